@@ -1,0 +1,69 @@
+// Package site describes the places in a program at which events happen.
+//
+// The rewriter encodes each site as a string constant. A constant needs no
+// initialisation, so a site is usable before any variable initialiser has run
+// and never changes the order in which they run.
+package site
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+)
+
+// A Site is one operation in the original source.
+// Package, Function and Ordinal identify it from build to build.
+type Site struct {
+	Package  string // import path
+	Function string // enclosing top-level declaration, such as "main" or "Pool.run"
+	Ordinal  int    // counts the sites of Function from 0, in source order
+	File     string // base name
+	Line     int
+	Column   int
+	Name     string // the operand, the variable that a make fills, or the function that a go starts
+	Source   string // the text of the line, trimmed
+}
+
+// A Text is an encoded Site:
+//
+//	package|function|ordinal|file|line|column|name|source
+type Text string
+
+const fields = 8
+
+// Encode returns the text of s.
+func (s Site) Encode() Text {
+	escape := strings.NewReplacer("%", "%25", "|", "%7C").Replace
+	return Text(fmt.Sprintf("%s|%s|%d|%s|%d|%d|%s|%s",
+		escape(s.Package), escape(s.Function), s.Ordinal, escape(s.File), s.Line, s.Column, escape(s.Name), s.Source))
+}
+
+// Decode is the inverse of [Site.Encode]. It reports whether t is well formed.
+func (t Text) Decode() (Site, bool) {
+	part := strings.SplitN(string(t), "|", fields)
+	if len(part) != fields {
+		return Site{}, false
+	}
+	wellFormed := true
+	number := func(digits string) int {
+		n, err := strconv.Atoi(digits)
+		wellFormed = wellFormed && err == nil
+		return n
+	}
+	s := Site{
+		Package: unescape(part[0]), Function: unescape(part[1]), Ordinal: number(part[2]),
+		File: unescape(part[3]), Line: number(part[4]), Column: number(part[5]),
+		Name: unescape(part[6]), Source: part[7],
+	}
+	return s, wellFormed
+}
+
+func unescape(field string) string {
+	return strings.ReplaceAll(strings.ReplaceAll(field, "%7C", "|"), "%25", "%")
+}
+
+// Same reports whether s and other are the same operation, perhaps in two
+// builds whose lines differ.
+func (s Site) Same(other Site) bool {
+	return s.Package == other.Package && s.Function == other.Function && s.Ordinal == other.Ordinal
+}
