@@ -1,0 +1,89 @@
+// Package wire holds the facts of the trace's byte layout that its writer and
+// its reader share. docs/trace-format.md explains them.
+package wire
+
+// Magic opens every trace, and Version follows it.
+const (
+	Magic   = "ddgen trace\n"
+	Version = 1
+)
+
+// The names of a run's files. A process's files share their stem.
+const (
+	TraceSuffix   = ".trace"
+	CrashSuffix   = ".crash"
+	ProgramSuffix = ".program"
+)
+
+// Offsets in the preamble. Numbers are little-endian.
+const (
+	AtVersion    = 12 // uint32
+	AtExtent     = 16 // uint64: the size that the file has been given so far
+	AtStopped    = 24 // uint32: 1 if recording failed while the program ran on
+	AtExited     = 28 // uint32: 1 once status and signal are filled in
+	AtStatus     = 32 // int32
+	AtSignal     = 36 // the signal's name, padded with zeros
+	AtHeaderSize = 72 // uint32
+	AtHeaderSum  = 76 // uint32
+	AtHeader     = 80
+)
+
+// ChunkHeader is the size of a chunk's header: the chunk's whole size and its
+// checksum, each a uint32. The checksum is zero while the chunk is open.
+const ChunkHeader = 8
+
+// MaxSlack bounds the blank space after the last chunk.
+const MaxSlack = 2 << 20
+
+// Align rounds size up to the boundary on which chunks begin.
+func Align(size int) int { return (size + 7) &^ 7 }
+
+// Tags that are not kinds of record.
+const (
+	TagEnd  = 0   // nothing more was written to the chunk
+	TagSpan = 255 // the records that follow belong to another goroutine
+	TagSite = 254 // defines the next site
+)
+
+// The bits of a record's mask, in the order in which their fields follow.
+const (
+	HasObject = 1 << iota
+	HasCause
+	HasValue
+	HasFlags
+	HasTime
+	HasPayload
+	HasForeignCause // the cause is an event of another object
+	HasContext      // the color or the era changed
+)
+
+// OrderSlots is how many earlier orders a span remembers for its deltas,
+// chosen by object number.
+const OrderSlots = 4
+
+// Checksum returns a non-zero sum of data, whose length is a multiple of 8.
+//
+//go:norace
+func Checksum(data []byte) uint32 {
+	sum := uint64(len(data))
+	for ; len(data) >= 8; data = data[8:] {
+		word := uint64(data[0]) | uint64(data[1])<<8 | uint64(data[2])<<16 | uint64(data[3])<<24 |
+			uint64(data[4])<<32 | uint64(data[5])<<40 | uint64(data[6])<<48 | uint64(data[7])<<56
+		sum = Mix(sum, word)
+	}
+	return uint32(sum>>32) | 1
+}
+
+// Mix adds a word to a hash that is the same in every process.
+func Mix(hash, word uint64) uint64 {
+	hash = (hash ^ word) * 0x9E3779B97F4A7C15
+	return hash ^ hash>>29
+}
+
+// MixString adds text to a hash.
+func MixString(hash uint64, text string) uint64 {
+	for i := range len(text) {
+		hash = Mix(hash, uint64(text[i]))
+	}
+	return Mix(hash, uint64(len(text)))
+}

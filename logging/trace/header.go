@@ -1,0 +1,170 @@
+package trace
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/ddgen/ddgen/internal/runtime/wire"
+)
+
+// A Header describes the process that wrote a trace.
+type Header struct {
+	Args        []string
+	Dir         string // working directory
+	PID         int
+	Started     time.Time
+	BuildID     string
+	Program     string // the name of the binary's copy in the run, or "" if there is none
+	GoVersion   string
+	Platform    string // GOOS/GOARCH
+	GODEBUG     string
+	Race        bool              // built with the race detector
+	Environment map[string]string // for each variable, a hash of its value
+}
+
+// An Exit is how a process ended, as its parent saw it.
+type Exit struct {
+	Status int
+	Signal string // the signal that killed it, if one did
+}
+
+const maxHeader = 64 << 20
+
+var errCutOff = errors.New("the trace is cut off within its header")
+
+// readHeader fills in what the start of the file says, and returns the offset of the first chunk.
+func (f *File) readHeader() (int64, error) {
+	preamble := make([]byte, wire.AtHeader)
+	n, err := f.file.ReadAt(preamble, 0)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return 0, err
+	}
+	word := func(at int) uint32 { return binary.LittleEndian.Uint32(preamble[at:]) }
+	switch {
+	case n == 0:
+		return 0, errors.New("the trace is empty")
+	case !strings.HasPrefix(wire.Magic, string(preamble[:min(n, len(wire.Magic))])):
+		return 0, errors.New("not a ddgen trace")
+	case n < len(preamble):
+		return 0, errCutOff
+	case word(wire.AtVersion) > wire.Version:
+		return 0, fmt.Errorf("the trace has format version %d, and this ddgen reads up to %d; upgrade ddgen", word(wire.AtVersion), wire.Version)
+	}
+	damaged := errors.New("the trace's header is damaged")
+	size := word(wire.AtHeaderSize)
+	if size > maxHeader || word(wire.AtVersion) == 0 {
+		return 0, damaged
+	}
+	body := make([]byte, wire.Align(int(size)))
+	if _, err := f.file.ReadAt(body, wire.AtHeader); err != nil {
+		return 0, errCutOff
+	}
+	if wire.Checksum(body) != word(wire.AtHeaderSum) {
+		return 0, damaged
+	}
+	f.Header = parseHeader(string(body[:size]))
+	f.extent = int64(binary.LittleEndian.Uint64(preamble[wire.AtExtent:]))
+	if word(wire.AtStopped) != 0 {
+		f.damaged("recording failed while the program ran on, so its last events are missing")
+	}
+	if word(wire.AtExited) != 0 {
+		signal := bytes.TrimRight(preamble[wire.AtSignal:wire.AtHeaderSize], "\x00")
+		f.Exit = &Exit{Status: int(int32(word(wire.AtStatus))), Signal: string(signal)}
+	}
+	return int64(wire.AtHeader + len(body)), nil
+}
+
+func parseHeader(body string) Header {
+	h := Header{Environment: map[string]string{}}
+	for field := range strings.SplitSeq(body, "\x00") {
+		key, value, _ := strings.Cut(field, "=")
+		switch key {
+		case "arg":
+			h.Args = append(h.Args, value)
+		case "dir":
+			h.Dir = value
+		case "pid":
+			h.PID, _ = strconv.Atoi(value)
+		case "started":
+			nanoseconds, _ := strconv.ParseInt(value, 10, 64)
+			h.Started = time.Unix(0, nanoseconds)
+		case "build":
+			h.BuildID = value
+		case "program":
+			if filepath.IsLocal(value) {
+				h.Program = value
+			}
+		case "go":
+			h.GoVersion = value
+		case "platform":
+			h.Platform = value
+		case "godebug":
+			h.GODEBUG = value
+		case "race":
+			h.Race = value == "true"
+		case "env":
+			hash, name, _ := strings.Cut(value, " ")
+			h.Environment[name] = hash
+		}
+	}
+	return h
+}
+
+// List returns the paths of the traces in the run folder dir, sorted by name.
+func List(dir string) ([]string, error) {
+	entries, err := os.ReadDir(dir)
+	var paths []string
+	for _, entry := range entries {
+		if strings.HasSuffix(entry.Name(), wire.TraceSuffix) && !entry.IsDir() {
+			paths = append(paths, filepath.Join(dir, entry.Name()))
+		}
+	}
+	return paths, err
+}
+
+// RecordExit writes into the trace of process pid, in the run folder dir, how
+// that process ended. If it left no trace, the error wraps [os.ErrNotExist].
+func RecordExit(dir string, pid int, exit Exit) error {
+	paths, err := List(dir)
+	if err != nil {
+		return err
+	}
+	// Ids are reused, and exec keeps one, so take the trace that began last.
+	var newest *File
+	for _, path := range paths {
+		if !strings.Contains(filepath.Base(path), "-"+strconv.Itoa(pid)+".") {
+			continue
+		}
+		file, err := os.Open(path)
+		if err != nil {
+			return err
+		}
+		f := &File{Path: path, file: file}
+		_, err = f.readHeader()
+		file.Close()
+		if err == nil && f.Header.PID == pid && (newest == nil || f.Header.Started.After(newest.Header.Started)) {
+			newest = f
+		}
+	}
+	if newest == nil {
+		return fmt.Errorf("process %d left no trace in %s: %w", pid, dir, os.ErrNotExist)
+	}
+	preamble := make([]byte, wire.AtHeaderSize)
+	binary.LittleEndian.PutUint32(preamble[wire.AtExited:], 1)
+	binary.LittleEndian.PutUint32(preamble[wire.AtStatus:], uint32(exit.Status))
+	copy(preamble[wire.AtSignal:], exit.Signal)
+	file, err := os.OpenFile(newest.Path, os.O_WRONLY, 0)
+	if err != nil {
+		return err
+	}
+	_, err = file.WriteAt(preamble[wire.AtExited:], wire.AtExited)
+	return errors.Join(err, file.Close())
+}

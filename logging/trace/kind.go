@@ -1,0 +1,135 @@
+package trace
+
+import "strconv"
+
+// A Kind says what a [Record] is. Kinds below 128 are events; the rest are
+// notes, which do not count towards a goroutine's Seq. A later release may add
+// kinds, and readers should pass over those that they do not know.
+type Kind uint8
+
+// The events. Each comment gives the meaning of the record's optional fields.
+const (
+	// Start is a goroutine's first event. Value is Go's own id for it. A Go
+	// event names the goroutine as its child, with these exceptions. Goroutine 1
+	// is main. If Foreign, uninstrumented code started it: Payload names the
+	// function that did, and a Parent note may follow. If Object is a timer, that
+	// timer fired, and Cause armed it. If Object is the tests, Payload is a test's
+	// name, and Cause is what let it begin.
+	Start   Kind = 1 + iota
+	End          // the goroutine ended; if Panicked, by a panic
+	Go           // Value is the child's number
+	Make         // Object is the new channel
+	Send         // Value is the index of the select's case. If Direct, Object's next event is its Recv
+	Recv         // Value as for Send. Cause is the Send, or if Closed the Close or Cancel
+	Close        // if Panicked, Cause is the earlier Close
+	Default      // a select took its default
+
+	Lock    // of a Mutex or RWMutex
+	Unlock  // perhaps by another goroutine than the one that locked
+	RLock   // of an RWMutex
+	RUnlock // of an RWMutex
+	Busy    // TryLock or TryRLock failed
+
+	Add       // to a WaitGroup: Value is the delta, which is not negative
+	Done      // Value is the delta, which is negative
+	Wait      // a WaitGroup's Wait returned. If Foreign, the recorded deltas do not account for that
+	CondWait  // Cond.Wait began. The Unlock and Lock of its Locker follow as events
+	CondWake  // Cond.Wait returned. Cause is the Signal or Broadcast, absent if Foreign
+	Signal    // of a Cond
+	Broadcast // of a Cond
+	Once      // Value is 1 if this call runs the function. Otherwise Cause is the OnceDone
+	OnceDone  // the function ended
+
+	Load  // of an atomic variable or a sync.Map. Cause is the latest Store
+	Store // any change to one, with Cause as for Load
+	Put   // into a sync.Pool
+	Get   // from a sync.Pool. Cause is the Put, absent if the pool had nothing
+
+	Now    // the clock was read
+	Sleep  // a sleep ended
+	Arm    // a timer or ticker was made or reset
+	Stop   // a timer or ticker was stopped
+	Random // a random value was drawn
+	Len    // Value is the length of a channel
+	Range  // iteration over a map began
+	Input  // another value came from outside, such as bytes of standard input
+
+	Context // Object is a new context, and also its Done channel
+	Cancel  // a context's cancel function was called
+	Err     // a context was asked for its error. Cause is the Cancel, if that ended it
+
+	Parallel // a test called t.Parallel
+	Resume   // t.Parallel returned
+	Join     // t.Run returned. Cause is the subtest's TestEnd or Parallel
+	TestEnd  // a test and its subtests ended. Value is 1 if it failed
+	Quit     // the program ends, by os.Exit or main's return. Value is the status
+)
+
+// The notes.
+const (
+	// Declare comes before the first event of Object. Value is its [Class], and
+	// Order a channel's capacity. If Foreign, this goroutine only touched it first;
+	// otherwise it made it, at Site.
+	Declare Kind = 128 + iota
+	// Block says that the goroutine waits, until its next event, for any of
+	// Waits. With none, it waits for ever. Value is a sleep's duration.
+	Block
+	// Parent gives in Value the goroutine whose call led uninstrumented code to start this one.
+	Parent
+	// Key gives in Value what identifies a map's key.
+	Key
+)
+
+// IsEvent reports whether k is an event rather than a note.
+func (k Kind) IsEvent() bool { return k < Declare }
+
+var kindNames = [256]string{
+	Start: "start", End: "exit", Go: "go", Make: "make", Send: "send", Recv: "recv", Close: "close", Default: "default",
+	Lock: "lock", Unlock: "unlock", RLock: "rlock", RUnlock: "runlock", Busy: "busy",
+	Add: "add", Done: "done", Wait: "wait", CondWait: "cond-wait", CondWake: "cond-wake",
+	Signal: "signal", Broadcast: "broadcast", Once: "once", OnceDone: "once-done",
+	Load: "load", Store: "store", Put: "put", Get: "get",
+	Now: "now", Sleep: "sleep", Arm: "arm", Stop: "stop", Random: "random", Len: "len", Range: "range", Input: "input",
+	Context: "context", Cancel: "cancel", Err: "err",
+	Parallel: "parallel", Resume: "resume", Join: "join", TestEnd: "test-end", Quit: "quit",
+	Declare: "declare", Block: "block", Parent: "parent", Key: "key",
+}
+
+func (k Kind) String() string {
+	if name := kindNames[k]; name != "" {
+		return name
+	}
+	return "kind-" + strconv.Itoa(int(k))
+}
+
+// A Class says what an object is.
+type Class uint8
+
+// The classes of object.
+const (
+	ClassChannel Class = 1 + iota
+	ClassMutex
+	ClassRWMutex
+	ClassWaitGroup
+	ClassCond
+	ClassOnce
+	ClassAtomic
+	ClassMap     // a sync.Map
+	ClassPool    // a sync.Pool
+	ClassTimer   // a timer or ticker with its channel, or the registration of an AfterFunc
+	ClassContext // a context with its Done channel
+	ClassTests   // the one object on which a process's tests begin and end
+)
+
+var classNames = [256]string{
+	ClassChannel: "channel", ClassMutex: "mutex", ClassRWMutex: "rwmutex", ClassWaitGroup: "waitgroup",
+	ClassCond: "cond", ClassOnce: "once", ClassAtomic: "atomic", ClassMap: "map", ClassPool: "pool",
+	ClassTimer: "timer", ClassContext: "context", ClassTests: "tests",
+}
+
+func (c Class) String() string {
+	if name := classNames[c]; name != "" {
+		return name
+	}
+	return "class-" + strconv.Itoa(int(c))
+}

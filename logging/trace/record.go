@@ -1,0 +1,60 @@
+package trace
+
+import "github.com/ddgen/ddgen/clock"
+
+// A Record is an event, or a note between a goroutine's events.
+// Fields that do not apply to its [Kind] are zero.
+type Record struct {
+	Kind      Kind
+	Flags     Flags
+	Site      uint32        // see [File.Site]
+	Goroutine uint64        // from 1
+	Seq       uint64        // the number of the goroutine's earlier events
+	Lamport   clock.Lamport // a note has the time that its goroutine had reached
+	Color     uint64        // the latest snapshot that the goroutine has joined
+	Era       uint64        // how many sleeps and timers had ended in the process
+	Time      int64         // nanoseconds since the process began, or 0 where not recorded
+	Object    uint64        // from 1
+	Order     uint64        // the event's place among those of Object, from 1
+	Cause     Ref
+	Value     int64
+	Payload   []byte
+	Waits     []Want // of a Block
+}
+
+// A Ref names an event by its object. The zero Ref names none.
+type Ref struct{ Object, Order uint64 }
+
+// A Want is an operation that a blocked goroutine is ready to do.
+type Want struct {
+	Kind   Kind
+	Site   uint32
+	Object uint64 // 0 for a nil channel or a sleep
+}
+
+// Flags qualify a [Record].
+type Flags uint8
+
+// The flags.
+const (
+	Foreign  Flags = 1 << iota // the other party is uninstrumented code
+	Unsure                     // uninstrumented code also uses the channel, so Cause may be wrong
+	Direct                     // a send on an unbuffered channel, logged together with its receive
+	Closed                     // a receive found the channel closed
+	Panicked                   // the operation panicked instead of taking effect
+	Expired                    // the context's deadline had passed
+	Bubbled                    // on a Start: the goroutine is in a testing/synctest bubble
+)
+
+// A Site is an operation in the original source.
+// Package, Function and Ordinal identify it from build to build.
+type Site struct {
+	Package  string // import path
+	Function string // enclosing top-level declaration
+	Ordinal  int    // counts the sites of Function from 0
+	File     string // as the program's stack traces spell it
+	Line     int
+	Column   int
+	Name     string // the operand, the variable that a make fills, or the function that a go starts
+	Source   string // the text of the line, trimmed
+}
