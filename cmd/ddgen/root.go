@@ -30,7 +30,14 @@ func newRootCommand() *cobra.Command {
 		return fmt.Errorf("%w; see '%s --help'", err, command.CommandPath())
 	})
 	root.AddCommand(
+		newRunCommand(),
+		newTestCommand(),
+		newBuildCommand(),
+		newRunsCommand(),
+		newCleanCommand(),
 		newVersionCommand(),
+		newToolHookCommand(),
+		newExecHookCommand(),
 	)
 	return root
 }

@@ -1,0 +1,90 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/ddgen/ddgen/internal/build"
+	"github.com/ddgen/ddgen/internal/build/cmdline"
+	"github.com/ddgen/ddgen/internal/build/gotool"
+	"github.com/ddgen/ddgen/internal/launch"
+)
+
+// likeGo makes command take the arguments of a go command, mixed with its own two-dash flags.
+func likeGo(command *cobra.Command, verb cmdline.Verb, action func(context.Context, *cmdline.Line) error) *cobra.Command {
+	command.DisableFlagParsing = true
+	command.DisableFlagsInUseLine = true
+	command.RunE = func(command *cobra.Command, args []string) error {
+		line, err := cmdline.Parse(verb, args, command.Flags())
+		if errors.Is(err, pflag.ErrHelp) {
+			return command.Help()
+		} else if err != nil {
+			return command.FlagErrorFunc()(command, err)
+		}
+		ctx, release := launch.Interruptible(command.Context())
+		defer release()
+		return passOnStatus(action(ctx, line))
+	}
+	return command
+}
+
+// passOnStatus turns the end of a go command, which has had its say, into ddgen's own.
+func passOnStatus(err error) error {
+	var failure *gotool.Failure
+	var interrupted launch.Interrupted
+	switch {
+	case errors.As(err, &failure):
+		return exitStatus(failure.Status)
+	case errors.As(err, &interrupted):
+		return exitStatus(interrupted.Status())
+	}
+	return err
+}
+
+// addBuildFlags defines the flags of every command that instruments code.
+func addBuildFlags(command *cobra.Command) *build.Options {
+	options := &build.Options{Stdout: os.Stdout, Stderr: os.Stderr}
+	command.Flags().StringSliceVar(&options.Deps, "deps", nil,
+		"also instrument the dependency or standard packages that match `PATTERN[,...]`")
+	return options
+}
+
+// addRecordFlags defines the flags of every command that makes a run.
+func addRecordFlags(command *cobra.Command) *launch.Destination {
+	destination := new(launch.Destination)
+	command.Flags().StringVar(&destination.Out, "out", "", "record into `DIR` and not into the store")
+	command.Flags().BoolVar(&destination.Replace, "replace", false, "remove the run that --out already holds")
+	_ = command.MarkFlagDirname("out") // the flag exists
+	return destination
+}
+
+// reportRun ends a run and tells the user of it.
+func reportRun(destination *launch.Destination, dir string) {
+	if !destination.Close(dir) {
+		return
+	}
+	name := cmp.Or(destination.Out, filepath.Base(dir))
+	fmt.Fprintf(os.Stderr, "ddgen: recorded; to see the run: ddgen show %s\n", shellWord(name))
+}
+
+var plainWord = regexp.MustCompile(`^[\pL\pN_./:@%+=,-]+$`)
+
+// shellWord quotes a path for a command that the user may paste.
+func shellWord(path string) string {
+	if strings.HasPrefix(path, "-") {
+		path = "./" + path
+	}
+	if plainWord.MatchString(path) {
+		return path
+	}
+	return "'" + strings.ReplaceAll(path, "'", `'\''`) + "'"
+}

@@ -1,0 +1,46 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ddgen/ddgen/internal/build"
+	"github.com/ddgen/ddgen/internal/build/cmdline"
+)
+
+func newTestCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "test [flags] [go flags] [PACKAGES] [go and test flags]",
+		Short: "Run tests and record them",
+		Long: `Test is 'go test' with goroutines and channels recorded: one run, with a trace for each package.
+Flags with one dash go to the go command. No result comes from go's test cache.`,
+		Example: "  ddgen test ./...\n  ddgen test --deps golang.org/x/sync/... -race -run TestPool ./worker",
+	}
+	options, destination := addBuildFlags(command), addRecordFlags(command)
+	return likeGo(command, cmdline.Test, func(ctx context.Context, line *cmdline.Line) error {
+		if reason := build.Unrecorded(line); reason != "" {
+			fmt.Fprintf(os.Stderr, "ddgen: not recording: %s\n", reason)
+			return build.PlainTest(ctx, line, *options)
+		}
+		if err := destination.Check(); err != nil {
+			return err
+		}
+		plan, err := build.Prepare(ctx, line, *options)
+		if err != nil {
+			return err
+		}
+		defer plan.Close()
+		if !plan.RunsTests() {
+			return plan.Test(ctx, "")
+		}
+		dir, err := destination.Open()
+		if err != nil {
+			return err
+		}
+		defer reportRun(destination, dir)
+		return plan.Test(ctx, dir)
+	})
+}

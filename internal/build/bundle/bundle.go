@@ -1,0 +1,130 @@
+// Package bundle turns the runtime's embedded sources into trees that any user's module can compile.
+package bundle
+
+import (
+	"bytes"
+	"fmt"
+	"go/build/constraint"
+	"go/format"
+	"go/parser"
+	"go/token"
+	"io/fs"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/ddgen/ddgen"
+)
+
+const (
+	// ModulePath is the path of ddgen's module, which the extracted runtime shares.
+	ModulePath = "github.com/ddgen/ddgen"
+	// Entry is the package that rewritten code imports.
+	Entry = ModulePath + "/rt"
+
+	// language is set file by file: a go line that high would lift the user's own.
+	language = "go1.24"
+	goMod    = "module " + ModulePath + "\n\ngo 1.13\n"
+)
+
+// Contains reports whether the import path names a package of the runtime, or its external tests.
+func Contains(importPath string) bool {
+	dir, ok := strings.CutPrefix(strings.TrimSuffix(importPath, "_test"), ModulePath+"/")
+	if !ok || dir == "internal" || slices.Contains(strings.Split(dir, "/"), "testdata") {
+		return false
+	}
+	info, err := fs.Stat(ddgen.Runtime, dir)
+	return err == nil && info.IsDir()
+}
+
+// Module returns the runtime as a module that requires nothing, by slash-separated name.
+func Module() (map[string][]byte, error) {
+	files, err := sources("")
+	if err != nil {
+		return nil, err
+	}
+	files["go.mod"] = []byte(goMod)
+	return files, nil
+}
+
+// Rerooted returns the runtime as packages under the import path root, with no go.mod.
+// Unless tag is empty, every file is built only with that tag.
+func Rerooted(root, tag string) (map[string][]byte, error) {
+	files, err := sources(tag)
+	if err != nil {
+		return nil, err
+	}
+	for name, source := range files {
+		if path.Ext(name) == ".go" {
+			if files[name], err = reroot(name, source, root); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return files, nil
+}
+
+func sources(tag string) (map[string][]byte, error) {
+	var needed constraint.Expr = &constraint.TagExpr{Tag: language}
+	if tag != "" {
+		needed = &constraint.AndExpr{X: &constraint.TagExpr{Tag: tag}, Y: needed}
+	}
+	files := map[string][]byte{}
+	err := fs.WalkDir(ddgen.Runtime, ".", func(name string, entry fs.DirEntry, err error) error {
+		switch extension := path.Ext(name); {
+		case err != nil:
+			return err
+		case entry.Name() == "testdata":
+			return fs.SkipDir
+		case strings.HasSuffix(name, "_test.go") || extension != ".go" && extension != ".s":
+			return nil
+		}
+		source, err := ddgen.Runtime.ReadFile(name)
+		if err == nil {
+			files[name], err = constrain(source, needed)
+		}
+		if err != nil {
+			return fmt.Errorf("the embedded runtime: %s: %w", name, err)
+		}
+		return nil
+	})
+	return files, err
+}
+
+// constrain adds needed to the file's //go:build line.
+func constrain(source []byte, needed constraint.Expr) ([]byte, error) {
+	offset := 0
+	for line := range bytes.Lines(source) {
+		text := string(bytes.TrimSpace(line))
+		if constraint.IsGoBuild(text) {
+			present, err := constraint.Parse(text)
+			if err != nil {
+				return nil, err
+			}
+			both := &constraint.AndExpr{X: needed, Y: present}
+			return fmt.Appendf(nil, "%s//go:build %s\n%s", source[:offset], both, source[offset+len(line):]), nil
+		}
+		if text != "" && !strings.HasPrefix(text, "//") {
+			break
+		}
+		offset += len(line)
+	}
+	return fmt.Appendf(nil, "//go:build %s\n\n%s", needed, source), nil
+}
+
+func reroot(name string, source []byte, root string) ([]byte, error) {
+	positions := token.NewFileSet()
+	file, err := parser.ParseFile(positions, name, source, parser.ImportsOnly)
+	if err != nil {
+		return nil, err
+	}
+	for _, spec := range slices.Backward(file.Imports) {
+		imported, _ := strconv.Unquote(spec.Path.Value) // the parser has checked it
+		if dir, ok := strings.CutPrefix(imported, ModulePath+"/"); ok {
+			start := positions.Position(spec.Path.Pos()).Offset
+			source = slices.Concat(source[:start], []byte(strconv.Quote(root+"/"+dir)), source[start+len(spec.Path.Value):])
+		}
+	}
+	return format.Source(source)
+}

@@ -1,0 +1,163 @@
+// Package cache keeps folders of files by key, for any number of ddgen processes at once.
+//
+// An entry is written under another name and renamed into place, so it is whole or
+// absent. Its time is that of its last use, and it is removed after five days without one.
+package cache
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/ddgen/ddgen/internal/runtime/store"
+)
+
+const (
+	unusedLimit   = 5 * 24 * time.Hour
+	pruneInterval = 24 * time.Hour
+	touchInterval = time.Hour
+	prunedFile    = "pruned"
+)
+
+// Files maps slash-separated relative names to contents.
+type Files map[string][]byte
+
+// A Cache is a folder of entries.
+type Cache struct{ dir string }
+
+// Open returns the user's cache, and prunes it if that is due.
+func Open() (*Cache, error) {
+	dir, err := location()
+	if err != nil {
+		return nil, err
+	}
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, unwritable(err)
+	}
+	c := &Cache{dir}
+	c.prune(time.Now())
+	return c, nil
+}
+
+// Clear removes the user's cache.
+func Clear() error {
+	dir, err := location()
+	if err != nil {
+		return err
+	}
+	return os.RemoveAll(dir)
+}
+
+func location() (string, error) {
+	root, err := store.Root()
+	return filepath.Join(root, "build-cache"), err
+}
+
+func unwritable(err error) error {
+	return fmt.Errorf("cannot write ddgen's cache: %w; DDGEN_CACHE names another folder", err)
+}
+
+// Key digests the names and contents of files.
+func (f Files) Key() string {
+	hash := sha256.New()
+	for _, name := range slices.Sorted(maps.Keys(f)) {
+		fmt.Fprintf(hash, "%q %d\n", name, len(f[name]))
+		hash.Write(f[name])
+	}
+	return hex.EncodeToString(hash.Sum(nil)[:16])
+}
+
+// Path returns the entry's place, whether or not it exists, and marks it as used.
+func (c *Cache) Path(key string) string {
+	dir, now := filepath.Join(c.dir, key), time.Now()
+	if info, err := os.Lstat(dir); err == nil && now.Sub(info.ModTime()) > touchInterval {
+		_ = os.Chtimes(dir, now, now) // at worst it is pruned early, and made again
+	}
+	return dir
+}
+
+// Put makes sure that the entry holds files, and returns its folder.
+func (c *Cache) Put(key string, files Files) (string, error) {
+	dir := c.Path(key)
+	if holds(dir, files) {
+		return dir, nil
+	}
+	draft, err := c.Scratch()
+	if err != nil {
+		return "", err
+	}
+	defer os.RemoveAll(draft)
+	if err := files.Write(draft); err != nil {
+		return "", unwritable(err)
+	}
+	if os.Rename(draft, dir) == nil || holds(dir, files) { // another process may have been first
+		return dir, nil
+	}
+	// The entry has lost files. They are put back one by one, as others may be reading the rest.
+	for name := range files {
+		target := filepath.Join(dir, name)
+		if err := errors.Join(os.MkdirAll(filepath.Dir(target), 0o777), os.Rename(filepath.Join(draft, name), target)); err != nil {
+			return "", unwritable(err)
+		}
+	}
+	return dir, nil
+}
+
+func holds(dir string, files Files) bool {
+	for name, content := range files {
+		if info, err := os.Stat(filepath.Join(dir, name)); err != nil || info.Size() != int64(len(content)) {
+			return false
+		}
+	}
+	return true
+}
+
+// Write creates the files under dir.
+func (f Files) Write(dir string) error {
+	for name, content := range f {
+		path := filepath.Join(dir, name)
+		if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+			return err
+		}
+		if err := os.WriteFile(path, content, 0o666); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Scratch makes a folder for the caller to remove. If the caller is killed first, it is pruned in time.
+func (c *Cache) Scratch() (string, error) {
+	dir, err := os.MkdirTemp(c.dir, "scratch-")
+	if err != nil {
+		return "", unwritable(err)
+	}
+	return dir, nil
+}
+
+// prune ignores failures, which only leave the cache larger.
+func (c *Cache) prune(now time.Time) {
+	stamp := filepath.Join(c.dir, prunedFile)
+	info, err := os.Stat(stamp)
+	if err == nil && now.Sub(info.ModTime()) < pruneInterval || err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return
+	}
+	_ = os.WriteFile(stamp, []byte(now.Format(time.RFC3339)), 0o600)
+	entries, _ := os.ReadDir(c.dir)
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil && entry.IsDir() && now.Sub(info.ModTime()) > unusedLimit {
+			// The rename hides the entry from other processes all at once.
+			doomed := filepath.Join(c.dir, fmt.Sprintf("removed-%d", os.Getpid()))
+			if os.Rename(filepath.Join(c.dir, entry.Name()), doomed) == nil {
+				_ = os.RemoveAll(doomed)
+			}
+		}
+	}
+}

@@ -1,0 +1,135 @@
+// Package gotool runs the user's go command.
+package gotool
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"go/version"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+)
+
+// oldest is the first Go that compiles ddgen's runtime.
+const oldest = "go1.24"
+
+// A Go is a go command with the folder and environment to run it in.
+type Go struct {
+	Path    string
+	Dir     string   // spelled as go spells it, which overlays depend on
+	Environ []string // later entries win
+	Env     Env
+}
+
+// Env is part of what go env prints.
+type Env struct {
+	GOARCH, GOEXE, GOFLAGS, GOHOSTARCH, GOHOSTOS, GOMOD, GOMODCACHE, GOOS, GOPATH, GOROOT, GOVERSION, GOWORK string
+}
+
+// A Failure is a go command that has failed and said why.
+type Failure struct{ Status int }
+
+func (f *Failure) Error() string { return fmt.Sprintf("go: exit status %d", f.Status) }
+
+// Find returns the go command that serves dir, the value of -C.
+// If go cannot start there, its message goes to stderr and the error is a [Failure].
+func Find(ctx context.Context, dir string) (*Go, error) {
+	path, err := exec.LookPath("go")
+	if err != nil {
+		return nil, fmt.Errorf("cannot find the go command, which ddgen builds with: %w", err)
+	}
+	g := &Go{Path: path, Environ: os.Environ()}
+	if g.Dir, err = workingDir(dir); err != nil {
+		return nil, err
+	}
+	command := g.Command(ctx, "env", "-json", "GOARCH", "GOEXE", "GOFLAGS", "GOHOSTARCH", "GOHOSTOS",
+		"GOMOD", "GOMODCACHE", "GOOS", "GOPATH", "GOROOT", "GOVERSION", "GOWORK")
+	var output bytes.Buffer
+	command.Stdout, command.Stderr = &output, os.Stderr
+	if err := Run(ctx, command); err != nil {
+		return nil, err
+	}
+	if err := json.Unmarshal(output.Bytes(), &g.Env); err != nil {
+		return nil, fmt.Errorf("cannot read the output of go env: %w", err)
+	}
+	if version.Compare(g.Language(), oldest) < 0 {
+		return nil, fmt.Errorf("the go command is %s, and ddgen's runtime needs %s or later; "+
+			"install a newer Go or set GOTOOLCHAIN (the module's go line can stay)",
+			strings.TrimSpace(g.Env.GOVERSION+" at "+path), oldest)
+	}
+	return g, nil
+}
+
+// workingDir returns what os.Getwd would after a change to dir.
+func workingDir(dir string) (string, error) {
+	here, err := os.Getwd()
+	if err != nil || dir == "" {
+		return here, err
+	}
+	physical, err := filepath.EvalSymlinks(here)
+	if err != nil {
+		return "", err
+	}
+	if !filepath.IsAbs(dir) {
+		dir = physical + string(filepath.Separator) + dir
+	}
+	there, err := filepath.EvalSymlinks(dir)
+	if err != nil {
+		return "", fmt.Errorf("-C: %w", err)
+	}
+	if there == physical {
+		return here, nil
+	}
+	return there, nil
+}
+
+var language = regexp.MustCompile(`go1\.\d+`)
+
+// Language returns the toolchain's language version, such as go1.26.
+func (g *Go) Language() string { return language.FindString(g.Env.GOVERSION) }
+
+// Abs resolves a path as the go command would.
+func (g *Go) Abs(path string) string {
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(g.Dir, path)
+}
+
+// Command prepares a go command, which is interrupted when ctx ends.
+func (g *Go) Command(ctx context.Context, args ...string) *exec.Cmd {
+	command := exec.CommandContext(ctx, g.Path, args...)
+	command.Dir = g.Dir
+	command.Env = append(slices.Clip(g.Environ), "PWD="+g.Dir)
+	command.Cancel = func() error { return command.Process.Signal(os.Interrupt) }
+	command.WaitDelay = 2 * time.Second
+	return command
+}
+
+// Run runs a [Go.Command]. The error is a [Failure] if go exits with a status, and ctx's cause if ctx ends.
+func Run(ctx context.Context, command *exec.Cmd) error {
+	err := command.Run()
+	var exit *exec.ExitError
+	switch {
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	case errors.As(err, &exit) && exit.Exited():
+		return &Failure{Status: exit.ExitCode()}
+	case err != nil:
+		return fmt.Errorf("go %s: %w", command.Args[1], err)
+	}
+	return nil
+}
+
+// Within reports whether path is dir or lies beneath it.
+func Within(dir, path string) bool {
+	relative, err := filepath.Rel(dir, path)
+	return err == nil && dir != "" && filepath.IsLocal(relative)
+}

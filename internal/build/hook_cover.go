@@ -1,0 +1,123 @@
+package build
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/ddgen/ddgen/internal/build/cache"
+	"github.com/ddgen/ddgen/internal/build/gotool"
+	"github.com/ddgen/ddgen/internal/build/instrument"
+)
+
+// countersFile is the name under which cover's declarations join the package while it is type-checked.
+const countersFile = "zz_ddgen_counters.go"
+
+// cover lets the tool annotate the original files, which makes the profile
+// the same as without ddgen, and then rewrites what the tool has written.
+// Left alone it would read past the overlay, and the package would run unrecorded.
+func (c *toolCall) cover(ctx context.Context) (int, error) {
+	var config struct{ PkgPath string }
+	if err := readJSON(c.flag("-pkgcfg"), &config); err != nil {
+		return 0, fmt.Errorf("cannot follow this toolchain's cover tool: %w", err)
+	}
+	list, err := os.ReadFile(c.flag("-outfilelist"))
+	if err != nil {
+		return 0, fmt.Errorf("cannot follow this toolchain's cover tool: %w", err)
+	}
+	job, err := c.job()
+	if err != nil {
+		return 0, err
+	}
+	pkg := job.find(config.PkgPath)
+	if pkg == nil {
+		return c.run(os.Stdout)
+	}
+
+	// The first output declares the counters. Each of the others belongs to one of the last arguments.
+	outputs := strings.Split(strings.TrimSpace(string(list)), "\n")
+	annotated := gotool.Overlay{filepath.Join(pkg.Dir, countersFile): outputs[0]}
+	inputs := c.args[len(c.args)-len(outputs[1:]):]
+	for i, input := range inputs {
+		original := filepath.Join(pkg.Dir, filepath.Base(input))
+		if input != original { // a go command that does apply the overlay
+			inputs[i] = job.Overlay.Actual(original)
+		}
+		annotated[original] = outputs[1+i]
+	}
+	if status, err := c.run(os.Stdout); status != 0 || err != nil {
+		return status, err
+	}
+	return 0, job.rewriteInPlace(ctx, pkg, annotated)
+}
+
+func (c *toolCall) flag(name string) string {
+	if i := slices.Index(c.args, name); i >= 0 && i+1 < len(c.args) {
+		return c.args[i+1]
+	}
+	return ""
+}
+
+// rewriteInPlace rewrites the annotated files, which stand in for those of pkg.
+func (j *toolJob) rewriteInPlace(ctx context.Context, pkg *gotool.Package, annotated gotool.Overlay) error {
+	counters := filepath.Join(pkg.Dir, countersFile)
+	source := instrument.Source{Go: j.Go, Overlay: maps.Clone(j.Overlay)}
+	maps.Copy(source.Overlay, annotated)
+	overlayFile := annotated[counters] + ".overlay"
+	if err := source.Overlay.Write(overlayFile); err != nil {
+		return err
+	}
+
+	flags, patterns := append(j.LoadFlags, "-overlay="+overlayFile, "-export", "-compiled"), []string{pkg.Path()}
+	if pkg.ForTest == pkg.Path() {
+		flags = append(flags, "-test")
+	}
+	if pkg.Path() == looseFiles {
+		patterns = append(j.Patterns, filepath.Join(filepath.Dir(j.Patterns[0]), countersFile))
+	} else if strings.HasPrefix(pkg.Path(), "_/") { // outside GOPATH, with modules off
+		patterns = []string{pkg.Dir}
+	}
+	var complaints bytes.Buffer
+	var err error
+	if source.Packages, err = j.Go.List(ctx, &complaints, flags, patterns); err != nil {
+		return fmt.Errorf("cannot list %s with its coverage counters: %w: %s", pkg.Path(), err, &complaints)
+	}
+	var chosen *gotool.Package
+	for _, listed := range source.Packages {
+		if listed.Path() == pkg.Path() && (chosen == nil || len(listed.GoFiles) > len(chosen.GoFiles)) {
+			chosen = listed
+		}
+		if listed.Error != nil {
+			complaints.WriteString(listed.Error.Err)
+		}
+	}
+	if chosen == nil || !chosen.Compiles() {
+		return fmt.Errorf("%s does not compile with its coverage counters: %s", pkg.Path(), &complaints)
+	}
+
+	c, err := cache.Open()
+	if err != nil {
+		return err
+	}
+	results, err := source.Rewrite(ctx, c, []*gotool.Package{chosen})
+	if err != nil {
+		return err
+	}
+	for original, rewritten := range results[0].Files {
+		if output, ok := annotated[original]; ok && original != counters {
+			text, err := os.ReadFile(rewritten)
+			if err != nil {
+				return err
+			}
+			if err := os.WriteFile(output, text, 0o666); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,86 @@
+package build
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/ddgen/ddgen/internal/launch"
+)
+
+// An execJob says what to do with each test binary. With neither Run nor Collect, none may start.
+type execJob struct {
+	Run     string // record into this run
+	Collect string // or keep the binary in a folder under this one, with a programFile
+	Exec    []string
+	// These undo ddgen's changes to the go command's environment.
+	Setenv, Unsetenv []string
+}
+
+const programFile = "program.json"
+
+// execHook returns the -exec flag that has job carried out.
+func (p *Plan) execHook(job execJob) (string, error) {
+	command, err := p.hookCommand(ExecHook)
+	return "-exec=" + command, errors.Join(err, writeJSON(filepath.Join(p.scratch, execJobFile), job))
+}
+
+// ServeExec stands in for a test binary. It takes the arguments that follow [ExecHook] and returns an exit status.
+func ServeExec(args []string) (int, error) {
+	if len(args) < 2 {
+		return 0, errors.New(ExecHook + " is for the go command to call")
+	}
+	scratch := args[0]
+	var job execJob
+	if err := errors.Join(readJSON(filepath.Join(scratch, execJobFile), &job), mark(scratch, testRanMark)); err != nil {
+		return 0, err
+	}
+	dir, err := os.Getwd()
+	if err != nil {
+		return 0, err
+	}
+	environment := slices.DeleteFunc(os.Environ(), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return slices.Contains(job.Unsetenv, name)
+	})
+	program := launch.Program{Path: args[1], Args: args[2:], Dir: dir, Env: append(environment, job.Setenv...), Exec: job.Exec}
+	switch {
+	case job.Collect != "":
+		return 0, keep(program, job.Collect)
+	case job.Run == "":
+		return 0, errors.New("this test would run unrecorded, because go list rejects the build")
+	}
+	exit, err := launch.Record(program, job.Run, launch.Inherited())
+	if err == nil && exit.Signal != "" {
+		launch.Reraise(exit)
+		fmt.Fprintf(os.Stderr, "signal: %s\n", exit.Signal)
+	}
+	return exit.Status, err
+}
+
+// keep saves a test binary from go's work folder, which is about to be removed.
+func keep(program launch.Program, parent string) error {
+	dir, err := os.MkdirTemp(parent, "")
+	if err != nil {
+		return err
+	}
+	work := filepath.Dir(program.Path)
+	binary, err := os.ReadFile(program.Path)
+	if err != nil {
+		return err
+	}
+	program.Path = filepath.Join(dir, filepath.Base(program.Path))
+	// Coverage goes to the work folder too.
+	for _, list := range [][]string{program.Args, program.Env} {
+		for i, entry := range list {
+			list[i] = strings.Replace(entry, "="+work, "="+dir, 1)
+		}
+	}
+	return errors.Join(
+		os.WriteFile(program.Path, binary, 0o700),
+		os.Mkdir(filepath.Join(dir, "gocoverdir"), 0o700),
+		writeJSON(filepath.Join(dir, programFile), program))
+}

@@ -1,0 +1,131 @@
+package build
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/ddgen/ddgen/internal/build/cmdline"
+	"github.com/ddgen/ddgen/internal/build/gotool"
+	"github.com/ddgen/ddgen/internal/build/instrument"
+	"github.com/ddgen/ddgen/internal/launch"
+)
+
+// A toolJob is what the hooks around vet and cover need to know of the original build.
+type toolJob struct {
+	Go        *gotool.Go     // only for cover, as it holds the environment
+	Overlay   gotool.Overlay // the user's
+	LoadFlags []string
+	Patterns  []string
+	Scope     []*gotool.Package
+	Exports   map[string]string // by ImportPath
+}
+
+// toolexec returns the value for -toolexec: the user's own, or ddgen in front of it where a tool needs help.
+func (p *Plan) toolexec() (string, error) {
+	if p.line.Verb != cmdline.Test && !p.covers() {
+		return p.flag("toolexec"), nil
+	}
+	chain, err := cmdline.Split(p.flag("toolexec"))
+	if err != nil {
+		return "", fmt.Errorf("-toolexec: %w", err)
+	}
+	job := toolJob{
+		Overlay: p.source.Overlay, LoadFlags: p.line.LoadFlags(),
+		Patterns: p.line.Packages, Scope: p.scope, Exports: map[string]string{},
+	}
+	if p.covers() {
+		job.Go = p.source.Go
+	}
+	for _, pkg := range p.source.Packages {
+		job.Exports[pkg.ImportPath] = pkg.Export
+	}
+	command, err := p.hookCommand(ToolHook)
+	return command, errors.Join(err,
+		writeJSON(filepath.Join(p.scratch, toolChainFile), chain),
+		writeJSON(filepath.Join(p.scratch, toolJobFile), job))
+}
+
+// ServeTool runs one of go's tools. It takes the arguments that follow [ToolHook] and returns an exit status.
+func ServeTool(ctx context.Context, args []string) (status int, err error) {
+	if len(args) < 2 {
+		return 0, errors.New(ToolHook + " is for the go command to call")
+	}
+	call := toolCall{scratch: args[0], path: args[1], args: args[2:]}
+	if err := readJSON(filepath.Join(call.scratch, toolChainFile), &call.chain); err != nil {
+		return 0, err
+	}
+	tool := strings.TrimSuffix(filepath.Base(call.path), ".exe")
+	switch asksVersion := slices.Equal(call.args, []string{"-V=full"}); {
+	case tool == "cover" && asksVersion:
+		return call.saltVersion()
+	case tool == "cover":
+		status, err = call.cover(ctx)
+	case tool == "vet":
+		return call.vet()
+	default:
+		status, err = call.run(os.Stdout)
+	}
+	if status != 0 || err != nil {
+		err = errors.Join(err, mark(call.scratch, toolFailedMark))
+	}
+	return status, err
+}
+
+type toolCall struct {
+	scratch string
+	chain   []string
+	path    string
+	args    []string
+}
+
+func (c *toolCall) run(stdout io.Writer) (int, error) {
+	words := slices.Concat(c.chain, []string{c.path}, c.args)
+	command := exec.Command(words[0], words[1:]...)
+	command.Stdin, command.Stdout, command.Stderr = os.Stdin, stdout, os.Stderr
+	exit, err := launch.Supervise(command)
+	if exit.Signal != "" {
+		fmt.Fprintf(os.Stderr, "%s: signal: %s\n", filepath.Base(c.path), exit.Signal)
+	}
+	return exit.Status, err
+}
+
+func (c *toolCall) job() (*toolJob, error) {
+	job := new(toolJob)
+	return job, readJSON(filepath.Join(c.scratch, toolJobFile), job)
+}
+
+// find returns the rewritten package with that import path, or nil.
+func (j *toolJob) find(path string) *gotool.Package {
+	if i := slices.IndexFunc(j.Scope, func(pkg *gotool.Package) bool { return pkg.Path() == path }); i >= 0 {
+		return j.Scope[i]
+	}
+	return nil
+}
+
+// saltVersion adds ddgen's identity to the tool's, so that go's cache never
+// confuses what the tool makes under this ddgen with what it makes otherwise.
+func (c *toolCall) saltVersion() (int, error) {
+	var version bytes.Buffer
+	if status, err := c.run(&version); status != 0 || err != nil {
+		return status, err
+	}
+	identity, err := instrument.Identity()
+	if err != nil {
+		return 0, err
+	}
+	// Of a development toolchain's line go reads only the end of the build id, so nothing may come between.
+	separator := " ddgen="
+	if strings.Contains(version.String(), "buildID=") {
+		separator = ""
+	}
+	_, err = fmt.Printf("%s%s%s\n", bytes.TrimSpace(version.Bytes()), separator, identity)
+	return 0, err
+}

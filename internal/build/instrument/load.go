@@ -1,0 +1,129 @@
+package instrument
+
+import (
+	"bufio"
+	"cmp"
+	"fmt"
+	"go/ast"
+	"go/build"
+	"go/parser"
+	"go/token"
+	"go/types"
+	"go/version"
+	"io"
+	"os"
+	"runtime"
+
+	"golang.org/x/tools/go/gcexportdata"
+	"golang.org/x/tools/go/packages"
+
+	"github.com/ddgen/ddgen/internal/build/gotool"
+)
+
+// load parses and type-checks the package, as packages.Load would with rewrite.LoadMode.
+// That function would list the build a second time and, given an overlay, check every dependency from source.
+func (u *unit) load() (*packages.Package, error) {
+	listed := u.pkg
+	pkg := &packages.Package{
+		ID:              listed.ImportPath,
+		Name:            listed.Name,
+		PkgPath:         listed.Path(),
+		Dir:             listed.Dir,
+		ForTest:         listed.ForTest,
+		Module:          listed.Module,
+		GoFiles:         listed.Abs(listed.GoFiles, listed.CgoFiles),
+		CompiledGoFiles: listed.Abs(listed.CompiledGoFiles),
+		Imports:         map[string]*packages.Package{},
+		Fset:            token.NewFileSet(),
+		TypesSizes:      types.SizesFor("gc", u.Go.Env.GOARCH),
+		TypesInfo: &types.Info{
+			Types:        map[ast.Expr]types.TypeAndValue{},
+			Instances:    map[*ast.Ident]types.Instance{},
+			Defs:         map[*ast.Ident]types.Object{},
+			Uses:         map[*ast.Ident]types.Object{},
+			Implicits:    map[ast.Node]types.Object{},
+			Selections:   map[*ast.SelectorExpr]*types.Selection{},
+			Scopes:       map[ast.Node]*types.Scope{},
+			FileVersions: map[*ast.File]string{},
+		},
+	}
+	for _, name := range pkg.CompiledGoFiles {
+		source, err := u.readFile(name)
+		if err != nil {
+			return nil, err
+		}
+		file, err := parser.ParseFile(pkg.Fset, name, source, parser.AllErrors|parser.ParseComments)
+		if err != nil {
+			return nil, err
+		}
+		pkg.Syntax = append(pkg.Syntax, file)
+	}
+	config := types.Config{
+		Importer:  &importer{unit: u, into: pkg, known: map[string]*types.Package{}},
+		Sizes:     pkg.TypesSizes,
+		GoVersion: u.language(),
+	}
+	// go/types refuses a version that it does not know, though most code uses nothing new in it.
+	if version.Compare(config.GoVersion, ownLanguage()) > 0 {
+		config.GoVersion = ownLanguage()
+	}
+	var err error
+	pkg.Types, err = config.Check(pkg.PkgPath, pkg.Fset, pkg.Syntax, pkg.TypesInfo)
+	return pkg, err
+}
+
+// language returns the version that the go command compiles the package at.
+func (u *unit) language() string {
+	if module := u.pkg.Module; module != nil {
+		return version.Lang("go" + cmp.Or(module.GoVersion, "1.16"))
+	}
+	return u.Go.Language()
+}
+
+func ownLanguage() string { return build.Default.ReleaseTags[len(build.Default.ReleaseTags)-1] }
+
+// explain says why a package that compiles could not be rewritten.
+func (u *unit) explain(cause error) error {
+	if version.Compare(u.Go.Language(), ownLanguage()) > 0 {
+		return fmt.Errorf("cannot read %s: this ddgen was built with %s, which is older than the %s that the source is for; "+
+			"install ddgen again with GOTOOLCHAIN=%[3]s (%w)", u.pkg.Path(), runtime.Version(), u.Go.Env.GOVERSION, cause)
+	}
+	return fmt.Errorf("cannot rewrite %s, though it compiles; this is a bug in ddgen: %w", u.pkg.Path(), cause)
+}
+
+// An importer reads the export data that go list has left in its cache.
+type importer struct {
+	*unit
+	into  *packages.Package
+	known map[string]*types.Package
+}
+
+func (i *importer) Import(written string) (*types.Package, error) {
+	if written == "unsafe" {
+		return types.Unsafe, nil
+	}
+	if imported, ok := i.into.Imports[written]; ok {
+		return imported.Types, nil
+	}
+	id := cmp.Or(i.pkg.ImportMap[written], written)
+	listed := gotool.Package{ImportPath: id}
+	file, err := os.Open(i.exports[id])
+	if err != nil {
+		return nil, fmt.Errorf("no export data for %s: %w", id, err)
+	}
+	defer file.Close()
+	buffered := bufio.NewReader(file)
+	var data io.Reader = buffered
+	if start, _ := buffered.Peek(len("!<arch>")); string(start) == "!<arch>" {
+		//nolint:staticcheck // Up to Go 1.27, export data comes in an archive.
+		if data, err = gcexportdata.NewReader(buffered); err != nil {
+			return nil, err
+		}
+	}
+	imported, err := gcexportdata.Read(data, i.into.Fset, i.known, listed.Path())
+	if err != nil {
+		return nil, err
+	}
+	i.into.Imports[written] = &packages.Package{ID: id, Name: imported.Name(), PkgPath: imported.Path(), Types: imported}
+	return imported, nil
+}

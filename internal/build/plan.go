@@ -1,0 +1,184 @@
+// Package build compiles a user's program or tests with their concurrency recorded.
+//
+// [Prepare] lists the build as it is, rewrites the packages in scope, and works out
+// an overlay. The methods of the [Plan] then run the go command with that overlay.
+// Nothing is written to the user's tree.
+//
+// The go command calls ddgen back to run tools and tests, so a program that
+// uses this package must pass such calls to [ServeTool] and [ServeExec].
+package build
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/ddgen/ddgen/internal/build/cache"
+	"github.com/ddgen/ddgen/internal/build/cmdline"
+	"github.com/ddgen/ddgen/internal/build/gotool"
+	"github.com/ddgen/ddgen/internal/build/instrument"
+	"github.com/ddgen/ddgen/internal/build/layout"
+)
+
+// Options are ddgen's own settings for a build.
+type Options struct {
+	Deps []string // patterns of further packages to instrument
+	// Stdout and Stderr receive the go command's output, and Stderr ddgen's notes.
+	Stdout, Stderr io.Writer
+}
+
+// A Plan is a build that is ready to compile. It must be closed.
+//
+// Where the user's code or flags are at fault, Prepare and the methods
+// let the go command say so, and return a [gotool.Failure].
+type Plan struct {
+	line     *cmdline.Line
+	options  Options
+	progress *progress
+	cache    *cache.Cache
+	scratch  string
+
+	source  instrument.Source // the build without ddgen
+	goflags []string
+	scope   []*gotool.Package // a variant of each package that is rewritten
+	wiring  *layout.Wiring
+}
+
+// Prepare instruments the build that line describes.
+func Prepare(ctx context.Context, line *cmdline.Line, options Options) (*Plan, error) {
+	p := &Plan{line: line, options: options, progress: newProgress(options.Stderr)}
+	defer p.progress.stop()
+	go instrument.Identity() //nolint:errcheck // This only starts the work; its user gets the error.
+	for _, step := range []func(context.Context) error{p.open, p.list, p.wire, p.rewrite} {
+		if err := step(ctx); err != nil {
+			p.Close()
+			return nil, err
+		}
+	}
+	return p, nil
+}
+
+// Close removes the plan's temporary files, and with them the programs that it built.
+func (p *Plan) Close() {
+	if p.scratch != "" {
+		_ = os.RemoveAll(p.scratch) // the cache prunes what is left
+	}
+}
+
+// flag returns the value of one of go's flags, wherever it is set.
+func (p *Plan) flag(name string) string {
+	value, _ := p.line.Flag(name, p.goflags)
+	return value
+}
+
+func (p *Plan) enabled(name string) bool {
+	return slices.Contains([]string{"true", "1", "t", "T", "TRUE", "True"}, p.flag(name))
+}
+
+func (p *Plan) note(format string, args ...any) {
+	fmt.Fprintf(p.progress, "ddgen: "+format+"\n", args...)
+}
+
+func (p *Plan) open(ctx context.Context) (err error) {
+	for _, name := range p.line.Packages {
+		if p.line.Verb == cmdline.Run && strings.Contains(name, "@") && !strings.HasSuffix(name, ".go") &&
+			!strings.HasPrefix(name, ".") && !filepath.IsAbs(name) {
+			return fmt.Errorf("cannot run a package at a version; in a module, 'go get %s' and run it without the @", name)
+		}
+	}
+	if p.source.Go, err = gotool.Find(ctx, p.line.Dir); err != nil {
+		return err
+	}
+	if p.goflags, err = cmdline.Split(p.source.Go.Env.GOFLAGS); err != nil {
+		return fmt.Errorf("GOFLAGS: %w", err)
+	}
+	if compiler := p.flag("compiler"); compiler != "" && compiler != "gc" {
+		return fmt.Errorf("-compiler=%s: ddgen's runtime needs the gc compiler", compiler)
+	}
+	if p.source.Overlay, err = p.source.Go.ReadOverlay(p.flag("overlay")); err != nil {
+		return err
+	}
+	if p.cache, err = cache.Open(); err != nil {
+		return err
+	}
+	p.scratch, err = p.cache.Scratch()
+	return err
+}
+
+// list compiles the original code, which yields both its types and the right to blame ddgen for later errors.
+func (p *Plan) list(ctx context.Context) (err error) {
+	p.progress.start("compiling the original code")
+	flags := append(p.line.LoadFlags(), "-export", "-compiled")
+	if p.line.Verb == cmdline.Test {
+		flags = append(flags, "-test")
+	}
+	complaints := &downloadFilter{to: p.progress}
+	p.source.Packages, err = p.source.Go.List(ctx, complaints, flags, p.line.Packages)
+	if failure := (*gotool.Failure)(nil); errors.As(err, &failure) {
+		return p.letGoFail(ctx, complaints.rest.String())
+	} else if err != nil {
+		return err
+	}
+	// go test goes on with the packages that do compile.
+	if broken := p.firstBroken(); broken != nil && (p.line.Verb != cmdline.Test || len(p.soundTests()) == 0) {
+		return p.letGoFail(ctx, broken.Error.Err)
+	}
+	return nil
+}
+
+func (p *Plan) firstBroken() *gotool.Package {
+	for _, pkg := range p.source.Packages {
+		if pkg.Error != nil {
+			return pkg
+		}
+	}
+	return nil
+}
+
+func (p *Plan) wire(ctx context.Context) (err error) {
+	p.scope = p.chooseScope()
+	tree := layout.Tree{
+		Go: p.source.Go, Overlay: p.source.Overlay, Packages: p.source.Packages,
+		Mod: p.flag("mod"), ModFile: p.flag("modfile"),
+	}
+	for _, pkg := range p.scope {
+		tree.Overlaid = append(tree.Overlaid, pkg.Dir)
+	}
+	if p.wiring, err = layout.Wire(ctx, tree, p.cache); err != nil {
+		return err
+	}
+	return p.spareRuntimeImports(ctx)
+}
+
+func (p *Plan) rewrite(ctx context.Context) error {
+	p.progress.start(fmt.Sprintf("rewriting %s", count(len(p.scope), "package")))
+	results, err := p.source.Rewrite(ctx, p.cache, p.scope)
+	if err != nil {
+		return err
+	}
+	for _, result := range results {
+		maps.Copy(p.wiring.Overlay, result.Files)
+		for _, skipped := range result.Skipped {
+			if relative, err := filepath.Rel(p.source.Go.Dir, skipped.Position.Filename); err == nil && filepath.IsLocal(relative) {
+				skipped.Position.Filename = relative
+			}
+			p.note("%s: not recorded: %s", skipped.Position, skipped.Reason)
+		}
+	}
+	return p.wiring.Overlay.Write(p.overlayFile())
+}
+
+func (p *Plan) overlayFile() string { return filepath.Join(p.scratch, "overlay.json") }
+
+func count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}

@@ -1,0 +1,151 @@
+package build
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	gobuild "go/build"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/ddgen/ddgen/internal/build/bundle"
+	"github.com/ddgen/ddgen/internal/build/gotool"
+)
+
+// chooseScope returns the packages to rewrite. One overlay serves all variants of a package, so
+// it takes the one with the most files that compiles: names that are free there are free in all.
+func (p *Plan) chooseScope() []*gotool.Package {
+	var deps []func(*gotool.Package) bool
+	for _, pattern := range p.options.Deps {
+		matches := p.matcher(pattern)
+		if !slices.ContainsFunc(p.source.Packages, matches) {
+			p.note("--deps %s matches no package in this build", pattern)
+		}
+		deps = append(deps, matches)
+	}
+
+	var scope []*gotool.Package
+	var own []string
+	place := map[string]int{}
+	for _, pkg := range p.source.Packages {
+		asked := !pkg.DepOnly || slices.ContainsFunc(deps, func(matches func(*gotool.Package) bool) bool { return matches(pkg) })
+		switch i, seen := place[pkg.Path()]; {
+		case !asked && !p.isMain(pkg) || !pkg.Compiles() || pkg.IsTestMain():
+		case bundle.Contains(pkg.Path()):
+			if asked {
+				own = append(own, pkg.Path())
+			}
+		case !seen:
+			place[pkg.Path()] = len(scope)
+			scope = append(scope, pkg)
+		case len(pkg.GoFiles) > len(scope[i].GoFiles):
+			scope[i] = pkg
+		}
+	}
+	if len(own) > 0 {
+		p.note("not recorded, as part of ddgen's runtime: %s", some(own))
+	}
+	return scope
+}
+
+// isMain reports whether pkg is the user's own: in a main module or, with modules off, under the current folder.
+func (p *Plan) isMain(pkg *gotool.Package) bool {
+	if p.source.Go.Env.GOMOD == "" {
+		return !pkg.Standard && gotool.Within(p.source.Go.Dir, pkg.Dir) && !strings.Contains(pkg.Path(), "/vendor/")
+	}
+	return pkg.Module != nil && pkg.Module.Main
+}
+
+// matcher interprets a package pattern as the go command does, among the packages of the build.
+func (p *Plan) matcher(pattern string) func(*gotool.Package) bool {
+	subject := (*gotool.Package).Path
+	switch {
+	case pattern == "all":
+		return func(*gotool.Package) bool { return true }
+	case pattern == "std":
+		return func(pkg *gotool.Package) bool { return pkg.Standard }
+	case gobuild.IsLocalImport(filepath.ToSlash(pattern)) || filepath.IsAbs(pattern):
+		pattern = filepath.ToSlash(p.source.Go.Abs(pattern))
+		subject = func(pkg *gotool.Package) string { return filepath.ToSlash(pkg.Dir) }
+	}
+	stem, andBelow := strings.CutSuffix(strings.ToValidUTF8(pattern, "\uFFFD"), "/...")
+	expression := strings.ReplaceAll(regexp.QuoteMeta(stem), `\.\.\.`, `.*`)
+	if andBelow {
+		expression += `(/.*)?`
+	}
+	matches := regexp.MustCompile("^" + expression + "$").MatchString
+	return func(pkg *gotool.Package) bool { return matches(subject(pkg)) }
+}
+
+// spareRuntimeImports takes out of scope the standard packages that cannot import ddgen's runtime.
+func (p *Plan) spareRuntimeImports(ctx context.Context) error {
+	if !slices.ContainsFunc(p.scope, func(pkg *gotool.Package) bool { return pkg.Standard }) {
+		return nil
+	}
+	if err := p.wiring.Overlay.Write(p.overlayFile()); err != nil {
+		return err
+	}
+	var complaints bytes.Buffer
+	flags := slices.Concat(p.line.LoadFlags(), p.wiring.Flags, []string{"-overlay=" + p.overlayFile()})
+	imported, err := p.wiring.Go.List(ctx, &complaints, flags, []string{bundle.Entry})
+	if err != nil && ctx.Err() == nil {
+		return fmt.Errorf("cannot list the imports of ddgen's runtime: %s", strings.TrimSpace(complaints.String()))
+	} else if err != nil {
+		return err
+	}
+	var spared []string
+	p.scope = slices.DeleteFunc(p.scope, func(pkg *gotool.Package) bool {
+		path := pkg.Path()
+		beneath := pkg.Standard && (beneathGo.MatchString(path) ||
+			slices.ContainsFunc(imported, func(dep *gotool.Package) bool { return dep.ImportPath == path }))
+		if beneath {
+			spared = append(spared, path)
+		}
+		return beneath
+	})
+	if len(spared) > 0 {
+		p.note("not recorded, because ddgen's runtime itself depends on it: %s", some(spared))
+	}
+	return nil
+}
+
+// beneathGo matches packages that the linker adds to the Go runtime, or whose layout it checks.
+var beneathGo = regexp.MustCompile(`^(runtime/(cgo|race|msan|asan)|internal/runtime|crypto/internal/(fips140|boring))(/|$)`)
+
+// some lists the first few paths, public packages first.
+func some(paths []string) string {
+	const few = 8
+	rank := func(path string) string {
+		if strings.Contains(path, "internal") {
+			return "~" + path
+		}
+		return path
+	}
+	slices.SortFunc(paths, func(a, b string) int { return strings.Compare(rank(a), rank(b)) })
+	if paths = slices.Compact(paths); len(paths) > few {
+		return fmt.Sprintf("%s and %d more", strings.Join(paths[:few], ", "), len(paths)-few)
+	}
+	return strings.Join(paths, ", ")
+}
+
+// named returns the packages of the command line, without their test variants.
+func (p *Plan) named() []*gotool.Package {
+	return slices.DeleteFunc(slices.Clone(p.source.Packages), func(pkg *gotool.Package) bool {
+		return pkg.DepOnly || pkg.ForTest != "" || pkg.IsTestMain()
+	})
+}
+
+// soundTests returns the named packages that compile together with their tests.
+func (p *Plan) soundTests() []*gotool.Package {
+	broken := map[string]bool{}
+	for _, pkg := range p.source.Packages {
+		if !pkg.Compiles() && (pkg.Error != nil || len(pkg.GoFiles)+len(pkg.CgoFiles) > 0) {
+			broken[pkg.ImportPath], broken[pkg.ForTest] = true, true
+		}
+	}
+	return slices.DeleteFunc(p.named(), func(pkg *gotool.Package) bool {
+		return broken[pkg.ImportPath] || broken[pkg.ImportPath+".test"]
+	})
+}

@@ -1,0 +1,145 @@
+package build
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/ddgen/ddgen/internal/build/cmdline"
+	"github.com/ddgen/ddgen/internal/build/gotool"
+	"github.com/ddgen/ddgen/internal/launch"
+)
+
+// RunsTests reports whether a test line runs what it builds.
+func (p *Plan) RunsTests() bool { return !p.enabled("c") && !p.enabled("n") }
+
+// Test carries out a test line, with every test binary recording into run, an absolute folder.
+// The go command caches no result of a binary that it starts through -exec.
+func (p *Plan) Test(ctx context.Context, run string) error {
+	command, err := p.testCommand(context.WithoutCancel(ctx), execJob{Run: run})
+	if err != nil {
+		return err
+	}
+	command.Stdin, command.Stdout, command.Stderr = os.Stdin, p.options.Stdout, p.options.Stderr
+	return p.judgeTests(ctx, superviseGo(command))
+}
+
+func superviseGo(command *exec.Cmd) error {
+	exit, err := launch.Supervise(command)
+	if err == nil && exit.Status != 0 {
+		return &gotool.Failure{Status: exit.Status}
+	}
+	return err
+}
+
+// TestPrograms builds and vets the binaries of a test line without running them, sorted by package.
+// Each has the folder, environment and -test.* arguments that go test would start it with.
+func (p *Plan) TestPrograms(ctx context.Context) ([]launch.Program, error) {
+	if !p.RunsTests() {
+		return nil, errors.New("-c and -n run no tests")
+	}
+	dir, err := os.MkdirTemp(p.scratch, "tests-")
+	if err != nil {
+		return nil, err
+	}
+	command, err := p.testCommand(ctx, execJob{Collect: dir})
+	if err != nil {
+		return nil, err
+	}
+	p.progress.start("compiling the rewritten code")
+	defer p.progress.stop()
+	var verdicts bytes.Buffer // they say "ok" of tests that have not run
+	command.Stdout, command.Stderr = &verdicts, p.progress
+	if err := gotool.Run(ctx, command); err != nil {
+		for line := range strings.Lines(verdicts.String()) {
+			if !strings.HasPrefix(line, "ok ") {
+				_, _ = io.WriteString(p.progress, line)
+			}
+		}
+		return nil, p.judgeTests(ctx, err)
+	}
+	if err := p.judgeTests(ctx, nil); err != nil {
+		return nil, err
+	}
+	return p.collected(dir)
+}
+
+func (p *Plan) collected(dir string) ([]launch.Program, error) {
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return nil, err
+	}
+	programs, named := make([]launch.Program, len(entries)), p.named()
+	for i, entry := range entries {
+		if err := readJSON(filepath.Join(dir, entry.Name(), programFile), &programs[i]); err != nil {
+			return nil, err
+		}
+		if at := slices.IndexFunc(named, func(pkg *gotool.Package) bool { return pkg.Dir == programs[i].Dir }); at >= 0 {
+			programs[i].Package = named[at].ImportPath
+		}
+	}
+	slices.SortFunc(programs, func(a, b launch.Program) int { return cmp.Compare(a.Package, b.Package) })
+	return programs, nil
+}
+
+func (p *Plan) testCommand(ctx context.Context, job execJob) (command *exec.Cmd, err error) {
+	if job.Exec, err = p.execCommand(); err != nil {
+		return nil, err
+	}
+	for _, name := range p.wiring.Changed {
+		if value, set := os.LookupEnv(name); set {
+			job.Setenv = append(job.Setenv, name+"="+value)
+		} else {
+			job.Unsetenv = append(job.Unsetenv, name)
+		}
+	}
+	hook, err := p.execHook(job)
+	if err != nil {
+		return nil, err
+	}
+	return p.instrumented(ctx, cmdline.Test, append([]string{hook}, p.line.Words(overridden...)...)...)
+}
+
+// judgeTests decides whose fault the result of go test is. A test that merely fails costs no further build.
+func (p *Plan) judgeTests(ctx context.Context, err error) error {
+	if broken := p.firstBroken(); err == nil && broken != nil && !p.enabled("n") {
+		return fmt.Errorf("%s ran unrecorded, because go list rejects it: %s", broken.Path(), broken.Error.Err)
+	}
+	if marked(p.scratch, toolFailedMark) || !marked(p.scratch, testRanMark) {
+		return p.blame(ctx, err)
+	}
+	return err
+}
+
+// Unrecorded returns why a test line should go to the go command as it is, or "" if it should not.
+func Unrecorded(line *cmdline.Line) string {
+	if compileOnly, _ := line.Flag("c", nil); compileOnly == "true" {
+		return ""
+	}
+	if pattern, _ := line.Flag("list", nil); pattern != "" {
+		return "-list runs no tests"
+	}
+	if pattern, _ := line.Flag("fuzz", nil); pattern != "" {
+		return "fuzzing would fill the disk with traces; 'ddgen test -run' records an input that it has found"
+	}
+	return ""
+}
+
+// PlainTest runs a test line without ddgen.
+func PlainTest(ctx context.Context, line *cmdline.Line, options Options) error {
+	tool, err := gotool.Find(ctx, line.Dir)
+	if err != nil {
+		return err
+	}
+	command := tool.Command(context.WithoutCancel(ctx), append([]string{"test"}, line.Words()...)...)
+	command.Stdin, command.Stdout, command.Stderr = os.Stdin, options.Stdout, options.Stderr
+	return superviseGo(command)
+}

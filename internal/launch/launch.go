@@ -1,0 +1,93 @@
+// Package launch runs recorded processes and gives them their run folders.
+package launch
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"os/signal"
+	"runtime"
+	"slices"
+
+	"github.com/ddgen/ddgen/logging/trace"
+)
+
+// A Program is an instrumented binary with all that the go command would start it with.
+type Program struct {
+	Package string   // import path
+	Path    string   // of the binary
+	Args    []string // without the program's name
+	Dir     string
+	Env     []string // the whole environment; later entries win
+	Exec    []string // the command that starts the binary, as given by -exec
+}
+
+// Streams are a process's standard input, output and error. Nil is the null device.
+type Streams struct {
+	In       io.Reader
+	Out, Err io.Writer
+}
+
+// Inherited returns ddgen's own streams.
+func Inherited() Streams { return Streams{os.Stdin, os.Stdout, os.Stderr} }
+
+// Record runs program with its trace going to run, an absolute folder, and notes there how it ended.
+// Every process that ddgen records is started here.
+func Record(program Program, run string, streams Streams) (trace.Exit, error) {
+	args := slices.Concat(program.Exec, []string{program.Path}, program.Args)
+	command := exec.Command(args[0], args[1:]...)
+	command.Dir = program.Dir
+	command.Env = append(slices.Clip(program.Env), "DDGEN_OUT="+run)
+	command.Stdin, command.Stdout, command.Stderr = streams.In, streams.Out, streams.Err
+	exit, err := Supervise(command)
+	if err != nil {
+		return exit, err
+	}
+	// No trace has this id if the process died before the runtime started, or if Exec forked.
+	if err := trace.RecordExit(run, command.Process.Pid, exit); err != nil && !errors.Is(err, os.ErrNotExist) {
+		return exit, fmt.Errorf("cannot note the exit status in the trace: %w", err)
+	}
+	return exit, nil
+}
+
+// Supervise runs command to its end, and passes on the signals that ddgen receives meanwhile.
+// Death by a signal has the status that a shell would give it.
+func Supervise(command *exec.Cmd) (trace.Exit, error) {
+	signals := make(chan os.Signal, 16)
+	notify(signals, forwarded)
+	defer signal.Stop(signals)
+
+	// Linux ties the child to the thread that started it.
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	dieWithParent(command)
+	if err := command.Start(); err != nil {
+		return trace.Exit{}, err
+	}
+	ended := make(chan error, 1)
+	go func() { ended <- command.Wait() }()
+	for {
+		select {
+		case received := <-signals:
+			if !reachedChildToo(received) {
+				_ = command.Process.Signal(received) // it may just have ended
+			}
+		case err := <-ended:
+			if command.ProcessState == nil {
+				return trace.Exit{}, err
+			}
+			return exitOf(command.ProcessState), nil
+		}
+	}
+}
+
+// notify leaves ignored signals, as under nohup, ignored: children inherit that only while there is no handler.
+func notify(to chan<- os.Signal, signals []os.Signal) {
+	for _, s := range signals {
+		if !signal.Ignored(s) {
+			signal.Notify(to, s)
+		}
+	}
+}
