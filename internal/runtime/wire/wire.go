@@ -2,6 +2,8 @@
 // its reader share. docs/trace-format.md explains them.
 package wire
 
+import "strconv"
+
 // Magic opens every trace, and Version follows it.
 const (
 	Magic   = "ddgen trace\n"
@@ -87,3 +89,7 @@ func MixString(hash uint64, text string) uint64 {
 	}
 	return Mix(hash, uint64(len(text)))
 }
+
+// HashSetting stands for the value of an environment variable, which may be a
+// secret. It is short enough to tell that a value changed but not what it was.
+func HashSetting(value string) string { return strconv.FormatUint(MixString(0, value)>>44, 16) }

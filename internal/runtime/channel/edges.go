@@ -1,0 +1,94 @@
+package channel
+
+import (
+	"unsafe"
+
+	"github.com/ddgen/ddgen/internal/runtime/index"
+	"github.com/ddgen/ddgen/internal/runtime/race"
+)
+
+// A claim bypasses the native channel, so under the race detector this file
+// restates what Go would have told it. Each goroutine states its own side.
+
+// restateRendezvous orders the caller and the parked goroutine after each other's pasts.
+//
+//go:norace
+func restateRendezvous(peer *parking) {
+	peer.after = race.Release()
+	peer.before.Acquire()
+}
+
+// restateSend is for a send that is handed to a parked receiver.
+//
+//go:norace
+func (c *Case) restateSend(receiver *parking) {
+	// Go reports a send that races with a close as a race on the channel's third word.
+	race.Read(unsafe.Add(c.channel, 2*unsafe.Sizeof(uintptr(0))))
+	s := &c.record.State
+	if s.capacity == 0 {
+		restateRendezvous(receiver)
+		return
+	}
+	receiver.after = race.Release()
+	s.takeRoom().Acquire()
+	s.giveRoom(receiver.before)
+}
+
+// room orders the k-th receive from a buffer before the completion of the
+// (k+capacity)-th send, which is what makes a channel a semaphore.
+type room struct {
+	sends    int
+	receives index.Queue[*race.Edge]
+}
+
+//go:norace
+func (s *state) roomEdges() *room {
+	if s.room == nil {
+		s.room = new(room)
+	}
+	return s.room
+}
+
+//go:norace
+func (s *state) giveRoom(receive *race.Edge) {
+	receives := &s.roomEdges().receives
+	if receives.Len() == s.capacity { // the senders are uninstrumented
+		receives.Pop()
+	}
+	receives.Push(receive)
+}
+
+// takeRoom counts a send, and returns the receive that made room for it, if it needed one.
+//
+//go:norace
+func (s *state) takeRoom() *race.Edge {
+	r := s.roomEdges()
+	if r.sends++; r.sends <= s.capacity || r.receives.Len() == 0 {
+		return nil
+	}
+	return r.receives.Pop()
+}
+
+// fetch has the claimed sender w put its value in the buffer on its own
+// goroutine, so that Go orders it before any receiver, instrumented or not.
+//
+//go:norace
+func (w *waiter) fetch() (sent bool) {
+	p := w.parking
+	p.winner = w
+	p.state.Store(errand)
+	for tries := 0; p.state.Load() == errand; tries++ {
+		pause(tries)
+	}
+	return p.winner != nil
+}
+
+// runErrand is the other half of fetch.
+//
+//go:norace
+func (p *parking) runErrand(cases []*Case) {
+	if c := cases[p.winner.index]; trySend(c.element, c.channel, c.value) != completed {
+		p.winner = nil
+	}
+	p.state.Store(waiting)
+}

@@ -1,0 +1,59 @@
+package channel
+
+import (
+	"unsafe"
+
+	"github.com/ddgen/ddgen/internal/runtime/gate"
+	"github.com/ddgen/ddgen/internal/runtime/goroutine"
+	"github.com/ddgen/ddgen/internal/runtime/site"
+	"github.com/ddgen/ddgen/logging/trace"
+)
+
+// Made logs that the caller has made a channel.
+//
+//go:norace
+func Made(at site.Text, channel unsafe.Pointer) {
+	g := gate.Current(at)
+	gate.Pass(g, at, Declare(g, at, channel, trace.ClassChannel, nil), &trace.Record{Kind: trace.Make})
+}
+
+// Close closes a channel. Go wakes its waiters, and each logs its own event.
+//
+//go:norace
+func Close(at site.Text, channel unsafe.Pointer) {
+	g := gate.Current(at)
+	if channel == nil {
+		gate.Pass(g, at, nil, &trace.Record{Kind: trace.Close, Flags: trace.Panicked})
+		close(native(channel))
+	}
+	r := recordOf(g, at, channel)
+	event := trace.Record{Kind: trace.Close, Flags: trace.Panicked, Site: goroutine.Site(at)}
+	gate.Before(g, trace.Close, at, &r.Object)
+	r.Lock()
+	defer logClose(g, r, &event)
+	close(native(channel))
+	event.Flags = 0
+}
+
+//go:norace
+func logClose(g *goroutine.G, r *record, event *trace.Record) {
+	if event.Flags == trace.Panicked {
+		blameClose(r, event)
+	} else {
+		r.State.closedAt = r.Order + 1
+	}
+	g.Log(&r.Object, event)
+	r.Unlock()
+	gate.After(g)
+}
+
+// blameClose gives the cause of an event that found the channel closed.
+//
+//go:norace
+func blameClose(r *record, event *trace.Record) {
+	if r.State.closedAt == 0 {
+		event.Flags |= trace.Foreign
+	} else {
+		event.Cause = trace.Ref{Object: r.Number, Order: r.State.closedAt}
+	}
+}

@@ -1,0 +1,134 @@
+// Package channel performs channel operations so that each receive is paired with its send.
+//
+// The program's channels stay native, since uninstrumented code may use them
+// too. Each has a record, whose lock every instrumented operation takes:
+//
+//   - A value in the native buffer has a stamp in the record's queue.
+//   - A goroutine that must wait joins the record's waiters, and then parks in a
+//     native select over its own cases and the debugger alternative.
+//   - A peer claims a waiter by taking that alternative, and then moves the value
+//     and logs both halves itself. The native select lets only one of a claim and
+//     an uninstrumented peer succeed.
+//
+// docs/design.md has the reasons and the limits.
+package channel
+
+import (
+	"unsafe"
+
+	"github.com/ddgen/ddgen/internal/runtime/goroutine"
+	"github.com/ddgen/ddgen/internal/runtime/index"
+	"github.com/ddgen/ddgen/internal/runtime/object"
+	"github.com/ddgen/ddgen/internal/runtime/site"
+	"github.com/ddgen/ddgen/logging/trace"
+)
+
+type record = object.Entry[state]
+
+var records object.Table[state]
+
+type state struct {
+	capacity           int
+	receivers, senders waiters
+	stamps             index.Queue[stamp] // one for each value in the buffer
+	layout             *layout
+	closedAt           uint64 // the order of the close, if instrumented code did it
+	bubble             uint64 // in which instrumented code made it
+	source             Source
+	room               *room // only under the race detector
+
+	sent, received bool // instrumented code has done so
+	shared         bool // other code has been seen to move values, so stamps may be out of step
+	manyArmed      bool // more than the first of the senders may be armed
+}
+
+// A stamp stands for a value in the native buffer. The zero stamp is of a value from uninstrumented code.
+type stamp struct {
+	order       uint64 // of the send
+	fingerprint uint64
+	extension   Extension
+}
+
+// An Extension is what a [Courier] sends along with a message.
+type Extension any
+
+// A Courier adds to the stamp of each message, as vector clocks and snapshots need to.
+// It is called with the channel locked, just after the event is logged, and
+// perhaps on the goroutine of g's peer. value points to the message.
+type Courier interface {
+	Sent(g *goroutine.G, value unsafe.Pointer) Extension
+	Received(g *goroutine.G, value unsafe.Pointer, extension Extension)
+}
+
+var courier Courier
+
+// SetCourier must be called while no channel is in use.
+func SetCourier(c Courier) { courier = c }
+
+// A Source stands behind a channel that Go's own timers or contexts feed.
+type Source interface {
+	// Explain adds what it knows to r, g's receive of value, before r is logged.
+	Explain(g *goroutine.G, r *trace.Record, value unsafe.Pointer)
+	// Reproduce prepares to repeat the receive r. It reports whether it has
+	// stored the value itself, so that the channel need not be asked.
+	Reproduce(g *goroutine.G, r *trace.Record, value unsafe.Pointer) bool
+}
+
+// Declare makes the record of a channel that the caller has just made or been handed by its maker.
+//
+//go:norace
+func Declare(g *goroutine.G, at site.Text, channel unsafe.Pointer, class trace.Class, source Source) *object.Object {
+	capacity := cap(native(channel))
+	declaration := object.Declaration{Class: class, Site: at, Capacity: capacity, Made: true}
+	return &records.Obtain(channel, g, declaration, state{capacity: capacity, bubble: g.Bubble, source: source}).Object
+}
+
+// SourceOf returns what [Declare] was given for the channel, or nil.
+//
+//go:norace
+func SourceOf(channel unsafe.Pointer) Source {
+	if r := records.Find(channel); r != nil {
+		return r.State.source
+	}
+	return nil
+}
+
+//go:norace
+func recordOf(g *goroutine.G, at site.Text, channel unsafe.Pointer) *record {
+	if r := records.Find(channel); r != nil {
+		return r
+	}
+	capacity := cap(native(channel))
+	return records.Obtain(channel, g, object.Declaration{Class: trace.ClassChannel, Site: at, Capacity: capacity}, state{capacity: capacity})
+}
+
+// native views any channel as one of no elements, for the operations that move none.
+//
+//go:norace
+func native(channel unsafe.Pointer) chan struct{} { return *(*chan struct{})(unsafe.Pointer(&channel)) }
+
+// align makes the stamps as many as the values that the buffer is known to have held.
+//
+//go:norace
+func (s *state) align(length int) {
+	if s.stamps.Len() == length {
+		return
+	}
+	s.shared = true
+	for s.stamps.Len() > max(length, 0) {
+		s.stamps.Pop()
+	}
+	for s.stamps.Len() < length {
+		s.stamps.Push(stamp{})
+	}
+}
+
+// doubt returns the flags for an event whose other party was not seen.
+//
+//go:norace
+func (s *state) doubt() trace.Flags {
+	if s.shared && (s.sent || s.senders.first != nil) {
+		return trace.Foreign | trace.Unsure
+	}
+	return trace.Foreign
+}

@@ -1,0 +1,248 @@
+package channel
+
+import (
+	"math/rand/v2"
+	"slices"
+	"unsafe"
+
+	"github.com/ddgen/ddgen/internal/runtime/gate"
+	"github.com/ddgen/ddgen/internal/runtime/goroutine"
+	"github.com/ddgen/ddgen/internal/runtime/memory"
+	"github.com/ddgen/ddgen/internal/runtime/site"
+	"github.com/ddgen/ddgen/internal/runtime/wire"
+	"github.com/ddgen/ddgen/logging/trace"
+)
+
+// A Case is a send or a receive that a goroutine is ready to do.
+// It lives on that goroutine's stack, as does its value.
+type Case struct {
+	at      site.Text
+	channel unsafe.Pointer
+	element Element
+	value   unsafe.Pointer
+	ok      *bool // where a receive reports that the channel was open
+	record  *record
+	site    uint32
+	index   int32
+
+	send, open, unarmed bool
+}
+
+// Describe sets the parts of c that do not depend on where its value is.
+//
+//go:norace
+func (c *Case) Describe(at site.Text, channel unsafe.Pointer, element Element, send bool) {
+	c.at, c.channel, c.element, c.send = at, channel, element, send
+}
+
+// Bind says where the value of c is, and for a receive where its second result goes.
+//
+//go:norace
+func (c *Case) Bind(value unsafe.Pointer, ok *bool) {
+	c.value = memory.Hide(value)
+	if ok != nil {
+		c.ok = (*bool)(memory.Hide(unsafe.Pointer(ok)))
+	}
+}
+
+// Armed returns the channel of c for the native select: nil where the case must be left out of it.
+func Armed[T any](c *Case) chan T {
+	if c.unarmed {
+		return nil
+	}
+	return *(*chan T)(unsafe.Pointer(&c.channel))
+}
+
+// Escape tells the compiler what a native send does: whatever v points to may outlive the sender's stack.
+func Escape[T any](v T) {
+	if never {
+		*(*T)(nowhere) = v
+	}
+}
+
+var (
+	never   bool
+	nowhere unsafe.Pointer
+)
+
+//go:norace
+func (c *Case) kind() trace.Kind {
+	if c.send {
+		return trace.Send
+	}
+	return trace.Recv
+}
+
+// None is the result of a select that took its default, and of a [Park] that took the debugger alternative.
+const None = -1
+
+// A Park is the native select over the armed cases and the debugger alternative.
+// It returns the index of the case that it took.
+type Park func(Debugger) int
+
+// Select does one of the cases and returns its index. If none is ready, it
+// waits in park, or returns None if park is nil.
+//
+//go:norace
+func Select(at site.Text, cases []*Case, park Park) int {
+	return perform(at, cases, park, park != nil)
+}
+
+// Do does one case, however long it must wait for that.
+//
+//go:norace
+func Do(c *Case) { perform(c.at, []*Case{c}, nil, true) }
+
+// An operation is a select under way.
+type operation struct {
+	g      *goroutine.G
+	at     site.Text
+	cases  []*Case
+	blocks bool
+	park   Park   // nil if there is only one case to wait for
+	seed   uint64 // of its random numbers, if not 0
+}
+
+//go:norace
+func perform(at site.Text, cases []*Case, park Park, blocks bool) int {
+	local := operation{g: gate.Current(at), at: at, cases: cases, blocks: blocks, park: park}
+	// Nothing of it reaches the heap, but the calls through Element would make it seem so.
+	op := (*operation)(memory.Hide(unsafe.Pointer(&local)))
+	for i, c := range op.cases {
+		if c.site, c.index = goroutine.Site(c.at), int32(i); c.channel != nil {
+			c.record = recordOf(op.g, c.at, c.channel)
+		}
+	}
+	var chosen int
+	if gate.Controlled() {
+		chosen = op.runControlled()
+	} else {
+		chosen = op.run()
+	}
+	if chosen != None && cases[chosen].ok != nil {
+		*cases[chosen].ok = cases[chosen].open
+	}
+	return chosen
+}
+
+//go:norace
+func (op *operation) runControlled() int {
+	options := make([]gate.Option, len(op.cases), len(op.cases)+1)
+	for i, c := range op.cases {
+		if options[i] = (gate.Option{Kind: c.kind(), Site: c.at}); c.record != nil {
+			options[i].Object = &c.record.Object
+		}
+	}
+	if !op.blocks {
+		options = append(options, gate.Option{Kind: trace.Default, Site: op.at})
+	}
+	decision := gate.Choose(op.g, op.at, options...)
+	defer gate.After(op.g)
+	if op.seed = decision.Seed; decision.Record == nil {
+		return op.run()
+	}
+	if decision.Index == len(op.cases) {
+		return op.takeDefault()
+	}
+	forced := op.cases[decision.Index]
+	if source := forced.record.State.source; source != nil && source.Reproduce(op.g, decision.Record, forced.value) {
+		forced.open = true
+		forced.record.Lock()
+		forced.receivedNatively(op.g, false)
+		forced.record.Unlock()
+		return decision.Index
+	}
+	for _, c := range op.cases {
+		if c != forced {
+			c.record = nil
+		}
+	}
+	op.blocks, op.park = true, nil
+	return op.run()
+}
+
+// few is how many cases a select can have and not allocate.
+const few = 16
+
+//go:norace
+func (op *operation) run() int {
+	if len(op.cases) != 1 || op.cases[0].record == nil {
+		return op.runMany()
+	}
+	return op.attempt([]int32{0}, []*record{op.cases[0].record})
+}
+
+// runMany puts the cases that have a channel in a uniformly random order, and
+// their records in the order in which every goroutine locks them.
+//
+//go:norace
+func (op *operation) runMany() int {
+	order, locks := make([]int32, 0, few), make([]*record, 0, few)
+	random := op.seed
+	if random == 0 {
+		random = rand.Uint64()
+	}
+	for _, c := range op.cases {
+		if c.record != nil {
+			order, locks = append(order, c.index), append(locks, c.record)
+			random = wire.Mix(random, 0xD1B54A32D192ED03)
+			last, other := len(order)-1, random>>32*uint64(len(order))>>32
+			order[last], order[other] = order[other], order[last]
+		}
+	}
+	slices.SortFunc(locks, compareRecords)
+	return op.attempt(order, slices.Compact(locks))
+}
+
+//go:norace
+func compareRecords(a, b *record) int { return int(int64(a.Number - b.Number)) }
+
+//go:norace
+func (op *operation) attempt(order []int32, locks []*record) int {
+	for {
+		for _, r := range locks {
+			r.Lock()
+		}
+		for _, i := range order {
+			switch c := op.cases[i]; c.try(op.g) {
+			case completed:
+				unlock(locks)
+				return int(i)
+			case sendOnClosed:
+				c.logSendOnClosed(op.g)
+				unlock(locks)
+				native(c.channel) <- struct{}{} // for Go's own panic
+			}
+		}
+		if !op.blocks {
+			unlock(locks)
+			return op.takeDefault()
+		}
+		p := parkingOf(op.g)
+		p.enqueue(op.cases, len(order))
+		unlock(locks)
+		if chosen := p.wait(op); chosen != None {
+			return chosen
+		}
+	}
+}
+
+//go:norace
+func unlock(locks []*record) {
+	for _, r := range locks {
+		r.Unlock()
+	}
+}
+
+//go:norace
+func (op *operation) takeDefault() int {
+	gate.Log(op.g, op.at, nil, &trace.Record{Kind: trace.Default})
+	return None
+}
+
+//go:norace
+func (c *Case) logSendOnClosed(g *goroutine.G) {
+	event := trace.Record{Kind: trace.Send, Flags: trace.Panicked, Site: c.site, Value: int64(c.index)}
+	blameClose(c.record, &event)
+	g.Log(&c.record.Object, &event)
+}

@@ -1,0 +1,190 @@
+package channel
+
+import (
+	"github.com/ddgen/ddgen/internal/runtime/goroutine"
+	"github.com/ddgen/ddgen/internal/runtime/race"
+	"github.com/ddgen/ddgen/internal/runtime/recorder"
+	"github.com/ddgen/ddgen/logging/trace"
+)
+
+// enqueue makes a waiter of each of the count cases that have a record. The records are locked.
+//
+//go:norace
+func (p *parking) enqueue(cases []*Case, count int) {
+	if cap(p.waiters) < count {
+		p.waiters = make([]waiter, count)
+	}
+	p.waiters = p.waiters[:count]
+	i := 0
+	for _, c := range cases {
+		if c.record == nil {
+			continue
+		}
+		w, s := &p.waiters[i], &c.record.State
+		i++
+		w.parking, w.record, w.site, w.index, w.cell = p, c.record, c.site, c.index, p.takeCell(c.element)
+		if !c.send {
+			w.setArmed(true)
+			s.receivers.add(w)
+			continue
+		}
+		c.element.move(w.cell.value, c.value)
+		behind := s.capacity > 0 && s.senders.first != nil
+		w.setArmed(!behind || !s.received || !s.mayDisarm(w))
+		s.manyArmed = s.manyArmed || behind && w.armed()
+		s.senders.add(w)
+	}
+	p.relieve = false
+	p.state.Store(waiting)
+}
+
+// wait parks until one of op's cases is done, and returns its index, or None if they must be tried again.
+//
+//go:norace
+func (p *parking) wait(op *operation) int {
+	p.noteBlock(op)
+	if race.Enabled {
+		p.before, p.after = race.Release(), nil
+	}
+	index := p.park(op)
+	if index != None {
+		p.completedNatively(op, op.cases[index])
+	} else if w := p.winner; w != nil {
+		index = int(w.index)
+		if c := op.cases[index]; !c.send {
+			c.element.move(c.value, w.cell.value)
+			c.open = true
+		}
+		p.after.Acquire()
+	}
+	p.leave()
+	return index
+}
+
+//go:norace
+func (p *parking) noteBlock(op *operation) {
+	payload, n := p.g.Scratch(len(op.cases)*recorder.MaxWant), 0
+	for _, c := range op.cases {
+		if c.record != nil {
+			n = recorder.PutWant(payload, n, trace.Want{Kind: c.kind(), Site: c.site, Object: c.record.Number})
+		} else if c.channel == nil {
+			n = recorder.PutWant(payload, n, trace.Want{Kind: c.kind(), Site: c.site})
+		}
+	}
+	p.g.Block(goroutine.Site(op.at), payload[:n], 0)
+}
+
+// park stays in the native select until it takes a case, whose index it
+// returns, or until a peer has served the goroutine.
+//
+//go:norace
+func (p *parking) park(op *operation) (index int) {
+	returned := false
+	defer p.leaveIfPanicking(op, &returned)
+	for again := true; again; {
+		for i := range p.waiters {
+			op.cases[p.waiters[i].index].unarmed = !p.waiters[i].armed()
+		}
+		if op.park != nil {
+			index = op.park(p.debugger)
+		} else if len(p.waiters) == 0 {
+			index = op.cases[0].element.park(op.cases[0], p.debugger)
+		} else {
+			c := op.cases[p.waiters[0].index]
+			index = c.element.park(c, p.debugger)
+		}
+		again = index == None && p.obey(op)
+	}
+	returned = true
+	return index
+}
+
+// obey does what was wanted by whoever took the debugger alternative, and reports whether to park again.
+//
+//go:norace
+func (p *parking) obey(op *operation) bool {
+	for tries := 0; ; tries++ {
+		switch p.state.Load() {
+		case served:
+			return false
+		case requested:
+			request := p.request
+			p.request = nil
+			request()
+			fallthrough
+		case roused:
+			p.state.Store(waiting)
+			return true
+		case errand:
+			p.runErrand(op.cases)
+		default:
+			pause(tries)
+		}
+	}
+}
+
+// completedNatively logs a case that a close or uninstrumented code completed.
+//
+//go:norace
+func (p *parking) completedNatively(op *operation, c *Case) {
+	p.winner = nil
+	p.state.Store(idle)
+	c.record.Lock()
+	if s := &c.record.State; c.send {
+		s.shared = s.shared || s.capacity > 0
+		c.sentNatively(c.party(p.g))
+	} else {
+		if op.park != nil {
+			c.open = *c.ok
+		}
+		c.receivedNatively(p.g, false)
+	}
+	c.record.Unlock()
+}
+
+// leaveIfPanicking tidies up after the native select has found a send's channel closed.
+//
+//go:norace
+func (p *parking) leaveIfPanicking(op *operation, returned *bool) {
+	if *returned {
+		return
+	}
+	p.winner = nil
+	p.state.Store(idle)
+	// Go does not say which case it was. If no recorded close explains it, blame the first send.
+	var blamed *Case
+	for _, c := range op.cases {
+		if c.send && c.record != nil {
+			c.record.Lock()
+			if blamed == nil || c.record.State.closedAt != 0 {
+				blamed = c
+			}
+			c.record.Unlock()
+		}
+	}
+	if blamed != nil {
+		blamed.record.Lock()
+		blamed.logSendOnClosed(p.g)
+		blamed.record.Unlock()
+	}
+	p.leave()
+}
+
+// leave takes the waiters out of their queues, and arms any sender that is then first in its own.
+//
+//go:norace
+func (p *parking) leave() {
+	for i := range p.waiters {
+		w := &p.waiters[i]
+		if w != p.winner || p.relieve {
+			w.record.Lock()
+			w.unlink()
+			if first := w.record.State.senders.first; first != nil {
+				first.arm(true)
+			}
+			w.record.Unlock()
+		}
+		p.returnCell(w.cell)
+		w.record, w.cell = nil, nil
+	}
+}

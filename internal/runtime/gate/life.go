@@ -1,0 +1,167 @@
+package gate
+
+import (
+	"runtime"
+
+	"github.com/ddgen/ddgen/internal/runtime/goroutine"
+	"github.com/ddgen/ddgen/internal/runtime/object"
+	"github.com/ddgen/ddgen/internal/runtime/race"
+	"github.com/ddgen/ddgen/internal/runtime/site"
+	"github.com/ddgen/ddgen/logging/trace"
+)
+
+// numbers counts the goroutines.
+var numbers race.Uint64
+
+// A Birth describes a goroutine that no instrumented go statement started.
+type Birth struct {
+	Site   site.Text // of its first operation
+	Name   string    // of the function that started it, or of the test that it runs
+	Parent uint64    // the goroutine that called that function, if it is known
+}
+
+// Current returns the calling goroutine, which is about to do the operation at a site.
+// If uninstrumented code started it, it is adopted now.
+//
+//go:norace
+func Current(at site.Text) *goroutine.G {
+	g, id := goroutine.Current()
+	if g.ID != id {
+		adopt(g, at)
+	}
+	return g
+}
+
+//go:norace
+func adopt(g *goroutine.G, at site.Text) {
+	origin := goroutine.ReadOrigin(true)
+	birth := Birth{at, origin.Creator, goroutine.NumberOf(origin.ParentID)}
+	g.Begin(goroutine.Life{ID: origin.ID, Number: Identify(birth), Bubble: origin.Bubble})
+	Before(g, trace.Start, at, nil)
+	LogStart(g, at, nil, &trace.Record{Flags: trace.Foreign, Payload: []byte(origin.Creator)})
+	if birth.Parent != 0 {
+		g.Note(&trace.Record{Kind: trace.Parent, Value: int64(birth.Parent)})
+	}
+	After(g)
+}
+
+// Identify returns the number for a goroutine that no Go event announced.
+func Identify(birth Birth) uint64 {
+	if controller != nil {
+		if number := controller.Identify(birth); number != 0 {
+			return number
+		}
+	}
+	return numbers.Add(1)
+}
+
+// BeginMain makes the calling goroutine the first.
+func BeginMain() {
+	g, id := goroutine.Current()
+	g.Begin(goroutine.Life{ID: id, Number: 1})
+	numbers.CompareAndSwap(0, 1)
+	Before(g, trace.Start, "", nil)
+	LogStart(g, "", nil, &trace.Record{})
+	After(g)
+}
+
+// LogStart completes r as g's first event, and logs it as [Log] does.
+//
+//go:norace
+func LogStart(g *goroutine.G, at site.Text, o *object.Object, r *trace.Record) {
+	r.Kind, r.Value = trace.Start, int64(g.ID)
+	if g.Bubble != 0 {
+		r.Flags |= trace.Bubbled
+	}
+	Log(g, at, o, r)
+}
+
+// A Child is a goroutine that has been announced and has yet to start.
+type Child struct {
+	site           site.Text
+	number, bubble uint64
+	spawn          object.Stamp
+}
+
+// Spawn logs that the caller is about to start a goroutine, which must then call [Child.Run].
+//
+//go:norace
+func Spawn(at site.Text) Child {
+	g := Current(at)
+	var number uint64
+	if recorded := Before(g, trace.Go, at, nil); recorded != nil {
+		number = uint64(recorded.Value)
+	} else {
+		number = numbers.Add(1)
+	}
+	Log(g, at, nil, &trace.Record{Kind: trace.Go, Value: int64(number)})
+	After(g)
+	return Child{at, number, g.Bubble, object.Stamp{Clock: g.Clock, Color: g.Color}}
+}
+
+// Run runs body as the child.
+//
+//go:norace
+func (c Child) Run(body func()) {
+	g, id := goroutine.Current()
+	g.Begin(goroutine.Life{ID: id, Number: c.number, Bubble: c.bubble})
+	g.Follow(c.spawn)
+	Before(g, trace.Start, c.site, nil)
+	LogStart(g, c.site, nil, &trace.Record{})
+	After(g)
+	RunToEnd(g, c.site, body)
+}
+
+// RunToEnd runs body and then logs g's end, however that comes.
+//
+//go:norace
+func RunToEnd(g *goroutine.G, at site.Text, body func()) {
+	returned := false
+	defer end(g, at, &returned)
+	body()
+	returned = true
+}
+
+//go:norace
+func end(g *goroutine.G, at site.Text, returned *bool) {
+	End(g, at, !*returned && Unwinding() == Panic)
+}
+
+// End logs g's last event.
+//
+//go:norace
+func End(g *goroutine.G, at site.Text, panicked bool) {
+	r := trace.Record{Kind: trace.End}
+	if panicked {
+		r.Flags = trace.Panicked
+	}
+	Pass(g, at, nil, &r)
+	g.End()
+}
+
+// An Unwind is why deferred calls are running.
+type Unwind int
+
+// The reasons.
+const (
+	Return Unwind = iota
+	Panic
+	Goexit
+)
+
+// Unwinding tells a deferred function, or one that it calls, why it runs.
+// It reads the stack, because recover would change how the program ends.
+func Unwinding() Unwind {
+	var callers [6]uintptr
+	frames := runtime.CallersFrames(callers[:runtime.Callers(2, callers[:])])
+	for more := true; more; {
+		var frame runtime.Frame
+		switch frame, more = frames.Next(); frame.Function {
+		case "runtime.gopanic":
+			return Panic
+		case "runtime.Goexit":
+			return Goexit
+		}
+	}
+	return Return
+}

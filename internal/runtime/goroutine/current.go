@@ -1,0 +1,114 @@
+package goroutine
+
+import (
+	"iter"
+	"unsafe"
+
+	"github.com/ddgen/ddgen/internal/runtime/index"
+	"github.com/ddgen/ddgen/internal/runtime/race"
+)
+
+var (
+	// known is keyed by the address of Go's own structure for the goroutine,
+	// which is never freed, or by its id where that address is not to be had.
+	known      index.Map[G]
+	knownMutex race.Mutex
+
+	// idOffset is where Go's structure holds the goroutine's id, or 0 if that is not known.
+	idOffset = findIDOffset()
+)
+
+// Current returns the calling goroutine's G, and Go's id for the goroutine.
+// If g.ID differs from that id, the goroutine is new, and g awaits [G.Begin].
+//
+//go:norace
+func Current() (g *G, id uint64) {
+	var key uint64
+	if idOffset != 0 {
+		structure := getg()
+		key, id = uint64(uintptr(structure)), wordAt(structure, idOffset)
+	} else {
+		id = ReadOrigin(false).ID
+		key = id
+	}
+	if g = known.Get(key); g == nil {
+		g = new(G)
+		knownMutex.Lock()
+		known.Put(key, g)
+		knownMutex.Unlock()
+	}
+	return g, id
+}
+
+// Begin gives g to a new goroutine.
+//
+//go:norace
+func (g *G) Begin(life Life) {
+	// Nothing orders a goroutine after its predecessor in the race detector's
+	// eyes, and a channel belongs to the bubble in which it was made.
+	if race.Enabled || life.Bubble != g.Bubble {
+		g.Parking, g.scratch = nil, nil
+	}
+	g.Life = life
+	recent[life.ID%uint64(len(recent))].Store(life.ID<<32 | life.Number&(1<<32-1))
+}
+
+// recent holds pairs of Go's id and number, 32 bits each. A newer goroutine may displace an older one.
+var recent [4096]race.Uint64
+
+// NumberOf returns the number of the goroutine that has or had Go's id, or 0 if that is not known.
+//
+//go:norace
+func NumberOf(id uint64) uint64 {
+	if pair := recent[id%uint64(len(recent))].Load(); pair>>32 == id {
+		return pair & (1<<32 - 1)
+	}
+	return 0
+}
+
+// End frees g for the next goroutine.
+//
+//go:norace
+func (g *G) End() {
+	if idOffset == 0 {
+		knownMutex.Lock()
+		known.Put(g.ID, nil)
+		knownMutex.Unlock()
+	}
+	g.ID, g.Watcher = 0, nil
+}
+
+//go:norace
+//go:nocheckptr
+func wordAt(structure unsafe.Pointer, offset uintptr) uint64 {
+	return *(*uint64)(unsafe.Add(structure, offset))
+}
+
+// findIDOffset looks for the one word that holds the id in each of a few goroutines.
+// They are coroutines, which are certain to be gone when it returns.
+func findIDOffset() uintptr {
+	if getg() == nil {
+		return 0
+	}
+	const words = 32 // fewer than the structure has ever had
+	candidates := uint64(1<<words - 1)
+	sample := func(func(struct{}) bool) {
+		id := ReadOrigin(false).ID
+		for i := range uintptr(words) {
+			if wordAt(getg(), 8*i) != id {
+				candidates &^= 1 << i
+			}
+		}
+	}
+	sample(nil)
+	for range 2 {
+		next, _ := iter.Pull(sample)
+		next()
+	}
+	for i := range uintptr(words) {
+		if candidates == 1<<i {
+			return 8 * i
+		}
+	}
+	return 0
+}

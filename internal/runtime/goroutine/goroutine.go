@@ -1,0 +1,158 @@
+// Package goroutine keeps each goroutine's clock and color, and logs its events.
+package goroutine
+
+import (
+	_ "unsafe" // for go:linkname
+
+	"github.com/ddgen/ddgen/clock"
+	"github.com/ddgen/ddgen/internal/runtime/object"
+	"github.com/ddgen/ddgen/internal/runtime/race"
+	"github.com/ddgen/ddgen/internal/runtime/recorder"
+	"github.com/ddgen/ddgen/internal/runtime/site"
+	"github.com/ddgen/ddgen/logging/trace"
+)
+
+// A G is the runtime's record of a goroutine. It is used by that goroutine,
+// or, while the goroutine is parked, by the one peer that has claimed it.
+//
+// Go reuses its goroutine structures, and a G stays with its structure, so a
+// new goroutine inherits the room that its predecessor had in the trace.
+type G struct {
+	Life
+	stream  recorder.Stream
+	scratch []byte
+	// Parking is package channel's means of waiting, kept here for reuse.
+	Parking any
+}
+
+// Life is the part of a G that starts afresh with each goroutine.
+type Life struct {
+	ID      uint64 // Go's own; 0 while no goroutine has this G
+	Number  uint64
+	Seq     uint64
+	Clock   clock.Lamport
+	Color   uint64
+	Bubble  uint64  // the testing/synctest bubble, or 0
+	Watcher Watcher // set under control
+	Blocked bool    // the latest record is a Block
+}
+
+// A Watcher is told of each event of one goroutine, with the event's object still locked.
+type Watcher interface {
+	Logged(r trace.Record, o *object.Object)
+}
+
+var (
+	output  *recorder.File
+	sites   recorder.Sites
+	objects race.Uint64
+	era     race.Uint64
+	began   = nanotime() - 1
+)
+
+// RecordTo sends all later records to file. It must be called before the first.
+func RecordTo(file *recorder.File) { output = file }
+
+// nanotime is Go's monotonic clock, which, unlike time.Now, is real inside a synctest bubble too.
+//
+//go:linkname nanotime runtime.nanotime
+func nanotime() int64
+
+// Now returns the nanoseconds since the process began. It is never 0.
+//
+//go:norace
+func Now() int64 { return nanotime() - began }
+
+// NextEra notes that a sleep or a timer has ended. See [trace.Record.Era].
+func NextEra() { era.Add(1) }
+
+// Site returns the number by which records name a site.
+//
+//go:norace
+func Site(text site.Text) uint32 { return sites.Number(output, text) }
+
+// SiteText is the inverse of [Site].
+func SiteText(number uint32) site.Text { return sites.Text(number) }
+
+// Instrumented reports whether a package has had an event.
+func Instrumented(importPath string) bool { return sites.Seen(importPath) }
+
+// timeEvery is how many events of a goroutine that never blocks lie between two with a time.
+const timeEvery = 64
+
+// Log stamps r as g's next event, and as the next of o unless o is nil, and writes it. o must be locked.
+// The clock and the color flow both ways between goroutine and object.
+//
+//go:norace
+func (g *G) Log(o *object.Object, r *trace.Record) {
+	if o == nil {
+		g.Clock++
+	} else {
+		g.Clock, g.Color = g.Clock.Next(o.Clock), max(g.Color, o.Color)
+		o.Clock, o.Color = g.Clock, g.Color
+		o.Order++
+		r.Object, r.Order = o.Number, o.Order
+	}
+	if g.Blocked || g.Seq%timeEvery == 0 {
+		r.Time, g.Blocked = Now(), false
+	}
+	g.Note(r)
+	g.Seq++
+	if g.Watcher != nil {
+		g.Watcher.Logged(*r, o)
+	}
+}
+
+// Follow makes g's next event come after the one that left stamp.
+//
+//go:norace
+func (g *G) Follow(stamp object.Stamp) {
+	g.Clock, g.Color = max(g.Clock, stamp.Clock), max(g.Color, stamp.Color)
+}
+
+// Note writes r at g's present, without making it an event.
+//
+//go:norace
+func (g *G) Note(r *trace.Record) {
+	r.Goroutine, r.Seq, r.Lamport, r.Color, r.Era = g.Number, g.Seq, g.Clock, g.Color, era.Load()
+	g.stream.Write(output, r)
+}
+
+// Declare implements [object.Declarer].
+//
+//go:norace
+func (g *G) Declare(o *object.Object, d object.Declaration) {
+	o.Number, o.Clock, o.Class, o.Made = objects.Add(1), g.Clock, d.Class, d.Made
+	r := trace.Record{Kind: trace.Declare, Site: Site(d.Site), Object: o.Number, Order: uint64(d.Capacity), Value: int64(d.Class)}
+	if !d.Made {
+		r.Flags = trace.Foreign
+	}
+	g.Note(&r)
+}
+
+// Scratch returns size bytes in which to build a payload. They are g's until the next call.
+//
+//go:norace
+func (g *G) Scratch(size int) []byte {
+	if size > len(g.scratch) {
+		g.scratch = make([]byte, max(size, 32))
+	}
+	return g.scratch[:size]
+}
+
+// Block notes that g is about to wait for the wants in payload; see [recorder.PutWant].
+// No code runs at a fatal deadlock, so it must be called before g parks.
+//
+//go:norace
+func (g *G) Block(at uint32, payload []byte, value int64) {
+	g.Note(&trace.Record{Kind: trace.Block, Site: at, Time: Now(), Payload: payload, Value: value})
+	g.Blocked = true
+}
+
+// BlockOn is Block for one operation on one object.
+//
+//go:norace
+func (g *G) BlockOn(kind trace.Kind, at uint32, o *object.Object) {
+	payload := g.Scratch(recorder.MaxWant)
+	g.Block(at, payload[:recorder.PutWant(payload, 0, trace.Want{Kind: kind, Site: at, Object: o.Number})], 0)
+}

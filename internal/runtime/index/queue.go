@@ -1,0 +1,45 @@
+package index
+
+// A Queue is first in, first out. It does no locking. The zero Queue is empty.
+type Queue[T any] struct {
+	ring         []T
+	first, count int
+}
+
+// Len returns the number of elements.
+//
+//go:norace
+func (q *Queue[T]) Len() int { return q.count }
+
+// At returns the element that has i others before it.
+//
+//go:norace
+func (q *Queue[T]) At(i int) *T { return &q.ring[(q.first+i)&(len(q.ring)-1)] }
+
+// Push adds an element at the end.
+//
+//go:norace
+func (q *Queue[T]) Push(element T) {
+	if q.count == len(q.ring) {
+		ring := make([]T, max(1, 2*q.count))
+		for i := range q.count {
+			ring[i] = *q.At(i)
+		}
+		q.ring, q.first = ring, 0
+	}
+	*q.At(q.count) = element
+	q.count++
+}
+
+// Pop removes the first element, which must exist.
+//
+//go:norace
+func (q *Queue[T]) Pop() T {
+	var zero T
+	first := q.At(0)
+	element := *first
+	*first = zero
+	q.first++
+	q.count--
+	return element
+}

@@ -1,0 +1,162 @@
+// Package object keeps a record for each channel, lock and other thing that
+// goroutines share, for as long as that thing lives.
+package object
+
+import (
+	"runtime"
+	"unsafe"
+
+	"github.com/ddgen/ddgen/clock"
+	"github.com/ddgen/ddgen/internal/runtime/index"
+	"github.com/ddgen/ddgen/internal/runtime/memory"
+	"github.com/ddgen/ddgen/internal/runtime/race"
+	"github.com/ddgen/ddgen/internal/runtime/site"
+	"github.com/ddgen/ddgen/logging/trace"
+)
+
+// An Object orders the events on one shared thing. Its lock guards Order,
+// Clock and Color, and the State of its [Entry].
+type Object struct {
+	race.Mutex
+	Number uint64
+	Order  uint64 // the number of its events
+	Clock  clock.Lamport
+	Color  uint64
+	Class  trace.Class
+	Made   bool // by instrumented code, so that it is the same object in every run
+}
+
+// A Stamp is what an event leaves behind for those that it causes.
+type Stamp struct {
+	trace.Ref
+	Clock clock.Lamport
+	Color uint64
+}
+
+// Latest returns the stamp of the object's latest event.
+//
+//go:norace
+func (o *Object) Latest() Stamp {
+	return Stamp{trace.Ref{Object: o.Number, Order: o.Order}, o.Clock, o.Color}
+}
+
+// A Declaration describes an object that is new to the runtime.
+type Declaration struct {
+	Class    trace.Class
+	Site     site.Text
+	Capacity int
+	Made     bool
+}
+
+// A Declarer numbers a new object and notes it in the trace.
+type Declarer interface {
+	Declare(*Object, Declaration)
+}
+
+// An Entry is an object with what its kind needs to remember.
+// State must not refer to the thing itself, which would then never be freed.
+type Entry[S any] struct {
+	Object
+	watch memory.Watch
+	State S
+}
+
+//go:norace
+func (e *Entry[S]) alive() bool { return e.watch.Alive() }
+
+// A Table finds entries by the address of their thing. The zero Table is empty.
+type Table[S any] struct {
+	shards   [shards]shard[S]
+	sweeping race.Uint64 // 1 while a sweep is due after the next collection
+}
+
+type shard[S any] struct {
+	mutex   race.Mutex
+	entries index.Map[Entry[S]]
+}
+
+const (
+	shardBits = 4
+	shards    = 1 << shardBits
+
+	// A smaller shard drops its dead entries only when it fills up.
+	sweepAbove = 1024
+)
+
+//go:norace
+func (t *Table[S]) shard(key uint64) *shard[S] { return &t.shards[index.Hash(key)>>(64-shardBits)] }
+
+// Find returns the entry for the thing at p, or nil.
+//
+//go:norace
+func (t *Table[S]) Find(p unsafe.Pointer) *Entry[S] {
+	key := uint64(uintptr(p))
+	if e := t.shard(key).entries.Get(key); e != nil && e.watch.Alive() {
+		return e
+	}
+	return nil
+}
+
+// Obtain returns the entry for the thing at p. If there is none, by declares it with the given state.
+//
+//go:norace
+func (t *Table[S]) Obtain(p unsafe.Pointer, by Declarer, declaration Declaration, state S) *Entry[S] {
+	key := uint64(uintptr(p))
+	s := t.shard(key)
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if e := s.entries.Get(key); e != nil && e.watch.Alive() {
+		return e
+	}
+	e := &Entry[S]{State: state}
+	if declaration.Class == trace.ClassChannel {
+		e.watch = memory.WatchHeap(p)
+	} else {
+		e.watch = memory.WatchAny(p)
+	}
+	if by != nil {
+		by.Declare(&e.Object, declaration)
+	}
+	if s.entries.Full() {
+		s.entries.Keep((*Entry[S]).alive)
+		if s.entries.Len() > sweepAbove {
+			t.sweepLater()
+		}
+	}
+	s.entries.Put(key, e)
+	return e
+}
+
+//go:norace
+func (t *Table[S]) sweepLater() {
+	if t.sweeping.CompareAndSwap(0, 1) {
+		race.Disable()
+		runtime.AddCleanup(new(*byte), (*Table[S]).sweep, t)
+		race.Enable()
+	}
+}
+
+//go:norace
+func (t *Table[S]) sweep() {
+	t.sweeping.Store(0)
+	for i := range t.shards {
+		s := &t.shards[i]
+		s.mutex.Lock()
+		if s.entries.Keep((*Entry[S]).alive); s.entries.Len() > sweepAbove {
+			t.sweepLater()
+		}
+		s.mutex.Unlock()
+	}
+}
+
+// Len returns the number of entries, with the dead ones that have not been dropped yet.
+//
+//go:norace
+func (t *Table[S]) Len() (count int) {
+	for i := range t.shards {
+		t.shards[i].mutex.Lock()
+		count += t.shards[i].entries.Len()
+		t.shards[i].mutex.Unlock()
+	}
+	return count
+}

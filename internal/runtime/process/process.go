@@ -1,0 +1,116 @@
+// Package process starts the recording when the program starts.
+package process
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"runtime/debug"
+	"strconv"
+	"strings"
+	"time"
+	_ "unsafe" // for go:linkname
+
+	"github.com/ddgen/ddgen/internal/runtime/gate"
+	"github.com/ddgen/ddgen/internal/runtime/goroutine"
+	"github.com/ddgen/ddgen/internal/runtime/race"
+	"github.com/ddgen/ddgen/internal/runtime/recorder"
+	"github.com/ddgen/ddgen/internal/runtime/store"
+	"github.com/ddgen/ddgen/internal/runtime/wire"
+)
+
+// copies has one symbol in every copy of the runtime, so the linker gives them one variable.
+//
+//go:linkname copies ddgen.runtimeCopies
+var copies int
+
+// Start opens the trace and logs the start of the main goroutine. If recording
+// cannot start, it says so and the program runs unrecorded.
+func Start() {
+	if copies++; copies == 2 {
+		warn("this program links two copies of ddgen's runtime. Each writes its own trace, " +
+			"and takes the other's code for uninstrumented; require github.com/ddgen/ddgen in both modules and generate again")
+	}
+	if dir := os.Getenv("DDGEN_OUT"); dir != os.DevNull {
+		if err := record(dir); err != nil {
+			warn("cannot record: " + err.Error())
+		}
+	}
+	gate.BeginMain()
+}
+
+func warn(message string) { _, _ = os.Stderr.WriteString("ddgen: " + message + "\n") }
+
+func record(dir string) (err error) {
+	if dir == "" {
+		dir, err = store.NewRun()
+	} else {
+		err = os.MkdirAll(dir, 0o700)
+	}
+	if err != nil {
+		return err
+	}
+	program := findProgram()
+	file, err := createTrace(dir, program.name)
+	if err != nil {
+		return err
+	}
+	kept, err := program.keep(dir)
+	if err != nil {
+		warn("cannot keep the program with its trace: " + err.Error())
+	}
+	output, err := recorder.Create(file, header(program.buildID, kept), func(err error) {
+		warn("recording stops here, and the program runs on: " + err.Error())
+	})
+	if err != nil {
+		return errors.Join(err, file.Close(), os.Remove(file.Name()))
+	}
+	goroutine.RecordTo(output)
+	keepCrash(strings.TrimSuffix(file.Name(), wire.TraceSuffix) + wire.CrashSuffix)
+	return nil
+}
+
+// createTrace makes NAME-PID.trace, or NAME-PID.2.trace and so on if that is taken.
+func createTrace(dir, name string) (*os.File, error) {
+	stem := filepath.Join(dir, name+"-"+strconv.Itoa(os.Getpid()))
+	for count, suffix := 2, ""; ; count, suffix = count+1, "."+strconv.Itoa(count) {
+		file, err := os.OpenFile(stem+suffix+wire.TraceSuffix, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o600)
+		if !errors.Is(err, fs.ErrExist) {
+			return file, err
+		}
+	}
+}
+
+// keepCrash has Go write its report of a panic or a fatal error to path too.
+// The report only adds to the trace, so a failure is not worth a warning.
+func keepCrash(path string) {
+	if file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600); err == nil {
+		_ = debug.SetCrashOutput(file, debug.CrashOptions{})
+		file.Close()
+	}
+}
+
+func header(buildID, kept string) []string {
+	dir, _ := os.Getwd()
+	fields := []string{
+		"pid=" + strconv.Itoa(os.Getpid()),
+		"started=" + strconv.FormatInt(time.Now().UnixNano()-goroutine.Now(), 10),
+		"dir=" + dir,
+		"build=" + buildID,
+		"program=" + kept,
+		"go=" + runtime.Version(),
+		"platform=" + runtime.GOOS + "/" + runtime.GOARCH,
+		"godebug=" + os.Getenv("GODEBUG"),
+		"race=" + strconv.FormatBool(race.Enabled),
+	}
+	for _, arg := range os.Args {
+		fields = append(fields, "arg="+arg)
+	}
+	for _, variable := range os.Environ() {
+		name, value, _ := strings.Cut(variable, "=")
+		fields = append(fields, "env="+wire.HashSetting(value)+" "+name)
+	}
+	return fields
+}

@@ -1,0 +1,109 @@
+// Package race keeps the runtime invisible to the race detector.
+//
+// The detector must see neither the runtime's synchronisation, which would hide
+// the program's races, nor its memory accesses, which would then look like
+// races themselves. So the runtime synchronises only through this package, and
+// marks every function that touches shared state //go:norace. That mark does
+// not reach into closures, maps, append or copy, so those never touch shared state.
+package race
+
+import (
+	"sync"
+	"sync/atomic"
+)
+
+// A Mutex is a lock that orders nothing in the detector's eyes.
+type Mutex struct{ mutex sync.Mutex }
+
+//go:norace
+func (m *Mutex) Lock() {
+	Disable()
+	m.mutex.Lock()
+	Enable()
+}
+
+//go:norace
+func (m *Mutex) Unlock() {
+	Disable()
+	m.mutex.Unlock()
+	Enable()
+}
+
+// A Uint64 is an atomic number that orders nothing in the detector's eyes.
+type Uint64 struct{ value atomic.Uint64 }
+
+//go:norace
+func (u *Uint64) Load() uint64 {
+	Disable()
+	value := u.value.Load()
+	Enable()
+	return value
+}
+
+//go:norace
+func (u *Uint64) Store(value uint64) {
+	Disable()
+	u.value.Store(value)
+	Enable()
+}
+
+//go:norace
+func (u *Uint64) Add(delta int64) uint64 {
+	Disable()
+	value := u.value.Add(uint64(delta))
+	Enable()
+	return value
+}
+
+//go:norace
+func (u *Uint64) CompareAndSwap(old, new uint64) bool {
+	Disable()
+	swapped := u.value.CompareAndSwap(old, new)
+	Enable()
+	return swapped
+}
+
+// A Pointer is an atomic pointer that orders nothing in the detector's eyes.
+type Pointer[T any] struct{ value atomic.Pointer[T] }
+
+//go:norace
+func (p *Pointer[T]) Load() *T {
+	Disable()
+	value := p.value.Load()
+	Enable()
+	return value
+}
+
+//go:norace
+func (p *Pointer[T]) Store(value *T) {
+	Disable()
+	p.value.Store(value)
+	Enable()
+}
+
+// Copy is copy for shared slices. to must be at least as long as from.
+//
+//go:norace
+func Copy[T any](to, from []T) {
+	if !Enabled {
+		copy(to, from)
+		return
+	}
+	for i := range from {
+		to[i] = from[i]
+	}
+}
+
+// Append is append for shared slices.
+//
+//go:norace
+func Append[T any](list []T, element T) []T {
+	if len(list) == cap(list) {
+		grown := make([]T, len(list), max(4, 2*len(list)))
+		Copy(grown, list)
+		list = grown
+	}
+	list = list[:len(list)+1]
+	list[len(list)-1] = element
+	return list
+}

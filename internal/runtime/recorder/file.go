@@ -1,0 +1,141 @@
+// Package recorder writes a process's trace.
+//
+// Records go straight into a shared mapping of the file, so they need no
+// flushing and outlive the process however it ends.
+package recorder
+
+import (
+	"encoding/binary"
+	"errors"
+	"os"
+	"strings"
+
+	"github.com/ddgen/ddgen/internal/runtime/race"
+	"github.com/ddgen/ddgen/internal/runtime/wire"
+)
+
+const (
+	minSegment = 64 << 10 // a multiple of every system's unit of mapping
+	maxSegment = wire.MaxSlack / 2
+)
+
+// A File is a trace that is being written. It grows by segments, and hands
+// out chunks of them to streams. A nil File discards everything.
+type File struct {
+	file     *os.File
+	identity os.FileInfo
+	onError  func(error)
+	preamble []byte
+
+	mutex   race.Mutex // guards the rest
+	extent  int64
+	current *segment
+	free    []byte // of current
+	failed  bool
+}
+
+// A segment is one mapping. It is unmapped once all of its chunks are full.
+type segment struct {
+	memory []byte
+	users  int
+}
+
+// Create starts a trace in the empty file, with header's key=value fields.
+// If writing fails later on, onError is called once and the rest is discarded.
+func Create(file *os.File, header []string, onError func(error)) (*File, error) {
+	identity, err := file.Stat()
+	if err != nil {
+		return nil, err
+	}
+	body := strings.Join(header, "\x00")
+	start := make([]byte, wire.AtHeader+wire.Align(len(body)))
+	copy(start, wire.Magic)
+	copy(start[wire.AtHeader:], body)
+	binary.LittleEndian.PutUint32(start[wire.AtVersion:], wire.Version)
+	binary.LittleEndian.PutUint32(start[wire.AtHeaderSize:], uint32(len(body)))
+	binary.LittleEndian.PutUint32(start[wire.AtHeaderSum:], wire.Checksum(start[wire.AtHeader:]))
+	if _, err := file.WriteAt(start, 0); err != nil {
+		return nil, err
+	}
+	f := &File{file: file, identity: identity, onError: onError}
+	if err := f.grow(len(start), len(start)); err != nil {
+		return nil, err
+	}
+	f.current.users++ // the preamble stays mapped
+	f.free = f.free[len(start):]
+	return f, nil
+}
+
+// allocate retires a chunk of the segment old, if there is one, and returns a
+// new chunk of about size bytes and no less than need. It returns nil if recording has failed.
+//
+//go:norace
+func (f *File) allocate(old *segment, size, need int) ([]byte, *segment) {
+	if f == nil {
+		return nil, nil
+	}
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	release(old)
+	if !f.failed && len(f.free) < need {
+		race.Disable()
+		if err := f.grow(need, 0); err != nil {
+			f.failed, f.preamble[wire.AtStopped] = true, 1
+			f.onError(err)
+		}
+		race.Enable()
+	}
+	if f.failed {
+		return nil, nil
+	}
+	size = min(max(size, need), len(f.free))
+	chunk := f.free[:size:size]
+	f.free = f.free[size:]
+	putUint32(chunk, uint32(size))
+	f.current.users++
+	return chunk, f.current
+}
+
+//go:norace
+func release(s *segment) {
+	if s == nil {
+		return
+	}
+	if s.users--; s.users == 0 {
+		unmap(s.memory)
+	}
+}
+
+var zeros [minSegment]byte
+
+// grow adds a segment of at least need bytes, of which the first written are in the file already.
+//
+//go:norace
+func (f *File) grow(need, written int) error {
+	if now, err := f.file.Stat(); err != nil || !os.SameFile(now, f.identity) {
+		return errors.New("the program closed the trace's file descriptor")
+	}
+	size := max(int(min(f.extent, maxSegment)), need)
+	size = (size + minSegment - 1) / minSegment * minSegment
+	// Writing claims the disk blocks now. A full disk would otherwise show up as SIGBUS.
+	for written < size {
+		n, err := f.file.WriteAt(zeros[:min(size-written, len(zeros))], f.extent+int64(written))
+		if written += n; err != nil {
+			return err
+		}
+	}
+	memory, err := mapFile(f.file, f.extent, size)
+	if err != nil {
+		return err
+	}
+	if len(f.free) > 0 {
+		putUint32(f.free, uint32(len(f.free))) // an empty chunk leads the reader on
+	}
+	release(f.current)
+	f.current, f.free, f.extent = &segment{memory, 1}, memory, f.extent+int64(size)
+	if f.preamble == nil {
+		f.preamble = memory[:wire.AtHeader]
+	}
+	binary.LittleEndian.PutUint64(f.preamble[wire.AtExtent:], uint64(f.extent))
+	return nil
+}

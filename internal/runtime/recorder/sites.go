@@ -1,0 +1,117 @@
+package recorder
+
+import (
+	"encoding/binary"
+	"runtime"
+	"strings"
+	"unsafe"
+
+	"github.com/ddgen/ddgen/internal/runtime/index"
+	"github.com/ddgen/ddgen/internal/runtime/race"
+	"github.com/ddgen/ddgen/internal/runtime/site"
+	"github.com/ddgen/ddgen/internal/runtime/wire"
+)
+
+// Sites numbers the sites in order of first use, and writes each to the trace then.
+// The zero Sites is ready.
+type Sites struct {
+	known  index.Map[knownSite] // by the address of the constant
+	mutex  race.Mutex
+	stream Stream
+	texts  []site.Text
+}
+
+type knownSite struct {
+	text   site.Text // keeps the address in use, should it not be a constant's
+	number uint32
+}
+
+// Number returns the number of a site, or 0 for the empty text.
+//
+//go:norace
+func (s *Sites) Number(f *File, text site.Text) uint32 {
+	if text == "" {
+		return 0
+	}
+	key := uint64(uintptr(unsafe.Pointer(unsafe.StringData(string(text)))))
+	if known := s.known.Get(key); known != nil {
+		return known.number
+	}
+	return s.add(f, key, text)
+}
+
+//go:norace
+func (s *Sites) add(f *File, key uint64, text site.Text) uint32 {
+	file := locate(text)
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if known := s.known.Get(key); known != nil {
+		return known.number
+	}
+	s.texts = race.Append(s.texts, text)
+	number := uint32(len(s.texts))
+	definition := binary.AppendUvarint([]byte{wire.TagSite}, uint64(number))
+	for _, field := range []string{string(text), file} {
+		definition = append(binary.AppendUvarint(definition, uint64(len(field))), field...)
+	}
+	if !s.stream.put(definition) && s.stream.nextChunk(f, len(definition)) {
+		s.stream.put(definition)
+	}
+	s.known.Put(key, &knownSite{text, number})
+	return number
+}
+
+// Text is the inverse of Number.
+//
+//go:norace
+func (s *Sites) Text(number uint32) site.Text {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if number == 0 {
+		return ""
+	}
+	return s.texts[number-1]
+}
+
+// Seen reports whether a site of the package has been used.
+//
+//go:norace
+func (s *Sites) Seen(importPath string) bool {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	for _, text := range s.texts {
+		if strings.HasPrefix(string(text), importPath+"|") {
+			return true
+		}
+	}
+	return false
+}
+
+// locate finds the site's file on the stack, since generated code holds no
+// paths. It returns "" if the file is not there.
+func locate(text site.Text) string {
+	decoded, _ := text.Decode()
+	var callers [24]uintptr
+	frames := runtime.CallersFrames(callers[:runtime.Callers(2, callers[:])])
+	for more := true; more; {
+		var frame runtime.Frame
+		frame, more = frames.Next()
+		if (frame.File == decoded.File || strings.HasSuffix(frame.File, "/"+decoded.File)) && !IsOwn(frame.Function) {
+			return frame.File
+		}
+	}
+	return ""
+}
+
+// IsOwn reports whether a function, named as in a stack trace, belongs to ddgen's runtime.
+func IsOwn(function string) bool {
+	rest, within := strings.CutPrefix(function, root)
+	return within && (strings.HasPrefix(rest, "rt.") || strings.HasPrefix(rest, "internal/runtime/") && !strings.Contains(rest, "_test."))
+}
+
+// root is the import path under which this copy of the runtime lives, with a final slash.
+var root = func() string {
+	pc, _, _, _ := runtime.Caller(0)
+	name := runtime.FuncForPC(pc).Name()
+	return name[:max(0, strings.LastIndex(name, "internal/runtime/recorder."))]
+}()

@@ -1,0 +1,182 @@
+package recorder
+
+import (
+	"github.com/ddgen/ddgen/clock"
+	"github.com/ddgen/ddgen/internal/runtime/race"
+	"github.com/ddgen/ddgen/internal/runtime/wire"
+	"github.com/ddgen/ddgen/logging/trace"
+)
+
+const (
+	// Chunks start small, because a program may have a million goroutines.
+	minChunk = 128
+	maxChunk = 8 << 10
+
+	maxSpanOpening = 1 + 3*10
+	maxFields      = 3 + 12*10 // of a record, without its payload
+)
+
+// A Stream appends records to chunks of its own. One writer at a time may use
+// it, for one goroutine after another. The zero Stream is ready.
+type Stream struct {
+	chunk   []byte
+	used    int
+	segment *segment
+	span    span
+}
+
+// A span is what the records since the last span opening have established. The next one gives differences from it.
+type span struct {
+	goroutine  uint64
+	lamport    clock.Lamport
+	color, era uint64
+	time       int64
+	object     uint64
+	orders     [wire.OrderSlots]uint64
+}
+
+// Write appends r to the file. A Block's waits must be in its payload; see [PutWant].
+//
+//go:norace
+func (s *Stream) Write(f *File, r *trace.Record) {
+	if free := s.chunk[s.used:]; r.Goroutine == s.span.goroutine && len(free) >= maxFields+len(r.Payload) {
+		s.used += s.span.encode(free, r)
+		return
+	}
+	s.writeSlowly(f, r)
+}
+
+// writeSlowly opens a span or a chunk if r needs one.
+//
+//go:norace
+func (s *Stream) writeSlowly(f *File, r *trace.Record) {
+	if f == nil {
+		return
+	}
+	var small [maxSpanOpening + maxFields + 64]byte
+	buffer := small[:]
+	if size := maxSpanOpening + maxFields + len(r.Payload); size > len(small) {
+		buffer = make([]byte, size)
+	}
+	for {
+		n := 0
+		if r.Goroutine != s.span.goroutine {
+			n = s.span.open(buffer, r)
+		}
+		n += s.span.encode(buffer[n:], r)
+		if s.put(buffer[:n]) || !s.nextChunk(f, maxSpanOpening+maxFields/2+n) {
+			return
+		}
+	}
+}
+
+// put appends data if the chunk has room. The tag goes last, so that what a
+// dying process leaves half written is not there at all.
+//
+//go:norace
+func (s *Stream) put(data []byte) bool {
+	free := s.chunk[s.used:]
+	if len(data) > len(free) {
+		return false
+	}
+	race.Copy(free[1:], data[1:])
+	free[0] = data[0]
+	s.used += len(data)
+	return true
+}
+
+// nextChunk seals the chunk and takes another with room for need bytes.
+//
+//go:norace
+func (s *Stream) nextChunk(f *File, need int) bool {
+	if s.chunk != nil {
+		putUint32(s.chunk[4:], wire.Checksum(s.chunk[wire.ChunkHeader:]))
+	}
+	size := min(max(2*len(s.chunk), minChunk), maxChunk)
+	chunk, segment := f.allocate(s.segment, size, wire.Align(wire.ChunkHeader+need))
+	*s = Stream{chunk: chunk, used: min(len(chunk), wire.ChunkHeader), segment: segment}
+	return chunk != nil
+}
+
+//go:norace
+func (s *span) open(buffer []byte, r *trace.Record) int {
+	*s = span{goroutine: r.Goroutine, lamport: r.Lamport}
+	buffer[0] = wire.TagSpan
+	return putUnsigned(buffer, putUnsigned(buffer, putUnsigned(buffer, 1, r.Goroutine), r.Seq), uint64(r.Lamport))
+}
+
+// encode writes r at the start of buffer, tag last, and returns its length.
+//
+//go:norace
+func (s *span) encode(buffer []byte, r *trace.Record) int {
+	var mask byte
+	n := putUnsigned(buffer, 2, uint64(r.Site))
+	n = putUnsigned(buffer, n, uint64(r.Lamport-s.lamport))
+	s.lamport = r.Lamport
+	if r.Object != 0 {
+		order := &s.orders[r.Object%wire.OrderSlots]
+		n = putSigned(buffer, n, int64(r.Object-s.object))
+		n = putSigned(buffer, n, int64(r.Order-*order))
+		mask, s.object, *order = wire.HasObject, r.Object, r.Order
+	}
+	if r.Cause.Order != 0 && r.Cause.Object == r.Object {
+		mask, n = mask|wire.HasCause, putUnsigned(buffer, n, r.Order-r.Cause.Order)
+	}
+	if r.Value != 0 {
+		mask, n = mask|wire.HasValue, putSigned(buffer, n, r.Value)
+	}
+	if r.Flags != 0 {
+		buffer[n] = byte(r.Flags)
+		mask, n = mask|wire.HasFlags, n+1
+	}
+	if r.Time != 0 {
+		mask, n = mask|wire.HasTime, putSigned(buffer, n, r.Time-s.time)
+		s.time = r.Time
+	}
+	if len(r.Payload) != 0 {
+		n = putUnsigned(buffer, n, uint64(len(r.Payload)))
+		race.Copy(buffer[n:], r.Payload)
+		mask, n = mask|wire.HasPayload, n+len(r.Payload)
+	}
+	if r.Cause.Order != 0 && r.Cause.Object != r.Object {
+		mask, n = mask|wire.HasForeignCause, putUnsigned(buffer, putUnsigned(buffer, n, r.Cause.Object), r.Cause.Order)
+	}
+	if r.Color != s.color || r.Era != s.era {
+		mask, n = mask|wire.HasContext, putUnsigned(buffer, putUnsigned(buffer, n, r.Color), r.Era)
+		s.color, s.era = r.Color, r.Era
+	}
+	buffer[1] = mask
+	buffer[0] = byte(r.Kind)
+	return n
+}
+
+// MaxWant is the most room that [PutWant] takes.
+const MaxWant = 1 + 5 + 10
+
+// PutWant writes one of a Block's waits at payload[n:], and returns where it ends.
+//
+//go:norace
+func PutWant(payload []byte, n int, want trace.Want) int {
+	payload[n] = byte(want.Kind)
+	return putUnsigned(payload, putUnsigned(payload, n+1, uint64(want.Site)), want.Object)
+}
+
+//go:norace
+func putUnsigned(buffer []byte, n int, value uint64) int {
+	for ; value >= 0x80; value >>= 7 {
+		buffer[n] = byte(value) | 0x80
+		n++
+	}
+	buffer[n] = byte(value)
+	return n + 1
+}
+
+//go:norace
+func putSigned(buffer []byte, n int, value int64) int {
+	return putUnsigned(buffer, n, uint64(value<<1^value>>63))
+}
+
+//go:norace
+func putUint32(buffer []byte, value uint32) {
+	buffer[0], buffer[1], buffer[2], buffer[3] = byte(value), byte(value>>8), byte(value>>16), byte(value>>24)
+}

@@ -1,0 +1,2 @@
+// Package replay has the choosers that decide what a controlled program does next.
+package replay

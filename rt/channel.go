@@ -1,0 +1,53 @@
+package rt
+
+import "github.com/ddgen/ddgen/internal/runtime/channel"
+
+// Made takes and returns the result of a make of a channel.
+func Made[C any](s Site, c C) C {
+	channel.Made(s, channel.Address(c))
+	return c
+}
+
+// Close is close(c).
+func Close[C any](s Site, c C) { channel.Close(s, channel.Address(c)) }
+
+// Send is c <- v.
+func Send[T any](s Site, c chan<- T, v T) {
+	var send SendCase[T]
+	send.describe(s, c, v)
+	channel.Do(send.Case())
+}
+
+// Recv is <-c.
+func Recv[T any](s Site, c <-chan T) T {
+	var receive RecvCase[T]
+	receive.describe(s, c)
+	channel.Do(receive.Case())
+	return receive.Value
+}
+
+// RecvOK is v, ok := <-c.
+func RecvOK[T any](s Site, c <-chan T) (v T, ok bool) {
+	var receive RecvCase[T]
+	receive.describe(s, c)
+	channel.Do(receive.Case())
+	return receive.Value, receive.OK
+}
+
+// Range returns c and a zero element, from which a loop can declare its variable.
+func Range[T any](c <-chan T) (_ <-chan T, zero T) { return c, zero }
+
+// A Sender fixes the element type before it is given a value, which then need only be assignable to it.
+type Sender[T any] struct {
+	site    Site
+	channel chan<- T
+}
+
+// To returns the Sender for c.
+func To[T any](s Site, c chan<- T) Sender[T] { return Sender[T]{s, c} }
+
+// Send is the function [Send].
+func (s Sender[T]) Send(v T) { Send(s.site, s.channel, v) }
+
+// Sending is the function [Sending].
+func (s Sender[T]) Sending(v T) SendCase[T] { return Sending(s.site, s.channel, v) }

@@ -1,0 +1,23 @@
+package rt
+
+import (
+	"unsafe"
+
+	"github.com/ddgen/ddgen/internal/runtime/gate"
+)
+
+// Go logs the start of a goroutine, and returns what the go statement must call in place of f.
+func Go(s Site, f func()) func() {
+	if f == nil {
+		return nil
+	}
+	child := gate.Spawn(s)
+	return func() { child.Run(f) }
+}
+
+// CheckFunc ends the program as a go statement does if the function f is nil.
+func CheckFunc[F any](f F) {
+	if unset := *(*func())(unsafe.Pointer(&f)); unset == nil {
+		go unset()
+	}
+}

@@ -1,0 +1,105 @@
+package rt
+
+import (
+	"iter"
+	"reflect"
+
+	"github.com/ddgen/ddgen/internal/runtime/channel"
+)
+
+// A ReflectValue has the channel methods of a [reflect.Value]. Each leaves a
+// misuse to package reflect, which has the panic for it.
+type ReflectValue struct {
+	site  Site
+	value reflect.Value
+}
+
+// Reflected stands in for v.
+func Reflected(s Site, v reflect.Value) ReflectValue { return ReflectValue{s, v} }
+
+// cases returns the select that does one operation on v, or nil if that would be a misuse.
+func (v ReflectValue) cases(direction reflect.SelectDir, x reflect.Value, poll bool) []reflect.SelectCase {
+	cases := []reflect.SelectCase{{Dir: direction, Chan: v.value, Send: x}}
+	if poll {
+		cases = append(cases, reflect.SelectCase{Dir: reflect.SelectDefault})
+	}
+	if !v.value.IsValid() || !channel.CanReflect(cases) {
+		return nil
+	}
+	return cases
+}
+
+// Send is [reflect.Value.Send].
+func (v ReflectValue) Send(x reflect.Value) {
+	if cases := v.cases(reflect.SelectSend, x, false); cases != nil {
+		channel.ReflectSelect(v.site, cases)
+		return
+	}
+	v.value.Send(x)
+}
+
+// TrySend is [reflect.Value.TrySend].
+func (v ReflectValue) TrySend(x reflect.Value) bool {
+	if cases := v.cases(reflect.SelectSend, x, true); cases != nil {
+		chosen, _, _ := channel.ReflectSelect(v.site, cases)
+		return chosen == 0
+	}
+	return v.value.TrySend(x)
+}
+
+// Recv is [reflect.Value.Recv].
+func (v ReflectValue) Recv() (x reflect.Value, ok bool) {
+	if cases := v.cases(reflect.SelectRecv, reflect.Value{}, false); cases != nil {
+		_, x, ok = channel.ReflectSelect(v.site, cases)
+		return x, ok
+	}
+	return v.value.Recv()
+}
+
+// TryRecv is [reflect.Value.TryRecv].
+func (v ReflectValue) TryRecv() (x reflect.Value, ok bool) {
+	if cases := v.cases(reflect.SelectRecv, reflect.Value{}, true); cases != nil {
+		_, x, ok = channel.ReflectSelect(v.site, cases)
+		return x, ok
+	}
+	return v.value.TryRecv()
+}
+
+// Close is [reflect.Value.Close].
+func (v ReflectValue) Close() {
+	if v.value.Kind() == reflect.Chan && v.value.CanInterface() && v.value.Type().ChanDir()&reflect.SendDir != 0 {
+		channel.Close(v.site, v.value.UnsafePointer())
+		return
+	}
+	v.value.Close()
+}
+
+// Seq is [reflect.Value.Seq].
+func (v ReflectValue) Seq() iter.Seq[reflect.Value] {
+	if v.value.Kind() != reflect.Chan {
+		return v.value.Seq()
+	}
+	return func(yield func(reflect.Value) bool) {
+		for x, ok := v.Recv(); ok && yield(x); x, ok = v.Recv() {
+		}
+	}
+}
+
+// ReflectSelect stands in for [reflect.Select], which it is given.
+func ReflectSelect(s Site, real func([]reflect.SelectCase) (int, reflect.Value, bool)) func([]reflect.SelectCase) (int, reflect.Value, bool) {
+	return func(cases []reflect.SelectCase) (int, reflect.Value, bool) {
+		if !channel.CanReflect(cases) {
+			return real(cases)
+		}
+		return channel.ReflectSelect(s, cases)
+	}
+}
+
+// ReflectMakeChan stands in for [reflect.MakeChan], which it is given.
+func ReflectMakeChan(s Site, real func(reflect.Type, int) reflect.Value) func(reflect.Type, int) reflect.Value {
+	return func(t reflect.Type, capacity int) reflect.Value {
+		c := real(t, capacity)
+		channel.Made(s, c.UnsafePointer())
+		return c
+	}
+}
