@@ -35,6 +35,8 @@ func newRootCommand() *cobra.Command {
 		newBuildCommand(),
 		newRunsCommand(),
 		newCleanCommand(),
+		newShowCommand(),
+		newEventsCommand(),
 		newVersionCommand(),
 		newToolHookCommand(),
 		newExecHookCommand(),

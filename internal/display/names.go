@@ -1,0 +1,121 @@
+package display
+
+import (
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/ddgen/ddgen/internal/history"
+	"github.com/ddgen/ddgen/logging/trace"
+)
+
+// maxName bounds a name from the source, which may be any expression.
+const maxName = 48
+
+// Names says what people see for the parts of one run. All that it returns is clean.
+type Names struct {
+	run       *history.Run
+	dirs      []string // spellings of the working directory
+	positions map[*trace.Site]string
+}
+
+// NewNames returns the names of run for a reader in the working directory.
+func NewNames(run *history.Run) *Names {
+	n := &Names{run: run, positions: map[*trace.Site]string{}}
+	if dir, err := os.Getwd(); err == nil {
+		n.dirs = append(n.dirs, dir)
+		if resolved, err := filepath.EvalSymlinks(dir); err == nil && resolved != dir {
+			n.dirs = append(n.dirs, resolved)
+		}
+	}
+	return n
+}
+
+// Path returns path relative to the working directory, if it lies within or just beside it.
+func (n *Names) Path(path string) string {
+	shortest := path
+	for _, dir := range n.dirs {
+		relative, err := filepath.Rel(dir, path)
+		if err == nil && len(relative) < len(shortest) && !strings.HasPrefix(filepath.ToSlash(relative), "../../../") {
+			shortest = relative
+		}
+	}
+	return Clean(shortest)
+}
+
+// Position returns a short file:line, or "" if site is none.
+func (n *Names) Position(site *trace.Site) string {
+	position, known := n.positions[site]
+	if !known && site.File != "" {
+		position = n.Path(site.File) + ":" + strconv.Itoa(site.Line)
+		n.positions[site] = position
+	}
+	return position
+}
+
+// ID returns an id of p, without the process if the run has only one.
+func (n *Names) ID(p *history.Process, id string) string {
+	if len(n.run.Processes) == 1 {
+		return p.Local(id)
+	}
+	return id
+}
+
+// Function returns the name of g's function or test.
+func (n *Names) Function(g *history.Goroutine) string { return Clip(g.Function(), maxName) }
+
+// Object returns the source's name for o.
+func (n *Names) Object(o history.Object) string { return Clip(o.Name(), maxName) }
+
+// Describe returns o's name with what and where it is, as in "jobs (buffer of 4, made at main.go:12)".
+func (n *Names) Describe(o history.Object) string {
+	var facts []string
+	switch {
+	case o.Class() == trace.ClassChannel && o.Capacity() == 0:
+		facts = append(facts, "unbuffered")
+	case o.Class() == trace.ClassChannel:
+		facts = append(facts, "buffer of "+Number(o.Capacity()))
+	case o.Class() != 0 && o.Name() != o.Class().String():
+		facts = append(facts, o.Class().String())
+	}
+	if position := n.Position(o.Site()); position != "" && o.Made() {
+		facts = append(facts, "made at "+position)
+	} else if o.Class() == trace.ClassChannel && !o.Made() {
+		facts = append(facts, "made by uninstrumented code")
+	}
+	if len(facts) == 0 {
+		return n.Object(o)
+	}
+	return n.Object(o) + " (" + strings.Join(facts, ", ") + ")"
+}
+
+// Want returns what a goroutine waits for, to follow the word "waits".
+func (n *Names) Want(want history.Want) string {
+	object := "a nil channel"
+	if want.Object.Exists() {
+		object = n.Describe(want.Object)
+	}
+	switch want.Kind {
+	case trace.Send:
+		return "to send on " + object
+	case trace.Recv:
+		return "to receive from " + object
+	case trace.Lock:
+		return "to lock " + object
+	case trace.RLock:
+		return "to read-lock " + object
+	case trace.CondWait, trace.CondWake:
+		return "for a signal on " + object
+	case trace.Sleep:
+		return "for its sleep to end"
+	case trace.Join:
+		return "for a subtest"
+	case trace.Resume:
+		return "for its turn as a parallel test"
+	}
+	if !want.Object.Exists() {
+		return "for " + want.Kind.String()
+	}
+	return "for " + object
+}

@@ -1,0 +1,83 @@
+// Package display turns the contents of a run into text that is safe and short enough for a terminal.
+package display
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf16"
+	"unicode/utf8"
+)
+
+// Clean returns text on one line. Tabs become spaces, and whatever else does
+// not print, such as a terminal's escape or a change of direction, a Go escape.
+func Clean(text string) string {
+	if !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' }) {
+		return text
+	}
+	var clean strings.Builder
+	for len(text) > 0 {
+		r, size := utf8.DecodeRuneInString(text)
+		switch {
+		case r == '\t':
+			clean.WriteByte(' ')
+		case unicode.IsGraphic(r) && (r != utf8.RuneError || size > 1):
+			clean.WriteRune(r)
+		default:
+			quoted := strconv.Quote(text[:size])
+			clean.WriteString(quoted[1 : len(quoted)-1])
+		}
+		text = text[size:]
+	}
+	return clean.String()
+}
+
+// Clip is [Clean], and cuts the result to at most width characters.
+func Clip(text string, width int) string {
+	if text = Clean(text); utf8.RuneCountInString(text) > width {
+		return string([]rune(text)[:width-1]) + "…"
+	}
+	return text
+}
+
+// JSON encodes value on one line, without its newline. Unlike encoding/json it
+// leaves markup alone, and escapes every character that does not print.
+func JSON(value any) ([]byte, error) {
+	var encoded bytes.Buffer
+	encoder := json.NewEncoder(&encoded)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(value); err != nil {
+		return nil, err
+	}
+	var safe []byte
+	for _, r := range strings.TrimSuffix(encoded.String(), "\n") {
+		if unicode.IsGraphic(r) {
+			safe = utf8.AppendRune(safe, r)
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, r) {
+			safe = fmt.Appendf(safe, `\u%04x`, unit)
+		}
+	}
+	return safe, nil
+}
+
+// Number writes n with commas between the thousands.
+func Number[N int | int64 | uint64](n N) string {
+	digits := strconv.FormatUint(uint64(n), 10)
+	for i := len(digits) - 3; i > 0; i -= 3 {
+		digits = digits[:i] + "," + digits[i:]
+	}
+	return digits
+}
+
+// Count writes n and a noun whose plural ends in s.
+func Count[N int | int64 | uint64](n N, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return Number(n) + " " + noun + "s"
+}

@@ -1,0 +1,66 @@
+package filter
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+)
+
+const (
+	maxSuggestions = 5
+	maxCandidates  = 10_000 // names compared with an unknown one
+)
+
+// lookUp returns the things that answer to any of words, or nil if there are no words.
+func lookUp[T comparable](noun string, words []string, things catalog[T]) (map[T]bool, error) {
+	if len(words) == 0 {
+		return nil, nil
+	}
+	found, used := map[T]bool{}, make([]bool, len(words))
+	for thing, names := range things {
+		for i, word := range words {
+			if slices.Contains(names, word) {
+				found[thing], used[i] = true, true
+			}
+		}
+	}
+	if i := slices.Index(used, false); i >= 0 {
+		return nil, fmt.Errorf("unknown %s %q; %s", noun, words[i], suggest(words[i], things))
+	}
+	return found, nil
+}
+
+// suggest offers the names that are near word, or if none is, some that exist.
+func suggest[T any](word string, things catalog[T]) string {
+	distances, usual := map[string]int{}, map[string]bool{}
+	for _, names := range things {
+		for i, name := range names {
+			if _, known := distances[name]; known || len(distances) >= maxCandidates && (i > 0 || len(usual) >= maxCandidates) {
+				continue
+			}
+			distances[name] = levenshtein.ComputeDistance(strings.ToLower(word), strings.ToLower(name))
+			if i == 0 {
+				usual[name] = true
+			}
+		}
+	}
+	byDistance := func(a, b string) int { return cmp.Or(cmp.Compare(distances[a], distances[b]), cmp.Compare(a, b)) }
+	near := slices.DeleteFunc(slices.SortedFunc(maps.Keys(distances), byDistance), func(name string) bool {
+		return distances[name] > min((len(word)+1)/3+len(word)/4, 3) && (!usual[name] || !strings.Contains(name, word))
+	})
+	switch {
+	case len(near) > 0:
+		return "did you mean " + strings.Join(near[:min(len(near), maxSuggestions)], ", ") + "?"
+	case len(usual) == 0:
+		return "the run has none"
+	}
+	some := slices.SortedFunc(maps.Keys(usual), byDistance)
+	if len(some) > maxSuggestions {
+		return fmt.Sprintf("there are %s and %d more", strings.Join(some[:maxSuggestions], ", "), len(some)-maxSuggestions)
+	}
+	return "there are only " + strings.Join(some, ", ")
+}

@@ -1,0 +1,114 @@
+package filter
+
+import (
+	"go/token"
+	"iter"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/ddgen/ddgen/internal/history"
+	"github.com/ddgen/ddgen/logging/trace"
+)
+
+// A catalog yields things, each with all the names that it answers to. The
+// first name is the one that people know it by. The names are valid until the next is yielded.
+type catalog[T any] = iter.Seq2[T, []string]
+
+func processNames(run *history.Run) catalog[*history.Process] {
+	return func(yield func(*history.Process, []string) bool) {
+		for _, p := range run.Processes {
+			if !yield(p, []string{p.ID, p.Program()}) {
+				return
+			}
+		}
+	}
+}
+
+func goroutineNames(run *history.Run) catalog[*history.Goroutine] {
+	return func(yield func(*history.Goroutine, []string) bool) {
+		var names []string
+		for _, g := range run.Goroutines {
+			if !yield(g, append(appendName(names[:0], g.Function()), g.ID(), g.Process.Local(g.ID()))) {
+				return
+			}
+		}
+	}
+}
+
+func objectNames(run *history.Run) catalog[history.Object] {
+	return func(yield func(history.Object, []string) bool) {
+		var names []string
+		positions := map[*trace.Site][]string{}
+		for _, p := range run.Processes {
+			for o := range p.Objects() {
+				id, site := o.ID(), o.Site()
+				if _, known := positions[site]; !known {
+					positions[site] = appendPositions(nil, site)
+				}
+				names = append(append(appendName(names[:0], o.Name()), id, p.Local(id)), positions[site]...)
+				if !yield(o, names) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func kindNames(yield func(trace.Kind, []string) bool) {
+	for kind := trace.Start; kind.IsEvent(); kind++ {
+		if name := kind.String(); !strings.HasPrefix(name, "kind-") && !yield(kind, []string{name}) {
+			return
+		}
+	}
+}
+
+func siteNames(run *history.Run) catalog[*trace.Site] {
+	return func(yield func(*trace.Site, []string) bool) {
+		for _, p := range run.Processes {
+			for _, site := range p.Sites() {
+				if !yield(site, append(appendPositions(nil, site), pathEnds(site.File)...)) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// appendName appends a name, and if it is a selector such as s.jobs, also its field.
+func appendName(names []string, name string) []string {
+	names = append(names, name)
+	if dot := strings.LastIndexByte(name, '.'); dot >= 0 && token.IsIdentifier(name[dot+1:]) {
+		names = append(names, name[dot+1:])
+	}
+	return names
+}
+
+func appendPositions(names []string, site *trace.Site) []string {
+	for _, end := range pathEnds(site.File) {
+		names = append(names, end+":"+strconv.Itoa(site.Line))
+	}
+	return names
+}
+
+// pathEnds returns the ways to spell a file: its base name, each longer end of
+// its path, and its path from the working directory.
+func pathEnds(path string) []string {
+	if path == "" {
+		return nil
+	}
+	var ends []string
+	for i := len(path) - 1; i >= 0; i-- {
+		if path[i] == '/' {
+			ends = append(ends, path[i+1:])
+		}
+	}
+	ends = append(ends, path)
+	if dir, err := os.Getwd(); err == nil {
+		if relative, err := filepath.Rel(dir, path); err == nil {
+			ends = append(ends, relative, "."+string(filepath.Separator)+relative)
+		}
+	}
+	return ends
+}

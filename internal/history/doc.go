@@ -1,0 +1,21 @@
+// Package history is the event graph of a run, which every command that reads a run shares.
+//
+// [Open] reads a run once, to learn its processes, goroutines and objects and
+// to give them ids that hold from run to run. A [Walk] then streams the events,
+// each with the edges that lead to it:
+//
+//	walk := run.Walk(history.Options{})
+//	for event, err := range walk.Events() {
+//		// event.From, event.After, event.State
+//	}
+//	// walk.Fate(goroutine), walk.State(object), walk.Held()
+//
+// An event is not kept once no later one can name it. Memory therefore follows
+// the number of goroutines and objects, not of events, and a question that needs
+// hindsight takes a second walk.
+//
+// The records are not trusted. Where one names a cause that the trace does not
+// hold, the event has no such edge and is marked Lost.
+//
+// A Run and all that it leads to must be used by one goroutine at a time.
+package history

@@ -1,0 +1,73 @@
+package history
+
+import (
+	"time"
+
+	"github.com/ddgen/ddgen/clock"
+	"github.com/ddgen/ddgen/logging/trace"
+)
+
+// A Ref names an event, and may be kept. The zero Ref names none.
+type Ref struct {
+	Goroutine *Goroutine
+	Seq       uint64 // the number of the goroutine's earlier events
+	Kind      trace.Kind
+	Site      *trace.Site // never nil
+
+	vector *clock.Vector
+}
+
+// Exists reports whether r names an event.
+func (r Ref) Exists() bool { return r.Goroutine != nil }
+
+// Vector returns the event's vector clock, keyed by [Goroutine.Index].
+// It is empty unless r comes from a walk with Vectors.
+func (r Ref) Vector() clock.Vector {
+	if r.vector == nil {
+		return clock.Vector{}
+	}
+	return *r.vector
+}
+
+// HappensBefore reports whether r is in the causal past of later, which must come from a walk with Vectors.
+func (r Ref) HappensBefore(later Ref) bool {
+	if r.Goroutine == later.Goroutine {
+		return r.Seq < later.Seq
+	}
+	return r.Seq < later.Vector().Count(uint64(r.Goroutine.Index))
+}
+
+// An Event is a node of the graph with the edges that lead to it, apart from
+// the one from its goroutine's previous event. It is valid until the walk goes
+// on, and must not be changed. Keep its Ref, or a copy of what you need.
+type Event struct {
+	Ref
+	Flags   trace.Flags
+	Lamport clock.Lamport
+	Color   uint64
+	Time    time.Duration // since the process began, or 0 where not recorded
+	Waited  time.Duration // how long the goroutine was blocked just before, where recorded
+	Value   int64         // see [trace.Kind]
+	Payload []byte
+	Object  Object
+	State   *State     // of Object after the event, or nil if there is none
+	Child   *Goroutine // of a Go
+
+	From  Ref   // the Send whose value a Recv got; only the likeliest if Flags has Unsure
+	After []Ref // the other events that directly happen before it
+	Lost  bool  // it has a cause that the trace does not hold
+}
+
+// Has reports whether the event has any of flags.
+func (e *Event) Has(flags trace.Flags) bool { return e.Flags&flags != 0 }
+
+// IsMessage reports whether the event sent a value.
+func (e *Event) IsMessage() bool { return e.Kind == trace.Send && !e.Has(trace.Panicked) }
+
+// IsDelivery reports whether the event received a value.
+func (e *Event) IsDelivery() bool {
+	return e.Kind == trace.Recv && !e.Has(trace.Closed|trace.Panicked)
+}
+
+// IsUnsure reports whether the event's pairing is in doubt.
+func (e *Event) IsUnsure() bool { return e.Has(trace.Unsure) || e.Lost && e.IsDelivery() }

@@ -1,0 +1,142 @@
+package history
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/ddgen/ddgen/logging/trace"
+)
+
+// A Fate is where a goroutine stood when its trace ended.
+type Fate uint8
+
+// The fates. A goroutine with any from Blocked on has a Block, and the later
+// the fate, the surer it is that the goroutine would have gone on.
+const (
+	Ended     Fate = iota // it returned, or it ended the program
+	Panicked              // it ended by a panic
+	Unstarted             // it has no events
+	Running               // or it waited for something that is not recorded, such as I/O
+	Blocked               // it waited for what only a recorded operation can bring about
+	Wakeable              // it waited, and a timer, a deadline or uninstrumented code might end that
+	Sleeping              // its sleep would have ended
+	Released              // what it waited for had become possible
+)
+
+func (f Fate) String() string {
+	return [...]string{"ended", "panicked", "unstarted", "running", "blocked", "wakeable", "sleeping", "released"}[f]
+}
+
+// Fate returns g's fate. The walk must have reached the end.
+func (w *Walk) Fate(g *Goroutine) Fate {
+	switch {
+	case g.Block != nil:
+	case g.Events == 0:
+		return Unstarted
+	case g.Last.Kind == trace.End && g.panicked:
+		return Panicked
+	case g.Last.Kind == trace.End || g.Last.Kind == trace.Quit:
+		return Ended
+	default:
+		return Running
+	}
+	fate := Blocked
+	if g.Block.Sleep > 0 {
+		fate = Sleeping
+	}
+	for _, want := range g.Block.Wants {
+		fate = max(fate, w.prospect(g, want))
+	}
+	return fate
+}
+
+// prospect returns the fate of a goroutine that waits for want alone.
+func (w *Walk) prospect(g *Goroutine, want Want) Fate {
+	if want.Kind == trace.Sleep {
+		return Sleeping
+	}
+	if !want.Object.Exists() {
+		return Blocked
+	}
+	s, class := w.State(want.Object), want.Object.Class()
+	possible, outside := false, s.Inexact
+	switch want.Kind {
+	case trace.Send:
+		possible = s.Closed || !s.Inexact && s.Buffered() < s.capacity || s.capacity == 0 && w.anotherWants(g, trace.Recv, s)
+		outside = outside || !want.Object.Made()
+	case trace.Recv:
+		possible = s.Closed || !s.Inexact && s.Buffered() > 0 || s.capacity == 0 && w.anotherWants(g, trace.Send, s)
+		outside = outside || !want.Object.Made() || class == trace.ClassContext // by its parent or its deadline
+		if class == trace.ClassTimer && want.Object.Made() {
+			outside = s.Armed
+		}
+	case trace.Lock:
+		possible = !s.isHeld()
+	case trace.RLock: // a waiting writer keeps new readers out
+		possible = !s.Holder.Exists() && (!s.isHeld() || !w.anotherWants(g, trace.Lock, s))
+	case trace.Wait:
+		possible = s.Counter <= 0 && !s.Inexact
+	case trace.CondWait, trace.CondWake:
+		possible = w.progress[g.Index].ticket <= s.woken
+	case trace.Once:
+		possible = s.Closed
+	default:
+		outside = true
+	}
+	switch {
+	case possible:
+		return Released
+	case outside:
+		return Wakeable
+	}
+	return Blocked
+}
+
+type operation struct {
+	kind   trace.Kind
+	object Object
+}
+
+// wanters are the first and the last goroutine that waited for an operation at the end.
+type wanters struct{ first, last *Goroutine }
+
+func (w *Walk) anotherWants(g *Goroutine, kind trace.Kind, s *State) bool {
+	if w.wanted == nil {
+		w.wanted = map[operation]wanters{}
+		for _, waiter := range w.run.Goroutines {
+			if waiter.Block == nil {
+				continue
+			}
+			for _, want := range waiter.Block.Wants {
+				key := operation{want.Kind, want.Object}
+				w.wanted[key] = wanters{cmp.Or(w.wanted[key].first, waiter), waiter}
+			}
+		}
+	}
+	found, ok := w.wanted[operation{kind, s.Object}]
+	return ok && (found.first != g || found.last != g)
+}
+
+// State returns the present state of an object that a goroutine's Block wants,
+// or of a lock that is held. Another object's state lasts only until the event
+// at which it is [State.Final], and after that State returns nil.
+func (w *Walk) State(object Object) *State {
+	if object.Exists() && object.record().uses == forever {
+		return w.state(object)
+	}
+	return w.states[object]
+}
+
+// Held returns the locks that are held at present, and each Once whose function is running.
+func (w *Walk) Held() []*State {
+	var held []*State
+	for _, state := range w.states {
+		if state.isHeld() {
+			held = append(held, state)
+		}
+	}
+	slices.SortFunc(held, func(a, b *State) int {
+		return cmp.Or(cmp.Compare(a.Object.process.ID, b.Object.process.ID), cmp.Compare(a.Object.number, b.Object.number))
+	})
+	return held
+}

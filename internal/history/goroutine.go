@@ -1,0 +1,83 @@
+package history
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/ddgen/ddgen/logging/trace"
+)
+
+// A Goroutine is all that is known of one without a walk.
+type Goroutine struct {
+	Process *Process
+	Index   int         // in Run.Goroutines, and its key in vector clocks
+	Origin  Origin      // what started it
+	Parent  *Goroutine  // for Spawned, and for Adopted if it is known
+	Site    *trace.Site // where it was started; never nil
+	GoID    int64       // Go's own id, as in a stack dump, or 0
+	Bubbled bool        // it ran in a testing/synctest bubble
+	Events  uint64      // how many it has
+	Last    Ref         // its last event, if it has any
+	Block   *Block      // what it noted that it waits for, if nothing followed
+
+	number   uint64 // in the trace
+	place    uint32 // in Process.Goroutines
+	count    uint32 // among the goroutines that are named after the same thing
+	spawn    uint64 // the Seq of its parent's Go event
+	timer    uint64 // the object that started it
+	label    string // a test's name, or the uninstrumented function that started it
+	function string // the first that it was seen in
+	panicked bool
+	id       string // made on demand
+}
+
+// An Origin says what started a goroutine.
+type Origin uint8
+
+// The origins.
+const (
+	Orphaned Origin = iota // the trace has lost that
+	Main                   // it is the main goroutine
+	Spawned                // a go statement
+	Adopted                // uninstrumented code
+	Fired                  // a timer, or a context's AfterFunc
+	Test                   // the testing package, to run a test
+)
+
+// A Block is a goroutine's note that it waits.
+type Block struct {
+	Site  *trace.Site   // the select or the lone operation; never nil
+	Wants []Want        // any one ends the wait; with none it lasts for ever
+	Time  time.Duration // since the process began, or 0
+	Sleep time.Duration // the length of a sleep
+}
+
+// A Want is an operation that a blocked goroutine is ready to do.
+type Want struct {
+	Kind   trace.Kind
+	Site   *trace.Site // never nil
+	Object Object      // none for a nil channel or a sleep
+}
+
+// Function returns what people call the goroutine: the function that it runs, or its test.
+func (g *Goroutine) Function() string {
+	switch g.Origin {
+	case Main:
+		return "main"
+	case Test:
+		return g.label
+	case Fired:
+		return "AfterFunc"
+	case Spawned:
+		return cmp.Or(g.Site.Name, g.function, "func")
+	}
+	return cmp.Or(g.function, g.label, "unknown")
+}
+
+// Starter returns the uninstrumented function that started an Adopted goroutine, else "".
+func (g *Goroutine) Starter() string {
+	if g.Origin != Adopted {
+		return ""
+	}
+	return g.label
+}

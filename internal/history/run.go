@@ -1,0 +1,155 @@
+package history
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/ddgen/ddgen/logging/trace"
+)
+
+// A Run is the traces of some processes, as they stood when it was opened.
+type Run struct {
+	Path       string
+	Processes  []*Process   // sorted by program
+	Goroutines []*Goroutine // of all processes, by Index
+	Damage     []string     // what is missing from the run, a line for each trace
+}
+
+// A Process is one trace.
+type Process struct {
+	ID         string // its program's name, with a count from the second of that name on
+	Trace      *trace.File
+	Goroutines []*Goroutine
+	Quit       *int // the status that the program chose to end with, if it got that far
+
+	numbered table[*Goroutine]
+	objects  table[objectRecord]
+	shapes   []shape
+	sites    []*trace.Site
+}
+
+// Open reads the run folder or the single trace at path. It fails if no trace
+// there can be read. Whatever else is unreadable is listed in Damage.
+func Open(path string) (*Run, error) {
+	paths, err := tracePaths(path)
+	if err != nil {
+		return nil, err
+	}
+	run := &Run{Path: path}
+	var firstFailure error
+	for _, path := range paths {
+		file, err := trace.Open(path)
+		if err != nil {
+			firstFailure = cmp.Or(firstFailure, err)
+			run.Damage = append(run.Damage, err.Error())
+			continue
+		}
+		if file.Damage != "" {
+			run.Damage = append(run.Damage, path+": "+file.Damage)
+		}
+		run.Processes = append(run.Processes, &Process{Trace: file})
+	}
+	if len(run.Processes) == 0 {
+		return nil, firstFailure
+	}
+	nameProcesses(run.Processes)
+	for _, p := range run.Processes {
+		if err := p.survey(); err != nil {
+			run.Close()
+			return nil, err
+		}
+		for _, g := range p.Goroutines {
+			g.Index = len(run.Goroutines)
+			run.Goroutines = append(run.Goroutines, g)
+		}
+	}
+	return run, nil
+}
+
+func tracePaths(path string) ([]string, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil, err
+	}
+	if info.Mode().IsRegular() {
+		return []string{path}, nil
+	}
+	if !info.IsDir() {
+		return nil, fmt.Errorf("%s: neither a run folder nor a trace", path)
+	}
+	paths, err := trace.List(path)
+	if err == nil && len(paths) == 0 {
+		err = fmt.Errorf("%s: no trace in this folder; a program built by ddgen writes one when it runs", path)
+	}
+	return paths, err
+}
+
+// Close releases the run's files.
+func (r *Run) Close() error {
+	var err error
+	for _, p := range r.Processes {
+		err = errors.Join(err, p.Trace.Close())
+	}
+	return err
+}
+
+// nameProcesses sorts processes and gives them ids. Among equals the folder
+// comes before the time, since the tests of like-named packages start in any order.
+func nameProcesses(processes []*Process) {
+	slices.SortStableFunc(processes, func(a, b *Process) int {
+		x, y := &a.Trace.Header, &b.Trace.Header
+		return cmp.Or(cmp.Compare(a.Program(), b.Program()), cmp.Compare(x.Dir, y.Dir), x.Started.Compare(y.Started))
+	})
+	equals := map[string]int{}
+	for _, p := range processes {
+		equals[p.Program()]++
+		p.ID = numberAmongEquals(escape(p.Program()), equals[p.Program()])
+	}
+}
+
+// Program returns the name of the process's executable, without its folder.
+func (p *Process) Program() string {
+	name := ""
+	if args := p.Trace.Header.Args; len(args) > 0 {
+		name = args[0][strings.LastIndexAny(args[0], `/\`)+1:] // the trace may come from another system
+	}
+	return cmp.Or(strings.TrimSuffix(name, ".exe"), "program")
+}
+
+// noSite stands for the site of whatever has none.
+var noSite = new(trace.Site)
+
+// site returns the one pointer that stands for a site of p. It is never nil.
+func (p *Process) site(number uint32) *trace.Site {
+	if int64(number) < int64(len(p.sites)) {
+		return p.sites[number]
+	}
+	return noSite
+}
+
+func (p *Process) readSites() {
+	p.sites = []*trace.Site{noSite}
+	for {
+		site := p.Trace.Site(uint32(len(p.sites)))
+		if site == *noSite {
+			return
+		}
+		p.sites = append(p.sites, &site)
+	}
+}
+
+// Sites returns the sites that the process reached.
+func (p *Process) Sites() []*trace.Site { return p.sites[1:] }
+
+// Position returns file:line, or "" for the site of something that has none.
+func Position(site *trace.Site) string {
+	if site.File == "" {
+		return ""
+	}
+	return site.File + ":" + strconv.Itoa(site.Line)
+}

@@ -1,0 +1,200 @@
+package history
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/ddgen/ddgen/logging/trace"
+)
+
+// A State is what the events so far have made of an object.
+type State struct {
+	Object   Object
+	Sent     uint64 // values
+	Received uint64 // values
+	Closed   bool   // a channel was closed, a context has ended, or a Once has run
+	Closer   Ref    // the Close, Cancel or OnceDone that did it, if that was recorded
+	Holder   Ref    // the Lock that holds a mutex, or the Once whose function runs
+	Counter  int64  // of a WaitGroup
+	Armed    bool   // a timer was set and not stopped since; it may have fired
+	Inexact  bool   // some of its events are lost or uninstrumented, so the counts may be off
+
+	order       uint64 // of its latest event
+	uses, reach uint32 // as in its objectRecord; uses counts down
+	capacity    uint64
+	causes      queue[cause] // by order
+	room        queue[Ref]   // receives that made room which no send has taken yet
+	unlock      Ref
+	readers     refSet // the RLocks that hold it
+	releases    refSet // the RUnlocks since the last Lock, or the Dones of a WaitGroup's round
+	waited      bool   // a Wait has returned since the last Done
+
+	// A Cond wakes its waiters in order: those whose ticket is at most woken.
+	tickets, woken uint64
+}
+
+// A cause is an event that a later record may name.
+type cause struct {
+	Ref
+	order       uint64
+	undelivered bool // a message that no receive has claimed
+	direct      bool
+}
+
+func (s *State) begin(object Object) {
+	record := object.record()
+	*s = State{
+		Object: object, Inexact: record.foreign || record.shape == 0,
+		uses: record.uses, reach: record.reach, capacity: object.Capacity(),
+		causes: s.causes.emptied(), room: s.room.emptied(),
+	}
+}
+
+// Buffered returns how many values wait in a channel.
+func (s *State) Buffered() uint64 { return min(s.Sent-min(s.Received, s.Sent), s.capacity) }
+
+// Readers returns, for each goroutine that holds an RWMutex for reading, its latest RLock.
+func (s *State) Readers() []Ref { return s.readers.refs }
+
+// Final reports whether the event at hand is the last that needs the state.
+// The states of objects that goroutines wait for at the end are never final: see [Walk.State].
+func (s *State) Final() bool { return s.uses == 1 }
+
+func (s *State) isHeld() bool { return s.Holder.Exists() || len(s.readers.refs) > 0 }
+
+// find returns the object's event of that order, or nil.
+func (s *State) find(order uint64) *cause {
+	causes := s.causes.all()
+	i, found := slices.BinarySearchFunc(causes, order, func(c cause, order uint64) int { return cmp.Compare(c.order, order) })
+	if !found {
+		return nil
+	}
+	return &causes[i]
+}
+
+// advance applies an event, and adds to it the edges that follow from the object's order.
+func (s *State) advance(e *Event, order uint64, own *progress) {
+	s.Inexact = s.Inexact || order != s.order+1
+	if order <= s.order {
+		e.Lost = true // its place is unknown, and with it what it follows
+		return
+	}
+	s.order = order
+	s.remember(e)
+	if e.Has(trace.Panicked) {
+		return
+	}
+	switch e.Kind {
+	case trace.Send, trace.Recv:
+		s.communicate(e)
+	case trace.Lock, trace.Unlock, trace.RLock, trace.RUnlock:
+		s.lock(e)
+	case trace.Add, trace.Done, trace.Wait:
+		s.count(e)
+	case trace.Close, trace.Cancel, trace.OnceDone:
+		s.close(e.Ref)
+	case trace.Err:
+		if len(e.After) > 0 && e.After[len(e.After)-1].Kind == trace.Cancel {
+			s.close(e.After[len(e.After)-1])
+		}
+		s.Closed = s.Closed || e.Has(trace.Expired)
+	case trace.Once:
+		if e.Value == 1 {
+			s.Holder = e.Ref
+		}
+	case trace.Arm, trace.Stop:
+		s.Armed = e.Kind == trace.Arm
+	case trace.CondWait:
+		s.tickets++
+		own.ticket = s.tickets
+	case trace.Signal:
+		s.woken = min(s.woken+1, s.tickets)
+	case trace.Broadcast:
+		s.woken = s.tickets
+	}
+}
+
+// remember keeps e if a later event may name it, and forgets what none can reach any more.
+func (s *State) remember(e *Event) {
+	if s.reach == 0 {
+		return
+	}
+	for s.reach != forever && len(s.causes.all()) > 0 && s.order-s.causes.all()[0].order >= uint64(s.reach) {
+		s.causes.pop()
+	}
+	switch e.Kind {
+	case trace.Recv, trace.Load, trace.Len, trace.Err, trace.Once: // these only observe, and may be very many
+	default:
+		s.causes.push(cause{Ref: e.Ref, order: s.order, undelivered: e.IsMessage(), direct: e.Has(trace.Direct)})
+	}
+}
+
+func (s *State) close(by Ref) {
+	if !s.Closed {
+		s.Closer = by
+	}
+	s.Closed, s.Holder = true, Ref{}
+}
+
+// communicate counts messages. The kth receive makes the room for send k+capacity.
+func (s *State) communicate(e *Event) {
+	switch {
+	case e.Kind == trace.Send:
+		if s.Sent++; s.capacity > 0 && s.Sent > s.capacity && !s.Inexact {
+			if s.Inexact = len(s.room.all()) == 0; !s.Inexact {
+				e.After = append(e.After, s.room.pop())
+			}
+		}
+	case e.Has(trace.Closed):
+		s.Closed = true
+	default:
+		s.Received++
+		if s.Inexact = s.Inexact || s.Received > s.Sent; s.capacity > 0 && !s.Inexact {
+			s.room.push(e.Ref)
+		}
+	}
+}
+
+func (s *State) lock(e *Event) {
+	switch e.Kind {
+	case trace.Unlock:
+		s.Holder, s.unlock = Ref{}, e.Ref
+		return
+	case trace.RUnlock:
+		s.readers.remove(e.Goroutine)
+		s.releases.add(e.Ref)
+		return
+	}
+	if s.unlock.Exists() {
+		e.After = append(e.After, s.unlock)
+	}
+	if e.Kind == trace.RLock {
+		s.readers.add(e.Ref)
+		return
+	}
+	e.After = append(e.After, s.releases.refs...)
+	s.Holder = e.Ref
+	s.readers.clear()
+	s.releases.clear()
+}
+
+// count follows a WaitGroup. The first Done after a Wait begins a new round.
+func (s *State) count(e *Event) {
+	switch e.Kind {
+	case trace.Add:
+		s.Counter += e.Value
+	case trace.Done:
+		if s.Counter += e.Value; s.waited {
+			s.releases.clear()
+		}
+		s.waited = false
+		s.releases.add(e.Ref)
+	case trace.Wait:
+		s.waited = true
+		if dones := slices.Clip(s.releases.refs); len(e.After) == 0 {
+			e.After = dones // not copied: at a barrier, every goroutine waits for all
+		} else {
+			e.After = append(e.After, dones...)
+		}
+	}
+}

@@ -1,0 +1,220 @@
+package history
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/ddgen/ddgen/logging/trace"
+)
+
+// A surveyor makes the first pass over a trace, one goroutine after another.
+// It learns who is who, and how long a walk must remember each object's events.
+type surveyor struct {
+	*Process
+	shapeNumbers map[shape]uint32
+	starts       []start
+}
+
+// A start is a Start event that names an object, whose class may not be known yet.
+type start struct {
+	goroutine     *Goroutine
+	object, order uint64
+}
+
+func (p *Process) survey() error {
+	p.numbered.limit, p.objects.limit = uint64(p.Trace.Size), uint64(p.Trace.Size)
+	p.shapes = []shape{{}}
+	p.readSites()
+	s := surveyor{Process: p, shapeNumbers: map[shape]uint32{}}
+	for number := range p.Trace.Goroutines() {
+		if err := s.read(p.goroutine(number)); err != nil {
+			return err
+		}
+	}
+	s.placeStarts()
+	s.countAdopted()
+	return nil
+}
+
+// goroutine returns the goroutine of that number, which it adds if it is new.
+func (p *Process) goroutine(number uint64) *Goroutine {
+	slot := p.numbered.at(number)
+	if *slot == nil {
+		*slot = &Goroutine{Process: p, Site: noSite, number: number, place: uint32(len(p.Goroutines))}
+		p.Goroutines = append(p.Goroutines, *slot)
+		if number == 1 {
+			(*slot).Origin = Main
+		}
+	}
+	return *slot
+}
+
+func (s *surveyor) read(g *Goroutine) error {
+	var spawned, made, touched uint32
+	var block trace.Record // the latest record, if that is a Block
+	cursor := s.Trace.Cursor(g.number)
+	for r := cursor.Next(); r != nil; r = cursor.Next() {
+		if r.Kind != trace.Parent {
+			block.Kind = 0
+		}
+		switch r.Kind {
+		case trace.Start:
+			s.start(g, r)
+		case trace.Go:
+			spawned++
+			s.spawn(g, r, spawned)
+		case trace.Quit:
+			s.Quit = new(int(r.Value))
+		case trace.Declare:
+			if r.Flags&trace.Foreign != 0 {
+				s.declare(g, r, &touched)
+			} else {
+				s.declare(g, r, &made)
+			}
+		case trace.Parent:
+			if g.Origin == Adopted && r.Value > 0 && uint64(r.Value) != g.number {
+				g.Parent = s.goroutine(uint64(r.Value))
+			}
+		case trace.Block:
+			waits := append(block.Waits[:0], r.Waits...)
+			block = *r
+			block.Waits = waits
+		}
+		if r.Kind.IsEvent() {
+			s.event(g, r)
+		}
+	}
+	if block.Kind == trace.Block {
+		g.Block = s.lastBlock(&block)
+	}
+	return cursor.Err()
+}
+
+func (s *surveyor) start(g *Goroutine, r *trace.Record) {
+	if r.Seq != 0 {
+		return
+	}
+	g.GoID, g.Bubbled, g.label = r.Value, r.Flags&trace.Bubbled != 0, string(r.Payload)
+	if g.Site == noSite {
+		g.Site = s.site(r.Site)
+	}
+	if r.Object != 0 && g.Origin != Main {
+		s.starts = append(s.starts, start{g, r.Object, r.Order})
+	}
+	if r.Flags&trace.Foreign != 0 && g.Origin == Orphaned {
+		g.Origin = Adopted
+	}
+}
+
+func (s *surveyor) spawn(parent *Goroutine, r *trace.Record, count uint32) {
+	if r.Value <= 0 || uint64(r.Value) == parent.number {
+		return
+	}
+	if child := s.goroutine(uint64(r.Value)); child.Origin == Orphaned {
+		child.Origin, child.Parent, child.count, child.spawn, child.Site = Spawned, parent, count, r.Seq, s.site(r.Site)
+	}
+}
+
+func (s *surveyor) declare(g *Goroutine, r *trace.Record, count *uint32) {
+	record := s.objects.at(r.Object)
+	if r.Object == 0 || record.shape != 0 {
+		return
+	}
+	declared := shape{capacity: r.Order, site: r.Site, class: trace.Class(r.Value), touched: r.Flags&trace.Foreign != 0}
+	number := s.shapeNumbers[declared]
+	if number == 0 {
+		number = uint32(len(s.shapes))
+		s.shapes, s.shapeNumbers[declared] = append(s.shapes, declared), number
+	}
+	*count++
+	record.creator, record.count, record.shape = g.place, *count, number
+}
+
+func (s *surveyor) event(g *Goroutine, r *trace.Record) {
+	site := s.site(r.Site)
+	g.Events, g.Last = r.Seq+1, Ref{Goroutine: g, Seq: r.Seq, Kind: r.Kind, Site: site}
+	g.panicked = r.Flags&trace.Panicked != 0
+	if g.function == "" && r.Kind != trace.Start && r.Kind != trace.End {
+		g.function = site.Function
+	}
+	if r.Cause.Object != 0 && r.Cause.Object != r.Object {
+		cited := s.objects.at(r.Cause.Object)
+		cited.use()
+		cited.reach = forever
+	}
+	if r.Object == 0 {
+		return
+	}
+	record := s.objects.at(r.Object)
+	record.use()
+	record.foreign = record.foreign || r.Flags&(trace.Foreign|trace.Unsure) != 0
+	if r.Cause.Object == r.Object && r.Cause.Order < r.Order {
+		record.reach = max(record.reach, uint32(min(r.Order-r.Cause.Order, forever)))
+	}
+	if r.Kind != trace.Start {
+		s.offerName(record, r.Site, r.Order)
+	}
+}
+
+// offerName notes a use of an object, whose place among its events is order.
+func (s *surveyor) offerName(record *objectRecord, site uint32, order uint64) {
+	rank := math.MaxUint8 - uint8(min(order, math.MaxUint8-1))
+	if rank > record.nameRank && s.site(site).Name != "" {
+		record.nameSite, record.nameRank = site, rank
+	}
+}
+
+func (s *surveyor) lastBlock(r *trace.Record) *Block {
+	block := &Block{Site: s.site(r.Site), Time: time.Duration(r.Time), Sleep: time.Duration(r.Value)}
+	for _, want := range r.Waits {
+		site := cmp.Or(want.Site, r.Site)
+		block.Wants = append(block.Wants, Want{want.Kind, s.site(site), s.object(want.Object)})
+		if want.Object != 0 {
+			record := s.objects.at(want.Object)
+			record.uses = forever // its final state tells whether the wait could end
+			s.offerName(record, site, math.MaxUint64)
+		}
+	}
+	return block
+}
+
+// placeStarts finds the goroutines of tests and timers, and counts them in the order of their object.
+func (s *surveyor) placeStarts() {
+	slices.SortStableFunc(s.starts, func(a, b start) int { return cmp.Compare(a.order, b.order) })
+	runs, firings := map[string]uint32{}, map[uint64]uint32{}
+	for _, start := range s.starts {
+		g, object := start.goroutine, s.object(start.object)
+		switch {
+		case object.Class() == trace.ClassTests && g.label != "":
+			runs[g.label]++
+			g.Origin, g.count = Test, runs[g.label]
+		case object.Class() == trace.ClassTimer && g.Origin != Spawned:
+			firings[start.object]++
+			g.Origin, g.timer, g.count = Fired, start.object, firings[start.object]
+			if g.Site == noSite {
+				g.Site = object.Site()
+			}
+		}
+	}
+}
+
+// countAdopted counts the Adopted goroutines of each parent, and those with none by their starter.
+func (s *surveyor) countAdopted() {
+	type family struct {
+		parent  *Goroutine
+		starter string
+	}
+	counts := map[family]uint32{}
+	for _, g := range s.Goroutines {
+		if g.Origin == Adopted {
+			key := family{parent: g.Parent}
+			if g.Parent == nil {
+				key.starter = starterName(g.label)
+			}
+			counts[key]++
+			g.count = counts[key]
+		}
+	}
+}

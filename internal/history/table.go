@@ -1,0 +1,80 @@
+package history
+
+import (
+	"iter"
+	"maps"
+	"slices"
+)
+
+const pageSize = 1024
+
+// A table maps the numbers of a trace to values that never move. The numbers
+// are dense, so most index pages. Those from limit on, which only a damaged
+// trace has, go to a map so that they cannot claim much memory.
+type table[T any] struct {
+	limit  uint64
+	pages  []*[pageSize]T
+	sparse map[uint64]*T
+}
+
+// at returns the value of number, which is zero at first.
+func (t *table[T]) at(number uint64) *T {
+	if number >= t.limit {
+		if t.sparse[number] == nil {
+			if t.sparse == nil {
+				t.sparse = map[uint64]*T{}
+			}
+			t.sparse[number] = new(T)
+		}
+		return t.sparse[number]
+	}
+	page := number / pageSize
+	for uint64(len(t.pages)) <= page {
+		t.pages = append(t.pages, nil)
+	}
+	if t.pages[page] == nil {
+		t.pages[page] = new([pageSize]T)
+	}
+	return &t.pages[page][number%pageSize]
+}
+
+// all yields, in increasing order, every number that was asked for and some that were not.
+func (t *table[T]) all() iter.Seq2[uint64, *T] {
+	return func(yield func(uint64, *T) bool) {
+		for i, page := range t.pages {
+			for j := 0; page != nil && j < pageSize; j++ {
+				if !yield(uint64(i*pageSize+j), &page[j]) {
+					return
+				}
+			}
+		}
+		for _, number := range slices.Sorted(maps.Keys(t.sparse)) {
+			if !yield(number, t.sparse[number]) {
+				return
+			}
+		}
+	}
+}
+
+// A queue is first in, first out, in memory that follows its length.
+type queue[T any] struct {
+	items []T
+	head  int
+}
+
+func (q *queue[T]) all() []T { return q.items[q.head:] }
+
+func (q *queue[T]) push(item T) {
+	if len(q.items) == cap(q.items) && q.head >= len(q.items)/2 {
+		q.items, q.head = q.items[:copy(q.items, q.all())], 0
+	}
+	q.items = append(q.items, item)
+}
+
+func (q *queue[T]) pop() T {
+	q.head++
+	return q.items[q.head-1]
+}
+
+// emptied returns an empty queue that reuses q's memory.
+func (q *queue[T]) emptied() queue[T] { return queue[T]{items: q.items[:0]} }

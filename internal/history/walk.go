@@ -1,0 +1,197 @@
+package history
+
+import (
+	"iter"
+	"time"
+
+	"github.com/ddgen/ddgen/clock"
+	"github.com/ddgen/ddgen/logging/trace"
+)
+
+// Options say what a [Walk] works out beside the edges.
+type Options struct {
+	// Vectors gives each event a vector clock. An event then costs time and
+	// memory in proportion to the goroutines in its past.
+	Vectors bool
+}
+
+// A Walk is one pass over the events of a run.
+type Walk struct {
+	run      *Run
+	options  Options
+	progress []progress // by Goroutine.Index
+	states   map[Object]*State
+	spare    []*State
+	event    Event
+	after    []Ref // memory for event.After
+	wanted   map[operation]wanters
+}
+
+// progress is where a walk stands in one goroutine.
+type progress struct {
+	events    uint64
+	enabler   Ref // the go or the receive that comes before its next event
+	vector    *clock.Vector
+	blockedAt time.Duration
+	ticket    uint64 // its place among the waiters of the Cond that it last waited on
+}
+
+// Walk returns a walk that has not begun.
+func (r *Run) Walk(options Options) *Walk { return &Walk{run: r, options: options} }
+
+// Events yields every event from the run's beginning, each after all that happen before it.
+func (w *Walk) Events() iter.Seq2[*Event, error] {
+	return func(yield func(*Event, error) bool) {
+		w.progress, w.states = make([]progress, len(w.run.Goroutines)), map[Object]*State{}
+		for _, p := range w.run.Processes {
+			for r, err := range p.Trace.Causal() {
+				if err != nil {
+					yield(nil, err)
+					return
+				}
+				g := *p.numbered.at(r.Goroutine)
+				switch {
+				case g == nil: // the file changed after the survey
+				case r.Kind == trace.Block:
+					w.progress[g.Index].blockedAt = time.Duration(r.Time)
+				case r.Kind.IsEvent():
+					w.link(g, r)
+					if !yield(&w.event, nil) {
+						return
+					}
+					w.release(w.event.State)
+				}
+			}
+		}
+	}
+}
+
+// link makes w.event from a record, and brings the walk up to date with it.
+func (w *Walk) link(g *Goroutine, r *trace.Record) {
+	p, own, e := g.Process, &w.progress[g.Index], &w.event
+	previous := e.State
+	*e = Event{
+		Ref:   Ref{Goroutine: g, Seq: r.Seq, Kind: r.Kind, Site: p.site(r.Site)},
+		Flags: r.Flags, Lamport: r.Lamport, Color: r.Color, Time: time.Duration(r.Time),
+		Value: r.Value, Payload: r.Payload, Object: p.object(r.Object), After: w.after[:0],
+	}
+	if w.options.Vectors {
+		e.vector = new(clock.Vector) // filled in last, when every copy of the Ref already points to it
+	}
+	if own.blockedAt != 0 && e.Time > own.blockedAt {
+		e.Waited = e.Time - own.blockedAt
+	}
+	if own.enabler.Exists() {
+		e.After = append(e.After, own.enabler)
+	} else if e.Seq == 0 {
+		e.Lost = g.Origin == Orphaned || g.Origin == Spawned
+	}
+	own.events, own.enabler, own.blockedAt = e.Seq+1, Ref{}, 0
+
+	if e.State = previous; previous == nil || previous.Object != e.Object {
+		e.State = w.state(e.Object)
+	}
+	w.linkCause(e, r.Cause)
+	w.after = e.After
+	if e.State != nil {
+		e.State.advance(e, r.Order, own)
+	}
+	if e.Kind == trace.Go && r.Value > 0 {
+		w.linkChild(e, *p.numbered.at(uint64(r.Value)))
+	}
+	if w.options.Vectors {
+		stamp(e, own)
+	}
+}
+
+// linkCause adds the edge that the record itself names.
+func (w *Walk) linkCause(e *Event, cause trace.Ref) {
+	if cause.Object == 0 {
+		e.Lost = e.Lost || e.IsDelivery() && !e.Has(trace.Foreign|trace.Unsure)
+		return
+	}
+	state := e.State
+	if object := e.Goroutine.Process.object(cause.Object); object != e.Object {
+		state = w.state(object)
+		defer w.release(state)
+	}
+	found := state.find(cause.Order)
+	switch {
+	case found == nil:
+		e.Lost = true
+	case !e.IsDelivery() || e.Has(trace.Foreign) && found.Kind != trace.Send:
+		e.After = append(e.After, found.Ref)
+	case e.Has(trace.Foreign):
+	case found.undelivered && state == e.State:
+		e.From, found.undelivered = found.Ref, false
+		if sender := &w.progress[found.Goroutine.Index]; found.direct && sender.events == found.Seq+1 {
+			sender.enabler = e.Ref
+		}
+	default:
+		e.Lost = true
+	}
+}
+
+func (w *Walk) linkChild(e *Event, child *Goroutine) {
+	if child == nil || child.Parent != e.Goroutine || child.spawn != e.Seq || child.Origin == Adopted {
+		return
+	}
+	e.Child = child
+	if progress := &w.progress[child.Index]; progress.events == 0 {
+		progress.enabler = e.Ref
+	}
+}
+
+// stamp works out the event's vector clock from its edges.
+func stamp(e *Event, own *progress) {
+	vector := e.From.Vector()
+	if own.vector != nil {
+		vector = own.vector.Merge(vector)
+	}
+	*e.vector = mergeAll(vector, e.After).Tick(uint64(e.Goroutine.Index))
+	if own.vector = e.vector; own.events == e.Goroutine.Events {
+		own.vector = nil
+	}
+}
+
+// mergeAll merges by halves, since one Wait may follow a great many Dones.
+func mergeAll(vector clock.Vector, refs []Ref) clock.Vector {
+	switch len(refs) {
+	case 0:
+		return vector
+	case 1:
+		return vector.Merge(refs[0].Vector())
+	}
+	half := len(refs) / 2
+	return mergeAll(vector, refs[:half]).Merge(mergeAll(clock.Vector{}, refs[half:]))
+}
+
+// state returns the state of object, which it begins if there is none yet.
+func (w *Walk) state(object Object) *State {
+	if !object.Exists() {
+		return nil
+	}
+	state := w.states[object]
+	if state == nil {
+		if last := len(w.spare) - 1; last >= 0 {
+			state, w.spare = w.spare[last], w.spare[:last]
+		} else {
+			state = new(State)
+		}
+		state.begin(object)
+		w.states[object] = state
+	}
+	return state
+}
+
+// release counts one use of state, and drops it after the last unless it is a lock that is still held.
+func (w *Walk) release(state *State) {
+	if state == nil || state.uses == forever {
+		return
+	}
+	if state.uses--; state.uses == 0 && !state.isHeld() {
+		delete(w.states, state.Object)
+		state.Object = Object{number: forever} // equal to no event's
+		w.spare = append(w.spare, state)
+	}
+}

@@ -1,0 +1,106 @@
+package listing
+
+import (
+	"strconv"
+
+	"github.com/ddgen/ddgen/internal/display"
+	"github.com/ddgen/ddgen/internal/history"
+	"github.com/ddgen/ddgen/logging/trace"
+)
+
+// jsonLines builds its lines by appending: a run may have a hundred million, and ids need no escapes.
+type jsonLines struct {
+	run       *history.Run
+	positions map[*trace.Site][]byte
+	names     map[string][]byte
+}
+
+// JSON returns the format of `ddgen events --json`. It has vectors if the events do.
+func JSON(run *history.Run) Format {
+	return (&jsonLines{run, map[*trace.Site][]byte{}, map[string][]byte{}}).appendEvent
+}
+
+func (j *jsonLines) appendEvent(line []byte, e *history.Event) []byte {
+	line = e.AppendID(append(line, `{"id":"`...))
+	line = append(append(line, `","process":"`...), e.Goroutine.Process.ID...)
+	line = append(append(line, `","goroutine":"`...), e.Goroutine.ID()...)
+	line = strconv.AppendUint(append(line, `","seq":`...), e.Seq, 10)
+	line = append(append(append(line, `,"kind":"`...), e.Kind.String()...), '"')
+	line = append(append(line, `,"func":`...), j.name(e.Goroutine.Function())...)
+	if e.Site.File != "" {
+		line = append(append(line, `,"pos":`...), j.position(e.Site)...)
+	}
+	if e.Object.Exists() {
+		line = e.Object.AppendID(append(line, `,"object":"`...))
+		line = append(append(line, `","name":`...), j.name(e.Object.Name())...)
+	}
+	line = strconv.AppendUint(append(line, `,"lamport":`...), uint64(e.Lamport), 10)
+	line = strconv.AppendUint(append(line, `,"color":`...), e.Color, 10)
+	if e.Time != 0 {
+		line = strconv.AppendInt(append(line, `,"time":`...), int64(e.Time), 10)
+	}
+	line = appendFlags(appendEdges(line, e), e)
+	return append(j.appendVector(line, e), '}')
+}
+
+func appendEdges(line []byte, e *history.Event) []byte {
+	if e.From.Exists() {
+		line = append(e.From.AppendID(append(line, `,"from":"`...)), '"')
+	}
+	if len(e.After) > 0 {
+		line = append(line, `,"after":[`...)
+		for _, cause := range e.After {
+			line = append(cause.AppendID(append(line, '"')), `",`...)
+		}
+		line[len(line)-1] = ']'
+	}
+	if e.Child != nil {
+		line = append(append(append(line, `,"child":"`...), e.Child.ID()...), '"')
+	}
+	return line
+}
+
+func appendFlags(line []byte, e *history.Event) []byte {
+	flag := func(field string, set bool) {
+		if set {
+			line = append(line, field...)
+		}
+	}
+	flag(`,"foreign":true`, e.Has(trace.Foreign))
+	flag(`,"unsure":true`, e.IsUnsure())
+	flag(`,"lost":true`, e.Lost)
+	flag(`,"closed":true`, e.Has(trace.Closed))
+	flag(`,"panicked":true`, e.Has(trace.Panicked))
+	return line
+}
+
+func (j *jsonLines) appendVector(line []byte, e *history.Event) []byte {
+	opening := `,"vector":{"`
+	for index, count := range e.Vector().All() {
+		line = append(append(line, opening...), j.run.Goroutines[index].ID()...)
+		line = strconv.AppendUint(append(line, `":`...), count, 10)
+		opening = `,"`
+	}
+	if opening == `,"` {
+		line = append(line, '}')
+	}
+	return line
+}
+
+func (j *jsonLines) position(site *trace.Site) []byte {
+	quoted, known := j.positions[site]
+	if !known {
+		quoted = j.name(history.Position(site))
+		j.positions[site] = quoted
+	}
+	return quoted
+}
+
+func (j *jsonLines) name(name string) []byte {
+	quoted, known := j.names[name]
+	if !known {
+		quoted, _ = display.JSON(name) // a string always encodes
+		j.names[name] = quoted
+	}
+	return quoted
+}

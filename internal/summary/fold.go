@@ -1,0 +1,144 @@
+package summary
+
+import (
+	"github.com/ddgen/ddgen/internal/history"
+	"github.com/ddgen/ddgen/logging/trace"
+)
+
+// A place is a site, the same in every process.
+type place struct {
+	file         string
+	line, column int
+}
+
+func placeOf(site *trace.Site) place { return place{site.File, site.Line, site.Column} }
+
+// A goroutineGroup is the goroutines that one statement started with one function.
+type goroutineGroup struct {
+	first  *history.Goroutine
+	size   int
+	events uint64
+	fates  [history.Released + 1]int
+}
+
+func foldGoroutines(run *history.Run, walk *history.Walk) (groups []*goroutineGroup) {
+	type likeness struct {
+		place
+		function, starter string
+		origin            history.Origin
+	}
+	byLikeness := map[likeness]*goroutineGroup{}
+	for _, g := range run.Goroutines {
+		key := likeness{placeOf(g.Site), g.Function(), g.Starter(), g.Origin}
+		if g.Origin == history.Test { // a suite has too many to list
+			key = likeness{origin: history.Test}
+		}
+		group := byLikeness[key]
+		if group == nil {
+			group = &goroutineGroup{first: g}
+			byLikeness[key], groups = group, append(groups, group)
+		}
+		group.size++
+		group.events += g.Events
+		group.fates[walk.Fate(g)]++
+	}
+	return groups
+}
+
+// A waiterGroup is alike goroutines that waited in one place at the end.
+type waiterGroup struct {
+	members []*history.Goroutine
+	fate    history.Fate
+}
+
+func foldWaits(run *history.Run, walk *history.Walk) (groups []*waiterGroup) {
+	type likeness struct {
+		place
+		function string
+		fate     history.Fate
+		wants    [4]place // where the objects of the first few come from
+	}
+	byLikeness := map[likeness]*waiterGroup{}
+	for _, g := range run.Goroutines {
+		if g.Block == nil {
+			continue
+		}
+		key := likeness{place: placeOf(g.Block.Site), function: g.Function(), fate: walk.Fate(g)}
+		for i, want := range g.Block.Wants[:min(len(g.Block.Wants), len(key.wants))] {
+			if want.Object.Exists() {
+				key.wants[i] = placeOf(want.Object.Site())
+			}
+		}
+		group := byLikeness[key]
+		if group == nil {
+			group = &waiterGroup{fate: key.fate}
+			byLikeness[key], groups = group, append(groups, group)
+		}
+		group.members = append(group.members, g)
+	}
+	return groups
+}
+
+// An objectGroup is the objects of one name that come from one place.
+type objectGroup struct {
+	counts
+	first             history.Object
+	size              int
+	received, closed  uint64
+	smallest, largest uint64 // capacity
+	peak              uint64 // the most values that one buffer held
+	inexact           bool
+}
+
+func (g *objectGroup) add(e *history.Event) {
+	g.counts.add(e)
+	if e.IsDelivery() {
+		g.received++
+	} else if e.Kind == trace.Close && !e.Has(trace.Panicked) {
+		g.closed++
+	}
+	g.peak, g.inexact = max(g.peak, e.State.Buffered()), g.inexact || e.State.Inexact
+}
+
+type objectLikeness struct {
+	name  string
+	class trace.Class
+	made  bool
+}
+
+// An objectFolder finds an object's group, which must be quick: it does so for every event.
+type objectFolder struct {
+	groups  []*objectGroup
+	byPlace map[place]map[objectLikeness]*objectGroup
+	recent  [256]struct {
+		site     *trace.Site
+		likeness objectLikeness
+		group    *objectGroup
+	}
+}
+
+func (f *objectFolder) groupOf(o history.Object) *objectGroup {
+	site, key := o.Site(), objectLikeness{o.Name(), o.Class(), o.Made()}
+	recent := &f.recent[uint8(site.Line)]
+	if recent.site != site || recent.likeness != key {
+		recent.site, recent.likeness, recent.group = site, key, f.lookUp(o, placeOf(site), key)
+	}
+	group, capacity := recent.group, o.Capacity()
+	group.smallest, group.largest = min(group.smallest, capacity), max(group.largest, capacity)
+	return group
+}
+
+func (f *objectFolder) lookUp(o history.Object, at place, key objectLikeness) *objectGroup {
+	if f.byPlace == nil {
+		f.byPlace = map[place]map[objectLikeness]*objectGroup{}
+	}
+	if f.byPlace[at] == nil {
+		f.byPlace[at] = map[objectLikeness]*objectGroup{}
+	}
+	group := f.byPlace[at][key]
+	if group == nil {
+		group = &objectGroup{first: o, smallest: o.Capacity()}
+		f.byPlace[at][key], f.groups = group, append(f.groups, group)
+	}
+	return group
+}

@@ -1,0 +1,51 @@
+package summary
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/ddgen/ddgen/internal/history"
+)
+
+// An outcome is how a process ended.
+type outcome struct {
+	Outcome string `json:"outcome"`          // exited, crashed, killed or unknown
+	Status  *int   `json:"status,omitempty"` // nil if it is unknown, or a signal came first
+	Signal  string `json:"signal,omitempty"`
+	Crash   string `json:"crash,omitempty"` // what Go printed before the stacks
+}
+
+func outcomeOf(p *history.Process) outcome {
+	o := outcome{Outcome: "unknown", Status: p.Quit}
+	if exit := p.Trace.Exit; exit != nil && exit.Signal != "" {
+		o.Status, o.Signal = nil, exit.Signal
+	} else if exit != nil {
+		o.Status = &exit.Status
+	}
+	o.Crash, _, _ = strings.Cut(strings.TrimSpace(p.Trace.Crash()), "\n\n")
+	switch {
+	case o.Crash != "":
+		o.Outcome = "crashed"
+	case o.Signal != "":
+		o.Outcome = "killed"
+	case o.Status != nil:
+		o.Outcome = "exited"
+	}
+	return o
+}
+
+func (o outcome) succeeded() bool { return o.Outcome == "exited" && *o.Status == 0 }
+
+func (o outcome) String() string {
+	switch {
+	case o.Signal != "" && o.Crash != "":
+		return "crashed (" + o.Signal + ")"
+	case o.Signal != "":
+		return "was ended by a signal (" + o.Signal + ")"
+	case o.Status != nil:
+		return fmt.Sprintf("%s with status %d", o.Outcome, *o.Status)
+	case o.Crash != "":
+		return "crashed"
+	}
+	return "is still running, or its end was not recorded"
+}

@@ -1,0 +1,75 @@
+// Package summary says in a page what happened in a run.
+package summary
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/ddgen/ddgen/internal/history"
+	"github.com/ddgen/ddgen/logging/trace"
+)
+
+// A Summary is the outcome and the statistics of a run, with alike goroutines and objects folded.
+type Summary struct {
+	run  *history.Run
+	walk *history.Walk // at its end
+
+	total      counts
+	processes  map[*history.Process]*counts
+	goroutines []*goroutineGroup // busiest first
+	objects    []*objectGroup    // busiest first
+	waiting    []*waiterGroup    // the most stuck first
+}
+
+type counts struct{ events, messages, foreign, unsure, lost uint64 }
+
+func (c *counts) add(e *history.Event) {
+	c.events++
+	if e.IsMessage() {
+		c.messages++
+	}
+	// A timer's value has no sender, yet nothing about it is unseen.
+	if e.Has(trace.Foreign) && (!e.Object.Exists() || e.Object.Class() != trace.ClassTimer) {
+		c.foreign++
+	}
+	if e.IsUnsure() {
+		c.unsure++
+	}
+	if e.Lost {
+		c.lost++
+	}
+}
+
+// Of walks run.
+func Of(run *history.Run) (*Summary, error) {
+	s := &Summary{run: run, walk: run.Walk(history.Options{}), processes: map[*history.Process]*counts{}}
+	var objects objectFolder
+	for _, p := range run.Processes {
+		s.processes[p] = new(counts)
+		for o := range p.Objects() {
+			objects.groupOf(o).size++
+		}
+	}
+	for e, err := range s.walk.Events() {
+		if err != nil {
+			return nil, err
+		}
+		s.total.add(e)
+		s.processes[e.Goroutine.Process].add(e)
+		if e.Object.Exists() {
+			objects.groupOf(e.Object).add(e)
+		}
+	}
+	s.objects, s.goroutines, s.waiting = objects.groups, foldGoroutines(run, s.walk), foldWaits(run, s.walk)
+	slices.SortStableFunc(s.objects, func(a, b *objectGroup) int { return cmp.Compare(b.events, a.events) })
+	slices.SortStableFunc(s.goroutines, func(a, b *goroutineGroup) int { return cmp.Compare(b.events, a.events) })
+	slices.SortStableFunc(s.waiting, func(a, b *waiterGroup) int { return cmp.Compare(a.fate, b.fate) })
+	return s, nil
+}
+
+func (s *Summary) bytes() (size int64) {
+	for _, p := range s.run.Processes {
+		size += p.Trace.Size
+	}
+	return size
+}
