@@ -6,5 +6,5 @@ import "embed"
 
 // Runtime is the runtime's source tree. Its content changes from version to version.
 //
-//go:embed [cr]*[kty] logging internal/runtime
+//go:embed rt clock logging replay internal/runtime
 var Runtime embed.FS
