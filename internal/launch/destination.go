@@ -114,11 +114,17 @@ func startsAsTrace(name string) bool {
 	return string(start[:n]) == wire.Magic || n == 0 && traceName.MatchString(name)
 }
 
-// removeProcess removes a trace, last, and the files that share its stem.
+// removeProcess removes a trace, last, and the files that belong to it.
 func removeProcess(name string) error {
-	stem := strings.TrimSuffix(name, wire.TraceSuffix)
-	for _, suffix := range []string{wire.ProgramSuffix, wire.CrashSuffix, wire.TraceSuffix} {
-		if err := os.Remove(stem + suffix); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	files := []string{strings.TrimSuffix(name, wire.TraceSuffix) + wire.CrashSuffix}
+	if file, err := trace.Open(name); err == nil { // a damaged trace names no program
+		if strings.HasSuffix(file.Header.Program, wire.ProgramSuffix) {
+			files = append(files, filepath.Join(filepath.Dir(name), file.Header.Program))
+		}
+		file.Close()
+	}
+	for _, path := range append(files, name) {
+		if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return fmt.Errorf("--replace: %w", err)
 		}
 	}
