@@ -15,6 +15,7 @@ const (
 // A blockCache serves many small reads from few system calls, in bounded memory.
 type blockCache struct {
 	file   *os.File
+	whole  []byte // if not nil, all of the file
 	blocks [cacheBlocks]struct {
 		offset int64
 		data   []byte
@@ -30,6 +31,9 @@ func (c *blockCache) forget() {
 
 // read returns size bytes from offset, reusing buffer.
 func (c *blockCache) read(buffer []byte, offset int64, size int) ([]byte, error) {
+	if c.whole != nil {
+		return c.whole[offset:][:size], nil
+	}
 	buffer = slices.Grow(buffer[:0], size)
 	for len(buffer) < size {
 		at := offset + int64(len(buffer))

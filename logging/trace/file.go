@@ -15,7 +15,7 @@ import (
 )
 
 // A File is an open trace, as it stood when it was opened.
-// It must be used by one goroutine at a time.
+// It must be used by one goroutine at a time, unless it is preloaded.
 type File struct {
 	Path   string
 	Size   int64
@@ -58,6 +58,17 @@ func Open(path string) (*File, error) {
 
 // Close releases the file.
 func (f *File) Close() error { return f.file.Close() }
+
+// Preload reads the whole trace into memory and releases the file.
+// From then on, cursors of f can be used concurrently with each other.
+func (f *File) Preload() error {
+	whole := make([]byte, f.Size)
+	if _, err := f.file.ReadAt(whole, 0); err != nil {
+		return err
+	}
+	f.blocks = blockCache{whole: whole}
+	return f.Close()
+}
 
 // Site returns the site with the given number. Site 0 is the zero Site.
 func (f *File) Site(number uint32) Site {

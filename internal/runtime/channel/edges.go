@@ -76,10 +76,11 @@ func (s *state) takeRoom() *race.Edge {
 func (w *waiter) fetch() (sent bool) {
 	p := w.parking
 	p.winner = w
-	p.state.Store(errand)
+	p.decide(errand)
 	for tries := 0; p.state.Load() == errand; tries++ {
 		pause(tries)
 	}
+	p.deciding.Lock()
 	return p.winner != nil
 }
 

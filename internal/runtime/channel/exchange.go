@@ -189,7 +189,7 @@ func (c *Case) receivedNatively(g *goroutine.G, buffered bool) {
 		}
 	}
 	if s.source != nil {
-		s.source.Explain(g, &event, c.value)
+		event = s.source.Explain(g, event, c.value)
 	}
 	g.Log(&r.Object, &event)
 	if courier != nil && sent.order != 0 {

@@ -47,6 +47,27 @@ func logClose(g *goroutine.G, r *record, event *trace.Record) {
 	gate.After(g)
 }
 
+// Len returns the number of values in a channel's buffer.
+//
+//go:norace
+func Len(at site.Text, channel unsafe.Pointer) int {
+	if cap(native(channel)) == 0 {
+		return 0
+	}
+	g := gate.Current(at)
+	r := recordOf(g, at, channel)
+	event := trace.Record{Kind: trace.Len, Site: goroutine.Site(at)}
+	recorded := gate.Before(g, trace.Len, at, &r.Object)
+	r.Lock()
+	if event.Value = int64(len(native(channel))); recorded != nil {
+		event.Value = recorded.Value
+	}
+	g.Log(&r.Object, &event)
+	r.Unlock()
+	gate.After(g)
+	return int(event.Value)
+}
+
 // blameClose gives the cause of an event that found the channel closed.
 //
 //go:norace

@@ -67,8 +67,8 @@ func SetCourier(c Courier) { courier = c }
 
 // A Source stands behind a channel that Go's own timers or contexts feed.
 type Source interface {
-	// Explain adds what it knows to r, g's receive of value, before r is logged.
-	Explain(g *goroutine.G, r *trace.Record, value unsafe.Pointer)
+	// Explain returns r, g's receive of value, with what the source knows of it, before it is logged.
+	Explain(g *goroutine.G, r trace.Record, value unsafe.Pointer) trace.Record
 	// Reproduce prepares to repeat the receive r. It reports whether it has
 	// stored the value itself, so that the channel need not be asked.
 	Reproduce(g *goroutine.G, r *trace.Record, value unsafe.Pointer) bool

@@ -105,7 +105,8 @@ type operation struct {
 
 //go:norace
 func perform(at site.Text, cases []*Case, park Park, blocks bool) int {
-	local := operation{g: gate.Current(at), at: at, cases: cases, blocks: blocks, park: park}
+	var local operation
+	local.g, local.at, local.cases, local.blocks, local.park = gate.Current(at), at, cases, blocks, park
 	// Nothing of it reaches the heap, but the calls through Element would make it seem so.
 	op := (*operation)(memory.Hide(unsafe.Pointer(&local)))
 	for i, c := range op.cases {
@@ -219,6 +220,7 @@ func (op *operation) attempt(order []int32, locks []*record) int {
 			return op.takeDefault()
 		}
 		p := parkingOf(op.g)
+		p.noteBlock(op)
 		p.enqueue(op.cases, len(order))
 		unlock(locks)
 		if chosen := p.wait(op); chosen != None {

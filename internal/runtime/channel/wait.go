@@ -42,7 +42,6 @@ func (p *parking) enqueue(cases []*Case, count int) {
 //
 //go:norace
 func (p *parking) wait(op *operation) int {
-	p.noteBlock(op)
 	if race.Enabled {
 		p.before, p.after = race.Release(), nil
 	}
@@ -118,7 +117,11 @@ func (p *parking) obey(op *operation) bool {
 		case errand:
 			p.runErrand(op.cases)
 		default:
-			pause(tries)
+			if tries >= spins { // the peer's thread may have lost its processor to this one
+				p.deciding.Lock()
+				p.deciding.Unlock()
+			}
+			pause(tries - 1)
 		}
 	}
 }

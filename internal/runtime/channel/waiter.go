@@ -2,6 +2,7 @@ package channel
 
 import (
 	"runtime"
+	"time"
 	"unsafe"
 
 	"github.com/ddgen/ddgen/internal/runtime/goroutine"
@@ -28,8 +29,9 @@ type parking struct {
 	g        *goroutine.G
 	debugger chan struct{}
 	state    race.Uint64
-	waiters  []waiter // one for each case with a channel
-	cells    *cell    // spare
+	deciding race.Mutex // held from taking the debugger alternative until state says why
+	waiters  []waiter   // one for each case with a channel
+	cells    *cell      // spare
 	request  func()
 
 	// These are set by the peer that serves it.
@@ -114,6 +116,7 @@ func (s *state) claim(q *waiters, g *goroutine.G) *waiter {
 func (p *parking) reachableBy(g *goroutine.G) bool { return p.g.Bubble == 0 || p.g.Bubble == g.Bubble }
 
 // seize takes the debugger alternative of p's select, unless something else ends the wait first.
+// The caller must then call decide.
 //
 // It never blocks on the channel. So the alternative is never ready when p
 // enters its select, and success proves that none of p's armed cases was.
@@ -136,31 +139,51 @@ func (p *parking) seize() bool {
 
 //go:norace
 func (p *parking) takeAlternative() (taken bool) {
+	p.deciding.Lock()
 	race.Disable()
 	select {
 	case <-p.debugger:
 		taken = true
 	default:
+		p.deciding.Unlock()
 	}
 	race.Enable()
 	return taken
 }
 
-// pause waits for a goroutine that is a few instructions from what is wanted of it, if it is running at all.
-func pause(tries int) {
-	if tries >= spins {
-		runtime.Gosched()
-	}
+// decide tells the goroutine why it was seized.
+//
+//go:norace
+func (p *parking) decide(state uint64) {
+	p.state.Store(state)
+	p.deciding.Unlock()
 }
 
-const spins = 200
+// pause waits for a goroutine that is a few instructions from what is wanted of it.
+// It may be running, or lack a thread, or its thread may lack a processor.
+//
+//go:norace
+func pause(tries int) {
+	if tries < spins {
+		return
+	}
+	if g, _ := goroutine.Current(); tries < spins+yields || g.Bubble != 0 {
+		runtime.Gosched()
+		return
+	}
+	race.Disable()
+	time.Sleep(10 * time.Microsecond)
+	race.Enable()
+}
+
+const spins, yields = 50, 8
 
 // serve ends a claim. winner is the case that was done for the goroutine, or nil.
 //
 //go:norace
 func (p *parking) serve(winner *waiter) {
 	p.winner = winner
-	p.state.Store(served)
+	p.decide(served)
 }
 
 // arm adds a waiting sender to its native select or takes it out. Its record must be locked.
@@ -175,7 +198,7 @@ func (w *waiter) arm(armed bool) {
 		return
 	}
 	if w.setArmed(armed); w.parking.seize() {
-		w.parking.state.Store(roused)
+		w.parking.decide(roused)
 	}
 }
 
@@ -209,7 +232,7 @@ func Interrupt(g *goroutine.G, request func()) bool {
 		return false
 	}
 	p.request = request
-	p.state.Store(requested)
+	p.decide(requested)
 	return true
 }
 

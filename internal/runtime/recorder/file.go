@@ -128,6 +128,9 @@ func (f *File) grow(need, written int) error {
 	if err != nil {
 		return err
 	}
+	if size == maxSegment {
+		prefault(memory)
+	}
 	if len(f.free) > 0 {
 		putUint32(f.free, uint32(len(f.free))) // an empty chunk leads the reader on
 	}
