@@ -65,6 +65,15 @@ func (n *Names) ID(p *history.Process, id string) string {
 // Function returns the name of g's function or test.
 func (n *Names) Function(g *history.Goroutine) string { return Clip(g.Function(), maxName) }
 
+// Goroutine returns g's function, and its id if that says more, as in "worker (main.2)".
+func (n *Names) Goroutine(g *history.Goroutine) string {
+	function, id := n.Function(g), n.ID(g.Process, g.ID())
+	if id == function {
+		return id
+	}
+	return function + " (" + id + ")"
+}
+
 // Object returns the source's name for o.
 func (n *Names) Object(o history.Object) string { return Clip(o.Name(), maxName) }
 

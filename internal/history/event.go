@@ -20,6 +20,9 @@ type Ref struct {
 // Exists reports whether r names an event.
 func (r Ref) Exists() bool { return r.Goroutine != nil }
 
+// HasVector reports whether r comes from a walk with Vectors.
+func (r Ref) HasVector() bool { return r.vector != nil }
+
 // Vector returns the event's vector clock, keyed by [Goroutine.Index].
 // It is empty unless r comes from a walk with Vectors.
 func (r Ref) Vector() clock.Vector {

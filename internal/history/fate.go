@@ -17,6 +17,7 @@ const (
 	Panicked              // it ended by a panic
 	Unstarted             // it has no events
 	Running               // or it waited for something that is not recorded, such as I/O
+	Unknown               // uninstrumented code started it, so its end would not be recorded
 	Blocked               // it waited for what only a recorded operation can bring about
 	Wakeable              // it waited, and a timer, a deadline or uninstrumented code might end that
 	Sleeping              // its sleep would have ended
@@ -24,7 +25,7 @@ const (
 )
 
 func (f Fate) String() string {
-	return [...]string{"ended", "panicked", "unstarted", "running", "blocked", "wakeable", "sleeping", "released"}[f]
+	return [...]string{"ended", "panicked", "unstarted", "running", "unknown", "blocked", "wakeable", "sleeping", "released"}[f]
 }
 
 // Fate returns g's fate. The walk must have reached the end.
@@ -35,8 +36,10 @@ func (w *Walk) Fate(g *Goroutine) Fate {
 		return Unstarted
 	case g.Last.Kind == trace.End && g.panicked:
 		return Panicked
-	case g.Last.Kind == trace.End || g.Last.Kind == trace.Quit:
+	case g.Last.Kind == trace.End || g.Last.Kind == trace.Quit || g.Last.Kind == trace.TestEnd && g.Origin == Test:
 		return Ended
+	case g.Origin == Adopted:
+		return Unknown
 	default:
 		return Running
 	}

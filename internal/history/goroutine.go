@@ -13,7 +13,7 @@ type Goroutine struct {
 	Index   int         // in Run.Goroutines, and its key in vector clocks
 	Origin  Origin      // what started it
 	Parent  *Goroutine  // for Spawned, and for Adopted if it is known
-	Site    *trace.Site // where it was started; never nil
+	Site    *trace.Site // where it was started, or first seen if Adopted; never nil
 	GoID    int64       // Go's own id, as in a stack dump, or 0
 	Bubbled bool        // it ran in a testing/synctest bubble
 	Events  uint64      // how many it has
@@ -81,3 +81,6 @@ func (g *Goroutine) Starter() string {
 	}
 	return g.label
 }
+
+// Timer returns the timer that started a Fired goroutine, else none.
+func (g *Goroutine) Timer() Object { return g.Process.object(g.timer) }

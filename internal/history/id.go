@@ -56,7 +56,7 @@ func (g *Goroutine) namesake() *Goroutine {
 	case Spawned, Adopted:
 		return g.Parent
 	case Fired:
-		return g.Process.object(g.timer).Creator()
+		return g.Timer().Creator()
 	}
 	return nil
 }
@@ -69,7 +69,7 @@ func (g *Goroutine) path() string {
 	case g.Origin == Test:
 		return numberAmongEquals(testName(g.label), int(g.count))
 	case g.Origin == Fired:
-		return shorten(g.Process.Local(g.Process.object(g.timer).ID()) + step)
+		return shorten(g.Process.Local(g.Timer().ID()) + step)
 	case g.Origin == Spawned:
 		return shorten(g.Process.Local(g.Parent.id) + step)
 	case g.Parent != nil:

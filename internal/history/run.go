@@ -108,7 +108,7 @@ func nameProcesses(processes []*Process) {
 	equals := map[string]int{}
 	for _, p := range processes {
 		equals[p.Program()]++
-		p.ID = numberAmongEquals(escape(p.Program()), equals[p.Program()])
+		p.ID = numberAmongEquals(strings.ReplaceAll(escape(p.Program()), "%2E", "."), equals[p.Program()])
 	}
 }
 

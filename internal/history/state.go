@@ -74,7 +74,13 @@ func (s *State) find(order uint64) *cause {
 
 // advance applies an event, and adds to it the edges that follow from the object's order.
 func (s *State) advance(e *Event, order uint64, own *progress) {
-	s.Inexact = s.Inexact || order != s.order+1
+	if order != s.order+1 {
+		s.Inexact = true
+		switch e.Kind {
+		case trace.Lock, trace.RLock, trace.Wait: // what let it pass may be in the gap
+			e.Lost = true
+		}
+	}
 	if order <= s.order {
 		e.Lost = true // its place is unknown, and with it what it follows
 		return

@@ -137,7 +137,9 @@ func (s *surveyor) event(g *Goroutine, r *trace.Record) {
 	g.Events, g.Last = r.Seq+1, Ref{Goroutine: g, Seq: r.Seq, Kind: r.Kind, Site: site}
 	g.panicked = r.Flags&trace.Panicked != 0
 	if g.function == "" && r.Kind != trace.Start && r.Kind != trace.End {
-		g.function = site.Function
+		if g.function = site.Function; g.function == "main" {
+			g.function = "main.func" // only a literal within main can run on another goroutine
+		}
 	}
 	if r.Cause.Object != 0 && r.Cause.Object != r.Object {
 		cited := s.objects.at(r.Cause.Object)

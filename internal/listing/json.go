@@ -40,7 +40,10 @@ func (j *jsonLines) appendEvent(line []byte, e *history.Event) []byte {
 		line = strconv.AppendInt(append(line, `,"time":`...), int64(e.Time), 10)
 	}
 	line = appendFlags(appendEdges(line, e), e)
-	return append(j.appendVector(line, e), '}')
+	if e.HasVector() {
+		line = j.appendVector(line, e)
+	}
+	return append(line, '}')
 }
 
 func appendEdges(line []byte, e *history.Event) []byte {
@@ -75,15 +78,12 @@ func appendFlags(line []byte, e *history.Event) []byte {
 }
 
 func (j *jsonLines) appendVector(line []byte, e *history.Event) []byte {
-	opening := `,"vector":{"`
+	line = append(line, `,"vector":{`...)
 	for index, count := range e.Vector().All() {
-		line = append(append(line, opening...), j.run.Goroutines[index].ID()...)
-		line = strconv.AppendUint(append(line, `":`...), count, 10)
-		opening = `,"`
+		line = append(append(line, '"'), j.run.Goroutines[index].ID()...)
+		line = append(strconv.AppendUint(append(line, `":`...), count, 10), ',')
 	}
-	if opening == `,"` {
-		line = append(line, '}')
-	}
+	line[len(line)-1] = '}'
 	return line
 }
 

@@ -53,15 +53,19 @@ func (t *textLines) appendEvent(line []byte, e *history.Event) []byte {
 	line = pad(append(line, t.names.Function(e.Goroutine)...), len(line), t.functionWidth)
 	line = pad(append(line, t.names.Position(e.Site)...), len(line), t.positionWidth)
 	line = t.appendCauses(appendRemarks(t.appendAction(line, e), e), e)
-	separator := "  ["
+	if e.HasVector() {
+		line = t.appendVector(line, e)
+	}
+	return line
+}
+
+func (t *textLines) appendVector(line []byte, e *history.Event) []byte {
+	line = append(line, "  ["...)
 	for index, count := range e.Vector().All() {
 		g := t.run.Goroutines[index]
-		line = fmt.Appendf(line, "%s%s=%d", separator, t.names.ID(g.Process, g.ID()), count)
-		separator = " "
+		line = fmt.Appendf(line, "%s=%d ", t.names.ID(g.Process, g.ID()), count)
 	}
-	if separator == " " {
-		line = append(line, ']')
-	}
+	line[len(line)-1] = ']'
 	return line
 }
 
@@ -80,16 +84,15 @@ func (t *textLines) appendID(line []byte, r history.Ref) []byte {
 
 func (t *textLines) appendAction(line []byte, e *history.Event) []byte {
 	line = append(line, e.Kind.String()...)
-	p := e.Goroutine.Process
 	switch {
 	case e.Child != nil:
-		return fmt.Appendf(line, " %s (%s)", t.names.Function(e.Child), t.names.ID(p, e.Child.ID()))
+		return append(append(line, ' '), t.names.Goroutine(e.Child)...)
 	case !e.Object.Exists() || e.Object.Class() == trace.ClassTests:
 		return line
 	}
 	line = append(append(line, ' '), t.names.Object(e.Object)...)
 	if t.shared[e.Object.Name()] {
-		line = append(append(append(line, " ("...), t.names.ID(p, e.Object.ID())...), ')')
+		line = append(append(append(line, " ("...), t.names.ID(e.Object.Process(), e.Object.ID())...), ')')
 	}
 	return line
 }

@@ -32,6 +32,8 @@ func foldGoroutines(run *history.Run, walk *history.Walk) (groups []*goroutineGr
 		key := likeness{placeOf(g.Site), g.Function(), g.Starter(), g.Origin}
 		if g.Origin == history.Test { // a suite has too many to list
 			key = likeness{origin: history.Test}
+		} else if g.Origin == history.Adopted {
+			key.place = place{}
 		}
 		group := byLikeness[key]
 		if group == nil {

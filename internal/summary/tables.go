@@ -22,6 +22,8 @@ func (p *page) goroutineTable() {
 		name, position := p.names.Function(group.first), p.names.Position(group.first.Site)
 		if group.first.Origin == history.Test && group.size > 1 {
 			name, position = "tests", ""
+		} else if group.first.Origin == history.Adopted {
+			position = "unseen"
 		}
 		var fates []string
 		for fate, count := range group.fates {
@@ -49,7 +51,7 @@ func (p *page) channelTable() {
 	section(p, cells("channels", "made at", "buffer", "peak", "sent", "received", "closed"), channels, func(group *objectGroup) string {
 		position, buffer, peak := p.names.Position(group.first.Site()), display.Number(group.smallest), display.Number(group.peak)
 		if !group.first.Made() {
-			position = "unseen, used at " + position
+			position = "unseen"
 		}
 		if group.largest > group.smallest {
 			buffer += "-" + display.Number(group.largest)

@@ -107,13 +107,11 @@ func (p *page) waiters() {
 	groups := slices.DeleteFunc(slices.Clone(p.waiting), func(g *waiterGroup) bool { return g.fate == history.Released && !p.all })
 	section(p, "waiting at the end", groups, func(group *waiterGroup) string {
 		g := group.members[0]
-		who := times(p.names.Function(g), len(group.members))
-		if id := p.names.ID(g.Process, g.ID()); len(group.members) > 1 {
-			who += " (such as " + id + ")"
-		} else if id != who {
-			who += " (" + id + ")"
+		who := p.names.Goroutine(g)
+		if len(group.members) > 1 {
+			who = times(p.names.Function(g), len(group.members)) + " (such as " + p.names.ID(g.Process, g.ID()) + ")"
 		}
-		lines := []string{who + " " + fatePhrases[group.fate]}
+		lines := []string{who + ": " + fatePhrases[group.fate]}
 		if position := p.names.Position(g.Block.Site); position != "" {
 			lines = append(lines, position+"  "+display.Clip(g.Block.Site.Source, maxLine))
 		}
@@ -122,10 +120,10 @@ func (p *page) waiters() {
 }
 
 var fatePhrases = map[history.Fate]string{
-	history.Blocked:  "is blocked",
-	history.Wakeable: "is blocked, unless a timer or uninstrumented code wakes it",
-	history.Sleeping: "is asleep",
-	history.Released: "could have gone on",
+	history.Blocked:  "blocked",
+	history.Wakeable: "blocked, but a timer, a context or uninstrumented code may end the wait",
+	history.Sleeping: "asleep",
+	history.Released: "free to go on",
 }
 
 func (p *page) wants(block *history.Block) (lines []string) {
@@ -158,8 +156,7 @@ func (p *page) holders(want history.Want) string {
 	if len(holders) == 0 {
 		return ""
 	}
-	g := holders[0].Goroutine
-	text := ", held by " + p.names.Function(g) + " (" + p.names.ID(g.Process, g.ID()) + ") since " + p.names.Position(holders[0].Site)
+	text := ", held by " + p.names.Goroutine(holders[0].Goroutine) + " since " + p.names.Position(holders[0].Site)
 	if len(holders) > 1 {
 		text += " and by " + display.Count(len(holders)-1, "other reader")
 	}
