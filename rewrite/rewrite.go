@@ -1,8 +1,13 @@
 package rewrite
 
 import (
-	"errors"
+	"cmp"
+	"fmt"
 	"go/token"
+	"os"
+	"path"
+	"slices"
+	"strings"
 
 	"golang.org/x/tools/go/packages"
 )
@@ -10,12 +15,18 @@ import (
 // LoadMode is what [Package] needs of the packages that it is given.
 const LoadMode = packages.LoadSyntax | packages.NeedModule
 
+const defaultRuntime = "github.com/ddgen/ddgen/rt"
+
 // Options steer [Package]. The zero value is ready to use.
 type Options struct {
 	// Runtime is the import path of package rt. The default is ddgen's own.
 	Runtime string
 	// ReadFile returns a file's original source. The default is [os.ReadFile].
 	ReadFile func(name string) ([]byte, error)
+	// Renamed says that the output will be compiled under another file name,
+	// beside the original. Its line directives then spell out the original's
+	// base name. Leave it unset for output that replaces or overlays the original.
+	Renamed bool
 }
 
 // A Result is a rewritten package.
@@ -31,7 +42,8 @@ type File struct {
 	Sites  int
 }
 
-// Skipped is an operation that was left as it is, and so runs unrecorded.
+// Skipped is an operation that was left as it is, and so runs unrecorded,
+// or a //ddgen: comment that had no effect.
 type Skipped struct {
 	Position token.Position
 	Reason   string
@@ -39,5 +51,68 @@ type Skipped struct {
 
 // Package rewrites pkg, which must have been loaded with [LoadMode] and have no errors.
 func Package(pkg *packages.Package, options Options) (*Result, error) {
-	return nil, errors.ErrUnsupported
+	options.Runtime = cmp.Or(options.Runtime, defaultRuntime)
+	if options.ReadFile == nil {
+		options.ReadFile = os.ReadFile
+	}
+	if len(pkg.Errors) > 0 {
+		return nil, fmt.Errorf("cannot rewrite %s: %w", pkg.PkgPath, pkg.Errors[0])
+	}
+	if pkg.Types == nil || pkg.TypesInfo == nil || pkg.Fset == nil {
+		return nil, fmt.Errorf("cannot rewrite %s: load it with rewrite.LoadMode", pkg.ID)
+	}
+	result := &Result{}
+	if partOfRuntime(pkg.PkgPath, options.Runtime) {
+		return result, nil
+	}
+	source, err := newSource(pkg.Fset, pkg.Types, pkg.TypesInfo, pkg.TypesSizes, pkg.Syntax, options.ReadFile)
+	if err != nil {
+		return nil, err
+	}
+	source.files = slices.DeleteFunc(source.files, func(f *file) bool { return !slices.Contains(pkg.GoFiles, f.name) })
+	if pkg.Module != nil && pkg.Module.GoVersion == "" {
+		source.defaultVersion = "go1.16" // what the go command assumes
+	}
+	skip := func(pos token.Pos, reason string) {
+		result.Skipped = append(result.Skipped, Skipped{pkg.Fset.Position(pos), reason})
+	}
+	source.findSites(skip)
+
+	carriers := source.carriers()
+	for _, f := range source.files {
+		if len(f.sites) == 0 && !carriers[f] {
+			continue
+		}
+		text, err := options.ReadFile(f.name)
+		if err != nil {
+			return nil, fmt.Errorf("cannot rewrite %s: %w", pkg.PkgPath, err)
+		}
+		if len(text) != f.tokens.Size() {
+			return nil, changedError(f)
+		}
+		output, err := source.print(f, text, options)
+		if err != nil {
+			return nil, err
+		}
+		result.Files = append(result.Files, File{Name: f.name, Source: output, Sites: len(f.sites)})
+	}
+	return result, nil
+}
+
+func changedError(f *file) error {
+	return fmt.Errorf("%s changed after it was loaded; try again", f.name)
+}
+
+// partOfRuntime reports whether a package is one of those that make up the
+// runtime, or the external test of one.
+func partOfRuntime(importPath, runtime string) bool {
+	importPath = strings.TrimSuffix(importPath, "_test") + "/"
+	for _, rt := range []string{runtime, defaultRuntime} {
+		for _, folder := range []string{path.Base(rt), "clock", "logging", "replay", "snapshot", "internal/runtime"} {
+			if strings.HasPrefix(importPath, path.Join(path.Dir(rt), folder)+"/") {
+				return true
+			}
+		}
+	}
+	return false
 }

@@ -1,0 +1,85 @@
+package rewrite
+
+import (
+	"go/ast"
+	"go/token"
+	"os"
+	"reflect"
+
+	"golang.org/x/tools/go/analysis"
+)
+
+// Analyzer finds the operations that [Package] rewrites. Its result is a
+// []*[Site], by file name and then in source order. Its diagnostics name what
+// would be left as it is, and why.
+var Analyzer = &analysis.Analyzer{
+	Name: "ddgen",
+	Doc: `report concurrency that ddgen cannot record
+
+ddgen rewrites go statements and channel operations so that they are recorded.
+This analyzer reports those that it would have to leave as they are, and
+//ddgen: comments that are mistyped or misplaced.`,
+	Run:        analyze,
+	ResultType: reflect.TypeFor[[]*Site](),
+}
+
+// A Site is an operation that is recorded.
+type Site struct {
+	Kind Kind
+	// Node is the operation's syntax. In a file that imports "C" it belongs to
+	// the file as it was written, not to cgo's output.
+	Node ast.Node
+	// Function is the enclosing top-level declaration: "main", "Pool.run" or a
+	// variable. Names that may repeat in a package carry their file's name, as
+	// in "init@main.go".
+	Function string
+	// Ordinal counts the sites of Function from 0.
+	Ordinal int
+	// Name is the operand, the variable that a make fills, or the function that
+	// a go statement starts.
+	Name string
+
+	pos      token.Pos
+	cases    []*Site    // of a Select, without the default
+	targets  []ast.Expr // of a Receive that also yields ok
+	launch   *launch    // of a Go
+	wrapper  string     // of a Function or Method
+	receiver *receiver  // of a Method
+}
+
+// A Kind is a kind of [Site].
+type Kind string
+
+// The kinds of site, with the type of their Node.
+const (
+	Make        Kind = "make"         // *ast.CallExpr
+	Close       Kind = "close"        // *ast.CallExpr
+	Send        Kind = "send"         // *ast.SendStmt
+	Receive     Kind = "receive"      // *ast.UnaryExpr
+	Range       Kind = "range"        // *ast.RangeStmt
+	Select      Kind = "select"       // *ast.SelectStmt
+	SendCase    Kind = "send case"    // *ast.CommClause
+	ReceiveCase Kind = "receive case" // *ast.CommClause
+	Go          Kind = "go"           // *ast.GoStmt
+	Function    Kind = "function"     // *ast.SelectorExpr or *ast.Ident, such as reflect.Select
+	Method      Kind = "method"       // *ast.SelectorExpr, such as v.Send on a reflect.Value
+)
+
+func analyze(pass *analysis.Pass) (any, error) {
+	var sites []*Site
+	if partOfRuntime(pass.Pkg.Path(), defaultRuntime) {
+		return sites, nil
+	}
+	// pass.ReadFile refuses the originals of cgo files, the only ones read here.
+	source, err := newSource(pass.Fset, pass.Pkg, pass.TypesInfo, pass.TypesSizes, pass.Files, os.ReadFile)
+	if err != nil {
+		return nil, err
+	}
+	source.findSites(func(pos token.Pos, reason string) {
+		pass.Report(analysis.Diagnostic{Pos: pos, Message: reason})
+	})
+	for _, f := range source.files {
+		sites = append(sites, f.sites...)
+	}
+	return sites, nil
+}

@@ -1,0 +1,62 @@
+package rewrite
+
+import (
+	"reflect"
+	"strings"
+
+	"github.com/dave/dst"
+	"github.com/dave/dst/dstutil"
+)
+
+// succeed moves the comments and line breaks around old to its successor.
+func succeed[Node dst.Node](successor Node, old dst.Node) Node {
+	*successor.Decorations(), *old.Decorations() = *old.Decorations(), dst.NodeDecs{}
+	return successor
+}
+
+// commentsOf returns the comments that belong to the nodes themselves, not to
+// their children. It rescues them from nodes that an edit drops.
+func commentsOf(nodes ...dst.Node) []string {
+	var comments []string
+	for _, node := range nodes {
+		_, _, points := dstutil.Decorations(node)
+		for _, point := range points {
+			for _, text := range point.Decs {
+				if text != "\n" {
+					comments = append(comments, text)
+				}
+			}
+		}
+	}
+	return comments
+}
+
+// commentAbove adds comments to those above a statement, each on its own line.
+func commentAbove(statement dst.Stmt, comments []string) {
+	around := statement.Decorations()
+	for _, text := range comments {
+		around.Before = max(around.Before, dst.NewLine)
+		around.Start.Append(text)
+		if strings.HasPrefix(text, "/*") {
+			around.Start.Append("\n")
+		}
+	}
+}
+
+// commentBefore puts comments in front of an argument, where a line may end.
+func commentBefore(argument dst.Expr, comments []string) dst.Expr {
+	argument.Decorations().Start.Prepend(comments...)
+	return argument
+}
+
+// undecorated removes all comments and line breaks from expr, and returns it.
+func undecorated(expr dst.Expr) dst.Expr {
+	dst.Inspect(expr, func(node dst.Node) bool {
+		if node != nil {
+			// Every node has a field Decs, each of a type of its own.
+			reflect.ValueOf(node).Elem().FieldByName("Decs").SetZero()
+		}
+		return true
+	})
+	return expr
+}

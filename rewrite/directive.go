@@ -1,0 +1,82 @@
+package rewrite
+
+import (
+	"fmt"
+	"go/ast"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// nearMiss matches attempts at //ddgen:ignore that Go does not count as a directive.
+var nearMiss = regexp.MustCompile(`^(//|/\*)\s*(?i:ddgen\s*:\s*ignore)\s*(\*/)?$`)
+
+// readDirectives marks the file as ignored if it says so, returns the functions
+// that say so, and reports every other //ddgen: comment.
+func (f *finder) readDirectives() map[ast.Decl]bool {
+	documents := map[*ast.CommentGroup]ast.Decl{}
+	for _, declaration := range f.file.syntax.Decls {
+		if function, ok := declaration.(*ast.FuncDecl); ok {
+			documents[function.Doc] = function
+		}
+	}
+	ignored := map[ast.Decl]bool{}
+	for _, group := range f.file.syntax.Comments {
+		for _, comment := range group.List {
+			reason := ""
+			switch word := firstWord(comment); {
+			case word == "//ddgen:ignore" && comment.Pos() < f.file.syntax.Package:
+				f.file.ignored = true
+			case word == "//ddgen:ignore" && documents[group] != nil:
+				ignored[documents[group]] = true
+			case word == "//ddgen:ignore":
+				reason = "//ddgen:ignore has no effect here; put it directly above a func declaration, or above the package clause"
+			case nearMiss.MatchString(comment.Text):
+				reason = fmt.Sprintf("%q has no effect; write //ddgen:ignore", comment.Text)
+			case strings.HasPrefix(word, "//ddgen:"):
+				reason = fmt.Sprintf("unknown directive %q; the only one is //ddgen:ignore", word)
+			}
+			if reason != "" {
+				f.problems = append(f.problems, problem{comment.Pos(), reason})
+			}
+		}
+	}
+	return ignored
+}
+
+func firstWord(comment *ast.Comment) string {
+	if end := strings.IndexAny(comment.Text, " \t"); end >= 0 {
+		return comment.Text[:end]
+	}
+	return comment.Text
+}
+
+// restrictive lists the compiler directives whose promise a call of the runtime
+// could break: it needs stack, allocates and writes pointers. //go:norace is not
+// one, since a rewritten function still makes its own memory accesses itself.
+var restrictive = []string{"//go:nosplit", "//go:systemstack", "//go:nowritebarrier", "//go:nowritebarrierrec"}
+
+// forbiddenBy returns why the function with this doc comment cannot be rewritten, or "".
+func forbiddenBy(doc *ast.CommentGroup) string {
+	if doc == nil {
+		return ""
+	}
+	for _, comment := range doc.List {
+		if word := firstWord(comment); slices.Contains(restrictive, word) {
+			return fmt.Sprintf("a %s function cannot call ddgen's runtime; move the operation to another function, or add //ddgen:ignore", word)
+		}
+	}
+	return ""
+}
+
+// headerComments returns the comments above the package clause.
+func headerComments(syntax *ast.File) []*ast.Comment {
+	var comments []*ast.Comment
+	for _, group := range syntax.Comments {
+		if group.Pos() > syntax.Package {
+			break
+		}
+		comments = append(comments, group.List...)
+	}
+	return comments
+}

@@ -1,0 +1,152 @@
+package rewrite
+
+import (
+	"go/ast"
+	"go/token"
+	"strconv"
+
+	"github.com/dave/dst"
+	"github.com/dave/dst/dstutil"
+)
+
+// An editor rewrites the sites of one file. Its methods read the typed syntax
+// and change the decorated copy, innermost sites first.
+type editor struct {
+	*source
+	file      *file
+	runtime   string           // the name of package rt in this file
+	constants map[*Site]string // the name of each site's constant
+
+	current map[ast.Node]dst.Node  // what stands for an original node by now
+	origins map[dst.Node]ast.Node  // nodes whose tokens keep their original lines
+	places  map[dst.Node]token.Pos // new nodes that must be on a given line
+	inUse   map[string]bool        // identifiers of the declaration being edited
+}
+
+func (e *editor) edit(decorated *dst.File) {
+	sites := map[ast.Node]*Site{}
+	for _, site := range e.file.sites {
+		sites[site.Node] = site
+	}
+	for _, declaration := range decorated.Decls {
+		e.inUse = identifiers(e.origins[declaration])
+		dstutil.Apply(declaration, nil, func(cursor *dstutil.Cursor) bool {
+			if site := sites[e.origins[cursor.Node()]]; site != nil {
+				if replacement := e.rewrite(site); replacement != nil {
+					cursor.Replace(replacement)
+					e.current[site.Node] = replacement
+				}
+			}
+			return true
+		})
+	}
+}
+
+// rewrite returns the replacement of a site's node, or nil if the node stays.
+func (e *editor) rewrite(site *Site) dst.Node {
+	switch site.Kind {
+	case Make:
+		return e.makeChannel(site)
+	case Close:
+		return e.closeChannel(site)
+	case Send:
+		return e.send(site)
+	case Receive:
+		return e.receive(site)
+	case Range:
+		return e.rangeOverChannel(site)
+	case Select:
+		return e.selectStatement(site)
+	case Go:
+		return e.goStatement(site)
+	case Function:
+		return e.wrapFunction(site)
+	case Method:
+		return e.wrapReceiver(site)
+	}
+	return nil // a case is rewritten with its select
+}
+
+func (e *editor) expr(original ast.Expr) dst.Expr {
+	return e.current[original].(dst.Expr)
+}
+
+// rt returns a name of package rt.
+func (e *editor) rt(name string) dst.Expr {
+	return member(dst.NewIdent(e.runtime), name)
+}
+
+// record returns a call of rt's function with the site and then the arguments,
+// on the line of pos.
+func (e *editor) record(function string, site *Site, pos token.Pos, arguments ...dst.Expr) *dst.CallExpr {
+	result := call(e.rt(function), dst.NewIdent(e.constants[site]))
+	result.Args = append(result.Args, arguments...)
+	e.places[result] = pos
+	return result
+}
+
+// untypedBool returns value as an untyped boolean. The name true may be shadowed.
+func (e *editor) untypedBool(value dst.Expr) dst.Expr {
+	return &dst.BinaryExpr{X: value, Op: token.EQL, Y: e.rt("True")}
+}
+
+// temporary returns a name for a new variable that hides nothing that the
+// declaration uses. Temporaries of nested sites may hide each other, since
+// each site is done with its own by the time another starts.
+func (e *editor) temporary(name string) string {
+	for e.inUse[name] || name == e.runtime {
+		name += "_"
+	}
+	return name
+}
+
+// release frees node from its original lines, which saves line directives. It
+// is for code that can neither panic nor call the user's.
+func (e *editor) release(node dst.Node) {
+	dst.Inspect(node, func(node dst.Node) bool {
+		delete(e.origins, node)
+		delete(e.places, node)
+		return true
+	})
+}
+
+func call(function dst.Expr, arguments ...dst.Expr) *dst.CallExpr {
+	return &dst.CallExpr{Fun: function, Args: arguments}
+}
+
+func member(of dst.Expr, name string) *dst.SelectorExpr {
+	return &dst.SelectorExpr{X: of, Sel: dst.NewIdent(name)}
+}
+
+func number(n int) dst.Expr {
+	return &dst.BasicLit{Kind: token.INT, Value: strconv.Itoa(n)}
+}
+
+func define(value dst.Expr, names ...string) *dst.AssignStmt {
+	statement := &dst.AssignStmt{Tok: token.DEFINE, Rhs: []dst.Expr{value}}
+	for _, name := range names {
+		statement.Lhs = append(statement.Lhs, dst.NewIdent(name))
+	}
+	return statement
+}
+
+func assign(target, value dst.Expr) *dst.AssignStmt {
+	return &dst.AssignStmt{Lhs: []dst.Expr{target}, Tok: token.ASSIGN, Rhs: []dst.Expr{value}}
+}
+
+func field(name string, of dst.Expr) *dst.FieldList {
+	result := &dst.Field{Type: of}
+	if name != "" {
+		result.Names = []*dst.Ident{dst.NewIdent(name)}
+	}
+	return &dst.FieldList{List: []*dst.Field{result}}
+}
+
+// lines puts each statement on a line of its own.
+func lines(statements ...dst.Stmt) []dst.Stmt {
+	for _, statement := range statements {
+		around := statement.Decorations()
+		around.Before, around.After = max(around.Before, dst.NewLine), max(around.After, dst.NewLine)
+	}
+	return statements
+}

@@ -1,0 +1,183 @@
+package rewrite
+
+import (
+	"cmp"
+	"fmt"
+	"go/ast"
+	"go/token"
+	"go/types"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode/utf8"
+)
+
+const maxNameBytes = 60
+
+// A finder lists the sites of one file.
+type finder struct {
+	*source
+	file     *file
+	problems []problem
+	ordinals map[string]int    // the next one of each function
+	handled  map[ast.Node]bool // operations that are part of another site
+
+	// The declaration being searched.
+	function  string
+	forbidden string // why none of it can be rewritten
+	literals  map[*ast.FuncLit]string
+}
+
+type problem struct {
+	pos    token.Pos
+	reason string
+}
+
+// findSites fills in the sites of each file, and reports what it leaves out.
+func (s *source) findSites(report func(pos token.Pos, reason string)) {
+	for _, file := range s.files {
+		f := &finder{source: s, file: file, ordinals: s.usedOrdinals(file), handled: map[ast.Node]bool{}}
+		ignored := f.readDirectives()
+		for _, declaration := range file.syntax.Decls {
+			if !file.ignored && !ignored[declaration] {
+				f.declaration(declaration)
+			}
+		}
+		slices.SortStableFunc(f.problems, func(a, b problem) int { return cmp.Compare(a.pos, b.pos) })
+		for _, p := range f.problems {
+			report(p.pos, p.reason)
+		}
+	}
+}
+
+func (f *finder) declaration(declaration ast.Decl) {
+	switch declaration := declaration.(type) {
+	case *ast.FuncDecl:
+		if declaration.Body == nil {
+			return
+		}
+		name := declaration.Name.Name
+		if declaration.Recv != nil {
+			name = receiverName(declaration.Recv.List[0].Type) + "." + name
+		}
+		f.search(name, forbiddenBy(declaration.Doc), declaration, declaration.Body)
+	case *ast.GenDecl:
+		if declaration.Tok != token.VAR {
+			return
+		}
+		for _, spec := range declaration.Specs {
+			spec := spec.(*ast.ValueSpec)
+			for i, value := range spec.Values {
+				if len(spec.Values) < len(spec.Names) {
+					i = max(0, slices.IndexFunc(spec.Names, func(name *ast.Ident) bool { return !isBlank(name) }))
+				}
+				f.search(spec.Names[i].Name, "", spec, value)
+			}
+		}
+	}
+}
+
+func receiverName(receiver ast.Expr) string {
+	if pointer, ok := ast.Unparen(receiver).(*ast.StarExpr); ok {
+		receiver = pointer.X
+	}
+	return nameIn(receiver).Name
+}
+
+// search finds the sites under root, which is the body or value of name.
+func (f *finder) search(name, forbidden string, parent, root ast.Node) {
+	f.function, f.forbidden, f.literals = name, forbidden, map[*ast.FuncLit]string{}
+	nameLiterals(root, name+".func", f.literals)
+	if name == "init" || name == "_" || strings.HasSuffix(name, "._") {
+		f.function += "@" + filepath.Base(f.file.name)
+	}
+	ast.PreorderStack(root, []ast.Node{parent}, func(node ast.Node, stack []ast.Node) bool {
+		parent := stack[len(stack)-1]
+		if expr, ok := node.(ast.Expr); ok && f.unevaluated(expr, parent) {
+			return false
+		}
+		if f.generatedSelect(node, parent) {
+			return false
+		}
+		if !f.handled[node] && !f.alreadyWrapped(node, parent) {
+			f.visit(node, stack)
+		}
+		return true
+	})
+}
+
+func (f *finder) visit(node ast.Node, stack []ast.Node) {
+	switch node := node.(type) {
+	case *ast.CallExpr:
+		switch f.builtin(node) {
+		case "make":
+			f.findMake(node, stack)
+		case "close":
+			f.add(&Site{Kind: Close, Node: node, Name: describe(node.Args[0])})
+		}
+	case *ast.SendStmt:
+		f.add(&Site{Kind: Send, Node: node, Name: describe(node.Chan)})
+	case *ast.UnaryExpr:
+		if node.Op == token.ARROW {
+			f.findReceive(node, stack)
+		}
+	case *ast.RangeStmt:
+		f.findRange(node)
+	case *ast.SelectStmt:
+		f.findSelect(node)
+	case *ast.GoStmt:
+		f.findGo(node)
+	case *ast.SelectorExpr:
+		f.handled[node.Sel] = true
+		f.findMethod(node)
+		f.findFunction(node)
+	case *ast.Ident:
+		f.findFunction(node)
+	}
+}
+
+// add numbers a site and lists it, unless its function must stay as it is.
+func (f *finder) add(site *Site) bool {
+	site.pos = cmp.Or(site.pos, site.Node.Pos())
+	if f.forbidden != "" {
+		f.leave(site.pos, site.Kind, f.forbidden)
+		return false
+	}
+	site.Function, site.Ordinal = f.function, f.ordinals[f.function]
+	f.ordinals[f.function]++
+	f.file.sites = append(f.file.sites, site)
+	return true
+}
+
+func (f *finder) leave(pos token.Pos, kind Kind, reason string) {
+	f.problems = append(f.problems, problem{pos, fmt.Sprintf("cannot record this %s: %s", kind, reason)})
+}
+
+const unknownType = "its operand's type depends on C in a way that go/types cannot follow; assign the operand to a variable with a declared type"
+
+// outside returns the nearest ancestor that is not a pair of parentheses, and
+// its child on the way to node.
+func outside(node ast.Node, stack []ast.Node) (parent, child ast.Node, rest []ast.Node) {
+	for {
+		parent, stack = stack[len(stack)-1], stack[:len(stack)-1]
+		if _, ok := parent.(*ast.ParenExpr); !ok {
+			return parent, node, stack
+		}
+		node = parent
+	}
+}
+
+// describe returns the text of expr, for a site's name.
+func describe(expr ast.Expr) string {
+	return shorten(types.ExprString(ast.Unparen(expr)), maxNameBytes)
+}
+
+func shorten(text string, limit int) string {
+	if len(text) <= limit {
+		return text
+	}
+	for !utf8.RuneStart(text[limit]) {
+		limit--
+	}
+	return text[:limit] + "…"
+}

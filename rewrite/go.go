@@ -1,0 +1,178 @@
+package rewrite
+
+import (
+	"fmt"
+	"go/ast"
+	"go/token"
+	"go/types"
+
+	"github.com/dave/dst"
+	"github.com/dave/dst/dstutil"
+)
+
+// goStatement turns
+//
+//	go f()
+//	go f(x, 1)
+//
+// into
+//
+//	go ddgen.Go(site, f)()
+//	{
+//		f0, a0 := f, x
+//		ddgen.CheckFunc(f0)
+//		go ddgen.Go(site, func() { f0(a0, 1) })()
+//	}
+//
+// The function value and the arguments are still evaluated by the caller.
+// Constants and declared functions stay in the call, which gives them their
+// types. The block keeps the new variables out of the way of a goto.
+func (e *editor) goStatement(site *Site) dst.Node {
+	original := site.Node.(*ast.GoStmt)
+	statement := e.current[original].(*dst.GoStmt)
+	started := statement.Call
+	start := func(function dst.Expr) {
+		statement.Call = call(e.record("Go", site, site.pos, function))
+	}
+	if site.launch.direct {
+		start(started.Fun)
+		commentAbove(statement, commentsOf(started))
+		return statement
+	}
+
+	preparation := e.evaluateOperands(original, site.launch, started)
+	// What is left of the call goes on one line, and its comments above.
+	var comments []string
+	dst.Inspect(started, func(node dst.Node) bool {
+		if node != nil {
+			comments = append(comments, commentsOf(node)...)
+		}
+		return true
+	})
+	e.release(started)
+	start(&dst.FuncLit{
+		Type: &dst.FuncType{Func: true, Params: &dst.FieldList{}},
+		Body: &dst.BlockStmt{List: []dst.Stmt{&dst.ExprStmt{X: undecorated(started)}}},
+	})
+	if len(preparation) == 0 {
+		commentAbove(statement, comments)
+		return statement
+	}
+	block := succeed(&dst.BlockStmt{}, statement)
+	block.List = lines(append(preparation, statement)...)
+	commentAbove(block, comments)
+	return block
+}
+
+// evaluateOperands takes the operands of a launch out of the call, and returns
+// the statements that evaluate them.
+func (e *editor) evaluateOperands(original *ast.GoStmt, l *launch, started *dst.CallExpr) []dst.Stmt {
+	var statements, checks []dst.Stmt
+	var together *dst.AssignStmt // one assignment keeps the compiler's order of evaluation
+	evaluate := func(value dst.Expr, names ...string) {
+		value.Decorations().After = dst.None
+		next := define(value, names...)
+		if together == nil || len(names) > 1 {
+			value.Decorations().Before = dst.None
+			together = next
+			statements = append(statements, next)
+			return
+		}
+		together.Lhs, together.Rhs = append(together.Lhs, next.Lhs...), append(together.Rhs, value)
+	}
+
+	if l.receiver != nil {
+		selector := e.current[uninstantiated(original.Call.Fun)].(*dst.SelectorExpr)
+		name := e.temporary("r0")
+		evaluate(e.reach(selector.X, l.receiver), name)
+		selector.X = dst.NewIdent(name)
+	} else if l.functionValue {
+		name := e.temporary("f0")
+		evaluate(started.Fun, name)
+		started.Fun = dst.NewIdent(name)
+		if l.mayBeNil {
+			check := call(e.rt("CheckFunc"), dst.NewIdent(name))
+			e.places[check] = original.Go
+			checks = append(checks, &dst.ExprStmt{X: check})
+		}
+	}
+
+	for i, operand := range l.operands {
+		value := e.expr(operand.expr)
+		if tuple, ok := e.typeOf(operand.expr).(*types.Tuple); ok {
+			var names []string
+			started.Args = started.Args[:len(started.Args)-1]
+			for i := range tuple.Len() {
+				names = append(names, e.temporary(fmt.Sprint("a", i)))
+				started.Args = append(started.Args, dst.NewIdent(names[i]))
+			}
+			evaluate(value, names...)
+			continue
+		}
+		name := e.temporary(fmt.Sprint("a", i))
+		var use dst.Expr = dst.NewIdent(name)
+		evaluated := value
+		switch operand.form {
+		case asUntypedBool:
+			use = e.untypedBool(use)
+		case asConverted:
+			evaluated = succeed(call(dst.NewIdent(e.typeOf(operand.expr).Underlying().String()), value), value)
+		case asAddress:
+			use = &dst.UnaryExpr{Op: token.AND, X: &dst.StarExpr{X: use}}
+		case asShiftCount:
+			check := assign(dst.NewIdent("_"), &dst.BinaryExpr{X: number(0), Op: token.SHL, Y: dst.NewIdent(name)})
+			e.places[check] = operand.expr.Pos() // a negative count panics in the caller
+			checks = append([]dst.Stmt{check}, checks...)
+		}
+		dstutil.Apply(started, func(cursor *dstutil.Cursor) bool {
+			if cursor.Node() == value {
+				cursor.Replace(use)
+			}
+			return cursor.Node() != value
+		}, nil)
+		evaluate(evaluated, name)
+	}
+	return append(statements, checks...)
+}
+
+func (f *finder) findGo(statement *ast.GoStmt) {
+	l, obstacle := f.planLaunch(statement.Call)
+	if obstacle != "" {
+		f.leave(statement.Pos(), Go+" statement", obstacle)
+		return
+	}
+	f.add(&Site{Kind: Go, Node: statement, Name: f.startedName(statement.Call.Fun), launch: l})
+}
+
+// startedName names the function that a go statement starts.
+func (f *finder) startedName(function ast.Expr) string {
+	if literal, ok := ast.Unparen(function).(*ast.FuncLit); ok {
+		return f.literals[literal]
+	}
+	declared, ok := f.info.Uses[nameIn(function)].(*types.Func)
+	if !ok || f.fromC(function) {
+		return describe(function)
+	}
+	if receiver := declared.Signature().Recv(); receiver != nil {
+		t, _ := dereference(receiver.Type())
+		if named, ok := types.Unalias(t).(*types.Named); ok {
+			return named.Obj().Name() + "." + declared.Name()
+		}
+	}
+	return describe(uninstantiated(function))
+}
+
+// nameLiterals numbers the function literals under root as the compiler does:
+// main.func1, and main.func1.1 inside that.
+func nameLiterals(root ast.Node, prefix string, names map[*ast.FuncLit]string) {
+	count := 0
+	ast.Inspect(root, func(node ast.Node) bool {
+		literal, ok := node.(*ast.FuncLit)
+		if ok {
+			count++
+			names[literal] = fmt.Sprint(prefix, count)
+			nameLiterals(literal.Body, names[literal]+".", names)
+		}
+		return !ok
+	})
+}

@@ -1,0 +1,167 @@
+package rewrite
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+)
+
+// A launch says which parts of the call in a go statement the caller evaluates.
+type launch struct {
+	direct        bool      // the function is a func(), and needs no closure
+	functionValue bool      // the function is a value to evaluate
+	mayBeNil      bool      // and that value may be nil
+	receiver      *receiver // of a generic method, which has no value until it is instantiated
+	operands      []operand
+}
+
+// An operand is an argument, or the part of one, that goes into a variable.
+type operand struct {
+	expr ast.Expr
+	form form
+}
+
+// A form is the way in which an operand passes through its variable a.
+type form int
+
+const (
+	asItIs        form = iota
+	asUntypedBool      // a := x == y, used as a == ddgen.True
+	asConverted        // a := int64(1 << n)
+	asShiftCount       // a := n, used as 1 << a
+	asAddress          // a := &x.f, used as &*a
+)
+
+// planLaunch returns the launch of call, or the reason why there is none.
+func (f *finder) planLaunch(call *ast.CallExpr) (*launch, string) {
+	l := &launch{}
+	special := f.builtin(call) != "" || f.fromC(call.Fun) || f.generic(call.Fun)
+	if !special && f.unknown(call.Fun) {
+		return nil, unknownType
+	}
+	if !special && types.AssignableTo(f.typeOf(call.Fun), types.NewSignatureType(nil, nil, nil, nil, nil, false)) {
+		l.direct = true
+		return l, ""
+	}
+
+	method := f.methodValue(call.Fun)
+	switch {
+	case method != nil && special:
+		_, pointer := dereference(method.Obj().(*types.Func).Signature().Recv().Type())
+		if l.receiver = f.findReceiver(method, pointer); l.receiver.hidden {
+			return nil, "its generic method is promoted through a field that this package cannot name; call it from a function literal"
+		}
+	case !special && !f.declaredFunction(call.Fun):
+		_, isLiteral := ast.Unparen(call.Fun).(*ast.FuncLit)
+		l.functionValue, l.mayBeNil = true, !isLiteral && method == nil
+	}
+	for _, argument := range call.Args {
+		if obstacle := f.planArgument(l, argument, f.fromC(call.Fun)); obstacle != "" {
+			return nil, obstacle
+		}
+	}
+	return l, ""
+}
+
+func (f *finder) planArgument(l *launch, argument ast.Expr, toC bool) (obstacle string) {
+	add := func(expr ast.Expr, form form) { l.operands = append(l.operands, operand{expr, form}) }
+	basic, _ := f.typeOf(argument).Underlying().(*types.Basic)
+	switch {
+	case f.constant(argument) || f.isNil(argument) || f.declaredFunction(argument) && !f.fromC(argument):
+	case f.unknown(argument):
+		return unknownType
+	case f.untyped(argument) && isLogical(argument):
+		add(argument, asUntypedBool)
+	case f.untyped(argument) && types.Unalias(f.typeOf(argument)) == basic && f.predeclared(basic.Name(), argument.Pos()):
+		add(argument, asConverted)
+	case f.untyped(argument):
+		if !f.planShifts(l, argument) {
+			return "an argument divides by an untyped shift; convert that argument to its type"
+		}
+	case toC && f.addressIn(argument) != nil:
+		// cgo checks only the variable, not all that surrounds it, if it sees the & in the call.
+		add(f.addressIn(argument), asAddress)
+	case basic == types.Typ[types.Uintptr] && f.converted(argument) != nil &&
+		f.typeOf(f.converted(argument)).Underlying() == types.Typ[types.UnsafePointer]:
+		// A system call keeps the pointer alive only if it sees the conversion in the call.
+		add(f.converted(argument), asItIs)
+	default:
+		add(argument, asItIs)
+	}
+	return ""
+}
+
+// planShifts handles arithmetic on untyped shifts, whose type may have no name
+// here. Their counts are all that is not constant, so the arithmetic can stay in
+// the call, unless it could panic there.
+func (f *finder) planShifts(l *launch, expr ast.Expr) bool {
+	if f.constant(expr) {
+		return true
+	}
+	switch expr := ast.Unparen(expr).(type) {
+	case *ast.UnaryExpr:
+		return f.planShifts(l, expr.X)
+	case *ast.BinaryExpr:
+		if (expr.Op == token.QUO || expr.Op == token.REM) && !f.constant(expr.Y) || !f.planShifts(l, expr.X) {
+			return false
+		}
+		if f.untyped(expr.Y) || f.constant(expr.Y) {
+			return f.planShifts(l, expr.Y)
+		}
+		l.operands = append(l.operands, operand{expr.Y, asShiftCount})
+		return true
+	}
+	return false
+}
+
+// isLogical reports whether an untyped expression that is not constant is a boolean.
+func isLogical(expr ast.Expr) bool {
+	switch expr := ast.Unparen(expr).(type) {
+	case *ast.UnaryExpr:
+		return expr.Op == token.NOT
+	case *ast.BinaryExpr:
+		return expr.Op.Precedence() <= token.EQL.Precedence()
+	}
+	return false
+}
+
+// predeclared reports whether name has its universal meaning at pos.
+func (f *finder) predeclared(name string, pos token.Pos) bool {
+	_, object := f.info.Scopes[f.file.syntax].Innermost(pos).LookupParent(name, pos)
+	return object != nil && object.Parent() == types.Universe
+}
+
+// methodValue returns the selection if expr is x.Method, perhaps instantiated.
+func (s *source) methodValue(expr ast.Expr) *types.Selection {
+	selector, _ := uninstantiated(expr).(*ast.SelectorExpr)
+	if selection := s.info.Selections[selector]; selection != nil && selection.Kind() == types.MethodVal {
+		return selection
+	}
+	return nil
+}
+
+// declaredFunction reports whether expr is the name of a function or a method
+// expression, and so is the same whenever it is evaluated.
+func (s *source) declaredFunction(expr ast.Expr) bool {
+	_, ok := s.info.Uses[nameIn(expr)].(*types.Func)
+	return ok && s.methodValue(expr) == nil
+}
+
+// converted returns x if expr is a conversion T(x).
+func (s *source) converted(expr ast.Expr) ast.Expr {
+	if call, ok := ast.Unparen(expr).(*ast.CallExpr); ok && s.info.Types[call.Fun].IsType() {
+		return call.Args[0]
+	}
+	return nil
+}
+
+// addressIn returns &x if expr is that, under any conversions.
+func (s *source) addressIn(expr ast.Expr) ast.Expr {
+	for s.converted(expr) != nil {
+		expr = s.converted(expr)
+	}
+	if address, ok := ast.Unparen(expr).(*ast.UnaryExpr); ok && address.Op == token.AND {
+		return address
+	}
+	return nil
+}

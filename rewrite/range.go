@@ -1,0 +1,81 @@
+package rewrite
+
+import (
+	"go/ast"
+	"go/token"
+
+	"github.com/dave/dst"
+)
+
+// rangeOverChannel turns
+//
+//	for v := range c { body }
+//
+// into a loop around one receive:
+//
+//	for channel := c; ; {
+//		v, open := ddgen.RecvOK(site, channel)
+//		if !open {
+//			break
+//		}
+//		body
+//	}
+//
+// v is declared inside the loop only from Go 1.22 on. Before that the loop starts
+//
+//	for channel, v := ddgen.Range(c); ; {
+//
+// and, as in "for v = range c", v is assigned once the receive has succeeded.
+func (e *editor) rangeOverChannel(site *Site) dst.Node {
+	original := site.Node.(*ast.RangeStmt)
+	old := e.current[original].(*dst.RangeStmt)
+	channel, open := e.temporary("channel"), e.temporary("open")
+	loop := succeed(&dst.ForStmt{Init: define(old.X, channel), Body: old.Body}, old)
+	e.places[loop] = original.For
+	commentAbove(loop, commentsOf(old))
+	old.X.Decorations().Before = dst.None
+
+	receive := define(e.record("RecvOK", site, original.Range, dst.NewIdent(channel)), "_", open)
+	start := []dst.Stmt{receive, &dst.IfStmt{
+		Cond: &dst.UnaryExpr{Op: token.NOT, X: dst.NewIdent(open)},
+		Body: &dst.BlockStmt{List: lines(&dst.BranchStmt{Tok: token.BREAK})},
+	}}
+	body := old.Body.List
+	key, isName := original.Key.(*ast.Ident)
+	if isName {
+		e.release(old.Key)
+	}
+	switch {
+	case original.Key == nil:
+	case isName && key.Name == "_":
+		receive.Lhs[0] = old.Key
+	case original.Tok == token.DEFINE && !e.before(e.file, "go1.22"):
+		receive.Lhs[0] = old.Key
+		if e.info.Scopes[original.Body].Lookup(key.Name) != nil {
+			body = lines(&dst.BlockStmt{List: body}) // the body declares the name again
+		}
+	default:
+		if original.Tok == token.DEFINE {
+			loop.Init = define(call(e.rt("Range"), old.X), channel, key.Name)
+		}
+		value := e.temporary("received")
+		receive.Lhs[0] = dst.NewIdent(value)
+		store := assign(old.Key, dst.NewIdent(value))
+		if !isName {
+			e.places[store] = original.Key.Pos()
+		}
+		start = append(start, store)
+	}
+	loop.Body.List = append(lines(start...), body...)
+	return loop
+}
+
+func (f *finder) findRange(loop *ast.RangeStmt) {
+	if f.unknown(loop.X) {
+		if loop.Value == nil {
+			f.leave(loop.Pos(), Range, unknownType)
+		}
+	} else if element(f.typeOf(loop.X)) != nil {
+		f.add(&Site{Kind: Range, Node: loop, Name: describe(loop.X)})
+	}
+}

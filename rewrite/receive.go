@@ -1,0 +1,60 @@
+package rewrite
+
+import (
+	"go/ast"
+	"go/types"
+
+	"github.com/dave/dst"
+)
+
+// receive turns
+//
+//	<-c
+//	v, ok = <-c
+//
+// into
+//
+//	ddgen.Recv(site, c)
+//	v, ok = ddgen.RecvOK(site, c)
+//
+// The ok of a receive is untyped and a function's result is not. If ok has a
+// named type, the results pass through a map index, whose ok is untyped too:
+//
+//	v, ok = ddgen.CommaOK(ddgen.RecvOK(site, c))[0]
+func (e *editor) receive(site *Site) dst.Node {
+	original := site.Node.(*ast.UnaryExpr)
+	old := e.current[original]
+	channel := e.expr(original.X)
+	var result dst.Expr
+	switch {
+	case site.targets == nil:
+		result = e.record("Recv", site, site.pos, channel)
+	case e.takesBool(site.targets[1]):
+		result = e.record("RecvOK", site, site.pos, channel)
+	default:
+		result = &dst.IndexExpr{X: call(e.rt("CommaOK"), e.record("RecvOK", site, site.pos, channel)), Index: number(0)}
+	}
+	succeed(result, old)
+	commentBefore(channel, commentsOf(old))
+	return result
+}
+
+func (f *finder) findReceive(receive *ast.UnaryExpr, stack []ast.Node) {
+	site := &Site{Kind: Receive, Node: receive, Name: describe(receive.X)}
+	switch parent, child, _ := outside(receive, stack); parent := parent.(type) {
+	case *ast.AssignStmt:
+		if len(parent.Lhs) == 2 && len(parent.Rhs) == 1 && parent.Rhs[0] == child {
+			site.targets = parent.Lhs
+		}
+	case *ast.ValueSpec:
+		if len(parent.Names) == 2 && len(parent.Values) == 1 {
+			site.targets = []ast.Expr{parent.Names[0], parent.Names[1]}
+		}
+	}
+	f.add(site)
+}
+
+// takesBool reports whether a value of type bool can be assigned to target.
+func (s *source) takesBool(target ast.Expr) bool {
+	return isBlank(target) || !s.unknown(target) && types.AssignableTo(types.Typ[types.Bool], s.typeOf(target))
+}

@@ -1,0 +1,84 @@
+package rewrite
+
+import (
+	"go/token"
+	"go/types"
+	"slices"
+
+	"github.com/dave/dst"
+)
+
+// A receiver spells out the steps that x.Method takes silently from x to the
+// method's receiver.
+type receiver struct {
+	fields      []string // the embedded fields to select
+	isPointer   bool     // whether they lead to a pointer
+	wantPointer bool
+
+	// If hidden, this package cannot name the fields, and they are found by index.
+	hidden       bool
+	indexes      []int
+	outerPointer bool   // whether x is a pointer
+	addressable  bool   // whether x is addressable
+	alias        string // rt's name for the receiver's type
+}
+
+// reach turns x into the receiver of its method, such as
+//
+//	&x.inner.Mutex
+//	*x.Value
+//	*ddgen.Embedded[ddgen.ReflectValue](&x, 0, 2)
+func (e *editor) reach(x dst.Expr, r *receiver) dst.Expr {
+	isPointer := r.isPointer
+	if r.hidden {
+		if r.addressable && !r.outerPointer {
+			x = &dst.UnaryExpr{Op: token.AND, X: x}
+		}
+		lookup := call(&dst.IndexExpr{X: e.rt("Embedded"), Index: e.rt(r.alias)}, x)
+		for _, index := range r.indexes {
+			lookup.Args = append(lookup.Args, number(index))
+		}
+		x, isPointer = lookup, true
+	} else {
+		for _, name := range r.fields {
+			x = member(x, name)
+		}
+	}
+	switch {
+	case r.wantPointer && !isPointer:
+		return &dst.UnaryExpr{Op: token.AND, X: x}
+	case !r.wantPointer && isPointer:
+		return &dst.StarExpr{X: x}
+	}
+	return x
+}
+
+func (s *source) findReceiver(method *types.Selection, wantPointer bool) *receiver {
+	path := method.Index()
+	r := &receiver{wantPointer: wantPointer, indexes: path[:len(path)-1]}
+	_, r.outerPointer = dereference(method.Recv())
+
+	// A field that cannot be named is passed over, in the hope that a later one is promoted through it.
+	named, steps := method.Recv(), []int(nil)
+	current := named
+	for _, index := range r.indexes {
+		outer, _ := dereference(current)
+		embedded := outer.Underlying().(*types.Struct).Field(index)
+		current, steps = embedded.Type(), append(steps, index)
+		if _, found, _ := types.LookupFieldOrMethod(named, true, s.pkg, embedded.Name()); slices.Equal(found, steps) {
+			r.fields = append(r.fields, embedded.Name())
+			named, steps = current, nil
+		}
+	}
+	r.hidden = len(steps) > 0
+	_, r.isPointer = dereference(current)
+	return r
+}
+
+// dereference returns what t points to and true, or else t and false.
+func dereference(t types.Type) (types.Type, bool) {
+	if pointer, ok := t.Underlying().(*types.Pointer); ok {
+		return pointer.Elem(), true
+	}
+	return t, false
+}
