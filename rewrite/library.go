@@ -18,7 +18,7 @@ var wrappedFunctions = map[libraryName]string{
 var wrappedTypes = map[libraryName]wrappedType{
 	{"reflect", "Value"}: {
 		wrapper: "Reflected",
-		alias:   "ReflectValue",
+		alias:   "ReflectValueType",
 		methods: []string{"Send", "Recv", "TrySend", "TryRecv", "Close", "Seq"},
 	},
 }

@@ -27,7 +27,7 @@ type receiver struct {
 //
 //	&x.inner.Mutex
 //	*x.Value
-//	*ddgen.Embedded[ddgen.ReflectValue](&x, 0, 2)
+//	*ddgen.Embedded[ddgen.ReflectValueType](&x, 0, 2)
 func (e *editor) reach(x dst.Expr, r *receiver) dst.Expr {
 	isPointer := r.isPointer
 	if r.hidden {

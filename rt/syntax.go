@@ -14,8 +14,8 @@ func CommaOK[T any](value T, ok bool) map[int]T {
 	return map[int]T{0: value}
 }
 
-// ReflectValue names [reflect.Value] in files that do not import reflect.
-type ReflectValue = reflect.Value
+// ReflectValueType names [reflect.Value] in files that do not import reflect.
+type ReflectValueType = reflect.Value
 
 // Embedded returns the address of an embedded T that the caller has no name
 // for. outer is a struct or a pointer to one, and path holds the indexes of the
