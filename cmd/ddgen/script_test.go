@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"testing"
 
+	"github.com/rogpeppe/go-internal/goproxytest"
 	"github.com/rogpeppe/go-internal/testscript"
 )
 
@@ -23,10 +24,12 @@ func TestMain(m *testing.M) {
 //
 //	status N PROGRAM [ARGS]   like exec, and the exit status must be N
 //
-// and $CHECKOUT, the root of ddgen's module. Scripts share go's caches and
+// and $CHECKOUT, the root of ddgen's module, and $TESTPROXY, which serves testdata/mod.
+// Scripts share go's caches and
 // ddgen's, so that little is compiled twice, but each has its own store of runs.
 func TestScript(t *testing.T) {
 	shared := sharedEnvironment(t)
+	shared["TESTPROXY"] = goproxytest.NewTestServer(t, filepath.Join("testdata", "mod"), "127.0.0.1:0").URL
 	testscript.Run(t, testscript.Params{
 		Dir:                 filepath.Join("testdata", "script"),
 		UpdateScripts:       *updateScripts,

@@ -2,6 +2,7 @@ package build
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -110,11 +111,12 @@ func (j *toolJob) rewriteInPlace(ctx context.Context, pkg *gotool.Package, annot
 	}
 	for original, rewritten := range results[0].Files {
 		if output, ok := annotated[original]; ok && original != counters {
-			text, err := os.ReadFile(rewritten)
-			if err != nil {
+			text, textErr := os.ReadFile(rewritten)
+			plain, plainErr := j.Rewritten.ReadFile(original)
+			if err := cmp.Or(textErr, plainErr); err != nil {
 				return err
 			}
-			if err := os.WriteFile(output, text, 0o666); err != nil {
+			if err := os.WriteFile(output, instrument.AdoptSites(text, plain), 0o666); err != nil {
 				return err
 			}
 		}

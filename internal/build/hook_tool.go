@@ -21,7 +21,8 @@ import (
 // A toolJob is what the hooks around vet and cover need to know of the original build.
 type toolJob struct {
 	Go        *gotool.Go     // only for cover, as it holds the environment
-	Overlay   gotool.Overlay // the user's
+	Overlay   gotool.Overlay // without the rewritten files
+	Rewritten gotool.Overlay // with them
 	LoadFlags []string
 	Patterns  []string
 	Scope     []*gotool.Package
@@ -38,11 +39,11 @@ func (p *Plan) toolexec() (string, error) {
 		return "", fmt.Errorf("-toolexec: %w", err)
 	}
 	job := toolJob{
-		Overlay: p.source.Overlay, LoadFlags: p.line.LoadFlags(),
+		Overlay: p.wiring.Overlay, Rewritten: p.overlay, LoadFlags: append(p.line.LoadFlags(), p.wiring.Flags...),
 		Patterns: p.line.Packages, Scope: p.scope, Exports: map[string]string{},
 	}
 	if p.covers() {
-		job.Go = p.source.Go
+		job.Go = p.wiring.Go
 	}
 	for _, pkg := range p.source.Packages {
 		job.Exports[pkg.ImportPath] = pkg.Export

@@ -48,6 +48,7 @@ type Plan struct {
 	goflags []string
 	scope   []*gotool.Package // a variant of each package that is rewritten
 	wiring  *layout.Wiring
+	overlay gotool.Overlay // the wiring's, and the rewritten files
 }
 
 // Prepare instruments the build that line describes.
@@ -162,8 +163,9 @@ func (p *Plan) rewrite(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	p.overlay = maps.Clone(p.wiring.Overlay)
 	for _, result := range results {
-		maps.Copy(p.wiring.Overlay, result.Files)
+		maps.Copy(p.overlay, result.Files)
 		for _, skipped := range result.Skipped {
 			if relative, err := filepath.Rel(p.source.Go.Dir, skipped.Position.Filename); err == nil && filepath.IsLocal(relative) {
 				skipped.Position.Filename = relative
@@ -171,7 +173,7 @@ func (p *Plan) rewrite(ctx context.Context) error {
 			p.note("%s: not recorded: %s", skipped.Position, skipped.Reason)
 		}
 	}
-	return p.wiring.Overlay.Write(p.overlayFile())
+	return p.overlay.Write(p.overlayFile())
 }
 
 func (p *Plan) overlayFile() string { return filepath.Join(p.scratch, "overlay.json") }
