@@ -40,11 +40,12 @@ type Site struct {
 	Name string
 
 	pos      token.Pos
-	cases    []*Site    // of a Select, without the default
-	targets  []ast.Expr // of a Receive that also yields ok
-	launch   *launch    // of a Go
-	wrapper  string     // of a Function or Method
-	receiver *receiver  // of a Method
+	cases    []*Site   // of a Select, without the default
+	yieldsOK bool      // of a Receive
+	indexed  bool      // of a Receive whose results must come from a map index
+	launch   *launch   // of a Go
+	wrapper  string    // of a Function or Method
+	receiver *receiver // of a Method
 }
 
 // A Kind is a kind of [Site].

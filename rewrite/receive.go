@@ -27,9 +27,9 @@ func (e *editor) receive(site *Site) dst.Node {
 	channel := e.expr(original.X)
 	var result dst.Expr
 	switch {
-	case site.targets == nil:
+	case !site.yieldsOK:
 		result = e.record("Recv", site, site.pos, channel)
-	case e.takesBool(site.targets[1]):
+	case !site.indexed:
 		result = e.record("RecvOK", site, site.pos, channel)
 	default:
 		result = &dst.IndexExpr{X: call(e.rt("CommaOK"), e.record("RecvOK", site, site.pos, channel)), Index: number(0)}
@@ -41,14 +41,16 @@ func (e *editor) receive(site *Site) dst.Node {
 
 func (f *finder) findReceive(receive *ast.UnaryExpr, stack []ast.Node) {
 	site := &Site{Kind: Receive, Node: receive, Name: describe(receive.X)}
-	switch parent, child, _ := outside(receive, stack); parent := parent.(type) {
+	switch parent, child, above := outside(receive, stack); parent := parent.(type) {
 	case *ast.AssignStmt:
 		if len(parent.Lhs) == 2 && len(parent.Rhs) == 1 && parent.Rhs[0] == child {
-			site.targets = parent.Lhs
+			site.yieldsOK, site.indexed = true, !f.takesBool(parent.Lhs[1])
 		}
 	case *ast.ValueSpec:
 		if len(parent.Names) == 2 && len(parent.Values) == 1 {
-			site.targets = []ast.Expr{parent.Names[0], parent.Names[1]}
+			// The compiler crashes if a package-level declaration converts the results of a generic call.
+			converts := len(above) == 0 && parent.Type != nil
+			site.yieldsOK, site.indexed = true, converts || !f.takesBool(parent.Names[1])
 		}
 	}
 	f.add(site)
