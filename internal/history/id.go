@@ -28,7 +28,7 @@ import (
 // Ids hold only printable characters, and none that JSON must escape.
 
 // maxPath bounds the bytes that an id may have after its process or test.
-const maxPath = 24
+const maxPath = 16
 
 // ID returns the goroutine's id, which is unique in the run and holds from run to run.
 func (g *Goroutine) ID() string {

@@ -30,9 +30,10 @@ func foldGoroutines(run *history.Run, walk *history.Walk) (groups []*goroutineGr
 	byLikeness := map[likeness]*goroutineGroup{}
 	for _, g := range run.Goroutines {
 		key := likeness{placeOf(g.Site), g.Function(), g.Starter(), g.Origin}
-		if g.Origin == history.Test { // a suite has too many to list
+		switch g.Origin {
+		case history.Test: // a suite has too many to list
 			key = likeness{origin: history.Test}
-		} else if g.Origin == history.Adopted {
+		case history.Adopted:
 			key.place = place{}
 		}
 		group := byLikeness[key]

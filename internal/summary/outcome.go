@@ -22,7 +22,7 @@ func outcomeOf(p *history.Process) outcome {
 	} else if exit != nil {
 		o.Status = &exit.Status
 	}
-	o.Crash, _, _ = strings.Cut(strings.TrimSpace(p.Trace.Crash()), "\n\n")
+	o.Crash = crashMessage(p.Trace.Crash())
 	switch {
 	case o.Crash != "":
 		o.Outcome = "crashed"
@@ -32,6 +32,20 @@ func outcomeOf(p *history.Process) outcome {
 		o.Outcome = "exited"
 	}
 	return o
+}
+
+// crashMessage returns what comes before the stacks. Go copies a panic's
+// message to the crash file, but of a fatal error only the stacks.
+func crashMessage(crash string) string {
+	message, _, _ := strings.Cut(strings.TrimSpace(crash), "\n\n")
+	onlyStacks := strings.HasPrefix(message, "goroutine ")
+	switch {
+	case onlyStacks && !strings.Contains(crash, " [running"), strings.Contains(crash, "\nruntime.checkdead("):
+		return "fatal error with no goroutine running, as at a deadlock"
+	case onlyStacks || strings.HasPrefix(message, "runtime stack:"):
+		return "fatal error, whose message Go printed only to stderr"
+	}
+	return message
 }
 
 func (o outcome) succeeded() bool { return o.Outcome == "exited" && *o.Status == 0 }

@@ -45,12 +45,16 @@ func TestOutcomes(t *testing.T) {
 	historytest.Start(t, dir, "alone").Main.Log(trace.Record{Kind: trace.Quit, Value: 3}, nil)
 	historytest.Start(t, dir, "a-pass")
 	historytest.Start(t, dir, "killed")
-	crash := strings.TrimSuffix(historytest.Start(t, dir, "panics").Path, ".trace") + ".crash"
+	crash := func(program, text string) error {
+		return os.WriteFile(strings.TrimSuffix(historytest.Start(t, dir, program).Path, ".trace")+".crash", []byte(text), 0o600)
+	}
 	if err := errors.Join(
+		crash("panics", "panic: first\a\n\tpanic: second\n\ngoroutine 1 [running]:\n"),
+		crash("stuck", "\ngoroutine 1 [select]:\nmain.main()\n"),
+		crash("throws", "\ngoroutine 7 [running]:\nmain.write()\n\ngoroutine 1 [select]:\n"),
 		trace.RecordExit(dir, 3, trace.Exit{}),
 		trace.RecordExit(dir, 4, trace.Exit{Status: -1, Signal: "killed"}),
 		trace.RecordExit(dir, 5, trace.Exit{Status: 2}),
-		os.WriteFile(crash, []byte("panic: first\a\n\tpanic: second\n\ngoroutine 1 [running]:\n"), 0o600),
 	); err != nil {
 		t.Fatal(err)
 	}
