@@ -18,7 +18,7 @@ const (
 	Unstarted             // it has no events
 	Running               // or it waited for something that is not recorded, such as I/O
 	Unknown               // uninstrumented code started it, so its end would not be recorded
-	Blocked               // it waited for what only a recorded operation can bring about
+	Blocked               // it waited, and the trace shows no timer or uninstrumented user of what it wanted
 	Wakeable              // it waited, and a timer, a deadline or uninstrumented code might end that
 	Sleeping              // its sleep would have ended
 	Released              // what it waited for had become possible

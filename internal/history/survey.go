@@ -136,7 +136,7 @@ func (s *surveyor) event(g *Goroutine, r *trace.Record) {
 	site := s.site(r.Site)
 	g.Events, g.Last = r.Seq+1, Ref{Goroutine: g, Seq: r.Seq, Kind: r.Kind, Site: site}
 	g.panicked = r.Flags&trace.Panicked != 0
-	if g.function == "" && r.Kind != trace.Start && r.Kind != trace.End {
+	if g.function == "" && (r.Kind != trace.Start || g.Origin == Adopted) && r.Kind != trace.End {
 		if g.function = site.Function; g.function == "main" {
 			g.function = "main.func" // only a literal within main can run on another goroutine
 		}
