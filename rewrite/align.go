@@ -73,13 +73,13 @@ func (e *editor) anchors(restored, parsed *ast.File, nodes map[ast.Node]dst.Node
 		if pos, ok := e.places[edited]; ok {
 			if call, ok := node.(*ast.CallExpr); ok {
 				anchors = append(anchors, anchor{call.Lparen, pos}) // a call is on the line of its parenthesis
-			} else {
-				anchors = append(anchors, anchor{node.Pos(), pos})
 			}
+			anchors = append(anchors, anchor{node.Pos(), pos})
 		} else if original := e.origins[edited]; original != nil {
 			anchors = appendTokens(anchors, node, original)
 		}
 	}
+	slices.Reverse(anchors) // of the nodes that start with one token, the innermost decides
 	slices.SortStableFunc(anchors, func(a, b anchor) int { return cmp.Compare(a.printed, b.printed) })
 	return slices.CompactFunc(anchors, func(a, b anchor) bool { return a.printed == b.printed }), nil
 }

@@ -41,6 +41,7 @@ type Site struct {
 
 	pos      token.Pos
 	cases    []*Site   // of a Select, without the default
+	inBlock  bool      // of a Send that is not in the header of another statement
 	yieldsOK bool      // of a Receive
 	indexed  bool      // of a Receive whose results must come from a map index
 	launch   *launch   // of a Go

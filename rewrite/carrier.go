@@ -15,7 +15,8 @@ import (
 // Importing rt delays a package's initialisation until rt's. Packages keep their
 // order only if all of them import it. The choice rests on the files that are in
 // every build, so that it is the same on every platform, with tests or without.
-func (s *source) carriers() map[*file]bool {
+func (s *source) carriers(runtime string) map[*file]bool {
+	hasRuntime := func(f *file) bool { return len(f.sites) > 0 || s.importsRuntime(f, runtime) }
 	var ordinary, tests []*file
 	for _, f := range s.files {
 		if strings.HasSuffix(f.name, "_test.go") {
@@ -29,11 +30,11 @@ func (s *source) carriers() map[*file]bool {
 		always := slices.DeleteFunc(slices.Clone(files), func(f *file) bool { return !alwaysBuilt(f) })
 		if len(always) == 0 {
 			for _, f := range files {
-				carriers[f] = !s.hasRuntime(f)
+				carriers[f] = !hasRuntime(f)
 			}
 			continue
 		}
-		if !slices.ContainsFunc(always, s.hasRuntime) {
+		if !slices.ContainsFunc(always, hasRuntime) {
 			carriers[always[max(0, slices.IndexFunc(always, func(f *file) bool { return !f.ignored }))]] = true
 		}
 		break
@@ -41,16 +42,11 @@ func (s *source) carriers() map[*file]bool {
 	return carriers
 }
 
-// hasRuntime reports whether f imports rt, or will for its sites.
-func (s *source) hasRuntime(f *file) bool {
-	return len(f.sites) > 0 || slices.ContainsFunc(f.syntax.Imports, func(spec *ast.ImportSpec) bool {
+// importsRuntime reports whether f imports rt, from path or from another copy.
+func (s *source) importsRuntime(f *file, path string) bool {
+	return slices.ContainsFunc(f.syntax.Imports, func(spec *ast.ImportSpec) bool {
 		name := s.info.PkgNameOf(spec)
-		if name == nil {
-			return false
-		}
-		// A package that is only imported for its effects may have been loaded without its names.
-		blank := name.Name() == "_" && name.Imported().Name() == "rt" && strings.Contains(importPath(spec), runtimeName)
-		return blank || isRuntime(name.Imported())
+		return importPath(spec) == path || name != nil && isRuntime(name.Imported())
 	})
 }
 

@@ -101,7 +101,8 @@ func (e *editor) temporary(name string) string {
 }
 
 // release frees node from its original lines, which saves line directives. It
-// is for code that can neither panic nor call the user's.
+// is for code that no stack trace or race report can point at, or that belongs
+// on the line of the code around it.
 func (e *editor) release(node dst.Node) {
 	dst.Inspect(node, func(node dst.Node) bool {
 		delete(e.origins, node)

@@ -116,7 +116,7 @@ func (f *finder) visit(node ast.Node, stack []ast.Node) {
 			f.add(&Site{Kind: Close, Node: node, Name: describe(node.Args[0])})
 		}
 	case *ast.SendStmt:
-		f.add(&Site{Kind: Send, Node: node, Name: describe(node.Chan)})
+		f.findSend(node, stack[len(stack)-1])
 	case *ast.UnaryExpr:
 		if node.Op == token.ARROW {
 			f.findReceive(node, stack)

@@ -53,7 +53,7 @@ func (s *source) print(f *file, text []byte, options Options) ([]byte, error) {
 		}
 	}
 
-	output := bytes.TrimRight(spliced(text, 0, headerEnd, headerEdits), "\n")
+	output := bytes.TrimRight(spliced(text, 0, headerEnd, headerEdits), " \t\n;")
 	output = append(output, '\n')
 	if !imported {
 		output = fmt.Appendf(output, "\nimport %s %q\n", name, options.Runtime)
@@ -114,7 +114,7 @@ func (e *editor) body(text []byte, headerEnd int, at location, m *lineMap) ([]by
 	decorating := decorator.NewDecorator(fset)
 	decorated, err := decorating.DecorateFile(plain)
 	if err != nil {
-		return nil, e.fault(err)
+		return nil, printError{err}
 	}
 	for i, original := range originals {
 		if node := decorating.Dst.Nodes[copies[i]]; node != nil {
@@ -127,32 +127,30 @@ func (e *editor) body(text []byte, headerEnd int, at location, m *lineMap) ([]by
 	restoring := decorator.NewRestorer()
 	restored, err := restoring.RestoreFile(decorated)
 	if err != nil {
-		return nil, e.fault(err)
+		return nil, printError{err}
 	}
 	var unsettled bytes.Buffer
 	if err := format.Node(&unsettled, restoring.Fset, restored); err != nil {
-		return nil, e.fault(err)
+		return nil, printError{err}
 	}
 	// The positions that dst makes up leave some alignment for a second pass to settle.
 	printed, err := format.Source(unsettled.Bytes())
 	if err != nil {
-		return nil, e.fault(err)
+		return nil, printError{err}
 	}
 	aligned, err := e.align(printed, len(clause), at, restored, restoring.Dst.Nodes, m)
 	if err != nil {
-		return nil, e.fault(err)
+		return nil, printError{err}
 	}
 	table, err := format.Source(e.siteTable(text))
 	if err != nil {
-		return nil, e.fault(err)
+		return nil, printError{err}
 	}
 	return slices.Concat(aligned, []byte("\n\n"), table), nil
 }
 
-func (e *editor) fault(err error) error {
-	return fmt.Errorf("%s: cannot rewrite this file, which is a bug in ddgen (%w); put //ddgen:ignore above its package clause to go on without it",
-		e.file.name, err)
-}
+// A printError says that the edited code did not survive printing.
+type printError struct{ error }
 
 // siteTable returns the declaration of the site constants. Variables would
 // take part in the order of initialisation.

@@ -41,14 +41,14 @@ func (e *editor) rangeOverChannel(site *Site) dst.Node {
 		Body: &dst.BlockStmt{List: lines(&dst.BranchStmt{Tok: token.BREAK})},
 	}}
 	body := old.Body.List
-	key, isName := original.Key.(*ast.Ident)
-	if isName {
+	key, _ := original.Key.(*ast.Ident) // a name if the loop declares it
+	if original.Tok == token.DEFINE {
 		e.release(old.Key)
 	}
 	switch {
 	case original.Key == nil:
-	case isName && key.Name == "_":
-		receive.Lhs[0] = old.Key
+	case isBlank(original.Key):
+		commentAbove(loop, commentsOf(old.Key))
 	case original.Tok == token.DEFINE && !e.before(e.file, "go1.22"):
 		receive.Lhs[0] = old.Key
 		if e.info.Scopes[original.Body].Lookup(key.Name) != nil {
@@ -61,9 +61,7 @@ func (e *editor) rangeOverChannel(site *Site) dst.Node {
 		value := e.temporary("received")
 		receive.Lhs[0] = dst.NewIdent(value)
 		store := assign(old.Key, dst.NewIdent(value))
-		if !isName {
-			e.places[store] = original.Key.Pos()
-		}
+		e.places[store] = original.Key.Pos()
 		start = append(start, store)
 	}
 	loop.Body.List = append(lines(start...), body...)

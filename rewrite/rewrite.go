@@ -2,8 +2,10 @@ package rewrite
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"go/token"
+	"go/types"
 	"os"
 	"path"
 	"slices"
@@ -20,6 +22,7 @@ const defaultRuntime = "github.com/ddgen/ddgen/rt"
 // Options steer [Package]. The zero value is ready to use.
 type Options struct {
 	// Runtime is the import path of package rt. The default is ddgen's own.
+	// The runtime's other packages lie beside it, and are never rewritten.
 	Runtime string
 	// ReadFile returns a file's original source. The default is [os.ReadFile].
 	ReadFile func(name string) ([]byte, error)
@@ -62,7 +65,7 @@ func Package(pkg *packages.Package, options Options) (*Result, error) {
 		return nil, fmt.Errorf("cannot rewrite %s: load it with rewrite.LoadMode", pkg.ID)
 	}
 	result := &Result{}
-	if partOfRuntime(pkg.PkgPath, options.Runtime) {
+	if pkg.Types == types.Unsafe || partOfRuntime(pkg.PkgPath, options.Runtime) {
 		return result, nil
 	}
 	source, err := newSource(pkg.Fset, pkg.Types, pkg.TypesInfo, pkg.TypesSizes, pkg.Syntax, options.ReadFile)
@@ -70,15 +73,18 @@ func Package(pkg *packages.Package, options Options) (*Result, error) {
 		return nil, err
 	}
 	source.files = slices.DeleteFunc(source.files, func(f *file) bool { return !slices.Contains(pkg.GoFiles, f.name) })
+	for _, name := range pkg.GoFiles {
+		if !slices.ContainsFunc(source.files, func(f *file) bool { return f.name == name }) {
+			return nil, fmt.Errorf("cannot rewrite %s: %s was not loaded with its syntax", pkg.PkgPath, name)
+		}
+	}
 	if pkg.Module != nil && pkg.Module.GoVersion == "" {
 		source.defaultVersion = "go1.16" // what the go command assumes
 	}
-	skip := func(pos token.Pos, reason string) {
-		result.Skipped = append(result.Skipped, Skipped{pkg.Fset.Position(pos), reason})
-	}
-	source.findSites(skip)
+	var problems []problem
+	source.findSites(func(pos token.Pos, reason string) { problems = append(problems, problem{pos, reason}) })
 
-	carriers := source.carriers()
+	carriers := source.carriers(options.Runtime)
 	for _, f := range source.files {
 		if len(f.sites) == 0 && !carriers[f] {
 			continue
@@ -91,10 +97,24 @@ func Package(pkg *packages.Package, options Options) (*Result, error) {
 			return nil, changedError(f)
 		}
 		output, err := source.print(f, text, options)
+		if errors.As(err, new(printError)) {
+			reason := "cannot record anything in this file: it does not survive formatting; change what gofmt breaks in it, or else report a bug in ddgen"
+			problems, f.sites = append(problems, problem{f.sites[0].pos, reason}), nil
+			if source.importsRuntime(f, options.Runtime) {
+				continue
+			}
+			output, err = source.print(f, text, options)
+		}
 		if err != nil {
 			return nil, err
 		}
 		result.Files = append(result.Files, File{Name: f.name, Source: output, Sites: len(f.sites)})
+	}
+	slices.SortStableFunc(problems, func(a, b problem) int {
+		return cmp.Or(cmp.Compare(pkg.Fset.File(a.pos).Name(), pkg.Fset.File(b.pos).Name()), cmp.Compare(a.pos, b.pos))
+	})
+	for _, p := range problems {
+		result.Skipped = append(result.Skipped, Skipped{pkg.Fset.Position(p.pos), p.reason})
 	}
 	return result, nil
 }

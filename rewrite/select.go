@@ -20,7 +20,9 @@ import (
 //
 // into
 //
-//	switch c0, c1 := ddgen.Receiving(site1, a), ddgen.Sending(site2, b, v); ddgen.Select(site0, func(debugger ddgen.Debugger) ddgen.Choice {
+//	switch c0, c1 :=
+//		ddgen.Receiving(site1, a),
+//		ddgen.Sending(site2, b, v); ddgen.Select(site0, func(debugger ddgen.Debugger) ddgen.Choice {
 //		select {
 //		case c0.Value, c0.OK = <-c0.Chan():
 //			return 0
@@ -66,6 +68,9 @@ func (e *editor) selectStatement(site *Site) dst.Node {
 		index := len(cases)
 		name := e.temporary(fmt.Sprint("c", index))
 		operand, guard := e.selectCase(site.cases[index], name, branch)
+		if len(site.cases) > 1 {
+			operand.Decorations().Before = dst.NewLine
+		}
 		operands.Lhs, operands.Rhs = append(operands.Lhs, dst.NewIdent(name)), append(operands.Rhs, operand)
 		guards = append(guards, guardReturning(guard, number(index)))
 		cases = append(cases, call(member(dst.NewIdent(name), "Case")))
@@ -88,38 +93,11 @@ func (e *editor) selectStatement(site *Site) dst.Node {
 	default:
 		result = &dst.SwitchStmt{Init: operands, Tag: choice, Body: old.Body}
 	}
-	e.places[result] = original.Select
-	e.layOut(site, operands, result, pos)
+	e.places[result] = pos
 	delete(e.origins, old.Body) // its braces hold no code
 	succeed(result, old)
 	commentAbove(result, commentsOf(old))
 	return result
-}
-
-// layOut keeps a few plain operands on the line of the switch, and gives others
-// a line each.
-func (e *editor) layOut(site *Site, operands *dst.AssignStmt, statement dst.Stmt, pos token.Pos) {
-	const fitOnALine = 2
-	plain := !slices.ContainsFunc(site.cases, func(c *Site) bool {
-		channel, value := caseOperands(c.Node.(*ast.CommClause))
-		return !e.inert(channel) || value != nil && !e.inert(value)
-	})
-	if plain {
-		e.release(operands)
-	}
-	if len(site.cases) == 1 || plain && len(site.cases) <= fitOnALine {
-		e.places[statement] = pos
-		return
-	}
-	for _, operand := range operands.Rhs {
-		operand.Decorations().Before = dst.NewLine
-	}
-}
-
-// inert reports whether evaluating expr can neither panic nor call anything.
-func (s *source) inert(expr ast.Expr) bool {
-	_, isName := expr.(*ast.Ident)
-	return isName || s.constant(expr)
 }
 
 // selectCase returns the call that evaluates the operands of a case into the
@@ -162,7 +140,7 @@ func (e *editor) selectCase(site *Site, name string, branch *dst.CaseClause) (op
 			}
 			store.Rhs = append(store.Rhs, open)
 		}
-		if slices.ContainsFunc(original.Lhs, func(target ast.Expr) bool { return !e.inert(target) }) {
+		if original.Tok == token.ASSIGN {
 			e.places[store] = original.Pos()
 		} else {
 			e.release(store)

@@ -19,6 +19,14 @@ import (
 // inference, into
 //
 //	ddgen.To(site, c).Send(v)
+//
+// That reads c before it calls anything in v, and the compiler does so after. The
+// language allows both, but where a block may stand the compiler's order is kept:
+//
+//	{
+//		channel, value := c, f()
+//		ddgen.To(site, channel).Send(value)
+//	}
 func (e *editor) send(site *Site) dst.Node {
 	original := site.Node.(*ast.SendStmt)
 	old := e.current[original]
@@ -26,11 +34,29 @@ func (e *editor) send(site *Site) dst.Node {
 	channel, value := e.expr(original.Chan), commentBefore(e.expr(original.Value), commentsOf(old))
 	if e.infersElement(original) {
 		statement.X = e.record("Send", site, original.Arrow, channel, value)
-	} else {
-		statement.X = call(member(e.record("To", site, original.Pos(), channel), "Send"), value)
-		e.places[statement.X] = original.Arrow
+		return statement
 	}
-	return statement
+	var result dst.Stmt = statement
+	if site.inBlock && e.hasEffects(original.Value) {
+		channelName, valueName := e.temporary("channel"), e.temporary("value")
+		operands := define(channel, channelName, valueName)
+		operands.Rhs = append(operands.Rhs, value)
+		channel, value = dst.NewIdent(channelName), dst.NewIdent(valueName)
+		block := succeed(&dst.BlockStmt{}, statement)
+		block.List, result = lines(operands, statement), block
+	}
+	statement.X = call(member(e.record("To", site, original.Pos(), channel), "Send"), value)
+	e.places[statement.X] = original.Arrow
+	return result
+}
+
+func (f *finder) findSend(send *ast.SendStmt, parent ast.Node) {
+	site := &Site{Kind: Send, Node: send, Name: describe(send.Chan)}
+	switch parent.(type) {
+	case *ast.BlockStmt, *ast.CaseClause, *ast.CommClause, *ast.LabeledStmt:
+		site.inBlock = true
+	}
+	f.add(site)
 }
 
 // infersElement reports whether the two operands of send, as arguments of types

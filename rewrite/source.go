@@ -33,7 +33,7 @@ func newSource(fset *token.FileSet, pkg *types.Package, info *types.Info, sizes 
 	compiled []*ast.File, readFile func(string) ([]byte, error)) (*source, error) {
 	s := &source{fset: fset, pkg: pkg, info: info}
 	written := compiled
-	if slices.ContainsFunc(compiled, generatedByCgo) {
+	if pkg.Scope().Lookup("_Cgo_ptr") != nil { // cgo declares it in every package that it translates
 		var err error
 		if written, err = s.undoCgo(compiled, sizes, readFile); err != nil {
 			return nil, err

@@ -1,0 +1,173 @@
+package rewrite
+
+import (
+	"fmt"
+	"go/ast"
+	"go/format"
+	"go/parser"
+	"go/token"
+	"go/types"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/aymanbagabas/go-udiff"
+	"golang.org/x/tools/go/packages"
+)
+
+// TestStandardLibrary rewrites every package that could import rt.
+func TestStandardLibrary(t *testing.T) {
+	// With NeedDeps everything is checked from source, which is quicker than compiling it.
+	pkgs, err := packages.Load(&packages.Config{Mode: LoadMode | packages.NeedDeps}, "std", defaultRuntime)
+	if err != nil {
+		t.Fatal(err)
+	}
+	runtime := pkgs[slices.IndexFunc(pkgs, func(pkg *packages.Package) bool { return pkg.PkgPath == defaultRuntime })]
+	below := map[*packages.Package]bool{}
+	for pkg := range packages.Postorder([]*packages.Package{runtime}) {
+		below[pkg] = true
+	}
+
+	count, sites := 0, 0
+	for _, pkg := range pkgs {
+		if below[pkg] || len(pkg.GoFiles) == 0 {
+			continue
+		}
+		result, err := Package(pkg, Options{})
+		if err != nil {
+			t.Error(err)
+			continue
+		}
+		for _, skipped := range result.Skipped {
+			t.Errorf("%s: %s", skipped.Position, skipped.Reason)
+		}
+		if len(result.Files) == 0 {
+			t.Errorf("%s does not import rt", pkg.PkgPath)
+		}
+		for _, file := range result.Files {
+			sites += file.Sites
+			checkText(t, file)
+		}
+		checkPackage(t, pkg, result, runtime.Types)
+		count++
+	}
+	t.Logf("%d sites in %d packages", sites, count)
+	if sites < 500 {
+		t.Errorf("only %d sites", sites)
+	}
+}
+
+// checkPackage type-checks a rewritten package, and looks for operations that were missed.
+func checkPackage(t *testing.T, pkg *packages.Package, result *Result, runtime *types.Package) {
+	imports := importer{defaultRuntime: runtime}
+	for path, imported := range pkg.Imports {
+		imports[path] = imported.Types
+	}
+	fset, usesCgo := token.NewFileSet(), false
+	var files []*ast.File
+	for _, name := range pkg.GoFiles {
+		var source any
+		if i := slices.IndexFunc(result.Files, func(f File) bool { return f.Name == name }); i >= 0 {
+			source = result.Files[i].Source
+		}
+		file := parse(t, fset, name, source)
+		files = append(files, file)
+		usesCgo = usesCgo || slices.ContainsFunc(file.Imports, func(spec *ast.ImportSpec) bool { return importPath(spec) == "C" })
+	}
+	info := &types.Info{Types: map[ast.Expr]types.TypeAndValue{}}
+	config := types.Config{Importer: imports, Sizes: pkg.TypesSizes, FakeImportC: usesCgo}
+	config.Error = func(err error) {
+		// Values that come from a fake package C have no type.
+		if !usesCgo || !strings.Contains(err.Error(), "invalid type") {
+			t.Error(err)
+		}
+	}
+	_, _ = config.Check(pkg.PkgPath, fset, files, info)
+
+	isChannel := func(expr ast.Expr) bool { return info.TypeOf(expr) != nil && element(info.TypeOf(expr)) != nil }
+	callee := func(node ast.Node) string {
+		if call, ok := node.(*ast.CallExpr); ok {
+			return types.ExprString(call.Fun)
+		}
+		return ""
+	}
+	for _, file := range files {
+		ast.PreorderStack(file, nil, func(node ast.Node, stack []ast.Node) bool {
+			missed := false
+			switch node := node.(type) {
+			case *ast.FuncLit:
+				return callee(stack[len(stack)-1]) != "ddgen.Select"
+			case *ast.SendStmt, *ast.SelectStmt:
+				missed = true
+			case *ast.UnaryExpr:
+				missed = node.Op == token.ARROW
+			case *ast.RangeStmt:
+				missed = isChannel(node.X)
+			case *ast.GoStmt:
+				missed = callee(node.Call.Fun) != "ddgen.Go"
+			case *ast.CallExpr:
+				missed = info.Types[node.Fun].IsBuiltin() &&
+					(callee(node) == "close" || callee(node) == "make" && isChannel(node) && callee(stack[len(stack)-1]) != "ddgen.Made")
+			}
+			if missed {
+				t.Errorf("%s: this %T was not rewritten", fset.Position(node.Pos()), node)
+			}
+			return true
+		})
+	}
+}
+
+var addedDirective = regexp.MustCompile(`(?m)^//line :\d+:1\n|/\*line :\d+:\d+\*/`)
+
+// checkText checks that a file keeps its comments and the lines of its calls, and is formatted.
+func checkText(t *testing.T, file File) {
+	original, err := os.ReadFile(file.Name)
+	if err != nil {
+		t.Fatal(err)
+	}
+	kept := landmarks(t, file.Name, file.Source)
+	for landmark, count := range landmarks(t, file.Name, original) {
+		if kept[landmark] < count {
+			t.Errorf("%s: lost %s", file.Name, landmark)
+		}
+	}
+	if file.Sites > 0 {
+		bare := strings.Replace(addedDirective.ReplaceAllString(string(file.Source), ""), "/rt\"\n\n\n", "/rt\"\n\n", 1)
+		if formatted, _ := format.Source([]byte(bare)); string(formatted) != bare {
+			t.Errorf("%s is not formatted:\n%s", file.Name, udiff.Unified("output", "gofmt", bare, string(formatted)))
+		}
+	}
+}
+
+// landmarks counts the comments of a file, and its calls by line.
+func landmarks(t *testing.T, name string, source []byte) map[string]int {
+	fset := token.NewFileSet()
+	file := parse(t, fset, name, source)
+	counts := map[string]int{}
+	for _, group := range file.Comments {
+		for _, comment := range group.List {
+			counts[strings.Join(strings.Fields(comment.Text), " ")]++
+		}
+	}
+	ast.PreorderStack(file, nil, func(node ast.Node, stack []ast.Node) bool {
+		if call, ok := node.(*ast.CallExpr); ok && nameIn(call.Fun) != nil && nameIn(call.Fun).Name != "close" {
+			if _, started := stack[len(stack)-1].(*ast.GoStmt); !started {
+				at := fset.Position(call.Lparen)
+				counts[fmt.Sprintf("the call of %s at %s:%d", nameIn(call.Fun), filepath.Base(at.Filename), at.Line)]++
+			}
+		}
+		return true
+	})
+	return counts
+}
+
+func parse(t *testing.T, fset *token.FileSet, name string, source any) *ast.File {
+	file, err := parser.ParseFile(fset, name, source, parser.ParseComments|parser.SkipObjectResolution)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return file
+}
