@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"flag"
 	"fmt"
+	"go/build"
 	"maps"
 	"os"
 	"path/filepath"
@@ -21,10 +22,17 @@ import (
 
 var update = flag.Bool("update", false, "refresh the want/ files in testdata")
 
+// resolvedName matches a name from a case's own line directive, which gains its folder from Go 1.27 on.
+var resolvedName = regexp.MustCompile(`\$DIR/(\w+\.y)`)
+
 func TestCases(t *testing.T) {
 	w := newWorkspace(t, readCases(t))
 	result := w.rewrite(t, rewrite.Options{})
-	native, instrumented := w.build(t), w.build(t, "-overlay", overlay(t, result.files))
+	overlaid := result
+	if slices.Contains(build.Default.ReleaseTags, "go1.27") {
+		overlaid = w.rewrite(t, rewrite.Options{AbsoluteNames: true})
+	}
+	native, instrumented := w.build(t), w.build(t, "-overlay", overlay(t, overlaid.files))
 
 	for _, c := range w.cases {
 		t.Run(c.name, func(t *testing.T) {
@@ -41,7 +49,7 @@ func TestCases(t *testing.T) {
 			if diff := udiff.Unified("native", "instrumented", stdout, w.run(t, instrumented, c.name)); diff != "" {
 				t.Errorf("the instrumented program behaves differently:\n%s", diff)
 			}
-			add("stdout", stdout)
+			add("stdout", resolvedName.ReplaceAllString(stdout, "$1"))
 			add("diagnostics", strings.Join(result.diagnostics[c.name], ""))
 			for _, path := range slices.Sorted(maps.Keys(result.files)) {
 				if name, file := w.split(path); name == c.name {
@@ -150,6 +158,15 @@ func TestPositionsInTwins(t *testing.T) {
 			t.Errorf("%s:\n%s", c.name, diff)
 		}
 		t.Logf("%s: positions have their folder: %v", c.name, got == c.want("stdout"))
+	}
+}
+
+func TestAbsoluteNames(t *testing.T) {
+	w := newWorkspace(t, only(t, "line-directives"))
+	programs := w.build(t, "-overlay", overlay(t, w.rewrite(t, rewrite.Options{AbsoluteNames: true}).files))
+	want := regexp.MustCompile(`(?m)^\w+\.y`).ReplaceAllString(w.cases[0].want("stdout"), "$$DIR/$0")
+	if diff := udiff.Unified("want", "got", want, w.run(t, programs, "line-directives")); diff != "" {
+		t.Error(diff)
 	}
 }
 

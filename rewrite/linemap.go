@@ -21,6 +21,8 @@ type lineMap struct {
 	// removals take the directives out of the source, since formatting would
 	// move them. They also defuse comments that it could turn into directives.
 	removals []splice
+	// respellings apply Options.AbsoluteNames to source that keeps its directives.
+	respellings []splice
 }
 
 // A region is the part of a file that follows a line directive.
@@ -41,8 +43,8 @@ type location struct {
 	line, column int
 }
 
-func newLineMap(f *file, text []byte, renamed bool) *lineMap {
-	m := &lineMap{file: f, renamed: renamed}
+func newLineMap(f *file, text []byte, options Options) *lineMap {
+	m := &lineMap{file: f, renamed: options.Renamed}
 	var name fileName
 	for _, group := range f.syntax.Comments {
 		for _, comment := range group.List {
@@ -60,8 +62,14 @@ func newLineMap(f *file, text []byte, renamed bool) *lineMap {
 				m.removals = append(m.removals, splice{start, start + len("//"), "// "})
 				continue
 			}
-			// With a column, an empty name means the one before.
-			if given, column := match[1]+match[3], match[2]+match[4]; given != "" || column == "" {
+			given, column := match[1]+match[3], match[2]+match[4]
+			if options.AbsoluteNames && given != "" && !filepath.IsAbs(given) {
+				absolute := filepath.Join(filepath.Dir(f.name), given)
+				start += len("//line ")
+				m.respellings = append(m.respellings, splice{start, start + len(given), absolute})
+				given = absolute
+			}
+			if given != "" || column == "" { // with a column, an empty name means the one before
 				name = fileName{true, given}
 			}
 			m.regions = append(m.regions, region{comment.Pos() + 1, name})

@@ -30,16 +30,16 @@ const maxSourceBytes = 200
 // A file without sites keeps its declarations as they were written.
 func (s *source) print(f *file, text []byte, options Options) ([]byte, error) {
 	headerEnd := endOfHeader(f, text)
-	m := newLineMap(f, text, options.Renamed)
+	m := newLineMap(f, text, options)
 	at := m.locate(f.tokens.Pos(headerEnd))
 	at.column = 1
 
-	var headerEdits []splice
+	headerEdits := m.respellings
 	name, imported := "_", false
-	body := spliced(text, headerEnd, len(text), nil)
+	body := spliced(text, headerEnd, len(text), m.respellings)
 	if len(f.sites) > 0 {
 		if s.before(f, "go1.18") {
-			headerEdits = allowGenerics(f, text)
+			headerEdits = append(allowGenerics(f, text), headerEdits...)
 		}
 		e := &editor{
 			source: s, file: f, constants: map[*Site]string{},
@@ -100,9 +100,8 @@ func (e *editor) body(text []byte, headerEnd int, at location, m *lineMap) ([]by
 	// dst lays out by positions, which line directives and carriage returns
 	// upset. So it gets a copy that has neither.
 	const clause = "package p\n"
-	removals := slices.DeleteFunc(slices.Clone(m.removals), func(s splice) bool { return s.start < headerEnd })
 	fset := token.NewFileSet()
-	plain, err := parser.ParseFile(fset, "", append([]byte(clause+"\n"), spliced(text, headerEnd, len(text), removals)...),
+	plain, err := parser.ParseFile(fset, "", append([]byte(clause+"\n"), spliced(text, headerEnd, len(text), m.removals)...),
 		parser.ParseComments|parser.SkipObjectResolution)
 	if err != nil {
 		return nil, changedError(e.file)

@@ -30,6 +30,11 @@ type Options struct {
 	// beside the original. Its line directives then spell out the original's
 	// base name. Leave it unset for output that replaces or overlays the original.
 	Renamed bool
+	// AbsoluteNames puts the original's folder before relative file names in the
+	// user's own line directives. From Go 1.27 on the compiler does that with the
+	// folder of the file that it reads, so set it for overlays of such builds.
+	// The output of files with such directives then depends on where they are.
+	AbsoluteNames bool
 }
 
 // A Result is a rewritten package.

@@ -1,6 +1,10 @@
 package rewrite
 
-import "bytes"
+import (
+	"bytes"
+	"cmp"
+	"slices"
+)
 
 const byteOrderMark = "\uFEFF"
 
@@ -10,9 +14,11 @@ type splice struct {
 	text       string
 }
 
-// spliced returns text[start:end] with the edits that lie in it, which must be
-// in order. Like gofmt, it drops a byte order mark and ends lines with \n.
+// spliced returns text[start:end] with those of the edits that start in it.
+// Like gofmt, it drops a byte order mark and ends lines with \n.
 func spliced(text []byte, start, end int, edits []splice) []byte {
+	edits = slices.DeleteFunc(slices.Clone(edits), func(edit splice) bool { return edit.start < start || edit.start >= end })
+	slices.SortStableFunc(edits, func(a, b splice) int { return cmp.Compare(a.start, b.start) })
 	if start == 0 && bytes.HasPrefix(text, []byte(byteOrderMark)) {
 		start = len(byteOrderMark)
 	}
