@@ -40,23 +40,30 @@ const (
 	Once      // Value is 1 if this call runs the function. Otherwise Cause is the OnceDone
 	OnceDone  // the function ended
 
-	Load  // of an atomic variable or a sync.Map. Cause is the latest Store
-	Store // any change to one, with Cause as for Load
+	Load  // of an atomic variable or a sync.Map. Cause is the latest Store. Value is a number read, or 1 if a key was found
+	Store // any change to one, with Cause and Value as for Load
 	Put   // into a sync.Pool
 	Get   // from a sync.Pool. Cause is the Put, absent if the pool had nothing
 
-	Now    // the clock was read
-	Sleep  // a sleep ended
-	Arm    // a timer or ticker was made or reset
-	Stop   // a timer or ticker was stopped
-	Random // a random value was drawn
+	Now    // the clock was read. Payload is the time, as it is on a timer's Recv
+	Sleep  // a sleep of Value nanoseconds ended
+	Arm    // a timer or ticker was made or reset, for Value nanoseconds. Payload is 1 if it was pending
+	Stop   // a timer or ticker was stopped. Payload as for Arm
+	Random // Value or Payload was drawn at random
 	Len    // Value is the length of a channel
-	Range  // iteration over a map began
-	Input  // another value came from outside, such as bytes of standard input
+	Range  // iteration over a map of Value entries began. A Key follows for each step, and Key 0 at the end
+	Input  // Value or Payload came from outside, such as from the standard input
 
-	Context // Object is a new context, and also its Done channel
-	Cancel  // a context's cancel function was called
-	Err     // a context was asked for its error. Cause is the Cancel, if that ended it
+	// Context declares that Object is a new context, and also its Done channel.
+	// Payload is its deadline, and Value the nanoseconds to that if it is its own.
+	// Cause is its parent's Context; if Foreign, uninstrumented code can cancel
+	// its parent. If it is born dead, Cause and flags are as for Err instead.
+	Context
+	Cancel // a context's cancel function was called. Value is 1 if that ended it; otherwise as for Err
+	// Err asked a context for its error, and Value is 1 if it had one. Then, as
+	// on a Recv from its channel, Cause is the Cancel that ended it, or if Expired
+	// the Context whose deadline did.
+	Err
 
 	Parallel // a test called t.Parallel
 	Resume   // t.Parallel returned

@@ -44,6 +44,7 @@ const (
 	Panicked                   // the operation panicked instead of taking effect
 	Expired                    // the context's deadline had passed
 	Bubbled                    // on a Start: the goroutine is in a testing/synctest bubble
+	Periodic                   // on an Arm: it is a ticker
 )
 
 // A Site is an operation in the original source.

@@ -47,6 +47,8 @@ var controller Controller
 // first is the least number that is free for a new goroutine.
 func Control(c Controller, first uint64) {
 	controller = c
+	replayer, _ = c.(Replayer)
+	scheduler, _ = c.(Scheduler)
 	numbers.Store(first - 1)
 }
 

@@ -18,6 +18,8 @@ type Birth struct {
 	Site   site.Text // of its first operation
 	Name   string    // of the function that started it, or of the test that it runs
 	Parent uint64    // the goroutine that called that function, if it is known
+	Timer  uint64    // the timer that started it, as a recording numbers it
+	Test   bool
 }
 
 // Current returns the calling goroutine, which is about to do the operation at a site.
@@ -35,10 +37,12 @@ func Current(at site.Text) *goroutine.G {
 //go:norace
 func adopt(g *goroutine.G, at site.Text) {
 	origin := goroutine.ReadOrigin(true)
-	birth := Birth{at, origin.Creator, goroutine.NumberOf(origin.ParentID)}
+	birth := Birth{Site: at, Name: origin.Creator, Parent: goroutine.NumberOf(origin.ParentID)}
 	g.Begin(goroutine.Life{ID: origin.ID, Number: Identify(birth), Bubble: origin.Bubble})
 	Before(g, trace.Start, at, nil)
-	LogStart(g, at, nil, &trace.Record{Flags: trace.Foreign, Payload: []byte(origin.Creator)})
+	event := StartEvent(g, at)
+	event.Flags, event.Payload = event.Flags|trace.Foreign, []byte(origin.Creator)
+	g.Log(nil, &event)
 	if birth.Parent != 0 {
 		g.Note(&trace.Record{Kind: trace.Parent, Value: int64(birth.Parent)})
 	}
@@ -60,20 +64,26 @@ func BeginMain() {
 	g, id := goroutine.Current()
 	g.Begin(goroutine.Life{ID: id, Number: 1})
 	numbers.CompareAndSwap(0, 1)
-	Before(g, trace.Start, "", nil)
-	LogStart(g, "", nil, &trace.Record{})
-	After(g)
+	start(g, "")
 }
 
-// LogStart completes r as g's first event, and logs it as [Log] does.
+// StartEvent returns g's first event, for the caller to add to and log.
 //
 //go:norace
-func LogStart(g *goroutine.G, at site.Text, o *object.Object, r *trace.Record) {
-	r.Kind, r.Value = trace.Start, int64(g.ID)
+func StartEvent(g *goroutine.G, at site.Text) trace.Record {
+	event := trace.Record{Kind: trace.Start, Site: goroutine.Site(at), Value: int64(g.ID)}
 	if g.Bubble != 0 {
-		r.Flags |= trace.Bubbled
+		event.Flags = trace.Bubbled
 	}
-	Log(g, at, o, r)
+	return event
+}
+
+//go:norace
+func start(g *goroutine.G, at site.Text) {
+	Before(g, trace.Start, at, nil)
+	event := StartEvent(g, at)
+	g.Log(nil, &event)
+	After(g)
 }
 
 // A Child is a goroutine that has been announced and has yet to start.
@@ -83,7 +93,7 @@ type Child struct {
 	spawn          object.Stamp
 }
 
-// Spawn logs that the caller is about to start a goroutine, which must then call [Child.Run].
+// Spawn logs that the caller is about to start a goroutine, which must then call [Child.Run] or [Child.Begin].
 //
 //go:norace
 func Spawn(at site.Text) Child {
@@ -103,13 +113,19 @@ func Spawn(at site.Text) Child {
 //
 //go:norace
 func (c Child) Run(body func()) {
+	g := c.Begin()
+	start(g, c.site)
+	RunToEnd(g, c.site, body)
+}
+
+// Begin makes the caller the child, whose next event must be its Start.
+//
+//go:norace
+func (c Child) Begin() *goroutine.G {
 	g, id := goroutine.Current()
 	g.Begin(goroutine.Life{ID: id, Number: c.number, Bubble: c.bubble})
 	g.Follow(c.spawn)
-	Before(g, trace.Start, c.site, nil)
-	LogStart(g, c.site, nil, &trace.Record{})
-	After(g)
-	RunToEnd(g, c.site, body)
+	return g
 }
 
 // RunToEnd runs body and then logs g's end, however that comes.
@@ -152,7 +168,7 @@ const (
 // Unwinding tells a deferred function, or one that it calls, why it runs.
 // It reads the stack, because recover would change how the program ends.
 func Unwinding() Unwind {
-	var callers [6]uintptr
+	var callers [10]uintptr
 	frames := runtime.CallersFrames(callers[:runtime.Callers(2, callers[:])])
 	for more := true; more; {
 		var frame runtime.Frame

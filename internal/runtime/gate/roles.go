@@ -1,0 +1,65 @@
+package gate
+
+import (
+	"time"
+
+	"github.com/ddgen/ddgen/internal/runtime/goroutine"
+	"github.com/ddgen/ddgen/internal/runtime/site"
+)
+
+// A Replayer is a [Controller] that follows a recording, and so knows what is to come.
+// It names objects by their numbers in the recording.
+type Replayer interface {
+	// Key returns the value of g's next note, which must be a Key.
+	Key(g *goroutine.G, at site.Text) uint64
+	// Firings returns how many goroutines a timer started.
+	Firings(timer uint64) int
+	// Cancelled reports whether a context is known to have ended before its deadline.
+	Cancelled(context uint64) bool
+	// Diverge ends the program, because g cannot do what the recording did.
+	Diverge(g *goroutine.G, at site.Text, why string)
+	// Warn tells the user of a way in which the replay may differ unnoticed.
+	Warn(at site.Text, message string)
+}
+
+// A Scheduler is a [Controller] that runs one goroutine at a time, in virtual time.
+type Scheduler interface {
+	// Now returns the virtual time.
+	Now() time.Time
+	// Set makes alarm ring once, at a virtual time, in place of any earlier setting.
+	Set(alarm *Alarm, when time.Time)
+	// Clear keeps alarm from ringing.
+	Clear(alarm *Alarm)
+	// Random returns the next of the numbers that the schedule's seed gives the program.
+	Random() uint64
+}
+
+// An Alarm is something that happens in virtual time.
+type Alarm struct {
+	Site   site.Text
+	Ringer Ringer
+	// When and Setting belong to the Scheduler.
+	When    time.Time
+	Setting uint64
+}
+
+// A Ringer is what an alarm does.
+type Ringer interface {
+	// Ring is called on a goroutine of its own, which the race detector sees as following nothing.
+	Ring()
+}
+
+var (
+	replayer  Replayer
+	scheduler Scheduler
+)
+
+// Replaying returns the controller if it is a Replayer, or nil.
+//
+//go:norace
+func Replaying() Replayer { return replayer }
+
+// Scheduling returns the controller if it is a Scheduler, or nil.
+//
+//go:norace
+func Scheduling() Scheduler { return scheduler }

@@ -1,0 +1,75 @@
+package outside
+
+import (
+	"math/rand"
+	randv2 "math/rand/v2"
+
+	"github.com/ddgen/ddgen/internal/runtime/gate"
+	"github.com/ddgen/ddgen/internal/runtime/race"
+	"github.com/ddgen/ddgen/internal/runtime/site"
+	"github.com/ddgen/ddgen/logging/trace"
+)
+
+// seeded is 1 once the program has chosen math/rand's sequence, which a Scheduler must then leave alone.
+var seeded race.Uint64
+
+// A Source is math/rand's shared source, as seen from one site.
+type Source struct{ Site site.Text }
+
+// Int63 implements [rand.Source].
+func (s Source) Int63() int64 {
+	value := rand.Int63()
+	if scheduler := gate.Scheduling(); scheduler != nil && seeded.Load() == 0 {
+		value = int64(scheduler.Random() >> 1)
+	}
+	return Number(s.Site, trace.Random, value)
+}
+
+// Uint64 implements [rand.Source64].
+func (s Source) Uint64() uint64 {
+	value := rand.Uint64()
+	if scheduler := gate.Scheduling(); scheduler != nil && seeded.Load() == 0 {
+		value = scheduler.Random()
+	}
+	return uint64(Number(s.Site, trace.Random, int64(value)))
+}
+
+// Seed implements [rand.Source].
+//
+//nolint:staticcheck // it stands in for the deprecated function
+func (s Source) Seed(seed int64) {
+	if gate.Scheduling() != nil {
+		// GODEBUG decides whether Seed does anything.
+		rand.Seed(seed)
+		first := rand.Int63()
+		if rand.Seed(seed); rand.Int63() == first {
+			seeded.Store(1)
+		}
+	}
+	rand.Seed(seed)
+}
+
+// A SourceV2 is the shared source of math/rand/v2, as seen from one site.
+type SourceV2 struct{ Site site.Text }
+
+// Uint64 implements [randv2.Source].
+func (s SourceV2) Uint64() uint64 {
+	value := randv2.Uint64()
+	if scheduler := gate.Scheduling(); scheduler != nil {
+		value = scheduler.Random()
+	}
+	return uint64(Number(s.Site, trace.Random, int64(value)))
+}
+
+// RandomBytes stands in for the Read of math/rand or of crypto/rand, which it is given.
+func RandomBytes(at site.Text, buffer []byte, read func([]byte) (int, error)) (int, error) {
+	if scheduler := gate.Scheduling(); scheduler != nil && seeded.Load() == 0 {
+		read = func(buffer []byte) (int, error) {
+			for i := range buffer {
+				buffer[i] = byte(scheduler.Random())
+			}
+			return len(buffer), nil
+		}
+	}
+	return Read(at, trace.Random, buffer, read)
+}

@@ -1,0 +1,30 @@
+package process
+
+import (
+	"runtime"
+
+	"github.com/ddgen/ddgen/internal/runtime/gate"
+	"github.com/ddgen/ddgen/internal/runtime/site"
+	"github.com/ddgen/ddgen/logging/trace"
+)
+
+// Quit logs that the program is about to end with a status.
+func Quit(at site.Text, status int) {
+	gate.Pass(gate.Current(at), at, nil, &trace.Record{Kind: trace.Quit, Value: int64(status)})
+}
+
+// CalledByGo reports whether the function skip frames above the caller was called by Go as the program's main.
+func CalledByGo(skip int) bool {
+	var callers [1]uintptr
+	frame, _ := runtime.CallersFrames(callers[:runtime.Callers(skip+3, callers[:])]).Next()
+	return frame.Function == "runtime.main"
+}
+
+// MainEnded is deferred by main.
+func MainEnded(at site.Text) {
+	if unwind := gate.Unwinding(); unwind == gate.Return {
+		Quit(at, 0)
+	} else {
+		gate.End(gate.Current(at), at, unwind == gate.Panic)
+	}
+}

@@ -1,0 +1,148 @@
+// Package syncs performs the operations of packages sync and sync/atomic.
+//
+// The program's own mutexes, wait groups and so on still do the work, so they
+// can be shared with uninstrumented code, and the race detector sees them as ever.
+// An acquisition is logged after it and a release before it, which puts them in their true order.
+package syncs
+
+import (
+	"sync"
+	"unsafe"
+
+	"github.com/ddgen/ddgen/internal/runtime/gate"
+	"github.com/ddgen/ddgen/internal/runtime/goroutine"
+	"github.com/ddgen/ddgen/internal/runtime/object"
+	"github.com/ddgen/ddgen/internal/runtime/site"
+	"github.com/ddgen/ddgen/logging/trace"
+)
+
+var locks object.Table[struct{}]
+
+// A Lock is a Mutex, or one side of an RWMutex.
+type Lock struct {
+	address unsafe.Pointer
+	mode    mode
+	// through, if not nil, is a value that embeds the lock. Its methods are
+	// called, so that the program is unchanged even if they are not the lock's.
+	through sync.Locker
+}
+
+type mode uint8
+
+const (
+	plain mode = iota
+	writing
+	reading
+)
+
+// Mutex returns the Lock of m.
+func Mutex(m *sync.Mutex) Lock { return Lock{address: unsafe.Pointer(m)} }
+
+// Writing returns the Lock that writers of m take.
+func Writing(m *sync.RWMutex) Lock { return Lock{address: unsafe.Pointer(m), mode: writing} }
+
+// Reading returns the Lock that readers of m take.
+func Reading(m *sync.RWMutex) Lock { return Lock{address: unsafe.Pointer(m), mode: reading} }
+
+func (l Lock) try() bool {
+	switch {
+	case l.through != nil:
+		return l.through.(interface{ TryLock() bool }).TryLock()
+	case l.mode == plain:
+		return (*sync.Mutex)(l.address).TryLock()
+	case l.mode == writing:
+		return (*sync.RWMutex)(l.address).TryLock()
+	}
+	return (*sync.RWMutex)(l.address).TryRLock()
+}
+
+func (l Lock) lock() {
+	switch {
+	case l.through != nil:
+		l.through.Lock()
+	case l.mode == plain:
+		(*sync.Mutex)(l.address).Lock()
+	case l.mode == writing:
+		(*sync.RWMutex)(l.address).Lock()
+	default:
+		(*sync.RWMutex)(l.address).RLock()
+	}
+}
+
+func (l Lock) unlock() {
+	switch {
+	case l.through != nil:
+		l.through.Unlock()
+	case l.mode == plain:
+		(*sync.Mutex)(l.address).Unlock()
+	case l.mode == writing:
+		(*sync.RWMutex)(l.address).Unlock()
+	default:
+		(*sync.RWMutex)(l.address).RUnlock()
+	}
+}
+
+//go:norace
+func (l Lock) touch(at site.Text) (g *goroutine.G, o *object.Object, acquire, release trace.Kind) {
+	class, acquire, release := trace.ClassRWMutex, trace.Lock, trace.Unlock
+	switch l.mode {
+	case plain:
+		class = trace.ClassMutex
+	case reading:
+		acquire, release = trace.RLock, trace.RUnlock
+	}
+	g, entry := gate.Touch(&locks, at, l.address, class)
+	return g, &entry.Object, acquire, release
+}
+
+// Lock takes the lock.
+//
+//go:norace
+func (l Lock) Lock(at site.Text) {
+	if l.address == nil { // a nil pointer, which panics, or a Locker of the program's own
+		l.lock()
+		return
+	}
+	g, o, acquire, _ := l.touch(at)
+	gate.Before(g, acquire, at, o)
+	if l.through != nil || !l.try() {
+		g.BlockOn(acquire, goroutine.Site(at), o)
+		l.lock()
+	}
+	gate.Log(g, at, o, &trace.Record{Kind: acquire})
+	gate.After(g)
+}
+
+// TryLock takes the lock if it is free.
+//
+//go:norace
+func (l Lock) TryLock(at site.Text) bool {
+	if l.address == nil {
+		return l.try()
+	}
+	g, o, kind, _ := l.touch(at)
+	if recorded := gate.Before(g, kind, at, o); recorded == nil && !l.try() || recorded != nil && recorded.Kind == trace.Busy {
+		kind = trace.Busy
+	} else if recorded != nil {
+		// Its last holder has logged the release, but may not have done it yet.
+		Lock{address: l.address, mode: l.mode}.lock()
+	}
+	gate.Log(g, at, o, &trace.Record{Kind: kind})
+	gate.After(g)
+	return kind != trace.Busy
+}
+
+// Unlock releases the lock.
+//
+//go:norace
+func (l Lock) Unlock(at site.Text) {
+	if l.address == nil {
+		l.unlock()
+		return
+	}
+	g, o, _, release := l.touch(at)
+	gate.Before(g, release, at, o)
+	gate.Log(g, at, o, &trace.Record{Kind: release})
+	l.unlock()
+	gate.After(g)
+}

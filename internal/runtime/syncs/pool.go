@@ -1,0 +1,109 @@
+package syncs
+
+import (
+	"sync"
+	"unsafe"
+
+	"github.com/ddgen/ddgen/internal/runtime/gate"
+	"github.com/ddgen/ddgen/internal/runtime/index"
+	"github.com/ddgen/ddgen/internal/runtime/object"
+	"github.com/ddgen/ddgen/internal/runtime/race"
+	"github.com/ddgen/ddgen/internal/runtime/site"
+	"github.com/ddgen/ddgen/logging/trace"
+)
+
+// A sync.Pool does not say whose item it hands out, and may forget any item.
+// So what instrumented code puts goes into a second pool, with its Put's order.
+
+var pools object.Table[shelf]
+
+type shelf struct {
+	items *sync.Pool // of *item, while recording
+	// Under control nothing may be forgotten by chance.
+	kept index.Map[item]
+	last *item
+}
+
+type item struct {
+	value any
+	order uint64
+	put   *race.Edge
+	below *item
+}
+
+var spareItems = sync.Pool{New: func() any { return new(item) }}
+
+// Put is [sync.Pool.Put].
+//
+//go:norace
+func Put(at site.Text, pool *sync.Pool, value any) {
+	if pool == nil || value == nil {
+		pool.Put(value)
+		return
+	}
+	g, entry := gate.Touch(&pools, at, unsafe.Pointer(pool), trace.ClassPool)
+	var step gate.Step
+	step.Begin(g, trace.Put, at, &entry.Object)
+	s, edge := &entry.State, race.Release()
+	race.Disable()
+	it := spareItems.Get().(*item)
+	*it = item{value, step.Order(), edge, s.last}
+	switch {
+	case step.Recorded != nil:
+		s.kept.Put(step.Recorded.Order, it)
+	case gate.Controlled():
+		s.last = it
+	default:
+		if s.items == nil {
+			s.items = new(sync.Pool)
+		}
+		s.items.Put(it)
+	}
+	race.Enable()
+	step.Done()
+	step.End()
+}
+
+// Get is [sync.Pool.Get].
+//
+//go:norace
+func Get(at site.Text, pool *sync.Pool) any {
+	if pool == nil {
+		return pool.Get()
+	}
+	g, entry := gate.Touch(&pools, at, unsafe.Pointer(pool), trace.ClassPool)
+	var step gate.Step
+	step.Begin(g, trace.Get, at, &entry.Object)
+	taken := entry.State.take(step.Recorded)
+	step.Cause(taken.order)
+	step.Done()
+	step.End()
+	if taken.value == nil {
+		return pool.Get()
+	}
+	taken.put.Acquire()
+	return taken.value
+}
+
+// take returns the zero item if the shelf has none.
+//
+//go:norace
+func (s *shelf) take(recorded *trace.Record) (taken item) {
+	race.Disable()
+	var it *item
+	switch {
+	case recorded != nil && recorded.Cause.Order != 0:
+		it = s.kept.Get(recorded.Cause.Order)
+		s.kept.Put(recorded.Cause.Order, nil)
+	case s.last != nil:
+		it, s.last = s.last, s.last.below
+	case s.items != nil:
+		it, _ = s.items.Get().(*item)
+	}
+	if it != nil {
+		taken, *it = *it, item{}
+		spareItems.Put(it)
+	}
+	race.Enable()
+	return taken
+}

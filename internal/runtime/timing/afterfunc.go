@@ -1,0 +1,129 @@
+package timing
+
+import (
+	"time"
+	"unsafe"
+
+	"github.com/ddgen/ddgen/internal/runtime/gate"
+	"github.com/ddgen/ddgen/internal/runtime/goroutine"
+	"github.com/ddgen/ddgen/internal/runtime/object"
+	"github.com/ddgen/ddgen/internal/runtime/site"
+	"github.com/ddgen/ddgen/logging/trace"
+)
+
+// A callback is a function that a timer or a context will run on a goroutine of its own.
+type callback struct {
+	timer *timer
+	f     func()
+	done  <-chan struct{} // of the context, if it is a context's
+}
+
+// newCallback logs the first Arm, before anything can fire. The caller must leave the gate.
+//
+//go:norace
+func newCallback(g *goroutine.G, at site.Text, f func(), d time.Duration, real *time.Timer) *callback {
+	t := &timer{site: at, bubble: g.Bubble, object: new(object.Object)}
+	if recorded := gate.Before(g, trace.Arm, at, nil); recorded != nil {
+		t.recorded, t.muted = recorded.Object, g.Bubble == 0
+	}
+	if real != nil && virtual(g) != nil {
+		t.goVirtual(real)
+	}
+	g.Declare(t.object, object.Declaration{Class: trace.ClassTimer, Site: at, Made: true})
+	t.logFirstArm(g, d)
+	return &callback{timer: t, f: f}
+}
+
+// AfterFunc is [time.AfterFunc].
+//
+//go:norace
+func AfterFunc(at site.Text, d time.Duration, f func()) *time.Timer {
+	g := gate.Current(at)
+	c := new(callback)
+	real := time.AfterFunc(never, c.fire)
+	*c = *newCallback(g, at, f, d, real)
+	timers.Obtain(unsafe.Pointer(real), nil, object.Declaration{}, c.timer)
+	if c.timer.muted {
+		real.Stop()
+		c.replayFirings(gate.Replaying().Firings(c.timer.recorded))
+	} else if c.timer.alarm == nil {
+		real.Reset(d)
+	}
+	gate.After(g)
+	return real
+}
+
+// AfterDone is context.AfterFunc, which it is given as register.
+//
+//go:norace
+func AfterDone(at site.Text, ctx Context, f func(), register func(func()) func() bool) (stop func() bool) {
+	if ctx == nil || contextInstrumented() {
+		return register(f)
+	}
+	g := gate.Current(at)
+	c := newCallback(g, at, f, 0, nil)
+	gate.After(g)
+	if !c.timer.muted {
+		return stopper{c.timer, register(c.fire)}.stop
+	}
+	c.done = ctx.Done()
+	c.replayFirings(gate.Replaying().Firings(c.timer.recorded))
+	return stopper{c.timer, register(func() {})}.stop
+}
+
+type stopper struct {
+	timer *timer
+	real  func() bool
+}
+
+//go:norace
+func (s stopper) stop() bool {
+	g := gate.Current(s.timer.site)
+	var step gate.Step
+	step.Recorded = gate.Before(g, trace.Stop, s.timer.site, s.timer.object)
+	pending := s.real()
+	step.Resume(g, trace.Stop, s.timer.site, s.timer.object)
+	defer step.End()
+	return conclude(&step, pending)
+}
+
+// fire runs on the goroutine that Go starts for the callback.
+//
+//go:norace
+func (c *callback) fire() { gate.RunToEnd(c.start(), c.timer.site, c.f) }
+
+// replayFirings starts the next of a muted callback's goroutines, which waits at the gate for its turn.
+//
+//go:norace
+func (c *callback) replayFirings(left int) {
+	if left > 0 {
+		go c.replayFiring(left)
+	}
+}
+
+//go:norace
+func (c *callback) replayFiring(left int) {
+	g := c.start()
+	c.replayFirings(left - 1)
+	if c.done != nil {
+		<-c.done
+	}
+	gate.RunToEnd(g, c.timer.site, c.f)
+}
+
+//go:norace
+func (c *callback) start() *goroutine.G {
+	t := c.timer
+	g, id := goroutine.Current()
+	g.Begin(goroutine.Life{ID: id, Number: gate.Identify(gate.Birth{Site: t.site, Timer: t.recorded}), Bubble: t.bubble})
+	gate.Before(g, trace.Start, t.site, t.object)
+	passTime(g)
+	t.object.Lock()
+	t.trigger.armed.Acquire()
+	event := gate.StartEvent(g, t.site)
+	event.Cause = trace.Ref{Object: t.object.Number, Order: t.armedAt}
+	g.Log(t.object, &event)
+	t.object.Unlock()
+	gate.After(g)
+	return g
+}

@@ -1,0 +1,98 @@
+package timing
+
+import (
+	"reflect"
+	"time"
+	"unsafe"
+
+	"github.com/ddgen/ddgen/internal/runtime/gate"
+	"github.com/ddgen/ddgen/internal/runtime/goroutine"
+	"github.com/ddgen/ddgen/internal/runtime/index"
+	"github.com/ddgen/ddgen/internal/runtime/race"
+	"github.com/ddgen/ddgen/logging/trace"
+)
+
+// Under control a deadline must not pass in real time. A context of ddgen's own
+// would make its children report Canceled instead of DeadlineExceeded, so the
+// context stays package context's, made with a deadline far away. Its timer and
+// its deadline are then taken over.
+
+// Postponed is the timeout for a context whose deadline is to be taken over.
+const Postponed = never
+
+// timeless hides a parent's deadline, so that package context gives the child a timer of its own.
+type timeless struct{ Context }
+
+func (timeless) Deadline() (time.Time, bool) { return time.Time{}, false }
+
+func field[T any](ctx Context, name string) *T {
+	f := reflect.ValueOf(ctx).Elem().FieldByName(name)
+	if !f.IsValid() || f.Type() != reflect.TypeFor[T]() {
+		panic("ddgen: cannot control a context's deadline on this version of Go; upgrade ddgen")
+	}
+	return (*T)(unsafe.Pointer(f.UnsafeAddr()))
+}
+
+var (
+	held      index.Map[Scope] // by their numbers in the recording
+	heldMutex race.Mutex
+)
+
+// hold gives a postponed context its true deadline.
+//
+//go:norace
+func (s *Scope) hold(ctx Context, recorded *trace.Record, deadline Deadline, inherited time.Time, inherits bool) {
+	var due time.Time
+	var left time.Duration
+	scheduler := gate.Scheduling()
+	if recorded != nil {
+		due, left = decodeTime(recorded.Payload), time.Duration(recorded.Value)
+	} else if due = scheduler.Now().Add(deadline.Timeout); deadline.At != nil {
+		due = *deadline.At
+	}
+	if deadline.At != nil && due.Equal(*deadline.At) {
+		due = *deadline.At // with its zone
+	}
+	own := !inherits || due.Before(inherited)
+	if !own {
+		due = inherited
+	}
+	*field[time.Time](ctx, "deadline") = due
+	real := *field[*time.Timer](ctx, "timer")
+	if real == nil { // its parent has ended
+		return
+	}
+	real.Stop()
+	s.trigger = trigger{real, race.Release()}
+	switch {
+	case !own:
+	case recorded != nil && recorded.Flags&trace.Expired != 0 || recorded == nil && !due.After(scheduler.Now()):
+		s.trigger.Ring()
+		<-ctx.Done()
+	case recorded == nil:
+		s.alarm = &gate.Alarm{Site: s.site, Ringer: &s.trigger}
+		scheduler.Set(s.alarm, due)
+	default:
+		heldMutex.Lock()
+		held.Put(recorded.Object, s)
+		heldMutex.Unlock()
+		if !gate.Replaying().Cancelled(recorded.Object) {
+			real.Reset(left) // perhaps only uninstrumented code waits for it
+		}
+	}
+}
+
+// expire lets the deadline pass that a recorded event saw had passed.
+//
+//go:norace
+func expire(g *goroutine.G, recorded *trace.Record) {
+	if recorded.Flags&trace.Expired == 0 || recorded.Cause.Object == 0 || g.Bubble != 0 {
+		return
+	}
+	heldMutex.Lock()
+	s := held.Get(recorded.Cause.Object)
+	heldMutex.Unlock()
+	if s != nil {
+		s.trigger.Ring()
+	}
+}

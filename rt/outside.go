@@ -1,0 +1,67 @@
+package rt
+
+import (
+	"fmt"
+	"io"
+	"math/rand"
+	randv2 "math/rand/v2"
+	"os"
+	"reflect"
+	"runtime"
+
+	"github.com/ddgen/ddgen/internal/runtime/channel"
+	"github.com/ddgen/ddgen/internal/runtime/outside"
+	"github.com/ddgen/ddgen/logging/trace"
+)
+
+// Len is len(c), where c is a channel, or is of a type parameter that may be one.
+func Len[C any](s Site, c C) int {
+	if reflect.TypeFor[C]().Kind() == reflect.Chan {
+		return channel.Len(s, channel.Address(c))
+	}
+	return reflect.ValueOf(c).Len()
+}
+
+// Rand stands in for package math/rand, for the functions that use its shared source, except Read.
+func Rand(s Site) *rand.Rand { return rand.New(outside.Source{Site: s}) }
+
+// RandV2 stands in for package math/rand/v2, for the functions that use its shared source, except N.
+func RandV2(s Site) *randv2.Rand { return randv2.New(outside.SourceV2{Site: s}) }
+
+// RandN is [randv2.N].
+func RandN[Int ~int | ~int8 | ~int16 | ~int32 | ~int64 | ~uint | ~uint8 | ~uint16 | ~uint32 | ~uint64 | ~uintptr](s Site, n Int) Int {
+	if n <= 0 {
+		return randv2.N(n) // panics
+	}
+	return Int(RandV2(s).Uint64N(uint64(n)))
+}
+
+// RandRead stands in for the Read of math/rand or crypto/rand, which it is given.
+func RandRead(s Site, real func([]byte) (int, error)) func([]byte) (int, error) {
+	return func(buffer []byte) (int, error) { return outside.RandomBytes(s, buffer, real) }
+}
+
+// Runtime stands in for package runtime, for the functions whose results depend on the machine or the schedule.
+func Runtime(s Site) runtimePackage { return runtimePackage{s} }
+
+type runtimePackage struct{ site Site }
+
+func (p runtimePackage) GOMAXPROCS(n int) int { return outside.GOMAXPROCS(p.site, n) }
+func (p runtimePackage) NumGoroutine() int    { return outside.NumGoroutine(p.site) }
+func (p runtimePackage) NumCPU() int {
+	return int(outside.Number(p.site, trace.Input, int64(runtime.NumCPU())))
+}
+
+// Stdin returns r, or a stand-in that records what is read if r is the standard input.
+func Stdin(s Site, r io.Reader) io.Reader { return outside.Reader(s, r) }
+
+// Fmt stands in for package fmt, for the functions that read the standard input.
+func Fmt(s Site) fmtPackage { return fmtPackage{s} }
+
+type fmtPackage struct{ site Site }
+
+func (p fmtPackage) Scan(a ...any) (int, error)   { return fmt.Fscan(Stdin(p.site, os.Stdin), a...) }
+func (p fmtPackage) Scanln(a ...any) (int, error) { return fmt.Fscanln(Stdin(p.site, os.Stdin), a...) }
+func (p fmtPackage) Scanf(format string, a ...any) (int, error) {
+	return fmt.Fscanf(Stdin(p.site, os.Stdin), format, a...)
+}

@@ -1,0 +1,53 @@
+package rt
+
+import (
+	"github.com/ddgen/ddgen/internal/runtime/process"
+	"github.com/ddgen/ddgen/internal/runtime/tests"
+)
+
+// Main begins the function main, as in: defer Main(s)()
+func Main(s Site) func() {
+	if !process.CalledByGo(1) {
+		return func() {}
+	}
+	return func() { process.MainEnded(s) }
+}
+
+// Exit stands in for os.Exit, which it is given.
+func Exit(s Site, real func(int)) func(int) {
+	return func(status int) {
+		process.Quit(s, status)
+		real(status)
+	}
+}
+
+// Test begins a top-level test function, whose *testing.T is t.
+func Test(s Site, t tests.T) { tests.Begin(s, t) }
+
+// Testing stands in for the *testing.T t as the receiver of Run and Parallel.
+func Testing[T testingT[T]](s Site, t T) testing[T] { return testing[T]{s, t} }
+
+type testingT[T any] interface {
+	tests.T
+	Run(name string, f func(T)) bool
+}
+
+type testing[T testingT[T]] struct {
+	site Site
+	real T
+}
+
+func (t testing[T]) Parallel() { tests.Parallel(t.site, t.real) }
+
+// Run marks its frames as helpers, so that messages give the lines that they would without it.
+func (t testing[T]) Run(name string, f func(T)) bool {
+	t.real.Helper()
+	subtest := tests.BeginRun(t.site)
+	passed := t.real.Run(name, func(t T) {
+		t.Helper()
+		subtest.Start(t)
+		f(t)
+	})
+	subtest.Join()
+	return passed
+}
