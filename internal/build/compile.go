@@ -180,7 +180,3 @@ func (p *Plan) blame(ctx context.Context, err error) error {
 	}
 	return err
 }
-
-func (p *Plan) covers() bool {
-	return p.enabled("cover") || p.flag("covermode") != "" || p.flag("coverpkg") != "" || p.flag("coverprofile") != ""
-}

@@ -37,6 +37,9 @@ func (c *toolCall) cover(ctx context.Context) (int, error) {
 	}
 	pkg := job.find(config.PkgPath)
 	if pkg == nil {
+		if job.importedOnlyByDdgen(config.PkgPath) {
+			c.args[slices.Index(c.args, "-mode")+1] = "testmain" // has no counters, and no place in the profile
+		}
 		return c.run(os.Stdout)
 	}
 

@@ -1,7 +1,6 @@
 package build
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -14,7 +13,6 @@ import (
 
 	"github.com/ddgen/ddgen/internal/build/cmdline"
 	"github.com/ddgen/ddgen/internal/build/gotool"
-	"github.com/ddgen/ddgen/internal/build/instrument"
 	"github.com/ddgen/ddgen/internal/launch"
 )
 
@@ -26,6 +24,7 @@ type toolJob struct {
 	LoadFlags []string
 	Patterns  []string
 	Scope     []*gotool.Package
+	Coverable []string          // see Plan.findCoverable
 	Exports   map[string]string // by ImportPath
 }
 
@@ -43,7 +42,7 @@ func (p *Plan) toolexec() (string, error) {
 		Patterns: p.line.Packages, Scope: p.scope, Exports: map[string]string{},
 	}
 	if p.covers() {
-		job.Go = p.wiring.Go
+		job.Go, job.Coverable = p.wiring.Go, p.coverable
 	}
 	for _, pkg := range p.source.Packages {
 		job.Exports[pkg.ImportPath] = pkg.Export
@@ -109,24 +108,4 @@ func (j *toolJob) find(path string) *gotool.Package {
 		return j.Scope[i]
 	}
 	return nil
-}
-
-// saltVersion adds ddgen's identity to the tool's, so that go's cache never
-// confuses what the tool makes under this ddgen with what it makes otherwise.
-func (c *toolCall) saltVersion() (int, error) {
-	var version bytes.Buffer
-	if status, err := c.run(&version); status != 0 || err != nil {
-		return status, err
-	}
-	identity, err := instrument.Identity()
-	if err != nil {
-		return 0, err
-	}
-	// Of a development toolchain's line go reads only the end of the build id, so nothing may come between.
-	separator := " ddgen="
-	if strings.Contains(version.String(), "buildID=") {
-		separator = ""
-	}
-	_, err = fmt.Printf("%s%s%s\n", bytes.TrimSpace(version.Bytes()), separator, identity)
-	return 0, err
 }

@@ -49,6 +49,8 @@ type Plan struct {
 	scope   []*gotool.Package // a variant of each package that is rewritten
 	wiring  *layout.Wiring
 	overlay gotool.Overlay // the wiring's, and the rewritten files
+
+	coverable []string
 }
 
 // Prepare instruments the build that line describes.
@@ -56,7 +58,7 @@ func Prepare(ctx context.Context, line *cmdline.Line, options Options) (*Plan, e
 	p := &Plan{line: line, options: options, progress: newProgress(options.Stderr)}
 	defer p.progress.stop()
 	go instrument.Identity() //nolint:errcheck // This only starts the work; its user gets the error.
-	for _, step := range []func(context.Context) error{p.open, p.list, p.wire, p.rewrite} {
+	for _, step := range []func(context.Context) error{p.open, p.list, p.findCoverable, p.wire, p.rewrite} {
 		if err := step(ctx); err != nil {
 			p.Close()
 			return nil, err
@@ -144,6 +146,7 @@ func (p *Plan) firstBroken() *gotool.Package {
 
 func (p *Plan) wire(ctx context.Context) (err error) {
 	p.scope = p.chooseScope()
+	p.settlePatterns()
 	tree := layout.Tree{
 		Go: p.source.Go, Overlay: p.source.Overlay, Packages: p.source.Packages,
 		Mod: p.flag("mod"), ModFile: p.flag("modfile"),
@@ -170,7 +173,7 @@ func (p *Plan) rewrite(ctx context.Context) error {
 			if relative, err := filepath.Rel(p.source.Go.Dir, skipped.Position.Filename); err == nil && filepath.IsLocal(relative) {
 				skipped.Position.Filename = relative
 			}
-			p.note("%s: not recorded: %s", skipped.Position, skipped.Reason)
+			p.note("%s: left as it is: %s", skipped.Position, skipped.Reason)
 		}
 	}
 	return p.overlay.Write(p.overlayFile())

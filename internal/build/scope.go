@@ -50,6 +50,20 @@ func (p *Plan) chooseScope() []*gotool.Package {
 	return scope
 }
 
+// settlePatterns spells out the packages of the command line if a pattern would come to match ddgen's runtime.
+func (p *Plan) settlePatterns() {
+	widens := func(pattern string) bool {
+		return pattern == "work" || p.matcher(pattern)(&gotool.Package{ImportPath: bundle.Entry})
+	}
+	var paths []string
+	for _, pkg := range p.named() {
+		paths = append(paths, pkg.ImportPath)
+	}
+	if len(paths) > 0 && slices.ContainsFunc(p.line.Packages, widens) {
+		p.line = p.line.WithPackages(paths)
+	}
+}
+
 // isMain reports whether pkg is the user's own: in a main module or, with modules off, under the current folder.
 func (p *Plan) isMain(pkg *gotool.Package) bool {
 	if p.source.Go.Env.GOMOD == "" {

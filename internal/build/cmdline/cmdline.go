@@ -34,6 +34,7 @@ type Line struct {
 type word struct {
 	name, value string
 	text        []string
+	packages    bool
 }
 
 // Parse reads the arguments that follow verb. It sets the two-dash flags that own
@@ -80,7 +81,7 @@ func (p *parser) keep(count int) { p.words = append(p.words, word{text: p.take(c
 func (p *parser) takePackages(count int) {
 	names := p.take(count)
 	p.Packages = append(p.Packages, names...)
-	p.words = append(p.words, word{text: names})
+	p.words = append(p.words, word{text: names, packages: true})
 }
 
 func (p *parser) terminator() {
@@ -240,10 +241,14 @@ func (l *Line) collect(wanted func(word) bool) []string {
 	return args
 }
 
-// WithPackages returns a copy of a run line that names other packages.
+// WithPackages returns a copy of the line that names other packages in the same place.
 func (l *Line) WithPackages(packages []string) *Line {
 	changed := *l
-	changed.Packages = packages
-	changed.words = append(slices.Clone(l.words[:len(l.words)-1]), word{text: packages})
+	changed.Packages, changed.words = packages, slices.Clone(l.words)
+	for i, w := range changed.words {
+		if w.packages {
+			changed.words[i].text, packages = packages, nil
+		}
+	}
 	return &changed
 }

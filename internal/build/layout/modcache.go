@@ -35,7 +35,8 @@ func (w *wirer) aliasModuleCache() (aliased bool, err error) {
 	w.setenv("GOMODCACHE", alias)
 	if gotool.Within(env.GOMODCACHE, env.GOROOT) { // go would find the toolchain through the link
 		w.Wiring.Go.Path = filepath.Join(env.GOROOT, "bin", filepath.Base(w.Go.Path))
-		w.setenv("GOROOT", env.GOROOT)
+		// This one stays set for tests, as it does when go switches toolchains.
+		w.Wiring.Go.Environ = append(w.Wiring.Go.Environ, "GOROOT="+env.GOROOT)
 		w.setenv("GOTOOLCHAIN", "local")
 	}
 	return true, nil
