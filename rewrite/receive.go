@@ -58,5 +58,8 @@ func (f *finder) findReceive(receive *ast.UnaryExpr, stack []ast.Node) {
 
 // takesBool reports whether a value of type bool can be assigned to target.
 func (s *source) takesBool(target ast.Expr) bool {
-	return isBlank(target) || !s.unknown(target) && types.AssignableTo(types.Typ[types.Bool], s.typeOf(target))
+	if s.unknown(target) {
+		return isBlank(target) // _ has a type only in a declaration
+	}
+	return types.AssignableTo(types.Typ[types.Bool], s.typeOf(target))
 }
