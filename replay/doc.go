@@ -1,2 +1,7 @@
-// Package replay has the choosers that decide what a controlled program does next.
+// Package replay has the choosers that decide what a controlled program does
+// next. They know nothing of the runtime that obeys them.
+//
+// A [Script] follows a recording. It keeps the recorded order of the events on
+// each object, not one order of all events, since that could contradict
+// synchronisation inside uninstrumented code.
 package replay

@@ -4,13 +4,14 @@ import (
 	"runtime"
 
 	"github.com/ddgen/ddgen/internal/runtime/gate"
+	"github.com/ddgen/ddgen/internal/runtime/goroutine"
 	"github.com/ddgen/ddgen/internal/runtime/site"
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
 // Quit logs that the program is about to end with a status.
 func Quit(at site.Text, status int) {
-	gate.Pass(gate.Current(at), at, nil, &trace.Record{Kind: trace.Quit, Value: int64(status)})
+	gate.Pass(gate.Current(at), at, nil, &trace.Record{Kind: trace.Quit, Value: int64(status), Time: goroutine.Now()})
 }
 
 // CalledByGo reports whether the function skip frames above the caller was called by Go as the program's main.

@@ -13,6 +13,7 @@ import (
 	"time"
 	_ "unsafe" // for go:linkname
 
+	"github.com/ddgen/ddgen/internal/runtime/control"
 	"github.com/ddgen/ddgen/internal/runtime/gate"
 	"github.com/ddgen/ddgen/internal/runtime/goroutine"
 	"github.com/ddgen/ddgen/internal/runtime/race"
@@ -38,6 +39,7 @@ func Start() {
 			warn("cannot record: " + err.Error())
 		}
 	}
+	control.StartReplay()
 	gate.BeginMain()
 }
 

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"unsafe"
 )
 
 // A Site is one operation in the original source.
@@ -62,8 +63,5 @@ func unescape(field string) string {
 	return strings.ReplaceAll(strings.ReplaceAll(field, "%7C", "|"), "%25", "%")
 }
 
-// Same reports whether s and other are the same operation, perhaps in two
-// builds whose lines differ.
-func (s Site) Same(other Site) bool {
-	return s.Package == other.Package && s.Function == other.Function && s.Ordinal == other.Ordinal
-}
+// Address tells constants apart without reading them.
+func (t Text) Address() uint64 { return uint64(uintptr(unsafe.Pointer(unsafe.StringData(string(t))))) }

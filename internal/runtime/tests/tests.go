@@ -79,6 +79,9 @@ func (test *Test) start(g *goroutine.G, t T) {
 
 //go:norace
 func (test *Test) end() {
+	if g, _ := goroutine.Current(); g != test.g {
+		return // a subtest panicked, and runs its parents' cleanups
+	}
 	panicked := gate.Unwinding() == gate.Panic
 	failed := test.t.Failed() || panicked
 	var step gate.Step
@@ -86,6 +89,7 @@ func (test *Test) end() {
 	if step.Cause(test.latest); failed {
 		step.Event.Value = 1
 	}
+	step.Event.Time = goroutine.Now()
 	running.Put(test.g.Number, nil)
 	test.release(&step)
 	gate.End(test.g, test.site, panicked)

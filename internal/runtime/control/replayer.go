@@ -1,0 +1,145 @@
+// Package control has the controllers that stand behind the gate: one follows
+// a recording, and one runs a schedule that a search chooses.
+package control
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/ddgen/ddgen/internal/runtime/gate"
+	"github.com/ddgen/ddgen/internal/runtime/index"
+	"github.com/ddgen/ddgen/internal/runtime/race"
+	"github.com/ddgen/ddgen/internal/runtime/site"
+	"github.com/ddgen/ddgen/internal/runtime/verdict"
+	"github.com/ddgen/ddgen/logging/trace"
+	"github.com/ddgen/ddgen/replay"
+)
+
+// A replayer makes the program follow a recording. Goroutines take the numbers that they have there.
+type replayer struct {
+	file     *trace.File
+	script   *replay.Script
+	report   string // the verdict's file
+	timeout  time.Duration
+	realTime bool
+
+	mutex     race.Mutex // guards the rest, and each actor's state
+	actors    []*actor   // by number; nil before a goroutine starts and after it ends
+	claimed   []bool     // by number: a goroutine has arrived for it
+	sites     index.Map[replay.SiteID]
+	done      []uint64 // for each object, how many of its events have been replayed
+	twins     []uint64 // for each exact object, its number in this process
+	queued    index.Map[actor]
+	steps     []int // not yet replayed, in each era
+	remaining int   // their sum
+	era       uint64
+	sleepers  index.Map[actor] // by era, linked through nextSleeper
+	exiting   []*actor
+	pacing    int    // goroutines that are waiting out real time
+	progress  uint64 // counts steps, for the watchdog
+	finished  bool   // a verdict has been given
+	watchdog  watchdog
+}
+
+// StartReplay puts the program under a replayer if its environment asks for that.
+func StartReplay() {
+	path := takeVariable(verdict.TraceVariable)
+	if path == "" {
+		return
+	}
+	r := &replayer{report: takeVariable(verdict.FileVariable), realTime: takeVariable(verdict.RealTimeVariable) != ""}
+	if err := r.load(path); err != nil {
+		r.fail(verdict.Verdict{Outcome: verdict.Unusable, Why: err.Error()})
+	}
+	if r.timeout, _ = time.ParseDuration(takeVariable(verdict.TimeoutVariable)); r.timeout <= 0 {
+		r.timeout = 5*time.Second + 4*r.script.LongestRun
+	}
+	gate.Control(r, r.script.Goroutines)
+	r.watch()
+}
+
+func takeVariable(name string) string {
+	defer os.Unsetenv(name)
+	return os.Getenv(name)
+}
+
+func (r *replayer) load(path string) (err error) {
+	if r.file, err = trace.Open(path); err != nil {
+		return err
+	}
+	if r.file.Damage != "" {
+		return errors.New(r.file.Damage)
+	}
+	if err = r.file.Preload(); err != nil {
+		return err
+	}
+	if r.script, err = replay.NewScript(r.file); err != nil {
+		return err
+	}
+	if r.script.Goroutines == 0 {
+		return errors.New("the trace has no events")
+	}
+	r.actors, r.claimed = make([]*actor, r.script.Goroutines), make([]bool, r.script.Goroutines)
+	r.done, r.twins = make([]uint64, r.script.Objects), make([]uint64, r.script.Objects)
+	r.steps = append([]int(nil), r.script.Steps...)
+	for _, count := range r.steps {
+		r.remaining += count
+	}
+	return nil
+}
+
+// Identify implements [gate.Controller].
+//
+//go:norace
+func (r *replayer) Identify(birth gate.Birth) uint64 {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	arrival := replay.Arrival{Timer: birth.Timer}
+	if birth.Test {
+		arrival.Test = birth.Name
+	} else if birth.Timer == 0 {
+		arrival = replay.Arrival{Creator: birth.Name, Site: r.idOf(birth.Site), Parent: birth.Parent}
+	}
+	for range 2 {
+		for _, number := range r.script.Arrivals(arrival) {
+			if !r.claimed[number] {
+				r.claimed[number] = true
+				return number
+			}
+		}
+		arrival.Parent = 0
+	}
+	return 0
+}
+
+// idOf is called with the mutex held.
+//
+//go:norace
+func (r *replayer) idOf(text site.Text) replay.SiteID {
+	if text == "" {
+		return replay.SiteID{}
+	}
+	id := r.sites.Get(text.Address())
+	if id == nil {
+		decoded, _ := text.Decode()
+		id = &replay.SiteID{Package: decoded.Package, Function: decoded.Function, Ordinal: decoded.Ordinal}
+		r.sites.Put(text.Address(), id)
+	}
+	return *id
+}
+
+// Firings implements [gate.Replayer].
+func (r *replayer) Firings(timer uint64) int {
+	return len(r.script.Arrivals(replay.Arrival{Timer: timer}))
+}
+
+// Cancelled implements [gate.Replayer].
+func (r *replayer) Cancelled(context uint64) bool { return r.script.Cancelled(context) }
+
+// Warn implements [gate.Replayer].
+func (r *replayer) Warn(at site.Text, message string) {
+	decoded, _ := at.Decode()
+	fmt.Fprintf(os.Stderr, "ddgen: %s:%d: %s\n", decoded.File, decoded.Line, message)
+}

@@ -1,0 +1,114 @@
+package control
+
+import (
+	"os"
+	"syscall"
+	"time"
+
+	"github.com/ddgen/ddgen/internal/runtime/race"
+	"github.com/ddgen/ddgen/internal/runtime/verdict"
+	"github.com/ddgen/ddgen/replay"
+)
+
+// A watchdog notices when a replay makes no progress. It is a timer rather
+// than a goroutine, so that the program's leak checks do not see it.
+type watchdog struct {
+	progress uint64
+	idle     time.Duration
+}
+
+const (
+	tick = 10 * time.Millisecond
+	// lastWords is how long a program may go on after its last event, where the recording was cut short.
+	lastWords = 100 * time.Millisecond
+)
+
+//go:norace
+func (r *replayer) watch() {
+	race.Disable()
+	time.AfterFunc(tick, r.check)
+	race.Enable()
+}
+
+// check counts idle time in ticks, so that a stopped or starved process does not seem to stall.
+//
+//go:norace
+func (r *replayer) check() {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	w := &r.watchdog
+	if w.idle += tick; w.progress != r.progress || r.pacing > 0 {
+		w.progress, w.idle = r.progress, 0
+	}
+	switch ending := r.script.Ending; {
+	case r.finished && ending == replay.Deadlocked:
+		return // Go notices a deadlock only once no timer is left
+	case r.finished && ending == replay.Killed && w.idle >= lastWords,
+		r.finished && ending == replay.Unknown && (w.idle >= r.timeout || w.idle >= lastWords && r.allHeld()):
+		r.fail(verdict.Verdict{Outcome: verdict.Stopped})
+	case w.idle >= r.timeout:
+		r.fail(verdict.Verdict{Outcome: verdict.Stalled, Why: r.timeout.Round(tick).String(), Places: r.places()})
+	case w.idle > 0:
+		r.relent(w.idle)
+	}
+	r.watch()
+}
+
+// relent lets go of the goroutine that is earliest among those whose wait is only a guess, if its patience is over.
+//
+//go:norace
+func (r *replayer) relent(idle time.Duration) {
+	var sleeper, exiting *actor
+	for _, a := range r.actors {
+		switch {
+		case a == nil || !a.bed.asleep:
+		case a.State == verdict.Sleeping && (sleeper == nil || a.next.Era < sleeper.next.Era):
+			sleeper = a
+		case a.State == verdict.Exiting && !a.exit.Certain && (exiting == nil || a.next.Lamport < exiting.next.Lamport):
+			exiting = a
+		}
+	}
+	if sleeper != nil && idle >= sleeper.patience {
+		r.advance(sleeper.next.Era)
+		r.progress++
+	} else if exiting != nil && idle >= exiting.patience {
+		exiting.State = verdict.Running
+		exiting.wake(nil)
+		r.progress++
+	}
+}
+
+//go:norace
+func (r *replayer) allHeld() bool {
+	for _, a := range r.actors {
+		if a != nil && !a.bed.asleep {
+			return false
+		}
+	}
+	return true
+}
+
+//go:norace
+func (r *replayer) places() (places []verdict.Place) {
+	for _, a := range r.actors {
+		if a != nil {
+			places = append(places, a.Place)
+		}
+	}
+	return places
+}
+
+// fail gives the verdict and ends the process, without running any more of the program.
+func (r *replayer) fail(v verdict.Verdict) {
+	r.tell(v)
+	syscall.Exit(verdict.FailureStatus)
+}
+
+func (r *replayer) tell(v verdict.Verdict) {
+	if r.report != "" && os.WriteFile(r.report, []byte(v.String()), 0o600) == nil {
+		return
+	}
+	if v.Outcome != verdict.Complete {
+		_, _ = os.Stderr.WriteString("ddgen: replay " + v.String())
+	}
+}

@@ -1,0 +1,225 @@
+package replay
+
+import (
+	"strings"
+	"time"
+
+	"github.com/ddgen/ddgen/logging/trace"
+)
+
+// A Script is what a replay must know of a whole recording in advance. It does not change once it is made.
+type Script struct {
+	// Steps counts, for each era, the records that [IsStep] accepts.
+	Steps []int
+	// Objects and Goroutines are one more than the highest number of each.
+	Objects, Goroutines uint64
+	Ending              Ending
+	// LongestRun is the longest time for which a goroutine is known to have run between two records.
+	LongestRun time.Duration
+
+	arrivals map[Arrival][]uint64
+	objects  []objectFacts
+	last     map[uint64]Exit
+}
+
+// An Ending is how a recorded process ended.
+type Ending int
+
+// The endings.
+const (
+	EndedItself Ending = iota // by returning, exiting or panicking
+	Deadlocked
+	Killed  // by a signal, by a test's timeout, or by ddgen for a deadlock that Go did not notice
+	Unknown // the recording just stops
+)
+
+// An Arrival is all that tells apart goroutines that no Go event announced.
+// It has a Test, or a Timer, or else a Creator and a Site.
+type Arrival struct {
+	Test    string
+	Timer   uint64
+	Creator string
+	Site    SiteID // of its first operation
+	Parent  uint64 // 0 stands for any
+}
+
+// A SiteID is the part of a site that stays the same when lines move.
+type SiteID struct {
+	Package, Function string
+	Ordinal           int
+}
+
+// IDOf returns the identity of a site.
+func IDOf(s trace.Site) SiteID { return SiteID{s.Package, s.Function, s.Ordinal} }
+
+// An Exit marks an event after which its goroutine may end the process,
+// so that all other events must be replayed first.
+type Exit struct {
+	Seq     uint64
+	Certain bool
+}
+
+type objectFacts struct{ exact, cancelled, outsideBubbles bool }
+
+// IsStep reports whether a replay must come to r. It comes to a Block by
+// arriving at the operation, except for those of tests, which block before that.
+func IsStep(r *trace.Record) bool {
+	if r.Kind != trace.Block {
+		return r.Kind.IsEvent()
+	}
+	return len(r.Waits) == 0 || r.Waits[0].Kind != trace.Join && r.Waits[0].Kind != trace.Resume
+}
+
+// NewScript reads a whole trace.
+func NewScript(file *trace.File) (*Script, error) {
+	s := &Script{arrivals: map[Arrival][]uint64{}, last: map[uint64]Exit{}}
+	var lives []life
+	announced := map[uint64]bool{1: true}
+	for number := range file.Goroutines() {
+		l, err := s.read(file, number, announced)
+		if err != nil {
+			return nil, err
+		}
+		lives = append(lives, l)
+	}
+	for _, l := range lives {
+		s.Goroutines = max(s.Goroutines, l.number+1)
+		if !announced[l.number] {
+			s.arrivals[l.arrival] = append(s.arrivals[l.arrival], l.number)
+			if anyParent := l.arrival; anyParent.Parent != 0 {
+				anyParent.Parent = 0
+				s.arrivals[anyParent] = append(s.arrivals[anyParent], l.number)
+			}
+		}
+	}
+	s.findEnding(file, lives)
+	return s, nil
+}
+
+// A life sums up one goroutine's records.
+type life struct {
+	number  uint64
+	goID    int64
+	arrival Arrival
+	final   trace.Record // its last event
+	blocked bool         // after that
+	testEnd uint64       // the order of its TestEnd
+}
+
+func (s *Script) read(file *trace.File, number uint64, announced map[uint64]bool) (life, error) {
+	l := life{number: number}
+	var bubbled bool
+	var running int64 // since when
+	cursor := file.Cursor(number)
+	for r := cursor.Next(); r != nil; r = cursor.Next() {
+		if IsStep(r) {
+			s.Steps = grown(s.Steps, r.Era)
+			s.Steps[r.Era]++
+		}
+		if r.Time != 0 {
+			if running != 0 {
+				s.LongestRun = max(s.LongestRun, time.Duration(r.Time-running))
+			}
+			if running = r.Time; r.Kind == trace.Block {
+				running = 0
+			}
+		}
+		s.objects = grown(s.objects, r.Object)
+		s.Objects = uint64(len(s.objects))
+		facts := &s.objects[r.Object]
+		switch r.Kind {
+		case trace.Start:
+			bubbled, l.goID, l.arrival = r.Flags&trace.Bubbled != 0, r.Value, arrivalOf(file, r)
+		case trace.Parent:
+			l.arrival.Parent = uint64(r.Value)
+		case trace.Go:
+			announced[uint64(r.Value)] = true
+			s.Goroutines = max(s.Goroutines, uint64(r.Value)+1)
+		case trace.Make:
+			facts.exact = true
+		case trace.Cancel, trace.Recv:
+			facts.cancelled = facts.cancelled || r.Flags&trace.Expired == 0
+		case trace.TestEnd:
+			l.testEnd = r.Order
+		case trace.Block:
+			l.blocked = true
+		}
+		if r.Kind.IsEvent() {
+			facts.outsideBubbles = facts.outsideBubbles || !bubbled
+			l.final, l.blocked = *r, false
+		}
+	}
+	return l, cursor.Err()
+}
+
+func grown[T any](list []T, index uint64) []T {
+	if missing := int(index) + 1 - len(list); missing > 0 {
+		return append(list, make([]T, missing)...)
+	}
+	return list
+}
+
+func arrivalOf(file *trace.File, start *trace.Record) Arrival {
+	switch {
+	case start.Flags&trace.Foreign != 0:
+		return Arrival{Creator: string(start.Payload), Site: IDOf(file.Site(start.Site))}
+	case len(start.Payload) > 0:
+		return Arrival{Test: string(start.Payload)}
+	}
+	return Arrival{Timer: start.Object}
+}
+
+func (s *Script) findEnding(file *trace.File, lives []life) {
+	// A panicking test goes on, as a goroutine that seems new, to run its parents' cleanups.
+	latest := map[int64]uint64{}
+	for _, l := range lives {
+		latest[l.goID] = l.number
+	}
+	var lastTest life
+	for _, l := range lives {
+		panicked := l.final.Kind == trace.End && l.final.Flags&trace.Panicked != 0
+		if l.final.Kind == trace.Quit || panicked && latest[l.goID] == l.number {
+			s.last[l.number] = Exit{l.final.Seq, true}
+		}
+		if l.testEnd > lastTest.testEnd {
+			lastTest = l
+		}
+	}
+	switch crash := file.Crash(); {
+	case len(s.last) > 0:
+		return
+	case file.Exit != nil && file.Exit.Signal != "", strings.HasPrefix(crash, "panic: test timed out"), strings.HasPrefix(crash, "ddgen: "):
+		s.Ending = Killed
+		return
+	case crash != "" && !strings.Contains(crash, "[running") && !strings.Contains(crash, "panic: "):
+		s.Ending = Deadlocked
+		return
+	case crash == "" && file.Exit == nil && lastTest.number == 0:
+		s.Ending = Unknown
+	}
+	// Uninstrumented code ended the process, such as log.Fatal or package testing.
+	for _, l := range lives {
+		open := l.final.Kind != trace.End && !l.blocked && l.final.Seq > 0 && l.arrival.Creator == ""
+		if open || l.number == lastTest.number {
+			s.last[l.number] = Exit{Seq: l.final.Seq}
+		}
+	}
+}
+
+// Arrivals returns the goroutines that arrived alike, in the order in which they did.
+func (s *Script) Arrivals(a Arrival) []uint64 { return s.arrivals[a] }
+
+// Exit returns the goroutine's event after which it may end the process, if it has one.
+func (s *Script) Exit(goroutine uint64) (Exit, bool) {
+	exit, ok := s.last[goroutine]
+	return exit, ok
+}
+
+// Exact reports whether an object is a channel that instrumented code made, and so the same in every run.
+func (s *Script) Exact(object uint64) bool { return s.objects[object].exact }
+
+// Cancelled reports whether a context was seen to have ended other than by a deadline.
+func (s *Script) Cancelled(context uint64) bool { return s.objects[context].cancelled }
+
+// OnlyInBubbles reports whether no goroutine outside testing/synctest's bubbles used an object.
+func (s *Script) OnlyInBubbles(object uint64) bool { return !s.objects[object].outsideBubbles }
