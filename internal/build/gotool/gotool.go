@@ -14,7 +14,10 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
+
+	"github.com/ddgen/ddgen/internal/launch"
 )
 
 // oldest is the first Go that compiles ddgen's runtime.
@@ -122,6 +125,8 @@ func Run(ctx context.Context, command *exec.Cmd) error {
 		return context.Cause(ctx)
 	case errors.As(err, &exit) && exit.Exited():
 		return &Failure{Status: exit.ExitCode()}
+	case exit != nil && exit.Sys().(syscall.WaitStatus).Signal() == syscall.SIGINT: // Ctrl-C reached go first
+		return launch.Interrupted{Signal: syscall.SIGINT}
 	case err != nil:
 		return fmt.Errorf("go %s: %w", command.Args[1], err)
 	}

@@ -13,7 +13,10 @@ import (
 	"golang.org/x/mod/semver"
 )
 
-type vendoredModule struct{ path, version, goVersion string }
+type vendoredModule struct {
+	path, version, goVersion string
+	empty                    bool // modules.txt lists no package of it
+}
 
 func (v vendoredModule) goMod() []byte {
 	text := fmt.Appendf(nil, "module %s\n", modfile.AutoQuote(v.path))
@@ -60,10 +63,11 @@ func (w *wirer) replaceVendored(m *manifest) ([]vendoredModule, error) {
 		}
 	}
 	for _, v := range modules {
-		home := filepath.Join(dir, v.path)
-		if name := filepath.Join(home, "go.mod"); w.files[name] == nil || v.goVersion != "" {
-			w.files[name] = v.goMod()
+		home := "./vendor/" + v.path // relative, as it shows in the binary even under -trimpath
+		if v.empty { // its own place may hold packages of a module with a shorter path
+			home = "./vendor/.empty/" + v.path + "/" + v.version
 		}
+		w.files[filepath.Join(m.root, home, "go.mod")] = v.goMod()
 		if err := m.replace(v.path, v.version, home); err != nil {
 			return nil, err
 		}
@@ -71,7 +75,8 @@ func (w *wirer) replaceVendored(m *manifest) ([]vendoredModule, error) {
 	return modules, nil
 }
 
-// parseModulesText reads the lines "# PATH VERSION ..." and "## explicit; go VERSION". Its result is never nil.
+// parseModulesText reads the lines "# PATH VERSION ...", "## explicit; go VERSION" and "PACKAGE".
+// Its result is never nil.
 func parseModulesText(text string) []vendoredModule {
 	modules := []vendoredModule{}
 	current := false
@@ -79,7 +84,7 @@ func parseModulesText(text string) []vendoredModule {
 		fields := strings.Fields(line)
 		if strings.HasPrefix(line, "# ") {
 			if current = len(fields) >= 3 && semver.IsValid(fields[2]); current {
-				modules = append(modules, vendoredModule{path: fields[1], version: fields[2]})
+				modules = append(modules, vendoredModule{path: fields[1], version: fields[2], empty: true})
 			}
 		} else if notes, ok := strings.CutPrefix(line, "## "); ok && current {
 			for note := range strings.SplitSeq(notes, ";") {
@@ -87,6 +92,8 @@ func parseModulesText(text string) []vendoredModule {
 					modules[len(modules)-1].goVersion = goVersion
 				}
 			}
+		} else if len(fields) == 1 && current {
+			modules[len(modules)-1].empty = false
 		}
 	}
 	return modules
