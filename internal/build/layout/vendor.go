@@ -64,7 +64,7 @@ func (w *wirer) replaceVendored(m *manifest) ([]vendoredModule, error) {
 	}
 	for _, v := range modules {
 		home := "./vendor/" + v.path // relative, as it shows in the binary even under -trimpath
-		if v.empty { // its own place may hold packages of a module with a shorter path
+		if v.empty {                 // its own place may hold packages of a module with a shorter path
 			home = "./vendor/.empty/" + v.path + "/" + v.version
 		}
 		w.files[filepath.Join(m.root, home, "go.mod")] = v.goMod()
