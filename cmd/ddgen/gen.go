@@ -1,0 +1,111 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ddgen/ddgen/internal/generate"
+	"github.com/ddgen/ddgen/internal/generate/edit"
+	"github.com/ddgen/ddgen/internal/generate/tree"
+	"github.com/ddgen/ddgen/internal/generate/twin"
+	"github.com/ddgen/ddgen/internal/launch"
+)
+
+func newGenCommand() *cobra.Command {
+	var check, remove bool
+	command := &cobra.Command{
+		Use:   "gen [--check | --remove] [PACKAGES]",
+		Short: "Generate twins that record under 'go build -tags ddgen'",
+		Long: `Gen writes a rewritten twin beside each file that needs one, for every platform and
+build tag. 'go build -tags ddgen' and 'go test -tags ddgen' then record, with no ddgen
+installed. The plain build has none of it: an original gains only a build constraint.
+
+With no PACKAGES it takes the current one, which suits a //go:generate line.`,
+		Example: "  //go:generate ddgen gen\n  ddgen gen ./... && go test -tags ddgen ./...\n  ddgen gen --check ./...",
+	}
+	command.Flags().BoolVar(&check, "check", false, "change nothing; name what is out of date, and exit 1 if anything is")
+	command.Flags().BoolVar(&remove, "remove", false, "remove all that gen has added")
+	return inTree(command, func(ctx context.Context, t *tree.Tree, patterns []string) (err error) {
+		var plan *generate.Plan
+		switch {
+		case check && remove:
+			return errors.New("give either --check or --remove")
+		case remove:
+			plan, err = generate.Remove(t, patterns)
+		default:
+			plan, err = generate.Twins(ctx, t, patterns)
+		}
+		if err != nil {
+			return err
+		}
+		printNotes(plan)
+		if check {
+			return reportStale(t, plan, patterns)
+		}
+		return edit.Apply(plan.Changes())
+	})
+}
+
+// inTree makes command work on the module or workspace of the current folder.
+// Signals only end the context, so they cannot stop an edit half-way.
+func inTree(command *cobra.Command, action func(context.Context, *tree.Tree, []string) error) *cobra.Command {
+	command.DisableFlagsInUseLine = true
+	command.RunE = func(command *cobra.Command, patterns []string) error {
+		ctx, release := launch.Interruptible(command.Context())
+		defer release()
+		t, err := tree.Open(ctx)
+		if err == nil {
+			err = action(ctx, t, patterns)
+		}
+		return unlessInterrupted(ctx, err)
+	}
+	return command
+}
+
+// unlessInterrupted replaces the error of work that a signal has cut short by the signal's status.
+func unlessInterrupted(ctx context.Context, err error) error {
+	if err != nil && ctx.Err() != nil {
+		return passOnStatus(context.Cause(ctx))
+	}
+	return err
+}
+
+func printNotes(plan *generate.Plan) {
+	for _, note := range plan.Notes {
+		fmt.Fprintf(os.Stderr, "ddgen: %s\n", note)
+	}
+}
+
+func reportStale(t *tree.Tree, plan *generate.Plan, patterns []string) error {
+	if len(plan.Changes()) == 0 {
+		return nil
+	}
+	for _, change := range plan.Sources {
+		state := "is stale"
+		switch {
+		case change.Old == nil:
+			state = "is missing"
+		case change.New == nil:
+			state = "is no longer needed"
+		case twin.Is(change.Path, change.Old):
+		case twin.Marked(change.New):
+			state = "lacks the constraint !" + twin.Tag
+		default:
+			state = "no longer needs the constraint !" + twin.Tag
+		}
+		fmt.Fprintf(os.Stderr, "ddgen: %s %s\n", t.Show(change.Path), state)
+	}
+	for _, dir := range plan.Copies {
+		fmt.Fprintf(os.Stderr, "ddgen: %s, the copy of the runtime, is stale\n", t.Show(dir))
+	}
+	again := "ddgen gen"
+	for _, pattern := range patterns {
+		again += " " + shellWord(pattern)
+	}
+	fmt.Fprintf(os.Stderr, "ddgen: to update: %s\n", again)
+	return exitStatus(1)
+}
