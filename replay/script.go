@@ -14,6 +14,8 @@ type Script struct {
 	// Objects and Goroutines are one more than the highest number of each.
 	Objects, Goroutines uint64
 	Ending              Ending
+	// Unannounced lists the goroutines that uninstrumented code started, apart from main.
+	Unannounced []uint64
 	// LongestRun is the longest time for which a goroutine is known to have run between two records.
 	LongestRun time.Duration
 
@@ -85,6 +87,9 @@ func NewScript(file *trace.File) (*Script, error) {
 	for _, l := range lives {
 		s.Goroutines = max(s.Goroutines, l.number+1)
 		if !announced[l.number] {
+			if l.arrival.Timer == 0 {
+				s.Unannounced = append(s.Unannounced, l.number)
+			}
 			s.arrivals[l.arrival] = append(s.arrivals[l.arrival], l.number)
 			if anyParent := l.arrival; anyParent.Parent != 0 {
 				anyParent.Parent = 0

@@ -92,7 +92,13 @@ func (r *replayer) allHeld() bool {
 func (r *replayer) places() (places []verdict.Place) {
 	for _, a := range r.actors {
 		if a != nil {
+			a.Done = r.done[a.next.Object]
 			places = append(places, a.Place)
+		}
+	}
+	for _, number := range r.script.Unannounced {
+		if !r.claimed[number] {
+			places = append(places, verdict.Place{Goroutine: number, State: verdict.Absent})
 		}
 	}
 	return places

@@ -46,6 +46,7 @@ type Place struct {
 	State     State
 	Kind      trace.Kind // of what it is about to do, or last did if it is Running
 	Site      site.Text
+	Done      uint64 // if it is Queued, how many events its object has had
 }
 
 // A State is what a goroutine is doing.
@@ -53,6 +54,7 @@ type State string
 
 // The states.
 const (
+	Absent    State = "absent"    // uninstrumented code has not started it, as it had in the recording
 	Running   State = "running"   // between events, perhaps blocked in uninstrumented code
 	Operating State = "operating" // its turn has come, and its operation has not ended
 	Queued    State = "queued"    // its turn on the object has not come
@@ -67,7 +69,7 @@ func (v Verdict) String() string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "%s %q\n", v.Outcome, v.Why)
 	for _, p := range v.Places {
-		fmt.Fprintf(&text, "%d %d %s %d %q\n", p.Goroutine, p.Seq, p.State, p.Kind, p.Site)
+		fmt.Fprintf(&text, "%d %d %s %d %q %d\n", p.Goroutine, p.Seq, p.State, p.Kind, p.Site, p.Done)
 	}
 	return text.String()
 }
@@ -80,7 +82,7 @@ func Parse(text string) (v Verdict, err error) {
 	}
 	for line := range strings.Lines(places) {
 		var p Place
-		if _, err := fmt.Sscanf(line, "%d %d %s %d %q\n", &p.Goroutine, &p.Seq, &p.State, &p.Kind, &p.Site); err != nil {
+		if _, err := fmt.Sscanf(line, "%d %d %s %d %q %d\n", &p.Goroutine, &p.Seq, &p.State, &p.Kind, &p.Site, &p.Done); err != nil {
 			return v, fmt.Errorf("malformed verdict %q: %w", line, err)
 		}
 		v.Places = append(v.Places, p)

@@ -1,0 +1,240 @@
+// Package rerun executes a recorded process again, and explains a replay that fails.
+package rerun
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/ddgen/ddgen/internal/display"
+	"github.com/ddgen/ddgen/internal/history"
+	"github.com/ddgen/ddgen/internal/launch"
+	"github.com/ddgen/ddgen/internal/runtime/verdict"
+	"github.com/ddgen/ddgen/logging/trace"
+)
+
+// Options steer a replay. The zero value replays the recorded binary with no input or output.
+type Options struct {
+	Binary   string        // in place of the recorded one
+	Timeout  time.Duration // of a stall; 0 derives one from the recording
+	RealTime bool
+	Streams  launch.Streams
+	Note     func(format string, args ...any) // tells the user something; must not be nil
+}
+
+// A Failure is a replay that did not repeat its recording. Its text is a report of several lines.
+type Failure struct{ report string }
+
+func (f *Failure) Error() string { return f.report }
+
+// An attempt is one replay of one process.
+type attempt struct {
+	Options
+	run     *history.Run
+	process *history.Process
+	header  trace.Header
+	names   *display.Names
+	binary  string
+	scratch string // holds the verdict, and the replay's own trace
+}
+
+// Replay executes a process of run again, and returns how it ended.
+func Replay(run *history.Run, process *history.Process, options Options) (trace.Exit, error) {
+	a := &attempt{Options: options, run: run, process: process, header: process.Trace.Header, names: display.NewNames(run)}
+	if damage := process.Trace.Damage; damage != "" {
+		return trace.Exit{}, fmt.Errorf("cannot replay %s: %s", process.Trace.Path, damage)
+	}
+	var err error
+	if a.binary, err = a.findBinary(); err != nil {
+		return trace.Exit{}, err
+	}
+	if a.scratch, err = os.MkdirTemp("", "ddgen-replay-"); err != nil {
+		return trace.Exit{}, err
+	}
+	defer os.RemoveAll(a.scratch)
+	command, err := a.command()
+	if err != nil {
+		return trace.Exit{}, err
+	}
+	exit, err := launch.Supervise(command)
+	if err != nil {
+		return exit, fmt.Errorf("cannot start the program: %w", err)
+	}
+	return a.judge(exit, command.Process.Pid)
+}
+
+func (a *attempt) findBinary() (string, error) {
+	if a.Binary != "" {
+		contents, err := os.ReadFile(a.Binary)
+		if err != nil {
+			return "", fmt.Errorf("--binary: %w", err)
+		}
+		if !bytes.Contains(contents, []byte(verdict.FileVariable)) {
+			return "", fmt.Errorf("--binary: %s does not record; make it with 'ddgen build' or 'ddgen test -c'", a.Binary)
+		}
+		return filepath.Abs(a.Binary)
+	}
+	const remedy = "build the program with ddgen and name it with --binary"
+	if here := runtime.GOOS + "/" + runtime.GOARCH; a.header.Platform != here {
+		return "", fmt.Errorf("the run was recorded on %s, and this is %s; %s", display.Clean(a.header.Platform), here, remedy)
+	}
+	path := filepath.Join(filepath.Dir(a.process.Trace.Path), a.header.Program)
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return "", fmt.Errorf("the run has no copy of its program; %s", remedy)
+	}
+	return filepath.Abs(path)
+}
+
+func (a *attempt) command() (*exec.Cmd, error) {
+	recording, err := filepath.Abs(a.process.Trace.Path)
+	if err != nil {
+		return nil, err
+	}
+	command := &exec.Cmd{Path: a.binary, Args: a.header.Args, Stdin: a.Streams.In, Stdout: a.Streams.Out, Stderr: a.Streams.Err}
+	if a.isTest() {
+		if command.Args, err = testArguments(a.binary, a.header.Args); err != nil {
+			return nil, err
+		}
+	}
+	if info, err := os.Stat(a.header.Dir); err == nil && info.IsDir() {
+		command.Dir = a.header.Dir
+	} else {
+		a.Note("the recording ran in %s, which is gone; replaying in the current folder", display.Clean(a.header.Dir))
+	}
+	command.Env = append(command.Environ(),
+		"GODEBUG="+a.header.GODEBUG,
+		"DDGEN_OUT="+a.scratch,
+		"DDGEN_KEEP_PROGRAM=0",
+		verdict.TraceVariable+"="+recording,
+		verdict.FileVariable+"="+a.verdictFile(),
+		verdict.TimeoutVariable+"="+a.Timeout.String())
+	if _, had := a.header.Environment["GODEBUG"]; !had {
+		command.Env = slices.DeleteFunc(command.Env, func(setting string) bool { return strings.HasPrefix(setting, "GODEBUG=") })
+	}
+	if a.RealTime {
+		command.Env = append(command.Env, verdict.RealTimeVariable+"=1")
+	}
+	return command, nil
+}
+
+func (a *attempt) verdictFile() string { return filepath.Join(a.scratch, "verdict") }
+
+func (a *attempt) isTest() bool {
+	return slices.Contains(a.header.Args, "-test.paniconexit0") ||
+		slices.ContainsFunc(a.process.Goroutines, func(g *history.Goroutine) bool { return g.Origin == history.Test })
+}
+
+// testArguments adapts the arguments that go test gave a test binary.
+func testArguments(binary string, recorded []string) ([]string, error) {
+	// The recording decides which parallel tests run together. Package testing must not hold any back.
+	args := []string{binary, "-test.parallel=1000000"}
+	for i := 1; i < len(recorded); i++ {
+		switch name, value, joined := strings.Cut(strings.TrimLeft(recorded[i], "-"), "="); {
+		case !strings.HasPrefix(recorded[i], "-"):
+			args = append(args, recorded[i])
+		case name == "test.shuffle" && value == "on":
+			return nil, errors.New("cannot replay tests that ran with -shuffle=on; record with -shuffle=N, where N is the seed that they printed")
+		case name == "test.v" && value == "test2json":
+			args = append(args, "-test.v=true")
+		case slices.Contains(droppedTestFlags, name):
+			if !joined {
+				i++
+			}
+		default:
+			args = append(args, recorded[i])
+		}
+	}
+	return args, nil
+}
+
+// droppedTestFlags are -parallel, and those that name files of the go command's or would overwrite the recording's results.
+var droppedTestFlags = []string{
+	"test.parallel", "test.testlogfile", "test.gocoverdir", "test.coverprofile", "test.outputdir",
+	"test.cpuprofile", "test.memprofile", "test.blockprofile", "test.mutexprofile", "test.trace",
+}
+
+// judge holds the way in which the replay ended against the recording.
+func (a *attempt) judge(exit trace.Exit, pid int) (trace.Exit, error) {
+	text, err := os.ReadFile(a.verdictFile())
+	if errors.Is(err, fs.ErrNotExist) {
+		if exit.Signal == os.Interrupt.String() {
+			return exit, nil
+		}
+		return exit, a.endedEarly(exit, pid)
+	} else if err != nil {
+		return exit, err
+	}
+	v, err := verdict.Parse(string(text))
+	if err != nil {
+		return exit, err
+	}
+	recorded := a.process.Trace.Exit
+	switch v.Outcome {
+	case verdict.Complete:
+		if recorded != nil && *recorded != exit && exit.Signal != os.Interrupt.String() {
+			return exit, a.failure("replay diverged after its last event: the program ended with %s, and the recording with %s\n", ending(exit), ending(*recorded))
+		}
+		return exit, nil
+	case verdict.Stopped:
+		return a.stopped(), nil
+	case verdict.Diverged:
+		return exit, a.diverged(v)
+	case verdict.Stalled:
+		return exit, a.stalled(v)
+	}
+	return exit, fmt.Errorf("cannot replay: %s", display.Clean(v.Why))
+}
+
+// stopped says how a recording ended that the program did not end itself, and returns its status.
+func (a *attempt) stopped() trace.Exit {
+	const killed, crashed = 128 + 9, 2
+	recorded := a.process.Trace.Exit
+	crash, _, _ := strings.Cut(strings.TrimPrefix(a.process.Trace.Crash(), "ddgen: "), "\n")
+	switch {
+	case recorded != nil:
+		a.Note("replayed every event; here the recording ended with %s", cmp.Or(display.Clean(crash), ending(*recorded)))
+		return *recorded
+	case crash != "":
+		a.Note("replayed every event; here the recording ended with %s", display.Clean(crash))
+		return trace.Exit{Status: crashed}
+	}
+	a.Note("replayed every event; the recording stops here, as it does when a program is killed")
+	return trace.Exit{Status: killed}
+}
+
+func ending(exit trace.Exit) string {
+	if exit.Signal != "" {
+		return "the signal '" + display.Clean(exit.Signal) + "'"
+	}
+	return fmt.Sprint("status ", exit.Status)
+}
+
+// Choose returns the processes of run to replay: the one that is named, or else those that ddgen started.
+func Choose(run *history.Run, name string) ([]*history.Process, error) {
+	var ids []string
+	var started []*history.Process
+	for _, p := range run.Processes {
+		if p.ID == name || name == "" && len(run.Processes) == 1 {
+			return []*history.Process{p}, nil
+		}
+		if ids = append(ids, display.Clean(p.ID)); p.Trace.Exit != nil {
+			started = append(started, p)
+		}
+	}
+	switch {
+	case name != "":
+		return nil, fmt.Errorf("--process: the run has no process %q; it has %s", name, strings.Join(ids, ", "))
+	case len(started) == 0:
+		return nil, fmt.Errorf("the run has several processes; name one with --process: %s", strings.Join(ids, ", "))
+	}
+	return started, nil
+}
