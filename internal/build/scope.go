@@ -32,7 +32,7 @@ func (p *Plan) chooseScope() []*gotool.Package {
 	for _, pkg := range p.source.Packages {
 		asked := !pkg.DepOnly || slices.ContainsFunc(deps, func(matches func(*gotool.Package) bool) bool { return matches(pkg) })
 		switch i, seen := place[pkg.Path()]; {
-		case !asked && !p.isMain(pkg) || !pkg.Compiles() || pkg.IsTestMain():
+		case !asked && !p.isMain(pkg) && !extendsSync(pkg) || !pkg.Compiles() || pkg.IsTestMain():
 		case bundle.Contains(pkg.Path()):
 			if asked {
 				own = append(own, pkg.Path())
@@ -48,6 +48,12 @@ func (p *Plan) chooseScope() []*gotool.Package {
 		p.note("not recorded, as part of ddgen's runtime: %s", some(own))
 	}
 	return scope
+}
+
+// extendsSync reports whether pkg is errgroup or one of its kin. These start the user's goroutines
+// and choose among their results, so nothing that uses them could be replayed without them.
+func extendsSync(pkg *gotool.Package) bool {
+	return strings.HasPrefix(pkg.Path(), "golang.org/x/sync/")
 }
 
 // settlePatterns spells out the packages of the command line if a pattern would come to match ddgen's runtime.

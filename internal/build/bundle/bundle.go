@@ -24,7 +24,7 @@ const (
 	Entry = ModulePath + "/rt"
 
 	// language is set file by file: a go line that high would lift the user's own.
-	language = "go1.24"
+	language = "go1.26"
 	goMod    = "module " + ModulePath + "\n\ngo 1.13\n"
 )
 

@@ -11,9 +11,9 @@ import (
 
 func TestConstrain(t *testing.T) {
 	for source, want := range map[string]string{
-		"// Doc.\npackage p\n":                       "//go:build go1.24\n\n// Doc.\npackage p\n",
-		"// Note.\n\n//go:build a || b\n\npackage p": "// Note.\n\n//go:build go1.24 && (a || b)\n\npackage p",
-		"package p\n\n//go:build a\n":                "//go:build go1.24\n\npackage p\n\n//go:build a\n",
+		"// Doc.\npackage p\n":                       "//go:build go1.26\n\n// Doc.\npackage p\n",
+		"// Note.\n\n//go:build a || b\n\npackage p": "// Note.\n\n//go:build go1.26 && (a || b)\n\npackage p",
+		"package p\n\n//go:build a\n":                "//go:build go1.26\n\npackage p\n\n//go:build a\n",
 	} {
 		if got, err := constrain([]byte(source), &constraint.TagExpr{Tag: language}); string(got) != want {
 			t.Errorf("constrain(%q) = %q, %v, want %q", source, got, err, want)

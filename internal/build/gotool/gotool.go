@@ -21,7 +21,7 @@ import (
 )
 
 // oldest is the first Go that compiles ddgen's runtime.
-const oldest = "go1.24"
+const oldest = "go1.26"
 
 // A Go is a go command with the folder and environment to run it in.
 type Go struct {

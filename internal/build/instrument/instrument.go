@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"go/version"
 	"io"
 	"os"
 	"path/filepath"
@@ -121,7 +122,11 @@ func (u *unit) read() (key string, err error) {
 			return "", err
 		}
 	}
-	return cache.Files{"ddgen": []byte(identity), "build": []byte(u.pkg.BuildID), "files": []byte(u.files.Key())}.Key(), nil
+	parts := cache.Files{"ddgen": []byte(identity), "build": []byte(u.pkg.BuildID), "files": []byte(u.files.Key())}
+	if u.needsAbsoluteNames() {
+		parts["folder"] = []byte(u.pkg.Dir)
+	}
+	return parts.Key(), nil
 }
 
 func (u *unit) readFile(name string) ([]byte, error) {
@@ -158,5 +163,10 @@ func (u *unit) rewrite() (result *rewrite.Result, err error) {
 	if err != nil {
 		return nil, err
 	}
-	return rewrite.Package(loaded, rewrite.Options{ReadFile: u.readFile})
+	return rewrite.Package(loaded, rewrite.Options{ReadFile: u.readFile, AbsoluteNames: u.needsAbsoluteNames()})
+}
+
+// needsAbsoluteNames reports whether the compiler would look for the files of the user's line directives in ddgen's cache.
+func (u *unit) needsAbsoluteNames() bool {
+	return version.Compare(version.Lang(u.Go.Env.GOVERSION), "go1.27") >= 0
 }
