@@ -4,4 +4,6 @@
 // A [Script] follows a recording. It keeps the recorded order of the events on
 // each object, not one order of all events, since that could contradict
 // synchronisation inside uninstrumented code.
+//
+// A [Search] makes up a schedule from a [Plan], one goroutine at a time.
 package replay

@@ -32,15 +32,16 @@ type Scheduler interface {
 	Clear(alarm *Alarm)
 	// Random returns the next of the numbers that the schedule's seed gives the program.
 	Random() uint64
+	// Shuffle returns the seed for the order of the map whose Range g has just logged.
+	Shuffle(g *goroutine.G) uint64
 }
 
 // An Alarm is something that happens in virtual time.
 type Alarm struct {
 	Site   site.Text
 	Ringer Ringer
-	// When and Setting belong to the Scheduler.
-	When    time.Time
-	Setting uint64
+	// Setting and Rings belong to the Scheduler.
+	Setting, Rings uint64
 }
 
 // A Ringer is what an alarm does.

@@ -63,7 +63,7 @@ func (c *chooser[K, V]) load(w *walk, all func(func(K, V) bool)) {
 	}
 	slices.SortFunc(c.entries, func(a, b hashed[K, V]) int { return cmp.Compare(a.hash, b.hash) })
 	if scheduler := gate.Scheduling(); scheduler != nil {
-		rand.New(rand.NewPCG(scheduler.Random(), 0)).Shuffle(len(c.entries), func(i, j int) {
+		rand.New(rand.NewPCG(scheduler.Shuffle(w.g), 0)).Shuffle(len(c.entries), func(i, j int) {
 			c.entries[i], c.entries[j] = c.entries[j], c.entries[i]
 		})
 	}

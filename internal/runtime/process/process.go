@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"runtime/debug"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -34,12 +35,13 @@ func Start() {
 		warn("this program links two copies of ddgen's runtime. Each writes its own trace, " +
 			"and takes the other's code for uninstrumented; require github.com/ddgen/ddgen in both modules and generate again")
 	}
-	if dir := os.Getenv("DDGEN_OUT"); dir != os.DevNull {
+	if dir := os.Getenv("DDGEN_OUT"); dir != os.DevNull && !slices.Contains(os.Args, "-test.fuzzworker") {
 		if err := record(dir); err != nil {
 			warn("cannot record: " + err.Error())
 		}
 	}
 	control.StartReplay()
+	control.StartSearch(endInDeadlock)
 	gate.BeginMain()
 }
 
@@ -88,6 +90,7 @@ func createTrace(dir, name string) (*os.File, error) {
 // keepCrash has Go write its report of a panic or a fatal error to path too.
 // The report only adds to the trace, so a failure is not worth a warning.
 func keepCrash(path string) {
+	crashPath = path
 	if file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600); err == nil {
 		_ = debug.SetCrashOutput(file, debug.CrashOptions{})
 		file.Close()

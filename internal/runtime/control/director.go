@@ -1,0 +1,276 @@
+package control
+
+import (
+	"os"
+	"syscall"
+	"time"
+
+	"github.com/ddgen/ddgen/internal/runtime/gate"
+	"github.com/ddgen/ddgen/internal/runtime/race"
+	"github.com/ddgen/ddgen/internal/runtime/schedule"
+	"github.com/ddgen/ddgen/internal/runtime/site"
+	"github.com/ddgen/ddgen/internal/runtime/verdict"
+	"github.com/ddgen/ddgen/internal/runtime/wire"
+	"github.com/ddgen/ddgen/logging/trace"
+	"github.com/ddgen/ddgen/replay"
+)
+
+// A director is the scheduler's own goroutine. What it does not share with the
+// players is here, so that may use maps; it holds the scheduler's mutex except while others run.
+type director struct {
+	*scheduler
+	search        *replay.Search
+	journal       schedule.Writer
+	endInDeadlock func(reason string)
+	rest          rest
+
+	step       int
+	delay      time.Duration
+	spin       int // steps in a row at which every goroutine that could run was polling
+	hashes     map[site.Text]uint64
+	candidates []replay.Candidate
+	behind     []*player // the candidates' players; nil for the timer
+	sites      []uint64
+
+	// Since the program came to its end:
+	endSteps int
+	endRings map[site.Text]int
+}
+
+const (
+	stepTime   = 200 * time.Nanosecond // about what an operation really takes
+	polling    = 100                   // events in a row without effect, after which a goroutine gives way
+	starvation = 2000                  // steps after which a goroutine that can run does
+
+	// After the program's end, the others get this long to settle.
+	maxEndSteps = 5000
+	maxEndRings = 8 // of the timers of one site
+)
+
+func newDirector(s *scheduler, journal *os.File, endInDeadlock func(string)) *director {
+	d := &director{
+		scheduler: s, search: replay.NewSearch(s.order.Plan), endInDeadlock: endInDeadlock,
+		hashes: map[site.Text]uint64{}, endRings: map[site.Text]int{},
+	}
+	d.journal.Write = func(line []byte) {
+		race.Disable()
+		_, _ = journal.Write(line) // without it the run is only less well explained
+		race.Enable()
+	}
+	d.journal.Once(schedule.Began)
+	return d
+}
+
+//go:norace
+func (d *director) run() {
+	for {
+		d.awaitRest()
+		d.mutex.Lock()
+		d.decide()
+		d.mutex.Unlock()
+	}
+}
+
+//go:norace
+func (d *director) decide() {
+	previous := d.current
+	d.current = nil
+	next, pending := d.alarms.first()
+	if pending && next.when <= d.now {
+		d.ring(next)
+		if previous != nil && previous.bed.asleep {
+			d.current = previous
+		}
+		return
+	}
+	final, usual := d.gather(previous)
+	if final != nil {
+		if d.endSteps++; d.endSteps > maxEndSteps || len(d.behind) == 0 && !d.settleLater(next, pending) {
+			d.grant(final)
+		}
+		if d.current != nil || len(d.behind) == 0 {
+			return
+		}
+	}
+	if len(d.behind) == 0 {
+		d.idle(next, pending)
+		return
+	}
+	if d.step++; final == nil && d.runsAway(next, pending) {
+		return
+	}
+	d.now += stepTime
+	if gap := next.when - d.now; pending && final == nil && gap <= d.order.MaxDelay-d.delay {
+		d.behind = append(d.behind, nil)
+		d.candidates = append(d.candidates, replay.Candidate{ID: wire.Mix(d.hash(next.alarm.Site), next.alarm.Rings)})
+	}
+	chosen, choice := d.search.Choose(d.candidates, usual)
+	p := d.behind[chosen]
+	if chosen != usual {
+		ran := schedule.Party{}
+		if p != nil {
+			ran = p.party()
+		} else {
+			ran.Site = next.alarm.Site
+		}
+		d.journal.Note(schedule.Switched, []uint64{choice.Point, choice.Value}, d.behind[usual].party(), ran)
+	}
+	if p == nil {
+		d.overtake(next)
+		return
+	}
+	if len(p.options) > 1 && p.options[1].Kind != trace.Default || len(p.options) == 1 && p.options[0].Kind == trace.Range {
+		if p.seed, choice = d.search.Draw(d.candidates[chosen]); choice != (replay.Choice{}) {
+			d.journal.Note(schedule.Drew, []uint64{choice.Point, choice.Value}, p.party())
+		}
+	}
+	d.grant(p)
+}
+
+//go:norace
+func (p *player) party() schedule.Party {
+	return schedule.Party{Goroutine: p.number, Seq: p.seq, Site: p.at}
+}
+
+// gather lists the candidates, and returns the usual one's index and any goroutine that waits to end the program.
+//
+// It keeps the schedule fair: a goroutine that polls gives way to all that do not, and none waits for ever.
+//
+//go:norace
+func (d *director) gather(previous *player) (final *player, usual int) {
+	var starved *player
+	working := false
+	for i, p := range d.ready {
+		if p.since < 0 {
+			// Those that one step woke arrive in an order that is Go's to choose.
+			for p.since = d.step; i > 0 && d.ready[i-1].since == d.step && d.ready[i-1].number > p.number; i-- {
+				d.ready[i], d.ready[i-1] = d.ready[i-1], p
+			}
+		}
+	}
+	for _, p := range d.ready {
+		switch {
+		case p.final && final == nil:
+			final = p
+		case p.final:
+		case starved == nil && d.step-p.since > starvation:
+			starved, p.idle = p, 0
+		default:
+			working = working || p.idle < polling
+		}
+	}
+	d.behind, d.candidates, d.sites = d.behind[:0], d.candidates[:0], d.sites[:0]
+	for _, p := range d.ready {
+		if p.final || starved != nil && p != starved || starved == nil && working && p.idle >= polling {
+			continue
+		}
+		if p == previous && working {
+			usual = len(d.behind)
+		}
+		d.behind, d.candidates = append(d.behind, p), append(d.candidates, d.candidate(p))
+	}
+	if d.spin++; working || starved != nil || len(d.behind) == 0 {
+		d.spin = 0
+	}
+	if starved == nil && !working && len(d.behind) > 1 { // pollers take turns
+		d.behind, d.candidates = d.behind[:1], d.candidates[:1]
+	}
+	return final, usual
+}
+
+//go:norace
+func (d *director) candidate(p *player) replay.Candidate {
+	c, first := replay.Candidate{ID: p.id, Count: p.turns}, len(d.sites)
+	for i := range p.options {
+		if d.order.Hold != 0 {
+			d.sites = append(d.sites, d.hash(p.options[i].Site))
+		}
+		if o := p.options[i].Object; o != nil && c.Object == 0 {
+			c.Object = o.Number
+		}
+	}
+	c.Sites = d.sites[first:]
+	return c
+}
+
+func (d *director) hash(text site.Text) uint64 {
+	if d.hashes[text] == 0 {
+		decoded, _ := text.Decode()
+		d.hashes[text] = replay.SiteID{Package: decoded.Package, Function: decoded.Function, Ordinal: decoded.Ordinal}.Hash()
+	}
+	return d.hashes[text]
+}
+
+//go:norace
+func (d *director) grant(p *player) {
+	kept := 0
+	for _, other := range d.ready {
+		if other != p {
+			d.ready[kept] = other
+			kept++
+		}
+	}
+	if d.ready, d.current = d.ready[:kept], p; p.final {
+		d.endSteps = 0
+	}
+	p.turns++
+	p.bed.rouse()
+}
+
+// ring moves time on to the earliest alarm.
+//
+//go:norace
+func (d *director) ring(next setting) {
+	d.now = max(d.now, next.when)
+	d.alarms.drop()
+	next.alarm.Rings++
+	go ringAlone(next.alarm)
+}
+
+//go:norace
+func ringAlone(alarm *gate.Alarm) { alarm.Ringer.Ring() }
+
+// overtake rings an alarm although a goroutine could run.
+//
+//go:norace
+func (d *director) overtake(next setting) {
+	gap := max(0, next.when-d.now)
+	d.delay += gap
+	d.journal.Note(schedule.Delayed, []uint64{uint64(gap)})
+	d.ring(next)
+}
+
+// runsAway deals with a schedule that does not seem to end, and reports whether it has taken a step for that.
+//
+//go:norace
+func (d *director) runsAway(next setting, pending bool) bool {
+	switch p := d.behind[0]; {
+	case d.step > d.order.MaxSteps:
+		d.abandon(schedule.TooLong)
+	case d.spin > 0 && p.readsClock: // it waits for the time, which may as well go ever faster
+		d.now += min(time.Duration(d.spin)*time.Duration(d.spin)*stepTime, time.Hour)
+	case d.spin > d.order.MaxSpin/50 && pending:
+		d.spin = 0
+		d.overtake(next)
+		return true
+	case d.spin > d.order.MaxSpin:
+		if d.outlook() == certain {
+			d.abandon(schedule.Spun)
+		}
+		d.spin = 0
+		d.dawdle(hurry) // it may be polling for uninstrumented code
+	}
+	return false
+}
+
+// abandon ends a schedule that would not end by itself.
+//
+//go:norace
+func (d *director) abandon(mark schedule.Mark) {
+	var parties []schedule.Party
+	for _, p := range d.ready {
+		parties = append(parties, p.party())
+	}
+	d.journal.Note(mark, nil, parties...)
+	syscall.Exit(verdict.FailureStatus)
+}

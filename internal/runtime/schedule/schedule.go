@@ -1,0 +1,61 @@
+// Package schedule is what the ddgen command and a program under its search tell each other.
+package schedule
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/ddgen/ddgen/replay"
+)
+
+// Variable names a folder with an OrderFile, and so puts a program under a scheduler, which writes a JournalFile there.
+const (
+	Variable    = "DDGEN_SCHEDULE"
+	OrderFile   = "schedule.txt"
+	JournalFile = "journal.txt"
+)
+
+// An Order is all that determines one controlled run.
+type Order struct {
+	replay.Plan
+	Target   string        // what is run, for a later search near this one
+	Values   uint64        // the seed of the program's own random numbers
+	Start    int64         // the wall time at which virtual time begins, in nanoseconds since 1970
+	MaxDelay time.Duration // by which timers may get ahead of goroutines that can run, in all
+	MaxSteps int
+	MaxSpin  int  // steps in a row that change nothing
+	Fine     bool // switch after operations as well as before them
+	Patient  bool // keep to real time while uninstrumented code may be at work
+	Punctual bool // let no time pass once the program has come to its end
+}
+
+const orderFormat = "ddgen schedule 1\ntarget %q\nvalues %d start %d delay %d steps %d spin %d fine %t patient %t punctual %t\n" +
+	"strategy %d seed %d noise %g depth %d length %d hold %d until %d skip %d\n"
+
+// String encodes the order.
+func (o Order) String() string {
+	var text strings.Builder
+	fmt.Fprintf(&text, orderFormat, o.Target, o.Values, o.Start, o.MaxDelay, o.MaxSteps, o.MaxSpin, o.Fine, o.Patient, o.Punctual,
+		o.Strategy, o.Seed, o.Noise, o.Depth, o.Length, o.Hold, o.Until, o.Skip)
+	for _, choice := range o.Forced {
+		fmt.Fprintf(&text, "force %d %d\n", choice.Point, choice.Value)
+	}
+	return text.String()
+}
+
+// ParseOrder is the inverse of [Order.String].
+func ParseOrder(text string) (o Order, err error) {
+	reader := strings.NewReader(text)
+	_, err = fmt.Fscanf(reader, orderFormat, &o.Target, &o.Values, &o.Start, &o.MaxDelay, &o.MaxSteps, &o.MaxSpin, &o.Fine, &o.Patient, &o.Punctual,
+		&o.Strategy, &o.Seed, &o.Noise, &o.Depth, &o.Length, &o.Hold, &o.Until, &o.Skip)
+	for err == nil && reader.Len() > 0 {
+		var choice replay.Choice
+		_, err = fmt.Fscanf(reader, "force %d %d\n", &choice.Point, &choice.Value)
+		o.Forced = append(o.Forced, choice)
+	}
+	if err != nil {
+		return o, fmt.Errorf("not a schedule that this ddgen can read: %w", err)
+	}
+	return o, nil
+}

@@ -1,0 +1,185 @@
+package replay
+
+import (
+	"math/rand/v2"
+	"slices"
+
+	"github.com/ddgen/ddgen/internal/runtime/wire"
+)
+
+// A Strategy is a way of choosing who runs next.
+type Strategy int
+
+// The strategies.
+const (
+	// Usual makes only the Forced choices, and others at the rate Noise.
+	Usual Strategy = iota
+	// Walk chooses uniformly, at the rate Noise, and otherwise as usual.
+	Walk
+	// PCT (Burckhardt et al., 2010) runs the goroutine of highest priority, and lowers
+	// that priority at Depth-1 random steps. A bug that needs Depth orderings
+	// among n goroutines is found with probability at least 1/(n·Length^(Depth-1)).
+	PCT
+	// POS (Yuan et al., 2018) gives each operation a priority of its own, drawn
+	// again whenever another goroutine uses its object.
+	POS
+)
+
+// A Plan determines a schedule.
+type Plan struct {
+	Strategy      Strategy
+	Seed          uint64
+	Noise         float64
+	Depth, Length int
+	// Hold, if not 0, is a site at which goroutines are kept waiting, once Skip
+	// have passed it, until another has passed the site Until or none can run.
+	Hold, Until uint64
+	Skip        int
+	Forced      []Choice
+}
+
+// A Choice is a departure from the usual schedule, in which a goroutine runs
+// until it blocks, the one that has waited longest runs next, and time passes only when none can.
+type Choice struct {
+	// Point names the decision by the goroutine that it concerns and how far
+	// that has got, so that it keeps its meaning when other choices are dropped.
+	Point uint64
+	// Value is the ID of the candidate to run, or the number to draw.
+	Value uint64
+}
+
+// A Candidate is a goroutine that can run, or the next timer.
+type Candidate struct {
+	ID     uint64   // the same in every schedule
+	Count  uint64   // of its earlier turns
+	Sites  []uint64 // of what it is about to do; see [SiteID.Hash]
+	Object uint64   // that it is about to use, or 0
+}
+
+// Hash returns a non-zero number for the site.
+func (id SiteID) Hash() uint64 {
+	return wire.Mix(wire.MixString(wire.MixString(0, id.Package), id.Function), uint64(id.Ordinal)) | 1
+}
+
+// A Search makes the choices of one schedule.
+type Search struct {
+	plan       Plan
+	random     *rand.Rand
+	forced     map[uint64]uint64
+	visits     map[uint64]uint64 // of the points at which the usual candidate was passed over
+	priorities map[uint64]float64
+	changes    []int // PCT's steps
+	step       int
+	passed     int // goroutines that have passed the held site
+	released   bool
+	free       []int
+}
+
+// NewSearch begins a schedule.
+func NewSearch(plan Plan) *Search {
+	s := &Search{
+		plan: plan, random: rand.New(rand.NewPCG(plan.Seed, 0)),
+		forced: map[uint64]uint64{}, visits: map[uint64]uint64{}, priorities: map[uint64]float64{},
+	}
+	for _, choice := range plan.Forced {
+		s.forced[choice.Point] = choice.Value
+	}
+	for i := 1; plan.Strategy == PCT && i < plan.Depth; i++ {
+		s.changes = append(s.changes, 1+s.random.IntN(max(plan.Length, 1)))
+	}
+	return s
+}
+
+// Choose returns the index of the candidate to run, and, if that is not the usual one, the choice that forces it.
+func (s *Search) Choose(candidates []Candidate, usual int) (int, Choice) {
+	pending := wire.Mix(candidates[usual].ID, candidates[usual].Count)
+	point := wire.Mix(pending, s.visits[pending])
+	chosen := -1
+	if id, ok := s.forced[point]; ok {
+		chosen = slices.IndexFunc(candidates, func(c Candidate) bool { return c.ID == id })
+	}
+	if chosen < 0 {
+		chosen = s.pick(candidates, usual)
+	}
+	s.ran(candidates, chosen)
+	if chosen == usual {
+		return chosen, Choice{}
+	}
+	s.visits[pending]++
+	return chosen, Choice{point, candidates[chosen].ID}
+}
+
+func (s *Search) pick(candidates []Candidate, usual int) int {
+	s.free = s.free[:0]
+	for i, c := range candidates {
+		if s.released || s.passed < s.plan.Skip || !slices.Contains(c.Sites, s.plan.Hold) {
+			s.free = append(s.free, i)
+		}
+	}
+	if len(s.free) == 0 {
+		return usual
+	}
+	if len(candidates) > 1 {
+		s.step++
+	}
+	if s.plan.Strategy == Usual || s.plan.Strategy == Walk {
+		if slices.Contains(s.free, usual) && s.random.Float64() >= s.plan.Noise {
+			return usual
+		}
+		return s.free[s.random.IntN(len(s.free))]
+	}
+	best := s.highest(candidates)
+	if change := slices.Index(s.changes, s.step); change >= 0 && len(candidates) > 1 {
+		s.priorities[candidates[best].ID] = -float64(s.step) // below all others, also those lowered before
+		best = s.highest(candidates)
+	}
+	return best
+}
+
+func (s *Search) highest(candidates []Candidate) int {
+	best, top := -1, 0.0
+	for _, i := range s.free {
+		priority, ok := s.priorities[candidates[i].ID]
+		if !ok {
+			priority = s.random.Float64()
+			s.priorities[candidates[i].ID] = priority
+		}
+		if best < 0 || priority > top {
+			best, top = i, priority
+		}
+	}
+	return best
+}
+
+func (s *Search) ran(candidates []Candidate, chosen int) {
+	runner := candidates[chosen]
+	if s.passed >= s.plan.Skip && slices.Contains(runner.Sites, s.plan.Until) {
+		for i, c := range candidates {
+			s.released = s.released || i != chosen && slices.Contains(c.Sites, s.plan.Hold)
+		}
+	}
+	if slices.Contains(runner.Sites, s.plan.Hold) {
+		s.passed++
+	}
+	if s.plan.Strategy == POS {
+		for i, c := range candidates {
+			if i == chosen || c.Object != 0 && c.Object == runner.Object {
+				delete(s.priorities, c.ID)
+			}
+		}
+	}
+}
+
+// Draw returns the non-zero seed by which a goroutine orders a select's cases
+// or a map's keys, and, if that is not the usual one, the choice that forces it.
+func (s *Search) Draw(c Candidate) (uint64, Choice) {
+	point := wire.Mix(wire.Mix(c.ID, c.Count), 1<<63)
+	value, forced := s.forced[point]
+	if !forced {
+		if s.plan.Strategy == Usual && s.random.Float64() >= s.plan.Noise {
+			return point | 1, Choice{}
+		}
+		value = s.random.Uint64() | 1
+	}
+	return value, Choice{point, value}
+}
