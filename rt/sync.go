@@ -72,16 +72,19 @@ func (l readLocker) TryRLock() bool {
 }
 
 // WaitGroup stands in for group as the receiver of its methods.
-func WaitGroup(s Site, group *sync.WaitGroup) waitGroup { return waitGroup{s, group} }
+func WaitGroup(s Site, group *sync.WaitGroup) waitGroup { return waitGroup{s, s, group} }
 
 type waitGroup struct {
-	site Site
-	real *sync.WaitGroup
+	site, start Site
+	real        *sync.WaitGroup
 }
+
+// Starting gives the goroutine that Go starts a site of its own, which names its function rather than the group.
+func (w waitGroup) Starting(s Site) waitGroup { return waitGroup{w.site, s, w.real} }
 
 func (w waitGroup) Add(delta int) { syncs.Add(w.site, w.real, delta) }
 func (w waitGroup) Done()         { syncs.Add(w.site, w.real, -1) }
-func (w waitGroup) Go(f func())   { syncs.Go(w.site, w.real, f) }
+func (w waitGroup) Go(f func())   { syncs.Go(w.site, w.start, w.real, f) }
 func (w waitGroup) Wait()         { syncs.Wait(w.site, w.real) }
 
 // Cond stands in for c as the receiver of its methods.

@@ -65,10 +65,10 @@ func positive(entry *object.Entry[int]) bool {
 	return entry.State > 0
 }
 
-// Go is [sync.WaitGroup.Go].
-func Go(at site.Text, group *sync.WaitGroup, f func()) {
+// Go is [sync.WaitGroup.Go]. The group's events are at one site, and the goroutine's start at the other.
+func Go(at, start site.Text, group *sync.WaitGroup, f func()) {
 	Add(at, group, 1)
-	go gate.Spawn(at).Run(func() {
+	go gate.Spawn(start).Run(func() {
 		defer func() {
 			// As in package sync, a panic must end the program before any waiter goes on.
 			if value := recover(); value != nil {
