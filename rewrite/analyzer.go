@@ -6,6 +6,7 @@ import (
 	"os"
 	"reflect"
 
+	"github.com/dave/dst"
 	"golang.org/x/tools/go/analysis"
 )
 
@@ -16,9 +17,9 @@ var Analyzer = &analysis.Analyzer{
 	Name: "ddgen",
 	Doc: `report concurrency that ddgen cannot record
 
-ddgen rewrites go statements and channel operations so that they are recorded.
-This analyzer reports those that it would have to leave as they are, and
-//ddgen: comments that are mistyped or misplaced.`,
+ddgen rewrites go statements and operations on channels, locks, timers and maps
+so that they are recorded. This analyzer reports those that it would have to
+leave as they are, and //ddgen: comments that are mistyped or misplaced.`,
 	Run:        analyze,
 	ResultType: reflect.TypeFor[[]*Site](),
 }
@@ -35,18 +36,23 @@ type Site struct {
 	Function string
 	// Ordinal counts the sites of Function from 0.
 	Ordinal int
-	// Name is the operand, the variable that a make fills, or the function that
-	// a go statement starts.
+	// Name is the operand or receiver, the variable that a new channel, timer or
+	// context is put into, or the function that a new goroutine runs.
 	Name string
 
-	pos      token.Pos
-	cases    []*Site   // of a Select, without the default
-	inBlock  bool      // of a Send that is not in the header of another statement
-	yieldsOK bool      // of a Receive
-	indexed  bool      // of a Receive whose results must come from a map index
-	launch   *launch   // of a Go
-	wrapper  string    // of a Function or Method
-	receiver *receiver // of a Method
+	pos        token.Pos
+	standIn    string      // the function of rt that it calls, where that varies
+	cases      []*Site     // of a Select, without the default
+	inBlock    bool        // of a Send that is not in the header of another statement
+	yieldsOK   bool        // of a Receive
+	indexed    bool        // of a Receive whose results must come from a map index
+	launch     *launch     // of a Go, or of a Method whose arguments go first
+	route      route       // of a Function
+	receiver   *receiver   // of a Method
+	started    *Site       // of a Method that starts a goroutine
+	around     ast.Node    // the expression or statement that changes with a Function or Method
+	spelled    []dst.Expr  // type arguments that a Function or Method cannot leave to inference
+	insertions []insertion // of an Insertion
 }
 
 // A Kind is a kind of [Site].
@@ -54,17 +60,24 @@ type Kind string
 
 // The kinds of site, with the type of their Node.
 const (
-	Make        Kind = "make"         // *ast.CallExpr
-	Close       Kind = "close"        // *ast.CallExpr
-	Send        Kind = "send"         // *ast.SendStmt
-	Receive     Kind = "receive"      // *ast.UnaryExpr
-	Range       Kind = "range"        // *ast.RangeStmt
-	Select      Kind = "select"       // *ast.SelectStmt
-	SendCase    Kind = "send case"    // *ast.CommClause
-	ReceiveCase Kind = "receive case" // *ast.CommClause
-	Go          Kind = "go"           // *ast.GoStmt
-	Function    Kind = "function"     // *ast.SelectorExpr or *ast.Ident, such as reflect.Select
-	Method      Kind = "method"       // *ast.SelectorExpr, such as v.Send on a reflect.Value
+	Make        Kind = "make"             // *ast.CallExpr
+	Close       Kind = "close"            // *ast.CallExpr
+	Send        Kind = "send"             // *ast.SendStmt
+	Receive     Kind = "receive"          // *ast.UnaryExpr
+	Range       Kind = "range"            // *ast.RangeStmt
+	Select      Kind = "select"           // *ast.SelectStmt
+	SendCase    Kind = "send case"        // *ast.CommClause
+	ReceiveCase Kind = "receive case"     // *ast.CommClause
+	Go          Kind = "go"               // *ast.GoStmt
+	Function    Kind = "function"         // *ast.SelectorExpr or *ast.Ident, such as time.Sleep
+	Method      Kind = "method"           // *ast.SelectorExpr, such as mu.Lock
+	Started     Kind = "started function" // *ast.CallExpr of a WaitGroup's Go, which is also a Method
+	Len         Kind = "len"              // *ast.CallExpr
+	MapRange    Kind = "map range"        // *ast.RangeStmt
+	Insertion   Kind = "map insertion"    // *ast.IndexExpr or *ast.CompositeLit
+	Input       Kind = "input"            // ast.Expr: a reader, or a function that consumes one
+	Main        Kind = "main"             // *ast.FuncDecl
+	Test        Kind = "test"             // *ast.FuncDecl
 )
 
 func analyze(pass *analysis.Pass) (any, error) {

@@ -8,7 +8,8 @@ import (
 	"strings"
 )
 
-// genericsVersion is the language version given to files from before generics.
+// genericsVersion is the language version given to older files. Calls of rt need
+// generics, inference for function arguments, and interfaces that satisfy comparable.
 // It is the oldest that a constraint can ask for, and still shares loop variables.
 const genericsVersion = "go1.21"
 

@@ -1,5 +1,5 @@
-// Package rewrite makes a Go package report its goroutines and channel
-// operations to ddgen's runtime, without changing what it does.
+// Package rewrite makes a Go package report its goroutines, its synchronisation
+// and its sources of nondeterminism to ddgen's runtime, without changing what it does.
 //
 // [Package] returns the rewritten files of a package:
 //

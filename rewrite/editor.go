@@ -1,8 +1,10 @@
 package rewrite
 
 import (
+	"cmp"
 	"go/ast"
 	"go/token"
+	"slices"
 	"strconv"
 
 	"github.com/dave/dst"
@@ -24,17 +26,29 @@ type editor struct {
 }
 
 func (e *editor) edit(decorated *dst.File) {
-	sites := map[ast.Node]*Site{}
+	// A node's edits are listed as they were found, outermost first.
+	edits := map[ast.Node][]func() dst.Node{}
+	at := func(node ast.Node, edit func() dst.Node) { edits[node] = append(edits[node], edit) }
 	for _, site := range e.file.sites {
-		sites[site.Node] = site
+		switch {
+		case site.around != nil && site.Kind == Function:
+			at(site.around, func() dst.Node { return e.passSite(site) })
+		case site.around != nil:
+			at(site.around, func() dst.Node { return e.argumentsFirst(site) })
+		}
+		for _, i := range site.insertions {
+			at(cmp.Or(i.after, i.key), func() dst.Node { return e.noteKey(site, i) })
+		}
+		at(site.Node, func() dst.Node { return e.rewrite(site) })
 	}
 	for _, declaration := range decorated.Decls {
 		e.inUse = identifiers(e.origins[declaration])
 		dstutil.Apply(declaration, nil, func(cursor *dstutil.Cursor) bool {
-			if site := sites[e.origins[cursor.Node()]]; site != nil {
-				if replacement := e.rewrite(site); replacement != nil {
+			original := e.origins[cursor.Node()]
+			for _, edit := range slices.Backward(edits[original]) {
+				if replacement := edit(); replacement != nil {
 					cursor.Replace(replacement)
-					e.current[site.Node] = replacement
+					e.current[original] = replacement
 				}
 			}
 			return true
@@ -45,10 +59,10 @@ func (e *editor) edit(decorated *dst.File) {
 // rewrite returns the replacement of a site's node, or nil if the node stays.
 func (e *editor) rewrite(site *Site) dst.Node {
 	switch site.Kind {
-	case Make:
-		return e.makeChannel(site)
-	case Close:
-		return e.closeChannel(site)
+	case Make, Input:
+		return e.wrapValue(site)
+	case Close, Len:
+		return e.replaceBuiltin(site)
 	case Send:
 		return e.send(site)
 	case Receive:
@@ -60,11 +74,15 @@ func (e *editor) rewrite(site *Site) dst.Node {
 	case Go:
 		return e.goStatement(site)
 	case Function:
-		return e.wrapFunction(site)
+		return e.routeFunction(site)
 	case Method:
 		return e.wrapReceiver(site)
+	case MapRange:
+		return e.rangeOverMap(site)
+	case Main, Test:
+		return e.enter(site)
 	}
-	return nil // a case is rewritten with its select
+	return nil // it is rewritten with its select, its method or its keys
 }
 
 func (e *editor) expr(original ast.Expr) dst.Expr {

@@ -26,6 +26,8 @@ type finder struct {
 	function  string
 	forbidden string // why none of it can be rewritten
 	literals  map[*ast.FuncLit]string
+	root      ast.Node
+	changed   map[types.Object]bool // see changing
 }
 
 type problem struct {
@@ -87,9 +89,13 @@ func receiverName(receiver ast.Expr) string {
 // search finds the sites under root, which is the body or value of name.
 func (f *finder) search(name, forbidden string, parent, root ast.Node) {
 	f.function, f.forbidden, f.literals = name, forbidden, map[*ast.FuncLit]string{}
+	f.root, f.changed = root, nil
 	nameLiterals(root, name+".func", f.literals)
 	if name == "init" || name == "_" || strings.HasSuffix(name, "._") {
 		f.function += "@" + filepath.Base(f.file.name)
+	}
+	if function, ok := parent.(*ast.FuncDecl); ok {
+		f.findEntry(function)
 	}
 	ast.PreorderStack(root, []ast.Node{parent}, func(node ast.Node, stack []ast.Node) bool {
 		parent := stack[len(stack)-1]
@@ -113,7 +119,9 @@ func (f *finder) visit(node ast.Node, stack []ast.Node) {
 		case "make":
 			f.findMake(node, stack)
 		case "close":
-			f.add(&Site{Kind: Close, Node: node, Name: describe(node.Args[0])})
+			f.add(&Site{Kind: Close, Node: node, Name: describe(node.Args[0]), standIn: "Close"})
+		case "len":
+			f.findLen(node)
 		}
 	case *ast.SendStmt:
 		f.findSend(node, stack[len(stack)-1])
@@ -129,10 +137,16 @@ func (f *finder) visit(node ast.Node, stack []ast.Node) {
 		f.findGo(node)
 	case *ast.SelectorExpr:
 		f.handled[node.Sel] = true
-		f.findMethod(node)
-		f.findFunction(node)
+		f.findMethod(node, stack)
+		f.findFunction(node, stack)
+		f.findConsumer(node, stack)
 	case *ast.Ident:
-		f.findFunction(node)
+		f.findFunction(node, stack)
+		f.findConsumer(node, stack)
+	case *ast.IndexExpr:
+		f.findInsertion(node, stack)
+	case *ast.CompositeLit:
+		f.findMapLiteral(node, stack)
 	}
 }
 

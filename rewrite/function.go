@@ -2,27 +2,133 @@ package rewrite
 
 import (
 	"go/ast"
+	"go/types"
 
 	"github.com/dave/dst"
 )
 
-// wrapFunction turns
+// routeFunction turns
 //
-//	reflect.Select
+//	os.Exit
+//	time.Sleep
+//	maps.Keys(m)
+//	maps.Keys[M]
 //
 // into
 //
-//	ddgen.ReflectSelect(site, reflect.Select)
+//	ddgen.Exit(site, os.Exit)
+//	ddgen.Time(site).Sleep
+//	ddgen.MapKeys(site, m)
+//	ddgen.Bind(site, ddgen.MapKeys[M])
 //
-// wherever it stands: in a call, after go or defer, or as a value. The import
-// stays in use.
-func (e *editor) wrapFunction(site *Site) dst.Node {
+// wherever they stand: in a call, after go or defer, or as a value.
+func (e *editor) routeFunction(site *Site) dst.Node {
 	function := e.expr(site.Node.(ast.Expr))
-	return succeed(e.record(site.wrapper, site, site.pos, function), function)
+	switch site.route {
+	case throughPackage:
+		standIn := e.record(site.standIn, site, site.pos)
+		if selector, ok := function.(*dst.SelectorExpr); ok {
+			selector.X = succeed(standIn, selector.X)
+			return nil
+		}
+		return succeed(&dst.SelectorExpr{X: standIn, Sel: function.(*dst.Ident)}, function)
+	case throughTwin:
+		twin := e.rt(site.standIn)
+		if selector, ok := function.(*dst.SelectorExpr); ok {
+			selector.X.(*dst.Ident).Name, selector.Sel.Name = e.runtime, site.standIn
+			return nil
+		}
+		return succeed(twin, function)
+	}
+	return e.wrapValue(site)
 }
 
-func (f *finder) findFunction(name ast.Expr) {
-	if wrapper := functionWrapper(f.info.Uses[nameIn(name)]); wrapper != "" {
-		f.add(&Site{Kind: Function, Node: name, Name: describe(name), wrapper: wrapper})
+// passSite finishes routeFunction's work on the call or the value that a twin is part of.
+func (e *editor) passSite(site *Site) dst.Node {
+	use := e.expr(site.around.(ast.Expr))
+	if called, ok := use.(*dst.CallExpr); ok {
+		called.Args = append([]dst.Expr{dst.NewIdent(e.constants[site])}, called.Args...)
+		return nil
 	}
+	return succeed(e.record("Bind", site, site.pos, instantiate(use, site.spelled)), use)
+}
+
+// findFunction handles name if it is an identifier, perhaps qualified, of a recorded function.
+func (f *finder) findFunction(name ast.Expr, stack []ast.Node) {
+	row, ok := f.recordedFunction(f.info.Uses[nameIn(name)])
+	if !ok {
+		return
+	}
+	site := &Site{Kind: Function, Node: name, Name: describe(name), standIn: row.standIn, route: row.route}
+	value := name
+	switch parent, _, rest := outside(name, stack); parent.(type) {
+	case *ast.IndexExpr, *ast.IndexListExpr:
+		if uninstantiated(parent.(ast.Expr)) == name {
+			value, stack = parent.(ast.Expr), rest
+		}
+	}
+	called, above := callOf(value, stack)
+	switch {
+	case called == nil:
+	case row.naming == afterOperand:
+		site.Name = describe(f.addressed(called.Args[0]))
+	case row.naming == afterDestination:
+		site.Name = f.destination(called, above)
+	case row.naming == afterStarted:
+		site.Name = f.startedName(called.Args[len(called.Args)-1])
+	}
+
+	switch {
+	case row.route != throughTwin:
+	case called != nil:
+		site.around = called
+	case f.generic(name):
+		// Bind cuts the function off from the context that gives it its type arguments.
+		if site.around = value; !f.inferMissing(site, f.info.Instances[nameIn(name)].TypeArgs) {
+			f.leave(name.Pos(), Function, "this file has no name for one of its type arguments; call it from a function literal")
+			return
+		}
+	default:
+		site.around = value
+	}
+	f.add(site)
+}
+
+// inferMissing spells the type arguments that a generic twin needs as a value, and reports whether it could.
+func (f *finder) inferMissing(site *Site, arguments *types.TypeList) bool {
+	given, needed := 0, 1 // the first determines the others, except for OnceValues
+	switch indexed := site.around.(type) {
+	case *ast.IndexExpr:
+		given = 1
+	case *ast.IndexListExpr:
+		given = len(indexed.Indices)
+	}
+	if site.standIn == "OnceValues" {
+		needed = 2
+	}
+	for i := given; i < needed; i++ {
+		spelled := f.spell(arguments.At(i), site.Node.Pos())
+		if spelled == nil {
+			return false
+		}
+		site.spelled = append(site.spelled, spelled)
+	}
+	return true
+}
+
+// callOf returns the call whose function is expr, if there is one, and that call's ancestors.
+func callOf(expr ast.Expr, stack []ast.Node) (*ast.CallExpr, []ast.Node) {
+	parent, child, above := outside(expr, stack)
+	if called, ok := parent.(*ast.CallExpr); ok && called.Fun == child {
+		return called, above
+	}
+	return nil, nil
+}
+
+// addressed returns x if expr is &x under any conversions, and otherwise expr.
+func (s *source) addressed(expr ast.Expr) ast.Expr {
+	if address, ok := s.addressIn(expr).(*ast.UnaryExpr); ok {
+		return address.X
+	}
+	return expr
 }

@@ -84,7 +84,7 @@ func (e *editor) evaluateOperands(original *ast.GoStmt, l *launch, started *dst.
 	if l.receiver != nil {
 		selector := e.current[uninstantiated(original.Call.Fun)].(*dst.SelectorExpr)
 		name := e.temporary("r0")
-		evaluate(e.reach(selector.X, l.receiver), name)
+		evaluate(reach(selector.X, l.receiver), name)
 		selector.X = dst.NewIdent(name)
 	} else if l.functionValue {
 		name := e.temporary("f0")

@@ -8,16 +8,16 @@ import (
 	"github.com/dave/dst"
 )
 
-// makeChannel turns
+// wrapValue turns an expression such as
 //
 //	make(chan T, n)
 //
 // into
 //
 //	ddgen.Made(site, make(chan T, n))
-func (e *editor) makeChannel(site *Site) dst.Node {
-	made := e.expr(site.Node.(ast.Expr))
-	return succeed(e.record("Made", site, site.pos, made), made)
+func (e *editor) wrapValue(site *Site) dst.Node {
+	value := e.expr(site.Node.(ast.Expr))
+	return succeed(e.record(site.standIn, site, site.pos, value), value)
 }
 
 func (f *finder) findMake(call *ast.CallExpr, stack []ast.Node) {
@@ -28,7 +28,7 @@ func (f *finder) findMake(call *ast.CallExpr, stack []ast.Node) {
 	} else if element(f.typeOf(call.Args[0])) == nil {
 		return
 	}
-	f.add(&Site{Kind: Make, Node: call, Name: f.destination(call, stack)})
+	f.add(&Site{Kind: Make, Node: call, Name: f.destination(call, stack), standIn: "Made"})
 }
 
 // destination names the variable or field that receives the value of expr, if any does.

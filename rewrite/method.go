@@ -2,6 +2,7 @@ package rewrite
 
 import (
 	"go/ast"
+	"go/token"
 	"go/types"
 
 	"github.com/dave/dst"
@@ -24,7 +25,11 @@ func (e *editor) wrapReceiver(site *Site) dst.Node {
 	original := site.Node.(*ast.SelectorExpr)
 	selector := e.current[original].(*dst.SelectorExpr)
 	wrap := func(operand dst.Expr) dst.Expr {
-		return e.record(site.wrapper, site, original.Pos(), e.reach(operand, site.receiver))
+		standIn := e.standInFor(operand, site)
+		if site.started != nil {
+			return call(member(standIn, "Starting"), dst.NewIdent(e.constants[site.started]))
+		}
+		return standIn
 	}
 	if e.info.Selections[original].Kind() == types.MethodVal {
 		operand := selector.X
@@ -44,21 +49,127 @@ func (e *editor) wrapReceiver(site *Site) dst.Node {
 	return succeed(call(e.rt("Unbound"), selector, bind), selector)
 }
 
-func (f *finder) findMethod(selector *ast.SelectorExpr) {
+// standInFor returns the stand-in for the receiver that operand leads to, such as
+//
+//	ddgen.Mutex(site, &x.inner.Mutex)
+//	ddgen.Embedded(site, ddgen.Mutex, &x, 0, 2)
+func (e *editor) standInFor(operand dst.Expr, site *Site) dst.Expr {
+	r, pos := site.receiver, site.Node.Pos()
+	if !r.hidden {
+		return e.record(site.standIn, site, pos, reach(operand, r))
+	}
+	if r.addressable && !r.outerPointer {
+		operand = &dst.UnaryExpr{Op: token.AND, X: operand}
+	}
+	arguments := []dst.Expr{instantiate(e.rt(site.standIn), site.spelled), operand}
+	for _, index := range r.indexes {
+		arguments = append(arguments, number(index))
+	}
+	return e.record("Embedded", site, pos, arguments...)
+}
+
+// argumentsFirst turns a statement whose arguments could change its receiver,
+//
+//	x.timer.Reset(x.next())
+//
+// into a block that reads the receiver after them, as the compiler does:
+//
+//	{
+//		a0 := x.next()
+//		ddgen.Timer(site, x.timer).Reset(a0)
+//	}
+func (e *editor) argumentsFirst(site *Site) dst.Node {
+	statement := e.current[site.around].(*dst.ExprStmt)
+	called := e.expr(ast.Unparen(site.around.(*ast.ExprStmt).X)).(*dst.CallExpr)
+	block := succeed(&dst.BlockStmt{}, statement)
+	block.List = lines(append(e.evaluateOperands(nil, site.launch, called), statement)...)
+	return block
+}
+
+func (f *finder) findMethod(selector *ast.SelectorExpr, stack []ast.Node) {
 	selection := f.info.Selections[selector]
 	if selection == nil || selection.Kind() == types.FieldVal {
 		return
 	}
-	row, ok := methodWrapper(selection.Obj().(*types.Func))
-	if !ok {
-		return
-	}
+	row, ok := f.recordedMethod(selection.Obj())
 	r := f.findReceiver(selection, row.pointer)
-	r.alias = row.alias
+	if !ok {
+		if row.standIn = lockStandIn(r.declaring, selector.Sel.Name); row.standIn == "" {
+			return
+		}
+	}
 	r.addressable = selection.Kind() == types.MethodExpr || f.info.Types[selector.X].Addressable()
-	if r.hidden && r.alias == "" {
-		f.leave(selector.Sel.Pos(), Method, "it is promoted through a field that this package cannot name")
+	site := &Site{Kind: Method, Node: selector, Name: describe(selector.X), pos: selector.Sel.Pos(), standIn: row.standIn, receiver: r}
+	if argument := typeArgument(row, r.declaring); r.hidden && argument != nil {
+		if site.spelled = []dst.Expr{f.spell(argument, selector.Pos())}; site.spelled[0] == nil {
+			f.leave(site.pos, Method, "it is promoted through a field, and involves a type, that this file cannot name; import that type's package")
+			return
+		}
+	}
+
+	called, above := callOf(selector, stack)
+	var started string
+	if called != nil && len(called.Args) > 0 {
+		started = f.startedName(called.Args[len(called.Args)-1])
+		if selection.Kind() == types.MethodVal {
+			f.planArgumentsFirst(site, called, above)
+		}
+	}
+	if started != "" && row.standIn == "Testing" && selector.Sel.Name == "Run" {
+		site.Name = started
+	}
+	if f.add(site) && started != "" && row.standIn == "WaitGroup" && selector.Sel.Name == "Go" {
+		site.started = &Site{Kind: Started, Node: called, Name: started, pos: site.pos}
+		f.add(site.started)
+	}
+}
+
+func (f *finder) planArgumentsFirst(site *Site, called *ast.CallExpr, stack []ast.Node) {
+	x, r := site.Node.(*ast.SelectorExpr).X, site.receiver
+	parent, _, above := outside(called, stack)
+	statement, ok := parent.(*ast.ExprStmt)
+	if !ok || !holdsStatements(above[len(above)-1]) || !f.runsCode(called.Args...) || f.runsCode(x) {
 		return
 	}
-	f.add(&Site{Kind: Method, Node: selector, Name: describe(selector.X), pos: selector.Sel.Pos(), wrapper: row.wrapper, receiver: r})
+	if r.wantPointer && !r.isPointer && f.settledField(x, r.indexes) || len(r.indexes) == 0 && f.settled(x) {
+		return
+	}
+	l := &launch{}
+	for _, argument := range called.Args {
+		if f.planArgument(l, argument, false) != "" {
+			return
+		}
+	}
+	site.around, site.launch = statement, l
+}
+
+// typeArgument returns what a generic stand-in is instantiated with for a receiver of type t, or nil.
+func typeArgument(row recordedType, t types.Type) types.Type {
+	t, _ = dereference(t)
+	switch row.standIn {
+	case "AtomicPointer":
+		return types.Unalias(t).(*types.Named).TypeArgs().At(0)
+	case "Testing":
+		return types.NewPointer(t)
+	}
+	return nil
+}
+
+// lockStandIn returns the stand-in for a method of t, if t is an interface or a
+// type parameter and the method may turn out to be a mutex's.
+func lockStandIn(t types.Type, method string) string {
+	if !types.IsInterface(t) {
+		return ""
+	}
+	has := func(name string, results ...*types.Var) bool {
+		found, _, _ := types.LookupFieldOrMethod(t, false, nil, name)
+		return found != nil && types.Identical(found.Type(), types.NewSignatureType(nil, nil, nil, nil, types.NewTuple(results...), false))
+	}
+	succeeded := types.NewParam(token.NoPos, nil, "", types.Typ[types.Bool])
+	for _, side := range []struct{ standIn, lock, unlock string }{{"Locker", "Lock", "Unlock"}, {"ReadLocker", "RLock", "RUnlock"}} {
+		if (method == side.lock || method == side.unlock || method == "Try"+side.lock && has(method, succeeded)) && has(side.lock) && has(side.unlock) {
+			return side.standIn
+		}
+	}
+	return ""
 }

@@ -38,7 +38,7 @@ func (s *source) print(f *file, text []byte, options Options) ([]byte, error) {
 	name, imported := "_", false
 	body := spliced(text, headerEnd, len(text), m.respellings)
 	if len(f.sites) > 0 {
-		if s.before(f, "go1.18") {
+		if s.before(f, genericsVersion) {
 			headerEdits = append(allowGenerics(f, text), headerEdits...)
 		}
 		e := &editor{
@@ -141,7 +141,7 @@ func (e *editor) body(text []byte, headerEnd int, at location, m *lineMap) ([]by
 	if err != nil {
 		return nil, printError{err}
 	}
-	table, err := format.Source(e.siteTable(text))
+	table, err := format.Source(append(e.siteTable(text), e.keepImports()...))
 	if err != nil {
 		return nil, printError{err}
 	}

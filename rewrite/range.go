@@ -69,11 +69,14 @@ func (e *editor) rangeOverChannel(site *Site) dst.Node {
 }
 
 func (f *finder) findRange(loop *ast.RangeStmt) {
-	if f.unknown(loop.X) {
+	switch {
+	case f.unknown(loop.X):
 		if loop.Value == nil {
 			f.leave(loop.Pos(), Range, unknownType)
 		}
-	} else if element(f.typeOf(loop.X)) != nil {
+	case element(f.typeOf(loop.X)) != nil:
 		f.add(&Site{Kind: Range, Node: loop, Name: describe(loop.X)})
+	case mapOf(f.typeOf(loop.X)) != nil:
+		f.findMapRange(loop)
 	}
 }

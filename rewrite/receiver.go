@@ -14,40 +14,27 @@ type receiver struct {
 	fields      []string // the embedded fields to select
 	isPointer   bool     // whether they lead to a pointer
 	wantPointer bool
+	declaring   types.Type // the type that they lead to
 
 	// If hidden, this package cannot name the fields, and they are found by index.
 	hidden       bool
 	indexes      []int
-	outerPointer bool   // whether x is a pointer
-	addressable  bool   // whether x is addressable
-	alias        string // rt's name for the receiver's type
+	outerPointer bool // whether x is a pointer
+	addressable  bool // whether x is addressable
 }
 
 // reach turns x into the receiver of its method, such as
 //
 //	&x.inner.Mutex
 //	*x.Value
-//	*ddgen.Embedded[ddgen.ReflectValueType](&x, 0, 2)
-func (e *editor) reach(x dst.Expr, r *receiver) dst.Expr {
-	isPointer := r.isPointer
-	if r.hidden {
-		if r.addressable && !r.outerPointer {
-			x = &dst.UnaryExpr{Op: token.AND, X: x}
-		}
-		lookup := call(&dst.IndexExpr{X: e.rt("Embedded"), Index: e.rt(r.alias)}, x)
-		for _, index := range r.indexes {
-			lookup.Args = append(lookup.Args, number(index))
-		}
-		x, isPointer = lookup, true
-	} else {
-		for _, name := range r.fields {
-			x = member(x, name)
-		}
+func reach(x dst.Expr, r *receiver) dst.Expr {
+	for _, name := range r.fields {
+		x = member(x, name)
 	}
 	switch {
-	case r.wantPointer && !isPointer:
+	case r.wantPointer && !r.isPointer:
 		return &dst.UnaryExpr{Op: token.AND, X: x}
-	case !r.wantPointer && isPointer:
+	case !r.wantPointer && r.isPointer:
 		return &dst.StarExpr{X: x}
 	}
 	return x
@@ -70,7 +57,7 @@ func (s *source) findReceiver(method *types.Selection, wantPointer bool) *receiv
 			named, steps = current, nil
 		}
 	}
-	r.hidden = len(steps) > 0
+	r.hidden, r.declaring = len(steps) > 0, current
 	_, r.isPointer = dereference(current)
 	return r
 }

@@ -48,7 +48,8 @@ func (f *finder) alreadyWrapped(node, parent ast.Node) bool {
 	case *ast.Ident, *ast.SelectorExpr:
 		caller := f.runtimeCall(parent)
 		name := nameIn(node.(ast.Expr))
-		if caller == "Unbound" || caller != "" && caller == functionWrapper(f.info.Uses[name]) {
+		row, recorded := f.recordedFunction(f.info.Uses[name])
+		if caller == "Unbound" || caller == "Consumer" || recorded && row.route == throughWrapper && caller == row.standIn {
 			f.handled[name] = true
 			return true
 		}

@@ -51,12 +51,16 @@ func (e *editor) send(site *Site) dst.Node {
 }
 
 func (f *finder) findSend(send *ast.SendStmt, parent ast.Node) {
-	site := &Site{Kind: Send, Node: send, Name: describe(send.Chan)}
-	switch parent.(type) {
+	f.add(&Site{Kind: Send, Node: send, Name: describe(send.Chan), inBlock: holdsStatements(parent)})
+}
+
+// holdsStatements reports whether a block may take the place of a statement whose parent is node.
+func holdsStatements(node ast.Node) bool {
+	switch node.(type) {
 	case *ast.BlockStmt, *ast.CaseClause, *ast.CommClause, *ast.LabeledStmt:
-		site.inBlock = true
+		return true
 	}
-	f.add(site)
+	return false
 }
 
 // infersElement reports whether the two operands of send, as arguments of types

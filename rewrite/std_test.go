@@ -55,10 +55,14 @@ func TestStandardLibrary(t *testing.T) {
 		count++
 	}
 	t.Logf("%d sites in %d packages", sites, count)
-	if sites < 500 {
+	if sites < 3000 {
 		t.Errorf("only %d sites", sites)
 	}
 }
+
+// mustBeRecorded matches functions that rewritten code never names. It restates part of the rewriter's tables on purpose.
+var mustBeRecorded = regexp.MustCompile(`^(\(\*sync\.(Mutex|WaitGroup|Cond|Once|Map|Pool)\)|\(sync\.Locker\)|\(\*sync/atomic\.|` +
+	`\(\*time\.(Timer|Ticker)\)|sync\.Once|time\.(Now|Since|Sleep|After|NewTi)|maps\.(All|Keys|Values)$)`)
 
 // checkPackage type-checks a rewritten package, and looks for operations that were missed.
 func checkPackage(t *testing.T, pkg *packages.Package, result *Result, runtime *types.Package) {
@@ -77,7 +81,7 @@ func checkPackage(t *testing.T, pkg *packages.Package, result *Result, runtime *
 		files = append(files, file)
 		usesCgo = usesCgo || slices.ContainsFunc(file.Imports, func(spec *ast.ImportSpec) bool { return importPath(spec) == "C" })
 	}
-	info := &types.Info{Types: map[ast.Expr]types.TypeAndValue{}}
+	info := &types.Info{Types: map[ast.Expr]types.TypeAndValue{}, Uses: map[*ast.Ident]types.Object{}}
 	config := types.Config{Importer: imports, Sizes: pkg.TypesSizes, FakeImportC: usesCgo}
 	config.Error = func(err error) {
 		// Values that come from a fake package C have no type.
@@ -105,12 +109,18 @@ func checkPackage(t *testing.T, pkg *packages.Package, result *Result, runtime *
 			case *ast.UnaryExpr:
 				missed = node.Op == token.ARROW
 			case *ast.RangeStmt:
-				missed = isChannel(node.X)
+				ordered := node.Key != nil && !isBlank(node.Key) || node.Value != nil && !isBlank(node.Value)
+				missed = isChannel(node.X) || ordered && info.TypeOf(node.X) != nil && mapOf(info.TypeOf(node.X)) != nil
+			case *ast.SelectorExpr:
+				if function, ok := info.Uses[node.Sel].(*types.Func); ok {
+					missed = mustBeRecorded.MatchString(function.FullName())
+				}
 			case *ast.GoStmt:
 				missed = callee(node.Call.Fun) != "ddgen.Go"
 			case *ast.CallExpr:
 				missed = info.Types[node.Fun].IsBuiltin() &&
-					(callee(node) == "close" || callee(node) == "make" && isChannel(node) && callee(stack[len(stack)-1]) != "ddgen.Made")
+					(callee(node) == "close" || callee(node) == "len" && isChannel(node.Args[0]) ||
+						callee(node) == "make" && isChannel(node) && callee(stack[len(stack)-1]) != "ddgen.Made")
 			}
 			if missed {
 				t.Errorf("%s: this %T was not rewritten", fset.Position(node.Pos()), node)
@@ -153,15 +163,27 @@ func landmarks(t *testing.T, name string, source []byte) map[string]int {
 		}
 	}
 	ast.PreorderStack(file, nil, func(node ast.Node, stack []ast.Node) bool {
-		if call, ok := node.(*ast.CallExpr); ok && nameIn(call.Fun) != nil && nameIn(call.Fun).Name != "close" {
+		if call, ok := node.(*ast.CallExpr); ok && calledName(call) != "" {
 			if _, started := stack[len(stack)-1].(*ast.GoStmt); !started {
 				at := fset.Position(call.Lparen)
-				counts[fmt.Sprintf("the call of %s at %s:%d", nameIn(call.Fun), filepath.Base(at.Filename), at.Line)]++
+				counts[fmt.Sprintf("the call of %s at %s:%d", calledName(call), filepath.Base(at.Filename), at.Line)]++
 			}
 		}
 		return true
 	})
 	return counts
+}
+
+// calledName returns a name for the function of call that rewriting does not change, or "".
+func calledName(call *ast.CallExpr) string {
+	function := call.Fun
+	if wrapper, ok := function.(*ast.CallExpr); ok && len(wrapper.Args) == 2 && strings.HasPrefix(types.ExprString(wrapper.Fun), "ddgen.") {
+		function = wrapper.Args[1]
+	}
+	if nameIn(function) == nil {
+		return ""
+	}
+	return strings.ToLower(strings.TrimPrefix(strings.TrimPrefix(nameIn(function).Name, "Map"), "Rand"))
 }
 
 func parse(t *testing.T, fset *token.FileSet, name string, source any) *ast.File {

@@ -10,7 +10,7 @@ import (
 // element returns the element type of t if t is a channel type, or a type
 // parameter that only channels of one element type satisfy. Otherwise it returns nil.
 func element(t types.Type) types.Type {
-	for _, candidate := range channelTerms(t) {
+	for _, candidate := range termsOf[*types.Chan](t) {
 		for _, direction := range []types.ChanDir{types.SendOnly, types.RecvOnly} {
 			if types.ConvertibleTo(t, types.NewChan(direction, candidate.Elem())) {
 				return candidate.Elem()
@@ -20,19 +20,30 @@ func element(t types.Type) types.Type {
 	return nil
 }
 
-// channelTerms returns the channel types that the constraint of t mentions.
-func channelTerms(t types.Type) []*types.Chan {
-	var terms []*types.Chan
+// mapOf returns the underlying type of t if t is a map type, or a type parameter
+// that only maps of one such type satisfy. Otherwise it returns nil.
+func mapOf(t types.Type) *types.Map {
+	for _, candidate := range termsOf[*types.Map](t) {
+		if types.ConvertibleTo(t, candidate) {
+			return candidate
+		}
+	}
+	return nil
+}
+
+// termsOf returns the types of one kind that t is, or that its constraint mentions.
+func termsOf[Kind types.Type](t types.Type) []Kind {
+	var terms []Kind
 	switch t := t.Underlying().(type) {
-	case *types.Chan:
+	case Kind:
 		terms = append(terms, t)
 	case *types.Interface:
 		for embedded := range t.EmbeddedTypes() {
-			terms = append(terms, channelTerms(embedded)...)
+			terms = append(terms, termsOf[Kind](embedded)...)
 		}
 	case *types.Union:
 		for term := range t.Terms() {
-			terms = append(terms, channelTerms(term.Type())...)
+			terms = append(terms, termsOf[Kind](term.Type())...)
 		}
 	}
 	return terms

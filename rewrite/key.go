@@ -1,0 +1,190 @@
+package rewrite
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+	"slices"
+
+	"github.com/dave/dst"
+)
+
+// An insertion is a key that goes into a map and may hold a pointer or a channel.
+type insertion struct {
+	key ast.Expr
+	// If the compiler reads the key after a call that follows it, either after
+	// is the last operand that makes a call, or byAddress is set.
+	after     ast.Expr
+	byAddress bool
+	elided    dst.Expr // the type of a literal that is written without one
+}
+
+// noteKey turns
+//
+//	m[k] = v
+//
+// into
+//
+//	m[ddgen.Key(site, k)] = v
+//
+// A call that follows could change k before the compiler reads it. Then k stays
+// where it is, and is read again; or, if the call has several results, it is read
+// through its address:
+//
+//	m[x.k] = ddgen.KeyAfter(site, f(), x.k)
+//	m[*ddgen.KeyAt(site, &x.k)], err = g()
+func (e *editor) noteKey(site *Site, i insertion) dst.Node {
+	key := e.expr(i.key)
+	switch {
+	case i.after != nil:
+		value := e.expr(i.after)
+		again := undecorated(dst.Clone(key).(dst.Expr))
+		return succeed(e.record("KeyAfter", site, i.after.Pos(), value, again), value)
+	case i.byAddress:
+		return succeed(&dst.StarExpr{X: e.record("KeyAt", site, i.key.Pos(), &dst.UnaryExpr{Op: token.AND, X: key})}, key)
+	}
+	operand := key
+	if i.elided != nil {
+		literal := key.(*dst.CompositeLit)
+		literal.Type = i.elided
+		if _, isPointer := dereference(e.typeOf(i.key)); isPointer {
+			operand = &dst.UnaryExpr{Op: token.AND, X: literal}
+		}
+	}
+	return succeed(e.record("Key", site, i.key.Pos(), operand), key)
+}
+
+// findInsertion handles m[k] if it is assigned to.
+func (f *finder) findInsertion(index *ast.IndexExpr, stack []ast.Node) {
+	var later []ast.Expr
+	switch parent, child, above := outside(index, stack); parent := parent.(type) {
+	case *ast.AssignStmt:
+		i := slices.Index(parent.Lhs, child.(ast.Expr))
+		if i < 0 {
+			return
+		}
+		later = parent.Lhs[i+1:]
+		if clause, ok := above[len(above)-1].(*ast.CommClause); !ok || clause.Comm != parent {
+			later = slices.Concat(later, parent.Rhs)
+		}
+	case *ast.RangeStmt:
+		if child == parent.X {
+			return
+		}
+	case *ast.IncDecStmt:
+	default:
+		return
+	}
+	if m := mapOf(f.typeOf(index.X)); m != nil {
+		if i, ok := f.planInsertion(m, index.Index, later); ok {
+			f.add(&Site{Kind: Insertion, Node: index, Name: describe(index.X), insertions: []insertion{i}})
+		}
+	}
+}
+
+// findMapLiteral gives the keys of a literal one site between them.
+func (f *finder) findMapLiteral(literal *ast.CompositeLit, stack []ast.Node) {
+	t, _ := dereference(f.typeOf(literal))
+	m := mapOf(t)
+	if m == nil {
+		return
+	}
+	site := &Site{Kind: Insertion, Node: literal}
+	for _, element := range literal.Elts {
+		entry := element.(*ast.KeyValueExpr)
+		if i, ok := f.planInsertion(m, entry.Key, []ast.Expr{entry.Value}); ok {
+			site.insertions = append(site.insertions, i)
+		}
+	}
+	if len(site.insertions) > 0 {
+		site.Name = f.destination(literal, stack)
+		f.add(site)
+	}
+}
+
+// planInsertion reports whether key needs noting. later holds the operands that follow it in its statement.
+func (f *finder) planInsertion(m *types.Map, key ast.Expr, later []ast.Expr) (insertion, bool) {
+	if !f.mayPoint(key) || f.keyIsNoted(key, later) {
+		return insertion{}, false
+	}
+	i := insertion{key: key}
+	if isElided(key) {
+		t, _ := dereference(m.Key())
+		if i.elided = f.spell(t, key.Pos()); i.elided == nil {
+			f.leave(key.Pos(), Insertion, "this file has no name for the type of its key; build the key outside the literal")
+		}
+		return i, i.elided != nil
+	}
+	// The compiler copies a key in its turn if it has to build it.
+	_, isLiteral := ast.Unparen(key).(*ast.CompositeLit)
+	built := isLiteral || types.IsInterface(m.Key()) && !(f.info.Types[key].Addressable() && types.Identical(f.typeOf(key), m.Key()))
+	if built || !f.runsCode(later...) || f.settled(key) {
+		return i, true
+	}
+	for _, operand := range later {
+		if f.runsCode(operand) {
+			i.after = operand
+		}
+	}
+	if f.hasEffects(key) || !f.passesThrough(i.after) || len(later) > 1 && i.after != later[len(later)-1] {
+		i.after, i.byAddress = nil, f.info.Types[key].Addressable()
+	}
+	return i, true
+}
+
+// passesThrough reports whether expr keeps its meaning as the argument and result of a generic function.
+func (s *source) passesThrough(expr ast.Expr) bool {
+	_, isTuple := s.typeOf(expr).(*types.Tuple)
+	return !isTuple && !s.untyped(expr) && !s.unknown(expr) && !isElided(expr)
+}
+
+func isElided(expr ast.Expr) bool {
+	literal, ok := expr.(*ast.CompositeLit)
+	return ok && literal.Type == nil
+}
+
+// keyIsNoted reports whether key is in one of the forms that noteKey makes.
+func (s *source) keyIsNoted(key ast.Expr, later []ast.Expr) bool {
+	if indirection, ok := key.(*ast.StarExpr); ok && s.runtimeCall(indirection.X) == "KeyAt" {
+		return true
+	}
+	return s.runtimeCall(key) == "Key" || slices.ContainsFunc(later, func(operand ast.Expr) bool { return s.runtimeCall(operand) == "KeyAfter" })
+}
+
+// mayPoint reports whether the value of expr may hold a pointer or a channel.
+func (s *source) mayPoint(expr ast.Expr) bool {
+	if s.constant(expr) || s.isNil(expr) || !holdsPointers(s.typeOf(expr)) {
+		return false
+	}
+	if operand := s.converted(expr); operand != nil && types.IsInterface(s.typeOf(expr)) {
+		return s.mayPoint(operand)
+	}
+	literal, ok := ast.Unparen(expr).(*ast.CompositeLit)
+	if _, isPointer := dereference(s.typeOf(expr)); !ok || isPointer {
+		return true
+	}
+	return slices.ContainsFunc(literal.Elts, func(element ast.Expr) bool {
+		if keyed, ok := element.(*ast.KeyValueExpr); ok {
+			element = keyed.Value
+		}
+		return s.mayPoint(element)
+	})
+}
+
+func holdsPointers(t types.Type) bool {
+	switch t := t.Underlying().(type) {
+	case *types.Pointer, *types.Chan, *types.Interface:
+		return true
+	case *types.Basic:
+		return t.Kind() == types.UnsafePointer
+	case *types.Array:
+		return holdsPointers(t.Elem())
+	case *types.Struct:
+		for field := range t.Fields() {
+			if holdsPointers(field.Type()) {
+				return true
+			}
+		}
+	}
+	return false
+}

@@ -1,0 +1,49 @@
+package rewrite
+
+import (
+	"go/parser"
+	"go/token"
+	"go/types"
+
+	"github.com/dave/dst"
+	"github.com/dave/dst/decorator"
+)
+
+// spell returns an expression that means t at pos, or nil if the file has none.
+func (f *finder) spell(t types.Type, pos token.Pos) dst.Expr {
+	text := types.TypeString(t, func(pkg *types.Package) string {
+		for _, spec := range f.file.syntax.Imports {
+			if name := f.info.PkgNameOf(spec); name != nil && name.Imported() == pkg && name.Name() != "." && name.Name() != "_" {
+				return name.Name()
+			}
+		}
+		return ""
+	})
+	if meant, err := types.Eval(f.fset, f.pkg, pos, text); err != nil || !meant.IsType() || !types.Identical(meant.Type, t) {
+		return nil
+	}
+	fset := token.NewFileSet()
+	syntax, err := parser.ParseExprFrom(fset, "", text, parser.SkipObjectResolution)
+	if err != nil {
+		return nil
+	}
+	decorated, err := decorator.Decorate(fset, syntax)
+	if err != nil {
+		return nil
+	}
+	return decorated.(dst.Expr)
+}
+
+// instantiate adds type arguments to those that function has.
+func instantiate(function dst.Expr, arguments []dst.Expr) dst.Expr {
+	if len(arguments) == 0 {
+		return function
+	}
+	if indexed, ok := function.(*dst.IndexExpr); ok {
+		function, arguments = indexed.X, append([]dst.Expr{indexed.Index}, arguments...)
+	}
+	if len(arguments) == 1 {
+		return &dst.IndexExpr{X: function, Index: arguments[0]}
+	}
+	return &dst.IndexListExpr{X: function, Indices: arguments}
+}

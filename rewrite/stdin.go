@@ -1,0 +1,61 @@
+package rewrite
+
+import (
+	"go/ast"
+	"go/types"
+)
+
+// findConsumer handles a library function that reads an io.Reader, which may be the standard input.
+//
+//	io.ReadAll(r)
+//	io.ReadAll
+//
+// become
+//
+//	io.ReadAll(ddgen.Stdin(site, r))
+//	ddgen.Consumer(site, io.ReadAll)
+//
+// The second form also serves calls whose reader cannot be wrapped where it
+// stands: it is one of several results, or in a slice, or a later argument could change it.
+func (f *finder) findConsumer(function ast.Expr, stack []ast.Node) {
+	if !f.isConsumer(f.info.Uses[nameIn(function)]) {
+		return
+	}
+	whole := &Site{Kind: Input, Node: function, Name: describe(function), standIn: "Consumer"}
+	called, _ := callOf(function, stack)
+	if called == nil {
+		f.add(whole)
+		return
+	}
+	signature := f.typeOf(function).(*types.Signature)
+	var sites []*Site
+	for i, argument := range called.Args {
+		parameter := signature.Params().At(min(i, signature.Params().Len()-1)).Type()
+		if slice, ok := parameter.(*types.Slice); ok {
+			parameter = slice.Elem()
+		}
+		_, isTuple := f.typeOf(argument).(*types.Tuple)
+		isReader := typeName(parameter) == libraryName{"io", "Reader"}
+		isSpread := called.Ellipsis.IsValid() && i == len(called.Args)-1
+		wanted := isReader && f.mayBeFile(argument) && f.runtimeCall(argument) != "Stdin"
+		if isTuple || isReader && isSpread || wanted && f.runsCode(called.Args[i+1:]...) && !f.settled(argument) {
+			f.add(whole)
+			return
+		}
+		if wanted {
+			sites = append(sites, &Site{Kind: Input, Node: argument, Name: describe(argument), standIn: "Stdin"})
+		}
+	}
+	for _, site := range sites {
+		f.add(site)
+	}
+}
+
+// mayBeFile reports whether the value of expr may be an *os.File.
+func (s *source) mayBeFile(expr ast.Expr) bool {
+	t, isPointer := dereference(s.typeOf(expr))
+	if isPointer {
+		return typeName(t) == libraryName{"os", "File"}
+	}
+	return types.IsInterface(t) && !s.isNil(expr)
+}
