@@ -168,5 +168,5 @@ func (u *unit) rewrite() (result *rewrite.Result, err error) {
 
 // needsAbsoluteNames reports whether the compiler would look for the files of the user's line directives in ddgen's cache.
 func (u *unit) needsAbsoluteNames() bool {
-	return version.Compare(version.Lang(u.Go.Env.GOVERSION), "go1.27") >= 0
+	return version.Compare(u.Go.Language(), "go1.27") >= 0
 }
