@@ -138,7 +138,7 @@ func (j *job) report(s *source, shift int) {
 		if position.Filename == s.path {
 			position.Line += shift
 		}
-		j.note("%s: not recorded: %s", j.show(position), skipped.Reason)
+		j.note("%s: left as it is: %s", j.show(position), skipped.Reason)
 	}
 }
 
