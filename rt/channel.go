@@ -1,6 +1,10 @@
 package rt
 
-import "github.com/ddgen/ddgen/internal/runtime/channel"
+import (
+	"unsafe"
+
+	"github.com/ddgen/ddgen/internal/runtime/channel"
+)
 
 // Made takes and returns the result of a make of a channel.
 func Made[C any](s Site, c C) C {
@@ -13,25 +17,26 @@ func Close[C any](s Site, c C) { channel.Close(s, channel.Address(c)) }
 
 // Send is c <- v.
 func Send[T any](s Site, c chan<- T, v T) {
-	var send SendCase[T]
-	send.describe(s, c, v)
-	channel.Do(send.Case())
+	var send channel.Case
+	channel.Escape(v)
+	send.Describe(s, channel.Address(c), channel.ElementOf[T](), true)
+	send.Bind(unsafe.Pointer(&v), nil)
+	channel.Do(&send)
 }
 
 // Recv is <-c.
 func Recv[T any](s Site, c <-chan T) T {
-	var receive RecvCase[T]
-	receive.describe(s, c)
-	channel.Do(receive.Case())
-	return receive.Value
+	v, _ := RecvOK(s, c)
+	return v
 }
 
 // RecvOK is v, ok := <-c.
 func RecvOK[T any](s Site, c <-chan T) (v T, ok bool) {
-	var receive RecvCase[T]
-	receive.describe(s, c)
-	channel.Do(receive.Case())
-	return receive.Value, receive.OK
+	var receive channel.Case
+	receive.Describe(s, channel.Address(c), channel.ElementOf[T](), false)
+	receive.Bind(unsafe.Pointer(&v), nil)
+	channel.Do(&receive)
+	return v, receive.Open()
 }
 
 // Range returns c and a zero element, from which a loop can declare its variable.

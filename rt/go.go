@@ -4,6 +4,7 @@ import (
 	"unsafe"
 
 	"github.com/ddgen/ddgen/internal/runtime/gate"
+	"github.com/ddgen/ddgen/internal/runtime/goroutine"
 )
 
 // Go logs the start of a goroutine, and returns what the go statement must call in place of f.
@@ -11,8 +12,12 @@ func Go(s Site, f func()) func() {
 	if f == nil {
 		return nil
 	}
+	gate.Current(s).PaceSpawning()
 	child := gate.Spawn(s)
-	return func() { child.Run(f) }
+	return func() {
+		goroutine.GrowStack()
+		child.Run(f)
+	}
 }
 
 // CheckFunc ends the program as a go statement does if the function f is nil.

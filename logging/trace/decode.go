@@ -71,6 +71,7 @@ type decoder struct {
 	time           int64
 	object         uint64
 	orders         [wire.OrderSlots]uint64
+	waits          []byte // of the latest Block
 }
 
 // beginSpan reads a span's opening, which resets every delta.
@@ -85,14 +86,20 @@ func (d *decoder) record(r *Record) {
 	mask := d.byte()
 	r.Site = uint32(d.unsigned())
 	d.lamport += clock.Lamport(d.unsigned())
-	if mask&wire.HasObject != 0 {
+	if mask&wire.HasOtherObject != 0 {
 		d.object += uint64(d.signed())
+	}
+	if mask&wire.HasObject != 0 {
 		order := &d.orders[d.object%wire.OrderSlots]
 		*order += uint64(d.signed())
 		r.Object, r.Order = d.object, *order
 	}
 	if mask&wire.HasCause != 0 {
-		r.Cause = Ref{r.Object, r.Order - d.unsigned()}
+		if distance := d.unsigned(); distance != 0 {
+			r.Cause = Ref{r.Object, r.Order - distance}
+		} else {
+			r.Cause = Ref{d.unsigned(), d.unsigned()}
+		}
 	}
 	if mask&wire.HasValue != 0 {
 		r.Value = d.signed()
@@ -107,26 +114,29 @@ func (d *decoder) record(r *Record) {
 	if mask&wire.HasPayload != 0 {
 		r.Payload = d.bytes()
 	}
-	if mask&wire.HasForeignCause != 0 {
-		r.Cause = Ref{d.unsigned(), d.unsigned()}
-	}
 	if mask&wire.HasContext != 0 {
 		d.color, d.era = d.unsigned(), d.unsigned()
 	}
 	r.Lamport, r.Color, r.Era = d.lamport, d.color, d.era
-	if r.Kind.IsEvent() {
+	switch {
+	case r.Kind.IsEvent():
 		d.seq++
-	} else if r.Kind == Block {
-		d.waits(r)
+	case r.Kind == Block:
+		d.waits = r.Payload
+		fallthrough
+	case r.Kind == wire.TagBlockAgain:
+		d.block(r)
 	}
 }
 
-func (d *decoder) waits(r *Record) {
-	list := scanner{data: r.Payload}
+// block makes r a Block with the latest waits.
+func (d *decoder) block(r *Record) {
+	r.Kind, r.Payload = Block, nil
+	list := scanner{data: d.waits}
 	for len(list.data) > 0 {
 		r.Waits = append(r.Waits, Want{Kind(list.byte()), uint32(list.unsigned()), list.unsigned()})
 	}
-	if r.Payload = nil; list.failed {
+	if list.failed {
 		d.fail()
 	}
 }

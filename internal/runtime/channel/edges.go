@@ -77,10 +77,9 @@ func (w *waiter) fetch() (sent bool) {
 	p := w.parking
 	p.winner = w
 	p.decide(errand)
-	for tries := 0; p.state.Load() == errand; tries++ {
-		pause(tries)
+	for tries := race.Spins; p.state.Load() == errand; tries++ {
+		race.Pause(tries)
 	}
-	p.deciding.Lock()
 	return p.winner != nil
 }
 

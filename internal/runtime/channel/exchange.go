@@ -26,31 +26,69 @@ func (c *Case) party(g *goroutine.G) party { return party{g, c.value, c.site, c.
 
 //go:norace
 func (c *Case) try(g *goroutine.G) outcome {
+	s := &c.record.State
+	peers := &s.senders
 	if c.send {
-		return c.trySend(g)
+		peers = &s.receivers
 	}
-	return c.tryReceive(g)
+	if peers.first != nil && s.closedAt == 0 {
+		if result := c.tryWaiters(g, peers); result != notReady {
+			return result
+		}
+	}
+	return c.tryNatively(g)
 }
 
 //go:norace
-func (c *Case) trySend(g *goroutine.G) outcome {
-	r, s := c.record, &c.record.State
-	if s.receivers.first != nil && s.closedAt == 0 {
-		if w := s.claim(&s.receivers, g); w != nil {
-			c.element.move(w.cell.value, c.value)
-			if race.Enabled {
-				c.restateSend(w.parking)
-			}
-			meet(r, c.party(g), w.party())
-			w.parking.serve(w)
-			return completed
+func (c *Case) tryWaiters(g *goroutine.G, peers *waiters) outcome {
+	s := &c.record.State
+	if s.capacity > 0 && !c.send {
+		return c.receiveAndRefill(g)
+	}
+	w := s.claim(peers, g)
+	if w == nil {
+		return notReady
+	}
+	if s.capacity == 0 && peers.foreignersTurn() {
+		held := s.hold(w, g)
+		result := c.tryNatively(g)
+		if release(held); result != notReady {
+			w.parking.decide(roused)
+			return result
 		}
+	}
+	if c.send {
+		c.element.move(w.cell.value, c.value)
+		if race.Enabled {
+			c.restateSend(w.parking)
+		}
+		meet(c.record, c.party(g), w.party())
+	} else {
+		c.element.move(c.value, w.cell.value)
+		if c.open = true; race.Enabled {
+			restateRendezvous(w.parking)
+		}
+		meet(c.record, w.party(), c.party(g))
+	}
+	w.serve(true)
+	return completed
+}
+
+//go:norace
+func (c *Case) tryNatively(g *goroutine.G) outcome {
+	if !c.send {
+		var ready bool
+		if ready, c.open = c.element.tryReceive(c.channel, c.value); !ready {
+			return notReady
+		}
+		c.receivedNatively(g, true)
+		return completed
 	}
 	result := trySend(c.element, c.channel, c.value)
 	if result == completed {
 		c.sentNatively(c.party(g))
 		if race.Enabled {
-			s.takeRoom().Acquire()
+			c.record.State.takeRoom().Acquire()
 		}
 	}
 	return result
@@ -85,77 +123,49 @@ func (s *state) unsure() trace.Flags {
 	return 0
 }
 
-//go:norace
-func (c *Case) tryReceive(g *goroutine.G) outcome {
-	r, s := c.record, &c.record.State
-	s.received = true
-	for {
-		// A sender that waits on a full buffer is claimed first, or Go would move its value in unobserved.
-		var w *waiter
-		if s.senders.first != nil && s.closedAt == 0 {
-			if w = s.claim(&s.senders, g); w != nil && s.capacity == 0 {
-				c.element.move(c.value, w.cell.value)
-				if race.Enabled {
-					restateRendezvous(w.parking)
-				}
-				meet(r, w.party(), c.party(g))
-				w.parking.serve(w)
-				c.open = true
-				return completed
-			}
-			s.disarm()
-		}
-		var ready bool
-		if ready, c.open = c.element.tryReceive(c.channel, c.value); ready {
-			c.receivedNatively(g, true)
-		}
-		if w != nil {
-			c.refill(w)
-		}
-		if ready {
-			return completed
-		} else if w == nil {
-			return notReady
-		}
-	}
-}
-
-// disarm takes the senders that are still queued out of their native selects.
+// receiveAndRefill receives from a buffer on which senders wait. It claims the
+// first of them beforehand, or Go would move its value in unobserved.
 //
 //go:norace
-func (s *state) disarm() {
-	if !s.manyArmed {
-		return
-	}
-	s.manyArmed = false
-	for w := s.senders.first; w != nil; w = w.next {
-		if s.mayDisarm(w) {
-			w.arm(false)
+func (c *Case) receiveAndRefill(g *goroutine.G) outcome {
+	s := &c.record.State
+	for !s.contested || len(native(c.channel)) == 0 {
+		w := s.claim(&s.senders, g)
+		if w == nil {
+			break
+		}
+		var held *parking
+		if s.manyArmed {
+			held = s.hold(w, g)
+			s.disarm(w)
+		}
+		result := c.tryNatively(g)
+		c.refill(w)
+		if release(held); result == completed {
+			return completed
 		}
 	}
+	return notReady
 }
 
 // refill does the send of the claimed waiter w, for which a receive has just made room.
 //
 //go:norace
 func (c *Case) refill(w *waiter) {
-	p := w.parking
-	p.relieve = c.record.State.senders.first != nil
+	s, p := &c.record.State, w.parking
+	p.relieve = w.next != nil
 	var sent bool
 	if race.Enabled {
 		sent = w.fetch()
 	} else {
 		sent = trySend(w.cell.element, c.channel, w.cell.value) == completed
 	}
-	if !sent { // uninstrumented code took the room, or closed the channel
-		p.serve(nil)
-		return
+	if !sent { // uninstrumented code took the room, as it would after every claim, or closed the channel
+		s.shared, s.contested = true, true
+	} else if c.sentNatively(w.party()); race.Enabled {
+		p.after = s.takeRoom()
 	}
-	c.sentNatively(w.party())
-	if race.Enabled {
-		p.after = c.record.State.takeRoom()
-	}
-	p.serve(w)
+	w.serve(sent)
 }
 
 // receivedNatively logs a receive that no claim was part of. It came from the

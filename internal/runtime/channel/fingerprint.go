@@ -11,16 +11,14 @@ import (
 
 // Uninstrumented code that takes one value from a buffer and adds another
 // leaves its length as it was. The fingerprint in each stamp notices that the
-// value received is not the one that was sent. It covers the value's first few
-// fields, follows no pointer, and leaves out padding, which copies may change.
+// value received is not the one that was sent. It covers the whole value, but
+// follows no pointer and leaves out padding, which copies may change.
 
-const maxLeaves = 6
+// A layout lists where a type's scalars are.
+type layout struct{ runs []run }
 
-// A layout lists where a type's first scalars are.
-type layout struct {
-	count  int
-	leaves [maxLeaves]struct{ offset, size uintptr }
-}
+// A run is the bytes from start to end.
+type run struct{ start, end uintptr }
 
 var (
 	layouts      index.Map[layout] // by the address of the type
@@ -45,20 +43,20 @@ func layoutOf(t reflect.Type) *layout {
 func (l *layout) add(t reflect.Type, offset uintptr) {
 	switch t.Kind() {
 	case reflect.Struct:
-		for i := 0; i < t.NumField() && l.count < maxLeaves; i++ {
+		for i := range t.NumField() {
 			if field := t.Field(i); field.Name != "_" {
 				l.add(field.Type, offset+field.Offset)
 			}
 		}
 	case reflect.Array:
-		for i := range min(t.Len(), maxLeaves) {
-			l.add(t.Elem(), offset+uintptr(i)*t.Elem().Size())
+		for at := uintptr(0); at < t.Size(); at += t.Elem().Size() {
+			l.add(t.Elem(), offset+at)
 		}
 	default:
-		size := uintptr(t.Align())
-		for at := uintptr(0); at < t.Size() && l.count < maxLeaves; at += size {
-			l.leaves[l.count].offset, l.leaves[l.count].size = offset+at, size
-			l.count++
+		if last := len(l.runs) - 1; last >= 0 && l.runs[last].end == offset {
+			l.runs[last].end += t.Size()
+		} else {
+			l.runs = race.Append(l.runs, run{offset, offset + t.Size()})
 		}
 	}
 }
@@ -66,19 +64,9 @@ func (l *layout) add(t reflect.Type, offset uintptr) {
 //go:norace
 //go:nocheckptr
 func (l *layout) fingerprint(value unsafe.Pointer) (sum uint64) {
-	for i := range l.count {
-		var word uint64
-		switch p := unsafe.Add(value, l.leaves[i].offset); l.leaves[i].size {
-		case 8:
-			word = *(*uint64)(p)
-		case 4:
-			word = uint64(*(*uint32)(p))
-		case 2:
-			word = uint64(*(*uint16)(p))
-		default:
-			word = uint64(*(*uint8)(p))
-		}
-		sum = wire.Mix(sum, word)
+	for _, r := range l.runs {
+		data := unsafe.Slice((*byte)(unsafe.Add(value, r.start)), r.end-r.start)
+		sum = wire.MixBytes(sum, data)
 	}
 	return sum
 }

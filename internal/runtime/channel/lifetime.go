@@ -30,6 +30,9 @@ func Close(at site.Text, channel unsafe.Pointer) {
 	event := trace.Record{Kind: trace.Close, Flags: trace.Panicked, Site: goroutine.Site(at)}
 	gate.Before(g, trace.Close, at, &r.Object)
 	r.Lock()
+	for w := r.State.senders.first; w != nil; w = w.next {
+		w.arm() // so that its select can take no other case from now on
+	}
 	defer logClose(g, r, &event)
 	close(native(channel))
 	event.Flags = 0

@@ -37,9 +37,11 @@ type state struct {
 	source             Source
 	room               *room // only under the race detector
 
-	sent, received bool // instrumented code has done so
-	shared         bool // other code has been seen to move values, so stamps may be out of step
-	manyArmed      bool // more than the first of the senders may be armed
+	disarmed  uint16 // senders, up to maxDisarmed
+	sent      bool   // instrumented code has done so
+	shared    bool   // other code has been seen to move values, so stamps may be out of step
+	contested bool   // other code has been seen to wait for room, so Go must choose among the senders
+	manyArmed bool   // more than the first of the senders may be armed
 }
 
 // A stamp stands for a value in the native buffer. The zero stamp is of a value from uninstrumented code.
@@ -98,6 +100,13 @@ func recordOf(g *goroutine.G, at site.Text, channel unsafe.Pointer) *record {
 	if r := records.Find(channel); r != nil {
 		return r
 	}
+	return adopt(g, at, channel)
+}
+
+// adopt makes the record of a channel that uninstrumented code made.
+//
+//go:norace
+func adopt(g *goroutine.G, at site.Text, channel unsafe.Pointer) *record {
 	capacity := cap(native(channel))
 	return records.Obtain(channel, g, object.Declaration{Class: trace.ClassChannel, Site: at, Capacity: capacity}, state{capacity: capacity})
 }

@@ -13,66 +13,6 @@ import (
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
-// A Case is a send or a receive that a goroutine is ready to do.
-// It lives on that goroutine's stack, as does its value.
-type Case struct {
-	at      site.Text
-	channel unsafe.Pointer
-	element Element
-	value   unsafe.Pointer
-	ok      *bool // where a receive reports that the channel was open
-	record  *record
-	site    uint32
-	index   int32
-
-	send, open, unarmed bool
-}
-
-// Describe sets the parts of c that do not depend on where its value is.
-//
-//go:norace
-func (c *Case) Describe(at site.Text, channel unsafe.Pointer, element Element, send bool) {
-	c.at, c.channel, c.element, c.send = at, channel, element, send
-}
-
-// Bind says where the value of c is, and for a receive where its second result goes.
-//
-//go:norace
-func (c *Case) Bind(value unsafe.Pointer, ok *bool) {
-	c.value = memory.Hide(value)
-	if ok != nil {
-		c.ok = (*bool)(memory.Hide(unsafe.Pointer(ok)))
-	}
-}
-
-// Armed returns the channel of c for the native select: nil where the case must be left out of it.
-func Armed[T any](c *Case) chan T {
-	if c.unarmed {
-		return nil
-	}
-	return *(*chan T)(unsafe.Pointer(&c.channel))
-}
-
-// Escape tells the compiler what a native send does: whatever v points to may outlive the sender's stack.
-func Escape[T any](v T) {
-	if never {
-		*(*T)(nowhere) = v
-	}
-}
-
-var (
-	never   bool
-	nowhere unsafe.Pointer
-)
-
-//go:norace
-func (c *Case) kind() trace.Kind {
-	if c.send {
-		return trace.Send
-	}
-	return trace.Recv
-}
-
 // None is the result of a select that took its default, and of a [Park] that took the debugger alternative.
 const None = -1
 
@@ -91,7 +31,32 @@ func Select(at site.Text, cases []*Case, park Park) int {
 // Do does one case, however long it must wait for that.
 //
 //go:norace
-func Do(c *Case) { perform(c.at, []*Case{c}, nil, true) }
+func Do(c *Case) {
+	if c.channel == nil || gate.Controlled() {
+		perform(c.at, []*Case{c}, nil, true)
+		return
+	}
+	c = (*Case)(memory.Hide(unsafe.Pointer(c))) // as in perform
+	g := gate.Current(c.at)
+	c.site, c.record = goroutine.Site(c.at), recordOf(g, c.at, c.channel)
+	c.record.Lock()
+	if result := c.try(g); result == completed {
+		c.record.Unlock()
+	} else {
+		var local operation
+		local.g, local.at, local.cases, local.blocks = g, c.at, []*Case{c}, true
+		op, locks := (*operation)(memory.Hide(unsafe.Pointer(&local))), []*record{c.record}
+		if result == sendOnClosed {
+			op.panicOnClosed(c, locks)
+		}
+		if p := op.prepare(c.site, 1, locks); p == nil || p.finish(op, p.park(op)) == None {
+			op.run()
+		}
+	}
+	if c.ok != nil {
+		*c.ok = c.open
+	}
+}
 
 // An operation is a select under way.
 type operation struct {
@@ -165,22 +130,13 @@ func (op *operation) runControlled() int {
 // few is how many cases a select can have and not allocate.
 const few = 16
 
-//go:norace
-func (op *operation) run() int {
-	if len(op.cases) != 1 || op.cases[0].record == nil {
-		return op.runMany()
-	}
-	return op.attempt([]int32{0}, []*record{op.cases[0].record})
-}
-
-// runMany puts the cases that have a channel in a uniformly random order, and
+// arrange puts the cases that have a channel in a uniformly random order, and
 // their records in the order in which every goroutine locks them.
 //
 //go:norace
-func (op *operation) runMany() int {
-	order, locks := make([]int32, 0, few), make([]*record, 0, few)
+func (op *operation) arrange(order []int32, locks []*record) ([]int32, []*record) {
 	random := op.seed
-	if random == 0 {
+	if random == 0 && len(op.cases) > 1 {
 		random = rand.Uint64()
 	}
 	for _, c := range op.cases {
@@ -191,15 +147,29 @@ func (op *operation) runMany() int {
 			order[last], order[other] = order[other], order[last]
 		}
 	}
-	slices.SortFunc(locks, compareRecords)
-	return op.attempt(order, slices.Compact(locks))
+	sortRecords(locks)
+	return order, slices.Compact(locks)
+}
+
+//go:norace
+func sortRecords(list []*record) {
+	if len(list) > few {
+		slices.SortFunc(list, compareRecords)
+		return
+	}
+	for i := 1; i < len(list); i++ {
+		for j := i; j > 0 && list[j].Number < list[j-1].Number; j-- {
+			list[j], list[j-1] = list[j-1], list[j]
+		}
+	}
 }
 
 //go:norace
 func compareRecords(a, b *record) int { return int(int64(a.Number - b.Number)) }
 
 //go:norace
-func (op *operation) attempt(order []int32, locks []*record) int {
+func (op *operation) run() int {
+	order, locks := op.arrange(make([]int32, 0, few), make([]*record, 0, few))
 	for {
 		for _, r := range locks {
 			r.Lock()
@@ -210,23 +180,26 @@ func (op *operation) attempt(order []int32, locks []*record) int {
 				unlock(locks)
 				return int(i)
 			case sendOnClosed:
-				c.logSendOnClosed(op.g)
-				unlock(locks)
-				native(c.channel) <- struct{}{} // for Go's own panic
+				op.panicOnClosed(c, locks)
 			}
 		}
 		if !op.blocks {
 			unlock(locks)
 			return op.takeDefault()
 		}
-		p := parkingOf(op.g)
-		p.noteBlock(op)
-		p.enqueue(op.cases, len(order))
-		unlock(locks)
-		if chosen := p.wait(op); chosen != None {
-			return chosen
+		if p := op.prepare(goroutine.Site(op.at), len(order), locks); p != nil {
+			if chosen := p.finish(op, p.park(op)); chosen != None {
+				return chosen
+			}
 		}
 	}
+}
+
+//go:norace
+func (op *operation) panicOnClosed(c *Case, locks []*record) {
+	c.logSendOnClosed(op.g)
+	unlock(locks)
+	native(c.channel) <- struct{}{} // for Go's own panic
 }
 
 //go:norace

@@ -1,14 +1,34 @@
 package channel
 
 import (
-	"github.com/ddgen/ddgen/internal/runtime/goroutine"
 	"github.com/ddgen/ddgen/internal/runtime/race"
 	"github.com/ddgen/ddgen/internal/runtime/recorder"
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
-// enqueue makes a waiter of each of the count cases that have a record. The records are locked.
+// A wait has three steps, which the operation calls in turn: prepare, park and
+// finish. Each frame that is live across the parking costs a mispredicted return.
+
+// prepare queues the count cases that have a record, and releases the locks.
+// It returns nil if the cases must be tried again instead.
 //
+//go:norace
+func (op *operation) prepare(at uint32, count int, locks []*record) *parking {
+	p, _ := op.g.Parking.(*parking)
+	if p == nil { // a new goroutine's first allocation may have to help the collector, which no lock should wait for
+		unlock(locks)
+		op.g.Parking = newParking(op.g, op.cases)
+		return nil
+	}
+	p.noteBlock(at, op.cases)
+	p.enqueue(op.cases, count)
+	unlock(locks)
+	if race.Enabled {
+		p.before = race.Release()
+	}
+	return p
+}
+
 //go:norace
 func (p *parking) enqueue(cases []*Case, count int) {
 	if cap(p.waiters) < count {
@@ -29,23 +49,17 @@ func (p *parking) enqueue(cases []*Case, count int) {
 			continue
 		}
 		c.element.move(w.cell.value, c.value)
-		behind := s.capacity > 0 && s.senders.first != nil
-		w.setArmed(!behind || !s.received || !s.mayDisarm(w))
-		s.manyArmed = s.manyArmed || behind && w.armed()
+		w.setArmed(s.armsNewSender(w))
 		s.senders.add(w)
 	}
-	p.relieve = false
-	p.state.Store(waiting)
+	p.relieve, p.after = false, nil
+	p.state.Publish(waiting)
 }
 
-// wait parks until one of op's cases is done, and returns its index, or None if they must be tried again.
+// finish takes the result of park, and returns the index of the case that was done, or None if they must be tried again.
 //
 //go:norace
-func (p *parking) wait(op *operation) int {
-	if race.Enabled {
-		p.before, p.after = race.Release(), nil
-	}
-	index := p.park(op)
+func (p *parking) finish(op *operation, index int) int {
 	if index != None {
 		p.completedNatively(op, op.cases[index])
 	} else if w := p.winner; w != nil {
@@ -61,16 +75,16 @@ func (p *parking) wait(op *operation) int {
 }
 
 //go:norace
-func (p *parking) noteBlock(op *operation) {
-	payload, n := p.g.Scratch(len(op.cases)*recorder.MaxWant), 0
-	for _, c := range op.cases {
+func (p *parking) noteBlock(at uint32, cases []*Case) {
+	payload, n := p.g.Scratch(len(cases)*recorder.MaxWant), 0
+	for _, c := range cases {
 		if c.record != nil {
 			n = recorder.PutWant(payload, n, trace.Want{Kind: c.kind(), Site: c.site, Object: c.record.Number})
 		} else if c.channel == nil {
 			n = recorder.PutWant(payload, n, trace.Want{Kind: c.kind(), Site: c.site})
 		}
 	}
-	p.g.Block(goroutine.Site(op.at), payload[:n], 0)
+	p.g.Block(at, payload[:n], 0)
 }
 
 // park stays in the native select until it takes a case, whose index it
@@ -110,18 +124,16 @@ func (p *parking) obey(op *operation) bool {
 			request := p.request
 			p.request = nil
 			request()
-			fallthrough
-		case roused:
-			p.state.Store(waiting)
+			p.state.Publish(waiting)
 			return true
+		case roused:
+			if p.state.CompareAndSwap(roused, waiting) { // unless it was intercepted
+				return true
+			}
 		case errand:
 			p.runErrand(op.cases)
 		default:
-			if tries >= spins { // the peer's thread may have lost its processor to this one
-				p.deciding.Lock()
-				p.deciding.Unlock()
-			}
-			pause(tries - 1)
+			race.Pause(tries)
 		}
 	}
 }
@@ -131,7 +143,7 @@ func (p *parking) obey(op *operation) bool {
 //go:norace
 func (p *parking) completedNatively(op *operation, c *Case) {
 	p.winner = nil
-	p.state.Store(idle)
+	p.state.Publish(idle)
 	c.record.Lock()
 	if s := &c.record.State; c.send {
 		s.shared = s.shared || s.capacity > 0
@@ -153,7 +165,7 @@ func (p *parking) leaveIfPanicking(op *operation, returned *bool) {
 		return
 	}
 	p.winner = nil
-	p.state.Store(idle)
+	p.state.Publish(idle)
 	// Go does not say which case it was. If no recorded close explains it, blame the first send.
 	var blamed *Case
 	for _, c := range op.cases {
@@ -183,7 +195,7 @@ func (p *parking) leave() {
 			w.record.Lock()
 			w.unlink()
 			if first := w.record.State.senders.first; first != nil {
-				first.arm(true)
+				first.arm()
 			}
 			w.record.Unlock()
 		}

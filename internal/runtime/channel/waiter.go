@@ -1,8 +1,6 @@
 package channel
 
 import (
-	"runtime"
-	"time"
 	"unsafe"
 
 	"github.com/ddgen/ddgen/internal/runtime/goroutine"
@@ -17,7 +15,7 @@ type Debugger = chan<- struct{}
 // The states of a parking.
 const (
 	idle      = iota // not waiting, or woken by a native case
-	waiting          // in the native select, about to be, or just out of it
+	waiting          // in the native select, about to be, or out of it and awaiting a decision
 	roused           // taken out of the native select in order to enter it again
 	requested        // as roused, with a request to serve first
 	served           // a peer has finished with it; see parking.winner
@@ -29,10 +27,11 @@ type parking struct {
 	g        *goroutine.G
 	debugger chan struct{}
 	state    race.Uint64
-	deciding race.Mutex // held from taking the debugger alternative until state says why
-	waiters  []waiter   // one for each case with a channel
-	cells    *cell      // spare
+	waiters  []waiter // one for each case with a channel
+	cells    *cell    // spare
 	request  func()
+	nextHeld *parking // see hold
+	one      [1]waiter
 
 	// These are set by the peer that serves it.
 	winner  *waiter // nil if the operation must be tried again
@@ -60,56 +59,6 @@ type cell struct {
 	next    *cell
 }
 
-// waiters is a queue in order of arrival.
-type waiters struct{ first, last *waiter }
-
-//go:norace
-func (q *waiters) add(w *waiter) {
-	w.queue, w.previous, w.next = q, q.last, nil
-	if q.last == nil {
-		q.first = w
-	} else {
-		q.last.next = w
-	}
-	q.last = w
-}
-
-//go:norace
-func (w *waiter) unlink() {
-	q := w.queue
-	if q == nil {
-		return
-	}
-	if w.previous == nil {
-		q.first = w.next
-	} else {
-		w.previous.next = w.next
-	}
-	if w.next == nil {
-		q.last = w.previous
-	} else {
-		w.next.previous = w.previous
-	}
-	w.queue, w.previous, w.next = nil, nil, nil
-}
-
-// claim takes the first waiter that is still waiting out of the queue and out
-// of its native select. The caller must then call serve on its parking.
-//
-//go:norace
-func (s *state) claim(q *waiters, g *goroutine.G) *waiter {
-	for w := q.first; w != nil; {
-		next := w.next
-		if !w.parking.reachableBy(g) {
-			s.shared = true // they can only meet natively
-		} else if w.unlink(); w.parking.seize() {
-			return w
-		}
-		w = next
-	}
-	return nil
-}
-
 // reachableBy reports whether g may touch p's debugger channel, which is fatal from outside its bubble.
 //
 //go:norace
@@ -130,22 +79,28 @@ func (p *parking) seize() bool {
 				return true
 			}
 		case roused, requested:
+			tries = max(tries, race.Spins) // it may be next in line for this very thread
 		default:
 			return false
 		}
-		pause(tries)
+		race.Pause(tries)
 	}
+}
+
+// intercept seizes a goroutine that was roused and has yet to run. That proves nothing about its cases.
+//
+//go:norace
+func (p *parking) intercept() bool {
+	return p.state.Load() == roused && p.state.CompareAndSwap(roused, waiting)
 }
 
 //go:norace
 func (p *parking) takeAlternative() (taken bool) {
-	p.deciding.Lock()
 	race.Disable()
 	select {
 	case <-p.debugger:
 		taken = true
 	default:
-		p.deciding.Unlock()
 	}
 	race.Enable()
 	return taken
@@ -154,76 +109,24 @@ func (p *parking) takeAlternative() (taken bool) {
 // decide tells the goroutine why it was seized.
 //
 //go:norace
-func (p *parking) decide(state uint64) {
-	p.state.Store(state)
-	p.deciding.Unlock()
-}
+func (p *parking) decide(state uint64) { p.state.Publish(state) }
 
-// pause waits for a goroutine that is a few instructions from what is wanted of it.
-// It may be running, or lack a thread, or its thread may lack a processor.
+// serve ends the claim of w. Unless done is set, its goroutine must try its operation again.
 //
 //go:norace
-func pause(tries int) {
-	if tries < spins {
-		return
+func (w *waiter) serve(done bool) {
+	p := w.parking
+	if p.winner = nil; done {
+		p.winner = w
 	}
-	if g, _ := goroutine.Current(); tries < spins+yields || g.Bubble != 0 {
-		runtime.Gosched()
-		return
-	}
-	race.Disable()
-	time.Sleep(10 * time.Microsecond)
-	race.Enable()
-}
-
-const spins, yields = 50, 8
-
-// serve ends a claim. winner is the case that was done for the goroutine, or nil.
-//
-//go:norace
-func (p *parking) serve(winner *waiter) {
-	p.winner = winner
+	w.unlink()
 	p.decide(served)
-}
-
-// arm adds a waiting sender to its native select or takes it out. Its record must be locked.
-//
-// Of the senders that wait on a full buffer, only the first is armed once an
-// instrumented receiver has been seen: a receive would let Go move the value of
-// any armed one into the buffer, unobserved.
-//
-//go:norace
-func (w *waiter) arm(armed bool) {
-	if w.armed() == armed {
-		return
-	}
-	if w.setArmed(armed); w.parking.seize() {
-		w.parking.decide(roused)
-	}
-}
-
-//go:norace
-func (w *waiter) armed() bool { return w.unarmed.Load() == 0 }
-
-//go:norace
-func (w *waiter) setArmed(armed bool) {
-	if !armed {
-		w.unarmed.Store(1)
-	} else if !w.armed() {
-		w.unarmed.Store(0)
-	}
-}
-
-// mayDisarm reports whether whoever leaves the queue before w will be able to arm it.
-//
-//go:norace
-func (s *state) mayDisarm(w *waiter) bool {
-	return w.parking.g.Bubble == 0 || w.parking.g.Bubble == s.bubble
 }
 
 // Interrupt has g run request through its debugger alternative, and reports
 // whether g was parked in a channel operation and so does. g keeps its place
-// meanwhile, and its peers wait for it. g must not be in a synctest bubble.
+// meanwhile, and its peers wait for it. g must not be in a synctest bubble,
+// and request must not panic or use an instrumented channel operation.
 //
 //go:norace
 func Interrupt(g *goroutine.G, request func()) bool {
@@ -236,12 +139,16 @@ func Interrupt(g *goroutine.G, request func()) bool {
 	return true
 }
 
+// newParking returns a parking with a cell for each of the cases.
+//
 //go:norace
-func parkingOf(g *goroutine.G) *parking {
-	p, _ := g.Parking.(*parking)
-	if p == nil {
-		p = &parking{g: g, debugger: make(chan struct{})}
-		g.Parking = p
+func newParking(g *goroutine.G, cases []*Case) *parking {
+	p := &parking{g: g, debugger: make(chan struct{})}
+	p.waiters = p.one[:0]
+	for _, c := range cases {
+		if c.record != nil {
+			p.cells = &cell{c.element, c.element.allocate(), p.cells}
+		}
 	}
 	return p
 }

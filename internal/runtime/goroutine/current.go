@@ -12,7 +12,8 @@ var (
 	// known is keyed by the address of Go's own structure for the goroutine,
 	// which is never freed, or by its id where that address is not to be had.
 	known      index.Map[G]
-	knownMutex race.Mutex
+	knownMutex race.SpinLock
+	spare      index.Queue[*G] // of ended goroutines, if known is keyed by id
 
 	// idOffset is where Go's structure holds the goroutine's id, or 0 if that is not known.
 	idOffset = findIDOffset()
@@ -28,16 +29,25 @@ func Current() (g *G, id uint64) {
 		structure := getg()
 		key, id = uint64(uintptr(structure)), wordAt(structure, idOffset)
 	} else {
-		id = ReadOrigin(false).ID
+		id = readID()
 		key = id
 	}
 	if g = known.Get(key); g == nil {
-		g = new(G)
-		knownMutex.Lock()
-		known.Put(key, g)
-		knownMutex.Unlock()
+		g = add(key)
 	}
 	return g, id
+}
+
+//go:norace
+func add(key uint64) *G {
+	g := new(G)
+	knownMutex.Lock()
+	defer knownMutex.Unlock()
+	if spare.Len() > 0 {
+		g = spare.Pop()
+	}
+	known.Put(key, g)
+	return g
 }
 
 // Begin gives g to a new goroutine.
@@ -50,7 +60,7 @@ func (g *G) Begin(life Life) {
 		g.Parking, g.scratch = nil, nil
 	}
 	g.Life = life
-	recent[life.ID%uint64(len(recent))].Store(life.ID<<32 | life.Number&(1<<32-1))
+	recent[life.ID%uint64(len(recent))].Publish(life.ID<<32 | life.Number&(1<<32-1))
 }
 
 // recent holds pairs of Go's id and number, 32 bits each. A newer goroutine may displace an older one.
@@ -70,12 +80,14 @@ func NumberOf(id uint64) uint64 {
 //
 //go:norace
 func (g *G) End() {
+	id := g.ID
+	g.ID, g.Watcher = 0, nil
 	if idOffset == 0 {
 		knownMutex.Lock()
-		known.Put(g.ID, nil)
+		known.Put(id, nil)
+		spare.Push(g)
 		knownMutex.Unlock()
 	}
-	g.ID, g.Watcher = 0, nil
 }
 
 //go:norace
@@ -93,7 +105,7 @@ func findIDOffset() uintptr {
 	const words = 32 // fewer than the structure has ever had
 	candidates := uint64(1<<words - 1)
 	sample := func(func(struct{}) bool) {
-		id := ReadOrigin(false).ID
+		id := readID()
 		for i := range uintptr(words) {
 			if wordAt(getg(), 8*i) != id {
 				candidates &^= 1 << i

@@ -21,6 +21,7 @@ type G struct {
 	Life
 	stream  recorder.Stream
 	scratch []byte
+	small   [2 * recorder.MaxWant]byte // the first scratch
 	// Parking is package channel's means of waiting, kept here for reuse.
 	Parking any
 }
@@ -35,6 +36,7 @@ type Life struct {
 	Bubble  uint64  // the testing/synctest bubble, or 0
 	Watcher Watcher // set under control
 	Blocked bool    // the latest record is a Block
+	spawns  uint32
 }
 
 // A Watcher is told of each event of one goroutine, with the event's object still locked.
@@ -134,8 +136,11 @@ func (g *G) Declare(o *object.Object, d object.Declaration) {
 //
 //go:norace
 func (g *G) Scratch(size int) []byte {
+	if size <= len(g.small) {
+		return g.small[:size]
+	}
 	if size > len(g.scratch) {
-		g.scratch = make([]byte, max(size, 32))
+		g.scratch = make([]byte, size)
 	}
 	return g.scratch[:size]
 }

@@ -32,6 +32,11 @@ func ReadOrigin(whole bool) Origin {
 	return origin
 }
 
+// readID keeps the variables of [ReadOrigin] out of its caller's frame.
+//
+//go:noinline
+func readID() uint64 { return ReadOrigin(false).ID }
+
 func numberAfter(text, prefix string) (number uint64) {
 	_, digits, _ := strings.Cut(text, prefix)
 	for _, digit := range []byte(digits) {

@@ -20,11 +20,14 @@ type slot[T any] struct {
 // Hash scatters a key over all 64 bits.
 func Hash(key uint64) uint64 { return key * 0x9E3779B97F4A7C15 }
 
+// hashShift drops the low bits of a hash, which an aligned address leaves zero.
+const hashShift = 28
+
 // probe returns the slot that holds key, or else the free one that would.
 //
 //go:norace
 func probe[T any](table []slot[T], key uint64) (s *slot[T], found bool) {
-	for i := Hash(key) >> 24; ; i++ {
+	for i := Hash(key) >> hashShift; ; i++ {
 		s = &table[i&uint64(len(table)-1)]
 		if held := s.key.Load(); held == key || held == 0 {
 			return s, held != 0
@@ -36,12 +39,18 @@ func probe[T any](table []slot[T], key uint64) (s *slot[T], found bool) {
 //
 //go:norace
 func (m *Map[T]) Get(key uint64) *T {
-	if table := m.table.Load(); table != nil {
-		if s, found := probe(*table, key); found {
+	table := m.table.Load()
+	if table == nil {
+		return nil
+	}
+	for slots, i := *table, Hash(key)>>hashShift; ; i++ { // probe, which is too large to be inlined here
+		s := &slots[i&uint64(len(slots)-1)]
+		if held := s.key.Load(); held == key {
 			return s.value.Load()
+		} else if held == 0 {
+			return nil
 		}
 	}
-	return nil
 }
 
 // Len returns the number of keys.
@@ -66,7 +75,7 @@ func (m *Map[T]) Put(key uint64, value *T) {
 	}
 	s, found := probe(*m.table.Load(), key)
 	if s.value.Store(value); !found {
-		s.key.Store(key)
+		s.key.Publish(key)
 		m.count++
 	}
 }
@@ -97,7 +106,7 @@ func (m *Map[T]) Keep(wanted func(*T) bool) {
 			key := old[i].key.Load()
 			s, _ := probe(table, key)
 			s.value.Store(value)
-			s.key.Store(key)
+			s.key.Publish(key)
 		}
 	}
 	m.table.Store(&table)

@@ -3,7 +3,6 @@
 package object
 
 import (
-	"runtime"
 	"unsafe"
 
 	"github.com/ddgen/ddgen/clock"
@@ -17,7 +16,7 @@ import (
 // An Object orders the events on one shared thing. Its lock guards Order,
 // Clock and Color, and the State of its [Entry].
 type Object struct {
-	race.Mutex
+	race.SpinLock
 	Number uint64
 	Order  uint64 // the number of its events
 	Clock  clock.Lamport
@@ -68,10 +67,11 @@ func (e *Entry[S]) alive() bool { return e.watch.Alive() }
 type Table[S any] struct {
 	shards   [shards]shard[S]
 	sweeping race.Uint64 // 1 while a sweep is due after the next collection
+	born     race.Uint64 // counts the entries made meanwhile
 }
 
 type shard[S any] struct {
-	mutex   race.Mutex
+	mutex   race.SpinLock
 	entries index.Map[Entry[S]]
 }
 
@@ -101,18 +101,20 @@ func (t *Table[S]) Find(p unsafe.Pointer) *Entry[S] {
 //
 //go:norace
 func (t *Table[S]) Obtain(p unsafe.Pointer, by Declarer, declaration Declaration, state S) *Entry[S] {
-	key := uint64(uintptr(p))
-	s := t.shard(key)
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	if e := s.entries.Get(key); e != nil && e.watch.Alive() {
-		return e
-	}
+	// Allocating may mean helping the collector, which no lock should wait for.
 	e := &Entry[S]{State: state}
 	if declaration.Class == trace.ClassChannel {
 		e.watch = memory.WatchHeap(p)
 	} else {
 		e.watch = memory.WatchAny(p)
+	}
+	t.hastenCollection()
+	key := uint64(uintptr(p))
+	s := t.shard(key)
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if existing := s.entries.Get(key); existing != nil && existing.watch.Alive() {
+		return existing
 	}
 	if by != nil {
 		by.Declare(&e.Object, declaration)
@@ -125,28 +127,6 @@ func (t *Table[S]) Obtain(p unsafe.Pointer, by Declarer, declaration Declaration
 	}
 	s.entries.Put(key, e)
 	return e
-}
-
-//go:norace
-func (t *Table[S]) sweepLater() {
-	if t.sweeping.CompareAndSwap(0, 1) {
-		race.Disable()
-		runtime.AddCleanup(new(*byte), (*Table[S]).sweep, t)
-		race.Enable()
-	}
-}
-
-//go:norace
-func (t *Table[S]) sweep() {
-	t.sweeping.Store(0)
-	for i := range t.shards {
-		s := &t.shards[i]
-		s.mutex.Lock()
-		if s.entries.Keep((*Entry[S]).alive); s.entries.Len() > sweepAbove {
-			t.sweepLater()
-		}
-		s.mutex.Unlock()
-	}
 }
 
 // Len returns the number of entries, with the dead ones that have not been dropped yet.

@@ -8,26 +8,10 @@
 package race
 
 import (
-	"sync"
+	"runtime"
 	"sync/atomic"
+	"unsafe"
 )
-
-// A Mutex is a lock that orders nothing in the detector's eyes.
-type Mutex struct{ mutex sync.Mutex }
-
-//go:norace
-func (m *Mutex) Lock() {
-	Disable()
-	m.mutex.Lock()
-	Enable()
-}
-
-//go:norace
-func (m *Mutex) Unlock() {
-	Disable()
-	m.mutex.Unlock()
-	Enable()
-}
 
 // A Uint64 is an atomic number that orders nothing in the detector's eyes.
 type Uint64 struct{ value atomic.Uint64 }
@@ -45,6 +29,18 @@ func (u *Uint64) Store(value uint64) {
 	Disable()
 	u.value.Store(value)
 	Enable()
+}
+
+// Publish is a Store that later loads may overtake. Whoever loads the value
+// still sees all that came before it. On amd64 every store is such a one.
+//
+//go:norace
+func (u *Uint64) Publish(value uint64) {
+	if runtime.GOARCH == "amd64" {
+		*(*uint64)(unsafe.Pointer(&u.value)) = value
+	} else {
+		u.Store(value)
+	}
 }
 
 //go:norace

@@ -27,7 +27,7 @@ type File struct {
 	onError  func(error)
 	preamble []byte
 
-	mutex   race.Mutex // guards the rest
+	mutex   race.SpinLock // guards the rest
 	extent  int64
 	current *segment
 	free    []byte // of current
@@ -121,15 +121,13 @@ func (f *File) grow(need, written int) error {
 	for written < size {
 		n, err := f.file.WriteAt(zeros[:min(size-written, len(zeros))], f.extent+int64(written))
 		if written += n; err != nil {
+			_ = f.file.Truncate(f.extent) // the program may need the room
 			return err
 		}
 	}
 	memory, err := mapFile(f.file, f.extent, size)
 	if err != nil {
 		return err
-	}
-	if size == maxSegment {
-		prefault(memory)
 	}
 	if len(f.free) > 0 {
 		putUint32(f.free, uint32(len(f.free))) // an empty chunk leads the reader on

@@ -15,7 +15,7 @@ import (
 // Sites numbers the sites in order of first use, and writes each to the trace then.
 // The zero Sites is ready.
 type Sites struct {
-	known  index.Map[knownSite] // by the address of the constant
+	known  index.Map[knownSite] // by the address and length of the constant
 	mutex  race.Mutex
 	stream Stream
 	texts  []site.Text
@@ -33,7 +33,7 @@ func (s *Sites) Number(f *File, text site.Text) uint32 {
 	if text == "" {
 		return 0
 	}
-	key := uint64(uintptr(unsafe.Pointer(unsafe.StringData(string(text)))))
+	key := uint64(uintptr(unsafe.Pointer(unsafe.StringData(string(text))))) + uint64(len(text))<<48
 	if known := s.known.Get(key); known != nil {
 		return known.number
 	}

@@ -13,7 +13,7 @@ const (
 	maxChunk = 8 << 10
 
 	maxSpanOpening = 1 + 3*10
-	maxFields      = 3 + 12*10 // of a record, without its payload
+	maxFields      = 4 + 12*10 // of a record, without its payload
 )
 
 // A Stream appends records to chunks of its own. One writer at a time may use
@@ -33,6 +33,8 @@ type span struct {
 	time       int64
 	object     uint64
 	orders     [wire.OrderSlots]uint64
+	waits      [31]byte // of the latest Block, if they fit
+	waitsSize  uint8
 }
 
 // Write appends r to the file. A Block's waits must be in its payload; see [PutWant].
@@ -109,18 +111,25 @@ func (s *span) open(buffer []byte, r *trace.Record) int {
 //
 //go:norace
 func (s *span) encode(buffer []byte, r *trace.Record) int {
-	var mask byte
+	tag, mask := byte(r.Kind), byte(0)
 	n := putUnsigned(buffer, 2, uint64(r.Site))
 	n = putUnsigned(buffer, n, uint64(r.Lamport-s.lamport))
 	s.lamport = r.Lamport
 	if r.Object != 0 {
+		if r.Object != s.object {
+			mask, n = wire.HasOtherObject, putSigned(buffer, n, int64(r.Object-s.object))
+			s.object = r.Object
+		}
 		order := &s.orders[r.Object%wire.OrderSlots]
-		n = putSigned(buffer, n, int64(r.Object-s.object))
-		n = putSigned(buffer, n, int64(r.Order-*order))
-		mask, s.object, *order = wire.HasObject, r.Object, r.Order
+		mask, n = mask|wire.HasObject, putSigned(buffer, n, int64(r.Order-*order))
+		*order = r.Order
 	}
-	if r.Cause.Order != 0 && r.Cause.Object == r.Object {
-		mask, n = mask|wire.HasCause, putUnsigned(buffer, n, r.Order-r.Cause.Order)
+	if r.Cause.Order != 0 {
+		if mask |= wire.HasCause; r.Cause.Object == r.Object && r.Cause.Order < r.Order {
+			n = putUnsigned(buffer, n, r.Order-r.Cause.Order)
+		} else {
+			n = putUnsigned(buffer, putUnsigned(buffer, putUnsigned(buffer, n, 0), r.Cause.Object), r.Cause.Order)
+		}
 	}
 	if r.Value != 0 {
 		mask, n = mask|wire.HasValue, putSigned(buffer, n, r.Value)
@@ -133,21 +142,37 @@ func (s *span) encode(buffer []byte, r *trace.Record) int {
 		mask, n = mask|wire.HasTime, putSigned(buffer, n, r.Time-s.time)
 		s.time = r.Time
 	}
-	if len(r.Payload) != 0 {
+	if r.Kind == trace.Block && s.repeats(r.Payload) {
+		tag = wire.TagBlockAgain
+	} else if len(r.Payload) != 0 {
 		n = putUnsigned(buffer, n, uint64(len(r.Payload)))
 		race.Copy(buffer[n:], r.Payload)
 		mask, n = mask|wire.HasPayload, n+len(r.Payload)
-	}
-	if r.Cause.Order != 0 && r.Cause.Object != r.Object {
-		mask, n = mask|wire.HasForeignCause, putUnsigned(buffer, putUnsigned(buffer, n, r.Cause.Object), r.Cause.Order)
 	}
 	if r.Color != s.color || r.Era != s.era {
 		mask, n = mask|wire.HasContext, putUnsigned(buffer, putUnsigned(buffer, n, r.Color), r.Era)
 		s.color, s.era = r.Color, r.Era
 	}
 	buffer[1] = mask
-	buffer[0] = byte(r.Kind)
+	buffer[0] = tag
 	return n
+}
+
+// repeats reports whether a Block has the waits of the previous one, and remembers them.
+//
+//go:norace
+func (s *span) repeats(waits []byte) bool {
+	if len(waits) == 0 || len(waits) > len(s.waits) {
+		s.waitsSize = 0
+		return false
+	}
+	difference := s.waitsSize ^ uint8(len(waits))
+	for i, b := range waits {
+		difference |= s.waits[i] ^ b
+		s.waits[i] = b
+	}
+	s.waitsSize = uint8(len(waits))
+	return difference == 0
 }
 
 // MaxWant is the most room that [PutWant] takes.

@@ -42,21 +42,22 @@ func Align(size int) int { return (size + 7) &^ 7 }
 
 // Tags that are not kinds of record.
 const (
-	TagEnd  = 0   // nothing more was written to the chunk
-	TagSpan = 255 // the records that follow belong to another goroutine
-	TagSite = 254 // defines the next site
+	TagEnd        = 0   // nothing more was written to the chunk
+	TagSpan       = 255 // the records that follow belong to another goroutine
+	TagSite       = 254 // defines the next site
+	TagBlockAgain = 253 // a Block with the waits of the span's previous one
 )
 
 // The bits of a record's mask, in the order in which their fields follow.
 const (
-	HasObject = 1 << iota
+	HasOtherObject = 1 << iota // not the one that the span last named
+	HasObject
 	HasCause
 	HasValue
 	HasFlags
 	HasTime
 	HasPayload
-	HasForeignCause // the cause is an event of another object
-	HasContext      // the color or the era changed
+	HasContext // the color or the era changed
 )
 
 // OrderSlots is how many earlier orders a span remembers for its deltas,
@@ -66,14 +67,21 @@ const OrderSlots = 4
 // Checksum returns a non-zero sum of data, whose length is a multiple of 8.
 //
 //go:norace
-func Checksum(data []byte) uint32 {
-	sum := uint64(len(data))
+func Checksum(data []byte) uint32 { return uint32(MixBytes(uint64(len(data)), data)>>32) | 1 }
+
+// MixBytes adds data to a hash: its little-endian words, and then any odd bytes.
+//
+//go:norace
+func MixBytes(hash uint64, data []byte) uint64 {
 	for ; len(data) >= 8; data = data[8:] {
 		word := uint64(data[0]) | uint64(data[1])<<8 | uint64(data[2])<<16 | uint64(data[3])<<24 |
 			uint64(data[4])<<32 | uint64(data[5])<<40 | uint64(data[6])<<48 | uint64(data[7])<<56
-		sum = Mix(sum, word)
+		hash = Mix(hash, word)
 	}
-	return uint32(sum>>32) | 1
+	for _, b := range data {
+		hash = Mix(hash, uint64(b))
+	}
+	return hash
 }
 
 // Mix adds a word to a hash that is the same in every process.

@@ -1,0 +1,59 @@
+package goroutine
+
+import (
+	"strings"
+	"sync"
+	"testing"
+	"testing/synctest"
+)
+
+func TestEachGoroutineHasItsOwnG(t *testing.T) {
+	if getg() != nil && idOffset == 0 {
+		t.Error("the goroutine's id was not found, so every operation reads a stack trace")
+	}
+	defer func(was uintptr) { idOffset = was }(idOffset)
+	for _, idOffset = range []uintptr{idOffset, 0} {
+		distinct := map[*G]bool{}
+		const rounds, together = 20, 20
+		for range rounds {
+			var begun, ended sync.WaitGroup
+			var own [together]*G
+			begun.Add(together)
+			for i := range own {
+				ended.Go(func() {
+					g, id := Current()
+					if id != ReadOrigin(false).ID || g.ID == id {
+						t.Errorf("a new goroutine has the id %d, and its G has %d", id, g.ID)
+					}
+					g.Begin(Life{ID: id, Number: uint64(i)})
+					begun.Done()
+					begun.Wait()
+					if own[i], _ = Current(); own[i] != g || g.ID != id || NumberOf(id) != uint64(i) {
+						t.Errorf("goroutine %d lost its G", id)
+					}
+					g.End()
+				})
+			}
+			ended.Wait()
+			for _, g := range own {
+				distinct[g] = true
+			}
+		}
+		if len(distinct) > rounds*together/2 {
+			t.Errorf("with the offset %d, %d goroutines at a time used %d Gs", idOffset, together, len(distinct))
+		}
+	}
+}
+
+func TestOrigin(t *testing.T) {
+	parent, child := ReadOrigin(false), make(chan Origin)
+	go func() { child <- ReadOrigin(true) }()
+	if origin := <-child; origin.ParentID != parent.ID || origin.Bubble != 0 || !strings.HasSuffix(origin.Creator, ".TestOrigin") {
+		t.Errorf("the child of %d has the origin %+v", parent.ID, origin)
+	}
+	synctest.Test(t, func(t *testing.T) {
+		if ReadOrigin(false).Bubble == 0 {
+			t.Error("the bubble was not noticed")
+		}
+	})
+}

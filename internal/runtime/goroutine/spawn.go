@@ -1,0 +1,27 @@
+package goroutine
+
+import "runtime"
+
+const spawnsPerTurn = 512
+
+// PaceSpawning lets other goroutines run now and then while g starts many.
+// Recording slows its children more than g, so they would pile up as they do not natively.
+//
+//go:norace
+func (g *G) PaceSpawning() {
+	if g.spawns++; g.spawns%spawnsPerTurn == 0 {
+		runtime.Gosched()
+	}
+}
+
+// GrowStack gives a new goroutine the stack that its first wait will need.
+// Go adjusts every frame when it moves a stack, so that is cheapest while there are none.
+//
+//go:noinline
+func GrowStack() {
+	var frame [1 << 10]byte
+	use(&frame)
+}
+
+//go:noinline
+func use(*[1 << 10]byte) {}

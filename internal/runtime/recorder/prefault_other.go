@@ -1,5 +1,0 @@
-//go:build !linux
-
-package recorder
-
-func prefault([]byte) {}

@@ -1,0 +1,175 @@
+package trace
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/binary"
+	"errors"
+	"io"
+	"path"
+	"slices"
+
+	"github.com/ddgen/ddgen/internal/runtime/site"
+	"github.com/ddgen/ddgen/internal/runtime/wire"
+)
+
+// index reads the whole file once, to check it and to find its sites and spans.
+func (f *File) index() error {
+	first, err := f.readHeader()
+	if err != nil {
+		return err
+	}
+	info, err := f.file.Stat()
+	if err != nil {
+		return err
+	}
+	if f.Size = info.Size(); f.Size < f.extent {
+		f.damaged("the trace is cut off after %d of %d bytes", f.Size, f.extent)
+	}
+	// Fix the list of chunks before reading any. Then a chunk that has a
+	// successor in the list is complete, even if the program still runs.
+	bounds, err := f.chunkBounds(first)
+	if err != nil {
+		return err
+	}
+	f.blocks.forget()
+	var chunk []byte
+	for i := 1; i < len(bounds); i++ {
+		if chunk, err = f.blocks.read(chunk, bounds[i-1], int(min(bounds[i], f.Size)-bounds[i-1])); err != nil {
+			return err
+		}
+		f.indexChunk(chunk, bounds[i-1], bounds[i] <= f.Size)
+	}
+	f.blocks.forget()
+	f.linkSpans()
+	if int64(f.lastSite) >= int64(len(f.sites)) && f.Exit != nil {
+		f.damaged("the trace has lost the definition of site %d", f.lastSite)
+	}
+	return nil
+}
+
+// chunkBounds returns where each chunk begins, and where the last one ends.
+func (f *File) chunkBounds(at int64) ([]int64, error) {
+	bounds := []int64{at}
+	var header []byte
+	for at+wire.ChunkHeader <= f.Size {
+		var err error
+		if header, err = f.blocks.read(header, at, wire.ChunkHeader); err != nil {
+			return bounds, ignoreShrinking(err)
+		}
+		size := int64(binary.LittleEndian.Uint32(header))
+		if size == 0 {
+			return bounds, f.checkBlank(at)
+		}
+		if size%8 != 0 || at+size > max(f.Size, f.extent) {
+			if size%8 != 0 || at+size > f.currentExtent() { // or else the file has grown meanwhile
+				f.damaged("the trace is damaged from byte %d on", at)
+			}
+			break
+		}
+		at += size
+		bounds = append(bounds, at)
+	}
+	return bounds, nil
+}
+
+func (f *File) currentExtent() int64 {
+	var extent [8]byte
+	_, _ = f.file.ReadAt(extent[:], wire.AtExtent) // after a failure, 0 makes the caller report damage
+	return int64(binary.LittleEndian.Uint64(extent[:]))
+}
+
+// checkBlank checks that no chunk lies beyond the blank header at end.
+func (f *File) checkBlank(end int64) error {
+	if f.extent-end > wire.MaxSlack && f.Exit != nil {
+		f.damaged("the trace is blank from byte %d on", end)
+	}
+	rest, err := f.blocks.read(nil, end, int(min(f.Size-end, wire.MaxSlack)))
+	if err != nil || bytes.Count(rest, []byte{0}) == len(rest) {
+		return ignoreShrinking(err)
+	}
+	// A running program fills in that header before it writes beyond it.
+	if _, err := f.file.ReadAt(rest[:4], end); err != nil {
+		return err
+	}
+	if binary.LittleEndian.Uint32(rest) == 0 {
+		f.damaged("the trace is damaged from byte %d on", end)
+	}
+	return nil
+}
+
+// ignoreShrinking allows for a program that gives back blank room when it cannot get all that it wants.
+func ignoreShrinking(err error) error {
+	if errors.Is(err, io.ErrUnexpectedEOF) {
+		return nil
+	}
+	return err
+}
+
+func (f *File) indexChunk(chunk []byte, offset int64, whole bool) {
+	sum := binary.LittleEndian.Uint32(chunk[4:])
+	if whole && sum != 0 && sum != wire.Checksum(chunk[wire.ChunkHeader:]) {
+		f.damaged("the trace is damaged at byte %d", offset)
+		return
+	}
+	d := decoder{scanner: scanner{data: chunk[wire.ChunkHeader:]}}
+	here := func() int64 { return offset + int64(len(chunk)-len(d.data)) }
+	var current *span
+	var r Record
+	for !d.failed && d.peek() != wire.TagEnd {
+		switch tag := d.peek(); {
+		case tag == wire.TagSite:
+			f.defineSite(&d.scanner)
+			current = nil
+		case tag == wire.TagSpan:
+			at := here()
+			d.beginSpan()
+			f.spans = append(f.spans, span{goroutine: d.goroutine, offset: at, seq: d.seq})
+			current = &f.spans[len(f.spans)-1]
+		case current == nil:
+			d.fail()
+		default:
+			if d.record(&r); d.failed {
+				break
+			}
+			if f.lastSite = max(f.lastSite, r.Site); current.size == 0 {
+				current.lamport = r.Lamport
+			}
+			current.size, current.events = uint32(here()-current.offset), uint32(d.seq-current.seq)
+		}
+	}
+	if d.failed {
+		f.damaged("the trace is damaged at byte %d", offset)
+	}
+}
+
+func (f *File) defineSite(s *scanner) {
+	s.byte()
+	number, text, file := s.unsigned(), site.Text(s.bytes()), string(s.bytes())
+	decoded, ok := text.Decode()
+	if !ok || number != uint64(len(f.sites)) {
+		s.fail()
+		return
+	}
+	decoded.File = cmp.Or(file, path.Join(decoded.Package, decoded.File))
+	f.sites = append(f.sites, Site(decoded))
+}
+
+// linkSpans sorts the spans, and drops each goroutine's from the first gap on.
+func (f *File) linkSpans() {
+	slices.SortFunc(f.spans, func(a, b span) int {
+		return cmp.Or(cmp.Compare(a.goroutine, b.goroutine), cmp.Compare(a.offset, b.offset))
+	})
+	var goroutine, seq uint64
+	broken := true // there is no goroutine 0
+	f.spans = slices.DeleteFunc(f.spans, func(s span) bool {
+		if s.goroutine != goroutine {
+			goroutine, seq, broken = s.goroutine, 0, false
+		}
+		if broken = broken || s.seq != seq; broken {
+			f.damaged("the trace has lost events before byte %d", s.offset)
+		}
+		seq += uint64(s.events)
+		return broken || s.size == 0
+	})
+}
