@@ -80,18 +80,18 @@ func declaresAnything(text []byte) bool {
 }
 
 // nextBuild returns the best build of the first source that is still unchecked, and the folders that wait for it.
+// A folder's builds follow from its own files alone, so its output is the same under any pattern.
 func (j *job) nextBuild() (next platform.Build, folders []*folder) {
-	for _, s := range j.all() {
-		if s.checkedIn != nil || len(s.untried) == 0 {
+	for _, f := range j.folders {
+		i := slices.IndexFunc(f.sources, func(s *source) bool { return s.checkedIn == nil && len(s.untried) > 0 })
+		if i < 0 {
 			continue
 		}
 		if len(folders) == 0 {
-			next = s.untried[0]
+			next = f.sources[i].untried[0]
 		}
-		// A folder's builds follow from its own files alone, so its output is the same under any pattern.
-		first := s.folder.sources[slices.IndexFunc(s.folder.sources, func(s *source) bool { return s.checkedIn == nil && len(s.untried) > 0 })]
-		if s == first && s.untried[0] == next {
-			folders = append(folders, s.folder)
+		if f.sources[i].untried[0] == next {
+			folders = append(folders, f)
 		}
 	}
 	return next, folders
@@ -234,8 +234,9 @@ func parseDeclarations(positions *token.FileSet, name string, text []byte) (*ast
 	syntax, err := parser.ParseFile(positions, name, text, parser.SkipObjectResolution)
 	for _, declaration := range syntax.Decls {
 		if function, ok := declaration.(*ast.FuncDecl); ok && function.Body != nil {
-			// Unlike an empty body, this one suits any results.
-			function.Body.List = []ast.Stmt{&ast.ForStmt{For: function.Body.Lbrace, Body: &ast.BlockStmt{Lbrace: function.Body.Lbrace, Rbrace: function.Body.Rbrace}}}
+			// Unlike an empty body, for {} suits any results.
+			body := function.Body
+			body.List = []ast.Stmt{&ast.ForStmt{For: body.Lbrace, Body: &ast.BlockStmt{Lbrace: body.Lbrace, Rbrace: body.Rbrace}}}
 		}
 	}
 	return syntax, err
