@@ -1,6 +1,7 @@
 package rt_test
 
 import (
+	"bytes"
 	"os"
 	"os/exec"
 	"regexp"
@@ -111,16 +112,19 @@ func park(f func()) {
 	settle()
 }
 
-var goroutineStatus = regexp.MustCompile(`(?m)^goroutine \d+ \[(select|chan )?`)
+var dump = make([]byte, 64<<10)
 
 // settle returns when every other goroutine waits on a channel. It orders nothing in the race detector's eyes.
 func settle() {
-	for dump := make([]byte, 64<<10); ; time.Sleep(20 * time.Microsecond) {
+	for ; ; time.Sleep(20 * time.Microsecond) {
 		runtime.Gosched()
 		n := runtime.Stack(dump, true)
 		if n == len(dump) {
 			dump = make([]byte, 4*n)
-		} else if !slices.ContainsFunc(goroutineStatus.FindAllSubmatch(dump[:n], -1)[1:], func(m [][]byte) bool { return m[1] == nil }) {
+			continue
+		}
+		count := func(text string) int { return bytes.Count(dump[:n], []byte(text)) }
+		if count("\n\ngoroutine ") == count(" [select")+count(" [chan ") {
 			return
 		}
 	}
