@@ -15,9 +15,9 @@ func newShowCommand() *cobra.Command {
 	var asJSON, all bool
 	command := &cobra.Command{
 		Use:   "show [flags] [RUN]",
-		Short: "Print a run's outcome and statistics",
-		Long: `Show prints how each process of a run ended, where goroutines were waiting at
-the end, statistics of goroutines and channels, and what ran outside ddgen's sight.
+		Short: "Print a run's outcome, findings and statistics",
+		Long: `Show prints how each process of a run ended, its deadlocks, leaks, panics and near misses, where
+goroutines were waiting at the end, statistics of goroutines and channels, and what ran outside ddgen's sight.
 
 RUN is a run's folder, one trace, or the name of a stored run. It defaults to the latest.`,
 		Args: cobra.MaximumNArgs(1),
@@ -34,7 +34,7 @@ RUN is a run's folder, one trace, or the name of a stored run. It defaults to th
 			if asJSON {
 				return page.WriteJSON(command.OutOrStdout())
 			}
-			return page.WriteText(command.OutOrStdout(), all)
+			return page.WriteText(command.OutOrStdout(), all, reportStyle(command.OutOrStdout(), runName(args, run)))
 		},
 	}
 	command.Flags().BoolVar(&asJSON, "json", false, "print one JSON object")

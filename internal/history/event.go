@@ -55,6 +55,7 @@ type Event struct {
 	Object  Object
 	State   *State     // of Object after the event, or nil if there is none
 	Child   *Goroutine // of a Go
+	Select  *Block     // the select of several cases in which it waited just before, or nil
 
 	From  Ref   // the Send whose value a Recv got; only the likeliest if Flags has Unsure
 	After []Ref // the other events that directly happen before it

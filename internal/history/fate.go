@@ -69,9 +69,14 @@ func (w *Walk) prospect(g *Goroutine, want Want) Fate {
 		outside = outside || !want.Object.Made()
 	case trace.Recv:
 		possible = s.Closed || !s.Inexact && s.Buffered() > 0 || s.capacity == 0 && w.anotherWants(g, trace.Send, s)
-		outside = outside || !want.Object.Made() || class == trace.ClassContext // by its parent or its deadline
-		if class == trace.ClassTimer && want.Object.Made() {
+		switch {
+		case !want.Object.Made():
+			outside = true
+		case class == trace.ClassTimer:
 			outside = s.Armed
+		case class == trace.ClassContext:
+			cancelled, expires := s.scope.prospect()
+			possible, outside = possible || cancelled, expires
 		}
 	case trace.Lock:
 		possible = !s.isHeld()

@@ -50,8 +50,26 @@ func TestFates(t *testing.T) {
 			main.Block(want(trace.Recv, c))
 		}, history.Released},
 		{"armed timer", on(trace.ClassTimer, 0, trace.Recv, trace.Arm), history.Wakeable},
-		{"stopped timer", on(trace.ClassTimer, 0, trace.Recv, trace.Arm, trace.Stop), history.Blocked},
-		{"live context", on(trace.ClassContext, 0, trace.Recv, trace.Context), history.Wakeable},
+		{"spent timer", on(trace.ClassTimer, 0, trace.Recv, trace.Arm, trace.Recv), history.Blocked},
+		{"timer whose firing is logged after its reset", on(trace.ClassTimer, 0, trace.Recv, trace.Arm, trace.Arm, trace.Recv), history.Wakeable},
+		{"stopped timer", func(main, g *goroutine) {
+			timer := main.Declare(trace.ClassTimer, 0, 0)
+			main.Do(trace.Arm, timer)
+			main.Log(trace.Record{Kind: trace.Stop, Payload: []byte{1}}, timer)
+			g.Block(want(trace.Recv, timer))
+		}, history.Blocked},
+		{"live context", on(trace.ClassContext, 0, trace.Recv, trace.Context), history.Blocked},
+		{"context with a deadline above it", func(main, g *goroutine) {
+			parent, child := main.Declare(trace.ClassContext, 0, 0), main.Declare(trace.ClassContext, 0, 0)
+			main.Do(trace.Context, child, main.Log(valued(trace.Context, 5), parent))
+			g.Block(want(trace.Recv, child))
+		}, history.Wakeable},
+		{"context cancelled from above", func(main, g *goroutine) {
+			parent, child := main.Declare(trace.ClassContext, 0, 0), main.Declare(trace.ClassContext, 0, 0)
+			main.Do(trace.Context, child, main.Do(trace.Context, parent))
+			main.Do(trace.Cancel, parent)
+			g.Block(want(trace.Recv, child))
+		}, history.Released},
 		{"cancelled context", on(trace.ClassContext, 0, trace.Recv, trace.Cancel), history.Released},
 		{"held mutex", on(trace.ClassMutex, 0, trace.Lock, trace.Lock), history.Blocked},
 		{"freed mutex", on(trace.ClassMutex, 0, trace.Lock, trace.Lock, trace.Unlock), history.Released},

@@ -16,6 +16,7 @@ type Goroutine struct {
 	Site    *trace.Site // where it was started, or first seen if Adopted; never nil
 	GoID    int64       // Go's own id, as in a stack dump, or 0
 	Bubbled bool        // it ran in a testing/synctest bubble
+	Failed  bool        // it ran a test that ended in failure
 	Events  uint64      // how many it has
 	Last    Ref         // its last event, if it has any
 	Block   *Block      // what it noted that it waits for, if nothing followed
@@ -52,6 +53,13 @@ type Block struct {
 	Sleep time.Duration // the length of a sleep
 }
 
+func (b *Block) read(p *Process, r *trace.Record) {
+	*b = Block{Site: p.site(r.Site), Wants: b.Wants[:0], Time: time.Duration(r.Time), Sleep: time.Duration(r.Value)}
+	for _, want := range r.Waits {
+		b.Wants = append(b.Wants, Want{want.Kind, p.site(cmp.Or(want.Site, r.Site)), p.object(want.Object)})
+	}
+}
+
 // A Want is an operation that a blocked goroutine is ready to do.
 type Want struct {
 	Kind   trace.Kind
@@ -80,6 +88,11 @@ func (g *Goroutine) Starter() string {
 		return ""
 	}
 	return g.label
+}
+
+// SpawnedAfter reports whether the go statement that started g came after event, in the same goroutine.
+func (g *Goroutine) SpawnedAfter(event Ref) bool {
+	return g.Origin == Spawned && g.Parent == event.Goroutine && g.spawn > event.Seq
 }
 
 // Timer returns the timer that started a Fired goroutine, else none.

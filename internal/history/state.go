@@ -16,7 +16,8 @@ type State struct {
 	Closer   Ref    // the Close, Cancel or OnceDone that did it, if that was recorded
 	Holder   Ref    // the Lock that holds a mutex, or the Once whose function runs
 	Counter  int64  // of a WaitGroup
-	Armed    bool   // a timer was set and not stopped since; it may have fired
+	Armed    bool   // a ticker runs, or a timer has a firing that nobody has seen yet
+	Handed   bool   // a lock has been released by another goroutine than the one that took it
 	Inexact  bool   // some of its events are lost or uninstrumented, so the counts may be off
 
 	order       uint64 // of its latest event
@@ -28,6 +29,10 @@ type State struct {
 	readers     refSet // the RLocks that hold it
 	releases    refSet // the RUnlocks since the last Lock, or the Dones of a WaitGroup's round
 	waited      bool   // a Wait has returned since the last Done
+
+	firings  int // that a timer still owes
+	periodic bool
+	scope    *scope // of a context
 
 	// A Cond wakes its waiters in order: those whose ticket is at most woken.
 	tickets, woken uint64
@@ -90,6 +95,12 @@ func (s *State) advance(e *Event, order uint64, own *progress) {
 	if e.Has(trace.Panicked) {
 		return
 	}
+	switch s.Object.Class() {
+	case trace.ClassTimer:
+		s.time(e)
+	case trace.ClassContext:
+		s.derive(e)
+	}
 	switch e.Kind {
 	case trace.Send, trace.Recv:
 		s.communicate(e)
@@ -108,8 +119,6 @@ func (s *State) advance(e *Event, order uint64, own *progress) {
 		if e.Value == 1 {
 			s.Holder = e.Ref
 		}
-	case trace.Arm, trace.Stop:
-		s.Armed = e.Kind == trace.Arm
 	case trace.CondWait:
 		s.tickets++
 		own.ticket = s.tickets
@@ -164,12 +173,16 @@ func (s *State) communicate(e *Event) {
 func (s *State) lock(e *Event) {
 	switch e.Kind {
 	case trace.Unlock:
+		s.Handed = s.Handed || s.Holder.Goroutine != e.Goroutine
 		s.Holder, s.unlock = Ref{}, e.Ref
 		return
 	case trace.RUnlock:
 		s.readers.remove(e.Goroutine)
 		s.releases.add(e.Ref)
 		return
+	}
+	if s.Holder.Exists() || e.Kind == trace.Lock && len(s.readers.refs) > 0 { // its release was not seen
+		s.Handed = true
 	}
 	if s.unlock.Exists() {
 		e.After = append(e.After, s.unlock)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"math"
 	"slices"
-	"time"
 
 	"github.com/ddgen/ddgen/logging/trace"
 )
@@ -67,6 +66,8 @@ func (s *surveyor) read(g *Goroutine) error {
 			s.spawn(g, r, spawned)
 		case trace.Quit:
 			s.Quit = new(int(r.Value))
+		case trace.TestEnd:
+			g.Failed = r.Value == 1
 		case trace.Declare:
 			if r.Flags&trace.Foreign != 0 {
 				s.declare(g, r, &touched)
@@ -169,14 +170,13 @@ func (s *surveyor) offerName(record *objectRecord, site uint32, order uint64) {
 }
 
 func (s *surveyor) lastBlock(r *trace.Record) *Block {
-	block := &Block{Site: s.site(r.Site), Time: time.Duration(r.Time), Sleep: time.Duration(r.Value)}
+	block := new(Block)
+	block.read(s.Process, r)
 	for _, want := range r.Waits {
-		site := cmp.Or(want.Site, r.Site)
-		block.Wants = append(block.Wants, Want{want.Kind, s.site(site), s.object(want.Object)})
 		if want.Object != 0 {
 			record := s.objects.at(want.Object)
 			record.uses = forever // its final state tells whether the wait could end
-			s.offerName(record, site, math.MaxUint64)
+			s.offerName(record, cmp.Or(want.Site, r.Site), math.MaxUint64)
 		}
 	}
 	return block

@@ -13,6 +13,8 @@ type Options struct {
 	// Vectors gives each event a vector clock. An event then costs time and
 	// memory in proportion to the goroutines in its past.
 	Vectors bool
+	// Counted, if not nil, holds the only goroutines that vectors count, which bounds that cost.
+	Counted map[*Goroutine]bool
 }
 
 // A Walk is one pass over the events of a run.
@@ -33,6 +35,8 @@ type progress struct {
 	enabler   Ref // the go or the receive that comes before its next event
 	vector    *clock.Vector
 	blockedAt time.Duration
+	selecting *Block // its latest select of several cases; the memory is reused
+	inSelect  bool
 	ticket    uint64 // its place among the waiters of the Cond that it last waited on
 }
 
@@ -53,7 +57,7 @@ func (w *Walk) Events() iter.Seq2[*Event, error] {
 				switch {
 				case g == nil: // the file changed after the survey
 				case r.Kind == trace.Block:
-					w.progress[g.Index].blockedAt = time.Duration(r.Time)
+					w.progress[g.Index].block(p, r)
 				case r.Kind.IsEvent():
 					w.link(g, r)
 					if !yield(&w.event, nil) {
@@ -64,6 +68,16 @@ func (w *Walk) Events() iter.Seq2[*Event, error] {
 			}
 		}
 	}
+}
+
+func (own *progress) block(p *Process, r *trace.Record) {
+	if own.blockedAt, own.inSelect = time.Duration(r.Time), len(r.Waits) > 1; !own.inSelect {
+		return
+	}
+	if own.selecting == nil {
+		own.selecting = new(Block)
+	}
+	own.selecting.read(p, r)
 }
 
 // link makes w.event from a record, and brings the walk up to date with it.
@@ -80,6 +94,9 @@ func (w *Walk) link(g *Goroutine, r *trace.Record) {
 	}
 	if own.blockedAt != 0 && e.Time > own.blockedAt {
 		e.Waited = e.Time - own.blockedAt
+	}
+	if own.inSelect {
+		e.Select, own.inSelect = own.selecting, false
 	}
 	if own.enabler.Exists() {
 		e.After = append(e.After, own.enabler)
@@ -100,7 +117,7 @@ func (w *Walk) link(g *Goroutine, r *trace.Record) {
 		w.linkChild(e, *p.numbered.at(uint64(r.Value)))
 	}
 	if w.options.Vectors {
-		stamp(e, own)
+		stamp(e, own, w.options.Counted == nil || w.options.Counted[g])
 	}
 }
 
@@ -114,6 +131,9 @@ func (w *Walk) linkCause(e *Event, cause trace.Ref) {
 	if object := e.Goroutine.Process.object(cause.Object); object != e.Object {
 		state = w.state(object)
 		defer w.release(state)
+	}
+	if e.Kind == trace.Context && e.State != nil {
+		e.State.scope = &scope{parent: state.scope}
 	}
 	found := state.find(cause.Order)
 	switch {
@@ -143,12 +163,14 @@ func (w *Walk) linkChild(e *Event, child *Goroutine) {
 }
 
 // stamp works out the event's vector clock from its edges.
-func stamp(e *Event, own *progress) {
+func stamp(e *Event, own *progress, counted bool) {
 	vector := e.From.Vector()
 	if own.vector != nil {
 		vector = own.vector.Merge(vector)
 	}
-	*e.vector = mergeAll(vector, e.After).Tick(uint64(e.Goroutine.Index))
+	if *e.vector = mergeAll(vector, e.After); counted {
+		*e.vector = e.vector.Tick(uint64(e.Goroutine.Index))
+	}
 	if own.vector = e.vector; own.events == e.Goroutine.Events {
 		own.vector = nil
 	}

@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"testing"
 
+	"github.com/ddgen/ddgen/internal/findings"
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/history/historytest"
 	"github.com/ddgen/ddgen/internal/listing"
@@ -81,7 +82,7 @@ func BenchmarkRead(b *testing.B) {
 				if err != nil {
 					return err
 				}
-				return page.WriteText(io.Discard, false)
+				return page.WriteText(io.Discard, false, findings.Style{})
 			})
 			measure("events", func(run *history.Run) error {
 				return listing.Write(io.Discard, run.Walk(history.Options{}).Events(), listing.JSON(run))

@@ -4,24 +4,27 @@ import (
 	"io"
 
 	"github.com/ddgen/ddgen/internal/display"
+	"github.com/ddgen/ddgen/internal/findings"
 	"github.com/ddgen/ddgen/internal/history"
 )
 
 type runJSON struct {
-	Run        string        `json:"run"`
-	Events     uint64        `json:"events"`
-	Goroutines int           `json:"goroutines"`
-	Messages   uint64        `json:"messages"`
-	Logged     uint64        `json:"logged"`
-	Epochs     uint64        `json:"epochs"`
-	Bytes      int64         `json:"bytes"`
-	Findings   []struct{}    `json:"findings"`
-	Foreign    uint64        `json:"foreign"`
-	Unsure     uint64        `json:"unsure"`
-	Lost       uint64        `json:"lost"`
-	Damage     []string      `json:"damage"`
-	Processes  []processJSON `json:"processes"`
-	Waiting    []waitingJSON `json:"waiting"`
+	Run        string             `json:"run"`
+	Events     uint64             `json:"events"`
+	Goroutines int                `json:"goroutines"`
+	Messages   uint64             `json:"messages"`
+	Logged     uint64             `json:"logged"`
+	Epochs     uint64             `json:"epochs"`
+	Bytes      int64              `json:"bytes"`
+	Findings   []findings.Finding `json:"findings"`
+	Warnings   []findings.Finding `json:"warnings"`
+	Notes      []string           `json:"notes"`
+	Foreign    uint64             `json:"foreign"`
+	Unsure     uint64             `json:"unsure"`
+	Lost       uint64             `json:"lost"`
+	Damage     []string           `json:"damage"`
+	Processes  []processJSON      `json:"processes"`
+	Waiting    []waitingJSON      `json:"waiting"`
 }
 
 type processJSON struct {
@@ -55,7 +58,8 @@ type wantJSON struct {
 func (s *Summary) WriteJSON(w io.Writer) error {
 	run := runJSON{
 		Run: s.run.Path, Events: s.total.events, Goroutines: len(s.run.Goroutines), Messages: s.total.messages,
-		Bytes: s.bytes(), Findings: []struct{}{}, Foreign: s.total.foreign, Unsure: s.total.unsure, Lost: s.total.lost,
+		Bytes: s.bytes(), Findings: s.report.Findings, Warnings: s.report.Warnings, Notes: append([]string{}, s.report.Notes...),
+		Foreign: s.total.foreign, Unsure: s.total.unsure, Lost: s.total.lost,
 		Damage: append([]string{}, s.run.Damage...), Waiting: []waitingJSON{},
 	}
 	for _, p := range s.run.Processes {

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/ddgen/ddgen/internal/findings"
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/logging/trace"
 )
@@ -14,6 +15,7 @@ type Summary struct {
 	run  *history.Run
 	walk *history.Walk // at its end
 
+	report     *findings.Report
 	total      counts
 	processes  map[*history.Process]*counts
 	goroutines []*goroutineGroup // busiest first
@@ -42,7 +44,11 @@ func (c *counts) add(e *history.Event) {
 
 // Of walks run.
 func Of(run *history.Run) (*Summary, error) {
-	s := &Summary{run: run, walk: run.Walk(history.Options{}), processes: map[*history.Process]*counts{}}
+	report, err := findings.Of(run, findings.Options{})
+	if err != nil {
+		return nil, err
+	}
+	s := &Summary{run: run, report: report, walk: run.Walk(history.Options{}), processes: map[*history.Process]*counts{}}
 	var objects objectFolder
 	for _, p := range run.Processes {
 		s.processes[p] = new(counts)

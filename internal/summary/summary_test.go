@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/ddgen/ddgen/internal/findings"
 	"github.com/ddgen/ddgen/internal/history/historytest"
 	"github.com/ddgen/ddgen/internal/summary"
 	"github.com/ddgen/ddgen/logging/trace"
@@ -25,7 +26,7 @@ func show(t *testing.T, dir string, all bool) (text, indented string) {
 		t.Fatal(err)
 	}
 	var plain, line, lines bytes.Buffer
-	if err := errors.Join(page.WriteText(&plain, all), page.WriteJSON(&line), json.Indent(&lines, line.Bytes(), "", "  ")); err != nil {
+	if err := errors.Join(page.WriteText(&plain, all, findings.Style{}), page.WriteJSON(&line), json.Indent(&lines, line.Bytes(), "", "  ")); err != nil {
 		t.Fatal(err)
 	}
 	return plain.String(), lines.String()

@@ -9,6 +9,7 @@ import (
 	"text/tabwriter"
 
 	"github.com/ddgen/ddgen/internal/display"
+	"github.com/ddgen/ddgen/internal/findings"
 	"github.com/ddgen/ddgen/internal/history"
 )
 
@@ -27,11 +28,12 @@ type page struct {
 }
 
 // WriteText prints the summary for people. Unless all is set, each section has only its first rows.
-func (s *Summary) WriteText(w io.Writer, all bool) error {
+func (s *Summary) WriteText(w io.Writer, all bool, style findings.Style) error {
 	p := &page{Summary: s, names: display.NewNames(s.run), all: all}
 	p.printf("run %s: %s, %s, %s, %s\n", p.names.Path(s.run.Path), display.Count(s.total.events, "event"),
 		display.Count(len(s.run.Goroutines), "goroutine"), display.Count(s.total.messages, "message"), display.Count(s.bytes(), "byte"))
 	p.outcomes()
+	_ = s.report.WriteText(&p.text, style) // a buffer takes all
 	p.waiters()
 	p.goroutineTable()
 	p.channelTable()

@@ -1,0 +1,211 @@
+package findings
+
+import (
+	"slices"
+
+	"github.com/ddgen/ddgen/internal/history"
+	"github.com/ddgen/ddgen/logging/trace"
+)
+
+// A waitGraph says whom each stuck goroutine waits for. The goroutines are its
+// first nodes. Edges pass through a node for each operation, so that many
+// waiters and many holders do not make their product.
+type waitGraph struct {
+	*process
+	edges      [][]int
+	nodes      map[*history.Goroutine]int
+	operations map[operation]int
+	holders    map[int]int // by bit: the node of all who may hold those objects
+	guessing   bool
+	writers    map[history.Object][]*history.Goroutine
+
+	knots  []*knot // each after all that it waits for
+	knotOf []*knot // by node
+}
+
+// A knot is a strongly connected component of a waitGraph.
+type knot struct {
+	members []*history.Goroutine
+	size    int   // in nodes
+	cycle   bool  // its members certainly wait for each other
+	root    *knot // what it comes down to: itself, or a knot that it waits for; nil if that has no goroutine
+}
+
+// newWaitGraph links each waiter to those who were seen to do what it needs.
+// If there are none and guessing is set, it links it to all who may hold the object.
+func (p *process) newWaitGraph(guessing bool) *waitGraph {
+	w := &waitGraph{
+		process: p, edges: make([][]int, len(p.stuck)), guessing: guessing, nodes: map[*history.Goroutine]int{},
+		operations: map[operation]int{}, holders: map[int]int{}, writers: map[history.Object][]*history.Goroutine{},
+	}
+	for node, g := range p.stuck {
+		if w.nodes[g] = node; waitsTo(g, trace.Lock) {
+			w.writers[g.Block.Wants[0].Object] = append(w.writers[g.Block.Wants[0].Object], g)
+		}
+	}
+	for node, g := range p.stuck {
+		for _, want := range g.Block.Wants {
+			if want.Kind == trace.Join {
+				w.link(node, p.actor(g).subtest)
+			} else if p.waits.awaited[want.Object] != nil {
+				next := w.operationNode(operation{want.Kind, want.Object}, g)
+				w.edges[node] = append(w.edges[node], next)
+			}
+		}
+	}
+	w.tie()
+	return w
+}
+
+func (w *waitGraph) link(from int, to ...*history.Goroutine) {
+	for _, g := range to {
+		if node, isStuck := w.nodes[g]; isStuck {
+			w.edges[from] = append(w.edges[from], node)
+		}
+	}
+}
+
+func (w *waitGraph) addNode() int {
+	w.edges = append(w.edges, nil)
+	return len(w.edges) - 1
+}
+
+func (w *waitGraph) operationNode(op operation, waiter *history.Goroutine) int {
+	node, known := w.operations[op]
+	if known {
+		return node
+	}
+	node = w.addNode()
+	w.operations[op] = node
+	blockers, _ := w.blockersOf(op)
+	if op.kind == trace.RLock && !w.walk.State(op.object).Holder.Exists() {
+		blockers = w.writers[op.object]
+	}
+	w.link(node, blockers...)
+	if kind, has := counterparts[op.kind]; has {
+		for _, ref := range w.waits.awaited[op.object].roster(kind).refs {
+			if ref.Goroutine != waiter {
+				w.link(node, ref.Goroutine)
+			}
+		}
+	}
+	if w.guessing && len(w.edges[node]) == 0 && !isLocking(op.kind) {
+		next := w.holdersNode(w.waits.bitOf(op.object, waiter))
+		w.edges[node] = append(w.edges[node], next)
+	}
+	return node
+}
+
+// counterparts gives the operation that ends a wait for another.
+var counterparts = map[trace.Kind]trace.Kind{trace.Send: trace.Recv, trace.Recv: trace.Send, trace.CondWake: trace.Signal}
+
+func isLocking(kind trace.Kind) bool {
+	return kind == trace.Lock || kind == trace.RLock || kind == trace.Once
+}
+
+func waitsForLock(g *history.Goroutine) bool {
+	return len(wantsOf(g)) == 1 && isLocking(g.Block.Wants[0].Kind)
+}
+
+func (w *waitGraph) holdersNode(bit int) int {
+	if _, known := w.holders[bit]; !known {
+		w.holders[bit] = w.addNode()
+		for _, g := range w.stuck {
+			if w.actor(g).knows.has(bit) && !waitsTo(g, trace.Join) {
+				w.link(w.holders[bit], g)
+			}
+		}
+	}
+	return w.holders[bit]
+}
+
+// tie finds the knots by Tarjan's algorithm, with a stack of its own since a chain may be very long.
+func (w *waitGraph) tie() {
+	type visit struct{ node, edge int }
+	number, low := make([]int, len(w.edges)), make([]int, len(w.edges))
+	w.knotOf = make([]*knot, len(w.edges))
+	var open []int
+	count := 0
+	for start := range w.edges {
+		if number[start] != 0 {
+			continue
+		}
+		for path := []visit{{node: start}}; len(path) > 0; {
+			v := &path[len(path)-1]
+			if number[v.node] == 0 {
+				count++
+				number[v.node], low[v.node], open = count, count, append(open, v.node)
+			}
+			if v.edge < len(w.edges[v.node]) {
+				if next := w.edges[v.node][v.edge]; number[next] == 0 {
+					path = append(path, visit{node: next})
+				} else if v.edge++; w.knotOf[next] == nil {
+					low[v.node] = min(low[v.node], low[next])
+				}
+				continue
+			}
+			if low[v.node] == number[v.node] {
+				first := len(open) - 1
+				for open[first] != v.node {
+					first--
+				}
+				w.addKnot(open[first:])
+				open = open[:first]
+			}
+			path = path[:len(path)-1]
+		}
+	}
+}
+
+func (w *waitGraph) addKnot(nodes []int) {
+	k := &knot{size: len(nodes)}
+	slices.Sort(nodes)
+	for _, node := range nodes {
+		if w.knotOf[node] = k; node < len(w.stuck) {
+			k.members = append(k.members, w.stuck[node])
+		}
+	}
+	k.cycle = k.isCycle()
+	for _, node := range nodes {
+		for _, next := range w.edges[node] {
+			if root := w.knotOf[next].root; root != nil && (k.root == nil || root.cycle && !k.root.cycle) {
+				k.root = root
+			}
+		}
+	}
+	if k.cycle || k.root == nil && len(k.members) > 0 {
+		k.root = k
+	}
+	w.knots = append(w.knots, k)
+}
+
+// isCycle tells a deadlock from servers that feed each other and have run out of work.
+// Those wait to receive or in a select, and hold no lock meanwhile.
+func (k *knot) isCycle() bool {
+	if k.size < 2 {
+		return false
+	}
+	locks, pushes, selects := false, false, false
+	for _, g := range k.members {
+		locks = locks || waitsForLock(g)
+		pushes = pushes || waitsTo(g, trace.Send) || waitsTo(g, trace.Wait)
+		selects = selects || len(g.Block.Wants) > 1
+	}
+	return locks || len(k.members) > 1 && pushes && !selects
+}
+
+// behind returns the knots that any of goroutines is in or waits for, however indirectly.
+func (w *waitGraph) behind(goroutines []*history.Goroutine) map[*knot]bool {
+	knots, seen := map[*knot]bool{}, make([]bool, len(w.edges))
+	var queue []int
+	for _, g := range goroutines {
+		queue = append(queue, w.nodes[g])
+	}
+	for ; len(queue) > 0; queue = queue[1:] {
+		if node := queue[0]; !seen[node] {
+			seen[node], knots[w.knotOf[node]] = true, true
+			queue = append(queue, w.edges[node]...)
+		}
+	}
+	return knots
+}

@@ -1,0 +1,252 @@
+package findings
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/ddgen/ddgen/clock"
+	"github.com/ddgen/ddgen/internal/history"
+	"github.com/ddgen/ddgen/logging/trace"
+)
+
+// leads gathers the events that may have led to a failure: those that another schedule would have made otherwise.
+type leads struct {
+	*process
+	latest  map[leadKey]*lead
+	groups  map[history.Object]*groupUse
+	unlocks map[history.Object]history.Ref // the latest release of each lock
+	lamport []clock.Lamport                // of each goroutine's last event, by Goroutine.Index
+}
+
+// A leadKey keeps one lead for each site, and each test or other goroutine whose failure may need explaining.
+type leadKey struct {
+	site   *trace.Site
+	test   *history.Goroutine
+	leader bool // it is that of the test's own goroutine, or of main
+}
+
+// A lead is an event that may have led to a failure.
+type lead struct {
+	history.Ref
+	sort    leadSort
+	object  history.Object
+	other   history.Ref // the other party
+	within  *trace.Site // its select, if the trace names that
+	closed  bool
+	lamport clock.Lamport
+}
+
+// A leadSort says what a lead is. The earlier sorts are the more telling.
+type leadSort uint8
+
+const (
+	lateAdd  leadSort = iota // an Add that a Wait need not have waited for
+	choice                   // a select's case, a failed TryLock, a timer's firing or a context's end
+	handover                 // it took a value or a lock from another goroutine
+)
+
+// A groupUse is the past of a WaitGroup.
+type groupUse struct {
+	wait, done history.Ref
+	early      *lead // an Add with which a goroutine began, before any Wait
+}
+
+// A mishap is an operation that panicked.
+type mishap struct {
+	history.Ref
+	object history.Object
+	other  history.Ref
+}
+
+func newLeads(p *process) *leads {
+	return &leads{
+		process: p, latest: map[leadKey]*lead{}, groups: map[history.Object]*groupUse{},
+		unlocks: map[history.Object]history.Ref{}, lamport: make([]clock.Lamport, len(p.actors)),
+	}
+}
+
+func (l *leads) observe(e *history.Event) {
+	l.lamport[e.Goroutine.Index] = e.Lamport
+	switch {
+	case e.Kind == trace.Add || e.Kind == trace.Done || e.Kind == trace.Wait:
+		l.observeGroup(e)
+	case e.Has(trace.Panicked) && e.Kind != trace.End:
+		m := &mishap{Ref: e.Ref, object: e.Object}
+		if e.State != nil {
+			m.other = e.State.Closer
+		}
+		l.actor(e.Goroutine).panicked = m
+	case e.Kind == trace.Unlock || e.Kind == trace.RUnlock:
+		if e.Seq+1 == e.Goroutine.Events { // a fatal error may have followed
+			l.actor(e.Goroutine).panicked = &mishap{e.Ref, e.Object, l.unlocks[e.Object]}
+		}
+		if l.unlocks[e.Object] = e.Ref; e.State != nil && e.State.Final() {
+			delete(l.unlocks, e.Object)
+		}
+	case isChoice(e), e.Kind == trace.Busy, e.Kind == trace.Start && e.Goroutine.Origin == history.Fired, e.Kind == trace.Err && e.Value == 1:
+		l.keep(l.leadOf(e, choice))
+	case e.Kind == trace.Recv, e.Kind == trace.Load, e.Kind == trace.Store, e.Kind == trace.Lock, e.Kind == trace.RLock:
+		if found := l.leadOf(e, handover); found.other.Exists() {
+			l.keep(found)
+		}
+	}
+}
+
+func (l *leads) leadOf(e *history.Event, sort leadSort) lead {
+	found := lead{Ref: e.Ref, sort: sort, object: e.Object, other: e.From, closed: e.Has(trace.Closed), lamport: e.Lamport}
+	if len(e.After) > 0 && !found.other.Exists() {
+		if last := e.After[len(e.After)-1]; last.Kind != trace.Recv {
+			found.other = last
+		}
+	}
+	if found.other.Goroutine == e.Goroutine {
+		found.other = history.Ref{}
+	}
+	if e.Select != nil {
+		found.within = e.Select.Site
+	}
+	return found
+}
+
+func (l *leads) keep(found lead) {
+	g := found.Goroutine
+	key := leadKey{found.Site, l.actor(g).test, g.Origin == history.Main || g.Origin == history.Test}
+	kept := l.latest[key]
+	if kept == nil {
+		kept = new(lead)
+		l.latest[key] = kept
+	}
+	found.within = cmp.Or(found.within, kept.within)
+	*kept = found
+}
+
+func (l *leads) observeGroup(e *history.Event) {
+	use := l.groups[e.Object]
+	if use == nil {
+		use = new(groupUse)
+		l.groups[e.Object] = use
+	}
+	if e.Has(trace.Panicked) {
+		l.actor(e.Goroutine).panicked = &mishap{e.Ref, e.Object, use.done}
+	}
+	switch g := e.Goroutine; {
+	case e.Kind == trace.Done:
+		use.done = e.Ref
+	case e.Kind == trace.Wait:
+		if use.wait = e.Ref; use.early != nil && use.early.Goroutine != g {
+			use.early.other = e.Ref
+			l.keep(*use.early)
+		}
+	case g.Origin == history.Main || g.Origin == history.Test:
+	case use.wait.Exists() && use.wait.Goroutine != g && !g.SpawnedAfter(use.wait):
+		l.keep(lead{Ref: e.Ref, sort: lateAdd, object: e.Object, other: use.wait, closed: true, lamport: e.Lamport})
+	case e.Seq == 1:
+		use.early = &lead{Ref: e.Ref, sort: lateAdd, object: e.Object, lamport: e.Lamport}
+	}
+	if e.State != nil && e.State.Final() {
+		delete(l.groups, e.Object)
+	}
+}
+
+// to returns the leads to the failure of g, the most telling first.
+func (l *leads) to(g *history.Goroutine) (found []*lead) {
+	test := l.actor(g).test
+	for key, kept := range l.latest {
+		own := kept.Goroutine == g
+		if key.test == test && (own || kept.sort == lateAdd || kept.lamport <= l.lamport[g.Index]) {
+			found = append(found, kept)
+		}
+	}
+	rank := func(x *lead) int {
+		if x.Goroutine == g || x.sort == lateAdd {
+			return 2 * int(x.sort)
+		}
+		return 2*int(x.sort) + 1
+	}
+	slices.SortFunc(found, func(a, b *lead) int {
+		return cmp.Or(rank(a)-rank(b), cmp.Compare(b.lamport, a.lamport), a.Goroutine.Index-b.Goroutine.Index)
+	})
+	return found
+}
+
+// maxLeads bounds the leads that a finding shows.
+const maxLeads = 4
+
+// addLeads adds what may have led to the failure of g, and reports whether any of it is more than a handover.
+func (d *draft) addLeads(g *history.Goroutine) (telling bool) {
+	telling = d.addLatecomers(g)
+	found := d.leads.to(g)
+	found = found[:min(len(found), maxLeads)]
+	for _, x := range found {
+		d.party(x.Goroutine, x.Site, d.describeLead(x))
+		if d.blame(x.Site); x.sort == choice {
+			d.blame(cmp.Or(x.within, d.sources.selectOf(x.Site)))
+		}
+		telling = telling || x.sort != handover
+	}
+	for _, x := range found {
+		if x.other.Exists() {
+			d.blame(x.other.Site)
+		}
+	}
+	if len(found) > 0 {
+		d.Doubts = append(d.Doubts, "these are the last steps that depended on the schedule; the trace cannot tell which of them mattered")
+	}
+	return telling
+}
+
+// addLatecomers adds the goroutines that had yet to do the Add with which they begin, when g had already waited.
+func (d *draft) addLatecomers(g *history.Goroutine) (found bool) {
+	seen := map[*trace.Site]bool{}
+	for _, late := range d.Goroutines {
+		if late.Origin != history.Spawned || late.Events > 1 || late.Block != nil || seen[late.Site] || d.actor(late).test != d.actor(g).test {
+			continue
+		}
+		seen[late.Site] = true
+		if add := d.sources.openingAdd(late.Site); add != nil {
+			d.party(late, add, "had not got as far as this Add, so no Wait could wait for it", "started at "+d.at(late.Site))
+			d.blame(add, late.Site)
+			found = true
+		}
+	}
+	return found
+}
+
+func (p *process) describeLead(x *lead) string {
+	name, by := "", ""
+	if x.object.Exists() {
+		name = p.nameAt(x.Site, x.object)
+	}
+	if x.other.Exists() {
+		by = p.who(x.other.Goroutine) + " at " + p.at(x.other.Site)
+	}
+	with := func(text, link string) string {
+		if by == "" {
+			return text
+		}
+		return text + link + by
+	}
+	switch {
+	case x.sort == lateAdd && x.closed:
+		return with("added to "+name+" too late", ", after the Wait of ")
+	case x.sort == lateAdd:
+		return with("adds to "+name+" only once it runs", ", which may be after the Wait of ")
+	case x.Kind == trace.Start:
+		return "its timer fired"
+	case x.Kind == trace.Busy:
+		return "found " + name + " locked"
+	case x.Kind == trace.Err:
+		return with("found its context ended", ", by the one of ")
+	case x.sort == choice && x.closed:
+		return with("took "+caseName(x.Ref), ", closed by ")
+	case x.sort == choice:
+		return with("took "+caseName(x.Ref), ", with a value from ")
+	case x.Kind == trace.Recv && x.closed:
+		return with("found "+name+" closed", " by ")
+	case x.Kind == trace.Recv:
+		return with("received from "+name, " the value of ")
+	case x.Kind == trace.Lock || x.Kind == trace.RLock:
+		return with("locked "+name, " after ")
+	}
+	return with("used "+name, " after the store of ")
+}

@@ -1,0 +1,100 @@
+package findings
+
+import (
+	"github.com/ddgen/ddgen/internal/history"
+	"github.com/ddgen/ddgen/logging/trace"
+)
+
+func (a *analysis) reportNearMisses() error {
+	for _, p := range a.processes {
+		if p.hazards == nil {
+			continue
+		}
+		for _, pair := range p.hazards.inverted {
+			p.warnOfOrder(pair)
+		}
+		for _, lock := range p.hazards.reread {
+			p.warnOfReread(p.hazards.rereads[lock], p.hazards.writes[lock])
+		}
+		if p.hazards.overflown {
+			p.note("the run has too many locks or channels to try them all for near misses")
+		}
+	}
+	return a.warnOfClosings()
+}
+
+func (p *process) warnOfOrder(pair [2]nesting) {
+	d := p.draft(LockOrder, "two locks were taken in both orders", identify(pair[0].inner.Site), identify(pair[1].inner.Site))
+	for _, n := range pair {
+		d.party(n.inner.Goroutine, n.inner.Site, "locked "+p.nameAt(n.inner.Site, n.inner.lock)+
+			" while it held "+p.nameAt(n.outer.Site, n.outer.lock)+" since "+p.at(n.outer.Site))
+		d.blame(n.inner.Site)
+		d.blameTest(n.inner.Goroutine)
+	}
+	d.blame(pair[0].outer.Site, pair[1].outer.Site)
+	d.Doubts = []string{"they deadlock only if both can run at once"}
+	d.addTo(&p.report.Warnings)
+}
+
+func (p *process) warnOfReread(n nesting, write history.Ref) {
+	if !write.Exists() || write.Goroutine == n.inner.Goroutine {
+		return
+	}
+	name := p.nameAt(n.inner.Site, n.inner.lock)
+	d := p.draft(NestedRead, "a read lock was taken twice, and a writer between the two would deadlock", identify(n.inner.Site), identify(n.outer.Site))
+	d.party(n.inner.Goroutine, n.inner.Site, "read-locked "+name+", which it had held since "+p.at(n.outer.Site))
+	d.party(write.Goroutine, write.Site, "locked it for writing")
+	d.blame(n.inner.Site, n.outer.Site, write.Site)
+	d.blameTest(n.inner.Goroutine)
+	d.Doubts = []string{"they deadlock only if both can run at once"}
+	d.addTo(&p.report.Warnings)
+}
+
+// warnOfClosings walks the run again, with vector clocks that count only the senders in question.
+func (a *analysis) warnOfClosings() error {
+	type event struct {
+		goroutine *history.Goroutine
+		seq       uint64
+	}
+	senders, closings, processes := map[*history.Goroutine]bool{}, map[event][]closing{}, map[*history.Process]*process{}
+	for _, p := range a.processes {
+		if processes[p.Process] = p; p.hazards == nil || p.Trace.Damage != "" {
+			continue
+		}
+		for _, c := range p.hazards.closings {
+			key := event{c.close.Goroutine, c.close.Seq}
+			senders[c.send.Goroutine], closings[key] = true, append(closings[key], c)
+		}
+	}
+	if len(closings) == 0 {
+		return nil
+	}
+	for e, err := range a.run.Walk(history.Options{Vectors: true, Counted: senders}).Events() {
+		if err != nil {
+			return err
+		}
+		if e.Kind != trace.Close {
+			continue
+		}
+		key := event{e.Goroutine, e.Seq}
+		for _, c := range closings[key] {
+			if !c.send.HappensBefore(e.Ref) && !c.channel.Foreign() {
+				processes[e.Goroutine.Process].warnOfClosing(c)
+			}
+		}
+		if delete(closings, key); len(closings) == 0 {
+			break
+		}
+	}
+	return nil
+}
+
+func (p *process) warnOfClosing(c closing) {
+	d := p.draft(SendClose, "a send raced with the close of its channel, and would panic if it lost", identify(c.send.Site), identify(c.close.Site))
+	d.party(c.send.Goroutine, c.send.Site, "sent on "+p.describeAt(c.send.Site, c.channel))
+	d.party(c.close.Goroutine, c.close.Site, "closed it, and nothing recorded made it wait for that send")
+	d.blame(c.send.Site, c.close.Site)
+	d.blameTest(c.close.Goroutine)
+	d.Doubts = []string{"uninstrumented code or I/O may have ordered the two"}
+	d.addTo(&p.report.Warnings)
+}
