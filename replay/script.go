@@ -108,6 +108,7 @@ type life struct {
 	arrival Arrival
 	final   trace.Record // its last event
 	blocked bool         // after that
+	time    int64        // the latest that it noted
 	testEnd uint64       // the order of its TestEnd
 }
 
@@ -125,7 +126,7 @@ func (s *Script) read(file *trace.File, number uint64, announced map[uint64]bool
 			if running != 0 {
 				s.LongestRun = max(s.LongestRun, time.Duration(r.Time-running))
 			}
-			if running = r.Time; r.Kind == trace.Block {
+			if l.time, running = r.Time, r.Time; r.Kind == trace.Block {
 				running = 0
 			}
 		}
@@ -205,7 +206,8 @@ func (s *Script) findEnding(file *trace.File, lives []life) {
 	// Uninstrumented code ended the process, such as log.Fatal or package testing.
 	for _, l := range lives {
 		open := l.final.Kind != trace.End && !l.blocked && l.final.Seq > 0 && l.arrival.Creator == ""
-		if open || l.number == lastTest.number {
+		// Examples and TestMain may have gone on after the last test.
+		if open || l.number == lastTest.number && l.time > lives[0].time {
 			s.last[l.number] = Exit{Seq: l.final.Seq}
 		}
 	}

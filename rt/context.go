@@ -92,7 +92,7 @@ func ContextCause[C timing.Context](s Site, real func(C) error) func(C) error {
 	return func(ctx C) error { return timing.Err(s, ctx, func() error { return real(ctx) }) }
 }
 
-// Context stands in for ctx as the receiver of Err.
+// Context stands in for ctx as the receiver of Done and Err.
 func Context(s Site, ctx timing.Context) asked {
 	if ctx == nil {
 		_ = ctx.Err // panics, as the selector would
@@ -105,4 +105,5 @@ type asked struct {
 	real timing.Context
 }
 
-func (c asked) Err() error { return timing.Err(c.site, c.real, c.real.Err) }
+func (c asked) Done() <-chan struct{} { return timing.Done(c.site, c.real) }
+func (c asked) Err() error            { return timing.Err(c.site, c.real, c.real.Err) }

@@ -32,7 +32,7 @@ func (p *Plan) chooseScope() []*gotool.Package {
 	for _, pkg := range p.source.Packages {
 		asked := !pkg.DepOnly || slices.ContainsFunc(deps, func(matches func(*gotool.Package) bool) bool { return matches(pkg) })
 		switch i, seen := place[pkg.Path()]; {
-		case !asked && !p.isMain(pkg) && !extendsSync(pkg) || !pkg.Compiles() || pkg.IsTestMain():
+		case !asked && !p.isMain(pkg) && !neededForReplay(pkg) || !pkg.Compiles() || pkg.IsTestMain():
 		case bundle.Contains(pkg.Path()):
 			if asked {
 				own = append(own, pkg.Path())
@@ -50,10 +50,10 @@ func (p *Plan) chooseScope() []*gotool.Package {
 	return scope
 }
 
-// extendsSync reports whether pkg is errgroup or one of its kin. These start the user's goroutines
-// and choose among their results, so nothing that uses them could be replayed without them.
-func extendsSync(pkg *gotool.Package) bool {
-	return strings.HasPrefix(pkg.Path(), "golang.org/x/sync/")
+// neededForReplay reports whether nothing that uses pkg could be replayed unless it is instrumented.
+// errgroup and its kin start the user's goroutines and choose among their results, and quick seeds itself from the clock.
+func neededForReplay(pkg *gotool.Package) bool {
+	return strings.HasPrefix(pkg.Path(), "golang.org/x/sync/") || pkg.Path() == "testing/quick"
 }
 
 // settlePatterns spells out the packages of the command line if a pattern would come to match ddgen's runtime.

@@ -22,6 +22,7 @@ type actor struct {
 	block    block        // that came before it
 	exit     replay.Exit
 	mayExit  bool
+	ended    bool
 
 	bed         bed
 	patience    time.Duration // how long all may be idle before it stops waiting for time or for the end; 0 is for ever
@@ -168,9 +169,7 @@ func (a *actor) Logged(got trace.Record, _ *object.Object) {
 	if recorded.Object != 0 {
 		r.passTurn(recorded.Object, recorded.Order, a)
 	}
-	if recorded.Kind == trace.End && a.Goroutine < uint64(len(r.actors)) {
-		r.actors[a.Goroutine] = nil
-	}
+	a.ended = recorded.Kind == trace.End
 	a.Seq, a.State, recorded.Kind = a.Seq+1, verdict.Running, 0
 	r.stepped(recorded.Era, a)
 }
@@ -179,11 +178,19 @@ func (a *actor) Logged(got trace.Record, _ *object.Object) {
 //
 //go:norace
 func (r *replayer) After(g *goroutine.G) {
-	if a := r.actorOf(g); a.mayExit && !a.exit.Certain && a.exit.Seq+1 == g.Seq {
-		r.mutex.Lock()
+	a := r.actorOf(g)
+	held := a.mayExit && !a.exit.Certain && a.exit.Seq+1 == g.Seq
+	if !held && !a.ended {
+		return
+	}
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	if held {
 		a.awaitOthers(min(300*time.Millisecond+2*r.script.LongestRun, r.timeout/2))
 		a.State = verdict.Running
-		r.mutex.Unlock()
+	}
+	if a.ended {
+		r.actors[a.Goroutine] = nil
 	}
 }
 

@@ -60,8 +60,10 @@ type Entry[S any] struct {
 	State S
 }
 
+// Alive reports whether the thing is still there.
+//
 //go:norace
-func (e *Entry[S]) alive() bool { return e.watch.Alive() }
+func (e *Entry[S]) Alive() bool { return e.watch.Alive() }
 
 // A Table finds entries by the address of their thing. The zero Table is empty.
 type Table[S any] struct {
@@ -102,7 +104,13 @@ func (t *Table[S]) Find(p unsafe.Pointer) *Entry[S] {
 //go:norace
 func (t *Table[S]) Obtain(p unsafe.Pointer, by Declarer, declaration Declaration, state S) *Entry[S] {
 	// Allocating may mean helping the collector, which no lock should wait for.
-	e := &Entry[S]{State: state}
+	return t.Attach(p, &Entry[S]{State: state}, by, declaration)
+}
+
+// Attach is Obtain with an entry that the caller has made. by may be nil if it has been declared.
+//
+//go:norace
+func (t *Table[S]) Attach(p unsafe.Pointer, e *Entry[S], by Declarer, declaration Declaration) *Entry[S] {
 	if declaration.Class == trace.ClassChannel {
 		e.watch = memory.WatchHeap(p)
 	} else {
@@ -120,7 +128,7 @@ func (t *Table[S]) Obtain(p unsafe.Pointer, by Declarer, declaration Declaration
 		by.Declare(&e.Object, declaration)
 	}
 	if s.entries.Full() {
-		s.entries.Keep((*Entry[S]).alive)
+		s.entries.Keep((*Entry[S]).Alive)
 		if s.entries.Len() > sweepAbove {
 			t.sweepLater()
 		}

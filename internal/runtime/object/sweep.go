@@ -25,7 +25,7 @@ func (t *Table[S]) sweep() {
 	for i := range t.shards {
 		s := &t.shards[i]
 		s.mutex.Lock()
-		if s.entries.Keep((*Entry[S]).alive); s.entries.Len() > sweepAbove {
+		if s.entries.Keep((*Entry[S]).Alive); s.entries.Len() > sweepAbove {
 			t.sweepLater()
 		}
 		s.mutex.Unlock()

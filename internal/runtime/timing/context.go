@@ -44,6 +44,8 @@ var instrumented race.Uint64 // 0 until it is asked
 // It refers to that context only weakly, since the context's channel leads back to it.
 type Scope struct {
 	object  *object.Object
+	channel channel.Reserved
+	linking race.Mutex // guards the attaching of channel
 	site    site.Text
 	parent  *Scope
 	self    weak.Pointer[byte]
@@ -85,7 +87,7 @@ func Derive(at site.Text, parent Context, deadline *Deadline, derive func(parent
 		ctx = derive(parent, false)
 	}
 	parentDone := parent.Done()
-	s := &Scope{site: at, parent: scopeOf(parentDone), kind: reflect.TypeOf(ctx).Elem()}
+	s := &Scope{site: at, parent: scopeOf(parent, parentDone), kind: reflect.TypeOf(ctx).Elem()}
 	s.self = weak.Make((*byte)(reflect.ValueOf(ctx).UnsafePointer()))
 	recorded := gate.Before(g, trace.Context, at, nil)
 	event := trace.Record{Kind: trace.Context, Site: goroutine.Site(at)}
@@ -97,23 +99,22 @@ func Derive(at site.Text, parent Context, deadline *Deadline, derive func(parent
 		event.Payload, s.timed = encodeTime(g, due), !inherits || due.Before(inherited)
 		event.Value = remaining(s.timed, due, recorded, virtual(g))
 	}
-	if done := ctx.Done(); ctx.Err() == nil {
-		s.object = channel.Declare(g, at, channel.Address(done), trace.ClassContext, s)
-		if s.parent != nil {
-			g.Follow(s.parent.made)
-			event.Cause = s.parent.made.Ref
-		} else if parentDone != nil {
-			event.Flags = trace.Foreign
-		}
-	} else { // contexts that are born dead share one channel
-		s.object = new(object.Object)
-		g.Declare(s.object, object.Declaration{Class: trace.ClassContext, Site: at, Made: true})
-		event = s.explain(g, event, ctx.Err())
+	s.channel = channel.Reserve(g, object.Declaration{Class: trace.ClassContext, Site: at, Made: true}, s)
+	s.object = s.channel.Object()
+	switch err := quietErr(ctx); {
+	case err != nil:
+		event = s.explain(g, event, err)
+	case s.parent != nil:
+		g.Follow(s.parent.made)
+		event.Cause = s.parent.made.Ref
+	case parentDone != nil:
+		event.Flags = trace.Foreign
 	}
 	s.object.Lock()
 	g.Log(s.object, &event)
 	s.made = s.object.Latest()
 	s.object.Unlock()
+	scopes.Obtain(reflect.ValueOf(ctx).UnsafePointer(), nil, object.Declaration{}, s)
 	gate.After(g)
 	return s
 }
@@ -129,14 +130,6 @@ func remaining(timed bool, due time.Time, recorded *trace.Record, scheduler gate
 		return max(1, int64(due.Sub(scheduler.Now())))
 	}
 	return max(1, int64(time.Until(due)))
-}
-
-func scopeOf(done <-chan struct{}) *Scope {
-	if done == nil {
-		return nil
-	}
-	s, _ := channel.SourceOf(channel.Address(done)).(*Scope)
-	return s
 }
 
 // Cancel logs a call of the context's cancel function, and makes it.
@@ -206,10 +199,21 @@ func (s *Scope) explain(g *goroutine.G, r trace.Record, err error) trace.Record 
 //
 //go:norace
 func (s *Scope) Explain(g *goroutine.G, r trace.Record, _ unsafe.Pointer) trace.Record {
-	if self := s.self.Value(); self != nil {
-		return s.explain(g, r, quietErr(reflect.NewAt(s.kind, unsafe.Pointer(self)).Interface().(Context)))
+	if ctx := s.context(); ctx != nil {
+		return s.explain(g, r, quietErr(ctx))
 	}
 	return s.explain(g, r, nil)
+}
+
+// context returns nil once the context has been collected.
+//
+//go:norace
+func (s *Scope) context() Context {
+	self := s.self.Value()
+	if self == nil {
+		return nil
+	}
+	return reflect.NewAt(s.kind, unsafe.Pointer(self)).Interface().(Context)
 }
 
 // Reproduce implements [channel.Source].
@@ -238,7 +242,7 @@ func Err(at site.Text, ctx Context, ask func() error) error {
 	event := trace.Record{Kind: trace.Err}
 	if answer != nil {
 		event.Value = 1
-		if s := scopeOf(ctx.Done()); s != nil {
+		if s := scopeOf(ctx, ctx.Done()); s != nil {
 			event = s.Explain(g, event, nil)
 		} else {
 			event.Flags = trace.Foreign
