@@ -69,6 +69,13 @@ func (w *writer) write(count, maxPayload int) {
 		if order := w.number(); order != 0 {
 			r.Cause = trace.Ref{Object: []uint64{r.Object, w.number()}[w.random.IntN(2)], Order: order}
 		}
+		if past := w.written[r.Goroutine]; len(past) > 0 && w.random.IntN(2) == 0 { // much like the last, as in a loop
+			last := past[len(past)-1]
+			r.Flags, r.Time, r.Value, r.Color, r.Era, r.Object, r.Order = 0, 0, 0, last.Color, last.Era, last.Object, 0
+			if r.Object != 0 {
+				r.Order = last.Order + w.random.Uint64N(70)
+			}
+		}
 		encoded := r
 		if r.Kind == trace.Block {
 			payload, n := make([]byte, 20*recorder.MaxWant), 0

@@ -15,7 +15,10 @@ import (
 // follows no pointer and leaves out padding, which copies may change.
 
 // A layout lists where a type's scalars are.
-type layout struct{ runs []run }
+type layout struct {
+	runs []run
+	word bool // the type is one aligned word, which can be its own fingerprint
+}
 
 // A run is the bytes from start to end.
 type run struct{ start, end uintptr }
@@ -32,6 +35,7 @@ func layoutOf(t reflect.Type) *layout {
 	if l == nil {
 		l = new(layout)
 		l.add(t, 0)
+		l.word = t.Align() == 8 && len(l.runs) == 1 && l.runs[0] == run{0, 8}
 		layoutsMutex.Lock()
 		layouts.Put(key, l)
 		layoutsMutex.Unlock()
@@ -63,10 +67,18 @@ func (l *layout) add(t reflect.Type, offset uintptr) {
 
 //go:norace
 //go:nocheckptr
-func (l *layout) fingerprint(value unsafe.Pointer) (sum uint64) {
+func (l *layout) fingerprint(value unsafe.Pointer) uint64 {
+	if l.word {
+		return *(*uint64)(value)
+	}
+	return l.hash(value)
+}
+
+//go:norace
+//go:nocheckptr
+func (l *layout) hash(value unsafe.Pointer) (sum uint64) {
 	for _, r := range l.runs {
-		data := unsafe.Slice((*byte)(unsafe.Add(value, r.start)), r.end-r.start)
-		sum = wire.MixBytes(sum, data)
+		sum = wire.MixBytes(sum, unsafe.Slice((*byte)(unsafe.Add(value, r.start)), r.end-r.start))
 	}
 	return sum
 }

@@ -120,9 +120,13 @@ func native(channel unsafe.Pointer) chan struct{} { return *(*chan struct{})(uns
 //
 //go:norace
 func (s *state) align(length int) {
-	if s.stamps.Len() == length {
-		return
+	if s.stamps.Len() != length {
+		s.realign(length)
 	}
+}
+
+//go:norace
+func (s *state) realign(length int) {
 	s.shared = true
 	for s.stamps.Len() > max(length, 0) {
 		s.stamps.Pop()
@@ -140,4 +144,32 @@ func (s *state) doubt() trace.Flags {
 		return trace.Foreign | trace.Unsure
 	}
 	return trace.Foreign
+}
+
+// A lookup remembers what a goroutine's latest lone send or receive resolved to, since a loop repeats it.
+type lookup struct {
+	at      site.Text
+	channel uintptr // does not keep it alive
+	site    uint32
+	record  *record
+}
+
+// lastLone returns nil until g has waited once.
+//
+//go:norace
+func lastLone(g *goroutine.G, send bool) *lookup {
+	p, _ := g.Parking.(*parking)
+	switch {
+	case p == nil:
+		return nil
+	case send:
+		return &p.lastSend
+	}
+	return &p.lastReceive
+}
+
+//go:norace
+func (l *lookup) serves(c *Case) bool {
+	return l.channel == uintptr(c.channel) && unsafe.StringData(string(l.at)) == unsafe.StringData(string(c.at)) &&
+		len(l.at) == len(c.at) && l.record.Alive()
 }

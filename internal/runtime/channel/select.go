@@ -38,7 +38,11 @@ func Do(c *Case) {
 	}
 	c = (*Case)(memory.Hide(unsafe.Pointer(c))) // as in perform
 	g := gate.Current(c.at)
-	c.site, c.record = goroutine.Site(c.at), recordOf(g, c.at, c.channel)
+	if last := lastLone(g, c.send); last != nil && last.serves(c) {
+		c.site, c.record = last.site, last.record
+	} else if c.site, c.record = goroutine.Site(c.at), recordOf(g, c.at, c.channel); last != nil {
+		*last = lookup{c.at, uintptr(c.channel), c.site, c.record}
+	}
 	c.record.Lock()
 	if result := c.try(g); result == completed {
 		c.record.Unlock()

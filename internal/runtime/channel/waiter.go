@@ -37,6 +37,8 @@ type parking struct {
 	winner  *waiter // nil if the operation must be tried again
 	relieve bool    // it was the first of several senders
 
+	lastSend, lastReceive lookup
+
 	before, after *race.Edge // the goroutine's past, and its peer's
 }
 

@@ -98,7 +98,8 @@ func (g *G) Log(o *object.Object, r *trace.Record) {
 	if g.Blocked || g.Seq%timeEvery == 0 {
 		r.Time, g.Blocked = Now(), false
 	}
-	g.Note(r)
+	g.stamp(r)
+	g.stream.Write(output, r)
 	g.Seq++
 	if g.Watcher != nil {
 		g.Watcher.Logged(*r, o)
@@ -116,8 +117,13 @@ func (g *G) Follow(stamp object.Stamp) {
 //
 //go:norace
 func (g *G) Note(r *trace.Record) {
-	r.Goroutine, r.Seq, r.Lamport, r.Color, r.Era = g.Number, g.Seq, g.Clock, g.Color, era.Load()
+	g.stamp(r)
 	g.stream.Write(output, r)
+}
+
+//go:norace
+func (g *G) stamp(r *trace.Record) {
+	r.Goroutine, r.Seq, r.Lamport, r.Color, r.Era = g.Number, g.Seq, g.Clock, g.Color, era.Load()
 }
 
 // Declare implements [object.Declarer].

@@ -42,7 +42,11 @@ type span struct {
 //go:norace
 func (s *Stream) Write(f *File, r *trace.Record) {
 	if free := s.chunk[s.used:]; r.Goroutine == s.span.goroutine && len(free) >= maxFields+len(r.Payload) {
-		s.used += s.span.encode(free, r)
+		if n := s.span.encodeShort(free, r); n != 0 {
+			s.used += n
+		} else {
+			s.used += s.span.encode(free, r)
+		}
 		return
 	}
 	s.writeSlowly(f, r)
@@ -105,6 +109,30 @@ func (s *span) open(buffer []byte, r *trace.Record) int {
 	*s = span{goroutine: r.Goroutine, lamport: r.Lamport}
 	buffer[0] = wire.TagSpan
 	return putUnsigned(buffer, putUnsigned(buffer, putUnsigned(buffer, 1, r.Goroutine), r.Seq), uint64(r.Lamport))
+}
+
+// encodeShort is encode for the commonest record: one more on the same object,
+// with a byte for each field and perhaps a cause. For any other it returns 0.
+//
+//go:norace
+func (s *span) encodeShort(buffer []byte, r *trace.Record) int {
+	order := &s.orders[r.Object%wire.OrderSlots]
+	tick, advance, distance := uint64(r.Lamport-s.lamport), r.Order-*order, r.Order-r.Cause.Order
+	if uint64(r.Time)|uint64(r.Value)|uint64(r.Flags)|uint64(len(r.Payload))|(r.Object^s.object)|(r.Color^s.color)|(r.Era^s.era) != 0 ||
+		uint64(r.Site)|tick >= 0x80 || advance >= 0x40 || r.Object == 0 || r.Kind == trace.Block {
+		return 0
+	}
+	mask, n := byte(wire.HasObject), 5
+	if r.Cause.Order != 0 {
+		if r.Cause.Object != r.Object || r.Cause.Order >= r.Order {
+			return 0
+		}
+		mask, n = mask|wire.HasCause, putUnsigned(buffer, n, distance)
+	}
+	s.lamport, *order = r.Lamport, r.Order
+	buffer[4], buffer[3], buffer[2], buffer[1] = byte(advance<<1), byte(tick), byte(r.Site), mask
+	buffer[0] = byte(r.Kind)
+	return n
 }
 
 // encode writes r at the start of buffer, tag last, and returns its length.
