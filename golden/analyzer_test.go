@@ -64,13 +64,14 @@ func TestAnalyzerListsSites(t *testing.T) {
 	}
 	want := []string{
 		"pass 0: send c (*ast.SendStmt)",
-		"main 0: make c (*ast.CallExpr)",
-		"main 1: go pass (*ast.GoStmt)",
-		"main 2: select  (*ast.SelectStmt)",
-		"main 3: receive case c (*ast.CommClause)",
-		"main 4: send case chan error(nil) (*ast.CommClause)",
-		"main 5: send c (*ast.SendStmt)",
-		"main 6: receive c (*ast.UnaryExpr)",
+		"main 0: main main (*ast.FuncDecl)",
+		"main 1: make c (*ast.CallExpr)",
+		"main 2: go pass (*ast.GoStmt)",
+		"main 3: select  (*ast.SelectStmt)",
+		"main 4: receive case c (*ast.CommClause)",
+		"main 5: send case chan error(nil) (*ast.CommClause)",
+		"main 6: send c (*ast.SendStmt)",
+		"main 7: receive c (*ast.UnaryExpr)",
 	}
 	if !slices.Equal(got, want) {
 		t.Errorf("got\n%s\nwant\n%s", strings.Join(got, "\n"), strings.Join(want, "\n"))

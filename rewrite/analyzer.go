@@ -41,18 +41,19 @@ type Site struct {
 	Name string
 
 	pos        token.Pos
-	standIn    string      // the function of rt that it calls, where that varies
-	cases      []*Site     // of a Select, without the default
-	inBlock    bool        // of a Send that is not in the header of another statement
-	yieldsOK   bool        // of a Receive
-	indexed    bool        // of a Receive whose results must come from a map index
-	launch     *launch     // of a Go, or of a Method whose arguments go first
-	route      route       // of a Function
-	receiver   *receiver   // of a Method
-	started    *Site       // of a Method that starts a goroutine
-	around     ast.Node    // the expression or statement that changes with a Function or Method
-	spelled    []dst.Expr  // type arguments that a Function or Method cannot leave to inference
-	insertions []insertion // of an Insertion
+	standIn    string        // the function of rt that it calls, where that varies
+	cases      []*Site       // of a Select, without the default
+	inBlock    bool          // of a Send that is not in the header of another statement
+	yieldsOK   bool          // of a Receive
+	indexed    bool          // of a Receive whose results must come from a map index
+	launch     *launch       // of a Go, or of a Method whose arguments go first
+	route      route         // of a Function
+	receiver   *receiver     // of a Method
+	started    *Site         // of a Method that starts a goroutine
+	around     ast.Node      // the expression or statement that changes with a Function or Method
+	spelled    []dst.Expr    // type arguments that a Function or Method cannot leave to inference
+	signature  *dst.FuncType // of a Method whose arguments go through a function literal
+	insertions []insertion   // of an Insertion
 }
 
 // A Kind is a kind of [Site].

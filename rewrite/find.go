@@ -40,6 +40,8 @@ func (s *source) findSites(report func(pos token.Pos, reason string)) {
 	for _, file := range s.files {
 		f := &finder{source: s, file: file, ordinals: s.usedOrdinals(file), handled: map[ast.Node]bool{}}
 		ignored := f.readDirectives()
+		// rt records tests from outside. Package testing's own events would give each a second identity.
+		file.ignored = file.ignored || s.pkg.Path() == "testing"
 		for _, declaration := range file.syntax.Decls {
 			if !file.ignored && !ignored[declaration] {
 				f.declaration(declaration)

@@ -13,7 +13,7 @@ import (
 type insertion struct {
 	key ast.Expr
 	// If the compiler reads the key after a call that follows it, either after
-	// is the last operand that makes a call, or byAddress is set.
+	// is the last operand of the statement, or byAddress is set.
 	after     ast.Expr
 	byAddress bool
 	elided    dst.Expr // the type of a literal that is written without one
@@ -57,6 +57,7 @@ func (e *editor) noteKey(site *Site, i insertion) dst.Node {
 // findInsertion handles m[k] if it is assigned to.
 func (f *finder) findInsertion(index *ast.IndexExpr, stack []ast.Node) {
 	var later []ast.Expr
+	var last ast.Expr
 	switch parent, child, above := outside(index, stack); parent := parent.(type) {
 	case *ast.AssignStmt:
 		i := slices.Index(parent.Lhs, child.(ast.Expr))
@@ -65,7 +66,7 @@ func (f *finder) findInsertion(index *ast.IndexExpr, stack []ast.Node) {
 		}
 		later = parent.Lhs[i+1:]
 		if clause, ok := above[len(above)-1].(*ast.CommClause); !ok || clause.Comm != parent {
-			later = slices.Concat(later, parent.Rhs)
+			later, last = slices.Concat(later, parent.Rhs), parent.Rhs[len(parent.Rhs)-1]
 		}
 	case *ast.RangeStmt:
 		if child == parent.X {
@@ -76,7 +77,7 @@ func (f *finder) findInsertion(index *ast.IndexExpr, stack []ast.Node) {
 		return
 	}
 	if m := mapOf(f.typeOf(index.X)); m != nil {
-		if i, ok := f.planInsertion(m, index.Index, later); ok {
+		if i, ok := f.planInsertion(m, index.Index, later, last); ok {
 			f.add(&Site{Kind: Insertion, Node: index, Name: describe(index.X), insertions: []insertion{i}})
 		}
 	}
@@ -92,7 +93,7 @@ func (f *finder) findMapLiteral(literal *ast.CompositeLit, stack []ast.Node) {
 	site := &Site{Kind: Insertion, Node: literal}
 	for _, element := range literal.Elts {
 		entry := element.(*ast.KeyValueExpr)
-		if i, ok := f.planInsertion(m, entry.Key, []ast.Expr{entry.Value}); ok {
+		if i, ok := f.planInsertion(m, entry.Key, []ast.Expr{entry.Value}, entry.Value); ok {
 			site.insertions = append(site.insertions, i)
 		}
 	}
@@ -102,8 +103,9 @@ func (f *finder) findMapLiteral(literal *ast.CompositeLit, stack []ast.Node) {
 	}
 }
 
-// planInsertion reports whether key needs noting. later holds the operands that follow it in its statement.
-func (f *finder) planInsertion(m *types.Map, key ast.Expr, later []ast.Expr) (insertion, bool) {
+// planInsertion reports whether key needs noting. later holds the operands that follow
+// it in its statement, and last is the final one if that is a value.
+func (f *finder) planInsertion(m *types.Map, key ast.Expr, later []ast.Expr, last ast.Expr) (insertion, bool) {
 	if !f.mayPoint(key) || f.keyIsNoted(key, later) {
 		return insertion{}, false
 	}
@@ -115,19 +117,12 @@ func (f *finder) planInsertion(m *types.Map, key ast.Expr, later []ast.Expr) (in
 		}
 		return i, i.elided != nil
 	}
-	// The compiler copies a key in its turn if it has to build it.
-	_, isLiteral := ast.Unparen(key).(*ast.CompositeLit)
-	built := isLiteral || types.IsInterface(m.Key()) && !(f.info.Types[key].Addressable() && types.Identical(f.typeOf(key), m.Key()))
-	if built || !f.runsCode(later...) || f.settled(key) {
-		return i, true
-	}
-	for _, operand := range later {
-		if f.runsCode(operand) {
-			i.after = operand
-		}
-	}
-	if f.hasEffects(key) || !f.passesThrough(i.after) || len(later) > 1 && i.after != later[len(later)-1] {
-		i.after, i.byAddress = nil, f.info.Types[key].Addressable()
+	switch {
+	case !f.runsCode(later...) || f.settled(key) || f.copiedInTurn(m, key):
+	case !f.hasEffects(key) && last != nil && f.passesThrough(last):
+		i.after = last
+	default:
+		i.byAddress = f.info.Types[key].Addressable()
 	}
 	return i, true
 }
@@ -135,7 +130,7 @@ func (f *finder) planInsertion(m *types.Map, key ast.Expr, later []ast.Expr) (in
 // passesThrough reports whether expr keeps its meaning as the argument and result of a generic function.
 func (s *source) passesThrough(expr ast.Expr) bool {
 	_, isTuple := s.typeOf(expr).(*types.Tuple)
-	return !isTuple && !s.untyped(expr) && !s.unknown(expr) && !isElided(expr)
+	return !isTuple && !s.untyped(expr) && !s.unknown(expr) && !s.generic(expr) && !isElided(expr)
 }
 
 func isElided(expr ast.Expr) bool {

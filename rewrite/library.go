@@ -132,7 +132,7 @@ var recordedTypes = map[libraryName]recordedType{
 	{"sync/atomic", "Value"}:   {"AtomicValue", true, atomicMethods},
 	{"time", "Timer"}:          {"Timer", true, "Stop Reset"},
 	{"time", "Ticker"}:         {"Ticker", true, "Stop Reset"},
-	{"context", "Context"}:     {"Context", false, "Err"},
+	{"context", "Context"}:     {"Context", false, "Done Err"},
 	{"testing", "T"}:           {"Testing", true, "Run Parallel"},
 	{"os", "File"}:             {"Stdin", true, "Read"},
 }

@@ -68,24 +68,6 @@ func (e *editor) standInFor(operand dst.Expr, site *Site) dst.Expr {
 	return e.record("Embedded", site, pos, arguments...)
 }
 
-// argumentsFirst turns a statement whose arguments could change its receiver,
-//
-//	x.timer.Reset(x.next())
-//
-// into a block that reads the receiver after them, as the compiler does:
-//
-//	{
-//		a0 := x.next()
-//		ddgen.Timer(site, x.timer).Reset(a0)
-//	}
-func (e *editor) argumentsFirst(site *Site) dst.Node {
-	statement := e.current[site.around].(*dst.ExprStmt)
-	called := e.expr(ast.Unparen(site.around.(*ast.ExprStmt).X)).(*dst.CallExpr)
-	block := succeed(&dst.BlockStmt{}, statement)
-	block.List = lines(append(e.evaluateOperands(nil, site.launch, called), statement)...)
-	return block
-}
-
 func (f *finder) findMethod(selector *ast.SelectorExpr, stack []ast.Node) {
 	selection := f.info.Selections[selector]
 	if selection == nil || selection.Kind() == types.FieldVal {
@@ -102,7 +84,7 @@ func (f *finder) findMethod(selector *ast.SelectorExpr, stack []ast.Node) {
 	site := &Site{Kind: Method, Node: selector, Name: describe(selector.X), pos: selector.Sel.Pos(), standIn: row.standIn, receiver: r}
 	if argument := typeArgument(row, r.declaring); r.hidden && argument != nil {
 		if site.spelled = []dst.Expr{f.spell(argument, selector.Pos())}; site.spelled[0] == nil {
-			f.leave(site.pos, Method, "it is promoted through a field, and involves a type, that this file cannot name; import that type's package")
+			f.leave(site.pos, Method, "it is promoted through an unexported field, and this file has no name for its type argument; wrap the call in a method beside the field")
 			return
 		}
 	}
@@ -122,25 +104,6 @@ func (f *finder) findMethod(selector *ast.SelectorExpr, stack []ast.Node) {
 		site.started = &Site{Kind: Started, Node: called, Name: started, pos: site.pos}
 		f.add(site.started)
 	}
-}
-
-func (f *finder) planArgumentsFirst(site *Site, called *ast.CallExpr, stack []ast.Node) {
-	x, r := site.Node.(*ast.SelectorExpr).X, site.receiver
-	parent, _, above := outside(called, stack)
-	statement, ok := parent.(*ast.ExprStmt)
-	if !ok || !holdsStatements(above[len(above)-1]) || !f.runsCode(called.Args...) || f.runsCode(x) {
-		return
-	}
-	if r.wantPointer && !r.isPointer && f.settledField(x, r.indexes) || len(r.indexes) == 0 && f.settled(x) {
-		return
-	}
-	l := &launch{}
-	for _, argument := range called.Args {
-		if f.planArgument(l, argument, false) != "" {
-			return
-		}
-	}
-	site.around, site.launch = statement, l
 }
 
 // typeArgument returns what a generic stand-in is instantiated with for a receiver of type t, or nil.

@@ -35,8 +35,7 @@ func (s *source) runsCode(exprs ...ast.Expr) bool {
 func (f *finder) settled(expr ast.Expr) bool {
 	switch expr := ast.Unparen(expr).(type) {
 	case *ast.Ident:
-		variable, ok := f.info.Uses[expr].(*types.Var)
-		return ok && variable.Parent() != variable.Pkg().Scope() && !f.changing()[variable]
+		return isLocal(f.info.Uses[expr]) && !f.changing()[f.info.Uses[expr]]
 	case *ast.SelectorExpr:
 		selection := f.info.Selections[expr]
 		return selection != nil && !selection.Indirect() && f.settled(expr.X)
@@ -138,4 +137,24 @@ func (s *source) refers(expr ast.Expr) bool {
 		return !isParameter
 	}
 	return false
+}
+
+// copiedInTurn reports whether the compiler reads the key of an insertion before the calls
+// that follow it. A map takes a pointer or a channel by value, and any other key by
+// its address, or that of a copy if it has none.
+func (s *source) copiedInTurn(m *types.Map, key ast.Expr) bool {
+	switch m.Key().Underlying().(type) {
+	case *types.Pointer, *types.Chan, *types.Basic:
+		return false
+	case *types.Interface:
+		if !types.Identical(s.typeOf(key), m.Key()) {
+			return true
+		}
+	}
+	return !s.info.Types[key].Addressable()
+}
+
+func isLocal(object types.Object) bool {
+	_, isVariable := object.(*types.Var)
+	return isVariable && object.Parent() != object.Pkg().Scope()
 }

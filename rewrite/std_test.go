@@ -31,6 +31,8 @@ func TestStandardLibrary(t *testing.T) {
 		below[pkg] = true
 	}
 
+	checkTables(t, pkgs, runtime.Types)
+
 	count, sites := 0, 0
 	for _, pkg := range pkgs {
 		if below[pkg] || len(pkg.GoFiles) == 0 {
@@ -51,7 +53,11 @@ func TestStandardLibrary(t *testing.T) {
 			sites += file.Sites
 			checkText(t, file)
 		}
-		checkPackage(t, pkg, result, runtime.Types)
+		if pkg.PkgPath != "testing" {
+			checkPackage(t, pkg, result, runtime.Types)
+		} else if slices.ContainsFunc(result.Files, func(f File) bool { return f.Sites > 0 }) {
+			t.Error("package testing has sites, although rt stands in for it")
+		}
 		count++
 	}
 	t.Logf("%d sites in %d packages", sites, count)

@@ -1,0 +1,84 @@
+package rewrite
+
+import (
+	"fmt"
+	"go/ast"
+	"go/types"
+
+	"github.com/dave/dst"
+)
+
+// argumentsFirst turns a call whose arguments could change its receiver,
+//
+//	x.timer.Reset(x.next())
+//
+// into one that reads the receiver after them, as the compiler does. As a statement it becomes
+//
+//	{
+//		a0 := x.next()
+//		ddgen.Timer(site, x.timer).Reset(a0)
+//	}
+//
+// and where no block may stand,
+//
+//	func(a0 time.Duration) bool { return ddgen.Timer(site, x.timer).Reset(a0) }(x.next())
+func (e *editor) argumentsFirst(site *Site) dst.Node {
+	if original, ok := site.around.(*ast.ExprStmt); ok {
+		statement := e.current[original].(*dst.ExprStmt)
+		called := e.expr(ast.Unparen(original.X)).(*dst.CallExpr)
+		block := succeed(&dst.BlockStmt{}, statement)
+		block.List = lines(append(e.evaluateOperands(nil, site.launch, called), statement)...)
+		return block
+	}
+
+	called := e.current[site.around].(*dst.CallExpr)
+	inner := call(called.Fun)
+	e.places[inner] = site.around.(*ast.CallExpr).Lparen
+	for i, parameter := range site.signature.Params.List {
+		name := e.temporary(fmt.Sprint("a", i))
+		parameter.Names, inner.Args = []*dst.Ident{dst.NewIdent(name)}, append(inner.Args, dst.NewIdent(name))
+	}
+	var body dst.Stmt = &dst.ExprStmt{X: inner}
+	if site.signature.Results != nil {
+		body = &dst.ReturnStmt{Results: []dst.Expr{inner}}
+	}
+	called.Fun = &dst.FuncLit{Type: site.signature, Body: &dst.BlockStmt{List: []dst.Stmt{body}}}
+	return nil
+}
+
+func (f *finder) planArgumentsFirst(site *Site, called *ast.CallExpr, stack []ast.Node) {
+	x, r := site.Node.(*ast.SelectorExpr).X, site.receiver
+	if !f.runsCode(called.Args...) || f.runsCode(x) ||
+		r.wantPointer && !r.isPointer && f.settledField(x, r.indexes) || len(r.indexes) == 0 && f.settled(x) {
+		return
+	}
+	switch parent, _, above := outside(called, stack); parent.(type) {
+	case *ast.GoStmt, *ast.DeferStmt:
+		return // a function literal would read the receiver later still
+	case *ast.ExprStmt:
+		l, planned := &launch{}, holdsStatements(above[len(above)-1])
+		for _, argument := range called.Args {
+			planned = planned && f.planArgument(l, argument, false) == ""
+		}
+		if planned {
+			site.around, site.launch = parent, l
+			return
+		}
+	}
+	if site.standIn == "Testing" {
+		return // the literal would not be a test helper
+	}
+	signature := f.typeOf(called.Fun).(*types.Signature)
+	nameless := types.NewSignatureType(nil, nil, nil, unnamed(signature.Params()), unnamed(signature.Results()), false)
+	if spelled, ok := f.spell(nameless, called.Pos()).(*dst.FuncType); ok {
+		site.around, site.signature = called, spelled
+	}
+}
+
+func unnamed(tuple *types.Tuple) *types.Tuple {
+	var variables []*types.Var
+	for variable := range tuple.Variables() {
+		variables = append(variables, types.NewParam(variable.Pos(), nil, "", variable.Type()))
+	}
+	return types.NewTuple(variables...)
+}
