@@ -226,13 +226,10 @@ func (p *process) note(format string, args ...any) {
 
 func (a *analysis) at(site *trace.Site) string { return a.names.Position(site) }
 
-// who names a goroutine. A function literal goes by the function around it.
+// who names a goroutine. A test's name is never cut short.
 func (a *analysis) who(g *history.Goroutine) string {
-	switch name := g.Function(); {
-	case g.Origin == history.Spawned && (g.Site.Name == "" || g.Site.Name == "func") && g.Site.Function != "":
-		return display.Clean(g.Site.Function) + ".func"
-	case g.Origin == history.Test:
-		return display.Clean(name)
+	if g.Origin == history.Test {
+		return display.Clean(g.Function())
 	}
 	return a.names.Function(g)
 }

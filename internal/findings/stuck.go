@@ -222,7 +222,7 @@ func (p *process) isIdle(g *history.Goroutine) bool {
 		if o := want.Object; o.Exists() && o.Made() {
 			site := o.Site()
 			permanent = permanent || site.Function == "init" || p.testing && o.Creator().Origin == history.Main && !isExample(site) ||
-				strings.HasPrefix(site.Source, "var ") && site.Function == site.Name
+				site.Function == site.Name && !strings.Contains(site.Source, ":=") // the initialiser of a package's variable
 		}
 	}
 	return permanent

@@ -94,8 +94,11 @@ func (f *Finding) Text(style Style) string {
 			lines = append(lines, first)
 			continue
 		}
-		lines = append(lines, style.paint(bold, party.name())+padding(party.name(), nameWidth)+
-			party.position()+padding(party.position(), positionWidth)+first)
+		head := style.paint(bold, party.name()) + padding(party.name(), nameWidth)
+		if party.Pos != "" || positionWidth > 0 {
+			head += party.position() + padding(party.position(), positionWidth)
+		}
+		lines = append(lines, head+first)
 		for _, fact := range facts {
 			lines = append(lines, indent+fact)
 		}

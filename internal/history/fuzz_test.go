@@ -11,6 +11,7 @@ import (
 	"unicode"
 
 	"github.com/ddgen/ddgen/clock"
+	"github.com/ddgen/ddgen/internal/findings"
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/listing"
 	"github.com/ddgen/ddgen/internal/summary"
@@ -108,7 +109,7 @@ func checkPrinters(t *testing.T, run *history.Run) {
 	}
 	var text, lines bytes.Buffer
 	walk := run.Walk(history.Options{Vectors: true})
-	if err := errors.Join(page.WriteText(&text, true), listing.Write(&text, walk.Events(), listing.Text(run)),
+	if err := errors.Join(page.WriteText(&text, true, findings.Style{}), listing.Write(&text, walk.Events(), listing.Text(run)),
 		page.WriteJSON(&lines), listing.Write(&lines, walk.Events(), listing.JSON(run))); err != nil {
 		t.Fatal(err)
 	}

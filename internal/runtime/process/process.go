@@ -17,6 +17,7 @@ import (
 	"github.com/ddgen/ddgen/internal/runtime/control"
 	"github.com/ddgen/ddgen/internal/runtime/gate"
 	"github.com/ddgen/ddgen/internal/runtime/goroutine"
+	"github.com/ddgen/ddgen/internal/runtime/probe"
 	"github.com/ddgen/ddgen/internal/runtime/race"
 	"github.com/ddgen/ddgen/internal/runtime/recorder"
 	"github.com/ddgen/ddgen/internal/runtime/store"
@@ -42,6 +43,7 @@ func Start() {
 	}
 	control.StartReplay()
 	control.StartSearch(endInDeadlock)
+	probe.Start()
 	gate.BeginMain()
 }
 

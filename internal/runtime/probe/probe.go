@@ -1,0 +1,137 @@
+// Package probe lets the ddgen command notice a deadlock where Go does not:
+// under the race detector, with cgo, and in a test with a timeout.
+//
+// A timer looks at the process a few times a second. When nothing has been
+// running for a while, it writes a goroutine dump for the command, which holds
+// that against the trace. No goroutine of the probe's outlasts one look.
+package probe
+
+import (
+	"os"
+	"runtime"
+	"runtime/metrics"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+	_ "unsafe" // for go:linkname
+
+	"github.com/ddgen/ddgen/internal/runtime/gate"
+	"github.com/ddgen/ddgen/internal/runtime/race"
+)
+
+// Variable names the file for the dumps. The probe removes it from the
+// environment, so that the program and its children do not see it.
+//
+// The file holds the process's id, a line break and the latest dump. The probe
+// writes a dump only while there is no such file, so the reader sets the pace.
+const Variable = "DDGEN_PROBE"
+
+const (
+	interval = 100 * time.Millisecond
+	// A dump is due after so many looks in a row have found the process idle,
+	// or after so many of any sort, since one goroutine may spin while the rest are deadlocked.
+	idleLooks, anyLooks = 3, 50
+	maxDump             = 256 << 20
+)
+
+//go:linkname usesCgo runtime.iscgo
+var usesCgo bool
+
+// A probe is used by one look at a time.
+type probe struct {
+	path       string
+	timer      *time.Timer
+	started    *race.Edge
+	idle, busy int
+	size       int // of the buffer that the last dump needed
+}
+
+// Start begins to watch the process, if the ddgen command has asked for that and Go's own check is off anyway.
+//
+//go:norace
+func Start() {
+	path, asked := os.LookupEnv(Variable)
+	if !asked {
+		return
+	}
+	_ = os.Unsetenv(Variable) // the name is valid
+	if path == "" || gate.Controlled() || !race.Enabled && !usesCgo && !hasTestTimeout(os.Args) {
+		return
+	}
+	p := &probe{path: path, size: 64 << 10}
+	p.timer = time.AfterFunc(time.Hour, p.look)
+	p.started = race.Release()
+	p.timer.Reset(interval)
+}
+
+// hasTestTimeout reports whether package testing will set a timer, which keeps Go from noticing a deadlock.
+func hasTestTimeout(args []string) bool {
+	var timeout time.Duration
+	for _, arg := range args {
+		if value, found := strings.CutPrefix(arg, "-test.timeout="); found {
+			timeout, _ = time.ParseDuration(value)
+		}
+	}
+	return timeout > 0
+}
+
+// look makes system calls directly, since package os would tell the race detector and the test log of them.
+//
+//go:norace
+func (p *probe) look() {
+	p.started.Acquire()
+	race.Disable()
+	if p.busy++; isIdle() {
+		p.idle++
+	} else {
+		p.idle = 0
+	}
+	if p.idle >= idleLooks || p.busy >= anyLooks {
+		p.dump()
+		p.idle, p.busy = 0, 0
+	}
+	p.timer.Reset(interval)
+	race.Enable()
+}
+
+// isIdle reports whether only the caller wants a processor. Before Go 1.26 it cannot tell, and says yes.
+func isIdle() bool {
+	samples := [...]metrics.Sample{{Name: "/sched/goroutines/running:goroutines"}, {Name: "/sched/goroutines/runnable:goroutines"}}
+	metrics.Read(samples[:])
+	return samples[0].Value.Kind() != metrics.KindUint64 || samples[0].Value.Uint64()+samples[1].Value.Uint64() <= 1
+}
+
+// dump gives up on any error: the process is then merely not watched.
+//
+//go:norace
+func (p *probe) dump() {
+	if file, err := syscall.Open(p.path, syscall.O_RDONLY|syscall.O_CLOEXEC, 0); err == nil {
+		_ = syscall.Close(file)
+		return
+	}
+	text := p.stacks()
+	file, err := syscall.Open(p.path+".new", syscall.O_WRONLY|syscall.O_CREAT|syscall.O_TRUNC|syscall.O_CLOEXEC, 0o600)
+	if err != nil {
+		return
+	}
+	n, _ := syscall.Write(file, text)
+	if syscall.Close(file) == nil && n == len(text) {
+		_ = syscall.Rename(p.path+".new", p.path)
+	}
+}
+
+// stacks returns the file's text, with no dump if that would be cut short.
+//
+//go:norace
+func (p *probe) stacks() []byte {
+	heading := strconv.Itoa(syscall.Getpid()) + "\n"
+	for ; p.size <= maxDump; p.size *= 4 {
+		text := make([]byte, p.size)
+		start := copy(text, heading)
+		if end := start + runtime.Stack(text[start:], true); end < len(text) {
+			return text[:end]
+		}
+	}
+	return []byte(heading)
+}
