@@ -158,7 +158,10 @@ func TestRoundTrip(t *testing.T) {
 		}
 	}
 	var latest clock.Lamport
-	for r := range f.Causal() {
+	for r, err := range f.Causal() {
+		if err != nil {
+			t.Fatal(err)
+		}
 		if r.Lamport < latest {
 			t.Fatalf("%+v comes after time %d", r, latest)
 		}

@@ -85,7 +85,7 @@ func Copy[T any](to, from []T) {
 		copy(to, from)
 		return
 	}
-	for i := range from {
+	for i := range from { //nolint:staticcheck // the detector would see copy
 		to[i] = from[i]
 	}
 }
