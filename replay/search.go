@@ -40,6 +40,7 @@ type Plan struct {
 
 // A Choice is a departure from the usual schedule, in which a goroutine runs
 // until it blocks, the one that has waited longest runs next, and time passes only when none can.
+// A goroutine that is passed over goes behind all others.
 type Choice struct {
 	// Point names the decision by the goroutine that it concerns and how far
 	// that has got, so that it keeps its meaning when other choices are dropped.

@@ -41,6 +41,7 @@ func newRootCommand() *cobra.Command {
 		newShowCommand(),
 		newEventsCommand(),
 		newReplayCommand(),
+		newExploreCommand(),
 		newVersionCommand(),
 		newToolHookCommand(),
 		newExecHookCommand(),

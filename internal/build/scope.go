@@ -131,8 +131,9 @@ func (p *Plan) spareRuntimeImports(ctx context.Context) error {
 	return nil
 }
 
-// beneathGo matches packages that the linker adds to the Go runtime, or whose layout it checks.
-var beneathGo = regexp.MustCompile(`^(runtime/(cgo|race|msan|asan)|internal/runtime|crypto/internal/(fips140|boring))(/|$)`)
+// beneathGo matches packages that the linker adds to the Go runtime, or whose layout it checks, and
+// package testing, whose goroutines the runtime follows by itself.
+var beneathGo = regexp.MustCompile(`^(runtime/(cgo|race|msan|asan)|internal/runtime|crypto/internal/(fips140|boring))(/|$)|^testing$`)
 
 // some lists the first few paths, public packages first.
 func some(paths []string) string {

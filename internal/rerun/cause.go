@@ -22,7 +22,7 @@ func (a *attempt) causes() (causes []string) {
 	if changed := a.changedVariables(); len(changed) > 0 {
 		causes = append(causes, "a changed environment variable: "+few(changed, ", "))
 	}
-	if packages := a.uninstrumented(); len(packages) > 0 {
+	if packages := Uninstrumented(a.process, a.binary); len(packages) > 0 {
 		causes = append(causes, "an uninstrumented package: record with --deps "+strings.Join(packages[:min(len(packages), maxListed)], ","))
 	}
 	causes = append(causes, "file or network input, which is not recorded")
@@ -66,28 +66,28 @@ func (a *attempt) changedVariables() (changed []string) {
 	return changed
 }
 
-// uninstrumented returns patterns for the packages that started goroutines
+// Uninstrumented returns patterns for the packages that started goroutines
 // unseen, and then for the modules in the binary that had no event.
-func (a *attempt) uninstrumented() (patterns []string) {
+func Uninstrumented(process *history.Process, binary string) (patterns []string) {
 	add := func(pattern string) {
 		if pattern = display.Clean(pattern); !slices.Contains(patterns, pattern) {
 			patterns = append(patterns, pattern)
 		}
 	}
 	seen := func(prefix string) bool {
-		for _, site := range a.process.Sites() {
+		for _, site := range process.Sites() {
 			if site.Package == prefix || strings.HasPrefix(site.Package, prefix+"/") {
 				return true
 			}
 		}
 		return false
 	}
-	for _, g := range a.process.Goroutines {
+	for _, g := range process.Goroutines {
 		if pkg := packageOf(g.Starter()); g.Origin == history.Adopted && !slices.Contains(beyondDeps, pkg) && !seen(pkg) {
 			add(pkg)
 		}
 	}
-	if info, err := buildinfo.ReadFile(a.binary); err == nil {
+	if info, err := buildinfo.ReadFile(binary); err == nil {
 		for _, module := range info.Deps {
 			if !strings.HasPrefix(bundle.Entry, module.Path+"/") && !seen(module.Path) {
 				add(module.Path + "/...")

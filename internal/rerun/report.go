@@ -3,7 +3,6 @@ package rerun
 import (
 	"cmp"
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 
@@ -70,12 +69,7 @@ func (a *attempt) at(kind trace.Kind, site trace.Site, withSource bool) string {
 func (a *attempt) siteOf(p verdict.Place) trace.Site {
 	decoded, _ := p.Site.Decode()
 	site := trace.Site(decoded)
-	for _, known := range a.process.Sites() {
-		if known.Package == site.Package && path.Base(known.File) == site.File {
-			site.File = known.File
-			break
-		}
-	}
+	site.File = a.process.Locate(site.Package, site.File)
 	return site
 }
 

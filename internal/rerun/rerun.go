@@ -27,6 +27,7 @@ type Options struct {
 	Binary   string        // in place of the recorded one
 	Timeout  time.Duration // of a stall; 0 derives one from the recording
 	RealTime bool
+	Env      []string // settings to add to ddgen's own environment
 	Streams  launch.Streams
 	Note     func(format string, args ...any) // tells the user something; must not be nil
 }
@@ -110,7 +111,7 @@ func (a *attempt) command() (*exec.Cmd, error) {
 	} else {
 		a.Note("the recording ran in %s, which is gone; replaying in the current folder", display.Clean(a.header.Dir))
 	}
-	command.Env = append(command.Environ(),
+	command.Env = append(slices.Concat(command.Environ(), a.Env),
 		"GODEBUG="+a.header.GODEBUG,
 		"DDGEN_OUT="+a.scratch,
 		"DDGEN_KEEP_PROGRAM=0",

@@ -107,6 +107,7 @@ func (d *director) decide() {
 	chosen, choice := d.search.Choose(d.candidates, usual)
 	p := d.behind[chosen]
 	if chosen != usual {
+		d.behind[usual].passedAt = d.step
 		ran := schedule.Party{}
 		if p != nil {
 			ran = p.party()
@@ -164,7 +165,7 @@ func (d *director) gather(previous *player) (final *player, usual int) {
 		if p.final || starved != nil && p != starved || starved == nil && working && p.idle >= polling {
 			continue
 		}
-		if p == previous && working {
+		if len(d.behind) > 0 && working && d.behind[usual] != previous && (p == previous || p.passedAt < d.behind[usual].passedAt) {
 			usual = len(d.behind)
 		}
 		d.behind, d.candidates = append(d.behind, p), append(d.candidates, d.candidate(p))
@@ -213,7 +214,7 @@ func (d *director) grant(p *player) {
 	if d.ready, d.current = d.ready[:kept], p; p.final {
 		d.endSteps = 0
 	}
-	p.turns++
+	p.turns, p.passedAt = p.turns+1, 0
 	p.bed.rouse()
 }
 

@@ -57,11 +57,12 @@ type player struct {
 	bed       bed
 
 	// What it is about to do:
-	at      site.Text
-	options []gate.Option // none if it has only to go on after an operation
-	seq     uint64
-	since   int  // the step at which it arrived
-	final   bool // it is about to end the program
+	at       site.Text
+	options  []gate.Option // none if it has only to go on after an operation
+	seq      uint64
+	since    int  // the step at which it arrived
+	passedAt int  // the step at which it was last passed over, which puts it behind the others
+	final    bool // it is about to end the program
 
 	turns, spawns, draws uint64
 	seed                 uint64 // of its select or its map

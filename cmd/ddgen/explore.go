@@ -1,0 +1,288 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+	"golang.org/x/term"
+
+	"github.com/ddgen/ddgen/internal/build"
+	"github.com/ddgen/ddgen/internal/build/cmdline"
+	"github.com/ddgen/ddgen/internal/display"
+	"github.com/ddgen/ddgen/internal/explore"
+	"github.com/ddgen/ddgen/internal/findings"
+	"github.com/ddgen/ddgen/internal/launch"
+	"github.com/ddgen/ddgen/internal/runtime/schedule"
+	"github.com/ddgen/ddgen/internal/runtime/store"
+)
+
+// exploration holds the flags of explore.
+type exploration struct {
+	explore.Options
+	build               *build.Options
+	out, baseline, near string
+	ignore              []string
+	asJSON, accept      bool
+}
+
+func newExploreCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "explore [flags] run|test [go flags] PACKAGES [ARGS]",
+		Short: "Search the schedules of a program or its tests for failures",
+		Long: `Explore runs a program, or each of its tests, again and again under schedules of its own
+choosing, in virtual time. It reports each distinct deadlock, leak, panic, failure, spin
+and (with -race) data race once, with a run that 'ddgen replay' repeats.
+
+With neither --runs nor --budget it runs 1,000 schedules, or 100 for each test, for at most a minute.
+The exit status is 1 if it finds something.`,
+		Example:               "  ddgen explore test ./pkg\n  ddgen explore --budget 5m --baseline known.txt test -race ./...\n  ddgen explore --runs 5000 run ./cmd/server",
+		DisableFlagParsing:    true,
+		DisableFlagsInUseLine: true,
+	}
+	e := &exploration{build: addBuildFlags(command)}
+	e.build.Stdout = os.Stderr
+	flags := command.Flags()
+	flags.SetInterspersed(false)
+	flags.IntVar(&e.Runs, "runs", 0, "run at most `N` schedules")
+	flags.DurationVar(&e.Budget, "budget", 0, "search for at most this `long`, and then shrink what was found")
+	flags.Uint64Var(&e.Seed, "seed", 1, "the same seed gives the same schedules")
+	flags.IntVar(&e.Jobs, "jobs", runtime.GOMAXPROCS(0), "run `N` schedules at a time")
+	flags.DurationVar(&e.MaxDelay, "max-delay", 500*time.Millisecond, "let timers get ahead of running code by at most this `much` in one schedule")
+	flags.DurationVar(&e.Timeout, "timeout", 20*time.Second, "give a schedule up after this `much` real time")
+	flags.BoolVar(&e.StopEarly, "stop-early", false, "stop searching once something is found")
+	flags.StringSliceVar(&e.ignore, "ignore", nil, "do not report findings of these `KINDS`, such as leak")
+	flags.StringVar(&e.out, "out", "", "keep the findings' runs in `DIR` and not in the store")
+	flags.StringVar(&e.baseline, "baseline", "", "do not report the findings that `FILE` lists")
+	flags.BoolVar(&e.accept, "accept", false, "add what is found to --baseline, and exit with 0")
+	flags.StringVar(&e.near, "near", "", "search around the schedule of a finding's `RUN`, to try a fix")
+	flags.BoolVar(&e.asJSON, "json", false, "print one JSON object")
+	command.RunE = func(command *cobra.Command, args []string) error {
+		line, err := parseExplore(flags, args)
+		if errors.Is(err, pflag.ErrHelp) {
+			return command.Help()
+		} else if err != nil {
+			return command.FlagErrorFunc()(command, err)
+		}
+		ctx, release := launch.Interruptible(command.Context())
+		defer release()
+		return passOnStatus(e.run(ctx, line, command.OutOrStdout()))
+	}
+	return command
+}
+
+func parseExplore(flags *pflag.FlagSet, args []string) (*cmdline.Line, error) {
+	if err := flags.Parse(args); err != nil {
+		return nil, err
+	}
+	if help, _ := flags.GetBool("help"); help {
+		return nil, pflag.ErrHelp
+	}
+	if verb := cmdline.Verb(flags.Arg(0)); verb == cmdline.Run || verb == cmdline.Test {
+		return cmdline.Parse(verb, flags.Args()[1:], flags)
+	}
+	return nil, errors.New("say what to explore: 'run PACKAGE' or 'test PACKAGES'")
+}
+
+func (e *exploration) run(ctx context.Context, line *cmdline.Line, stdout io.Writer) error {
+	baseline, err := e.prepare()
+	if err != nil {
+		return err
+	}
+	plan, err := build.Prepare(ctx, line, *e.build)
+	if err != nil {
+		return builtNothing(err)
+	}
+	defer plan.Close()
+	targets, err := e.targets(ctx, plan, line.Verb)
+	if err != nil {
+		return builtNothing(err)
+	}
+	if e.Runs == 0 && e.Budget == 0 {
+		e.Runs, e.Budget = max(1000, 100*len(targets)), time.Minute
+	}
+	progress := newSearchProgress(os.Stderr)
+	e.Progress, e.NewRun = progress.show, e.newRun
+	report, err := explore.Explore(ctx, targets, e.Options)
+	if progress.clear(); err != nil {
+		return err
+	}
+	if len(report.Findings) > 0 && e.out != "" {
+		_ = store.SetLatest(report.Findings[0].Run) // its name is printed too
+	}
+	if err := e.print(report, stdout); err != nil {
+		return err
+	}
+	switch {
+	case e.accept:
+		return baseline.Accept(report.Findings)
+	case len(report.Findings) > 0:
+		return exitStatus(1)
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	case report.Runs == 0:
+		return errors.New("no schedule ended within --budget")
+	}
+	return nil
+}
+
+// builtNothing keeps the status of a failed build, which is often 1, from passing for a finding.
+func builtNothing(err error) error {
+	if status := exitStatus(0); errors.As(passOnStatus(err), &status) && status == 1 {
+		return errors.New("nothing was explored, because the build failed")
+	}
+	return err
+}
+
+// prepare checks the flags, and reads the files that they name.
+func (e *exploration) prepare() (baseline *explore.Baseline, err error) {
+	switch {
+	case e.Runs < 0 || e.Budget < 0 || e.MaxDelay < 0:
+		return nil, errors.New("--runs, --budget and --max-delay must not be negative")
+	case e.Jobs < 1 || e.Timeout <= 0:
+		return nil, errors.New("--jobs and --timeout must be positive")
+	case e.accept && e.baseline == "":
+		return nil, errors.New("--accept needs --baseline")
+	}
+	for _, kind := range e.ignore {
+		if e.Ignore = append(e.Ignore, findings.Kind(kind)); !slices.Contains(explore.Kinds, findings.Kind(kind)) {
+			return nil, fmt.Errorf("--ignore: %q is none of %v", kind, explore.Kinds)
+		}
+	}
+	if e.out != "" {
+		if e.out, err = filepath.Abs(e.out); err == nil {
+			err = os.MkdirAll(e.out, 0o700)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("--out: %w", err)
+		}
+	}
+	if e.near != "" {
+		if e.Near, err = readSchedule(e.near); err != nil {
+			return nil, fmt.Errorf("--near: %w", err)
+		}
+	}
+	if e.baseline != "" {
+		if baseline, err = explore.ReadBaseline(e.baseline, e.accept); err != nil {
+			return nil, err
+		}
+		e.Accepted = baseline.Accepted
+	}
+	return baseline, nil
+}
+
+func readSchedule(name string) (*schedule.Order, error) {
+	dir, err := resolveRun([]string{name})
+	if err != nil {
+		return nil, err
+	}
+	text, err := os.ReadFile(filepath.Join(dir, schedule.OrderFile))
+	if err != nil {
+		return nil, fmt.Errorf("%s has no schedule; it must be the run of one of explore's findings", name)
+	}
+	order, err := schedule.ParseOrder(string(text))
+	return &order, err
+}
+
+func (e *exploration) targets(ctx context.Context, plan *build.Plan, verb cmdline.Verb) ([]*explore.Target, error) {
+	if verb == cmdline.Run {
+		program, err := plan.Program(ctx)
+		if err != nil {
+			return nil, err
+		} else if program == nil {
+			return nil, errors.New("-n builds nothing to explore")
+		}
+		return []*explore.Target{explore.Program(*program)}, nil
+	}
+	programs, err := plan.TestPrograms(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var targets []*explore.Target
+	for _, program := range programs {
+		tests, err := explore.Tests(ctx, program)
+		if err != nil {
+			return nil, err
+		}
+		targets = append(targets, tests...)
+	}
+	if e.Near != nil {
+		if targets = explore.Named(targets, e.Near.Target); len(targets) == 0 {
+			return nil, fmt.Errorf("--near: the run is of %s, which is not among these tests", display.Clean(e.Near.Target))
+		}
+	}
+	if len(targets) == 0 {
+		return nil, errors.New("there is no test to explore")
+	}
+	return targets, nil
+}
+
+// newRun never reuses a folder, so that an earlier search's run is not lost.
+func (e *exploration) newRun(name string) (string, error) {
+	if e.out == "" {
+		return store.NewRun()
+	}
+	for count, dir := 2, filepath.Join(e.out, name); ; count, dir = count+1, filepath.Join(e.out, fmt.Sprint(name, "-", count)) {
+		if err := os.Mkdir(dir, 0o700); !errors.Is(err, fs.ErrExist) {
+			return dir, err
+		}
+	}
+}
+
+func (e *exploration) print(report *explore.Report, stdout io.Writer) error {
+	if !e.asJSON {
+		return report.WriteText(stdout, func(run string) string {
+			if e.out == "" {
+				run = filepath.Base(run)
+			}
+			return "ddgen replay " + shellWord(run)
+		})
+	}
+	text, err := display.JSON(report)
+	if err == nil {
+		_, err = fmt.Fprintf(stdout, "%s\n", text)
+	}
+	return err
+}
+
+// A searchProgress is one changing line on a terminal, and a line now and then in a log.
+type searchProgress struct {
+	out          *os.File
+	terminal     bool
+	began, shown time.Time
+}
+
+func newSearchProgress(out *os.File) *searchProgress {
+	return &searchProgress{out, term.IsTerminal(int(out.Fd())), time.Now(), time.Now()}
+}
+
+func (p *searchProgress) show(progress explore.Progress) {
+	interval, format := 15*time.Second, "ddgen: %s\n"
+	if p.terminal {
+		interval, format = 200*time.Millisecond, "\r\x1b[Kddgen: %s"
+	}
+	if time.Since(p.shown) < interval && (!progress.Shrinking || !p.terminal) {
+		return
+	}
+	p.shown = time.Now()
+	line := fmt.Sprintf("%s in %v, %s", display.Count(progress.Runs, "schedule"), time.Since(p.began).Round(time.Second), display.Count(progress.Findings, "finding"))
+	if progress.Shrinking {
+		line += "; shrinking"
+	}
+	fmt.Fprintf(p.out, format, line)
+}
+
+func (p *searchProgress) clear() {
+	if p.terminal {
+		fmt.Fprint(p.out, "\r\x1b[K")
+	}
+}

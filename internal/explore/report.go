@@ -1,0 +1,153 @@
+package explore
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/ddgen/ddgen/internal/display"
+	"github.com/ddgen/ddgen/internal/findings"
+	"github.com/ddgen/ddgen/internal/runtime/schedule"
+)
+
+// A Report is the result of a search.
+type Report struct {
+	Runs     int                `json:"runs"` // schedules, without those that confirmed and shrank findings
+	Seed     uint64             `json:"seed"`
+	Findings []*Finding         `json:"findings"`
+	Accepted []findings.Finding `json:"accepted"` // found, and in the baseline; they have no run
+	Notes    []string           `json:"notes"`    // what was not searched, or ran uncontrolled
+
+	took time.Duration
+}
+
+// A tally counts what limits the worth of a search.
+type tally struct {
+	loose, hurried, overdue int
+	abandoned               map[string]int // by reason, where that was no finding
+	abandonedIn             map[string]string
+	foreign                 []string
+}
+
+func (c *tally) add(t *trial, maxDelay time.Duration) {
+	if c.abandoned == nil {
+		c.abandoned, c.abandonedIn = map[string]int{}, map[string]string{}
+	}
+	if t.journal.Marks[schedule.Loose] {
+		c.loose++
+	}
+	if t.journal.Marks[schedule.Hurried] {
+		c.hurried++
+	}
+	if t.journal.Delay > maxDelay {
+		c.overdue++
+	}
+	if t.abandoned != "" && len(t.findings) == 0 {
+		c.abandoned[t.abandoned]++
+		c.abandonedIn[t.abandoned] = t.target.Name
+	}
+	for _, pattern := range t.foreign {
+		if !slices.Contains(c.foreign, pattern) {
+			c.foreign = append(c.foreign, pattern)
+		}
+	}
+}
+
+// shrinkTime is for all findings together, unless a quarter of the budget is more.
+const shrinkTime = 20 * time.Second
+
+func (s *search) report(ctx context.Context, took time.Duration) (*Report, error) {
+	r := &Report{Runs: s.runs, Seed: s.Seed, Findings: []*Finding{}, Accepted: []findings.Finding{}, took: took}
+	left, deadline := s.found(), time.Now().Add(max(shrinkTime, s.Budget/4))
+	s.Progress(Progress{Runs: s.runs, Findings: left, Shrinking: left > 0})
+	for _, b := range s.bugs {
+		switch {
+		case b.trial == nil:
+		case s.Accepted[b.finding.Fingerprint]:
+			b.finding.Run = ""
+			r.Accepted = append(r.Accepted, b.finding)
+		default:
+			effort, cancel := context.WithTimeout(ctx, time.Until(deadline)/time.Duration(left))
+			f, err := s.keep(effort, b)
+			if cancel(); err != nil {
+				return nil, err
+			} else if left--; f != nil {
+				r.Findings = append(r.Findings, f)
+			}
+		}
+	}
+	r.Notes = s.notes()
+	return r, nil
+}
+
+func (s *search) notes() []string {
+	notes := []string{}
+	note := func(count int, noun, format string, args ...any) {
+		if count > 0 {
+			notes = append(notes, display.Count(count, noun)+" "+fmt.Sprintf(format, args...))
+		}
+	}
+	var unrun, retired []string
+	for _, t := range s.targets {
+		if t.runs == 0 {
+			unrun = append(unrun, t.Name)
+		} else if t.slow >= maxSlow {
+			retired = append(retired, t.Name)
+		}
+	}
+	note(len(unrun), "test", "never ran before the search ended: %s", some(unrun))
+	note(len(retired), "test or program", "was given up after %d schedules that did not end: %s", maxSlow, some(retired))
+	for _, why := range slices.Sorted(maps.Keys(s.tally.abandoned)) {
+		note(s.tally.abandoned[why], "schedule", "%s, and told nothing (such as one of %s)", why, display.Clean(s.tally.abandonedIn[why]))
+	}
+	note(s.tally.overdue, "schedule", "polled until a timer beyond --max-delay fired, and told nothing")
+	note(s.tally.loose, "schedule", "ran partly uncontrolled, while goroutines computed at length or waited for I/O or uninstrumented code")
+	note(s.tally.hurried, "schedule", "skipped time while uninstrumented code may have been at work")
+	for _, b := range s.bugs {
+		if b.trial == nil {
+			note(b.count, "schedule", "showed a failure that did not come again when run alone and in real time: %s: %s",
+				b.finding.Kind, display.Clean(b.finding.Title))
+		}
+	}
+	if len(s.tally.foreign) > 0 {
+		notes = append(notes, "these ran uncontrolled, and --deps would take them in: "+some(s.tally.foreign))
+	}
+	return notes
+}
+
+func some(names []string) string {
+	const few = 6
+	text := display.Clean(strings.Join(names[:min(len(names), few)], ", "))
+	if len(names) > few {
+		text += fmt.Sprintf(" and %d more", len(names)-few)
+	}
+	return text
+}
+
+// WriteText prints the report. replay returns the command that replays a run.
+func (r *Report) WriteText(w io.Writer, replay func(run string) string) error {
+	var text strings.Builder
+	for _, f := range r.Findings {
+		shown := f.Finding
+		shown.Remarks = append(slices.Clip(shown.Remarks),
+			fmt.Sprintf("seen in %s of %s, first in number %s", display.Number(f.Schedules), display.Count(r.Runs, "schedule"), display.Number(f.Schedule)))
+		text.WriteString(shown.Text(findings.Style{Color: findings.WantsColor(w), Replay: replay(f.Run)}) + "\n")
+	}
+	result := display.Count(len(r.Findings), "finding")
+	if len(r.Findings) == 0 {
+		result = "none of them failed, which says nothing of the schedules that were not run"
+	}
+	if len(r.Accepted) > 0 {
+		result = display.Count(len(r.Findings), "new finding") + ", and " + display.Number(len(r.Accepted)) + " in the baseline"
+	}
+	fmt.Fprintf(&text, "ran %s in %v with --seed %d: %s\n", display.Count(r.Runs, "schedule"), r.took.Round(100*time.Millisecond), r.Seed, result)
+	for _, note := range r.Notes {
+		text.WriteString("note: " + note + "\n")
+	}
+	_, err := io.WriteString(w, text.String())
+	return err
+}

@@ -1,0 +1,36 @@
+package findings
+
+import (
+	"github.com/ddgen/ddgen/internal/history"
+	"github.com/ddgen/ddgen/logging/trace"
+)
+
+// A Witness is a party to a finding that was made from other evidence than the trace.
+type Witness struct {
+	Goroutine *history.Goroutine // nil if it is not known
+	Site      *trace.Site
+	Identity  string // stands for Site in the fingerprint, where that is only a line of a stack
+	Fact      string
+}
+
+// New returns a finding about the first process of run.
+func New(run *history.Run, kind Kind, title string, witnesses []Witness) Finding {
+	p := newAnalysis(run, Options{SkipWarnings: true}).processes[0]
+	var identity []string
+	for _, w := range witnesses {
+		if w.Identity == "" {
+			w.Identity = identify(w.Site)
+		}
+		identity = append(identity, w.Identity)
+	}
+	d := p.draft(kind, title, identity...)
+	for _, w := range witnesses[:min(len(witnesses), maxPositions)] {
+		site := w.Site
+		if site.Source == "" {
+			site = p.sources.site(site.File, site.Line)
+		}
+		d.party(w.Goroutine, site, w.Fact)
+		d.blame(site)
+	}
+	return d.Finding
+}
