@@ -10,9 +10,11 @@
 package findings
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -84,6 +86,9 @@ type Report struct {
 type Options struct {
 	// SkipWarnings leaves out near misses. A run that passed and left nobody waiting is then not walked at all.
 	SkipWarnings bool
+	// Walk and Observe let a caller that needs every event share the first walk, which then always takes place.
+	Walk    *history.Walk
+	Observe func(*history.Event)
 }
 
 // Of analyses run, in time that is linear in its events.
@@ -93,6 +98,10 @@ func Of(run *history.Run, options Options) (*Report, error) {
 		return nil, err
 	}
 	for _, p := range a.processes {
+		if p.failsOnPurpose() {
+			p.note("this child process failed, which is no finding since its parent passed")
+			continue
+		}
 		p.settle()
 		p.reportCrash()
 		p.reportStuck()
@@ -113,6 +122,7 @@ func (r *Report) Has(kind Kind) bool {
 type analysis struct {
 	run       *history.Run
 	walk      *history.Walk
+	observe   func(*history.Event)
 	names     *display.Names
 	report    *Report
 	processes []*process
@@ -124,6 +134,7 @@ type actor struct {
 	test     *history.Goroutine // the test that it works for, or nil
 	standing standing
 	knows    reach
+	loops    bool               // it had been before where it was at the end
 	subtest  *history.Goroutine // the latest goroutine that it started, which is what a Join waits for
 	panicked *mishap            // its latest operation that panicked
 	holds    []history.Ref      // the locks that it held at the end
@@ -132,7 +143,7 @@ type actor struct {
 
 func newAnalysis(run *history.Run, options Options) *analysis {
 	a := &analysis{
-		run: run, walk: run.Walk(history.Options{}), names: display.NewNames(run),
+		run: run, walk: cmp.Or(options.Walk, run.Walk(history.Options{})), observe: options.Observe, names: display.NewNames(run),
 		report: &Report{Findings: []Finding{}, Warnings: []Finding{}}, actors: make([]actor, len(run.Goroutines)),
 	}
 	for _, p := range run.Processes {
@@ -145,7 +156,7 @@ func (a *analysis) actor(g *history.Goroutine) *actor { return &a.actors[g.Index
 
 // gather walks the run, if anything in it needs explaining.
 func (a *analysis) gather() error {
-	if !slices.ContainsFunc(a.processes, (*process).needsWalk) {
+	if a.observe == nil && !slices.ContainsFunc(a.processes, (*process).needsWalk) {
 		return nil
 	}
 	rest := a.processes
@@ -156,7 +167,9 @@ func (a *analysis) gather() error {
 		for rest[0].Process != e.Goroutine.Process {
 			rest = rest[1:]
 		}
-		rest[0].observe(e)
+		if rest[0].observe(e); a.observe != nil {
+			a.observe(e)
+		}
 	}
 	return nil
 }
@@ -194,6 +207,11 @@ func (d *draft) blame(sites ...*trace.Site) {
 // party adds g, at a site. The result is valid until the next party is added.
 func (d *draft) party(g *history.Goroutine, site *trace.Site, facts ...string) *Party {
 	party := Party{Count: 1, Pos: history.Position(site), Source: site.Source, Facts: append([]string{}, facts...), shortPos: d.at(site)}
+	if folder, _ := filepath.Split(party.shortPos); folder != "" { // the files beside its own need no path
+		for i, fact := range facts {
+			party.Facts[i] = strings.ReplaceAll(fact, " "+folder, " ")
+		}
+	}
 	if g != nil {
 		party.Func, party.Goroutine = d.who(g), g.ID()
 	}

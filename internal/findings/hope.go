@@ -10,14 +10,23 @@ import (
 // settling is the spread of hope.
 type settling struct {
 	*process
-	queue    []*history.Goroutine // go on, and have yet to pass that on
-	reached  reach
-	byBit    [reachBits][]*history.Goroutine             // hopeful if one that may hold that object goes on
-	byFamily map[*history.Goroutine][]*history.Goroutine // hopeful if any of that test's goroutines goes on
-	byLock   map[operation][]*history.Goroutine          // hopeful once no blocker is left
-	blockers map[operation]int                           // how many are left; -1 if they are unknown
-	blocks   map[*history.Goroutine][]operation
-	heirs    map[*history.Goroutine][]*history.Goroutine // by parent: the goroutines that go on
+	queue      []*history.Goroutine // go on, and have yet to pass that on
+	reached    reach
+	byBit      [reachBits][]*history.Goroutine             // hopeful if one that may hold that object goes on
+	byFamily   map[*history.Goroutine][]*history.Goroutine // hopeful if any of that test's goroutines goes on
+	byNewcomer map[*history.Goroutine][]*history.Goroutine // hopeful if one of them goes on that is not in a loop
+	byLock     map[operation][]*history.Goroutine          // hopeful once no blocker is left
+	blockers   map[operation]int                           // how many are left; -1 if they are unknown
+	blocks     map[*history.Goroutine][]operation
+	heirs      map[*history.Goroutine][]*history.Goroutine // by parent: the goroutines that go on
+}
+
+func newSettling(p *process) *settling {
+	type byGoroutine = map[*history.Goroutine][]*history.Goroutine
+	return &settling{
+		process: p, byFamily: byGoroutine{}, byNewcomer: byGoroutine{}, heirs: byGoroutine{},
+		byLock: map[operation][]*history.Goroutine{}, blockers: map[operation]int{}, blocks: map[*history.Goroutine][]operation{},
+	}
 }
 
 func (s *settling) spreadHope() {
@@ -71,6 +80,9 @@ func (s *settling) enlist(g *history.Goroutine) {
 		if !want.Object.Made() || want.Object.Class() == trace.ClassContext {
 			family := s.family(g)
 			s.byFamily[family] = append(s.byFamily[family], g)
+		} else if s.waits.published.has(bit) {
+			family := s.family(g)
+			s.byNewcomer[family] = append(s.byNewcomer[family], g)
 		}
 	}
 }
@@ -97,9 +109,6 @@ func (s *settling) release(g *history.Goroutine) {
 	if g.Origin == history.Test && waitsTo(g.Parent, trace.Join) {
 		s.hope(g.Parent)
 	}
-	if s.heirs == nil {
-		s.heirs = map[*history.Goroutine][]*history.Goroutine{}
-	}
 	s.heirs[g.Parent] = append(s.heirs[g.Parent], g)
 }
 
@@ -112,7 +121,10 @@ func (s *settling) goOn(g *history.Goroutine, knows reach) {
 	family := s.family(g)
 	for _, key := range []*history.Goroutine{family, nil} {
 		s.hope(s.byFamily[key]...)
-		delete(s.byFamily, key)
+		if delete(s.byFamily, key); !s.actor(g).loops {
+			s.hope(s.byNewcomer[key]...)
+			delete(s.byNewcomer, key)
+		}
 	}
 }
 

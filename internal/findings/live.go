@@ -24,15 +24,15 @@ type Hang struct {
 
 // MayHang reports whether a dump is worth holding against the trace, which costs far more.
 func MayHang(dump stacks.Dump) bool {
-	quiet, locks, tests := true, false, false
+	quiet := true
 	for _, stack := range dump.Goroutines {
 		recorded := isWaiting(stack) && stack.Calls(runtimePrefix+"rt.")
+		if recorded && stack.Calls("testing.tRunner") && !stack.Top().In("testing.") {
+			return true
+		}
 		quiet = quiet && (recorded || isParked(stack))
-		locks = locks || recorded && !stack.Calls(runtimePrefix+"internal/runtime/channel.") && stack.State != "sync.Cond.Wait" &&
-			stack.State != "sync.WaitGroup.Wait"
-		tests = tests || stack.Calls("testing.tRunner")
 	}
-	return quiet || locks && tests
+	return quiet
 }
 
 // FindHang holds the trace of one running process against a dump of all its goroutines. It returns nil if the process can go on.
@@ -48,20 +48,22 @@ func FindHang(run *history.Run, dump stacks.Dump) (*Hang, error) {
 		return nil, err
 	}
 	p.settle()
-	hang := new(Hang)
+	hang, behindCycle := new(Hang), false
 	if len(p.stuck) > 0 {
 		// A guess may lead from a test to a cycle, but must not close one.
 		seen, guessed := p.newWaitGraph(false), p.newWaitGraph(true)
 		needed := guessed.behind(p.leaders())
 		for node, g := range p.stuck {
-			hang.Certain = hang.Certain || waitsForLock(g) && seen.knotOf[node].cycle && needed[guessed.knotOf[node]]
+			if seen.knotOf[node].cycle && needed[guessed.knotOf[node]] {
+				behindCycle, hang.Certain = true, hang.Certain || waitsForLock(g)
+			}
 		}
 	}
 	concerned := p.Goroutines
 	switch {
 	case !p.anyLive:
 		hang.Message = AllAsleep
-	case hang.Certain && p.testing:
+	case p.testing && (hang.Certain || behindCycle && p.outsider == nil):
 		hang.Message, concerned = TestDeadlocked, p.stuck
 	default:
 		return nil, nil

@@ -95,6 +95,23 @@ func (p *process) classify() {
 	}
 }
 
+// failsOnPurpose reports whether the process failed, the program started it, and all that ddgen started passed.
+// Tests of crashes and exit statuses do that.
+func (p *process) failsOnPurpose() bool {
+	if p.Trace.Exit != nil || p.ending == unfinished || p.ending == finished && p.status == 0 {
+		return false
+	}
+	started := false
+	for _, other := range p.processes {
+		if exit := other.Trace.Exit; exit != nil && exit.Status != 0 {
+			return false
+		} else if exit != nil {
+			started = true
+		}
+	}
+	return started
+}
+
 func isRunningTest(g *history.Goroutine) bool {
 	return g.Origin == history.Test && g.Last.Kind != trace.End && g.Last.Kind != trace.TestEnd
 }

@@ -28,15 +28,13 @@ func (p *process) settle() {
 	if p.waits == nil && p.stackOf == nil {
 		return
 	}
-	s := &settling{process: p, byFamily: map[*history.Goroutine][]*history.Goroutine{},
-		byLock: map[operation][]*history.Goroutine{}, blockers: map[operation]int{}, blocks: map[*history.Goroutine][]operation{}}
 	for _, g := range p.Goroutines {
 		p.actor(g).standing = p.firstStanding(g)
 	}
 	p.findOutsider()
 	p.noteHolds()
 	if p.ending != asleep {
-		s.spreadHope()
+		newSettling(p).spreadHope()
 	}
 	for _, g := range p.Goroutines {
 		if p.actor(g).standing == stuck {

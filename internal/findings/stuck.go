@@ -152,7 +152,7 @@ func (p *process) reportKnots() {
 		}
 	}
 	if idle > 0 {
-		p.note("not counted as leaks: %s that seem meant to last as long as the process", display.Count(idle, "waiting goroutine"))
+		p.note("not counted as leaks: %s, apparently meant to last as long as the process", display.Count(idle, "waiting goroutine"))
 	}
 }
 
@@ -222,7 +222,7 @@ func (p *process) isIdle(g *history.Goroutine) bool {
 		if o := want.Object; o.Exists() && o.Made() {
 			site := o.Site()
 			permanent = permanent || site.Function == "init" || p.testing && o.Creator().Origin == history.Main && !isExample(site) ||
-				site.Function == site.Name && !strings.Contains(site.Source, ":=") // the initialiser of a package's variable
+				site.Name != "" && site.Function == site.Name && !strings.Contains(site.Source, ":=") // the initialiser of a package's variable
 		}
 	}
 	return permanent

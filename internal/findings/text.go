@@ -31,7 +31,7 @@ func WantsColor(w io.Writer) bool {
 const (
 	maxBrief  = 10  // findings, and again warnings
 	maxSource = 100 // characters of a line
-	maxTests  = 3
+	maxTests  = 2
 
 	red, yellow, bold, faint = "1;31", "1;33", "1", "2"
 )
@@ -120,7 +120,7 @@ func padding(text string, width int) string {
 }
 
 func (f *Finding) inTests() string {
-	if len(f.Tests) == 0 || f.Kind == Exit && strings.HasPrefix(f.Title, f.Tests[0]) {
+	if len(f.Tests) == 0 || len(f.Tests) == 1 && strings.HasPrefix(f.Title, f.Tests[0]+" ") {
 		return ""
 	}
 	text := display.Clean(strings.Join(f.Tests[:min(len(f.Tests), maxTests)], ", "))

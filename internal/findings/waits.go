@@ -1,6 +1,7 @@
 package findings
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/ddgen/ddgen/internal/history"
@@ -13,6 +14,7 @@ import (
 // A goroutine may hold a reference to an object if it made or used it, was
 // started by one that may, or has ever used a carrier that one of those wrote
 // to. A carrier is anything that can pass data: a channel, a lock, an atomic.
+// A goroutine that is not going round a loop may also come to any carrier later.
 type waits struct {
 	*process
 	awaited   map[history.Object]*awaited
@@ -23,6 +25,7 @@ type waits struct {
 	unheard   map[*history.Goroutine][]*awaited // channels that it has made since its last select
 	credit    map[*history.Goroutine]*credit    // its latest Add to an awaited WaitGroup
 	mainKnows *reach
+	published reach // was written to a carrier that keeps it, where a newcomer could find it
 }
 
 // A lineage is the objects that one test makes at one site.
@@ -105,6 +108,7 @@ func (w *waits) observe(e *history.Event) {
 		}
 	}
 	w.observeChoice(e)
+	own.loops = own.loops || g.Last.Kind != trace.End && isWhereItEnds(e)
 	if !e.Object.Exists() || e.Object.Class() == trace.ClassTests {
 		return
 	}
@@ -116,6 +120,15 @@ func (w *waits) observe(e *history.Event) {
 	if e.Object.Class() == trace.ClassTimer && strings.Contains(e.Object.Site().Source, "AfterFunc") {
 		w.observeCallback(e, own)
 	}
+}
+
+// isWhereItEnds reports whether an event is at the place where its goroutine later was when the trace ended.
+func isWhereItEnds(e *history.Event) bool {
+	g := e.Goroutine
+	if g.Block == nil {
+		return e.Site == g.Last.Site && e.Kind == g.Last.Kind && e.Seq < g.Last.Seq
+	}
+	return slices.ContainsFunc(g.Block.Wants, func(want history.Want) bool { return want.Site == e.Site && want.Kind == e.Kind })
 }
 
 // bitOf returns the bit of an awaited object, which user is the first to ask for if it has none.
@@ -232,6 +245,9 @@ func (w *waits) carry(e *history.Event, own *actor) {
 	switch e.Kind {
 	case trace.Send, trace.Unlock, trace.Store, trace.Put, trace.Arm, trace.OnceDone:
 		writes = own.knows != reach{}
+	}
+	if writes && e.Kind != trace.Arm && (e.Kind != trace.Send || e.Object.Capacity() > 0 && w.awaited[e.Object] == nil) {
+		w.published.merge(own.knows)
 	}
 	c, lasts := w.carriers[e.Object], e.Goroutine.Last.Kind != trace.End
 	if c == nil {

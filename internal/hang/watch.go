@@ -137,7 +137,7 @@ func (w *Watch) isFinal(hang *findings.Hang, warn func(string)) bool {
 		return time.Since(w.since) >= blindPatience
 	case len(w.wakers) > 0 && !w.warned && time.Since(w.since) >= 5*time.Second:
 		w.warned = true
-		warn("all goroutines are asleep, but " + display.Clean(w.wakers[0]) + " is not instrumented and may yet wake one, " +
+		warn("ddgen: all goroutines are asleep, but " + display.Clean(w.wakers[0]) + " is not instrumented and may yet wake one, " +
 			"so the program is left to run; 'ddgen show' says where each waits, and --deps instruments more packages")
 	}
 	return len(w.wakers) == 0

@@ -40,6 +40,11 @@ func Open(path string) (*Run, error) {
 	if err != nil {
 		return nil, err
 	}
+	return OpenTraces(path, paths)
+}
+
+// OpenTraces is Open for only some of the traces of the run at path. There must be at least one.
+func OpenTraces(path string, paths []string) (*Run, error) {
 	run := &Run{Path: path}
 	var firstFailure error
 	for _, path := range paths {

@@ -44,11 +44,7 @@ func (c *counts) add(e *history.Event) {
 
 // Of walks run.
 func Of(run *history.Run) (*Summary, error) {
-	report, err := findings.Of(run, findings.Options{})
-	if err != nil {
-		return nil, err
-	}
-	s := &Summary{run: run, report: report, walk: run.Walk(history.Options{}), processes: map[*history.Process]*counts{}}
+	s := &Summary{run: run, walk: run.Walk(history.Options{}), processes: map[*history.Process]*counts{}}
 	var objects objectFolder
 	for _, p := range run.Processes {
 		s.processes[p] = new(counts)
@@ -56,15 +52,16 @@ func Of(run *history.Run) (*Summary, error) {
 			objects.groupOf(o).size++
 		}
 	}
-	for e, err := range s.walk.Events() {
-		if err != nil {
-			return nil, err
-		}
+	var err error
+	s.report, err = findings.Of(run, findings.Options{Walk: s.walk, Observe: func(e *history.Event) {
 		s.total.add(e)
 		s.processes[e.Goroutine.Process].add(e)
 		if e.Object.Exists() {
 			objects.groupOf(e.Object).add(e)
 		}
+	}})
+	if err != nil {
+		return nil, err
 	}
 	s.objects, s.goroutines, s.waiting = objects.groups, foldGoroutines(run, s.walk), foldWaits(run, s.walk)
 	slices.SortStableFunc(s.objects, func(a, b *objectGroup) int { return cmp.Compare(b.events, a.events) })

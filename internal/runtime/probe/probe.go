@@ -59,6 +59,7 @@ func Start() {
 	if path == "" || gate.Controlled() || !race.Enabled && !usesCgo && !hasTestTimeout(os.Args) {
 		return
 	}
+	isIdle() // the race detector sees Go fill in its table of metrics, so that must come before any other goroutine
 	p := &probe{path: path, size: 64 << 10}
 	p.timer = time.AfterFunc(time.Hour, p.look)
 	p.started = race.Release()
