@@ -1,12 +1,9 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"os"
-	"path/filepath"
 	"regexp"
 	"strings"
 
@@ -65,15 +62,6 @@ func addRecordFlags(command *cobra.Command) *launch.Destination {
 	command.Flags().BoolVar(&destination.Replace, "replace", false, "remove the run that --out already holds")
 	_ = command.MarkFlagDirname("out") // the flag exists
 	return destination
-}
-
-// reportRun ends a run and tells the user of it.
-func reportRun(destination *launch.Destination, dir string) {
-	if !destination.Close(dir) {
-		return
-	}
-	name := cmp.Or(destination.Out, filepath.Base(dir))
-	fmt.Fprintf(os.Stderr, "ddgen: recorded; to see the run: ddgen show %s\n", shellWord(name))
 }
 
 var plainWord = regexp.MustCompile(`^[\pL\pN_./:@%+=,-]+$`)

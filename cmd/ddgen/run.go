@@ -21,6 +21,7 @@ Flags with one dash go to the go command. The exit status is the program's.`,
 		Example: "  ddgen run .\n  ddgen run --out /tmp/run --deps net/http -race ./cmd/server -port 8080",
 	}
 	options, destination := addBuildFlags(command), addRecordFlags(command)
+	reporter := addReportFlags(command, destination)
 	return likeGo(command, cmdline.Run, func(ctx context.Context, line *cmdline.Line) error {
 		if err := destination.Check(); err != nil {
 			return err
@@ -38,14 +39,13 @@ Flags with one dash go to the go command. The exit status is the program's.`,
 		if err != nil {
 			return err
 		}
-		defer reportRun(destination, dir)
 		exit, err := launch.Record(*program, dir, launch.Inherited())
 		if err != nil {
-			return err
+			return reporter.finish(dir, err)
 		}
 		if exit.Signal != "" {
 			fmt.Fprintf(os.Stderr, "signal: %s\n", exit.Signal)
 		}
-		return exitStatus(exit.Status)
+		return reporter.finish(dir, exitStatus(exit.Status))
 	})
 }

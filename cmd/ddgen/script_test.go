@@ -23,6 +23,7 @@ func TestMain(m *testing.M) {
 // TestScript runs testdata/script/*.txtar. Beside testscript's own commands, a script has
 //
 //	status N PROGRAM [ARGS]   like exec, and the exit status must be N
+//	report                    prints the findings that the last command wrote to stderr
 //
 // and $CHECKOUT, the root of ddgen's module, and $TESTPROXY, which serves testdata/mod.
 // Scripts share go's caches and
@@ -35,7 +36,7 @@ func TestScript(t *testing.T) {
 		UpdateScripts:       *updateScripts,
 		RequireExplicitExec: true,
 		RequireUniqueNames:  true,
-		Cmds:                map[string]func(*testscript.TestScript, bool, []string){"status": scriptStatus},
+		Cmds:                map[string]func(*testscript.TestScript, bool, []string){"report": scriptReport, "status": scriptStatus},
 		Condition: func(name string) (bool, error) {
 			if name == "cgo" {
 				return shared["CGO_ENABLED"] == "1", nil

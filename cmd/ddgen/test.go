@@ -20,6 +20,7 @@ Flags with one dash go to the go command. No result comes from go's test cache.`
 		Example: "  ddgen test ./...\n  ddgen test --deps golang.org/x/sync/... -race -run TestPool ./worker",
 	}
 	options, destination := addBuildFlags(command), addRecordFlags(command)
+	reporter := addReportFlags(command, destination)
 	return likeGo(command, cmdline.Test, func(ctx context.Context, line *cmdline.Line) error {
 		if reason := build.Unrecorded(line); reason != "" {
 			fmt.Fprintf(os.Stderr, "ddgen: not recording: %s\n", reason)
@@ -40,7 +41,6 @@ Flags with one dash go to the go command. No result comes from go's test cache.`
 		if err != nil {
 			return err
 		}
-		defer reportRun(destination, dir)
-		return plan.Test(ctx, dir)
+		return reporter.finish(dir, plan.Test(ctx, dir))
 	})
 }

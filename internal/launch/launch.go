@@ -11,6 +11,7 @@ import (
 	"runtime"
 	"slices"
 
+	"github.com/ddgen/ddgen/internal/hang"
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
@@ -34,14 +35,16 @@ type Streams struct {
 func Inherited() Streams { return Streams{os.Stdin, os.Stdout, os.Stderr} }
 
 // Record runs program with its trace going to run, an absolute folder, and notes there how it ended.
-// Every process that ddgen records is started here.
+// Every process that ddgen records is started here. One that deadlocks unnoticed by Go is ended.
 func Record(program Program, run string, streams Streams) (trace.Exit, error) {
 	args := slices.Concat(program.Exec, []string{program.Path}, program.Args)
 	command := exec.Command(args[0], args[1:]...)
 	command.Dir = program.Dir
-	command.Env = append(slices.Clip(program.Env), "DDGEN_OUT="+run)
+	watch := hang.New(run)
+	defer watch.Close()
+	command.Env = append(slices.Clip(program.Env), "DDGEN_OUT="+run, watch.Setting())
 	command.Stdin, command.Stdout, command.Stderr = streams.In, streams.Out, streams.Err
-	exit, err := Supervise(command)
+	exit, err := superviseWatched(command, watch)
 	if err != nil {
 		return exit, err
 	}
@@ -54,7 +57,9 @@ func Record(program Program, run string, streams Streams) (trace.Exit, error) {
 
 // Supervise runs command to its end, and passes on the signals that ddgen receives meanwhile.
 // Death by a signal has the status that a shell would give it.
-func Supervise(command *exec.Cmd) (trace.Exit, error) {
+func Supervise(command *exec.Cmd) (trace.Exit, error) { return supervise(command, func() {}) }
+
+func supervise(command *exec.Cmd, started func()) (trace.Exit, error) {
 	signals := make(chan os.Signal, 16)
 	notify(signals, forwarded)
 	defer signal.Stop(signals)
@@ -66,6 +71,7 @@ func Supervise(command *exec.Cmd) (trace.Exit, error) {
 	if err := command.Start(); err != nil {
 		return trace.Exit{}, err
 	}
+	started()
 	ended := make(chan error, 1)
 	go func() { ended <- command.Wait() }()
 	for {
