@@ -12,6 +12,8 @@ import (
 
 	"github.com/ddgen/ddgen/internal/build/bundle"
 	"github.com/ddgen/ddgen/internal/build/gotool"
+	"github.com/ddgen/ddgen/internal/build/instrument"
+	"github.com/ddgen/ddgen/internal/generate/twin"
 )
 
 // chooseScope returns the packages to rewrite. One overlay serves all variants of a package, so
@@ -32,8 +34,8 @@ func (p *Plan) chooseScope() []*gotool.Package {
 	for _, pkg := range p.source.Packages {
 		asked := !pkg.DepOnly || slices.ContainsFunc(deps, func(matches func(*gotool.Package) bool) bool { return matches(pkg) })
 		switch i, seen := place[pkg.Path()]; {
-		case !asked && !p.isMain(pkg) && !neededForReplay(pkg) || !pkg.Compiles() || pkg.IsTestMain():
-		case bundle.Contains(pkg.Path()):
+		case !asked && !p.isMain(pkg) && !neededForReplay(pkg) && !instrument.ImportsCopy(pkg) || !pkg.Compiles() || pkg.IsTestMain():
+		case bundle.Contains(pkg.Path()) || twin.InRuntime(pkg.Path()):
 			if asked {
 				own = append(own, pkg.Path())
 			}

@@ -57,6 +57,9 @@ func Compile(ctx context.Context, g *gotool.Go, flags, patterns []string) error 
 		}
 		reported[pkg.Path()] = true
 		message := strings.TrimSpace(pkg.Error.Err)
+		if pkg.Error.Pos != "" {
+			message = pkg.Error.Pos + ": " + message
+		}
 		messages = append(messages, message)
 	}
 	if len(messages) == 0 {

@@ -31,7 +31,7 @@ type Package struct {
 
 	Export  string // empty if the package, or one that it imports, does not compile
 	BuildID string
-	Error   *struct{ Err string }
+	Error   *struct{ Pos, Err string }
 }
 
 // Path returns the import path without the variant.

@@ -95,6 +95,7 @@ func (u *unit) cached(c *cache.Cache) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	u.dropCopies(rewritten)
 	result := &Result{Files: map[string]string{}, Skipped: rewritten.Skipped}
 	entry := cache.Files{}
 	for _, file := range rewritten.Files {

@@ -1,0 +1,50 @@
+package instrument
+
+import (
+	"go/parser"
+	"go/token"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/ddgen/ddgen/internal/build/bundle"
+	"github.com/ddgen/ddgen/internal/build/gotool"
+	"github.com/ddgen/ddgen/internal/generate/twin"
+	"github.com/ddgen/ddgen/rewrite"
+)
+
+// ImportsCopy reports whether pkg imports a copy of the runtime, as twins and rewritten trees do.
+func ImportsCopy(pkg *gotool.Package) bool {
+	return slices.ContainsFunc(pkg.Imports, func(id string) bool { return isCopy((&gotool.Package{ImportPath: id}).Path()) })
+}
+
+func isCopy(importPath string) bool {
+	return strings.HasSuffix(importPath, "/"+twin.RuntimeFolder+"/rt")
+}
+
+// dropCopies makes the package import ddgen's own runtime in place of a copy, so that the program links only one.
+func (u *unit) dropCopies(result *rewrite.Result) {
+	if !ImportsCopy(u.pkg) {
+		return
+	}
+	for _, name := range slices.Sorted(maps.Keys(u.files)) {
+		if i := slices.IndexFunc(result.Files, func(f rewrite.File) bool { return f.Name == name }); i >= 0 {
+			result.Files[i].Source, _ = redirect(result.Files[i].Source)
+		} else if source, changed := redirect(u.files[name]); changed {
+			result.Files = append(result.Files, rewrite.File{Name: name, Source: source})
+		}
+	}
+}
+
+func redirect(source []byte) (_ []byte, changed bool) {
+	syntax, _ := parser.ParseFile(token.NewFileSet(), "", source, parser.ImportsOnly) // it compiles
+	for _, spec := range slices.Backward(syntax.Imports) {
+		if imported, _ := strconv.Unquote(spec.Path.Value); isCopy(imported) {
+			start := int(spec.Path.Pos() - syntax.FileStart)
+			source = slices.Concat(source[:start], []byte(strconv.Quote(bundle.Entry)), source[start+len(spec.Path.Value):])
+			changed = true
+		}
+	}
+	return source, changed
+}
