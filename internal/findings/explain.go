@@ -57,6 +57,14 @@ func (x *explanation) say(format string, args ...any) {
 	x.facts = append(x.facts, fmt.Sprintf(format, args...))
 }
 
+// another names g, and says so if it is not the waiter but has its name.
+func (x *explanation) another(g *history.Goroutine) string {
+	if g != x.waiter && x.who(g) == x.who(x.waiter) {
+		return "another " + x.who(g)
+	}
+	return x.who(g)
+}
+
 // nameAt returns what the source calls o at a site.
 func (a *analysis) nameAt(site *trace.Site, o history.Object) string {
 	if site.Name != "" {
@@ -105,109 +113,6 @@ func (p *process) whereabouts(g *history.Goroutine) string {
 	return "has ended"
 }
 
-func (x *explanation) channel(want history.Want) {
-	object := x.waits.awaited[want.Object]
-	switch class := want.Object.Class(); {
-	case x.actor(x.waiter).standing == live:
-	case class == trace.ClassContext:
-		x.say("nobody cancelled that context, and it has no deadline")
-		x.causes = append(x.causes, want.Object.Site())
-	case class == trace.ClassTimer:
-		stop, fired := object.roster(trace.Stop).latest, object.roster(trace.Recv).latest
-		if fired.Exists() {
-			x.say("%s took its last firing at %s", x.who(fired.Goroutine), x.at(fired.Site))
-			x.causes = append(x.causes, fired.Site)
-		}
-		if stop.Exists() {
-			x.say("%s stopped it at %s", x.who(stop.Goroutine), x.at(stop.Site))
-			x.causes = append(x.causes, stop.Site)
-		}
-	default:
-		x.peers(want, object)
-	}
-}
-
-// peers says why the other side of a channel will not come.
-func (x *explanation) peers(want history.Want, object *awaited) {
-	role, never := "receiver", "nobody was seen receiving from it"
-	if want.Kind == trace.Recv {
-		role, never = "sender", "nobody was seen sending on it or closing it"
-	}
-	seen := object.roster(counterparts[want.Kind])
-	peers, last := seen.refs, seen.latest
-	if left := x.leftBy(want); left.Exists() && !waitsForLock(left.Goroutine) { // one that is only held up has not left
-		which := "its only " + role
-		if len(peers) > 1 {
-			which = "its last " + role
-		}
-		x.say("%s, %s, left by %s at %s", which, x.who(left.Goroutine), caseName(left), x.at(left.Site))
-		x.causes = append(x.causes, left.Site, x.sources.selectOf(left.Site))
-		return
-	}
-	if !last.Exists() && len(peers) > 0 {
-		last = peers[len(peers)-1]
-	}
-	switch {
-	case len(peers) == 0:
-		x.say("%s", never)
-		if maker := want.Object.Creator(); want.Object.Made() && maker != x.waiter {
-			x.say("%s, which made it, %s", x.who(maker), x.whereabouts(maker))
-		}
-		return
-	case len(peers) == 1 && last.Goroutine == x.waiter:
-		x.say("it is itself the only %s seen, at %s", role, x.at(last.Site))
-	case len(peers) == 1 && seen.total == 0:
-		x.say("its only %s, %s, %s", role, x.who(last.Goroutine), x.whereabouts(last.Goroutine))
-	case len(peers) == 1:
-		verb := map[trace.Kind]string{trace.Send: "took", trace.Recv: "sent"}[want.Kind]
-		x.say("its only %s, %s, %s %s at %s and %s", role, x.who(last.Goroutine), verb, display.Count(seen.total, "value"),
-			x.at(last.Site), x.whereabouts(last.Goroutine))
-	default:
-		x.say("the last of its %s, %s at %s, %s", display.Count(len(peers), role), x.who(last.Goroutine), x.at(last.Site),
-			x.whereabouts(last.Goroutine))
-	}
-	if seen.total > 0 {
-		x.causes = append(x.causes, last.Site)
-	}
-	if want.Kind == trace.Recv && x.actor(last.Goroutine).standing == gone && strings.Contains(want.Site.Source, "range ") {
-		x.say("nobody closed it")
-	}
-	if stop := x.waits.stops[last.Goroutine.Site]; last.Goroutine.Origin == history.Fired && stop.Exists() {
-		x.say("%s stopped a timer of %s at %s, before it could fire", x.who(stop.Goroutine), x.at(last.Goroutine.Site), x.at(stop.Site))
-		x.causes = append(x.causes, stop.Site, last.Goroutine.Site)
-	}
-}
-
-// leftBy returns the case that the other side of a channel last took instead, if there is one.
-func (p *process) leftBy(want history.Want) history.Ref {
-	object := p.waits.awaited[want.Object]
-	if left := object.left[counterparts[want.Kind]]; left.Exists() {
-		return left
-	}
-	// A select that did not have to wait leaves no list of its cases, but their sites are in the trace.
-	if next := object.next; next.Exists() && object.roster(counterparts[want.Kind]).total == 0 {
-		if slices.ContainsFunc(p.Sites(), func(site *trace.Site) bool {
-			return site != next.Site && site != want.Site && isCase(site) && site.Name == want.Object.Name() &&
-				site.Function == next.Site.Function && site.Package == next.Site.Package
-		}) {
-			return next
-		}
-	}
-	return history.Ref{}
-}
-
-func caseName(taken history.Ref) string {
-	switch name := taken.Site.Name; {
-	case taken.Kind == trace.Default:
-		return "the default case"
-	case strings.Contains(taken.Site.Source, "time.After(") || strings.HasSuffix(name, ".C"):
-		return "the timeout case"
-	case name != "":
-		return "the " + display.Clip(name, 48) + " case"
-	}
-	return "another case"
-}
-
 func (x *explanation) lock(want history.Want) {
 	state, name := x.walk.State(want.Object), x.nameAt(want.Site, want.Object)
 	holders := holdersOf(state)
@@ -222,15 +127,14 @@ func (x *explanation) lock(want history.Want) {
 		return
 	}
 	holder := holders[at]
-	who, how := x.who(holder.Goroutine), "held"
+	who, how := x.another(holder.Goroutine), "held"
 	if holder.Goroutine == x.waiter {
 		who = "itself"
-	} else if who == x.who(x.waiter) {
-		who = "another " + who
 	}
-	if holder.Kind == trace.RLock {
+	switch holder.Kind {
+	case trace.RLock:
 		how = "held for reading"
-	} else if holder.Kind == trace.Once {
+	case trace.Once:
 		how = "being run"
 	}
 	if len(holders) > 1 {

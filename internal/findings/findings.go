@@ -136,6 +136,7 @@ type actor struct {
 	knows    reach
 	loops    bool               // it had been before where it was at the end
 	subtest  *history.Goroutine // the latest goroutine that it started, which is what a Join waits for
+	choice   history.Ref        // the case that its latest select took
 	panicked *mishap            // its latest operation that panicked
 	holds    []history.Ref      // the locks that it held at the end
 	held     []history.Object   // and their objects

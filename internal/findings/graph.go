@@ -2,6 +2,7 @@ package findings
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/logging/trace"
@@ -89,11 +90,33 @@ func (w *waitGraph) operationNode(op operation, waiter *history.Goroutine) int {
 			}
 		}
 	}
+	if token := w.tokenIn(op); token.Exists() {
+		w.link(node, token.Goroutine)
+	}
 	if w.guessing && len(w.edges[node]) == 0 && !isLocking(op.kind) {
 		next := w.holdersNode(w.waits.bitOf(op.object, waiter))
 		w.edges[node] = append(w.edges[node], next)
 	}
 	return node
+}
+
+// tokenIn returns the send that fills a channel which serves as a lock, if op is to send on one.
+func (p *process) tokenIn(op operation) history.Ref {
+	if op.kind != trace.Send || op.object.Capacity() != 1 {
+		return history.Ref{}
+	}
+	object := p.waits.awaited[op.object]
+	sends := object.roster(trace.Send)
+	for _, receive := range object.roster(trace.Recv).refs {
+		if _, sent := sends.places[receive.Goroutine]; !sent {
+			return history.Ref{}
+		}
+	}
+	if token := sends.latest; token.Exists() && strings.Contains(token.Site.Source, "struct{}{}") && token.Goroutine.Block != nil &&
+		token.Goroutine.Block.Site != token.Site {
+		return token
+	}
+	return history.Ref{}
 }
 
 // counterparts gives the operation that ends a wait for another.

@@ -40,7 +40,7 @@ type closing struct {
 	channel     history.Object
 }
 
-// These bound the cost. To pass one of the last three is noted in the report.
+// These bound the cost. The report notes when one of the last three is passed.
 const (
 	maxSenders  = 4  // of a channel, whose last sends are held against its close
 	maxSamples  = 8  // closings for each pair of sites
@@ -93,7 +93,7 @@ func (h *hazards) acquire(e *history.Event) {
 		return
 	}
 	inner, held := hold{e.Ref, e.Object}, h.holding[e.Goroutine]
-	if e.Kind == trace.Lock && e.Object.Class() == trace.ClassRWMutex && e.Goroutine.Origin != history.Main {
+	if e.Kind == trace.Lock && e.Object.Class() == trace.ClassRWMutex {
 		h.writes[e.Object] = e.Ref
 	}
 	if len(held) > 0 && !strings.Contains(e.Site.Source, ".Try") {

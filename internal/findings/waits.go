@@ -117,7 +117,7 @@ func (w *waits) observe(e *history.Event) {
 		w.observeUse(e, object)
 	}
 	w.carry(e, own)
-	if e.Object.Class() == trace.ClassTimer && strings.Contains(e.Object.Site().Source, "AfterFunc") {
+	if e.Object.Class() == trace.ClassTimer && isAfterFunc(e.Object.Site()) {
 		w.observeCallback(e, own)
 	}
 }
@@ -195,7 +195,8 @@ func (r *roster) add(ref history.Ref) {
 
 // observeChoice notes the awaited objects that a select turned away from.
 func (w *waits) observeChoice(e *history.Event) {
-	if len(w.unheard) > 0 && isChoice(e) {
+	if isChoice(e) {
+		w.actor(e.Goroutine).choice = e.Ref
 		for _, object := range w.unheard[e.Goroutine] {
 			object.next = e.Ref
 		}
@@ -274,6 +275,11 @@ func (w *waits) carry(e *history.Event, own *actor) {
 	if e.State.Final() {
 		delete(w.carriers, e.Object)
 	}
+}
+
+// isAfterFunc tells a timer that runs a function from one with a channel, which have one class.
+func isAfterFunc(made *trace.Site) bool {
+	return strings.Contains(made.Source, "AfterFunc")
 }
 
 func (w *waits) observeCallback(e *history.Event, own *actor) {

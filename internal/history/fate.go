@@ -38,6 +38,8 @@ func (w *Walk) Fate(g *Goroutine) Fate {
 		return Panicked
 	case g.Last.Kind == trace.End || g.Last.Kind == trace.Quit || g.Last.Kind == trace.TestEnd && g.Origin == Test:
 		return Ended
+	case g.Origin == Main && g.Process.Quit == nil && g.Process.Trace.Exit != nil && g.Process.Trace.Exit.Status == 0:
+		return Ended // the main function of a test binary is not instrumented
 	case g.Origin == Adopted:
 		return Unknown
 	default:

@@ -75,7 +75,7 @@ func (g *Goroutine) Function() string {
 	case Test:
 		return g.label
 	case Fired:
-		return "AfterFunc"
+		return cmp.Or(g.Site.Name, "AfterFunc")
 	case Spawned:
 		return cmp.Or(g.Site.Name, g.function, "func")
 	}

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/ddgen/ddgen/internal/history"
+	"github.com/ddgen/ddgen/internal/stacks"
 )
 
 // An outcome is how a process ended.
@@ -37,14 +38,14 @@ func outcomeOf(p *history.Process) outcome {
 // crashMessage returns what comes before the stacks. Go copies a panic's
 // message to the crash file, but of a fatal error only the stacks.
 func crashMessage(crash string) string {
-	message, _, _ := strings.Cut(strings.TrimSpace(crash), "\n\n")
-	onlyStacks := strings.HasPrefix(message, "goroutine ")
+	dump := stacks.Parse(crash)
 	switch {
-	case onlyStacks && !strings.Contains(crash, " [running"), strings.Contains(crash, "\nruntime.checkdead("):
+	case dump.Asleep():
 		return "fatal error with no goroutine running, as at a deadlock"
-	case onlyStacks || strings.HasPrefix(message, "runtime stack:"):
+	case dump.Message == "" && len(dump.Goroutines) > 0:
 		return "fatal error, whose message Go printed only to stderr"
 	}
+	message, _, _ := strings.Cut(dump.Message, "\n\n")
 	return message
 }
 

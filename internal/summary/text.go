@@ -123,7 +123,7 @@ func (p *page) waiters() {
 
 var fatePhrases = map[history.Fate]string{
 	history.Blocked:  "blocked",
-	history.Wakeable: "blocked, but a timer, a context or uninstrumented code may end the wait",
+	history.Wakeable: "blocked, but a timer, a deadline or uninstrumented code may end the wait",
 	history.Sleeping: "asleep",
 	history.Released: "free to go on",
 }
