@@ -6,7 +6,10 @@ import (
 	"errors"
 	"math"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 	"unicode"
 
@@ -66,6 +69,24 @@ func scribble(p *process, data []byte) {
 	}
 }
 
+// end gives the process one of the endings that findings tell apart.
+func end(t *testing.T, p *process, choice int) {
+	crashes := []string{"", "", "", findings.AllAsleep, findings.TestDeadlocked, "panic: test timed out", "panic: close of closed channel"}
+	if choice %= len(crashes); choice == 0 {
+		return
+	}
+	crash := crashes[choice]
+	if crash != "" {
+		crash += "\n\ngoroutine 2 [select]:\nmain.\x1b()\n\t\x1b.go:1\n"
+	}
+	if err := errors.Join(
+		trace.RecordExit(filepath.Dir(p.Path), 1, trace.Exit{Status: min(choice-1, 2)}),
+		os.WriteFile(strings.TrimSuffix(p.Path, ".trace")+".crash", []byte(crash), 0o600),
+	); err != nil {
+		t.Fatal(err)
+	}
+}
+
 // FuzzRecords requires of any records at all that ids are unique, that edges
 // lead from earlier events, and that the printers give clean text and valid JSON.
 func FuzzRecords(f *testing.F) {
@@ -75,7 +96,10 @@ func FuzzRecords(f *testing.F) {
 		f.Add(data)
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		run := play(t, func(p *process) { scribble(p, data) })
+		run := play(t, func(p *process) {
+			scribble(p, data)
+			end(t, p, len(data)/bytesPerRecord)
+		})
 		if all := ids(run); len(slices.Compact(slices.Clone(all))) != len(all) {
 			t.Errorf("ids repeat: %v", all)
 		}
