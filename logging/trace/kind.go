@@ -85,6 +85,12 @@ const (
 	Parent
 	// Key gives in Value what identifies a map's key.
 	Key
+	// Snapshot holds in Payload, as JSON, the snapshot whose cut is the events of a Color below Value.
+	Snapshot
+	// Variables holds in Payload, as JSON, the goroutine's variables at Site, for the snapshots that cut it here.
+	Variables
+	// Vector holds in Payload the vector clock of the goroutine's latest event.
+	Vector
 )
 
 // IsEvent reports whether k is an event rather than a note.
@@ -99,7 +105,7 @@ var kindNames = [256]string{
 	Now: "now", Sleep: "sleep", Arm: "arm", Stop: "stop", Random: "random", Len: "len", Range: "range", Input: "input",
 	Context: "context", Cancel: "cancel", Err: "err",
 	Parallel: "parallel", Resume: "resume", Join: "join", TestEnd: "test-end", Quit: "quit",
-	Declare: "declare", Block: "block", Parent: "parent", Key: "key",
+	Declare: "declare", Block: "block", Parent: "parent", Key: "key", Snapshot: "snapshot", Variables: "variables", Vector: "vector",
 }
 
 func (k Kind) String() string {

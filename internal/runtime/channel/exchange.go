@@ -12,17 +12,20 @@ import (
 
 // A party is one side of an exchange.
 type party struct {
-	g     *goroutine.G
-	value unsafe.Pointer
-	site  uint32
-	index int32
+	g       *goroutine.G
+	value   unsafe.Pointer
+	element *Element
+	site    uint32
+	index   int32
 }
 
 //go:norace
-func (w *waiter) party() party { return party{w.parking.g, w.cell.value, w.site, w.index} }
+func (w *waiter) party() party {
+	return party{w.parking.g, w.cell.value, &w.cell.element, w.site, w.index}
+}
 
 //go:norace
-func (c *Case) party(g *goroutine.G) party { return party{g, c.value, c.site, c.index} }
+func (c *Case) party(g *goroutine.G) party { return party{g, c.value, &c.element, c.site, c.index} }
 
 //go:norace
 func (c *Case) try(g *goroutine.G) outcome {
@@ -210,6 +213,9 @@ func (c *Case) receivedNatively(g *goroutine.G, buffered bool) {
 //go:norace
 func logSend(r *record, sender party, flags trace.Flags) Extension {
 	r.State.sent = true
+	for _, observer := range goroutine.Observers {
+		observer.Sending(sender.g, (*sender.element).kind(), sender.value)
+	}
 	sender.g.Log(&r.Object, &trace.Record{Kind: trace.Send, Flags: flags, Site: sender.site, Value: int64(sender.index)})
 	if courier != nil {
 		return courier.Sent(sender.g, sender.value)
@@ -226,6 +232,9 @@ func meet(r *record, sender, receiver party) {
 	if r.State.capacity == 0 {
 		flags = trace.Direct
 		r.Color = max(r.Color, receiver.g.Color) // neither half can be in a cut without the other
+		for _, observer := range goroutine.Observers {
+			observer.Meeting(receiver.g, &r.Object)
+		}
 	}
 	extension := logSend(r, sender, flags)
 	receiver.g.Log(&r.Object, &trace.Record{Kind: trace.Recv, Site: receiver.site, Value: int64(receiver.index), Cause: r.Latest().Ref})

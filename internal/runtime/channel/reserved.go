@@ -34,6 +34,21 @@ func (r Reserved) Attach(channel unsafe.Pointer) {
 	}
 }
 
+// Number returns the number of a channel's object, or 0 if it has none.
+//
+//go:norace
+func Number(channel unsafe.Pointer) uint64 {
+	if r := records.Find(channel); r != nil {
+		return r.Number
+	}
+	return 0
+}
+
+// Alive reports whether the channel whose object is o has not been collected.
+//
+//go:norace
+func Alive(o *object.Object) bool { return (*record)(unsafe.Pointer(o)).Alive() } // a record begins with its object
+
 // Known reports whether a channel has a record.
 //
 //go:norace

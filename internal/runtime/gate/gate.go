@@ -86,6 +86,9 @@ func After(g *goroutine.G) {
 	if controller != nil {
 		controller.After(g)
 	}
+	for _, observer := range goroutine.Observers {
+		observer.Depart(g)
+	}
 }
 
 // Pass takes g through the gate with an event that needs no work. r's Site is filled in.

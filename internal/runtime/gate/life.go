@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"os"
 	"runtime"
 
 	"github.com/ddgen/ddgen/internal/runtime/goroutine"
@@ -8,6 +9,7 @@ import (
 	"github.com/ddgen/ddgen/internal/runtime/race"
 	"github.com/ddgen/ddgen/internal/runtime/site"
 	"github.com/ddgen/ddgen/logging/trace"
+	"github.com/ddgen/ddgen/replay"
 )
 
 // numbers counts the goroutines.
@@ -31,7 +33,21 @@ func Current(at site.Text) *goroutine.G {
 	if g.ID != id {
 		adopt(g, at)
 	}
+	for _, observer := range goroutine.Observers {
+		observer.Arrive(g, at)
+	}
 	return g
+}
+
+// Identified is [Current] for a goroutine that has yet to come to the operation.
+// It returns nil for one that is still to be adopted, which its first operation must do in every run.
+//
+//go:norace
+func Identified() *goroutine.G {
+	if g, id := goroutine.Current(); g.ID == id {
+		return g
+	}
+	return nil
 }
 
 //go:norace
@@ -65,6 +81,9 @@ func BeginMain() {
 	g.Begin(goroutine.Life{ID: id, Number: 1})
 	numbers.CompareAndSwap(0, 1)
 	start(g, "")
+	if info, err := os.Stdin.Stat(); err == nil && info.Mode()&os.ModeDevice == 0 {
+		g.Note(&trace.Record{Kind: replay.Piped})
+	}
 }
 
 // StartEvent returns g's first event, for the caller to add to and log.

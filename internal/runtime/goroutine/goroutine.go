@@ -2,7 +2,7 @@
 package goroutine
 
 import (
-	_ "unsafe" // for go:linkname
+	"unsafe"
 
 	"github.com/ddgen/ddgen/clock"
 	"github.com/ddgen/ddgen/internal/runtime/object"
@@ -33,9 +33,10 @@ type Life struct {
 	Seq     uint64
 	Clock   clock.Lamport
 	Color   uint64
-	Bubble  uint64  // the testing/synctest bubble, or 0
-	Watcher Watcher // set under control
-	Blocked bool    // the latest record is a Block
+	Bubble  uint64         // the testing/synctest bubble, or 0
+	Watcher Watcher        // set under control
+	Node    unsafe.Pointer // package observe's
+	Blocked bool           // the latest record is a Block
 	spawns  uint32
 }
 
@@ -87,6 +88,9 @@ const timeEvery = 64
 //
 //go:norace
 func (g *G) Log(o *object.Object, r *trace.Record) {
+	for _, observer := range Observers {
+		observer.Logging(g, o, *r)
+	}
 	if o == nil {
 		g.Clock++
 	} else {
@@ -101,6 +105,9 @@ func (g *G) Log(o *object.Object, r *trace.Record) {
 	g.stamp(r)
 	g.stream.Write(output, r)
 	g.Seq++
+	for _, observer := range Observers {
+		observer.Logged(g, o, *r)
+	}
 	if g.Watcher != nil {
 		g.Watcher.Logged(*r, o)
 	}
@@ -158,6 +165,9 @@ func (g *G) Scratch(size int) []byte {
 func (g *G) Block(at uint32, payload []byte, value int64) {
 	g.Note(&trace.Record{Kind: trace.Block, Site: at, Time: Now(), Payload: payload, Value: value})
 	g.Blocked = true
+	for _, observer := range Observers {
+		observer.Waiting(g, at, payload)
+	}
 }
 
 // BlockOn is Block for one operation on one object.

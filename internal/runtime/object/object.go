@@ -21,6 +21,7 @@ type Object struct {
 	Order  uint64 // the number of its events
 	Clock  clock.Lamport
 	Color  uint64
+	Node   unsafe.Pointer // package observe's
 	Class  trace.Class
 	Made   bool // by instrumented code, so that it is the same object in every run
 }

@@ -1,0 +1,49 @@
+package goroutine
+
+import (
+	"reflect"
+	"unsafe"
+
+	"github.com/ddgen/ddgen/internal/runtime/object"
+	"github.com/ddgen/ddgen/internal/runtime/site"
+	"github.com/ddgen/ddgen/logging/trace"
+)
+
+// An Observer follows a program more closely than its trace needs to, as
+// snapshots and live vector clocks do. With none, each hook is a test of one variable.
+type Observer interface {
+	// Arrive is called as g comes to an operation, and Depart after some that may have waited.
+	// Variables is called before that, with the variables in scope there; see rt.With.
+	// These run on g's own goroutine with nothing locked, and may block. values is on g's stack.
+	Arrive(g *G, at site.Text)
+	Depart(g *G)
+	Variables(g *G, at site.Text, names string, values []any)
+
+	// The rest may run on the goroutine of g's peer, with an object locked, and must not block.
+
+	// Sending comes just before the Logging of a Send, with the message.
+	Sending(g *G, message reflect.Type, value unsafe.Pointer)
+	// Meeting comes before the Sending of a Direct send. The Logged of its Recv ends the meeting.
+	Meeting(receiver *G, o *object.Object)
+	// Logging comes before r is stamped, and may raise the colors of g and of o, which may be nil.
+	Logging(g *G, o *object.Object, r trace.Record)
+	// Logged comes after r is written and counted. It may write notes for g.
+	Logged(g *G, o *object.Object, r trace.Record)
+	// Waiting comes after g has noted a Block.
+	Waiting(g *G, at uint32, wants []byte)
+}
+
+// Bystander is an Observer that does nothing, for others to embed.
+type Bystander struct{}
+
+func (Bystander) Arrive(*G, site.Text)                     {}
+func (Bystander) Depart(*G)                                {}
+func (Bystander) Variables(*G, site.Text, string, []any)   {}
+func (Bystander) Sending(*G, reflect.Type, unsafe.Pointer) {}
+func (Bystander) Meeting(*G, *object.Object)               {}
+func (Bystander) Logging(*G, *object.Object, trace.Record) {}
+func (Bystander) Logged(*G, *object.Object, trace.Record)  {}
+func (Bystander) Waiting(*G, uint32, []byte)               {}
+
+// Observers must not change once the first event has been logged.
+var Observers []Observer
