@@ -89,6 +89,8 @@ func (w *waiter) fetch() (sent bool) {
 func (p *parking) runErrand(cases []*Case) {
 	if c := cases[p.winner.index]; trySend(c.element, c.channel, c.value) != completed {
 		p.winner = nil
+	} else {
+		announce(c.party(p.g)) // an observer reads the message, which only this goroutine may
 	}
 	p.state.Store(waiting)
 }

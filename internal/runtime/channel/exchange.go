@@ -17,15 +17,18 @@ type party struct {
 	element *Element
 	site    uint32
 	index   int32
+	parked  bool
 }
 
 //go:norace
 func (w *waiter) party() party {
-	return party{w.parking.g, w.cell.value, &w.cell.element, w.site, w.index}
+	return party{w.parking.g, w.cell.value, &w.cell.element, w.site, w.index, true}
 }
 
 //go:norace
-func (c *Case) party(g *goroutine.G) party { return party{g, c.value, &c.element, c.site, c.index} }
+func (c *Case) party(g *goroutine.G) party {
+	return party{g, c.value, &c.element, c.site, c.index, false}
+}
 
 //go:norace
 func (c *Case) try(g *goroutine.G) outcome {
@@ -213,14 +216,21 @@ func (c *Case) receivedNatively(g *goroutine.G, buffered bool) {
 //go:norace
 func logSend(r *record, sender party, flags trace.Flags) Extension {
 	r.State.sent = true
-	for _, observer := range goroutine.Observers {
-		observer.Sending(sender.g, (*sender.element).kind(), sender.value)
+	if !race.Enabled || !sender.parked || r.State.capacity == 0 { // or else it did this on its errand
+		announce(sender)
 	}
 	sender.g.Log(&r.Object, &trace.Record{Kind: trace.Send, Flags: flags, Site: sender.site, Value: int64(sender.index)})
 	if courier != nil {
 		return courier.Sent(sender.g, sender.value)
 	}
 	return nil
+}
+
+//go:norace
+func announce(sender party) {
+	for _, observer := range goroutine.Observers {
+		observer.Sending(sender.g, (*sender.element).kind(), sender.value)
+	}
 }
 
 // meet logs both halves of a value's passing from hand to hand, so that

@@ -82,7 +82,9 @@ type Source interface {
 func Declare(g *goroutine.G, at site.Text, channel unsafe.Pointer, class trace.Class, source Source) *object.Object {
 	capacity := cap(native(channel))
 	declaration := object.Declaration{Class: class, Site: at, Capacity: capacity, Made: true}
-	return &records.Obtain(channel, g, declaration, state{capacity: capacity, bubble: g.Bubble, source: source}).Object
+	r := records.Obtain(channel, g, declaration, state{capacity: capacity, bubble: g.Bubble, source: source})
+	r.HasChannel = true
+	return &r.Object
 }
 
 // SourceOf returns what [Declare] was given for the channel, or nil.

@@ -44,10 +44,10 @@ func Number(channel unsafe.Pointer) uint64 {
 	return 0
 }
 
-// Alive reports whether the channel whose object is o has not been collected.
+// Capacity returns the size of the buffer of the channel whose object is o.
 //
 //go:norace
-func Alive(o *object.Object) bool { return (*record)(unsafe.Pointer(o)).Alive() } // a record begins with its object
+func Capacity(o *object.Object) int { return (*record)(unsafe.Pointer(o)).State.capacity } // a record begins with its object
 
 // Known reports whether a channel has a record.
 //

@@ -133,12 +133,18 @@ func (w *waiter) serve(done bool) {
 //go:norace
 func Interrupt(g *goroutine.G, request func()) bool {
 	p, _ := g.Parking.(*parking)
-	if p == nil || !p.seize() {
-		return false
+	// A peer may be holding it while that peer waits for another that has been interrupted, so this cannot wait for long.
+	for tries := 0; p != nil && tries < race.Spins+4; tries++ {
+		if state := p.state.Load(); state == waiting && p.takeAlternative() {
+			p.request = request
+			p.decide(requested)
+			return true
+		} else if state == idle || state == served {
+			break
+		}
+		race.Pause(tries)
 	}
-	p.request = request
-	p.decide(requested)
-	return true
+	return false
 }
 
 // newParking returns a parking with a cell for each of the cases.

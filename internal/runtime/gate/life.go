@@ -75,6 +75,9 @@ func Identify(birth Birth) uint64 {
 	return numbers.Add(1)
 }
 
+// Begun reports whether [BeginMain] has been called, as it has in a program that links package rt.
+func Begun() bool { return numbers.Load() != 0 }
+
 // BeginMain makes the calling goroutine the first.
 func BeginMain() {
 	g, id := goroutine.Current()

@@ -24,6 +24,8 @@ type Object struct {
 	Node   unsafe.Pointer // package observe's
 	Class  trace.Class
 	Made   bool // by instrumented code, so that it is the same object in every run
+	// HasChannel tells a timer that sends from one that calls a function.
+	HasChannel bool
 }
 
 // A Stamp is what an event leaves behind for those that it causes.
@@ -65,6 +67,11 @@ type Entry[S any] struct {
 //
 //go:norace
 func (e *Entry[S]) Alive() bool { return e.watch.Alive() }
+
+// Alive is [Entry.Alive] for an object that is known to be an entry's.
+//
+//go:norace
+func Alive(o *Object) bool { return (*Entry[struct{}])(unsafe.Pointer(o)).Alive() }
 
 // A Table finds entries by the address of their thing. The zero Table is empty.
 type Table[S any] struct {

@@ -23,8 +23,3 @@
 // site and vars are absent for a goroutine that was between two operations. If it shows
 // its variables before its next event, it writes them as a Variables note, whose Seq is its cut.
 package observe
-
-import "github.com/ddgen/ddgen/internal/runtime/site"
-
-// AtComment takes a snapshot for a //ddgen:snapshot comment.
-func AtComment(site.Text) {}

@@ -18,6 +18,7 @@ import (
 	"github.com/ddgen/ddgen/internal/runtime/gate"
 	"github.com/ddgen/ddgen/internal/runtime/goroutine"
 	"github.com/ddgen/ddgen/internal/runtime/probe"
+	"github.com/ddgen/ddgen/internal/runtime/observe"
 	"github.com/ddgen/ddgen/internal/runtime/race"
 	"github.com/ddgen/ddgen/internal/runtime/recorder"
 	"github.com/ddgen/ddgen/internal/runtime/store"
@@ -44,6 +45,7 @@ func Start() {
 	control.StartReplay()
 	control.StartSearch(endInDeadlock)
 	probe.Start()
+	observe.Start(warn)
 	gate.BeginMain()
 }
 

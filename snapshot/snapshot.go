@@ -1,0 +1,128 @@
+// Package snapshot lets a test, or any program, look at its own global state:
+// every goroutine's position and variables and every message in transit, at one consistent instant.
+//
+//	state, err := snapshot.Take()
+//	if errors.Is(err, snapshot.ErrNotInstrumented) {
+//		t.Skip("run this with ddgen test")
+//	}
+//
+// It works in a program that ddgen has rewritten. Each snapshot also goes into
+// the run, where 'ddgen snapshots' shows it. docs/snapshots.md has the rest.
+package snapshot
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/ddgen/ddgen/internal/runtime/gate"
+	"github.com/ddgen/ddgen/internal/runtime/goroutine"
+	"github.com/ddgen/ddgen/internal/runtime/observe"
+	"github.com/ddgen/ddgen/internal/runtime/site"
+	_ "github.com/ddgen/ddgen/rt/snapshots" // makes the runtime ready for Take from the start
+)
+
+// ErrNotInstrumented is returned in a program that was built without ddgen.
+var ErrNotInstrumented = errors.New("snapshot: the program was not built by ddgen")
+
+// A State is a consistent global state: whatever a goroutine has received in it has been sent in it.
+type State struct {
+	Goroutines []Goroutine // in the order in which they were started
+	InTransit  []Message   // by channel, oldest first
+
+	// Terminated says that nothing is in transit, and that every goroutine has
+	// ended or waits to receive on a channel that only the others could feed.
+	// Deadlocked says that some goroutines are left, and that none of them can go on by itself.
+	// Neither counts the caller, or goroutines that wait in package testing, and
+	// each stays true until the caller acts.
+	Terminated, Deadlocked bool
+}
+
+// A Goroutine is the state of one that is alive.
+type Goroutine struct {
+	Func    string // that it was started with, such as "worker" or "Pool.run"
+	Pos     string // file:line of the operation that it is at, or "" if that is not known
+	Blocked bool   // it waits there
+	// Vars are the variables of the function that has that operation. It is nil
+	// if the goroutine came to no operation in time, as in a long computation or a system call.
+	Vars map[string]Value
+}
+
+// A Message has been sent and not yet received.
+type Message struct {
+	Channel string // the variable or field that the channel was made into
+	Pos     string // file:line of the send
+	Value   Value
+}
+
+// Take returns the program's state. The other goroutines go on meanwhile.
+func Take() (*State, error) { return take(nil, nil) }
+
+// HaltIf is Take with a breakpoint. It stops every other goroutine and calls
+// predicate on their state. If that returns true it calls whileHalted, and
+// reports true. Then all go on as if nothing had happened.
+//
+// A goroutine stops at its next recorded operation, with any locks that it
+// holds, so neither function may wait for one.
+func HaltIf(predicate func(*State) bool, whileHalted func(*State)) (halted bool, err error) {
+	if predicate == nil || whileHalted == nil {
+		return false, errors.New("snapshot: HaltIf needs both of its functions")
+	}
+	var state *State
+	_, err = take(func(s *observe.Snapshot) bool {
+		state = convert(s)
+		halted = predicate(state)
+		return halted
+	}, func(*observe.Snapshot) { whileHalted(state) })
+	return halted, err
+}
+
+func take(predicate func(*observe.Snapshot) bool, whileHalted func(*observe.Snapshot)) (*State, error) {
+	if !gate.Begun() {
+		return nil, ErrNotInstrumented
+	}
+	s, err := observe.Take(predicate, whileHalted)
+	if err != nil {
+		return nil, fmt.Errorf("snapshot: %w", err)
+	} else if predicate != nil {
+		return nil, nil
+	}
+	return convert(s), nil
+}
+
+func convert(s *observe.Snapshot) *State {
+	sites := map[uint32]site.Site{}
+	siteOf := func(number uint32) site.Site {
+		if _, known := sites[number]; !known {
+			sites[number], _ = goroutine.SiteText(number).Decode()
+		}
+		return sites[number]
+	}
+	position := func(number uint32) string {
+		if number == 0 {
+			return ""
+		}
+		return fmt.Sprintf("%s:%d", siteOf(number).File, siteOf(number).Line)
+	}
+	state := &State{Terminated: s.Terminated, Deadlocked: s.Deadlocked}
+	for _, g := range s.Goroutines {
+		one := Goroutine{Func: siteOf(g.Start).Name, Pos: position(g.Site), Blocked: g.Blocked}
+		if g.Number == 1 {
+			one.Func = "main"
+		} else if one.Func == "" || g.Adopted {
+			one.Func = siteOf(g.Start).Function
+		}
+		var vars map[string]json.RawMessage
+		if json.Unmarshal(g.Vars, &vars) == nil {
+			one.Vars = make(map[string]Value, len(vars))
+			for name, text := range vars {
+				one.Vars[name] = Value{string(text)}
+			}
+		}
+		state.Goroutines = append(state.Goroutines, one)
+	}
+	for _, m := range s.Transit {
+		state.InTransit = append(state.InTransit, Message{siteOf(m.Made).Name, position(m.Site), Value{string(m.Value)}})
+	}
+	return state
+}
