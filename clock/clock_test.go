@@ -3,7 +3,9 @@ package clock_test
 import (
 	"fmt"
 	"maps"
+	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/ddgen/ddgen/clock"
@@ -74,5 +76,63 @@ func TestClocksAgreeWithReachability(t *testing.T) {
 				}
 			}
 		}
+	}
+}
+
+// TestVectorsAgreeWithMaps uses goroutine numbers both dense and far apart, so that trees of every shape meet.
+func TestVectorsAgreeWithMaps(t *testing.T) {
+	type pair struct {
+		vector clock.Vector
+		model  map[uint64]uint64
+	}
+	random := rand.New(rand.NewPCG(1, 0))
+	numbers := []uint64{0, math.MaxUint64}
+	for range 60 {
+		numbers = append(numbers, random.Uint64N(40), random.Uint64()>>random.IntN(64))
+	}
+	pairs := []pair{{model: map[uint64]uint64{}}}
+	for step := range 5000 {
+		a, b := pairs[random.IntN(len(pairs))], pairs[len(pairs)-1-random.IntN(min(len(pairs), 20))]
+		next, goroutine := pair{model: maps.Clone(a.model)}, numbers[random.IntN(len(numbers))]
+		switch count := 1 + random.Uint64N(4); random.IntN(3) {
+		case 0:
+			next.vector, next.model[goroutine] = a.vector.Tick(goroutine), a.model[goroutine]+1
+		case 1:
+			next.vector, next.model[goroutine] = a.vector.Raise(goroutine, count), max(a.model[goroutine], count)
+		default:
+			next.vector = a.vector.Merge(b.vector)
+			for goroutine, count := range b.model {
+				next.model[goroutine] = max(next.model[goroutine], count)
+			}
+		}
+		pairs = append(pairs, next)
+		if got := next.vector.Count(goroutine); got != next.model[goroutine] {
+			t.Fatalf("step %d: goroutine %d has count %d, want %d", step, goroutine, got, next.model[goroutine])
+		}
+		for _, base := range []pair{pairs[0], a, b} {
+			var got, want [][2]uint64
+			for goroutine, count := range next.vector.Beyond(base.vector) {
+				got = append(got, [2]uint64{goroutine, count})
+			}
+			for _, goroutine := range slices.Sorted(maps.Keys(next.model)) {
+				if count := next.model[goroutine]; count > base.model[goroutine] {
+					want = append(want, [2]uint64{goroutine, count})
+				}
+			}
+			if !slices.Equal(got, want) {
+				t.Fatalf("step %d: %v beyond %v is %v, want %v", step, next.model, base.model, got, want)
+			}
+		}
+	}
+}
+
+func TestVectorsShareMemory(t *testing.T) {
+	var crowd clock.Vector
+	for goroutine := range uint64(100_000) {
+		crowd = crowd.Tick(goroutine)
+	}
+	const depth = 6
+	if allocations := testing.AllocsPerRun(10, func() { crowd.Tick(7).Merge(crowd.Tick(70_000)) }); allocations > 4*depth {
+		t.Errorf("two ticks and a merge made %v allocations", allocations)
 	}
 }

@@ -1,70 +1,80 @@
 package clock
 
-import (
-	"cmp"
-	"iter"
-	"slices"
-)
+import "iter"
 
 // A Vector counts, for each goroutine, its events that happen before an event
 // or are that event. It takes room only for goroutines whose count is not zero.
 //
 // The zero Vector has seen nothing. A Vector is immutable, so it can be kept
-// and shared freely.
+// and shared freely. It shares memory with those that it was made from, and
+// an operation on two takes time only for the parts that they do not share.
 type Vector struct {
-	entries []entry // sorted by goroutine
-}
-
-type entry struct{ goroutine, count uint64 }
-
-func (v Vector) find(goroutine uint64) (int, bool) {
-	return slices.BinarySearchFunc(v.entries, goroutine, func(e entry, g uint64) int { return cmp.Compare(e.goroutine, g) })
+	_      [0]func() // equal vectors may differ in form; see Compare
+	counts *tree
+	// The goroutine that ticked last has at least this count, whatever counts
+	// says. So a run of one goroutine's events allocates nothing.
+	owner, count uint64
 }
 
 // Count returns how many events of goroutine v has seen.
 func (v Vector) Count(goroutine uint64) uint64 {
-	if i, found := v.find(goroutine); found {
-		return v.entries[i].count
+	if goroutine == v.owner {
+		return max(v.count, v.counts.get(goroutine))
 	}
-	return 0
+	return v.counts.get(goroutine)
 }
 
 // All yields each goroutine that v has seen, in increasing order, with its count.
-func (v Vector) All() iter.Seq2[uint64, uint64] {
-	return func(yield func(uint64, uint64) bool) {
-		for _, e := range v.entries {
-			if !yield(e.goroutine, e.count) {
-				return
+func (v Vector) All() iter.Seq2[uint64, uint64] { return v.Beyond(Vector{}) }
+
+// Beyond is [Vector.All] for only the goroutines of which v has seen more than base has.
+func (v Vector) Beyond(base Vector) iter.Seq2[uint64, uint64] {
+	return func(yield func(uint64, uint64) bool) { v.beyond(base, yield) }
+}
+
+func (v Vector) beyond(base Vector, yield func(goroutine, count uint64) bool) {
+	own := v.Count(v.owner)
+	ownDue := own > base.Count(v.owner)
+	finished := v.counts.beyond(base.counts, func(goroutine, count uint64) bool {
+		if ownDue && goroutine >= v.owner {
+			if ownDue = false; !yield(v.owner, own) {
+				return false
 			}
 		}
+		return goroutine == v.owner || goroutine == base.owner && count <= base.count || yield(goroutine, count)
+	})
+	if finished && ownDue {
+		yield(v.owner, own)
 	}
 }
 
 // Tick returns v with one more event of goroutine.
 // A receive is a [Vector.Merge] with the send's vector and then a Tick.
 func (v Vector) Tick(goroutine uint64) Vector {
-	i, found := v.find(goroutine)
-	if !found {
-		return Vector{slices.Concat(v.entries[:i], []entry{{goroutine, 1}}, v.entries[i:])}
+	if goroutine != v.owner {
+		v = Vector{counts: v.counts.raise(v.owner, v.count), owner: goroutine}
 	}
-	entries := slices.Clone(v.entries)
-	entries[i].count++
-	return Vector{entries}
+	v.count = v.Count(goroutine) + 1
+	return v
+}
+
+// Raise returns the vector that has seen all that v has, and at least count events of goroutine.
+func (v Vector) Raise(goroutine, count uint64) Vector {
+	if goroutine == v.owner {
+		v.count = max(v.count, count)
+	} else {
+		v.counts = v.counts.raise(goroutine, count)
+	}
+	return v
 }
 
 // Merge returns the vector that has seen all that v or other has.
 func (v Vector) Merge(other Vector) Vector {
-	switch v.Compare(other) {
-	case Equal, After:
-		return v
-	case Before:
+	if v.counts == nil && v.count == 0 {
 		return other
 	}
-	entries := make([]entry, 0, max(len(v.entries), len(other.entries)))
-	v.zip(other, func(goroutine, mine, theirs uint64) {
-		entries = append(entries, entry{goroutine, max(mine, theirs)})
-	})
-	return Vector{entries}
+	v.counts = v.counts.merge(other.counts)
+	return v.Raise(other.owner, other.count)
 }
 
 // An Order is how two events stand to each other in causal time.
@@ -85,30 +95,13 @@ func (o Order) String() string {
 // Compare returns how the event at v stands to the event at other.
 func (v Vector) Compare(other Vector) Order {
 	order := Equal
-	v.zip(other, func(_, mine, theirs uint64) {
-		if mine < theirs {
-			order |= Before
-		} else if mine > theirs {
-			order |= After
-		}
-	})
-	return order
-}
-
-// zip visits, in increasing order, each goroutine that either vector has seen.
-func (v Vector) zip(other Vector, visit func(goroutine, mine, theirs uint64)) {
-	a, b := v.entries, other.entries
-	for len(a) > 0 || len(b) > 0 {
-		switch {
-		case len(b) == 0 || len(a) > 0 && a[0].goroutine < b[0].goroutine:
-			visit(a[0].goroutine, a[0].count, 0)
-			a = a[1:]
-		case len(a) == 0 || b[0].goroutine < a[0].goroutine:
-			visit(b[0].goroutine, 0, b[0].count)
-			b = b[1:]
-		default:
-			visit(a[0].goroutine, a[0].count, b[0].count)
-			a, b = a[1:], b[1:]
-		}
+	for range other.Beyond(v) {
+		order |= Before
+		break
 	}
+	for range v.Beyond(other) {
+		order |= After
+		break
+	}
+	return order
 }
