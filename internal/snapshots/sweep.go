@@ -1,0 +1,244 @@
+package snapshots
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"iter"
+	"maps"
+	"slices"
+
+	"github.com/ddgen/ddgen/internal/history"
+	"github.com/ddgen/ddgen/logging/trace"
+)
+
+var errOutOfOrder = errors.New("its note is out of order")
+
+// A sweep goes through a process from cut to cut.
+type sweep struct {
+	*Series
+	takers   map[uint64]*trace.Cursor
+	trackers map[*life]*tracker
+	visits   map[uint64]visit // by taker
+	palette  []uint64         // the colors that have yet to be passed
+	events   uint64
+	born     int     // of byBirth
+	alive    []*life // in order of birth
+	sent     int     // of bySend
+	inFlight []*flight
+}
+
+// A visit is a goroutine's latest snapshot at a comment.
+type visit struct {
+	cut     uint64
+	earlier map[uint32]int // by site, how many it has taken at that cut
+}
+
+// Snapshots yields in order the snapshots with these numbers, or all if there are none.
+func (s *Series) Snapshots(numbers ...uint64) iter.Seq2[*Snapshot, error] {
+	return func(yield func(*Snapshot, error) bool) {
+		w := &sweep{
+			Series: s, takers: map[uint64]*trace.Cursor{}, trackers: map[*life]*tracker{}, visits: map[uint64]visit{},
+			palette: slices.Sorted(maps.Keys(s.colors)),
+		}
+		wanted := slices.Sorted(slices.Values(numbers))
+		for _, e := range s.entries {
+			if len(wanted) > 0 && e.number > wanted[len(wanted)-1] {
+				return
+			}
+			_, found := slices.BinarySearch(wanted, e.number)
+			snapshot, err := w.read(e, found || len(wanted) == 0)
+			if err != nil {
+				yield(nil, fmt.Errorf("%s: cannot read snapshot %d: %w", s.Process.Trace.Path, e.number, err))
+				return
+			}
+			if snapshot != nil && !yield(snapshot, nil) {
+				return
+			}
+		}
+	}
+}
+
+func (w *sweep) read(e entry, wanted bool) (*Snapshot, error) {
+	if w.takers[e.taker] == nil {
+		w.takers[e.taker] = w.Process.Trace.Cursor(e.taker)
+	}
+	r, err := readReport(w.takers[e.taker], e.number)
+	if err != nil {
+		return nil, err
+	}
+	earlier := w.countVisit(e.taker, r)
+	if !wanted {
+		return nil, nil
+	}
+	w.advance(e.number)
+	s := &Snapshot{
+		Process: w.Process, Number: e.number, Algorithm: r.Algorithm, Trigger: r.Trigger, Control: r.Control, Regions: r.Regions,
+		Pause: r.Pause, Halted: r.Halted, Terminated: r.Terminated, Deadlocked: r.Deadlocked,
+		Events: w.events, born: w.byBirth[:w.born],
+	}
+	for _, edge := range w.backward {
+		if edge.low < s.Number && s.Number <= edge.high {
+			s.problem("%s is before the cut, and its cause %s is not", edge.effect.ID(), edge.cause.ID())
+		}
+	}
+	if err := cmp.Or(w.addGoroutines(s, r), w.addTransit(s, r)); err != nil {
+		return nil, err
+	}
+	for _, g := range s.Goroutines {
+		if g.Number() == e.taker {
+			g.Visit = earlier
+		}
+	}
+	return s, nil
+}
+
+func (s *Snapshot) problem(format string, args ...any) {
+	s.Problems = append(s.Problems, fmt.Sprintf(format, args...))
+}
+
+// countVisit returns how many snapshots the taker has already taken at the same comment and cut.
+func (w *sweep) countVisit(taker uint64, r *report) int {
+	i := slices.IndexFunc(r.Goroutines, func(g reportedGoroutine) bool { return g.Number == taker })
+	if r.Trigger != "comment" || i < 0 {
+		return 0
+	}
+	g, v := r.Goroutines[i], w.visits[taker]
+	if v.earlier == nil || v.cut != g.Cut {
+		v = visit{g.Cut, map[uint32]int{}}
+		w.visits[taker] = v
+	}
+	v.earlier[g.Site]++
+	return v.earlier[g.Site] - 1
+}
+
+// advance works out from the history who is alive at a cut, and what crosses it.
+func (w *sweep) advance(number uint64) {
+	for ; len(w.palette) > 0 && w.palette[0] < number; w.palette = w.palette[1:] {
+		w.events += w.colors[w.palette[0]]
+	}
+	for ; w.born < len(w.byBirth) && w.byBirth[w.born].birth < number; w.born++ {
+		w.alive = append(w.alive, w.byBirth[w.born])
+	}
+	w.alive = slices.DeleteFunc(w.alive, func(l *life) bool {
+		// Nothing marks the end of a goroutine that uninstrumented code started.
+		gone := l.cut(number) == l.Events && (l.ends() || l.Origin == history.Adopted && l.Block == nil)
+		if gone {
+			delete(w.trackers, l)
+		}
+		return gone
+	})
+	for ; w.sent < len(w.bySend) && w.bySend[w.sent].sent < number; w.sent++ {
+		w.inFlight = append(w.inFlight, w.bySend[w.sent])
+	}
+	w.inFlight = slices.DeleteFunc(w.inFlight, func(f *flight) bool { return !f.crosses(number) })
+}
+
+func (l *life) ends() bool { return l.Last.Kind == trace.End || l.Last.Kind == trace.TestEnd }
+
+func (w *sweep) addGoroutines(s *Snapshot, r *report) error {
+	reported := make(map[*life]reportedGoroutine, len(r.Goroutines))
+	for _, g := range r.Goroutines {
+		l := w.lives[g.Number]
+		switch {
+		case l == nil:
+			s.problem("the protocol reports goroutine number %d, which the trace lacks", g.Number)
+			continue
+		case g.Cut != l.cut(s.Number):
+			s.problem("the protocol cuts %s after %d events, and the history after %d", l.ID(), g.Cut, l.cut(s.Number))
+			g = reportedGoroutine{} // its variables are of another moment
+		case l.birth >= s.Number:
+			s.problem("the protocol reports %s, which began after the cut", l.ID())
+		}
+		reported[l] = g
+	}
+	for _, l := range w.alive {
+		if _, found := reported[l]; !found {
+			if reported[l] = (reportedGoroutine{}); l.Origin == history.Spawned || l.Origin == history.Main {
+				s.problem("the protocol leaves out %s, which is alive at the cut", l.ID())
+			}
+		}
+	}
+	for _, l := range slices.SortedFunc(maps.Keys(reported), func(a, b *life) int { return cmp.Compare(a.Index, b.Index) }) {
+		cut := l.cut(s.Number)
+		if l.birth >= s.Number || cut == l.Events && l.ends() {
+			continue
+		}
+		g, err := w.describe(l, cut, reported[l], s.Number)
+		if err != nil {
+			return err
+		}
+		s.Goroutines = append(s.Goroutines, g)
+	}
+	return nil
+}
+
+// describe adds what a goroutine's own records say to what the protocol reported of it.
+func (w *sweep) describe(l *life, cut uint64, reported reportedGoroutine, number uint64) (g *Goroutine, err error) {
+	t := w.trackers[l]
+	if t == nil {
+		t = newTracker(w.Process.Trace, l.Number())
+		w.trackers[l] = t
+	}
+	if err := t.seek(cut); err != nil {
+		return nil, err
+	}
+	if note := t.variables(number); note != nil && reported.Vars == nil {
+		reported.Site, reported.Vars = note.Site, note.Payload
+	}
+	g = &Goroutine{Goroutine: l.Goroutine, Cut: cut, State: Ready, Enclosed: t.waitsOnCond}
+	switch {
+	case cut == 0:
+		g.State, g.At = Starting, l.Site
+	case reported.Site != 0:
+		g.At = w.site(reported.Site)
+	case t.block != nil:
+		g.At = w.site(t.block.Site)
+	case t.next.site != 0 && t.next.kind != trace.End && t.next.kind != trace.TestEnd:
+		g.At = w.site(t.next.site)
+	default:
+		g.State, g.At = Running, w.site(t.before.site)
+	}
+	if reported.Blocked {
+		if g.State = Blocked; t.block != nil {
+			for _, want := range t.block.Waits {
+				g.Waits = append(g.Waits, history.Want{Kind: want.Kind, Site: w.site(cmp.Or(want.Site, t.block.Site)), Object: w.Object(want.Object)})
+			}
+		}
+	}
+	if g.Vars, err = ParseValue(reported.Vars, w.Object); g.Vars != nil && g.Vars.Kind != Record {
+		g.Vars = nil
+	}
+	return g, err
+}
+
+func (w *sweep) addTransit(s *Snapshot, r *report) error {
+	reported := make(map[*flight]bool, len(r.Transit))
+	for _, m := range r.Transit {
+		value, err := ParseValue(m.Value, w.Object)
+		if err != nil {
+			return err
+		}
+		message := &Message{Object: w.Object(m.Object), Value: cmp.Or(value, &Value{Kind: Unread, Text: "message"})}
+		s.Transit = append(s.Transit, message)
+		switch f, sender := w.flights[sendKey{m.Goroutine, m.Seq}], w.lives[m.Goroutine]; {
+		case m.Goroutine == 0: // the history has no send to hold it against
+		case sender == nil:
+			s.problem("the protocol reports a message from goroutine number %d, which the trace lacks", m.Goroutine)
+		case f == nil || !f.crosses(s.Number) || f.object != message.Object:
+			message.From = history.Ref{Goroutine: sender.Goroutine, Seq: m.Seq, Kind: trace.Send, Site: noSite}
+			s.problem("the protocol reports %s in transit, and the history does not", message.From.ID())
+		case reported[f]:
+			message.From = f.from
+			s.problem("the protocol reports %s in transit twice", f.from.ID())
+		default:
+			message.From, reported[f] = f.from, true
+		}
+	}
+	for _, f := range w.inFlight {
+		if !reported[f] {
+			s.problem("the history has %s in transit on %s, and the protocol does not", f.from.ID(), f.object.ID())
+		}
+	}
+	return nil
+}
