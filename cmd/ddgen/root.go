@@ -40,6 +40,7 @@ func newRootCommand() *cobra.Command {
 		newCleanCommand(),
 		newShowCommand(),
 		newEventsCommand(),
+		newSnapshotsCommand(),
 		newReplayCommand(),
 		newExploreCommand(),
 		newVersionCommand(),

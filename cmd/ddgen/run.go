@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -21,9 +22,9 @@ Flags with one dash go to the go command. The exit status is the program's.`,
 		Example: "  ddgen run .\n  ddgen run --out /tmp/run --deps net/http -race ./cmd/server -port 8080",
 	}
 	options, destination := addBuildFlags(command), addRecordFlags(command)
-	reporter := addReportFlags(command, destination)
+	recording, reporter := addSettingFlags(command), addReportFlags(command, destination)
 	return likeGo(command, cmdline.Run, func(ctx context.Context, line *cmdline.Line) error {
-		if err := destination.Check(); err != nil {
+		if err := cmp.Or(recording.export(), destination.Check()); err != nil {
 			return err
 		}
 		plan, err := build.Prepare(ctx, line, *options)
@@ -46,6 +47,7 @@ Flags with one dash go to the go command. The exit status is the program's.`,
 		if exit.Signal != "" {
 			fmt.Fprintf(os.Stderr, "signal: %s\n", exit.Signal)
 		}
+		recording.remark(dir)
 		return reporter.finish(dir, exitStatus(exit.Status))
 	})
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -20,13 +21,13 @@ Flags with one dash go to the go command. No result comes from go's test cache.`
 		Example: "  ddgen test ./...\n  ddgen test --deps golang.org/x/sync/... -race -run TestPool ./worker",
 	}
 	options, destination := addBuildFlags(command), addRecordFlags(command)
-	reporter := addReportFlags(command, destination)
+	recording, reporter := addSettingFlags(command), addReportFlags(command, destination)
 	return likeGo(command, cmdline.Test, func(ctx context.Context, line *cmdline.Line) error {
 		if reason := build.Unrecorded(line); reason != "" {
 			fmt.Fprintf(os.Stderr, "ddgen: not recording: %s\n", reason)
 			return build.PlainTest(ctx, line, *options)
 		}
-		if err := destination.Check(); err != nil {
+		if err := cmp.Or(recording.export(), destination.Check()); err != nil {
 			return err
 		}
 		plan, err := build.Prepare(ctx, line, *options)
@@ -41,6 +42,8 @@ Flags with one dash go to the go command. No result comes from go's test cache.`
 		if err != nil {
 			return err
 		}
-		return reporter.finish(dir, plan.Test(ctx, dir))
+		err = plan.Test(ctx, dir)
+		recording.remark(dir)
+		return reporter.finish(dir, err)
 	})
 }
