@@ -16,12 +16,14 @@ type Script struct {
 	Ending              Ending
 	// Unannounced lists the goroutines that uninstrumented code started, apart from main.
 	Unannounced []uint64
-	// LongestRun is the longest time for which a goroutine is known to have run between two records.
+	// LongestRun is the longest time for which a goroutine may have run between two records.
 	LongestRun time.Duration
 
-	arrivals map[Arrival][]uint64
-	objects  []objectFacts
-	last     map[uint64]Exit
+	arrivals     map[Arrival][]uint64
+	objects      []objectFacts
+	last         map[uint64]Exit
+	expiredBelow map[uint64][]uint64
+	eraEnds      []int64 // the latest time that was noted in each era
 }
 
 // An Ending is how a recorded process ended.
@@ -61,7 +63,10 @@ type Exit struct {
 	Certain bool
 }
 
-type objectFacts struct{ exact, cancelled, outsideBubbles bool }
+type objectFacts struct {
+	exact, outsideBubbles bool
+	contextFacts
+}
 
 // IsStep reports whether a replay must come to r. It comes to a Block by
 // arriving at the operation, except for those of tests, which block before that.
@@ -86,6 +91,10 @@ func NewScript(file *trace.File) (*Script, error) {
 	}
 	for _, l := range lives {
 		s.Goroutines = max(s.Goroutines, l.number+1)
+		// Few records have a time, so its last run is known only to have ended within an era.
+		if l.running != 0 && l.final.Time == 0 && l.final.Era < uint64(len(s.eraEnds)) {
+			s.LongestRun = max(s.LongestRun, time.Duration(s.eraEnds[l.final.Era]-l.running))
+		}
 		if !announced[l.number] {
 			if l.arrival.Timer == 0 {
 				s.Unannounced = append(s.Unannounced, l.number)
@@ -97,6 +106,8 @@ func NewScript(file *trace.File) (*Script, error) {
 			}
 		}
 	}
+	s.Objects = uint64(len(s.objects))
+	s.relateContexts()
 	s.findEnding(file, lives)
 	return s, nil
 }
@@ -109,13 +120,13 @@ type life struct {
 	final   trace.Record // its last event
 	blocked bool         // after that
 	time    int64        // the latest that it noted
+	running int64        // since when, if that was not at a Block
 	testEnd uint64       // the order of its TestEnd
 }
 
 func (s *Script) read(file *trace.File, number uint64, announced map[uint64]bool) (life, error) {
 	l := life{number: number}
 	var bubbled bool
-	var running int64 // since when
 	cursor := file.Cursor(number)
 	for r := cursor.Next(); r != nil; r = cursor.Next() {
 		if IsStep(r) {
@@ -123,15 +134,17 @@ func (s *Script) read(file *trace.File, number uint64, announced map[uint64]bool
 			s.Steps[r.Era]++
 		}
 		if r.Time != 0 {
-			if running != 0 {
-				s.LongestRun = max(s.LongestRun, time.Duration(r.Time-running))
+			if l.running != 0 {
+				s.LongestRun = max(s.LongestRun, time.Duration(r.Time-l.running))
 			}
-			if l.time, running = r.Time, r.Time; r.Kind == trace.Block {
-				running = 0
+			if l.time, l.running = r.Time, r.Time; r.Kind == trace.Block {
+				l.running = 0
 			}
+			s.eraEnds = grown(s.eraEnds, r.Era)
+			s.eraEnds[r.Era] = max(s.eraEnds[r.Era], r.Time)
 		}
 		s.objects = grown(s.objects, r.Object)
-		s.Objects = uint64(len(s.objects))
+		s.readContext(r, l.final.Object)
 		facts := &s.objects[r.Object]
 		switch r.Kind {
 		case trace.Start:
@@ -143,8 +156,6 @@ func (s *Script) read(file *trace.File, number uint64, announced map[uint64]bool
 			s.Goroutines = max(s.Goroutines, uint64(r.Value)+1)
 		case trace.Make:
 			facts.exact = true
-		case trace.Cancel, trace.Recv:
-			facts.cancelled = facts.cancelled || r.Flags&trace.Expired == 0
 		case trace.TestEnd:
 			l.testEnd = r.Order
 		case trace.Block:
@@ -224,9 +235,6 @@ func (s *Script) Exit(goroutine uint64) (Exit, bool) {
 
 // Exact reports whether an object is a channel that instrumented code made, and so the same in every run.
 func (s *Script) Exact(object uint64) bool { return s.objects[object].exact }
-
-// Cancelled reports whether a context was seen to have ended other than by a deadline.
-func (s *Script) Cancelled(context uint64) bool { return s.objects[context].cancelled }
 
 // OnlyInBubbles reports whether no goroutine outside testing/synctest's bubbles used an object.
 func (s *Script) OnlyInBubbles(object uint64) bool { return !s.objects[object].outsideBubbles }

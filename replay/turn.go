@@ -29,6 +29,12 @@ func WaitsForTime(r *trace.Record) bool {
 	return r.Flags&trace.Expired != 0
 }
 
+// EndsContext reports whether r is a call of a cancel function that found its context alive.
+func EndsContext(r *trace.Record) bool { return r.Kind == trace.Cancel && r.Value == 1 }
+
+// BornDead reports whether the Context event r made a context that a known cause had already ended.
+func BornDead(r *trace.Record) bool { return r.Flags&trace.Expired != 0 || r.Cause.Order > 1 }
+
 // CanBecome reports whether an operation that sets out to be one kind of event can end as the other.
 func CanBecome(begun, ended trace.Kind) bool {
 	return begun == ended || ended == trace.Busy && (begun == trace.Lock || begun == trace.RLock) ||
@@ -41,11 +47,12 @@ func Difference(recorded, got trace.Record, exact bool) string {
 	const outcome = trace.Closed | trace.Panicked | trace.Expired
 	switch changed := (recorded.Flags ^ got.Flags) & outcome; {
 	case recorded.Kind != got.Kind:
-		return fmt.Sprintf("it was a %v, and is now a %v", recorded.Kind, got.Kind)
+		return fmt.Sprintf("it ended as %q then, and as %q now", recorded.Kind, got.Kind)
 	case changed&trace.Panicked != 0:
 		return either(got.Flags&trace.Panicked != 0, "it panics now, and did not then", "it panicked then, and does not now")
 	case changed&trace.Closed != 0:
 		return either(got.Flags&trace.Closed != 0, "it got a value then, and finds the channel closed now", "it found the channel closed then, and gets a value now")
+	case recorded.Kind == trace.Context: // whether it has ended matters only once the program asks
 	case changed != 0 && (recorded.Flags|got.Flags)&trace.Foreign == 0:
 		return either(got.Flags&trace.Expired != 0, "the context was cancelled then, and has expired now", "the context had expired then, and is cancelled now")
 	}

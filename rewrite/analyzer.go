@@ -49,6 +49,7 @@ type Site struct {
 	launch     *launch       // of a Go, or of a Method whose arguments go first
 	route      route         // of a Function
 	receiver   *receiver     // of a Method
+	asFunc     bool          // of a Method that its stand-in hands out as a function
 	started    *Site         // of a Method that starts a goroutine
 	around     ast.Node      // the expression or statement that changes with a Function or Method
 	spelled    []dst.Expr    // type arguments that a Function or Method cannot leave to inference

@@ -56,7 +56,7 @@ func (e *editor) passSite(site *Site) dst.Node {
 // findFunction handles name if it is an identifier, perhaps qualified, of a recorded function.
 func (f *finder) findFunction(name ast.Expr, stack []ast.Node) {
 	row, ok := f.recordedFunction(f.info.Uses[nameIn(name)])
-	if !ok {
+	if !ok || isCoverageCounter(name) {
 		return
 	}
 	site := &Site{Kind: Function, Node: name, Name: describe(name), standIn: row.standIn, route: row.route}
@@ -80,8 +80,11 @@ func (f *finder) findFunction(name ast.Expr, stack []ast.Node) {
 
 	switch {
 	case row.route != throughTwin:
-	case called != nil:
+	case called != nil && !f.spreadsResults(called):
 		site.around = called
+	case f.info.Uses[nameIn(name)].(*types.Func).Signature().Params().Len() > 1:
+		f.leave(name.Pos(), Function, "it is a value, or takes its arguments from one call; call it with each argument written out")
+		return
 	case f.generic(name):
 		// Bind cuts the function off from the context that gives it its type arguments.
 		if site.around = value; !f.inferMissing(site, f.info.Instances[nameIn(name)].TypeArgs) {
@@ -94,16 +97,32 @@ func (f *finder) findFunction(name ast.Expr, stack []ast.Node) {
 	f.add(site)
 }
 
+// isCoverageCounter reports whether name is part of a counter that go's cover tool has added.
+func isCoverageCounter(name ast.Expr) bool {
+	selector, ok := name.(*ast.SelectorExpr)
+	if !ok {
+		return false
+	}
+	qualifier, ok := selector.X.(*ast.Ident)
+	return ok && qualifier.Name == "_cover_atomic_"
+}
+
+// spreadsResults reports whether the arguments of called are the results of one call.
+func (s *source) spreadsResults(called *ast.CallExpr) bool {
+	_, isTuple := s.typeOf(called.Args[0]).(*types.Tuple)
+	return isTuple
+}
+
 // inferMissing spells the type arguments that a generic twin needs as a value, and reports whether it could.
 func (f *finder) inferMissing(site *Site, arguments *types.TypeList) bool {
-	given, needed := 0, 1 // the first determines the others, except for OnceValues
+	given, needed := 0, 1 // the first determines the others, with two exceptions
 	switch indexed := site.around.(type) {
 	case *ast.IndexExpr:
 		given = 1
 	case *ast.IndexListExpr:
 		given = len(indexed.Indices)
 	}
-	if site.standIn == "OnceValues" {
+	if site.standIn == "OnceValues" || site.standIn == "MapCollect" {
 		needed = 2
 	}
 	for i := given; i < needed; i++ {

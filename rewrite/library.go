@@ -17,7 +17,7 @@ const (
 	throughWrapper route = iota
 	// throughPackage selects a method of the same name from a stand-in for the package.
 	throughPackage
-	// throughTwin calls a function of rt that takes a site before the one argument.
+	// throughTwin calls a function of rt that takes a site before the arguments.
 	throughTwin
 )
 
@@ -78,8 +78,9 @@ func init() {
 	add("math/rand/v2", "N", row{throughTwin, "RandN", afterFunction})
 	add("math/rand", "Read", row{throughWrapper, "RandRead", afterFunction})
 	add("crypto/rand", "Read", row{throughWrapper, "RandRead", afterFunction})
+	add("crypto/rand", "Text", row{throughWrapper, "RandText", afterFunction})
 
-	for _, name := range []string{"All", "Keys", "Values"} {
+	for _, name := range []string{"All", "Keys", "Values", "Collect", "Insert", "DeleteFunc", "EqualFunc"} {
 		add("maps", name, row{throughTwin, "Map" + name, afterOperand})
 	}
 	add("runtime", "GOMAXPROCS NumCPU NumGoroutine", row{throughPackage, "Runtime", afterFunction})
@@ -114,7 +115,8 @@ const (
 )
 
 var recordedTypes = map[libraryName]recordedType{
-	{"reflect", "Value"}:       {"Reflected", false, "Send Recv TrySend TryRecv Close Seq"},
+	{"reflect", "Value"}:       {"Reflected", false, "Send Recv TrySend TryRecv Close Seq Seq2 MapKeys SetMapIndex"},
+	{"reflect", "MapIter"}:     {"MapIter", true, "Next"},
 	{"sync", "Mutex"}:          {"Mutex", true, "Lock Unlock TryLock"},
 	{"sync", "RWMutex"}:        {"RWMutex", true, "Lock Unlock TryLock RLock RUnlock TryRLock"},
 	{"sync", "WaitGroup"}:      {"WaitGroup", true, "Add Done Go Wait"},
@@ -148,6 +150,7 @@ var consumers = map[string]string{
 	"compress/gzip":   "NewReader Reader.Reset",
 	"compress/lzw":    "NewReader",
 	"compress/zlib":   "NewReader NewReaderDict",
+	"crypto/rand":     "Int",
 	"encoding/base32": "NewDecoder",
 	"encoding/base64": "NewDecoder",
 	"encoding/binary": "Read",

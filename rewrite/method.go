@@ -4,6 +4,7 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"strings"
 
 	"github.com/dave/dst"
 )
@@ -34,6 +35,10 @@ func (e *editor) wrapReceiver(site *Site) dst.Node {
 	if e.info.Selections[original].Kind() == types.MethodVal {
 		operand := selector.X
 		selector.X = succeed(wrap(operand), operand)
+		if site.asFunc {
+			selector.Sel.Name += "Func"
+			return succeed(call(selector), selector)
+		}
 		return selector
 	}
 
@@ -76,7 +81,9 @@ func (f *finder) findMethod(selector *ast.SelectorExpr, stack []ast.Node) {
 	row, ok := f.recordedMethod(selection.Obj())
 	r := f.findReceiver(selection, row.pointer)
 	if !ok {
-		if row.standIn = lockStandIn(r.declaring, selector.Sel.Name); row.standIn == "" {
+		if row.standIn = lockStandIn(r.declaring, selector.Sel.Name); f.mayReadInput(selector, r.declaring) {
+			row.standIn = "Stdin"
+		} else if row.standIn == "" {
 			return
 		}
 	}
@@ -90,6 +97,10 @@ func (f *finder) findMethod(selector *ast.SelectorExpr, stack []ast.Node) {
 	}
 
 	called, above := callOf(selector, stack)
+	if strings.HasSuffix(row.standIn, "Locker") && strings.HasSuffix(selector.Sel.Name, "Unlock") {
+		// The program's own method may recover, which works only if defer calls it directly.
+		site.asFunc = called == nil || isDeferred(called, above)
+	}
 	var started string
 	if called != nil && len(called.Args) > 0 {
 		started = f.startedName(called.Args[len(called.Args)-1])
@@ -104,6 +115,11 @@ func (f *finder) findMethod(selector *ast.SelectorExpr, stack []ast.Node) {
 		site.started = &Site{Kind: Started, Node: called, Name: started, pos: site.pos}
 		f.add(site.started)
 	}
+}
+
+func isDeferred(called *ast.CallExpr, stack []ast.Node) bool {
+	statement, ok := stack[len(stack)-1].(*ast.DeferStmt)
+	return ok && statement.Call == called
 }
 
 // typeArgument returns what a generic stand-in is instantiated with for a receiver of type t, or nil.

@@ -2,6 +2,7 @@ package rewrite
 
 import (
 	"go/ast"
+	"go/token"
 	"go/types"
 )
 
@@ -49,6 +50,18 @@ func (f *finder) findConsumer(function ast.Expr, stack []ast.Node) {
 	for _, site := range sites {
 		f.add(site)
 	}
+}
+
+// mayReadInput reports whether selector is the Read of an io.Reader, where t, which declares it, is an interface or a type parameter.
+func (s *source) mayReadInput(selector *ast.SelectorExpr, t types.Type) bool {
+	if selector.Sel.Name != "Read" || !types.IsInterface(t) || s.runtimeCall(selector.X) != "" {
+		return false
+	}
+	variable := func(t types.Type) *types.Var { return types.NewParam(token.NoPos, nil, "", t) }
+	read := types.NewSignatureType(nil, nil, nil,
+		types.NewTuple(variable(types.NewSlice(types.Typ[types.Byte]))),
+		types.NewTuple(variable(types.Typ[types.Int]), variable(types.Universe.Lookup("error").Type())), false)
+	return types.Identical(s.info.Selections[selector].Obj().Type(), read)
 }
 
 // mayBeFile reports whether the value of expr may be an *os.File.

@@ -50,6 +50,42 @@ func MapValues[M ~map[K]V, K comparable, V any](s Site, m M) iter.Seq[V] {
 	}
 }
 
+// MapInsert is [maps.Insert].
+func MapInsert[M ~map[K]V, K comparable, V any](s Site, m M, entries iter.Seq2[K, V]) {
+	for key, value := range entries {
+		m[Key(s, key)] = value
+	}
+}
+
+// MapCollect is [maps.Collect].
+func MapCollect[K comparable, V any](s Site, entries iter.Seq2[K, V]) map[K]V {
+	m := make(map[K]V)
+	MapInsert(s, m, entries)
+	return m
+}
+
+// MapDeleteFunc is [maps.DeleteFunc].
+func MapDeleteFunc[M ~map[K]V, K comparable, V any](s Site, m M, unwanted func(K, V) bool) {
+	for it := RangeMap(s, m); it.Next(); {
+		if unwanted(it.Key, it.Value) {
+			delete(m, it.Key)
+		}
+	}
+}
+
+// MapEqualFunc is [maps.EqualFunc].
+func MapEqualFunc[M1 ~map[K]V1, M2 ~map[K]V2, K comparable, V1, V2 any](s Site, m1 M1, m2 M2, equal func(V1, V2) bool) bool {
+	if len(m1) != len(m2) {
+		return false
+	}
+	for it := RangeMap(s, m1); it.Next(); {
+		if other, ok := m2[it.Key]; !ok || !equal(it.Value, other) {
+			return false
+		}
+	}
+	return true
+}
+
 // SyncMap stands in for m as the receiver of its methods.
 func SyncMap(s Site, m *sync.Map) syncMap { return syncMap{s, m} }
 

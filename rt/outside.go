@@ -41,6 +41,11 @@ func RandRead(s Site, real func([]byte) (int, error)) func([]byte) (int, error) 
 	return func(buffer []byte) (int, error) { return outside.RandomBytes(s, buffer, real) }
 }
 
+// RandText stands in for crypto/rand's Text, which it is given.
+func RandText(s Site, real func() string) func() string {
+	return func() string { return outside.RandomText(s, real) }
+}
+
 // Runtime stands in for package runtime, for the functions whose results depend on the machine or the schedule.
 func Runtime(s Site) runtimePackage { return runtimePackage{s} }
 
@@ -52,7 +57,7 @@ func (p runtimePackage) NumCPU() int {
 	return int(outside.Number(p.site, trace.Input, int64(runtime.NumCPU())))
 }
 
-// Stdin returns r, or a stand-in that records what is read if r is the standard input.
+// Stdin returns r, or a stand-in that records what is read if r is the standard input or crypto/rand's Reader.
 func Stdin(s Site, r io.Reader) io.Reader { return outside.Reader(s, r) }
 
 // Fmt stands in for package fmt, for the functions that read the standard input.

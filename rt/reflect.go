@@ -5,9 +5,10 @@ import (
 	"reflect"
 
 	"github.com/ddgen/ddgen/internal/runtime/channel"
+	"github.com/ddgen/ddgen/internal/runtime/keys"
 )
 
-// A ReflectValue has the channel methods of a [reflect.Value]. Each leaves a
+// A ReflectValue has the channel and map methods of a [reflect.Value]. Each leaves a
 // misuse to package reflect, which has the panic for it.
 type ReflectValue struct {
 	site  Site
@@ -76,6 +77,12 @@ func (v ReflectValue) Close() {
 
 // Seq is [reflect.Value.Seq].
 func (v ReflectValue) Seq() iter.Seq[reflect.Value] {
+	if v.value.Kind() == reflect.Map {
+		return func(yield func(reflect.Value) bool) {
+			for it := v.value.MapRange(); keys.Next(v.site, it) && yield(it.Key()); {
+			}
+		}
+	}
 	if v.value.Kind() != reflect.Chan {
 		return v.value.Seq()
 	}
@@ -84,6 +91,38 @@ func (v ReflectValue) Seq() iter.Seq[reflect.Value] {
 		}
 	}
 }
+
+// Seq2 is [reflect.Value.Seq2].
+func (v ReflectValue) Seq2() iter.Seq2[reflect.Value, reflect.Value] {
+	if v.value.Kind() != reflect.Map {
+		return v.value.Seq2()
+	}
+	return func(yield func(key, value reflect.Value) bool) {
+		for it := v.value.MapRange(); keys.Next(v.site, it) && yield(it.Key(), it.Value()); {
+		}
+	}
+}
+
+// MapKeys is [reflect.Value.MapKeys].
+func (v ReflectValue) MapKeys() []reflect.Value { return keys.Reorder(v.site, v.value.MapKeys()) }
+
+// SetMapIndex is [reflect.Value.SetMapIndex].
+func (v ReflectValue) SetMapIndex(key, element reflect.Value) {
+	if element.IsValid() {
+		keys.InsertValue(v.site, key)
+	}
+	v.value.SetMapIndex(key, element)
+}
+
+// MapIter stands in for it as the receiver of Next.
+func MapIter(s Site, it *reflect.MapIter) mapIter { return mapIter{s, it} }
+
+type mapIter struct {
+	site Site
+	real *reflect.MapIter
+}
+
+func (m mapIter) Next() bool { return keys.Next(m.site, m.real) }
 
 // ReflectSelect stands in for [reflect.Select], which it is given.
 func ReflectSelect(s Site, real func([]reflect.SelectCase) (int, reflect.Value, bool)) func([]reflect.SelectCase) (int, reflect.Value, bool) {

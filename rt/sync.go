@@ -52,6 +52,15 @@ func (l locker) Lock()         { syncs.Behind(l.real, syncs.MethodLock).Lock(l.s
 func (l locker) TryLock() bool { return syncs.Behind(l.real, syncs.MethodTryLock).TryLock(l.site) }
 func (l locker) Unlock()       { syncs.Behind(l.real, syncs.MethodUnlock).Unlock(l.site) }
 
+// UnlockFunc is the method value of Unlock. The program's own method gets no
+// frame of rt's above it, so that it can recover when it is deferred.
+func (l locker) UnlockFunc() func() {
+	if syncs.Behind(l.real, syncs.MethodUnlock).IsOwn() {
+		return l.real.Unlock
+	}
+	return l.Unlock
+}
+
 // ReadLocker is [Locker] for RLock, RUnlock and TryRLock.
 func ReadLocker(s Site, l syncs.ReadLocker) readLocker {
 	if l == nil {
@@ -69,6 +78,14 @@ func (l readLocker) RLock()   { syncs.BehindReaders(l.real, syncs.MethodRLock).L
 func (l readLocker) RUnlock() { syncs.BehindReaders(l.real, syncs.MethodRUnlock).Unlock(l.site) }
 func (l readLocker) TryRLock() bool {
 	return syncs.BehindReaders(l.real, syncs.MethodTryRLock).TryLock(l.site)
+}
+
+// RUnlockFunc is to RUnlock what UnlockFunc is to Unlock.
+func (l readLocker) RUnlockFunc() func() {
+	if syncs.BehindReaders(l.real, syncs.MethodRUnlock).IsOwn() {
+		return l.real.RUnlock
+	}
+	return l.RUnlock
 }
 
 // WaitGroup stands in for group as the receiver of its methods.

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/ddgen/ddgen/internal/launch"
 )
@@ -52,6 +53,10 @@ func ServeExec(args []string) (int, error) {
 		return 0, keep(program, job.Collect)
 	case job.Run == "":
 		return 0, errors.New("this test would run unrecorded, because go list rejects the build")
+	}
+	// Package testing would take the seed from the clock, out of a replay's sight.
+	if i := slices.Index(program.Args, "-test.shuffle=on"); i >= 0 {
+		program.Args[i] = fmt.Sprint("-test.shuffle=", time.Now().UnixNano())
 	}
 	exit, err := launch.Record(program, job.Run, launch.Inherited())
 	if err == nil && exit.Signal != "" {

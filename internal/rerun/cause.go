@@ -1,6 +1,7 @@
 package rerun
 
 import (
+	"bytes"
 	"debug/buildinfo"
 	"fmt"
 	"maps"
@@ -15,21 +16,60 @@ import (
 )
 
 // causes lists what may have made a replay fail, those with evidence first.
-func (a *attempt) causes() (causes []string) {
+func (a *attempt) causes() []string {
+	var evident, possible []string
+	note := func(evidence bool, cause string) {
+		if evidence {
+			evident = append(evident, cause)
+		} else {
+			possible = append(possible, cause)
+		}
+	}
+	reading := a.stuckIn("os.(*File).Read", "os.(*File).read")
+	if a.starved && len(a.stuck) > 0 {
+		note(reading || a.stuckIn("os/exec."), "a read of the standard input by uninstrumented code, which is not recorded: give the input again with --stdin FILE")
+	}
 	if a.Binary != "" {
-		causes = append(causes, "the edited build: it must do the same operations, in the same order within each function")
+		note(true, "the edited build: it must do the same operations, in the same order within each function")
 	}
-	if changed := a.changedVariables(); len(changed) > 0 {
-		causes = append(causes, "a changed environment variable: "+few(changed, ", "))
+	if named, others := a.changedVariables(); len(named) > 0 {
+		note(true, "a changed environment variable: "+few(named, ", "))
+	} else if len(others) > 0 {
+		note(false, "a changed environment variable, though the program does not name it: "+few(others, ", "))
 	}
-	if packages := Uninstrumented(a.process, a.binary); len(packages) > 0 {
-		causes = append(causes, "an uninstrumented package: record with --deps "+strings.Join(packages[:min(len(packages), maxListed)], ","))
+	const raceStatus = 66
+	raced := a.header.Race && a.process.Trace.Exit != nil && a.process.Trace.Exit.Status == raceStatus
+	if raced {
+		note(true, "a data race: the recording reported one")
 	}
-	causes = append(causes, "file or network input, which is not recorded")
+	if packages, evidence := a.suspectPackages(); len(packages) > 0 {
+		note(evidence, "an uninstrumented package: record with --deps "+strings.Join(packages[:min(len(packages), maxListed)], ","))
+	}
+	note(reading && !a.starved || a.stuckIn("net.", "net/"), "file or network input, which is not recorded")
 	if !a.header.Race {
-		return append(causes, "a data race: record with -race to look for one")
+		note(false, "a data race: record with -race to look for one")
+	} else if !raced {
+		note(false, "a data race, if the recording reported one")
 	}
-	return append(causes, "a data race, if the recording reported one")
+	return append(evident, possible...)
+}
+
+// suspectPackages puts first the packages in which a stalled goroutine is, and reports whether there are any.
+func (a *attempt) suspectPackages() (patterns []string, evidence bool) {
+	for _, c := range a.stuck {
+		// Of the standard library, only what started goroutines is worth naming.
+		pkg := packageOf(c.callee)
+		if host, _, _ := strings.Cut(pkg, "/"); strings.Contains(host, ".") && !slices.Contains(patterns, pkg) {
+			patterns = append(patterns, pkg)
+		}
+	}
+	evidence = len(patterns) > 0
+	for _, pattern := range Uninstrumented(a.process, a.binary) {
+		if !slices.Contains(patterns, pattern) && !slices.Contains(patterns, strings.TrimSuffix(pattern, "/...")) {
+			patterns = append(patterns, pattern)
+		}
+	}
+	return patterns, evidence
 }
 
 const maxListed = 6
@@ -44,26 +84,33 @@ func few(names []string, separator string) string {
 // incidental variables differ between any two commands, or are set by ddgen or the go command.
 var incidental = []string{"_", "PWD", "OLDPWD", "SHLVL", "PATH", "GODEBUG", "GOMAXPROCS", "GOCOVERDIR"}
 
-func (a *attempt) changedVariables() (changed []string) {
+// changedVariables returns those whose names occur in the program, and the others.
+func (a *attempt) changedVariables() (named, others []string) {
+	program, _ := os.ReadFile(a.binary) // if it is gone, it names nothing
 	now := map[string]string{}
-	for _, setting := range os.Environ() {
+	for _, setting := range append(os.Environ(), a.Env...) {
 		name, value, _ := strings.Cut(setting, "=")
 		now[name] = wire.HashSetting(value)
 	}
 	all := maps.Clone(now)
 	maps.Copy(all, a.header.Environment)
 	for _, name := range slices.Sorted(maps.Keys(all)) {
+		change := display.Clean(name)
 		switch then := a.header.Environment[name]; {
 		case then == now[name] || slices.Contains(incidental, name) || strings.HasPrefix(name, "DDGEN_"):
+			continue
 		case then == "":
-			changed = append(changed, display.Clean(name)+" (was not set)")
+			change += " (was not set)"
 		case now[name] == "":
-			changed = append(changed, display.Clean(name)+" (no longer set)")
-		default:
-			changed = append(changed, display.Clean(name))
+			change += " (no longer set)"
+		}
+		if bytes.Contains(program, []byte(name)) {
+			named = append(named, change)
+		} else {
+			others = append(others, change)
 		}
 	}
-	return changed
+	return named, others
 }
 
 // Uninstrumented returns patterns for the packages that started goroutines

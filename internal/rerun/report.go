@@ -134,19 +134,29 @@ func (a *attempt) stalled(v verdict.Verdict) error {
 		rank  int
 		first trace.Record // the goroutine's next event
 		place verdict.Place
+		where string // if it is Running
 		alike int
 	}
 	var lines []*line
 	folded := map[string]*line{}
 	for _, p := range v.Places {
 		g := cast[p.Goroutine]
-		if p.State == verdict.Blocked || p.State == verdict.Running && (g == nil || p.Seq >= g.Events) {
+		spent := p.State == verdict.Running && (g == nil || p.Seq >= g.Events)
+		// A goroutine with no events left may have been idle in the recording too, unless it is main.
+		if p.State == verdict.Blocked || spent && p.Goroutine != 1 {
 			continue
 		}
-		key := fmt.Sprint(p.State, p.Kind, p.Site)
+		c, located := callIn(p.Stack, a.process.Sites())
+		key := fmt.Sprint(p.State, p.Kind, p.Site, c.caller)
 		if folded[key] == nil {
-			folded[key] = &line{rank: slices.Index(stallOrder, p.State), first: recorded(file, p.Goroutine, p.Seq), place: p}
-			lines = append(lines, folded[key])
+			l := &line{rank: slices.Index(stallOrder, p.State), first: recorded(file, p.Goroutine, p.Seq), place: p}
+			if l.where = "runs, or waits in uninstrumented code"; located {
+				l.where, a.stuck = c.String(), append(a.stuck, c)
+			}
+			if spent {
+				l.rank = len(stallOrder)
+			}
+			folded[key], lines = l, append(lines, l)
 		}
 		folded[key].alike++
 	}
@@ -160,7 +170,14 @@ func (a *attempt) stalled(v verdict.Verdict) error {
 		if l.alike > 1 {
 			fmt.Fprintf(&report, " and %d alike", l.alike-1)
 		}
-		fmt.Fprintf(&report, "\n    %s\n", a.wait(l.place, l.first, cast))
+		switch {
+		case l.place.State != verdict.Running:
+			fmt.Fprintf(&report, "\n    %s\n", a.wait(l.place, l.first, cast))
+		case l.rank == len(stallOrder):
+			fmt.Fprintf(&report, "\n    %s, after its last recorded event\n", l.where)
+		default:
+			fmt.Fprintf(&report, "\n    %s, and has not come to its %s\n", l.where, a.at(l.first.Kind, file.Site(l.first.Site), false))
+		}
 	}
 	if len(lines) > maxStallLines {
 		fmt.Fprintf(&report, "  and %d more\n", len(lines)-maxStallLines)
@@ -169,20 +186,20 @@ func (a *attempt) stalled(v verdict.Verdict) error {
 	return a.failure("%s", report.String())
 }
 
-var stallOrder = []verdict.State{verdict.Running, verdict.Operating, verdict.Beyond, verdict.Absent, verdict.Queued, verdict.Sleeping, verdict.Exiting}
+var stallOrder = []verdict.State{verdict.Running, verdict.Operating, verdict.Beyond, verdict.Absent, verdict.Queued, verdict.Cancelling, verdict.Sleeping, verdict.Exiting}
 
 func (a *attempt) wait(p verdict.Place, event trace.Record, cast cast) string {
 	file := a.process.Trace
 	here := a.at(p.Kind, a.siteOf(p), false)
 	switch p.State {
-	case verdict.Running:
-		return fmt.Sprintf("runs, or waits in uninstrumented code, and has not come to its %s", a.at(event.Kind, file.Site(event.Site), false))
+	case verdict.Cancelling:
+		return fmt.Sprintf("waits with its %s for the contexts derived from that one, which ended first", here)
 	case verdict.Absent:
 		return "has not been started by the uninstrumented code that started it in the recording"
 	case verdict.Operating:
 		return fmt.Sprintf("waits in its %s for the other party", here)
 	case verdict.Beyond:
-		return fmt.Sprintf("has come to a %s, which the recording does not have", here)
+		return fmt.Sprintf("has come to its %s, which the recording does not have", here)
 	case verdict.Queued:
 		for r, err := range file.Causal() {
 			if err == nil && r.Object == event.Object && r.Kind.IsEvent() && r.Order == p.Done+1 {

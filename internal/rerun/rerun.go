@@ -27,6 +27,7 @@ type Options struct {
 	Binary   string        // in place of the recorded one
 	Timeout  time.Duration // of a stall; 0 derives one from the recording
 	RealTime bool
+	Stdin    string   // a file for the reads of the standard input that were not recorded
 	Env      []string // settings to add to ddgen's own environment
 	Streams  launch.Streams
 	Note     func(format string, args ...any) // tells the user something; must not be nil
@@ -46,6 +47,8 @@ type attempt struct {
 	names   *display.Names
 	binary  string
 	scratch string // holds the verdict, and the replay's own trace
+	starved bool   // its standard input is a pipe on which nothing comes
+	stuck   []call // of a stall
 }
 
 // Replay executes a process of run again, and returns how it ended.
@@ -66,6 +69,11 @@ func Replay(run *history.Run, process *history.Process, options Options) (trace.
 	if err != nil {
 		return trace.Exit{}, err
 	}
+	closeInput, err := a.connectInput(command)
+	if err != nil {
+		return trace.Exit{}, err
+	}
+	defer closeInput()
 	exit, err := launch.Supervise(command)
 	if err != nil {
 		return exit, fmt.Errorf("cannot start the program: %w", err)
@@ -100,7 +108,7 @@ func (a *attempt) command() (*exec.Cmd, error) {
 	if err != nil {
 		return nil, err
 	}
-	command := &exec.Cmd{Path: a.binary, Args: a.header.Args, Stdin: a.Streams.In, Stdout: a.Streams.Out, Stderr: a.Streams.Err}
+	command := &exec.Cmd{Path: a.binary, Args: a.header.Args, Stdout: a.Streams.Out, Stderr: a.Streams.Err}
 	if a.isTest() {
 		if command.Args, err = testArguments(a.binary, a.header.Args); err != nil {
 			return nil, err
@@ -129,40 +137,6 @@ func (a *attempt) command() (*exec.Cmd, error) {
 
 func (a *attempt) verdictFile() string { return filepath.Join(a.scratch, "verdict") }
 
-func (a *attempt) isTest() bool {
-	return slices.Contains(a.header.Args, "-test.paniconexit0") ||
-		slices.ContainsFunc(a.process.Goroutines, func(g *history.Goroutine) bool { return g.Origin == history.Test })
-}
-
-// testArguments adapts the arguments that go test gave a test binary.
-func testArguments(binary string, recorded []string) ([]string, error) {
-	// The recording decides which parallel tests run together. Package testing must not hold any back.
-	args := []string{binary, "-test.parallel=1000000"}
-	for i := 1; i < len(recorded); i++ {
-		switch name, value, joined := strings.Cut(strings.TrimLeft(recorded[i], "-"), "="); {
-		case !strings.HasPrefix(recorded[i], "-"):
-			args = append(args, recorded[i])
-		case name == "test.shuffle" && value == "on":
-			return nil, errors.New("cannot replay tests that ran with -shuffle=on; record with -shuffle=N, where N is the seed that they printed")
-		case name == "test.v" && value == "test2json":
-			args = append(args, "-test.v=true")
-		case slices.Contains(droppedTestFlags, name):
-			if !joined {
-				i++
-			}
-		default:
-			args = append(args, recorded[i])
-		}
-	}
-	return args, nil
-}
-
-// droppedTestFlags are -parallel, and those that name files of the go command's or would overwrite the recording's results.
-var droppedTestFlags = []string{
-	"test.parallel", "test.testlogfile", "test.gocoverdir", "test.coverprofile", "test.outputdir",
-	"test.cpuprofile", "test.memprofile", "test.blockprofile", "test.mutexprofile", "test.trace",
-}
-
 // judge holds the way in which the replay ended against the recording.
 func (a *attempt) judge(exit trace.Exit, pid int) (trace.Exit, error) {
 	text, err := os.ReadFile(a.verdictFile())
@@ -170,7 +144,10 @@ func (a *attempt) judge(exit trace.Exit, pid int) (trace.Exit, error) {
 		if exit.Signal == os.Interrupt.String() {
 			return exit, nil
 		}
-		return exit, a.endedEarly(exit, pid)
+		if err := a.endedEarly(exit, pid); err != nil {
+			return exit, err
+		}
+		return exit, a.compareEndings(exit)
 	} else if err != nil {
 		return exit, err
 	}
@@ -178,13 +155,9 @@ func (a *attempt) judge(exit trace.Exit, pid int) (trace.Exit, error) {
 	if err != nil {
 		return exit, err
 	}
-	recorded := a.process.Trace.Exit
 	switch v.Outcome {
 	case verdict.Complete:
-		if recorded != nil && *recorded != exit && exit.Signal != os.Interrupt.String() {
-			return exit, a.failure("replay diverged after its last event: the program ended with %s, and the recording with %s\n", ending(exit), ending(*recorded))
-		}
-		return exit, nil
+		return exit, a.compareEndings(exit)
 	case verdict.Stopped:
 		return a.stopped(), nil
 	case verdict.Diverged:
@@ -193,6 +166,14 @@ func (a *attempt) judge(exit trace.Exit, pid int) (trace.Exit, error) {
 		return exit, a.stalled(v)
 	}
 	return exit, fmt.Errorf("cannot replay: %s", display.Clean(v.Why))
+}
+
+func (a *attempt) compareEndings(exit trace.Exit) error {
+	recorded := a.process.Trace.Exit
+	if recorded == nil || *recorded == exit || exit.Signal == os.Interrupt.String() {
+		return nil
+	}
+	return a.failure("replay diverged after its last event: the program ended with %s, and the recording with %s\n", ending(exit), ending(*recorded))
 }
 
 // stopped says how a recording ended that the program did not end itself, and returns its status.

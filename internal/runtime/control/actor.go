@@ -23,6 +23,8 @@ type actor struct {
 	exit     replay.Exit
 	mayExit  bool
 	ended    bool
+	goID     uint64
+	outlived struct{ context, era uint64 } // an event that it has logged, and has yet to carry out
 
 	bed         bed
 	patience    time.Duration // how long all may be idle before it stops waiting for time or for the end; 0 is for ever
@@ -41,7 +43,7 @@ func (r *replayer) actorOf(g *goroutine.G) *actor {
 	if a, ok := g.Watcher.(*actor); ok {
 		return a
 	}
-	a := &actor{replayer: r, cursor: r.file.Cursor(g.Number), bubble: g.Bubble}
+	a := &actor{replayer: r, cursor: r.file.Cursor(g.Number), bubble: g.Bubble, goID: g.ID}
 	a.Goroutine, a.State = g.Number, verdict.Running
 	a.exit, a.mayExit = r.script.Exit(g.Number)
 	g.Watcher = a
@@ -97,6 +99,9 @@ func (r *replayer) Before(g *goroutine.G, at site.Text, options []gate.Option) g
 	}
 	if record.Object != 0 {
 		a.awaitTurn()
+	}
+	if replay.EndsContext(record) {
+		a.awaitDescendants()
 	}
 	if a.mayExit && a.exit.Certain && a.exit.Seq == record.Seq {
 		a.awaitOthers(0)
@@ -170,8 +175,12 @@ func (a *actor) Logged(got trace.Record, _ *object.Object) {
 		r.passTurn(recorded.Object, recorded.Order, a)
 	}
 	a.ended = recorded.Kind == trace.End
+	if r.script.Outlived(recorded) {
+		a.outlived.context, a.outlived.era = recorded.Object, recorded.Era
+	} else {
+		r.stepped(recorded.Era, a)
+	}
 	a.Seq, a.State, recorded.Kind = a.Seq+1, verdict.Running, 0
-	r.stepped(recorded.Era, a)
 }
 
 // After implements [gate.Controller].
@@ -180,11 +189,14 @@ func (a *actor) Logged(got trace.Record, _ *object.Object) {
 func (r *replayer) After(g *goroutine.G) {
 	a := r.actorOf(g)
 	held := a.mayExit && !a.exit.Certain && a.exit.Seq+1 == g.Seq
-	if !held && !a.ended {
+	if !held && !a.ended && a.outlived.context == 0 {
 		return
 	}
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
+	if a.outlived.context != 0 {
+		a.finishOutlived()
+	}
 	if held {
 		a.awaitOthers(min(300*time.Millisecond+2*r.script.LongestRun, r.timeout/2))
 		a.State = verdict.Running
@@ -209,6 +221,7 @@ func (r *replayer) Key(g *goroutine.G, at site.Text) uint64 {
 	if record == nil || record.Kind != trace.Key {
 		a.diverge("")
 	}
+	r.progress++
 	return uint64(record.Value)
 }
 

@@ -41,6 +41,7 @@ type replayer struct {
 	progress  uint64 // counts steps, for the watchdog
 	finished  bool   // a verdict has been given
 	watchdog  watchdog
+	contexts
 }
 
 // StartReplay puts the program under a replayer if its environment asks for that.
@@ -83,6 +84,9 @@ func (r *replayer) load(path string) (err error) {
 	}
 	r.actors, r.claimed = make([]*actor, r.script.Goroutines), make([]bool, r.script.Goroutines)
 	r.done, r.twins = make([]uint64, r.script.Objects), make([]uint64, r.script.Objects)
+	for object := range r.script.Objects {
+		r.outlives = append(r.outlives, r.script.Outlives(object))
+	}
 	r.steps = append([]int(nil), r.script.Steps...)
 	for _, count := range r.steps {
 		r.remaining += count
@@ -134,9 +138,6 @@ func (r *replayer) idOf(text site.Text) replay.SiteID {
 func (r *replayer) Firings(timer uint64) int {
 	return len(r.script.Arrivals(replay.Arrival{Timer: timer}))
 }
-
-// Cancelled implements [gate.Replayer].
-func (r *replayer) Cancelled(context uint64) bool { return r.script.Cancelled(context) }
 
 // Warn implements [gate.Replayer].
 func (r *replayer) Warn(at site.Text, message string) {

@@ -2,6 +2,9 @@ package control
 
 import (
 	"os"
+	"runtime"
+	"strconv"
+	"strings"
 	"syscall"
 	"time"
 
@@ -40,6 +43,7 @@ func (r *replayer) check() {
 	if w.idle += tick; w.progress != r.progress || r.pacing > 0 {
 		w.progress, w.idle = r.progress, 0
 	}
+	r.ringDeadlines()
 	switch ending := r.script.Ending; {
 	case r.finished && ending == replay.Deadlocked:
 		return // Go notices a deadlock only once no timer is left
@@ -90,9 +94,16 @@ func (r *replayer) allHeld() bool {
 
 //go:norace
 func (r *replayer) places() (places []verdict.Place) {
+	dump := make([]byte, 4<<20)
+	stacks := string(dump[:runtime.Stack(dump, true)])
 	for _, a := range r.actors {
 		if a != nil {
-			a.Done = r.done[a.next.Object]
+			if a.Done = r.done[a.next.Object]; a.State == verdict.Running {
+				heading := "\n\ngoroutine " + strconv.FormatUint(a.goID, 10) + " "
+				_, stack, _ := strings.Cut(stacks, heading)
+				stack, _, _ = strings.Cut(stack, "\n\n")
+				a.Stack = heading[2:] + stack
+			}
 			places = append(places, a.Place)
 		}
 	}

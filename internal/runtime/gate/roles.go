@@ -5,6 +5,7 @@ import (
 
 	"github.com/ddgen/ddgen/internal/runtime/goroutine"
 	"github.com/ddgen/ddgen/internal/runtime/site"
+	"github.com/ddgen/ddgen/replay"
 )
 
 // A Replayer is a [Controller] that follows a recording, and so knows what is to come.
@@ -14,8 +15,10 @@ type Replayer interface {
 	Key(g *goroutine.G, at site.Text) uint64
 	// Firings returns how many goroutines a timer started.
 	Firings(timer uint64) int
-	// Cancelled reports whether a context is known to have ended before its deadline.
-	Cancelled(context uint64) bool
+	// Script returns what is known of the whole recording.
+	Script() *replay.Script
+	// Expire rings a context's deadline once the time left has really passed, and no recorded event needs it alive.
+	Expire(context uint64, left time.Duration, deadline Ringer)
 	// Diverge ends the program, because g cannot do what the recording did.
 	Diverge(g *goroutine.G, at site.Text, why string)
 	// Warn tells the user of a way in which the replay may differ unnoticed.

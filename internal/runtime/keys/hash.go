@@ -39,6 +39,8 @@ func hash[K any](key K) uint64 {
 		return wire.MixString(uint64(reflect.String), key)
 	case int:
 		return wire.Mix(uint64(reflect.Int)<<56, uint64(key))
+	case reflected:
+		return hashValue(1, key.Value, "")
 	}
 	return hashValue(1, reflect.ValueOf(key), "")
 }

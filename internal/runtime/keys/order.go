@@ -92,7 +92,7 @@ func (c *chooser[K, V]) choose(w *walk, all func(func(K, V) bool), present func(
 	if entry == nil || !present(entry) { // the loop itself may have inserted it
 		c.load(w, all)
 		if entry = c.find(w, wanted); entry == nil {
-			replayer.Diverge(w.g, w.at, "the map lacks the key that came next in the recording")
+			replayer.Diverge(w.g, w.at, keyMissing)
 		}
 	}
 	return entry
@@ -104,9 +104,8 @@ func (c *chooser[K, V]) find(w *walk, hash uint64) *Entry[K, V] {
 		if c.entries[i].taken {
 			continue
 		}
-		if i+1 < len(c.entries) && c.entries[i+1].hash == hash && warned.CompareAndSwap(0, 1) {
-			gate.Replaying().Warn(w.at, "this map's order may not be the recorded one: some of its keys cannot be told apart, "+
-				"as happens with NaN and with pointers that uninstrumented code inserted")
+		if i+1 < len(c.entries) && c.entries[i+1].hash == hash {
+			warnOfTwins(w.at)
 		}
 		c.entries[i].taken = true
 		return &c.entries[i].Entry
@@ -115,6 +114,15 @@ func (c *chooser[K, V]) find(w *walk, hash uint64) *Entry[K, V] {
 }
 
 var warned race.Uint64
+
+func warnOfTwins(at site.Text) {
+	if warned.CompareAndSwap(0, 1) {
+		gate.Replaying().Warn(at, "this map's order may not be the recorded one: some of its keys cannot be told apart, "+
+			"as happens with NaN and with pointers that uninstrumented code inserted")
+	}
+}
+
+const keyMissing = "the map lacks the key that came next in the recording"
 
 // Ordered yields a copy of a map's entries, in their own order while recording and in a controller's otherwise.
 func Ordered[K, V any](at site.Text, entries []Entry[K, V], yield func(K, V) bool) {

@@ -56,10 +56,12 @@ func Read(at site.Text, kind trace.Kind, buffer []byte, read func([]byte) (int, 
 // stdin is the file that the process was given, whatever the program assigns to os.Stdin.
 var stdin = os.Stdin
 
-// Reader returns r, or a recording stand-in if r is the standard input.
+// Reader returns r, or a recording stand-in if r is the standard input or crypto/rand's Reader.
 func Reader(at site.Text, r io.Reader) io.Reader {
 	if file, ok := r.(*os.File); ok && file == stdin {
 		return stdinReader{at}
+	} else if isSecureRandom(r) {
+		return randomReader{at, r}
 	}
 	return r
 }

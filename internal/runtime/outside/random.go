@@ -1,8 +1,11 @@
 package outside
 
 import (
+	"io"
 	"math/rand"
 	randv2 "math/rand/v2"
+	"reflect"
+	"strings"
 
 	"github.com/ddgen/ddgen/internal/runtime/gate"
 	"github.com/ddgen/ddgen/internal/runtime/race"
@@ -72,4 +75,36 @@ func RandomBytes(at site.Text, buffer []byte, read func([]byte) (int, error)) (i
 		}
 	}
 	return Read(at, trace.Random, buffer, read)
+}
+
+// isSecureRandom recognises crypto/rand's Reader without linking that package into every program.
+func isSecureRandom(r io.Reader) bool {
+	t := reflect.TypeOf(r)
+	if t == nil || strings.TrimPrefix(t.String(), "*") != "rand.reader" {
+		return false
+	}
+	if t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	return strings.HasPrefix(t.PkgPath(), "crypto/")
+}
+
+type randomReader struct {
+	at   site.Text
+	real io.Reader
+}
+
+func (r randomReader) Read(buffer []byte) (int, error) { return RandomBytes(r.at, buffer, r.real.Read) }
+
+// RandomText stands in for crypto/rand's Text, which it is given.
+func RandomText(at site.Text, real func() string) string {
+	text := []byte(real())
+	if scheduler := gate.Scheduling(); scheduler != nil {
+		const alphabet = "ABCDEFGHIJKLMNOPQRSTUVWXYZ234567"
+		for i := range text {
+			text[i] = alphabet[scheduler.Random()%uint64(len(alphabet))]
+		}
+	}
+	n, _ := Read(at, trace.Random, text, func([]byte) (int, error) { return len(text), nil })
+	return string(text[:n])
 }

@@ -44,6 +44,9 @@ func Writing(m *sync.RWMutex) Lock { return Lock{address: unsafe.Pointer(m), mod
 // Reading returns the Lock that readers of m take.
 func Reading(m *sync.RWMutex) Lock { return Lock{address: unsafe.Pointer(m), mode: reading} }
 
+// IsOwn reports whether l only calls a method of the program's own.
+func (l Lock) IsOwn() bool { return l.address == nil && l.through != nil }
+
 func (l Lock) try() bool {
 	switch {
 	case l.through != nil:

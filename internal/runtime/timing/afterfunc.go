@@ -15,7 +15,9 @@ import (
 type callback struct {
 	timer *timer
 	f     func()
-	done  <-chan struct{} // of the context, if it is a context's
+	// If it is a context's:
+	done  <-chan struct{} // in a replay
+	scope *Scope
 }
 
 // newCallback logs the first Arm, before anything can fire. The caller must leave the gate.
@@ -63,10 +65,11 @@ func AfterDone(at site.Text, ctx Context, f func(), register func(func()) func()
 	g := gate.Current(at)
 	c := newCallback(g, at, f, 0, nil)
 	gate.After(g)
-	if !c.timer.muted {
+	done := ctx.Done()
+	if c.scope = scopeOf(ctx, done); !c.timer.muted {
 		return stopper{c.timer, register(c.fire)}.stop
 	}
-	c.done = ctx.Done()
+	c.done = done
 	c.replayFirings(gate.Replaying().Firings(c.timer.recorded))
 	return stopper{c.timer, register(func() {})}.stop
 }
@@ -106,6 +109,7 @@ func (c *callback) replayFiring(left int) {
 	g := c.start()
 	c.replayFirings(left - 1)
 	if c.done != nil {
+		letExpire(g, gate.Replaying().Script().ExpiredBy(c.timer.recorded))
 		<-c.done
 	}
 	gate.RunToEnd(g, c.timer.site, c.f)
@@ -124,6 +128,9 @@ func (c *callback) start() *goroutine.G {
 	event.Cause = trace.Ref{Object: t.object.Number, Order: t.armedAt}
 	g.Log(t.object, &event)
 	t.object.Unlock()
+	if !t.muted && c.scope != nil {
+		c.scope.noteExpiry(g)
+	}
 	gate.After(g)
 	return g
 }

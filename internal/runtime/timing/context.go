@@ -13,6 +13,7 @@ import (
 	"github.com/ddgen/ddgen/internal/runtime/race"
 	"github.com/ddgen/ddgen/internal/runtime/site"
 	"github.com/ddgen/ddgen/logging/trace"
+	"github.com/ddgen/ddgen/replay"
 )
 
 // A Context is a context.Context. The runtime does not import that package, so that it can be instrumented.
@@ -43,18 +44,20 @@ var instrumented race.Uint64 // 0 until it is asked
 // A Scope is the record of a context that can be cancelled.
 // It refers to that context only weakly, since the context's channel leads back to it.
 type Scope struct {
-	object  *object.Object
-	channel channel.Reserved
-	linking race.Mutex // guards the attaching of channel
-	site    site.Text
-	parent  *Scope
-	self    weak.Pointer[byte]
-	kind    reflect.Type
-	made    object.Stamp
-	timed   bool                       // it has a deadline of its own
-	cancel  race.Pointer[object.Stamp] // of the Cancel that ended it
-	trigger trigger                    // where time is not real
-	alarm   *gate.Alarm
+	object     *object.Object
+	channel    channel.Reserved
+	linking    race.Mutex // guards the attaching of channel
+	site       site.Text
+	parent     *Scope
+	cancelling *race.Uint64 // shared by a whole tree of contexts; see takeTurn
+	self       weak.Pointer[byte]
+	kind       reflect.Type
+	made       object.Stamp
+	timed      bool                       // it has a deadline of its own
+	cancel     race.Pointer[object.Stamp] // of the Cancel that ended it
+	trigger    trigger                    // where time is not real
+	alarm      *gate.Alarm
+	recorded   uint64 // its number in the recording, if a replay holds its deadline
 }
 
 // A Deadline is when a new context is to expire: at a time, or after a timeout.
@@ -89,10 +92,18 @@ func Derive(at site.Text, parent Context, deadline *Deadline, derive func(parent
 	parentDone := parent.Done()
 	s := &Scope{site: at, parent: scopeOf(parent, parentDone), kind: reflect.TypeOf(ctx).Elem()}
 	s.self = weak.Make((*byte)(reflect.ValueOf(ctx).UnsafePointer()))
+	if s.parent != nil {
+		s.cancelling = s.parent.cancelling
+	} else {
+		s.cancelling = new(race.Uint64)
+	}
 	recorded := gate.Before(g, trace.Context, at, nil)
 	event := trace.Record{Kind: trace.Context, Site: goroutine.Site(at)}
 	if held {
 		s.hold(ctx, recorded, *deadline, inherited, inherits)
+	}
+	if recorded != nil && replay.BornDead(recorded) {
+		awaitEnd(g, ctx, recorded)
 	}
 	if deadline != nil {
 		due, _ := ctx.Deadline()
@@ -114,6 +125,9 @@ func Derive(at site.Text, parent Context, deadline *Deadline, derive func(parent
 	g.Log(s.object, &event)
 	s.made = s.object.Latest()
 	s.object.Unlock()
+	if event.Flags&trace.Expired != 0 && event.Cause.Object == 0 && s.timed && s.parent != nil {
+		g.Note(&trace.Record{Kind: replay.Expiry, Value: int64(s.object.Number), Cause: s.parent.made.Ref})
+	}
 	scopes.Obtain(reflect.ValueOf(ctx).UnsafePointer(), nil, object.Declaration{}, s)
 	gate.After(g)
 	return s
@@ -130,34 +144,6 @@ func remaining(timed bool, due time.Time, recorded *trace.Record, scheduler gate
 		return max(1, int64(due.Sub(scheduler.Now())))
 	}
 	return max(1, int64(time.Until(due)))
-}
-
-// Cancel logs a call of the context's cancel function, and makes it.
-//
-//go:norace
-func (s *Scope) Cancel(ctx Context, cancel func()) {
-	g := gate.Current(s.site)
-	var step gate.Step
-	if step.Recorded = gate.Before(g, trace.Cancel, s.site, s.object); step.Recorded != nil && step.Recorded.Value == 0 {
-		awaitEnd(g, ctx, step.Recorded)
-	}
-	err := quietErr(ctx)
-	step.Resume(g, trace.Cancel, s.site, s.object)
-	if step.Done(); err != nil {
-		step.Event = s.explain(g, step.Event, err)
-	} else {
-		step.Event.Value = 1
-	}
-	g.Log(s.object, &step.Event)
-	if stamp := s.object.Latest(); err == nil && s.cancel.Load() == nil {
-		s.cancel.Store(&stamp)
-	}
-	s.object.Unlock()
-	if s.alarm != nil {
-		gate.Scheduling().Clear(s.alarm)
-	}
-	cancel()
-	gate.After(g)
 }
 
 // quietErr asks one of package context's own contexts, without ordering anything for the race detector.
@@ -180,6 +166,7 @@ func (s *Scope) explain(g *goroutine.G, r trace.Record, err error) trace.Record 
 	if r.Flags |= trace.Foreign; expired {
 		r.Flags |= trace.Expired
 		passTime(g)
+		s = s.expiredBy()
 	}
 	for ; s != nil; s = s.parent {
 		cause := s.cancel.Load()

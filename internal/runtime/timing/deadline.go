@@ -66,18 +66,19 @@ func (s *Scope) hold(ctx Context, recorded *trace.Record, deadline Deadline, inh
 	s.trigger = trigger{real, race.Release()}
 	switch {
 	case !own:
-	case recorded != nil && recorded.Flags&trace.Expired != 0 || recorded == nil && !due.After(scheduler.Now()):
+	case recorded != nil && recorded.Flags&trace.Expired != 0 && recorded.Cause.Object == 0 || recorded == nil && !due.After(scheduler.Now()):
 		s.trigger.Ring()
 		<-ctx.Done()
 	case recorded == nil:
 		s.alarm = &gate.Alarm{Site: s.site, Ringer: &s.trigger}
 		scheduler.Set(s.alarm, due)
 	default:
+		s.recorded = recorded.Object
 		heldMutex.Lock()
 		held.Put(recorded.Object, s)
 		heldMutex.Unlock()
-		if !gate.Replaying().Cancelled(recorded.Object) {
-			real.Reset(left) // perhaps only uninstrumented code waits for it
+		if !gate.Replaying().Script().Cancelled(recorded.Object) {
+			gate.Replaying().Expire(recorded.Object, left, s)
 		}
 	}
 }
@@ -86,13 +87,52 @@ func (s *Scope) hold(ctx Context, recorded *trace.Record, deadline Deadline, inh
 //
 //go:norace
 func expire(g *goroutine.G, recorded *trace.Record) {
-	if recorded.Flags&trace.Expired == 0 || recorded.Cause.Object == 0 || g.Bubble != 0 {
+	if recorded.Flags&trace.Expired != 0 {
+		letExpire(g, recorded.Cause.Object)
+	}
+}
+
+// letExpire takes a context's number in the recording, or 0 for none.
+//
+//go:norace
+func letExpire(g *goroutine.G, context uint64) {
+	if context == 0 || g.Bubble != 0 {
 		return
 	}
+	if s := heldScope(context); s != nil {
+		s.Ring()
+	}
+}
+
+//go:norace
+func heldScope(recorded uint64) *Scope {
 	heldMutex.Lock()
-	s := held.Get(recorded.Cause.Object)
-	heldMutex.Unlock()
-	if s != nil {
-		s.trigger.Ring()
+	defer heldMutex.Unlock()
+	return held.Get(recorded)
+}
+
+// Ring implements [gate.Ringer] for a deadline that a replay holds.
+//
+//go:norace
+func (s *Scope) Ring() {
+	expireBelow(s.recorded)
+	s.trigger.Ring()
+}
+
+// expireBelow lets the deadlines pass that did so, perhaps unnoticed, before a context above them ended.
+//
+//go:norace
+func expireBelow(recorded uint64) {
+	for _, below := range gate.Replaying().Script().ExpiredBelow(recorded) {
+		s := heldScope(below)
+		if s == nil {
+			continue
+		}
+		if ctx := s.context(); ctx != nil && quietErr(ctx) == nil {
+			s.trigger.Ring()
+			for tries := 0; quietErr(ctx) == nil; tries++ {
+				race.Pause(tries)
+			}
+		}
 	}
 }

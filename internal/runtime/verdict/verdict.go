@@ -47,6 +47,7 @@ type Place struct {
 	Kind      trace.Kind // of what it is about to do, or last did if it is Running
 	Site      site.Text
 	Done      uint64 // if it is Queued, how many events its object has had
+	Stack     string // if it is Running in a stall, its part of runtime.Stack
 }
 
 // A State is what a goroutine is doing.
@@ -54,14 +55,15 @@ type State string
 
 // The states.
 const (
-	Absent    State = "absent"    // uninstrumented code has not started it, as it had in the recording
-	Running   State = "running"   // between events, perhaps blocked in uninstrumented code
-	Operating State = "operating" // its turn has come, and its operation has not ended
-	Queued    State = "queued"    // its turn on the object has not come
-	Sleeping  State = "sleeping"  // it waits for the events recorded before its sleep or timer ended
-	Exiting   State = "exiting"   // it would end the program, and waits for all other events
-	Blocked   State = "blocked"   // where it was blocked when the recording ended
-	Beyond    State = "beyond"    // at an operation after its last recorded one
+	Absent     State = "absent"     // uninstrumented code has not started it, as it had in the recording
+	Running    State = "running"    // between events, perhaps blocked in uninstrumented code
+	Operating  State = "operating"  // its turn has come, and its operation has not ended
+	Queued     State = "queued"     // its turn on the object has not come
+	Sleeping   State = "sleeping"   // it waits for the events recorded before its sleep or timer ended
+	Cancelling State = "cancelling" // it would cancel a context, and waits for those derived from it that ended first
+	Exiting    State = "exiting"    // it would end the program, and waits for all other events
+	Blocked    State = "blocked"    // where it was blocked when the recording ended
+	Beyond     State = "beyond"     // at an operation after its last recorded one
 )
 
 // String encodes the verdict, a line for it and one for each place.
@@ -69,7 +71,7 @@ func (v Verdict) String() string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "%s %q\n", v.Outcome, v.Why)
 	for _, p := range v.Places {
-		fmt.Fprintf(&text, "%d %d %s %d %q %d\n", p.Goroutine, p.Seq, p.State, p.Kind, p.Site, p.Done)
+		fmt.Fprintf(&text, "%d %d %s %d %q %d %q\n", p.Goroutine, p.Seq, p.State, p.Kind, p.Site, p.Done, p.Stack)
 	}
 	return text.String()
 }
@@ -82,7 +84,7 @@ func Parse(text string) (v Verdict, err error) {
 	}
 	for line := range strings.Lines(places) {
 		var p Place
-		if _, err := fmt.Sscanf(line, "%d %d %s %d %q %d\n", &p.Goroutine, &p.Seq, &p.State, &p.Kind, &p.Site, &p.Done); err != nil {
+		if _, err := fmt.Sscanf(line, "%d %d %s %d %q %d %q\n", &p.Goroutine, &p.Seq, &p.State, &p.Kind, &p.Site, &p.Done, &p.Stack); err != nil {
 			return v, fmt.Errorf("malformed verdict %q: %w", line, err)
 		}
 		v.Places = append(v.Places, p)
