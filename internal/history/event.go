@@ -15,6 +15,7 @@ type Ref struct {
 	Site      *trace.Site // never nil
 
 	vector *clock.Vector
+	live   *liveVector
 }
 
 // Exists reports whether r names an event.

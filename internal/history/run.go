@@ -31,6 +31,8 @@ type Process struct {
 	objects  table[objectRecord]
 	shapes   []shape
 	sites    []*trace.Site
+
+	liveVectors bool // it has Vector notes
 }
 
 // Open reads the run folder or the single trace at path. It fails if no trace

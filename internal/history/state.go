@@ -48,8 +48,10 @@ type cause struct {
 
 func (s *State) begin(object Object) {
 	record := object.record()
+	// A program that kept vectors could not foresee uninstrumented code, and its edges must be those that it knew.
+	foreseen := record.foreign && !object.process.liveVectors
 	*s = State{
-		Object: object, Inexact: record.foreign || record.shape == 0,
+		Object: object, Inexact: foreseen || record.shape == 0,
 		uses: record.uses, reach: record.reach, capacity: object.Capacity(),
 		causes: s.causes.emptied(), room: s.room.emptied(),
 	}
@@ -90,7 +92,7 @@ func (s *State) advance(e *Event, order uint64, own *progress) {
 		e.Lost = true // its place is unknown, and with it what it follows
 		return
 	}
-	s.order = order
+	s.order, s.Inexact = order, s.Inexact || e.Has(trace.Foreign|trace.Unsure)
 	s.remember(e)
 	if e.Has(trace.Panicked) {
 		return

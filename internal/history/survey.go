@@ -78,6 +78,8 @@ func (s *surveyor) read(g *Goroutine) error {
 			if g.Origin == Adopted && r.Value > 0 && uint64(r.Value) != g.number {
 				g.Parent = s.goroutine(uint64(r.Value))
 			}
+		case trace.Vector:
+			s.liveVectors = true
 		case trace.Block:
 			waits := append(block.Waits[:0], r.Waits...)
 			block = *r

@@ -38,6 +38,17 @@ func (t *table[T]) at(number uint64) *T {
 	return &t.pages[page][number%pageSize]
 }
 
+// get is at for a number that may be far from any in use. It adds nothing.
+func (t *table[T]) get(number uint64) (value T) {
+	if page := number / pageSize; number < t.limit && page < uint64(len(t.pages)) && t.pages[page] != nil {
+		return t.pages[page][number%pageSize]
+	}
+	if held := t.sparse[number]; held != nil {
+		return *held
+	}
+	return value
+}
+
 // all yields, in increasing order, every number that was asked for and some that were not.
 func (t *table[T]) all() iter.Seq2[uint64, *T] {
 	return func(yield func(uint64, *T) bool) {

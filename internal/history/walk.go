@@ -15,6 +15,8 @@ type Options struct {
 	Vectors bool
 	// Counted, if not nil, holds the only goroutines that vectors count, which bounds that cost.
 	Counted map[*Goroutine]bool
+	// Live gives each event the vector clock that the program kept for it, if it kept any.
+	Live bool
 }
 
 // A Walk is one pass over the events of a run.
@@ -34,6 +36,7 @@ type progress struct {
 	events    uint64
 	enabler   Ref // the go or the receive that comes before its next event
 	vector    *clock.Vector
+	notes     *liveReader
 	blockedAt time.Duration
 	selecting *Block // its latest select of several cases; the memory is reused
 	inSelect  bool
@@ -92,6 +95,9 @@ func (w *Walk) link(g *Goroutine, r *trace.Record) {
 	if w.options.Vectors {
 		e.vector = new(clock.Vector) // filled in last, when every copy of the Ref already points to it
 	}
+	if w.options.Live && p.liveVectors {
+		e.live = new(liveVector)
+	}
 	if own.blockedAt != 0 && e.Time > own.blockedAt {
 		e.Waited = e.Time - own.blockedAt
 	}
@@ -118,6 +124,9 @@ func (w *Walk) link(g *Goroutine, r *trace.Record) {
 	}
 	if w.options.Vectors {
 		stamp(e, own, w.options.Counted == nil || w.options.Counted[g])
+	}
+	if e.live != nil {
+		own.readLive(e)
 	}
 }
 
