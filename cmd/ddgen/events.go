@@ -14,7 +14,7 @@ import (
 func newEventsCommand() *cobra.Command {
 	var (
 		asJSON  bool
-		options history.Options
+		options = history.Options{Live: true}
 		wanted  filter.Filter
 	)
 	command := &cobra.Command{
@@ -22,6 +22,9 @@ func newEventsCommand() *cobra.Command {
 		Short: "List a run's events, causes before effects",
 		Long: `Events lists what the goroutines of a run did, one event a line, each after its
 causes. A receive names the send whose value it got.
+
+If the run was recorded with --clock vector, each event has its live vector clock.
+--vector works the vectors out from the trace, and fails if a live one differs.
 
 An event must pass every filter. Repeat a filter to allow several values.
 
@@ -48,7 +51,7 @@ RUN is a run's folder, one trace, or the name of a stored run. It defaults to th
 		},
 	}
 	command.Flags().BoolVar(&asJSON, "json", false, "print a JSON object a line")
-	command.Flags().BoolVar(&options.Vectors, "vector", false, "add each event's vector clock")
+	command.Flags().BoolVar(&options.Vectors, "vector", false, "add each event's vector clock, and check the live one against it")
 	addFilterFlags(command, &wanted)
 	return command
 }

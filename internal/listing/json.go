@@ -3,6 +3,7 @@ package listing
 import (
 	"strconv"
 
+	"github.com/ddgen/ddgen/clock"
 	"github.com/ddgen/ddgen/internal/display"
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/logging/trace"
@@ -41,7 +42,13 @@ func (j *jsonLines) appendEvent(line []byte, e *history.Event) []byte {
 	}
 	line = appendFlags(appendEdges(line, e), e)
 	if e.HasVector() {
-		line = j.appendVector(line, e)
+		line = j.appendVector(append(line, `,"vector":`...), e.Vector())
+	}
+	if live, ok := e.LiveVector(); ok {
+		line = j.appendVector(append(line, `,"live_vector":`...), live)
+	}
+	if e.Differs() {
+		line = append(line, `,"vector_differs":true`...)
 	}
 	return append(line, '}')
 }
@@ -77,9 +84,9 @@ func appendFlags(line []byte, e *history.Event) []byte {
 	return line
 }
 
-func (j *jsonLines) appendVector(line []byte, e *history.Event) []byte {
-	line = append(line, `,"vector":{`...)
-	for index, count := range e.Vector().All() {
+func (j *jsonLines) appendVector(line []byte, vector clock.Vector) []byte {
+	line = append(line, '{')
+	for index, count := range vector.All() {
 		line = append(append(line, '"'), j.run.Goroutines[index].ID()...)
 		line = append(strconv.AppendUint(append(line, `":`...), count, 10), ',')
 	}

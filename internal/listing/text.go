@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"unicode/utf8"
 
+	"github.com/ddgen/ddgen/clock"
 	"github.com/ddgen/ddgen/internal/display"
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/logging/trace"
@@ -54,14 +55,22 @@ func (t *textLines) appendEvent(line []byte, e *history.Event) []byte {
 	line = pad(append(line, t.names.Position(e.Site)...), len(line), t.positionWidth)
 	line = t.appendCauses(appendRemarks(t.appendAction(line, e), e), e)
 	if e.HasVector() {
-		line = t.appendVector(line, e)
+		line = t.appendVector(append(line, "  "...), e.Vector())
+	}
+	switch live, ok := e.LiveVector(); {
+	case e.Differs() && ok:
+		line = t.appendVector(append(line, "  DIFFERS from live "...), live)
+	case e.Differs():
+		line = append(line, "  DIFFERS from live, which is unreadable"...)
+	case ok && !e.HasVector():
+		line = t.appendVector(append(line, "  "...), live)
 	}
 	return line
 }
 
-func (t *textLines) appendVector(line []byte, e *history.Event) []byte {
-	line = append(line, "  ["...)
-	for index, count := range e.Vector().All() {
+func (t *textLines) appendVector(line []byte, vector clock.Vector) []byte {
+	line = append(line, '[')
+	for index, count := range vector.All() {
 		g := t.run.Goroutines[index]
 		line = fmt.Appendf(line, "%s=%d ", t.names.ID(g.Process, g.ID()), count)
 	}
