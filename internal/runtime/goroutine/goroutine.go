@@ -36,6 +36,7 @@ type Life struct {
 	Bubble  uint64         // the testing/synctest bubble, or 0
 	Watcher Watcher        // set under control
 	Node    unsafe.Pointer // package observe's
+	Vectors unsafe.Pointer // package vectors'
 	Blocked bool           // the latest record is a Block
 	spawns  uint32
 }
@@ -138,6 +139,7 @@ func (g *G) stamp(r *trace.Record) {
 //go:norace
 func (g *G) Declare(o *object.Object, d object.Declaration) {
 	o.Number, o.Clock, o.Class, o.Made = objects.Add(1), g.Clock, d.Class, d.Made
+	o.Capacity = uint32(min(uint64(d.Capacity), 1<<32-1))
 	r := trace.Record{Kind: trace.Declare, Site: Site(d.Site), Object: o.Number, Order: uint64(d.Capacity), Value: int64(d.Class)}
 	if !d.Made {
 		r.Flags = trace.Foreign

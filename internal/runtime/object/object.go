@@ -17,13 +17,15 @@ import (
 // Clock and Color, and the State of its [Entry].
 type Object struct {
 	race.SpinLock
-	Number uint64
-	Order  uint64 // the number of its events
-	Clock  clock.Lamport
-	Color  uint64
-	Node   unsafe.Pointer // package observe's
-	Class  trace.Class
-	Made   bool // by instrumented code, so that it is the same object in every run
+	Number   uint64
+	Order    uint64 // the number of its events
+	Clock    clock.Lamport
+	Color    uint64
+	Node     unsafe.Pointer // package observe's
+	Vectors  unsafe.Pointer // package vectors'
+	Capacity uint32         // of a channel's buffer, up to the most that fits
+	Class    trace.Class
+	Made     bool // by instrumented code, so that it is the same object in every run
 	// HasChannel tells a timer that sends from one that calls a function.
 	HasChannel bool
 }

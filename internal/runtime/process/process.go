@@ -22,6 +22,7 @@ import (
 	"github.com/ddgen/ddgen/internal/runtime/race"
 	"github.com/ddgen/ddgen/internal/runtime/recorder"
 	"github.com/ddgen/ddgen/internal/runtime/store"
+	"github.com/ddgen/ddgen/internal/runtime/vectors"
 	"github.com/ddgen/ddgen/internal/runtime/wire"
 )
 
@@ -41,6 +42,9 @@ func Start() {
 		if err := record(dir); err != nil {
 			warn("cannot record: " + err.Error())
 		}
+	}
+	if err := vectors.Start(os.Getenv("DDGEN_CLOCK")); err != nil {
+		warn(err.Error())
 	}
 	control.StartReplay()
 	control.StartSearch(endInDeadlock)

@@ -1,0 +1,85 @@
+package vectors
+
+import (
+	"unsafe"
+
+	"github.com/ddgen/ddgen/clock"
+	"github.com/ddgen/ddgen/internal/runtime/index"
+	"github.com/ddgen/ddgen/internal/runtime/object"
+	"github.com/ddgen/ddgen/logging/trace"
+)
+
+// A past is what later events need of an object's earlier ones. The object's lock guards it.
+type past struct {
+	number uint64
+
+	// Of a channel:
+	capacity, sent uint64
+	room           index.Queue[stamp] // receives that made room which no send has taken yet
+	miscounted     bool               // uninstrumented code uses it too, so nobody knows whose room a send takes
+
+	unlock   stamp
+	releases clock.Vector // of the RUnlocks since the last Lock, or the Dones of a WaitGroup's round
+	waited   bool         // a Wait has returned since the last Done
+
+	causes
+}
+
+// pastOf returns nil for no object.
+//
+//go:norace
+func pastOf(o *object.Object) *past {
+	if o == nil {
+		return nil
+	}
+	if o.Vectors == nil {
+		o.Vectors = unsafe.Pointer(&past{number: o.Number, capacity: uint64(o.Capacity)})
+	}
+	return (*past)(o.Vectors)
+}
+
+// edges returns what an event follows because of its place in the object's order.
+//
+//go:norace
+func (p *past) edges(kind trace.Kind) (event stamp, releases clock.Vector) {
+	switch kind {
+	case trace.Send: // the kth receive makes the room for send k+capacity
+		if p.sent++; p.sent > p.capacity && p.room.Len() > 0 {
+			event = p.room.Pop()
+		}
+	case trace.RLock:
+		event = p.unlock
+	case trace.Lock:
+		event, releases, p.releases = p.unlock, p.releases, clock.Vector{}
+	case trace.Wait:
+		releases, p.waited = p.releases, true
+	}
+	return event, releases
+}
+
+// remember keeps an event that did not panic, if later ones can follow from it.
+//
+//go:norace
+func (p *past) remember(event stamp, r *trace.Record) {
+	switch r.Kind {
+	case trace.Unlock:
+		p.unlock = event
+	case trace.RUnlock, trace.Done:
+		if p.waited { // the first Done after a Wait begins a new round
+			p.releases, p.waited = clock.Vector{}, false
+		}
+		p.releases = p.releases.Merge(event.vector)
+	default:
+		p.keep(event, r)
+	}
+}
+
+//go:norace
+func (p *past) makeRoom(receive stamp) {
+	if p.capacity > 0 && !p.miscounted {
+		p.room.Push(receive)
+	}
+}
+
+//go:norace
+func (p *past) loseCount() { p.miscounted, p.room = true, index.Queue[stamp]{} }
