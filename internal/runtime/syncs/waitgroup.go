@@ -45,17 +45,30 @@ func Wait(at site.Text, group *sync.WaitGroup) {
 	g, entry := gate.Touch(&waitGroups, at, unsafe.Pointer(group), trace.ClassWaitGroup)
 	event := trace.Record{Kind: trace.Wait, Site: goroutine.Site(at)}
 	// If an Add came between the wait's end and its event, waiting now would be for longer than it was.
-	if recorded := gate.Before(g, trace.Wait, at, &entry.Object); recorded == nil || recorded.Flags&trace.Foreign == 0 || !positive(entry) {
+	recorded := gate.Before(g, trace.Wait, at, &entry.Object)
+	reused, waits := recorded != nil && recorded.Flags&trace.Panicked != 0, gate.Scheduling() != nil && positive(entry)
+	if !reused && (recorded == nil || recorded.Flags&trace.Foreign == 0 || !positive(entry)) {
 		g.BlockOn(trace.Wait, event.Site, &entry.Object)
 		group.Wait()
+	}
+	// A waiter that has been woken panics if the group is in use again by the time that it runs.
+	// Under a scheduler the real one runs at once, so its turn is waited for here.
+	if waits && !positive(entry) {
+		gate.After(g)
+		reused = positive(entry)
 	}
 	entry.Lock()
 	if entry.State != 0 {
 		event.Flags = trace.Foreign
 	}
+	if reused {
+		event.Flags |= trace.Panicked
+	}
 	g.Log(&entry.Object, &event)
 	entry.Unlock()
-	gate.After(g)
+	if gate.After(g); reused {
+		panic("sync: WaitGroup is reused before previous Wait has returned")
+	}
 }
 
 //go:norace
