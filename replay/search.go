@@ -36,6 +36,9 @@ type Plan struct {
 	Hold, Until uint64
 	Skip        int
 	Forced      []Choice
+	// If Window is not 0, the goroutine that is passed over at the point After gets its turn that many steps later.
+	After  uint64
+	Window int
 }
 
 // A Choice is a departure from the usual schedule, in which a goroutine runs
@@ -73,6 +76,8 @@ type Search struct {
 	step       int
 	passed     int // goroutines that have passed the held site
 	released   bool
+	owed       Candidate // the one that was passed over at After
+	owedIn     int       // steps
 	free       []int
 }
 
@@ -98,6 +103,11 @@ func (s *Search) Choose(candidates []Candidate, usual int) (int, Choice) {
 	chosen := -1
 	if id, ok := s.forced[point]; ok {
 		chosen = slices.IndexFunc(candidates, func(c Candidate) bool { return c.ID == id })
+	}
+	if s.owedIn--; point == s.plan.After {
+		s.owed, s.owedIn = candidates[usual], s.plan.Window
+	} else if s.owedIn == 0 && chosen < 0 {
+		chosen = slices.IndexFunc(candidates, func(c Candidate) bool { return c.ID == s.owed.ID && c.Count == s.owed.Count })
 	}
 	if chosen < 0 {
 		chosen = s.pick(candidates, usual)
@@ -126,6 +136,8 @@ func (s *Search) pick(candidates []Candidate, usual int) int {
 	if s.plan.Strategy == Usual || s.plan.Strategy == Walk {
 		if slices.Contains(s.free, usual) && s.random.Float64() >= s.plan.Noise {
 			return usual
+		} else if s.plan.Noise == 0 {
+			return s.free[0]
 		}
 		return s.free[s.random.IntN(len(s.free))]
 	}
@@ -170,6 +182,9 @@ func (s *Search) ran(candidates []Candidate, chosen int) {
 		}
 	}
 }
+
+// Favor gives a candidate a priority above all others, so that one which has starved does not starve again at once.
+func (s *Search) Favor(id uint64) { s.priorities[id] = float64(1 + s.step) }
 
 // Draw returns the non-zero seed by which a goroutine orders a select's cases
 // or a map's keys, and, if that is not the usual one, the choice that forces it.

@@ -9,20 +9,16 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
-	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
-	"golang.org/x/term"
 
 	"github.com/ddgen/ddgen/internal/build"
 	"github.com/ddgen/ddgen/internal/build/cmdline"
 	"github.com/ddgen/ddgen/internal/display"
 	"github.com/ddgen/ddgen/internal/explore"
-	"github.com/ddgen/ddgen/internal/findings"
 	"github.com/ddgen/ddgen/internal/launch"
-	"github.com/ddgen/ddgen/internal/runtime/schedule"
 	"github.com/ddgen/ddgen/internal/runtime/store"
 )
 
@@ -40,8 +36,8 @@ func newExploreCommand() *cobra.Command {
 		Use:   "explore [flags] run|test [go flags] PACKAGES [ARGS]",
 		Short: "Search the schedules of a program or its tests for failures",
 		Long: `Explore runs a program, or each of its tests, again and again under schedules of its own
-choosing, in virtual time. It reports each distinct deadlock, leak, panic, failure, spin
-and (with -race) data race once, with a run that 'ddgen replay' repeats.
+choosing, in virtual time. It reports each distinct deadlock, leak, panic, failure, spin,
+hang and (with -race) data race once, with a run that 'ddgen replay' repeats.
 
 With neither --runs nor --budget it runs 1,000 schedules, or 100 for each test, for at most a minute.
 The exit status is 1 if it finds something.`,
@@ -143,89 +139,6 @@ func builtNothing(err error) error {
 	return err
 }
 
-// prepare checks the flags, and reads the files that they name.
-func (e *exploration) prepare() (baseline *explore.Baseline, err error) {
-	switch {
-	case e.Runs < 0 || e.Budget < 0 || e.MaxDelay < 0:
-		return nil, errors.New("--runs, --budget and --max-delay must not be negative")
-	case e.Jobs < 1 || e.Timeout <= 0:
-		return nil, errors.New("--jobs and --timeout must be positive")
-	case e.accept && e.baseline == "":
-		return nil, errors.New("--accept needs --baseline")
-	}
-	for _, kind := range e.ignore {
-		if e.Ignore = append(e.Ignore, findings.Kind(kind)); !slices.Contains(explore.Kinds, findings.Kind(kind)) {
-			return nil, fmt.Errorf("--ignore: %q is none of %v", kind, explore.Kinds)
-		}
-	}
-	if e.out != "" {
-		if e.out, err = filepath.Abs(e.out); err == nil {
-			err = os.MkdirAll(e.out, 0o700)
-		}
-		if err != nil {
-			return nil, fmt.Errorf("--out: %w", err)
-		}
-	}
-	if e.near != "" {
-		if e.Near, err = readSchedule(e.near); err != nil {
-			return nil, fmt.Errorf("--near: %w", err)
-		}
-	}
-	if e.baseline != "" {
-		if baseline, err = explore.ReadBaseline(e.baseline, e.accept); err != nil {
-			return nil, err
-		}
-		e.Accepted = baseline.Accepted
-	}
-	return baseline, nil
-}
-
-func readSchedule(name string) (*schedule.Order, error) {
-	dir, err := resolveRun([]string{name})
-	if err != nil {
-		return nil, err
-	}
-	text, err := os.ReadFile(filepath.Join(dir, schedule.OrderFile))
-	if err != nil {
-		return nil, fmt.Errorf("%s has no schedule; it must be the run of one of explore's findings", name)
-	}
-	order, err := schedule.ParseOrder(string(text))
-	return &order, err
-}
-
-func (e *exploration) targets(ctx context.Context, plan *build.Plan, verb cmdline.Verb) ([]*explore.Target, error) {
-	if verb == cmdline.Run {
-		program, err := plan.Program(ctx)
-		if err != nil {
-			return nil, err
-		} else if program == nil {
-			return nil, errors.New("-n builds nothing to explore")
-		}
-		return []*explore.Target{explore.Program(*program)}, nil
-	}
-	programs, err := plan.TestPrograms(ctx)
-	if err != nil {
-		return nil, err
-	}
-	var targets []*explore.Target
-	for _, program := range programs {
-		tests, err := explore.Tests(ctx, program)
-		if err != nil {
-			return nil, err
-		}
-		targets = append(targets, tests...)
-	}
-	if e.Near != nil {
-		if targets = explore.Named(targets, e.Near.Target); len(targets) == 0 {
-			return nil, fmt.Errorf("--near: the run is of %s, which is not among these tests", display.Clean(e.Near.Target))
-		}
-	}
-	if len(targets) == 0 {
-		return nil, errors.New("there is no test to explore")
-	}
-	return targets, nil
-}
-
 // newRun never reuses a folder, so that an earlier search's run is not lost.
 func (e *exploration) newRun(name string) (string, error) {
 	if e.out == "" {
@@ -252,37 +165,4 @@ func (e *exploration) print(report *explore.Report, stdout io.Writer) error {
 		_, err = fmt.Fprintf(stdout, "%s\n", text)
 	}
 	return err
-}
-
-// A searchProgress is one changing line on a terminal, and a line now and then in a log.
-type searchProgress struct {
-	out          *os.File
-	terminal     bool
-	began, shown time.Time
-}
-
-func newSearchProgress(out *os.File) *searchProgress {
-	return &searchProgress{out, term.IsTerminal(int(out.Fd())), time.Now(), time.Now()}
-}
-
-func (p *searchProgress) show(progress explore.Progress) {
-	interval, format := 15*time.Second, "ddgen: %s\n"
-	if p.terminal {
-		interval, format = 200*time.Millisecond, "\r\x1b[Kddgen: %s"
-	}
-	if time.Since(p.shown) < interval && (!progress.Shrinking || !p.terminal) {
-		return
-	}
-	p.shown = time.Now()
-	line := fmt.Sprintf("%s in %v, %s", display.Count(progress.Runs, "schedule"), time.Since(p.began).Round(time.Second), display.Count(progress.Findings, "finding"))
-	if progress.Shrinking {
-		line += "; shrinking"
-	}
-	fmt.Fprintf(p.out, format, line)
-}
-
-func (p *searchProgress) clear() {
-	if p.terminal {
-		fmt.Fprint(p.out, "\r\x1b[K")
-	}
 }

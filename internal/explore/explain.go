@@ -45,6 +45,7 @@ func open(t *trial) (*view, error) {
 type deed struct {
 	who, what string
 	site      *trace.Site // nil if it did nothing more
+	guarded   *trace.Site // if it took a lock: what it first did under that, if anything
 	operation *trace.Site // at which it stood: for a select, the select rather than the case
 }
 
@@ -76,9 +77,17 @@ func (v *view) deed(party schedule.Party) deed {
 		if r.Kind == trace.Block && len(r.Waits) > 0 && slices.Contains([]trace.Kind{trace.Sleep, trace.Once, trace.Wait}, r.Waits[0].Kind) {
 			verb = ""
 		}
-		if r.Seq >= party.Seq && verb != "" {
-			site := process.Trace.Site(r.Site)
-			d.site, d.what = &site, verb+" at "+v.names.Position(&site)
+		if r.Seq < party.Seq || verb == "" || d.site != nil && r.Kind == trace.Block {
+			continue
+		}
+		site := process.Trace.Site(r.Site)
+		if d.site != nil {
+			if !isRelease(r.Kind) {
+				d.guarded = &site
+			}
+			break
+		}
+		if d.site, d.what = &site, verb+" at "+v.names.Position(&site); r.Kind != trace.Lock && r.Kind != trace.RLock {
 			break
 		}
 	}
@@ -112,6 +121,20 @@ func parting(with, without *view, withFails bool) (string, []*trace.Site) {
 	}
 	return fmt.Sprintf("in the select at %s, %s, where this one %s", with.names.Position(passing.operation), passing, failing.what),
 		[]*trace.Site{passing.operation, failing.site, passing.site}
+}
+
+// switchSites returns the lines of a run's last few forced switches, the latest first.
+func (v *view) switchSites() (sites []*trace.Site) {
+	decisions := v.journal.Decisions
+	for _, d := range slices.Backward(decisions[max(0, len(decisions)-3):]) {
+		ran := v.deed(d.Ran)
+		if !d.Draw {
+			passed := v.deed(d.Passed)
+			sites = append(sites, passed.site, passed.guarded)
+		}
+		sites = append(sites, ran.site, ran.guarded)
+	}
+	return sites
 }
 
 // maxListed is how many forced switches a report spells out.

@@ -2,12 +2,13 @@ package explore
 
 import (
 	"math/rand/v2"
+	"slices"
 
 	"github.com/ddgen/ddgen/logging/trace"
 	"github.com/ddgen/ddgen/replay"
 )
 
-// A pair says that one goroutine used an object at the first site, and then another used it at the second.
+// A pair says that one goroutine used an object at the first site, and later another used it at the second.
 type pair struct{ first, second uint64 }
 
 // orderings are the pairs that a target's schedules have shown. A pair that has
@@ -16,17 +17,32 @@ type orderings struct {
 	seen   map[pair]bool
 	wanted []pair
 	tries  map[pair]int
+	sites  []uint64
+	known  map[uint64]bool // sites
 }
 
-func (o *orderings) add(pairs []pair) {
+func (o *orderings) add(s shape) {
 	if o.seen == nil {
-		o.seen, o.tries = map[pair]bool{}, map[pair]int{}
+		o.seen, o.tries, o.known = map[pair]bool{}, map[pair]int{}, map[uint64]bool{}
 	}
-	for _, p := range pairs {
+	for _, site := range s.sites {
+		if !o.known[site] {
+			o.known[site], o.sites = true, append(o.sites, site)
+		}
+	}
+	for _, p := range s.pairs {
 		if !o.seen[p] {
 			o.seen[p], o.wanted = true, append(o.wanted, pair{p.second, p.first})
 		}
 	}
+}
+
+// site returns any site at which a goroutine can be held, or 0 if none is known.
+func (o *orderings) site(random *rand.Rand) uint64 {
+	if len(o.sites) == 0 {
+		return 0
+	}
+	return pick(random, o.sites...)
 }
 
 // unseen returns a pair that no schedule has shown, and that has been steered for least.
@@ -46,18 +62,21 @@ func (o *orderings) unseen(random *rand.Rand) (best pair, found bool) {
 // A shape is what the planner learns from a trace.
 type shape struct {
 	events   int
-	pairs    []pair // in order of first appearance
-	choices  bool   // another schedule could go otherwise
-	parallel bool
+	sites    []uint64 // in order of first appearance
+	pairs    []pair   // likewise
+	choices  bool     // another schedule could go otherwise
+	parallel int      // calls of t.Parallel
 }
+
+// maxUses is how many of the latest sites of an object a use is paired with.
+const maxUses = 8
 
 func shapeOf(file *trace.File) (s shape, err error) {
 	type use struct {
 		goroutine uint64
 		site      uint32
 	}
-	latest, seen := map[uint64]use{}, map[[2]uint32]bool{}
-	hash := func(site uint32) uint64 { return replay.IDOf(file.Site(site)).Hash() }
+	uses, seen, hashes := map[uint64][]use{}, map[[2]uint32]bool{}, map[uint32]uint64{}
 	for r, err := range file.Causal() {
 		if err != nil {
 			return s, err
@@ -72,16 +91,27 @@ func shapeOf(file *trace.File) (s shape, err error) {
 		case trace.Start:
 			s.choices = s.choices || r.Flags&trace.Foreign != 0
 		case trace.Parallel:
-			s.parallel = true
+			s.parallel++
 		}
-		if r.Object == 0 || r.Kind == trace.Make {
+		// A goroutine that is held at an unlock keeps the others out, and the rest concern no other goroutine.
+		if slices.Contains([]trace.Kind{trace.Unlock, trace.RUnlock, trace.Make, trace.Go, trace.End, trace.Now, trace.Random, trace.Context, trace.Quit}, r.Kind) {
 			continue
 		}
-		before, used := latest[r.Object]
-		if sites := [2]uint32{before.site, r.Site}; used && before.goroutine != r.Goroutine && !seen[sites] {
-			seen[sites], s.pairs = true, append(s.pairs, pair{hash(before.site), hash(r.Site)})
+		if hashes[r.Site] == 0 {
+			hashes[r.Site] = replay.IDOf(file.Site(r.Site)).Hash()
+			s.sites = append(s.sites, hashes[r.Site])
 		}
-		latest[r.Object] = use{r.Goroutine, r.Site}
+		if r.Object == 0 {
+			continue
+		}
+		for _, before := range uses[r.Object] {
+			if sites := [2]uint32{before.site, r.Site}; before.goroutine != r.Goroutine && !seen[sites] {
+				seen[sites], s.pairs = true, append(s.pairs, pair{hashes[before.site], hashes[r.Site]})
+			}
+		}
+		others := slices.DeleteFunc(uses[r.Object], func(u use) bool { return u.site == r.Site })
+		uses[r.Object] = append(others[max(0, len(others)+1-maxUses):], use{r.Goroutine, r.Site})
 	}
+	s.choices = s.choices || s.parallel > 1
 	return s, nil
 }

@@ -23,8 +23,9 @@ func newPlanner(s *search) *planner {
 }
 
 const (
-	maxSteps = 500_000
-	maxSpin  = 20_000
+	// Most schedules are given up early, and those that matter are run again thoroughly.
+	maxSteps, thoroughSteps = 500_000, 1_000_000
+	maxSpin, thoroughSpin   = 4000, 400_000
 
 	// startCost is what starting a process costs, and abandonCost what a schedule that does not end does, in steps.
 	startCost, abandonCost = 2000, maxSteps
@@ -72,10 +73,24 @@ func (p *planner) joinParallelTests() {
 }
 
 func (p *planner) usual(target *Target) schedule.Order {
-	return schedule.Order{
-		Target: target.Name, Values: p.Seed, Start: p.start.UnixNano(),
+	o := schedule.Order{
+		Target: target.Name, Values: p.Seed, Start: p.start.Truncate(time.Second).UnixNano(),
 		MaxDelay: p.MaxDelay, MaxSteps: maxSteps, MaxSpin: maxSpin, Patient: target.patient,
 	}
+	switch {
+	case target.thorough:
+		return thoroughly(o)
+	case target.length > 0 && target.endless:
+		o.MaxSteps = min(maxSteps, max(2*maxSpin, 30*target.length))
+	case target.length > 0:
+		o.MaxSteps = min(maxSteps, max(10*maxSpin, 30*target.length))
+	}
+	return o
+}
+
+func thoroughly(o schedule.Order) schedule.Order {
+	o.MaxSteps, o.MaxSpin = thoroughSteps, thoroughSpin
+	return o
 }
 
 func pick[T any](random *rand.Rand, options ...T) T { return options[random.IntN(len(options))] }
@@ -89,54 +104,98 @@ func (p *planner) vary(target *Target) schedule.Order {
 	o.Seed, o.Values, o.Fine = p.random.Uint64(), p.random.Uint64(), p.random.IntN(4) == 0
 	// Most schedules allow little delay, so that the findings which need little come first.
 	o.MaxDelay = pick(p.random, 0, p.MaxDelay/100, p.MaxDelay/20, p.MaxDelay/4, p.MaxDelay)
-	switch p.random.IntN(8) {
-	case 0, 1:
-		o.Strategy, o.Noise = replay.Walk, pick(p.random, 1, 0.5, 0.1, 0.02)
-	case 2, 3, 4:
-		o.Strategy, o.Depth, o.Length = replay.PCT, pick(p.random, 1, 2, 2, 3, 3, 4), max(target.length/pick(p.random, 1, 2, 4), 4)
-	case 5:
+	length := max(target.length, 4)
+	switch p.random.IntN(12) {
+	case 0:
+		o.Strategy, o.Noise = replay.Walk, pick(p.random, 1, 0.5, 0.1)
+	case 1, 2: // a few switches in all
+		o.Strategy, o.Noise = replay.Walk, pick(p.random, 2.0, 4, 8)/float64(length)
+	case 3, 4, 5:
+		o.Strategy, o.Depth, o.Length = replay.PCT, pick(p.random, 1, 2, 2, 3, 3, 4), max(length/pick(p.random, 1, 2, 4), 4)
+	case 6, 7:
 		o.Strategy = replay.POS
-	default:
-		o.Strategy, o.Noise = pick(p.random, replay.POS, replay.Walk), 0.05
+	case 8, 9:
 		if pair, ok := target.orderings.unseen(p.random); ok {
-			o.Hold, o.Until, o.Skip = pair.second, pair.first, pick(p.random, 0, 0, 1, p.random.IntN(8))
-			o.MaxDelay = pick(p.random, p.MaxDelay/20, p.MaxDelay)
+			p.hold(&o, pair.second, pair.first, length)
+			break
 		}
+		fallthrough
+	default: // a site that is passed once is held as often as one that is passed all the time
+		p.hold(&o, target.orderings.site(p.random), pick(p.random, 0, target.orderings.site(p.random)), length)
 	}
 	return o
+}
+
+// hold makes an order keep goroutines waiting at one site until another is passed.
+func (p *planner) hold(o *schedule.Order, at, until uint64, length int) {
+	o.Strategy, o.Noise = pick(p.random, replay.POS, replay.Walk, replay.Walk), pick(p.random, 0.1, 2/float64(length))
+	o.Hold, o.Until, o.Skip = at, until, pick(p.random, 0, 0, 0, 1, p.random.IntN(8))
+	o.MaxDelay = pick(p.random, p.MaxDelay/20, p.MaxDelay)
 }
 
 // near returns the saved failure's schedule, disturbed at the rate noise.
 func (p *planner) near(target *Target, noise float64) schedule.Order {
-	o := *p.Near
-	o.Start, o.MaxDelay, o.Patient = p.start.UnixNano(), max(o.MaxDelay, p.MaxDelay), target.patient
-	o.MaxSteps, o.MaxSpin = maxSteps, maxSpin
+	o := p.usual(target)
+	o.Values, o.Fine, o.Forced = p.Near.Values, p.Near.Fine, p.Near.Forced
 	if noise == 0 {
 		return o
 	}
-	o.Seed, o.Noise = p.random.Uint64(), max(o.Noise, noise)
+	o.Seed, o.Noise = p.random.Uint64(), noise
 	o.Forced = slices.DeleteFunc(slices.Clone(o.Forced), func(replay.Choice) bool { return p.random.Float64() < noise })
+	// A fix that adds or drops an operation moves the points of the forced choices, but leaves most sites.
+	if len(p.Near.Suspects) > 0 && p.random.IntN(2) == 0 {
+		p.hold(&o, pick(p.random, p.Near.Suspects...), 0, max(target.length, 4))
+	}
 	return o
 }
 
 func (p *planner) learn(t *trial) {
-	target := t.target
+	target, marks := t.target, t.journal.Marks
 	target.runs++
 	target.cost += startCost + t.shape.events
-	target.orderings.add(t.shape.pairs)
-	target.parallel = target.parallel || t.shape.parallel && target.test != ""
+	target.orderings.add(t.shape)
+	target.parallel = target.parallel || t.shape.parallel > 0 && target.test != ""
+	if marks[schedule.Loose] || marks[schedule.Hurried] || t.abandoned == timedOut { // then steps are no measure, and the seed does not decide all anyway
+		target.cost += int(t.took / time.Microsecond / 4)
+	}
 	if t.abandoned != "" {
-		target.cost += abandonCost
-		target.slow++
+		if target.length == 0 || t.abandoned == timedOut || t.abandoned == stuck || t.shape.events > maxSteps/2 {
+			target.cost += abandonCost
+			target.slow++
+		}
 		return
 	}
-	target.length, target.longest = max(target.length, t.shape.events), max(target.longest, t.took)
-	target.settled = target.runs == 1 && !t.shape.choices
-	if target.patient {
-		target.cost += int(t.took / time.Microsecond / 4)
+	target.patient = target.patient || t.order.Patient
+	if !t.outlasts() || !t.fails() {
+		target.length, target.longest = max(target.length, t.shape.events), max(target.longest, t.took)
+	}
+	target.settled = target.runs == 1 && !t.shape.choices && !marks[schedule.Hurried]
+	if t.overdue {
+		return
+	}
+	if !t.fails() {
+		p.passed(t)
 	}
 	fingerprints := t.fingerprints()
 	if !slices.ContainsFunc(target.outcomes, func(o outcome) bool { return slices.Equal(o.fingerprints, fingerprints) }) {
 		target.outcomes = append(target.outcomes, outcome{t.order, fingerprints})
+	}
+}
+
+// passed takes in a schedule that ended without a failure.
+func (p *planner) passed(t *trial) {
+	target := t.target
+	target.thorough = target.thorough || t.order.MaxSpin == thoroughSpin
+	if target.runs == 1 || len(t.findings) == 0 {
+		target.skips = max(target.skips, t.journal.Skipped)
+	}
+	if t.journal.Marks[schedule.Restless] {
+		return
+	}
+	if target.rests++; target.loops == nil {
+		target.loops = map[string]int{}
+	}
+	for _, start := range t.loops {
+		target.loops[start]++
 	}
 }

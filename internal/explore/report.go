@@ -33,7 +33,7 @@ type tally struct {
 	foreign                 []string
 }
 
-func (c *tally) add(t *trial, maxDelay time.Duration) {
+func (c *tally) add(t *trial) {
 	if c.abandoned == nil {
 		c.abandoned, c.abandonedIn = map[string]int{}, map[string]string{}
 	}
@@ -43,7 +43,7 @@ func (c *tally) add(t *trial, maxDelay time.Duration) {
 	if t.journal.Marks[schedule.Hurried] {
 		c.hurried++
 	}
-	if t.journal.Delay > maxDelay {
+	if t.overdue {
 		c.overdue++
 	}
 	if t.abandoned != "" && len(t.findings) == 0 {
@@ -66,7 +66,7 @@ func (s *search) report(ctx context.Context, took time.Duration) (*Report, error
 	s.Progress(Progress{Runs: s.runs, Findings: left, Shrinking: left > 0})
 	for _, b := range s.bugs {
 		switch {
-		case b.trial == nil:
+		case b.confirmed == nil:
 		case s.Accepted[b.finding.Fingerprint]:
 			b.finding.Run = ""
 			r.Accepted = append(r.Accepted, b.finding)
@@ -91,25 +91,35 @@ func (s *search) notes() []string {
 			notes = append(notes, display.Count(count, noun)+" "+fmt.Sprintf(format, args...))
 		}
 	}
-	var unrun, retired []string
+	var unrun, retired, patient []string
 	for _, t := range s.targets {
 		if t.runs == 0 {
 			unrun = append(unrun, t.Name)
 		} else if t.slow >= maxSlow {
 			retired = append(retired, t.Name)
 		}
+		if t.patient {
+			patient = append(patient, t.Name)
+		}
 	}
 	note(len(unrun), "test", "never ran before the search ended: %s", some(unrun))
-	note(len(retired), "test or program", "was given up after %d schedules that did not end: %s", maxSlow, some(retired))
+	if len(retired) > 0 {
+		notes = append(notes, fmt.Sprintf("given up after %d schedules that did not end: %s", maxSlow, some(retired)))
+	}
+	if len(patient) > 0 {
+		notes = append(notes, "run in real time, for the sake of uninstrumented code: "+some(patient))
+	}
 	for _, why := range slices.Sorted(maps.Keys(s.tally.abandoned)) {
 		note(s.tally.abandoned[why], "schedule", "%s, and told nothing (such as one of %s)", why, display.Clean(s.tally.abandonedIn[why]))
 	}
-	note(s.tally.overdue, "schedule", "polled until a timer beyond --max-delay fired, and told nothing")
+	note(s.tally.overdue, "schedule", "kept running until a timer beyond --max-delay fired, and told nothing")
 	note(s.tally.loose, "schedule", "ran partly uncontrolled, while goroutines computed at length or waited for I/O or uninstrumented code")
 	note(s.tally.hurried, "schedule", "skipped time while uninstrumented code may have been at work")
 	for _, b := range s.bugs {
-		if b.trial == nil {
-			note(b.count, "schedule", "showed a failure that did not come again when run alone and in real time: %s: %s",
+		if b.confirmed == nil && b.dismissed == 0 {
+			note(b.count, "schedule", "showed a failure that there was no time to confirm: %s: %s", b.finding.Kind, display.Clean(b.finding.Title))
+		} else if b.confirmed == nil && (b.explained < b.dismissed || b.count > b.dismissed) {
+			note(b.count, "schedule", "showed a failure that did not come again when run alone and without short cuts: %s: %s",
 				b.finding.Kind, display.Clean(b.finding.Title))
 		}
 	}

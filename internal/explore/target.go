@@ -20,18 +20,33 @@ type Target struct {
 	Name    string
 	program launch.Program
 	test    string // its top-level test, or "" if it is a program or several tests
+	pattern string // for -run; "" for a program
 
 	// What the search has learnt of it:
 	runs      int
-	cost      int           // in steps, of all its schedules
-	length    int           // in events, of the longest schedule that ended by itself
-	longest   time.Duration // and in real time
-	settled   bool          // no further schedule would tell anything
-	patient   bool          // hurrying it has led to a false failure
-	slow      int           // schedules that had to be abandoned
-	parallel  bool          // its test calls t.Parallel
+	cost      int            // in steps, of all its schedules
+	length    int            // in events, of the longest schedule that ended by itself
+	longest   time.Duration  // and in real time
+	skips     time.Duration  // how much time may be skipped for its polling loops: as much as in a schedule that passed
+	settled   bool           // no further schedule would tell anything
+	patient   bool           // hurrying it has led to a false failure
+	thorough  bool           // so has taking its long loops for endless ones
+	endless   bool           // it is known not to end under some schedules
+	slow      int            // schedules that were abandoned at great cost
+	parallel  bool           // its test calls t.Parallel
+	rests     int            // schedules after whose end the goroutines had time to settle
+	loops     map[string]int // by go statement: in how many of those a goroutine went on for ever
 	orderings orderings
 	outcomes  []outcome // one for each set of findings
+}
+
+// command returns the words that start the target.
+func (t *Target) command() []string {
+	words := append(slices.Clip(t.program.Exec), t.program.Path)
+	if t.pattern != "" {
+		words = append(words, "-test.run="+t.pattern)
+	}
+	return append(words, t.program.Args...)
 }
 
 // An outcome is a schedule with the fingerprints of its findings.
@@ -46,58 +61,55 @@ func Program(program launch.Program) *Target { return &Target{Name: program.Pack
 // Tests returns a target for each top-level test and example that a test binary would run.
 // Each runs alone, so that a failure in one does not hide another's, and schedules are short.
 func Tests(ctx context.Context, program launch.Program) ([]*Target, error) {
-	var top, below string
-	var skipped *regexp.Regexp
+	var run, skip string
 	// Package testing must hold no test back, and ddgen has a timeout of its own.
 	args := []string{"-test.parallel=1000000"}
 	for _, arg := range program.Args {
 		switch name, value, _ := strings.Cut(arg, "="); name {
 		case "-test.run":
-			top, below = splitPattern(value)
+			run = value
 		case "-test.bench", "-test.fuzz", "-test.cpu", "-test.coverprofile", "-test.gocoverdir", "-test.shuffle", "-test.list":
-			return nil, fmt.Errorf("explore cannot take -%s", strings.TrimPrefix(strings.Replace(name, "gocoverdir", "cover", 1), "-test."))
+			flag := strings.TrimPrefix(strings.Replace(name, "gocoverdir", "cover", 1), "-test.")
+			return nil, fmt.Errorf("explore cannot take -%s, since it runs each test alone, many times; leave it out", flag)
 		case "-test.timeout", "-test.count", "-test.parallel", "-test.testlogfile":
 		case "-test.skip":
-			if whole, rest := splitPattern(value); rest == "" && whole != "" {
-				skipped, _ = regexp.Compile(whole) // the test binary reports a faulty one
-			}
+			skip = value
 			fallthrough
 		default:
 			args = append(args, strings.Replace(arg, "-test.v=test2json", "-test.v=true", 1))
 		}
 	}
 	program.Args = args
-	names, err := list(ctx, program, top)
+	runs, err := parsePattern(run)
+	if err != nil {
+		return nil, fmt.Errorf("-run: %w", err)
+	}
+	skips, err := parsePattern(skip)
+	if err != nil {
+		return nil, fmt.Errorf("-skip: %w", err)
+	}
+	names, err := list(ctx, program)
 	var targets []*Target
 	for _, name := range names {
-		if !strings.HasPrefix(name, "Benchmark") && (skipped == nil || !skipped.MatchString(name)) {
-			targets = append(targets, &Target{Name: program.Package + "." + name, test: name, program: running(program, name, below)})
+		if own := runs.only(name); own != "" && (skip == "" || !skips.covers(name)) {
+			targets = append(targets, &Target{Name: program.Package + "." + name, test: name, pattern: own, program: program})
 		}
 	}
 	return targets, err
 }
 
-func running(program launch.Program, names, below string) launch.Program {
-	program.Args = slices.Concat([]string{"-test.run=^(" + names + ")$" + below}, program.Args)
-	return program
-}
-
 // together returns a target that runs the parallel tests of like's package side by side, or nil if there are not several.
 func together(like *Target, targets []*Target) *Target {
-	var names []string
+	var names, patterns []string
 	for _, t := range targets {
 		if t.parallel && t.program.Path == like.program.Path && t.slow == 0 {
-			names = append(names, t.test)
+			names, patterns = append(names, t.test), append(patterns, t.pattern)
 		}
 	}
 	if len(names) < 2 {
 		return nil
 	}
-	program := like.program
-	_, below, _ := strings.Cut(program.Args[0], ")$")
-	program.Args = program.Args[1:]
-	all := strings.Join(names, "|")
-	return &Target{Name: program.Package + "." + all, program: running(program, all, below)}
+	return &Target{Name: like.program.Package + "." + strings.Join(names, "|"), pattern: strings.Join(patterns, "|"), program: like.program}
 }
 
 // Named returns the target of that name: one of targets, or several of them together.
@@ -115,30 +127,10 @@ func Named(targets []*Target, name string) []*Target {
 	return parts
 }
 
-// splitPattern cuts a pattern of -run at its first slash that is outside brackets, which stays with the rest.
-func splitPattern(pattern string) (top, below string) {
-	depth := 0
-	for i := 0; i < len(pattern); i++ {
-		switch pattern[i] {
-		case '(', '[':
-			depth++
-		case ')', ']':
-			depth--
-		case '\\':
-			i++
-		case '/':
-			if depth == 0 {
-				return pattern[:i], pattern[i:]
-			}
-		}
-	}
-	return pattern, ""
-}
+var testName = regexp.MustCompile(`(?m)^(Test|Example|Fuzz)[\pL\pN_]*$`)
 
-var testName = regexp.MustCompile(`(?m)^(Test|Example|Fuzz|Benchmark)[\pL\pN_]*$`)
-
-func list(ctx context.Context, program launch.Program, pattern string) ([]string, error) {
-	args := slices.Concat(program.Exec, []string{program.Path, "-test.list=(?:" + pattern + ")"}, program.Args)
+func list(ctx context.Context, program launch.Program) ([]string, error) {
+	args := slices.Concat(program.Exec, []string{program.Path, "-test.list=."}, program.Args)
 	command := exec.CommandContext(ctx, args[0], args[1:]...)
 	command.Dir, command.Env = program.Dir, append(slices.Clip(program.Env), "DDGEN_OUT="+os.DevNull, quickRaceExit(program.Env))
 	output, err := command.Output()

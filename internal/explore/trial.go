@@ -1,6 +1,7 @@
 package explore
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,9 +14,7 @@ import (
 	"time"
 
 	"github.com/ddgen/ddgen/internal/findings"
-	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/launch"
-	"github.com/ddgen/ddgen/internal/rerun"
 	"github.com/ddgen/ddgen/internal/runtime/schedule"
 	"github.com/ddgen/ddgen/internal/runtime/wire"
 	"github.com/ddgen/ddgen/logging/trace"
@@ -28,9 +27,9 @@ const outputFile = "output.txt"
 type trial struct {
 	target  *Target
 	order   schedule.Order
-	careful bool   // it gets the whole timeout
-	keep    string // the folder to leave it in, if any
-	whole   bool   // with the program, so that it replays
+	timeout time.Duration // in place of the target's usual one
+	keep    string        // the folder to leave it in, if any
+	whole   bool          // with the program, so that it replays
 
 	done      bool
 	took      time.Duration
@@ -38,6 +37,8 @@ type trial struct {
 	abandoned string // why it was not run to its end
 	journal   schedule.Journal
 	findings  []findings.Finding
+	overdue   bool     // it failed after so much time was skipped that this tells nothing
+	loops     []string // the go statements whose goroutines went on for ever after its end
 	shape     shape
 	foreign   []string // patterns of the uninstrumented packages that took part; only of a target's first
 }
@@ -45,12 +46,17 @@ type trial struct {
 // Why a trial may be abandoned.
 const (
 	timedOut = "ran into --timeout"
-	tooLong  = "had not ended after 500,000 steps"
+	tooLong  = "ran into the limit on steps"
 	spun     = "kept polling"
 	stuck    = "waited for uninstrumented code that did not go on"
 )
 
 func (t *trial) shows(fingerprint string) bool { return slices.Contains(t.fingerprints(), fingerprint) }
+
+// fails reports whether the trial has a finding other than a leak.
+func (t *trial) fails() bool {
+	return slices.ContainsFunc(t.findings, func(f findings.Finding) bool { return f.Kind != findings.Leak })
+}
 
 func (t *trial) fingerprints() (all []string) {
 	for _, f := range t.findings {
@@ -59,19 +65,39 @@ func (t *trial) fingerprints() (all []string) {
 	return all
 }
 
-// carefully returns the trial's order without the short cuts that could make up a finding of that kind.
-func (t *trial) carefully(kind findings.Kind) schedule.Order {
-	order := t.order
-	order.Patient = order.Patient || t.journal.Marks[schedule.Hurried]
-	order.Punctual = kind != findings.Leak && t.journal.Marks[schedule.Overtime]
-	if t.journal.Marks[schedule.Spun] {
-		order.MaxSpin, order.MaxSteps = 25*maxSpin, 2*maxSteps
+// reset readies a trial to be run again.
+func (t *trial) reset() {
+	*t = trial{target: t.target, order: t.order, timeout: t.timeout, keep: t.keep, whole: t.whole}
+	if t.keep != "" {
+		entries, _ := os.ReadDir(t.keep) // all of it is this trial's
+		for _, entry := range entries {
+			_ = os.Remove(filepath.Join(t.keep, entry.Name()))
+		}
 	}
-	return order
 }
 
-// run carries out a trial. It may be called concurrently.
-func (s *search) run(ctx context.Context, t *trial) (err error) {
+// run carries out a trial. If a short cut of the scheduler's may have decided how that
+// went, it changes the trial's order and runs it again. It may be called concurrently.
+func (s *search) run(ctx context.Context, t *trial) error {
+	for {
+		if err := s.runOnce(ctx, t); err != nil || !t.done {
+			return err
+		}
+		switch {
+		case t.journal.Marks[schedule.Overtime] && t.fails():
+			t.order.Punctual = true
+		case t.overdue && t.order.MaxSpin < thoroughSpin:
+			t.order = thoroughly(t.order)
+		case t.abandoned == stuck && t.target.runs == 0 && !t.order.Patient:
+			t.order.Patient = true
+		default:
+			return nil
+		}
+		t.reset()
+	}
+}
+
+func (s *search) runOnce(ctx context.Context, t *trial) (err error) {
 	dir := t.keep
 	if ctx.Err() != nil {
 		return nil
@@ -104,6 +130,25 @@ func (s *search) run(ctx context.Context, t *trial) (err error) {
 	return s.judge(t, dir)
 }
 
+// timeoutOf gives a schedule far longer than the target's others took, so that one which never ends costs little.
+func (s *search) timeoutOf(target *Target) time.Duration {
+	switch {
+	case target.longest == 0:
+		return s.Timeout
+	case target.endless:
+		return min(s.Timeout, time.Second/2+20*target.longest)
+	}
+	return min(s.Timeout, 2*time.Second+20*target.longest)
+}
+
+// command gives the program a folder for temporary files that goes with the search, since a schedule that fails leaves them behind.
+func (s *search) command(ctx context.Context, target *Target) *exec.Cmd {
+	words, program := target.command(), target.program
+	command := exec.CommandContext(ctx, words[0], words[1:]...)
+	command.Dir, command.Env = program.Dir, append(slices.Clip(program.Env), "TMPDIR="+s.scratch, quickRaceExit(program.Env))
+	return command
+}
+
 func (s *search) execute(ctx context.Context, t *trial, dir string) (exit trace.Exit, pid int, err error) {
 	if err := os.WriteFile(filepath.Join(dir, schedule.OrderFile), []byte(t.order.String()), 0o600); err != nil {
 		return exit, 0, err
@@ -113,18 +158,11 @@ func (s *search) execute(ctx context.Context, t *trial, dir string) (exit trace.
 		return exit, 0, err
 	}
 	defer output.Close()
-	timeout := s.Timeout
-	if !t.careful && !t.order.Patient && t.target.longest > 0 {
-		timeout = min(timeout, 2*time.Second+20*t.target.longest)
-	}
-	limited, cancel := context.WithTimeout(ctx, timeout)
+	limited, cancel := context.WithTimeout(ctx, cmp.Or(t.timeout, s.timeoutOf(t.target)))
 	defer cancel()
-	program := t.target.program
-	args := slices.Concat(program.Exec, []string{program.Path}, program.Args)
-	command := exec.CommandContext(limited, args[0], args[1:]...)
-	command.Dir, command.Stdout, command.Stderr = program.Dir, output, output
-	command.Env = append(slices.Clip(program.Env), "DDGEN_OUT="+dir, schedule.Variable+"="+dir, quickRaceExit(program.Env))
-	if !t.whole {
+	command := s.command(limited, t.target)
+	command.Stdout, command.Stderr = output, output
+	if command.Env = append(command.Env, "DDGEN_OUT="+dir, schedule.Variable+"="+dir); !t.whole {
 		command.Env = append(command.Env, "DDGEN_KEEP_PROGRAM=0")
 	}
 	command.Cancel = func() error { return command.Process.Signal(syscall.SIGQUIT) } // for the stacks
@@ -159,49 +197,4 @@ func noteEnd(t *trial, dir string, pid int, exit trace.Exit) (string, error) {
 		exit = trace.Exit{Status: 2}
 	}
 	return paths[own], trace.RecordExit(dir, pid, exit)
-}
-
-// judge finds what went wrong in a trial.
-func (s *search) judge(t *trial, dir string) error {
-	run, err := history.Open(t.trace)
-	if err != nil {
-		return err
-	}
-	defer run.Close()
-	process := run.Processes[0]
-	if t.shape, err = shapeOf(process.Trace); err != nil {
-		return err
-	}
-	if t.target.runs == 0 {
-		t.foreign = rerun.Uninstrumented(process, t.target.program.Path)
-	}
-	report, err := findings.Of(run, findings.Options{SkipWarnings: true})
-	if err != nil {
-		return err
-	}
-	if t.journal.Delay > s.MaxDelay { // it polled until a timer fired, and may only have been busy
-		return nil
-	}
-	t.findings = report.Findings
-	only := func(keep func(findings.Kind) bool) {
-		t.findings = slices.DeleteFunc(t.findings, func(f findings.Finding) bool { return !keep(f.Kind) })
-	}
-	if t.abandoned != "" {
-		only(func(kind findings.Kind) bool { return kind == findings.Deadlock })
-		if len(t.findings) == 0 {
-			t.findings = s.spin(t, run)
-		}
-	}
-	if process.Trace.Header.Race {
-		output, _ := os.ReadFile(filepath.Join(dir, outputFile))
-		if races := parseRaces(string(output), run); len(races) > 0 {
-			only(func(kind findings.Kind) bool { return kind != findings.Exit }) // a race fails its test
-			t.findings = append(races, t.findings...)
-		}
-	}
-	// A failure leaves goroutines behind as a matter of course.
-	if slices.ContainsFunc(t.findings, func(f findings.Finding) bool { return f.Kind != findings.Leak && f.Kind != Race }) {
-		only(func(kind findings.Kind) bool { return kind != findings.Leak })
-	}
-	return nil
 }

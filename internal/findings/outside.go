@@ -13,6 +13,14 @@ type Witness struct {
 	Fact      string
 }
 
+// Identify names a site in a way that holds from build to build.
+func Identify(site *trace.Site) string { return identify(site) }
+
+// SelectOf returns the select that a case of run's first process belongs to, or else the site itself.
+func SelectOf(run *history.Run, site *trace.Site) *trace.Site {
+	return (&sources{process: run.Processes[0]}).selectOf(site)
+}
+
 // New returns a finding about the first process of run.
 func New(run *history.Run, kind Kind, title string, witnesses []Witness) Finding {
 	p := newAnalysis(run, Options{SkipWarnings: true}).processes[0]

@@ -55,7 +55,15 @@ func (s *scheduler) Set(alarm *gate.Alarm, when time.Time) {
 	a := &s.alarms
 	a.last++
 	alarm.Setting = a.last
-	a.heap = race.Append(a.heap, setting{alarm, when.Sub(s.start), a.last})
+	a.add(setting{alarm, min(when.Sub(s.start), latest), a.last})
+}
+
+// latest keeps virtual time from overflowing after a timer that was set for the longest Duration.
+const latest = 200 * 365 * 24 * time.Hour
+
+//go:norace
+func (a *alarms) add(s setting) {
+	a.heap = race.Append(a.heap, s)
 	for i := len(a.heap) - 1; i > 0 && a.heap[i].before(a.heap[(i-1)/2]); i = (i - 1) / 2 {
 		a.heap[i], a.heap[(i-1)/2] = a.heap[(i-1)/2], a.heap[i]
 	}

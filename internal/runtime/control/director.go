@@ -2,14 +2,12 @@ package control
 
 import (
 	"os"
-	"syscall"
 	"time"
 
 	"github.com/ddgen/ddgen/internal/runtime/gate"
 	"github.com/ddgen/ddgen/internal/runtime/race"
 	"github.com/ddgen/ddgen/internal/runtime/schedule"
 	"github.com/ddgen/ddgen/internal/runtime/site"
-	"github.com/ddgen/ddgen/internal/runtime/verdict"
 	"github.com/ddgen/ddgen/internal/runtime/wire"
 	"github.com/ddgen/ddgen/logging/trace"
 	"github.com/ddgen/ddgen/replay"
@@ -27,30 +25,27 @@ type director struct {
 	step       int
 	delay      time.Duration
 	spin       int // steps in a row at which every goroutine that could run was polling
+	rung       int // the step at which an alarm last rang
+	starvation int // steps after which a goroutine that can run does
 	hashes     map[site.Text]uint64
 	candidates []replay.Candidate
 	behind     []*player // the candidates' players; nil for the timer
 	sites      []uint64
-
-	// Since the program came to its end:
-	endSteps int
-	endRings map[site.Text]int
+	end        ending
 }
 
 const (
-	stepTime   = 200 * time.Nanosecond // about what an operation really takes
-	polling    = 100                   // events in a row without effect, after which a goroutine gives way
-	starvation = 2000                  // steps after which a goroutine that can run does
+	stepTime = 200 * time.Nanosecond // about what an operation really takes
+	polling  = 1000                  // the idleness at which a goroutine gives way
 
-	// After the program's end, the others get this long to settle.
-	maxEndSteps = 5000
-	maxEndRings = 8 // of the timers of one site
+	// The more often goroutines starve, the sooner they are fed, so that a busy loop does not make a schedule long.
+	firstStarvation, leastStarvation = 4000, 100
 )
 
 func newDirector(s *scheduler, journal *os.File, endInDeadlock func(string)) *director {
 	d := &director{
 		scheduler: s, search: replay.NewSearch(s.order.Plan), endInDeadlock: endInDeadlock,
-		hashes: map[site.Text]uint64{}, endRings: map[site.Text]int{},
+		hashes: map[site.Text]uint64{}, starvation: firstStarvation, rest: rest{slack: slack},
 	}
 	d.journal.Write = func(line []byte) {
 		race.Disable()
@@ -85,7 +80,7 @@ func (d *director) decide() {
 	}
 	final, usual := d.gather(previous)
 	if final != nil {
-		if d.endSteps++; d.endSteps > maxEndSteps || len(d.behind) == 0 && !d.settleLater(next, pending) {
+		if d.settled(next, pending) {
 			d.grant(final)
 		}
 		if d.current != nil || len(d.behind) == 0 {
@@ -154,8 +149,9 @@ func (d *director) gather(previous *player) (final *player, usual int) {
 		case p.final && final == nil:
 			final = p
 		case p.final:
-		case starved == nil && d.step-p.since > starvation:
-			starved, p.idle = p, 0
+		case starved == nil && d.step-p.since > d.starvation:
+			starved, d.starvation = p, max(d.starvation*3/4, leastStarvation)
+			d.search.Favor(p.id)
 		default:
 			working = working || p.idle < polling
 		}
@@ -170,7 +166,7 @@ func (d *director) gather(previous *player) (final *player, usual int) {
 		}
 		d.behind, d.candidates = append(d.behind, p), append(d.candidates, d.candidate(p))
 	}
-	if d.spin++; working || starved != nil || len(d.behind) == 0 {
+	if d.spin++; working || starved != nil && starved.idle < polling || len(d.behind) == 0 {
 		d.spin = 0
 	}
 	if starved == nil && !working && len(d.behind) > 1 { // pollers take turns
@@ -211,9 +207,7 @@ func (d *director) grant(p *player) {
 			kept++
 		}
 	}
-	if d.ready, d.current = d.ready[:kept], p; p.final {
-		d.endSteps = 0
-	}
+	d.ready, d.current = d.ready[:kept], p
 	p.turns, p.passedAt = p.turns+1, 0
 	p.bed.rouse()
 }
@@ -222,7 +216,7 @@ func (d *director) grant(p *player) {
 //
 //go:norace
 func (d *director) ring(next setting) {
-	d.now = max(d.now, next.when)
+	d.now, d.rung = max(d.now, next.when), d.step
 	d.alarms.drop()
 	next.alarm.Rings++
 	go ringAlone(next.alarm)
@@ -239,39 +233,4 @@ func (d *director) overtake(next setting) {
 	d.delay += gap
 	d.journal.Note(schedule.Delayed, []uint64{uint64(gap)})
 	d.ring(next)
-}
-
-// runsAway deals with a schedule that does not seem to end, and reports whether it has taken a step for that.
-//
-//go:norace
-func (d *director) runsAway(next setting, pending bool) bool {
-	switch p := d.behind[0]; {
-	case d.step > d.order.MaxSteps:
-		d.abandon(schedule.TooLong)
-	case d.spin > 0 && p.readsClock: // it waits for the time, which may as well go ever faster
-		d.now += min(time.Duration(d.spin)*time.Duration(d.spin)*stepTime, time.Hour)
-	case d.spin > d.order.MaxSpin/50 && pending:
-		d.spin = 0
-		d.overtake(next)
-		return true
-	case d.spin > d.order.MaxSpin:
-		if d.outlook() == certain {
-			d.abandon(schedule.Spun)
-		}
-		d.spin = 0
-		d.dawdle(hurry) // it may be polling for uninstrumented code
-	}
-	return false
-}
-
-// abandon ends a schedule that would not end by itself.
-//
-//go:norace
-func (d *director) abandon(mark schedule.Mark) {
-	var parties []schedule.Party
-	for _, p := range d.ready {
-		parties = append(parties, p.party())
-	}
-	d.journal.Note(mark, nil, parties...)
-	syscall.Exit(verdict.FailureStatus)
 }

@@ -3,7 +3,6 @@ package control
 import (
 	"runtime"
 	"runtime/metrics"
-	"strconv"
 	"strings"
 	"time"
 
@@ -19,18 +18,25 @@ type rest struct {
 	samples []metrics.Sample
 	// So many goroutines have been running, or in system calls, for so long that the schedule goes on without them.
 	running, calling uint64
+	slack            time.Duration // what is left of it
+	example          bool          // package testing reads an example's output, so Go cannot tell a deadlock
 }
 
 const (
 	// A goroutine keeps its turn this long without coming to the gate.
 	longRun, longRunSlices = 300 * time.Millisecond, 25
 	longCall               = 200 * time.Millisecond
+	// One that yields this often is waiting in a loop of runtime.Gosched.
+	manyYields = 3000
 
 	// A schedule that is not Patient waits only this long for uninstrumented code before time moves on,
 	// and before it takes the program to be stuck.
 	hurry, hurryStuck = time.Millisecond, 100 * time.Millisecond
 	// A Patient one waits this long where no alarm limits the wait.
 	patience = 2 * time.Second
+	// Nothing shows that uninstrumented code has set an AfterFunc. So a Patient schedule keeps
+	// to real time for this long after such code was last heard of, even if all seems quiet.
+	slack = time.Second
 )
 
 func (r *rest) read() (runnable, calling uint64) {
@@ -49,7 +55,7 @@ func (r *rest) read() (runnable, calling uint64) {
 func (d *director) awaitRest() {
 	r := &d.rest
 	var began time.Time
-	for calm, slices := 0, 0; ; slices++ {
+	for calm, slices, naps := 0, 0, 0; ; slices++ {
 		runtime.Gosched()
 		runnable, calling := r.read()
 		r.running, r.calling = min(r.running, runnable), min(r.calling, calling)
@@ -62,13 +68,17 @@ func (d *director) awaitRest() {
 		}
 		if calm = 0; began.IsZero() {
 			began = time.Now()
-		} else if waited := time.Since(began); runnable > r.running && waited > longRun && slices > longRunSlices ||
+		} else if waited := time.Since(began); runnable > r.running && (waited > longRun && slices > longRunSlices || slices-naps > manyYields) ||
 			runnable == r.running && waited > longCall {
 			r.running, r.calling = runnable, calling
 			d.journal.Once(schedule.Loose)
 			return
 		}
 		if runnable == r.running {
+			// Package os/signal is in one system call for good.
+			if naps++; naps == 2 && r.calling == 0 && strings.Contains(allStacks(), "\nos/signal.signal_recv(") {
+				r.calling++
+			}
 			nap(20 * time.Microsecond)
 		}
 	}
@@ -93,13 +103,15 @@ func nap(duration time.Duration) {
 //go:norace
 func (d *director) dawdle(limit time.Duration) (arrived bool) {
 	began, waiting := time.Now(), len(d.ready)
-	race.Disable()
 	var timeout <-chan time.Time
 	if limit >= 0 {
+		// The race detector must see the timer set, or it takes the firing for a race with package time's init.
+		// It must not see the receive, which would order the director after all who ever set a timer.
 		timer := time.NewTimer(limit)
-		defer stopQuietly(timer)
+		defer timer.Stop()
 		timeout = timer.C
 	}
+	race.Disable()
 	for expired := false; !expired && len(d.ready) == waiting; {
 		d.mutex.Unlock()
 		select {
@@ -114,29 +126,44 @@ func (d *director) dawdle(limit time.Duration) (arrived bool) {
 		return false
 	}
 	d.journal.Once(schedule.Loose)
-	d.now += time.Since(began)
+	d.now, d.rest.slack = d.now+time.Since(began), slack
 	return true
 }
 
-func stopQuietly(timer *time.Timer) {
-	race.Disable()
-	timer.Stop()
-	race.Enable()
+// linger spends up to limit of a Patient schedule's slack, and reports whether that bore fruit.
+//
+//go:norace
+func (d *director) linger(limit time.Duration) bool {
+	if limit = min(limit, d.rest.slack); !d.order.Patient || limit <= 0 {
+		return false
+	}
+	d.rest.slack -= limit
+	return d.dawdle(limit)
+}
+
+// mayPass reports whether virtual time may move on by gap, having given uninstrumented code its chance.
+//
+//go:norace
+func (d *director) mayPass(gap time.Duration) bool {
+	if outlook := d.outlook(); outlook != certain {
+		return !d.giveTime(outlook, gap, hurry)
+	}
+	return !d.linger(gap)
 }
 
 // idle is called when no goroutine is at the gate.
 //
 //go:norace
 func (d *director) idle(next setting, pending bool) {
-	outlook := d.outlook()
 	if pending {
-		if outlook == certain || !d.giveTime(outlook, next.when-d.now, hurry) {
+		if d.mayPass(next.when - d.now) {
 			d.ring(next)
 		}
 		return
 	}
+	outlook := d.outlook()
 	// Where Go can tell a deadlock it knows best, since it sees every timer.
-	if goTellsDeadlocks := !race.Enabled && runtime.NumCgoCall() == 0; goTellsDeadlocks && outlook == certain {
+	if goTellsDeadlocks := !race.Enabled && runtime.NumCgoCall() == 0 && !d.rest.example; goTellsDeadlocks && outlook == certain {
 		d.dawdle(-1)
 	} else if outlook == certain && !d.giveTime(outlook, patience, hurry) {
 		d.endInDeadlock("all goroutines are asleep")
@@ -145,25 +172,6 @@ func (d *director) idle(next setting, pending bool) {
 	} else if outlook == doubtful && !d.giveTime(outlook, patience, hurryStuck) {
 		d.abandon(schedule.Stuck)
 	}
-}
-
-// settleLater is idle for a program that has come to its end. It reports whether there is more to wait for.
-//
-//go:norace
-func (d *director) settleLater(next setting, pending bool) bool {
-	if outlook := d.outlook(); outlook != certain && d.giveTime(doubtful, patience/4, hurry) {
-		return true
-	}
-	if !pending || d.order.Punctual {
-		return false
-	}
-	d.journal.Once(schedule.Overtime)
-	if d.endRings[next.alarm.Site]++; d.endRings[next.alarm.Site] > maxEndRings+len(d.players) {
-		d.alarms.drop() // it belongs to a loop that goes on for ever
-	} else {
-		d.ring(next)
-	}
-	return true
 }
 
 // giveTime waits for uninstrumented code: for due, or in a hurry for no longer than brief. It reports whether that bore fruit.
@@ -178,60 +186,4 @@ func (d *director) giveTime(outlook outlook, due, brief time.Duration) bool {
 	}
 	d.journal.Once(schedule.Hurried)
 	return false
-}
-
-// An outlook is whether anything can happen unless the director acts.
-type outlook int
-
-const (
-	certain  outlook = iota // nothing, unless uninstrumented code has set an AfterFunc
-	doubtful                // something waits for I/O or perhaps for real time
-	busy                    // something is running
-)
-
-//go:norace
-func (d *director) outlook() outlook {
-	if d.rest.running > 0 {
-		return busy
-	}
-	known, accounted := map[uint64]bool{}, 1 // the director
-	for i := len(d.players) - 1; i >= 0; i-- {
-		switch p := d.players[i]; {
-		case p.g.ID != p.goID: // uninstrumented code started it, and it has ended
-			d.dismiss(p)
-		case p.bed.asleep || p.g.Blocked && !p.waitsForeign || p.number == 1 && d.testing:
-			known[p.goID] = true
-			accounted++
-		case p.g.Blocked:
-			return doubtful
-		}
-	}
-	if runtime.NumGoroutine() <= accounted {
-		return certain
-	}
-	buffer := make([]byte, 64<<10)
-	n := runtime.Stack(buffer, true)
-	for ; n == len(buffer); n = runtime.Stack(buffer, true) {
-		buffer = make([]byte, 4*n)
-	}
-	for _, stack := range strings.Split(string(buffer[:n]), "\n\n")[1:] { // the first is the director's
-		if !waitsForOthers(stack, known) {
-			return doubtful
-		}
-	}
-	return certain
-}
-
-// waitsForOthers reports whether only another goroutine can wake the one whose stack this is.
-func waitsForOthers(stack string, known map[uint64]bool) bool {
-	heading, frames, _ := strings.Cut(stack, "\n")
-	number, state, _ := strings.Cut(strings.TrimPrefix(heading, "goroutine "), " ")
-	_, state, _ = strings.Cut(state, "[")
-	id, _ := strconv.ParseUint(number, 10, 64)
-	for _, passive := range []string{"sync.", "semacquire", "chan send", "select (no cases)", "chan receive (nil", "coroutine", "synctest"} {
-		if strings.HasPrefix(state, passive) {
-			return true
-		}
-	}
-	return known[id] || strings.Contains(state, "(durable)") || strings.HasPrefix(frames, "testing.") && strings.HasPrefix(state, "chan receive")
 }

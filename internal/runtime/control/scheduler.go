@@ -39,7 +39,7 @@ type scheduler struct {
 	players  []*player         // that have not ended
 	children index.Map[uint64] // the ids of goroutines that have yet to start
 	arrivals index.Map[uint64] // counts unannounced goroutines, by their first sites
-	testing  bool              // the program is a test, whose main goroutine only waits
+	tests    int               // top-level ones under way, for which the main goroutine only waits
 	now      time.Duration
 	start    time.Time
 	alarms   alarms
@@ -68,7 +68,7 @@ type player struct {
 	seed                 uint64 // of its select or its map
 	lastKind             trace.Kind
 	local                int  // operations since it last asked
-	idle                 int  // events in a row that changed nothing
+	idle                 int  // the weight of its events in a row that changed nothing
 	readsClock           bool // among those
 	waitsForeign         bool // its operation has a channel that uninstrumented code made
 }
@@ -95,6 +95,7 @@ func StartSearch(endInDeadlock func(reason string)) {
 	}
 	s.start = withWall(time.Now(), s.order.Start)
 	runtime.GOMAXPROCS(1)
+	time.NewTimer(time.Hour).Stop() // package time sets itself up at first use, which the race detector must see
 	gate.Control(s, 2)
 	d := newDirector(s, journal, endInDeadlock)
 	go d.run()
@@ -157,7 +158,11 @@ func (s *scheduler) Before(g *goroutine.G, at site.Text, options []gate.Option) 
 			return gate.Decision{}
 		}
 	}
-	p.final, p.waitsForeign = kind == trace.Quit || kind == trace.TestEnd && p.test, false
+	p.final, p.waitsForeign = kind == trace.Quit, false
+	if kind == trace.TestEnd && p.test {
+		s.tests--
+		p.final = s.tests == 0
+	}
 	for i := range options {
 		o := options[i].Object
 		p.waitsForeign = p.waitsForeign || o != nil && o.Class == trace.ClassChannel && !o.Made
@@ -210,8 +215,9 @@ func (p *player) Logged(r trace.Record, o *object.Object) {
 	defer s.mutex.Unlock()
 	switch p.lastKind = r.Kind; r.Kind {
 	case trace.Start:
-		p.test = p.test && o != nil && o.Class == trace.ClassTests
-		s.testing = s.testing || p.test
+		if p.test = p.test && o != nil && o.Class == trace.ClassTests; p.test {
+			s.tests++
+		}
 	case trace.Go:
 		p.spawns++
 		id := wire.Mix(p.id, p.spawns)
@@ -219,26 +225,30 @@ func (p *player) Logged(r trace.Record, o *object.Object) {
 	case trace.End:
 		s.dismiss(p)
 	}
-	if changesNothing(&r) {
-		p.idle++
+	if weight := idleness(&r); weight > 0 {
+		p.idle = min(p.idle+weight, polling)
 		p.readsClock = p.readsClock || r.Kind == trace.Now
 	} else {
 		p.idle, p.readsClock = 0, false
 	}
 }
 
-// changesNothing reports whether an event is of the sort that a polling loop is made of.
+// idleness says how strongly an event suggests a polling loop. It is 0 for one that changes something.
+// Locking says little, since what the program does under a lock cannot be seen.
 //
 //go:norace
-func changesNothing(r *trace.Record) bool {
+func idleness(r *trace.Record) int {
+	const weak, strong = 1, 10
 	switch r.Kind {
-	case trace.Load, trace.Default, trace.Busy, trace.Now, trace.Len, trace.Err, trace.Range, trace.Random, trace.Input,
-		trace.Lock, trace.Unlock, trace.RLock, trace.RUnlock, trace.Once:
-		return true
-	case trace.Recv:
-		return r.Flags&trace.Closed != 0
+	case trace.Load, trace.Default, trace.Busy, trace.Now, trace.Len, trace.Err:
+		return strong
+	case trace.Range, trace.Random, trace.Input, trace.Lock, trace.Unlock, trace.RLock, trace.RUnlock, trace.Once:
+		return weak
 	}
-	return r.Kind == trace.Sleep && r.Value <= 0
+	if r.Kind == trace.Recv && r.Flags&trace.Closed != 0 || r.Kind == trace.Sleep && r.Value <= 0 {
+		return strong
+	}
+	return 0
 }
 
 // Random implements [gate.Scheduler]. Each goroutine has a sequence of its own, which the schedule does not disturb.

@@ -22,11 +22,14 @@ const (
 	Switched Mark = 'S' // point, value, and a party each for who was passed over and who ran
 	Drew     Mark = 'D' // point, value, and a party
 	Delayed  Mark = 'L' // nanoseconds by which a timer got ahead of a goroutine that could run
+	Skipped  Mark = 'J' // nanoseconds that were skipped because goroutines kept running, perhaps to wait for that time
 	Hurried  Mark = 'H' // time was skipped, or the end declared, while uninstrumented code may have been at work
 	Overtime Mark = 'O' // time passed after the program had come to its end
+	Endless  Mark = 'E' // a party for each goroutine or timer that kept going after that end
+	Restless Mark = 'R' // others were still at work after that end, and might have settled later
 	Loose    Mark = 'U' // a goroutine ran or waited outside the scheduler's control
-	Spun     Mark = 'P' // the end: a party for each goroutine that kept running without effect
-	TooLong  Mark = 'T' // the end: MaxSteps was reached; parties as for Spun
+	Spun     Mark = 'P' // the end: goroutines kept running without effect
+	TooLong  Mark = 'T' // the end: MaxSteps was reached
 	Stuck    Mark = 'K' // the end: nothing can run, but uninstrumented code might yet change that
 )
 
@@ -49,7 +52,8 @@ type Journal struct {
 	Marks     map[Mark]bool
 	Decisions []Decision
 	Delay     time.Duration
-	Spinners  []Party
+	Skipped   time.Duration
+	Endless   []Party
 }
 
 // ParseJournal passes over a last line that was cut short.
@@ -86,9 +90,11 @@ func ParseJournal(text string) Journal {
 			j.Decisions = append(j.Decisions, Decision{Choice: replay.Choice{Point: next(), Value: next()}, Ran: party(), Draw: true})
 		case Delayed:
 			j.Delay += time.Duration(next())
-		case Spun, TooLong:
+		case Skipped:
+			j.Skipped += time.Duration(next())
+		case Endless:
 			for len(numbers) > 0 {
-				j.Spinners = append(j.Spinners, party())
+				j.Endless = append(j.Endless, party())
 			}
 		}
 	}

@@ -24,20 +24,27 @@ type Order struct {
 	Start    int64         // the wall time at which virtual time begins, in nanoseconds since 1970
 	MaxDelay time.Duration // by which timers may get ahead of goroutines that can run, in all
 	MaxSteps int
-	MaxSpin  int  // steps in a row that change nothing
+	// MaxSpin is how many steps in a row may change nothing. It also scales how long goroutines
+	// may keep running before time is skipped for them, and how long they get to settle after the end.
+	MaxSpin  int
 	Fine     bool // switch after operations as well as before them
 	Patient  bool // keep to real time while uninstrumented code may be at work
 	Punctual bool // let no time pass once the program has come to its end
+	// Suspects are the sites at which a failure's goroutines were held, for a later search near it.
+	Suspects []uint64
 }
 
 const orderFormat = "ddgen schedule 1\ntarget %q\nvalues %d start %d delay %d steps %d spin %d fine %t patient %t punctual %t\n" +
-	"strategy %d seed %d noise %g depth %d length %d hold %d until %d skip %d\n"
+	"strategy %d seed %d noise %g depth %d length %d hold %d until %d skip %d after %d window %d\n"
 
 // String encodes the order.
 func (o Order) String() string {
 	var text strings.Builder
 	fmt.Fprintf(&text, orderFormat, o.Target, o.Values, o.Start, o.MaxDelay, o.MaxSteps, o.MaxSpin, o.Fine, o.Patient, o.Punctual,
-		o.Strategy, o.Seed, o.Noise, o.Depth, o.Length, o.Hold, o.Until, o.Skip)
+		o.Strategy, o.Seed, o.Noise, o.Depth, o.Length, o.Hold, o.Until, o.Skip, o.After, o.Window)
+	for _, site := range o.Suspects {
+		fmt.Fprintf(&text, "suspect %d\n", site)
+	}
 	for _, choice := range o.Forced {
 		fmt.Fprintf(&text, "force %d %d\n", choice.Point, choice.Value)
 	}
@@ -46,11 +53,17 @@ func (o Order) String() string {
 
 // ParseOrder is the inverse of [Order.String].
 func ParseOrder(text string) (o Order, err error) {
+	text = strings.ReplaceAll(text, "\r\n", "\n")
 	reader := strings.NewReader(text)
 	_, err = fmt.Fscanf(reader, orderFormat, &o.Target, &o.Values, &o.Start, &o.MaxDelay, &o.MaxSteps, &o.MaxSpin, &o.Fine, &o.Patient, &o.Punctual,
-		&o.Strategy, &o.Seed, &o.Noise, &o.Depth, &o.Length, &o.Hold, &o.Until, &o.Skip)
+		&o.Strategy, &o.Seed, &o.Noise, &o.Depth, &o.Length, &o.Hold, &o.Until, &o.Skip, &o.After, &o.Window)
 	for err == nil && reader.Len() > 0 {
 		var choice replay.Choice
+		if strings.HasPrefix(text[len(text)-reader.Len():], "suspect") {
+			_, err = fmt.Fscanf(reader, "suspect %d\n", &choice.Value)
+			o.Suspects = append(o.Suspects, choice.Value)
+			continue
+		}
 		_, err = fmt.Fscanf(reader, "force %d %d\n", &choice.Point, &choice.Value)
 		o.Forced = append(o.Forced, choice)
 	}
