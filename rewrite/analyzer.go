@@ -55,6 +55,7 @@ type Site struct {
 	spelled    []dst.Expr    // type arguments that a Function or Method cannot leave to inference
 	signature  *dst.FuncType // of a Method whose arguments go through a function literal
 	insertions []insertion   // of an Insertion
+	variables  []string      // that snapshots see here, as words for rt.With
 }
 
 // A Kind is a kind of [Site].
@@ -80,6 +81,7 @@ const (
 	Input       Kind = "input"            // ast.Expr: a reader, or a function that consumes one
 	Main        Kind = "main"             // *ast.FuncDecl
 	Test        Kind = "test"             // *ast.FuncDecl
+	Snapshot    Kind = "snapshot"         // *ast.Comment; these follow the other sites of their function
 )
 
 func analyze(pass *analysis.Pass) (any, error) {

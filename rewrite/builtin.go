@@ -26,7 +26,7 @@ func (e *editor) replaceBuiltin(site *Site) dst.Node {
 		return true
 	})
 	called.Fun = e.rt(site.standIn)
-	called.Args = []dst.Expr{dst.NewIdent(e.constants[site]), commentBefore(called.Args[0], comments)}
+	called.Args = []dst.Expr{e.siteArgument(site), commentBefore(called.Args[0], comments)}
 	return called
 }
 

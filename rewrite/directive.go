@@ -8,11 +8,11 @@ import (
 	"strings"
 )
 
-// nearMiss matches attempts at //ddgen:ignore that Go does not count as a directive.
-var nearMiss = regexp.MustCompile(`^(//|/\*)\s*(?i:ddgen\s*:\s*ignore)\s*(\*/)?$`)
+// nearMiss matches attempts at a directive that Go does not count as one.
+var nearMiss = regexp.MustCompile(`^(//|/\*)\s*(?i:ddgen\s*:\s*(ignore|snapshot))\s*(\*/)?$`)
 
 // readDirectives marks the file as ignored if it says so, returns the functions
-// that say so, and reports every other //ddgen: comment.
+// that say so, lists the snapshot comments, and reports every other //ddgen: comment.
 func (f *finder) readDirectives() map[ast.Decl]bool {
 	documents := map[*ast.CommentGroup]ast.Decl{}
 	for _, declaration := range f.file.syntax.Decls {
@@ -31,10 +31,12 @@ func (f *finder) readDirectives() map[ast.Decl]bool {
 				ignored[documents[group]] = true
 			case word == "//ddgen:ignore":
 				reason = "//ddgen:ignore has no effect here; put it directly above a func declaration, or above the package clause"
+			case word == snapshotDirective:
+				f.snapshots = append(f.snapshots, comment)
 			case nearMiss.MatchString(comment.Text):
-				reason = fmt.Sprintf("%q has no effect; write //ddgen:ignore", comment.Text)
+				reason = fmt.Sprintf("%q has no effect; write //ddgen:%s", comment.Text, strings.ToLower(nearMiss.FindStringSubmatch(comment.Text)[2]))
 			case strings.HasPrefix(word, "//ddgen:"):
-				reason = fmt.Sprintf("unknown directive %q; the only one is //ddgen:ignore", word)
+				reason = fmt.Sprintf("unknown directive %q; the only ones are //ddgen:ignore and //ddgen:snapshot", word)
 			}
 			if reason != "" {
 				f.problems = append(f.problems, problem{comment.Pos(), reason})

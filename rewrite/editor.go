@@ -97,7 +97,7 @@ func (e *editor) rt(name string) dst.Expr {
 // record returns a call of rt's function with the site and then the arguments,
 // on the line of pos.
 func (e *editor) record(function string, site *Site, pos token.Pos, arguments ...dst.Expr) *dst.CallExpr {
-	result := call(e.rt(function), dst.NewIdent(e.constants[site]))
+	result := call(e.rt(function), e.siteArgument(site))
 	result.Args = append(result.Args, arguments...)
 	e.places[result] = pos
 	return result

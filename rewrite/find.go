@@ -22,6 +22,10 @@ type finder struct {
 	ordinals map[string]int    // the next one of each function
 	handled  map[ast.Node]bool // operations that are part of another site
 
+	snapshots   []*ast.Comment         // in order
+	contents    map[types.Type]content // see contentOf
+	everPresent map[*token.File]bool   // see isShownGlobal
+
 	// The declaration being searched.
 	function  string
 	forbidden string // why none of it can be rewritten
@@ -38,7 +42,10 @@ type problem struct {
 // findSites fills in the sites of each file, and reports what it leaves out.
 func (s *source) findSites(report func(pos token.Pos, reason string)) {
 	for _, file := range s.files {
-		f := &finder{source: s, file: file, ordinals: s.usedOrdinals(file), handled: map[ast.Node]bool{}}
+		f := &finder{
+			source: s, file: file, ordinals: s.usedOrdinals(file), handled: map[ast.Node]bool{},
+			contents: map[types.Type]content{}, everPresent: map[*token.File]bool{},
+		}
 		ignored := f.readDirectives()
 		// rt records tests from outside. Package testing's own events would give each a second identity.
 		file.ignored = file.ignored || s.pkg.Path() == "testing"
@@ -47,6 +54,7 @@ func (s *source) findSites(report func(pos token.Pos, reason string)) {
 				f.declaration(declaration)
 			}
 		}
+		f.reportSnapshots(ignored)
 		slices.SortStableFunc(f.problems, func(a, b problem) int { return cmp.Compare(a.pos, b.pos) })
 		for _, p := range f.problems {
 			report(p.pos, p.reason)
@@ -99,6 +107,7 @@ func (f *finder) search(name, forbidden string, parent, root ast.Node) {
 	if function, ok := parent.(*ast.FuncDecl); ok {
 		f.findEntry(function)
 	}
+	first := len(f.file.sites)
 	ast.PreorderStack(root, []ast.Node{parent}, func(node ast.Node, stack []ast.Node) bool {
 		parent := stack[len(stack)-1]
 		if expr, ok := node.(ast.Expr); ok && f.unevaluated(expr, parent) {
@@ -112,6 +121,7 @@ func (f *finder) search(name, forbidden string, parent, root ast.Node) {
 		}
 		return true
 	})
+	f.findVariables(parent, f.file.sites[first:])
 }
 
 func (f *finder) visit(node ast.Node, stack []ast.Node) {

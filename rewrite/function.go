@@ -47,7 +47,7 @@ func (e *editor) routeFunction(site *Site) dst.Node {
 func (e *editor) passSite(site *Site) dst.Node {
 	use := e.expr(site.around.(ast.Expr))
 	if called, ok := use.(*dst.CallExpr); ok {
-		called.Args = append([]dst.Expr{dst.NewIdent(e.constants[site])}, called.Args...)
+		called.Args = append([]dst.Expr{e.siteArgument(site)}, called.Args...)
 		return nil
 	}
 	return succeed(e.record("Bind", site, site.pos, instantiate(use, site.spelled)), use)

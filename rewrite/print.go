@@ -58,6 +58,9 @@ func (s *source) print(f *file, text []byte, options Options) ([]byte, error) {
 	if !imported {
 		output = fmt.Appendf(output, "\nimport %s %q\n", name, options.Runtime)
 	}
+	if path := options.Runtime + "/snapshots"; f.needsSnapshots(path) {
+		output = fmt.Appendf(output, "\nimport _ %q\n", path)
+	}
 	if len(bytes.TrimSpace(body)) > 0 {
 		output = append(fmt.Appendf(output, "\n//%s\n", m.directive(at.name, at)), body...)
 	}
@@ -101,19 +104,20 @@ func (e *editor) body(text []byte, headerEnd int, at location, m *lineMap) ([]by
 	// upset. So it gets a copy that has neither.
 	const clause = "package p\n"
 	fset := token.NewFileSet()
-	plain, err := parser.ParseFile(fset, "", append([]byte(clause+"\n"), spliced(text, headerEnd, len(text), m.removals)...),
+	plain, err := parser.ParseFile(fset, "", append([]byte(clause+"\n"), spliced(text, headerEnd, len(text), append(e.placeholders(), m.removals...))...),
 		parser.ParseComments|parser.SkipObjectResolution)
 	if err != nil {
-		return nil, changedError(e.file)
-	}
-	originals, copies := syntaxNodes(e.file.syntax.Decls[countImports(e.file.syntax):]), syntaxNodes(plain.Decls)
-	if !sameShape(originals, copies) {
 		return nil, changedError(e.file)
 	}
 	decorating := decorator.NewDecorator(fset)
 	decorated, err := decorating.DecorateFile(plain)
 	if err != nil {
 		return nil, printError{err}
+	}
+	originals := syntaxNodes(e.file.syntax.Decls[countImports(e.file.syntax):])
+	copies := e.fillPlaceholders(syntaxNodes(plain.Decls), decorating.Dst.Nodes)
+	if !sameShape(originals, copies) {
+		return nil, changedError(e.file)
 	}
 	for i, original := range originals {
 		if node := decorating.Dst.Nodes[copies[i]]; node != nil {

@@ -4,7 +4,9 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/ddgen/ddgen/internal/runtime/site"
 )
@@ -89,4 +91,43 @@ func (s *source) usedOrdinals(f *file) map[string]int {
 		}
 	}
 	return next
+}
+
+// temporariesOf returns the variables that an earlier rewriting declared in
+// statement, and that are in scope in the user's code.
+func (s *source) temporariesOf(statement ast.Node) []*ast.Ident {
+	var init ast.Stmt
+	var names []ast.Expr
+	count := 1
+	switch statement := statement.(type) {
+	case *ast.SwitchStmt:
+		if called := s.runtimeCall(statement.Tag); called == "Select" || called == "Poll" {
+			init, count = statement.Init, len(statement.Body.List)
+		}
+	case *ast.ForStmt:
+		if listed("RangeMap RangeKeys WithVariables", s.assignedCall(statement.Init)) {
+			init = statement.Init
+		} else if body := statement.Body.List; statement.Init != nil && statement.Cond == nil && len(body) > 1 && s.assignedCall(body[0]) == "RecvOK" {
+			init, names = statement.Init, body[0].(*ast.AssignStmt).Lhs
+			if key := nameIn(names[0]); key == nil || strings.TrimRight(key.Name, "_") != "received" {
+				names = names[1:]
+			}
+		}
+	}
+	if definition, ok := init.(*ast.AssignStmt); ok {
+		names = slices.Concat(names, definition.Lhs[:min(count, len(definition.Lhs))])
+	}
+	var temporaries []*ast.Ident
+	for _, name := range names {
+		temporaries = append(temporaries, nameIn(name))
+	}
+	return temporaries
+}
+
+// assignedCall returns the name of the function of rt whose results statement assigns, or "".
+func (s *source) assignedCall(statement ast.Stmt) string {
+	if assignment, ok := statement.(*ast.AssignStmt); ok {
+		return s.runtimeCall(assignment.Rhs[0])
+	}
+	return ""
 }

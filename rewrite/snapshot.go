@@ -1,0 +1,141 @@
+package rewrite
+
+import (
+	"cmp"
+	"go/ast"
+	"go/token"
+	"slices"
+
+	"github.com/dave/dst"
+)
+
+const snapshotDirective = "//ddgen:snapshot"
+
+// The line
+//
+//	//ddgen:snapshot
+//
+// becomes
+//
+//	ddgen.Snapshot(site) //ddgen:snapshot
+//
+// Only the text says for sure where a comment stands. So the site's constant
+// goes into the text as a statement, and the call is put around it later.
+
+// placeholders returns the splices that give each snapshot comment its statement.
+func (e *editor) placeholders() []splice {
+	var splices []splice
+	for _, site := range e.file.sites {
+		if site.Kind == Snapshot {
+			offset := e.file.tokens.Offset(site.pos)
+			splices = append(splices, splice{offset, offset, e.constants[site] + " "})
+		}
+	}
+	return splices
+}
+
+// fillPlaceholders makes calls of the placeholders among nodes, and returns the other nodes.
+func (e *editor) fillPlaceholders(nodes []ast.Node, decorated map[ast.Node]dst.Node) []ast.Node {
+	sites := map[string]*Site{}
+	for site, constant := range e.constants {
+		sites[constant] = site
+	}
+	var others []ast.Node
+	for i, node := range nodes {
+		name, ok := node.(*ast.Ident)
+		if !ok || sites[name.Name] == nil {
+			others = append(others, node)
+		} else if statement, ok := decorated[nodes[i-1]].(*dst.ExprStmt); ok {
+			site := sites[name.Name]
+			statement.X, others = succeed(e.record("Snapshot", site, site.pos), statement.X), others[:len(others)-1]
+		}
+	}
+	return others
+}
+
+// needsSnapshots reports whether f has a new snapshot comment and does not import path yet.
+func (f *file) needsSnapshots(path string) bool {
+	return slices.ContainsFunc(f.sites, func(site *Site) bool { return site.Kind == Snapshot }) &&
+		!slices.ContainsFunc(f.syntax.Imports, func(spec *ast.ImportSpec) bool { return importPath(spec) == path })
+}
+
+// snapshotsIn returns the snapshot comments from start up to end.
+func (f *finder) snapshotsIn(start, end token.Pos) []*ast.Comment {
+	index := func(pos token.Pos) int {
+		i, _ := slices.BinarySearchFunc(f.snapshots, pos, func(c *ast.Comment, pos token.Pos) int { return cmp.Compare(c.Pos(), pos) })
+		return i
+	}
+	return f.snapshots[index(start):index(max(start, end))]
+}
+
+// findSnapshots makes stops of the snapshot comments between the statements of node.
+func (s *survey) findSnapshots(node, parent ast.Node, around setting) {
+	list, ok := statementsOf(node, parent)
+	if !ok || len(s.snapshots) == 0 {
+		return
+	}
+	var start, end token.Pos
+	switch node := node.(type) {
+	case *ast.BlockStmt:
+		start, end = node.Lbrace, node.Rbrace
+	case *ast.CaseClause:
+		start, end = node.Colon, endOfClause(node, parent.(*ast.BlockStmt))
+	case *ast.CommClause:
+		start, end = node.Colon, endOfClause(node, parent.(*ast.BlockStmt))
+	}
+	for i := range len(list) + 1 {
+		next := end
+		if i < len(list) {
+			next = list[i].Pos()
+		}
+		for _, comment := range s.snapshotsIn(start, next) {
+			if s.file.line(comment.Pos()) > s.file.line(start) {
+				s.handled[comment] = true
+				s.stops = append(s.stops, stop{around, &Site{Kind: Snapshot, Node: comment}, gap{node, i}})
+			} else if i > 0 && s.takesSnapshot(list[i-1]) {
+				s.handled[comment] = true
+			}
+		}
+		if i < len(list) {
+			start = list[i].End()
+		}
+	}
+}
+
+// endOfClause returns where the next clause starts, or the statement ends.
+func endOfClause(clause ast.Stmt, clauses *ast.BlockStmt) token.Pos {
+	i, _ := slices.BinarySearchFunc(clauses.List, clause.Pos(), func(other ast.Stmt, pos token.Pos) int { return cmp.Compare(other.Pos(), pos) })
+	if i+1 < len(clauses.List) {
+		return clauses.List[i+1].Pos()
+	}
+	return clauses.Rbrace
+}
+
+func (s *source) takesSnapshot(statement ast.Stmt) bool {
+	called, ok := statement.(*ast.ExprStmt)
+	return ok && s.runtimeCall(called.X) == "Snapshot"
+}
+
+// addSnapshot adds the site of a comment that control can reach. A statement
+// elsewhere could follow a fallthrough, or the return that must end a function.
+func (f *finder) addSnapshot(site *Site, at point) bool {
+	if at.block == nil || !at.block.Live {
+		f.problems = append(f.problems, problem{site.Node.Pos(), snapshotDirective + " has no effect here; it is never reached, so move it up"})
+		return false
+	}
+	return f.add(site)
+}
+
+// reportSnapshots reports the snapshot comments that no function took, outside code that is ignored.
+func (f *finder) reportSnapshots(ignored map[ast.Decl]bool) {
+	for declaration := range ignored {
+		for _, comment := range f.snapshotsIn(declaration.Pos(), declaration.End()) {
+			f.handled[comment] = true
+		}
+	}
+	for _, comment := range f.snapshots {
+		if !f.handled[comment] && !f.file.ignored {
+			f.problems = append(f.problems, problem{comment.Pos(), snapshotDirective + " has no effect here; put it on a line of its own, between the statements of a function"})
+		}
+	}
+}
