@@ -89,7 +89,8 @@ const (
 	Snapshot
 	// Variables holds in Payload, as JSON, the goroutine's variables at Site, for the snapshots that cut it here.
 	Variables
-	// Vector holds in Payload the vector clock of the goroutine's latest event.
+	// Vector holds in Payload the vector clock of the goroutine's latest event, as a
+	// difference from an earlier event's; see docs/trace-format.md.
 	Vector
 )
 
