@@ -6,6 +6,7 @@ import (
 	"flag"
 	"fmt"
 	"go/build"
+	"go/format"
 	"maps"
 	"os"
 	"path/filepath"
@@ -63,6 +64,18 @@ func TestCases(t *testing.T) {
 			}
 		})
 	}
+
+	t.Run("gofmt changes nothing", func(t *testing.T) {
+		for path, source := range result.files {
+			original, _ := os.ReadFile(path)
+			if formatted, _ := format.Source(original); !bytes.Equal(formatted, original) {
+				continue // what is not rewritten stays as it was written
+			}
+			if formatted, _ := format.Source(source); !bytes.Equal(formatted, source) {
+				t.Error(udiff.Unified(path, "gofmt", string(source), string(formatted)))
+			}
+		}
+	})
 
 	before := w.vet(t)
 	for path, source := range result.files {

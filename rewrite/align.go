@@ -46,7 +46,8 @@ func (e *editor) align(printed []byte, start int, at location, restored *ast.Fil
 				offset := tokens.Offset(tokens.LineStart(line))
 				edits = append(edits, splice{offset, offset, "//" + m.directive(name, wanted) + "\n"})
 			} else {
-				offset, text := tokens.Offset(a.printed), "/*"+m.directive(name, wanted)+"*/"
+				wanted.column = max(1, wanted.column-1) // it is that of the space
+				offset, text := tokens.Offset(a.printed), "/*"+m.directive(name, wanted)+"*/ "
 				if printed[offset-1] == '/' {
 					text = " " + text
 				}

@@ -61,10 +61,13 @@ func (s *source) print(f *file, text []byte, options Options) ([]byte, error) {
 	if path := options.Runtime + "/snapshots"; f.needsSnapshots(path) {
 		output = fmt.Appendf(output, "\nimport _ %q\n", path)
 	}
-	if len(bytes.TrimSpace(body)) > 0 {
-		output = append(fmt.Appendf(output, "\n//%s\n", m.directive(at.name, at)), body...)
+	if len(bytes.TrimSpace(body)) == 0 {
+		return output, nil
 	}
-	return output, nil
+	if len(f.sites) == 0 {
+		output = fmt.Appendf(output, "\n//%s\n", m.directive(at.name, at))
+	}
+	return append(output, body...), nil
 }
 
 // endOfHeader returns the offset after the package clause and the imports, and
@@ -98,7 +101,7 @@ func countImports(syntax *ast.File) int {
 	return len(syntax.Decls)
 }
 
-// body returns the rewritten declarations, which start at at, and the site constants.
+// body returns a line directive, the rewritten declarations, which start at at, and the site constants.
 func (e *editor) body(text []byte, headerEnd int, at location, m *lineMap) ([]byte, error) {
 	// dst lays out by positions, which line directives and carriage returns
 	// upset. So it gets a copy that has neither.
@@ -149,7 +152,10 @@ func (e *editor) body(text []byte, headerEnd int, at location, m *lineMap) ([]by
 	if err != nil {
 		return nil, printError{err}
 	}
-	return slices.Concat(aligned, []byte("\n\n"), table), nil
+	if !bytes.HasPrefix(aligned, []byte("\n//line ")) {
+		aligned = slices.Concat([]byte("\n//"+m.directive(at.name, at)+"\n"), aligned)
+	}
+	return slices.Concat(settle(aligned), []byte("\n\n"), table), nil
 }
 
 // A printError says that the edited code did not survive printing.

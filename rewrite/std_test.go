@@ -136,8 +136,6 @@ func checkPackage(t *testing.T, pkg *packages.Package, result *Result, runtime *
 	}
 }
 
-var addedDirective = regexp.MustCompile(`(?m)^//line :\d+:1\n|/\*line :\d+:\d+\*/`)
-
 // checkText checks that a file keeps its comments and the lines of its calls, and is formatted.
 func checkText(t *testing.T, file File) {
 	original, err := os.ReadFile(file.Name)
@@ -151,9 +149,8 @@ func checkText(t *testing.T, file File) {
 		}
 	}
 	if file.Sites > 0 {
-		bare := strings.Replace(addedDirective.ReplaceAllString(string(file.Source), ""), "/rt\"\n\n\n", "/rt\"\n\n", 1)
-		if formatted, _ := format.Source([]byte(bare)); string(formatted) != bare {
-			t.Errorf("%s is not formatted:\n%s", file.Name, udiff.Unified("output", "gofmt", bare, string(formatted)))
+		if formatted, _ := format.Source(file.Source); string(formatted) != string(file.Source) {
+			t.Errorf("%s is not formatted:\n%s", file.Name, udiff.Unified("output", "gofmt", string(file.Source), string(formatted)))
 		}
 	}
 }
@@ -189,7 +186,8 @@ func calledName(call *ast.CallExpr) string {
 	if nameIn(function) == nil {
 		return ""
 	}
-	return strings.ToLower(strings.TrimPrefix(strings.TrimPrefix(nameIn(function).Name, "Map"), "Rand"))
+	name := strings.TrimSuffix(nameIn(function).Name, "Func")
+	return strings.ToLower(strings.TrimPrefix(strings.TrimPrefix(name, "Map"), "Rand"))
 }
 
 func parse(t *testing.T, fset *token.FileSet, name string, source any) *ast.File {
