@@ -12,4 +12,5 @@
 //
 // A //ddgen:ignore comment in a function's doc comment leaves that function
 // alone. Above the package clause, it leaves the file's operations alone.
+// A //ddgen:snapshot comment between statements takes a snapshot there.
 package rewrite
