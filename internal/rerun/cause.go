@@ -37,6 +37,9 @@ func (a *attempt) causes() []string {
 	} else if len(others) > 0 {
 		note(false, "a changed environment variable, though the program does not name it: "+few(others, ", "))
 	}
+	if a.awaitsOutsider {
+		note(true, "a signal or another event from outside, which is not recorded: make it happen again during the replay")
+	}
 	const raceStatus = 66
 	raced := a.header.Race && a.process.Trace.Exit != nil && a.process.Trace.Exit.Status == raceStatus
 	if raced {

@@ -197,6 +197,10 @@ func (a *attempt) wait(p verdict.Place, event trace.Record, cast cast) string {
 	case verdict.Absent:
 		return "has not been started by the uninstrumented code that started it in the recording"
 	case verdict.Operating:
+		if event.Flags&trace.Foreign != 0 {
+			a.awaitsOutsider = true
+			return fmt.Sprintf("waits in its %s for uninstrumented code, which was the other party in the recording", here)
+		}
 		return fmt.Sprintf("waits in its %s for the other party", here)
 	case verdict.Beyond:
 		return fmt.Sprintf("has come to its %s, which the recording does not have", here)

@@ -41,14 +41,15 @@ func (f *Failure) Error() string { return f.report }
 // An attempt is one replay of one process.
 type attempt struct {
 	Options
-	run     *history.Run
-	process *history.Process
-	header  trace.Header
-	names   *display.Names
-	binary  string
-	scratch string // holds the verdict, and the replay's own trace
-	starved bool   // its standard input is a pipe on which nothing comes
-	stuck   []call // of a stall
+	run            *history.Run
+	process        *history.Process
+	header         trace.Header
+	names          *display.Names
+	binary         string
+	scratch        string // holds the verdict, and the replay's own trace
+	starved        bool   // its standard input is a pipe on which nothing comes
+	stuck          []call // of a stall
+	awaitsOutsider bool   // in a stall, a goroutine waits for what uninstrumented code did in the recording
 }
 
 // Replay executes a process of run again, and returns how it ended.

@@ -154,7 +154,7 @@ func quietErr(ctx Context) error {
 }
 
 func isTimeout(err error) bool {
-	timeout, ok := err.(interface{ Timeout() bool }) //nolint:errorlint // a context's error is never wrapped
+	timeout, ok := err.(interface{ Timeout() bool }) // a context's error is never wrapped
 	return ok && timeout.Timeout()
 }
 
