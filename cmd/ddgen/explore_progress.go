@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"io"
 	"os"
 	"time"
 
@@ -13,7 +14,7 @@ import (
 
 // A searchProgress is one changing line on a terminal, and a line now and then in a log.
 type searchProgress struct {
-	out          *os.File
+	out          io.Writer
 	terminal     bool
 	began, shown time.Time
 }

@@ -14,7 +14,10 @@ import (
 func (s *search) compare(effort context.Context, f *Finding, failing *view) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(effort), s.Timeout)
 	defer cancel()
-	passes := func(t *trial) bool { return t.abandoned == "" && !t.overdue && !t.shows(f.Fingerprint) }
+	// Another failure may only have come first.
+	passes := func(t *trial) bool {
+		return t.abandoned == "" && !t.overdue && !t.shows(f.Fingerprint) && (!t.fails() || len(failing.findings) > 1 && failing.fails())
+	}
 	// Of the two runs, one has a last choice more than the other.
 	with, withFails := failing, len(failing.journal.Decisions) > 0
 	if !withFails {
@@ -30,7 +33,7 @@ func (s *search) compare(effort context.Context, f *Finding, failing *view) erro
 		return err
 	}
 	defer without.run.Close()
-	if passes(without.trial) != withFails { // shrinking was cut short
+	if passes(without.trial) != withFails { // shrinking was cut short, or there is another failure in the way
 		f.blame(with.switchSites()...)
 		return nil
 	}
@@ -45,7 +48,10 @@ func (s *search) compare(effort context.Context, f *Finding, failing *view) erro
 			return err
 		} else if closer != nil {
 			defer closer.run.Close()
-			sentence, sites = parting(closer, failing, false)
+			// The goroutine that was held may go on to cause the failure anew, and then the edge is at no operation that matters.
+			if last := closer.journal.Decisions[len(choices)]; !isRelease(failing.deed(last.Passed).kind) {
+				sentence, sites = parting(closer, failing, false)
+			}
 		}
 	}
 	f.Remarks = append(f.Remarks, "a passing run differs here: "+sentence)
@@ -72,7 +78,7 @@ func (s *search) narrow(ctx context.Context, failing *view, passes func(*trial) 
 		if err := s.run(ctx, t); err != nil || !t.done {
 			return nil, err
 		}
-		if passes(t) && len(t.journal.Decisions) == len(choices)+1 && (!t.fails() || len(failing.findings) > 1) {
+		if passes(t) && len(t.journal.Decisions) == len(choices)+1 {
 			good = order.Window
 		} else {
 			bad = order.Window
@@ -90,9 +96,9 @@ func (s *search) narrow(ctx context.Context, failing *view, passes func(*trial) 
 
 // nearestPass returns a run that passes with few choices, for a bug that needs none. If there is none it says why in f.
 func (s *search) nearestPass(ctx context.Context, f *Finding, target *Target, quick schedule.Order, passes func(*trial) bool) (*view, error) {
-	i := slices.IndexFunc(target.outcomes, func(o outcome) bool { return !slices.Contains(o.fingerprints, f.Fingerprint) })
+	i := slices.IndexFunc(target.outcomes, func(o outcome) bool { return !o.fails && !slices.Contains(o.fingerprints, f.Fingerprint) })
 	if i < 0 {
-		if target.runs > 1 {
+		if target.runs > 1 && f.Schedules >= target.runs {
 			f.Remarks = append(f.Remarks, "every schedule that was tried shows it")
 		}
 		return nil, nil

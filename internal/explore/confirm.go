@@ -12,13 +12,14 @@ import (
 // A bug is a distinct failure.
 type bug struct {
 	finding   findings.Finding
-	first     *trial // the earliest that showed it and held up
-	confirmed *trial // the one that showed it again
-	simplest  *trial // of the same target
-	schedule  int    // in which it was first seen, from 1
-	count     int    // of schedules that showed it
-	dismissed int    // times that it could not be had again
-	explained int    // those of them for which a short cut is to blame
+	target    *Target // in which it was first seen
+	first     *trial  // the earliest that showed it and held up
+	confirmed *trial  // the one that showed it again
+	simplest  *trial  // of the same target
+	schedule  int     // in which it was first seen, from 1
+	count     int     // of schedules that showed it
+	dismissed int     // times that it could not be had again
+	explained int     // those of them for which a short cut is to blame
 }
 
 // maxDismissals keeps a failure that never holds up from using up the budget.
@@ -39,7 +40,7 @@ func (s *search) learn(ctx context.Context, trials []*trial) error {
 			}
 			b := s.seen[f.Fingerprint]
 			if b == nil {
-				b = &bug{finding: f, schedule: s.runs}
+				b = &bug{finding: f, target: t.target, schedule: s.runs}
 				s.seen[f.Fingerprint], s.bugs = b, append(s.bugs, b)
 			}
 			switch b.count++; {

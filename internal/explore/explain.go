@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -18,6 +19,16 @@ type view struct {
 	*trial
 	run   *history.Run
 	names *display.Names
+}
+
+// at gives a site's position, and only the file's name if its folder is far from the working one.
+// A finding's parties and positions have the folders.
+func (v *view) at(site *trace.Site) string {
+	position := v.names.Position(site)
+	if filepath.IsAbs(position) {
+		return filepath.Base(position)
+	}
+	return position
 }
 
 // look runs an order and opens its run. It returns nil if ctx ends first.
@@ -44,6 +55,7 @@ func open(t *trial) (*view, error) {
 // A deed is what a party to a decision went on to do.
 type deed struct {
 	who, what string
+	kind      trace.Kind
 	site      *trace.Site // nil if it did nothing more
 	guarded   *trace.Site // if it took a lock: what it first did under that, if anything
 	operation *trace.Site // at which it stood: for a select, the select rather than the case
@@ -65,7 +77,7 @@ func (v *view) deed(party schedule.Party) deed {
 	process := v.run.Processes[0]
 	d := deed{who: "a goroutine", what: "goes on", operation: v.locate(party)}
 	if party.Goroutine == 0 {
-		return deed{who: "the timer of " + v.names.Position(d.operation), what: "fires", site: d.operation}
+		return deed{who: "the timer of " + v.at(d.operation), what: "fires", site: d.operation}
 	}
 	if i := slices.IndexFunc(process.Goroutines, func(g *history.Goroutine) bool { return g.Number() == party.Goroutine }); i >= 0 {
 		d.who = v.names.Goroutine(process.Goroutines[i])
@@ -87,7 +99,7 @@ func (v *view) deed(party schedule.Party) deed {
 			}
 			break
 		}
-		if d.site, d.what = &site, verb+" at "+v.names.Position(&site); r.Kind != trace.Lock && r.Kind != trace.RLock {
+		if d.kind, d.site, d.what = r.Kind, &site, verb+" at "+v.at(&site); r.Kind != trace.Lock && r.Kind != trace.RLock {
 			break
 		}
 	}
@@ -119,7 +131,7 @@ func parting(with, without *view, withFails bool) (string, []*trace.Site) {
 	case strings.HasPrefix(passing.what, verbs[trace.Range]):
 		return passing.String() + " in another order", []*trace.Site{passing.site}
 	}
-	return fmt.Sprintf("in the select at %s, %s, where this one %s", with.names.Position(passing.operation), passing, failing.what),
+	return fmt.Sprintf("in the select at %s, %s, where in the failing run it %s", with.at(passing.operation), passing, failing.what),
 		[]*trace.Site{passing.operation, failing.site, passing.site}
 }
 
@@ -141,7 +153,7 @@ func (v *view) switchSites() (sites []*trace.Site) {
 const maxListed = 5
 
 // switches describes a run's departures from the usual schedule.
-func (v *view) switches() (lines []string) {
+func (v *view) switches(shrunk bool) (lines []string) {
 	decisions := v.journal.Decisions
 	if len(decisions) == 0 {
 		return []string{"it needs no forced switch: it fails when each goroutine runs until it blocks"}
@@ -150,15 +162,19 @@ func (v *view) switches() (lines []string) {
 	if len(decisions) == 1 {
 		count = "1 forced switch"
 	}
-	if len(decisions) > maxListed {
-		return []string{"it needs " + count + ", which are in the run's " + schedule.OrderFile}
+	heading := "it needs " + count
+	if !shrunk && len(decisions) > 1 {
+		heading = "fewer may do, as shrinking was cut short, but this run has " + count
 	}
-	lines = []string{"it needs " + count + ":"}
+	if len(decisions) > maxListed {
+		return []string{heading + ", which are in its " + schedule.OrderFile}
+	}
+	lines = []string{heading + ":"}
 	for i, d := range decisions {
 		line := fmt.Sprintf("  %d. %s", i+1, v.deed(d.Ran))
 		if !d.Draw {
 			passed := v.deed(d.Passed)
-			line += fmt.Sprintf(", while %s is held at %s", passed.who, v.names.Position(passed.operation))
+			line += fmt.Sprintf(", while %s is held at %s", passed.who, v.at(passed.operation))
 		}
 		lines = append(lines, line)
 	}

@@ -30,6 +30,7 @@ func (s *search) keep(effort context.Context, b *bug) (*Finding, error) {
 	if err != nil {
 		return nil, err
 	}
+	shrunk := small != nil && effort.Err() == nil
 	// What has been confirmed need not be as long again. Patience stays if it made a difference.
 	order := b.first.order
 	order.Patient = order.Patient || b.confirmed.journal.Marks[schedule.Loose]
@@ -54,7 +55,7 @@ func (s *search) keep(effort context.Context, b *bug) (*Finding, error) {
 	if b.confirmed.abandoned == spun && !b.confirmed.outlasts() {
 		f.Doubts = append(f.Doubts, fmt.Sprintf("the loop may be long rather than endless; left to itself, it had not ended after %v", min(s.Timeout, freeRun)))
 	}
-	f.Remarks = append(f.Remarks, kept.switches()...)
+	f.Remarks = append(f.Remarks, kept.switches(shrunk)...)
 	if f.Delay > 0 {
 		f.Remarks = append(f.Remarks, fmt.Sprintf("it needs a timer to beat running code, which must be held up for %v; --max-delay caps that", rounded(f.Delay)))
 	}

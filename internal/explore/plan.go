@@ -178,7 +178,7 @@ func (p *planner) learn(t *trial) {
 	}
 	fingerprints := t.fingerprints()
 	if !slices.ContainsFunc(target.outcomes, func(o outcome) bool { return slices.Equal(o.fingerprints, fingerprints) }) {
-		target.outcomes = append(target.outcomes, outcome{t.order, fingerprints})
+		target.outcomes = append(target.outcomes, outcome{t.order, fingerprints, t.fails()})
 	}
 }
 

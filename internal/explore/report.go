@@ -1,6 +1,7 @@
 package explore
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -80,6 +81,8 @@ func (s *search) report(ctx context.Context, took time.Duration) (*Report, error
 			}
 		}
 	}
+	// The less delay a failure needs, the likelier it is to come by itself.
+	slices.SortStableFunc(r.Findings, func(a, b *Finding) int { return cmp.Compare(a.Delay, b.Delay) })
 	r.Notes = s.notes()
 	return r, nil
 }
@@ -110,17 +113,16 @@ func (s *search) notes() []string {
 		notes = append(notes, "run in real time, for the sake of uninstrumented code: "+some(patient))
 	}
 	for _, why := range slices.Sorted(maps.Keys(s.tally.abandoned)) {
-		note(s.tally.abandoned[why], "schedule", "%s, and told nothing (such as one of %s)", why, display.Clean(s.tally.abandonedIn[why]))
+		note(s.tally.abandoned[why], "schedule", "%s, and told nothing (such as one of %s)", why, display.Clip(s.tally.abandonedIn[why], maxName))
 	}
 	note(s.tally.overdue, "schedule", "kept running until a timer beyond --max-delay fired, and told nothing")
 	note(s.tally.loose, "schedule", "ran partly uncontrolled, while goroutines computed at length or waited for I/O or uninstrumented code")
 	note(s.tally.hurried, "schedule", "skipped time while uninstrumented code may have been at work")
 	for _, b := range s.bugs {
 		if b.confirmed == nil && b.dismissed == 0 {
-			note(b.count, "schedule", "showed a failure that there was no time to confirm: %s: %s", b.finding.Kind, display.Clean(b.finding.Title))
+			note(b.count, "schedule", "showed a failure that there was no time to confirm: %s", b)
 		} else if b.confirmed == nil && (b.explained < b.dismissed || b.count > b.dismissed) {
-			note(b.count, "schedule", "showed a failure that did not come again when run alone and without short cuts: %s: %s",
-				b.finding.Kind, display.Clean(b.finding.Title))
+			note(b.count, "schedule", "showed a failure that did not come again when run alone and without short cuts: %s", b)
 		}
 	}
 	if len(s.tally.foreign) > 0 {
@@ -128,6 +130,13 @@ func (s *search) notes() []string {
 	}
 	return notes
 }
+
+func (b *bug) String() string {
+	return display.Clean(fmt.Sprintf("%s: %s (%s)", b.finding.Kind, b.finding.Title, display.Clip(b.target.Name, maxName)))
+}
+
+// maxName bounds the name of a target, which lists all its tests.
+const maxName = 120
 
 func some(names []string) string {
 	const few = 6

@@ -53,6 +53,7 @@ func (t *Target) command() []string {
 type outcome struct {
 	order        schedule.Order
 	fingerprints []string
+	fails        bool
 }
 
 // Program returns the target that is a whole program.

@@ -68,5 +68,5 @@ func explainTurning(failing, passing *view) (string, []*trace.Site) {
 		return "", []*trace.Site{&before, t.site}
 	}
 	return fmt.Sprintf("then %s %s at %s, where in the failing run it %s at %s", failing.names.Goroutine(t.goroutine),
-		verbs[t.instead.Kind], failing.names.Position(t.other), verbs[t.now.Kind], failing.names.Position(t.site)), []*trace.Site{choice, t.site}
+		verbs[t.instead.Kind], failing.at(t.other), verbs[t.now.Kind], failing.at(t.site)), []*trace.Site{choice, t.site}
 }

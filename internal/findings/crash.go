@@ -76,6 +76,7 @@ func (p *process) mishapOf(g *history.Goroutine, message string) *mishap {
 	m := p.actor(g).panicked
 	about := map[trace.Kind]string{
 		trace.Send: "send on closed channel", trace.Close: "close of ", trace.Done: "WaitGroup", trace.Add: "WaitGroup",
+		trace.Wait:   "WaitGroup is reused",
 		trace.Unlock: "unlock of", trace.RUnlock: "unlock of",
 	}[m.Kind]
 	if about == "" || !strings.Contains(message, about) {
@@ -98,6 +99,7 @@ func (p *process) reportMishap(m *mishap, title string) {
 	verbs := map[trace.Kind][2]string{
 		trace.Send: {"sends on", "closed it"}, trace.Close: {"closes", "closed it first"},
 		trace.Done: {"counts down", "counted it down before"}, trace.Add: {"adds to", "counted it down to zero"},
+		trace.Wait:   {"had been woken from its wait for", "added to it again before that Wait had returned"},
 		trace.Unlock: {"unlocks", "unlocked it before"}, trace.RUnlock: {"unlocks", "unlocked it before"},
 	}[m.Kind]
 	d.party(m.Goroutine, m.Site, verbs[0]+" "+name)

@@ -47,8 +47,8 @@ const (
 
 // A groupUse is the past of a WaitGroup.
 type groupUse struct {
-	wait, done history.Ref
-	early      *lead // an Add with which a goroutine began, before any Wait
+	wait, done, add history.Ref
+	early           *lead // an Add with which a goroutine began, before any Wait
 }
 
 // A mishap is an operation that panicked.
@@ -126,8 +126,12 @@ func (l *leads) observeGroup(e *history.Event) {
 		use = new(groupUse)
 		l.groups[e.Object] = use
 	}
-	if e.Has(trace.Panicked) {
+	if e.Has(trace.Panicked) && e.Kind == trace.Wait {
+		l.actor(e.Goroutine).panicked = &mishap{e.Ref, e.Object, use.add}
+	} else if e.Has(trace.Panicked) {
 		l.actor(e.Goroutine).panicked = &mishap{e.Ref, e.Object, use.done}
+	} else if e.Kind == trace.Add {
+		use.add = e.Ref
 	}
 	switch g := e.Goroutine; {
 	case e.Kind == trace.Done:

@@ -30,7 +30,7 @@ func (p *process) reportLeak(t *tangle) (idle int) {
 	if count := len(core) + len(behind); count > 1 {
 		title = display.Number(count) + " goroutines are blocked for good"
 	}
-	d := p.draft(Leak, title, blockSites(core)...)
+	d := p.draft(Leak, title, p.causeSites(core)...)
 	d.addWaiters(core, behind, nil)
 	for _, want := range core[0].Block.Wants {
 		object := p.waits.awaited[want.Object]

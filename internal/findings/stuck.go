@@ -74,7 +74,7 @@ func (p *process) reportHang() {
 		title = p.who(core[0]) + " waits, and no goroutine can go on"
 	}
 	outside := p.blockedOutside()
-	identity := blockSites(core)
+	identity := p.causeSites(core)
 	if len(core) == 0 {
 		for _, party := range outside {
 			identity = append(identity, party.site.Function)
@@ -111,6 +111,21 @@ func blockSites(goroutines []*history.Goroutine) (identity []string) {
 	}
 	slices.Sort(identity)
 	return identity
+}
+
+// causeSites is blockSites, but a lock that was never released is one fault whoever comes to wait for it.
+func (p *process) causeSites(goroutines []*history.Goroutine) (identity []string) {
+	var others []*history.Goroutine
+	for _, g := range goroutines {
+		if waitsForLock(g) {
+			if holders := holdersOf(p.walk.State(g.Block.Wants[0].Object)); len(holders) > 0 && p.actor(holders[0].Goroutine).standing == gone {
+				identity = append(identity, "held since "+identify(holders[0].Site))
+				continue
+			}
+		}
+		others = append(others, g)
+	}
+	return append(identity, blockSites(others)...)
 }
 
 // A tangle is the alike knots that others come down to, with those others.

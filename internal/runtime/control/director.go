@@ -36,6 +36,7 @@ type director struct {
 
 const (
 	stepTime = 200 * time.Nanosecond // about what an operation really takes
+	crowd    = 16                    // goroutines
 	polling  = 1000                  // the idleness at which a goroutine gives way
 
 	// The more often goroutines starve, the sooner they are fed, so that a busy loop does not make a schedule long.
@@ -88,6 +89,7 @@ func (d *director) decide() {
 		}
 	}
 	if len(d.behind) == 0 {
+		d.starvation = firstStarvation // no busy loop is left
 		d.idle(next, pending)
 		return
 	}
@@ -149,7 +151,7 @@ func (d *director) gather(previous *player) (final *player, usual int) {
 		case p.final && final == nil:
 			final = p
 		case p.final:
-		case starved == nil && d.step-p.since > d.starvation:
+		case starved == nil && d.step-p.since > d.starvation+10*len(d.ready):
 			starved, d.starvation = p, max(d.starvation*3/4, leastStarvation)
 			d.search.Favor(p.id)
 		default:
@@ -164,7 +166,21 @@ func (d *director) gather(previous *player) (final *player, usual int) {
 		if len(d.behind) > 0 && working && d.behind[usual] != previous && (p == previous || p.passedAt < d.behind[usual].passedAt) {
 			usual = len(d.behind)
 		}
-		d.behind, d.candidates = append(d.behind, p), append(d.candidates, d.candidate(p))
+		d.behind = append(d.behind, p)
+	}
+	// Of a crowd, only the usual one and those at either end of the queue are candidates.
+	if extra := len(d.behind) - 2*crowd - 1; extra > 0 {
+		if middle := d.behind[usual]; usual >= crowd+extra {
+			usual -= extra
+			d.behind[crowd] = d.behind[crowd+extra]
+		} else if usual > crowd {
+			usual, d.behind[crowd] = crowd, middle
+		}
+		race.Copy(d.behind[crowd+1:], d.behind[crowd+1+extra:])
+		d.behind = d.behind[:2*crowd+1]
+	}
+	for _, p := range d.behind {
+		d.candidates = append(d.candidates, d.candidate(p))
 	}
 	if d.spin++; working || starved != nil && starved.idle < polling || len(d.behind) == 0 {
 		d.spin = 0

@@ -20,13 +20,12 @@ func (d *director) outlook() outlook {
 	if d.rest.running > 0 {
 		return busy
 	}
-	known, accounted := map[uint64]bool{}, 1 // the director
+	accounted := 1 // the director
 	for i := len(d.players) - 1; i >= 0; i-- {
 		switch p := d.players[i]; {
 		case p.g.ID != p.goID: // uninstrumented code started it, and it has ended
 			d.dismiss(p)
-		case p.bed.asleep || p.g.Blocked && !p.waitsForeign || p.number == 1 && d.tests > 0:
-			known[p.goID] = true
+		case d.isQuiet(p):
 			accounted++
 		case p.g.Blocked:
 			return doubtful
@@ -35,10 +34,36 @@ func (d *director) outlook() outlook {
 	if runtime.NumGoroutine() <= accounted {
 		return certain
 	}
+	return d.outlookOfStacks()
+}
+
+// isQuiet reports whether a player is known to wait for the director or for another goroutine.
+//
+//go:norace
+func (d *director) isQuiet(p *player) bool {
+	return p.bed.asleep || p.g.Blocked && !p.waitsForeign || p.number == 1 && d.tests > 0 || p.inTesting == p.g.Seq+1 && !d.order.Patient
+}
+
+//go:norace
+func (d *director) outlookOfStacks() outlook {
+	players := map[uint64]*player{}
+	for _, p := range d.players {
+		players[p.goID] = p
+	}
 	for _, stack := range strings.Split(allStacks(), "\n\n")[1:] { // the first is the director's
-		if strings.Contains(stack, "\ncreated by testing.runExample ") {
+		heading, frames, _ := strings.Cut(stack, "\n")
+		number, state, _ := strings.Cut(strings.TrimPrefix(heading, "goroutine "), " ")
+		_, state, _ = strings.Cut(state, "[")
+		id, _ := strconv.ParseUint(number, 10, 64)
+		switch p := players[id]; {
+		case p != nil && d.isQuiet(p), waitsForOthers(state, frames):
+		case strings.HasPrefix(frames, "testing.") && strings.HasPrefix(state, "chan receive"):
+			if p != nil && p.number != 1 { // which saves reading the stacks again
+				p.inTesting = p.g.Seq + 1
+			}
+		case strings.Contains(frames, "\ncreated by testing.runExample "):
 			d.rest.example = true
-		} else if !waitsForOthers(stack, known) {
+		default:
 			return doubtful
 		}
 	}
@@ -54,17 +79,12 @@ func allStacks() string {
 	return string(buffer[:n])
 }
 
-// waitsForOthers reports whether only another goroutine can wake the one whose stack this is.
-func waitsForOthers(stack string, known map[uint64]bool) bool {
-	heading, frames, _ := strings.Cut(stack, "\n")
-	number, state, _ := strings.Cut(strings.TrimPrefix(heading, "goroutine "), " ")
-	_, state, _ = strings.Cut(state, "[")
-	id, _ := strconv.ParseUint(number, 10, 64)
+// waitsForOthers reports whether only another goroutine can wake one with that stack.
+func waitsForOthers(state, frames string) bool {
 	for _, passive := range []string{"sync.", "semacquire", "chan send", "select (no cases)", "chan receive (nil", "coroutine", "synctest"} {
 		if strings.HasPrefix(state, passive) {
 			return true
 		}
 	}
-	return known[id] || strings.Contains(state, "(durable)") || strings.HasPrefix(frames, "io.(*pipe).") ||
-		strings.HasPrefix(frames, "testing.") && strings.HasPrefix(state, "chan receive")
+	return strings.Contains(state, "(durable)") || strings.HasPrefix(frames, "io.(*pipe).")
 }

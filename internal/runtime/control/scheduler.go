@@ -67,10 +67,11 @@ type player struct {
 	turns, spawns, draws uint64
 	seed                 uint64 // of its select or its map
 	lastKind             trace.Kind
-	local                int  // operations since it last asked
-	idle                 int  // the weight of its events in a row that changed nothing
-	readsClock           bool // among those
-	waitsForeign         bool // its operation has a channel that uninstrumented code made
+	local                int    // operations since it last asked
+	idle                 int    // the weight of its events in a row that changed nothing
+	readsClock           bool   // among those
+	inTesting            uint64 // the count of its events, plus 1, when it was last seen to wait for its subtests
+	waitsForeign         bool   // its operation has a channel that uninstrumented code made
 }
 
 // StartSearch puts the program under a scheduler if its environment asks for that.

@@ -119,3 +119,9 @@ func TestHangBesideForeign(*testing.T) {
 	foreign.Tick()
 	<-make(chan int)
 }
+
+func TestHangRarely(*testing.T) {
+	if foreign.Tick(); count() != 2 {
+		<-make(chan int)
+	}
+}

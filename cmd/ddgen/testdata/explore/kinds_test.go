@@ -220,3 +220,33 @@ func TestSoundHandovers(*testing.T) {
 		cond.Wait()
 	}
 }
+
+// What a loop does under a lock cannot be seen, so it looks like polling.
+func TestSoundLongLoop(t *testing.T) {
+	var mu sync.Mutex
+	sum := 0
+	select {
+	case <-background(func() {
+		for range 4000 {
+			mu.Lock()
+			sum++
+			mu.Unlock()
+		}
+	}):
+	case <-time.After(time.Minute):
+		t.Error("timed out")
+	}
+}
+
+func TestSoundBusyHelper(*testing.T) {
+	var stop atomic.Bool
+	var n atomic.Int64
+	done := background(func() {
+		for !stop.Load() {
+			n.Add(1)
+		}
+	})
+	time.Sleep(2 * time.Second)
+	stop.Store(true)
+	<-done
+}

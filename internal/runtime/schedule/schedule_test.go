@@ -1,0 +1,63 @@
+package schedule
+
+import (
+	"reflect"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/ddgen/ddgen/replay"
+)
+
+func TestOrderSurvivesItsText(t *testing.T) {
+	want := Order{
+		Plan: replay.Plan{
+			Strategy: replay.PCT, Seed: 1 << 63, Noise: 1.0 / 3, Depth: 2, Length: 3, Hold: 4, Until: 5, Skip: 6, After: 7, Window: 8,
+			Forced: []replay.Choice{{Point: 1<<64 - 1, Value: 9}, {Point: 10, Value: 11}},
+		},
+		Target: "a b/\"c\"\n.TestÄ", Values: 12, Start: -13, MaxDelay: time.Second, MaxSteps: 14, MaxSpin: 15,
+		Fine: true, Patient: true, Punctual: true, Suspects: []uint64{16, 17},
+	}
+	for _, text := range []string{want.String(), strings.ReplaceAll(want.String(), "\n", "\r\n")} {
+		if got, err := ParseOrder(text); err != nil || !reflect.DeepEqual(got, want) {
+			t.Errorf("got %+v and %v from %q", got, err, text)
+		}
+	}
+	for _, text := range []string{"", strings.Replace(want.String(), "schedule 1", "schedule 2", 1), want.String() + "force 1\n", want.String() + "x"} {
+		if _, err := ParseOrder(text); err == nil {
+			t.Errorf("%q was accepted", text)
+		}
+	}
+}
+
+func TestJournalSurvivesBeingCutAnywhere(t *testing.T) {
+	var text strings.Builder
+	w := Writer{Write: func(line []byte) { text.Write(line) }}
+	held, timer := Party{2, 3, "a\nsite"}, Party{Site: "timer"}
+	w.Once(Began)
+	w.Once(Began)
+	w.Note(Switched, []uint64{4, 5}, held, timer)
+	w.Note(Delayed, []uint64{6})
+	w.Note(Delayed, []uint64{7})
+	w.Note(Skipped, []uint64{8})
+	w.Note(Endless, nil, timer, held)
+	w.Note(Drew, []uint64{9, 1000}, held)
+	want := Journal{
+		Marks: map[Mark]bool{Began: true, Named: true, Switched: true, Delayed: true, Skipped: true, Endless: true, Drew: true},
+		Decisions: []Decision{
+			{Choice: replay.Choice{Point: 4, Value: 5}, Passed: held, Ran: timer},
+			{Choice: replay.Choice{Point: 9, Value: 1000}, Ran: held, Draw: true},
+		},
+		Delay: 13, Skipped: 8, Endless: []Party{timer, held},
+	}
+	if got := ParseJournal(text.String()); !reflect.DeepEqual(got, want) || strings.Count(text.String(), "B\n") != 1 {
+		t.Fatalf("got %+v from %q", got, text.String())
+	}
+	for length := range text.Len() {
+		for i, got := range ParseJournal(text.String()[:length]).Decisions {
+			if i > 0 || got != want.Decisions[0] {
+				t.Errorf("the first %d bytes give %+v", length, got)
+			}
+		}
+	}
+}
