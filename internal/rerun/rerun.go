@@ -190,7 +190,7 @@ func (a *attempt) stopped() trace.Exit {
 		a.Note("replayed every event; here the recording ended with %s", display.Clean(crash))
 		return trace.Exit{Status: crashed}
 	}
-	a.Note("replayed every event; the recording stops here, as it does when a program is killed")
+	a.Note("replayed every event; the recording stops here, as it does when a program is killed. If it was to end by itself, allow it longer with --timeout")
 	return trace.Exit{Status: killed}
 }
 
