@@ -149,9 +149,8 @@ func readReport(cursor *trace.Cursor, number uint64) (*report, error) {
 type gap struct {
 	seq          uint64 // of the event that ends it
 	before, next landmark
-	waitsOnCond  bool // a CondWait has yet to get its lock back
-	block        *trace.Record
-	shown        []trace.Record // Variables notes
+	waitsOnCond  bool          // a CondWait has yet to get its lock back
+	block, shown *trace.Record // its Block and Variables notes, if it has them
 }
 
 // A landmark is an event beside a gap. Its kind is 0 if there is none.
@@ -192,15 +191,7 @@ func (t *tracker) read(keepNotes bool) {
 		case r.Kind == trace.Block:
 			t.block = &trace.Record{Site: r.Site, Waits: slices.Clone(r.Waits)}
 		case r.Kind == trace.Variables:
-			t.shown = append(t.shown, trace.Record{Site: r.Site, Color: r.Color, Payload: slices.Clone(r.Payload)})
+			t.shown = &trace.Record{Site: r.Site, Payload: slices.Clone(r.Payload)}
 		}
 	}
-}
-
-// variables returns the note that the goroutine wrote for a snapshot, or nil.
-func (g *gap) variables(number uint64) *trace.Record {
-	if len(g.shown) == 0 {
-		return nil
-	}
-	return &g.shown[max(0, slices.IndexFunc(g.shown, func(r trace.Record) bool { return r.Color >= number }))]
 }

@@ -23,6 +23,7 @@ type Snapshot struct {
 	Number     uint64 // from 1 in each process
 	Algorithm  string
 	Trigger    string
+	Taker      *history.Goroutine
 	Control    map[string]int // control messages by kind
 	Regions    int
 	Pause      time.Duration
@@ -34,10 +35,16 @@ type Snapshot struct {
 	Goroutines []*Goroutine // those alive at the cut, in order of Index
 	Transit    []*Message   // as the protocol reported them
 	Problems   []string     // where the protocol and the history disagree
-	Unread     string       // why a replay left values unread, if it did
+	Unread     string       // why no replay has read its values, if some are unread
 
 	born []*life
 }
+
+// Some triggers. The other is "comment".
+const (
+	ByMessages = "messages"
+	ByCall     = "call"
+)
 
 // A Goroutine is one that is alive at a cut.
 type Goroutine struct {
@@ -48,10 +55,12 @@ type Goroutine struct {
 	Waits []history.Want // if it is Blocked
 	Vars  *Value         // a Record, or nil if it did not show its variables
 
-	// Visit counts its earlier snapshots at this comment with no event between.
-	Visit int
-	// Enclosed says that the cut falls between two events of one operation, as in Cond.Wait.
-	Enclosed bool
+	// Visit counts the earlier snapshots that it took at this comment, or by calls, with no event between.
+	Visit uint64
+	// InCondWait says that the cut falls between the events of a Cond.Wait.
+	InCondWait bool
+	// Unread says why a replay left some of Vars unread, if it read other goroutines'.
+	Unread string
 	// Differs names the variables to which a replay gave other values than the recording.
 	Differs []string
 }

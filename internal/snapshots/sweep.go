@@ -28,10 +28,10 @@ type sweep struct {
 	inFlight []*flight
 }
 
-// A visit is a goroutine's latest snapshot at a comment.
+// A visit counts the snapshots that a goroutine has asked for since its latest event.
 type visit struct {
-	cut     uint64
-	earlier map[uint32]int // by site, how many it has taken at that cut
+	cut   uint64
+	taken map[uint32]uint64 // by the site of the comment, or 0 for calls
 }
 
 // Snapshots yields in order the snapshots with these numbers, or all if there are none.
@@ -67,7 +67,7 @@ func (w *sweep) read(e entry, wanted bool) (*Snapshot, error) {
 	if err != nil {
 		return nil, err
 	}
-	earlier := w.countVisit(e.taker, r)
+	w.countVisit(e.taker, r)
 	if !wanted {
 		return nil, nil
 	}
@@ -75,7 +75,7 @@ func (w *sweep) read(e entry, wanted bool) (*Snapshot, error) {
 	s := &Snapshot{
 		Process: w.Process, Number: e.number, Algorithm: r.Algorithm, Trigger: r.Trigger, Control: r.Control, Regions: r.Regions,
 		Pause: r.Pause, Halted: r.Halted, Terminated: r.Terminated, Deadlocked: r.Deadlocked,
-		Events: w.events, born: w.byBirth[:w.born],
+		Taker: w.lives[e.taker].Goroutine, Events: w.events, born: w.byBirth[:w.born],
 	}
 	for _, edge := range w.backward {
 		if edge.low < s.Number && s.Number <= edge.high {
@@ -85,11 +85,6 @@ func (w *sweep) read(e entry, wanted bool) (*Snapshot, error) {
 	if err := cmp.Or(w.addGoroutines(s, r), w.addTransit(s, r)); err != nil {
 		return nil, err
 	}
-	for _, g := range s.Goroutines {
-		if g.Number() == e.taker {
-			g.Visit = earlier
-		}
-	}
 	return s, nil
 }
 
@@ -97,19 +92,20 @@ func (s *Snapshot) problem(format string, args ...any) {
 	s.Problems = append(s.Problems, fmt.Sprintf(format, args...))
 }
 
-// countVisit returns how many snapshots the taker has already taken at the same comment and cut.
-func (w *sweep) countVisit(taker uint64, r *report) int {
+func (w *sweep) countVisit(taker uint64, r *report) {
 	i := slices.IndexFunc(r.Goroutines, func(g reportedGoroutine) bool { return g.Number == taker })
-	if r.Trigger != "comment" || i < 0 {
-		return 0
+	if r.Trigger == ByMessages || i < 0 {
+		return
 	}
 	g, v := r.Goroutines[i], w.visits[taker]
-	if v.earlier == nil || v.cut != g.Cut {
-		v = visit{g.Cut, map[uint32]int{}}
+	if v.taken == nil || v.cut != g.Cut {
+		v = visit{g.Cut, map[uint32]uint64{}}
 		w.visits[taker] = v
 	}
-	v.earlier[g.Site]++
-	return v.earlier[g.Site] - 1
+	if r.Trigger == ByCall {
+		g.Site = 0
+	}
+	v.taken[g.Site]++
 }
 
 // advance works out from the history who is alive at a cut, and what crosses it.
@@ -164,7 +160,7 @@ func (w *sweep) addGoroutines(s *Snapshot, r *report) error {
 		if l.birth >= s.Number || cut == l.Events && l.ends() {
 			continue
 		}
-		g, err := w.describe(l, cut, reported[l], s.Number)
+		g, err := w.describe(l, cut, reported[l])
 		if err != nil {
 			return err
 		}
@@ -174,7 +170,7 @@ func (w *sweep) addGoroutines(s *Snapshot, r *report) error {
 }
 
 // describe adds what a goroutine's own records say to what the protocol reported of it.
-func (w *sweep) describe(l *life, cut uint64, reported reportedGoroutine, number uint64) (g *Goroutine, err error) {
+func (w *sweep) describe(l *life, cut uint64, reported reportedGoroutine) (g *Goroutine, err error) {
 	t := w.trackers[l]
 	if t == nil {
 		t = newTracker(w.Process.Trace, l.Number())
@@ -183,10 +179,13 @@ func (w *sweep) describe(l *life, cut uint64, reported reportedGoroutine, number
 	if err := t.seek(cut); err != nil {
 		return nil, err
 	}
-	if note := t.variables(number); note != nil && reported.Vars == nil {
-		reported.Site, reported.Vars = note.Site, note.Payload
+	if t.shown != nil && reported.Site == 0 {
+		reported.Site, reported.Vars = t.shown.Site, t.shown.Payload
 	}
-	g = &Goroutine{Goroutine: l.Goroutine, Cut: cut, State: Ready, Enclosed: t.waitsOnCond}
+	g = &Goroutine{Goroutine: l.Goroutine, Cut: cut, State: Ready, InCondWait: t.waitsOnCond}
+	if v := w.visits[l.Number()]; v.cut == cut {
+		g.Visit = max(v.taken[reported.Site], 1) - 1
+	}
 	switch {
 	case cut == 0:
 		g.State, g.At = Starting, l.Site

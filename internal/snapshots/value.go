@@ -47,14 +47,6 @@ func (v *Value) Equal(w *Value) bool {
 		slices.Equal(v.Keys, w.Keys) && slices.EqualFunc(v.Items, w.Items, (*Value).Equal)
 }
 
-// Field returns the item of a Record that has the key, or nil.
-func (v *Value) Field(key string) *Value {
-	if i := slices.Index(v.Keys, key); i >= 0 {
-		return v.Items[i]
-	}
-	return nil
-}
-
 // ParseValue reads a value, whose channels' numbers are looked up by channel. It returns nil for no text.
 func ParseValue(text json.RawMessage, channel func(uint64) history.Object) (*Value, error) {
 	if len(text) == 0 {

@@ -36,9 +36,7 @@ func JSON(s *snapshots.Snapshot) []byte {
 	j.raw("}")
 	array(j.key("goroutines"), s.Goroutines, j.goroutine)
 	array(j.key("in_transit"), s.Transit, j.message)
-	if s.Unread != "" {
-		j.key("unread").quote(s.Unread)
-	}
+	j.unread(s.Unread)
 	j.strings("problems", s.Problems)
 	return j.raw("}\n").text
 }
@@ -52,6 +50,7 @@ func (j *jsonLine) goroutine(g *snapshots.Goroutine) {
 		})
 	}
 	j.key("vars").value(g.Vars)
+	j.unread(g.Unread)
 	j.strings("replay_differs", g.Differs)
 	j.raw("}")
 }
@@ -64,6 +63,12 @@ func (j *jsonLine) message(m *snapshots.Message) {
 	}
 	j.object(m.Object).key("value").value(m.Value)
 	j.raw("}")
+}
+
+func (j *jsonLine) unread(why string) {
+	if why != "" {
+		j.key("unread").quote(why)
+	}
 }
 
 func (j *jsonLine) position(site *trace.Site) *jsonLine {

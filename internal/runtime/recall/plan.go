@@ -1,0 +1,77 @@
+package recall
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+)
+
+// The environment variables that make a replaying program read values. It removes them before its own code runs.
+const (
+	PlanVariable    = "DDGEN_RECALL_PLAN"    // a file of [Cut.Append]
+	ResultsVariable = "DDGEN_RECALL_RESULTS" // the file to write
+)
+
+// A Cut is a snapshot whose values are wanted.
+type Cut struct {
+	Number uint64
+	// Stops has the goroutines that are alive at the cut, and those that have ended since the previous one.
+	Stops    []Stop
+	Messages []Event // the sends whose values are wanted
+}
+
+// An Event is named as in the recording.
+type Event struct{ Goroutine, Seq uint64 }
+
+// A Stop is where a goroutine is held.
+type Stop struct {
+	Event // the first that it must not have
+	Mode  Mode
+	Place Place
+	Visit uint64 // how often it passes Place first, with no event between
+}
+
+// A Mode says what is wanted of a goroutine once it has had its events.
+type Mode uint64
+
+// The modes.
+const (
+	Passive  Mode = iota // nothing, as it runs no more of the program's code
+	Anywhere             // that it comes to any operation
+	AtPlace              // that it comes to Place
+	Reading              // that it writes its variables there
+)
+
+// A Place tells apart the sites that a goroutine comes to between two events.
+type Place struct{ Line, Column, Ordinal uint64 }
+
+// Append adds the cut to a plan, as a line of numbers.
+func (c *Cut) Append(plan []byte) []byte {
+	plan = fmt.Append(plan, c.Number, len(c.Stops), len(c.Messages))
+	for _, s := range c.Stops {
+		plan = fmt.Append(append(plan, ' '), s.Goroutine, s.Seq, s.Mode, s.Place.Line, s.Place.Column, s.Place.Ordinal, s.Visit)
+	}
+	for _, m := range c.Messages {
+		plan = fmt.Append(append(plan, ' '), m.Goroutine, m.Seq)
+	}
+	return append(plan, '\n')
+}
+
+// parseCut reads a line of a plan.
+func parseCut(line string) (c Cut) {
+	next := func() uint64 {
+		var word string
+		word, line, _ = strings.Cut(line, " ")
+		number, _ := strconv.ParseUint(word, 10, 64) // ddgen has just written it
+		return number
+	}
+	c.Number = next()
+	stops, messages := next(), next()
+	for ; stops > 0 && line != ""; stops-- {
+		c.Stops = append(c.Stops, Stop{Event{next(), next()}, Mode(next()), Place{next(), next(), next()}, next()})
+	}
+	for ; messages > 0 && line != ""; messages-- {
+		c.Messages = append(c.Messages, Event{next(), next()})
+	}
+	return c
+}
