@@ -19,8 +19,8 @@ type past struct {
 	miscounted     bool               // uninstrumented code uses it too, so nobody knows whose room a send takes
 
 	unlock   stamp
-	releases clock.Vector // of the RUnlocks since the last Lock, or the Dones of a WaitGroup's round
-	waited   bool         // a Wait has returned since the last Done
+	releases *pile // of the RUnlocks since the last Lock, or the Dones of a WaitGroup's round
+	waited   bool  // a Wait has returned since the last Done
 
 	causes
 }
@@ -50,9 +50,9 @@ func (p *past) edges(kind trace.Kind) (event stamp, releases clock.Vector) {
 	case trace.RLock:
 		event = p.unlock
 	case trace.Lock:
-		event, releases, p.releases = p.unlock, p.releases, clock.Vector{}
+		event, releases, p.releases = p.unlock, p.releases.total(), nil
 	case trace.Wait:
-		releases, p.waited = p.releases, true
+		releases, p.waited = p.releases.total(), true
 	}
 	return event, releases
 }
@@ -66,9 +66,9 @@ func (p *past) remember(event stamp, r *trace.Record) {
 		p.unlock = event
 	case trace.RUnlock, trace.Done:
 		if p.waited { // the first Done after a Wait begins a new round
-			p.releases, p.waited = clock.Vector{}, false
+			p.releases, p.waited = nil, false
 		}
-		p.releases = p.releases.Merge(event.vector)
+		p.releases = p.releases.add(event.vector)
 	default:
 		p.keep(event, r)
 	}
@@ -83,3 +83,33 @@ func (p *past) makeRoom(receive stamp) {
 
 //go:norace
 func (p *past) loseCount() { p.miscounted, p.room = true, index.Queue[stamp]{} }
+
+// A pile merges many vectors by halves. Those that come close together share most of
+// their memory, whereas the merger of all so far may share none with the next.
+type pile struct {
+	vector clock.Vector
+	merged uint64 // how many are in vector; more further below
+	below  *pile
+}
+
+//go:norace
+func (p *pile) add(vector clock.Vector) *pile {
+	merged := uint64(1)
+	for ; p != nil && p.merged <= merged; p = p.below {
+		vector, merged = p.vector.Merge(vector), merged+p.merged
+	}
+	return &pile{vector, merged, p}
+}
+
+// total merges the whole pile, and keeps the result for the next call.
+//
+//go:norace
+func (p *pile) total() clock.Vector {
+	if p == nil {
+		return clock.Vector{}
+	}
+	for ; p.below != nil; p.below = p.below.below {
+		p.vector, p.merged = p.below.vector.Merge(p.vector), p.merged+p.below.merged
+	}
+	return p.vector
+}

@@ -205,17 +205,24 @@ func TestEveryEdgeIsFollowedAndChecked(t *testing.T) {
 }
 
 // Each goroutine of the crowd has all earlier ones in its past.
-func TestTraceGrowsWithEventsAlone(t *testing.T) {
-	const crowd, events = 2000, 5
+func TestCostGrowsWithEventsAlone(t *testing.T) {
+	const crowd, events = 5000, 6
 	s := newStage(t)
-	mutex := s.object(trace.ClassMutex, 0)
+	mutex, group := s.object(trace.ClassMutex, 0), s.object(trace.ClassWaitGroup, 0)
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
 	for range crowd {
 		g := s.spawn(nil)
 		do(g, trace.Lock, mutex)
 		do(g, trace.Unlock, mutex)
+		do(g, trace.Done, group)
 		if do(g, trace.End, nil); g.Vectors != nil {
 			t.Fatal("an ended goroutine keeps its vector")
 		}
+	}
+	do(s.main, trace.Wait, group)
+	if runtime.ReadMemStats(&after); after.Mallocs-before.Mallocs > 20*crowd*events {
+		t.Errorf("%d events made %d allocations", crowd*events, after.Mallocs-before.Mallocs)
 	}
 	file, err := trace.Open(s.path)
 	if err != nil {
