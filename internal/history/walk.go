@@ -11,7 +11,7 @@ import (
 // Options say what a [Walk] works out beside the edges.
 type Options struct {
 	// Vectors gives each event a vector clock. An event then costs time and
-	// memory in proportion to the goroutines in its past.
+	// memory at worst in proportion to the goroutines in its past.
 	Vectors bool
 	// Counted, if not nil, holds the only goroutines that vectors count, which bounds that cost.
 	Counted map[*Goroutine]bool
