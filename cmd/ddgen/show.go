@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -34,7 +35,8 @@ RUN is a run's folder, one trace, or the name of a stored run. It defaults to th
 			if asJSON {
 				return page.WriteJSON(command.OutOrStdout())
 			}
-			return page.WriteText(command.OutOrStdout(), all, reportStyle(command.OutOrStdout(), runName(args, run)))
+			out, name := command.OutOrStdout(), runName(args, run)
+			return cmp.Or(page.WriteText(out, all, reportStyle(out, name)), mentionSnapshots(out, run, name))
 		},
 	}
 	command.Flags().BoolVar(&asJSON, "json", false, "print one JSON object")
