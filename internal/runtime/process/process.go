@@ -20,6 +20,7 @@ import (
 	"github.com/ddgen/ddgen/internal/runtime/probe"
 	"github.com/ddgen/ddgen/internal/runtime/observe"
 	"github.com/ddgen/ddgen/internal/runtime/race"
+	"github.com/ddgen/ddgen/internal/runtime/recall"
 	"github.com/ddgen/ddgen/internal/runtime/recorder"
 	"github.com/ddgen/ddgen/internal/runtime/store"
 	"github.com/ddgen/ddgen/internal/runtime/vectors"
@@ -50,6 +51,7 @@ func Start() {
 	control.StartSearch(endInDeadlock)
 	probe.Start()
 	observe.Start(warn)
+	recall.Start(warn)
 	gate.BeginMain()
 }
 
