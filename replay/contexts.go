@@ -31,7 +31,7 @@ func (s *Script) readContext(r *trace.Record, previous uint64) {
 		if !BornDead(r) && r.Cause.Object < r.Object {
 			facts.parent = r.Cause.Object
 		}
-	case Expiry:
+	case trace.Expiry:
 		expired = uint64(r.Value)
 		s.objects[previous].expiredBy = expired
 		if r.Cause.Object != 0 && r.Cause.Object < previous {
@@ -88,7 +88,7 @@ func (s *Script) ExpiredBelow(context uint64) []uint64 { return s.expiredBelow[c
 // Parent returns the context from which another was derived, or 0.
 func (s *Script) Parent(context uint64) uint64 { return s.objects[context].parent }
 
-// ExpiredBy returns the value of the [Expiry] note of a context or an AfterFunc, or 0.
+// ExpiredBy returns the value of the [trace.Expiry] note of a context or an AfterFunc, or 0.
 func (s *Script) ExpiredBy(object uint64) uint64 { return s.objects[object].expiredBy }
 
 // Outlived reports whether the ancestors of r's context must stay alive until r has taken effect.

@@ -32,9 +32,10 @@ type Plan struct {
 	Noise         float64
 	Depth, Length int
 	// Hold, if not 0, is a site at which goroutines are kept waiting, once Skip
-	// have passed it, until another has passed the site Until or none can run.
+	// have passed it, until others have passed the site Until 1+Wait times or none can run.
 	Hold, Until uint64
-	Skip        int
+	Skip, Wait  int
+	Alone       bool // only the first to come is held, and it goes on as soon as it is released
 	Forced      []Choice
 	// If Window is not 0, the goroutine that is passed over at the point After gets its turn that many steps later.
 	After  uint64
@@ -74,7 +75,9 @@ type Search struct {
 	priorities map[uint64]float64
 	changes    []int // PCT's steps
 	step       int
-	passed     int // goroutines that have passed the held site
+	passed     int       // goroutines that have passed the held site
+	waited     int       // and that have passed Until while one was held
+	held       Candidate // the first, if it is held Alone
 	released   bool
 	owed       Candidate // the one that was passed over at After
 	owedIn     int       // steps
@@ -123,8 +126,11 @@ func (s *Search) Choose(candidates []Candidate, usual int) (int, Choice) {
 func (s *Search) pick(candidates []Candidate, usual int) int {
 	s.free = s.free[:0]
 	for i, c := range candidates {
-		if s.released || s.passed < s.plan.Skip || !slices.Contains(c.Sites, s.plan.Hold) {
+		if !s.holds(c) {
 			s.free = append(s.free, i)
+		}
+		if s.released && c.ID == s.held.ID && c.Count == s.held.Count {
+			return i
 		}
 	}
 	if len(s.free) == 0 {
@@ -149,6 +155,16 @@ func (s *Search) pick(candidates []Candidate, usual int) int {
 	return best
 }
 
+func (s *Search) holds(c Candidate) bool {
+	if s.released || s.passed < s.plan.Skip || !slices.Contains(c.Sites, s.plan.Hold) {
+		return false
+	}
+	if s.plan.Alone && s.held.ID == 0 {
+		s.held = c
+	}
+	return !s.plan.Alone || c.ID == s.held.ID && c.Count == s.held.Count
+}
+
 func (s *Search) highest(candidates []Candidate) int {
 	best, top := -1, 0.0
 	for _, i := range s.free {
@@ -166,10 +182,9 @@ func (s *Search) highest(candidates []Candidate) int {
 
 func (s *Search) ran(candidates []Candidate, chosen int) {
 	runner := candidates[chosen]
-	if s.passed >= s.plan.Skip && slices.Contains(runner.Sites, s.plan.Until) {
-		for i, c := range candidates {
-			s.released = s.released || i != chosen && slices.Contains(c.Sites, s.plan.Hold)
-		}
+	if slices.Contains(runner.Sites, s.plan.Until) && slices.ContainsFunc(candidates, func(c Candidate) bool { return c.ID != runner.ID && s.holds(c) }) {
+		s.waited++
+		s.released = s.waited > s.plan.Wait
 	}
 	if slices.Contains(runner.Sites, s.plan.Hold) {
 		s.passed++

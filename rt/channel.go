@@ -4,7 +4,6 @@ import (
 	"unsafe"
 
 	"github.com/ddgen/ddgen/internal/runtime/channel"
-	"github.com/ddgen/ddgen/internal/runtime/memory"
 )
 
 // Made takes and returns the result of a make of a channel.
@@ -22,7 +21,7 @@ func Send[T any](s Site, c chan<- T, v T) {
 	channel.Escape(v)
 	send.Describe(s, channel.Address(c), channel.ElementOf[T](), true)
 	send.Bind(unsafe.Pointer(&v), nil)
-	channel.Do(onStack(&send))
+	channel.Do(&send)
 }
 
 // Recv is <-c.
@@ -36,13 +35,9 @@ func RecvOK[T any](s Site, c <-chan T) (v T, ok bool) {
 	var receive channel.Case
 	receive.Describe(s, channel.Address(c), channel.ElementOf[T](), false)
 	receive.Bind(unsafe.Pointer(&v), nil)
-	channel.Do(onStack(&receive))
+	channel.Do(&receive)
 	return v, receive.Open()
 }
-
-// onStack keeps c from being moved to the heap. It points to a value on the
-// stack, and Go adjusts only the stack's own pointers when it moves a stack.
-func onStack(c *channel.Case) *channel.Case { return (*channel.Case)(memory.Hide(unsafe.Pointer(c))) }
 
 // Range returns c and a zero element, from which a loop can declare its variable.
 func Range[T any](c <-chan T) (_ <-chan T, zero T) { return c, zero }

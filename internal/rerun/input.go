@@ -6,7 +6,6 @@ import (
 	"os/exec"
 
 	"github.com/ddgen/ddgen/logging/trace"
-	"github.com/ddgen/ddgen/replay"
 )
 
 // connectInput gives the program a standard input of the kind that it had, since programs ask.
@@ -41,7 +40,7 @@ func (a *attempt) connectInput(command *exec.Cmd) (disconnect func(), err error)
 func wasPiped(file *trace.File) bool {
 	cursor := file.Cursor(1)
 	for r := cursor.Next(); r != nil && r.Seq <= 1; r = cursor.Next() {
-		if r.Kind == replay.Piped {
+		if r.Kind == trace.Piped {
 			return true
 		}
 	}

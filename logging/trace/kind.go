@@ -94,6 +94,16 @@ const (
 	Vector
 )
 
+// The notes that only a replay reads.
+const (
+	// Piped follows main's Start if the standard input was a pipe, a socket or a file.
+	Piped Kind = 192 + iota
+	// Expiry gives in Value the context whose deadline explains the event before it: the
+	// Start of a context's AfterFunc, or a Cancel that found its context alive and yet came too late.
+	// It also follows a Context that was born past its own deadline, and then Cause is the parent.
+	Expiry
+)
+
 // IsEvent reports whether k is an event rather than a note.
 func (k Kind) IsEvent() bool { return k < Declare }
 
@@ -107,6 +117,7 @@ var kindNames = [256]string{
 	Context: "context", Cancel: "cancel", Err: "err",
 	Parallel: "parallel", Resume: "resume", Join: "join", TestEnd: "test-end", Quit: "quit",
 	Declare: "declare", Block: "block", Parent: "parent", Key: "key", Snapshot: "snapshot", Variables: "variables", Vector: "vector",
+	Piped: "piped", Expiry: "expiry",
 }
 
 func (k Kind) String() string {

@@ -31,12 +31,12 @@ func Select(at site.Text, cases []*Case, park Park) int {
 // Do does one case, however long it must wait for that.
 //
 //go:norace
-func Do(c *Case) {
+func Do(visible *Case) {
+	c := (*Case)(memory.Hide(unsafe.Pointer(visible))) // as in perform
 	if c.channel == nil || gate.Controlled() {
 		perform(c.at, []*Case{c}, nil, true)
 		return
 	}
-	c = (*Case)(memory.Hide(unsafe.Pointer(c))) // as in perform
 	g := gate.Current(c.at)
 	if last := lastLone(g, c.send); last != nil && last.serves(c) {
 		c.site, c.record = last.site, last.record

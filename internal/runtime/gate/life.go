@@ -9,7 +9,6 @@ import (
 	"github.com/ddgen/ddgen/internal/runtime/race"
 	"github.com/ddgen/ddgen/internal/runtime/site"
 	"github.com/ddgen/ddgen/logging/trace"
-	"github.com/ddgen/ddgen/replay"
 )
 
 // numbers counts the goroutines.
@@ -85,7 +84,7 @@ func BeginMain() {
 	numbers.CompareAndSwap(0, 1)
 	start(g, "")
 	if info, err := os.Stdin.Stat(); err == nil && info.Mode()&os.ModeDevice == 0 {
-		g.Note(&trace.Record{Kind: replay.Piped})
+		g.Note(&trace.Record{Kind: trace.Piped})
 	}
 }
 

@@ -7,7 +7,6 @@ import (
 	"github.com/ddgen/ddgen/internal/runtime/goroutine"
 	"github.com/ddgen/ddgen/internal/runtime/race"
 	"github.com/ddgen/ddgen/logging/trace"
-	"github.com/ddgen/ddgen/replay"
 )
 
 // Cancel logs a call of the context's cancel function, and makes it.
@@ -54,7 +53,7 @@ func (s *Scope) noteExpiry(g *goroutine.G) {
 		return
 	}
 	if ctx := s.context(); ctx != nil && isTimeout(quietErr(ctx)) {
-		g.Note(&trace.Record{Kind: replay.Expiry, Value: int64(s.expiredBy().object.Number)})
+		g.Note(&trace.Record{Kind: trace.Expiry, Value: int64(s.expiredBy().object.Number)})
 	}
 }
 

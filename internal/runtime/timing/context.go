@@ -126,7 +126,7 @@ func Derive(at site.Text, parent Context, deadline *Deadline, derive func(parent
 	s.made = s.object.Latest()
 	s.object.Unlock()
 	if event.Flags&trace.Expired != 0 && event.Cause.Object == 0 && s.timed && s.parent != nil {
-		g.Note(&trace.Record{Kind: replay.Expiry, Value: int64(s.object.Number), Cause: s.parent.made.Ref})
+		g.Note(&trace.Record{Kind: trace.Expiry, Value: int64(s.object.Number), Cause: s.parent.made.Ref})
 	}
 	scopes.Obtain(reflect.ValueOf(ctx).UnsafePointer(), nil, object.Declaration{}, s)
 	gate.After(g)
