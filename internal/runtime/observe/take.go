@@ -121,7 +121,7 @@ func (w *world) take(g *goroutine.G, r request) *Snapshot {
 func (s *system) open() (initiators []process) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	s.current++
+	s.current, s.owed = s.current+1, 0
 	busy.Store(1)
 	s.taking, s.formed, s.callbacksChanged, s.taker.taker = true, false, false, true
 	for _, n := range [...]*node{s.taker, s.root, s.senders[0], s.senders[1]} {

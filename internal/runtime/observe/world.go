@@ -16,7 +16,7 @@ type world struct {
 	taking  bool
 	formed  bool  // its cuts have been read
 	agreed  int64 // if not 0, the time at which everything turns red by itself
-	owed    int   // goroutines that have been cut between two operations, and have not come to the next
+	owed    int   // goroutines that owe since this snapshot. One that owed before it is in a long wait, and is not waited for again
 
 	root      *node
 	unstarted index.Map[node] // by number
@@ -48,11 +48,12 @@ type node struct {
 	parent, child, next, previous *node
 	links                         []*link
 
-	now, cut local // cut is now as it was when the node turned red
-	owes     bool
-	spare    []byte // for its variables
-	outgoing []byte // between Sending and Logged
-	inWait   bool   // its latest event is a CondWait
+	now, cut  local // cut is now as it was when the node turned red
+	owes      bool  // its variables, having been cut between two operations
+	owesSince uint64
+	spare     []byte // for its variables
+	outgoing  []byte // between Sending and Logged
+	inWait    bool   // its latest event is a CondWait
 
 	frozen  race.Uint64
 	restart race.Mutex // held while it is frozen
@@ -126,7 +127,7 @@ func (w *world) turn(n *node, color uint64) {
 	n.cut = n.now
 	n.cut.vars, n.cut.wants = clone(n.now.vars), clone(n.now.wants)
 	if !n.owes && n.now.site == 0 && !n.now.ended && !w.idle(n) {
-		n.owes = true
+		n.owes, n.owesSince = true, color
 		w.owed++
 	}
 	for _, l := range n.links {
@@ -143,10 +144,10 @@ func (w *world) idle(n *node) bool {
 
 //go:norace
 func (w *world) settle(n *node) {
-	if n.owes {
-		n.owes = false
+	if n.owes && n.owesSince == w.current {
 		w.owed--
 	}
+	n.owes = false
 }
 
 // mark is turn for an object.
