@@ -135,11 +135,14 @@ func opaque(t reflect.Type) bool {
 	case "time":
 		return t.Kind() == reflect.Struct && t != timeType
 	default:
-		return strings.HasPrefix(path, "internal/") || strings.HasPrefix(path, runtimePackages)
+		return strings.HasPrefix(path, "internal/") || strings.HasPrefix(path, runtimePackages) && path != thisPackage
 	}
 }
 
-var runtimePackages = strings.TrimSuffix(reflect.TypeFor[Writer]().PkgPath(), "value")
+var (
+	thisPackage     = reflect.TypeFor[Writer]().PkgPath()
+	runtimePackages = strings.TrimSuffix(thisPackage, "value")
+)
 
 func (d *Deep) composite(v reflect.Value, behind bool) {
 	switch kind := v.Kind(); {

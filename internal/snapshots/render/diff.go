@@ -123,7 +123,7 @@ func (p *Page) fieldDifferences(path string, was, is *snapshots.Value) (lines []
 		delete(earlier, name)
 	}
 	for _, name := range was.Keys {
-		if earlier[name] != nil {
+		if earlier[name] != nil && path != "" { // a variable goes once the goroutine has no more use for it
 			lines = append(lines, p.differences(within(name), earlier[name], nil)...)
 		}
 	}

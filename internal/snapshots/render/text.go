@@ -86,9 +86,13 @@ func properties(s *snapshots.Snapshot) (words []string) {
 			words = append(words, word)
 		}
 	}
+	subject := ""
+	if s.Trigger != snapshots.ByMessages { // the goroutine that asked is not counted, and may yet change that
+		subject = "others "
+	}
 	add("halted", s.Halted)
-	add("terminated", s.Terminated)
-	add("deadlocked", s.Deadlocked)
+	add(subject+"terminated", s.Terminated)
+	add(subject+"deadlocked", s.Deadlocked)
 	add("WRONG", len(s.Problems) > 0)
 	return words
 }
