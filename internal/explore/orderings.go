@@ -18,23 +18,50 @@ type orderings struct {
 	wanted []pair
 	tries  map[pair]int
 	sites  []uint64
-	known  map[uint64]bool // sites
+	visits map[uint64]visits // the most that a schedule has shown
+	swept  map[sweep]int
 }
 
 func (o *orderings) add(s shape) {
 	if o.seen == nil {
-		o.seen, o.tries, o.known = map[pair]bool{}, map[pair]int{}, map[uint64]bool{}
+		o.seen, o.tries, o.visits, o.swept = map[pair]bool{}, map[pair]int{}, map[uint64]visits{}, map[sweep]int{}
 	}
 	for _, site := range s.sites {
-		if !o.known[site] {
-			o.known[site], o.sites = true, append(o.sites, site)
+		most, known := o.visits[site]
+		if !known {
+			o.sites = append(o.sites, site)
 		}
+		o.visits[site] = visits{max(most.all, s.visits[site].all), max(most.byOne, s.visits[site].byOne)}
 	}
 	for _, p := range s.pairs {
 		if !o.seen[p] {
 			o.seen[p], o.wanted = true, append(o.wanted, pair{p.second, p.first})
 		}
 	}
+}
+
+// visits counts how often a site was passed in a schedule.
+type visits struct{ all, byOne int }
+
+// A sweep is a site and the number of visits to it after which a goroutine is held.
+type sweep struct {
+	site uint64
+	skip int
+}
+
+// nextSweep returns the sweep that has been tried least. A later visit often
+// mends what an earlier one got wrong, so the last ones are tried as well as the first.
+func (o *orderings) nextSweep(random *rand.Rand) (best sweep) {
+	for _, i := range random.Perm(len(o.sites)) {
+		v := o.visits[o.sites[i]]
+		for _, skip := range []int{0, v.byOne - 1, v.all - 1, min(1, v.all-1)} {
+			if s := (sweep{o.sites[i], max(skip, 0)}); best.site == 0 || o.swept[s] < o.swept[best] {
+				best = s
+			}
+		}
+	}
+	o.swept[best]++
+	return best
 }
 
 // site returns any site at which a goroutine can be held, or 0 if none is known.
@@ -64,8 +91,9 @@ type shape struct {
 	events   int
 	sites    []uint64 // in order of first appearance
 	pairs    []pair   // likewise
-	choices  bool     // another schedule could go otherwise
-	parallel int      // calls of t.Parallel
+	visits   map[uint64]visits
+	choices  bool // another schedule could go otherwise
+	parallel int  // calls of t.Parallel
 }
 
 // maxUses is how many of the latest sites of an object a use is paired with.
@@ -77,6 +105,8 @@ func shapeOf(file *trace.File) (s shape, err error) {
 		site      uint32
 	}
 	uses, seen, hashes := map[uint64][]use{}, map[[2]uint32]bool{}, map[uint32]uint64{}
+	own := map[use]int{}
+	s.visits = map[uint64]visits{}
 	for r, err := range file.Causal() {
 		if err != nil {
 			return s, err
@@ -101,7 +131,9 @@ func shapeOf(file *trace.File) (s shape, err error) {
 			hashes[r.Site] = replay.IDOf(file.Site(r.Site)).Hash()
 			s.sites = append(s.sites, hashes[r.Site])
 		}
-		if r.Object == 0 {
+		own[use{r.Goroutine, r.Site}]++
+		v := s.visits[hashes[r.Site]]
+		if s.visits[hashes[r.Site]] = (visits{v.all + 1, max(v.byOne, own[use{r.Goroutine, r.Site}])}); r.Object == 0 {
 			continue
 		}
 		for _, before := range uses[r.Object] {

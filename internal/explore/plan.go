@@ -105,7 +105,7 @@ func (p *planner) vary(target *Target) schedule.Order {
 	// Most schedules allow little delay, so that the findings which need little come first.
 	o.MaxDelay = pick(p.random, 0, p.MaxDelay/100, p.MaxDelay/20, p.MaxDelay/4, p.MaxDelay)
 	length := max(target.length, 4)
-	switch p.random.IntN(12) {
+	switch p.random.IntN(14) {
 	case 0:
 		o.Strategy, o.Noise = replay.Walk, pick(p.random, 1, 0.5, 0.1)
 	case 1, 2: // a few switches in all
@@ -114,22 +114,28 @@ func (p *planner) vary(target *Target) schedule.Order {
 		o.Strategy, o.Depth, o.Length = replay.PCT, pick(p.random, 1, 2, 2, 3, 3, 4), max(length/pick(p.random, 1, 2, 4), 4)
 	case 6, 7:
 		o.Strategy = replay.POS
-	case 8, 9:
+	case 8, 9: // one long pause, and little else
+		s := target.orderings.nextSweep(p.random)
+		o.Strategy, o.Noise, o.Fine, o.MaxDelay = replay.Walk, 0.1/float64(length), false, pick(p.random, p.MaxDelay/20, p.MaxDelay)
+		o.Hold, o.Skip, o.Alone = s.site, s.skip, true
+	case 10, 11:
 		if pair, ok := target.orderings.unseen(p.random); ok {
-			p.hold(&o, pair.second, pair.first, length)
+			p.hold(&o, target, pair.second, pair.first)
 			break
 		}
 		fallthrough
 	default: // a site that is passed once is held as often as one that is passed all the time
-		p.hold(&o, target.orderings.site(p.random), pick(p.random, 0, target.orderings.site(p.random)), length)
+		p.hold(&o, target, target.orderings.site(p.random), target.orderings.site(p.random))
 	}
 	return o
 }
 
 // hold makes an order keep goroutines waiting at one site until another is passed.
-func (p *planner) hold(o *schedule.Order, at, until uint64, length int) {
-	o.Strategy, o.Noise = pick(p.random, replay.POS, replay.Walk, replay.Walk), pick(p.random, 0.1, 2/float64(length))
-	o.Hold, o.Until, o.Skip = at, until, pick(p.random, 0, 0, 0, 1, p.random.IntN(8))
+func (p *planner) hold(o *schedule.Order, target *Target, at, until uint64) {
+	some := func(site uint64) int { return p.random.IntN(max(target.orderings.visits[site].all, 1)) }
+	o.Strategy, o.Noise = pick(p.random, replay.POS, replay.Walk, replay.Walk), pick(p.random, 0.1, 2/float64(max(target.length, 4)))
+	o.Hold, o.Until, o.Skip = at, until, pick(p.random, 0, 0, some(at))
+	o.Wait, o.Alone = pick(p.random, 0, some(until)), p.random.IntN(3) > 0
 	o.MaxDelay = pick(p.random, p.MaxDelay/20, p.MaxDelay)
 }
 
@@ -144,7 +150,7 @@ func (p *planner) near(target *Target, noise float64) schedule.Order {
 	o.Forced = slices.DeleteFunc(slices.Clone(o.Forced), func(replay.Choice) bool { return p.random.Float64() < noise })
 	// A fix that adds or drops an operation moves the points of the forced choices, but leaves most sites.
 	if len(p.Near.Suspects) > 0 && p.random.IntN(2) == 0 {
-		p.hold(&o, pick(p.random, p.Near.Suspects...), 0, max(target.length, 4))
+		p.hold(&o, target, pick(p.random, p.Near.Suspects...), 0)
 	}
 	return o
 }

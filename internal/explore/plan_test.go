@@ -51,7 +51,7 @@ func TestPlansMixStrategiesWithinTheDelay(t *testing.T) {
 	if len(strategies) != 4 {
 		t.Errorf("only these strategies were used: %v", strategies)
 	}
-	if unseen, seen := holds[pair{5, 3}], holds[pair{3, 1}]; unseen <= 4*seen {
+	if unseen, seen := holds[pair{5, 3}], holds[pair{3, 1}]; unseen <= 3*seen {
 		t.Errorf("the unseen order was steered for %d times, and a seen one %d times", unseen, seen)
 	}
 }

@@ -43,7 +43,7 @@ func (s *search) simplify(ctx context.Context, b *bug) (best *trial, err error) 
 	for _, site := range like.suspects() {
 		for skip := 0; skip < 3 && err == nil && len(best.journal.Decisions) > 1; skip++ {
 			t := &trial{target: like.target, order: like.order}
-			t.order.Plan = replay.Plan{Hold: site, Skip: skip}
+			t.order.Plan = replay.Plan{Hold: site, Skip: skip, Alone: true}
 			t.order.MaxDelay = min(t.order.MaxDelay, 2*like.journal.Delay)
 			if err = s.run(ctx, t); t.done && holds(t) {
 				consider(t)

@@ -57,6 +57,8 @@ func (d *director) outlookOfStacks() outlook {
 		id, _ := strconv.ParseUint(number, 10, 64)
 		switch p := players[id]; {
 		case p != nil && d.isQuiet(p), waitsForOthers(state, frames):
+		case strings.HasPrefix(frames, "testing.runExample"): // the example has ended, and the rest of its output is on its way
+			return doubtful
 		case strings.HasPrefix(frames, "testing.") && strings.HasPrefix(state, "chan receive"):
 			if p != nil && p.number != 1 { // which saves reading the stacks again
 				p.inTesting = p.g.Seq + 1

@@ -35,13 +35,13 @@ type Order struct {
 }
 
 const orderFormat = "ddgen schedule 1\ntarget %q\nvalues %d start %d delay %d steps %d spin %d fine %t patient %t punctual %t\n" +
-	"strategy %d seed %d noise %g depth %d length %d hold %d until %d skip %d after %d window %d\n"
+	"strategy %d seed %d noise %g depth %d length %d hold %d until %d skip %d wait %d alone %t after %d window %d\n"
 
 // String encodes the order.
 func (o Order) String() string {
 	var text strings.Builder
 	fmt.Fprintf(&text, orderFormat, o.Target, o.Values, o.Start, o.MaxDelay, o.MaxSteps, o.MaxSpin, o.Fine, o.Patient, o.Punctual,
-		o.Strategy, o.Seed, o.Noise, o.Depth, o.Length, o.Hold, o.Until, o.Skip, o.After, o.Window)
+		o.Strategy, o.Seed, o.Noise, o.Depth, o.Length, o.Hold, o.Until, o.Skip, o.Wait, o.Alone, o.After, o.Window)
 	for _, site := range o.Suspects {
 		fmt.Fprintf(&text, "suspect %d\n", site)
 	}
@@ -56,7 +56,7 @@ func ParseOrder(text string) (o Order, err error) {
 	text = strings.ReplaceAll(text, "\r\n", "\n")
 	reader := strings.NewReader(text)
 	_, err = fmt.Fscanf(reader, orderFormat, &o.Target, &o.Values, &o.Start, &o.MaxDelay, &o.MaxSteps, &o.MaxSpin, &o.Fine, &o.Patient, &o.Punctual,
-		&o.Strategy, &o.Seed, &o.Noise, &o.Depth, &o.Length, &o.Hold, &o.Until, &o.Skip, &o.After, &o.Window)
+		&o.Strategy, &o.Seed, &o.Noise, &o.Depth, &o.Length, &o.Hold, &o.Until, &o.Skip, &o.Wait, &o.Alone, &o.After, &o.Window)
 	for err == nil && reader.Len() > 0 {
 		var choice replay.Choice
 		if strings.HasPrefix(text[len(text)-reader.Len():], "suspect") {

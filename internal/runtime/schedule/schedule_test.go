@@ -12,7 +12,7 @@ import (
 func TestOrderSurvivesItsText(t *testing.T) {
 	want := Order{
 		Plan: replay.Plan{
-			Strategy: replay.PCT, Seed: 1 << 63, Noise: 1.0 / 3, Depth: 2, Length: 3, Hold: 4, Until: 5, Skip: 6, After: 7, Window: 8,
+			Strategy: replay.PCT, Seed: 1 << 63, Noise: 1.0 / 3, Depth: 2, Length: 3, Hold: 4, Until: 5, Skip: 6, After: 7, Window: 8, Wait: 18, Alone: true,
 			Forced: []replay.Choice{{Point: 1<<64 - 1, Value: 9}, {Point: 10, Value: 11}},
 		},
 		Target: "a b/\"c\"\n.TestÄ", Values: 12, Start: -13, MaxDelay: time.Second, MaxSteps: 14, MaxSpin: 15,
