@@ -153,7 +153,7 @@ func groupBy[T any, K comparable](items []T, keyOf func(T) K) (groups [][]T) {
 }
 
 var prepositions = map[snapshots.State]string{
-	snapshots.Starting: "about to start from", snapshots.Ready: "at", snapshots.Blocked: "at", snapshots.Running: "running after",
+	snapshots.Starting: "about to start from", snapshots.Ready: "at", snapshots.Blocked: "at", snapshots.Running: "last seen at",
 }
 
 func (p *Page) place(g *snapshots.Goroutine) string {
