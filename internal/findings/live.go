@@ -1,8 +1,11 @@
 package findings
 
 import (
+	"slices"
+
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/stacks"
+	"github.com/ddgen/ddgen/logging/trace"
 )
 
 // The first line of the crash file of a process that ddgen ends for a deadlock. A goroutine dump follows it.
@@ -14,8 +17,13 @@ const (
 // A Hang is a deadlock in a process that still runs.
 type Hang struct {
 	Message string // AllAsleep or TestDeadlocked
-	// Certain says that locks hold a test, or main, so that no timer of uninstrumented code can end the wait.
+	// Certain says that a test, or main, is behind a cycle that only its own members could break.
 	Certain bool
+	// Locked says that it is behind a cycle with a lock in it. That is seldom by design,
+	// although uninstrumented code could break it at a channel or a Cond.
+	Locked bool
+	// Attended says that a goroutine of uninstrumented code is awake.
+	Attended bool
 	// Progress counts the events of the goroutines concerned. The trace and
 	// the dump are of different moments, so a Hang holds only if a dump that is
 	// taken after it leads to the same one.
@@ -48,14 +56,16 @@ func FindHang(run *history.Run, dump stacks.Dump) (*Hang, error) {
 		return nil, err
 	}
 	p.settle()
-	hang, behindCycle := new(Hang), false
+	hang, behindCycle := &Hang{Attended: p.outsider != nil}, false
 	if len(p.stuck) > 0 {
 		// A guess may lead from a test to a cycle, but must not close one.
 		seen, guessed := p.newWaitGraph(false), p.newWaitGraph(true)
 		needed := guessed.behind(p.leaders())
-		for node, g := range p.stuck {
-			if seen.knotOf[node].cycle && needed[guessed.knotOf[node]] {
-				behindCycle, hang.Certain = true, hang.Certain || waitsForLock(g)
+		for _, k := range seen.knots {
+			if k.cycle && needed[guessed.knotOf[seen.nodes[k.members[0]]]] {
+				locked := slices.ContainsFunc(k.members, waitsForLock)
+				behindCycle, hang.Locked = true, hang.Locked || locked
+				hang.Certain = hang.Certain || locked && !slices.ContainsFunc(k.members, waitsForAnyone)
 			}
 		}
 	}
@@ -63,7 +73,7 @@ func FindHang(run *history.Run, dump stacks.Dump) (*Hang, error) {
 	switch {
 	case !p.anyLive:
 		hang.Message = AllAsleep
-	case p.testing && (hang.Certain || behindCycle && p.outsider == nil):
+	case p.testing && (hang.Locked || behindCycle && !hang.Attended):
 		hang.Message, concerned = TestDeadlocked, p.stuck
 	default:
 		return nil, nil
@@ -72,4 +82,9 @@ func FindHang(run *history.Run, dump stacks.Dump) (*Hang, error) {
 		hang.Progress += g.Events
 	}
 	return hang, nil
+}
+
+// waitsForAnyone reports whether g's wait can be ended by whoever has its object, which may be a goroutine that has no events yet.
+func waitsForAnyone(g *history.Goroutine) bool {
+	return !waitsForLock(g) && !waitsTo(g, trace.Wait) && !waitsTo(g, trace.Join)
 }

@@ -29,8 +29,9 @@ const (
 	restFactor = 20
 	// maxRest bounds the rest that comes on top of that, which grows while dumps show nothing.
 	maxRest = 2 * time.Second
-	// blindPatience is how long a deadlock must last where the binary cannot be searched for timers.
-	blindPatience = 30 * time.Second
+	// patience is how long a deadlock must last where the binary cannot be searched for timers,
+	// or where it has a lock in it but uninstrumented code might end it.
+	patience = 30 * time.Second
 )
 
 // A Watch is that of one process.
@@ -133,8 +134,8 @@ func (w *Watch) isFinal(hang *findings.Hang, warn func(string)) bool {
 	switch {
 	case hang.Certain:
 		return true
-	case w.blind:
-		return time.Since(w.since) >= blindPatience
+	case w.blind, hang.Locked && (hang.Attended || len(w.wakers) > 0):
+		return time.Since(w.since) >= patience
 	case len(w.wakers) > 0 && !w.warned && time.Since(w.since) >= 5*time.Second:
 		w.warned = true
 		warn("ddgen: all goroutines are asleep, but " + display.Clean(w.wakers[0]) + " is not instrumented and may yet wake one, " +
