@@ -67,7 +67,7 @@ func (x *explanation) another(g *history.Goroutine) string {
 
 // nameAt returns what the source calls o at a site.
 func (a *analysis) nameAt(site *trace.Site, o history.Object) string {
-	if site.Name != "" {
+	if site.Name != "" && site.Name != "reflect.Select" { // that site has the call's name, as its channels are data
 		return display.Clip(site.Name, 48)
 	}
 	return a.names.Object(o)

@@ -90,6 +90,22 @@ func TestWhatCountsOnceMainHasReturned(t *testing.T) {
 			wait(a, trace.Send, ask)
 			wait(b, trace.Send, answer)
 		}, []findings.Kind{findings.Deadlock}, false},
+		{"both send first, in selects", func(_ *process, main *goroutine) {
+			ask, answer, quit := main.Make(0), main.Make(0), main.Make(0)
+			a, b := main.Go(), main.Go()
+			a.Hand(ask, b)
+			b.Hand(answer, a)
+			a.Block(historytest.Want(trace.Send, ask), historytest.Want(trace.Recv, quit))
+			b.Block(historytest.Want(trace.Send, answer), historytest.Want(trace.Recv, quit))
+		}, []findings.Kind{findings.Deadlock}, false},
+		{"a server that offers its state to an idle client", func(_ *process, main *goroutine) {
+			state, news, quit := main.Make(0), main.Make(0), main.Make(0)
+			server, client := main.Go(), main.Go()
+			server.Hand(state, client)
+			server.Hand(news, client)
+			server.Block(historytest.Want(trace.Send, state), historytest.Want(trace.Recv, quit))
+			wait(client, trace.Recv, news)
+		}, []findings.Kind{findings.Leak}, false},
 		{"a cycle of locks beside a running goroutine", func(p *process, main *goroutine) {
 			cross(p)
 			main.Go()
@@ -226,5 +242,36 @@ func BenchmarkOf(b *testing.B) {
 				}
 			}
 		})
+	}
+}
+
+func TestOneFunctionThatTakesLocksInBothOrders(t *testing.T) {
+	dir := t.TempDir()
+	p := historytest.Start(t, dir, "app")
+	from, to := p.Site(1, "from.mu", "from.mu.Lock()"), p.Site(2, "to.mu", "to.mu.Lock()")
+	left, right := p.Main.Touch(trace.ClassMutex), p.Main.Touch(trace.ClassMutex)
+	for _, locks := range [][2]*historytest.Object{{left, right}, {right, left}} {
+		g := p.Main.Go()
+		g.At(from).Do(trace.Lock, locks[0])
+		g.At(to).Do(trace.Lock, locks[1])
+		g.Do(trace.Unlock, locks[1])
+		g.Do(trace.Unlock, locks[0])
+	}
+	p.Main.Do(trace.Quit, nil)
+	warnings := analyse(t, dir).Warnings
+	if len(warnings) != 1 || len(warnings[0].Parties) != 2 || !strings.HasSuffix(warnings[0].Parties[1].Facts[0], "swapped") {
+		t.Errorf("got %+v", warnings)
+	}
+}
+
+func TestAChannelInReflectSelectKeepsItsName(t *testing.T) {
+	dir := t.TempDir()
+	p := historytest.Start(t, dir, "app")
+	c := p.Main.At(p.Site(1, "jobs", "jobs := make(chan int)")).Make(0)
+	wait(p.Main.Go().At(p.Site(2, "reflect.Select", "reflect.Select(cases)")), trace.Recv, c)
+	p.Main.Do(trace.Quit, nil)
+	found := analyse(t, dir).Findings
+	if len(found) != 1 || !strings.HasPrefix(found[0].Parties[0].Facts[0], "receives from jobs ") {
+		t.Errorf("got %+v", found)
 	}
 }

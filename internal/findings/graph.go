@@ -203,18 +203,19 @@ func (w *waitGraph) addKnot(nodes []int) {
 }
 
 // isCycle tells a deadlock from servers that feed each other and have run out of work.
-// Those wait to receive or in a select, and hold no lock meanwhile.
+// Those wait to receive or in a select, and hold no lock meanwhile. Where each has something to send, none is out of work.
 func (k *knot) isCycle() bool {
 	if k.size < 2 {
 		return false
 	}
-	locks, pushes, selects := false, false, false
+	locks, pushes, selects, allPush := false, false, false, true
 	for _, g := range k.members {
+		push := slices.ContainsFunc(g.Block.Wants, func(want history.Want) bool { return want.Kind == trace.Send || want.Kind == trace.Wait })
 		locks = locks || waitsForLock(g)
-		pushes = pushes || waitsTo(g, trace.Send) || waitsTo(g, trace.Wait)
+		pushes, allPush = pushes || push, allPush && push
 		selects = selects || len(g.Block.Wants) > 1
 	}
-	return locks || len(k.members) > 1 && pushes && !selects
+	return locks || len(k.members) > 1 && (allPush || pushes && !selects)
 }
 
 // behind returns the knots that any of goroutines is in or waits for, however indirectly.

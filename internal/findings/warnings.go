@@ -25,9 +25,13 @@ func (a *analysis) reportNearMisses() error {
 
 func (p *process) warnOfOrder(pair [2]nesting) {
 	d := p.draft(LockOrder, "two locks were taken in both orders", identify(pair[0].inner.Site), identify(pair[1].inner.Site))
-	for _, n := range pair {
-		d.party(n.inner.Goroutine, n.inner.Site, "locked "+p.nameAt(n.inner.Site, n.inner.lock)+
-			" while it held "+p.nameAt(n.outer.Site, n.outer.lock)+" since "+p.at(n.outer.Site))
+	for i, n := range pair {
+		inner, outer := p.nameAt(n.inner.Site, n.inner.lock), p.nameAt(n.outer.Site, n.outer.lock)
+		fact := "locked " + inner + " while it held " + outer + " since " + p.at(n.outer.Site)
+		if first := pair[0]; i == 1 && inner == p.nameAt(first.inner.Site, first.inner.lock) && outer == p.nameAt(first.outer.Site, first.outer.lock) {
+			fact += ", with the two locks swapped" // the names alone would read as one order
+		}
+		d.party(n.inner.Goroutine, n.inner.Site, fact)
 		d.blame(n.inner.Site)
 		d.blameTest(n.inner.Goroutine)
 	}
