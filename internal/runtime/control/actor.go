@@ -150,7 +150,8 @@ func (a *actor) pastTheEnd() {
 			a.diverge("")
 		}
 	}
-	for a.State != verdict.Blocked || r.script.Ending != replay.Deadlocked || r.remaining > 0 {
+	// A reader may have been blocked only by a waiting writer, and could get ahead of that now. It waits here instead.
+	for a.State != verdict.Blocked || a.Kind == trace.RLock || r.script.Ending != replay.Deadlocked || r.remaining > 0 {
 		a.sleep(a.block.durable)
 	}
 }
