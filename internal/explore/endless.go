@@ -116,7 +116,7 @@ const freeRun = 5 * time.Second
 func (s *search) endsFreely(ctx context.Context, target *Target) (bool, error) {
 	limited, cancel := context.WithTimeout(ctx, min(s.Timeout, freeRun))
 	defer cancel()
-	command := s.command(limited, target)
+	command := s.command(limited, target, false)
 	command.Env = append(command.Env, "DDGEN_OUT="+os.DevNull)
 	_, err := launch.Supervise(command)
 	if ctx.Err() != nil {

@@ -93,7 +93,8 @@ type shape struct {
 	pairs    []pair   // likewise
 	visits   map[uint64]visits
 	choices  bool // another schedule could go otherwise
-	parallel int  // calls of t.Parallel
+	race     bool
+	parallel int // calls of t.Parallel
 }
 
 // maxUses is how many of the latest sites of an object a use is paired with.
@@ -106,7 +107,7 @@ func shapeOf(file *trace.File) (s shape, err error) {
 	}
 	uses, seen, hashes := map[uint64][]use{}, map[[2]uint32]bool{}, map[uint32]uint64{}
 	own := map[use]int{}
-	s.visits = map[uint64]visits{}
+	s.visits, s.race = map[uint64]visits{}, file.Header.Race
 	for r, err := range file.Causal() {
 		if err != nil {
 			return s, err

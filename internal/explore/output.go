@@ -69,8 +69,10 @@ func lastComplaint(output, dir string) string {
 			words = append(words, strings.Fields(line)...)
 		}
 	}
-	return strings.Join(words, " ")
+	return testifyTrace.ReplaceAllString(strings.Join(words, " "), "")
 }
+
+var testifyTrace = regexp.MustCompile(`Error Trace: .*? Error: `)
 
 var logCall = regexp.MustCompile(`\.Logf?\(`)
 

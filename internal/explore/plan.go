@@ -158,6 +158,7 @@ func (p *planner) near(target *Target, noise float64) schedule.Order {
 func (p *planner) learn(t *trial) {
 	target, marks := t.target, t.journal.Marks
 	target.runs++
+	target.race = t.shape.race
 	target.cost += startCost + t.shape.events
 	target.orderings.add(t.shape)
 	target.parallel = target.parallel || t.shape.parallel > 0 && target.test != ""

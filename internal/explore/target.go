@@ -33,6 +33,7 @@ type Target struct {
 	thorough  bool           // so has taking its long loops for endless ones
 	endless   bool           // it is known not to end under some schedules
 	slow      int            // schedules that were abandoned at great cost
+	race      bool           // it was built with -race
 	parallel  bool           // its test calls t.Parallel
 	rests     int            // schedules after whose end the goroutines had time to settle
 	loops     map[string]int // by go statement: in how many of those a goroutine went on for ever

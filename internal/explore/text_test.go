@@ -32,11 +32,11 @@ func TestLastMessage(t *testing.T) {
 		t.Fatal(err)
 	}
 	for output, want := range map[string]string{
-		"--- FAIL: TestA (0.00s)\n    a_test.go:1: first\n    a_test.go:2: \n        \tError: no\nFAIL\n": "a_test.go:2: Error: no",
-		"=== RUN   TestA\n    a_test.go:3: verbose\nnoise\n--- FAIL: TestA (0.00s)\nFAIL\n":               "a_test.go:3: verbose",
-		"--- FAIL: TestA (0.00s)\n--- FAIL: TestB (0.00s)\n    a_test.go:4: another's\n":                  "",
-		"--- FAIL: TestA (0.00s)\n    b_test.go:1: wrong\n    b_test.go:2: tidying\n        up\n":         "b_test.go:1: wrong",
-		"--- FAIL: TestAB (0.00s)\n    a_test.go:5: another's\n":                                          "",
+		"--- FAIL: TestA (0.00s)\n    a_test.go:1: first\n    a_test.go:2: \n        \tError Trace: a\n        \tError: no\nFAIL\n": "a_test.go:2: no",
+		"=== RUN   TestA\n    a_test.go:3: verbose\nnoise\n--- FAIL: TestA (0.00s)\nFAIL\n":                                         "a_test.go:3: verbose",
+		"--- FAIL: TestA (0.00s)\n--- FAIL: TestB (0.00s)\n    a_test.go:4: another's\n":                                            "",
+		"--- FAIL: TestA (0.00s)\n    b_test.go:1: wrong\n    b_test.go:2: tidying\n        up\n":                                   "b_test.go:1: wrong",
+		"--- FAIL: TestAB (0.00s)\n    a_test.go:5: another's\n":                                                                    "",
 	} {
 		if got := lastMessage(output, []string{"TestA"}, dir); got != want {
 			t.Errorf("got %q from %q, want %q", got, output, want)

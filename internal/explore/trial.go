@@ -141,11 +141,17 @@ func (s *search) timeoutOf(target *Target) time.Duration {
 	return min(s.Timeout, 2*time.Second+20*target.longest)
 }
 
-// command gives the program a folder for temporary files that goes with the search, since a schedule that fails leaves them behind.
-func (s *search) command(ctx context.Context, target *Target) *exec.Cmd {
+// command gives the program a folder for temporary files that goes with the search, since a schedule
+// that fails leaves them behind. A run that is to be replayed has the environment that its replay will have.
+func (s *search) command(ctx context.Context, target *Target, replayed bool) *exec.Cmd {
 	words, program := target.command(), target.program
 	command := exec.CommandContext(ctx, words[0], words[1:]...)
-	command.Dir, command.Env = program.Dir, append(slices.Clip(program.Env), "TMPDIR="+s.scratch, quickRaceExit(program.Env))
+	if command.Dir, command.Env = program.Dir, slices.Clip(program.Env); !replayed {
+		command.Env = append(command.Env, "TMPDIR="+s.scratch)
+	}
+	if !replayed || target.race {
+		command.Env = append(command.Env, quickRaceExit(program.Env))
+	}
 	return command
 }
 
@@ -160,7 +166,7 @@ func (s *search) execute(ctx context.Context, t *trial, dir string) (exit trace.
 	defer output.Close()
 	limited, cancel := context.WithTimeout(ctx, cmp.Or(t.timeout, s.timeoutOf(t.target)))
 	defer cancel()
-	command := s.command(limited, t.target)
+	command := s.command(limited, t.target, t.whole)
 	command.Stdout, command.Stderr = output, output
 	if command.Env = append(command.Env, "DDGEN_OUT="+dir, schedule.Variable+"="+dir); !t.whole {
 		command.Env = append(command.Env, "DDGEN_KEEP_PROGRAM=0")
