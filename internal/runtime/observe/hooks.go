@@ -19,40 +19,14 @@ import (
 func nodeOf(g *goroutine.G) *node { return (*node)(g.Node) }
 
 //go:norace
-func (w *world) Variables(g *goroutine.G, at site.Text, names string, values []any) {
-	n := nodeOf(g)
-	writer := value.Writer{Text: n.spare[:0], Channel: channel.Number}
-	writer.Variables(names, values)
-	number := goroutine.Site(at)
-	w.mutex.Lock()
-	n.spare, n.now.vars, n.now.site = n.now.vars, writer.Text, number
-	late := n.owes
-	w.arrived(n)
-	w.mutex.Unlock()
-	if late {
-		g.Note(&trace.Record{Kind: trace.Variables, Site: number, Payload: writer.Text})
-	}
-}
-
-// arrived completes the state of a goroutine that was cut on its way to the operation that it is now at.
-//
-//go:norace
-func (w *world) arrived(n *node) {
-	if n.owes {
-		n.cut.site, n.cut.vars = n.now.site, clone(n.now.vars)
-		w.settle(n)
-	}
-}
-
-//go:norace
-func (w *world) Arrive(g *goroutine.G, _ site.Text) {
+func (w *world) Arrive(g *goroutine.G, at site.Text) {
 	if w.sweepDue.Load() != 0 && w.sweepDue.CompareAndSwap(1, 0) {
 		w.mutex.Lock()
 		w.sweepIfDue()
 		w.mutex.Unlock()
 	}
 	n := nodeOf(g)
-	if n.frozen.Load() != 0 {
+	if w.reach(g, goroutine.Site(at)); n.frozen.Load() != 0 {
 		w.mutex.Lock()
 		w.settle(n) // it has no variables to show, or has shown them
 		w.mutex.Unlock()
@@ -86,19 +60,11 @@ func (w *world) Waiting(g *goroutine.G, at uint32, wants []byte) {
 	n.now.wants, n.now.blocked = n.now.wants[:len(wants)], true
 	race.Copy(n.now.wants, wants)
 	if n.now.site != at { // what it showed was for an operation that encloses this one
-		n.now.site = at
 		n.hide()
+		n.now.site = at
 	}
 	w.arrived(n)
 	w.mutex.Unlock()
-}
-
-//go:norace
-func (n *node) hide() {
-	if n.now.vars != nil && cap(n.spare) == 0 {
-		n.spare = n.now.vars
-	}
-	n.now.vars = nil
 }
 
 //go:norace
@@ -186,7 +152,6 @@ func (w *world) Logged(g *goroutine.G, o *object.Object, r trace.Record) {
 	// None of the program's own code runs between the events of a Cond.Wait.
 	within := r.Kind == trace.CondWait || r.Kind == trace.CondWake || n.inWait && r.Site == n.now.site
 	if n.now.seq, n.now.blocked, n.inWait = g.Seq, false, r.Kind == trace.CondWait; !within {
-		n.now.site = 0
 		n.hide()
 	}
 	if n.cut.seq < g.Seq {

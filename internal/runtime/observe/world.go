@@ -52,6 +52,9 @@ type node struct {
 	owes      bool  // its variables, having been cut between two operations
 	owesSince uint64
 	spare     []byte // for its variables
+	ahead     bool   // it has yet to reach the operation for which it showed them
+	aside     []showing
+	reached   uint32 // the site of its latest operation, unless it has shown variables since
 	outgoing  []byte // between Sending and Logged
 	inWait    bool   // its latest event is a CondWait
 
