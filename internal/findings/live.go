@@ -20,7 +20,7 @@ type Hang struct {
 	// Certain says that a test, or main, is behind a cycle that only its own members could break.
 	Certain bool
 	// Locked says that it is behind a cycle with a lock in it. That is seldom by design,
-	// although uninstrumented code could break it at a channel or a Cond.
+	// although uninstrumented code could break it, as at a channel or a Cond.
 	Locked bool
 	// Attended says that a goroutine of uninstrumented code is awake.
 	Attended bool
@@ -65,7 +65,7 @@ func FindHang(run *history.Run, dump stacks.Dump) (*Hang, error) {
 			if k.cycle && needed[guessed.knotOf[seen.nodes[k.members[0]]]] {
 				locked := slices.ContainsFunc(k.members, waitsForLock)
 				behindCycle, hang.Locked = true, hang.Locked || locked
-				hang.Certain = hang.Certain || locked && !slices.ContainsFunc(k.members, waitsForAnyone)
+				hang.Certain = hang.Certain || locked && !slices.ContainsFunc(k.members, p.waitsForAnyone)
 			}
 		}
 	}
@@ -85,6 +85,12 @@ func FindHang(run *history.Run, dump stacks.Dump) (*Hang, error) {
 }
 
 // waitsForAnyone reports whether g's wait can be ended by whoever has its object, which may be a goroutine that has no events yet.
-func waitsForAnyone(g *history.Goroutine) bool {
-	return !waitsForLock(g) && !waitsTo(g, trace.Wait) && !waitsTo(g, trace.Join)
+func (p *process) waitsForAnyone(g *history.Goroutine) bool {
+	if waitsForLock(g) {
+		// A function that locks a mutex twice may be using it as a signal, for a callback to unlock.
+		holder := p.walk.State(g.Block.Wants[0].Object).Holder
+		return holder.Exists() && holder.Goroutine == g && holder.Site != g.Block.Site &&
+			holder.Site.Function == g.Block.Site.Function && holder.Site.Package == g.Block.Site.Package
+	}
+	return !waitsTo(g, trace.Wait) && !waitsTo(g, trace.Join)
 }

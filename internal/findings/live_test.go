@@ -9,8 +9,27 @@ import (
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
+// attendedTest is the dump of a test binary in which uninstrumented code waits for I/O.
+const attendedTest = "goroutine 4 [chan receive]:\ntesting.(*T).Run()\n\ngoroutine 6 [IO wait]:\nos.Read()\n"
+
+func TestAMutexLockedTwiceMayBeASignal(t *testing.T) {
+	for _, sameLine := range []bool{false, true} {
+		dir := t.TempDir()
+		p := historytest.Start(t, dir, "app.test")
+		mu := p.Main.Touch(trace.ClassMutex)
+		p.Main.At(p.Site(1, "mu", "mu.Lock()")).Do(trace.Lock, mu)
+		if !sameLine {
+			p.Main.At(p.Site(2, "mu", "mu.Lock()"))
+		}
+		wait(p.Main, trace.Lock, mu)
+		hang, err := findings.FindHang(historytest.Open(t, dir), stacks.Parse(attendedTest))
+		if err != nil || hang == nil || hang.Certain != sameLine {
+			t.Errorf("on the same line: %v: got %+v, %v", sameLine, hang, err)
+		}
+	}
+}
+
 func TestACycleIsCertainOnlyIfNoOutsiderCanBreakIt(t *testing.T) {
-	const dump = "goroutine 4 [chan receive]:\ntesting.(*T).Run()\n\ngoroutine 6 [IO wait]:\nos.Read()\n"
 	for _, throughChannel := range []bool{false, true} {
 		dir := t.TempDir()
 		p := historytest.Start(t, dir, "app.test")
@@ -25,7 +44,7 @@ func TestACycleIsCertainOnlyIfNoOutsiderCanBreakIt(t *testing.T) {
 		} else {
 			wait(p.Main, trace.Lock, right)
 		}
-		hang, err := findings.FindHang(historytest.Open(t, dir), stacks.Parse(dump))
+		hang, err := findings.FindHang(historytest.Open(t, dir), stacks.Parse(attendedTest))
 		if err != nil || hang == nil || !hang.Locked || !hang.Attended || hang.Certain == throughChannel {
 			t.Errorf("through a channel: %v: got %+v, %v", throughChannel, hang, err)
 		}
