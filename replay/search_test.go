@@ -73,7 +73,7 @@ func TestHoldAndWindow(t *testing.T) {
 	if steps, _ := play(Plan{Forced: choices, After: choices[0].Point, Window: 2}, "abbc", "ABC"); steps != "abABbcC" {
 		t.Errorf("a window of two steps gave %s", steps)
 	}
-	if steps, _ := play(Plan{Hold: 'b', Alone: true, Until: 'B', Wait: 1}, "abc", "bBBB"); steps != "abBBbcB" {
+	if steps, _ := play(Plan{Hold: 'b', Alone: true, Until: 'B', Wait: 1}, "abc", "xbBBB"); steps != "axbBBbcB" {
 		t.Errorf("holding one b until the second B gave %s", steps)
 	}
 	for seed := range uint64(50) {

@@ -57,6 +57,7 @@ type deed struct {
 	who, what string
 	kind      trace.Kind
 	site      *trace.Site // nil if it did nothing more
+	before    *trace.Site // its last operation until then, if any
 	guarded   *trace.Site // if it took a lock: what it first did under that, if anything
 	operation *trace.Site // at which it stood: for a select, the select rather than the case
 }
@@ -89,10 +90,16 @@ func (v *view) deed(party schedule.Party) deed {
 		if r.Kind == trace.Block && len(r.Waits) > 0 && slices.Contains([]trace.Kind{trace.Sleep, trace.Once, trace.Wait}, r.Waits[0].Kind) {
 			verb = ""
 		}
-		if r.Seq < party.Seq || verb == "" || d.site != nil && r.Kind == trace.Block {
+		if verb == "" || r.Kind == trace.Block && (d.site != nil || r.Seq < party.Seq) {
 			continue
 		}
 		site := process.Trace.Site(r.Site)
+		if r.Seq < party.Seq {
+			if !isRelease(r.Kind) {
+				d.before = &site
+			}
+			continue
+		}
 		if d.site != nil {
 			if !isRelease(r.Kind) {
 				d.guarded = &site
@@ -142,7 +149,7 @@ func (v *view) switchSites() (sites []*trace.Site) {
 		ran := v.deed(d.Ran)
 		if !d.Draw {
 			passed := v.deed(d.Passed)
-			sites = append(sites, passed.site, passed.guarded)
+			sites = append(sites, passed.site, passed.guarded, passed.before)
 		}
 		sites = append(sites, ran.site, ran.guarded)
 	}
