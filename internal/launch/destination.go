@@ -116,7 +116,8 @@ func startsAsTrace(name string) bool {
 
 // removeProcess removes a trace, last, and the files that belong to it.
 func removeProcess(name string) error {
-	files := []string{strings.TrimSuffix(name, wire.TraceSuffix) + wire.CrashSuffix}
+	stem := strings.TrimSuffix(name, wire.TraceSuffix)
+	files := []string{stem + wire.CrashSuffix, stem + wire.ValuesSuffix}
 	if file, err := trace.Open(name); err == nil { // a damaged trace names no program
 		if strings.HasSuffix(file.Header.Program, wire.ProgramSuffix) {
 			files = append(files, filepath.Join(filepath.Dir(name), file.Header.Program))

@@ -3,6 +3,7 @@ package control
 import (
 	"time"
 
+	"github.com/ddgen/ddgen/internal/runtime/gate"
 	"github.com/ddgen/ddgen/internal/runtime/goroutine"
 	"github.com/ddgen/ddgen/internal/runtime/race"
 	"github.com/ddgen/ddgen/internal/runtime/verdict"
@@ -132,7 +133,9 @@ func (a *actor) awaitEra() {
 		return
 	}
 	a.patience = 50 * time.Millisecond
-	if a.block.noted {
+	if gate.HeldUp {
+		a.patience = tick
+	} else if a.block.noted {
 		a.patience = min(a.patience+2*time.Duration(next.Time-a.block.since), r.timeout/2)
 	}
 	a.State, a.nextSleeper = verdict.Sleeping, r.sleepers.Get(next.Era)

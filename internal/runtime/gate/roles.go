@@ -58,6 +58,10 @@ var (
 	scheduler Scheduler
 )
 
+// HeldUp says that an observer holds goroutines back, so that a replay should not wait long for an era to end.
+// It must be set before the first event.
+var HeldUp bool
+
 // Replaying returns the controller if it is a Replayer, or nil.
 //
 //go:norace

@@ -50,7 +50,9 @@ const lateLimit = 100 * time.Millisecond
 //go:norace
 func (s *system) form(result algorithm.Result) *Snapshot {
 	s.mutex.Lock()
-	s.settle(s.taker)
+	if s.trigger == byCall { // it is in no operation, and must not wait for itself
+		s.settle(s.taker)
+	}
 	for tries, began := 0, goroutine.Now(); s.trigger == byCall && s.owed > 0 && goroutine.Now()-began < int64(lateLimit); tries++ {
 		s.mutex.Unlock()
 		race.Pause(race.Spins + tries)

@@ -45,7 +45,7 @@ func (s *system) stableProperties(snapshot *Snapshot) (terminated, deadlocked bo
 			waiters[want]++
 		}
 	}
-	return terminated, len(waits) > 0
+	return terminated, len(waits) > 0 && s.trigger == byCall // at a comment they may only be waiting for its goroutine
 }
 
 // decodeWants leaves out the sites.

@@ -21,6 +21,7 @@ import (
 	"sync"
 	"unsafe"
 
+	"github.com/ddgen/ddgen/internal/runtime/gate"
 	"github.com/ddgen/ddgen/internal/runtime/goroutine"
 	"github.com/ddgen/ddgen/internal/runtime/object"
 	"github.com/ddgen/ddgen/internal/runtime/site"
@@ -91,7 +92,7 @@ func Start(warn func(string)) {
 			r.messages[send].cuts++
 		}
 	}
-	goroutine.Observers = append(goroutine.Observers, r)
+	goroutine.Observers, gate.HeldUp = append(goroutine.Observers, r), true
 	r.nextCut()
 	r.watch()
 }

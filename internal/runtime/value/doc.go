@@ -6,4 +6,6 @@
 //	{"$chan": 4}             a channel, by its object's number, or 0 if it has none
 //	{"$text": "NaN"}         a value that is only described: NaN, a complex number, a function, a time
 //	{"$deep": "map[int]int"} a value of that type that lies behind a reference, and was not read
+//
+// A [Writer] reads nothing behind a reference. [Deep] does, and adds the keys $map, $ref and $cut that docs/snapshots.md describes.
 package value

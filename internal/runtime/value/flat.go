@@ -21,8 +21,6 @@ type Writer struct {
 	Text []byte
 	// Channel returns a channel's object number, or 0.
 	Channel func(unsafe.Pointer) uint64
-	// Deep, if not nil, writes a pointer, map or slice that is not nil. Without it they are not read.
-	Deep func(v reflect.Value)
 }
 
 // Variables writes an object from the arguments of rt.With.
@@ -35,13 +33,10 @@ func (w *Writer) Variables(names string, values []any) {
 		}
 		name, shared := strings.CutPrefix(name, "&")
 		w.Key(name)
-		switch v := reflect.ValueOf(value); {
-		case !shared:
-			w.Value(v)
-		case w.Deep == nil:
+		if v := reflect.ValueOf(value); shared {
 			w.Tagged("$deep", v.Type().Elem().String())
-		default:
-			w.Value(v.Elem())
+		} else {
+			w.Value(v)
 		}
 	}
 	w.Text = append(w.Text, '}')
@@ -51,7 +46,7 @@ var (
 	timeType = reflect.TypeFor[time.Time]()
 )
 
-// Value writes v. Without Deep it reads only v itself and what cannot change: the bytes of strings and the contents of interfaces.
+// Value writes v. It reads only v itself and what cannot change: the bytes of strings and the contents of interfaces.
 func (w *Writer) Value(v reflect.Value) {
 	switch kind := v.Kind(); {
 	case kind == reflect.Invalid:
@@ -84,8 +79,6 @@ func (w *Writer) Value(v reflect.Value) {
 		w.Text = append(strconv.AppendUint(append(w.Text, `{"$chan":`...), w.Channel(v.UnsafePointer()), 10), '}')
 	case kind == reflect.Func || kind == reflect.UnsafePointer:
 		w.Tagged("$text", v.Type().String())
-	case w.Deep != nil:
-		w.Deep(v)
 	default:
 		w.Tagged("$deep", v.Type().String())
 	}
@@ -112,14 +105,14 @@ func (w *Writer) fields(v reflect.Value) {
 	w.Text = append(w.Text, '}')
 }
 
-// Elements writes an array or a slice. Without Deep, a long one ends in a note of how many were left out.
+// Elements writes an array or a slice. A long one ends in a note of how many were left out.
 func (w *Writer) Elements(v reflect.Value) {
 	w.Text = append(w.Text, '[')
 	for i := range v.Len() {
 		if i > 0 {
 			w.Text = append(w.Text, ',')
 		}
-		if i == maxElements && w.Deep == nil {
+		if i == maxElements {
 			w.Tagged("$deep", strconv.Itoa(v.Len()-i)+" more")
 			break
 		}
@@ -142,10 +135,10 @@ func (w *Writer) Tagged(tag, text string) {
 	w.Text = append(w.Text, '}')
 }
 
-// String writes text. Without Deep a long one is not read.
+// String writes text. A long one is not read.
 func (w *Writer) String(text string) {
 	switch {
-	case len(text) > maxString && w.Deep == nil:
+	case len(text) > maxString:
 		w.Tagged("$deep", "string of "+strconv.Itoa(len(text))+" bytes")
 	case !utf8.ValidString(text):
 		w.Tagged("$text", strconv.Quote(text))

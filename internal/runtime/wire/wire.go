@@ -14,6 +14,7 @@ const (
 const (
 	TraceSuffix   = ".trace"
 	CrashSuffix   = ".crash"
+	ValuesSuffix  = ".values" // what a replay read for the snapshots
 	ProgramSuffix = ".program"
 )
 

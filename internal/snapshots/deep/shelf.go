@@ -29,7 +29,7 @@ type place struct{ offset, size int64 }
 // openShelf takes a file that it cannot use for an empty one.
 func openShelf(of *trace.File) *shelf {
 	s := &shelf{
-		path:    strings.TrimSuffix(of.Path, wire.TraceSuffix) + ".values",
+		path:    strings.TrimSuffix(of.Path, wire.TraceSuffix) + wire.ValuesSuffix,
 		heading: fmt.Sprintf("ddgen values 1 %d %q\n", of.Header.Started.UnixNano(), of.Header.BuildID),
 	}
 	if s.file, _ = os.Open(s.path); s.file != nil {
