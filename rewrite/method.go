@@ -80,7 +80,9 @@ func (f *finder) findMethod(selector *ast.SelectorExpr, stack []ast.Node) {
 	}
 	row, ok := f.recordedMethod(selection.Obj())
 	r := f.findReceiver(selection, row.pointer)
-	if !ok {
+	if operand := selection.Recv(); selection.Kind() == types.MethodVal && isTestContext(operand, selector.Sel.Name) {
+		row.standIn, r = "TestContext", &receiver{isPointer: true, wantPointer: true, declaring: operand}
+	} else if !ok {
 		if row.standIn = lockStandIn(r.declaring, selector.Sel.Name); f.mayReadInput(selector, r.declaring) {
 			row.standIn = "Stdin"
 		} else if row.standIn == "" {
@@ -151,4 +153,10 @@ func lockStandIn(t types.Type, method string) string {
 		}
 	}
 	return ""
+}
+
+// isTestContext reports whether a selector is the Context of a *testing.T. It
+// has no row in the tables, because an unexported type declares it for B and F too.
+func isTestContext(operand types.Type, method string) bool {
+	return method == "Context" && types.TypeString(types.Unalias(operand), nil) == "*testing.T"
 }

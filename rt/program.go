@@ -3,6 +3,7 @@ package rt
 import (
 	"github.com/ddgen/ddgen/internal/runtime/process"
 	"github.com/ddgen/ddgen/internal/runtime/tests"
+	"github.com/ddgen/ddgen/internal/runtime/timing"
 )
 
 // Main begins the function main, as in: defer Main(s)()
@@ -50,4 +51,25 @@ func (t testing[T]) Run(name string, f func(T)) bool {
 	})
 	subtest.Join()
 	return passed
+}
+
+// TestContext stands in for the *testing.T t as the receiver of Context.
+func TestContext[C timing.Context](s Site, t contextual[C]) testContext[C] {
+	return testContext[C]{s, t}
+}
+
+type contextual[C any] interface {
+	tests.T
+	Context() C
+}
+
+type testContext[C timing.Context] struct {
+	site Site
+	real contextual[C]
+}
+
+func (t testContext[C]) Context() C {
+	ctx := t.real.Context()
+	tests.Context(t.site, t.real, ctx)
+	return ctx
 }

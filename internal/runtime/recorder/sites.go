@@ -96,11 +96,17 @@ func locate(text site.Text) string {
 	for more := true; more; {
 		var frame runtime.Frame
 		frame, more = frames.Next()
-		if (frame.File == decoded.File || strings.HasSuffix(frame.File, "/"+decoded.File)) && !IsOwn(frame.Function) {
+		named := frame.File == decoded.File || strings.HasSuffix(frame.File, "/"+decoded.File)
+		if named && !IsOwn(frame.Function) && (frame.Line == decoded.Line || mayBeIn(frame.Function, decoded.Package)) {
 			return frame.File
 		}
 	}
 	return ""
+}
+
+// mayBeIn reports whether a function, named as in a stack trace, may be a package's. Another may have a file of the same name.
+func mayBeIn(function, importPath string) bool {
+	return strings.HasPrefix(strings.ReplaceAll(function, "%2e", "."), importPath+".") || strings.HasPrefix(function, "main.")
 }
 
 // IsOwn reports whether a function, named as in a stack trace, belongs to ddgen's runtime.

@@ -21,10 +21,11 @@ type T interface {
 
 // A Test is the record of a test or a subtest.
 type Test struct {
-	t      T
-	g      *goroutine.G
-	site   site.Text
-	parent *Test
+	t          T
+	g          *goroutine.G
+	site       site.Text
+	parent     *Test
+	hasContext bool
 	// released is the order of the event after which its parent could go on.
 	// Of its subtests, handedBack is the last such event, and latest the last of any kind.
 	released, handedBack, latest uint64
