@@ -9,4 +9,4 @@ import _ "unsafe" // for go:linkname
 // The runtime declares the same symbol without a value, and the linker takes this one.
 //
 //go:linkname wanted ddgen.snapshotsWanted
-var wanted = true //nolint:unused // read through the linker
+var wanted = true
