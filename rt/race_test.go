@@ -50,6 +50,14 @@ func TestEdgesAreKept(t *testing.T) {
 			c := newChannel(1)
 			inTurn(func() { touch(); rt.Recv(here, c) }, func() { rt.Send(here, c, 1) }, func() { rt.Send(here, c, 2); touch() })
 		},
+		"close by the receiver of a parked sender": func() {
+			c := newChannel(0)
+			inTurn(func() { rt.Send(here, c, 1) }, func() { rt.Recv(here, c); rt.Close(here, c) })
+		},
+		"close of a parked select's other channel": func() {
+			c, other := newChannel(0), newChannel(0)
+			inTurn(func() { choice[int]{channels: [6]chan int{0: c, firstSend: other}}.run() }, func() { rt.Send(here, c, 1); rt.Close(here, other) })
+		},
 		"go statement": func() { touch(); park(touch) },
 	}
 	// Whichever side comes first, before happens before after.

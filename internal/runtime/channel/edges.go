@@ -15,7 +15,7 @@ import (
 //go:norace
 func restateRendezvous(peer *parking) {
 	peer.after = race.Release()
-	peer.before.Acquire()
+	peer.past().Acquire()
 }
 
 // restateSend is for a send that is handed to a parked receiver.
@@ -31,7 +31,7 @@ func (c *Case) restateSend(receiver *parking) {
 	}
 	receiver.after = race.Release()
 	s.takeRoom().Acquire()
-	s.giveRoom(receiver.before)
+	s.giveRoom(receiver.past())
 }
 
 // room orders the k-th receive from a buffer before the completion of the
@@ -69,25 +69,45 @@ func (s *state) takeRoom() *race.Edge {
 	return r.receives.Pop()
 }
 
+// past returns the claimed goroutine's side of an edge. Entering a native select
+// counts as a read of each channel that it sends on, which a later close must
+// follow. That read came after the goroutine stated its past, so it states it again.
+//
+//go:norace
+func (p *parking) past() *race.Edge {
+	if p.sends {
+		p.sendOnErrand(nil)
+	}
+	return p.before
+}
+
 // fetch has the claimed sender w put its value in the buffer on its own
 // goroutine, so that Go orders it before any receiver, instrumented or not.
 //
 //go:norace
 func (w *waiter) fetch() (sent bool) {
-	p := w.parking
-	p.winner = w
-	p.decide(errand)
-	for tries := race.Spins; p.state.Load() == errand; tries++ {
-		race.Pause(tries)
-	}
-	return p.winner != nil
+	w.parking.sendOnErrand(w)
+	return w.parking.winner != nil
 }
 
-// runErrand is the other half of fetch.
+// sendOnErrand returns once the claimed goroutine has done the send of w, or restated its past if w is nil.
+//
+//go:norace
+func (p *parking) sendOnErrand(w *waiter) {
+	p.winner = w
+	p.decide(errand)
+	for tries := 0; p.state.Load() == errand; tries++ {
+		race.Pause(max(tries, race.Spins)) // it is next in line for this very thread
+	}
+}
+
+// runErrand is the other half of sendOnErrand.
 //
 //go:norace
 func (p *parking) runErrand(cases []*Case) {
-	if c := cases[p.winner.index]; trySend(c.element, c.channel, c.value) != completed {
+	if p.winner == nil {
+		p.before = race.Release()
+	} else if c := cases[p.winner.index]; trySend(c.element, c.channel, c.value) != completed {
 		p.winner = nil
 	} else {
 		announce(c.party(p.g)) // an observer reads the message, which only this goroutine may

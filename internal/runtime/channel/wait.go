@@ -34,7 +34,7 @@ func (p *parking) enqueue(cases []*Case, count int) {
 	if cap(p.waiters) < count {
 		p.waiters = make([]waiter, count)
 	}
-	p.waiters = p.waiters[:count]
+	p.waiters, p.sends = p.waiters[:count], false
 	i := 0
 	for _, c := range cases {
 		if c.record == nil {
@@ -48,6 +48,7 @@ func (p *parking) enqueue(cases []*Case, count int) {
 			s.receivers.add(w)
 			continue
 		}
+		p.sends = true
 		c.element.move(w.cell.value, c.value)
 		w.setArmed(s.armsNewSender(w))
 		s.senders.add(w)

@@ -19,7 +19,7 @@ const (
 	roused           // taken out of the native select in order to enter it again
 	requested        // as roused, with a request to serve first
 	served           // a peer has finished with it; see parking.winner
-	errand           // it must put its value in the buffer itself; see fetch
+	errand           // it must do something on its own goroutine; see sendOnErrand
 )
 
 // A parking is a goroutine's means of waiting.
@@ -39,6 +39,7 @@ type parking struct {
 
 	lastSend, lastReceive lookup
 
+	sends         bool       // one of its cases does
 	before, after *race.Edge // the goroutine's past, and its peer's
 }
 
