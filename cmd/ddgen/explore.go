@@ -18,7 +18,6 @@ import (
 	"github.com/ddgen/ddgen/internal/build/cmdline"
 	"github.com/ddgen/ddgen/internal/display"
 	"github.com/ddgen/ddgen/internal/explore"
-	"github.com/ddgen/ddgen/internal/launch"
 	"github.com/ddgen/ddgen/internal/runtime/store"
 )
 
@@ -62,17 +61,9 @@ The exit status is 1 if it finds something.`,
 	flags.BoolVar(&e.accept, "accept", false, "add what is found to --baseline, and exit with 0")
 	flags.StringVar(&e.near, "near", "", "search around the schedule of a finding's `RUN`, to try a fix")
 	flags.BoolVar(&e.asJSON, "json", false, "print one JSON object")
-	command.RunE = func(command *cobra.Command, args []string) error {
-		line, err := parseExplore(flags, args)
-		if errors.Is(err, pflag.ErrHelp) {
-			return command.Help()
-		} else if err != nil {
-			return command.FlagErrorFunc()(command, err)
-		}
-		ctx, release := launch.Interruptible(command.Context())
-		defer release()
-		return passOnStatus(e.run(ctx, line, command.OutOrStdout()))
-	}
+	command.RunE = runWithLine(parseExplore, func(ctx context.Context, line *cmdline.Line) error {
+		return e.run(ctx, line, command.OutOrStdout())
+	})
 	return command
 }
 

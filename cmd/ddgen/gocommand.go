@@ -20,8 +20,20 @@ import (
 func likeGo(command *cobra.Command, verb cmdline.Verb, action func(context.Context, *cmdline.Line) error) *cobra.Command {
 	command.DisableFlagParsing = true
 	command.DisableFlagsInUseLine = true
-	command.RunE = func(command *cobra.Command, args []string) error {
-		line, err := cmdline.Parse(verb, args, command.Flags())
+	command.RunE = runWithLine(func(flags *pflag.FlagSet, args []string) (*cmdline.Line, error) {
+		return cmdline.Parse(verb, args, flags)
+	}, action)
+	return command
+}
+
+// runWithLine is the RunE of a command that parses its own arguments into a go command line.
+// A signal cancels action's context.
+func runWithLine(
+	parse func(*pflag.FlagSet, []string) (*cmdline.Line, error),
+	action func(context.Context, *cmdline.Line) error,
+) func(*cobra.Command, []string) error {
+	return func(command *cobra.Command, args []string) error {
+		line, err := parse(command.Flags(), args)
 		if errors.Is(err, pflag.ErrHelp) {
 			return command.Help()
 		} else if err != nil {
@@ -31,7 +43,6 @@ func likeGo(command *cobra.Command, verb cmdline.Verb, action func(context.Conte
 		defer release()
 		return passOnStatus(action(ctx, line))
 	}
-	return command
 }
 
 // passOnStatus turns the end of a go command, which has had its say, into ddgen's own.
