@@ -1,0 +1,210 @@
+package agent
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/nats-io/nats.go"
+)
+
+// A Machine is all that an agent gives access to.
+type Machine interface {
+	// Processes returns those that listen for a console now.
+	Processes() ([]Process, error)
+	// Dial connects to one of them.
+	Dial(id string) (io.ReadWriteCloser, error)
+	// Traces returns the paths of the traces that may be collected.
+	Traces() ([]string, error)
+}
+
+// An Agent offers a machine to a cluster.
+type Agent struct {
+	Name    string
+	Machine Machine
+	// Log is told, a line at a time and perhaps concurrently, of what consoles do.
+	Log func(line string)
+	// Ready, if not nil, is called once consoles can find the agent.
+	Ready func()
+}
+
+type server struct {
+	Agent
+	cluster *Cluster
+	life    context.Context
+	stop    context.CancelFunc
+
+	mutex sync.Mutex // orders the start of a job with stop
+	jobs  sync.WaitGroup
+}
+
+// Serve answers consoles until ctx ends. Then it hangs up on them and leaves the roster.
+func (c *Cluster) Serve(ctx context.Context, agent Agent) error {
+	if err := checkName("an agent", agent.Name); err != nil {
+		return err
+	}
+	if _, err := c.ask(ctx, agent.Name); err == nil {
+		return fmt.Errorf("cluster %q already has an agent named %s; choose another name with --name", c.name, agent.Name)
+	}
+	s := &server{Agent: agent, cluster: c}
+	s.life, s.stop = context.WithCancel(ctx)
+	defer s.drain()
+	for subject, handle := range map[string]nats.MsgHandler{
+		c.subject("survey"):                       s.present,
+		c.subject("agent", agent.Name, "survey"):  s.present,
+		c.subject("agent", agent.Name, "dial"):    s.opener(s.dial),
+		c.subject("agent", agent.Name, "collect"): s.opener(s.collect),
+	} {
+		subscription, err := c.nats.Subscribe(subject, handle)
+		if err != nil {
+			return c.explain(err)
+		}
+		defer func() { _ = subscription.Unsubscribe() }() // a closed connection has no subscriptions
+	}
+	if err := c.nats.FlushTimeout(patience); err != nil {
+		return c.explain(err)
+	}
+	if err := c.nats.LastError(); errors.Is(err, nats.ErrPermissionViolation) {
+		return err
+	}
+	return s.stayEnrolled()
+}
+
+func (s *server) drain() {
+	s.mutex.Lock()
+	s.stop()
+	s.mutex.Unlock()
+	s.jobs.Wait()
+}
+
+// stayEnrolled keeps the agent on the roster until it stops. It fails if NATS turns the agent away for good.
+func (s *server) stayEnrolled() error {
+	c := s.cluster
+	changes := c.nats.StatusChanged(nats.CONNECTED, nats.RECONNECTING, nats.CLOSED)
+	defer c.nats.RemoveStatusListener(changes)
+	renewal := time.NewTicker(rosterMemory / 60)
+	defer renewal.Stop()
+	err := c.enrol(s.life, s.Name)
+	if err != nil && s.life.Err() == nil {
+		s.Log(fmt.Sprintf("not on the roster, so consoles will miss this agent only if they name it with --agents: %v", c.explain(err)))
+	}
+	if s.Ready != nil {
+		s.Ready()
+	}
+	for enrolled := err == nil; ; enrolled = c.enrol(s.life, s.Name) == nil || enrolled {
+		select {
+		case <-renewal.C:
+		case status := <-changes:
+			switch status {
+			case nats.CLOSED:
+				return errors.Join(errDisconnected, c.nats.LastError())
+			case nats.RECONNECTING:
+				s.Log("lost NATS, and let go of all processes; trying again")
+			default:
+				s.Log("connected to NATS again")
+			}
+		case <-s.life.Done():
+			if enrolled && c.nats.IsConnected() {
+				if err := c.withdraw(s.Name); err != nil {
+					s.Log(fmt.Sprintf("cannot leave the roster: %v", c.explain(err)))
+				}
+			}
+			return nil
+		}
+	}
+}
+
+func (s *server) present(request *nats.Msg) {
+	answer := presence{Protocol: protocol, Agent: s.Name}
+	var err error
+	if answer.Processes, err = s.Machine.Processes(); err != nil {
+		answer.Error = "it cannot list its processes: " + err.Error()
+	}
+	text, _ := json.Marshal(answer) // it holds only strings and numbers
+	if err := request.Respond(text); errors.Is(err, nats.ErrMaxPayload) {
+		text, _ = json.Marshal(presence{Protocol: protocol, Agent: s.Name, Error: "the list of its processes exceeds the NATS server's max_payload"})
+		_ = request.Respond(text) // the console asks again
+	}
+}
+
+// A job serves a link until either ends.
+type job func(*link)
+
+// opener handles requests for links. prepare says what to do with one, or why not.
+func (s *server) opener(prepare func(opening) (job, error)) nats.MsgHandler {
+	return func(request *nats.Msg) {
+		l, work, err := s.accept(request.Data, prepare)
+		if err != nil {
+			_ = request.Respond([]byte(err.Error())) // the console gives up by itself
+			return
+		}
+		_ = request.Respond(nil) // or else the link fails by itself
+		go l.watch()
+		go func() {
+			defer s.jobs.Done()
+			defer l.Close()
+			defer context.AfterFunc(s.life, func() { l.end(context.Canceled) })()
+			work(l)
+		}()
+	}
+}
+
+func (s *server) accept(text []byte, prepare func(opening) (job, error)) (*link, job, error) {
+	var request opening
+	if err := json.Unmarshal(text, &request); err != nil || !namePattern.MatchString(request.Link) {
+		return nil, nil, errors.New("it does not understand the request")
+	} else if request.Protocol != protocol {
+		return nil, nil, fmt.Errorf("it speaks protocol %d, not %d", protocol, request.Protocol)
+	}
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if s.life.Err() != nil {
+		return nil, nil, errors.New("it is stopping")
+	}
+	l, err := s.cluster.newLink(request.Link, agentEnd)
+	if err != nil {
+		return nil, nil, err
+	}
+	work, err := prepare(request)
+	if err != nil {
+		l.end(err)
+		return nil, nil, err
+	}
+	s.jobs.Add(1)
+	return l, work, nil
+}
+
+func (s *server) dial(request opening) (job, error) {
+	processes, err := s.Machine.Processes()
+	if err != nil {
+		return nil, err
+	}
+	i := slices.IndexFunc(processes, func(p Process) bool { return p.ID == request.Process })
+	if i < 0 {
+		return nil, fmt.Errorf("no process %q listens there", request.Process)
+	}
+	process, err := s.Machine.Dial(request.Process)
+	if err != nil {
+		return nil, err
+	}
+	name := fmt.Sprintf("%s (pid %d)", processes[i].Program, processes[i].PID)
+	return func(l *link) {
+		s.Log("a console attached to " + name)
+		defer s.Log("the console left " + name)
+		// A process that reads nothing must not keep the agent from hanging up.
+		context.AfterFunc(l.life, func() { time.AfterFunc(pulse, func() { process.Close() }) })
+		var down sync.WaitGroup
+		down.Go(func() {
+			_, _ = io.Copy(process, l) // whichever side failed, the other sees the end
+			process.Close()
+		})
+		_, _ = io.Copy(l, process)
+		l.Close()
+		down.Wait()
+	}, nil
+}
