@@ -1,0 +1,66 @@
+package filter
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/ddgen/ddgen/internal/history"
+)
+
+// Event finds the event that a user names as GOROUTINE@SEQ. The goroutine is an
+// id, or a function or test that only one goroutine has. SEQ may be "last".
+func Event(run *history.Run, name string) (*history.Goroutine, uint64, error) {
+	at := strings.LastIndexByte(name, '@')
+	seq, err := strconv.ParseUint(name[at+1:], 10, 64)
+	last := name[at+1:] == "last"
+	if at <= 0 || err != nil && !last {
+		return nil, 0, fmt.Errorf("%q is not an event; name one as 'ddgen events' does, such as main.2@7 or main@last", name)
+	}
+	g, err := Goroutine(run, name[:at])
+	switch {
+	case err != nil:
+		return nil, 0, err
+	case g.Events == 0:
+		return nil, 0, fmt.Errorf("no event %s: that goroutine has none", name)
+	case last:
+		seq = g.Events - 1
+	case seq >= g.Events:
+		return nil, 0, fmt.Errorf("no event %s: that goroutine's last is %s@%d", name, name[:at], g.Events-1)
+	}
+	return g, seq, nil
+}
+
+// Goroutine finds the one goroutine that has that id, or else that function or test.
+func Goroutine(run *history.Run, name string) (*history.Goroutine, error) {
+	found, err := lookUp("goroutine", []string{name}, goroutineNames(run))
+	if err != nil {
+		return nil, err
+	}
+	var byID, all []*history.Goroutine
+	for _, g := range run.Goroutines {
+		if found[g] {
+			if all = append(all, g); g.ID() == name || g.Process.Local(g.ID()) == name {
+				byID = append(byID, g)
+			}
+		}
+	}
+	if len(byID) > 0 {
+		all = byID
+	}
+	if len(all) > 1 {
+		return nil, fmt.Errorf("%d goroutines answer to %q; name one by its id, such as %s or %s", len(all), name, all[0].ID(), all[1].ID())
+	}
+	return all[0], nil
+}
+
+// Suggest says which of names are near a word that is none of them, as in "did you mean jobs?".
+func Suggest(word string, names []string) string {
+	return suggest(word, func(yield func(string, []string) bool) {
+		for i, name := range names {
+			if !yield(name, names[i:i+1]) {
+				return
+			}
+		}
+	})
+}

@@ -1,0 +1,86 @@
+package groups
+
+import (
+	"strings"
+
+	"github.com/ddgen/ddgen/internal/causality"
+	"github.com/ddgen/ddgen/logging/trace"
+)
+
+// Molecules returns larger groups, each a union of atoms: the smallest that
+// also keep whole each critical section, and each round of a goroutine's loop.
+// A request and its reply are then one group, and so is an item's way through a pipeline.
+func Molecules(graph *causality.Graph) *Partition {
+	p := &Partition{Graph: graph, tied: make([]bool, graph.Len()+1)}
+	rounds := rounds{seen: map[*trace.Site]int{}}
+	for _, g := range graph.Run.Goroutines {
+		p.tieRounds(graph.Lane(g), &rounds)
+		p.tieSections(graph.Lane(g))
+	}
+	p.divide()
+	return p
+}
+
+func (p *Partition) tie(stretch []causality.Node) {
+	for _, n := range stretch {
+		p.tied[n] = true
+	}
+}
+
+// tieRounds ties each round together, from its first message to its last.
+func (p *Partition) tieRounds(lane []causality.Node, r *rounds) {
+	r.begin()
+	latest := -1
+	for i, n := range lane {
+		if label := p.Graph.Label(n); label.IsMessage() || label.IsDelivery() {
+			if r.continues(label) && latest >= 0 {
+				p.tie(lane[latest:i])
+			}
+			latest = i
+		}
+	}
+}
+
+// tieSections ties each outermost Lock to its Unlock.
+func (p *Partition) tieSections(lane []causality.Node) {
+	depth, begin := 0, 0
+	for i, n := range lane {
+		switch p.Graph.Label(n).Kind {
+		case trace.Lock, trace.RLock:
+			if depth++; depth == 1 {
+				begin = i
+			}
+		case trace.Unlock, trace.RUnlock:
+			if depth == 1 {
+				p.tie(lane[begin:i])
+			}
+			depth = max(depth-1, 0)
+		}
+	}
+}
+
+// rounds tells where a goroutine's loop comes round, which the trace does not
+// record: at a send or receive that this round has already passed, or at a
+// second receive by a select in one function.
+type rounds struct {
+	number   int
+	seen     map[*trace.Site]int // the latest round that passed each
+	selected *trace.Site         // this round's receive by a select
+}
+
+func (r *rounds) begin() { r.number, r.selected = r.number+1, nil }
+
+// continues takes the next send or receive, and reports whether it belongs to the same round as the last.
+func (r *rounds) continues(label *causality.Label) bool {
+	site := label.Site
+	selects := label.Kind == trace.Recv && strings.HasPrefix(site.Source, "case ")
+	again := r.seen[site] == r.number ||
+		selects && r.selected != nil && r.selected.Function == site.Function && r.selected.Package == site.Package
+	if again {
+		r.begin()
+	}
+	if r.seen[site] = r.number; selects && r.selected == nil {
+		r.selected = site
+	}
+	return !again
+}
