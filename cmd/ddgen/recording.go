@@ -10,7 +10,9 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/ddgen/ddgen/internal/runtime/epoch"
 	"github.com/ddgen/ddgen/internal/snapshots"
+	"github.com/ddgen/ddgen/logging"
 	"github.com/ddgen/ddgen/snapshot/algorithm"
 )
 
@@ -42,6 +44,29 @@ var settings = []setting{
 		flag: "clock", variable: clockVariable, values: clocks, check: checkClock,
 		usage: "stamp messages with this `CLOCK`: lamport or vector (default lamport)",
 	},
+	{
+		flag: "checkpoint-every", variable: epoch.EveryVariable, check: checkWith(epoch.ParseEvery),
+		usage: "begin an epoch, in which loops take checkpoints, after so many `MESSAGES`; 0 for never (default " + strconv.Itoa(epoch.DefaultEvery) + ")",
+	},
+	{
+		flag: "log", variable: epoch.PolicyVariable, values: logging.Policies(), check: checkWith(logging.ParsePolicy),
+		usage: "log the messages that this `POLICY` picks: epoch, domino, bounded[:INTERVALS], all, none (default epoch)",
+	},
+	{
+		flag: "values", variable: epoch.ValuesVariable, values: []string{"flat", "none"}, check: checkWith(epoch.ParseValues),
+		usage: "keep these `VALUES` of logged messages and checkpoints in the trace: flat or none (default flat)",
+	},
+	{
+		flag: "max-size", variable: epoch.MaxSizeVariable, check: checkWith(epoch.ParseSize),
+		usage: "keep each trace within this `SIZE`, such as 500MB, by dropping its oldest epochs",
+	},
+}
+
+func checkWith[T any](parse func(string) (T, error)) func(string) error {
+	return func(text string) error {
+		_, err := parse(text)
+		return err
+	}
 }
 
 func checkMessages(text string) error {

@@ -16,6 +16,7 @@ type Cursor struct {
 	buffer  []byte
 	decoder decoder
 	record  Record
+	epoch   uint64
 	err     error
 }
 
@@ -32,32 +33,39 @@ func (f *File) Goroutines() iter.Seq[uint64] {
 
 // Cursor returns a cursor before the first record of a goroutine.
 func (f *File) Cursor(goroutine uint64) *Cursor {
-	return &Cursor{file: f, spans: f.spansOf(goroutine)}
+	return &Cursor{file: f, spans: spansOf(f.spans, goroutine)}
 }
 
-func (f *File) spansOf(goroutine uint64) []span {
-	first, _ := slices.BinarySearchFunc(f.spans, goroutine, func(s span, g uint64) int { return cmp.Compare(s.goroutine, g) })
+func spansOf(spans []span, goroutine uint64) []span {
+	first, _ := slices.BinarySearchFunc(spans, goroutine, func(s span, g uint64) int { return cmp.Compare(s.goroutine, g) })
 	end := first
-	for end < len(f.spans) && f.spans[end].goroutine == goroutine {
+	for end < len(spans) && spans[end].goroutine == goroutine {
 		end++
 	}
-	return f.spans[first:end]
+	return spans[first:end]
 }
 
 // Next returns the next record, which is valid until Next is called again.
 // At the end, or after an error, it returns nil.
 func (c *Cursor) Next() *Record {
+	onlyBlock := false
 	if len(c.decoder.data) == 0 {
 		if len(c.spans) == 0 || c.err != nil {
 			return nil
 		}
-		if c.buffer, c.err = c.file.blocks.read(c.buffer, c.spans[0].offset, int(c.spans[0].size)); c.err != nil {
+		next := &c.spans[0]
+		if c.buffer, c.err = c.file.blocks.read(c.buffer, next.offset, int(next.size)); c.err != nil {
 			return nil
 		}
-		c.spans, c.decoder.data = c.spans[1:], c.buffer
-		c.decoder.beginSpan()
+		c.spans, c.decoder.data, c.epoch, onlyBlock = c.spans[1:], c.buffer, next.epoch, next.onlyBlock
+		if c.decoder.beginSpan(); c.decoder.goroutine != next.goroutine || c.decoder.seq != next.seq {
+			c.decoder.fail() // the program has dropped its epoch
+		}
 	}
-	if c.decoder.record(&c.record); c.decoder.failed {
+	for c.decoder.record(&c.record); onlyBlock && len(c.decoder.data) > 0; {
+		c.decoder.record(&c.record)
+	}
+	if c.record.Epoch = c.epoch; c.decoder.failed {
 		c.err = fmt.Errorf("%s changed while it was read", c.file.Path)
 		return nil
 	}

@@ -51,8 +51,10 @@ func (s *scanner) signed() int64 {
 	return int64(zigzag>>1) ^ -int64(zigzag&1)
 }
 
-func (s *scanner) bytes() []byte {
-	n := s.unsigned()
+func (s *scanner) bytes() []byte { return s.skip(s.unsigned()) }
+
+// skip passes over n bytes, and returns them.
+func (s *scanner) skip(n uint64) []byte {
 	if n > uint64(len(s.data)) {
 		s.fail()
 		return nil

@@ -18,13 +18,19 @@ type File struct {
 	Header Header
 	Exit   *Exit  // nil if the process still runs, or no parent noted its end
 	Damage string // why events are missing, or "" if none are
+	// Horizon is 0 unless epochs were dropped to keep the trace within its size. Then it is the
+	// first epoch after those, and cursors begin there, in the middle of each goroutine; but see [File.Kept].
+	Horizon uint64
 
-	file     *os.File
-	blocks   blockCache
-	extent   int64
-	sites    []Site
-	lastSite uint32 // the highest that a record names
-	spans    []span // sorted by goroutine, then by offset
+	file      *os.File
+	blocks    blockCache
+	extent    int64
+	sites     []Site
+	lastSite  uint32 // the highest that a record names
+	spans     []span // sorted by goroutine, then in the order written
+	opening   []span // those of epoch 0, if there is a horizon
+	shapes    []string
+	lastEpoch uint64
 }
 
 // A span is a stretch of one goroutine's records within one chunk. It decodes alone.
@@ -33,8 +39,12 @@ type span struct {
 	offset    int64
 	seq       uint64        // before the span
 	lamport   clock.Lamport // of its first record
+	epoch     uint64
 	size      uint32
 	events    uint32
+	chunk     uint32 // counts them in the order written
+	waiting   bool   // it ends an open chunk, with a Block
+	onlyBlock bool   // that Block is all that it offers
 }
 
 // Open opens and checks a trace. It fails if the file is no trace that this

@@ -28,6 +28,10 @@ type Header struct {
 	GODEBUG     string
 	Race        bool              // built with the race detector
 	Environment map[string]string // for each variable, a hash of its value
+
+	Policy          string // which messages were logged, as package logging names it
+	CheckpointEvery uint64 // messages to an epoch, or 0 if they were not counted
+	MaxSize         int64  // the size that the trace was kept to, or 0
 }
 
 // An Exit is how a process ended, as its parent saw it.
@@ -72,11 +76,12 @@ func (f *File) readHeader() (int64, error) {
 	}
 	f.Header = parseHeader(string(body[:size]))
 	f.extent = int64(binary.LittleEndian.Uint64(preamble[wire.AtExtent:]))
+	f.Horizon = binary.LittleEndian.Uint64(preamble[wire.AtHorizon:])
 	if word(wire.AtStopped) != 0 {
 		f.damaged("recording failed while the program ran on, so its last events are missing")
 	}
 	if word(wire.AtExited) != 0 {
-		signal := bytes.TrimRight(preamble[wire.AtSignal:wire.AtHeaderSize], "\x00")
+		signal := bytes.TrimRight(preamble[wire.AtSignal:wire.AtHorizon], "\x00")
 		f.Exit = &Exit{Status: int(int32(word(wire.AtStatus))), Signal: string(signal)}
 	}
 	return int64(wire.AtHeader + len(body)), nil
@@ -110,6 +115,12 @@ func parseHeader(body string) Header {
 			h.GODEBUG = value
 		case "race":
 			h.Race = value == "true"
+		case "log":
+			h.Policy = value
+		case "checkpoint-every":
+			h.CheckpointEvery, _ = strconv.ParseUint(value, 10, 64)
+		case "max-size":
+			h.MaxSize, _ = strconv.ParseInt(value, 10, 64)
 		case "env":
 			hash, name, _ := strings.Cut(value, " ")
 			h.Environment[name] = hash
@@ -157,7 +168,7 @@ func RecordExit(dir string, pid int, exit Exit) error {
 	if newest == nil {
 		return fmt.Errorf("process %d left no trace in %s: %w", pid, dir, os.ErrNotExist)
 	}
-	preamble := make([]byte, wire.AtHeaderSize)
+	preamble := make([]byte, wire.AtHorizon)
 	binary.LittleEndian.PutUint32(preamble[wire.AtExited:], 1)
 	binary.LittleEndian.PutUint32(preamble[wire.AtStatus:], uint32(exit.Status))
 	copy(preamble[wire.AtSignal:], exit.Signal)

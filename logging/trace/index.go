@@ -33,12 +33,16 @@ func (f *File) index() error {
 		return err
 	}
 	f.blocks.forget()
+	places, err := f.chunksInOrder(bounds)
+	if err != nil {
+		return err
+	}
 	var chunk []byte
-	for i := 1; i < len(bounds); i++ {
-		if chunk, err = f.blocks.read(chunk, bounds[i-1], int(min(bounds[i], f.Size)-bounds[i-1])); err != nil {
+	for i, p := range places {
+		if chunk, err = f.blocks.read(chunk, p.start, int(min(p.end, f.Size)-p.start)); err != nil {
 			return err
 		}
-		f.indexChunk(chunk, bounds[i-1], bounds[i] <= f.Size)
+		f.indexChunk(chunk, uint32(i), p.start, p.end <= f.Size)
 	}
 	f.blocks.forget()
 	f.linkSpans()
@@ -106,7 +110,7 @@ func ignoreShrinking(err error) error {
 	return err
 }
 
-func (f *File) indexChunk(chunk []byte, offset int64, whole bool) {
+func (f *File) indexChunk(chunk []byte, number uint32, offset int64, whole bool) {
 	sum := binary.LittleEndian.Uint32(chunk[4:])
 	if whole && sum != 0 && sum != wire.Checksum(chunk[wire.ChunkHeader:]) {
 		f.damaged("the trace is damaged at byte %d", offset)
@@ -116,15 +120,26 @@ func (f *File) indexChunk(chunk []byte, offset int64, whole bool) {
 	here := func() int64 { return offset + int64(len(chunk)-len(d.data)) }
 	var current *span
 	var r Record
+	var epoch uint64
 	for !d.failed && d.peek() != wire.TagEnd {
 		switch tag := d.peek(); {
 		case tag == wire.TagSite:
 			f.defineSite(&d.scanner)
 			current = nil
+		case tag == wire.TagShape:
+			f.defineShape(&d.scanner)
+			current = nil
+		case tag == wire.TagLabel:
+			d.skip(wire.LabelEnd - wire.ChunkHeader)
+			current = nil
+		case tag == wire.TagEpoch:
+			d.byte()
+			epoch, current = d.unsigned(), nil
 		case tag == wire.TagSpan:
 			at := here()
 			d.beginSpan()
-			f.spans = append(f.spans, span{goroutine: d.goroutine, offset: at, seq: d.seq})
+			f.spans = append(f.spans, span{goroutine: d.goroutine, offset: at, seq: d.seq, epoch: epoch, chunk: number})
+			f.lastEpoch = max(f.lastEpoch, epoch)
 			current = &f.spans[len(f.spans)-1]
 		case current == nil:
 			d.fail()
@@ -140,6 +155,8 @@ func (f *File) indexChunk(chunk []byte, offset int64, whole bool) {
 	}
 	if d.failed {
 		f.damaged("the trace is damaged at byte %d", offset)
+	} else if current != nil && current.size != 0 {
+		current.waiting = sum == 0 && r.Kind == Block
 	}
 }
 
@@ -155,16 +172,28 @@ func (f *File) defineSite(s *scanner) {
 	f.sites = append(f.sites, Site(decoded))
 }
 
-// linkSpans sorts the spans, and drops each goroutine's from the first gap on.
 func (f *File) linkSpans() {
 	slices.SortFunc(f.spans, func(a, b span) int {
-		return cmp.Or(cmp.Compare(a.goroutine, b.goroutine), cmp.Compare(a.offset, b.offset))
+		if a.goroutine != b.goroutine {
+			return cmp.Compare(a.goroutine, b.goroutine)
+		}
+		return cmp.Or(cmp.Compare(a.chunk, b.chunk), cmp.Compare(a.offset, b.offset))
 	})
+	if f.Horizon != 0 {
+		f.dropBeforeHorizon()
+	}
+	f.spans = f.link(f.spans, f.Horizon != 0)
+}
+
+// link drops each goroutine's spans from the first gap on. If midway is set, they need not start at its birth.
+func (f *File) link(spans []span, midway bool) []span {
 	var goroutine, seq uint64
 	broken := true // there is no goroutine 0
-	f.spans = slices.DeleteFunc(f.spans, func(s span) bool {
+	return slices.DeleteFunc(spans, func(s span) bool {
 		if s.goroutine != goroutine {
-			goroutine, seq, broken = s.goroutine, 0, false
+			if goroutine, seq, broken = s.goroutine, 0, false; midway {
+				seq = s.seq
+			}
 		}
 		if broken = broken || s.seq != seq; broken {
 			f.damaged("the trace has lost events before byte %d", s.offset)

@@ -13,6 +13,7 @@ type Record struct {
 	Lamport   clock.Lamport // a note has the time that its goroutine had reached
 	Color     uint64        // the latest snapshot that the goroutine has joined
 	Era       uint64        // how many sleeps and timers had ended in the process
+	Epoch     uint64        // the process's at that moment, from 0. No event is of an earlier epoch than its causes
 	Time      int64         // nanoseconds since the process began, or 0 where not recorded
 	Object    uint64        // from 1
 	Order     uint64        // the event's place among those of Object, from 1

@@ -3,6 +3,7 @@ package channel
 import (
 	"unsafe"
 
+	"github.com/ddgen/ddgen/internal/runtime/epoch"
 	"github.com/ddgen/ddgen/internal/runtime/goroutine"
 	"github.com/ddgen/ddgen/internal/runtime/race"
 	"github.com/ddgen/ddgen/logging/trace"
@@ -118,7 +119,7 @@ func (c *Case) sentNatively(sender party) {
 		s.layout = layoutOf(c.element.kind())
 	}
 	extension := logSend(r, sender, s.unsure())
-	s.stamps.Push(stamp{r.Order, s.layout.fingerprint(sender.value), extension})
+	s.stamps.Push(stamp{r.Order, s.layout.fingerprint(sender.value), sender.g.Interval, extension})
 }
 
 //go:norace
@@ -199,6 +200,9 @@ func (c *Case) receivedNatively(g *goroutine.G, buffered bool) {
 		} else {
 			s.shared = s.shared || sent.fingerprint != s.layout.fingerprint(c.value)
 			event.Flags, event.Cause = s.unsure(), trace.Ref{Object: r.Number, Order: sent.order}
+			if epoch.Picks(g, sent.interval) {
+				logMessage(c.party(g))
+			}
 		}
 		if race.Enabled {
 			s.giveRoom(race.Release())
@@ -220,10 +224,15 @@ func logSend(r *record, sender party, flags trace.Flags) Extension {
 		announce(sender)
 	}
 	sender.g.Log(&r.Object, &trace.Record{Kind: trace.Send, Flags: flags, Site: sender.site, Value: int64(sender.index)})
-	if courier != nil {
+	if epoch.Sent(sender.g); courier != nil {
 		return courier.Sent(sender.g, sender.value)
 	}
 	return nil
+}
+
+//go:norace
+func logMessage(receiver party) {
+	epoch.Log(receiver.g, receiver.site, (*receiver.element).kind(), receiver.value, Number)
 }
 
 //go:norace
@@ -247,6 +256,9 @@ func meet(r *record, sender, receiver party) {
 		}
 	}
 	extension := logSend(r, sender, flags)
+	if epoch.Picks(receiver.g, sender.g.Interval) {
+		logMessage(receiver)
+	}
 	receiver.g.Log(&r.Object, &trace.Record{Kind: trace.Recv, Site: receiver.site, Value: int64(receiver.index), Cause: r.Latest().Ref})
 	if flags == trace.Direct {
 		sender.g.Follow(r.Latest())

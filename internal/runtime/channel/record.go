@@ -20,6 +20,7 @@ import (
 	"github.com/ddgen/ddgen/internal/runtime/index"
 	"github.com/ddgen/ddgen/internal/runtime/object"
 	"github.com/ddgen/ddgen/internal/runtime/site"
+	"github.com/ddgen/ddgen/logging"
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
@@ -48,6 +49,7 @@ type state struct {
 type stamp struct {
 	order       uint64 // of the send
 	fingerprint uint64
+	interval    logging.Interval // the sender's
 	extension   Extension
 }
 

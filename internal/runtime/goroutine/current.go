@@ -60,6 +60,7 @@ func (g *G) Begin(life Life) {
 		g.Parking, g.scratch = nil, nil
 	}
 	g.Life = life
+	g.Interval = Policy.Start(life.Number, epoch.Load())
 	recent[life.ID%uint64(len(recent))].Publish(life.ID<<32 | life.Number&(1<<32-1))
 }
 

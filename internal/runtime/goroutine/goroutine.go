@@ -9,6 +9,7 @@ import (
 	"github.com/ddgen/ddgen/internal/runtime/race"
 	"github.com/ddgen/ddgen/internal/runtime/recorder"
 	"github.com/ddgen/ddgen/internal/runtime/site"
+	"github.com/ddgen/ddgen/logging"
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
@@ -28,17 +29,19 @@ type G struct {
 
 // Life is the part of a G that starts afresh with each goroutine.
 type Life struct {
-	ID      uint64 // Go's own; 0 while no goroutine has this G
-	Number  uint64
-	Seq     uint64
-	Clock   clock.Lamport
-	Color   uint64
-	Bubble  uint64         // the testing/synctest bubble, or 0
-	Watcher Watcher        // set under control
-	Node    unsafe.Pointer // package observe's
-	Vectors unsafe.Pointer // package vectors'
-	Blocked bool           // the latest record is a Block
-	spawns  uint32
+	ID       uint64 // Go's own; 0 while no goroutine has this G
+	Number   uint64
+	Seq      uint64
+	Clock    clock.Lamport
+	Color    uint64
+	Bubble   uint64         // the testing/synctest bubble, or 0
+	Watcher  Watcher        // set under control
+	Node     unsafe.Pointer // package observe's
+	Vectors  unsafe.Pointer // package vectors'
+	Interval logging.Interval
+	Sent     uint64 // messages
+	Blocked  bool   // the latest record is a Block
+	spawns   uint32
 }
 
 // A Watcher is told of each event of one goroutine, with the event's object still locked.
@@ -132,6 +135,7 @@ func (g *G) Note(r *trace.Record) {
 //go:norace
 func (g *G) stamp(r *trace.Record) {
 	r.Goroutine, r.Seq, r.Lamport, r.Color, r.Era = g.Number, g.Seq, g.Clock, g.Color, era.Load()
+	r.Epoch = epoch.Load()
 }
 
 // Declare implements [object.Declarer].

@@ -32,6 +32,7 @@ type File struct {
 	current *segment
 	free    []byte // of current
 	failed  bool
+	limit   *limit // nil if it may grow without end
 }
 
 // A segment is one mapping. It is unmapped once all of its chunks are full.
@@ -66,34 +67,87 @@ func Create(file *os.File, header []string, onError func(error)) (*File, error) 
 	return f, nil
 }
 
-// allocate retires a chunk of the segment old, if there is one, and returns a
-// new chunk of about size bytes and no less than need. It returns nil if recording has failed.
+// allocate seals the chunk of s, if it has one, and gives it a new chunk of about
+// size bytes with room for need. It leaves s without one if recording has failed.
 //
 //go:norace
-func (f *File) allocate(old *segment, size, need int) ([]byte, *segment) {
+func (f *File) allocate(s *Stream, size, need int) {
+	old := s.segment
+	if f == nil || f.limit == nil {
+		s.seal()
+	}
 	if f == nil {
-		return nil, nil
+		return
 	}
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
+	used := wire.ChunkHeader
+	if f.limit != nil { // whoever drops epochs reads the seals, and needs every segment
+		s.seal()
+		old, used, size = nil, wire.LabelEnd, min(size, f.limit.largestChunk())
+	}
 	release(old)
-	if !f.failed && len(f.free) < need {
-		race.Disable()
-		if err := f.grow(need, 0); err != nil {
-			f.failed, f.preamble[wire.AtStopped] = true, 1
-			f.onError(err)
+	if chunk := f.take(size, wire.Align(used+need)); chunk != nil {
+		if s.chunk, s.used, s.segment = chunk, used, f.current; f.limit != nil {
+			f.limit.label(chunk)
 		}
+	}
+}
+
+//go:norace
+func (f *File) take(size, need int) []byte {
+	if !f.failed && len(f.free) < need {
+		if f.limit != nil && f.extent+int64(need) > f.limit.size {
+			return f.takeAgain(size, need)
+		}
+		race.Disable()
+		err := f.grow(need, 0)
 		race.Enable()
+		f.fail(err)
 	}
 	if f.failed {
-		return nil, nil
+		return nil
 	}
 	size = min(max(size, need), len(f.free))
 	chunk := f.free[:size:size]
 	f.free = f.free[size:]
 	putUint32(chunk, uint32(size))
 	f.current.users++
-	return chunk, f.current
+	return chunk
+}
+
+// takeAgain is take for a file that has reached its limit.
+//
+//go:norace
+func (f *File) takeAgain(size, need int) []byte {
+	f.closeSegment()
+	chunk := f.limit.reuse(f.preamble, size, need)
+	if chunk == nil {
+		f.fail(errFull)
+	}
+	return chunk
+}
+
+// closeSegment makes the rest of the current segment an empty chunk, which leads the reader on.
+//
+//go:norace
+func (f *File) closeSegment() {
+	if len(f.free) > 0 {
+		putUint32(f.free, uint32(len(f.free)))
+	}
+	f.free = nil
+}
+
+// fail stops the recording, unless err is nil.
+//
+//go:norace
+func (f *File) fail(err error) {
+	if err != nil {
+		f.failed, f.preamble[wire.AtStopped] = true, 1
+		race.Disable()
+		f.onError(err)
+		race.Enable()
+	}
 }
 
 //go:norace
@@ -117,6 +171,9 @@ func (f *File) grow(need, written int) error {
 	}
 	size := max(int(min(f.extent, maxSegment)), need)
 	size = (size + minSegment - 1) / minSegment * minSegment
+	if f.limit != nil {
+		size = int(min(int64(size), f.limit.size-f.extent))
+	}
 	// Writing claims the disk blocks now. A full disk would otherwise show up as SIGBUS.
 	for written < size {
 		n, err := f.file.WriteAt(zeros[:min(size-written, len(zeros))], f.extent+int64(written))
@@ -129,10 +186,11 @@ func (f *File) grow(need, written int) error {
 	if err != nil {
 		return err
 	}
-	if len(f.free) > 0 {
-		putUint32(f.free, uint32(len(f.free))) // an empty chunk leads the reader on
+	if f.closeSegment(); f.limit == nil {
+		release(f.current)
+	} else {
+		f.limit.segments = race.Append(f.limit.segments, memory)
 	}
-	release(f.current)
 	f.current, f.free, f.extent = &segment{memory, 1}, memory, f.extent+int64(size)
 	if f.preamble == nil {
 		f.preamble = memory[:wire.AtHeader]

@@ -13,12 +13,13 @@ import (
 )
 
 // Sites numbers the sites in order of first use, and writes each to the trace then.
-// The zero Sites is ready.
+// It does the same for the shapes of logged values. The zero Sites is ready.
 type Sites struct {
 	known  index.Map[knownSite] // by the address and length of the constant
 	mutex  race.Mutex
 	stream Stream
 	texts  []site.Text
+	shapes index.Map[knownSite] // by the address of the shape
 }
 
 type knownSite struct {
@@ -54,10 +55,38 @@ func (s *Sites) add(f *File, key uint64, text site.Text) uint32 {
 	for _, field := range []string{string(text), file} {
 		definition = append(binary.AppendUvarint(definition, uint64(len(field))), field...)
 	}
+	s.define(f, definition)
+	s.known.Put(key, &knownSite{text, number})
+	return number
+}
+
+//go:norace
+func (s *Sites) define(f *File, definition []byte) {
 	if !s.stream.put(definition) && s.stream.nextChunk(f, len(definition)) {
 		s.stream.put(definition)
 	}
-	s.known.Put(key, &knownSite{text, number})
+}
+
+// Shape returns the number of a flat type's shape, from 1.
+//
+//go:norace
+func (s *Sites) Shape(f *File, shape string) uint32 {
+	key := uint64(uintptr(unsafe.Pointer(unsafe.StringData(shape))))
+	if known := s.shapes.Get(key); known != nil {
+		return known.number
+	}
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if known := s.shapes.Get(key); known != nil {
+		return known.number
+	}
+	number := uint32(s.shapes.Len() + 1)
+	definition := binary.AppendUvarint(binary.AppendUvarint([]byte{wire.TagShape}, uint64(number)), uint64(len(shape)))
+	for i := range len(shape) { // another goroutine may have made it, so append must not read it
+		definition = append(definition, shape[i])
+	}
+	s.define(f, definition)
+	s.shapes.Put(key, &knownSite{site.Text(shape), number})
 	return number
 }
 

@@ -12,7 +12,7 @@ const (
 	minChunk = 128
 	maxChunk = 8 << 10
 
-	maxSpanOpening = 1 + 3*10
+	maxSpanOpening = 2 + 4*10  // with its epoch
 	maxFields      = 4 + 12*10 // of a record, without its payload
 )
 
@@ -23,6 +23,8 @@ type Stream struct {
 	used    int
 	segment *segment
 	span    span
+	epoch   uint64 // of the chunk's latest span
+	lasting bool   // the chunk has records of epoch 0, which is never dropped
 }
 
 // A span is what the records since the last span opening have established. The next one gives differences from it.
@@ -41,7 +43,7 @@ type span struct {
 //
 //go:norace
 func (s *Stream) Write(f *File, r *trace.Record) {
-	if free := s.chunk[s.used:]; r.Goroutine == s.span.goroutine && len(free) >= maxFields+len(r.Payload) {
+	if free := s.chunk[s.used:]; r.Goroutine == s.span.goroutine && r.Epoch == s.epoch && len(free) >= maxFields+len(r.Payload) {
 		if n := s.span.encodeShort(free, r); n != 0 {
 			s.used += n
 		} else {
@@ -66,11 +68,19 @@ func (s *Stream) writeSlowly(f *File, r *trace.Record) {
 	}
 	for {
 		n := 0
-		if r.Goroutine != s.span.goroutine {
-			n = s.span.open(buffer, r)
+		if r.Epoch != s.epoch {
+			buffer[0] = wire.TagEpoch
+			n = putUnsigned(buffer, 1, r.Epoch)
+		}
+		if r.Goroutine != s.span.goroutine || n != 0 {
+			n += s.span.open(buffer[n:], r)
 		}
 		n += s.span.encode(buffer[n:], r)
-		if s.put(buffer[:n]) || !s.nextChunk(f, maxSpanOpening+maxFields/2+n) {
+		if s.put(buffer[:n]) {
+			s.epoch, s.lasting = r.Epoch, s.lasting || r.Epoch == 0
+			return
+		}
+		if !s.nextChunk(f, maxSpanOpening+maxFields/2+n) {
 			return
 		}
 	}
@@ -95,13 +105,21 @@ func (s *Stream) put(data []byte) bool {
 //
 //go:norace
 func (s *Stream) nextChunk(f *File, need int) bool {
+	f.allocate(s, min(max(2*len(s.chunk), minChunk), maxChunk), need)
+	return s.chunk != nil
+}
+
+// seal finishes the chunk, if there is one, and leaves s without.
+//
+//go:norace
+func (s *Stream) seal() {
 	if s.chunk != nil {
+		if s.chunk[wire.ChunkHeader] == wire.TagLabel && !s.lasting {
+			putUint64(s.chunk[wire.AtLastEpoch:], s.epoch)
+		}
 		putUint32(s.chunk[4:], wire.Checksum(s.chunk[wire.ChunkHeader:]))
 	}
-	size := min(max(2*len(s.chunk), minChunk), maxChunk)
-	chunk, segment := f.allocate(s.segment, size, wire.Align(wire.ChunkHeader+need))
-	*s = Stream{chunk: chunk, used: min(len(chunk), wire.ChunkHeader), segment: segment}
-	return chunk != nil
+	*s = Stream{}
 }
 
 //go:norace
@@ -231,5 +249,17 @@ func putSigned(buffer []byte, n int, value int64) int {
 
 //go:norace
 func putUint32(buffer []byte, value uint32) {
+	_ = buffer[3] // so that the four stores become one
 	buffer[0], buffer[1], buffer[2], buffer[3] = byte(value), byte(value>>8), byte(value>>16), byte(value>>24)
+}
+
+//go:norace
+func putUint64(buffer []byte, value uint64) {
+	putUint32(buffer, uint32(value))
+	putUint32(buffer[4:], uint32(value>>32))
+}
+
+//go:norace
+func getUint32(buffer []byte) uint32 {
+	return uint32(buffer[0]) | uint32(buffer[1])<<8 | uint32(buffer[2])<<16 | uint32(buffer[3])<<24
 }

@@ -1,0 +1,61 @@
+// Package epoch counts a program's messages into epochs, begins its goroutines'
+// intervals, and logs the messages that the policy picks. docs/logging.md explains these.
+package epoch
+
+import (
+	"github.com/ddgen/ddgen/internal/runtime/goroutine"
+	"github.com/ddgen/ddgen/internal/runtime/race"
+	"github.com/ddgen/ddgen/internal/runtime/site"
+	"github.com/ddgen/ddgen/logging/trace"
+)
+
+var (
+	every uint64      // messages to an epoch, or 0 if they are not counted
+	batch uint64 = 64 // a power of two: how many of its messages a goroutine counts at once
+	// sent has a cache line to itself, since what lies beside it is read at every event.
+	sent struct {
+		_ [64]byte
+		race.Uint64
+		_ [56]byte
+	}
+)
+
+// Current returns the process's epoch. Epochs count from 0.
+//
+//go:norace
+func Current() uint64 { return goroutine.Epoch() }
+
+// Due reports whether g's interval began in an earlier epoch, so that it should take a checkpoint.
+//
+//go:norace
+func Due(g *goroutine.G) bool { return g.Interval.Epoch() != Current() }
+
+// Checkpoint begins g's next interval at the head of a loop. state is what can
+// restore g there, or nil if only a replay can read that. It must be called on g's own goroutine.
+//
+//go:norace
+func Checkpoint(g *goroutine.G, at site.Text, state []byte) {
+	g.Interval = goroutine.Policy.Checkpoint(g.Interval, Current())
+	g.Note(&trace.Record{Kind: trace.Checkpoint, Site: goroutine.Site(at), Value: int64(g.Interval.Epoch()), Payload: state})
+}
+
+// Sent counts a message of g's. Most are counted in batches, so that senders do not
+// contend. An epoch may therefore begin late, by less than a batch for each goroutine.
+//
+//go:norace
+func Sent(g *goroutine.G) {
+	if g.Sent++; g.Sent <= batch || g.Sent&(batch-1) == 0 {
+		count(g)
+	}
+}
+
+//go:norace
+func count(g *goroutine.G) {
+	messages := batch
+	if g.Sent <= batch {
+		messages = 1
+	}
+	if every != 0 && sent.Add(int64(messages))%every < messages {
+		goroutine.NextEpoch()
+	}
+}

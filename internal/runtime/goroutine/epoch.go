@@ -1,0 +1,51 @@
+package goroutine
+
+import (
+	"github.com/ddgen/ddgen/internal/runtime/race"
+	"github.com/ddgen/ddgen/logging"
+)
+
+// This file is what package epoch needs of every goroutine and record.
+
+// Policy decides which messages are logged. It must not change once the first event has been.
+var Policy logging.Policy
+
+var epoch race.Uint64
+
+// Epoch returns the process's epoch, which every record carries.
+//
+//go:norace
+func Epoch() uint64 { return epoch.Load() }
+
+// NextEpoch begins the next epoch.
+//
+//go:norace
+func NextEpoch() { epoch.Add(1) }
+
+// LimitSize keeps the trace within size bytes, by dropping its oldest epochs, or lifts the limit if size is 0.
+// It must be called before the first event.
+func LimitSize(size int64) { output.Limit(size, &epoch) }
+
+// Shape returns the number by which records name the shape of a flat type.
+//
+//go:norace
+func Shape(shape string) uint32 { return sites.Shape(output, shape) }
+
+// Spare returns an empty buffer, to which a payload of unknown size can be appended. It shares the memory of [G.Scratch].
+//
+//go:norace
+func (g *G) Spare() []byte {
+	if g.scratch == nil {
+		return g.small[:0]
+	}
+	return g.scratch[:0]
+}
+
+// KeepSpare takes back what became of [G.Spare], so that it need not grow again.
+//
+//go:norace
+func (g *G) KeepSpare(buffer []byte) {
+	if cap(buffer) > max(len(g.small), len(g.scratch)) {
+		g.scratch = buffer[:cap(buffer)]
+	}
+}

@@ -1,0 +1,39 @@
+package trace
+
+import (
+	"errors"
+
+	"github.com/ddgen/ddgen/internal/runtime/flat"
+)
+
+// The notes of checkpoints and message logging.
+const (
+	// Checkpoint begins the goroutine's next interval, at the head of the loop at Site.
+	// Value is the interval's epoch, and Payload the goroutine's state if that is flat.
+	Checkpoint Kind = 135 + iota
+	// Message comes just before the Recv of a message that the logging policy picked.
+	// If Value is 0, the message could not be kept. Otherwise see [File.AppendMessage].
+	Message
+)
+
+func init() { kindNames[Checkpoint], kindNames[Message] = "checkpoint", "message" }
+
+// Epochs returns how many epochs the process reached, dropped ones included.
+func (f *File) Epochs() uint64 { return f.lastEpoch + 1 }
+
+// AppendMessage appends to text, as JSON, the value that a Message note holds.
+func (f *File) AppendMessage(text []byte, r *Record) ([]byte, error) {
+	if r.Kind != Message || r.Value <= 0 || r.Value > int64(len(f.shapes)) {
+		return text, errors.New("the trace does not hold the message's value")
+	}
+	return flat.AppendJSON(text, f.shapes[r.Value-1], r.Payload)
+}
+
+func (f *File) defineShape(s *scanner) {
+	s.byte()
+	if number, shape := s.unsigned(), s.bytes(); number == uint64(len(f.shapes))+1 {
+		f.shapes = append(f.shapes, string(shape))
+	} else {
+		s.fail()
+	}
+}
