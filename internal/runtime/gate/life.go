@@ -8,6 +8,7 @@ import (
 	"github.com/ddgen/ddgen/internal/runtime/object"
 	"github.com/ddgen/ddgen/internal/runtime/race"
 	"github.com/ddgen/ddgen/internal/runtime/site"
+	"github.com/ddgen/ddgen/logging"
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
@@ -112,6 +113,7 @@ type Child struct {
 	site           site.Text
 	number, bubble uint64
 	spawn          object.Stamp
+	parent         logging.Interval
 }
 
 // Spawn logs that the caller is about to start a goroutine, which must then call [Child.Run] or [Child.Begin].
@@ -127,7 +129,7 @@ func Spawn(at site.Text) Child {
 	}
 	Log(g, at, nil, &trace.Record{Kind: trace.Go, Value: int64(number)})
 	After(g)
-	return Child{at, number, g.Bubble, object.Stamp{Clock: g.Clock, Color: g.Color}}
+	return Child{at, number, g.Bubble, object.Stamp{Clock: g.Clock, Color: g.Color}, g.Interval}
 }
 
 // Run runs body as the child.
@@ -146,6 +148,7 @@ func (c Child) Begin() *goroutine.G {
 	g, id := goroutine.Current()
 	g.Begin(goroutine.Life{ID: id, Number: c.number, Bubble: c.bubble})
 	g.Follow(c.spawn)
+	g.Interval = goroutine.Policy.Spawn(c.parent, c.number)
 	return g
 }
 

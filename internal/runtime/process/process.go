@@ -15,6 +15,7 @@ import (
 	_ "unsafe" // for go:linkname
 
 	"github.com/ddgen/ddgen/internal/runtime/control"
+	"github.com/ddgen/ddgen/internal/runtime/epoch"
 	"github.com/ddgen/ddgen/internal/runtime/gate"
 	"github.com/ddgen/ddgen/internal/runtime/goroutine"
 	"github.com/ddgen/ddgen/internal/runtime/observe"
@@ -39,6 +40,7 @@ func Start() {
 		warn("this program links two copies of ddgen's runtime. Each writes its own trace, " +
 			"and takes the other's code for uninstrumented; require github.com/ddgen/ddgen in both modules and generate again")
 	}
+	epoch.Start(warn)
 	if dir := os.Getenv("DDGEN_OUT"); dir != os.DevNull && !slices.Contains(os.Args, "-test.fuzzworker") {
 		if err := record(dir); err != nil {
 			warn("cannot record: " + err.Error())
@@ -82,6 +84,7 @@ func record(dir string) (err error) {
 		return errors.Join(err, file.Close(), os.Remove(file.Name()))
 	}
 	goroutine.RecordTo(output)
+	goroutine.LimitSize(epoch.MaxSize())
 	keepCrash(strings.TrimSuffix(file.Name(), wire.TraceSuffix) + wire.CrashSuffix)
 	return nil
 }
@@ -120,6 +123,7 @@ func header(buildID, kept string) []string {
 		"godebug=" + os.Getenv("GODEBUG"),
 		"race=" + strconv.FormatBool(race.Enabled),
 	}
+	fields = append(fields, epoch.Header()...)
 	for _, arg := range os.Args {
 		fields = append(fields, "arg="+arg)
 	}
