@@ -67,5 +67,6 @@ RUN is a run's folder, one trace, or the name of a stored run. It defaults to th
 	flags.StringVar(&options.Stdin, "stdin", "", "give `FILE` to uninstrumented code that reads the standard input")
 	flags.DurationVar(&options.Timeout, "timeout", 0, "give up when nothing has happened for this `long` (default 5s, or more if the recording had long pauses)")
 	flags.BoolVar(&options.RealTime, "real-time", false, "let sleeps and timers take as long as they did, for uninstrumented code that needs the time")
+	addTrustFlag(command)
 	return command
 }

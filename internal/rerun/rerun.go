@@ -2,7 +2,6 @@
 package rerun
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -10,7 +9,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -59,7 +57,7 @@ func Replay(run *history.Run, process *history.Process, options Options) (trace.
 		return trace.Exit{}, fmt.Errorf("cannot replay %s: %s", process.Trace.Path, damage)
 	}
 	var err error
-	if a.binary, err = a.findBinary(); err != nil {
+	if a.binary, err = Program(process, a.Binary); err != nil {
 		return trace.Exit{}, err
 	}
 	if a.scratch, err = os.MkdirTemp("", "ddgen-replay-"); err != nil {
@@ -80,28 +78,6 @@ func Replay(run *history.Run, process *history.Process, options Options) (trace.
 		return exit, fmt.Errorf("cannot start the program: %w", err)
 	}
 	return a.judge(exit, command.Process.Pid)
-}
-
-func (a *attempt) findBinary() (string, error) {
-	if a.Binary != "" {
-		contents, err := os.ReadFile(a.Binary)
-		if err != nil {
-			return "", fmt.Errorf("--binary: %w", err)
-		}
-		if !bytes.Contains(contents, []byte(verdict.FileVariable)) {
-			return "", fmt.Errorf("--binary: %s does not record; make it with 'ddgen build' or 'ddgen test -c'", a.Binary)
-		}
-		return filepath.Abs(a.Binary)
-	}
-	const remedy = "build the program with ddgen and name it with --binary"
-	if here := runtime.GOOS + "/" + runtime.GOARCH; a.header.Platform != here {
-		return "", fmt.Errorf("the run was recorded on %s, and this is %s; %s", display.Clean(a.header.Platform), here, remedy)
-	}
-	path := filepath.Join(filepath.Dir(a.process.Trace.Path), a.header.Program)
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-		return "", fmt.Errorf("the run has no copy of its program; %s", remedy)
-	}
-	return filepath.Abs(path)
 }
 
 func (a *attempt) command() (*exec.Cmd, error) {
