@@ -68,6 +68,7 @@ RUN is a run's folder, one trace, or the name of a stored run. It defaults to th
 	flags.StringVar(&q.process, "process", "", "only the process with this `ID`")
 	flags.BoolVar(&q.all, "all", false, "shorten no value and no list")
 	flags.BoolVar(&q.noReplay, "no-replay", false, "never run the program, and leave unread what only a replay can read")
+	addTrustFlag(command)
 	return command
 }
 

@@ -23,6 +23,7 @@ import (
 	"github.com/ddgen/ddgen/internal/runtime/race"
 	"github.com/ddgen/ddgen/internal/runtime/recall"
 	"github.com/ddgen/ddgen/internal/runtime/recorder"
+	"github.com/ddgen/ddgen/internal/runtime/seal"
 	"github.com/ddgen/ddgen/internal/runtime/store"
 	"github.com/ddgen/ddgen/internal/runtime/vectors"
 	"github.com/ddgen/ddgen/internal/runtime/wire"
@@ -73,11 +74,12 @@ func record(dir string) (err error) {
 	if err != nil {
 		return err
 	}
+	defer program.file.Close()
 	kept, err := program.keep(dir)
 	if err != nil {
 		warn("cannot keep the program with its trace: " + err.Error())
 	}
-	output, err := recorder.Create(file, header(program.buildID, kept), func(err error) {
+	output, err := recorder.Create(file, seal.Header(header(program.buildID, kept), program.contents(kept)), func(err error) {
 		warn("recording stops here, and the program runs on: " + err.Error())
 	})
 	if err != nil {

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"io"
+	"math"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -56,12 +57,19 @@ func readBuildID(file *os.File) string {
 	return string(id[:min(len(id), 256)])
 }
 
+// contents returns a reader of the program if a copy was kept, and else nil.
+func (p program) contents(kept string) io.Reader {
+	if kept == "" {
+		return nil
+	}
+	return io.NewSectionReader(p.file, 0, math.MaxInt64)
+}
+
 // keep copies the program into the run, unless it is there already, and returns the copy's name.
 func (p program) keep(dir string) (string, error) {
 	if p.err != nil {
 		return "", p.err
 	}
-	defer p.file.Close()
 	if os.Getenv("DDGEN_KEEP_PROGRAM") == "0" {
 		return "", nil
 	}
