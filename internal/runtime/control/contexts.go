@@ -17,6 +17,7 @@ type contexts struct {
 	outlives   []int            // for each context, what is left of [replay.Script.Outlives]
 	cancellers index.Map[actor] // by the context that each waits to cancel
 	deadlines  []deadline
+	loaded     *race.Edge // from the making of the script, before any of the program's own code
 }
 
 // A deadline is one that perhaps only uninstrumented code waits for.
@@ -47,13 +48,21 @@ func (r *replayer) ringDeadlines() {
 	kept, now := 0, goroutine.Now()
 	for _, d := range r.deadlines {
 		if d.due <= now && r.outlives[d.context] == 0 {
-			go d.ringer.Ring()
+			go ringAfter(r.loaded, d.ringer)
 		} else {
 			r.deadlines[kept] = d
 			kept++
 		}
 	}
 	r.deadlines = r.deadlines[:kept]
+}
+
+// ringAfter runs on a goroutine that the race detector sees as following nothing, and a ringer reads the script.
+//
+//go:norace
+func ringAfter(loaded *race.Edge, ringer gate.Ringer) {
+	loaded.Acquire()
+	ringer.Ring()
 }
 
 //go:norace

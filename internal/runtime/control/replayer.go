@@ -57,6 +57,7 @@ func StartReplay() {
 	if r.timeout, _ = time.ParseDuration(takeVariable(verdict.TimeoutVariable)); r.timeout <= 0 {
 		r.timeout = 5*time.Second + 4*r.script.LongestRun
 	}
+	r.loaded = race.Release()
 	gate.Control(r, r.script.Goroutines)
 	r.watch()
 }

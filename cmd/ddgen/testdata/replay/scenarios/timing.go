@@ -128,3 +128,16 @@ func long() {
 	<-done
 	fmt.Println(ctx.Err())
 }
+
+// unheeded has a deadline that only uninstrumented code waits for, so the replay's watchdog ends it.
+func unheeded() {
+	ctx, cancel := context.WithTimeout(context.Background(), 20*time.Millisecond)
+	_ = cancel
+	fmt.Println(awaitUnrecorded(ctx))
+}
+
+//ddgen:ignore
+func awaitUnrecorded(ctx context.Context) error {
+	<-ctx.Done()
+	return ctx.Err()
+}
