@@ -1,0 +1,160 @@
+package rewrite
+
+import (
+	"fmt"
+	"go/ast"
+	"go/token"
+	"go/types"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/dave/dst"
+)
+
+// The kinds of site that [Options.Calls] adds. They follow the other sites of their function.
+const (
+	Call   Kind = "call"   // *ast.FuncDecl
+	Return Kind = "return" // *ast.FuncDecl; it is rewritten with its Call
+)
+
+// recordCalls turns
+//
+//	func transfer(amount int) (int, error) {
+//
+// into
+//
+//	func transfer(amount int) (result1 int, result2 error) {
+//		ddgen.Call(ddgen.With(site, "amount", amount))
+//		defer ddgen.Return(site, "&result1 &result2", &result1, &result2)
+//
+// Being the first to be deferred, the Return sees the results as the caller will.
+func (e *editor) recordCalls(site *Site) dst.Node {
+	original := site.Node.(*ast.FuncDecl)
+	function := e.current[original].(*dst.FuncDecl)
+	words, results := e.nameResults(function.Type.Results)
+	names := &dst.BasicLit{Kind: token.STRING, Value: strconv.Quote(strings.Join(words, " "))}
+	entered := 0 // statements of an earlier rewriting that must stay first
+	if len(original.Body.List) > 0 && e.entersRuntime(original.Body.List[0]) {
+		entered = 1
+	}
+	function.Body.List = lines(slices.Insert[[]dst.Stmt, dst.Stmt](function.Body.List, entered,
+		&dst.ExprStmt{X: e.record("Call", site, original.Body.Lbrace)},
+		&dst.DeferStmt{Call: e.record("Return", site.started, original.Body.Lbrace, append([]dst.Expr{names}, results...)...)},
+	)...)
+	return nil
+}
+
+// nameResults gives a name to each result that lacks one, and returns their words and addresses for rt.Return.
+func (e *editor) nameResults(results *dst.FieldList) (words []string, addresses []dst.Expr) {
+	if results == nil {
+		return nil, nil
+	}
+	for _, field := range results.List {
+		if len(field.Names) == 0 {
+			field.Names = []*dst.Ident{dst.NewIdent("_")}
+		}
+		for _, name := range field.Names {
+			word := name.Name
+			if word == "_" {
+				if word = "result"; results.NumFields() > 1 {
+					word += strconv.Itoa(len(words) + 1)
+				}
+				name.Name = e.temporary(word)
+			}
+			words = append(words, "&"+word)
+			addresses = append(addresses, &dst.UnaryExpr{Op: token.AND, X: dst.NewIdent(name.Name)})
+		}
+	}
+	return words, addresses
+}
+
+// findCalls adds the sites of a function that one of the patterns matches.
+func (f *finder) findCalls(function *ast.FuncDecl, name string) {
+	if function.Name.Name == "_" || !f.calls.match(f.pkg, name) || slices.ContainsFunc(function.Body.List, f.beginsCall) {
+		return
+	}
+	site := &Site{Kind: Call, Node: function, Name: name, pos: function.Name.Pos()}
+	if !f.add(site) {
+		return
+	}
+	site.started = &Site{Kind: Return, Node: function, Name: name, pos: function.Body.Rbrace}
+	f.add(site.started)
+	// Nothing else can reach a parameter yet, so each is safe to copy.
+	for _, list := range []*ast.FieldList{function.Recv, function.Type.Params} {
+		for _, v := range f.parameters(list) {
+			if c := f.contentOf(v.Type()); !c.lock && !c.invalid && c.size <= maxCopyBytes && len(site.variables) < maxShown {
+				site.variables = append(site.variables, v.Name())
+			}
+		}
+	}
+}
+
+// parameters returns those that have names.
+func (f *finder) parameters(list *ast.FieldList) (named []*types.Var) {
+	if list == nil {
+		return nil
+	}
+	for _, field := range list.List {
+		for _, name := range field.Names {
+			if v, ok := f.info.Defs[name].(*types.Var); ok && !isBlank(name) {
+				named = append(named, v)
+			}
+		}
+	}
+	return named
+}
+
+// beginsCall reports whether statement is one that recordCalls added.
+func (f *finder) beginsCall(statement ast.Stmt) bool {
+	called, ok := statement.(*ast.ExprStmt)
+	return ok && f.runtimeCall(called.X) == "Call"
+}
+
+// callPatterns are [Options.Calls], with a note of those that have matched.
+type callPatterns struct {
+	texts    []string
+	compiled []*regexp.Regexp
+	matched  []string
+}
+
+var (
+	pointerReceiver = regexp.MustCompile(`\(\*?([\pL\pN_*]+)\)\.`)
+	validPattern    = regexp.MustCompile(`^[\pL\pN_*./~+-]+$`)
+)
+
+// CheckCalls says why pattern cannot be one of [Options.Calls], if it cannot.
+func CheckCalls(pattern string) error {
+	if !validPattern.MatchString(pointerReceiver.ReplaceAllString(pattern, "$1.")) {
+		return fmt.Errorf("%q is no pattern of functions; write a name such as transfer, Pool.run or bank.Pool.run, with * for any text", pattern)
+	}
+	return nil
+}
+
+func compileCalls(patterns []string) (c callPatterns, err error) {
+	for _, pattern := range patterns {
+		if err := CheckCalls(pattern); err != nil {
+			return c, err
+		}
+		plain := regexp.QuoteMeta(pointerReceiver.ReplaceAllString(pattern, "$1."))
+		c.texts, c.compiled = append(c.texts, pattern), append(c.compiled, regexp.MustCompile("^"+strings.ReplaceAll(plain, `\*`, ".*")+"$"))
+	}
+	return c, nil
+}
+
+// match takes the name of a function, or Type.Method.
+func (c *callPatterns) match(pkg *types.Package, name string) (found bool) {
+	for i, pattern := range c.compiled {
+		spellings := []string{name, name[strings.IndexByte(name, '.')+1:]}
+		if strings.Contains(c.texts[i], ".") { // or else pay* would take in all of a package payments
+			spellings = append(spellings, pkg.Name()+"."+name, pkg.Path()+"."+name)
+		}
+		if slices.ContainsFunc(spellings, pattern.MatchString) {
+			if found = true; !slices.Contains(c.matched, c.texts[i]) {
+				c.matched = append(c.matched, c.texts[i])
+			}
+		}
+	}
+	return found
+}
