@@ -50,7 +50,7 @@ type Site struct {
 	route      route         // of a Function
 	receiver   *receiver     // of a Method
 	asFunc     bool          // of a Method that its stand-in hands out as a function
-	started    *Site         // of a Method that starts a goroutine
+	started    *Site         // of a Method that starts a goroutine, or the Return of a Call
 	around     ast.Node      // the expression or statement that changes with a Function or Method
 	spelled    []dst.Expr    // type arguments that a Function or Method cannot leave to inference
 	signature  *dst.FuncType // of a Method whose arguments go through a function literal

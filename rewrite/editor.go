@@ -81,6 +81,8 @@ func (e *editor) rewrite(site *Site) dst.Node {
 		return e.rangeOverMap(site)
 	case Main, Test:
 		return e.enter(site)
+	case Call:
+		return e.recordCalls(site)
 	}
 	return nil // it is rewritten with its select, its method or its keys
 }

@@ -62,12 +62,12 @@ func (f *finder) isTest(function *ast.FuncDecl) bool {
 }
 
 // entersRuntime reports whether statement is one that enter added.
-func (f *finder) entersRuntime(statement ast.Stmt) bool {
+func (s *source) entersRuntime(statement ast.Stmt) bool {
 	switch statement := statement.(type) {
 	case *ast.DeferStmt:
-		return f.runtimeCall(statement.Call.Fun) == "Main"
+		return s.runtimeCall(statement.Call.Fun) == "Main"
 	case *ast.ExprStmt:
-		return f.runtimeCall(statement.X) == "Test"
+		return s.runtimeCall(statement.X) == "Test"
 	}
 	return false
 }

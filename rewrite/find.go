@@ -73,6 +73,7 @@ func (f *finder) declaration(declaration ast.Decl) {
 			name = receiverName(declaration.Recv.List[0].Type) + "." + name
 		}
 		f.search(name, forbiddenBy(declaration.Doc), declaration, declaration.Body)
+		f.findCalls(declaration, name)
 	case *ast.GenDecl:
 		if declaration.Tok != token.VAR {
 			return

@@ -35,12 +35,17 @@ type Options struct {
 	// folder of the file that it reads, so set it for overlays of such builds.
 	// The output of files with such directives then depends on where they are.
 	AbsoluteNames bool
+	// Calls are patterns of the functions whose calls are recorded. Each is matched against
+	// Function, Type.Method and Method, and if it has a dot, against the first two after
+	// the package's name or import path. A * stands for any text.
+	Calls []string
 }
 
 // A Result is a rewritten package.
 type Result struct {
 	Files   []File    // only those that changed, sorted by name
 	Skipped []Skipped // in source order
+	Calls   []string  // those of [Options.Calls] that matched a function
 }
 
 // A File is the rewritten source of one file.
@@ -86,8 +91,12 @@ func Package(pkg *packages.Package, options Options) (*Result, error) {
 	if pkg.Module != nil && pkg.Module.GoVersion == "" {
 		source.defaultVersion = "go1.16" // what the go command assumes
 	}
+	if source.calls, err = compileCalls(options.Calls); err != nil {
+		return nil, err
+	}
 	var problems []problem
 	source.findSites(func(pos token.Pos, reason string) { problems = append(problems, problem{pos, reason}) })
+	result.Calls = source.calls.matched
 
 	carriers := source.carriers(options.Runtime)
 	for _, f := range source.files {

@@ -17,6 +17,7 @@ type source struct {
 	files          []*file // sorted by name
 	defaultVersion string  // of files for which the type checker knows none
 
+	calls          callPatterns
 	declaredNearby map[string]bool // see packageNames
 }
 

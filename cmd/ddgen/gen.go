@@ -17,6 +17,7 @@ import (
 
 func newGenCommand() *cobra.Command {
 	var check, remove bool
+	var calls []string
 	command := &cobra.Command{
 		Use:   "gen [--check | --remove] [PACKAGES]",
 		Short: "Generate twins that record under 'go build -tags ddgen'",
@@ -29,6 +30,7 @@ With no PACKAGES it takes the current one, which suits a //go:generate line.`,
 	}
 	command.Flags().BoolVar(&check, "check", false, "change nothing; name what is out of date, and exit 1 if anything is")
 	command.Flags().BoolVar(&remove, "remove", false, "remove all that gen has added")
+	addCallsFlag(command, &calls)
 	return inTree(command, func(ctx context.Context, t *tree.Tree, patterns []string) (err error) {
 		var plan *generate.Plan
 		switch {
@@ -37,14 +39,14 @@ With no PACKAGES it takes the current one, which suits a //go:generate line.`,
 		case remove:
 			plan, err = generate.Remove(t, patterns)
 		default:
-			plan, err = generate.Twins(ctx, t, patterns)
+			plan, err = generate.Twins(ctx, t, patterns, calls)
 		}
 		if err != nil {
 			return err
 		}
 		printNotes(plan)
 		if check {
-			return reportStale(t, plan, patterns)
+			return reportStale(t, plan, patterns, calls)
 		}
 		return edit.Apply(plan.Changes())
 	})
@@ -80,7 +82,7 @@ func printNotes(plan *generate.Plan) {
 	}
 }
 
-func reportStale(t *tree.Tree, plan *generate.Plan, patterns []string) error {
+func reportStale(t *tree.Tree, plan *generate.Plan, patterns, calls []string) error {
 	if len(plan.Changes()) == 0 {
 		return nil
 	}
@@ -103,6 +105,9 @@ func reportStale(t *tree.Tree, plan *generate.Plan, patterns []string) error {
 		fmt.Fprintf(os.Stderr, "ddgen: %s, the copy of the runtime, is stale\n", t.Show(dir))
 	}
 	again := "ddgen gen"
+	for _, pattern := range calls {
+		again += " --calls " + shellWord(pattern)
+	}
 	for _, pattern := range patterns {
 		again += " " + shellWord(pattern)
 	}

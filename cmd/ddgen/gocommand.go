@@ -63,6 +63,7 @@ func addBuildFlags(command *cobra.Command) *build.Options {
 	options := &build.Options{Stdout: os.Stdout, Stderr: os.Stderr}
 	command.Flags().StringSliceVar(&options.Deps, "deps", nil,
 		"also instrument the dependency or standard packages that match `PATTERN[,...]`")
+	addCallsFlag(command, &options.Calls)
 	return options
 }
 

@@ -19,6 +19,7 @@ import (
 
 func newRewriteCommand() *cobra.Command {
 	var to string
+	var calls []string
 	var write, diff, force bool
 	command := &cobra.Command{
 		Use:   "rewrite (--to DIR | --write | --diff) [PACKAGES]",
@@ -33,26 +34,27 @@ rewritten stays as it is. With no PACKAGES it takes the current one.`,
 	command.Flags().BoolVar(&diff, "diff", false, "print what --write would do to the sources")
 	command.Flags().BoolVar(&force, "force", false, "let --write overwrite files that are not committed to git")
 	_ = command.MarkFlagDirname("to") // the flag exists
+	addCallsFlag(command, &calls)
 	return inTree(command, func(ctx context.Context, t *tree.Tree, patterns []string) error {
 		switch {
 		case force && !write:
 			return errors.New("--force goes only with --write")
 		case to != "" && !write && !diff:
-			return rewriteTo(ctx, t, patterns, to)
+			return rewriteTo(ctx, t, patterns, calls, to)
 		case to == "" && write && !diff:
-			return rewriteInPlace(ctx, t, patterns, force)
+			return rewriteInPlace(ctx, t, patterns, calls, force)
 		case to == "" && !write && diff:
-			return printDiff(ctx, t, patterns)
+			return printDiff(ctx, t, patterns, calls)
 		}
 		return errors.New("give one of --to DIR, --write and --diff")
 	})
 }
 
-func rewriteTo(ctx context.Context, t *tree.Tree, patterns []string, dir string) error {
+func rewriteTo(ctx context.Context, t *tree.Tree, patterns, calls []string, dir string) error {
 	if err := export.Check(dir); err != nil {
 		return err
 	}
-	plan, err := generate.Rewrite(ctx, t, patterns, generate.Copy)
+	plan, err := generate.Rewrite(ctx, t, patterns, calls, generate.Copy)
 	if err != nil {
 		return err
 	}
@@ -60,8 +62,8 @@ func rewriteTo(ctx context.Context, t *tree.Tree, patterns []string, dir string)
 	return export.To(ctx, t, plan.Changes(), dir)
 }
 
-func rewriteInPlace(ctx context.Context, t *tree.Tree, patterns []string, force bool) error {
-	plan, err := generate.Rewrite(ctx, t, patterns, generate.InPlace)
+func rewriteInPlace(ctx context.Context, t *tree.Tree, patterns, calls []string, force bool) error {
+	plan, err := generate.Rewrite(ctx, t, patterns, calls, generate.InPlace)
 	if err != nil {
 		return err
 	}
@@ -79,8 +81,8 @@ func rewriteInPlace(ctx context.Context, t *tree.Tree, patterns []string, force 
 	return edit.Apply(plan.Changes())
 }
 
-func printDiff(ctx context.Context, t *tree.Tree, patterns []string) error {
-	plan, err := generate.Rewrite(ctx, t, patterns, generate.Preview)
+func printDiff(ctx context.Context, t *tree.Tree, patterns, calls []string) error {
+	plan, err := generate.Rewrite(ctx, t, patterns, calls, generate.Preview)
 	if err != nil {
 		return err
 	}

@@ -28,7 +28,8 @@ import (
 
 // Options are ddgen's own settings for a build.
 type Options struct {
-	Deps []string // patterns of further packages to instrument
+	Deps  []string // patterns of further packages to instrument
+	Calls []string // patterns of functions whose calls are recorded
 	// Stdout and Stderr receive the go command's output, and Stderr ddgen's notes.
 	Stdout, Stderr io.Writer
 }
@@ -162,10 +163,12 @@ func (p *Plan) wire(ctx context.Context) (err error) {
 
 func (p *Plan) rewrite(ctx context.Context) error {
 	p.progress.start(fmt.Sprintf("rewriting %s", count(len(p.scope), "package")))
+	p.source.Calls = p.options.Calls
 	results, err := p.source.Rewrite(ctx, p.cache, p.scope)
 	if err != nil {
 		return err
 	}
+	p.checkCalls(results)
 	p.overlay = maps.Clone(p.wiring.Overlay)
 	for _, result := range results {
 		maps.Copy(p.overlay, result.Files)

@@ -45,6 +45,7 @@ type job struct {
 	changes  map[string]edit.Change
 	embeds   tree.Embeds
 	renamed  bool // whether the output is for twins
+	calls    calls
 }
 
 type folder struct {
@@ -171,6 +172,7 @@ func (j *job) generated(path string, text []byte) ([]edit.Change, error) {
 
 // finish adds the runtime that the changed tree needs.
 func (j *job) finish() (*Plan, error) {
+	j.checkCalls()
 	if err := j.settleRuntimes(); err != nil {
 		return nil, err
 	}

@@ -143,10 +143,11 @@ func (j *job) rewriteIn(ctx context.Context, b platform.Build, folders []*folder
 }
 
 func (j *job) rewritePackage(pkg *packages.Package, b platform.Build, f *folder) error {
-	result, err := rewrite.Package(pkg, rewrite.Options{Runtime: j.runtimes[f.Module].entry(), ReadFile: j.readFile, Renamed: j.renamed})
+	result, err := rewrite.Package(pkg, rewrite.Options{Runtime: j.runtimes[f.Module].entry(), ReadFile: j.readFile, Renamed: j.renamed, Calls: j.calls.patterns})
 	if err != nil {
 		return err
 	}
+	j.calls.matched = append(j.calls.matched, result.Calls...)
 	var first *source
 	for _, name := range pkg.GoFiles {
 		s := j.sources[name]

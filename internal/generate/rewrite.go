@@ -19,7 +19,7 @@ const (
 )
 
 // Rewrite plans to replace the packages' sources by their rewritten form.
-func Rewrite(ctx context.Context, t *tree.Tree, patterns []string, target Target) (*Plan, error) {
+func Rewrite(ctx context.Context, t *tree.Tree, patterns, calls []string, target Target) (*Plan, error) {
 	j, err := newJob(t, patterns)
 	if err != nil {
 		return nil, err
@@ -30,6 +30,7 @@ func Rewrite(ctx context.Context, t *tree.Tree, patterns []string, target Target
 				f.Module.ImportPath(f.Dir))
 		}
 	}
+	j.calls.patterns = calls
 	j.chooseRuntimes(ctx, target == Copy)
 	if err := j.rewriteAll(ctx); err != nil {
 		return nil, err

@@ -10,12 +10,12 @@ import (
 )
 
 // Twins plans up-to-date twins for the packages, and the removal of those that are no longer needed.
-func Twins(ctx context.Context, t *tree.Tree, patterns []string) (*Plan, error) {
+func Twins(ctx context.Context, t *tree.Tree, patterns, calls []string) (*Plan, error) {
 	j, err := newJob(t, patterns)
 	if err != nil {
 		return nil, err
 	}
-	j.renamed = true
+	j.renamed, j.calls.patterns = true, calls
 	j.chooseRuntimes(ctx, false)
 	// The rewriter sees each file as it will be if it gets a twin, so the twin has the right line numbers.
 	steered := map[*source]bool{}

@@ -96,6 +96,8 @@ func (t *textLines) appendAction(line []byte, e *history.Event) []byte {
 	switch {
 	case e.Child != nil:
 		return append(append(line, ' '), t.names.Goroutine(e.Child)...)
+	case e.Kind == trace.Call || e.Kind == trace.Return:
+		return append(append(line, ' '), display.Clean(e.Site.Name)...)
 	case !e.Object.Exists() || e.Object.Class() == trace.ClassTests:
 		return line
 	}
@@ -125,6 +127,8 @@ func appendRemarks(line []byte, e *history.Event) []byte {
 		line = fmt.Appendf(line, "  status %d", e.Value)
 	case trace.TestEnd:
 		remark("failed", e.Value == 1)
+	case trace.Return:
+		remark("by a panic", e.Value == 1)
 	case trace.Once:
 		remark("runs the function", e.Value == 1)
 	}

@@ -116,6 +116,7 @@ var kindNames = [256]string{
 	Now: "now", Sleep: "sleep", Arm: "arm", Stop: "stop", Random: "random", Len: "len", Range: "range", Input: "input",
 	Context: "context", Cancel: "cancel", Err: "err",
 	Parallel: "parallel", Resume: "resume", Join: "join", TestEnd: "test-end", Quit: "quit",
+	Call: "call", Return: "return",
 	Declare: "declare", Block: "block", Parent: "parent", Key: "key", Snapshot: "snapshot", Variables: "variables", Vector: "vector",
 	Piped: "piped", Expiry: "expiry",
 }

@@ -26,12 +26,14 @@ type Source struct {
 	Go       *gotool.Go
 	Overlay  gotool.Overlay
 	Packages []*gotool.Package
+	Calls    []string // see [rewrite.Options]
 }
 
 // A Result is one rewritten package.
 type Result struct {
 	Files   map[string]string // the path of an original to that of its rewritten form
 	Skipped []rewrite.Skipped
+	Calls   []string // the patterns that matched
 }
 
 // summaryFile holds a cache entry's Result. The rewritten files lie beside it under their own names.
@@ -96,7 +98,7 @@ func (u *unit) cached(c *cache.Cache) (*Result, error) {
 		return nil, err
 	}
 	u.dropCopies(rewritten)
-	result := &Result{Files: map[string]string{}, Skipped: rewritten.Skipped}
+	result := &Result{Files: map[string]string{}, Skipped: rewritten.Skipped, Calls: rewritten.Calls}
 	entry := cache.Files{}
 	for _, file := range rewritten.Files {
 		// Cover and vet are given the original, so go's cache must notice every change to it.
@@ -124,6 +126,7 @@ func (u *unit) read() (key string, err error) {
 		}
 	}
 	parts := cache.Files{"ddgen": []byte(identity), "build": []byte(u.pkg.BuildID), "files": []byte(u.files.Key())}
+	parts["calls"] = fmt.Appendf(nil, "%q", u.Calls)
 	if u.needsAbsoluteNames() {
 		parts["folder"] = []byte(u.pkg.Dir)
 	}
@@ -164,7 +167,7 @@ func (u *unit) rewrite() (result *rewrite.Result, err error) {
 	if err != nil {
 		return nil, err
 	}
-	return rewrite.Package(loaded, rewrite.Options{ReadFile: u.readFile, AbsoluteNames: u.needsAbsoluteNames()})
+	return rewrite.Package(loaded, rewrite.Options{ReadFile: u.readFile, AbsoluteNames: u.needsAbsoluteNames(), Calls: u.Calls})
 }
 
 // needsAbsoluteNames reports whether the compiler would look for the files of the user's line directives in ddgen's cache.

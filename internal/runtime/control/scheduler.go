@@ -243,7 +243,7 @@ func idleness(r *trace.Record) int {
 	switch r.Kind {
 	case trace.Load, trace.Default, trace.Busy, trace.Now, trace.Len, trace.Err:
 		return strong
-	case trace.Range, trace.Random, trace.Input, trace.Lock, trace.Unlock, trace.RLock, trace.RUnlock, trace.Once:
+	case trace.Range, trace.Random, trace.Input, trace.Lock, trace.Unlock, trace.RLock, trace.RUnlock, trace.Once, trace.Call, trace.Return:
 		return weak
 	}
 	if r.Kind == trace.Recv && r.Flags&trace.Closed != 0 || r.Kind == trace.Sleep && r.Value <= 0 {

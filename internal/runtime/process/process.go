@@ -21,6 +21,7 @@ import (
 	"github.com/ddgen/ddgen/internal/runtime/observe"
 	"github.com/ddgen/ddgen/internal/runtime/probe"
 	"github.com/ddgen/ddgen/internal/runtime/race"
+	"github.com/ddgen/ddgen/internal/runtime/readout"
 	"github.com/ddgen/ddgen/internal/runtime/recall"
 	"github.com/ddgen/ddgen/internal/runtime/recorder"
 	"github.com/ddgen/ddgen/internal/runtime/seal"
@@ -55,6 +56,7 @@ func Start() {
 	probe.Start()
 	observe.Start(warn)
 	recall.Start(warn)
+	readout.Start(warn)
 	gate.BeginMain()
 }
 
