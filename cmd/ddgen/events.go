@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/ddgen/ddgen/internal/cuts"
 	"github.com/ddgen/ddgen/internal/display"
 	"github.com/ddgen/ddgen/internal/filter"
 	"github.com/ddgen/ddgen/internal/history"
@@ -27,10 +28,15 @@ If the run was recorded with --clock vector, each event has its live vector cloc
 --vector works the vectors out from the trace, and fails if a live one differs.
 
 An event must pass every filter. Repeat a filter to allow several values.
+Where hidden events order two that are listed, the later one says so.
+
+--since and --until take a time such as 1.5ms, or any cut; see 'ddgen cuts --help'.
 
 RUN is a run's folder, one trace, or the name of a stored run. It defaults to the latest.`,
 		Example: `  ddgen events --object jobs --kind recv
   ddgen events --goroutine worker --limit 20
+  ddgen events --since 2s --until 2.1s
+  ddgen events --concurrent main.2@7 --kind send
   ddgen events --json --pos main.go:42`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
@@ -47,7 +53,7 @@ RUN is a run's folder, one trace, or the name of a stored run. It defaults to th
 			if asJSON {
 				format = listing.JSON
 			}
-			return listing.Write(command.OutOrStdout(), selection.Events(run.Walk(options)), format(run))
+			return listing.Write(command.OutOrStdout(), selection.Restricted(run.Walk(options)), format(run))
 		},
 	}
 	command.Flags().BoolVar(&asJSON, "json", false, "print a JSON object a line")
@@ -67,4 +73,24 @@ func addFilterFlags(command *cobra.Command, f *filter.Filter) {
 	flags.StringArrayVar(&f.Positions, "pos", nil, "only events at this `position`: file or file:line")
 	flags.BoolVar(&f.Foreign, "foreign", false, "only events whose other party is uninstrumented, in doubt or lost")
 	flags.IntVar(&f.Limit, "limit", 0, "stop after `n` events")
+	window := func(name, usage string, since, until []string) {
+		flags.Func(name, usage, func(value string) error {
+			for _, prefix := range since {
+				f.Since = append(f.Since, prefix+value)
+			}
+			for _, prefix := range until {
+				f.Until = append(f.Until, prefix+value)
+			}
+			return nil
+		})
+	}
+	window("since", "only events beyond this `cut` or time", []string{""}, nil)
+	window("until", "only events before this `cut` or time", nil, []string{""})
+	window("before", "only events that happen before this `event`", nil, []string{cuts.Reset + ":"})
+	window("after", "only this `event` and those that it happens before", []string{cuts.Without + ":"}, nil)
+	window("concurrent", "only events concurrent with this `event`", []string{cuts.Reset + ":"}, []string{cuts.Without + ":"})
+	f.Cuts = func(run *history.Run) filter.Resolver {
+		resolver := cuts.Resolver{Run: run}
+		return func(name string) (map[*history.Goroutine]uint64, error) { return resolver.Resolve(name) }
+	}
 }

@@ -8,6 +8,7 @@ package causality
 import (
 	"cmp"
 	"errors"
+	"iter"
 	"math"
 	"slices"
 	"sort"
@@ -178,17 +179,34 @@ func Load(run *history.Run, observe func(Node, *history.Event)) (*Graph, error) 
 
 // allocate makes room for all events at once, since growing would double the peak.
 func allocate(run *history.Run) *Graph {
-	const smallestRecord = 4 // bytes; it bounds what a damaged trace can claim
 	g := &Graph{Run: run, lanes: make([]lane, len(run.Goroutines))}
+	for goroutine, events := range expectedEvents(run) {
+		g.lanes[goroutine.Index].nodes = make([]Node, 0, events)
+	}
+	g.nodes = make([]node, 1, ExpectedLen(run)+1)
+	return g
+}
+
+// ExpectedLen returns at least the [Graph.Len] of run, for those who keep something of their own for each Node.
+func ExpectedLen(run *history.Run) int {
 	var total uint64
-	for _, p := range run.Processes {
-		room := uint64(p.Trace.Size) / smallestRecord
-		for _, goroutine := range p.Goroutines {
-			events := min(goroutine.Events, room)
-			g.lanes[goroutine.Index].nodes = make([]Node, 0, events)
-			room, total = room-events, total+events
+	for _, events := range expectedEvents(run) {
+		total += events
+	}
+	return int(min(total, math.MaxInt32-1))
+}
+
+func expectedEvents(run *history.Run) iter.Seq2[*history.Goroutine, uint64] {
+	const smallestRecord = 4 // bytes; it bounds what a damaged trace can claim
+	return func(yield func(*history.Goroutine, uint64) bool) {
+		for _, p := range run.Processes {
+			room := uint64(p.Trace.Size) / smallestRecord
+			for _, goroutine := range p.Goroutines {
+				events := min(goroutine.Events, room)
+				if room -= events; !yield(goroutine, events) {
+					return
+				}
+			}
 		}
 	}
-	g.nodes = make([]node, 1, min(total+1, math.MaxInt32))
-	return g
 }

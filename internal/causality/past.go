@@ -49,6 +49,24 @@ func (g *Graph) Past(seeds []Node, also func(list []Node, n Node) []Node) map[*h
 	return counts
 }
 
+// Without returns the greatest consistent cut that lacks n: all but n and what it happens before.
+func (g *Graph) Without(n Node) map[*history.Goroutine]uint64 {
+	affected := make([]bool, len(g.nodes))
+	counts := make(map[*history.Goroutine]uint64, len(g.lanes))
+	for _, goroutine := range g.Run.Goroutines {
+		counts[goroutine] = goroutine.Events
+	}
+	var causes []Node
+	for later := n; int(later) < len(g.nodes); later++ {
+		causes = g.Causes(causes[:0], later)
+		affected[later] = later == n || slices.ContainsFunc(causes, func(cause Node) bool { return affected[cause] })
+		if affected[later] && !affected[g.Previous(later)] {
+			counts[g.Goroutine(later)] = g.Seq(later)
+		}
+	}
+	return counts
+}
+
 // Compare returns how a stands to b.
 func (g *Graph) Compare(a, b Node) clock.Order {
 	switch {

@@ -71,19 +71,27 @@ func Check(run *history.Run, c Cut) error {
 		if !c.Holds(e.Ref) {
 			continue
 		}
-		if e.From.Exists() && !c.Holds(e.From) {
-			return &Inconsistency{e.From, e.Ref}
-		}
-		for _, cause := range e.After {
-			if !c.Holds(cause) {
-				return &Inconsistency{cause, e.Ref}
-			}
+		if cause := c.missingCause(e); cause.Exists() {
+			return &Inconsistency{cause, e.Ref}
 		}
 		if e.Seq+1 == c[e.Goroutine] {
 			unfinished--
 		}
 	}
 	return nil
+}
+
+// missingCause returns a cause of e that lies beyond c, or none.
+func (c Cut) missingCause(e *history.Event) history.Ref {
+	if e.From.Exists() && !c.Holds(e.From) {
+		return e.From
+	}
+	for _, cause := range e.After {
+		if !c.Holds(cause) {
+			return cause
+		}
+	}
+	return history.Ref{}
 }
 
 // ResetLine returns all that happens before an event, without the event.

@@ -19,25 +19,31 @@ import (
 const Forms = `  start, end              before the run's first event; after its last
   reset:EVENT, EVENT      the event's reset line: all that happens before it
   after:EVENT             the same, and the event too
+  without:EVENT           all but the event and what it happens before
   group-start:EVENT       before the atomic group that holds the event
   group-end:EVENT         after it
   molecule-start:EVENT    before the molecule that holds the event
   molecule-end:EVENT      after it
   snapshot:N              a snapshot, by its number or as last; snapshot:PROCESS/N among several
+  1.5ms                   that long after the run began, as far as times were recorded
+  lamport:N               before the events of Lamport time N
+  main=5,main.1=2         so many events of each goroutine, if that is consistent
   NAME                    a cut that was saved in the run`
 
-// The words that begin a name. Each is followed by a colon and an event, or for a snapshot its number.
+// The words that begin a name. Each is followed by a colon and an event, or for the last two a number.
 const (
 	Reset         = "reset"
 	After         = "after"
+	Without       = "without"
 	GroupStart    = "group-start"
 	GroupEnd      = "group-end"
 	MoleculeStart = "molecule-start"
 	MoleculeEnd   = "molecule-end"
 	Snapshot      = "snapshot"
+	Lamport       = "lamport"
 )
 
-var words = []string{Reset, After, GroupStart, GroupEnd, MoleculeStart, MoleculeEnd, Snapshot}
+var words = []string{Reset, After, Without, GroupStart, GroupEnd, MoleculeStart, MoleculeEnd, Snapshot, Lamport}
 
 // Resolve returns the consistent cut that has a name; see [Forms].
 func Resolve(run *history.Run, name string) (Cut, error) { return (&Resolver{Run: run}).Resolve(name) }
@@ -48,6 +54,8 @@ type Resolver struct {
 	// Each of these is made when it is first needed, unless it is given.
 	Graph            *causality.Graph
 	Atoms, Molecules *groups.Partition
+
+	timeline *causality.Timeline
 }
 
 // Resolve returns the consistent cut that has a name; see [Forms].
@@ -64,10 +72,16 @@ func (r *Resolver) Resolve(name string) (Cut, error) {
 		return whole, nil
 	case hasWord && word == Snapshot:
 		return r.snapshot(operand)
+	case hasWord && word == Lamport:
+		return r.logicalTime(operand)
 	case hasWord && slices.Contains(words, word):
 		return r.around(word, operand)
-	case strings.Contains(name, "@") && (!hasWord || beginsWithCount(operand)):
+	case strings.Contains(name, "@") && (!hasWord || beginsWithDigit(strings.TrimPrefix(operand, "t"))):
 		return r.around(Reset, name) // the colon is that of a timer's goroutine, as in main:3.1@0
+	case strings.Contains(name, "="):
+		return r.counted(name)
+	case name != "" && (name[0] == '.' || beginsWithDigit(name)):
+		return r.wallTime(name)
 	case hasWord:
 		return nil, fmt.Errorf("unknown sort of cut %q; %s", word, filter.Suggest(word, words))
 	}
@@ -75,10 +89,7 @@ func (r *Resolver) Resolve(name string) (Cut, error) {
 	return saved.Cut, err
 }
 
-func beginsWithCount(text string) bool {
-	text = strings.TrimPrefix(text, "t")
-	return text != "" && '0' <= text[0] && text[0] <= '9'
-}
+func beginsWithDigit(text string) bool { return text != "" && '0' <= text[0] && text[0] <= '9' }
 
 // Event returns the node of an event that a user names, and loads r.Graph if need be.
 func (r *Resolver) Event(name string) (causality.Node, error) {
@@ -107,6 +118,8 @@ func (r *Resolver) around(word, event string) (Cut, error) {
 		return ResetLine(r.Graph, n), nil
 	case After:
 		return r.Graph.Past([]causality.Node{n}, nil), nil
+	case Without:
+		return r.Graph.Without(n), nil
 	case GroupStart, GroupEnd:
 		if r.Atoms == nil {
 			r.Atoms = groups.Atoms(r.Graph)

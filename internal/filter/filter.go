@@ -4,6 +4,7 @@ package filter
 import (
 	"errors"
 	"iter"
+	"slices"
 
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/logging/trace"
@@ -19,7 +20,15 @@ type Filter struct {
 	Positions  []string // file or file:line, where file is the end of a path
 	Foreign    bool     // only events that are foreign, unsure or lost
 	Limit      int      // stop after so many events; 0 for no limit
+
+	// Since and Until name cuts. Only the events beyond each of Since, and before each of Until, are kept.
+	Since, Until []string
+	// Cuts returns what resolves those names in a run. It is needed only if there are any.
+	Cuts func(*history.Run) Resolver
 }
+
+// A Resolver returns the consistent cut that has a name, as a count of events for each goroutine.
+type Resolver func(name string) (map[*history.Goroutine]uint64, error)
 
 // A Selection is a filter whose words have been found in one run.
 // A nil set stands for all.
@@ -31,7 +40,11 @@ type Selection struct {
 	sites      map[*trace.Site]bool
 	foreign    bool
 	limit      int
+	windows    []window // by Goroutine.Index
 }
+
+// A window is the Seqs from begin up to end.
+type window struct{ begin, end uint64 }
 
 // Select looks up the filter's words in run. A word that names nothing is an error, which offers the near ones.
 func (f Filter) Select(run *history.Run) (*Selection, error) {
@@ -55,7 +68,33 @@ func (f Filter) Select(run *history.Run) (*Selection, error) {
 	if s.sites, err = lookUp("position", f.Positions, siteNames(run)); err != nil {
 		return nil, err
 	}
+	if len(f.Since)+len(f.Until) > 0 {
+		if s.windows, err = f.windows(run); err != nil {
+			return nil, err
+		}
+	}
 	return s, nil
+}
+
+func (f Filter) windows(run *history.Run) ([]window, error) {
+	windows, resolve := make([]window, len(run.Goroutines)), f.Cuts(run)
+	for i, g := range run.Goroutines {
+		windows[i].end = g.Events
+	}
+	for i, name := range slices.Concat(f.Since, f.Until) {
+		cut, err := resolve(name)
+		if err != nil {
+			return nil, err
+		}
+		for _, g := range run.Goroutines {
+			if w := &windows[g.Index]; i < len(f.Since) {
+				w.begin = max(w.begin, cut[g])
+			} else {
+				w.end = min(w.end, cut[g])
+			}
+		}
+	}
+	return windows, nil
 }
 
 // Keeps reports whether e meets every condition but the limit.
@@ -65,6 +104,7 @@ func (s *Selection) Keeps(e *history.Event) bool {
 		(s.objects == nil || s.objects[e.Object]) &&
 		(s.kinds == nil || s.kinds[e.Kind]) &&
 		(s.sites == nil || s.sites[e.Site]) &&
+		(s.windows == nil || s.windows[e.Goroutine.Index].begin <= e.Seq && e.Seq < s.windows[e.Goroutine.Index].end) &&
 		(!s.foreign || e.Lost || e.Has(trace.Foreign|trace.Unsure))
 }
 
@@ -79,5 +119,33 @@ func (s *Selection) Events(walk *history.Walk) iter.Seq2[*history.Event, error] 
 				}
 			}
 		}
+	}
+}
+
+// Restricted is [Selection.Events], and gives each event its Through: the edges that lead through hidden events.
+func (s *Selection) Restricted(walk *history.Walk) iter.Seq2[*history.Event, error] {
+	// No path between two events leaves the stretch between two consistent cuts, so windows alone hide none.
+	if s.picks() {
+		walk.Restrict(s.Keeps)
+	}
+	return s.Events(walk)
+}
+
+func (s *Selection) picks() bool {
+	return s.processes != nil || s.goroutines != nil || s.objects != nil || s.kinds != nil || s.sites != nil || s.foreign
+}
+
+// KeepsAll reports whether s has no condition and no limit.
+func (s *Selection) KeepsAll() bool { return !s.picks() && s.windows == nil && s.limit == 0 }
+
+// Counter returns a [Selection.Keeps] for one walk, which also observes the limit.
+func (s *Selection) Counter() func(*history.Event) bool {
+	kept := 0
+	return func(e *history.Event) bool {
+		if s.limit > 0 && kept == s.limit || !s.Keeps(e) {
+			return false
+		}
+		kept++
+		return true
 	}
 }

@@ -15,7 +15,7 @@ func Molecules(graph *causality.Graph) *Partition {
 	rounds := rounds{seen: map[*trace.Site]int{}}
 	for _, g := range graph.Run.Goroutines {
 		p.tieRounds(graph.Lane(g), &rounds)
-		p.tieSections(graph.Lane(g))
+		p.sections(graph.Lane(g), p.tie)
 	}
 	p.divide()
 	return p
@@ -41,8 +41,8 @@ func (p *Partition) tieRounds(lane []causality.Node, r *rounds) {
 	}
 }
 
-// tieSections ties each outermost Lock to its Unlock.
-func (p *Partition) tieSections(lane []causality.Node) {
+// sections visits the events from each outermost Lock up to its Unlock. It returns the Lock that has none, or None.
+func (p *Partition) sections(lane []causality.Node, visit func([]causality.Node)) causality.Node {
 	depth, begin := 0, 0
 	for i, n := range lane {
 		switch p.Graph.Label(n).Kind {
@@ -52,11 +52,15 @@ func (p *Partition) tieSections(lane []causality.Node) {
 			}
 		case trace.Unlock, trace.RUnlock:
 			if depth == 1 {
-				p.tie(lane[begin:i])
+				visit(lane[begin:i])
 			}
 			depth = max(depth-1, 0)
 		}
 	}
+	if depth == 0 {
+		return causality.None
+	}
+	return lane[begin]
 }
 
 // rounds tells where a goroutine's loop comes round, which the trace does not

@@ -16,6 +16,7 @@ type Ref struct {
 
 	vector *clock.Vector
 	live   *liveVector
+	past   *keptPast
 }
 
 // Exists reports whether r names an event.
@@ -61,6 +62,10 @@ type Event struct {
 	From  Ref   // the Send whose value a Recv got; only the likeliest if Flags has Unsure
 	After []Ref // the other events that directly happen before it
 	Lost  bool  // it has a cause that the trace does not hold
+
+	// Through holds, in a restricted walk, the kept events of other goroutines
+	// that lead to this one through hidden events alone; see [Walk.Restrict].
+	Through []Ref
 }
 
 // Has reports whether the event has any of flags.

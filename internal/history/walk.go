@@ -29,6 +29,8 @@ type Walk struct {
 	event    Event
 	after    []Ref // memory for event.After
 	wanted   map[operation]wanters
+
+	restriction *restriction // or nil
 }
 
 // progress is where a walk stands in one goroutine.
@@ -98,6 +100,9 @@ func (w *Walk) link(g *Goroutine, r *trace.Record) {
 	if w.options.Live && p.liveVectors {
 		e.live = new(liveVector)
 	}
+	if w.restriction != nil {
+		e.past = new(keptPast)
+	}
 	if own.blockedAt != 0 && e.Time > own.blockedAt {
 		e.Waited = e.Time - own.blockedAt
 	}
@@ -127,6 +132,9 @@ func (w *Walk) link(g *Goroutine, r *trace.Record) {
 	}
 	if e.live != nil {
 		own.readLive(e)
+	}
+	if w.restriction != nil {
+		w.restriction.judge(w.run, e)
 	}
 }
 

@@ -57,16 +57,22 @@ func appendEdges(line []byte, e *history.Event) []byte {
 	if e.From.Exists() {
 		line = append(e.From.AppendID(append(line, `,"from":"`...)), '"')
 	}
-	if len(e.After) > 0 {
-		line = append(line, `,"after":[`...)
-		for _, cause := range e.After {
-			line = append(cause.AppendID(append(line, '"')), `",`...)
-		}
-		line[len(line)-1] = ']'
-	}
+	line = appendRefs(appendRefs(line, `,"after":[`, e.After), `,"through":[`, e.Through)
 	if e.Child != nil {
 		line = append(append(append(line, `,"child":"`...), e.Child.ID()...), '"')
 	}
+	return line
+}
+
+func appendRefs(line []byte, opening string, refs []history.Ref) []byte {
+	if len(refs) == 0 {
+		return line
+	}
+	line = append(line, opening...)
+	for _, ref := range refs {
+		line = append(ref.AppendID(append(line, '"')), `",`...)
+	}
+	line[len(line)-1] = ']'
 	return line
 }
 

@@ -162,15 +162,19 @@ func (t *textLines) appendCauses(line []byte, e *history.Event) []byte {
 	if e.From.Exists() {
 		line = t.appendRef(append(line, "  from "...), e.From)
 	}
+	return t.appendOthers(t.appendOthers(line, "  after ", e, e.After), "  through hidden events after ", e, e.Through)
+}
+
+func (t *textLines) appendOthers(line []byte, opening string, e *history.Event, causes []history.Ref) []byte {
 	named := 0
-	for i, cause := range e.After {
+	for i, cause := range causes {
 		switch {
 		case cause.Goroutine == e.Goroutine:
 			continue
 		case named == maxCauses:
-			return fmt.Appendf(line, " and %d more", len(e.After)-i)
+			return fmt.Appendf(line, " and %d more", len(causes)-i)
 		case named == 0:
-			line = append(line, "  after "...)
+			line = append(line, opening...)
 		default:
 			line = append(line, ", "...)
 		}

@@ -1,0 +1,54 @@
+package groups
+
+import (
+	"slices"
+
+	"github.com/ddgen/ddgen/internal/causality"
+	"github.com/ddgen/ddgen/internal/history"
+	"github.com/ddgen/ddgen/logging/trace"
+)
+
+// Provisional reports, for each group of a run that is still being written, whether later events could change it.
+//
+// A group grows only by a later event that it must hold: the receive of an open
+// send, or the rest of a round or a critical section. That event may follow
+// anything that follows the group, so all of those are provisional too. A reader
+// can also meet an effect before the cause is written.
+func (p *Partition) Provisional(running func(*history.Process) bool) []bool {
+	provisional := make([]bool, p.Len())
+	live := map[*history.Process]bool{}
+	for _, process := range p.Graph.Run.Processes {
+		if live[process] = running(process); !live[process] || p.tied == nil {
+			continue
+		}
+		for _, g := range process.Goroutines {
+			if g.Last.Kind != trace.End {
+				p.markUnfinished(provisional, p.Graph.Lane(g))
+			}
+		}
+	}
+	incomplete := func(n causality.Node) bool {
+		label := p.Graph.Label(n)
+		return (label.Lost || label.Inexact || p.isOpen(n)) && live[p.Graph.Goroutine(n).Process]
+	}
+	var after []Group
+	for g := range Group(p.Len()) {
+		after = p.After(after[:0], g)
+		provisional[g] = provisional[g] || slices.ContainsFunc(p.Events(g), incomplete) ||
+			slices.ContainsFunc(after, func(earlier Group) bool { return provisional[earlier] })
+	}
+	return provisional
+}
+
+// markUnfinished marks the molecules of a goroutine's last round, and of a lock that it still holds.
+func (p *Partition) markUnfinished(provisional []bool, lane []causality.Node) {
+	for _, n := range slices.Backward(lane) {
+		if label := p.Graph.Label(n); label.IsMessage() || label.IsDelivery() {
+			provisional[p.Of(n)] = true
+			break
+		}
+	}
+	if held := p.sections(lane, func([]causality.Node) {}); held != causality.None {
+		provisional[p.Of(held)] = true
+	}
+}
