@@ -1,0 +1,66 @@
+package remote
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/ddgen/ddgen/internal/runtime/protocol"
+)
+
+// List returns the greetings of this user's processes that listen on this machine, by process id.
+// It halts none, leaves out those that do not answer, and removes the sockets of those that have ended.
+func List() ([]protocol.Hello, error) {
+	dir, err := protocol.SocketDir()
+	if err != nil {
+		return nil, err
+	}
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return nil, err
+	}
+	var found []protocol.Hello
+	for _, entry := range entries {
+		name, isSocket := strings.CutSuffix(entry.Name(), protocol.SocketSuffix)
+		pid, err := strconv.Atoi(name)
+		if !isSocket || err != nil || entry.Type() != fs.ModeSocket {
+			continue
+		}
+		connection, err := Dial(pid)
+		if err != nil {
+			continue
+		}
+		var hello protocol.Hello
+		if connection.SetDeadline(time.Now().Add(2*time.Second)) == nil && protocol.Read(connection, &hello) == nil {
+			found = append(found, hello)
+		}
+		connection.Close()
+	}
+	slices.SortFunc(found, func(a, b protocol.Hello) int { return cmp.Compare(a.PID, b.PID) })
+	return found, nil
+}
+
+// Dial connects to the control point of a process on this machine. Nothing has been read from the connection.
+func Dial(pid int) (net.Conn, error) {
+	dir, err := protocol.SocketDir()
+	if err != nil {
+		return nil, err
+	}
+	path := filepath.Join(dir, strconv.Itoa(pid)+protocol.SocketSuffix)
+	connection, err := net.Dial("unix", path)
+	if errors.Is(err, syscall.ECONNREFUSED) {
+		_ = os.Remove(path) // it is only litter
+	} else if !errors.Is(err, fs.ErrNotExist) {
+		return connection, err
+	}
+	return nil, fmt.Errorf("process %d does not listen; start it with %s=1", pid, protocol.ListenVariable)
+}

@@ -1,0 +1,152 @@
+// Package remote is the console's end of the connection to a process's control point.
+package remote
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"sync"
+	"time"
+
+	"github.com/ddgen/ddgen/internal/runtime/protocol"
+)
+
+// DefaultLease is how long an attached process waits for a console that says nothing.
+const DefaultLease = 10 * time.Second
+
+// ErrGone is the error of every call once the connection has ended.
+var ErrGone = errors.New("the process has ended, or its connection is lost")
+
+// A Process is one that can be controlled. Its methods may be called concurrently.
+type Process struct {
+	Hello protocol.Hello
+	// Sightings, if it is set before the first call, is given the hits that do not halt the process.
+	Sightings func([]protocol.Sighting)
+
+	connection io.ReadWriteCloser
+	writing    sync.Mutex
+	gone       chan struct{}
+
+	mutex   sync.Mutex
+	lastID  uint64
+	waiting map[uint64]chan protocol.Reply
+	err     error
+}
+
+// Connect reads the process's greeting from connection, which it then owns. That does not disturb the process.
+//
+// With a lease, the process runs on if it hears nothing for that long, and counts as
+// gone if it says nothing for that long. Both hold from the first call on.
+func Connect(connection io.ReadWriteCloser, lease time.Duration) (*Process, error) {
+	p := &Process{connection: connection, gone: make(chan struct{}), waiting: map[uint64]chan protocol.Reply{}}
+	reader := bufio.NewReader(connection)
+	timeout := time.AfterFunc(max(lease, DefaultLease), func() { connection.Close() })
+	err := protocol.Read(reader, &p.Hello)
+	if !timeout.Stop() {
+		err = errors.New("it does not answer")
+	} else if err == nil && p.Hello.Version != protocol.Version {
+		err = fmt.Errorf("it speaks version %d of the control protocol, and this ddgen version %d; use the ddgen that built it", p.Hello.Version, protocol.Version)
+	}
+	if err != nil {
+		connection.Close()
+		return nil, err
+	}
+	go p.read(reader)
+	if lease > 0 {
+		go p.renew(lease)
+	}
+	return p, nil
+}
+
+func (p *Process) read(reader io.Reader) {
+	for {
+		var reply protocol.Reply
+		if err := protocol.Read(reader, &reply); err != nil {
+			p.end(ErrGone)
+			return
+		}
+		p.mutex.Lock()
+		waiter, sightings := p.waiting[reply.ID], p.lastID != 0 && p.Sightings != nil
+		delete(p.waiting, reply.ID)
+		p.mutex.Unlock()
+		if waiter != nil {
+			waiter <- reply
+		} else if sightings {
+			p.Sightings(reply.Stop.Hits)
+		}
+	}
+}
+
+func (p *Process) renew(lease time.Duration) {
+	ticker := time.NewTicker(lease / 5)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-p.gone:
+			return
+		case <-ticker.C:
+		}
+		p.mutex.Lock()
+		inControl := p.lastID != 0
+		p.mutex.Unlock()
+		if inControl {
+			timeout := time.AfterFunc(lease, func() { p.end(fmt.Errorf("%w: it has not answered for %v", ErrGone, lease)) })
+			_, _ = p.Call(protocol.Request{Op: protocol.Ping, Lease: lease}) // a failure closes gone
+			timeout.Stop()
+		}
+	}
+}
+
+func (p *Process) end(err error) {
+	p.mutex.Lock()
+	first := p.err == nil
+	if first {
+		p.err = err
+		close(p.gone)
+	}
+	p.mutex.Unlock()
+	if first {
+		p.connection.Close()
+	}
+}
+
+// Close ends the connection. An attached process then runs on, and one that the console started ends.
+func (p *Process) Close() { p.end(ErrGone) }
+
+// Gone is closed once the connection has ended.
+func (p *Process) Gone() <-chan struct{} { return p.gone }
+
+// Call sends a request and waits for its reply. A refusal is an error too.
+func (p *Process) Call(request protocol.Request) (protocol.Reply, error) { return p.Begin(request)() }
+
+// Begin sends a request, and returns a function, to be called once, that waits for its reply.
+func (p *Process) Begin(request protocol.Request) func() (protocol.Reply, error) {
+	answer := make(chan protocol.Reply, 1)
+	p.mutex.Lock()
+	p.lastID++
+	request.ID, p.waiting[p.lastID] = p.lastID, answer
+	p.mutex.Unlock()
+	p.writing.Lock()
+	err := protocol.Write(p.connection, &request)
+	p.writing.Unlock()
+	if errors.Is(err, protocol.ErrTooLarge) {
+		answer <- protocol.Reply{Error: err.Error()}
+	} else if err != nil {
+		p.end(ErrGone)
+	}
+	return func() (reply protocol.Reply, err error) {
+		select {
+		case reply = <-answer:
+		case <-p.gone:
+			if len(answer) == 0 {
+				return reply, p.err
+			}
+			reply = <-answer
+		}
+		if reply.Error != "" {
+			err = errors.New(reply.Error)
+		}
+		return reply, err
+	}
+}
