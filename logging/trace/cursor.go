@@ -76,6 +76,16 @@ func (c *Cursor) Next() *Record {
 	return &c.record
 }
 
+// SkipTo passes over records without decoding them, as far as it can without
+// losing one whose Seq is seq or more. Next may still return some with a lower Seq.
+func (c *Cursor) SkipTo(seq uint64) {
+	// The notes of a Seq come before its event, perhaps at the end of the span that has the event before.
+	skipped, _ := slices.BinarySearchFunc(c.spans, seq, func(s span, seq uint64) int { return cmp.Compare(s.seq, seq) })
+	if skipped > 0 {
+		c.spans, c.decoder.data = c.spans[skipped-1:], nil
+	}
+}
+
 // Err returns the error that stopped the cursor, if one did.
 func (c *Cursor) Err() error { return c.err }
 

@@ -78,7 +78,7 @@ func (f *File) readHeader() (int64, error) {
 	f.extent = int64(binary.LittleEndian.Uint64(preamble[wire.AtExtent:]))
 	f.Horizon = binary.LittleEndian.Uint64(preamble[wire.AtHorizon:])
 	if word(wire.AtStopped) != 0 {
-		f.damaged("recording failed while the program ran on, so its last events are missing")
+		f.damaged("recording failed after %d bytes while the program ran on, so its last events are missing", f.extent)
 	}
 	if word(wire.AtExited) != 0 {
 		signal := bytes.TrimRight(preamble[wire.AtSignal:wire.AtHorizon], "\x00")

@@ -10,6 +10,9 @@ import (
 
 // This file reads a trace whose size is limited. Its chunks are out of order, and its oldest epochs may be gone.
 
+// Whole reports whether the trace has every event: it is not damaged, and no epoch was dropped.
+func (f *File) Whole() bool { return f.Damage == "" && f.Horizon == 0 }
+
 // Kept returns a cursor over all that the trace holds of a goroutine. That is what
 // [File.Cursor] gives, unless epochs were dropped. Then the records of epoch 0 come
 // first, and Seq and Order jump after them.

@@ -40,6 +40,7 @@ type Life struct {
 	Vectors  unsafe.Pointer // package vectors'
 	Interval logging.Interval
 	Sent     uint64 // messages
+	Loops    uint64 // how many it has entered; package loops'
 	Blocked  bool   // the latest record is a Block
 	spawns   uint32
 }

@@ -174,6 +174,9 @@ func (f *File) grow(need, written int) error {
 	if f.limit != nil {
 		size = int(min(int64(size), f.limit.size-f.extent))
 	}
+	if f.extent != 0 && !canSpare(f.file, size) {
+		return errCrowded
+	}
 	// Writing claims the disk blocks now. A full disk would otherwise show up as SIGBUS.
 	for written < size {
 		n, err := f.file.WriteAt(zeros[:min(size-written, len(zeros))], f.extent+int64(written))
