@@ -47,7 +47,7 @@ func MayHang(dump stacks.Dump) bool {
 func FindHang(run *history.Run, dump stacks.Dump) (*Hang, error) {
 	a := newAnalysis(run, Options{SkipWarnings: true})
 	p := a.processes[0]
-	if p.ending != unfinished || p.Trace.Damage != "" {
+	if p.ending != unfinished || !p.Trace.Whole() {
 		return nil, nil
 	}
 	p.dump = dump

@@ -15,7 +15,7 @@ func (p *process) reportStuck() {
 	case p.hangs():
 		p.reportHang()
 	case p.waits == nil:
-	case p.Trace.Damage != "":
+	case !p.Trace.Whole():
 		p.note("part of the trace is missing, so deadlocks and leaks were not looked for")
 	default:
 		p.reportKnots()
@@ -30,7 +30,7 @@ func (p *process) hangs() bool {
 	}
 	// With GOTRACEBACK=none, Go's own deadlock error leaves only its status.
 	silent := p.ending == quit && p.status == 2 && p.Quit == nil
-	return (silent || p.ending == timedOut || p.ending == stopped) && !p.anyLive && len(p.stuck) > 0 && p.Trace.Damage == ""
+	return (silent || p.ending == timedOut || p.ending == stopped) && !p.anyLive && len(p.stuck) > 0 && p.Trace.Whole()
 }
 
 // leaders returns the stuck goroutines that keep the process from ending: main and the tests.
@@ -89,7 +89,7 @@ func (p *process) reportHang() {
 	if p.ending == timedOut {
 		d.Doubts = append(d.Doubts, "the test timed out; a timer that uninstrumented code has set cannot be seen")
 	}
-	if p.Trace.Damage != "" {
+	if !p.Trace.Whole() {
 		d.Doubts = append(d.Doubts, "part of the trace is missing, so goroutines may have got further than this says")
 	}
 	d.addTo(&p.report.Findings)

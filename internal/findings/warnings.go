@@ -62,7 +62,7 @@ func (a *analysis) warnOfClosings() error {
 	}
 	senders, closings, processes := map[*history.Goroutine]bool{}, map[event][]closing{}, map[*history.Process]*process{}
 	for _, p := range a.processes {
-		if processes[p.Process] = p; p.hazards == nil || p.Trace.Damage != "" {
+		if processes[p.Process] = p; p.hazards == nil || !p.Trace.Whole() {
 			continue
 		}
 		for _, c := range p.hazards.closings {

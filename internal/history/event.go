@@ -66,6 +66,10 @@ type Event struct {
 	// Through holds, in a restricted walk, the kept events of other goroutines
 	// that lead to this one through hidden events alone; see [Walk.Restrict].
 	Through []Ref
+
+	Epoch   uint64  // the process's at that moment
+	Logging Logging // of the message that it received
+	message *trace.Record
 }
 
 // Has reports whether the event has any of flags.

@@ -32,6 +32,8 @@ func (f Fate) String() string {
 func (w *Walk) Fate(g *Goroutine) Fate {
 	switch {
 	case g.Block != nil:
+	case g.Dropped():
+		return Unknown
 	case g.Events == 0:
 		return Unstarted
 	case g.Last.Kind == trace.End && g.panicked:

@@ -29,6 +29,7 @@ type Goroutine struct {
 	label    string // a test's name, or the uninstrumented function that started it
 	function string // the first that it was seen in
 	panicked bool
+	begun    bool   // its events are there from its Start on
 	id       string // made on demand
 }
 

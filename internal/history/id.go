@@ -43,7 +43,7 @@ func (g *Goroutine) ID() string {
 		chain = append(chain, link)
 	}
 	for _, link := range slices.Backward(chain) {
-		if link.Origin != Orphaned {
+		if link.Origin != Orphaned && (link.Origin != Spawned || link.count != uncounted) {
 			link.id = link.Process.ID + "/" + link.path()
 		}
 	}
@@ -105,7 +105,7 @@ func (o Object) ID() string { return string(o.AppendID(nil)) }
 // AppendID appends the object's id to text.
 func (o Object) AppendID(text []byte) []byte {
 	creator := o.Creator()
-	if creator == nil {
+	if creator == nil || o.record().count == uncounted {
 		return strconv.AppendUint(append(append(text, o.process.ID...), "/lost:"...), o.number, 10)
 	}
 	text = append(append(text, creator.ID()...), ':')

@@ -27,6 +27,9 @@ func (p *Process) survey() error {
 	p.shapes = []shape{{}}
 	p.readSites()
 	s := surveyor{Process: p, shapeNumbers: map[shape]uint32{}}
+	if err := s.readOpening(); err != nil {
+		return err
+	}
 	for number := range p.Trace.Goroutines() {
 		if err := s.read(p.goroutine(number)); err != nil {
 			return err
@@ -100,7 +103,7 @@ func (s *surveyor) start(g *Goroutine, r *trace.Record) {
 		return
 	}
 	g.GoID, g.Bubbled, g.label = r.Value, r.Flags&trace.Bubbled != 0, string(r.Payload)
-	if g.Site == noSite {
+	if g.begun = r.Epoch >= s.Trace.Horizon; g.Site == noSite {
 		g.Site = s.site(r.Site)
 	}
 	if r.Object != 0 && g.Origin != Main {
@@ -116,7 +119,7 @@ func (s *surveyor) spawn(parent *Goroutine, r *trace.Record, count uint32) {
 		return
 	}
 	if child := s.goroutine(uint64(r.Value)); child.Origin == Orphaned {
-		child.Origin, child.Parent, child.count, child.spawn, child.Site = Spawned, parent, count, r.Seq, s.site(r.Site)
+		child.Origin, child.Parent, child.count, child.spawn, child.Site = Spawned, parent, s.countAt(parent, r, count), r.Seq, s.site(r.Site)
 	}
 }
 
@@ -132,7 +135,7 @@ func (s *surveyor) declare(g *Goroutine, r *trace.Record, count *uint32) {
 		s.shapes, s.shapeNumbers[declared] = append(s.shapes, declared), number
 	}
 	*count++
-	record.creator, record.count, record.shape = g.place, *count, number
+	record.creator, record.count, record.shape = g.place, s.countAt(g, r, *count), number
 }
 
 func (s *surveyor) event(g *Goroutine, r *trace.Record) {

@@ -39,6 +39,7 @@ type progress struct {
 	enabler   Ref // the go or the receive that comes before its next event
 	vector    *clock.Vector
 	notes     *liveReader
+	message   *loggedMessage
 	blockedAt time.Duration
 	selecting *Block // its latest select of several cases; the memory is reused
 	inSelect  bool
@@ -63,6 +64,8 @@ func (w *Walk) Events() iter.Seq2[*Event, error] {
 				case g == nil: // the file changed after the survey
 				case r.Kind == trace.Block:
 					w.progress[g.Index].block(p, r)
+				case r.Kind == trace.Message:
+					w.progress[g.Index].noteMessage(r)
 				case r.Kind.IsEvent():
 					w.link(g, r)
 					if !yield(&w.event, nil) {
@@ -92,8 +95,9 @@ func (w *Walk) link(g *Goroutine, r *trace.Record) {
 	*e = Event{
 		Ref:   Ref{Goroutine: g, Seq: r.Seq, Kind: r.Kind, Site: p.site(r.Site)},
 		Flags: r.Flags, Lamport: r.Lamport, Color: r.Color, Time: time.Duration(r.Time),
-		Value: r.Value, Payload: r.Payload, Object: p.object(r.Object), After: w.after[:0],
+		Value: r.Value, Payload: r.Payload, Object: p.object(r.Object), After: w.after[:0], Epoch: r.Epoch,
 	}
+	own.deliverMessage(e)
 	if w.options.Vectors {
 		e.vector = new(clock.Vector) // filled in last, when every copy of the Ref already points to it
 	}

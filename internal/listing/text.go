@@ -53,7 +53,7 @@ func (t *textLines) appendEvent(line []byte, e *history.Event) []byte {
 	line = pad(t.appendID(line, e.Ref), len(line), t.idWidth)
 	line = pad(append(line, t.names.Function(e.Goroutine)...), len(line), t.functionWidth)
 	line = pad(append(line, t.names.Position(e.Site)...), len(line), t.positionWidth)
-	line = t.appendCauses(appendRemarks(t.appendAction(line, e), e), e)
+	line = t.appendCauses(appendRemarks(t.appendLogged(t.appendAction(line, e), e), e), e)
 	if e.HasVector() {
 		line = t.appendVector(append(line, "  "...), e.Vector())
 	}

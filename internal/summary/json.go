@@ -22,6 +22,7 @@ type runJSON struct {
 	Foreign    uint64             `json:"foreign"`
 	Unsure     uint64             `json:"unsure"`
 	Lost       uint64             `json:"lost"`
+	Withheld   uint64             `json:"withheld"`
 	Damage     []string           `json:"damage"`
 	Processes  []processJSON      `json:"processes"`
 	Waiting    []waitingJSON      `json:"waiting"`
@@ -35,6 +36,7 @@ type processJSON struct {
 	Events     uint64 `json:"events"`
 	Goroutines int    `json:"goroutines"`
 	Messages   uint64 `json:"messages"`
+	loggingJSON
 }
 
 // waitingJSON describes alike goroutines by the first of them.
@@ -60,12 +62,14 @@ func (s *Summary) WriteJSON(w io.Writer) error {
 		Run: s.run.Path, Events: s.total.events, Goroutines: len(s.run.Goroutines), Messages: s.total.messages,
 		Bytes: s.bytes(), Findings: s.report.Findings, Warnings: s.report.Warnings, Notes: append([]string{}, s.report.Notes...),
 		Foreign: s.total.foreign, Unsure: s.total.unsure, Lost: s.total.lost,
+		Logged: s.total.logged, Withheld: s.total.withheld, Epochs: s.epochs(),
 		Damage: append([]string{}, s.run.Damage...), Waiting: []waitingJSON{},
 	}
 	for _, p := range s.run.Processes {
 		run.Processes = append(run.Processes, processJSON{
 			ID: p.ID, PID: p.Trace.Header.PID, Args: append([]string{}, p.Trace.Header.Args...), outcome: outcomeOf(p),
 			Events: s.processes[p].events, Goroutines: len(p.Goroutines), Messages: s.processes[p].messages,
+			loggingJSON: s.loggingOf(p),
 		})
 	}
 	for _, group := range s.waiting {

@@ -23,10 +23,11 @@ type Summary struct {
 	waiting    []*waiterGroup    // the most stuck first
 }
 
-type counts struct{ events, messages, foreign, unsure, lost uint64 }
+type counts struct{ events, messages, foreign, unsure, lost, logged, withheld uint64 }
 
 func (c *counts) add(e *history.Event) {
 	c.events++
+	c.addLogging(e)
 	if e.IsMessage() {
 		c.messages++
 	}

@@ -33,11 +33,13 @@ func (s *Summary) WriteText(w io.Writer, all bool, style findings.Style) error {
 	p.printf("run %s: %s, %s, %s, %s\n", p.names.Path(s.run.Path), display.Count(s.total.events, "event"),
 		display.Count(len(s.run.Goroutines), "goroutine"), display.Count(s.total.messages, "message"), display.Count(s.bytes(), "byte"))
 	p.outcomes()
+	p.horizons()
 	_ = s.report.WriteText(&p.text, style) // a buffer takes all
 	p.waiters()
 	p.goroutineTable()
 	p.channelTable()
 	p.objectTable()
+	p.logging()
 	p.unseen()
 	_, err := p.text.WriteTo(w)
 	return err

@@ -51,7 +51,9 @@ func Start() {
 	if err := vectors.Start(os.Getenv("DDGEN_CLOCK")); err != nil {
 		warn(err.Error())
 	}
-	control.StartReplay()
+	if control.StartReplay(); gate.Replaying() != nil {
+		epoch.Disable()
+	}
 	control.StartSearch(endInDeadlock)
 	probe.Start()
 	observe.Start(warn)
@@ -78,14 +80,19 @@ func record(dir string) (err error) {
 	}
 	defer program.file.Close()
 	kept, err := program.keep(dir)
-	if err != nil {
-		warn("cannot keep the program with its trace: " + err.Error())
-	}
+	unkept := err
 	output, err := recorder.Create(file, seal.Header(header(program.buildID, kept), program.contents(kept)), func(err error) {
-		warn("recording stops here, and the program runs on: " + err.Error())
+		if !recorder.LacksRoom(unkept) || !recorder.LacksRoom(err) { // one warning does for one fault
+			warn("recording stops here, and the program runs on: " + err.Error())
+		}
 	})
 	if err != nil {
 		return errors.Join(err, file.Close(), os.Remove(file.Name()))
+	}
+	if recorder.LacksRoom(unkept) {
+		warn("cannot keep the program with its trace, and recording will stop when it too has no room: " + unkept.Error())
+	} else if unkept != nil {
+		warn("cannot keep the program with its trace: " + unkept.Error())
 	}
 	goroutine.RecordTo(output)
 	goroutine.LimitSize(epoch.MaxSize())
