@@ -43,6 +43,8 @@ func newRootCommand() *cobra.Command {
 		newSnapshotsCommand(),
 		newReplayCommand(),
 		newExploreCommand(),
+		newAgentCommand(),
+		newCollectCommand(),
 		newVersionCommand(),
 		newToolHookCommand(),
 		newExecHookCommand(),

@@ -3,7 +3,6 @@ package main
 import (
 	"encoding/json"
 	"errors"
-	"flag"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -12,9 +11,9 @@ import (
 
 	"github.com/rogpeppe/go-internal/goproxytest"
 	"github.com/rogpeppe/go-internal/testscript"
-)
 
-var updateScripts = flag.Bool("update", false, "rewrite the files that scripts compare with cmp")
+	"github.com/ddgen/ddgen/internal/history/historytest"
+)
 
 func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){"ddgen": main})
@@ -33,7 +32,7 @@ func TestScript(t *testing.T) {
 	shared["TESTPROXY"] = goproxytest.NewTestServer(t, filepath.Join("testdata", "mod"), "127.0.0.1:0").URL
 	testscript.Run(t, testscript.Params{
 		Dir:                 filepath.Join("testdata", "script"),
-		UpdateScripts:       *updateScripts,
+		UpdateScripts:       *historytest.Update,
 		RequireExplicitExec: true,
 		RequireUniqueNames:  true,
 		Cmds:                map[string]func(*testscript.TestScript, bool, []string){"report": scriptReport, "status": scriptStatus},

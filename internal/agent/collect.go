@@ -19,6 +19,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/ddgen/ddgen/internal/display"
 	"github.com/ddgen/ddgen/internal/runtime/wire"
 )
 
@@ -41,12 +42,9 @@ type Trace struct {
 
 // Collect fetches the traces of all agents into the folder dir, with their executables if programs is set.
 // It fails only if it can ask nobody. Each file is whole or absent.
+// What is missing is also noted in the run, so that whoever reads it is told.
 func (c *Cluster) Collect(ctx context.Context, dir string, programs bool) (*Collection, error) {
-	shelf, err := c.openShelf(ctx)
-	if err != nil {
-		return nil, fmt.Errorf("traces travel through NATS's object store, which cannot be opened: %w", c.explain(err))
-	}
-	survey, err := c.Survey(ctx)
+	shelf, survey, err := c.prepare(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -64,7 +62,22 @@ func (c *Cluster) Collect(ctx context.Context, dir string, programs bool) (*Coll
 	_ = group.Wait() // failures are in the result
 	slices.SortStableFunc(f.result.Traces, func(a, b Trace) int { return cmp.Compare(a.Agent, b.Agent) })
 	slices.SortStableFunc(f.result.Missing, func(a, b Absence) int { return cmp.Compare(a.Agent, b.Agent) })
-	return &f.result, nil
+	return &f.result, f.noteMissing()
+}
+
+// CheckCollect returns the error with which [Cluster.Collect] would fail before it fetches anything.
+func (c *Cluster) CheckCollect(ctx context.Context) error {
+	_, _, err := c.prepare(ctx)
+	return err
+}
+
+func (c *Cluster) prepare(ctx context.Context) (jetstream.ObjectStore, *Survey, error) {
+	shelf, err := c.openShelf(ctx)
+	if err != nil {
+		return nil, nil, fmt.Errorf("traces travel through NATS's object store, which cannot be opened: %w", c.explain(err))
+	}
+	survey, err := c.Survey(ctx)
+	return shelf, survey, err
 }
 
 func (c *Cluster) openShelf(ctx context.Context) (jetstream.ObjectStore, error) {
@@ -93,6 +106,17 @@ func (f *fetcher) lack(agent, why string) {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
 	f.result.Missing = append(f.result.Missing, Absence{Agent: agent, Why: why})
+}
+
+func (f *fetcher) noteMissing() error {
+	if len(f.result.Missing) == 0 || len(f.result.Traces) == 0 {
+		return nil
+	}
+	var text strings.Builder
+	for _, absence := range f.result.Missing {
+		text.WriteString("not collected from " + display.Clean(absence.String()) + "\n")
+	}
+	return os.WriteFile(filepath.Join(f.dir, wire.MissingFile), []byte(text.String()), 0o600)
 }
 
 func (f *fetcher) fromAgent(ctx context.Context, agent string, programs bool) error {

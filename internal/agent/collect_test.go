@@ -54,11 +54,12 @@ func TestCollect(t *testing.T) {
 	if !reflect.DeepEqual(got.Missing, missing) {
 		t.Errorf("missing: got %v, want %v", got.Missing, missing)
 	}
-	files := []string{"a.process-1.trace", "b.process-1.trace", "b.process-1~2.crash", "b.process-1~2.trace", "kv-1234.program"}
+	files := []string{"a.process-1.trace", "b.process-1.trace", "b.process-1~2.crash", "b.process-1~2.trace", "kv-1234.program", "traces.missing"}
 	if names := fileNames(t, dir); !slices.Equal(names, files) {
 		t.Errorf("got %v, want %v", names, files)
 	}
-	if run := historytest.Open(t, dir); len(run.Processes) != 3 || len(run.Damage) > 0 {
+	if run := historytest.Open(t, dir); len(run.Processes) != 3 || len(run.Damage) != 3 ||
+		run.Damage[2] != "not collected from agent c: it is not connected to NATS" {
 		t.Errorf("the run has %d processes and damage %v", len(run.Processes), run.Damage)
 	}
 	if left, _ := must(console.openShelf(t.Context())).List(t.Context()); len(left) > 0 {
@@ -66,7 +67,7 @@ func TestCollect(t *testing.T) {
 	}
 	bare := t.TempDir()
 	must(console.Collect(t.Context(), bare, false))
-	if names := fileNames(t, bare); !slices.Equal(names, files[:4]) {
+	if names := fileNames(t, bare); !slices.Equal(names, slices.Delete(files, 4, 5)) {
 		t.Errorf("without programs: got %v", names)
 	}
 }

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -8,6 +9,7 @@ import (
 	"io"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -38,6 +40,7 @@ type server struct {
 	cluster *Cluster
 	life    context.Context
 	stop    context.CancelFunc
+	listed  atomic.Pointer[[]Process]
 
 	mutex sync.Mutex // orders the start of a job with stop
 	jobs  sync.WaitGroup
@@ -122,7 +125,7 @@ func (s *server) stayEnrolled() error {
 func (s *server) present(request *nats.Msg) {
 	answer := presence{Protocol: protocol, Agent: s.Name}
 	var err error
-	if answer.Processes, err = s.Machine.Processes(); err != nil {
+	if answer.Processes, err = s.list(); err != nil {
 		answer.Error = "it cannot list its processes: " + err.Error()
 	}
 	text, _ := json.Marshal(answer) // it holds only strings and numbers
@@ -179,20 +182,37 @@ func (s *server) accept(text []byte, prepare func(opening) (job, error)) (*link,
 	return l, work, nil
 }
 
-func (s *server) dial(request opening) (job, error) {
+// list returns the machine's processes, and remembers them for the dials that follow.
+func (s *server) list() ([]Process, error) {
 	processes, err := s.Machine.Processes()
+	s.listed.Store(&processes)
+	return processes, err
+}
+
+func (s *server) find(id string) (Process, error) {
+	named := func(p Process) bool { return p.ID == id }
+	if listed := s.listed.Load(); listed != nil {
+		if i := slices.IndexFunc(*listed, named); i >= 0 {
+			return (*listed)[i], nil
+		}
+	}
+	processes, err := s.list()
+	if i := slices.IndexFunc(processes, named); i >= 0 {
+		return processes[i], nil
+	}
+	return Process{}, cmp.Or(err, fmt.Errorf("no process %q listens there", id))
+}
+
+func (s *server) dial(request opening) (job, error) {
+	listed, err := s.find(request.Process)
 	if err != nil {
 		return nil, err
-	}
-	i := slices.IndexFunc(processes, func(p Process) bool { return p.ID == request.Process })
-	if i < 0 {
-		return nil, fmt.Errorf("no process %q listens there", request.Process)
 	}
 	process, err := s.Machine.Dial(request.Process)
 	if err != nil {
 		return nil, err
 	}
-	name := fmt.Sprintf("%s (pid %d)", processes[i].Program, processes[i].PID)
+	name := fmt.Sprintf("%s (pid %d)", listed.Program, listed.PID)
 	return func(l *link) {
 		s.Log("a console attached to " + name)
 		defer s.Log("the console left " + name)

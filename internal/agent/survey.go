@@ -28,6 +28,8 @@ type Absence struct {
 	Why   string
 }
 
+func (a Absence) String() string { return "agent " + a.Agent + ": " + a.Why }
+
 // A Survey is who was in a cluster at one time. Its lists are sorted by agent.
 type Survey struct {
 	Agents    []string // those that answered

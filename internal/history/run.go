@@ -64,6 +64,7 @@ func OpenTraces(path string, paths []string) (*Run, error) {
 	if len(run.Processes) == 0 {
 		return nil, firstFailure
 	}
+	run.Damage = append(run.Damage, uncollected(path)...)
 	nameProcesses(run.Processes)
 	for _, p := range run.Processes {
 		if err := p.survey(); err != nil {

@@ -58,6 +58,9 @@ func (d Destination) Open() (string, error) {
 		return "", fmt.Errorf("--out: %w", err)
 	}
 	traces, err := d.traces()
+	if len(traces) > 0 {
+		_ = os.Remove(filepath.Join(dir, wire.MissingFile)) // only a collected run has one
+	}
 	for _, name := range traces {
 		err = errors.Join(err, removeProcess(name))
 	}

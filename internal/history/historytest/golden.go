@@ -9,13 +9,14 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 )
 
-var update = flag.Bool("update", false, "rewrite the golden files")
+// Update is the flag -update.
+var Update = flag.Bool("update", false, "rewrite the files that tests compare with")
 
 // Golden requires got to equal the file testdata/name, which -update rewrites.
 func Golden(t testing.TB, name, got string) {
 	t.Helper()
 	path := filepath.Join("testdata", name)
-	if *update {
+	if *Update {
 		if err := os.WriteFile(path, []byte(got), 0o666); err != nil {
 			t.Fatal(err)
 		}

@@ -18,6 +18,9 @@ const (
 	ProgramSuffix = ".program"
 )
 
+// MissingFile is the file of a collected run that has a line for each thing that could not be fetched.
+const MissingFile = "traces.missing"
+
 // Offsets in the preamble. Numbers are little-endian.
 const (
 	AtVersion    = 12 // uint32

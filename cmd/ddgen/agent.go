@@ -1,0 +1,62 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"regexp"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ddgen/ddgen/internal/agent"
+	"github.com/ddgen/ddgen/internal/display"
+	"github.com/ddgen/ddgen/internal/launch"
+)
+
+func newAgentCommand() *cobra.Command {
+	var settings agent.Settings
+	var name string
+	command := &cobra.Command{
+		Use:   "agent --nats URL [--name NAME] [RUN...]",
+		Short: "Join this machine's processes to a cluster",
+		Long: `Agent lets 'ddgen debug attach' and 'ddgen collect' on other machines reach this one, through NATS.
+
+It offers your processes that were started with DDGEN_LISTEN=1, their traces, and the
+traces in each RUN folder. It runs no command and reads no other file. Whoever may
+publish on the cluster's subjects can halt those processes and read and change their data.
+
+It runs until it is interrupted, and then lets go of every process.`,
+		Example: "  DDGEN_LISTEN=1 DDGEN_OUT=/var/tmp/run ./server &\n  ddgen agent --nats tls://nats.internal:4222 --creds debug.creds /var/tmp/run",
+	}
+	settings.AddFlags(command.Flags())
+	command.Flags().StringVar(&name, "name", "", "this agent's `NAME` (default: the host's)")
+	command.RunE = func(command *cobra.Command, runs []string) error {
+		machine, err := agent.Local(runs)
+		if err != nil {
+			return err
+		}
+		cluster, err := agent.Join(settings)
+		if err != nil {
+			return err
+		}
+		defer cluster.Close()
+		ctx, release := launch.Interruptible(command.Context())
+		defer release()
+		name = cmp.Or(name, hostName())
+		log := func(line string) { fmt.Fprintf(os.Stderr, "ddgen: %s\n", display.Clean(line)) }
+		return cluster.Serve(ctx, agent.Agent{Name: name, Machine: machine, Log: log, Ready: func() {
+			log("agent " + name + " has joined cluster " + settings.Cluster)
+		}})
+	}
+	return command
+}
+
+var notInName = regexp.MustCompile(`[^A-Za-z0-9_-]`)
+
+// hostName returns the host's name as an agent's, or "" if it is unknown.
+func hostName() string {
+	host, _ := os.Hostname() // Serve refuses an empty name, and says what a name may be
+	host, _, _ = strings.Cut(host, ".")
+	return notInName.ReplaceAllString(host, "-")
+}
