@@ -101,10 +101,10 @@ func ResetLine(graph *causality.Graph, event causality.Node) Cut {
 }
 
 // Close returns the least consistent cut that holds all of c.
-func Close(graph *causality.Graph, c Cut) Cut { return graph.Past(c.frontier(graph), nil) }
+func Close(graph *causality.Graph, c Cut) Cut { return graph.Past(c.Frontier(graph), nil) }
 
-// frontier returns the last event of each goroutine before the cut, of those that the trace holds.
-func (c Cut) frontier(graph *causality.Graph) (last []causality.Node) {
+// Frontier returns the last event of each goroutine before the cut, of those that the trace holds, in order.
+func (c Cut) Frontier(graph *causality.Graph) (last []causality.Node) {
 	for g, count := range c {
 		lane := graph.Lane(g)
 		held, _ := slices.BinarySearchFunc(lane, count, func(n causality.Node, seq uint64) int { return cmp.Compare(graph.Seq(n), seq) })
@@ -112,6 +112,7 @@ func (c Cut) frontier(graph *causality.Graph) (last []causality.Node) {
 			last = append(last, lane[held-1])
 		}
 	}
+	slices.Sort(last)
 	return last
 }
 
@@ -140,7 +141,7 @@ func Replayable(run *history.Run, c Cut) (Cut, error) {
 		return causality.None
 	}
 	var seeds []causality.Node
-	for _, n := range c.frontier(graph) {
+	for _, n := range c.Frontier(graph) {
 		if half := otherHalf(n); half != causality.None && !c.Holds(graph.Ref(half)) {
 			n = graph.Previous(n)
 		}

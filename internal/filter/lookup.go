@@ -15,6 +15,11 @@ const (
 	maxCandidates  = 10_000 // names compared with an unknown one
 )
 
+// An UnknownError says that a word names nothing in the run.
+type UnknownError struct{ noun, word, hint string }
+
+func (e *UnknownError) Error() string { return fmt.Sprintf("unknown %s %q; %s", e.noun, e.word, e.hint) }
+
 // lookUp returns the things that answer to any of words, or nil if there are no words.
 func lookUp[T comparable](noun string, words []string, things catalog[T]) (map[T]bool, error) {
 	if len(words) == 0 {
@@ -29,7 +34,7 @@ func lookUp[T comparable](noun string, words []string, things catalog[T]) (map[T
 		}
 	}
 	if i := slices.Index(used, false); i >= 0 {
-		return nil, fmt.Errorf("unknown %s %q; %s", noun, words[i], suggest(words[i], things))
+		return nil, &UnknownError{noun, words[i], suggest(words[i], things)}
 	}
 	return found, nil
 }

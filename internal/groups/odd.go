@@ -27,7 +27,12 @@ type Oddity struct {
 
 	class oddClass
 	usual int // how often the usual thing happens
+	step  *Step
+	shape *Shape // if no one step is at fault
 }
+
+// Marks reports whether the groups of a shape have the oddity.
+func (o *Oddity) Marks(shape *Shape) bool { return o.shape == shape || slices.Contains(shape.Steps, o.step) }
 
 type oddClass uint8
 
@@ -53,7 +58,7 @@ func (c *Catalog) findOddities() {
 	byStep := map[*Step]*Oddity{}
 	for _, step := range c.steps.all {
 		if odd := c.judge(step, commonest[step.Act]); odd != nil {
-			odd.What, odd.Count, odd.First = step.Text(c.names), step.Count, c.Partition.Of(step.First)
+			odd.step, odd.What, odd.Count, odd.First = step, step.Text(c.names), step.Count, c.Partition.Of(step.First)
 			byStep[step], c.Oddities = odd, append(c.Oddities, odd)
 		}
 	}
@@ -137,7 +142,7 @@ func (c *Catalog) judgeMolecule(shape *Shape) *Oddity {
 		}
 		missing := usual.Steps[slices.IndexFunc(usual.Steps, func(s *Step) bool { return !slices.Contains(shape.Steps, s) })]
 		why := fmt.Sprintf("the %s of shape %d also have: %s", display.Count(usual.Count, "molecule"), usual.Number, missing.Text(c.names))
-		return &Oddity{What: shape.Title, Why: why, Count: shape.Count, First: shape.First, class: incomplete, usual: usual.Count}
+		return &Oddity{What: shape.Title, Why: why, Count: shape.Count, First: shape.First, class: incomplete, usual: usual.Count, shape: shape}
 	}
 	return nil
 }

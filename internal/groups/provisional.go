@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/ddgen/ddgen/internal/causality"
-	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
@@ -14,22 +13,16 @@ import (
 // send, or the rest of a round or a critical section. That event may follow
 // anything that follows the group, so all of those are provisional too. A reader
 // can also meet an effect before the cause is written.
-func (p *Partition) Provisional(running func(*history.Process) bool) []bool {
+func (p *Partition) Provisional() []bool {
 	provisional := make([]bool, p.Len())
-	live := map[*history.Process]bool{}
-	for _, process := range p.Graph.Run.Processes {
-		if live[process] = running(process); !live[process] || p.tied == nil {
-			continue
-		}
-		for _, g := range process.Goroutines {
-			if g.Last.Kind != trace.End {
-				p.markUnfinished(provisional, p.Graph.Lane(g))
-			}
+	for _, g := range p.Graph.Run.Goroutines {
+		if p.tied != nil && g.Last.Kind != trace.End && g.Process.Trace.Exit == nil {
+			p.markUnfinished(provisional, p.Graph.Lane(g))
 		}
 	}
 	incomplete := func(n causality.Node) bool {
 		label := p.Graph.Label(n)
-		return (label.Lost || label.Inexact || p.isOpen(n)) && live[p.Graph.Goroutine(n).Process]
+		return (label.Lost || label.Inexact || p.isOpen(n)) && p.Graph.Goroutine(n).Process.Trace.Exit == nil
 	}
 	var after []Group
 	for g := range Group(p.Len()) {

@@ -1,0 +1,96 @@
+package main
+
+import (
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ddgen/ddgen/internal/cuts"
+	"github.com/ddgen/ddgen/internal/cuts/render"
+)
+
+// causalCommand completes a command that asks about the order of events. Its last argument, after so many others, is RUN.
+func causalCommand(command *cobra.Command, operands int, answer func(page *render.Page, operands []string) error) *cobra.Command {
+	page := new(render.Page)
+	command.Long += "\n\nRUN is a run's folder, one trace, or the name of a stored run. It defaults to the latest."
+	command.Args = func(command *cobra.Command, args []string) error {
+		if len(args) < operands || len(args) > operands+1 {
+			return errors.New("usage: " + command.UseLine())
+		}
+		return nil
+	}
+	command.RunE = func(command *cobra.Command, args []string) error {
+		run, err := openRun(command, args[operands:])
+		if err != nil {
+			return err
+		}
+		defer run.Close()
+		page.Run, page.Out = run, command.OutOrStdout()
+		return cleanError(answer(page, args[:operands]))
+	}
+	command.Flags().BoolVar(&page.JSON, "json", false, "print JSON")
+	command.Flags().BoolVar(&page.All, "all", false, "shorten no list")
+	return command
+}
+
+func newWhyCommand() *cobra.Command {
+	return causalCommand(&cobra.Command{
+		Use:   "why [flags] EVENT [RUN]",
+		Short: "Print the chain of causes that led to an event, and its reset line",
+		Long: `Why follows an event back, from each goroutine to the one that prompted it: the sender
+of the value that it last got, the goroutine that let it take a lock, the one that started it.
+Then it prints the reset line: the latest event of each goroutine that happens before the event.
+
+EVENT is an id from 'ddgen events', such as main.2@7. A function may stand for its only
+goroutine, and last for the number: worker@last.`,
+		Example: "  ddgen why main@last",
+	}, 1, func(page *render.Page, operands []string) error { return page.Why(operands[0]) })
+}
+
+func newOrderCommand() *cobra.Command {
+	return causalCommand(&cobra.Command{
+		Use:   "order [flags] EVENT EVENT [RUN]",
+		Short: "Say whether one event happens before another, and how",
+		Long: `Order says whether one of two events happens before the other, and prints a chain of
+events that makes it so. If they are concurrent, it prints the last event that precedes both.
+
+EVENT is an id from 'ddgen events', such as main.2@7.`,
+		Example: "  ddgen order main.1@4 main.2@7",
+	}, 2, func(page *render.Page, operands []string) error { return page.Order(operands[0], operands[1]) })
+}
+
+func newCutsCommand() *cobra.Command {
+	var at, save string
+	command := &cobra.Command{
+		Use:   "cuts [flags] [RUN]",
+		Short: "List a run's saved cuts, print a cut, or save one",
+		Long: `A cut is a global state of a run: some first events of each goroutine, with every cause
+of each. Cuts lists those that have been saved in the run. With --at it prints one: where
+each goroutine stands, and the messages in transit.
+
+Wherever ddgen takes a cut, it is one of
+
+` + cuts.Forms,
+		Example: "  ddgen cuts --at reset:main.2@7\n  ddgen cuts --at 1.5s --save slowdown",
+	}
+	command.Flags().StringVar(&at, "at", "", "print this `cut`")
+	command.Flags().StringVar(&save, "save", "", "also save it in the run under this `name`")
+	return causalCommand(command, 0, func(page *render.Page, _ []string) error {
+		switch given := command.Flags().Changed; {
+		case given("save") && !given("at"):
+			return errors.New("--save needs --at, to say which cut")
+		case !given("at"):
+			return page.List()
+		case given("save"):
+			cut, err := page.Resolve(at)
+			if err == nil {
+				err = cuts.Save(page.Run, cuts.Saved{Name: save, About: at, Cut: cut})
+			}
+			if err != nil {
+				return err
+			}
+			return page.Cut(save)
+		}
+		return page.Cut(at)
+	})
+}

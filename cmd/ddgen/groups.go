@@ -1,0 +1,166 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ddgen/ddgen/internal/causality"
+	"github.com/ddgen/ddgen/internal/cuts"
+	"github.com/ddgen/ddgen/internal/display"
+	"github.com/ddgen/ddgen/internal/filter"
+	"github.com/ddgen/ddgen/internal/groups"
+	"github.com/ddgen/ddgen/internal/groups/render"
+	"github.com/ddgen/ddgen/internal/history"
+)
+
+// A groupQuery is one use of the groups command.
+type groupQuery struct {
+	asJSON, all, list, molecules, follow bool
+	shape                                int
+	open                                 string
+	wanted                               filter.Filter
+
+	command *cobra.Command
+}
+
+func newGroupsCommand() *cobra.Command {
+	q := new(groupQuery)
+	q.command = &cobra.Command{
+		Use:   "groups [flags] [RUN]",
+		Short: "Fold a run into interaction groups, and point out the odd ones",
+		Long: `Groups divides a run into atomic interaction groups: the smallest sets of events that
+begin and end at consistent cuts, with no message going in or out. Groups that do the
+same things at the same lines have one shape, and are counted together. The odd ones come first.
+
+A molecule is a larger group, which also keeps whole each round of a goroutine's loop and
+each critical section: a request with its reply, or an item's way through a pipeline.
+
+A group's id is that of its first event. The filters of 'ddgen events' choose the groups
+that have an event which passes them.
+
+RUN is a run's folder, one trace, or the name of a stored run. It defaults to the latest.`,
+		Example: `  ddgen groups --molecules
+  ddgen groups --open main.2@7
+  ddgen groups --list --object jobs --limit 20
+  ddgen groups --follow`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(_ *cobra.Command, args []string) error { return cleanError(q.answer(args)) },
+	}
+	flags := q.command.Flags()
+	flags.BoolVar(&q.asJSON, "json", false, "print a JSON object a line for each group, or with --open for each event")
+	flags.BoolVar(&q.list, "list", false, "print a line for each group, with the groups that it follows")
+	flags.IntVar(&q.shape, "shape", 0, "list the groups of shape `N`")
+	flags.StringVar(&q.open, "open", "", "print the events of the group that holds this `event`")
+	flags.BoolVar(&q.molecules, "molecules", false, "use molecules in place of atomic groups")
+	flags.BoolVar(&q.follow, "follow", false, "list each group once it is complete, until the run ends")
+	flags.BoolVar(&q.all, "all", false, "shorten no list")
+	addFilterFlags(q.command, &q.wanted)
+	flags.Lookup("limit").Usage = "stop after `n` groups"
+	q.command.MarkFlagsMutuallyExclusive("open", "list", "follow")
+	q.command.MarkFlagsMutuallyExclusive("open", "shape", "follow")
+	return q.command
+}
+
+// cleanError makes an error that may quote a run or the user safe for a terminal.
+func cleanError(err error) error {
+	if _, isStatus := errors.AsType[exitStatus](err); err == nil || isStatus {
+		return err
+	}
+	return errors.New(display.Clean(err.Error()))
+}
+
+func (q *groupQuery) answer(args []string) error {
+	if q.follow {
+		return q.followRun(args)
+	}
+	run, err := openRun(q.command, args)
+	if err != nil {
+		return err
+	}
+	defer run.Close()
+	page, err := q.read(run, slices.ContainsFunc(run.Processes, (*history.Process).Running))
+	if err != nil {
+		return err
+	}
+	if q.command.Flags().Changed("open") {
+		n, err := (&cuts.Resolver{Run: run, Graph: page.Partition.Graph}).Event(q.open)
+		if err != nil {
+			return err
+		}
+		if page.Chosen != nil {
+			return errors.New("--open prints one whole group, and takes no filter")
+		}
+		return page.WriteGroup(q.command.OutOrStdout(), page.Partition.Of(n), q.asJSON)
+	}
+	if q.command.Flags().Changed("shape") {
+		if q.shape < 1 || q.shape > len(page.Shapes) {
+			return fmt.Errorf("--shape: there is no shape %d; the run has %d", q.shape, len(page.Shapes))
+		}
+		q.list = true
+		page.Keep(func(g groups.Group) bool { return page.Of(g).Number == q.shape })
+	}
+	limitGroups(page, q.wanted.Limit)
+	return q.print(page)
+}
+
+// read divides run into groups, and chooses those that pass the filters, but for the limit.
+func (q *groupQuery) read(run *history.Run, live bool) (*render.Page, error) {
+	if q.wanted.Limit < 0 {
+		return nil, errors.New("the limit must not be negative")
+	}
+	unlimited := q.wanted
+	unlimited.Limit = 0
+	selection, err := unlimited.Select(run)
+	if err != nil {
+		return nil, err
+	}
+	var observe func(causality.Node, *history.Event)
+	passes := []bool{false} // by Node
+	if !selection.KeepsAll() {
+		observe = func(_ causality.Node, e *history.Event) { passes = append(passes, selection.Keeps(e)) }
+	}
+	graph, err := causality.Load(run, observe)
+	if err != nil {
+		return nil, err
+	}
+	divide := groups.Atoms
+	if q.molecules {
+		divide = groups.Molecules
+	}
+	page := render.NewPage(divide(graph))
+	page.Molecules, page.All = q.molecules, q.all
+	if live {
+		page.Provisional = page.Partition.Provisional()
+	}
+	if observe != nil {
+		page.Keep(func(g groups.Group) bool {
+			return slices.ContainsFunc(page.Partition.Events(g), func(n causality.Node) bool { return passes[n] })
+		})
+	}
+	return page, nil
+}
+
+// limitGroups keeps only the first groups of the page, unless most is 0, and returns how many that is.
+func limitGroups(page *render.Page, most int) (kept int) {
+	if most > 0 {
+		page.Keep(func(groups.Group) bool {
+			kept++
+			return kept <= most
+		})
+	}
+	return min(kept, most)
+}
+
+func (q *groupQuery) print(page *render.Page) error {
+	switch out := q.command.OutOrStdout(); {
+	case q.asJSON:
+		return page.WriteJSON(out)
+	case q.list || q.follow:
+		return page.WriteList(out)
+	default:
+		return page.WriteSummary(out)
+	}
+}

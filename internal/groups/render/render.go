@@ -1,0 +1,119 @@
+// Package render prints a run's interaction groups.
+package render
+
+import (
+	"bufio"
+	"io"
+	"iter"
+	"strconv"
+	"strings"
+
+	"github.com/ddgen/ddgen/internal/causality"
+	"github.com/ddgen/ddgen/internal/display"
+	"github.com/ddgen/ddgen/internal/groups"
+)
+
+// A Page is the groups of a run, with what has been asked about them.
+type Page struct {
+	*groups.Catalog
+	Molecules   bool
+	Chosen      []bool // by Group; nil for all
+	Provisional []bool // by Group; nil if the run has ended
+	Following   bool   // the groups are printed as they form, so shapes have no lasting numbers
+	All         bool   // shorten nothing
+
+	names *display.Names
+}
+
+// NewPage returns a page that has every group.
+func NewPage(partition *groups.Partition) *Page {
+	return &Page{Catalog: partition.Shapes(), names: display.NewNames(partition.Graph.Run)}
+}
+
+// Keep narrows the chosen groups to those that pass a test. It asks only about those, in order.
+func (p *Page) Keep(test func(groups.Group) bool) {
+	chosen := make([]bool, p.Partition.Len())
+	for g := range p.Groups() {
+		chosen[g] = test(g)
+	}
+	p.Chosen = chosen
+}
+
+// Groups yields the chosen groups in order.
+func (p *Page) Groups() iter.Seq[groups.Group] {
+	return func(yield func(groups.Group) bool) {
+		for g := range groups.Group(p.Partition.Len()) {
+			if (p.Chosen == nil || p.Chosen[g]) && !yield(g) {
+				return
+			}
+		}
+	}
+}
+
+func (p *Page) isProvisional(g groups.Group) bool { return p.Provisional != nil && p.Provisional[g] }
+
+func (p *Page) noun() string {
+	if p.Molecules {
+		return "molecule"
+	}
+	return "atomic group"
+}
+
+// id returns a group's id as people see it.
+func (p *Page) id(g groups.Group) string {
+	return p.names.ID(p.Partition.Graph.Goroutine(p.Partition.Events(g)[0]).Process, p.Partition.ID(g))
+}
+
+// some joins the first few items, and counts the rest.
+func some[T any](p *Page, items []T, few int, text func(T) string) string {
+	var words []string
+	for i, item := range items {
+		if i == few && len(items) > few+1 && !p.All {
+			return strings.Join(words, ", ") + " and " + display.Number(len(items)-i) + " more"
+		}
+		words = append(words, text(item))
+	}
+	return strings.Join(words, ", ")
+}
+
+// WriteJSON prints an object a line for each chosen group. It appends, since there may be many millions and ids need no escapes.
+func (p *Page) WriteJSON(w io.Writer) error {
+	out, graph := bufio.NewWriterSize(w, 64<<10), p.Partition.Graph
+	var line []byte
+	var after []groups.Group
+	appendID := func(n causality.Node) { line = append(graph.Ref(n).AppendID(append(line, '"')), `",`...) }
+	for g := range p.Groups() {
+		line = append(line[:0], `{"id":`...)
+		appendID(p.Partition.Events(g)[0])
+		line = append(line, `"events":[`...)
+		for _, n := range p.Partition.Events(g) {
+			appendID(n)
+		}
+		line = append(line[:len(line)-1], `],"after":[`...)
+		after = p.Partition.After(after[:0], g)
+		for _, earlier := range after {
+			appendID(p.Partition.Events(earlier)[0])
+		}
+		line = append(line[:len(line)-min(len(after), 1)], ']')
+		if _, err := out.Write(append(p.appendMarks(line, g), "}\n"...)); err != nil {
+			return err
+		}
+	}
+	return out.Flush()
+}
+
+func (p *Page) appendMarks(line []byte, g groups.Group) []byte {
+	mark := func(field string, set bool) {
+		if set {
+			line = append(line, field...)
+		}
+	}
+	if !p.Following {
+		line = strconv.AppendInt(append(line, `,"shape":`...), int64(p.Of(g).Number), 10)
+		mark(`,"odd":true`, p.Of(g).Odd != "")
+	}
+	mark(`,"open":true`, p.Partition.IsOpen(g))
+	mark(`,"unsure":true`, p.Partition.IsUnsure(g))
+	mark(`,"provisional":true`, p.isProvisional(g))
+	return line
+}
