@@ -18,7 +18,9 @@ const (
 // An UnknownError says that a word names nothing in the run.
 type UnknownError struct{ noun, word, hint string }
 
-func (e *UnknownError) Error() string { return fmt.Sprintf("unknown %s %q; %s", e.noun, e.word, e.hint) }
+func (e *UnknownError) Error() string {
+	return fmt.Sprintf("unknown %s %q; %s", e.noun, e.word, e.hint)
+}
 
 // lookUp returns the things that answer to any of words, or nil if there are no words.
 func lookUp[T comparable](noun string, words []string, things catalog[T]) (map[T]bool, error) {

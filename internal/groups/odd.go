@@ -32,7 +32,9 @@ type Oddity struct {
 }
 
 // Marks reports whether the groups of a shape have the oddity.
-func (o *Oddity) Marks(shape *Shape) bool { return o.shape == shape || slices.Contains(shape.Steps, o.step) }
+func (o *Oddity) Marks(shape *Shape) bool {
+	return o.shape == shape || slices.Contains(shape.Steps, o.step)
+}
 
 type oddClass uint8
 
