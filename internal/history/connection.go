@@ -1,0 +1,129 @@
+package history
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/ddgen/ddgen/internal/runtime/endpoint"
+	"github.com/ddgen/ddgen/logging/trace"
+)
+
+// A Socket is a listener, or one end of a connection, in a program that was built with --net.
+type Socket struct {
+	Object        Object
+	Network       string // tcp or unix
+	Local, Remote string // Remote is what was asked for if the dial did not succeed
+	Dialed        bool
+	Established   bool    // the trace holds its making; a dial may have failed, or be under way
+	Peer          *Socket // the other end, or nil if the run does not hold it
+	Unsure        bool    // Peer is a guess, or bytes may have passed unseen
+	Written, Read uint64  // bytes by the end of the trace; a write that was under way counts in full
+	Shut          bool    // it was closed, at least for writing
+
+	endpoint    endpoint.Endpoint
+	deaf        bool // it was shut for reading, so an end of file says nothing of the peer
+	sent, taken opening
+}
+
+// An opening is the first bytes that went one way.
+type opening struct {
+	order uint64
+	bytes []byte
+}
+
+func (o *opening) offer(r *trace.Record) {
+	if len(r.Payload) > 0 && (o.order == 0 || r.Order < o.order) {
+		*o = opening{r.Order, bytes.Clone(r.Payload[:min(len(r.Payload), trace.WrittenKept)])}
+	}
+}
+
+// InFlight returns how many bytes s had written, by the end of the traces, that its Peer had not read.
+func (s *Socket) InFlight() uint64 {
+	if s.Peer == nil {
+		return 0
+	}
+	return s.Written - min(s.Written, s.Peer.Read)
+}
+
+// Name says where s leads, in one word: "tcp:server", or with an address if the run does not hold that process.
+func (s *Socket) Name() string {
+	network := cmp.Or(s.Network, "net")
+	if s.Peer != nil {
+		return network + ":" + s.Peer.Object.process.ID
+	}
+	if s.Object.Class() == trace.ClassListener || s.Remote == "@" {
+		return network + ":" + s.Local
+	}
+	return network + ":" + cmp.Or(s.Remote, s.Local, "unknown")
+}
+
+// Socket returns what is known of o if it is a connection or a listener, else nil.
+func (o Object) Socket() *Socket {
+	if !o.Exists() {
+		return nil
+	}
+	return o.process.network.sockets[o.number]
+}
+
+// Sockets returns the process's listeners and connections, in the order in which it made them.
+func (p *Process) Sockets() []*Socket { return p.network.ordered }
+
+// A network is what the survey learns of a process's sockets.
+type network struct {
+	sockets map[uint64]*Socket
+	ordered []*Socket
+	// unwritten has the writes that fell short, and by how much.
+	unwritten map[eventKey]uint64
+	joined    bool // it has a connection to another process of the run
+}
+
+type eventKey struct {
+	goroutine *Goroutine
+	seq       uint64
+}
+
+// surveySocket reads one of the events that --net records.
+func (p *Process) surveySocket(g *Goroutine, r *trace.Record) {
+	n := &p.network
+	if r.Object == 0 {
+		return
+	}
+	if n.sockets == nil {
+		n.sockets, n.unwritten = map[uint64]*Socket{}, map[eventKey]uint64{}
+	}
+	s := n.sockets[r.Object]
+	if s == nil {
+		s = &Socket{Object: p.object(r.Object)}
+		n.sockets[r.Object], n.ordered = s, append(n.ordered, s)
+	}
+	s.Unsure = s.Unsure || r.Flags&trace.Unsure != 0
+	count := uint64(max(r.Value, 0))
+	switch r.Kind {
+	case trace.NetDial:
+		s.Dialed = true
+		s.Network, s.Remote, _ = strings.Cut(string(r.Payload), " ")
+	case trace.NetListen, trace.NetConnect, trace.NetAccept:
+		s.endpoint, s.Established = endpoint.Decode(r.Payload)
+		s.Network, s.Local, s.Remote = s.endpoint.Network, s.endpoint.Local, s.endpoint.Remote
+	case trace.NetRead:
+		s.Read += count
+		s.taken.offer(r)
+	case trace.NetWrite:
+		s.Written += count
+		s.sent.offer(r)
+	case trace.NetWritten, trace.NetError:
+		if count > 0 && r.Seq > 0 {
+			count = min(count, s.Written)
+			s.Written, n.unwritten[eventKey{g, r.Seq - 1}] = s.Written-count, count
+		}
+	case trace.NetClose:
+		s.Shut, s.deaf = s.Shut || r.Value != trace.ShutRead, s.deaf || r.Value == trace.ShutRead
+	}
+	s.Network = strings.TrimRight(s.Network, "46")
+}
+
+func (n *network) sort() {
+	slices.SortFunc(n.ordered, func(a, b *Socket) int { return cmp.Compare(a.Object.number, b.Object.number) })
+}

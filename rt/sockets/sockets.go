@@ -1,0 +1,18 @@
+// Package sockets is what package net calls in a program that is built with --net.
+// Like package rt, it is not for people to use, and changes from version to version.
+package sockets
+
+import (
+	"github.com/ddgen/ddgen/internal/runtime/endpoint"
+	"github.com/ddgen/ddgen/internal/runtime/network"
+	_ "github.com/ddgen/ddgen/rt" // starts the recording
+)
+
+type (
+	// A Recorder opens sockets.
+	Recorder = network.Recorder
+	// A Socket is a recorded connection or listener.
+	Socket = network.Socket
+	// An Endpoint describes a socket.
+	Endpoint = endpoint.Endpoint
+)
