@@ -42,7 +42,13 @@ func (p *process) explain(g *history.Goroutine) (facts []string, causes []*trace
 			}
 		}
 	}
-	own := p.actor(g)
+	x.holdings()
+	return x.facts, x.causes
+}
+
+// holdings names the locks that the waiter holds.
+func (x *explanation) holdings() {
+	p, own := x.process, x.actor(x.waiter)
 	for i, hold := range own.holds[:min(len(own.holds), maxCases)] {
 		verb := map[trace.Kind]string{trace.Lock: "holds", trace.RLock: "holds a read lock on", trace.Once: "runs the function of"}[hold.Kind]
 		x.say("%s %s since %s", verb, p.nameAt(hold.Site, own.held[i]), p.at(hold.Site))
@@ -50,7 +56,6 @@ func (p *process) explain(g *history.Goroutine) (facts []string, causes []*trace
 			x.causes = append(x.causes, hold.Site)
 		}
 	}
-	return x.facts, x.causes
 }
 
 func (x *explanation) say(format string, args ...any) {

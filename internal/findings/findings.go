@@ -107,6 +107,7 @@ func Of(run *history.Run, options Options) (*Report, error) {
 		p.reportStuck()
 		p.reportFailures()
 	}
+	a.reportBetween()
 	if err := a.reportNearMisses(); err != nil {
 		return nil, err
 	}
@@ -126,7 +127,8 @@ type analysis struct {
 	names     *display.Names
 	report    *Report
 	processes []*process
-	actors    []actor // by Goroutine.Index
+	actors    []actor   // by Goroutine.Index
+	requests  *requests // nil if no deadlock can pass through a connection
 }
 
 // An actor is what the analysis knows of a goroutine.
@@ -147,6 +149,7 @@ func newAnalysis(run *history.Run, options Options) *analysis {
 		run: run, walk: cmp.Or(options.Walk, run.Walk(history.Options{})), observe: options.Observe, names: display.NewNames(run),
 		report: &Report{Findings: []Finding{}, Warnings: []Finding{}}, actors: make([]actor, len(run.Goroutines)),
 	}
+	a.requests = newRequests(run)
 	for _, p := range run.Processes {
 		a.processes = append(a.processes, newProcess(a, p, options))
 	}
@@ -160,15 +163,22 @@ func (a *analysis) gather() error {
 	if a.observe == nil && !slices.ContainsFunc(a.processes, (*process).needsWalk) {
 		return nil
 	}
-	rest := a.processes
+	processOf := map[*history.Process]*process{}
+	for _, p := range a.processes {
+		processOf[p.Process] = p
+	}
+	p := a.processes[0]
 	for e, err := range a.walk.Events() {
 		if err != nil {
 			return err
 		}
-		for rest[0].Process != e.Goroutine.Process {
-			rest = rest[1:]
+		if p.Process != e.Goroutine.Process {
+			p = processOf[e.Goroutine.Process]
 		}
-		if rest[0].observe(e); a.observe != nil {
+		if a.requests != nil {
+			a.requests.observe(e)
+		}
+		if p.observe(e); a.observe != nil {
 			a.observe(e)
 		}
 	}

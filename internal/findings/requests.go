@@ -1,0 +1,117 @@
+package findings
+
+import (
+	"slices"
+
+	"github.com/ddgen/ddgen/internal/history"
+	"github.com/ddgen/ddgen/logging/trace"
+)
+
+// requests follows what goroutines write to connections, to learn who works for whom at the end.
+//
+// A request belongs to the goroutine that wrote it, and to the one whose message that writer had just
+// received, as the caller of an HTTP client is. It passes to its reader, and on through go statements and channels.
+type requests struct {
+	clients []client // by Goroutine.Index
+	unread  map[history.Ref]*request
+	ends    map[*history.Socket]*traffic
+	count   int
+}
+
+// A request is one write. An answer is one too.
+type request struct {
+	number        int
+	socket        *history.Socket
+	writer, relay *history.Goroutine
+}
+
+type client struct {
+	serves  []*request         // the latest that have come to it
+	briefer *history.Goroutine // the sender of the message that it last received, if it has not written since
+	asked   *request           // the first of its own, on the connection that it last used, since an answer came from there
+}
+
+// traffic is who has used one end of a connection.
+type traffic struct {
+	latest  int // the number of its latest request
+	reader  *history.Goroutine
+	writers []*history.Goroutine
+}
+
+// remembered bounds the requests that a goroutine is taken to serve, and the writers of a connection.
+const remembered = 8
+
+// newRequests returns nil unless goroutines wait at the end, in a run that holds both ends of a connection.
+func newRequests(run *history.Run) *requests {
+	joined := slices.ContainsFunc(run.Processes, func(p *history.Process) bool {
+		return slices.ContainsFunc(p.Sockets(), func(s *history.Socket) bool { return s.Peer != nil })
+	})
+	if !joined || !slices.ContainsFunc(run.Goroutines, func(g *history.Goroutine) bool { return g.Block != nil }) {
+		return nil
+	}
+	return &requests{clients: make([]client, len(run.Goroutines)), unread: map[history.Ref]*request{}, ends: map[*history.Socket]*traffic{}}
+}
+
+func (r *requests) end(s *history.Socket) *traffic {
+	if r.ends[s] == nil {
+		r.ends[s] = new(traffic)
+	}
+	return r.ends[s]
+}
+
+func (r *requests) observe(e *history.Event) {
+	own := &r.clients[e.Goroutine.Index]
+	switch {
+	case e.Child != nil:
+		r.clients[e.Child.Index].serves = slices.Clone(own.serves)
+	case e.Kind == trace.End:
+		*own = client{}
+	case e.Kind == trace.Recv:
+		own.briefer = e.From.Goroutine
+		if e.From.Exists() {
+			own.learn(r.clients[e.From.Goroutine.Index].serves...)
+		} else if e.Has(trace.Closed) && len(e.After) > 0 {
+			own.learn(r.clients[e.After[len(e.After)-1].Goroutine.Index].serves...)
+		}
+	case e.Kind == trace.NetWrite && e.Object.Exists() && e.Object.Socket().Peer != nil:
+		r.write(e, own)
+	case e.Kind == trace.NetRead && e.Object.Exists():
+		r.end(e.Object.Socket()).reader = e.Goroutine
+		for _, write := range e.After {
+			if found := r.unread[write]; found != nil {
+				delete(r.unread, write)
+				own.learn(found)
+			}
+		}
+	}
+}
+
+func (r *requests) write(e *history.Event, own *client) {
+	r.count++
+	made := &request{r.count, e.Object.Socket(), e.Goroutine, own.briefer}
+	r.unread[e.Ref], own.briefer = made, nil
+	end := r.end(made.socket)
+	if end.latest = made.number; !slices.Contains(end.writers, e.Goroutine) {
+		end.writers = append(end.writers[max(0, len(end.writers)+1-remembered):], e.Goroutine)
+	}
+	if made.relay != nil {
+		if relay := &r.clients[made.relay.Index]; relay.asked == nil || relay.asked.socket != made.socket {
+			relay.asked = made
+		}
+	}
+}
+
+func (c *client) learn(requests ...*request) {
+	for _, learned := range requests {
+		if c.asked != nil && learned.socket == c.asked.socket.Peer && learned.number > c.asked.number {
+			c.asked = nil
+		}
+		if !slices.Contains(c.serves, learned) {
+			c.serves = append(c.serves, learned)
+		}
+	}
+	if extra := len(c.serves) - remembered; extra > 0 {
+		slices.SortFunc(c.serves, func(a, b *request) int { return a.number - b.number })
+		c.serves = slices.Delete(c.serves, 0, extra)
+	}
+}
