@@ -23,6 +23,7 @@ type Script struct {
 	objects      []objectFacts
 	last         map[uint64]Exit
 	expiredBelow map[uint64][]uint64
+	unfinished   map[position]bool
 	eraEnds      []int64 // the latest time that was noted in each era
 }
 
@@ -45,6 +46,7 @@ type Arrival struct {
 	Creator string
 	Site    SiteID // of its first operation
 	Parent  uint64 // 0 stands for any
+	Socket  uint64 // that its first operation is on, if any
 }
 
 // A SiteID is the part of a site that stays the same when lines move.
@@ -145,6 +147,7 @@ func (s *Script) read(file *trace.File, number uint64, announced map[uint64]bool
 		}
 		s.objects = grown(s.objects, r.Object)
 		s.readContext(r, l.final.Object)
+		s.readNetwork(r, &l)
 		facts := &s.objects[r.Object]
 		switch r.Kind {
 		case trace.Start:

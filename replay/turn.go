@@ -26,7 +26,7 @@ func WaitsForTime(r *trace.Record) bool {
 	case trace.Start:
 		return r.Object != 0 && len(r.Payload) == 0
 	}
-	return r.Flags&trace.Expired != 0
+	return r.Flags&trace.Expired != 0 || IsNetworkInput(r.Kind)
 }
 
 // EndsContext reports whether r is a call of a cancel function that found its context alive.
@@ -38,7 +38,7 @@ func BornDead(r *trace.Record) bool { return r.Flags&trace.Expired != 0 || r.Cau
 // CanBecome reports whether an operation that sets out to be one kind of event can end as the other.
 func CanBecome(begun, ended trace.Kind) bool {
 	return begun == ended || ended == trace.Busy && (begun == trace.Lock || begun == trace.RLock) ||
-		begun == trace.Store && ended == trace.Load
+		begun == trace.Store && ended == trace.Load || begun.IsNetwork() && ended == trace.NetError
 }
 
 // Difference says how an event differs from the recorded one that it was meant

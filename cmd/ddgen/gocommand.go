@@ -64,6 +64,7 @@ func addBuildFlags(command *cobra.Command) *build.Options {
 	command.Flags().StringSliceVar(&options.Deps, "deps", nil,
 		"also instrument the dependency or standard packages that match `PATTERN[,...]`")
 	addCallsFlag(command, &options.Calls)
+	command.Flags().BoolVar(&options.Net, "net", false, "record TCP and Unix connections, and instrument net/http, net/rpc and gRPC")
 	return options
 }
 

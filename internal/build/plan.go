@@ -29,6 +29,7 @@ import (
 // Options are ddgen's own settings for a build.
 type Options struct {
 	Deps  []string // patterns of further packages to instrument
+	Net   bool     // record connections
 	Calls []string // patterns of functions whose calls are recorded
 	// Stdout and Stderr receive the go command's output, and Stderr ddgen's notes.
 	Stdout, Stderr io.Writer
@@ -150,7 +151,7 @@ func (p *Plan) wire(ctx context.Context) (err error) {
 	p.settlePatterns()
 	tree := layout.Tree{
 		Go: p.source.Go, Overlay: p.source.Overlay, Packages: p.source.Packages,
-		Mod: p.flag("mod"), ModFile: p.flag("modfile"),
+		Mod: p.flag("mod"), ModFile: p.flag("modfile"), Overlaid: p.spareNet(),
 	}
 	for _, pkg := range p.scope {
 		tree.Overlaid = append(tree.Overlaid, pkg.Dir)
@@ -178,6 +179,9 @@ func (p *Plan) rewrite(ctx context.Context) error {
 			}
 			p.note("%s: left as it is: %s", skipped.Position, skipped.Reason)
 		}
+	}
+	if err := p.patchNet(); err != nil {
+		return err
 	}
 	return p.overlay.Write(p.overlayFile())
 }

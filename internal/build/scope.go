@@ -34,7 +34,7 @@ func (p *Plan) chooseScope() []*gotool.Package {
 	for _, pkg := range p.source.Packages {
 		asked := !pkg.DepOnly || slices.ContainsFunc(deps, func(matches func(*gotool.Package) bool) bool { return matches(pkg) })
 		switch i, seen := place[pkg.Path()]; {
-		case !asked && !p.isMain(pkg) && !neededForReplay(pkg) && !instrument.ImportsCopy(pkg) || !pkg.Compiles() || pkg.IsTestMain():
+		case !asked && !p.isMain(pkg) && !neededForReplay(pkg) && !p.carriesCalls(pkg) && !instrument.ImportsCopy(pkg) || !pkg.Compiles() || pkg.IsTestMain():
 		case bundle.Contains(pkg.Path()) || twin.InRuntime(pkg.Path()):
 			if asked {
 				own = append(own, pkg.Path())

@@ -116,6 +116,12 @@ func (n *Names) Want(want history.Want) string {
 		return "to read-lock " + object
 	case trace.CondWait, trace.CondWake:
 		return "for a signal on " + object
+	case trace.NetRead:
+		return "to read from " + object
+	case trace.NetWrite, trace.NetWritten:
+		return "to write to " + object
+	case trace.NetAccept:
+		return "to accept on " + object
 	case trace.Sleep:
 		return "for its sleep to end"
 	case trace.Join:

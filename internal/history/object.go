@@ -101,6 +101,9 @@ func (o Object) Site() *trace.Site {
 // Name returns what the source calls o where it is made, or else where it is
 // first used. An object with no name goes by its class.
 func (o Object) Name() string {
+	if socket := o.Socket(); socket != nil {
+		return socket.Name()
+	}
 	if name := o.process.site(o.shape().site).Name; name != "" && o.Made() {
 		return name
 	}

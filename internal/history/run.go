@@ -31,6 +31,7 @@ type Process struct {
 	objects  table[objectRecord]
 	shapes   []shape
 	sites    []*trace.Site
+	network  network
 
 	liveVectors bool // it has Vector notes
 }
@@ -76,6 +77,7 @@ func OpenTraces(path string, paths []string) (*Run, error) {
 			run.Goroutines = append(run.Goroutines, g)
 		}
 	}
+	run.join()
 	return run, nil
 }
 

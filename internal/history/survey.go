@@ -91,6 +91,9 @@ func (s *surveyor) read(g *Goroutine) error {
 		if r.Kind.IsEvent() {
 			s.event(g, r)
 		}
+		if r.Kind.IsNetwork() {
+			s.surveySocket(g, r)
+		}
 	}
 	if block.Kind == trace.Block {
 		g.Block = s.lastBlock(&block)

@@ -31,6 +31,7 @@ type Walk struct {
 	wanted   map[operation]wanters
 
 	restriction *restriction // or nil
+	outflows    map[*Socket]*outflow
 }
 
 // progress is where a walk stands in one goroutine.
@@ -53,26 +54,25 @@ func (r *Run) Walk(options Options) *Walk { return &Walk{run: r, options: option
 func (w *Walk) Events() iter.Seq2[*Event, error] {
 	return func(yield func(*Event, error) bool) {
 		w.progress, w.states = make([]progress, len(w.run.Goroutines)), map[Object]*State{}
-		for _, p := range w.run.Processes {
-			for r, err := range p.Trace.Causal() {
-				if err != nil {
-					yield(nil, err)
+		for next, err := range w.records() {
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			p, r := next.process, next.Record
+			g := *p.numbered.at(r.Goroutine)
+			switch {
+			case g == nil: // the file changed after the survey
+			case r.Kind == trace.Block:
+				w.progress[g.Index].block(p, r)
+			case r.Kind == trace.Message:
+				w.progress[g.Index].noteMessage(r)
+			case r.Kind.IsEvent():
+				w.link(g, r)
+				if !yield(&w.event, nil) {
 					return
 				}
-				g := *p.numbered.at(r.Goroutine)
-				switch {
-				case g == nil: // the file changed after the survey
-				case r.Kind == trace.Block:
-					w.progress[g.Index].block(p, r)
-				case r.Kind == trace.Message:
-					w.progress[g.Index].noteMessage(r)
-				case r.Kind.IsEvent():
-					w.link(g, r)
-					if !yield(&w.event, nil) {
-						return
-					}
-					w.release(w.event.State)
-				}
+				w.release(w.event.State)
 			}
 		}
 	}
@@ -123,7 +123,9 @@ func (w *Walk) link(g *Goroutine, r *trace.Record) {
 	if e.State = previous; previous == nil || previous.Object != e.Object {
 		e.State = w.state(e.Object)
 	}
-	w.linkCause(e, r.Cause)
+	if w.linkCause(e, r.Cause); r.Kind.IsNetwork() {
+		w.linkSocket(e)
+	}
 	w.after = e.After
 	if e.State != nil {
 		e.State.advance(e, r.Order, own)

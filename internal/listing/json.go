@@ -40,6 +40,7 @@ func (j *jsonLines) appendEvent(line []byte, e *history.Event) []byte {
 	if e.Time != 0 {
 		line = strconv.AppendInt(append(line, `,"time":`...), int64(e.Time), 10)
 	}
+	line = appendNetwork(line, e)
 	line = appendLogged(appendFlags(appendEdges(line, e), e), e)
 	if e.HasVector() {
 		line = j.appendVector(append(line, `,"vector":`...), e.Vector())

@@ -132,6 +132,7 @@ func appendRemarks(line []byte, e *history.Event) []byte {
 	case trace.Once:
 		remark("runs the function", e.Value == 1)
 	}
+	line = append(line, networkRemark(e)...)
 	remark("closed", e.Has(trace.Closed))
 	remark("deadline passed", e.Has(trace.Expired))
 	remark("panicked", e.Has(trace.Panicked))
@@ -147,6 +148,8 @@ func otherParty(e *history.Event) string {
 	switch {
 	case e.Object.Exists() && e.Object.Class() == trace.ClassTimer:
 		return "from its timer"
+	case e.Kind.IsNetwork():
+		return "its peer is not in this run"
 	case e.IsDelivery():
 		return "from uninstrumented code"
 	case e.IsMessage():

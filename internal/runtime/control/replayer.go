@@ -105,7 +105,7 @@ func (r *replayer) Identify(birth gate.Birth) uint64 {
 	if birth.Test {
 		arrival.Test = birth.Name
 	} else if birth.Timer == 0 {
-		arrival = replay.Arrival{Creator: birth.Name, Site: r.idOf(birth.Site), Parent: birth.Parent}
+		arrival = replay.Arrival{Creator: birth.Name, Site: r.idOf(birth.Site), Parent: birth.Parent, Socket: birth.Socket}
 	}
 	for range 2 {
 		for _, number := range r.script.Arrivals(arrival) {

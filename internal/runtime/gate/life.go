@@ -21,6 +21,7 @@ type Birth struct {
 	Name   string    // of the function that started it, or of the test that it runs
 	Parent uint64    // the goroutine that called that function, if it is known
 	Timer  uint64    // the timer that started it, as a recording numbers it
+	Socket uint64    // that its first operation is on, as a recording numbers it
 	Test   bool
 }
 
@@ -31,7 +32,7 @@ type Birth struct {
 func Current(at site.Text) *goroutine.G {
 	g, id := goroutine.Current()
 	if g.ID != id {
-		adopt(g, at)
+		adopt(g, at, 0)
 	}
 	for _, observer := range goroutine.Observers {
 		observer.Arrive(g, at)
@@ -51,9 +52,9 @@ func Identified() *goroutine.G {
 }
 
 //go:norace
-func adopt(g *goroutine.G, at site.Text) {
+func adopt(g *goroutine.G, at site.Text, socket uint64) {
 	origin := goroutine.ReadOrigin(true)
-	birth := Birth{Site: at, Name: origin.Creator, Parent: goroutine.NumberOf(origin.ParentID)}
+	birth := Birth{Site: at, Name: origin.Creator, Parent: goroutine.NumberOf(origin.ParentID), Socket: socket}
 	g.Begin(goroutine.Life{ID: origin.ID, Number: Identify(birth), Bubble: origin.Bubble})
 	Before(g, trace.Start, at, nil)
 	event := StartEvent(g, at)
