@@ -151,7 +151,7 @@ func (b *between) localWait(g *history.Goroutine) *crossWait {
 	}
 	sends := slices.ContainsFunc(g.Block.Wants, func(want history.Want) bool { return want.Kind == trace.Send })
 	if asked := b.requests.clients[g.Index].asked; asked != nil && !sends && !asked.socket.Unsure && !asked.socket.Peer.Shut {
-		servers := b.serversOf(asked.socket, func(r *request) bool { return r.relay == g && r.number >= asked.number })
+		servers := b.serversOf(asked.socket, func(r *request) bool { return r.number >= asked.number && slices.Contains(r.callers, g) })
 		// The rest of those who have the request are a library's, and wait for more to do.
 		if !slices.ContainsFunc(servers, func(server *history.Goroutine) bool { return !b.isIdle(server) }) {
 			servers = slices.DeleteFunc(servers, func(server *history.Goroutine) bool {

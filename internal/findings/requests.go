@@ -9,8 +9,8 @@ import (
 
 // requests follows what goroutines write to connections, to learn who works for whom at the end.
 //
-// A request belongs to the goroutine that wrote it, and to the one whose message that writer had just
-// received, as the caller of an HTTP client is. It passes to its reader, and on through go statements and channels.
+// A request belongs to those who had just briefed its writer, by a message or through a lock,
+// as the caller of an HTTP or gRPC client does. It passes to its reader, and on through go statements and channels.
 type requests struct {
 	clients []client // by Goroutine.Index
 	unread  map[history.Ref]*request
@@ -20,15 +20,15 @@ type requests struct {
 
 // A request is one write. An answer is one too.
 type request struct {
-	number        int
-	socket        *history.Socket
-	writer, relay *history.Goroutine
+	number  int
+	socket  *history.Socket
+	callers []*history.Goroutine
 }
 
 type client struct {
-	serves  []*request         // the latest that have come to it
-	briefer *history.Goroutine // the sender of the message that it last received, if it has not written since
-	asked   *request           // the first of its own, on the connection that it last used, since an answer came from there
+	serves   []*request           // the latest that have come to it
+	briefers []*history.Goroutine // since it last wrote
+	asked    *request             // the first of its own, on the connection that it last used, since an answer came from there
 }
 
 // traffic is who has used one end of a connection.
@@ -38,7 +38,7 @@ type traffic struct {
 	writers []*history.Goroutine
 }
 
-// remembered bounds the requests that a goroutine is taken to serve, and the writers of a connection.
+// remembered bounds the requests that a goroutine is taken to serve, its briefers, and the writers of a connection.
 const remembered = 8
 
 // newRequests returns nil unless goroutines wait at the end, in a run that holds both ends of a connection.
@@ -67,12 +67,14 @@ func (r *requests) observe(e *history.Event) {
 	case e.Kind == trace.End:
 		*own = client{}
 	case e.Kind == trace.Recv:
-		own.briefer = e.From.Goroutine
 		if e.From.Exists() {
+			own.briefers = recall(own.briefers, e.From.Goroutine)
 			own.learn(r.clients[e.From.Goroutine.Index].serves...)
 		} else if e.Has(trace.Closed) && len(e.After) > 0 {
 			own.learn(r.clients[e.After[len(e.After)-1].Goroutine.Index].serves...)
 		}
+	case e.Kind == trace.Lock && len(e.After) > 0 && e.After[len(e.After)-1].Goroutine != e.Goroutine:
+		own.briefers = recall(own.briefers, e.After[len(e.After)-1].Goroutine)
 	case e.Kind == trace.NetWrite && e.Object.Exists() && e.Object.Socket().Peer != nil:
 		r.write(e, own)
 	case e.Kind == trace.NetRead && e.Object.Exists():
@@ -88,17 +90,23 @@ func (r *requests) observe(e *history.Event) {
 
 func (r *requests) write(e *history.Event, own *client) {
 	r.count++
-	made := &request{r.count, e.Object.Socket(), e.Goroutine, own.briefer}
-	r.unread[e.Ref], own.briefer = made, nil
+	made := &request{r.count, e.Object.Socket(), own.briefers}
+	r.unread[e.Ref], own.briefers = made, nil
 	end := r.end(made.socket)
-	if end.latest = made.number; !slices.Contains(end.writers, e.Goroutine) {
-		end.writers = append(end.writers[max(0, len(end.writers)+1-remembered):], e.Goroutine)
-	}
-	if made.relay != nil {
-		if relay := &r.clients[made.relay.Index]; relay.asked == nil || relay.asked.socket != made.socket {
-			relay.asked = made
+	end.latest, end.writers = made.number, recall(end.writers, e.Goroutine)
+	for _, g := range made.callers {
+		if caller := &r.clients[g.Index]; caller.asked == nil || caller.asked.socket != made.socket {
+			caller.asked = made
 		}
 	}
+}
+
+// recall adds g to a list of the latest few.
+func recall(latest []*history.Goroutine, g *history.Goroutine) []*history.Goroutine {
+	if slices.Contains(latest, g) {
+		return latest
+	}
+	return append(latest[max(0, len(latest)+1-remembered):], g)
 }
 
 func (c *client) learn(requests ...*request) {
