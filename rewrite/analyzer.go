@@ -19,7 +19,8 @@ var Analyzer = &analysis.Analyzer{
 
 ddgen rewrites go statements and operations on channels, locks, timers and maps
 so that they are recorded. This analyzer reports those that it would have to
-leave as they are, and //ddgen: comments that are mistyped or misplaced.`,
+leave as they are, loops that it cannot checkpoint, and //ddgen: comments that
+are mistyped or misplaced.`,
 	Run:        analyze,
 	ResultType: reflect.TypeFor[[]*Site](),
 }
@@ -56,6 +57,7 @@ type Site struct {
 	signature  *dst.FuncType // of a Method whose arguments go through a function literal
 	insertions []insertion   // of an Insertion
 	variables  []string      // that snapshots see here, as words for rt.With
+	head       *head         // of a Loop
 }
 
 // A Kind is a kind of [Site].
@@ -97,6 +99,9 @@ func analyze(pass *analysis.Pass) (any, error) {
 	source.findSites(func(pos token.Pos, reason string) {
 		pass.Report(analysis.Diagnostic{Pos: pos, Message: reason})
 	})
+	for _, p := range source.refusals {
+		pass.Report(analysis.Diagnostic{Pos: p.pos, Message: p.reason})
+	}
 	for _, f := range source.files {
 		sites = append(sites, f.sites...)
 	}

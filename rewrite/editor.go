@@ -31,6 +31,8 @@ func (e *editor) edit(decorated *dst.File) {
 	at := func(node ast.Node, edit func() dst.Node) { edits[node] = append(edits[node], edit) }
 	for _, site := range e.file.sites {
 		switch {
+		case site.Kind == Loop:
+			at(site.head.function, func() dst.Node { return e.checkpointLoop(site) })
 		case site.around != nil && site.Kind == Function:
 			at(site.around, func() dst.Node { return e.passSite(site) })
 		case site.around != nil:

@@ -25,6 +25,7 @@ type finder struct {
 	snapshots   []*ast.Comment         // in order
 	contents    map[types.Type]content // see contentOf
 	everPresent map[*token.File]bool   // see isShownGlobal
+	silent      map[ast.Node]bool      // see communicates
 
 	// The declaration being searched.
 	function  string
@@ -44,7 +45,7 @@ func (s *source) findSites(report func(pos token.Pos, reason string)) {
 	for _, file := range s.files {
 		f := &finder{
 			source: s, file: file, ordinals: s.usedOrdinals(file), handled: map[ast.Node]bool{},
-			contents: map[types.Type]content{}, everPresent: map[*token.File]bool{},
+			contents: map[types.Type]content{}, everPresent: map[*token.File]bool{}, silent: map[ast.Node]bool{},
 		}
 		ignored := f.readDirectives()
 		// rt records tests from outside. Package testing's own events would give each a second identity.
@@ -123,6 +124,7 @@ func (f *finder) search(name, forbidden string, parent, root ast.Node) {
 		return true
 	})
 	f.findVariables(parent, f.file.sites[first:])
+	f.findLoops(parent)
 }
 
 func (f *finder) visit(node ast.Node, stack []ast.Node) {

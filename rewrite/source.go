@@ -19,6 +19,8 @@ type source struct {
 
 	calls          callPatterns
 	declaredNearby map[string]bool // see packageNames
+	overviewed     *overview       // see overview
+	refusals       []problem       // the loops that cannot be checkpointed, which only the analyzer reports
 }
 
 // A file is one file of a source.
