@@ -11,8 +11,11 @@ import (
 // nearMiss matches attempts at a directive that Go does not count as one.
 var nearMiss = regexp.MustCompile(`^(//|/\*)\s*(?i:ddgen\s*:\s*(ignore|snapshot))\s*(\*/)?$`)
 
+// nearMark is nearMiss for a mark, which has more words.
+var nearMark = regexp.MustCompile(`^(//|/\*)\s*(?i:ddgen:mark)\b`)
+
 // readDirectives marks the file as ignored if it says so, returns the functions
-// that say so, lists the snapshot comments, and reports every other //ddgen: comment.
+// that say so, lists the snapshot and mark comments, and reports every other //ddgen: comment.
 func (f *finder) readDirectives() map[ast.Decl]bool {
 	documents := map[*ast.CommentGroup]ast.Decl{}
 	for _, declaration := range f.file.syntax.Decls {
@@ -31,12 +34,14 @@ func (f *finder) readDirectives() map[ast.Decl]bool {
 				ignored[documents[group]] = true
 			case word == "//ddgen:ignore":
 				reason = "//ddgen:ignore has no effect here; put it directly above a func declaration, or above the package clause"
-			case word == snapshotDirective:
+			case word == snapshotDirective || word == markDirective:
 				f.snapshots = append(f.snapshots, comment)
 			case nearMiss.MatchString(comment.Text):
 				reason = fmt.Sprintf("%q has no effect; write //ddgen:%s", comment.Text, strings.ToLower(nearMiss.FindStringSubmatch(comment.Text)[2]))
+			case nearMark.MatchString(comment.Text):
+				reason = fmt.Sprintf("%q has no effect; write %s NAME", comment.Text, markDirective)
 			case strings.HasPrefix(word, "//ddgen:"):
-				reason = fmt.Sprintf("unknown directive %q; the only ones are //ddgen:ignore and //ddgen:snapshot", word)
+				reason = fmt.Sprintf("unknown directive %q; the only ones are //ddgen:ignore, //ddgen:mark and //ddgen:snapshot", word)
 			}
 			if reason != "" {
 				f.problems = append(f.problems, problem{comment.Pos(), reason})

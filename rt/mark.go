@@ -1,0 +1,23 @@
+package rt
+
+import (
+	"unsafe"
+
+	"github.com/ddgen/ddgen/internal/runtime/mark"
+	"github.com/ddgen/ddgen/internal/runtime/memory"
+)
+
+// Mark is a //ddgen:mark comment. names has a word for each of values. Nothing that is passed escapes.
+func Mark(s Site, names string, values ...any) {
+	mark.Log(s, names, *(*[]any)(memory.Hide(unsafe.Pointer(&values))))
+}
+
+// Try returns a value of a mark, or a description of the panic that came of reading it.
+func Try(read func() any) (value any) {
+	defer func() {
+		if failure := recover(); failure != nil {
+			value = mark.Failure(failure)
+		}
+	}()
+	return read()
+}
