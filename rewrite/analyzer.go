@@ -56,6 +56,7 @@ type Site struct {
 	spelled    []dst.Expr    // type arguments that a Function or Method cannot leave to inference
 	signature  *dst.FuncType // of a Method whose arguments go through a function literal
 	insertions []insertion   // of an Insertion
+	values     []markValue   // of a Mark
 	variables  []string      // that snapshots see here, as words for rt.With
 	head       *head         // of a Loop
 }
@@ -84,6 +85,7 @@ const (
 	Main        Kind = "main"             // *ast.FuncDecl
 	Test        Kind = "test"             // *ast.FuncDecl
 	Snapshot    Kind = "snapshot"         // *ast.Comment; these follow the other sites of their function
+	Mark        Kind = "mark"             // *ast.Comment, likewise
 )
 
 func analyze(pass *analysis.Pass) (any, error) {

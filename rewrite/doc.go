@@ -12,5 +12,6 @@
 //
 // A //ddgen:ignore comment in a function's doc comment leaves that function
 // alone. Above the package clause, it leaves the file's operations alone.
-// A //ddgen:snapshot comment between statements takes a snapshot there.
+// A //ddgen:snapshot comment between statements takes a snapshot there, and
+// //ddgen:mark NAME [EXPR…] logs an event with that name and those values.
 package rewrite

@@ -44,7 +44,7 @@ func (e *editor) edit(decorated *dst.File) {
 		at(site.Node, func() dst.Node { return e.rewrite(site) })
 	}
 	for _, declaration := range decorated.Decls {
-		e.inUse = identifiers(e.origins[declaration])
+		e.inUse = e.namesInUse(e.origins[declaration])
 		dstutil.Apply(declaration, nil, func(cursor *dstutil.Cursor) bool {
 			original := e.origins[cursor.Node()]
 			for _, edit := range slices.Backward(edits[original]) {

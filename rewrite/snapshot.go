@@ -26,7 +26,7 @@ const snapshotDirective = "//ddgen:snapshot"
 func (e *editor) placeholders() []splice {
 	var splices []splice
 	for _, site := range e.file.sites {
-		if site.Kind == Snapshot {
+		if site.Kind == Snapshot || site.Kind == Mark {
 			offset := e.file.tokens.Offset(site.pos)
 			splices = append(splices, splice{offset, offset, e.constants[site] + " "})
 		}
@@ -47,7 +47,7 @@ func (e *editor) fillPlaceholders(nodes []ast.Node, decorated map[ast.Node]dst.N
 			others = append(others, node)
 		} else if statement, ok := decorated[nodes[i-1]].(*dst.ExprStmt); ok {
 			site := sites[name.Name]
-			statement.X, others = succeed(e.record("Snapshot", site, site.pos), statement.X), others[:len(others)-1]
+			statement.X, others = succeed(e.callOfComment(site), statement.X), others[:len(others)-1]
 		}
 	}
 	return others
@@ -113,17 +113,17 @@ func endOfClause(clause ast.Stmt, clauses *ast.BlockStmt) token.Pos {
 
 func (s *source) takesSnapshot(statement ast.Stmt) bool {
 	called, ok := statement.(*ast.ExprStmt)
-	return ok && s.runtimeCall(called.X) == "Snapshot"
+	return ok && listed("Snapshot Mark", s.runtimeCall(called.X))
 }
 
 // addSnapshot adds the site of a comment that control can reach. A statement
 // elsewhere could follow a fallthrough, or the return that must end a function.
 func (f *finder) addSnapshot(site *Site, at point) bool {
 	if at.block == nil || !at.block.Live {
-		f.problems = append(f.problems, problem{site.Node.Pos(), snapshotDirective + " has no effect here; it is never reached, so move it up"})
+		f.problems = append(f.problems, problem{site.Node.Pos(), firstWord(site.Node.(*ast.Comment)) + " has no effect here; it is never reached, so move it up"})
 		return false
 	}
-	return f.add(site)
+	return f.readMark(site) && f.add(site)
 }
 
 // reportSnapshots reports the snapshot comments that no function took, outside code that is ignored.
@@ -135,7 +135,7 @@ func (f *finder) reportSnapshots(ignored map[ast.Decl]bool) {
 	}
 	for _, comment := range f.snapshots {
 		if !f.handled[comment] && !f.file.ignored {
-			f.problems = append(f.problems, problem{comment.Pos(), snapshotDirective + " has no effect here; put it on a line of its own, between the statements of a function"})
+			f.problems = append(f.problems, problem{comment.Pos(), firstWord(comment) + " has no effect here; put it on a line of its own, between the statements of a function"})
 		}
 	}
 }

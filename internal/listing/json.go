@@ -35,6 +35,10 @@ func (j *jsonLines) appendEvent(line []byte, e *history.Event) []byte {
 		line = e.Object.AppendID(append(line, `,"object":"`...))
 		line = append(append(line, `","name":`...), j.name(e.Object.Name())...)
 	}
+	if e.Kind == trace.Mark {
+		line = append(append(line, `,"name":`...), j.name(e.Site.Name)...)
+		line = append(append(line, `,"values":`...), display.MarkValues(e.Payload)...)
+	}
 	line = strconv.AppendUint(append(line, `,"lamport":`...), uint64(e.Lamport), 10)
 	line = strconv.AppendUint(append(line, `,"color":`...), e.Color, 10)
 	if e.Time != 0 {

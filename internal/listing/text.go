@@ -98,6 +98,8 @@ func (t *textLines) appendAction(line []byte, e *history.Event) []byte {
 		return append(append(line, ' '), t.names.Goroutine(e.Child)...)
 	case e.Kind == trace.Call || e.Kind == trace.Return:
 		return append(append(line, ' '), display.Clean(e.Site.Name)...)
+	case e.Kind == trace.Mark:
+		return append(append(line, ' '), display.Mark(e.Site, e.Payload)...)
 	case !e.Object.Exists() || e.Object.Class() == trace.ClassTests:
 		return line
 	}

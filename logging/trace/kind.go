@@ -72,6 +72,9 @@ const (
 	Quit     // the program ends, by os.Exit or main's return. Value is the status
 )
 
+// Mark is the event of a //ddgen:mark comment, whose name is its site's. Payload is a JSON object of its values, if it has any.
+const Mark Kind = 56
+
 // The notes.
 const (
 	// Declare comes before the first event of Object. Value is its [Class], and
@@ -116,7 +119,7 @@ var kindNames = [256]string{
 	Now: "now", Sleep: "sleep", Arm: "arm", Stop: "stop", Random: "random", Len: "len", Range: "range", Input: "input",
 	Context: "context", Cancel: "cancel", Err: "err",
 	Parallel: "parallel", Resume: "resume", Join: "join", TestEnd: "test-end", Quit: "quit",
-	Call: "call", Return: "return",
+	Call: "call", Return: "return", Mark: "mark",
 	Declare: "declare", Block: "block", Parent: "parent", Key: "key", Snapshot: "snapshot", Variables: "variables", Vector: "vector",
 	Piped: "piped", Expiry: "expiry",
 }

@@ -154,7 +154,7 @@ func (s *scheduler) Before(g *goroutine.G, at site.Text, options []gate.Option) 
 		kind = options[0].Kind
 	}
 	switch kind {
-	case trace.Make, trace.Go, trace.End, trace.Now, trace.Random, trace.Input, trace.Context, trace.CondWake, trace.OnceDone:
+	case trace.Make, trace.Go, trace.End, trace.Now, trace.Random, trace.Input, trace.Context, trace.CondWake, trace.OnceDone, trace.Mark:
 		if p.local++; s.current == p && p.local < maxLocal {
 			return gate.Decision{}
 		}
@@ -243,7 +243,7 @@ func idleness(r *trace.Record) int {
 	switch r.Kind {
 	case trace.Load, trace.Default, trace.Busy, trace.Now, trace.Len, trace.Err:
 		return strong
-	case trace.Range, trace.Random, trace.Input, trace.Lock, trace.Unlock, trace.RLock, trace.RUnlock, trace.Once, trace.Call, trace.Return:
+	case trace.Range, trace.Random, trace.Input, trace.Lock, trace.Unlock, trace.RLock, trace.RUnlock, trace.Once, trace.Call, trace.Return, trace.Mark:
 		return weak
 	}
 	if r.Kind == trace.Recv && r.Flags&trace.Closed != 0 || r.Kind == trace.Sleep && r.Value <= 0 {
