@@ -285,7 +285,11 @@ func (b *between) reportCycle(cycle []*history.Goroutine) {
 			d.blame(g.Block.Site)
 		}
 		d.blame(causes...)
-		d.party(g, g.Block.Site, facts...).Func = b.across(g)
+		site := g.Block.Site
+		if site.Source == "" { // the trace has none for an operation on a socket
+			site = b.processOf[g.Process].sources.site(site.File, site.Line)
+		}
+		d.party(g, site, facts...).Func = b.across(g)
 		d.blameTest(g)
 	}
 	if d.blame(libraries...); len(libraries) > 0 {

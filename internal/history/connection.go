@@ -31,11 +31,13 @@ type Socket struct {
 type opening struct {
 	order uint64
 	bytes []byte
+	event eventKey
+	size  uint64 // of that event, which may be more than is kept
 }
 
-func (o *opening) offer(r *trace.Record) {
+func (o *opening) offer(g *Goroutine, r *trace.Record) {
 	if len(r.Payload) > 0 && (o.order == 0 || r.Order < o.order) {
-		*o = opening{r.Order, bytes.Clone(r.Payload[:min(len(r.Payload), trace.WrittenKept)])}
+		*o = opening{r.Order, bytes.Clone(r.Payload[:min(len(r.Payload), trace.WrittenKept)]), eventKey{g, r.Seq}, uint64(max(r.Value, 0))}
 	}
 }
 
@@ -109,10 +111,10 @@ func (p *Process) surveySocket(g *Goroutine, r *trace.Record) {
 		s.Network, s.Local, s.Remote = s.endpoint.Network, s.endpoint.Local, s.endpoint.Remote
 	case trace.NetRead:
 		s.Read += count
-		s.taken.offer(r)
+		s.taken.offer(g, r)
 	case trace.NetWrite:
 		s.Written += count
-		s.sent.offer(r)
+		s.sent.offer(g, r)
 	case trace.NetWritten, trace.NetError:
 		if count > 0 && r.Seq > 0 {
 			count = min(count, s.Written)
@@ -124,6 +126,11 @@ func (p *Process) surveySocket(g *Goroutine, r *trace.Record) {
 	s.Network = strings.TrimRight(s.Network, "46")
 }
 
-func (n *network) sort() {
+// finish follows the survey. What a first write left unwritten says nothing of its connection.
+func (n *network) finish() {
+	for _, s := range n.ordered {
+		written := s.sent.size - min(s.sent.size, n.unwritten[s.sent.event])
+		s.sent.bytes = s.sent.bytes[:min(uint64(len(s.sent.bytes)), written)]
+	}
 	slices.SortFunc(n.ordered, func(a, b *Socket) int { return cmp.Compare(a.Object.number, b.Object.number) })
 }

@@ -26,7 +26,7 @@ type candidates [2][]*Socket
 func (r *Run) join() {
 	var ends []*Socket
 	for _, p := range r.Processes {
-		p.network.sort()
+		p.network.finish()
 		for _, s := range p.Sockets() {
 			if s.Established && s.Object.Class() == trace.ClassConnection {
 				ends = append(ends, s)

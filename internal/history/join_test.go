@@ -68,6 +68,13 @@ func TestJoin(t *testing.T) {
 			b.Take(in, "ab")
 			b.Take(in, "xy")
 		}, "b@1 a@1; b@2 a@3; b@3 a@5"},
+		"a first write that failed": {func(a, b goroutine) {
+			out, in := a.Dial(tcp("A", client, server, 1)), b.Accept(tcp("B", server, client, 1))
+			a.Transmit(out, "ab")
+			a.Log(trace.Record{Kind: trace.NetError, Value: 2}, out)
+			a.Transmit(out, "xy")
+			b.Take(in, "xy")
+		}, "b@1 a@1; b@2 a@5"},
 		"more was read than the peer's trace holds": {func(a, b goroutine) {
 			a.Dial(tcp("A", client, server, 1))
 			b.Take(b.Accept(tcp("B", server, client, 1)), "ab")

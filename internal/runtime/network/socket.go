@@ -78,7 +78,7 @@ func (s *Socket) Write(head []byte, size int, attempt func() (int, error), rest 
 	event := trace.Record{Kind: trace.NetWrite, Value: int64(size), Payload: head[:min(len(head), trace.WrittenKept)]}
 	if recorded := op.before(trace.NetWrite); isAlone() {
 		if recorded != nil && (recorded.Value != event.Value || !bytes.Equal(recorded.Payload, event.Payload)) {
-			warnOnce(op.at, "this writes other bytes than it did in the recording, which its peer's recorded answers may not fit")
+			warnOnce(op.at, otherBytes(head))
 		}
 		transfers.Add(1)
 		unwritten, err := op.replayOutput(&event, recorded)
@@ -104,6 +104,14 @@ func (s *Socket) Write(head []byte, size int, attempt func() (int, error), rest 
 	s.writing.users.Add(-1)
 	gate.After(op.g)
 	return n, err
+}
+
+// otherBytes explains a write that differs from the recorded one.
+func otherBytes(head []byte) string {
+	if bytes.HasPrefix(head, []byte{22, 3}) { // a handshake record
+		return "this connection uses TLS, whose keys are not recorded, so it cannot be replayed; record the program without TLS"
+	}
+	return "this writes other bytes than it did in the recording, which its peer's recorded answers may not fit"
 }
 
 // Close records the closing of the socket, or with [trace.ShutWrite] or [trace.ShutRead] of one direction.
