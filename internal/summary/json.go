@@ -26,6 +26,7 @@ type runJSON struct {
 	Damage     []string           `json:"damage"`
 	Processes  []processJSON      `json:"processes"`
 	Waiting    []waitingJSON      `json:"waiting"`
+	Links      []*link            `json:"connections,omitempty"`
 }
 
 type processJSON struct {
@@ -63,7 +64,7 @@ func (s *Summary) WriteJSON(w io.Writer) error {
 		Bytes: s.bytes(), Findings: s.report.Findings, Warnings: s.report.Warnings, Notes: append([]string{}, s.report.Notes...),
 		Foreign: s.total.foreign, Unsure: s.total.unsure, Lost: s.total.lost,
 		Logged: s.total.logged, Withheld: s.total.withheld, Epochs: s.epochs(),
-		Damage: append([]string{}, s.run.Damage...), Waiting: []waitingJSON{},
+		Damage: append([]string{}, s.run.Damage...), Waiting: []waitingJSON{}, Links: s.links(),
 	}
 	for _, p := range s.run.Processes {
 		run.Processes = append(run.Processes, processJSON{

@@ -68,7 +68,7 @@ func (p *page) channelTable() {
 
 func (p *page) objectTable() {
 	others := p.objectsWhere(func(g *objectGroup) bool {
-		return g.first.Class() != trace.ClassChannel && g.first.Class() != trace.ClassTests
+		return g.first.Class() != trace.ClassChannel && g.first.Class() != trace.ClassTests && g.first.Class() != trace.ClassConnection
 	})
 	section(p, cells("other objects", "first seen at", "class", "events"), others, func(group *objectGroup) string {
 		class := "unknown"

@@ -37,6 +37,7 @@ func (s *Summary) WriteText(w io.Writer, all bool, style findings.Style) error {
 	_ = s.report.WriteText(&p.text, style) // a buffer takes all
 	p.waiters()
 	p.goroutineTable()
+	p.connectionTable()
 	p.channelTable()
 	p.objectTable()
 	p.logging()
