@@ -18,7 +18,11 @@ type Timeline struct {
 
 	times []time.Duration // by Node
 	exact []bool
+	end   time.Duration
 }
+
+// End returns the time of the latest event.
+func (t *Timeline) End() time.Duration { return t.end }
 
 // Time returns when an event happened, counted from Began.
 func (t *Timeline) Time(n Node) time.Duration { return t.times[n] }
@@ -32,6 +36,8 @@ const (
 	farthest = unbounded / 4
 	// pace is the time given to an event that nothing recorded follows.
 	pace = 200 * time.Nanosecond
+	// closest is the least time from a cause to its effect. It leaves each event room to be drawn.
+	closest = 2 * time.Nanosecond
 )
 
 // A ceiling is a time that an event is known to come before, with so many events from it up to that time.
@@ -100,18 +106,19 @@ func (t *Timeline) spread(ceilings []ceiling) {
 	for n := Node(1); int(n) <= t.Len(); n++ {
 		floor := t.times[n] // its process's start, or its recorded time
 		if t.exact[n] {
-			floor--
+			floor -= closest
 		}
 		causes = t.Causes(causes[:0], n)
 		for _, cause := range causes {
 			floor = max(floor, t.times[cause])
 		}
-		step := time.Duration(1)
+		step := closest
 		if c := ceilings[n]; !t.exact[n] && c.time == unbounded {
 			step = pace
 		} else if !t.exact[n] {
-			step = max((c.time-floor)/time.Duration(c.events+1), 1)
+			step = max((c.time-floor)/time.Duration(c.events+1), closest)
 		}
 		t.times[n] = floor + step
+		t.end = max(t.end, t.times[n])
 	}
 }

@@ -15,8 +15,8 @@ import (
 // wallTime returns the events before a time. A timeline puts no effect before its cause, so they are consistent.
 func (r *Resolver) wallTime(text string) (Cut, error) {
 	limit, err := time.ParseDuration(text)
-	if err != nil {
-		return nil, fmt.Errorf("%q is not a time; give it a unit, as in 1.5ms or 2s, or write lamport:N for logical time", text)
+	if err != nil || limit < 0 {
+		return nil, fmt.Errorf("%q is not a time since the run began, such as 1.5ms or 2s, or write lamport:N for logical time", text)
 	}
 	if r.timeline == nil {
 		if r.timeline, err = causality.LoadTimeline(r.Run, nil); err != nil {

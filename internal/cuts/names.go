@@ -80,7 +80,7 @@ func (r *Resolver) Resolve(name string) (Cut, error) {
 		return r.around(Reset, name) // the colon is that of a timer's goroutine, as in main:3.1@0
 	case strings.Contains(name, "="):
 		return r.counted(name)
-	case name != "" && (name[0] == '.' || beginsWithDigit(name)):
+	case beginsWithDigit(strings.TrimLeft(name, ".-")):
 		return r.wallTime(name)
 	case hasWord:
 		return nil, fmt.Errorf("unknown sort of cut %q; %s", word, filter.Suggest(word, words))

@@ -104,7 +104,7 @@ func (s *Selection) Keeps(e *history.Event) bool {
 		(s.objects == nil || s.objects[e.Object]) &&
 		(s.kinds == nil || s.kinds[e.Kind]) &&
 		(s.sites == nil || s.sites[e.Site]) &&
-		(s.windows == nil || s.windows[e.Goroutine.Index].begin <= e.Seq && e.Seq < s.windows[e.Goroutine.Index].end) &&
+		s.inWindow(e.Ref) &&
 		(!s.foreign || e.Lost || e.Has(trace.Foreign|trace.Unsure))
 }
 
@@ -129,6 +129,13 @@ func (s *Selection) Restricted(walk *history.Walk) iter.Seq2[*history.Event, err
 		walk.Restrict(s.Keeps)
 	}
 	return s.Events(walk)
+}
+
+// Kept reports whether [Selection.Restricted] yielded a cause of the event at hand.
+func (s *Selection) Kept(cause history.Ref) bool { return !cause.IsHidden() && s.inWindow(cause) }
+
+func (s *Selection) inWindow(r history.Ref) bool {
+	return s.windows == nil || s.windows[r.Goroutine.Index].begin <= r.Seq && r.Seq < s.windows[r.Goroutine.Index].end
 }
 
 func (s *Selection) picks() bool {

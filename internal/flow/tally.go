@@ -119,7 +119,7 @@ func (c *Channel) add(e *history.Event, role *Role) {
 // link counts the edges that begin or end at e.
 func (t *Tally) link(e *history.Event, kept bool) {
 	role := t.Role(e.Goroutine)
-	if t.kept != nil && kept && (e.IsMessage() || e.Kind == trace.Go || e.Kind == trace.Close || e.Kind == trace.Cancel || isWrite(e.Kind)) {
+	if t.kept != nil && kept && (e.IsMessage() || e.Kind == trace.Go || e.Kind == trace.Close || e.Kind == trace.Cancel || e.Kind == trace.NetWrite) {
 		t.kept[eventKey{e.Goroutine, e.Seq}] = true
 	}
 	switch {
@@ -145,7 +145,7 @@ func (t *Tally) link(e *history.Event, kept bool) {
 			kind = Starts
 		case e.Kind == trace.Recv && (cause.Kind == trace.Close || cause.Kind == trace.Cancel):
 			kind = Closes
-		case isWrite(cause.Kind):
+		case cause.Kind == trace.NetWrite:
 			kind = Writes
 		}
 		if kind != "" && (kept || t.wasKept(cause)) {
@@ -153,8 +153,6 @@ func (t *Tally) link(e *history.Event, kept bool) {
 		}
 	}
 }
-
-func isWrite(kind trace.Kind) bool { return kind.String() == "net-write" }
 
 func (t *Tally) wasKept(r history.Ref) bool {
 	return t.kept == nil || t.kept[eventKey{r.Goroutine, r.Seq}]

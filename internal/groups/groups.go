@@ -22,10 +22,11 @@ type Group uint32
 type Partition struct {
 	Graph *causality.Graph
 
-	tied    []bool           // by Node: it shares a group with its goroutine's next event. nil for atoms
-	groupOf []uint32         // by Node
-	members []causality.Node // of one group after another
-	bounds  []uint32         // where each group begins in members, and where the last ends
+	tied    []bool                              // by Node: it shares a group with its goroutine's next event. nil for atoms
+	readers map[causality.Node][]causality.Node // of each write to a connection; nil for atoms
+	groupOf []uint32                            // by Node
+	members []causality.Node                    // of one group after another
+	bounds  []uint32                            // where each group begins in members, and where the last ends
 }
 
 // Atoms returns the atomic groups.
@@ -100,5 +101,5 @@ func (p *Partition) companions(list []causality.Node, n causality.Node) []causal
 	if p.tied != nil && p.tied[n] {
 		list = append(list, p.Graph.Next(n))
 	}
-	return list
+	return append(list, p.readers[n]...)
 }

@@ -10,15 +10,28 @@ import (
 // Molecules returns larger groups, each a union of atoms: the smallest that
 // also keep whole each critical section, and each round of a goroutine's loop.
 // A request and its reply are then one group, and so is an item's way through a pipeline.
+// A write to a connection shares its molecule with the reads of its bytes.
 func Molecules(graph *causality.Graph) *Partition {
-	p := &Partition{Graph: graph, tied: make([]bool, graph.Len()+1)}
-	rounds := rounds{seen: map[*trace.Site]int{}}
+	p := &Partition{Graph: graph, tied: make([]bool, graph.Len()+1), readers: map[causality.Node][]causality.Node{}}
+	rounds := rounds{seen: map[operation]int{}}
 	for _, g := range graph.Run.Goroutines {
 		p.tieRounds(graph.Lane(g), &rounds)
 		p.sections(graph.Lane(g), p.tie)
 	}
+	for n := causality.Node(1); int(n) <= graph.Len(); n++ {
+		for _, cause := range graph.After(n) {
+			if graph.Label(n).Kind == trace.NetRead && graph.Label(cause).Kind == trace.NetWrite {
+				p.readers[cause] = append(p.readers[cause], n)
+			}
+		}
+	}
 	p.divide()
 	return p
+}
+
+// communicates reports whether an event sends or receives, on a channel or a connection.
+func communicates(label *causality.Label) bool {
+	return label.IsMessage() || label.IsDelivery() || label.Kind == trace.NetWrite || label.Kind == trace.NetRead && label.Flags&trace.Closed == 0
 }
 
 func (p *Partition) tie(stretch []causality.Node) {
@@ -32,7 +45,7 @@ func (p *Partition) tieRounds(lane []causality.Node, r *rounds) {
 	r.begin()
 	latest := -1
 	for i, n := range lane {
-		if label := p.Graph.Label(n); label.IsMessage() || label.IsDelivery() {
+		if label := p.Graph.Label(n); communicates(label) {
 			if r.continues(label) && latest >= 0 {
 				p.tie(lane[latest:i])
 			}
@@ -68,8 +81,13 @@ func (p *Partition) sections(lane []causality.Node, visit func([]causality.Node)
 // second receive by a select in one function.
 type rounds struct {
 	number   int
-	seen     map[*trace.Site]int // the latest round that passed each
-	selected *trace.Site         // this round's receive by a select
+	seen     map[operation]int // the latest round that passed each
+	selected *trace.Site       // this round's receive by a select
+}
+
+type operation struct {
+	site *trace.Site
+	kind trace.Kind
 }
 
 func (r *rounds) begin() { r.number, r.selected = r.number+1, nil }
@@ -78,12 +96,13 @@ func (r *rounds) begin() { r.number, r.selected = r.number+1, nil }
 func (r *rounds) continues(label *causality.Label) bool {
 	site := label.Site
 	selects := label.Kind == trace.Recv && strings.HasPrefix(site.Source, "case ")
-	again := r.seen[site] == r.number ||
+	key := operation{site, label.Kind}
+	again := r.seen[key] == r.number ||
 		selects && r.selected != nil && r.selected.Function == site.Function && r.selected.Package == site.Package
 	if again {
 		r.begin()
 	}
-	if r.seen[site] = r.number; selects && r.selected == nil {
+	if r.seen[key] = r.number; selects && r.selected == nil {
 		r.selected = site
 	}
 	return !again

@@ -36,7 +36,7 @@ func (p *Partition) Provisional() []bool {
 // markUnfinished marks the molecules of a goroutine's last round, and of a lock that it still holds.
 func (p *Partition) markUnfinished(provisional []bool, lane []causality.Node) {
 	for _, n := range slices.Backward(lane) {
-		if label := p.Graph.Label(n); label.IsMessage() || label.IsDelivery() {
+		if communicates(p.Graph.Label(n)) {
 			provisional[p.Of(n)] = true
 			break
 		}

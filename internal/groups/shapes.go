@@ -51,6 +51,23 @@ func (c *Catalog) Of(g Group) *Shape { return c.found[c.shapeOf[g]] }
 // Step returns the step that an event is in.
 func (c *Catalog) Step(n causality.Node) *Step { return c.steps.of(n) }
 
+// Outline returns a clean line for each step of a shape. If limit is not 0 and there
+// are more steps than that, it has the first that send, and a line that counts the rest.
+func (c *Catalog) Outline(shape *Shape, limit int) (lines []string) {
+	steps := shape.Steps
+	if limit > 0 && len(steps) > limit+1 {
+		sending := slices.DeleteFunc(slices.Clone(steps), func(s *Step) bool { return shape.HasMessage && !s.Sends() })
+		steps = sending[:min(len(sending), limit)]
+	}
+	for _, step := range steps {
+		lines = append(lines, step.Text(c.names))
+	}
+	if len(steps) < len(shape.Steps) {
+		lines = append(lines, "and "+display.Count(len(shape.Steps)-len(steps), "more step"))
+	}
+	return lines
+}
+
 // Shapes coalesces the groups, and finds the odd ones.
 func (p *Partition) Shapes() *Catalog {
 	c := &Catalog{Partition: p, shapeOf: make([]uint32, p.Len()), steps: newSteps(p.Graph), names: display.NewNames(p.Graph.Run)}
@@ -108,7 +125,7 @@ func (c *Catalog) countSteps(distinct []*Step, g Group) []*Step {
 
 func (c *Catalog) newShape(first Group, steps []*Step) *Shape {
 	shape := &Shape{Steps: slices.Clone(steps), First: first, Smallest: len(c.Partition.Events(first)), links: map[*Shape]int{}}
-	message := slices.IndexFunc(steps, func(s *Step) bool { return s.Act.IsMessage() })
+	message := slices.IndexFunc(steps, func(s *Step) bool { return s.Sends() })
 	shape.HasMessage, shape.Title = message >= 0, steps[max(message, 0)].Text(c.names)
 	if len(steps) > 1 {
 		shape.Title += ", and " + strconv.Itoa(len(steps)-1) + " more"

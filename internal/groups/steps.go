@@ -39,12 +39,17 @@ func (s *Step) Text(names *display.Names) string {
 		text += " " + s.Act.object(names)
 	} else if s.Act.Kind == trace.Go && s.Act.Site.Name != "" {
 		text += " " + display.Clip(s.Act.Site.Name, 48)
+	} else if s.Act.Kind == trace.Call || s.Act.Kind == trace.Return {
+		text += " " + display.Clip(s.Act.Site.Function, 48)
 	}
 	if s.isOpen() {
 		text += ", not received"
 	}
 	return text + s.Act.remarks()
 }
+
+// Sends reports whether the step sends a message, or writes to a connection.
+func (s *Step) Sends() bool { return s.Act.IsMessage() || s.Act.Kind == trace.NetWrite }
 
 func (s *Step) isOpen() bool {
 	return s.Receive == nil && s.Act.IsMessage() && s.Act.Flags&trace.Foreign == 0

@@ -57,8 +57,12 @@ func (s *search) need(n causality.Node, edge uint32) (causality.Node, bool) {
 		}
 		return causality.None, true
 	}
-	if after := s.Graph.After(n); int(edge-3) < len(after) {
-		return after[edge-3], true
+	i, after := int(edge-3), s.Graph.After(n)
+	if i < len(after) {
+		return after[i], true
+	}
+	if readers := s.readers[n]; i-len(after) < len(readers) {
+		return readers[i-len(after)], true
 	}
 	return causality.None, false
 }

@@ -13,7 +13,8 @@ import (
 )
 
 const (
-	maxShapes   = 10 // of each table
+	maxShapes   = 10 // with messages
+	maxOthers   = 6
 	maxOddities = 8
 	maxSteps    = 8 // of a shape
 	maxLinks    = 3
@@ -45,8 +46,8 @@ func (p *Page) WriteSummary(w io.Writer) error {
 	}
 	p.writeOddities(out, tallies)
 	withMessages := slices.DeleteFunc(slices.Clone(tallies), func(t *tally) bool { return !t.HasMessage })
-	p.writeShapes(out, "with messages", withMessages)
-	p.writeShapes(out, "without", slices.DeleteFunc(tallies, func(t *tally) bool { return t.HasMessage }))
+	p.writeShapes(out, "with messages", maxShapes, withMessages)
+	p.writeShapes(out, "the rest", maxOthers, slices.DeleteFunc(tallies, func(t *tally) bool { return t.HasMessage }))
 	if count > 0 {
 		fmt.Fprintf(out, "\n--shape N lists the groups of a shape, and --open ID the events of a group\n")
 	}
@@ -96,10 +97,14 @@ func (p *Page) writeOddities(out io.Writer, tallies []*tally) {
 	}
 }
 
-func (p *Page) writeShapes(out io.Writer, heading string, tallies []*tally) {
+func (p *Page) writeShapes(out io.Writer, heading string, limit int, tallies []*tally) {
 	shown := tallies
-	if len(tallies) > maxShapes+1 && !p.All {
-		shown = tallies[:maxShapes]
+	if len(tallies) > limit+1 && !p.All {
+		shown = tallies[:limit]
+	}
+	steps := maxSteps
+	if p.All {
+		steps = 0
 	}
 	var rows [][]string
 	for _, t := range shown {
@@ -113,7 +118,7 @@ func (p *Page) writeShapes(out io.Writer, heading string, tallies []*tally) {
 		}
 		after := some(p, t.After, maxLinks, func(l groups.Link) string { return strconv.Itoa(l.Shape.Number) })
 		cells := []string{name, display.Number(t.count), size, p.id(t.first), after}
-		for _, step := range p.stepLines(t.Shape) {
+		for _, step := range p.Outline(t.Shape, steps) {
 			rows, cells = append(rows, append(cells, step)), []string{" ", " ", " ", " ", " "}
 		}
 	}
@@ -125,19 +130,4 @@ func (p *Page) writeShapes(out io.Writer, heading string, tallies []*tally) {
 		}
 		fmt.Fprintf(out, "  and %s more shapes, of %s; --all lists them\n", display.Number(len(rest)), display.Count(count, "group"))
 	}
-}
-
-func (p *Page) stepLines(shape *groups.Shape) (lines []string) {
-	steps := shape.Steps
-	if len(steps) > maxSteps+1 && !p.All {
-		messages := slices.DeleteFunc(slices.Clone(steps), func(s *groups.Step) bool { return shape.HasMessage && !s.Act.IsMessage() })
-		steps = messages[:min(len(messages), maxSteps)]
-	}
-	for _, step := range steps {
-		lines = append(lines, step.Text(p.names))
-	}
-	if len(steps) < len(shape.Steps) {
-		lines = append(lines, "and "+display.Count(len(shape.Steps)-len(steps), "more step"))
-	}
-	return lines
 }

@@ -1,0 +1,145 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ddgen/ddgen/internal/display"
+	"github.com/ddgen/ddgen/internal/export"
+	"github.com/ddgen/ddgen/internal/filter"
+	"github.com/ddgen/ddgen/internal/history"
+)
+
+// An exportQuery is one use of the export command.
+type exportQuery struct {
+	format, graph, endpoint string
+	headers                 []string
+	wanted                  filter.Filter
+
+	command *cobra.Command
+	run     *history.Run
+	name    string // of the run
+}
+
+var exportFormats = map[string]func(*exportQuery, io.Writer) error{
+	"perfetto": exportScene((*export.Scene).Perfetto),
+	"shiviz":   exportScene((*export.Scene).ShiViz),
+	"otlp":     exportScene((*export.Scene).OTLP),
+	"mermaid":  exportGraph((*export.Scene).Mermaid),
+	"dot":      exportGraph((*export.Scene).DOT),
+}
+
+func exportScene(write func(*export.Scene, io.Writer) error) func(*exportQuery, io.Writer) error {
+	return func(q *exportQuery, w io.Writer) error {
+		scene, err := export.NewScene(q.run, q.wanted, q.warn)
+		if err != nil {
+			return err
+		}
+		return write(scene, w)
+	}
+}
+
+func exportGraph(write func(*export.Scene, io.Writer, export.Graph) error) func(*exportQuery, io.Writer) error {
+	return func(q *exportQuery, w io.Writer) error {
+		return exportScene(func(s *export.Scene, w io.Writer) error { return write(s, w, export.Graph(q.graph)) })(q, w)
+	}
+}
+
+func newExportCommand() *cobra.Command {
+	q := new(exportQuery)
+	q.command = &cobra.Command{
+		Use:   "export --format FORMAT [flags] [RUN]",
+		Short: "Write a run for Perfetto, ShiViz, OpenTelemetry, Mermaid or Graphviz, or as a picture",
+		Long: `Export writes a run to standard output in another tool's format.
+
+  perfetto   a timeline with an arrow for each message, for ui.perfetto.dev
+  shiviz     a log with vector clocks, for ShiViz
+  otlp       OpenTelemetry spans with links; --endpoint sends them to a collector
+  mermaid    a sequence diagram, or with --graph a flowchart, for Markdown
+  dot        a graph for Graphviz; --graph says which
+  svg        a space-time diagram
+  html       the viewer with the run in it, as one file
+
+The filters of 'ddgen events' choose the events. An export holds source lines and some of the program's data.
+
+RUN is a run's folder, one trace, or the name of a stored run. It defaults to the latest.`,
+		Example: `  ddgen export --format perfetto > run.json
+  ddgen export --format dot --graph flow | dot -Tsvg > flow.svg
+  ddgen export --format mermaid --kind send,recv --limit 40
+  ddgen export --format otlp --endpoint http://localhost:4318`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(_ *cobra.Command, args []string) error { return cleanError(q.answer(args)) },
+	}
+	flags := q.command.Flags()
+	flags.StringVar(&q.format, "format", "", "the `format` to write")
+	flags.StringVar(&q.graph, "graph", string(export.Events), "the `graph` for dot and mermaid: "+strings.Join(graphNames(), ", "))
+	flags.StringVar(&q.endpoint, "endpoint", "", "send the otlp spans to the OTLP/HTTP collector at this `URL`, and write nothing")
+	flags.StringArrayVar(&q.headers, "header", nil, "add `NAME=VALUE` to each request to the collector")
+	addFilterFlags(q.command, &q.wanted)
+	return q.command
+}
+
+func graphNames() (names []string) {
+	for _, graph := range export.Graphs {
+		names = append(names, string(graph))
+	}
+	return names
+}
+
+func (q *exportQuery) warn(text string) {
+	fmt.Fprintf(q.command.ErrOrStderr(), "ddgen: warning: %s\n", text)
+}
+
+func (q *exportQuery) check() error {
+	formats := strings.Join(slices.Sorted(maps.Keys(exportFormats)), ", ")
+	switch given := q.command.Flags().Changed; {
+	case !given("format"):
+		return fmt.Errorf("export needs --format, one of %s", formats)
+	case exportFormats[q.format] == nil:
+		return fmt.Errorf("--format: %q is not one of %s", q.format, formats)
+	case !slices.Contains(graphNames(), q.graph):
+		return fmt.Errorf("--graph: %q is not one of %s", q.graph, strings.Join(graphNames(), ", "))
+	case given("graph") && q.format != "dot" && q.format != "mermaid":
+		return errors.New("--graph goes only with --format dot or mermaid")
+	case given("endpoint") && q.format != "otlp":
+		return errors.New("--endpoint goes only with --format otlp")
+	case given("header") && !given("endpoint"):
+		return errors.New("--header goes only with --endpoint")
+	}
+	return nil
+}
+
+func (q *exportQuery) answer(args []string) (err error) {
+	if err := q.check(); err != nil {
+		return err
+	}
+	write := exportFormats[q.format]
+	if q.command.Flags().Changed("endpoint") {
+		collector, err := export.NewCollector(q.endpoint, q.headers)
+		if err != nil {
+			return err
+		}
+		write = exportScene(func(scene *export.Scene, _ io.Writer) error { return q.send(scene, collector) })
+	}
+	if q.run, err = openRun(q.command, args); err != nil {
+		return err
+	}
+	defer q.run.Close()
+	q.name = runName(args, q.run)
+	return write(q, q.command.OutOrStdout())
+}
+
+func (q *exportQuery) send(scene *export.Scene, collector *export.Collector) error {
+	taken, err := collector.Send(q.command.Context(), scene)
+	if err != nil {
+		return fmt.Errorf("%w; it took %s", err, display.Count(taken, "span"))
+	}
+	fmt.Fprintf(q.command.ErrOrStderr(), "ddgen: sent %s to %s as trace %s\n", display.Count(taken, "span"), collector, scene.TraceID())
+	return nil
+}

@@ -1,0 +1,112 @@
+package export
+
+import (
+	"fmt"
+
+	"github.com/ddgen/ddgen/internal/history"
+	"github.com/ddgen/ddgen/logging/trace"
+)
+
+// A sequence draws events as a Mermaid sequence diagram.
+//
+// An arrow there has one moment, which is that of its effect. So each event is
+// held back: it needs no note of its own if its arrow is its goroutine's next mark.
+type sequence struct {
+	*Scene
+	*mermaid
+	held   map[*history.Goroutine]heldEvent
+	shown  []*history.Goroutine // in order of appearance
+	listed map[*history.Goroutine]bool
+}
+
+type heldEvent struct {
+	seq  uint64
+	text string
+}
+
+func (s *Scene) drawSequence(m *mermaid) error {
+	q := sequence{Scene: s, mermaid: m, held: map[*history.Goroutine]heldEvent{}, listed: map[*history.Goroutine]bool{}}
+	fmt.Fprintln(m, "sequenceDiagram")
+	for e, err := range s.events() {
+		if err != nil {
+			return err
+		}
+		if !m.fits(-q.heldBytes()) {
+			break
+		}
+		q.event(e)
+	}
+	for _, g := range q.shown {
+		q.release(g)
+	}
+	if m.cut && len(q.shown) > 0 {
+		q.note(q.shown[0], cutNote)
+	}
+	return nil
+}
+
+func (q *sequence) heldBytes() (total int) {
+	if q.unbounded {
+		return 0
+	}
+	for _, held := range q.held {
+		total += len("  Note over g000000: \n") + len(mermaidText(held.text))
+	}
+	return total
+}
+
+func (q *sequence) note(g *history.Goroutine, text string) {
+	q.line("Note over g%d: %s", g.Index, mermaidText(text))
+}
+
+// release draws the event that is held for g, if there is one.
+func (q *sequence) release(g *history.Goroutine) {
+	if held, ok := q.held[g]; ok {
+		q.note(g, held.text)
+		delete(q.held, g)
+	}
+}
+
+func (q *sequence) event(e *history.Event) {
+	g := e.Goroutine
+	if !q.listed[g] {
+		q.listed[g], q.shown = true, append(q.shown, g)
+		q.line("participant g%d as %s", g.Index, mermaidText(q.names.Goroutine(g)))
+	}
+	q.release(g)
+	drawn := false
+	for cause, relation := range q.causes(e) {
+		if relation != handshake && q.fits(lastStep) {
+			drawn = q.connect(cause, relation, e) || drawn
+		}
+	}
+	if !drawn {
+		q.held[g] = heldEvent{e.Seq, q.sentence(e)}
+	}
+	if waiting := q.waitingAtEnd(e); waiting != "" {
+		q.release(g)
+		q.note(g, waiting)
+	}
+}
+
+// connect draws an edge, and reports whether the arrow says all that there is to say of e.
+func (q *sequence) connect(cause history.Ref, relation relation, e *history.Event) bool {
+	line, text, whole := "--)", cause.Kind.String(), false
+	switch relation {
+	case message:
+		if line, text, whole = "-)", q.objectName(e.Object)+q.details(e), true; e.Object.Class() == trace.ClassChannel && e.Object.Capacity() == 0 {
+			line = "->>"
+		}
+		text += ", " + q.names.Position(cause.Site) + " → " + q.names.Position(e.Site)
+	case spawn:
+		text, whole = "go at "+q.names.Position(cause.Site), true
+	case through:
+		text = "through hidden events"
+	}
+	if held, ok := q.held[cause.Goroutine]; ok && held.seq == cause.Seq && whole {
+		delete(q.held, cause.Goroutine)
+	}
+	q.release(cause.Goroutine)
+	q.line("g%d%sg%d: %s", cause.Goroutine.Index, line, e.Goroutine.Index, mermaidText(text))
+	return whole
+}

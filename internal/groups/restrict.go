@@ -1,0 +1,42 @@
+package groups
+
+import (
+	"iter"
+	"slices"
+
+	"github.com/ddgen/ddgen/clock"
+)
+
+// Restricted yields in order each group that is chosen, with the chosen groups
+// that have an edge to it, or that lead to it through hidden groups alone. So
+// the chosen groups precede each other just as they do in the whole DAG. A nil
+// chosen stands for all. The list is valid until the next is yielded.
+func (p *Partition) Restricted(chosen []bool) iter.Seq2[Group, []Group] {
+	return func(yield func(Group, []Group) bool) {
+		var after []Group
+		if !slices.Contains(chosen, false) {
+			for g := range Group(p.Len()) {
+				if after = p.After(after[:0], g); !yield(g, after) {
+					return
+				}
+			}
+			return
+		}
+		// A group is counted for the goroutine of its first event, whose groups are in a chain.
+		// Those that are seen and not covered are the latest chosen ones in a group's past.
+		type past struct{ seen, covered clock.Vector }
+		propagate(p, func(a, b past) past { return past{a.seen.Merge(b.seen), a.covered.Merge(b.covered)} },
+			func(g Group, direct []Group, before past) (past, bool) {
+				if !chosen[g] {
+					return before, true
+				}
+				after = slices.DeleteFunc(append(after[:0], direct...), func(earlier Group) bool { return !chosen[earlier] })
+				for _, count := range before.seen.Beyond(before.covered) {
+					after = append(after, Group(count-1))
+				}
+				slices.Sort(after)
+				owner := uint64(p.Graph.Goroutine(p.Events(g)[0]).Index)
+				return past{before.seen.Raise(owner, uint64(g)+1), before.seen}, yield(g, slices.Compact(after))
+			})
+	}
+}
