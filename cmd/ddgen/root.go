@@ -45,6 +45,7 @@ func newRootCommand() *cobra.Command {
 		newWhyCommand(),
 		newOrderCommand(),
 		newCutsCommand(),
+		newExportCommand(),
 		newSnapshotsCommand(),
 		newReplayCommand(),
 		newExploreCommand(),
