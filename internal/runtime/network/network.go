@@ -104,6 +104,9 @@ func (op operation) open(kind trace.Kind, awaited *Socket, open Opener) (_ *Sock
 	case kind == trace.NetAccept || awaited == nil:
 		op.declare(trace.ClassConnection, recorded)
 	}
+	op.socket.open.Add(endpoint.State{
+		Endpoint: end, Object: op.object().Number, Listens: kind == trace.NetListen, Dialed: kind == trace.NetConnect && awaited != nil,
+	})
 	op.take(&trace.Record{Kind: kind, Payload: end.Encode()})
 	return op.socket, end, nil
 }

@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/ddgen/ddgen/internal/runtime/endpoint"
 	"github.com/ddgen/ddgen/internal/runtime/gate"
 	"github.com/ddgen/ddgen/internal/runtime/object"
 	"github.com/ddgen/ddgen/internal/runtime/race"
@@ -19,6 +20,7 @@ type Socket struct {
 	recordedAs       uint64 // in a replay, its number in the recording
 	reading, writing direction
 	bypassed         race.Uint64
+	open             endpoint.Open
 }
 
 // A direction has one operation under way at a time, as it does in package net, so that its events are in the order of its bytes.
@@ -46,6 +48,7 @@ func (s *Socket) Read(buffer []byte, read func() (int, error)) (n int, err error
 	}
 	switch {
 	case err == nil:
+		s.open.Read.Add(int64(n))
 		op.take(&trace.Record{Kind: trace.NetRead, Value: int64(n), Payload: buffer[:n]})
 	case isEOF(err):
 		op.take(&trace.Record{Kind: trace.NetRead, Flags: trace.Closed})
@@ -82,12 +85,14 @@ func (s *Socket) Write(head []byte, size int, attempt func() (int, error), rest 
 		}
 		transfers.Add(1)
 		unwritten, err := op.replayOutput(&event, recorded)
+		s.open.Written.Add(int64(size - unwritten))
 		return max(0, size-unwritten), err
 	}
 	if s.writing.users.Add(1) > 1 {
 		op.block(trace.NetWrite, &s.writing)
 	}
 	s.writing.mutex.Lock()
+	s.open.Written.Add(int64(size))
 	if op.give(&event); attempt != nil {
 		n, err = attempt()
 	}
@@ -98,6 +103,7 @@ func (s *Socket) Write(head []byte, size int, attempt func() (int, error), rest 
 			more, err = rest(n)
 			n += more
 		}
+		s.open.Written.Add(int64(n - size))
 		op.conclude(size-n, err, nil)
 	}
 	s.writing.mutex.Unlock()
@@ -121,7 +127,11 @@ func otherBytes(head []byte) string {
 func (s *Socket) Close(how int, shut func() error) (err error) {
 	op := s.recorder.begin(s)
 	event := trace.Record{Kind: trace.NetClose, Value: int64(how)}
-	if recorded := op.before(trace.NetClose); isAlone() {
+	recorded := op.before(trace.NetClose)
+	if how == 0 {
+		s.Forget()
+	}
+	if isAlone() {
 		_, err = op.replayOutput(&event, recorded)
 		_ = shut() // it was never connected
 		return err
@@ -134,6 +144,12 @@ func (s *Socket) Close(how int, shut func() error) (err error) {
 	gate.After(op.g)
 	return err
 }
+
+// Forget must come before the socket's descriptor is closed. [Socket.Close] sees to that, and a finalizer must.
+func (s *Socket) Forget() { s.open.Remove() }
+
+// Own gives the socket its descriptor.
+func (s *Socket) Own(descriptor int) { s.open.SetDescriptor(descriptor) }
 
 // replayOutput logs a write or a close that is not done, and returns what it came to in the recording.
 //

@@ -1,0 +1,91 @@
+package endpoint
+
+import "github.com/ddgen/ddgen/internal/runtime/race"
+
+// A State is what a console is told of a socket that is open.
+type State struct {
+	Endpoint
+	Object          uint64 // its number in the trace
+	Listens, Dialed bool
+	Written, Read   uint64 // bytes; a write that is under way counts in full
+	Arrived         uint64 // bytes that wait in the system to be read, up to [MaxArrived]
+	Next            string // the first of those
+}
+
+// How much of what has arrived a [State] counts, and how much it holds.
+const (
+	MaxArrived = 1 << 20
+	maxNext    = 256
+)
+
+// An Open is a socket's place in the list of those that are open. The zero Open is in no list.
+type Open struct {
+	Written, Read race.Uint64
+
+	state          State
+	descriptor     int
+	previous, next *Open
+}
+
+var (
+	// listMutex also keeps a descriptor from being closed, and so from being used again, while it is looked at.
+	listMutex race.Mutex
+	list      Open // before the first and after the last
+)
+
+// Add puts o at the end of the list.
+//
+//go:norace
+func (o *Open) Add(state State) {
+	listMutex.Lock()
+	defer listMutex.Unlock()
+	if list.next == nil {
+		list.previous, list.next = &list, &list
+	}
+	o.state, o.descriptor, o.previous, o.next = state, -1, list.previous, &list
+	o.previous.next, list.previous = o, o
+}
+
+// SetDescriptor says where to look for what has arrived.
+//
+//go:norace
+func (o *Open) SetDescriptor(descriptor int) {
+	listMutex.Lock()
+	defer listMutex.Unlock()
+	o.descriptor = descriptor
+}
+
+// Remove takes o out of the list, if it is in it.
+//
+//go:norace
+func (o *Open) Remove() {
+	listMutex.Lock()
+	defer listMutex.Unlock()
+	if o.next != nil {
+		o.previous.next, o.next.previous = o.next, o.previous
+		o.previous, o.next = nil, nil
+	}
+}
+
+// List returns the oldest open sockets, up to a limit, and how many more there are. It takes nothing from them.
+//
+//go:norace
+func List(limit int) (states []State, omitted int) {
+	buffer := make([]byte, MaxArrived)
+	listMutex.Lock()
+	defer listMutex.Unlock()
+	for o := list.next; o != nil && o != &list; o = o.next {
+		if len(states) == limit {
+			omitted++
+			continue
+		}
+		state := o.state
+		state.Written, state.Read = o.Written.Load(), o.Read.Load()
+		if !state.Listens && o.descriptor >= 0 {
+			n := peek(o.descriptor, buffer)
+			state.Arrived, state.Next = uint64(n), string(buffer[:min(n, maxNext)])
+		}
+		states = append(states, state)
+	}
+	return states, omitted
+}

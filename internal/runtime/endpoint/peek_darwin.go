@@ -1,0 +1,3 @@
+package endpoint
+
+const askArrived = 0x4004667f // FIONREAD

@@ -1,0 +1,5 @@
+package endpoint
+
+import "syscall"
+
+const askArrived = syscall.TIOCINQ

@@ -1,0 +1,5 @@
+//go:build !linux && !darwin
+
+package endpoint
+
+func peek(int, []byte) int { return 0 }
