@@ -64,6 +64,9 @@ func (s *Store) load(p *history.Process) (*reading, error) {
 	if s.options.NoReplay {
 		return &reading{unread: "no replay was made"}, nil
 	}
+	if _, err := rerun.Program(p, ""); err != nil {
+		return s.giveUp(p, new(reading), err.Error()), nil
+	}
 	file, unkept := os.CreateTemp(filepath.Dir(p.Trace.Path), ".states-")
 	if unkept != nil {
 		var err error
@@ -116,9 +119,13 @@ func (s *Store) replay(p *history.Process, request readout.Request, path string)
 	default:
 		return r, nil
 	}
+	return s.giveUp(p, r, why), nil
+}
+
+func (s *Store) giveUp(p *history.Process, r *reading, why string) *reading {
 	r.unread, _, _ = strings.Cut(why, "\n")
 	s.options.Note("warning: values of %s stay unread: %s", display.Clean(p.ID), why)
-	return r, nil
+	return r
 }
 
 func describe(request readout.Request) string {

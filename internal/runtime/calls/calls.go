@@ -5,6 +5,7 @@ import (
 	"runtime"
 
 	"github.com/ddgen/ddgen/internal/runtime/gate"
+	"github.com/ddgen/ddgen/internal/runtime/goroutine"
 	"github.com/ddgen/ddgen/internal/runtime/site"
 	"github.com/ddgen/ddgen/logging/trace"
 )
@@ -12,13 +13,15 @@ import (
 // Call logs that a function has been entered.
 //
 //go:norace
-func Call(at site.Text) { gate.Pass(gate.Current(at), at, nil, &trace.Record{Kind: trace.Call}) }
+func Call(at site.Text) {
+	gate.Pass(gate.Current(at), at, nil, &trace.Record{Kind: trace.Call, Time: goroutine.Now()})
+}
 
 // Return logs that a function is left. Its caller must be the deferred function.
 //
 //go:norace
 func Return(at site.Text) {
-	r := trace.Record{Kind: trace.Return}
+	r := trace.Record{Kind: trace.Return, Time: goroutine.Now()}
 	// Only the frame that runs the deferred call tells: further up may be a panic that this function is no part of.
 	const fromCallers, fromHere, fromDeferred = 1, 1, 1
 	var runner [1]uintptr

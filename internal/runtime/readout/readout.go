@@ -139,7 +139,8 @@ func (w *writer) layoutOf(names string) *layout {
 	}
 	l = &layout{number: len(w.layouts)}
 	named := Request{Variables: w.Request.Variables}
-	for i, word := range strings.Fields(names) {
+	shown, _, _ := strings.Cut(names, "=") // what follows has no values
+	for i, word := range strings.Fields(shown) {
 		if name := strings.TrimPrefix(word, "&"); named.Reads(name) {
 			l.wanted = append(l.wanted, variable{word, name, i, namedBudget})
 		} else if w.AllVariables {
@@ -148,7 +149,7 @@ func (w *writer) layoutOf(names string) *layout {
 	}
 	w.layouts[names] = l
 	w.begin(NamesLine, uint64(l.number))
-	w.field(names)
+	w.field(shown)
 	w.end()
 	return l
 }

@@ -1,0 +1,204 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ddgen/ddgen/internal/cuts"
+	"github.com/ddgen/ddgen/internal/display"
+	"github.com/ddgen/ddgen/internal/history"
+	"github.com/ddgen/ddgen/internal/launch"
+	"github.com/ddgen/ddgen/internal/predicate"
+	"github.com/ddgen/ddgen/internal/predicate/report"
+	"github.com/ddgen/ddgen/internal/values"
+)
+
+// statusUnknown says that find could settle nothing, which a script must not take for a no.
+const statusUnknown = 3
+
+// A findQuery is one use of the find command.
+type findQuery struct {
+	predicate.Options
+	asJSON, all, definitely bool
+	file, from, save        string
+}
+
+const findHelp = `Find looks for a global state in which PREDICATE holds, among all the states that the
+run's events allow, and not only those that it happened to pass through. It answers
+
+  possibly      it holds in some consistent cut, which is printed and saved as a witness
+  definitely    it comes to hold in every order in which the events could have happened
+
+A predicate is an expression, with Go's operators and those of expr-lang.org:
+
+  balance < 0                                  a variable, of any one goroutine
+  main.total > 10 && worker[0].busy            variables of the goroutines that run a function
+  count(worker, .within("write")) > 1          any, all, none, one, count, sum, filter, map
+  sum(teller, .cash) + sum(transit, .value)    transit is the messages on their way
+  before(did("close", "jobs"), did("send"))    an event happens before another
+
+A goroutine answers to at("main.go:12"), did(KIND[, NAME]), will(KIND[, NAME]), times(KIND[, NAME]),
+holds(LOCK), within(FUNCTION), call(FUNCTION), latest(), next(), started(), ended(), events(), id(),
+func() and process(). Calls are in a run that was recorded with --calls.
+
+Variables and the values of messages are read by replaying the program, once. The program
+really runs: it writes its files and opens its connections again.
+
+The exit status is 0 for yes, 1 for no, and 3 if a budget ran out or values are missing.
+RUN is a run's folder, one trace, or the name of a stored run. It defaults to the latest.`
+
+func newFindCommand() *cobra.Command {
+	q := new(findQuery)
+	command := &cobra.Command{
+		Use:     "find [flags] (PREDICATE | --file FILE) [RUN]",
+		Short:   "Find a global state in which a predicate holds",
+		Long:    findHelp,
+		Example: "  ddgen run --calls write . && ddgen find 'count(clerk, .within(\"write\")) > 1'\n  ddgen find --save overdrawn 'balance < 0'",
+		RunE: func(command *cobra.Command, args []string) error {
+			p, args, err := q.parse(command, args)
+			if err != nil {
+				return err
+			}
+			run, err := openRun(command, args)
+			if err != nil {
+				return err
+			}
+			defer run.Close()
+			if err = q.answer(command, args, p, run); errors.Is(err, values.ErrInterrupted) {
+				return passOnStatus(launch.Interrupted{Signal: syscall.SIGINT})
+			}
+			return err
+		},
+	}
+	command.DisableFlagsInUseLine = true
+	flags := command.Flags()
+	flags.StringVar(&q.file, "file", "", "read the predicate from `FILE`, or from the standard input if that is -")
+	flags.BoolVar(&q.definitely, "definitely", false, "let that question decide the exit status, and give it the whole budget rather than a tenth")
+	flags.StringVar(&q.from, "from", "", "search only from this `CUT` on; see 'ddgen cuts --help'")
+	flags.StringVar(&q.save, "save", "witness", "save the witness in the run under this `NAME`; an empty one saves nothing")
+	flags.DurationVar(&q.Budget, "budget", predicate.DefaultBudget, "give up a search after this `long`")
+	flags.Uint64Var(&q.Cuts, "max-cuts", predicate.DefaultCuts, "give up a search after `N` cuts")
+	flags.BoolVar(&q.NoReplay, "no-replay", false, "never run the program, and use only the values that are kept with the run")
+	flags.BoolVar(&q.asJSON, "json", false, "print a JSON object")
+	flags.BoolVar(&q.all, "all", false, "shorten no value and no list")
+	addTrustFlag(command)
+	return command
+}
+
+// parse returns the predicate, and the arguments that are left.
+func (q *findQuery) parse(command *cobra.Command, args []string) (p *predicate.Predicate, rest []string, err error) {
+	var text string
+	switch {
+	case q.Budget <= 0 || q.Cuts == 0:
+		return nil, nil, errors.New("--budget and --max-cuts must be more than zero")
+	case q.file == "" && len(args) == 0:
+		return nil, nil, errors.New("give a predicate, as in: ddgen find 'balance < 0'; see 'ddgen find --help'")
+	case q.file == "":
+		text, args = args[0], args[1:]
+	default:
+		if text, err = readPredicate(q.file, command.InOrStdin()); err != nil {
+			return nil, nil, fmt.Errorf("--file: %w", err)
+		}
+	}
+	if len(args) > 1 {
+		return nil, nil, errors.New("too many arguments; put the whole predicate in single quotes, and then at most a run")
+	}
+	if q.save != "" {
+		if err := cuts.CheckName(q.save); err != nil {
+			return nil, nil, fmt.Errorf("--save: %w", err)
+		}
+	}
+	p, err = predicate.Parse(text)
+	return p, args, q.locate(err)
+}
+
+func readPredicate(name string, input io.Reader) (string, error) {
+	if name != "-" {
+		file, err := os.Open(name)
+		if err != nil {
+			return "", err
+		}
+		defer file.Close()
+		input = file
+	}
+	text, err := io.ReadAll(io.LimitReader(input, predicate.MaxBytes+1))
+	return string(text), err
+}
+
+// locate makes a fault in the predicate name its file.
+func (q *findQuery) locate(err error) error {
+	if fault, ok := errors.AsType[*predicate.Error](err); ok && q.file != "" && q.file != "-" {
+		fault.File = display.Clean(q.file)
+	}
+	return err
+}
+
+func (q *findQuery) answer(command *cobra.Command, args []string, p *predicate.Predicate, run *history.Run) (err error) {
+	q.Note = func(format string, args ...any) { fmt.Fprintf(command.ErrOrStderr(), "ddgen: "+format+"\n", args...) }
+	if q.from != "" {
+		if q.From, err = cuts.Resolve(run, q.from); err != nil {
+			return fmt.Errorf("--from: %w", cleanError(err))
+		}
+	}
+	result, err := q.ask(p, run)
+	if err != nil {
+		return q.locate(err)
+	}
+	if result.Witness != nil && q.save != "" {
+		err := cuts.Save(run, cuts.Saved{Name: q.save, About: p.String(), Cut: result.Witness})
+		if err == nil {
+			result.Name = q.save
+		} else if command.Flags().Changed("save") {
+			return err
+		} else {
+			q.Note("warning: %v", err)
+		}
+	}
+	var text []byte
+	if !q.asJSON {
+		text = []byte(result.Text(shellWord(runName(args, run)), q.all))
+	} else if text, err = result.JSON(); err != nil {
+		return err
+	}
+	if _, err := command.OutOrStdout().Write(text); err != nil {
+		return err
+	}
+	deciding := result.Possibly
+	if q.definitely {
+		deciding = result.Definitely
+	}
+	if deciding.RanOut {
+		q.Note("to search further, raise --budget or --max-cuts, or name fewer goroutines")
+	}
+	return [...]exitStatus{predicate.Yes: 0, predicate.No: 1, predicate.Unknown: statusUnknown}[deciding.Verdict]
+}
+
+func (q *findQuery) ask(p *predicate.Predicate, run *history.Run) (*report.Result, error) {
+	bound, err := p.Bind(run, q.Options)
+	if err != nil {
+		return nil, err
+	}
+	result := &report.Result{Run: run, Predicate: p.String()}
+	if result.Possibly, err = bound.Possibly(); err != nil {
+		return nil, err
+	}
+	if !q.definitely {
+		bound.Budget = max(bound.Budget/10, 1)
+	}
+	if result.Definitely, err = bound.Definitely(); err != nil {
+		return nil, err
+	}
+	if result.Definitely.Verdict == predicate.Yes && result.Possibly.Verdict != predicate.Yes {
+		result.Possibly = result.Definitely
+	}
+	if result.Witness = result.Possibly.Witness; result.Witness != nil {
+		result.Evidence = bound.Explain(result.Witness)
+	}
+	result.Caveats = bound.Caveats()
+	return result, nil
+}

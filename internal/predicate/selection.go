@@ -1,0 +1,120 @@
+package predicate
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/ddgen/ddgen/internal/causality"
+	"github.com/ddgen/ddgen/internal/filter"
+	"github.com/ddgen/ddgen/internal/history"
+	"github.com/ddgen/ddgen/logging/trace"
+)
+
+// A selection is the events of some kind, on the objects or of the functions that have some name.
+type selection struct {
+	kind    trace.Kind           // 0 for all
+	objects *filter.Selection    // nil for all
+	sites   map[*trace.Site]bool // likewise
+	hasLock bool                 // one of the objects is locked at some time
+}
+
+func (s *selection) has(r *recording, n causality.Node) bool {
+	label := r.Label(n)
+	return label.Flags&trace.Panicked == 0 && s.takes(label.Kind, label.Site, r.objects[n])
+}
+
+func (s *selection) takes(kind trace.Kind, site *trace.Site, o history.Object) bool {
+	return (s.kind == 0 || kind == s.kind) && (s.sites == nil || s.sites[site]) && (s.objects == nil || s.objects.Keeps(&history.Event{Object: o}))
+}
+
+func kindNamed(name string) (trace.Kind, error) {
+	var names []string
+	for kind := trace.Start; kind.IsEvent(); kind++ {
+		if kind.String() == name {
+			return kind, nil
+		} else if !strings.HasPrefix(kind.String(), "kind-") {
+			names = append(names, kind.String())
+		}
+	}
+	return 0, fmt.Errorf("unknown kind of event %q; %s", name, filter.Suggest(name, names))
+}
+
+// selectEvents takes "" for every kind, and for every name.
+func (r *recording) selectEvents(kind, name string) (s *selection, err error) {
+	key := question{"events", kind, name}
+	if s = r.selections[key]; s != nil {
+		return s, nil
+	}
+	if s = new(selection); kind != "" {
+		if s.kind, err = kindNamed(kind); err != nil {
+			return nil, err
+		}
+	}
+	switch {
+	case s.kind == trace.Call || s.kind == trace.Return:
+		s.sites, err = r.sitesNamed(name, trace.Call, trace.Return)
+	case name == "":
+	case s.kind == trace.Go || s.kind.String() == "mark":
+		s.sites, err = r.sitesNamed(name, s.kind)
+	default:
+		s.objects, err = filter.Filter{Objects: []string{name}}.Select(r.Run)
+		for n := causality.Node(1); err == nil && !s.hasLock && kind == "" && int(n) <= r.Len(); n++ {
+			s.hasLock = (r.Label(n).Kind == trace.Lock || r.Label(n).Kind == trace.RLock) && s.has(r, n)
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	r.selections[key] = s
+	return s, nil
+}
+
+// sitesNamed returns the sites of events of some kinds that have a name, or nil for no name.
+func (r *recording) sitesNamed(name string, kinds ...trace.Kind) (map[*trace.Site]bool, error) {
+	sites, names := map[*trace.Site]bool{}, map[string]bool{}
+	for n := causality.Node(1); int(n) <= r.Len(); n++ {
+		label := r.Label(n)
+		if !slices.Contains(kinds, label.Kind) {
+			continue
+		}
+		if _, seen := sites[label.Site]; !seen {
+			own := append(spellings(label.Site.Name), path.Base(label.Site.Package)+"."+label.Site.Name, label.Site.Package+"."+label.Site.Name)
+			sites[label.Site], names[label.Site.Name] = slices.Contains(own, name), true
+		}
+	}
+	switch {
+	case len(sites) == 0 && kinds[0] == trace.Call:
+		return nil, errors.New("the run has no calls; record it with --calls " + cmp.Or(name, "PATTERN"))
+	case name == "":
+		return nil, nil
+	case slices.Contains(slices.Collect(maps.Values(sites)), true):
+		return sites, nil
+	case kinds[0] == trace.Call:
+		return nil, fmt.Errorf("the run has no call of %q, and has only those that --calls named; %s", name, filter.Suggest(name, slices.Collect(maps.Keys(names))))
+	}
+	return nil, fmt.Errorf("the run has no %s of %q; %s", kinds[0], name, filter.Suggest(name, slices.Collect(maps.Keys(names))))
+}
+
+func (r *recording) selectSites(position string) (*selection, error) {
+	key := question{"sites", position, ""}
+	if s := r.selections[key]; s != nil {
+		return s, nil
+	}
+	found, err := filter.Filter{Positions: []string{position}}.Select(r.Run)
+	if err != nil {
+		return nil, fmt.Errorf("no recorded operation is there: %w", err)
+	}
+	s := &selection{sites: map[*trace.Site]bool{}}
+	for _, p := range r.Run.Processes {
+		for _, site := range p.Sites() {
+			s.sites[site] = found.Keeps(&history.Event{Ref: history.Ref{Site: site}})
+		}
+	}
+	r.selections[key] = s
+	return s, nil
+}
