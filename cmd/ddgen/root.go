@@ -47,6 +47,7 @@ func newRootCommand() *cobra.Command {
 		newCutsCommand(),
 		newExportCommand(),
 		newSnapshotsCommand(),
+		newFindCommand(),
 		newReplayCommand(),
 		newExploreCommand(),
 		newAgentCommand(),
