@@ -129,7 +129,9 @@ func (s *Series) add(e *history.Event, lives []life) {
 		}
 	}
 	for _, cause := range e.After {
-		follows(cause)
+		if cause.Goroutine.Process == e.Goroutine.Process { // a snapshot is of one process
+			follows(cause)
+		}
 	}
 	if e.Seq > 0 {
 		follows(history.Ref{Goroutine: e.Goroutine, Seq: e.Seq - 1})
