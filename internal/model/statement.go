@@ -1,0 +1,160 @@
+package model
+
+// block reads statements in braces. m is nil unless they are the body of a model.
+func (p *parser) block(m *Model) (body []*Statement) {
+	opening := p.at
+	defer p.nest(opening)()
+	p.require("{")
+	for p.skipLines(); !p.accept("}"); p.skipLines() {
+		switch {
+		case p.class == endOfFile:
+			fail(p.at, `expected "}" to close the block of line %d, found %s`, opening.Line, p.token)
+		case m != nil && p.keyword("watch"):
+			m.Watched = append(m.Watched, p.atoms()...)
+		case m != nil && p.keyword("ignore"):
+			m.Ignored = append(m.Ignored, p.atoms()...)
+		default:
+			body = append(body, p.statement())
+		}
+		if !p.accept(";") && p.class != endOfLine && p.class != endOfFile && !p.is("}") {
+			p.expected(`the end of the line or "}"`)
+		}
+	}
+	if len(body) == 0 {
+		fail(opening, "expected a part in this block, as in: all worker: recv jobs")
+	}
+	return body
+}
+
+// keyword takes a word unless it is the name of a goroutine, as in "all: send c".
+func (p *parser) keyword(text string) bool {
+	if !p.is(text) {
+		return false
+	}
+	next := p.peek()
+	return !next.is(":") && !next.is(",") && p.accept(text)
+}
+
+func (p *parser) statement() *Statement {
+	s := &Statement{At: p.at}
+	switch {
+	case p.keyword("watch"), p.keyword("ignore"):
+		fail(s.At, "watch and ignore belong directly within a model")
+	case p.keyword("then"):
+		s.Form = Then
+	case p.keyword("for"):
+		if s.Form, s.Count = Loop, (Count{0, Many}); p.class == number {
+			s.Count = p.count("..")
+		}
+		s.Body = []*Statement{p.event()}
+	case p.keyword("maybe"):
+		s.Form, s.Count, s.Body = Loop, Count{0, 1}, []*Statement{p.event()}
+	case p.keyword("either"):
+		s.Form, s.Body = Either, []*Statement{p.event()}
+		for p.beyondLines("or") {
+			s.Body = append(s.Body, p.event())
+		}
+		if len(s.Body) == 1 {
+			p.expected(`"or"`)
+		}
+	case p.is("{") || p.class == word && endsEvent(p.peek()):
+		return p.event()
+	case p.isName() || p.class == number:
+		s.Form, s.Part = Act, p.part()
+	default:
+		p.expected("a part such as main: send jobs, an event, for, maybe, either or then")
+	}
+	return s
+}
+
+func endsEvent(t token) bool {
+	return t.is("{") || t.is("}") || t.is(";") || t.class == endOfLine || t.class == endOfFile
+}
+
+// event reads a block, a name and a block, or the name of a declared event.
+func (p *parser) event() *Statement {
+	s := &Statement{At: p.at, Form: Event}
+	if !p.is("{") {
+		if p.class != word {
+			p.expected(`"{" or the name of an event`)
+		}
+		s.Name = p.identifier("event")
+	}
+	if p.is("{") {
+		s.Body = p.block(nil)
+	} else {
+		s.Form = use
+	}
+	return s
+}
+
+func (p *parser) part() *Part {
+	first, part := p.token, &Part{At: p.at}
+	switch {
+	case p.class == number:
+		part.Count = p.count("..")
+	case p.keyword("some"):
+		part.Count = Count{1, Many}
+	case p.keyword("any"):
+		part.Count = Count{0, Many}
+	default:
+		p.keyword("all")
+		part.All = true
+	}
+	part.Set = p.set()
+	part.Heading = p.since(first)
+	if p.accept("as") {
+		part.Name = p.identifier("part")
+	}
+	if !p.accept(":") {
+		p.expected(`":" after the goroutines, as in: all worker: recv jobs`)
+	}
+	part.Pattern = p.pattern()
+	return part
+}
+
+func (p *parser) set() *Set {
+	s := &Set{Include: p.selectors()}
+	if p.accept("except") {
+		s.Exclude = p.selectors()
+	}
+	return s
+}
+
+func (p *parser) selectors() (list []*Selector) {
+	for {
+		s := p.selector()
+		if p.accept("at") {
+			s.Place = p.place()
+		}
+		if list = append(list, s); !p.accept(",") {
+			return list
+		}
+		p.skipLines()
+	}
+}
+
+func (p *parser) selector() *Selector {
+	s := &Selector{Others: p.is("others"), Name: p.name("a goroutine's function, test or id")}
+	if p.accept("in") {
+		s.Process = p.name("a process")
+	}
+	return s
+}
+
+func (p *parser) name(what string) Name {
+	if !p.isName() || p.text == "" {
+		p.expected(what)
+	}
+	t := p.advance()
+	return Name{t.at, t.text, t.class == quoted}
+}
+
+func (p *parser) place() Place {
+	const what = "a file and a line, as in main.go:12"
+	file := p.name(what)
+	if !p.accept(":") || p.class != number {
+		p.expected(what)
+	}
+	return Place{file, p.number()}
+}
