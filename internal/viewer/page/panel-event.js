@@ -1,0 +1,97 @@
+// The card of the selected event.
+
+/** @import {App} from "./app.js" */
+/** @import {Brief, Detail, Sheet} from "./types.js" */
+
+import { attempt } from "./activity.js";
+import { h } from "./dom.js";
+import { duration, number } from "./format.js";
+import { glyphElement } from "./glyphs.js";
+import { quote } from "./terms.js";
+import { command, eventLink, facts, more, section, sheetBody, sourceLine } from "./widgets.js";
+
+/** What replays have read, by event. null stands for one that is under way. @type {Map<string, Sheet | null>} */
+const replayed = new Map();
+let replayedBefore = false;
+
+/** @param {App} app @param {Detail} detail */
+export function eventCard(app, detail) {
+  const shape = app.run.shapes[detail.shape];
+  const goroutine = detail.id.slice(0, detail.id.lastIndexOf("@"));
+  /** @param {string} search @param {string} text */
+  const finder = (search, text) => h("a", { href: app.state.link({ search }), title: "Find its events", click: searchFor(app, search) }, text);
+  /** @param {string} title @param {Brief[]} briefs @param {number} total */
+  const list = (title, briefs, total) => briefs.length > 0 && section(title, briefs.map((brief) => eventLink(app, brief)), more(total - briefs.length));
+  const tags = detail.tags ?? {};
+  return h("article", { id: "event", "aria-live": "polite" },
+    h("h2", {}, detail.shape ? [glyphElement(shape), h("span", {}, shape.label)] : "Filtered out", h("span.spacer"), h("span.pos", {}, detail.id)),
+    sourceLine(shape.pos, shape.source),
+    !detail.shown && h("p.doubt", {}, "A filter hides this event."),
+    shape.remarks?.map((remark) => h(shape.doubt ? "p.doubt" : "p.remark", {}, remark)),
+    facts([
+      ["Goroutine", finder("goroutine:" + quote(goroutine), detail.name === goroutine ? goroutine : `${detail.name} (${goroutine})`)],
+      ["Object", !detail.wants && detail.object && finder("object:" + quote(detail.object), detail.about ?? "")],
+      ["Waits", detail.wants?.map((want) => h("div", {}, want))],
+      ["Value", detail.value && h("code", {}, detail.value)],
+      ["Waited", detail.waited && duration(detail.waited)],
+      ["Group", tags.group && finder("group:" + tags.group, number(tags.group))],
+    ]),
+    list("Sent by", detail.sender ? [detail.sender] : [], 1),
+    list("Received by", detail.receiver ? [detail.receiver] : [], 1),
+    list("Follows", detail.causes, detail.causeCount),
+    list("Leads to", detail.effects, detail.effectCount),
+    valuesSection(app, detail),
+    section("Causality", coneBar(detail)),
+    section("Clocks", facts([
+      ["Lamport", !detail.wants && number(detail.lamport)],
+      [detail.wants ? "Since" : "Wall", detail.time ? duration(detail.time, 100) + " into its process" : h("span.muted", {}, "not recorded")],
+      ["Epoch", !detail.wants && tags.epoch && number(tags.epoch)],
+      ["Snapshots", !detail.wants && tags.snapshot && "after number " + number(tags.snapshot)],
+      ["Checkpoint", tags.checkpoint && "of epoch " + number(tags.checkpoint) + ", just before"],
+      ["Vector", detail.vectorSize > 0 && [h("div.chips", {}, detail.vector.map((entry) => h("code.count", {}, entry.goroutine, " ", h("b", {}, number(entry.events))))), more(detail.vectorSize - detail.vector.length)]],
+    ])),
+    section("Debug here", command(app, "debug", "--at", stopOf(detail))));
+}
+
+/** Returns the cut at which a debugger stands where the event is about to happen. @param {Detail} detail */
+const stopOf = (detail) => (detail.wants ? "end" : detail.id);
+
+/** @param {App} app @param {string} search */
+const searchFor = (app, search) => (/** @type {Event} */ event) => {
+  event.preventDefault();
+  app.state.go({ search });
+};
+
+/** @param {Detail} detail */
+function coneBar({ past, concurrent, future }) {
+  const parts = /** @type {const} */ ([["past", past, "before"], ["concurrent", concurrent, "concurrent"], ["future", future, "after"]]);
+  const bar = parts.map(([name, events]) => {
+    const part = h("span." + name);
+    part.style.flexGrow = String(events);
+    return events > 0 && part;
+  });
+  return [h("div.cone", {}, bar), h("div.cone-key", {}, parts.map(([name, events, word]) => h("span." + name, {}, h("b", {}, number(events)), " ", word)))];
+}
+
+/** Offers to read the variables and the message by a replay, which runs the program. @param {App} app @param {Detail} detail */
+function valuesSection(app, { id }) {
+  if (!app.run.replays) return null;
+  const read = () => {
+    replayed.set(id, null);
+    app.refresh();
+    attempt(async () => {
+      try {
+        replayed.set(id, await app.source.replay(id));
+        replayedBefore = true;
+      } finally {
+        if (!replayed.get(id)) replayed.delete(id);
+        app.refresh();
+      }
+    });
+  };
+  const sheet = replayed.get(id);
+  if (sheet) return h("div", { id: "values" }, sheetBody(app, sheet));
+  return section("Values", h("div.line", {},
+    h("button", { id: "read-values", "data-key": "values", click: read, disabled: sheet === null }, sheet === null ? "Replaying…" : "Read by replay"),
+    h("span.muted", {}, replayedBefore ? "Each process runs once." : "This runs the program again.")));
+}

@@ -1,0 +1,54 @@
+// The pieces that the panel and the boards share.
+
+/** @import {App} from "./app.js" */
+/** @import {Brief, Listing, Sheet} from "./types.js" */
+/** @import {Child} from "./dom.js" */
+
+import { copy, h } from "./dom.js";
+import { basePos, number, shellWord } from "./format.js";
+import { glyphElement } from "./glyphs.js";
+
+/** @param {string} title @param {...(Child | Child[])} children */
+export const section = (title, ...children) => h("section", {}, h("h3", {}, title), ...children);
+
+/** Returns a table of names and values, without those that have none. @param {[string, Child | Child[]][]} rows */
+export const facts = (rows) => h("dl", {}, rows.flatMap(([name, value]) => (value ? [h("dt", {}, name), h("dd", {}, value)] : [])));
+
+/** @param {string | undefined} pos @param {string | undefined} source */
+export const sourceLine = (pos, source) => pos && h("div.source", {}, h("div.pos", {}, pos), source && h("code", {}, source));
+
+/** Returns a ddgen command on the run, ready to be copied into a shell. @param {App} app @param {...string} words */
+export function command({ run }, ...words) {
+  const text = ["ddgen", ...words, run.name.replace(/^-/, "./-")].map(shellWord).join(" ");
+  return h("div.command", {}, h("code", {}, text), h("button.quiet", { click: () => copy(text), "aria-label": "Copy the command" }, "Copy"));
+}
+
+/** @param {number} left */
+export const more = (left) => left > 0 && h("p.muted", {}, `and ${number(left)} more`);
+
+/** Returns a line that leads to an event. @param {App} app @param {Brief} brief */
+export function eventLink(app, brief) {
+  const shape = app.run.shapes[brief.shape];
+  const current = brief.id === app.state.values.event && "true";
+  return app.anchor({ view: "", event: brief.id, cut: "" }, { class: "event", "data-key": brief.id, "aria-current": current, title: brief.id },
+    brief.shape ? [glyphElement(shape), h("b", {}, shape.label)] : h("b.muted", {}, "filtered out"),
+    h("span.who", {}, brief.name), h("span.pos", {}, basePos(shape.pos)));
+}
+
+/** @param {App} app @param {Listing} listing */
+export function listingOf(app, { title, entries, more: left = 0 }) {
+  return section(title, entries.map(({ label, pos, event, values }) => {
+    const head = [h("b", {}, label), h("span.pos", { title: pos }, basePos(pos))];
+    return h("div.entry", {},
+      event ? app.anchor({ view: "", event }, { class: "event" }, head) : label && h("div.event", {}, head),
+      values && facts(values.map(([name, value]) => [name, h("code", {}, value)])));
+  }), more(left));
+}
+
+/** @param {App} app @param {Sheet} sheet */
+export const sheetBody = (app, sheet) => [
+  sheet.facts.length > 0 && facts(sheet.facts),
+  ...(sheet.doubts ?? []).map((doubt) => h("p.doubt", {}, doubt)),
+  ...sheet.lists.map((listing) => listingOf(app, listing)),
+  sheet.command && command(app, ...sheet.command),
+];

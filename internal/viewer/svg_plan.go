@@ -1,0 +1,127 @@
+package viewer
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+
+	"github.com/ddgen/ddgen/internal/display"
+	"github.com/ddgen/ddgen/internal/timeline"
+)
+
+// fewColumns is how many goroutines a picture gives a column each. With more, alike ones share
+// a column. If those are still more, a column is used again once its goroutines are done.
+const fewColumns = 16
+
+// A plan gives each event of a picture its row and column.
+type plan struct {
+	*timeline.Extract
+	index    *timeline.Index
+	folded   bool
+	rows     []pictureRow
+	rowOf    []int // by node
+	units    []*unit
+	columnOf map[int32]int // by unitOf
+	columns  int
+}
+
+// A pictureRow is an event, or else a snapshot with its caption.
+type pictureRow struct {
+	node    timeline.Node
+	caption string
+}
+
+// A unit is the goroutines that share a line. Its numbers are rows.
+type unit struct {
+	key                     int32
+	name                    string
+	members                 int
+	first, beforeLast, last int
+}
+
+func newPlan(index *timeline.Index, e *timeline.Extract) *plan {
+	p := &plan{Extract: e, index: index, folded: len(e.Lanes) > fewColumns, rowOf: make([]int, len(e.Lane)), columnOf: map[int32]int{}}
+	var nodes []timeline.Node
+	for n, shape := range e.Shape {
+		if shape != 0 {
+			nodes = append(nodes, timeline.Node(n))
+		}
+	}
+	slices.SortStableFunc(nodes, func(a, b timeline.Node) int { return cmp.Compare(e.Step[a], e.Step[b]) })
+	levels := e.Tags[timeline.TagSnapshot]
+	if len(index.Run.Processes) > 1 { // each has its own snapshots, and no straight line parts them
+		levels = nil
+	}
+	for i, n := range nodes {
+		if i > 0 && levels != nil && levels[n] > levels[nodes[i-1]] && e.Wants[n] == nil {
+			p.rows = append(p.rows, pictureRow{timeline.None, p.caption(levels, levels[nodes[i-1]]+1, levels[n])})
+		}
+		p.rowOf[n], p.rows = len(p.rows), append(p.rows, pictureRow{node: n})
+	}
+	p.findUnits(nodes)
+	p.giveColumns()
+	return p
+}
+
+func (p *plan) shape(n timeline.Node) *timeline.Shape { return &p.index.Shapes[p.Shape[n]] }
+
+// causesOf returns the events in the picture that n directly follows, apart from its send.
+func (p *plan) causesOf(n timeline.Node) []timeline.Node {
+	if after := p.After[n]; len(after) != 1 || p.Lane[after[0]] >= 0 {
+		return after
+	}
+	return nil // a barrier's arrows would blacken the picture
+}
+
+func (p *plan) caption(levels []uint32, first, last uint32) string {
+	if first < last {
+		return "snapshots " + strconv.Itoa(int(first)) + " to " + strconv.Itoa(int(last))
+	}
+	crossing := 0
+	for n, from := range p.From {
+		if from != timeline.None && levels[from] < first && first <= levels[n] {
+			crossing++
+		}
+	}
+	return "snapshot " + strconv.Itoa(int(first)) + ", crossed here by " + display.Count(crossing, "message")
+}
+
+func (p *plan) unitOf(n timeline.Node) int32 {
+	if p.folded {
+		return p.Lanes[p.Lane[n]].Fold
+	}
+	return p.Lane[n]
+}
+
+func (p *plan) findUnits(nodes []timeline.Node) {
+	units, seen := map[int32]*unit{}, map[int32]bool{}
+	for _, n := range nodes {
+		u := units[p.unitOf(n)]
+		if u == nil {
+			u = &unit{key: p.unitOf(n), name: p.index.Folds[p.Lanes[p.Lane[n]].Fold].Name, first: p.rowOf[n]}
+			units[u.key], p.units = u, append(p.units, u)
+		}
+		if u.beforeLast, u.last = u.last, p.rowOf[n]; !seen[p.Lane[n]] {
+			seen[p.Lane[n]] = true
+			u.members++
+		}
+	}
+	for _, u := range p.units {
+		u.name = display.Times(display.Clip(u.name, 24), u.members)
+	}
+}
+
+func (p *plan) giveColumns() {
+	if len(p.units) <= fewColumns {
+		slices.SortFunc(p.units, func(a, b *unit) int { return cmp.Compare(a.key, b.key) })
+	}
+	var busyUntil []int
+	for _, u := range p.units {
+		column := slices.IndexFunc(busyUntil, func(row int) bool { return row+1 < u.first })
+		if column < 0 || len(p.units) <= fewColumns {
+			column, busyUntil = len(busyUntil), append(busyUntil, 0)
+		}
+		p.columnOf[u.key], busyUntil[column] = column, u.last
+	}
+	p.columns = len(busyUntil)
+}
