@@ -48,6 +48,7 @@ func newRootCommand() *cobra.Command {
 		newExportCommand(),
 		newSnapshotsCommand(),
 		newFindCommand(),
+		newViewCommand(),
 		newReplayCommand(),
 		newExploreCommand(),
 		newAgentCommand(),

@@ -89,6 +89,8 @@ type Options struct {
 	// Walk and Observe let a caller that needs every event share the first walk, which then always takes place.
 	Walk    *history.Walk
 	Observe func(*history.Event)
+	// Waits, if not nil, is given the wait-for graph of the stuck goroutines, piece by piece.
+	Waits func(Wait)
 }
 
 // Of analyses run, in time that is linear in its events.
@@ -106,6 +108,7 @@ func Of(run *history.Run, options Options) (*Report, error) {
 		p.reportCrash()
 		p.reportStuck()
 		p.reportFailures()
+		p.tellWaits(options.Waits)
 	}
 	a.reportBetween()
 	if err := a.reportNearMisses(); err != nil {
