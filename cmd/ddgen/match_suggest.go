@@ -1,0 +1,26 @@
+package main
+
+import (
+	"errors"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ddgen/ddgen/internal/suggest"
+)
+
+// suggestModel prints a model of the named runs, or of the latest.
+func suggestModel(command *cobra.Command, names []string) error {
+	var sampler suggest.Sampler
+	for i := range max(len(names), 1) {
+		run, err := openRun(command, names[i:])
+		if err != nil {
+			return err
+		}
+		if err := errors.Join(sampler.Add(run), run.Close()); err != nil {
+			return err
+		}
+	}
+	_, err := io.WriteString(command.OutOrStdout(), sampler.Model())
+	return err
+}

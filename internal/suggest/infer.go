@@ -1,0 +1,182 @@
+package suggest
+
+import (
+	"go/ast"
+	"slices"
+
+	"github.com/ddgen/ddgen/logging/trace"
+)
+
+const (
+	maxDepth = 3  // of loops within loops
+	evidence = 32 // so many samples without an exception make an event required, whatever the source says
+)
+
+// A factor is an atom, or a choice between sequences of factors.
+type factor struct {
+	atom               string
+	choices            [][]*factor
+	optional, repeated bool
+	unjoined           bool
+}
+
+// A scope is the body of the loops that an inference is within.
+type scope struct {
+	loops []ast.Node // those of the source that are accounted for
+	head  *symbol    // that begins each round, or nil outside loops
+	depth int
+}
+
+// loopOf returns the outermost loop around a symbol that is not accounted for, or nil.
+func (in scope) loopOf(s *symbol) ast.Node {
+	for _, guard := range s.guards {
+		if isLoop(guard) && !slices.Contains(in.loops, guard) {
+			return guard
+		}
+	}
+	return nil
+}
+
+// infer returns a sequence that matches every sample.
+//
+// As in the CRX algorithm (Bex and others, 2006), the symbols that can follow one
+// another round a circle form one factor, and the factors follow in the order of the
+// graph. Here a factor's stretches are then cut into rounds, and inferred in turn.
+func (r *role) infer(samples [][]int32, in scope) (sequence []*factor) {
+	components, componentOf := r.components(samples, in)
+	stretches := make([][][]int32, len(components))
+	for _, sample := range samples {
+		for len(sample) > 0 {
+			c, length := componentOf[sample[0]], 1
+			for length < len(sample) && componentOf[sample[length]] == c {
+				length++
+			}
+			stretches[c], sample = append(stretches[c], sample[:length]), sample[length:]
+		}
+	}
+	for c, component := range components {
+		f, first := r.factor(component, stretches[c], in), r.symbols[stretches[c][0][0]]
+		f.optional = len(stretches[c]) < len(samples) || !r.isRequired(first, f.repeated, len(samples), in)
+		f.unjoined = slices.ContainsFunc(component, func(number int32) bool { return r.symbols[number].unjoined })
+		sequence = append(sequence, f)
+	}
+	return sequence
+}
+
+// isRequired judges a factor that begins with s, and that all of so many samples have.
+func (r *role) isRequired(s *symbol, repeated bool, samples int, in scope) bool {
+	switch {
+	case s == in.head:
+		return true
+	case s.isCase, repeated && r.crowded && s.kind == trace.Recv: // the others may take all the work
+		return false
+	case samples >= evidence:
+		return true
+	case in.head != nil:
+		return s.isSureAfter(&in.head.setting, true)
+	}
+	return s.own && s.isSureAfter(nil, true)
+}
+
+func (r *role) factor(component []int32, stretches [][]int32, in scope) *factor {
+	if len(component) == 1 {
+		s := r.symbols[component[0]]
+		// A function that the goroutine calls may be called again.
+		mayRecur := !s.own && s != in.head && (in.head == nil || s.function == nil || s.function != in.head.function) && len(stretches) < evidence
+		return &factor{atom: s.atom, repeated: mayRecur || in.loopOf(s) != nil || slices.ContainsFunc(stretches, func(stretch []int32) bool { return len(stretch) > 1 })}
+	}
+	// A round begins where a stretch does, and at each case of a select.
+	var heads []int32
+	for _, number := range component {
+		if s := r.symbols[number]; s.isCase || in.depth == maxDepth || slices.ContainsFunc(stretches, func(stretch []int32) bool { return stretch[0] == number }) {
+			heads = append(heads, number)
+		}
+	}
+	rounds, scopes := map[int32][][]int32{}, map[int32]scope{}
+	for _, head := range heads {
+		scopes[head] = scope{append(slices.Clip(in.loops), in.loopOf(r.symbols[head])), r.symbols[head], in.depth + 1}
+	}
+	for _, stretch := range stretches {
+		for len(stretch) > 0 {
+			head, length := stretch[0], 1
+			for inner := scopes[head].loopOf(r.symbols[head]) != nil; inner && length < len(stretch) && stretch[length] == head; {
+				length++
+			}
+			for length < len(stretch) && scopes[stretch[length]].head == nil {
+				length++
+			}
+			rounds[head], stretch = append(rounds[head], stretch[:length]), stretch[length:]
+		}
+	}
+	f := &factor{repeated: true}
+	for _, head := range heads {
+		f.choices = append(f.choices, r.infer(rounds[head], scopes[head]))
+	}
+	return f
+}
+
+// components returns the strongly connected components of the graph of which symbol
+// follows which, each before those that follow it. The symbols of one loop of the source are connected too.
+func (r *role) components(samples [][]int32, in scope) (components [][]int32, componentOf map[int32]int) {
+	var order []int32
+	next, previous, linked := map[int32][]int32{}, map[int32][]int32{}, map[[2]int32]bool{}
+	link := func(a, b int32) {
+		if !linked[[2]int32{a, b}] {
+			linked[[2]int32{a, b}], next[a], previous[b] = true, append(next[a], b), append(previous[b], a)
+		}
+	}
+	met, firstIn := map[int32]bool{}, map[ast.Node]int32{}
+	for _, sample := range samples {
+		for i, number := range sample {
+			if i > 0 {
+				link(sample[i-1], number)
+			}
+			if met[number] {
+				continue
+			}
+			met[number], order = true, append(order, number)
+			loop := in.loopOf(r.symbols[number])
+			if first, ok := firstIn[loop]; ok {
+				link(first, number)
+				link(number, first)
+			} else if loop != nil {
+				firstIn[loop] = number
+			}
+		}
+	}
+	// Kosaraju's algorithm.
+	var finished []int32
+	var forward func(int32)
+	forward = func(number int32) {
+		if met[number] {
+			met[number] = false
+			for _, other := range slices.Backward(next[number]) {
+				forward(other)
+			}
+			finished = append(finished, number)
+		}
+	}
+	for _, number := range slices.Backward(order) {
+		forward(number)
+	}
+	componentOf = map[int32]int{}
+	var backward func(int32)
+	backward = func(number int32) {
+		if _, placed := componentOf[number]; !placed {
+			componentOf[number] = len(components) - 1
+			for _, other := range previous[number] {
+				backward(other)
+			}
+		}
+	}
+	for _, number := range slices.Backward(finished) {
+		if _, placed := componentOf[number]; !placed {
+			components = append(components, nil)
+			backward(number)
+		}
+	}
+	for _, number := range order {
+		components[componentOf[number]] = append(components[componentOf[number]], number)
+	}
+	return components, componentOf
+}

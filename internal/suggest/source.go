@@ -1,0 +1,220 @@
+package suggest
+
+import (
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"go/types"
+	"os"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/ast/astutil"
+
+	"github.com/ddgen/ddgen/internal/history"
+	"github.com/ddgen/ddgen/logging/trace"
+)
+
+const maxSource = 16 << 20 // bytes of a file
+
+// A setting is what stands around a site in its function. Without the source only isCase is known.
+type setting struct {
+	isCase bool // of a select
+
+	file     *sourceFile
+	pos      token.Pos
+	function ast.Node   // a declaration or a literal
+	guards   []ast.Node // the loops and branches that hold the site, from the outermost
+	exits    []exit     // those of the function
+}
+
+// An exit is a statement that leaves what follows it undone, up to end.
+type exit struct{ at, end token.Pos }
+
+// sources are the parsed files, which are nil if they cannot be read.
+type sources struct {
+	files    map[string]*sourceFile
+	settings map[*trace.Site]setting
+}
+
+type sourceFile struct {
+	syntax *ast.File
+	tokens *token.File
+	lines  []string
+	exits  map[ast.Node][]exit    // by function
+	calls  map[string][]token.Pos // by the last name of what is called
+}
+
+func (s *sources) file(path string) *sourceFile {
+	file, known := s.files[path]
+	if known {
+		return file
+	}
+	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Size() <= maxSource {
+		text, _ := os.ReadFile(path) // then it does not parse
+		files := token.NewFileSet()
+		if syntax, err := parser.ParseFile(files, path, text, parser.SkipObjectResolution); err == nil {
+			file = &sourceFile{syntax, files.File(syntax.Pos()), strings.Split(string(text), "\n"), map[ast.Node][]exit{}, nil}
+		}
+	}
+	s.files[path] = file
+	return file
+}
+
+func (s *sources) settingOf(site *trace.Site) setting {
+	if s.files == nil {
+		s.files, s.settings = map[string]*sourceFile{}, map[*trace.Site]setting{}
+	}
+	around, known := s.settings[site]
+	if !known {
+		around = setting{isCase: strings.HasPrefix(site.Source, "case ")}
+		if file := s.file(site.File); file != nil && file.holds(site) {
+			file.surround(&around, file.tokens.LineStart(site.Line)+token.Pos(site.Column-1))
+		}
+		s.settings[site] = around
+	}
+	return around
+}
+
+// holds reports whether the site's line is still as it was recorded.
+func (f *sourceFile) holds(site *trace.Site) bool {
+	if site.Line < 1 || site.Line > f.tokens.LineCount() {
+		return false
+	}
+	line := f.lines[site.Line-1]
+	return 1 <= site.Column && site.Column <= len(line) && strings.HasPrefix(strings.TrimSpace(line), strings.TrimSuffix(site.Source, "…"))
+}
+
+func (f *sourceFile) surround(s *setting, pos token.Pos) {
+	path, _ := astutil.PathEnclosingInterval(f.syntax, pos, pos+1)
+	s.file, s.pos = f, pos
+	for _, node := range path {
+		guards := false
+		switch node := node.(type) {
+		case *ast.FuncDecl, *ast.FuncLit:
+			slices.Reverse(s.guards)
+			s.function, s.exits = node, f.exitsOf(node)
+			return
+		case *ast.ForStmt:
+			guards = node.Init == nil || pos >= node.Init.End()
+		case *ast.RangeStmt:
+			guards = pos < node.X.Pos() || pos >= node.X.End()
+		case *ast.CaseClause, *ast.CommClause:
+			guards = true
+		case *ast.BinaryExpr:
+			guards = (node.Op == token.LAND || node.Op == token.LOR) && pos > node.OpPos
+		case *ast.IfStmt:
+			if node.Else != nil && pos >= node.Else.Pos() {
+				s.guards = append(s.guards, node.Else)
+			} else if pos > node.Body.Pos() {
+				s.guards = append(s.guards, node.Body)
+			}
+		}
+		if guards {
+			s.guards = append(s.guards, node)
+		}
+	}
+}
+
+func (f *sourceFile) exitsOf(function ast.Node) []exit {
+	exits, known := f.exits[function]
+	if known {
+		return exits
+	}
+	ast.PreorderStack(function, nil, func(node ast.Node, stack []ast.Node) bool {
+		switch node := node.(type) {
+		case *ast.FuncLit:
+			return node == function
+		case *ast.ReturnStmt:
+			exits = append(exits, exit{node.End(), function.End()})
+		case *ast.BranchStmt:
+			exits = append(exits, exit{node.End(), targetOf(node, stack).End()})
+		}
+		return true
+	})
+	f.exits[function] = exits
+	return exits
+}
+
+// targetOf returns the statement that a branch leaves, or for one with a label the function.
+func targetOf(branch *ast.BranchStmt, stack []ast.Node) ast.Node {
+	for _, outer := range slices.Backward(stack) {
+		switch outer.(type) {
+		case *ast.SwitchStmt, *ast.TypeSwitchStmt, *ast.SelectStmt:
+			if branch.Label == nil && branch.Tok != token.CONTINUE {
+				return outer
+			}
+		case *ast.ForStmt, *ast.RangeStmt:
+			if branch.Label == nil {
+				return outer
+			}
+		}
+	}
+	return stack[0]
+}
+
+func isLoop(node ast.Node) bool {
+	switch node.(type) {
+	case *ast.ForStmt, *ast.RangeStmt:
+		return true
+	}
+	return false
+}
+
+// begins reports whether the setting's function is the one that g began with, or one that it is sure to call once.
+func (s *setting) begins(g *history.Goroutine) bool {
+	const maxCalls = 5
+	for range maxCalls {
+		switch function := s.function.(type) {
+		case *ast.FuncLit:
+			return g.Site.File == s.file.tokens.Name() && g.Site.Line == s.file.tokens.Line(function.Pos())
+		case *ast.FuncDecl:
+			if function.Name.Name == g.Function() || strings.HasSuffix(g.Function(), "."+function.Name.Name) {
+				return true
+			}
+			if s = s.file.onlyCall(function); s != nil && s.isSureAfter(nil, false) {
+				continue
+			}
+		}
+		break
+	}
+	return false
+}
+
+// onlyCall returns the setting of the one call in the file that has a function's name, or nil.
+func (f *sourceFile) onlyCall(function *ast.FuncDecl) *setting {
+	if f.calls == nil {
+		f.calls = map[string][]token.Pos{}
+		for node := range ast.Preorder(f.syntax) {
+			if call, ok := node.(*ast.CallExpr); ok {
+				name := types.ExprString(call.Fun)
+				name = name[strings.LastIndexByte(name, '.')+1:]
+				f.calls[name] = append(f.calls[name], call.Lparen)
+			}
+		}
+	}
+	if len(f.calls[function.Name.Name]) != 1 {
+		return nil
+	}
+	call := new(setting)
+	f.surround(call, f.calls[function.Name.Name][0])
+	return call
+}
+
+// isSureAfter reports whether control, having passed another site or else the
+// beginning of the function, must come here. If loopsRun, a loop counts as entered.
+func (s *setting) isSureAfter(earlier *setting, loopsRun bool) bool {
+	if s.function == nil || earlier != nil && (earlier.function != s.function || earlier.pos > s.pos) {
+		return false
+	}
+	from, shared := s.function.Pos(), []ast.Node(nil)
+	if earlier != nil {
+		from, shared = earlier.pos, earlier.guards
+	}
+	for _, guard := range s.guards {
+		if !slices.Contains(shared, guard) && (!loopsRun || !isLoop(guard)) {
+			return false
+		}
+	}
+	return !slices.ContainsFunc(s.exits, func(e exit) bool { return from < e.at && e.at < s.pos && s.pos < e.end })
+}

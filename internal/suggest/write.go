@@ -1,0 +1,176 @@
+package suggest
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/ddgen/ddgen/internal/model"
+)
+
+const (
+	lineWidth = 100
+	preface   = `// A first model, suggested by ddgen match. Each line is what the goroutines of one function did.
+// Tighten what must always hold, loosen what need not, and name rounds with: for Round { … }
+`
+)
+
+// Model returns the text of a model file, with a model for each program.
+func (s *Sampler) Model() string {
+	var text strings.Builder
+	text.WriteString(preface)
+	roles, taken := slices.SortedFunc(maps.Values(s.roles), compareRoles), map[string]bool{}
+	for _, program := range slices.Sorted(maps.Keys(s.runs)) {
+		own := slices.DeleteFunc(slices.Clone(roles), func(r *role) bool { return r.program != program })
+		fmt.Fprintf(&text, "\nmodel %s", modelName(program, taken))
+		if len(s.runs) > 1 {
+			fmt.Fprintf(&text, " in %s", model.Quote(program))
+		}
+		text.WriteString(" {\n")
+		active := slices.DeleteFunc(slices.Clone(own), func(r *role) bool { return len(r.symbols) == 0 })
+		for _, r := range active {
+			text.WriteString("\t" + r.heading(own, s.runs[program]) + ": " + r.pattern() + "\n")
+		}
+		if len(active) == 0 {
+			text.WriteString("\twatch go, send, recv, close\n\tall others: nothing\n")
+		}
+		text.WriteString("}\n")
+	}
+	return text.String()
+}
+
+// compareRoles puts main first.
+func compareRoles(a, b *role) int {
+	key := func(r *role) string {
+		if r.function == "main" {
+			return ""
+		}
+		return r.function
+	}
+	return cmp.Or(cmp.Compare(key(a), key(b)), cmp.Compare(strconv.FormatBool(a.subtests), strconv.FormatBool(b.subtests)))
+}
+
+// modelName turns worker-pool.test into WorkerPoolTest.
+func modelName(program string, taken map[string]bool) string {
+	var name string
+	for word := range strings.FieldsFuncSeq(program, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
+		letters := []rune(word)
+		name += string(unicode.ToUpper(letters[0])) + string(letters[1:])
+	}
+	if name == "" || !unicode.IsUpper([]rune(name)[0]) {
+		name = "Program" + name
+	}
+	for taken[name] {
+		name += "_"
+	}
+	taken[name] = true
+	return name
+}
+
+// heading says who has the part. all is the roles of its program, which so many runs had.
+func (r *role) heading(all []*role, runs int) string {
+	name := model.Quote(r.function)
+	if slices.ContainsFunc(all, func(other *role) bool {
+		return strings.Contains(other.function, "."+r.function) || strings.HasPrefix(other.function, r.function+"[")
+	}) {
+		name = strconv.Quote(r.function) // or it would find those too
+	}
+	if r.subtests {
+		name = model.Quote(r.function+model.Subtests) + " except " + name
+	}
+	switch {
+	case r.doubtful || r.runs < runs:
+		return "any " + name
+	case r.crowded || r.subtests:
+		return "all " + name
+	}
+	return name
+}
+
+// pattern leaves open whatever the program need not have waited for.
+func (r *role) pattern() string {
+	sequence := r.infer(r.samples, scope{})
+	open := slices.IndexFunc(sequence, func(f *factor) bool { return f.unjoined })
+	if last := sequence[len(sequence)-1]; open < 0 && r.cutShort && last.choices != nil {
+		open = len(sequence) - 1
+	}
+	items := render(sequence, 2)
+	if open >= 0 {
+		items = render(sequence[:open], 2)
+		if rest := sequence[open:]; slices.ContainsFunc(rest, func(f *factor) bool { return !f.optional || f.choices != nil }) {
+			items = append(items, "prefix"+enclose(render(rest, 3), "; ", 2))
+		} else {
+			items = append(items, render(rest, 2)...)
+		}
+	}
+	if line := strings.Join(items, "; "); len(items) == 1 || fits(line) {
+		return strings.ReplaceAll(line, "\n\t", "\n")
+	}
+	return enclose(items, "; ", 1)
+}
+
+func fits(line string) bool { return len(line) <= lineWidth && !strings.Contains(line, "\n") }
+
+// enclose puts items in parentheses: on one line if they fit, and else each on its own.
+func enclose(items []string, separator string, indent int) string {
+	if line := strings.Join(items, separator); fits(line) {
+		return "(" + line + ")"
+	}
+	margin := "\n" + strings.Repeat("\t", indent)
+	return "(" + margin + "\t" + strings.Join(items, margin+"\t"+strings.TrimLeft(separator, "; ")) + margin + ")"
+}
+
+// render returns the items of a sequence, in which like neighbors are one.
+func render(sequence []*factor, indent int) (items []string) {
+	for i := 0; i < len(sequence); {
+		first, count := sequence[i], model.Count{}
+		for ; i < len(sequence) && (sequence[i] == first || first.atom != "" && sequence[i].atom == first.atom); i++ {
+			if !sequence[i].optional {
+				count.Min++
+			}
+			if count.Max = min(count.Max, model.Many-1) + 1; sequence[i].repeated {
+				count.Max = model.Many
+			}
+		}
+		items = append(items, first.text(indent)+suffix(count))
+	}
+	return items
+}
+
+func (f *factor) text(indent int) string {
+	if f.choices == nil {
+		return f.atom
+	}
+	if len(f.choices) == 1 {
+		return enclose(render(f.choices[0], indent+1), "; ", indent)
+	}
+	var choices []string
+	for _, sequence := range f.choices {
+		items := render(sequence, indent+2)
+		choice := strings.TrimSuffix(items[0], "+") // the loop repeats it anyway
+		if len(items) > 1 {
+			choice = enclose(items, "; ", indent+1)
+		}
+		if !slices.Contains(choices, choice) {
+			choices = append(choices, choice)
+		}
+	}
+	return enclose(choices, " | ", indent)
+}
+
+func suffix(count model.Count) string {
+	short := map[model.Count]string{{Min: 1, Max: 1}: "", {Max: 1}: "?", {Max: model.Many}: "*", {Min: 1, Max: model.Many}: "+"}
+	switch text, ok := short[count]; {
+	case ok:
+		return text
+	case count.Min == count.Max:
+		return fmt.Sprintf("{%d}", count.Min)
+	case count.Max == model.Many:
+		return fmt.Sprintf("{%d,}", count.Min)
+	}
+	return fmt.Sprintf("{%d,%d}", count.Min, count.Max)
+}
