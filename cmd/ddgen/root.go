@@ -51,6 +51,7 @@ func newRootCommand() *cobra.Command {
 		newViewCommand(),
 		newReplayCommand(),
 		newExploreCommand(),
+		newMatchCommand(),
 		newAgentCommand(),
 		newCollectCommand(),
 		newVersionCommand(),
