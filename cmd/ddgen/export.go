@@ -12,19 +12,19 @@ import (
 
 	"github.com/ddgen/ddgen/internal/display"
 	"github.com/ddgen/ddgen/internal/export"
-	"github.com/ddgen/ddgen/internal/filter"
 	"github.com/ddgen/ddgen/internal/history"
+	"github.com/ddgen/ddgen/internal/viewer"
 )
 
 // An exportQuery is one use of the export command.
 type exportQuery struct {
 	format, graph, endpoint string
 	headers                 []string
-	wanted                  filter.Filter
+	modelPath               string
+	options                 viewer.Options // every format uses its filter
 
 	command *cobra.Command
 	run     *history.Run
-	name    string // of the run
 }
 
 var exportFormats = map[string]func(*exportQuery, io.Writer) error{
@@ -33,11 +33,13 @@ var exportFormats = map[string]func(*exportQuery, io.Writer) error{
 	"otlp":     exportScene((*export.Scene).OTLP),
 	"mermaid":  exportGraph((*export.Scene).Mermaid),
 	"dot":      exportGraph((*export.Scene).DOT),
+	"svg":      func(q *exportQuery, w io.Writer) error { return viewer.WriteSVG(w, q.run, q.options) },
+	"html":     func(q *exportQuery, w io.Writer) error { return viewer.WriteHTML(w, q.run, q.options) },
 }
 
 func exportScene(write func(*export.Scene, io.Writer) error) func(*exportQuery, io.Writer) error {
 	return func(q *exportQuery, w io.Writer) error {
-		scene, err := export.NewScene(q.run, q.wanted, q.warn)
+		scene, err := export.NewScene(q.run, q.options.Filter, q.warn)
 		if err != nil {
 			return err
 		}
@@ -70,6 +72,7 @@ The filters of 'ddgen events' choose the events. An export holds source lines an
 
 RUN is a run's folder, one trace, or the name of a stored run. It defaults to the latest.`,
 		Example: `  ddgen export --format perfetto > run.json
+  ddgen export --format html > bug.html
   ddgen export --format dot --graph flow | dot -Tsvg > flow.svg
   ddgen export --format mermaid --kind send,recv --limit 40
   ddgen export --format otlp --endpoint http://localhost:4318`,
@@ -81,7 +84,9 @@ RUN is a run's folder, one trace, or the name of a stored run. It defaults to th
 	flags.StringVar(&q.graph, "graph", string(export.Events), "the `graph` for dot and mermaid: "+strings.Join(graphNames(), ", "))
 	flags.StringVar(&q.endpoint, "endpoint", "", "send the otlp spans to the OTLP/HTTP collector at this `URL`, and write nothing")
 	flags.StringArrayVar(&q.headers, "header", nil, "add `NAME=VALUE` to each request to the collector")
-	addFilterFlags(q.command, &q.wanted)
+	flags.StringVar(&q.options.At, "at", "", "have the html page open at this `EVENT`")
+	flags.StringVar(&q.modelPath, "model", "", "put into the html page how the run matches the model in this `FILE`")
+	addFilterFlags(q.command, &q.options.Filter)
 	return q.command
 }
 
@@ -109,6 +114,8 @@ func (q *exportQuery) check() error {
 		return errors.New("--graph goes only with --format dot or mermaid")
 	case given("endpoint") && q.format != "otlp":
 		return errors.New("--endpoint goes only with --format otlp")
+	case (given("at") || given("model")) && q.format != "html":
+		return errors.New("--at and --model go only with --format html")
 	case given("header") && !given("endpoint"):
 		return errors.New("--header goes only with --endpoint")
 	}
@@ -117,6 +124,9 @@ func (q *exportQuery) check() error {
 
 func (q *exportQuery) answer(args []string) (err error) {
 	if err := q.check(); err != nil {
+		return err
+	}
+	if err := readViewedModel(q.command, q.modelPath, &q.options); err != nil {
 		return err
 	}
 	write := exportFormats[q.format]
@@ -131,7 +141,7 @@ func (q *exportQuery) answer(args []string) (err error) {
 		return err
 	}
 	defer q.run.Close()
-	q.name = runName(args, q.run)
+	q.options.Name, q.options.Warn = runName(args, q.run), q.warn
 	return write(q, q.command.OutOrStdout())
 }
 

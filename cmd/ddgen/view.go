@@ -9,19 +9,20 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
-	"strconv"
 	"time"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
 	"github.com/ddgen/ddgen/internal/launch"
+	"github.com/ddgen/ddgen/internal/model"
 	"github.com/ddgen/ddgen/internal/viewer"
 )
 
 func newViewCommand() *cobra.Command {
 	var (
 		options          viewer.Options
+		modelPath        string
 		port             uint16
 		noOpen, noReplay bool
 	)
@@ -36,9 +37,12 @@ It needs no network, and serves until it is interrupted. The address holds a sec
 has it can read the run. 'ddgen export --format html' writes the same page as one file.
 
 RUN is a run's folder, one trace, or the name of a stored run. It defaults to the latest.`,
-		Example: "  ddgen view\n  ddgen view --at main.2@7\n  ddgen view --no-open --port 7070 --goroutine worker",
+		Example: "  ddgen view\n  ddgen view --at main.2@7\n  ddgen view --model pool.model\n  ddgen view --no-open --port 7070 --goroutine worker",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
+			if err := readViewedModel(command, modelPath, &options); err != nil {
+				return err
+			}
 			run, err := openRun(command, args)
 			if err != nil {
 				return err
@@ -46,7 +50,7 @@ RUN is a run's folder, one trace, or the name of a stored run. It defaults to th
 			defer run.Close()
 			listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: int(port)})
 			if err != nil {
-				return errors.New("cannot serve on port " + strconv.Itoa(int(port)) + ": " + err.Error())
+				return fmt.Errorf("cannot serve on port %d: %w", port, err)
 			}
 			defer listener.Close()
 			options.Name, options.Replay = runName(args, run), !noReplay
@@ -71,12 +75,21 @@ RUN is a run's folder, one trace, or the name of a stored run. It defaults to th
 	}
 	flags := command.Flags()
 	flags.StringVar(&options.At, "at", "", "open at this `EVENT`, in place of the first finding")
+	flags.StringVar(&modelPath, "model", "", "also show how the run matches the model in this `FILE`")
 	flags.Uint16Var(&port, "port", 0, "serve on this `PORT` of 127.0.0.1; by default, on any that is free")
 	flags.BoolVar(&noOpen, "no-open", false, "only print the address")
 	flags.BoolVar(&noReplay, "no-replay", false, "never run the program, and so offer no values that only a replay can read")
 	addFilterFlags(command, &options.Filter)
 	addTrustFlag(command)
 	return command
+}
+
+// readViewedModel reads the file that the command's --model names, if it has that flag.
+func readViewedModel(command *cobra.Command, path string, options *viewer.Options) (err error) {
+	if command.Flags().Changed("model") {
+		options.Model, err = model.Read(path)
+	}
+	return cleanError(err)
 }
 
 func serveUntilDone(ctx context.Context, listener net.Listener, handler http.Handler) error {

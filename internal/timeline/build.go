@@ -47,7 +47,7 @@ func Build(run *history.Run, wanted filter.Filter) (*Index, error) {
 	b := &builder{
 		Index: &Index{
 			Run: run, Selection: selection, Shapes: make([]Shape, 1), objects: make([]history.Object, 1), names: display.NewNames(run),
-			tags: map[string][]uint32{}, Report: new(findings.Report),
+			tags: map[string][]uint32{}, parts: map[string][]Stretch{}, Report: new(findings.Report),
 		},
 		limit: wanted.Limit, shapes: map[shapeKey]int32{}, objectNumber: map[history.Object]int32{},
 		familyOf: make([]int32, 1), families: make([]family, 1), familyNumber: map[family]int32{},

@@ -9,6 +9,7 @@ import (
 type Extract struct {
 	Lanes   map[int32]LaneText   `json:"lanes"` // only those that have a node
 	Objects map[int32]ObjectText `json:"objects"`
+	Parts   map[string][]Stretch `json:"parts"`
 
 	// By node, as in an Index.
 	Lane    []int32             `json:"lane"`
@@ -58,7 +59,7 @@ func (x *Index) Extract(limit, carriers int) *Extract {
 	e := &Extract{
 		Lanes: map[int32]LaneText{}, Objects: map[int32]ObjectText{}, Tags: map[string][]uint32{},
 		Values: map[Node]string{}, Wants: map[Node][]string{}, Shown: min(len(nodes), limit), Dropped: max(len(nodes)-limit, 0),
-		Lane: []int32{},
+		Parts: x.parts, Lane: []int32{},
 	}
 	if e.Dropped > 0 {
 		slices.SortFunc(nodes, func(a, b Node) int { return cmp.Or(cmp.Compare(x.step[a], x.step[b]), cmp.Compare(a, b)) })

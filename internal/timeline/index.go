@@ -57,6 +57,7 @@ type Index struct {
 	step     []int32
 	tags     map[string][]uint32
 
+	parts     map[string][]Stretch
 	firstWait Node // the waits come last
 	after     []Node
 	objects   []history.Object // the first is none
@@ -207,3 +208,13 @@ func (x *Index) Tag(name string, numbers []uint32) { x.tags[name], x.axis = numb
 
 // Levels returns the numbers under a tag, or nil. The caller must not change them.
 func (x *Index) Levels(tag string) []uint32 { return x.tags[tag] }
+
+// A Stretch is the events of one lane whose Seq is from First to Last.
+type Stretch struct {
+	Lane  int32  `json:"lane"`
+	First uint64 `json:"first"`
+	Last  uint64 `json:"last"`
+}
+
+// NamePart lets terms ask for the events of stretches, no two of which may be in one lane.
+func (x *Index) NamePart(name string, stretches []Stretch) { x.parts[name], x.axis = stretches, nil }

@@ -12,6 +12,7 @@ type Term struct {
 	Folds  []int32  `json:"folds,omitempty"`
 	IDs    []string `json:"ids,omitempty"`   // of the event, its goroutine or its object
 	Value  string   `json:"value,omitempty"` // a part of its recorded value, in any case
+	Part   string   `json:"part,omitempty"`  // see [Index.NamePart]
 	Tag    string   `json:"tag,omitempty"`   // its number under this tag is from Low to High
 	Low    uint32   `json:"low,omitempty"`
 	High   uint32   `json:"high,omitempty"`
@@ -24,6 +25,7 @@ type test struct {
 	lanes, objects []int32
 	nodes          []Node
 	valued         map[Node]bool
+	stretches      map[int32]Stretch // by lane
 	numbers        []uint32
 }
 
@@ -49,8 +51,13 @@ func (x *Index) matcher(terms []Term) func(Node) bool {
 func (x *Index) meets(n Node, t *test) bool {
 	return t.shapes[x.shape[n]] || t.folds[x.Lanes[x.lane[n]].Fold] ||
 		slices.Contains(t.lanes, x.lane[n]) || slices.Contains(t.objects, x.object[n]) || slices.Contains(t.nodes, n) ||
-		t.valued != nil && t.valued[n] ||
+		t.valued != nil && t.valued[n] || t.stretches != nil && x.isWithin(n, t.stretches) ||
 		t.numbers != nil && t.Low <= t.numbers[n] && t.numbers[n] <= t.High
+}
+
+func (x *Index) isWithin(n Node, stretches map[int32]Stretch) bool {
+	s, exists := stretches[x.lane[n]]
+	return exists && s.First <= x.seqOf(n) && x.seqOf(n) <= s.Last
 }
 
 func (x *Index) prepare(term Term) test {
@@ -60,6 +67,12 @@ func (x *Index) prepare(term Term) test {
 	}
 	for _, id := range term.IDs {
 		t.lanes, t.objects, t.nodes = append(t.lanes, x.findLane(id)), append(t.objects, x.findObject(id)), append(t.nodes, x.Lookup(id))
+	}
+	if stretches := x.parts[term.Part]; stretches != nil {
+		t.stretches = map[int32]Stretch{}
+		for _, s := range stretches {
+			t.stretches[s.Lane] = s
+		}
 	}
 	if part := strings.ToLower(term.Value); part != "" {
 		t.valued = map[Node]bool{}

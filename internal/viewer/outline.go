@@ -89,6 +89,9 @@ func (v *Viewer) outline() *outline {
 	if len(x.Waits) > 0 {
 		o.Views = append(o.Views, "waits")
 	}
+	if v.options.Model != nil {
+		o.Views = append(o.Views, "match")
+	}
 	o.Start = v.start(o.Findings)
 	return o
 }
@@ -99,24 +102,30 @@ func (v *Viewer) finding(f findings.Finding, warning bool) finding {
 		Tests: cleanAll(f.Tests[:min(len(f.Tests), maxEntries)]), Doubts: cleanAll(f.Doubts), Parties: []party{},
 	}
 	for _, p := range f.Parties {
-		position := p.Pos
-		if colon := strings.LastIndexByte(position, ':'); colon >= 0 {
-			position = v.names.Path(position[:colon]) + position[colon:]
-		}
 		made.Parties = append(made.Parties, party{
-			Name: display.Clip(p.Func, maxText), Count: p.Count, Pos: position, Source: display.Clip(p.Source, maxText),
+			Name: display.Clip(p.Func, maxText), Count: p.Count, Pos: v.position(p.Pos), Source: display.Clip(p.Source, maxText),
 			Facts: cleanAll(p.Facts), Event: v.nodeID(v.index.Latest(p.Goroutine, p.Pos)),
 		})
 	}
 	return made
 }
 
-// start returns the fragment that opens the page on the event that was asked for, or else on the first finding.
+// position shortens a full position as the page shows those of events.
+func (v *Viewer) position(full string) string {
+	if colon := strings.LastIndexByte(full, ':'); colon >= 0 {
+		return v.names.Path(full[:colon]) + display.Clean(full[colon:])
+	}
+	return display.Clean(full)
+}
+
+// start returns the fragment that opens the page on the event or the match that was asked for, or else on the first finding.
 func (v *Viewer) start(all []finding) string {
 	state := url.Values{}
 	switch {
 	case v.options.At != "":
 		state.Set("event", v.nodeID(v.index.Lookup(v.options.At)))
+	case v.options.Model != nil:
+		state.Set("view", "match")
 	case len(all) > 0 && !all[0].Warning:
 		state.Set("finding", "1")
 		if at := slices.IndexFunc(all[0].Parties, func(p party) bool { return p.Event != "" }); at >= 0 {

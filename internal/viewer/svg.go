@@ -2,7 +2,6 @@ package viewer
 
 import (
 	"bufio"
-
 	"fmt"
 	"html"
 	"io"

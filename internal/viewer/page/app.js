@@ -101,11 +101,10 @@ export class App {
     const [linked, hidden] = [state.arrived, items(values.hide).map((category) => ` -is:${category}`).join("")];
     state.arrived = false;
     const lens = { wall: run.wall && values.clock === "wall", only: parseTerms(run, values.only + hidden) };
-    // The tags of groups and matches exist once their views have been worked out.
+    // The tags of groups exist once their views have been worked out.
     const words = `${values.only} ${values.search}`;
     if (this.shows("group") || /\b(group|pattern):/.test(words)) await this.resource("groups");
     if (/\bmolecule:/.test(words)) await this.resource("groups/molecules");
-    if (/\bmatch:/.test(words) && run.views.includes("match")) await this.resource("match");
 
     const replaced = this.changed("lens", lens);
     if (this.changed("layout", lens, this.shows("group"), this.cuts.length)) diagram.setLayout(lens, await source.layout(lens));

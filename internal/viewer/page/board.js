@@ -6,7 +6,6 @@
 import { byID, h, put } from "./dom.js";
 import { basePos, clamp } from "./format.js";
 import { drawGraph } from "./graph.js";
-import { listingOf } from "./widgets.js";
 
 /** @param {App} app */
 export async function renderBoard(app) {
@@ -68,7 +67,7 @@ function showGraph(app, board, graph) {
 function showTree(app, board, tree) {
   /** @param {Branch} branch @param {number} depth @returns {HTMLElement} */
   const draw = (branch, depth) => {
-    const text = [h("span.kind", {}, branch.kind), h("b", {}, branch.label), branch.count && h("span.who", {}, branch.count),
+    const text = [branch.kind && h("span.kind", {}, branch.kind), h("b", {}, branch.label), branch.count && h("span.who", {}, branch.count),
       branch.source && h("code", {}, branch.source), h("span.pos", { title: branch.pos }, basePos(branch.pos))];
     const classes = "event" + (branch.failed ? " failed" : "");
     const line = branch.link.event || branch.link.search ? app.anchor(app.destination(branch.link), { class: classes }, text) : h("div", { class: classes }, text);
@@ -76,5 +75,9 @@ function showTree(app, board, tree) {
     return h("details", { open: depth < 4 || !!branch.failed }, h("summary", {}, line), branch.children.map((child) => draw(child, depth + 1)));
   };
   put(board, heading(tree, h("span.badge." + (tree.failed ? "alarm" : "good"), {}, tree.failed ? "does not match" : "matches")),
-    h("div.tree", {}, tree.problems.map((listing) => h("div.problem", {}, listingOf(app, listing))), tree.roots.map((root) => draw(root, 0))));
+    h("div.tree", {},
+      tree.problems.map(({ title, pos, lines }) =>
+        h("div.problem", {}, h("div.line", {}, h("h3", {}, title), h("span.pos", { title: pos }, basePos(pos))), lines.map((line, i) => draw(line, i)))),
+      tree.notes.map((note) => h("p.doubt", {}, note)),
+      tree.roots.map((root) => draw(root, 0))));
 }

@@ -5,7 +5,7 @@
  * @typedef {{lanes: Record<number, {id: string, name: string, fold: number, running?: boolean}>, objects: Record<number, {id: string, about: string}>,
  *   lane: number[], seq: number[], shape: number[], object: number[], from: number[], after: number[][], step: number[], wall: number[],
  *   lamport: number[], time: number[], waited: number[], tags: Record<string, number[]>, values: Record<number, string>,
- *   wants: Record<number, string[]>, vectors: boolean}} Extract
+ *   wants: Record<number, string[]>, parts: Record<string, {lane: number, first: number, last: number}[] | null>, vectors: boolean}} Extract
  * @typedef {{key: string, at: number[], shown: Uint8Array, nodes: number[], ordered: number[], extent: number}} Axis
  *   Its nodes are those that are shown; ordered has them by place.
  */
@@ -64,15 +64,17 @@ export class Index {
   /** @param {Term[]} [terms] @returns {(n: number) => boolean} */
   matcher(terms = []) {
     const { data } = this;
-    const tests = terms.map(({ not, shapes, folds, ids = [], value, tag = "", low = 0, high = 0 }) => {
+    const tests = terms.map(({ not, shapes, folds, ids = [], value, part = "", tag = "", low = 0, high = 0 }) => {
       const wanted = ids.map((id) => this.local(id));
       const [shapeSet, foldSet, nodes] = [new Set(shapes), new Set(folds), new Set(ids.map((id) => this.lookup(id)))];
       for (const [n, text] of value ? Object.entries(data.values) : []) {
         if (text.toLowerCase().includes(value?.toLowerCase() ?? "")) nodes.add(Number(n)).add(data.from[Number(n)]);
       }
       const numbers = Object.hasOwn(data.tags, tag) ? data.tags[tag] : null;
+      const stretches = new Map((Object.hasOwn(data.parts, part) ? (data.parts[part] ?? []) : []).map((s) => [s.lane, s]));
+      const isWithin = (/** @type {number} */ n, s = stretches.get(data.lane[n])) => !!s && s.first <= data.seq[n] && data.seq[n] <= s.last;
       return (/** @type {number} */ n) =>
-        !!not !== (shapeSet.has(data.shape[n]) || foldSet.has(this.laneOf(n).fold) || nodes.has(n) ||
+        !!not !== (isWithin(n) || shapeSet.has(data.shape[n]) || foldSet.has(this.laneOf(n).fold) || nodes.has(n) ||
           wanted.includes(this.laneOf(n).id) || wanted.includes(data.objects[data.object[n]]?.id) || (!!numbers && low <= numbers[n] && numbers[n] <= high));
     });
     return (n) => data.shape[n] !== 0 && tests.every((test) => test(n));

@@ -30,7 +30,7 @@ const foldFields = {
 };
 
 /** The fields that ask for a number or a range of them under a tag. */
-const tagFields = ["snapshot", "epoch", "group", "checkpoint", "pattern", "molecule", "match"];
+const tagFields = ["snapshot", "epoch", "group", "checkpoint", "pattern", "molecule"];
 
 const token = /(-(?=\S))?(?:([a-z]+):(?=\S))?((?:"(?:[^"\\]|\\.)*"?|[^\s"])+)/g;
 const alternative = /(?:"(?:[^"\\]|\\.)*"?|[^,"])+/g;
@@ -53,6 +53,7 @@ function parseTerm(run, field, rest) {
   if (Object.hasOwn(shapeFields, field)) return { ids, shapes: where(run.shapes, (s) => words.some((word) => shapeFields[field](s, word))) };
   if (Object.hasOwn(foldFields, field)) return { ids, folds: where(run.folds, (f) => words.some((word) => foldFields[field](f, word, run))) };
   if (field === "event") return { ids: words };
+  if (field === "match") return { part: unquote(rest) };
   if (field === "value") return { value: unquote(rest) };
   const range = /^(\d{1,9})(?:-(\d{1,9}))?$/.exec(rest);
   if (range && tagFields.includes(field)) return { tag: field, low: Number(range[1]), high: Number(range[2] ?? range[1]) };

@@ -10,7 +10,7 @@
  * @typedef {{name: string, processes: Process[], events: number, goroutines: number, shapes: Shape[], folds: Fold[],
  *   wall: boolean, findings: Finding[], notes: string[], views: string[], replays: boolean, start?: string}} Run
  *
- * @typedef {{not?: boolean, shapes?: number[], folds?: number[], ids?: string[], value?: string, tag?: string, low?: number, high?: number}} Term
+ * @typedef {{not?: boolean, shapes?: number[], folds?: number[], ids?: string[], value?: string, part?: string, tag?: string, low?: number, high?: number}} Term
  * @typedef {{wall: boolean, only: Term[]}} Lens
  * @typedef {{tag: string, process: number, level: number, begin: number, end: number}} Band
  * @typedef {{extent: number, shown: number, lanes: [number, number][], bands: Band[]}} Layout
@@ -42,8 +42,8 @@
  * @typedef {{label: string, details?: string[], round?: boolean, alarm?: boolean, hue?: number, link: Link}} GraphNode
  * @typedef {{from: number, to: number, label?: string, weight?: number, alarm?: boolean, hue?: number, link?: Link}} GraphEdge
  * @typedef {{title: string, about: string, note?: string, variants?: [string, string][], nodes: GraphNode[], edges: GraphEdge[]}} Graph
- * @typedef {{kind: string, label: string, pos?: string, source?: string, count?: string, failed?: boolean, link: Link, children?: Branch[]}} Branch
- * @typedef {{title: string, about: string, failed: boolean, problems: Listing[], roots: Branch[]}} Tree
+ * @typedef {{kind?: string, label: string, pos?: string, source?: string, count?: string, failed?: boolean, link: Link, children?: Branch[]}} Branch
+ * @typedef {{title: string, about: string, failed: boolean, notes: string[], problems: {title: string, pos: string, lines: Branch[]}[], roots: Branch[]}} Tree
  *
  * @typedef {object} Source Answers the page's questions, from a server or from data within the page.
  * @property {(name: string) => Promise<unknown>} resource

@@ -36,7 +36,7 @@ export function eventLink(app, brief) {
 }
 
 /** @param {App} app @param {Listing} listing */
-export function listingOf(app, { title, entries, more: left = 0 }) {
+function listingOf(app, { title, entries, more: left = 0 }) {
   return section(title, entries.map(({ label, pos, event, values }) => {
     const head = [h("b", {}, label), h("span.pos", { title: pos }, basePos(pos))];
     return h("div.entry", {},
