@@ -12,31 +12,31 @@ func Made[C any](s Site, c C) C {
 	return c
 }
 
+// MadeConfined is [Made] for a channel on which every send, receive and close is certain to go through this package.
+func MadeConfined[C any](s Site, c C) C {
+	channel.MadeConfined(s, channel.Address(c))
+	return c
+}
+
 // Close is close(c).
 func Close[C any](s Site, c C) { channel.Close(s, channel.Address(c)) }
 
 // Send is c <- v.
 func Send[T any](s Site, c chan<- T, v T) {
-	var send channel.Case
 	channel.Escape(v)
-	send.Describe(s, channel.Address(c), channel.ElementOf[T](), true)
-	send.Bind(unsafe.Pointer(&v), nil)
-	channel.Do(&send)
+	channel.Do(s, channel.Address(c), channel.ElementOf[T](), unsafe.Pointer(&v), true)
 }
 
 // Recv is <-c.
-func Recv[T any](s Site, c <-chan T) T {
-	v, _ := RecvOK(s, c)
+func Recv[T any](s Site, c <-chan T) (v T) {
+	channel.Do(s, channel.Address(c), channel.ElementOf[T](), unsafe.Pointer(&v), false)
 	return v
 }
 
 // RecvOK is v, ok := <-c.
 func RecvOK[T any](s Site, c <-chan T) (v T, ok bool) {
-	var receive channel.Case
-	receive.Describe(s, channel.Address(c), channel.ElementOf[T](), false)
-	receive.Bind(unsafe.Pointer(&v), nil)
-	channel.Do(&receive)
-	return v, receive.Open()
+	ok = channel.Do(s, channel.Address(c), channel.ElementOf[T](), unsafe.Pointer(&v), false)
+	return v, ok
 }
 
 // Range returns c and a zero element, from which a loop can declare its variable.

@@ -13,6 +13,8 @@ type Element interface {
 	// park is the [Park] of a select that has only the case c.
 	park(c *Case, debugger Debugger) int
 	move(to, from unsafe.Pointer)
+	// extract is a move that clears from.
+	extract(to, from unsafe.Pointer)
 	clear(value unsafe.Pointer)
 	allocate() unsafe.Pointer
 	kind() reflect.Type
@@ -23,6 +25,13 @@ func ElementOf[T any]() Element { return (*typed[T])(nil) }
 
 // Address returns the address of the channel c, whatever its type. It is nil for a nil channel.
 func Address[C any](c C) unsafe.Pointer { return *(*unsafe.Pointer)(unsafe.Pointer(&c)) }
+
+// same is a quick a == b, which may say no for two equal Elements that come of reflection.
+//
+//go:norace
+func same(a, b Element) bool {
+	return *(*[2]unsafe.Pointer)(unsafe.Pointer(&a)) == *(*[2]unsafe.Pointer)(unsafe.Pointer(&b))
+}
 
 type typed[T any] struct{}
 
@@ -68,6 +77,13 @@ func (*typed[T]) park(c *Case, debugger Debugger) int {
 
 //go:norace
 func (*typed[T]) move(to, from unsafe.Pointer) { *(*T)(to) = *(*T)(from) }
+
+//go:norace
+func (*typed[T]) extract(to, from unsafe.Pointer) {
+	var zero T
+	*(*T)(to) = *(*T)(from)
+	*(*T)(from) = zero
+}
 
 //go:norace
 func (*typed[T]) clear(value unsafe.Pointer) {

@@ -34,14 +34,17 @@ func (c *Case) party(g *goroutine.G) party {
 //go:norace
 func (c *Case) try(g *goroutine.G) outcome {
 	s := &c.record.State
-	peers := &s.senders
-	if c.send {
-		peers = &s.receivers
+	if s.confined && g.Bubble != 0 { // its debugger alternative is out of others' reach
+		s.expose()
 	}
+	peers := s.peers(c.send)
 	if peers.first != nil && s.closedAt == 0 {
 		if result := c.tryWaiters(g, peers); result != notReady {
 			return result
 		}
+	}
+	if s.confined {
+		return c.tryConfined(g)
 	}
 	return c.tryNatively(g)
 }
@@ -56,7 +59,7 @@ func (c *Case) tryWaiters(g *goroutine.G, peers *waiters) outcome {
 	if w == nil {
 		return notReady
 	}
-	if s.capacity == 0 && peers.foreignersTurn() {
+	if s.capacity == 0 && !s.confined && peers.foreignersTurn() {
 		held := s.hold(w, g)
 		result := c.tryNatively(g)
 		if release(held); result != notReady {
@@ -115,11 +118,11 @@ func (c *Case) sentNatively(sender party) {
 		logSend(r, sender, trace.Foreign|s.unsure())
 		return
 	}
-	if s.layout == nil {
+	if s.layout == nil && !s.trusted {
 		s.layout = layoutOf(c.element.kind())
 	}
 	extension := logSend(r, sender, s.unsure())
-	s.stamps.Push(stamp{r.Order, s.layout.fingerprint(sender.value), sender.g.Interval, extension})
+	s.stamps.Push(stamp{r.Order, s.fingerprint(sender.value), sender.g.Interval, extension})
 }
 
 //go:norace
@@ -140,6 +143,11 @@ func (c *Case) receiveAndRefill(g *goroutine.G) outcome {
 		w := s.claim(&s.senders, g)
 		if w == nil {
 			break
+		}
+		if s.confined {
+			c.tryConfined(g)
+			c.refillConfined(w)
+			return completed
 		}
 		var held *parking
 		if s.manyArmed {
@@ -181,26 +189,27 @@ func (c *Case) refill(w *waiter) {
 //go:norace
 func (c *Case) receivedNatively(g *goroutine.G, buffered bool) {
 	r, s := c.record, &c.record.State
-	event := trace.Record{Kind: trace.Recv, Site: c.site, Value: int64(c.index)}
+	var flags trace.Flags
 	var sent stamp
+	cause := s.closedAt
 	switch {
 	case !c.open:
-		event.Flags = trace.Closed
-		blameClose(r, &event)
+		if flags = trace.Closed; cause == 0 {
+			flags |= trace.Foreign
+		}
 	case s.capacity == 0:
-		event.Flags = trace.Foreign | s.unsure()
+		flags, cause = trace.Foreign|s.unsure(), 0
 	default:
 		if buffered {
 			s.align(len(native(c.channel)) + 1)
 			sent = s.stamps.Pop()
 		}
-		if sent.order == 0 {
+		if cause = sent.order; cause == 0 {
 			s.shared = true
-			event.Flags = s.doubt()
+			flags = s.doubt()
 		} else {
-			s.shared = s.shared || sent.fingerprint != s.layout.fingerprint(c.value)
-			event.Flags, event.Cause = s.unsure(), trace.Ref{Object: r.Number, Order: sent.order}
-			if epoch.Picks(g, sent.interval) {
+			s.shared = s.shared || sent.fingerprint != s.fingerprint(c.value)
+			if flags = s.unsure(); epoch.Picks(g, sent.interval) {
 				logMessage(c.party(g))
 			}
 		}
@@ -209,21 +218,34 @@ func (c *Case) receivedNatively(g *goroutine.G, buffered bool) {
 		}
 	}
 	if s.source != nil {
-		event = s.source.Explain(g, event, c.value)
+		c.logExplained(g, flags, cause)
+	} else {
+		g.LogStep(&r.Object, trace.Recv, flags, c.site, c.index, cause)
 	}
-	g.Log(&r.Object, &event)
 	if courier != nil && sent.order != 0 {
 		courier.Received(g, c.value, sent.extension)
 	}
 }
 
+// logExplained logs a receive from a channel that has a source.
+//
+//go:norace
+func (c *Case) logExplained(g *goroutine.G, flags trace.Flags, cause uint64) {
+	event := trace.Record{Kind: trace.Recv, Flags: flags, Site: c.site, Value: int64(c.index)}
+	if cause != 0 {
+		event.Cause = trace.Ref{Object: c.record.Number, Order: cause}
+	}
+	event = c.record.State.source.Explain(g, event, c.value)
+	g.Log(&c.record.Object, &event)
+}
+
 //go:norace
 func logSend(r *record, sender party, flags trace.Flags) Extension {
 	r.State.sent = true
-	if !race.Enabled || !sender.parked || r.State.capacity == 0 { // or else it did this on its errand
+	if goroutine.Observers != nil && (!race.Enabled || !sender.parked || r.State.capacity == 0) { // or else it did this on its errand
 		announce(sender)
 	}
-	sender.g.Log(&r.Object, &trace.Record{Kind: trace.Send, Flags: flags, Site: sender.site, Value: int64(sender.index)})
+	sender.g.LogStep(&r.Object, trace.Send, flags, sender.site, sender.index, 0)
 	if epoch.Sent(sender.g); courier != nil {
 		return courier.Sent(sender.g, sender.value)
 	}
@@ -259,7 +281,7 @@ func meet(r *record, sender, receiver party) {
 	if epoch.Picks(receiver.g, sender.g.Interval) {
 		logMessage(receiver)
 	}
-	receiver.g.Log(&r.Object, &trace.Record{Kind: trace.Recv, Site: receiver.site, Value: int64(receiver.index), Cause: r.Latest().Ref})
+	receiver.g.LogStep(&r.Object, trace.Recv, 0, receiver.site, receiver.index, r.Order)
 	if flags == trace.Direct {
 		sender.g.Follow(r.Latest())
 	}

@@ -67,11 +67,14 @@ func (l *layout) add(t reflect.Type, offset uintptr) {
 
 //go:norace
 //go:nocheckptr
-func (l *layout) fingerprint(value unsafe.Pointer) uint64 {
-	if l.word {
+func (s *state) fingerprint(value unsafe.Pointer) uint64 {
+	switch {
+	case s.layout == nil:
+		return 0
+	case s.layout.word:
 		return *(*uint64)(value)
 	}
-	return l.hash(value)
+	return s.layout.hash(value)
 }
 
 //go:norace

@@ -12,9 +12,20 @@ import (
 // Made logs that the caller has made a channel.
 //
 //go:norace
-func Made(at site.Text, channel unsafe.Pointer) {
+func Made(at site.Text, channel unsafe.Pointer) { made(at, channel, false) }
+
+// MadeConfined is Made for a channel that no uninstrumented code can get.
+//
+//go:norace
+func MadeConfined(at site.Text, channel unsafe.Pointer) { made(at, channel, true) }
+
+//go:norace
+func made(at site.Text, channel unsafe.Pointer, confined bool) {
 	g := gate.Current(at)
-	gate.Pass(g, at, Declare(g, at, channel, trace.ClassChannel, nil), &trace.Record{Kind: trace.Make})
+	r := declare(g, at, channel, trace.ClassChannel, nil)
+	confined = confined && mayConfine(g)
+	r.State.confined, r.State.trusted = confined, confined
+	gate.Pass(g, at, &r.Object, &trace.Record{Kind: trace.Make})
 }
 
 // Close closes a channel. Go wakes its waiters, and each logs its own event.
@@ -30,12 +41,13 @@ func Close(at site.Text, channel unsafe.Pointer) {
 	event := trace.Record{Kind: trace.Close, Flags: trace.Panicked, Site: goroutine.Site(at)}
 	gate.Before(g, trace.Close, at, &r.Object)
 	r.Lock()
-	for w := r.State.senders.first; w != nil; w = w.next {
+	for w := r.State.senders.first; w != nil && !r.State.confined; w = w.next {
 		w.arm() // so that its select can take no other case from now on
 	}
 	defer logClose(g, r, &event)
 	close(native(channel))
 	event.Flags = 0
+	r.State.expose() // only now, so that its waiters need not park again
 }
 
 //go:norace

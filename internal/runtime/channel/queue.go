@@ -11,6 +11,16 @@ type waiters struct {
 	claims      int32 // since uninstrumented code last had its turn
 }
 
+// peers returns those who wait for a send, or for a receive.
+//
+//go:norace
+func (s *state) peers(send bool) *waiters {
+	if send {
+		return &s.receivers
+	}
+	return &s.senders
+}
+
 //go:norace
 func (q *waiters) add(w *waiter) {
 	w.queue, w.previous, w.next = q, q.last, nil

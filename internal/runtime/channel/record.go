@@ -39,6 +39,8 @@ type state struct {
 	room               *room // only under the race detector
 
 	disarmed  uint16 // senders, up to maxDisarmed
+	confined  bool   // see mayConfine
+	trusted   bool   // it was made confined, so its stamps need no fingerprint
 	sent      bool   // instrumented code has done so
 	shared    bool   // other code has been seen to move values, so stamps may be out of step
 	contested bool   // other code has been seen to wait for room, so Go must choose among the senders
@@ -82,11 +84,16 @@ type Source interface {
 //
 //go:norace
 func Declare(g *goroutine.G, at site.Text, channel unsafe.Pointer, class trace.Class, source Source) *object.Object {
+	return &declare(g, at, channel, class, source).Object
+}
+
+//go:norace
+func declare(g *goroutine.G, at site.Text, channel unsafe.Pointer, class trace.Class, source Source) *record {
 	capacity := cap(native(channel))
 	declaration := object.Declaration{Class: class, Site: at, Capacity: capacity, Made: true}
 	r := records.Obtain(channel, g, declaration, state{capacity: capacity, bubble: g.Bubble, source: source})
 	r.HasChannel = true
-	return &r.Object
+	return r
 }
 
 // SourceOf returns what [Declare] was given for the channel, or nil.
@@ -148,32 +155,4 @@ func (s *state) doubt() trace.Flags {
 		return trace.Foreign | trace.Unsure
 	}
 	return trace.Foreign
-}
-
-// A lookup remembers what a goroutine's latest lone send or receive resolved to, since a loop repeats it.
-type lookup struct {
-	at      site.Text
-	channel uintptr // does not keep it alive
-	site    uint32
-	record  *record
-}
-
-// lastLone returns nil until g has waited once.
-//
-//go:norace
-func lastLone(g *goroutine.G, send bool) *lookup {
-	p, _ := g.Parking.(*parking)
-	switch {
-	case p == nil:
-		return nil
-	case send:
-		return &p.lastSend
-	}
-	return &p.lastReceive
-}
-
-//go:norace
-func (l *lookup) serves(c *Case) bool {
-	return l.channel == uintptr(c.channel) && unsafe.StringData(string(l.at)) == unsafe.StringData(string(c.at)) &&
-		len(l.at) == len(c.at) && l.record.Alive()
 }

@@ -125,5 +125,10 @@ func (r reflected) move(to, from unsafe.Pointer) {
 	typedmemmove(reflect.ValueOf(r.kind()).UnsafePointer(), to, from)
 }
 
+func (r reflected) extract(to, from unsafe.Pointer) {
+	r.move(to, from)
+	r.clear(from)
+}
+
 //go:linkname typedmemmove runtime.typedmemmove
 func typedmemmove(typ, to, from unsafe.Pointer)

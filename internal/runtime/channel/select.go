@@ -28,40 +28,6 @@ func Select(at site.Text, cases []*Case, park Park) int {
 	return perform(at, cases, park, park != nil)
 }
 
-// Do does one case, however long it must wait for that.
-//
-//go:norace
-func Do(visible *Case) {
-	c := (*Case)(memory.Hide(unsafe.Pointer(visible))) // as in perform
-	if c.channel == nil || gate.Controlled() {
-		perform(c.at, []*Case{c}, nil, true)
-		return
-	}
-	g := gate.Current(c.at)
-	if last := lastLone(g, c.send); last != nil && last.serves(c) {
-		c.site, c.record = last.site, last.record
-	} else if c.site, c.record = goroutine.Site(c.at), recordOf(g, c.at, c.channel); last != nil {
-		*last = lookup{c.at, uintptr(c.channel), c.site, c.record}
-	}
-	c.record.Lock()
-	if result := c.try(g); result == completed {
-		c.record.Unlock()
-	} else {
-		var local operation
-		local.g, local.at, local.cases, local.blocks = g, c.at, []*Case{c}, true
-		op, locks := (*operation)(memory.Hide(unsafe.Pointer(&local))), []*record{c.record}
-		if result == sendOnClosed {
-			op.panicOnClosed(c, locks)
-		}
-		if p := op.prepare(c.site, 1, locks); p == nil || p.finish(op, p.park(op)) == None {
-			op.run()
-		}
-	}
-	if c.ok != nil {
-		*c.ok = c.open
-	}
-}
-
 // An operation is a select under way.
 type operation struct {
 	g      *goroutine.G
@@ -184,7 +150,7 @@ func (op *operation) run() int {
 				unlock(locks)
 				return int(i)
 			case sendOnClosed:
-				op.panicOnClosed(c, locks)
+				c.panicOnClosed(op.g, locks)
 			}
 		}
 		if !op.blocks {
@@ -192,7 +158,7 @@ func (op *operation) run() int {
 			return op.takeDefault()
 		}
 		if p := op.prepare(goroutine.Site(op.at), len(order), locks); p != nil {
-			if chosen := p.finish(op, p.park(op)); chosen != None {
+			if chosen := p.finish(op, p.park(op, false)); chosen != None {
 				return chosen
 			}
 		}
@@ -200,8 +166,8 @@ func (op *operation) run() int {
 }
 
 //go:norace
-func (op *operation) panicOnClosed(c *Case, locks []*record) {
-	c.logSendOnClosed(op.g)
+func (c *Case) panicOnClosed(g *goroutine.G, locks []*record) {
+	c.logSendOnClosed(g)
 	unlock(locks)
 	native(c.channel) <- struct{}{} // for Go's own panic
 }

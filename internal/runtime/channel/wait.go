@@ -1,6 +1,7 @@
 package channel
 
 import (
+	"github.com/ddgen/ddgen/internal/runtime/gate"
 	"github.com/ddgen/ddgen/internal/runtime/race"
 	"github.com/ddgen/ddgen/internal/runtime/recorder"
 	"github.com/ddgen/ddgen/logging/trace"
@@ -40,19 +41,33 @@ func (p *parking) enqueue(cases []*Case, count int) {
 		if c.record == nil {
 			continue
 		}
-		w, s := &p.waiters[i], &c.record.State
+		p.waiters[i].join(p, c)
+		p.sends = p.sends || c.send
 		i++
-		w.parking, w.record, w.site, w.index, w.cell = p, c.record, c.site, c.index, p.takeCell(c.element)
-		if !c.send {
-			w.setArmed(true)
-			s.receivers.add(w)
-			continue
-		}
-		p.sends = true
-		c.element.move(w.cell.value, c.value)
-		w.setArmed(s.armsNewSender(w))
-		s.senders.add(w)
 	}
+	p.begin()
+}
+
+// join makes w the waiter for c, and queues it.
+//
+//go:norace
+func (w *waiter) join(p *parking, c *Case) {
+	s := &c.record.State
+	w.parking, w.record, w.site, w.index, w.cell = p, c.record, c.site, c.index, p.takeCell(c.element)
+	if !c.send {
+		w.setArmed(!s.confined)
+		s.receivers.add(w)
+		return
+	}
+	c.element.move(w.cell.value, c.value)
+	w.setArmed(!s.confined && s.armsNewSender(w))
+	s.senders.add(w)
+}
+
+// begin lets peers claim the waiters.
+//
+//go:norace
+func (p *parking) begin() {
 	p.relieve, p.after = false, nil
 	p.state.Publish(waiting)
 }
@@ -88,18 +103,23 @@ func (p *parking) noteBlock(at uint32, cases []*Case) {
 	p.g.Block(at, payload[:n], 0)
 }
 
-// park stays in the native select until it takes a case, whose index it
-// returns, or until a peer has served the goroutine.
+// park stays in the native select until it takes a case, whose index it returns,
+// or until a peer has served the goroutine. If seized is set, it has just left that select.
 //
 //go:norace
-func (p *parking) park(op *operation) (index int) {
+func (p *parking) park(op *operation, seized bool) (index int) {
 	returned := false
 	defer p.leaveIfPanicking(op, &returned)
-	for again := true; again; {
+	index = None
+	for again := !seized || p.obey(op); again; {
+		native := len(p.waiters) == 0 || gate.Controlled() // a controller tells waits apart by their stacks
 		for i := range p.waiters {
-			op.cases[p.waiters[i].index].unarmed = !p.waiters[i].armed()
+			armed := p.waiters[i].armed()
+			op.cases[p.waiters[i].index].unarmed, native = !armed, native || armed
 		}
-		if op.park != nil {
+		if p.listens = false; !native {
+			p.parkUnarmed()
+		} else if op.park != nil {
 			index = op.park(p.debugger)
 		} else if len(p.waiters) == 0 {
 			index = op.cases[0].element.park(op.cases[0], p.debugger)
@@ -111,6 +131,17 @@ func (p *parking) park(op *operation) (index int) {
 	}
 	returned = true
 	return index
+}
+
+// parkUnarmed is the native select of a goroutine that has no armed case.
+//
+//go:norace
+func (p *parking) parkUnarmed() {
+	if p.listens = !p.sends; p.listens {
+		<-p.debugger
+	} else {
+		p.debugger <- struct{}{}
+	}
 }
 
 // obey does what was wanted by whoever took the debugger alternative, and reports whether to park again.
@@ -195,12 +226,20 @@ func (p *parking) leave() {
 		if w != p.winner || p.relieve {
 			w.record.Lock()
 			w.unlink()
-			if first := w.record.State.senders.first; first != nil {
+			if first := w.record.State.senders.first; first != nil && !w.record.State.confined {
 				first.arm()
 			}
 			w.record.Unlock()
 		}
-		p.returnCell(w.cell)
-		w.record, w.cell = nil, nil
+		p.retire(w)
 	}
+}
+
+// retire frees what w, which is in no queue, held.
+//
+//go:norace
+func (p *parking) retire(w *waiter) {
+	c := w.cell
+	c.element.clear(c.value)
+	c.next, p.cells, w.record, w.cell = p.cells, c, nil, nil
 }

@@ -39,6 +39,8 @@ type parking struct {
 
 	lastSend, lastReceive lookup
 
+	listens bool // it receives from debugger instead, so that a stack dump says what it waits to do
+
 	sends         bool       // one of its cases does
 	before, after *race.Edge // the goroutine's past, and its peer's
 }
@@ -100,10 +102,18 @@ func (p *parking) intercept() bool {
 //go:norace
 func (p *parking) takeAlternative() (taken bool) {
 	race.Disable()
-	select {
-	case <-p.debugger:
-		taken = true
-	default:
+	if p.listens { // if that is out of date, nobody is there to meet
+		select {
+		case p.debugger <- struct{}{}:
+			taken = true
+		default:
+		}
+	} else {
+		select {
+		case <-p.debugger:
+			taken = true
+		default:
+		}
 	}
 	race.Enable()
 	return taken
@@ -169,7 +179,7 @@ func (p *parking) takeCell(element Element) *cell {
 	spare := &p.cells
 	for count := 0; *spare != nil; count++ {
 		c := *spare
-		if c.element == element {
+		if same(c.element, element) {
 			*spare = c.next
 			return c
 		}
@@ -178,10 +188,4 @@ func (p *parking) takeCell(element Element) *cell {
 		}
 	}
 	return &cell{element: element, value: element.allocate()}
-}
-
-//go:norace
-func (p *parking) returnCell(c *cell) {
-	c.element.clear(c.value)
-	c.next, p.cells = p.cells, c
 }

@@ -24,6 +24,20 @@ var (
 //
 //go:norace
 func Current() (g *G, id uint64) {
+	if idOffset != 0 {
+		id = wordAt(getg(), idOffset)
+		if g = begun[id%uint64(len(begun))]; g != nil && g.ID == id {
+			return g, id
+		}
+	}
+	return lookUp()
+}
+
+// begun is a quicker way to the G of most goroutines, by id. A newer one may displace an older.
+var begun [4096]*G
+
+//go:norace
+func lookUp() (g *G, id uint64) {
 	var key uint64
 	if idOffset != 0 {
 		structure := getg()
@@ -34,6 +48,9 @@ func Current() (g *G, id uint64) {
 	}
 	if g = known.Get(key); g == nil {
 		g = add(key)
+	}
+	if slot := &begun[id%uint64(len(begun))]; *slot == nil || (*slot).ID == 0 || g.ID != id {
+		*slot = g
 	}
 	return g, id
 }

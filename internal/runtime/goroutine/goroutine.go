@@ -21,6 +21,7 @@ import (
 type G struct {
 	Life
 	stream  recorder.Stream
+	stopwatch stopwatch
 	scratch []byte
 	small   [2 * recorder.MaxWant]byte // the first scratch
 	// Parking is package channel's means of waiting, kept here for reuse.
@@ -105,7 +106,7 @@ func (g *G) Log(o *object.Object, r *trace.Record) {
 		r.Object, r.Order = o.Number, o.Order
 	}
 	if g.Blocked || g.Seq%timeEvery == 0 {
-		r.Time, g.Blocked = Now(), false
+		r.Time, g.Blocked = g.stopwatch.now(), false
 	}
 	g.stamp(r)
 	g.stream.Write(output, r)
@@ -170,17 +171,9 @@ func (g *G) Scratch(size int) []byte {
 //
 //go:norace
 func (g *G) Block(at uint32, payload []byte, value int64) {
-	g.Note(&trace.Record{Kind: trace.Block, Site: at, Time: Now(), Payload: payload, Value: value})
+	g.Note(&trace.Record{Kind: trace.Block, Site: at, Time: g.stopwatch.now(), Payload: payload, Value: value})
 	g.Blocked = true
 	for _, observer := range Observers {
 		observer.Waiting(g, at, payload)
 	}
-}
-
-// BlockOn is Block for one operation on one object.
-//
-//go:norace
-func (g *G) BlockOn(kind trace.Kind, at uint32, o *object.Object) {
-	payload := g.Scratch(recorder.MaxWant)
-	g.Block(at, payload[:recorder.PutWant(payload, 0, trace.Want{Kind: kind, Site: at, Object: o.Number})], 0)
 }

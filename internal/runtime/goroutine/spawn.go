@@ -19,9 +19,16 @@ func (g *G) PaceSpawning() {
 //
 //go:noinline
 func GrowStack() {
-	var frame [1 << 10]byte
-	use(&frame)
+	if never { // the frame need only be asked for, not cleared
+		var frame [tooLarge]byte
+		use(&frame)
+	}
 }
 
+// tooLarge is a frame that does not fit in what Go leaves of a first stack of 2 KiB, but does in one of 4.
+const tooLarge = 1536
+
+var never bool
+
 //go:noinline
-func use(*[1 << 10]byte) {}
+func use(*[tooLarge]byte) {}

@@ -19,16 +19,34 @@ func (q *Queue[T]) At(i int) *T { return &q.ring[(q.first+i)&(len(q.ring)-1)] }
 // Push adds an element at the end.
 //
 //go:norace
-func (q *Queue[T]) Push(element T) {
+func (q *Queue[T]) Push(element T) { *q.Extend() = element }
+
+// Extend adds an element at the end, and returns it for the caller to overwrite.
+//
+//go:norace
+func (q *Queue[T]) Extend() *T {
 	if q.count == len(q.ring) {
-		ring := make([]T, max(1, 2*q.count))
-		for i := range q.count {
-			ring[i] = *q.At(i)
-		}
-		q.ring, q.first = ring, 0
+		q.grow()
 	}
-	*q.At(q.count) = element
 	q.count++
+	return q.At(q.count - 1)
+}
+
+//go:norace
+func (q *Queue[T]) grow() {
+	ring := make([]T, max(1, 2*q.count))
+	for i := range q.count {
+		ring[i] = *q.At(i)
+	}
+	q.ring, q.first = ring, 0
+}
+
+// Drop removes the first element, which must exist. Unlike Pop, it keeps what that refers to alive for a while.
+//
+//go:norace
+func (q *Queue[T]) Drop() {
+	q.first++
+	q.count--
 }
 
 // Pop removes the first element, which must exist.

@@ -81,6 +81,14 @@ func (w Watch) Alive() bool {
 	return w.address() != 0
 }
 
+// Watches reports whether w is known to be of the allocation at p, which is still there.
+//
+//go:norace
+func (w Watch) Watches(p unsafe.Pointer) bool {
+	handle := *(**uintptr)(unsafe.Pointer(&w.pointer)) // as in address; whoever has p has seen the word cleared
+	return handlesAreAddresses && handle != nil && *handle == uintptr(p)
+}
+
 // address reads the word that a weak pointer points to, which the collector
 // clears before it reuses the memory. That is several times faster than Value,
 // and does not revive the allocation during a collection.

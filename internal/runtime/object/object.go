@@ -70,6 +70,11 @@ type Entry[S any] struct {
 //go:norace
 func (e *Entry[S]) Alive() bool { return e.watch.Alive() }
 
+// IsOf reports whether e is known to be the entry for the thing that is at p now.
+//
+//go:norace
+func (e *Entry[S]) IsOf(p unsafe.Pointer) bool { return e.watch.Watches(p) }
+
 // Alive is [Entry.Alive] for an object that is known to be an entry's.
 //
 //go:norace
@@ -78,8 +83,9 @@ func Alive(o *Object) bool { return (*Entry[struct{}])(unsafe.Pointer(o)).Alive(
 // A Table finds entries by the address of their thing. The zero Table is empty.
 type Table[S any] struct {
 	shards   [shards]shard[S]
-	sweeping race.Uint64 // 1 while a sweep is due after the next collection
-	born     race.Uint64 // counts the entries made meanwhile
+	quick    [256]race.Pointer[Entry[S]] // a quicker way to those in use
+	sweeping race.Uint64                 // 1 while a sweep is due after the next collection
+	born     race.Uint64                 // counts the entries made meanwhile
 }
 
 type shard[S any] struct {
@@ -90,6 +96,8 @@ type shard[S any] struct {
 const (
 	shardBits = 4
 	shards    = 1 << shardBits
+
+	quickEvery = 16
 
 	// A smaller shard drops its dead entries only when it fills up.
 	sweepAbove = 1024
@@ -103,10 +111,19 @@ func (t *Table[S]) shard(key uint64) *shard[S] { return &t.shards[index.Hash(key
 //go:norace
 func (t *Table[S]) Find(p unsafe.Pointer) *Entry[S] {
 	key := uint64(uintptr(p))
-	if e := t.shard(key).entries.Get(key); e != nil && e.watch.Alive() {
-		return e
+	slot := &t.quick[index.Hash(key)>>56]
+	held := slot.Load()
+	if held != nil && held.watch.Watches(p) {
+		return held
 	}
-	return nil
+	e := t.shard(key).entries.Get(key)
+	if e == nil || !e.watch.Alive() {
+		return nil
+	}
+	if e.Order%quickEvery == quickEvery-1 && e != held { // only a busy one is worth displacing another
+		slot.Store(e)
+	}
+	return e
 }
 
 // Obtain returns the entry for the thing at p. If there is none, by declares it with the given state.

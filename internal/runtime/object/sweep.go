@@ -22,6 +22,9 @@ func (t *Table[S]) sweepLater() {
 //go:norace
 func (t *Table[S]) sweep() {
 	t.sweeping.Store(0)
+	for i := range t.quick {
+		t.quick[i].Store(nil)
+	}
 	for i := range t.shards {
 		s := &t.shards[i]
 		s.mutex.Lock()

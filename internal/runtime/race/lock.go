@@ -46,6 +46,11 @@ func (l *SpinLock) Lock() {
 	}
 }
 
+// TryLock is small enough to be inlined, as Lock is not.
+//
+//go:norace
+func (l *SpinLock) TryLock() bool { return l.state.CompareAndSwap(free, held) }
+
 //go:norace
 func (l *SpinLock) Unlock() { l.state.Publish(free) }
 

@@ -15,7 +15,8 @@ import (
 // Sites numbers the sites in order of first use, and writes each to the trace then.
 // It does the same for the shapes of logged values. The zero Sites is ready.
 type Sites struct {
-	known  index.Map[knownSite] // by the address and length of the constant
+	known  index.Map[knownSite]          // by the address and length of the constant
+	quick  [1024]race.Pointer[knownSite] // a quicker way to most of them
 	mutex  race.Mutex
 	stream Stream
 	texts  []site.Text
@@ -31,14 +32,23 @@ type knownSite struct {
 //
 //go:norace
 func (s *Sites) Number(f *File, text site.Text) uint32 {
+	address := unsafe.StringData(string(text))
+	slot := &s.quick[uintptr(unsafe.Pointer(address))>>4%uintptr(len(s.quick))]
+	if known := slot.Load(); known != nil && unsafe.StringData(string(known.text)) == address && len(known.text) == len(text) {
+		return known.number
+	}
 	if text == "" {
 		return 0
 	}
-	key := uint64(uintptr(unsafe.Pointer(unsafe.StringData(string(text))))) + uint64(len(text))<<48
-	if known := s.known.Get(key); known != nil {
-		return known.number
+	key := uint64(uintptr(unsafe.Pointer(address))) + uint64(len(text))<<48
+	known := s.known.Get(key)
+	if known == nil {
+		return s.add(f, key, text)
 	}
-	return s.add(f, key, text)
+	if slot.Load() == nil { // two that took turns would only contend for it
+		slot.Store(known)
+	}
+	return known.number
 }
 
 //go:norace

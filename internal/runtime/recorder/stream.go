@@ -37,6 +37,7 @@ type span struct {
 	orders     [wire.OrderSlots]uint64
 	waits      [31]byte // of the latest Block, if they fit
 	waitsSize  uint8
+	want       trace.Want // instead, if [Stream.WriteWait] wrote it
 }
 
 // Write appends r to the file. A Block's waits must be in its payload; see [PutWant].
@@ -208,7 +209,7 @@ func (s *span) encode(buffer []byte, r *trace.Record) int {
 //
 //go:norace
 func (s *span) repeats(waits []byte) bool {
-	if len(waits) == 0 || len(waits) > len(s.waits) {
+	if s.want.Kind = 0; len(waits) == 0 || len(waits) > len(s.waits) {
 		s.waitsSize = 0
 		return false
 	}
@@ -244,7 +245,7 @@ func putUnsigned(buffer []byte, n int, value uint64) int {
 
 //go:norace
 func putSigned(buffer []byte, n int, value int64) int {
-	return putUnsigned(buffer, n, uint64(value<<1^value>>63))
+	return putUnsigned(buffer, n, zigzag(value))
 }
 
 //go:norace

@@ -1,0 +1,83 @@
+package channel
+
+import (
+	"github.com/ddgen/ddgen/internal/runtime/epoch"
+	"github.com/ddgen/ddgen/internal/runtime/gate"
+	"github.com/ddgen/ddgen/internal/runtime/goroutine"
+	"github.com/ddgen/ddgen/internal/runtime/race"
+	"github.com/ddgen/ddgen/logging/trace"
+)
+
+// A channel is confined if the rewriter has proved that no uninstrumented code can
+// get it. Its record then knows all, and its waiters are left unarmed: a goroutine
+// that waits only on such channels parks on its debugger alternative alone.
+
+// mayConfine reports whether nothing but the program's own operations will
+// use a channel that g makes, and nothing depends on where they wait.
+//
+//go:norace
+func mayConfine(g *goroutine.G) bool {
+	return !race.Enabled && knowsHeader && !gate.Controlled() && goroutine.Observers == nil && courier == nil && g.Bubble == 0
+}
+
+// expose ends the confinement of a channel, whose record is locked, and has its waiters wait on it natively.
+//
+//go:norace
+func (s *state) expose() {
+	if !s.confined {
+		return
+	}
+	s.confined, s.manyArmed = false, s.senders.count > 1
+	for w := s.senders.first; w != nil; w = w.next {
+		w.arm()
+	}
+	for w := s.receivers.first; w != nil; w = w.next {
+		w.arm()
+	}
+}
+
+// tryConfined is tryNatively for a channel whose stamps are known to be in step with its buffer.
+//
+//go:norace
+func (c *Case) tryConfined(g *goroutine.G) outcome {
+	r, s := c.record, &c.record.State
+	if c.send {
+		if s.stamps.Len() == s.capacity {
+			return notReady
+		}
+		(*header)(c.channel).put(c.element, c.value)
+		logBuffered(r, g, c.site, c.index)
+		return completed
+	}
+	if s.stamps.Len() == 0 {
+		return notReady
+	}
+	(*header)(c.channel).take(c.element, c.value)
+	c.open = true
+	sent := s.stamps.At(0)
+	if epoch.Picks(g, sent.interval) {
+		logMessage(c.party(g))
+	}
+	g.LogStep(&r.Object, trace.Recv, 0, c.site, c.index, sent.order)
+	s.stamps.Drop()
+	return completed
+}
+
+// refillConfined is refill for a confined channel.
+//
+//go:norace
+func (c *Case) refillConfined(w *waiter) {
+	(*header)(c.channel).put(w.cell.element, w.cell.value)
+	logBuffered(c.record, w.parking.g, w.site, w.index)
+	w.serve(true)
+}
+
+// logBuffered logs a send that went into the buffer of a confined channel.
+//
+//go:norace
+func logBuffered(r *record, sender *goroutine.G, at uint32, index int32) {
+	sender.LogStep(&r.Object, trace.Send, 0, at, index, 0)
+	added := r.State.stamps.Extend()
+	added.order, added.interval = r.Order, sender.Interval
+	epoch.Sent(sender)
+}

@@ -1,0 +1,141 @@
+package rewrite
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+	"slices"
+)
+
+// This file says where each use of a channel takes it; see [source.confine].
+
+func (c *confinement) visit(node ast.Node, stack []ast.Node) {
+	switch node := node.(type) {
+	case *ast.FuncDecl:
+		if function, ok := c.info.Defs[node.Name].(*types.Func); ok {
+			if !c.closed() || function.Exported() || node.Recv != nil || function.Signature().Results().Len() > 1 {
+				c.exposeResults(function.Signature())
+			}
+		}
+	case *ast.FuncLit:
+		c.exposeResults(c.info.TypeOf(node).(*types.Signature))
+	case *ast.Ident:
+		if function, ok := c.info.Uses[node].(*types.Func); ok && !isCalled(node, stack) {
+			c.exposeResults(function.Origin().Signature())
+		}
+	case *ast.SelectorExpr: // generic code can take a field anywhere without its looking like a channel
+		if _, generic := types.Unalias(innermost(c.info.TypeOf(node))).(*types.TypeParam); generic {
+			c.join(fieldName(node.Sel.Name), nil)
+		}
+	}
+	if expr, ok := node.(ast.Expr); ok {
+		if h := c.holderOf(expr); h != nil {
+			c.join(h, c.destinationOf(expr, h, stack))
+		}
+	}
+}
+
+func (c *confinement) exposeResults(signature *types.Signature) {
+	for result := range signature.Results().Variables() {
+		c.join(result, nil)
+	}
+}
+
+func isCalled(name *ast.Ident, stack []ast.Node) bool {
+	call, ok := stack[len(stack)-1].(*ast.CallExpr)
+	return ok && call.Fun == name
+}
+
+// destinationOf returns the holder to which expr's value is copied. That is own,
+// the holder of expr, if it goes nowhere, and nil if it goes out of sight.
+func (c *confinement) destinationOf(expr ast.Expr, own holder, stack []ast.Node) holder {
+	stays := false
+	switch parent := stack[len(stack)-1].(type) {
+	case *ast.Field, *ast.ParenExpr, *ast.ExprStmt, *ast.GoStmt, *ast.DeferStmt, *ast.BinaryExpr:
+		stays = true
+	case *ast.SelectorExpr:
+		stays = expr == parent.Sel
+	case *ast.IndexExpr:
+		stays = expr == parent.X
+	case *ast.SendStmt:
+		stays = expr == parent.Chan && c.recorded[parent]
+	case *ast.UnaryExpr:
+		stays = parent.Op == token.ARROW && c.recorded[parent]
+	case *ast.RangeStmt:
+		if _, array := c.info.TypeOf(expr).Underlying().(*types.Array); expr == parent.X && array && parent.Value != nil {
+			return c.target(parent.Value, own)
+		} else if stays = expr != parent.X || array; !stays {
+			stays = c.recorded[parent]
+		}
+	case *ast.AssignStmt:
+		i := slices.Index(parent.Rhs, expr)
+		if stays = i < 0; !stays && len(parent.Lhs) == len(parent.Rhs) {
+			return c.target(parent.Lhs[i], own)
+		}
+	case *ast.ValueSpec:
+		i := slices.Index(parent.Values, expr)
+		if stays = i < 0; !stays && len(parent.Names) == len(parent.Values) {
+			return c.target(parent.Names[i], own)
+		}
+	case *ast.KeyValueExpr:
+		return c.elementOf(stack[len(stack)-2].(*ast.CompositeLit), parent, expr, own)
+	case *ast.CompositeLit:
+		return c.elementOf(parent, nil, expr, own)
+	case *ast.CallExpr:
+		return c.parameterFor(parent, expr, own)
+	case *ast.ReturnStmt:
+		return c.resultOf(stack)
+	}
+	if stays {
+		return own
+	}
+	return nil
+}
+
+func (c *confinement) target(expr ast.Expr, own holder) holder {
+	if isBlank(expr) {
+		return own
+	}
+	return c.holderOf(expr)
+}
+
+// elementOf returns the holder that expr fills in a literal. pair is nil if it has no key.
+func (c *confinement) elementOf(literal *ast.CompositeLit, pair *ast.KeyValueExpr, expr ast.Expr, own holder) holder {
+	t, _ := dereference(c.info.TypeOf(literal))
+	fields, isStruct := t.Underlying().(*types.Struct)
+	switch {
+	case !isStruct:
+		return c.holderOf(literal)
+	case pair == nil:
+		return c.variable(fields.Field(slices.Index(literal.Elts, expr)))
+	case expr == pair.Key:
+		return own
+	}
+	return c.holderOf(pair.Key)
+}
+
+func (c *confinement) parameterFor(call *ast.CallExpr, argument ast.Expr, own holder) holder {
+	switch name := c.builtin(call); {
+	case name == "len", name == "cap", name == "close" && c.recorded[call]:
+		return own
+	case c.info.Types[call.Fun].IsType():
+		return c.holderOf(call)
+	}
+	i, callee := slices.Index(call.Args, argument), c.callee(call)
+	if callee == nil || i < 0 || i >= callee.Params().Len() {
+		return nil
+	}
+	return c.variable(callee.Params().At(i))
+}
+
+// resultOf returns the one result of the function around a return statement.
+func (c *confinement) resultOf(stack []ast.Node) holder {
+	if slices.ContainsFunc(stack, func(node ast.Node) bool { _, ok := node.(*ast.FuncLit); return ok }) {
+		return nil
+	}
+	function, ok := c.info.Defs[stack[1].(*ast.FuncDecl).Name].(*types.Func)
+	if !ok || function.Signature().Results().Len() != 1 {
+		return nil
+	}
+	return c.variable(function.Signature().Results().At(0))
+}
