@@ -27,6 +27,7 @@ func (s *source) confine() {
 		return
 	}
 	c := confinement{source: s, leaders: map[holder]holder{}, recorded: map[ast.Node]bool{}, bodies: map[types.Object]bool{}}
+	c.reflects = slices.ContainsFunc(s.pkg.Imports(), func(pkg *types.Package) bool { return pkg.Path() == "reflect" })
 	for _, f := range s.files {
 		c.list(f)
 	}
@@ -62,6 +63,7 @@ type confinement struct {
 	leaders  map[holder]holder // a union-find forest
 	recorded map[ast.Node]bool
 	bodies   map[types.Object]bool // the functions that are declared with one
+	reflects bool                  // reflect.NewAt can read any field
 }
 
 func (c *confinement) list(f *file) {
@@ -143,6 +145,8 @@ func (c *confinement) variable(v *types.Var) holder {
 	case !v.IsField() && v.Parent() != c.pkg.Scope():
 		return v
 	case !c.closed() || v.Exported():
+		return nil
+	case v.IsField() && c.reflects:
 		return nil
 	case v.IsField():
 		return fieldName(v.Name())

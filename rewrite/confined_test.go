@@ -111,6 +111,8 @@ func TestExposedChannels(t *testing.T) {
 		`type s struct{ c C }; type u struct{ c C }; func f() { away(u(s{make(C)}).c) }`,
 		`type s struct{ c C }; func f() { v := s{make(C)}; away(&v.c) }`,
 		`type box[T any] struct{ c T }; func (b box[T]) m() { away(b.c) }; func f() { box[C](struct{ c C }{make(C)}).m() }`,
+		`type box[T any] struct{ c T }; func f() { var b box[C] = struct{ c C }{make(C)}; away(b.c) }`,
+		`import _ "reflect"; type s struct{ c C }; func f() { away(&s{make(C)}) }`,
 		"func f() { g(make(C)) }\n//ddgen:ignore\nfunc g(c C) { <-c }",
 		"func f() { g(make(C)) }\n//go:nosplit\nfunc g(c C) { select { case c <- 1: default: } }",
 		"func f() { g(make(C)) }\n//ddgen:ignore\nfunc g(c C) { for range c {} }",

@@ -20,12 +20,12 @@ func (c *confinement) visit(node ast.Node, stack []ast.Node) {
 	case *ast.FuncLit:
 		c.exposeResults(c.info.TypeOf(node).(*types.Signature))
 	case *ast.Ident:
-		if function, ok := c.info.Uses[node].(*types.Func); ok && !isCalled(node, stack) {
+		if function, ok := c.info.Uses[node].(*types.Func); ok && !namesCallee(node, stack) {
 			c.exposeResults(function.Origin().Signature())
 		}
-	case *ast.SelectorExpr: // generic code can take a field anywhere without its looking like a channel
-		if _, generic := types.Unalias(innermost(c.info.TypeOf(node))).(*types.TypeParam); generic {
-			c.join(fieldName(node.Sel.Name), nil)
+	case *ast.SelectorExpr: // a field of a generic type is not followed, and a conversion can fill it from one that is
+		if field, ok := c.info.Uses[node.Sel].(*types.Var); ok && field.IsField() && isGeneric(field.Origin().Type()) {
+			c.join(fieldName(field.Name()), nil)
 		}
 	}
 	if expr, ok := node.(ast.Expr); ok {
@@ -41,7 +41,12 @@ func (c *confinement) exposeResults(signature *types.Signature) {
 	}
 }
 
-func isCalled(name *ast.Ident, stack []ast.Node) bool {
+func isGeneric(t types.Type) bool {
+	_, ok := types.Unalias(innermost(t)).(*types.TypeParam)
+	return ok
+}
+
+func namesCallee(name *ast.Ident, stack []ast.Node) bool {
 	call, ok := stack[len(stack)-1].(*ast.CallExpr)
 	return ok && call.Fun == name
 }

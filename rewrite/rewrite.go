@@ -39,6 +39,9 @@ type Options struct {
 	// Function, Type.Method and Method, and if it has a dot, against the first two after
 	// the package's name or import path. A * stands for any text.
 	Calls []string
+	// Final says that the output will be compiled with just the files of the package that were
+	// loaded, as they are now. Waits on channels that cannot leave the package are then cheaper.
+	Final bool
 }
 
 // A Result is a rewritten package.
@@ -98,6 +101,9 @@ func Package(pkg *packages.Package, options Options) (*Result, error) {
 	source.findSites(func(pos token.Pos, reason string) { problems = append(problems, problem{pos, reason}) })
 	result.Calls = source.calls.matched
 
+	if options.Final {
+		source.confine()
+	}
 	carriers := source.carriers(options.Runtime)
 	for _, f := range source.files {
 		if len(f.sites) == 0 && !carriers[f] {
@@ -112,6 +118,10 @@ func Package(pkg *packages.Package, options Options) (*Result, error) {
 		}
 		output, err := source.print(f, text, options)
 		if errors.As(err, new(printError)) {
+			if options.Final { // the proof has counted on this file's sites
+				options.Final = false
+				return Package(pkg, options)
+			}
 			reason := "cannot record anything in this file: it does not survive formatting; change what gofmt breaks in it, or else report a bug in ddgen"
 			problems, f.sites = append(problems, problem{f.sites[0].pos, reason}), nil
 			if source.importsRuntime(f, options.Runtime) {

@@ -17,12 +17,12 @@ func TestCasesStayOnTheStack(t *testing.T) {
 	if err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}
-	for _, parameter := range []string{`channel/select.go:.*: visible`, `channel/select.go:.*: cases`, `variables.go:.*: values`} {
+	for _, parameter := range []string{`channel/lone.go:.*: value`, `channel/select.go:.*: cases`, `variables.go:.*: values`} {
 		if !regexp.MustCompile(parameter + ` does not escape`).Match(output) {
 			t.Errorf("the compiler does not say that %s stays on the stack", parameter)
 		}
 	}
-	if leak := regexp.MustCompile(`(select|variables).go:.*(leaking param( content)?|moved to heap): (visible|cases|values|local)\b`).Find(output); leak != nil {
+	if leak := regexp.MustCompile(`(lone|select|variables).go:.*(leaking param( content)?|moved to heap): (value|cases|values|local)\b`).Find(output); leak != nil {
 		t.Errorf("%s", leak)
 	}
 }

@@ -51,7 +51,10 @@ type actor struct {
 	ended   atomic.Bool
 }
 
-var colors race.Uint64
+var (
+	colors  race.Uint64
+	declare = rt.Made[chan message]
+)
 
 // runProgram returns when all the goroutines of a random program have ended. The first actor is the caller.
 func runProgram(t *testing.T, seed uint64, foreign float64) *program {
@@ -60,7 +63,7 @@ func runProgram(t *testing.T, seed uint64, foreign float64) *program {
 	host := &actor{program: p, random: random, number: self()}
 	p.actors = append(p.actors, host)
 	for range 1 + random.IntN(5) {
-		c := rt.Made(here, make(chan message, []int{0, 0, 1, 2, 7}[random.IntN(5)]))
+		c := declare(here, make(chan message, []int{0, 0, 1, 2, 7}[random.IntN(5)]))
 		p.channels = append(p.channels, c)
 		host.note(step{kind: trace.Make, channel: c})
 	}

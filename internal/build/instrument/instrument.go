@@ -167,7 +167,7 @@ func (u *unit) rewrite() (result *rewrite.Result, err error) {
 	if err != nil {
 		return nil, err
 	}
-	return rewrite.Package(loaded, rewrite.Options{ReadFile: u.readFile, AbsoluteNames: u.needsAbsoluteNames(), Calls: u.Calls})
+	return rewrite.Package(loaded, rewrite.Options{ReadFile: u.readFile, AbsoluteNames: u.needsAbsoluteNames(), Calls: u.Calls, Final: true})
 }
 
 // needsAbsoluteNames reports whether the compiler would look for the files of the user's line directives in ddgen's cache.

@@ -20,10 +20,10 @@ import (
 // new goroutine inherits the room that its predecessor had in the trace.
 type G struct {
 	Life
-	stream  recorder.Stream
+	stream    recorder.Stream
 	stopwatch stopwatch
-	scratch []byte
-	small   [2 * recorder.MaxWant]byte // the first scratch
+	scratch   []byte
+	small     [2 * recorder.MaxWant]byte // the first scratch
 	// Parking is package channel's means of waiting, kept here for reuse.
 	Parking any
 }
