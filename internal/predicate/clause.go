@@ -105,10 +105,15 @@ func planOf(c clause) plan {
 			}
 		}
 	}
-	for _, lane := range slices.Sorted(maps.Keys(spans)) {
-		p.conditions = append(p.conditions, lattice.Local{Lane: lane, Spans: spans[lane]})
-	}
+	p.conditions = conditionsOf(spans)
 	return p
+}
+
+func conditionsOf(spans map[int][]lattice.Span) (conditions []lattice.Local) {
+	for _, lane := range slices.Sorted(maps.Keys(spans)) {
+		conditions = append(conditions, lattice.Local{Lane: lane, Spans: spans[lane]})
+	}
+	return conditions
 }
 
 func isWhole(v any) bool {

@@ -1,15 +1,12 @@
 package predicate
 
 import (
-	"cmp"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/ddgen/ddgen/internal/causality"
 	"github.com/ddgen/ddgen/internal/cuts"
-	"github.com/ddgen/ddgen/internal/display"
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/lattice"
 	"github.com/ddgen/ddgen/internal/snapshots"
@@ -159,55 +156,4 @@ func (e *Evidence) findApart() {
 			}
 		}
 	}
-}
-
-// gaps are the ways in which a run may have more order than its edges say.
-type gaps struct {
-	lost    bool
-	foreign []history.Object // a few that uninstrumented code uses too
-	joined  bool             // an edge leads from one process to another
-}
-
-func (g *gaps) observe(e *history.Event) {
-	const few = 3
-	g.lost = g.lost || e.Lost
-	if e.Has(trace.Foreign|trace.Unsure) && e.Object.Exists() && len(g.foreign) < few && e.Object.Class() != trace.ClassTimer &&
-		!slices.ContainsFunc(g.foreign, func(o history.Object) bool { return o.Name() == e.Object.Name() }) {
-		g.foreign = append(g.foreign, e.Object)
-	}
-	for i := 0; e.Kind.IsNetwork() && i < len(e.After); i++ {
-		g.joined = g.joined || e.After[i].Goroutine.Process != e.Goroutine.Process
-	}
-}
-
-// Caveats returns what may make the answers differ from the truth about the program. They may hold the program's text.
-func (b *Bound) Caveats() (caveats []string) {
-	r := b.recording
-	processes, adopted := map[*history.Process]bool{}, ""
-	for _, index := range b.leaves {
-		g := r.Run.Goroutines[index]
-		processes[g.Process], adopted = true, cmp.Or(adopted, g.Starter())
-	}
-	note := func(applies bool, text string) {
-		if applies {
-			caveats = append(caveats, text)
-		}
-	}
-	note(slices.ContainsFunc(r.Run.Processes, func(p *history.Process) bool { return p.Trace.Horizon != 0 }),
-		"the run has kept only its last epochs; what came before them is not searched, and not counted by times, holds, within or transit")
-	if len(b.leaves) < 2 {
-		return caveats
-	}
-	const unseen = ", so a witness may be a state that the program cannot be in"
-	var names []string
-	for _, o := range r.gaps.foreign {
-		names = append(names, display.Clip(o.Name(), 48))
-	}
-	note(r.gaps.lost, "the trace has lost the causes of some events"+unseen)
-	note(len(names) > 0, "uninstrumented code also uses "+strings.Join(names, ", ")+unseen)
-	note(adopted != "", "uninstrumented "+adopted+" started some of these goroutines"+unseen)
-	note(len(processes) > 1 && !r.gaps.joined, "nothing that is recorded orders these processes; build with --net if they talk to each other")
-	note(len(r.shared) > 0, "other goroutines can write "+strings.Join(slices.Sorted(maps.Keys(r.shared)), ", ")+
-		"; each goroutine has the value that it saw in the replay, which in another order of events may differ")
-	return caveats
 }

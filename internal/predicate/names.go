@@ -52,6 +52,16 @@ func (g *grounder) checkLookups() {
 			g.fail(at, "unknown variable or goroutine %q; %s", l.name, filter.Suggest(l.name, names))
 		}
 	}
+	if g.err == nil && g.spoiled != nil {
+		g.err = g.spoiled
+	}
+}
+
+// spoilSum notes that a sum can have no value. That is reported only if no name is misspelt.
+func (g *grounder) spoilSum(at ast.Node, a actor) {
+	if id, function, _ := a.identity(); g.spoiled == nil {
+		g.spoiled = g.errorAt(at, "this never has a value in %s (%s), and so the sum has none; leave that goroutine out, or count it as nothing with ?? 0", function, id)
+	}
 }
 
 func crowdOf(actors []actor) *term {

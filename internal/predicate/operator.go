@@ -32,7 +32,11 @@ func (g *grounder) operate(at ast.Node, name, source string, args ...*term) *ter
 		g.programs[source] = program
 	}
 	o := &operation{evaluator: &g.evaluator, machine: &g.machine, program: program, at: at, name: name}
-	return g.build(&term{form: applied, at: at, operator: name, function: o.run, args: args})
+	t := g.build(&term{form: applied, at: at, operator: name, function: o.run, args: args})
+	if earlier := g.operations[at]; len(earlier) == 0 || !earlier[len(earlier)-1].hasValue() {
+		g.operations[at] = append(earlier, t)
+	}
+	return t
 }
 
 type operation struct {

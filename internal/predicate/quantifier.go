@@ -66,6 +66,9 @@ func (g *grounder) fold(at ast.Node, name string, members []member, bodies []*te
 				parts[i] = g.make(fallback, at, parts[i], zero)
 			}
 			parts[i] = g.make(choice, at, m.guard, parts[i], zero)
+			if a, ok := m.item.value.(actor); ok && same(absent{}, parts[i].value) {
+				g.spoilSum(at, a)
+			}
 		}
 		return g.tally(at, members, parts)
 	case "count", "one":

@@ -119,6 +119,8 @@ func (p *page) goroutine(s predicate.Standing) {
 		p.printf("has not started%s\n", p.place("; it will at ", s.Site))
 	case s.Next.Kind == trace.End:
 		p.printf("is about to end\n")
+	case s.Next.Kind == trace.Return:
+		p.printf("is about to return from %s at %s\n", display.Clean(s.Next.Site.Name), p.names.Position(s.Next.Site))
 	case s.Next.Site == nil:
 		p.printf("is past its last recorded event\n")
 	case s.Next.Site.File == "":
@@ -127,7 +129,7 @@ func (p *page) goroutine(s predicate.Standing) {
 		p.printf("%s\n", p.place("is before ", s.Next.Site))
 	}
 	rows(p, "      ", s.Calls, func(call predicate.Step) {
-		p.printf("      within %s%s\n", display.Clean(call.Site.Name), p.place(" at ", call.Site))
+		p.printf("      within %s since %s%s\n", display.Clean(call.Site.Name), p.names.ID(s.Process, call.ID()), p.place(" at ", call.Site))
 	})
 	if calls := len(s.Calls); s.Latest.Exists() && !s.Ended && (calls == 0 || s.Calls[calls-1].Seq != s.Latest.Seq) {
 		p.printf("      after %s\n", p.step(s.Latest))
