@@ -25,7 +25,7 @@ const statusUnknown = 3
 type findQuery struct {
 	predicate.Options
 	asJSON, all, definitely bool
-	file, from, save        string
+	file, since, save       string
 }
 
 const findHelp = `Find looks for a global state in which PREDICATE holds, among all the states that the
@@ -69,17 +69,14 @@ func newFindCommand() *cobra.Command {
 				return err
 			}
 			defer run.Close()
-			if err = q.answer(command, args, p, run); errors.Is(err, values.ErrInterrupted) {
-				return passOnStatus(launch.Interrupted{Signal: syscall.SIGINT})
-			}
-			return err
+			return passOnInterrupt(q.answer(command, args, p, run))
 		},
 	}
 	command.DisableFlagsInUseLine = true
 	flags := command.Flags()
 	flags.StringVar(&q.file, "file", "", "read the predicate from `FILE`, or from the standard input if that is -")
 	flags.BoolVar(&q.definitely, "definitely", false, "let that question decide the exit status, and give it the whole budget rather than a tenth")
-	flags.StringVar(&q.from, "from", "", "search only from this `CUT` on; see 'ddgen cuts --help'")
+	flags.StringVar(&q.since, "since", "", "search only from this `CUT` on; see 'ddgen cuts --help'")
 	flags.StringVar(&q.save, "save", "witness", "save the witness in the run under this `NAME`; an empty one saves nothing")
 	flags.DurationVar(&q.Budget, "budget", predicate.DefaultBudget, "give up a search after this `long`")
 	flags.Uint64Var(&q.Cuts, "max-cuts", predicate.DefaultCuts, "give up a search after `N` cuts")
@@ -88,6 +85,18 @@ func newFindCommand() *cobra.Command {
 	flags.BoolVar(&q.all, "all", false, "shorten no value and no list")
 	addTrustFlag(command)
 	return command
+}
+
+// passOnInterrupt makes ddgen end as the replay did, if the user interrupted that.
+func passOnInterrupt(err error) error {
+	if errors.Is(err, values.ErrInterrupted) {
+		return passOnStatus(launch.Interrupted{Signal: syscall.SIGINT})
+	}
+	return err
+}
+
+func noteTo(command *cobra.Command) func(format string, args ...any) {
+	return func(format string, args ...any) { fmt.Fprintf(command.ErrOrStderr(), "ddgen: "+format+"\n", args...) }
 }
 
 // parse returns the predicate, and the arguments that are left.
@@ -139,10 +148,10 @@ func (q *findQuery) locate(err error) error {
 }
 
 func (q *findQuery) answer(command *cobra.Command, args []string, p *predicate.Predicate, run *history.Run) (err error) {
-	q.Note = func(format string, args ...any) { fmt.Fprintf(command.ErrOrStderr(), "ddgen: "+format+"\n", args...) }
-	if q.from != "" {
-		if q.From, err = cuts.Resolve(run, q.from); err != nil {
-			return fmt.Errorf("--from: %w", cleanError(err))
+	q.Note = noteTo(command)
+	if q.since != "" {
+		if q.From, err = cuts.Resolve(run, q.since); err != nil {
+			return fmt.Errorf("--since: %w", cleanError(err))
 		}
 	}
 	result, err := q.ask(p, run)

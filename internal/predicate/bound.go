@@ -122,7 +122,19 @@ func (b *Bound) At(count func(*history.Goroutine) uint64) (Verdict, error) {
 	if b.recording.failure != nil {
 		return Unknown, b.recording.failure
 	}
+	b.doubt = cmp.Or(b.doubt, doubtOf(v))
 	return b.verdictOf(v)
+}
+
+// Width returns how many goroutines the predicate depends on, which is what [Bound.At] costs.
+func (b *Bound) Width() int { return len(b.leaves) }
+
+// Doubt says why a verdict of [Bound.At] may be Unknown, or returns "". It may hold the program's text.
+func (b *Bound) Doubt() string {
+	if b.doubt == nil {
+		return ""
+	}
+	return b.doubt.why
 }
 
 // valueAt works out a term in one cut.
@@ -252,7 +264,9 @@ func (b *Bound) conclude(holds bool, ranOut error, budget *lattice.Budget) (Answ
 	case ranOut != nil:
 		answer.Verdict, answer.RanOut, answer.Why = Unknown, true, fmt.Sprintf("the search stopped after %s: %v", display.Count(budget.Visited, "cut"), ranOut)
 		if errors.Is(ranOut, lattice.ErrTime) {
-			answer.Why = fmt.Sprintf("the budget of %v ran out after %s", cmp.Or(b.Budget, DefaultBudget), display.Count(budget.Visited, "cut"))
+			if answer.Why = fmt.Sprintf("the budget of %v ran out", cmp.Or(b.Budget, DefaultBudget)); budget.Visited > 0 {
+				answer.Why += " after " + display.Count(budget.Visited, "cut")
+			}
 		}
 	case b.doubt != nil:
 		answer.Verdict, answer.Why = Unknown, b.doubt.why

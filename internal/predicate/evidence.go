@@ -10,7 +10,6 @@ import (
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/lattice"
 	"github.com/ddgen/ddgen/internal/snapshots"
-	"github.com/ddgen/ddgen/logging/trace"
 )
 
 // Evidence is what makes a predicate hold in a cut.

@@ -194,12 +194,12 @@ func (g *grounder) field(node *ast.MemberNode, of, key any) any {
 	var v any = absent{}
 	switch of := of.(type) {
 	case event:
-		if !slices.Contains(eventFields, name) {
+		if l.found = true; !slices.Contains(eventFields, name) {
 			return faultAt(node, "events and messages have no field %q; %s", name, filter.Suggest(name, eventFields))
 		}
-		l.found = true
 		return of.field(name)
 	case actor:
+		l.found = true
 		return faultAt(node, "expected a goroutine that is the same in every state; use a quantifier such as any")
 	case variables:
 		if !literal {

@@ -113,7 +113,9 @@ func (o *operation) failure(args []any, err error) any {
 			return absent{}
 		}
 	}
-	if message := messageOf(err); !strings.HasPrefix(message, "invalid ") && !strings.HasPrefix(message, "interface conversion") {
+	if message := messageOf(err); message == "memory budget exceeded" {
+		return faultAt(o.at, "this would make too large a value")
+	} else if !strings.HasPrefix(message, "invalid ") && !strings.HasPrefix(message, "interface conversion") {
 		return faultAt(o.at, "%s", message)
 	}
 	return faultAt(o.at, "cannot apply %s to %s", o.name, strings.Join(kinds, " and "))
