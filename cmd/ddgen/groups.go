@@ -14,14 +14,15 @@ import (
 	"github.com/ddgen/ddgen/internal/groups"
 	"github.com/ddgen/ddgen/internal/groups/render"
 	"github.com/ddgen/ddgen/internal/history"
+	"github.com/ddgen/ddgen/internal/predicate"
 )
 
 // A groupQuery is one use of the groups command.
 type groupQuery struct {
-	asJSON, all, list, molecules, follow bool
-	shape                                int
-	open                                 string
-	wanted                               filter.Filter
+	asJSON, all, list, molecules, follow, noReplay bool
+	shape                                          int
+	open, where                                    string
+	wanted                                         filter.Filter
 
 	command *cobra.Command
 }
@@ -39,15 +40,17 @@ A molecule is a larger group, which also keeps whole each round of a goroutine's
 each critical section: a request with its reply, or an item's way through a pipeline.
 
 A group's id is that of its first event. The filters of 'ddgen events' choose the groups
-that have an event which passes them.
+that have an event which passes them. --where chooses those at whose end a predicate holds;
+see 'ddgen find --help'. If that names variables, the program is replayed to read them.
 
 RUN is a run's folder, one trace, or the name of a stored run. It defaults to the latest.`,
 		Example: `  ddgen groups --molecules
   ddgen groups --open main.2@7
   ddgen groups --list --object jobs --limit 20
+  ddgen groups --list --where 'balance < 0' --limit 1
   ddgen groups --follow`,
 		Args: cobra.MaximumNArgs(1),
-		RunE: func(_ *cobra.Command, args []string) error { return cleanError(q.answer(args)) },
+		RunE: func(_ *cobra.Command, args []string) error { return cleanError(passOnInterrupt(q.answer(args))) },
 	}
 	flags := q.command.Flags()
 	flags.BoolVar(&q.asJSON, "json", false, "print a JSON object a line for each group, or with --open for each event")
@@ -57,16 +60,21 @@ RUN is a run's folder, one trace, or the name of a stored run. It defaults to th
 	flags.BoolVar(&q.molecules, "molecules", false, "use molecules in place of atomic groups")
 	flags.BoolVar(&q.follow, "follow", false, "list each group once it is complete, until the run ends")
 	flags.BoolVar(&q.all, "all", false, "shorten no list")
+	flags.StringVar(&q.where, "where", "", "only the groups at whose end this `predicate` holds")
+	flags.BoolVar(&q.noReplay, "no-replay", false, "never run the program for --where, and use only the values that are kept with the run")
+	addTrustFlag(q.command)
 	addFilterFlags(q.command, &q.wanted)
 	flags.Lookup("limit").Usage = "stop after `n` groups"
 	q.command.MarkFlagsMutuallyExclusive("open", "list", "follow")
 	q.command.MarkFlagsMutuallyExclusive("open", "shape", "follow")
+	q.command.MarkFlagsMutuallyExclusive("open", "where", "follow")
 	return q.command
 }
 
 // cleanError makes an error that may quote a run or the user safe for a terminal.
 func cleanError(err error) error {
-	if _, isStatus := errors.AsType[exitStatus](err); err == nil || isStatus {
+	_, isStatus := errors.AsType[exitStatus](err)
+	if _, isFault := errors.AsType[*predicate.Error](err); err == nil || isStatus || isFault { // a fault is clean, and has several lines
 		return err
 	}
 	return errors.New(display.Clean(err.Error()))
@@ -75,6 +83,13 @@ func cleanError(err error) error {
 func (q *groupQuery) answer(args []string) error {
 	if q.follow {
 		return q.followRun(args)
+	}
+	var where *predicate.Predicate
+	if q.command.Flags().Changed("where") {
+		var err error
+		if where, err = predicate.Parse(q.where); err != nil {
+			return err
+		}
 	}
 	run, err := openRun(q.command, args)
 	if err != nil {
@@ -102,8 +117,17 @@ func (q *groupQuery) answer(args []string) error {
 		q.list = true
 		page.Keep(func(g groups.Group) bool { return page.Of(g).Number == q.shape })
 	}
+	var status exitStatus
+	if where != nil {
+		if status, err = q.keepWhere(page, where); err != nil {
+			return err
+		}
+	}
 	limitGroups(page, q.wanted.Limit)
-	return q.print(page)
+	if err := q.print(page); err != nil || status == 0 {
+		return err
+	}
+	return status
 }
 
 // read divides run into groups, and chooses those that pass the filters, but for the limit.

@@ -73,6 +73,14 @@ func (l *Label) IsDelivery() bool {
 	return l.Kind == trace.Recv && l.Flags&(trace.Closed|trace.Panicked) == 0
 }
 
+// Function returns the name of the function that the event started, called or returned from, or "".
+func (l *Label) Function() string {
+	if l.Kind == trace.Go || l.Kind == trace.Call || l.Kind == trace.Return {
+		return l.Site.Name
+	}
+	return ""
+}
+
 // Len returns the number of events, which is also the last Node.
 func (g *Graph) Len() int { return len(g.nodes) - 1 }
 

@@ -217,6 +217,29 @@ func TestOddGroups(t *testing.T) {
 	}
 }
 
+// A molecule that has a whole request and its reply lacks nothing, though others also have a report.
+func TestWholeMoleculeIsNotOdd(t *testing.T) {
+	p := historytest.Start(t, t.TempDir(), "app")
+	main := p.Main
+	asks, answers, reports := main.Make(0), main.Make(0), main.Make(0)
+	server, logger := main.At(p.Site(3, "serve", "")).Go(), main.At(p.Site(4, "log", "")).Go()
+	ask, hear, take, answer := p.Site(10, "", ""), p.Site(11, "", ""), p.Site(20, "", ""), p.Site(21, "", "")
+	look, report, read := p.Site(22, "", ""), p.Site(23, "", ""), p.Site(30, "", "")
+	for i := range 100 {
+		main.At(ask).Hand(asks, server.At(take))
+		if i <= 30 {
+			server.At(look).Do(trace.Now, nil)
+		}
+		if server.At(answer).Hand(answers, main.At(hear)); i < 30 {
+			server.At(report).Hand(reports, logger.At(read))
+		}
+	}
+	catalog := groups.Molecules(load(t, p)).Shapes()
+	if rare := catalog.Shapes[2]; rare.Count != 1 || len(rare.Steps) != 3 || rare.Odd != "" {
+		t.Errorf("the molecule with a look and no report is %+v", rare)
+	}
+}
+
 // One message that spans the whole run makes the search as deep as the run is long.
 func TestLongGroup(t *testing.T) {
 	p := historytest.Start(t, t.TempDir(), "app")

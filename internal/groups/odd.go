@@ -134,12 +134,13 @@ func (c *Catalog) loopAround(n causality.Node, often int) (loop *Step) {
 }
 
 // judgeMolecule finds a rare shape odd if it is a common one with something left out, such as a request with no reply.
+// One that has all of a commoner shape is whole, whatever a tangle of several such has besides.
 func (c *Catalog) judgeMolecule(shape *Shape) *Oddity {
 	for _, usual := range c.Shapes[:min(len(c.Shapes), usualShapes)] {
-		if !shape.HasMessage || usual.Count < rarity*shape.Count {
-			continue
+		if !shape.HasMessage || !usual.HasMessage || usual.Count < rarity*shape.Count || shape.includes(usual) {
+			return nil
 		}
-		if slices.ContainsFunc(shape.Steps, func(s *Step) bool { return !slices.Contains(usual.Steps, s) }) {
+		if !usual.includes(shape) {
 			continue
 		}
 		missing := usual.Steps[slices.IndexFunc(usual.Steps, func(s *Step) bool { return !slices.Contains(shape.Steps, s) })]
@@ -147,4 +148,9 @@ func (c *Catalog) judgeMolecule(shape *Shape) *Oddity {
 		return &Oddity{What: shape.Title, Why: why, Count: shape.Count, First: shape.First, class: incomplete, usual: usual.Count, shape: shape}
 	}
 	return nil
+}
+
+// includes reports whether s has every step of other.
+func (s *Shape) includes(other *Shape) bool {
+	return !slices.ContainsFunc(other.Steps, func(step *Step) bool { return !slices.Contains(s.Steps, step) })
 }

@@ -37,10 +37,8 @@ func (s *Step) Text(names *display.Names) string {
 	text := s.Act.who(names) + ": " + s.Act.Kind.String()
 	if s.Act.Object.Exists() && s.Act.Object.Class() != trace.ClassTests {
 		text += " " + s.Act.object(names)
-	} else if s.Act.Kind == trace.Go && s.Act.Site.Name != "" {
-		text += " " + display.Clip(s.Act.Site.Name, 48)
-	} else if s.Act.Kind == trace.Call || s.Act.Kind == trace.Return {
-		text += " " + display.Clip(s.Act.Site.Function, 48)
+	} else if name := s.Act.Function(); name != "" {
+		text += " " + display.Clip(name, 48)
 	}
 	if s.isOpen() {
 		text += ", not received"

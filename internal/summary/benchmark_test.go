@@ -1,12 +1,20 @@
+//go:build unix
+
 package summary_test
 
 import (
 	"errors"
 	"io"
-	"runtime"
+	"runtime/debug"
+	"runtime/metrics"
+	"syscall"
 	"testing"
+	"time"
 
+	"github.com/ddgen/ddgen/internal/causality"
 	"github.com/ddgen/ddgen/internal/findings"
+	"github.com/ddgen/ddgen/internal/groups"
+	"github.com/ddgen/ddgen/internal/groups/render"
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/history/historytest"
 	"github.com/ddgen/ddgen/internal/listing"
@@ -53,8 +61,45 @@ var shapes = []struct {
 	}},
 }
 
-// BenchmarkRead does the work of `ddgen show` and `ddgen events --json`.
-// MB-heap is the heap's size when the work ends, garbage included.
+// watchMemory samples what Go holds of the system's memory. The function that it returns stops that, and gives the peak in bytes.
+func watchMemory() func() uint64 {
+	debug.FreeOSMemory()
+	result := make(chan uint64)
+	go func() {
+		samples := []metrics.Sample{{Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/released:bytes"}}
+		for peak, tick := uint64(0), time.Tick(10*time.Millisecond); ; {
+			metrics.Read(samples)
+			peak = max(peak, samples[0].Value.Uint64()-samples[1].Value.Uint64())
+			select {
+			case result <- peak:
+				return
+			case <-tick:
+			}
+		}
+	}()
+	return func() uint64 { return <-result }
+}
+
+func processorTime(b *testing.B) time.Duration {
+	var usage syscall.Rusage
+	if err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage); err != nil {
+		b.Fatal(err)
+	}
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+}
+
+func printGroups(divide func(*causality.Graph) *groups.Partition) func(*history.Run) error {
+	return func(run *history.Run) error {
+		graph, err := causality.Load(run, nil)
+		if err != nil {
+			return err
+		}
+		return render.NewPage(divide(graph)).WriteSummary(io.Discard)
+	}
+}
+
+// BenchmarkRead does the work of `ddgen show`, `ddgen events --json`, `ddgen groups` and `ddgen groups --molecules`.
+// MB-peak includes garbage, and leaves out the mapped trace.
 func BenchmarkRead(b *testing.B) {
 	for _, shape := range shapes {
 		b.Run(shape.name, func(b *testing.B) {
@@ -62,7 +107,7 @@ func BenchmarkRead(b *testing.B) {
 			shape.write(p.Main.At(p.Site(1, "c", "")), shape.events)
 			measure := func(name string, command func(*history.Run) error) {
 				b.Run(name, func(b *testing.B) {
-					var memory runtime.MemStats
+					peak, began := watchMemory(), processorTime(b)
 					for b.Loop() {
 						run, err := history.Open(p.Path)
 						if err != nil {
@@ -71,10 +116,10 @@ func BenchmarkRead(b *testing.B) {
 						if err := errors.Join(command(run), run.Close()); err != nil {
 							b.Fatal(err)
 						}
-						runtime.ReadMemStats(&memory)
 					}
 					b.ReportMetric(float64(b.Elapsed())/float64(b.N*shape.events), "ns/event")
-					b.ReportMetric(float64(memory.HeapInuse)/1e6, "MB-heap")
+					b.ReportMetric((processorTime(b)-began).Seconds()/float64(b.N), "cpu-s/op")
+					b.ReportMetric(float64(peak())/1e6, "MB-peak")
 				})
 			}
 			measure("show", func(run *history.Run) error {
@@ -87,6 +132,8 @@ func BenchmarkRead(b *testing.B) {
 			measure("events", func(run *history.Run) error {
 				return listing.Write(io.Discard, run.Walk(history.Options{}).Events(), listing.JSON(run))
 			})
+			measure("groups", printGroups(groups.Atoms))
+			measure("molecules", printGroups(groups.Molecules))
 		})
 	}
 }

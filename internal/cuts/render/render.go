@@ -61,6 +61,8 @@ func (p *Page) action(n causality.Node) string {
 	text := label.Kind.String()
 	if label.Object.Exists() && label.Object.Class() != trace.ClassTests {
 		text += " " + p.names.Object(label.Object)
+	} else if name := label.Function(); name != "" {
+		text += " " + display.Clip(name, maxSource)
 	}
 	switch {
 	case label.Flags&trace.Panicked != 0:
@@ -111,6 +113,8 @@ func (p *Page) eventsJSON(nodes ...causality.Node) []eventJSON {
 		events[i] = eventJSON{ID: ref.ID(), Kind: ref.Kind.String(), Func: ref.Goroutine.Function(), Pos: history.Position(ref.Site)}
 		if object := p.Graph.Label(n).Object; object.Exists() {
 			events[i].Name = object.Name()
+		} else {
+			events[i].Name = p.Graph.Label(n).Function()
 		}
 	}
 	return events

@@ -24,11 +24,13 @@ const (
 // WriteList prints a line for each chosen group, with the groups that it directly follows.
 func (p *Page) WriteList(w io.Writer) error {
 	out := bufio.NewWriterSize(w, 64<<10)
-	var after []groups.Group
-	for g := range p.Groups() {
+	for g, links := range p.linked() {
 		fmt.Fprintf(out, "%-14s  %-9s  %s", p.id(g), display.Count(len(p.Partition.Events(g)), "event"), p.Of(g).Title)
-		if after = p.Partition.After(after[:0], g); len(after) > 0 {
-			fmt.Fprintf(out, "  after %s", some(p, after, maxNeighbors, p.id))
+		if len(links.after) > 0 {
+			fmt.Fprintf(out, "  after %s", some(p, links.after, maxNeighbors, p.id))
+		}
+		if len(links.through) > 0 {
+			fmt.Fprintf(out, "  through hidden groups after %s", some(p, links.through, maxNeighbors, p.id))
 		}
 		if p.isProvisional(g) {
 			fmt.Fprint(out, "  provisional")

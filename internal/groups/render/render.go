@@ -5,6 +5,7 @@ import (
 	"bufio"
 	"io"
 	"iter"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -50,6 +51,34 @@ func (p *Page) Groups() iter.Seq[groups.Group] {
 	}
 }
 
+// links are the groups that one follows: directly, and among the chosen ones by way of hidden groups alone.
+type links struct{ after, through []groups.Group }
+
+// linked is [Page.Groups] with the links of each, which are valid until the next is yielded.
+func (p *Page) linked() iter.Seq2[groups.Group, links] {
+	return func(yield func(groups.Group, links) bool) {
+		chosen := p.Chosen
+		if p.Following { // it also hides the groups that have been printed
+			chosen = nil
+		}
+		var l links
+		for g, earlier := range p.Partition.Restricted(chosen) {
+			if chosen == nil {
+				l.after = earlier
+			} else {
+				l.after = p.Partition.After(l.after[:0], g)
+				l.through = slices.DeleteFunc(append(l.through[:0], earlier...), func(e groups.Group) bool {
+					_, direct := slices.BinarySearch(l.after, e)
+					return direct
+				})
+			}
+			if (p.Chosen == nil || p.Chosen[g]) && !yield(g, l) {
+				return
+			}
+		}
+	}
+}
+
 func (p *Page) isProvisional(g groups.Group) bool { return p.Provisional != nil && p.Provisional[g] }
 
 func (p *Page) noun() string {
@@ -80,21 +109,25 @@ func some[T any](p *Page, items []T, few int, text func(T) string) string {
 func (p *Page) WriteJSON(w io.Writer) error {
 	out, graph := bufio.NewWriterSize(w, 64<<10), p.Partition.Graph
 	var line []byte
-	var after []groups.Group
 	appendID := func(n causality.Node) { line = append(graph.Ref(n).AppendID(append(line, '"')), `",`...) }
-	for g := range p.Groups() {
+	appendGroups := func(field string, list []groups.Group) {
+		line = append(line, field...)
+		for _, g := range list {
+			appendID(p.Partition.Events(g)[0])
+		}
+		line = append(line[:len(line)-min(len(list), 1)], ']')
+	}
+	for g, links := range p.linked() {
 		line = append(line[:0], `{"id":`...)
 		appendID(p.Partition.Events(g)[0])
 		line = append(line, `"events":[`...)
 		for _, n := range p.Partition.Events(g) {
 			appendID(n)
 		}
-		line = append(line[:len(line)-1], `],"after":[`...)
-		after = p.Partition.After(after[:0], g)
-		for _, earlier := range after {
-			appendID(p.Partition.Events(earlier)[0])
+		line = line[:len(line)-1]
+		if appendGroups(`],"after":[`, links.after); len(links.through) > 0 {
+			appendGroups(`,"through":[`, links.through)
 		}
-		line = append(line[:len(line)-min(len(after), 1)], ']')
 		if _, err := out.Write(append(p.appendMarks(line, g), "}\n"...)); err != nil {
 			return err
 		}
