@@ -139,6 +139,7 @@ type opening struct {
 	Link     string `json:"link"`
 	Process  string `json:"process,omitempty"`  // for dial
 	Programs bool   `json:"programs,omitempty"` // for collect
+	PIDs     []int  `json:"pids,omitempty"`     // for collect: only the latest trace of each
 }
 
 // open asks an agent for a link. The agent answers with nothing, or with why not.

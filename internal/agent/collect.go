@@ -37,6 +37,7 @@ type Collection struct {
 type Trace struct {
 	Agent   string
 	Path    string
+	PID     int
 	Running bool // its process had not ended, so this is the trace so far
 }
 
@@ -49,11 +50,33 @@ func (c *Cluster) Collect(ctx context.Context, dir string, programs bool) (*Coll
 		return nil, err
 	}
 	f := fetcher{cluster: c, shelf: shelf, dir: dir, result: Collection{Missing: survey.Missing, Doubt: survey.Doubt}}
+	requests := map[string]opening{}
+	for _, agent := range survey.Agents {
+		requests[agent] = opening{Programs: programs}
+	}
+	return f.fromAgents(ctx, requests)
+}
+
+// CollectOf is [Cluster.Collect] for the traces of some processes, which are given by Agent and PID.
+func (c *Cluster) CollectOf(ctx context.Context, dir string, processes []Process) (*Collection, error) {
+	shelf, err := c.openShelf(ctx)
+	if err != nil {
+		return nil, c.noShelf(err)
+	}
+	requests := map[string]opening{}
+	for _, p := range processes {
+		requests[p.Agent] = opening{PIDs: append(requests[p.Agent].PIDs, p.PID)}
+	}
+	f := fetcher{cluster: c, shelf: shelf, dir: dir}
+	return f.fromAgents(ctx, requests)
+}
+
+func (f *fetcher) fromAgents(ctx context.Context, requests map[string]opening) (*Collection, error) {
 	var group errgroup.Group
 	group.SetLimit(8)
-	for _, agent := range survey.Agents {
+	for agent, request := range requests {
 		group.Go(func() error {
-			if err := f.fromAgent(ctx, agent, programs); err != nil {
+			if err := f.fromAgent(ctx, agent, request); err != nil {
 				f.lack(agent, err.Error())
 			}
 			return nil
@@ -74,10 +97,14 @@ func (c *Cluster) CheckCollect(ctx context.Context) error {
 func (c *Cluster) prepare(ctx context.Context) (jetstream.ObjectStore, *Survey, error) {
 	shelf, err := c.openShelf(ctx)
 	if err != nil {
-		return nil, nil, fmt.Errorf("traces travel through NATS's object store, which cannot be opened: %w", c.explain(err))
+		return nil, nil, c.noShelf(err)
 	}
 	survey, err := c.Survey(ctx)
 	return shelf, survey, err
+}
+
+func (c *Cluster) noShelf(err error) error {
+	return fmt.Errorf("traces travel through NATS's object store, which cannot be opened: %w", c.explain(err))
 }
 
 func (c *Cluster) openShelf(ctx context.Context) (jetstream.ObjectStore, error) {
@@ -119,8 +146,8 @@ func (f *fetcher) noteMissing() error {
 	return os.WriteFile(filepath.Join(f.dir, wire.MissingFile), []byte(text.String()), 0o600)
 }
 
-func (f *fetcher) fromAgent(ctx context.Context, agent string, programs bool) error {
-	l, err := f.cluster.open(ctx, agent, "collect", opening{Programs: programs})
+func (f *fetcher) fromAgent(ctx context.Context, agent string, request opening) error {
+	l, err := f.cluster.open(ctx, agent, "collect", request)
 	if err != nil {
 		return err
 	}
@@ -190,7 +217,7 @@ func (f *fetcher) fetch(ctx context.Context, agent string, p parcel, name string
 	if strings.HasSuffix(name, wire.TraceSuffix) {
 		f.mutex.Lock()
 		defer f.mutex.Unlock()
-		f.result.Traces = append(f.result.Traces, Trace{Agent: agent, Path: path, Running: p.Running})
+		f.result.Traces = append(f.result.Traces, Trace{Agent: agent, Path: path, PID: p.PID, Running: p.Running})
 	}
 	return nil
 }

@@ -72,6 +72,22 @@ func TestCollect(t *testing.T) {
 	}
 }
 
+func TestCollectOfTakesTheLatestTraceOfAProcess(t *testing.T) {
+	t.Parallel()
+	settings := Settings{Servers: agenttest.Server(t)}
+	var traces []string
+	for _, started := range []string{"5", "9", "7"} {
+		traces = append(traces, historytest.Start(t, t.TempDir(), "kv"+started, "started="+started).Path)
+	}
+	startAgent(t, settings, "a", append(traces, historytest.Start(t, t.TempDir(), "other", "pid=2", "started=11").Path)...)
+	startAgent(t, settings, "b", traces...)
+	dir := t.TempDir()
+	got := must(join(t, settings).CollectOf(t.Context(), dir, []Process{{Agent: "a", PID: 1}}))
+	if len(got.Traces) != 1 || got.Traces[0].PID != 1 || historytest.Open(t, dir).Processes[0].ID != "kv9" {
+		t.Errorf("got %+v, want only the trace of kv9", got)
+	}
+}
+
 func TestCollectWhileRecording(t *testing.T) {
 	t.Parallel()
 	settings := Settings{Servers: agenttest.Server(t)}

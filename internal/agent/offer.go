@@ -9,9 +9,12 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
 
@@ -25,6 +28,7 @@ type parcel struct {
 	Name    string `json:"name,omitempty"` // of the file, without its folder
 	Object  string `json:"object,omitempty"`
 	Running bool   `json:"running,omitempty"` // it is the trace of a process that still listens
+	PID     int    `json:"pid,omitempty"`     // of a trace's process
 	Error   string `json:"error,omitempty"`
 	Last    bool   `json:"last,omitempty"`
 }
@@ -45,6 +49,9 @@ func (s *server) collect(request opening) (job, error) {
 	processes, err := s.Machine.Processes()
 	if err != nil {
 		return nil, err
+	}
+	if len(request.PIDs) > 0 {
+		traces = latestOf(traces, request.PIDs)
 	}
 	listening := map[int]bool{}
 	for _, process := range processes {
@@ -70,25 +77,36 @@ func (s *server) collect(request opening) (job, error) {
 	}, nil
 }
 
+// latestOf returns a trace for each process id that has any. An id is used again, in a container always.
+func latestOf(traces []string, pids []int) []string {
+	paths, started := map[int]string{}, map[int]time.Time{}
+	for _, path := range traces {
+		if h, err := readHeader(path); err == nil && slices.Contains(pids, h.PID) && h.Started.After(started[h.PID]) {
+			paths[h.PID], started[h.PID] = path, h.Started
+		}
+	}
+	return slices.Sorted(maps.Values(paths))
+}
+
 // process offers a trace and the files that go with it. It fails only if the console is gone.
 func (o *offer) process(path string, listening map[int]bool) error {
 	header, err := readHeader(path)
 	if err != nil {
 		return o.list.Encode(parcel{Name: filepath.Base(path), Error: err.Error()})
 	}
-	if err := o.put(path, listening[header.PID], traceSoFar); err != nil {
+	if err := o.put(path, parcel{Running: listening[header.PID], PID: header.PID}, traceSoFar); err != nil {
 		return err
 	}
 	whole := func(file *os.File) (io.Reader, error) { return file, nil }
 	crash := strings.TrimSuffix(path, wire.TraceSuffix) + wire.CrashSuffix
 	if info, err := os.Lstat(crash); err == nil && info.Size() > 0 {
-		if err := o.put(crash, false, whole); err != nil {
+		if err := o.put(crash, parcel{}, whole); err != nil {
 			return err
 		}
 	}
 	if name := header.Program; o.programs != nil && !o.programs[name] && isFileName(name, wire.ProgramSuffix) {
 		o.programs[name] = true
-		return o.put(filepath.Join(filepath.Dir(path), name), false, whole)
+		return o.put(filepath.Join(filepath.Dir(path), name), parcel{}, whole)
 	}
 	return nil
 }
@@ -104,8 +122,8 @@ func readHeader(path string) (trace.Header, error) {
 	return file.Header, file.Close()
 }
 
-func (o *offer) put(path string, running bool, contents func(*os.File) (io.Reader, error)) error {
-	p := parcel{Name: filepath.Base(path), Object: newID(), Running: running}
+func (o *offer) put(path string, p parcel, contents func(*os.File) (io.Reader, error)) error {
+	p.Name, p.Object = filepath.Base(path), newID()
 	if err := o.upload(path, p.Object, contents); err != nil {
 		p = parcel{Name: p.Name, Error: err.Error()}
 	}

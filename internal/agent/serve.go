@@ -51,6 +51,13 @@ func (c *Cluster) Serve(ctx context.Context, agent Agent) error {
 	if err := checkName("an agent", agent.Name); err != nil {
 		return err
 	}
+	// A request that is not permitted only times out, so a subscription is tried first.
+	trial, err := c.nats.SubscribeSync(c.subject("link", newID(), agentEnd.listens))
+	if err != nil {
+		return c.explain(err)
+	} else if err := errors.Join(c.confirm(), trial.Unsubscribe()); err != nil {
+		return err
+	}
 	if _, err := c.ask(ctx, agent.Name); err == nil {
 		return fmt.Errorf("cluster %q already has an agent named %s; choose another name with --name", c.name, agent.Name)
 	}
@@ -69,13 +76,21 @@ func (c *Cluster) Serve(ctx context.Context, agent Agent) error {
 		}
 		defer func() { _ = subscription.Unsubscribe() }() // a closed connection has no subscriptions
 	}
+	if err := c.confirm(); err != nil {
+		return err
+	}
+	return s.stayEnrolled()
+}
+
+// confirm waits until the server has seen the subscriptions so far, and fails if it has refused one.
+func (c *Cluster) confirm() error {
 	if err := c.nats.FlushTimeout(patience); err != nil {
 		return c.explain(err)
 	}
 	if err := c.nats.LastError(); errors.Is(err, nats.ErrPermissionViolation) {
 		return err
 	}
-	return s.stayEnrolled()
+	return nil
 }
 
 func (s *server) drain() {

@@ -6,9 +6,11 @@ import (
 	"crypto/rand"
 	"crypto/x509"
 	"encoding/pem"
+	"errors"
 	"net"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -16,6 +18,7 @@ import (
 	"github.com/nats-io/nkeys"
 
 	"github.com/ddgen/ddgen/internal/agent/agenttest"
+	"github.com/ddgen/ddgen/internal/history/historytest"
 )
 
 func must[T any](value T, err error) T {
@@ -68,6 +71,35 @@ func TestMutualTLSWithNKey(t *testing.T) {
 			t.Errorf("joined without the %s", name)
 		}
 	}
+}
+
+// The user has the permissions that docs/agent.md lists, and no others.
+func TestDocumentedPermissionsAreEnough(t *testing.T) {
+	t.Parallel()
+	page := string(must(os.ReadFile(filepath.Join("..", "..", "docs", "agent.md"))))
+	_, table, _ := strings.Cut(page, "| Subjects |")
+	table, _, _ = strings.Cut(strings.ReplaceAll(table, "CLUSTER", "blue"), "\n\n")
+	subjects := strings.ReplaceAll(strings.Join(regexp.MustCompile("`[^`]*[.][^`]*`").FindAllString(table, -1), ","), "`", `"`)
+	config := "authorization { users = [{user: u, password: p, permissions: {publish: [" + subjects + "], subscribe: [" + subjects + "]}}] }"
+	server := agenttest.Start(t, "-js", "-sd", t.TempDir(), "-c", writeFile(t, "nats.conf", []byte(config)))
+	settings := Settings{Servers: strings.Replace(server.URL, "//", "//u:p@", 1), Cluster: "blue"}
+	run := t.TempDir()
+	path := historytest.Start(t, run, "kv", "program=kv-1.program").Path
+	// The server asks for flow control only in a long download.
+	if err := os.WriteFile(filepath.Join(run, "kv-1.program"), make([]byte, 8<<20), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	agent, console := startAgent(t, settings, "a", path), join(t, settings)
+	dial(t, console, agent, "a")
+	if got := must(console.Collect(t.Context(), t.TempDir(), true)); len(got.Traces) != 1 || len(got.Missing) > 0 || got.Doubt != "" {
+		t.Errorf("collected %+v", got)
+	}
+	if err := errors.Join(agent.stop(), agent.cluster.nats.LastError(), console.nats.LastError()); err != nil {
+		t.Error(err)
+	}
+
+	settings.Cluster = "red"
+	wantError(t, join(t, settings).Serve(t.Context(), Agent{Name: "a"}), "Permissions Violation")
 }
 
 func TestPasswordStaysOutOfErrors(t *testing.T) {
