@@ -27,7 +27,7 @@ exits with status 1. A model looks like this:
       main: go worker+
       for Round {                           // an abstract event, repeated
           main: send jobs+; recv results+
-          some worker: Job+                 // all, some, any, or a count
+          some worker: Job+                 // all, each, some, any, or a count
       }
       main: close jobs
   }

@@ -2,10 +2,12 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"io"
 
 	"github.com/spf13/cobra"
 
+	"github.com/ddgen/ddgen/internal/display"
 	"github.com/ddgen/ddgen/internal/suggest"
 )
 
@@ -16,6 +18,11 @@ func suggestModel(command *cobra.Command, names []string) error {
 		run, err := openRun(command, names[i:])
 		if err != nil {
 			return err
+		}
+		for _, p := range run.Processes {
+			if doubt := suggest.Doubt(p); doubt != "" {
+				fmt.Fprintf(command.ErrOrStderr(), "ddgen: warning: %s %s\n", display.Clean(p.ID), doubt)
+			}
 		}
 		if err := errors.Join(sampler.Add(run), run.Close()); err != nil {
 			return err

@@ -24,13 +24,15 @@ func (r *Result) evaluate(e *model.Expression, valueOf func(model.Variable) any,
 		}
 		r.scratch[e] = values
 	}
-	r.spend(evaluationWork)
+	longest := 1
 	for _, v := range e.Variables {
 		value := valueOf(v)
+		longest = max(longest, lengthOf(value))
 		if values[v.Key()] = value; isOpaque(value) {
 			check(v.At.Errorf("%s of %s was not read in full: %s", v.Key(), subject(), show(value)))
 		}
 	}
+	r.spend(evaluationWork + int(min(math.Pow(float64(longest), float64(e.Loops)), math.MaxInt32)))
 	result, err := e.Evaluate(values)
 	if r.left < 0 { // expr has made an error of the panic
 		r.giveUp()
@@ -39,6 +41,16 @@ func (r *Result) evaluate(e *model.Expression, valueOf func(model.Variable) any,
 		check(fault.At.Errorf("%s, for %s", fault.Message, subject()))
 	}
 	return result
+}
+
+func lengthOf(value any) int {
+	switch list := value.(type) {
+	case []Instance:
+		return len(list)
+	case []any:
+		return len(list)
+	}
+	return 1
 }
 
 // holds is a relation as a function of expressions. It is true where either side has no events.

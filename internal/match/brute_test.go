@@ -252,6 +252,11 @@ func requireBlame(t *testing.T, result *Result, report *Report, text string) {
 	if !blamed && !slices.ContainsFunc(m.Reasons, func(reason string) bool { return strings.Contains(reason, "to take part") }) {
 		t.Fatalf("the mismatch blames nothing:\n%s\n%s", textOfReport(t, report), text)
 	}
+	for member, s := range result.trees[0].mismatch.standings {
+		if s.status == Unexpected && slices.ContainsFunc(s.hopes, func(h hope) bool { return h.fits(member.letters[s.next]) }) {
+			t.Fatalf("what %s did is among what was expected:\n%s\n%s", member.ID(), textOfReport(t, report), text)
+		}
+	}
 	if _, err := result.Find(m.Path); err != nil {
 		t.Fatalf("the mismatch's path: %v\n%s", err, text)
 	}

@@ -15,12 +15,13 @@ const (
 	Unexpected Status = "unexpected" // its next event does not fit
 	Ended      Status = "ended"      // it has no more events, and its pattern needs some
 	Held       Status = "held"       // its next event comes of one that the model did not take
+	Late       Status = "late"       // its next event fits an earlier step, but comes of one that the model puts after that
 	Surplus    Status = "surplus"    // it matched, but too many did
 	Matched    Status = "matched"    // it did all that was asked of it
 	Idle       Status = "idle"       // it did not have to take part, and did not
 )
 
-func (s Status) isFault() bool { return s == Unexpected || s == Ended || s == Surplus }
+func (s Status) isFault() bool { return s == Unexpected || s == Ended || s == Late || s == Surplus }
 
 // A diagnosis is the state of the attempt that came farthest.
 type diagnosis struct {
@@ -35,12 +36,14 @@ type diagnosis struct {
 // A standing is how one goroutine stood.
 type standing struct {
 	status   Status
-	part     *item   // nil if it had none in the step
-	hopes    []hope  // what it could have taken
-	next     int32   // its next watched event in its lane, or the lane's length
-	took     int     // in the step
-	heldBy   *member // whose next watched event its own comes of
-	since    int32   // the node of an earlier event in which it had already come this far, or 0
+	part     *item          // nil if it had none in the step
+	hopes    []hope         // what it could have taken
+	next     int32          // its next watched event in its lane, or the lane's length
+	took     int            // in the step
+	heldBy   *member        // whose next watched event its own comes of
+	since    int32          // the node of an earlier event in which it had already come this far, or 0
+	late     *item          // if it is Late, the part that it is late for
+	cause    causality.Node // and the event that it had to wait for
 	canEnd   bool
 	gaveBack bool // it got this far in an earlier attempt
 }
@@ -57,11 +60,15 @@ type farthest struct {
 	hopes []hope
 	where node  // the innermost event of the first attempt that failed it there
 	index int32 // of that node
+
+	late  *item          // the latest part that would have taken its next event, or nil
+	cause causality.Node // the watched event for which it had to wait then
 }
 
 const maxHopes = 16
 
 func (m *matcher) remember() {
+	roots := map[*actor]*actor{}
 	for _, a := range m.engaged {
 		if a.far == nil {
 			a.far = new(farthest)
@@ -75,6 +82,18 @@ func (m *matcher) remember() {
 		if h := (hope{a.member.class.part, a.state}); a.taken == a.far.taken && len(a.far.hopes) < maxHopes && !slices.Contains(a.far.hopes, h) {
 			a.far.hopes = append(a.far.hopes, h)
 		}
+		if a.taken == a.far.taken {
+			m.rememberWait(a, roots)
+		}
+	}
+}
+
+// rememberWait notes what keeps a from an event that its pattern would take.
+func (m *matcher) rememberWait(a *actor, roots map[*actor]*actor) {
+	next, part := a.member.watchedFrom(a.at), a.member.class.part
+	if m.spend(int(next-a.at) / 8); int(next) < len(a.lane) && (hope{part, a.state}).fits(a.member.letters[next]) {
+		root := m.rootOf(a, roots)
+		a.far.late, a.far.cause = part, root.lane[root.at]
 	}
 }
 
@@ -154,7 +173,7 @@ func (m *matcher) standing(a *actor, final bool) *standing {
 	return s
 }
 
-// obstacle says why a goroutine does not go on.
+// obstacle says why a goroutine does not go on. Of one that is Late, it notes the part and the cause in s.
 func (m *matcher) obstacle(a *actor, s *standing) Status {
 	if int(s.next) == len(a.lane) {
 		return Ended
@@ -162,6 +181,10 @@ func (m *matcher) obstacle(a *actor, s *standing) Status {
 	fits := func(h hope) bool { return h.fits(a.member.letters[s.next]) }
 	if source, _ := m.missing(a); source != causality.None && (s.part == nil || slices.ContainsFunc(s.hopes, fits)) {
 		return Held
+	}
+	if a.far != nil && a.far.taken == a.taken && a.far.late != nil {
+		s.late, s.cause = a.far.late, a.far.cause
+		return Late
 	}
 	return Unexpected
 }

@@ -56,6 +56,19 @@ func (b *binder) spell() {
 		}
 	}
 	s.noteDoubts(spellings)
+	s.noteUnused()
+}
+
+// noteUnused names the atoms that no event fits, since a slip in an optional one would else go unseen.
+func (s *speller) noteUnused() {
+	const most = 5
+	var unused []string
+	for _, a := range s.alphabet.Unused() {
+		unused = append(unused, display.Clip(a.Text, sourceWidth))
+	}
+	if len(unused) > 0 && s.watched > 0 {
+		s.note("no goroutine of %s did any of: %s", s.model.Root.Name, enumerate(unused[:min(len(unused), most)], len(unused) > most))
+	}
 }
 
 func isClosed(label *causality.Label) bool {

@@ -42,9 +42,10 @@ type Group struct {
 	Took       int      `json:"took"`            // watched events in the step
 	Since      string   `json:"since,omitempty"` // the path of an earlier event that went on without it
 	After      *Leaf    `json:"after,omitempty"`
+	Last       *Leaf    `json:"last,omitempty"`     // what one that ended too soon did last, if that is not watched
 	Expected   []*Leaf  `json:"expected,omitempty"` // with the lines at which the part's goroutines did so
 	Found      *Leaf    `json:"found,omitempty"`
-	HeldBy     *Leaf    `json:"held_by,omitempty"` // an event that Found comes of, and that the model did not take
+	HeldBy     *Leaf    `json:"held_by,omitempty"` // an event that Found comes of, and that the model did not take in time
 
 	first *member
 }
@@ -70,7 +71,7 @@ func (t *tree) groupStandings() (groups [][]*member) {
 		if s.status.isFault() && len(s.hopes) > 0 {
 			key.state = s.hopes[0].state
 		}
-		if s.status == Unexpected {
+		if s.status == Unexpected || s.status == Late {
 			key.found = t.leafNumber(m.lane[s.next])
 		} else if s.status == Ended && m.Block != nil {
 			key.block = m.Block.Site
@@ -129,8 +130,8 @@ func (t *tree) group(alike []*member) *Group {
 	for _, each := range alike[:min(len(alike), maxNamed)] {
 		g.Goroutines = append(g.Goroutines, each.ID())
 	}
-	if s.part != nil {
-		g.Part, g.At, g.Of = s.part.role.Heading, s.part.At.String(), len(s.part.role.members)
+	if part := cmp.Or(s.late, s.part); part != nil {
+		g.Part, g.At, g.Of = part.role.Heading, part.At.String(), len(part.role.members)
 	}
 	if s.status == Matched || s.status == Idle {
 		return g
@@ -143,8 +144,14 @@ func (t *tree) group(alike []*member) *Group {
 			g.After = t.leaf(m.lane[at])
 		}
 	}
-	if s.status == Surplus {
+	if s.status == Late {
+		g.Found, g.HeldBy = t.found(m, s.next), t.leaf(s.cause)
+	}
+	if s.status == Surplus || s.status == Late {
 		return g
+	}
+	if last := len(m.lane) - 2; s.status == Ended && m.Last.Kind == trace.End && last > 0 && m.letters[last] == automaton.Unwatched {
+		g.Last = t.leaf(m.lane[last])
 	}
 	if g.Expected, g.Found = t.expected(s), t.found(m, s.next); s.heldBy != nil {
 		root := t.mismatch.standings[s.heldBy]

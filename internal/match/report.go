@@ -44,6 +44,11 @@ func (r *Result) Report() (_ *Report, err error) {
 	if len(r.run.Damage) > 0 {
 		r.note("a part of the run is unreadable, and the match saw only the rest")
 	}
+	for _, p := range r.run.Processes {
+		if p.Trace.Horizon != 0 {
+			r.note("the trace of %s was kept within a size, and the match saw only its last epochs", p.ID)
+		}
+	}
 	report.Matched, report.Notes = len(report.Mismatches)+len(report.Violations) == 0, append([]string{}, r.notes...)
 	return report, nil
 }

@@ -181,7 +181,7 @@ func (m *matcher) record(s *item) (enough bool) {
 // isContentWith reports whether it is right that so many of the members had events.
 func (r *role) isContentWith(active int) bool {
 	if r.All {
-		return len(r.members) > 0 && (active == len(r.members) || r.Start().Accepts)
+		return r.Count.Allows(len(r.members)) && (active == len(r.members) || r.Start().Accepts)
 	}
 	// Those that did nothing also follow a pattern that asks for nothing.
 	return r.Count.Allows(active) || active < r.Count.Min && r.Count.Min <= len(r.members) && r.Start().Accepts

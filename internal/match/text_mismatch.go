@@ -45,13 +45,14 @@ func (p *printer) group(g *Group) {
 	}
 	what := map[Status]string{
 		Unexpected: "did something else", Ended: "stopped short", Held: "depends on an event that the model did not take", Surplus: "took part",
+		Late: "came too late for its part at " + g.At,
 	}[g.Status]
 	if g.Since != "" && g.Status != Held {
 		what += ", as early as " + g.Since
 	}
 	p.line("  " + who + ": " + what)
 	p.event("    after     ", g.After)
-	if g.Status == Held {
+	if g.Status == Held || g.Status == Late {
 		p.event("    next is   ", g.Found)
 		p.event("    held by   ", g.HeldBy)
 		return
@@ -62,5 +63,6 @@ func (p *printer) group(g *Group) {
 		lead = "    or        "
 	}
 	p.event("    found     ", g.Found)
+	p.event("    last did  ", g.Last)
 	p.event("    comes of  ", g.HeldBy)
 }

@@ -34,6 +34,7 @@ var functions = strings.Fields("len sum min max mean median abs floor ceil round
 type Expression struct {
 	Text      string
 	Variables []Variable // each once
+	Loops     int        // how deep functions such as all and map are nested
 
 	at      Position
 	program *vm.Program
@@ -142,7 +143,7 @@ func (c *checker) Visit(visited *ast.Node) {
 	case *ast.VariableDeclaratorNode, *ast.SequenceNode:
 		fail(at, "expected one expression; declare an attribute on a line of its own")
 	case *ast.PredicateNode:
-		if predicateDepth(node) > maxPredicates {
+		if c.Loops = max(c.Loops, predicateDepth(node)); c.Loops > maxPredicates {
 			fail(c.at, "functions such as all and map are nested more than %d deep", maxPredicates)
 		}
 	}

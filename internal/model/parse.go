@@ -65,9 +65,12 @@ type parser struct {
 	sets      map[string]*Set
 }
 
+// plainText makes one thing of the ways in which editors end a line.
+var plainText = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
 func newParser(name, text string) *parser {
 	p := &parser{
-		source: scanner{text: strings.TrimPrefix(text, "\uFEFF"), at: Position{name, 1, 1}},
+		source: scanner{text: plainText.Replace(strings.TrimPrefix(text, "\uFEFF")), at: Position{name, 1, 1}},
 		file:   &File{subjects: map[string]Subject{}}, declared: map[string]Position{},
 		events: map[string]*Statement{}, behaviors: map[string]*Pattern{}, sets: map[string]*Set{},
 	}
@@ -152,7 +155,8 @@ func (p *parser) number() int {
 
 // count reads N, or two numbers around separator, of which the second may be left out.
 func (p *parser) count(separator string) Count {
-	at, least := p.at, p.number()
+	at := p.at
+	least := p.number()
 	switch {
 	case !p.accept(separator):
 		return Count{least, least}
@@ -184,7 +188,8 @@ func (p *parser) identifier(noun string) string {
 
 // declare reads a name that the file may declare only once.
 func (p *parser) declare(noun string) string {
-	at, name := p.at, p.identifier(noun)
+	at := p.at
+	name := p.identifier(noun)
 	if first, ok := p.declared[name]; ok {
 		fail(at, "%s is already declared on line %d", name, first.Line)
 	}

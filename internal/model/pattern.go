@@ -25,7 +25,8 @@ var kinds = func() map[string]trace.Kind {
 // pattern reads up to the end of a line that is outside parentheses.
 func (p *parser) pattern() *Pattern {
 	p.skipLines()
-	sequence := &Pattern{At: p.at, Operator: Sequence, Items: []*Pattern{p.choice()}}
+	sequence := &Pattern{At: p.at, Operator: Sequence}
+	sequence.Items = []*Pattern{p.choice()}
 	for p.accept(";") && !endsEvent(p.token) {
 		sequence.Items = append(sequence.Items, p.choice())
 	}
@@ -53,7 +54,8 @@ func (p *parser) group() *Pattern {
 }
 
 func (p *parser) choice() *Pattern {
-	choice := &Pattern{At: p.at, Operator: Choice, Items: []*Pattern{p.repeated()}}
+	choice := &Pattern{At: p.at, Operator: Choice}
+	choice.Items = []*Pattern{p.repeated()}
 	for p.beyondLines("|") {
 		p.skipLines()
 		choice.Items = append(choice.Items, p.repeated())
@@ -65,7 +67,8 @@ func (p *parser) choice() *Pattern {
 }
 
 func (p *parser) repeated() *Pattern {
-	repeat := &Pattern{At: p.at, Operator: Repeat, Items: []*Pattern{p.primary()}}
+	repeat := &Pattern{At: p.at, Operator: Repeat}
+	repeat.Items = []*Pattern{p.primary()}
 	switch {
 	case p.accept("*"):
 		repeat.Count = Count{0, Many}

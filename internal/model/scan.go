@@ -183,7 +183,7 @@ func Quote(name string) string {
 }
 
 var keywords = setOf("model event behavior set let assert partition by watch ignore then for maybe either or " +
-	"all some any as in at except others from to where nothing prefix _ this previous")
+	"all each some any as in at except others from to where nothing prefix _ this previous")
 
 func setOf(words string) map[string]bool {
 	set := map[string]bool{}

@@ -97,9 +97,11 @@ func (p *parser) part() *Part {
 		part.Count = Count{1, Many}
 	case p.keyword("any"):
 		part.Count = Count{0, Many}
+	case p.keyword("each"):
+		part.All, part.Count = true, Count{0, Many}
 	default:
 		p.keyword("all")
-		part.All = true
+		part.All, part.Count = true, Count{1, Many}
 	}
 	part.Set = p.set()
 	part.Heading = p.since(first)

@@ -120,7 +120,7 @@ type Part struct {
 	Name    string // may be empty
 	Heading string // its text up to the colon
 	All     bool
-	Count   Count // of the goroutines that take part, unless All
+	Count   Count // of the goroutines that take part, or if All, of those that the set must have
 	Set     *Set
 	Pattern *Pattern
 }

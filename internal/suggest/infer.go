@@ -45,28 +45,50 @@ func (in scope) loopOf(s *symbol) ast.Node {
 func (r *role) infer(samples [][]int32, in scope) (sequence []*factor) {
 	components, componentOf := r.components(samples, in)
 	stretches := make([][][]int32, len(components))
-	for _, sample := range samples {
+	owners := make([][]int, len(components)) // the sample of each stretch
+	for k, sample := range samples {
 		for len(sample) > 0 {
 			c, length := componentOf[sample[0]], 1
 			for length < len(sample) && componentOf[sample[length]] == c {
 				length++
 			}
 			stretches[c], sample = append(stretches[c], sample[:length]), sample[length:]
+			owners[c] = append(owners[c], k)
 		}
 	}
+	leader := -1 // the component that began the last of sequence, if that is an optional single event
 	for c, component := range components {
 		f, first := r.factor(component, stretches[c], in), r.symbols[stretches[c][0][0]]
 		f.optional = len(stretches[c]) < len(samples) || !r.isRequired(first, f.repeated, len(samples), in)
 		f.unjoined = slices.ContainsFunc(component, func(number int32) bool { return r.symbols[number].unjoined })
-		sequence = append(sequence, f)
+		if leader >= 0 && f.optional && !f.repeated && !f.unjoined && slices.Equal(owners[c], owners[leader]) && first.follows(r.symbols[components[leader][0]]) {
+			sequence[len(sequence)-1].extend(f)
+			continue
+		}
+		if sequence, leader = append(sequence, f), -1; f.optional && !f.repeated {
+			leader = c
+		}
 	}
 	return sequence
+}
+
+// follows reports whether the source has s come whenever earlier has.
+func (s *symbol) follows(earlier *symbol) bool {
+	return !s.isCase && s.pos != earlier.pos && s.isSureAfter(&earlier.setting, false)
+}
+
+// extend turns a? and b? into (a; b)?.
+func (f *factor) extend(next *factor) {
+	if f.choices == nil {
+		f.atom, f.choices = "", [][]*factor{{{atom: f.atom}}}
+	}
+	f.choices[0] = append(f.choices[0], &factor{atom: next.atom})
 }
 
 // isRequired judges a factor that begins with s, and that all of so many samples have.
 func (r *role) isRequired(s *symbol, repeated bool, samples int, in scope) bool {
 	switch {
-	case s == in.head:
+	case s == in.head, s.final && in.head == nil:
 		return true
 	case s.isCase, repeated && r.crowded && s.kind == trace.Recv: // the others may take all the work
 		return false

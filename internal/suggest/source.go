@@ -116,6 +116,15 @@ func (f *sourceFile) surround(s *setting, pos token.Pos) {
 	}
 }
 
+// leaveRange moves a site that heads a range loop to that loop's end, where the receive that finds the channel closed belongs.
+func (s *setting) leaveRange() {
+	if last := len(s.guards) - 1; last >= 0 {
+		if loop, ok := s.guards[last].(*ast.RangeStmt); ok && s.pos < loop.Body.Pos() {
+			s.guards, s.pos = s.guards[:last], loop.Body.Rbrace
+		}
+	}
+}
+
 func (f *sourceFile) exitsOf(function ast.Node) []exit {
 	exits, known := f.exits[function]
 	if known {

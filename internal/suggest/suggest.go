@@ -52,6 +52,7 @@ type symbol struct {
 	atom     string
 	kind     trace.Kind
 	own      bool // it stands in the function that the goroutine began with
+	final    bool // it is the Done with which a goroutine of WaitGroup.Go ends
 	unjoined bool // the program could have ended without waiting for one
 }
 
@@ -65,6 +66,10 @@ func (s *Sampler) Add(run *history.Run) error {
 		s.roles, s.runs = map[roleName]*role{}, map[string]int{}
 	}
 	joined, present, programs := awaited(graph), map[*role]bool{}, map[string]bool{}
+	subtests := map[*trace.Site]bool{} // the calls of t.Run, which are no part of a protocol
+	for _, g := range run.Goroutines {
+		subtests[g.Site] = subtests[g.Site] || g.Origin == history.Test
+	}
 	type use struct {
 		role  *role
 		label uint32
@@ -79,7 +84,7 @@ func (s *Sampler) Add(run *history.Run) error {
 		present[r], programs[r.program] = true, true
 		var sample []int32
 		for _, n := range graph.Lane(g) {
-			if !slices.Contains(watched, graph.Label(n).Kind) {
+			if label := graph.Label(n); !slices.Contains(watched, label.Kind) || label.Kind == trace.Go && subtests[label.Site] {
 				continue
 			}
 			number, known := numbers[use{r, graph.LabelNumber(n)}]
@@ -97,6 +102,17 @@ func (s *Sampler) Add(run *history.Run) error {
 		s.runs[program]++
 	}
 	return nil
+}
+
+// Doubt says why a process makes a poor sample, or returns "".
+func Doubt(p *history.Process) string {
+	switch exit := p.Trace.Exit; {
+	case exit != nil && (exit.Status != 0 || exit.Signal != ""), p.Quit != nil && *p.Quit != 0:
+		return "failed, and the model will allow whatever went wrong"
+	case p.Trace.Horizon != 0:
+		return "has only its last epochs in the trace, and the model will not match a whole run"
+	}
+	return ""
 }
 
 func (s *Sampler) roleOf(g *history.Goroutine) *role {
@@ -126,7 +142,14 @@ func (s *Sampler) symbol(r *role, g *history.Goroutine, label *causality.Label) 
 	if !known {
 		number = int32(len(r.symbols))
 		around := s.sources.settingOf(label.Site)
-		r.numbers[name], r.symbols = number, append(r.symbols, &symbol{setting: around, atom: atom, kind: label.Kind, own: around.begins(g)})
+		if label.Flags&trace.Closed != 0 {
+			around.leaveRange()
+		}
+		added := &symbol{setting: around, atom: atom, kind: label.Kind, own: around.begins(g)}
+		if label.Kind == trace.Done && g.Origin == history.Spawned && name.position == history.Position(g.Site) {
+			added = &symbol{atom: atom, kind: label.Kind, own: true, final: true}
+		}
+		r.numbers[name], r.symbols = number, append(r.symbols, added)
 	}
 	return number
 }

@@ -30,13 +30,13 @@ func (s *Sampler) Model() string {
 		if len(s.runs) > 1 {
 			fmt.Fprintf(&text, " in %s", model.Quote(program))
 		}
-		text.WriteString(" {\n")
+		text.WriteString(" {\n\twatch send, recv, closed, close // on other channels too\n")
 		active := slices.DeleteFunc(slices.Clone(own), func(r *role) bool { return len(r.symbols) == 0 })
 		for _, r := range active {
 			text.WriteString("\t" + r.heading(own, s.runs[program]) + ": " + r.pattern() + "\n")
 		}
 		if len(active) == 0 {
-			text.WriteString("\twatch go, send, recv, close\n\tall others: nothing\n")
+			text.WriteString("\twatch go\n\tall others: nothing\n")
 		}
 		text.WriteString("}\n")
 	}
@@ -84,7 +84,7 @@ func (r *role) heading(all []*role, runs int) string {
 	}
 	switch {
 	case r.doubtful || r.runs < runs:
-		return "any " + name
+		return "each " + name
 	case r.crowded || r.subtests:
 		return "all " + name
 	}
@@ -95,7 +95,7 @@ func (r *role) heading(all []*role, runs int) string {
 func (r *role) pattern() string {
 	sequence := r.infer(r.samples, scope{})
 	open := slices.IndexFunc(sequence, func(f *factor) bool { return f.unjoined })
-	if last := sequence[len(sequence)-1]; open < 0 && r.cutShort && last.choices != nil {
+	if last := sequence[len(sequence)-1]; open < 0 && r.cutShort && last.choices != nil && last.repeated {
 		open = len(sequence) - 1
 	}
 	items := render(sequence, 2)

@@ -61,6 +61,20 @@ func (a *Alphabet) Fits(letter Letter, atom int32) bool {
 	return found
 }
 
+// Unused returns the atoms that no letter fits.
+func (a *Alphabet) Unused() (unused []*model.Atom) {
+	used := make([]bool, len(a.Atoms))
+	for _, number := range slices.Concat(a.fits...) {
+		used[number] = true
+	}
+	for number, atom := range a.Atoms {
+		if !used[number] {
+			unused = append(unused, atom)
+		}
+	}
+	return unused
+}
+
 func appendKey(key []byte, numbers []int32) []byte {
 	for _, n := range numbers {
 		key = binary.AppendUvarint(key, uint64(n))
