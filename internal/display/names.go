@@ -18,6 +18,7 @@ type Names struct {
 	run       *history.Run
 	dirs      []string // spellings of the working directory
 	positions map[*trace.Site]string
+	endings   map[string]int // how many files' paths end so; made on demand
 }
 
 // NewNames returns the names of run for a reader in the working directory.

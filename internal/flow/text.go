@@ -72,14 +72,14 @@ func (f *Flow) WriteText(w io.Writer, all bool) error {
 		if e.Unsure > 0 {
 			count += " (" + display.Number(e.Unsure) + " unsure)"
 		}
-		return []string{from, e.Via(), to, count, names.Position(e.First.Site)}
+		return []string{from, e.Via(), to, count, names.Brief(e.First.Site)}
 	})
 	longest := func(b Blocking) string {
 		if b.Count == 0 {
 			return ""
 		}
 		at := b.LongestAt
-		return display.Duration(b.Longest) + " at " + names.Position(at.Site) + " (" + names.ID(at.Goroutine.Process, at.ID()) + ")"
+		return display.Duration(b.Longest) + " at " + names.Brief(at.Site) + " (" + names.ID(at.Goroutine.Process, at.ID()) + ")"
 	}
 	heading := []string{"goroutines", "events", "sent", "received", "left waiting", "blocked", "longest"}
 	display.Table(out, heading, f.Roles, limit, func(r *Role) []string {
@@ -111,5 +111,5 @@ func madeAt(names *display.Names, o history.Object) string {
 	if !o.Made() {
 		return "unseen"
 	}
-	return names.Position(o.Site())
+	return names.Brief(o.Site())
 }

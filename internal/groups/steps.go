@@ -54,7 +54,7 @@ func (s *Step) isOpen() bool {
 }
 
 func (a *Act) who(names *display.Names) string {
-	if position := names.Position(a.Site); position != "" {
+	if position := names.Brief(a.Site); position != "" {
 		return a.Role.Name + " (" + position + ")"
 	}
 	return a.Role.Name

@@ -40,7 +40,7 @@ func (b *Bound) Caveats() (caveats []string) {
 	processes, adopted := map[*history.Process]bool{}, ""
 	for _, index := range b.leaves {
 		g := r.Run.Goroutines[index]
-		processes[g.Process], adopted = true, cmp.Or(adopted, g.Starter())
+		processes[g.Process], adopted = true, cmp.Or(adopted, starterOf(g))
 	}
 	note := func(applies bool, text string) {
 		if applies {
@@ -62,11 +62,20 @@ func (b *Bound) Caveats() (caveats []string) {
 	}
 	note(r.gaps.lost, "the trace has lost the causes of some events"+unseen)
 	note(len(names) > 0, "uninstrumented code also uses "+strings.Join(names, ", ")+unseen)
-	note(adopted != "", "uninstrumented "+adopted+" started some of these goroutines"+unseen)
+	note(adopted != "", "uninstrumented "+adopted+" started some of these goroutines or their ancestors"+unseen)
 	note(len(processes) > 1 && !r.gaps.joined, "nothing that is recorded orders these processes; build with --net if they talk to each other")
 	note(len(r.shared) > 0, "other goroutines can write "+strings.Join(slices.Sorted(maps.Keys(r.shared)), ", ")+
 		"; each goroutine has the value that it saw in the replay, which in another order of events may differ")
 	return caveats
+}
+
+// starterOf returns the uninstrumented function that started g or one that it descends from, or "".
+func starterOf(g *history.Goroutine) string {
+	const generations = 100
+	for i := 0; i < generations && g.Origin == history.Spawned && g.Parent != nil; i++ {
+		g = g.Parent
+	}
+	return g.Starter()
 }
 
 // hasValue reports whether t is sure to be something other than absent in some cut.

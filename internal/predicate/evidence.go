@@ -16,6 +16,7 @@ import (
 type Evidence struct {
 	Goroutines []Standing
 	Transit    []Step   // the messages in transit, if it asks about those
+	Fields     []string // of values, those that the predicate may look at
 	Chains     [][]Step // for each before that holds, an event of each stage
 	// Left and Came are two of the Goroutines that were Apart in real time: one had left its state so long before the other came to its own.
 	Left, Came *history.Goroutine
@@ -42,7 +43,7 @@ type Step struct {
 // Explain says what makes the predicate hold in a cut.
 func (b *Bound) Explain(cut cuts.Cut) Evidence {
 	r, states := b.recording, b.recording.statesOf(cut)
-	var e Evidence
+	e := Evidence{Fields: b.needs.Fields}
 	blamed := map[int]bool{}
 	b.blameAt(b.root, states, blamed, map[*term]bool{})
 	reached := func(m mark) bool { return m.lane != noLane && states[m.lane] >= m.state }

@@ -46,6 +46,15 @@ type binding struct {
 	outer *binding
 }
 
+func (b *binding) lookUp(name string) *term {
+	for ; b != nil; b = b.outer {
+		if b.name == name {
+			return b.term
+		}
+	}
+	return nil
+}
+
 // A size is how large a world is, and so what may be spent on it.
 type size struct{ goroutines, events int }
 

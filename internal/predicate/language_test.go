@@ -53,6 +53,7 @@ var verdicts = map[Verdict][]string{
 		`main.pairs[true] == "yes" && main.pairs[1.5] == "no"`, `main.none == nil && len(main.none) == 0 && none(main.none, # > 0)`,
 		`main.name matches "^n" && upper(main.name) + "!" == "NUTS!"`, `main.ring.current.n == 4 && main.long[0] == 1`,
 		`main.unread == 1 || true`, `idler.cash > 0 || main.id == 7`, `!any(goroutines, cash > 100)`, `1 < main.id < 9`,
+		`sum(pool.worker, .cash) == 90 && pool.worker[1].cash == 60`, `let pool = main.stock; (pool.worker ?? 1) == 1`,
 		`if main.id > 5 { true } else { false }`, "\uFEFFmain.id // seven\r\n == 7\r\n",
 	},
 	No: {
@@ -96,6 +97,7 @@ var faults = map[string]string{
 	`.busy`:                        `1:1: expected a value, found '.'; a leading dot goes only within a quantifier`,
 	`did("send)`:                   `1:11: expected the closing quote`,
 	`did(“send”)`:                  `1:5: expected a value or ')', found '“'; write strings in straight quotes`,
+	`main.2 > 1`:                   `1:5: expected an operator or the end, found '.2'; write a goroutine's id as goroutines("main.1")`,
 	`a; b`:                         `1:4: expected one condition`,
 	`main.witin("f")`:              `1:6: unknown method "witin"; did you mean within`,
 	`cuont(worker, true)`:          `1:1: unknown function "cuont"; did you mean count`,

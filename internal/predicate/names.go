@@ -96,10 +96,8 @@ func (g *grounder) one(at ast.Node, t *term) actor {
 }
 
 func (g *grounder) identifier(node *ast.IdentifierNode, in scope) *term {
-	for b := in.lets; b != nil; b = b.outer {
-		if b.name == node.Value {
-			return b.term
-		}
+	if t := in.lets.lookUp(node.Value); t != nil {
+		return t
 	}
 	switch {
 	case node.Value == allGoroutines:
@@ -154,6 +152,9 @@ func (g *grounder) inquire(at ast.Node, q inquiry) *term {
 }
 
 func (g *grounder) member(node *ast.MemberNode, in scope) *term {
+	if name, first := dotted(node); g.directory[name] != nil && in.lets.lookUp(first) == nil {
+		return crowdOf(g.directory[name])
+	}
 	of, key := g.ground(node.Node, in), g.ground(node.Property, in)
 	if of.form == crowd && len(of.members) == 0 {
 		return constantOf(absent{})

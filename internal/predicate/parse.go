@@ -109,7 +109,11 @@ func (p *Predicate) syntaxError(fault *file.Error) *Error {
 		return p.errorAtOffset(at, "expected "+p.expected(at)+", found the end")
 	case strings.HasPrefix(message, "unexpected token"):
 		found := string(p.text[at:min(max(fault.To, at), len(p.text))])
-		return p.errorAtOffset(at, fmt.Sprintf("expected %s, found '%s'%s", p.expected(at), display.Clip(found, 30), hints[found]))
+		hint := hints[found]
+		if len(found) > 1 && found[0] == '.' && '0' <= found[1] && found[1] <= '9' {
+			hint = `; write a goroutine's id as goroutines("main.1")`
+		}
+		return p.errorAtOffset(at, fmt.Sprintf("expected %s, found '%s'%s", p.expected(at), display.Clip(found, 30), hint))
 	}
 	return p.errorAtOffset(at, strings.TrimPrefix(message, "compilation failed: "))
 }

@@ -13,6 +13,7 @@ import (
 // Needs are what a predicate may ask of a state.
 type Needs struct {
 	Variables []string // sorted; some may be no variable's name
+	Fields    []string // sorted; the names that follow a dot
 	Transit   bool     // the messages in transit
 	Messages  bool     // the values of messages
 	Past      bool     // it uses before or times, which only a recorded run can answer
@@ -87,6 +88,7 @@ func (p *Predicate) survey(isGoroutine func(string) bool) (Needs, error) {
 	}
 	slices.Sort(s.needs.Variables)
 	s.needs.Variables = slices.Compact(s.needs.Variables)
+	s.needs.Fields = slices.Compact(slices.Sorted(slices.Values(s.needs.Fields)))
 	return s.needs, nil
 }
 
@@ -169,17 +171,40 @@ func (s *surveyor) identifier(name string, in setting) sort {
 	return 0
 }
 
+// dotted returns the text of names joined by dots, such as pool.run, which may be a goroutine's function, and the first of them.
+// For any other expression both are "".
+func dotted(node ast.Node) (text, first string) {
+	switch node := node.(type) {
+	case *ast.IdentifierNode:
+		return node.Value, node.Value
+	case *ast.MemberNode:
+		if name, named := node.Property.(*ast.StringNode); named {
+			if text, first = dotted(node.Node); text != "" {
+				return text + "." + name.Value, first
+			}
+		}
+	}
+	return "", ""
+}
+
 func (s *surveyor) member(node *ast.MemberNode, in setting) sort {
+	text, first := dotted(node)
+	_, isLet := in.lets[first]
+	if text != "" && !isLet && s.isGoroutine != nil && s.isGoroutine(text) {
+		return hasVariables
+	}
 	of := s.visit(node.Node, in)
 	name, named := node.Property.(*ast.StringNode)
 	if !named {
 		s.visit(node.Property, in)
 		return of
 	}
-	if of&hasVariables != 0 {
+	if s.needs.Fields = append(s.needs.Fields, name.Value); of&hasVariables != 0 {
 		s.needs.Variables = append(s.needs.Variables, name.Value)
 	}
 	if s.needs.Messages = s.needs.Messages || of&isEvent != 0 && name.Value == "value"; of&isEvent != 0 && name.Value == "vars" {
+		return hasVariables
+	} else if text != "" && !isLet && s.isGoroutine == nil {
 		return hasVariables
 	}
 	return 0

@@ -48,6 +48,17 @@ var shapes = []struct {
 			main.Do(trace.Recv, c, send)
 		}
 	}},
+	{"requests", 10_000_000, func(main *historytest.Goroutine, events int) {
+		done := main.Make(0)
+		for range events / 10 {
+			g := main.Go()
+			for range 3 {
+				g.Hand(done, main)
+			}
+			g.Do(trace.Now, nil)
+			g.Do(trace.End, nil)
+		}
+	}},
 	{"goroutines", 5_000_000, func(main *historytest.Goroutine, events int) {
 		done := main.Make(0)
 		alive := make([]*historytest.Goroutine, events/5)

@@ -34,6 +34,9 @@ func (p *Page) Why(event string) error {
 	return p.text(func(out io.Writer) {
 		fmt.Fprintf(out, "%s happens after %s of %s\n", p.phrase(n), display.Count(line.Events(), "event"), display.Count(len(line), "goroutine"))
 		p.writeChain(out, "chain of causes", chain)
+		if first := p.Graph.Goroutine(chain[0]); first.Starter() != "" {
+			fmt.Fprintf(out, "  uninstrumented %s started %s, so what led to that is unknown\n", display.Clean(first.Starter()), p.names.Goroutine(first))
+		}
 		latest := line.Frontier(p.Graph)
 		slices.Reverse(latest)
 		display.Table(out, eventHeading("reset line"), latest, p.limit(), p.row)

@@ -3,6 +3,7 @@ package report
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -10,6 +11,7 @@ import (
 	"github.com/ddgen/ddgen/internal/display"
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/predicate"
+	"github.com/ddgen/ddgen/internal/snapshots"
 	"github.com/ddgen/ddgen/internal/snapshots/render"
 	"github.com/ddgen/ddgen/logging/trace"
 )
@@ -135,7 +137,21 @@ func (p *page) goroutine(s predicate.Standing) {
 		p.printf("      after %s\n", p.step(s.Latest))
 	}
 	for i := 0; s.Vars != nil && i < len(s.Vars.Keys); i++ {
-		p.printf("      %s = %s\n", display.Clean(s.Vars.Keys[i]), p.values.Value(s.Vars.Items[i]))
+		p.variable(s.Vars.Keys[i], s.Vars.Items[i])
+	}
+}
+
+// variable prints the fields of a value that the predicate names, which a clipped whole might hide, or else the whole.
+func (p *page) variable(path string, v *snapshots.Value) {
+	whole := true
+	for i := 0; !p.all && v.Kind == snapshots.Record && i < len(v.Keys); i++ {
+		if _, named := slices.BinarySearch(p.Evidence.Fields, v.Keys[i]); named {
+			whole = false
+			p.variable(path+"."+v.Keys[i], v.Items[i])
+		}
+	}
+	if whole {
+		p.printf("      %s = %s\n", display.Clean(path), p.values.Value(v))
 	}
 }
 
