@@ -72,6 +72,7 @@ func addFilterFlags(command *cobra.Command, f *filter.Filter) {
 	flags.StringSliceVar(&f.Kinds, "kind", nil, "only events of these `kinds`, such as send,recv")
 	flags.StringArrayVar(&f.Positions, "pos", nil, "only events at this `position`: file or file:line")
 	flags.BoolVar(&f.Foreign, "foreign", false, "only events whose other party is uninstrumented, in doubt or lost")
+	flags.BoolVar(&f.Logged, "logged", false, "only receives whose message the logging policy picked, with its value")
 	flags.IntVar(&f.Limit, "limit", 0, "stop after `n` events")
 	window := func(name, usage string, since, until []string) {
 		flags.Func(name, usage, func(value string) error {

@@ -19,6 +19,7 @@ type Filter struct {
 	Kinds      []string
 	Positions  []string // file or file:line, where file is the end of a path
 	Foreign    bool     // only events that are foreign, unsure or lost
+	Logged     bool     // only receives whose message the logging policy picked
 	Limit      int      // stop after so many events; 0 for no limit
 
 	// Since and Until name cuts. Only the events beyond each of Since, and before each of Until, are kept.
@@ -39,6 +40,7 @@ type Selection struct {
 	kinds      map[trace.Kind]bool
 	sites      map[*trace.Site]bool
 	foreign    bool
+	logged     bool
 	limit      int
 	windows    []window // by Goroutine.Index
 }
@@ -51,7 +53,7 @@ func (f Filter) Select(run *history.Run) (*Selection, error) {
 	if f.Limit < 0 {
 		return nil, errors.New("the limit must not be negative")
 	}
-	s := &Selection{foreign: f.Foreign, limit: f.Limit}
+	s := &Selection{foreign: f.Foreign, logged: f.Logged, limit: f.Limit}
 	var err error
 	if s.processes, err = lookUp("process", f.Processes, processNames(run)); err != nil {
 		return nil, err
@@ -105,6 +107,7 @@ func (s *Selection) Keeps(e *history.Event) bool {
 		(s.kinds == nil || s.kinds[e.Kind]) &&
 		(s.sites == nil || s.sites[e.Site]) &&
 		s.inWindow(e.Ref) &&
+		(!s.logged || e.Logging != history.Unlogged) &&
 		(!s.foreign || e.Lost || e.Has(trace.Foreign|trace.Unsure))
 }
 

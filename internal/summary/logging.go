@@ -65,5 +65,9 @@ func share(count, messages uint64) string {
 	if count == 0 || messages == 0 {
 		return display.Number(count)
 	}
-	return fmt.Sprintf("%s (%.2f%%)", display.Number(count), 100*float64(count)/float64(max(messages, count)))
+	percent := 100 * float64(count) / float64(max(messages, count))
+	if percent < 0.01 {
+		return display.Number(count) + " (<0.01%)"
+	}
+	return fmt.Sprintf("%s (%.2f%%)", display.Number(count), percent)
 }

@@ -23,7 +23,7 @@ type Summary struct {
 	waiting    []*waiterGroup    // the most stuck first
 }
 
-type counts struct{ events, messages, foreign, unsure, lost, logged, withheld uint64 }
+type counts struct{ events, messages, foreign, unsure, shared, lost, logged, withheld uint64 }
 
 func (c *counts) add(e *history.Event) {
 	c.events++
@@ -37,6 +37,9 @@ func (c *counts) add(e *history.Event) {
 	}
 	if e.IsUnsure() {
 		c.unsure++
+	}
+	if e.Has(trace.Unsure) { // because of uninstrumented code, and not of a gap in the trace
+		c.shared++
 	}
 	if e.Lost {
 		c.lost++

@@ -82,13 +82,13 @@ func (p *page) objectTable() {
 // unseen says what ran outside ddgen's sight.
 func (p *page) unseen() {
 	var lines []string
-	for _, group := range p.objectsWhere(func(g *objectGroup) bool { return g.foreign > 0 || g.unsure > 0 }) {
+	for _, group := range p.objectsWhere(func(g *objectGroup) bool { return g.foreign > 0 || g.shared > 0 }) {
 		var facts []string
 		if group.foreign > 0 {
 			facts = append(facts, display.Count(group.foreign, "event")+" with uninstrumented code")
 		}
-		if group.unsure > 0 {
-			facts = append(facts, display.Count(group.unsure, "unsure event"))
+		if group.shared > 0 {
+			facts = append(facts, display.Count(group.shared, "unsure event"))
 		}
 		lines = append(lines, cells(times(p.names.Object(group.first), group.size), p.names.Position(group.first.Site()), strings.Join(facts, ", ")))
 	}

@@ -112,7 +112,7 @@ func (t *Type) describeFields(shape []byte, structure reflect.Type, depth int) [
 			continue
 		}
 		described := describe(f.Type, depth+1)
-		if f.Tag.Get("ddgen") == "secret" {
+		if IsSecret(f) {
 			described = &Type{form: formNever, shape: string(formNever)}
 		}
 		t.fields = append(t.fields, field{described, f.Offset})
@@ -120,6 +120,9 @@ func (t *Type) describeFields(shape []byte, structure reflect.Type, depth int) [
 	}
 	return append(binary.AppendUvarint(shape, uint64(len(t.fields))), list...)
 }
+
+// IsSecret reports whether the user has asked that a field's value be never written down.
+func IsSecret(f reflect.StructField) bool { return f.Tag.Get("ddgen") == "secret" }
 
 func formOf(t reflect.Type) form {
 	switch t.Kind() {

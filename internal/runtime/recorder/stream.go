@@ -59,7 +59,7 @@ func (s *Stream) Write(f *File, r *trace.Record) {
 //
 //go:norace
 func (s *Stream) writeSlowly(f *File, r *trace.Record) {
-	if f == nil {
+	if f == nil || s.chunk == nil && f.failed { // a stale answer only sends it to the lock
 		return
 	}
 	var small [maxSpanOpening + maxFields + 64]byte

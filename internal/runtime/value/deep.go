@@ -208,10 +208,10 @@ func (d *Deep) step(v reflect.Value, behind bool, open, name, end string) {
 func (d *Deep) fields(v reflect.Value, behind bool) {
 	d.raw("{")
 	for i := range v.NumField() {
-		if name := v.Type().Field(i).Name; name != "_" {
-			d.separate()
-			d.out.Key(name)
-			d.step(v.Field(i), behind, ".", name, "")
+		if field := v.Type().Field(i); field.Name != "_" {
+			if d.separate(); d.out.field(field) {
+				d.step(v.Field(i), behind, ".", field.Name, "")
+			}
 		}
 	}
 	d.raw("}")

@@ -8,6 +8,8 @@ import (
 	"time"
 	"unicode/utf8"
 	"unsafe"
+
+	"github.com/ddgen/ddgen/internal/runtime/flat"
 )
 
 // What is cut from a flat value, which is copied at every operation.
@@ -93,16 +95,27 @@ func timeOf(v reflect.Value) (t time.Time) {
 func (w *Writer) fields(v reflect.Value) {
 	w.Text = append(w.Text, '{')
 	for i, first := 0, true; i < v.NumField(); i++ {
-		if name := v.Type().Field(i).Name; name != "_" {
+		if field := v.Type().Field(i); field.Name != "_" {
 			if !first {
 				w.Text = append(w.Text, ',')
 			}
-			w.Key(name)
-			w.Value(v.Field(i))
+			if w.field(field) {
+				w.Value(v.Field(i))
+			}
 			first = false
 		}
 	}
 	w.Text = append(w.Text, '}')
+}
+
+// field writes a field's key, and reports whether its value is to follow. For a secret, it writes a stand-in.
+func (w *Writer) field(f reflect.StructField) bool {
+	w.Key(f.Name)
+	secret := flat.IsSecret(f)
+	if secret {
+		w.Tagged("$text", "secret")
+	}
+	return !secret
 }
 
 // Elements writes an array or a slice. A long one ends in a note of how many were left out.

@@ -22,6 +22,11 @@ type node struct {
 	next *node
 }
 
+type login struct {
+	user     string
+	password string `ddgen:"secret"`
+}
+
 func TestFlatAndDeep(t *testing.T) {
 	ring := &node{id: 1}
 	ring.next = &node{2, ring}
@@ -43,6 +48,8 @@ func TestFlatAndDeep(t *testing.T) {
 		{value: seven, flat: `{"$text":"func(unsafe.Pointer) uint64"}`},
 		{value: struct{ at time.Time }{moment}, flat: `{"at":{"$text":"2026-01-02T03:04:05Z"}}`},
 		{value: struct{ _, a, B int }{}, flat: `{"a":0,"B":0}`},
+		{value: login{"ann", "hunter2"}, flat: `{"user":"ann","password":{"$text":"secret"}}`},
+		{&login{"ann", "hunter2"}, `{"$deep":"*value.login"}`, `{"user":"ann","password":{"$text":"secret"}}`},
 		{value: [2]any{true, []int(nil)}, flat: `[true,null]`},
 		{&moment, `{"$deep":"*time.Time"}`, `{"$text":"2026-01-02T03:04:05Z"}`},
 		{errors.New("no"), `{"$deep":"*errors.errorString"}`, `{"s":"no"}`},
