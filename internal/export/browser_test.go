@@ -2,9 +2,7 @@ package export
 
 import (
 	"bytes"
-	"encoding/json"
 	"fmt"
-	"html"
 	"io"
 	"os"
 	"os/exec"
@@ -13,21 +11,14 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/ddgen/ddgen/internal/browsertest"
 	"github.com/ddgen/ddgen/internal/filter"
 	"github.com/ddgen/ddgen/internal/history"
 )
 
 // inBrowser runs scripts in Chromium, and then an asynchronous function of input, whose result it decodes.
-func inBrowser[Input, Result any](t *testing.T, scripts []string, function string, input Input) (result Result) {
-	chromium, dir := program(t, "chromium"), t.TempDir()
-	encoded, err := json.Marshal(input)
-	if err != nil {
-		t.Fatal(err)
-	}
-	scripts = append(scripts, fmt.Sprintf(`(%s)(%s).then(JSON.stringify, String).then(text => {
-		document.documentElement.innerHTML = "<body><pre></pre>"
-		document.querySelector("pre").textContent = text
-	})`, function, encoded))
+func inBrowser[Input, Result any](t *testing.T, scripts []string, function string, input Input) Result {
+	browser, dir := browsertest.Start(t), t.TempDir()
 	page := `<!DOCTYPE html><meta charset="utf-8"><body>`
 	for i, script := range scripts {
 		page += fmt.Sprintf(`<script src="%d.js"></script>`, i)
@@ -38,14 +29,8 @@ func inBrowser[Input, Result any](t *testing.T, scripts []string, function strin
 	if err := os.WriteFile(filepath.Join(dir, "page.html"), []byte(page), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	output, err := exec.CommandContext(t.Context(), chromium, "--headless", "--no-sandbox", "--disable-gpu", "--disable-background-networking",
-		"--host-resolver-rules=MAP * ~NOTFOUND", "--user-data-dir="+filepath.Join(dir, "profile"), "--virtual-time-budget=60000", "--dump-dom", filepath.Join(dir, "page.html")).Output()
-	_, text, _ := strings.Cut(string(output), "<pre>")
-	text, _, _ = strings.Cut(text, "</pre>")
-	if err != nil || json.Unmarshal([]byte(html.UnescapeString(text)), &result) != nil {
-		t.Fatalf("chromium: %v\n%.2000s", err, output)
-	}
-	return result
+	browser.Open("file://" + filepath.Join(dir, "page.html"))
+	return browsertest.Eval[Result](browser, "("+function+")(%s)", input)
 }
 
 // catapult returns the script of Chrome's trace viewer, which defined the Trace Event Format, and which Go ships for `go tool trace`.

@@ -90,7 +90,9 @@ func (s *Scene) action(e *history.Event) string {
 	case e.Child != nil:
 		return "go " + s.names.Function(e.Child)
 	case e.Kind == trace.Call || e.Kind == trace.Return:
-		return e.Kind.String() + " " + display.Clean(e.Site.Function)
+		return e.Kind.String() + " " + display.Clean(e.Site.Name)
+	case e.Kind == trace.Mark:
+		return "mark " + display.Clean(e.Site.Name)
 	case !e.Object.Exists() || e.Object.Class() == trace.ClassTests:
 		return e.Kind.String()
 	}
@@ -102,6 +104,8 @@ func (s *Scene) value(e *history.Event) string {
 	switch {
 	case e.Logging == history.Logged:
 		return render.LoggedText(s.names, e)
+	case e.Kind == trace.Mark && len(e.Payload) > 0:
+		return string(display.MarkValues(e.Payload))
 	case (e.Kind == trace.NetRead || e.Kind == trace.NetWrite) && e.Value > 0:
 		return display.Bytes(e.Payload, uint64(e.Value))
 	}

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"encoding/xml"
 	"io"
-	"os"
 	"os/exec"
 	"regexp"
 	"slices"
@@ -13,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/ddgen/ddgen/clock"
+	"github.com/ddgen/ddgen/internal/browsertest"
 	"github.com/ddgen/ddgen/internal/filter"
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/history/historytest"
@@ -60,21 +60,6 @@ func written(t testing.TB, write func(io.Writer) error) []byte {
 	return out.Bytes()
 }
 
-func missing(t *testing.T, what string) {
-	if os.Getenv("DDGEN_TEST_ALL") != "" {
-		t.Fatalf("%s is missing", what)
-	}
-	t.Skipf("%s is missing", what)
-}
-
-func program(t *testing.T, name string) string {
-	path, err := exec.LookPath(name)
-	if err != nil {
-		missing(t, name)
-	}
-	return path
-}
-
 // The rules are those of ShiViz's parser and of its model of a graph.
 func TestShiViz(t *testing.T) {
 	for seed, wanted := range []filter.Filter{{}, {Kinds: []string{"send", "lock"}}, {Goroutines: []string{"worker"}, Limit: 20}, {}} {
@@ -107,7 +92,10 @@ func TestShiViz(t *testing.T) {
 }
 
 func TestGraphvizDrawsEachGraph(t *testing.T) {
-	dot := program(t, "dot")
+	dot, err := exec.LookPath("dot")
+	if err != nil {
+		browsertest.Missing(t, "dot")
+	}
 	for _, graph := range Graphs {
 		for _, wanted := range []filter.Filter{{}, {Kinds: []string{"recv"}}} {
 			command := exec.Command(dot, "-Tsvg")

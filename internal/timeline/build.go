@@ -32,7 +32,7 @@ type builder struct {
 	familyOf       []int32 // by object
 	families       []family
 	familyNumber   map[family]int32
-	hues           map[int32]int
+	hues           map[[2]string]int
 	hubs           map[history.Object]Node // each object's latest
 	colors, epochs []uint32
 	received       []bool // by node
@@ -51,7 +51,7 @@ func Build(run *history.Run, wanted filter.Filter) (*Index, error) {
 		},
 		limit: wanted.Limit, shapes: map[shapeKey]int32{}, objectNumber: map[history.Object]int32{},
 		familyOf: make([]int32, 1), families: make([]family, 1), familyNumber: map[family]int32{},
-		hues: map[int32]int{}, hubs: map[history.Object]Node{},
+		hues: map[[2]string]int{}, hubs: map[history.Object]Node{},
 	}
 	var total uint64
 	for _, g := range run.Goroutines {
@@ -100,13 +100,37 @@ func (b *builder) readAll(walk *history.Walk) (err error) {
 	}
 	b.Whole, b.firstWait = true, Node(b.Len())
 	b.markUnreceived()
+	stuck := b.stuck()
 	for i := range b.Lanes {
 		lane := &b.Lanes[i]
 		if lane.Fate = walk.Fate(lane.Goroutine); lane.Block != nil {
-			b.addWait(lane)
+			b.addWait(lane, stuck[lane.Goroutine])
 		}
 	}
 	return nil
+}
+
+// stuck marks the goroutines that wait for good in a process with a deadlock or a leak.
+func (b *builder) stuck() map[*history.Goroutine]shapeMarks {
+	troubled, marks := map[string]bool{}, map[*history.Goroutine]shapeMarks{}
+	for _, f := range b.Report.Findings {
+		if f.Kind == findings.Deadlock || f.Kind == findings.Leak {
+			troubled[f.Process] = true
+			for _, party := range f.Parties {
+				if lane := b.findLane(party.Goroutine); lane >= 0 {
+					marks[b.Lanes[lane].Goroutine] = failed
+				}
+			}
+		}
+	}
+	for _, wait := range b.Waits {
+		for _, waiter := range wait.Waiters {
+			if troubled[waiter.Process.ID] {
+				marks[waiter.Goroutine] = failed
+			}
+		}
+	}
+	return marks
 }
 
 // reserve makes room for events, as far as the traces could hold so many.
@@ -234,7 +258,7 @@ func (b *builder) hubOf(e *history.Event) Node {
 }
 
 // addWait adds the wait at which a goroutine's trace ends.
-func (b *builder) addWait(lane *Lane) {
+func (b *builder) addWait(lane *Lane, marks shapeMarks) {
 	e := history.Event{Ref: history.Ref{Goroutine: lane.Goroutine, Seq: lane.Events, Site: lane.Block.Site}, Time: lane.Block.Time}
 	if len(lane.Block.Wants) == 1 {
 		e.Object = lane.Block.Wants[0].Object
@@ -248,7 +272,7 @@ func (b *builder) addWait(lane *Lane) {
 	kept := slices.ContainsFunc(lane.Block.Wants, keeps) || keeps(history.Want{Site: e.Site})
 	n := b.push(b.laneOf[lane.Index], &e)
 	if kept {
-		b.shape[n] = b.shapeOf(shapeKey{site: e.Site, family: b.familyOf[b.object[n]], kind: trace.Block, fate: lane.Fate})
+		b.shape[n] = b.shapeOf(shapeKey{site: e.Site, family: b.familyOf[b.object[n]], kind: trace.Block, marks: marks, fate: lane.Fate})
 	}
 }
 

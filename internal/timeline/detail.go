@@ -3,6 +3,9 @@ package timeline
 import (
 	"fmt"
 	"slices"
+	"strings"
+
+	"github.com/ddgen/ddgen/internal/history"
 )
 
 // maxListed bounds each list of a Detail.
@@ -77,15 +80,27 @@ func (x *Index) about(object int32) string {
 	if object == 0 {
 		return ""
 	}
-	return x.names.Describe(x.objects[object])
+	return x.withoutFolder(x.names.Describe(x.objects[object]), x.objects[object])
 }
+
+// withoutFolder shortens the place where o was made, in a text about it.
+func (x *Index) withoutFolder(text string, o history.Object) string {
+	if !o.Exists() {
+		return text
+	}
+	made := x.names.Position(o.Site())
+	return strings.Replace(text, made, Base(made), 1)
+}
+
+// Base returns a position without its folder, for where there is little room.
+func Base(position string) string { return position[strings.LastIndexAny(position, `/\`)+1:] }
 
 func (x *Index) wants(n Node) (wants []string) {
 	if !x.isWait(n) {
 		return nil
 	}
 	for _, want := range x.Lanes[x.lane[n]].Block.Wants {
-		wants = append(wants, x.names.Want(want))
+		wants = append(wants, x.withoutFolder(x.names.Want(want), want.Object))
 	}
 	if wants == nil {
 		return []string{"for ever"}

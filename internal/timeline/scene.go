@@ -1,6 +1,7 @@
 package timeline
 
 import (
+	"cmp"
 	"errors"
 	"math"
 	"slices"
@@ -59,6 +60,7 @@ type Mark struct {
 	X       float64           `json:"x"`
 	Shape   int32             `json:"shape"`
 	Count   int32             `json:"count"`
+	Hues    [2]int            `json:"hues"`              // the least and the greatest that any of them has, or 0
 	Light   Light             `json:"light,omitempty"`   // of any of them
 	Found   bool              `json:"found,omitempty"`   // the search finds any of them
 	Guessed bool              `json:"guessed,omitempty"` // its wall time was not recorded
@@ -223,6 +225,9 @@ func (s *sketch) mark(row int32, n Node) bool {
 	}
 	if rank > m.rank {
 		m.Node, m.rank = n, rank
+	}
+	if hue := s.Shapes[s.shape[n]].Hue; hue != 0 {
+		m.Hues = [2]int{min(cmp.Or(m.Hues[0], hue), hue), max(m.Hues[1], hue)}
 	}
 	m.Count, m.Light, m.Found = m.Count+1, m.Light|s.light[n], m.Found || found
 	return m.Count == 1

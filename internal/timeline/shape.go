@@ -30,7 +30,7 @@ type Shape struct {
 	Function string   `json:"function,omitempty"`
 	Source   string   `json:"source,omitempty"`
 	Remarks  []string `json:"remarks,omitempty"`
-	Alarm    bool     `json:"alarm,omitempty"`  // it panicked or failed, or waited for good
+	Alarm    bool     `json:"alarm,omitempty"`  // it panicked or failed, or is stuck in a finding
 	Doubt    bool     `json:"doubt,omitempty"`  // its other party is uninstrumented, in doubt or lost
 	Open     bool     `json:"open,omitempty"`   // it sent a value that nobody received
 	Logged   bool     `json:"logged,omitempty"` // the trace holds the value that it received
@@ -87,20 +87,22 @@ func (b *builder) newShape(key shapeKey) Shape {
 		s.Object, s.Made = Name(f.name), b.names.Position(f.site)
 	}
 	if s.Category == "channel" || s.Category == "network" {
-		if b.hues[key.family] == 0 && key.family != 0 {
-			b.hues[key.family] = len(b.hues) + 1
+		// Sites are told apart by their text, so that the processes of one program share their hues.
+		sort := [2]string{s.Object, s.Made}
+		if b.hues[sort] == 0 && key.family != 0 {
+			b.hues[sort] = len(b.hues) + 1
 		}
-		s.Hue = b.hues[key.family]
+		s.Hue = b.hues[sort]
 	}
 	switch {
 	case key.kind == trace.Block:
-		s.Kind, s.Label, s.Alarm = "waiting", key.fate.String(), key.fate == history.Blocked
+		s.Kind, s.Label = "waiting", key.fate.String()
 		if s.Object != "" {
 			s.Label += " on " + s.Object
 		}
 		s.Remarks = []string{fateRemarks[key.fate]}
 		return s
-	case (key.kind == trace.Go || s.Category == "call") && key.site.Name != "":
+	case (key.kind == trace.Go || key.kind == trace.Mark || s.Category == "call") && key.site.Name != "":
 		s.Label = s.Kind + " " + Name(key.site.Name)
 	default:
 		s.Label = strings.TrimSpace(s.Kind + " " + s.Object)

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/ddgen/ddgen/internal/display"
@@ -31,6 +32,10 @@ func (b *builder) noteValue(n Node, e *history.Event) {
 	case trace.NetRead, trace.NetWrite:
 		if !e.Has(trace.Closed) {
 			b.values = append(b.values, nodeValue{node: n, text: display.Bytes(e.Payload, uint64(max(e.Value, 0)))})
+		}
+	case trace.Mark:
+		if _, values, has := strings.Cut(display.Mark(e.Site, e.Payload), " "); has {
+			b.values = append(b.values, nodeValue{node: n, text: display.Clip(values, maxSource)})
 		}
 	case trace.NetError:
 		text, _, _ := bytes.Cut(e.Payload, []byte{0})

@@ -5,6 +5,7 @@ import (
 
 	"github.com/ddgen/ddgen/internal/display"
 	"github.com/ddgen/ddgen/internal/flow"
+	"github.com/ddgen/ddgen/internal/timeline"
 )
 
 // A flowSketch is a flow graph in the making. Its nodes are roles, and the channels between them.
@@ -130,7 +131,7 @@ func (s *flowSketch) channelNode(c *flow.Channel) int {
 			sort = "buffer of " + display.Number(c.Capacity) + ", peak " + display.Number(c.Peak)
 		}
 		s.channels[c] = s.add(graphNode{
-			Label: c.Title(), Details: []string{sort, s.names.Position(c.First.Site())}, Round: true, Hue: s.hueOf(c.First), Link: link{Search: s.alikeSearch(c.First)},
+			Label: c.Title(), Details: []string{sort, timeline.Base(s.names.Position(c.First.Site()))}, Round: true, Hue: s.hueOf(c.First), Link: link{Search: s.alikeSearch(c.First)},
 		})
 	}
 	return s.channels[c]

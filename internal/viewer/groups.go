@@ -1,6 +1,8 @@
 package viewer
 
 import (
+	"cmp"
+	"maps"
 	"slices"
 	"strconv"
 
@@ -66,7 +68,7 @@ func (v *Viewer) groupsGraph(name string) (*graph, error) {
 	var drawn *graph
 	switch name {
 	case "groups":
-		drawn = v.patternsGraph(tagPattern, g.atoms, newGraph("Atomic groups", "Alike groups are one node. An arrow counts how often one directly follows another."))
+		drawn = v.patternsGraph(tagPattern, g.atoms, newGraph("Atomic groups", "Alike groups are one node. An arrow counts how often one is next after another."))
 	case "groups/molecules":
 		molecules := groups.Molecules(g.atoms.Partition.Graph).Shapes()
 		v.tagGroups(tagMolecule, molecules, func(group groups.Group) int { return molecules.Of(group).Number })
@@ -91,36 +93,79 @@ func (v *Viewer) groupNode(catalog *groups.Catalog, group groups.Group) graphNod
 		text := act.Role.Name + ": " + act.Kind.String()
 		if step.Receive != nil {
 			text = act.Role.Name + " → " + v.names.Object(act.Object) + " → " + step.Receive.Role.Name
-			node.Hue = v.hueOf(act.Object)
+			node.Hue = cmp.Or(node.Hue, v.hueOf(act.Object))
 		} else if act.Object.Exists() {
 			text += " " + v.names.Object(act.Object)
 		}
 		node.Details = append(node.Details, text)
 	}
-	node.Label, node.Details = node.Details[0], append(node.Details[1:], v.names.Position(shape.Steps[0].Act.Site), shape.Odd)
+	node.Label, node.Details = node.Details[0], append(node.Details[1:], timeline.Base(v.names.Position(shape.Steps[0].Act.Site)), shape.Odd)
 	return node
 }
 
-// patternsGraph fills in the DAG with alike groups coalesced.
+// isShown reports whether the filter keeps any event of a group.
+func (v *Viewer) isShown(p *groups.Partition, group groups.Group) bool {
+	return slices.ContainsFunc(p.Events(group), func(event causality.Node) bool {
+		n := v.grouping.nodes[event]
+		return n != timeline.None && v.index.Shape(n).Kind != ""
+	})
+}
+
+// patternsGraph fills in the DAG with alike groups coalesced. It has the shapes that tell most,
+// and joins two groups if one is the next of those in some goroutine after the other.
 func (v *Viewer) patternsGraph(tag string, catalog *groups.Catalog, g *graph) *graph {
-	shapes := slices.Clone(catalog.Shapes[:min(len(catalog.Shapes), maxPatterns)])
+	p, counts := catalog.Partition, map[*groups.Shape]int{}
+	for group := range groups.Group(p.Len()) {
+		if v.isShown(p, group) {
+			counts[catalog.Of(group)]++
+		}
+	}
+	shapes := slices.DeleteFunc(slices.Clone(catalog.Shapes), func(shape *groups.Shape) bool { return counts[shape] == 0 })
+	if slices.ContainsFunc(shapes, func(shape *groups.Shape) bool { return shape.HasMessage }) {
+		shapes = slices.DeleteFunc(shapes, func(shape *groups.Shape) bool { return shape.Largest == 1 && shape.Odd == "" })
+	}
+	shapes = shapes[:min(len(shapes), maxPatterns)]
 	slices.SortFunc(shapes, func(a, b *groups.Shape) int { return int(a.First) - int(b.First) })
+	nodeOf := map[*groups.Shape]int{}
 	for _, shape := range shapes {
 		node := v.groupNode(catalog, shape.First)
-		node.Label, node.Link.Search = display.Times(node.Label, shape.Count), tag+":"+strconv.Itoa(shape.Number)
-		g.add(node)
+		node.Label, node.Link.Search = display.Times(node.Label, counts[shape]), tag+":"+strconv.Itoa(shape.Number)
+		nodeOf[shape] = g.add(node)
 	}
-	for to, shape := range shapes {
-		for _, after := range shape.After {
-			if from := slices.Index(shapes, after.Shape); from >= 0 {
-				g.Edges = append(g.Edges, graphEdge{From: from, To: to, Label: display.Number(after.Count), Weight: uint64(after.Count)})
+	g.Edges = v.successions(catalog, nodeOf)
+	if left := len(counts) - len(shapes); left > 0 {
+		g.Note = "left out: " + display.Count(left, "shape") + " of one event, or rarer than these; 'ddgen groups --all' lists them"
+	}
+	return g
+}
+
+// successions counts, for each two nodes, the groups of one that come next after a group of the other.
+func (v *Viewer) successions(catalog *groups.Catalog, nodeOf map[*groups.Shape]int) []graphEdge {
+	p, counts := catalog.Partition, map[[2]int]uint64{}
+	latest := make([]int, len(v.run.Goroutines)) // the node of each one's latest group, from 1
+	for group := range groups.Group(p.Len()) {
+		to, drawn := nodeOf[catalog.Of(group)]
+		if !drawn || !v.isShown(p, group) {
+			continue
+		}
+		var before [maxPatterns + 1]bool
+		for _, event := range p.Events(group) {
+			before[latest[p.Graph.Goroutine(event).Index]] = true
+		}
+		for _, event := range p.Events(group) {
+			latest[p.Graph.Goroutine(event).Index] = to + 1
+		}
+		for from, follows := range before[1:] {
+			if follows {
+				counts[[2]int{from, to}]++
 			}
 		}
 	}
-	if left := len(catalog.Shapes) - len(shapes); left > 0 {
-		g.Note = "left out: " + display.Count(left, "rarer shape") + " of group; 'ddgen groups --all' lists them"
+	edges := []graphEdge{}
+	for _, ends := range slices.SortedFunc(maps.Keys(counts), func(a, b [2]int) int { return slices.Compare(a[:], b[:]) }) {
+		edges = append(edges, graphEdge{From: ends[0], To: ends[1], Label: display.Number(counts[ends]), Weight: counts[ends]})
 	}
-	return g
+	return edges
 }
 
 // dagGraph returns the DAG of the first groups that hold a message, without the edges that others imply.
@@ -131,8 +176,7 @@ func (v *Viewer) dagGraph(catalog *groups.Catalog) *graph {
 	var before []groups.Group
 	left := 0
 	for group := range groups.Group(p.Len()) {
-		first := v.grouping.nodes[p.Events(group)[0]]
-		drawn := catalog.Of(group).HasMessage && first != timeline.None && v.index.Shape(first).Kind != ""
+		drawn := catalog.Of(group).HasMessage && v.isShown(p, group)
 		if len(g.Nodes) == maxGroups {
 			if drawn {
 				left++
@@ -146,6 +190,7 @@ func (v *Viewer) dagGraph(catalog *groups.Catalog) *graph {
 		}
 		if drawn {
 			node := v.groupNode(catalog, group)
+			node.Details = append(node.Details, node.Link.Event)
 			node.Link.Search = timeline.TagGroup + ":" + strconv.Itoa(int(group)+1)
 			to := g.add(node)
 			for from := range to {

@@ -85,7 +85,9 @@ func (s *treeSketch) branch(n *match.Node, above link) branch {
 		return b
 	}
 	b := branch{Kind: string(n.Kind), Label: display.Clip(n.Label, maxText), Count: display.Count(n.Events, "event"), Failed: n.Failed}
-	b.Link.Search = cmp.Or(s.part(n.Path), above.Search)
+	if n.Events > 0 {
+		b.Link.Search = cmp.Or(s.part(n.Path), above.Search)
+	}
 	children := n.Children
 	if n.Kind == match.PartNode && len(children) == 1 && children[0].Label == n.Name { // one goroutine needs no line
 		children = children[0].Children
@@ -153,6 +155,12 @@ func (s *treeSketch) mismatch(m *match.Mismatch) problem {
 			continue
 		}
 		b := branch{Kind: string(g.Status), Label: display.Times(display.Clip(g.Func, maxText), g.Count)}
+		if g.Count == 1 && len(g.Goroutines) == 1 {
+			if n := s.index.Latest(g.Goroutines[0], ""); n != timeline.None {
+				goroutine, _, _ := s.index.Ref(n)
+				b.Label = s.names.Goroutine(goroutine)
+			}
+		}
 		if g.Since != "" {
 			b.Count = "as early as " + display.Clip(g.Since, maxText)
 		}

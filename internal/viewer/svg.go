@@ -187,7 +187,7 @@ func (p *picture) cells(n timeline.Node) [4]string {
 	} else if shape.Open {
 		what += " (never received)"
 	}
-	return [...]string{display.Clip(who, 36), display.Clip(what, 48), shape.Pos[strings.LastIndexAny(shape.Pos, `/\`)+1:], display.Clip(shape.Source, 72)}
+	return [...]string{display.Clip(who, 36), display.Clip(what, 48), timeline.Base(shape.Pos), display.Clip(shape.Source, 72)}
 }
 
 func (p *picture) drawRows() {

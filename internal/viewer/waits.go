@@ -7,6 +7,7 @@ import (
 	"github.com/ddgen/ddgen/internal/display"
 	"github.com/ddgen/ddgen/internal/findings"
 	"github.com/ddgen/ddgen/internal/history"
+	"github.com/ddgen/ddgen/internal/timeline"
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
@@ -43,6 +44,9 @@ func (v *Viewer) waitsGraph() *graph {
 			waiters[w.Goroutine] = true
 		}
 	}
+	if !v.index.Report.Has(findings.Deadlock) && !v.index.Report.Has(findings.Leak) {
+		s.Note = "these goroutines still waited when the trace ended, but that is not known to be a deadlock or a leak"
+	}
 	s.folded = len(waiters) > fewWaiters
 	slices.SortStableFunc(waits, func(a, b findings.Wait) int { return cmp.Compare(cycleRank(a), cycleRank(b)) })
 	for i, wait := range waits {
@@ -54,9 +58,6 @@ func (v *Viewer) waitsGraph() *graph {
 	}
 	for node, members := range s.members {
 		s.Nodes[node].Label = display.Times(s.Nodes[node].Label, len(members))
-		if len(members) > 1 && !s.Nodes[node].Round {
-			s.Nodes[node].Details = s.Nodes[node].Details[1:] // the id of the first
-		}
 	}
 	return s.graph
 }
@@ -130,10 +131,13 @@ func (s *waitsSketch) goroutineNode(g *history.Goroutine) int {
 		alike.site = g.Block.Site
 	}
 	return s.node(waitKey{goroutine: g}, alike, func() graphNode {
-		node := graphNode{Label: s.names.Function(g), Details: []string{s.names.ID(g.Process, g.ID()), lane.Fate.String()}}
+		node := graphNode{Label: s.names.Function(g), Details: []string{lane.Fate.String()}}
+		if !s.folded {
+			node.Label = s.names.Goroutine(g)
+		}
 		if node.Link.Event = s.eventID(g, g.Last.Seq); g.Block != nil {
 			node.Link.Event = s.eventID(g, g.Events)
-			node.Details = []string{node.Details[0], s.names.Position(g.Block.Site), display.Clip(g.Block.Site.Source, maxText)}
+			node.Details = []string{display.Clip(g.Block.Site.Source, maxText), timeline.Base(s.names.Position(g.Block.Site))}
 		}
 		return node
 	})
@@ -152,6 +156,7 @@ func (s *waitsSketch) objectNode(wait findings.Wait) int {
 		node := graphNode{Label: s.names.Object(o), Details: []string{sortOf(o)}, Round: true, Hue: s.hueOf(o)}
 		if node.Link.Search = s.alikeSearch(o); !s.folded {
 			node.Link.Search = term("object", s.names.ID(o.Process(), o.ID()))
+			node.Label += " (" + s.names.ID(o.Process(), o.ID()) + ")"
 		}
 		if len(wait.Enablers) == 0 {
 			node.Details = append(node.Details, "no stuck goroutine was seen to serve it")

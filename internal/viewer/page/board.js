@@ -7,6 +7,11 @@ import { byID, h, put } from "./dom.js";
 import { basePos, clamp } from "./format.js";
 import { drawGraph } from "./graph.js";
 
+/** A tree begins with so many of its levels open. */
+const OPEN_DEPTH = 4;
+/** The least scale at which a graph begins. */
+const READABLE = 0.66;
+
 /** @param {App} app */
 export async function renderBoard(app) {
   const [board, { variant }] = [byID("board"), app.state.values];
@@ -52,7 +57,8 @@ function showGraph(app, board, graph) {
   const button = (text, title, wanted) => h("button.quiet", { title, "aria-label": title, click: () => zoom(wanted()) }, text);
   put(board, heading(graph, variants, button("−", "Zoom out", () => scale / 1.3), button("+", "Zoom in", () => scale * 1.3), button("Fit", "Fit the graph", fitting)),
     graph.note && h("p.doubt.banner", {}, graph.note), sheet);
-  zoom(Math.max(0.72, fitting()));
+  // A graph that would be too small to read as a whole is fitted by its width, and scrolls.
+  zoom(fitting() >= READABLE ? fitting() : clamp((sheet.clientWidth - 20) / width, READABLE, 0.9));
   sheet.scrollTo((sheet.scrollWidth - sheet.clientWidth) / 2, 0);
 
   sheet.addEventListener("wheel", (event) => {
@@ -72,12 +78,12 @@ function showTree(app, board, tree) {
     const classes = "event" + (branch.failed ? " failed" : "");
     const line = branch.link.event || branch.link.search ? app.anchor(app.destination(branch.link), { class: classes }, text) : h("div", { class: classes }, text);
     if (!branch.children?.length) return h("div.leaf", {}, line);
-    return h("details", { open: depth < 4 || !!branch.failed }, h("summary", {}, line), branch.children.map((child) => draw(child, depth + 1)));
+    return h("details", { open: depth < OPEN_DEPTH || !!branch.failed }, h("summary", {}, line), branch.children.map((child) => draw(child, depth + 1)));
   };
   put(board, heading(tree, h("span.badge." + (tree.failed ? "alarm" : "good"), {}, tree.failed ? "does not match" : "matches")),
     h("div.tree", {},
       tree.problems.map(({ title, pos, lines }) =>
-        h("div.problem", {}, h("div.line", {}, h("h3", {}, title), h("span.pos", { title: pos }, basePos(pos))), lines.map((line, i) => draw(line, i)))),
+        h("div.problem", {}, h("div.line", {}, h("h3", {}, title), h("span.pos", { title: pos }, basePos(pos))), lines.map((line, i) => draw(line, i === 0 ? 0 : OPEN_DEPTH)))),
       tree.notes.map((note) => h("p.doubt", {}, note)),
       tree.roots.map((root) => draw(root, 0))));
 }

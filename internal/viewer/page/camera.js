@@ -2,7 +2,7 @@
 
 import { clamp } from "./format.js";
 
-export const RULER = 30;
+export const RULER = 40;
 /** Pixels that stay free before the first place and after the last. */
 const LEAD = 56;
 const TAIL = 96;
@@ -31,7 +31,7 @@ export class Camera {
   }
 
   get rowHeight() {
-    return clamp(Math.floor((this.height - RULER - 8) / Math.max(1, this.rows)), 36, 92);
+    return clamp(Math.floor((this.height - RULER - 8) / Math.max(1, this.rows)), 36, 108);
   }
 
   get rowsInView() {

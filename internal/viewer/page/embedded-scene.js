@@ -16,7 +16,7 @@ export function sceneOf(index, window) {
   const rowOf = new Int32Array(index.run.goroutines).fill(-1);
   window.rows.forEach(([first, count], row) => rowOf.fill(row, first, first + count));
   const rows = window.rows.map(([first, count]) => rowFor(index, axis, light, first, count));
-  const bins = rows.map(() => /** @type {Map<number, {node: number, count: number, light: number, found: boolean, rank: number}>} */ (new Map()));
+  const bins = rows.map(() => /** @type {Map<number, {node: number, count: number, light: number, found: boolean, hues: number[], rank: number}>} */ (new Map()));
   /** @type {[number, number][]} */
   const edges = [];
 
@@ -26,7 +26,8 @@ export function sceneOf(index, window) {
     if (row >= 0 && at[n] <= window.to) {
       const [key, shape, matches] = [Math.floor(at[n] / window.bin), shapes[data.shape[n]], found(n)];
       const rank = light[n] === (PAST | FUTURE) ? 5 : matches ? 4 : shape.alarm || data.tags.checkpoint?.[n] ? 3 : shape.hue ? 2 : 1;
-      const bin = bins[row].get(key) ?? { node: n, count: 0, light: 0, found: false, rank };
+      const bin = bins[row].get(key) ?? { node: n, count: 0, light: 0, found: false, hues: [0, 0], rank };
+      if (shape.hue) bin.hues = [Math.min(bin.hues[0] || shape.hue, shape.hue), Math.max(bin.hues[1], shape.hue)];
       if (rank > bin.rank) [bin.node, bin.rank] = [n, rank];
       [bin.count, bin.light, bin.found] = [bin.count + 1, bin.light | light[n], bin.found || matches];
       bins[row].set(key, bin);
@@ -42,8 +43,8 @@ export function sceneOf(index, window) {
     }
   }
   rows.forEach((row, i) => {
-    row.marks = [...bins[i].values()].map(({ node, count, light, found }) => /** @type {Mark} */ ({
-      node, x: at[node], shape: data.shape[node], count, light, found, guessed: window.wall && !data.time[node], tags: index.tagsOf(node),
+    row.marks = [...bins[i].values()].map(({ node, count, hues, light, found }) => /** @type {Mark} */ ({
+      node, x: at[node], shape: data.shape[node], count, hues, light, found, guessed: window.wall && !data.time[node], tags: index.tagsOf(node),
     })).sort((a, b) => a.x - b.x);
   });
 

@@ -5,7 +5,7 @@
 /** @typedef {{box: Box, up: Cell[], down: Cell[]}} Cell A node, or a place at which an edge passes a layer. */
 
 const GAP = 26;
-const LAYER_GAP = 24;
+const LAYER_GAP = 30;
 const SWEEPS = 12;
 
 /** Returns the nodes so that most edges lead forward: in reverse order of leaving a depth-first search. @param {number[]} nodes @param {Edge[]} edges */
@@ -46,7 +46,7 @@ export function layOutLayers(boxes, nodes, edges) {
     const [from, to] = spans[i];
     const labelled = ranks[from] + 1 + 2 * Math.floor((ranks[to] - ranks[from] - 1) / 4);
     const chain = [/** @type {Cell} */ (cells.get(from))];
-    for (let rank = ranks[from] + 1; rank < ranks[to]; rank++) chain.push(addCell(rank, { x: 0, y: 0, width: rank === labelled ? edge.width : 0, height: 12 }));
+    for (let rank = ranks[from] + 1; rank < ranks[to]; rank++) chain.push(addCell(rank, { x: 0, y: 0, width: rank === labelled ? edge.width : 0, height: 0 }));
     chain.push(/** @type {Cell} */ (cells.get(to)));
     chain.slice(1).forEach((cell, j) => (cell.up.push(chain[j]), chain[j].down.push(cell)));
     const through = chain.slice(1, -1).map((cell) => cell.box);
@@ -58,6 +58,8 @@ export function layOutLayers(boxes, nodes, edges) {
   for (const layer of layers) {
     const height = Math.max(0, ...layer.map((cell) => cell.box.height));
     for (const cell of layer) cell.box.y = y + height / 2;
+    // An edge that passes a layer of nodes goes straight through the whole of it.
+    if (layer.some((cell) => boxes.includes(cell.box))) for (const cell of layer) if (!boxes.includes(cell.box)) cell.box.height = height;
     y += height + LAYER_GAP;
     pack(layer, layer.map(() => 0));
   }

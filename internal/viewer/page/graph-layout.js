@@ -5,7 +5,7 @@
  * @typedef {{width: number, height: number}} Size
  * @typedef {Point & Size} Box Its middle and its size.
  * @typedef {{from: number, to: number, width: number, alarm?: boolean}} Edge Its width is that of its label.
- * @typedef {{through: Point[], label: Point}} Way
+ * @typedef {{through: (Point & {height?: number})[], label: Point}} Way
  * @typedef {{path: string, label: Point, tip: Point, toward: Point}} Route
  */
 
@@ -136,8 +136,17 @@ function flowThrough(a, b, { through, label }) {
   /** Edges spread along a border toward where they go. @param {Box} box @param {Point} next */
   const port = (box, next) => box.x + (box.width / 2 - 22) * Math.tanh((next.x - box.x) / (box.width * 0.8));
   const tip = { x: port(b, through[through.length - 1]), y: b.y - (down * b.height) / 2 };
-  const points = [{ x: port(a, through[0]), y: a.y + (down * a.height) / 2 }, ...through, { x: tip.x, y: tip.y - down * HEAD }];
-  const curves = points.slice(1).map((p, i) => `C${points[i].x} ${(points[i].y + p.y) / 2} ${p.x} ${(points[i].y + p.y) / 2} ${p.x} ${p.y}`);
+  const passed = through.flatMap(({ x, y, height }) => (height ? [{ x, y: y - (down * height) / 2 }, { x, y: y + (down * height) / 2 }] : [{ x, y }]));
+  const points = [{ x: port(a, through[0]), y: a.y + (down * a.height) / 2 }, ...passed, { x: tip.x, y: tip.y - down * HEAD }];
+  // The harmonic mean of the slopes on either side keeps the curve from overshooting its points.
+  const slopes = points.map((p, i) => {
+    const [before, after] = [points[i - 1], points[i + 1]].map((q) => (q ? (q.x - p.x) / (q.y - p.y) : 0));
+    return before * after > 0 ? (2 * before * after) / (before + after) : 0;
+  });
+  const curves = points.slice(1).map((p, i) => {
+    const [o, reach] = [points[i], (p.y - points[i].y) * 0.42];
+    return `C${o.x + slopes[i] * reach} ${o.y + reach} ${p.x - slopes[i + 1] * reach} ${p.y - reach} ${p.x} ${p.y}`;
+  });
   return { path: `M${points[0].x} ${points[0].y}${curves.join("")}`, label, tip, toward: { x: 0, y: down } };
 }
 

@@ -47,6 +47,7 @@ const searchHelp = [
   ['value:"a b"', "In a value that the trace holds"],
   ["is:foreign", "Also failed, unreceived, channel, lock…"],
   ["epoch:3-5", "Also snapshot: and group:"],
+  ["match:Round[2]", "An abstract event of the match tree"],
   ["-kind:lock", "Anything but"],
 ];
 

@@ -100,19 +100,22 @@ export function paintCuts(frame) {
   }
 }
 
-/** Returns the boxes of the cuts' flags in the ruler. Where they crowd, some are only ticks. @param {Picture} picture @param {(text: string) => number} measure */
-export function flagsOf(picture, measure) {
+/** Returns the boxes of the cuts' flags in the ruler. Where they crowd, some are only ticks, epochs first. @param {Picture} picture @param {(text: string) => number} measure */
+function flagsOf(picture, measure) {
   const { camera } = picture;
   const cuts = cutsInView(picture).filter((cut) => camera.x(cut.x) >= camera.gutter && camera.x(cut.x) <= camera.width);
-  const chosen = cuts.find((cut) => cut.key === picture.cut);
-  return cuts.map((cut, i) => {
-    const x = camera.x(cut.x);
-    const gap = Math.min(cut.x - (cuts[i - 1]?.x ?? -Infinity), (cuts[i + 1]?.x ?? Infinity) - cut.x) * camera.scale;
-    const text = [cut.name, cut.name.replace(/^(\w)\w* (\d+)$/, (_, letter, n) => letter.toUpperCase() + n)].find(
-      (text) => cut === chosen || measure(text) + 16 <= gap,
-    );
-    return { cut, x, text, width: text ? measure(text) + 12 : 6 };
-  }).sort((a, b) => Number(a.cut === chosen) - Number(b.cut === chosen));
+  const short = cuts.length * 130 > camera.plotWidth;
+  /** @param {Cut} cut */
+  const rank = (cut) => (cut.key === picture.cut ? 2 : Number(cut.kind !== "checkpoint"));
+  /** @type {{cut: Cut, x: number, text: string, width: number}[]} */
+  const flags = [];
+  for (const cut of cuts.sort((a, b) => rank(b) - rank(a))) {
+    const text = short && rank(cut) < 2 ? cut.name.replace(/^(\w)\w* (\d+)$/, (_, letter, n) => letter.toUpperCase() + n) : cut.name;
+    const [x, width] = [camera.x(cut.x), measure(text) + 12];
+    const fits = flags.every((flag) => !flag.text || Math.abs(flag.x - x) >= (flag.width + width) / 2 + 3);
+    flags.push({ cut, x, text: fits ? text : "", width });
+  }
+  return flags.reverse();
 }
 
 /** @param {Frame} frame */
@@ -124,15 +127,15 @@ export function paintCutFlags(frame) {
   for (const { cut, x, text, width } of flagsOf(frame, (text) => widthOf(context, text))) {
     context.fillStyle = colorOfCut(frame, cut);
     if (!text) {
-      context.fillRect(x - 0.75, RULER - 7, 1.5, 7);
+      context.fillRect(x - 0.75, RULER - 4, 1.5, 4);
       continue;
     }
     context.beginPath();
-    context.roundRect(x - width / 2, 7, width, 17, 5);
-    context.rect(x - 0.75, 23, 1.5, RULER - 23);
+    context.roundRect(x - width / 2, RULER - 21, width, 16, 5);
+    context.rect(x - 0.75, RULER - 6, 1.5, 6);
     context.fill();
     context.fillStyle = theme.paper;
-    context.fillText(text, x, 16);
+    context.fillText(text, x, RULER - 12.5);
   }
 }
 

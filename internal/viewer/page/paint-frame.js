@@ -5,7 +5,6 @@
 
 import { RULER } from "./camera.js";
 import { basePos, duration, number } from "./format.js";
-import { flagsOf } from "./paint-cuts.js";
 import { widthOf } from "./paint-marks.js";
 
 /** Returns round places that are far enough apart to be labelled, and their distance. @param {Camera} camera */
@@ -41,8 +40,6 @@ export function paintRuler(frame) {
   context.fillStyle = theme.line;
   context.fillRect(0, RULER - 1, camera.width, 1);
   context.textBaseline = "middle";
-  context.font = `600 10px ${theme.sans}`;
-  const flags = flagsOf(frame, (text) => widthOf(context, text)).filter((flag) => flag.text);
   context.font = `11px ${theme.sans}`;
   context.fillStyle = theme.muted;
   context.fillText(camera.wall ? "Wall time" : "Logical time", 14, RULER / 2);
@@ -51,9 +48,7 @@ export function paintRuler(frame) {
   for (const tick of ticks) {
     const [x, text] = [camera.x(tick), camera.wall ? duration(tick, step) : number(tick)];
     const half = widthOf(context, text) / 2 + 3;
-    if (x - half > camera.gutter && x + half < camera.width && !flags.some((flag) => Math.abs(flag.x - x) < flag.width / 2 + half)) {
-      context.fillText(text, x, RULER / 2);
-    }
+    if (x - half > camera.gutter && x + half < camera.width) context.fillText(text, x, frame.cuts.length > 0 ? 10 : RULER / 2);
   }
   if (scene.arrows.length > 0 && scene.crossed > scene.arrows.length) {
     const text = `1 in ${number(Math.round(scene.crossed / scene.arrows.length))} arrows drawn; zoom in for all`;

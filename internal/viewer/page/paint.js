@@ -46,7 +46,7 @@ export function paint(context, picture) {
   const frame = { ...picture, context, lines: linesOf(picture) };
   const { camera } = frame;
   context.lineCap = context.lineJoin = "round";
-  for (const layer of [paintGrid, paintCones, paintGroups, paintLifelines, paintCuts, paintArrows, paintMarks, paintSelection, veilUnplayed]) {
+  for (const layer of [paintGrid, paintCones, paintGroups, paintLifelines, paintCuts, paintArrows, paintSelection, paintMarks, veilUnplayed]) {
     context.save();
     context.beginPath();
     context.rect(camera.gutter, RULER, camera.plotWidth, camera.height);

@@ -36,6 +36,7 @@ export function eventCard(app, detail) {
       ["Waited", detail.waited && duration(detail.waited)],
       ["Group", tags.group && finder("group:" + tags.group, number(tags.group))],
     ]),
+    section("Debug here", command(app, "debug", "--at", stopOf(detail))),
     list("Sent by", detail.sender ? [detail.sender] : [], 1),
     list("Received by", detail.receiver ? [detail.receiver] : [], 1),
     list("Follows", detail.causes, detail.causeCount),
@@ -49,8 +50,7 @@ export function eventCard(app, detail) {
       ["Snapshots", !detail.wants && tags.snapshot && "after number " + number(tags.snapshot)],
       ["Checkpoint", tags.checkpoint && "of epoch " + number(tags.checkpoint) + ", just before"],
       ["Vector", detail.vectorSize > 0 && [h("div.chips", {}, detail.vector.map((entry) => h("code.count", {}, entry.goroutine, " ", h("b", {}, number(entry.events))))), more(detail.vectorSize - detail.vector.length)]],
-    ])),
-    section("Debug here", command(app, "debug", "--at", stopOf(detail))));
+    ])));
 }
 
 /** Returns the cut at which a debugger stands where the event is about to happen. @param {Detail} detail */

@@ -3,7 +3,7 @@
 /** @import {App} from "./app.js" */
 
 import { byID, copy, h, put, redraw } from "./dom.js";
-import { count } from "./format.js";
+import { number } from "./format.js";
 import { showHelp } from "./keys.js";
 import { items, toggled } from "./state.js";
 
@@ -20,7 +20,7 @@ const layerNames = { snapshot: "Snapshots", checkpoint: "Checkpoints", cut: "Cut
 export function setUpToolbars(app) {
   const { run, state } = app;
   const [first] = run.processes;
-  const title = run.processes.length === 1 ? first.id : count(run.processes.length, "process").replace(/ss$/, "sses");
+  const title = run.processes.length === 1 ? first.id : number(run.processes.length) + " processes";
   document.title = `${title} · ddgen`;
   put(byID("title"), title).title = run.name;
   const finding = run.findings.find((f) => !f.warning);

@@ -16,7 +16,7 @@
  * @typedef {{extent: number, shown: number, lanes: [number, number][], bands: Band[]}} Layout
  *
  * @typedef {Lens & {from: number, to: number, bin: number, rows: [number, number][], selected?: string, search?: Term[], bare?: boolean}} Window
- * @typedef {{node: number, x: number, shape: number, count: number, light?: number, found?: boolean, guessed?: boolean,
+ * @typedef {{node: number, x: number, shape: number, count: number, hues: number[], light?: number, found?: boolean, guessed?: boolean,
  *   tags?: Record<string, number>}} Mark
  * @typedef {{first: number, count: number, name?: string, id?: string, begin: number, end: number, past?: number, future?: number,
  *   marks: Mark[], waits: [number, number][]}} Row
