@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"regexp"
 	"strings"
 
@@ -109,6 +110,9 @@ func newMatchCommand() *cobra.Command {
 }
 
 func (o *matchOptions) match(command *cobra.Command, path string, args []string) error {
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		return fmt.Errorf("%s is a folder; the model file comes first, and then the run", path)
+	}
 	file, err := model.Read(path)
 	if err != nil {
 		return err
@@ -123,6 +127,7 @@ func (o *matchOptions) match(command *cobra.Command, path string, args []string)
 		return err
 	}
 	defer run.Close()
+	match.SpareMemory()
 	result, err := match.Run(run, file)
 	if err != nil {
 		return err

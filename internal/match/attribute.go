@@ -1,6 +1,7 @@
 package match
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
@@ -99,7 +100,7 @@ func (i Instance) ask(q *model.Query) any {
 // scalar is ask for what must be one small value.
 func (i Instance) scalar(q *model.Query) any {
 	switch value := i.ask(q).(type) {
-	case nil, bool, int:
+	case nil, bool, int, json.Number:
 		return value
 	case float64:
 		if math.IsNaN(value) || math.IsInf(value, 0) {

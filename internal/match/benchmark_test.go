@@ -64,6 +64,7 @@ model Pool {
 // BenchmarkMatch does the work of ddgen match on 10 million events, from opening the trace to the text.
 // MB-peak is the most memory that the process has had from the system, so run one case at a time.
 func BenchmarkMatch(b *testing.B) {
+	SpareMemory()
 	for _, c := range []struct {
 		name, model string
 		pool
@@ -71,6 +72,7 @@ func BenchmarkMatch(b *testing.B) {
 		{"rounds", poolModel, pool{workers: 1000, rounds: 2500}},
 		{"mismatch", poolModel, pool{workers: 1000, rounds: 2500, odd: 7}},
 		{"tiny", poolModel, pool{workers: 1, rounds: 2_500_000}},
+		{"crowd", poolModel, pool{workers: 100_000, rounds: 25}},
 		{"flat", "behavior Job = recv jobs; send results\nmodel Pool {\nmain: (send jobs | recv results)*\nall worker: Job*\n}", pool{workers: 8, rounds: 312_500}},
 		{"queries", poolModel + "assert Round: len(Job) == 8 && !concurrent(previous, this) || index == 1\npartition Job by goroutine", pool{workers: 8, rounds: 312_500}},
 		{"values", "model Pool { all worker: (recv jobs; mark working where (n >= 0); send results)* }", pool{workers: 8, rounds: 250_000, marks: true}},

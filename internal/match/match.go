@@ -18,6 +18,8 @@ package match
 
 import (
 	"fmt"
+	"os"
+	"runtime/debug"
 	"slices"
 
 	"github.com/ddgen/ddgen/internal/causality"
@@ -61,6 +63,14 @@ func Run(run *history.Run, file *model.File) (_ *Result, err error) {
 		r.trees = append(r.trees, t)
 	}
 	return r, nil
+}
+
+// SpareMemory makes the process collect garbage sooner, unless GOGC is set. A match holds
+// large tables without pointers, which cost the collector little and would else be doubled.
+func SpareMemory() {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(30)
+	}
 }
 
 func (r *Result) note(format string, arguments ...any) {

@@ -2,6 +2,7 @@ package match
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -61,11 +62,7 @@ func (r *Result) payload(n causality.Node) []byte {
 // valuesOf returns a record of a mark's values, or of a message under the name [model.Value].
 func (r *Result) valuesOf(n causality.Node, asker *model.Expression) *snapshots.Value {
 	if r.label(n).Kind == trace.Mark {
-		record, err := snapshots.ParseValue(r.payload(n), func(uint64) history.Object { return history.Object{} })
-		if err != nil || record == nil || record.Kind != snapshots.Record {
-			return &snapshots.Value{Kind: snapshots.Record}
-		}
-		return record
+		return parseMark(r.payload(n))
 	}
 	send := n
 	if r.label(n).Kind == trace.Recv {
@@ -126,6 +123,8 @@ func plain(value *snapshots.Value) any {
 	case snapshots.Literal:
 		if whole, err := strconv.Atoi(value.Text); err == nil {
 			return whole
+		} else if _, err := strconv.ParseUint(value.Text, 10, 64); err == nil {
+			return json.Number(value.Text) // it keeps every digit, and an expression can only test it for equality
 		} else if number, err := strconv.ParseFloat(value.Text, 64); err == nil {
 			return number
 		} else if truth, err := strconv.ParseBool(value.Text); err == nil {
