@@ -14,7 +14,7 @@ import (
 
 // carriers are instrumented under --net. Their goroutines stand between the program's and its connections,
 // so without them no edge would lead from a call to its bytes, and a replay could not repeat their writes.
-var carriers = []string{"net/http", "net/http/internal/http2", "net/rpc", "golang.org/x/net/http2"}
+var carriers = []string{"net/http", "net/http/httptest", "net/http/httputil", "net/http/internal/http2", "net/rpc", "golang.org/x/net/http2"}
 
 const grpc = "google.golang.org/grpc"
 

@@ -9,9 +9,13 @@ import (
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
+// StillRunning is the doubt about a deadlock between processes that does not apply if they are all halted.
+const StillRunning = "a process that is still running may have gone on since its trace was read"
+
 // between looks for cycles of waiting goroutines that pass through connections.
 type between struct {
 	*analysis
+	tell      func(Wait) // may be nil
 	processOf map[*history.Process]*process
 	servers   map[*history.Socket][]service // by the end that wrote the request
 	onSocket  map[operation][]*history.Goroutine
@@ -33,12 +37,12 @@ type crossWait struct {
 }
 
 // reportBetween reports the deadlocks that no process shows alone. Each process must have been settled.
-func (a *analysis) reportBetween() {
+func (a *analysis) reportBetween(tell func(Wait)) {
 	if a.requests == nil {
 		return
 	}
 	b := &between{
-		analysis: a, processOf: map[*history.Process]*process{}, servers: map[*history.Socket][]service{},
+		analysis: a, tell: tell, processOf: map[*history.Process]*process{}, servers: map[*history.Socket][]service{},
 		onSocket: map[operation][]*history.Goroutine{}, waits: map[*history.Goroutine]*crossWait{},
 	}
 	for _, p := range a.processes {
@@ -278,7 +282,11 @@ func (b *between) reportCycle(cycle []*history.Goroutine) {
 	d := b.processOf[cycle[0].Process].draft(Deadlock, title, blockSites(cycle)...)
 	var libraries []*trace.Site
 	for i, g := range cycle {
-		facts, causes := b.explainWait(g, cycle[(i+1)%len(cycle)])
+		next := cycle[(i+1)%len(cycle)]
+		if wants := g.Block.Wants; b.tell != nil && len(wants) > 0 {
+			b.tell(Wait{Kind: wants[0].Kind, Object: wants[0].Object, Waiters: []Waiter{{g, true}}, Enablers: []Waiter{{next, true}}})
+		}
+		facts, causes := b.explainWait(g, next)
 		if b.waits[g].relays {
 			libraries = append(libraries, g.Block.Site)
 		} else {
@@ -296,7 +304,7 @@ func (b *between) reportCycle(cycle []*history.Goroutine) {
 		d.Doubts = append(d.Doubts, "a goroutine whose request has had no answer is taken to be waiting for it")
 	}
 	if slices.ContainsFunc(processesOf(cycle), func(p *history.Process) bool { return b.processOf[p].ending == unfinished }) {
-		d.Doubts = append(d.Doubts, "a process that is still running may have gone on since its trace was read")
+		d.Doubts = append(d.Doubts, StillRunning)
 	}
 	d.addTo(&b.report.Findings)
 }

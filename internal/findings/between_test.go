@@ -70,13 +70,21 @@ func TestDeadlocksBetweenProcesses(t *testing.T) {
 			c := talk{a: historytest.Start(t, dir, "a").Main, b: historytest.Start(t, dir, "b").Main}
 			c.out, c.in = c.a.Link(c.b, "1")
 			test.play(c)
-			report, err := findings.Of(historytest.Open(t, dir), findings.Options{})
+			crossings := 0
+			report, err := findings.Of(historytest.Open(t, dir), findings.Options{Waits: func(wait findings.Wait) {
+				if len(wait.Enablers) > 0 && wait.Enablers[0].InCycle && wait.Enablers[0].Process != wait.Waiters[0].Process {
+					crossings++
+				}
+			}})
 			if err != nil {
 				t.Fatal(err)
 			}
 			var titles string
 			for _, finding := range report.Findings {
 				titles += finding.Title
+			}
+			if crossings != 2*len(report.Findings) {
+				t.Errorf("%d edges of the wait-for graph lead to another process", crossings)
 			}
 			if notes := strings.Join(report.Notes, "\n"); titles != test.title || !strings.Contains(notes, test.note) {
 				t.Errorf("found %q and noted %q, want %q and %q", titles, notes, test.title, test.note)

@@ -110,7 +110,7 @@ func Of(run *history.Run, options Options) (*Report, error) {
 		p.reportFailures()
 		p.tellWaits(options.Waits)
 	}
-	a.reportBetween()
+	a.reportBetween(options.Waits)
 	if err := a.reportNearMisses(); err != nil {
 		return nil, err
 	}

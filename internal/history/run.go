@@ -66,7 +66,7 @@ func OpenTraces(path string, paths []string) (*Run, error) {
 		return nil, firstFailure
 	}
 	run.Damage = append(run.Damage, uncollected(path)...)
-	nameProcesses(run.Processes)
+	NameProcesses(run.Processes)
 	for _, p := range run.Processes {
 		if err := p.survey(); err != nil {
 			run.Close()
@@ -108,9 +108,9 @@ func (r *Run) Close() error {
 	return err
 }
 
-// nameProcesses sorts processes and gives them ids. Among equals the folder
+// NameProcesses sorts processes and gives them ids. Among equals the folder
 // comes before the time, since the tests of like-named packages start in any order.
-func nameProcesses(processes []*Process) {
+func NameProcesses(processes []*Process) {
 	slices.SortStableFunc(processes, func(a, b *Process) int {
 		x, y := &a.Trace.Header, &b.Trace.Header
 		return cmp.Or(cmp.Compare(a.Program(), b.Program()), cmp.Compare(x.Dir, y.Dir), x.Started.Compare(y.Started))
