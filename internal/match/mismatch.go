@@ -107,7 +107,7 @@ func (t *tree) explain() *Mismatch {
 			switch r := part.role; {
 			case r.isContentWith(int(end - first)):
 			case len(r.members) == 0:
-				m.Reasons = append(m.Reasons, fmt.Sprintf("%s: %s: the run has no such goroutine", r.At, r.Heading))
+				m.Reasons = append(m.Reasons, fmt.Sprintf("%s: %s: the run has no such goroutine%s", r.At, r.Heading, t.nearGoroutines(r.Set.Include[0])))
 			case !r.All:
 				m.Reasons = append(m.Reasons, fmt.Sprintf("%s: %s: expected %s to take part, found %d of %d", r.At, r.Heading, r.Count, end-first, len(r.members)))
 			}

@@ -131,6 +131,14 @@ func (r *Result) goroutines(name model.Name) (found []*history.Goroutine) {
 	return found
 }
 
+// nearGoroutines offers other names for a selector whose function the program has, but no goroutine began with.
+func (r *Result) nearGoroutines(s *model.Selector) string {
+	if s.Others || s.Set != nil || len(r.goroutines(s.Name)) > 0 {
+		return ""
+	}
+	return "; " + filter.Suggest(s.Name.Text, slices.Sorted(maps.Keys(r.functions)))
+}
+
 func (r *Result) byID(id string) []*history.Goroutine {
 	if r.ids == nil {
 		r.ids = map[string][]*history.Goroutine{}

@@ -101,8 +101,11 @@ func (p *printer) children(n *Node, indent string) {
 	}
 	for _, child := range shown {
 		label := child.Label
-		// A part of one goroutine needs no line for it.
-		if only := child.Children; child.Kind == PartNode && len(only) == 1 && only[0].Label == child.Name {
+		// A part that only names a function needs no second line for its goroutines.
+		if only := child.Children; child.Kind == PartNode && len(only) == 1 && only[0].Name == child.Name && (label == child.Name || only[0].Label == child.Name) {
+			if label == child.Name {
+				label = only[0].Label
+			}
 			child = &Node{Kind: GoroutinesNode, Children: only[0].Children, Failed: child.Failed}
 		}
 		if child.Failed {

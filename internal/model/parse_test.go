@@ -24,6 +24,8 @@ var faults = [][2]string{
 	{"model M { main: }", `1:17: expected an event such as send jobs, found "}"`},
 	{"model M { main: sned a }", `1:17: unknown kind of event "sned"; did you mean send?`},
 	{"model M { main: receive a }", `1:17: unknown kind of event "receive"; did you mean recv?`},
+	{"model M { main: for { send a } }", `1:17: expected an event such as send jobs, found a loop`},
+	{"model M { main: send a;\n recv b }", `2:2: expected goroutines and a colon before this event`},
 	{"model M { main: <-a }", `1:17: expected "send NAME" or "recv NAME", found Go's arrow`},
 	{"model M { main: send a recv b }", `1:24: expected ";", "|" or the end of the line, found "recv"`},
 	{"model M { main: send a; worker: recv a }", `1:25: expected an event such as send jobs, found another part`},

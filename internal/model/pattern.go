@@ -100,6 +100,8 @@ func (p *parser) primary() *Pattern {
 		pattern.Operator = Sequence
 	case p.accept("prefix"):
 		pattern.Operator, pattern.Items = Prefix, []*Pattern{p.group()}
+	case p.is("for") && p.peek().is("{"):
+		fail(p.at, "expected an event such as send jobs, found a loop; repeat a pattern with * or +, as in (recv jobs; send results)*")
 	case p.accept("!"):
 		grouped := p.accept("(")
 		pattern.Operator, pattern.Atoms = NoneOf, []*Atom{p.atom()}

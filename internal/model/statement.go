@@ -108,6 +108,9 @@ func (p *parser) part() *Part {
 	if p.accept("as") {
 		part.Name = p.identifier("part")
 	}
+	if _, isKind := kinds[first.text]; isKind && first.class == word && !p.is(":") {
+		fail(first.at, "expected goroutines and a colon before this event; to go on with a pattern on another line, put it in parentheses")
+	}
 	if !p.accept(":") {
 		p.expected(`":" after the goroutines, as in: all worker: recv jobs`)
 	}
