@@ -13,7 +13,7 @@ const sound = "model M { Round { main: mark m } }\n"
 
 var faults = [][2]string{
 	{"", `1:1: expected a model`},
-	{"modle M {}", `1:1: expected model, event, behavior, set, let, assert or partition, found "modle"; did you mean model?`},
+	{"modal M {}", `1:1: expected model, event, behavior, set, let, assert or partition, found "modal"; did you mean model?`},
 	{"worker: send jobs", `1:1: expected model, event, behavior, set, let, assert or partition, found "worker"; parts and loops belong within`},
 	{"package main", `1:1: expected model,`},
 	{"model {", `1:7: expected a name for the model, found "{"`},
@@ -52,7 +52,7 @@ var faults = [][2]string{
 	{sound + "assert Rond: true", `2:8: no model has an event, behavior or mark Rond; did you mean Round?`},
 	{sound + "assert Round: evnts > 1", `2:15: Round has no evnts; did you mean events?`},
 	{sound + "assert Round: events >", `2:22: unexpected token EOF`},
-	{sound + "assert Round: preceeds(this, this)", `2:15: unknown function preceeds; did you mean precedes?`},
+	{sound + "assert Round: precede(this, this)", `2:15: unknown function precede; did you mean precedes?`},
 	{sound + "assert Round: now() > 0", `2:15: unknown function now`},
 	{sound + "let Round.a = b\nlet Round.b = 1", `2:15: Round.b is not declared until line 3`},
 	{sound + "let Round.index = 1", `2:5: index already has a meaning here`},
