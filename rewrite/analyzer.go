@@ -58,6 +58,8 @@ type Site struct {
 	insertions []insertion   // of an Insertion
 	values     []markValue   // of a Mark
 	variables  []string      // that snapshots see here, as words for rt.With
+	writeBacks []writeBack   // that let a debugger set some of them
+	settable   string        // the last word for rt.With, which lists those
 	head       *head         // of a Loop
 }
 

@@ -41,6 +41,9 @@ func (e *editor) edit(decorated *dst.File) {
 		for _, i := range site.insertions {
 			at(cmp.Or(i.after, i.key), func() dst.Node { return e.noteKey(site, i) })
 		}
+		for _, back := range site.writeBacks {
+			at(back.owner, func() dst.Node { return e.writeBack(site, back) })
+		}
 		at(site.Node, func() dst.Node { return e.rewrite(site) })
 	}
 	for _, declaration := range decorated.Decls {

@@ -26,7 +26,7 @@ func (e *editor) siteArgument(site *Site) dst.Expr {
 	if len(site.variables) == 0 {
 		return constant
 	}
-	with := call(e.rt("With"), constant, &dst.BasicLit{Kind: token.STRING, Value: strconv.Quote(strings.Join(site.variables, " "))})
+	with := call(e.rt("With"), constant, &dst.BasicLit{Kind: token.STRING, Value: strconv.Quote(strings.TrimSpace(strings.Join(site.variables, " ") + " " + site.settable))})
 	for _, word := range site.variables {
 		name, byAddress := strings.CutPrefix(word, "&")
 		var value dst.Expr = dst.NewIdent(name)
@@ -45,6 +45,7 @@ func (f *finder) findVariables(parent ast.Node, sites []*Site) {
 		return
 	}
 	s := f.survey(parent, sites)
+	statements := s.simpleStatements(parent)
 	for _, stop := range s.stops {
 		owner := stop.function
 		if owner.flow == nil {
@@ -53,6 +54,7 @@ func (f *finder) findVariables(parent ast.Node, sites []*Site) {
 		at := owner.flow.pointOf(stop)
 		if stop.site.Kind != Snapshot || f.addSnapshot(stop.site, at) {
 			stop.site.variables = s.shown(stop, at)
+			stop.site.settable = s.findWriteBacks(stop, statements)
 		}
 	}
 }

@@ -1,10 +1,12 @@
 package rt
 
 import (
+	"strings"
 	"unsafe"
 
 	"github.com/ddgen/ddgen/internal/runtime/gate"
 	"github.com/ddgen/ddgen/internal/runtime/goroutine"
+	"github.com/ddgen/ddgen/internal/runtime/inspect"
 	"github.com/ddgen/ddgen/internal/runtime/memory"
 	"github.com/ddgen/ddgen/internal/runtime/observe"
 )
@@ -13,6 +15,7 @@ import (
 //
 // names has a word for each of values. A name that begins with & is of a variable
 // that another goroutine may write: its value is the variable's address, which only a replay follows.
+// A last word such as =a,b lists the variables that the code after the operation can assign to; see [Edited].
 // Nothing that is passed escapes.
 func With(s Site, names string, values ...any) Site {
 	if goroutine.Observers != nil {
@@ -25,10 +28,42 @@ func With(s Site, names string, values ...any) Site {
 func show(s Site, names string, values []any) {
 	hidden := *(*[]any)(memory.Hide(unsafe.Pointer(&values)))
 	if g := gate.Identified(); g != nil {
+		shown, _, _ := strings.Cut(names, " =")
 		for _, observer := range goroutine.Observers {
-			observer.Variables(g, s, names, hidden)
+			observer.Variables(g, s, shown, hidden)
+		}
+		if stack := inspect.StackOf(g); stack != nil {
+			stack.Show(s, names, hidden)
 		}
 	}
+}
+
+// Edited reports whether a debugger has set variables during the operation at s, which is over. It is used as in
+//
+//	if Edited(s) { a, b = Set("a", a), Set("b", b) }
+//
+// so that the variables need no addresses, and can stay in registers.
+func Edited(s Site) bool { return goroutine.Observers != nil && edited(s) }
+
+//go:noinline
+func edited(s Site) bool {
+	stack := ownStack()
+	return stack != nil && stack.Edited(s)
+}
+
+func ownStack() *inspect.Stack {
+	if g := gate.Identified(); g != nil {
+		return inspect.StackOf(g)
+	}
+	return nil
+}
+
+// Set returns the value of a variable, with the changes that [Edited] has found.
+//
+//go:noinline
+func Set[T any](name string, value T) T {
+	ownStack().Assign(name, memory.Hide(unsafe.Pointer(&value)))
+	return value
 }
 
 // Snapshot is a //ddgen:snapshot comment. Its file must import package rt/snapshots.

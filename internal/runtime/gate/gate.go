@@ -26,6 +26,8 @@ type Decision struct {
 	// option Index, and any value from outside the program comes from Record.
 	Record *trace.Record
 	Index  int
+	// Preferred, with no Record, has a select try case Index alone, and come back if that is not ready.
+	Preferred bool
 	// Seed, if not 0, must be the source of the operation's random choices.
 	Seed uint64
 }

@@ -43,6 +43,7 @@ type Scheduler interface {
 type Alarm struct {
 	Site   site.Text
 	Ringer Ringer
+	Period time.Duration // of a ticker
 	// Setting and Rings belong to the Scheduler.
 	Setting, Rings uint64
 }

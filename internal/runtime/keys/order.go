@@ -62,10 +62,11 @@ func (c *chooser[K, V]) load(w *walk, all func(func(K, V) bool)) {
 		c.entries = append(c.entries, hashed[K, V]{Entry: Entry[K, V]{key, value}, hash: w.shorten(hash(key))})
 	}
 	slices.SortFunc(c.entries, func(a, b hashed[K, V]) int { return cmp.Compare(a.hash, b.hash) })
+	swap := func(i, j int) { c.entries[i], c.entries[j] = c.entries[j], c.entries[i] }
 	if scheduler := gate.Scheduling(); scheduler != nil {
-		rand.New(rand.NewPCG(scheduler.Shuffle(w.g), 0)).Shuffle(len(c.entries), func(i, j int) {
-			c.entries[i], c.entries[j] = c.entries[j], c.entries[i]
-		})
+		rand.New(rand.NewPCG(scheduler.Shuffle(w.g), 0)).Shuffle(len(c.entries), swap)
+	} else if gate.Replaying() == nil { // under a debugger
+		rand.Shuffle(len(c.entries), swap)
 	}
 }
 
@@ -76,7 +77,7 @@ func (c *chooser[K, V]) choose(w *walk, all func(func(K, V) bool), present func(
 	if replayer == nil {
 		for c.next < len(c.entries) {
 			entry := &c.entries[c.next]
-			if c.next++; present(&entry.Entry) {
+			if c.next++; !entry.taken && present(&entry.Entry) { // a replay that has branched may have taken some
 				w.note(entry.hash)
 				return &entry.Entry
 			}

@@ -55,6 +55,7 @@ func Start() {
 		epoch.Disable()
 	}
 	control.StartSearch(endInDeadlock)
+	startDebugger()
 	probe.Start()
 	observe.Start(warn)
 	recall.Start(warn)

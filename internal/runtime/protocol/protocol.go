@@ -51,7 +51,7 @@ const (
 	SetLevel
 
 	ListGoroutines // or only Goroutine
-	ListObjects    // or only Object
+	ListObjects    // or only Object, or the channel that Expr is for Goroutine
 	ListSites
 	Stack     // of Goroutine
 	Variables // of Goroutine
@@ -61,6 +61,7 @@ const (
 	Insert  // Value into Object
 	Extract // the message with Index from Object
 	Forward // the same, and insert it into Target
+	Branch  // ends a replay, with no change
 )
 
 // A Request is one order of the console's. Its Op says which fields count.
@@ -78,6 +79,7 @@ type Request struct {
 	Lease          time.Duration
 	Quiet          bool // a replay's output is dropped during this movement
 	Values         bool // lists come with their variables and messages, as JSON
+	Patient        bool // a Seek is never Stuck
 	Check          bool // a change is only checked
 }
 

@@ -33,6 +33,7 @@ type Goroutine struct {
 	Since    uint64        // orders those that are Blocked
 	Latest   Operation     // its latest interaction
 	Clock    time.Duration // its private clock, since the process began
+	Calls    []Operation   // that are under way, the outermost first
 	Values   string        // its variables, as a snapshot has them
 }
 

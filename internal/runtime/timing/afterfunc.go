@@ -46,7 +46,9 @@ func AfterFunc(at site.Text, d time.Duration, f func()) *time.Timer {
 	*c = *newCallback(g, at, f, d, real)
 	timers.Obtain(unsafe.Pointer(real), nil, object.Declaration{}, c.timer)
 	if c.timer.muted {
-		real.Stop()
+		if c.timer.alarm == nil {
+			real.Stop()
+		}
 		c.replayFirings(gate.Replaying().Firings(c.timer.recorded))
 	} else if c.timer.alarm == nil {
 		real.Reset(d)
@@ -71,7 +73,7 @@ func AfterDone(at site.Text, ctx Context, f func(), register func(func()) func()
 	}
 	c.done = done
 	c.replayFirings(gate.Replaying().Firings(c.timer.recorded))
-	return stopper{c.timer, register(func() {})}.stop
+	return stopper{c.timer, register(c.fireAfterBranch)}.stop
 }
 
 type stopper struct {
@@ -87,7 +89,9 @@ func (s stopper) stop() bool {
 	pending := s.real()
 	step.Resume(g, trace.Stop, s.timer.site, s.timer.object)
 	defer step.End()
-	return conclude(&step, pending)
+	pending = conclude(&step, pending)
+	s.timer.spent = s.timer.spent || pending
+	return pending
 }
 
 // fire runs on the goroutine that Go starts for the callback.
@@ -127,8 +131,12 @@ func (c *callback) start() *goroutine.G {
 	event := gate.StartEvent(g, t.site)
 	event.Cause = trace.Ref{Object: t.object.Number, Order: t.armedAt}
 	g.Log(t.object, &event)
+	replayed := t.muted && gate.Replaying() != nil
+	if replayed {
+		t.replayedFiring(time.Time{})
+	}
 	t.object.Unlock()
-	if !t.muted && c.scope != nil {
+	if !replayed && c.scope != nil {
 		c.scope.noteExpiry(g)
 	}
 	gate.After(g)

@@ -22,7 +22,7 @@ func (s *Scope) Cancel(ctx Context, cancel func()) {
 	case recorded != nil:
 		expireBelow(recorded.Object)
 		overtakenBy = gate.Replaying().Script().ExpiredBy(recorded.Object)
-	case !gate.Controlled() && quietErr(ctx) == nil && s.takeTurn():
+	case gate.Scheduling() == nil && quietErr(ctx) == nil && s.takeTurn():
 		defer s.cancelling.Store(0)
 		s.awaitAncestors(ctx)
 	}
@@ -32,7 +32,7 @@ func (s *Scope) Cancel(ctx Context, cancel func()) {
 	}
 	s.logCancel(g, err)
 	if s.alarm != nil {
-		gate.Scheduling().Clear(s.alarm)
+		gate.Timekeeping().Clear(s.alarm)
 	}
 	if overtakenBy != 0 {
 		letExpire(g, overtakenBy)

@@ -134,7 +134,7 @@ func Derive(at site.Text, parent Context, deadline *Deadline, derive func(parent
 }
 
 // remaining is a Context event's Value: the nanoseconds until its own deadline, or 0 if it has none.
-func remaining(timed bool, due time.Time, recorded *trace.Record, scheduler gate.Scheduler) int64 {
+func remaining(timed bool, due time.Time, recorded *trace.Record, scheduler gate.Timekeeper) int64 {
 	switch {
 	case recorded != nil:
 		return recorded.Value
@@ -223,7 +223,7 @@ func Err(at site.Text, ctx Context, ask func() error) error {
 	} else if recorded != nil && answer == nil {
 		awaitEnd(g, ctx, recorded)
 		answer = ask()
-	} else if answer == nil && gate.Scheduling() != nil { // others may have run meanwhile
+	} else if answer == nil && gate.Timekeeping() != nil { // others may have run meanwhile
 		answer = ask()
 	}
 	event := trace.Record{Kind: trace.Err}

@@ -44,7 +44,7 @@ var (
 func (s *Scope) hold(ctx Context, recorded *trace.Record, deadline Deadline, inherited time.Time, inherits bool) {
 	var due time.Time
 	var left time.Duration
-	scheduler := gate.Scheduling()
+	scheduler := gate.Timekeeping()
 	if recorded != nil {
 		due, left = decodeTime(recorded.Payload), time.Duration(recorded.Value)
 	} else if due = scheduler.Now().Add(deadline.Timeout); deadline.At != nil {
@@ -69,10 +69,14 @@ func (s *Scope) hold(ctx Context, recorded *trace.Record, deadline Deadline, inh
 	case recorded != nil && recorded.Flags&trace.Expired != 0 && recorded.Cause.Object == 0 || recorded == nil && !due.After(scheduler.Now()):
 		s.trigger.Ring()
 		<-ctx.Done()
-	case recorded == nil:
-		s.alarm = &gate.Alarm{Site: s.site, Ringer: &s.trigger}
-		scheduler.Set(s.alarm, due)
 	default:
+		if scheduler != nil {
+			s.alarm = &gate.Alarm{Site: s.site, Ringer: &s.trigger}
+			scheduler.Set(s.alarm, due)
+		}
+		if recorded == nil {
+			return
+		}
 		s.recorded = recorded.Object
 		heldMutex.Lock()
 		held.Put(recorded.Object, s)

@@ -18,14 +18,14 @@ import (
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
-// virtual returns the scheduler whose time g lives in, or nil.
+// virtual returns the scheduler or the debugger whose time g lives in, or nil.
 //
 //go:norace
-func virtual(g *goroutine.G) gate.Scheduler {
+func virtual(g *goroutine.G) gate.Timekeeper {
 	if g.Bubble != 0 {
 		return nil
 	}
-	return gate.Scheduling()
+	return gate.Timekeeping()
 }
 
 // Now is [time.Now].
@@ -75,7 +75,7 @@ func Sleep(at site.Text, d time.Duration) {
 	recorded := gate.Before(g, trace.Sleep, at, nil)
 	want := g.Scratch(recorder.MaxWant)
 	g.Block(goroutine.Site(at), want[:recorder.PutWant(want, 0, trace.Want{Kind: trace.Sleep, Site: goroutine.Site(at)})], int64(d))
-	if scheduler := virtual(g); scheduler != nil && d > 0 {
+	if scheduler := virtual(g); scheduler != nil && d > 0 && recorded == nil {
 		sleepVirtually(scheduler, at, d)
 	} else if recorded == nil || g.Bubble != 0 {
 		time.Sleep(d)
@@ -95,7 +95,7 @@ func passTime(g *goroutine.G) {
 }
 
 //go:norace
-func sleepVirtually(scheduler gate.Scheduler, at site.Text, d time.Duration) {
+func sleepVirtually(scheduler gate.Timekeeper, at site.Text, d time.Duration) {
 	s := new(sleeper)
 	s.asleep.Lock()
 	scheduler.Set(&gate.Alarm{Site: at, Ringer: s}, scheduler.Now().Add(d))

@@ -25,6 +25,7 @@ type timer struct {
 	armedAt  uint64 // the order of its latest Arm
 	trigger  trigger
 	muted    bool // in a replay, it never fires for real
+	spent    bool // a replay has fired it, or it has been stopped
 
 	// In virtual time:
 	alarm  *gate.Alarm
@@ -101,8 +102,8 @@ func (t *timer) logFirstArm(g *goroutine.G, d time.Duration) {
 func (t *timer) arm(d time.Duration) {
 	t.armedAt, t.trigger.armed = t.object.Order+1, race.Release()
 	if t.alarm != nil {
-		t.due = gate.Scheduling().Now().Add(d)
-		gate.Scheduling().Set(t.alarm, t.due)
+		t.due, t.alarm.Period = gate.Timekeeping().Now().Add(d), t.period
+		gate.Timekeeping().Set(t.alarm, t.due)
 	}
 }
 
@@ -110,7 +111,9 @@ func (t *timer) arm(d time.Duration) {
 //
 //go:norace
 func (t *timer) Explain(g *goroutine.G, r trace.Record, value unsafe.Pointer) trace.Record {
-	if scheduler := gate.Scheduling(); t.alarm != nil {
+	if scheduler := gate.Timekeeping(); t.alarm != nil && gate.Replaying() != nil {
+		t.replayedFiring(*(*time.Time)(value))
+	} else if t.alarm != nil {
 		*(*time.Time)(value) = t.due
 		// A ticker is set again only when it is read, so that one nobody reads does not keep time running.
 		if t.period > 0 {
@@ -154,7 +157,7 @@ func stop(at site.Text, real *time.Timer, reallyStop func() bool) bool {
 	t := begin(&step, trace.Stop, at, real)
 	defer step.End()
 	if t.alarm != nil {
-		gate.Scheduling().Clear(t.alarm)
+		gate.Timekeeping().Clear(t.alarm)
 	}
 	return conclude(&step, reallyStop())
 }

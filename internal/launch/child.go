@@ -1,0 +1,47 @@
+package launch
+
+import (
+	"os/exec"
+	"runtime"
+
+	"github.com/ddgen/ddgen/logging/trace"
+)
+
+// A Child is a process that runs beside ddgen, out of reach of the terminal's signals.
+type Child struct {
+	command *exec.Cmd
+	done    chan struct{}
+}
+
+// Start starts command as a child.
+func Start(command *exec.Cmd) (*Child, error) {
+	c, started := &Child{command, make(chan struct{})}, make(chan error)
+	dieWithParent(command)
+	leaveGroup(command)
+	go func() {
+		// Linux ties the child to the thread that started it.
+		runtime.LockOSThread()
+		defer runtime.UnlockOSThread()
+		defer close(c.done)
+		err := command.Start()
+		if started <- err; err == nil {
+			_ = command.Wait() // Exit tells how it ended
+		}
+	}()
+	return c, <-started
+}
+
+// PID returns the child's process id.
+func (c *Child) PID() int { return c.command.Process.Pid }
+
+// Done is closed once the child has ended.
+func (c *Child) Done() <-chan struct{} { return c.done }
+
+// Kill ends the child, unless it has ended.
+func (c *Child) Kill() { _ = c.command.Process.Kill() }
+
+// Exit waits for the child, and returns how it ended.
+func (c *Child) Exit() trace.Exit {
+	<-c.done
+	return exitOf(c.command.ProcessState)
+}

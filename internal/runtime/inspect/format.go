@@ -1,0 +1,187 @@
+package inspect
+
+import (
+	"cmp"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unsafe"
+)
+
+// About how many bytes a value may take. The rest is left out, and … stands for it.
+const (
+	short    = 200
+	long     = 8000
+	maxDepth = 12
+)
+
+type formatter struct {
+	*Scope
+	text  []byte
+	limit int
+	path  []unsafe.Pointer // the references that led here
+}
+
+func (s *Scope) format(v reflect.Value, limit int) string {
+	f := formatter{Scope: s, limit: limit}
+	f.value(v, true)
+	return string(f.text)
+}
+
+func (f *formatter) write(parts ...string) {
+	for _, text := range parts {
+		f.text = append(f.text, text...)
+	}
+}
+
+// value writes v. typed says that nothing around it gives its type.
+func (f *formatter) value(v reflect.Value, typed bool) {
+	switch kind := v.Kind(); {
+	case !v.IsValid() || isNillable(kind) && v.IsNil():
+		f.write("nil")
+	case v.Type() == reflect.TypeFor[time.Duration]():
+		f.write(time.Duration(v.Int()).String())
+	case v.Type() == reflect.TypeFor[time.Time]():
+		f.write(v.Interface().(time.Time).UTC().Format(time.RFC3339Nano)) // the program may have yet to set time.Local
+	case kind == reflect.Bool:
+		f.write(strconv.FormatBool(v.Bool()))
+	case v.CanInt():
+		f.write(strconv.FormatInt(v.Int(), 10))
+	case v.CanUint():
+		f.write(strconv.FormatUint(v.Uint(), 10))
+	case v.CanFloat():
+		f.write(strconv.FormatFloat(v.Float(), 'g', -1, v.Type().Bits()))
+	case v.CanComplex():
+		f.write(strconv.FormatComplex(v.Complex(), 'g', -1, v.Type().Bits()))
+	case kind == reflect.String:
+		f.quoted(v.String())
+	case kind == reflect.Interface:
+		f.held(v.Elem())
+	case kind == reflect.Chan && f.Describe != nil:
+		f.write(TypeName(v.Type()), f.Describe(v.UnsafePointer()))
+	case kind == reflect.Chan || kind == reflect.Func || kind == reflect.UnsafePointer:
+		f.write(TypeName(v.Type()))
+	case kind == reflect.Slice && v.Type().Elem().Kind() == reflect.Uint8:
+		f.write(TypeName(v.Type()), "(")
+		f.quoted(unsafe.String((*byte)(v.UnsafePointer()), v.Len()))
+		f.write(")")
+	case kind == reflect.Pointer:
+		f.pointer(v)
+	default:
+		f.composite(v, typed)
+	}
+}
+
+// held writes what an interface holds, with a conversion if its literal would not give its type.
+func (f *formatter) held(v reflect.Value) {
+	if kind := v.Kind(); v.Type().PkgPath() == "" || kind > reflect.Complex128 && kind != reflect.String {
+		f.value(v, true)
+		return
+	}
+	f.write(TypeName(v.Type()), "(")
+	f.value(v, true)
+	f.write(")")
+}
+
+func (f *formatter) quoted(text string) {
+	room := max(f.limit-len(f.text), 40)
+	if f.write(strconv.Quote(text[:min(len(text), room)])); len(text) > room {
+		f.write("… ", strconv.Itoa(len(text)), " bytes")
+	}
+}
+
+func (f *formatter) pointer(v reflect.Value) {
+	if v.Type().String() == "*errors.errorString" {
+		f.write("errors.New(")
+		f.quoted(v.Elem().Field(0).String())
+		f.write(")")
+		return
+	}
+	if f.write("&"); slices.Contains(f.path, v.UnsafePointer()) && v.Elem().Kind() != reflect.Struct || len(f.path) > maxDepth {
+		f.write("…")
+		return
+	} else if slices.Contains(f.path, v.UnsafePointer()) {
+		f.write(TypeName(v.Type().Elem()), "{…}")
+		return
+	}
+	f.path = append(f.path, v.UnsafePointer())
+	f.value(v.Elem(), true)
+	f.path = f.path[:len(f.path)-1]
+}
+
+// machinery reports whether a struct's fields say nothing of the program, and may be in use by uninstrumented code.
+func machinery(t reflect.Type) bool {
+	root, _, _ := strings.Cut(t.PkgPath(), "/")
+	switch root {
+	case "context", "crypto", "database", "internal", "log", "os", "reflect", "runtime", "testing", "time":
+		return true
+	case "net":
+		return t.PkgPath() != "net/url" && t.Name() != "Request" && !strings.HasSuffix(t.Name(), "Addr")
+	}
+	return t.PkgPath() == "sync"
+}
+
+func (f *formatter) composite(v reflect.Value, typed bool) {
+	if typed {
+		f.write(TypeName(v.Type()))
+	}
+	f.write("{")
+	f.path = append(f.path, nil)
+	switch kind := v.Kind(); {
+	case len(f.path) > maxDepth || kind == reflect.Struct && machinery(v.Type()):
+		f.write("…")
+	case kind == reflect.Struct:
+		f.list(v.NumField(), func(i int) {
+			f.write(v.Type().Field(i).Name, ": ")
+			f.value(fieldOf(v, i), true)
+		})
+	case kind != reflect.Map:
+		f.list(v.Len(), func(i int) { f.value(v.Index(i), false) })
+	case !f.mayRead(v) || v.Len() > maxLength:
+		f.write("… ", strconv.Itoa(v.Len()), " entries")
+	default:
+		f.entries(v)
+	}
+	f.path = f.path[:len(f.path)-1]
+	f.write("}")
+}
+
+func (f *formatter) list(count int, element func(int)) {
+	for i := range count {
+		if i > 0 {
+			f.write(", ")
+		}
+		if len(f.text) > f.limit {
+			f.write("… ", strconv.Itoa(count-i), " more")
+			return
+		}
+		element(i)
+	}
+}
+
+func (f *formatter) entries(v reflect.Value) {
+	type entry struct {
+		key, value reflect.Value
+		name       string
+	}
+	var entries []entry
+	for iterator := v.MapRange(); iterator.Next(); {
+		key := formatter{Scope: f.Scope, limit: short, path: f.path}
+		key.value(iterator.Key(), false)
+		entries = append(entries, entry{iterator.Key(), iterator.Value(), string(key.text)})
+	}
+	slices.SortFunc(entries, func(a, b entry) int {
+		if a.key.CanInt() {
+			return cmp.Compare(a.key.Int(), b.key.Int())
+		} else if a.key.CanUint() {
+			return cmp.Compare(a.key.Uint(), b.key.Uint())
+		}
+		return cmp.Compare(a.name, b.name)
+	})
+	f.list(len(entries), func(i int) {
+		f.write(entries[i].name, ": ")
+		f.value(entries[i].value, false)
+	})
+}

@@ -1,0 +1,18 @@
+package process
+
+import (
+	"path/filepath"
+	"strings"
+
+	"github.com/ddgen/ddgen/internal/runtime/debugger"
+	"github.com/ddgen/ddgen/internal/runtime/wire"
+)
+
+// startDebugger must follow the start of any other controller.
+func startDebugger() {
+	var tracePath string
+	if stem, recording := strings.CutSuffix(crashPath, wire.CrashSuffix); recording {
+		tracePath, _ = filepath.Abs(stem + wire.TraceSuffix) // it is only for the console to show
+	}
+	debugger.Start(tracePath, warn)
+}
