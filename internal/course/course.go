@@ -166,8 +166,15 @@ func (t *Course) Start() Cut { return make(Cut, len(t.lanes)) }
 // End returns the last cut at which the process is still there.
 func (t *Course) End() Cut { return slices.Clone(t.end) }
 
-// Edited reports whether a console has changed the run.
-func (t *Course) Edited() bool { return len(t.edits) > 0 }
+// Alive reports whether a goroutine of the program's has been started before a cut, and has not ended.
+func (t *Course) Alive(c Cut, goroutine uint32) bool {
+	if int(goroutine) >= len(c) {
+		return false
+	} else if had := c[goroutine]; had > 0 {
+		return t.lanes[goroutine][had-1].Kind != trace.End
+	}
+	return goroutine == 1 || t.spawns[goroutine] != Ref{} && c.Holds(t.spawns[goroutine])
+}
 
 // Event returns an event, or nil if the trace has none of that name.
 func (t *Course) Event(ref Ref) *Event {

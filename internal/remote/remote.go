@@ -21,8 +21,6 @@ var ErrGone = errors.New("the process has ended, or its connection is lost")
 // A Process is one that can be controlled. Its methods may be called concurrently.
 type Process struct {
 	Hello protocol.Hello
-	// Sightings, if it is set before the first call, is given the hits that do not halt the process.
-	Sightings func([]protocol.Sighting)
 
 	connection io.ReadWriteCloser
 	writing    sync.Mutex
@@ -32,6 +30,7 @@ type Process struct {
 	lastID  uint64
 	waiting map[uint64]chan protocol.Reply
 	err     error
+	sighted func([]protocol.Sighting)
 }
 
 // Connect reads the process's greeting from connection, which it then owns. That does not disturb the process.
@@ -67,13 +66,13 @@ func (p *Process) read(reader io.Reader) {
 			return
 		}
 		p.mutex.Lock()
-		waiter, sightings := p.waiting[reply.ID], p.lastID != 0 && p.Sightings != nil
+		waiter, sighted := p.waiting[reply.ID], p.sighted
 		delete(p.waiting, reply.ID)
 		p.mutex.Unlock()
 		if waiter != nil {
 			waiter <- reply
-		} else if sightings {
-			p.Sightings(reply.Stop.Hits)
+		} else if sighted != nil {
+			sighted(reply.Stop.Hits)
 		}
 	}
 }
@@ -113,6 +112,13 @@ func (p *Process) end(err error) {
 
 // Close ends the connection. An attached process then runs on, and one that the console started ends.
 func (p *Process) Close() { p.end(ErrGone) }
+
+// OnSightings has f called with the hits that do not halt the process, before the reply to their movement.
+func (p *Process) OnSightings(f func([]protocol.Sighting)) {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	p.sighted = f
+}
 
 // Gone is closed once the connection has ended.
 func (p *Process) Gone() <-chan struct{} { return p.gone }

@@ -16,8 +16,8 @@ import (
 // A breakpoint halts the program before its event where that can be foreseen, and otherwise just after it.
 // Everything in this file is called with the point's mutex held.
 
-// The hits that are kept until the console hears of them.
-const maxHits, maxScanned = 1000, 1 << 20
+// maxHits are kept until the console hears of them.
+const maxHits = 1000
 
 func (p *point) setBreakpoints(list []protocol.Breakpoint) {
 	p.breakpoints = list
@@ -31,6 +31,10 @@ func (p *point) setBreakpoints(list []protocol.Breakpoint) {
 func (p *point) checkArrival(a *actor) {
 	if a.kind() == trace.End && panicking() && p.level != protocol.FreeRun {
 		p.hit(a, protocol.Sighting{}, a.options[0], reflect.Value{})
+	}
+	if p.watching && p.mode == running {
+		p.beginHalt()
+		p.alert()
 	}
 	if len(p.breakpoints) == 0 {
 		return
@@ -141,7 +145,7 @@ func (a *actor) identify(sighting *protocol.Sighting) {
 }
 
 func (p *point) scanned(a *actor, sighting protocol.Sighting) {
-	if a.identify(&sighting); len(p.hits) <= maxScanned {
+	if a.identify(&sighting); len(p.hits) <= protocol.MaxScanned {
 		p.hits = append(p.hits, sighting)
 	}
 }
@@ -156,6 +160,10 @@ func (p *point) hit(a *actor, sighting protocol.Sighting, option gate.Option, me
 	if p.level != protocol.FreeRun && p.mode == running {
 		p.beginHalt()
 	}
+	p.alert()
+}
+
+func (p *point) alert() {
 	select {
 	case p.wake <- struct{}{}:
 	default:

@@ -53,9 +53,13 @@ func (p *point) resume() {
 	}
 }
 
-func (s *server) proceed() protocol.Stop {
+func (s *server) proceed(watch bool) protocol.Stop {
 	p := s.point
-	p.locked(p.resume)
+	p.locked(func() {
+		p.watching = watch
+		p.resume()
+	})
+	defer p.locked(func() { p.watching = false })
 	const interval, idleLooks = 50 * time.Millisecond, 4
 	ticker := time.NewTicker(interval)
 	defer ticker.Stop()
@@ -77,7 +81,7 @@ func (s *server) proceed() protocol.Stop {
 		}
 		p.mutex.Unlock()
 		if mode != running {
-			return p.halt(protocol.Hit)
+			return p.halt(protocol.Arrived)
 		} else if len(passed) > 0 {
 			s.send(&protocol.Reply{Stop: protocol.Stop{Hits: passed}})
 		}

@@ -64,6 +64,7 @@ type point struct {
 	breakpoints []protocol.Breakpoint
 	hits        []protocol.Sighting
 	scanning    bool
+	watching    bool // every arrival at the gate halts the program
 
 	keeper
 	replaying

@@ -142,7 +142,7 @@ func (s *server) handle(r *protocol.Request) (reply protocol.Reply, err error) {
 			reply.Stop = s.seek(r)
 		}
 	case r.Op == protocol.Continue:
-		reply.Stop = s.proceed()
+		reply.Stop = s.proceed(r.Watch)
 	case !replays && !isHalted:
 		err = errors.New("the program is not halted")
 	default:

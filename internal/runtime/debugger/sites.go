@@ -39,6 +39,8 @@ func findSites(data []byte) (sites []protocol.Site) {
 		decoded, ok := site.Text("||" + string(bytes.Join(fields[:6], []byte("|")))).Decode()
 		source := fields[5][:min(len(fields[5]), maxField)] // it runs into the next constant
 		s := protocol.Site{File: decoded.File, Line: decoded.Line, Name: decoded.Name, Makes: bytes.Contains(source, []byte("make("))}
+		s.Function, s.Mark = bytes.HasPrefix(source, []byte("func ")), bytes.Contains(source, []byte("//ddgen:mark"))
+		s.Select = bytes.Contains(source, []byte("select {"))
 		if ok && !seen[s] {
 			seen[s], sites = true, append(sites, s)
 		}

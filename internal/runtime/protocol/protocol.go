@@ -81,7 +81,11 @@ type Request struct {
 	Values         bool // lists come with their variables and messages, as JSON
 	Patient        bool // a Seek is never Stuck
 	Check          bool // a change is only checked
+	Watch          bool // a Continue ends as soon as any goroutine has come to another operation
 }
+
+// MaxScanned is how many hits a Scan lists. One more says that there were others.
+const MaxScanned = 1 << 20
 
 // A Count is a number of one goroutine's events.
 type Count struct{ Goroutine, Events uint64 }

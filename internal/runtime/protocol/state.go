@@ -79,6 +79,8 @@ type Site struct {
 	Line  int
 	Name  string
 	Makes bool // its line makes something
+	// Its line begins a function or a select, or is a //ddgen:mark.
+	Function, Select, Mark bool
 }
 
 // A Variable is one that a goroutine shows at its operation.

@@ -1,0 +1,280 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/ddgen/ddgen/internal/build"
+	"github.com/ddgen/ddgen/internal/build/cmdline"
+	"github.com/ddgen/ddgen/internal/console"
+	"github.com/ddgen/ddgen/internal/display"
+	"github.com/ddgen/ddgen/internal/launch"
+	"github.com/ddgen/ddgen/internal/model"
+	"github.com/ddgen/ddgen/internal/rerun"
+	"github.com/ddgen/ddgen/internal/runtime/protocol"
+)
+
+const debugHelp = `Debug is a console that halts a whole program in a consistent state, steps it forwards and
+backwards, and shows and changes its variables and its messages. Its 'help' lists the commands.
+
+  ddgen debug [RUN]                           a recorded run; the latest by default
+  ddgen debug run [go flags] PACKAGE [ARGS]   a program, built as by 'ddgen run'
+  ddgen debug test [go flags] [PACKAGE]       the tests of one package
+  ddgen debug exec PROGRAM [ARGS]             what 'ddgen build' has made
+  ddgen debug attach [PROCESS...]             running programs that have DDGEN_LISTEN=1
+
+The program starts halted at its beginning, unless the console attaches. A change to a recorded
+run branches into a new run. The exit status is 0, or 125 if a line of a script has failed.`
+
+// A debugging is one use of the debug command.
+type debugging struct {
+	command                      *cobra.Command
+	options                      console.Options
+	build                        *build.Options
+	recording                    recording
+	destination                  *launch.Destination
+	script, model, process, feed string
+}
+
+func newDebugCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:     "debug [flags] [RUN | run ... | test ... | exec ... | attach ...]",
+		Short:   "Halt, step, inspect and change a whole program, forwards and backwards",
+		Long:    debugHelp,
+		Example: "  ddgen debug run ./cmd/server -port 8080\n  ddgen debug --script steps.txt /tmp/run",
+
+		DisableFlagParsing: true, DisableFlagsInUseLine: true,
+	}
+	d := &debugging{command: command, build: addBuildFlags(command), destination: addRecordFlags(command), recording: addSettingFlags(command)}
+	flags := command.Flags()
+	flags.StringVar(&d.script, "script", "", "read the commands from `FILE`, and end with it")
+	flags.StringVar(&d.model, "model", "", "take the names of abstract events from the model in `FILE`")
+	flags.StringVar(&d.process, "process", "", "debug the process of a recorded run that has this `ID`")
+	flags.StringVar(&d.feed, "stdin", "", "give the program `FILE` as its standard input")
+	addTrustFlag(command)
+	command.RunE = func(_ *cobra.Command, args []string) error {
+		action, err := d.parse(args)
+		if errors.Is(err, pflag.ErrHelp) {
+			return command.Help()
+		} else if err != nil {
+			return command.FlagErrorFunc()(command, err)
+		}
+		return passOnStatus(d.run(action))
+	}
+	return command
+}
+
+// An opener begins a session. What it has to clear away afterwards, it passes to later.
+type opener func(ctx context.Context, later func(func())) (*console.Session, error)
+
+func (d *debugging) parse(args []string) (opener, error) {
+	flags := d.command.Flags()
+	// Only ddgen's flags come before the first word, and only they follow a run or attach.
+	parse := func(args []string, interspersed bool) error {
+		flags.SetInterspersed(interspersed)
+		err := flags.Parse(args)
+		if help, _ := flags.GetBool("help"); help {
+			return pflag.ErrHelp
+		}
+		return err
+	}
+	if err := parse(args, false); err != nil {
+		return nil, err
+	}
+	word, rest := flags.Arg(0), flags.Args()[min(1, flags.NArg()):]
+	switch word {
+	case string(cmdline.Run), string(cmdline.Test):
+		line, err := cmdline.Parse(cmdline.Verb(word), rest, flags)
+		return func(ctx context.Context, later func(func())) (*console.Session, error) {
+			return d.openBuilt(ctx, line, later)
+		}, err
+	case "exec":
+		err := parse(rest, false)
+		if flags.NArg() == 0 {
+			err = cmp.Or(err, errors.New("exec needs a program"))
+		}
+		return d.openExecutable, err
+	case "attach":
+		return d.openAttached, parse(rest, true)
+	}
+	err := parse(flags.Args(), true)
+	if flags.NArg() > 1 {
+		err = cmp.Or(err, errors.New("give one run, or say run, test, exec or attach"))
+	}
+	return d.openRecorded, err
+}
+
+func (d *debugging) run(open opener) (err error) {
+	var cleanups []func()
+	defer func() {
+		for _, cleanup := range cleanups {
+			cleanup()
+		}
+	}()
+	later := func(cleanup func()) { cleanups = append(cleanups, cleanup) }
+	script := os.Stdin
+	if d.script != "" && d.script != "-" {
+		if script, err = openInput("--script", d.script); err != nil {
+			return err
+		}
+		defer script.Close()
+	}
+	if err := d.configure(script, later); err != nil {
+		return err
+	}
+	ctx, release := launch.Interruptible(d.command.Context())
+	session, err := open(ctx, later)
+	if release(); err != nil {
+		return err
+	}
+	defer session.Close()
+	return d.converse(session, script)
+}
+
+// converse runs the session to its end.
+func (d *debugging) converse(session *console.Session, script *os.File) error {
+	ctx, release := launch.Interruptible(d.command.Context())
+	defer release()
+	failed, err := session.Script(ctx, display.Clean(cmp.Or(d.script, "-")), script)
+	if err == nil && failed > 0 {
+		return exitStatus(statusFailed)
+	}
+	return err
+}
+
+func openInput(flag, path string) (*os.File, error) {
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		return nil, fmt.Errorf("%s: %s is a folder", flag, path)
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", flag, err)
+	}
+	return file, nil
+}
+
+func (d *debugging) configure(script *os.File, later func(func())) (err error) {
+	if err := cmp.Or(d.recording.export(), d.destination.Check()); err != nil {
+		return err
+	}
+	d.options = console.Options{
+		Out: os.Stdout, Err: os.Stderr, Program: launch.Streams{Out: os.Stdout, Err: os.Stderr},
+		Destination: *d.destination, Replay: rerun.Options{Stdin: d.feed},
+	}
+	// The program is outside the terminal's process group, and would be stopped if it read from there.
+	if info, err := os.Stdin.Stat(); err == nil && script != os.Stdin && info.Mode()&os.ModeCharDevice == 0 {
+		d.options.Program.In = os.Stdin
+	}
+	if d.feed != "" {
+		file, err := openInput("--stdin", d.feed)
+		if err != nil {
+			return err
+		}
+		later(func() { file.Close() })
+		d.options.Program.In = file
+	}
+	if d.model != "" {
+		d.options.Model, err = model.Read(d.model)
+	}
+	return err
+}
+
+// refuse reports a flag that has no meaning for this kind of session.
+func (d *debugging) refuse(why string, names ...string) error {
+	for _, name := range names {
+		if d.command.Flags().Changed(name) {
+			return fmt.Errorf("--%s does not apply: %s", name, why)
+		}
+	}
+	return nil
+}
+
+func (d *debugging) refuseBuildFlags() error {
+	return d.refuse("the program is built already", "deps", "calls", "net")
+}
+
+func (d *debugging) openBuilt(ctx context.Context, line *cmdline.Line, later func(func())) (*console.Session, error) {
+	plan, err := build.Prepare(ctx, line, *d.build)
+	if err != nil {
+		return nil, err
+	}
+	later(plan.Close)
+	var programs []launch.Program
+	if line.Verb == cmdline.Test {
+		programs, err = plan.TestPrograms(ctx)
+	} else if program, failure := plan.Program(ctx); program != nil {
+		programs = append(programs, *program)
+	} else {
+		err = failure
+	}
+	switch {
+	case err != nil:
+		return nil, err
+	case len(programs) == 0:
+		return nil, errors.New("that builds no program to debug")
+	case len(programs) > 1:
+		return nil, fmt.Errorf("%d packages have tests, and the console takes one, such as %s", len(programs), programs[0].Package)
+	}
+	if line.Verb == cmdline.Test { // its alarm is uninstrumented, and would ring at a breakpoint
+		programs[0].Args = append(programs[0].Args, "-test.timeout=0")
+	}
+	return d.launch(ctx, programs[0])
+}
+
+func (d *debugging) openExecutable(ctx context.Context, _ func(func())) (*console.Session, error) {
+	args := d.command.Flags().Args()
+	path, err := exec.LookPath(args[0])
+	if err = cmp.Or(d.refuseBuildFlags(), err); err != nil {
+		return nil, err
+	}
+	if contents, err := os.ReadFile(path); err != nil {
+		return nil, err
+	} else if !bytes.Contains(contents, []byte(protocol.ConsoleVariable)) {
+		return nil, fmt.Errorf("%s has no control point; make it with 'ddgen build'", args[0])
+	}
+	return d.launch(ctx, launch.Program{Path: path, Args: args[1:], Env: os.Environ()})
+}
+
+func (d *debugging) launch(ctx context.Context, program launch.Program) (*console.Session, error) {
+	if err := d.refuse("it is for a recorded run", "process"); err != nil {
+		return nil, err
+	}
+	return console.Launch(ctx, program, d.options)
+}
+
+func (d *debugging) openRecorded(context.Context, func(func())) (*console.Session, error) {
+	if err := d.refuseBuildFlags(); err != nil {
+		return nil, err
+	}
+	run, err := openRun(d.command, d.command.Flags().Args())
+	if err != nil {
+		return nil, err
+	}
+	processes, err := rerun.Choose(run, d.process)
+	switch {
+	case err != nil:
+	case len(processes) > 1:
+		err = fmt.Errorf("the run has %d processes, and the console takes one; name it as in --process %s", len(processes), shellWord(display.Clean(processes[0].ID)))
+	case sameFolder(d.destination.Out, filepath.Dir(processes[0].Trace.Path)):
+		err = errors.New("--out is for a branch, and must not be the run itself")
+	default:
+		return console.Open(run, processes[0], d.options)
+	}
+	run.Close()
+	return nil, err
+}
+
+func sameFolder(a, b string) bool {
+	first, _ := os.Stat(a) // SameFile is false for what does not exist
+	second, _ := os.Stat(b)
+	return os.SameFile(first, second)
+}

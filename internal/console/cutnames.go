@@ -1,0 +1,94 @@
+package console
+
+import (
+	"errors"
+	"strings"
+
+	"github.com/ddgen/ddgen/internal/causality"
+	"github.com/ddgen/ddgen/internal/course"
+	"github.com/ddgen/ddgen/internal/cuts"
+	"github.com/ddgen/ddgen/internal/match"
+)
+
+const cutHelp = `A cut is one of:
+
+  before|after PATH       an abstract event of the --model, such as Round[3].Merge
+  mismatch                where the run first differs from that model
+  before|after EVENT      an event, by the id that 'ddgen events' gives it
+  before|after group EVENT, before|after molecule EVENT
+` + cuts.Forms
+
+// cutNamed returns the cut nearest to a named one at which a replay can stand.
+func (s *Session) cutNamed(r *recording, name string) (course.Cut, error) {
+	switch name {
+	case "start":
+		return r.Start(), nil
+	case "end":
+		return r.End(), nil
+	}
+	c, err := s.resolve(r, name)
+	if err != nil {
+		return nil, err
+	}
+	return r.cutOf(c)
+}
+
+// sides has the words of package cuts for before and after an event, its group and its molecule.
+var sides = map[string]map[string]string{
+	"before": {"": cuts.Reset, "group": cuts.GroupStart, "molecule": cuts.MoleculeStart},
+	"after":  {"": cuts.After, "group": cuts.GroupEnd, "molecule": cuts.MoleculeEnd},
+}
+
+func (s *Session) resolve(r *recording, name string) (cuts.Cut, error) {
+	side, subject := cutWord(name)
+	unit, event := cutWord(subject)
+	switch words := sides[side]; {
+	case name == match.MismatchCut && s.Model != nil:
+	case words == nil:
+		return r.resolver.Resolve(name)
+	case subject == "":
+		return nil, errors.New("say " + side + " what; see 'help goto'")
+	case event != "" && words[unit] != "":
+		return r.resolver.Resolve(words[unit] + ":" + event)
+	case strings.Contains(subject, "#"):
+		return r.resolver.Resolve(words[""] + ":" + subject)
+	case s.Model == nil:
+		return nil, errors.New(subject + " is no event's id, and abstract events need a model; start the console with --model FILE")
+	}
+	if r.matched == nil {
+		matched, err := match.Run(r.run, s.Model)
+		if err != nil {
+			return nil, err
+		}
+		r.matched = matched
+	}
+	return r.matched.Cut(name)
+}
+
+// wholeCut is inRun with what the cut needs of the run's other processes.
+func (r *recording) wholeCut(c course.Cut) (_ cuts.Cut, err error) {
+	if len(r.run.Processes) == 1 {
+		return r.inRun(c), nil
+	}
+	if r.resolver.Graph == nil {
+		if r.resolver.Graph, err = causality.Load(r.run, nil); err != nil {
+			return nil, err
+		}
+	}
+	return cuts.Close(r.resolver.Graph, r.inRun(c)), nil
+}
+
+func (s *Session) cutNames(before []string) []string {
+	if n := len(before); n > 0 && sides[before[n-1]] != nil {
+		return []string{"group", "molecule"}
+	}
+	names := []string{"start", "end", "before", "after", cuts.Snapshot + ":last"}
+	if s.Model != nil {
+		names = append(names, match.MismatchCut)
+	}
+	if s.past != nil {
+		saved, _ := cuts.Names(s.past.run) // goto says what is wrong with the folder
+		names = append(names, saved...)
+	}
+	return names
+}

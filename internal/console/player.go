@@ -1,0 +1,181 @@
+package console
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/ddgen/ddgen/internal/course"
+	"github.com/ddgen/ddgen/internal/display"
+	"github.com/ddgen/ddgen/internal/remote"
+	"github.com/ddgen/ddgen/internal/rerun"
+	"github.com/ddgen/ddgen/internal/runtime/protocol"
+	"github.com/ddgen/ddgen/logging/trace"
+)
+
+// This file brings replays to cuts.
+
+// player returns a replay that stands at the session's position. The output on its way there is dropped.
+func (s *Session) player(ctx context.Context) (*process, error) {
+	r := s.past
+	if r.player != nil && !r.at.Includes(r.played) {
+		s.dropPlayer()
+	}
+	if r.player == nil {
+		p, err := s.startReplay(ctx)
+		if err != nil {
+			return nil, err
+		}
+		r.player, r.played = p, r.Start()
+	}
+	if err := s.play(ctx, r.at, true); err != nil {
+		return nil, err
+	}
+	if !r.played.Includes(r.at) {
+		return nil, errInterrupted
+	}
+	r.at = r.played
+	return r.player, nil
+}
+
+// wholePlayer is player for a replay that is to branch.
+func (s *Session) wholePlayer(ctx context.Context) (*process, error) { return s.player(ctx) }
+
+func (s *Session) dropPlayer() {
+	if r := s.past; r.player != nil {
+		s.release(r.player)
+		r.player = nil
+	}
+}
+
+func (s *Session) startReplay(ctx context.Context) (*process, error) {
+	prepared, err := rerun.Prepare(s.past.run, s.past.process, s.Replay)
+	if err != nil {
+		return nil, err
+	}
+	prepared.Command.Env = append(prepared.Command.Env, "DDGEN_KEEP_PROGRAM=1") // a branch needs it
+	p, err := s.start(ctx, prepared.Command, func(exit trace.Exit) error {
+		_, err := prepared.Judge(exit)
+		return err
+	})
+	if err != nil {
+		prepared.Close()
+		return nil, err
+	}
+	p.replay = prepared
+	if err := s.sendLevel(p); err != nil {
+		s.release(p)
+		return nil, err
+	}
+	return p, nil
+}
+
+// play moves the player on to a cut, or as far as it has come when ctx ends.
+func (s *Session) play(ctx context.Context, to course.Cut, quiet bool) error {
+	r := s.past
+	if slices.Equal(r.played, to) {
+		return nil
+	}
+	reached, _, err := r.seek(ctx, r.player, r.played, to, protocol.Request{Op: protocol.Seek, Quiet: quiet})
+	if err != nil {
+		s.dropPlayer()
+		return err
+	}
+	if r.played = reached; !to.Includes(reached) {
+		s.note("the replay has gone %s further, since goroutines wait for each other in uninstrumented code",
+			display.Count(reached.Join(to).Events()-to.Events(), "event"))
+	}
+	return nil
+}
+
+// outsideWait is how long a replay may wait for the world outside before that counts as a wait for a halted goroutine.
+const outsideWait = time.Second
+
+// seek moves a replay from one cut to another, or beyond it if uninstrumented code needs that.
+func (r *recording) seek(ctx context.Context, p *process, from, to course.Cut, request protocol.Request) (reached course.Cut, hits []protocol.Sighting, err error) {
+	var waiting time.Time
+	var had uint64
+	for steps := 1; ; {
+		request.Limits = nil
+		for g, count := range to {
+			if count != from[g] {
+				request.Limits = append(request.Limits, protocol.Count{Goroutine: uint64(g), Events: uint64(count)})
+			}
+		}
+		reply, err := p.movement(ctx, request)
+		stop := reply.Stop
+		if errors.Is(err, remote.ErrGone) {
+			exit := p.exit(ctx)
+			_, err = p.replay.Judge(exit)
+			err = cmp.Or(err, fmt.Errorf("the replay %s before it came there", ending(exit)))
+		}
+		if hits = append(hits, stop.Hits...); err != nil || stop.Reason == protocol.Arrived {
+			return to, hits, err
+		}
+		counts := r.Start()
+		for _, count := range stop.Counts {
+			if count.Goroutine < uint64(len(counts)) {
+				counts[count.Goroutine] = uint32(count.Events)
+			}
+		}
+		if stop.Events != had {
+			had, waiting = stop.Events, time.Now()
+		}
+		switch here := r.Close(from, counts); {
+		case stop.Reason == protocol.Asked:
+			ctx, to, request.Patient = context.WithoutCancel(ctx), here, false
+		case steps == 1 && time.Since(waiting) < outsideWait && p.awaitsOutside():
+		default:
+			wider := r.Close(to, r.StepOthers(here, to, steps))
+			to, request.Patient, steps = wider, slices.Equal(wider, to), 2*steps
+		}
+	}
+}
+
+// awaitsOutside reports whether one of its goroutines waits for what may come with no other's help.
+func (p *process) awaitsOutside() bool {
+	reply, _ := p.call(protocol.Request{Op: protocol.ListGoroutines}) // the next movement meets any failure again
+	return slices.ContainsFunc(reply.Goroutines, func(g protocol.Goroutine) bool {
+		return g.Standing == protocol.Outside && slices.Contains([]string{"IO wait", "sleep", "syscall", "select"}, g.Status)
+	})
+}
+
+// scan replays the whole recording once more, to see which events agree with a breakpoint's values.
+func (s *Session) scan(ctx context.Context, b *protocol.Breakpoint) ([]protocol.Sighting, error) {
+	p, err := s.startReplay(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer s.release(p)
+	if _, err := p.call(protocol.Request{Op: protocol.SetBreakpoints, Breakpoints: []protocol.Breakpoint{*b}}); err != nil {
+		return nil, err
+	}
+	_, hits, err := s.past.seek(ctx, p, s.past.Start(), s.past.End(), protocol.Request{Op: protocol.Scan, Quiet: true})
+	switch {
+	case ctx.Err() != nil:
+		return nil, errInterrupted
+	case len(hits) > protocol.MaxScanned:
+		return nil, fmt.Errorf("breakpoint %d applies to more than %s; narrow it, or delete it", b.Number, display.Count(protocol.MaxScanned, "event"))
+	}
+	return hits, err
+}
+
+// finish lets the player, which stands at the end, end its process as the recording did.
+func (s *Session) finish(ctx context.Context) error {
+	p, err := s.player(ctx)
+	if err != nil {
+		return err
+	}
+	defer s.dropPlayer()
+	if _, err := p.movement(ctx, protocol.Request{Op: protocol.Continue}); !errors.Is(err, remote.ErrGone) {
+		return cmp.Or(err, errInterrupted)
+	}
+	exit, err := p.replay.Judge(p.exit(ctx))
+	if err == nil {
+		s.say("the program %s", ending(exit))
+	}
+	return err
+}
