@@ -50,7 +50,7 @@ func (s *Session) resolve(r *recording, name string) (cuts.Cut, error) {
 		return nil, errors.New("say " + side + " what; see 'help goto'")
 	case event != "" && words[unit] != "":
 		return r.resolver.Resolve(words[unit] + ":" + event)
-	case strings.Contains(subject, "#"):
+	case strings.Contains(subject, "@"):
 		return r.resolver.Resolve(words[""] + ":" + subject)
 	case s.Model == nil:
 		return nil, errors.New(subject + " is no event's id, and abstract events need a model; start the console with --model FILE")

@@ -8,22 +8,10 @@ import (
 
 // Go has no way to look into a channel without receiving from it, so the debugger reads Go's own structure.
 
-// header is how that structure begins.
-type header struct {
-	length, capacity   uint
-	buffer             unsafe.Pointer
-	elementSize        uint16
-	closed             uint32
-	_                  unsafe.Pointer // its timer
-	element            uintptr
-	_, first           uint
-	receivers, senders [2]unsafe.Pointer
-}
-
 //go:norace
 //go:nocheckptr
 func (h *header) slot(i uint) unsafe.Pointer {
-	return unsafe.Add(h.buffer, (h.first+i)%h.capacity*uint(h.elementSize))
+	return unsafe.Add(h.buffer, (h.receiveAt+i)%h.capacity*uint(h.elementSize))
 }
 
 // Readable reports whether this version of Go lays channels out as [Peek] expects.
@@ -35,7 +23,7 @@ var Readable = sync.OnceValue(func() bool {
 	<-sample
 	close(sample)
 	h, kind := (*header)(Address(sample)), reflect.ValueOf(reflect.TypeFor[int16]()).Pointer()
-	return h.length == 2 && h.capacity == 5 && h.elementSize == 2 && h.closed == 1 && h.element == kind && h.first == 1 &&
+	return h.count == 2 && h.capacity == 5 && h.elementSize == 2 && h.closed == 1 && h.element == kind && h.receiveAt == 1 &&
 		h.receivers[0] == nil && h.senders[0] == nil && *(*int16)(h.slot(1)) == 2
 })
 
@@ -56,7 +44,7 @@ func Peek(channel unsafe.Pointer, limit int) View {
 	var sample any
 	*(*uintptr)(unsafe.Pointer(&sample)) = h.element // an interface begins with its type, which the channel keeps alive
 	view := View{
-		Element: reflect.TypeOf(sample), Length: int(h.length), Capacity: int(h.capacity), Closed: h.closed != 0,
+		Element: reflect.TypeOf(sample), Length: int(h.count), Capacity: int(h.capacity), Closed: h.closed != 0,
 		Awaited: h.receivers[0] != nil || h.senders[0] != nil,
 	}
 	for i := range min(view.Length, limit) {

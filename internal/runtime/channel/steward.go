@@ -53,7 +53,7 @@ func (op *operation) runPreferring(decision gate.Decision, options []gate.Option
 		c.record.Lock()
 		result := c.try(op.g)
 		if result == sendOnClosed {
-			op.panicOnClosed(c, []*record{c.record})
+			c.panicOnClosed(op.g, []*record{c.record})
 		}
 		if c.record.Unlock(); result == completed {
 			return decision.Index
@@ -94,13 +94,13 @@ func (c *Case) Look() (message reflect.Value, ready bool) {
 	s, h := &c.record.State, (*header)(c.channel)
 	switch {
 	case c.send:
-		return message, h.closed != 0 || h.length < h.capacity || s.receivers.first != nil
-	case h.length > 0 && !s.shared:
+		return message, h.closed != 0 || h.count < h.capacity || s.receivers.first != nil
+	case h.count > 0 && !s.shared:
 		return copyOf(c.element, h.slot(0)), true
-	case h.length == 0 && s.senders.first != nil:
+	case h.count == 0 && s.senders.first != nil:
 		return copyOf(c.element, s.senders.first.cell.value), true
 	}
-	return message, h.length == 0 && h.closed != 0
+	return message, h.count == 0 && h.closed != 0
 }
 
 // Transfer has the caller send the variable value on a channel, or receive into it. It reports whether that was done.
