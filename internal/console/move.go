@@ -59,7 +59,7 @@ func (s *Session) proceed(ctx context.Context, _ string) error {
 			return err
 		case next == nil && s.live != nil:
 			return s.returnToPresent(ctx)
-		case next == nil && slices.Equal(r.at, r.End()):
+		case next == nil && slices.Equal(r.at, r.End()) && r.Ending != replay.Deadlocked:
 			return s.finish(ctx)
 		case next == nil:
 			if arrived, err := s.advance(ctx, r.End()); !arrived {

@@ -96,6 +96,7 @@ const outsideWait = time.Second
 
 // seek moves a replay from one cut to another, or beyond it if uninstrumented code needs that.
 func (r *recording) seek(ctx context.Context, p *process, from, to course.Cut, request protocol.Request) (reached course.Cut, hits []protocol.Sighting, err error) {
+	request.Unfinished = r.unfinished
 	var waiting time.Time
 	var had uint64
 	for steps := 1; ; {

@@ -20,6 +20,7 @@ type recording struct {
 	run        *history.Run
 	process    *history.Process
 	goroutines map[uint32]*history.Goroutine
+	unfinished bool // it is of the live process
 	resolver   cuts.Resolver
 	matched    *match.Result // against the session's model, once that is needed
 
@@ -74,7 +75,7 @@ func (s *Session) recorded() (r *recording, done func(), err error) {
 		run.Close()
 		return nil, nil, err
 	}
-	r.at = r.End()
+	r.at, r.unfinished = r.End(), s.live != nil
 	return r, func() {
 		if s.past != r {
 			run.Close()

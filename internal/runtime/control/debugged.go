@@ -81,6 +81,19 @@ func (d *Replay) Hasten(waiting int) bool {
 	return true
 }
 
+// Spare reports whether g has had the event after which uninstrumented code may end the process.
+// The replayer then does not hold it for the others, which is left to the caller.
+//
+//go:norace
+func (d *Replay) Spare(g *goroutine.G) bool {
+	a, ok := g.Watcher.(*actor)
+	if !ok || !a.mayExit || a.exit.Certain || a.exit.Seq+1 != g.Seq {
+		return false
+	}
+	a.mayExit = false
+	return true
+}
+
 // Abandon ends the replay for good. No goroutine may be in it, except to wait before it ends the process.
 //
 //go:norace

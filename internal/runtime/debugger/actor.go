@@ -65,6 +65,7 @@ type actor struct {
 	insists   bool // it stays if that is not ready
 	reported  uint64
 	abandoned bool
+	mayExit   bool // in a replay, it has had its last event, and uninstrumented code may now end the process
 
 	// These are its own while it runs, and need no lock then.
 	stack    inspect.Stack

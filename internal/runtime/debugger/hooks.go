@@ -202,12 +202,16 @@ func (a *actor) siteOf(r *trace.Record) site.Text {
 func (p *point) After(g *goroutine.G) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
+	a := p.byNumber.Get(g.Number)
 	if inner := p.inner; inner != nil {
+		if a != nil && p.limited && p.replay.Spare(g) {
+			a.mayExit = !p.unfinished
+		}
 		p.mutex.Unlock()
 		inner.After(g)
 		p.mutex.Lock()
 	}
-	if a := p.byNumber.Get(g.Number); a != nil && !a.offering {
+	if a != nil && !a.offering {
 		p.depart(a, false)
 	}
 }
@@ -234,7 +238,7 @@ func (p *point) depart(a *actor, hit bool) {
 	switch {
 	case a.editor || a.latest.Kind == trace.Quit:
 	case p.inner != nil:
-		if p.pausesForEdit(a) || p.scanning && a.events == p.limits.of(a.number) { // or it might end the process
+		if p.pausesForEdit(a) || a.mayExit {
 			p.sleep(a, paused)
 		}
 	case hit || p.mode == halted && !a.stepping:

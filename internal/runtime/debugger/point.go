@@ -72,12 +72,13 @@ type point struct {
 
 // replaying is the zero value unless the process follows a recording.
 type replaying struct {
-	inner   gate.Controller
-	replay  *control.Replay
-	counts  counts // of the events so far
-	limits  counts // the console's
-	limited bool
-	pending *recordedEdit // the next of the recording's
+	inner      gate.Controller
+	replay     *control.Replay
+	counts     counts // of the events so far
+	limits     counts // the console's
+	limited    bool
+	unfinished bool          // the recorded process has not ended
+	pending    *recordedEdit // the next of the recording's
 }
 
 // counts has a number for each goroutine, by its own.

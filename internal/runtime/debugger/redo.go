@@ -116,7 +116,7 @@ func (p *point) redo(edits []*recordedEdit) {
 				p.pending = edits[i+1]
 			}
 			for a := range p.actors {
-				if a.state == paused && p.inner != nil && !p.pausesForEdit(a) {
+				if a.state == paused && p.inner != nil && !p.pausesForEdit(a) && !a.mayExit {
 					a.release()
 				}
 			}

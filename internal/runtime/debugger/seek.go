@@ -76,7 +76,13 @@ func (s *server) seek(r *protocol.Request) (stop protocol.Stop) {
 		defer mute()()
 	}
 	p.locked(func() {
-		p.limited, p.scanning = r.Op != protocol.Continue, r.Op == protocol.Scan
+		p.limited, p.scanning, p.unfinished = r.Op != protocol.Continue, r.Op == protocol.Scan, r.Unfinished
+		for a := range p.actors {
+			if a.mayExit && a.state == paused && (r.Patient || !p.limited) { // others may be waiting for it
+				a.mayExit = false
+				a.release()
+			}
+		}
 		for _, limit := range r.Limits {
 			p.limits.set(limit.Goroutine, limit.Events)
 		}

@@ -81,6 +81,7 @@ type Request struct {
 	Values         bool // lists come with their variables and messages, as JSON
 	Patient        bool // a Seek is never Stuck
 	Check          bool // a change is only checked
+	Unfinished     bool // a replay is of a process that is halted, so no goroutine will end it after its last event
 	Watch          bool // a Continue ends as soon as any goroutine has come to another operation
 }
 
