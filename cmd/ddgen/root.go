@@ -52,6 +52,7 @@ func newRootCommand() *cobra.Command {
 		newReplayCommand(),
 		newExploreCommand(),
 		newMatchCommand(),
+		newDebugCommand(),
 		newAgentCommand(),
 		newCollectCommand(),
 		newVersionCommand(),

@@ -121,6 +121,7 @@ var kindNames = [256]string{
 	Parallel: "parallel", Resume: "resume", Join: "join", TestEnd: "test-end", Quit: "quit",
 	Call: "call", Return: "return", Mark: "mark",
 	Declare: "declare", Block: "block", Parent: "parent", Key: "key", Snapshot: "snapshot", Variables: "variables", Vector: "vector",
+	Edit:  "edit",
 	Piped: "piped", Expiry: "expiry",
 }
 

@@ -6,12 +6,14 @@ import "unsafe"
 
 // A header is the start of Go's structure for a channel.
 type header struct {
-	count, capacity   uint
-	buffer            unsafe.Pointer
-	elementSize       uint16
-	_                 uint32
-	_, _              unsafe.Pointer
-	sendAt, receiveAt uint
+	count, capacity    uint
+	buffer             unsafe.Pointer
+	elementSize        uint16
+	closed             uint32
+	_                  unsafe.Pointer // its timer
+	element            uintptr
+	sendAt, receiveAt  uint
+	receivers, senders [2]unsafe.Pointer
 }
 
 // knowsHeader reports whether this release of Go lays channels out that way. If not, none is confined.

@@ -51,7 +51,7 @@ func perform(at site.Text, cases []*Case, park Park, blocks bool) int {
 	}
 	var chosen int
 	if gate.Controlled() {
-		chosen = op.runControlled()
+		chosen = op.runStewarded()
 	} else {
 		chosen = op.run()
 	}
@@ -75,7 +75,7 @@ func (op *operation) runControlled() int {
 	decision := gate.Choose(op.g, op.at, options...)
 	defer gate.After(op.g)
 	if op.seed = decision.Seed; decision.Record == nil {
-		return op.run()
+		return op.runPreferring(decision, options)
 	}
 	if decision.Index == len(op.cases) {
 		return op.takeDefault()
