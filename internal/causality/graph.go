@@ -10,6 +10,7 @@ import (
 	"errors"
 	"iter"
 	"math"
+	"runtime/debug"
 	"slices"
 	"sort"
 
@@ -170,6 +171,12 @@ func (g *Graph) After(n Node) []Node {
 
 // Load walks run. If observe is not nil it sees each event, and can keep what the graph does not.
 func Load(run *history.Run, observe func(Node, *history.Event)) (*Graph, error) {
+	// Opening a run and walking it leave about 200 bytes of garbage a goroutine, which would else add to the peak.
+	const manyGoroutines = 200_000
+	if len(run.Goroutines) > manyGoroutines {
+		debug.FreeOSMemory()
+		defer debug.FreeOSMemory()
+	}
 	l := loader{Graph: allocate(run), numbers: map[likeness]uint32{}}
 	for e, err := range run.Walk(history.Options{}).Events() {
 		if err != nil {

@@ -31,7 +31,7 @@ type frame struct {
 
 func (p *Partition) divide() {
 	events := p.Graph.Len()
-	p.members, p.bounds = make([]causality.Node, 0, events), []uint32{0}
+	p.members, p.bounds = make([]causality.Node, 0, events), make([]uint32, 1, events+1)
 	s := search{Partition: p, low: make([]uint32, events+1)}
 	for n := causality.Node(1); int(n) <= events; n++ {
 		if s.low[n] == 0 {

@@ -14,6 +14,7 @@ type surveyor struct {
 	*Process
 	shapeNumbers map[shape]uint32
 	starts       []start
+	cursor       trace.Cursor // one for all goroutines, which may be millions
 }
 
 // A start is a Start event that names an object, whose class may not be known yet.
@@ -56,7 +57,8 @@ func (p *Process) goroutine(number uint64) *Goroutine {
 func (s *surveyor) read(g *Goroutine) error {
 	var spawned, made, touched uint32
 	var block trace.Record // the latest record, if that is a Block
-	cursor := s.Trace.Cursor(g.number)
+	cursor := &s.cursor
+	*cursor = *s.Trace.Cursor(g.number)
 	for r := cursor.Next(); r != nil; r = cursor.Next() {
 		if r.Kind != trace.Parent {
 			block.Kind = 0

@@ -96,7 +96,11 @@ func (c *Cursor) Err() error { return c.err }
 // In a trace that is damaged or still being written, a cause may be missing.
 func (f *File) Causal() iter.Seq2[*Record, error] {
 	return func(yield func(*Record, error) bool) {
-		var unborn []head
+		count := 0
+		for range f.Goroutines() {
+			count++
+		}
+		unborn := make([]head, 0, count)
 		for i, s := range f.spans {
 			if i == 0 || s.goroutine != f.spans[i-1].goroutine {
 				unborn = append(unborn, head{lamport: s.lamport, goroutine: s.goroutine})
@@ -106,10 +110,15 @@ func (f *File) Causal() iter.Seq2[*Record, error] {
 			return cmp.Or(cmp.Compare(a.lamport, b.lamport), cmp.Compare(a.goroutine, b.goroutine))
 		})
 		var alive heads
+		var spare []*Cursor // of goroutines that have ended
 		for len(unborn) > 0 || len(alive) > 0 {
 			if len(unborn) > 0 && (len(alive) == 0 || unborn[0].before(alive[0])) {
 				born := unborn[0]
-				unborn, born.cursor = unborn[1:], f.Cursor(born.goroutine)
+				if len(spare) == 0 {
+					spare = append(spare, new(Cursor))
+				}
+				unborn, born.cursor, spare = unborn[1:], spare[len(spare)-1], spare[:len(spare)-1]
+				*born.cursor = Cursor{file: f, spans: spansOf(f.spans, born.goroutine), buffer: born.cursor.buffer}
 				alive.push(born) // it is the least, and is advanced to its first record below
 			} else if !yield(&alive[0].cursor.record, nil) {
 				return
@@ -123,12 +132,17 @@ func (f *File) Causal() iter.Seq2[*Record, error] {
 			} else {
 				last := len(alive) - 1
 				alive[0], alive[last] = alive[last], head{}
-				alive = alive[:last]
+				if alive = alive[:last]; len(spare) < maxSpare {
+					spare = append(spare, cursor)
+				}
 			}
 			alive.sink()
 		}
 	}
 }
+
+// maxSpare bounds the cursors that a merge keeps for goroutines yet to start.
+const maxSpare = 1024
 
 // A head is a goroutine's next record in a merge.
 type head struct {

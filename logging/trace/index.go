@@ -138,6 +138,9 @@ func (f *File) indexChunk(chunk []byte, number uint32, offset int64, whole bool)
 		case tag == wire.TagSpan:
 			at := here()
 			d.beginSpan()
+			if len(f.spans) == cap(f.spans) { // append's small steps would leave four times as much garbage
+				f.spans = slices.Grow(f.spans, len(f.spans))
+			}
 			f.spans = append(f.spans, span{goroutine: d.goroutine, offset: at, seq: d.seq, epoch: epoch, chunk: number})
 			f.lastEpoch = max(f.lastEpoch, epoch)
 			current = &f.spans[len(f.spans)-1]
