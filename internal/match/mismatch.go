@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ddgen/ddgen/internal/display"
 	"github.com/ddgen/ddgen/internal/match/automaton"
 	"github.com/ddgen/ddgen/internal/model"
 	"github.com/ddgen/ddgen/logging/trace"
@@ -14,7 +15,7 @@ import (
 const (
 	maxGroups     = 100     // of a mismatch
 	maxNamed      = 20      // goroutines of a group or a node
-	maxExpected   = 12      // events of a group
+	maxExpected   = 8       // events of a group
 	maxLookedOver = 200_000 // events, for the lines at which an expected one happens
 )
 
@@ -184,13 +185,20 @@ func (t *tree) found(m *member, at int32) *Leaf {
 }
 
 func (t *tree) expected(s *standing) (expected []*Leaf) {
-	seen := map[string]bool{}
+	seen, unlisted := map[string]bool{}, 0
 	for _, h := range s.hopes {
 		for _, p := range h.part.role.Expected(h.state) {
-			if text := textOf(p); !seen[text] && len(expected) < maxExpected {
+			switch text := textOf(p); {
+			case seen[text]:
+			case len(expected) < maxExpected:
 				seen[text], expected = true, append(expected, t.sightings(h.part.role, p, text)...)
+			default:
+				seen[text], unlisted = true, unlisted+1
 			}
 		}
+	}
+	if unlisted > 0 {
+		expected = append(expected, &Leaf{Text: display.Count(unlisted, "other event"), site: new(trace.Site)})
 	}
 	if s.canEnd {
 		expected = append(expected, &Leaf{Text: "no more here", site: new(trace.Site)})

@@ -46,6 +46,7 @@ func TestAnswers(t *testing.T) {
 		{"model M {\nmain: send jobs+\nall worker except worker: recv jobs\n}", false, "the run has no such goroutine"},
 		{"model M {\nmain: send jobs+\neach worker except worker: recv jobs\n}", true, "matches, 6 events"},
 		{"model M { lookup: recv jobs }", false, "the run has no such goroutine; there are only worker, main"},
+		{"model M { worker: recv jobs{2}; go | lock | unlock | wait | done | add | once | load | store | put }", false, "or load or 2 other events found"},
 		{"model M { each worker: recv jobs{3} }", false, "stopped short"},
 		{"model M {\nworker: recv jobs+\nthen\nmain: send jobs+\n}", false, "depends on an event that the model did not take"},
 		{"model M { for 2 {\nmain: send jobs+\nthen\nworker: recv jobs+\n} }", true, "matches, 12 events"},

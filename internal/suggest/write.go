@@ -150,6 +150,9 @@ func (f *factor) text(indent int) string {
 	}
 	var choices []string
 	for _, sequence := range f.choices {
+		if len(sequence) == 1 && slices.ContainsFunc(f.choices, func(other []*factor) bool { return covers(other, sequence[0]) }) {
+			continue
+		}
 		items := render(sequence, indent+2)
 		choice := strings.TrimSuffix(items[0], "+") // the loop repeats it anyway
 		if len(items) > 1 {
@@ -160,6 +163,12 @@ func (f *factor) text(indent int) string {
 		}
 	}
 	return enclose(choices, " | ", indent)
+}
+
+// covers reports whether a longer sequence also matches a lone event by itself.
+func covers(sequence []*factor, lone *factor) bool {
+	return len(sequence) > 1 && lone.atom != "" && sequence[0].atom == lone.atom &&
+		!slices.ContainsFunc(sequence[1:], func(f *factor) bool { return !f.optional })
 }
 
 func suffix(count model.Count) string {
