@@ -14,8 +14,12 @@ import (
 
 func init() { rt.DropBenchmarkRun() }
 
-// compare runs a workload natively, under runtime/trace and recorded. It must return the sum of 0 to n-1.
-func compare(b *testing.B, native, recorded func(n int) int) {
+// A maker is what the rewriter puts around a make.
+type maker func(rt.Site, chan int) chan int
+
+// compare runs a workload natively, under runtime/trace, and recorded: with channels that are proved
+// to stay in instrumented code, and with channels that may leave it. It must return the sum of 0 to n-1.
+func compare(b *testing.B, native func(n int) int, recorded func(made maker, n int) int) {
 	run := func(b *testing.B, workload func(int) int) {
 		b.ReportAllocs()
 		if sum := workload(b.N); sum != b.N*(b.N-1)/2 {
@@ -30,7 +34,8 @@ func compare(b *testing.B, native, recorded func(n int) int) {
 		defer runtimetrace.Stop()
 		run(b, native)
 	})
-	b.Run("recorded", func(b *testing.B) { run(b, recorded) })
+	b.Run("recorded", func(b *testing.B) { run(b, func(n int) int { return recorded(rt.MadeConfined, n) }) })
+	b.Run("recorded-exposed", func(b *testing.B) { run(b, func(n int) int { return recorded(rt.Made, n) }) })
 }
 
 func produce(c chan<- int, from, n, step int) {
@@ -99,8 +104,8 @@ func BenchmarkPingPong(b *testing.B) {
 			sum += <-pong
 		}
 		return sum
-	}, func(n int) (sum int) {
-		ping, pong := rt.Made(here, make(chan int)), rt.Made(here, make(chan int))
+	}, func(made maker, n int) (sum int) {
+		ping, pong := made(here, make(chan int)), made(here, make(chan int))
 		defer rt.Close(here, ping)
 		go rt.Go(here, func() { relayRecorded(ping, pong, noWork) })()
 		for i := range n {
@@ -116,8 +121,8 @@ func BenchmarkBuffered(b *testing.B) {
 		c := make(chan int, 128)
 		go produce(c, 0, n, 1)
 		return total(c, noWork)
-	}, func(n int) int {
-		c := rt.Made(here, make(chan int, 128))
+	}, func(made maker, n int) int {
+		c := made(here, make(chan int, 128))
 		startProducer(c, 0, n, 1)
 		return totalRecorded(c, noWork)
 	})
@@ -133,8 +138,8 @@ func BenchmarkPool(b *testing.B) {
 		}
 		go func() { workers.Wait(); close(results) }()
 		return total(results, noWork)
-	}, func(n int) int {
-		jobs, results := rt.Made(here, make(chan int, 8)), rt.Made(here, make(chan int, 8))
+	}, func(made maker, n int) int {
+		jobs, results := made(here, make(chan int, 8)), made(here, make(chan int, 8))
 		startProducer(jobs, 0, n, 1)
 		var workers sync.WaitGroup
 		for range 8 {
@@ -169,10 +174,10 @@ func BenchmarkSelect(b *testing.B) {
 			}
 		}
 		return sum
-	}, func(n int) (sum int) {
+	}, func(made maker, n int) (sum int) {
 		var c [4]chan int
 		for i := range c {
-			c[i] = rt.Made(here, make(chan int))
+			c[i] = made(here, make(chan int))
 			startProducer(c[i], i, n, len(c))
 		}
 		for open := len(c); open > 0; {
@@ -226,18 +231,20 @@ func BenchmarkSpawn(b *testing.B) {
 			sum += <-c
 		}
 		return sum
-	}), inRounds(func(from, to int) (sum int) {
-		c := rt.Made(here, make(chan int))
-		go rt.Go(here, func() {
-			for i := from; i < to; i++ {
-				go rt.Go(here, func() { rt.Send(here, c, i) })()
+	}), func(made maker, n int) int {
+		return inRounds(func(from, to int) (sum int) {
+			c := made(here, make(chan int))
+			go rt.Go(here, func() {
+				for i := from; i < to; i++ {
+					go rt.Go(here, func() { rt.Send(here, c, i) })()
+				}
+			})()
+			for range to - from {
+				sum += rt.Recv(here, c)
 			}
-		})()
-		for range to - from {
-			sum += rt.Recv(here, c)
-		}
-		return sum
-	}))
+			return sum
+		})(n)
+	})
 }
 
 func BenchmarkPipeline(b *testing.B) {
@@ -250,11 +257,11 @@ func BenchmarkPipeline(b *testing.B) {
 			last = to
 		}
 		return total(last, someWork)
-	}, func(n int) int {
-		last := rt.Made(here, make(chan int, 16))
+	}, func(made maker, n int) int {
+		last := made(here, make(chan int, 16))
 		startProducer(last, 0, n, 1)
 		for range 2 {
-			from, to := last, rt.Made(here, make(chan int, 16))
+			from, to := last, made(here, make(chan int, 16))
 			go rt.Go(here, func() { relayRecorded(from, to, someWork); rt.Close(here, to) })()
 			last = to
 		}
@@ -273,9 +280,9 @@ func BenchmarkMakeClose(b *testing.B) {
 			sum += i + <-escaped
 		}
 		return sum
-	}, func(n int) (sum int) {
+	}, func(made maker, n int) (sum int) {
 		for i := range n {
-			escaped = rt.Made(here, make(chan int))
+			escaped = made(here, make(chan int))
 			rt.Close(here, escaped)
 			sum += i + rt.Recv(here, escaped)
 		}

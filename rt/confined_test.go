@@ -93,6 +93,43 @@ func TestCloseOfConfinedChannelDecidesEverySelect(t *testing.T) {
 	wantNoDoubt(t, readOwn(t))
 }
 
+func TestCloseOfConfinedChannelEndsLoneReceives(t *testing.T) {
+	if !inChild(t) {
+		return
+	}
+	c, other := newConfined(0), newConfined(0)
+	var closed, overtaken atomic.Int64
+	for range 50 {
+		spawn(func() {
+			rt.Recv(here, c) // leaves a value in its cell
+			if v, ok := rt.RecvOK(here, c); v == 0 && !ok {
+				closed.Add(1)
+			}
+			if trySend(other, 1) {
+				overtaken.Add(1)
+			}
+		})
+	}
+	settle()
+	for range 50 {
+		rt.Send(here, c, 7)
+	}
+	settle()
+	park(func() { choice[int]{channels: [6]chan int{c, other}}.run() })
+	rt.Close(here, c)
+	if settle(); closed.Load() != 50 || overtaken.Load() != 0 {
+		t.Errorf("%d of 50 found it closed, and %d then met a select that the close had decided", closed.Load(), overtaken.Load())
+	}
+	r := readOwn(t)
+	closing := r.of(self(), trace.Close)[0]
+	for i := range uint64(51) {
+		e := r.byRef[trace.Ref{Object: closing.Object, Order: closing.Order + 1 + i}]
+		if e.Kind != trace.Recv || e.Flags != trace.Closed || e.Cause.Order != closing.Order || e.Lamport <= closing.Lamport {
+			t.Fatalf("after the close comes %+v", e)
+		}
+	}
+}
+
 func TestConfinedChannelEntersBubble(t *testing.T) {
 	if !inChild(t) {
 		return

@@ -40,9 +40,6 @@ func (c *Case) Bind(value unsafe.Pointer, ok *bool) {
 	}
 }
 
-// Open reports whether a receive that was done found its channel open.
-func (c *Case) Open() bool { return c.open }
-
 // Armed returns the channel of c for the native select: nil where the case must be left out of it.
 func Armed[T any](c *Case) chan T {
 	if c.unarmed {

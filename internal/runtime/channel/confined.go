@@ -36,6 +36,33 @@ func (s *state) expose() {
 	}
 }
 
+// dismissReceivers ends the confinement of a channel that has just been closed, and logs the receives of
+// those who waited for nothing else. Each would otherwise wake only to queue for the record's lock.
+// They go last, since one that ran on could still complete another case of a select that is not armed yet.
+//
+//go:norace
+func dismissReceivers(r *record) {
+	s := &r.State
+	for w := s.senders.first; w != nil; w = w.next {
+		w.arm()
+	}
+	for w := s.receivers.first; w != nil; w = w.next {
+		if len(w.parking.waiters) > 1 {
+			w.arm()
+		}
+	}
+	for w := s.receivers.first; w != nil; {
+		next := w.next
+		if p := w.parking; !w.armed() && p.seize() {
+			p.g.LogStep(&r.Object, trace.Recv, trace.Closed, w.site, w.index, s.closedAt)
+			p.closed = true
+			w.serve(true)
+		}
+		w = next
+	}
+	s.expose()
+}
+
 // tryConfined is tryNatively for a channel whose stamps are known to be in step with its buffer.
 //
 //go:norace

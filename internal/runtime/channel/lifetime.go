@@ -28,7 +28,7 @@ func made(at site.Text, channel unsafe.Pointer, confined bool) {
 	gate.Pass(g, at, &r.Object, &trace.Record{Kind: trace.Make})
 }
 
-// Close closes a channel. Go wakes its waiters, and each logs its own event.
+// Close closes a channel. Go wakes its waiters, and each logs its own event; but see dismissReceivers.
 //
 //go:norace
 func Close(at site.Text, channel unsafe.Pointer) {
@@ -47,7 +47,6 @@ func Close(at site.Text, channel unsafe.Pointer) {
 	defer logClose(g, r, &event)
 	close(native(channel))
 	event.Flags = 0
-	r.State.expose() // only now, so that its waiters need not park again
 }
 
 //go:norace
@@ -57,7 +56,9 @@ func logClose(g *goroutine.G, r *record, event *trace.Record) {
 	} else {
 		r.State.closedAt = r.Order + 1
 	}
-	g.Log(&r.Object, event)
+	if g.Log(&r.Object, event); r.State.confined {
+		dismissReceivers(r)
+	}
 	r.Unlock()
 	gate.After(g)
 }

@@ -75,7 +75,7 @@ func Do(at site.Text, channel unsafe.Pointer, element Element, value unsafe.Poin
 		element.move(c.value, w.cell.value)
 	}
 	p.retire(w)
-	return true
+	return !p.closed
 }
 
 // A lookup remembers what a goroutine's latest lone send or receive resolved to, since a loop repeats it.

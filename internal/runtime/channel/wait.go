@@ -68,7 +68,7 @@ func (w *waiter) join(p *parking, c *Case) {
 //
 //go:norace
 func (p *parking) begin() {
-	p.relieve, p.after = false, nil
+	p.relieve, p.closed, p.after = false, false, nil
 	p.state.Publish(waiting)
 }
 
@@ -82,7 +82,7 @@ func (p *parking) finish(op *operation, index int) int {
 		index = int(w.index)
 		if c := op.cases[index]; !c.send {
 			c.element.move(c.value, w.cell.value)
-			c.open = true
+			c.open = !p.closed
 		}
 		p.after.Acquire()
 	}

@@ -36,6 +36,7 @@ type parking struct {
 	// These are set by the peer that serves it.
 	winner  *waiter // nil if the operation must be tried again
 	relieve bool    // it was the first of several senders
+	closed  bool    // the winner is a receive, and its channel was closed
 
 	lastSend, lastReceive lookup
 
