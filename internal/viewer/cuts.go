@@ -169,6 +169,9 @@ func (v *Viewer) cutSheet(key string) (*sheet, error) {
 			return entry{Label: v.names.Goroutine(c.goroutine), Pos: v.names.Position(&c.site), Event: v.eventID(c.goroutine, c.seq)}
 		})
 		s.Command = []string{"replay", "--from", strconv.FormatUint(uint64(c.Level), 10)}
+		if len(v.run.Processes) > 1 {
+			s.Command = append(s.Command, "--process", v.run.Processes[c.Process].ID)
+		}
 	default:
 		s.Title, s.Command = "Cut "+c.Name, []string{"debug", "--at", c.Key}
 		s.fact("About", display.Clip(c.saved.About, maxText))

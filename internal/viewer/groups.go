@@ -68,11 +68,11 @@ func (v *Viewer) groupsGraph(name string) (*graph, error) {
 	var drawn *graph
 	switch name {
 	case "groups":
-		drawn = v.patternsGraph(tagPattern, g.atoms, newGraph("Atomic groups", "Alike groups are one node. An arrow counts how often one is next after another."))
+		drawn = v.patternsGraph(tagPattern, g.atoms, newGraph("Atomic groups", "Alike groups are one node. Arrows count which comes next."))
 	case "groups/molecules":
 		molecules := groups.Molecules(g.atoms.Partition.Graph).Shapes()
 		v.tagGroups(tagMolecule, molecules, func(group groups.Group) int { return molecules.Of(group).Number })
-		drawn = v.patternsGraph(tagMolecule, molecules, newGraph("Molecules", "Groups that keep each critical section and each round of a loop whole."))
+		drawn = v.patternsGraph(tagMolecule, molecules, newGraph("Molecules", "Groups that keep critical sections and rounds of loops whole."))
 	default:
 		drawn = v.dagGraph(g.atoms)
 	}
@@ -83,7 +83,7 @@ func (v *Viewer) groupsGraph(name string) (*graph, error) {
 // groupNode describes a group by its steps.
 func (v *Viewer) groupNode(catalog *groups.Catalog, group groups.Group) graphNode {
 	shape := catalog.Of(group)
-	node := graphNode{Alarm: shape.Odd != "", Link: link{Event: v.nodeID(v.grouping.nodes[catalog.Partition.Events(group)[0]])}}
+	node := graphNode{Odd: shape.Odd != "", Link: link{Event: v.nodeID(v.grouping.nodes[catalog.Partition.Events(group)[0]])}}
 	for i, step := range shape.Steps {
 		if i == maxSteps {
 			node.Details = append(node.Details, "and "+display.Count(len(shape.Steps)-i, "more step"))
@@ -170,7 +170,7 @@ func (v *Viewer) successions(catalog *groups.Catalog, nodeOf map[*groups.Shape]i
 
 // dagGraph returns the DAG of the first groups that hold a message, without the edges that others imply.
 func (v *Viewer) dagGraph(catalog *groups.Catalog) *graph {
-	g, p := newGraph("Group DAG", "The atomic groups that hold a message. Each comes after those above it that lead to it."), catalog.Partition
+	g, p := newGraph("Group DAG", "Each atomic group that holds a message, after its causes."), catalog.Partition
 	type reach struct{ nearest, beyond uint64 } // sets of the nodes that precede a group
 	var reaches []reach
 	var before []groups.Group

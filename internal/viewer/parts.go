@@ -29,6 +29,7 @@ type graphNode struct {
 	Label   string   `json:"label"`
 	Details []string `json:"details,omitempty"`
 	Round   bool     `json:"round,omitempty"` // it is an object
+	Odd     bool     `json:"odd,omitempty"`
 	Alarm   bool     `json:"alarm,omitempty"`
 	Hue     int      `json:"hue,omitempty"`
 	Link    link     `json:"link"`

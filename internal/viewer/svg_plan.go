@@ -98,7 +98,10 @@ func (p *plan) findUnits(nodes []timeline.Node) {
 	for _, n := range nodes {
 		u := units[p.unitOf(n)]
 		if u == nil {
-			u = &unit{key: p.unitOf(n), name: p.index.Folds[p.Lanes[p.Lane[n]].Fold].Name, first: p.rowOf[n]}
+			fold := p.index.Folds[p.Lanes[p.Lane[n]].Fold]
+			if u = (&unit{key: p.unitOf(n), name: fold.Name, first: p.rowOf[n]}); len(p.index.Run.Processes) > 1 {
+				u.name = p.index.Run.Processes[fold.Process].ID + "/" + u.name
+			}
 			units[u.key], p.units = u, append(p.units, u)
 		}
 		if u.beforeLast, u.last = u.last, p.rowOf[n]; !seen[p.Lane[n]] {
@@ -107,7 +110,7 @@ func (p *plan) findUnits(nodes []timeline.Node) {
 		}
 	}
 	for _, u := range p.units {
-		u.name = display.Times(display.Clip(u.name, 24), u.members)
+		u.name = display.Times(display.Clip(u.name, 32), u.members)
 	}
 }
 

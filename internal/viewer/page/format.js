@@ -29,5 +29,11 @@ export const shellWord = (text) => (/^[\w@%+:,./-][\w@%+=:,./~-]*$/.test(text) ?
 /** Returns a position without its folder. @param {string} [pos] */
 export const basePos = (pos = "") => pos.slice(Math.max(pos.lastIndexOf("/"), pos.lastIndexOf("\\")) + 1);
 
+/** Cuts text to so many letters in its middle, since names differ at both ends. @param {string} text @param {number} length */
+export function shorten(text, length) {
+  const [letters, tail] = [[...text], Math.floor(length * 0.4)];
+  return letters.length <= length ? text : letters.slice(0, length - tail - 1).join("") + "…" + letters.slice(letters.length - tail).join("");
+}
+
 /** @param {number} n @param {number} low @param {number} high */
 export const clamp = (n, low, high) => Math.max(low, Math.min(high, n));

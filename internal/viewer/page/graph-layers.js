@@ -83,7 +83,7 @@ function pack(layer, wishes) {
   /** @type {{sum: number, count: number}[]} */
   const blocks = [];
   layer.forEach(({ box }, i) => {
-    offsets.push(i === 0 ? 0 : offsets[i - 1] + (layer[i - 1].box.width + box.width) / 2 + GAP);
+    offsets.push(i === 0 ? 0 : offsets[i - 1] + (layer[i - 1].box.width + box.width) / 2 + (layer[i - 1].box.loop ?? 0) + GAP);
     const block = { sum: wishes[i] - offsets[i], count: 1 };
     for (let last = blocks.at(-1); last && last.sum / last.count > block.sum / block.count; last = blocks.at(-1)) {
       block.sum += last.sum;

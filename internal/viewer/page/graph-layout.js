@@ -3,7 +3,7 @@
 /**
  * @typedef {{x: number, y: number}} Point
  * @typedef {{width: number, height: number}} Size
- * @typedef {Point & Size} Box Its middle and its size.
+ * @typedef {Point & Size & {loop?: number}} Box Its middle, its size, and the room at its right for an edge to itself.
  * @typedef {{from: number, to: number, width: number, alarm?: boolean}} Edge Its width is that of its label.
  * @typedef {{through: (Point & {height?: number})[], label: Point}} Way
  * @typedef {{path: string, label: Point, tip: Point, toward: Point}} Route
@@ -19,16 +19,17 @@ const SHELF = 1100;
 
 /** @param {Size[]} sizes @param {Edge[]} edges */
 export function layOut(sizes, edges) {
-  const boxes = sizes.map((size) => ({ ...size, x: 0, y: 0 }));
+  const boxes = sizes.map((size) => ({ ...size, x: 0, y: 0, loop: 0 }));
   /** @type {Map<Edge, Route>} */
   const routes = new Map();
   let [left, top, width, height] = [MARGIN, MARGIN, 0, 0];
   for (const nodes of partsOf(sizes.length, edges)) {
     const own = edges.filter((edge) => nodes.includes(edge.from));
     const proper = own.filter((edge) => edge.from !== edge.to);
+    const loops = own.filter((edge) => edge.from === edge.to);
+    for (const edge of loops) boxes[edge.from].loop = 24 + edge.width;
     const ring = ringOf(proper);
     const ways = ring ? layOutRing(boxes, nodes, proper, ring) : layOutLayers(boxes, nodes, proper);
-    const loops = own.filter((edge) => edge.from === edge.to);
     const extents = [
       ...nodes.map((node) => boxes[node]),
       ...[...ways].flatMap(([edge, way]) => way.through.map((point) => ({ ...point, width: edge.width, height: 16 }))),
@@ -79,8 +80,9 @@ function ringOf(edges) {
 
 /** Sets a cycle on an ellipse, and the other nodes in columns to its sides. @param {Box[]} boxes @param {number[]} nodes @param {Edge[]} edges @param {number[]} ring */
 function layOutRing(boxes, nodes, edges, ring) {
-  const widest = Math.max(...nodes.map((node) => boxes[node].width));
-  const [across, down] = [Math.max(widest + 40, ring.length * (widest / 7 + 12)), Math.max(130, ring.length * 32)];
+  const [widest, tallest] = [Math.max(...nodes.map((node) => boxes[node].width)), Math.max(...nodes.map((node) => boxes[node].height))];
+  const radius = Math.max(0.9, ring.length / 5.8); // in nodes with the room for a label
+  const [across, down] = [radius * (widest + 130), radius * (tallest + 66)];
   /** @type {Map<number, number>} */
   const depths = new Map();
   ring.forEach((node, i) => {

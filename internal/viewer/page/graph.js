@@ -5,14 +5,15 @@
 /** @import {Box, Point} from "./graph-layout.js" */
 
 import { svg } from "./dom.js";
+import { shorten } from "./format.js";
 import { layOut } from "./graph-layout.js";
 import { hueClass, readTheme } from "./theme.js";
 
-const MAX_LETTERS = 46;
+const MAX_LETTERS = 56;
 const LINE = 16;
 
 /** @param {string} text */
-const short = (text) => ([...text].length > MAX_LETTERS ? [...text].slice(0, MAX_LETTERS - 1).join("") + "…" : text);
+const short = (text) => shorten(text, MAX_LETTERS);
 
 /** @param {App} app @param {Graph} graph */
 export function drawGraph(app, graph) {
@@ -31,13 +32,13 @@ export function drawGraph(app, graph) {
     svg(link?.event || link?.search ? "a" : "g", { class: classes, ...(link?.event || link?.search ? app.linking(app.destination(link)) : {}) }, ...children);
   const element = svg("svg", { viewBox: `0 0 ${width} ${height}`, class: "graph" },
     graph.edges.map((edge, i) => linked(edge.link, classesOf("edge", edge), ...drawEdge(edge, routes[i], heaviest))),
-    graph.edges.map((edge, i) => edge.label && linked(edge.link, classesOf("edge-label", edge), svg("text", { ...routes[i].label }, short(edge.label)))),
-    graph.nodes.map((node, i) => linked(node.link, classesOf(node.round ? "node round" : "node", node), ...drawNode(node, boxes[i]))));
+    graph.nodes.map((node, i) => linked(node.link, classesOf(node.round ? "node round" : "node", node), ...drawNode(node, boxes[i]))),
+    graph.edges.map((edge, i) => edge.label && linked(edge.link, classesOf("edge-label", edge), svg("text", { ...routes[i].label }, short(edge.label)))));
   return { element, width, height };
 }
 
 /** @param {string} base @param {GraphNode | GraphEdge} part */
-const classesOf = (base, part) => [base, hueClass(part.hue), part.alarm && "alarm"].filter(Boolean).join(" ");
+const classesOf = (base, part) => [base, hueClass(part.hue), part.alarm && "alarm", "odd" in part && "warning"].filter(Boolean).join(" ");
 
 /** @param {GraphNode} node @param {Box} box */
 function drawNode({ label, details = [], round }, { x, y, width, height }) {

@@ -31,7 +31,7 @@ export function placeCuts(cuts, bands, margin) {
   }
   const placed = cuts.flatMap((cut) => {
     const s = series.get(cut.process + cut.tag);
-    if (!s) return [];
+    if (!s || cut.level < s.levels[0]) return []; // it lies well before all that is shown
     let [low, high] = [0, s.levels.length];
     while (low < high) s.levels[(low + high) >> 1] < cut.level ? (low = ((low + high) >> 1) + 1) : (high = (low + high) >> 1);
     const [before, after] = [s.ends[low - 1] ?? s.begins[0] - margin, s.begins[low] ?? s.ends[low - 1] + margin];

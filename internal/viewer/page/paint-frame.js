@@ -4,7 +4,7 @@
 /** @import {Frame} from "./paint.js" */
 
 import { RULER } from "./camera.js";
-import { basePos, duration, number } from "./format.js";
+import { basePos, duration, number, shorten } from "./format.js";
 import { widthOf } from "./paint-marks.js";
 
 /** Returns round places that are far enough apart to be labelled, and their distance. @param {Camera} camera */
@@ -29,6 +29,25 @@ export function paintGrid({ context, camera, theme, rows }) {
     context.globalAlpha = parts ? 1 : 0.6;
     context.fillStyle = parts ? theme.faint : theme.line;
     context.fillRect(0, Math.round(camera.y(row + 0.5)), camera.width, 1);
+  }
+}
+
+/** Names each process at the first of its rows that is in view. @param {Frame} frame */
+export function paintProcesses({ context, camera, theme, rows, run }) {
+  if (run.processes.length === 1) return;
+  const [first, end] = camera.rowRange();
+  context.font = `600 10px ${theme.mono}`;
+  context.textBaseline = "middle";
+  for (let row = first; row < end; row++) {
+    if (row > first && rows.process(row) === rows.process(row - 1)) continue;
+    const [text, top] = [elide(context, run.processes[rows.process(row)].id, 220), Math.max(RULER, Math.round(camera.y(row - 0.5)))];
+    const width = widthOf(context, text) + 12;
+    context.fillStyle = theme.muted;
+    context.beginPath();
+    context.roundRect(camera.width - width - 14, top, width, 15, [0, 0, 4, 4]);
+    context.fill();
+    context.fillStyle = theme.paper;
+    context.fillText(text, camera.width - width - 8, top + 8);
   }
 }
 
@@ -64,10 +83,9 @@ export function paintRuler(frame) {
 
 /** Returns text, cut to a width. @param {CanvasRenderingContext2D} context @param {string} text @param {number} width */
 function elide(context, text, width) {
-  if (widthOf(context, text) <= width) return text;
-  const letters = [...text].slice(0, 60);
-  while (letters.length > 1 && widthOf(context, letters.join("") + "…") > width) letters.pop();
-  return letters.join("") + "…";
+  let length = 60;
+  while (length > 3 && widthOf(context, shorten(text, length)) > width) length = Math.min(length, text.length) - 1;
+  return shorten(text, length);
 }
 
 /** @param {Frame} frame */
@@ -100,8 +118,8 @@ export function paintGutter({ context, camera, theme, rows, run, lines, detail }
     context.fillText(elide(context, line?.name ?? fold.name, room - widthOf(context, times)) + times, 28, y - 7);
     context.font = `10px ${theme.mono}`;
     context.fillStyle = theme.muted;
-    const process = run.processes.length > 1 ? run.processes[fold.process].id + " " : "";
-    context.fillText(elide(context, open ? (line?.id ?? "") : process + basePos(fold.pos), room), 28, y + 8);
+    const id = (line?.id ?? "").slice(run.processes.length > 1 ? run.processes[fold.process].id.length + 1 : 0);
+    context.fillText(elide(context, open ? id : basePos(fold.pos), room), 28, y + 8);
   }
   context.fillStyle = theme.line;
   context.fillRect(camera.gutter - 1, 0, 1, camera.height);

@@ -8,13 +8,14 @@ import { drawGlyph } from "./glyphs.js";
 import { colorOf } from "./theme.js";
 import { FUTURE, PAST } from "./types.js";
 
-/** Signs that are closer than so many pixels run together. */
+/** Signs that are closer than so many pixels run together. That of several events is drawn twice, and takes more. */
 const CROWDED = 6;
+const CROWDED_STACK = 10;
 
 /** Returns how many of a line's marks run into the one before. @param {Frame} frame @param {Line} line */
 function crowding({ camera }, { marks }) {
   let crowded = 0;
-  for (let i = 1; i < marks.length; i++) if ((marks[i].x - marks[i - 1].x) * camera.scale < CROWDED) crowded++;
+  for (let i = 1; i < marks.length; i++) if ((marks[i].x - marks[i - 1].x) * camera.scale < (marks[i].count > 1 ? CROWDED_STACK : CROWDED)) crowded++;
   return crowded;
 }
 
@@ -28,7 +29,8 @@ function strength({ lit, searching, run }, mark) {
 export function paintMarks(frame) {
   let most = 1;
   for (const line of frame.lines) for (const mark of line.marks) most = Math.max(most, mark.count);
-  const dense = frame.lines.some((line) => crowding(frame, line) > Math.max(12, line.marks.length * 0.4));
+  const roomy = !frame.camera.wall && frame.camera.scale >= CROWDED;
+  const dense = !roomy && frame.lines.some((line) => crowding(frame, line) > Math.max(12, line.marks.length * 0.4));
   for (const line of frame.lines) {
     if (dense && (crowding(frame, line) > 1 || line.marks.length > 8)) paintBars(frame, line, most);
     else paintSigns(frame, line);

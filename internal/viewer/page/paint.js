@@ -8,7 +8,7 @@
 import { RULER } from "./camera.js";
 import { paintArrows, paintSelection } from "./paint-arrows.js";
 import { paintCutFlags, paintCuts, paintGroups } from "./paint-cuts.js";
-import { paintGrid, paintGutter, paintRuler, paintScrollbar } from "./paint-frame.js";
+import { paintGrid, paintGutter, paintProcesses, paintRuler, paintScrollbar } from "./paint-frame.js";
 import { paintMarks } from "./paint-marks.js";
 
 /**
@@ -54,7 +54,7 @@ export function paint(context, picture) {
     layer(frame);
     context.restore();
   }
-  for (const layer of [paintGutter, paintRuler, paintCutFlags, paintScrollbar]) {
+  for (const layer of [paintGutter, paintProcesses, paintRuler, paintCutFlags, paintScrollbar]) {
     context.save();
     layer(frame);
     context.restore();

@@ -8,7 +8,7 @@ import { h } from "./dom.js";
 import { duration, number } from "./format.js";
 import { glyphElement } from "./glyphs.js";
 import { quote } from "./terms.js";
-import { command, eventLink, facts, more, section, sheetBody, sourceLine } from "./widgets.js";
+import { command, eventLink, facts, goroutineID, goroutineOf, more, section, sheetBody, sourceLine } from "./widgets.js";
 
 /** What replays have read, by event. null stands for one that is under way. @type {Map<string, Sheet | null>} */
 const replayed = new Map();
@@ -17,7 +17,6 @@ let replayedBefore = false;
 /** @param {App} app @param {Detail} detail */
 export function eventCard(app, detail) {
   const shape = app.run.shapes[detail.shape];
-  const goroutine = detail.id.slice(0, detail.id.lastIndexOf("@"));
   /** @param {string} search @param {string} text */
   const finder = (search, text) => h("a", { href: app.state.link({ search }), title: "Find its events", click: searchFor(app, search) }, text);
   /** @param {string} title @param {Brief[]} briefs @param {number} total */
@@ -29,7 +28,7 @@ export function eventCard(app, detail) {
     !detail.shown && h("p.doubt", {}, "A filter hides this event."),
     shape.remarks?.map((remark) => h(shape.doubt ? "p.doubt" : "p.remark", {}, remark)),
     facts([
-      ["Goroutine", finder("goroutine:" + quote(goroutine), detail.name === goroutine ? goroutine : `${detail.name} (${goroutine})`)],
+      ["Goroutine", finder("goroutine:" + quote(goroutineID(detail)), goroutineOf(detail))],
       ["Object", !detail.wants && detail.object && finder("object:" + quote(detail.object), detail.about ?? "")],
       ["Waits", detail.wants?.map((want) => h("div", {}, want))],
       ["Value", detail.value && h("code", {}, detail.value)],

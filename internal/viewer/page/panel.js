@@ -94,12 +94,15 @@ function runCard(app) {
   for (const shape of run.shapes.filter((s) => s.hue && s.count > 0)) {
     channels.set(shape.hue, { shape, events: shape.count + (channels.get(shape.hue)?.events ?? 0) });
   }
+  const tests = [...new Set(run.folds.flatMap((fold) => fold.test ?? []))];
   const busiest = [...channels.values()].sort((a, b) => b.events - a.events);
   return h("article", { id: "run" },
     h("h2", {}, `${count(run.events, "event")}, ${count(run.goroutines, "goroutine")}`),
     facts(run.processes.slice(0, LISTED).map((p) => [p.id, h("span", { title: p.command }, p.ending)])),
     more(run.processes.length - LISTED),
     run.notes.map((note) => h("p.doubt", {}, note)),
+    tests.length > 1 && section("Show one test", h("div.chips", {}, tests.slice(0, LISTED).map((test) =>
+      app.anchor({ ...app.destination({}), only: "test:" + quote(test) }, { class: "button" }, test))), more(tests.length - LISTED)),
     busiest.length > 0 && section("Channels", busiest.slice(0, 12).map(({ shape, events }) =>
       app.anchor(app.destination({ search: [shape.object, shape.made].flatMap((word) => (word ? ["object:" + quote(word)] : [])).join(" ") }), { class: "event" },
         glyphElement({ ...shape, kind: "send", alarm: false }), h("b", {}, shape.object), h("span.who", {}, count(events, "event")), h("span.pos", {}, basePos(shape.made)))),

@@ -16,6 +16,14 @@ const categoryNames = { channel: "Channels", network: "Network", lock: "Locks", 
 /** @type {Record<string, string>} */
 const layerNames = { snapshot: "Snapshots", checkpoint: "Checkpoints", cut: "Cuts", group: "Groups" };
 
+/** Returns the tone and the text of the run's badge. A child process may fail while its test passes. @param {import("./types.js").Run} run */
+function verdictOf({ findings, processes }) {
+  const [finding, failed] = [findings.find((f) => !f.warning), processes.filter((p) => !p.succeeded)];
+  if (finding) return ["alarm", finding.kind];
+  if (failed.length === 0) return ["good", processes[0].ending];
+  return failed.length === processes.length ? ["alarm", failed[0].ending] : ["warning", `${number(failed.length)} did not succeed`];
+}
+
 /** @param {App} app */
 export function setUpToolbars(app) {
   const { run, state } = app;
@@ -23,9 +31,8 @@ export function setUpToolbars(app) {
   const title = run.processes.length === 1 ? first.id : number(run.processes.length) + " processes";
   document.title = `${title} · ddgen`;
   put(byID("title"), title).title = run.name;
-  const finding = run.findings.find((f) => !f.warning);
-  const [failed, verdict] = [!!finding || run.processes.some((p) => !p.succeeded), finding?.kind ?? (run.processes.find((p) => !p.succeeded) ?? first).ending];
-  put(byID("outcome"), h("span.badge." + (failed ? "alarm" : "good"), { title: verdict }, verdict));
+  const [tone, verdict] = verdictOf(run);
+  put(byID("outcome"), h("span.badge." + tone, { title: verdict }, verdict));
   byID("show-help").addEventListener("click", showHelp);
   byID("copy-link").addEventListener("click", () => {
     state.write();

@@ -39,7 +39,7 @@
  * @typedef {{title: string, facts: [string, string][], doubts?: string[], lists: Listing[], command?: string[]}} Sheet
  *
  * @typedef {{event?: string, search?: string}} Link
- * @typedef {{label: string, details?: string[], round?: boolean, alarm?: boolean, hue?: number, link: Link}} GraphNode
+ * @typedef {{label: string, details?: string[], round?: boolean, odd?: boolean, alarm?: boolean, hue?: number, link: Link}} GraphNode
  * @typedef {{from: number, to: number, label?: string, weight?: number, alarm?: boolean, hue?: number, link?: Link}} GraphEdge
  * @typedef {{title: string, about: string, note?: string, variants?: [string, string][], nodes: GraphNode[], edges: GraphEdge[]}} Graph
  * @typedef {{kind?: string, label: string, pos?: string, source?: string, count?: string, failed?: boolean, link: Link, children?: Branch[]}} Branch

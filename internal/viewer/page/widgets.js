@@ -26,13 +26,19 @@ export function command({ run }, ...words) {
 /** @param {number} left */
 export const more = (left) => left > 0 && h("p.muted", {}, `and ${number(left)} more`);
 
+/** @param {Brief} brief */
+export const goroutineID = ({ id }) => id.slice(0, id.lastIndexOf("@"));
+
+/** Returns the function of an event's goroutine, and its id if that says more. @param {Brief} brief */
+export const goroutineOf = (brief) => (brief.name === goroutineID(brief) ? brief.name : `${brief.name} (${goroutineID(brief)})`);
+
 /** Returns a line that leads to an event. @param {App} app @param {Brief} brief */
 export function eventLink(app, brief) {
   const shape = app.run.shapes[brief.shape];
   const current = brief.id === app.state.values.event && "true";
   return app.anchor({ view: "", event: brief.id, cut: "" }, { class: "event", "data-key": brief.id, "aria-current": current, title: brief.id },
     brief.shape ? [glyphElement(shape), h("b", {}, shape.label)] : h("b.muted", {}, "filtered out"),
-    h("span.who", {}, brief.name), h("span.pos", {}, basePos(shape.pos)));
+    h("span.who", {}, goroutineOf(brief)), h("span.pos", {}, basePos(shape.pos)));
 }
 
 /** @param {App} app @param {Listing} listing */
