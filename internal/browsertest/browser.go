@@ -115,7 +115,7 @@ func (b *Browser) call(method string, params fields, result any) {
 	if params != nil {
 		request["params"] = params
 	}
-	if b.session != "" {
+	if b.session != "" && !strings.HasPrefix(method, "SystemInfo.") { // which is the browser's, and no tab's
 		request["sessionId"] = b.session
 	}
 	encoded, err := json.Marshal(request)

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"strings"
+	"time"
 )
 
 // Open loads a page afresh, even if the address differs from the present one only in its fragment.
@@ -75,4 +76,14 @@ func (b *Browser) Drag(points ...Point) {
 		mouse("mouseMoved", p)
 	}
 	mouse("mouseReleased", points[len(points)-1])
+}
+
+// CPU returns the processor time that the browser's present processes have taken.
+func (b *Browser) CPU() (total time.Duration) {
+	var info struct{ ProcessInfo []struct{ CPUTime float64 } }
+	b.call("SystemInfo.getProcessInfo", nil, &info)
+	for _, process := range info.ProcessInfo {
+		total += time.Duration(process.CPUTime * float64(time.Second))
+	}
+	return total
 }

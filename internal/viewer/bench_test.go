@@ -1,29 +1,16 @@
+//go:build unix
+
 package viewer
 
 import (
 	"slices"
+	"syscall"
 	"testing"
 	"time"
 
 	"github.com/ddgen/ddgen/internal/browsertest"
 	"github.com/ddgen/ddgen/internal/history/historytest"
 )
-
-// crowd returns the path of a run in which main hands jobs to workers in turn, and takes each result. A job is four events.
-func crowd(t testing.TB, workers, jobs int) string {
-	p := historytest.Start(t, t.TempDir(), "app")
-	in, out := p.Main.At(p.Site(1, "jobs", "")).Make(0), p.Main.At(p.Site(2, "results", "")).Make(0)
-	p.Main.At(p.Site(3, "worker", "go worker()"))
-	all := make([]*historytest.Goroutine, workers)
-	for i := range all {
-		all[i] = p.Main.Go()
-	}
-	for job := range jobs {
-		p.Main.Hand(in, all[job%workers])
-		all[job%workers].Hand(out, p.Main)
-	}
-	return p.Path
-}
 
 // pan moves the camera at each of 120 frames, and returns how many milliseconds each took to paint.
 const pan = `(async ({diagram}) => {
@@ -41,7 +28,16 @@ const pan = `(async ({diagram}) => {
 	return times
 })(main.app)`
 
+func ownCPU(b *testing.B) time.Duration {
+	var usage syscall.Rusage
+	if err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage); err != nil {
+		b.Fatal(err)
+	}
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+}
+
 // BenchmarkFirstPicture takes the time from opening a run until a browser that is already running has painted its events.
+// The CPU times, which say more on a busy machine, run on until the page has nothing left to do.
 func BenchmarkFirstPicture(b *testing.B) {
 	browser := browsertest.Start(b)
 	for _, size := range []struct {
@@ -50,19 +46,27 @@ func BenchmarkFirstPicture(b *testing.B) {
 	}{{"million-events", 8, 250_000}, {"10000-goroutines", 10_000, 10_000}, {"both", 10_000, 250_000}} {
 		b.Run(size.name, func(b *testing.B) {
 			p, path := page{browser.With(b), b}, crowd(b, size.workers, size.jobs)
-			var reading, painting time.Duration
+			var waited, server, client time.Duration
 			for b.Loop() {
-				began := time.Now()
+				p.Open("about:blank") // the last page's process must not take its time with it
+				began, serverBefore, clientBefore := time.Now(), ownCPU(b), p.CPU()
 				address := serve(b, historytest.Open(b, path), Options{})
-				reading += time.Since(began)
+				waited += time.Since(began)
 				p.open(address)
-				painting += time.Duration(1e6 * p.number(`performance.getEntriesByName("first picture")[0].startTime`))
+				server, client = server+ownCPU(b)-serverBefore, client+p.CPU()-clientBefore
+				waited += time.Duration(1e6 * p.number(`performance.getEntriesByName("first picture")[0].startTime`))
 			}
+			before := p.CPU()
 			frames := browsertest.Eval[[]float64](p.Browser, pan)
 			slices.Sort(frames)
+			report := func(total time.Duration, count int, unit string) {
+				b.ReportMetric(total.Seconds()*1000/float64(count), unit)
+			}
 			b.ReportMetric(0, "ns/op")
-			b.ReportMetric(float64(reading.Milliseconds())/float64(b.N), "ms-reading")
-			b.ReportMetric(float64((reading+painting).Milliseconds())/float64(b.N), "ms-to-picture")
+			report(waited, b.N, "ms-to-picture")
+			report(server, b.N, "server-cpu-ms")
+			report(client, b.N, "browser-cpu-ms")
+			report(p.CPU()-before, len(frames), "browser-cpu-ms/frame")
 			b.ReportMetric(frames[len(frames)/2], "ms/frame")
 		})
 	}

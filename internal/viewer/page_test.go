@@ -20,11 +20,16 @@ type page struct {
 
 func (p page) settle() {
 	p.t.Helper()
-	browsertest.Eval[any](p.Browser, `(async () => { while (document.body.ariaBusy !== "false") await new Promise(requestAnimationFrame) })()`)
-	if toast := p.text("#toast.error"); toast != "" {
-		p.t.Fatalf("the page complains: %s", toast)
-	}
-	if browsertest.Eval[bool](p.Browser, `!!document.querySelector("#planted")`) {
+	outcome := browsertest.Eval[struct {
+		Complaint string
+		Planted   bool
+	}](p.Browser, `(async () => {
+		while (document.body.ariaBusy !== "false") await new Promise(changed => new MutationObserver(changed).observe(document.body, {attributes: true}))
+		return {complaint: document.querySelector("#toast.error")?.textContent, planted: !!document.querySelector("#planted")}
+	})()`)
+	if outcome.Complaint != "" {
+		p.t.Fatalf("the page complains: %s", outcome.Complaint)
+	} else if outcome.Planted {
 		p.t.Fatal("a name from the program became an element")
 	}
 }

@@ -176,3 +176,19 @@ func TestNoEventPassesTheFilter(t *testing.T) {
 		}
 	}
 }
+
+// crowd returns the path of a run in which main hands jobs to workers in turn, and takes each result. A job is four events.
+func crowd(t testing.TB, workers, jobs int) string {
+	p := historytest.Start(t, t.TempDir(), "app")
+	in, out := p.Main.At(p.Site(1, "jobs", "")).Make(0), p.Main.At(p.Site(2, "results", "")).Make(0)
+	p.Main.At(p.Site(3, "worker", "go worker()"))
+	all := make([]*historytest.Goroutine, workers)
+	for i := range all {
+		all[i] = p.Main.Go()
+	}
+	for job := range jobs {
+		p.Main.Hand(in, all[job%workers])
+		all[job%workers].Hand(out, p.Main)
+	}
+	return p.Path
+}

@@ -102,7 +102,7 @@ function paintLabels(frame, { marks, y }) {
     context.font = `${rank(mark) ? 600 : 500} 11px ${theme.sans}`;
     // A long label may take the room of its neighbours only where their short ones still fit.
     const texts = [shape.label + several, shape.kind + several, shape.kind].filter((text) => rank(mark) || widthOf(context, text) <= Math.max(gap - 6, 2 * gap - 50));
-    if (!label(frame, texts, x, y - (roomy ? 16 : 12) - lift, room, taken[0], shape.alarm ? theme.alarm : theme.ink) || !roomy) continue;
+    if (!label(frame, texts, x, y - (roomy ? 16 : 12) - lift, room, taken[0], shape.alarm ? theme.alarm : theme.ink) || !roomy || (gap < 56 && !rank(mark))) continue;
     context.font = `10px ${theme.mono}`;
     label(frame, [basePos(shape.pos), basePos(shape.pos).replace(/^.*:/, ":")], x, y + 17 + lift, rank(mark) ? room : Math.min(room, gap - 6), taken[1], theme.muted);
   }
