@@ -5,5 +5,8 @@
 // each object, not one order of all events, since that could contradict
 // synchronisation inside uninstrumented code.
 //
+// A [Planner] finds the least that must be executed to replay a part of a recording,
+// given its checkpoints and logged messages.
+//
 // A [Search] makes up a schedule from a [Plan], one goroutine at a time.
 package replay

@@ -1,6 +1,7 @@
 package replay
 
 import (
+	"iter"
 	"strings"
 	"time"
 
@@ -81,11 +82,27 @@ func IsStep(r *trace.Record) bool {
 
 // NewScript reads a whole trace.
 func NewScript(file *trace.File) (*Script, error) {
+	return newScript(file, func(yield func(uint64, source) bool) {
+		for number := range file.Goroutines() {
+			if !yield(number, file.Cursor(number)) {
+				return
+			}
+		}
+	})
+}
+
+// A source gives the records of one goroutine, as a [trace.Cursor] does.
+type source interface {
+	Next() *trace.Record
+	Err() error
+}
+
+func newScript(file *trace.File, goroutines iter.Seq2[uint64, source]) (*Script, error) {
 	s := &Script{arrivals: map[Arrival][]uint64{}, last: map[uint64]Exit{}}
 	var lives []life
 	announced := map[uint64]bool{1: true}
-	for number := range file.Goroutines() {
-		l, err := s.read(file, number, announced)
+	for number, cursor := range goroutines {
+		l, err := s.read(file, number, cursor, announced)
 		if err != nil {
 			return nil, err
 		}
@@ -126,14 +143,16 @@ type life struct {
 	testEnd uint64       // the order of its TestEnd
 }
 
-func (s *Script) read(file *trace.File, number uint64, announced map[uint64]bool) (life, error) {
+func (s *Script) read(file *trace.File, number uint64, cursor source, announced map[uint64]bool) (life, error) {
 	l := life{number: number}
 	var bubbled bool
-	cursor := file.Cursor(number)
 	for r := cursor.Next(); r != nil; r = cursor.Next() {
 		if IsStep(r) {
 			s.Steps = grown(s.Steps, r.Era)
 			s.Steps[r.Era]++
+		}
+		if r.Seq > l.final.Seq+1 { // events were left out
+			l.running = 0
 		}
 		if r.Time != 0 {
 			if l.running != 0 {

@@ -15,6 +15,7 @@ import (
 func newReplayCommand() *cobra.Command {
 	options := rerun.Options{Streams: launch.Inherited()}
 	var process string
+	var part part
 	command := &cobra.Command{
 		Use:   "replay [flags] [RUN]",
 		Short: "Execute a program or its tests again as they were recorded",
@@ -22,9 +23,12 @@ func newReplayCommand() *cobra.Command {
 standard input, and makes it repeat every recorded event. It does not wait out sleeps.
 The program really runs: it writes its files and opens its connections again.
 
+With --from or --only it restores loops from their checkpoints and leaves out what it can,
+with the output of that. The first time, it may replay the whole run silently to index it.
+
 The exit status is the program's, or 125 if it does anything else than was recorded.
 RUN is a run's folder, one trace, or the name of a stored run. It defaults to the latest.`,
-		Example: "  ddgen replay\n  ddgen build -o /tmp/edited . && ddgen replay --binary /tmp/edited /tmp/run",
+		Example: "  ddgen replay\n  ddgen replay --from 90\n  ddgen replay --only server\n  ddgen build -o /tmp/edited . && ddgen replay --binary /tmp/edited /tmp/run",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
 			if options.Timeout < 0 {
@@ -35,7 +39,7 @@ RUN is a run's folder, one trace, or the name of a stored run. It defaults to th
 				return err
 			}
 			defer run.Close()
-			processes, err := rerun.Choose(run, process)
+			processes, err := part.choose(run, process)
 			if err != nil {
 				return err
 			}
@@ -50,7 +54,7 @@ RUN is a run's folder, one trace, or the name of a stored run. It defaults to th
 				if len(processes) > 1 {
 					options.Note("replaying %s", display.Clean(p.ID))
 				}
-				exit, err := rerun.Replay(run, p, options)
+				exit, err := part.replay(run, p, options)
 				if err != nil {
 					return err
 				}
@@ -67,6 +71,7 @@ RUN is a run's folder, one trace, or the name of a stored run. It defaults to th
 	flags.StringVar(&options.Stdin, "stdin", "", "give `FILE` to uninstrumented code that reads the standard input")
 	flags.DurationVar(&options.Timeout, "timeout", 0, "give up when nothing has happened for this `long` (default 5s, or more if the recording had long pauses)")
 	flags.BoolVar(&options.RealTime, "real-time", false, "let sleeps and timers take as long as they did, for uninstrumented code that needs the time")
+	part.addFlags(command)
 	addTrustFlag(command)
 	return command
 }

@@ -41,7 +41,7 @@ func (a *attempt) name(g *history.Goroutine) string {
 
 // recorded returns a goroutine's event, or its last record if it has too few.
 func recorded(file *trace.File, goroutine, seq uint64) (last trace.Record) {
-	cursor := file.Cursor(goroutine)
+	cursor := file.Kept(goroutine)
 	for r := cursor.Next(); r != nil; r = cursor.Next() {
 		if last = *r; r.Seq == seq && r.Kind.IsEvent() {
 			break
@@ -186,7 +186,7 @@ func (a *attempt) stalled(v verdict.Verdict) error {
 	return a.failure("%s", report.String())
 }
 
-var stallOrder = []verdict.State{verdict.Running, verdict.Operating, verdict.Beyond, verdict.Absent, verdict.Queued, verdict.Cancelling, verdict.Sleeping, verdict.Exiting}
+var stallOrder = []verdict.State{verdict.Running, verdict.Operating, verdict.Beyond, verdict.Absent, verdict.Queued, verdict.Cancelling, verdict.Sleeping, verdict.Following, verdict.Exiting}
 
 func (a *attempt) wait(p verdict.Place, event trace.Record, cast cast) string {
 	file := a.process.Trace

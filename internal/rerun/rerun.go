@@ -16,6 +16,7 @@ import (
 	"github.com/ddgen/ddgen/internal/display"
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/launch"
+	"github.com/ddgen/ddgen/internal/runtime/checkpoint"
 	"github.com/ddgen/ddgen/internal/runtime/verdict"
 	"github.com/ddgen/ddgen/logging/trace"
 )
@@ -25,8 +26,9 @@ type Options struct {
 	Binary   string        // in place of the recorded one
 	Timeout  time.Duration // of a stall; 0 derives one from the recording
 	RealTime bool
-	Stdin    string   // a file for the reads of the standard input that were not recorded
-	Env      []string // settings to add to ddgen's own environment
+	Stdin    string            // a file for the reads of the standard input that were not recorded
+	Env      []string          // settings to add to ddgen's own environment
+	Route    *checkpoint.Route // to follow, or nil to replay every event
 	Streams  launch.Streams
 	Note     func(format string, args ...any) // tells the user something; must not be nil
 }
@@ -96,7 +98,11 @@ func (a *attempt) command() (*exec.Cmd, error) {
 	} else {
 		a.Note("the recording ran in %s, which is gone; replaying in the current folder", display.Clean(a.header.Dir))
 	}
-	command.Env = append(slices.Concat(command.Environ(), a.Env),
+	route, err := a.routeSettings()
+	if err != nil {
+		return nil, err
+	}
+	command.Env = append(slices.Concat(command.Environ(), a.Env, route),
 		"GODEBUG="+a.header.GODEBUG,
 		"DDGEN_OUT="+a.scratch,
 		"DDGEN_KEEP_PROGRAM=0",
@@ -135,7 +141,12 @@ func (a *attempt) judge(exit trace.Exit, pid int) (trace.Exit, error) {
 	switch v.Outcome {
 	case verdict.Complete:
 		return exit, a.compareEndings(exit)
+	case verdict.Unverified:
+		return exit, a.unverified(v)
 	case verdict.Stopped:
+		if a.Route != nil && a.Route.Partial {
+			return trace.Exit{}, nil
+		}
 		return a.stopped(), nil
 	case verdict.Diverged:
 		return exit, a.diverged(v)

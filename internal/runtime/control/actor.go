@@ -29,6 +29,9 @@ type actor struct {
 	bed         bed
 	patience    time.Duration // how long all may be idle before it stops waiting for time or for the end; 0 is for ever
 	nextSleeper *actor
+
+	latest trace.Record // the event that it has just repeated, if there is a crew
+	leg
 }
 
 type block struct {
@@ -43,12 +46,14 @@ func (r *replayer) actorOf(g *goroutine.G) *actor {
 	if a, ok := g.Watcher.(*actor); ok {
 		return a
 	}
-	a := &actor{replayer: r, cursor: r.file.Cursor(g.Number), bubble: g.Bubble, goID: g.ID}
+	a := &actor{replayer: r, cursor: r.file.Kept(g.Number), bubble: g.Bubble, goID: g.ID}
 	a.Goroutine, a.State = g.Number, verdict.Running
 	a.exit, a.mayExit = r.script.Exit(g.Number)
 	g.Watcher = a
 	r.mutex.Lock()
-	r.enroll(a)
+	if r.enroll(a); r.journey != nil {
+		r.journey.enroll(a)
+	}
 	r.mutex.Unlock()
 	return a
 }
@@ -57,7 +62,7 @@ func (r *replayer) actorOf(g *goroutine.G) *actor {
 //
 //go:norace
 func (a *actor) read() *trace.Record {
-	for {
+	for !a.isSpent() {
 		record := a.cursor.Next()
 		switch {
 		case record == nil || record.Kind.IsEvent() || record.Kind == trace.Key:
@@ -73,6 +78,7 @@ func (a *actor) read() *trace.Record {
 			}
 		}
 	}
+	return nil
 }
 
 // Before implements [gate.Controller].
@@ -80,6 +86,9 @@ func (a *actor) read() *trace.Record {
 //go:norace
 func (r *replayer) Before(g *goroutine.G, at site.Text, options []gate.Option) gate.Decision {
 	a := r.actorOf(g)
+	if r.crew != nil {
+		r.crew.Arrive(g)
+	}
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	if a.Seq, a.Site, a.Kind = g.Seq, at, trace.Recv; len(options) > 0 {
@@ -94,6 +103,9 @@ func (r *replayer) Before(g *goroutine.G, at site.Text, options []gate.Option) g
 	a.next = *record
 	decision := gate.Decision{Record: &a.next, Index: a.match(options)}
 	a.Kind, a.Site = options[decision.Index].Kind, options[decision.Index].Site
+	if r.journey != nil {
+		a.travel(options[decision.Index])
+	}
 	if replay.WaitsForTime(record) && a.bubble == 0 {
 		a.awaitEra()
 	}
@@ -159,18 +171,21 @@ func (a *actor) pastTheEnd() {
 // Logged implements [goroutine.Watcher].
 //
 //go:norace
-func (a *actor) Logged(got trace.Record, _ *object.Object) {
+func (a *actor) Logged(got trace.Record, o *object.Object) {
 	r, recorded := a.replayer, &a.next
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	if recorded.Kind == 0 {
 		a.diverge("it was blocked here for good, and now goes on")
 	}
-	if why := replay.Difference(*recorded, got, r.script.Exact(recorded.Object)); why != "" {
+	if why := replay.Difference(*recorded, got, r.script.Exact(recorded.Object) && r.journey == nil); why != "" {
 		a.diverge(why)
 	}
 	if recorded.Kind == trace.Make {
 		r.twins[recorded.Object] = got.Object
+	}
+	if r.crew != nil {
+		a.tellCrew(o)
 	}
 	if recorded.Object != 0 {
 		r.passTurn(recorded.Object, recorded.Order, a)
@@ -189,6 +204,9 @@ func (a *actor) Logged(got trace.Record, _ *object.Object) {
 //go:norace
 func (r *replayer) After(g *goroutine.G) {
 	a := r.actorOf(g)
+	if r.crew != nil {
+		defer a.depart(g)
+	}
 	held := a.mayExit && !a.exit.Certain && a.exit.Seq+1 == g.Seq
 	if !held && !a.ended && a.outlived.context == 0 {
 		return

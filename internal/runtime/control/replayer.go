@@ -11,6 +11,7 @@ import (
 	"github.com/ddgen/ddgen/internal/runtime/gate"
 	"github.com/ddgen/ddgen/internal/runtime/index"
 	"github.com/ddgen/ddgen/internal/runtime/race"
+	"github.com/ddgen/ddgen/internal/runtime/restore"
 	"github.com/ddgen/ddgen/internal/runtime/site"
 	"github.com/ddgen/ddgen/internal/runtime/verdict"
 	"github.com/ddgen/ddgen/logging/trace"
@@ -42,6 +43,9 @@ type replayer struct {
 	finished  bool   // a verdict has been given
 	watchdog  watchdog
 	contexts
+
+	journey *journey      // nil unless it follows a route
+	crew    *restore.Crew // nil unless it does that, or writes an index
 }
 
 // StartReplay puts the program under a replayer if its environment asks for that.
@@ -77,7 +81,7 @@ func (r *replayer) load(path string) (err error) {
 	if err = r.file.Preload(); err != nil {
 		return err
 	}
-	if r.script, err = replay.NewScript(r.file); err != nil {
+	if err = r.loadScript(); err != nil {
 		return err
 	}
 	if r.script.Goroutines == 0 {
@@ -87,6 +91,7 @@ func (r *replayer) load(path string) (err error) {
 	r.done, r.twins = make([]uint64, r.script.Objects), make([]uint64, r.script.Objects)
 	for object := range r.script.Objects {
 		r.outlives = append(r.outlives, r.script.Outlives(object))
+		r.done[object] = r.journey.pastGap(object, 0)
 	}
 	r.steps = append([]int(nil), r.script.Steps...)
 	for _, count := range r.steps {

@@ -104,6 +104,7 @@ func (a *actor) awaitTurn() {
 //
 //go:norace
 func (r *replayer) passTurn(object, order uint64, by *actor) {
+	order = r.journey.pastGap(object, order)
 	r.done[object] = order
 	for next := order + 1; next <= order+2; next++ {
 		if a := r.queued.Get(place(object, next)); a != nil && replay.Turn(&a.next) <= order {
@@ -208,7 +209,9 @@ func (r *replayer) concludeIfDone(by *actor) {
 	if r.finished || r.remaining > len(r.exiting) {
 		return
 	}
-	r.finished = true
+	if r.finished = true; r.crew != nil {
+		r.crew.Finish(by.Goroutine)
+	}
 	r.tell(verdict.Verdict{Outcome: verdict.Complete})
 	for _, a := range r.actors {
 		if a != nil {

@@ -40,7 +40,7 @@ func (r *replayer) check() {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	w := &r.watchdog
-	if w.idle += tick; w.progress != r.progress || r.pacing > 0 {
+	if w.idle += tick; w.progress != r.progress || r.pacing > 0 || r.crew != nil && r.crew.Busy() {
 		w.progress, w.idle = r.progress, 0
 	}
 	r.ringDeadlines()
@@ -52,7 +52,7 @@ func (r *replayer) check() {
 		r.fail(verdict.Verdict{Outcome: verdict.Stopped})
 	case w.idle >= r.timeout:
 		r.fail(verdict.Verdict{Outcome: verdict.Stalled, Why: r.timeout.Round(tick).String(), Places: r.places()})
-	case w.idle > 0:
+	case w.idle > 0 && !r.excuseStragglers(w.idle):
 		r.relent(w.idle)
 	}
 	r.watch()

@@ -39,6 +39,8 @@ type Escort interface {
 	// they are to be assigned from l.Restored, and a counted loop's round passed over.
 	// l and values are on the stack.
 	Reach(g *goroutine.G, l *Loop, values []any) bool
+	// Assigned is called as the last of l.Restored is taken.
+	Assigned()
 }
 
 // Guide, if not nil, is asked for an escort, or nil, as g enters a loop. It must be set before the first event.

@@ -1,0 +1,171 @@
+package replay
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+
+	"github.com/ddgen/ddgen/internal/runtime/checkpoint"
+	"github.com/ddgen/ddgen/logging/trace"
+)
+
+// A Planner works out how little of a recording must be executed to replay a part of it.
+//
+// It cuts each goroutine into segments at its birth, at the first heads of its
+// loops and at its checkpoints, and closes the set of those that are needed:
+//
+//   - A segment that begins at a checkpoint needs an earlier head of the same loop. Any other needs its predecessor.
+//   - A birth needs its go statement, and a goroutine that is started runs to its end.
+//   - A receive needs its send, unless the log or the index has the message.
+//   - A message through which memory is shared needs both of its ends.
+//   - An event on a lock or on another object needs those whose effect it may see.
+//
+// It keeps about 50 bytes for each event.
+type Planner struct {
+	file     *trace.File
+	lanes    []*lane // by increasing number
+	objects  []object
+	numbered map[uint64]int32
+}
+
+// NewPlanner reads a whole trace.
+func NewPlanner(file *trace.File) (*Planner, error) {
+	s := surveyor{Planner: &Planner{file: file, numbered: map[uint64]int32{}}, children: map[uint64]ref{}, deltas: map[ref]int64{}}
+	for _, number := range file.KeptGoroutines() {
+		if err := s.readLane(number); err != nil {
+			return nil, err
+		}
+	}
+	if len(s.lanes) == 0 || s.lanes[0].number != 1 {
+		return nil, errors.New("the trace has no main goroutine")
+	}
+	s.link()
+	return s.Planner, nil
+}
+
+// A Goal is the part of a recording that is to be replayed.
+type Goal struct {
+	// Epoch asks for the events from that epoch on.
+	Epoch uint64
+	// Cut, if not nil, asks instead for each goroutine's events from that count on. It must be a cut at
+	// which a replay can stand still. The goroutines and the buffers are then as they were at it.
+	Cut map[uint64]uint64
+	// Only, if not 0, asks for the events of that goroutine alone.
+	Only uint64
+	// Pure, if not nil, reports whether calls into a package may be taken to change nothing but their arguments.
+	Pure func(importPath string) bool
+	// Distrusted are loops that are not to be restored.
+	Distrusted []SiteID
+	// Edited says that another build is to run, to which the states in the trace may not apply.
+	Edited bool
+}
+
+// An Itinerary is a planner's answer.
+type Itinerary struct {
+	Route *checkpoint.Route
+	// Intervals counts those that are executed, wholly or in part, and AllIntervals those of the recording.
+	// An interval runs from a goroutine's birth or checkpoint to its next checkpoint or end.
+	Intervals, AllIntervals int
+	// Events counts those that are executed, and Wanted those of them that the goal asks for.
+	Events, Wanted uint64
+	// WantsIndex says that it was planned without an index, and that state or messages which one would hold were missed.
+	WantsIndex bool
+	// Unguarded says that [Goal.Only] gets messages outside the loops whose memory is known, so that it may miss what their senders wrote.
+	Unguarded bool
+	Restored  []uint32 // the sites of the loops that are
+	Setbacks  []Setback
+}
+
+// A Setback is why a goroutine is replayed from further back than its latest checkpoint.
+type Setback struct {
+	Goroutine uint64
+	Loop      uint32 // the site of the loop that cannot be restored, or 0 if the reason is another
+	Reason    string
+	Other     uint64 // the goroutine whose name follows the reason, or 0
+	Doubt     string // the package that [Goal.Pure] could vouch for, if that is all that is amiss
+}
+
+// ErrDropped says that a replay needs events which the trace dropped to keep to its size.
+var ErrDropped = errors.New("the replay needs events of epochs that were dropped")
+
+// Plan returns the route to a goal. index may be nil.
+func (p *Planner) Plan(goal Goal, index *checkpoint.Index) (*Itinerary, error) {
+	c := p.newClosure(goal, index)
+	c.wantFrom(goal.Epoch)
+	if c.close(); c.err != nil {
+		return nil, c.err
+	}
+	it := &Itinerary{Route: c.route(), Events: c.events, Wanted: c.wanted, WantsIndex: c.wouldIndex(), Setbacks: c.allSetbacks()}
+	it.Unguarded, it.Restored = c.unguarded, c.restored
+	for i, l := range p.lanes {
+		counted := false
+		for k, b := range l.borders {
+			if b.role == birth || b.role == checkpointed {
+				it.AllIntervals, counted = it.AllIntervals+1, false
+			}
+			if c.progress[i].needs(k) && !counted && (c.progress[i].upTo[k] > b.at || b.role == checkpointed) {
+				it.Intervals, counted = it.Intervals+1, true
+			}
+		}
+	}
+	return it, c.err
+}
+
+// A Worst is the most that a replay from any epoch must execute of earlier ones.
+type Worst struct {
+	Epoch, Events uint64
+	// Earliest is the first epoch from which the trace can be replayed, or its count of epochs if there is none.
+	Earliest   uint64
+	WantsIndex bool
+	Setbacks   []Setback
+}
+
+// Worst plans a replay from each epoch, whichever the goal has. index may be nil.
+func (p *Planner) Worst(goal Goal, index *checkpoint.Index) Worst {
+	c, worst := p.newClosure(goal, index), Worst{Earliest: p.file.Epochs()}
+	// What one epoch needs, every earlier one does too. Only one with a checkpoint can need less than that before it.
+	epochs := []uint64{p.file.Horizon, p.file.Epochs() - 1}
+	for _, l := range p.lanes {
+		for _, b := range l.borders {
+			epochs = append(epochs, max(b.moment.Epoch, p.file.Horizon), min(max(b.moment.Epoch, p.file.Horizon)+1, p.file.Epochs()-1))
+		}
+	}
+	slices.Sort(epochs)
+	for _, epoch := range slices.Backward(slices.Compact(epochs)) {
+		c.wantFrom(epoch)
+		if c.close(); c.err != nil {
+			break
+		}
+		if worst.Earliest = epoch; c.events-c.wanted > worst.Events {
+			worst.Epoch, worst.Events = epoch, c.events-c.wanted
+		}
+		worst.WantsIndex = worst.WantsIndex || c.wouldIndex()
+	}
+	worst.Setbacks = c.allSetbacks()
+	return worst
+}
+
+// wouldIndex reports whether an index is worth a whole replay. For unlogged messages alone it is
+// only if they lead further back than the few epochs that they do under the epoch rule.
+func (c *closure) wouldIndex() bool {
+	const usual = 4
+	var all uint64
+	for _, l := range c.lanes {
+		all += uint64(len(l.events))
+	}
+	return c.wantsIndex || c.index == nil && c.missedMessages && c.events-c.wanted > usual*all/c.file.Epochs()
+}
+
+// allSetbacks adds the loops that the rewriter refused, in the goroutines that run.
+func (c *closure) allSetbacks() []Setback {
+	all := slices.Clone(c.setbacks)
+	for i, l := range c.lanes {
+		for _, site := range l.refused {
+			if c.progress[i].upTo != nil {
+				all = append(all, Setback{Goroutine: l.number, Loop: site, Reason: checkpoint.ParseLoop(c.file.Site(site).Name).Refusal})
+			}
+		}
+	}
+	slices.SortStableFunc(all, func(a, b Setback) int { return cmp.Compare(a.Goroutine, b.Goroutine) })
+	return all
+}
