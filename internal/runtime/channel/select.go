@@ -81,6 +81,9 @@ func (op *operation) runControlled() int {
 		return op.takeDefault()
 	}
 	forced := op.cases[decision.Index]
+	if forced.carried(op.g, decision.Record) {
+		return decision.Index
+	}
 	if source := forced.record.State.source; source != nil && source.Reproduce(op.g, decision.Record, forced.value) {
 		forced.open = true
 		forced.record.Lock()
