@@ -222,9 +222,10 @@ func (b *builder) add(e *history.Event) {
 		return
 	}
 	key := shapeKey{site: e.Site, family: b.familyOf[b.object[n]], kind: e.Kind, flags: e.Flags &^ trace.Direct}
-	if e.Logging == history.Logged {
+	switch e.Logging {
+	case history.Logged:
 		key.marks |= logged
-	} else if e.Logging == history.Withheld {
+	case history.Withheld:
 		key.marks |= withheld
 	}
 	if e.Lost {

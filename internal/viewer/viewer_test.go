@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"encoding/xml"
+	"errors"
 	"io"
 	"net"
 	"net/http/httptest"
@@ -112,7 +113,7 @@ func readSVG(t *testing.T, image io.Reader) drawing {
 	d, decoder := drawing{elements: map[string]int{}, classes: map[string]int{}}, xml.NewDecoder(image)
 	for {
 		token, err := decoder.Token()
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			return d
 		} else if err != nil {
 			t.Fatal(err)
