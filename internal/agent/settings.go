@@ -40,6 +40,14 @@ func (s *Settings) AddConsoleFlags(flags *pflag.FlagSet) {
 	flags.StringSliceVar(&s.Expected, "agents", nil, "report these `NAME`s as missing if they do not answer")
 }
 
+// ConsoleFlagNames returns those of the flags that [Settings.AddConsoleFlags] adds.
+func ConsoleFlagNames() (names []string) {
+	var flags pflag.FlagSet
+	new(Settings).AddConsoleFlags(&flags)
+	flags.VisitAll(func(flag *pflag.Flag) { names = append(names, flag.Name) })
+	return names
+}
+
 // Given reports whether the user has named a server.
 func (s *Settings) Given() bool { return s.servers() != "" }
 

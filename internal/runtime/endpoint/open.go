@@ -8,19 +8,19 @@ type State struct {
 	Object          uint64 // its number in the trace
 	Listens, Dialed bool
 	Written, Read   uint64 // bytes; a write that is under way counts in full
-	Arrived         uint64 // bytes that wait in the system to be read, up to [MaxArrived]
+	Arrived         uint64 // bytes that wait in the system to be read
 	Next            string // the first of those
+	Reading         bool   // a read is under way
+	Bypassed        bool   // bytes may have passed uncounted
 }
 
-// How much of what has arrived a [State] counts, and how much it holds.
-const (
-	MaxArrived = 1 << 20
-	maxNext    = 256
-)
+// maxNext is how much of what has arrived a [State] holds.
+const maxNext = 256
 
 // An Open is a socket's place in the list of those that are open. The zero Open is in no list.
 type Open struct {
-	Written, Read race.Uint64
+	Written, Read     race.Uint64
+	Reading, Bypassed race.Uint64 // 0 or 1
 
 	state          State
 	descriptor     int
@@ -71,7 +71,7 @@ func (o *Open) Remove() {
 //
 //go:norace
 func List(limit int) (states []State, omitted int) {
-	buffer := make([]byte, MaxArrived)
+	buffer := make([]byte, maxNext)
 	listMutex.Lock()
 	defer listMutex.Unlock()
 	for o := list.next; o != nil && o != &list; o = o.next {
@@ -80,10 +80,11 @@ func List(limit int) (states []State, omitted int) {
 			continue
 		}
 		state := o.state
+		state.Reading, state.Bypassed = o.Reading.Load() != 0, o.Bypassed.Load() != 0 // first, since a read counts its bytes before it ends
 		state.Written, state.Read = o.Written.Load(), o.Read.Load()
 		if !state.Listens && o.descriptor >= 0 {
-			n := peek(o.descriptor, buffer)
-			state.Arrived, state.Next = uint64(n), string(buffer[:min(n, maxNext)])
+			arrived, copied := peek(o.descriptor, buffer)
+			state.Arrived, state.Next = uint64(arrived), string(buffer[:copied])
 		}
 		states = append(states, state)
 	}

@@ -2,4 +2,4 @@
 
 package endpoint
 
-func peek(int, []byte) int { return 0 }
+func peek(int, []byte) (arrived, copied int) { return 0, 0 }

@@ -92,8 +92,8 @@ func (op *operation) declare(class trace.Class, recorded *trace.Record) {
 //go:norace
 func (op *operation) block(kind trace.Kind, d *direction) {
 	var left int64
-	if d != nil && d.deadline.Load() != 0 {
-		left = max(1, int64(d.deadline.Load())-nanotime())
+	if d != nil && d.deadline.passes.Load() != 0 {
+		left = max(1, int64(d.deadline.passes.Load())-nanotime())
 	}
 	at, payload := goroutine.Site(op.at), op.g.Scratch(recorder.MaxWant)
 	op.g.Block(at, payload[:recorder.PutWant(payload, 0, trace.Want{Kind: kind, Site: at, Object: op.object().Number})], left)
@@ -101,7 +101,7 @@ func (op *operation) block(kind trace.Kind, d *direction) {
 
 //go:norace
 func (op *operation) log(r *trace.Record) {
-	if op.socket != nil && op.socket.bypassed.Load() != 0 {
+	if op.socket != nil && op.socket.open.Bypassed.Load() != 0 {
 		r.Flags |= trace.Unsure
 	}
 	if replay.IsNetworkInput(r.Kind) && op.g.Bubble == 0 {

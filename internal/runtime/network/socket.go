@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"io"
 	"sync/atomic"
-	"time"
 
 	"github.com/ddgen/ddgen/internal/runtime/endpoint"
 	"github.com/ddgen/ddgen/internal/runtime/gate"
@@ -19,7 +18,6 @@ type Socket struct {
 	entry            *object.Entry[struct{}]
 	recordedAs       uint64 // in a replay, its number in the recording
 	reading, writing direction
-	bypassed         race.Uint64
 	open             endpoint.Open
 }
 
@@ -27,7 +25,7 @@ type Socket struct {
 type direction struct {
 	mutex    race.Mutex
 	users    race.Uint64
-	deadline race.Uint64 // on the monotonic clock, or 0
+	deadline deadline
 }
 
 // transfers stands in, in a replay, for the edge that the race detector sees from each write call to each later read call.
@@ -41,6 +39,7 @@ func (s *Socket) Read(buffer []byte, read func() (int, error)) (n int, err error
 	recorded := op.before(trace.NetRead)
 	op.block(trace.NetRead, &s.reading)
 	s.reading.mutex.Lock()
+	s.open.Reading.Store(1)
 	if recorded == nil {
 		n, err = read()
 	} else if err = op.failure(recorded); err == nil {
@@ -55,6 +54,7 @@ func (s *Socket) Read(buffer []byte, read func() (int, error)) (n int, err error
 	default:
 		op.fail(err, 0, recorded)
 	}
+	s.open.Reading.Store(0)
 	s.reading.mutex.Unlock()
 	gate.After(op.g)
 	return n, err
@@ -186,28 +186,11 @@ func (op *operation) conclude(unwritten int, err error, recorded *trace.Record) 
 	}
 }
 
-// SetDeadline notes a deadline, so that a wait which has one is not taken for a deadlock.
-//
-//go:norace
-func (s *Socket) SetDeadline(t time.Time, read, write bool) {
-	var deadline uint64
-	if !t.IsZero() {
-		const century = 100 * 365 * 24 * time.Hour
-		deadline = uint64(nanotime() + int64(min(max(time.Until(t), 0), century)))
-	}
-	if read {
-		s.reading.deadline.Store(deadline)
-	}
-	if write {
-		s.writing.deadline.Store(deadline)
-	}
-}
-
 // Bypass notes that the program has got at the descriptor, through which bytes may pass unseen.
 //
 //go:norace
 func (s *Socket) Bypass() {
-	if s.bypassed.CompareAndSwap(0, 1) && isAlone() {
+	if s.open.Bypassed.CompareAndSwap(0, 1) && isAlone() {
 		warnOnce(caller(), "this uses a socket's descriptor directly, which is not recorded; in a replay it is not connected")
 	}
 }
