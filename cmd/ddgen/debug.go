@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/ddgen/ddgen/internal/agent"
 	"github.com/ddgen/ddgen/internal/build"
 	"github.com/ddgen/ddgen/internal/build/cmdline"
 	"github.com/ddgen/ddgen/internal/console"
@@ -30,7 +31,8 @@ backwards, and shows and changes its variables and its messages. Its 'help' list
   ddgen debug run [go flags] PACKAGE [ARGS]   a program, built as by 'ddgen run'
   ddgen debug test [go flags] [PACKAGE]       the tests of one package
   ddgen debug exec PROGRAM [ARGS]             what 'ddgen build' has made
-  ddgen debug attach [PROCESS...]             running programs that have DDGEN_LISTEN=1
+  ddgen debug attach [PROCESS...]             running programs that have DDGEN_LISTEN=1: all, or those
+                                              with an id or a name; with --nats, on every machine
 
 The program starts halted at its beginning, unless the console attaches. A change to a recorded
 run branches into a new run. The exit status is 0, or 125 if a line of a script has failed.`
@@ -42,6 +44,8 @@ type debugging struct {
 	build                        *build.Options
 	recording                    recording
 	destination                  *launch.Destination
+	agents                       agent.Settings
+	attaches                     bool
 	script, model, process, feed string
 }
 
@@ -60,10 +64,11 @@ func newDebugCommand() *cobra.Command {
 	flags.StringVar(&d.model, "model", "", "take the names of abstract events from the model in `FILE`")
 	flags.StringVar(&d.process, "process", "", "debug the process of a recorded run that has this `ID`")
 	flags.StringVar(&d.feed, "stdin", "", "give the program `FILE` as its standard input")
+	d.agents.AddConsoleFlags(flags)
 	addTrustFlag(command)
 	command.RunE = func(_ *cobra.Command, args []string) error {
 		action, err := d.parse(args)
-		if errors.Is(err, pflag.ErrHelp) {
+		if err = cmp.Or(err, d.checkAgentFlags()); errors.Is(err, pflag.ErrHelp) {
 			return command.Help()
 		} else if err != nil {
 			return command.FlagErrorFunc()(command, err)
@@ -104,6 +109,7 @@ func (d *debugging) parse(args []string) (opener, error) {
 		}
 		return d.openExecutable, err
 	case "attach":
+		d.attaches = true
 		return d.openAttached, parse(rest, true)
 	}
 	err := parse(flags.Args(), true)

@@ -43,6 +43,7 @@ func init() {
   break FILE:LINE [if CONDITION]                    a line that has an event
   break call|return FUNCTION [if CONDITION]         in a program that was built with --calls
   break mark NAME [if CONDITION]                    a //ddgen:mark comment
+  break in PROCESS …                                any of those, in one attached process only
   break when PREDICATE                              a global predicate; see 'ddgen find --help'
   break before|after …, break at CUT                see 'help goto'
 
@@ -145,6 +146,9 @@ func cutAtWord(text, word string) (before, after string, found bool) {
 
 func (s *Session) parseEvent(ctx context.Context, b *breakpoint, args string) (err error) {
 	event := &protocol.Breakpoint{Number: b.number}
+	if event.Process, args, err = s.cutProcess(args); err != nil {
+		return err
+	}
 	args, condition, conditional := cutAtWord(args, "if")
 	if b.event = event; conditional {
 		if event.Condition, err = parseExpr(condition); err != nil {
@@ -209,6 +213,9 @@ func (s *Session) channelPattern(name string, sites []protocol.Site) (protocol.C
 		return protocol.Channel{ID: name}, s.checkID(name)
 	}
 	local := name[strings.LastIndexByte(name, '/')+1:] // without its process
+	if err := s.checkProcess(strings.TrimSuffix(name, local)); err != nil {
+		return protocol.Channel{}, err
+	}
 	named := func(known string) bool { return protocol.Abbreviates(local, known) }
 	made := siteNames(sites, func(site protocol.Site) bool { return site.Makes })
 	switch operands := siteNames(sites, func(site protocol.Site) bool { return !site.Function }); {

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/ddgen/ddgen/internal/cluster"
 	"github.com/ddgen/ddgen/internal/course"
 	"github.com/ddgen/ddgen/internal/display"
 	"github.com/ddgen/ddgen/internal/history"
@@ -37,9 +38,10 @@ type Options struct {
 type Session struct {
 	Options
 
-	live  *process   // halted, except during a movement; nil if there is none
-	trace string     // of the latest live process that the session started, which may have ended
-	past  *recording // nil while the session is in the present
+	live  *process       // halted, except during a movement; nil if there is none
+	trace string         // of the latest live process that the session started, which may have ended
+	group *cluster.Group // the processes that it has attached to, or nil
+	past  *recording     // nil while the session is in the present
 
 	goroutine   uint64 // the selected one
 	level       protocol.Level
@@ -93,22 +95,6 @@ func Open(run *history.Run, recorded *history.Process, options Options) (*Sessio
 	return s, nil
 }
 
-// Attach halts a running program, whose connection the session then owns.
-func Attach(name string, target Target, options Options) (*Session, error) {
-	s := newSession(options)
-	s.live = s.newProcess(name, target)
-	_, err := s.live.call(protocol.Request{Op: protocol.Halt})
-	if err == nil {
-		s.note("%s is halted", s.live.name)
-		err = s.overview(context.Background())
-	}
-	if err != nil {
-		s.Close()
-		return nil, err
-	}
-	return s, nil
-}
-
 // adopt makes a process that the session has started the live one.
 func (s *Session) adopt(p *process) {
 	s.dropLive()
@@ -146,6 +132,7 @@ func (s *Session) Execute(ctx context.Context, line string) error {
 	if err != nil {
 		return err
 	}
+	defer s.sayMissing(c)
 	if args != "" && c.arguments == "" {
 		err = errUsage
 	} else {

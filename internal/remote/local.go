@@ -18,7 +18,7 @@ import (
 )
 
 // List returns the greetings of this user's processes that listen on this machine, by process id.
-// It halts none, leaves out those that do not answer, and removes the sockets of those that have ended.
+// It halts none, and removes the sockets of those that have ended. Of one that does not answer, it gives only the PID.
 func List() ([]protocol.Hello, error) {
 	dir, err := protocol.SocketDir()
 	if err != nil {
@@ -40,8 +40,10 @@ func List() ([]protocol.Hello, error) {
 			continue
 		}
 		var hello protocol.Hello
-		if connection.SetDeadline(time.Now().Add(2*time.Second)) == nil && protocol.Read(connection, &hello) == nil {
+		if err := cmp.Or(connection.SetDeadline(time.Now().Add(2*time.Second)), protocol.Read(connection, &hello)); err == nil {
 			found = append(found, hello)
+		} else if errors.Is(err, os.ErrDeadlineExceeded) {
+			found = append(found, protocol.Hello{PID: pid})
 		}
 		connection.Close()
 	}

@@ -210,9 +210,15 @@ func (p *point) nextAlarm() (next *setting) {
 func (p *point) skipToAlarm() bool {
 	next := p.nextAlarm()
 	if next != nil {
-		left := max(p.left(next), 0)
-		p.eachClock(func(c *clock.Private, real time.Duration) { c.Advance(real, c.Read(real)+left) })
-		p.lookAtAlarms()
+		p.skip(max(p.left(next), 0))
 	}
 	return next != nil
+}
+
+// delivery is how long Go's own timers are given to deliver an alarm that has rung.
+const delivery = 2 * time.Millisecond
+
+func (p *point) skip(d time.Duration) {
+	p.eachClock(func(c *clock.Private, real time.Duration) { c.Advance(real, c.Read(real)+d) })
+	p.lookAtAlarms()
 }

@@ -37,6 +37,7 @@ func (p *point) halt(reason protocol.Reason) (stop protocol.Stop) {
 			stop.Reason = protocol.Hit
 		}
 		p.hits = nil
+		stop.Idle, stop.Timer = p.idleness()
 	})
 	return stop
 }
@@ -95,13 +96,16 @@ func (s *server) proceed(watch bool) protocol.Stop {
 
 // step is the distributed trace step: each goroutine does the operation that it stands
 // at and moves to its next interaction. Sends go first, so that their messages are there to be received.
-func (p *point) step() protocol.Stop {
+func (p *point) step(skip time.Duration) protocol.Stop {
 	var first, second []*actor
 	var events uint64
 	p.locked(func() {
 		p.mode, events = stepping, p.events
 		p.unfreeze()
 		p.startClocks()
+		if skip > 0 {
+			p.skip(skip)
+		}
 		for _, a := range p.sorted() {
 			if a.state == held && a.kind() == trace.Recv {
 				second = append(second, a)
@@ -110,16 +114,19 @@ func (p *point) step() protocol.Stop {
 			}
 		}
 	})
+	if skip > 0 {
+		time.Sleep(delivery)
+	}
 	p.settle()
 	p.releaseInTurn(first)
 	p.releaseInTurn(second)
 	// If all of them wait, the step lasts until the next timer.
 	for range 100 {
 		skipped := false
-		if p.locked(func() { skipped = len(first)+len(second) == 0 && p.events == events && p.skipToAlarm() }); !skipped {
+		if p.locked(func() { skipped = skip == 0 && len(first)+len(second) == 0 && p.events == events && p.skipToAlarm() }); !skipped {
 			break
 		}
-		time.Sleep(2 * time.Millisecond) // Go's own timers deliver it
+		time.Sleep(delivery)
 		p.settle()
 	}
 	return p.halt(protocol.Arrived)

@@ -83,7 +83,9 @@ func (s *server) read(requests chan<- *protocol.Request) {
 			if r.Lease > 0 && s.lease > 0 {
 				s.lease = min(r.Lease, maxLease)
 			}
-			s.send(&protocol.Reply{ID: r.ID})
+			reply := protocol.Reply{ID: r.ID}
+			s.point.locked(func() { reply.Stop.Events = s.point.events })
+			s.send(&reply)
 			continue
 		case protocol.Halt:
 			s.interrupt()
@@ -165,6 +167,7 @@ var queries = map[protocol.Op]func(*point, *protocol.Request) (protocol.Reply, e
 	protocol.SetLevel:       (*point).setLevel,
 	protocol.ListGoroutines: func(p *point, r *protocol.Request) (protocol.Reply, error) { return p.listGoroutines(r), nil },
 	protocol.ListObjects:    func(p *point, r *protocol.Request) (protocol.Reply, error) { return p.listObjects(r), nil },
+	protocol.ListSockets:    (*point).listSockets,
 	protocol.Stack:          (*point).stack,
 	protocol.Variables:      (*point).variables,
 	protocol.Print:          (*point).print,
@@ -183,7 +186,7 @@ func (s *server) handleHalted(r *protocol.Request, replays bool) (reply protocol
 	case r.Op != protocol.Step && r.Op != protocol.Choose || r.Op == protocol.Step && replays:
 		err = errors.New("the process cannot do that; a newer ddgen may have to build it")
 	case r.Op == protocol.Step && r.Goroutine == 0:
-		reply.Stop = p.step()
+		reply.Stop = p.step(r.Skip)
 	case a == nil:
 		err = checkStill(a)
 	case r.Op == protocol.Step:

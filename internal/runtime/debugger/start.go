@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"syscall"
 	"time"
@@ -34,7 +35,11 @@ func Start(tracePath string, warn func(string)) {
 	}
 	p := newPoint()
 	executable, _ := os.Executable() // it is only for the console to show
-	p.hello = protocol.Hello{Version: protocol.Version, PID: os.Getpid(), Program: filepath.Base(executable), Trace: tracePath}
+	dir, _ := os.Getwd()             // and so is this
+	p.hello = protocol.Hello{
+		Version: protocol.Version, PID: os.Getpid(), Program: filepath.Base(executable), Trace: tracePath,
+		Args: slices.Clone(os.Args), Dir: dir, Started: p.epoch.UnixNano(),
+	}
 	var serve func()
 	switch {
 	case err != nil:

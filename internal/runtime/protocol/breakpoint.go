@@ -18,6 +18,7 @@ type Breakpoint struct {
 	Function  string // that is called
 	Type      string // of the message
 	Condition *Expr  // over the goroutine's variables and [MessageName]
+	Process   string // the only one of several that is given the breakpoint
 }
 
 // MessageName is what a condition calls the message.

@@ -9,7 +9,11 @@
 // or nothing has come for the length of its lease, the process runs on.
 package protocol
 
-import "time"
+import (
+	"time"
+
+	"github.com/ddgen/ddgen/internal/runtime/endpoint"
+)
 
 // Version changes when an older peer would misread a message. A new field or operation does not change it.
 const Version = 1
@@ -32,6 +36,10 @@ type Hello struct {
 	Program string // its executable's name, without the folder
 	Trace   string // the absolute path of its trace, which lies in its run's folder; "" if it does not record
 	Busy    bool   // another console is in control
+	// The rest is as in the header of its trace.
+	Args    []string
+	Dir     string
+	Started int64 // in Unix nanoseconds
 }
 
 // An Op is what a request asks for.
@@ -39,7 +47,7 @@ type Op uint8
 
 // The operations. A movement is answered with a Stop once the process has halted again.
 const (
-	Ping     Op = 1 + iota // renews the lease, and sets it if Lease is not 0
+	Ping     Op = 1 + iota // renews the lease, sets it if Lease is not 0, and is answered with [Stop.Events]
 	Halt                   // a movement of no length
 	Continue               // a movement, until a breakpoint
 	Step                   // a movement of Goroutine, or of all if that is 0
@@ -62,6 +70,8 @@ const (
 	Extract // the message with Index from Object
 	Forward // the same, and insert it into Target
 	Branch  // ends a replay, with no change
+
+	ListSockets // that --net records
 )
 
 // A Request is one order of the console's. Its Op says which fields count.
@@ -83,7 +93,12 @@ type Request struct {
 	Check          bool // a change is only checked
 	Unfinished     bool // a replay is of a process that is halted, so no goroutine will end it after its last event
 	Watch          bool // a Continue ends as soon as any goroutine has come to another operation
+	// Skip, unless it is 0, is how far a Step of all puts the clocks forward, in place of as far as the next timer.
+	Skip time.Duration
 }
+
+// NoSkip is the [Request.Skip] that leaves the clocks alone.
+const NoSkip time.Duration = -1
 
 // MaxScanned is how many hits a Scan lists. One more says that there were others.
 const MaxScanned = 1 << 20
@@ -103,6 +118,7 @@ type Reply struct {
 	Text       string
 	Omitted    int  // how many entries a list lacks, for its length
 	Branched   bool // the process was a replay, and has now left its recording
+	Sockets    []endpoint.State
 }
 
 // A Level is how far the debugger interferes with a program.
@@ -134,6 +150,9 @@ type Stop struct {
 	Events uint64 // that the process has had
 	// Counts says, where a replay did not arrive, how many events each goroutine has had or begun.
 	Counts []Count
+	// Idle says that every goroutine waits. Timer is then how long until the next timer, or 0 if there is none.
+	Idle  bool
+	Timer time.Duration
 }
 
 // A Sighting is an event that a breakpoint applies to.
