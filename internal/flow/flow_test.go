@@ -37,9 +37,10 @@ func TestEdgesAgreeWithCounting(t *testing.T) {
 				t.Fatal(err)
 			}
 			for _, edge := range result.Edges {
-				if edge.Kind == flow.Sends {
+				switch edge.Kind {
+				case flow.Sends:
 					got[fmt.Sprintln(edge.From.Name, edge.Channel.Name, edge.To.Name)] = int(edge.Messages)
-				} else if edge.Kind == flow.Unreceived {
+				case flow.Unreceived:
 					got[fmt.Sprintln(edge.From.Name, edge.Channel.Name, "")] = int(edge.Messages)
 				}
 			}

@@ -86,7 +86,7 @@ func (t *track) at(state uint32) any {
 
 func constantOf(v any) *term { return &term{form: constant, lane: noLane, value: v} }
 
-var always, never = constantOf(true), constantOf(false)
+var always = constantOf(true)
 
 func localOf(lane int, t *track) *term {
 	if len(t.values) == 1 {
