@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/ddgen/ddgen/internal/course"
 	"github.com/ddgen/ddgen/internal/display"
 	"github.com/ddgen/ddgen/internal/filter"
 	"github.com/ddgen/ddgen/internal/predicate"
@@ -27,9 +28,12 @@ type breakpoint struct {
 	selects bool // its line is that of a select
 
 	predicate *predicate.Predicate
-	held      bool // when the live process was last looked at
+	unseen    []string // its names that the live process has yet to show
+	held      bool     // when the live process was last looked at
 
-	cut string
+	cut     string
+	sighted course.Cut // where that lay when the live process's trace was last read
+	settled bool       // the live process has run past it
 }
 
 func init() {
@@ -117,18 +121,11 @@ func (s *Session) parsePredicate(b *breakpoint, text string) (err error) {
 	if err != nil {
 		return err
 	}
-	verdict, err := b.predicate.Holds(state)
+	b.unseen = slices.Clone(b.predicate.Needs().Variables)
+	verdict, err := b.look(state)
 	if b.held = verdict == predicate.Yes && err == nil; b.held {
 		s.note("the predicate holds now; the breakpoint applies when it next comes to hold")
 	}
-	return err
-}
-
-func (s *Session) parseCut(b *breakpoint, name string) error {
-	if b.cut = name; s.past == nil {
-		return errors.New("a cut needs a recording")
-	}
-	_, err := s.cutNamed(s.past, name)
 	return err
 }
 

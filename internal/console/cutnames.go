@@ -1,7 +1,7 @@
 package console
 
 import (
-	"errors"
+	"fmt"
 	"strings"
 
 	"github.com/ddgen/ddgen/internal/causality"
@@ -39,21 +39,31 @@ var sides = map[string]map[string]string{
 	"after":  {"": cuts.After, "group": cuts.GroupEnd, "molecule": cuts.MoleculeEnd},
 }
 
-func (s *Session) resolve(r *recording, name string) (cuts.Cut, error) {
+// translateCut returns the name that package cuts has for a cut, or "" if it is the model's.
+func (s *Session) translateCut(name string) (string, error) {
 	side, subject := cutWord(name)
 	unit, event := cutWord(subject)
 	switch words := sides[side]; {
 	case name == match.MismatchCut && s.Model != nil:
 	case words == nil:
-		return r.resolver.Resolve(name)
+		return name, nil
 	case subject == "":
-		return nil, errors.New("say " + side + " what; see 'help goto'")
+		return "", errUsage
 	case event != "" && words[unit] != "":
-		return r.resolver.Resolve(words[unit] + ":" + event)
+		return words[unit] + ":" + event, nil
 	case strings.Contains(subject, "@"):
-		return r.resolver.Resolve(words[""] + ":" + subject)
+		return words[""] + ":" + subject, nil
 	case s.Model == nil:
-		return nil, errors.New(subject + " is no event's id, and abstract events need a model; start the console with --model FILE")
+		return "", fmt.Errorf("%s is no event's id, and abstract events need a model; start the console with --model FILE", subject)
+	}
+	return "", nil
+}
+
+func (s *Session) resolve(r *recording, name string) (cuts.Cut, error) {
+	if translated, err := s.translateCut(name); err != nil {
+		return nil, err
+	} else if translated != "" {
+		return r.resolver.Resolve(translated)
 	}
 	if r.matched == nil {
 		matched, err := match.Run(r.run, s.Model)

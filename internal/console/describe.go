@@ -72,6 +72,8 @@ func phrase(o protocol.Operation) string {
 		message = " " + o.Message
 	}
 	switch verb, known := verbs[o.Kind]; {
+	case isTransfer(o.Kind) && o.Object == 0 && o.Name == "":
+		return "select"
 	case o.Kind == trace.Send:
 		return "send" + message + " on " + name
 	case o.Kind == trace.Recv && o.Closed:

@@ -14,13 +14,18 @@ import (
 
 // move makes a movement, tells why it has ended, and reports whether that was for more than the end of a step.
 func (s *Session) move(ctx context.Context, request protocol.Request) (stopped bool, err error) {
+	return s.moveUntil(ctx, ctx, request)
+}
+
+// moveUntil is move for a movement that also ends with until, which is derived from ctx.
+func (s *Session) moveUntil(ctx, until context.Context, request protocol.Request) (stopped bool, err error) {
 	p, err := s.focus(ctx)
 	if err != nil {
 		return true, err
 	}
 	var reply protocol.Reply
 	if s.justHit, err = (course.Ref{}), s.sendBreakpoints(); err == nil {
-		reply, err = p.movement(ctx, request)
+		reply, err = p.movement(until, request)
 	}
 	if err != nil && !errors.Is(err, remote.ErrGone) {
 		return true, err
@@ -41,6 +46,7 @@ func (s *Session) sweep(ctx context.Context) {
 	default:
 		s.say("%s has ended, or its connection is lost", p.name)
 	}
+	s.noteUnseen()
 	s.dropLive()
 }
 
@@ -57,6 +63,7 @@ func (s *Session) report(ctx context.Context, reply protocol.Reply) (stopped boo
 	case reply.Stop.Reason == protocol.Deadlocked:
 		s.sayLines(cmp.Or(reply.Text, "deadlock: nothing is in sight that could wake a goroutine"))
 	case ctx.Err() != nil:
+		s.noteUnseen()
 		s.say("halted")
 	default:
 		if holds, err := s.checkPredicates(); !holds || err != nil {
@@ -64,16 +71,6 @@ func (s *Session) report(ctx context.Context, reply protocol.Reply) (stopped boo
 		}
 	}
 	return true, s.overview(ctx)
-}
-
-func (s *Session) continueLive(ctx context.Context) error {
-	for {
-		if stopped, err := s.move(ctx, protocol.Request{Op: protocol.Continue, Watch: s.watches()}); stopped {
-			return err
-		} else if !s.watches() { // a part of it has ended
-			return s.overview(ctx)
-		}
-	}
 }
 
 // stepLive takes steps of one goroutine, or of all if that is 0.

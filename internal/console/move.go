@@ -59,15 +59,15 @@ func (s *Session) proceed(ctx context.Context, _ string) error {
 			return err
 		case next == nil && s.live != nil:
 			return s.returnToPresent(ctx)
-		case next == nil && slices.Equal(r.at, r.End()) && r.Ending != replay.Deadlocked:
+		case next == nil && slices.Equal(r.at, r.End()) && r.Exits:
 			return s.finish(ctx)
 		case next == nil:
-			if arrived, err := s.advance(ctx, r.End()); !arrived {
+			if arrived, err := s.advance(ctx, r.End(), nil); !arrived {
 				return err
 			}
 			return s.sayEnd(ctx)
 		}
-		if arrived, err := s.advance(ctx, next.line(r, r.at)); !arrived {
+		if arrived, err := s.advance(ctx, next.line(r, r.at), next); !arrived {
 			return err
 		}
 		if err := s.stopAt(ctx, next); err != nil || s.level != protocol.FreeRun {
@@ -76,8 +76,8 @@ func (s *Session) proceed(ctx context.Context, _ string) error {
 	}
 }
 
-// advance goes to a cut. If that lies ahead, the program's output on the way is shown.
-func (s *Session) advance(ctx context.Context, to course.Cut) (arrived bool, err error) {
+// advance goes to a cut, which may be that of a stop. If that lies ahead, the program's output on the way is shown.
+func (s *Session) advance(ctx context.Context, to course.Cut, t *stop) (arrived bool, err error) {
 	r := s.past
 	if r.stop = nil; !to.Includes(r.at) {
 		r.at = to
@@ -85,11 +85,12 @@ func (s *Session) advance(ctx context.Context, to course.Cut) (arrived bool, err
 	if _, err := s.player(ctx); err != nil {
 		return false, err
 	}
-	to = to.Join(r.at)
+	to, r.stop = to.Join(r.at), t
 	if err := s.play(ctx, to, false); err != nil {
 		return false, err
 	}
 	if r.at = r.played; !r.at.Includes(to) {
+		r.stop = nil
 		s.say("halted")
 		return false, s.overview(ctx)
 	}
@@ -109,8 +110,10 @@ func (s *Session) sayEnd(ctx context.Context) error {
 		s.say("the recording ends here: %s panics", r.goroutineID(r.Panics.Goroutine))
 	case r.Ending == replay.Deadlocked:
 		s.say("the recording ends here, in a deadlock")
-	case r.Ending == replay.EndedItself:
+	case r.Ending == replay.EndedItself && r.Exits:
 		s.say("the recording ends here: the program is about to exit")
+	case r.Ending == replay.EndedItself:
+		s.say("the recording ends here")
 	default:
 		s.say("the recording ends here, and the program did not; 'branch' lets it go on")
 	}
@@ -177,7 +180,7 @@ func (s *Session) step(ctx context.Context, args string) error {
 	case !atEnd && only != nil && slices.Equal(to, r.at):
 		return fmt.Errorf("the recording has no further event of %s", only.ID)
 	}
-	if arrived, err := s.advance(ctx, to); !arrived {
+	if arrived, err := s.advance(ctx, to, nil); !arrived {
 		return err
 	} else if slices.Equal(r.at, r.End()) {
 		return s.sayEnd(ctx)
@@ -236,6 +239,9 @@ func (s *Session) leap(r *recording, to course.Cut) {
 	s.sayPosition()
 	var moved []course.Ref
 	for g, count := range to {
+		if count == 0 && from[g] > 0 && r.IsEdit(uint32(g)) {
+			s.say("before the console's change '%s'", r.site(r.Event(course.Ref{Goroutine: uint32(g)}).Site).Source)
+		}
 		if next := (course.Ref{Goroutine: uint32(g), Seq: count}); count != from[g] && r.Alive(to, next.Goroutine) && r.Event(next) != nil {
 			moved = append(moved, next)
 		}

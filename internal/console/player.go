@@ -76,10 +76,10 @@ func (s *Session) startReplay(ctx context.Context) (*process, error) {
 // play moves the player on to a cut, or as far as it has come when ctx ends.
 func (s *Session) play(ctx context.Context, to course.Cut, quiet bool) error {
 	r := s.past
-	if slices.Equal(r.played, to) {
+	if slices.Equal(r.played, to) && (quiet || r.stop == nil) {
 		return nil
 	}
-	reached, _, err := r.seek(ctx, r.player, r.played, to, protocol.Request{Op: protocol.Seek, Quiet: quiet})
+	reached, _, err := r.seek(ctx, r.player, r.played, to, protocol.Request{Op: protocol.Seek, Quiet: quiet, Goroutine: r.awaited(to)})
 	if err != nil {
 		s.dropPlayer()
 		return err
@@ -89,6 +89,15 @@ func (s *Session) play(ctx context.Context, to course.Cut, quiet bool) error {
 			display.Count(reached.Join(to).Events()-to.Events(), "event"))
 	}
 	return nil
+}
+
+// awaited returns the goroutine that must also have come to its next operation at a cut, or 0.
+// On its way there it may wait for others in uninstrumented code.
+func (r *recording) awaited(c course.Cut) uint64 {
+	if t := r.stop; t != nil && t.cut == nil && c[t.event.Goroutine] == t.event.Seq {
+		return uint64(t.event.Goroutine)
+	}
+	return 0
 }
 
 // outsideWait is how long a replay may wait for the world outside before that counts as a wait for a halted goroutine.
@@ -127,10 +136,12 @@ func (r *recording) seek(ctx context.Context, p *process, from, to course.Cut, r
 		}
 		switch here := r.Close(from, counts); {
 		case stop.Reason == protocol.Asked:
-			ctx, to, request.Patient = context.WithoutCancel(ctx), here, false
+			ctx, to, request.Patient, request.Goroutine = context.WithoutCancel(ctx), here, false, 0
 		case steps == 1 && time.Since(waiting) < outsideWait && p.awaitsOutside():
 		default:
-			wider := r.Close(to, r.StepOthers(here, to, steps))
+			goal := slices.Clone(to)
+			goal[request.Goroutine]++
+			wider := r.Close(to, r.StepOthers(here, goal, steps))
 			to, request.Patient, steps = wider, slices.Equal(wider, to), 2*steps
 		}
 	}

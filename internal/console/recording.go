@@ -138,7 +138,7 @@ func (r *recording) inRun(c course.Cut) cuts.Cut {
 
 func (r *recording) site(number uint32) *site.Site {
 	s := site.Site(r.process.Trace.Site(number))
-	s.File = filepath.Base(s.File)
+	_, s.File = filepath.Split(s.File)
 	return &s
 }
 
@@ -150,7 +150,7 @@ func (r *recording) goroutineID(number uint32) string {
 func (r *recording) operation(ref course.Ref) protocol.Operation {
 	e := r.Event(ref)
 	at := r.site(e.Site)
-	described := protocol.Operation{Kind: e.Kind, Site: at.Encode(), Name: at.Name}
+	described := protocol.Operation{Kind: e.Kind, Site: at.Encode(), Object: uint64(e.Object), Name: at.Name}
 	if o := r.process.ObjectNumbered(uint64(e.Object)); o.Exists() && o.Made() {
 		described.Name = o.Name()
 	}

@@ -195,6 +195,7 @@ func (s *Session) stopAt(ctx context.Context, t *stop) error {
 		found.passed = max(found.passed, t.rank)
 	}
 	if t.breakpoint.hits++; t.cut != nil {
+		t.breakpoint.settled = true
 		s.say("breakpoint %d: %s", t.breakpoint.number, t.breakpoint.text)
 		if t.problem != "" {
 			s.say("  %s", t.problem)

@@ -95,7 +95,7 @@ func (s *Session) checkPredicates() (stops bool, err error) {
 		if b.predicate == nil {
 			continue
 		}
-		verdict, err := b.predicate.Holds(state)
+		verdict, err := b.look(state)
 		if err != nil {
 			return false, fmt.Errorf("breakpoint %d: %w", b.number, err)
 		} else if verdict == predicate.Unknown {
@@ -108,6 +108,25 @@ func (s *Session) checkPredicates() (stops bool, err error) {
 		b.held = verdict == predicate.Yes
 	}
 	return stops, nil
+}
+
+// look says whether the breakpoint's predicate holds in a state of the live process.
+func (b *breakpoint) look(state *predicate.State) (predicate.Verdict, error) {
+	b.unseen = slices.DeleteFunc(b.unseen, func(name string) bool {
+		return slices.ContainsFunc(state.Goroutines, func(g predicate.Goroutine) bool {
+			return g.Vars != nil && slices.Contains(g.Vars.Keys, name) || protocol.Abbreviates(name, g.Func)
+		})
+	})
+	return b.predicate.Holds(state)
+}
+
+// noteUnseen tells of the names that may be misspelled, since a live program cannot say which it will have.
+func (s *Session) noteUnseen() {
+	for _, b := range s.breakpoints {
+		if b.hits == 0 && len(b.unseen) > 0 {
+			s.note("breakpoint %d names %s, which no goroutine has shown", b.number, few(b.unseen))
+		}
+	}
 }
 
 // globalState describes the live process.

@@ -75,7 +75,8 @@ type edit struct {
 // A Course is the events of one trace.
 type Course struct {
 	Ending replay.Ending
-	Panics Ref // the event at which a panic ends the process, if one does
+	Exits  bool // some goroutine may end the process
+	Panics Ref  // the event at which a panic ends the process, if one does
 
 	lanes   [][]Event
 	spawns  []Ref   // the Go of each goroutine
@@ -85,6 +86,9 @@ type Course struct {
 	end     Cut
 }
 
+// ErrEmpty is the error of a trace with no events.
+var ErrEmpty = errors.New("the run has no events")
+
 var errRange = errors.New("the trace is damaged, or too long for the console")
 
 // Load reads a whole trace.
@@ -93,7 +97,10 @@ func Load(file *trace.File) (*Course, error) {
 	if err != nil {
 		return nil, err
 	}
-	if limit := uint64(file.Size); script.Goroutines < 2 || script.Goroutines > limit || script.Objects > limit {
+	if script.Goroutines < 2 {
+		return nil, ErrEmpty
+	}
+	if limit := uint64(file.Size); script.Goroutines > limit || script.Objects > limit {
 		return nil, errRange
 	}
 	t := &Course{
@@ -106,7 +113,8 @@ func Load(file *trace.File) (*Course, error) {
 		}
 		lane := t.lanes[number]
 		t.end[number] = uint32(len(lane))
-		if exit, ok := script.Exit(number); ok && len(lane) > 0 && (exit.Certain || lane[len(lane)-1].Kind == trace.End) {
+		exit, ok := script.Exit(number)
+		if t.Exits = t.Exits || ok; ok && len(lane) > 0 && (exit.Certain || lane[len(lane)-1].Kind == trace.End) {
 			if t.end[number]--; lane[len(lane)-1].Flags&trace.Panicked != 0 {
 				t.Panics = Ref{uint32(number), t.end[number]}
 			}
@@ -165,6 +173,11 @@ func (t *Course) Start() Cut { return make(Cut, len(t.lanes)) }
 
 // End returns the last cut at which the process is still there.
 func (t *Course) End() Cut { return slices.Clone(t.end) }
+
+// IsEdit reports whether a goroutine that has events makes a change for a console.
+func (t *Course) IsEdit(goroutine uint32) bool {
+	return t.editAt(t.lanes[goroutine][0].Lamport) != nil && t.spawns[goroutine] == Ref{}
+}
 
 // Alive reports whether a goroutine of the program's has been started before a cut, and has not ended.
 func (t *Course) Alive(c Cut, goroutine uint32) bool {

@@ -179,7 +179,7 @@ func (t *Course) Step(from Cut) Cut {
 func (t *Course) StepOthers(from, goal Cut, count int) Cut {
 	c := from
 	for range count {
-		s := t.strideFrom(c, nobody)
+		s := t.strideFrom(c, func(g uint32) bool { return from[g] < goal[g] })
 		s.era = math.MaxUint32
 		next := s.finish(func(g uint32) bool { return from[g] >= goal[g] })
 		if slices.Equal(next, c) {

@@ -48,6 +48,12 @@ func (p *point) checkArrival(a *actor) {
 	}
 	for i, o := range a.offers {
 		option := a.options[i]
+		if !o.ready && option.Kind == trace.Recv && p.watchesReceives(option) {
+			// A sender may have passed the gate, and not yet have come to the channel.
+			if sender, _ := p.peer(option.Object, trace.Send, a, blocked, operating); sender != nil && len(sender.offers) == 1 {
+				o.message, o.ready = sender.offers[0].message, true
+			}
+		}
 		certain := len(a.options) == 1 && option.Kind == trace.Send
 		hit := (certain || o.ready) && p.check(a, option, o.message, false)
 		if !hit && option.Kind == trace.Send && p.checkReceiver(a, option, o.message) || hit {
@@ -77,14 +83,19 @@ func (p *point) checkLine(a *actor) bool {
 
 // checkReceiver looks at the goroutine that waits for what sender is about to send.
 func (p *point) checkReceiver(sender *actor, option gate.Option, message reflect.Value) bool {
-	t := p.things[option.Object]
-	if t == nil || t.sent > t.received || !slices.ContainsFunc(p.breakpoints, func(b protocol.Breakpoint) bool {
-		return slices.Contains(b.Kinds, trace.Recv) && b.CoversChannel(p.decoded(option.Site), t.id, p.decoded(t.site))
-	}) {
+	if t := p.things[option.Object]; t == nil || t.sent > t.received || !p.watchesReceives(option) {
 		return false
 	}
 	receiver, index := p.peer(option.Object, trace.Recv, sender, blocked, operating)
 	return receiver != nil && receiver.reported != receiver.events+1 && p.check(receiver, receiver.options[index], message, false)
+}
+
+// watchesReceives reports whether a breakpoint may apply to the receives from an option's channel.
+func (p *point) watchesReceives(option gate.Option) bool {
+	t := p.things[option.Object]
+	return t != nil && slices.ContainsFunc(p.breakpoints, func(b protocol.Breakpoint) bool {
+		return slices.Contains(b.Kinds, trace.Recv) && b.CoversChannel(p.decoded(option.Site), t.id, p.decoded(t.site))
+	})
 }
 
 // check holds an actor's next event, or its latest if done is set, against the breakpoints.

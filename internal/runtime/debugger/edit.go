@@ -57,12 +57,24 @@ func (p *point) assist(editor *actor, planned *plan, done <-chan error) error {
 		if len(done) > 0 {
 			return <-done
 		}
+		var t *transfer
 		p.locked(func() {
-			if t := planned.current; editor.state == blocked && t != nil && t.peer != nil && t.peer.state == held {
-				t.peer.preferred, t.peer.insists = t.peerIndex+1, true
-				t.peer.release()
+			if c := planned.current; editor.state == blocked && c != nil && c.peer != nil && c.peer.state == held {
+				t = c
 			}
 		})
+		if t == nil {
+			continue
+		}
+		// Others that wait to do the same would come before the editor.
+		for channel.Requeue(channel.ObjectOf(t.channel), t.sends, editor.g) {
+			p.settle()
+		}
+		p.locked(func() {
+			t.peer.preferred, t.peer.insists = t.peerIndex+1, true
+			t.peer.release()
+		})
+		p.awaitStill(t.peer, time.Second)
 	}
 	return errors.New("the change is not complete: the goroutine at the channel's other end has not taken part")
 }

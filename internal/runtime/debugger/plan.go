@@ -8,6 +8,7 @@ import (
 	"unsafe"
 
 	"github.com/ddgen/ddgen/internal/runtime/channel"
+	"github.com/ddgen/ddgen/internal/runtime/inspect"
 	"github.com/ddgen/ddgen/internal/runtime/object"
 	"github.com/ddgen/ddgen/internal/runtime/protocol"
 	"github.com/ddgen/ddgen/logging/trace"
@@ -67,7 +68,7 @@ func (p *point) plan(edit *protocol.Edit) (planned *plan, err error) {
 	case err != nil:
 		return nil, err
 	case to.Element != from.Element:
-		return nil, fmt.Errorf("%s carries %v, and %s carries %v", from.name, from.Element, to.name, to.Element)
+		return nil, fmt.Errorf("%s carries %s, and %s carries %s", from.name, inspect.TypeName(from.Element), to.name, inspect.TypeName(to.Element))
 	case to.thing == from.thing && planned.transfers[0].partner != nil:
 		return nil, fmt.Errorf("a waiting sender would take the room in %s", to.name)
 	case to.thing == from.thing:

@@ -18,16 +18,17 @@ func (p *point) admitAll() {
 	}
 }
 
-// reached reports whether the goroutines have had so many events, and shortens the list by those that have.
+// reached reports whether the goroutines have had so many events and one stands at an operation, and shortens the list by those that have.
 // If they have not, it keeps the replay from waiting for time to pass among those that are held.
-func (p *point) reached(awaited *[]protocol.Count) (reached bool, progress uint64) {
+func (p *point) reached(awaited *[]protocol.Count, standing uint64) (reached bool, progress uint64) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	list := *awaited
 	for len(list) > 0 && p.counts.of(list[0].Goroutine) >= list[0].Events {
 		list = list[1:]
 	}
-	if *awaited = list; len(list) == 0 {
+	a := p.byNumber.Get(standing)
+	if *awaited = list; len(list) == 0 && (standing == 0 || a == nil || a.still()) {
 		return true, p.progress
 	}
 	inside, holding := 0, false
@@ -44,12 +45,13 @@ func (p *point) reached(awaited *[]protocol.Count) (reached bool, progress uint6
 }
 
 // await returns once a replay has had some events, or will not.
-func (p *point) await(awaited []protocol.Count, patient bool, interrupted func() bool) protocol.Reason {
+func (p *point) await(r *protocol.Request, interrupted func() bool) protocol.Reason {
+	awaited := r.Limits
 	var wait backoff
 	var latest uint64
 	var idleSince, nextLook time.Duration
 	for ; !interrupted(); wait.pause() {
-		reached, progress := p.reached(&awaited)
+		reached, progress := p.reached(&awaited, r.Goroutine)
 		switch idle := now() - idleSince; {
 		case reached:
 			return protocol.Arrived
@@ -61,7 +63,7 @@ func (p *point) await(awaited []protocol.Count, patient bool, interrupted func()
 		case idle > nextLook:
 			nextLook = min(2*nextLook, idle+100*time.Millisecond)
 			// That also finds those that wait in uninstrumented code, which Hasten must know of.
-			if p.atRest(dump(), progress, 0) && idle > 30*time.Millisecond && !patient {
+			if p.atRest(dump(), progress, 0) && idle > 30*time.Millisecond && !r.Patient {
 				return protocol.Stuck
 			}
 		}
@@ -94,7 +96,7 @@ func (s *server) seek(r *protocol.Request) (stop protocol.Stop) {
 			<-s.nudge
 		}
 	} else {
-		stop.Reason = p.await(r.Limits, r.Patient, s.interrupted)
+		stop.Reason = p.await(r, s.interrupted)
 	}
 	p.locked(func() {
 		if p.replay.Pause(); stop.Reason == protocol.Arrived {

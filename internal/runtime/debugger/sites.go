@@ -24,7 +24,7 @@ func findSites(data []byte) (sites []protocol.Site) {
 	const maxField = 512
 	seen := map[protocol.Site]bool{}
 	for {
-		_, rest, found := bytes.Cut(data, []byte("|"))
+		function, rest, found := bytes.Cut(data, []byte("|"))
 		if data = rest; !found {
 			return sites
 		} else if len(data) == 0 || data[0] < '0' || data[0] > '9' {
@@ -39,7 +39,7 @@ func findSites(data []byte) (sites []protocol.Site) {
 		decoded, ok := site.Text("||" + string(bytes.Join(fields[:6], []byte("|")))).Decode()
 		source := fields[5][:min(len(fields[5]), maxField)] // it runs into the next constant
 		s := protocol.Site{File: decoded.File, Line: decoded.Line, Name: decoded.Name, Makes: bytes.Contains(source, []byte("make("))}
-		s.Function, s.Mark = bytes.HasPrefix(source, []byte("func ")), bytes.Contains(source, []byte("//ddgen:mark"))
+		s.Function, s.Mark = string(function) == s.Name && bytes.HasPrefix(source, []byte("func ")), bytes.Contains(source, []byte("//ddgen:mark"))
 		s.Select = bytes.Contains(source, []byte("select {"))
 		if ok && !seen[s] {
 			seen[s], sites = true, append(sites, s)

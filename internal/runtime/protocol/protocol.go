@@ -51,7 +51,7 @@ const (
 	Halt                   // a movement of no length
 	Continue               // a movement, until a breakpoint
 	Step                   // a movement of Goroutine, or of all if that is 0
-	Seek                   // a movement of a replay, to Limits
+	Seek                   // a movement of a replay, to Limits, and until Goroutine stands at its next operation
 	Scan                   // a movement of a replay, to Limits, that lists the hits of its breakpoints
 	Choose                 // lets option Index of Goroutine win
 

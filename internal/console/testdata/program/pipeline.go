@@ -1,0 +1,49 @@
+package main
+
+import (
+	"fmt"
+	"io"
+)
+
+func produce(numbers chan<- int) {
+	for i := 1; i <= 3; i++ {
+		numbers <- i
+	}
+	close(numbers)
+}
+
+func square(numbers <-chan int, squares chan<- int) {
+	for n := range numbers {
+		//ddgen:mark got n
+		squares <- n * n
+	}
+	close(squares)
+}
+
+func pipeline() {
+	numbers := make(chan int)
+	squares := make(chan int)
+	go produce(numbers)
+	go square(numbers, squares)
+	sum := 0
+	for s := range squares {
+		sum += s
+		fmt.Println("sum", sum)
+	}
+}
+
+// pipe has a dependency that the trace does not show.
+func pipe() {
+	reader, writer := io.Pipe()
+	steps := make(chan int, 2)
+	done := make(chan string, 1)
+	go func() {
+		steps <- 1
+		steps <- 2
+		writer.Write([]byte("x"))
+	}()
+	text := make([]byte, 1)
+	reader.Read(text)
+	done <- string(text)
+	fmt.Println(<-done)
+}
