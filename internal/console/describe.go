@@ -62,6 +62,8 @@ var verbs = map[trace.Kind]string{
 	trace.Signal: "signal %s", trace.Broadcast: "broadcast on %s", trace.Once: "enter %s", trace.OnceDone: "leave %s",
 	trace.Load: "load %s", trace.Store: "store to %s", trace.Now: "read the clock", trace.Sleep: "sleep", trace.Cancel: "cancel %s",
 	trace.Call: "enter %s", trace.Return: "return from %s", trace.Mark: "mark %s", trace.Quit: "end the program",
+	trace.NetRead: "read from a connection", trace.NetWrite: "write to a connection", trace.NetAccept: "accept a connection",
+	trace.NetDial: "dial", trace.NetConnect: "connect", trace.NetListen: "listen", trace.NetClose: "close a connection",
 	trace.Parallel: "go parallel", trace.Resume: "resume its test", trace.Join: "join its subtest", trace.TestEnd: "end its test",
 }
 
@@ -151,6 +153,6 @@ func (s *Session) saySighting(hit protocol.Sighting) {
 
 func (s *Session) saySource(text site.Text) {
 	if at, ok := text.Decode(); ok && at.File != "" {
-		s.say("  %s  %s", position(text), at.Source)
+		s.say("  %s", strings.TrimSpace(position(text)+"  "+at.Source))
 	}
 }

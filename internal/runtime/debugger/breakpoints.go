@@ -33,7 +33,6 @@ func (p *point) checkArrival(a *actor) {
 		p.hit(a, protocol.Sighting{}, a.options[0], reflect.Value{})
 	}
 	if p.watching && p.mode == running {
-		p.beginHalt()
 		p.alert()
 	}
 	if len(p.breakpoints) == 0 {
@@ -168,13 +167,18 @@ func (p *point) hit(a *actor, sighting protocol.Sighting, option gate.Option, me
 		sighting.Name, sighting.Operation = a.id, p.describe(deed{Option: option, message: message, closed: sighting.Done && a.latest.closed})
 		p.hits = append(p.hits, sighting)
 	}
-	if p.level != protocol.FreeRun && p.mode == running {
-		p.beginHalt()
+	switch {
+	case p.level == protocol.FreeRun && p.report != nil: // the program may end before the server has its turn
+		p.report(p.hits)
+		p.hits = nil
+	case p.level != protocol.FreeRun && p.mode == running:
+		p.alert()
 	}
-	p.alert()
 }
 
+// alert begins a halt, and has the server complete it.
 func (p *point) alert() {
+	p.beginHalt()
 	select {
 	case p.wake <- struct{}{}:
 	default:

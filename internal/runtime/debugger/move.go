@@ -57,10 +57,10 @@ func (p *point) resume() {
 func (s *server) proceed(watch bool) protocol.Stop {
 	p := s.point
 	p.locked(func() {
-		p.watching = watch
+		p.watching, p.report = watch, func(hits []protocol.Sighting) { s.send(&protocol.Reply{Stop: protocol.Stop{Hits: hits}}) }
 		p.resume()
 	})
-	defer p.locked(func() { p.watching = false })
+	defer p.locked(func() { p.watching, p.report = false, nil })
 	const interval, idleLooks = 50 * time.Millisecond, 4
 	ticker := time.NewTicker(interval)
 	defer ticker.Stop()
@@ -73,18 +73,13 @@ func (s *server) proceed(watch bool) protocol.Stop {
 			idle++
 		}
 		p.mutex.Lock()
-		mode, passed := p.mode, p.hits
+		mode := p.mode
 		if p.progress != progress {
 			progress, idle = p.progress, 0
-		}
-		if mode == running {
-			p.hits = nil
 		}
 		p.mutex.Unlock()
 		if mode != running {
 			return p.halt(protocol.Arrived)
-		} else if len(passed) > 0 {
-			s.send(&protocol.Reply{Stop: protocol.Stop{Hits: passed}})
 		}
 		// It looks less and less often, since a server may be idle for long.
 		if idle >= idleLooks && idle&(idle-1) == 0 && p.hopeless() {

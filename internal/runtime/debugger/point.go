@@ -64,7 +64,8 @@ type point struct {
 	breakpoints []protocol.Breakpoint
 	hits        []protocol.Sighting
 	scanning    bool
-	watching    bool // every arrival at the gate halts the program
+	report      func([]protocol.Sighting) // tells the console at once, during a Continue
+	watching    bool                      // every arrival at the gate halts the program
 
 	keeper
 	replaying

@@ -101,7 +101,7 @@ func linkedTypes(name string) (found []reflect.Type) {
 			if t.Kind() == reflect.Pointer && t.Name() == "" && name[0] != '*' {
 				t = t.Elem()
 			}
-			own := strings.HasPrefix(t.PkgPath(), runtimePackages) && t.PkgPath() != thisPackage
+			own := strings.HasPrefix(t.PkgPath(), runtimePackages) && t.PkgPath() != thisPackage || strings.Contains(t.String(), "go.shape.")
 			if (last == "byte" || last == "any" || strings.HasSuffix(t.String(), last)) && !own && HasName(t, name) && !slices.Contains(found, t) {
 				found = append(found, t)
 			}
