@@ -157,21 +157,21 @@ func (v *Viewer) cutSheet(key string) (*sheet, error) {
 	}
 	c := &all[at]
 	s := newSheet(strings.ToUpper(c.Name[:1]) + c.Name[1:])
+	var process []string // the flag that names it
 	if len(v.run.Processes) > 1 && c.Process >= 0 {
-		s.fact("Process", v.run.Processes[c.Process].ID)
+		process = []string{"--process", v.run.Processes[c.Process].ID}
+		s.fact("Process", process[1])
 	}
 	switch c.Kind {
 	case snapshotCut:
+		s.Command = append([]string{"debug", "--at", c.Key}, process...)
 		return s, v.fillSnapshot(s, c)
 	case epochCut:
 		s.fact("Checkpoints", display.Number(len(c.checkpoints)))
 		addListing(&s.Lists, "Checkpoints", c.checkpoints, func(c checkpoint) entry {
 			return entry{Label: v.names.Goroutine(c.goroutine), Pos: v.names.Position(&c.site), Event: v.eventID(c.goroutine, c.seq)}
 		})
-		s.Command = []string{"replay", "--from", strconv.FormatUint(uint64(c.Level), 10)}
-		if len(v.run.Processes) > 1 {
-			s.Command = append(s.Command, "--process", v.run.Processes[c.Process].ID)
-		}
+		s.Command = append([]string{"replay", "--from", strconv.FormatUint(uint64(c.Level), 10)}, process...)
 	default:
 		s.Title, s.Command = "Cut "+c.Name, []string{"debug", "--at", c.Key}
 		s.fact("About", display.Clip(c.saved.About, maxText))

@@ -265,7 +265,7 @@ func crossProcesses(t *testing.T, p page) {
 	p.expect("#title", "2 processes")
 	p.press("]")
 	p.expectSelected("server/main@2")
-	p.expect("#event", "net-read", "<i id=planted>")
+	p.expect("#event", "net-read", "<i id=planted>", "--at server/main@2 --process server")
 }
 
 // answers asks the page's source many questions, and returns each with its answer. What is absent, 0 or false is the same.

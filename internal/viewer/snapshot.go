@@ -23,7 +23,6 @@ func (v *Viewer) fillSnapshot(s *sheet, c *cut) error {
 		}
 		v.describeSnapshot(s, snapshot)
 	}
-	s.Command = []string{"debug", "--at", c.Key}
 	return nil
 }
 

@@ -35,7 +35,7 @@ export function eventCard(app, detail) {
       ["Waited", detail.waited && duration(detail.waited)],
       ["Group", tags.group && finder("group:" + tags.group, number(tags.group))],
     ]),
-    section("Debug here", command(app, "debug", "--at", stopOf(detail))),
+    section("Debug here", command(app, "debug", "--at", stopOf(detail), ...processFlag(app, detail))),
     list("Sent by", detail.sender ? [detail.sender] : [], 1),
     list("Received by", detail.receiver ? [detail.receiver] : [], 1),
     list("Follows", detail.causes, detail.causeCount),
@@ -54,6 +54,12 @@ export function eventCard(app, detail) {
 
 /** Returns the cut at which a debugger stands where the event is about to happen. @param {Detail} detail */
 const stopOf = (detail) => (detail.wants ? "end" : detail.id);
+
+/** The console takes one process of a run. @param {App} app @param {Detail} detail */
+function processFlag({ run: { processes, folds } }, { lane }) {
+  const fold = folds.find(({ first, count }) => first <= lane && lane < first + count);
+  return fold && processes.length > 1 ? ["--process", processes[fold.process].id] : [];
+}
 
 /** @param {App} app @param {string} search */
 const searchFor = (app, search) => (/** @type {Event} */ event) => {
