@@ -17,6 +17,7 @@ type Case struct {
 	value   unsafe.Pointer
 	ok      *bool // where a receive reports that the channel was open
 	record  *record
+	served  *parking // of the peer that must be woken once the records are unlocked; see serveLone
 	site    uint32
 	index   int32
 

@@ -90,6 +90,41 @@ func (c *Case) tryConfined(g *goroutine.G) outcome {
 	return completed
 }
 
+// serveLone does c with a peer that waits for nothing but this confined channel. Only the holder of the record's lock can end that
+// wait, so the peer need not be seized, nor even have parked yet. As in Go's own channels, it is woken outside the lock; see wakeServed.
+//
+//go:norace
+func (c *Case) serveLone(g *goroutine.G, w *waiter) {
+	c.served = w.parking
+	switch {
+	case c.send:
+		c.element.move(w.cell.value, c.value)
+		meet(c.record, c.party(g), w.party())
+	case c.record.State.capacity == 0:
+		c.element.move(c.value, w.cell.value)
+		c.open = true
+		meet(c.record, w.party(), c.party(g))
+	default:
+		c.tryConfined(g)
+		c.refillConfined(w)
+		return
+	}
+	w.serve(true)
+}
+
+// wakeServed wakes the peer that serveLone has served, if there is one. It waits for one that has yet to park.
+//
+//go:norace
+func (c *Case) wakeServed() {
+	switch p := c.served; {
+	case p == nil:
+	case c.send:
+		p.debugger <- struct{}{}
+	default:
+		<-p.debugger
+	}
+}
+
 // refillConfined is refill for a confined channel.
 //
 //go:norace

@@ -38,7 +38,10 @@ func (c *Case) try(g *goroutine.G) outcome {
 		s.expose()
 	}
 	peers := s.peers(c.send)
-	if peers.first != nil && s.closedAt == 0 {
+	if w := peers.first; w != nil && s.confined && len(w.parking.waiters) == 1 {
+		c.serveLone(g, w)
+		return completed
+	} else if w != nil && s.closedAt == 0 {
 		if result := c.tryWaiters(g, peers); result != notReady {
 			return result
 		}

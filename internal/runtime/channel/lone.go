@@ -46,6 +46,7 @@ func Do(at site.Text, channel unsafe.Pointer, element Element, value unsafe.Poin
 		switch result {
 		case completed:
 			r.Unlock()
+			c.wakeServed()
 			return c.open
 		case sendOnClosed:
 			c.panicOnClosed(g, []*record{r})

@@ -151,6 +151,7 @@ func (op *operation) run() int {
 			switch c := op.cases[i]; c.try(op.g) {
 			case completed:
 				unlock(locks)
+				c.wakeServed()
 				return int(i)
 			case sendOnClosed:
 				c.panicOnClosed(op.g, locks)
