@@ -20,22 +20,27 @@ type maker func(rt.Site, chan int) chan int
 // compare runs a workload natively, under runtime/trace, and recorded: with channels that are proved
 // to stay in instrumented code, and with channels that may leave it. It must return the sum of 0 to n-1.
 func compare(b *testing.B, native func(n int) int, recorded func(made maker, n int) int) {
-	run := func(b *testing.B, workload func(int) int) {
-		b.ReportAllocs()
-		if sum := workload(b.N); sum != b.N*(b.N-1)/2 {
-			b.Fatalf("%d messages add up to %d", b.N, sum)
-		}
+	runUnrecorded(b, native)
+	b.Run("recorded", func(b *testing.B) { measure(b, func(n int) int { return recorded(rt.MadeConfined, n) }) })
+	b.Run("recorded-exposed", func(b *testing.B) { measure(b, func(n int) int { return recorded(rt.Made, n) }) })
+}
+
+func measure(b *testing.B, workload func(int) int) {
+	b.ReportAllocs()
+	if sum := workload(b.N); sum != b.N*(b.N-1)/2 {
+		b.Fatalf("%d messages add up to %d", b.N, sum)
 	}
-	b.Run("native", func(b *testing.B) { run(b, native) })
+}
+
+func runUnrecorded(b *testing.B, native func(int) int) {
+	b.Run("native", func(b *testing.B) { measure(b, native) })
 	b.Run("runtime-trace", func(b *testing.B) {
 		if err := runtimetrace.Start(io.Discard); err != nil {
 			b.Skip(err)
 		}
 		defer runtimetrace.Stop()
-		run(b, native)
+		measure(b, native)
 	})
-	b.Run("recorded", func(b *testing.B) { run(b, func(n int) int { return recorded(rt.MadeConfined, n) }) })
-	b.Run("recorded-exposed", func(b *testing.B) { run(b, func(n int) int { return recorded(rt.Made, n) }) })
 }
 
 func produce(c chan<- int, from, n, step int) {

@@ -54,7 +54,7 @@ func dismissReceivers(r *record) {
 	for w := s.receivers.first; w != nil; {
 		next := w.next
 		if p := w.parking; !w.armed() && p.seize() {
-			p.g.LogStep(&r.Object, trace.Recv, trace.Closed, w.site, w.index, s.closedAt)
+			p.g.LogStep(&r.Object, trace.Recv, trace.Closed, w.site, int64(w.index), s.closedAt)
 			p.closed = true
 			w.serve(true)
 		}
@@ -85,7 +85,7 @@ func (c *Case) tryConfined(g *goroutine.G) outcome {
 	if epoch.Picks(g, sent.interval) {
 		logMessage(c.party(g))
 	}
-	g.LogStep(&r.Object, trace.Recv, 0, c.site, c.index, sent.order)
+	g.LogStep(&r.Object, trace.Recv, 0, c.site, int64(c.index), sent.order)
 	s.stamps.Drop()
 	return completed
 }
@@ -138,7 +138,7 @@ func (c *Case) refillConfined(w *waiter) {
 //
 //go:norace
 func logBuffered(r *record, sender *goroutine.G, at uint32, index int32) {
-	sender.LogStep(&r.Object, trace.Send, 0, at, index, 0)
+	sender.LogStep(&r.Object, trace.Send, 0, at, int64(index), 0)
 	added := r.State.stamps.Extend()
 	added.order, added.interval = r.Order, sender.Interval
 	epoch.Sent(sender)

@@ -223,7 +223,7 @@ func (c *Case) receivedNatively(g *goroutine.G, buffered bool) {
 	if s.source != nil {
 		c.logExplained(g, flags, cause)
 	} else {
-		g.LogStep(&r.Object, trace.Recv, flags, c.site, c.index, cause)
+		g.LogStep(&r.Object, trace.Recv, flags, c.site, int64(c.index), cause)
 	}
 	if courier != nil && sent.order != 0 {
 		courier.Received(g, c.value, sent.extension)
@@ -248,7 +248,7 @@ func logSend(r *record, sender party, flags trace.Flags) Extension {
 	if goroutine.Observers != nil && (!race.Enabled || !sender.parked || r.State.capacity == 0) { // or else it did this on its errand
 		announce(sender)
 	}
-	sender.g.LogStep(&r.Object, trace.Send, flags, sender.site, sender.index, 0)
+	sender.g.LogStep(&r.Object, trace.Send, flags, sender.site, int64(sender.index), 0)
 	if epoch.Sent(sender.g); courier != nil {
 		return courier.Sent(sender.g, sender.value)
 	}
@@ -284,7 +284,7 @@ func meet(r *record, sender, receiver party) {
 	if epoch.Picks(receiver.g, sender.g.Interval) {
 		logMessage(receiver)
 	}
-	receiver.g.LogStep(&r.Object, trace.Recv, 0, receiver.site, receiver.index, r.Order)
+	receiver.g.LogStep(&r.Object, trace.Recv, 0, receiver.site, int64(receiver.index), r.Order)
 	if flags == trace.Direct {
 		sender.g.Follow(r.Latest())
 	}

@@ -73,7 +73,11 @@ func (s *Step) Order() uint64 { return s.object.Order + 1 }
 //
 //go:norace
 func (s *Step) End() {
-	s.G.Log(s.object, &s.Event)
+	if e := &s.Event; e.Payload == nil && e.Time == 0 && (e.Cause.Order == 0 || e.Cause.Object == s.object.Number) {
+		s.G.LogStep(s.object, e.Kind, e.Flags, e.Site, e.Value, e.Cause.Order)
+	} else {
+		s.G.Log(s.object, e)
+	}
 	s.object.Unlock()
 	After(s.G)
 }

@@ -11,7 +11,7 @@ import (
 // LogStep is [G.Log] for an event on o that has no payload. cause is the order of an earlier event of o, or 0.
 //
 //go:norace
-func (g *G) LogStep(o *object.Object, kind trace.Kind, flags trace.Flags, at uint32, value int32, cause uint64) {
+func (g *G) LogStep(o *object.Object, kind trace.Kind, flags trace.Flags, at uint32, value int64, cause uint64) {
 	color := max(g.Color, o.Color)
 	if Observers != nil || g.Watcher != nil || !g.stream.Continues(g.Number, color, era.Load(), epoch.Load()) {
 		g.logStepSlowly(o, kind, flags, at, value, cause)
@@ -30,8 +30,8 @@ func (g *G) LogStep(o *object.Object, kind trace.Kind, flags trace.Flags, at uin
 
 //go:norace
 //go:noinline
-func (g *G) logStepSlowly(o *object.Object, kind trace.Kind, flags trace.Flags, at uint32, value int32, cause uint64) {
-	r := trace.Record{Kind: kind, Flags: flags, Site: at, Value: int64(value)}
+func (g *G) logStepSlowly(o *object.Object, kind trace.Kind, flags trace.Flags, at uint32, value int64, cause uint64) {
+	r := trace.Record{Kind: kind, Flags: flags, Site: at, Value: value}
 	if cause != 0 {
 		r.Cause = trace.Ref{Object: o.Number, Order: cause}
 	}

@@ -13,7 +13,7 @@ import (
 // those that [Stream.Write] would give, and each method requires [Stream.Continues].
 
 // maxStep is the most that one of these records takes: its tag, mask, flags and a wait's kind and size, and seven numbers.
-const maxStep = 5 + 2*5 + 5*10
+const maxStep = 5 + 5 + 6*10
 
 // Continues reports whether the stream's span has that goroutine and context, and its chunk has room.
 //
@@ -26,7 +26,7 @@ func (s *Stream) Continues(goroutine, color, era, epoch uint64) bool {
 //
 //go:norace
 //go:nocheckptr
-func (s *Stream) WriteStep(o *object.Object, kind trace.Kind, flags trace.Flags, site uint32, value int32, cause uint64, time int64) {
+func (s *Stream) WriteStep(o *object.Object, kind trace.Kind, flags trace.Flags, site uint32, value int64, cause uint64, time int64) {
 	start := unsafe.Add(unsafe.Pointer(unsafe.SliceData(s.chunk)), s.used)
 	n := pokeUnsigned(start, pokeUnsigned(start, 2, uint64(site)), uint64(o.Clock-s.span.lamport))
 	s.span.lamport = o.Clock
@@ -41,7 +41,7 @@ func (s *Stream) WriteStep(o *object.Object, kind trace.Kind, flags trace.Flags,
 		mask, n = mask|wire.HasCause, pokeUnsigned(start, n, o.Order-cause)
 	}
 	if value != 0 {
-		mask, n = mask|wire.HasValue, pokeUnsigned(start, n, zigzag(int64(value)))
+		mask, n = mask|wire.HasValue, pokeUnsigned(start, n, zigzag(value))
 	}
 	if flags != 0 {
 		poke(start, n, byte(flags))

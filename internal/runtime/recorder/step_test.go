@@ -27,11 +27,11 @@ func TestShortCutsWriteTheSameBytes(t *testing.T) {
 			r.Payload = r.Payload[:PutWant(r.Payload, 0, want)]
 			quick.WriteWait(want, r.Lamport, r.Time)
 		} else {
-			r.Kind, r.Object, r.Order, r.Flags, r.Value, r.Time = trace.Send, o.Number, o.Order, trace.Flags(number()), int64(int32(number())), int64(number())
+			r.Kind, r.Object, r.Order, r.Flags, r.Value, r.Time = trace.Send, o.Number, o.Order, trace.Flags(number()), int64(number()), int64(number())
 			if cause := number() % o.Order; cause != 0 {
 				r.Cause = trace.Ref{Object: o.Number, Order: cause}
 			}
-			quick.WriteStep(&o, r.Kind, r.Flags, r.Site, int32(r.Value), r.Cause.Order, r.Time)
+			quick.WriteStep(&o, r.Kind, r.Flags, r.Site, r.Value, r.Cause.Order, r.Time)
 		}
 		if general.Write(nil, &r); !bytes.Equal(quick.chunk, general.chunk) || quick.used != general.used || quick.used > maxStep {
 			t.Fatalf("%+v is\n% x, and should be\n% x", r, quick.chunk[:quick.used], general.chunk[:general.used])

@@ -112,7 +112,7 @@ func (l Lock) Lock(at site.Text) {
 		g.BlockOn(acquire, goroutine.Site(at), o)
 		l.lock()
 	}
-	gate.Log(g, at, o, &trace.Record{Kind: acquire})
+	logUse(g, at, o, acquire)
 	gate.After(g)
 }
 
@@ -130,7 +130,7 @@ func (l Lock) TryLock(at site.Text) bool {
 		// Its last holder has logged the release, but may not have done it yet.
 		Lock{address: l.address, mode: l.mode}.lock()
 	}
-	gate.Log(g, at, o, &trace.Record{Kind: kind})
+	logUse(g, at, o, kind)
 	gate.After(g)
 	return kind != trace.Busy
 }
@@ -145,7 +145,15 @@ func (l Lock) Unlock(at site.Text) {
 	}
 	g, o, _, release := l.touch(at)
 	gate.Before(g, release, at, o)
-	gate.Log(g, at, o, &trace.Record{Kind: release})
+	logUse(g, at, o, release)
 	l.unlock()
 	gate.After(g)
+}
+
+//go:norace
+func logUse(g *goroutine.G, at site.Text, o *object.Object, kind trace.Kind) {
+	number := goroutine.Site(at)
+	o.Lock()
+	g.LogStep(o, kind, 0, number, 0, 0)
+	o.Unlock()
 }
