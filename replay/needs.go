@@ -40,8 +40,12 @@ func (c *closure) follow(at ref) {
 		}
 	case trace.ClassWaitGroup:
 		c.followGroup(at, e, o)
-	case trace.ClassPool: // a pool may forget
+	case trace.ClassPool:
+		c.followPool(at, e)
 	case trace.ClassTimer, trace.ClassContext, trace.ClassOnce:
+		if o.class == trace.ClassContext && e.link.lane != at.lane && !c.whole() {
+			c.needFor(e.link, "it makes or ends a context of", at)
+		}
 		if c.need(e.link); first {
 			c.followMaking(e.object, o)
 		}
@@ -69,6 +73,16 @@ func (c *closure) followBirth(lane int32, l *lane) {
 			}
 		}
 	}
+}
+
+// followPool adds the Put of what a Get took. A pool may forget, but only the user knows that the program then does the same.
+func (c *closure) followPool(at ref, e *event) {
+	const doubt = "sync"
+	if e.link == none || c.has(e.link) || c.goal.Pure != nil && c.goal.Pure(doubt) {
+		return
+	}
+	c.setBack(Setback{Goroutine: c.lanes[at.lane].number, Reason: "it may depend on what earlier rounds left in a sync.Pool", Doubt: doubt})
+	c.need(e.link)
 }
 
 // followMaking adds the first event of a timer, a context or a Once, and those that would otherwise leave it in another state for good.
@@ -154,6 +168,7 @@ func (c *closure) followChannel(at ref, e *event, o *object) {
 	case o.foreign:
 		c.need(e.link)
 		c.needEarlier(at, e, "uninstrumented code also uses the channel that it shares with")
+	case e.flags&trace.Closed != 0 && !c.whole():
 	case e.flags&(trace.Closed|trace.Panicked) != 0:
 		c.need(e.link)
 	case e.kind == trace.Recv && e.link != none:
@@ -198,8 +213,6 @@ func (c *closure) followMessage(send, receive, own ref) {
 	case traits&fatal != 0:
 		c.needFor(other, "it shares the memory of a message with", own)
 	case other == dropped:
-	case !c.whole() && own == receive && message != nil && len(message.Value) == 0 && !c.isWithinLoop(own):
-		c.needFor(other, "a message with no value may tell that it has written memory for", own)
 	case c.whole() && c.exposes(other) && !c.isWithinLoop(own):
 		c.needFor(other, seenOutside, own)
 	case c.goal.Cut != nil && own == receive && own.index >= c.progress[own.lane].wantFrom: // it is in transit at the cut

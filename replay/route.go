@@ -114,7 +114,7 @@ func (c *closure) step(at ref) checkpoint.Step {
 	if c.progress[at.lane].executed[at.index] == afterGap {
 		step.After = e.moment()
 	}
-	if e.object >= 0 && c.objects[e.object].class == trace.ClassChannel && !c.objects[e.object].foreign && e.flags&(trace.Closed|trace.Panicked) == 0 {
+	if e.object >= 0 && c.objects[e.object].class == trace.ClassChannel && !c.objects[e.object].foreign && e.flags&trace.Panicked == 0 {
 		c.stepMessage(&step, at, e)
 	}
 	if c.goal.Cut != nil && at.index >= c.progress[at.lane].wantFrom {
@@ -132,7 +132,9 @@ func (c *closure) stepMessage(step *checkpoint.Step, at ref, e *event) {
 	case e.kind == trace.Recv && e.link != none && !c.has(e.link):
 		c.unguarded = c.unguarded || c.lanes[at.lane].number == c.goal.Only && !c.isWithinLoop(at)
 		message, logged := c.valueOf(e.link, at)
-		if step.After = e.moment(); message != nil {
+		if step.After = e.moment(); e.flags&trace.Closed != 0 {
+			step.Action = checkpoint.DeliverClosed
+		} else if message != nil {
 			step.Action, step.Value = checkpoint.DeliverDeep, message.Value
 		} else {
 			step.Action, step.Value = checkpoint.DeliverFlat, logged.value

@@ -38,6 +38,7 @@ type processJSON struct {
 	Goroutines int    `json:"goroutines"`
 	Messages   uint64 `json:"messages"`
 	loggingJSON
+	Replay *replayJSON `json:"replay,omitempty"`
 }
 
 // waitingJSON describes alike goroutines by the first of them.
@@ -70,7 +71,7 @@ func (s *Summary) WriteJSON(w io.Writer) error {
 		run.Processes = append(run.Processes, processJSON{
 			ID: p.ID, PID: p.Trace.Header.PID, Args: append([]string{}, p.Trace.Header.Args...), outcome: outcomeOf(p),
 			Events: s.processes[p].events, Goroutines: len(p.Goroutines), Messages: s.processes[p].messages,
-			loggingJSON: s.loggingOf(p),
+			loggingJSON: s.loggingOf(p), Replay: s.replayOf(p, false),
 		})
 	}
 	for _, group := range s.waiting {

@@ -41,6 +41,7 @@ func (s *Summary) WriteText(w io.Writer, all bool, style findings.Style) error {
 	p.channelTable()
 	p.objectTable()
 	p.logging()
+	p.replays()
 	p.unseen()
 	_, err := p.text.WriteTo(w)
 	return err

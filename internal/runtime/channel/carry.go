@@ -39,8 +39,8 @@ func (c *Case) carried(g *goroutine.G, recorded *trace.Record) bool {
 	}
 	if !c.send {
 		c.element.move(c.value, value)
-		c.open = true
+		c.open = recorded.Flags&trace.Closed == 0
 	}
-	gate.Log(g, c.at, &c.record.Object, &trace.Record{Kind: c.kind(), Value: int64(c.index)})
+	gate.Log(g, c.at, &c.record.Object, &trace.Record{Kind: c.kind(), Flags: recorded.Flags & trace.Closed, Value: int64(c.index)})
 	return true
 }

@@ -74,11 +74,12 @@ type Action uint8
 
 // The actions.
 const (
-	Perform     Action = iota // as in any replay
-	Compare                   // and the message must be Value, unless that is empty
-	Drop                      // as Compare, but nothing is sent
-	DeliverFlat               // Value, which is from the log, is received
-	DeliverDeep               // Value, which is from the index, is received
+	Perform       Action = iota // as in any replay
+	Compare                     // and the message must be Value, unless that is empty
+	Drop                        // as Compare, but nothing is sent
+	DeliverFlat                 // Value, which is from the log, is received
+	DeliverDeep                 // Value, which is from the index, is received
+	DeliverClosed               // the channel is found closed
 )
 
 // A Moment places an event in an order that puts each cause before its effects, and is near to that of real time.

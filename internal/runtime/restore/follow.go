@@ -60,6 +60,7 @@ func (f follower) Carry(g *goroutine.G, _ *trace.Record, message reflect.Type, v
 		_, err = f.channels.decodeFlat(step.Value, message, value)
 	case checkpoint.DeliverDeep:
 		err = f.codec.Deliver(step.Value, message, value)
+	case checkpoint.DeliverClosed:
 	default:
 		if len(step.Value) > 0 && !bytes.Equal(f.encodeMessage(g, message, value).Data, step.Value) {
 			f.stage.Reject(g, "", "it sends another message than it did")

@@ -8,6 +8,7 @@ import (
 
 	"github.com/ddgen/ddgen/internal/runtime/goroutine"
 	"github.com/ddgen/ddgen/internal/runtime/race"
+	"github.com/ddgen/ddgen/internal/runtime/wire"
 )
 
 // A loop's state may lie on its goroutine's stack. A stack moves as a whole, so
@@ -82,9 +83,11 @@ func use(*[96 << 10]byte) {}
 // landmark is in the executable, which is loaded in one piece, and far from the heap on a 64-bit machine.
 var landmark byte
 
+// reach is how far from the landmark the executable may extend.
+const reach = 1 << 29
+
 // distance returns how far into the executable p is from the landmark, if it is in it.
 func distance(p unsafe.Pointer) (zigzag uint64, static bool) {
-	const reach = 1 << 29
 	d := int64(uintptr(p) - uintptr(unsafe.Pointer(&landmark)))
 	return uint64(d<<1 ^ d>>63), -reach < d && d < reach && unsafe.Sizeof(p) == 8
 }
@@ -102,4 +105,14 @@ func typeAt(p unsafe.Pointer) reflect.Type {
 	var box any
 	(*[2]unsafe.Pointer)(unsafe.Pointer(&box))[0] = p
 	return reflect.TypeOf(box)
+}
+
+// stampOf goes with the place of a type, so that no other place is taken for one. It
+// reads the size and the hash with which Go's structure for a type begins.
+//
+//go:nocheckptr
+func stampOf(where uint64) uint32 {
+	p := staticAt(where)
+	size, hash := *(*uintptr)(p), *(*uint32)(unsafe.Add(p, 2*unsafe.Sizeof(p)))
+	return uint32(wire.Mix(wire.Mix(wire.Mix(1, where), uint64(size)), uint64(hash)) >> 32)
 }

@@ -1,9 +1,12 @@
 package state
 
 import (
+	"encoding/binary"
 	"errors"
 	"fmt"
+	"math"
 	"reflect"
+	"runtime/debug"
 	"unsafe"
 
 	"github.com/ddgen/ddgen/internal/runtime/checkpoint"
@@ -15,7 +18,8 @@ var (
 	errMalformed  = errors.New("its state in the index is malformed")
 )
 
-// A decoder trusts its data to come from an encoder in the same executable, which the index's seal ensures.
+// A decoder writes only within the image and what it allocates, whatever its data. That a pointer leads to
+// a value of its own type is not checked: for that the index's seal must vouch.
 type decoder struct {
 	*Codec
 	checkpoint.Scanner
@@ -23,13 +27,18 @@ type decoder struct {
 	stack stack
 	fresh []region
 	inKey bool
+	room  uint64 // how many more values the data can hold
 }
 
+// spareRoom allows for the values that take no data.
+const spareRoom = 1 << 12
+
 func (c *Codec) newDecoder(image *Image, data []byte) *decoder {
-	return &decoder{Codec: c, Scanner: checkpoint.Scanner{Data: data}, image: image, stack: currentStack()}
+	return &decoder{Codec: c, Scanner: checkpoint.Scanner{Data: data}, image: image, stack: currentStack(), room: uint64(len(data)) + spareRoom}
 }
 
 func (d *decoder) guard(decode func()) (err error) {
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() {
 		if failure := recover(); failure != nil {
 			err = fmt.Errorf("%w: %v", errMalformed, failure)
@@ -56,7 +65,9 @@ func (d *decoder) region(r region) {
 		m := mapAt(r)
 		key, element := reflect.New(r.shape.Key()), reflect.New(d.target(r.shape).Type)
 		m.Clear()
-		for count := d.Number(); count > 0 && !d.Failed; count-- {
+		count := d.Number()
+		require(count <= 1 || count <= uint64(len(d.Data)))
+		for ; count > 0 && !d.Failed; count-- {
 			d.inKey = true
 			d.value(r.shape.key, key.UnsafePointer(), 0)
 			d.inKey = false
@@ -94,7 +105,7 @@ func (d *decoder) value(of *shape, p unsafe.Pointer, depth int) {
 		if where := d.Number(); where == 0 {
 			box.SetZero()
 		} else {
-			held := reflect.New(typeAt(staticAt(where)))
+			held := reflect.New(d.typeAt(where))
 			d.value(d.shapeOf(held.Type().Elem()), held.UnsafePointer(), depth+1)
 			box.Set(held.Elem())
 		}
@@ -105,39 +116,50 @@ func (d *decoder) value(of *shape, p unsafe.Pointer, depth int) {
 
 func (d *decoder) reference(of *shape, p unsafe.Pointer) {
 	var target unsafe.Pointer
+	room := uintptr(reach) // how many bytes lie there
 	switch d.Number() {
 	case refNil:
 		reflect.NewAt(of.Type, p).Elem().SetZero()
 		return
 	case refEmpty:
-		target = unsafe.Pointer(new(struct{}))
+		target, room = unsafe.Pointer(new(struct{})), 0
 	case refCell:
-		target = d.image.cells[d.Number()].region(d.stack).start
-		target = unsafe.Add(target, d.Number())
+		number := d.Number()
+		cell := d.image.cells[number].region(d.stack)
+		target, room = within(of, cell, d.image.spanOf(int(number)), d.Number())
 	case refStatic:
-		target = staticAt(d.Number())
+		target = d.static(d.Number())
 	case refFresh:
-		target = d.object(d.Number())
-		target = unsafe.Add(target, d.Number())
+		object := d.object(d.Number())
+		target, room = within(of, object, object.size(), d.Number())
 	case refChannel:
-		target = d.Channels.Channel(d.Number(), of.Type, int(d.Number()))
+		number, capacity := d.Number(), d.Number()
+		require(of.kind == reflect.Chan && (of.Elem().Size() == 0 || capacity <= MaxState/uint64(of.Elem().Size())))
+		target = d.Channels.Channel(number, of.Type, int(capacity))
 	default:
-		d.Fail()
+		require(false)
 	}
 	if of.kind == reflect.Slice {
-		*(*slice)(p) = slice{target, int(d.Number()), int(d.Number())}
+		length, capacity, size := d.Number(), d.Number(), uint64(of.Elem().Size())
+		require(length <= capacity && capacity <= math.MaxInt && (size == 0 || capacity <= uint64(room)/size))
+		*(*slice)(p) = slice{target, int(length), int(capacity)}
 		return
 	}
+	require(of.kind != reflect.Pointer || d.target(of).sealed || of.elem.size <= room)
 	if *(*unsafe.Pointer)(p) = target; d.inKey {
 		keys.Identify(target, d.Number())
 	}
 }
 
 // object allocates one whose number is new. Its contents come later.
-func (d *decoder) object(number uint64) unsafe.Pointer {
+func (d *decoder) object(number uint64) region {
 	if number == uint64(len(d.fresh))+1 {
-		t := typeAt(staticAt(d.Number()))
-		r := region{shape: d.shapeOf(t), count: uintptr(d.Number())}
+		t := d.typeAt(d.Number())
+		r := region{shape: d.shapeOf(t)}
+		count := d.Number()
+		// Each value takes a byte of the data or more, apart from locks and their like.
+		require(count <= d.room && count <= 16*MaxState/uint64(max(r.shape.size, 1)))
+		r.count, d.room = uintptr(count), d.room-count
 		switch r.count {
 		case 0:
 			r.start, r.sort = reflect.MakeMap(t).UnsafePointer(), entries
@@ -148,5 +170,29 @@ func (d *decoder) object(number uint64) unsafe.Pointer {
 		}
 		d.fresh = append(d.fresh, r)
 	}
-	return d.fresh[number-1].start
+	return d.fresh[number-1]
+}
+
+// require ends the decoding unless a condition holds.
+func require(condition bool) {
+	if !condition {
+		panic("it is inconsistent")
+	}
+}
+
+func (d *decoder) static(where uint64) unsafe.Pointer {
+	require(where < 2*reach)
+	return staticAt(where)
+}
+
+func (d *decoder) typeAt(where uint64) reflect.Type {
+	p := d.static(where)
+	require(uintptr(p)%unsafe.Alignof(p) == 0 && binary.LittleEndian.Uint32(d.Take(4)) == stampOf(where))
+	return typeAt(p)
+}
+
+// within returns the place at an offset into a region of a size, for a reference of some shape, and how many bytes follow it.
+func within(of *shape, r region, size uintptr, offset uint64) (unsafe.Pointer, uintptr) {
+	require(offset < uint64(size) && (of.kind == reflect.Map) == (r.sort == entries))
+	return unsafe.Add(r.start, offset), size - uintptr(offset)
 }

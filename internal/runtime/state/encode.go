@@ -205,10 +205,12 @@ func (e *encoder) boxed(of *shape, p unsafe.Pointer, depth int) {
 func (e *encoder) typeOf(s *shape) {
 	where, static := distance(addressOfType(s.Type))
 	if !static {
-		where = 1
 		e.holds("a value of a type that package reflect made")
+		e.number(1)
+		return
 	}
 	e.number(where)
+	e.result.Data = binary.LittleEndian.AppendUint32(e.result.Data, stampOf(where))
 }
 
 func (e *encoder) reference(of *shape, p unsafe.Pointer) {

@@ -145,6 +145,16 @@ func (i *Image) find(r region, s stack) (cell int, offset uintptr, found, whole 
 	return b.cell, uintptr(at - b.start), true, b.start <= at && end <= b.end
 }
 
+// spanOf returns how many bytes may be referred to from the start of a cell on.
+func (i *Image) spanOf(cell int) uintptr {
+	at := i.cells[cell].at
+	next, _ := slices.BinarySearchFunc(i.blocks, at, func(b block, at place) int { return cmp.Compare(b.end, at+1) })
+	if next == len(i.blocks) || i.blocks[next].start > at {
+		return 1
+	}
+	return uintptr(i.blocks[next].end - at)
+}
+
 // Extents returns the memory whose contents the image has, apart from the stack.
 func (i *Image) Extents() (extents []Extent) {
 	for _, c := range i.cells {
