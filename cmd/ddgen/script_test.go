@@ -52,7 +52,7 @@ func TestScript(t *testing.T) {
 	})
 }
 
-func sharedEnvironment(t *testing.T) map[string]string {
+func sharedEnvironment(t testing.TB) map[string]string {
 	output, err := exec.Command("go", "env", "-json", "GOCACHE", "GOMODCACHE", "GOPROXY", "CGO_ENABLED").Output()
 	if err != nil {
 		t.Fatalf("go env: %v", err)
