@@ -30,6 +30,7 @@ type Group struct {
 	doubt   string   // why absent may be incomplete
 	fetch   fetcher
 	watch   watch
+	halted  bool // from the first halt on, the processes stand still between requests
 	gone    chan struct{}
 	telling sync.Mutex // makes the calls of Note and of the function for sightings one at a time
 
@@ -134,8 +135,10 @@ func (g *Group) note(format string, args ...any) {
 
 func (g *Group) handle(r protocol.Request) (protocol.Reply, error) {
 	switch {
+	case r.Op == protocol.Halt && g.halted: // the movement before it has seen to that
+		return protocol.Reply{Stop: protocol.Stop{Events: g.events()}}, nil
 	case r.Op == protocol.Halt:
-		return protocol.Reply{Stop: g.halt(protocol.Stop{Reason: protocol.Asked})}, nil
+		return protocol.Reply{Stop: g.rest(g.haltEach(protocol.Stop{}))}, nil
 	case r.Op == protocol.Continue:
 		reply := protocol.Reply{Stop: g.proceed(r)}
 		if reply.Stop.Reason == protocol.Deadlocked {

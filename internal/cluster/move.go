@@ -17,10 +17,9 @@ import (
 // arrival is how long a halt waits for bytes to reach a read that is under way.
 const arrival = time.Second
 
-// halt brings all processes to rest, and adds what they report to stop.
-func (g *Group) halt(stop protocol.Stop) protocol.Stop { return g.rest(g.haltEach(stop)) }
-
+// haltEach halts all processes, and adds what they report to stop.
 func (g *Group) haltEach(stop protocol.Stop) protocol.Stop {
+	g.halted = true
 	return g.gather(stop, g.askAll(protocol.Request{Op: protocol.Halt}))
 }
 

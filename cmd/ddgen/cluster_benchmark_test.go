@@ -1,0 +1,68 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"testing"
+	"time"
+
+	"github.com/ddgen/ddgen/internal/agent"
+	"github.com/ddgen/ddgen/internal/agent/agenttest"
+	"github.com/ddgen/ddgen/internal/cluster"
+	"github.com/ddgen/ddgen/internal/runtime/protocol"
+)
+
+// BenchmarkHalt measures how long a ring of running processes takes from the request
+// for a halt until all are at rest: on one machine, and with an agent for each process.
+func BenchmarkHalt(b *testing.B) {
+	program := buildWithNet(b, clusterProgram)
+	for _, size := range []int{3, 10, 50} {
+		b.Run(fmt.Sprint("local/", size), func(b *testing.B) {
+			sockets := b.TempDir() + "/s"
+			b.Setenv("DDGEN_SOCKETS", sockets)
+			startRing(program, "ring", slices.Repeat([]*testbed{newTestbed(b).with("DDGEN_SOCKETS=" + sockets)}, size)...)
+			group, err := cluster.Local(nil)
+			measureHalts(b, group, err, size)
+		})
+		b.Run(fmt.Sprint("agents/", size), func(b *testing.B) {
+			url := agenttest.Server(b)
+			bed, machines := newTestbed(b).with("DDGEN_NATS="+url), make([]*testbed, size)
+			for i := range machines {
+				machines[i], _ = bed.machine("m" + strconv.Itoa(i))
+			}
+			startRing(program, "ring", machines...)
+			agents, err := agent.Join(agent.Settings{Servers: url})
+			if err != nil {
+				b.Fatal(err)
+			}
+			defer agents.Close()
+			group, err := cluster.Through(b.Context(), agents, nil)
+			measureHalts(b, group, err, size)
+		})
+	}
+}
+
+func measureHalts(b *testing.B, group *cluster.Group, err error, size int) {
+	if err != nil {
+		b.Fatal(err)
+	}
+	defer group.Close()
+	var times []time.Duration
+	for b.Loop() {
+		group.Begin(protocol.Request{Op: protocol.Continue})
+		time.Sleep(100 * time.Millisecond) // so that all of them run
+		began := time.Now()
+		if _, err := group.Begin(protocol.Request{Op: protocol.Halt})(); err != nil {
+			b.Fatal(err)
+		}
+		times = append(times, time.Since(began))
+	}
+	if len(group.Processes()) != size {
+		b.Fatalf("missing: %v", group.Missing())
+	}
+	slices.Sort(times)
+	b.ReportMetric(0, "ns/op") // which would count the running too
+	b.ReportMetric(times[len(times)/2].Seconds()*1000, "ms-median")
+	b.ReportMetric(times[len(times)*9/10].Seconds()*1000, "ms-p90")
+}
