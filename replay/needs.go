@@ -253,7 +253,14 @@ func (c *closure) needPinned() {
 		for _, message := range c.index.Messages(l.number) {
 			at := ref{int32(i), l.index(message.Seq)}
 			if message.Traits&pinned == pinned && int(at.index) < len(l.events) && c.event(at).link.lane >= 0 {
-				c.needFor(at, "it shares the memory of a message with", c.event(at).link)
+				reason := "it shares the memory of a message with"
+				if len(message.Value) == 0 {
+					reason = "a closure or other memory that ddgen cannot follow is in its message to"
+				}
+				if receive := c.event(at).link; len(c.lanes[receive.lane].borders) > 2 {
+					c.setBack(Setback{Goroutine: l.number, Reason: reason, Other: c.lanes[receive.lane].number})
+				}
+				c.needFor(at, reason, c.event(at).link)
 			}
 		}
 	}

@@ -148,12 +148,36 @@ func (p *Planner) Worst(goal Goal, index *checkpoint.Index) Worst {
 // wouldIndex reports whether an index is worth a whole replay. For unlogged messages alone it is
 // only if they lead further back than the few epochs that they do under the epoch rule.
 func (c *closure) wouldIndex() bool {
-	const usual = 4
+	return c.wantsIndex || c.index == nil && c.missedMessages && c.isCostly(c.events-c.wanted)
+}
+
+// isCostly reports whether so many events are more than a few epochs have.
+func (c *closure) isCostly(events uint64) bool {
+	const few = 4
 	var all uint64
 	for _, l := range c.lanes {
 		all += uint64(len(l.events))
 	}
-	return c.wantsIndex || c.index == nil && c.missedMessages && c.events-c.wanted > usual*all/c.file.Epochs()
+	return events > few*all/c.file.Epochs()
+}
+
+// withoutCheckpoints returns the goroutines that have none and run before the goal, busiest first, if that is costly.
+func (c *closure) withoutCheckpoints() (setbacks []Setback) {
+	var lanes []int
+	var events uint64
+	for i, l := range c.lanes {
+		if p := &c.progress[i]; len(l.borders) == 1 && len(l.refused) == 0 && p.needs(0) && p.wantFrom > 0 && c.whole() {
+			lanes, events = append(lanes, i), events+uint64(p.wantFrom)
+		}
+	}
+	if !c.isCostly(events) {
+		return nil
+	}
+	slices.SortStableFunc(lanes, func(a, b int) int { return cmp.Compare(c.progress[b].wantFrom, c.progress[a].wantFrom) })
+	for _, i := range lanes {
+		setbacks = append(setbacks, Setback{Goroutine: c.lanes[i].number, Reason: "it took no checkpoint, so it runs from its birth"})
+	}
+	return setbacks
 }
 
 // allSetbacks adds the loops that the rewriter refused, in the goroutines that run.
@@ -167,5 +191,5 @@ func (c *closure) allSetbacks() []Setback {
 		}
 	}
 	slices.SortStableFunc(all, func(a, b Setback) int { return cmp.Compare(a.Goroutine, b.Goroutine) })
-	return all
+	return append(all, c.withoutCheckpoints()...)
 }

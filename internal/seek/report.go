@@ -18,11 +18,11 @@ func (s *Seeker) announce(goal replay.Goal, it *replay.Itinerary) {
 	s.options.Note("replaying %s: %s of %s, %s of %s", what, display.Number(it.Intervals), display.Count(it.AllIntervals, "interval"),
 		display.Number(it.Events), display.Count(s.events(), "event"))
 	lines := s.Explain(it.Setbacks)
-	for _, line := range lines[:min(len(lines), maxAnnounced)] {
-		s.options.Note("%s", line)
+	if len(lines) > maxAnnounced+1 {
+		lines = append(lines[:maxAnnounced], fmt.Sprintf("and %d more reasons; 'ddgen show --all' has those of every epoch", len(lines)-maxAnnounced))
 	}
-	if len(lines) > maxAnnounced {
-		s.options.Note("and %d more such reasons", len(lines)-maxAnnounced)
+	for _, line := range lines {
+		s.options.Note("%s", line)
 	}
 	if it.Unguarded {
 		s.options.Note("the others do not run: memory that they write and it reads, other than in messages, may not be as it was")

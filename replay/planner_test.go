@@ -1,0 +1,76 @@
+package replay_test
+
+import (
+	"testing"
+
+	"github.com/ddgen/ddgen/internal/history/historytest"
+	"github.com/ddgen/ddgen/internal/runtime/checkpoint"
+	"github.com/ddgen/ddgen/logging/trace"
+	"github.com/ddgen/ddgen/replay"
+)
+
+const epochs = 10
+
+// pingPong records two loops that take a checkpoint in each epoch, and then pass one
+// message. The sender takes its own first, so each message crosses from an interval
+// into the receiver's previous one. Only if logged is set are they in the log.
+func pingPong(t *testing.T, logged bool) *replay.Planner {
+	p := historytest.Start(t, t.TempDir(), "app")
+	channel, loop := p.Main.Make(0), p.Site(1, "=sum", "for {")
+	sender, receiver := p.Main.At(loop), p.Main.Go().At(loop)
+	for epoch := range uint64(epochs) {
+		head := func(g *historytest.Goroutine, entered uint64) {
+			if note := (checkpoint.Note{Head: checkpoint.Head{Loop: 1, Round: epoch + 2}, Entered: entered, First: 1, Loops: 1, Flat: true}); epoch > 0 {
+				g.Note(trace.Record{Kind: trace.Checkpoint, Epoch: epoch, Payload: note.Append(nil)})
+			}
+		}
+		head(sender, 3)
+		send := sender.Log(trace.Record{Kind: trace.Send, Epoch: epoch}, channel)
+		if logged {
+			receiver.Note(trace.Record{Kind: trace.Message, Epoch: epoch, Value: 1, Payload: []byte{7}})
+		}
+		receiver.Log(trace.Record{Kind: trace.Recv, Epoch: epoch}, channel, send)
+		head(receiver, 1)
+	}
+	planner, err := replay.NewPlanner(historytest.Open(t, p.Path).Processes[0].Trace)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return planner
+}
+
+func TestPlanJumpsToTheLatestCheckpoints(t *testing.T) {
+	itinerary, err := pingPong(t, true).Plan(replay.Goal{Epoch: 8}, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	sender, receiver := itinerary.Route.Part(1), itinerary.Route.Part(2)
+	if len(sender.Jumps) != 1 || sender.Jumps[0].Round != 10 || len(receiver.Jumps) != 1 || receiver.Jumps[0].Round != 9 {
+		t.Errorf("the sender jumps %+v and the receiver %+v", sender.Jumps, receiver.Jumps)
+	}
+	// Four events lead to the loops, and two epochs are wanted.
+	if itinerary.Events != 4+4 || itinerary.Wanted != 4 || itinerary.WantsIndex {
+		t.Errorf("planned %+v", itinerary)
+	}
+}
+
+func TestOneGoroutineNeedsItsSenderUnlessTheLogHasItsMessages(t *testing.T) {
+	for logged, want := range map[bool]uint64{true: 3, false: 3 + epochs} {
+		itinerary, err := pingPong(t, logged).Plan(replay.Goal{Only: 2}, nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := itinerary.Events - itinerary.Wanted; got != want || itinerary.WantsIndex == logged || !itinerary.Route.Partial {
+			t.Errorf("logged %t: the sender executes %d events, want %d; %+v", logged, got, want, itinerary)
+		}
+	}
+}
+
+func TestDistrustedLoopIsNotRestored(t *testing.T) {
+	planner := pingPong(t, true)
+	trusting, _ := planner.Plan(replay.Goal{Epoch: 8}, nil)
+	wary, _ := planner.Plan(replay.Goal{Epoch: 8, Distrusted: []replay.SiteID{{Package: "app", Function: "main"}}}, nil)
+	if len(trusting.Restored) != 1 || len(wary.Restored) != 0 || wary.Events != 4+2*epochs || len(wary.Setbacks) != 2 {
+		t.Errorf("planned %+v, and with distrust %+v", trusting, wary)
+	}
+}
