@@ -47,6 +47,7 @@ type debugging struct {
 	agents                       agent.Settings
 	attaches                     bool
 	script, model, process, feed string
+	binary                       string
 }
 
 func newDebugCommand() *cobra.Command {
@@ -65,6 +66,7 @@ func newDebugCommand() *cobra.Command {
 	flags.StringVar(&d.process, "process", "", "debug the process of a recorded run that has this `ID`")
 	flags.StringVar(&d.feed, "stdin", "", "give the program `FILE` as its standard input")
 	d.agents.AddConsoleFlags(flags)
+	flags.StringVar(&d.binary, "binary", "", "replay a recorded run with the build in `FILE`, such as one made for Delve")
 	addTrustFlag(command)
 	command.RunE = func(_ *cobra.Command, args []string) error {
 		action, err := d.parse(args)
@@ -148,6 +150,9 @@ func (d *debugging) run(open opener) (err error) {
 
 // converse runs the session to its end.
 func (d *debugging) converse(session *console.Session, script *os.File) error {
+	if d.script == "" && isTerminal(os.Stdin) && isTerminal(os.Stdout) {
+		return interact(session)
+	}
 	ctx, release := launch.Interruptible(d.command.Context())
 	defer release()
 	failed, err := session.Script(ctx, display.Clean(cmp.Or(d.script, "-")), script)
@@ -174,7 +179,7 @@ func (d *debugging) configure(script *os.File, later func(func())) (err error) {
 	}
 	d.options = console.Options{
 		Out: os.Stdout, Err: os.Stderr, Program: launch.Streams{Out: os.Stdout, Err: os.Stderr},
-		Destination: *d.destination, Replay: rerun.Options{Stdin: d.feed},
+		Destination: *d.destination, Replay: rerun.Options{Stdin: d.feed, Binary: d.binary},
 	}
 	// The program is outside the terminal's process group, and would be stopped if it read from there.
 	if info, err := os.Stdin.Stat(); err == nil && script != os.Stdin && info.Mode()&os.ModeCharDevice == 0 {
@@ -251,7 +256,7 @@ func (d *debugging) openExecutable(ctx context.Context, _ func(func())) (*consol
 }
 
 func (d *debugging) launch(ctx context.Context, program launch.Program) (*console.Session, error) {
-	if err := d.refuse("it is for a recorded run", "process"); err != nil {
+	if err := d.refuse("it is for a recorded run", "process", "binary"); err != nil {
 		return nil, err
 	}
 	return console.Launch(ctx, program, d.options)

@@ -50,7 +50,7 @@ func (p *Plan) TestPrograms(ctx context.Context) ([]launch.Program, error) {
 	if err != nil {
 		return nil, err
 	}
-	command, err := p.testCommand(ctx, execJob{Collect: dir})
+	command, err := p.testCommand(ctx, execJob{Collect: dir}, p.keepDebugInformation()...)
 	if err != nil {
 		return nil, err
 	}
@@ -72,6 +72,14 @@ func (p *Plan) TestPrograms(ctx context.Context) ([]launch.Program, error) {
 	return p.collected(dir)
 }
 
+// keepDebugInformation returns flags that leave in what Delve needs. go test strips a binary unless it is asked to keep it.
+func (p *Plan) keepDebugInformation() []string {
+	if p.flag("o") != "" {
+		return nil
+	}
+	return []string{"-o=" + os.DevNull}
+}
+
 func (p *Plan) collected(dir string) ([]launch.Program, error) {
 	entries, err := os.ReadDir(dir)
 	if err != nil {
@@ -90,7 +98,7 @@ func (p *Plan) collected(dir string) ([]launch.Program, error) {
 	return programs, nil
 }
 
-func (p *Plan) testCommand(ctx context.Context, job execJob) (command *exec.Cmd, err error) {
+func (p *Plan) testCommand(ctx context.Context, job execJob, flags ...string) (command *exec.Cmd, err error) {
 	if job.Exec, err = p.execCommand(); err != nil {
 		return nil, err
 	}
@@ -105,7 +113,7 @@ func (p *Plan) testCommand(ctx context.Context, job execJob) (command *exec.Cmd,
 	if err != nil {
 		return nil, err
 	}
-	return p.instrumented(ctx, cmdline.Test, append([]string{hook}, p.line.Words(overridden...)...)...)
+	return p.instrumented(ctx, cmdline.Test, slices.Concat([]string{hook}, flags, p.line.Words(overridden...))...)
 }
 
 // judgeTests decides whose fault the result of go test is. A test that merely fails costs no further build.

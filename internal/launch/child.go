@@ -34,6 +34,9 @@ func Start(command *exec.Cmd) (*Child, error) {
 // PID returns the child's process id.
 func (c *Child) PID() int { return c.command.Process.Pid }
 
+// Path returns the child's executable.
+func (c *Child) Path() string { return c.command.Path }
+
 // Done is closed once the child has ended.
 func (c *Child) Done() <-chan struct{} { return c.done }
 
