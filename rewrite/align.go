@@ -34,6 +34,9 @@ func (e *editor) align(printed []byte, start int, at location, restored *ast.Fil
 		return nil, err
 	}
 	tokens := fset.File(parsed.FileStart)
+	if m.pinned {
+		anchors = pinAdded(anchors, parsed, tokens)
+	}
 	continued := continuedLines(parsed, tokens)
 
 	var edits []splice
@@ -81,9 +84,36 @@ func (e *editor) anchors(restored, parsed *ast.File, nodes map[ast.Node]dst.Node
 		}
 	}
 	slices.Reverse(anchors) // of the nodes that start with one token, the innermost decides
-	slices.SortStableFunc(anchors, func(a, b anchor) int { return cmp.Compare(a.printed, b.printed) })
+	slices.SortStableFunc(anchors, inPrintedOrder)
 	return slices.CompactFunc(anchors, func(a, b anchor) bool { return a.printed == b.printed }), nil
 }
+
+// pinAdded anchors each statement that has a line with no anchor to the place of the token before it.
+// It would otherwise take the number of a later line, and a debugger's breakpoint there could land in it.
+func pinAdded(anchors []anchor, parsed *ast.File, tokens *token.File) []anchor {
+	anchored := map[int]bool{}
+	for _, a := range anchors {
+		anchored[tokens.Line(a.printed)] = true
+	}
+	var pins []anchor
+	for node := range ast.Preorder(parsed) {
+		if _, ok := node.(ast.Stmt); !ok || anchored[tokens.Line(node.Pos())] {
+			continue
+		}
+		if _, isBlock := node.(*ast.BlockStmt); isBlock {
+			continue
+		}
+		if next, _ := slices.BinarySearchFunc(anchors, anchor{printed: node.Pos()}, inPrintedOrder); next > 0 {
+			pins = append(pins, anchor{node.Pos(), anchors[next-1].original})
+			anchored[tokens.Line(node.Pos())] = true
+		}
+	}
+	anchors = append(anchors, pins...)
+	slices.SortStableFunc(anchors, inPrintedOrder)
+	return anchors
+}
+
+func inPrintedOrder(a, b anchor) int { return cmp.Compare(a.printed, b.printed) }
 
 // appendTokens anchors each token that belongs to the node itself.
 func appendTokens(anchors []anchor, printed, original ast.Node) []anchor {

@@ -17,6 +17,7 @@ var lineDirective = regexp.MustCompile(`^(?://line (.*?):\d+(:\d+)?|/\*line (.*?
 type lineMap struct {
 	file    *file
 	renamed bool
+	pinned  bool     // added statements get directives too, which makes the output hard to read
 	regions []region // in order
 	// removals take the directives out of the source, since formatting would
 	// move them. They also defuse comments that it could turn into directives.
@@ -44,7 +45,7 @@ type location struct {
 }
 
 func newLineMap(f *file, text []byte, options Options) *lineMap {
-	m := &lineMap{file: f, renamed: options.Renamed}
+	m := &lineMap{file: f, renamed: options.Renamed, pinned: options.Final}
 	var name fileName
 	for _, group := range f.syntax.Comments {
 		for _, comment := range group.List {

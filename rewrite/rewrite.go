@@ -41,6 +41,7 @@ type Options struct {
 	Calls []string
 	// Final says that the output will be compiled with just the files of the package that were
 	// loaded, as they are now. Waits on channels that cannot leave the package are then cheaper.
+	// And since nobody will read it, each added statement gets a line directive, which debuggers need.
 	Final bool
 }
 
