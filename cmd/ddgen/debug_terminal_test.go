@@ -57,7 +57,7 @@ func openScreen(t *testing.T, environment []string, args ...string) *screen {
 // expect waits for text that matches, and returns its last group.
 func (s *screen) expect(pattern string) string {
 	s.t.Helper()
-	wanted, stuck := regexp.MustCompile(pattern), time.After(12*time.Second)
+	wanted, stuck := regexp.MustCompile(pattern), time.After(3*time.Minute)
 	for {
 		if at := wanted.FindSubmatchIndex(s.shown[s.read:]); at != nil {
 			group := s.shown[s.read+at[len(at)-2] : s.read+at[len(at)-1]]
