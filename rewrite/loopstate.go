@@ -23,8 +23,10 @@ func (s *survey) chooseVariables(h *head, loop ast.Node, owner *closure, r *exte
 		u, local, assigned := s.usageOf(v), isLocal(v), r.variables[v]
 		shared := !local || u.addressed || u.captured.IsValid() && u.assigned > u.captured
 		content, isFlat := s.contentOf(v.Type()), s.isFlat(v.Type())
+		_, found := s.info.Scopes[body].LookupParent(v.Name(), body.Lbrace)
+		shown := assigned && found == v && isFlat && s.passing(v) == copied // by operations, even where it is dead
 		switch {
-		case local && !shared && !isLive(v), isInert(v.Type(), shared) && !assigned && (local || !s.isChanged(v)):
+		case local && !shared && !isLive(v) && !shown, isInert(v.Type(), shared) && !assigned && (local || !s.isChanged(v)):
 			continue
 		case isFlat && !assigned && (local && !shared || !local && !s.isChanged(v)):
 			continue // a replay sets it on its way to the loop
@@ -33,7 +35,7 @@ func (s *survey) chooseVariables(h *head, loop ast.Node, owner *closure, r *exte
 		case content.invalid:
 			return "the type of " + v.Name() + " depends on C"
 		}
-		if _, found := s.info.Scopes[body].LookupParent(v.Name(), body.Lbrace); found != v || !local && !s.mayName(v, r) {
+		if found != v || !local && !s.mayName(v, r) {
 			return "it uses a variable " + v.Name() + " that cannot be named at its head"
 		}
 		switch {

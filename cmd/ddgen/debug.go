@@ -47,7 +47,8 @@ type debugging struct {
 	agents                       agent.Settings
 	attaches                     bool
 	script, model, process, feed string
-	binary                       string
+	binary, at                   string
+	noIndex                      bool
 }
 
 func newDebugCommand() *cobra.Command {
@@ -62,11 +63,13 @@ func newDebugCommand() *cobra.Command {
 	d := &debugging{command: command, build: addBuildFlags(command), destination: addRecordFlags(command), recording: addSettingFlags(command)}
 	flags := command.Flags()
 	flags.StringVar(&d.script, "script", "", "read the commands from `FILE`, and end with it")
+	flags.StringVar(&d.at, "at", "", "begin at this `CUT` of a recorded run; see 'ddgen cuts --help'")
 	flags.StringVar(&d.model, "model", "", "take the names of abstract events from the model in `FILE`")
 	flags.StringVar(&d.process, "process", "", "debug the process of a recorded run that has this `ID`")
 	flags.StringVar(&d.feed, "stdin", "", "give the program `FILE` as its standard input")
 	d.agents.AddConsoleFlags(flags)
 	flags.StringVar(&d.binary, "binary", "", "replay a recorded run with the build in `FILE`, such as one made for Delve")
+	flags.BoolVar(&d.noIndex, "no-index", false, "never replay a whole run to index its checkpoints")
 	addTrustFlag(command)
 	command.RunE = func(_ *cobra.Command, args []string) error {
 		action, err := d.parse(args)
@@ -145,6 +148,11 @@ func (d *debugging) run(open opener) (err error) {
 		return err
 	}
 	defer session.Close()
+	if d.at != "" {
+		if err := session.Execute(d.command.Context(), "goto "+d.at); err != nil {
+			return fmt.Errorf("--at: %w", err)
+		}
+	}
 	return d.converse(session, script)
 }
 
@@ -179,7 +187,7 @@ func (d *debugging) configure(script *os.File, later func(func())) (err error) {
 	}
 	d.options = console.Options{
 		Out: os.Stdout, Err: os.Stderr, Program: launch.Streams{Out: os.Stdout, Err: os.Stderr},
-		Destination: *d.destination, Replay: rerun.Options{Stdin: d.feed, Binary: d.binary},
+		Destination: *d.destination, Replay: rerun.Options{Stdin: d.feed, Binary: d.binary}, NoIndex: d.noIndex,
 	}
 	// The program is outside the terminal's process group, and would be stopped if it read from there.
 	if info, err := os.Stdin.Stat(); err == nil && script != os.Stdin && info.Mode()&os.ModeCharDevice == 0 {
@@ -256,7 +264,7 @@ func (d *debugging) openExecutable(ctx context.Context, _ func(func())) (*consol
 }
 
 func (d *debugging) launch(ctx context.Context, program launch.Program) (*console.Session, error) {
-	if err := d.refuse("it is for a recorded run", "process", "binary"); err != nil {
+	if err := d.refuse("it is for a recorded run", "process", "binary", "at"); err != nil {
 		return nil, err
 	}
 	return console.Launch(ctx, program, d.options)

@@ -19,7 +19,7 @@ func (d *debugging) checkAgentFlags() error {
 }
 
 func (d *debugging) openAttached(ctx context.Context, later func(func())) (*console.Session, error) {
-	if err := cmp.Or(d.refuseBuildFlags(), d.refuse("the program runs already", "out", "stdin", "process", "binary")); err != nil {
+	if err := cmp.Or(d.refuseBuildFlags(), d.refuse("the program runs already", "out", "stdin", "process", "binary", "at")); err != nil {
 		return nil, err
 	}
 	group, err := d.findProcesses(ctx, later)

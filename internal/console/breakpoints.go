@@ -206,7 +206,7 @@ func (s *Session) channelPattern(name string, sites []protocol.Site) (protocol.C
 		}
 		return protocol.Channel{File: file, Line: line}, nil
 	}
-	if creator, count, isID := strings.Cut(name, ":"); isID && creator != "" && strings.Trim(count, "0123456789") == "" {
+	if isID(name) {
 		return protocol.Channel{ID: name}, s.checkID(name)
 	}
 	local := name[strings.LastIndexByte(name, '/')+1:] // without its process

@@ -86,7 +86,7 @@ func (s *Session) set(ctx context.Context, args string) error {
 	if err != nil {
 		return err
 	}
-	if _, err := s.changeable(ctx); err != nil {
+	if _, err := s.whole(ctx); err != nil {
 		return err
 	}
 	return s.edit(ctx, protocol.Request{Op: protocol.Set, Expr: target, Value: value, Text: "set " + args}, func(string) {
@@ -96,17 +96,9 @@ func (s *Session) set(ctx context.Context, args string) error {
 	})
 }
 
-// changeable is focus for a command that may branch.
-func (s *Session) changeable(ctx context.Context) (*process, error) {
-	if s.past != nil {
-		return s.wholePlayer(ctx)
-	}
-	return s.focus(ctx)
-}
-
 // channelsToChange finds some channels.
 func (s *Session) channelsToChange(ctx context.Context, names ...string) (channels []protocol.Object, err error) {
-	if _, err := s.changeable(ctx); err != nil {
+	if _, err := s.whole(ctx); err != nil {
 		return nil, err
 	}
 	for _, name := range names {
@@ -174,7 +166,7 @@ func (s *Session) forward(ctx context.Context, args string) error {
 func (s *Session) choose(ctx context.Context, args string) error {
 	if s.level == protocol.FreeRun {
 		return errors.New("nothing can be changed at the level free; choose another with 'level'")
-	} else if _, err := s.changeable(ctx); err != nil {
+	} else if _, err := s.whole(ctx); err != nil {
 		return err
 	}
 	g, number, err := s.goroutineAndCount(ctx, args)

@@ -86,7 +86,9 @@ func (s *Session) advance(ctx context.Context, to course.Cut, t *stop) (arrived 
 		return false, err
 	}
 	to, r.stop = to.Join(r.at), t
-	if err := s.play(ctx, to, false); err != nil {
+	if err := s.play(ctx, to, false); errors.Is(err, errDetour) {
+		return s.advance(ctx, to, t)
+	} else if err != nil {
 		return false, err
 	}
 	if r.at = r.played; !r.at.Includes(to) {

@@ -75,8 +75,19 @@ func objectName(o protocol.Object) string {
 	return cmp.Or(made.Name, o.ID, o.Class.String())
 }
 
+// isID reports whether a name has the form of a channel's id, such as main.2:1.
+func isID(name string) bool {
+	creator, count, _ := strings.Cut(name, ":")
+	return creator != "" && count != "" && !strings.HasSuffix(creator, ".go") && strings.Trim(count, "0123456789") == ""
+}
+
 // channelNamed finds one by where it was made or by its id, or else among the selected goroutine's variables.
 func (s *Session) channelNamed(ctx context.Context, name string) (*protocol.Object, error) {
+	if isID(name) {
+		if _, err := s.whole(ctx); err != nil {
+			return nil, err
+		}
+	}
 	reply, err := s.query(ctx, protocol.Request{Op: protocol.ListObjects})
 	if err != nil {
 		return nil, err

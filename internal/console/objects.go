@@ -151,6 +151,9 @@ func (s *Session) read(ctx context.Context, name string) error {
 }
 
 func (s *Session) showLocks(ctx context.Context, text string) error {
+	if _, err := s.whole(ctx); err != nil {
+		return err
+	}
 	c, err := s.scene(ctx, func(o protocol.Object) bool { return !isChannel(o) })
 	if err != nil {
 		return err
@@ -172,6 +175,9 @@ func (s *Session) showLocks(ctx context.Context, text string) error {
 }
 
 func (s *Session) showStatistics(ctx context.Context, _ string) error {
+	if _, err := s.whole(ctx); err != nil {
+		return err
+	}
 	c, err := s.scene(ctx, isChannel)
 	if err != nil {
 		return err

@@ -12,6 +12,7 @@ import (
 	"github.com/ddgen/ddgen/internal/display"
 	"github.com/ddgen/ddgen/internal/remote"
 	"github.com/ddgen/ddgen/internal/rerun"
+	"github.com/ddgen/ddgen/internal/runtime/checkpoint"
 	"github.com/ddgen/ddgen/internal/runtime/protocol"
 	"github.com/ddgen/ddgen/logging/trace"
 )
@@ -19,19 +20,38 @@ import (
 // This file brings replays to cuts.
 
 // player returns a replay that stands at the session's position. The output on its way there is dropped.
-func (s *Session) player(ctx context.Context) (*process, error) {
+func (s *Session) player(ctx context.Context) (*process, error) { return s.bringPlayer(ctx, false) }
+
+// whole is focus for a command that needs a process which has had every event.
+func (s *Session) whole(ctx context.Context) (*process, error) {
+	if s.past != nil {
+		return s.bringPlayer(ctx, true)
+	}
+	return s.focus(ctx)
+}
+
+func (s *Session) bringPlayer(ctx context.Context, whole bool) (_ *process, err error) {
 	r := s.past
-	if r.player != nil && !r.at.Includes(r.played) {
+	if p := r.player; p != nil && (!r.at.Includes(r.played) || whole && p.route != nil) {
 		s.dropPlayer()
 	}
+	var route *checkpoint.Route
+	if far := r.at.Events()-r.played.Events() > 4*r.process.Trace.Header.CheckpointEvery; !whole && (r.player == nil || far) {
+		if route, err = s.route(); err != nil {
+			return nil, err
+		} else if route != nil {
+			s.dropPlayer()
+		}
+	}
 	if r.player == nil {
-		p, err := s.startReplay(ctx)
-		if err != nil {
+		if r.player, err = s.startReplay(ctx, route); err != nil {
 			return nil, err
 		}
-		r.player, r.played = p, r.Start()
+		r.played = r.Start()
 	}
-	if err := s.play(ctx, r.at, true); err != nil {
+	if err := s.play(ctx, r.at, true); errors.Is(err, errDetour) {
+		return s.bringPlayer(ctx, true)
+	} else if err != nil {
 		return nil, err
 	}
 	if !r.played.Includes(r.at) {
@@ -41,9 +61,6 @@ func (s *Session) player(ctx context.Context) (*process, error) {
 	return r.player, nil
 }
 
-// wholePlayer is player for a replay that is to branch.
-func (s *Session) wholePlayer(ctx context.Context) (*process, error) { return s.player(ctx) }
-
 func (s *Session) dropPlayer() {
 	if r := s.past; r.player != nil {
 		s.release(r.player)
@@ -51,12 +68,16 @@ func (s *Session) dropPlayer() {
 	}
 }
 
-func (s *Session) startReplay(ctx context.Context) (*process, error) {
-	prepared, err := rerun.Prepare(s.past.run, s.past.process, s.Replay)
+func (s *Session) startReplay(ctx context.Context, route *checkpoint.Route) (*process, error) {
+	options := s.Replay
+	options.Route = route
+	prepared, err := rerun.Prepare(s.past.run, s.past.process, options)
 	if err != nil {
 		return nil, err
 	}
-	prepared.Command.Env = append(prepared.Command.Env, "DDGEN_KEEP_PROGRAM=1") // a branch needs it
+	if route == nil {
+		prepared.Command.Env = append(prepared.Command.Env, "DDGEN_KEEP_PROGRAM=1") // a branch needs it
+	}
 	p, err := s.start(ctx, prepared.Command, func(exit trace.Exit) error {
 		_, err := prepared.Judge(exit)
 		return err
@@ -65,7 +86,7 @@ func (s *Session) startReplay(ctx context.Context) (*process, error) {
 		prepared.Close()
 		return nil, err
 	}
-	p.replay = prepared
+	p.replay, p.route = prepared, route
 	if err := s.sendLevel(p); err != nil {
 		s.release(p)
 		return nil, err
@@ -81,7 +102,11 @@ func (s *Session) play(ctx context.Context, to course.Cut, quiet bool) error {
 	}
 	reached, _, err := r.seek(ctx, r.player, r.played, to, protocol.Request{Op: protocol.Seek, Quiet: quiet, Goroutine: r.awaited(to)})
 	if err != nil {
-		s.dropPlayer()
+		routed := r.player.route != nil
+		if s.dropPlayer(); routed && ctx.Err() == nil {
+			s.abandonRoutes(err)
+			return errDetour
+		}
 		return err
 	}
 	if r.played = reached; !to.Includes(reached) {
@@ -108,12 +133,16 @@ func (r *recording) seek(ctx context.Context, p *process, from, to course.Cut, r
 	request.Unfinished = r.unfinished
 	var waiting time.Time
 	var had uint64
+	onRoute := p.route != nil && from.Events() == 0
 	for steps := 1; ; {
 		request.Limits = nil
 		for g, count := range to {
 			if count != from[g] {
 				request.Limits = append(request.Limits, protocol.Count{Goroutine: uint64(g), Events: uint64(count)})
 			}
+		}
+		if p.route != nil {
+			request.Awaited = executed(p.route, request.Limits)
 		}
 		reply, err := p.movement(ctx, request)
 		stop := reply.Stop
@@ -135,9 +164,13 @@ func (r *recording) seek(ctx context.Context, p *process, from, to course.Cut, r
 			had, waiting = stop.Events, time.Now()
 		}
 		switch here := r.Close(from, counts); {
+		case stop.Reason == protocol.Asked && onRoute:
+			return nil, nil, errInterrupted
 		case stop.Reason == protocol.Asked:
 			ctx, to, request.Patient, request.Goroutine = context.WithoutCancel(ctx), here, false, 0
 		case steps == 1 && time.Since(waiting) < outsideWait && p.awaitsOutside():
+		case onRoute && !request.Patient: // the cuts on its way are none of the run's
+			request.Patient = true
 		default:
 			goal := slices.Clone(to)
 			goal[request.Goroutine]++
@@ -157,7 +190,7 @@ func (p *process) awaitsOutside() bool {
 
 // scan replays the whole recording once more, to see which events agree with a breakpoint's values.
 func (s *Session) scan(ctx context.Context, b *protocol.Breakpoint) ([]protocol.Sighting, error) {
-	p, err := s.startReplay(ctx)
+	p, err := s.startReplay(ctx, nil)
 	if err != nil {
 		return nil, err
 	}

@@ -18,6 +18,7 @@ import (
 	"github.com/ddgen/ddgen/internal/launch"
 	"github.com/ddgen/ddgen/internal/remote"
 	"github.com/ddgen/ddgen/internal/rerun"
+	"github.com/ddgen/ddgen/internal/runtime/checkpoint"
 	"github.com/ddgen/ddgen/internal/runtime/protocol"
 	"github.com/ddgen/ddgen/internal/runtime/wire"
 	"github.com/ddgen/ddgen/logging/trace"
@@ -39,8 +40,9 @@ type process struct {
 	// These are unset if it is attached.
 	child       *launch.Child
 	hello       protocol.Hello
-	replay      *rerun.Prepared // if it began as one, and so records into a temporary folder
-	run         string          // the folder that keeps its trace; "" while it is a replay
+	replay      *rerun.Prepared   // if it began as one, and so records into a temporary folder
+	route       *checkpoint.Route // if it is a replay that leaves events out
+	run         string            // the folder that keeps its trace; "" while it is a replay
 	destination launch.Destination
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/ddgen/ddgen/internal/match"
 	"github.com/ddgen/ddgen/internal/runtime/protocol"
 	"github.com/ddgen/ddgen/internal/runtime/site"
+	"github.com/ddgen/ddgen/internal/seek"
 )
 
 // A recording is the trace of one process, with the session's position in it.
@@ -27,6 +28,9 @@ type recording struct {
 	at       course.Cut
 	stop     *stop // that the session stands at, if it does
 	searches map[*breakpoint]*search
+
+	seeker    *seek.Seeker // once a route has been needed
+	routeless bool         // one has failed
 
 	player *process   // a replay, or nil
 	played course.Cut // where that stands
@@ -93,7 +97,7 @@ func (s *Session) leavePast() {
 
 // branch makes a request with which the replay leaves its recording, and becomes the live process of a new run.
 func (s *Session) branch(ctx context.Context, request protocol.Request) (protocol.Reply, error) {
-	p, err := s.wholePlayer(ctx)
+	p, err := s.whole(ctx)
 	if err != nil {
 		return protocol.Reply{}, err
 	}

@@ -31,6 +31,7 @@ type Options struct {
 	Program     launch.Streams     // of the processes that the session starts
 	Destination launch.Destination // of the first run that it makes; later ones go to the store
 	Replay      rerun.Options      // its Streams and Note are the session's
+	NoIndex     bool               // routes do with the checkpoints in the trace
 	Model       *model.File        // names abstract events; may be nil
 }
 
@@ -168,7 +169,11 @@ func (s *Session) query(ctx context.Context, request protocol.Request) (protocol
 	if err != nil {
 		return protocol.Reply{}, err
 	}
-	return p.call(request)
+	reply, err := p.call(request)
+	if p.route != nil {
+		reply.Goroutines = s.past.mend(reply.Goroutines, s.past.at)
+	}
+	return reply, err
 }
 
 // ask is query about the selected goroutine.

@@ -8,11 +8,13 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/ddgen/ddgen/internal/cluster"
 	"github.com/ddgen/ddgen/internal/remote"
 	"github.com/ddgen/ddgen/internal/runtime/protocol"
 )
@@ -60,16 +62,15 @@ func (s *stage) background(settings ...string) *exec.Cmd {
 	return command
 }
 
-// attach tries again while the process has yet to notice that its last console is gone.
-func (s *stage) attach(pid int) *remote.Process {
-	for s.end(); ; time.Sleep(time.Millisecond) {
-		link := must(remote.Connect(must(remote.Dial(pid))(s), time.Minute))(s)
-		if !link.Hello.Busy {
-			s.session = must(Attach("program", link, s.options()))(s)
-			return link
-		}
-		link.Close()
+// attach waits until the process has noticed that its last console is gone.
+func (s *stage) attach(pid int) *cluster.Group {
+	busy := func(hello protocol.Hello) bool { return hello.Busy }
+	for s.end(); slices.ContainsFunc(must(remote.List())(s), busy); {
+		time.Sleep(time.Millisecond)
 	}
+	group := must(cluster.Local([]string{strconv.Itoa(pid)}))(s)
+	s.session = must(Attach(group, s.options()))(s)
+	return group
 }
 
 func (s *stage) count() int {
@@ -109,8 +110,11 @@ func testAttach(s *stage) {
 
 	link := s.attach(pid)
 	contains(s, s.output(), `program is halted\n\* main `)
-	second := must(remote.Connect(must(remote.Dial(pid))(s), time.Minute))(s)
-	if _, err := Attach("program", second, s.options()); err == nil || !strings.Contains(err.Error(), "another console") {
+	second, err := cluster.Local(nil)
+	if err == nil {
+		_, err = Attach(second, s.options())
+	}
+	if err == nil || !strings.Contains(err.Error(), "another console") {
 		s.Errorf("a second console: %v", err)
 	}
 	if err := s.execute("back"); err == nil || !strings.Contains(err.Error(), "a second time") {
@@ -184,4 +188,29 @@ func BenchmarkBack(b *testing.B) {
 			s.do("back", "continue")
 		}
 	})
+}
+
+// A replay through checkpoints must show what a whole one does, and go on like it.
+func testCheckpoints(s *stage) {
+	for scene, looks := range map[string][]string{
+		"rally 1000": {"goroutines", "channels", "goroutine bounce", "variables", "goroutine main", "variables"},
+		"ledger":     {"goroutines", "channels", "goroutine clerk", "print book", "goroutine main", "print sum"},
+	} {
+		s.record(strings.Fields("DDGEN_CHECKPOINT_EVERY=50 " + scene)...)
+		s.open(s.run)
+		for _, move := range []string{"back 9", "back 401", "back 150"} {
+			s.do("goto end", move, "goroutines")
+			if s.session.past.player.route == nil {
+				s.Fatalf("%s: %s has replayed the whole run", scene, move)
+			}
+			restored := s.do(append(looks, "step 70")...)
+			s.do("goto end", move, "stats")
+			if s.session.past.player.route != nil {
+				s.Fatalf("%s: stats has counted a part of the run", scene)
+			}
+			if whole := s.do(append(looks, "step 70")...); restored != whole {
+				s.Errorf("%s: after %s, through checkpoints:\n%sand from the start:\n%s", scene, move, restored, whole)
+			}
+		}
+	}
 }

@@ -194,7 +194,7 @@ func unquote(line string) (text string, err error) {
 func TestSessions(t *testing.T) {
 	program := buildProgram(t)
 	t.Run("transcripts", func(t *testing.T) { testTranscripts(t, program) })
-	for name, test := range map[string]func(*stage){"interrupt": testInterrupt, "attach": testAttach, "detach": testDetach, "script": testScript} {
+	for name, test := range map[string]func(*stage){"interrupt": testInterrupt, "attach": testAttach, "detach": testDetach, "script": testScript, "checkpoints": testCheckpoints} {
 		t.Run(name, func(t *testing.T) { test(newStage(t, program)) })
 	}
 }
@@ -211,7 +211,7 @@ func TestSessions(t *testing.T) {
 //
 // or a comment, or empty, or else output.
 func testTranscripts(t *testing.T, program launch.Program) {
-	used := map[string]bool{}
+	used := map[string]bool{"delve": true, "processes": true, "connections": true, "deadlocks": true} // the tests of cmd/ddgen have those
 	for _, path := range must(filepath.Glob(filepath.Join("testdata", "*.txt")))(t) {
 		transcript := string(must(os.ReadFile(path))(t))
 		for _, match := range regexp.MustCompile(`(?m)^> (\S+)`).FindAllStringSubmatch(transcript, -1) {
@@ -236,7 +236,7 @@ func testTranscripts(t *testing.T, program launch.Program) {
 		})
 	}
 	for _, name := range commandNames() {
-		if !used[name] && name != "delve" { // that has a test of its own
+		if !used[name] {
 			t.Errorf("no transcript has the command %s", name)
 		}
 	}

@@ -174,6 +174,9 @@ func (t *Course) Start() Cut { return make(Cut, len(t.lanes)) }
 // End returns the last cut at which the process is still there.
 func (t *Course) End() Cut { return slices.Clone(t.end) }
 
+// Edited reports whether a console has changed the run.
+func (t *Course) Edited() bool { return len(t.edits) > 0 }
+
 // IsEdit reports whether a goroutine that has events makes a change for a console.
 func (t *Course) IsEdit(goroutine uint32) bool {
 	return t.editAt(t.lanes[goroutine][0].Lamport) != nil && t.spawns[goroutine] == Ref{}

@@ -65,6 +65,7 @@ type actor struct {
 	insists   bool // it stays if that is not ready
 	reported  uint64
 	abandoned bool
+	jumped    bool // a replay has left some of its events out, so spawns and made are too low
 	mayExit   bool // in a replay, it has had its last event, and uninstrumented code may now end the process
 
 	// These are its own while it runs, and need no lock then.
@@ -178,7 +179,7 @@ func (a *actor) childID(child uint64) string {
 	const maxPath = 16
 	a.spawns++
 	id := a.id + "." + strconv.FormatUint(a.spawns, 10)
-	if len(id)-strings.IndexByte(id, '.') > maxPath {
+	if len(id)-strings.IndexByte(id, '.') > maxPath || a.jumped {
 		return "g" + strconv.FormatUint(child, 10)
 	}
 	return id

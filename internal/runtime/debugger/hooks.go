@@ -95,6 +95,10 @@ func (p *point) arrive(a *actor, at site.Text, options []gate.Option) {
 		}
 		return
 	}
+	if p.inner != nil && a.g.Seq > a.events { // a loop has been restored from a checkpoint
+		a.jumped = true
+		p.counts.set(a.number, a.g.Seq)
+	}
 	a.events, a.at, a.options, a.begun = a.g.Seq, at, append(a.options[:0], options...), false
 	a.frame, a.message = a.stack.Reach(at), reflect.Value{}
 	for _, option := range options {
@@ -161,7 +165,7 @@ func (p *point) Logged(g *goroutine.G, o *object.Object, r trace.Record) {
 		p.synchronize(a, t)
 	}
 	if o != nil && o.Made && r.Order == 1 {
-		if a.made++; t != nil {
+		if a.made++; t != nil && !a.jumped {
 			t.setOrigin(a, &r)
 		}
 	}
@@ -173,6 +177,7 @@ func (p *point) Logged(g *goroutine.G, o *object.Object, r trace.Record) {
 		p.name(a, &r)
 	case trace.Go:
 		child := p.enroll(uint64(r.Value), a.clock)
+		child.jumped = a.jumped
 		child.id, child.function, child.stepping = a.childID(child.number), p.decoded(at).Name, a.stepping
 	case trace.Call:
 		a.calls = append(a.calls, at)

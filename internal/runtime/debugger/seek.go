@@ -47,6 +47,9 @@ func (p *point) reached(awaited *[]protocol.Count, standing uint64) (reached boo
 // await returns once a replay has had some events, or will not.
 func (p *point) await(r *protocol.Request, interrupted func() bool) protocol.Reason {
 	awaited := r.Limits
+	if len(r.Awaited) > 0 {
+		awaited = r.Awaited
+	}
 	var wait backoff
 	var latest uint64
 	var idleSince, nextLook time.Duration

@@ -104,7 +104,12 @@ func identity(p unsafe.Pointer, inserting site.Text) uint64 {
 	}
 	// Two goroutines may race to be the first, so every insertion is noted.
 	if replayer := gate.Replaying(); replayer != nil {
-		entry.State.Store(replayer.Key(g, inserting))
+		recorded := replayer.Key(g, inserting)
+		entry.State.Store(recorded)
+		// A debugger may end the replay, and the identities that follow must be new.
+		for last := lastIdentity.Load(); last < recorded && !lastIdentity.CompareAndSwap(last, recorded); {
+			last = lastIdentity.Load()
+		}
 	} else if entry.State.Load() == 0 {
 		entry.State.CompareAndSwap(0, 1+lastIdentity.Add(1))
 	}

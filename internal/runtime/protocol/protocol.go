@@ -94,7 +94,8 @@ type Request struct {
 	Unfinished     bool // a replay is of a process that is halted, so no goroutine will end it after its last event
 	Watch          bool // a Continue ends as soon as any goroutine has come to another operation
 	// Skip, unless it is 0, is how far a Step of all puts the clocks forward, in place of as far as the next timer.
-	Skip time.Duration
+	Skip    time.Duration
+	Awaited []Count // if there are any, a Seek arrives at these and not at Limits, as its replay leaves events out
 }
 
 // NoSkip is the [Request.Skip] that leaves the clocks alone.
