@@ -57,7 +57,7 @@ func (s *Session) handOver(ctx context.Context, args string) error {
 	if err != nil {
 		return err
 	}
-	p, err := s.changeable(ctx)
+	p, err := s.whole(ctx)
 	switch {
 	case err != nil:
 		return err
