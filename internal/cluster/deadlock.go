@@ -29,11 +29,6 @@ type watch struct {
 	mutex    sync.Mutex
 	reported map[string]bool
 	warned   bool
-
-	// The latest result at a halt, which belongs to the request that is being served.
-	events  uint64
-	present int
-	found   []findings.Finding
 }
 
 // While the processes run, their traces are read this often at most, and for at most this share of the time.
@@ -79,34 +74,26 @@ func (g *Group) deadlocks(ctx context.Context) ([]findings.Finding, error) {
 	return slices.DeleteFunc(report.Findings, func(f findings.Finding) bool { return f.Kind != findings.Deadlock }), nil
 }
 
-// deadlocksAtHalt is deadlocks for processes that stand still.
-func (g *Group) deadlocksAtHalt(ctx context.Context) ([]findings.Finding, error) {
-	w, present := &g.watch, len(g.present())
-	if w.found != nil && w.events == g.events() && w.present == present {
-		return w.found, nil
-	}
-	found, err := g.deadlocks(ctx)
-	for i := range found {
-		found[i].Doubts = slices.DeleteFunc(found[i].Doubts, func(doubt string) bool { return doubt == findings.StillRunning })
-	}
-	w.found, w.events, w.present = found, g.events(), present
-	return found, err
-}
-
 // Deadlocks describes those among the halted processes, or returns "" if there are none. No request may be under way.
 func (g *Group) Deadlocks(ctx context.Context) (string, error) {
-	found, err := g.deadlocksAtHalt(ctx)
+	found, err := g.deadlocks(ctx)
 	if err != nil {
 		return "", fmt.Errorf("cannot look for deadlocks: %w", err)
 	}
-	g.watch.mutex.Lock()
-	defer g.watch.mutex.Unlock()
+	return g.watch.report(found), nil
+}
+
+// report returns the text of deadlocks that were found during a halt, and remembers that the user has seen them.
+func (w *watch) report(found []findings.Finding) string {
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
 	var text strings.Builder
 	for _, f := range found {
-		g.watch.reported[identify(f)] = true
+		w.reported[identify(f)] = true
+		f.Doubts = slices.DeleteFunc(f.Doubts, func(doubt string) bool { return doubt == findings.StillRunning })
 		text.WriteString(f.Text(findings.Style{}))
 	}
-	return text.String(), nil
+	return text.String()
 }
 
 func identify(f findings.Finding) string {

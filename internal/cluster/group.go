@@ -8,7 +8,6 @@ package cluster
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -140,11 +139,7 @@ func (g *Group) handle(r protocol.Request) (protocol.Reply, error) {
 	case r.Op == protocol.Halt:
 		return protocol.Reply{Stop: g.rest(g.haltEach(protocol.Stop{}))}, nil
 	case r.Op == protocol.Continue:
-		reply := protocol.Reply{Stop: g.proceed(r)}
-		if reply.Stop.Reason == protocol.Deadlocked {
-			reply.Text, _ = g.Deadlocks(context.Background()) // with no traces, the console says what it can
-		}
-		return reply, nil
+		return g.proceed(r), nil
 	case r.Op == protocol.Step && r.Goroutine == 0:
 		return g.step()
 	case r.Op == protocol.SetBreakpoints:
@@ -157,11 +152,14 @@ func (g *Group) handle(r protocol.Request) (protocol.Reply, error) {
 		return g.join(g.askAll(r))
 	}
 	reply, err := g.route(r)
-	if err == nil && !r.Check && (r.Op == protocol.Step || r.Op == protocol.Choose) {
+	if err == nil && !r.Check && slices.Contains(wakers, r.Op) {
 		reply.Stop = g.rest(reply.Stop) // what it wrote may wake a reader elsewhere
 	}
 	return reply, err
 }
+
+// wakers are the requests to one process that may move its goroutines.
+var wakers = []protocol.Op{protocol.Step, protocol.Choose, protocol.Insert, protocol.Extract, protocol.Forward}
 
 // route sends a request to the process that has its object, or else its goroutine.
 func (g *Group) route(r protocol.Request) (protocol.Reply, error) {

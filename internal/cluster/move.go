@@ -103,17 +103,19 @@ func (g *Group) nextTimer() time.Duration {
 }
 
 // proceed lets all run until one of them halts, the console asks for a halt, or they are in a deadlock.
-func (g *Group) proceed(request protocol.Request) protocol.Stop {
+func (g *Group) proceed(request protocol.Request) (reply protocol.Reply) {
 	for {
 		stop, suspected := g.run(request)
-		// What traces say while they are written is only a suspicion.
-		if !suspected || stop.Reason != protocol.Asked {
-			return stop
-		} else if found, err := g.deadlocksAtHalt(context.Background()); err == nil && g.watch.areNew(found) {
-			stop.Reason = protocol.Deadlocked
-			return stop
+		if reply.Stop = stop; stop.Reason == protocol.Hit || stop.Reason != protocol.Deadlocked && !suspected {
+			return reply
+		}
+		// What traces say while they are written is only a suspicion. Without them, the console says what it can.
+		found, _ := g.deadlocks(context.Background())
+		if stop.Reason == protocol.Deadlocked || g.watch.areNew(found) {
+			reply.Stop.Reason, reply.Text = protocol.Deadlocked, g.watch.report(found)
+			return reply
 		} else if g.halts.Load() > 0 || len(stop.Hits) > 0 {
-			return stop
+			return reply
 		}
 	}
 }
