@@ -34,12 +34,11 @@ type closure struct {
 
 // A progress is what is needed of a lane.
 type progress struct {
-	upTo       []int32 // for each segment, the index up to which it is executed, or -1; nil while none is
-	executed   []mark  // for each event
-	wantFrom   int32
-	tied       []int32 // its executed events through which memory is shared
-	tiedByLock map[int32]bool
-	dirty      bool
+	upTo     []int32 // for each segment, the index up to which it is executed, or -1; nil while none is
+	executed []mark  // for each event
+	wantFrom int32
+	tied     []bool // for each event; see tie
+	dirty    bool
 	exposure
 }
 
@@ -265,7 +264,7 @@ func (c *closure) canRestore(lane int32, k int) bool {
 		setback.Reason = "the index lacks its state"
 	case capture.Brood && c.progress[lane].broods(l, k):
 		setback.Reason = "goroutines that it started were still running, and may change its state"
-	case capture.Fresh && slices.ContainsFunc(c.progress[lane].tied, func(i int32) bool { return l.index(b.Entered) <= i && i < b.at }):
+	case capture.Fresh && c.progress[lane].tied != nil && slices.Contains(c.progress[lane].tied[l.index(b.Entered):b.at], true):
 		setback.Reason = "it may hold memory that it shares with a goroutine that is replayed"
 	default:
 		return true

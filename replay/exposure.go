@@ -164,12 +164,7 @@ func (c *closure) guardEarlier(events []ref) {
 
 // tieByLock notes that a goroutine outside any known loop may have taken a pointer into the state of the one that held a lock next to it.
 func (c *closure) tieByLock(holder, other ref) {
-	p := &c.progress[holder.lane]
-	if c.exposes(holder) && !c.isWithinLoop(other) && !p.tiedByLock[holder.index] {
-		if p.tiedByLock == nil {
-			p.tiedByLock = map[int32]bool{}
-		}
-		p.tiedByLock[holder.index], p.tied = true, append(p.tied, holder.index)
-		c.touch(holder.lane)
+	if c.exposes(holder) && !c.isWithinLoop(other) {
+		c.tie(holder)
 	}
 }

@@ -26,6 +26,9 @@ func (c *closure) follow(at ref) {
 	o, progress := &c.objects[e.object], &c.reached[e.object]
 	first := !progress.touched
 	progress.touched = true
+	if o.class == trace.ClassMap && e.kind == trace.Store || e.kind == trace.Put { // what it stores may stay in its state too
+		c.tie(at)
+	}
 	switch o.class {
 	case 0:
 		c.err = ErrDropped
@@ -190,8 +193,7 @@ func (c *closure) followMessage(send, receive, own ref) {
 		traits = message.Traits
 	}
 	if traits&checkpoint.Refers != 0 && traits != checkpoint.Refers {
-		c.progress[own.lane].tied = append(c.progress[own.lane].tied, own.index)
-		c.touch(own.lane)
+		c.tie(own)
 	}
 	if c.has(other) {
 		return
@@ -217,6 +219,18 @@ func (c *closure) followMessage(send, receive, own ref) {
 		c.needFor(other, seenOutside, own)
 	case c.goal.Cut != nil && own == receive && own.index >= c.progress[own.lane].wantFrom: // it is in transit at the cut
 		c.need(other)
+	}
+}
+
+// tie notes an executed event through which its goroutine may share memory that a restore would replace with a copy.
+func (c *closure) tie(at ref) {
+	p := &c.progress[at.lane]
+	if p.tied == nil {
+		p.tied = make([]bool, len(p.executed))
+	}
+	if !p.tied[at.index] {
+		p.tied[at.index] = true
+		c.touch(at.lane)
 	}
 }
 

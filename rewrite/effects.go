@@ -23,12 +23,17 @@ const (
 	settingFunctions = "log.SetOutput log.SetFlags log.SetPrefix log/slog.SetDefault flag.Set runtime.LockOSThread runtime.SetFinalizer runtime.AddCleanup"
 	// laterFunctions start a goroutine that no event announces.
 	laterFunctions = "time.AfterFunc context.AfterFunc"
+	// hidingFunctions reach state behind a context or a test, which a checkpoint does not look into.
+	hidingFunctions = "context.Context.Value testing.common.Cleanup testing.common.Setenv testing.T.Setenv testing.TB.Cleanup testing.TB.Setenv"
 	// channelFunctions pass messages whose type is not known.
 	channelFunctions = "reflect.Select reflect.Value.Send reflect.Value.Recv reflect.Value.TrySend reflect.Value.TryRecv"
 )
 
 // noteFunction notes a use of a function or method.
 func (s *source) noteFunction(d *deeds, function *types.Func, parent ast.Node) {
+	if name := qualified(function); listed(hidingFunctions, name) {
+		d.refuse("it calls " + strings.Replace(name, ".common.", ".T.", 1) + ", whose state a checkpoint cannot hold")
+	}
 	if receiver := function.Signature().Recv(); receiver != nil && types.IsInterface(receiver.Type()) {
 		d.methods = append(d.methods, function)
 		return

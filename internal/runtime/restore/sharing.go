@@ -91,6 +91,8 @@ func holdersOf(group []holding) (holders []*holder, byNumber map[uint64]*holder,
 	return holders, byNumber, mutable
 }
 
+const cameToShare = "it has come to share memory with"
+
 func judge(group []holding, refusals map[checkpoint.Point]checkpoint.Refusal) {
 	holders, byNumber, mutable := holdersOf(group)
 	for _, h := range group {
@@ -105,14 +107,21 @@ func judge(group []holding, refusals map[checkpoint.Point]checkpoint.Refusal) {
 		case mutable:
 			refusals[h.at.Whole()] = checkpoint.Refusal{Reason: "it shares memory that changes with", Other: holders[rival].goroutine}
 		default: // each would be restored with a copy of its own
-			refusals[h.at] = checkpoint.Refusal{Reason: "it has come to share memory with", Other: holders[rival].goroutine}
+			refusals[h.at] = checkpoint.Refusal{Reason: cameToShare, Other: holders[rival].goroutine}
 		}
 	}
-	judgeLetters(group, holders, byNumber)
+	if l := judgeLetters(group, holders, byNumber); l != nil {
+		for _, h := range group {
+			if h.sort == fresh && h.at.Goroutine != l.receiver && l.receiver != 0 {
+				refusals[h.at] = checkpoint.Refusal{Reason: cameToShare, Other: l.receiver}
+			}
+		}
+	}
 }
 
 // judgeLetters marks the letters whose memory is not simply handed on from each goroutine to the next.
-func judgeLetters(group []holding, holders []*holder, byNumber map[uint64]*holder) {
+// It returns one of those whose memory also changed, or nil.
+func judgeLetters(group []holding, holders []*holder, byNumber map[uint64]*holder) (shared *letter) {
 	var letters []*tenure
 	for _, h := range group {
 		if h.sort == posted {
@@ -121,7 +130,7 @@ func judgeLetters(group []holding, holders []*holder, byNumber map[uint64]*holde
 	}
 	slices.SortFunc(letters, func(a, b *tenure) int { return cmp.Compare(a.time, b.time) })
 	if letters = slices.Compact(letters); len(letters) == 0 {
-		return
+		return nil
 	}
 	kept := slices.ContainsFunc(holders, func(h *holder) bool { return h.imaged })
 	if len(letters) > 1 {
@@ -138,5 +147,9 @@ func judgeLetters(group []holding, holders []*holder, byNumber map[uint64]*holde
 		if kept || sender != nil && sender.last > t.time || slices.ContainsFunc(holders, heldElsewhere) {
 			l.traits |= checkpoint.Kept
 		}
+		if traits := l.conclude(); traits&checkpoint.Kept != 0 && traits&checkpoint.Changed != 0 {
+			shared = l
+		}
 	}
+	return shared
 }

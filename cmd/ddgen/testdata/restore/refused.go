@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"context"
 	"fmt"
 	"io"
 	"os"
@@ -158,6 +159,52 @@ func pooled() any {
 		pool.Put(box)
 	}
 	return hash
+}
+
+// registered puts a part of its state in a sync.Map in an early round.
+func registered() any {
+	var registry sync.Map
+	var own *future
+	for n := range numbers(rounds, 0) {
+		if round(); n == 0 {
+			own = new(future)
+			registry.Store(0, own)
+		}
+		own.value = mix(own.value, n)
+	}
+	found, _ := registry.Load(0)
+	return found.(*future).value
+}
+
+// published has a child hand a part of its state to main.
+func published() any {
+	news, done := make(chan *future), make(chan bool)
+	go func() {
+		var own *future
+		for n := range numbers(rounds, 0) {
+			if round(); n == 0 {
+				made, sent := new(future), make(chan bool)
+				go func() { news <- made; sent <- true }()
+				own = made
+				<-sent
+			}
+			own.value = mix(own.value, n)
+		}
+		done <- true
+	}()
+	f := <-news
+	<-done
+	return f.value
+}
+
+func valued() any {
+	type key struct{}
+	ctx := context.WithValue(context.Background(), key{}, new(future))
+	for n := range numbers(rounds, 0) {
+		round()
+		ctx.Value(key{}).(*future).value += n
+	}
+	return ctx.Value(key{}).(*future).value
 }
 
 func contents(out *os.File) any {
