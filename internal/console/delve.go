@@ -124,11 +124,14 @@ func (s *Session) yield(server *delve.Server, p *process) (takeBack func()) {
 	}()
 	return func() {
 		leaving.Store(true)
-		server.Close()
+		cancel()
+		// Either must be under way before Delve lets go, or the program would run on.
 		if s.past != nil {
 			p.child.Kill()
 		}
-		cancel()
+		halted := p.Begin(protocol.Request{Op: protocol.Halt})
+		server.Close()
+		_, _ = halted() // sweep tells if it has ended
 		<-moved
 	}
 }
@@ -197,7 +200,6 @@ func (s *Session) resumeAfterDelve(ctx context.Context) error {
 		s.sayPosition()
 		return nil
 	}
-	_, _ = s.live.call(protocol.Request{Op: protocol.Halt}) // sweep tells if it has ended
 	if s.sweep(ctx); s.live == nil {
 		return nil
 	}
