@@ -28,11 +28,14 @@ func (*Recorder) Real(t time.Time) time.Time {
 		return t
 	}
 	own, now := keeper.Now(), time.Now()
-	if now == now.Round(0) { // a synctest bubble has its own time
+	if isFake(now) {
 		return t
 	}
 	return now.Add(min(max(t.Sub(own), -century), century))
 }
+
+// isFake reports whether now is that of a synctest bubble, which has no monotonic reading.
+func isFake(now time.Time) bool { return now == now.Round(0) } //nolint:staticcheck // Equal would not see the difference
 
 const century = 100 * 365 * 24 * time.Hour
 
@@ -81,7 +84,7 @@ func (s *Socket) Extend(writing bool, set func(time.Time) error) bool {
 	d.mutex.Lock()
 	defer d.mutex.Unlock()
 	own, now := keeper.Now(), time.Now()
-	if d.due.IsZero() || !own.Before(d.due) || now == now.Round(0) {
+	if d.due.IsZero() || !own.Before(d.due) || isFake(now) {
 		return false
 	}
 	return set(now.Add(min(max(d.due.Sub(own), time.Millisecond), century))) == nil
