@@ -2,10 +2,8 @@ package console
 
 import (
 	"errors"
-	"slices"
 	"strings"
 
-	"github.com/ddgen/ddgen/internal/course"
 	"github.com/ddgen/ddgen/internal/runtime/checkpoint"
 	"github.com/ddgen/ddgen/internal/runtime/protocol"
 	"github.com/ddgen/ddgen/internal/seek"
@@ -59,20 +57,10 @@ func (s *Session) abandonRoutes(why error) {
 
 // executed returns the limits that a replay on a route really comes to.
 func executed(route *checkpoint.Route, limits []protocol.Count) (reached []protocol.Count) {
-	reached = []protocol.Count{{}} // so that it is never empty
 	for _, limit := range limits {
 		if part := route.Part(limit.Goroutine); part != nil {
 			reached = append(reached, protocol.Count{Goroutine: limit.Goroutine, Events: min(limit.Events, part.Limit)})
 		}
 	}
 	return reached
-}
-
-// mend corrects the list of a replay on a route, in which some goroutines stop short of their ends and ids are miscounted.
-func (r *recording) mend(goroutines []protocol.Goroutine, at course.Cut) []protocol.Goroutine {
-	goroutines = slices.DeleteFunc(goroutines, func(g protocol.Goroutine) bool { return !r.Alive(at, uint32(g.Number)) })
-	for i := range goroutines {
-		goroutines[i].ID = r.goroutineID(uint32(goroutines[i].Number))
-	}
-	return goroutines
 }

@@ -80,7 +80,7 @@ func (s *Session) proceed(ctx context.Context, _ string) error {
 func (s *Session) advance(ctx context.Context, to course.Cut, t *stop) (arrived bool, err error) {
 	r := s.past
 	if r.stop = nil; !to.Includes(r.at) {
-		r.at = to
+		r.at, r.wentBack = to, false
 	}
 	if _, err := s.player(ctx); err != nil {
 		return false, err
@@ -211,6 +211,7 @@ func (s *Session) back(ctx context.Context, args string) error {
 		to = r.Back(to)
 	}
 	s.leap(r, to)
+	r.wentBack = true
 	return nil
 }
 

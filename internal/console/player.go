@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/ddgen/ddgen/internal/course"
 	"github.com/ddgen/ddgen/internal/display"
@@ -54,7 +53,7 @@ func (s *Session) bringPlayer(ctx context.Context, whole bool) (_ *process, err 
 	} else if err != nil {
 		return nil, err
 	}
-	if !r.played.Includes(r.at) {
+	if !r.played.Includes(r.at) && ctx.Err() != nil {
 		return nil, errInterrupted
 	}
 	r.at = r.played
@@ -100,8 +99,9 @@ func (s *Session) play(ctx context.Context, to course.Cut, quiet bool) error {
 	if slices.Equal(r.played, to) && (quiet || r.stop == nil) {
 		return nil
 	}
-	reached, _, err := r.seek(ctx, r.player, r.played, to, protocol.Request{Op: protocol.Seek, Quiet: quiet, Goroutine: r.awaited(to)})
-	if err != nil {
+	j := r.journey(r.player, r.played, to, protocol.Request{Op: protocol.Seek, Quiet: quiet, Goroutine: r.awaited(to)})
+	j.yields = quiet && r.wentBack
+	if err := j.travel(ctx); err != nil {
 		routed := r.player.route != nil
 		if s.dropPlayer(); routed && ctx.Err() == nil {
 			s.abandonRoutes(err)
@@ -109,9 +109,11 @@ func (s *Session) play(ctx context.Context, to course.Cut, quiet bool) error {
 		}
 		return err
 	}
-	if r.played = reached; !to.Includes(reached) {
-		s.note("the replay has gone %s further, since goroutines wait for each other in uninstrumented code",
-			display.Count(reached.Join(to).Events()-to.Events(), "event"))
+	const why = "since goroutines wait for each other in uninstrumented code"
+	if r.played = j.to; !to.Includes(j.to) {
+		s.note("the replay has gone %s further, %s", display.Count(j.to.Join(to).Events()-to.Events(), "event"), why)
+	} else if !j.to.Includes(to) && ctx.Err() == nil {
+		s.note("the replay stands %s earlier, %s", display.Count(to.Events()-j.to.Events(), "event"), why)
 	}
 	return nil
 }
@@ -125,69 +127,6 @@ func (r *recording) awaited(c course.Cut) uint64 {
 	return 0
 }
 
-// outsideWait is how long a replay may wait for the world outside before that counts as a wait for a halted goroutine.
-const outsideWait = time.Second
-
-// seek moves a replay from one cut to another, or beyond it if uninstrumented code needs that.
-func (r *recording) seek(ctx context.Context, p *process, from, to course.Cut, request protocol.Request) (reached course.Cut, hits []protocol.Sighting, err error) {
-	request.Unfinished = r.unfinished
-	var waiting time.Time
-	var had uint64
-	onRoute := p.route != nil && from.Events() == 0
-	for steps := 1; ; {
-		request.Limits = nil
-		for g, count := range to {
-			if count != from[g] {
-				request.Limits = append(request.Limits, protocol.Count{Goroutine: uint64(g), Events: uint64(count)})
-			}
-		}
-		if p.route != nil {
-			request.Awaited = executed(p.route, request.Limits)
-		}
-		reply, err := p.movement(ctx, request)
-		stop := reply.Stop
-		if errors.Is(err, remote.ErrGone) {
-			exit := p.exit(ctx)
-			_, err = p.replay.Judge(exit)
-			err = cmp.Or(err, fmt.Errorf("the replay %s before it came there", ending(exit)))
-		}
-		if hits = append(hits, stop.Hits...); err != nil || stop.Reason == protocol.Arrived {
-			return to, hits, err
-		}
-		counts := r.Start()
-		for _, count := range stop.Counts {
-			if count.Goroutine < uint64(len(counts)) {
-				counts[count.Goroutine] = uint32(count.Events)
-			}
-		}
-		if stop.Events != had {
-			had, waiting = stop.Events, time.Now()
-		}
-		switch here := r.Close(from, counts); {
-		case stop.Reason == protocol.Asked && onRoute:
-			return nil, nil, errInterrupted
-		case stop.Reason == protocol.Asked:
-			ctx, to, request.Patient, request.Goroutine = context.WithoutCancel(ctx), here, false, 0
-		case steps == 1 && time.Since(waiting) < outsideWait && p.awaitsOutside():
-		case onRoute && !request.Patient: // the cuts on its way are none of the run's
-			request.Patient = true
-		default:
-			goal := slices.Clone(to)
-			goal[request.Goroutine]++
-			wider := r.Close(to, r.StepOthers(here, goal, steps))
-			to, request.Patient, steps = wider, slices.Equal(wider, to), 2*steps
-		}
-	}
-}
-
-// awaitsOutside reports whether one of its goroutines waits for what may come with no other's help.
-func (p *process) awaitsOutside() bool {
-	reply, _ := p.call(protocol.Request{Op: protocol.ListGoroutines}) // the next movement meets any failure again
-	return slices.ContainsFunc(reply.Goroutines, func(g protocol.Goroutine) bool {
-		return g.Standing == protocol.Outside && slices.Contains([]string{"IO wait", "sleep", "syscall", "select"}, g.Status)
-	})
-}
-
 // scan replays the whole recording once more, to see which events agree with a breakpoint's values.
 func (s *Session) scan(ctx context.Context, b *protocol.Breakpoint) ([]protocol.Sighting, error) {
 	p, err := s.startReplay(ctx, nil)
@@ -198,14 +137,14 @@ func (s *Session) scan(ctx context.Context, b *protocol.Breakpoint) ([]protocol.
 	if _, err := p.call(protocol.Request{Op: protocol.SetBreakpoints, Breakpoints: []protocol.Breakpoint{*b}}); err != nil {
 		return nil, err
 	}
-	_, hits, err := s.past.seek(ctx, p, s.past.Start(), s.past.End(), protocol.Request{Op: protocol.Scan, Quiet: true})
-	switch {
+	j := s.past.journey(p, s.past.Start(), s.past.End(), protocol.Request{Op: protocol.Scan, Quiet: true})
+	switch err = j.travel(ctx); {
 	case ctx.Err() != nil:
 		return nil, errInterrupted
-	case len(hits) > protocol.MaxScanned:
+	case len(j.hits) > protocol.MaxScanned:
 		return nil, fmt.Errorf("breakpoint %d applies to more than %s; narrow it, or delete it", b.Number, display.Count(protocol.MaxScanned, "event"))
 	}
-	return hits, err
+	return j.hits, err
 }
 
 // finish lets the player, which stands at the end, end its process as the recording did.

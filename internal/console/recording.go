@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 
 	"github.com/ddgen/ddgen/internal/course"
 	"github.com/ddgen/ddgen/internal/cuts"
@@ -26,6 +27,7 @@ type recording struct {
 	matched    *match.Result // against the session's model, once that is needed
 
 	at       course.Cut
+	wentBack bool  // by steps, to come there
 	stop     *stop // that the session stands at, if it does
 	searches map[*breakpoint]*search
 
@@ -159,4 +161,17 @@ func (r *recording) operation(ref course.Ref) protocol.Operation {
 		described.Name = o.Name()
 	}
 	return described
+}
+
+// mend gives a replay's goroutines the names that they have in the run. On a route, some stop short of their ends, and are left out.
+func (r *recording) mend(goroutines []protocol.Goroutine) []protocol.Goroutine {
+	if r.player.route != nil {
+		goroutines = slices.DeleteFunc(goroutines, func(g protocol.Goroutine) bool { return !r.Alive(r.at, uint32(g.Number)) })
+	}
+	for i := range goroutines {
+		if g, number := &goroutines[i], uint32(goroutines[i].Number); r.goroutines[number] != nil {
+			g.ID, g.Function = r.goroutineID(number), r.goroutines[number].Function()
+		}
+	}
+	return goroutines
 }

@@ -170,8 +170,8 @@ func (s *Session) query(ctx context.Context, request protocol.Request) (protocol
 		return protocol.Reply{}, err
 	}
 	reply, err := p.call(request)
-	if p.route != nil {
-		reply.Goroutines = s.past.mend(reply.Goroutines, s.past.at)
+	if s.past != nil {
+		reply.Goroutines = s.past.mend(reply.Goroutines)
 	}
 	return reply, err
 }

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/ddgen/ddgen/internal/cluster"
+	"github.com/ddgen/ddgen/internal/cuts"
 	"github.com/ddgen/ddgen/internal/remote"
 	"github.com/ddgen/ddgen/internal/runtime/protocol"
 )
@@ -148,6 +149,20 @@ func testDetach(s *stage) {
 	}
 }
 
+// A snapshot's cut differs from run to run.
+func testSnapshot(s *stage) {
+	s.record("DDGEN_SNAPSHOT_EVERY=100", "rally", "400")
+	s.open(s.run)
+	contains(s, s.do("break at snapshot:2", "continue"), `breakpoint 1: at snapshot:2\n`)
+	r := s.session.past
+	want := must(cuts.Replayable(r.run, must(cuts.Resolve(r.run, "snapshot:2"))(s)))(s)
+	for _, g := range must(s.session.query(s.Context(), protocol.Request{Op: protocol.ListGoroutines}))(s).Goroutines {
+		if want := want[r.goroutines[uint32(g.Number)]]; g.Events != want || want == 0 {
+			s.Errorf("%s has had %d events, want %d", g.ID, g.Events, want)
+		}
+	}
+}
+
 func testScript(s *stage) {
 	s.live("mailbox")
 	script := "\ufeff# a comment\r\n\r\n  break send gate \r\ncontinue\rprint nothing\n// another\nprint bonus\nquit\nprint bonus\n"
@@ -167,7 +182,7 @@ func BenchmarkBack(b *testing.B) {
 	s := newStage(b, buildProgram(b))
 	s.record("rally", "1000000")
 	s.open(s.run)
-	s.do("goto end", "back", "print last")
+	s.do("goto end", "back", "goroutines")
 	for _, lines := range [][]string{{"back"}, {"back", "goroutines"}} {
 		b.Run(strings.Join(lines, "+"), func(b *testing.B) {
 			for b.Loop() {

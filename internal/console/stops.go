@@ -47,7 +47,7 @@ func (t *stop) line(r *recording, from course.Cut) course.Cut {
 
 // rewind makes every breakpoint apply again to all that lies ahead.
 func (r *recording) rewind() {
-	r.stop = nil
+	r.stop, r.wentBack = nil, false
 	for _, found := range r.searches {
 		found.passed = 0
 	}
@@ -205,16 +205,19 @@ func (s *Session) stopAt(ctx context.Context, t *stop) error {
 	s.goroutine = uint64(t.event.Goroutine)
 	hit := protocol.Sighting{
 		Breakpoint: t.breakpoint.number, Name: r.goroutineID(t.event.Goroutine), Operation: r.operation(t.event),
-		Done: r.at.Holds(t.event), Error: t.problem,
+		Error: t.problem,
 	}
 	reply, err := s.ask(ctx, protocol.Request{Op: protocol.ListGoroutines})
+	if hit.Done = r.at.Holds(t.event); err != nil {
+		return err
+	}
 	for _, g := range reply.Goroutines {
 		for _, option := range g.Options {
-			if decoded, _ := option.Site.Decode(); option.Kind == hit.Operation.Kind && decoded.Encode() == hit.Operation.Site {
+			if decoded, _ := option.Site.Decode(); !hit.Done && option.Kind == hit.Operation.Kind && decoded.Encode() == hit.Operation.Site {
 				hit.Operation.Message = option.Message
 			}
 		}
 	}
 	s.saySighting(hit)
-	return err
+	return nil
 }

@@ -144,6 +144,7 @@ var volatile = []struct {
 }{
 	{regexp.MustCompile(`/\S+/MADE`), "MADE"},
 	{regexp.MustCompile(`\d{8}-\d{6}\S*\d`), "STORED"},
+	{regexp.MustCompile(`gone \d+ events further`), "gone N events further"},
 	{regexp.MustCompile(`(?m)  [\d.]+ ?[nµm]?s$`), "  TIME"},
 }
 
@@ -194,7 +195,9 @@ func unquote(line string) (text string, err error) {
 func TestSessions(t *testing.T) {
 	program := buildProgram(t)
 	t.Run("transcripts", func(t *testing.T) { testTranscripts(t, program) })
-	for name, test := range map[string]func(*stage){"interrupt": testInterrupt, "attach": testAttach, "detach": testDetach, "script": testScript, "checkpoints": testCheckpoints} {
+	for name, test := range map[string]func(*stage){
+		"interrupt": testInterrupt, "attach": testAttach, "detach": testDetach, "script": testScript, "snapshot": testSnapshot, "checkpoints": testCheckpoints,
+	} {
 		t.Run(name, func(t *testing.T) { test(newStage(t, program)) })
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"iter"
 	"math"
 	"slices"
+	"time"
 
 	"github.com/ddgen/ddgen/internal/runtime/protocol"
 	"github.com/ddgen/ddgen/logging/trace"
@@ -74,9 +75,10 @@ type edit struct {
 
 // A Course is the events of one trace.
 type Course struct {
-	Ending replay.Ending
-	Exits  bool // some goroutine may end the process
-	Panics Ref  // the event at which a panic ends the process, if one does
+	Ending     replay.Ending
+	Exits      bool          // some goroutine may end the process
+	LongestRun time.Duration // as in [replay.Script]
+	Panics     Ref           // the event at which a panic ends the process, if one does
 
 	lanes   [][]Event
 	spawns  []Ref   // the Go of each goroutine
@@ -104,7 +106,7 @@ func Load(file *trace.File) (*Course, error) {
 		return nil, errRange
 	}
 	t := &Course{
-		Ending: script.Ending, lanes: make([][]Event, script.Goroutines), spawns: make([]Ref, script.Goroutines),
+		Ending: script.Ending, LongestRun: script.LongestRun, lanes: make([][]Event, script.Goroutines), spawns: make([]Ref, script.Goroutines),
 		objects: make([][]Ref, script.Objects), origins: make([]uint32, script.Objects), end: make(Cut, script.Goroutines),
 	}
 	for number := range file.Goroutines() {

@@ -141,7 +141,7 @@ func (p *point) awaitEdit(e *recordedEdit, cut counts) bool {
 			p.locked(func() { branched, barred = p.inner == nil, p.limited && p.limits.of(e.editor) == 0 })
 			return barred || branched
 		}
-		if !barred() && p.await(&protocol.Request{Limits: cut.list(), Patient: true}, barred) == protocol.Arrived {
+		if !barred() && p.await(&protocol.Request{Awaited: cut.list(), Patient: true}, barred) == protocol.Arrived {
 			return true
 		} else if branched {
 			return false

@@ -46,10 +46,7 @@ func (p *point) reached(awaited *[]protocol.Count, standing uint64) (reached boo
 
 // await returns once a replay has had some events, or will not.
 func (p *point) await(r *protocol.Request, interrupted func() bool) protocol.Reason {
-	awaited := r.Limits
-	if len(r.Awaited) > 0 {
-		awaited = r.Awaited
-	}
+	awaited := r.Awaited
 	var wait backoff
 	var latest uint64
 	var idleSince, nextLook time.Duration
@@ -102,7 +99,7 @@ func (s *server) seek(r *protocol.Request) (stop protocol.Stop) {
 		stop.Reason = p.await(r, s.interrupted)
 	}
 	p.locked(func() {
-		if p.replay.Pause(); stop.Reason == protocol.Arrived {
+		if p.replay.Pause(); stop.Reason == protocol.Arrived && !r.Loose {
 			return
 		}
 		p.limited, p.limits = true, append(counts(nil), p.counts...)

@@ -51,8 +51,8 @@ const (
 	Halt                   // a movement of no length
 	Continue               // a movement, until a breakpoint
 	Step                   // a movement of Goroutine, or of all if that is 0
-	Seek                   // a movement of a replay, to Limits, and until Goroutine stands at its next operation
-	Scan                   // a movement of a replay, to Limits, that lists the hits of its breakpoints
+	Seek                   // a movement of a replay, within Limits, to Awaited and until Goroutine stands at its next operation
+	Scan                   // a Seek that lists the hits of its breakpoints
 	Choose                 // lets option Index of Goroutine win
 
 	SetBreakpoints
@@ -95,7 +95,8 @@ type Request struct {
 	Watch          bool // a Continue ends as soon as any goroutine has come to another operation
 	// Skip, unless it is 0, is how far a Step of all puts the clocks forward, in place of as far as the next timer.
 	Skip    time.Duration
-	Awaited []Count // if there are any, a Seek arrives at these and not at Limits, as its replay leaves events out
+	Awaited []Count // the counts at which a Seek or a Scan has arrived
+	Loose   bool    // Limits allow more than that, so they fall back to what has been done
 }
 
 // NoSkip is the [Request.Skip] that leaves the clocks alone.
@@ -149,7 +150,7 @@ type Stop struct {
 	Reason Reason
 	Hits   []Sighting
 	Events uint64 // that the process has had
-	// Counts says, where a replay did not arrive, how many events each goroutine has had or begun.
+	// Counts says, where a replay did not arrive or was Loose, how many events each goroutine has had or begun.
 	Counts []Count
 	// Idle says that every goroutine waits. Timer is then how long until the next timer, or 0 if there is none.
 	Idle  bool

@@ -30,6 +30,7 @@ func pipeline() {
 		sum += s
 		fmt.Println("sum", sum)
 	}
+	awaitEnds()
 }
 
 // pipe has a dependency that the trace does not show.
@@ -46,4 +47,20 @@ func pipe() {
 	reader.Read(text)
 	done <- string(text)
 	fmt.Println(<-done)
+	awaitEnds()
+}
+
+// relay has a reader whose events are early in Lamport time, though they follow all of the writer's.
+func relay() {
+	steps, done := make(chan int, 9), make(chan int, 1)
+	reader, writer := io.Pipe()
+	go func() {
+		for i := range 9 {
+			steps <- i
+		}
+		writer.Close()
+	}()
+	io.ReadAll(reader)
+	done <- 1
+	awaitEnds()
 }
