@@ -147,7 +147,10 @@ func (s *surveyor) objectOf(number uint64) int32 {
 	known, ok := s.numbered[number]
 	if !ok {
 		known = int32(len(s.objects))
-		s.numbered[number], s.objects = known, append(s.objects, object{number: number})
+		if len(s.objects) == cap(s.objects) { // append grows a long list by only a quarter
+			s.objects = slices.Grow(s.objects, len(s.objects))
+		}
+		s.numbered[number], s.objects = known, append(s.objects, object{number: number, events: make([]ref, 0, 4)})
 	}
 	*recent = known
 	return known
@@ -159,6 +162,7 @@ func (s *surveyor) readLane(number uint64) error {
 	s.lanes = append(s.lanes, l)
 	if s.file.Horizon == 0 {
 		l.events = make([]event, 0, min(countEvents(s.file, number), math.MaxInt32))
+		s.causes = slices.Grow(s.causes, cap(l.events)/2)
 	}
 	cursor := s.file.Kept(number)
 	for r := cursor.Next(); r != nil; r = cursor.Next() {
@@ -279,6 +283,12 @@ func (s *surveyor) link() {
 }
 
 func (s *surveyor) sortEvents(o *object) {
+	byOrder := func(a, b ref) int { return cmp.Compare(s.event(a).order, s.event(b).order) }
+	const few = 8
+	if len(o.events) <= few {
+		slices.SortFunc(o.events, byOrder)
+		return
+	}
 	sorted := make([]ref, len(o.events))
 	for i := range sorted {
 		sorted[i] = none
@@ -286,7 +296,7 @@ func (s *surveyor) sortEvents(o *object) {
 	for _, at := range o.events {
 		place := s.event(at).order - 1
 		if place >= uint64(len(sorted)) || sorted[place] != none { // some were dropped
-			slices.SortFunc(o.events, func(a, b ref) int { return cmp.Compare(s.event(a).order, s.event(b).order) })
+			slices.SortFunc(o.events, byOrder)
 			return
 		}
 		sorted[place] = at

@@ -14,7 +14,6 @@ import (
 	"github.com/ddgen/ddgen/internal/rerun"
 	"github.com/ddgen/ddgen/internal/seek"
 	"github.com/ddgen/ddgen/logging/trace"
-	"github.com/ddgen/ddgen/replay"
 )
 
 // A part is what the flags of replay say about leaving some of a run out.
@@ -77,13 +76,6 @@ func (p *part) chooseGoroutine(run *history.Run, process string) ([]*history.Pro
 	return nil, fmt.Errorf("--only: %q names %d goroutines; give the id of one: %s", p.only, len(named), strings.Join(ids, ", "))
 }
 
-func (p *part) isPure(path string) bool {
-	return slices.ContainsFunc(p.pure, func(pattern string) bool {
-		prefix, wild := strings.CutSuffix(pattern, "...")
-		return path == pattern || wild && strings.HasPrefix(path+"/", prefix)
-	})
-}
-
 func (p *part) replay(run *history.Run, process *history.Process, options rerun.Options) (trace.Exit, error) {
 	file := process.Trace
 	if p.from == 0 && p.goroutine == nil && file.Horizon == 0 {
@@ -94,19 +86,9 @@ func (p *part) replay(run *history.Run, process *history.Process, options rerun.
 	} else if p.from > last {
 		return trace.Exit{}, fmt.Errorf("--from: the run's last epoch is %d", last)
 	}
-	seeker, err := seek.New(run, process, seek.Options{Options: options, NoIndex: p.noIndex, Progress: p.command.ErrOrStderr()})
-	if err != nil {
-		return trace.Exit{}, err
-	}
-	goal := replay.Goal{Epoch: p.from, Pure: p.isPure}
+	request := seek.Request{From: p.from, Earliest: file.Horizon != 0 && !p.command.Flags().Changed("from"), Pure: p.pure}
 	if p.goroutine != nil {
-		goal.Only = p.goroutine.Number()
+		request.Only = p.goroutine.Number()
 	}
-	if file.Horizon != 0 && !p.command.Flags().Changed("from") {
-		if goal.Epoch, err = seeker.Earliest(goal); err != nil {
-			return trace.Exit{}, err
-		}
-		options.Note("the trace dropped its epochs before %d to keep to its size", file.Horizon)
-	}
-	return seeker.Replay(goal)
+	return seek.Replay(run, process, request, seek.Options{Options: options, NoIndex: p.noIndex, Progress: p.command.ErrOrStderr()})
 }

@@ -10,7 +10,7 @@ import (
 )
 
 // BenchmarkSeek records each pattern under each policy in 50 epochs, and replays the last five: from the
-// trace alone, and as the command does by default, with an index if it wants one. Times are CPU times.
+// trace alone, then as the command does by default, with an index if it wants one, and again by the kept route. Times are CPU times.
 func BenchmarkSeek(b *testing.B) {
 	w, count := newWorkshop(b, filepath.Join("testdata", "traffic")), regexp.MustCompile(`: (\d+) of \d+ intervals`)
 	for _, pattern := range []string{"ring", "pipeline", "workers", "stencil", "server", "random"} {
@@ -37,9 +37,12 @@ func BenchmarkSeek(b *testing.B) {
 					}
 					from := fmt.Sprint("--from=", r.epochs-5)
 					measure("whole")
-					if measure("trace", from, "--no-index"); measure("first", from) {
-						measure("indexed", from)
+					measure("trace", from, "--no-index")
+					if measure("first", from) {
+						measure("indexed", from, "--pure=none") // another request, which is planned anew
+						r.ddgen(b, "replay", from)
 					}
+					measure("again", from)
 				}
 			})
 		}

@@ -159,6 +159,7 @@ func (w *workshop) testRefused(t *testing.T) {
 	t.Run("failed check", func(t *testing.T) {
 		r := w.record(t, "unrecorded")
 		r.ddgen(t, "replay", r.late()).expect(t, 0, "the check of main, in its loop at .* failed: .*; starting again", regexp.QuoteMeta(r.result()))
+		r.ddgen(t, "replay", r.late()).expect(t, 0, "it failed its check", noRetry, regexp.QuoteMeta(r.result()))
 	})
 	t.Run("pure", func(t *testing.T) {
 		r := w.record(t, "pure")
@@ -178,13 +179,14 @@ func (w *workshop) testIndex(t *testing.T) {
 	result := regexp.QuoteMeta(r.result())
 	r.ddgen(t, "replay", r.late(), "--no-index").expect(t, 0, result, "!indexing", "its state is not in the trace")
 	r.ddgen(t, "replay", r.late()).expect(t, 0, result, "indexing .* once")
-	r.ddgen(t, "replay", r.late()).expect(t, 0, result, "!indexing", "!cannot restore")
+	r.ddgen(t, "replay", "--from=30").expect(t, 0, result, "!indexing", "!cannot restore")
 	r.ddgen(t, "replay", r.late(), "--binary", w.program).expect(t, 0, result, "indexing .* for this command", "!cannot restore")
 
 	index, err := os.ReadFile(r.indexes()[0])
 	if index[len(index)/2]++; errors.Join(err, os.WriteFile(r.indexes()[0], index, 0o600)) != nil {
 		t.Fatal("cannot damage the index")
 	}
+	r.ddgen(t, "replay", "--from=30").expect(t, 0, result, "from epoch 30:", "!indexing", noRetry) // by the kept route
 	r.ddgen(t, "replay", r.late()).expect(t, 0, result, "indexing .* once", noRetry)
 
 	private := w.record(t, "flat", "DDGEN_VALUES=none")

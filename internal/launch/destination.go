@@ -120,7 +120,7 @@ func startsAsTrace(name string) bool {
 // removeProcess removes a trace, last, and the files that belong to it.
 func removeProcess(name string) error {
 	stem := strings.TrimSuffix(name, wire.TraceSuffix)
-	files := []string{stem + wire.CrashSuffix, stem + wire.ValuesSuffix, stem + wire.StatesSuffix, stem + wire.IndexSuffix}
+	files := []string{stem + wire.CrashSuffix, stem + wire.ValuesSuffix, stem + wire.StatesSuffix, stem + wire.IndexSuffix, stem + wire.RouteSuffix}
 	if file, err := trace.Open(name); err == nil { // a damaged trace names no program
 		if strings.HasSuffix(file.Header.Program, wire.ProgramSuffix) {
 			files = append(files, filepath.Join(filepath.Dir(name), file.Header.Program))

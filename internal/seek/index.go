@@ -1,9 +1,7 @@
 package seek
 
 import (
-	"bytes"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -13,66 +11,8 @@ import (
 	"github.com/ddgen/ddgen/internal/launch"
 	"github.com/ddgen/ddgen/internal/rerun"
 	"github.com/ddgen/ddgen/internal/runtime/checkpoint"
-	"github.com/ddgen/ddgen/internal/runtime/epoch"
-	"github.com/ddgen/ddgen/internal/runtime/seal"
-	"github.com/ddgen/ddgen/internal/runtime/wire"
 	"github.com/ddgen/ddgen/logging/trace"
 )
-
-// An index is kept beside its trace, after a line that seals it. Its states are
-// written into a program's memory, so one that was made elsewhere is never used.
-
-func indexPath(of *trace.File) string {
-	return strings.TrimSuffix(of.Path, wire.TraceSuffix) + wire.IndexSuffix
-}
-
-func heading(of *trace.File, index []byte) (string, error) {
-	key, err := seal.Own()
-	if err != nil {
-		return "", err
-	}
-	sum, err := key.Sum(fmt.Sprint("index ", of.Header.Started.UnixNano(), of.Header.BuildID, of.Size, of.Epochs()), bytes.NewReader(index))
-	return "ddgen index 1 " + sum, err
-}
-
-// loadIndex takes a file that it cannot use for none.
-func loadIndex(of *trace.File) *checkpoint.Index {
-	contents, err := os.ReadFile(indexPath(of))
-	if err != nil {
-		return nil
-	}
-	first, data, _ := bytes.Cut(contents, []byte("\n"))
-	if want, err := heading(of, data); err != nil || want != string(first) {
-		return nil
-	}
-	index, _ := checkpoint.ParseIndex(data) // nil with an error
-	return index
-}
-
-// keepIndex replaces the file as a whole, so commands may share it.
-func keepIndex(of *trace.File, data []byte) error {
-	first, err := heading(of, data)
-	if err != nil {
-		return err
-	}
-	file, err := os.CreateTemp(filepath.Dir(of.Path), ".index-")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(file.Name())
-	_, headingErr := fmt.Fprintln(file, first)
-	_, dataErr := file.Write(data)
-	if err := errors.Join(headingErr, dataErr, file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), indexPath(of))
-}
-
-// isPrivate reports whether the user asked for the program's values to be kept out of the run.
-func isPrivate(of *trace.File) bool {
-	setting, set := of.Header.Environment[epoch.ValuesVariable]
-	return set && setting != wire.HashSetting("flat") && setting != wire.HashSetting("")
-}
 
 // maxCrashes is how often an index replay is begun again, without what it died of reading.
 const maxCrashes = 3
@@ -87,8 +27,7 @@ func (s *Seeker) makeIndex() error {
 		return err
 	}
 	defer os.RemoveAll(scratch)
-	file, path := s.process.Trace, filepath.Join(scratch, "index")
-	keeps, often := s.options.Binary == "" && !isPrivate(file), "once"
+	path, keeps, often := filepath.Join(scratch, "index"), s.keeps(), "once"
 	if !keeps {
 		often = "for this command"
 	}
@@ -104,15 +43,14 @@ func (s *Seeker) makeIndex() error {
 			if !keeps {
 				return nil
 			}
-			if err := keepIndex(file, data); err != nil {
+			if err := s.indexShelf().write(data); err != nil {
 				s.options.Note("warning: cannot keep the index: %v", err)
 			}
 			return nil
 		}
 		_, risked := readProgress(path)
 		if risked == "" || len(avoided) == maxCrashes {
-			summary, _, _ := strings.Cut(errors.Join(failure, err).Error(), "\n")
-			s.options.Note("warning: going on without an index: %s", summary)
+			s.options.Note("warning: going on without an index: %s", firstLine(errors.Join(failure, err)))
 			return nil
 		}
 		avoided = append(avoided, risked)

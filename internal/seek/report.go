@@ -15,6 +15,9 @@ func (s *Seeker) announce(goal replay.Goal, it *replay.Itinerary) {
 	if goal.Only != 0 {
 		what = s.namer()(goal.Only) + " " + what
 	}
+	if file := s.process.Trace; file.Horizon != 0 {
+		s.options.Note("the trace dropped its epochs before %d to keep to its size", file.Horizon)
+	}
 	s.options.Note("replaying %s: %s of %s, %s of %s", what, display.Number(it.Intervals), display.Count(it.AllIntervals, "interval"),
 		display.Number(it.Events), display.Count(s.events(), "event"))
 	lines := s.Explain(it.Setbacks)

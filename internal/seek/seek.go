@@ -6,14 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"strings"
 
 	"github.com/ddgen/ddgen/internal/display"
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/rerun"
 	"github.com/ddgen/ddgen/internal/runtime/checkpoint"
-	"github.com/ddgen/ddgen/logging/trace"
 	"github.com/ddgen/ddgen/replay"
 )
 
@@ -26,12 +23,13 @@ type Options struct {
 
 // A Seeker plans and executes partial replays of one process. It reads the trace and the index once.
 type Seeker struct {
-	run     *history.Run
-	process *history.Process
-	options Options
-	planner *replay.Planner
-	index   *checkpoint.Index
-	settled bool // there will be no other index
+	run      *history.Run
+	process  *history.Process
+	options  Options
+	planner  *replay.Planner
+	index    *checkpoint.Index
+	settled  bool              // there will be no other index
+	followed *replay.Itinerary // by the latest replay, unless that had to be a whole one
 }
 
 // ErrInterrupted says that the user ended the index replay.
@@ -45,7 +43,7 @@ func New(run *history.Run, process *history.Process, options Options) (*Seeker, 
 	}
 	s := &Seeker{run: run, process: process, options: options}
 	if !options.NoIndex && options.Binary == "" {
-		s.index = loadIndex(file)
+		s.index, _ = checkpoint.ParseIndex(s.indexShelf().read()) // nil with an error
 	}
 	s.settled = s.index != nil || options.NoIndex || file.Horizon != 0
 	var err error
@@ -70,59 +68,6 @@ func (s *Seeker) Plan(goal replay.Goal) (*replay.Itinerary, error) {
 		return itinerary, err
 	}
 	return s.planner.Plan(goal, s.index)
-}
-
-// Replay executes what a goal needs, and tells the user how much that is.
-func (s *Seeker) Replay(goal replay.Goal) (trace.Exit, error) {
-	for {
-		itinerary, err := s.Plan(goal)
-		if errors.Is(err, replay.ErrDropped) {
-			return trace.Exit{}, s.explainDropped(goal)
-		} else if err != nil {
-			return trace.Exit{}, err
-		}
-		s.announce(goal, itinerary)
-		options := s.options.Options
-		options.Route = itinerary.Route
-		exit, err := rerun.Replay(s.run, s.process, options)
-		var unverified *rerun.Unverified
-		var failure *rerun.Failure
-		switch {
-		case exit.Signal == os.Interrupt.String() || !errors.As(err, &unverified) && !errors.As(err, &failure):
-			return exit, err
-		case unverified != nil && unverified.Loop.Line != 0 && len(goal.Distrusted) < maxDistrusted && restores(itinerary, s.process.Trace, unverified.Loop):
-			s.options.Note("%v; starting again, with that loop replayed from its start", err)
-			goal.Distrusted = append(goal.Distrusted, replay.IDOf(unverified.Loop))
-		case goal.Only != 0:
-			return exit, fmt.Errorf("%w\nthe goroutine may depend on memory that others write; replay it with them, without --only", err)
-		case s.process.Trace.Horizon != 0:
-			return exit, err
-		default:
-			summary, _, _ := strings.Cut(err.Error(), "\n")
-			s.options.Note("%s; starting again, from the start of the run", summary)
-			return rerun.Replay(s.run, s.process, s.options.Options)
-		}
-	}
-}
-
-// maxDistrusted is how many loops may fail their checks, one after the other, before all is replayed.
-const maxDistrusted = 2
-
-func restores(itinerary *replay.Itinerary, file *trace.File, loop trace.Site) bool {
-	for _, site := range itinerary.Restored {
-		if replay.IDOf(file.Site(site)) == replay.IDOf(loop) {
-			return true
-		}
-	}
-	return false
-}
-
-// Earliest returns the first epoch from which a trace that has dropped some can be replayed.
-func (s *Seeker) Earliest(goal replay.Goal) (uint64, error) {
-	if worst := s.planner.Worst(goal, s.index); worst.Earliest < s.process.Trace.Epochs() {
-		return worst.Earliest, nil
-	}
-	return 0, s.explainDropped(goal)
 }
 
 func (s *Seeker) explainDropped(goal replay.Goal) error {

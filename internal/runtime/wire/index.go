@@ -1,4 +1,7 @@
 package wire
 
-// IndexSuffix ends the name of the file that keeps the states and messages which an index replay read.
-const IndexSuffix = ".index"
+// The ends of the names of the files that partial replays keep beside a trace.
+const (
+	IndexSuffix = ".index" // the states and messages that an index replay read
+	RouteSuffix = ".route" // the latest plan
+)
