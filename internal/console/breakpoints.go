@@ -288,9 +288,10 @@ func (s *Session) breakpointNumbered(number int) *breakpoint {
 }
 
 func (s *Session) deleteBreakpoints(_ context.Context, args string) error {
-	if args == "" {
+	switch args {
+	case "":
 		return errUsage
-	} else if args == "all" {
+	case "all":
 		s.breakpoints = nil
 		return nil
 	}

@@ -45,7 +45,7 @@ func newRecording(run *history.Run, process *history.Process) (*recording, error
 	case !file.Whole():
 		return nil, fmt.Errorf("cannot replay %s from its beginning: its oldest epochs were dropped for --max-size", file.Path)
 	}
-	c, err := course.Load(process.Trace)
+	c, err := course.Load(process)
 	if err != nil {
 		return nil, err
 	}

@@ -177,34 +177,6 @@ func testScript(s *stage) {
 	}
 }
 
-// Back from the end of a run, with a look at a variable, which takes a replay.
-func BenchmarkBack(b *testing.B) {
-	s := newStage(b, buildProgram(b))
-	s.record("rally", "1000000")
-	s.open(s.run)
-	s.do("goto end", "back", "goroutines")
-	for _, lines := range [][]string{{"back"}, {"back", "goroutines"}} {
-		b.Run(strings.Join(lines, "+"), func(b *testing.B) {
-			for b.Loop() {
-				s.do(lines...)
-			}
-		})
-	}
-	b.Run("open+back", func(b *testing.B) {
-		for b.Loop() {
-			s.open(s.run)
-			s.do("goto end", "back")
-		}
-	})
-	b.Run("live", func(b *testing.B) {
-		s.live("rally", "1000000")
-		s.do("break close ping", "continue")
-		for b.Loop() {
-			s.do("back", "continue")
-		}
-	})
-}
-
 // A replay through checkpoints must show what a whole one does, and go on like it.
 func testCheckpoints(s *stage) {
 	for scene, looks := range map[string][]string{

@@ -13,6 +13,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/runtime/protocol"
 	"github.com/ddgen/ddgen/logging/trace"
 	"github.com/ddgen/ddgen/replay"
@@ -93,8 +94,9 @@ var ErrEmpty = errors.New("the run has no events")
 
 var errRange = errors.New("the trace is damaged, or too long for the console")
 
-// Load reads a whole trace.
-func Load(file *trace.File) (*Course, error) {
+// Load reads the whole trace of a process.
+func Load(process *history.Process) (*Course, error) {
+	file := process.Trace
 	script, err := replay.NewScript(file)
 	if err != nil {
 		return nil, err
@@ -108,6 +110,11 @@ func Load(file *trace.File) (*Course, error) {
 	t := &Course{
 		Ending: script.Ending, LongestRun: script.LongestRun, lanes: make([][]Event, script.Goroutines), spawns: make([]Ref, script.Goroutines),
 		objects: make([][]Ref, script.Objects), origins: make([]uint32, script.Objects), end: make(Cut, script.Goroutines),
+	}
+	for _, g := range process.Goroutines {
+		if g.Number() < script.Goroutines {
+			t.lanes[g.Number()] = make([]Event, 0, min(g.Events, uint64(file.Size)))
+		}
 	}
 	for number := range file.Goroutines() {
 		if err := t.read(file, uint32(number)); err != nil {
@@ -131,8 +138,7 @@ func Load(file *trace.File) (*Course, error) {
 }
 
 func (t *Course) read(file *trace.File, number uint32) error {
-	var lane []Event
-	editor := false
+	lane, editor := t.lanes[number], false
 	cursor := file.Cursor(uint64(number))
 	for r := cursor.Next(); r != nil; r = cursor.Next() {
 		if r.Kind == trace.Declare {

@@ -53,7 +53,7 @@ func (p *play) hand(c *historytest.Object, from, to int) (receive Ref) {
 }
 
 func (p *play) load(t *testing.T) *Course {
-	c, err := Load(historytest.Open(t, p.dir).Processes[0].Trace)
+	c, err := Load(historytest.Open(t, p.dir).Processes[0])
 	if err != nil {
 		t.Fatal(err)
 	}

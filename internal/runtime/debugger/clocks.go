@@ -69,7 +69,7 @@ func (p *point) Set(alarm *gate.Alarm, when time.Time) {
 	defer p.mutex.Unlock()
 	p.clear(alarm)
 	s := &setting{alarm: alarm, when: min(when.Sub(p.epoch), latest), period: alarm.Period, owner: p.caller()}
-	if when == when.Round(0) { // it has no monotonic reading
+	if !isMonotonic(when) {
 		s.when = min(when.Sub(p.epoch.Add(p.shift)), latest)
 	}
 	if p.alarms[alarm] = s; s.owner != nil && s.owner.state != blocked {
@@ -77,6 +77,10 @@ func (p *point) Set(alarm *gate.Alarm, when time.Time) {
 	} else {
 		p.commit(s)
 	}
+}
+
+func isMonotonic(t time.Time) bool {
+	return t != t.Round(0) //nolint:staticcheck // Equal would pass over the monotonic reading
 }
 
 // Clear implements [gate.Timekeeper].
@@ -184,7 +188,7 @@ func (p *point) timeOf(r *trace.Record) time.Duration {
 	// What the program has read must not run backwards after a branch. The payload is a time's first two words.
 	var read time.Time
 	*(*[2]uint64)(unsafe.Pointer(&read)) = [2]uint64{binary.LittleEndian.Uint64(r.Payload), binary.LittleEndian.Uint64(r.Payload[8:])}
-	if read == read.Round(0) { // it is a synctest bubble's
+	if !isMonotonic(read) { // it is a synctest bubble's
 		return 0
 	}
 	return read.Sub(p.epoch)
