@@ -74,9 +74,9 @@ func (l *Label) IsDelivery() bool {
 	return l.Kind == trace.Recv && l.Flags&(trace.Closed|trace.Panicked) == 0
 }
 
-// Function returns the name of the function that the event started, called or returned from, or "".
-func (l *Label) Function() string {
-	if l.Kind == trace.Go || l.Kind == trace.Call || l.Kind == trace.Return {
+// Name returns that of a mark, or of the function that the event started, called or returned from, or "".
+func (l *Label) Name() string {
+	if l.Kind == trace.Go || l.Kind == trace.Call || l.Kind == trace.Return || l.Kind == trace.Mark {
 		return l.Site.Name
 	}
 	return ""

@@ -37,7 +37,7 @@ func (s *Step) Text(names *display.Names) string {
 	text := s.Act.who(names) + ": " + s.Act.Kind.String()
 	if s.Act.Object.Exists() && s.Act.Object.Class() != trace.ClassTests {
 		text += " " + s.Act.object(names)
-	} else if name := s.Act.Function(); name != "" {
+	} else if name := s.Act.Name(); name != "" {
 		text += " " + display.Clip(name, 48)
 	}
 	if s.isOpen() {

@@ -29,6 +29,7 @@ func (s *surveyor) readOpening() error {
 			return err
 		}
 	}
+	s.openBacklogs()
 	return nil
 }
 

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -32,6 +33,7 @@ type Process struct {
 	shapes   []shape
 	sites    []*trace.Site
 	network  network
+	backlogs map[uint64]*backlog // by object, if epochs were dropped
 
 	liveVectors bool // it has Vector notes
 }
@@ -93,10 +95,17 @@ func tracePaths(path string) ([]string, error) {
 		return nil, fmt.Errorf("%s: neither a run folder nor a trace", path)
 	}
 	paths, err := trace.List(path)
-	if err == nil && len(paths) == 0 {
-		err = fmt.Errorf("%s: no trace in this folder; a program built by ddgen writes one when it runs", path)
+	if err != nil || len(paths) > 0 {
+		return paths, err
 	}
-	return paths, err
+	entries, _ := os.ReadDir(path) // only for a hint
+	for _, entry := range entries {
+		inner := filepath.Join(path, entry.Name())
+		if paths, _ := trace.List(inner); len(paths) > 0 {
+			return nil, fmt.Errorf("%s: no trace in this folder; name one of the runs within it, such as %s", path, inner)
+		}
+	}
+	return nil, fmt.Errorf("%s: no trace in this folder; a program built by ddgen writes one when it runs", path)
 }
 
 // Close releases the run's files.

@@ -25,6 +25,8 @@ type State struct {
 	capacity    uint64
 	causes      queue[cause] // by order
 	room        queue[Ref]   // receives that made room which no send has taken yet
+	free        uint64       // the sends that need no receive to make room
+	knowsRoom   bool
 	unlock      Ref
 	readers     refSet // the RLocks that hold it
 	releases    refSet // the RUnlocks since the last Lock, or the Dones of a WaitGroup's round
@@ -55,6 +57,7 @@ func (s *State) begin(object Object) {
 		uses: record.uses, reach: record.reach, capacity: object.Capacity(),
 		causes: s.causes.emptied(), room: s.room.emptied(),
 	}
+	s.free, s.knowsRoom = s.capacity, s.capacity > 0 && !s.Inexact
 }
 
 // Buffered returns how many values wait in a channel.
@@ -82,7 +85,9 @@ func (s *State) find(order uint64) *cause {
 // advance applies an event, and adds to it the edges that follow from the object's order.
 func (s *State) advance(e *Event, order uint64, own *progress) {
 	if order != s.order+1 {
-		s.Inexact = true
+		if s.Inexact, s.knowsRoom = true, false; s.order == 0 && s.Object.process.Trace.Horizon != 0 {
+			s.resume(e)
+		}
 		switch e.Kind {
 		case trace.Lock, trace.RLock, trace.Wait: // what let it pass may be in the gap
 			e.Lost = true
@@ -92,7 +97,9 @@ func (s *State) advance(e *Event, order uint64, own *progress) {
 		e.Lost = true // its place is unknown, and with it what it follows
 		return
 	}
-	s.order, s.Inexact = order, s.Inexact || e.Has(trace.Foreign|trace.Unsure)
+	if s.order = order; e.Has(trace.Foreign | trace.Unsure) {
+		s.Inexact, s.knowsRoom = true, false
+	}
 	s.remember(e)
 	if e.Has(trace.Panicked) {
 		return
@@ -157,16 +164,22 @@ func (s *State) close(by Ref) {
 func (s *State) communicate(e *Event) {
 	switch {
 	case e.Kind == trace.Send:
-		if s.Sent++; s.capacity > 0 && s.Sent > s.capacity && !s.Inexact {
-			if s.Inexact = len(s.room.all()) == 0; !s.Inexact {
-				e.After = append(e.After, s.room.pop())
-			}
+		switch s.Sent++; {
+		case !s.knowsRoom:
+		case s.free > 0:
+			s.free--
+		case len(s.room.all()) > 0:
+			e.After = append(e.After, s.room.pop())
+		default:
+			s.Inexact, s.knowsRoom = true, false
 		}
 	case e.Has(trace.Closed):
 		s.Closed = true
 	default:
-		s.Received++
-		if s.Inexact = s.Inexact || s.Received > s.Sent; s.capacity > 0 && !s.Inexact {
+		if s.Received++; s.Received > s.Sent && !s.Inexact {
+			s.Inexact, s.knowsRoom = true, false
+		}
+		if s.knowsRoom {
 			s.room.push(e.Ref)
 		}
 	}

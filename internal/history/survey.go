@@ -160,6 +160,9 @@ func (s *surveyor) event(g *Goroutine, r *trace.Record) {
 	if r.Object == 0 {
 		return
 	}
+	if s.backlogs != nil && s.backlogs[r.Object] != nil {
+		s.backlogs[r.Object].add(r)
+	}
 	record := s.objects.at(r.Object)
 	record.use()
 	record.foreign = record.foreign || r.Flags&(trace.Foreign|trace.Unsure) != 0

@@ -48,6 +48,9 @@ func (r *Result) Report() (_ *Report, err error) {
 		if p.Trace.Horizon != 0 {
 			r.note("the trace of %s was kept within a size, and the match saw only its last epochs", p.ID)
 		}
+		if p.Running() {
+			r.note("%s still runs, and the match saw only its events so far", p.ID)
+		}
 	}
 	report.Matched, report.Notes = len(report.Mismatches)+len(report.Violations) == 0, append([]string{}, r.notes...)
 	return report, nil

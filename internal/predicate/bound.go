@@ -270,6 +270,8 @@ func (b *Bound) conclude(holds bool, ranOut error, budget *lattice.Budget) (Answ
 		}
 	case b.doubt != nil:
 		answer.Verdict, answer.Why = Unknown, b.doubt.why
+	case b.unsearched() != "":
+		answer.Verdict, answer.Why = Unknown, b.unsearched()
 	}
 	return answer, nil
 }

@@ -24,7 +24,12 @@ type gaps struct {
 
 func (g *gaps) observe(e *history.Event) {
 	const few = 3
-	g.lost = g.lost || e.Lost
+	// A cause in a dropped epoch is before every cut, but the capacity of a channel that was made there is lost.
+	if file := e.Goroutine.Process.Trace; file.Horizon == 0 || file.Damage != "" {
+		g.lost = g.lost || e.Lost
+	} else {
+		g.lost = g.lost || e.IsMessage() && !e.Has(trace.Direct) && e.Object.Exists() && e.Object.Class() == 0
+	}
 	if e.Has(trace.Foreign|trace.Unsure) && e.Object.Exists() && len(g.foreign) < few && e.Object.Class() != trace.ClassTimer &&
 		!slices.ContainsFunc(g.foreign, func(o history.Object) bool { return o.Name() == e.Object.Name() }) {
 		g.foreign = append(g.foreign, e.Object)
@@ -47,8 +52,9 @@ func (b *Bound) Caveats() (caveats []string) {
 			caveats = append(caveats, text)
 		}
 	}
-	note(slices.ContainsFunc(r.Run.Processes, func(p *history.Process) bool { return p.Trace.Horizon != 0 }),
-		"the run has kept only its last epochs; what came before them is not searched, and not counted by times, holds, within or transit")
+	note(r.isLimited(), "the run has kept only its last epochs, and what came before them is not searched")
+	note(slices.ContainsFunc(r.Run.Processes, (*history.Process).Running), "the program still runs, and only its events so far are searched")
+	caveats = append(caveats, b.misfits()...)
 	if b.possibly != nil && b.possibly.Verdict == No {
 		return slices.Concat(caveats, b.vacuities(), b.coverage())
 	}
@@ -67,6 +73,17 @@ func (b *Bound) Caveats() (caveats []string) {
 	note(len(r.shared) > 0, "other goroutines can write "+strings.Join(slices.Sorted(maps.Keys(r.shared)), ", ")+
 		"; each goroutine has the value that it saw in the replay, which in another order of events may differ")
 	return caveats
+}
+
+// misfits names the comparisons whose sides were never of one type, such as a number and a string.
+func (b *Bound) misfits() (notes []string) {
+	for _, at := range slices.SortedFunc(maps.Keys(b.comparisons), func(a, b ast.Node) int { return cmp.Compare(offsetOf(a), offsetOf(b)) }) {
+		if c := b.comparisons[at]; !c.alike && c.left != "" {
+			e := b.errorAt(at, "")
+			notes = append(notes, fmt.Sprintf("the comparison at %d:%d of the predicate only ever had %s and %s, which are never equal", e.Line, e.Column, c.left, c.right))
+		}
+	}
+	return notes
 }
 
 // starterOf returns the uninstrumented function that started g or one that it descends from, or "".

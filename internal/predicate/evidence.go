@@ -10,6 +10,7 @@ import (
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/lattice"
 	"github.com/ddgen/ddgen/internal/snapshots"
+	"github.com/ddgen/ddgen/logging/trace"
 )
 
 // Evidence is what makes a predicate hold in a cut.
@@ -37,6 +38,7 @@ type Standing struct {
 type Step struct {
 	history.Ref
 	Object history.Object
+	Closed bool             // it found its channel closed
 	Value  *snapshots.Value // that it sent or received, if the predicate asks for such
 }
 
@@ -101,7 +103,7 @@ func (b *Bound) step(n causality.Node) Step {
 	if n == causality.None {
 		return Step{}
 	}
-	s := Step{Ref: b.recording.Ref(n), Object: b.recording.objects[n]}
+	s := Step{Ref: b.recording.Ref(n), Object: b.recording.objects[n], Closed: b.recording.Label(n).Flags&trace.Closed != 0}
 	if b.wantsMessages {
 		s.Value = b.recording.messageOf(n)
 	}

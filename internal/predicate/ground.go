@@ -16,14 +16,15 @@ type grounder struct {
 	*Predicate
 	evaluator
 	size
-	world      world
-	directory  directory
-	programs   map[string]*vm.Program
-	machine    vm.VM
-	answers    map[inquiry]*term
-	lookups    map[ast.Node]*lookup
-	chains     map[linkage]*term
-	operations map[ast.Node][]*term // what each operator became, up to the first that is sure to have a value
+	world       world
+	directory   directory
+	programs    map[string]*vm.Program
+	machine     vm.VM
+	answers     map[inquiry]*term
+	lookups     map[ast.Node]*lookup
+	chains      map[linkage]*term
+	operations  map[ast.Node][]*term // what each operator became, up to the first that is sure to have a value
+	comparisons map[ast.Node]*comparison
 
 	terms, maxTerms int
 	wantsSubject    bool // a name has been met that needs a goroutine, and there was none
@@ -62,7 +63,7 @@ func (p *Predicate) newGrounder(w world, s size) *grounder {
 	g := &grounder{
 		Predicate: p, world: w, size: s, directory: newDirectory(w.actors()), maxTerms: 5_000_000 + 10*s.events,
 		programs: map[string]*vm.Program{}, answers: map[inquiry]*term{}, lookups: map[ast.Node]*lookup{}, chains: map[linkage]*term{},
-		operations: map[ast.Node][]*term{},
+		operations: map[ast.Node][]*term{}, comparisons: map[ast.Node]*comparison{},
 	}
 	g.cut, g.steps = make(lattice.Cut, s.goroutines), 50_000_000+200*s.events
 	return g

@@ -1,7 +1,6 @@
 package predicate
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/ddgen/ddgen/internal/causality"
@@ -72,6 +71,14 @@ func (l lane) eventOrAbsent(n causality.Node) any {
 }
 
 func (l lane) ask(q question) (*term, error) {
+	t, err := l.answer(q)
+	if err == nil && l.g.Midway() {
+		t = l.amend(q, t)
+	}
+	return t, err
+}
+
+func (l lane) answer(q question) (*term, error) {
 	switch q.method {
 	case "events":
 		return l.follow(func(latest, _ causality.Node) any {
@@ -115,9 +122,9 @@ func (l lane) acts(q question) (*term, error) {
 		case q.method == "did":
 			return did
 		case q.method == "will" && next == causality.None:
-			return l.awaits(s)
+			return !s.closed && l.awaits(s)
 		case q.method == "will":
-			return s.takes(l.Label(next).Kind, l.Label(next).Site, l.objects[next])
+			return s.fits(l.recording, next)
 		case did:
 			count++
 		}
@@ -130,33 +137,33 @@ func (l lane) at(position string) (*term, error) {
 	if err != nil {
 		return nil, err
 	}
-	return l.follow(func(latest, next causality.Node) any {
+	return l.follow(func(_, next causality.Node) any {
 		if next == causality.None {
 			return l.g.Block != nil && s.sites[l.g.Block.Site] || l.awaits(s)
 		}
 		// A goroutine's first and last events have the site of its go statement.
 		label := l.Label(next)
-		return latest != causality.None && label.Kind != trace.End && (s.sites[label.Site] || s.sites[l.selects[label.Site]])
+		return label.Kind != trace.Start && label.Kind != trace.End && (s.sites[label.Site] || s.sites[l.selects[label.Site]])
 	}), nil
 }
 
+func isLock(kind trace.Kind) bool   { return kind == trace.Lock || kind == trace.RLock }
+func isUnlock(kind trace.Kind) bool { return kind == trace.Unlock || kind == trace.RUnlock }
+
 func (l lane) holds(name string) (*term, error) {
-	s, err := l.selectEvents("", name)
+	s, err := l.selectLocks(name)
 	if err != nil {
 		return nil, err
 	}
-	if !s.hasLock {
-		return nil, fmt.Errorf("%s is never locked; holds takes a Mutex or an RWMutex", name)
-	}
-	held, unsure := 0, (*doubt)(nil)
+	held, unsure := l.inherited(s, isLock, isUnlock)
 	return l.follow(func(latest, _ causality.Node) any {
 		if latest != causality.None && s.has(l.recording, latest) {
 			switch kind := l.Label(latest).Kind; {
-			case (kind == trace.Lock || kind == trace.RLock) && l.handed[l.objects[latest]]:
+			case isLock(kind) && l.handed[l.objects[latest]]:
 				unsure = &doubt{why: name + " is released by other goroutines than take it, so a goroutine's own events do not say whether it holds that"}
-			case kind == trace.Lock || kind == trace.RLock:
+			case isLock(kind):
 				held++
-			case (kind == trace.Unlock || kind == trace.RUnlock) && !l.handed[l.objects[latest]]:
+			case isUnlock(kind) && !l.handed[l.objects[latest]]:
 				held = max(held-1, 0)
 			}
 		}
@@ -172,12 +179,19 @@ func (l lane) calls(q question) (*term, error) {
 	if err != nil {
 		return nil, err
 	}
-	var open []causality.Node
+	earlier, unsure := l.inherited(&selection{sites: s.sites},
+		func(kind trace.Kind) bool { return kind == trace.Call }, func(kind trace.Kind) bool { return kind == trace.Return })
+	open := make([]causality.Node, earlier) // None stands for a call that was dropped
 	return l.follow(func(latest, _ causality.Node) any {
-		if open = l.afterEvent(open, latest, s.sites); q.method == "within" {
+		switch open = l.afterEvent(open, latest, s.sites); {
+		case unsure != nil:
+			return unsure
+		case q.method == "within":
 			return len(open) > 0
-		} else if len(open) == 0 {
+		case len(open) == 0:
 			return absent{}
+		case open[len(open)-1] == causality.None:
+			return l.dropped()
 		}
 		return occurrence{l.recording, open[len(open)-1]}
 	}), nil

@@ -32,6 +32,12 @@ func (g *grounder) operate(at ast.Node, name, source string, args ...*term) *ter
 		g.programs[source] = program
 	}
 	o := &operation{evaluator: &g.evaluator, machine: &g.machine, program: program, at: at, name: name}
+	if name == "==" || name == "!=" {
+		if g.comparisons[at] == nil {
+			g.comparisons[at] = new(comparison)
+		}
+		o.comparison = g.comparisons[at]
+	}
 	t := g.build(&term{form: applied, at: at, operator: name, function: o.run, args: args})
 	if earlier := g.operations[at]; len(earlier) == 0 || !earlier[len(earlier)-1].hasValue() {
 		g.operations[at] = append(earlier, t)
@@ -46,6 +52,21 @@ type operation struct {
 	at      ast.Node
 	name    string
 	env     operands
+
+	comparison *comparison // or nil
+}
+
+// A comparison is the types that an == or a != has met. expr lets any two be compared.
+type comparison struct {
+	alike       bool
+	left, right string // the latest that differed
+}
+
+func (c *comparison) meet(left, right any) {
+	if c != nil && !c.alike && left != nil && right != nil {
+		c.left, c.right = describe(left), describe(right)
+		c.alike = c.left == c.right
+	}
 }
 
 func (o *operation) run(args []any) any {
@@ -79,6 +100,7 @@ func (o *operation) run(args []any) any {
 			return faultAt(o.at, "expected a dot and a variable's name after vars")
 		}
 	}
+	o.comparison.meet(args[0], args[len(args)-1])
 	o.env.X = args
 	result, err := o.machine.Run(o.program, &o.env)
 	if err != nil {

@@ -20,11 +20,12 @@ type recording struct {
 	values  *values.Store
 	all     []actor
 
-	objects []history.Object            // by Node
-	handed  map[history.Object]bool     // locks that one goroutine took and another released
-	writes  map[causality.Node]*packet  // on connections between the run's processes
-	selects map[*trace.Site]*trace.Site // the select of each case that was waited for
-	gaps    gaps
+	objects    []history.Object            // by Node
+	handed     map[history.Object]bool     // locks that one goroutine took and another released
+	writes     map[causality.Node]*packet  // on connections between the run's processes
+	selects    map[*trace.Site]*trace.Site // the select of each case that was waited for
+	operations map[*trace.Site]bool        // the sites of those that have an object
+	gaps       gaps
 
 	selections map[question]*selection
 	// What the predicate turned out to use.
@@ -48,13 +49,16 @@ func newRecording(run *history.Run, needs Needs) (*recording, error) {
 	r := &recording{
 		objects: make([]history.Object, 1, causality.ExpectedLen(run)+1), handed: map[history.Object]bool{},
 		writes: map[causality.Node]*packet{}, selections: map[question]*selection{}, shared: map[string]bool{},
-		selects: map[*trace.Site]*trace.Site{},
+		selects: map[*trace.Site]*trace.Site{}, operations: map[*trace.Site]bool{},
 	}
 	streams := map[*history.Socket]*stream{}
 	var err error
 	r.Graph, err = causality.Load(run, func(n causality.Node, e *history.Event) {
 		if r.objects = append(r.objects, e.Object); e.State != nil && e.State.Handed {
 			r.handed[e.Object] = true
+		}
+		if e.Object.Exists() && e.Kind != trace.Start {
+			r.operations[e.Site] = true
 		}
 		if e.Select != nil {
 			for _, want := range e.Select.Wants {
@@ -67,6 +71,9 @@ func newRecording(run *history.Run, needs Needs) (*recording, error) {
 	})
 	for _, g := range run.Goroutines {
 		r.all = append(r.all, lane{r, g})
+		for i := 0; g.Block != nil && i < len(g.Block.Wants); i++ {
+			r.operations[g.Block.Wants[i].Site] = true
+		}
 	}
 	return r, err
 }
@@ -128,6 +135,10 @@ func (r *recording) messages(channel string) (messages []*message, err error) {
 		label, receive := r.Label(n), r.Mate(n)
 		switch {
 		case label.Flags&(trace.Direct|trace.Foreign) != 0:
+			continue
+		case label.IsDelivery() && label.Lost && on.has(r, n):
+			unsure := &doubt{why: "the trace lacks the sends of some messages in transit"}
+			messages = append(messages, &message{send: occurrence{r, n}, sent: r.markOf(causality.None), received: r.markOf(n), unsure: unsure})
 			continue
 		case label.Kind == trace.NetWrite && r.writes[n] != nil:
 			receive = r.writes[n].taken

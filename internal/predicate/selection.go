@@ -17,23 +17,35 @@ import (
 
 // A selection is the events of some kind, on the objects or of the functions that have some name.
 type selection struct {
-	kind    trace.Kind           // 0 for all
-	objects *filter.Selection    // nil for all
-	sites   map[*trace.Site]bool // likewise
-	hasLock bool                 // one of the objects is locked at some time
+	kind     trace.Kind              // 0 for all
+	closed   bool                    // only the receives that found their channel closed
+	objects  map[history.Object]bool // nil for all
+	spellers map[*trace.Site]bool    // where the name is the operand, whatever its object is called
+	sites    map[*trace.Site]bool    // nil for all
 }
 
+// closedKind is what a receive is called that found its channel closed, as in a model.
+const closedKind = "closed"
+
 func (s *selection) has(r *recording, n causality.Node) bool {
+	return r.Label(n).Flags&trace.Panicked == 0 && s.fits(r, n)
+}
+
+// fits is has for an operation that may yet panic.
+func (s *selection) fits(r *recording, n causality.Node) bool {
 	label := r.Label(n)
-	return label.Flags&trace.Panicked == 0 && s.takes(label.Kind, label.Site, r.objects[n])
+	return (!s.closed || label.Flags&trace.Closed != 0) && s.takes(label.Kind, label.Site, r.objects[n])
 }
 
 func (s *selection) takes(kind trace.Kind, site *trace.Site, o history.Object) bool {
-	return (s.kind == 0 || kind == s.kind) && (s.sites == nil || s.sites[site]) && (s.objects == nil || s.objects.Keeps(&history.Event{Object: o}))
+	return (s.kind == 0 || kind == s.kind) && (s.sites == nil || s.sites[site]) && (s.objects == nil || s.objects[o] || s.spellers[site] && o.Exists())
 }
 
 func kindNamed(name string) (trace.Kind, error) {
-	var names []string
+	if name == closedKind {
+		return trace.Recv, nil
+	}
+	names := []string{closedKind}
 	for kind := trace.Start; kind.IsEvent(); kind++ {
 		if kind.String() == name {
 			return kind, nil
@@ -50,7 +62,7 @@ func (r *recording) selectEvents(kind, name string) (s *selection, err error) {
 	if s = r.selections[key]; s != nil {
 		return s, nil
 	}
-	if s = new(selection); kind != "" {
+	if s = (&selection{closed: kind == closedKind}); kind != "" {
 		if s.kind, err = kindNamed(kind); err != nil {
 			return nil, err
 		}
@@ -59,16 +71,58 @@ func (r *recording) selectEvents(kind, name string) (s *selection, err error) {
 	case s.kind == trace.Call || s.kind == trace.Return:
 		s.sites, err = r.sitesNamed(name, trace.Call, trace.Return)
 	case name == "":
-	case s.kind == trace.Go || s.kind.String() == "mark":
+	case s.kind == trace.Go || s.kind == trace.Mark:
 		s.sites, err = r.sitesNamed(name, s.kind)
 	default:
-		s.objects, err = filter.Filter{Objects: []string{name}}.Select(r.Run)
-		for n := causality.Node(1); err == nil && !s.hasLock && kind == "" && int(n) <= r.Len(); n++ {
-			s.hasLock = (r.Label(n).Kind == trace.Lock || r.Label(n).Kind == trace.RLock) && s.has(r, n)
-		}
+		s.objects, s.spellers, err = r.objectsNamed(name)
 	}
 	if err != nil {
 		return nil, err
+	}
+	r.selections[key] = s
+	return s, nil
+}
+
+// objectsNamed returns the objects that answer to a name, and the sites of operations that spell their operand so.
+func (r *recording) objectsNamed(name string) (map[history.Object]bool, map[*trace.Site]bool, error) {
+	objects, spellers := map[history.Object]bool{}, map[*trace.Site]bool{}
+	for site := range r.operations {
+		if slices.Contains(spellings(site.Name), name) {
+			spellers[site] = true
+		}
+	}
+	found, err := filter.Filter{Objects: []string{name}}.Select(r.Run)
+	if err != nil && len(spellers) == 0 {
+		return nil, nil, err
+	}
+	for _, p := range r.Run.Processes {
+		for o := range p.Objects() {
+			if err == nil && found.Keeps(&history.Event{Object: o}) {
+				objects[o] = true
+			}
+		}
+	}
+	return objects, spellers, nil
+}
+
+// selectLocks takes every event of each lock that has a name anywhere, since it may be taken under one and released under another.
+func (r *recording) selectLocks(name string) (*selection, error) {
+	key := question{"locks", name, ""}
+	if s := r.selections[key]; s != nil {
+		return s, nil
+	}
+	named, err := r.selectEvents("", name)
+	if err != nil {
+		return nil, err
+	}
+	s := &selection{objects: map[history.Object]bool{}}
+	for n := causality.Node(1); int(n) <= r.Len(); n++ {
+		if kind := r.Label(n).Kind; (isLock(kind) || isUnlock(kind)) && named.has(r, n) {
+			s.objects[r.objects[n]] = true
+		}
+	}
+	if len(s.objects) == 0 {
+		return nil, fmt.Errorf("%s is never locked; holds takes a Mutex or an RWMutex", name)
 	}
 	r.selections[key] = s
 	return s, nil

@@ -148,6 +148,8 @@ func (s standing) ask(q question) (*term, error) {
 	case "did", "will":
 		if _, err := kindNamed(q.first); err != nil {
 			return nil, err
+		} else if q.first == closedKind {
+			return nil, errNoPast
 		}
 		v = q.method == "did" && s.Latest.is(q.first, q.second) || q.method == "will" && s.Next.is(q.first, q.second)
 	default:

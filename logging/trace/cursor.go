@@ -5,19 +5,22 @@ import (
 	"fmt"
 	"iter"
 	"slices"
-
-	"github.com/ddgen/ddgen/clock"
 )
 
 // A Cursor reads the records of one goroutine in order.
 type Cursor struct {
-	file    *File
+	file *File
+	position
+	record Record
+	err    error
+}
+
+// A position is where the next record of a goroutine begins. A merge keeps one for each that is alive, so it is small.
+type position struct {
 	spans   []span // not yet begun
 	buffer  []byte
 	decoder decoder
-	record  Record
 	epoch   uint64
-	err     error
 }
 
 // Goroutines yields the number of each goroutine that has records, in increasing order.
@@ -33,7 +36,7 @@ func (f *File) Goroutines() iter.Seq[uint64] {
 
 // Cursor returns a cursor before the first record of a goroutine.
 func (f *File) Cursor(goroutine uint64) *Cursor {
-	return &Cursor{file: f, spans: spansOf(f.spans, goroutine)}
+	return &Cursor{file: f, position: position{spans: spansOf(f.spans, goroutine)}}
 }
 
 func spansOf(spans []span, goroutine uint64) []span {
@@ -48,33 +51,54 @@ func spansOf(spans []span, goroutine uint64) []span {
 // Next returns the next record, which is valid until Next is called again.
 // At the end, or after an error, it returns nil.
 func (c *Cursor) Next() *Record {
-	onlyBlock := false
-	if len(c.decoder.data) == 0 {
-		if len(c.spans) == 0 || c.err != nil {
-			return nil
-		}
-		next := &c.spans[0]
-		if c.buffer, c.err = c.file.blocks.read(c.buffer, next.offset, int(next.size)); c.err != nil {
-			return nil
-		}
-		c.spans, c.decoder.data, c.epoch, onlyBlock = c.spans[1:], c.buffer, next.epoch, next.onlyBlock
-		if c.decoder.beginSpan(); c.decoder.goroutine != next.goroutine || c.decoder.seq != next.seq {
-			c.decoder.fail() // the program has dropped its epoch
-		}
+	if c.err == nil && len(c.decoder.data) == 0 {
+		c.err = c.nextSpan(c.file)
 	}
-	for c.decoder.record(&c.record); onlyBlock && len(c.decoder.data) > 0; {
-		c.decoder.record(&c.record)
-	}
-	if c.record.Epoch = c.epoch; c.decoder.failed {
-		c.err = fmt.Errorf("%s changed while it was read", c.file.Path)
+	if c.err != nil || len(c.decoder.data) == 0 {
 		return nil
 	}
-	if int64(c.record.Site) >= int64(len(c.file.sites)) { // written after the sites were read
-		c.spans, c.decoder.data = nil, nil
+	var ok bool
+	if ok, c.err = c.read(c.file, &c.record); !ok {
 		return nil
 	}
 	return &c.record
 }
+
+// nextSpan moves to the first record of the next span, if there is one.
+func (p *position) nextSpan(f *File) (err error) {
+	if len(p.spans) == 0 {
+		return nil
+	}
+	next := &p.spans[0]
+	if p.buffer, err = f.blocks.read(p.buffer, next.offset, int(next.size)); err != nil {
+		return err
+	}
+	p.spans, p.decoder.data, p.epoch = p.spans[1:], p.buffer, next.epoch
+	if p.decoder.beginSpan(); p.decoder.goroutine != next.goroutine || p.decoder.seq != next.seq || len(p.decoder.data) == 0 {
+		return f.changed() // the program has dropped its epoch
+	}
+	if next.onlyBlock {
+		var skipped Record
+		for ahead := p.decoder; len(ahead.data) > 0; ahead.record(&skipped) {
+			p.decoder = ahead
+		}
+	}
+	return nil
+}
+
+// read decodes the record at p, and reports whether it may be used.
+func (p *position) read(f *File, r *Record) (bool, error) {
+	if p.decoder.record(r); p.decoder.failed {
+		return false, f.changed()
+	}
+	if r.Epoch = p.epoch; int64(r.Site) >= int64(len(f.sites)) { // written after the sites were read
+		p.spans, p.decoder.data = nil, nil
+		return false, nil
+	}
+	return true, nil
+}
+
+func (f *File) changed() error { return fmt.Errorf("%s changed while it was read", f.Path) }
 
 // SkipTo passes over records without decoding them, as far as it can without
 // losing one whose Seq is seq or more. Next may still return some with a lower Seq.
@@ -88,94 +112,3 @@ func (c *Cursor) SkipTo(seq uint64) {
 
 // Err returns the error that stopped the cursor, if one did.
 func (c *Cursor) Err() error { return c.err }
-
-// Causal yields every record in order of Lamport time, and so each cause
-// before its effects and each object's events by their Order. A record is valid
-// until the next is yielded. Memory follows the goroutines alive at one time.
-//
-// In a trace that is damaged or still being written, a cause may be missing.
-func (f *File) Causal() iter.Seq2[*Record, error] {
-	return func(yield func(*Record, error) bool) {
-		count := 0
-		for range f.Goroutines() {
-			count++
-		}
-		unborn := make([]head, 0, count)
-		for i, s := range f.spans {
-			if i == 0 || s.goroutine != f.spans[i-1].goroutine {
-				unborn = append(unborn, head{lamport: s.lamport, goroutine: s.goroutine})
-			}
-		}
-		slices.SortFunc(unborn, func(a, b head) int {
-			return cmp.Or(cmp.Compare(a.lamport, b.lamport), cmp.Compare(a.goroutine, b.goroutine))
-		})
-		var alive heads
-		var spare []*Cursor // of goroutines that have ended
-		for len(unborn) > 0 || len(alive) > 0 {
-			if len(unborn) > 0 && (len(alive) == 0 || unborn[0].before(alive[0])) {
-				born := unborn[0]
-				if len(spare) == 0 {
-					spare = append(spare, new(Cursor))
-				}
-				unborn, born.cursor, spare = unborn[1:], spare[len(spare)-1], spare[:len(spare)-1]
-				*born.cursor = Cursor{file: f, spans: spansOf(f.spans, born.goroutine), buffer: born.cursor.buffer}
-				alive.push(born) // it is the least, and is advanced to its first record below
-			} else if !yield(&alive[0].cursor.record, nil) {
-				return
-			}
-			cursor := alive[0].cursor
-			if r := cursor.Next(); r != nil {
-				alive[0].lamport = r.Lamport
-			} else if cursor.err != nil {
-				yield(nil, cursor.err)
-				return
-			} else {
-				last := len(alive) - 1
-				alive[0], alive[last] = alive[last], head{}
-				if alive = alive[:last]; len(spare) < maxSpare {
-					spare = append(spare, cursor)
-				}
-			}
-			alive.sink()
-		}
-	}
-}
-
-// maxSpare bounds the cursors that a merge keeps for goroutines yet to start.
-const maxSpare = 1024
-
-// A head is a goroutine's next record in a merge.
-type head struct {
-	lamport   clock.Lamport
-	goroutine uint64
-	cursor    *Cursor
-}
-
-func (a head) before(b head) bool {
-	return a.lamport < b.lamport || a.lamport == b.lamport && a.goroutine < b.goroutine
-}
-
-// heads is a binary heap. container/heap would allocate for each push and call through an interface.
-type heads []head
-
-func (h *heads) push(new head) {
-	*h = append(*h, new)
-	heap := *h
-	for i := len(heap) - 1; i > 0 && heap[i].before(heap[(i-1)/2]); i = (i - 1) / 2 {
-		heap[i], heap[(i-1)/2] = heap[(i-1)/2], heap[i]
-	}
-}
-
-// sink moves the root down to its place.
-func (h heads) sink() {
-	for i := 0; 2*i+1 < len(h); {
-		child := 2*i + 1
-		if child+1 < len(h) && h[child+1].before(h[child]) {
-			child++
-		}
-		if !h[child].before(h[i]) {
-			return
-		}
-		h[i], h[child], i = h[child], h[i], child
-	}
-}

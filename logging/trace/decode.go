@@ -46,11 +46,6 @@ func (s *scanner) unsigned() uint64 {
 	return value
 }
 
-func (s *scanner) signed() int64 {
-	zigzag := s.unsigned()
-	return int64(zigzag>>1) ^ -int64(zigzag&1)
-}
-
 func (s *scanner) bytes() []byte { return s.skip(s.unsigned()) }
 
 // skip passes over n bytes, and returns them.
@@ -83,37 +78,88 @@ func (d *decoder) beginSpan() {
 	*d = decoder{scanner: d.scanner, goroutine: goroutine, seq: seq, lamport: clock.Lamport(lamport)}
 }
 
+// fields reads the fields of one record by an index, which costs far less than a scanner's slicing.
+// After a malformed one, the index is beyond the data.
+type fields []byte
+
+func (f fields) unsigned(at int) (value uint64, next int) {
+	if at < len(f) && f[at] < 0x80 {
+		return uint64(f[at]), at + 1
+	}
+	return f.long(at)
+}
+
+func (f fields) long(at int) (value uint64, next int) {
+	if at < len(f) {
+		if value, n := binary.Uvarint(f[at:]); n > 0 {
+			return value, at + n
+		}
+	}
+	return 0, len(f) + 1
+}
+
+func signed(zigzag uint64) int64 { return int64(zigzag>>1) ^ -int64(zigzag&1) }
+
+// recordOpening is the bytes of a record's kind and mask.
+const recordOpening = 2
+
+// nextLamport returns the time of the next record, without reading that.
+func (d *decoder) nextLamport() clock.Lamport {
+	_, at := fields(d.data).unsigned(recordOpening)
+	delta, _ := fields(d.data).unsigned(at)
+	return d.lamport + clock.Lamport(delta)
+}
+
 func (d *decoder) record(r *Record) {
-	*r = Record{Kind: Kind(d.byte()), Goroutine: d.goroutine, Seq: d.seq, Waits: r.Waits[:0]}
-	mask := d.byte()
-	r.Site = uint32(d.unsigned())
-	d.lamport += clock.Lamport(d.unsigned())
+	data := fields(d.data)
+	if len(data) < recordOpening {
+		d.fail()
+		return
+	}
+	r.Kind, r.Goroutine, r.Seq, r.Waits = Kind(data[0]), d.goroutine, d.seq, r.Waits[:0]
+	r.Flags, r.Time, r.Object, r.Order, r.Cause, r.Value, r.Payload = 0, 0, 0, 0, Ref{}, 0, nil
+	mask := data[1]
+	field, at := data.unsigned(recordOpening)
+	r.Site = uint32(field)
+	field, at = data.unsigned(at)
+	d.lamport += clock.Lamport(field)
 	if mask&wire.HasOtherObject != 0 {
-		d.object += uint64(d.signed())
+		field, at = data.unsigned(at)
+		d.object += uint64(signed(field))
 	}
 	if mask&wire.HasObject != 0 {
+		field, at = data.unsigned(at)
 		order := &d.orders[d.object%wire.OrderSlots]
-		*order += uint64(d.signed())
+		*order += uint64(signed(field))
 		r.Object, r.Order = d.object, *order
 	}
 	if mask&wire.HasCause != 0 {
-		if distance := d.unsigned(); distance != 0 {
-			r.Cause = Ref{r.Object, r.Order - distance}
+		if field, at = data.unsigned(at); field != 0 {
+			r.Cause = Ref{r.Object, r.Order - field}
 		} else {
-			r.Cause = Ref{d.unsigned(), d.unsigned()}
+			r.Cause.Object, at = data.unsigned(at)
+			r.Cause.Order, at = data.unsigned(at)
 		}
 	}
 	if mask&wire.HasValue != 0 {
-		r.Value = d.signed()
+		field, at = data.unsigned(at)
+		r.Value = signed(field)
 	}
 	if mask&wire.HasFlags != 0 {
-		r.Flags = Flags(d.byte())
+		if at++; at <= len(data) {
+			r.Flags = Flags(data[at-1])
+		}
 	}
 	if mask&wire.HasTime != 0 {
-		d.time += d.signed()
+		field, at = data.unsigned(at)
+		d.time += signed(field)
 		r.Time = d.time
 	}
-	if mask&wire.HasPayload != 0 {
+	if at > len(data) {
+		d.fail()
+		return
+	}
+	if d.data = d.data[at:]; mask&wire.HasPayload != 0 {
 		r.Payload = d.bytes()
 	}
 	if mask&wire.HasContext != 0 {

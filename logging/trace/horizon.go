@@ -21,7 +21,7 @@ func (f *File) Kept(goroutine uint64) *Cursor {
 	if len(rest) > 0 && rest[0].onlyBlock && rest[0].epoch == 0 {
 		rest = nil // it is the end of the opening
 	}
-	return &Cursor{file: f, spans: slices.Concat(opening, rest)}
+	return &Cursor{file: f, position: position{spans: slices.Concat(opening, rest)}}
 }
 
 // KeptGoroutines returns, in increasing order, the goroutines for which [File.Kept] has records.

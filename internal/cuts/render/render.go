@@ -61,7 +61,7 @@ func (p *Page) action(n causality.Node) string {
 	text := label.Kind.String()
 	if label.Object.Exists() && label.Object.Class() != trace.ClassTests {
 		text += " " + p.names.Object(label.Object)
-	} else if name := label.Function(); name != "" {
+	} else if name := label.Name(); name != "" {
 		text += " " + display.Clip(name, maxSource)
 	}
 	switch {
@@ -114,7 +114,7 @@ func (p *Page) eventsJSON(nodes ...causality.Node) []eventJSON {
 		if object := p.Graph.Label(n).Object; object.Exists() {
 			events[i].Name = object.Name()
 		} else {
-			events[i].Name = p.Graph.Label(n).Function()
+			events[i].Name = p.Graph.Label(n).Name()
 		}
 	}
 	return events

@@ -117,7 +117,7 @@ func (p *page) goroutine(s predicate.Standing) {
 	switch {
 	case s.Ended:
 		p.printf("has ended\n")
-	case s.Had == 0:
+	case s.Had == 0 && !s.Midway():
 		p.printf("has not started%s\n", p.place("; it will at ", s.Site))
 	case s.Next.Kind == trace.End:
 		p.printf("is about to end\n")
@@ -166,6 +166,9 @@ func (p *page) step(s predicate.Step) string {
 	text := s.Kind.String()
 	if name := nameOf(s); name != "" {
 		text += " " + display.Clip(name, maxSource)
+	}
+	if s.Closed {
+		text += ", closed"
 	}
 	if s.Value != nil {
 		text += " = " + p.values.Value(s.Value)
