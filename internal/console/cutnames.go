@@ -18,19 +18,33 @@ const cutHelp = `A cut is one of:
   before|after group EVENT, before|after molecule EVENT
 ` + cuts.Forms
 
-// cutNamed returns the cut nearest to a named one at which a replay can stand.
-func (s *Session) cutNamed(r *recording, name string) (course.Cut, error) {
+// cutNamed returns the cut nearest to a named one at which a replay can stand, and how it differs if it does.
+func (s *Session) cutNamed(r *recording, name string) (cut course.Cut, difference string, err error) {
 	switch name {
 	case "start":
-		return r.Start(), nil
+		return r.Start(), "", nil
 	case "end":
-		return r.End(), nil
+		return r.End(), "", nil
 	}
-	c, err := s.resolve(r, name)
+	named, err := s.resolve(r, name)
+	if err == nil {
+		cut, err = r.cutOf(named)
+	}
 	if err != nil {
-		return nil, err
+		return nil, "", err
 	}
-	return r.cutOf(c)
+	var moved []string
+	for g, last := range r.End() {
+		if goroutine := r.goroutines[uint32(g)]; goroutine != nil {
+			if by := int(cut[g]) - int(min(named[goroutine], uint64(last))); by != 0 {
+				moved = append(moved, fmt.Sprintf("%s %+d", r.goroutineID(uint32(g)), by))
+			}
+		}
+	}
+	if len(moved) > 0 {
+		difference = "a replay keeps each object's order and each unbuffered message whole, so it stands at the nearest cut; in events: " + few(moved)
+	}
+	return cut, difference, nil
 }
 
 // sides has the words of package cuts for before and after an event, its group and its molecule.

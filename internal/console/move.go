@@ -276,7 +276,10 @@ func (s *Session) jump(ctx context.Context, name string) error {
 		return err
 	}
 	defer done()
-	to, err := s.cutNamed(r, name)
+	to, difference, err := s.cutNamed(r, name)
+	if difference != "" {
+		s.note("%s", difference)
+	}
 	if err != nil {
 		return err
 	} else if s.live != nil && slices.Equal(to, r.End()) {

@@ -28,7 +28,7 @@ func (s *Session) parseCut(b *breakpoint, name string) error {
 		return err
 	}
 	defer done()
-	cut, err := s.cutNamed(r, name)
+	cut, _, err := s.cutNamed(r, name)
 	if b.settled = err == nil && !slices.Equal(cut, r.End()); err != nil && s.live != nil {
 		s.note("the run has no such cut yet: %v", err)
 		return nil
@@ -84,7 +84,7 @@ func (s *Session) returnToCut(ctx context.Context, stopped bool) (bool, error) {
 	defer done()
 	var first *stop
 	for _, b := range keep(s.breakpoints, (*breakpoint).awaitsCut) {
-		cut, err := s.cutNamed(r, b.cut)
+		cut, difference, err := s.cutNamed(r, b.cut)
 		if err != nil && s.live == nil {
 			s.note("breakpoint %d never applied: %v", b.number, err)
 		}
@@ -93,7 +93,7 @@ func (s *Session) returnToCut(ctx context.Context, stopped bool) (bool, error) {
 		}
 		earlier := b.sighted
 		b.sighted = cut
-		if t := r.stopAtCut(b, cut); (stopped || sameCut(earlier, cut)) && (first == nil || t.rank < first.rank) {
+		if t := r.stopAtCut(b, cut, difference); (stopped || sameCut(earlier, cut)) && (first == nil || t.rank < first.rank) {
 			first = t
 		}
 	}

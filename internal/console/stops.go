@@ -23,18 +23,19 @@ type stop struct {
 
 // A search is what is known of one breakpoint in one recording.
 type search struct {
-	events   []course.Ref
-	problems map[course.Ref]string
-	cut      course.Cut
-	passed   uint64 // the rank up to which continue has gone. A reset line may leave earlier events undone.
+	events     []course.Ref
+	problems   map[course.Ref]string
+	cut        course.Cut
+	difference string // of that from the breakpoint's own
+	passed     uint64 // the rank up to which continue has gone. A reset line may leave earlier events undone.
 }
 
 func (r *recording) rank(event course.Ref) uint64 {
 	return uint64(r.Event(event).Lamport)<<32 | uint64(event.Goroutine)
 }
 
-func (r *recording) stopAtCut(b *breakpoint, c course.Cut) *stop {
-	return &stop{breakpoint: b, cut: c, rank: uint64(r.Latest(c))<<32 | math.MaxUint32}
+func (r *recording) stopAtCut(b *breakpoint, c course.Cut, problem string) *stop {
+	return &stop{breakpoint: b, cut: c, problem: problem, rank: uint64(r.Latest(c))<<32 | math.MaxUint32}
 }
 
 // line returns the cut at which the session stands for the stop, if it comes from an earlier one.
@@ -61,7 +62,7 @@ func (s *Session) search(ctx context.Context, b *breakpoint) (found *search, err
 	found = new(search)
 	switch {
 	case b.cut != "":
-		found.cut, _ = s.cutNamed(r, b.cut) // it may lie beyond what a live program has recorded
+		found.cut, found.difference, _ = s.cutNamed(r, b.cut) // it may lie beyond what a live program has recorded
 	case b.event != nil:
 		// The trace has no values, and gives a select the line of the case that it took.
 		needsReplay := b.event.Condition != nil || b.event.Type != ""
@@ -127,7 +128,7 @@ func (s *Session) nextStop(ctx context.Context) (next *stop, err error) {
 				return nil, err
 			}
 		} else if found.cut != nil && !r.at.Includes(found.cut) {
-			if candidate = r.stopAtCut(b, found.cut); candidate.rank <= found.passed {
+			if candidate = r.stopAtCut(b, found.cut, found.difference); candidate.rank <= found.passed {
 				candidate = nil
 			}
 		}
@@ -172,7 +173,7 @@ func (s *Session) previousStop(ctx context.Context, inPresent bool) (previous *s
 			consider(stop{breakpoint: b, event: event, problem: found.problems[event], rank: r.rank(event)})
 		}
 		if found.cut != nil {
-			consider(*r.stopAtCut(b, found.cut))
+			consider(*r.stopAtCut(b, found.cut, found.difference))
 		}
 		for from := r.Start(); b.predicate != nil; {
 			witness, err := s.nextWitness(ctx, b, from)

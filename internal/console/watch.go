@@ -52,7 +52,7 @@ func (s *Session) nextWitness(ctx context.Context, b *breakpoint, from course.Cu
 			if slices.Equal(witness, from) {
 				return nil, nil
 			}
-			t := r.stopAtCut(b, witness)
+			t := r.stopAtCut(b, witness, "")
 			if !holds(bound, witness) {
 				t.problem = "it holds in an order of the events that the run did not take; this is the nearest cut of a replay"
 			}

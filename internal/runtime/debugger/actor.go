@@ -41,7 +41,8 @@ type actor struct {
 	spawns, made uint64
 	editor       bool // it makes a change for the console
 	clock        clock.Private
-	unset        []*setting // alarms that count once its operation is over
+	gained       time.Duration // by which others have put that forward during this step
+	unset        []*setting    // alarms that count once its operation is over
 
 	state   state
 	status  string // Go's, if it was last found waiting in uninstrumented code
@@ -142,6 +143,7 @@ func (a *actor) still() bool { return a.state == held || a.state == blocked || a
 // sleep waits until the actor is released.
 func (p *point) sleep(a *actor, where state) {
 	a.state = where
+	p.rest(a)
 	p.mutex.Unlock()
 	a.bed.Lock() // a lock, since a synctest bubble must not take this for a durable wait
 	p.mutex.Lock()

@@ -158,6 +158,41 @@ func (p *point) startClocks() {
 	}
 }
 
+// During a step, a goroutine's clock runs only while it computes, so that the debugger's own waits cost it nothing.
+
+// rest stops the clock of an actor that has come to the end of its step.
+func (p *point) rest(a *actor) {
+	if p.mode != running && p.level == protocol.PseudoRealTime {
+		a.clock.Stop(now())
+	}
+}
+
+func (p *point) readClocks() map[*actor]time.Duration {
+	readings, real := make(map[*actor]time.Duration, len(p.actors)), now()
+	for a := range p.actors {
+		readings[a], a.gained = a.clock.Read(real), 0
+	}
+	return readings
+}
+
+// keepPace gives every clock the time that the slowest goroutine has taken since they had those readings.
+func (p *point) keepPace(began map[*actor]time.Duration) {
+	var taken time.Duration
+	real := now()
+	for a, reading := range began {
+		if a.still() {
+			taken = max(taken, a.clock.Read(real)-a.gained-reading)
+		}
+	}
+	for a, reading := range began {
+		a.clock.Advance(real, reading+taken)
+	}
+	if p.clock.Stopped() {
+		p.clock.Advance(real, p.clock.Read(real)+taken)
+	}
+	p.lookAtAlarms()
+}
+
 // catchUp makes time real again.
 func (p *point) catchUp() {
 	p.eachClock(func(c *clock.Private, real time.Duration) { c.Advance(real, real) })
@@ -173,6 +208,7 @@ func (p *point) synchronize(a *actor, t *thing) {
 	if t != nil {
 		stamp = &t.time
 	}
+	a.gained += max(0, *stamp-a.clock.Read(real))
 	a.clock.Advance(real, max(*stamp, a.recorded))
 	*stamp, a.recorded = a.clock.Read(real), 0
 	if p.inner != nil {

@@ -134,6 +134,7 @@ func (p *point) Waiting(g *goroutine.G, at uint32, wants []byte) {
 	}
 	p.progress++
 	a.state, a.since = blocked, p.progress
+	p.rest(a)
 }
 
 // Logging implements [goroutine.Observer].
@@ -156,6 +157,9 @@ func (p *point) Logged(g *goroutine.G, o *object.Object, r trace.Record) {
 		a.options = a.options[:0]
 	}
 	a.events, a.state, a.begun, a.preferred, a.status = g.Seq, operating, false, 0, ""
+	if p.mode == stepping || a.stepping { // another goroutine may have woken it
+		a.clock.Start(now())
+	}
 	at := a.siteOf(&r)
 	t := p.thingOf(o, at)
 	if t != nil {

@@ -93,14 +93,15 @@ func (s *server) proceed(watch bool) protocol.Stop {
 // at and moves to its next interaction. Sends go first, so that their messages are there to be received.
 func (p *point) step(skip time.Duration) protocol.Stop {
 	var first, second []*actor
+	var began map[*actor]time.Duration
 	var events uint64
 	p.locked(func() {
 		p.mode, events = stepping, p.events
 		p.unfreeze()
-		p.startClocks()
 		if skip > 0 {
 			p.skip(skip)
 		}
+		began = p.readClocks()
 		for _, a := range p.sorted() {
 			if a.state == held && a.kind() == trace.Recv {
 				second = append(second, a)
@@ -115,6 +116,7 @@ func (p *point) step(skip time.Duration) protocol.Stop {
 	p.settle()
 	p.releaseInTurn(first)
 	p.releaseInTurn(second)
+	p.locked(func() { p.keepPace(began) })
 	// If all of them wait, the step lasts until the next timer.
 	for range 100 {
 		skipped := false
@@ -131,7 +133,11 @@ func (p *point) step(skip time.Duration) protocol.Stop {
 func (p *point) releaseInTurn(actors []*actor) {
 	const few = 64
 	for _, a := range actors {
-		if p.locked(a.release); len(actors) <= few {
+		p.locked(func() {
+			a.clock.Start(now())
+			a.release()
+		})
+		if len(actors) <= few {
 			p.awaitStill(a, 100*time.Millisecond)
 		}
 	}
