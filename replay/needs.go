@@ -249,7 +249,7 @@ func (c *closure) valueOf(send, receive ref) (message *checkpoint.Message, logge
 func (c *closure) needFor(at ref, reason string, by ref) {
 	if at.lane >= 0 && reason != "" && !c.has(at) {
 		l := c.lanes[at.lane]
-		if k := l.segmentOf(at.index); !c.whole() || k+2 < len(l.borders) && l.borders[k+2].at <= c.progress[at.lane].wantFrom {
+		if k := l.segmentOf(at.index); !c.whole() || k > 0 && k+2 < len(l.borders) && l.borders[k+2].at <= c.progress[at.lane].wantFrom {
 			setback := Setback{Goroutine: l.number, Reason: reason, Other: c.lanes[by.lane].number}
 			if at.lane == by.lane {
 				setback.Reason, setback.Other = reason+" its later rounds", 0

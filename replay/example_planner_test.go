@@ -1,0 +1,30 @@
+package replay_test
+
+import (
+	"fmt"
+	"log"
+
+	"github.com/ddgen/ddgen/logging/trace"
+	"github.com/ddgen/ddgen/replay"
+)
+
+// This prints how much a replay of a trace's last epoch must execute, with no index.
+func ExamplePlanner_Plan() {
+	file, err := trace.Open("run/server-4711.trace")
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer file.Close()
+	planner, err := replay.NewPlanner(file)
+	if err != nil {
+		log.Fatal(err)
+	}
+	itinerary, err := planner.Plan(replay.Goal{Epoch: file.Epochs() - 1}, nil)
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(itinerary.Intervals, "of", itinerary.AllIntervals, "intervals")
+	for _, setback := range itinerary.Setbacks {
+		fmt.Println("goroutine", setback.Goroutine, "goes further back:", setback.Reason)
+	}
+}
