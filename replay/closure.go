@@ -288,7 +288,7 @@ func (c *closure) doubtAt(b *border, capture *checkpoint.Capture) string {
 }
 
 func (c *closure) distrusts(b *border) bool {
-	return len(c.goal.Distrusted) > 0 && slices.Contains(c.goal.Distrusted, IDOf(c.file.Site(b.site)))
+	return len(c.goal.Distrusted) > 0 && slices.Contains(c.goal.Distrusted, c.file.Site(b.site).ID())
 }
 
 func (c *closure) isFlat(b *border) bool { return b.Flat && !c.goal.Edited }

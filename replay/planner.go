@@ -55,13 +55,14 @@ type Goal struct {
 	// Pure, if not nil, reports whether calls into a package may be taken to change nothing but their arguments.
 	Pure func(importPath string) bool
 	// Distrusted are loops that are not to be restored.
-	Distrusted []SiteID
+	Distrusted []trace.SiteID
 	// Edited says that another build is to run, to which the states in the trace may not apply.
 	Edited bool
 }
 
 // An Itinerary is a planner's answer.
 type Itinerary struct {
+	// Route is what the ddgen command hands to the program. Its content may change from release to release.
 	Route *checkpoint.Route
 	// Intervals counts those that are executed, wholly or in part, and AllIntervals those of the recording.
 	// An interval runs from a goroutine's birth or checkpoint to its next checkpoint or end.
@@ -88,7 +89,7 @@ type Setback struct {
 // ErrDropped says that a replay needs events which the trace dropped to keep to its size.
 var ErrDropped = errors.New("the replay needs events of epochs that were dropped")
 
-// Plan returns the route to a goal. index may be nil.
+// Plan returns the route to a goal. Only the ddgen command has an index; with nil, the trace alone is used.
 func (p *Planner) Plan(goal Goal, index *checkpoint.Index) (*Itinerary, error) {
 	c := p.newClosure(goal, index)
 	c.wantFrom(goal.Epoch)
@@ -120,7 +121,7 @@ type Worst struct {
 	Setbacks   []Setback
 }
 
-// Worst plans a replay from each epoch, whichever the goal has. index may be nil.
+// Worst plans a replay from each epoch, whichever the goal has. index is as for [Planner.Plan].
 func (p *Planner) Worst(goal Goal, index *checkpoint.Index) Worst {
 	c, worst := p.newClosure(goal, index), Worst{Earliest: p.file.Epochs()}
 	// What one epoch needs, every earlier one does too. Only one with a checkpoint can need less than that before it.

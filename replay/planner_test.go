@@ -69,7 +69,7 @@ func TestOneGoroutineNeedsItsSenderUnlessTheLogHasItsMessages(t *testing.T) {
 func TestDistrustedLoopIsNotRestored(t *testing.T) {
 	planner := pingPong(t, true)
 	trusting, _ := planner.Plan(replay.Goal{Epoch: 8}, nil)
-	wary, _ := planner.Plan(replay.Goal{Epoch: 8, Distrusted: []replay.SiteID{{Package: "app", Function: "main"}}}, nil)
+	wary, _ := planner.Plan(replay.Goal{Epoch: 8, Distrusted: []trace.SiteID{{Package: "app", Function: "main"}}}, nil)
 	if len(trusting.Restored) != 1 || len(wary.Restored) != 0 || wary.Events != 4+2*epochs || len(wary.Setbacks) != 2 {
 		t.Errorf("planned %+v, and with distrust %+v", trusting, wary)
 	}

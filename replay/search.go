@@ -57,13 +57,8 @@ type Choice struct {
 type Candidate struct {
 	ID     uint64   // the same in every schedule
 	Count  uint64   // of its earlier turns
-	Sites  []uint64 // of what it is about to do; see [SiteID.Hash]
+	Sites  []uint64 // non-zero numbers for the places of what it is about to do
 	Object uint64   // that it is about to use, or 0
-}
-
-// Hash returns a non-zero number for the site.
-func (id SiteID) Hash() uint64 {
-	return wire.Mix(wire.MixString(wire.MixString(0, id.Package), id.Function), uint64(id.Ordinal)) | 1
 }
 
 // A Search makes the choices of one schedule.

@@ -12,7 +12,7 @@ import (
 	"github.com/ddgen/ddgen/internal/cuts"
 	"github.com/ddgen/ddgen/internal/display"
 	"github.com/ddgen/ddgen/internal/runtime/protocol"
-	"github.com/ddgen/ddgen/replay"
+	"github.com/ddgen/ddgen/internal/runtime/script"
 )
 
 func init() {
@@ -110,11 +110,11 @@ func (s *Session) sayEnd(ctx context.Context) error {
 	case r.Panics != course.Ref{}:
 		s.goroutine = uint64(r.Panics.Goroutine)
 		s.say("the recording ends here: %s panics", r.goroutineID(r.Panics.Goroutine))
-	case r.Ending == replay.Deadlocked:
+	case r.Ending == script.Deadlocked:
 		s.say("the recording ends here, in a deadlock")
-	case r.Ending == replay.EndedItself && r.Exits:
+	case r.Ending == script.EndedItself && r.Exits:
 		s.say("the recording ends here: the program is about to exit")
-	case r.Ending == replay.EndedItself:
+	case r.Ending == script.EndedItself:
 		s.say("the recording ends here")
 	default:
 		s.say("the recording ends here, and the program did not; 'branch' lets it go on")

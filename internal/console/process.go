@@ -15,6 +15,7 @@ import (
 	"strconv"
 
 	"github.com/ddgen/ddgen/internal/display"
+	"github.com/ddgen/ddgen/internal/exits"
 	"github.com/ddgen/ddgen/internal/launch"
 	"github.com/ddgen/ddgen/internal/remote"
 	"github.com/ddgen/ddgen/internal/rerun"
@@ -180,7 +181,7 @@ func (s *Session) release(p *process) {
 	if p.run == "" {
 		return
 	}
-	err := errors.Join(p.keep(), trace.RecordExit(p.run, p.hello.PID, exit))
+	err := errors.Join(p.keep(), exits.Record(p.run, p.hello.PID, exit))
 	if recorded := p.destination.Close(p.run); recorded && err != nil {
 		s.note("warning: the run in %s is incomplete: %v", p.run, err)
 	} else if recorded {

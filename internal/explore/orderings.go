@@ -4,8 +4,8 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/ddgen/ddgen/internal/runtime/schedule"
 	"github.com/ddgen/ddgen/logging/trace"
-	"github.com/ddgen/ddgen/replay"
 )
 
 // A pair says that one goroutine used an object at the first site, and later another used it at the second.
@@ -129,7 +129,7 @@ func shapeOf(file *trace.File) (s shape, err error) {
 			continue
 		}
 		if hashes[r.Site] == 0 {
-			hashes[r.Site] = replay.IDOf(file.Site(r.Site)).Hash()
+			hashes[r.Site] = schedule.SiteKey(file.Site(r.Site))
 			s.sites = append(s.sites, hashes[r.Site])
 		}
 		own[use{r.Goroutine, r.Site}]++

@@ -57,7 +57,7 @@ func (s *search) simplify(ctx context.Context, b *bug) (best *trial, err error) 
 func (t *trial) suspects() (sites []uint64) {
 	for _, d := range slices.Backward(t.journal.Decisions) {
 		decoded, _ := d.Passed.Site.Decode()
-		if site := replay.IDOf(trace.Site(decoded)).Hash(); !d.Draw && len(sites) < 6 && !slices.Contains(sites, site) {
+		if site := schedule.SiteKey(trace.Site(decoded)); !d.Draw && len(sites) < 6 && !slices.Contains(sites, site) {
 			sites = append(sites, site)
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/ddgen/ddgen/internal/exits"
 	"github.com/ddgen/ddgen/internal/findings"
 	"github.com/ddgen/ddgen/internal/launch"
 	"github.com/ddgen/ddgen/internal/runtime/schedule"
@@ -202,5 +203,5 @@ func noteEnd(t *trial, dir string, pid int, exit trace.Exit) (string, error) {
 		}
 		exit = trace.Exit{Status: 2}
 	}
-	return paths[own], trace.RecordExit(dir, pid, exit)
+	return paths[own], exits.Record(dir, pid, exit)
 }

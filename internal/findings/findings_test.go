@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/ddgen/ddgen/internal/exits"
 	"github.com/ddgen/ddgen/internal/findings"
 	"github.com/ddgen/ddgen/internal/history/historytest"
 	"github.com/ddgen/ddgen/internal/stacks"
@@ -140,7 +141,7 @@ func TestOnlyCyclesCountInAProcessThatWasCutShort(t *testing.T) {
 	p := historytest.Start(t, dir, "app")
 	cross(p)
 	wait(p.Main, trace.Recv, p.Main.Make(0))
-	if err := trace.RecordExit(dir, 1, trace.Exit{Status: 130, Signal: "interrupt"}); err != nil {
+	if err := exits.Record(dir, 1, trace.Exit{Status: 130, Signal: "interrupt"}); err != nil {
 		t.Fatal(err)
 	}
 	if got := kinds(analyse(t, dir)); !slices.Equal(got, []findings.Kind{findings.Deadlock}) {
@@ -156,7 +157,7 @@ func TestAChildMayCrashIfItsParentPasses(t *testing.T) {
 		if err := os.WriteFile(strings.TrimSuffix(child.Path, ".trace")+".crash", []byte("panic: expected\n"), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		if err := trace.RecordExit(dir, 1, trace.Exit{Status: status}); err != nil {
+		if err := exits.Record(dir, 1, trace.Exit{Status: status}); err != nil {
 			t.Fatal(err)
 		}
 		if got := kinds(analyse(t, dir)); !slices.Equal(got, want) {

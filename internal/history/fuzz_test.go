@@ -14,6 +14,7 @@ import (
 	"unicode"
 
 	"github.com/ddgen/ddgen/clock"
+	"github.com/ddgen/ddgen/internal/exits"
 	"github.com/ddgen/ddgen/internal/findings"
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/listing"
@@ -80,7 +81,7 @@ func end(t *testing.T, p *process, choice int) {
 		crash += "\n\ngoroutine 2 [select]:\nmain.\x1b()\n\t\x1b.go:1\n"
 	}
 	if err := errors.Join(
-		trace.RecordExit(filepath.Dir(p.Path), 1, trace.Exit{Status: min(choice-1, 2)}),
+		exits.Record(filepath.Dir(p.Path), 1, trace.Exit{Status: min(choice-1, 2)}),
 		os.WriteFile(strings.TrimSuffix(p.Path, ".trace")+".crash", []byte(crash), 0o600),
 	); err != nil {
 		t.Fatal(err)

@@ -11,6 +11,7 @@ import (
 	"runtime"
 	"slices"
 
+	"github.com/ddgen/ddgen/internal/exits"
 	"github.com/ddgen/ddgen/internal/hang"
 	"github.com/ddgen/ddgen/logging/trace"
 )
@@ -49,7 +50,7 @@ func Record(program Program, run string, streams Streams) (trace.Exit, error) {
 		return exit, err
 	}
 	// No trace has this id if the process died before the runtime started, or if Exec forked.
-	if err := trace.RecordExit(run, command.Process.Pid, exit); err != nil && !errors.Is(err, os.ErrNotExist) {
+	if err := exits.Record(run, command.Process.Pid, exit); err != nil && !errors.Is(err, os.ErrNotExist) {
 		return exit, fmt.Errorf("cannot note the exit status in the trace: %w", err)
 	}
 	return exit, nil

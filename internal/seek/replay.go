@@ -97,13 +97,13 @@ func hasStrayed(exit trace.Exit, err error) bool {
 }
 
 // blame returns the loop that failed its check, if it was a restored one.
-func (s *Seeker) blame(err error, itinerary *replay.Itinerary) (loop replay.SiteID, blamed bool) {
+func (s *Seeker) blame(err error, itinerary *replay.Itinerary) (loop trace.SiteID, blamed bool) {
 	var unverified *rerun.Unverified
 	if !errors.As(err, &unverified) {
 		return loop, false
 	}
-	loop = replay.IDOf(unverified.Loop)
-	return loop, slices.ContainsFunc(itinerary.Restored, func(site uint32) bool { return replay.IDOf(s.process.Trace.Site(site)) == loop })
+	loop = unverified.Loop.ID()
+	return loop, slices.ContainsFunc(itinerary.Restored, func(site uint32) bool { return s.process.Trace.Site(site).ID() == loop })
 }
 
 func firstLine(err error) string {

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/ddgen/ddgen/internal/exits"
 	"github.com/ddgen/ddgen/internal/findings"
 	"github.com/ddgen/ddgen/internal/history/historytest"
 	"github.com/ddgen/ddgen/internal/summary"
@@ -53,9 +54,9 @@ func TestOutcomes(t *testing.T) {
 		crash("panics", "panic: first\a\n\tpanic: second\n\ngoroutine 1 [running]:\n"),
 		crash("stuck", "\ngoroutine 1 [select]:\nmain.main()\n"),
 		crash("throws", "\ngoroutine 7 [running]:\nmain.write()\n\ngoroutine 1 [select]:\n"),
-		trace.RecordExit(dir, 3, trace.Exit{}),
-		trace.RecordExit(dir, 4, trace.Exit{Status: -1, Signal: "killed"}),
-		trace.RecordExit(dir, 5, trace.Exit{Status: 2}),
+		exits.Record(dir, 3, trace.Exit{}),
+		exits.Record(dir, 4, trace.Exit{Status: -1, Signal: "killed"}),
+		exits.Record(dir, 5, trace.Exit{Status: 2}),
 	); err != nil {
 		t.Fatal(err)
 	}

@@ -14,6 +14,7 @@ import (
 	"testing"
 
 	"github.com/ddgen/ddgen/internal/cuts"
+	"github.com/ddgen/ddgen/internal/exits"
 	"github.com/ddgen/ddgen/internal/filter"
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/history/historytest"
@@ -52,7 +53,7 @@ func stuck(t testing.TB) *history.Run {
 	worker.At(p.Site(32, "mu", "mu.Lock()")).Log(trace.Record{Kind: trace.Lock, Color: 1, Epoch: 1}, mu)
 	worker.At(p.Site(33, markup, "replies <- 2")).Block(historytest.Want(trace.Send, replies))
 	main.At(p.Site(16, "mu", "mu.Lock()")).Block(historytest.Want(trace.Lock, mu))
-	if err := trace.RecordExit(dir, 1, trace.Exit{Status: 2}); err != nil {
+	if err := exits.Record(dir, 1, trace.Exit{Status: 2}); err != nil {
 		t.Fatal(err)
 	}
 	run := historytest.Open(t, dir)

@@ -6,18 +6,6 @@ import (
 	"github.com/ddgen/ddgen/internal/runtime/flat"
 )
 
-// The notes of checkpoints and message logging.
-const (
-	// Checkpoint begins the goroutine's next interval, at the head of the loop at Site.
-	// Value is the interval's epoch, and Payload the goroutine's state if that is flat.
-	Checkpoint Kind = 135 + iota
-	// Message comes just before the Recv of a message that the logging policy picked.
-	// If Value is 0, the message could not be kept. Otherwise see [File.AppendMessage].
-	Message
-)
-
-func init() { kindNames[Checkpoint], kindNames[Message] = "checkpoint", "message" }
-
 // Epochs returns how many epochs the process reached, dropped ones included.
 func (f *File) Epochs() uint64 { return f.lastEpoch + 1 }
 

@@ -141,41 +141,16 @@ func List(dir string) ([]string, error) {
 	return paths, err
 }
 
-// RecordExit writes into the trace of process pid, in the run folder dir, how
-// that process ended. If it left no trace, the error wraps [os.ErrNotExist].
-func RecordExit(dir string, pid int, exit Exit) error {
-	paths, err := List(dir)
+// ReadHeader returns a trace's header without reading the rest, as [Open] does.
+func ReadHeader(path string) (Header, error) {
+	file, err := os.Open(path)
 	if err != nil {
-		return err
+		return Header{}, err
 	}
-	// Ids are reused, and exec keeps one, so take the trace that began last.
-	var newest *File
-	for _, path := range paths {
-		if !strings.Contains(filepath.Base(path), "-"+strconv.Itoa(pid)+".") {
-			continue
-		}
-		file, err := os.Open(path)
-		if err != nil {
-			return err
-		}
-		f := &File{Path: path, file: file}
-		_, err = f.readHeader()
-		file.Close()
-		if err == nil && f.Header.PID == pid && (newest == nil || f.Header.Started.After(newest.Header.Started)) {
-			newest = f
-		}
+	defer file.Close()
+	f := File{Path: path, file: file}
+	if _, err := f.readHeader(); err != nil {
+		return Header{}, fmt.Errorf("%s: %w", path, err)
 	}
-	if newest == nil {
-		return fmt.Errorf("process %d left no trace in %s: %w", pid, dir, os.ErrNotExist)
-	}
-	preamble := make([]byte, wire.AtHorizon)
-	binary.LittleEndian.PutUint32(preamble[wire.AtExited:], 1)
-	binary.LittleEndian.PutUint32(preamble[wire.AtStatus:], uint32(exit.Status))
-	copy(preamble[wire.AtSignal:], exit.Signal)
-	file, err := os.OpenFile(newest.Path, os.O_WRONLY, 0)
-	if err != nil {
-		return err
-	}
-	_, err = file.WriteAt(preamble[wire.AtExited:], wire.AtExited)
-	return errors.Join(err, file.Close())
+	return f.Header, nil
 }

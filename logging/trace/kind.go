@@ -72,6 +72,12 @@ const (
 	Quit     // the program ends, by os.Exit or main's return. Value is the status
 )
 
+// The events of the functions that --calls names. Their sites' Function says which.
+const (
+	Call   Kind = 53 // the function was entered
+	Return Kind = 54 // it was left, after its own deferred calls. Value is 1 if by a panic
+)
+
 // Mark is the event of a //ddgen:mark comment, whose name is its site's. Payload is a JSON object of its values, if it has any.
 const Mark Kind = 56
 
@@ -95,6 +101,18 @@ const (
 	// Vector holds in Payload the vector clock of the goroutine's latest event, as a
 	// difference from an earlier event's; see docs/trace-format.md.
 	Vector
+	// Checkpoint begins the goroutine's next interval, at the head of the loop at Site.
+	// Value is the interval's epoch, and Payload the goroutine's state if that is flat.
+	Checkpoint
+	// Message comes just before the Recv of a message that the logging policy picked.
+	// If Value is 0, the message could not be kept. Otherwise see [File.AppendMessage].
+	Message
+	// Refusal says that an epoch ended while the goroutine was in the loop at
+	// Site, which cannot be checkpointed. The site's Name is "!" and the reason.
+	Refusal Kind = 140
+	// Edit follows the Start of a goroutine that makes a change for the console.
+	// Payload describes the change, so that a replay can make it again.
+	Edit Kind = 153
 )
 
 // The notes that only a replay reads.
@@ -119,9 +137,11 @@ var kindNames = [256]string{
 	Now: "now", Sleep: "sleep", Arm: "arm", Stop: "stop", Random: "random", Len: "len", Range: "range", Input: "input",
 	Context: "context", Cancel: "cancel", Err: "err",
 	Parallel: "parallel", Resume: "resume", Join: "join", TestEnd: "test-end", Quit: "quit",
+	NetListen: "net-listen", NetDial: "net-dial", NetConnect: "net-connect", NetAccept: "net-accept", NetRead: "net-read",
+	NetWrite: "net-write", NetWritten: "net-written", NetClose: "net-close", NetError: "net-error", NetLookup: "net-lookup",
 	Call: "call", Return: "return", Mark: "mark",
 	Declare: "declare", Block: "block", Parent: "parent", Key: "key", Snapshot: "snapshot", Variables: "variables", Vector: "vector",
-	Edit:  "edit",
+	Checkpoint: "checkpoint", Message: "message", Refusal: "refusal", Edit: "edit",
 	Piped: "piped", Expiry: "expiry",
 }
 
@@ -154,7 +174,7 @@ const (
 var classNames = [256]string{
 	ClassChannel: "channel", ClassMutex: "mutex", ClassRWMutex: "rwmutex", ClassWaitGroup: "waitgroup",
 	ClassCond: "cond", ClassOnce: "once", ClassAtomic: "atomic", ClassMap: "map", ClassPool: "pool",
-	ClassTimer: "timer", ClassContext: "context", ClassTests: "tests",
+	ClassTimer: "timer", ClassContext: "context", ClassTests: "tests", ClassConnection: "connection", ClassListener: "listener",
 }
 
 func (c Class) String() string {

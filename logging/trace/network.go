@@ -32,10 +32,3 @@ const (
 
 // IsNetwork reports whether k is one of the events that --net records.
 func (k Kind) IsNetwork() bool { return NetListen <= k && k <= NetLookup }
-
-func init() {
-	copy(kindNames[NetListen:], []string{
-		"net-listen", "net-dial", "net-connect", "net-accept", "net-read", "net-write", "net-written", "net-close", "net-error", "net-lookup",
-	})
-	classNames[ClassConnection], classNames[ClassListener] = "connection", "listener"
-}

@@ -60,3 +60,12 @@ type Site struct {
 	Name     string // the operand, the variable that a make fills, or the function that a go starts
 	Source   string // the text of the line, trimmed
 }
+
+// A SiteID is the part of a site that stays the same when lines move.
+type SiteID struct {
+	Package, Function string
+	Ordinal           int
+}
+
+// ID returns the identity of the site.
+func (s Site) ID() SiteID { return SiteID{s.Package, s.Function, s.Ordinal} }

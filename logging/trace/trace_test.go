@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/ddgen/ddgen/clock"
+	"github.com/ddgen/ddgen/internal/exits"
 	"github.com/ddgen/ddgen/internal/runtime/recorder"
 	"github.com/ddgen/ddgen/internal/runtime/site"
 	"github.com/ddgen/ddgen/logging/trace"
@@ -136,7 +137,7 @@ func TestRoundTrip(t *testing.T) {
 	w := newWriter(t, "arg=app", "arg=a=b c", "dir=/é", "race=true", "env=1f HOME", "program=../outside", "later=ignored")
 	w.write(20_000, 300)
 	w.write(100, 3<<20)
-	if err := trace.RecordExit(filepath.Dir(w.path), 42, trace.Exit{Status: -1, Signal: "killed"}); err != nil {
+	if err := exits.Record(filepath.Dir(w.path), 42, trace.Exit{Status: -1, Signal: "killed"}); err != nil {
 		t.Fatal(err)
 	}
 	f := open(t, w.path)

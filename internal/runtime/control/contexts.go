@@ -7,14 +7,14 @@ import (
 	"github.com/ddgen/ddgen/internal/runtime/goroutine"
 	"github.com/ddgen/ddgen/internal/runtime/index"
 	"github.com/ddgen/ddgen/internal/runtime/race"
+	"github.com/ddgen/ddgen/internal/runtime/script"
 	"github.com/ddgen/ddgen/internal/runtime/verdict"
-	"github.com/ddgen/ddgen/replay"
 )
 
 // contexts orders what the order of each object does not: a context ends those
 // derived from it, so it must wait for the ones that ended before it.
 type contexts struct {
-	outlives   []int            // for each context, what is left of [replay.Script.Outlives]
+	outlives   []int            // for each context, what is left of [script.Script.Outlives]
 	cancellers index.Map[actor] // by the context that each waits to cancel
 	deadlines  []deadline
 	loaded     *race.Edge // from the making of the script, before any of the program's own code
@@ -28,7 +28,7 @@ type deadline struct {
 }
 
 // Script implements [gate.Replayer].
-func (r *replayer) Script() *replay.Script { return r.script }
+func (r *replayer) Script() *script.Script { return r.script }
 
 // Expire implements [gate.Replayer].
 //

@@ -209,7 +209,7 @@ func (d *director) candidate(p *player) replay.Candidate {
 func (d *director) hash(text site.Text) uint64 {
 	if d.hashes[text] == 0 {
 		decoded, _ := text.Decode()
-		d.hashes[text] = replay.SiteID{Package: decoded.Package, Function: decoded.Function, Ordinal: decoded.Ordinal}.Hash()
+		d.hashes[text] = schedule.SiteKey(trace.Site(decoded))
 	}
 	return d.hashes[text]
 }

@@ -11,10 +11,10 @@ import (
 	"github.com/ddgen/ddgen/internal/runtime/goroutine"
 	"github.com/ddgen/ddgen/internal/runtime/object"
 	"github.com/ddgen/ddgen/internal/runtime/restore"
+	"github.com/ddgen/ddgen/internal/runtime/script"
 	"github.com/ddgen/ddgen/internal/runtime/site"
 	"github.com/ddgen/ddgen/internal/runtime/verdict"
 	"github.com/ddgen/ddgen/logging/trace"
-	"github.com/ddgen/ddgen/replay"
 )
 
 // A journey is a replay that follows a route, and so leaves events out. The replayer's mutex guards it.
@@ -43,7 +43,7 @@ func (r *replayer) loadScript() (err error) {
 	if r.file.Horizon != 0 {
 		return errors.New("the trace dropped its oldest epochs to keep to its size, so that it cannot be replayed from its start")
 	}
-	if r.script, err = replay.NewScript(r.file); err == nil && indexPath != "" {
+	if r.script, err = script.New(r.file); err == nil && indexPath != "" {
 		r.crew, err = restore.Index(r.file, r.script.Goroutines, indexPath, avoid)
 	}
 	return err
@@ -59,7 +59,7 @@ func (r *replayer) loadRoute(path string) error {
 		return err
 	}
 	var arrivals map[uint64][]checkpoint.Moment
-	if r.script, arrivals, err = replay.NewExcerpt(r.file, j.route); err != nil {
+	if r.script, arrivals, err = script.NewExcerpt(r.file, j.route); err != nil {
 		return err
 	}
 	for _, gap := range j.route.Gaps {
@@ -103,7 +103,7 @@ func (a *actor) travel(option gate.Option) {
 		r.reject(a, "", "it uses a channel that cannot be made again")
 	}
 	if !restore.Makes(next) { // others may look for a channel as soon as it is known to have been come to
-		r.journey.come(a.traveller, replay.MomentOf(next))
+		r.journey.come(a.traveller, script.MomentOf(next))
 	}
 	if a.step = (checkpoint.Step{}); len(a.steps) > 0 && a.steps[0].Seq == next.Seq {
 		a.step, a.steps, a.State = a.steps[0], a.steps[1:], verdict.Following
@@ -116,7 +116,7 @@ func (a *actor) tellCrew(o *object.Object) {
 	r := a.replayer
 	a.latest = a.next
 	if r.crew.Logged(&a.latest, o); r.journey != nil && restore.Makes(&a.latest) {
-		r.journey.come(a.traveller, replay.MomentOf(&a.latest))
+		r.journey.come(a.traveller, script.MomentOf(&a.latest))
 	}
 }
 

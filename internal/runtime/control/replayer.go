@@ -12,16 +12,16 @@ import (
 	"github.com/ddgen/ddgen/internal/runtime/index"
 	"github.com/ddgen/ddgen/internal/runtime/race"
 	"github.com/ddgen/ddgen/internal/runtime/restore"
+	"github.com/ddgen/ddgen/internal/runtime/script"
 	"github.com/ddgen/ddgen/internal/runtime/site"
 	"github.com/ddgen/ddgen/internal/runtime/verdict"
 	"github.com/ddgen/ddgen/logging/trace"
-	"github.com/ddgen/ddgen/replay"
 )
 
 // A replayer makes the program follow a recording. Goroutines take the numbers that they have there.
 type replayer struct {
 	file     *trace.File
-	script   *replay.Script
+	script   *script.Script
 	report   string // the verdict's file
 	timeout  time.Duration
 	realTime bool
@@ -29,7 +29,7 @@ type replayer struct {
 	mutex     race.Mutex // guards the rest, and each actor's state
 	actors    []*actor   // by number; nil before a goroutine starts and after it ends
 	claimed   []bool     // by number: a goroutine has arrived for it
-	sites     index.Map[replay.SiteID]
+	sites     index.Map[trace.SiteID]
 	done      []uint64 // for each object, how many of its events have been replayed
 	twins     []uint64 // for each exact object, its number in this process
 	queued    index.Map[actor]
@@ -106,11 +106,11 @@ func (r *replayer) load(path string) (err error) {
 func (r *replayer) Identify(birth gate.Birth) uint64 {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	arrival := replay.Arrival{Timer: birth.Timer}
+	arrival := script.Arrival{Timer: birth.Timer}
 	if birth.Test {
 		arrival.Test = birth.Name
 	} else if birth.Timer == 0 {
-		arrival = replay.Arrival{Creator: birth.Name, Site: r.idOf(birth.Site), Parent: birth.Parent, Socket: birth.Socket}
+		arrival = script.Arrival{Creator: birth.Name, Site: r.idOf(birth.Site), Parent: birth.Parent, Socket: birth.Socket}
 	}
 	for range 2 {
 		for _, number := range r.script.Arrivals(arrival) {
@@ -127,14 +127,14 @@ func (r *replayer) Identify(birth gate.Birth) uint64 {
 // idOf is called with the mutex held.
 //
 //go:norace
-func (r *replayer) idOf(text site.Text) replay.SiteID {
+func (r *replayer) idOf(text site.Text) trace.SiteID {
 	if text == "" {
-		return replay.SiteID{}
+		return trace.SiteID{}
 	}
 	id := r.sites.Get(text.Address())
 	if id == nil {
 		decoded, _ := text.Decode()
-		id = &replay.SiteID{Package: decoded.Package, Function: decoded.Function, Ordinal: decoded.Ordinal}
+		id = &trace.SiteID{Package: decoded.Package, Function: decoded.Function, Ordinal: decoded.Ordinal}
 		r.sites.Put(text.Address(), id)
 	}
 	return *id
@@ -142,7 +142,7 @@ func (r *replayer) idOf(text site.Text) replay.SiteID {
 
 // Firings implements [gate.Replayer].
 func (r *replayer) Firings(timer uint64) int {
-	return len(r.script.Arrivals(replay.Arrival{Timer: timer}))
+	return len(r.script.Arrivals(script.Arrival{Timer: timer}))
 }
 
 // Warn implements [gate.Replayer].

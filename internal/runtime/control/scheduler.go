@@ -18,7 +18,6 @@ import (
 	"github.com/ddgen/ddgen/internal/runtime/verdict"
 	"github.com/ddgen/ddgen/internal/runtime/wire"
 	"github.com/ddgen/ddgen/logging/trace"
-	"github.com/ddgen/ddgen/replay"
 )
 
 // A scheduler runs one goroutine at a time, in virtual time.
@@ -118,7 +117,7 @@ func (s *scheduler) playerOf(g *goroutine.G, first site.Text) *player {
 		s.children.Put(g.Number, nil)
 	} else {
 		decoded, _ := first.Decode()
-		key := replay.SiteID{Package: decoded.Package, Function: decoded.Function, Ordinal: decoded.Ordinal}.Hash()
+		key := schedule.SiteKey(trace.Site(decoded))
 		if s.arrivals.Get(key) == nil {
 			s.arrivals.Put(key, new(uint64))
 		}

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/ddgen/ddgen/internal/runtime/race"
+	"github.com/ddgen/ddgen/internal/runtime/script"
 	"github.com/ddgen/ddgen/internal/runtime/verdict"
-	"github.com/ddgen/ddgen/replay"
 )
 
 // A watchdog notices when a replay makes no progress. It is a timer rather
@@ -45,10 +45,10 @@ func (r *replayer) check() {
 	}
 	r.ringDeadlines()
 	switch ending := r.script.Ending; {
-	case r.finished && ending == replay.Deadlocked:
+	case r.finished && ending == script.Deadlocked:
 		return // Go notices a deadlock only once no timer is left
-	case r.finished && ending == replay.Killed && w.idle >= lastWords,
-		r.finished && ending == replay.Unknown && (w.idle >= r.timeout || w.idle >= lastWords && r.allHeld()):
+	case r.finished && ending == script.Killed && w.idle >= lastWords,
+		r.finished && ending == script.Unknown && (w.idle >= r.timeout || w.idle >= lastWords && r.allHeld()):
 		r.fail(verdict.Verdict{Outcome: verdict.Stopped})
 	case w.idle >= r.timeout:
 		r.fail(verdict.Verdict{Outcome: verdict.Stalled, Why: r.timeout.Round(tick).String(), Places: r.places()})

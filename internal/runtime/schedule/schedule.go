@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/ddgen/ddgen/internal/runtime/wire"
+	"github.com/ddgen/ddgen/logging/trace"
 	"github.com/ddgen/ddgen/replay"
 )
 
@@ -15,6 +17,11 @@ const (
 	OrderFile   = "schedule.txt"
 	JournalFile = "journal.txt"
 )
+
+// SiteKey returns the non-zero number by which a plan names a site in every build.
+func SiteKey(s trace.Site) uint64 {
+	return wire.Mix(wire.MixString(wire.MixString(0, s.Package), s.Function), uint64(s.Ordinal)) | 1
+}
 
 // An Order is all that determines one controlled run.
 type Order struct {

@@ -11,9 +11,9 @@ import (
 	"github.com/ddgen/ddgen/internal/runtime/goroutine"
 	"github.com/ddgen/ddgen/internal/runtime/object"
 	"github.com/ddgen/ddgen/internal/runtime/race"
+	"github.com/ddgen/ddgen/internal/runtime/script"
 	"github.com/ddgen/ddgen/internal/runtime/site"
 	"github.com/ddgen/ddgen/logging/trace"
-	"github.com/ddgen/ddgen/replay"
 )
 
 // A Context is a context.Context. The runtime does not import that package, so that it can be instrumented.
@@ -102,7 +102,7 @@ func Derive(at site.Text, parent Context, deadline *Deadline, derive func(parent
 	if held {
 		s.hold(ctx, recorded, *deadline, inherited, inherits)
 	}
-	if recorded != nil && replay.BornDead(recorded) {
+	if recorded != nil && script.BornDead(recorded) {
 		awaitEnd(g, ctx, recorded)
 	}
 	if deadline != nil {

@@ -1,4 +1,4 @@
-package replay
+package script
 
 import "github.com/ddgen/ddgen/logging/trace"
 

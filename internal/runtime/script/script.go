@@ -1,4 +1,7 @@
-package replay
+// Package script is the chooser that follows a recording. It keeps the recorded
+// order of the events on each object, not one order of all events, since that
+// could contradict synchronisation inside uninstrumented code.
+package script
 
 import (
 	"iter"
@@ -45,19 +48,10 @@ type Arrival struct {
 	Test    string
 	Timer   uint64
 	Creator string
-	Site    SiteID // of its first operation
-	Parent  uint64 // 0 stands for any
-	Socket  uint64 // that its first operation is on, if any
+	Site    trace.SiteID // of its first operation
+	Parent  uint64       // 0 stands for any
+	Socket  uint64       // that its first operation is on, if any
 }
-
-// A SiteID is the part of a site that stays the same when lines move.
-type SiteID struct {
-	Package, Function string
-	Ordinal           int
-}
-
-// IDOf returns the identity of a site.
-func IDOf(s trace.Site) SiteID { return SiteID{s.Package, s.Function, s.Ordinal} }
 
 // An Exit marks an event after which its goroutine may end the process,
 // so that all other events must be replayed first.
@@ -80,8 +74,8 @@ func IsStep(r *trace.Record) bool {
 	return len(r.Waits) == 0 || r.Waits[0].Kind != trace.Join && r.Waits[0].Kind != trace.Resume
 }
 
-// NewScript reads a whole trace.
-func NewScript(file *trace.File) (*Script, error) {
+// New reads a whole trace.
+func New(file *trace.File) (*Script, error) {
 	return newScript(file, func(yield func(uint64, source) bool) {
 		for number := range file.Goroutines() {
 			if !yield(number, file.Cursor(number)) {
@@ -201,7 +195,7 @@ func grown[T any](list []T, index uint64) []T {
 func arrivalOf(file *trace.File, start *trace.Record) Arrival {
 	switch {
 	case start.Flags&trace.Foreign != 0:
-		return Arrival{Creator: string(start.Payload), Site: IDOf(file.Site(start.Site))}
+		return Arrival{Creator: string(start.Payload), Site: file.Site(start.Site).ID()}
 	case len(start.Payload) > 0:
 		return Arrival{Test: string(start.Payload)}
 	}
