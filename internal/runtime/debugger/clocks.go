@@ -80,7 +80,7 @@ func (p *point) Set(alarm *gate.Alarm, when time.Time) {
 }
 
 func isMonotonic(t time.Time) bool {
-	return t != t.Round(0) //nolint:staticcheck // Equal would pass over the monotonic reading
+	return t != t.Round(0) // Equal would pass over the monotonic reading
 }
 
 // Clear implements [gate.Timekeeper].
