@@ -10,11 +10,10 @@ import (
 
 // This prints how much a replay of a trace's last epoch must execute, with no index.
 func ExamplePlanner_Plan() {
-	file, err := trace.Open("run/server-4711.trace")
+	file, err := trace.Open("../logging/trace/testdata/version1-loops/loops-4280.trace")
 	if err != nil {
 		log.Fatal(err)
 	}
-	defer file.Close()
 	planner, err := replay.NewPlanner(file)
 	if err != nil {
 		log.Fatal(err)
@@ -27,4 +26,8 @@ func ExamplePlanner_Plan() {
 	for _, setback := range itinerary.Setbacks {
 		fmt.Println("goroutine", setback.Goroutine, "goes further back:", setback.Reason)
 	}
+	file.Close()
+	// Output:
+	// 7 of 14 intervals
+	// goroutine 4 goes further back: it defers calls
 }

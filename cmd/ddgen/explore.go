@@ -52,6 +52,7 @@ The exit status is 1 if it finds something.`,
 	flags.DurationVar(&e.Budget, "budget", 0, "search for at most this `long`, and then shrink what was found")
 	flags.Uint64Var(&e.Seed, "seed", 1, "the same seed gives the same schedules")
 	flags.IntVar(&e.Jobs, "jobs", runtime.GOMAXPROCS(0), "run `N` schedules at a time")
+	flags.Lookup("jobs").DefValue = "one for each core"
 	flags.DurationVar(&e.MaxDelay, "max-delay", 500*time.Millisecond, "let timers get ahead of running code by at most this `much` in one schedule")
 	flags.DurationVar(&e.Timeout, "timeout", 20*time.Second, "give a schedule up after this `much` real time")
 	flags.BoolVar(&e.StopEarly, "stop-early", false, "stop searching once something is found")

@@ -27,10 +27,13 @@ func (s *Session) cutNamed(r *recording, name string) (cut course.Cut, differenc
 		return r.End(), "", nil
 	}
 	named, err := s.resolve(r, name)
-	if err == nil {
-		cut, err = r.cutOf(named)
-	}
 	if err != nil {
+		return nil, "", err
+	}
+	// After an unbuffered send, its receive is done too. Any other cut leaves such a send undone.
+	if side, _ := cutWord(name); side == "after" || strings.HasPrefix(name, cuts.After+":") {
+		cut = r.cutAround(named)
+	} else if cut, err = r.cutOf(named); err != nil {
 		return nil, "", err
 	}
 	var moved []string

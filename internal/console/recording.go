@@ -124,11 +124,16 @@ func (s *Session) branch(ctx context.Context, request protocol.Request) (protoco
 // cutOf returns the cut nearest to one of the run's at which a replay can stand.
 func (r *recording) cutOf(c cuts.Cut) (course.Cut, error) {
 	c, err := cuts.Replayable(r.run, c)
+	return r.cutAround(c), err
+}
+
+// cutAround returns the least cut at which a replay can stand that has all of c.
+func (r *recording) cutAround(c cuts.Cut) course.Cut {
 	wanted := r.Start()
 	for number, g := range r.goroutines {
 		wanted[number] = uint32(c[g])
 	}
-	return r.Close(r.Start(), wanted), err
+	return r.Close(r.Start(), wanted)
 }
 
 // inRun is the inverse of cutOf.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/ddgen/ddgen/internal/display"
 	"github.com/ddgen/ddgen/internal/history"
+	"github.com/ddgen/ddgen/internal/runtime/protocol"
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
@@ -93,7 +94,7 @@ func (p *page) unseen() {
 		lines = append(lines, cells(times(p.names.Object(group.first), group.size), p.names.Position(group.first.Site()), strings.Join(facts, ", ")))
 	}
 	for _, group := range p.goroutines {
-		if g := group.first; g.Origin == history.Adopted {
+		if g := group.first; g.Origin == history.Adopted && g.Starter() != protocol.Editor {
 			starter := cmp.Or(display.Clip(g.Starter(), maxLine), "code")
 			lines = append(lines, cells(times(p.names.Function(g), group.size), p.names.Position(g.Site), "started by uninstrumented "+starter))
 		}

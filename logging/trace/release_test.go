@@ -13,9 +13,9 @@ import (
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
-// version1 is a real run in format version 1, of the program in testdata/kinds. Users have
-// runs like it, so neither it nor its listing may change, and no flag rewrites them.
-var version1 = filepath.Join("testdata", "version1")
+// These are real runs in format version 1, of the programs in testdata/kinds and testdata/loops. Users
+// have runs like them, so neither they nor their listings may change, and no flag rewrites them.
+var version1, version1Loops = filepath.Join("testdata", "version1"), filepath.Join("testdata", "version1-loops")
 
 // list prints all that a trace holds. It names each field, so that adding one changes nothing.
 func list(t *testing.T, file *trace.File) string {
@@ -24,6 +24,7 @@ func list(t *testing.T, file *trace.File) string {
 	fmt.Fprintf(&text, "args=%q dir=%q pid=%d started=%d program=%q\n", h.Args, h.Dir, h.PID, h.Started.UnixNano(), h.Program)
 	fmt.Fprintf(&text, "build=%s go=%s platform=%s godebug=%q race=%t\n", h.BuildID, h.GoVersion, h.Platform, h.GODEBUG, h.Race)
 	fmt.Fprintf(&text, "env=%v exit=%v crash=%q damage=%q\n", h.Environment, file.Exit, file.Crash(), file.Damage)
+	fmt.Fprintf(&text, "log=%q every=%d max=%d epochs=%d horizon=%d\n", h.Policy, h.CheckpointEvery, h.MaxSize, file.Epochs(), file.Horizon)
 	for number := uint32(1); file.Site(number) != (trace.Site{}); number++ {
 		s := file.Site(number)
 		fmt.Fprintf(&text, "site %d: %s %s %d %s:%d:%d %q %q\n", number, s.Package, s.Function, s.Ordinal, s.File, s.Line, s.Column, s.Name, s.Source)
@@ -37,11 +38,7 @@ func list(t *testing.T, file *trace.File) string {
 		if err != nil {
 			t.Fatal(err)
 		}
-		kind := r.Kind.String()
-		if r.Kind > trace.Vector { // it had no name then, and may get one
-			kind = fmt.Sprint("kind-", uint8(r.Kind))
-		}
-		fmt.Fprintf(&text, "%d@%d %s lamport=%d", r.Goroutine, r.Seq, kind, r.Lamport)
+		fmt.Fprintf(&text, "%d@%d %s lamport=%d", r.Goroutine, r.Seq, r.Kind, r.Lamport)
 		field(r.Site != 0, "site=%d", r.Site)
 		field(r.Object != 0, "object=%d order=%d", r.Object, r.Order)
 		field(r.Cause != trace.Ref{}, "cause=%d/%d", r.Cause.Object, r.Cause.Order)
@@ -49,8 +46,11 @@ func list(t *testing.T, file *trace.File) string {
 		field(r.Flags != 0, "flags=%08b", uint8(r.Flags))
 		field(r.Color != 0, "color=%d", r.Color)
 		field(r.Era != 0, "era=%d", r.Era)
+		field(r.Epoch != 0, "epoch=%d", r.Epoch)
 		field(r.Time != 0, "time=%d", r.Time)
 		field(len(r.Payload) > 0, "payload=%+q", r.Payload)
+		message, err := file.AppendMessage(nil, r)
+		field(err == nil, "message=%s", message)
 		for _, want := range r.Waits {
 			field(true, "waits=%s/%d/%d", want.Kind, want.Site, want.Object)
 		}
@@ -60,21 +60,23 @@ func list(t *testing.T, file *trace.File) string {
 }
 
 func TestVersion1StillReads(t *testing.T) {
-	paths, err := trace.List(version1)
-	if len(paths) != 1 {
-		t.Fatalf("the run has the traces %q: %v", paths, err)
-	}
-	file, err := trace.Open(paths[0])
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer file.Close()
-	want, err := os.ReadFile(version1 + ".txt")
-	if err != nil {
-		t.Fatal(err)
-	}
-	if diff := udiff.Unified("want", "got", string(want), list(t, file)); diff != "" {
-		t.Errorf("the run reads differently:\n%s", diff)
+	for _, run := range []string{version1, version1Loops} {
+		paths, err := trace.List(run)
+		if len(paths) != 1 {
+			t.Fatalf("%s has the traces %q: %v", run, paths, err)
+		}
+		file, err := trace.Open(paths[0])
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer file.Close()
+		want, err := os.ReadFile(run + ".txt")
+		if err != nil {
+			t.Fatal(err)
+		}
+		if diff := udiff.Unified("want", "got", string(want), list(t, file)); diff != "" {
+			t.Errorf("%s reads differently:\n%s", run, diff)
+		}
 	}
 }
 
