@@ -20,7 +20,7 @@ var noAssembly = mutation{name: "no assembly", file: "goroutine/current.go", old
 var mutations = []mutation{
 	{"stamp names another send", "channel/exchange.go", "s.stamps.Push(stamp{r.Order,", "order := r.Order; if BROKEN { order-- }; s.stamps.Push(stamp{order,",
 		"TestRandomPrograms", "pairing:"},
-	{"peers meet natively", "channel/exchange.go", "if peers.first != nil &&", "if !BROKEN && peers.first != nil &&",
+	{"peers meet natively", "channel/exchange.go", "else if w != nil && s.closedAt == 0 {", "else if !BROKEN && w != nil && s.closedAt == 0 {",
 		"TestRandomPrograms", "doubt without"},
 	{"senders stay armed", "channel/exchange.go", "if s.manyArmed {", "if !BROKEN && s.manyArmed {",
 		"TestRandomPrograms", "doubt without"},

@@ -61,7 +61,9 @@ func TestTouch(t *testing.T) {
 	if err := tree.Write(dir); err != nil {
 		t.Fatal(err)
 	}
-	t.Setenv("DDGEN_CACHE", t.TempDir())
+	if cache, err := os.UserCacheDir(); err == nil { // a folder that lasts saves compiling the runtime
+		t.Setenv("DDGEN_CACHE", filepath.Join(cache, "ddgen-test"))
+	}
 	line, err := cmdline.Parse(cmdline.Test, []string{"-C", dir, "./...", "-run", "Touch", "-cover"}, new(pflag.FlagSet))
 	if err != nil {
 		t.Fatal(err)
