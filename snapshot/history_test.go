@@ -23,7 +23,7 @@ import (
 // build compiles a program of testdata, under the race detector if this test is.
 func build(t testing.TB, name string, flags ...string) string {
 	binary := filepath.Join(t.TempDir(), name)
-	args := append([]string{"build", "-race=" + strconv.FormatBool(race.Enabled), "-o", binary}, flags...)
+	args := append([]string{"build", "-ldflags=-w", "-race=" + strconv.FormatBool(race.Enabled), "-o", binary}, flags...)
 	if output, err := exec.Command("go", append(args, "./testdata/"+name)...).CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}

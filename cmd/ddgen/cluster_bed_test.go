@@ -49,7 +49,7 @@ func buildWithNet(t testing.TB, pkg string) string {
 		cache = t.TempDir()
 	}
 	// The scripts use that cache too.
-	newTestbed(t).with("DDGEN_CACHE="+filepath.Join(cache, "ddgen-test"), "GOFLAGS=-buildvcs=false").run(0, "build", "--net", "-o", path, pkg)
+	newTestbed(t).with("DDGEN_CACHE="+filepath.Join(cache, "ddgen-test"), "GOFLAGS=-buildvcs=false -ldflags=-w").run(0, "build", "--net", "-o", path, pkg)
 	return path
 }
 

@@ -122,7 +122,7 @@ func TestConsoleOnATerminal(t *testing.T) {
 			t.Fatalf("ddgen %v: %v\n%s", args, err, output)
 		}
 	}
-	ddgen(t, "build", "-gcflags=-N -l", "-o", program, "./testdata/squares")
+	ddgen(t, "build", "-gcflags=-N -l", "-ldflags=", "-o", program, "./testdata/squares")
 	recorded := filepath.Join(t.TempDir(), "run")
 	record := exec.Command(program)
 	record.Env = append(slices.Clip(environment), "DDGEN_OUT="+recorded)

@@ -71,7 +71,9 @@ func sharedEnvironment(t testing.TB) map[string]string {
 	}
 	shared["DDGEN_CACHE"] = filepath.Join(cache, "ddgen-test")
 	shared["GOTOOLCHAIN"] = "local"
-	shared["GOFLAGS"] = "-buildvcs=false"
+	// Most of these tests' time is the toolchain's. Debug information doubles that of a link.
+	shared["GOFLAGS"] = "-buildvcs=false -ldflags=-w"
+	shared["GOGC"] = "400"
 	return shared
 }
 

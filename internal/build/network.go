@@ -39,14 +39,18 @@ func (p *Plan) find(importPath string) *gotool.Package {
 	return nil
 }
 
+// checkNet refuses --net on a system whose connections cannot be recorded.
+func (p *Plan) checkNet() error {
+	if system := p.source.Go.Env.GOOS; p.options.Net && slices.Contains([]string{"windows", "plan9", "js", "wasip1"}, system) {
+		return fmt.Errorf("--net needs a Unix system, and this build is for %s", system)
+	}
+	return nil
+}
+
 // patchNet adds to the overlay what makes connections record themselves.
 func (p *Plan) patchNet() error {
 	if !p.options.Net {
 		return nil
-	}
-	system := p.source.Go.Env.GOOS
-	if slices.Contains([]string{"windows", "plan9", "js", "wasip1"}, system) {
-		return fmt.Errorf("--net needs a Unix system, and this build is for %s", system)
 	}
 	if p.find("net") == nil {
 		p.note("--net has nothing to record: this build does not use package net")

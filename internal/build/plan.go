@@ -106,6 +106,9 @@ func (p *Plan) open(ctx context.Context) (err error) {
 	if compiler := p.flag("compiler"); compiler != "" && compiler != "gc" {
 		return fmt.Errorf("-compiler=%s: ddgen's runtime needs the gc compiler", compiler)
 	}
+	if err := p.checkNet(); err != nil {
+		return err
+	}
 	if p.source.Overlay, err = p.source.Go.ReadOverlay(p.flag("overlay")); err != nil {
 		return err
 	}

@@ -69,7 +69,7 @@ func TestRerooted(t *testing.T) {
 		}
 		return string(output)
 	}
-	goCommand("build", "-tags=ddgen", "./internal/ddgen/rt", "./...")
+	goCommand("build", "-tags=ddgen", "-gcflags=example.com/...=-N -l -dwarf=false", "./internal/ddgen/rt", "./...")
 	if output := goCommand("list", "./..."); !strings.Contains(output, "matched no packages") {
 		t.Errorf("without the tag, go list finds:\n%s", output)
 	}
