@@ -59,7 +59,9 @@ func (p *Plan) patchNet() error {
 	if slices.ContainsFunc(strings.Split(p.flag("coverpkg"), ","), p.matchesNet) {
 		return errors.New("--net cannot record while package net itself is covered; narrow -coverpkg")
 	}
-	err := p.patch("net", func(sources netpatch.Sources) (netpatch.Sources, error) { return netpatch.Net(sources, system) })
+	err := p.patch("net", func(sources netpatch.Sources) (netpatch.Sources, error) {
+		return netpatch.Net(sources, p.source.Go.Env.GOOS)
+	})
 	if err != nil {
 		return fmt.Errorf("--net does not fit %s, so a newer ddgen is needed: %w", p.source.Go.Language(), err)
 	}
