@@ -13,6 +13,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/ddgen/ddgen/internal/history/historytest"
+	"github.com/ddgen/ddgen/internal/longtest"
 )
 
 func TestMain(m *testing.M) {
@@ -24,9 +25,8 @@ func TestMain(m *testing.M) {
 //	status N PROGRAM [ARGS]   like exec, and the exit status must be N
 //	report                    prints the findings that the last command wrote to stderr
 //
-// and $CHECKOUT, the root of ddgen's module, and $TESTPROXY, which serves testdata/mod.
-// Scripts share go's caches and
-// ddgen's, so that little is compiled twice, but each has its own store of runs.
+// the conditions [cgo] and [long], $CHECKOUT, the root of ddgen's module, and $TESTPROXY, which serves testdata/mod.
+// Scripts share go's caches and ddgen's, so that little is compiled twice, but each has its own store of runs.
 func TestScript(t *testing.T) {
 	shared := sharedEnvironment(t)
 	shared["TESTPROXY"] = goproxytest.NewTestServer(t, filepath.Join("testdata", "mod"), "127.0.0.1:0").URL
@@ -37,8 +37,11 @@ func TestScript(t *testing.T) {
 		RequireUniqueNames:  true,
 		Cmds:                map[string]func(*testscript.TestScript, bool, []string){"report": scriptReport, "status": scriptStatus},
 		Condition: func(name string) (bool, error) {
-			if name == "cgo" {
+			switch name {
+			case "cgo":
 				return shared["CGO_ENABLED"] == "1", nil
+			case "long":
+				return longtest.Enabled(), nil
 			}
 			return false, errors.New("unknown condition")
 		},

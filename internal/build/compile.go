@@ -14,6 +14,7 @@ import (
 
 	"golang.org/x/mod/module"
 
+	"github.com/ddgen/ddgen/internal/build/cache"
 	"github.com/ddgen/ddgen/internal/build/cmdline"
 	"github.com/ddgen/ddgen/internal/build/gotool"
 	"github.com/ddgen/ddgen/internal/launch"
@@ -68,9 +69,14 @@ func (p *Plan) Program(ctx context.Context) (*launch.Program, error) {
 	if value := p.flag("buildvcs"); value == "" || value == "auto" { // go run stamps only on request
 		args = append(args, "-buildvcs=false")
 	}
+	key := cache.Files{"program": []byte(pkg.Dir + "\n" + program.Package + "\n" + strings.Join(p.line.BuildFlags(), "\n"))}.Key()
+	if !p.enabled("n") {
+		p.cache.Lend(key, program.Path)
+	}
 	if err := p.compile(ctx, append(args, p.line.Words(overridden...)...)); err != nil || p.enabled("n") {
 		return nil, err
 	}
+	p.cache.Keep(key, program.Path)
 	return program, nil
 }
 

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/ddgen/ddgen/internal/build/cache"
+	"github.com/ddgen/ddgen/internal/longtest"
 )
 
 func TestConstrain(t *testing.T) {
@@ -48,6 +49,7 @@ func TestModuleHasTheRuntimeAndNoTests(t *testing.T) {
 
 // The copy must build in an old module that knows nothing of ddgen, and vanish without its tag.
 func TestRerooted(t *testing.T) {
+	longtest.Require(t)
 	files, err := Rerooted("example.com/app/internal/ddgen", "ddgen")
 	if err != nil {
 		t.Fatal(err)
