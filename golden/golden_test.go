@@ -18,6 +18,7 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 	"golang.org/x/tools/txtar"
 
+	"github.com/ddgen/ddgen/internal/longtest"
 	"github.com/ddgen/ddgen/rewrite"
 )
 
@@ -77,11 +78,15 @@ func TestCases(t *testing.T) {
 		}
 	})
 
-	before := w.vet(t)
+	var before map[string]bool
+	if longtest.Enabled() {
+		before = w.vet(t)
+	}
 	for path, source := range result.files {
 		write(t, path, source)
 	}
 	t.Run("vet finds nothing new", func(t *testing.T) {
+		longtest.Require(t)
 		for finding := range w.vet(t) {
 			if !before[finding] {
 				t.Error(finding)

@@ -16,12 +16,18 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 	"golang.org/x/tools/go/packages"
+
+	"github.com/ddgen/ddgen/internal/longtest"
 )
 
-// TestStandardLibrary rewrites every package that could import rt.
+// TestStandardLibrary rewrites the packages that have most to record, or as a long test all that could import rt.
 func TestStandardLibrary(t *testing.T) {
+	patterns, least := []string{"net/http", "net/rpc", "database/sql", "os/exec", "testing/...", "sync/...", "math/rand/...", "maps", "context", "time", "reflect", "runtime", "os"}, 800
+	if longtest.Enabled() {
+		patterns, least = []string{"std"}, 3000
+	}
 	// With NeedDeps everything is checked from source, which is quicker than compiling it.
-	pkgs, err := packages.Load(&packages.Config{Mode: LoadMode | packages.NeedDeps}, "std", defaultRuntime)
+	pkgs, err := packages.Load(&packages.Config{Mode: LoadMode | packages.NeedDeps}, append(patterns, defaultRuntime)...)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -61,7 +67,7 @@ func TestStandardLibrary(t *testing.T) {
 		count++
 	}
 	t.Logf("%d sites in %d packages", sites, count)
-	if sites < 3000 {
+	if sites < least {
 		t.Errorf("only %d sites", sites)
 	}
 }
