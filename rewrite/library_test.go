@@ -11,7 +11,7 @@ import (
 // checkTables compares the tables of library.go with the standard library and with rt.
 func checkTables(t *testing.T, pkgs []*packages.Package, runtime *types.Package) {
 	scopes := map[string]*types.Scope{}
-	for _, pkg := range pkgs {
+	for pkg := range packages.Postorder(pkgs) {
 		scopes[pkg.PkgPath] = pkg.Types.Scope()
 	}
 	method := func(of types.Type, name string) types.Object {

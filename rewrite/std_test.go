@@ -22,7 +22,7 @@ import (
 
 // TestStandardLibrary rewrites the packages that have most to record, or as a long test all that could import rt.
 func TestStandardLibrary(t *testing.T) {
-	patterns, least := []string{"net/http", "net/rpc", "database/sql", "os/exec", "testing/...", "sync/...", "math/rand/...", "maps", "context", "time", "reflect", "runtime", "os"}, 800
+	patterns, least := []string{"net/http", "net/rpc", "database/sql", "os/...", "testing/...", "log/...", "math/rand/..."}, 800
 	if longtest.Enabled() {
 		patterns, least = []string{"std"}, 3000
 	}
