@@ -7,6 +7,7 @@ import (
 	"go/parser"
 	"go/token"
 	"go/types"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -23,6 +24,7 @@ import (
 // TestStandardLibrary rewrites the packages that have most to record, or as a long test all that could import rt.
 func TestStandardLibrary(t *testing.T) {
 	patterns, least := []string{"net/http", "net/rpc", "database/sql", "os/...", "testing/...", "log/...", "math/rand/..."}, 800
+	patterns = slices.AppendSeq(patterns, maps.Keys(consumers))
 	if longtest.Enabled() {
 		patterns, least = []string{"std"}, 3000
 	}
