@@ -1,6 +1,8 @@
 package channel
 
 import (
+	"unsafe"
+
 	"github.com/ddgen/ddgen/internal/runtime/epoch"
 	"github.com/ddgen/ddgen/internal/runtime/gate"
 	"github.com/ddgen/ddgen/internal/runtime/goroutine"
@@ -81,12 +83,7 @@ func (c *Case) tryConfined(g *goroutine.G) outcome {
 	}
 	(*header)(c.channel).take(c.element, c.value)
 	c.open = true
-	sent := s.stamps.At(0)
-	if epoch.Picks(g, sent.interval) {
-		logMessage(c.party(g))
-	}
-	g.LogStep(&r.Object, trace.Recv, 0, c.site, int64(c.index), sent.order)
-	s.stamps.Drop()
+	logTaken(r, g, c.site, c.index, c.element, c.value)
 	return completed
 }
 
@@ -142,4 +139,16 @@ func logBuffered(r *record, sender *goroutine.G, at uint32, index int32) {
 	added := r.State.stamps.Extend()
 	added.order, added.interval = r.Order, sender.Interval
 	epoch.Sent(sender)
+}
+
+// logTaken logs a receive of value from the buffer of a confined channel.
+//
+//go:norace
+func logTaken(r *record, receiver *goroutine.G, at uint32, index int32, element Element, value unsafe.Pointer) {
+	sent := r.State.stamps.At(0)
+	if epoch.Picks(receiver, sent.interval) {
+		epoch.Log(receiver, at, element.kind(), value, Number)
+	}
+	receiver.LogStep(&r.Object, trace.Recv, 0, at, int64(index), sent.order)
+	r.State.stamps.Drop()
 }

@@ -14,36 +14,47 @@ import (
 // It is [operation.run] for one case, with the usual course of things laid out in one frame.
 //
 //go:norace
-func Do(at site.Text, channel unsafe.Pointer, element Element, value unsafe.Pointer, send bool) (open bool) {
-	var local Case
-	local.at, local.channel, local.element, local.value, local.send = at, channel, element, memory.Hide(value), send
-	c := (*Case)(memory.Hide(unsafe.Pointer(&local))) // as in perform
+func Do(at site.Text, channel unsafe.Pointer, element Element, onStack unsafe.Pointer, send bool) (open bool) {
+	value := memory.Hide(onStack) // as in perform
 	if channel == nil || gate.Controlled() {
-		c.perform()
-		return c.open
+		return performLone(at, channel, element, value, send)
 	}
 	g, id := goroutine.Current()
 	if g.ID != id || goroutine.Observers != nil {
 		g = gate.Current(at)
 	}
 	p, _ := g.Parking.(*parking)
+	var number uint32
 	var r *record
 	if last := p.lastLone(send); last != nil && last.serves(at, channel) {
-		local.site, r = last.site, last.record
+		number, r = last.site, last.record
 	} else {
-		local.site, r = last.resolve(g, at, channel)
+		number, r = last.resolve(g, at, channel)
 	}
-	for local.record = r; ; {
-		if !r.TryLock() {
-			r.Lock()
-		}
-		var result outcome
-		if s := &r.State; s.confined && g.Bubble == 0 && s.peers(send).first == nil {
-			result = c.tryConfined(g)
-		} else {
-			result = c.try(g)
-		}
-		switch result {
+	if !r.TryLock() {
+		r.Lock()
+	}
+	s := &r.State
+	alone := s.confined && g.Bubble == 0 && s.peers(send).first == nil
+	if alone && send && s.stamps.Len() < s.capacity {
+		(*header)(channel).put(element, value)
+		logBuffered(r, g, number, 0)
+		r.Unlock()
+		return false
+	}
+	if alone && !send && s.stamps.Len() > 0 {
+		(*header)(channel).take(element, value)
+		logTaken(r, g, number, 0, element, value)
+		r.Unlock()
+		return true
+	}
+
+	var local Case // a literal would be built apart and copied
+	local.at, local.channel, local.element, local.value, local.send = at, channel, element, value, send
+	local.record, local.site = r, number
+	c := (*Case)(memory.Hide(unsafe.Pointer(&local)))
+	for !alone || p == nil {
+		switch c.try(g) {
 		case completed:
 			r.Unlock()
 			c.wakeServed()
@@ -55,8 +66,9 @@ func Do(at site.Text, channel unsafe.Pointer, element Element, value unsafe.Poin
 			break
 		}
 		r.Unlock() // as in prepare
-		p = newParking(g, []*Case{c})
+		p, alone = newParking(g, []*Case{c}), false
 		g.Parking = p
+		r.Lock()
 	}
 	g.BlockOn(c.kind(), c.site, &r.Object)
 	p.waiters, p.sends = p.waiters[:1], send
@@ -84,6 +96,7 @@ type lookup struct {
 	at     site.Text
 	site   uint32
 	record *record
+	watch  memory.Watch // the record's, which is not read before it is locked, since another processor may have it
 }
 
 // lastLone returns nil until the goroutine has waited once, and so has a parking.
@@ -101,7 +114,7 @@ func (p *parking) lastLone(send bool) *lookup {
 
 //go:norace
 func (l *lookup) serves(at site.Text, channel unsafe.Pointer) bool {
-	return unsafe.StringData(string(l.at)) == unsafe.StringData(string(at)) && len(l.at) == len(at) && l.record != nil && l.record.IsOf(channel)
+	return unsafe.StringData(string(l.at)) == unsafe.StringData(string(at)) && len(l.at) == len(at) && l.watch.Watches(channel)
 }
 
 // resolve finds the site's number and the channel's record, and remembers them unless l is nil.
@@ -110,14 +123,19 @@ func (l *lookup) serves(at site.Text, channel unsafe.Pointer) bool {
 func (l *lookup) resolve(g *goroutine.G, at site.Text, channel unsafe.Pointer) (uint32, *record) {
 	number, r := goroutine.Site(at), recordOf(g, at, channel)
 	if l != nil {
-		*l = lookup{at, number, r}
+		*l = lookup{at, number, r, r.Watch()}
 	}
 	return number, r
 }
 
 //go:norace
 //go:noinline
-func (c *Case) perform() { perform(c.at, []*Case{c}, nil, true) }
+func performLone(at site.Text, channel unsafe.Pointer, element Element, value unsafe.Pointer, send bool) (open bool) {
+	local := Case{at: at, channel: channel, element: element, value: value, send: send}
+	c := (*Case)(memory.Hide(unsafe.Pointer(&local)))
+	perform(at, []*Case{c}, nil, true)
+	return c.open
+}
 
 // await ends the wait of a lone case that has joined its queue, and has been seized once if seized is set.
 //

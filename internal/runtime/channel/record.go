@@ -29,9 +29,9 @@ type record = object.Entry[state]
 var records object.Table[state]
 
 type state struct {
-	capacity           int
 	receivers, senders waiters
 	stamps             index.Queue[stamp] // one for each value in the buffer
+	capacity           int
 	layout             *layout
 	closedAt           uint64 // the order of the close, if instrumented code did it
 	bubble             uint64 // in which instrumented code made it

@@ -70,10 +70,10 @@ type Entry[S any] struct {
 //go:norace
 func (e *Entry[S]) Alive() bool { return e.watch.Alive() }
 
-// IsOf reports whether e is known to be the entry for the thing that is at p now.
+// Watch tells whether e is still the entry for the thing at an address.
 //
 //go:norace
-func (e *Entry[S]) IsOf(p unsafe.Pointer) bool { return e.watch.Watches(p) }
+func (e *Entry[S]) Watch() memory.Watch { return e.watch }
 
 // Alive is [Entry.Alive] for an object that is known to be an entry's.
 //
