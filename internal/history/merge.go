@@ -25,7 +25,7 @@ func (w *Walk) records() iter.Seq2[sourced, error] {
 				joined = append(joined, p)
 				continue
 			}
-			for r, err := range p.Trace.Causal() {
+			for r, err := range causal(p.Trace) {
 				if !yield(sourced{p, r}, err) {
 					return
 				}

@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"slices"
+	"sync"
 )
 
 const (
@@ -16,6 +17,7 @@ const (
 type blockCache struct {
 	file   *os.File
 	whole  []byte // if not nil, all of the file
+	mutex  sync.Mutex
 	blocks [cacheBlocks]struct {
 		offset int64
 		data   []byte
@@ -35,6 +37,8 @@ func (c *blockCache) read(buffer []byte, offset int64, size int) ([]byte, error)
 		return c.whole[offset:][:size], nil
 	}
 	buffer = slices.Grow(buffer[:0], size)
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
 	for len(buffer) < size {
 		at := offset + int64(len(buffer))
 		within := int(at % blockSize)

@@ -11,7 +11,7 @@ import (
 )
 
 // A File is an open trace, as it stood when it was opened.
-// It must be used by one goroutine at a time, unless it is preloaded.
+// Any number of goroutines may read it at once, each with its own [Cursor].
 type File struct {
 	Path   string
 	Size   int64
@@ -67,7 +67,7 @@ func Open(path string) (*File, error) {
 func (f *File) Close() error { return f.file.Close() }
 
 // Preload reads the whole trace into memory and releases the file.
-// From then on, cursors of f can be used concurrently with each other.
+// From then on, its cursors take no lock and make no system call.
 func (f *File) Preload() error {
 	whole := make([]byte, f.Size)
 	if _, err := f.file.ReadAt(whole, 0); err != nil {
