@@ -45,6 +45,8 @@ type state struct {
 	shared    bool   // other code has been seen to move values, so stamps may be out of step
 	contested bool   // other code has been seen to wait for room, so Go must choose among the senders
 	manyArmed bool   // more than the first of the senders may be armed
+
+	_ [16]byte // aligns the allocation, so that no cache line is shared with another channel's record
 }
 
 // A stamp stands for a value in the native buffer. The zero stamp is of a value from uninstrumented code.

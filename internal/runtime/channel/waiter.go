@@ -22,28 +22,28 @@ const (
 	errand           // it must do something on its own goroutine; see sendOnErrand
 )
 
-// A parking is a goroutine's means of waiting.
+// A parking is a goroutine's means of waiting. What every wait writes comes first, in two cache lines.
 type parking struct {
-	g        *goroutine.G
-	debugger chan struct{}
-	state    race.Uint64
-	waiters  []waiter // one for each case with a channel
-	cells    *cell    // spare
-	request  func()
-	nextHeld *parking // see hold
-	one      [1]waiter
+	state   race.Uint64
+	waiters []waiter // one for each case with a channel
+	cells   *cell    // spare
 
 	// These are set by the peer that serves it.
-	winner  *waiter // nil if the operation must be tried again
-	relieve bool    // it was the first of several senders
-	closed  bool    // the winner is a receive, and its channel was closed
-
-	lastSend, lastReceive lookup
+	winner  *waiter    // nil if the operation must be tried again
+	after   *race.Edge // the peer's past
+	relieve bool       // it was the first of several senders
+	closed  bool       // the winner is a receive, and its channel was closed
 
 	listens bool // it receives from debugger instead, so that a stack dump says what it waits to do
+	sends   bool // one of its cases does
+	one     [1]waiter
 
-	sends         bool       // one of its cases does
-	before, after *race.Edge // the goroutine's past, and its peer's
+	g                     *goroutine.G
+	debugger              chan struct{}
+	lastSend, lastReceive lookup
+	request               func()
+	nextHeld              *parking   // see hold
+	before                *race.Edge // the goroutine's past
 }
 
 // A waiter is one case of a parked goroutine.

@@ -18,32 +18,37 @@ import (
 //
 // Go reuses its goroutine structures, and a G stays with its structure, so a
 // new goroutine inherits the room that its predecessor had in the trace.
+//
+// What every event writes lies together, from the end of Life to the start of the stream, since each
+// cache line of that may have to come from another processor. The padding also aligns the allocation.
 type G struct {
-	Life
-	stream    recorder.Stream
-	stopwatch stopwatch
-	scratch   []byte
-	small     [2 * recorder.MaxWant]byte // the first scratch
 	// Parking is package channel's means of waiting, kept here for reuse.
 	Parking any
+	scratch []byte
+	_       [32]byte
+	Life
+	stopwatch stopwatch
+	stream    recorder.Stream
+	small     [2 * recorder.MaxWant]byte // the first scratch
 }
 
 // Life is the part of a G that starts afresh with each goroutine.
 type Life struct {
 	ID       uint64 // Go's own; 0 while no goroutine has this G
 	Number   uint64
-	Seq      uint64
-	Clock    clock.Lamport
-	Color    uint64
 	Bubble   uint64         // the testing/synctest bubble, or 0
 	Watcher  Watcher        // set under control
 	Node     unsafe.Pointer // package observe's
 	Vectors  unsafe.Pointer // package vectors'
 	Interval logging.Interval
-	Sent     uint64 // messages
 	Loops    uint64 // how many it has entered; package loops'
-	Blocked  bool   // the latest record is a Block
-	spawns   uint32
+
+	Seq     uint64
+	Clock   clock.Lamport
+	Color   uint64
+	Sent    uint64 // messages
+	Blocked bool   // the latest record is a Block
+	spawns  uint32
 }
 
 // A Watcher is told of each event of one goroutine, with the event's object still locked.

@@ -19,25 +19,26 @@ const (
 // A Stream appends records to chunks of its own. One writer at a time may use
 // it, for one goroutine after another. The zero Stream is ready.
 type Stream struct {
-	chunk   []byte
 	used    int
-	segment *segment
 	span    span
+	chunk   []byte
+	segment *segment
 	epoch   uint64 // of the chunk's latest span
 	lasting bool   // the chunk has records of epoch 0, which is never dropped
 }
 
 // A span is what the records since the last span opening have established. The next one gives differences from it.
 type span struct {
+	lamport clock.Lamport
+	time    int64
+	orders  [wire.OrderSlots]uint64
+	object  uint64
+	want    trace.Want // of the latest Block, if [Stream.WriteWait] wrote it
+
 	goroutine  uint64
-	lamport    clock.Lamport
 	color, era uint64
-	time       int64
-	object     uint64
-	orders     [wire.OrderSlots]uint64
-	waits      [31]byte // of the latest Block, if they fit
+	waits      [31]byte // of the latest Block otherwise, if they fit
 	waitsSize  uint8
-	want       trace.Want // instead, if [Stream.WriteWait] wrote it
 }
 
 // Write appends r to the file. A Block's waits must be in its payload; see [PutWant].
