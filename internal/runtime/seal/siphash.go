@@ -22,19 +22,34 @@ func newSipHash(key *Key) *sipHash {
 	return &sipHash{v0: k0 ^ 0x736f6d6570736575, v1: k1 ^ 0x646f72616e646f6d, v2: k0 ^ 0x6c7967656e657261, v3: k1 ^ 0x7465646279746573}
 }
 
+//go:norace
+func round(v0, v1, v2, v3 uint64) (_, _, _, _ uint64) {
+	v0, v2 = v0+v1, v2+v3
+	v1, v3 = bits.RotateLeft64(v1, 13)^v0, bits.RotateLeft64(v3, 16)^v2
+	v0, v2 = bits.RotateLeft64(v0, 32)+v3, v2+v1
+	return v0, bits.RotateLeft64(v1, 17) ^ v2, bits.RotateLeft64(v2, 32), bits.RotateLeft64(v3, 21) ^ v0
+}
+
 // absorb runs two rounds over a word.
 //
 //go:norace
 func (h *sipHash) absorb(m uint64) {
-	v0, v1, v2, v3 := h.v0, h.v1, h.v2, h.v3^m
-	for range 2 {
-		v0, v2 = v0+v1, v2+v3
-		v1, v3 = bits.RotateLeft64(v1, 13)^v0, bits.RotateLeft64(v3, 16)^v2
-		v0, v2 = bits.RotateLeft64(v0, 32)+v3, v2+v1
-		v1, v3 = bits.RotateLeft64(v1, 17)^v2, bits.RotateLeft64(v3, 21)^v0
-		v2 = bits.RotateLeft64(v2, 32)
+	h.v0, h.v1, h.v2, h.v3 = round(round(h.v0, h.v1, h.v2, h.v3^m))
+	h.v0 ^= m
+}
+
+// absorbWords is absorb for each whole word of data, with the state in registers. It returns the bytes that are left.
+//
+//go:norace
+func (h *sipHash) absorbWords(data []byte) []byte {
+	v0, v1, v2, v3 := h.v0, h.v1, h.v2, h.v3
+	for h.length += uint64(len(data) &^ 7); len(data) >= 8; data = data[8:] {
+		m := word(data)
+		v0, v1, v2, v3 = round(round(v0, v1, v2, v3^m))
+		v0 ^= m
 	}
-	h.v0, h.v1, h.v2, h.v3 = v0^m, v1, v2, v3
+	h.v0, h.v1, h.v2, h.v3 = v0, v1, v2, v3
+	return data
 }
 
 // Write implements [io.Writer].
@@ -43,8 +58,7 @@ func (h *sipHash) absorb(m uint64) {
 func (h *sipHash) Write(data []byte) (int, error) {
 	for rest := data; len(rest) > 0; {
 		if h.length%8 == 0 && len(rest) >= 8 {
-			h.absorb(word(rest))
-			h.length, rest = h.length+8, rest[8:]
+			rest = h.absorbWords(rest)
 			continue
 		}
 		h.tail |= uint64(rest[0]) << (h.length % 8 * 8)
