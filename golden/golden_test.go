@@ -34,7 +34,11 @@ func TestCases(t *testing.T) {
 	if slices.Contains(build.Default.ReleaseTags, "go1.27") {
 		overlaid = w.rewrite(t, rewrite.Options{AbsoluteNames: true})
 	}
-	native, instrumented := w.build(t), w.build(t, "-overlay", overlay(t, overlaid.files))
+	instrumented := w.build(t, "-overlay", overlay(t, overlaid.files))
+	native := "" // want/stdout holds what the native program prints, so a short test need not build it
+	if *update || longtest.Enabled() {
+		native = w.build(t)
+	}
 
 	for _, c := range w.cases {
 		t.Run(c.name, func(t *testing.T) {
@@ -47,9 +51,13 @@ func TestCases(t *testing.T) {
 					got.Files = append(got.Files, txtar.File{Name: wantPrefix + name, Data: []byte(text)})
 				}
 			}
-			stdout := w.run(t, native, c.name)
-			if diff := udiff.Unified("native", "instrumented", stdout, w.run(t, instrumented, c.name)); diff != "" {
-				t.Errorf("the instrumented program behaves differently:\n%s", diff)
+			stdout := w.run(t, instrumented, c.name)
+			if native != "" {
+				want := w.run(t, native, c.name)
+				if diff := udiff.Unified("native", "instrumented", want, stdout); diff != "" {
+					t.Errorf("the instrumented program behaves differently:\n%s", diff)
+				}
+				stdout = want
 			}
 			add("stdout", resolvedName.ReplaceAllString(stdout, "$1"))
 			add("diagnostics", strings.Join(result.diagnostics[c.name], ""))

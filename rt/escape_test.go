@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"testing"
 
+	"github.com/ddgen/ddgen/internal/longtest"
 	"github.com/ddgen/ddgen/internal/runtime/race"
 )
 
@@ -13,6 +14,9 @@ import (
 // stack's own pointers when it moves a stack. So a case that reached the heap
 // would deliver wrong values, and only now and then.
 func TestCasesStayOnTheStack(t *testing.T) {
+	if race.Enabled {
+		longtest.Require(t)
+	}
 	output, err := exec.Command("go", "build", "-race="+strconv.FormatBool(race.Enabled), "-gcflags=-m", "../internal/runtime/channel", ".").CombinedOutput()
 	if err != nil {
 		t.Fatalf("%v\n%s", err, output)

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/ddgen/ddgen/internal/longtest"
 	"github.com/ddgen/ddgen/internal/runtime/race"
 )
 
@@ -81,9 +82,10 @@ func buildMutant(t *testing.T) string {
 }
 
 func TestBrokenProtocolsAreCaught(t *testing.T) {
-	if race.Enabled || testing.Short() {
+	if race.Enabled {
 		t.Skip("it builds a test binary of its own, without the race detector")
 	}
+	longtest.Require(t)
 	binary := buildMutant(t)
 	run := func(t *testing.T, test, broken, programs string) (string, error) {
 		cmd, _ := command(t, binary, test, "BROKEN="+broken, "PROGRAMS="+programs)
