@@ -15,7 +15,7 @@ import (
 	"github.com/ddgen/ddgen/internal/delve"
 	"github.com/ddgen/ddgen/internal/display"
 	"github.com/ddgen/ddgen/internal/runtime/protocol"
-	"github.com/ddgen/ddgen/internal/stacks"
+	"github.com/ddgen/ddgen/internal/runtime/stacks"
 )
 
 func init() {

@@ -10,7 +10,7 @@ import (
 
 	"github.com/ddgen/ddgen/internal/display"
 	"github.com/ddgen/ddgen/internal/history"
-	"github.com/ddgen/ddgen/internal/stacks"
+	"github.com/ddgen/ddgen/internal/runtime/stacks"
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
@@ -27,7 +27,7 @@ func (p *process) reportCrash() {
 		stack = p.dump.Goroutines[at]
 	}
 	var g *history.Goroutine
-	if at := slices.IndexFunc(p.Goroutines, func(g *history.Goroutine) bool { return g.GoID == stack.ID && g.GoID != 0 }); at >= 0 {
+	if at := slices.IndexFunc(p.Goroutines, func(g *history.Goroutine) bool { return uint64(g.GoID) == stack.ID && g.GoID != 0 }); at >= 0 {
 		g = p.Goroutines[at]
 	}
 	title := crashTitle(p.dump.Message, stack)
@@ -161,10 +161,10 @@ func (p *process) blockedOutside() (waits []outsideWait) {
 	}
 	for _, stack := range p.dump.Goroutines {
 		top := stack.Top()
-		if recorded[stack.ID] || !isWaiting(stack) || top.Function == "" || top.In("testing.", runtimePrefix+"internal/runtime/") || len(waits) == maxParties {
+		if recorded[int64(stack.ID)] || !isWaiting(stack) || top.Function == "" || top.In("testing.", runtimePrefix+"internal/runtime/") || len(waits) == maxParties {
 			continue
 		}
-		wait := outsideWait{name: cmp.Or(names[stack.ID], shortFunction(top.Function)), site: p.ownFrame(stack)}
+		wait := outsideWait{name: cmp.Or(names[int64(stack.ID)], shortFunction(top.Function)), site: p.ownFrame(stack)}
 		wait.fact = fmt.Sprintf("is blocked (%s) in %s, which is not instrumented", display.Clean(stack.State), shortFunction(top.Function))
 		if !slices.ContainsFunc(waits, func(w outsideWait) bool { return *w.site == *wait.site }) {
 			waits = append(waits, wait)

@@ -81,7 +81,7 @@ func (p *process) reportStop() {
 	}
 	d := p.draft(kind, title, identity...)
 	for _, g := range waiting[:min(len(waiting), maxParties)] {
-		if stack := p.stackOf[g.GoID]; g.Block != nil {
+		if stack := p.stackOf[uint64(g.GoID)]; g.Block != nil {
 			d.addWaiters([]*history.Goroutine{g}, nil, nil)
 		} else if stack != nil && !stack.Top().In("testing.") {
 			site := p.ownFrame(stack)

@@ -9,7 +9,7 @@ import (
 	"github.com/ddgen/ddgen/internal/exits"
 	"github.com/ddgen/ddgen/internal/findings"
 	"github.com/ddgen/ddgen/internal/history/historytest"
-	"github.com/ddgen/ddgen/internal/stacks"
+	"github.com/ddgen/ddgen/internal/runtime/stacks"
 	"github.com/ddgen/ddgen/logging/trace"
 )
 

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/ddgen/ddgen/internal/history"
-	"github.com/ddgen/ddgen/internal/stacks"
+	"github.com/ddgen/ddgen/internal/runtime/stacks"
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
@@ -32,6 +32,9 @@ type Hang struct {
 
 // MayHang reports whether a dump is worth holding against the trace, which costs far more.
 func MayHang(dump stacks.Dump) bool {
+	if dump.Err != nil {
+		return false
+	}
 	quiet := true
 	for _, stack := range dump.Goroutines {
 		recorded := isWaiting(stack) && stack.Calls(runtimePrefix+"rt.")

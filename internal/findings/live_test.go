@@ -5,7 +5,7 @@ import (
 
 	"github.com/ddgen/ddgen/internal/findings"
 	"github.com/ddgen/ddgen/internal/history/historytest"
-	"github.com/ddgen/ddgen/internal/stacks"
+	"github.com/ddgen/ddgen/internal/runtime/stacks"
 	"github.com/ddgen/ddgen/logging/trace"
 )
 

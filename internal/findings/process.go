@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/ddgen/ddgen/internal/history"
-	"github.com/ddgen/ddgen/internal/stacks"
+	"github.com/ddgen/ddgen/internal/runtime/stacks"
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
@@ -31,8 +31,8 @@ type process struct {
 	status   int
 	testing  bool
 	dump     stacks.Dump
-	stackOf  map[int64]*stacks.Goroutine // by Go's id, if the dump has every goroutine
-	reported map[string]bool             // fingerprints
+	stackOf  map[uint64]*stacks.Goroutine // by Go's id, if the dump has every goroutine
+	reported map[string]bool              // fingerprints
 	sources  sources
 
 	// What the walk gathers. Each is nil if the process has no use for it.
@@ -117,12 +117,8 @@ func isRunningTest(g *history.Goroutine) bool {
 }
 
 func (p *process) indexStacks() {
-	if len(p.dump.Goroutines) == 0 {
-		return
-	}
-	p.stackOf = map[int64]*stacks.Goroutine{}
-	for _, stack := range p.dump.Goroutines {
-		p.stackOf[stack.ID] = stack
+	if len(p.dump.Goroutines) > 0 && p.dump.Err == nil {
+		p.stackOf = p.dump.ByID()
 	}
 }
 

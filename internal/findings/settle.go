@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/ddgen/ddgen/internal/history"
-	"github.com/ddgen/ddgen/internal/stacks"
+	"github.com/ddgen/ddgen/internal/runtime/stacks"
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
@@ -44,7 +44,7 @@ func (p *process) settle() {
 }
 
 func (p *process) firstStanding(g *history.Goroutine) standing {
-	stack := p.stackOf[g.GoID]
+	stack := p.stackOf[uint64(g.GoID)]
 	if g.Block == nil {
 		return p.standingUnblocked(g, stack)
 	}
@@ -129,7 +129,7 @@ func (p *process) findOutsider() {
 		recorded[g.GoID] = true
 	}
 	for _, stack := range p.dump.Goroutines {
-		if !recorded[stack.ID] && !isParked(stack) {
+		if !recorded[int64(stack.ID)] && !isParked(stack) {
 			p.outsider = stack
 			return
 		}

@@ -15,8 +15,8 @@ import (
 	"github.com/ddgen/ddgen/internal/findings"
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/runtime/probe"
+	"github.com/ddgen/ddgen/internal/runtime/stacks"
 	"github.com/ddgen/ddgen/internal/runtime/wire"
-	"github.com/ddgen/ddgen/internal/stacks"
 	"github.com/ddgen/ddgen/logging/trace"
 )
 

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/ddgen/ddgen/internal/display"
-	"github.com/ddgen/ddgen/internal/stacks"
+	"github.com/ddgen/ddgen/internal/runtime/stacks"
 	"github.com/ddgen/ddgen/logging/trace"
 )
 

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/ddgen/ddgen/internal/history"
-	"github.com/ddgen/ddgen/internal/stacks"
+	"github.com/ddgen/ddgen/internal/runtime/stacks"
 )
 
 // An outcome is how a process ended.

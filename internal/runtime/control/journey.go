@@ -13,6 +13,7 @@ import (
 	"github.com/ddgen/ddgen/internal/runtime/restore"
 	"github.com/ddgen/ddgen/internal/runtime/script"
 	"github.com/ddgen/ddgen/internal/runtime/site"
+	"github.com/ddgen/ddgen/internal/runtime/stacks"
 	"github.com/ddgen/ddgen/internal/runtime/verdict"
 	"github.com/ddgen/ddgen/logging/trace"
 )
@@ -186,14 +187,17 @@ func (r *replayer) excuseStragglers(idle time.Duration) bool {
 	if r.journey == nil || len(r.journey.waiters) == 0 {
 		return false
 	}
-	earliest, activities := r.journey.waiters[len(r.journey.waiters)-1].until, goroutine.Activities()
-	for _, activity := range activities {
-		if activity == goroutine.Computing {
-			return false
-		}
+	earliest, activities := r.journey.waiters[len(r.journey.waiters)-1].until, stacks.All().Activities()
+	if activities.AnyComputes() {
+		return false
 	}
 	if slices.ContainsFunc(r.actors, func(a *actor) bool {
-		return a != nil && (activities[a.goID] == goroutine.Outside && idle < longWait || a.State == verdict.Sleeping && a.next.Era <= earliest.Era)
+		if a == nil {
+			return false
+		}
+		activity := activities.Of(a.goID)
+		outside := activity == stacks.Outside || activity == stacks.InSyscall
+		return outside && idle < longWait || a.State == verdict.Sleeping && a.next.Era <= earliest.Era
 	}) {
 		return false
 	}

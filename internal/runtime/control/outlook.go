@@ -2,8 +2,8 @@ package control
 
 import (
 	"runtime"
-	"strconv"
-	"strings"
+
+	"github.com/ddgen/ddgen/internal/runtime/stacks"
 )
 
 // An outlook is whether anything can happen unless the director acts.
@@ -50,43 +50,24 @@ func (d *director) outlookOfStacks() outlook {
 	for _, p := range d.players {
 		players[p.goID] = p
 	}
-	for _, stack := range strings.Split(allStacks(), "\n\n")[1:] { // the first is the director's
-		heading, frames, _ := strings.Cut(stack, "\n")
-		number, state, _ := strings.Cut(strings.TrimPrefix(heading, "goroutine "), " ")
-		_, state, _ = strings.Cut(state, "[")
-		id, _ := strconv.ParseUint(number, 10, 64)
-		switch p := players[id]; {
-		case p != nil && d.isQuiet(p), waitsForOthers(state, frames):
-		case strings.HasPrefix(frames, "testing.runExample"): // the example has ended, and the rest of its output is on its way
+	dump := stacks.All()
+	if dump.Err != nil {
+		return doubtful
+	}
+	for _, g := range dump.Goroutines {
+		switch p := players[g.ID]; {
+		case p != nil && d.isQuiet(p), g.Activity() == stacks.Parked, g.Durable, g.Top().In("io.(*pipe)."):
+		case g.Top().In("testing.runExample"): // the example has ended, and the rest of its output is on its way
 			return doubtful
-		case strings.HasPrefix(frames, "testing.") && strings.HasPrefix(state, "chan receive"):
+		case g.Top().In("testing.") && g.State == "chan receive":
 			if p != nil && p.number != 1 { // which saves reading the stacks again
 				p.inTesting = p.g.Seq + 1
 			}
-		case strings.Contains(frames, "\ncreated by testing.runExample "):
+		case g.Creator.Function == "testing.runExample":
 			d.rest.example = true
 		default:
 			return doubtful
 		}
 	}
 	return certain
-}
-
-func allStacks() string {
-	buffer := make([]byte, 64<<10)
-	n := runtime.Stack(buffer, true)
-	for ; n == len(buffer); n = runtime.Stack(buffer, true) {
-		buffer = make([]byte, 4*n)
-	}
-	return string(buffer[:n])
-}
-
-// waitsForOthers reports whether only another goroutine can wake one with that stack.
-func waitsForOthers(state, frames string) bool {
-	for _, passive := range []string{"sync.", "semacquire", "chan send", "select (no cases)", "chan receive (nil", "coroutine", "synctest"} {
-		if strings.HasPrefix(state, passive) {
-			return true
-		}
-	}
-	return strings.Contains(state, "(durable)") || strings.HasPrefix(frames, "io.(*pipe).")
 }

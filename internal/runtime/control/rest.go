@@ -3,11 +3,12 @@ package control
 import (
 	"runtime"
 	"runtime/metrics"
-	"strings"
+	"slices"
 	"time"
 
 	"github.com/ddgen/ddgen/internal/runtime/race"
 	"github.com/ddgen/ddgen/internal/runtime/schedule"
+	"github.com/ddgen/ddgen/internal/runtime/stacks"
 )
 
 // This file is how the director gets on with what it cannot control:
@@ -55,7 +56,7 @@ func (r *rest) read() (runnable, calling uint64) {
 func (d *director) awaitRest() {
 	r := &d.rest
 	var began time.Time
-	for calm, slices, naps := 0, 0, 0; ; slices++ {
+	for calm, yields, naps := 0, 0, 0; ; yields++ {
 		runtime.Gosched()
 		runnable, calling := r.read()
 		r.running, r.calling = min(r.running, runnable), min(r.calling, calling)
@@ -68,7 +69,7 @@ func (d *director) awaitRest() {
 		}
 		if calm = 0; began.IsZero() {
 			began = time.Now()
-		} else if waited := time.Since(began); runnable > r.running && (waited > longRun && slices > longRunSlices || slices-naps > manyYields) ||
+		} else if waited := time.Since(began); runnable > r.running && (waited > longRun && yields > longRunSlices || yields-naps > manyYields) ||
 			runnable == r.running && waited > longCall {
 			r.running, r.calling = runnable, calling
 			d.journal.Once(schedule.Loose)
@@ -76,7 +77,7 @@ func (d *director) awaitRest() {
 		}
 		if runnable == r.running {
 			// Package os/signal is in one system call for good.
-			if naps++; naps == 2 && r.calling == 0 && strings.Contains(allStacks(), "\nos/signal.signal_recv(") {
+			if naps++; naps == 2 && r.calling == 0 && slices.ContainsFunc(stacks.All().Goroutines, (*stacks.Goroutine).AwaitsSignals) {
 				r.calling++
 			}
 			nap(20 * time.Microsecond)

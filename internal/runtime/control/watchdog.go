@@ -2,14 +2,12 @@ package control
 
 import (
 	"os"
-	"runtime"
-	"strconv"
-	"strings"
 	"syscall"
 	"time"
 
 	"github.com/ddgen/ddgen/internal/runtime/race"
 	"github.com/ddgen/ddgen/internal/runtime/script"
+	"github.com/ddgen/ddgen/internal/runtime/stacks"
 	"github.com/ddgen/ddgen/internal/runtime/verdict"
 )
 
@@ -94,15 +92,12 @@ func (r *replayer) allHeld() bool {
 
 //go:norace
 func (r *replayer) places() (places []verdict.Place) {
-	dump := make([]byte, 4<<20)
-	stacks := string(dump[:runtime.Stack(dump, true)])
+	byID := stacks.All().ByID()
 	for _, a := range r.actors {
 		if a != nil {
-			if a.Done = r.done[a.next.Object]; a.State == verdict.Running {
-				heading := "\n\ngoroutine " + strconv.FormatUint(a.goID, 10) + " "
-				_, stack, _ := strings.Cut(stacks, heading)
-				stack, _, _ = strings.Cut(stack, "\n\n")
-				a.Stack = heading[2:] + stack
+			a.Done = r.done[a.next.Object]
+			if g := byID[a.goID]; g != nil && a.State == verdict.Running {
+				a.Stack = g.Text
 			}
 			places = append(places, a.Place)
 		}

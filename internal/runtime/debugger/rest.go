@@ -1,13 +1,14 @@
 package debugger
 
 import (
+	"path"
+	"reflect"
 	"runtime"
-	"strconv"
-	"strings"
 	"sync"
 	"time"
 
 	"github.com/ddgen/ddgen/internal/runtime/channel"
+	"github.com/ddgen/ddgen/internal/runtime/stacks"
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
@@ -21,51 +22,14 @@ const (
 	longStranger = 20 * time.Millisecond  // one that has had no event, and may yet wake another
 )
 
-// A glimpse is one goroutine of a dump.
-type glimpse struct{ status, frames string }
+// pointPackage begins the names of this package's functions, whatever import path the runtime was given.
+var pointPackage = reflect.TypeFor[point]().PkgPath()
 
-// dump returns every goroutine but the caller, by Go's id.
-func dump() map[uint64]glimpse {
-	buffer := make([]byte, 32<<10)
-	n := runtime.Stack(buffer, true)
-	for ; n == len(buffer); n = runtime.Stack(buffer, true) {
-		buffer = make([]byte, 8*n)
-	}
-	all := map[uint64]glimpse{}
-	for _, stack := range strings.Split(string(buffer[:n]), "\n\n")[1:] {
-		heading, frames, _ := strings.Cut(stack, "\n")
-		number, status, _ := strings.Cut(strings.TrimPrefix(heading, "goroutine "), " ")
-		_, status, _ = strings.Cut(status, "[")
-		id, _ := strconv.ParseUint(number, 10, 64)
-		all[id] = glimpse{status[:strings.IndexAny(status+"]", ",]")], frames}
-	}
-	return all
-}
+// waits reports whether g will stay where it is until something wakes it.
+func waits(g *stacks.Goroutine) bool { return g.WaitsForOthers() || g.Activity() == stacks.Outside }
 
-func (g glimpse) is(statuses ...string) bool {
-	for _, status := range statuses {
-		if strings.HasPrefix(g.status, status) {
-			return true
-		}
-	}
-	return false
-}
-
-// waitsForOthers reports whether it waits for a channel or a lock.
-func (g glimpse) waitsForOthers() bool {
-	return g.is("chan ", "select", "sync.", "synctest", "coroutine", "finalizer wait", "cleanup wait") ||
-		g.is("semacquire") && !strings.HasPrefix(g.frames, "runtime")
-}
-
-func (g glimpse) waits() bool {
-	return g.waitsForOthers() || g.is("IO wait", "sleep") || strings.HasPrefix(g.frames, "os/signal.signal_recv(")
-}
-
-// own reports whether it is one of the point's.
-func (g glimpse) own() bool {
-	_, creator, _ := strings.Cut(g.frames, "\ncreated by ")
-	return strings.Contains(creator, "/internal/runtime/debugger.")
-}
+// isOwn reports whether g is one of the point's.
+func isOwn(g *stacks.Goroutine) bool { return g.Creator.In(pointPackage + ".") }
 
 // A backoff spaces out the looks of one who waits.
 type backoff struct{ looks int }
@@ -97,8 +61,7 @@ func (p *point) settle() {
 			continue
 		}
 		before := now()
-		all := dump()
-		if p.atRest(all, progress, now()-began) {
+		if p.atRest(stacks.All(), progress, now()-began) {
 			return
 		}
 		nextDump = now() + (now()-before)*2 // a dump stops the world
@@ -106,34 +69,36 @@ func (p *point) settle() {
 }
 
 // atRest judges a dump that was taken at some progress, and notes what it says of each actor.
-func (p *point) atRest(all map[uint64]glimpse, progress uint64, waited time.Duration) bool {
+func (p *point) atRest(dump stacks.Dump, progress uint64, waited time.Duration) bool {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	if p.progress != progress {
+	if p.progress != progress || dump.Err != nil {
 		return waited > 2*longRun
 	}
-	rest := true
+	all, rest := dump.ByID(), true
 	for a := range p.actors {
-		g, exists := all[a.goID]
+		g := all[a.goID]
 		delete(all, a.goID)
-		switch a.status = ""; {
+		a.status = ""
+		switch {
 		case a.state == held || a.state == paused:
-		case !exists && a.goID != 0: // uninstrumented code started it, and it has ended
+		case g == nil && a.goID != 0: // uninstrumented code started it, and it has ended
 			p.dismiss(a)
-		case strings.Contains(g.frames, "/internal/runtime/debugger.(*point).") && a.state != blocked && waited < longRun:
-			rest = rest && strings.Contains(g.frames, "/internal/runtime/control.") && g.waits() // it may be in line for the mutex
-		case g.waits():
-			a.status = g.status
-		case a.dawdles || waited > longRun || waited > longCall && g.is("syscall"):
-			if a.dawdles = true; g.is("syscall") {
-				a.status = g.status
+		case g != nil && g.Calls(pointPackage+".(*point).") && a.state != blocked && waited < longRun:
+			rest = rest && g.Calls(path.Dir(pointPackage)+"/control.") && waits(g) // it may be in line for the mutex
+		case waits(g):
+			a.status = g.State
+		case a.dawdles || waited > longRun || waited > longCall && g.Activity() == stacks.InSyscall:
+			a.dawdles = true
+			if g.Activity() == stacks.InSyscall {
+				a.status = g.State
 			}
 		default:
 			rest = false
 		}
 	}
 	for _, g := range all {
-		rest = rest && (waited > longStranger || g.waits() || g.is("syscall") || g.own())
+		rest = rest && (waited > longStranger || g.Activity() != stacks.Computing || isOwn(g))
 	}
 	return rest
 }
@@ -146,20 +111,24 @@ func (p *point) hopeless() bool {
 	if hope {
 		return false
 	}
-	all := dump()
+	dump := stacks.All()
+	if dump.Err != nil {
+		return false
+	}
+	all := dump.ByID()
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	for a := range p.actors {
 		if a.state == blocked && p.awaitsOutsider(a) {
 			return false
-		} else if a.state == blocked && all[a.goID].waitsForOthers() {
+		} else if a.state == blocked && all[a.goID].WaitsForOthers() {
 			delete(all, a.goID)
 		}
 	}
 	for _, g := range all {
 		// An uninstrumented select may have a timer in it.
-		mayTimeOut := g.is("select", "chan receive") && !strings.HasPrefix(g.frames, "testing.") && !g.is("select (no cases)")
-		if !g.own() && (!g.waitsForOthers() || mayTimeOut) {
+		mayTimeOut := g.Activity() == stacks.Receiving && !g.Top().In("testing.")
+		if !isOwn(g) && (!g.WaitsForOthers() || mayTimeOut) {
 			return false
 		}
 	}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/ddgen/ddgen/internal/runtime/gate"
 	"github.com/ddgen/ddgen/internal/runtime/protocol"
+	"github.com/ddgen/ddgen/internal/runtime/stacks"
 )
 
 // This file moves a replay.
@@ -63,7 +64,7 @@ func (p *point) await(r *protocol.Request, interrupted func() bool) protocol.Rea
 		case idle > nextLook:
 			nextLook = min(2*nextLook, idle+100*time.Millisecond)
 			// That also finds those that wait in uninstrumented code, which Hasten must know of.
-			if p.atRest(dump(), progress, 0) && idle > 30*time.Millisecond && !r.Patient {
+			if p.atRest(stacks.All(), progress, 0) && idle > 30*time.Millisecond && !r.Patient {
 				return protocol.Stuck
 			}
 		}

@@ -4,11 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/ddgen/ddgen/internal/runtime/protocol"
+	"github.com/ddgen/ddgen/internal/runtime/stacks"
 )
 
 // A connection leads to a console.
@@ -221,7 +223,12 @@ func (p *point) stack(r *protocol.Request) (protocol.Reply, error) {
 	if a == nil {
 		return protocol.Reply{}, checkStill(a)
 	}
-	return protocol.Reply{Text: dump()[a.goID].frames}, nil
+	g := stacks.All().ByID()[a.goID]
+	if g == nil {
+		return protocol.Reply{}, nil
+	}
+	_, frames, _ := strings.Cut(g.Text, "\n")
+	return protocol.Reply{Text: frames}, nil
 }
 
 func (p *point) variables(r *protocol.Request) (protocol.Reply, error) {

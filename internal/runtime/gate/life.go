@@ -8,6 +8,7 @@ import (
 	"github.com/ddgen/ddgen/internal/runtime/object"
 	"github.com/ddgen/ddgen/internal/runtime/race"
 	"github.com/ddgen/ddgen/internal/runtime/site"
+	"github.com/ddgen/ddgen/internal/runtime/stacks"
 	"github.com/ddgen/ddgen/logging"
 	"github.com/ddgen/ddgen/logging/trace"
 )
@@ -53,12 +54,12 @@ func Identified() *goroutine.G {
 
 //go:norace
 func adopt(g *goroutine.G, at site.Text, socket uint64) {
-	origin := goroutine.ReadOrigin(true)
-	birth := Birth{Site: at, Name: origin.Creator, Parent: goroutine.NumberOf(origin.ParentID), Socket: socket}
+	origin := stacks.Own()
+	birth := Birth{Site: at, Name: origin.Creator.Function, Parent: goroutine.NumberOf(origin.Parent), Socket: socket}
 	g.Begin(goroutine.Life{ID: origin.ID, Number: Identify(birth), Bubble: origin.Bubble})
 	Before(g, trace.Start, at, nil)
 	event := StartEvent(g, at)
-	event.Flags, event.Payload = event.Flags|trace.Foreign, []byte(origin.Creator)
+	event.Flags, event.Payload = event.Flags|trace.Foreign, []byte(origin.Creator.Function)
 	g.Log(nil, &event)
 	if birth.Parent != 0 {
 		g.Note(&trace.Record{Kind: trace.Parent, Value: int64(birth.Parent)})

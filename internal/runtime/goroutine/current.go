@@ -6,6 +6,7 @@ import (
 
 	"github.com/ddgen/ddgen/internal/runtime/index"
 	"github.com/ddgen/ddgen/internal/runtime/race"
+	"github.com/ddgen/ddgen/internal/runtime/stacks"
 )
 
 var (
@@ -142,3 +143,8 @@ func findIDOffset() uintptr {
 	}
 	return 0
 }
+
+// readID reads the caller's id from its stack trace. Not inlining it keeps the trace out of its caller's frame.
+//
+//go:noinline
+func readID() uint64 { return stacks.OwnHeading().ID }

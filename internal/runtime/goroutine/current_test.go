@@ -1,10 +1,8 @@
 package goroutine
 
 import (
-	"strings"
 	"sync"
 	"testing"
-	"testing/synctest"
 )
 
 func TestEachGoroutineHasItsOwnG(t *testing.T) {
@@ -22,7 +20,7 @@ func TestEachGoroutineHasItsOwnG(t *testing.T) {
 			for i := range own {
 				ended.Go(func() {
 					g, id := Current()
-					if id != ReadOrigin(false).ID || g.ID == id {
+					if id != readID() || g.ID == id {
 						t.Errorf("a new goroutine has the id %d, and its G has %d", id, g.ID)
 					}
 					g.Begin(Life{ID: id, Number: uint64(i)})
@@ -43,17 +41,4 @@ func TestEachGoroutineHasItsOwnG(t *testing.T) {
 			t.Errorf("with the offset %d, %d goroutines at a time used %d Gs", idOffset, together, len(distinct))
 		}
 	}
-}
-
-func TestOrigin(t *testing.T) {
-	parent, child := ReadOrigin(false), make(chan Origin)
-	go func() { child <- ReadOrigin(true) }()
-	if origin := <-child; origin.ParentID != parent.ID || origin.Bubble != 0 || !strings.HasSuffix(origin.Creator, ".TestOrigin") {
-		t.Errorf("the child of %d has the origin %+v", parent.ID, origin)
-	}
-	synctest.Test(t, func(t *testing.T) {
-		if ReadOrigin(false).Bubble == 0 {
-			t.Error("the bubble was not noticed")
-		}
-	})
 }

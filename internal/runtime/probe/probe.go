@@ -8,7 +8,6 @@ package probe
 
 import (
 	"os"
-	"runtime"
 	"runtime/metrics"
 	"strconv"
 	"strings"
@@ -18,6 +17,7 @@ import (
 
 	"github.com/ddgen/ddgen/internal/runtime/gate"
 	"github.com/ddgen/ddgen/internal/runtime/race"
+	"github.com/ddgen/ddgen/internal/runtime/stacks"
 )
 
 // Variable names the file for the dumps. The probe removes it from the
@@ -32,7 +32,6 @@ const (
 	// A dump is due after so many looks in a row have found the process idle,
 	// or after so many of any sort, since one goroutine may spin while the rest are deadlocked.
 	idleLooks, anyLooks = 3, 50
-	maxDump             = 256 << 20
 )
 
 //go:linkname usesCgo runtime.iscgo
@@ -44,7 +43,6 @@ type probe struct {
 	timer      *time.Timer
 	started    *race.Edge
 	idle, busy int
-	size       int // of the buffer that the last dump needed
 }
 
 // Start begins to watch the process, if the ddgen command has asked for that and Go's own check is off anyway.
@@ -60,7 +58,7 @@ func Start() {
 		return
 	}
 	isIdle() // the race detector sees Go fill in its table of metrics, so that must come before any other goroutine
-	p := &probe{path: path, size: 64 << 10}
+	p := &probe{path: path}
 	p.timer = time.AfterFunc(time.Hour, p.look)
 	p.started = race.Release()
 	p.timer.Reset(interval)
@@ -111,7 +109,7 @@ func (p *probe) dump() {
 		_ = syscall.Close(file)
 		return
 	}
-	text := p.stacks()
+	text := []byte(strconv.Itoa(syscall.Getpid()) + "\n" + stacks.AllText())
 	file, err := syscall.Open(p.path+".new", syscall.O_WRONLY|syscall.O_CREAT|syscall.O_TRUNC|syscall.O_CLOEXEC, 0o600)
 	if err != nil {
 		return
@@ -120,19 +118,4 @@ func (p *probe) dump() {
 	if syscall.Close(file) == nil && n == len(text) {
 		_ = syscall.Rename(p.path+".new", p.path)
 	}
-}
-
-// stacks returns the file's text, with no dump if that would be cut short.
-//
-//go:norace
-func (p *probe) stacks() []byte {
-	heading := strconv.Itoa(syscall.Getpid()) + "\n"
-	for ; p.size <= maxDump; p.size *= 4 {
-		text := make([]byte, p.size)
-		start := copy(text, heading)
-		if end := start + runtime.Stack(text[start:], true); end < len(text) {
-			return text[:end]
-		}
-	}
-	return []byte(heading)
 }

@@ -3,11 +3,10 @@ package readout
 import (
 	"reflect"
 	"runtime"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/ddgen/ddgen/internal/runtime/goroutine"
+	"github.com/ddgen/ddgen/internal/runtime/stacks"
 )
 
 // Reading a map while another goroutine writes it would end the program. So
@@ -136,23 +135,10 @@ func (w *writer) awaitQuiet(g *goroutine.G) bool {
 
 // excuseBlocked stops the wait for goroutines that are blocked, or have ended, in uninstrumented code.
 func (w *writer) excuseBlocked(alsoInCalls bool) {
-	dump := make([]byte, 1<<16)
-	size := runtime.Stack(dump, true)
-	for size == len(dump) {
-		dump = make([]byte, 4*len(dump))
-		size = runtime.Stack(dump, true)
-	}
-	active := map[uint64]bool{}
-	for line := range strings.Lines(string(dump[:size])) {
-		if rest, isHeading := strings.CutPrefix(line, "goroutine "); isHeading {
-			word, state, _ := strings.Cut(rest, " ")
-			id, _ := strconv.ParseUint(word, 10, 64) // no goroutine has 0
-			has := func(beginning string) bool { return strings.Contains(state, "["+beginning) }
-			active[id] = has("run") || has("preempted") || has("copystack") || has("GC ") || has("syscall") && !alsoInCalls
-		}
-	}
+	activities := stacks.All().Activities()
 	for _, a := range w.actors {
-		if !active[a.goID] {
+		activity := activities.Of(a.goID)
+		if activity != stacks.Computing && (activity != stacks.InSyscall || alsoInCalls) {
 			w.setBusy(a, false)
 		}
 	}

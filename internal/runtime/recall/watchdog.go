@@ -1,10 +1,10 @@
 package recall
 
 import (
-	"runtime"
-	"strconv"
-	"strings"
+	"slices"
 	"time"
+
+	"github.com/ddgen/ddgen/internal/runtime/stacks"
 )
 
 // A watchdog stops the wait for goroutines that sit in uninstrumented code.
@@ -71,21 +71,6 @@ func (r *reader) relent() {
 
 // anyRuns reports whether one of the goroutines is computing, and so may be changing what would be read.
 func anyRuns(actors []*actor) bool {
-	dump := make([]byte, 1<<16)
-	for runtime.Stack(dump, true) == len(dump) {
-		dump = make([]byte, 4*len(dump))
-	}
-	running := map[string]bool{}
-	for line := range strings.Lines(string(dump)) {
-		if rest, isHeading := strings.CutPrefix(line, "goroutine "); isHeading {
-			id, _, _ := strings.Cut(rest, " ")
-			running[id] = strings.Contains(rest, "[run") || strings.Contains(rest, "[GC assist")
-		}
-	}
-	for _, a := range actors {
-		if running[strconv.FormatUint(a.goID, 10)] {
-			return true
-		}
-	}
-	return false
+	activities := stacks.All().Activities()
+	return slices.ContainsFunc(actors, func(a *actor) bool { return activities.Of(a.goID) == stacks.Computing })
 }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/ddgen/ddgen/internal/runtime/goroutine"
+	"github.com/ddgen/ddgen/internal/runtime/stacks"
 )
 
 // Reading a map while another goroutine writes it would end the process, and reading anything else
@@ -71,14 +72,15 @@ func (c *Crew) takeFloor(mayNap bool) bool {
 // excuseBlocked puts those to rest that are blocked, or have ended, in uninstrumented code.
 // It reports whether the others are worth waiting for.
 func (c *Crew) excuseBlocked(waited time.Duration) (hope bool) {
-	activities, hope := goroutine.Activities(), true
+	activities, hope := stacks.All().Activities(), true
 	for i := range c.members {
 		m := &c.members[i]
 		if !m.loose.Load() {
 			continue
 		}
-		switch activity := activities[m.goID.Load()]; {
-		case activity == goroutine.Parked, activity == goroutine.Outside && waited >= longCall:
+		switch activity := activities.Of(m.goID.Load()); {
+		case activity == stacks.Ended, activity == stacks.Parked, activity == stacks.Receiving,
+			activity != stacks.Computing && waited >= longCall:
 			c.rest(m)
 		case waited >= patience || m.restless.Load():
 			m.restless.Store(true)

@@ -7,6 +7,7 @@ import (
 	"github.com/ddgen/ddgen/internal/runtime/index"
 	"github.com/ddgen/ddgen/internal/runtime/object"
 	"github.com/ddgen/ddgen/internal/runtime/site"
+	"github.com/ddgen/ddgen/internal/runtime/stacks"
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
@@ -57,7 +58,7 @@ func Begin(at site.Text, t T) {
 		return
 	}
 	number := gate.Identify(gate.Birth{Site: at, Name: t.Name(), Test: true})
-	g.Begin(goroutine.Life{ID: id, Number: number, Bubble: goroutine.ReadOrigin(false).Bubble})
+	g.Begin(goroutine.Life{ID: id, Number: number, Bubble: stacks.OwnHeading().Bubble})
 	(&Test{site: at, parent: &root}).start(g, t)
 }
 
