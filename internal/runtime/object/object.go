@@ -61,19 +61,19 @@ type Declarer interface {
 // State must not refer to the thing itself, which would then never be freed.
 type Entry[S any] struct {
 	Object
-	watch memory.Watch
+	place memory.Place
 	State S
 }
 
 // Alive reports whether the thing is still there.
 //
 //go:norace
-func (e *Entry[S]) Alive() bool { return e.watch.Alive() }
+func (e *Entry[S]) Alive() bool { return e.place.Watch.Alive() }
 
-// Watch tells whether e is still the entry for the thing at an address.
+// Watch returns the watch of the allocation that the thing lies in.
 //
 //go:norace
-func (e *Entry[S]) Watch() memory.Watch { return e.watch }
+func (e *Entry[S]) Watch() memory.Watch { return e.place.Watch }
 
 // Alive is [Entry.Alive] for an object that is known to be an entry's.
 //
@@ -113,11 +113,11 @@ func (t *Table[S]) Find(p unsafe.Pointer) *Entry[S] {
 	key := uint64(uintptr(p))
 	slot := &t.quick[index.Hash(key)>>56]
 	held := slot.Load()
-	if held != nil && held.watch.Watches(p) {
+	if held != nil && held.place.Is(p) {
 		return held
 	}
 	e := t.shard(key).entries.Get(key)
-	if e == nil || !e.watch.Alive() {
+	if e == nil || !e.Alive() {
 		return nil
 	}
 	if e.Order%quickEvery == quickEvery-1 && e != held { // only a busy one is worth displacing another
@@ -138,17 +138,13 @@ func (t *Table[S]) Obtain(p unsafe.Pointer, by Declarer, declaration Declaration
 //
 //go:norace
 func (t *Table[S]) Attach(p unsafe.Pointer, e *Entry[S], by Declarer, declaration Declaration) *Entry[S] {
-	if declaration.Class == trace.ClassChannel {
-		e.watch = memory.WatchHeap(p)
-	} else {
-		e.watch = memory.WatchAny(p)
-	}
+	e.place = memory.PlaceOf(p)
 	t.hastenCollection()
 	key := uint64(uintptr(p))
 	s := t.shard(key)
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	if existing := s.entries.Get(key); existing != nil && existing.watch.Alive() {
+	if existing := s.entries.Get(key); existing != nil && existing.Alive() {
 		return existing
 	}
 	if by != nil {

@@ -1,0 +1,61 @@
+package memory
+
+import (
+	"runtime"
+	"sync/atomic"
+	"unsafe"
+	"weak"
+
+	"github.com/ddgen/ddgen/internal/runtime/race"
+)
+
+// A Watch tells whether an allocation is still there, without keeping it alive.
+// The zero Watch is of memory that the collector never frees.
+type Watch struct{ start weak.Pointer[byte] }
+
+// WatchHeap watches the allocation in the heap that starts at p.
+//
+//go:norace
+func WatchHeap(p unsafe.Pointer) Watch { return Watch{weak.Make((*byte)(p))} }
+
+// Alive reports whether the allocation has not been freed. If so, its address has not been reused.
+//
+//go:norace
+func (w Watch) Alive() bool {
+	if w == (Watch{}) {
+		return true
+	}
+	if !handlesAreAddresses {
+		return w.start.Value() != nil
+	}
+	return w.address() != 0
+}
+
+// Watches reports whether w is known to be of the allocation that starts at p, which is still there.
+//
+//go:norace
+func (w Watch) Watches(p unsafe.Pointer) bool { return w.startsAt(uintptr(p)) }
+
+//go:norace
+func (w Watch) startsAt(address uintptr) bool {
+	handle := *(**uintptr)(unsafe.Pointer(&w.start)) // as in address; whoever has a pointer there has seen the word cleared
+	return handlesAreAddresses && handle != nil && *handle == address
+}
+
+// address reads the word that a weak pointer points to, which the collector
+// clears before it reuses the memory. That is several times faster than Value,
+// and does not revive the allocation during a collection.
+//
+//go:norace
+func (w Watch) address() uintptr {
+	race.Disable()
+	address := (*(**atomic.Uintptr)(unsafe.Pointer(&w.start))).Load()
+	race.Enable()
+	return address
+}
+
+var handlesAreAddresses = func() bool {
+	p := unsafe.Pointer(new([2]*byte))
+	defer runtime.KeepAlive(p)
+	return unsafe.Sizeof(Watch{}) == unsafe.Sizeof(p) && WatchHeap(p).address() == uintptr(p)
+}()
