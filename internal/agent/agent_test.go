@@ -22,10 +22,15 @@ import (
 type machine struct {
 	traces      []string
 	connections chan net.Conn
+	others      atomic.Pointer[[]Process] // that are only listed
 }
 
 func (m *machine) Processes() ([]Process, error) {
-	return []Process{{ID: "kv-1", Program: "kv", PID: 1}}, nil
+	processes := []Process{{ID: "kv-1", Program: "kv", PID: 1}}
+	if others := m.others.Load(); others != nil {
+		processes = append(processes, *others...)
+	}
+	return processes, nil
 }
 
 func (m *machine) Traces() ([]string, error) { return m.traces, nil }

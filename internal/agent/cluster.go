@@ -32,6 +32,8 @@ const (
 	patience = 10 * time.Second
 	// pulse is how often a party shows that it is there.
 	pulse = time.Second
+	// leastPayload is the max_payload that JetStream's own requests need. Any longer message of ddgen's is sent in parts.
+	leastPayload = 1024
 )
 
 // Join connects to a cluster. A connection that is lost later is made again, but its links end.
@@ -44,6 +46,7 @@ func Join(settings Settings) (*Cluster, error) {
 		return nil, err
 	}
 	c := &Cluster{name: cmp.Or(settings.Cluster, defaultCluster), expected: settings.Expected, links: map[*link]bool{}}
+	options = append(options, noticeSilence()...)
 	c.nats, err = nats.Connect(settings.servers(), append(options,
 		nats.Name("ddgen"),
 		nats.Timeout(patience),
@@ -120,9 +123,14 @@ func (c *Cluster) explain(err error) error {
 		return fmt.Errorf("it did not answer within %v", patience)
 	case errors.Is(err, nats.ErrNoResponders):
 		return errors.New("it is no longer connected to NATS")
+	case errors.Is(err, nats.ErrMaxPayload):
+		return fmt.Errorf("the NATS server's max_payload of %d bytes is too small; raise it to %d or more", c.maxPayload(), leastPayload)
 	}
 	return err
 }
+
+// maxPayload returns the most bytes that a message may have. Another server of the cluster may allow another number.
+func (c *Cluster) maxPayload() int { return max(1, int(c.nats.MaxPayload())) }
 
 func (c *Cluster) subject(tokens ...string) string {
 	return "ddgen." + c.name + "." + strings.Join(tokens, ".")

@@ -21,6 +21,7 @@ import (
 
 	"github.com/ddgen/ddgen/internal/display"
 	"github.com/ddgen/ddgen/internal/runtime/wire"
+	"github.com/ddgen/ddgen/internal/scratch"
 )
 
 // shelfLife is how long the object store keeps a file that nobody fetched.
@@ -76,8 +77,12 @@ func (f *fetcher) fromAgents(ctx context.Context, requests map[string]opening) (
 	group.SetLimit(8)
 	for agent, request := range requests {
 		group.Go(func() error {
-			if err := f.fromAgent(ctx, agent, request); err != nil {
-				f.lack(agent, err.Error())
+			names := namer{agent: agent, counts: map[string]int{}}
+			for _, part := range f.cluster.split(request) {
+				if err := f.fromAgent(ctx, agent, part, names); err != nil {
+					f.lack(agent, err.Error())
+					break
+				}
 			}
 			return nil
 		})
@@ -86,6 +91,19 @@ func (f *fetcher) fromAgents(ctx context.Context, requests map[string]opening) (
 	slices.SortStableFunc(f.result.Traces, func(a, b Trace) int { return cmp.Compare(a.Agent, b.Agent) })
 	slices.SortStableFunc(f.result.Missing, func(a, b Absence) int { return cmp.Compare(a.Agent, b.Agent) })
 	return &f.result, f.noteMissing()
+}
+
+// split returns requests that each fit in a message, and together ask for the same.
+func (c *Cluster) split(request opening) (parts []opening) {
+	const fixed, perPID = 128, len("4294967295,") // bytes of a request
+	if len(request.PIDs) == 0 {
+		return []opening{request}
+	}
+	for pids := range slices.Chunk(request.PIDs, max(1, (c.maxPayload()-fixed)/perPID)) {
+		request.PIDs = pids
+		parts = append(parts, request)
+	}
+	return parts
 }
 
 // CheckCollect returns the error with which [Cluster.Collect] would fail before it fetches anything.
@@ -146,14 +164,13 @@ func (f *fetcher) noteMissing() error {
 	return os.WriteFile(filepath.Join(f.dir, wire.MissingFile), []byte(text.String()), 0o600)
 }
 
-func (f *fetcher) fromAgent(ctx context.Context, agent string, request opening) error {
+func (f *fetcher) fromAgent(ctx context.Context, agent string, request opening, names namer) error {
 	l, err := f.cluster.open(ctx, agent, "collect", request)
 	if err != nil {
 		return err
 	}
 	defer l.Close()
 	defer context.AfterFunc(ctx, func() { l.end(context.Cause(ctx)) })()
-	names := namer{agent: agent, counts: map[string]int{}}
 	lines := bufio.NewScanner(l)
 	for lines.Scan() {
 		var p parcel
@@ -234,7 +251,7 @@ func (f *fetcher) download(ctx context.Context, object, path string) error {
 	}
 	defer context.AfterFunc(ctx, func() { contents.Close() })()
 	defer contents.Close()
-	draft, err := os.CreateTemp(f.dir, ".collect-*")
+	draft, err := scratch.CreateTemp(f.dir, ".collect-*")
 	if err != nil {
 		return err
 	}

@@ -12,6 +12,7 @@
 //
 //	survey               every agent answers with its processes
 //	agent.NAME.survey    one agent does
+//	agent.NAME.list      opens a link for that answer, if one message cannot hold it
 //	agent.NAME.dial      opens a link to one process
 //	agent.NAME.collect   opens a link on which the agent lists what it has put in the object store
 //	link.ID.up, .down    the two directions of a link

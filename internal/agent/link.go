@@ -175,7 +175,7 @@ func (l *link) Read(buffer []byte) (int, error) {
 func (l *link) Write(data []byte) (written int, err error) {
 	l.writing.Lock()
 	defer l.writing.Unlock()
-	limit := max(1, min(maxPiece, int(l.cluster.nats.MaxPayload())-pieceHeader))
+	limit := max(1, min(maxPiece, l.cluster.maxPayload()-pieceHeader))
 	for written < len(data) {
 		piece := data[written:min(written+limit, len(data))]
 		message := append(binary.BigEndian.AppendUint64([]byte{tagPiece}, l.sent), piece...)

@@ -36,6 +36,7 @@ type parcel struct {
 // An offer is one agent's part of one collection.
 type offer struct {
 	ctx      context.Context
+	cluster  *Cluster
 	shelf    jetstream.ObjectStore
 	list     *json.Encoder
 	programs map[string]bool // those already offered, or nil if none are wanted
@@ -59,7 +60,7 @@ func (s *server) collect(request opening) (job, error) {
 	}
 	return func(l *link) {
 		s.Log(fmt.Sprintf("a console collects %d of this machine's traces", len(traces)))
-		o := offer{ctx: l.life, list: json.NewEncoder(l)}
+		o := offer{ctx: l.life, cluster: s.cluster, list: json.NewEncoder(l)}
 		if request.Programs {
 			o.programs = map[string]bool{}
 		}
@@ -140,10 +141,7 @@ func (o *offer) upload(path, object string, contents func(*os.File) (io.Reader, 
 	if err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(o.ctx, shelfLife) // without a deadline, the client sets one of seconds
-	defer cancel()
-	_, err = o.shelf.Put(ctx, jetstream.ObjectMeta{Name: object}, reader)
-	return err
+	return o.cluster.upload(o.ctx, o.shelf, object, reader)
 }
 
 var errNotRegular = errors.New("it is not a regular file")

@@ -67,6 +67,7 @@ func (c *Cluster) Serve(ctx context.Context, agent Agent) error {
 	for subject, handle := range map[string]nats.MsgHandler{
 		c.subject("survey"):                       s.present,
 		c.subject("agent", agent.Name, "survey"):  s.present,
+		c.subject("agent", agent.Name, "list"):    s.opener(s.presentAtLength),
 		c.subject("agent", agent.Name, "dial"):    s.opener(s.dial),
 		c.subject("agent", agent.Name, "collect"): s.opener(s.collect),
 	} {
@@ -137,17 +138,27 @@ func (s *server) stayEnrolled() error {
 	}
 }
 
-func (s *server) present(request *nats.Msg) {
+// presence returns the answer to a survey.
+func (s *server) presence() []byte {
 	answer := presence{Protocol: protocol, Agent: s.Name}
 	var err error
 	if answer.Processes, err = s.list(); err != nil {
 		answer.Error = "it cannot list its processes: " + err.Error()
 	}
 	text, _ := json.Marshal(answer) // it holds only strings and numbers
-	if err := request.Respond(text); errors.Is(err, nats.ErrMaxPayload) {
-		text, _ = json.Marshal(presence{Protocol: protocol, Agent: s.Name, Error: "the list of its processes exceeds the NATS server's max_payload"})
+	return text
+}
+
+func (s *server) present(request *nats.Msg) {
+	if err := request.Respond(s.presence()); errors.Is(err, nats.ErrMaxPayload) {
+		text, _ := json.Marshal(presence{Protocol: protocol, Agent: s.Name, TooLong: true, Error: "its list of processes exceeds max_payload"})
 		_ = request.Respond(text) // the console asks again
 	}
+}
+
+// presentAtLength answers a survey on a link, which carries any length.
+func (s *server) presentAtLength(opening) (job, error) {
+	return func(l *link) { _, _ = l.Write(s.presence()) }, nil // the console sees that it is cut short
 }
 
 // A job serves a link until either ends.
@@ -158,7 +169,8 @@ func (s *server) opener(prepare func(opening) (job, error)) nats.MsgHandler {
 	return func(request *nats.Msg) {
 		l, work, err := s.accept(request.Data, prepare)
 		if err != nil {
-			_ = request.Respond([]byte(err.Error())) // the console gives up by itself
+			why := []byte(err.Error())
+			_ = request.Respond(why[:min(len(why), s.cluster.maxPayload())]) // the console gives up by itself
 			return
 		}
 		_ = request.Respond(nil) // or else the link fails by itself

@@ -45,6 +45,7 @@ type presence struct {
 	Agent     string    `json:"agent"`
 	Processes []Process `json:"processes"`
 	Error     string    `json:"error,omitempty"`
+	TooLong   bool      `json:"tooLong,omitempty"` // for one message, so the whole answer must be fetched on a link
 }
 
 const (
@@ -73,7 +74,11 @@ func (c *Cluster) Survey(ctx context.Context) (*Survey, error) {
 		return nil, context.Cause(ctx)
 	}
 	for _, name := range slices.Sorted(maps.Keys(answers)) {
-		switch answer := answers[name]; {
+		answer := answers[name]
+		if answer.TooLong && answer.Protocol == protocol {
+			answer = c.askAtLength(ctx, name)
+		}
+		switch {
 		case answer.Protocol != protocol:
 			failures[name] = fmt.Errorf("it speaks protocol %d and this ddgen speaks %d; use one release on both", answer.Protocol, protocol)
 		case answer.Error != "":
@@ -120,7 +125,7 @@ func (c *Cluster) gather(ctx context.Context, silence time.Duration) (map[string
 			continue
 		}
 		if _, twice := answers[answer.Agent]; twice {
-			answer.Error = "two agents have that name; give one another with --name"
+			answer.Error, answer.TooLong = "two agents have that name; give one another with --name", false
 		}
 		answers[answer.Agent] = answer
 	}
@@ -169,6 +174,20 @@ func (c *Cluster) ask(ctx context.Context, agent string) (answer presence, err e
 	}
 	err = json.Unmarshal(message.Data, &answer)
 	return answer, err
+}
+
+// askAtLength fetches an answer that one message cannot hold. A failure is the answer's Error.
+func (c *Cluster) askAtLength(ctx context.Context, agent string) (answer presence) {
+	l, err := c.open(ctx, agent, "list", opening{})
+	if err == nil {
+		defer l.Close()
+		defer context.AfterFunc(ctx, func() { l.end(context.Cause(ctx)) })()
+		err = json.NewDecoder(l).Decode(&answer)
+	}
+	if err != nil {
+		return presence{Protocol: protocol, Agent: agent, Error: "it did not send its list of processes: " + err.Error()}
+	}
+	return answer
 }
 
 // Dial connects to a process's control point. If its agent or NATS is lost, the
