@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -244,9 +245,21 @@ func (d *debugging) openBuilt(ctx context.Context, line *cmdline.Line, later fun
 		return nil, fmt.Errorf("%d packages have tests, and the console takes one, such as %s", len(programs), programs[0].Package)
 	}
 	if line.Verb == cmdline.Test { // its alarm is uninstrumented, and would ring at a breakpoint
-		programs[0].Args = append(programs[0].Args, "-test.timeout=0")
+		programs[0].Args = withoutTimeout(programs[0].Args)
 	}
 	return d.launch(ctx, programs[0])
+}
+
+// withoutTimeout changes the flags in their places, since one at the end would follow the test's own arguments and be none.
+func withoutTimeout(args []string) []string {
+	for i, arg := range args {
+		if arg == "--" {
+			break
+		} else if strings.HasPrefix(arg, "-test.timeout=") {
+			args[i] = "-test.timeout=0"
+		}
+	}
+	return args
 }
 
 func (d *debugging) openExecutable(ctx context.Context, _ func(func())) (*console.Session, error) {

@@ -35,6 +35,7 @@ type word struct {
 	name, value string
 	text        []string
 	packages    bool
+	positional  bool // the text is all that is left, and the test binary's because of what precedes it
 }
 
 // Parse reads the arguments that follow verb. It sets the two-dash flags that own
@@ -46,7 +47,7 @@ func Parse(verb Verb, args []string, own *pflag.FlagSet) (*Line, error) {
 		switch arg := p.rest[0]; {
 		case arg == "--":
 			p.terminator()
-		case len(arg) > 1 && arg[0] == '-':
+		case isFlag(arg):
 			err = p.flag()
 		default:
 			p.operand()
@@ -110,15 +111,21 @@ func (p *parser) operand() {
 		p.valueMayCome = false
 		p.keep(1)
 	default:
-		p.keep(len(p.rest))
+		p.words = append(p.words, word{text: p.take(len(p.rest)), positional: true})
 	}
+}
+
+// isFlag follows the go command, for which ---x and -=x are no flags.
+func isFlag(arg string) bool {
+	name, _, _ := splitFlag(arg)
+	return strings.HasPrefix(arg, "-") && name != "" && name[0] != '-'
 }
 
 func (p *parser) flag() error {
 	arg := p.rest[0]
 	long := strings.HasPrefix(arg, "--")
 	name, _, hasValue := splitFlag(arg)
-	if (name == "help" || name == "h") && len(p.Packages) == 0 {
+	if slices.Contains([]string{"help", "h", "?"}, name) && !hasValue && len(p.Packages) == 0 {
 		return pflag.ErrHelp
 	}
 	if flag := p.own.Lookup(name); long && flag != nil && name != "help" {
@@ -132,15 +139,15 @@ func (p *parser) flag() error {
 	}
 	p.packagesEnded = p.packagesEnded || len(p.Packages) > 0
 	switch {
-	case p.Verb == Test && name == "args":
+	case p.Verb == Test && name == "args" && !hasValue:
 		p.keep(len(p.rest))
 	case known:
 		return p.goFlag(name, takesValue)
-	case long && len(p.Packages) == 0:
-		return fmt.Errorf("unknown flag: --%s", name)
-	case p.Verb == Test:
+	case p.Verb == Test: // the test binary may know it
 		p.packagesEnded, p.valueMayCome = true, !hasValue
 		p.keep(1)
+	case long:
+		return fmt.Errorf("unknown flag: --%s", name)
 	case p.own.Lookup(name) != nil:
 		return fmt.Errorf("ddgen's flags have two dashes: write --%s", name)
 	case p.Verb == Run && name == "o":
@@ -233,10 +240,15 @@ func (l *Line) BuildFlags(without ...string) []string {
 
 func (l *Line) collect(wanted func(word) bool) []string {
 	var args []string
-	for _, w := range l.words {
-		if wanted(w) {
-			args = append(args, w.text...)
+	for i, w := range l.words {
+		if !wanted(w) {
+			continue
 		}
+		// Without the flag before it, go would take this for a package or for another flag's value.
+		if w.positional && !wanted(l.words[i-1]) {
+			args = append(args, "-args")
+		}
+		args = append(args, w.text...)
 	}
 	return args
 }

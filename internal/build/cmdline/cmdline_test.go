@@ -32,6 +32,14 @@ func TestParse(t *testing.T) {
 		{line: "test -golden dir -overlay=o --out r", out: "r", words: "-golden dir"},
 		{line: "test ./a --update -out x", packages: "./a", words: "./a --update -out x"},
 		{line: "test ./a -args --out r -overlay o", packages: "./a", words: "./a -args --out r -overlay o"},
+		{line: "test --update", words: "--update"},
+		{line: "test --golden dir ./a --out r", words: "--golden dir ./a --out r"},
+		{line: "test --golden=dir -v --out r", out: "r", words: "--golden=dir -v"},
+		{line: "test -args=x -overlay o --out r", out: "r", words: "-args=x"},
+		{line: "test -h=x --help=true", words: "-h=x --help=true"},
+		{line: "test ./a -v ---x --out r", packages: "./a", words: "./a -v ---x --out r"},
+		{line: "test ./a -overlay o ./b -v", packages: "./a", words: "./a -args ./b -v"},
+		{line: "test -update -overlay o x -v", words: "-update -args x -v"},
 		{line: "test . -- --out r", packages: ".", words: ". -- --out r"},
 	} {
 		line, out, err := parse(test.line)
@@ -63,8 +71,10 @@ func TestParseErrors(t *testing.T) {
 			t.Errorf("%s: error %v, want one with %q", line, err, want)
 		}
 	}
-	if _, _, err := parse("test -v --help"); !errors.Is(err, pflag.ErrHelp) {
-		t.Errorf("--help: error %v", err)
+	for _, help := range []string{"--help", "-h", "-?"} {
+		if _, _, err := parse("test -v " + help); !errors.Is(err, pflag.ErrHelp) {
+			t.Errorf("%s: error %v", help, err)
+		}
 	}
 }
 
