@@ -73,8 +73,8 @@ Wherever ddgen takes a cut, it is one of
 ` + cuts.Forms,
 		Example: "  ddgen cuts --at reset:main.2@7\n  ddgen cuts --at 1.5s --save slowdown",
 	}
-	command.Flags().StringVar(&at, "at", "", "print this `cut`")
-	command.Flags().StringVar(&save, "save", "", "also save it in the run under this `name`")
+	command.Flags().StringVar(&at, "at", "", "print this `CUT`")
+	command.Flags().StringVar(&save, "save", "", "also save it in the run under this `NAME`")
 	return causalCommand(command, 0, func(page *render.Page, _ []string) error {
 		switch given := command.Flags().Changed; {
 		case given("save") && !given("at"):

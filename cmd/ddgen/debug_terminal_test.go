@@ -199,7 +199,11 @@ func TestConsoleOnATerminal(t *testing.T) {
 			t.Errorf("the goroutine had %s events, and %s after Delve only looked", before, after)
 		}
 
-		editor, err := jsonrpc.Dial("tcp", s.answer("delve listen", `Delve listens at (127\.0\.0\.1:\d+);`))
+		socket := s.answer("delve listen", `Delve listens at unix:(\S+);`)
+		if info, err := os.Stat(filepath.Dir(socket)); err != nil || info.Mode().Perm() != 0o700 {
+			t.Errorf("others can reach Delve's socket: %v, %v", info, err)
+		}
+		editor, err := jsonrpc.Dial("unix", socket)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -224,12 +228,15 @@ func TestConsoleOnATerminal(t *testing.T) {
 		_ = editor.Call("RPCServer.Detach", struct{ Kill bool }{}, new(struct{})) // the server may end before it answers
 		s.answer("quit", ``)
 		s.expectStatus(0)
+		if _, err := os.Stat(filepath.Dir(socket)); err == nil {
+			t.Error("the folder of Delve's socket is left")
+		}
 	})
 
 	t.Run("no delve", func(t *testing.T) {
 		ddgen, _ := exec.LookPath("ddgen")
 		s := openScreen(t, append(slices.Clip(private), "PATH="+filepath.Dir(ddgen), "GOPATH="+t.TempDir(), "GOBIN="), "debug", "exec", program)
-		s.answer("delve listen 0.0.0.0:4000", `listens on 127.0.0.1 only`)
+		s.answer("delve listen 0.0.0.0:4000", `on 127.0.0.1 only`)
 		s.answer("delve", `go install github.com/go-delve/delve/cmd/dlv@latest`)
 		s.answer("quit", ``)
 		s.expectStatus(0)

@@ -66,14 +66,14 @@ RUN is a run's folder, one trace, or the name of a stored run. It defaults to th
 // Only kinds are split at commas, since the names of tests and files may hold them.
 func addFilterFlags(command *cobra.Command, f *filter.Filter) {
 	flags := command.Flags()
-	flags.StringArrayVar(&f.Processes, "process", nil, "only events of this `process`: its id or program")
-	flags.StringArrayVar(&f.Goroutines, "goroutine", nil, "only events of this `goroutine`: its id, function or test")
-	flags.StringArrayVar(&f.Objects, "object", nil, "only events on this `object`: its id, its name, or the file:line of its make")
-	flags.StringSliceVar(&f.Kinds, "kind", nil, "only events of these `kinds`, such as send,recv")
-	flags.StringArrayVar(&f.Positions, "pos", nil, "only events at this `position`: file or file:line")
+	flags.StringArrayVar(&f.Processes, "process", nil, "only events of this `PROCESS`: its id or program")
+	flags.StringArrayVar(&f.Goroutines, "goroutine", nil, "only events of this `GOROUTINE`: its id, function or test")
+	flags.StringArrayVar(&f.Objects, "object", nil, "only events on this `OBJECT`: its id, its name, or the file:line of its make")
+	flags.StringSliceVar(&f.Kinds, "kind", nil, "only events of these `KINDS`, such as send,recv")
+	flags.StringArrayVar(&f.Positions, "pos", nil, "only events at this `POSITION`: file or file:line")
 	flags.BoolVar(&f.Foreign, "foreign", false, "only events whose other party is uninstrumented, in doubt or lost")
 	flags.BoolVar(&f.Logged, "logged", false, "only receives whose message the logging policy picked, with its value")
-	flags.IntVar(&f.Limit, "limit", 0, "stop after `n` events")
+	flags.IntVar(&f.Limit, "limit", 0, "stop after `N` events")
 	window := func(name, usage string, since, until []string) {
 		flags.Func(name, usage, func(value string) error {
 			for _, prefix := range since {
@@ -85,11 +85,11 @@ func addFilterFlags(command *cobra.Command, f *filter.Filter) {
 			return nil
 		})
 	}
-	window("since", "only events beyond this `cut` or time", []string{""}, nil)
-	window("until", "only events before this `cut` or time", nil, []string{""})
-	window("before", "only events that happen before this `event`", nil, []string{cuts.Reset + ":"})
-	window("after", "only this `event` and those that it happens before", []string{cuts.Without + ":"}, nil)
-	window("concurrent", "only events concurrent with this `event`", []string{cuts.Reset + ":"}, []string{cuts.Without + ":"})
+	window("since", "only events beyond this `CUT` or time", []string{""}, nil)
+	window("until", "only events before this `CUT` or time", nil, []string{""})
+	window("before", "only events that happen before this `EVENT`", nil, []string{cuts.Reset + ":"})
+	window("after", "only this `EVENT` and those that it happens before", []string{cuts.Without + ":"}, nil)
+	window("concurrent", "only events concurrent with this `EVENT`", []string{cuts.Reset + ":"}, []string{cuts.Without + ":"})
 	f.Cuts = func(run *history.Run) filter.Resolver {
 		resolver := cuts.Resolver{Run: run}
 		return func(name string) (map[*history.Goroutine]uint64, error) { return resolver.Resolve(name) }

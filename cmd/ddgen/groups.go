@@ -56,15 +56,15 @@ RUN is a run's folder, one trace, or the name of a stored run. It defaults to th
 	flags.BoolVar(&q.asJSON, "json", false, "print a JSON object a line for each group, or with --open for each event")
 	flags.BoolVar(&q.list, "list", false, "print a line for each group, with the groups that it follows")
 	flags.IntVar(&q.shape, "shape", 0, "list the groups of shape `N`")
-	flags.StringVar(&q.open, "open", "", "print the events of the group that holds this `event`")
+	flags.StringVar(&q.open, "open", "", "print the events of the group that holds this `EVENT`")
 	flags.BoolVar(&q.molecules, "molecules", false, "use molecules in place of atomic groups")
 	flags.BoolVar(&q.follow, "follow", false, "list each group once it is complete, until the run ends")
 	flags.BoolVar(&q.all, "all", false, "shorten no list")
-	flags.StringVar(&q.where, "where", "", "only the groups at whose end this `predicate` holds")
+	flags.StringVar(&q.where, "where", "", "only the groups at whose end this `PREDICATE` holds")
 	flags.BoolVar(&q.noReplay, "no-replay", false, "never run the program for --where, and use only the values that are kept with the run")
 	addTrustFlag(q.command)
 	addFilterFlags(q.command, &q.wanted)
-	flags.Lookup("limit").Usage = "stop after `n` groups"
+	flags.Lookup("limit").Usage = "stop after `N` groups"
 	q.command.MarkFlagsMutuallyExclusive("open", "list", "follow")
 	q.command.MarkFlagsMutuallyExclusive("open", "shape", "follow")
 	q.command.MarkFlagsMutuallyExclusive("open", "where", "follow")

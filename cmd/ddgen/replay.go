@@ -69,7 +69,7 @@ RUN is a run's folder, one trace, or the name of a stored run. It defaults to th
 	flags.StringVar(&options.Binary, "binary", "", "run the edited build in `FILE` in place of the recorded one")
 	flags.StringVar(&process, "process", "", "replay only the process with this `ID`")
 	flags.StringVar(&options.Stdin, "stdin", "", "give `FILE` to uninstrumented code that reads the standard input")
-	flags.DurationVar(&options.Timeout, "timeout", 0, "give up when nothing has happened for this `long` (default 5s, or more if the recording had long pauses)")
+	flags.DurationVar(&options.Timeout, "timeout", 0, "give up when nothing has happened for this `DURATION` (default 5s, or more if the recording had long pauses)")
 	flags.BoolVar(&options.RealTime, "real-time", false, "let sleeps and timers take as long as they did, for uninstrumented code that needs the time")
 	part.addFlags(command)
 	addTrustFlag(command)

@@ -8,7 +8,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/ddgen/ddgen/internal/build/cache"
+	"github.com/ddgen/ddgen/internal/launch"
+	"github.com/ddgen/ddgen/internal/remote"
 	"github.com/ddgen/ddgen/internal/runtime/store"
+	"github.com/ddgen/ddgen/internal/scratch"
 )
 
 // statusFailed says that ddgen itself failed, as opposed to the program that it ran.
@@ -25,10 +29,13 @@ func newRootCommand() *cobra.Command {
 		Short:         "Record what the goroutines of a Go program do to each other",
 		SilenceErrors: true,
 		SilenceUsage:  true,
+		PersistentPreRun: func(command *cobra.Command, _ []string) {
+			if !command.Hidden { // go calls a hook for each package, and the shell asks for completions at each key
+				sweep()
+			}
+		},
 	}
-	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
-		return fmt.Errorf("%w; see '%s --help'", err, command.CommandPath())
-	})
+	root.SetFlagErrorFunc(explainFlagError)
 	root.AddCommand(
 		newRunCommand(),
 		newTestCommand(),
@@ -62,8 +69,17 @@ func newRootCommand() *cobra.Command {
 	return root
 }
 
+// sweep removes what killed commands and programs have left behind.
+func sweep() {
+	scratch.Sweep(os.TempDir())
+	cache.Sweep()
+	remote.SweepSockets()
+}
+
 // execute runs one command line and returns ddgen's exit status.
 func execute(args []string) int {
+	defer scratch.Finish()
+	defer launch.Finish()
 	root := newRootCommand()
 	root.SetArgs(args)
 	err := root.Execute()

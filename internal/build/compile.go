@@ -57,7 +57,7 @@ func (p *Plan) Program(ctx context.Context) (*launch.Program, error) {
 	}
 	program := &launch.Program{
 		Package: pkg.ImportPath,
-		Path:    filepath.Join(p.scratch, "exe", programName(pkg, p.line.Packages)+p.source.Go.Env.GOEXE),
+		Path:    filepath.Join(p.scratch.Path, "exe", programName(pkg, p.line.Packages)+p.source.Go.Env.GOEXE),
 		Args:    p.line.Args,
 		Dir:     p.source.Go.Dir,
 		Env:     p.runEnvironment(),

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 
 	"github.com/ddgen/ddgen/internal/build/cmdline"
+	"github.com/ddgen/ddgen/internal/scratch"
 )
 
 // The first arguments with which the go command calls ddgen back. The second is the plan's
@@ -30,7 +31,16 @@ func (p *Plan) hookCommand(hook string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return cmdline.Join(self, hook, p.scratch)
+	return cmdline.Join(self, hook, p.scratch.Path)
+}
+
+// exitWithPlan ends a hook, and with it the process that it runs, once the ddgen that made the plan is gone.
+// The go command stands between the two, and ties nothing that it starts to itself.
+func exitWithPlan(dir string) {
+	const killed = 128 + 9
+	if scratch.AwaitOwner(dir) {
+		os.Exit(killed)
+	}
 }
 
 func writeJSON[T any](name string, value T) error {

@@ -10,12 +10,14 @@ import (
 	"time"
 
 	"github.com/ddgen/ddgen/internal/launch"
+	"github.com/ddgen/ddgen/logging/trace"
 )
 
-// An execJob says what to do with each test binary. With neither Run nor Collect, none may start.
+// An execJob says what to do with each test binary. With none of Run, Collect and Plain, none may start.
 type execJob struct {
 	Run     string // record into this run
 	Collect string // or keep the binary in a folder under this one, with a programFile
+	Plain   bool   // or run it as it is
 	Exec    []string
 	// These undo ddgen's changes to the go command's environment.
 	Setenv, Unsetenv []string
@@ -26,7 +28,7 @@ const programFile = "program.json"
 // execHook returns the -exec flag that has job carried out.
 func (p *Plan) execHook(job execJob) (string, error) {
 	command, err := p.hookCommand(ExecHook)
-	return "-exec=" + command, errors.Join(err, writeJSON(filepath.Join(p.scratch, execJobFile), job))
+	return "-exec=" + command, errors.Join(err, writeJSON(filepath.Join(p.scratch.Path, execJobFile), job))
 }
 
 // ServeExec stands in for a test binary. It takes the arguments that follow [ExecHook] and returns an exit status.
@@ -39,6 +41,7 @@ func ServeExec(args []string) (int, error) {
 	if err := errors.Join(readJSON(filepath.Join(scratch, execJobFile), &job), mark(scratch, testRanMark)); err != nil {
 		return 0, err
 	}
+	go exitWithPlan(scratch)
 	dir, err := os.Getwd()
 	if err != nil {
 		return 0, err
@@ -51,6 +54,8 @@ func ServeExec(args []string) (int, error) {
 	switch {
 	case job.Collect != "":
 		return 0, keep(program, job.Collect)
+	case job.Plain:
+		return passOn(launch.Supervise(program.Command(launch.Inherited())))
 	case job.Run == "":
 		return 0, errors.New("this test would run unrecorded, because go list rejects the build")
 	}
@@ -58,7 +63,11 @@ func ServeExec(args []string) (int, error) {
 	if i := slices.Index(program.Args, "-test.shuffle=on"); i >= 0 {
 		program.Args[i] = fmt.Sprint("-test.shuffle=", time.Now().UnixNano())
 	}
-	exit, err := launch.Record(program, job.Run, launch.Inherited())
+	return passOn(launch.Record(program, job.Run, launch.Inherited()))
+}
+
+// passOn ends the hook as the test binary ended, or returns the status to do that with.
+func passOn(exit trace.Exit, err error) (int, error) {
 	if err == nil && exit.Signal != "" {
 		launch.Reraise(exit)
 		fmt.Fprintf(os.Stderr, "signal: %s\n", exit.Signal)
@@ -85,7 +94,7 @@ func keep(program launch.Program, parent string) error {
 		}
 	}
 	return errors.Join(
-		os.WriteFile(program.Path, binary, 0o700),
+		os.WriteFile(program.Path, binary, 0o755),
 		os.Mkdir(filepath.Join(dir, "gocoverdir"), 0o700),
 		writeJSON(filepath.Join(dir, programFile), program))
 }

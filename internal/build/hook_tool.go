@@ -49,8 +49,8 @@ func (p *Plan) toolexec() (string, error) {
 	}
 	command, err := p.hookCommand(ToolHook)
 	return command, errors.Join(err,
-		writeJSON(filepath.Join(p.scratch, toolChainFile), chain),
-		writeJSON(filepath.Join(p.scratch, toolJobFile), job))
+		writeJSON(filepath.Join(p.scratch.Path, toolChainFile), chain),
+		writeJSON(filepath.Join(p.scratch.Path, toolJobFile), job))
 }
 
 // ServeTool runs one of go's tools. It takes the arguments that follow [ToolHook] and returns an exit status.
@@ -62,6 +62,7 @@ func ServeTool(ctx context.Context, args []string) (status int, err error) {
 	if err := readJSON(filepath.Join(call.scratch, toolChainFile), &call.chain); err != nil {
 		return 0, err
 	}
+	go exitWithPlan(call.scratch)
 	tool := strings.TrimSuffix(filepath.Base(call.path), ".exe")
 	switch asksVersion := slices.Equal(call.args, []string{"-V=full"}); {
 	case tool == "cover" && asksVersion:

@@ -14,7 +14,6 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -24,6 +23,7 @@ import (
 	"github.com/ddgen/ddgen/internal/build/gotool"
 	"github.com/ddgen/ddgen/internal/build/instrument"
 	"github.com/ddgen/ddgen/internal/build/layout"
+	"github.com/ddgen/ddgen/internal/scratch"
 )
 
 // Options are ddgen's own settings for a build.
@@ -44,7 +44,7 @@ type Plan struct {
 	options  Options
 	progress *progress
 	cache    *cache.Cache
-	scratch  string
+	scratch  *scratch.Dir
 
 	source  instrument.Source // the build without ddgen
 	goflags []string
@@ -71,8 +71,8 @@ func Prepare(ctx context.Context, line *cmdline.Line, options Options) (*Plan, e
 
 // Close removes the plan's temporary files, and with them the programs that it built.
 func (p *Plan) Close() {
-	if p.scratch != "" {
-		_ = os.RemoveAll(p.scratch) // the cache prunes what is left
+	if p.scratch != nil {
+		p.scratch.Remove()
 	}
 }
 
@@ -97,11 +97,8 @@ func (p *Plan) open(ctx context.Context) (err error) {
 			return fmt.Errorf("cannot run a package at a version; in a module, 'go get %s' and run it without the @", name)
 		}
 	}
-	if p.source.Go, err = gotool.Find(ctx, p.line.Dir); err != nil {
+	if err := p.findGo(ctx); err != nil {
 		return err
-	}
-	if p.goflags, err = cmdline.Split(p.source.Go.Env.GOFLAGS); err != nil {
-		return fmt.Errorf("GOFLAGS: %w", err)
 	}
 	if compiler := p.flag("compiler"); compiler != "" && compiler != "gc" {
 		return fmt.Errorf("-compiler=%s: ddgen's runtime needs the gc compiler", compiler)
@@ -117,6 +114,19 @@ func (p *Plan) open(ctx context.Context) (err error) {
 	}
 	p.scratch, err = p.cache.Scratch()
 	return err
+}
+
+func (p *Plan) findGo(ctx context.Context) (err error) {
+	if p.source.Go, err = gotool.Find(ctx, p.line.Dir); err != nil {
+		return err
+	}
+	if p.goflags, err = cmdline.Split(p.source.Go.Env.GOFLAGS); err != nil {
+		return fmt.Errorf("GOFLAGS: %w", err)
+	}
+	if p.enabled("work") {
+		p.source.Go.KeepWork()
+	}
+	return nil
 }
 
 // list compiles the original code, which yields both its types and the right to blame ddgen for later errors.
@@ -189,7 +199,7 @@ func (p *Plan) rewrite(ctx context.Context) error {
 	return p.overlay.Write(p.overlayFile())
 }
 
-func (p *Plan) overlayFile() string { return filepath.Join(p.scratch, "overlay.json") }
+func (p *Plan) overlayFile() string { return filepath.Join(p.scratch.Path, "overlay.json") }
 
 func count(n int, noun string) string {
 	if n == 1 {

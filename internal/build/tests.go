@@ -16,6 +16,7 @@ import (
 	"github.com/ddgen/ddgen/internal/build/cmdline"
 	"github.com/ddgen/ddgen/internal/build/gotool"
 	"github.com/ddgen/ddgen/internal/launch"
+	"github.com/ddgen/ddgen/internal/scratch"
 )
 
 // RunsTests reports whether a test line runs what it builds.
@@ -46,7 +47,7 @@ func (p *Plan) TestPrograms(ctx context.Context) ([]launch.Program, error) {
 	if !p.RunsTests() {
 		return nil, errors.New("-c and -n run no tests")
 	}
-	dir, err := os.MkdirTemp(p.scratch, "tests-")
+	dir, err := os.MkdirTemp(p.scratch.Path, "tests-")
 	if err != nil {
 		return nil, err
 	}
@@ -98,22 +99,28 @@ func (p *Plan) collected(dir string) ([]launch.Program, error) {
 	return programs, nil
 }
 
-func (p *Plan) testCommand(ctx context.Context, job execJob, flags ...string) (command *exec.Cmd, err error) {
-	if job.Exec, err = p.execCommand(); err != nil {
+func (p *Plan) testCommand(ctx context.Context, job execJob, flags ...string) (*exec.Cmd, error) {
+	hook, err := p.testHook(job, p.wiring.Changed)
+	if err != nil {
 		return nil, err
 	}
-	for _, name := range p.wiring.Changed {
+	return p.instrumented(ctx, cmdline.Test, slices.Concat([]string{hook}, flags, p.line.Words(overridden...))...)
+}
+
+// testHook returns the -exec flag for a job, which it completes with the user's own -exec
+// and with the user's values of the variables that are changed for the go command.
+func (p *Plan) testHook(job execJob, changed []string) (flag string, err error) {
+	if job.Exec, err = p.execCommand(); err != nil {
+		return "", err
+	}
+	for _, name := range append(slices.Clip(changed), gotool.WorkVariable) {
 		if value, set := os.LookupEnv(name); set {
 			job.Setenv = append(job.Setenv, name+"="+value)
 		} else {
 			job.Unsetenv = append(job.Unsetenv, name)
 		}
 	}
-	hook, err := p.execHook(job)
-	if err != nil {
-		return nil, err
-	}
-	return p.instrumented(ctx, cmdline.Test, slices.Concat([]string{hook}, flags, p.line.Words(overridden...))...)
+	return p.execHook(job)
 }
 
 // judgeTests decides whose fault the result of go test is. A test that merely fails costs no further build.
@@ -121,7 +128,7 @@ func (p *Plan) judgeTests(ctx context.Context, err error) error {
 	if broken := p.firstBroken(); err == nil && broken != nil && !p.enabled("n") {
 		return fmt.Errorf("%s ran unrecorded, because go list rejects it: %s", broken.Path(), broken.Error.Err)
 	}
-	if marked(p.scratch, toolFailedMark) || !marked(p.scratch, testRanMark) {
+	if marked(p.scratch.Path, toolFailedMark) || !marked(p.scratch.Path, testRanMark) {
 		return p.blame(ctx, err)
 	}
 	return err
@@ -141,13 +148,21 @@ func Unrecorded(line *cmdline.Line) string {
 	return ""
 }
 
-// PlainTest runs a test line without ddgen.
-func PlainTest(ctx context.Context, line *cmdline.Line, options Options) error {
-	tool, err := gotool.Find(ctx, line.Dir)
+// PlainTest runs a test line with nothing rewritten. The hook is there only so that the test binary dies with ddgen.
+func PlainTest(ctx context.Context, line *cmdline.Line, options Options) (err error) {
+	p := &Plan{line: line, options: options}
+	defer p.Close()
+	if err := p.findGo(ctx); err != nil {
+		return err
+	}
+	if p.scratch, err = scratch.New("test"); err != nil {
+		return err
+	}
+	hook, err := p.testHook(execJob{Plain: true}, nil)
 	if err != nil {
 		return err
 	}
-	command := tool.Command(context.WithoutCancel(ctx), append([]string{"test"}, line.Words()...)...)
+	command := p.source.Go.Command(context.WithoutCancel(ctx), append([]string{"test", hook}, line.Words("exec")...)...)
 	command.Stdin, command.Stdout, command.Stderr = os.Stdin, options.Stdout, options.Stderr
 	return superviseGo(command)
 }

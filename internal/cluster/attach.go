@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,6 +17,7 @@ import (
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/remote"
 	"github.com/ddgen/ddgen/internal/runtime/protocol"
+	"github.com/ddgen/ddgen/internal/scratch"
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
@@ -179,16 +179,16 @@ func tracesInPlace(_ context.Context, members []*member) (map[*member]string, fu
 }
 
 func copyTraces(ctx context.Context, agents *agent.Cluster, members []*member) (map[*member]string, func(), error) {
-	dir, err := os.MkdirTemp("", "ddgen-traces-")
+	dir, err := scratch.New("traces")
 	if err != nil {
 		return nil, nil, err
 	}
-	release := func() { os.RemoveAll(dir) }
+	release := dir.Remove
 	wanted := make([]agent.Process, len(members))
 	for i, m := range members {
 		wanted[i] = agent.Process{Agent: m.agent, PID: m.Hello.PID}
 	}
-	collection, err := agents.CollectOf(ctx, dir, wanted)
+	collection, err := agents.CollectOf(ctx, dir.Path, wanted)
 	if err == nil && len(collection.Missing) > 0 {
 		err = errors.New(display.Clean(collection.Missing[0].String()))
 	}

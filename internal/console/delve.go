@@ -25,7 +25,8 @@ func init() {
 stops when that goroutine's operation is done; next and step work from there. A recording goes on
 as recorded. Afterwards the console is at this cut again, or where Delve has left a live program.
 
-With listen, Delve serves editors on 127.0.0.1 until one detaches, or until Ctrl-C.`,
+With listen, Delve serves editors on a Unix socket that is yours alone, until one detaches or until
+Ctrl-C. On Linux, where Delve can tell who connects, it may have a PORT of 127.0.0.1 instead.`,
 		run: (*Session).handOver, complete: func(*Session, []string) []string { return []string{"listen"} },
 	})
 }
@@ -43,7 +44,7 @@ func parseHandOver(args string) (headless bool, port int, err error) {
 	}
 	parsed, err := strconv.ParseUint(number, 10, 16)
 	if err != nil {
-		return false, 0, fmt.Errorf("%s is no port; Delve can run any code, so it listens on 127.0.0.1 only", display.Clip(number, 40))
+		return false, 0, fmt.Errorf("%s is no port; Delve can run any code, so it listens on a private socket or on 127.0.0.1 only", display.Clip(number, 40))
 	}
 	return true, int(parsed), nil
 }
@@ -88,7 +89,8 @@ func (s *Session) handOver(ctx context.Context, args string) error {
 		case <-p.Gone():
 		}
 	} else if err == nil {
-		err = s.talkToDelve(server, frame)
+		s.say("to come back, say exit to Delve, and n to its question")
+		err = server.Terminal(frame) // Ctrl-C is Delve's meanwhile
 	}
 	takeBack()
 	return cmp.Or(err, s.resumeAfterDelve(context.WithoutCancel(ctx)))
@@ -171,27 +173,6 @@ func (s *Session) present(server *delve.Server, g *protocol.Goroutine) (frame in
 		return 0, nil
 	}
 	return frame, server.BreakOnce("handover", g.GoID, stack[frame].PC)
-}
-
-// talkToDelve gives the terminal to Delve's console until that ends. Ctrl-C is then Delve's.
-func (s *Session) talkToDelve(server *delve.Server, frame int) error {
-	commands, err := os.CreateTemp("", "ddgen-delve-")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(commands.Name())
-	_, err = fmt.Fprintf(commands, "frame %d\n", frame)
-	if err := errors.Join(err, commands.Close()); err != nil {
-		return err
-	}
-	s.say("to come back, say exit to Delve, and n to its question")
-	client := server.Terminal(commands.Name())
-	client.Stdin, client.Stdout, client.Stderr = os.Stdin, os.Stdout, os.Stderr
-	if err := client.Start(); err != nil {
-		return err
-	}
-	_ = client.Wait() // it has said itself what went wrong
-	return nil
 }
 
 func (s *Session) resumeAfterDelve(ctx context.Context) error {

@@ -11,7 +11,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strconv"
 
 	"github.com/ddgen/ddgen/internal/display"
@@ -22,6 +21,7 @@ import (
 	"github.com/ddgen/ddgen/internal/runtime/checkpoint"
 	"github.com/ddgen/ddgen/internal/runtime/protocol"
 	"github.com/ddgen/ddgen/internal/runtime/wire"
+	"github.com/ddgen/ddgen/internal/scratch"
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
@@ -60,10 +60,8 @@ func (s *Session) launch(ctx context.Context, program launch.Program) (*process,
 	if err != nil {
 		return nil, err
 	}
-	args := slices.Concat(program.Exec, []string{program.Path}, program.Args)
-	command := exec.Command(args[0], args[1:]...)
-	command.Dir, command.Env = program.Dir, append(slices.Clip(program.Env), "DDGEN_OUT="+run)
-	command.Stdin, command.Stdout, command.Stderr = s.Program.In, s.Program.Out, s.Program.Err
+	command := program.Command(s.Program)
+	command.Env = append(command.Env, "DDGEN_OUT="+run)
 	p, err := s.start(ctx, command, func(trace.Exit) error { return nil })
 	if err != nil {
 		destination.Close(run)
@@ -87,7 +85,7 @@ func (s *Session) start(ctx context.Context, command *exec.Cmd, explain func(tra
 	if err != nil {
 		return nil, err
 	}
-	path, err := filepath.Abs(filepath.Join(dir, "c"+strconv.FormatUint(uint64(rand.Uint32()), 36)))
+	path, err := filepath.Abs(filepath.Join(dir, "c"+strconv.FormatUint(rand.Uint64(), 36)))
 	if err != nil {
 		return nil, err
 	}
@@ -96,6 +94,7 @@ func (s *Session) start(ctx context.Context, command *exec.Cmd, explain func(tra
 		return nil, fmt.Errorf("%w; DDGEN_SOCKETS names another folder for sockets", err)
 	}
 	defer listener.Close()
+	scratch.Track(path)
 	command.Env = append(command.Env, protocol.ConsoleVariable+"="+path)
 	child, err := launch.Start(command)
 	if err != nil {

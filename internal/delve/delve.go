@@ -14,10 +14,12 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strconv"
 	"strings"
 
 	"github.com/ddgen/ddgen/internal/launch"
+	"github.com/ddgen/ddgen/internal/scratch"
 )
 
 // ErrMissing is the error where there is no dlv.
@@ -42,35 +44,90 @@ func Find() (string, error) {
 
 // A Server is a headless Delve that holds a process stopped until a client moves it.
 type Server struct {
-	Address string // on loopback. Delve turns away other users
+	Address string // as dlv connect takes it
 
 	dlv    string
 	child  *launch.Child
+	dir    *scratch.Dir // only the user can enter it
 	client *rpc.Client
 }
 
-// Attach starts a server on a port, or on any free one if that is 0.
+// errOpenPort is the error for a port where any local user could connect to it.
+var errOpenPort = errors.New("only on Linux can Delve keep other users off a port, and it can run any code; " +
+	"leave the port out, and Delve listens on a Unix socket that is yours alone")
+
+// Attach starts a server on a Unix socket that only the user can reach, or on a port of 127.0.0.1 if that is not 0.
 func Attach(ctx context.Context, dlv string, pid, port int) (*Server, error) {
-	output, input, err := os.Pipe()
+	dir, err := socketDir()
 	if err != nil {
 		return nil, err
 	}
-	command := exec.Command(dlv, "attach", strconv.Itoa(pid), "--headless", "--accept-multiclient", "--api-version=2",
-		"--listen=127.0.0.1:"+strconv.Itoa(port))
+	s := &Server{dlv: dlv, dir: dir}
+	s.Address, err = listenAddress(runtime.GOOS, dir.Path, port)
+	if err == nil {
+		err = s.start(ctx, pid)
+	}
+	if err != nil {
+		dir.Remove()
+		return nil, err
+	}
+	return s, nil
+}
+
+const (
+	unixScheme = "unix:"
+	socketName = "socket"
+	// maxSocketPath is the longest path of a socket that every system takes.
+	maxSocketPath = 103
+)
+
+// socketDir makes a private folder whose path is short enough for a socket.
+func socketDir() (*scratch.Dir, error) {
+	dir, err := scratch.New("dlv")
+	if err != nil || len(filepath.Join(dir.Path, socketName)) <= maxSocketPath {
+		return dir, err
+	}
+	dir.Remove()
+	return scratch.NewIn("/tmp", "dlv")
+}
+
+func listenAddress(system, dir string, port int) (string, error) {
+	switch {
+	case port == 0:
+		return unixScheme + filepath.Join(dir, socketName), nil
+	case system != "linux":
+		return "", errOpenPort
+	}
+	return "127.0.0.1:" + strconv.Itoa(port), nil
+}
+
+func (s *Server) dial() (*rpc.Client, error) {
+	if path, ok := strings.CutPrefix(s.Address, unixScheme); ok {
+		return jsonrpc.Dial("unix", path)
+	}
+	return jsonrpc.Dial("tcp", s.Address)
+}
+
+func (s *Server) start(ctx context.Context, pid int) error {
+	output, input, err := os.Pipe()
+	if err != nil {
+		return err
+	}
+	command := exec.Command(s.dlv, "attach", strconv.Itoa(pid), "--headless", "--accept-multiclient", "--api-version=2",
+		"--only-same-user", "--listen="+s.Address)
 	command.Stdout, command.Stderr = input, input
-	s := &Server{dlv: dlv}
 	s.child, err = launch.Start(command)
 	if input.Close(); err != nil {
 		output.Close()
-		return nil, err
+		return err
 	}
 	defer context.AfterFunc(ctx, s.child.Kill)()
 	address, complaint := make(chan string, 1), make(chan string, 1)
 	go readOutput(output, address, complaint)
-	if s.Address = <-address; s.Address != "" {
-		if s.client, err = jsonrpc.Dial("tcp", s.Address); err == nil {
+	if <-address != "" {
+		if s.client, err = s.dial(); err == nil {
 			if _, err = s.Running(); err == nil { // it answers once it has attached
-				return s, nil
+				return nil
 			}
 			s.client.Close()
 		}
@@ -79,7 +136,7 @@ func Attach(ctx context.Context, dlv string, pid, port int) (*Server, error) {
 	if said := <-complaint; said != "" || err == nil {
 		err = errors.New(said)
 	}
-	return nil, fmt.Errorf("dlv cannot attach: %w", err)
+	return fmt.Errorf("dlv cannot attach: %w", err)
 }
 
 // readOutput passes on the address that the server announces, and at its end the start of all else that it wrote.
@@ -102,9 +159,18 @@ func readOutput(output io.ReadCloser, address, complaint chan<- string) {
 // Done is closed once the server has ended.
 func (s *Server) Done() <-chan struct{} { return s.child.Done() }
 
-// Terminal returns the command for Delve's own console, which begins with the commands in a file.
-func (s *Server) Terminal(commands string) *exec.Cmd {
-	return exec.Command(s.dlv, "connect", s.Address, "--init", commands)
+// Terminal gives the terminal to Delve's own console until that ends. It begins in a frame of the selected goroutine.
+func (s *Server) Terminal(frame int) error {
+	commands := filepath.Join(s.dir.Path, "init")
+	if err := os.WriteFile(commands, fmt.Appendf(nil, "frame %d\n", frame), 0o600); err != nil {
+		return err
+	}
+	client := exec.Command(s.dlv, "connect", s.Address, "--init", commands)
+	client.Stdin, client.Stdout, client.Stderr = os.Stdin, os.Stdout, os.Stderr
+	if err := launch.Run(client); client.ProcessState == nil { // otherwise it has said itself what went wrong
+		return err
+	}
+	return nil
 }
 
 // Close takes Delve's breakpoints out of the process, lets go of it, and ends the server.
@@ -117,4 +183,5 @@ func (s *Server) Close() {
 	s.client.Close()
 	s.child.Kill()
 	<-s.child.Done()
+	s.dir.Remove()
 }

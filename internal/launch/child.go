@@ -2,7 +2,6 @@ package launch
 
 import (
 	"os/exec"
-	"runtime"
 
 	"github.com/ddgen/ddgen/logging/trace"
 )
@@ -15,20 +14,17 @@ type Child struct {
 
 // Start starts command as a child.
 func Start(command *exec.Cmd) (*Child, error) {
-	c, started := &Child{command, make(chan struct{})}, make(chan error)
-	dieWithParent(command)
 	leaveGroup(command)
+	ended, err := startTied(command)
+	if err != nil {
+		return nil, err
+	}
+	c := &Child{command, make(chan struct{})}
 	go func() {
-		// Linux ties the child to the thread that started it.
-		runtime.LockOSThread()
-		defer runtime.UnlockOSThread()
-		defer close(c.done)
-		err := command.Start()
-		if started <- err; err == nil {
-			_ = command.Wait() // Exit tells how it ended
-		}
+		<-ended // Exit tells how it ended
+		close(c.done)
 	}()
-	return c, <-started
+	return c, nil
 }
 
 // PID returns the child's process id.

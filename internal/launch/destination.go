@@ -11,6 +11,7 @@ import (
 
 	"github.com/ddgen/ddgen/internal/runtime/store"
 	"github.com/ddgen/ddgen/internal/runtime/wire"
+	"github.com/ddgen/ddgen/internal/scratch"
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
@@ -82,7 +83,7 @@ func (d Destination) Close(dir string) (recorded bool) {
 
 // probe finds an unwritable folder before the program has run for nothing.
 func probe(dir string) error {
-	file, err := os.CreateTemp(dir, ".probe-")
+	file, err := scratch.CreateTemp(dir, ".probe-")
 	if err != nil {
 		return err
 	}

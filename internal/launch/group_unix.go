@@ -13,3 +13,9 @@ func leaveGroup(command *exec.Cmd) {
 	}
 	command.SysProcAttr.Setpgid = true
 }
+
+// KillGroup ends the child, and those of its descendants that are still in its process group.
+func (c *Child) KillGroup() {
+	_ = syscall.Kill(-c.PID(), syscall.SIGKILL) // the group may be empty
+	c.Kill()                                    // the child itself may have left it
+}

@@ -1,4 +1,4 @@
-// Package launch runs recorded processes and gives them their run folders.
+// Package launch starts every process that ddgen needs, so that it dies with ddgen, and gives recorded ones their run folders.
 package launch
 
 import (
@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
-	"runtime"
 	"slices"
 
 	"github.com/ddgen/ddgen/internal/exits"
@@ -35,16 +34,22 @@ type Streams struct {
 // Inherited returns ddgen's own streams.
 func Inherited() Streams { return Streams{os.Stdin, os.Stdout, os.Stderr} }
 
+// Command prepares the program's process.
+func (p Program) Command(streams Streams) *exec.Cmd {
+	args := slices.Concat(p.Exec, []string{p.Path}, p.Args)
+	command := exec.Command(args[0], args[1:]...)
+	command.Dir, command.Env = p.Dir, slices.Clip(p.Env)
+	command.Stdin, command.Stdout, command.Stderr = streams.In, streams.Out, streams.Err
+	return command
+}
+
 // Record runs program with its trace going to run, an absolute folder, and notes there how it ended.
 // Every process that ddgen records is started here. One that deadlocks unnoticed by Go is ended.
 func Record(program Program, run string, streams Streams) (trace.Exit, error) {
-	args := slices.Concat(program.Exec, []string{program.Path}, program.Args)
-	command := exec.Command(args[0], args[1:]...)
-	command.Dir = program.Dir
+	command := program.Command(streams)
 	watch := hang.New(run)
 	defer watch.Close()
-	command.Env = append(slices.Clip(program.Env), "DDGEN_OUT="+run, watch.Setting())
-	command.Stdin, command.Stdout, command.Stderr = streams.In, streams.Out, streams.Err
+	command.Env = append(command.Env, "DDGEN_OUT="+run, watch.Setting())
 	exit, err := superviseWatched(command, watch)
 	if err != nil {
 		return exit, err
@@ -65,16 +70,11 @@ func supervise(command *exec.Cmd, started func()) (trace.Exit, error) {
 	notify(signals, forwarded)
 	defer signal.Stop(signals)
 
-	// Linux ties the child to the thread that started it.
-	runtime.LockOSThread()
-	defer runtime.UnlockOSThread()
-	dieWithParent(command)
-	if err := command.Start(); err != nil {
+	ended, err := startTied(command)
+	if err != nil {
 		return trace.Exit{}, err
 	}
 	started()
-	ended := make(chan error, 1)
-	go func() { ended <- command.Wait() }()
 	for {
 		select {
 		case received := <-signals:

@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/ddgen/ddgen/internal/scratch"
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
@@ -49,6 +50,8 @@ func Reraise(exit trace.Exit) {
 	}
 	switch fatal := syscall.Signal(exit.Status - 128); fatal {
 	case syscall.SIGKILL, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP:
+		Finish()
+		scratch.Finish()
 		signal.Reset(fatal)
 		if syscall.Kill(os.Getpid(), fatal) == nil {
 			time.Sleep(time.Second) // another thread may be the one to receive it

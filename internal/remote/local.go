@@ -30,9 +30,8 @@ func List() ([]protocol.Hello, error) {
 	}
 	var found []protocol.Hello
 	for _, entry := range entries {
-		name, isSocket := strings.CutSuffix(entry.Name(), protocol.SocketSuffix)
-		pid, err := strconv.Atoi(name)
-		if !isSocket || err != nil || entry.Type() != fs.ModeSocket {
+		pid, ok := listener(entry)
+		if !ok {
 			continue
 		}
 		connection, err := Dial(pid)
@@ -49,6 +48,35 @@ func List() ([]protocol.Hello, error) {
 	}
 	slices.SortFunc(found, func(a, b protocol.Hello) int { return cmp.Compare(a.PID, b.PID) })
 	return found, nil
+}
+
+// listener returns the process whose socket an entry of the sockets' folder is.
+func listener(entry fs.DirEntry) (pid int, ok bool) {
+	name, isSocket := strings.CutSuffix(entry.Name(), protocol.SocketSuffix)
+	pid, err := strconv.Atoi(name)
+	return pid, isSocket && err == nil && entry.Type() == fs.ModeSocket
+}
+
+// SweepSockets removes the sockets of processes that have ended. It disturbs no process that runs.
+func SweepSockets() {
+	entries, _ := os.ReadDir(protocol.SocketDirName()) // most users have none
+	for _, entry := range entries {
+		if pid, ok := listener(entry); ok && hasEnded(pid) {
+			// The id may be of another namespace, so it takes a refused connection, on which Dial removes the socket.
+			if connection, err := Dial(pid); err == nil {
+				connection.Close()
+			}
+		}
+	}
+}
+
+func hasEnded(pid int) bool {
+	process, err := os.FindProcess(pid)
+	if err != nil {
+		return true
+	}
+	defer process.Release() //nolint:errcheck // It only frees a handle.
+	return errors.Is(process.Signal(syscall.Signal(0)), os.ErrProcessDone)
 }
 
 // Dial connects to the control point of a process on this machine. Nothing has been read from the connection.

@@ -2,11 +2,11 @@ package rerun
 
 import (
 	"fmt"
-	"os"
 	"os/exec"
 
 	"github.com/ddgen/ddgen/internal/display"
 	"github.com/ddgen/ddgen/internal/history"
+	"github.com/ddgen/ddgen/internal/scratch"
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
@@ -27,7 +27,7 @@ func Prepare(run *history.Run, process *history.Process, options Options) (*Prep
 	if a.binary, err = Program(process, a.Binary); err != nil {
 		return nil, err
 	}
-	if a.scratch, err = os.MkdirTemp("", "ddgen-replay-"); err != nil {
+	if a.scratch, err = scratch.New("replay"); err != nil {
 		return nil, err
 	}
 	p := &Prepared{attempt: a}
@@ -42,7 +42,7 @@ func Prepare(run *history.Run, process *history.Process, options Options) (*Prep
 }
 
 // Dir returns the folder into which the replay records itself.
-func (p *Prepared) Dir() string { return p.attempt.scratch }
+func (p *Prepared) Dir() string { return p.attempt.scratch.Path }
 
 // Judge is the rest of [Replay], for a process that has ended by itself.
 func (p *Prepared) Judge(exit trace.Exit) (trace.Exit, error) {
@@ -54,5 +54,5 @@ func (p *Prepared) Close() {
 	if p.closeInput != nil {
 		p.closeInput()
 	}
-	_ = os.RemoveAll(p.attempt.scratch) // it is among the temporary files
+	p.attempt.scratch.Remove()
 }

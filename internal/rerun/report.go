@@ -89,7 +89,7 @@ func (a *attempt) diverged(v verdict.Verdict) error {
 
 // endedEarly names the first event that the replay's own trace lacks.
 func (a *attempt) endedEarly(exit trace.Exit, pid int) error {
-	paths, _ := trace.List(a.scratch) // it is ours, and if it cannot be read it shows no events
+	paths, _ := trace.List(a.scratch.Path) // it is ours, and if it cannot be read it shows no events
 	i := slices.IndexFunc(paths, func(path string) bool { return strings.Contains(path, fmt.Sprintf("-%d.", pid)) })
 	if i < 0 {
 		return fmt.Errorf("the program ended with %s before its replay began", ending(exit))

@@ -18,6 +18,7 @@ import (
 	"github.com/ddgen/ddgen/internal/launch"
 	"github.com/ddgen/ddgen/internal/runtime/checkpoint"
 	"github.com/ddgen/ddgen/internal/runtime/verdict"
+	"github.com/ddgen/ddgen/internal/scratch"
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
@@ -46,10 +47,10 @@ type attempt struct {
 	header         trace.Header
 	names          *display.Names
 	binary         string
-	scratch        string // holds the verdict, and the replay's own trace
-	starved        bool   // its standard input is a pipe on which nothing comes
-	stuck          []call // of a stall
-	awaitsOutsider bool   // in a stall, a goroutine waits for what uninstrumented code did in the recording
+	scratch        *scratch.Dir // holds the verdict, and the replay's own trace
+	starved        bool         // its standard input is a pipe on which nothing comes
+	stuck          []call       // of a stall
+	awaitsOutsider bool         // in a stall, a goroutine waits for what uninstrumented code did in the recording
 }
 
 // Replay executes a process of run again, and returns how it ended.
@@ -62,10 +63,10 @@ func Replay(run *history.Run, process *history.Process, options Options) (trace.
 	if a.binary, err = Program(process, a.Binary); err != nil {
 		return trace.Exit{}, err
 	}
-	if a.scratch, err = os.MkdirTemp("", "ddgen-replay-"); err != nil {
+	if a.scratch, err = scratch.New("replay"); err != nil {
 		return trace.Exit{}, err
 	}
-	defer os.RemoveAll(a.scratch)
+	defer a.scratch.Remove()
 	command, err := a.command()
 	if err != nil {
 		return trace.Exit{}, err
@@ -87,11 +88,14 @@ func (a *attempt) command() (*exec.Cmd, error) {
 	if err != nil {
 		return nil, err
 	}
-	command := &exec.Cmd{Path: a.binary, Args: a.header.Args, Stdout: a.Streams.Out, Stderr: a.Streams.Err}
-	if a.isTest() {
-		if command.Args, err = testArguments(a.binary, a.header.Args); err != nil {
-			return nil, err
-		}
+	if err := a.makeExecutable(); err != nil {
+		return nil, err
+	}
+	command := &exec.Cmd{Path: a.binary, Stdout: a.Streams.Out, Stderr: a.Streams.Err}
+	if !a.isTest() {
+		command.Args = a.programArguments()
+	} else if command.Args, err = testArguments(a.binary, a.header.Args); err != nil {
+		return nil, err
 	}
 	if info, err := os.Stat(a.header.Dir); err == nil && info.IsDir() {
 		command.Dir = a.header.Dir
@@ -104,7 +108,7 @@ func (a *attempt) command() (*exec.Cmd, error) {
 	}
 	command.Env = append(slices.Concat(command.Environ(), a.Env, route),
 		"GODEBUG="+a.header.GODEBUG,
-		"DDGEN_OUT="+a.scratch,
+		"DDGEN_OUT="+a.scratch.Path,
 		"DDGEN_KEEP_PROGRAM=0",
 		verdict.TraceVariable+"="+recording,
 		verdict.FileVariable+"="+a.verdictFile(),
@@ -118,7 +122,7 @@ func (a *attempt) command() (*exec.Cmd, error) {
 	return command, nil
 }
 
-func (a *attempt) verdictFile() string { return filepath.Join(a.scratch, "verdict") }
+func (a *attempt) verdictFile() string { return filepath.Join(a.scratch.Path, "verdict") }
 
 // judge holds the way in which the replay ended against the recording.
 func (a *attempt) judge(exit trace.Exit, pid int) (trace.Exit, error) {

@@ -39,6 +39,6 @@ func (a *attempt) routeSettings() ([]string, error) {
 	if a.Route == nil {
 		return nil, nil
 	}
-	path := filepath.Join(a.scratch, "route")
+	path := filepath.Join(a.scratch.Path, "route")
 	return []string{checkpoint.RouteVariable + "=" + path, NoRaceReports}, os.WriteFile(path, a.Route.Append(nil), 0o600)
 }

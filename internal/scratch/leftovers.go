@@ -10,10 +10,23 @@ import (
 // listName is the file of a folder that names temporary files elsewhere. A zero byte ends each path.
 const listName = ".elsewhere"
 
-// list is the folder in which this process lists its temporary files. It is made when first needed.
-var list struct {
+// own holds what [Finish] removes.
+var own struct {
 	sync.Mutex
-	dir *Dir
+	list *Dir // names the process's temporary files; nil until there is one
+	dirs []*Dir
+}
+
+// UntilFinish is [NewIn] for a folder that the command needs to its end.
+func UntilFinish(parent, purpose string) (path string, err error) {
+	dir, err := NewIn(parent, purpose)
+	if err != nil {
+		return "", err
+	}
+	own.Lock()
+	defer own.Unlock()
+	own.dirs = append(own.dirs, dir)
+	return dir.Path, nil
 }
 
 // CreateTemp is [os.CreateTemp] for a file that a later command removes if this one is killed.
@@ -33,30 +46,33 @@ func Track(path string) {
 	if err != nil {
 		return
 	}
-	list.Lock()
-	defer list.Unlock()
-	if list.dir == nil {
-		list.dir, err = New("files")
+	own.Lock()
+	defer own.Unlock()
+	if own.list == nil {
+		own.list, err = New("files")
 		if err != nil {
 			return
 		}
 	}
-	file, err := os.OpenFile(filepath.Join(list.dir.Path, listName), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	file, err := os.OpenFile(filepath.Join(own.list.Path, listName), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	if err == nil {
 		_, _ = file.WriteString(path + "\x00")
 		file.Close()
 	}
 }
 
-// Finish removes the tracked files that are left, and their list. A command calls it last.
+// Finish removes the tracked files that are left, and the folders of [UntilFinish]. A command calls it last.
 func Finish() {
-	list.Lock()
-	defer list.Unlock()
-	if list.dir != nil {
-		removeListed(list.dir.Path)
-		list.dir.Remove()
-		list.dir = nil
+	own.Lock()
+	defer own.Unlock()
+	if own.list != nil {
+		removeListed(own.list.Path)
+		own.list.Remove()
 	}
+	for _, dir := range own.dirs {
+		dir.Remove()
+	}
+	own.list, own.dirs = nil, nil
 }
 
 func removeListed(dir string) {

@@ -66,15 +66,15 @@ func TestDraftsOfDeadOwnersAreSwept(t *testing.T) {
 	Sweep(temporary)
 	wantExisting(t, map[string]bool{unfinished: true})
 
-	abandon(t, list.dir)
+	abandon(t, own.list)
 	if runtime.GOOS != "windows" {
-		must(t, os.Chmod(list.dir.Path, 0o777))
+		must(t, os.Chmod(own.list.Path, 0o777))
 		Sweep(temporary)
 		wantExisting(t, map[string]bool{unfinished: true}) // anyone may have written that list
-		must(t, os.Chmod(list.dir.Path, 0o700))
+		must(t, os.Chmod(own.list.Path, 0o700))
 	}
 	Sweep(temporary)
-	wantExisting(t, map[string]bool{unfinished: false, finished: true, list.dir.Path: false})
+	wantExisting(t, map[string]bool{unfinished: false, finished: true, own.list.Path: false})
 }
 
 func TestAwaitOwner(t *testing.T) {

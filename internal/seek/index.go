@@ -11,6 +11,7 @@ import (
 	"github.com/ddgen/ddgen/internal/launch"
 	"github.com/ddgen/ddgen/internal/rerun"
 	"github.com/ddgen/ddgen/internal/runtime/checkpoint"
+	"github.com/ddgen/ddgen/internal/scratch"
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
@@ -22,12 +23,12 @@ func (s *Seeker) makeIndex() error {
 	if _, err := rerun.Program(s.process, s.options.Binary); err != nil {
 		return err
 	}
-	scratch, err := os.MkdirTemp("", "ddgen-index-")
+	dir, err := scratch.New("index")
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(scratch)
-	path, keeps, often := filepath.Join(scratch, "index"), s.keeps(), "once"
+	defer dir.Remove()
+	path, keeps, often := filepath.Join(dir.Path, "index"), s.keeps(), "once"
 	if !keeps {
 		often = "for this command"
 	}

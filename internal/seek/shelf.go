@@ -13,6 +13,7 @@ import (
 	"github.com/ddgen/ddgen/internal/runtime/epoch"
 	"github.com/ddgen/ddgen/internal/runtime/seal"
 	"github.com/ddgen/ddgen/internal/runtime/wire"
+	"github.com/ddgen/ddgen/internal/scratch"
 	"github.com/ddgen/ddgen/logging/trace"
 	"github.com/ddgen/ddgen/replay"
 )
@@ -54,7 +55,7 @@ func (s shelf) write(data []byte) error {
 	if err != nil {
 		return err
 	}
-	file, err := os.CreateTemp(filepath.Dir(s.of.Path), s.suffix+"-")
+	file, err := scratch.CreateTemp(filepath.Dir(s.of.Path), s.suffix+"-")
 	if err != nil {
 		return err
 	}

@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/ddgen/ddgen/internal/runtime/store"
+	"github.com/ddgen/ddgen/internal/scratch"
 )
 
 const (
@@ -24,6 +25,7 @@ const (
 	pruneInterval = 24 * time.Hour
 	touchInterval = time.Hour
 	prunedFile    = "pruned"
+	scratchDir    = "scratch"
 )
 
 // Files maps slash-separated relative names to contents.
@@ -89,12 +91,13 @@ func (c *Cache) Put(key string, files Files) (string, error) {
 	if holds(dir, files) {
 		return dir, nil
 	}
-	draft, err := c.Scratch()
+	temporary, err := c.Scratch()
 	if err != nil {
 		return "", err
 	}
-	defer os.RemoveAll(draft)
-	if err := files.Write(draft); err != nil {
+	defer temporary.Remove()
+	draft := filepath.Join(temporary.Path, key)
+	if err := errors.Join(os.Mkdir(draft, 0o700), files.Write(draft)); err != nil {
 		return "", unwritable(err)
 	}
 	if os.Rename(draft, dir) == nil || holds(dir, files) { // another process may have been first
@@ -133,13 +136,24 @@ func (f Files) Write(dir string) error {
 	return nil
 }
 
-// Scratch makes a folder for the caller to remove. If the caller is killed first, it is pruned in time.
-func (c *Cache) Scratch() (string, error) {
-	dir, err := os.MkdirTemp(c.dir, "scratch-")
+// Scratch makes a temporary folder on the cache's file system.
+func (c *Cache) Scratch() (*scratch.Dir, error) {
+	parent := filepath.Join(c.dir, scratchDir)
+	if err := os.MkdirAll(parent, 0o700); err != nil {
+		return nil, unwritable(err)
+	}
+	dir, err := scratch.NewIn(parent, "build")
 	if err != nil {
-		return "", unwritable(err)
+		return nil, unwritable(err)
 	}
 	return dir, nil
+}
+
+// Sweep removes the temporary folders that killed commands have left in the user's cache.
+func Sweep() {
+	if dir, err := location(); err == nil {
+		scratch.Sweep(filepath.Join(dir, scratchDir))
+	}
 }
 
 // prune ignores failures, which only leave the cache larger.
@@ -152,11 +166,11 @@ func (c *Cache) prune(now time.Time) {
 	_ = os.WriteFile(stamp, []byte(now.Format(time.RFC3339)), 0o600)
 	entries, _ := os.ReadDir(c.dir)
 	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil && entry.IsDir() && now.Sub(info.ModTime()) > unusedLimit {
+		if info, err := entry.Info(); err == nil && entry.IsDir() && entry.Name() != scratchDir && now.Sub(info.ModTime()) > unusedLimit {
 			// The rename hides the entry from other processes all at once.
-			doomed := filepath.Join(c.dir, fmt.Sprintf("removed-%d", os.Getpid()))
-			if os.Rename(filepath.Join(c.dir, entry.Name()), doomed) == nil {
-				_ = os.RemoveAll(doomed)
+			if doomed, err := c.Scratch(); err == nil {
+				_ = os.Rename(filepath.Join(c.dir, entry.Name()), filepath.Join(doomed.Path, entry.Name()))
+				doomed.Remove()
 			}
 		}
 	}

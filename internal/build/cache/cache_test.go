@@ -38,8 +38,11 @@ func TestConcurrentPuts(t *testing.T) {
 		writers.Go(func() { put(t, c, Files{"a": []byte("one"), "deep/b": []byte("two")}) })
 	}
 	writers.Wait()
-	if entries, _ := os.ReadDir(c.dir); len(entries) != 2 {
-		t.Errorf("the cache holds %v, want one entry and the time of pruning", entries)
+	if entries, _ := os.ReadDir(c.dir); len(entries) != 3 {
+		t.Errorf("the cache holds %v, want one entry, the scratch folder and the time of pruning", entries)
+	}
+	if left, _ := os.ReadDir(filepath.Join(c.dir, scratchDir)); len(left) > 0 {
+		t.Errorf("drafts are left: %v", left)
 	}
 }
 

@@ -3,6 +3,7 @@ package gotool
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -18,6 +19,7 @@ import (
 	"time"
 
 	"github.com/ddgen/ddgen/internal/launch"
+	"github.com/ddgen/ddgen/internal/scratch"
 )
 
 // oldest is the first Go that compiles ddgen's runtime.
@@ -33,7 +35,7 @@ type Go struct {
 
 // Env is part of what go env prints.
 type Env struct {
-	GOARCH, GOEXE, GOFLAGS, GOHOSTARCH, GOHOSTOS, GOMOD, GOMODCACHE, GOOS, GOPATH, GOROOT, GOVERSION, GOWORK string
+	GOARCH, GOEXE, GOFLAGS, GOHOSTARCH, GOHOSTOS, GOMOD, GOMODCACHE, GOOS, GOPATH, GOROOT, GOTMPDIR, GOVERSION, GOWORK string
 }
 
 // A Failure is a go command that has failed and said why.
@@ -53,7 +55,7 @@ func Find(ctx context.Context, dir string) (*Go, error) {
 		return nil, err
 	}
 	command := g.Command(ctx, "env", "-json", "GOARCH", "GOEXE", "GOFLAGS", "GOHOSTARCH", "GOHOSTOS",
-		"GOMOD", "GOMODCACHE", "GOOS", "GOPATH", "GOROOT", "GOVERSION", "GOWORK")
+		"GOMOD", "GOMODCACHE", "GOOS", "GOPATH", "GOROOT", "GOTMPDIR", "GOVERSION", "GOWORK")
 	var output bytes.Buffer
 	command.Stdout, command.Stderr = &output, os.Stderr
 	if err := Run(ctx, command); err != nil {
@@ -67,8 +69,24 @@ func Find(ctx context.Context, dir string) (*Go, error) {
 			"install a newer Go or set GOTOOLCHAIN (the module's go line can stay)",
 			strings.TrimSpace(g.Env.GOVERSION+" at "+path), oldest)
 	}
+	g.moveWork()
 	return g, nil
 }
+
+// WorkVariable names the folder in which the go command makes its work folder.
+// [Find] changes it, so a program that go starts must be given the user's value back.
+const WorkVariable = "GOTMPDIR"
+
+// moveWork puts go's work folder inside one that a later command removes, since a go that is killed leaves it behind.
+func (g *Go) moveWork() {
+	// If there is no such folder to be had, go says why in its own words.
+	if dir, err := scratch.UntilFinish(g.Abs(cmp.Or(g.Env.GOTMPDIR, os.TempDir())), "go"); err == nil {
+		g.Environ = append(g.Environ, WorkVariable+"="+dir)
+	}
+}
+
+// KeepWork leaves go's work folder where the user expects it, as -work needs.
+func (g *Go) KeepWork() { g.Environ = append(g.Environ, WorkVariable+"="+g.Env.GOTMPDIR) }
 
 // workingDir returns what os.Getwd would after a change to dir.
 func workingDir(dir string) (string, error) {
@@ -118,7 +136,7 @@ func (g *Go) Command(ctx context.Context, args ...string) *exec.Cmd {
 
 // Run runs a [Go.Command]. The error is a [Failure] if go exits with a status, and ctx's cause if ctx ends.
 func Run(ctx context.Context, command *exec.Cmd) error {
-	err := command.Run()
+	err := launch.Run(command)
 	var exit *exec.ExitError
 	switch {
 	case ctx.Err() != nil:

@@ -11,13 +11,17 @@ import (
 // SocketSuffix ends the name of a listening process's socket, which begins with its process id.
 const SocketSuffix = ".sock"
 
-// SocketDir returns the folder in which this user's processes listen: $DDGEN_SOCKETS, or /tmp/ddgen-UID.
-// It makes the folder, and fails unless it is the user's alone.
-func SocketDir() (string, error) {
-	dir := os.Getenv("DDGEN_SOCKETS")
-	if dir == "" { // not $TMPDIR, on which a service and a shell may disagree
-		dir = filepath.Join("/tmp", "ddgen-"+strconv.Itoa(os.Geteuid()))
+// SocketDirName returns the folder in which this user's processes listen: $DDGEN_SOCKETS, or /tmp/ddgen-UID.
+func SocketDirName() string {
+	if dir := os.Getenv("DDGEN_SOCKETS"); dir != "" {
+		return dir
 	}
+	return filepath.Join("/tmp", "ddgen-"+strconv.Itoa(os.Geteuid())) // not $TMPDIR, on which a service and a shell may disagree
+}
+
+// SocketDir makes the folder of [SocketDirName], and fails unless it is the user's alone.
+func SocketDir() (string, error) {
+	dir := SocketDirName()
 	if err := os.Mkdir(dir, 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
 		return "", err
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/rerun"
 	"github.com/ddgen/ddgen/internal/runtime/recall"
+	"github.com/ddgen/ddgen/internal/scratch"
 	"github.com/ddgen/ddgen/internal/snapshots"
 )
 
@@ -46,12 +47,12 @@ func (v *Values) Replay(numbers ...uint64) error {
 	if err != nil || planned == 0 {
 		return err
 	}
-	scratch, err := os.MkdirTemp("", "ddgen-values-")
+	dir, err := scratch.New("values")
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(scratch)
-	planPath, resultsPath := filepath.Join(scratch, "plan"), filepath.Join(scratch, "results")
+	defer dir.Remove()
+	planPath, resultsPath := filepath.Join(dir.Path, "plan"), filepath.Join(dir.Path, "results")
 	if err := cmp.Or(os.WriteFile(planPath, plan, 0o600), os.WriteFile(resultsPath, nil, 0o600)); err != nil {
 		return err
 	}

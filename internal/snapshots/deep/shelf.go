@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/ddgen/ddgen/internal/runtime/wire"
+	"github.com/ddgen/ddgen/internal/scratch"
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
@@ -65,9 +66,9 @@ func (s *shelf) get(number uint64) (*result, error) {
 
 // extend adds the results that produce gives. If unkept is not nil, they last only until the shelf is closed.
 func (s *shelf) extend(produce func(add func(*result) error) error) (unkept, err error) {
-	file, unkept := os.CreateTemp(filepath.Dir(s.path), ".values-")
+	file, unkept := scratch.CreateTemp(filepath.Dir(s.path), ".values-")
 	if unkept != nil {
-		if file, err = os.CreateTemp("", "ddgen-values-"); err != nil {
+		if file, err = scratch.CreateTemp("", "ddgen-values-"); err != nil {
 			return nil, err
 		}
 	}

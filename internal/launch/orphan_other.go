@@ -1,8 +1,0 @@
-//go:build !linux
-
-package launch
-
-import "os/exec"
-
-// dieWithParent does nothing: only Linux offers it.
-func dieWithParent(*exec.Cmd) {}

@@ -1,0 +1,68 @@
+//go:build unix
+
+package launch
+
+import (
+	"io"
+	"os/exec"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+)
+
+// killerScript reads lists of process ids. Its input ends when ddgen does, and it kills those of the last list.
+const killerScript = `while read -r line; do pids=$line; done; [ -z "$pids" ] || kill -9 $pids`
+
+// killer is a shell that outlives ddgen by a moment, since a process that gets SIGKILL can do nothing itself.
+var killer struct {
+	sync.Mutex
+	shell *exec.Cmd
+	input io.WriteCloser // nil until the shell runs
+	pids  []string
+}
+
+// tie has process pid killed when ddgen ends. Without a shell, only the death signal is left to do that.
+func tie(pid int) (untie func()) {
+	id := strconv.Itoa(pid)
+	killer.Lock()
+	defer killer.Unlock()
+	killer.pids = append(killer.pids, id)
+	if killer.input == nil {
+		startKiller()
+	}
+	tellKiller()
+	return func() {
+		killer.Lock()
+		defer killer.Unlock()
+		killer.pids = slices.DeleteFunc(killer.pids, func(other string) bool { return other == id })
+		tellKiller()
+	}
+}
+
+func startKiller() {
+	shell := exec.Command("/bin/sh", "-c", killerScript, "ddgen-killer")
+	shell.Dir, shell.Env = "/", []string{}
+	leaveGroup(shell) // a signal to ddgen's group must not end it first
+	input, err := shell.StdinPipe()
+	if err == nil && shell.Start() == nil {
+		killer.shell, killer.input = shell, input
+	}
+}
+
+func tellKiller() {
+	if killer.input != nil {
+		_, _ = io.WriteString(killer.input, strings.Join(killer.pids, " ")+"\n") // this fails only if the shell was killed
+	}
+}
+
+// Finish kills the processes that still run, and leaves no child behind. A command calls it last.
+func Finish() {
+	killer.Lock()
+	defer killer.Unlock()
+	if killer.input != nil {
+		killer.input.Close()
+		_ = killer.shell.Wait() // kill fails for a process that has just ended
+		killer.shell, killer.input = nil, nil
+	}
+}
