@@ -178,6 +178,8 @@ func (e *editor) siteTable(text []byte) []byte {
 			Column:   position.Column,
 			Name:     s.Name,
 			Source:   shorten(strings.TrimSpace(line), maxSourceBytes),
+
+			Operation: e.operationAt(s),
 		}.Encode()
 		table = fmt.Appendf(table, "%s = %q\n", e.constants[s], encoded)
 	}

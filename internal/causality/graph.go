@@ -2,7 +2,7 @@
 // a streaming walk cannot answer: what led to an event, and how two events stand
 // to each other.
 //
-// An event takes 24 bytes. Its edges are those of package history.
+// An event takes 25 bytes. Its edges are those of package history.
 package causality
 
 import (
@@ -32,6 +32,9 @@ type Graph struct {
 	lanes  []lane   // by Goroutine.Index
 	lists  [][]Node // the causes of the events that have several
 	labels []Label
+
+	unsynced     []uint8      // by Node: how many at the end of After are not Synced
+	manyUnsynced map[Node]int // where that does not fit
 }
 
 type node struct {
@@ -73,6 +76,9 @@ func (l *Label) IsMessage() bool { return l.Kind == trace.Send && l.Flags&trace.
 func (l *Label) IsDelivery() bool {
 	return l.Kind == trace.Recv && l.Flags&(trace.Closed|trace.Panicked) == 0
 }
+
+// Action is [history.Ref.Action].
+func (l *Label) Action() string { return l.Kind.Action(l.Site.Operation) }
 
 // Name returns that of a mark, or of the function that the event started, called or returned from, or "".
 func (l *Label) Name() string {
@@ -169,6 +175,15 @@ func (g *Graph) After(n Node) []Node {
 	return after[:]
 }
 
+// Synced returns the start of [Graph.After]: the events that n synchronised with. See [history.Event.Synced].
+func (g *Graph) Synced(n Node) []Node {
+	after, unsynced := g.After(n), int(g.unsynced[n])
+	if unsynced == math.MaxUint8 {
+		unsynced = g.manyUnsynced[n]
+	}
+	return after[:len(after)-unsynced]
+}
+
 // Load walks run. If observe is not nil it sees each event, and can keep what the graph does not.
 func Load(run *history.Run, observe func(Node, *history.Event)) (*Graph, error) {
 	// Opening a run and walking it leave about 200 bytes of garbage a goroutine, which would else add to the peak.
@@ -199,6 +214,7 @@ func allocate(run *history.Run) *Graph {
 		g.lanes[goroutine.Index].nodes = make([]Node, 0, events)
 	}
 	g.nodes = make([]node, 1, ExpectedLen(run)+1)
+	g.unsynced, g.manyUnsynced = make([]uint8, 1, cap(g.nodes)), map[Node]int{}
 	return g
 }
 

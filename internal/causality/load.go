@@ -1,6 +1,7 @@
 package causality
 
 import (
+	"math"
 	"slices"
 
 	"github.com/ddgen/ddgen/internal/history"
@@ -34,7 +35,15 @@ func (l *loader) add(e *history.Event) Node {
 			l.nodes[added.mate].mate = n
 		}
 	}
-	added.after[0] = l.after(e.After)
+	l.causes = l.appendNodes(l.causes[:0], e.Synced)
+	synced := len(l.causes)
+	l.causes = l.appendNodes(l.causes, e.After[len(e.Synced):])
+	added.after[0] = l.after()
+	unsynced := len(l.causes) - synced
+	l.unsynced = append(l.unsynced, uint8(min(unsynced, math.MaxUint8)))
+	if unsynced >= math.MaxUint8 {
+		l.manyUnsynced[n] = unsynced
+	}
 	l.nodes, own.nodes = append(l.nodes, added), append(own.nodes, n)
 	if l.Seq(n) != e.Seq {
 		own.gaps = append(own.gaps, gap{added.rank, e.Seq})
@@ -42,14 +51,17 @@ func (l *loader) add(e *history.Event) Node {
 	return n
 }
 
-// after encodes an event's causes.
-func (l *loader) after(refs []history.Ref) Node {
-	l.causes = l.causes[:0]
+func (l *loader) appendNodes(list []Node, refs []history.Ref) []Node {
 	for _, ref := range refs {
 		if cause := l.Node(ref.Goroutine, ref.Seq); cause != None {
-			l.causes = append(l.causes, cause)
+			list = append(list, cause)
 		}
 	}
+	return list
+}
+
+// after encodes l.causes.
+func (l *loader) after() Node {
 	switch len(l.causes) {
 	case 0:
 		return None

@@ -5,6 +5,7 @@ import (
 
 	"github.com/ddgen/ddgen/clock"
 	"github.com/ddgen/ddgen/internal/history"
+	"github.com/ddgen/ddgen/logging/trace"
 )
 
 // Causes appends to list every event that directly happens before n.
@@ -128,7 +129,16 @@ func (g *Graph) Prompt(n Node) Node {
 		return from
 	}
 	previous := g.Previous(n)
+	causes, kind := g.Synced(n), g.Label(n).Kind
+	if kind == trace.Len || kind == trace.Busy || kind == trace.Default { // it answers what it saw
+		causes = g.After(n)
+	}
 	for _, cause := range g.After(n) {
+		if kind == trace.Recv && g.Label(cause).Kind == trace.Arm { // another goroutine set the timer
+			return cause
+		}
+	}
+	for _, cause := range causes {
 		// The receive of one's own message only lets one go on: it made room, or completed the send.
 		sent := g.From(cause)
 		echo := sent != None && (sent == previous || g.Label(n).IsMessage())

@@ -73,7 +73,10 @@ func phrase(o protocol.Operation) string {
 	if o.Message != "" {
 		message = " " + o.Message
 	}
+	at, _ := o.Site.Decode()
 	switch verb, known := verbs[o.Kind]; {
+	case o.Kind.Action(at.Operation) != o.Kind.String():
+		return "call " + display.Clean(at.Operation) + " on " + name
 	case isTransfer(o.Kind) && o.Object == 0 && o.Name == "":
 		return "select"
 	case o.Kind == trace.Send:

@@ -37,7 +37,7 @@ type Selection struct {
 	processes  map[*history.Process]bool
 	goroutines map[*history.Goroutine]bool
 	objects    map[history.Object]bool
-	kinds      map[trace.Kind]bool
+	kinds      map[action]bool
 	sites      map[*trace.Site]bool
 	foreign    bool
 	logged     bool
@@ -64,7 +64,7 @@ func (f Filter) Select(run *history.Run) (*Selection, error) {
 	if s.objects, err = lookUp("object", f.Objects, objectNames(run)); err != nil {
 		return nil, err
 	}
-	if s.kinds, err = lookUp("kind", f.Kinds, kindNames); err != nil {
+	if s.kinds, err = lookUp("kind", f.Kinds, actionNames(run)); err != nil {
 		return nil, err
 	}
 	if s.sites, err = lookUp("position", f.Positions, siteNames(run)); err != nil {
@@ -104,7 +104,7 @@ func (s *Selection) Keeps(e *history.Event) bool {
 	return (s.processes == nil || s.processes[e.Goroutine.Process]) &&
 		(s.goroutines == nil || s.goroutines[e.Goroutine]) &&
 		(s.objects == nil || s.objects[e.Object]) &&
-		(s.kinds == nil || s.kinds[e.Kind]) &&
+		(s.kinds == nil || s.kinds[action{e.Kind, e.Action()}]) &&
 		(s.sites == nil || s.sites[e.Site]) &&
 		s.inWindow(e.Ref) &&
 		(!s.logged || e.Logging != history.Unlogged) &&

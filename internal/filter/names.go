@@ -56,10 +56,25 @@ func objectNames(run *history.Run) catalog[history.Object] {
 	}
 }
 
-func kindNames(yield func(trace.Kind, []string) bool) {
-	for kind := trace.Start; kind.IsEvent(); kind++ {
-		if name := kind.String(); !strings.HasPrefix(name, "kind-") && !yield(kind, []string{name}) {
-			return
+// An action is a kind of event with the word that a listing has for it. It answers to both.
+type action struct {
+	kind trace.Kind
+	word string
+}
+
+func actionNames(run *history.Run) catalog[action] {
+	return func(yield func(action, []string) bool) {
+		for kind := trace.Start; kind.IsEvent(); kind++ {
+			if name := kind.String(); !strings.HasPrefix(name, "kind-") && !yield(action{kind, name}, []string{name}) {
+				return
+			}
+		}
+		for site := range siteNames(run) {
+			for _, kind := range [...]trace.Kind{trace.Load, trace.Store} {
+				if word := kind.Action(site.Operation); word != kind.String() && !yield(action{kind, word}, []string{word, kind.String()}) {
+					return
+				}
+			}
 		}
 	}
 }

@@ -34,7 +34,7 @@ func (s *Step) Text(names *display.Names) string {
 	if s.Receive != nil {
 		return s.Act.who(names) + " → " + s.Act.object(names) + " → " + s.Receive.who(names) + s.Receive.remarks()
 	}
-	text := s.Act.who(names) + ": " + s.Act.Kind.String()
+	text := s.Act.who(names) + ": " + s.Act.Action()
 	if s.Act.Object.Exists() && s.Act.Object.Class() != trace.ClassTests {
 		text += " " + s.Act.object(names)
 	} else if name := s.Act.Name(); name != "" {

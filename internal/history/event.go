@@ -22,6 +22,9 @@ type Ref struct {
 // Exists reports whether r names an event.
 func (r Ref) Exists() bool { return r.Goroutine != nil }
 
+// Action returns the word for what the event did, for people to read; see [trace.Kind.Action].
+func (r Ref) Action() string { return r.Kind.Action(r.Site.Operation) }
+
 // HasVector reports whether r comes from a walk with Vectors.
 func (r Ref) HasVector() bool { return r.vector != nil }
 
@@ -62,6 +65,13 @@ type Event struct {
 	From  Ref   // the Send whose value a Recv got; only the likeliest if Flags has Unsure
 	After []Ref // the other events that directly happen before it
 	Lost  bool  // it has a cause that the trace does not hold
+
+	// Synced is the start of After: the events that it synchronised with, as a Lock does with an Unlock.
+	// The rest of After only makes its outcome, or theirs, what it was, as between a Len and a Send.
+	// Nobody waited for those, so they say nothing of who helps whom, nor of what another run may do.
+	Synced []Ref
+	// Unplaced is set if its outcome depended on other goroutines, and the trace does not say on which events.
+	Unplaced bool
 
 	// Through holds, in a restricted walk, the kept events of other goroutines
 	// that lead to this one through hidden events alone; see [Walk.Restrict].

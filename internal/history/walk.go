@@ -2,6 +2,7 @@ package history
 
 import (
 	"iter"
+	"slices"
 	"time"
 
 	"github.com/ddgen/ddgen/clock"
@@ -17,6 +18,8 @@ type Options struct {
 	Counted map[*Goroutine]bool
 	// Live gives each event the vector clock that the program kept for it, if it kept any.
 	Live bool
+	// SyncedOnly leaves out the edges that are not in [Event.Synced]. The order that remains is the one that the program enforces.
+	SyncedOnly bool
 }
 
 // A Walk is one pass over the events of a run.
@@ -130,6 +133,7 @@ func (w *Walk) link(g *Goroutine, r *trace.Record) {
 	if e.State != nil {
 		e.State.advance(e, r.Order, own)
 	}
+	e.Synced = slices.Clip(e.After)
 	if e.Kind == trace.Go && r.Value > 0 {
 		w.linkChild(e, *p.numbered.at(uint64(r.Value)))
 	}

@@ -27,6 +27,9 @@ func (j *jsonLines) appendEvent(line []byte, e *history.Event) []byte {
 	line = append(append(line, `","goroutine":"`...), e.Goroutine.ID()...)
 	line = strconv.AppendUint(append(line, `","seq":`...), e.Seq, 10)
 	line = append(append(append(line, `,"kind":"`...), e.Kind.String()...), '"')
+	if e.Kind == trace.Load || e.Kind == trace.Store {
+		line = append(append(append(line, `,"action":"`...), e.Action()...), '"')
+	}
 	line = append(append(line, `,"func":`...), j.name(e.Goroutine.Function())...)
 	if e.Site.File != "" {
 		line = append(append(line, `,"pos":`...), j.position(e.Site)...)

@@ -92,7 +92,7 @@ func (t *textLines) appendID(line []byte, r history.Ref) []byte {
 }
 
 func (t *textLines) appendAction(line []byte, e *history.Event) []byte {
-	line = append(line, e.Kind.String()...)
+	line = append(line, e.Action()...)
 	switch {
 	case e.Child != nil:
 		return append(append(line, ' '), t.names.Goroutine(e.Child)...)
@@ -183,7 +183,7 @@ func (t *textLines) appendOthers(line []byte, opening string, e *history.Event, 
 		default:
 			line = append(line, ", "...)
 		}
-		line = t.appendRef(append(append(line, cause.Kind.String()...), " by "...), cause)
+		line = t.appendRef(append(append(line, cause.Action()...), " by "...), cause)
 		named++
 	}
 	return line

@@ -102,7 +102,7 @@ func (f *flow) sender(n causality.Node) causality.Node {
 	return causality.None
 }
 
-// isSource judges one of the causes in [causality.Graph.After].
+// isSource judges one of the causes in [causality.Graph.Synced].
 func (f *flow) isSource(cause causality.Node) bool {
 	switch f.events.Label(cause).Kind {
 	case trace.Recv, trace.Unlock, trace.RUnlock, trace.Store, trace.Put:
@@ -117,7 +117,7 @@ func (f *flow) missing(a *actor) (_ causality.Node, looked int) {
 	if from := f.sender(n); from != causality.None && f.marks[from]&passed == 0 {
 		return from, 1
 	}
-	causes := f.events.After(n)
+	causes := f.events.Synced(n)
 	for i := range causes { // from the hint on, since a Wait may have a great many
 		at := (a.hint + i) % len(causes)
 		if f.marks[causes[at]]&passed == 0 && f.isSource(causes[at]) {

@@ -149,8 +149,8 @@ func (m *matcher) edgesOf(events []causality.Node) (edges []edge) {
 		if from := m.sender(n); from != causality.None {
 			edges = append(edges, edge{from, n})
 		}
-		m.spend(4 + len(m.graph.After(n)))
-		for _, cause := range m.graph.After(n) {
+		m.spend(4 + len(m.graph.Synced(n)))
+		for _, cause := range m.graph.Synced(n) {
 			if m.isSource(cause) {
 				edges = append(edges, edge{cause, n})
 			}

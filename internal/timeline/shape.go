@@ -105,7 +105,7 @@ func (b *builder) newShape(key shapeKey) Shape {
 	case (key.kind == trace.Go || key.kind == trace.Mark || s.Category == "call") && key.site.Name != "":
 		s.Label = s.Kind + " " + Name(key.site.Name)
 	default:
-		s.Label = strings.TrimSpace(s.Kind + " " + s.Object)
+		s.Label = strings.TrimSpace(key.kind.Action(key.site.Operation) + " " + s.Object)
 	}
 	s.remark(key, f.class == trace.ClassTimer)
 	return s

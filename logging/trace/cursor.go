@@ -95,6 +95,9 @@ func (p *position) read(f *File, r *Record) (bool, error) {
 		p.spans, p.decoder.data = nil, nil
 		return false, nil
 	}
+	if f.Redactor != nil {
+		f.Redactor.Record(r)
+	}
 	return true, nil
 }
 

@@ -13,14 +13,18 @@ import (
 // A File is an open trace, as it stood when it was opened.
 // Any number of goroutines may read it at once, each with its own [Cursor].
 type File struct {
-	Path   string
-	Size   int64
-	Header Header
-	Exit   *Exit  // nil if the process still runs, or no parent noted its end
-	Damage string // why events are missing, or "" if none are
+	Path string
+	Size int64
+	// Version is that of the format in which the trace was written.
+	Version int
+	Header  Header
+	Exit    *Exit  // nil if the process still runs, or no parent noted its end
+	Damage  string // why events are missing, or "" if none are
 	// Horizon is 0 unless epochs were dropped to keep the trace within its size. Then it is the
 	// first epoch after those, and cursors begin there, in the middle of each goroutine; but see [File.Kept].
 	Horizon uint64
+	// Redactor, if not nil, is given each record and the crash report before any reader sees them.
+	Redactor Redactor
 
 	file      *os.File
 	blocks    blockCache
@@ -31,6 +35,12 @@ type File struct {
 	opening   []span // those of epoch 0, if there is a horizon
 	shapes    []string
 	lastEpoch uint64
+}
+
+// A Redactor removes from a trace what its readers must not see.
+type Redactor interface {
+	Record(*Record)
+	Crash(report string) string
 }
 
 // A span is a stretch of one goroutine's records within one chunk. It decodes alone.
@@ -89,6 +99,9 @@ func (f *File) Site(number uint32) Site {
 // error, or "" if it did not.
 func (f *File) Crash() string {
 	text, _ := os.ReadFile(strings.TrimSuffix(f.Path, wire.TraceSuffix) + wire.CrashSuffix)
+	if f.Redactor != nil {
+		return f.Redactor.Crash(string(text))
+	}
 	return string(text)
 }
 

@@ -74,7 +74,7 @@ func (f *File) readHeader() (int64, error) {
 	if wire.Checksum(body) != word(wire.AtHeaderSum) {
 		return 0, damaged
 	}
-	f.Header = parseHeader(string(body[:size]))
+	f.Header, f.Version = parseHeader(string(body[:size])), int(word(wire.AtVersion))
 	f.extent = int64(binary.LittleEndian.Uint64(preamble[wire.AtExtent:]))
 	f.Horizon = binary.LittleEndian.Uint64(preamble[wire.AtHorizon:])
 	if word(wire.AtStopped) != 0 {

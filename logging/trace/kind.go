@@ -22,13 +22,13 @@ const (
 	Send         // Value is the index of the select's case. If Direct, Object's next event is its Recv
 	Recv         // Value as for Send. Cause is the Send, or if Closed the Close or Cancel
 	Close        // if Panicked, Cause is the earlier Close
-	Default      // a select took its default
+	Default      // a select took its default. See [Record.Observed] for its channels
 
 	Lock    // of a Mutex or RWMutex
 	Unlock  // perhaps by another goroutine than the one that locked
 	RLock   // of an RWMutex
 	RUnlock // of an RWMutex
-	Busy    // TryLock or TryRLock failed
+	Busy    // TryLock failed, or if Value is 1, TryRLock
 
 	Add       // to a WaitGroup: Value is the delta, which is not negative
 	Done      // Value is the delta, which is negative
@@ -41,7 +41,7 @@ const (
 	OnceDone  // the function ended
 
 	Load  // of an atomic variable or a sync.Map. Cause is the latest Store. Value is a number read, or 1 if a key was found
-	Store // any change to one, with Cause and Value as for Load
+	Store // any change to one, with Cause and Value as for Load. [Kind.Action] tells them apart
 	Put   // into a sync.Pool
 	Get   // from a sync.Pool. Cause is the Put, absent if the pool had nothing
 
@@ -62,7 +62,7 @@ const (
 	Cancel // a context's cancel function was called. Value is 1 if that ended it; otherwise as for Err
 	// Err asked a context for its error, and Value is 1 if it had one. Then, as
 	// on a Recv from its channel, Cause is the Cancel that ended it, or if Expired
-	// the Context whose deadline did.
+	// the Context whose deadline did. If it had none, see [Record.Observed].
 	Err
 
 	Parallel // a test called t.Parallel
@@ -107,6 +107,9 @@ const (
 	// Message comes just before the Recv of a message that the logging policy picked.
 	// If Value is 0, the message could not be kept. Otherwise see [File.AppendMessage].
 	Message
+	// Follows gives in Cause a second cause of the event after the note: the Cancel that ended
+	// a context, before the Start of its AfterFunc or before a Stop that came too late.
+	Follows
 	// Refusal says that an epoch ended while the goroutine was in the loop at
 	// Site, which cannot be checkpointed. The site's Name is "!" and the reason.
 	Refusal Kind = 140
@@ -141,7 +144,7 @@ var kindNames = [256]string{
 	NetWrite: "net-write", NetWritten: "net-written", NetClose: "net-close", NetError: "net-error", NetLookup: "net-lookup",
 	Call: "call", Return: "return", Mark: "mark",
 	Declare: "declare", Block: "block", Parent: "parent", Key: "key", Snapshot: "snapshot", Variables: "variables", Vector: "vector",
-	Checkpoint: "checkpoint", Message: "message", Refusal: "refusal", Edit: "edit",
+	Checkpoint: "checkpoint", Message: "message", Follows: "follows", Refusal: "refusal", Edit: "edit",
 	Piped: "piped", Expiry: "expiry",
 }
 

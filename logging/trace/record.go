@@ -59,6 +59,10 @@ type Site struct {
 	Column   int
 	Name     string // the operand, the variable that a make fills, or the function that a go starts
 	Source   string // the text of the line, trimmed
+
+	// Operation is the method of package sync/atomic or of sync.Map that it calls, such as "Add", or "".
+	// A trace of format version 1 has none. See [Kind.Action].
+	Operation string
 }
 
 // A SiteID is the part of a site that stays the same when lines move.

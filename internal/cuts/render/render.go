@@ -58,7 +58,7 @@ func (p *Page) id(n causality.Node) string {
 // action says what an event did, as in "recv jobs".
 func (p *Page) action(n causality.Node) string {
 	label := p.Graph.Label(n)
-	text := label.Kind.String()
+	text := label.Action()
 	if label.Object.Exists() && label.Object.Class() != trace.ClassTests {
 		text += " " + p.names.Object(label.Object)
 	} else if name := label.Name(); name != "" {

@@ -163,7 +163,7 @@ func (p *page) place(lead string, site *trace.Site) string {
 }
 
 func (p *page) step(s predicate.Step) string {
-	text := s.Kind.String()
+	text := s.Action()
 	if name := nameOf(s); name != "" {
 		text += " " + display.Clip(name, maxSource)
 	}

@@ -23,11 +23,16 @@ type Site struct {
 	Column   int
 	Name     string // the operand, the variable that a make fills, or the function that a go starts
 	Source   string // the text of the line, trimmed
+
+	// Operation is the method of package sync/atomic or of sync.Map that it calls, such as "Add", or "".
+	Operation string
 }
 
 // A Text is an encoded Site:
 //
 //	package|function|ordinal|file|line|column|name|source
+//
+// If it has an Operation, a colon and that follow the column.
 type Text string
 
 const fields = 8
@@ -35,8 +40,12 @@ const fields = 8
 // Encode returns the text of s.
 func (s Site) Encode() Text {
 	escape := strings.NewReplacer("%", "%25", "|", "%7C").Replace
-	return Text(fmt.Sprintf("%s|%s|%d|%s|%d|%d|%s|%s",
-		escape(s.Package), escape(s.Function), s.Ordinal, escape(s.File), s.Line, s.Column, escape(s.Name), s.Source))
+	column := strconv.Itoa(s.Column)
+	if s.Operation != "" {
+		column += ":" + s.Operation
+	}
+	return Text(fmt.Sprintf("%s|%s|%d|%s|%d|%s|%s|%s",
+		escape(s.Package), escape(s.Function), s.Ordinal, escape(s.File), s.Line, column, escape(s.Name), s.Source))
 }
 
 // Decode is the inverse of [Site.Encode]. It reports whether t is well formed.
@@ -51,10 +60,11 @@ func (t Text) Decode() (Site, bool) {
 		wellFormed = wellFormed && err == nil
 		return n
 	}
+	column, operation, _ := strings.Cut(part[5], ":")
 	s := Site{
 		Package: unescape(part[0]), Function: unescape(part[1]), Ordinal: number(part[2]),
-		File: unescape(part[3]), Line: number(part[4]), Column: number(part[5]),
-		Name: unescape(part[6]), Source: part[7],
+		File: unescape(part[3]), Line: number(part[4]), Column: number(column),
+		Name: unescape(part[6]), Source: part[7], Operation: operation,
 	}
 	return s, wellFormed
 }

@@ -7,7 +7,7 @@ import "strconv"
 // Magic opens every trace, and Version follows it.
 const (
 	Magic   = "ddgen trace\n"
-	Version = 1
+	Version = 2
 )
 
 // The names of a run's files. A process's files share their stem.
