@@ -23,6 +23,9 @@ import (
 //
 //	func(a0 time.Duration) bool { return ddgen.Timer(site, x.timer).Reset(a0) }(x.next())
 func (e *editor) argumentsFirst(site *Site) dst.Node {
+	if e.methodValue(site.Node.(ast.Expr)) == nil {
+		return e.bindDeferred(site)
+	}
 	if original, ok := site.around.(*ast.ExprStmt); ok {
 		statement := e.current[original].(*dst.ExprStmt)
 		called := e.expr(ast.Unparen(original.X)).(*dst.CallExpr)
@@ -65,7 +68,7 @@ func (f *finder) planArgumentsFirst(site *Site, called *ast.CallExpr, stack []as
 			return
 		}
 	}
-	if site.standIn == "Testing" {
+	if site.runsSubtest() {
 		return // the literal would not be a test helper
 	}
 	signature := f.typeOf(called.Fun).(*types.Signature)

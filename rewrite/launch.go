@@ -48,7 +48,8 @@ func (f *finder) planLaunch(call *ast.CallExpr) (*launch, string) {
 	switch {
 	case method != nil && special:
 		_, pointer := dereference(method.Obj().(*types.Func).Signature().Recv().Type())
-		if l.receiver = f.findReceiver(method, pointer); l.receiver.hidden {
+		l.receiver = f.findReceiver(method.Recv(), embeddedPath(method), pointer)
+		if l.receiver.hidden {
 			return nil, "its generic method is promoted through a field that this package cannot name; call it from a function literal"
 		}
 	case !special && !f.declaredFunction(call.Fun):

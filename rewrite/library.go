@@ -117,6 +117,7 @@ const (
 var recordedTypes = map[libraryName]recordedType{
 	{"reflect", "Value"}:       {"Reflected", false, "Send Recv TrySend TryRecv Close Seq Seq2 MapKeys SetMapIndex"},
 	{"reflect", "MapIter"}:     {"MapIter", true, "Next"},
+	{"reflect", "Type"}:        {"TypeMethods", false, "Method MethodByName"},
 	{"sync", "Mutex"}:          {"Mutex", true, "Lock Unlock TryLock"},
 	{"sync", "RWMutex"}:        {"RWMutex", true, "Lock Unlock TryLock RLock RUnlock TryRLock"},
 	{"sync", "WaitGroup"}:      {"WaitGroup", true, "Add Done Go Wait"},
@@ -138,6 +139,10 @@ var recordedTypes = map[libraryName]recordedType{
 	{"testing", "T"}:           {"Testing", true, "Run Parallel"},
 	{"os", "File"}:             {"Stdin", true, "Read"},
 }
+
+// valueMethods is a second row for reflect.Value. A stand-in that had these among
+// its other methods could make the linker keep every method of the program.
+var valueMethods = recordedType{"ValueMethods", false, "Method MethodByName"}
 
 // consumers lists the functions and methods that do nothing with an io.Reader
 // but read it, and so cannot tell the standard input from its stand-in.
@@ -205,6 +210,9 @@ func (s *source) recordedFunction(object types.Object) (recordedFunction, bool) 
 func (s *source) recordedMethod(method types.Object) (recordedType, bool) {
 	name, receiver := s.libraryFunction(method)
 	row := recordedTypes[libraryName{name.importPath, receiver}]
+	if row.standIn == "Reflected" && !listed(row.methods, name.name) {
+		row = valueMethods
+	}
 	return row, listed(row.methods, name.name)
 }
 

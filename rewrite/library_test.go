@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"golang.org/x/tools/go/packages"
+
+	"github.com/ddgen/ddgen/internal/runtime/promotion"
 )
 
 // checkTables compares the tables of library.go with the standard library and with rt.
@@ -40,7 +42,18 @@ func checkTables(t *testing.T, pkgs []*packages.Package, runtime *types.Package)
 	}
 	for name, row := range recordedTypes {
 		for selected := range strings.FieldsSeq(row.methods) {
-			compare(row.standIn, method(scopes[name.importPath].Lookup(name.name).Type(), selected))
+			of := scopes[name.importPath].Lookup(name.name).Type()
+			compare(row.standIn, method(of, selected))
+			if selected == "Read" || row.standIn == "TypeMethods" {
+				continue
+			}
+			// An interface may have any recorded method.
+			standIn, _ := indirectStandIn(selected, method(of, selected).Type().(*types.Signature))
+			if standIn == "" || promotion.Named(selected) == nil {
+				t.Errorf("%s of %v is not recorded behind an interface", selected, name)
+			} else {
+				compare(standIn, method(of, selected))
+			}
 		}
 	}
 	for path, names := range consumers {

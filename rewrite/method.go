@@ -4,6 +4,7 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"slices"
 	"strings"
 
 	"github.com/dave/dst"
@@ -42,6 +43,9 @@ func (e *editor) wrapReceiver(site *Site) dst.Node {
 		return selector
 	}
 
+	if site.around != nil {
+		return nil // see bindDeferred
+	}
 	name := e.temporary("receiver")
 	receiverType := undecorated(dst.Clone(e.expr(ast.Unparen(original.X))).(dst.Expr))
 	anything := &dst.InterfaceType{Methods: &dst.FieldList{Opening: true, Closing: true}}
@@ -78,28 +82,24 @@ func (f *finder) findMethod(selector *ast.SelectorExpr, stack []ast.Node) {
 	if selection == nil || selection.Kind() == types.FieldVal {
 		return
 	}
-	row, ok := f.recordedMethod(selection.Obj())
-	r := f.findReceiver(selection, row.pointer)
-	if operand := selection.Recv(); selection.Kind() == types.MethodVal && isTestContext(operand, selector.Sel.Name) {
-		row.standIn, r = "TestContext", &receiver{isPointer: true, wantPointer: true, declaring: operand}
-	} else if !ok {
-		if row.standIn = lockStandIn(r.declaring, selector.Sel.Name); f.mayReadInput(selector, r.declaring) {
-			row.standIn = "Stdin"
-		} else if row.standIn == "" {
-			return
-		}
+	standIn, r, typeArguments := f.standInOf(selector, selection)
+	if standIn == "" {
+		return
 	}
 	r.addressable = selection.Kind() == types.MethodExpr || f.info.Types[selector.X].Addressable()
-	site := &Site{Kind: Method, Node: selector, Name: describe(selector.X), pos: selector.Sel.Pos(), standIn: row.standIn, receiver: r}
-	if argument := typeArgument(row, r.declaring); r.hidden && argument != nil {
-		if site.spelled = []dst.Expr{f.spell(argument, selector.Pos())}; site.spelled[0] == nil {
-			f.leave(site.pos, Method, "it is promoted through an unexported field, and this file has no name for its type argument; wrap the call in a method beside the field")
-			return
+	site := &Site{Kind: Method, Node: selector, Name: describe(selector.X), pos: selector.Sel.Pos(), standIn: standIn, receiver: r}
+	if r.hidden {
+		for _, argument := range typeArguments {
+			site.spelled = append(site.spelled, f.spell(argument, selector.Pos()))
 		}
+	}
+	if slices.Contains(site.spelled, nil) {
+		f.leave(site.pos, Method, "it is promoted through an unexported field, and this file has no name for its type argument; wrap the call in a method beside the field")
+		return
 	}
 
 	called, above := callOf(selector, stack)
-	if strings.HasSuffix(row.standIn, "Locker") && strings.HasSuffix(selector.Sel.Name, "Unlock") {
+	if strings.HasSuffix(standIn, "Locker") && strings.HasSuffix(selector.Sel.Name, "Unlock") {
 		// The program's own method may recover, which works only if defer calls it directly.
 		site.asFunc = called == nil || isDeferred(called, above)
 	}
@@ -108,15 +108,54 @@ func (f *finder) findMethod(selector *ast.SelectorExpr, stack []ast.Node) {
 		started = f.startedName(called.Args[len(called.Args)-1])
 		if selection.Kind() == types.MethodVal {
 			f.planArgumentsFirst(site, called, above)
+		} else if strings.HasPrefix(standIn, indirectPrefix) && types.IsInterface(selection.Recv()) && isDeferred(called, above) && !f.spreadsResults(called) {
+			site.around = called
 		}
 	}
-	if started != "" && row.standIn == "Testing" && selector.Sel.Name == "Run" {
+	if started != "" && site.runsSubtest() {
 		site.Name = started
 	}
-	if f.add(site) && started != "" && row.standIn == "WaitGroup" && selector.Sel.Name == "Go" {
+	if f.add(site) && started != "" && standIn == "WaitGroup" && selector.Sel.Name == "Go" {
 		site.started = &Site{Kind: Started, Node: called, Name: started, pos: site.pos}
 		f.add(site.started)
 	}
+}
+
+// standInOf returns the stand-in for the receiver of a method, or "" if the method cannot be a recorded one.
+// It also returns the way to that receiver, and the stand-in's type arguments.
+func (f *finder) standInOf(selector *ast.SelectorExpr, selection *types.Selection) (string, *receiver, []types.Type) {
+	name, fields := selector.Sel.Name, embeddedPath(selection)
+	if row, ok := f.recordedMethod(selection.Obj()); ok {
+		r := f.findReceiver(selection.Recv(), fields, row.pointer)
+		return row.standIn, r, typeArguments(row, r.declaring)
+	}
+	signature := selection.Obj().Type().(*types.Signature)
+	// An unexported type declares the Context of a test, for B and F too, so it has no row in the tables.
+	if library, declaring := f.libraryFunction(selection.Obj()); library == (libraryName{"testing", "Context"}) && declaring == "common" {
+		r := f.findReceiver(selection.Recv(), fields[:len(fields)-1], true)
+		if test, _ := dereference(r.declaring); typeName(test).name != "T" {
+			return "", nil, nil
+		}
+		return "TestContext", r, []types.Type{signature.Results().At(0).Type()}
+	}
+	r := f.findReceiver(selection.Recv(), fields, false)
+	switch standIn := lockStandIn(r.declaring, name); {
+	case standIn != "":
+		return standIn, r, nil
+	case f.mayReadInput(selector, r.declaring):
+		return "Stdin", r, nil
+	case !types.IsInterface(r.declaring), f.isIndirectStandIn(selector.X):
+		return "", nil, nil
+	case f.pkg.Path() == "context": // its uses of its own methods are part of operations that its callers record
+		return "", nil, nil
+	}
+	standIn, arguments := indirectStandIn(name, signature)
+	return standIn, r, arguments
+}
+
+// runsSubtest reports whether site is the Run of a test, or may be.
+func (site *Site) runsSubtest() bool {
+	return site.standIn == "ViaRun" || site.standIn == "Testing" && site.Node.(*ast.SelectorExpr).Sel.Name == "Run"
 }
 
 func isDeferred(called *ast.CallExpr, stack []ast.Node) bool {
@@ -124,14 +163,14 @@ func isDeferred(called *ast.CallExpr, stack []ast.Node) bool {
 	return ok && statement.Call == called
 }
 
-// typeArgument returns what a generic stand-in is instantiated with for a receiver of type t, or nil.
-func typeArgument(row recordedType, t types.Type) types.Type {
+// typeArguments returns what a generic stand-in is instantiated with for a receiver of type t, or nil.
+func typeArguments(row recordedType, t types.Type) []types.Type {
 	t, _ = dereference(t)
 	switch row.standIn {
 	case "AtomicPointer":
-		return types.Unalias(t).(*types.Named).TypeArgs().At(0)
+		return []types.Type{types.Unalias(t).(*types.Named).TypeArgs().At(0)}
 	case "Testing":
-		return types.NewPointer(t)
+		return []types.Type{types.NewPointer(t)}
 	}
 	return nil
 }
@@ -153,10 +192,4 @@ func lockStandIn(t types.Type, method string) string {
 		}
 	}
 	return ""
-}
-
-// isTestContext reports whether a selector is the Context of a *testing.T. It
-// has no row in the tables, because an unexported type declares it for B and F too.
-func isTestContext(operand types.Type, method string) bool {
-	return method == "Context" && types.TypeString(types.Unalias(operand), nil) == "*testing.T"
 }

@@ -40,13 +40,13 @@ func reach(x dst.Expr, r *receiver) dst.Expr {
 	return x
 }
 
-func (s *source) findReceiver(method *types.Selection, wantPointer bool) *receiver {
-	path := method.Index()
-	r := &receiver{wantPointer: wantPointer, indexes: path[:len(path)-1]}
-	_, r.outerPointer = dereference(method.Recv())
+// findReceiver follows the embedded fields with the given indexes from a value of type operand.
+func (s *source) findReceiver(operand types.Type, fields []int, wantPointer bool) *receiver {
+	r := &receiver{wantPointer: wantPointer, indexes: fields}
+	_, r.outerPointer = dereference(operand)
 
 	// A field that cannot be named is passed over, in the hope that a later one is promoted through it.
-	named, steps := method.Recv(), []int(nil)
+	named, steps := operand, []int(nil)
 	current := named
 	for _, index := range r.indexes {
 		outer, _ := dereference(current)
@@ -69,3 +69,6 @@ func dereference(t types.Type) (types.Type, bool) {
 	}
 	return t, false
 }
+
+// embeddedPath returns the indexes of the fields through which a method is promoted.
+func embeddedPath(method *types.Selection) []int { return method.Index()[:len(method.Index())-1] }

@@ -57,8 +57,14 @@ func (p runtimePackage) NumCPU() int {
 	return int(outside.Number(p.site, trace.Input, int64(runtime.NumCPU())))
 }
 
-// Stdin returns r, or a stand-in that records what is read if r is the standard input or crypto/rand's Reader.
-func Stdin(s Site, r io.Reader) io.Reader { return outside.Reader(s, r) }
+// Stdin returns r, or a stand-in that records what is read if r is the standard input or crypto/rand's Reader, or embeds one.
+func Stdin(s Site, r io.Reader) io.Reader {
+	standIn := outside.Reader(s, r)
+	if embedsInput(s, standIn) {
+		return indirectReader{s, r}
+	}
+	return standIn
+}
 
 // Fmt stands in for package fmt, for the functions that read the standard input.
 func Fmt(s Site) fmtPackage { return fmtPackage{s} }

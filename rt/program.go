@@ -33,9 +33,9 @@ type testingT[T any] interface {
 	Run(name string, f func(T)) bool
 }
 
-type testing[T testingT[T]] struct {
+type testing[T any] struct {
 	site Site
-	real T
+	real testingT[T]
 }
 
 func (t testing[T]) Parallel() { tests.Parallel(t.site, t.real) }
@@ -45,8 +45,9 @@ func (t testing[T]) Run(name string, f func(T)) bool {
 	t.real.Helper()
 	subtest := tests.BeginRun(t.site)
 	passed := t.real.Run(name, func(t T) {
-		t.Helper()
-		subtest.Start(t)
+		test := any(t).(tests.T)
+		test.Helper()
+		subtest.Start(test)
 		f(t)
 	})
 	subtest.Join()

@@ -3,6 +3,7 @@ package rt
 import (
 	"sync"
 
+	"github.com/ddgen/ddgen/internal/runtime/promotion"
 	"github.com/ddgen/ddgen/internal/runtime/syncs"
 	"github.com/ddgen/ddgen/logging/trace"
 )
@@ -48,14 +49,14 @@ type locker struct {
 	real sync.Locker
 }
 
-func (l locker) Lock()         { syncs.Behind(l.real, syncs.MethodLock).Lock(l.site) }
-func (l locker) TryLock() bool { return syncs.Behind(l.real, syncs.MethodTryLock).TryLock(l.site) }
-func (l locker) Unlock()       { syncs.Behind(l.real, syncs.MethodUnlock).Unlock(l.site) }
+func (l locker) Lock()         { syncs.Behind(l.real, promotion.Lock).Lock(l.site) }
+func (l locker) TryLock() bool { return syncs.Behind(l.real, promotion.TryLock).TryLock(l.site) }
+func (l locker) Unlock()       { syncs.Behind(l.real, promotion.Unlock).Unlock(l.site) }
 
 // UnlockFunc is the method value of Unlock. The program's own method gets no
 // frame of rt's above it, so that it can recover when it is deferred.
 func (l locker) UnlockFunc() func() {
-	if syncs.Behind(l.real, syncs.MethodUnlock).IsOwn() {
+	if syncs.Behind(l.real, promotion.Unlock).IsOwn() {
 		return l.real.Unlock
 	}
 	return l.Unlock
@@ -74,15 +75,15 @@ type readLocker struct {
 	real syncs.ReadLocker
 }
 
-func (l readLocker) RLock()   { syncs.BehindReaders(l.real, syncs.MethodRLock).Lock(l.site) }
-func (l readLocker) RUnlock() { syncs.BehindReaders(l.real, syncs.MethodRUnlock).Unlock(l.site) }
+func (l readLocker) RLock()   { syncs.BehindReaders(l.real, promotion.RLock).Lock(l.site) }
+func (l readLocker) RUnlock() { syncs.BehindReaders(l.real, promotion.RUnlock).Unlock(l.site) }
 func (l readLocker) TryRLock() bool {
-	return syncs.BehindReaders(l.real, syncs.MethodTryRLock).TryLock(l.site)
+	return syncs.BehindReaders(l.real, promotion.TryRLock).TryLock(l.site)
 }
 
 // RUnlockFunc is to RUnlock what UnlockFunc is to Unlock.
 func (l readLocker) RUnlockFunc() func() {
-	if syncs.BehindReaders(l.real, syncs.MethodRUnlock).IsOwn() {
+	if syncs.BehindReaders(l.real, promotion.RUnlock).IsOwn() {
 		return l.real.RUnlock
 	}
 	return l.RUnlock

@@ -10,6 +10,7 @@ import (
 	"github.com/ddgen/ddgen/internal/runtime/goroutine"
 	"github.com/ddgen/ddgen/internal/runtime/index"
 	"github.com/ddgen/ddgen/internal/runtime/object"
+	"github.com/ddgen/ddgen/internal/runtime/promotion"
 	"github.com/ddgen/ddgen/internal/runtime/race"
 	"github.com/ddgen/ddgen/internal/runtime/site"
 	"github.com/ddgen/ddgen/logging/trace"
@@ -62,7 +63,7 @@ func CondWait(at site.Text, c *sync.Cond) {
 	begin.Done()
 	begin.End()
 
-	Behind(c.L, MethodUnlock).Unlock(at)
+	Behind(c.L, promotion.Unlock).Unlock(at)
 
 	gate.Before(g, trace.CondWake, at, &entry.Object)
 	g.BlockOn(trace.CondWake, goroutine.Site(at), &entry.Object)
@@ -76,7 +77,7 @@ func CondWait(at site.Text, c *sync.Cond) {
 	wake.Done()
 	wake.End()
 
-	Behind(c.L, MethodLock).Lock(at)
+	Behind(c.L, promotion.Lock).Lock(at)
 }
 
 //go:norace

@@ -15,6 +15,7 @@ import (
 type callback struct {
 	timer *timer
 	f     func()
+	real  *time.Timer // if it is a timer's
 	// If it is a context's:
 	done  <-chan struct{} // in a replay
 	scope *Scope
@@ -33,7 +34,7 @@ func newCallback(g *goroutine.G, at site.Text, f func(), d time.Duration, real *
 	}
 	g.Declare(t.object, object.Declaration{Class: trace.ClassTimer, Site: at, Made: true})
 	t.logFirstArm(g, d)
-	return &callback{timer: t, f: f}
+	return &callback{timer: t, f: f, real: real}
 }
 
 // AfterFunc is [time.AfterFunc].
@@ -45,10 +46,8 @@ func AfterFunc(at site.Text, d time.Duration, f func()) *time.Timer {
 	real := time.AfterFunc(never, c.fire)
 	*c = *newCallback(g, at, f, d, real)
 	timers.Obtain(unsafe.Pointer(real), nil, object.Declaration{}, c.timer)
+	c.timer.watch()
 	if c.timer.muted {
-		if c.timer.alarm == nil {
-			real.Stop()
-		}
 		c.replayFirings(gate.Replaying().Firings(c.timer.recorded))
 	} else if c.timer.alarm == nil {
 		real.Reset(d)
@@ -97,7 +96,12 @@ func (s stopper) stop() bool {
 // fire runs on the goroutine that Go starts for the callback.
 //
 //go:norace
-func (c *callback) fire() { gate.RunToEnd(c.start(), c.timer.site, c.f) }
+func (c *callback) fire() {
+	if c.timer.muted && gate.Replaying() != nil {
+		return // uninstrumented code has reset the timer, and the recording says what came of that
+	}
+	gate.RunToEnd(c.start(), c.timer.site, c.f)
+}
 
 // replayFirings starts the next of a muted callback's goroutines, which waits at the gate for its turn.
 //
@@ -134,6 +138,9 @@ func (c *callback) start() *goroutine.G {
 	replayed := t.muted && gate.Replaying() != nil
 	if replayed {
 		t.replayedFiring(time.Time{})
+		if c.real != nil {
+			c.real.Stop() // uninstrumented code that stops or resets it must learn that it has fired
+		}
 	}
 	t.object.Unlock()
 	if !replayed && c.scope != nil {

@@ -3,6 +3,7 @@ package timing
 import (
 	"time"
 	"unsafe"
+	"weak"
 
 	"github.com/ddgen/ddgen/internal/runtime/channel"
 	"github.com/ddgen/ddgen/internal/runtime/gate"
@@ -24,19 +25,25 @@ type timer struct {
 	recorded uint64 // its number in the recording, in a replay
 	armedAt  uint64 // the order of its latest Arm
 	trigger  trigger
-	muted    bool // in a replay, it never fires for real
+	muted    bool // a replay starts its goroutines, and the real one is parked until then
 	spent    bool // a replay has fired it, or it has been stopped
 
 	// In virtual time:
 	alarm  *gate.Alarm
 	due    time.Time
 	period time.Duration
+	rung   bool // its alarm has fired it, and it has not been set or stopped since
+	// untouchedAt is when uninstrumented code was last known not to have reset it, by nanotime.
+	untouchedAt int64
+
+	real weak.Pointer[time.Timer] // in a replay, of a timer with a channel
 }
 
 // NewTimer is [time.NewTimer].
 func NewTimer(at site.Text, d time.Duration) *time.Timer {
 	real, t := newChannelTimer(at, d, 0)
 	timers.Obtain(unsafe.Pointer(real), nil, object.Declaration{}, t)
+	t.watch()
 	return real
 }
 
@@ -53,6 +60,7 @@ func NewTicker(at site.Text, d time.Duration) *time.Ticker {
 	}
 	real, t := newChannelTimer(at, d, d)
 	timers.Obtain(unsafe.Pointer(real), nil, object.Declaration{}, t)
+	t.watch()
 	return (*time.Ticker)(unsafe.Pointer(real))
 }
 
@@ -71,6 +79,9 @@ func newChannelTimer(at site.Text, d, period time.Duration) (real *time.Timer, t
 		real = (*time.Timer)(unsafe.Pointer(time.NewTicker(d)))
 	default:
 		real = time.NewTimer(d)
+		if gate.Replaying() != nil {
+			t.real = weak.Make(real)
+		}
 	}
 	t.object = channel.Declare(g, at, channel.Address(real.C), trace.ClassTimer, t)
 	t.logFirstArm(g, d)
@@ -80,8 +91,9 @@ func newChannelTimer(at site.Text, d, period time.Duration) (real *time.Timer, t
 
 //go:norace
 func (t *timer) goVirtual(real *time.Timer) {
-	t.trigger.timer = real
-	t.alarm = &gate.Alarm{Site: t.site, Ringer: &t.trigger}
+	findSetting(real)
+	t.trigger.timer, t.untouchedAt = real, nanotime()
+	t.alarm = &gate.Alarm{Site: t.site, Ringer: t}
 }
 
 //go:norace
@@ -102,9 +114,15 @@ func (t *timer) logFirstArm(g *goroutine.G, d time.Duration) {
 func (t *timer) arm(d time.Duration) {
 	t.armedAt, t.trigger.armed = t.object.Order+1, race.Release()
 	if t.alarm != nil {
-		t.due, t.alarm.Period = gate.Timekeeping().Now().Add(d), t.period
-		gate.Timekeeping().Set(t.alarm, t.due)
+		t.rung = false
+		t.setAlarm(d)
 	}
+}
+
+//go:norace
+func (t *timer) setAlarm(d time.Duration) {
+	t.due, t.alarm.Period = gate.Timekeeping().Now().Add(d), t.period
+	gate.Timekeeping().Set(t.alarm, t.due)
 }
 
 // Explain implements [channel.Source].
@@ -113,11 +131,13 @@ func (t *timer) arm(d time.Duration) {
 func (t *timer) Explain(g *goroutine.G, r trace.Record, value unsafe.Pointer) trace.Record {
 	if scheduler := gate.Timekeeping(); t.alarm != nil && gate.Replaying() != nil {
 		t.replayedFiring(*(*time.Time)(value))
-	} else if t.alarm != nil {
+	} else if t.alarm != nil && t.isOurs() {
 		*(*time.Time)(value) = t.due
 		// A ticker is set again only when it is read, so that one nobody reads does not keep time running.
 		if t.period > 0 {
 			t.due = t.due.Add((scheduler.Now().Sub(t.due)/t.period + 1) * t.period)
+			t.trigger.armed.Acquire()
+			t.park()
 			scheduler.Set(t.alarm, t.due)
 		}
 	}
@@ -135,6 +155,9 @@ func (t *timer) Reproduce(g *goroutine.G, r *trace.Record, value unsafe.Pointer)
 	}
 	t.object.Lock()
 	t.trigger.armed.Acquire()
+	if real := t.real.Value(); real != nil {
+		real.Stop() // uninstrumented code that stops or resets it must learn that it has fired
+	}
 	t.object.Unlock()
 	*(*time.Time)(value) = decodeTime(r.Payload)
 	return true
@@ -157,6 +180,7 @@ func stop(at site.Text, real *time.Timer, reallyStop func() bool) bool {
 	t := begin(&step, trace.Stop, at, real)
 	defer step.End()
 	if t.alarm != nil {
+		t.rung = false
 		gate.Timekeeping().Clear(t.alarm)
 	}
 	return conclude(&step, reallyStop())
@@ -173,10 +197,9 @@ func Reset(at site.Text, real *time.Timer, d time.Duration) bool {
 	t := begin(&step, trace.Arm, at, real)
 	defer step.End()
 	step.Event.Value = int64(d)
-	if t.arm(d); t.alarm != nil {
+	t.arm(d)
+	if t.alarm != nil || t.muted {
 		d = never
-	} else if t.muted {
-		return conclude(&step, false)
 	}
 	return conclude(&step, real.Reset(d))
 }

@@ -1,0 +1,3 @@
+module indirect
+
+go 1.26
