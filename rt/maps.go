@@ -120,13 +120,25 @@ func (m syncMap) Clear() {
 
 func (m syncMap) Swap(key, value any) (previous any, loaded bool) {
 	keys.Insert(m.site, key)
-	m.access(trace.Store, func() (bool, bool) { previous, loaded = m.real.Swap(key, value); return loaded, true })
+	m.access(trace.Store, func() (bool, bool) {
+		previous, loaded = m.real.Swap(key, value)
+		if !loaded {
+			keys.Stored(m.real, key)
+		}
+		return loaded, true
+	})
 	return previous, loaded
 }
 
 func (m syncMap) LoadOrStore(key, value any) (actual any, loaded bool) {
 	keys.Insert(m.site, key)
-	m.access(trace.Store, func() (bool, bool) { actual, loaded = m.real.LoadOrStore(key, value); return loaded, !loaded })
+	m.access(trace.Store, func() (bool, bool) {
+		actual, loaded = m.real.LoadOrStore(key, value)
+		if !loaded {
+			keys.Stored(m.real, key)
+		}
+		return loaded, !loaded
+	})
 	return actual, loaded
 }
 
@@ -145,14 +157,4 @@ func (m syncMap) CompareAndDelete(key, old any) (deleted bool) {
 	return deleted
 }
 
-// Range visits the entries as they were when it began, which [sync.Map.Range] allows.
-func (m syncMap) Range(visit func(key, value any) bool) {
-	var entries []keys.Entry[any, any]
-	m.access(trace.Load, func() (bool, bool) {
-		for key, value := range m.real.Range {
-			entries = append(entries, keys.Entry[any, any]{Key: key, Value: value})
-		}
-		return len(entries) > 0, false
-	})
-	keys.Ordered(m.site, entries, visit)
-}
+func (m syncMap) Range(visit func(key, value any) bool) { keys.RangeSync(m.site, m.real, visit) }

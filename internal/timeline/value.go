@@ -62,6 +62,9 @@ func (x *Index) valueText(v nodeValue) string {
 	case trace.Sleep, trace.Arm:
 		return time.Duration(v.number).String()
 	case trace.Range:
+		if v.number == 0 { // a sync.Map does not count its entries
+			return ""
+		}
 		return fmt.Sprint(v.number, " entries")
 	}
 	return v.text

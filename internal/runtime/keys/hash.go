@@ -22,6 +22,7 @@ import (
 var (
 	identities   object.Table[race.Uint64]
 	lastIdentity race.Uint64
+	unidentified race.Uint64 // counts the times that a replay has hashed a pointer that has no identity
 )
 
 // Insert gives an identity to each pointer in a key that is about to go into a map.
@@ -36,13 +37,31 @@ func Insert[K any](at site.Text, key K) {
 func hash[K any](key K) uint64 {
 	switch key := any(key).(type) {
 	case string:
-		return wire.MixString(uint64(reflect.String), key)
+		return hashString(key)
 	case int:
-		return wire.Mix(uint64(reflect.Int)<<56, uint64(key))
+		return hashInt(key)
 	case reflected:
-		return hashValue(1, key.Value, "")
+		return hashReflected(key.Value)
 	}
 	return hashValue(1, reflect.ValueOf(key), "")
+}
+
+func hashString(key string) uint64 { return wire.MixString(uint64(reflect.String), key) }
+func hashInt(key int) uint64       { return wire.Mix(uint64(reflect.Int)<<56, uint64(key)) }
+
+// hashReflected returns what [hash] does for the value that key holds.
+func hashReflected(key reflect.Value) uint64 {
+	if key.Kind() == reflect.Interface {
+		key = key.Elem()
+	}
+	switch {
+	case !key.IsValid():
+	case key.Type() == reflect.TypeFor[string]():
+		return hashString(key.String())
+	case key.Type() == reflect.TypeFor[int]():
+		return hashInt(int(key.Int()))
+	}
+	return hashValue(1, key, "")
 }
 
 // hashValue adds v to sum. If inserting names a site, it first gives identities to v's pointers.
@@ -93,10 +112,13 @@ func identity(p unsafe.Pointer, inserting site.Text) uint64 {
 	}
 	entry := identities.Find(p)
 	if inserting == "" {
-		if entry == nil {
-			return 1
+		if entry != nil {
+			return entry.State.Load()
 		}
-		return entry.State.Load()
+		if gate.Replaying() != nil {
+			unidentified.Add(1)
+		}
+		return 1
 	}
 	g := gate.Current(inserting)
 	if entry == nil {

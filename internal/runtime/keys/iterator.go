@@ -1,11 +1,9 @@
 package keys
 
 import (
-	"maps"
 	"reflect"
 	"unsafe"
 
-	"github.com/ddgen/ddgen/internal/runtime/gate"
 	"github.com/ddgen/ddgen/internal/runtime/memory"
 	"github.com/ddgen/ddgen/internal/runtime/site"
 )
@@ -52,26 +50,32 @@ func (visible *Iterator[K, V]) Next() bool {
 
 func (it *Iterator[K, V]) start() {
 	it.started = true
-	if it.walk.begin(it.Site, len(it.Map)); gate.Controlled() {
-		it.chooser = new(chooser[K, V])
-		it.chooser.load(&it.walk, maps.All(it.Map))
+	it.walk.begin(it.Site, len(it.Map))
+	if steered() {
+		it.chooser = newChooser[K, V](&it.walk)
 	} else {
 		it.native.Reset(reflect.ValueOf(it.Map))
 	}
 }
 
 func (it *Iterator[K, V]) choose() bool {
-	entry := it.chooser.choose(&it.walk, maps.All(it.Map), it.present)
-	if entry != nil {
-		it.Key, it.Value = entry.Key, entry.Value
+	m := it.Map
+	key, value, found := it.chooser.next(&it.walk, &source[K, V]{
+		address: *(*unsafe.Pointer)(unsafe.Pointer(&m)),
+		kind:    reflect.TypeFor[source[K, V]](),
+		size:    len(m),
+		find:    func(key K) (V, bool) { value, found := m[key]; return value, found },
+		all: func(yield func(K, V) bool) { // unless it is inlined, maps.All would store the map in the heap
+			for key, value := range m {
+				if !yield(key, value) {
+					return
+				}
+			}
+		},
+	})
+	it.Key = key
+	if it.WithValues {
+		it.Value = value
 	}
-	return entry != nil
-}
-
-func (it *Iterator[K, V]) present(entry *Entry[K, V]) (found bool) {
-	if key := entry.Key; key != entry.Key { // NaN, which only clear can delete
-		return len(it.Map) > 0
-	}
-	entry.Value, found = it.Map[entry.Key]
 	return found
 }

@@ -11,7 +11,7 @@ import (
 var scenarios = map[string]func(){
 	"channels": channels, "locks": locks, "cond": cond, "once": once, "pool": pool, "atomics": atomics, "mapped": mapped,
 	"contexts": contexts, "causes": causes, "timers": timers, "sleeps": sleeps, "deadline": deadline, "unheeded": unheeded,
-	"maps": mapOrder, "reflect": reflected, "random": random, "foreign": foreign,
+	"maps": mapOrder, "evictions": evictions, "reflect": reflected, "random": random, "foreign": foreign,
 	"stdin": stdin, "unseen": unseen, "long": long, "race": race, "switch": switched, "wait": wait,
 	"exit": exit, "fatal": fatal, "panic": panics, "deadlock": deadlock, "kill": kill,
 }
