@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 
@@ -12,16 +13,18 @@ import (
 
 	"github.com/ddgen/ddgen/internal/display"
 	"github.com/ddgen/ddgen/internal/export"
+	"github.com/ddgen/ddgen/internal/export/collector"
 	"github.com/ddgen/ddgen/internal/history"
+	"github.com/ddgen/ddgen/internal/redact"
 	"github.com/ddgen/ddgen/internal/viewer"
 )
 
 // An exportQuery is one use of the export command.
 type exportQuery struct {
-	format, graph, endpoint string
-	headers                 []string
-	modelPath               string
-	options                 viewer.Options // every format uses its filter
+	format, graph, modelPath string
+	values, send             bool
+	collector                collector.Settings
+	options                  viewer.Options // every format uses its filter
 
 	command *cobra.Command
 	run     *history.Run
@@ -62,28 +65,34 @@ func newExportCommand() *cobra.Command {
 
   perfetto   a timeline with an arrow for each message, for ui.perfetto.dev
   shiviz     a log with vector clocks, for ShiViz
-  otlp       OpenTelemetry spans with links; --endpoint sends them to a collector
+  otlp       OpenTelemetry spans with links; --send sends them to a collector
   mermaid    a sequence diagram, or with --graph a flowchart, for Markdown
   dot        a graph for Graphviz; --graph says which
   svg        a space-time diagram
   html       the viewer with the run in it, as one file
 
-The filters of 'ddgen events' choose the events. An export holds source lines and some of the program's data.
+The filters of 'ddgen events' choose the events. An export holds source lines, names and times.
+It holds none of the program's data unless you give --values.
+
+Spans are sent only with --send or --endpoint. Both read the standard OTEL_EXPORTER_OTLP_* variables.
 
 RUN is a run's folder, one trace, or the name of a stored run. It defaults to the latest.`,
 		Example: `  ddgen export --format perfetto > run.json
   ddgen export --format html > bug.html
   ddgen export --format dot --graph flow | dot -Tsvg > flow.svg
   ddgen export --format mermaid --kind send,recv --limit 40
-  ddgen export --format otlp --endpoint http://localhost:4318`,
+  ddgen export --format otlp --endpoint http://localhost:4318
+  OTEL_EXPORTER_OTLP_ENDPOINT=http://localhost:4318 ddgen export --format otlp --send`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error { return cleanError(q.answer(args)) },
 	}
 	flags := q.command.Flags()
-	flags.StringVar(&q.format, "format", "", "the `format` to write")
-	flags.StringVar(&q.graph, "graph", string(export.Events), "the `graph` for dot and mermaid: "+strings.Join(graphNames(), ", "))
-	flags.StringVar(&q.endpoint, "endpoint", "", "send the otlp spans to the OTLP/HTTP collector at this `URL`, and write nothing")
-	flags.StringArrayVar(&q.headers, "header", nil, "add `NAME=VALUE` to each request to the collector")
+	flags.StringVar(&q.format, "format", "", "the `FORMAT` to write")
+	flags.StringVar(&q.graph, "graph", string(export.Events), "the `GRAPH` for dot and mermaid: "+strings.Join(graphNames(), ", "))
+	flags.BoolVar(&q.values, "values", false, "include the program's data: messages, variables, bytes and arguments")
+	flags.BoolVar(&q.send, "send", false, "send the otlp spans to the collector that $OTEL_EXPORTER_OTLP_ENDPOINT names, and write nothing")
+	flags.StringVar(&q.collector.Endpoint, "endpoint", "", "send the otlp spans to the collector at this `URL`, and write nothing")
+	flags.StringArrayVar(&q.collector.Headers, "header", nil, "add `NAME=VALUE` to each request to the collector")
 	flags.StringVar(&q.options.At, "at", "", "have the html page open at this `EVENT`")
 	flags.StringVar(&q.modelPath, "model", "", "put into the html page how the run matches the model in this `FILE`")
 	addFilterFlags(q.command, &q.options.Filter)
@@ -112,44 +121,71 @@ func (q *exportQuery) check() error {
 		return fmt.Errorf("--graph: %q is not one of %s", q.graph, strings.Join(graphNames(), ", "))
 	case given("graph") && q.format != "dot" && q.format != "mermaid":
 		return errors.New("--graph goes only with --format dot or mermaid")
-	case given("endpoint") && q.format != "otlp":
-		return errors.New("--endpoint goes only with --format otlp")
+	case q.sends() && q.format != "otlp":
+		return errors.New("--endpoint and --send go only with --format otlp")
+	case given("endpoint") && q.collector.Endpoint == "":
+		return errors.New("--endpoint must be an http:// or https:// URL of a collector, and is empty")
 	case (given("at") || given("model")) && q.format != "html":
 		return errors.New("--at and --model go only with --format html")
-	case given("header") && !given("endpoint"):
-		return errors.New("--header goes only with --endpoint")
+	case given("header") && !q.sends():
+		return errors.New("--header goes only with --endpoint or --send")
 	}
 	return nil
 }
 
-func (q *exportQuery) answer(args []string) (err error) {
+// sends reports whether the user has asked for that. A variable that happens to be set does not.
+func (q *exportQuery) sends() bool { return q.send || q.command.Flags().Changed("endpoint") }
+
+func (q *exportQuery) answer(args []string) error {
 	if err := q.check(); err != nil {
 		return err
 	}
-	if err := readViewedModel(q.command, q.modelPath, &q.options); err != nil {
+	file, err := readViewedModel(q.command, q.modelPath)
+	if err != nil {
 		return err
 	}
 	write := exportFormats[q.format]
-	if q.command.Flags().Changed("endpoint") {
-		collector, err := export.NewCollector(q.endpoint, q.headers)
+	q.collector.Getenv, q.collector.Warn = os.Getenv, q.warn
+	q.collector.UserAgent = "ddgen/" + strings.Trim(ddgenVersion(), "()")
+	if q.sends() {
+		to, err := collector.New(q.collector)
 		if err != nil {
 			return err
 		}
-		write = exportScene(func(scene *export.Scene, _ io.Writer) error { return q.send(scene, collector) })
+		defer to.Close()
+		write = exportScene(func(scene *export.Scene, _ io.Writer) error { return q.sendTo(to, scene) })
+	} else if variable := q.collector.EndpointVariable(); variable != "" && q.format == "otlp" {
+		fmt.Fprintf(q.command.ErrOrStderr(), "ddgen: writing the spans to stdout; --send sends them to the collector that %s names\n", variable)
 	}
-	if q.run, err = openRun(q.command, args); err != nil {
+	q.run, err = openRun(q.command, args)
+	if err != nil {
 		return err
 	}
 	defer q.run.Close()
 	q.options.Name, q.options.Warn = runName(args, q.run), q.warn
+	q.options.Match, err = viewer.NewMatch(q.run, file)
+	if err != nil {
+		return err
+	}
+	if !q.values {
+		q.redact()
+	}
 	return write(q, q.command.OutOrStdout())
 }
 
-func (q *exportQuery) send(scene *export.Scene, collector *export.Collector) error {
-	taken, err := collector.Send(q.command.Context(), scene)
+// redact takes the program's data out of all that a format can read.
+func (q *exportQuery) redact() {
+	redact.Run(q.run)
+	if match := q.options.Match; match != nil {
+		match.Report = redact.Match(match.Report)
+	}
+}
+
+func (q *exportQuery) sendTo(to *collector.Collector, scene *export.Scene) error {
+	taken, err := scene.Send(q.command.Context(), to)
 	if err != nil {
 		return fmt.Errorf("%w; it took %s", err, display.Count(taken, "span"))
 	}
-	fmt.Fprintf(q.command.ErrOrStderr(), "ddgen: sent %s to %s as trace %s\n", display.Count(taken, "span"), collector, scene.TraceID())
+	fmt.Fprintf(q.command.ErrOrStderr(), "ddgen: sent %s to %s as trace %s\n", display.Count(taken, "span"), to, scene.TraceID())
 	return nil
 }

@@ -34,13 +34,15 @@ space-time diagram with its messages, snapshots and checkpoints, the run's findi
 of its message flow, its groups and its stuck goroutines. Press ? there for the keys.
 
 It needs no network, and serves until it is interrupted. The address holds a secret: whoever
-has it can read the run. 'ddgen export --format html' writes the same page as one file.
+has it can read the run. 'ddgen export --format html' writes the same page as one file, without
+the program's values.
 
 RUN is a run's folder, one trace, or the name of a stored run. It defaults to the latest.`,
 		Example: "  ddgen view\n  ddgen view --at main.2@7\n  ddgen view --model pool.model\n  ddgen view --no-open --port 7070 --goroutine worker",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
-			if err := readViewedModel(command, modelPath, &options); err != nil {
+			file, err := readViewedModel(command, modelPath)
+			if err != nil {
 				return err
 			}
 			run, err := openRun(command, args)
@@ -48,6 +50,10 @@ RUN is a run's folder, one trace, or the name of a stored run. It defaults to th
 				return err
 			}
 			defer run.Close()
+			options.Match, err = viewer.NewMatch(run, file)
+			if err != nil {
+				return cleanError(err)
+			}
 			listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: int(port)})
 			if err != nil {
 				return fmt.Errorf("cannot serve on port %d: %w", port, err)
@@ -85,11 +91,12 @@ RUN is a run's folder, one trace, or the name of a stored run. It defaults to th
 }
 
 // readViewedModel reads the file that the command's --model names, if it has that flag.
-func readViewedModel(command *cobra.Command, path string, options *viewer.Options) (err error) {
-	if command.Flags().Changed("model") {
-		options.Model, err = model.Read(path)
+func readViewedModel(command *cobra.Command, path string) (*model.File, error) {
+	if !command.Flags().Changed("model") {
+		return nil, nil
 	}
-	return cleanError(err)
+	file, err := model.Read(path)
+	return file, cleanError(err)
 }
 
 func serveUntilDone(ctx context.Context, listener net.Listener, handler http.Handler) error {

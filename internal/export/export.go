@@ -94,9 +94,9 @@ func (s *Scene) action(e *history.Event) string {
 	case e.Kind == trace.Mark:
 		return "mark " + display.Clean(e.Site.Name)
 	case !e.Object.Exists() || e.Object.Class() == trace.ClassTests:
-		return e.Kind.String()
+		return e.Action()
 	}
-	return e.Kind.String() + " " + s.names.Object(e.Object)
+	return e.Action() + " " + s.names.Object(e.Object)
 }
 
 // value returns what the trace holds of the value or the bytes that e carried, or "".

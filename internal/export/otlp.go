@@ -19,6 +19,8 @@ import (
 const (
 	batchSize = 512 // spans; the default of OpenTelemetry's own exporters
 	maxLinks  = 128 // of a span; likewise
+	// So many links take the room of a span. Counting them keeps a batch within what a collector accepts.
+	linksInASpan = 8
 )
 
 // An otlp turns a scene into the spans of one trace: one for the run, one for
@@ -111,7 +113,8 @@ func (o *otlp) add(p *history.Process, s span, start, end time.Duration) {
 	began := max(o.timeline.Began.UnixNano(), 0)
 	s.TraceID, s.Start, s.End = o.traceID, uint64(began)+uint64(start), uint64(began)+uint64(end)
 	spans := &o.batch[place].ScopeSpans[0].Spans
-	*spans, o.size = append(*spans, s), o.size+1
+	*spans = append(*spans, s)
+	o.size += 1 + len(s.Links)/linksInASpan
 }
 
 // goroutine adds g's span. Its parent is the span of the goroutine that started it, if that has one.

@@ -12,6 +12,7 @@ import (
 	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
+	"github.com/ddgen/ddgen/internal/export/collector"
 	"github.com/ddgen/ddgen/internal/filter"
 	"github.com/ddgen/ddgen/internal/history"
 )
@@ -72,58 +73,27 @@ func TestOTLP(t *testing.T) {
 	}
 }
 
+// A collector that rejects a part of one batch still gets the others.
 func TestCollectorGetsEverySpan(t *testing.T) {
 	s := scene(t, random(t, 1, 800), filter.Filter{})
 	var requests, spans atomic.Int64
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.Method != http.MethodPost || r.URL.Path != "/v1/traces" || r.Header.Get("Content-Type") != "application/json" || r.Header.Get("Key") != "a=b" {
-			t.Errorf("got %s %s with %v", r.Method, r.URL, r.Header)
-		}
-		if body, _ := io.ReadAll(r.Body); requests.Add(1) == 2 {
-			w.Header().Set("Retry-After", "0")
-			w.WriteHeader(http.StatusServiceUnavailable)
-		} else {
-			spans.Add(int64(len(parse(t, body))))
+		body, _ := io.ReadAll(r.Body)
+		spans.Add(int64(len(parse(t, body))))
+		if requests.Add(1) == 1 {
+			fmt.Fprint(w, `{"partialSuccess":{"rejectedSpans":"3","errorMessage":"too old"}}`)
 		}
 	}))
 	defer server.Close()
-	collector, _ := NewCollector(server.URL, []string{"Key=a=b"})
-	taken, err := collector.Send(t.Context(), s)
-	if want := len(parse(t, written(t, s.OTLP))); err != nil || taken != want || spans.Load() != int64(want) || requests.Load() < 3 {
-		t.Errorf("sent %d spans in %d requests, and %d arrived, want %d: %v", taken, requests.Load(), spans.Load(), want, err)
+	to, err := collector.New(collector.Settings{Endpoint: server.URL, Getenv: func(string) string { return "" }})
+	if err != nil {
+		t.Fatal(err)
 	}
-}
-
-func TestCollectorRefuses(t *testing.T) {
-	for _, test := range []struct {
-		status       int
-		answer, want string
-	}{
-		{200, `{"partialSuccess":{"rejectedSpans":"3","errorMessage":"too old"}}`, "rejected 3 spans: too old"},
-		{200, `<html>Sign in`, "web page"},
-		{400, `{"message":"bad \u001b[31m"}`, `400 Bad Request: bad \x1b[31m`},
-		{307, ``, "307 Temporary Redirect"},
-		{429, ``, "429 Too Many Requests"},
-	} {
-		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			if r.URL.Path != "/custom" {
-				t.Errorf("a request went to %s", r.URL)
-			}
-			w.Header().Set("Location", "/elsewhere")
-			w.Header().Set("Retry-After", "0")
-			w.WriteHeader(test.status)
-			fmt.Fprint(w, test.answer)
-		}))
-		collector, _ := NewCollector(server.URL+"/custom?key=secret", nil)
-		if _, err := collector.Send(t.Context(), scene(t, marked(t), filter.Filter{})); err == nil ||
-			!strings.Contains(err.Error(), test.want) || strings.Contains(err.Error(), "secret") {
-			t.Errorf("got %v, want %q", err, test.want)
-		}
-		server.Close()
+	taken, err := s.Send(t.Context(), to)
+	if want := int64(len(parse(t, written(t, s.OTLP)))); taken != want-3 || spans.Load() != want || requests.Load() < 2 {
+		t.Errorf("%d spans were taken in %d requests, and %d arrived, want %d", taken, requests.Load(), spans.Load(), want)
 	}
-	for _, endpoint := range []string{"", "localhost:4318", "ftp://localhost", "http://", "http://a b"} {
-		if _, err := NewCollector(endpoint, nil); err == nil {
-			t.Errorf("%q was taken for an endpoint", endpoint)
-		}
+	if err == nil || !strings.Contains(err.Error(), "rejected 3 spans: too old") {
+		t.Errorf("got %v", err)
 	}
 }

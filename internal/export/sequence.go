@@ -91,7 +91,7 @@ func (q *sequence) event(e *history.Event) {
 
 // connect draws an edge, and reports whether the arrow says all that there is to say of e.
 func (q *sequence) connect(cause history.Ref, relation relation, e *history.Event) bool {
-	line, text, whole := "--)", cause.Kind.String(), false
+	line, text, whole := "--)", cause.Action(), false
 	switch relation {
 	case message:
 		if line, text, whole = "-)", q.objectName(e.Object)+q.details(e), true; e.Object.Class() == trace.ClassChannel && e.Object.Capacity() == 0 {

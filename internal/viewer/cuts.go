@@ -8,6 +8,7 @@ import (
 	"github.com/ddgen/ddgen/internal/cuts"
 	"github.com/ddgen/ddgen/internal/display"
 	"github.com/ddgen/ddgen/internal/history"
+	"github.com/ddgen/ddgen/internal/redact"
 	"github.com/ddgen/ddgen/internal/snapshots"
 	"github.com/ddgen/ddgen/internal/timeline"
 	"github.com/ddgen/ddgen/logging/trace"
@@ -174,7 +175,9 @@ func (v *Viewer) cutSheet(key string) (*sheet, error) {
 		s.Command = append([]string{"replay", "--from", strconv.FormatUint(uint64(c.Level), 10)}, process...)
 	default:
 		s.Title, s.Command = "Cut "+c.Name, []string{"debug", "--at", c.Key}
-		s.fact("About", display.Clip(c.saved.About, maxText))
+		if !redact.Applied(v.run) { // it may quote a predicate, and so the values that were looked for
+			s.fact("About", display.Clip(c.saved.About, maxText))
+		}
 		s.fact("Before it", display.Count(c.saved.Cut.Events(), "event"))
 		addListing(&s.Lists, "Last events before it", c.saved.Cut.Goroutines(), func(g *history.Goroutine) entry {
 			e := entry{Label: v.names.Goroutine(g), Event: v.eventID(g, c.saved.Cut[g]-1)}

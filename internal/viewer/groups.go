@@ -90,7 +90,7 @@ func (v *Viewer) groupNode(catalog *groups.Catalog, group groups.Group) graphNod
 			break
 		}
 		act := step.Act
-		text := act.Role.Name + ": " + act.Kind.String()
+		text := act.Role.Name + ": " + act.Action()
 		if step.Receive != nil {
 			text = act.Role.Name + " → " + v.names.Object(act.Object) + " → " + step.Receive.Role.Name
 			node.Hue = cmp.Or(node.Hue, v.hueOf(act.Object))

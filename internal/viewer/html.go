@@ -30,6 +30,8 @@ const (
 type bundle struct {
 	Resources map[string]any    `json:"resources"`
 	Extract   *timeline.Extract `json:"extract"`
+
+	contents string // what the file holds, for one who reads it as text
 }
 
 // WriteHTML writes the viewer's page as one file, which needs no server and loads nothing.
@@ -48,7 +50,7 @@ func WriteHTML(w io.Writer, run *history.Run, options Options) error {
 
 func (v *Viewer) bundle(events, carriers int) (*bundle, error) {
 	o := v.outline()
-	b := &bundle{Resources: map[string]any{"run": o}}
+	b := &bundle{Resources: map[string]any{"run": o}, contents: contentsNote(o)}
 	all, err := v.allCuts()
 	if err != nil {
 		return nil, err
@@ -71,6 +73,14 @@ func (v *Viewer) bundle(events, carriers int) (*bundle, error) {
 	}
 	o.Events = min(o.Events, b.Extract.Shown)
 	return b, nil
+}
+
+// contentsNote says in plain text whether the page has the program's data, since no search of the file could tell.
+func contentsNote(o *outline) string {
+	if o.LeftOut != "" {
+		return "A run's events and source lines, compressed; " + o.LeftOut
+	}
+	return "A run's events, source lines and the program's values, compressed, so that a search of this file does not find them"
 }
 
 func dropped(e *timeline.Extract) string {
@@ -125,7 +135,7 @@ func writePage(w io.Writer, b *bundle) error {
 	policy := fmt.Sprintf("default-src 'none'; script-src data: %s %s; style-src %s; img-src data:; base-uri 'none'; form-action 'none'",
 		hashSource(string(importMap)), hashSource(start), hashSource(files["style.css"]))
 	_, err = strings.NewReplacer(
-		`<title>`, `<meta http-equiv="Content-Security-Policy" content="`+policy+`">`+"\n<title>",
+		`<title>`, `<meta http-equiv="Content-Security-Policy" content="`+policy+`">`+"\n"+`<meta name="description" content="`+b.contents+`">`+"\n<title>",
 		`<link rel="stylesheet" href="style.css">`, "<style>"+files["style.css"]+"</style>",
 		`<script type="module" src="main.js"></script>`, `<script type="importmap">`+string(importMap)+"</script>\n"+`<script type="module">`+start+"</script>",
 		`</body>`, `<script id="data" type="application/octet-stream">`+base64.StdEncoding.EncodeToString(data.Bytes())+"</script>\n</body>",

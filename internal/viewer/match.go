@@ -6,7 +6,9 @@ import (
 	"strings"
 
 	"github.com/ddgen/ddgen/internal/display"
+	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/match"
+	"github.com/ddgen/ddgen/internal/model"
 	"github.com/ddgen/ddgen/internal/timeline"
 )
 
@@ -50,9 +52,18 @@ type treeSketch struct {
 	parts  int
 }
 
-// matchTree holds the run against the model, and names the tree's abstract events in the index.
-func (v *Viewer) matchTree() (*tree, error) {
-	result, err := match.Run(v.run, v.options.Model)
+// A Match is how a run matches a model.
+type Match struct {
+	Report *match.Report // all that the page says of it
+	result *match.Result // which events each abstract one has
+}
+
+// NewMatch holds the run against a model. It returns nil if there is no model.
+func NewMatch(run *history.Run, file *model.File) (*Match, error) {
+	if file == nil {
+		return nil, nil
+	}
+	result, err := match.Run(run, file)
 	if err != nil {
 		return nil, err
 	}
@@ -60,7 +71,12 @@ func (v *Viewer) matchTree() (*tree, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &treeSketch{Viewer: v, result: result}
+	return &Match{report, result}, nil
+}
+
+// matchTree returns the match as the page draws it, and names its abstract events in the index.
+func (v *Viewer) matchTree() *tree {
+	s, report := &treeSketch{Viewer: v, result: v.options.Match.result}, v.options.Match.Report
 	t := &tree{
 		Title: "Match", About: "Alike abstract events are one line, which leads to the first of them.",
 		Failed: !report.Matched, Notes: cleanAll(report.Notes), Problems: []problem{}, Roots: []branch{},
@@ -74,7 +90,7 @@ func (v *Viewer) matchTree() (*tree, error) {
 	for _, root := range report.Models {
 		t.Roots = append(t.Roots, s.branch(root, link{}))
 	}
-	return t, nil
+	return t
 }
 
 // branch returns the tree below n. A node with no path of its own lights the events of the one above it.

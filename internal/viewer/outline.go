@@ -7,6 +7,7 @@ import (
 
 	"github.com/ddgen/ddgen/internal/display"
 	"github.com/ddgen/ddgen/internal/findings"
+	"github.com/ddgen/ddgen/internal/redact"
 	"github.com/ddgen/ddgen/internal/summary"
 	"github.com/ddgen/ddgen/internal/timeline"
 )
@@ -24,7 +25,8 @@ type outline struct {
 	Notes      []string         `json:"notes"`
 	Views      []string         `json:"views"` // beside the diagram
 	Replays    bool             `json:"replays"`
-	Start      string           `json:"start,omitempty"` // the fragment of the view to open on
+	LeftOut    string           `json:"leftOut,omitempty"` // says so if the program's values are
+	Start      string           `json:"start,omitempty"`   // the fragment of the view to open on
 }
 
 type process struct {
@@ -70,6 +72,9 @@ func (v *Viewer) outline() *outline {
 		Name: display.Clean(v.options.Name), Events: x.Events, Goroutines: len(x.Lanes), Shapes: x.Shapes, Folds: x.Folds, Wall: x.HasWallTime(),
 		Findings: []finding{}, Notes: cleanAll(slices.Concat(v.run.Damage, x.Report.Notes)), Views: []string{"flow", "groups"}, Replays: v.options.Replay,
 	}
+	if redact.Applied(v.run) {
+		o.LeftOut = redact.Note
+	}
 	for _, p := range v.run.Processes {
 		ending, succeeded := summary.Ending(p)
 		command := display.Clip(strings.Join(append([]string{p.Program()}, p.Trace.Header.Args[min(1, len(p.Trace.Header.Args)):]...), " "), maxText)
@@ -89,7 +94,7 @@ func (v *Viewer) outline() *outline {
 	if len(x.Waits) > 0 {
 		o.Views = append(o.Views, "waits")
 	}
-	if v.options.Model != nil {
+	if v.options.Match != nil {
 		o.Views = append(o.Views, "match")
 	}
 	o.Start = v.start(o.Findings)
@@ -124,7 +129,7 @@ func (v *Viewer) start(all []finding) string {
 	switch {
 	case v.options.At != "":
 		state.Set("event", v.nodeID(v.index.Lookup(v.options.At)))
-	case v.options.Model != nil:
+	case v.options.Match != nil:
 		state.Set("view", "match")
 	case len(all) > 0 && !all[0].Warning:
 		state.Set("finding", "1")

@@ -117,7 +117,8 @@ func TestPage(t *testing.T) {
 	}
 	for name, publish := range map[string]func(testing.TB, *history.Run, Options) string{"served": serve, "file": asFile} {
 		in(name, func(t *testing.T, p page) {
-			address := publish(t, stuck(t), Options{Name: "my run's", Model: stuckModel()})
+			run := stuck(t)
+			address := publish(t, run, Options{Name: "my run's", Match: stuckMatch(run)})
 			p.open(address)
 			for _, part := range []func(page){followMatch, followGraphs, inspectEvents, search, inspectCuts, play} {
 				part(p)

@@ -66,6 +66,9 @@ func (v *Viewer) writeSVG(w io.Writer, events int) error {
 	for _, note := range o.Notes {
 		p.line("muted", note)
 	}
+	if o.LeftOut != "" {
+		p.line("muted", o.LeftOut)
+	}
 	p.drawHeads()
 	p.drawLives()
 	p.drawArrows()

@@ -14,7 +14,6 @@ import (
 	"github.com/ddgen/ddgen/internal/display"
 	"github.com/ddgen/ddgen/internal/filter"
 	"github.com/ddgen/ddgen/internal/history"
-	"github.com/ddgen/ddgen/internal/model"
 	"github.com/ddgen/ddgen/internal/snapshots"
 	"github.com/ddgen/ddgen/internal/timeline"
 )
@@ -29,9 +28,9 @@ type Options struct {
 	Warn   func(string) // tells the user of something left out; may be nil
 
 	// The rest are only for a page.
-	At     string      // the id of the event to open at, in place of the first finding
-	Model  *model.File // to hold the run against; may be nil
-	Replay bool        // the page may have the program run again, to read values
+	At     string // the id of the event to open at, in place of the first finding
+	Match  *Match // of the run against a model; may be nil
+	Replay bool   // the page may have the program run again, to read values
 }
 
 // A Viewer answers a page's questions about one run.
@@ -70,10 +69,8 @@ func New(run *history.Run, options Options) (*Viewer, error) {
 		options.Warn = func(string) {}
 	}
 	v := &Viewer{options: options, run: run, index: index, names: display.NewNames(run), resources: map[string]any{}}
-	if options.Model != nil { // a model that does not suit the program is an error of the command
-		if v.resources["match"], err = v.matchTree(); err != nil {
-			return nil, errors.New(display.Clean(err.Error()))
-		}
+	if options.Match != nil {
+		v.resources["match"] = v.matchTree()
 	}
 	return v, nil
 }

@@ -63,9 +63,9 @@ func stuck(t testing.TB) *history.Run {
 	return run
 }
 
-// stuckModel expects a third job.
-func stuckModel() *model.File {
-	return must(model.Parse("jobs.model", "model Jobs {\n for 3 Round {\n main: send jobs\n }\n}\n"))
+// stuckMatch is against a model that expects a third job.
+func stuckMatch(run *history.Run) *Match {
+	return must(NewMatch(run, must(model.Parse("jobs.model", "model Jobs {\n for 3 Round {\n main: send jobs\n }\n}\n"))))
 }
 
 // serve returns the address of a viewer's page, which lasts until the test ends.
@@ -79,7 +79,8 @@ func serve(t testing.TB, run *history.Run, options Options) string {
 }
 
 func TestResources(t *testing.T) {
-	v := must(New(stuck(t), Options{Name: "run", Model: stuckModel()}))
+	run := stuck(t)
+	v := must(New(run, Options{Name: "run", Match: stuckMatch(run)}))
 	var text strings.Builder
 	for _, name := range []string{"cuts", "cut/snapshot:1", "cut/epoch:1", "cut/early", "flow", "waits", "groups", "groups/molecules", "groups/each", "match"} {
 		text.WriteString(name + "\n")
@@ -95,10 +96,11 @@ func TestResources(t *testing.T) {
 }
 
 func TestOpensOnWhatMatters(t *testing.T) {
+	run := stuck(t)
 	for want, options := range map[string]Options{
-		"event=main%407&finding=1": {}, "event=main.1%401": {At: "app/main.1@1"}, "view=match": {Model: stuckModel()}, "": {Filter: filter.Filter{Limit: 3}},
+		"event=main%407&finding=1": {}, "event=main.1%401": {At: "app/main.1@1"}, "view=match": {Match: stuckMatch(run)}, "": {Filter: filter.Filter{Limit: 3}},
 	} {
-		if got := must(New(stuck(t), options)).outline().Start; got != want {
+		if got := must(New(run, options)).outline().Start; got != want {
 			t.Errorf("opens on %q, want %q", got, want)
 		}
 	}

@@ -32,6 +32,7 @@ export async function renderPanel(app) {
     cut && sheet && h("article", { id: "cut" }, h("h2", {}, sheet.title, h("span.spacer"), neighbour(app, cut.key, -1), neighbour(app, cut.key, 1)), sheetBody(app, sheet)),
     findingList(app, leads ? finding : undefined),
     !detail && !sheet && runCard(app),
+    app.run.leftOut && h("article", { id: "left-out" }, h("p.remark", {}, app.run.leftOut)),
   );
   if (app.changed("panel", values.finding, values.cut, values.search, app.view, !!detail)) panel.scrollTop = 0;
 }

@@ -8,7 +8,7 @@
  * @typedef {{name: string, count: number, pos?: string, source?: string, facts: string[], event?: string}} Party
  * @typedef {{kind: string, title: string, warning?: boolean, process: string, tests?: string[], doubts?: string[], parties: Party[]}} Finding
  * @typedef {{name: string, processes: Process[], events: number, goroutines: number, shapes: Shape[], folds: Fold[],
- *   wall: boolean, findings: Finding[], notes: string[], views: string[], replays: boolean, start?: string}} Run
+ *   wall: boolean, findings: Finding[], notes: string[], views: string[], replays: boolean, leftOut?: string, start?: string}} Run
  *
  * @typedef {{not?: boolean, shapes?: number[], folds?: number[], ids?: string[], value?: string, part?: string, tag?: string, low?: number, high?: number}} Term
  * @typedef {{wall: boolean, only: Term[]}} Lens
