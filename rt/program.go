@@ -23,7 +23,10 @@ func Exit(s Site, real func(int)) func(int) {
 }
 
 // Test begins a top-level test function, whose *testing.T is t.
-func Test(s Site, t tests.T) { tests.Begin(s, t) }
+func Test(s Site, t tests.T) {
+	process.FollowTest(t)
+	tests.Begin(s, t)
+}
 
 // Testing stands in for the *testing.T t as the receiver of Run and Parallel.
 func Testing[T testingT[T]](s Site, t T) testing[T] { return testing[T]{s, t} }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -18,7 +19,7 @@ func newCleanCommand() *cobra.Command {
 		Use:   "clean [--cache | RUN...]",
 		Short: "Remove stored runs, or the cache of rewritten code",
 		Long: `Clean removes the named runs from the store, or all of them. It leaves
-runs that are still being recorded, and never touches a run outside the store.`,
+runs that are still being recorded or read, and never touches a run outside the store.`,
 		RunE: func(_ *cobra.Command, names []string) error {
 			switch {
 			case buildCache && len(names) > 0:
@@ -52,9 +53,10 @@ func cleanRuns(names []string) error {
 		runs = named
 	}
 	for _, run := range runs {
-		if run.Active() {
-			fmt.Fprintf(os.Stderr, "ddgen: %s is still being recorded, and stays\n", filepath.Base(run.Dir))
-		} else if err := os.RemoveAll(run.Dir); err != nil {
+		switch err := run.Remove(); {
+		case errors.Is(err, store.ErrInUse):
+			fmt.Fprintf(os.Stderr, "ddgen: %s is still being recorded or read, and stays\n", filepath.Base(run.Dir))
+		case err != nil && !errors.Is(err, os.ErrNotExist): // another process may have pruned it
 			return err
 		}
 	}

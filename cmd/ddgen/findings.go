@@ -43,6 +43,7 @@ func (r *reporter) finish(dir string, outcome error) error {
 	defer fmt.Fprintf(os.Stderr, "ddgen: recorded; to see the run: ddgen show %s\n", shellWord(name))
 	passed := outcome == nil || errors.Is(outcome, exitStatus(0))
 	traces, err := trace.List(dir)
+	all := len(traces)
 	if passed && !r.failOnLeak {
 		quick := quickest(traces)
 		if left := len(traces) - len(quick); left > 0 {
@@ -54,6 +55,9 @@ func (r *reporter) finish(dir string, outcome error) error {
 	if len(traces) > 0 {
 		report, err = printFindings(dir, traces, name, passed)
 	}
+	if r.destination.Out == "" && err == nil {
+		markRun(dir, report, passed, len(traces) == all)
+	}
 	switch mayFail := passed && r.failOnLeak; {
 	case err != nil && mayFail:
 		return fmt.Errorf("cannot look for leaks: %s", display.Clean(err.Error()))
@@ -63,6 +67,18 @@ func (r *reporter) finish(dir string, outcome error) error {
 		return exitStatus(1)
 	}
 	return outcome
+}
+
+// markRun tells the store how long a run is worth keeping. One with no mark has failed.
+func markRun(dir string, report *findings.Report, passed, searchedAll bool) {
+	if len(report.Findings) > 0 {
+		store.SetReported(dir)
+	}
+	if passed && searchedAll && len(report.Findings) == 0 {
+		store.SetOutcome(dir, store.Passed)
+	} else if passed {
+		store.SetOutcome(dir, store.MayLeak)
+	}
 }
 
 // quickest returns the smallest traces, up to quickBytes in all.

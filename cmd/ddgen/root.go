@@ -4,14 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 
 	"github.com/ddgen/ddgen/internal/build/cache"
 	"github.com/ddgen/ddgen/internal/launch"
 	"github.com/ddgen/ddgen/internal/remote"
-	"github.com/ddgen/ddgen/internal/runtime/store"
 	"github.com/ddgen/ddgen/internal/scratch"
 )
 
@@ -30,7 +28,7 @@ func newRootCommand() *cobra.Command {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 		PersistentPreRun: func(command *cobra.Command, _ []string) {
-			if !command.Hidden { // go calls a hook for each package, and the shell asks for completions at each key
+			if isForUsers(command) {
 				sweep()
 			}
 		},
@@ -69,6 +67,9 @@ func newRootCommand() *cobra.Command {
 	return root
 }
 
+// isForUsers is false for the hooks that go calls for each package, and for what the shell asks at each key.
+func isForUsers(command *cobra.Command) bool { return !command.Hidden }
+
 // sweep removes what killed commands and programs have left behind.
 func sweep() {
 	scratch.Sweep(os.TempDir())
@@ -82,44 +83,14 @@ func execute(args []string) int {
 	defer launch.Finish()
 	root := newRootCommand()
 	root.SetArgs(args)
-	err := root.Execute()
+	command, err := root.ExecuteC()
+	if isForUsers(command) {
+		defer tellOfPrunedRuns()
+	}
 	var status exitStatus
 	if err == nil || errors.As(err, &status) {
 		return int(status)
 	}
 	fmt.Fprintf(os.Stderr, "ddgen: %v\n", err)
 	return statusFailed
-}
-
-// resolveRun returns the path that an optional RUN argument names: the argument
-// itself if it exists, else the stored run of that name. With none it is the latest run.
-func resolveRun(args []string) (string, error) {
-	if len(args) == 0 {
-		return latestRun()
-	}
-	name := args[0]
-	_, err := os.Stat(name)
-	if !errors.Is(err, os.ErrNotExist) {
-		return name, err
-	}
-	runs, _ := store.List() // an unreadable store holds no such run either
-	for _, run := range runs {
-		if filepath.Base(run.Dir) == name {
-			return run.Dir, nil
-		}
-	}
-	return "", fmt.Errorf("%s: no such run; 'ddgen runs' lists the stored ones", name)
-}
-
-func latestRun() (string, error) {
-	dir, err := store.Latest()
-	if errors.Is(err, store.ErrNoRun) {
-		return "", fmt.Errorf("%w; record one with 'ddgen run' or 'ddgen test'", err)
-	} else if err != nil {
-		return "", err
-	}
-	if _, err := os.Stat(dir); errors.Is(err, os.ErrNotExist) {
-		return "", fmt.Errorf("the latest run, %s, has been removed; 'ddgen runs' lists the stored ones", dir)
-	}
-	return dir, nil
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/ddgen/ddgen/internal/display"
 	"github.com/ddgen/ddgen/internal/history"
+	"github.com/ddgen/ddgen/internal/runtime/store"
 	"github.com/ddgen/ddgen/internal/summary"
 )
 
@@ -31,6 +32,9 @@ RUN is a run's folder, one trace, or the name of a stored run. It defaults to th
 			page, err := summary.Of(run)
 			if err != nil {
 				return err
+			}
+			if page.HasFindings() {
+				store.SetReported(run.Path)
 			}
 			if asJSON {
 				return page.WriteJSON(command.OutOrStdout())

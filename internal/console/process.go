@@ -20,6 +20,7 @@ import (
 	"github.com/ddgen/ddgen/internal/rerun"
 	"github.com/ddgen/ddgen/internal/runtime/checkpoint"
 	"github.com/ddgen/ddgen/internal/runtime/protocol"
+	"github.com/ddgen/ddgen/internal/runtime/store"
 	"github.com/ddgen/ddgen/internal/runtime/wire"
 	"github.com/ddgen/ddgen/internal/scratch"
 	"github.com/ddgen/ddgen/logging/trace"
@@ -172,6 +173,7 @@ func (s *Session) release(p *process) {
 		p.Close()
 		return
 	}
+	ended := p.gone()
 	p.child.Kill()
 	exit := p.child.Exit()
 	if p.Close(); p.replay != nil {
@@ -181,7 +183,11 @@ func (s *Session) release(p *process) {
 		return
 	}
 	err := errors.Join(p.keep(), exits.Record(p.run, p.hello.PID, exit))
-	if recorded := p.destination.Close(p.run); recorded && err != nil {
+	recorded := p.destination.Close(p.run)
+	if recorded && p.destination.Out == "" && (exit.Status == 0 || !ended) {
+		store.SetOutcome(p.run, store.MayLeak) // it did not fail, but nobody has looked for findings
+	}
+	if recorded && err != nil {
 		s.note("warning: the run in %s is incomplete: %v", p.run, err)
 	} else if recorded {
 		s.note("recorded in %s", p.runName())

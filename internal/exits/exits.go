@@ -48,6 +48,10 @@ func Record(dir string, pid int, exit trace.Exit) error {
 	if err != nil {
 		return err
 	}
-	_, err = file.WriteAt(preamble[wire.AtExited:], wire.AtExited)
+	// The flag goes last, for whoever reads the trace meanwhile.
+	_, err = file.WriteAt(preamble[wire.AtStatus:], wire.AtStatus)
+	if err == nil {
+		_, err = file.WriteAt(preamble[wire.AtExited:wire.AtStatus], wire.AtExited)
+	}
 	return errors.Join(err, file.Close())
 }

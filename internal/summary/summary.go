@@ -80,3 +80,6 @@ func (s *Summary) bytes() (size int64) {
 	}
 	return size
 }
+
+// HasFindings reports whether the page tells the user to replay the run.
+func (s *Summary) HasFindings() bool { return len(s.report.Findings) > 0 }

@@ -12,6 +12,7 @@ import (
 // Quit logs that the program is about to end with a status.
 func Quit(at site.Text, status int) {
 	gate.Pass(gate.Current(at), at, nil, &trace.Record{Kind: trace.Quit, Value: int64(status), Time: goroutine.Now()})
+	noteOutcome(status == 0)
 }
 
 // CalledByGo reports whether the function skip frames above the caller was called by Go as the program's main.

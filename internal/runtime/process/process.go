@@ -38,13 +38,15 @@ var copies int
 // Start opens the trace and logs the start of the main goroutine. If recording
 // cannot start, it says so and the program runs unrecorded.
 func Start() {
+	to := findDestination()
+	silent = to.unasked
 	if copies++; copies == 2 {
 		warn("this program links two copies of ddgen's runtime. Each writes its own trace, " +
 			"and takes the other's code for uninstrumented; require github.com/ddgen/ddgen in both modules and generate again")
 	}
 	epoch.Start(warn)
-	if dir := os.Getenv("DDGEN_OUT"); dir != os.DevNull && !slices.Contains(os.Args, "-test.fuzzworker") {
-		if err := record(dir); err != nil {
+	if !to.nowhere && !slices.Contains(os.Args, "-test.fuzzworker") {
+		if err := record(to); err != nil {
 			warn("cannot record: " + err.Error())
 		}
 	}
@@ -63,12 +65,23 @@ func Start() {
 	gate.BeginMain()
 }
 
-func warn(message string) { _, _ = os.Stderr.WriteString("ddgen: " + message + "\n") }
+// silent is set by Start, in a process whose output is its parent's to read.
+var silent bool
 
-func record(dir string) (err error) {
-	if dir == "" {
-		dir, err = store.NewRun()
-	} else {
+//go:norace
+func warn(message string) {
+	if !silent {
+		_, _ = os.Stderr.WriteString("ddgen: " + message + "\n")
+	}
+}
+
+func record(to destination) (err error) {
+	dir := to.dir
+	switch {
+	case dir == "":
+		dir, err = store.NewOwnRun()
+		ownRun = dir
+	case !to.unasked: // an ancestor's folder that is gone, such as a replay's, stays gone
 		err = os.MkdirAll(dir, 0o700)
 	}
 	if err != nil {
@@ -79,10 +92,11 @@ func record(dir string) (err error) {
 	if err != nil {
 		return err
 	}
+	store.HoldTrace(file)
 	defer program.file.Close()
 	kept, err := program.keep(dir)
 	unkept := err
-	output, err := recorder.Create(file, seal.Header(header(program.buildID, kept), program.contents(kept)), func(err error) {
+	output, err := recorder.Create(file, seal.Header(header(program.buildID, kept), program.contents(kept), to.key(dir)), func(err error) {
 		if !recorder.LacksRoom(unkept) || !recorder.LacksRoom(err) { // one warning does for one fault
 			warn("recording stops here, and the program runs on: " + err.Error())
 		}

@@ -8,10 +8,16 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
+
+	"github.com/ddgen/ddgen/internal/runtime/wire"
 )
 
 // A Key is a secret that one user keeps on one machine.
-type Key [16]byte
+type Key struct {
+	secret [16]byte
+	path   string
+}
 
 // keyPaths lists where a key may be, the most lasting place first. A program may be recorded with no home.
 func keyPaths() (paths []string) {
@@ -24,7 +30,11 @@ func keyPaths() (paths []string) {
 	if cache := os.Getenv("DDGEN_CACHE"); cache != "" {
 		paths = append(paths, filepath.Join(cache, "key"))
 	}
-	return append(paths, filepath.Join(sharedTemporaryDir(), "ddgen-"+strconv.Itoa(os.Getuid())+".key"))
+	return append(paths, homelessPath())
+}
+
+func homelessPath() string {
+	return filepath.Join(sharedTemporaryDir(), "ddgen-"+strconv.Itoa(os.Getuid())+".key")
 }
 
 // Own returns the key to seal with, and makes one if the user has none.
@@ -38,6 +48,55 @@ func Own() (key *Key, err error) {
 		}
 	}
 	return key, err
+}
+
+// Borrow is [Own] for the child of a recorded process, whose home may be one that its parent made up. It takes
+// the key of another trace in the run folder dir if it can, and makes none in a home. It returns nil if it has no key.
+func Borrow(dir string) *Key {
+	if key := keyOfRun(dir); key != nil {
+		return key
+	}
+	if keys := known(); len(keys) > 0 {
+		return keys[0]
+	}
+	key, _ := makeKey(homelessPath())
+	return key
+}
+
+// keyOfRun reads the folder a little at a time, as a run may have thousands of traces and nearly any will do.
+func keyOfRun(dir string) *Key {
+	folder, err := os.Open(dir)
+	if err != nil {
+		return nil
+	}
+	defer folder.Close()
+	for {
+		names, err := folder.Readdirnames(16)
+		if err != nil {
+			return nil
+		}
+		for _, name := range names {
+			if !strings.HasSuffix(name, wire.TraceSuffix) {
+				continue
+			}
+			if key := keyOfTrace(filepath.Join(dir, name)); key != nil {
+				return key
+			}
+		}
+	}
+}
+
+// keyOfTrace returns the key that a trace names, if that is a key of the user's and has sealed it.
+func keyOfTrace(tracePath string) *Key {
+	fields := readFields(tracePath)
+	for _, field := range fields {
+		if path, names := strings.CutPrefix(field, keyField); names {
+			if key, err := readKey(path); err == nil && key.hasSealed(fields) {
+				return key
+			}
+		}
+	}
+	return nil
 }
 
 // known returns all of the user's keys.
@@ -61,8 +120,8 @@ func readKey(path string) (*Key, error) {
 		return nil, err
 	}
 	defer file.Close()
-	key := new(Key)
-	if _, err := io.ReadFull(file, key[:]); err != nil {
+	key := &Key{path: path}
+	if _, err := io.ReadFull(file, key.secret[:]); err != nil {
 		return nil, err
 	}
 	return key, nil
@@ -79,10 +138,10 @@ func makeKey(path string) (*Key, error) {
 	}
 	defer os.Remove(draft.Name())
 	var key Key
-	for i := range key {
-		key[i] = byte(rand.Uint64()) // ChaCha8, seeded by the operating system
+	for i := range key.secret {
+		key.secret[i] = byte(rand.Uint64()) // ChaCha8, seeded by the operating system
 	}
-	_, err = draft.Write(key[:])
+	_, err = draft.Write(key.secret[:])
 	if err = errors.Join(err, draft.Close()); err != nil {
 		return nil, err
 	}

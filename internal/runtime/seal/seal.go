@@ -15,8 +15,9 @@ import (
 	"github.com/ddgen/ddgen/internal/runtime/wire"
 )
 
-// The last two fields of a sealed header.
+// The last fields of a sealed header.
 const (
+	keyField     = "key-file="
 	programField = "contents="
 	sealField    = "seal="
 )
@@ -43,18 +44,22 @@ func (k *Key) sumFields(fields []string) string {
 	return sum
 }
 
+func (k *Key) hasSealed(fields []string) bool {
+	last := len(fields) - 1
+	return fields[last] == sealField+k.sumFields(fields[:last])
+}
+
 // Header returns a trace's header with its seal. program is the running executable, or nil if the run has no copy.
-// With no key to be had the fields stay as they are, and a replay will ask for consent.
-func Header(fields []string, program io.Reader) []string {
-	key, err := Own()
-	if err != nil {
+// With a nil key the fields stay as they are, and a replay will ask for consent.
+func Header(fields []string, program io.Reader, key *Key) []string {
+	if key == nil {
 		return fields
 	}
 	contents := ""
 	if program != nil {
 		contents, _ = key.Sum(programField, program) // as in sumFile
 	}
-	fields = append(fields, programField+contents)
+	fields = append(fields, keyField+key.path, programField+contents)
 	return append(fields, sealField+key.sumFields(fields))
 }
 
@@ -66,7 +71,7 @@ func Check(tracePath, programPath string) (header, program bool) {
 		return false, false
 	}
 	keys := known()
-	i := slices.IndexFunc(keys, func(key *Key) bool { return fields[last] == sealField+key.sumFields(fields[:last]) })
+	i := slices.IndexFunc(keys, func(key *Key) bool { return key.hasSealed(fields) })
 	if i < 0 {
 		return false, false
 	}

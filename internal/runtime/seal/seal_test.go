@@ -10,13 +10,13 @@ import (
 // The expected value is the example in the appendix of the SipHash paper.
 func TestSipHash(t *testing.T) {
 	var key Key
-	for i := range key {
-		key[i] = byte(i)
+	for i := range key.secret {
+		key.secret[i] = byte(i)
 	}
 	for split := range 16 {
 		hash := newSipHash(&key)
-		_, _ = hash.Write(key[:split])
-		_, _ = hash.Write(key[split:15])
+		_, _ = hash.Write(key.secret[:split])
+		_, _ = hash.Write(key.secret[split:15])
 		if got := hash.sum(); got != 0xa129ca6149be45e5 {
 			t.Errorf("written in two parts at %d: %x", split, got)
 		}

@@ -18,7 +18,7 @@ func word(b []byte) uint64 {
 }
 
 func newSipHash(key *Key) *sipHash {
-	k0, k1 := word(key[:]), word(key[8:])
+	k0, k1 := word(key.secret[:]), word(key.secret[8:])
 	return &sipHash{v0: k0 ^ 0x736f6d6570736575, v1: k1 ^ 0x646f72616e646f6d, v2: k0 ^ 0x6c7967656e657261, v3: k1 ^ 0x7465646279746573}
 }
 

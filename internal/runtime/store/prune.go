@@ -2,28 +2,126 @@ package store
 
 import (
 	"os"
+	"path/filepath"
 	"strings"
 )
 
-const (
-	maxRuns  = 50
-	maxBytes = 2 << 30
-)
+// A share is a part of the store.
+type share struct {
+	runs  int
+	bytes int64
+}
 
-// prune removes the oldest runs until at most count of them, of size bytes, are left.
-// It spares active runs, and the last finished one however large it is.
+// take makes room for a run in the share, if it fits.
+func (s *share) take(size int64) bool {
+	if s.runs < 1 || s.bytes < size {
+		return false
+	}
+	s.runs, s.bytes = s.runs-1, s.bytes-size
+	return true
+}
+
+// bounds say how large the store may be. Runs that passed never take room from the others.
+type bounds struct {
+	failed share // for the runs that failed or may have a finding
+	all    share // those that passed get what the others leave of this,
+	passed share // and at least this
+}
+
+var defaultBounds = bounds{failed: share{90, 2 << 30}, all: share{50, 2 << 30}, passed: share{10, 256 << 20}}
+
+// An entry is what pruning knows of a run.
+type entry struct {
+	Run
+	size     int64
+	outcome  Outcome
+	reported bool
+	active   bool
+}
+
+// prune removes the runs that are beyond the bounds and not in use.
 // A failure only leaves the store larger, so it is not reported.
-func prune(count int, size int64) {
+func prune(dir string, limits bounds) {
+	finishRemovals(dir)
 	runs, _ := List()
-	finished := 0
-	for i, run := range runs {
-		size -= run.Size()
-		over := i >= count || size < 0
-		if (over || finished == 0) && run.Active() {
+	var entries []entry
+	for _, run := range runs {
+		e := entry{Run: run, size: run.Size(), outcome: run.Outcome(), reported: run.Reported(), active: run.Active()}
+		if e.size == 0 && !e.active && e.Remove() == nil { // its command was killed before anything ran
 			continue
 		}
-		if finished++; over && finished > 1 {
-			_ = os.RemoveAll(run.Dir)
+		entries = append(entries, e)
+	}
+	for _, e := range surplus(entries, limits) {
+		if e.Remove() == nil && (e.outcome != Passed || e.reported) {
+			noteRemoval(dir, filepath.Base(e.Dir), e.reported)
+		}
+	}
+}
+
+// surplus picks the runs to remove from a list that has the newest first.
+// However large they are, it spares active runs, the last finished one and the last that failed.
+func surplus(entries []entry, limits bounds) (doomed []entry) {
+	var lastFinished, lastFailed string
+	for _, e := range entries {
+		if !e.active && lastFinished == "" {
+			lastFinished = e.Dir
+		}
+		if !e.active && lastFailed == "" && e.outcome == Failed {
+			lastFailed = e.Dir
+		}
+	}
+	fit := func(entries []entry, room *share) {
+		for _, e := range entries {
+			if !room.take(e.size) && !e.active && e.Dir != lastFinished && e.Dir != lastFailed {
+				doomed = append(doomed, e)
+			}
+		}
+	}
+	room := limits.failed
+	fit(inTurn(entries, Failed), &room)
+	fit(inTurn(entries, MayLeak), &room)
+	room = share{
+		runs:  max(limits.passed.runs, limits.all.runs-(limits.failed.runs-room.runs)),
+		bytes: max(limits.passed.bytes, limits.all.bytes-(limits.failed.bytes-room.bytes)),
+	}
+	fit(where(entries, func(e entry) bool { return e.active || e.outcome == Passed }), &room)
+	return doomed
+}
+
+// inTurn returns the finished runs with an outcome: one that was reported, one that was not, and so on.
+// So a program that fails in a loop does not push a search's findings out, nor do old findings push out new failures.
+func inTurn(entries []entry, outcome Outcome) (order []entry) {
+	reported := where(entries, func(e entry) bool { return !e.active && e.outcome == outcome && e.reported })
+	others := where(entries, func(e entry) bool { return !e.active && e.outcome == outcome && !e.reported })
+	for i := range max(len(reported), len(others)) {
+		if i < len(reported) {
+			order = append(order, reported[i])
+		}
+		if i < len(others) {
+			order = append(order, others[i])
+		}
+	}
+	return order
+}
+
+func where(entries []entry, wanted func(entry) bool) (found []entry) {
+	for _, e := range entries {
+		if wanted(e) {
+			found = append(found, e)
+		}
+	}
+	return found
+}
+
+// finishRemovals removes what processes that were killed have left in the store's folder.
+func finishRemovals(dir string) {
+	entries, _ := os.ReadDir(dir)
+	for _, e := range entries {
+		name := e.Name()
+		_, writer, isDraft := cutProcessID(name)
+		if strings.HasPrefix(name, removingPrefix) || isDraft && strings.HasPrefix(name, latestDraftPrefix) && !alive(writer) {
+			_ = os.RemoveAll(filepath.Join(dir, name))
 		}
 	}
 }
@@ -41,20 +139,4 @@ func treeSize(dir string) (size int64) {
 		}
 	}
 	return size
-}
-
-// Active reports whether the process that made the run, or one that has a trace in it, is still running.
-func (r Run) Active() bool {
-	if alive(r.maker) {
-		return true
-	}
-	entries, _ := os.ReadDir(r.Dir)
-	for _, entry := range entries {
-		if name, ok := strings.CutSuffix(entry.Name(), ".trace"); ok {
-			if _, pid, ok := cutProcessID(name); ok && alive(pid) {
-				return true
-			}
-		}
-	}
-	return false
 }

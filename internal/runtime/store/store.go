@@ -19,7 +19,8 @@ const (
 	timeLayout = "20060102-150405.000000"
 
 	// latestFile holds a time and, on the next line, the last run that was made outside the store.
-	latestFile = "latest"
+	latestFile        = "latest"
+	latestDraftPrefix = ".latest-"
 )
 
 // ErrNoRun is returned by [Latest] when nothing has been recorded.
@@ -49,8 +50,18 @@ func Dir() (string, error) {
 	return filepath.Join(root, "runs"), nil
 }
 
-// NewRun makes an empty run that only its owner can read, and removes old runs beyond the store's bounds.
+// NewRun is [NewOwnRun] for a command. The run is active while the command lives.
 func NewRun() (dir string, err error) {
+	dir, err = NewOwnRun()
+	if err == nil {
+		holdShared(dir)
+	}
+	return dir, err
+}
+
+// NewOwnRun makes an empty run that only its owner can read, and removes old runs beyond the store's bounds.
+// The caller must make a trace there at once, and give it to [HoldTrace].
+func NewOwnRun() (dir string, err error) {
 	parent, err := makeDir()
 	if err != nil {
 		return "", err
@@ -64,7 +75,7 @@ func NewRun() (dir string, err error) {
 	if err != nil {
 		return "", err
 	}
-	prune(maxRuns, maxBytes)
+	prune(parent, defaultBounds)
 	return dir, nil
 }
 
@@ -96,15 +107,20 @@ func List() ([]Run, error) {
 	var runs []Run
 	for i := len(entries) - 1; i >= 0; i-- {
 		name := entries[i].Name()
-		stamp, maker, ok := cutProcessID(name)
-		if !ok || len(stamp) != len(timeLayout) || !entries[i].IsDir() {
-			continue
-		}
-		if started, err := time.ParseInLocation(timeLayout, stamp, time.UTC); err == nil {
+		if started, maker, ok := parseName(name); ok && entries[i].IsDir() {
 			runs = append(runs, Run{Dir: filepath.Join(dir, name), Started: started, maker: maker})
 		}
 	}
 	return runs, nil
+}
+
+func parseName(name string) (started time.Time, maker int, ok bool) {
+	stamp, maker, ok := cutProcessID(name)
+	if !ok || len(stamp) != len(timeLayout) {
+		return started, 0, false
+	}
+	started, err := time.ParseInLocation(timeLayout, stamp, time.UTC)
+	return started, maker, err == nil
 }
 
 // cutProcessID splits NAME-PID.
@@ -128,7 +144,7 @@ func SetLatest(dir string) error {
 		return err
 	}
 	name := filepath.Join(parent, latestFile)
-	draft := name + "." + strconv.Itoa(os.Getpid())
+	draft := filepath.Join(parent, latestDraftPrefix+strconv.Itoa(os.Getpid()))
 	if err := os.WriteFile(draft, []byte(time.Now().UTC().Format(timeLayout)+"\n"+dir), 0o600); err != nil {
 		return err
 	}

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strconv"
+	"strings"
 	"testing"
 )
 
@@ -63,32 +65,119 @@ func TestLatest(t *testing.T) {
 
 func TestNewRunIsPrivateAndPrunes(t *testing.T) {
 	t.Setenv("DDGEN_STORE", t.TempDir())
-	var old []string
-	for i := range maxRuns + 3 {
-		old = slices.Insert(old, 0, oldRun(t, i, "x", 1))
+	failed := oldRun(t, 0, "x", 1)
+	var passed []string
+	for i := range defaultBounds.all.runs + 3 {
+		passed = slices.Insert(passed, 0, oldRun(t, i+1, "x", 1))
+		SetOutcome(passed[0], Passed)
 	}
 	dir, err := NewRun()
 	if err != nil {
 		t.Fatal(err)
 	}
-	wantRuns(t, append([]string{dir}, old[:maxRuns-1]...)...)
+	wantRuns(t, slices.Concat([]string{dir}, passed[:defaultBounds.all.runs-2], []string{failed})...)
 	if info, err := os.Stat(dir); err != nil || runtime.GOOS != "windows" && info.Mode().Perm() != 0o700 {
 		t.Errorf("the run's folder: %v, %v", info, err)
 	}
 }
 
-func TestPruneSpares(t *testing.T) {
+func TestSurplus(t *testing.T) {
+	limits := bounds{failed: share{4, 100}, all: share{3, 100}, passed: share{2, 20}}
+	// A word is a run, the newest first: Failed, Reported, may Leak, Passed or Active, and its size. A dash marks the surplus.
+	for name, store := range map[string]string{
+		"passing runs push out only each other":    "A0 P1 -P1 -P1 F1 L1 R1",
+		"failures are bounded":                     "F1 F1 F1 F1 -F1",
+		"failures go before possible leaks":        "P1 -L1 F1 F1 R1 R1",
+		"a crash loop leaves findings":             "F1 F1 F1 -F1 -F1 R1",
+		"old findings leave room for new failures": "P1 F1 F1 R1 R1 -R1 -R1",
+		"a huge run that passed takes no room":     "A900 P900 F50 F50 P20 -P1",
+		"the last failure stays however large":     "P1 P1 F900 -F900 F60 -F60 F40",
+		"an active run stays":                      "P1 P1 P1 A1 -P1",
+	} {
+		var entries []entry
+		var want, got []string
+		for i, word := range strings.Fields(store) {
+			word, doomed := strings.CutPrefix(word, "-")
+			size, _ := strconv.ParseInt(word[1:], 10, 64)
+			e := entry{Run: Run{Dir: fmt.Sprint(i, ":", word)}, size: size, reported: word[0] == 'R', active: word[0] == 'A'}
+			e.outcome = map[byte]Outcome{'L': MayLeak, 'P': Passed}[word[0]]
+			entries = append(entries, e)
+			if doomed {
+				want = append(want, e.Dir)
+			}
+		}
+		for _, e := range surplus(entries, limits) {
+			got = append(got, e.Dir)
+		}
+		if slices.Sort(got); !slices.Equal(got, want) {
+			t.Errorf("%s: of %s, removed %q", name, store, got)
+		}
+	}
+}
+
+func TestOutcome(t *testing.T) {
 	t.Setenv("DDGEN_STORE", t.TempDir())
-	foreign := filepath.Join(os.Getenv("DDGEN_STORE"), "notes-1")
-	if err := os.Mkdir(foreign, 0o700); err != nil {
+	run := Run{Dir: oldRun(t, 1, "child-7.crash", 10), maker: deadProcess}
+	want := func(why string, outcome Outcome) {
+		t.Helper()
+		if got := run.Outcome(); got != outcome {
+			t.Errorf("%s: outcome %d, want %d", why, got, outcome)
+		}
+	}
+	want("with no mark", Failed)
+	for _, outcome := range []Outcome{MayLeak, Passed, Failed, Passed} {
+		SetOutcome(run.Dir, outcome)
+		want("as marked", outcome)
+	}
+	SetReported(filepath.Join(run.Dir, "child-7.crash"))
+	want("once a finding is shown", MayLeak)
+	oldRun(t, 1, fmt.Sprintf("main-%d.crash", deadProcess), 10)
+	want("after a crash", Failed)
+
+	outside := Run{Dir: t.TempDir()}
+	if SetReported(outside.Dir); outside.Reported() {
+		t.Error("a run outside the store was marked")
+	}
+}
+
+func TestPruneSparesWhatIsInUseAndRemembersFailures(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("there are no locks")
+	}
+	store := t.TempDir()
+	t.Setenv("DDGEN_STORE", store)
+	foreign, halfRemoved := filepath.Join(store, "notes-1"), filepath.Join(store, removingPrefix+"run")
+	if err := errors.Join(os.Mkdir(foreign, 0o700), os.Mkdir(halfRemoved, 0o700)); err != nil {
 		t.Fatal(err)
 	}
-	active := oldRun(t, 1, fmt.Sprintf("server-%d.trace", os.Getpid()), 100)
-	oldRun(t, 2, "x", 100)
-	lastFinished := oldRun(t, 3, "x", 100)
-	prune(10, 50)
-	wantRuns(t, lastFinished, active)
+	trace := fmt.Sprintf("server-%d.trace", os.Getpid())
+	recording, read, idReused := oldRun(t, 1, trace, 1), oldRun(t, 2, "x", 1), oldRun(t, 3, trace, 1)
+	file, err := os.Open(filepath.Join(recording, trace))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer file.Close()
+	HoldTrace(file)
+	Use(filepath.Join(read, "x"))
+	passed, reported, last := oldRun(t, 4, "x", 1), oldRun(t, 5, "x", 1), oldRun(t, 6, "x", 1)
+	SetOutcome(passed, Passed)
+	SetReported(reported)
+	oldRun(t, 7, "empty", 0)
+
+	prune(store, bounds{})
+	wantRuns(t, last, read, recording)
 	if _, err := os.Stat(foreign); err != nil {
 		t.Errorf("a folder that is no run: %v", err)
+	}
+	if _, err := os.Stat(halfRemoved); err == nil {
+		t.Error("a removal that was cut short is not finished")
+	}
+	if told := TakeUntold(); !slices.Equal(told, []string{filepath.Base(reported)}) || TakeUntold() != nil {
+		t.Errorf("the user is told of %q, want the reported run, once", told)
+	}
+	for dir, want := range map[string]bool{reported: true, idReused: true, passed: false, last: false} {
+		if WasPruned(filepath.Base(dir)) != want {
+			t.Errorf("WasPruned(%s) is not %v", dir, want)
+		}
 	}
 }

@@ -1,0 +1,65 @@
+package process
+
+import (
+	"os"
+	"path/filepath"
+
+	"github.com/ddgen/ddgen/internal/runtime/ancestry"
+	"github.com/ddgen/ddgen/internal/runtime/seal"
+	"github.com/ddgen/ddgen/internal/runtime/store"
+)
+
+const (
+	outVariable   = "DDGEN_OUT"
+	storeVariable = "DDGEN_STORE"
+)
+
+// A destination is where the process records.
+type destination struct {
+	dir     string // or "" for a new run in the store
+	nowhere bool
+	// child is set if a recorded process started this one, perhaps through others. Its home may not be the user's.
+	child bool
+	// unasked is set for a child that nobody gave a folder of its own. Whoever reads its output expects only the program's.
+	unasked bool
+}
+
+// findDestination decides where to record, and passes that on to the process's descendants.
+//
+// A program may give a child any environment, folder or user. So a child records only where
+// its recorded ancestor does, or where a variable of ddgen's in its environment says.
+func findDestination() destination {
+	d := destination{dir: os.Getenv(outVariable)}
+	d.nowhere = d.dir == os.DevNull
+	if d.dir != "" && !d.nowhere && !filepath.IsAbs(d.dir) {
+		if absolute, err := filepath.Abs(d.dir); err == nil {
+			d.dir = absolute
+			_ = os.Setenv(outVariable, absolute) // for a child that runs in another folder
+		}
+	}
+	place, named := d.dir, d.dir != ""
+	if !named {
+		place, _ = store.Dir() // the error comes up again when the run is made
+		named = os.Getenv(storeVariable) != ""
+	}
+	switch ancestry.Compare(place) {
+	case ancestry.Same:
+		d.child, d.unasked = true, true
+	case ancestry.Different:
+		d.child, d.unasked = true, !named
+		d.nowhere = d.nowhere || !named
+	}
+	if !d.unasked {
+		ancestry.Set(place)
+	}
+	return d
+}
+
+// key returns the key with which to seal a trace in dir, or nil if there is none to be had.
+func (d destination) key(dir string) *seal.Key {
+	if d.child {
+		return seal.Borrow(dir)
+	}
+	key, _ := seal.Own() // a replay will ask for consent
+	return key
+}

@@ -1,0 +1,5 @@
+//go:build !race
+
+package process
+
+func sawRace() bool { return false }

@@ -1,0 +1,44 @@
+//go:build darwin || dragonfly || freebsd || linux || netbsd || openbsd
+
+package store
+
+import (
+	"os"
+	"syscall"
+)
+
+func flock(file, how int) error {
+	for {
+		if err := syscall.Flock(file, how); err != syscall.EINTR { //nolint:errorlint // A system call's error is never wrapped.
+			return err
+		}
+	}
+}
+
+// HoldTrace marks a trace as being written, for as long as the file is open or mapped.
+func HoldTrace(file *os.File) { _ = flock(int(file.Fd()), syscall.LOCK_EX) } // without locks, the id in its name tells
+
+// holdShared locks a folder for the rest of the process's life.
+func holdShared(dir string) {
+	if file, err := syscall.Open(dir, syscall.O_RDONLY|syscall.O_CLOEXEC, 0); err == nil {
+		_ = flock(file, syscall.LOCK_SH)
+	}
+}
+
+func tryLock(path string, exclusive bool) (state lockState, release func()) {
+	file, err := syscall.Open(path, syscall.O_RDONLY|syscall.O_CLOEXEC|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return unknown, func() {}
+	}
+	how := syscall.LOCK_SH
+	if exclusive {
+		how = syscall.LOCK_EX
+	}
+	switch flock(file, how|syscall.LOCK_NB) { //nolint:errorlint // A system call's error is never wrapped.
+	case nil:
+		state = free
+	case syscall.EWOULDBLOCK:
+		state = held
+	}
+	return state, func() { _ = syscall.Close(file) }
+}
