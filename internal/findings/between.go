@@ -202,13 +202,13 @@ func (b *between) dropHopeful() {
 }
 
 func (b *between) knots() []*knot {
-	graph := &waitGraph{process: new(process), nodes: map[*history.Goroutine]int{}}
+	graph := &waitGraph{nodes: map[*history.Goroutine]int{}}
 	for _, g := range b.run.Goroutines {
 		if b.waits[g] != nil {
-			graph.nodes[g], graph.stuck = graph.addNode(), append(graph.stuck, g)
+			graph.nodes[g], graph.waiters = graph.addNode(), append(graph.waiters, g)
 		}
 	}
-	for node, g := range graph.stuck {
+	for node, g := range graph.waiters {
 		graph.link(node, b.waits[g].on...)
 	}
 	graph.tie()

@@ -161,7 +161,7 @@ func (p *process) blockedOutside() (waits []outsideWait) {
 	}
 	for _, stack := range p.dump.Goroutines {
 		top := stack.Top()
-		if recorded[int64(stack.ID)] || !isWaiting(stack) || top.Function == "" || top.In("testing.", runtimePrefix+"internal/runtime/") || len(waits) == maxParties {
+		if recorded[int64(stack.ID)] || !stack.WaitsForOthers() || top.Function == "" || top.In("testing.", runtimePrefix+"internal/runtime/") || len(waits) == maxParties {
 			continue
 		}
 		wait := outsideWait{name: cmp.Or(names[int64(stack.ID)], shortFunction(top.Function)), site: p.ownFrame(stack)}

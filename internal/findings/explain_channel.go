@@ -102,11 +102,13 @@ func (p *process) leftBy(want history.Want) history.Ref {
 	}
 	// A select that did not have to wait leaves no list of its cases, but their sites are in the trace.
 	cases := slices.DeleteFunc(slices.Clone(p.Sites()), func(site *trace.Site) bool {
-		return site == want.Site || !isCase(site) || site.Name != want.Object.Name() && site.Name != want.Site.Name
+		return site == want.Site || !isCase(site) || site.Name != want.Object.Name() && site.Name != want.Site.Name ||
+			kindOfCase(site) != counterparts[want.Kind]
 	})
 	passedOver := func(taken history.Ref) bool {
 		return taken.Exists() && slices.ContainsFunc(cases, func(site *trace.Site) bool {
-			return site != taken.Site && site.Function == taken.Site.Function && site.Package == taken.Site.Package
+			return site != taken.Site && site.Function == taken.Site.Function && site.Package == taken.Site.Package &&
+				!p.sources.inDifferentSelects(site, taken.Site)
 		})
 	}
 	if passedOver(object.next) {
@@ -122,6 +124,19 @@ func (p *process) leftBy(want history.Want) history.Ref {
 		}
 	}
 	return only
+}
+
+// kindOfCase returns Send or Recv for the site of a select's case, or 0 if its line does not tell.
+func kindOfCase(site *trace.Site) trace.Kind {
+	line, channel := strings.ReplaceAll(site.Source, " ", ""), strings.ReplaceAll(site.Name, " ", "")
+	sends, receives := strings.Contains(line, "case"+channel+"<-"), strings.Contains(line, "<-"+channel+":")
+	switch {
+	case sends && !receives:
+		return trace.Send
+	case receives && !sends:
+		return trace.Recv
+	}
+	return 0
 }
 
 func caseName(taken history.Ref) string {

@@ -65,6 +65,28 @@ func (p *process) reportQuit() {
 	d.addTo(&p.report.Findings)
 }
 
+// awaitedBy returns the waiting goroutines that the waits of leaders come down to, apart from the leaders themselves.
+// They need not be stuck: beside a goroutine that keeps going, few waits are known to be for good.
+func (p *process) awaitedBy(leaders []*history.Goroutine) (awaited []*history.Goroutine) {
+	if p.waits == nil {
+		return nil
+	}
+	goesOn := func(g *history.Goroutine) bool {
+		standing := p.actor(g).standing
+		return g.Block == nil || standing != stuck && standing != hopeful
+	}
+	graph := p.waitGraphOf(slices.DeleteFunc(slices.Clone(p.Goroutines), goesOn), true)
+	needed := graph.behind(slices.DeleteFunc(slices.Clone(leaders), goesOn))
+	for _, k := range graph.knots {
+		if needed[k] && k.root == k {
+			awaited = append(awaited, k.members...)
+		}
+	}
+	awaited = slices.DeleteFunc(awaited, func(g *history.Goroutine) bool { return slices.Contains(leaders, g) })
+	groups := p.fold(awaited)
+	return slices.Concat(groups[:min(len(groups), maxParties)]...)
+}
+
 // reportStop reports a process that a timeout ended, with what its tests were waiting for.
 func (p *process) reportStop() {
 	title, _, _ := strings.Cut(p.dump.Message, "\n")
@@ -80,6 +102,9 @@ func (p *process) reportStop() {
 		identity = append(identity, g.Function())
 	}
 	d := p.draft(kind, title, identity...)
+	if awaited := p.awaitedBy(waiting); len(awaited) > 0 {
+		d.addWaiters(awaited, nil, nil)
+	}
 	for _, g := range waiting[:min(len(waiting), maxParties)] {
 		if stack := p.stackOf[uint64(g.GoID)]; g.Block != nil {
 			d.addWaiters([]*history.Goroutine{g}, nil, nil)

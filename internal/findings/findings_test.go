@@ -9,7 +9,6 @@ import (
 	"github.com/ddgen/ddgen/internal/exits"
 	"github.com/ddgen/ddgen/internal/findings"
 	"github.com/ddgen/ddgen/internal/history/historytest"
-	"github.com/ddgen/ddgen/internal/runtime/stacks"
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
@@ -182,30 +181,6 @@ func TestColorAndRemarks(t *testing.T) {
 	}
 	if findings.WantsColor(new(strings.Builder)) {
 		t.Error("a buffer wants color")
-	}
-}
-
-func TestWhatKeepsAWaitingProcessAlive(t *testing.T) {
-	const main = "goroutine 5 [select]:\ngithub.com/ddgen/ddgen/rt.Recv()\n\n"
-	for other, hangs := range map[string]bool{
-		"": true,
-		"goroutine 6 [chan receive]:\ntesting.(*T).Run()\n":           true,
-		"goroutine 6 [sync.Cond.Wait]:\nsync.Wait()\nlib.idle()\n":    true,
-		"goroutine 6 [chan receive]:\nlib.tick()\n":                   false,
-		"goroutine 6 [sleep]:\ntime.Sleep()\n":                        false,
-		"goroutine 6 [IO wait]:\nnet.Accept()\n":                      false,
-		"goroutine 6 [syscall]:\nos/signal.signal_recv()\n":           false,
-		"goroutine 6 [select]:\ngithub.com/ddgen/ddgen/rt.Select()\n": false, // newer than the trace
-	} {
-		dir := t.TempDir()
-		p := historytest.Start(t, dir, "app")
-		g := p.Main.Announce()
-		g.Log(trace.Record{Kind: trace.Start, Value: 5}, nil)
-		wait(g, trace.Recv, g.Make(0))
-		hang, err := findings.FindHang(historytest.Open(t, dir), stacks.Parse(main+other))
-		if err != nil || hang != nil != hangs {
-			t.Errorf("got %+v, %v with %q", hang, err, other)
-		}
 	}
 }
 

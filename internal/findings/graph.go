@@ -2,7 +2,6 @@ package findings
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/logging/trace"
@@ -13,6 +12,7 @@ import (
 // waiters and many holders do not make their product.
 type waitGraph struct {
 	*process
+	waiters    []*history.Goroutine
 	edges      [][]int
 	nodes      map[*history.Goroutine]int
 	operations map[operation]int
@@ -34,17 +34,19 @@ type knot struct {
 
 // newWaitGraph links each waiter to those who were seen to do what it needs.
 // If there are none and guessing is set, it links it to all who may hold the object.
-func (p *process) newWaitGraph(guessing bool) *waitGraph {
+func (p *process) newWaitGraph(guessing bool) *waitGraph { return p.waitGraphOf(p.stuck, guessing) }
+
+func (p *process) waitGraphOf(waiters []*history.Goroutine, guessing bool) *waitGraph {
 	w := &waitGraph{
-		process: p, edges: make([][]int, len(p.stuck)), guessing: guessing, nodes: map[*history.Goroutine]int{},
+		process: p, waiters: waiters, edges: make([][]int, len(waiters)), guessing: guessing, nodes: map[*history.Goroutine]int{},
 		operations: map[operation]int{}, holders: map[int]int{}, writers: map[history.Object][]*history.Goroutine{},
 	}
-	for node, g := range p.stuck {
+	for node, g := range waiters {
 		if w.nodes[g] = node; waitsTo(g, trace.Lock) {
 			w.writers[g.Block.Wants[0].Object] = append(w.writers[g.Block.Wants[0].Object], g)
 		}
 	}
-	for node, g := range p.stuck {
+	for node, g := range waiters {
 		for _, want := range g.Block.Wants {
 			if want.Kind == trace.Join {
 				w.link(node, p.actor(g).subtest)
@@ -60,7 +62,7 @@ func (p *process) newWaitGraph(guessing bool) *waitGraph {
 
 func (w *waitGraph) link(from int, to ...*history.Goroutine) {
 	for _, g := range to {
-		if node, isStuck := w.nodes[g]; isStuck {
+		if node, waits := w.nodes[g]; waits {
 			w.edges[from] = append(w.edges[from], node)
 		}
 	}
@@ -112,7 +114,7 @@ func (p *process) tokenIn(op operation) history.Ref {
 			return history.Ref{}
 		}
 	}
-	if token := sends.latest; token.Exists() && strings.Contains(token.Site.Source, "struct{}{}") && token.Goroutine.Block != nil &&
+	if token := sends.latest; token.Exists() && sendsToken(token.Site) && token.Goroutine.Block != nil &&
 		token.Goroutine.Block.Site != token.Site {
 		return token
 	}
@@ -133,7 +135,7 @@ func waitsForLock(g *history.Goroutine) bool {
 func (w *waitGraph) holdersNode(bit int) int {
 	if _, known := w.holders[bit]; !known {
 		w.holders[bit] = w.addNode()
-		for _, g := range w.stuck {
+		for _, g := range w.waiters {
 			if w.actor(g).knows.has(bit) && !waitsTo(g, trace.Join) {
 				w.link(w.holders[bit], g)
 			}
@@ -184,8 +186,8 @@ func (w *waitGraph) addKnot(nodes []int) {
 	k := &knot{size: len(nodes)}
 	slices.Sort(nodes)
 	for _, node := range nodes {
-		if w.knotOf[node] = k; node < len(w.stuck) {
-			k.members = append(k.members, w.stuck[node])
+		if w.knotOf[node] = k; node < len(w.waiters) {
+			k.members = append(k.members, w.waiters[node])
 		}
 	}
 	k.cycle = k.isCycle()

@@ -129,8 +129,8 @@ func (s *settling) goOn(g *history.Goroutine, knows reach) {
 }
 
 // passLocksOn gives hope to those who wait for a lock that its holder may have left
-// for another to release: the holder has ended or waits for that very lock, and
-// something that it started while it held the lock goes on.
+// for another to release: the holder has ended or waits for that very lock, the source allows
+// others to unlock it, and a goroutine goes on that the holder has since started or sent to.
 func (s *settling) passLocksOn() (changed bool) {
 	for op, waiters := range s.byLock {
 		holder := s.walk.State(op.object).Holder
@@ -146,7 +146,10 @@ func (s *settling) passLocksOn() (changed bool) {
 		for _, pending := range s.waits.callbacks {
 			passed = passed || pending.armed.Goroutine == holder.Goroutine
 		}
-		if passed {
+		for receiver := range s.waits.told[holder.Goroutine] {
+			passed = passed || s.actor(receiver).standing.goesOn() && s.waits.told[holder.Goroutine][receiver] > holder.Seq
+		}
+		if passed && !s.sources.proof(holder.Site).Balanced {
 			s.blockers[op], changed = 0, true
 			s.hope(waiters...)
 		}

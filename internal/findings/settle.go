@@ -53,7 +53,7 @@ func (p *process) firstStanding(g *history.Goroutine) standing {
 		return parked
 	case p.ending == asleep:
 		return stuck
-	case stack != nil && !isWaiting(stack):
+	case stack != nil && !stack.WaitsForOthers():
 		return live
 	case waitsTo(g, trace.Join):
 		if subtest := p.actor(g).subtest; subtest != nil && isRunningTest(subtest) && !waitsTo(subtest, trace.Resume) {
@@ -91,29 +91,18 @@ func awaitsSignal(want history.Want) bool {
 	return want.Kind == trace.Recv && want.Object.Exists() && strings.Contains(want.Object.Site().Source, ".Signal")
 }
 
-// isWaiting reports whether a dump shows a goroutine on a channel or in package sync.
-func isWaiting(stack *stacks.Goroutine) bool {
-	return strings.HasPrefix(stack.State, "chan ") || strings.HasPrefix(stack.State, "select") ||
-		strings.HasPrefix(stack.State, "sync.") || stack.State == "semacquire" && stack.Calls("sync.")
-}
-
 // isParked reports whether only another goroutine can end an unrecorded wait. A receive may be from a timer.
 func isParked(stack *stacks.Goroutine) bool {
 	top := stack.Top()
 	switch {
-	case top.In(runtimePrefix + "internal/runtime/probe."), top.In("testing.(*M).startAlarm"):
+	case stack.Calls(runtimePrefix + "internal/runtime/probe."), top.In("testing.(*M).startAlarm"):
 		return true
 	case top.In(runtimePrefix+"rt.", runtimePrefix+"internal/runtime/"): // the dump and the trace are of different moments
 		return false
-	case top.In("testing.") && isWaiting(stack):
+	case top.In("testing.") && stack.WaitsForOthers():
 		return true
 	}
-	switch stack.State {
-	case "chan send", "chan send (nil chan)", "chan receive (nil chan)", "select (no cases)", "coroutine", "synctest.Run",
-		"finalizer wait", "cleanup wait":
-		return true
-	}
-	return strings.HasPrefix(stack.State, "sync.") || stack.State == "semacquire" && stack.Calls("sync.")
+	return stack.Activity() == stacks.Parked
 }
 
 // runtimePrefix begins the name of each function of ddgen's runtime.

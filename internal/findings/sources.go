@@ -14,8 +14,9 @@ import (
 // sources reads from disk the lines that are not sites. It uses a file only if
 // that is plainly the one that ran: older than the process, with every recorded line in its place.
 type sources struct {
-	process *history.Process
-	files   map[string]*sourceFile
+	process  *history.Process
+	files    map[string]*sourceFile
+	packages packages
 }
 
 type sourceFile struct {
@@ -91,6 +92,12 @@ func (s *sources) selectOf(taken *trace.Site) *trace.Site {
 		}
 	})
 	return found
+}
+
+// inDifferentSelects reports whether the source shows that two cases do not belong together.
+func (s *sources) inDifferentSelects(a, b *trace.Site) bool {
+	first, second := s.selectOf(a), s.selectOf(b)
+	return first != a && second != b && first.Line != second.Line
 }
 
 // openingAdd returns the WaitGroup.Add with which the function of a go

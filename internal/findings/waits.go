@@ -24,6 +24,8 @@ type waits struct {
 	stops     map[*trace.Site]history.Ref       // by where an AfterFunc was made: the latest Stop that kept one from running
 	unheard   map[*history.Goroutine][]*awaited // channels that it has made since its last select
 	credit    map[*history.Goroutine]*credit    // its latest Add to an awaited WaitGroup
+	// told has, for each sender, the Seq of its latest message to each receiver that had not ended at the end.
+	told      map[*history.Goroutine]map[*history.Goroutine]uint64
 	mainKnows *reach
 	published reach // was written to a carrier that keeps it, where a newcomer could find it
 }
@@ -72,6 +74,7 @@ func newWaits(p *process) *waits {
 		process: p, awaited: map[history.Object]*awaited{}, bits: map[lineage]int{}, carriers: map[history.Object]*carrier{},
 		callbacks: map[history.Object]callback{}, stops: map[*trace.Site]history.Ref{},
 		unheard: map[*history.Goroutine][]*awaited{}, credit: map[*history.Goroutine]*credit{}, mainKnows: new(reach),
+		told: map[*history.Goroutine]map[*history.Goroutine]uint64{},
 	}
 	for _, g := range p.Goroutines {
 		if g.Origin == history.Main {
@@ -108,6 +111,7 @@ func (w *waits) observe(e *history.Event) {
 		}
 	}
 	w.observeChoice(e)
+	w.observeHandover(e)
 	own.loops = own.loops || g.Last.Kind != trace.End && isWhereItEnds(e)
 	if !e.Object.Exists() || e.Object.Class() == trace.ClassTests {
 		return
@@ -121,6 +125,24 @@ func (w *waits) observe(e *history.Event) {
 		w.observeCallback(e, own)
 	}
 }
+
+// observeHandover notes a message, with which its sender may pass on the duty to unlock or to call Done.
+func (w *waits) observeHandover(e *history.Event) {
+	if e.Kind == trace.Send && !sendsToken(e.Site) {
+		delete(w.credit, e.Goroutine)
+	}
+	if e.Kind != trace.Recv || !e.From.Exists() || e.Goroutine.Last.Kind == trace.End {
+		return
+	}
+	sender := e.From.Goroutine
+	if w.told[sender] == nil {
+		w.told[sender] = map[*history.Goroutine]uint64{}
+	}
+	w.told[sender][e.Goroutine] = e.From.Seq
+}
+
+// sendsToken reports whether a send carries no data, as one that takes a place in a semaphore.
+func sendsToken(site *trace.Site) bool { return strings.Contains(site.Source, "struct{}{}") }
 
 // isWhereItEnds reports whether an event is at the place where its goroutine later was when the trace ended.
 func isWhereItEnds(e *history.Event) bool {

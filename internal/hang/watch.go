@@ -1,5 +1,8 @@
 // Package hang watches a recorded process for a deadlock that Go does not notice.
 // It is the other end of the runtime's probe.
+//
+// A process is ended only on one of two proofs. The probe finds that all goroutines are asleep, on Go's
+// own terms. Or a test waits for something that, by the source, only goroutines that are stuck too can release.
 package hang
 
 import (
@@ -11,12 +14,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/ddgen/ddgen/internal/display"
 	"github.com/ddgen/ddgen/internal/findings"
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/runtime/probe"
 	"github.com/ddgen/ddgen/internal/runtime/stacks"
 	"github.com/ddgen/ddgen/internal/runtime/wire"
+	"github.com/ddgen/ddgen/internal/scratch"
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
@@ -29,21 +32,22 @@ const (
 	restFactor = 20
 	// maxRest bounds the rest that comes on top of that, which grows while dumps show nothing.
 	maxRest = 2 * time.Second
-	// patience is how long a deadlock must last where the binary cannot be searched for timers,
-	// or where it has a lock in it but uninstrumented code might end it.
-	patience = 30 * time.Second
+	// warnAfter is how long a hang that cannot be proved lasts before the user is told of it.
+	warnAfter = 10 * time.Second
 )
 
 // A Watch is that of one process.
 type Watch struct {
-	run, dumps string
-	trace      string // the path, once it is known
-	suspected  *findings.Hang
-	since      time.Time
-	warned     bool
-	wakers     []string
-	searched   bool
-	blind      bool
+	run    string
+	dir    *scratch.Dir
+	dumps  string // the probe's file
+	trace  string // the path, once it is known
+	finder findings.HangFinder
+
+	asleep    bool           // the last dump said so
+	suspected *findings.Hang // what the last dump led to
+	since     time.Time      // when one first led to that
+	warned    bool
 }
 
 // A Deadlock is the verdict on a process that should be ended.
@@ -53,8 +57,13 @@ type Deadlock struct {
 }
 
 // New returns a watch for a process that is about to record into run.
+// If it cannot make a temporary folder, the process runs unwatched.
 func New(run string) *Watch {
-	return &Watch{run: run, dumps: filepath.Join(run, fmt.Sprintf(".stacks-%d-%d", os.Getpid(), time.Now().UnixNano()))}
+	w := &Watch{run: run}
+	if dir, err := scratch.New("stacks"); err == nil {
+		w.dir, w.dumps = dir, filepath.Join(dir.Path, "dump")
+	}
+	return w
 }
 
 // Setting returns the entry of the environment that asks the process for dumps.
@@ -62,11 +71,13 @@ func (w *Watch) Setting() string { return probe.Variable + "=" + w.dumps }
 
 // Close removes the dumps. The process must have ended.
 func (w *Watch) Close() {
-	_, _ = os.Remove(w.dumps), os.Remove(w.dumps+".new") // there need be none
+	if w.dir != nil {
+		w.dir.Remove()
+	}
 }
 
 // Await returns once process pid is deadlocked, or nil once ctx ends.
-// It calls warn, once, if the process seems to be but may yet be woken.
+// It calls warn, once, if the process has long seemed to be but may yet be woken.
 func (w *Watch) Await(ctx context.Context, pid int, warn func(string)) *Deadlock {
 	rest := poll
 	for pause(ctx, poll) {
@@ -74,16 +85,19 @@ func (w *Watch) Await(ctx context.Context, pid int, warn func(string)) *Deadlock
 		if err != nil {
 			continue
 		}
-		began := time.Now()
-		writer, dump, _ := strings.Cut(string(text), "\n")
-		if writer != strconv.Itoa(pid) { // a wrapper has forked, and its child is not ddgen's to end
+		began, sighting := time.Now(), probe.ParseSighting(string(text))
+		if sighting.PID != pid { // a wrapper has forked, and its child is not ddgen's to end
 			return nil
 		}
-		if hang := w.examine(pid, stacks.Parse(dump)); hang != nil && w.isFinal(hang, warn) {
-			return &Deadlock{hang.Message, dump, w.trace}
+		if w.trace == "" {
+			w.trace = findTrace(w.run, pid)
 		}
-		if w.suspected == nil || w.since.Before(began) {
-			if rest = min(2*rest, maxRest); !pause(ctx, rest+restFactor*time.Since(began)) {
+		if message := w.judge(sighting, warn); message != "" {
+			return &Deadlock{message, sighting.Dump, w.trace}
+		}
+		if fresh := w.asleep || w.suspected != nil && !w.since.Before(began); !fresh {
+			rest = min(2*rest, maxRest)
+			if !pause(ctx, rest+restFactor*time.Since(began)) {
 				break
 			}
 		}
@@ -101,57 +115,55 @@ func pause(ctx context.Context, d time.Duration) bool {
 	}
 }
 
-// examine returns a hang if the last dump led to the same one. What cannot be read shows none.
-func (w *Watch) examine(pid int, dump stacks.Dump) *findings.Hang {
-	previous := w.suspected
-	if w.suspected = nil; len(dump.Goroutines) == 0 || !findings.MayHang(dump) {
-		return nil
+// judge returns why the process should be ended, if this sighting and the one before it prove the same deadlock.
+func (w *Watch) judge(sighting probe.Sighting, warn func(string)) (message string) {
+	wasAsleep, previous := w.asleep, w.suspected
+	w.asleep, w.suspected = sighting.Asleep, nil
+	if sighting.Asleep {
+		if wasAsleep {
+			return findings.AllAsleep
+		}
+		return ""
 	}
-	if w.trace == "" {
-		w.trace = findTrace(w.run, pid)
+	dump := stacks.Parse(sighting.Dump)
+	if dump.Err != nil {
+		w.warnOnce(warn, "ddgen: this process is not watched for deadlocks: "+dump.Err.Error())
+	}
+	w.suspected = w.findHang(dump)
+	switch {
+	case w.suspected == nil:
+	case previous == nil || *previous != *w.suspected:
+		w.since = time.Now()
+	case w.suspected.Proved && w.suspected.Asleep:
+		return findings.AllAsleep
+	case w.suspected.Proved:
+		return findings.TestDeadlocked
+	case time.Since(w.since) >= warnAfter:
+		w.warnOnce(warn, "ddgen: this may be a deadlock, but a goroutine or a timer could still end it, "+
+			"so the program is left to run; 'ddgen show' says where each goroutine waits")
+	}
+	return ""
+}
+
+func (w *Watch) warnOnce(warn func(string), message string) {
+	if !w.warned {
+		w.warned = true
+		warn(message)
+	}
+}
+
+// findHang holds a dump against the trace. What cannot be read shows no hang.
+func (w *Watch) findHang(dump stacks.Dump) *findings.Hang {
+	if !findings.MayHang(dump) || w.trace == "" {
+		return nil
 	}
 	run, err := history.Open(w.trace)
 	if err != nil {
 		return nil
 	}
 	defer run.Close()
-	if w.suspected, _ = findings.FindHang(run, dump); w.suspected == nil {
-		return nil
-	}
-	if previous == nil || *previous != *w.suspected {
-		w.since = time.Now()
-		return nil
-	}
-	if !w.searched && !w.suspected.Certain {
-		w.wakers, err = unseenWakers(programOf(run.Processes[0].Trace))
-		w.searched, w.blind = true, err != nil
-	}
-	return w.suspected
-}
-
-// isFinal reports whether nothing that a dump leaves out can end the hang.
-func (w *Watch) isFinal(hang *findings.Hang, warn func(string)) bool {
-	switch {
-	case hang.Certain:
-		return true
-	case w.blind, hang.Locked && (hang.Attended || len(w.wakers) > 0):
-		return time.Since(w.since) >= patience
-	case len(w.wakers) > 0 && !w.warned && time.Since(w.since) >= 5*time.Second:
-		w.warned = true
-		warn("ddgen: all goroutines are asleep, but " + display.Clean(w.wakers[0]) + " is not instrumented and may yet wake one, " +
-			"so the program is left to run; 'ddgen show' says where each waits, and --deps instruments more packages")
-	}
-	return len(w.wakers) == 0
-}
-
-func programOf(file *trace.File) string {
-	if file.Header.Program != "" {
-		return filepath.Join(filepath.Dir(file.Path), file.Header.Program)
-	}
-	if len(file.Header.Args) > 0 {
-		return file.Header.Args[0]
-	}
-	return ""
+	hang, _ := w.finder.Find(run, dump)
+	return hang
 }
 
 // findTrace returns the trace that process pid began last, since ids are reused.
@@ -174,6 +186,9 @@ func findTrace(run string, pid int) (found string) {
 
 // Save writes the message and the goroutine dump as the process's crash file.
 func (d *Deadlock) Save() error {
+	if d.trace == "" {
+		return nil
+	}
 	err := os.WriteFile(strings.TrimSuffix(d.trace, wire.TraceSuffix)+wire.CrashSuffix, []byte(d.Message+"\n\n"+d.dump), 0o600)
 	if err != nil {
 		return fmt.Errorf("cannot note the deadlock in the run: %w", err)

@@ -1,31 +1,35 @@
 package hang
 
 import (
+	"strings"
 	"testing"
-	"time"
 
 	"github.com/ddgen/ddgen/internal/findings"
+	"github.com/ddgen/ddgen/internal/runtime/probe"
 )
 
-func TestWhenAHangIsFinal(t *testing.T) {
-	// The watch begins in the future or long ago, so that the test's own speed does not matter.
-	fresh, old := time.Now().Add(time.Hour), time.Now().Add(-time.Hour)
-	wakers := []string{"lib.Later"}
-	for _, test := range []struct {
-		name  string
-		watch Watch
-		hang  findings.Hang
-		want  bool
-	}{
-		{"locks alone", Watch{since: fresh, wakers: wakers}, findings.Hang{Certain: true, Locked: true, Attended: true}, true},
-		{"a lock and a channel", Watch{since: fresh}, findings.Hang{Locked: true}, true},
-		{"beside I/O", Watch{since: fresh}, findings.Hang{Locked: true, Attended: true}, false},
-		{"beside an unseen timer", Watch{since: fresh, wakers: wakers}, findings.Hang{Locked: true}, false},
-		{"beside I/O for long", Watch{since: old}, findings.Hang{Locked: true, Attended: true}, true},
-		{"no lock, beside an unseen timer for long", Watch{since: old, wakers: wakers}, findings.Hang{}, false},
-	} {
-		if got := test.watch.isFinal(&test.hang, func(string) {}); got != test.want {
-			t.Errorf("%s: got %v", test.name, got)
+func TestAllMustBeAsleepTwiceInARow(t *testing.T) {
+	var w Watch
+	for i, asleep := range []bool{true, false, true, true} {
+		want := ""
+		if i == 3 {
+			want = findings.AllAsleep
 		}
+		if got := w.judge(probe.Sighting{Asleep: asleep}, func(text string) { t.Error(text) }); got != want {
+			t.Errorf("sighting %d: got %q", i, got)
+		}
+	}
+}
+
+func TestAnUnreadableDumpIsToldOfOnce(t *testing.T) {
+	var w Watch
+	var warnings []string
+	for range 3 {
+		if got := w.judge(probe.Sighting{Dump: "goroutine 1 <new>:\n"}, func(text string) { warnings = append(warnings, text) }); got != "" {
+			t.Errorf("got the verdict %q", got)
+		}
+	}
+	if len(warnings) != 1 || !strings.Contains(warnings[0], "goroutine 1 <new>") {
+		t.Errorf("got the warnings %q", warnings)
 	}
 }

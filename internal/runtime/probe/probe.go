@@ -9,7 +9,6 @@ package probe
 import (
 	"os"
 	"runtime/metrics"
-	"strconv"
 	"strings"
 	"syscall"
 	"time"
@@ -23,8 +22,8 @@ import (
 // Variable names the file for the dumps. The probe removes it from the
 // environment, so that the program and its children do not see it.
 //
-// The file holds the process's id, a line break and the latest dump. The probe
-// writes a dump only while there is no such file, so the reader sets the pace.
+// The file holds the latest [Sighting]. The probe
+// writes one only while there is no such file, so the reader sets the pace.
 const Variable = "DDGEN_PROBE"
 
 const (
@@ -43,6 +42,7 @@ type probe struct {
 	timer      *time.Timer
 	started    *race.Edge
 	idle, busy int
+	nextTimer  func() int64 // found at its first use
 }
 
 // Start begins to watch the process, if the ddgen command has asked for that and Go's own check is off anyway.
@@ -94,11 +94,11 @@ func (p *probe) look() {
 	race.Enable()
 }
 
-// isIdle reports whether only the caller wants a processor. Before Go 1.26 it cannot tell, and says yes.
+// isIdle reports whether only the caller wants a processor.
 func isIdle() bool {
 	samples := [...]metrics.Sample{{Name: "/sched/goroutines/running:goroutines"}, {Name: "/sched/goroutines/runnable:goroutines"}}
 	metrics.Read(samples[:])
-	return samples[0].Value.Kind() != metrics.KindUint64 || samples[0].Value.Uint64()+samples[1].Value.Uint64() <= 1
+	return samples[0].Value.Uint64()+samples[1].Value.Uint64() <= 1
 }
 
 // dump gives up on any error: the process is then merely not watched.
@@ -109,7 +109,8 @@ func (p *probe) dump() {
 		_ = syscall.Close(file)
 		return
 	}
-	text := []byte(strconv.Itoa(syscall.Getpid()) + "\n" + stacks.AllText())
+	_, others, _ := strings.Cut(stacks.AllText(), "\n\n") // the caller comes first
+	text := []byte(Sighting{syscall.Getpid(), p.allAsleep(stacks.Parse(others)), others}.String())
 	file, err := syscall.Open(p.path+".new", syscall.O_WRONLY|syscall.O_CREAT|syscall.O_TRUNC|syscall.O_CLOEXEC, 0o600)
 	if err != nil {
 		return

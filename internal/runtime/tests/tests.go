@@ -2,10 +2,13 @@
 package tests
 
 import (
+	"time"
+
 	"github.com/ddgen/ddgen/internal/runtime/gate"
 	"github.com/ddgen/ddgen/internal/runtime/goroutine"
 	"github.com/ddgen/ddgen/internal/runtime/index"
 	"github.com/ddgen/ddgen/internal/runtime/object"
+	"github.com/ddgen/ddgen/internal/runtime/probe"
 	"github.com/ddgen/ddgen/internal/runtime/site"
 	"github.com/ddgen/ddgen/internal/runtime/stacks"
 	"github.com/ddgen/ddgen/logging/trace"
@@ -59,7 +62,19 @@ func Begin(at site.Text, t T) {
 	}
 	number := gate.Identify(gate.Birth{Site: at, Name: t.Name(), Test: true})
 	g.Begin(goroutine.Life{ID: id, Number: number, Bubble: stacks.OwnHeading().Bubble})
+	noteDeadline(g, t)
 	(&Test{site: at, parent: &root}).start(g, t)
+}
+
+//go:norace
+func noteDeadline(g *goroutine.G, t T) {
+	test, timed := t.(interface{ Deadline() (time.Time, bool) })
+	if !timed || g.Bubble != 0 { // the method panics in a bubble
+		return
+	}
+	if deadline, set := test.Deadline(); set {
+		probe.NoteDeadline(deadline)
+	}
 }
 
 //go:norace
