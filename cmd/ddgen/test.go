@@ -36,14 +36,19 @@ Flags with one dash go to the go command. No result comes from go's test cache.`
 		}
 		defer plan.Close()
 		if !plan.RunsTests() {
-			return plan.Test(ctx, "")
+			return plan.Test(ctx, "", false)
 		}
 		dir, err := destination.Open()
 		if err != nil {
 			return err
 		}
-		err = plan.Test(ctx, dir)
+		tested := plan.Test(ctx, dir, reporter.failOnLeak)
 		recording.remark(dir)
-		return reporter.finish(dir, err)
+		outcome := reporter.finish(dir, tested)
+		if tested == nil && outcome != nil && plan.PrintsJSON() {
+			// The leak is in a child that ran outside every package's folder. The stream must not end as one that passed.
+			fmt.Println(`{"Action":"start","Package":"ddgen"}` + "\n" + `{"Action":"fail","Package":"ddgen"}`)
+		}
+		return outcome
 	})
 }

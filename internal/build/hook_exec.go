@@ -19,6 +19,8 @@ type execJob struct {
 	Collect string // or keep the binary in a folder under this one, with a programFile
 	Plain   bool   // or run it as it is
 	Exec    []string
+	// FailOnLeak fails a binary that passes but leaves goroutines blocked for good.
+	FailOnLeak bool
 	// These undo ddgen's changes to the go command's environment.
 	Setenv, Unsetenv []string
 }
@@ -63,7 +65,11 @@ func ServeExec(args []string) (int, error) {
 	if i := slices.Index(program.Args, "-test.shuffle=on"); i >= 0 {
 		program.Args[i] = fmt.Sprint("-test.shuffle=", time.Now().UnixNano())
 	}
-	return passOn(launch.Record(program, job.Run, launch.Inherited()))
+	status, err := passOn(launch.Record(program, job.Run, launch.Inherited()))
+	if status == 0 && err == nil && job.FailOnLeak {
+		return failOnLeak(program, job.Run, os.Stdout)
+	}
+	return status, err
 }
 
 // passOn ends the hook as the test binary ended, or returns the status to do that with.

@@ -22,10 +22,13 @@ import (
 // RunsTests reports whether a test line runs what it builds.
 func (p *Plan) RunsTests() bool { return !p.enabled("c") && !p.enabled("n") }
 
+// PrintsJSON reports whether a test line has -json.
+func (p *Plan) PrintsJSON() bool { return p.enabled("json") }
+
 // Test carries out a test line, with every test binary recording into run, an absolute folder.
 // The go command caches no result of a binary that it starts through -exec.
-func (p *Plan) Test(ctx context.Context, run string) error {
-	command, err := p.testCommand(context.WithoutCancel(ctx), execJob{Run: run})
+func (p *Plan) Test(ctx context.Context, run string, failOnLeak bool) error {
+	command, err := p.testCommand(context.WithoutCancel(ctx), execJob{Run: run, FailOnLeak: failOnLeak})
 	if err != nil {
 		return err
 	}

@@ -80,6 +80,8 @@ type Report struct {
 	Findings []Finding // never nil; no two of a process have one fingerprint
 	Warnings []Finding // never nil
 	Notes    []string  // what could not be decided
+
+	partial []string // the processes that were not searched for leaks
 }
 
 // Options say what to look for.
@@ -120,6 +122,16 @@ func Of(run *history.Run, options Options) (*Report, error) {
 // Has reports whether there is a finding of that kind.
 func (r *Report) Has(kind Kind) bool {
 	return slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Kind == kind })
+}
+
+// Leaks returns the findings of goroutines that are blocked for good. If there are none, it
+// fails unless all processes could be searched, since there may then be some all the same.
+func (r *Report) Leaks() ([]Finding, error) {
+	leaks := slices.DeleteFunc(slices.Clone(r.Findings), func(f Finding) bool { return f.Kind != Leak && f.Kind != Deadlock })
+	if len(leaks) == 0 && len(r.partial) > 0 {
+		return nil, fmt.Errorf("cannot look for leaks: part of the trace of %s is missing", display.Clean(r.partial[0]))
+	}
+	return leaks, nil
 }
 
 // An analysis is the work on one run.

@@ -94,8 +94,8 @@ func (l *leads) observe(e *history.Event) {
 
 func (l *leads) leadOf(e *history.Event, sort leadSort) lead {
 	found := lead{Ref: e.Ref, sort: sort, object: e.Object, other: e.From, closed: e.Has(trace.Closed), lamport: e.Lamport}
-	if len(e.After) > 0 && !found.other.Exists() {
-		if last := e.After[len(e.After)-1]; last.Kind != trace.Recv {
+	if len(e.Synced) > 0 && !found.other.Exists() {
+		if last := e.Synced[len(e.Synced)-1]; last.Kind != trace.Recv {
 			found.other = last
 		}
 	}

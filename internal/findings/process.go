@@ -147,8 +147,8 @@ func (p *process) testOf(start *history.Event) *history.Goroutine {
 	switch g := start.Goroutine; {
 	case g.Origin == history.Test:
 		return g
-	case g.Origin == history.Fired && len(start.After) > 0:
-		return p.actor(start.After[0].Goroutine).test
+	case g.Origin == history.Fired && len(start.Synced) > 0:
+		return p.actor(start.Synced[0].Goroutine).test
 	case g.Origin == history.Adopted && g.Parent != nil:
 		return p.actor(g.Parent).test
 	}

@@ -70,16 +70,16 @@ func (r *requests) observe(e *history.Event) {
 		if e.From.Exists() {
 			own.briefers = recall(own.briefers, e.From.Goroutine)
 			own.learn(r.clients[e.From.Goroutine.Index].serves...)
-		} else if e.Has(trace.Closed) && len(e.After) > 0 {
-			own.learn(r.clients[e.After[len(e.After)-1].Goroutine.Index].serves...)
+		} else if e.Has(trace.Closed) && len(e.Synced) > 0 {
+			own.learn(r.clients[e.Synced[len(e.Synced)-1].Goroutine.Index].serves...)
 		}
-	case e.Kind == trace.Lock && len(e.After) > 0 && e.After[len(e.After)-1].Goroutine != e.Goroutine:
-		own.briefers = recall(own.briefers, e.After[len(e.After)-1].Goroutine)
+	case e.Kind == trace.Lock && len(e.Synced) > 0 && e.Synced[len(e.Synced)-1].Goroutine != e.Goroutine:
+		own.briefers = recall(own.briefers, e.Synced[len(e.Synced)-1].Goroutine)
 	case e.Kind == trace.NetWrite && e.Object.Exists() && e.Object.Socket().Peer != nil:
 		r.write(e, own)
 	case e.Kind == trace.NetRead && e.Object.Exists():
 		r.end(e.Object.Socket()).reader = e.Goroutine
-		for _, write := range e.After {
+		for _, write := range e.Synced {
 			if found := r.unread[write]; found != nil {
 				delete(r.unread, write)
 				own.learn(found)

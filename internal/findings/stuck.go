@@ -14,9 +14,10 @@ func (p *process) reportStuck() {
 	switch {
 	case p.hangs():
 		p.reportHang()
-	case p.waits == nil:
 	case !p.Trace.Whole():
+		p.report.partial = append(p.report.partial, p.ID)
 		p.note("part of the trace is missing, so deadlocks and leaks were not looked for")
+	case p.waits == nil:
 	default:
 		p.reportKnots()
 		p.noteHopeful()

@@ -24,6 +24,8 @@ func NoteDeadline(deadline time.Time) {
 
 // allAsleep reports whether nothing can ever wake a goroutine of dump, which has all but the caller.
 // Those are the terms of Go's own check: each waits for another goroutine, and no timer is pending.
+//
+//go:norace
 func (p *probe) allAsleep(dump stacks.Dump) bool {
 	if !allWait(dump) {
 		return false
@@ -61,6 +63,8 @@ func horizonOf(dump stacks.Dump) int64 {
 
 // isStill reports whether nothing else runs and no timer is due before horizon. A timer may fire, and its goroutine
 // set the next, between a look at the timers and one at the processors, but not in step with each of so many looks.
+//
+//go:norace
 func (p *probe) isStill(horizon int64) bool {
 	for range 100 {
 		if p.nextTimer() < horizon || !isIdle() {
