@@ -60,6 +60,10 @@ var settings = []setting{
 		flag: "max-size", variable: epoch.MaxSizeVariable, check: checkWith(epoch.ParseSize),
 		usage: "keep each trace within this `SIZE`, such as 500MB, by dropping its oldest epochs",
 	},
+	{
+		flag: "stop-at-size", variable: epoch.StopAtSizeVariable, check: checkWith(epoch.ParseSize),
+		usage: "stop recording a process when its trace has this `SIZE`; 0 for never (default 1GiB, unless --max-size is given)",
+	},
 }
 
 func checkWith[T any](parse func(string) (T, error)) func(string) error {

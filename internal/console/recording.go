@@ -40,9 +40,9 @@ type recording struct {
 
 func newRecording(run *history.Run, process *history.Process) (*recording, error) {
 	switch file := process.Trace; {
-	case file.Damage != "":
+	case !file.Replayable():
 		return nil, fmt.Errorf("cannot replay %s: %s", file.Path, file.Damage)
-	case !file.Whole():
+	case file.Horizon != 0:
 		return nil, fmt.Errorf("cannot replay %s from its beginning: its oldest epochs were dropped for --max-size", file.Path)
 	}
 	c, err := course.Load(process)

@@ -152,9 +152,9 @@ func (w *Watch) warnOnce(warn func(string), message string) {
 	}
 }
 
-// findHang holds a dump against the trace. What cannot be read shows no hang.
+// findHang holds a dump against the trace. What cannot be read shows no hang, and nor does a trace that has stopped.
 func (w *Watch) findHang(dump stacks.Dump) *findings.Hang {
-	if !findings.MayHang(dump) || w.trace == "" {
+	if !findings.MayHang(dump) || w.trace == "" || trace.IsStopped(w.trace) {
 		return nil
 	}
 	run, err := history.Open(w.trace)
@@ -174,11 +174,8 @@ func findTrace(run string, pid int) (found string) {
 		if !strings.Contains(filepath.Base(path), "-"+strconv.Itoa(pid)+".") {
 			continue
 		}
-		if file, err := trace.Open(path); err == nil {
-			if file.Header.PID == pid && file.Header.Started.After(latest) {
-				found, latest = path, file.Header.Started
-			}
-			file.Close()
+		if header, err := trace.ReadHeader(path); err == nil && header.PID == pid && header.Started.After(latest) {
+			found, latest = path, header.Started
 		}
 	}
 	return found

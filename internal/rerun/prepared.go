@@ -20,8 +20,8 @@ type Prepared struct {
 // Prepare is [Replay] up to the start of the process.
 func Prepare(run *history.Run, process *history.Process, options Options) (*Prepared, error) {
 	a := &attempt{Options: options, run: run, process: process, header: process.Trace.Header, names: display.NewNames(run)}
-	if damage := process.Trace.Damage; damage != "" {
-		return nil, fmt.Errorf("cannot replay %s: %s", process.Trace.Path, damage)
+	if !process.Trace.Replayable() {
+		return nil, fmt.Errorf("cannot replay %s: %s", process.Trace.Path, process.Trace.Damage)
 	}
 	var err error
 	if a.binary, err = Program(process, a.Binary); err != nil {

@@ -52,7 +52,7 @@ func recorded(file *trace.File, goroutine, seq uint64) (last trace.Record) {
 
 // at returns "KIND at FILE:LINE", and after it the line's text if withSource is set.
 func (a *attempt) at(kind trace.Kind, site trace.Site, withSource bool) string {
-	what := cmp.Or(map[trace.Kind]string{trace.Key: "map key", trace.Block: "blocked", trace.End: "end of the goroutine"}[kind], kind.String())
+	what := cmp.Or(map[trace.Kind]string{trace.Key: "map key", trace.Block: "blocked", trace.End: "end of the goroutine"}[kind], kind.Action(site.Operation))
 	if site.Line == 0 {
 		return what
 	}

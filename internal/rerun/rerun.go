@@ -56,8 +56,8 @@ type attempt struct {
 // Replay executes a process of run again, and returns how it ended.
 func Replay(run *history.Run, process *history.Process, options Options) (trace.Exit, error) {
 	a := &attempt{Options: options, run: run, process: process, header: process.Trace.Header, names: display.NewNames(run)}
-	if damage := process.Trace.Damage; damage != "" {
-		return trace.Exit{}, fmt.Errorf("cannot replay %s: %s", process.Trace.Path, damage)
+	if !process.Trace.Replayable() {
+		return trace.Exit{}, fmt.Errorf("cannot replay %s: %s", process.Trace.Path, process.Trace.Damage)
 	}
 	var err error
 	if a.binary, err = Program(process, a.Binary); err != nil {
@@ -174,6 +174,9 @@ func (a *attempt) stopped() trace.Exit {
 	recorded := a.process.Trace.Exit
 	crash, _, _ := strings.Cut(strings.TrimPrefix(a.process.Trace.Crash(), "ddgen: "), "\n")
 	switch {
+	case a.process.Trace.Stopped:
+		a.Note("replayed every event; recording stopped here while the program ran on, so the rest cannot be replayed")
+		return trace.Exit{}
 	case recorded != nil:
 		a.Note("replayed every event; here the recording ended with %s", cmp.Or(display.Clean(crash), ending(*recorded)))
 		return *recorded

@@ -38,7 +38,7 @@ var ErrInterrupted = errors.New("interrupted")
 // New reads the trace of a process, and its index if it has one. It executes nothing.
 func New(run *history.Run, process *history.Process, options Options) (*Seeker, error) {
 	file := process.Trace
-	if file.Damage != "" {
+	if !file.Replayable() {
 		return nil, fmt.Errorf("cannot replay %s: %s", file.Path, file.Damage)
 	}
 	s := &Seeker{run: run, process: process, options: options}

@@ -1,7 +1,6 @@
 package trace
 
 import (
-	"cmp"
 	"fmt"
 	"os"
 	"strings"
@@ -20,6 +19,9 @@ type File struct {
 	Header  Header
 	Exit    *Exit  // nil if the process still runs, or no parent noted its end
 	Damage  string // why events are missing, or "" if none are
+	// Stopped is set if recording stopped while the program ran on, at a size limit or for a fault. Damage then says so.
+	// Where its goroutines stand at the end says nothing of how they ended.
+	Stopped bool
 	// Horizon is 0 unless epochs were dropped to keep the trace within its size. Then it is the
 	// first epoch after those, and cursors begin there, in the middle of each goroutine; but see [File.Kept].
 	Horizon uint64
@@ -35,6 +37,7 @@ type File struct {
 	opening   []span // those of epoch 0, if there is a horizon
 	shapes    []string
 	lastEpoch uint64
+	broken    bool // it has other damage than having stopped
 }
 
 // A Redactor removes from a trace what its readers must not see.
@@ -106,5 +109,13 @@ func (f *File) Crash() string {
 }
 
 func (f *File) damaged(format string, args ...any) {
-	f.Damage = cmp.Or(f.Damage, fmt.Sprintf(format, args...))
+	if !f.broken {
+		f.Damage, f.broken = fmt.Sprintf(format, args...), true
+	}
+}
+
+// Replayable reports whether a replay can follow the trace as far as it goes: it has no
+// Damage, or it has only Stopped, and at a consistent cut, as it does from format version 2 on.
+func (f *File) Replayable() bool {
+	return f.Damage == "" || !f.broken && f.Version > 1 && f.Horizon == 0
 }

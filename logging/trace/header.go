@@ -77,8 +77,12 @@ func (f *File) readHeader() (int64, error) {
 	f.Header, f.Version = parseHeader(string(body[:size])), int(word(wire.AtVersion))
 	f.extent = int64(binary.LittleEndian.Uint64(preamble[wire.AtExtent:]))
 	f.Horizon = binary.LittleEndian.Uint64(preamble[wire.AtHorizon:])
-	if word(wire.AtStopped) != 0 {
-		f.damaged("recording failed after %d bytes while the program ran on, so its last events are missing", f.extent)
+	f.Stopped = word(wire.AtStopped) != 0
+	if word(wire.AtStopped) == wire.StoppedAtLimit {
+		f.Damage = fmt.Sprintf("recording stopped at its size limit after %d bytes while the program ran on, "+
+			"so its last events are missing (--stop-at-size raises the limit)", f.extent)
+	} else if f.Stopped {
+		f.Damage = fmt.Sprintf("recording failed after %d bytes while the program ran on, so its last events are missing", f.extent)
 	}
 	if word(wire.AtExited) != 0 {
 		signal := bytes.TrimRight(preamble[wire.AtSignal:wire.AtHorizon], "\x00")
@@ -143,14 +147,29 @@ func List(dir string) ([]string, error) {
 
 // ReadHeader returns a trace's header without reading the rest, as [Open] does.
 func ReadHeader(path string) (Header, error) {
-	file, err := os.Open(path)
+	f, err := peek(path)
 	if err != nil {
 		return Header{}, err
 	}
-	defer file.Close()
-	f := File{Path: path, file: file}
-	if _, err := f.readHeader(); err != nil {
-		return Header{}, fmt.Errorf("%s: %w", path, err)
-	}
 	return f.Header, nil
+}
+
+// IsStopped reports whether the file is a trace whose recording has [File.Stopped], without reading its records.
+func IsStopped(path string) bool {
+	f, err := peek(path)
+	return err == nil && f.Stopped
+}
+
+// peek returns a closed File with only what its preamble and header say.
+func peek(path string) (*File, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	f := &File{Path: path, file: file}
+	if _, err := f.readHeader(); err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return f, nil
 }

@@ -37,17 +37,21 @@ func (f *File) index() error {
 	if err != nil {
 		return err
 	}
-	var chunk []byte
+	chunks := chunkReader{file: f.file}
 	for i, p := range places {
-		if chunk, err = f.blocks.read(chunk, p.start, int(min(p.end, f.Size)-p.start)); err != nil {
+		chunk, err := chunks.read(p.start, int(min(p.end, f.Size)-p.start), p.end <= f.Size)
+		if err != nil {
 			return err
 		}
-		f.indexChunk(chunk, uint32(i), p.start, p.end <= f.Size)
+		f.indexChunk(chunk, uint32(i), p.start)
 	}
 	f.blocks.forget()
 	f.linkSpans()
 	if int64(f.lastSite) >= int64(len(f.sites)) && f.Exit != nil {
 		f.damaged("the trace has lost the definition of site %d", f.lastSite)
+	}
+	if f.Stopped && f.Replayable() {
+		return f.dropHalfMessages()
 	}
 	return nil
 }
@@ -110,9 +114,9 @@ func ignoreShrinking(err error) error {
 	return err
 }
 
-func (f *File) indexChunk(chunk []byte, number uint32, offset int64, whole bool) {
-	sum := binary.LittleEndian.Uint32(chunk[4:])
-	if whole && sum != 0 && sum != wire.Checksum(chunk[wire.ChunkHeader:]) {
+func (f *File) indexChunk(view chunkView, number uint32, offset int64) {
+	chunk := view.data
+	if view.corrupt {
 		f.damaged("the trace is damaged at byte %d", offset)
 		return
 	}
@@ -121,7 +125,7 @@ func (f *File) indexChunk(chunk []byte, number uint32, offset int64, whole bool)
 	var current *span
 	var r Record
 	var epoch uint64
-	for !d.failed && d.peek() != wire.TagEnd {
+	for !d.failed && d.peek() != wire.TagEnd && view.tags[len(chunk)-len(d.data)] != wire.TagEnd {
 		switch tag := d.peek(); {
 		case tag == wire.TagSite:
 			f.defineSite(&d.scanner)
@@ -159,7 +163,7 @@ func (f *File) indexChunk(chunk []byte, number uint32, offset int64, whole bool)
 	if d.failed {
 		f.damaged("the trace is damaged at byte %d", offset)
 	} else if current != nil && current.size != 0 {
-		current.waiting = sum == 0 && r.Kind == Block
+		current.waiting = !view.sealed && r.Kind == Block
 	}
 }
 

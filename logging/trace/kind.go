@@ -51,7 +51,7 @@ const (
 	Stop   // a timer or ticker was stopped. Payload as for Arm
 	Random // Value or Payload was drawn at random
 	Len    // Value is the length of a channel
-	Range  // iteration over a map of Value entries began. A Key follows for each step, and Key 0 at the end
+	Range  // iteration over a map of Value entries, or 0 for a sync.Map, began. A Key follows for each step, and Key 0 at the end
 	Input  // Value or Payload came from outside, such as from the standard input
 
 	// Context declares that Object is a new context, and also its Done channel.

@@ -33,7 +33,7 @@ func writeLimited(t testing.TB, seed uint64, count int) (path string, events map
 	var epoch race.Uint64
 	var names recorder.Sites
 	var streams [8]recorder.Stream
-	output.Limit(smallLimit, &epoch)
+	output.Limit(recorder.Limits{Reuse: smallLimit}, &epoch)
 	random, events := rand.New(rand.NewPCG(seed, 0)), map[uint64][]trace.Record{}
 	for step := range count {
 		i := random.IntN(1 + random.IntN(1+random.IntN(len(streams))))

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/ddgen/ddgen/internal/runtime/gate"
+	"github.com/ddgen/ddgen/internal/runtime/goroutine"
 	"github.com/ddgen/ddgen/internal/runtime/index"
 	"github.com/ddgen/ddgen/internal/runtime/race"
 	"github.com/ddgen/ddgen/internal/runtime/restore"
@@ -75,14 +76,18 @@ func (r *replayer) load(path string) (err error) {
 	if r.file, err = trace.Open(path); err != nil {
 		return err
 	}
-	if r.file.Damage != "" {
+	if !r.file.Replayable() {
 		return errors.New(r.file.Damage)
 	}
+	goroutine.AllowSize(2 * r.file.Size) // its own trace must hold all that the recording does
 	if err = r.file.Preload(); err != nil {
 		return err
 	}
 	if err = r.loadScript(); err != nil {
 		return err
+	}
+	if r.file.Stopped { // the process ended later, whatever its crash report or its status say
+		r.script.Ending = script.Unknown
 	}
 	if r.script.Goroutines == 0 {
 		return errors.New("the trace has no events")

@@ -8,23 +8,28 @@ import (
 	"strings"
 
 	"github.com/ddgen/ddgen/internal/runtime/goroutine"
+	"github.com/ddgen/ddgen/internal/runtime/recorder"
 	"github.com/ddgen/ddgen/logging"
 )
 
 // The variables of the environment that [Start] reads.
 const (
-	EveryVariable   = "DDGEN_CHECKPOINT_EVERY"
-	PolicyVariable  = "DDGEN_LOG"
-	ValuesVariable  = "DDGEN_VALUES"
-	MaxSizeVariable = "DDGEN_MAX_SIZE"
+	EveryVariable      = "DDGEN_CHECKPOINT_EVERY"
+	PolicyVariable     = "DDGEN_LOG"
+	ValuesVariable     = "DDGEN_VALUES"
+	MaxSizeVariable    = "DDGEN_MAX_SIZE"
+	StopAtSizeVariable = "DDGEN_STOP_AT_SIZE"
 )
 
 // DefaultEvery is how many messages an epoch has unless the user says otherwise.
 const DefaultEvery = 100_000
 
+// defaultLimits hold unless the user gives either size. A run of 100 million events fits.
+var defaultLimits = recorder.Limits{Stop: 1 << 30, SpareDisk: true}
+
 var (
 	keepsValues = true
-	maxSize     int64
+	limits      recorder.Limits
 )
 
 // KeepsValues reports whether the trace may hold the values of messages and variables.
@@ -32,19 +37,29 @@ var (
 //go:norace
 func KeepsValues() bool { return keepsValues }
 
-// MaxSize returns the size that the trace must keep to, or 0.
-func MaxSize() int64 { return maxSize }
+// MaxSize returns the sizes that the trace must keep to.
+func MaxSize() recorder.Limits { return limits }
 
 // Start reads the settings, and warns of those that it cannot use. It must be called before the first event.
 func Start(warn func(string)) {
 	every = setting(warn, EveryVariable, ParseEvery, DefaultEvery, "using "+strconv.Itoa(DefaultEvery))
 	goroutine.Policy = setting(warn, PolicyVariable, logging.ParsePolicy, logging.Policy{}, "using epoch")
-	maxSize = setting(warn, MaxSizeVariable, ParseSize, 0, "setting no limit")
+	limits = readLimits(warn)
 	// A misspelt wish for privacy is still one.
 	keepsValues = os.Getenv(ValuesVariable) == "" || setting(warn, ValuesVariable, ParseValues, false, "using none")
 	if every != 0 {
 		batch = 1 << min(bits.Len64(every>>9), 6)
 	}
+}
+
+func readLimits(warn func(string)) recorder.Limits {
+	const unset = -1
+	reuse := setting(warn, MaxSizeVariable, ParseSize, unset, "ignoring it")
+	stop := setting(warn, StopAtSizeVariable, ParseSize, unset, "ignoring it")
+	if reuse == unset && stop == unset {
+		return defaultLimits
+	}
+	return recorder.Limits{Reuse: max(reuse, 0), Stop: max(stop, 0)}
 }
 
 func setting[T any](warn func(string), variable string, parse func(string) (T, error), fallback T, remedy string) T {
@@ -65,15 +80,15 @@ func Header() []string {
 	return []string{
 		"log=" + goroutine.Policy.String(),
 		"checkpoint-every=" + strconv.FormatUint(every, 10),
-		"max-size=" + strconv.FormatInt(maxSize, 10),
+		"max-size=" + strconv.FormatInt(limits.Reuse, 10),
 	}
 }
 
 // Disable keeps the process in epoch 0 and logs no message, as a replay needs. It must be called before the first event.
 func Disable() {
-	every, maxSize = 0, 0
+	every, limits = 0, defaultLimits
 	goroutine.Policy, _ = logging.ParsePolicy("none") // it is known
-	goroutine.LimitSize(0)
+	goroutine.LimitSize(limits)
 }
 
 // ParseEvery reads the number of messages to an epoch. 0 turns counting off.

@@ -2,6 +2,7 @@ package goroutine
 
 import (
 	"github.com/ddgen/ddgen/internal/runtime/race"
+	"github.com/ddgen/ddgen/internal/runtime/recorder"
 	"github.com/ddgen/ddgen/logging"
 )
 
@@ -22,9 +23,11 @@ func Epoch() uint64 { return epoch.Load() }
 //go:norace
 func NextEpoch() { epoch.Add(1) }
 
-// LimitSize keeps the trace within size bytes, by dropping its oldest epochs, or lifts the limit if size is 0.
-// It must be called before the first event.
-func LimitSize(size int64) { output.Limit(size, &epoch) }
+// LimitSize bounds the trace's size. It must be called before the first event.
+func LimitSize(limits recorder.Limits) { output.Limit(limits, &epoch) }
+
+// AllowSize lets the trace take size bytes beyond the limit at which it would stop. It must be called before the first event.
+func AllowSize(size int64) { output.Allow(size) }
 
 // Shape returns the number by which records name the shape of a flat type.
 //

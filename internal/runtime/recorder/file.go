@@ -27,12 +27,16 @@ type File struct {
 	onError  func(error)
 	preamble []byte
 
+	limits    Limits
+	allowance int64
+	epoch     *race.Uint64 // nil until it has limits
+	state     race.Uint64  // changes only under mutex
+
 	mutex   race.SpinLock // guards the rest
 	extent  int64
 	current *segment
 	free    []byte // of current
-	failed  bool
-	limit   *limit // nil if it may grow without end
+	limit   *limit // nil unless it reuses its room
 }
 
 // A segment is one mapping. It is unmapped once all of its chunks are full.
@@ -42,7 +46,7 @@ type segment struct {
 }
 
 // Create starts a trace in the empty file, with header's key=value fields.
-// If writing fails later on, onError is called once and the rest is discarded.
+// If writing fails later on or a limit is reached, onError is called once and the rest is discarded.
 func Create(file *os.File, header []string, onError func(error)) (*File, error) {
 	identity, err := file.Stat()
 	if err != nil {
@@ -68,7 +72,7 @@ func Create(file *os.File, header []string, onError func(error)) (*File, error) 
 }
 
 // allocate seals the chunk of s, if it has one, and gives it a new chunk of about
-// size bytes with room for need. It leaves s without one if recording has failed.
+// size bytes with room for need. It leaves s without one if recording has stopped.
 //
 //go:norace
 func (f *File) allocate(s *Stream, size, need int) {
@@ -96,22 +100,25 @@ func (f *File) allocate(s *Stream, size, need int) {
 
 //go:norace
 func (f *File) take(size, need int) []byte {
-	if !f.failed && len(f.free) < need {
+	if f.state.Load() != recording {
+		return nil
+	}
+	if len(f.free) < need {
 		if f.limit != nil && f.extent+int64(need) > f.limit.size {
 			return f.takeAgain(size, need)
 		}
 		race.Disable()
 		err := f.grow(need, 0)
 		race.Enable()
-		f.fail(err)
-	}
-	if f.failed {
-		return nil
+		if err != nil {
+			f.stop(err)
+			return nil
+		}
 	}
 	size = min(max(size, need), len(f.free))
 	chunk := f.free[:size:size]
 	f.free = f.free[size:]
-	putUint32(chunk, uint32(size))
+	publishUint32(chunk, uint32(size))
 	f.current.users++
 	return chunk
 }
@@ -123,7 +130,7 @@ func (f *File) takeAgain(size, need int) []byte {
 	f.closeSegment()
 	chunk := f.limit.reuse(f.preamble, size, need)
 	if chunk == nil {
-		f.fail(errFull)
+		f.stop(errFull)
 	}
 	return chunk
 }
@@ -133,21 +140,9 @@ func (f *File) takeAgain(size, need int) []byte {
 //go:norace
 func (f *File) closeSegment() {
 	if len(f.free) > 0 {
-		putUint32(f.free, uint32(len(f.free)))
+		publishUint32(f.free, uint32(len(f.free)))
 	}
 	f.free = nil
-}
-
-// fail stops the recording, unless err is nil.
-//
-//go:norace
-func (f *File) fail(err error) {
-	if err != nil {
-		f.failed, f.preamble[wire.AtStopped] = true, 1
-		race.Disable()
-		f.onError(err)
-		race.Enable()
-	}
 }
 
 //go:norace
@@ -170,12 +165,9 @@ func (f *File) grow(need, written int) error {
 		return errors.New("the program closed the trace's file descriptor")
 	}
 	size := max(int(min(f.extent, maxSegment)), need)
-	size = (size + minSegment - 1) / minSegment * minSegment
-	if f.limit != nil {
-		size = int(min(int64(size), f.limit.size-f.extent))
-	}
-	if f.extent != 0 && !canSpare(f.file, size) {
-		return errCrowded
+	size, err := f.fit((size+minSegment-1)/minSegment*minSegment, need)
+	if err != nil {
+		return err
 	}
 	// Writing claims the disk blocks now. A full disk would otherwise show up as SIGBUS.
 	for written < size {
@@ -198,6 +190,6 @@ func (f *File) grow(need, written int) error {
 	if f.preamble == nil {
 		f.preamble = memory[:wire.AtHeader]
 	}
-	binary.LittleEndian.PutUint64(f.preamble[wire.AtExtent:], uint64(f.extent))
+	publishUint64(f.preamble[wire.AtExtent:], uint64(f.extent))
 	return nil
 }

@@ -37,17 +37,6 @@ type limit struct {
 	taken  int64  // the bytes handed out in it
 }
 
-// Limit keeps f within size bytes, or lifts the limit if size is 0. It must be called before the first record.
-// epoch is the process's, which f advances when one grows too large to be dropped in time.
-func (f *File) Limit(size int64, epoch *race.Uint64) {
-	if f == nil {
-		return
-	}
-	if f.limit = nil; size != 0 {
-		f.limit = &limit{size: size / minSegment * minSegment, epoch: epoch, segments: [][]byte{f.free}}
-	}
-}
-
 // largestChunk leaves room for many goroutines, each of which keeps a chunk from being dropped.
 //
 //go:norace
@@ -61,7 +50,7 @@ func (l *limit) largestChunk() int {
 func (l *limit) label(chunk []byte) {
 	l.serial++
 	putUint64(chunk[wire.AtSerial:], l.serial)
-	chunk[wire.ChunkHeader] = wire.TagLabel
+	publishTag(&chunk[wire.ChunkHeader], wire.TagLabel)
 	if now := l.epoch.Load(); now != l.latest {
 		l.latest, l.taken = now, 0
 	}
@@ -88,7 +77,7 @@ func (l *limit) reuse(preamble []byte, size, need int) []byte {
 			return nil
 		}
 		l.horizon = horizon
-		putUint64(preamble[wire.AtHorizon:], horizon)
+		publishUint64(preamble[wire.AtHorizon:], horizon)
 		l.drop()
 	}
 }
@@ -105,7 +94,7 @@ func (l *limit) split(i, size int) []byte {
 		chunk, l.free[i] = chunk[:size:size], rest
 	}
 	race.Clear(chunk[wire.ChunkHeader:])
-	putUint32(chunk, uint32(len(chunk)))
+	publishUint32(chunk, uint32(len(chunk)))
 	return chunk
 }
 
@@ -155,8 +144,8 @@ func (l *limit) drop() {
 			from := rest
 			var chunk []byte
 			if chunk, rest = cutChunk(rest); lastEpoch(chunk) != 0 && lastEpoch(chunk) < l.horizon {
-				putUint32(chunk[4:], 0)
-				chunk[wire.ChunkHeader] = wire.TagEnd
+				publishUint32(chunk[4:], 0)
+				publishTag(&chunk[wire.ChunkHeader], wire.TagEnd)
 			}
 			switch {
 			case len(chunk) > wire.ChunkHeader && chunk[wire.ChunkHeader] != wire.TagEnd:
@@ -165,7 +154,7 @@ func (l *limit) drop() {
 				empty, l.free = from, race.Append(l.free, chunk)
 			default:
 				joined := empty[:len(empty)-len(rest)]
-				putUint32(joined, uint32(len(joined)))
+				publishUint32(joined, uint32(len(joined)))
 				l.free[len(l.free)-1] = joined
 			}
 		}

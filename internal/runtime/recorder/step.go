@@ -53,7 +53,7 @@ func (s *Stream) WriteStep(o *object.Object, kind trace.Kind, flags trace.Flags,
 	}
 	s.used += n
 	poke(start, 1, mask)
-	poke(start, 0, byte(kind))
+	publishTag((*byte)(start), byte(kind))
 }
 
 // WriteWait writes a Block that waits for one operation, at the operation's own site.
@@ -75,7 +75,7 @@ func (s *Stream) WriteWait(want trace.Want, lamport clock.Lamport, time int64) {
 	}
 	s.used += n
 	poke(start, 1, mask)
-	poke(start, 0, tag)
+	publishTag((*byte)(start), tag)
 }
 
 // poke is a store with no check of bounds, which would be a third of the work. [Stream.Continues] has made sure of the room.

@@ -49,7 +49,9 @@ func (s *Stream) Write(f *File, r *trace.Record) {
 		if n := s.span.encodeShort(free, r); n != 0 {
 			s.used += n
 		} else {
-			s.used += s.span.encode(free, r)
+			n, tag := s.span.encode(free, r)
+			publishTag(&free[0], tag)
+			s.used += n
 		}
 		return
 	}
@@ -60,7 +62,13 @@ func (s *Stream) Write(f *File, r *trace.Record) {
 //
 //go:norace
 func (s *Stream) writeSlowly(f *File, r *trace.Record) {
-	if f == nil || s.chunk == nil && f.failed { // a stale answer only sends it to the lock
+	if f == nil {
+		return
+	}
+	if state := f.state.Load(); state != recording {
+		if state == stopping || s.chunk != nil {
+			f.allocate(s, 0, 0) // waits until it has stopped, and seals the chunk
+		}
 		return
 	}
 	var small [maxSpanOpening + maxFields + 64]byte
@@ -77,7 +85,9 @@ func (s *Stream) writeSlowly(f *File, r *trace.Record) {
 		if r.Goroutine != s.span.goroutine || n != 0 {
 			n += s.span.open(buffer[n:], r)
 		}
-		n += s.span.encode(buffer[n:], r)
+		size, tag := s.span.encode(buffer[n:], r)
+		buffer[n] = tag
+		n += size
 		if s.put(buffer[:n]) {
 			s.epoch, s.lasting = r.Epoch, s.lasting || r.Epoch == 0
 			return
@@ -98,7 +108,7 @@ func (s *Stream) put(data []byte) bool {
 		return false
 	}
 	race.Copy(free[1:], data[1:])
-	free[0] = data[0]
+	publishTag(&free[0], data[0])
 	s.used += len(data)
 	return true
 }
@@ -119,7 +129,7 @@ func (s *Stream) seal() {
 		if s.chunk[wire.ChunkHeader] == wire.TagLabel && !s.lasting {
 			putUint64(s.chunk[wire.AtLastEpoch:], s.epoch)
 		}
-		putUint32(s.chunk[4:], wire.Checksum(s.chunk[wire.ChunkHeader:]))
+		publishUint32(s.chunk[4:], wire.Checksum(s.chunk[wire.ChunkHeader:]))
 	}
 	*s = Stream{}
 }
@@ -151,14 +161,14 @@ func (s *span) encodeShort(buffer []byte, r *trace.Record) int {
 	}
 	s.lamport, *order = r.Lamport, r.Order
 	buffer[4], buffer[3], buffer[2], buffer[1] = byte(advance<<1), byte(tick), byte(r.Site), mask
-	buffer[0] = byte(r.Kind)
+	publishTag(&buffer[0], byte(r.Kind))
 	return n
 }
 
-// encode writes r at the start of buffer, tag last, and returns its length.
+// encode writes all of r but its tag at the start of buffer, and returns its length and that tag.
 //
 //go:norace
-func (s *span) encode(buffer []byte, r *trace.Record) int {
+func (s *span) encode(buffer []byte, r *trace.Record) (int, byte) {
 	tag, mask := byte(r.Kind), byte(0)
 	n := putUnsigned(buffer, 2, uint64(r.Site))
 	n = putUnsigned(buffer, n, uint64(r.Lamport-s.lamport))
@@ -202,8 +212,7 @@ func (s *span) encode(buffer []byte, r *trace.Record) int {
 		s.color, s.era = r.Color, r.Era
 	}
 	buffer[1] = mask
-	buffer[0] = tag
-	return n
+	return n, tag
 }
 
 // repeats reports whether a Block has the waits of the previous one, and remembers them.
@@ -233,6 +242,11 @@ func PutWant(payload []byte, n int, want trace.Want) int {
 	payload[n] = byte(want.Kind)
 	return putUnsigned(payload, putUnsigned(payload, n+1, uint64(want.Site)), want.Object)
 }
+
+// PutObject writes one of the objects of [trace.Record.Observed] at payload[n:], and returns where it ends.
+//
+//go:norace
+func PutObject(payload []byte, n int, object uint64) int { return putUnsigned(payload, n, object) }
 
 //go:norace
 func putUnsigned(buffer []byte, n int, value uint64) int {

@@ -25,13 +25,19 @@ const MissingFile = "traces.missing"
 const (
 	AtVersion    = 12 // uint32
 	AtExtent     = 16 // uint64: the size that the file has been given so far
-	AtStopped    = 24 // uint32: 1 if recording failed while the program ran on
+	AtStopped    = 24 // uint32: not 0 if recording stopped while the program ran on
 	AtExited     = 28 // uint32: 1 once status and signal are filled in
 	AtStatus     = 32 // int32
 	AtSignal     = 36 // the signal's name, padded with zeros
 	AtHeaderSize = 72 // uint32
 	AtHeaderSum  = 76 // uint32
 	AtHeader     = 80
+)
+
+// The values at AtStopped.
+const (
+	StoppedByFault = 1
+	StoppedAtLimit = 2
 )
 
 // ChunkHeader is the size of a chunk's header: the chunk's whole size and its
