@@ -88,7 +88,7 @@ func TestEdges(t *testing.T) {
 			main.Do(trace.Recv, c, second)
 			a.Do(trace.Send, c)
 			a.Do(trace.Send, c)
-		}, []string{"main.1@3 send after main.2@1", "main.1@4 send after main@4", "main.2@1 recv from main.1@1", "main@4 recv from main.1@2"}},
+		}, []string{"main.1@3 send after main.2@1", "main.1@4 send after main@4", "main.2@1 recv from main.1@1", "main@4 recv from main.1@2 after main.2@1"}},
 
 		{"foreign traffic, however late, hides the room", func(_ *process, main, a, b *goroutine) {
 			c := main.Make(1)
@@ -119,8 +119,8 @@ func TestEdges(t *testing.T) {
 			a.Do(trace.Unlock, mu)
 			b.Do(trace.Lock, mu)
 		}, []string{
-			"main.1@1 rlock after main@4", "main.1@3 rlock after main@4", "main.2@1 rlock after main@4",
-			"main.2@4 lock after main.1@5", "main@5 lock after main@4 after main.1@4 after main.2@2",
+			"main.1@1 rlock after main@4", "main.1@3 rlock after main@4", "main.1@5 unlock after main.2@3", "main.2@1 rlock after main@4",
+			"main.2@3 busy after main@5 after main.1@4", "main.2@4 lock after main.1@5", "main@5 lock after main@4 after main.1@4 after main.2@2",
 		}},
 
 		{"each Wait follows the Dones of its round", func(_ *process, main, a, b *goroutine) {
@@ -133,7 +133,10 @@ func TestEdges(t *testing.T) {
 			main.Log(valued(trace.Add, 1), wg)
 			b.Log(valued(trace.Done, -1), wg)
 			main.Do(trace.Wait, wg)
-		}, []string{"main.1@2 wait after main.1@1 after main.2@1", "main@4 wait after main.1@1 after main.2@1", "main@6 wait after main.2@2"}},
+		}, []string{
+			"main.1@2 wait after main.1@1 after main.2@1", "main@4 wait after main.1@1 after main.2@1",
+			"main@5 add after main.1@2", "main@6 wait after main.2@2",
+		}},
 
 		{"a Wait just after an unbuffered send has both edges", func(_ *process, main, a, b *goroutine) {
 			wg := a.Touch(trace.ClassWaitGroup)
@@ -159,7 +162,7 @@ func TestEdges(t *testing.T) {
 			main.Do(trace.Get, pool)
 		}, []string{
 			"main.1@2 cond-wake after main@3", "main.2@1 once after main.1@4", "main.2@2 store after main.1@5",
-			"main@5 load after main.2@2", "main@6 get after main.1@6",
+			"main@3 signal after main.1@1", "main@5 load after main.2@2", "main@6 get after main.1@6",
 		}},
 
 		{"a cancel outlives its own context's last event", func(_ *process, main, a, b *goroutine) {
@@ -175,7 +178,7 @@ func TestEdges(t *testing.T) {
 			main.Do(trace.Arm, timer)
 			a.Log(flagged(trace.Recv, trace.Foreign), timer, armed)
 			p.NewGoroutine().Do(trace.Start, timer, armed)
-		}, []string{"main.1@1 recv after main@3", "main:1.1@0 start after main@3"}},
+		}, []string{"main.1@1 recv after main@3 after main@4", "main:1.1@0 start after main@3 after main.1@1"}},
 
 		{"tests follow what let them go on", func(p *process, main, _, _ *goroutine) {
 			tests := main.Touch(trace.ClassTests)

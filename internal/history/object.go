@@ -23,9 +23,11 @@ type objectRecord struct {
 	shape    uint32 // 0 if the trace has lost its declaration
 	nameSite uint32 // the earliest use that spells a name
 	uses     uint32 // records that need its State, or forever
+	polls    uint32 // records that look at it and are not its events, or forever
 	reach    uint32 // how far back in its Order an event may find its cause, or forever
 	nameRank uint8  // the higher, the earlier nameSite is
 	foreign  bool
+	observed bool // the outcome of some event depends on its state
 }
 
 // forever is where the counts of an objectRecord stop.

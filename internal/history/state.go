@@ -22,6 +22,9 @@ type State struct {
 
 	order       uint64 // of its latest event
 	uses, reach uint32 // as in its objectRecord; uses counts down
+	polls       uint32 // likewise
+	observed    bool
+	outcomes    outcomes
 	capacity    uint64
 	causes      queue[cause] // by order
 	room        queue[Ref]   // receives that made room which no send has taken yet
@@ -54,7 +57,7 @@ func (s *State) begin(object Object) {
 	foreseen := record.foreign && !object.process.liveVectors
 	*s = State{
 		Object: object, Inexact: foreseen || record.shape == 0,
-		uses: record.uses, reach: record.reach, capacity: object.Capacity(),
+		uses: record.uses, reach: record.reach, polls: record.polls, observed: record.observed, capacity: object.Capacity(),
 		causes: s.causes.emptied(), room: s.room.emptied(),
 	}
 	s.free, s.knowsRoom = s.capacity, s.capacity > 0 && !s.Inexact

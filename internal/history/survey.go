@@ -83,6 +83,8 @@ func (s *surveyor) read(g *Goroutine) error {
 			if g.Origin == Adopted && r.Value > 0 && uint64(r.Value) != g.number {
 				g.Parent = s.goroutine(uint64(r.Value))
 			}
+		case trace.Follows:
+			s.cite(r.Cause)
 		case trace.Vector:
 			s.liveVectors = true
 		case trace.Block:
@@ -97,7 +99,7 @@ func (s *surveyor) read(g *Goroutine) error {
 			s.surveySocket(g, r)
 		}
 	}
-	if block.Kind == trace.Block {
+	if block.Kind == trace.Block && !s.Trace.Stopped { // or else nobody knows how long it waited
 		g.Block = s.lastBlock(&block)
 	}
 	return cursor.Err()
@@ -152,10 +154,12 @@ func (s *surveyor) event(g *Goroutine, r *trace.Record) {
 			g.function = "main.func" // only a literal within main can run on another goroutine
 		}
 	}
-	if r.Cause.Object != 0 && r.Cause.Object != r.Object {
-		cited := s.objects.at(r.Cause.Object)
-		cited.use()
-		cited.reach = forever
+	if r.Cause.Object != r.Object {
+		s.cite(r.Cause)
+	}
+	for number := range r.Observed() {
+		polled := s.objects.at(number)
+		polled.polls, polled.observed = min(polled.polls, forever-1)+1, true
 	}
 	if r.Object == 0 {
 		return
@@ -165,12 +169,22 @@ func (s *surveyor) event(g *Goroutine, r *trace.Record) {
 	}
 	record := s.objects.at(r.Object)
 	record.use()
+	record.observed = record.observed || r.Kind == trace.Load || r.Kind == trace.Len || r.Kind == trace.Busy || r.Kind == trace.Wait
 	record.foreign = record.foreign || r.Flags&(trace.Foreign|trace.Unsure) != 0
 	if r.Cause.Object == r.Object && r.Cause.Order < r.Order {
 		record.reach = max(record.reach, uint32(min(r.Order-r.Cause.Order, forever)))
 	}
 	if r.Kind != trace.Start {
 		s.offerName(record, r.Site, r.Order)
+	}
+}
+
+// cite notes that a record which is not on the cause's object names it.
+func (s *surveyor) cite(cause trace.Ref) {
+	if cause.Object != 0 {
+		cited := s.objects.at(cause.Object)
+		cited.use()
+		cited.reach = forever
 	}
 }
 

@@ -40,7 +40,8 @@ type Walk struct {
 // progress is where a walk stands in one goroutine.
 type progress struct {
 	events    uint64
-	enabler   Ref // the go or the receive that comes before its next event
+	enabler   Ref       // the go or the receive that comes before its next event
+	noted     trace.Ref // the cause that a Follows note gave its next event
 	vector    *clock.Vector
 	notes     *liveReader
 	message   *loggedMessage
@@ -51,7 +52,9 @@ type progress struct {
 }
 
 // Walk returns a walk that has not begun.
-func (r *Run) Walk(options Options) *Walk { return &Walk{run: r, options: options} }
+func (r *Run) Walk(options Options) *Walk {
+	return &Walk{run: r, options: options, after: make([]Ref, 0, 2*maxPhase)}
+}
 
 // Events yields every event from the run's beginning, each after all that happen before it.
 func (w *Walk) Events() iter.Seq2[*Event, error] {
@@ -70,6 +73,8 @@ func (w *Walk) Events() iter.Seq2[*Event, error] {
 				w.progress[g.Index].block(p, r)
 			case r.Kind == trace.Message:
 				w.progress[g.Index].noteMessage(r)
+			case r.Kind == trace.Follows:
+				w.progress[g.Index].noted = r.Cause
 			case r.Kind.IsEvent():
 				w.link(g, r)
 				if !yield(&w.event, nil) {
@@ -129,11 +134,16 @@ func (w *Walk) link(g *Goroutine, r *trace.Record) {
 	if w.linkCause(e, r.Cause); r.Kind.IsNetwork() {
 		w.linkSocket(e)
 	}
+	if own.noted.Object != 0 {
+		w.linkCause(e, own.noted)
+		own.noted = trace.Ref{}
+	}
 	w.after = e.After
 	if e.State != nil {
 		e.State.advance(e, r.Order, own)
 	}
 	e.Synced = slices.Clip(e.After)
+	w.linkOutcome(e, r)
 	if e.Kind == trace.Go && r.Value > 0 {
 		w.linkChild(e, *p.numbered.at(uint64(r.Value)))
 	}
@@ -233,12 +243,25 @@ func (w *Walk) state(object Object) *State {
 	return state
 }
 
-// release counts one use of state, and drops it after the last unless it is a lock that is still held.
+// release counts one use of state, and drops it after the last, unless it is a lock that is still held or a poll is yet to come.
 func (w *Walk) release(state *State) {
 	if state == nil || state.uses == forever {
 		return
 	}
-	if state.uses--; state.uses == 0 && !state.isHeld() {
+	state.uses--
+	w.dropIfUnused(state)
+}
+
+// releasePolled is release for an event that only looked at the object.
+func (w *Walk) releasePolled(state *State) {
+	if state.polls != forever {
+		state.polls--
+		w.dropIfUnused(state)
+	}
+}
+
+func (w *Walk) dropIfUnused(state *State) {
+	if state.uses == 0 && state.polls == 0 && !state.isHeld() {
 		delete(w.states, state.Object)
 		state.Object = Object{number: forever} // equal to no event's
 		w.spare = append(w.spare, state)

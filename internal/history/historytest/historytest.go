@@ -5,6 +5,7 @@
 package historytest
 
 import (
+	"encoding/binary"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -130,6 +131,18 @@ func (g *Goroutine) Log(r trace.Record, o *Object, cause ...Event) Event {
 // Do is Log for an event that has only a kind.
 func (g *Goroutine) Do(kind trace.Kind, o *Object, cause ...Event) Event {
 	return g.Log(trace.Record{Kind: kind}, o, cause...)
+}
+
+// Observe logs a Default or an Err that looked at the objects.
+func (g *Goroutine) Observe(kind trace.Kind, objects ...*Object) {
+	var payload []byte
+	for _, o := range objects {
+		payload, g.clock = binary.AppendUvarint(payload, o.Number), max(g.clock, o.clock)
+	}
+	g.Log(trace.Record{Kind: kind, Payload: payload}, nil)
+	for _, o := range objects {
+		o.clock = g.clock
+	}
 }
 
 // Announce logs a Go event, and returns the child before its Start.

@@ -8,6 +8,7 @@ import (
 	"github.com/ddgen/ddgen/internal/runtime/gate"
 	"github.com/ddgen/ddgen/internal/runtime/goroutine"
 	"github.com/ddgen/ddgen/internal/runtime/memory"
+	"github.com/ddgen/ddgen/internal/runtime/object"
 	"github.com/ddgen/ddgen/internal/runtime/site"
 	"github.com/ddgen/ddgen/internal/runtime/wire"
 	"github.com/ddgen/ddgen/logging/trace"
@@ -78,7 +79,11 @@ func (op *operation) runControlled() int {
 		return op.runPreferring(decision, options)
 	}
 	if decision.Index == len(op.cases) {
-		return op.takeDefault()
+		_, locks := op.arrange(nil, nil)
+		for _, r := range locks {
+			r.Lock()
+		}
+		return op.takeDefault(locks)
 	}
 	forced := op.cases[decision.Index]
 	if forced.carried(op.g, decision.Record) {
@@ -158,8 +163,7 @@ func (op *operation) run() int {
 			}
 		}
 		if !op.blocks {
-			unlock(locks)
-			return op.takeDefault()
+			return op.takeDefault(locks)
 		}
 		if p := op.prepare(goroutine.Site(op.at), len(order), locks); p != nil {
 			if chosen := p.finish(op, p.park(op, false)); chosen != None {
@@ -183,9 +187,16 @@ func unlock(locks []*record) {
 	}
 }
 
+// takeDefault logs the default while the channels are as it found them, and then releases their locks.
+//
 //go:norace
-func (op *operation) takeDefault() int {
-	gate.Log(op.g, op.at, nil, &trace.Record{Kind: trace.Default})
+func (op *operation) takeDefault(locks []*record) int {
+	objects := make([]*object.Object, 0, few)
+	for _, r := range locks {
+		objects = append(objects, &r.Object)
+	}
+	op.g.LogObservation(objects, &trace.Record{Kind: trace.Default, Site: goroutine.Site(op.at)})
+	unlock(locks)
 	return None
 }
 

@@ -25,6 +25,10 @@ type Observer interface {
 	Sending(g *G, message reflect.Type, value unsafe.Pointer)
 	// Meeting comes before the Sending of a Direct send. The Logged of its Recv ends the meeting.
 	Meeting(receiver *G, o *object.Object)
+	// Observing comes before the Logging of an event that looked at o, which is locked, and is not one of its events.
+	Observing(g *G, o *object.Object)
+	// Following comes before the Logging of an event that has this cause beside its own.
+	Following(g *G, cause trace.Ref)
 	// Logging comes before r is stamped, and may raise the colors of g and of o, which may be nil.
 	Logging(g *G, o *object.Object, r trace.Record)
 	// Logged comes after r is written and counted. It may write notes for g.
@@ -41,6 +45,8 @@ func (Bystander) Depart(*G)                                {}
 func (Bystander) Variables(*G, site.Text, string, []any)   {}
 func (Bystander) Sending(*G, reflect.Type, unsafe.Pointer) {}
 func (Bystander) Meeting(*G, *object.Object)               {}
+func (Bystander) Observing(*G, *object.Object)             {}
+func (Bystander) Following(*G, trace.Ref)                  {}
 func (Bystander) Logging(*G, *object.Object, trace.Record) {}
 func (Bystander) Logged(*G, *object.Object, trace.Record)  {}
 func (Bystander) Waiting(*G, uint32, []byte)               {}

@@ -192,3 +192,8 @@ func (w *world) countCallback(o *object.Object, pending bool) {
 		w.callbacks++
 	}
 }
+
+// Observing and Following need no work: the color has flowed by the time of Logging.
+
+func (*world) Observing(*goroutine.G, *object.Object) {}
+func (*world) Following(*goroutine.G, trace.Ref)      {}

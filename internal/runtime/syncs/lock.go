@@ -16,7 +16,9 @@ import (
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
-var locks object.Table[struct{}]
+var locks object.Table[holders]
+
+type lockEntry = object.Entry[holders]
 
 // A Lock is a Mutex, or one side of an RWMutex.
 type Lock struct {
@@ -86,7 +88,7 @@ func (l Lock) unlock() {
 }
 
 //go:norace
-func (l Lock) touch(at site.Text) (g *goroutine.G, o *object.Object, acquire, release trace.Kind) {
+func (l Lock) touch(at site.Text) (g *goroutine.G, entry *lockEntry, acquire, release trace.Kind) {
 	class, acquire, release := trace.ClassRWMutex, trace.Lock, trace.Unlock
 	switch l.mode {
 	case plain:
@@ -94,8 +96,8 @@ func (l Lock) touch(at site.Text) (g *goroutine.G, o *object.Object, acquire, re
 	case reading:
 		acquire, release = trace.RLock, trace.RUnlock
 	}
-	g, entry := gate.Touch(&locks, at, l.address, class)
-	return g, &entry.Object, acquire, release
+	g, entry = gate.Touch(&locks, at, l.address, class)
+	return g, entry, acquire, release
 }
 
 // Lock takes the lock.
@@ -106,33 +108,14 @@ func (l Lock) Lock(at site.Text) {
 		l.lock()
 		return
 	}
-	g, o, acquire, _ := l.touch(at)
-	gate.Before(g, acquire, at, o)
+	g, entry, acquire, _ := l.touch(at)
+	gate.Before(g, acquire, at, &entry.Object)
 	if l.through != nil || !l.try() {
-		g.BlockOn(acquire, goroutine.Site(at), o)
+		g.BlockOn(acquire, goroutine.Site(at), &entry.Object)
 		l.lock()
 	}
-	logUse(g, at, o, acquire)
+	logUse(g, at, entry, acquire)
 	gate.After(g)
-}
-
-// TryLock takes the lock if it is free.
-//
-//go:norace
-func (l Lock) TryLock(at site.Text) bool {
-	if l.address == nil {
-		return l.try()
-	}
-	g, o, kind, _ := l.touch(at)
-	if recorded := gate.Before(g, kind, at, o); recorded == nil && !l.try() || recorded != nil && recorded.Kind == trace.Busy {
-		kind = trace.Busy
-	} else if recorded != nil {
-		// Its last holder has logged the release, but may not have done it yet.
-		Lock{address: l.address, mode: l.mode}.lock()
-	}
-	logUse(g, at, o, kind)
-	gate.After(g)
-	return kind != trace.Busy
 }
 
 // Unlock releases the lock.
@@ -143,17 +126,18 @@ func (l Lock) Unlock(at site.Text) {
 		l.unlock()
 		return
 	}
-	g, o, _, release := l.touch(at)
-	gate.Before(g, release, at, o)
-	logUse(g, at, o, release)
+	g, entry, _, release := l.touch(at)
+	gate.Before(g, release, at, &entry.Object)
+	logUse(g, at, entry, release)
 	l.unlock()
 	gate.After(g)
 }
 
 //go:norace
-func logUse(g *goroutine.G, at site.Text, o *object.Object, kind trace.Kind) {
+func logUse(g *goroutine.G, at site.Text, entry *lockEntry, kind trace.Kind) {
 	number := goroutine.Site(at)
-	o.Lock()
-	g.LogStep(o, kind, 0, number, 0, 0)
-	o.Unlock()
+	entry.Lock()
+	entry.State.count(kind)
+	g.LogStep(&entry.Object, kind, 0, number, 0, 0)
+	entry.Unlock()
 }

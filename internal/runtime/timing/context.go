@@ -226,14 +226,16 @@ func Err(at site.Text, ctx Context, ask func() error) error {
 	} else if answer == nil && gate.Timekeeping() != nil { // others may have run meanwhile
 		answer = ask()
 	}
-	event := trace.Record{Kind: trace.Err}
-	if answer != nil {
-		event.Value = 1
-		if s := scopeOf(ctx, ctx.Done()); s != nil {
-			event = s.Explain(g, event, nil)
-		} else {
-			event.Flags = trace.Foreign
-		}
+	if answer == nil {
+		logAlive(g, at, ctx)
+		gate.After(g)
+		return nil
+	}
+	event := trace.Record{Kind: trace.Err, Value: 1}
+	if s := scopeOf(ctx, ctx.Done()); s != nil {
+		event = s.Explain(g, event, nil)
+	} else {
+		event.Flags = trace.Foreign
 	}
 	gate.Log(g, at, nil, &event)
 	gate.After(g)

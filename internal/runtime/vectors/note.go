@@ -18,7 +18,7 @@ const maxPair = 2 * binary.MaxVarintLen64
 // or from a direct cause, whichever is the first to fit as the room doubles.
 //
 //go:norace
-func note(g *goroutine.G, seen clock.Vector, previous, enabler, cause stamp) {
+func note(g *goroutine.G, seen clock.Vector, previous, enabler, cause, observed stamp) {
 	var small [12 + maxPair]byte
 	for room := small[:]; ; room = make([]byte, 2*len(room)) {
 		n, fits := encode(room, seen, stamp{vector: previous.vector})
@@ -27,6 +27,9 @@ func note(g *goroutine.G, seen clock.Vector, previous, enabler, cause stamp) {
 		}
 		if !fits && enabler.goroutine != 0 {
 			n, fits = encode(room, seen, enabler)
+		}
+		if !fits && observed.goroutine != 0 {
+			n, fits = encode(room, seen, observed)
 		}
 		if fits {
 			g.Note(&trace.Record{Kind: trace.Vector, Payload: room[:n]})

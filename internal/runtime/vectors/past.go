@@ -12,6 +12,7 @@ import (
 // A past is what later events need of an object's earlier ones. The object's lock guards it.
 type past struct {
 	number uint64
+	class  trace.Class
 
 	// Of a channel:
 	capacity, sent uint64
@@ -23,6 +24,7 @@ type past struct {
 	waited   bool  // a Wait has returned since the last Done
 
 	causes
+	outcomes
 }
 
 // pastOf returns nil for no object.
@@ -33,7 +35,7 @@ func pastOf(o *object.Object) *past {
 		return nil
 	}
 	if o.Vectors == nil {
-		o.Vectors = unsafe.Pointer(&past{number: o.Number, capacity: uint64(o.Capacity)})
+		o.Vectors = unsafe.Pointer(&past{number: o.Number, class: o.Class, capacity: uint64(o.Capacity)})
 	}
 	return (*past)(o.Vectors)
 }

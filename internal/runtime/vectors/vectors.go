@@ -46,6 +46,8 @@ type life struct {
 	enabler   stamp // the go or the receive that comes before its next event
 	receiving *past // the channel of a receive that awaits its message's stamp
 	direct    bool  // its latest send needs a receive to complete it
+	uses      []use // of the event that is being logged
+	noted     stamp // the cause that a note gave that event
 }
 
 // A message is what travels with a value.
@@ -64,11 +66,20 @@ var (
 type keeper struct{ goroutine.Bystander }
 
 //go:norace
-func (keeper) Logged(g *goroutine.G, o *object.Object, r trace.Record) {
-	if g.Vectors == nil {
-		g.Vectors = unsafe.Pointer(&life{enabler: takeGo(g.Number)})
-	}
+func (keeper) Observing(g *goroutine.G, o *object.Object) {
 	own, p := lifeOf(g), pastOf(o)
+	own.uses = race.Append(own.uses, use{p, p.roleOfPoll()})
+}
+
+//go:norace
+func (keeper) Following(g *goroutine.G, cause trace.Ref) { lifeOf(g).noted = findInContext(cause) }
+
+//go:norace
+func (keeper) Logged(g *goroutine.G, o *object.Object, r trace.Record) {
+	own, p := lifeOf(g), pastOf(o)
+	if p != nil {
+		own.uses = race.Append(own.uses, use{p, p.roleOf(&r)})
+	}
 	if p != nil && r.Flags&(trace.Foreign|trace.Unsure) != 0 {
 		p.loseCount()
 	}
@@ -122,7 +133,12 @@ func (keeper) Received(g *goroutine.G, _ unsafe.Pointer, extension channel.Exten
 }
 
 //go:norace
-func lifeOf(g *goroutine.G) *life { return (*life)(g.Vectors) }
+func lifeOf(g *goroutine.G) *life {
+	if g.Vectors == nil {
+		g.Vectors = unsafe.Pointer(&life{enabler: takeGo(g.Number)})
+	}
+	return (*life)(g.Vectors)
+}
 
 // advance works out and writes the vector of the event that g has just logged.
 //
@@ -132,9 +148,18 @@ func (own *life) advance(g *goroutine.G, cause stamp, releases clock.Vector) {
 	if own.enabler.goroutine != 0 {
 		before = own.enabler // which follows the goroutine's latest event, if it has one
 	}
-	seen := join(before, cause).Merge(releases)
-	note(g, seen, own.latest, own.enabler, cause)
-	own.latest, own.enabler = stamp{g.Number, g.Seq, seen.Tick(g.Number)}, stamp{}
+	seen := gathered{vector: join(before, cause).Merge(releases)}
+	seen.follow(own.noted)
+	for _, u := range own.uses {
+		u.gather(&seen)
+	}
+	note(g, seen.vector, own.latest, own.enabler, cause, seen.latest)
+	own.latest, own.enabler, own.noted = stamp{g.Number, g.Seq, seen.vector.Tick(g.Number)}, stamp{}, stamp{}
+	for i, u := range own.uses {
+		u.keep(own.latest)
+		own.uses[i] = use{} // it must not keep the object's past alive
+	}
+	own.uses = own.uses[:0]
 }
 
 // join merges the vectors of two events. If one follows the other, as it mostly does, that takes one look.

@@ -124,7 +124,7 @@ func caused(class trace.Class, cause trace.Kind, effect trace.Record) func(*stag
 			do(s.main, trace.CondWait, o)
 		}
 		do(s.peer, cause, o)
-		s.drop(func() { pastOf(o).causes = causes{} })
+		s.drop(func() { pastOf(o).causes, pastOf(o).outcomes = causes{}, outcomes{} })
 		follow(s.main, effect, o, o.Latest())
 	}
 }
@@ -170,18 +170,28 @@ var edges = map[string]func(*stage){
 		follow(s.main, trace.Record{Kind: trace.Err, Value: 1}, nil, ctx.Latest())
 		runtime.KeepAlive(ctx)
 	},
-	"unlock, lock":  released(trace.ClassMutex, trace.Unlock, trace.Lock),
-	"unlock, rlock": released(trace.ClassRWMutex, trace.Unlock, trace.RLock),
-	"runlock":       released(trace.ClassRWMutex, trace.RUnlock, trace.Lock),
-	"done":          released(trace.ClassWaitGroup, trace.Done, trace.Wait),
-	"close":         caused(trace.ClassChannel, trace.Close, trace.Record{Kind: trace.Recv, Flags: trace.Closed}),
-	"close, panic":  caused(trace.ClassChannel, trace.Close, trace.Record{Kind: trace.Send, Flags: trace.Panicked}),
-	"signal":        caused(trace.ClassCond, trace.Signal, trace.Record{Kind: trace.CondWake}),
-	"broadcast":     caused(trace.ClassCond, trace.Broadcast, trace.Record{Kind: trace.CondWake}),
-	"once":          caused(trace.ClassOnce, trace.OnceDone, trace.Record{Kind: trace.Once}),
-	"store":         caused(trace.ClassAtomic, trace.Store, trace.Record{Kind: trace.Load}),
-	"put":           caused(trace.ClassPool, trace.Put, trace.Record{Kind: trace.Get}),
-	"test":          caused(trace.ClassTests, trace.TestEnd, trace.Record{Kind: trace.Join}),
+	"alive, cancel": func(s *stage) {
+		ctx := s.object(trace.ClassContext, 0)
+		do(s.main, trace.Context, ctx)
+		s.peer.LogObservation([]*object.Object{ctx}, &trace.Record{Kind: trace.Err})
+		s.drop(func() { pastOf(ctx).outcomes = outcomes{} })
+		s.main.Log(ctx, &trace.Record{Kind: trace.Cancel, Value: 1})
+	},
+	"wait, add":         released(trace.ClassWaitGroup, trace.Wait, trace.Add),
+	"cond-wait, signal": released(trace.ClassCond, trace.CondWait, trace.Signal),
+	"lock, busy":        released(trace.ClassMutex, trace.Lock, trace.Busy),
+	"unlock, lock":      released(trace.ClassMutex, trace.Unlock, trace.Lock),
+	"unlock, rlock":     released(trace.ClassRWMutex, trace.Unlock, trace.RLock),
+	"runlock":           released(trace.ClassRWMutex, trace.RUnlock, trace.Lock),
+	"done":              released(trace.ClassWaitGroup, trace.Done, trace.Wait),
+	"close":             caused(trace.ClassChannel, trace.Close, trace.Record{Kind: trace.Recv, Flags: trace.Closed}),
+	"close, panic":      caused(trace.ClassChannel, trace.Close, trace.Record{Kind: trace.Send, Flags: trace.Panicked}),
+	"signal":            caused(trace.ClassCond, trace.Signal, trace.Record{Kind: trace.CondWake}),
+	"broadcast":         caused(trace.ClassCond, trace.Broadcast, trace.Record{Kind: trace.CondWake}),
+	"once":              caused(trace.ClassOnce, trace.OnceDone, trace.Record{Kind: trace.Once}),
+	"store":             caused(trace.ClassAtomic, trace.Store, trace.Record{Kind: trace.Load}),
+	"put":               caused(trace.ClassPool, trace.Put, trace.Record{Kind: trace.Get}),
+	"test":              caused(trace.ClassTests, trace.TestEnd, trace.Record{Kind: trace.Join}),
 }
 
 func TestEveryEdgeIsFollowedAndChecked(t *testing.T) {

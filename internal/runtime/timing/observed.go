@@ -1,0 +1,60 @@
+package timing
+
+import (
+	"reflect"
+
+	"github.com/ddgen/ddgen/internal/runtime/goroutine"
+	"github.com/ddgen/ddgen/internal/runtime/object"
+	"github.com/ddgen/ddgen/internal/runtime/site"
+	"github.com/ddgen/ddgen/logging/trace"
+)
+
+// logAlive logs an Err that found ctx alive, so that it comes before the context's Cancel.
+//
+//go:norace
+func logAlive(g *goroutine.G, at site.Text, ctx Context) {
+	event := trace.Record{Kind: trace.Err, Site: goroutine.Site(at)}
+	s := plainScopeOf(ctx)
+	if s == nil {
+		g.Log(nil, &event)
+		return
+	}
+	s.object.Lock()
+	g.LogObservation([]*object.Object{s.object}, &event)
+	s.object.Unlock()
+}
+
+// plainScopeOf is [scopeOf] for a context that has not been asked for its channel, which asking would make.
+// With no channel to compare, it can look only through the contexts of context.WithValue.
+//
+//go:norace
+func plainScopeOf(ctx Context) *Scope {
+	for v := reflect.ValueOf(ctx); v.Kind() == reflect.Pointer && !v.IsNil(); v = v.Elem().Field(0).Elem() {
+		kind := v.Type().Elem()
+		if entry := scopes.Find(v.UnsafePointer()); entry != nil && entry.State.kind == kind {
+			return entry.State
+		}
+		if kind.String() != "context.valueCtx" || kind.PkgPath() != "context" || v.Elem().Field(0).Kind() != reflect.Interface {
+			break
+		}
+	}
+	return nil
+}
+
+// noteCancel makes g's next event follow the Cancel that ended the context, if one did. s may be nil.
+//
+//go:norace
+func (s *Scope) noteCancel(g *goroutine.G) {
+	if s == nil {
+		return
+	}
+	if ctx := s.context(); ctx != nil && (quietErr(ctx) == nil || isTimeout(quietErr(ctx))) {
+		return
+	}
+	for ; s != nil; s = s.parent {
+		if cause := s.cancel.Load(); cause != nil {
+			g.NoteCause(*cause)
+			return
+		}
+	}
+}
