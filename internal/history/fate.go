@@ -17,7 +17,7 @@ const (
 	Panicked              // it ended by a panic
 	Unstarted             // it has no events
 	Running               // or it waited for something that is not recorded, such as I/O
-	Unknown               // uninstrumented code started it, so its end would not be recorded
+	Unknown               // uninstrumented code started it, or recording stopped, so its end would not be recorded
 	Blocked               // it waited, and the trace shows no timer or uninstrumented user of what it wanted
 	Wakeable              // it waited, and a timer, a deadline or uninstrumented code might end that
 	Sleeping              // its sleep would have ended
@@ -34,12 +34,14 @@ func (w *Walk) Fate(g *Goroutine) Fate {
 	case g.Block != nil:
 	case g.Dropped():
 		return Unknown
-	case g.Events == 0:
+	case g.Events == 0 && !g.Process.Trace.Stopped:
 		return Unstarted
 	case g.Last.Kind == trace.End && g.panicked:
 		return Panicked
 	case g.Last.Kind == trace.End || g.Last.Kind == trace.Quit || g.Last.Kind == trace.TestEnd && g.Origin == Test:
 		return Ended
+	case g.Process.Trace.Stopped:
+		return Unknown
 	case g.Origin == Main && g.Process.Quit == nil && g.Process.Trace.Exit != nil && g.Process.Trace.Exit.Status == 0:
 		return Ended // the main function of a test binary is not instrumented
 	case g.Origin == Adopted:
