@@ -78,6 +78,7 @@ func init() {
 	add("math/rand/v2", "N", row{throughTwin, "RandN", afterFunction})
 	add("math/rand", "Read", row{throughWrapper, "RandRead", afterFunction})
 	add("crypto/rand", "Read", row{throughWrapper, "RandRead", afterFunction})
+	add("crypto/rand", "Prime", row{throughWrapper, "RandPrime", afterFunction})
 	add("crypto/rand", "Text", row{throughWrapper, "RandText", afterFunction})
 
 	for _, name := range []string{"All", "Keys", "Values", "Collect", "Insert", "DeleteFunc", "EqualFunc"} {

@@ -46,6 +46,17 @@ func RandText(s Site, real func() string) func() string {
 	return func() string { return outside.RandomText(s, real) }
 }
 
+// RandPrime stands in for crypto/rand's Prime, which it is given. P is *big.Int.
+func RandPrime[P outside.Integer[P]](s Site, real func(io.Reader, int) (P, error)) func(io.Reader, int) (P, error) {
+	return func(r io.Reader, bits int) (P, error) {
+		prime, err := real(r, bits)
+		if err == nil {
+			outside.RandomInteger(s, prime)
+		}
+		return prime, err
+	}
+}
+
 // Runtime stands in for package runtime, for the functions whose results depend on the machine or the schedule.
 func Runtime(s Site) runtimePackage { return runtimePackage{s} }
 

@@ -16,8 +16,8 @@ type alarms struct {
 
 type setting struct {
 	alarm  *gate.Alarm
-	when   time.Duration
-	number uint64 // orders equal times, and tells whether it is still the alarm's
+	when   time.Duration // in virtual time
+	number uint64        // orders equal times, and tells whether it is still the alarm's
 }
 
 //go:norace
@@ -36,14 +36,19 @@ func withWall(now time.Time, wall int64) time.Time {
 	return shifted
 }
 
-// Now implements [gate.Scheduler]. No two readings are equal.
+// Now implements [gate.Scheduler]. No two readings of virtual time are equal.
 //
 //go:norace
 func (s *scheduler) Now() time.Time {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	s.now += 50 * time.Nanosecond
-	return s.start.Add(s.now)
+	if !s.keepsRealTime() {
+		return s.start.Add(s.now)
+	}
+	now := time.Now().Add(s.clock.skipped)
+	s.clock.lag = now.Sub(s.start) - s.now
+	return now
 }
 
 // Set implements [gate.Scheduler].
@@ -55,7 +60,7 @@ func (s *scheduler) Set(alarm *gate.Alarm, when time.Time) {
 	a := &s.alarms
 	a.last++
 	alarm.Setting = a.last
-	a.add(setting{alarm, min(when.Sub(s.start), latest), a.last})
+	a.add(setting{alarm, s.virtualTimeOf(alarm, min(when.Sub(s.start), latest)), a.last})
 }
 
 // latest keeps virtual time from overflowing after a timer that was set for the longest Duration.

@@ -8,6 +8,7 @@ import (
 	"github.com/ddgen/ddgen/internal/runtime/race"
 	"github.com/ddgen/ddgen/internal/runtime/schedule"
 	"github.com/ddgen/ddgen/internal/runtime/site"
+	"github.com/ddgen/ddgen/internal/runtime/timing"
 	"github.com/ddgen/ddgen/internal/runtime/wire"
 	"github.com/ddgen/ddgen/logging/trace"
 	"github.com/ddgen/ddgen/replay"
@@ -48,19 +49,22 @@ func newDirector(s *scheduler, journal *os.File, endInDeadlock func(string)) *di
 		scheduler: s, search: replay.NewSearch(s.order.Plan), endInDeadlock: endInDeadlock,
 		hashes: map[site.Text]uint64{}, starvation: firstStarvation, rest: rest{slack: slack},
 	}
-	d.journal.Write = func(line []byte) {
-		race.Disable()
-		_, _ = journal.Write(line) // without it the run is only less well explained
-		race.Enable()
-	}
+	d.journal.Write = func(line []byte) { writeJournal(journal, line) }
 	d.journal.Once(schedule.Began)
 	return d
+}
+
+func writeJournal(journal *os.File, line []byte) {
+	race.Disable()
+	defer race.Enable()
+	_, _ = journal.Write(line) // without it the run is only less well explained
 }
 
 //go:norace
 func (d *director) run() {
 	for {
 		d.awaitRest()
+		timing.NoticeResets()
 		d.mutex.Lock()
 		d.decide()
 		d.mutex.Unlock()
@@ -233,7 +237,12 @@ func (d *director) grant(p *player) {
 //go:norace
 func (d *director) ring(next setting) {
 	d.now, d.rung = max(d.now, next.when), d.step
+	d.noteTime()
 	d.alarms.drop()
+	d.awaitRealClock(next.alarm.Due)
+	if next.alarm.Setting != next.number { // a goroutine that is out of control has changed it meanwhile
+		return
+	}
 	next.alarm.Rings++
 	go ringAlone(next.alarm)
 }

@@ -23,9 +23,12 @@ func (d *director) runsAway(next setting, pending bool) bool {
 	case d.step > d.order.MaxSteps:
 		d.abandon(schedule.TooLong)
 	case polls > 0 && d.behind[0].readsClock && d.spin <= d.order.MaxSpin:
-		d.skip(min(time.Duration(polls)*time.Duration(polls)*time.Microsecond, time.Minute))
+		gap := min(time.Duration(polls)*time.Duration(polls)*time.Microsecond, time.Minute)
+		d.skip(gap)
+		d.awaitRealClock(d.readRealClock() + gap)
 	case pending && (polls > 0 || d.step-d.rung > 5*d.order.MaxSpin):
-		if d.spin, d.rung = 0, d.step; d.mayPass(next.when - d.now) {
+		d.spin, d.rung = 0, d.step
+		if d.mayPass(next) {
 			d.skip(next.when - d.now)
 			d.ring(next)
 		}
@@ -44,6 +47,7 @@ func (d *director) runsAway(next setting, pending bool) bool {
 //go:norace
 func (d *director) skip(gap time.Duration) {
 	d.now += gap
+	d.noteTime()
 	d.journal.Note(schedule.Skipped, []uint64{uint64(gap)})
 }
 

@@ -27,6 +27,8 @@ const (
 	// A goroutine keeps its turn this long without coming to the gate.
 	longRun, longRunSlices = 300 * time.Millisecond, 25
 	longCall               = 200 * time.Millisecond
+	// Go lets a goroutine compute this long before another gets the processor.
+	timeSlice = 10 * time.Millisecond
 	// One that yields this often is waiting in a loop of runtime.Gosched.
 	manyYields = 3000
 
@@ -54,30 +56,49 @@ func (r *rest) read() (runnable, calling uint64) {
 //
 //go:norace
 func (d *director) awaitRest() {
+	if !d.keepsRealTime() {
+		d.yieldUntilRest()
+		return
+	}
+	// Other time is the scheduler's own or the machine's load, and must not put the alarms in another order.
+	began := time.Now()
+	if yields, naps := d.yieldUntilRest(); naps > 0 || yields > 2 && time.Since(began) > 2*timeSlice {
+		d.countWork(time.Since(began))
+	}
+}
+
+// yieldUntilRest returns how often it found goroutines still at work, and how often those were all in system calls.
+//
+//go:norace
+func (d *director) yieldUntilRest() (yields, naps int) {
 	r := &d.rest
 	var began time.Time
-	for calm, yields, naps := 0, 0, 0; ; yields++ {
+	for calm := 0; ; {
 		runtime.Gosched()
 		runnable, calling := r.read()
 		r.running, r.calling = min(r.running, runnable), min(r.calling, calling)
 		if runnable == r.running && calling == r.calling {
 			// A goroutine on its way out of a system call, or a timer that is due, is in neither count for a moment.
-			if calm++; calm > 1 || d.turnIsOver() {
-				return
+			calm++
+			if calm > 1 || d.turnIsOver() {
+				return yields, naps
 			}
 			continue
 		}
-		if calm = 0; began.IsZero() {
+		calm = 0
+		yields++
+		if began.IsZero() {
 			began = time.Now()
 		} else if waited := time.Since(began); runnable > r.running && (waited > longRun && yields > longRunSlices || yields-naps > manyYields) ||
-			runnable == r.running && waited > longCall {
+			runnable == r.running && waited > d.untilNextAlarm(longCall) {
 			r.running, r.calling = runnable, calling
 			d.journal.Once(schedule.Loose)
-			return
+			return yields, naps
 		}
 		if runnable == r.running {
 			// Package os/signal is in one system call for good.
-			if naps++; naps == 2 && r.calling == 0 && slices.ContainsFunc(stacks.All().Goroutines, (*stacks.Goroutine).AwaitsSignals) {
+			naps++
+			if naps == 2 && r.calling == 0 && slices.ContainsFunc(stacks.All().Goroutines, (*stacks.Goroutine).AwaitsSignals) {
 				r.calling++
 			}
 			nap(20 * time.Microsecond)
@@ -142,11 +163,20 @@ func (d *director) linger(limit time.Duration) bool {
 	return d.dawdle(limit)
 }
 
-// mayPass reports whether virtual time may move on by gap, having given uninstrumented code its chance.
+// mayPass reports whether virtual time may move on to the next alarm, having given uninstrumented code its chance.
 //
 //go:norace
-func (d *director) mayPass(gap time.Duration) bool {
-	if outlook := d.outlook(); outlook != certain {
+func (d *director) mayPass(next setting) bool {
+	gap, outlook := next.when-d.now, d.outlook()
+	switch {
+	case d.waitsUntil(next.alarm.Due):
+		left := max(0, next.alarm.Due-d.readRealClock())
+		if outlook != certain {
+			left = max(left, gap) // the scheduler's own time is not to be taken from that code
+		}
+		d.rest.slack -= left
+		return !d.dawdle(left)
+	case outlook != certain:
 		return !d.giveTime(outlook, gap, hurry)
 	}
 	return !d.linger(gap)
@@ -157,7 +187,7 @@ func (d *director) mayPass(gap time.Duration) bool {
 //go:norace
 func (d *director) idle(next setting, pending bool) {
 	if pending {
-		if d.mayPass(next.when - d.now) {
+		if d.mayPass(next) {
 			d.ring(next)
 		}
 		return

@@ -42,6 +42,8 @@ type scheduler struct {
 	now      time.Duration
 	start    time.Time
 	alarms   alarms
+	clock    realClock
+	secrets  secrets
 }
 
 // A player is a goroutine under the scheduler.
@@ -64,6 +66,7 @@ type player struct {
 	final    bool // it is about to end the program
 
 	turns, spawns, draws uint64
+	secrets              uint64 // its reads of crypto/rand
 	seed                 uint64 // of its select or its map
 	lastKind             trace.Kind
 	local                int    // operations since it last asked
@@ -93,7 +96,14 @@ func StartSearch(endInDeadlock func(reason string)) {
 		fmt.Fprintln(os.Stderr, "ddgen:", err)
 		syscall.Exit(verdict.FailureStatus)
 	}
-	s.start = withWall(time.Now(), s.order.Start)
+	s.start = time.Now()
+	if !s.keepsRealTime() {
+		s.start = withWall(s.start, s.order.Start)
+	}
+	s.secrets.journal = journal
+	for _, secret := range s.order.Secrets {
+		s.secrets.given.Put(secret.Key, &secret)
+	}
 	runtime.GOMAXPROCS(1)
 	time.NewTimer(time.Hour).Stop() // package time sets itself up at first use, which the race detector must see
 	gate.Control(s, 2)
@@ -145,13 +155,16 @@ const maxLocal = 16
 //
 //go:norace
 func (s *scheduler) Before(g *goroutine.G, at site.Text, options []gate.Option) gate.Decision {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	p := s.playerOf(g, at)
 	var kind trace.Kind
 	if len(options) > 0 {
 		kind = options[0].Kind
 	}
+	if s.order.Patient || kind == trace.Sleep || kind == trace.Arm || kind == trace.Quit || kind == trace.TestEnd {
+		takeSignals()
+	}
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	p := s.playerOf(g, at)
 	switch kind {
 	case trace.Make, trace.Go, trace.End, trace.Now, trace.Random, trace.Input, trace.Context, trace.CondWake, trace.OnceDone, trace.Mark:
 		if p.local++; s.current == p && p.local < maxLocal {

@@ -8,6 +8,7 @@ import (
 	"github.com/ddgen/ddgen/internal/runtime/race"
 	"github.com/ddgen/ddgen/internal/runtime/script"
 	"github.com/ddgen/ddgen/internal/runtime/stacks"
+	"github.com/ddgen/ddgen/internal/runtime/timing"
 	"github.com/ddgen/ddgen/internal/runtime/verdict"
 )
 
@@ -44,6 +45,7 @@ func (r *replayer) check() {
 	r.ringDeadlines()
 	switch ending := r.script.Ending; {
 	case r.finished && ending == script.Deadlocked:
+		timing.Silence()
 		return // Go notices a deadlock only once no timer is left
 	case r.finished && ending == script.Killed && w.idle >= lastWords,
 		r.finished && ending == script.Unknown && (w.idle >= r.timeout || w.idle >= lastWords && r.allHeld()):
@@ -117,7 +119,9 @@ func (r *replayer) fail(v verdict.Verdict) {
 }
 
 func (r *replayer) tell(v verdict.Verdict) {
-	if r.report != "" && os.WriteFile(r.report, []byte(v.String()), 0o600) == nil {
+	// The process may die at any moment, and must not leave half a verdict.
+	draft := r.report + ".draft"
+	if r.report != "" && os.WriteFile(draft, []byte(v.String()), 0o600) == nil && os.Rename(draft, r.report) == nil {
 		return
 	}
 	if v.Outcome != verdict.Complete {

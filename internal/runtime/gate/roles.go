@@ -35,6 +35,9 @@ type Scheduler interface {
 	Clear(alarm *Alarm)
 	// Random returns the next of the numbers that the schedule's seed gives the program.
 	Random() uint64
+	// Secret is given the bytes that the calling goroutine has just read from crypto/rand at a site.
+	// It replaces them only to repeat a failure that needs those of an earlier run.
+	Secret(at site.Text, buffer []byte)
 	// Shuffle returns the seed for the order of the map whose Range g has just logged.
 	Shuffle(g *goroutine.G) uint64
 }
@@ -44,8 +47,9 @@ type Alarm struct {
 	Site   site.Text
 	Ringer Ringer
 	Period time.Duration // of a ticker
-	// Setting and Rings belong to the Scheduler.
+	// The rest belongs to the Scheduler.
 	Setting, Rings uint64
+	Due, Lag       time.Duration // its time on the program's clock, and how far behind that it is in virtual time
 }
 
 // A Ringer is what an alarm does.

@@ -5,6 +5,7 @@ import (
 	"math/rand"
 	randv2 "math/rand/v2"
 	"reflect"
+	"runtime"
 	"strings"
 
 	"github.com/ddgen/ddgen/internal/runtime/gate"
@@ -66,7 +67,11 @@ func (s SourceV2) Uint64() uint64 {
 
 // RandomBytes stands in for the Read of math/rand or of crypto/rand, which it is given.
 func RandomBytes(at site.Text, buffer []byte, read func([]byte) (int, error)) (int, error) {
-	if scheduler := gate.Scheduling(); scheduler != nil && seeded.Load() == 0 {
+	scheduler := gate.Scheduling()
+	if scheduler == nil || !isMathRead(read) {
+		return readSecret(at, buffer, read)
+	}
+	if seeded.Load() == 0 {
 		read = func(buffer []byte) (int, error) {
 			for i := range buffer {
 				buffer[i] = byte(scheduler.Random())
@@ -75,6 +80,23 @@ func RandomBytes(at site.Text, buffer []byte, read func([]byte) (int, error)) (i
 		}
 	}
 	return Read(at, trace.Random, buffer, read)
+}
+
+func isMathRead(read func([]byte) (int, error)) bool {
+	return runtime.FuncForPC(reflect.ValueOf(read).Pointer()).Name() == "math/rand.Read"
+}
+
+// readSecret logs bytes that the program may make keys of. They are really read, even under a Scheduler.
+func readSecret(at site.Text, buffer []byte, read func([]byte) (int, error)) (int, error) {
+	scheduler := gate.Scheduling()
+	if scheduler == nil {
+		return Read(at, trace.Random, buffer, read)
+	}
+	return Read(at, trace.Random, buffer, func(buffer []byte) (int, error) {
+		n, err := read(buffer)
+		scheduler.Secret(at, buffer[:n])
+		return n, err
+	})
 }
 
 // isSecureRandom recognises crypto/rand's Reader without linking that package into every program.
@@ -94,17 +116,25 @@ type randomReader struct {
 	real io.Reader
 }
 
-func (r randomReader) Read(buffer []byte) (int, error) { return RandomBytes(r.at, buffer, r.real.Read) }
+func (r randomReader) Read(buffer []byte) (int, error) { return readSecret(r.at, buffer, r.real.Read) }
 
 // RandomText stands in for crypto/rand's Text, which it is given.
 func RandomText(at site.Text, real func() string) string {
 	text := []byte(real())
-	if scheduler := gate.Scheduling(); scheduler != nil {
-		const alphabet = "ABCDEFGHIJKLMNOPQRSTUVWXYZ234567"
-		for i := range text {
-			text[i] = alphabet[scheduler.Random()%uint64(len(alphabet))]
-		}
-	}
-	n, _ := Read(at, trace.Random, text, func([]byte) (int, error) { return len(text), nil })
+	n, _ := readSecret(at, text, func([]byte) (int, error) { return len(text), nil })
 	return string(text[:n])
+}
+
+// An Integer is a *big.Int, which is P. The runtime does not link package big into every program.
+type Integer[P any] interface {
+	Bytes() []byte
+	SetBytes([]byte) P
+}
+
+// RandomInteger logs a number of a fixed length that crypto/rand has made. A replay sets it to the recorded one.
+// Its bytes cannot be logged as they are read, since Prime does not use the reader that it is given.
+func RandomInteger[P Integer[P]](at site.Text, number P) {
+	bytes := number.Bytes()
+	n, _ := readSecret(at, bytes, func([]byte) (int, error) { return len(bytes), nil })
+	number.SetBytes(bytes[:n])
 }

@@ -24,6 +24,9 @@ const (
 	Delayed  Mark = 'L' // nanoseconds by which a timer got ahead of a goroutine that could run
 	Skipped  Mark = 'J' // nanoseconds that were skipped because goroutines kept running, perhaps to wait for that time
 	Hurried  Mark = 'H' // time was skipped, or the end declared, while uninstrumented code may have been at work
+	Reached  Mark = 'V' // nanoseconds of virtual time, whenever that has doubled before the program's end
+	Outran   Mark = 'X' // a wait was left out, because it went beyond the order's RealTime
+	Read     Mark = 'C' // a Secret: its key, and its bytes in quotes
 	Overtime Mark = 'O' // time passed after the program had come to its end
 	Endless  Mark = 'E' // a party for each goroutine or timer that kept going after that end
 	Restless Mark = 'R' // others were still at work after that end, and might have settled later
@@ -53,7 +56,9 @@ type Journal struct {
 	Decisions []Decision
 	Delay     time.Duration
 	Skipped   time.Duration
+	Reached   time.Duration
 	Endless   []Party
+	Secrets   []Secret
 }
 
 // ParseJournal passes over a last line that was cut short.
@@ -92,6 +97,11 @@ func ParseJournal(text string) Journal {
 			j.Delay += time.Duration(next())
 		case Skipped:
 			j.Skipped += time.Duration(next())
+		case Reached:
+			j.Reached = time.Duration(next())
+		case Read:
+			bytes, _ := strconv.Unquote(rest[max(0, strings.IndexByte(rest, '"')):])
+			j.Secrets = append(j.Secrets, Secret{next(), []byte(bytes)})
 		case Endless:
 			for len(numbers) > 0 {
 				j.Endless = append(j.Endless, party())
@@ -99,6 +109,12 @@ func ParseJournal(text string) Journal {
 		}
 	}
 	return j
+}
+
+// JournalLine returns the line that notes the secret. It needs no [Writer], so any goroutine may make it.
+func (s Secret) JournalLine() []byte {
+	line := strconv.AppendUint([]byte{byte(Read), ' '}, s.Key, 10)
+	return append(strconv.AppendQuote(append(line, ' '), string(s.Bytes)), '\n')
 }
 
 // A Writer writes a journal.

@@ -37,8 +37,18 @@ type Order struct {
 	Fine     bool // switch after operations as well as before them
 	Patient  bool // keep to real time while uninstrumented code may be at work
 	Punctual bool // let no time pass once the program has come to its end
+	// RealTime, if not 0, has the program read the real clock, and really wait for the timers that are due within so long of its start.
+	RealTime time.Duration
+	// Secrets take the place of fresh bytes from crypto/rand.
+	Secrets []Secret
 	// Suspects are the sites at which a failure's goroutines were held, for a later search near it.
 	Suspects []uint64
+}
+
+// A Secret is what one read of crypto/rand returned.
+type Secret struct {
+	Key   uint64 // names the read in every schedule
+	Bytes []byte
 }
 
 const orderFormat = "ddgen schedule 1\ntarget %q\nvalues %d start %d delay %d steps %d spin %d fine %t patient %t punctual %t\n" +
@@ -49,6 +59,12 @@ func (o Order) String() string {
 	var text strings.Builder
 	fmt.Fprintf(&text, orderFormat, o.Target, o.Values, o.Start, o.MaxDelay, o.MaxSteps, o.MaxSpin, o.Fine, o.Patient, o.Punctual,
 		o.Strategy, o.Seed, o.Noise, o.Depth, o.Length, o.Hold, o.Until, o.Skip, o.Wait, o.Alone, o.After, o.Window)
+	if o.RealTime != 0 {
+		fmt.Fprintf(&text, "real %d\n", o.RealTime)
+	}
+	for _, secret := range o.Secrets {
+		fmt.Fprintf(&text, "secret %d %x\n", secret.Key, secret.Bytes)
+	}
 	for _, site := range o.Suspects {
 		fmt.Fprintf(&text, "suspect %d\n", site)
 	}
@@ -65,14 +81,22 @@ func ParseOrder(text string) (o Order, err error) {
 	_, err = fmt.Fscanf(reader, orderFormat, &o.Target, &o.Values, &o.Start, &o.MaxDelay, &o.MaxSteps, &o.MaxSpin, &o.Fine, &o.Patient, &o.Punctual,
 		&o.Strategy, &o.Seed, &o.Noise, &o.Depth, &o.Length, &o.Hold, &o.Until, &o.Skip, &o.Wait, &o.Alone, &o.After, &o.Window)
 	for err == nil && reader.Len() > 0 {
-		var choice replay.Choice
-		if strings.HasPrefix(text[len(text)-reader.Len():], "suspect") {
-			_, err = fmt.Fscanf(reader, "suspect %d\n", &choice.Value)
-			o.Suspects = append(o.Suspects, choice.Value)
-			continue
+		switch word, _, _ := strings.Cut(text[len(text)-reader.Len():], " "); word {
+		case "real":
+			_, err = fmt.Fscanf(reader, "real %d\n", &o.RealTime)
+		case "secret":
+			var secret Secret
+			_, err = fmt.Fscanf(reader, "secret %d %x\n", &secret.Key, &secret.Bytes)
+			o.Secrets = append(o.Secrets, secret)
+		case "suspect":
+			var site uint64
+			_, err = fmt.Fscanf(reader, "suspect %d\n", &site)
+			o.Suspects = append(o.Suspects, site)
+		default:
+			var choice replay.Choice
+			_, err = fmt.Fscanf(reader, "force %d %d\n", &choice.Point, &choice.Value)
+			o.Forced = append(o.Forced, choice)
 		}
-		_, err = fmt.Fscanf(reader, "force %d %d\n", &choice.Point, &choice.Value)
-		o.Forced = append(o.Forced, choice)
 	}
 	if err != nil {
 		return o, fmt.Errorf("not a schedule that this ddgen can read: %w", err)

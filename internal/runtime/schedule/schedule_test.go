@@ -17,6 +17,7 @@ func TestOrderSurvivesItsText(t *testing.T) {
 		},
 		Target: "a b/\"c\"\n.TestÄ", Values: 12, Start: -13, MaxDelay: time.Second, MaxSteps: 14, MaxSpin: 15,
 		Fine: true, Patient: true, Punctual: true, Suspects: []uint64{16, 17},
+		RealTime: time.Minute, Secrets: []Secret{{19, []byte{0, 255}}, {20, []byte("\n")}},
 	}
 	for _, text := range []string{want.String(), strings.ReplaceAll(want.String(), "\n", "\r\n")} {
 		if got, err := ParseOrder(text); err != nil || !reflect.DeepEqual(got, want) {
@@ -41,13 +42,17 @@ func TestJournalSurvivesBeingCutAnywhere(t *testing.T) {
 	w.Note(Delayed, []uint64{7})
 	w.Note(Skipped, []uint64{8})
 	w.Note(Endless, nil, timer, held)
+	w.Note(Reached, []uint64{10})
+	w.Note(Reached, []uint64{21})
+	w.Write(Secret{11, []byte{0, 255}}.JournalLine())
 	w.Note(Drew, []uint64{9, 1000}, held)
 	want := Journal{
-		Marks: map[Mark]bool{Began: true, Named: true, Switched: true, Delayed: true, Skipped: true, Endless: true, Drew: true},
+		Marks: map[Mark]bool{Began: true, Named: true, Switched: true, Delayed: true, Skipped: true, Endless: true, Drew: true, Reached: true, Read: true},
 		Decisions: []Decision{
 			{Choice: replay.Choice{Point: 4, Value: 5}, Passed: held, Ran: timer},
 			{Choice: replay.Choice{Point: 9, Value: 1000}, Ran: held, Draw: true},
 		},
+		Reached: 21, Secrets: []Secret{{11, []byte{0, 255}}},
 		Delay: 13, Skipped: 8, Endless: []Party{timer, held},
 	}
 	if got := ParseJournal(text.String()); !reflect.DeepEqual(got, want) || strings.Count(text.String(), "B\n") != 1 {

@@ -221,9 +221,11 @@ func (s *Script) findEnding(file *trace.File, lives []life) {
 	switch crash := file.Crash(); {
 	case len(s.last) > 0:
 		return
-	case file.Exit != nil && file.Exit.Signal != "", strings.HasPrefix(crash, "panic: test timed out"), strings.HasPrefix(crash, "ddgen: "):
+	case strings.HasPrefix(crash, "panic: test timed out"), strings.HasPrefix(crash, "ddgen: "):
 		s.Ending = Killed
 		return
+	case file.Exit != nil && file.Exit.Signal != "": // which the program may have sent itself
+		s.Ending = Killed
 	case crash != "" && !strings.Contains(crash, "[running") && !strings.Contains(crash, "panic: "):
 		s.Ending = Deadlocked
 		return

@@ -47,6 +47,7 @@ func AfterFunc(at site.Text, d time.Duration, f func()) *time.Timer {
 	*c = *newCallback(g, at, f, d, real)
 	timers.Obtain(unsafe.Pointer(real), nil, object.Declaration{}, c.timer)
 	c.timer.watch()
+	silenceAtDeadlock(g, real)
 	if c.timer.muted {
 		c.replayFirings(gate.Replaying().Firings(c.timer.recorded))
 	} else if c.timer.alarm == nil {

@@ -83,6 +83,7 @@ func newChannelTimer(at site.Text, d, period time.Duration) (real *time.Timer, t
 			t.real = weak.Make(real)
 		}
 	}
+	silenceAtDeadlock(g, real)
 	t.object = channel.Declare(g, at, channel.Address(real.C), trace.ClassTimer, t)
 	t.logFirstArm(g, d)
 	gate.After(g)
