@@ -25,6 +25,7 @@ import (
 type exploration struct {
 	explore.Options
 	build               *build.Options
+	flags               *pflag.FlagSet
 	out, baseline, near string
 	ignore              []string
 	asJSON, accept      bool
@@ -44,23 +45,24 @@ The exit status is 1 if it finds something.`,
 		DisableFlagParsing:    true,
 		DisableFlagsInUseLine: true,
 	}
-	e := &exploration{build: addBuildFlags(command)}
+	e := &exploration{build: addBuildFlags(command), flags: command.Flags()}
 	e.build.Stdout = os.Stderr
 	flags := command.Flags()
 	flags.SetInterspersed(false)
 	flags.IntVar(&e.Runs, "runs", 0, "run at most `N` schedules")
-	flags.DurationVar(&e.Budget, "budget", 0, "search for at most this `long`, and then shrink what was found")
-	flags.Uint64Var(&e.Seed, "seed", 1, "the same seed gives the same schedules")
+	flags.DurationVar(&e.Budget, "budget", 0, "search for at most this `DURATION`, and then shrink what was found")
+	flags.Uint64Var(&e.Seed, "seed", 1, "choose schedules by the seed `N`; the same seed gives the same ones")
 	flags.IntVar(&e.Jobs, "jobs", runtime.GOMAXPROCS(0), "run `N` schedules at a time")
 	flags.Lookup("jobs").DefValue = "one for each core"
-	flags.DurationVar(&e.MaxDelay, "max-delay", 500*time.Millisecond, "let timers get ahead of running code by at most this `much` in one schedule")
-	flags.DurationVar(&e.Timeout, "timeout", 20*time.Second, "give a schedule up after this `much` real time")
+	flags.DurationVar(&e.MaxDelay, "max-delay", 500*time.Millisecond, "let timers get ahead of running code by at most this `DURATION` in one schedule")
+	flags.DurationVar(&e.Timeout, "timeout", 20*time.Second, "give a schedule up after this `DURATION` of real time")
 	flags.BoolVar(&e.StopEarly, "stop-early", false, "stop searching once something is found")
 	flags.StringSliceVar(&e.ignore, "ignore", nil, "do not report findings of these `KINDS`, such as leak")
 	flags.StringVar(&e.out, "out", "", "keep the findings' runs in `DIR` and not in the store")
 	flags.StringVar(&e.baseline, "baseline", "", "do not report the findings that `FILE` lists")
 	flags.BoolVar(&e.accept, "accept", false, "add what is found to --baseline, and exit with 0")
-	flags.StringVar(&e.near, "near", "", "search around the schedule of a finding's `RUN`, to try a fix")
+	flags.StringVar(&e.near, "near", "", "search around the schedule of a finding's `RUN`, with that run's flags, to try a fix")
+	addTrustFlag(command)
 	flags.BoolVar(&e.asJSON, "json", false, "print one JSON object")
 	command.RunE = runWithLine(parseExplore, func(ctx context.Context, line *cmdline.Line) error {
 		return e.run(ctx, line, command.OutOrStdout())
@@ -82,6 +84,13 @@ func parseExplore(flags *pflag.FlagSet, args []string) (*cmdline.Line, error) {
 }
 
 func (e *exploration) run(ctx context.Context, line *cmdline.Line, stdout io.Writer) error {
+	if e.near != "" {
+		var err error
+		if line, err = e.openNear(line); err != nil {
+			return fmt.Errorf("--near: %w", err)
+		}
+		defer e.Near.Run.Close()
+	}
 	baseline, err := e.prepare()
 	if err != nil {
 		return err
@@ -104,21 +113,30 @@ func (e *exploration) run(ctx context.Context, line *cmdline.Line, stdout io.Wri
 	if progress.clear(); err != nil {
 		return err
 	}
+	for _, f := range report.Findings {
+		if err := searchCommandOf(line, e.flags).write(f.Run); err != nil {
+			return err
+		}
+		store.SetReported(f.Run)
+	}
 	if len(report.Findings) > 0 && e.out != "" {
 		_ = store.SetLatest(report.Findings[0].Run) // its name is printed too
 	}
 	if err := e.print(report, stdout); err != nil {
 		return err
 	}
+	if e.accept {
+		if err := baseline.Accept(report.Findings); err != nil {
+			return err
+		}
+	}
 	switch {
-	case e.accept:
-		return baseline.Accept(report.Findings)
-	case len(report.Findings) > 0:
+	case len(report.Findings) > 0 && !e.accept:
 		return exitStatus(1)
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
-	case report.Runs == 0:
-		return errors.New("no schedule ended within --budget")
+	case report.Unsound != "":
+		return errors.New(report.Unsound)
 	}
 	return nil
 }

@@ -13,7 +13,6 @@ import (
 	"github.com/ddgen/ddgen/internal/display"
 	"github.com/ddgen/ddgen/internal/explore"
 	"github.com/ddgen/ddgen/internal/findings"
-	"github.com/ddgen/ddgen/internal/runtime/schedule"
 )
 
 // prepare checks the flags, and reads the files that they name.
@@ -39,11 +38,6 @@ func (e *exploration) prepare() (baseline *explore.Baseline, err error) {
 			return nil, fmt.Errorf("--out: %w", err)
 		}
 	}
-	if e.near != "" {
-		if e.Near, err = readSchedule(e.near); err != nil {
-			return nil, fmt.Errorf("--near: %w", err)
-		}
-	}
 	if e.baseline != "" {
 		if baseline, err = explore.ReadBaseline(e.baseline, e.accept); err != nil {
 			return nil, err
@@ -51,19 +45,6 @@ func (e *exploration) prepare() (baseline *explore.Baseline, err error) {
 		e.Accepted = baseline.Accepted
 	}
 	return baseline, nil
-}
-
-func readSchedule(name string) (*schedule.Order, error) {
-	dir, err := resolveRun([]string{name})
-	if err != nil {
-		return nil, err
-	}
-	text, err := os.ReadFile(filepath.Join(dir, schedule.OrderFile))
-	if err != nil {
-		return nil, fmt.Errorf("%s has no schedule; it must be the run of one of explore's findings", name)
-	}
-	order, err := schedule.ParseOrder(string(text))
-	return &order, err
 }
 
 func (e *exploration) targets(ctx context.Context, plan *build.Plan, verb cmdline.Verb) ([]*explore.Target, error) {
@@ -84,7 +65,7 @@ func (e *exploration) targets(ctx context.Context, plan *build.Plan, verb cmdlin
 	}
 	var targets []*explore.Target
 	for _, program := range programs {
-		tests, err := explore.Tests(ctx, program)
+		tests, err := explore.Tests(ctx, program, e.Timeout)
 		if err != nil {
 			return nil, err
 		}

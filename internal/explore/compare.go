@@ -11,8 +11,9 @@ import (
 )
 
 // compare adds the decision at which the failing run parts from a passing one.
-func (s *search) compare(effort context.Context, f *Finding, failing *view) error {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(effort), s.Timeout)
+// It looks for the latest such decision only while effort lasts.
+func (s *search) compare(ctx, effort context.Context, f *Finding, failing *view) error {
+	ctx, cancel := context.WithTimeout(ctx, s.Timeout/2) // which leaves time to try the replay
 	defer cancel()
 	// Another failure may only have come first.
 	passes := func(t *trial) bool {
@@ -112,7 +113,7 @@ func (s *search) nearestPass(ctx context.Context, f *Finding, target *Target, qu
 		return nil, err
 	}
 	if len(small.journal.Decisions) == 0 {
-		if first.order.Values != quick.Values {
+		if first.order.Values != quick.Values && len(quick.Secrets) == 0 {
 			f.Remarks = append(f.Remarks, "it depends on the program's random numbers: the same schedule passes with others")
 		}
 		return nil, nil

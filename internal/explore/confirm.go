@@ -3,7 +3,9 @@ package explore
 import (
 	"cmp"
 	"context"
+	"os"
 	"slices"
+	"time"
 
 	"github.com/ddgen/ddgen/internal/findings"
 	"github.com/ddgen/ddgen/internal/runtime/schedule"
@@ -14,7 +16,7 @@ type bug struct {
 	finding   findings.Finding
 	target    *Target // in which it was first seen
 	first     *trial  // the earliest that showed it and held up
-	confirmed *trial  // the one that showed it again
+	confirmed *trial  // the one that showed it again, whose run is in the search's folder
 	simplest  *trial  // of the same target
 	schedule  int     // in which it was first seen, from 1
 	count     int     // of schedules that showed it
@@ -35,15 +37,19 @@ func (s *search) learn(ctx context.Context, trials []*trial) error {
 	for _, t := range trials {
 		s.runs++
 		for _, f := range t.findings {
-			if slices.Contains(s.Ignore, f.Kind) {
+			if slices.Contains(s.Ignore, f.Kind) || t.target.realTime && t.mayBeMisled() {
 				continue
 			}
 			b := s.seen[f.Fingerprint]
 			if b == nil {
-				b = &bug{finding: f, target: t.target, schedule: s.runs}
+				b = new(bug)
 				s.seen[f.Fingerprint], s.bugs = b, append(s.bugs, b)
 			}
-			switch b.count++; {
+			if b.count == 0 {
+				b.finding, b.target, b.schedule = f, t.target, s.runs
+			}
+			b.count++
+			switch {
 			case b.confirmed != nil:
 				if t.target == b.first.target && compareSimplicity(t, b.simplest) < 0 {
 					b.simplest = t
@@ -66,52 +72,99 @@ func compareSimplicity(a, b *trial) int {
 
 // confirm runs a failing schedule again, alone, and without the short cuts that could have caused the failure.
 func (s *search) confirm(ctx context.Context, b *bug, first *trial) error {
-	again, target := first, first.target
-	if !s.Accepted[b.finding.Fingerprint] {
-		var err error
-		if again, err = s.repeat(ctx, b, first); err != nil || !again.done {
-			return err
-		}
+	if s.Accepted[b.finding.Fingerprint] {
+		b.first, b.simplest, b.confirmed = first, first, first
+		first.target.endless = first.target.endless || first.abandoned != ""
+		return nil
+	}
+	order, target := first.order, first.target
+	order.Patient = true
+	if first.abandoned != "" || len(first.loops) > 0 && b.finding.Kind == findings.Leak {
+		order = thoroughly(order)
+	}
+	strict := order
+	if first.mayBeMisled() && first.abandoned != "" {
+		strict = s.byRealClockBriefly(target, order)
+	} else if first.mayBeMisled() {
+		strict = s.byRealClock(target, order)
+	}
+	again, err := s.repeat(ctx, b, first, strict)
+	if err != nil || !again.done {
+		return err
 	}
 	holds := again.shows(b.finding.Fingerprint)
-	if holds && again != first && again.abandoned == spun && !again.outlasts() {
+	if holds && again.abandoned == spun && !again.outlasts() {
 		ends, err := s.endsFreely(ctx, target)
-		if holds = !ends; err != nil {
+		if err != nil || ctx.Err() != nil {
 			return err
 		}
+		holds = !ends
 	}
 	if holds {
 		b.first, b.simplest, b.confirmed = first, first, again
 		target.endless = target.endless || again.abandoned != ""
 		return nil
 	}
-	switch b.dismissed++; {
+	_ = os.RemoveAll(again.keep) // or else it goes with the search
+	if !first.mayBeMisled() || again.shows(b.finding.Fingerprint) {
+		b.dismiss(first, again)
+		return nil
+	}
+	// The real clock is dear, so see whether the other precautions are enough.
+	virtual, err := s.repeat(ctx, b, first, order)
+	if err != nil || !virtual.done {
+		return err
+	}
+	_ = os.RemoveAll(virtual.keep)
+	if virtual.shows(b.finding.Fingerprint) || again.passes() && !virtual.passes() {
+		target.needsRealClock(again)
+		b.count--
+	} else {
+		b.dismiss(first, virtual)
+	}
+	return nil
+}
+
+// dismiss notes that a failure did not come again, and keeps the target's later schedules from any short cut that is to blame.
+func (b *bug) dismiss(first, again *trial) {
+	b.dismissed++
+	switch target := first.target; {
 	case first.abandoned == spun || first.abandoned == tooLong:
 		target.thorough = target.thorough || again.abandoned == ""
 	case len(first.loops) > 0 && b.finding.Kind == findings.Leak:
 	case again.journal.Marks[schedule.Loose] && !first.order.Patient && (first.journal.Marks[schedule.Hurried] || !first.journal.Marks[schedule.Loose]):
 		target.patient = true
 	default:
-		return nil
+		return
 	}
 	b.explained++
-	return nil
 }
 
-// repeat returns the last of a few attempts to have a failure again.
-func (s *search) repeat(ctx context.Context, b *bug, first *trial) (*trial, error) {
-	t := &trial{target: first.target, order: first.order, timeout: s.Timeout}
-	if t.order.Patient = true; first.abandoned != "" || len(first.loops) > 0 && b.finding.Kind == findings.Leak {
-		t.order = thoroughly(t.order)
+// maxAttempts is how often a schedule is run to have a failure again, where the schedule does not decide everything.
+const maxAttempts = 3
+
+// repeat returns the last of a few attempts to have first's failure again under order. Its run is kept whole.
+func (s *search) repeat(ctx context.Context, b *bug, first *trial, order schedule.Order) (*trial, error) {
+	dir, err := os.MkdirTemp(s.scratch, "")
+	if err != nil {
+		return nil, err
 	}
+	t := &trial{target: first.target, order: order, timeout: s.Timeout, keep: dir, whole: true}
 	if first.abandoned == timedOut || first.abandoned == stuck {
-		t.timeout = min(s.Timeout, freeRun+50*t.target.longest)
+		t.timeout = min(s.Timeout, freeRun+50*t.target.longest+order.RealTime)
 	}
 	for attempts := 1; ; attempts++ {
 		err := s.run(ctx, t)
-		// Only uninstrumented code can make it come out otherwise.
-		if err != nil || !t.done || t.shows(b.finding.Fingerprint) || !first.journal.Marks[schedule.Loose] || attempts == 3 {
+		if err != nil || !t.done || t.shows(b.finding.Fingerprint) || attempts == maxAttempts {
 			return t, err
+		}
+		// Only uninstrumented code, other random bytes and other readings of the clock can make it come out otherwise.
+		switch {
+		case len(t.order.Secrets) == 0 && len(first.journal.Secrets) > 0:
+			t.order.Secrets = first.journal.Secrets
+		case first.journal.Marks[schedule.Loose] && order.RealTime == 0:
+		case order.RealTime == 0 || t.took > 2*time.Second:
+			return t, nil
 		}
 		t.reset()
 	}

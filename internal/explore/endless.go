@@ -9,7 +9,6 @@ import (
 
 	"github.com/ddgen/ddgen/internal/findings"
 	"github.com/ddgen/ddgen/internal/history"
-	"github.com/ddgen/ddgen/internal/launch"
 	"github.com/ddgen/ddgen/internal/runtime/stacks"
 	"github.com/ddgen/ddgen/logging/trace"
 )
@@ -114,15 +113,10 @@ const freeRun = 5 * time.Second
 // endsFreely reports whether a target ends when nothing controls or records it.
 // A loop may only count up a plain variable, and that cannot be seen.
 func (s *search) endsFreely(ctx context.Context, target *Target) (bool, error) {
-	limited, cancel := context.WithTimeout(ctx, min(s.Timeout, freeRun))
-	defer cancel()
-	command := s.command(limited, target, false)
+	command := s.command(target, false)
 	command.Env = append(command.Env, "DDGEN_OUT="+os.DevNull)
-	_, err := launch.Supervise(command)
-	if ctx.Err() != nil {
-		return true, nil
-	}
-	return limited.Err() == nil, err
+	_, stopped, err := supervise(ctx, command, min(s.Timeout, freeRun))
+	return !stopped, err
 }
 
 // endlessLoops notes the goroutines that kept going after the program's end.

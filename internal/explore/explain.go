@@ -106,7 +106,11 @@ func (v *view) deed(party schedule.Party) deed {
 			}
 			break
 		}
-		if d.kind, d.site, d.what = r.Kind, &site, verb+" at "+v.at(&site); r.Kind != trace.Lock && r.Kind != trace.RLock {
+		if action := r.Kind.Action(site.Operation); action != r.Kind.String() {
+			verb = "does its " + action
+		}
+		d.kind, d.site, d.what = r.Kind, &site, verb+" at "+v.at(&site)
+		if r.Kind != trace.Lock && r.Kind != trace.RLock {
 			break
 		}
 	}

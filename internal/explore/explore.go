@@ -7,14 +7,14 @@ package explore
 
 import (
 	"context"
-	"os"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/ddgen/ddgen/internal/findings"
-	"github.com/ddgen/ddgen/internal/runtime/schedule"
+	"github.com/ddgen/ddgen/internal/scratch"
 )
 
 // Options steer a search.
@@ -28,7 +28,7 @@ type Options struct {
 	StopEarly bool          // at the first new finding
 	Ignore    []findings.Kind
 	Accepted  map[string]bool // fingerprints
-	Near      *schedule.Order // search around this failure
+	Near      *Failure        // to search around
 	// NewRun returns an empty folder in which to keep a finding.
 	NewRun   func(name string) (string, error)
 	Progress func(Progress)
@@ -51,6 +51,7 @@ type search struct {
 	bugs    []*bug
 	seen    map[string]*bug // by fingerprint
 	tally   tally
+	judged  atomic.Bool // some trial has ended by itself, with no finding that counts
 }
 
 // batch is how many schedules are planned at once. It does not depend on the
@@ -58,15 +59,19 @@ type search struct {
 const batch = 32
 
 // Explore searches until a limit is reached or ctx ends, and reports what it has found by then.
+//
+// With a Budget, all of it takes at most that, twice the Timeout, and the time for shrinking.
 func Explore(ctx context.Context, targets []*Target, options Options) (*Report, error) {
-	scratch, err := os.MkdirTemp("", "ddgen")
+	folder, err := scratch.New("search")
 	if err != nil {
 		return nil, err
 	}
-	defer os.RemoveAll(scratch)
-	s := &search{Options: options, scratch: scratch, start: time.Now(), targets: targets, seen: map[string]*bug{}}
-	if s.planner = newPlanner(s); s.Near != nil {
+	defer folder.Remove()
+	s := &search{Options: options, scratch: folder.Path, start: time.Now(), targets: targets, seen: map[string]*bug{}}
+	s.planner = newPlanner(s)
+	if s.Near != nil {
 		s.MaxDelay = max(s.MaxDelay, s.Near.MaxDelay)
+		targets[0].realTime = s.Near.RealTime > 0
 	}
 	// Confirming may go on beyond the budget, or a failure in the last batch would be lost.
 	limited, extended := ctx, ctx

@@ -36,6 +36,9 @@ func (s *search) judge(t *trial, dir string) error {
 	if t.target.runs == 0 {
 		t.foreign = rerun.Uninstrumented(process, t.target.program.Path)
 	}
+	if s.Near != nil {
+		t.packages = packagesOf(process)
+	}
 	report, err := findings.Of(run, findings.Options{SkipWarnings: true})
 	if err != nil {
 		return err
@@ -55,6 +58,12 @@ func (s *search) judge(t *trial, dir string) error {
 			only(func(kind findings.Kind) bool { return kind != findings.Exit }) // a race fails its test
 			t.findings = append(races, t.findings...)
 		}
+	}
+	if t.abandoned == "" && t.exit.Status != 0 && !t.fails() {
+		t.findings = append(t.findings, t.badEnding(run))
+	}
+	if t.abandoned == "" && !process.Trace.Whole() && !t.fails() { // what is missing may have been a leak
+		t.abandoned, t.findings = cutShort, nil
 	}
 	// A failure leaves goroutines behind as a matter of course.
 	if slices.ContainsFunc(t.findings, func(f findings.Finding) bool { return f.Kind != findings.Leak && f.Kind != Race }) {

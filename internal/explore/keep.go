@@ -23,18 +23,27 @@ type Finding struct {
 	Delay     time.Duration `json:"delay"`     // nanoseconds by which timers got ahead of running code there
 }
 
-// keep shrinks a bug's schedule while effort lasts, records it for good, and explains it.
-func (s *search) keep(effort context.Context, b *bug) (*Finding, error) {
+// keep shrinks a bug's schedule while effort lasts, and then records and explains it while ctx does.
+// If there is no time for that, the run that confirmed the bug is the finding's.
+func (s *search) keep(ctx, effort context.Context, b *bug) (*Finding, error) {
 	fingerprint := b.finding.Fingerprint
+	needsSecrets, err := s.needsSecrets(effort, b)
+	if err != nil {
+		return nil, err
+	}
+	if needsSecrets {
+		b.first, b.simplest = b.first.withOwnSecrets(), b.simplest.withOwnSecrets()
+	}
 	small, err := s.simplify(effort, b)
 	if err != nil {
 		return nil, err
 	}
 	shrunk := small != nil && effort.Err() == nil
-	// What has been confirmed need not be as long again. Patience stays if it made a difference.
+	// What has been confirmed need not be as long again. Patience stays if it made a difference,
+	// as it does to a signal, which takes real time to arrive.
 	order := b.first.order
-	order.Patient = order.Patient || b.confirmed.journal.Marks[schedule.Loose]
-	orders := []schedule.Order{order, order, b.confirmed.order} // uninstrumented code may make it come out otherwise
+	order.Patient = order.Patient || b.confirmed.journal.Marks[schedule.Loose] || b.confirmed.exit.Signal != ""
+	orders := []schedule.Order{order, order} // uninstrumented code may make it come out otherwise
 	if small != nil {
 		orders = slices.Insert(orders, 0, small.order)
 		orders[0].Patient = order.Patient
@@ -43,8 +52,13 @@ func (s *search) keep(effort context.Context, b *bug) (*Finding, error) {
 	if err != nil {
 		return nil, err
 	}
-	kept, err := s.record(context.WithoutCancel(effort), b, dir, orders)
-	if kept == nil {
+	recorded, err := s.record(ctx, b, dir, orders)
+	if err != nil {
+		return nil, err
+	}
+	shrunk = shrunk && recorded != b.confirmed
+	kept, err := recorded.save(needsSecrets)
+	if err != nil {
 		return nil, err
 	}
 	defer kept.run.Close()
@@ -55,16 +69,24 @@ func (s *search) keep(effort context.Context, b *bug) (*Finding, error) {
 	if b.confirmed.abandoned == spun && !b.confirmed.outlasts() {
 		f.Doubts = append(f.Doubts, fmt.Sprintf("the loop may be long rather than endless; left to itself, it had not ended after %v", min(s.Timeout, freeRun)))
 	}
+	if b.confirmed.journal.Marks[schedule.Outran] && b.confirmed.abandoned == "" && kept.target.passes == 0 {
+		f.Doubts = append(f.Doubts, "it waits too long to be tried by the real clock, which files, children and uninstrumented code go by; a longer --timeout allows that")
+	}
+	if needsSecrets {
+		f.Remarks = append(f.Remarks, "it depends on the bytes that crypto/rand returned, which its run holds")
+	}
 	f.Remarks = append(f.Remarks, kept.switches(shrunk)...)
 	if f.Delay > 0 {
 		f.Remarks = append(f.Remarks, fmt.Sprintf("it needs a timer to beat running code, which must be held up for %v; --max-delay caps that", rounded(f.Delay)))
 	}
-	if err := s.compare(effort, f, kept); err != nil {
+	if err := s.compare(ctx, effort, f, kept); err != nil {
 		return nil, err
 	}
-	if err := replays(kept); err != nil {
+	if err := s.replay(ctx, kept); err != nil && ctx.Err() == nil {
 		reason, _, _ := strings.Cut(err.Error(), "\n")
 		f.Doubts = append(f.Doubts, "its run may not replay, since it depends on something that is not recorded ("+reason+")")
+	} else if err != nil {
+		f.Doubts = append(f.Doubts, "the search ended before it had tried to replay this run")
 	}
 	return f, nil
 }
@@ -77,33 +99,75 @@ func rounded(d time.Duration) time.Duration {
 	return (d + unit - 1).Truncate(unit)
 }
 
-// record runs orders into dir until one shows the bug. It returns nil if none does.
-func (s *search) record(ctx context.Context, b *bug, dir string, orders []schedule.Order) (*view, error) {
+// record runs orders into dir until one shows the bug. If none does, it moves the run that confirmed the bug there.
+func (s *search) record(ctx context.Context, b *bug, dir string, orders []schedule.Order) (*trial, error) {
 	for _, order := range orders {
 		t := &trial{target: b.first.target, order: order, keep: dir, whole: true}
 		if b.first.abandoned == "" {
 			t.timeout = s.Timeout
 		}
-		if err := s.run(ctx, t); err != nil {
-			return nil, err
-		}
-		if t.shows(b.finding.Fingerprint) {
-			// What is saved is what was done, in a form that a later search can vary.
-			saved := forcing(t.order, t.choices())
-			saved.Suspects = t.suspects()
-			if err := os.WriteFile(filepath.Join(dir, schedule.OrderFile), []byte(saved.String()), 0o600); err != nil {
-				return nil, err
-			}
-			_ = os.Remove(filepath.Join(dir, schedule.JournalFile))
-			return open(t)
+		if err := s.run(ctx, t); err != nil || t.shows(b.finding.Fingerprint) {
+			return t, err
 		}
 		t.reset()
 	}
-	b.confirmed, b.dismissed = nil, b.dismissed+1
-	return nil, os.Remove(dir)
+	return b.confirmed, b.confirmed.moveTo(dir)
 }
 
-func replays(v *view) error {
-	_, err := rerun.Replay(v.run, v.run.Processes[0], rerun.Options{Note: func(string, ...any) {}, Env: []string{quickRaceExit(os.Environ())}})
+// moveTo copies a kept trial's files into dir, which may be on another file system.
+func (t *trial) moveTo(dir string) error {
+	entries, err := os.ReadDir(t.keep)
+	if err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		info, err := entry.Info()
+		if err != nil {
+			return err
+		}
+		contents, err := os.ReadFile(filepath.Join(t.keep, entry.Name()))
+		if err != nil {
+			return err
+		}
+		if err := os.WriteFile(filepath.Join(dir, entry.Name()), contents, info.Mode().Perm()); err != nil {
+			return err
+		}
+	}
+	t.keep, t.trace = dir, filepath.Join(dir, filepath.Base(t.trace))
+	return nil
+}
+
+// save leaves in a kept trial's run what was done, in a form that a later search can vary, and opens the run.
+func (t *trial) save(withSecrets bool) (*view, error) {
+	if withSecrets {
+		t = t.withOwnSecrets()
+	}
+	saved := forcing(t.order, t.choices())
+	saved.Suspects = t.suspects()
+	if err := os.WriteFile(filepath.Join(t.keep, schedule.OrderFile), []byte(saved.String()), 0o600); err != nil {
+		return nil, err
+	}
+	_ = os.Remove(filepath.Join(t.keep, schedule.JournalFile))
+	return open(t)
+}
+
+// replay returns why a kept run does not replay, or nil if it does.
+func (s *search) replay(ctx context.Context, v *view) error {
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	prepared, err := rerun.Prepare(v.run, v.run.Processes[0], rerun.Options{Note: func(string, ...any) {}, Env: []string{quickRaceExit(os.Environ())}})
+	if err != nil {
+		return err
+	}
+	defer prepared.Close()
+	exit, stopped, err := supervise(ctx, prepared.Command, s.Timeout)
+	if err != nil {
+		return err
+	}
+	if stopped {
+		return fmt.Errorf("its replay had not ended after %v", s.Timeout)
+	}
+	_, err = prepared.Judge(exit)
 	return err
 }

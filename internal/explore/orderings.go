@@ -60,7 +60,9 @@ func (o *orderings) nextSweep(random *rand.Rand) (best sweep) {
 			}
 		}
 	}
-	o.swept[best]++
+	if best.site != 0 {
+		o.swept[best]++
+	}
 	return best
 }
 
@@ -93,6 +95,7 @@ type shape struct {
 	pairs    []pair   // likewise
 	visits   map[uint64]visits
 	choices  bool // another schedule could go otherwise
+	timed    bool // it read the clock or waited for it
 	race     bool
 	parallel int // calls of t.Parallel
 }
@@ -116,6 +119,7 @@ func shapeOf(file *trace.File) (s shape, err error) {
 			continue
 		}
 		s.events++
+		s.timed = s.timed || r.Kind == trace.Now || r.Kind == trace.Sleep || r.Kind == trace.Arm || r.Kind == trace.Context && r.Value != 0
 		switch r.Kind {
 		case trace.Go, trace.Range, trace.Random, trace.Arm, trace.Context, trace.Send, trace.Recv:
 			s.choices = true

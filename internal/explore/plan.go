@@ -77,6 +77,9 @@ func (p *planner) usual(target *Target) schedule.Order {
 		Target: target.Name, Values: p.Seed, Start: p.start.Truncate(time.Second).UnixNano(),
 		MaxDelay: p.MaxDelay, MaxSteps: maxSteps, MaxSpin: maxSpin, Patient: target.patient,
 	}
+	if target.realTime {
+		o = p.byRealClock(target, o)
+	}
 	switch {
 	case target.thorough:
 		return thoroughly(o)
@@ -142,10 +145,12 @@ func (p *planner) hold(o *schedule.Order, target *Target, at, until uint64) {
 // near returns the saved failure's schedule, disturbed at the rate noise.
 func (p *planner) near(target *Target, noise float64) schedule.Order {
 	o := p.usual(target)
-	o.Values, o.Fine, o.Forced = p.Near.Values, p.Near.Fine, p.Near.Forced
 	if noise == 0 {
-		return o
+		same := p.Near.Order
+		same.MaxDelay = o.MaxDelay
+		return same
 	}
+	o.Values, o.Fine, o.Forced, o.Secrets = p.Near.Values, p.Near.Fine, p.Near.Forced, p.Near.Secrets
 	o.Seed, o.Noise = p.random.Uint64(), noise
 	o.Forced = slices.DeleteFunc(slices.Clone(o.Forced), func(replay.Choice) bool { return p.random.Float64() < noise })
 	// A fix that adds or drops an operation moves the points of the forced choices, but leaves most sites.
@@ -158,6 +163,12 @@ func (p *planner) near(target *Target, noise float64) schedule.Order {
 func (p *planner) learn(t *trial) {
 	target, marks := t.target, t.journal.Marks
 	target.runs++
+	if target.first == nil {
+		target.first, target.packages = t, map[string]bool{}
+	}
+	for _, name := range t.packages {
+		target.packages[name] = true
+	}
 	target.race = t.shape.race
 	target.cost += startCost + t.shape.events
 	target.orderings.add(t.shape)
@@ -172,7 +183,11 @@ func (p *planner) learn(t *trial) {
 		}
 		return
 	}
-	target.patient = target.patient || t.order.Patient
+	if t.order.RealTime > 0 {
+		target.realTime = true
+	} else if t.order.Patient {
+		target.patient = true
+	}
 	if !t.outlasts() || !t.fails() {
 		target.length, target.longest = max(target.length, t.shape.events), max(target.longest, t.took)
 	}
@@ -192,6 +207,8 @@ func (p *planner) learn(t *trial) {
 // passed takes in a schedule that ended without a failure.
 func (p *planner) passed(t *trial) {
 	target := t.target
+	target.passes++
+	target.reached = max(target.reached, t.journal.Reached)
 	target.thorough = target.thorough || t.order.MaxSpin == thoroughSpin
 	if target.runs == 1 || len(t.findings) == 0 {
 		target.skips = max(target.skips, t.journal.Skipped)

@@ -65,7 +65,7 @@ func TestTargetsShareTheWork(t *testing.T) {
 
 func TestNearStartsWithTheFailure(t *testing.T) {
 	near := &schedule.Order{Plan: replay.Plan{Forced: []replay.Choice{{Point: 1, Value: 2}}}, Values: 9, Suspects: []uint64{7}}
-	_, orders := simulate(Options{Near: near}, 2, small)
+	_, orders := simulate(Options{Near: &Failure{Order: *near}}, 2, small)
 	if !reflect.DeepEqual(orders[0].Plan, near.Plan) || orders[0].Values != 9 {
 		t.Errorf("the first order is %+v", orders[0])
 	}

@@ -22,8 +22,13 @@ type Report struct {
 	Findings []*Finding         `json:"findings"`
 	Accepted []findings.Finding `json:"accepted"` // found, and in the baseline; they have no run
 	Notes    []string           `json:"notes"`    // what was not searched, or ran uncontrolled
+	// Undecided counts the schedules that neither passed nor showed a finding.
+	Undecided int `json:"undecided,omitempty"`
+	// Unsound, if there is no finding, says why that is not to be taken for a pass.
+	Unsound string `json:"-"`
 
-	took time.Duration
+	took     time.Duration
+	doubtful int // of the undecided, those that failed
 }
 
 // A tally counts what limits the worth of a search.
@@ -64,6 +69,8 @@ const shrinkTime = 20 * time.Second
 func (s *search) report(ctx context.Context, took time.Duration) (*Report, error) {
 	r := &Report{Runs: s.runs, Seed: s.Seed, Findings: []*Finding{}, Accepted: []findings.Finding{}, took: took}
 	left, deadline := s.found(), time.Now().Add(max(shrinkTime, s.Budget/4))
+	ctx, cancel := context.WithDeadline(ctx, deadline.Add(s.Timeout))
+	defer cancel()
 	s.Progress(Progress{Runs: s.runs, Findings: left, Shrinking: left > 0})
 	for _, b := range s.bugs {
 		switch {
@@ -73,18 +80,56 @@ func (s *search) report(ctx context.Context, took time.Duration) (*Report, error
 			r.Accepted = append(r.Accepted, b.finding)
 		default:
 			effort, cancel := context.WithTimeout(ctx, time.Until(deadline)/time.Duration(left))
-			f, err := s.keep(effort, b)
-			if cancel(); err != nil {
+			f, err := s.keep(ctx, effort, b)
+			cancel()
+			if err != nil {
 				return nil, err
-			} else if left--; f != nil {
-				r.Findings = append(r.Findings, f)
 			}
+			r.Findings = append(r.Findings, f)
+			left--
 		}
 	}
 	// The less delay a failure needs, the likelier it is to come by itself.
 	slices.SortStableFunc(r.Findings, func(a, b *Finding) int { return cmp.Compare(a.Delay, b.Delay) })
 	r.Notes = s.notes()
+	s.weigh(r)
+	if s.Near != nil && len(r.Findings)+len(r.Accepted) == 0 {
+		return r, s.judgeNear(ctx, r)
+	}
 	return r, nil
+}
+
+// weigh counts the schedules that did not pass and are in no finding, and says if they leave the search without a result.
+func (s *search) weigh(r *Report) {
+	var unconfirmed *bug
+	for _, b := range s.bugs {
+		if b.unconfirmed() {
+			unconfirmed = b
+		}
+		if b.unconfirmed() || b.unexplained() {
+			r.doubtful = min(r.Runs, r.doubtful+b.count)
+		}
+	}
+	r.Undecided = r.doubtful + s.tally.overdue
+	for _, count := range s.tally.abandoned {
+		r.Undecided += count
+	}
+	switch {
+	case len(r.Findings) > 0:
+	case r.Runs == 0:
+		r.Unsound = "no schedule ended within --budget"
+	case unconfirmed != nil:
+		r.Unsound = "there was no time to confirm a failure, so search again with a longer --budget: " + unconfirmed.String()
+	case len(r.Accepted) == 0 && !s.judged.Load():
+		r.Unsound = "no schedule came to its end, so nothing is known; a program must end by itself, and --timeout allows it longer"
+	}
+}
+
+func (b *bug) unconfirmed() bool { return b.confirmed == nil && b.dismissed == 0 && b.count > 0 }
+
+// unexplained reports whether the failure did not come again, and no short cut accounts for each time that it showed.
+func (b *bug) unexplained() bool {
+	return b.confirmed == nil && b.dismissed > 0 && (b.explained < b.dismissed || b.count > b.dismissed)
 }
 
 func (s *search) notes() []string {
@@ -94,14 +139,16 @@ func (s *search) notes() []string {
 			notes = append(notes, display.Count(count, noun)+" "+fmt.Sprintf(format, args...))
 		}
 	}
-	var unrun, retired, patient []string
+	var unrun, retired, patient, realTime []string
 	for _, t := range s.targets {
 		if t.runs == 0 {
 			unrun = append(unrun, t.Name)
 		} else if t.slow >= maxSlow {
 			retired = append(retired, t.Name)
 		}
-		if t.patient {
+		if t.realTime {
+			realTime = append(realTime, t.Name)
+		} else if t.patient {
 			patient = append(patient, t.Name)
 		}
 	}
@@ -112,6 +159,9 @@ func (s *search) notes() []string {
 	if len(patient) > 0 {
 		notes = append(notes, "run in real time, for the sake of uninstrumented code: "+some(patient))
 	}
+	if len(realTime) > 0 {
+		notes = append(notes, "run by the real clock, since virtual time alone made them fail: "+some(realTime))
+	}
 	for _, why := range slices.Sorted(maps.Keys(s.tally.abandoned)) {
 		note(s.tally.abandoned[why], "schedule", "%s, and told nothing (such as one of %s)", why, display.Clip(s.tally.abandonedIn[why], maxName))
 	}
@@ -119,9 +169,9 @@ func (s *search) notes() []string {
 	note(s.tally.loose, "schedule", "ran partly uncontrolled, while goroutines computed at length or waited for I/O or uninstrumented code")
 	note(s.tally.hurried, "schedule", "skipped time while uninstrumented code may have been at work")
 	for _, b := range s.bugs {
-		if b.confirmed == nil && b.dismissed == 0 {
+		if b.unconfirmed() {
 			note(b.count, "schedule", "showed a failure that there was no time to confirm: %s", b)
-		} else if b.confirmed == nil && (b.explained < b.dismissed || b.count > b.dismissed) {
+		} else if b.unexplained() {
 			note(b.count, "schedule", "showed a failure that did not come again when run alone and without short cuts: %s", b)
 		}
 	}
@@ -157,7 +207,13 @@ func (r *Report) WriteText(w io.Writer, replay func(run string) string) error {
 		text.WriteString(shown.Text(findings.Style{Color: findings.WantsColor(w), Replay: replay(f.Run)}) + "\n")
 	}
 	result := display.Count(len(r.Findings), "finding")
-	if len(r.Findings) == 0 {
+	switch {
+	case len(r.Findings) > 0:
+	case r.doubtful > 0:
+		result = "no finding, but " + display.Number(r.doubtful) + " of them showed a failure that is not confirmed"
+	case r.Undecided > 0:
+		result = "none of them failed, but " + display.Number(r.Undecided) + " did not pass either"
+	default:
 		result = "none of them failed, which says nothing of the schedules that were not run"
 	}
 	if len(r.Accepted) > 0 {

@@ -1,8 +1,8 @@
 package explore
 
 import (
+	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -24,19 +24,24 @@ type Target struct {
 
 	// What the search has learnt of it:
 	runs      int
-	cost      int            // in steps, of all its schedules
-	length    int            // in events, of the longest schedule that ended by itself
-	longest   time.Duration  // and in real time
-	skips     time.Duration  // how much time may be skipped for its polling loops: as much as in a schedule that passed
-	settled   bool           // no further schedule would tell anything
-	patient   bool           // hurrying it has led to a false failure
-	thorough  bool           // so has taking its long loops for endless ones
-	endless   bool           // it is known not to end under some schedules
-	slow      int            // schedules that were abandoned at great cost
-	race      bool           // it was built with -race
-	parallel  bool           // its test calls t.Parallel
-	rests     int            // schedules after whose end the goroutines had time to settle
-	loops     map[string]int // by go statement: in how many of those a goroutine went on for ever
+	passes    int           // those of them in which nothing failed
+	reached   time.Duration // in virtual time, by the longest of those, to within a factor of two
+	first     *trial
+	packages  map[string]bool // with recorded operations
+	cost      int             // in steps, of all its schedules
+	length    int             // in events, of the longest schedule that ended by itself
+	longest   time.Duration   // and in real time
+	skips     time.Duration   // how much time may be skipped for its polling loops: as much as in a schedule that passed
+	settled   bool            // no further schedule would tell anything
+	patient   bool            // hurrying it has led to a false failure
+	thorough  bool            // so has taking its long loops for endless ones
+	realTime  bool            // and so has virtual time
+	endless   bool            // it is known not to end under some schedules
+	slow      int             // schedules that were abandoned at great cost
+	race      bool            // it was built with -race
+	parallel  bool            // its test calls t.Parallel
+	rests     int             // schedules after whose end the goroutines had time to settle
+	loops     map[string]int  // by go statement: in how many of those a goroutine went on for ever
 	orderings orderings
 	outcomes  []outcome // one for each set of findings
 }
@@ -48,6 +53,15 @@ func (t *Target) command() []string {
 		words = append(words, "-test.run="+t.pattern)
 	}
 	return append(words, t.program.Args...)
+}
+
+// environment returns the target's settings. replayed says that the run is to be kept.
+func (t *Target) environment(replayed bool) []string {
+	settings := slices.Clip(t.program.Env)
+	if !replayed || t.race {
+		settings = append(settings, quickRaceExit(settings))
+	}
+	return settings
 }
 
 // An outcome is a schedule with the fingerprints of its findings.
@@ -62,11 +76,16 @@ func Program(program launch.Program) *Target { return &Target{Name: program.Pack
 
 // Tests returns a target for each top-level test and example that a test binary would run.
 // Each runs alone, so that a failure in one does not hide another's, and schedules are short.
-func Tests(ctx context.Context, program launch.Program) ([]*Target, error) {
+// The binary gets timeout to list them.
+func Tests(ctx context.Context, program launch.Program, timeout time.Duration) ([]*Target, error) {
 	var run, skip string
 	// Package testing must hold no test back, and ddgen has a timeout of its own.
 	args := []string{"-test.parallel=1000000"}
-	for _, arg := range program.Args {
+	for i, arg := range program.Args {
+		if arg == "--" { // the rest is the test's own
+			args = append(args, program.Args[i:]...)
+			break
+		}
 		switch name, value, _ := strings.Cut(arg, "="); name {
 		case "-test.run":
 			run = value
@@ -90,7 +109,7 @@ func Tests(ctx context.Context, program launch.Program) ([]*Target, error) {
 	if err != nil {
 		return nil, fmt.Errorf("-skip: %w", err)
 	}
-	names, err := list(ctx, program)
+	names, err := list(ctx, program, timeout)
 	var targets []*Target
 	for _, name := range names {
 		if own := runs.only(name); own != "" && (skip == "" || !skips.covers(name)) {
@@ -103,15 +122,17 @@ func Tests(ctx context.Context, program launch.Program) ([]*Target, error) {
 // together returns a target that runs the parallel tests of like's package side by side, or nil if there are not several.
 func together(like *Target, targets []*Target) *Target {
 	var names, patterns []string
+	realTime := false
 	for _, t := range targets {
 		if t.parallel && t.program.Path == like.program.Path && t.slow == 0 {
 			names, patterns = append(names, t.test), append(patterns, t.pattern)
+			realTime = realTime || t.realTime
 		}
 	}
 	if len(names) < 2 {
 		return nil
 	}
-	return &Target{Name: like.program.Package + "." + strings.Join(names, "|"), pattern: strings.Join(patterns, "|"), program: like.program}
+	return &Target{Name: like.program.Package + "." + strings.Join(names, "|"), pattern: strings.Join(patterns, "|"), program: like.program, realTime: realTime}
 }
 
 // Named returns the target of that name: one of targets, or several of them together.
@@ -131,19 +152,25 @@ func Named(targets []*Target, name string) []*Target {
 
 var testName = regexp.MustCompile(`(?m)^(Test|Example|Fuzz)[\pL\pN_]*$`)
 
-func list(ctx context.Context, program launch.Program) ([]string, error) {
+func list(ctx context.Context, program launch.Program, timeout time.Duration) ([]string, error) {
 	args := slices.Concat(program.Exec, []string{program.Path, "-test.list=."}, program.Args)
-	command := exec.CommandContext(ctx, args[0], args[1:]...)
+	command := exec.Command(args[0], args[1:]...)
 	command.Dir, command.Env = program.Dir, append(slices.Clip(program.Env), "DDGEN_OUT="+os.DevNull, quickRaceExit(program.Env))
-	output, err := command.Output()
-	var exit *exec.ExitError
-	if errors.As(err, &exit) {
-		err = fmt.Errorf("%w: %s", err, strings.TrimSpace(string(exit.Stderr)+string(output)))
+	var output, complaints bytes.Buffer
+	command.Stdout, command.Stderr = &output, &complaints
+	exit, stopped, err := supervise(ctx, command, timeout)
+	switch {
+	case ctx.Err() != nil:
+		return nil, context.Cause(ctx)
+	case stopped:
+		err = fmt.Errorf("its init functions and TestMain had not ended after %v; --timeout allows them longer", timeout)
+	case exit.Status != 0:
+		err = fmt.Errorf("exit status %d: %s", exit.Status, strings.TrimSpace(complaints.String()+output.String()))
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot list the tests of %s: %w", program.Package, err)
 	}
-	return testName.FindAllString(string(output), -1), nil
+	return testName.FindAllString(output.String(), -1), nil
 }
 
 // quickRaceExit keeps a binary built with -race from sleeping for a second when it exits.

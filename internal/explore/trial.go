@@ -3,19 +3,16 @@ package explore
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/ddgen/ddgen/internal/exits"
 	"github.com/ddgen/ddgen/internal/findings"
-	"github.com/ddgen/ddgen/internal/launch"
 	"github.com/ddgen/ddgen/internal/runtime/schedule"
 	"github.com/ddgen/ddgen/internal/runtime/wire"
 	"github.com/ddgen/ddgen/logging/trace"
@@ -34,6 +31,7 @@ type trial struct {
 
 	done      bool
 	took      time.Duration
+	exit      trace.Exit
 	trace     string // its path, while it is there
 	abandoned string // why it was not run to its end
 	journal   schedule.Journal
@@ -42,6 +40,7 @@ type trial struct {
 	loops     []string // the go statements whose goroutines went on for ever after its end
 	shape     shape
 	foreign   []string // patterns of the uninstrumented packages that took part; only of a target's first
+	packages  []string // those with recorded operations; only in a search near a failure
 }
 
 // Why a trial may be abandoned.
@@ -50,6 +49,7 @@ const (
 	tooLong  = "ran into the limit on steps"
 	spun     = "kept polling"
 	stuck    = "waited for uninstrumented code that did not go on"
+	cutShort = "left only a part of a trace"
 )
 
 func (t *trial) shows(fingerprint string) bool { return slices.Contains(t.fingerprints(), fingerprint) }
@@ -58,6 +58,9 @@ func (t *trial) shows(fingerprint string) bool { return slices.Contains(t.finger
 func (t *trial) fails() bool {
 	return slices.ContainsFunc(t.findings, func(f findings.Finding) bool { return f.Kind != findings.Leak })
 }
+
+// passes reports whether the trial came to its end, and nothing failed. It may have a leak.
+func (t *trial) passes() bool { return t.done && t.abandoned == "" && !t.overdue && !t.fails() }
 
 func (t *trial) fingerprints() (all []string) {
 	for _, f := range t.findings {
@@ -91,13 +94,24 @@ func (s *search) run(ctx context.Context, t *trial) error {
 			t.order = thoroughly(t.order)
 		case t.abandoned == stuck && t.target.runs == 0 && !t.order.Patient:
 			t.order.Patient = true
+		case t.abandoned == tooLong && t.target.runs == 0 && t.mayBeMisled() && len(t.findings) == 0:
+			t.order = s.byRealClockBriefly(t.target, t.order) // it may be polling for a child
 		default:
+			s.noteJudged(t)
 			return nil
 		}
 		t.reset()
 	}
 }
 
+func (s *search) noteJudged(t *trial) {
+	counts := func(f findings.Finding) bool { return !slices.Contains(s.Ignore, f.Kind) }
+	if t.passes() || len(t.findings) > 0 && !slices.ContainsFunc(t.findings, counts) {
+		s.judged.Store(true)
+	}
+}
+
+// runOnce leaves the trial not done if ctx ends first.
 func (s *search) runOnce(ctx context.Context, t *trial) (err error) {
 	dir := t.keep
 	if ctx.Err() != nil {
@@ -108,27 +122,42 @@ func (s *search) runOnce(ctx context.Context, t *trial) (err error) {
 		}
 		defer os.RemoveAll(dir)
 	}
-	exit, pid, err := s.execute(ctx, t, dir)
-	if ctx.Err() != nil || exit.Signal == os.Interrupt.String() {
-		return nil
-	} else if err != nil {
+	pid, err := s.execute(ctx, t, dir)
+	if err != nil || ctx.Err() != nil {
 		return err
 	}
 	journal, _ := os.ReadFile(filepath.Join(dir, schedule.JournalFile))
-	if t.journal = schedule.ParseJournal(string(journal)); !t.journal.Marks[schedule.Began] {
-		output, _ := os.ReadFile(filepath.Join(dir, outputFile))
-		return fmt.Errorf("%s ended with status %d before ddgen's runtime began: %s", t.target.Name, exit.Status, strings.TrimSpace(string(output)))
+	t.journal = schedule.ParseJournal(string(journal))
+	if !t.journal.Marks[schedule.Began] {
+		return t.neverBegan(ctx, dir)
 	}
 	for mark, why := range map[schedule.Mark]string{schedule.Spun: spun, schedule.TooLong: tooLong, schedule.Stuck: stuck} {
 		if t.journal.Marks[mark] {
 			t.abandoned = why
 		}
 	}
-	if t.trace, err = noteEnd(t, dir, pid, exit); err != nil {
+	if t.trace, err = noteEnd(t, dir, pid); err != nil {
 		return err
 	}
 	t.done = true
 	return s.judge(t, dir)
+}
+
+// neverBegan explains a process that ended before the scheduler's start, unless ddgen is being stopped.
+func (t *trial) neverBegan(ctx context.Context, dir string) error {
+	if t.abandoned == timedOut {
+		return fmt.Errorf("%s had not come to ddgen's runtime after %v; --timeout allows it longer", t.target.Name, rounded(t.took))
+	}
+	// Ctrl-C does reach a process that is just being started, and may end it before ddgen has taken that in.
+	if t.exit.Signal != "" {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-time.After(time.Second):
+		}
+	}
+	output, _ := os.ReadFile(filepath.Join(dir, outputFile))
+	return fmt.Errorf("%s ended with status %d before ddgen's runtime began: %s", t.target.Name, t.exit.Status, strings.TrimSpace(string(output)))
 }
 
 // timeoutOf gives a schedule far longer than the target's others took, so that one which never ends costs little.
@@ -144,48 +173,45 @@ func (s *search) timeoutOf(target *Target) time.Duration {
 
 // command gives the program a folder for temporary files that goes with the search, since a schedule
 // that fails leaves them behind. A run that is to be replayed has the environment that its replay will have.
-func (s *search) command(ctx context.Context, target *Target, replayed bool) *exec.Cmd {
-	words, program := target.command(), target.program
-	command := exec.CommandContext(ctx, words[0], words[1:]...)
-	if command.Dir, command.Env = program.Dir, slices.Clip(program.Env); !replayed {
+func (s *search) command(target *Target, replayed bool) *exec.Cmd {
+	words := target.command()
+	command := exec.Command(words[0], words[1:]...)
+	command.Dir, command.Env = target.program.Dir, target.environment(replayed)
+	if !replayed {
 		command.Env = append(command.Env, "TMPDIR="+s.scratch)
-	}
-	if !replayed || target.race {
-		command.Env = append(command.Env, quickRaceExit(program.Env))
 	}
 	return command
 }
 
-func (s *search) execute(ctx context.Context, t *trial, dir string) (exit trace.Exit, pid int, err error) {
+func (s *search) execute(ctx context.Context, t *trial, dir string) (pid int, err error) {
 	if err := os.WriteFile(filepath.Join(dir, schedule.OrderFile), []byte(t.order.String()), 0o600); err != nil {
-		return exit, 0, err
+		return 0, err
 	}
 	output, err := os.OpenFile(filepath.Join(dir, outputFile), os.O_WRONLY|os.O_CREATE|os.O_TRUNC|os.O_APPEND, 0o600)
 	if err != nil {
-		return exit, 0, err
+		return 0, err
 	}
 	defer output.Close()
-	limited, cancel := context.WithTimeout(ctx, cmp.Or(t.timeout, s.timeoutOf(t.target)))
-	defer cancel()
-	command := s.command(limited, t.target, t.whole)
+	command := s.command(t.target, t.whole)
 	command.Stdout, command.Stderr = output, output
-	if command.Env = append(command.Env, "DDGEN_OUT="+dir, schedule.Variable+"="+dir); !t.whole {
+	command.Env = append(command.Env, "DDGEN_OUT="+dir, schedule.Variable+"="+dir)
+	if !t.whole {
 		command.Env = append(command.Env, "DDGEN_KEEP_PROGRAM=0")
 	}
-	command.Cancel = func() error { return command.Process.Signal(syscall.SIGQUIT) } // for the stacks
-	command.WaitDelay = time.Second
 	began := time.Now()
-	if exit, err = launch.Supervise(command); err != nil {
-		return exit, 0, err
+	exit, stopped, err := supervise(ctx, command, cmp.Or(t.timeout, s.timeoutOf(t.target)))
+	if err != nil {
+		return 0, err
 	}
-	if t.took = time.Since(began); errors.Is(limited.Err(), context.DeadlineExceeded) && exit.Status != 0 {
+	t.exit, t.took = exit, time.Since(began)
+	if stopped { // whatever its status is, since a program may take SIGQUIT for a request to end well
 		t.abandoned = timedOut
 	}
-	return exit, command.Process.Pid, nil
+	return command.Process.Pid, nil
 }
 
 // noteEnd writes into the run how the process ended, and returns the path of its trace.
-func noteEnd(t *trial, dir string, pid int, exit trace.Exit) (string, error) {
+func noteEnd(t *trial, dir string, pid int) (string, error) {
 	paths, err := trace.List(dir)
 	if err != nil {
 		return "", err
@@ -201,7 +227,7 @@ func noteEnd(t *trial, dir string, pid int, exit trace.Exit) (string, error) {
 		if err := os.WriteFile(crash, []byte("ddgen: the program "+t.abandoned+"\n\n"+stacks), 0o600); err != nil {
 			return "", err
 		}
-		exit = trace.Exit{Status: 2}
+		t.exit = trace.Exit{Status: 2}
 	}
-	return paths[own], exits.Record(dir, pid, exit)
+	return paths[own], exits.Record(dir, pid, t.exit)
 }

@@ -25,3 +25,5 @@ func Tick() {
 		}
 	}()
 }
+
+func Now() time.Time { return time.Now() }

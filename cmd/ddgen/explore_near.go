@@ -1,0 +1,165 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/ddgen/ddgen/internal/build/cmdline"
+	"github.com/ddgen/ddgen/internal/display"
+	"github.com/ddgen/ddgen/internal/explore"
+	"github.com/ddgen/ddgen/internal/rerun"
+)
+
+// A searchCommand is what a finding's run was built and run with. The run holds it for --near.
+type searchCommand struct {
+	Verb     cmdline.Verb        `json:"verb"`
+	Words    []string            `json:"words"` // all that follows the verb, but for -C and ddgen's flags
+	Flags    map[string][]string `json:"flags"`
+	Settings map[string]string   `json:"settings"`
+}
+
+const searchCommandFile = "search.json"
+
+var (
+	// keptFlags are those of explore's that decide what a schedule does or shows.
+	keptFlags = append([]string{"net", "max-delay", "timeout", "jobs"}, listFlags...)
+	listFlags = []string{"deps", "calls", "ignore"}
+	// keptSettings are the environment variables that do so. Others may hold secrets, so a run has only their hashes.
+	keptSettings = strings.Fields(`GOFLAGS GOEXPERIMENT CGO_ENABLED GOARCH GOAMD64 GOARM64 GOFIPS140 GOTOOLCHAIN GOWORK
+		GODEBUG GORACE GOMAXPROCS GOGC GOMEMLIMIT GOTRACEBACK TZ`)
+
+	// These can be taken from a run that came from elsewhere. Others may name a program to run or a file to write.
+	harmlessGoFlags  = strings.Fields("asan buildvcs count failfast fullpath msan p parallel race run short skip tags timeout trimpath v")
+	harmlessSettings = strings.Fields("CGO_ENABLED GOEXPERIMENT GOGC GOMAXPROCS GOMEMLIMIT GOTRACEBACK")
+)
+
+func searchCommandOf(line *cmdline.Line, flags *pflag.FlagSet) searchCommand {
+	c := searchCommand{Verb: line.Verb, Words: slices.Concat(line.Words(), line.Args), Flags: map[string][]string{}, Settings: map[string]string{}}
+	for _, name := range keptFlags {
+		flag := flags.Lookup(name)
+		if flag.Changed {
+			c.Flags[name] = valuesOf(flag)
+		}
+	}
+	for _, name := range keptSettings {
+		if value := os.Getenv(name); value != "" {
+			c.Settings[name] = value
+		}
+	}
+	return c
+}
+
+func valuesOf(flag *pflag.Flag) []string {
+	if list, ok := flag.Value.(pflag.SliceValue); ok {
+		return list.GetSlice()
+	}
+	if list, ok := flag.Value.(*callPatterns); ok {
+		return *list
+	}
+	return []string{flag.Value.String()}
+}
+
+func (c searchCommand) write(run string) error {
+	text, err := json.MarshalIndent(c, "", "\t")
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(run, searchCommandFile), append(text, '\n'), 0o600)
+}
+
+// openNear opens the run that --near names, and returns line with what that run was built and run with.
+func (e *exploration) openNear(line *cmdline.Line) (*cmdline.Line, error) {
+	dir, err := resolveRun([]string{e.near})
+	if err != nil {
+		return nil, err
+	}
+	if e.Near, err = explore.OpenFailure(dir); err != nil {
+		return nil, err
+	}
+	path := filepath.Join(dir, searchCommandFile)
+	text, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return line, nil
+	}
+	var earlier searchCommand
+	if err == nil {
+		err = json.Unmarshal(text, &earlier)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	merged, taken, err := earlier.passOn(line, e.flags, rerun.Trusted(e.Near.Process()))
+	if err != nil {
+		return nil, err
+	}
+	if len(taken.Words) > 0 {
+		fmt.Fprintln(os.Stderr, "ddgen: taken from the run:", display.Clean(strings.Join(taken.Words, " ")))
+	}
+	e.Near.Rebuilt, e.Near.Replaced = true, taken.Replaced
+	return merged, nil
+}
+
+// passOn gives line, flags and the environment whatever c has and they do not, and says what that was.
+// Unless c is trusted, it refuses what could run a program or write a file.
+func (c searchCommand) passOn(line *cmdline.Line, flags *pflag.FlagSet, trusted bool) (merged *cmdline.Line, inherited cmdline.Inheritance, err error) {
+	if c.Verb != line.Verb {
+		return nil, inherited, fmt.Errorf("the run is of 'explore %s', and this is 'explore %s'", display.Clean(string(c.Verb)), line.Verb)
+	}
+	earlier, err := cmdline.Parse(c.Verb, c.Words, pflag.NewFlagSet("", pflag.ContinueOnError))
+	if err != nil {
+		return nil, inherited, fmt.Errorf("the run's %s: %s", searchCommandFile, display.Clean(err.Error()))
+	}
+	merged, inherited = line.Inherit(earlier)
+	harmless := !inherited.Args && !slices.ContainsFunc(inherited.Flags, func(name string) bool { return !slices.Contains(harmlessGoFlags, name) })
+	var unset, taken []string
+	for _, name := range keptSettings {
+		if _, set := os.LookupEnv(name); !set && c.Settings[name] != "" {
+			unset, taken = append(unset, name), append(taken, name+"="+c.Settings[name])
+			harmless = harmless && slices.Contains(harmlessSettings, name)
+		}
+	}
+	if !trusted && !harmless {
+		return nil, inherited, fmt.Errorf("the run was not made by you on this machine, and would choose these: %s; give them yourself, or add --trust",
+			display.Clean(strings.Join(append(taken, inherited.Words...), " ")))
+	}
+	for _, name := range unset {
+		if err := os.Setenv(name, c.Settings[name]); err != nil {
+			return nil, inherited, err
+		}
+	}
+	for _, name := range keptFlags {
+		values, err := passOnFlag(flags.Lookup(name), c.Flags[name])
+		if err != nil {
+			return nil, inherited, fmt.Errorf("the run's --%s: %s", name, display.Clean(err.Error()))
+		}
+		if len(values) > 0 {
+			taken = append(taken, "--"+name+"="+strings.Join(values, ","))
+		}
+	}
+	inherited.Words = append(taken, inherited.Words...)
+	return merged, inherited, nil
+}
+
+// passOnFlag adds values to a list, and gives another flag its value unless the user has. It returns those that it took.
+func passOnFlag(flag *pflag.Flag, values []string) (taken []string, err error) {
+	isList := slices.Contains(listFlags, flag.Name)
+	for _, value := range values {
+		if isList && slices.Contains(valuesOf(flag), value) || !isList && flag.Changed {
+			continue
+		}
+		err = flag.Value.Set(value)
+		if err != nil {
+			return nil, err
+		}
+		flag.Changed, taken = true, append(taken, value)
+	}
+	return taken, nil
+}

@@ -1,0 +1,38 @@
+package explore
+
+import (
+	"time"
+
+	"github.com/ddgen/ddgen/internal/runtime/schedule"
+)
+
+// Files, children, connections and uninstrumented code go by the real clock, and a program that compares
+// them with virtual time may fail for that reason alone. Nothing shows that it does. So a failure
+// counts only if it also comes under the real clock, with the same order of goroutines and timers.
+
+// byRealClock returns order with the real clock, which is waited for as long as a sound run of the target may need.
+func (s *search) byRealClock(target *Target, order schedule.Order) schedule.Order {
+	order.Patient, order.RealTime = true, s.Timeout*3/4
+	if target.passes > 0 && !target.realTime {
+		// A wait that is far longer than all those of the passing schedules is a sign of the failure, and not its cause.
+		order.RealTime = min(order.RealTime, 2*time.Second+4*target.reached)
+	}
+	return order
+}
+
+// byRealClockBriefly is byRealClock for a schedule that did not end, and so would use up any wait.
+func (s *search) byRealClockBriefly(target *Target, order schedule.Order) schedule.Order {
+	order = s.byRealClock(target, order)
+	if !target.realTime {
+		order.RealTime = min(order.RealTime, s.Timeout/4)
+	}
+	return order
+}
+
+// needsRealClock puts the rest of a target's schedules under the real clock. sound is one that has passed there.
+func (t *Target) needsRealClock(sound *trial) {
+	t.realTime, t.longest = true, max(t.longest, sound.took)
+}
+
+// mayBeMisled reports whether virtual time may have decided how a trial went.
+func (t *trial) mayBeMisled() bool { return t.shape.timed && t.order.RealTime == 0 }
