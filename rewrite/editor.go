@@ -58,6 +58,7 @@ func (e *editor) edit(decorated *dst.File) {
 			}
 			return true
 		})
+		e.file.literals = append(e.file.literals, e.renumberedLiterals(declaration)...)
 	}
 }
 

@@ -57,6 +57,8 @@ type File struct {
 	Name   string // of the original, as in [packages.Package.GoFiles]
 	Source []byte
 	Sites  int
+	// Literals lets a stack trace give function literals their original names.
+	Literals []Literal
 }
 
 // Skipped is an operation that was left as it is, and so runs unrecorded,
@@ -124,7 +126,7 @@ func Package(pkg *packages.Package, options Options) (*Result, error) {
 				return Package(pkg, options)
 			}
 			reason := "cannot record anything in this file: it does not survive formatting; change what gofmt breaks in it, or else report a bug in ddgen"
-			problems, f.sites = append(problems, problem{f.sites[0].pos, reason}), nil
+			problems, f.sites, f.literals = append(problems, problem{f.sites[0].pos, reason}), nil, nil
 			if source.importsRuntime(f, options.Runtime) {
 				continue
 			}
@@ -133,7 +135,7 @@ func Package(pkg *packages.Package, options Options) (*Result, error) {
 		if err != nil {
 			return nil, err
 		}
-		result.Files = append(result.Files, File{Name: f.name, Source: output, Sites: len(f.sites)})
+		result.Files = append(result.Files, File{Name: f.name, Source: output, Sites: len(f.sites), Literals: f.literals})
 	}
 	slices.SortStableFunc(problems, func(a, b problem) int {
 		return cmp.Or(cmp.Compare(pkg.Fset.File(a.pos).Name(), pkg.Fset.File(b.pos).Name()), cmp.Compare(a.pos, b.pos))

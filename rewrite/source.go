@@ -25,11 +25,12 @@ type source struct {
 
 // A file is one file of a source.
 type file struct {
-	name    string
-	syntax  *ast.File
-	tokens  *token.File
-	ignored bool
-	sites   []*Site
+	name     string
+	syntax   *ast.File
+	tokens   *token.File
+	ignored  bool
+	sites    []*Site
+	literals []Literal // set when it is edited
 }
 
 func newSource(fset *token.FileSet, pkg *types.Package, info *types.Info, sizes types.Sizes,

@@ -31,9 +31,10 @@ type Source struct {
 
 // A Result is one rewritten package.
 type Result struct {
-	Files   map[string]string // the path of an original to that of its rewritten form
-	Skipped []rewrite.Skipped
-	Calls   []string // the patterns that matched
+	Files    map[string]string // the path of an original to that of its rewritten form
+	Skipped  []rewrite.Skipped
+	Calls    []string // the patterns that matched
+	Literals []rewrite.Literal
 }
 
 // summaryFile holds a cache entry's Result. The rewritten files lie beside it under their own names.
@@ -103,6 +104,7 @@ func (u *unit) cached(c *cache.Cache) (*Result, error) {
 	for _, file := range rewritten.Files {
 		// Cover and vet are given the original, so go's cache must notice every change to it.
 		entry[filepath.Base(file.Name)] = fmt.Appendf(file.Source, "\n// ddgen: from %x\n", sha256.Sum256(u.files[file.Name]))
+		result.Literals = append(result.Literals, file.Literals...)
 		result.Files[file.Name] = filepath.Join(c.Path(key), filepath.Base(file.Name))
 	}
 	if entry[summaryFile], err = json.Marshal(result); err != nil {
