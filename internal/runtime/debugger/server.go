@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/ddgen/ddgen/internal/runtime/goroutine"
 	"github.com/ddgen/ddgen/internal/runtime/protocol"
 	"github.com/ddgen/ddgen/internal/runtime/stacks"
 )
@@ -47,7 +48,7 @@ func (p *point) serve(c connection, lease time.Duration) (inControl bool) {
 		return false
 	}
 	requests := make(chan *protocol.Request, maxWaiting)
-	go s.read(requests)
+	goroutine.GoHidden(func() { s.read(requests) })
 	for r := range requests {
 		if !inControl {
 			p.locked(func() { inControl, p.attached = !p.attached, true })

@@ -61,10 +61,10 @@ func Start(tracePath string, warn func(string)) {
 	p.install(replay, serve != nil)
 	if len(edits) > 0 {
 		p.pending = edits[0]
-		go p.redo(edits)
+		goroutine.GoHidden(func() { p.redo(edits) })
 	}
 	if serve != nil {
-		go serve()
+		goroutine.GoHidden(serve)
 	}
 }
 
@@ -118,11 +118,11 @@ func (p *point) listen(waits bool) (serve func(), err error) {
 				time.Sleep(100 * time.Millisecond)
 				continue
 			}
-			go func() {
+			goroutine.GoHidden(func() {
 				if p.serve(c, defaultLease) {
 					p.detach()
 				}
-			}()
+			})
 		}
 	}, err
 }
