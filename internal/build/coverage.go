@@ -75,19 +75,24 @@ func (j *toolJob) importedOnlyByDdgen(path string) bool {
 	return bundle.Contains(path) || err == nil && info.IsDir()
 }
 
-// saltVersion adds all that steers [toolCall.cover] to the tool's version,
-// so that go's cache never confuses its work with what the tool makes otherwise.
-func (c *toolCall) saltVersion() (int, error) {
-	var version bytes.Buffer
-	if status, err := c.run(&version); status != 0 || err != nil {
-		return status, err
-	}
+// coverVersion prints a version of the tool that covers all that steers [toolCall.cover].
+func (c *toolCall) coverVersion() (int, error) {
 	identity, identityErr := instrument.Identity()
 	job, jobErr := c.job()
 	if err := cmp.Or(identityErr, jobErr); err != nil {
 		return 0, err
 	}
-	salt := sha256.Sum256(fmt.Append(nil, identity, job.Coverable))
+	return c.saltVersion(fmt.Sprint(identity, job.Coverable))
+}
+
+// saltVersion prints the tool's version with a digest of what ddgen changes in its work,
+// so that go's cache never confuses that with what the tool makes otherwise.
+func (c *toolCall) saltVersion(changes string) (int, error) {
+	var version bytes.Buffer
+	if status, err := c.run(&version); status != 0 || err != nil {
+		return status, err
+	}
+	salt := sha256.Sum256([]byte(changes))
 	// Of a development toolchain's line go reads only the end of the build id, so nothing may come between.
 	separator := " ddgen="
 	if strings.Contains(version.String(), "buildID=") {

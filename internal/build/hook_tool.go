@@ -13,6 +13,7 @@ import (
 
 	"github.com/ddgen/ddgen/internal/build/cmdline"
 	"github.com/ddgen/ddgen/internal/build/gotool"
+	"github.com/ddgen/ddgen/internal/build/runtimepatch"
 	"github.com/ddgen/ddgen/internal/launch"
 )
 
@@ -28,11 +29,8 @@ type toolJob struct {
 	Exports   map[string]string // by ImportPath
 }
 
-// toolexec returns the value for -toolexec: the user's own, or ddgen in front of it where a tool needs help.
+// toolexec returns the value for -toolexec, which puts ddgen in front of the user's own.
 func (p *Plan) toolexec() (string, error) {
-	if p.line.Verb != cmdline.Test && !p.covers() {
-		return p.flag("toolexec"), nil
-	}
 	chain, err := cmdline.Split(p.flag("toolexec"))
 	if err != nil {
 		return "", fmt.Errorf("-toolexec: %w", err)
@@ -48,7 +46,7 @@ func (p *Plan) toolexec() (string, error) {
 		job.Exports[pkg.ImportPath] = pkg.Export
 	}
 	command, err := p.hookCommand(ToolHook)
-	return command, errors.Join(err,
+	return command, errors.Join(err, p.writeLinkJob(command),
 		writeJSON(filepath.Join(p.scratch.Path, toolChainFile), chain),
 		writeJSON(filepath.Join(p.scratch.Path, toolJobFile), job))
 }
@@ -66,7 +64,13 @@ func ServeTool(ctx context.Context, args []string) (status int, err error) {
 	tool := strings.TrimSuffix(filepath.Base(call.path), ".exe")
 	switch asksVersion := slices.Equal(call.args, []string{"-V=full"}); {
 	case tool == "cover" && asksVersion:
-		return call.saltVersion()
+		return call.coverVersion()
+	case tool == "link" && asksVersion:
+		return call.saltVersion(runtimepatch.Identity())
+	case tool == "link":
+		status, err = call.link(ctx)
+	case tool == "compile":
+		status, err = call.compile()
 	case tool == "cover":
 		status, err = call.cover(ctx)
 	case tool == "vet":

@@ -24,6 +24,7 @@ import (
 	"github.com/ddgen/ddgen/internal/build/instrument"
 	"github.com/ddgen/ddgen/internal/build/layout"
 	"github.com/ddgen/ddgen/internal/scratch"
+	"github.com/ddgen/ddgen/rewrite"
 )
 
 // Options are ddgen's own settings for a build.
@@ -53,6 +54,7 @@ type Plan struct {
 	overlay gotool.Overlay // the wiring's, and the rewritten files
 
 	coverable []string
+	literals  map[string][]rewrite.Literal // by import path
 }
 
 // Prepare instruments the build that line describes.
@@ -183,6 +185,7 @@ func (p *Plan) rewrite(ctx context.Context) error {
 		return err
 	}
 	p.checkCalls(results)
+	p.noteLiterals(results)
 	p.overlay = maps.Clone(p.wiring.Overlay)
 	for _, result := range results {
 		maps.Copy(p.overlay, result.Files)

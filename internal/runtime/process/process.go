@@ -26,6 +26,7 @@ import (
 	"github.com/ddgen/ddgen/internal/runtime/recorder"
 	"github.com/ddgen/ddgen/internal/runtime/seal"
 	"github.com/ddgen/ddgen/internal/runtime/store"
+	"github.com/ddgen/ddgen/internal/runtime/traceback"
 	"github.com/ddgen/ddgen/internal/runtime/vectors"
 	"github.com/ddgen/ddgen/internal/runtime/wire"
 )
@@ -44,6 +45,7 @@ func Start() {
 		warn("this program links two copies of ddgen's runtime. Each writes its own trace, " +
 			"and takes the other's code for uninstrumented; require github.com/ddgen/ddgen in both modules and generate again")
 	}
+	traceback.Install()
 	epoch.Start(warn)
 	if !to.nowhere && !slices.Contains(os.Args, "-test.fuzzworker") {
 		if err := record(to); err != nil {
@@ -132,6 +134,7 @@ func keepCrash(path string) {
 	crashPath = path
 	if file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600); err == nil {
 		_ = debug.SetCrashOutput(file, debug.CrashOptions{})
+		traceback.KeepCrashOutputRaw()
 		file.Close()
 	}
 }

@@ -1,0 +1,206 @@
+package build
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/ddgen/ddgen/internal/build/bundle"
+	"github.com/ddgen/ddgen/internal/build/cache"
+	"github.com/ddgen/ddgen/internal/build/gotool"
+	"github.com/ddgen/ddgen/internal/build/instrument"
+	"github.com/ddgen/ddgen/internal/build/runtimepatch"
+	"github.com/ddgen/ddgen/rewrite"
+)
+
+// These lie in the scratch folder. Each link has a folder, which holds any patched sources.
+const (
+	linkJobFile = "link.json"
+	linkFolder  = "link"
+)
+
+// A linkJob is what the hook around the linker needs to give a program its native stack traces.
+type linkJob struct {
+	Env      gotool.Env
+	Overlay  gotool.Overlay // the user's own
+	Flags    []string       // that bear on how package runtime is compiled
+	Literals map[string][]rewrite.Literal
+}
+
+// notForRuntime are the build flags that the compilation of the patched package runtime does without, or sets itself.
+var notForRuntime = strings.Fields(`C a buildvcs cover covermode coverpkg debug-actiongraph debug-runtime-trace debug-trace
+	json ldflags mod modcacherw modfile n overlay pgo toolexec v work x`)
+
+func (p *Plan) noteLiterals(results []*instrument.Result) {
+	p.literals = map[string][]rewrite.Literal{}
+	for i, result := range results {
+		if len(result.Literals) > 0 {
+			p.literals[p.scope[i].Path()] = result.Literals
+		}
+	}
+}
+
+func (p *Plan) writeLinkJob(toolexec string) error {
+	job := linkJob{Env: p.source.Go.Env, Overlay: p.source.Overlay, Literals: p.literals}
+	job.Flags = append(p.line.BuildFlags(notForRuntime...), "-toolexec="+toolexec)
+	return writeJSON(filepath.Join(p.scratch.Path, linkJobFile), job)
+}
+
+// link links a program with the patched package runtime. If there can be none, it says so and links the original.
+func (c *toolCall) link(ctx context.Context) (int, error) {
+	at := slices.Index(c.args, "-importcfg") + 1
+	if at == 0 || at == len(c.args) {
+		return c.run(os.Stdout)
+	}
+	text, err := os.ReadFile(c.args[at])
+	if err != nil {
+		return 0, err
+	}
+	config := importConfig(text)
+	if config.archive(bundle.Entry) == "" || config.archive("runtime") == "" {
+		return c.run(os.Stdout)
+	}
+	var job linkJob
+	if err := readJSON(filepath.Join(c.scratch, linkJobFile), &job); err != nil {
+		return 0, err
+	}
+	dir, err := os.MkdirTemp(c.scratch, linkFolder)
+	if err != nil {
+		return 0, err
+	}
+	patched, err := job.patchedRuntime(ctx, config, dir)
+	if err != nil {
+		fmt.Fprintf(os.Stderr, "ddgen: this program's stack traces will show ddgen's frames: %v\n", err)
+		return c.run(os.Stdout)
+	}
+	// The linker takes the last line for a package, and reads arguments from a file, since they may be too long for the system.
+	c.args[at] = filepath.Join(dir, "importcfg")
+	arguments := filepath.Join(dir, "arguments")
+	c.args = slices.Insert(c.args, at+1, "@"+arguments)
+	err = errors.Join(
+		os.WriteFile(c.args[at], fmt.Appendf(text, "\npackagefile runtime=%s\n", patched), 0o600),
+		os.WriteFile(arguments, []byte("-X=ddgen.literals="+job.literalTable(config)), 0o600))
+	if err != nil {
+		return 0, err
+	}
+	return c.run(os.Stdout)
+}
+
+// An importConfig is the linker's list of compiled packages.
+type importConfig string
+
+func (c importConfig) archive(importPath string) string {
+	_, rest, _ := strings.Cut("\n"+string(c), "\npackagefile "+importPath+"=")
+	path, _, _ := strings.Cut(rest, "\n")
+	return path
+}
+
+var pgoSetting = regexp.MustCompile(`\\nbuild\\t-pgo=(.*?)\\n(?:build|\\x)`)
+
+// profile returns the profile that go has chosen to optimise by, as the program's build information names it.
+func (c importConfig) profile() string {
+	match := pgoSetting.FindStringSubmatch(string(c))
+	if match == nil {
+		return "off"
+	}
+	path, _ := strconv.Unquote(`"` + match[1] + `"`) // go has quoted it
+	return path
+}
+
+// literalTable returns the value of the variable literals in package traceback. It has no
+// character that needs quoting in a file of arguments, whose syntax differs between versions of Go.
+func (j *linkJob) literalTable(config importConfig) string {
+	var linked []rewrite.Literal
+	for _, importPath := range slices.Sorted(maps.Keys(j.Literals)) {
+		if config.archive(importPath) != "" {
+			linked = append(linked, j.Literals[importPath]...)
+		}
+	}
+	slices.SortStableFunc(linked, func(a, b rewrite.Literal) int { return strings.Compare(a.File, b.File) })
+	var table strings.Builder
+	for _, l := range linked {
+		if !strings.ContainsAny(l.File, "|;\\'\" \t\r\n") {
+			fmt.Fprintf(&table, "%s|%d|%d|%s|%s|%s;", l.File, l.From, l.To, l.Owner, l.Number, l.Original)
+		}
+	}
+	return table.String()
+}
+
+// patchedRuntime returns the path of a compiled package that can take the place of config's package runtime.
+func (j *linkJob) patchedRuntime(ctx context.Context, config importConfig, dir string) (string, error) {
+	original, err := os.ReadFile(config.archive("runtime"))
+	if err != nil {
+		return "", err
+	}
+	kept, err := cache.Open()
+	if err != nil {
+		return "", err
+	}
+	// The first lines of a compiled package hold its build id, which covers its sources, its flags and the toolchain.
+	key := cache.Files{"runtime": original[:min(len(original), 1024)], "patch": []byte(runtimepatch.Identity())}.Key()
+	path := filepath.Join(dir, "runtime.a")
+	kept.Lend(key, path)
+	if _, err := os.Stat(path); err == nil {
+		return path, nil
+	}
+	patched, err := j.compileRuntime(ctx, config.profile(), dir)
+	if err != nil {
+		return "", err
+	}
+	if !runtimepatch.SameExports(original, patched) {
+		return "", errors.New("package runtime cannot be patched while it is covered, or compiled with flags that ddgen cannot repeat")
+	}
+	if err := os.WriteFile(path, patched, 0o600); err != nil {
+		return "", err
+	}
+	kept.Keep(key, path)
+	return path, nil
+}
+
+// compileRuntime patches package runtime and compiles it as the dependency of an empty program, outside any module.
+func (j *linkJob) compileRuntime(ctx context.Context, profile, dir string) ([]byte, error) {
+	source := filepath.Join(j.Env.GOROOT, "src", "runtime")
+	files, err := runtimepatch.Apply(func(name string) ([]byte, error) { return j.Overlay.ReadFile(filepath.Join(source, name)) })
+	if err != nil {
+		return nil, fmt.Errorf("the patch of package runtime does not fit %s, so a newer ddgen is needed: %w", j.Env.GOVERSION, err)
+	}
+	for name := range files {
+		j.Overlay[filepath.Join(source, name)] = filepath.Join(dir, name)
+	}
+	files["main.go"] = []byte("package main\n\nfunc main() {}\n")
+	overlay := filepath.Join(dir, "overlay.json")
+	if err := errors.Join(cache.Files(files).Write(dir), j.Overlay.Write(overlay)); err != nil {
+		return nil, err
+	}
+	// Go allows no overlay beneath GOMODCACHE, where a downloaded toolchain lies.
+	tool := gotool.Go{Path: filepath.Join(j.Env.GOROOT, "bin", "go"), Dir: dir, Environ: append(os.Environ(),
+		"GO111MODULE=off", "GOTOOLCHAIN=local", "GOROOT="+j.Env.GOROOT, "GOMODCACHE="+filepath.Join(dir, "none"))}
+	command := tool.Command(ctx, slices.Concat([]string{"list"}, j.Flags, []string{
+		"-overlay=" + overlay, "-pgo=" + profile, "-cover=false", "-json=false", "-deps", "-export",
+		`-f={{if eq .ImportPath "runtime"}}{{.Export}}{{end}}`, "main.go",
+	})...)
+	var path, complaints bytes.Buffer
+	command.Stdout, command.Stderr = &path, &complaints
+	if err := gotool.Run(ctx, command); err != nil {
+		return nil, fmt.Errorf("cannot compile the patched package runtime of %s: %w\n%s", j.Env.GOVERSION, err, bytes.TrimSpace(complaints.Bytes()))
+	}
+	return os.ReadFile(strings.TrimSpace(path.String()))
+}
+
+// compile gives the patched files of package runtime the names that the originals have in its export data.
+// The compiler abbreviates those to $GOROOT, unless an overlay has replaced the file.
+func (c *toolCall) compile() (int, error) {
+	at := slices.Index(c.args, "-trimpath") + 1
+	if at > 0 && at < len(c.args) && strings.Contains(c.args[at], filepath.Join(c.scratch, linkFolder)) {
+		c.args[at] = strings.ReplaceAll(c.args[at], "=>"+os.Getenv("GOROOT"), "=>$GOROOT")
+	}
+	return c.run(os.Stdout)
+}

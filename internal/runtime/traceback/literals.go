@@ -1,0 +1,112 @@
+package traceback
+
+import _ "unsafe" // for go:linkname
+
+// literals lists the function literals that the rewriter has added or renumbered. The tool has the linker set it.
+// It has a row for each, in the order of their files: the fields of a rewrite.Literal between bars, and a semicolon.
+//
+//go:linkname literals ddgen.literals
+var literals string
+
+// A literal is what is known of a function's name. If native is set, it is natively prefix+native+suffix.
+type literal struct {
+	generated              bool
+	prefix, native, suffix string
+}
+
+// findLiteral looks up a function, given a position in it.
+//
+//go:norace
+func findLiteral(function, file string, line int) literal {
+	prefix, number, suffix := splitLiteral(function)
+	if number == "" {
+		return literal{}
+	}
+	base := file[lastIndex(file, '/')+1:]
+	for rest := literalsFrom(base); rest != ""; {
+		var row string
+		row, rest = cut(rest, ";")
+		name, row := cut(row, "|")
+		if name != base {
+			break
+		}
+		from, row := cutNumber(row)
+		to, row := cutNumber(row[1:])
+		if line < from || line > to {
+			continue
+		}
+		owner, row := cut(row[1:], "|")
+		rewritten, original := cut(row, "|")
+		if !namesFunction(prefix, owner) {
+			continue
+		}
+		kept := 0 // the length of what the row leaves out
+		if owner == "init" && hasSuffix(prefix, "init.func") {
+			kept = index(number, ".") + 1
+			if kept == 0 {
+				continue
+			}
+		}
+		if number[kept:] == rewritten {
+			return literal{original == "" && suffix == "", function[:len(prefix)+kept], original, suffix}
+		}
+	}
+	return literal{}
+}
+
+// splitLiteral splits a name such as main.f.func2.1-range1 around 2.1. The number is "" for other functions.
+//
+//go:norace
+func splitLiteral(function string) (prefix, number, suffix string) {
+	begin := lastIndex(function, '/') + 1
+	for {
+		found := index(function[begin:], ".func")
+		if found < 0 {
+			return function, "", ""
+		}
+		begin += found + len(".func")
+		end := begin
+		for next := begin; next < len(function) && isDigit(function[next]); next = end + 1 {
+			_, rest := cutNumber(function[next:])
+			end = len(function) - len(rest)
+			if !hasPrefix(rest, ".") {
+				break
+			}
+		}
+		if end > begin {
+			return function[:begin], function[begin:end], function[end:]
+		}
+	}
+}
+
+// literalsFrom returns the rows of literals from the first whose file is not before base.
+//
+//go:norace
+func literalsFrom(base string) string {
+	low, high := 0, len(literals) // both are the starts of rows
+	for low < high {
+		start := lastIndex(literals[:(low+high)/2], ';') + 1
+		row, rest := cut(literals[start:], ";")
+		if name, _ := cut(row, "|"); name < base {
+			low = len(literals) - len(rest)
+		} else {
+			high = start
+		}
+	}
+	return literals[low:]
+}
+
+// rename returns the name that a function has natively, given a position in it.
+func rename(function, file string, line int) string {
+	if l := findLiteral(function, file, line); l.native != "" {
+		return l.prefix + l.native + l.suffix
+	}
+	return function
+}
+
+// namesFunction reports whether the beginning of a literal's name, such as main.(*T).run.func, has that function in it.
+//
+//go:norace
+func namesFunction(prefix, function string) bool {
+	return index(prefix[:len(prefix)-len(".func")], function) >= 0
+}
