@@ -58,12 +58,17 @@ func (r *reporter) finish(dir string, outcome error) error {
 	if r.destination.Out == "" && err == nil {
 		markRun(dir, report, passed, len(traces) == all)
 	}
-	switch mayFail := passed && r.failOnLeak; {
+	mayFail := passed && r.failOnLeak
+	var leaks []findings.Finding
+	if err == nil && mayFail {
+		leaks, err = report.Leaks()
+	}
+	switch {
 	case err != nil && mayFail:
 		return fmt.Errorf("cannot look for leaks: %s", display.Clean(err.Error()))
 	case err != nil:
 		fmt.Fprintf(os.Stderr, "ddgen: warning: cannot look for findings: %s\n", display.Clean(err.Error()))
-	case mayFail && (report.Has(findings.Leak) || report.Has(findings.Deadlock)):
+	case len(leaks) > 0:
 		return exitStatus(1)
 	}
 	return outcome

@@ -118,6 +118,18 @@ func startsAsTrace(name string) bool {
 	return string(start[:n]) == wire.Magic || n == 0 && traceName.MatchString(name)
 }
 
+// programDrafts returns what a process has left if it was killed while it copied its program.
+func programDrafts(stem string) (paths []string) {
+	pid, _, _ := strings.Cut(stem[strings.LastIndexByte(stem, '-')+1:], ".")
+	entries, _ := os.ReadDir(filepath.Dir(stem)) // it has just been read
+	for _, entry := range entries {
+		if strings.HasSuffix(entry.Name(), wire.ProgramSuffix+"."+pid) {
+			paths = append(paths, filepath.Join(filepath.Dir(stem), entry.Name()))
+		}
+	}
+	return paths
+}
+
 // removeProcess removes a trace, last, and the files that belong to it.
 func removeProcess(name string) error {
 	stem := strings.TrimSuffix(name, wire.TraceSuffix)
@@ -127,6 +139,8 @@ func removeProcess(name string) error {
 			files = append(files, filepath.Join(filepath.Dir(name), file.Header.Program))
 		}
 		file.Close()
+	} else {
+		files = append(files, programDrafts(stem)...)
 	}
 	for _, path := range append(files, name) {
 		if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {

@@ -35,7 +35,8 @@ func tie(pid int) (untie func()) {
 	return func() {
 		killer.Lock()
 		defer killer.Unlock()
-		killer.pids = slices.DeleteFunc(killer.pids, func(other string) bool { return other == id })
+		at := slices.Index(killer.pids, id) // it may be tied more than once
+		killer.pids = slices.Delete(killer.pids, at, at+1)
 		tellKiller()
 	}
 }

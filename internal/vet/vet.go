@@ -16,11 +16,13 @@ import (
 
 	"github.com/ddgen/ddgen/internal/build/gotool"
 	"github.com/ddgen/ddgen/internal/generate"
+	"github.com/ddgen/ddgen/internal/launch"
 	"github.com/ddgen/ddgen/rewrite"
 )
 
 // Packages returns the diagnostics for the packages and their tests, in source order.
 func Packages(ctx context.Context, g *gotool.Go, flags, patterns []string) ([]string, error) {
+	defer launch.TieChildren()()
 	loaded, err := packages.Load(&packages.Config{
 		Context: ctx, Mode: rewrite.LoadMode, Tests: true, BuildFlags: flags,
 		Dir: g.Dir, Env: slices.Concat(g.Environ, []string{"PWD=" + g.Dir, "GOPACKAGESDRIVER=off"}),

@@ -43,7 +43,7 @@ func Start(warn func(string)) {
 		var err error
 		if w.every, err = strconv.ParseUint(text, 10, 63); err != nil {
 			w.every = 0
-			warn("DDGEN_SNAPSHOT_EVERY: " + strconv.Quote(text) + " is no number of messages, so none are counted")
+			warn("DDGEN_SNAPSHOT_EVERY: " + strconv.Quote(text) + " is no number of messages, so none are counted; give a whole number, such as 1000")
 		}
 	}
 	if w.keepLogs = algorithm.NeedsLogs(chosen); wanted || w.every != 0 {

@@ -1,0 +1,68 @@
+package launch
+
+import (
+	"bytes"
+	"os"
+	"strconv"
+	"sync"
+	"syscall"
+	"time"
+)
+
+// TieChildren ties to ddgen the processes that a library starts out of its sight, as go/packages does with the
+// go command. It looks for them several times a second, until stop is called.
+func TieChildren() (stop func()) {
+	done := make(chan struct{})
+	var looking sync.WaitGroup
+	looking.Go(func() {
+		ticker := time.NewTicker(100 * time.Millisecond)
+		defer ticker.Stop()
+		untie := func() {}
+		for {
+			select {
+			case <-done:
+				untie()
+				return
+			case <-ticker.C:
+				previous := untie
+				untie = tieAll(children())
+				previous()
+			}
+		}
+	})
+	return func() {
+		close(done)
+		looking.Wait()
+	}
+}
+
+func tieAll(pids []int) (untie func()) {
+	var each []func()
+	for _, pid := range pids {
+		each = append(each, tie(pid))
+	}
+	return func() {
+		for _, untie := range each {
+			untie()
+		}
+	}
+}
+
+// children returns ddgen's children in its own process group, which leaves out the killer.
+func children() (pids []int) {
+	parent, group := strconv.Itoa(os.Getpid()), strconv.Itoa(syscall.Getpgrp())
+	entries, _ := os.ReadDir("/proc") // without it, nothing more is tied
+	for _, entry := range entries {
+		pid, err := strconv.Atoi(entry.Name())
+		if err != nil {
+			continue
+		}
+		// The state, the parent and the group follow the name, which is in parentheses and may hold anything.
+		stat, _ := os.ReadFile("/proc/" + entry.Name() + "/stat")
+		fields := bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:])
+		if len(fields) > 2 && string(fields[1]) == parent && string(fields[2]) == group {
+			pids = append(pids, pid)
+		}
+	}
+	return pids
+}

@@ -1,0 +1,6 @@
+//go:build !linux
+
+package launch
+
+// TieChildren does nothing here. A go command that a library has started finishes its listing, and ends.
+func TieChildren() (stop func()) { return func() {} }
