@@ -42,7 +42,7 @@ func tie(pid int) (untie func()) {
 }
 
 func startKiller() {
-	shell := exec.Command("/bin/sh", "-c", killerScript, "ddgen-killer")
+	shell := exec.Command("/bin/sh", "-c", killerScript) // not named after ddgen, so that killing by name spares it
 	shell.Dir, shell.Env = "/", []string{}
 	leaveGroup(shell) // a signal to ddgen's group must not end it first
 	input, err := shell.StdinPipe()
