@@ -1,11 +1,9 @@
 package rewrite
 
 import (
-	"go/ast"
 	goimporter "go/importer"
 	"go/parser"
 	"go/token"
-	"go/types"
 	"strings"
 	"testing"
 )
@@ -26,22 +24,7 @@ func confinedIn(t *testing.T, name, text string) (verdicts string) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	info := &types.Info{
-		Types: map[ast.Expr]types.TypeAndValue{}, Scopes: map[ast.Node]*types.Scope{}, Instances: map[*ast.Ident]types.Instance{},
-		Defs: map[*ast.Ident]types.Object{}, Uses: map[*ast.Ident]types.Object{}, Implicits: map[ast.Node]types.Object{},
-		Selections: map[*ast.SelectorExpr]*types.Selection{}, FileVersions: map[*ast.File]string{},
-	}
-	pkg, err := (&types.Config{Importer: goimporter.Default()}).Check(name, fset, []*ast.File{syntax}, info)
-	if err != nil {
-		t.Fatalf("%s: %v", text, err)
-	}
-	s, err := newSource(fset, pkg, info, types.SizesFor("gc", "amd64"), []*ast.File{syntax}, nil)
-	if err != nil {
-		t.Fatal(err)
-	}
-	s.findSites(func(token.Pos, string) {})
-	s.confine()
-	for _, site := range s.files[0].sites {
+	for _, site := range sitesIn(t, goimporter.Default(), fset, name, syntax) {
 		if site.Kind == Make {
 			verdicts += map[string]string{"MadeConfined": "y", "Made": "n"}[site.standIn]
 		}

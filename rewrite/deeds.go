@@ -20,11 +20,27 @@ type deeds struct {
 	methods           []*types.Func  // of interfaces, that it may call
 	signatures        []types.Type   // of other function values that it may call
 	calls             []types.Object // the functions and local variables that it calls outside literals
+	handed            []handing      // to libraries
+	otherTypes        []types.Type   // with methods, that it has values of and that the package does not declare
+	literals          []ast.Node     // from elsewhere, that it may call
 	doubts            map[string]bool
 	refusal           string
+	logs              string // see extent
 
 	usesChannel, starts  bool // outside literals
 	deepMessages, prints bool
+	shares               bool // see extent
+	callsTypeArgument    bool
+}
+
+func newDeeds() *deeds {
+	return &deeds{variables: map[*types.Var]bool{}, fields: map[string]bool{}, doubts: map[string]bool{}}
+}
+
+// isEmpty reports whether d has none of what a [dispatcher] can find.
+func (d *deeds) isEmpty() bool {
+	return len(d.fields)+len(d.functions)+len(d.methods)+len(d.handed)+len(d.literals)+len(d.doubts) == 0 &&
+		d.refusal == "" && !d.deepMessages && !d.prints && !d.shares
 }
 
 // deedsOf takes a function's body, a literal, or a loop. Of a loop it leaves out what precedes the first round.
@@ -33,7 +49,7 @@ func (s *source) deedsOf(code ast.Node) *deeds {
 	if d != nil {
 		return d
 	}
-	d = &deeds{variables: map[*types.Var]bool{}, fields: map[string]bool{}, doubts: map[string]bool{}}
+	d = newDeeds()
 	s.overviewed.deeds[code] = d
 	var once ast.Node
 	switch loop := code.(type) {
@@ -87,6 +103,11 @@ func (s *source) noteDeed(d *deeds, node ast.Node, stack []ast.Node, direct bool
 			d.refuse("it changes " + v.Pkg().Name() + "." + v.Name())
 		}
 	}
+	for _, target := range assignedBy(node) {
+		if v := s.variableAtRoot(target); v != nil && v.Pkg() != s.pkg {
+			d.refuse("it changes " + v.Pkg().Name() + "." + v.Name())
+		}
+	}
 	var channel ast.Expr
 	switch node := node.(type) {
 	case *ast.Ident:
@@ -114,8 +135,32 @@ func (s *source) noteDeed(d *deeds, node ast.Node, stack []ast.Node, direct bool
 		message := element(s.typeOf(channel))
 		d.usesChannel, d.deepMessages = d.usesChannel || direct, d.deepMessages || message == nil || !s.isFlat(message)
 	}
-	if expr, ok := node.(ast.Expr); ok && s.info.Types[expr].IsValue() && isWhole(expr, stack[len(stack)-1]) {
-		s.noteFields(d, s.typeOf(expr), nil)
+	if expr, ok := node.(ast.Expr); ok && s.info.Types[expr].IsValue() {
+		s.noteType(d, s.typeOf(expr))
+		if isWhole(expr, stack[len(stack)-1]) {
+			s.noteFields(d, s.typeOf(expr), nil)
+		}
+	}
+}
+
+func assignedBy(node ast.Node) []ast.Expr {
+	switch node := node.(type) {
+	case *ast.AssignStmt:
+		return node.Lhs
+	case *ast.IncDecStmt:
+		return []ast.Expr{node.X}
+	}
+	return nil
+}
+
+// noteType notes the type of a value if it may come to stand behind an interface, and the package does not declare it.
+func (s *source) noteType(d *deeds, t types.Type) {
+	t, _ = dereference(t)
+	t = types.Unalias(t)
+	_, isNamed := t.(*types.Named)
+	_, isStruct := t.(*types.Struct)
+	if (isNamed && typeName(t).importPath != s.pkg.Path() || isStruct) && !types.IsInterface(t) && !slices.Contains(d.otherTypes, t) {
+		d.otherTypes = append(d.otherTypes, t)
 	}
 }
 
@@ -167,8 +212,10 @@ func (s *source) noteName(d *deeds, name *ast.Ident, stack []ast.Node) {
 			return
 		}
 		if used.Pkg() != s.pkg {
-			if !checkpoint.IsStandard(used.Pkg().Path()) && !s.isFlat(used.Type()) && used.Type().String() != "error" {
-				d.doubts[checkpoint.Qualify(used.Pkg().Path(), used.Name())] = true
+			// Reading it is doubted too: another loop may change it, and the index would not see that they share it.
+			qualified := checkpoint.Qualify(used.Pkg().Path(), used.Name())
+			if !isHarmless(qualified) && used.Type().String() != "error" {
+				d.doubts[qualified] = true
 			}
 			d.prints = d.prints || s.isStandardStream(name)
 			return
@@ -193,10 +240,18 @@ func (s *source) noteSelection(d *deeds, selector *ast.SelectorExpr) {
 	if selection == nil {
 		return
 	}
-	t, path := selection.Recv(), selection.Index()
-	if selection.Kind() != types.FieldVal {
-		path = path[:len(path)-1]
+	if selection.Kind() == types.FieldVal {
+		s.notePath(d, selection.Recv(), selection.Index())
+		return
 	}
+	s.notePath(d, selection.Recv(), embeddedPath(selection))
+	if _, ok := types.Unalias(selection.Recv()).(*types.TypeParam); ok {
+		d.callsTypeArgument = true
+	}
+}
+
+// notePath notes the fields with the given indexes, each of which is in the one before, and the first in t.
+func (s *source) notePath(d *deeds, t types.Type, path []int) {
 	for _, index := range path {
 		t, _ = dereference(t)
 		if fields, ok := t.Underlying().(*types.Struct); ok {
@@ -231,24 +286,70 @@ func (s *source) noteCall(d *deeds, call *ast.CallExpr, direct bool) {
 	case !named && !literal && !isInert(s.typeOf(call.Fun), false):
 		d.signatures = append(d.signatures, signature)
 	}
-	foreign := named && function.Pkg() != s.pkg
+	if named && function.Pkg() != s.pkg || named && function.Exported() && isAbstract(function) || !named && !literal {
+		s.noteHanded(d, call, signature, function)
+	}
 	for i, argument := range call.Args {
-		var wanted *types.Interface
-		if count := signature.Params().Len(); count > 0 {
-			parameter := signature.Params().At(min(i, count-1)).Type()
-			if list, ok := parameter.(*types.Slice); ok && signature.Variadic() && i >= count-1 {
-				parameter = list.Elem()
-			}
-			wanted, _ = parameter.Underlying().(*types.Interface)
-		}
-		if foreign || wanted != nil && wanted.Empty() {
+		wanted, _ := parameterFor(signature, i).Underlying().(*types.Interface)
+		if named && function.Pkg() != s.pkg || wanted != nil && wanted.Empty() {
 			s.noteFields(d, s.typeOf(argument), map[types.Type]bool{})
 		}
-		if foreign && wanted != nil {
-			d.methods = slices.AppendSeq(d.methods, wanted.Methods())
+	}
+}
+
+// parameterFor returns the type that a call's i-th argument is passed as.
+func parameterFor(signature *types.Signature, i int) types.Type {
+	last := signature.Params().Len() - 1
+	if last < 0 {
+		return types.Typ[types.Invalid]
+	}
+	parameter := signature.Params().At(min(i, last)).Type()
+	if list, ok := parameter.(*types.Slice); ok && signature.Variadic() && i >= last {
+		return list.Elem()
+	}
+	return parameter
+}
+
+// noteHanded notes the arguments of a call that may land in a library. function is nil for a function value.
+func (s *source) noteHanded(d *deeds, call *ast.CallExpr, signature *types.Signature, function *types.Func) {
+	isLibrary := function != nil && function.Pkg() != s.pkg
+	for i, argument := range call.Args {
+		given := []types.Type{s.typeOf(argument)}
+		if results, ok := given[0].(*types.Tuple); ok {
+			given = nil
+			for result := range results.Variables() {
+				given = append(given, result.Type())
+			}
 		}
-		if field, ok := ast.Unparen(argument).(*ast.SelectorExpr); ok && foreign && len(termsOf[*types.Signature](s.typeOf(field))) > 0 {
-			d.signatures = append(d.signatures, s.typeOf(field))
+		for j, t := range given {
+			parameter := parameterFor(signature, i+j)
+			as, _ := parameter.Underlying().(*types.Interface)
+			_, isFunction := t.Underlying().(*types.Signature)
+			switch {
+			case s.isNil(argument), s.isAccountedFor(argument) && (as == nil || !isFunction):
+			case !isLibrary && (as == nil || typeName(parameter).importPath == s.pkg.Path()):
+			case isLibrary && function.Pkg() != nil && !callsWhatItHolds(function.Pkg().Path()) && function.Pkg().Path() != "testing" && !isFunction:
+			default:
+				d.handed = append(d.handed, handing{t, as})
+			}
 		}
 	}
+}
+
+// isAccountedFor reports whether an argument's own deeds have all that a library may call through it.
+// That holds for a function whose code is plain to see, and for an attribute that package slog has just made.
+func (s *source) isAccountedFor(argument ast.Expr) bool {
+	switch argument := ast.Unparen(argument).(type) {
+	case *ast.FuncLit:
+		return true
+	case *ast.CallExpr:
+		name, receiver := s.libraryFunction(s.info.Uses[nameIn(argument.Fun)])
+		return name.importPath == "log/slog" && receiver == "" && typeName(s.typeOf(argument)).name == "Attr"
+	case *ast.Ident, *ast.SelectorExpr:
+		used := s.info.Uses[nameIn(argument)]
+		v, isVariable := used.(*types.Var)
+		_, isFunction := used.(*types.Func)
+		return isFunction || isVariable && s.overview().literals[v] != nil
+	}
+	return false
 }

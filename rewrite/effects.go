@@ -1,6 +1,7 @@
 package rewrite
 
 import (
+	"cmp"
 	"go/ast"
 	"go/types"
 	"strings"
@@ -11,20 +12,25 @@ import (
 // This file sorts the functions that a loop may call by what a replay loses if it skips the call.
 
 const (
-	// outsidePackages act on the world, apart from their harmlessFunctions.
+	// outsidePackages act on the world, apart from what [checkpoint.IsHarmless] allows.
 	outsidePackages = "os os/exec os/signal syscall io/ioutil net net/http net/rpc net/smtp crypto/tls database/sql log/syslog plugin expvar"
 
-	harmlessFunctions = `os.Exit os.Getenv os.LookupEnv os.Environ os.ExpandEnv os.Getpid os.Getwd os.Hostname os.TempDir
-		os.IsExist os.IsNotExist os.IsPermission os.IsTimeout os.Open os.ReadFile os.ReadDir os.Readlink os.Stat os.Lstat
-		os.File.Read os.File.ReadAt os.File.Close os.File.Stat os.File.Name io/ioutil.ReadAll io/ioutil.ReadFile io/ioutil.ReadDir
-		net.ParseIP net.ParseCIDR net.JoinHostPort net.SplitHostPort net.IP.String net.IP.Equal net/http.StatusText syscall.Errno.Error`
-
 	// settingFunctions change what later calls do.
-	settingFunctions = "log.SetOutput log.SetFlags log.SetPrefix log/slog.SetDefault flag.Set runtime.LockOSThread runtime.SetFinalizer runtime.AddCleanup"
+	settingFunctions = `log.SetOutput log.SetFlags log.SetPrefix log/slog.SetDefault log/slog.SetLogLoggerLevel flag.Set
+		runtime.LockOSThread runtime.SetFinalizer runtime.AddCleanup`
+	// printingFunctions write to the standard output, and loggingFunctions to the default logger.
+	printingFunctions = "fmt.Print fmt.Printf fmt.Println"
+	loggingFunctions  = `log.Print log.Printf log.Println log.Panic log.Panicf log.Panicln log.Output log.Writer log/slog.Default log/slog.With
+		log/slog.Debug log/slog.Info log/slog.Warn log/slog.Error log/slog.Log log/slog.LogAttrs
+		log/slog.DebugContext log/slog.InfoContext log/slog.WarnContext log/slog.ErrorContext`
+	// streamOperations are those of a standard stream that leave it as it is.
+	streamOperations = "Write WriteString Sync Fd Name Stat Read"
 	// laterFunctions start a goroutine that no event announces.
 	laterFunctions = "time.AfterFunc context.AfterFunc"
 	// hidingFunctions reach state behind a context or a test, which a checkpoint does not look into.
 	hidingFunctions = "context.Context.Value testing.common.Cleanup testing.common.Setenv testing.T.Setenv testing.TB.Cleanup testing.TB.Setenv"
+	// sharingTypes let one goroutine hand a value to another with no message.
+	sharingTypes = "sync.Mutex sync.RWMutex sync.Locker sync.Map sync.Pool sync/atomic.Pointer sync/atomic.Value"
 	// channelFunctions pass messages whose type is not known.
 	channelFunctions = "reflect.Select reflect.Value.Send reflect.Value.Recv reflect.Value.TrySend reflect.Value.TryRecv"
 )
@@ -34,32 +40,53 @@ func (s *source) noteFunction(d *deeds, function *types.Func, parent ast.Node) {
 	if name := qualified(function); listed(hidingFunctions, name) {
 		d.refuse("it calls " + strings.Replace(name, ".common.", ".T.", 1) + ", whose state a checkpoint cannot hold")
 	}
-	if receiver := function.Signature().Recv(); receiver != nil && types.IsInterface(receiver.Type()) {
+	if isAbstract(function) {
 		d.methods = append(d.methods, function)
-		return
-	}
-	if function.Pkg() == s.pkg {
+	} else if function.Pkg() == s.pkg {
 		d.functions = append(d.functions, function)
+	}
+	if function.Pkg() == s.pkg || function.Pkg() == nil {
 		return
 	}
-	path, name := function.Pkg().Path(), qualified(function)
+	path, name, receiver := function.Pkg().Path(), qualified(function), function.Signature().Recv()
 	selector, _ := parent.(*ast.SelectorExpr)
 	switch {
-	case isRuntime(function.Pkg()) || partOfRuntime(path, defaultRuntime):
+	case isOfRuntime(function.Pkg()):
 		d.deepMessages = true // it may be a channel operation that was rewritten earlier
+		return
 	case !checkpoint.IsStandard(path):
-		d.doubts[name] = true
-	case selector != nil && s.isStandardStream(selector.X), path == "log", path == "log/slog", strings.HasPrefix(name, "fmt.Print"):
-		if d.prints = true; listed(settingFunctions, name) {
-			d.refuse("it calls " + name)
+		if !isAbstract(function) { // what stands behind an interface decides, not who declares that
+			d.doubts[name] = true
 		}
-	case listed(outsidePackages, path) && !listed(harmlessFunctions, name):
-		d.refuse("it calls " + name + ", which acts outside the program")
+		return
 	case listed(settingFunctions, name), listed(laterFunctions, name):
 		d.refuse("it calls " + name)
+	case selector != nil && s.isStandardStream(selector.X) && listed(streamOperations, function.Name()), listed(printingFunctions, name):
+		d.prints = true
+	case listed(loggingFunctions, name):
+		d.prints, d.logs = true, cmp.Or(d.logs, name)
 	case listed(channelFunctions, name):
 		d.deepMessages = true
+	case isHarmless(name) && (selector == nil || !s.isStandardStream(selector.X)):
+	case listed(outsidePackages, path):
+		d.refuse("it calls " + name + ", which acts outside the program")
+	default:
+		d.doubts[strings.Replace(name, ".common.", ".T.", 1)] = true
 	}
+	d.shares = d.shares || listed(sharingTypes, strings.TrimSuffix(name, "."+function.Name()))
+	if receiver != nil && !isAbstract(function) && (callsWhatItHolds(path) || path == "sync") {
+		d.handed = append(d.handed, handing{t: receiver.Type()})
+	}
+}
+
+// isAbstract reports whether function is a method of an interface.
+func isAbstract(function *types.Func) bool {
+	receiver := function.Signature().Recv()
+	return receiver != nil && types.IsInterface(receiver.Type())
+}
+
+func isHarmless(name string) bool {
+	return checkpoint.IsStandard(checkpoint.PackageOf(name)) && checkpoint.IsHarmless(name)
 }
 
 // qualified returns a name such as os.File.Write.

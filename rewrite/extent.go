@@ -13,26 +13,46 @@ import (
 
 // An extent is all that the rounds of a loop may do, with the functions of the package that they may call.
 type extent struct {
-	variables    map[*types.Var]bool // that outlast a round, and whether it may assign them
-	referenced   map[*types.Var]bool // those of the package on which Go sees that the loop depends
-	fields       map[string]bool
-	doubts       map[string]bool
-	deepMessages bool
-	refusal      string
+	variables  map[*types.Var]bool // that outlast a round, and whether it may assign them
+	referenced map[*types.Var]bool // those of the package on which Go sees that the loop depends
+	fields     map[string]bool
+	doubts     map[string]bool
+	types      []string // of the package, whose methods have been followed behind interfaces
+	refusal    string
+	logs       string // a function by which it writes to the default logger
+
+	deepMessages, prints bool
+	dynamic              bool // it makes calls whose targets the source does not show
+	shares               bool // it may take values from other goroutines with no message
 }
 
 // extentOf follows first the references that Go's order of initialisation counts,
-// and then the calls through interfaces and function values.
+// and then the calls through interfaces and function values, and those that libraries make.
 func (s *survey) extentOf(loop ast.Node) *extent {
 	r := &extent{variables: map[*types.Var]bool{}, referenced: map[*types.Var]bool{}, fields: map[string]bool{}, doubts: map[string]bool{}}
 	seen, own := map[ast.Node]bool{}, map[ast.Node]bool{loop: true} // own code is part of the loop's declaration
-	queue, later := []ast.Node{loop}, []ast.Node(nil)
-	for static := true; len(queue) > 0; {
-		code := queue[0]
-		if queue = queue[1:]; !seen[code] {
+	queue, indirect := []ast.Node{loop}, s.newDispatcher()
+	absorb := func(d *deeds) {
+		r.absorb(d)
+		indirect.add(d)
+		queue = append(queue, d.literals...)
+		for _, function := range d.functions {
+			if body := s.bodyOf(function); body != nil {
+				queue = append(queue, body)
+			} else {
+				r.doubts[qualified(function)] = true
+			}
+		}
+	}
+	for static := true; ; static = false {
+		for ; len(queue) > 0; queue = queue[1:] {
+			code := queue[0]
+			if seen[code] {
+				continue
+			}
 			seen[code] = true
 			d := s.deedsOf(code)
-			r.absorb(d, s.finder)
+			absorb(d)
 			for v, assigned := range d.variables {
 				if !isLocal(v) {
 					r.variables[v], r.referenced[v] = r.variables[v] || assigned, r.referenced[v] || static
@@ -44,31 +64,44 @@ func (s *survey) extentOf(loop ast.Node) *extent {
 				if literal := s.literalOf(v); literal != nil && own[code] {
 					own[literal], queue = true, append(queue, literal)
 				} else {
-					later = append(later, s.valuesLike(v.Type())...)
+					indirect.callValue(v.Type())
 				}
 			}
-			for _, function := range d.functions {
-				if body := s.bodyOf(function); body != nil {
-					queue = append(queue, body)
-				} else {
-					r.doubts[qualified(function)] = true
-				}
-			}
-			later = append(later, s.calledIndirectly(d)...)
 		}
-		if len(queue) == 0 {
-			queue, later, static = later, nil, false
+		found := indirect.take()
+		if found == nil {
+			break
 		}
+		absorb(found)
 	}
+	r.dynamic, r.types = indirect.dynamic, slices.Sorted(maps.Keys(indirect.followed))
+	s.judgeSurroundings(r, indirect.generic)
 	return r
 }
 
-func (r *extent) absorb(d *deeds, f *finder) {
+func (r *extent) absorb(d *deeds) {
 	maps.Copy(r.fields, d.fields)
 	maps.Copy(r.doubts, d.doubts)
-	r.deepMessages, r.refusal = r.deepMessages || d.deepMessages, cmp.Or(r.refusal, d.refusal)
-	if d.prints && r.refusal == "" && f.redirectsOutput() {
+	r.deepMessages, r.prints, r.shares = r.deepMessages || d.deepMessages, r.prints || d.prints, r.shares || d.shares
+	r.refusal, r.logs = cmp.Or(r.refusal, d.refusal), cmp.Or(r.logs, d.logs)
+}
+
+// judgeSurroundings adds what the rest of the program may make of the loop's calls.
+// generic says that the target of one depends on a type argument.
+func (f *finder) judgeSurroundings(r *extent, generic bool) {
+	o, isCommand := f.overview(), f.pkg.Name() == "main"
+	switch {
+	case r.refusal != "":
+	case r.prints && slices.ContainsFunc(o.redirectors, f.sees):
 		r.refusal = "it prints or logs, and the package sends that output elsewhere"
+	case generic && !isCommand:
+		r.refusal = "it may call the methods of a type argument that another package chooses"
+	case r.dynamic && r.shares && (!isCommand || slices.ContainsFunc(o.exchangers, f.sees)):
+		// What it takes and drops between two checkpoints is in no state and in no message.
+		r.refusal = "it may take values of other packages from behind a lock, and call them"
+	}
+	if r.logs != "" && (!isCommand || slices.ContainsFunc(o.importers, f.sees)) {
+		r.doubts[r.logs] = true // another package may have given the logger a writer or a handler
 	}
 }
 
@@ -114,9 +147,10 @@ func (f *finder) communicates(code ast.Node) bool {
 // sees reports whether another file is part of every build that the finder's is.
 // What only some builds have must not decide a file's output.
 func (f *finder) sees(other *file) bool {
-	isTest := func(f *file) bool { return strings.HasSuffix(f.name, "_test.go") }
-	return other == f.file || f.overview().alwaysBuilt[other] && (isTest(f.file) || !isTest(other))
+	return other == f.file || f.overview().alwaysBuilt[other] && (isTestFile(f.file) || !isTestFile(other))
 }
+
+func isTestFile(f *file) bool { return strings.HasSuffix(f.name, "_test.go") }
 
 // bodyOf returns the body of a function of the package, or nil if the finder's file cannot rely on one.
 func (f *finder) bodyOf(function *types.Func) ast.Node {
@@ -126,73 +160,7 @@ func (f *finder) bodyOf(function *types.Func) ast.Node {
 	return nil
 }
 
-// calledIndirectly returns the package's code that may stand behind the interfaces and function values that d calls.
-func (f *finder) calledIndirectly(d *deeds) (codes []ast.Node) {
-	for _, method := range d.methods {
-		wanted, _ := method.Signature().Recv().Type().Underlying().(*types.Interface)
-		for _, candidate := range f.overview().methods[method.Name()] {
-			receiver, _ := dereference(candidate.Signature().Recv().Type())
-			generic := candidate.Signature().RecvTypeParams().Len() > 0
-			if body := f.bodyOf(candidate); body != nil && (generic || wanted == nil || mayImplement(types.NewPointer(receiver), wanted)) {
-				codes = append(codes, body)
-			}
-		}
-	}
-	for _, signature := range d.signatures {
-		codes = append(codes, f.valuesLike(signature)...)
-	}
-	return codes
-}
-
-// mayImplement goes by names, which hold for every instance of a generic interface.
-func mayImplement(t types.Type, wanted *types.Interface) bool {
-	for method := range wanted.Methods() {
-		if found, _, _ := types.LookupFieldOrMethod(t, true, method.Pkg(), method.Name()); found == nil {
-			return false
-		}
-	}
-	return true
-}
-
-// valuesLike returns the package's functions that are used as values and may have type t.
-func (f *finder) valuesLike(t types.Type) (codes []ast.Node) {
-	wanted, known := t.Underlying().(*types.Signature)
-	for _, value := range f.overview().values {
-		if !f.sees(value.file) || known && (wanted.Params().Len() != value.signature.Params().Len() || wanted.Results().Len() != value.signature.Results().Len()) {
-			continue
-		}
-		if known && !types.Identical(wanted, value.signature) && !mentionsTypeParameter(wanted) && !mentionsTypeParameter(value.signature) {
-			continue
-		}
-		if value.code != nil {
-			codes = append(codes, value.code)
-		} else if body := f.bodyOf(value.function); body != nil {
-			codes = append(codes, body)
-		}
-	}
-	return codes
-}
-
-func mentionsTypeParameter(t types.Type) bool {
-	switch t := types.Unalias(t).(type) {
-	case *types.TypeParam:
-		return true
-	case *types.Named:
-		return slices.ContainsFunc(slices.Collect(t.TypeArgs().Types()), mentionsTypeParameter)
-	case *types.Map:
-		return mentionsTypeParameter(t.Key()) || mentionsTypeParameter(t.Elem())
-	case interface{ Elem() types.Type }:
-		return mentionsTypeParameter(t.Elem())
-	case *types.Signature:
-		parts := slices.Concat(slices.Collect(t.Params().Variables()), slices.Collect(t.Results().Variables()))
-		return slices.ContainsFunc(parts, func(v *types.Var) bool { return mentionsTypeParameter(v.Type()) })
-	}
-	return false
-}
-
 // isChanged reports whether anything but the program's setting up may assign a variable of the package.
 func (f *finder) isChanged(v *types.Var) bool {
 	return slices.ContainsFunc(f.overview().changers[v], f.sees)
 }
-
-func (f *finder) redirectsOutput() bool { return slices.ContainsFunc(f.overview().redirectors, f.sees) }

@@ -79,10 +79,13 @@ func (e *editor) checkpointLoop(site *Site) dst.Node {
 	return nil
 }
 
-// variableArgument returns v or &v.
+// variableArgument returns v, &v or v.field.
 func variableArgument(word string) dst.Expr {
 	if name, byAddress := strings.CutPrefix(word, "&"); byAddress {
 		return &dst.UnaryExpr{Op: token.AND, X: dst.NewIdent(name)}
+	}
+	if name, field, isField := strings.Cut(word, "."); isField {
+		return member(dst.NewIdent(name), field)
 	}
 	return dst.NewIdent(word)
 }
@@ -193,6 +196,10 @@ func (s *survey) examineLoop(loop, function ast.Node) *head {
 	if h.Deep = h.Deep || r.deepMessages || len(h.Roots) > 0; h.Deep {
 		h.Fields, h.Main = r.fieldNames(), s.pkg.Name() == "main"
 	}
+	if h.Deep && r.dynamic {
+		h.Dynamic, h.Types, h.Test = true, r.types, isTestFile(s.file)
+	}
+	h.Prints = r.prints
 	return h
 }
 

@@ -4,20 +4,32 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"slices"
 	"strings"
+
+	"github.com/ddgen/ddgen/internal/runtime/checkpoint"
 )
 
 // An overview is what the analysis of loops must know of the whole package.
 type overview struct {
 	alwaysBuilt  map[*file]bool
 	functions    map[*types.Func]declaredCode
-	methods      map[string][]*types.Func
+	types        []declaredType
 	values       []functionValue
 	literals     map[*types.Var]*ast.FuncLit // the local variables that are declared with one
 	changers     map[*types.Var][]*file      // see isChanged
 	redirectors  []*file                     // that send the standard output or the log elsewhere
+	importers    []*file                     // that import a package which is not standard
+	exchangers   []*file                     // that may get a function or a value with methods from such a package
+	poolMakers   []declaredCode              // the expressions that it gives to the field New of a sync.Pool
 	initializing map[ast.Node]bool           // the code that the package's variables refer to, however indirectly
 	deeds        map[ast.Node]*deeds
+}
+
+// A declaredType is one that is neither an interface nor an alias.
+type declaredType struct {
+	file *file
+	t    types.Type
 }
 
 type declaredCode struct {
@@ -37,7 +49,7 @@ func (s *source) overview() *overview {
 		return s.overviewed
 	}
 	o := &overview{
-		alwaysBuilt: map[*file]bool{}, functions: map[*types.Func]declaredCode{}, methods: map[string][]*types.Func{},
+		alwaysBuilt: map[*file]bool{}, functions: map[*types.Func]declaredCode{},
 		literals: map[*types.Var]*ast.FuncLit{}, changers: map[*types.Var][]*file{}, initializing: map[ast.Node]bool{}, deeds: map[ast.Node]*deeds{},
 	}
 	s.overviewed = o
@@ -49,9 +61,7 @@ func (s *source) overview() *overview {
 			switch declaration := declaration.(type) {
 			case *ast.FuncDecl:
 				if function, ok := s.info.Defs[declaration.Name].(*types.Func); ok && declaration.Body != nil {
-					if o.functions[function] = (declaredCode{f, declaration.Body}); declaration.Recv != nil {
-						o.methods[function.Name()] = append(o.methods[function.Name()], function)
-					}
+					o.functions[function] = declaredCode{f, declaration.Body}
 				}
 			case *ast.GenDecl:
 				for _, spec := range declaration.Specs {
@@ -91,26 +101,79 @@ func (s *source) overviewCode(f *file, declaration ast.Decl) {
 		switch node := node.(type) {
 		case *ast.FuncLit:
 			s.overviewLiteral(f, node, stack)
+		case *ast.KeyValueExpr:
+			s.overviewPoolMaker(f, node.Key, node.Value)
+		case *ast.AssignStmt:
+			for i, target := range node.Lhs {
+				s.overviewPoolMaker(f, target, node.Rhs[min(i, len(node.Rhs)-1)])
+			}
+		case *ast.ImportSpec:
+			name := s.info.PkgNameOf(node)
+			if !checkpoint.IsStandard(importPath(node)) && (name == nil || !isOfRuntime(name.Imported())) {
+				o.importers = append(o.importers, f)
+			}
+		case *ast.TypeSpec:
+			if declared := s.info.Defs[node.Name]; declared != nil && !node.Assign.IsValid() && !types.IsInterface(declared.Type()) {
+				o.types = append(o.types, declaredType{f, declared.Type()})
+			}
 		case *ast.Ident:
-			used, ok := s.info.Uses[node].(*types.Func)
-			if ok && listed(redirecting, qualified(used)) {
-				o.redirectors = append(o.redirectors, f)
-			}
-			if ok && used.Pkg() == s.pkg && !isCalled(node, stack) {
-				signature := used.Signature()
-				if selector, ok := stack[len(stack)-1].(*ast.SelectorExpr); ok { // a method expression takes its receiver
-					signature, _ = s.typeOf(selector).(*types.Signature)
-				}
-				if signature != nil {
-					o.values = append(o.values, functionValue{declaredCode{file: f}, used.Origin(), signature})
-				}
-			}
+			s.overviewName(f, node, stack)
 		}
 		return true
 	})
 }
 
-const redirecting = "log.SetOutput log/slog.SetDefault"
+func (s *source) overviewPoolMaker(f *file, target, value ast.Expr) {
+	if field, ok := s.info.Uses[nameIn(target)].(*types.Var); ok && isPoolMaker(field) {
+		s.overviewed.poolMakers = append(s.overviewed.poolMakers, declaredCode{f, value})
+	}
+}
+
+func isPoolMaker(field *types.Var) bool {
+	return field.IsField() && field.Name() == "New" && field.Pkg().Path() == "sync"
+}
+
+func isOfRuntime(pkg *types.Package) bool {
+	return isRuntime(pkg) || partOfRuntime(pkg.Path(), defaultRuntime)
+}
+
+const redirecting = "log.SetOutput log.Logger.SetOutput log/slog.SetDefault"
+
+func (s *source) overviewName(f *file, name *ast.Ident, stack []ast.Node) {
+	o, used := s.overviewed, s.info.Uses[name]
+	if used == nil || used.Pkg() == nil || isOfRuntime(used.Pkg()) {
+		return
+	}
+	function, isFunction := used.(*types.Func)
+	called := isFunction && isCalled(name, stack)
+	if used.Pkg() != s.pkg && !checkpoint.IsStandard(used.Pkg().Path()) && !isPlainData(used.Type(), called) {
+		o.exchangers = append(o.exchangers, f)
+	}
+	if !isFunction {
+		return
+	}
+	if listed(redirecting, qualified(function)) {
+		o.redirectors = append(o.redirectors, f)
+	}
+	signature := function.Signature()
+	if selector, ok := stack[len(stack)-1].(*ast.SelectorExpr); ok { // a method expression takes its receiver
+		signature, _ = s.typeOf(selector).(*types.Signature)
+	}
+	if !called && signature != nil {
+		o.values = append(o.values, functionValue{declaredCode{file: f}, function.Origin(), signature})
+	}
+}
+
+// isPlainData reports whether no code can come with a value of type t, or if that is called, with its arguments and results.
+func isPlainData(t types.Type, called bool) bool {
+	signature, ok := t.(*types.Signature)
+	if !ok || !called {
+		_, isBasic := t.(*types.Basic)
+		return isBasic || t.String() == "error"
+	}
+	parts := slices.Concat(slices.Collect(signature.Params().Variables()), slices.Collect(signature.Results().Variables()))
+	return !slices.ContainsFunc(parts, func(v *types.Var) bool { return !isPlainData(v.Type(), false) })
+}
 
 func (s *source) overviewLiteral(f *file, literal *ast.FuncLit, stack []ast.Node) {
 	o := s.overviewed

@@ -117,6 +117,7 @@ func (w *workshop) testRestored(t *testing.T) {
 	for scenario, pattern := range map[string]string{
 		"flat": flat, "counted": flat, "timers": flat, "contexts": flat, "groups": "", "children": "", "held": "", "hidden-wait": flat, "panics": flat, "deadlocks": flat,
 		"receiver": deep, "own-lock": deep, "graph": deep, "stack": deep, "global": deep, "hub": deep, "handed": deep, "phases": deep, "mutated": deep,
+		"decoded": deep, "described": deep, "buffered": deep, "sorted": deep, "heaped": deep, "promoted": deep,
 		"relayed": "its state may be seen, outside any loop with a checkpoint, by main",
 	} {
 		t.Run(scenario, func(t *testing.T) {
@@ -146,6 +147,12 @@ func (w *workshop) testRefused(t *testing.T) {
 		"valued":        "it calls context.Context.Value",
 		"defers":        "it defers calls",
 		"foreign":       "it calls example.com/restore/ledger.Add, .* add --pure example.com/restore/ledger",
+		"handler":       "it calls main.counter, ",
+		"teed":          "it calls main.counter, ",
+		"level":         "it calls log/slog.SetLogLoggerLevel",
+		"flags":         "it calls flag.Int, .* add --pure flag",
+		"delivered":     `worker.go:\d+: .* it calls example.com/restore/employer.job, `,
+		"captured":      `worker.go:\d+: .* it prints, and the program has sent that output elsewhere`,
 		"secret":        "it holds a secret field, words",
 	} {
 		t.Run(scenario, func(t *testing.T) {

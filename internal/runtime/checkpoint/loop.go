@@ -17,8 +17,14 @@ type Loop struct {
 	Assigned, Roots []string
 	// Fields are the names of all fields of the package's structs that the loop may use.
 	Fields []string
-	// Doubts are functions that it may call, of packages whose source the rewriter did not see.
+	// Doubts are functions that it may call, whose source the rewriter did not see and which are not known to be harmless.
 	Doubts []string
+	// Dynamic says that it makes calls through interfaces or function values, or has a library make them.
+	// Types are then those of its package whose methods the rewriter has followed there, and Test says that it saw the test files.
+	Dynamic, Test bool
+	Types         []string
+	// Prints says that it writes to the standard output or error.
+	Prints bool
 	// Deep says that its state or its messages may hold references.
 	Deep bool
 	// Counted says that it ranges over a count that Go keeps, so that rounds can only be passed over one by one.
@@ -28,11 +34,11 @@ type Loop struct {
 }
 
 func (l *Loop) lists() map[byte]*[]string {
-	return map[byte]*[]string{'=': &l.Assigned, '*': &l.Roots, '.': &l.Fields, '?': &l.Doubts}
+	return map[byte]*[]string{'=': &l.Assigned, '*': &l.Roots, '.': &l.Fields, '?': &l.Doubts, '+': &l.Types}
 }
 
 func (l *Loop) flags() map[string]*bool {
-	return map[string]*bool{"deep": &l.Deep, "counted": &l.Counted, "main": &l.Main}
+	return map[string]*bool{"deep": &l.Deep, "counted": &l.Counted, "main": &l.Main, "dynamic": &l.Dynamic, "test": &l.Test, "prints": &l.Prints}
 }
 
 // String returns "!" and the refusal, or else words whose first character says which list each is from.
@@ -41,12 +47,12 @@ func (l Loop) String() string {
 		return "!" + l.Refusal
 	}
 	var words []string
-	for _, mark := range []byte("=*.?") {
+	for _, mark := range []byte("=*.?+") {
 		for _, name := range *l.lists()[mark] {
 			words = append(words, string(mark)+name)
 		}
 	}
-	for _, flag := range []string{"deep", "counted", "main"} {
+	for _, flag := range []string{"deep", "counted", "main", "dynamic", "test", "prints"} {
 		if *l.flags()[flag] {
 			words = append(words, flag)
 		}

@@ -2,8 +2,8 @@
 package loops
 
 import (
+	"os"
 	"reflect"
-	"strings"
 	"unsafe"
 
 	"github.com/ddgen/ddgen/internal/runtime/channel"
@@ -27,6 +27,8 @@ type Loop struct {
 	entered uint64
 	first   uint64
 	refused bool
+	// redirected says that os.Stdout or os.Stderr has been some other file at one of its heads.
+	redirected bool
 	// Escort, if not nil, comes to every round.
 	Escort Escort
 	// Restored holds the values that the assigned variables are about to get.
@@ -67,6 +69,7 @@ func (l *Loop) Reach(at site.Text, values []any) bool {
 func (l *Loop) enter(g *goroutine.G, at site.Text) {
 	g.Loops++
 	l.Loop, l.entered, l.first = g.Loops, g.Seq, l.Round
+	l.redirected = isRedirected()
 	if Guide != nil {
 		l.Escort = Guide(g, at, l.Loop)
 	}
@@ -83,9 +86,10 @@ func (l *Loop) take(g *goroutine.G, at site.Text, values []any) {
 		return
 	}
 	facts := factsOf(at)
-	if facts.refused {
+	l.redirected = l.redirected || isRedirected()
+	if facts.refused || facts.prints && l.redirected {
 		if !l.refused {
-			g.Note(&trace.Record{Kind: trace.Refusal, Site: goroutine.Site(at)})
+			g.Note(&trace.Record{Kind: trace.Refusal, Site: goroutine.Site(facts.refusal)})
 		}
 		l.refused = true
 		return
@@ -114,7 +118,18 @@ func AppendFlat(state []byte, values []any, number func(channel unsafe.Pointer) 
 	return state, true
 }
 
-type facts struct{ refused, deep bool }
+// The streams that the process was given. What is printed to those may be skipped.
+var stdout, stderr = os.Stdout, os.Stderr
+
+//go:norace
+func isRedirected() bool {
+	return os.Stdout != stdout && os.Stdout != stderr || os.Stderr != stdout && os.Stderr != stderr
+}
+
+type facts struct {
+	refused, deep, prints bool
+	refusal               site.Text // the loop's site, with a name that says why it takes no checkpoints
+}
 
 var (
 	known      index.Map[facts] // by the address of the site
@@ -126,7 +141,12 @@ func factsOf(at site.Text) *facts {
 	f := known.Get(at.Address())
 	if f == nil {
 		decoded, _ := at.Decode()
-		f = &facts{strings.HasPrefix(decoded.Name, "!"), checkpoint.ParseLoop(decoded.Name).Deep}
+		loop := checkpoint.ParseLoop(decoded.Name)
+		f = &facts{refused: loop.Refusal != "", deep: loop.Deep, prints: loop.Prints, refusal: at}
+		if f.prints {
+			decoded.Name = checkpoint.Loop{Refusal: "it prints, and the program has sent that output elsewhere"}.String()
+			f.refusal = decoded.Encode()
+		}
 		knownMutex.Lock()
 		known.Put(at.Address(), f)
 		knownMutex.Unlock()

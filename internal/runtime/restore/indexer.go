@@ -12,6 +12,7 @@ import (
 	"github.com/ddgen/ddgen/internal/runtime/checkpoint"
 	"github.com/ddgen/ddgen/internal/runtime/goroutine"
 	"github.com/ddgen/ddgen/internal/runtime/loops"
+	"github.com/ddgen/ddgen/internal/runtime/state"
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
@@ -31,7 +32,8 @@ type indexer struct {
 	holdings []holding
 	letters  []*letter
 	inFlight map[trace.Ref]*letter
-	posted   int // bytes of messages
+	carried  map[trace.Ref][]state.Callee // by the messages in flight
+	posted   int                          // bytes of messages
 }
 
 // A diary is what the indexer keeps of a goroutine.
@@ -41,6 +43,7 @@ type diary struct {
 	unwatched   []*letter         // received since its latest head, and since it last synchronised
 	broods      []*brood          // that it started, by Seq; the last is alive
 	kin         *brood            // that it belongs to
+	received    []receivedCallee
 }
 
 // A stop is a checkpoint.
@@ -52,6 +55,7 @@ type stop struct {
 // A brood is a goroutine with its descendants.
 type brood struct {
 	within *brood
+	parent *diary
 	seq    uint64 // of the go statement
 	alive  int
 }
@@ -59,7 +63,7 @@ type brood struct {
 // Index returns the crew that writes the index of a recording to a file. avoid has a line for each
 // thing that is not to be read. It must be called before the first event.
 func Index(recording *trace.File, goroutines uint64, path, avoid string) (*Crew, error) {
-	x := &indexer{Crew: newCrew(goroutines), avoided: strings.Split(avoid, "\n"), inFlight: map[trace.Ref]*letter{}}
+	x := &indexer{Crew: newCrew(goroutines), avoided: strings.Split(avoid, "\n"), inFlight: map[trace.Ref]*letter{}, carried: map[trace.Ref][]state.Callee{}}
 	var err, other error
 	x.file, err = os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 	x.progress, other = os.OpenFile(path+checkpoint.ProgressSuffix, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
@@ -116,9 +120,10 @@ func (x *indexer) depart(g *goroutine.G, m *member, event *trace.Record) {
 		_, _ = x.progress.WriteAt(binary.LittleEndian.AppendUint64(nil, x.events), 0) // it is only for show
 	}
 	x.noteAcquisition(g, m, event)
+	x.noteCallees(m, event)
 	switch event.Kind {
 	case trace.Go:
-		child := &brood{within: m.kin, seq: event.Seq}
+		child := &brood{within: m.kin, parent: m.diary, seq: event.Seq}
 		x.members[event.Value].kin, m.broods = child, append(m.livingBroods(), child)
 		child.count(1)
 	case trace.End:

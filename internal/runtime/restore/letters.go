@@ -64,6 +64,9 @@ func (x *indexer) post(g *goroutine.G, send *trace.Record, kind reflect.Type, va
 	if x.closed.Load() {
 		x.risk("")
 	}
+	if len(captured.Callees) > 0 {
+		x.carried[trace.Ref{Object: send.Object, Order: send.Order}] = captured.Callees
+	}
 	message := checkpoint.Message{Seq: send.Seq, Value: captured.Data}
 	switch x.posted += len(captured.Data); {
 	case captured.Static, captured.Partial:

@@ -2,6 +2,7 @@ package restore
 
 import (
 	"math"
+	"slices"
 	"strconv"
 
 	"github.com/ddgen/ddgen/internal/runtime/checkpoint"
@@ -19,8 +20,10 @@ type scribe struct {
 	loop  checkpoint.Point
 	stops []stop // to come
 	last  uint64 // the goroutine's count of events at the latest head
-	blind bool   // it may reach memory that the index does not know of
-	spent bool   // no more can be captured
+	// doubts are those of all its checkpoints so far, since a jump passes over the rounds before too.
+	doubts []string
+	blind  bool // it may reach memory that the index does not know of
+	spent  bool // no more can be captured
 }
 
 // maxHoldings bounds the memory that the indexer takes, and that it keeps alive.
@@ -105,8 +108,9 @@ func (s *scribe) capture(at checkpoint.Point, values []any) (refusal string) {
 	if captured.Problem == "" && captured.Static {
 		captured.Problem = "it has come to point to a package's variable that it does not name"
 	}
+	s.doubts = s.image.Doubts(s.doubts, slices.Concat(captured.Callees, s.calleesSince(here.entered))...)
 	entry := checkpoint.Capture{
-		State: captured.Data, Doubts: captured.Doubts,
+		State: captured.Data, Doubts: s.doubts,
 		Exposed: len(captured.Changed) > 0, Fresh: len(captured.Fresh) > 0, Brood: s.facts.Deep && s.broodsSince(here.entered),
 	}
 	if captured.Problem != "" {

@@ -20,7 +20,7 @@ type Image struct {
 	things  map[place]int // the other cells
 	sum     uint64        // of the baselines
 	problem string
-	doubts  []string
+	callees []Callee
 }
 
 // A cell is a region that is restored in place.
@@ -77,7 +77,7 @@ func (c *Codec) Image(loop *checkpoint.Loop, home string, values []any) *Image {
 			image.sum = wire.MixBytes(wire.Mix(image.sum, uint64(cell.count)), cell.baseline)
 		}
 	})
-	image.taking, image.problem, image.doubts = false, e.result.Problem, e.result.Doubts
+	image.taking, image.problem, image.callees = false, e.result.Problem, e.result.Callees
 	if image.problem != "" {
 		image.cells, image.blocks, image.things = nil, nil, nil
 	}

@@ -109,7 +109,11 @@ func (s *scanner) scan(of *shape, p unsafe.Pointer, depth int) {
 		s.holds(of.resource)
 	case of.kind == reflect.Struct:
 		for _, f := range of.fields {
-			s.scan(f.shape, unsafe.Add(p, f.offset), depth+1)
+			at := unsafe.Add(p, f.offset)
+			if f.kind == reflect.Func && f.PkgPath() != "context" && load(at) != nil && checkpoint.IsStandard(of.PkgPath()) {
+				s.noteFunction(load(at), true)
+			}
+			s.scan(f.shape, at, depth+1)
 		}
 	case of.kind == reflect.Array:
 		for i := range uintptr(of.Len()) {
@@ -117,7 +121,7 @@ func (s *scanner) scan(of *shape, p unsafe.Pointer, depth int) {
 		}
 	case of.kind == reflect.Interface:
 		if held, at := s.dynamic(of, p); held != nil {
-			s.doubtType(held, of)
+			s.noteType(held, of)
 			s.scan(held, at, depth+1)
 		}
 	default:
@@ -161,28 +165,9 @@ func (s *scanner) inspect(of *shape, r region) {
 		if _, static := distance(r.start); !static && !isOwn(checkpoint.PackageOf(name)) {
 			s.holdsHidden("a closure, whose variables ddgen cannot see")
 		}
-		s.doubt(name)
+		s.noteFunction(r.start, false)
 	}
 }
 
 // streams are those that the process was given.
 var streams = [...]*os.File{os.Stdin, os.Stdout, os.Stderr}
-
-func (s *scanner) doubtType(held, box *shape) {
-	named := held.Type
-	if held.kind == reflect.Pointer {
-		named = named.Elem()
-	}
-	// An error's methods only describe it.
-	if box.NumMethod() > 0 && named.PkgPath() != "" && !held.Implements(reflect.TypeFor[error]()) {
-		s.doubt(checkpoint.Qualify(named.PkgPath(), named.Name()))
-	}
-}
-
-func (s *scanner) doubt(name string) {
-	path := checkpoint.PackageOf(name)
-	known := func(doubt string) bool { return checkpoint.PackageOf(doubt) == path }
-	if s.image != &noImage && !s.image.isHome(path) && !checkpoint.IsStandard(path) && !isOwn(path) && !slices.ContainsFunc(s.result.Doubts, known) {
-		s.result.Doubts = append(s.result.Doubts, name)
-	}
-}

@@ -10,6 +10,7 @@ package state
 
 import (
 	"reflect"
+	"slices"
 	"unsafe"
 
 	"github.com/ddgen/ddgen/internal/runtime/checkpoint"
@@ -49,8 +50,8 @@ type Capture struct {
 	Problem string
 	// Partial says that it may also refer to memory which Changed and Fresh leave out.
 	Partial bool
-	// Doubts are functions and types in it, of packages whose code the loop's analysis did not see.
-	Doubts []string
+	// Callees are the functions in it, and the types that stand behind its interfaces.
+	Callees []Callee
 	// Changed are the cells that differ from the image, and Fresh the memory that is not in it.
 	Changed, Fresh []Extent
 	// Static says that it points to a variable of some package, which was not followed.
@@ -63,7 +64,7 @@ type Capture struct {
 // The stack must be [Pin]ned, and nothing may change the state meanwhile.
 func (c *Codec) Capture(image *Image, values []any) Capture {
 	e := c.newEncoder(image, MaxState)
-	e.result.Problem, e.result.Doubts = image.problem, image.doubts[:len(image.doubts):len(image.doubts)]
+	e.result.Problem, e.result.Callees = image.problem, slices.Clip(image.callees)
 	e.guard(func() {
 		assigned, box := values[:len(image.loop.Assigned)], c.shapeOf(reflect.TypeFor[any]())
 		for i := range assigned {
