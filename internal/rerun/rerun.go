@@ -76,11 +76,7 @@ func Replay(run *history.Run, process *history.Process, options Options) (trace.
 		return trace.Exit{}, err
 	}
 	defer closeInput()
-	exit, err := launch.Supervise(command)
-	if err != nil {
-		return exit, fmt.Errorf("cannot start the program: %w", err)
-	}
-	return a.judge(exit, command.Process.Pid)
+	return a.supervise(command)
 }
 
 func (a *attempt) command() (*exec.Cmd, error) {
