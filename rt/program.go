@@ -4,6 +4,7 @@ import (
 	"github.com/ddgen/ddgen/internal/runtime/process"
 	"github.com/ddgen/ddgen/internal/runtime/tests"
 	"github.com/ddgen/ddgen/internal/runtime/timing"
+	"github.com/ddgen/ddgen/internal/runtime/twins"
 )
 
 // Main begins the function main, as in: defer Main(s)()
@@ -24,6 +25,7 @@ func Exit(s Site, real func(int)) func(int) {
 
 // Test begins a top-level test function, whose *testing.T is t.
 func Test(s Site, t tests.T) {
+	twins.Watch()
 	process.FollowTest(t)
 	tests.Begin(s, t)
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/ddgen/ddgen/internal/generate/edit"
+	"github.com/ddgen/ddgen/internal/launch"
 )
 
 // Uncommitted returns the files that the changes overwrite and git could not bring back.
@@ -33,8 +34,10 @@ func committedIn(ctx context.Context, dir string) (names []string) {
 	git := func(args ...string) ([]string, error) {
 		command := exec.CommandContext(ctx, "git", slices.Concat([]string{"--no-optional-locks"}, args, []string{"--", ":(glob)*.go"})...)
 		command.Dir = dir
-		output, err := command.Output()
-		return strings.Split(string(output), "\x00"), err
+		var output strings.Builder
+		command.Stdout = &output
+		err := launch.Run(command)
+		return strings.Split(output.String(), "\x00"), err
 	}
 	changed, err := git("diff", "--name-only", "--relative", "--no-renames", "-z", "HEAD")
 	if err != nil {

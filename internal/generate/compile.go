@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/ddgen/ddgen/internal/build/gotool"
+	"github.com/ddgen/ddgen/internal/scratch"
 )
 
 // compile returns the compiler's message if the folders do not compile in the user's own build.
@@ -22,12 +23,12 @@ func (j *job) compile(ctx context.Context, folders []*folder) error {
 	}
 	var flags []string
 	if m := j.tree.Modules[0]; m.Invented != nil {
-		scratch, err := os.MkdirTemp("", "ddgen-")
+		dir, err := scratch.New("gen")
 		if err != nil {
 			return err
 		}
-		defer os.RemoveAll(scratch)
-		manifest, overlay := filepath.Join(scratch, "manifest"), filepath.Join(scratch, "overlay.json")
+		defer dir.Remove()
+		manifest, overlay := filepath.Join(dir.Path, "manifest"), filepath.Join(dir.Path, "overlay.json")
 		if err := os.WriteFile(manifest, m.Invented, 0o600); err != nil {
 			return err
 		}

@@ -52,6 +52,7 @@ type folder struct {
 	*tree.Folder
 	sources []*source
 	twins   map[string][]byte
+	calls   []string // the patterns that have matched one of its functions
 }
 
 // A source is a file of the user's.

@@ -148,6 +148,7 @@ func (j *job) rewritePackage(pkg *packages.Package, b platform.Build, f *folder)
 		return err
 	}
 	j.calls.matched = append(j.calls.matched, result.Calls...)
+	f.calls = append(f.calls, result.Calls...)
 	var first *source
 	for _, name := range pkg.GoFiles {
 		s := j.sources[name]

@@ -53,8 +53,8 @@ func (h home) permanent() bool {
 	return twin.Generated(text) && !slices.Contains(platform.Tags(twin.Condition(text)), twin.Tag)
 }
 
-// chooseRuntimes decides where each module gets rt from. With share, a workspace gets one copy for all.
-func (j *job) chooseRuntimes(ctx context.Context, share bool) {
+// pickRuntimes decides where each module gets rt from. With share, a workspace gets one copy for all.
+func (j *job) pickRuntimes(share bool) {
 	shared := slices.IndexFunc(j.tree.Modules, func(m *tree.Module) bool { return sharedHome(m).permanent() })
 	for _, m := range j.modules() {
 		switch {
@@ -70,6 +70,11 @@ func (j *job) chooseRuntimes(ctx context.Context, share bool) {
 			j.runtimes[m] = privateHome(m)
 		}
 	}
+}
+
+// chooseRuntimes is pickRuntimes, and tells the user if the go command has yet to fetch one.
+func (j *job) chooseRuntimes(ctx context.Context, share bool) {
+	j.pickRuntimes(share)
 	if slices.Contains(slices.Collect(maps.Values(j.runtimes)), home{}) {
 		listed, _ := j.tree.Go.List(ctx, io.Discard, nil, []string{bundle.Entry}) // loading reports a broken module
 		if last := len(listed) - 1; last >= 0 && listed[last].Error != nil {

@@ -38,6 +38,9 @@ func Twins(ctx context.Context, t *tree.Tree, patterns, calls []string) (*Plan, 
 			return nil, err
 		}
 	}
+	if err := j.settleChecks(); err != nil {
+		return nil, err
+	}
 	return j.finish()
 }
 
@@ -53,6 +56,10 @@ func Remove(t *tree.Tree, patterns []string) (*Plan, error) {
 		if !s.steeredByTag() && !s.isLink() {
 			j.replace(s, twin.Unmark(s.disk))
 		}
+	}
+	j.pickRuntimes(false)
+	if err := j.settleChecks(); err != nil { // files that were not named keep their twins
+		return nil, err
 	}
 	return j.finish()
 }

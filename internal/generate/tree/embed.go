@@ -2,6 +2,7 @@ package tree
 
 import (
 	"go/build"
+	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
@@ -9,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/ddgen/ddgen/internal/build/gotool"
+	"github.com/ddgen/ddgen/internal/generate/twin"
 )
 
 // Embeds finds the //go:embed patterns that reach a file, on any platform. It holds those of each folder that it has read.
@@ -20,6 +22,7 @@ func (e Embeds) Pattern(m *Module, file string) string {
 		if _, ok := e[dir]; !ok {
 			context := build.Default
 			context.UseAllFiles, context.CgoEnabled = true, true
+			context.ReadDir = readOwnFiles
 			pkg, _ := context.ImportDir(dir, 0) // it returns what it could read
 			e[dir] = slices.Concat(pkg.EmbedPatterns, pkg.TestEmbedPatterns, pkg.XTestEmbedPatterns)
 		}
@@ -34,6 +37,17 @@ func (e Embeds) Pattern(m *Module, file string) string {
 		}
 	}
 	return ""
+}
+
+// readOwnFiles lists a folder without its check files, whose patterns are meant to follow every change.
+func readOwnFiles(dir string) (files []fs.FileInfo, err error) {
+	entries, err := os.ReadDir(dir)
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil && !twin.IsCheck(entry.Name()) {
+			files = append(files, info)
+		}
+	}
+	return files, err
 }
 
 func reaches(pattern, dir string, elements []string) bool {

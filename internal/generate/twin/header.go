@@ -82,22 +82,22 @@ func Condition(text []byte) constraint.Expr {
 	for _, l := range h.legacy {
 		conditions = append(conditions, l.condition)
 	}
-	return all(conditions)
+	return All(conditions)
 }
 
-// terms splits a condition at its outermost &&s.
-func terms(condition constraint.Expr) []constraint.Expr {
+// Terms splits a condition at its outermost &&s.
+func Terms(condition constraint.Expr) []constraint.Expr {
 	switch condition := condition.(type) {
 	case nil:
 		return nil
 	case *constraint.AndExpr:
-		return append(terms(condition.X), terms(condition.Y)...)
+		return append(Terms(condition.X), Terms(condition.Y)...)
 	}
 	return []constraint.Expr{condition}
 }
 
-// all undoes terms.
-func all(terms []constraint.Expr) constraint.Expr {
+// All undoes [Terms].
+func All(terms []constraint.Expr) constraint.Expr {
 	if len(terms) == 0 {
 		return nil
 	}

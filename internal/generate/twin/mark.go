@@ -15,7 +15,7 @@ const (
 func isMark(term constraint.Expr) bool { return term.String() == mark }
 
 // Marked reports whether the file's constraint has the term that [Mark] adds.
-func Marked(text []byte) bool { return slices.ContainsFunc(terms(Condition(text)), isMark) }
+func Marked(text []byte) bool { return slices.ContainsFunc(Terms(Condition(text)), isMark) }
 
 // Mark keeps a file out of the tagged build. It turns
 //
@@ -69,12 +69,12 @@ func Unmark(text []byte) []byte {
 	lines := readHeader(text).lines()
 	remaining := len(lines)
 	for _, l := range lines {
-		whole := terms(l.condition)
+		whole := Terms(l.condition)
 		rest := slices.DeleteFunc(slices.Clone(whole), isMark)
 		switch {
 		case len(rest) == len(whole):
 		case len(rest) > 0:
-			text = splice(text, l.start, l.end, withoutMark(l.comment, all(rest)))
+			text = splice(text, l.start, l.end, withoutMark(l.comment, All(rest)))
 		case remaining == 1:
 			text = splice(text, l.start, skipBlank(text, l.next), "")
 		default:
