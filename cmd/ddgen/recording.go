@@ -75,7 +75,7 @@ func checkWith[T any](parse func(string) (T, error)) func(string) error {
 
 func checkMessages(text string) error {
 	if count, err := strconv.ParseInt(text, 10, 64); err != nil || count < 1 || text[0] == '+' {
-		return fmt.Errorf("%q is no number of messages; give a whole number from 1 up", text)
+		return fmt.Errorf("%q is no number of messages; give a whole number from 1 up, such as 1000", text)
 	}
 	return nil
 }

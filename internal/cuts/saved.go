@@ -14,6 +14,7 @@ import (
 
 	"github.com/ddgen/ddgen/internal/filter"
 	"github.com/ddgen/ddgen/internal/history"
+	"github.com/ddgen/ddgen/internal/scratch"
 )
 
 const (
@@ -77,7 +78,7 @@ func Save(run *history.Run, saved Saved) error {
 			contents.Processes = append(contents.Processes, cutProcess{p.Trace.Header.PID, p.Trace.Header.Started.UnixNano(), counts})
 		}
 	}
-	draft, err := os.CreateTemp(folder(run), ".cut-")
+	draft, err := scratch.CreateTemp(folder(run), ".cut-")
 	if err == nil {
 		if err = cmp.Or(json.NewEncoder(draft).Encode(contents), draft.Close()); err == nil {
 			err = os.Rename(draft.Name(), filepath.Join(folder(run), saved.Name+suffix))

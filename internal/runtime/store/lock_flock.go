@@ -3,13 +3,14 @@
 package store
 
 import (
+	"errors"
 	"os"
 	"syscall"
 )
 
 func flock(file, how int) error {
 	for {
-		if err := syscall.Flock(file, how); err != syscall.EINTR { //nolint:errorlint // A system call's error is never wrapped.
+		if err := syscall.Flock(file, how); !errors.Is(err, syscall.EINTR) {
 			return err
 		}
 	}
@@ -34,10 +35,10 @@ func tryLock(path string, exclusive bool) (state lockState, release func()) {
 	if exclusive {
 		how = syscall.LOCK_EX
 	}
-	switch flock(file, how|syscall.LOCK_NB) { //nolint:errorlint // A system call's error is never wrapped.
-	case nil:
+	switch err := flock(file, how|syscall.LOCK_NB); {
+	case err == nil:
 		state = free
-	case syscall.EWOULDBLOCK:
+	case errors.Is(err, syscall.EWOULDBLOCK):
 		state = held
 	}
 	return state, func() { _ = syscall.Close(file) }
