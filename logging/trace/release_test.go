@@ -1,15 +1,21 @@
 package trace_test
 
 import (
+	"bytes"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/aymanbagabas/go-udiff"
 
 	"github.com/ddgen/ddgen/internal/history"
+	"github.com/ddgen/ddgen/internal/history/historytest"
+	"github.com/ddgen/ddgen/internal/listing"
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
@@ -99,5 +105,58 @@ func TestVersion1KeepsItsHistory(t *testing.T) {
 	}
 	if len(kinds) != int(trace.Quit) {
 		t.Errorf("the run has %d kinds of event, want %d", len(kinds), trace.Quit)
+	}
+}
+
+// Beside each of these runs of testdata/polls is what the release that recorded it printed for `events --json`.
+// Every field must be as it was. Only edges may be added, and not where the program kept vectors without them.
+func TestVersion1ListsAsItDid(t *testing.T) {
+	for name, want := range map[string]struct{ gained, unplaced []string }{
+		"plain":   {[]string{"recv", "len", "busy", "unlock"}, []string{"default"}},
+		"vectors": {nil, []string{"arm", "arm", "recv", "len", "busy", "default"}},
+	} {
+		path := filepath.Join("testdata", "version1-polls-"+name)
+		run := historytest.Open(t, path)
+		if file := run.Processes[0].Trace; file.Version != 1 || !file.Whole() || !file.Replayable() {
+			t.Errorf("%s has version %d and the damage %q", path, file.Version, file.Damage)
+		}
+		listed, err := os.ReadFile(path + ".jsonl")
+		if err != nil {
+			t.Fatal(err)
+		}
+		lines, format := slices.Collect(bytes.Lines(listed)), listing.JSON(run)
+		var gained, unplaced []string
+		for e, err := range run.Walk(history.Options{Live: true}).Events() {
+			if err != nil || len(lines) == 0 {
+				t.Fatalf("%s has more events than it had, or an error: %v", path, err)
+			}
+			if len(e.After) > len(e.Synced) {
+				gained = append(gained, e.Kind.String())
+			}
+			if e.Unplaced {
+				unplaced = append(unplaced, e.Kind.String())
+			}
+			asItWas := *e
+			asItWas.After = e.Synced
+			requireFields(t, lines[0], format(nil, &asItWas))
+			lines = lines[1:]
+		}
+		if len(lines) > 0 || !slices.Equal(gained, want.gained) || !slices.Equal(unplaced, want.unplaced) {
+			t.Errorf("%s has lost %d events; %q have gained edges, and %q are unplaced", path, len(lines), gained, unplaced)
+		}
+	}
+}
+
+// requireFields requires the JSON object got to have every field of want.
+func requireFields(t *testing.T, want, got []byte) {
+	t.Helper()
+	var wanted, fields map[string]json.RawMessage
+	if err := errors.Join(json.Unmarshal(want, &wanted), json.Unmarshal(got, &fields)); err != nil {
+		t.Fatal(err)
+	}
+	for key, value := range wanted {
+		if !bytes.Equal(fields[key], value) {
+			t.Errorf("%s of %s is %s, and was %s", key, wanted["id"], fields[key], value)
+		}
 	}
 }

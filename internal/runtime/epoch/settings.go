@@ -95,7 +95,7 @@ func Disable() {
 func ParseEvery(text string) (uint64, error) {
 	count, err := strconv.ParseUint(text, 10, 63)
 	if err != nil {
-		return 0, errors.New(strconv.Quote(text) + " is no number of messages; give a whole number, or 0 for no checkpoints")
+		return 0, errors.New(strconv.Quote(text) + " is no number of messages; give a whole number, such as 100000, or 0 for no checkpoints")
 	}
 	return count, nil
 }
