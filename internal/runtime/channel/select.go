@@ -51,7 +51,9 @@ func perform(at site.Text, cases []*Case, park Park, blocks bool) int {
 		}
 	}
 	var chosen int
-	if gate.Controlled() {
+	if blocks && len(cases) < 2 {
+		chosen = op.runSingle()
+	} else if gate.Controlled() {
 		chosen = op.runStewarded()
 	} else {
 		chosen = op.run()

@@ -20,7 +20,7 @@ func (d *director) outlook() outlook {
 	if d.rest.running > 0 {
 		return busy
 	}
-	accounted := 1 // the director
+	accounted := 0 // Go does not count the director
 	for i := len(d.players) - 1; i >= 0; i-- {
 		switch p := d.players[i]; {
 		case p.g.ID != p.goID: // uninstrumented code started it, and it has ended

@@ -108,7 +108,7 @@ func StartSearch(endInDeadlock func(reason string)) {
 	time.NewTimer(time.Hour).Stop() // package time sets itself up at first use, which the race detector must see
 	gate.Control(s, 2)
 	d := newDirector(s, journal, endInDeadlock)
-	go d.run()
+	goroutine.GoHidden(d.run)
 }
 
 // Identify implements [gate.Controller].

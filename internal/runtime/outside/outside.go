@@ -90,9 +90,5 @@ func GOMAXPROCS(at site.Text, n int) int {
 
 // NumGoroutine is [runtime.NumGoroutine].
 func NumGoroutine(at site.Text) int {
-	count := runtime.NumGoroutine()
-	if gate.Scheduling() != nil {
-		count-- // the scheduler's own
-	}
-	return int(Number(at, trace.Input, int64(count)))
+	return int(Number(at, trace.Input, int64(runtime.NumGoroutine())))
 }
