@@ -129,6 +129,13 @@ func headsIn(t *testing.T, importer types.Importer, name, text string) map[strin
 }
 
 func sitesIn(t *testing.T, importer types.Importer, fset *token.FileSet, name string, files ...*ast.File) []*Site {
+	s := sourceOf(t, importer, fset, name, files...)
+	s.findSites(func(token.Pos, string) {})
+	s.confine()
+	return s.files[0].sites
+}
+
+func sourceOf(t *testing.T, importer types.Importer, fset *token.FileSet, name string, files ...*ast.File) *source {
 	info := &types.Info{
 		Types: map[ast.Expr]types.TypeAndValue{}, Scopes: map[ast.Node]*types.Scope{}, Instances: map[*ast.Ident]types.Instance{},
 		Defs: map[*ast.Ident]types.Object{}, Uses: map[*ast.Ident]types.Object{}, Implicits: map[ast.Node]types.Object{},
@@ -142,7 +149,5 @@ func sitesIn(t *testing.T, importer types.Importer, fset *token.FileSet, name st
 	if err != nil {
 		t.Fatal(err)
 	}
-	s.findSites(func(token.Pos, string) {})
-	s.confine()
-	return s.files[0].sites
+	return s
 }

@@ -50,6 +50,9 @@ type Result struct {
 	Files   []File    // only those that changed, sorted by name
 	Skipped []Skipped // in source order
 	Calls   []string  // those of [Options.Calls] that matched a function
+	// Entrusted are the packages, other than standard ones, that this one hands a lock, a timer or their like.
+	// What they do with it is recorded only if they are rewritten too.
+	Entrusted []string
 }
 
 // A File is the rewritten source of one file.
@@ -102,7 +105,7 @@ func Package(pkg *packages.Package, options Options) (*Result, error) {
 	}
 	var problems []problem
 	source.findSites(func(pos token.Pos, reason string) { problems = append(problems, problem{pos, reason}) })
-	result.Calls = source.calls.matched
+	result.Calls, result.Entrusted = source.calls.matched, source.entrusted()
 
 	if options.Final {
 		source.confine()

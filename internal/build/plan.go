@@ -161,9 +161,13 @@ func (p *Plan) firstBroken() *gotool.Package {
 	return nil
 }
 
-func (p *Plan) wire(ctx context.Context) (err error) {
+func (p *Plan) wire(ctx context.Context) error {
 	p.scope = p.chooseScope()
 	p.settlePatterns()
+	return p.wireScope(ctx)
+}
+
+func (p *Plan) wireScope(ctx context.Context) (err error) {
 	tree := layout.Tree{
 		Go: p.source.Go, Overlay: p.source.Overlay, Packages: p.source.Packages,
 		Mod: p.flag("mod"), ModFile: p.flag("modfile"), Overlaid: p.spareNet(),
@@ -180,7 +184,7 @@ func (p *Plan) wire(ctx context.Context) (err error) {
 func (p *Plan) rewrite(ctx context.Context) error {
 	p.progress.start(fmt.Sprintf("rewriting %s", count(len(p.scope), "package")))
 	p.source.Calls = p.options.Calls
-	results, err := p.source.Rewrite(ctx, p.cache, p.scope)
+	results, err := p.rewriteScope(ctx)
 	if err != nil {
 		return err
 	}

@@ -52,6 +52,37 @@ func (p *Plan) chooseScope() []*gotool.Package {
 	return scope
 }
 
+// rewriteScope rewrites the packages in scope, and takes in those that they hand a lock or a timer.
+// The results are in the order of the scope.
+func (p *Plan) rewriteScope(ctx context.Context) ([]*instrument.Result, error) {
+	var results []*instrument.Result
+	chosen := len(p.scope)
+	for len(results) < len(p.scope) {
+		more, err := p.source.Rewrite(ctx, p.cache, p.scope[len(results):])
+		if err != nil {
+			return nil, err
+		}
+		results = append(results, more...)
+		for _, result := range more {
+			for _, path := range result.Entrusted {
+				p.takeIn(path)
+			}
+		}
+	}
+	if len(p.scope) == chosen {
+		return results, nil
+	}
+	return results, p.wireScope(ctx)
+}
+
+func (p *Plan) takeIn(importPath string) {
+	pkg := p.find(importPath)
+	inScope := slices.ContainsFunc(p.scope, func(other *gotool.Package) bool { return other.Path() == importPath })
+	if pkg != nil && !inScope && !pkg.Standard && pkg.Compiles() && !bundle.Contains(importPath) && !twin.InRuntime(importPath) {
+		p.scope = append(p.scope, pkg)
+	}
+}
+
 // neededForReplay reports whether nothing that uses pkg could be replayed unless it is instrumented.
 // errgroup and its kin start the user's goroutines and choose among their results, and quick seeds itself from the clock.
 func neededForReplay(pkg *gotool.Package) bool {

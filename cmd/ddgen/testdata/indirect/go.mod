@@ -1,3 +1,7 @@
 module indirect
 
 go 1.26
+
+require example.com/guard v0.0.0
+
+replace example.com/guard => ./guard

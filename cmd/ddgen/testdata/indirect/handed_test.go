@@ -1,8 +1,13 @@
 package indirect
 
 import (
+	"runtime"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
+
+	"example.com/guard"
 
 	"indirect/library"
 )
@@ -65,4 +70,21 @@ func TestHandedTicker(t *testing.T) {
 		t.Error("a stopped ticker ticked")
 	case <-time.After(later):
 	}
+}
+
+// A replay checks the result of the last addition, and so the order in which a dependency took the lock.
+func TestHandedLock(t *testing.T) {
+	var mutex sync.Mutex
+	var group sync.WaitGroup
+	var hash int64
+	for id := range int64(3) {
+		group.Go(func() {
+			for range 10 {
+				guard.With(&mutex, func() { hash = hash*31 + id })
+				runtime.Gosched()
+			}
+		})
+	}
+	group.Wait()
+	new(atomic.Int64).Add(hash)
 }
