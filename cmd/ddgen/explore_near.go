@@ -119,19 +119,30 @@ func (c searchCommand) passOn(line *cmdline.Line, flags *pflag.FlagSet, trusted 
 	}
 	merged, inherited = line.Inherit(earlier)
 	harmless := !inherited.Args && !slices.ContainsFunc(inherited.Flags, func(name string) bool { return !slices.Contains(harmlessGoFlags, name) })
-	var unset, taken []string
+	var taken []string
+	settings := map[string]string{}
 	for _, name := range keptSettings {
-		if _, set := os.LookupEnv(name); !set && c.Settings[name] != "" {
-			unset, taken = append(unset, name), append(taken, name+"="+c.Settings[name])
-			harmless = harmless && slices.Contains(harmlessSettings, name)
+		then := c.Settings[name]
+		switch now, set := os.LookupEnv(name); {
+		case then == "" || now == then:
+			continue
+		case !set:
+			settings[name] = then
+		case name == "GOFLAGS": // of which the later wins
+			settings[name] = strings.TrimSpace(then + " " + now)
+		default:
+			inherited.Replaced = append(inherited.Replaced, name+"="+then)
+			continue
 		}
+		taken = append(taken, name+"="+then)
+		harmless = harmless && slices.Contains(harmlessSettings, name)
 	}
 	if !trusted && !harmless {
 		return nil, inherited, fmt.Errorf("the run was not made by you on this machine, and would choose these: %s; give them yourself, or add --trust",
 			display.Clean(strings.Join(append(taken, inherited.Words...), " ")))
 	}
-	for _, name := range unset {
-		if err := os.Setenv(name, c.Settings[name]); err != nil {
+	for name, value := range settings {
+		if err := os.Setenv(name, value); err != nil {
 			return nil, inherited, err
 		}
 	}

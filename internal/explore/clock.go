@@ -29,7 +29,7 @@ func (s *search) byRealClockBriefly(target *Target, order schedule.Order) schedu
 	return order
 }
 
-// needsRealClock puts the rest of a target's schedules under the real clock. sound is one that has passed there.
+// needsRealClock puts the rest of a target's schedules under the real clock. sound is one that has ended there.
 func (t *Target) needsRealClock(sound *trial) {
 	t.realTime, t.longest = true, max(t.longest, sound.took)
 }

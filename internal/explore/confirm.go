@@ -25,6 +25,7 @@ type bug struct {
 }
 
 // maxDismissals keeps a failure that never holds up from using up the budget.
+// Patient schedules get as many again, so that false failures of a test do not hide its true one.
 const maxDismissals = 4
 
 // learn takes in a batch's results, in the order in which they were planned.
@@ -54,7 +55,7 @@ func (s *search) learn(ctx context.Context, trials []*trial) error {
 				if t.target == b.first.target && compareSimplicity(t, b.simplest) < 0 {
 					b.simplest = t
 				}
-			case b.dismissed < maxDismissals:
+			case b.dismissed < maxDismissals || t.order.Patient && b.dismissed < 2*maxDismissals:
 				if err := s.confirm(ctx, b, t); err != nil {
 					return err
 				}
@@ -106,38 +107,40 @@ func (s *search) confirm(ctx context.Context, b *bug, first *trial) error {
 		return nil
 	}
 	_ = os.RemoveAll(again.keep) // or else it goes with the search
-	if !first.mayBeMisled() || again.shows(b.finding.Fingerprint) {
-		b.dismiss(first, again)
+	if blameShortCut(b, first, again) {
+		b.dismissed, b.explained = b.dismissed+1, b.explained+1
 		return nil
 	}
-	// The real clock is dear, so see whether the other precautions are enough.
-	virtual, err := s.repeat(ctx, b, first, order)
-	if err != nil || !virtual.done {
-		return err
+	if first.mayBeMisled() && again.abandoned == "" {
+		// The clock is to blame if the failure does come again without the real one.
+		virtual := &trial{target: target, order: first.withOwnSecrets().order}
+		if err := s.run(ctx, virtual); err != nil || !virtual.done {
+			return err
+		}
+		if virtual.shows(b.finding.Fingerprint) {
+			target.needsRealClock(again)
+			b.count--
+			return nil
+		}
 	}
-	_ = os.RemoveAll(virtual.keep)
-	if virtual.shows(b.finding.Fingerprint) || again.passes() && !virtual.passes() {
-		target.needsRealClock(again)
-		b.count--
-	} else {
-		b.dismiss(first, virtual)
-	}
+	b.dismissed++
 	return nil
 }
 
-// dismiss notes that a failure did not come again, and keeps the target's later schedules from any short cut that is to blame.
-func (b *bug) dismiss(first, again *trial) {
-	b.dismissed++
+// blameShortCut reports whether a short cut in first accounts for a failure that again did not have.
+// It keeps the target's later schedules from taking that.
+func blameShortCut(b *bug, first, again *trial) bool {
 	switch target := first.target; {
 	case first.abandoned == spun || first.abandoned == tooLong:
 		target.thorough = target.thorough || again.abandoned == ""
+		return first.order.MaxSpin < thoroughSpin || again.abandoned != ""
 	case len(first.loops) > 0 && b.finding.Kind == findings.Leak:
+		return true
 	case again.journal.Marks[schedule.Loose] && !first.order.Patient && (first.journal.Marks[schedule.Hurried] || !first.journal.Marks[schedule.Loose]):
 		target.patient = true
-	default:
-		return
+		return true
 	}
-	b.explained++
+	return false
 }
 
 // maxAttempts is how often a schedule is run to have a failure again, where the schedule does not decide everything.
@@ -149,9 +152,9 @@ func (s *search) repeat(ctx context.Context, b *bug, first *trial, order schedul
 	if err != nil {
 		return nil, err
 	}
-	t := &trial{target: first.target, order: order, timeout: s.Timeout, keep: dir, whole: true}
+	t := &trial{target: first.target, order: order, timeout: s.Timeout + order.RealTime, keep: dir, whole: true}
 	if first.abandoned == timedOut || first.abandoned == stuck {
-		t.timeout = min(s.Timeout, freeRun+50*t.target.longest+order.RealTime)
+		t.timeout = min(s.Timeout, freeRun+50*t.target.longest) + order.RealTime
 	}
 	for attempts := 1; ; attempts++ {
 		err := s.run(ctx, t)
@@ -162,8 +165,8 @@ func (s *search) repeat(ctx context.Context, b *bug, first *trial, order schedul
 		switch {
 		case len(t.order.Secrets) == 0 && len(first.journal.Secrets) > 0:
 			t.order.Secrets = first.journal.Secrets
-		case first.journal.Marks[schedule.Loose] && order.RealTime == 0:
-		case order.RealTime == 0 || t.took > 2*time.Second:
+		case first.journal.Marks[schedule.Loose]:
+		case order.RealTime == 0 || t.took > time.Second:
 			return t, nil
 		}
 		t.reset()

@@ -144,6 +144,9 @@ func (t *trial) save(withSecrets bool) (*view, error) {
 	}
 	saved := forcing(t.order, t.choices())
 	saved.Suspects = t.suspects()
+	if !t.target.realTime { // it was only for the confirmation
+		saved.RealTime = 0
+	}
 	if err := os.WriteFile(filepath.Join(t.keep, schedule.OrderFile), []byte(saved.String()), 0o600); err != nil {
 		return nil, err
 	}

@@ -63,15 +63,8 @@ func (s *search) judgeNear(ctx context.Context, r *Report) error {
 	if len(s.Near.Replaced) > 0 {
 		r.Notes = append(r.Notes, "the run had these, and this search had others in their place: "+display.Clean(strings.Join(s.Near.Replaced, " ")))
 	}
-	made := target.first.choices()
-	missed := 0
-	for _, choice := range s.Near.Forced {
-		if !slices.Contains(made, choice) {
-			missed++
-		}
-	}
-	if missed > 0 {
-		r.Notes = append(r.Notes, fmt.Sprintf("the run's own schedule no longer fits the code: %d of its %d forced switches could not be made", missed, len(s.Near.Forced)))
+	if !slices.Equal(target.first.choices(), s.Near.Forced) || !slices.Equal(target.first.suspects(), s.Near.Suspects) {
+		r.Notes = append(r.Notes, "the run's own schedule no longer fits the code, as happens when a fix adds or drops an operation; only schedules like it were tried")
 	}
 	silent := slices.DeleteFunc(packagesOf(process), func(name string) bool { return target.packages[name] })
 	switch {

@@ -185,7 +185,7 @@ func (p *planner) learn(t *trial) {
 	}
 	if t.order.RealTime > 0 {
 		target.realTime = true
-	} else if t.order.Patient {
+	} else if t.order.Patient && (p.Near == nil || target.runs > 1) { // a failure's own schedule is often more patient than it needs to be
 		target.patient = true
 	}
 	if !t.outlasts() || !t.fails() {

@@ -21,6 +21,9 @@ func supervise(ctx context.Context, command *exec.Cmd, timeout time.Duration) (e
 	}
 	select {
 	case <-child.Done():
+		if child.Exit().Status != 0 { // it may not have come to end its children, which would then disturb other schedules
+			child.KillGroup()
+		}
 		return child.Exit(), false, nil
 	case <-ctx.Done():
 	case <-time.After(timeout):

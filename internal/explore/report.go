@@ -121,7 +121,7 @@ func (s *search) weigh(r *Report) {
 	case unconfirmed != nil:
 		r.Unsound = "there was no time to confirm a failure, so search again with a longer --budget: " + unconfirmed.String()
 	case len(r.Accepted) == 0 && !s.judged.Load():
-		r.Unsound = "no schedule came to its end, so nothing is known; a program must end by itself, and --timeout allows it longer"
+		r.Unsound = "no schedule came to its end, so nothing is known; what is searched must end by itself, within --timeout and the limit on steps"
 	}
 }
 
@@ -160,7 +160,7 @@ func (s *search) notes() []string {
 		notes = append(notes, "run in real time, for the sake of uninstrumented code: "+some(patient))
 	}
 	if len(realTime) > 0 {
-		notes = append(notes, "run by the real clock, since virtual time alone made them fail: "+some(realTime))
+		notes = append(notes, "run by the real clock, since they do not pass in virtual time: "+some(realTime))
 	}
 	for _, why := range slices.Sorted(maps.Keys(s.tally.abandoned)) {
 		note(s.tally.abandoned[why], "schedule", "%s, and told nothing (such as one of %s)", why, display.Clip(s.tally.abandonedIn[why], maxName))

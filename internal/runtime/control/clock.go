@@ -17,8 +17,12 @@ import (
 type realClock struct {
 	lag     time.Duration // of virtual time behind the program's latest reading
 	skipped time.Duration // the waits that were left out, by which readings are ahead of the real clock
+	heldUp  time.Duration // for which goroutines that could run have waited for another's work
 	noted   time.Duration // the latest time that the journal has as Reached
 }
+
+// notableWork is the least work that counts as taking time. Less would put the alarms in another order from run to run.
+const notableWork = 20 * time.Millisecond
 
 //go:norace
 func (s *scheduler) keepsRealTime() bool { return s.order.RealTime > 0 }
@@ -68,19 +72,24 @@ func (d *director) awaitRealClock(due time.Duration) {
 	}
 }
 
-// untilNextAlarm returns how long goroutines may be waited for without making an alarm late, up to limit.
+// longestCall returns how long a system call keeps its goroutine's turn. By the real clock,
+// that must not make an alarm late, nor hold up other goroutines for longer than the order allows.
 //
 //go:norace
-func (d *director) untilNextAlarm(limit time.Duration) time.Duration {
+func (d *director) longestCall() time.Duration {
 	if !d.keepsRealTime() {
-		return limit
+		return longCall
 	}
 	d.mutex.Lock()
 	defer d.mutex.Unlock()
+	limit := longCall
 	if next, pending := d.alarms.first(); pending {
-		return min(limit, max(next.when-d.now, hurry))
+		limit = min(limit, next.when-d.now)
 	}
-	return limit
+	if len(d.ready) > 0 {
+		limit = min(limit, d.order.MaxDelay-d.delay-d.clock.heldUp)
+	}
+	return max(limit, notableWork)
 }
 
 // countWork lets virtual time pass by the real time that a system call or a long computation has taken.
@@ -90,6 +99,9 @@ func (d *director) countWork(took time.Duration) {
 	d.mutex.Lock()
 	defer d.mutex.Unlock()
 	d.now += took
+	if len(d.ready) > 1 { // one may be the worker itself
+		d.clock.heldUp += took
+	}
 }
 
 // noteTime tells the journal, to within a factor of two, how long the schedule would take by the real clock.

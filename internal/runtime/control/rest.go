@@ -27,8 +27,6 @@ const (
 	// A goroutine keeps its turn this long without coming to the gate.
 	longRun, longRunSlices = 300 * time.Millisecond, 25
 	longCall               = 200 * time.Millisecond
-	// Go lets a goroutine compute this long before another gets the processor.
-	timeSlice = 10 * time.Millisecond
 	// One that yields this often is waiting in a loop of runtime.Gosched.
 	manyYields = 3000
 
@@ -62,8 +60,9 @@ func (d *director) awaitRest() {
 	}
 	// Other time is the scheduler's own or the machine's load, and must not put the alarms in another order.
 	began := time.Now()
-	if yields, naps := d.yieldUntilRest(); naps > 0 || yields > 2 && time.Since(began) > 2*timeSlice {
-		d.countWork(time.Since(began))
+	yields, naps := d.yieldUntilRest()
+	if took := time.Since(began); took > notableWork && (naps > 0 || yields > 2) {
+		d.countWork(took)
 	}
 }
 
@@ -90,7 +89,7 @@ func (d *director) yieldUntilRest() (yields, naps int) {
 		if began.IsZero() {
 			began = time.Now()
 		} else if waited := time.Since(began); runnable > r.running && (waited > longRun && yields > longRunSlices || yields-naps > manyYields) ||
-			runnable == r.running && waited > d.untilNextAlarm(longCall) {
+			runnable == r.running && waited > d.longestCall() {
 			r.running, r.calling = runnable, calling
 			d.journal.Once(schedule.Loose)
 			return yields, naps
