@@ -42,25 +42,26 @@ type Site struct {
 	Name string
 
 	pos        token.Pos
-	standIn    string        // the function of rt that it calls, where that varies
-	cases      []*Site       // of a Select, without the default
-	inBlock    bool          // of a Send that is not in the header of another statement
-	yieldsOK   bool          // of a Receive
-	indexed    bool          // of a Receive whose results must come from a map index
-	launch     *launch       // of a Go, or of a Method whose arguments go first
-	route      route         // of a Function
-	receiver   *receiver     // of a Method
-	asFunc     bool          // of a Method that its stand-in hands out as a function
-	started    *Site         // of a Method that starts a goroutine, or the Return of a Call
-	around     ast.Node      // the expression or statement that changes with a Function or Method
-	spelled    []dst.Expr    // type arguments that a Function or Method cannot leave to inference
-	signature  *dst.FuncType // of a Method whose arguments go through a function literal
-	insertions []insertion   // of an Insertion
-	values     []markValue   // of a Mark
-	variables  []string      // that snapshots see here, as words for rt.With
-	writeBacks []writeBack   // that let a debugger set some of them
-	settable   string        // the last word for rt.With, which lists those
-	head       *head         // of a Loop
+	standIn    string              // the function of rt that it calls, where that varies
+	cases      []*Site             // of a Select, without the default
+	inBlock    bool                // of a Send that is not in the header of another statement
+	yieldsOK   bool                // of a Receive
+	indexed    bool                // of a Receive whose results must come from a map index
+	launch     *launch             // of a Go, or of a Method whose arguments go first
+	route      route               // of a Function
+	receiver   *receiver           // of a Method
+	asFunc     bool                // of a Method that its stand-in hands out as a function
+	started    *Site               // of a Method that starts a goroutine, or the Return of a Call
+	around     ast.Node            // the expression or statement that changes with a Function or Method
+	spelled    []dst.Expr          // type arguments that a Function or Method cannot leave to inference
+	signature  *dst.FuncType       // of a Method whose arguments go through a function literal
+	insertions []insertion         // of an Insertion
+	values     []markValue         // of a Mark
+	variables  []string            // that snapshots see here, as words for rt.With
+	partly     map[string]dst.Expr // what stands for those that are shown only in part
+	writeBacks []writeBack         // that let a debugger set some of them
+	settable   string              // the last word for rt.With, which lists those
+	head       *head               // of a Loop
 }
 
 // A Kind is a kind of [Site].

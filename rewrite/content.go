@@ -9,6 +9,7 @@ import (
 type content struct {
 	size    int64 // on a 64-bit machine, without padding, and at most unbounded
 	pointer bool  // other than a string's
+	text    bool  // a string
 	lock    bool  // as vet's copylocks sees it
 	invalid bool  // a part has no type, which happens only around cgo
 }
@@ -20,7 +21,7 @@ const (
 
 // with returns the content of a value that is size bytes long and may have the parts of c and of other.
 func (c content) with(other content, size int64) content {
-	return content{min(size, unbounded), c.pointer || other.pointer, c.lock || other.lock, c.invalid || other.invalid}
+	return content{min(size, unbounded), c.pointer || other.pointer, c.text || other.text, c.lock || other.lock, c.invalid || other.invalid}
 }
 
 func (f *finder) contentOf(t types.Type) content {
@@ -42,7 +43,8 @@ func (f *finder) measure(t types.Type) content {
 		if shape.Kind() == types.Invalid {
 			return content{invalid: true}
 		}
-		return content{size: types.SizesFor("gc", "amd64").Sizeof(shape), pointer: shape.Kind() == types.UnsafePointer}
+		size := types.SizesFor("gc", "amd64").Sizeof(shape)
+		return content{size: size, pointer: shape.Kind() == types.UnsafePointer, text: shape.Info()&types.IsString != 0}
 	case *types.Array:
 		c := f.contentOf(shape.Elem())
 		return c.with(c, c.size*min(shape.Len(), unbounded))

@@ -22,6 +22,7 @@ type flow struct {
 	predecessors map[*cfg.Block][]*cfg.Block
 	accesses     map[*types.Var][]access
 	liveIn       map[*types.Var]map[*cfg.Block]bool
+	counted      map[ast.Node]bool // slices of which a range takes only the length
 	budget       int
 }
 
@@ -38,13 +39,18 @@ type gap struct {
 	index int
 }
 
-func (s *survey) newFlow(function *closure) *flow {
+// A doubt says how a flow treats the code that a constant condition may drop.
+type doubt bool
+
+const deadIfDoubtful, liveIfDoubtful doubt = false, true
+
+func (s *survey) newFlow(function *closure, settled doubt) *flow {
 	graph := cfg.New(function.body, func(call *ast.CallExpr) bool { return s.builtin(call) != "panic" })
 	f := &flow{
 		survey: s, starts: map[ast.Node]point{function.body: {block: graph.Blocks[0]}}, ends: map[ast.Node]point{},
 		heads: map[ast.Node]point{}, missed: map[ast.Node]point{}, gaps: map[gap]point{}, decided: map[ast.Node]bool{},
 		predecessors: map[*cfg.Block][]*cfg.Block{}, accesses: map[*types.Var][]access{},
-		liveIn: map[*types.Var]map[*cfg.Block]bool{}, budget: stepsPerBlock * len(graph.Blocks),
+		liveIn: map[*types.Var]map[*cfg.Block]bool{}, counted: map[ast.Node]bool{}, budget: stepsPerBlock * len(graph.Blocks),
 	}
 	for _, block := range graph.Blocks {
 		for i, node := range block.Nodes {
@@ -62,6 +68,9 @@ func (s *survey) newFlow(function *closure) *flow {
 		_, isExpression := node.(ast.Expr)
 		return !isExpression
 	})
+	if settled == liveIfDoubtful {
+		clear(f.decided)
+	}
 	f.findAccesses(graph, function)
 	return f
 }

@@ -11,7 +11,7 @@ import (
 	"golang.org/x/tools/go/cfg"
 )
 
-// A variable is live where its value may yet be read. Every doubt here is
+// A variable is live where its value may yet be read. For operations every doubt is
 // settled for "dead": a snapshot then lacks a variable, where the other
 // mistake would keep an object from being collected.
 
@@ -41,6 +41,8 @@ func (f *flow) findAccesses(graph *cfg.CFG, function *closure) {
 				misplaced[statement.Key], misplaced[statement.Value] = true, true
 				f.write(point{block: block, node: onEntry}, statement.Key, statement.Value)
 				f.holdChannel(statement)
+				_, isSlice := f.typeOf(statement.X).Underlying().(*types.Slice)
+				f.counted[statement.X] = isSlice && (statement.Value == nil || isBlank(statement.Value))
 			}
 		case *ast.CommClause:
 			if assignment, ok := statement.Comm.(*ast.AssignStmt); ok && block.Kind == cfg.KindSelectCaseBody {
@@ -51,7 +53,7 @@ func (f *flow) findAccesses(graph *cfg.CFG, function *closure) {
 		case *ast.TypeSwitchStmt:
 			for _, clause := range statement.Body.List {
 				if v, ok := f.info.Implicits[clause].(*types.Var); ok {
-					f.overwrite(f.starts[statement.Assign], v)
+					f.overwrite(f.starts[statement.Assign], v, nil)
 				}
 			}
 		}
@@ -103,7 +105,7 @@ func (f *flow) execute(at point, node ast.Node, function *closure) {
 	case *ast.ReturnStmt:
 		if len(node.Results) == 0 {
 			for _, name := range resultNames(function.signature) {
-				f.accesses[f.local(name)] = append(f.accesses[f.local(name)], access{point: at})
+				f.use(at, f.local(name), nil, false)
 			}
 		}
 	}
@@ -120,15 +122,19 @@ func (f *flow) read(at point, root ast.Node) {
 		if f.sites[node] != nil {
 			f.starts[node] = at
 		}
+		if f.takesTime(node) {
+			f.accesses[delays] = append(f.accesses[delays], access{point: point{at.block, at.node, node.End() - 1}})
+		}
 		switch node := node.(type) {
 		case *ast.Ident:
 			if v := f.local(node); v != nil {
-				f.accesses[v] = append(f.accesses[v], access{point: at})
+				path, lengthOnly := f.partRead(node, stack)
+				f.use(at, v, path, lengthOnly)
 			}
 		case *ast.FuncLit:
 			if literal := f.literals[node]; literal != nil {
 				for _, v := range literal.captured {
-					f.accesses[v] = append(f.accesses[v], access{point: at})
+					f.use(at, v, nil, false)
 				}
 			}
 			return false
@@ -137,20 +143,39 @@ func (f *flow) read(at point, root ast.Node) {
 	})
 }
 
-// write notes an assignment to targets. One to a part of a variable neither reads nor overwrites it.
+// use notes a read of the part of v that a path of fields leads to, or only of that part's length.
+func (f *flow) use(at point, v *types.Var, path []int, lengthOnly bool) {
+	f.accesses[v] = append(f.accesses[v], access{point: at})
+	for _, r := range f.referencesOf(v) {
+		if r.variable != v && r.isReadBy(path, lengthOnly) {
+			f.accesses[r.variable] = append(f.accesses[r.variable], access{point: at})
+		}
+	}
+}
+
+// write notes an assignment to targets. One to a part of a variable neither reads nor overwrites it as a whole.
 func (f *flow) write(at point, targets ...ast.Expr) {
 	for _, target := range targets {
 		if name, ok := ast.Unparen(target).(*ast.Ident); ok {
-			f.overwrite(at, f.local(name))
+			f.overwrite(at, f.local(name), nil)
+		} else if v, path := f.fieldOf(target); v != nil {
+			f.overwrite(at, v, path)
 		} else if target != nil && f.storage(target) == nil {
 			f.read(at, target)
 		}
 	}
 }
 
-func (f *flow) overwrite(at point, v *types.Var) {
+func (f *flow) overwrite(at point, v *types.Var, path []int) {
 	at.pos = math.MaxInt // after all that the node reads
-	f.accesses[v] = append(f.accesses[v], access{at, true})
+	if len(path) == 0 {
+		f.accesses[v] = append(f.accesses[v], access{at, true})
+	}
+	for _, r := range f.referencesOf(v) {
+		if r.variable != v && hasPrefix(r.path, path) {
+			f.accesses[r.variable] = append(f.accesses[r.variable], access{at, true})
+		}
+	}
 }
 
 // next returns the first access of v from at to the end of its block.
@@ -161,6 +186,16 @@ func (f *flow) next(v *types.Var, at point) (access, bool) {
 		return access{}, false
 	}
 	return accesses[i], true
+}
+
+// previous returns the last access of v from the start of a block up to at.
+func (f *flow) previous(v *types.Var, at point) (access, bool) {
+	accesses := f.accesses[v]
+	i, _ := slices.BinarySearchFunc(accesses, at, func(a access, at point) int { return comparePoints(a.point, at) })
+	if i == 0 || accesses[i-1].block != at.block {
+		return access{}, false
+	}
+	return accesses[i-1], true
 }
 
 func (f *flow) live(v *types.Var, at point) bool {

@@ -26,7 +26,7 @@ func (s *survey) chooseVariables(h *head, loop ast.Node, owner *closure, r *exte
 		_, found := s.info.Scopes[body].LookupParent(v.Name(), body.Lbrace)
 		shown := assigned && found == v && isFlat && s.passing(v) == copied // by operations, even where it is dead
 		switch {
-		case local && !shared && !isLive(v) && !shown, isInert(v.Type(), shared) && !assigned && (local || !s.isChanged(v)):
+		case local && !shared && !isLive(v, v) && !shown, isInert(v.Type(), shared) && !assigned && (local || !s.isChanged(v)):
 			continue
 		case isFlat && !assigned && (local && !shared || !local && !s.isChanged(v)):
 			continue // a replay sets it on its way to the loop
@@ -44,13 +44,34 @@ func (s *survey) chooseVariables(h *head, loop ast.Node, owner *closure, r *exte
 		case assigned:
 			h.Assigned, h.Deep = append(h.Assigned, v.Name()), h.Deep || !isFlat
 		default:
-			h.Roots = append(h.Roots, v.Name())
+			h.Roots = append(h.Roots, s.rootsIn(v, isLive)...)
 		}
 	}
 	if len(h.Assigned)+len(h.Roots) > maxLoopVariables {
 		return fmt.Sprintf("it uses more than %d variables", maxLoopVariables)
 	}
 	return ""
+}
+
+// rootsIn returns the name of a local variable that the loop does not assign. If some of its
+// references are dead, passing it would keep their memory, so it names only the fields that are needed.
+func (s *survey) rootsIn(v *types.Var, isLive liveness) []string {
+	references := s.referencesOf(v)
+	live := slices.DeleteFunc(slices.Clone(references), func(r reference) bool { return !isLive(v, r.variable) })
+	if len(live) == len(references) {
+		return []string{v.Name()}
+	}
+	var roots []string
+	for _, r := range live {
+		field := v.Type().Underlying().(*types.Struct).Field(r.path[0])
+		if field.Name() == "_" || !field.Exported() && field.Pkg() != s.pkg {
+			return []string{v.Name()}
+		}
+		if !s.isFlat(field.Type()) {
+			roots = append(roots, v.Name()+"."+field.Name())
+		}
+	}
+	return slices.Compact(roots)
 }
 
 // byDeclaration does not depend on the order in which files were parsed.
@@ -62,10 +83,13 @@ func (s *source) byDeclaration(a, b *types.Var) int {
 	return cmp.Compare(rank(a), rank(b))
 }
 
+// A liveness tells whether a part of v may be read. The part is v itself, or the variable of one of its references.
+type liveness func(v, part *types.Var) bool
+
 // livenessAt tells which variables may be read after the loop's head. Naming another there
 // would keep what it points to. Unlike the snapshots, this settles every doubt for "live".
-func (s *survey) livenessAt(loop ast.Node, owner *closure) func(*types.Var) bool {
-	flow := s.newFlow(owner)
+func (s *survey) livenessAt(loop ast.Node, owner *closure) liveness {
+	flow := s.newFlow(owner, liveIfDoubtful)
 	at := flow.starts[loopBody(loop)]
 	var ranged *types.Var
 	if ranging, ok := loop.(*ast.RangeStmt); ok && element(s.typeOf(ranging.X)) != nil {
@@ -73,10 +97,9 @@ func (s *survey) livenessAt(loop ast.Node, owner *closure) func(*types.Var) bool
 	} else if ok && s.yieldsReferences(ranging) {
 		ranged = s.variableAtRoot(ranging.X)
 	}
-	sure := at.block != nil && !slices.Contains(slices.Collect(maps.Values(flow.decided)), true)
-	return func(v *types.Var) bool {
+	return func(v, part *types.Var) bool {
 		isResult := slices.ContainsFunc(resultNames(owner.signature), func(name *ast.Ident) bool { return s.info.Defs[name] == v })
-		return !sure || isResult || v == ranged || s.usageOf(v).captured.IsValid() || flow.live(v, at) || flow.budget <= 0
+		return at.block == nil || isResult || v == ranged || s.usageOf(v).captured.IsValid() || flow.live(part, at) || flow.budget <= 0
 	}
 }
 

@@ -14,7 +14,7 @@ import (
 // into
 //
 //	for entry := ddgen.RangeMap(site, m); entry.Next(); {
-//		k, v := entry.Key, entry.Value
+//		k, v := entry.Take()
 //		body
 //	}
 //
@@ -36,7 +36,7 @@ func (e *editor) rangeOverMap(site *Site) dst.Node {
 	e.places[loop], e.places[next] = original.For, original.For
 	commentAbove(loop, commentsOf(old))
 
-	store := &dst.AssignStmt{Tok: original.Tok}
+	store := &dst.AssignStmt{Lhs: []dst.Expr{dst.NewIdent("_"), dst.NewIdent("_")}, Tok: original.Tok, Rhs: []dst.Expr{call(part("Take"))}}
 	declared, redeclared := []string{entry, "_", "_"}, false
 	for i, target := range []ast.Expr{original.Key, original.Value} {
 		if target == nil {
@@ -54,7 +54,7 @@ func (e *editor) rangeOverMap(site *Site) dst.Node {
 			declared[i+1] = target.(*ast.Ident).Name
 			redeclared = redeclared || e.info.Scopes[original.Body].Lookup(declared[i+1]) != nil
 		}
-		store.Lhs, store.Rhs = append(store.Lhs, edited), append(store.Rhs, part([]string{"Key", "Value"}[i]))
+		store.Lhs[i] = edited
 	}
 	e.places[store] = original.Key.Pos()
 

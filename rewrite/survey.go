@@ -15,6 +15,7 @@ type survey struct {
 	usages    map[*types.Var]*usage
 	literals  map[*ast.FuncLit]*closure
 	declared  map[*types.Scope][]*types.Var // see declaredIn
+	referring map[*types.Var][]reference    // see referencesOf
 	jumpsBack bool                          // a goto makes a loop
 }
 
@@ -29,6 +30,8 @@ type usage struct {
 	captured  token.Pos // from where on code may run after a literal has captured it
 	doubtful  bool      // some of that is in code that the compiler may drop
 	generated bool      // an earlier rewriting declared it
+	constant  bool      // it is declared with a constant, or with no value
+	computed  bool      // it is later assigned something other than a constant
 }
 
 // A closure is code that the compiler makes a function of: a declared
@@ -74,7 +77,7 @@ type stop struct {
 func (f *finder) survey(parent ast.Node, sites []*Site) *survey {
 	s := &survey{
 		finder: f, sites: map[ast.Node][]*Site{}, usages: map[*types.Var]*usage{},
-		literals: map[*ast.FuncLit]*closure{}, declared: map[*types.Scope][]*types.Var{},
+		literals: map[*ast.FuncLit]*closure{}, declared: map[*types.Scope][]*types.Var{}, referring: map[*types.Var][]reference{},
 	}
 	for _, site := range sites {
 		s.sites[site.Node] = append(s.sites[site.Node], site)
@@ -181,14 +184,29 @@ func (s *survey) note(node ast.Node, around setting) {
 		u.doubtful = u.doubtful || around.doubtful
 		return u
 	}
-	assign := func(v *types.Var) { touch(v).assigned = max(touch(v).assigned, node.End()) }
+	assignConstant := func(v *types.Var) { touch(v).assigned = max(touch(v).assigned, node.End()) }
+	assign := func(v *types.Var) {
+		assignConstant(v)
+		touch(v).computed = true
+	}
 	address := func(expr ast.Expr) { touch(s.storage(expr)).addressed = true }
 	switch node := node.(type) {
 	case *ast.Ident:
 		s.mention(node, around)
 	case *ast.AssignStmt:
-		for _, target := range node.Lhs {
-			assign(s.storage(target))
+		isPlain := len(node.Lhs) == len(node.Rhs) && (node.Tok == token.ASSIGN || node.Tok == token.DEFINE)
+		for i, target := range node.Lhs {
+			if !isPlain || !s.constant(node.Rhs[i]) {
+				assign(s.storage(target))
+			} else if name, ok := target.(*ast.Ident); ok && s.info.Defs[name] != nil {
+				s.usageOf(s.local(name)).constant = true
+			} else {
+				assignConstant(s.storage(target))
+			}
+		}
+	case *ast.ValueSpec:
+		for i, name := range node.Names {
+			s.usageOf(s.local(name)).constant = len(node.Values) == 0 || len(node.Values) == len(node.Names) && s.constant(node.Values[i])
 		}
 	case *ast.IncDecStmt:
 		assign(s.storage(node.X))

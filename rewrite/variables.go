@@ -32,6 +32,8 @@ func (e *editor) siteArgument(site *Site) dst.Expr {
 		var value dst.Expr = dst.NewIdent(name)
 		if byAddress {
 			value = &dst.UnaryExpr{Op: token.AND, X: value}
+		} else if site.partly[name] != nil {
+			value = site.partly[name]
 		}
 		with.Args = append(with.Args, value)
 	}
@@ -49,7 +51,7 @@ func (f *finder) findVariables(parent ast.Node, sites []*Site) {
 	for _, stop := range s.stops {
 		owner := stop.function
 		if owner.flow == nil {
-			owner.flow = s.newFlow(owner)
+			owner.flow = s.newFlow(owner, deadIfDoubtful)
 		}
 		at := owner.flow.pointOf(stop)
 		if stop.site.Kind != Snapshot || f.addSnapshot(stop.site, at) {
@@ -99,7 +101,7 @@ func (f *finder) logsEvent(site *Site) bool {
 		if site.signature != nil || f.methodValue(site.Node.(ast.Expr)) == nil {
 			return false
 		}
-		if strings.HasSuffix(site.standIn, "Locker") {
+		if site.showsVariables() {
 			return true
 		}
 	}
@@ -140,7 +142,7 @@ func (s *survey) shown(stop stop, at point) []string {
 		case copied:
 			words = append(words, v.Name())
 		case copiedIfLive:
-			if stop.function.flow.live(v, at) {
+			if s.canShow(stop, v, at) {
 				words = append(words, v.Name())
 			}
 		case addressIfLive:
@@ -200,7 +202,7 @@ type passing int
 const (
 	leftOut passing = iota
 	copied
-	copiedIfLive // naming it later would keep what it points to
+	copiedIfLive // naming it later would keep what it points to; see references.go
 	addressIfLive
 )
 
@@ -218,7 +220,7 @@ func (s *survey) passing(v *types.Var) passing {
 		return leftOut // positions do not tell which comes first
 	case c.lock || c.size > maxCopyBytes:
 		return leftOut
-	case c.pointer:
+	case c.pointer, c.text && (!u.constant || u.computed):
 		return copiedIfLive
 	}
 	return copied

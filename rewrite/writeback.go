@@ -23,7 +23,7 @@ import (
 //
 // and for a select or a range that begins each case or each round. Passing &total instead would
 // keep it in memory throughout its function. The assignment must change nothing else either,
-// so it names only variables that are read later anyway, and none that a literal has copied.
+// so it names only variables that are read later anyway, with all that they refer to, and none that a literal has copied.
 
 // A writeBack is one such statement.
 type writeBack struct {
@@ -38,7 +38,7 @@ func (s *survey) findWriteBacks(stop stop, statements map[ast.Node]gap) string {
 	var candidates []*types.Var
 	for _, name := range stop.site.variables {
 		_, found := stop.scope.LookupParent(name, stop.site.Node.Pos()) // none for a name with &
-		if v, ok := found.(*types.Var); ok && s.assignable(v, stop) {
+		if v, ok := found.(*types.Var); ok && stop.site.partly[name] == nil && s.assignable(v, stop) {
 			candidates = append(candidates, v)
 		}
 	}
@@ -67,7 +67,7 @@ func (s *survey) findWriteBacks(stop stop, statements map[ast.Node]gap) string {
 	var settable []string
 	for i, back := range backs {
 		for _, v := range candidates {
-			if at := points[i]; at.block != nil && at.block.Live && flow.live(v, at) {
+			if at := points[i]; at.block != nil && at.block.Live && flow.liveThroughout(v, at) {
 				if back.variables = append(back.variables, v.Name()); !slices.Contains(settable, v.Name()) {
 					settable = append(settable, v.Name())
 				}

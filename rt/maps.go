@@ -10,7 +10,7 @@ import (
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
-// RangeMap is a range over m. Each Next that returns true has set Key and Value.
+// RangeMap is a range over m. Each Next that returns true has set Key and Value, for Take to return.
 func RangeMap[M ~map[K]V, K comparable, V any](s Site, m M) keys.Iterator[K, V] {
 	return keys.Iterator[K, V]{Site: s, Map: m, WithValues: true}
 }
@@ -29,7 +29,7 @@ func Key[K any](s Site, key K) K {
 // MapAll is [maps.All].
 func MapAll[M ~map[K]V, K comparable, V any](s Site, m M) iter.Seq2[K, V] {
 	return func(yield func(K, V) bool) {
-		for it := RangeMap(s, m); it.Next() && yield(it.Key, it.Value); {
+		for it := RangeMap(s, m); it.Next() && yield(it.Take()); {
 		}
 	}
 }
@@ -37,7 +37,10 @@ func MapAll[M ~map[K]V, K comparable, V any](s Site, m M) iter.Seq2[K, V] {
 // MapKeys is [maps.Keys].
 func MapKeys[M ~map[K]V, K comparable, V any](s Site, m M) iter.Seq[K] {
 	return func(yield func(K) bool) {
-		for it := RangeKeys(s, m); it.Next() && yield(it.Key); {
+		for it := RangeKeys(s, m); it.Next(); {
+			if key, _ := it.Take(); !yield(key) {
+				return
+			}
 		}
 	}
 }
@@ -45,7 +48,10 @@ func MapKeys[M ~map[K]V, K comparable, V any](s Site, m M) iter.Seq[K] {
 // MapValues is [maps.Values].
 func MapValues[M ~map[K]V, K comparable, V any](s Site, m M) iter.Seq[V] {
 	return func(yield func(V) bool) {
-		for it := RangeMap(s, m); it.Next() && yield(it.Value); {
+		for it := RangeMap(s, m); it.Next(); {
+			if _, value := it.Take(); !yield(value) {
+				return
+			}
 		}
 	}
 }

@@ -2,6 +2,7 @@ package keys
 
 import (
 	"math/rand/v2"
+	"weak"
 
 	"github.com/ddgen/ddgen/internal/runtime/gate"
 	"github.com/ddgen/ddgen/internal/runtime/race"
@@ -14,11 +15,13 @@ import (
 // old value, and the keys may come from what an earlier loop listed; see [memo].
 type chooser[K comparable, V any] struct {
 	// handed has the keys that the loop has got, until the rest are listed.
-	// A replay needs them too, since a debugger may end it in the middle of a loop.
+	// A replay needs them only if a debugger may end it in the middle of the loop.
 	handed []K
 
-	// In a replay:
-	listing *listing[K, V]
+	// In a replay the listing is held weakly, so that the keys that the loop deletes can be collected.
+	// Only a place in it tells keys with equal hashes apart, so those pin it.
+	listing weak.Pointer[listing[K, V]]
+	pinned  *listing[K, V]
 	twins   map[int]int // how far the loop is into each run of equal hashes, by the run's place
 
 	// Otherwise:
@@ -66,32 +69,38 @@ func (c *chooser[K, V]) next(w *walk, s *source[K, V]) (key K, value V, found bo
 
 // follow returns the entry that has a recorded hash. It lists the map only if no earlier listing has the key.
 func (c *chooser[K, V]) follow(w *walk, s *source[K, V], wanted uint64) (key K, value V, found bool) {
-	key, value, found = c.lookUp(w, s, wanted)
+	own := c.listing.Value()
+	key, value, found = c.lookUp(w, s, own, wanted)
 	if !found {
-		if shared := s.sharedListing(); shared != c.listing {
-			c.listing, c.twins = shared, nil
-			key, value, found = c.lookUp(w, s, wanted)
+		if shared := s.sharedListing(); shared != own {
+			c.use(shared)
+			key, value, found = c.lookUp(w, s, shared, wanted)
 		}
 	}
 	if !found {
-		c.listing, c.twins = s.list(), nil
-		s.share(c.listing)
-		key, value, found = c.lookUp(w, s, wanted)
+		fresh := s.list()
+		s.share(fresh)
+		c.use(fresh)
+		key, value, found = c.lookUp(w, s, fresh, wanted)
 	}
-	if found {
+	if found && gate.Timekeeping() != nil {
 		c.handed = append(c.handed, key)
 	}
 	return key, value, found
 }
 
-// lookUp is follow within the chooser's listing.
-func (c *chooser[K, V]) lookUp(w *walk, s *source[K, V], wanted uint64) (key K, value V, found bool) {
-	if c.listing == nil {
+func (c *chooser[K, V]) use(l *listing[K, V]) {
+	c.listing, c.pinned, c.twins = weak.Make(l), nil, nil
+}
+
+// lookUp is follow within l, which is the chooser's listing and may be nil.
+func (c *chooser[K, V]) lookUp(w *walk, s *source[K, V], l *listing[K, V], wanted uint64) (key K, value V, found bool) {
+	if l == nil {
 		return key, value, false
 	}
-	first := c.listing.first(w, wanted)
+	first := l.first(w, wanted)
 	for place := first + c.twins[first]; ; place++ {
-		e, listed := c.listing.at(place, w, wanted)
+		e, listed := l.at(place, w, wanted)
 		if !listed {
 			break
 		}
@@ -99,9 +108,9 @@ func (c *chooser[K, V]) lookUp(w *walk, s *source[K, V], wanted uint64) (key K, 
 		if !found {
 			continue
 		}
-		twin, listed := c.listing.at(place+1, w, wanted)
+		twin, listed := l.at(place+1, w, wanted)
 		if listed || place > first {
-			c.pass(first, place)
+			c.pass(l, first, place)
 		}
 		if listed {
 			if _, present := s.current(twin); present {
@@ -110,7 +119,7 @@ func (c *chooser[K, V]) lookUp(w *walk, s *source[K, V], wanted uint64) (key K, 
 		}
 		return e.key, value, true
 	}
-	key, found = c.listing.addedKey(wanted)
+	key, found = l.addedKey(wanted)
 	if found {
 		value, found = s.find(key)
 	}
@@ -118,9 +127,9 @@ func (c *chooser[K, V]) lookUp(w *walk, s *source[K, V], wanted uint64) (key K, 
 }
 
 // pass keeps the entries from first to place, which have one hash, from being handed out again.
-func (c *chooser[K, V]) pass(first, place int) {
+func (c *chooser[K, V]) pass(l *listing[K, V], first, place int) {
 	if c.twins == nil {
-		c.twins = map[int]int{}
+		c.pinned, c.twins = l, map[int]int{}
 	}
 	c.twins[first] = place + 1 - first
 }

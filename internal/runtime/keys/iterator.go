@@ -48,6 +48,13 @@ func (visible *Iterator[K, V]) Next() bool {
 	return true
 }
 
+// Take returns the entry, and lets go of it, since the loop's body may delete it and run on for long.
+func (it *Iterator[K, V]) Take() (key K, value V) {
+	key, it.Key = it.Key, key
+	value, it.Value = it.Value, value
+	return key, value
+}
+
 func (it *Iterator[K, V]) start() {
 	it.started = true
 	it.walk.begin(it.Site, len(it.Map))
