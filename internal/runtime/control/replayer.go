@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"time"
+	"unsafe"
 
 	"github.com/ddgen/ddgen/internal/runtime/gate"
 	"github.com/ddgen/ddgen/internal/runtime/goroutine"
@@ -27,9 +28,10 @@ type replayer struct {
 	timeout  time.Duration
 	realTime bool
 
-	mutex     race.Mutex // guards the rest, and each actor's state
-	actors    []*actor   // by number; nil before a goroutine starts and after it ends
-	claimed   []bool     // by number: a goroutine has arrived for it
+	mutex     race.Mutex     // guards the rest, and each actor's state
+	actors    []*actor       // by number; nil before a goroutine starts and after it ends
+	claimed   []bool         // by number: a goroutine has arrived for it
+	unclaimed index.Map[int] // by the address of a list of arrivals: where its search goes on
 	sites     index.Map[trace.SiteID]
 	done      []uint64 // for each object, how many of its events have been replayed
 	twins     []uint64 // for each exact object, its number in this process
@@ -118,13 +120,32 @@ func (r *replayer) Identify(birth gate.Birth) uint64 {
 		arrival = script.Arrival{Creator: birth.Name, Site: r.idOf(birth.Site), Parent: birth.Parent, Socket: birth.Socket}
 	}
 	for range 2 {
-		for _, number := range r.script.Arrivals(arrival) {
-			if !r.claimed[number] {
-				r.claimed[number] = true
-				return number
-			}
+		if number := r.claim(r.script.Arrivals(arrival)); number != 0 {
+			return number
 		}
 		arrival.Parent = 0
+	}
+	return 0
+}
+
+// claim returns the first of the script's goroutines for which none has arrived yet, or 0. The mutex is held.
+//
+//go:norace
+func (r *replayer) claim(arrivals []uint64) uint64 {
+	if len(arrivals) == 0 {
+		return 0
+	}
+	key := uint64(uintptr(unsafe.Pointer(&arrivals[0])))
+	next := r.unclaimed.Get(key)
+	if next == nil {
+		next = new(int)
+		r.unclaimed.Put(key, next)
+	}
+	for ; *next < len(arrivals); *next++ {
+		if number := arrivals[*next]; !r.claimed[number] {
+			r.claimed[number] = true
+			return number
+		}
 	}
 	return 0
 }
