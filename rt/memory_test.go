@@ -45,6 +45,29 @@ func TestChannelsAndValuesAreCollected(t *testing.T) {
 	}
 }
 
+func TestStampsGoWithTheirChannel(t *testing.T) {
+	if !inChild(t) {
+		return
+	}
+	live := func() int64 {
+		runtime.GC()
+		sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+		metrics.Read(sample)
+		return int64(sample[0].Value.Uint64())
+	}
+	const capacity = 100_000
+	before := live()
+	c := rt.Made(here, make(chan struct{}, capacity))
+	for range capacity {
+		rt.Send(here, c, struct{}{})
+	}
+	for tries := 0; live()-before > capacity*8; tries++ { // a cleanup runs some time after the collection
+		if tries == 1000 {
+			t.Fatal("the stamps are still alive")
+		}
+	}
+}
+
 func TestReusedAddressIsANewChannel(t *testing.T) {
 	if !inChild(t) {
 		return

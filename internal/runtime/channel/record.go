@@ -14,11 +14,13 @@
 package channel
 
 import (
+	"runtime"
 	"unsafe"
 
 	"github.com/ddgen/ddgen/internal/runtime/goroutine"
 	"github.com/ddgen/ddgen/internal/runtime/index"
 	"github.com/ddgen/ddgen/internal/runtime/object"
+	"github.com/ddgen/ddgen/internal/runtime/race"
 	"github.com/ddgen/ddgen/internal/runtime/site"
 	"github.com/ddgen/ddgen/logging"
 	"github.com/ddgen/ddgen/logging/trace"
@@ -95,7 +97,29 @@ func declare(g *goroutine.G, at site.Text, channel unsafe.Pointer, class trace.C
 	declaration := object.Declaration{Class: class, Site: at, Capacity: capacity, Made: true}
 	r := records.Obtain(channel, g, declaration, state{capacity: capacity, bubble: g.Bubble, source: source})
 	r.HasChannel = true
+	dropStampsWith(channel, r)
 	return r
+}
+
+// largeBuffer is the capacity from which a channel's stamps are worth a cleanup.
+const largeBuffer = 1024
+
+// dropStampsWith frees the stamps of a large buffer when its channel is collected. The record itself may stay for long.
+//
+//go:norace
+func dropStampsWith(channel unsafe.Pointer, r *record) {
+	if r.State.capacity >= largeBuffer {
+		race.Disable()
+		runtime.AddCleanup((*byte)(channel), dropStamps, r)
+		race.Enable()
+	}
+}
+
+//go:norace
+func dropStamps(r *record) {
+	r.Lock()
+	r.State.stamps = index.Queue[stamp]{}
+	r.Unlock()
 }
 
 // SourceOf returns what [Declare] was given for the channel, or nil.
@@ -121,7 +145,9 @@ func recordOf(g *goroutine.G, at site.Text, channel unsafe.Pointer) *record {
 //go:norace
 func adopt(g *goroutine.G, at site.Text, channel unsafe.Pointer) *record {
 	capacity := cap(native(channel))
-	return records.Obtain(channel, g, object.Declaration{Class: trace.ClassChannel, Site: at, Capacity: capacity}, state{capacity: capacity})
+	r := records.Obtain(channel, g, object.Declaration{Class: trace.ClassChannel, Site: at, Capacity: capacity}, state{capacity: capacity})
+	dropStampsWith(channel, r)
+	return r
 }
 
 // native views any channel as one of no elements, for the operations that move none.

@@ -48,7 +48,8 @@ func (g *G) Spare() []byte {
 //
 //go:norace
 func (g *G) KeepSpare(buffer []byte) {
-	if cap(buffer) > max(len(g.small), len(g.scratch)) {
+	const largest = 64 << 10 // a G is never freed, so it must not keep the room that one huge string took
+	if cap(buffer) > max(len(g.small), len(g.scratch)) && cap(buffer) <= largest {
 		g.scratch = buffer[:cap(buffer)]
 	}
 }

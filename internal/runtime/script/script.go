@@ -28,7 +28,8 @@ type Script struct {
 	last         map[uint64]Exit
 	expiredBelow map[uint64][]uint64
 	unfinished   map[position]bool
-	eraEnds      []int64 // the latest time that was noted in each era
+	gotAgain     map[uint64][]byte // for each pool, a bit for each order: a Get took the item of that Put
+	eraEnds      []int64           // the latest time that was noted in each era
 }
 
 // An Ending is how a recorded process ended.
@@ -92,7 +93,7 @@ type source interface {
 }
 
 func newScript(file *trace.File, goroutines iter.Seq2[uint64, source]) (*Script, error) {
-	s := &Script{arrivals: map[Arrival][]uint64{}, last: map[uint64]Exit{}}
+	s := &Script{arrivals: map[Arrival][]uint64{}, last: map[uint64]Exit{}, gotAgain: map[uint64][]byte{}}
 	var lives []life
 	announced := map[uint64]bool{1: true}
 	for number, cursor := range goroutines {
@@ -172,6 +173,10 @@ func (s *Script) read(file *trace.File, number uint64, cursor source, announced 
 			s.Goroutines = max(s.Goroutines, uint64(r.Value)+1)
 		case trace.Make:
 			facts.exact = true
+		case trace.Get:
+			bits := grown(s.gotAgain[r.Cause.Object], r.Cause.Order/8)
+			bits[r.Cause.Order/8] |= 1 << (r.Cause.Order % 8)
+			s.gotAgain[r.Cause.Object] = bits
 		case trace.TestEnd:
 			l.testEnd = r.Order
 		case trace.Block:
@@ -253,6 +258,12 @@ func (s *Script) Exit(goroutine uint64) (Exit, bool) {
 
 // Exact reports whether an object is a channel that instrumented code made, and so the same in every run.
 func (s *Script) Exact(object uint64) bool { return s.objects[object].exact }
+
+// GotAgain reports whether a Get takes the item of a Put. Otherwise the pool forgot it, or still had it at the end.
+func (s *Script) GotAgain(put *trace.Record) bool {
+	bits := s.gotAgain[put.Object]
+	return put.Order/8 < uint64(len(bits)) && bits[put.Order/8]&(1<<(put.Order%8)) != 0
+}
 
 // OnlyInBubbles reports whether no goroutine outside testing/synctest's bubbles used an object.
 func (s *Script) OnlyInBubbles(object uint64) bool { return !s.objects[object].outsideBubbles }

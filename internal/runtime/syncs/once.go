@@ -56,7 +56,9 @@ func (c *call) run() {
 	gate.Log(c.g, c.at, &c.entry.Object, &trace.Record{Kind: trace.Once, Value: 1})
 	gate.After(c.g)
 	defer c.done()
-	c.f()
+	f := c.f
+	c.f = nil // what it has captured may die while it runs
+	f()
 }
 
 //go:norace

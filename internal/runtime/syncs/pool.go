@@ -20,15 +20,15 @@ var pools object.Table[shelf]
 type shelf struct {
 	items *sync.Pool // of *item, while recording
 	// Under control nothing may be forgotten by chance.
-	kept index.Map[item]
-	last *item
+	kept index.Map[item] // in a replay, those that are got again, by the orders of their Puts
+	last *stock          // in a search
 }
 
 type item struct {
 	value any
 	order uint64
 	put   *race.Edge
-	below *item
+	below *item // in a stock
 }
 
 var spareItems = sync.Pool{New: func() any { return new(item) }}
@@ -47,12 +47,14 @@ func Put(at site.Text, pool *sync.Pool, value any) {
 	s, edge := &entry.State, race.Release()
 	race.Disable()
 	it := spareItems.Get().(*item)
-	*it = item{value, step.Order(), edge, s.last}
+	*it = item{value, step.Order(), edge, nil}
 	switch {
 	case step.Recorded != nil:
-		s.kept.Put(step.Recorded.Order, it)
-	case gate.Controlled():
-		s.last = it
+		if replayer := gate.Replaying(); replayer != nil && replayer.Script().GotAgain(step.Recorded) {
+			s.kept.Put(step.Recorded.Order, it)
+		}
+	case gate.Scheduling() != nil:
+		s.last = s.last.push(it)
 	default:
 		if s.items == nil {
 			s.items = new(sync.Pool)
@@ -96,7 +98,7 @@ func (s *shelf) take(recorded *trace.Record) (taken item) {
 		it = s.kept.Get(recorded.Cause.Order)
 		s.kept.Put(recorded.Cause.Order, nil)
 	case s.last != nil:
-		it, s.last = s.last, s.last.below
+		it = s.last.pop()
 	case s.items != nil:
 		it, _ = s.items.Get().(*item)
 	}

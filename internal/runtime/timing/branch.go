@@ -20,7 +20,9 @@ func (t *timer) replayedFiring(at time.Time) {
 		gate.Timekeeping().Set(t.alarm, t.due)
 	default:
 		gate.Timekeeping().Clear(t.alarm)
-		t.trigger.timer.Stop()
+		if real := t.trigger.timer.Value(); real != nil {
+			real.Stop()
+		}
 	}
 }
 

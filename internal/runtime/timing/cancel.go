@@ -39,6 +39,7 @@ func (s *Scope) Cancel(ctx Context, cancel func()) {
 		<-ctx.Done()
 	}
 	cancel()
+	s.trigger.pinned = nil
 	if err == nil {
 		s.noteExpiry(g)
 	}

@@ -4,6 +4,7 @@ import (
 	"reflect"
 	"time"
 	"unsafe"
+	"weak"
 
 	"github.com/ddgen/ddgen/internal/runtime/gate"
 	"github.com/ddgen/ddgen/internal/runtime/goroutine"
@@ -63,13 +64,17 @@ func (s *Scope) hold(ctx Context, recorded *trace.Record, deadline Deadline, inh
 		return
 	}
 	real.Stop()
-	s.trigger = trigger{real, race.Release()}
+	s.trigger = trigger{timer: weak.Make(real), armed: race.Release()}
 	switch {
 	case !own:
 	case recorded != nil && recorded.Flags&trace.Expired != 0 && recorded.Cause.Object == 0 || recorded == nil && !due.After(scheduler.Now()):
 		s.trigger.Ring()
 		<-ctx.Done()
 	default:
+		// Natively its running timer would keep the context alive, for those who have only its channel.
+		if scheduler != nil || !gate.Replaying().Script().Cancelled(recorded.Object) {
+			s.trigger.pinned = real
+		}
 		if scheduler != nil {
 			s.alarm = &gate.Alarm{Site: s.site, Ringer: &s.trigger}
 			scheduler.Set(s.alarm, due)

@@ -46,8 +46,12 @@ func (s setting) isParked(now int64) bool {
 //go:norace
 //go:nocheckptr
 func (t *timer) setting() setting {
+	real := t.trigger.timer.Value()
+	if real == nil {
+		return setting{} // Go would have kept one that was going to fire
+	}
 	if offset := settingOffset.Load(); offset != 0 {
-		return *(*setting)(unsafe.Add(unsafe.Pointer(t.trigger.timer), offset))
+		return *(*setting)(unsafe.Add(unsafe.Pointer(real), offset))
 	}
 	return setting{when: nanotime() + int64(never)}
 }
@@ -100,7 +104,7 @@ func (t *timer) takeOver() {
 //go:norace
 func (t *timer) park() {
 	t.rung = false
-	t.trigger.timer.Reset(never)
+	t.trigger.reset(never)
 }
 
 // roundest returns the duration from low to high that ends in the most zeros. Only those bounds of the

@@ -9,6 +9,7 @@ import (
 	"encoding/binary"
 	"time"
 	"unsafe"
+	"weak"
 
 	"github.com/ddgen/ddgen/internal/runtime/gate"
 	"github.com/ddgen/ddgen/internal/runtime/goroutine"
@@ -111,9 +112,20 @@ func (s *sleeper) Ring() { s.asleep.Unlock() }
 const never = 100 * 365 * 24 * time.Hour
 
 // A trigger fires a real timer that has been kept from firing.
+//
+// The timer leads to its function or its context, so the trigger refers to it weakly. While it may
+// still matter, a timer is kept alive by its channel, or by Go because it is parked, or else by pinned.
 type trigger struct {
-	timer *time.Timer
-	armed *race.Edge
+	timer  weak.Pointer[time.Timer]
+	pinned *time.Timer
+	armed  *race.Edge
+}
+
+//go:norace
+func (t *trigger) reset(d time.Duration) {
+	if real := t.timer.Value(); real != nil {
+		real.Reset(d)
+	}
 }
 
 // Ring implements [gate.Ringer].
@@ -121,5 +133,6 @@ type trigger struct {
 //go:norace
 func (t *trigger) Ring() {
 	t.armed.Acquire()
-	t.timer.Reset(0)
+	t.reset(0)
+	t.pinned = nil
 }

@@ -93,7 +93,7 @@ func newChannelTimer(at site.Text, d, period time.Duration) (real *time.Timer, t
 //go:norace
 func (t *timer) goVirtual(real *time.Timer) {
 	findSetting(real)
-	t.trigger.timer, t.untouchedAt = real, nanotime()
+	t.trigger.timer, t.untouchedAt = weak.Make(real), nanotime()
 	t.alarm = &gate.Alarm{Site: t.site, Ringer: t}
 }
 
@@ -218,7 +218,7 @@ func ResetTicker(at site.Text, real *time.Ticker, d time.Duration) {
 	step.Event.Value, t.period = int64(d), d
 	step.Event.Flags |= trace.Periodic
 	if t.arm(d); t.alarm != nil {
-		t.trigger.timer.Reset(never)
+		t.trigger.reset(never)
 	} else {
 		real.Reset(d)
 	}
