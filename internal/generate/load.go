@@ -16,6 +16,7 @@ import (
 	"golang.org/x/tools/go/packages"
 
 	"github.com/ddgen/ddgen/internal/generate/platform"
+	"github.com/ddgen/ddgen/internal/launch"
 	"github.com/ddgen/ddgen/rewrite"
 )
 
@@ -208,6 +209,7 @@ func (j *job) load(ctx context.Context, b platform.Build, folders []*folder) ([]
 			return parser.ParseFile(positions, name, text, parser.AllErrors|parser.ParseComments|parser.SkipObjectResolution)
 		},
 	}
+	defer launch.TieChildren()()
 	return packages.Load(config, patterns(folders)...)
 }
 

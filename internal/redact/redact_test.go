@@ -66,7 +66,7 @@ func TestHistoryStaysTheSame(t *testing.T) {
 
 func TestCrashMessage(t *testing.T) {
 	for message, want := range map[string]string{
-		"panic: token 1234":                                         "panic: (left out)",
+		"panic: token 1234": "panic: (left out)",
 		"panic: send on closed channel [recovered, repanicked]":     "panic: send on closed channel",
 		"panic: send on closed channel of user ann":                 "panic: send on closed channel (left out)",
 		"panic: runtime error: index out of range [77] with length": "panic: runtime error: index out of range (left out)",
