@@ -25,7 +25,6 @@ require (
 )
 
 require (
-	github.com/expr-lang/expr v1.18.2
 	github.com/hashicorp/go-version v1.9.0 // indirect
 	github.com/inconshreveable/mousetrap v1.1.0 // indirect
 	github.com/json-iterator/go v1.1.12 // indirect

@@ -34,7 +34,7 @@ run's events allow, and not only those that it happened to pass through. It answ
   possibly      it holds in some consistent cut, which is printed and saved as a witness
   definitely    it comes to hold in every order in which the events could have happened
 
-A predicate is an expression, with Go's operators and those of expr-lang.org:
+A predicate is a Go expression, with Go's meaning, and with quantifiers over goroutines and messages:
 
   balance < 0                                  a variable, of any one goroutine
   main.total > 10 && worker[0].busy            variables of the goroutines that run a function
@@ -78,7 +78,7 @@ func newFindCommand() *cobra.Command {
 	flags.BoolVar(&q.definitely, "definitely", false, "let that question decide the exit status, and give it the whole budget rather than a tenth")
 	flags.StringVar(&q.since, "since", "", "search only from this `CUT` on; see 'ddgen cuts --help'")
 	flags.StringVar(&q.save, "save", "witness", "save the witness in the run under this `NAME`; an empty one saves nothing")
-	flags.DurationVar(&q.Budget, "budget", predicate.DefaultBudget, "give up a search after this `long`")
+	flags.DurationVar(&q.Budget, "budget", predicate.DefaultBudget, "give up a search after this `DURATION`")
 	flags.Uint64Var(&q.Cuts, "max-cuts", predicate.DefaultCuts, "give up a search after `N` cuts")
 	flags.BoolVar(&q.NoReplay, "no-replay", false, "never run the program, and use only the values that are kept with the run")
 	flags.BoolVar(&q.asJSON, "json", false, "print a JSON object")

@@ -31,6 +31,7 @@ exits with status 1. A model looks like this:
           some worker: Job+                 // all, each, some, any, or a count
       }
       main: close jobs
+      require worker: send results          // at least one of them does that
   }
 
   assert Round: precedes(previous, this)
@@ -42,6 +43,8 @@ exits with status 1. A model looks like this:
 A PATH names an abstract event, as in Round[3] or Round[last].Job[main.7][1].
 --cut saves the moment before or after one in the run, for 'ddgen debug' and
 'ddgen cuts'. A failed match saves the cut "mismatch".
+
+The status is 3 if a part of the run is missing and nothing in the rest is wrong.
 
 RUN is a run's folder, one trace, or the name of a stored run. It defaults to the latest.`
 
@@ -99,8 +102,8 @@ func newMatchCommand() *cobra.Command {
 	flags.BoolVar(&options.suggest, "suggest", false, "print a model that the runs match")
 	flags.BoolVar(&options.asJSON, "json", false, "print one JSON object")
 	flags.BoolVar(&options.all, "all", false, "print all of the folded tree and every group of goroutines")
-	flags.StringArrayVar(&options.cuts, "cut", nil, "save this `moment` as a cut: 'before PATH' or 'after PATH'")
-	flags.StringArrayVar(&options.partitions, "partition", nil, "also print this `partition`: 'NAME by EXPRESSION'")
+	flags.StringArrayVar(&options.cuts, "cut", nil, "save this `MOMENT` as a cut: 'before PATH' or 'after PATH'")
+	flags.StringArrayVar(&options.partitions, "partition", nil, "also print this `PARTITION`: 'NAME by EXPRESSION'")
 	flags.StringArrayVar(&options.relations, "relate", nil, "also say how two abstract events stand to each other: '`PATH PATH`'")
 	addTrustFlag(command)
 	for _, other := range []string{"json", "all", "cut", "partition", "relate"} {
@@ -152,6 +155,8 @@ func (o *matchOptions) match(command *cobra.Command, path string, args []string)
 	}
 	if err := o.write(command.OutOrStdout(), result, answer); err != nil || answer.Matched {
 		return err
+	} else if answer.Unknown {
+		return exitStatus(statusUnknown)
 	}
 	return exitStatus(1)
 }

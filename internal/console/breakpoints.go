@@ -29,6 +29,7 @@ type breakpoint struct {
 
 	predicate *predicate.Predicate
 	unseen    []string // its names that the live process has yet to show
+	doubt     string   // why it was first unknown in the live process
 	held      bool     // when the live process was last looked at
 
 	cut     string
@@ -122,8 +123,9 @@ func (s *Session) parsePredicate(b *breakpoint, text string) (err error) {
 		return err
 	}
 	b.unseen = slices.Clone(b.predicate.Needs().Variables)
-	verdict, err := b.look(state)
-	if b.held = verdict == predicate.Yes && err == nil; b.held {
+	answer, err := b.look(state)
+	b.held = answer.Verdict == predicate.Yes && err == nil
+	if b.held {
 		s.note("the predicate holds now; the breakpoint applies when it next comes to hold")
 	}
 	return err

@@ -4,16 +4,14 @@ import (
 	"errors"
 	"fmt"
 	"go/ast"
-	"go/constant"
 	"go/parser"
 	"go/scanner"
 	"go/token"
 	"go/types"
-	"strconv"
 	"strings"
-	"time"
 
 	"github.com/ddgen/ddgen/internal/display"
+	"github.com/ddgen/ddgen/internal/expression"
 	"github.com/ddgen/ddgen/internal/runtime/protocol"
 )
 
@@ -22,11 +20,6 @@ const maxNesting = 100
 
 // elided stands for the type that a literal leaves out.
 const elided = "_"
-
-var durations = map[string]time.Duration{
-	"time.Nanosecond": time.Nanosecond, "time.Microsecond": time.Microsecond, "time.Millisecond": time.Millisecond,
-	"time.Second": time.Second, "time.Minute": time.Minute, "time.Hour": time.Hour,
-}
 
 // parseExpr reads a Go expression for a process to work out.
 func parseExpr(text string) (*protocol.Expr, error) {
@@ -77,15 +70,17 @@ func (t *translator) form(form protocol.Form, text string, parts ...ast.Expr) pr
 }
 
 func (t *translator) translate(node ast.Expr) protocol.Expr {
+	if value, err := fold(node); err != nil {
+		return t.fail("%s: %w", display.Clip(types.ExprString(node), 60), err)
+	} else if value != nil {
+		return literalOf(value)
+	}
 	switch node := ast.Unparen(node).(type) {
 	case *ast.Ident:
 		return t.form(protocol.Name, node.Name)
-	case *ast.BasicLit:
-		return t.literal(node, "")
 	case *ast.SelectorExpr:
-		if name, ok := node.X.(*ast.Ident); ok && durations[name.Name+"."+node.Sel.Name] != 0 {
-			count := strconv.FormatInt(int64(durations[name.Name+"."+node.Sel.Name]), 10)
-			return t.form(protocol.Call, "time.Duration", &ast.BasicLit{Kind: token.INT, Value: count})
+		if c, ok := expression.LibraryConstant(types.ExprString(node)); ok { // a duration, since the others are folded
+			return t.form(protocol.Call, "time.Duration", &ast.BasicLit{Kind: token.INT, Value: c.Value.ExactString()})
 		}
 		return t.form(protocol.Select, node.Sel.Name, node.X)
 	case *ast.IndexExpr:
@@ -104,9 +99,7 @@ func (t *translator) translate(node ast.Expr) protocol.Expr {
 	case *ast.StarExpr:
 		return t.form(protocol.Unary, "*", node.X)
 	case *ast.UnaryExpr:
-		if number, ok := node.X.(*ast.BasicLit); ok && node.Op == token.SUB && number.Kind == token.INT {
-			return t.literal(number, "-")
-		} else if node.Op == token.ARROW {
+		if node.Op == token.ARROW {
 			return t.fail("an expression cannot receive; 'read' shows a channel's messages, and 'extract' takes one")
 		}
 		return t.form(protocol.Unary, node.Op.String(), node.X)
@@ -138,24 +131,6 @@ func typeText(node ast.Expr) string {
 		return text
 	}
 	return ""
-}
-
-func (t *translator) literal(node *ast.BasicLit, sign string) protocol.Expr {
-	const longNumber = 400 // more digits than a float64 has room for
-	if node.Kind != token.STRING && len(node.Value) > longNumber {
-		return t.fail("the number is too long")
-	}
-	switch value := constant.MakeFromLiteral(node.Value, node.Kind, 0); {
-	case value.Kind() == constant.Unknown || node.Kind == token.IMAG:
-		return t.fail("the console cannot work out %s", display.Clip(node.Value, 60))
-	case node.Kind == token.STRING:
-		return t.form(protocol.String, constant.StringVal(value))
-	case node.Kind == token.CHAR:
-		return t.form(protocol.Rune, value.ExactString())
-	case node.Kind == token.INT:
-		return t.form(protocol.Integer, sign+value.ExactString())
-	}
-	return t.form(protocol.Float, strings.ReplaceAll(node.Value, "_", ""))
 }
 
 // cutAssignment splits text at its first = that is no part of another token.

@@ -1,6 +1,7 @@
 package console
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -10,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/ddgen/ddgen/internal/course"
+	"github.com/ddgen/ddgen/internal/display"
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/predicate"
 	"github.com/ddgen/ddgen/internal/runtime/protocol"
@@ -95,23 +97,24 @@ func (s *Session) checkPredicates() (stops bool, err error) {
 		if b.predicate == nil {
 			continue
 		}
-		verdict, err := b.look(state)
+		answer, err := b.look(state)
 		if err != nil {
 			return false, fmt.Errorf("breakpoint %d: %w", b.number, err)
-		} else if verdict == predicate.Unknown {
+		} else if answer.Verdict == predicate.Unknown {
+			b.doubt = cmp.Or(b.doubt, answer.Why)
 			continue
 		}
-		if verdict == predicate.Yes && !b.held {
+		if answer.Verdict == predicate.Yes && !b.held {
 			b.hits, stops = b.hits+1, s.level != protocol.FreeRun
 			s.say("breakpoint %d: %s", b.number, b.text)
 		}
-		b.held = verdict == predicate.Yes
+		b.held = answer.Verdict == predicate.Yes
 	}
 	return stops, nil
 }
 
 // look says whether the breakpoint's predicate holds in a state of the live process.
-func (b *breakpoint) look(state *predicate.State) (predicate.Verdict, error) {
+func (b *breakpoint) look(state *predicate.State) (predicate.Answer, error) {
 	b.unseen = slices.DeleteFunc(b.unseen, func(name string) bool {
 		return slices.ContainsFunc(state.Goroutines, func(g predicate.Goroutine) bool {
 			return g.Vars != nil && slices.Contains(g.Vars.Keys, name) || protocol.Abbreviates(name, g.Func)
@@ -120,11 +123,15 @@ func (b *breakpoint) look(state *predicate.State) (predicate.Verdict, error) {
 	return b.predicate.Holds(state)
 }
 
-// noteUnseen tells of the names that may be misspelled, since a live program cannot say which it will have.
+// noteUnseen tells of the names that may be misspelled, since a live program cannot say which it will have,
+// and of the predicates that may have held unseen.
 func (s *Session) noteUnseen() {
 	for _, b := range s.breakpoints {
 		if b.hits == 0 && len(b.unseen) > 0 {
 			s.note("breakpoint %d names %s, which no goroutine has shown", b.number, few(b.unseen))
+		}
+		if b.hits == 0 && b.doubt != "" {
+			s.note("breakpoint %d could not always be worked out: %s", b.number, display.Clean(b.doubt))
 		}
 	}
 }

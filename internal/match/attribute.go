@@ -1,12 +1,12 @@
 package match
 
 import (
-	"encoding/json"
-	"errors"
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
 
+	"github.com/ddgen/ddgen/internal/expression"
 	"github.com/ddgen/ddgen/internal/model"
 )
 
@@ -17,77 +17,69 @@ const (
 
 // evaluate works out an expression. subject names what for, in an error.
 func (r *Result) evaluate(e *model.Expression, valueOf func(model.Variable) any, subject func() string) any {
-	values := r.scratch[e]
-	if values == nil {
-		values = map[string]any{}
-		for _, relation := range []Relation{Precedes, Concurrent, Overlaps} {
-			values[string(relation)] = func(a, b any) bool { return r.holds(relation, a, b) }
-		}
-		r.scratch[e] = values
-	}
-	longest := 1
-	for _, v := range e.Variables {
-		value := valueOf(v)
-		longest = max(longest, lengthOf(value))
-		if values[v.Key()] = value; isOpaque(value) {
-			check(v.At.Errorf("%s of %s was not read in full: %s", v.Key(), subject(), show(value)))
+	values := make([]any, len(e.Variables))
+	for k, v := range e.Variables {
+		values[k] = valueOf(v)
+		if instances, ok := values[k].([]Instance); ok {
+			values[k] = listOf(instances)
 		}
 	}
-	r.spend(evaluationWork + int(min(math.Pow(float64(longest), float64(e.Loops)), math.MaxInt32)))
-	result, err := e.Evaluate(values)
-	if r.left < 0 { // expr has made an error of the panic
-		r.giveUp()
-	}
-	if fault, ok := errors.AsType[*model.Error](err); ok {
+	r.spend(evaluationWork)
+	result, fault := e.Evaluate(values, r.relate, r.spend)
+	if fault != nil {
 		check(fault.At.Errorf("%s, for %s", fault.Message, subject()))
 	}
 	return result
 }
 
-func lengthOf(value any) int {
-	switch list := value.(type) {
-	case []Instance:
-		return len(list)
-	case []any:
-		return len(list)
+func listOf(instances []Instance) []any {
+	list := make([]any, len(instances))
+	for k, i := range instances {
+		list[k] = i
 	}
-	return 1
+	return list
 }
 
-// holds is a relation as a function of expressions. It is true where either side has no events.
-func (r *Result) holds(relation Relation, a, b any) bool {
-	first, second := boundsOf(instancesIn(a)), boundsOf(instancesIn(b))
-	if len(first) == 0 || len(second) == 0 || r.relation(first, second) == relation {
-		return true
+// relate is a relation as a function of expressions. It is true where either side has no events.
+func (r *Result) relate(relation string, args []any) (any, error) {
+	a, errA := instancesIn(args[0])
+	b, errB := instancesIn(args[1])
+	if err := cmp.Or(errA, errB); err != nil {
+		return nil, err
+	}
+	first, second := boundsOf(a), boundsOf(b)
+	if len(first) == 0 || len(second) == 0 || r.relation(first, second) == Relation(relation) {
+		return true, nil
 	}
 	if r.refuted != nil {
 		*r.refuted = new(r.compare(first, second))
 	}
-	return false
+	return false, nil
 }
 
-// instancesIn panics on anything else, and expr then tells where in the expression that was.
-func instancesIn(value any) (instances []Instance) {
+func instancesIn(value any) (instances []Instance, err error) {
 	switch value := value.(type) {
 	case nil:
 	case Instance:
-		return []Instance{value}
-	case []Instance:
-		return value
+		return []Instance{value}, nil
 	case []any:
 		for _, each := range value {
-			instances = append(instances, instancesIn(each)...)
+			inner, err := instancesIn(each)
+			if err != nil {
+				return nil, err
+			}
+			instances = append(instances, inner...)
 		}
 	default:
-		panic(fmt.Sprintf("expected an event, found %v", value))
+		return nil, fmt.Errorf("expected an event, found %s", show(value))
 	}
-	return instances
+	return instances, nil
 }
 
 func truthOf(result any, e *model.Expression) bool {
-	truth, ok := result.(bool)
-	if !ok {
-		check(e.Errorf("expected true or false, found %s", show(result)))
+	truth, err := expression.Truth(result)
+	if err != nil {
+		check(e.Errorf("%v", err))
 	}
 	return truth
 }
@@ -97,10 +89,17 @@ func (i Instance) ask(q *model.Query) any {
 	return i.tree.evaluate(q.Expression, i.variable, i.Path)
 }
 
-// scalar is ask for what must be one small value.
-func (i Instance) scalar(q *model.Query) any {
-	switch value := i.ask(q).(type) {
-	case nil, bool, int, json.Number:
+// scalar is ask for what must be one small value, in the form that a report has.
+func (i Instance) scalar(q *model.Query) any { return i.small(q, i.ask(q)) }
+
+func (i Instance) small(q *model.Query, value any) any {
+	if expression.Size(value) <= maxString+1 {
+		value = expression.Native(value)
+	}
+	switch value := value.(type) {
+	case expression.Unread:
+		check(q.Errorf("%s, for %s", value, i.Path()))
+	case nil, bool, int, uint64:
 		return value
 	case float64:
 		if math.IsNaN(value) || math.IsInf(value, 0) {
@@ -116,6 +115,13 @@ func (i Instance) scalar(q *model.Query) any {
 	}
 	check(q.Errorf("expected a number, a boolean or a string of up to %d bytes for %s; reduce a list with len, sum, min or max", maxString, i.Path()))
 	return nil
+}
+
+// declared returns the value of an attribute for another expression, so a number keeps its type.
+func (i Instance) declared(q *model.Query) any {
+	value := i.ask(q)
+	i.small(q, value)
+	return value
 }
 
 func (i Instance) variable(v model.Variable) any {
@@ -170,7 +176,7 @@ func (i Instance) attribute(at model.Position, name, field string) any {
 	case name == model.Goroutines:
 		return len(boundsOf([]Instance{i}))
 	case !model.IsOwnAttribute(name):
-		return i.scalar(t.file.Attribute(i.name, name))
+		return i.declared(t.file.Attribute(i.name, name))
 	case !found:
 		return nil
 	}

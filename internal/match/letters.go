@@ -55,6 +55,9 @@ func (b *binder) spell() {
 			}
 		}
 	}
+	for _, r := range b.model.Required {
+		s.require(r)
+	}
 	s.noteDoubts(spellings)
 	s.noteUnused()
 }

@@ -1,6 +1,7 @@
 package match
 
 import (
+	"reflect"
 	"strings"
 
 	"github.com/ddgen/ddgen/internal/history"
@@ -17,6 +18,26 @@ func parseMark(payload []byte) *snapshots.Value {
 		return &snapshots.Value{Kind: snapshots.Record}
 	}
 	return record
+}
+
+// numberTypes has the type for each reflect.Kind that fits into four bits.
+var numberTypes = func() (types [16]*snapshots.Type) {
+	for kind := reflect.Int; kind <= reflect.Float64; kind++ {
+		types[kind] = &snapshots.Type{Kind: kind.String()}
+	}
+	return types
+}()
+
+// giveKinds gives the numbers in v their types, from four bits each, and returns the bits that are left.
+func giveKinds(v *snapshots.Value, kinds uint64) uint64 {
+	if v.Kind == snapshots.Literal && v.Text != "true" && v.Text != "false" && v.Text != "null" {
+		v.Type = numberTypes[kinds%16]
+		return kinds / 16
+	}
+	for _, item := range v.Items {
+		kinds = giveKinds(item, kinds)
+	}
+	return kinds
 }
 
 // parseFlat reads the usual mark, of integers, booleans and plain words, without the cost of a JSON decoder.

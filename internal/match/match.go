@@ -40,7 +40,6 @@ type Result struct {
 	catalog
 	leaves  leafTable
 	values  valueStore
-	scratch map[*model.Expression]map[string]any
 	refuted **Comparison // if not nil, where to put the evidence against a relation
 	notes   []string
 }
@@ -48,7 +47,7 @@ type Result struct {
 // Run matches each model of file against run. A model that names what the
 // program does not have, or that would take too long, is a [*model.Error].
 func Run(run *history.Run, file *model.File) (_ *Result, err error) {
-	r := &Result{run: run, file: file, names: display.NewNames(run), scratch: map[*model.Expression]map[string]any{}}
+	r := &Result{run: run, file: file, names: display.NewNames(run)}
 	if r.graph, err = causality.Load(run, nil); err != nil {
 		return nil, err
 	}
@@ -62,6 +61,7 @@ func Run(run *history.Run, file *model.File) (_ *Result, err error) {
 		t.match(flow)
 		r.trees = append(r.trees, t)
 	}
+	r.failIfIdle()
 	return r, nil
 }
 

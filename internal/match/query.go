@@ -2,12 +2,12 @@ package match
 
 import (
 	"cmp"
-	"fmt"
 	"iter"
 	"slices"
 	"strconv"
 
 	"github.com/ddgen/ddgen/internal/display"
+	"github.com/ddgen/ddgen/internal/expression"
 	"github.com/ddgen/ddgen/internal/model"
 )
 
@@ -16,14 +16,15 @@ const (
 	maxClasses  = 1000 // of a partition
 )
 
-// A Violation is an assertion that does not hold for every instance.
+// A Violation is an assertion that does not hold for every instance, or an event that must happen and does not.
 type Violation struct {
 	At        string     `json:"at"` // in the model file
 	Subject   string     `json:"subject"`
 	Assertion string     `json:"assertion"`
 	Instances int        `json:"instances"`
 	Failed    int        `json:"failed"`
-	Examples  []*Example `json:"examples"` // the first few that failed
+	Examples  []*Example `json:"examples"`         // the first few that failed
+	Reason    string     `json:"reason,omitempty"` // of the second sort, in words
 }
 
 // An Example is an instance for which an assertion is false.
@@ -130,6 +131,8 @@ func compareValues(a, b any) int {
 		switch value := value.(type) {
 		case int:
 			return 0, float64(value)
+		case uint64:
+			return 0, float64(value)
 		case float64:
 			return 0, value
 		}
@@ -153,7 +156,7 @@ func show(value any) string {
 	case []Instance:
 		return display.Count(len(value), "instance")
 	case []any:
-		return display.Clip(fmt.Sprint(value[:min(len(value), elements)]), width)
+		return display.Clip(expression.Format(value[:min(len(value), elements)]), width)
 	}
-	return display.Clip(fmt.Sprint(value), width)
+	return display.Clip(expression.Format(value), width)
 }

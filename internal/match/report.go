@@ -2,6 +2,7 @@ package match
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/ddgen/ddgen/internal/causality"
@@ -13,7 +14,8 @@ import (
 
 // A Report is a result for people and for programs. Its size follows the model and not the run.
 type Report struct {
-	Matched    bool         `json:"matched"` // there is no mismatch and no violation
+	Matched    bool         `json:"matched"` // there is no mismatch and no violation, in a run that is whole
+	Unknown    bool         `json:"unknown"` // a part of the run is missing, and nothing in the rest is wrong
 	Models     []*Node      `json:"models"`
 	Mismatches []*Mismatch  `json:"mismatches"`
 	Violations []*Violation `json:"violations"`
@@ -29,7 +31,10 @@ func (r *Result) Report() (_ *Report, err error) {
 	report := &Report{Mismatches: []*Mismatch{}, Violations: []*Violation{}, Partitions: []*Partition{}, names: r.names}
 	for _, t := range r.trees {
 		r.refill(t.model.Root.At)
-		if report.Models = append(report.Models, t.fold()); t.mismatch != nil {
+		root := t.fold()
+		root.Failed = root.Failed || len(t.unmet) > 0
+		report.Models, report.Violations = append(report.Models, root), append(report.Violations, t.unmet...)
+		if t.mismatch != nil {
 			report.Mismatches = append(report.Mismatches, t.explain())
 		}
 	}
@@ -41,19 +46,37 @@ func (r *Result) Report() (_ *Report, err error) {
 	for _, q := range r.file.Partitions {
 		report.Partitions = append(report.Partitions, r.partition(q))
 	}
+	report.Unknown = r.notePartial() && !report.showsFault()
+	report.Matched = !report.Unknown && len(report.Mismatches)+len(report.Violations) == 0
+	report.Notes = append([]string{}, r.notes...)
+	return report, nil
+}
+
+// notePartial reports whether a part of the run is missing, and says which.
+func (r *Result) notePartial() bool {
+	var gaps []string
 	if len(r.run.Damage) > 0 {
-		r.note("a part of the run is unreadable, and the match saw only the rest")
+		gaps = append(gaps, "a part of the run is unreadable or was not recorded, and the match saw only the rest")
 	}
 	for _, p := range r.run.Processes {
 		if p.Trace.Horizon != 0 {
-			r.note("the trace of %s was kept within a size, and the match saw only its last epochs", p.ID)
+			gaps = append(gaps, "the trace of "+p.ID+" was kept within a size, and the match saw only its last epochs")
 		}
 		if p.Running() {
-			r.note("%s still runs, and the match saw only its events so far", p.ID)
+			gaps = append(gaps, p.ID+" still runs, and the match saw only its events so far")
 		}
 	}
-	report.Matched, report.Notes = len(report.Mismatches)+len(report.Violations) == 0, append([]string{}, r.notes...)
-	return report, nil
+	for _, gap := range gaps {
+		r.note("%s", gap)
+	}
+	return len(gaps) > 0
+}
+
+// showsFault reports whether something failed by what the run has, rather than by what it lacks.
+func (r *Report) showsFault() bool {
+	isWrong := func(g *Group) bool { return g.Status == Unexpected || g.Status == Late || g.Status == Surplus }
+	return slices.ContainsFunc(r.Violations, func(v *Violation) bool { return v.Reason == "" }) ||
+		slices.ContainsFunc(r.Mismatches, func(m *Mismatch) bool { return slices.ContainsFunc(m.Groups, isWrong) })
 }
 
 // A Leaf is an event, or a line at which one could happen.
@@ -85,7 +108,7 @@ func (r *Result) leaf(n causality.Node) *Leaf {
 // actionOf describes events as a model would.
 func actionOf(label *causality.Label) string {
 	names := namesOf(label)
-	action, name := label.Kind.String(), cmp.Or(names[0], names[1])
+	action, name := label.Action(), cmp.Or(names[0], names[1])
 	switch {
 	case isClosed(label):
 		action = model.Closed

@@ -55,6 +55,11 @@ func TestAnswers(t *testing.T) {
 		{"model M {\nignore mark working where (n > 2)\nworker: mark working\n}", true, "matches, 3 events"},
 		{"model M { worker: mark working where (n != 4)+ }", false, "found mark working n=4 (main.2@5) app/main.go:21"},
 		{"model M { worker: (recv jobs; lock jobs?)+ }", true, "note: no goroutine of M did any of: lock jobs"},
+		{"model M { each lookup: recv jobs }", false, "the run has none of the goroutines of M"},
+		{"model M { each lookup: recv jobs }\nmodel N { worker: recv jobs+ }", true, "matches, 6 events"},
+		{"model M {\nworker: recv jobs*\nrequire worker: send results, mark working where (n > 4)\n}", true, "matches, 6 events"},
+		{"model M {\nworker: recv jobs*\nrequire worker: recv jobs, send jobs\n}", false, "3:28: no goroutine of worker did send jobs, which the model requires"},
+		{"model M {\nworker: recv jobs*\nrequire lookup: recv jobs\n}", false, "the run has no lookup, which the model requires to do recv jobs"},
 		{"model M { worker: lock* }", true, "note: M watches no event of this run"},
 		{"event E { worker: recv jobs }\nmodel M {\neither { worker: recv jobs{3} } or E\nE\n}", true, "E[2] worker ×3 (main.1, main.2, main.3) recv jobs"},
 		{marked + "let Round.total = sum(working.n)", true, "total = 3, 12"},
@@ -63,6 +68,7 @@ func TestAnswers(t *testing.T) {
 		{marked + "assert Round: Crew.goroutines == 3 && overlaps(Boss, Crew) && Job.events == 9", true, "matches, 30 events"},
 		{marked + "assert Crew: precedes(previous, this)", true, "matches"},
 		{marked + "assert Round: precedes(Boss, Crew)", false, "the first overlaps the second"},
+		{marked + "assert working: n/2*2 + n&1 == n && len(`é`) == 2", true, "matches"},
 		{marked + "assert working: n < 5", false, "false for 1 of 6 working: n < 5 Round[2].Crew[main.3].working[1] n = 5"},
 	} {
 		_, report := mustMatch(t, run, c.model)
@@ -77,18 +83,20 @@ func TestFaultsThatOnlyARunShows(t *testing.T) {
 	run := historytest.Open(t, pool{workers: 3, rounds: 2, marks: true}.write(t))
 	const marks = "model M { worker: mark working+ }\n"
 	for text, want := range map[string]string{
-		"model M { wroker: recv jobs }":                  `1:11: unknown goroutine "wroker"; did you mean worker?`,
-		"model M { worker: recv jbos }":                  `1:24: unknown channel "jbos"; did you mean jobs?`,
-		"model M { worker: mark workign }":               `1:24: unknown mark "workign"; did you mean working?`,
-		"model M { worker: recv jobs from mian }":        `1:34: unknown goroutine "mian"; did you mean main?`,
-		"model M in ap { worker: recv jobs }":            `1:12: unknown process "ap"; did you mean app?`,
-		"model M { worker: recv jobs at main.go:29 }":    `1:32: unknown position "main.go:29"; did you mean`,
-		"model M { worker: mark working where (m > 0) }": `1:39: mark working (main.1@2, app/main.go:21) has no value m; there are only n`,
-		"model M { worker: mark working where (n + 1) }": `1:39: expected true or false, found 1`,
-		marks + "assert working: n % (n - n) == 0":       `2:19: runtime error: integer divide by zero, for M[main.1].working[1]`,
-		marks + "assert M: precedes(1, this)":            `2:11: expected an event, found 1`,
-		marks + "partition M by working.n":               `2:16: expected a number, a boolean or a string`,
-		marks + "assert M: len(1..1000000000) > 0":       `2:16: memory budget exceeded`,
+		"model M { wroker: recv jobs }":                      `1:11: unknown goroutine "wroker"; did you mean worker?`,
+		"model M { worker: recv jbos }":                      `1:24: unknown channel "jbos"; did you mean jobs?`,
+		"model M { worker: mark workign }":                   `1:24: unknown mark "workign"; did you mean working?`,
+		"model M { worker: recv jobs from mian }":            `1:34: unknown goroutine "mian"; did you mean main?`,
+		"model M in ap { worker: recv jobs }":                `1:12: unknown process "ap"; did you mean app?`,
+		"model M { worker: recv jobs at main.go:29 }":        `1:32: unknown position "main.go:29"; did you mean`,
+		"model M { worker: mark working where (m > 0) }":     `1:39: mark working (main.1@2, app/main.go:21) has no value m; there are only n`,
+		"model M { worker: mark working where (n + 1) }":     `1:39: expected true or false, found 1`,
+		marks + "assert working: n % (n - n) == 0":           `2:19: division by zero, for M[main.1].working[1]`,
+		marks + "assert M: precedes(1, this)":                `2:11: expected an event, found 1`,
+		marks + "partition M by working.n":                   `2:16: expected a number, a boolean or a string`,
+		marks + "assert M: len(1..1000000000) > 0":           `2:16: a value here has more than`,
+		marks + "assert M: all(1..99999, len(1..99999) > 0)": `2:8: gave up here`,
+		marks + `assert working: n != "1"`:                   `2:19: mismatched types int and string`,
 	} {
 		if _, _, err := tryMatch(run, text); !strings.HasPrefix(fmt.Sprint(err), "app.model:"+want) {
 			t.Errorf("%s\n got %v\nwant %s", text, err, want)

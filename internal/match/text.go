@@ -88,6 +88,9 @@ func (p *printer) model(root *Node) {
 	if root.Failed {
 		verdict = "DOES NOT MATCH"
 	}
+	if p.Unknown {
+		verdict = "UNKNOWN, since only a part of the run is there"
+	}
 	p.line("model " + root.Label + ": " + verdict)
 	if p.all || root.Failed || len(p.Models) <= shownModels {
 		p.children(root, "  ")
@@ -169,6 +172,10 @@ func (p *printer) partition(partition *Partition) {
 
 func (p *printer) violation(v *Violation) {
 	p.line("")
+	if v.Reason != "" {
+		p.line(v.At + ": " + v.Reason)
+		return
+	}
 	p.line(fmt.Sprintf("%s: false for %s of %s %s: %s", v.At, display.Number(v.Failed), display.Number(v.Instances), v.Subject, v.Assertion))
 	for _, e := range v.Examples {
 		text := "  " + e.Path

@@ -17,9 +17,10 @@ type tree struct {
 	classes  []*class
 	watched  int // events of all members
 
-	nodes    list[node] // in preorder
-	spans    list[span] // in the order of their nodes, and then of their members
-	mismatch *diagnosis // nil if the model matched
+	nodes    list[node]   // in preorder
+	spans    list[span]   // in the order of their nodes, and then of their members
+	mismatch *diagnosis   // nil if the model matched
+	unmet    []*Violation // of what it requires
 
 	extents map[string][]extent // see instances
 }

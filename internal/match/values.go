@@ -2,13 +2,11 @@ package match
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
-	"maps"
 	"slices"
-	"strconv"
 
 	"github.com/ddgen/ddgen/internal/causality"
+	"github.com/ddgen/ddgen/internal/expression"
 	"github.com/ddgen/ddgen/internal/filter"
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/model"
@@ -30,12 +28,19 @@ type markValues struct {
 }
 
 type markPlace struct {
-	seq uint64
-	end int // in text
+	seq   uint64
+	end   int    // in text
+	kinds uint64 // of its numbers
 }
 
 // payload returns the values of a mark, as the trace has them.
 func (r *Result) payload(n causality.Node) []byte {
+	text, _ := r.markOf(n)
+	return text
+}
+
+// markOf returns a mark's payload, and the kinds of the numbers in it.
+func (r *Result) markOf(n causality.Node) (payload []byte, kinds uint64) {
 	g := r.graph.Goroutine(n)
 	held := r.values.marks[g]
 	if held == nil {
@@ -44,7 +49,7 @@ func (r *Result) payload(n causality.Node) []byte {
 		for record := cursor.Next(); record != nil; record = cursor.Next() {
 			if record.Kind == trace.Mark && len(record.Payload) > 0 {
 				held.text = append(held.text, record.Payload...)
-				held.places = append(held.places, markPlace{record.Seq, len(held.text)})
+				held.places = append(held.places, markPlace{record.Seq, len(held.text), uint64(record.Value)})
 			}
 		}
 		if check(cursor.Err()); r.values.marks == nil {
@@ -54,15 +59,18 @@ func (r *Result) payload(n causality.Node) []byte {
 	}
 	k, found := slices.BinarySearchFunc(held.places[1:], r.graph.Seq(n), func(p markPlace, seq uint64) int { return cmp.Compare(p.seq, seq) })
 	if !found {
-		return nil
+		return nil, 0
 	}
-	return held.text[held.places[k].end:held.places[k+1].end]
+	return held.text[held.places[k].end:held.places[k+1].end], held.places[k+1].kinds
 }
 
 // valuesOf returns a record of a mark's values, or of a message under the name [model.Value].
 func (r *Result) valuesOf(n causality.Node, asker *model.Expression) *snapshots.Value {
 	if r.label(n).Kind == trace.Mark {
-		return parseMark(r.payload(n))
+		payload, kinds := r.markOf(n)
+		record := parseMark(payload)
+		giveKinds(record, kinds)
+		return record
 	}
 	send := n
 	if r.label(n).Kind == trace.Recv {
@@ -88,19 +96,23 @@ func (r *Result) describe(n causality.Node) string {
 	return fmt.Sprintf("%s (%s, %s)", actionOf(r.label(n)), r.names.ID(g.Process, r.graph.Ref(n).ID()), r.names.Position(r.label(n).Site))
 }
 
-// field follows names into the values of an event.
-func (r *Result) field(n causality.Node, value *snapshots.Value, at model.Position, names ...string) any {
-	for _, name := range names {
-		if name == "" {
-			break
-		}
-		k := slices.Index(value.Keys, name)
-		if k < 0 || value.Kind != snapshots.Record {
-			check(at.Errorf("%s has no value %s; %s", r.describe(n), name, suggestValue(name, value.Keys)))
-		}
-		value = value.Items[k]
+// field returns one of the values of an event, or a field of that. If Go would panic, it returns that error.
+func (r *Result) field(n causality.Node, record *snapshots.Value, at model.Position, name, field string) any {
+	written := record.Child(name)
+	if written == nil {
+		check(at.Errorf("%s has no value %s; %s", r.describe(n), name, suggestValue(name, record.Keys)))
 	}
-	return plain(value)
+	value := expression.Decode(written)
+	if field == "" {
+		return value
+	}
+	inner, err := expression.FieldOf(value, field)
+	if err != nil && expression.ClassOf(err) == expression.Missing {
+		return fmt.Errorf("%s has no field %s; %s", name, field, suggestValue(field, expression.FieldNames(value)))
+	} else if err != nil {
+		return err
+	}
+	return inner
 }
 
 func suggestValue(name string, known []string) string {
@@ -108,56 +120,6 @@ func suggestValue(name string, known []string) string {
 		return "it has none"
 	}
 	return filter.Suggest(name, known)
-}
-
-// An opaque value was not read or can only be described. An expression can do nothing with it.
-type opaque struct{ text string }
-
-func (o opaque) String() string { return o.text }
-
-// plain returns a value as an expression sees it.
-func plain(value *snapshots.Value) any {
-	switch value.Kind {
-	case snapshots.String:
-		return value.Text
-	case snapshots.Literal:
-		if whole, err := strconv.Atoi(value.Text); err == nil {
-			return whole
-		} else if _, err := strconv.ParseUint(value.Text, 10, 64); err == nil {
-			return json.Number(value.Text) // it keeps every digit, and an expression can only test it for equality
-		} else if number, err := strconv.ParseFloat(value.Text, 64); err == nil {
-			return number
-		} else if truth, err := strconv.ParseBool(value.Text); err == nil {
-			return truth
-		}
-		return nil
-	case snapshots.List:
-		list := make([]any, len(value.Items))
-		for i, item := range value.Items {
-			list[i] = plain(item)
-		}
-		return list
-	case snapshots.Record:
-		record := make(map[string]any, len(value.Keys))
-		for i, key := range value.Keys {
-			record[key] = plain(value.Items[i])
-		}
-		return record
-	}
-	return opaque{cmp.Or(value.Text, "a channel")}
-}
-
-// isOpaque reports whether a value, or any piece of it, is.
-func isOpaque(value any) bool {
-	switch value := value.(type) {
-	case []any:
-		return slices.ContainsFunc(value, isOpaque)
-	case map[string]any:
-		return slices.ContainsFunc(slices.Collect(maps.Values(value)), isOpaque)
-	case opaque:
-		return true
-	}
-	return false
 }
 
 // satisfies reports whether the values of an event meet a condition.

@@ -1,23 +1,14 @@
 package model
 
 import (
-	"errors"
 	"slices"
 	"strings"
 
-	"github.com/expr-lang/expr"
-	"github.com/expr-lang/expr/ast"
-	"github.com/expr-lang/expr/file"
-	exprparser "github.com/expr-lang/expr/parser"
-	"github.com/expr-lang/expr/vm"
-
+	"github.com/ddgen/ddgen/internal/expression"
 	"github.com/ddgen/ddgen/internal/filter"
 )
 
-const (
-	maxExpression = 2000 // bytes
-	maxPredicates = 2    // within one another
-)
+const maxExpression = 2000 // bytes
 
 // The relations between abstract events. Each is a function of two.
 const (
@@ -26,19 +17,16 @@ const (
 	Overlaps   = "overlaps"
 )
 
-// functions are those of expr that give the same answer every time, and cannot double a value over and over.
-var functions = strings.Fields("len sum min max mean median abs floor ceil round int float string first last sort " +
-	"all any none one count filter map hasPrefix hasSuffix")
+var relations = []string{Precedes, Concurrent, Overlaps}
 
-// An Expression is in the language of github.com/expr-lang/expr.
+// An Expression is in the language of package expression.
 type Expression struct {
 	Text      string
 	Variables []Variable // each once
-	Loops     int        // how deep functions such as all and map are nested
 
-	at      Position
-	program *vm.Program
-	machine vm.VM
+	at   Position
+	root *expression.Node
+	uses map[*expression.Node]int // the index in Variables
 }
 
 // A Variable is a name that an expression uses, or a name and a field, as in Merge.goroutines.
@@ -47,14 +35,24 @@ type Variable struct {
 	Name, Field string
 }
 
-// Key returns what [Expression.Evaluate] looks the variable up by.
+// Key returns the variable as it is written.
 func (v Variable) Key() string { return strings.TrimSuffix(v.Name+"."+v.Field, ".") }
 
-// Evaluate works e out. values holds its variables by their keys, and the relations.
-func (e *Expression) Evaluate(values map[string]any) (any, error) {
-	result, err := e.machine.Run(e.program, values)
+// Evaluate works e out. values has one for each of its Variables, or an error that counts only if
+// that one is used. relate carries out the relations, and spend is told of the work.
+func (e *Expression) Evaluate(values []any, relate func(name string, args []any) (any, error), spend func(int)) (any, *Error) {
+	scope := expression.Scope{Call: relate, Spend: spend, Resolve: func(n *expression.Node) (any, bool) {
+		i, ok := e.uses[n]
+		if !ok {
+			return nil, false
+		} else if _, failed := values[i].(error); failed && n.Lenient {
+			return nil, true
+		}
+		return values[i], true
+	}}
+	result, err := scope.Evaluate(e.root)
 	if err != nil {
-		return nil, e.locate(err)
+		return nil, &Error{At: e.position(expression.FaultOf(err).At), Message: err.Error()}
 	}
 	return result, nil
 }
@@ -64,19 +62,8 @@ func (e *Expression) Errorf(format string, arguments ...any) error {
 	return e.at.Errorf(format, arguments...)
 }
 
-func (e *Expression) locate(err error) error {
-	if own, ok := errors.AsType[*Error](err); ok {
-		return own
-	}
-	if failure, ok := errors.AsType[*file.Error](err); ok {
-		return e.position(failure.Location).Errorf("%s", failure.Message)
-	}
-	return e.Errorf("%v", err)
-}
-
-func (e *Expression) position(location file.Location) Position {
-	characters := []rune(e.Text)
-	s := scanner{text: string(characters[:min(max(location.From, 0), len(characters))]), at: e.at}
+func (e *Expression) position(offset int) Position {
+	s := scanner{text: e.Text[:offset], at: e.at}
 	s.skip(len(s.text))
 	return s.at
 }
@@ -85,98 +72,41 @@ func compile(text string, at Position) *Expression {
 	if len(text) > maxExpression {
 		fail(at, "expected an expression of at most %d bytes", maxExpression)
 	}
-	e := &Expression{Text: text, at: at}
-	tree, err := exprparser.Parse(text)
+	e := &Expression{Text: text, at: at, uses: map[*expression.Node]int{}}
+	var err error
+	e.root, err = expression.Parse(text)
 	if err != nil {
-		panic(e.locate(err))
+		fail(e.position(expression.FaultOf(err).At), "%v", err)
 	}
-	check := &checker{Expression: e, inner: map[ast.Node]bool{}}
-	ast.Walk(&tree.Node, check)
-	for _, u := range check.uses {
-		if !check.inner[u.node] && !slices.ContainsFunc(e.Variables, func(v Variable) bool { return v.Key() == u.Key() }) {
-			e.Variables = append(e.Variables, u.Variable)
-		}
-	}
-	if e.program, err = expr.Compile(text, expr.Patch(&joiner{map[ast.Node]bool{}}), expr.Optimize(false)); err != nil {
-		panic(e.locate(err))
-	}
+	e.check(e.root)
 	return e
 }
 
-// A checker lists the variables of an expression, and refuses what could take too long.
-type checker struct {
-	*Expression
-	uses  []variableUse
-	inner map[ast.Node]bool // the identifiers that are not variables by themselves
-}
-
-type variableUse struct {
-	Variable
-	node ast.Node
-}
-
-// Visit implements [ast.Visitor].
-func (c *checker) Visit(visited *ast.Node) {
-	at := c.position((*visited).Location())
-	unknown := func(name string) {
-		fail(at, "unknown function %s; %s", name, filter.Suggest(name, append([]string{Precedes, Concurrent, Overlaps}, functions...)))
+// check lists the variables, and refuses what a model has no meaning for.
+func (e *Expression) check(n *expression.Node) {
+	isRelation := n.Form == expression.Call && slices.Contains(relations, n.Text)
+	switch {
+	case n.Form == expression.Name:
+		e.use(n, Variable{At: e.position(n.At), Name: n.Text})
+	case n.Form == expression.Field && n.Args[0].Form == expression.Name:
+		e.use(n, Variable{e.position(n.Args[0].At), n.Args[0].Text, n.Text})
+		return
+	case n.Form == expression.Let:
+		fail(e.position(n.At), "expected one expression; declare an attribute on a line of its own")
+	case isRelation && len(n.Args) != 2:
+		fail(e.position(n.At), "expected two events, as in %s(Scatter, Gather)", n.Text)
+	case n.Form == expression.Method, n.Form == expression.Call && !isRelation && !expression.IsFunction(n.Text):
+		fail(e.position(n.At), "unknown function %s; %s", n.Text, filter.Suggest(n.Text, append(expression.Functions(), relations...)))
 	}
-	switch node := (*visited).(type) {
-	case *ast.IdentifierNode:
-		c.uses = append(c.uses, variableUse{Variable{At: at, Name: node.Value}, node})
-	case *ast.MemberNode:
-		if name, field, ok := fieldOf(node); ok {
-			c.inner[name] = true
-			c.uses = append(c.uses, variableUse{Variable{c.position(name.Location()), name.Value, field}, node})
-		}
-	case *ast.CallNode:
-		if name := node.Callee.String(); name != Precedes && name != Concurrent && name != Overlaps {
-			unknown(name)
-		} else if len(node.Arguments) != 2 {
-			fail(at, "expected two events, as in %s(Scatter, Gather)", name)
-		}
-		c.inner[node.Callee] = true
-	case *ast.BuiltinNode:
-		if !slices.Contains(functions, node.Name) {
-			unknown(node.Name)
-		}
-	case *ast.VariableDeclaratorNode, *ast.SequenceNode:
-		fail(at, "expected one expression; declare an attribute on a line of its own")
-	case *ast.PredicateNode:
-		if c.Loops = max(c.Loops, predicateDepth(node)); c.Loops > maxPredicates {
-			fail(c.at, "functions such as all and map are nested more than %d deep", maxPredicates)
-		}
+	for _, arg := range n.Args {
+		e.check(arg)
 	}
 }
 
-func predicateDepth(outer *ast.PredicateNode) (depth int) {
-	ast.Find(outer.Node, func(node ast.Node) bool {
-		if inner, ok := node.(*ast.PredicateNode); ok {
-			depth = max(depth, predicateDepth(inner))
-		}
-		return false
-	})
-	return depth + 1
-}
-
-func fieldOf(member *ast.MemberNode) (name *ast.IdentifierNode, field string, ok bool) {
-	name, isName := member.Node.(*ast.IdentifierNode)
-	property, isField := member.Property.(*ast.StringNode)
-	if !isName || !isField || member.Optional || property.Value == "" {
-		return nil, "", false
+func (e *Expression) use(n *expression.Node, v Variable) {
+	i := slices.IndexFunc(e.Variables, func(other Variable) bool { return other.Key() == v.Key() })
+	if i < 0 {
+		i, e.Variables = len(e.Variables), append(e.Variables, v)
 	}
-	return name, property.Value, true
-}
-
-// A joiner makes one identifier of a name and its field.
-type joiner struct{ joined map[ast.Node]bool }
-
-// Visit implements [ast.Visitor].
-func (j *joiner) Visit(visited *ast.Node) {
-	if member, ok := (*visited).(*ast.MemberNode); ok && !j.joined[member.Node] {
-		if name, field, ok := fieldOf(member); ok {
-			ast.Patch(visited, &ast.IdentifierNode{Value: name.Value + "." + field})
-			j.joined[*visited] = true
-		}
-	}
+	e.uses[n] = i
 }

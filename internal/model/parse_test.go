@@ -40,6 +40,8 @@ var faults = [][2]string{
 	{"model M { größe: send é $ }", `1:25: expected ";", "|" or the end of the line, found "$"`},
 	{"model M { either { main: go } }", `1:31: expected "or"`},
 	{"model M { for { watch send } }", `1:17: watch and ignore belong directly within a model`},
+	{"model M { for { require main: go } }", `1:17: require belongs directly within a model`},
+	{"model M { require send a }", `1:24: expected ":" after the goroutines, as in: require`},
 	{"/* model", `1:1: expected "*/"`},
 	{"\xff\xfem\x00", `1:1: expected text in UTF-8`},
 	{sound + sound, `2:7: M is already declared on line 1`},
@@ -51,7 +53,7 @@ var faults = [][2]string{
 	{sound + "set A = main, A", `2:15: A is declared in terms of itself`},
 	{sound + "assert Rond: true", `2:8: no model has an event, behavior or mark Rond; did you mean Round?`},
 	{sound + "assert Round: evnts > 1", `2:15: Round has no evnts; did you mean events?`},
-	{sound + "assert Round: events >", `2:22: unexpected token EOF`},
+	{sound + "assert Round: events >", `2:23: expected a value, found the end`},
 	{sound + "assert Round: precede(this, this)", `2:15: unknown function precede; did you mean precedes?`},
 	{sound + "assert Round: now() > 0", `2:15: unknown function now`},
 	{sound + "let Round.a = b\nlet Round.b = 1", `2:15: Round.b is not declared until line 3`},
@@ -84,7 +86,6 @@ func TestLimits(t *testing.T) {
 		{doubling("event E0 { main: go }", "event E%d { E%d; E%[2]d }") + "model M { E30 }", "too large"},
 		{doubling("set S0 = main", "set S%d = S%d, S%[2]d") + "model M { S60: go }", "too large"},
 		{sound + "assert M: " + strings.Repeat("1+", 2000) + "1", "at most 2000 bytes"},
-		{sound + "assert M: all(m, all(m, all(m, true)))", "nested more than 2 deep"},
 		{sound + "assert M: let a = 1; a == 1", "expected one expression"},
 	} {
 		if _, err := model.Parse("m", c[0]); !strings.Contains(fmt.Sprint(err), c[1]) {

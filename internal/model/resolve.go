@@ -27,6 +27,12 @@ func (p *parser) resolve() {
 		for _, a := range slices.Concat(m.Watched, m.Ignored) {
 			r.atom(a)
 		}
+		for _, required := range m.Required {
+			r.set(required.Set)
+			for _, a := range required.Atoms {
+				r.atom(a)
+			}
+		}
 	}
 	r.inUse, r.size = false, -maxSize
 	for _, name := range slices.Sorted(maps.Keys(p.declared)) {

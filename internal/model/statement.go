@@ -1,5 +1,7 @@
 package model
 
+import "slices"
+
 // block reads statements in braces. m is nil unless they are the body of a model.
 func (p *parser) block(m *Model) (body []*Statement) {
 	opening := p.at
@@ -13,6 +15,8 @@ func (p *parser) block(m *Model) (body []*Statement) {
 			m.Watched = append(m.Watched, p.atoms()...)
 		case m != nil && p.keyword("ignore"):
 			m.Ignored = append(m.Ignored, p.atoms()...)
+		case m != nil && p.isRequirement():
+			m.Required = append(m.Required, p.requirement())
 		default:
 			body = append(body, p.statement())
 		}
@@ -35,11 +39,30 @@ func (p *parser) keyword(text string) bool {
 	return !next.is(":") && !next.is(",") && p.accept(text)
 }
 
+// isRequirement tells one from a goroutine or an event that is called require.
+func (p *parser) isRequirement() bool {
+	return p.is("require") && p.peek().isName() && !slices.ContainsFunc([]string{"as", "at", "in", "except"}, p.peek().is)
+}
+
+func (p *parser) requirement() *Requirement {
+	p.advance()
+	first := p.token
+	r := &Requirement{Set: p.set()}
+	r.Heading = p.since(first)
+	if !p.accept(":") {
+		p.expected(`":" after the goroutines, as in: require worker: send results`)
+	}
+	r.Atoms = p.atoms()
+	return r
+}
+
 func (p *parser) statement() *Statement {
 	s := &Statement{At: p.at}
 	switch {
 	case p.keyword("watch"), p.keyword("ignore"):
 		fail(s.At, "watch and ignore belong directly within a model")
+	case p.isRequirement():
+		fail(s.At, "require belongs directly within a model")
 	case p.keyword("then"):
 		s.Form = Then
 	case p.keyword("for"):

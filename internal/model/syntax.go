@@ -69,10 +69,18 @@ type Query struct {
 
 // A Model is matched against a run on its own.
 type Model struct {
-	Process Name // the default for its selectors
-	Watched []*Atom
-	Ignored []*Atom
-	Root    *Statement // an Event
+	Process  Name // the default for its selectors
+	Watched  []*Atom
+	Ignored  []*Atom
+	Required []*Requirement
+	Root     *Statement // an Event
+}
+
+// A Requirement says that for each of Atoms, some goroutine of Set has such an event.
+type Requirement struct {
+	Heading string // the set, as it was written
+	Set     *Set
+	Atoms   []*Atom
 }
 
 // A Form is the kind of a [Statement].

@@ -74,7 +74,8 @@ func (p *Predicate) Bind(run *history.Run, options Options) (*Bound, error) {
 		return nil, err
 	}
 	b.doubt = firstDoubt(b.root)
-	if _, err := p.verdictOf(b.doubt); err != nil {
+	b.sample()
+	if err := b.fault(); err != nil {
 		return nil, err
 	}
 	for _, changes := range changesOf(b.root) {
@@ -193,7 +194,7 @@ func (b *Bound) Possibly() (Answer, error) {
 		}
 	}
 	b.clauses = nil
-	for i, c := range clausesOf(demand{b.root, true, false}) {
+	for i, c := range clausesOf(demand{term: b.root, truth: true}) {
 		p := planOf(c)
 		if p.pure && len(p.conditions) == 1 {
 			single, b.clauses = append(single, p.conditions[0]), append(b.clauses, c)
@@ -229,6 +230,9 @@ func (b *Bound) Possibly() (Answer, error) {
 		}
 	}
 	answer, err := b.conclude(witness != nil, ranOut, budget)
+	if err == nil && answer.Verdict == Unknown && ranOut == nil && b.unsearched() == "" && b.isFalseAnyway() {
+		answer.Verdict, answer.Why = No, ""
+	}
 	if witness != nil {
 		answer.Witness = b.recording.cutOf(witness)
 	}
@@ -236,6 +240,18 @@ func (b *Bound) Possibly() (Answer, error) {
 		b.possibly = &answer
 	}
 	return answer, err
+}
+
+// isFalseAnyway reports whether the predicate would be false in every cut whatever its unknown values were.
+// That is so where one goroutine's condition guards what might panic in another's.
+func (b *Bound) isFalseAnyway() bool {
+	for _, c := range clausesOf(demand{term: b.root, truth: true, hopeful: true}) {
+		locals := slices.DeleteFunc(slices.Clone(c), func(d demand) bool { return d.form != local })
+		if _, possible := b.recording.lattice.Least(planOf(locals).conditions); possible {
+			return false
+		}
+	}
+	return true
 }
 
 // solve tries what takes polynomial time. With neither a cut nor a refutation, the clause needs a search.
@@ -255,8 +271,7 @@ func (b *Bound) solve(c clause, p plan, budget *lattice.Budget) (cut lattice.Cut
 
 func (b *Bound) conclude(holds bool, ranOut error, budget *lattice.Budget) (Answer, error) {
 	answer := Answer{Visited: budget.Visited}
-	_, fault := b.verdictOf(b.doubt)
-	switch err := cmp.Or(b.recording.failure, fault); {
+	switch err := cmp.Or(b.recording.failure, b.fault()); {
 	case err != nil:
 		return answer, err
 	case holds:
@@ -297,7 +312,7 @@ func (b *Bound) Definitely() (Answer, error) {
 }
 
 func (b *Bound) unavoidable(budget *lattice.Budget) (bool, error) {
-	l, whole := b.recording.lattice, clause{{b.root, true, false}}
+	l, whole := b.recording.lattice, clause{{term: b.root, truth: true}}
 	meets := b.meets(whole)
 	if meets(l.Bottom()) || meets(l.Top()) {
 		return true, nil

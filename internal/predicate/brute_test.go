@@ -134,7 +134,7 @@ func (c composer) number(lane int) formula {
 		}
 		cells = append(cells, fmt.Sprint(table[i]))
 	}
-	return formula{fmt.Sprintf("[%s][%s.events()][0]", strings.Join(cells, ", "), c.name(lane)), func(at counts) (int, bool) {
+	return formula{fmt.Sprintf("[%s][%s.events()]?.[0]", strings.Join(cells, ", "), c.name(lane)), func(at counts) (int, bool) {
 		return append(table[at[lane]], 0)[0], table[at[lane]] != nil
 	}}
 }

@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/expr-lang/expr/ast"
-
 	"github.com/ddgen/ddgen/internal/display"
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/lattice"
@@ -30,6 +28,7 @@ func (g *gaps) observe(e *history.Event) {
 	} else {
 		g.lost = g.lost || e.IsMessage() && !e.Has(trace.Direct) && e.Object.Exists() && e.Object.Class() == 0
 	}
+	g.lost = g.lost || e.Unplaced
 	if e.Has(trace.Foreign|trace.Unsure) && e.Object.Exists() && len(g.foreign) < few && e.Object.Class() != trace.ClassTimer &&
 		!slices.ContainsFunc(g.foreign, func(o history.Object) bool { return o.Name() == e.Object.Name() }) {
 		g.foreign = append(g.foreign, e.Object)
@@ -54,7 +53,6 @@ func (b *Bound) Caveats() (caveats []string) {
 	}
 	note(r.isLimited(), "the run has kept only its last epochs, and what came before them is not searched")
 	note(slices.ContainsFunc(r.Run.Processes, (*history.Process).Running), "the program still runs, and only its events so far are searched")
-	caveats = append(caveats, b.misfits()...)
 	if b.possibly != nil && b.possibly.Verdict == No {
 		return slices.Concat(caveats, b.vacuities(), b.coverage())
 	}
@@ -75,17 +73,6 @@ func (b *Bound) Caveats() (caveats []string) {
 	return caveats
 }
 
-// misfits names the comparisons whose sides were never of one type, such as a number and a string.
-func (b *Bound) misfits() (notes []string) {
-	for _, at := range slices.SortedFunc(maps.Keys(b.comparisons), func(a, b ast.Node) int { return cmp.Compare(offsetOf(a), offsetOf(b)) }) {
-		if c := b.comparisons[at]; !c.alike && c.left != "" {
-			e := b.errorAt(at, "")
-			notes = append(notes, fmt.Sprintf("the comparison at %d:%d of the predicate only ever had %s and %s, which are never equal", e.Line, e.Column, c.left, c.right))
-		}
-	}
-	return notes
-}
-
 // starterOf returns the uninstrumented function that started g or one that it descends from, or "".
 func starterOf(g *history.Goroutine) string {
 	const generations = 100
@@ -103,7 +90,7 @@ func (t *term) hasValue() bool {
 // vacuities names an operation that has a value in no cut, so that a "no" says nothing of it.
 func (b *Bound) vacuities() []string {
 	const enough = 100 // of an operation's instances to look at
-	for _, at := range slices.SortedFunc(maps.Keys(b.operations), func(a, b ast.Node) int { return cmp.Compare(offsetOf(a), offsetOf(b)) }) {
+	for _, at := range inOrder(b.operations) {
 		if instances := b.operations[at]; len(instances) <= enough && !slices.ContainsFunc(instances, b.canHaveValue) {
 			e := b.errorAt(at, "")
 			return []string{fmt.Sprintf("the operation at %d:%d of the predicate has a value in no cut, since its operands are never there at once", e.Line, e.Column)}

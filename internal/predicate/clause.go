@@ -4,18 +4,19 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/ddgen/ddgen/internal/expression"
 	"github.com/ddgen/ddgen/internal/lattice"
 )
 
-// A demand is that a term be true, or false. If lenient, absent will do too.
+// A demand is that a term be true, or false. If lenient, absent will do too, and if hopeful, a doubt.
 type demand struct {
 	*term
-	truth, lenient bool
+	truth, lenient, hopeful bool
 }
 
 func (d demand) accepts(v any) bool {
 	v = condition(v, d.at)
-	return v == d.truth || d.lenient && v == absent{}
+	return v == d.truth || d.lenient && v == absent{} || d.hopeful && doubtOf(v) != nil
 }
 
 // A clause is demands that must all be met.
@@ -36,18 +37,18 @@ func clausesOf(d demand) []clause {
 			return nil
 		case left < 0:
 		case d.form == not:
-			return expand(demand{d.args[0], !d.truth, d.lenient})
+			return expand(demand{d.args[0], !d.truth, d.lenient, d.hopeful})
 		case d.form == holds:
-			return expand(demand{d.args[0], d.truth, !d.truth})
+			return expand(demand{d.args[0], d.truth, !d.truth, d.hopeful})
 		case d.form == or && d.truth, d.form == and && !d.truth:
 			for _, arg := range d.args {
-				clauses = append(clauses, expand(demand{arg, d.truth, d.lenient})...)
+				clauses = append(clauses, expand(demand{arg, d.truth, d.lenient, d.hopeful})...)
 			}
 			return clauses
 		case d.form == or, d.form == and:
 			clauses = []clause{{}}
 			for _, arg := range d.args {
-				factor := demand{arg, d.truth, d.lenient}
+				factor := demand{arg, d.truth, d.lenient, d.hopeful}
 				choices := expand(factor)
 				if len(clauses) > 1 && len(choices) > 1 && len(clauses)*len(choices) > maxClauses {
 					choices = []clause{{factor}}
@@ -117,7 +118,7 @@ func conditionsOf(spans map[int][]lattice.Span) (conditions []lattice.Local) {
 }
 
 func isWhole(v any) bool {
-	_, ok := v.(int)
+	_, ok := expression.Whole(v)
 	return ok
 }
 
@@ -155,7 +156,7 @@ func intersect(a, b []lattice.Span) (both []lattice.Span) {
 // disjuncts returns a condition for each goroutine, if t holds just when one of them does.
 func disjuncts(t *term) (conditions []lattice.Local, ok bool) {
 	tracks := map[int][]lattice.Span{}
-	for _, c := range clausesOf(demand{t, true, false}) {
+	for _, c := range clausesOf(demand{term: t, truth: true}) {
 		p := planOf(c)
 		if !p.pure || len(p.conditions) > 1 || t.slots != 0 {
 			return nil, false

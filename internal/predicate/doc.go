@@ -1,11 +1,11 @@
 // Package predicate is the language of conditions on a program's global state. docs/find.md describes it.
 //
 //	p, err := predicate.Parse(`count(worker, .within("write")) > 1`)
-//	verdict, err := p.Holds(state)             // one state that the caller describes
+//	answer, err := p.Holds(state)              // one state that the caller describes
 //	bound, err := p.Bind(run, predicate.Options{})
 //	answer, err := bound.Possibly()            // the first cut of a run in which it holds
 //
-// The syntax, the operators and the functions on values are those of expr-lang/expr.
+// The syntax, the operators and the functions on values are those of package expression.
 //
 // A predicate is first grounded: quantifiers are spelled out for the goroutines that there are,
 // and each part that depends on one goroutine is worked out for all of that one's states. What

@@ -7,6 +7,7 @@ import (
 
 	"github.com/ddgen/ddgen/internal/causality"
 	"github.com/ddgen/ddgen/internal/cuts"
+	"github.com/ddgen/ddgen/internal/expression"
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/lattice"
 	"github.com/ddgen/ddgen/internal/snapshots"
@@ -84,13 +85,20 @@ func (b *Bound) blameAt(t *term, cut lattice.Cut, blamed map[int]bool, seen map[
 	}
 	args := t.args
 	has := func(arg *term, v any) bool { return arg.slots == 0 && same(v, b.valueAt(arg, cut)) }
+	addsNothing := func(arg *term) bool {
+		if arg.slots != 0 {
+			return false
+		}
+		addend, whole := expression.Whole(b.valueAt(arg, cut))
+		return whole && addend == 0
+	}
 	switch t.form {
 	case and, or: // one argument may settle it
 		if i := slices.IndexFunc(args, func(arg *term) bool { return has(arg, t.form == or) }); i >= 0 {
 			args = args[i : i+1]
 		}
 	case total: // those that add nothing count only if all do so
-		if some := slices.DeleteFunc(slices.Clone(args), func(arg *term) bool { return has(arg, 0) }); len(some) > 0 {
+		if some := slices.DeleteFunc(slices.Clone(args), addsNothing); len(some) > 0 {
 			args = some
 		}
 	}

@@ -3,11 +3,8 @@ package predicate
 import (
 	"errors"
 	"slices"
-	"strings"
 
-	"github.com/expr-lang/expr/ast"
-	"github.com/expr-lang/expr/vm"
-
+	"github.com/ddgen/ddgen/internal/expression"
 	"github.com/ddgen/ddgen/internal/lattice"
 )
 
@@ -16,15 +13,13 @@ type grounder struct {
 	*Predicate
 	evaluator
 	size
-	world       world
-	directory   directory
-	programs    map[string]*vm.Program
-	machine     vm.VM
-	answers     map[inquiry]*term
-	lookups     map[ast.Node]*lookup
-	chains      map[linkage]*term
-	operations  map[ast.Node][]*term // what each operator became, up to the first that is sure to have a value
-	comparisons map[ast.Node]*comparison
+	world      world
+	directory  directory
+	answers    map[inquiry]*term
+	lookups    map[*expression.Node]*lookup
+	chains     map[linkage]*term
+	operations map[*expression.Node][]*term // what each operator became, up to the first that is sure to have a value
+	fits       map[*expression.Node]*fit
 
 	terms, maxTerms int
 	wantsSubject    bool // a name has been met that needs a goroutine, and there was none
@@ -62,8 +57,8 @@ type size struct{ goroutines, events int }
 func (p *Predicate) newGrounder(w world, s size) *grounder {
 	g := &grounder{
 		Predicate: p, world: w, size: s, directory: newDirectory(w.actors()), maxTerms: 5_000_000 + 10*s.events,
-		programs: map[string]*vm.Program{}, answers: map[inquiry]*term{}, lookups: map[ast.Node]*lookup{}, chains: map[linkage]*term{},
-		operations: map[ast.Node][]*term{}, comparisons: map[ast.Node]*comparison{},
+		answers: map[inquiry]*term{}, lookups: map[*expression.Node]*lookup{}, chains: map[linkage]*term{},
+		operations: map[*expression.Node][]*term{}, fits: map[*expression.Node]*fit{},
 	}
 	g.cut, g.steps = make(lattice.Cut, s.goroutines), 50_000_000+200*s.events
 	return g
@@ -82,7 +77,7 @@ func (g *grounder) whole() (*term, error) {
 }
 
 // fail keeps the first error. Grounding then winds down.
-func (g *grounder) fail(at ast.Node, format string, args ...any) *term {
+func (g *grounder) fail(at *expression.Node, format string, args ...any) *term {
 	if g.err == nil {
 		g.err = g.errorAt(at, format, args...)
 	}
@@ -92,7 +87,7 @@ func (g *grounder) fail(at ast.Node, format string, args ...any) *term {
 // A failure is an error that is no fault of the predicate's.
 type failure struct{ error }
 
-func (g *grounder) blame(at ast.Node, err error) *term {
+func (g *grounder) blame(at *expression.Node, err error) *term {
 	if f, ok := errors.AsType[failure](err); ok && g.err == nil {
 		g.err = f.error
 	}
@@ -100,7 +95,7 @@ func (g *grounder) blame(at ast.Node, err error) *term {
 }
 
 // sentence grounds a condition. If it has bare names, they are those of any one goroutine.
-func (g *grounder) sentence(node ast.Node, in scope) *term {
+func (g *grounder) sentence(node *expression.Node, in scope) *term {
 	outer := g.wantsSubject
 	defer func() { g.wantsSubject = outer }()
 	g.wantsSubject = false
@@ -115,54 +110,69 @@ func (g *grounder) sentence(node ast.Node, in scope) *term {
 	return g.join(or, node, each...)
 }
 
-func (g *grounder) ground(node ast.Node, in scope) *term {
+func (g *grounder) ground(node *expression.Node, in scope) *term {
 	if g.steps--; g.steps < 0 {
 		g.fail(g.root, "%s", tooCostly.why)
 	}
 	if g.err != nil {
 		return constantOf(absent{})
 	}
-	switch node := node.(type) {
-	case *ast.BoolNode:
+	switch node.Form {
+	case expression.Literal:
 		return constantOf(node.Value)
-	case *ast.IntegerNode:
-		return constantOf(node.Value)
-	case *ast.FloatNode:
-		return constantOf(node.Value)
-	case *ast.StringNode:
-		return constantOf(node.Value)
-	case *ast.IdentifierNode:
+	case expression.Name:
 		return g.identifier(node, in)
-	case *ast.PointerNode:
+	case expression.Element:
 		return in.pointer
-	case *ast.ChainNode:
-		return g.ground(node.Node, in)
-	case *ast.PredicateNode:
-		return g.ground(node.Node, in)
-	case *ast.VariableDeclaratorNode:
-		in.lets = &binding{node.Name, g.ground(node.Value, in), in.lets}
-		return g.ground(node.Expr, in)
-	case *ast.MemberNode:
+	case expression.Let:
+		in.lets = &binding{node.Text, g.ground(node.Args[0], in), in.lets}
+		return g.ground(node.Args[1], in)
+	case expression.Field, expression.Index:
 		return g.member(node, in)
-	case *ast.CallNode:
+	case expression.Method:
 		return g.call(node, in)
-	case *ast.BuiltinNode:
-		return g.builtin(node, in)
-	case *ast.UnaryNode:
-		if node.Operator == "!" || node.Operator == "not" {
-			return g.make(not, node, g.ground(node.Node, in))
+	case expression.Call:
+		if !expression.IsFunction(node.Text) {
+			return g.call(node, in)
 		}
-		return g.operate(node, node.Operator, node.Operator+operand(0), g.ground(node.Node, in))
-	case *ast.BinaryNode:
-		return g.binary(node, g.ground(node.Left, in), g.ground(node.Right, in))
-	case *ast.ConditionalNode:
-		return g.make(choice, node, g.each(in, node.Cond, node.Exp1, node.Exp2)...)
-	case *ast.ArrayNode:
-		return g.apply(node, listOf, g.each(in, node.Nodes...)...)
-	case *ast.SliceNode:
-		return g.slice(node, in)
+	case expression.Quantifier:
+		var body *expression.Node
+		if len(node.Args) > 1 {
+			body = node.Args[1]
+		}
+		return g.quantify(node, node.Text, g.ground(node.Args[0], in), body, in)
 	}
-	return constantOf(nil) // the survey has refused all else
+	return g.combine(node, g.each(in, node.Args...), in)
+}
+
+// combine grounds a node that is a function of its arguments.
+func (g *grounder) combine(node *expression.Node, args []*term, in scope) *term {
+	for i := 1; i < len(args) && (node.Form == expression.Choice || node.Form == expression.Fallback); i++ {
+		if args[i].form == constant {
+			args[i] = constantOf(expression.Chosen(args[i].value))
+		}
+	}
+	switch isBinary := node.Form == expression.Binary; {
+	case node.Form == expression.Not:
+		return g.make(not, node, args...)
+	case node.Form == expression.And:
+		return g.join(and, node, args...)
+	case node.Form == expression.Or:
+		return g.join(or, node, args...)
+	case node.Form == expression.Fallback:
+		return g.make(fallback, node, args...)
+	case node.Form == expression.Choice:
+		return g.make(choice, node, args...)
+	case node.Form == expression.List:
+		return g.apply(node, listOf, args...)
+	case node.Form == expression.Call && node.Text == "len" && args[0].form == crowd:
+		return g.quantify(node, "count", args[0], nil, in)
+	case isBinary && (node.Text == "==" || node.Text == "!=") && isGoroutines(args[0]) && isGoroutines(args[1]):
+		return constantOf(g.one(node.Args[0], args[0]) == g.one(node.Args[1], args[1]) == (node.Text == "=="))
+	case isBinary && slices.ContainsFunc(args, isGoroutines):
+		return g.fail(node, "expected values on both sides of %s, found a goroutine; name one of its variables, or its id()", node.Text)
+	}
+	return g.operate(node, args...)
 }
 
 func listOf(items []any) any {
@@ -172,60 +182,9 @@ func listOf(items []any) any {
 	return append([]any{}, items...)
 }
 
-func (g *grounder) each(in scope, nodes ...ast.Node) (terms []*term) {
+func (g *grounder) each(in scope, nodes ...*expression.Node) (terms []*term) {
 	for _, node := range nodes {
 		terms = append(terms, g.ground(node, in))
 	}
 	return terms
-}
-
-func (g *grounder) binary(node *ast.BinaryNode, left, right *term) *term {
-	switch node.Operator {
-	case "&&", "and":
-		return g.join(and, node, left, right)
-	case "||", "or":
-		return g.join(or, node, left, right)
-	case "??":
-		return g.make(fallback, node, left, right)
-	case "==", "!=":
-		if isGoroutines(left) && isGoroutines(right) {
-			return constantOf(g.one(node.Left, left) == g.one(node.Right, right) == (node.Operator == "=="))
-		}
-	}
-	if isGoroutines(left) || isGoroutines(right) {
-		return g.fail(node, "expected values on both sides of %s, found a goroutine; name one of its variables, or its id()", node.Operator)
-	}
-	return g.operate(node, node.Operator, operand(0)+" "+node.Operator+" "+operand(1), left, right)
-}
-
-func (g *grounder) slice(node *ast.SliceNode, in scope) *term {
-	args, bounds := g.each(in, node.Node), [2]string{}
-	for i, bound := range []ast.Node{node.From, node.To} {
-		if bound != nil {
-			bounds[i], args = operand(len(args)), append(args, g.ground(bound, in))
-		}
-	}
-	return g.operate(node, "[:]", operand(0)+"["+bounds[0]+":"+bounds[1]+"]", args...)
-}
-
-func (g *grounder) builtin(node *ast.BuiltinNode, in scope) *term {
-	if slices.Contains(quantifiers, node.Name) {
-		var body ast.Node
-		if len(node.Arguments) > 1 {
-			body = node.Arguments[1]
-		}
-		return g.quantify(node, node.Name, g.ground(node.Arguments[0], in), body, in)
-	}
-	args := g.each(in, node.Arguments...)
-	switch {
-	case len(args) == 0:
-		return g.fail(node, "expected an argument for %s", node.Name)
-	case node.Name == "len" && len(args) == 1 && args[0].form == crowd:
-		return g.quantify(node, "count", args[0], nil, in)
-	}
-	names := make([]string, len(args))
-	for i := range args {
-		names[i] = operand(i)
-	}
-	return g.operate(node, node.Name, node.Name+"("+strings.Join(names, ", ")+")", args...)
 }

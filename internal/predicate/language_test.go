@@ -49,21 +49,22 @@ var verdicts = map[Verdict][]string{
 		`within("write") && call("pool.write").vars.page == 5`, `main.holds("mu")`, `len(transit("wires")) == 1`, `all(transit, .kind == "send")`,
 		`main.list[-1] == 2 && main.list[1:] == [1, 2] && sum(main.list) == 6 && 3 in main.list && sort(main.list)[0] == 1`,
 		`all(main.list, # < 4) && count(main.list, # > 1) == 2 && filter(main.list, # > 2) == [3] && any(1..3, # == main.list[0])`,
-		`main.stock.nuts == 11 && main.stock[5] == 1 && 5 in main.stock && keys(main.stock) == ["5", "nuts"] && (main.stock.bolts ?? 0) == 0`,
+		`main.stock.nuts == 11 && main.stock[5] == 1 && 5 in main.stock && keys(main.stock) == ["nuts", "5"] && (main.stock.bolts ?? 0) == 0`,
 		`main.pairs[true] == "yes" && main.pairs[1.5] == "no"`, `main.none == nil && len(main.none) == 0 && none(main.none, # > 0)`,
 		`main.name matches "^n" && upper(main.name) + "!" == "NUTS!"`, `main.ring.current.n == 4 && main.long[0] == 1`,
 		`main.unread == 1 || true`, `idler.cash > 0 || main.id == 7`, `!any(goroutines, cash > 100)`, `1 < main.id < 9`,
 		`sum(pool.worker, .cash) == 90 && pool.worker[1].cash == 60`, `let pool = main.stock; (pool.worker ?? 1) == 1`,
+		`7 / 2 == 3`, `main.id / 2 == 3`, `main.id ^ 2 == 5`, `(main.list[9] ?? 0) == 0`, `any(transit, .value == true)`,
 		`if main.id > 5 { true } else { false }`, "\uFEFFmain.id // seven\r\n == 7\r\n",
 	},
 	No: {
 		`busy && cash == 60`, `idler.cash > 0`, `!(idler.cash > 0)`, `sum(goroutines, cash) != 0`, `all(goroutines, cash > 0)`, `!all(goroutines, cash > 0)`,
-		`any(later, .busy)`, `later.busy`, `main.list[9] == 0`, `main.none > 1`, `main.none.field == 1`, `at("ool.go:12")`, `did("recv", "results")`,
+		`any(later, .busy)`, `later.busy`, `at("ool.go:12")`, `did("recv", "results")`,
 		`main.unread == 1 && false`, `false && main.name > 1`, `any(transit("done"), .value == false)`,
 	},
 	Unknown: {
 		`main.unread == 1`, `len(main.long) == 2`, `main.long[5] == 1`, `main.long[-1] == 1`, `main.ring.self.items == nil`, `none(goroutines, unread == 1)`,
-		`main.ring == main.ring`,
+		`main.ring == main.ring`, `main.list[9] == 0`, `main.none > 1`, `main.none.field == 1`, `main.id % (main.id - 7) == 0`, `main.id == "7"`,
 	},
 }
 
@@ -75,7 +76,7 @@ func TestHolds(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			if got, err := p.Holds(state); got != want || err != nil {
+			if got, err := p.Holds(state); got.Verdict != want || err != nil {
 				t.Errorf("%s: got %v, %v; want %v", text, got, err, want)
 			}
 		}
@@ -95,15 +96,15 @@ var faults = map[string]string{
 	`let x = 1`:                    `1:10: expected an operator or ';', found the end`,
 	`main. > 1`:                    `1:6: expected a name after the dot`,
 	`.busy`:                        `1:1: expected a value, found '.'; a leading dot goes only within a quantifier`,
-	`did("send)`:                   `1:11: expected the closing quote`,
-	`did(“send”)`:                  `1:5: expected a value or ')', found '“'; write strings in straight quotes`,
+	`did("send)`:                   `1:5: expected the closing quote`,
+	`did(“send”)`:                  `1:5: expected a value, found '“'; write strings in straight quotes`,
 	`main.2 > 1`:                   `1:5: expected an operator or the end, found '.2'; write a goroutine's id as goroutines("main.1")`,
 	`a; b`:                         `1:4: expected one condition`,
 	`main.witin("f")`:              `1:6: unknown method "witin"; did you mean within`,
 	`cuont(worker, true)`:          `1:1: unknown function "cuont"; did you mean count`,
 	`main.at()`:                    `1:6: expected arguments as in at("main.go:12")`,
 	`main.did(1)`:                  `1:10: expected a name in quotes`,
-	`now() > 1`:                    `1:1: now is not available`,
+	`now() > 1`:                    `1:1: unknown function "now"`,
 	`before(true)`:                 `1:1: expected two or more conditions`,
 	`did("sned")`:                  `1:1: unknown kind of event "sned"; did you mean send?`,
 	`did("send", "c11")`:           `1:1: unknown object "c11"; did you mean c1`,
@@ -114,16 +115,21 @@ var faults = map[string]string{
 	`worker.ended()`:               `1:1: expected one goroutine, found 3; write any(worker, …)`,
 	`worker[3].ended()`:            `1:7: expected a number from 0 to 2`,
 	`worker > 1`:                   `1:8: expected values on both sides of >, found a goroutine`,
-	`main.events()`:                `1:6: expected a condition, found a number`,
-	`main.events() > "a"`:          `1:15: cannot apply > to a number and a string`,
+	`main.events()`:                `1:6: expected a condition, found int`,
+	`main.events() > "a"`:          `1:15: cannot apply > to int and string`,
 	`any(transit, .lien > 1)`:      `1:15: events and messages have no field "lien"; did you mean line?`,
 
-	`main.events() % worker[0].events() == -1`:                 `1:15: runtime error: integer divide by zero`,
+	`main.events() % worker[0].events() == -1`:                 ``,
+	`main.events() / 0 == 1`:                                   `1:15: division by zero`,
+	`main.events() == "a"`:                                     `1:15: mismatched types int and string`,
+	`main.events() == worker[0].latest().kind`:                 `1:15: mismatched types int and string`,
+	`int8(main.events()) + int64(worker[0].events()) < 0`:      `1:21: mismatched types int8 and int64`,
+	`main.events()[0] == 1`:                                    `1:14: cannot index int`,
 	`before(main.ended() == worker[0].started(), did("send"))`: ``,
 	`before(main.started() && worker[0].started(), did("go"))`: `1:23: expected a condition on one goroutine`,
-	strings.Repeat("!", 300) + "true":                          `1:201: the predicate is nested more than 200 deep`,
+	strings.Repeat("!", 300) + "true":                          `1:202: the expression is nested more than 200 deep`,
 	`let a = repeat("ab", 300000); len(a + a) > 0`:             `1:37: a value here has more than`,
-	`len(1..100000000) > 0`:                                    `1:6: this would make too large a value`,
+	`len(1..100000000) > 0`:                                    `1:6: a value here has more than`,
 }
 
 func sampleRun(t testing.TB) *history.Run {
@@ -164,6 +170,28 @@ func TestFaults(t *testing.T) {
 	p, _ := Parse(`before(did("send"), did("recv"))`)
 	if _, err := p.Holds(sampleState(t)); err == nil || !p.Needs().Past {
 		t.Error("one state answered for the past")
+	}
+}
+
+// A sum of several goroutines' numbers is solved by a flow, which knows nothing of wrapping around or of panics.
+func TestAcrossGoroutines(t *testing.T) {
+	run := sampleRun(t)
+	for text, want := range map[string]Verdict{
+		`int8(main.started() ? 100 : 0) + int8(worker[0].started() ? 100 : 0) < 0`:   Yes,
+		`int8(main.started() ? 100 : 0) + int8(worker[0].started() ? 100 : 0) > 100`: No,
+		`uint(main.events()) - uint(worker[0].events()) - 1000 > 1<<63`:              Yes,
+		`int8(main.started() ? 10 : 0) + int8(worker[0].started() ? 10 : 0) < 0`:     No,
+		`main.events() / worker[0].events() < 0`:                                     Unknown,
+		`main.events() / worker[0].events() >= 0`:                                    Yes,
+		`worker[0].started() && main.events() / worker[0].events() < 0`:              No,
+		`[1][main.events()] == 2`:                                                    Unknown,
+		`!worker[0].started() && main.events() == 0 && [1][main.events()] == 2`:      No,
+		`worker[0].started() && [1][main.started() ? 0 : 1] == 2`:                    No,
+	} {
+		got, err := mustBind(t, run, text, Options{NoReplay: true, Budget: time.Hour}).Possibly()
+		if got.Verdict != want || err != nil {
+			t.Errorf("%s: got %+v, %v; want %v", text, got, err, want)
+		}
 	}
 }
 

@@ -1,19 +1,18 @@
 package predicate
 
 import (
-	"github.com/expr-lang/expr/ast"
-
+	"github.com/ddgen/ddgen/internal/expression"
 	"github.com/ddgen/ddgen/internal/lattice"
 )
 
 // A linkage is a use of before.
 type linkage struct {
-	ast.Node
+	at *expression.Node
 	scope
 }
 
 // before grounds a linked predicate. Once its chain is complete it holds for good, which the last goroutine alone can tell.
-func (g *grounder) before(node *ast.CallNode, in scope) *term {
+func (g *grounder) before(node *expression.Node, in scope) *term {
 	if in.implied { // each stage has a goroutine of its own
 		in.subject, in.implied = nil, false
 	}
@@ -22,7 +21,7 @@ func (g *grounder) before(node *ast.CallNode, in scope) *term {
 	}
 	var stages [][]lattice.Local
 	var unknown []*term
-	for _, arg := range node.Arguments {
+	for _, arg := range node.Args {
 		stage := g.make(holds, arg, g.sentence(arg, in))
 		if stage.form == constant && stage.value == true && g.world.isWhole() {
 			return g.fail(arg, "expected a condition that an event makes true, found one that always holds")

@@ -1,12 +1,10 @@
 package predicate
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 
-	"github.com/expr-lang/expr/ast"
-
+	"github.com/ddgen/ddgen/internal/expression"
 	"github.com/ddgen/ddgen/internal/filter"
 )
 
@@ -24,7 +22,7 @@ type lookup struct {
 	candidates map[string]bool
 }
 
-func (g *grounder) lookupAt(at ast.Node, noun, name string) *lookup {
+func (g *grounder) lookupAt(at *expression.Node, noun, name string) *lookup {
 	if g.lookups[at] == nil {
 		g.lookups[at] = &lookup{name: name, noun: noun}
 	}
@@ -33,7 +31,7 @@ func (g *grounder) lookupAt(at ast.Node, noun, name string) *lookup {
 
 // checkLookups fails if a name was looked for and never found.
 func (g *grounder) checkLookups() {
-	for _, at := range slices.SortedFunc(maps.Keys(g.lookups), func(a, b ast.Node) int { return cmp.Compare(offsetOf(a), offsetOf(b)) }) {
+	for _, at := range inOrder(g.lookups) {
 		l := g.lookups[at]
 		if l.found {
 			continue
@@ -58,7 +56,7 @@ func (g *grounder) checkLookups() {
 }
 
 // spoilSum notes that a sum can have no value. That is reported only if no name is misspelt.
-func (g *grounder) spoilSum(at ast.Node, a actor) {
+func (g *grounder) spoilSum(at *expression.Node, a actor) {
 	if id, function, _ := a.identity(); g.spoiled == nil {
 		g.spoiled = g.errorAt(at, "this never has a value in %s (%s), and so the sum has none; leave that goroutine out, or count it as nothing with ?? 0", function, id)
 	}
@@ -78,7 +76,7 @@ func isGoroutines(t *term) bool {
 }
 
 // one returns the goroutine that t stands for, or nil.
-func (g *grounder) one(at ast.Node, t *term) actor {
+func (g *grounder) one(at *expression.Node, t *term) actor {
 	if a, ok := t.value.(actor); ok || same(absent{}, t.value) || t.form == crowd && len(t.members) == 0 {
 		return a
 	}
@@ -86,33 +84,33 @@ func (g *grounder) one(at ast.Node, t *term) actor {
 	case !isGoroutines(t):
 		g.fail(at, "expected a goroutine before the dot")
 	case len(t.members) > 1:
-		g.fail(at, "expected one goroutine, found %d; write any(%s, …) or all(%[2]s, …), or pick one as in %[2]s[0]", len(t.members), at)
+		g.fail(at, "expected one goroutine, found %d; write any(%s, …) or all(%[2]s, …), or pick one as in %[2]s[0]", len(t.members), at.Source)
 	case t.members[0].guard != always:
-		g.fail(at, "expected a goroutine that is the same in every state; write any(%s, …)", at)
+		g.fail(at, "expected a goroutine that is the same in every state; write any(%s, …)", at.Source)
 	default:
 		return t.members[0].item.value.(actor)
 	}
 	return nil
 }
 
-func (g *grounder) identifier(node *ast.IdentifierNode, in scope) *term {
-	if t := in.lets.lookUp(node.Value); t != nil {
+func (g *grounder) identifier(node *expression.Node, in scope) *term {
+	if t := in.lets.lookUp(node.Text); t != nil {
 		return t
 	}
 	switch {
-	case node.Value == allGoroutines:
+	case node.Text == allGoroutines:
 		return crowdOf(g.world.actors())
-	case node.Value == inTransit:
+	case node.Text == inTransit:
 		return g.transit(node, "")
-	case g.directory[node.Value] != nil:
-		return crowdOf(g.directory[node.Value])
+	case g.directory[node.Text] != nil:
+		return crowdOf(g.directory[node.Text])
 	case in.subject == nil:
 		g.wantsSubject = true
 	}
-	return g.variable(node, "name", in.subject, node.Value)
+	return g.variable(node, "name", in.subject, node.Text)
 }
 
-func (g *grounder) transit(at ast.Node, channel string) *term {
+func (g *grounder) transit(at *expression.Node, channel string) *term {
 	messages, err := g.world.messages(channel)
 	if err != nil {
 		return g.blame(at, err)
@@ -124,7 +122,7 @@ func (g *grounder) transit(at ast.Node, channel string) *term {
 	return t
 }
 
-func (g *grounder) variable(at ast.Node, noun string, a actor, name string) *term {
+func (g *grounder) variable(at *expression.Node, noun string, a actor, name string) *term {
 	if a == nil {
 		return constantOf(absent{})
 	}
@@ -133,7 +131,7 @@ func (g *grounder) variable(at ast.Node, noun string, a actor, name string) *ter
 	return t
 }
 
-func (g *grounder) inquire(at ast.Node, q inquiry) *term {
+func (g *grounder) inquire(at *expression.Node, q inquiry) *term {
 	t, known := g.answers[q]
 	if known {
 		return t
@@ -151,20 +149,22 @@ func (g *grounder) inquire(at ast.Node, q inquiry) *term {
 	return t
 }
 
-func (g *grounder) member(node *ast.MemberNode, in scope) *term {
+func (g *grounder) member(node *expression.Node, in scope) *term {
 	if name, first := dotted(node); g.directory[name] != nil && in.lets.lookUp(first) == nil {
 		return crowdOf(g.directory[name])
 	}
-	of, key := g.ground(node.Node, in), g.ground(node.Property, in)
+	args := g.each(in, node.Args...)
+	of := args[0]
 	if of.form == crowd && len(of.members) == 0 {
 		return constantOf(absent{})
 	} else if !isGoroutines(of) {
-		return g.apply(node, func(args []any) any { return g.field(node, args[0], args[1]) }, of, key)
+		element := g.operation(node)
+		return g.apply(node, func(args []any) any { return g.field(node, args, element) }, args...)
 	}
-	if name, named := node.Property.(*ast.StringNode); named {
-		return g.variable(node, "variable", g.one(node.Node, of), name.Value)
+	if name, named := node.Selected(); named {
+		return g.variable(node, "variable", g.one(node.Args[0], of), name)
 	}
-	index, ok := key.value.(int)
+	index, ok := expression.Whole(args[1].value)
 	switch {
 	case !ok || of.form != crowd || slices.ContainsFunc(of.members, func(m member) bool { return m.guard != always }):
 		return g.fail(node, "expected a variable's name after a goroutine, or a fixed number in brackets after several")
@@ -176,26 +176,22 @@ func (g *grounder) member(node *ast.MemberNode, in scope) *term {
 	return constantOf(absent{})
 }
 
-// field returns an element of a value. What is not there is absent.
-func (g *grounder) field(node *ast.MemberNode, of, key any) any {
-	var lacking any = absent{}
-	if some, ok := of.(partial); ok {
-		of, lacking = some.known, some.rest
-	}
-	if gap := missing([]any{of, key}); gap != nil {
+// field returns a part of an event, or else what element makes of the arguments.
+func (g *grounder) field(node *expression.Node, args []any, element func([]any) any) any {
+	if gap := missing(args); gap != nil {
 		return gap
 	}
-	name, named := key.(string)
-	_, literal := node.Property.(*ast.StringNode)
+	name, named := node.Selected()
 	// After a dot the name is meant to exist. In brackets, or after ?., it may be a key that never does.
 	l := &lookup{}
-	if at := node.Location().From; literal && !node.Optional && of != nil && at < len(g.text) && g.text[at] != '[' {
+	if node.Form == expression.Field && !node.Optional && args[0] != nil {
 		l = g.lookupAt(node, "field", name)
 	}
-	var v any = absent{}
-	switch of := of.(type) {
+	var v any
+	switch of := args[0].(type) {
 	case event:
-		if l.found = true; !slices.Contains(eventFields, name) {
+		l.found = true
+		if !slices.Contains(eventFields, name) {
 			return faultAt(node, "events and messages have no field %q; %s", name, filter.Suggest(name, eventFields))
 		}
 		return of.field(name)
@@ -203,38 +199,24 @@ func (g *grounder) field(node *ast.MemberNode, of, key any) any {
 		l.found = true
 		return faultAt(node, "expected a goroutine that is the same in every state; use a quantifier such as any")
 	case variables:
-		if !literal {
+		if !named {
 			return faultAt(node, "expected a dot and a variable's name after vars")
 		}
 		l.noun, v = "variable", of.variable(name)
-	case map[string]any:
-		if !named {
-			name = keyText(key)
-		}
-		var ok bool
-		if v, ok = of[name]; !ok {
-			v = lacking
-			l.offer(of)
-		}
-	case []any:
-		i, ok := key.(int)
-		if i < 0 && doubtOf(lacking) == nil {
-			i += len(of)
-		}
-		if ok && 0 <= i && i < len(of) {
-			v = of[i]
-		} else if ok {
-			v = lacking
+	default:
+		v = element(args)
+		if same(absent{}, v) && !l.found && l.noun != "" {
+			l.offer(expression.FieldNames(of))
 		}
 	}
 	l.found = l.found || !same(absent{}, v)
 	return v
 }
 
-func (l *lookup) offer(fields map[string]any) {
+func (l *lookup) offer(fields []string) {
 	const enough = 1000
-	for name := range fields {
-		if l.found || l.noun == "" || len(l.candidates) == enough {
+	for _, name := range fields {
+		if len(l.candidates) == enough {
 			return
 		}
 		if l.candidates == nil {
@@ -244,23 +226,24 @@ func (l *lookup) offer(fields map[string]any) {
 	}
 }
 
-func (g *grounder) call(node *ast.CallNode, in scope) *term {
-	name, receiver := callee(node)
+func (g *grounder) call(node *expression.Node, in scope) *term {
+	name, receiver, args := callee(node)
 	if name == linked {
 		return g.before(node, in)
 	}
 	var words [2]string
-	for i, arg := range g.each(in, node.Arguments...) {
-		if words[i], _ = arg.value.(string); words[i] == "" {
-			return g.fail(node.Arguments[i], `expected a name in quotes, such as "jobs", that is the same in every state`)
+	for i, arg := range g.each(in, args...) {
+		words[i], _ = arg.value.(string)
+		if words[i] == "" {
+			return g.fail(args[i], `expected a name in quotes, such as "jobs", that is the same in every state`)
 		}
 	}
 	a := in.subject
 	switch {
 	case name == inTransit:
-		return g.transit(node.Arguments[0], words[0])
+		return g.transit(args[0], words[0])
 	case name == allGoroutines && g.directory[words[0]] == nil && g.world.isWhole():
-		return g.fail(node.Arguments[0], "unknown goroutine %q; %s", words[0], filter.Suggest(words[0], g.directory.names(false)))
+		return g.fail(args[0], "unknown goroutine %q; %s", words[0], filter.Suggest(words[0], g.directory.names(false)))
 	case name == allGoroutines:
 		return crowdOf(g.directory[words[0]])
 	case receiver != nil:

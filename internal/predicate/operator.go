@@ -1,188 +1,95 @@
 package predicate
 
-import (
-	"errors"
-	"reflect"
-	"slices"
-	"strconv"
-	"strings"
+import "github.com/ddgen/ddgen/internal/expression"
 
-	"github.com/expr-lang/expr"
-	"github.com/expr-lang/expr/ast"
-	"github.com/expr-lang/expr/file"
-	"github.com/expr-lang/expr/vm"
-)
-
-// operands is the environment of an operation that expr carries out.
-type operands struct{ X []any }
-
-func operand(i int) string { return "X[" + strconv.Itoa(i) + "]" }
-
-// glancing are the functions that do not look into the elements of what they are given.
-var glancing = []string{"len", "keys", "values", "first", "last", "type"}
-
-// operate has expr carry out source, in which X is the values of args. name is the operator or function.
-func (g *grounder) operate(at ast.Node, name, source string, args ...*term) *term {
-	program, known := g.programs[source]
-	if !known {
-		var err error
-		if program, err = expr.Compile(source, expr.Env(&operands{})); err != nil {
-			return g.fail(at, "%s", messageOf(err))
-		}
-		g.programs[source] = program
-	}
-	o := &operation{evaluator: &g.evaluator, machine: &g.machine, program: program, at: at, name: name}
-	if name == "==" || name == "!=" {
-		if g.comparisons[at] == nil {
-			g.comparisons[at] = new(comparison)
-		}
-		o.comparison = g.comparisons[at]
-	}
-	t := g.build(&term{form: applied, at: at, operator: name, function: o.run, args: args})
+// operate grounds an operator or a function, which package expression carries out.
+func (g *grounder) operate(at *expression.Node, args ...*term) *term {
+	t := g.build(&term{form: applied, at: at, operator: at.Text, function: g.operation(at), args: args})
 	if earlier := g.operations[at]; len(earlier) == 0 || !earlier[len(earlier)-1].hasValue() {
 		g.operations[at] = append(earlier, t)
 	}
 	return t
 }
 
-type operation struct {
-	*evaluator
-	machine *vm.VM
-	program *vm.Program
-	at      ast.Node
-	name    string
-	env     operands
-
-	comparison *comparison // or nil
+// A fit says whether the operands of an ==, an in or an index ever had types that go together.
+//
+// Go would know from their declarations. Here one name may stand for variables of several types, an
+// interface does not always show as one, and transit has the messages of all channels. So operands
+// that do not go together are merely unequal, and it is a fault only if they never do.
+type fit struct {
+	ever   bool
+	misfit error // the latest
 }
 
-// A comparison is the types that an == or a != has met. expr lets any two be compared.
-type comparison struct {
-	alike       bool
-	left, right string // the latest that differed
+// misfit returns the fault of the first operation whose operands have never gone together, or nil.
+func (g *grounder) misfit() *doubt {
+	for _, at := range inOrder(g.fits) {
+		if f := g.fits[at]; !f.ever && f.misfit != nil {
+			return faultAt(at, "%v", f.misfit)
+		}
+	}
+	return nil
 }
 
-func (c *comparison) meet(left, right any) {
-	if c != nil && !c.alike && left != nil && right != nil {
-		c.left, c.right = describe(left), describe(right)
-		c.alike = c.left == c.right
+// operation returns the function that works out a node from the values of its arguments.
+func (g *grounder) operation(at *expression.Node) func(args []any) any {
+	if g.fits[at] == nil {
+		g.fits[at] = new(fit)
+	}
+	f := g.fits[at]
+	return func(args []any) any {
+		if gap := missing(args); gap != nil {
+			return gap
+		} else if fault := refusal(at, args); fault != nil {
+			return fault
+		}
+		const perStep = 8
+		work, err := expression.Work(at, args)
+		if err != nil {
+			return doubtFor(at, err)
+		}
+		result, err := expression.Apply(at, args)
+		if at.Form == expression.Call || at.Text == ".." {
+			work += expression.Size(result)
+		}
+		g.steps -= work / perStep
+		return f.outcome(at, args, result, err)
 	}
 }
 
-func (o *operation) run(args []any) any {
-	if gap := missing(args); gap != nil {
-		return gap
+func (f *fit) outcome(at *expression.Node, args []any, result any, err error) any {
+	switch {
+	case err == nil:
+		f.ever = f.ever || args[0] != nil && args[len(args)-1] != nil
+		return doubtIfUnread(result)
+	case expression.ClassOf(err) == expression.Missing:
+		return absent{}
+	case expression.ClassOf(err) != expression.Mismatch:
+		return doubtFor(at, err)
 	}
-	if o.name == "len" && args[0] == nil { // a nil slice or map
-		return 0
+	f.misfit = err
+	switch {
+	case at.Form == expression.Index:
+		return absent{}
+	case at.Form == expression.Binary && (at.Text == "==" || at.Text == "!=" || at.Text == "in"):
+		return at.Text == "!="
 	}
-	if fields, ok := args[len(args)-1].(map[string]any); ok && o.name == "in" {
-		_, found := fields[keyText(args[0])]
-		return found
-	}
-	// Comparing with nil looks at nothing within.
-	glances := slices.Contains(glancing, o.name) || (o.name == "==" || o.name == "!=") && (args[0] == nil || args[1] == nil)
+	return doubtFor(at, err)
+}
+
+// refusal returns the fault of giving an operation what only the predicate's own language can take, or nil.
+func refusal(at *expression.Node, args []any) *doubt {
 	for _, arg := range args {
 		switch arg.(type) {
-		case []any, map[string]any:
-			if !glances {
-				if gap := o.charge(arg); gap != nil {
-					return gap
-				}
-			}
 		case event:
-			if o.name != "==" && o.name != "!=" {
-				return faultAt(o.at, "expected a field of the event or message, such as .value")
+			if at.Text != "==" && at.Text != "!=" {
+				return faultAt(at, "expected a field of the event or message, such as .value")
 			}
 		case actor:
-			return faultAt(o.at, "expected a value, found a goroutine; name one of its variables, or its id()")
+			return faultAt(at, "expected a value, found a goroutine; name one of its variables, or its id()")
 		case variables:
-			return faultAt(o.at, "expected a dot and a variable's name after vars")
+			return faultAt(at, "expected a dot and a variable's name after vars")
 		}
 	}
-	o.comparison.meet(args[0], args[len(args)-1])
-	o.env.X = args
-	result, err := o.machine.Run(o.program, &o.env)
-	if err != nil {
-		return o.failure(args, err)
-	}
-	if result = plain(result); o.name == "keys" || o.name == "values" {
-		return inKeyOrder(args[0], result, o.name == "values")
-	}
-	switch result.(type) {
-	case []any, map[string]any, string:
-		if gap := o.charge(result); gap != nil && gap.at != nil {
-			return gap
-		}
-	}
-	return result
-}
-
-// charge counts a value's size as steps, and returns what keeps it from being used.
-func (o *operation) charge(v any) *doubt {
-	const perStep = 8
-	size, unknown := measure(v)
-	if o.steps -= size / perStep; size > maxValueSize {
-		return faultAt(o.at, "a value here has more than %d elements or bytes", maxValueSize)
-	}
-	return unknown
-}
-
-func (o *operation) failure(args []any, err error) any {
-	var kinds []string
-	for _, arg := range args {
-		if kinds = append(kinds, describe(arg)); arg == nil { // as with a nil pointer to a number
-			return absent{}
-		}
-	}
-	if message := messageOf(err); message == "memory budget exceeded" {
-		return faultAt(o.at, "this would make too large a value")
-	} else if !strings.HasPrefix(message, "invalid ") && !strings.HasPrefix(message, "interface conversion") {
-		return faultAt(o.at, "%s", message)
-	}
-	return faultAt(o.at, "cannot apply %s to %s", o.name, strings.Join(kinds, " and "))
-}
-
-func messageOf(err error) string {
-	if fault, ok := errors.AsType[*file.Error](err); ok {
-		return fault.Message
-	}
-	return err.Error()
-}
-
-// plain turns a list of any type, such as a range or what split returns, into a []any.
-func plain(v any) any {
-	switch v.(type) {
-	case nil, bool, int, float64, string, []any, map[string]any:
-		return v
-	}
-	list := reflect.ValueOf(v)
-	if list.Kind() != reflect.Slice && list.Kind() != reflect.Array {
-		return v
-	}
-	items := make([]any, list.Len())
-	for i := range items {
-		items[i] = plain(list.Index(i).Interface())
-	}
-	return items
-}
-
-// inKeyOrder makes the keys or values of a map the same each time.
-func inKeyOrder(of, unordered any, values bool) any {
-	fields, ok := of.(map[string]any)
-	if !ok {
-		return unordered
-	}
-	keys := make([]string, 0, len(fields))
-	for key := range fields {
-		keys = append(keys, key)
-	}
-	slices.Sort(keys)
-	items := make([]any, len(keys))
-	for i, key := range keys {
-		if items[i] = key; values {
-			items[i] = fields[key]
-		}
-	}
-	return items
+	return nil
 }

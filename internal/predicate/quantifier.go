@@ -3,13 +3,14 @@ package predicate
 import (
 	"cmp"
 	"maps"
+	"math"
 	"slices"
 
-	"github.com/expr-lang/expr/ast"
+	"github.com/ddgen/ddgen/internal/expression"
 )
 
 // quantify grounds one of the quantifiers. body may be nil.
-func (g *grounder) quantify(at ast.Node, name string, over *term, body ast.Node, in scope) *term {
+func (g *grounder) quantify(at *expression.Node, name string, over *term, body *expression.Node, in scope) *term {
 	members := over.members
 	list, fixed := over.value.([]any)
 	if _, single := over.value.(actor); single {
@@ -18,7 +19,7 @@ func (g *grounder) quantify(at ast.Node, name string, over *term, body ast.Node,
 		return g.iterate(at, name, over, body, in)
 	}
 	for _, item := range list {
-		members = append(members, member{guard: always, item: constantOf(item)})
+		members = append(members, member{guard: always, item: constantOf(doubtIfUnread(item))})
 	}
 	bodies := make([]*term, len(members))
 	for i, m := range members {
@@ -39,7 +40,7 @@ func (g *grounder) quantify(at ast.Node, name string, over *term, body ast.Node,
 }
 
 // fold puts together what a quantifier's body is for each member. A member for which a condition is absent does not meet it.
-func (g *grounder) fold(at ast.Node, name string, members []member, bodies []*term) *term {
+func (g *grounder) fold(at *expression.Node, name string, members []member, bodies []*term) *term {
 	meets := func(i int) *term { return g.make(holds, at, g.join(and, at, members[i].guard, bodies[i])) }
 	ofMessages := len(members) > 0 && members[0].message != nil
 	parts := make([]*term, len(members))
@@ -103,8 +104,8 @@ func (g *grounder) fold(at ast.Node, name string, members []member, bodies []*te
 
 var zero = constantOf(0)
 
-func (g *grounder) compare(at ast.Node, operator string, t *term, with int) *term {
-	return g.operate(at, operator, operand(0)+operator+operand(1), t, constantOf(with))
+func (g *grounder) compare(at *expression.Node, operator string, t *term, with int) *term {
+	return g.operate(&expression.Node{Form: expression.Binary, Text: operator, At: at.At, Source: at.Source}, t, constantOf(with))
 }
 
 // present returns the list of the values that are not absent.
@@ -117,7 +118,7 @@ func present(values []any) any {
 }
 
 // presence returns the condition that m, if it is not nil, is in transit.
-func (g *grounder) presence(at ast.Node, m *message) *term {
+func (g *grounder) presence(at *expression.Node, m *message) *term {
 	t := always
 	if m == nil {
 		return t
@@ -138,7 +139,7 @@ func (g *grounder) presence(at ast.Node, m *message) *term {
 //
 // What is in transit is what has been sent less what has been received. So whole numbers
 // make a running sum for each goroutine, and the result depends on no pair of them.
-func (g *grounder) tally(at ast.Node, members []member, parts []*term) *term {
+func (g *grounder) tally(at *expression.Node, members []member, parts []*term) *term {
 	type entry struct {
 		state  uint32
 		amount int
@@ -147,10 +148,10 @@ func (g *grounder) tally(at ast.Node, members []member, parts []*term) *term {
 	var addends []*term
 	for i, part := range parts {
 		m := members[i].message
-		amount, whole := part.value.(int)
+		amount, whole := expression.Whole(part.value)
 		switch {
 		case whole && amount == 0:
-		case !whole || m == nil || m.unsure != nil || m.sent.lane == noLane:
+		case !whole || max(amount, -amount-1) > math.MaxInt/(len(parts)+1) || m == nil || m.unsure != nil || m.sent.lane == noLane:
 			addends = append(addends, g.make(choice, at, g.presence(at, m), part, zero))
 		default:
 			if ledgers[m.sent.lane] = append(ledgers[m.sent.lane], entry{m.sent.state, amount}); m.received.lane != noLane {
@@ -172,7 +173,7 @@ func (g *grounder) tally(at ast.Node, members []member, parts []*term) *term {
 }
 
 // iterate grounds a quantifier over a list that changes from state to state.
-func (g *grounder) iterate(at ast.Node, name string, over *term, body ast.Node, in scope) *term {
+func (g *grounder) iterate(at *expression.Node, name string, over *term, body *expression.Node, in scope) *term {
 	if in.loops == len(g.slots) {
 		return g.fail(at, "quantifiers are nested more than %d deep", len(g.slots))
 	}
@@ -187,7 +188,7 @@ func (g *grounder) iterate(at ast.Node, name string, over *term, body ast.Node, 
 }
 
 // reduce is fold for values.
-func reduce(at ast.Node, name string, items, results []any) any {
+func reduce(at *expression.Node, name string, items, results []any) any {
 	switch name {
 	case "map":
 		return present(results)

@@ -56,16 +56,26 @@ const (
 func (v Verdict) String() string { return [...]string{"no", "yes", "unknown"}[v] }
 
 // Holds says whether the predicate holds in a state. A name that the state lacks is no error, since a later one may have it.
-func (p *Predicate) Holds(state *State) (Verdict, error) {
+func (p *Predicate) Holds(state *State) (Answer, error) {
 	w := &instant{State: state}
 	for i := range state.Goroutines {
 		w.all = append(w.all, standing{&state.Goroutines[i]})
 	}
-	root, err := p.newGrounder(w, size{events: len(state.Goroutines) + len(state.Transit)}).whole()
+	g := p.newGrounder(w, size{events: len(state.Goroutines) + len(state.Transit)})
+	root, err := g.whole()
 	if err != nil {
-		return Unknown, err
+		return Answer{Verdict: Unknown}, err
 	}
-	return p.verdictOf(root.value)
+	v := root.value
+	if misfit := g.misfit(); misfit != nil && v == false { // a later state may have values of another type there
+		v = &doubt{why: misfit.why}
+	}
+	answer := Answer{}
+	if d := doubtOf(v); d != nil {
+		answer.Why = d.why
+	}
+	answer.Verdict, err = p.verdictOf(v)
+	return answer, err
 }
 
 func (p *Predicate) verdictOf(v any) (Verdict, error) {
@@ -196,5 +206,5 @@ func (r record) variable(name string) any {
 	if r.all == nil || r.all.Kind != snapshots.Record {
 		return convert(r.all)
 	}
-	return convert(child(r.all, name))
+	return convert(r.all.Child(name))
 }

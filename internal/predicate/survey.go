@@ -4,9 +4,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/expr-lang/expr/ast"
-	"github.com/expr-lang/expr/builtin"
-
+	"github.com/ddgen/ddgen/internal/expression"
 	"github.com/ddgen/ddgen/internal/filter"
 )
 
@@ -21,9 +19,6 @@ type Needs struct {
 
 // Needs returns what the predicate may ask of a state.
 func (p *Predicate) Needs() Needs { return p.needs }
-
-// Limits on a predicate's form.
-const maxNesting, maxVisits = 200, 100_000
 
 // A sort says what an expression, or each of its elements, may be.
 type sort uint8
@@ -59,24 +54,16 @@ const (
 	linked        = "before"
 )
 
-var (
-	quantifiers = []string{"all", "any", "count", "filter", "map", "none", "one", "sum"}
-	// These of expr's functions take a condition in a way of their own, or depend on more than the state.
-	unavailable = []string{"find", "findIndex", "findLast", "findLastIndex", "groupBy", "sortBy", "reduce", "now", "date", "timezone", "duration"}
-)
-
 // A surveyor checks what can be checked without a state, and learns the needs.
 type surveyor struct {
 	*Predicate
 	isGoroutine func(name string) bool // nil if that is not known
 	needs       Needs
-	visits      int
 	err         *Error
 }
 
 // A setting is what the names mean at a place.
 type setting struct {
-	depth   int
 	pointer sort
 	lets    map[string]sort
 }
@@ -92,63 +79,42 @@ func (p *Predicate) survey(isGoroutine func(string) bool) (Needs, error) {
 	return s.needs, nil
 }
 
-func (s *surveyor) fail(at ast.Node, format string, args ...any) sort {
+func (s *surveyor) fail(at *expression.Node, format string, args ...any) sort {
 	if s.err == nil {
 		s.err = s.errorAt(at, format, args...)
 	}
 	return 0
 }
 
-func (s *surveyor) visit(node ast.Node, in setting) sort {
+func (s *surveyor) visit(node *expression.Node, in setting) sort {
 	if s.err != nil || node == nil {
 		return 0
 	}
-	if s.visits++; in.depth == maxNesting || s.visits > maxVisits {
-		return s.fail(node, "the predicate is nested more than %d deep, or has more than %d parts", maxNesting, maxVisits)
-	}
-	in.depth++
-	switch node := node.(type) {
-	case *ast.NilNode, *ast.BoolNode, *ast.IntegerNode, *ast.FloatNode, *ast.StringNode:
-		return 0
-	case *ast.IdentifierNode:
-		return s.identifier(node.Value, in)
-	case *ast.PointerNode:
-		if node.Name != "" {
-			return s.fail(node, "expected # alone, or # and a dot; #%s is not available", node.Name)
-		}
+	switch node.Form {
+	case expression.Name:
+		return s.identifier(node.Text, in)
+	case expression.Element:
 		return in.pointer
-	case *ast.MemberNode:
+	case expression.Field, expression.Index:
 		return s.member(node, in)
-	case *ast.CallNode:
+	case expression.Method:
 		return s.call(node, in)
-	case *ast.BuiltinNode:
-		return s.builtin(node, in)
-	case *ast.VariableDeclaratorNode:
+	case expression.Call:
+		if !expression.IsFunction(node.Text) {
+			return s.call(node, in)
+		}
+	case expression.Quantifier:
+		return s.quantifier(node, in)
+	case expression.Let:
 		lets := map[string]sort{}
 		maps.Copy(lets, in.lets)
-		lets[node.Name], in.lets = s.visit(node.Value, in), lets
-		return s.visit(node.Expr, in)
-	case *ast.UnaryNode:
-		return s.each(in, node.Node)
-	case *ast.ChainNode:
-		return s.each(in, node.Node)
-	case *ast.PredicateNode:
-		return s.each(in, node.Node)
-	case *ast.BinaryNode:
-		return s.each(in, node.Left, node.Right)
-	case *ast.SliceNode:
-		return s.each(in, node.Node, node.From, node.To)
-	case *ast.ConditionalNode:
-		return s.each(in, node.Cond, node.Exp1, node.Exp2)
-	case *ast.ArrayNode:
-		return s.each(in, node.Nodes...)
-	case *ast.SequenceNode:
-		return s.fail(node.Nodes[1], "expected one condition, found another after ';'; join them with && or ||")
+		lets[node.Text], in.lets = s.visit(node.Args[0], in), lets
+		return s.visit(node.Args[1], in)
 	}
-	return s.fail(node, "expected a number, a string, a list or a name; literals of maps and bytes are not available")
+	return s.each(in, node.Args...)
 }
 
-func (s *surveyor) each(in setting, nodes ...ast.Node) (union sort) {
+func (s *surveyor) each(in setting, nodes ...*expression.Node) (union sort) {
 	for _, node := range nodes {
 		union |= s.visit(node, in)
 	}
@@ -173,36 +139,34 @@ func (s *surveyor) identifier(name string, in setting) sort {
 
 // dotted returns the text of names joined by dots, such as pool.run, which may be a goroutine's function, and the first of them.
 // For any other expression both are "".
-func dotted(node ast.Node) (text, first string) {
-	switch node := node.(type) {
-	case *ast.IdentifierNode:
-		return node.Value, node.Value
-	case *ast.MemberNode:
-		if name, named := node.Property.(*ast.StringNode); named {
-			if text, first = dotted(node.Node); text != "" {
-				return text + "." + name.Value, first
-			}
+func dotted(node *expression.Node) (text, first string) {
+	if node.Form == expression.Name {
+		return node.Text, node.Text
+	} else if name, named := node.Selected(); named {
+		text, first = dotted(node.Args[0])
+		if text != "" {
+			return text + "." + name, first
 		}
 	}
 	return "", ""
 }
 
-func (s *surveyor) member(node *ast.MemberNode, in setting) sort {
+func (s *surveyor) member(node *expression.Node, in setting) sort {
 	text, first := dotted(node)
 	_, isLet := in.lets[first]
 	if text != "" && !isLet && s.isGoroutine != nil && s.isGoroutine(text) {
 		return hasVariables
 	}
-	of := s.visit(node.Node, in)
-	name, named := node.Property.(*ast.StringNode)
+	of := s.visit(node.Args[0], in)
+	name, named := node.Selected()
 	if !named {
-		s.visit(node.Property, in)
+		s.visit(node.Args[1], in)
 		return of
 	}
-	if s.needs.Fields = append(s.needs.Fields, name.Value); of&hasVariables != 0 {
-		s.needs.Variables = append(s.needs.Variables, name.Value)
+	if s.needs.Fields = append(s.needs.Fields, name); of&hasVariables != 0 {
+		s.needs.Variables = append(s.needs.Variables, name)
 	}
-	if s.needs.Messages = s.needs.Messages || of&isEvent != 0 && name.Value == "value"; of&isEvent != 0 && name.Value == "vars" {
+	if s.needs.Messages = s.needs.Messages || of&isEvent != 0 && name == "value"; of&isEvent != 0 && name == "vars" {
 		return hasVariables
 	} else if text != "" && !isLet && s.isGoroutine == nil {
 		return hasVariables
@@ -210,23 +174,23 @@ func (s *surveyor) member(node *ast.MemberNode, in setting) sort {
 	return 0
 }
 
-// callee returns the name that a call has, and the goroutine that it is a method of, if that is written.
-func callee(node *ast.CallNode) (name string, receiver ast.Node) {
-	if member, ok := node.Callee.(*ast.MemberNode); ok {
-		return member.Property.(*ast.StringNode).Value, member.Node
+// callee returns the name that a call has, the goroutine that it is a method of, if that is written, and its arguments.
+func callee(node *expression.Node) (name string, receiver *expression.Node, args []*expression.Node) {
+	if node.Form == expression.Method {
+		return node.Text, node.Args[0], node.Args[1:]
 	}
-	return node.Callee.(*ast.IdentifierNode).Value, nil
+	return node.Text, nil, node.Args
 }
 
-func (s *surveyor) call(node *ast.CallNode, in setting) sort {
-	name, receiver := callee(node)
+func (s *surveyor) call(node *expression.Node, in setting) sort {
+	name, receiver, args := callee(node)
 	s.each(in, receiver)
-	s.each(in, node.Arguments...)
+	s.each(in, args...)
 	wanted, known := methods[name]
 	switch {
 	case receiver != nil && !known:
 		return s.fail(node, "unknown method %q; %s", name, filter.Suggest(name, slices.Collect(maps.Keys(methods))))
-	case name == linked && len(node.Arguments) < 2:
+	case name == linked && len(args) < 2:
 		return s.fail(node, `expected two or more conditions, as in before(did("send", "jobs"), did("close", "jobs"))`)
 	case name == linked:
 		s.needs.Past = true
@@ -236,27 +200,20 @@ func (s *surveyor) call(node *ast.CallNode, in setting) sort {
 	case name == inTransit:
 		wanted, s.needs.Transit = signature{1, 1, `"jobs"`, isEvent}, true
 	case !known:
-		names := slices.DeleteFunc(slices.Clone(builtin.Names), func(name string) bool { return slices.Contains(unavailable, name) })
-		names = slices.AppendSeq(append(names, linked, allGoroutines, inTransit), maps.Keys(methods))
+		names := slices.AppendSeq(append(expression.Functions(), linked, allGoroutines, inTransit), maps.Keys(methods))
 		return s.fail(node, "unknown function %q; %s", name, filter.Suggest(name, names))
 	}
-	if s.needs.Past = s.needs.Past || name == "times"; len(node.Arguments) < wanted.least || len(node.Arguments) > wanted.most {
+	if s.needs.Past = s.needs.Past || name == "times"; len(args) < wanted.least || len(args) > wanted.most {
 		return s.fail(node, "expected arguments as in %s(%s)", name, wanted.example)
 	}
 	return wanted.result
 }
 
-func (s *surveyor) builtin(node *ast.BuiltinNode, in setting) sort {
-	switch {
-	case slices.Contains(unavailable, node.Name):
-		return s.fail(node, "%s is not available; the quantifiers are all, any, none, one, count, sum, filter and map", node.Name)
-	case !slices.Contains(quantifiers, node.Name):
-		return s.each(in, node.Arguments...)
-	}
-	in.pointer = s.visit(node.Arguments[0], in)
-	if body := s.each(in, node.Arguments[1:]...); node.Name == "map" {
+func (s *surveyor) quantifier(node *expression.Node, in setting) sort {
+	in.pointer = s.visit(node.Args[0], in)
+	if body := s.each(in, node.Args[1:]...); node.Text == "map" {
 		return body
-	} else if node.Name == "filter" {
+	} else if node.Text == "filter" {
 		return in.pointer
 	}
 	return 0

@@ -3,8 +3,7 @@ package predicate
 import (
 	"slices"
 
-	"github.com/expr-lang/expr/ast"
-
+	"github.com/ddgen/ddgen/internal/expression"
 	"github.com/ddgen/ddgen/internal/lattice"
 )
 
@@ -12,7 +11,7 @@ import (
 type term struct {
 	form  form
 	args  []*term
-	at    ast.Node
+	at    *expression.Node
 	lane  int    // the one goroutine that it depends on, or noLane or severalLanes
 	slots uint64 // a bit for each slot of an enclosing loop that it reads
 
@@ -168,7 +167,7 @@ func (e *evaluator) value(t *term) any {
 		}
 		return false
 	case fallback:
-		if v := e.value(t.args[0]); v != nil && !same(absent{}, v) {
+		if v := e.value(t.args[0]); !expression.IsNil(v) && !same(absent{}, v) {
 			return v
 		}
 		return e.value(t.args[1])
@@ -197,8 +196,8 @@ func (e *evaluator) value(t *term) any {
 }
 
 // condition returns a bool, absent or a doubt.
-func condition(v any, at ast.Node) any {
-	switch v.(type) {
+func condition(v any, at *expression.Node) any {
+	switch v := doubtIfUnread(expression.Plain(v)); v.(type) {
 	case bool, absent, *doubt:
 		return v
 	case nil:
@@ -226,8 +225,8 @@ func (e *evaluator) connect(t *term) any {
 func missing(values []any) (result any) {
 	for _, v := range values {
 		switch v.(type) {
-		case *doubt, partial:
-			return doubtOf(v)
+		case *doubt:
+			return v
 		case absent:
 			result = v
 		}
@@ -235,27 +234,18 @@ func missing(values []any) (result any) {
 	return result
 }
 
-func sum(values []any, at ast.Node) any {
+func sum(values []any, at *expression.Node) any {
 	if v := missing(values); v != nil {
 		return v
 	}
-	whole, fraction, fractional := 0, 0.0, false
-	for _, v := range values {
-		switch v := v.(type) {
-		case int:
-			whole += v
-		case float64:
-			fraction, fractional = fraction+v, true
-		case nil:
-			return absent{}
-		default:
-			return faultAt(at, "expected numbers to add up, found %s", describe(v))
-		}
+	if slices.Contains(values, nil) {
+		return absent{}
 	}
-	if fractional {
-		return float64(whole) + fraction
+	total, err := expression.Sum(values)
+	if err != nil {
+		return doubtFor(at, err)
 	}
-	return whole
+	return total
 }
 
 func (e *evaluator) loop(t *term) any {
@@ -263,13 +253,13 @@ func (e *evaluator) loop(t *term) any {
 	if gap := missing([]any{v}); gap != nil {
 		return gap
 	}
-	list, ok := v.([]any)
-	if !ok && v != nil { // a nil slice has no elements
-		return faultAt(t.at, "expected a list, found %s; for a map, take keys(…) or values(…)", describe(v))
+	list, err := expression.Elements(v)
+	if err != nil {
+		return doubtFor(t.at, err)
 	}
 	outer, results := e.slots[t.slot], make([]any, len(list))
 	for i := 0; i < len(list) && e.steps >= 0; i++ {
-		e.slots[t.slot] = list[i]
+		e.slots[t.slot] = doubtIfUnread(list[i])
 		results[i] = e.value(t.args[1])
 	}
 	if e.slots[t.slot] = outer; e.steps < 0 {

@@ -2,6 +2,7 @@ package snapshots
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"slices"
 	"strconv"
@@ -17,6 +18,7 @@ type Value struct {
 	Keys    []string // of a Record
 	Items   []*Value // of a List, a Record or Pairs
 	Channel history.Object
+	Type    *Type // or nil, if the program did not write it
 }
 
 // A Kind says which fields of a [Value] count. Those that begin with $ are the tags of package value.
@@ -47,10 +49,22 @@ func (v *Value) Equal(w *Value) bool {
 		slices.Equal(v.Keys, w.Keys) && slices.EqualFunc(v.Items, w.Items, (*Value).Equal)
 }
 
+// Child returns the element of a list with an index, or the item of a record with a key, or nil.
+func (v *Value) Child(key string) *Value {
+	if i, err := strconv.Atoi(key); v.Kind == List && err == nil && 0 <= i && i < len(v.Items) {
+		return v.Items[i]
+	} else if i := slices.Index(v.Keys, key); i >= 0 {
+		return v.Items[i]
+	}
+	return nil
+}
+
 // ParseValue reads a value, whose channels' numbers are looked up by channel. It returns nil for no text.
 func ParseValue(text json.RawMessage, channel func(uint64) history.Object) (*Value, error) {
 	if len(text) == 0 {
 		return nil, nil
+	} else if v := parseTypedLiteral(text); v != nil {
+		return v, nil
 	}
 	p := parser{json.NewDecoder(bytes.NewReader(text)), channel}
 	p.UseNumber()
@@ -109,6 +123,8 @@ func (p parser) tagged(record *Value) *Value {
 	case Channel:
 		number, _ := strconv.ParseUint(content.Text, 10, 64) // 0 is no channel's
 		return &Value{Kind: kind, Channel: p.channel(number)}
+	case typedTag:
+		return cmp.Or(typed(content.Items), record)
 	case Pairs:
 		return &Value{Kind: kind, Items: content.Items}
 	case Described, Unread, Omitted, Alias:

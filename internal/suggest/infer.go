@@ -8,8 +8,9 @@ import (
 )
 
 const (
-	maxDepth = 3  // of loops within loops
-	evidence = 32 // so many samples without an exception make an event required, whatever the source says
+	maxDepth  = 3  // of loops within loops
+	evidence  = 32 // so many samples without an exception make an event required, whatever the source and the schedule say
+	fewRounds = 3  // so many are enough for an event within a loop, if the schedule has no say in it
 )
 
 // A factor is an atom, or a choice between sequences of factors.
@@ -94,10 +95,22 @@ func (r *role) isRequired(s *symbol, repeated bool, samples int, in scope) bool 
 		return false
 	case samples >= evidence:
 		return true
+	case !s.chosen && in.head != nil && samples >= fewRounds:
+		return true
+	case !s.chosen && in.head == nil && (!r.crowded || !repeated && !r.dependsOnShare(s)):
+		return true
 	case in.head != nil:
 		return s.isSureAfter(&in.head.setting, true)
 	}
 	return s.own && s.isSureAfter(nil, true)
+}
+
+// dependsOnShare reports whether s stands in a branch, in goroutines that may share out their work in another way next time.
+func (r *role) dependsOnShare(s *symbol) bool {
+	competes := func(other *symbol) bool {
+		return other.kind == trace.Recv && (!other.own || slices.ContainsFunc(other.guards, isLoop))
+	}
+	return (len(s.guards) > 0 || !s.own) && slices.ContainsFunc(r.symbols, competes)
 }
 
 func (r *role) factor(component []int32, stretches [][]int32, in scope) *factor {

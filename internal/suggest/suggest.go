@@ -1,8 +1,8 @@
 // Package suggest writes a first model from good runs.
 //
-// The model must match those runs, and should match other good ones. So it holds
-// only what the source, where that can be read, gives reason to expect again: an
-// event in a branch is optional, and one in a loop may repeat however often it did.
+// The model must match those runs, should match other good ones, and must fail a run that
+// lacks their events or has others. So what every sample did is required, unless the schedule
+// decided it, and an event that stands in a loop of the source may repeat however often it did.
 package suggest
 
 import (
@@ -20,10 +20,14 @@ import (
 // a lock is taken or a connection is read says more of the schedule than of the protocol.
 var watched = []trace.Kind{trace.Go, trace.Send, trace.Recv, trace.Close, trace.Done, trace.Wait, trace.Mark, trace.NetDial, trace.NetAccept}
 
+// locking are the kinds of event that a model only requires to happen at all.
+var locking = []trace.Kind{trace.Lock, trace.RLock}
+
 // A Sampler gathers what the goroutines of some runs did. Its zero value is ready to use.
 type Sampler struct {
 	roles   map[roleName]*role
-	runs    map[string]int // how many had each program
+	runs    map[string]int  // how many had each program
+	tests   map[string]bool // the programs that have subtests
 	sources sources
 }
 
@@ -37,11 +41,14 @@ type role struct {
 	roleName
 	symbols  []*symbol
 	numbers  map[symbolName]int32
-	samples  [][]int32 // of each goroutine, its symbols' numbers
-	runs     int       // how many had it
-	crowded  bool      // a run had several
-	doubtful bool      // another run may lack it
-	cutShort bool      // a goroutine was still running at the end
+	samples  [][]int32      // of each goroutine, its symbols' numbers
+	runs     int            // how many had it
+	crowded  bool           // a run had several
+	certain  int            // how many runs could not have lacked it
+	steady   map[string]int // for each atom, in how many runs it was steady or common
+	spawned  bool           // a go statement started a goroutine
+	ended    bool           // a goroutine was seen to its end
+	cutShort bool           // a goroutine was still running at the end
 }
 
 type symbolName struct{ atom, position string }
@@ -54,6 +61,7 @@ type symbol struct {
 	own      bool // it stands in the function that the goroutine began with
 	final    bool // it is the Done with which a goroutine of WaitGroup.Go ends
 	unjoined bool // the program could have ended without waiting for one
+	chosen   bool // one depended on what a select chose
 }
 
 // Add takes in a run.
@@ -63,40 +71,20 @@ func (s *Sampler) Add(run *history.Run) error {
 		return err
 	}
 	if s.roles == nil {
-		s.roles, s.runs = map[roleName]*role{}, map[string]int{}
+		s.roles, s.runs, s.tests = map[roleName]*role{}, map[string]int{}, map[string]bool{}
 	}
-	joined, present, programs := awaited(graph), map[*role]bool{}, map[string]bool{}
-	subtests := map[*trace.Site]bool{} // the calls of t.Run, which are no part of a protocol
+	in := &sample{Sampler: s, survey: newSurvey(graph), subtests: map[*trace.Site]bool{}, numbers: map[use]int32{}, shares: map[*role]*share{}}
 	for _, g := range run.Goroutines {
-		subtests[g.Site] = subtests[g.Site] || g.Origin == history.Test
+		in.subtests[g.Site] = in.subtests[g.Site] || g.Origin == history.Test
 	}
-	type use struct {
-		role  *role
-		label uint32
-	}
-	numbers := map[use]int32{}
-	// Symbols are numbered as they are met, so the order must not be the schedule's.
+	// Symbols are numbered as they are met, so the order must not be the schedule's. A parent's id comes before its children's.
 	for _, g := range slices.SortedFunc(slices.Values(run.Goroutines), func(a, b *history.Goroutine) int { return cmp.Compare(a.ID(), b.ID()) }) {
-		r := s.roleOf(g)
-		if r.crowded = r.crowded || present[r]; !present[r] {
-			r.runs++
-		}
-		present[r], programs[r.program] = true, true
-		var sample []int32
-		for _, n := range graph.Lane(g) {
-			if label := graph.Label(n); !slices.Contains(watched, label.Kind) || label.Kind == trace.Go && subtests[label.Site] {
-				continue
-			}
-			number, known := numbers[use{r, graph.LabelNumber(n)}]
-			if !known {
-				number = s.symbol(r, g, graph.Label(n))
-				numbers[use{r, graph.LabelNumber(n)}] = number
-			}
-			sample, r.symbols[number].unjoined = append(sample, number), r.symbols[number].unjoined || !joined[n]
-		}
-		r.samples = append(r.samples, sample)
-		r.cutShort = r.cutShort || g.Origin != history.Main && g.Origin != history.Test && g.Last.Kind != trace.End && g.Block == nil
-		r.doubtful = r.doubtful || !s.isCertain(g)
+		in.add(g)
+	}
+	programs := map[string]bool{}
+	for r, own := range in.shares {
+		programs[r.program] = true
+		r.count(own)
 	}
 	for program := range programs {
 		s.runs[program]++
@@ -104,11 +92,105 @@ func (s *Sampler) Add(run *history.Run) error {
 	return nil
 }
 
+// A sample is a run that is being taken in.
+type sample struct {
+	*Sampler
+	*survey
+	subtests map[*trace.Site]bool // the calls of t.Run, which are no part of a protocol
+	numbers  map[use]int32        // of symbols
+	shares   map[*role]*share
+}
+
+type use struct {
+	role  *role
+	label uint32
+}
+
+// A share is what a role did in one run.
+type share struct {
+	goroutines int
+	certain    bool
+	weights    map[string]int // of each atom: its events, where a steady one counts as much evidence as is needed
+}
+
+func (r *role) count(s *share) {
+	r.runs++
+	r.crowded = r.crowded || s.goroutines > 1
+	if s.certain {
+		r.certain++
+	}
+	for atom, weight := range s.weights {
+		if weight >= evidence {
+			r.steady[atom]++
+		}
+	}
+}
+
+func (in *sample) add(g *history.Goroutine) {
+	r := in.roleOf(g)
+	if in.shares[r] == nil {
+		in.shares[r] = &share{weights: map[string]int{}}
+	}
+	own, settled := in.shares[r], in.settles(g)
+	selects := choice{always: g.Origin == history.Spawned && in.chosen[g.Site]}
+	var numbers []int32
+	for _, n := range in.graph.Lane(g) {
+		label := in.graph.Label(n)
+		var atom string
+		var chosen bool
+		switch {
+		case label.Kind == trace.Go && in.subtests[label.Site]:
+			in.tests[r.program] = true
+			continue
+		case label.Kind == trace.Default:
+			selects.decides(&setting{isCase: true, function: in.sources.settingOf(label.Site).function}, false)
+			continue
+		case slices.Contains(locking, label.Kind):
+			atom, chosen = atomOf(label), selects.decides(new(in.sources.settingOf(label.Site)), false)
+		case slices.Contains(watched, label.Kind):
+			number := in.numberOf(r, g, n)
+			s := r.symbols[number]
+			atom, chosen = s.atom, selects.decides(&s.setting, s.own)
+			numbers, s.chosen, s.unjoined = append(numbers, number), s.chosen || chosen, s.unjoined || !in.joined[n]
+		default:
+			continue
+		}
+		if earlier, known := in.chosen[label.Site]; label.Kind == trace.Go {
+			in.chosen[label.Site] = chosen && (earlier || !known)
+		}
+		switch steady := !chosen && (in.joined[n] || settled); {
+		case label.Flags&trace.Panicked != 0:
+		case steady:
+			own.weights[atom], own.certain = evidence, true
+		default:
+			own.weights[atom]++
+		}
+	}
+	r.samples = append(r.samples, numbers)
+	isRoot := g.Origin == history.Main || g.Origin == history.Test
+	r.spawned = r.spawned || g.Origin == history.Spawned
+	r.ended = r.ended || isRoot || g.Last.Kind == trace.End
+	r.cutShort = r.cutShort || !isRoot && g.Last.Kind != trace.End && g.Block == nil
+	own.goroutines, own.certain = own.goroutines+1, own.certain || in.isCertain(g)
+}
+
+func (in *sample) numberOf(r *role, g *history.Goroutine, n causality.Node) int32 {
+	key := use{r, in.graph.LabelNumber(n)}
+	number, known := in.numbers[key]
+	if !known {
+		number = in.symbol(r, g, in.graph.Label(n))
+		in.numbers[key] = number
+	}
+	return number
+}
+
 // Doubt says why a process makes a poor sample, or returns "".
 func Doubt(p *history.Process) string {
 	switch exit := p.Trace.Exit; {
 	case exit != nil && (exit.Status != 0 || exit.Signal != ""), p.Quit != nil && *p.Quit != 0:
 		return "failed, and the model will allow whatever went wrong"
+	case p.Running(), p.Trace.Damage != "":
+		return "has only a part of its events in the trace, and the model will not match a whole run"
 	case p.Trace.Horizon != 0:
 		return "has only its last epochs in the trace, and the model will not match a whole run"
 	}
@@ -121,12 +203,12 @@ func (s *Sampler) roleOf(g *history.Goroutine) *role {
 		name.function, _, name.subtests = strings.Cut(name.function, "/")
 	}
 	if s.roles[name] == nil {
-		s.roles[name] = &role{roleName: name, numbers: map[symbolName]int32{}}
+		s.roles[name] = &role{roleName: name, numbers: map[symbolName]int32{}, steady: map[string]int{}}
 	}
 	return s.roles[name]
 }
 
-func (s *Sampler) symbol(r *role, g *history.Goroutine, label *causality.Label) int32 {
+func atomOf(label *causality.Label) string {
 	atom := label.Kind.String()
 	if label.Kind == trace.Recv && label.Flags&trace.Closed != 0 {
 		atom = model.Closed
@@ -134,6 +216,11 @@ func (s *Sampler) symbol(r *role, g *history.Goroutine, label *causality.Label) 
 	if label.Site.Name != "" {
 		atom += " " + model.Quote(label.Site.Name)
 	}
+	return atom
+}
+
+func (s *Sampler) symbol(r *role, g *history.Goroutine, label *causality.Label) int32 {
+	atom := atomOf(label)
 	if label.Flags&trace.Panicked != 0 {
 		atom = "(" + atom + " | _)" // only _ takes one that panicked, and only a mention has it watched
 	}
@@ -161,27 +248,4 @@ func (s *Sampler) isCertain(g *history.Goroutine) bool {
 	}
 	around := s.sources.settingOf(g.Site)
 	return (g.Parent.Origin == history.Main || g.Parent.Origin == history.Test) && around.begins(g.Parent) && around.isSureAfter(nil, true)
-}
-
-// awaited returns, by Node, the events that a main goroutine or a test could not have ended without.
-// Who had a lock first, or made room in a buffer, does not count: it may be otherwise next time.
-func awaited(graph *causality.Graph) []bool {
-	needed := make([]bool, graph.Len()+1)
-	for n := causality.Node(graph.Len()); n > causality.None; n-- {
-		origin := graph.Goroutine(n).Origin
-		if needed[n] = needed[n] || origin == history.Main || origin == history.Test; !needed[n] {
-			continue
-		}
-		needed[graph.Previous(n)], needed[graph.From(n)] = true, true
-		for _, cause := range graph.After(n) {
-			switch graph.Label(cause).Kind {
-			case trace.Recv:
-				needed[cause] = needed[cause] || graph.From(cause) == graph.Previous(n)
-			case trace.Unlock, trace.RUnlock, trace.Store, trace.Put:
-			default:
-				needed[cause] = true
-			}
-		}
-	}
-	return needed
 }

@@ -30,17 +30,69 @@ func (s *Sampler) Model() string {
 		if len(s.runs) > 1 {
 			fmt.Fprintf(&text, " in %s", model.Quote(program))
 		}
-		text.WriteString(" {\n\twatch send, recv, closed, close // on other channels too\n")
-		active := slices.DeleteFunc(slices.Clone(own), func(r *role) bool { return len(r.symbols) == 0 })
-		for _, r := range active {
-			text.WriteString("\t" + r.heading(own, s.runs[program]) + ": " + r.pattern() + "\n")
-		}
-		if len(active) == 0 {
-			text.WriteString("\twatch go\n\tall others: nothing\n")
+		text.WriteString(" {\n")
+		for _, line := range s.body(program, own) {
+			text.WriteString("\t" + line + "\n")
 		}
 		text.WriteString("}\n")
 	}
 	return text.String()
+}
+
+// body returns the statements of a program's model.
+func (s *Sampler) body(program string, roles []*role) []string {
+	kinds := "send, recv, closed, close, done, wait, mark"
+	if !s.tests[program] { // each t.Run is a go too
+		kinds += ", go"
+	}
+	parts, requirements := []string{"watch " + kinds + " // of other names too"}, []string(nil)
+	for _, r := range roles {
+		name, runs := r.name(roles), s.runs[program]
+		var sequence []*factor
+		if len(r.symbols) > 0 {
+			sequence = r.infer(r.samples, scope{})
+		}
+		if sequence != nil || !r.ended {
+			parts = append(parts, r.quantifier(runs)+name+": "+r.pattern(sequence))
+		}
+		if atoms := r.unforced(sequence, runs); len(atoms) > 0 {
+			requirements = append(requirements, "require "+name+": "+list(atoms))
+		}
+	}
+	return slices.Concat(parts, []string{"each others: nothing"}, requirements)
+}
+
+// list puts commas between items, and goes on in a new line where one is full.
+func list(items []string) string {
+	lines := items[:1:1]
+	for _, item := range items[1:] {
+		if longer := lines[len(lines)-1] + ", " + item; fits(longer) {
+			lines[len(lines)-1] = longer
+		} else {
+			lines = append(lines, item)
+		}
+	}
+	return strings.Join(lines, ",\n\t\t")
+}
+
+// unforced returns the atoms that are steady in all of so many runs, but that the role's part does not demand.
+func (r *role) unforced(sequence []*factor, runs int) []string {
+	atoms := maps.Clone(r.steady)
+	maps.DeleteFunc(atoms, func(_ string, count int) bool { return count < runs })
+	var force func(sequence []*factor)
+	force = func(sequence []*factor) {
+		for _, f := range sequence {
+			if !f.optional && len(f.choices) == 1 {
+				force(f.choices[0])
+			} else if !f.optional {
+				delete(atoms, f.atom)
+			}
+		}
+	}
+	if r.certain == runs {
+		force(sequence[:r.awaited(sequence)])
+	}
+	return slices.Sorted(maps.Keys(atoms))
 }
 
 // compareRoles puts main first.
@@ -71,8 +123,8 @@ func modelName(program string, taken map[string]bool) string {
 	return name
 }
 
-// heading says who has the part. all is the roles of its program, which so many runs had.
-func (r *role) heading(all []*role, runs int) string {
+// name says who has the role. all is the roles of its program.
+func (r *role) name(all []*role) string {
 	name := model.Quote(r.function)
 	if slices.ContainsFunc(all, func(other *role) bool {
 		return strings.Contains(other.function, "."+r.function) || strings.HasPrefix(other.function, r.function+"[")
@@ -82,30 +134,48 @@ func (r *role) heading(all []*role, runs int) string {
 	if r.subtests {
 		name = model.Quote(r.function+model.Subtests) + " except " + name
 	}
-	switch {
-	case r.doubtful || r.runs < runs:
-		return "each " + name
-	case r.crowded || r.subtests:
-		return "all " + name
-	}
 	return name
 }
 
-// pattern leaves open whatever the program need not have waited for.
-func (r *role) pattern() string {
-	sequence := r.infer(r.samples, scope{})
-	open := slices.IndexFunc(sequence, func(f *factor) bool { return f.unjoined })
-	if last := sequence[len(sequence)-1]; open < 0 && r.cutShort && last.choices != nil && last.repeated {
-		open = len(sequence) - 1
+// quantifier takes the number of runs that had the role's program.
+func (r *role) quantifier(runs int) string {
+	switch {
+	case r.certain < runs:
+		return "each "
+	case r.crowded || r.subtests:
+		return "all "
 	}
-	items := render(sequence, 2)
-	if open >= 0 {
-		items = render(sequence[:open], 2)
-		if rest := sequence[open:]; slices.ContainsFunc(rest, func(f *factor) bool { return !f.optional || f.choices != nil }) {
-			items = append(items, "prefix"+enclose(render(rest, 3), "; ", 2))
-		} else {
-			items = append(items, render(rest, 2)...)
-		}
+	return ""
+}
+
+// awaited returns how many factors of the role's sequence the program is sure to wait for.
+func (r *role) awaited(sequence []*factor) int {
+	last := len(sequence) - 1
+	if open := slices.IndexFunc(sequence, func(f *factor) bool { return f.unjoined }); open >= 0 {
+		return open
+	} else if last >= 0 && r.cutShort && sequence[last].choices != nil && sequence[last].repeated {
+		return last
+	}
+	return len(sequence)
+}
+
+// unseenEnd allows for a goroutine that the program's end has always cut off, and that next time may be told to stop in time.
+const unseenEnd = "((closed | done); ...)?"
+
+// pattern leaves open whatever the program need not have waited for.
+func (r *role) pattern(sequence []*factor) string {
+	if sequence == nil && (r.cutShort || !r.spawned) {
+		return "..."
+	}
+	open := r.awaited(sequence)
+	items := render(sequence[:open], 2)
+	if rest := sequence[open:]; slices.ContainsFunc(rest, func(f *factor) bool { return !f.optional || f.choices != nil }) {
+		items = append(items, "prefix"+enclose(render(rest, 3), "; ", 2))
+	} else {
+		items = append(items, render(rest, 2)...)
+	}
+	if !r.ended {
+		items = append(items, unseenEnd)
 	}
 	if line := strings.Join(items, "; "); len(items) == 1 || fits(line) {
 		return strings.ReplaceAll(line, "\n\t", "\n")

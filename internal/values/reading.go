@@ -227,9 +227,6 @@ func (r *reading) value(text []byte) *snapshots.Value {
 	if !json.Valid(text) { // which also bounds its depth
 		return &snapshots.Value{Kind: snapshots.Unread, Text: "the kept value is damaged"}
 	}
-	if first := text[0]; first == 't' || first == 'f' || '0' <= first && first <= '9' { // most are, and a decoder is slow to set up
-		return &snapshots.Value{Kind: snapshots.Literal, Text: string(text)}
-	}
 	v, err := snapshots.ParseValue(text, func(number uint64) history.Object { return r.objects[number] })
 	if err != nil {
 		return &snapshots.Value{Kind: snapshots.Unread, Text: "the kept value is damaged"}

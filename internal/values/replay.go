@@ -14,6 +14,7 @@ import (
 	"github.com/ddgen/ddgen/internal/rerun"
 	"github.com/ddgen/ddgen/internal/runtime/readout"
 	"github.com/ddgen/ddgen/internal/runtime/wire"
+	"github.com/ddgen/ddgen/internal/scratch"
 )
 
 // The file beside a trace is a heading, which ends in the request, and then what the replay wrote.
@@ -67,10 +68,10 @@ func (s *Store) load(p *history.Process) (*reading, error) {
 	if _, err := rerun.Program(p, ""); err != nil {
 		return s.giveUp(p, new(reading), err.Error()), nil
 	}
-	file, unkept := os.CreateTemp(filepath.Dir(p.Trace.Path), ".states-")
+	file, unkept := scratch.CreateTemp(filepath.Dir(p.Trace.Path), ".states-")
 	if unkept != nil {
 		var err error
-		if file, err = os.CreateTemp("", "ddgen-states-"); err != nil {
+		if file, err = scratch.CreateTemp("", "ddgen-states-"); err != nil {
 			return nil, err
 		}
 	}

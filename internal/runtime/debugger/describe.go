@@ -178,7 +178,7 @@ func (p *point) listGoroutines(r *protocol.Request) (reply protocol.Reply) {
 			g.Site, g.Options = a.at, p.describeOptions(a)
 		}
 		if a.still() && r.Values && !unsettled {
-			deep := value.Deep{Channel: channel.Number, Budget: valueBudget}
+			deep := value.Deep{Channel: channel.Number, Budget: valueBudget, Typed: true}
 			if g.Values = string(deep.Variables(a.frame.Shown())); a.latest.message.IsValid() {
 				g.Latest.Message = string(deep.Message(a.latest.message))
 			}
@@ -260,7 +260,7 @@ func (p *point) addContents(o *protocol.Object, t *thing, r *protocol.Request, s
 	}
 	o.Element, o.Length, o.Capacity, o.Closed, o.Foreign = inspect.TypeName(view.Element), view.Length, view.Capacity, view.Closed, p.isShared(t, view)
 	for _, message := range view.Messages {
-		if deep := (value.Deep{Channel: channel.Number, Budget: valueBudget}); !r.Values {
+		if deep := (value.Deep{Channel: channel.Number, Budget: valueBudget, Typed: true}); !r.Values {
 			o.Messages = append(o.Messages, scope.Format(message))
 		} else if !scope.Unsettled {
 			o.Messages = append(o.Messages, string(deep.Message(message)))

@@ -2,12 +2,42 @@ package inspect
 
 import (
 	"cmp"
-	"math"
 	"reflect"
+	"strconv"
 )
 
 func isNumber(v reflect.Value) bool {
 	return v.IsValid() && (v.CanInt() || v.CanUint() || v.CanFloat())
+}
+
+func isInteger(v reflect.Value) bool { return isNumber(v) && !v.CanFloat() }
+
+func isShift(operator string) bool { return operator == "<<" || operator == ">>" }
+
+func isComparison(operator string) bool {
+	switch operator {
+	case "==", "!=", "<", "<=", ">", ">=":
+		return true
+	}
+	return false
+}
+
+// exactly reads the digits of a constant as a number of type t.
+func exactly(digits string, t reflect.Type) (reflect.Value, bool) {
+	v := reflect.New(t).Elem()
+	switch {
+	case v.CanInt():
+		signed, err := strconv.ParseInt(digits, 10, t.Bits())
+		v.SetInt(signed)
+		return v, err == nil
+	case v.CanUint():
+		unsigned, err := strconv.ParseUint(digits, 10, t.Bits())
+		v.SetUint(unsigned)
+		return v, err == nil
+	}
+	float, err := strconv.ParseFloat(digits, t.Bits())
+	v.SetFloat(float)
+	return v, err == nil
 }
 
 // fit gives an untyped operand the type t, if that can represent it.
@@ -20,9 +50,8 @@ func fit(x operand, t reflect.Type) (reflect.Value, bool) {
 		return x.Convert(reflect.TypeFor[int]()), t.NumMethod() == 0
 	case kind == reflect.Interface:
 		return x.Value, t.NumMethod() == 0
-	case isNumber(x.Value) && zero.CanFloat():
-		v := x.Convert(t)
-		return v, !math.IsInf(v.Float(), 0)
+	case x.digits != "" && isNumber(zero):
+		return exactly(x.digits, t)
 	case isNumber(x.Value) && zero.CanComplex():
 		return reflect.ValueOf(complex(x.Convert(reflect.TypeFor[float64]()).Float(), 0)).Convert(t), true
 	case isNumber(x.Value) && isNumber(zero):
@@ -62,6 +91,15 @@ func alike(left, right operand) (a, b reflect.Value, ok bool) {
 	return a, b, ok
 }
 
+// beside gives a constant its default type if the other operand is an interface.
+func beside(x, other operand) operand {
+	if x.untyped && other.Kind() == reflect.Interface {
+		x.Value, _ = fit(x, other.Type()) // if the interface has methods, the two are merely unequal
+		x.untyped = false
+	}
+	return x
+}
+
 func equal(left, right operand) bool {
 	if !left.IsValid() {
 		left, right = right, left
@@ -72,10 +110,11 @@ func equal(left, right operand) bool {
 		}
 		return !left.IsValid() || left.IsNil()
 	}
+	left, right = beside(left, right), beside(right, left)
 	a, b, ok := alike(left, right)
 	switch {
 	case !ok && (left.Kind() == reflect.Interface || right.Kind() == reflect.Interface):
-		return false
+		return !a.IsValid() && !b.IsValid()
 	case !ok || !a.Comparable():
 		fail("%s cannot be compared with %s", describe(left), describe(right))
 	case a.Kind() == reflect.Chan:
@@ -109,6 +148,35 @@ func arithmetic(operator string, left, right operand) operand {
 	return operand{Value: reflect.ValueOf(result).Convert(a.Type()), untyped: left.untyped && right.untyped}
 }
 
+// shift gives a constant on the left the type that is wanted, which may be nil, or else its default one.
+func shift(operator string, left, count operand, wanted reflect.Type) operand {
+	x, by, ok := dynamic(left).Value, dynamic(count).Value, true
+	if left.untyped {
+		if wanted == nil || !isNumber(reflect.Zero(wanted)) {
+			wanted = anyType
+		}
+		x, ok = fit(left, wanted)
+	}
+	if count.untyped && ok {
+		by, ok = fit(count, reflect.TypeFor[uint]())
+	}
+	if !ok || !isInteger(x) || !isInteger(by) {
+		fail("%s does not apply to %s and %s", operator, describe(left), describe(count))
+	} else if negative(by) {
+		fail("negative shift amount")
+	}
+	bits, places := x.Convert(reflect.TypeFor[uint64]()).Uint(), by.Convert(reflect.TypeFor[uint64]()).Uint()
+	switch {
+	case operator == "<<":
+		bits <<= places
+	case x.CanInt():
+		bits = uint64(x.Int() >> places)
+	default:
+		bits >>= places
+	}
+	return operand{Value: reflect.ValueOf(bits).Convert(x.Type())}
+}
+
 // The functions below return nil for an operator that does not apply.
 
 func onIntegers[T int64 | uint64](operator string, a, b T) any {
@@ -126,10 +194,6 @@ func onIntegers[T int64 | uint64](operator string, a, b T) any {
 		return a ^ b
 	case "&^":
 		return a &^ b
-	case "<<":
-		return a << b
-	case ">>":
-		return a >> b
 	}
 	return onNumbers(operator, a, b)
 }
@@ -150,6 +214,10 @@ func onOrdered[T cmp.Ordered](operator string, a, b T) any {
 	switch operator {
 	case "+":
 		return a + b
+	case "min":
+		return min(a, b)
+	case "max":
+		return max(a, b)
 	case "<":
 		return a < b
 	case "<=":

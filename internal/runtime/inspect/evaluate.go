@@ -12,8 +12,9 @@ import (
 type operand struct {
 	reflect.Value
 	untyped bool
-	place   bool // it can be assigned to
-	sent    bool // it is part of a message, which its sender has given up
+	digits  string // of an untyped number, which Value may have rounded
+	place   bool   // it can be assigned to
+	sent    bool   // it is part of a message, which its sender has given up
 }
 
 func constant[T any](value T) operand { return operand{Value: reflect.ValueOf(value), untyped: true} }
@@ -31,7 +32,9 @@ func (s *Scope) evaluate(e *protocol.Expr, wanted reflect.Type) operand {
 	case protocol.Name:
 		return s.lookup(e.Text)
 	case protocol.Integer, protocol.Rune, protocol.Float:
-		return number(e)
+		x := number(e)
+		x.digits = e.Text
+		return x
 	case protocol.String:
 		return constant(e.Text)
 	case protocol.Select:
@@ -43,7 +46,7 @@ func (s *Scope) evaluate(e *protocol.Expr, wanted reflect.Type) operand {
 	case protocol.Unary:
 		return s.unary(e, wanted)
 	case protocol.Binary:
-		return s.binary(e)
+		return s.binary(e, wanted)
 	case protocol.Call:
 		return s.call(e, wanted)
 	case protocol.Composite:
@@ -143,6 +146,11 @@ func describe(x operand) string {
 
 func (s *Scope) integer(e *protocol.Expr) int {
 	x := dynamic(s.evaluate(e, nil))
+	if x.untyped && isNumber(x.Value) {
+		if whole, ok := fit(x, reflect.TypeFor[int]()); ok {
+			x.Value = whole
+		}
+	}
 	if !x.IsValid() || !x.CanInt() && !x.CanUint() {
 		fail("%s is no integer", describe(x))
 	}
@@ -188,7 +196,11 @@ func (s *Scope) slice(e *protocol.Expr) operand {
 	if len(e.Parts) > 2 {
 		high = s.integer(part(e, 2))
 	}
-	if low < 0 || high < low || high > x.Len() {
+	limit := x.Len()
+	if x.Kind() == reflect.Slice {
+		limit = x.Cap()
+	}
+	if low < 0 || high < low || high > limit {
 		fail("[%d:%d] is out of range: the length is %d", low, high, x.Len())
 	}
 	return operand{Value: x.Slice(low, high), sent: x.sent}
@@ -208,33 +220,78 @@ func (s *Scope) unary(e *protocol.Expr, wanted reflect.Type) operand {
 		}
 		return operand{Value: x.Addr()}
 	}
-	x := dynamic(s.evaluate(part(e, 0), nil))
+	x := dynamic(s.evaluate(part(e, 0), typeFor(e, wanted)))
 	switch {
 	case e.Text == "*" && x.Kind() == reflect.Pointer:
 		return dereference(x)
-	case e.Text == "-" || e.Text == "+":
+	case e.Text == "+" && isNumber(x.Value):
+		return operand{Value: x.Value, untyped: x.untyped}
+	case e.Text == "-" && isNumber(x.Value) && x.CanFloat(): // 0 - x would lose the sign of a zero
+		return operand{Value: reflect.ValueOf(-x.Float()).Convert(x.Type())}
+	case e.Text == "-" && isNumber(x.Value):
 		return arithmetic(e.Text, constant(int64(0)), x)
+	case e.Text == "^" && isInteger(x.Value):
+		return arithmetic(e.Text, operand{Value: reflect.ValueOf(-1).Convert(x.Type())}, x)
 	}
 	fail("%s does not apply to %s", e.Text, describe(x))
 	return operand{}
 }
 
-func (s *Scope) binary(e *protocol.Expr) operand {
-	switch e.Text {
-	case "&&":
-		return constant(s.truth(part(e, 0)) && s.truth(part(e, 1)))
-	case "||":
-		return constant(s.truth(part(e, 0)) || s.truth(part(e, 1)))
+// isUntyped reports whether e takes its type from its place, as a number does, and a number that is shifted by anything.
+func isUntyped(e *protocol.Expr) bool {
+	switch {
+	case e.Form == protocol.Binary && isShift(e.Text):
+		return isUntyped(part(e, 0))
+	case e.Form == protocol.Binary && !isComparison(e.Text), e.Form == protocol.Unary, e.Form == protocol.Call && (e.Text == "min" || e.Text == "max"):
+		for i := range e.Parts {
+			if !isUntyped(&e.Parts[i]) {
+				return false
+			}
+		}
+		return true
 	}
-	left := s.evaluate(part(e, 0), nil)
-	var wanted reflect.Type
-	if left.IsValid() {
-		wanted = left.Type()
+	return e.Form == protocol.Integer || e.Form == protocol.Rune || e.Form == protocol.Float
+}
+
+// typeFor returns the type that e hands on to its operands.
+func typeFor(e *protocol.Expr, wanted reflect.Type) reflect.Type {
+	if !isUntyped(e) {
+		return nil
 	}
-	right := s.evaluate(part(e, 1), wanted)
-	switch e.Text {
-	case "==", "!=":
-		return constant(equal(left, right) == (e.Text == "=="))
+	return wanted
+}
+
+// operands works out the parts of e. Those that are untyped come last, since they take their type from the others.
+func (s *Scope) operands(e *protocol.Expr, wanted reflect.Type) []operand {
+	values := make([]operand, len(e.Parts))
+	wanted = typeFor(e, wanted)
+	for _, untyped := range [...]bool{false, true} {
+		for i := range e.Parts {
+			if isUntyped(&e.Parts[i]) != untyped {
+				continue
+			}
+			values[i] = s.evaluate(&e.Parts[i], wanted)
+			if values[i].IsValid() && !values[i].untyped {
+				wanted = values[i].Type()
+			}
+		}
 	}
-	return arithmetic(e.Text, left, right)
+	return values
+}
+
+func (s *Scope) binary(e *protocol.Expr, wanted reflect.Type) operand {
+	left, right := part(e, 0), part(e, 1)
+	switch {
+	case e.Text == "&&":
+		return constant(s.truth(left) && s.truth(right))
+	case e.Text == "||":
+		return constant(s.truth(left) || s.truth(right))
+	case isShift(e.Text):
+		return shift(e.Text, s.evaluate(left, typeFor(e, wanted)), s.evaluate(right, reflect.TypeFor[uint]()), wanted)
+	}
+	values := s.operands(e, wanted)
+	if e.Text == "==" || e.Text == "!=" {
+		return constant(equal(values[0], values[1]) == (e.Text == "=="))
+	}
+	return arithmetic(e.Text, values[0], values[1])
 }

@@ -3,6 +3,7 @@ package inspect
 import (
 	"errors"
 	"reflect"
+	"slices"
 
 	"github.com/ddgen/ddgen/internal/runtime/protocol"
 )
@@ -106,10 +107,17 @@ func (s *Scope) call(e *protocol.Expr, wanted reflect.Type) operand {
 	if e.Text == "make" {
 		return operand{Value: s.made(e, wanted)}
 	}
-	if len(e.Parts) != 1 {
-		fail("the program's functions cannot be called; there are len, cap, make, errors.New and conversions")
+	if (e.Text == "min" || e.Text == "max") && len(e.Parts) > 0 {
+		return extreme(e.Text, s.operands(e, wanted))
 	}
-	x := dynamic(s.evaluate(part(e, 0), nil))
+	if len(e.Parts) != 1 {
+		fail("the program's functions cannot be called; there are len, cap, min, max, make, errors.New and conversions")
+	}
+	var converted reflect.Type
+	if isUntyped(part(e, 0)) && e.Text != "len" && e.Text != "cap" && e.Text != "errors.New" {
+		converted = typeNamed(e.Text, wanted)
+	}
+	x := dynamic(s.evaluate(part(e, 0), converted))
 	switch kind := x.Kind(); {
 	case e.Text == "errors.New" && kind == reflect.String:
 		err := errors.New(x.String())
@@ -131,6 +139,15 @@ func (s *Scope) call(e *protocol.Expr, wanted reflect.Type) operand {
 	}
 	fail("cannot convert %s to %s", describe(x), TypeName(t))
 	return operand{}
+}
+
+// extreme is min or max. It begins with an operand that has a type, which the constants among the others then take.
+func extreme(name string, operands []operand) operand {
+	result := operands[max(slices.IndexFunc(operands, func(x operand) bool { return !x.untyped }), 0)]
+	for _, x := range operands {
+		result = arithmetic(name, result, x)
+	}
+	return result
 }
 
 func hasCapacity(kind reflect.Kind) bool {

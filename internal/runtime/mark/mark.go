@@ -37,7 +37,8 @@ func Failure(panicked any) any {
 //go:norace
 func Log(at site.Text, names string, values []any) {
 	g := gate.Current(at)
-	event := trace.Record{Kind: trace.Mark, Payload: encode(names, values)}
+	payload, kinds := encode(names, values)
+	event := trace.Record{Kind: trace.Mark, Payload: payload, Value: int64(kinds.Bits)}
 	if recorded := gate.Before(g, trace.Mark, at, nil); recorded != nil && !bytes.Equal(recorded.Payload, event.Payload) {
 		warn(at, event.Payload, recorded.Payload)
 	}
@@ -45,10 +46,10 @@ func Log(at site.Text, names string, values []any) {
 	gate.After(g)
 }
 
-// encode returns a JSON object, or nothing if there are no values.
-func encode(names string, values []any) []byte {
+// encode returns a JSON object, or nothing if there are no values, and the kinds of the numbers in it.
+func encode(names string, values []any) ([]byte, value.Kinds) {
 	if len(values) == 0 {
-		return nil
+		return nil, value.Kinds{}
 	}
 	// A replay numbers channels in its own way, so a mark does not name them.
 	w := value.Writer{Text: make([]byte, 0, usualBytes), Channel: func(unsafe.Pointer) uint64 { return 0 }}
@@ -57,16 +58,16 @@ func encode(names string, values []any) []byte {
 		name, names, _ = strings.Cut(names, " ")
 		w.Text = append(w.Text, ',')
 		w.Key(name)
-		start := len(w.Text)
+		start, numbers := len(w.Text), w.Numbers
 		if failed, ok := v.(failure); ok {
 			w.Tagged("$text", string(failed))
 		} else if w.Value(reflect.ValueOf(v)); len(w.Text)-start > maxValueBytes {
-			w.Text = w.Text[:start]
+			w.Text, w.Numbers = w.Text[:start], numbers
 			w.Tagged("$deep", reflect.TypeOf(v).String())
 		}
 	}
 	w.Text[0] = '{'
-	return append(w.Text, '}')
+	return append(w.Text, '}'), w.Numbers
 }
 
 var warned atomic.Bool

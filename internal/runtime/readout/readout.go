@@ -9,7 +9,7 @@
 //	c  7  1  4              channel 7 of this replay is the object of goroutine 1's event 4
 //	f                       the output is full
 //
-// Values are JSON, as in package value. An empty one is the same as when the goroutine last showed that name.
+// Values are JSON with their types, as in package value. An empty one is the same as when the goroutine last showed that name.
 // Each line is written at once, since a replay may end at any moment.
 //
 // Like package recall, this one lets the race detector see its locks.
@@ -173,7 +173,7 @@ func (w *writer) Variables(g *goroutine.G, at site.Text, names string, values []
 			s.values = append(s.values, neverQuiet)
 			continue
 		}
-		deep := value.Deep{Channel: w.nameChannel, Budget: v.budget}
+		deep := value.Deep{Channel: w.nameChannel, Budget: v.budget, Typed: true}
 		record := deep.Variables(v.word, values[v.index:v.index+1])
 		s.values = append(s.values, string(record[len(`{"":`)+len(v.name):len(record)-len(`}`)]))
 	}
@@ -236,7 +236,7 @@ func (w *writer) Sending(g *goroutine.G, kind reflect.Type, sent unsafe.Pointer)
 func (w *writer) writeMessage(m message, quiet bool) {
 	text := neverQuiet
 	if quiet {
-		text = string((&value.Deep{Channel: w.nameChannel, Budget: namedBudget}).Message(m.value))
+		text = string((&value.Deep{Channel: w.nameChannel, Budget: namedBudget, Typed: true}).Message(m.value))
 	}
 	w.begin(MessageLine, m.goroutine, m.seq)
 	w.field(text)

@@ -33,12 +33,15 @@ type Deep struct {
 	Channel func(unsafe.Pointer) uint64
 	// Budget is about how many values are written of each variable or message.
 	Budget int
+	// Typed adds the types of values, as typed.go describes.
+	Typed bool
 
-	out   Writer
-	left  int
-	depth int
-	path  []byte
-	seen  map[identity]string // the path of each
+	out       Writer
+	left      int
+	depth     int
+	zeroDepth int
+	path      []byte
+	seen      map[identity]string // the path of each
 }
 
 // An identity tells references apart. A struct and its first field differ in type.
@@ -65,7 +68,7 @@ func (d *Deep) Variables(names string, values []any) []byte {
 // Message returns a value that is in the heap. Its paths begin with "value".
 func (d *Deep) Message(v reflect.Value) []byte {
 	d.begin()
-	d.root("value", v)
+	d.root("value", v, false)
 	return d.out.Text
 }
 
@@ -85,16 +88,16 @@ func (d *Deep) variables(names string, values []any) {
 	for _, value := range values {
 		var name string
 		name, names, _ = strings.Cut(names, " ")
-		name = strings.TrimPrefix(name, "&") // its address is written as the variable, and gives it an identity
+		name, shared := strings.CutPrefix(name, "&") // its address is written as the variable, and gives it an identity
 		d.separate()
 		d.out.Key(name)
-		d.root(name, reflect.ValueOf(value))
+		d.root(name, reflect.ValueOf(value), shared)
 	}
 	d.raw("}")
 }
 
-// root writes a whole variable or message. Memory from C or mmap may be gone.
-func (d *Deep) root(name string, v reflect.Value) {
+// root writes a whole variable or message, or if v is its address, what that points to. Memory from C or mmap may be gone.
+func (d *Deep) root(name string, v reflect.Value, isAddress bool) {
 	start := len(d.out.Text)
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() {
@@ -104,12 +107,16 @@ func (d *Deep) root(name string, v reflect.Value) {
 			clear(d.seen)
 		}
 	}()
-	d.left, d.depth, d.path = d.Budget, 0, append(d.path[:0], name...)
-	d.value(v, false)
+	d.left, d.depth, d.zeroDepth, d.path = d.Budget, 0, 0, append(d.path[:0], name...)
+	if isAddress {
+		d.content(v, false)
+	} else {
+		d.value(v, false, withName)
+	}
 }
 
-// value writes v. Unless a reference led to it, its flat parts are as a [Writer] has them.
-func (d *Deep) value(v reflect.Value, behind bool) {
+// content writes v. Unless a reference led to it, its flat parts are as a [Writer] has them.
+func (d *Deep) content(v reflect.Value, behind bool) {
 	d.left--
 	switch kind := v.Kind(); {
 	case kind == reflect.String:
@@ -119,7 +126,7 @@ func (d *Deep) value(v reflect.Value, behind bool) {
 	case kind != reflect.Interface && kind != reflect.Pointer && kind != reflect.Map && kind != reflect.Slice || v.IsNil():
 		d.out.Value(v)
 	case kind == reflect.Interface:
-		d.value(v.Elem(), behind)
+		d.value(v.Elem(), behind, withName)
 	case kind == reflect.Pointer && opaque(v.Type().Elem()):
 		d.out.Tagged("$text", v.Type().String())
 	default:
@@ -158,7 +165,7 @@ func (d *Deep) composite(v reflect.Value, behind bool) {
 	d.depth++
 	switch v.Kind() {
 	case reflect.Pointer:
-		d.value(v.Elem(), true)
+		d.value(v.Elem(), true, withName)
 	case reflect.Struct:
 		d.fields(v, behind)
 	case reflect.Map:
@@ -198,10 +205,10 @@ func (d *Deep) text(text string) {
 }
 
 // step writes v, which is reached from the current path by the given text.
-func (d *Deep) step(v reflect.Value, behind bool, open, name, end string) {
+func (d *Deep) step(v reflect.Value, behind bool, m mention, open, name, end string) {
 	length := len(d.path)
 	d.path = append(append(append(d.path, open...), name...), end...)
-	d.value(v, behind)
+	d.value(v, behind, m)
 	d.path = d.path[:length]
 }
 
@@ -210,7 +217,7 @@ func (d *Deep) fields(v reflect.Value, behind bool) {
 	for i := range v.NumField() {
 		if field := v.Type().Field(i); field.Name != "_" {
 			if d.separate(); d.out.field(field) {
-				d.step(v.Field(i), behind, ".", field.Name, "")
+				d.step(v.Field(i), behind, ifUnusual, ".", field.Name, "")
 			}
 		}
 	}
@@ -224,7 +231,7 @@ func (d *Deep) elements(v reflect.Value, behind bool) {
 			d.out.Tagged("$cut", strconv.Itoa(v.Len()-i)+" more")
 			break
 		}
-		d.step(v.Index(i), behind, "[", strconv.Itoa(i), "]")
+		d.step(v.Index(i), behind, mentionOfElements(v.Type()), "[", strconv.Itoa(i), "]")
 	}
 	d.raw("]")
 }
@@ -254,7 +261,7 @@ func (d *Deep) entries(v reflect.Value) {
 			d.out.Tagged("$cut", strconv.Itoa(len(entries)-i)+" more")
 			break
 		}
-		d.entry(e, i, plain)
+		d.entry(e, i, plain, mentionOfElements(v.Type()))
 	}
 	if !plain {
 		d.raw("]")
@@ -262,19 +269,19 @@ func (d *Deep) entries(v reflect.Value) {
 	d.raw("}")
 }
 
-func (d *Deep) entry(e entry, index int, plain bool) {
+func (d *Deep) entry(e entry, index int, plain bool, m mention) {
 	if !plain {
 		d.raw("[")
-		d.step(e.key, true, "[key ", strconv.Itoa(index), "]")
+		d.step(e.key, true, ifUnusual, "[key ", strconv.Itoa(index), "]")
 		d.raw(",")
-		d.step(e.value, true, "[value ", strconv.Itoa(index), "]")
+		d.step(e.value, true, m, "[value ", strconv.Itoa(index), "]")
 		d.raw("]")
 		return
 	}
 	if d.out.Key(e.name); e.key.Kind() == reflect.String {
 		e.name = strconv.Quote(e.name)
 	}
-	d.step(e.value, true, "[", e.name, "]")
+	d.step(e.value, true, m, "[", e.name, "]")
 }
 
 // sorted returns a map's entries, and whether their names can be the keys of an object.

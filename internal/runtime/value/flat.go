@@ -23,6 +23,19 @@ type Writer struct {
 	Text []byte
 	// Channel returns a channel's object number, or 0.
 	Channel func(unsafe.Pointer) uint64
+	// Numbers has the kinds of those that have been written.
+	Numbers Kinds
+}
+
+// Kinds are those of up to 16 numbers, in four bits each. The first is the lowest.
+type Kinds struct {
+	Bits  uint64
+	shift uint
+}
+
+func (k *Kinds) add(kind reflect.Kind) {
+	k.Bits |= uint64(kind) << k.shift
+	k.shift += 4
 }
 
 // Variables writes an object from the arguments of rt.With.
@@ -57,10 +70,13 @@ func (w *Writer) Value(v reflect.Value) {
 		w.Text = strconv.AppendBool(w.Text, v.Bool())
 	case v.CanInt():
 		w.Text = strconv.AppendInt(w.Text, v.Int(), 10)
+		w.Numbers.add(kind)
 	case v.CanUint():
 		w.Text = strconv.AppendUint(w.Text, v.Uint(), 10)
+		w.Numbers.add(kind)
 	case v.CanFloat() && !math.IsNaN(v.Float()) && !math.IsInf(v.Float(), 0):
 		w.Text = strconv.AppendFloat(w.Text, v.Float(), 'g', -1, v.Type().Bits())
+		w.Numbers.add(kind)
 	case v.CanFloat():
 		w.Tagged("$text", strconv.FormatFloat(v.Float(), 'g', -1, 64))
 	case v.CanComplex():

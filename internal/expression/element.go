@@ -1,0 +1,254 @@
+package expression
+
+import (
+	"maps"
+	"reflect"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// FieldNames returns the fields of a struct or the keys of a map, in no order.
+func FieldNames(v any) []string {
+	v, _ = opened(v)
+	if r, ok := v.(*Record); ok {
+		return slices.Collect(maps.Keys(r.items))
+	}
+	return nil
+}
+
+// opened returns what is known of a container, and the fault of looking for anything else in it, if there is more.
+func opened(v any) (known any, rest error) {
+	v = Plain(v)
+	if some, ok := v.(Partial); ok {
+		return some.known, unreadFault(some)
+	}
+	return v, nil
+}
+
+// FieldOf returns a struct's field, which may be promoted from an embedded one, or the entry of a map that has that name.
+func FieldOf(v any, name string) (any, error) {
+	if v == (Interface{}) { // it is no pointer, so it is merely of another type
+		return nil, faultf(Missing, "the nil interface has no field %s", name)
+	}
+	v, rest := opened(v)
+	if v == nil {
+		return nil, errNilPointer
+	} else if err := unreadFault(v); err != nil {
+		return nil, err
+	}
+	for level := []any{v}; len(level) > 0; {
+		var deeper []any
+		for _, holder := range level {
+			r, ok := Plain(holder).(*Record)
+			if !ok {
+				if holder == nil { // an embedded pointer, whose type may have the field
+					rest = errNilPointer
+				} else if err := unreadFault(Plain(holder)); err != nil {
+					rest = err
+				}
+				continue
+			}
+			if item, found := r.items[name]; found {
+				return item, nil
+			}
+			for _, embedded := range r.embedded {
+				deeper = append(deeper, r.items[embedded])
+			}
+		}
+		level = deeper
+	}
+	if rest != nil {
+		return nil, rest
+	}
+	return nil, faultf(Missing, "the %s has no field %s", TypeName(v), name)
+}
+
+// keyText returns the string that stands for a map's key.
+func keyText(key any) string {
+	switch key := key.(type) {
+	case string:
+		return key
+	case Interface:
+		return key.name + "(" + keyText(key.value) + ")"
+	case Float:
+		return Format(key.value + 0) // a negative zero is the same key as zero
+	case []any:
+		parts := make([]string, len(key))
+		for i, item := range key {
+			parts[i] = strconv.Quote(keyText(item))
+		}
+		return strings.Join(parts, " ")
+	case *Record:
+		return keyText(key.values())
+	}
+	return Format(key)
+}
+
+func (r *Record) values() []any {
+	values := make([]any, len(r.keys))
+	for i, key := range r.keys {
+		values[i] = r.items[keyText(key)]
+	}
+	return values
+}
+
+// lookUp finds a key. Keys other than numbers, strings and booleans are compared one by one.
+func (r *Record) lookUp(key any) (item any, found bool, err error) {
+	if r.isMap && !isBasic(r.key) {
+		for _, own := range r.keys {
+			if same, fault := equal(own, key); same {
+				return r.items[keyText(own)], true, nil
+			} else if fault != nil {
+				err = fault
+			}
+		}
+		return nil, false, err
+	}
+	key = Plain(key)
+	if err := unreadFault(key); err != nil {
+		return nil, false, err
+	}
+	if r.isMap {
+		if _, err := equal(r.key, key); err != nil {
+			return nil, false, err
+		}
+	}
+	if kind, _ := kindOf(r.key); isNumber(r.key) && isNumber(key) {
+		fitted, err := as(kind, key)
+		if same, _ := equal(fitted, key); err != nil || !same { // a count may be beyond the keys' type, and NaN is never found
+			return nil, false, nil
+		}
+		key = fitted
+	}
+	item, found = r.items[keyText(key)]
+	return item, found, nil
+}
+
+func index(v, key any, lenient bool) (any, error) {
+	v, rest := opened(v)
+	length := 0
+	switch v := v.(type) {
+	case *Record:
+		return v.index(key, lenient, rest)
+	case string:
+		length = len(v)
+	case []any:
+		length = len(v)
+	case nil:
+		return nil, faultf(Panic, "cannot index nil")
+	default:
+		if err := unreadFault(v); err != nil {
+			return nil, err
+		}
+		return nil, faultf(Mismatch, "cannot index %s", TypeName(v))
+	}
+	i, err := position(key, length, rest)
+	switch {
+	case err != nil:
+		return nil, err
+	case i >= length && rest != nil:
+		return nil, rest
+	case i < 0 || i >= length:
+		return nil, faultf(Panic, "index out of range [%s] with length %d", Format(key), length)
+	}
+	if text, ok := v.(string); ok {
+		return Int{reflect.Uint8, uint64(text[i])}, nil
+	}
+	return v.([]any)[i], nil
+}
+
+func (r *Record) index(key any, lenient bool, rest error) (any, error) {
+	item, found, err := r.lookUp(key)
+	switch {
+	case found || err != nil:
+		return item, err
+	case rest != nil:
+		return nil, rest
+	case lenient:
+		return nil, faultf(Missing, "there is no key %s", Format(key))
+	case r.isMap:
+		return r.zero, nil
+	}
+	return nil, faultf(Unknown, "there is no key %s, and no type to take a zero value from; give one with ??", Format(key))
+}
+
+// position returns an index or a bound. A negative constant, which Go would refuse, counts from the end.
+func position(v any, length int, rest error) (int, error) {
+	_, isConstant := v.(Constant)
+	if pending, ok := v.(*shifted); ok {
+		var err error
+		v, err = pending.as(reflect.Int)
+		if err != nil {
+			return 0, err
+		}
+	}
+	v = Plain(v)
+	i, ok := Whole(v)
+	if _, isLarge := v.(Int); !ok && isLarge {
+		return 0, faultf(Panic, "index out of range [%s] with length %d", Format(v), length)
+	} else if err := unreadFault(v); err != nil {
+		return 0, err
+	} else if !ok {
+		return 0, faultf(Mismatch, "expected an integer in the brackets, found %s", TypeName(v))
+	} else if i < 0 && isConstant {
+		return i + length, rest
+	}
+	return i, nil
+}
+
+func slice(v any, bounds []any) (any, error) {
+	v, rest := opened(v)
+	text, isString := v.(string)
+	list, isList := v.([]any)
+	if !isString && !isList {
+		return nil, inapplicable("[:]", v)
+	}
+	length := len(text) + len(list)
+	ends := [2]int{0, length}
+	for i, bound := range bounds {
+		var err error
+		ends[i], err = position(bound, length, rest)
+		if err != nil {
+			return nil, err
+		}
+	}
+	switch low, high := ends[0], ends[1]; {
+	case rest != nil && (len(bounds) == 1 || high > length):
+		return nil, rest
+	case low < 0 || high < low || high > length:
+		return nil, faultf(Panic, "slice bounds out of range [%d:%d] with length %d", low, high, length)
+	case isString:
+		return text[low:high], nil
+	default:
+		return list[low:high], nil
+	}
+}
+
+var (
+	qualifierPattern = regexp.MustCompile(`[\pL\d_]+\.`)
+	aliasPattern     = regexp.MustCompile(`\b(byte|rune|any)\b`)
+	aliases          = map[string]string{"byte": "uint8", "rune": "int32", "any": "interface{}"}
+)
+
+// assert is v.(name), in which packages may be left out.
+func assert(v any, name string) (any, error) {
+	actual := nameOf(v)
+	if held, ok := v.(Interface); ok {
+		v = held.value
+	}
+	name = aliasPattern.ReplaceAllStringFunc(name, func(alias string) string { return aliases[alias] })
+	if err := unreadFault(v); err != nil && actual == "" {
+		return nil, err
+	} else if actual == "" && v != nil && (!isBasic(v) || name != "bool" && name != "string" && kinds[name] == 0) {
+		return nil, faultf(Unknown, "the name of this value's type is not known; leave out .(%s)", name)
+	} else if actual == "" {
+		actual = TypeName(v)
+	}
+	spelled := strings.ReplaceAll(actual, " ", "")
+	if spelled != name && qualifierPattern.ReplaceAllString(spelled, "") != name {
+		return nil, faultf(Panic, "the value is %s, and not %s", actual, name)
+	}
+	return v, nil
+}
