@@ -93,6 +93,9 @@ var ErrDropped = errors.New("the replay needs events of epochs that were dropped
 func (p *Planner) Plan(goal Goal, index *checkpoint.Index) (*Itinerary, error) {
 	c := p.newClosure(goal, index)
 	c.wantFrom(goal.Epoch)
+	if !c.whole() {
+		c.needPackageState()
+	}
 	if c.close(); c.err != nil {
 		return nil, c.err
 	}

@@ -26,6 +26,7 @@ type deeds struct {
 	doubts            map[string]bool
 	refusal           string
 	logs              string // see extent
+	reads             []string
 
 	usesChannel, starts  bool // outside literals
 	deepMessages, prints bool
@@ -39,7 +40,7 @@ func newDeeds() *deeds {
 
 // isEmpty reports whether d has none of what a [dispatcher] can find.
 func (d *deeds) isEmpty() bool {
-	return len(d.fields)+len(d.functions)+len(d.methods)+len(d.handed)+len(d.literals)+len(d.doubts) == 0 &&
+	return len(d.fields)+len(d.functions)+len(d.methods)+len(d.handed)+len(d.literals)+len(d.doubts)+len(d.reads) == 0 &&
 		d.refusal == "" && !d.deepMessages && !d.prints && !d.shares
 }
 

@@ -29,6 +29,8 @@ const (
 	laterFunctions = "time.AfterFunc context.AfterFunc"
 	// hidingFunctions reach state behind a context or a test, which a checkpoint does not look into.
 	hidingFunctions = "context.Context.Value testing.common.Cleanup testing.common.Setenv testing.T.Setenv testing.TB.Cleanup testing.TB.Setenv"
+	// askingFunctions answer from settings of their package.
+	askingFunctions = "os.Getenv os.LookupEnv os.Environ os.ExpandEnv os.Getwd flag.Arg flag.Args flag.NArg"
 	// sharingTypes let one goroutine hand a value to another with no message.
 	sharingTypes = "sync.Mutex sync.RWMutex sync.Locker sync.Map sync.Pool sync/atomic.Pointer sync/atomic.Value"
 	// channelFunctions pass messages whose type is not known.
@@ -60,16 +62,19 @@ func (s *source) noteFunction(d *deeds, function *types.Func, parent ast.Node) {
 		}
 		return
 	case listed(settingFunctions, name), listed(laterFunctions, name):
-		d.refuse("it calls " + name)
+		d.refuse(checkpoint.Calls(name))
 	case selector != nil && s.isStandardStream(selector.X) && listed(streamOperations, function.Name()), listed(printingFunctions, name):
 		d.prints = true
 	case listed(loggingFunctions, name):
 		d.prints, d.logs = true, cmp.Or(d.logs, name)
+		d.reads = append(d.reads, "log", "log/slog")
+	case listed(askingFunctions, name):
+		d.reads = append(d.reads, path)
 	case listed(channelFunctions, name):
 		d.deepMessages = true
 	case isHarmless(name) && (selector == nil || !s.isStandardStream(selector.X)):
 	case listed(outsidePackages, path):
-		d.refuse("it calls " + name + ", which acts outside the program")
+		d.refuse(checkpoint.Calls(name) + ", which acts outside the program")
 	default:
 		d.doubts[strings.Replace(name, ".common.", ".T.", 1)] = true
 	}

@@ -19,7 +19,8 @@ type extent struct {
 	doubts     map[string]bool
 	types      []string // of the package, whose methods have been followed behind interfaces
 	refusal    string
-	logs       string // a function by which it writes to the default logger
+	logs       string   // a function by which it writes to the default logger
+	reads      []string // the standard packages whose settings it depends on
 
 	deepMessages, prints bool
 	dynamic              bool // it makes calls whose targets the source does not show
@@ -82,6 +83,7 @@ func (s *survey) extentOf(loop ast.Node) *extent {
 func (r *extent) absorb(d *deeds) {
 	maps.Copy(r.fields, d.fields)
 	maps.Copy(r.doubts, d.doubts)
+	r.reads = append(r.reads, d.reads...)
 	r.deepMessages, r.prints, r.shares = r.deepMessages || d.deepMessages, r.prints || d.prints, r.shares || d.shares
 	r.refusal, r.logs = cmp.Or(r.refusal, d.refusal), cmp.Or(r.logs, d.logs)
 }

@@ -90,9 +90,9 @@ var rounds = [][]string{
 	{`template.New("").Execute(io.Discard, 1)`, `\?text/template.`},
 	{`g.t.Error()`, `\?testing.T.Error`},
 	{`g.t.Log(1); g.t.Fatal()`, `^\*g \.t deep( main)?$`},
-	{`log.Print(1)`, `^prints$`, `^\?log.Print prints$`},
-	{`slog.Info("", slog.Int("n", 1))`, `^prints$`, `^\?log/slog.Info prints$`},
-	{`fmt.Fprintln(os.Stderr, strings.ToUpper(os.Getenv("")))`, `^prints$`},
+	{`log.Print(1)`, `^<log <log/slog prints$`, `^\?log.Print <`},
+	{`slog.Info("", slog.Int("n", 1))`, `^<log <log/slog prints$`, `^\?log/slog.Info <`},
+	{`fmt.Fprintln(os.Stderr, strings.ToUpper(os.Getenv("")))`, `^<os prints$`},
 }
 
 func TestWhatRoundsReach(t *testing.T) {

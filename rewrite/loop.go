@@ -199,7 +199,7 @@ func (s *survey) examineLoop(loop, function ast.Node) *head {
 	if h.Deep && r.dynamic {
 		h.Dynamic, h.Types, h.Test = true, r.types, isTestFile(s.file)
 	}
-	h.Prints = r.prints
+	h.Prints, h.Reads = r.prints, slices.Compact(slices.Sorted(slices.Values(r.reads)))
 	return h
 }
 

@@ -219,6 +219,8 @@ func (w *workshop) testOnly(t *testing.T) {
 	logged := w.record(t, "flat", "DDGEN_LOG=all")
 	logged.ddgen(t, "replay", "--only=main", "--no-index").expect(t, 0, regexp.QuoteMeta(logged.result()), ` 40\d of 80\d events`)
 
+	w.record(t, "environment").ddgen(t, "replay", "--only=main").expect(t, 0, "result 400", "it may change what package os keeps for main")
+
 	shared := w.record(t, "guarded")
 	shared.ddgen(t, "replay", "--only=store.serveLocked").expect(t, 0, "further back in guarded.func1")
 }

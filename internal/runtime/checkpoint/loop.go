@@ -23,6 +23,8 @@ type Loop struct {
 	// Types are then those of its package whose methods the rewriter has followed there, and Test says that it saw the test files.
 	Dynamic, Test bool
 	Types         []string
+	// Reads are the standard packages whose settings it depends on.
+	Reads []string
 	// Prints says that it writes to the standard output or error.
 	Prints bool
 	// Deep says that its state or its messages may hold references.
@@ -34,7 +36,7 @@ type Loop struct {
 }
 
 func (l *Loop) lists() map[byte]*[]string {
-	return map[byte]*[]string{'=': &l.Assigned, '*': &l.Roots, '.': &l.Fields, '?': &l.Doubts, '+': &l.Types}
+	return map[byte]*[]string{'=': &l.Assigned, '*': &l.Roots, '.': &l.Fields, '?': &l.Doubts, '+': &l.Types, '<': &l.Reads}
 }
 
 func (l *Loop) flags() map[string]*bool {
@@ -47,7 +49,7 @@ func (l Loop) String() string {
 		return "!" + l.Refusal
 	}
 	var words []string
-	for _, mark := range []byte("=*.?+") {
+	for _, mark := range []byte("=*.?+<") {
 		for _, name := range *l.lists()[mark] {
 			words = append(words, string(mark)+name)
 		}
@@ -74,6 +76,24 @@ func ParseLoop(text string) (l Loop) {
 		}
 	}
 	return l
+}
+
+// Calls returns the refusal of a loop that calls a function which changes the process.
+func Calls(function string) string { return "it calls " + function }
+
+// Changes returns the packages whose state the loop may change, as far as its refusal and its doubts tell.
+func (l Loop) Changes() (paths []string) {
+	if function, ok := strings.CutPrefix(l.Refusal, Calls("")); ok {
+		function, _, _ = strings.Cut(function, ",")
+		return []string{PackageOf(function)}
+	}
+	for _, name := range l.Doubts {
+		// Logging and failing a test are doubted for what they write, which no other loop reads.
+		if path := PackageOf(name); path != "log" && path != "log/slog" && path != "testing" {
+			paths = append(paths, path)
+		}
+	}
+	return paths
 }
 
 // Doubt returns the reason for which a loop that may call a function is not restored.

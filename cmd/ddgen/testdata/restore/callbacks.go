@@ -24,7 +24,7 @@ var calls int
 func init() {
 	maps.Copy(scenarios, map[string]func() any{
 		"decoded": decoded, "described": described, "buffered": buffered, "sorted": sorted, "heaped": heaped, "promoted": promoted,
-		"handler": handler, "teed": teed, "level": level, "flags": flags, "delivered": delivered, "captured": captured,
+		"handler": handler, "teed": teed, "level": level, "flags": flags, "delivered": delivered, "captured": captured, "environment": environment,
 	})
 }
 
@@ -142,6 +142,22 @@ func flags() any {
 		flag.Int(fmt.Sprint("f", n), 0, "")
 	}
 	return flag.Lookup("f200") != nil
+}
+
+// environment reads what the loop of another goroutine sets.
+func environment() any {
+	turns, seen := make(chan int), 0
+	go func() {
+		for i := 0; i < rounds; i++ {
+			os.Setenv(fmt.Sprint("ROUND_", i), "x")
+			turns <- i
+		}
+		close(turns)
+	}()
+	for i := range turns {
+		seen += len(os.Getenv(fmt.Sprint("ROUND_", i)))
+	}
+	return seen
 }
 
 func delivered() any { return employer.Deliver(rounds) }
