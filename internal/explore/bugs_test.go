@@ -1,7 +1,9 @@
 package explore
 
 import (
+	"context"
 	"fmt"
+	"log"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -18,6 +20,18 @@ import (
 	"github.com/ddgen/ddgen/internal/launch"
 	"github.com/ddgen/ddgen/logging/trace"
 )
+
+// TestMain serves the go command, which runs its tools through the program that builds.
+func TestMain(m *testing.M) {
+	if slices.Index(os.Args, build.ToolHook) != 1 {
+		os.Exit(m.Run())
+	}
+	status, err := build.ServeTool(context.Background(), os.Args[2:])
+	if err != nil {
+		log.Fatal(err)
+	}
+	os.Exit(status)
+}
 
 // buildBugs builds testdata/bugs, and makes that the working folder.
 func buildBugs(t testing.TB) launch.Program {
