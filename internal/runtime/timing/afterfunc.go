@@ -69,15 +69,16 @@ func AfterDone(at site.Text, ctx Context, f func(), register func(func()) func()
 	gate.After(g)
 	done := ctx.Done()
 	if c.scope = scopeOf(ctx, done); !c.timer.muted {
-		return stopper{c.timer, register(c.fire)}.stop
+		return stopper{c.timer, c.scope, register(c.fire)}.stop
 	}
 	c.done = done
 	c.replayFirings(gate.Replaying().Firings(c.timer.recorded))
-	return stopper{c.timer, register(c.fireAfterBranch)}.stop
+	return stopper{c.timer, c.scope, register(c.fireAfterBranch)}.stop
 }
 
 type stopper struct {
 	timer *timer
+	scope *Scope
 	real  func() bool
 }
 
@@ -87,6 +88,9 @@ func (s stopper) stop() bool {
 	var step gate.Step
 	step.Recorded = gate.Before(g, trace.Stop, s.timer.site, s.timer.object)
 	pending := s.real()
+	if !pending {
+		s.scope.noteCancel(g)
+	}
 	step.Resume(g, trace.Stop, s.timer.site, s.timer.object)
 	defer step.End()
 	pending = conclude(&step, pending)
@@ -131,6 +135,7 @@ func (c *callback) start() *goroutine.G {
 	g.Begin(goroutine.Life{ID: id, Number: gate.Identify(gate.Birth{Site: t.site, Timer: t.recorded}), Bubble: t.bubble})
 	gate.Before(g, trace.Start, t.site, t.object)
 	passTime(g)
+	c.scope.noteCancel(g)
 	t.object.Lock()
 	t.trigger.armed.Acquire()
 	event := gate.StartEvent(g, t.site)

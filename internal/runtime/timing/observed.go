@@ -5,6 +5,7 @@ import (
 
 	"github.com/ddgen/ddgen/internal/runtime/goroutine"
 	"github.com/ddgen/ddgen/internal/runtime/object"
+	"github.com/ddgen/ddgen/internal/runtime/race"
 	"github.com/ddgen/ddgen/internal/runtime/site"
 	"github.com/ddgen/ddgen/logging/trace"
 )
@@ -29,16 +30,36 @@ func logAlive(g *goroutine.G, at site.Text, ctx Context) {
 //
 //go:norace
 func plainScopeOf(ctx Context) *Scope {
-	for v := reflect.ValueOf(ctx); v.Kind() == reflect.Pointer && !v.IsNil(); v = v.Elem().Field(0).Elem() {
-		kind := v.Type().Elem()
-		if entry := scopes.Find(v.UnsafePointer()); entry != nil && entry.State.kind == kind {
-			return entry.State
+	for {
+		v := reflect.ValueOf(ctx)
+		if v.Kind() != reflect.Pointer || v.IsNil() {
+			return nil
 		}
-		if kind.String() != "context.valueCtx" || kind.PkgPath() != "context" || v.Elem().Field(0).Kind() != reflect.Interface {
-			break
+		if known := valueContext.Load(); known == nil || *known != v.Type() {
+			if entry := scopes.Find(v.UnsafePointer()); entry != nil && entry.State.kind == v.Type().Elem() {
+				return entry.State
+			}
+			if known != nil || !learnValueContext(v.Type()) {
+				return nil
+			}
 		}
+		ctx = *(*Context)(v.UnsafePointer()) // its first field is its parent, of an interface type with the same methods
 	}
-	return nil
+}
+
+// valueContext is the type of context.WithValue's results, once one has been seen.
+var valueContext race.Pointer[reflect.Type]
+
+// learnValueContext reports whether the pointer type t is that one, and is laid out as [plainScopeOf] expects.
+//
+//go:norace
+func learnValueContext(t reflect.Type) bool {
+	if t.String() != "*context.valueCtx" || t.Elem().PkgPath() != "context" || t.Elem().Field(0).Type.String() != "context.Context" {
+		return false
+	}
+	known := t
+	valueContext.Store(&known)
+	return true
 }
 
 // noteCancel makes g's next event follow the Cancel that ended the context, if one did. s may be nil.
