@@ -94,8 +94,13 @@ func (w *Walk) linkOutcome(e *Event, r *trace.Record) {
 		return
 	}
 	if r.Kind == trace.Busy {
-		// Uninstrumented code held the lock, or a writer kept a TryRLock out by waiting, which is no event.
-		e.Unplaced = !s.Holder.Exists() && (len(s.readers.refs) == 0 || r.Value == 1)
+		// Uninstrumented code held the lock, or a writer that is not named kept a TryRLock out by waiting.
+		e.Unplaced = !s.Holder.Exists() && (len(s.readers.refs) == 0 && r.Value == 0 || r.Value == 1)
+	}
+	if ordered && namesWriter(r) {
+		if writer := p.numbered.get(uint64(r.Value - 1)); writer != nil && w.latest != nil {
+			e.follow(w.latest[writer.Index]) // its wait is no event, and comes after this one
+		}
 	}
 	if ordered {
 		s.orderOutcome(e)
@@ -103,6 +108,9 @@ func (w *Walk) linkOutcome(e *Event, r *trace.Record) {
 		e.Unplaced = true
 	}
 }
+
+// namesWriter reports whether r is a TryRLock that failed because a known goroutine waited to write.
+func namesWriter(r *trace.Record) bool { return r.Kind == trace.Busy && r.Value > 1 }
 
 // poll orders an event that found the object not ready.
 func (s *State) poll(e *Event) {

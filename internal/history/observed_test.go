@@ -75,6 +75,14 @@ func TestOutcomeEdges(t *testing.T) {
 			main.Do(trace.Unlock, mu)
 		}, []string{"main.1@1 busy after main@3", "main@4 unlock after main.1@1"}},
 
+		{"a TryRLock follows the writer that kept it out by waiting", func(_, a, b *goroutine) {
+			mu := a.Touch(trace.ClassRWMutex)
+			b.Do(trace.Now, nil)
+			a.Do(trace.Now, nil)
+			a.Do(trace.RLock, mu)
+			a.Log(valued(trace.Busy, int64(1+b.Number)), mu)
+		}, []string{"main.1@3 busy after main.2@1"}},
+
 		{"a timer's events take turns", func(main, a, b *goroutine) {
 			timer := main.Declare(trace.ClassTimer, 0, 0)
 			main.Do(trace.Arm, timer)

@@ -35,7 +35,8 @@ type Process struct {
 	network  network
 	backlogs map[uint64]*backlog // by object, if epochs were dropped
 
-	liveVectors bool // it has Vector notes
+	liveVectors  bool // it has Vector notes
+	namesWriters bool // see namesWriter
 }
 
 // Open reads the run folder or the single trace at path. It fails if no trace

@@ -157,6 +157,7 @@ func (s *surveyor) event(g *Goroutine, r *trace.Record) {
 	if r.Cause.Object != r.Object {
 		s.cite(r.Cause)
 	}
+	s.namesWriters = s.namesWriters || namesWriter(r)
 	for number := range r.Observed() {
 		polled := s.objects.at(number)
 		polled.polls, polled.observed = min(polled.polls, forever-1)+1, true

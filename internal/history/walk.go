@@ -31,6 +31,7 @@ type Walk struct {
 	spare    []*State
 	event    Event
 	after    []Ref // memory for event.After
+	latest   []Ref // each goroutine's latest event, by Index, if any process namesWriters
 	wanted   map[operation]wanters
 
 	restriction *restriction // or nil
@@ -60,6 +61,9 @@ func (r *Run) Walk(options Options) *Walk {
 func (w *Walk) Events() iter.Seq2[*Event, error] {
 	return func(yield func(*Event, error) bool) {
 		w.progress, w.states = make([]progress, len(w.run.Goroutines)), map[Object]*State{}
+		if slices.ContainsFunc(w.run.Processes, func(p *Process) bool { return p.namesWriters }) {
+			w.latest = make([]Ref, len(w.run.Goroutines))
+		}
 		for next, err := range w.records() {
 			if err != nil {
 				yield(nil, err)
@@ -144,6 +148,9 @@ func (w *Walk) link(g *Goroutine, r *trace.Record) {
 	}
 	e.Synced = slices.Clip(e.After)
 	w.linkOutcome(e, r)
+	if w.latest != nil {
+		w.latest[g.Index] = e.Ref
+	}
 	if e.Kind == trace.Go && r.Value > 0 {
 		w.linkChild(e, *p.numbered.at(uint64(r.Value)))
 	}

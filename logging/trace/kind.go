@@ -28,7 +28,7 @@ const (
 	Unlock  // perhaps by another goroutine than the one that locked
 	RLock   // of an RWMutex
 	RUnlock // of an RWMutex
-	Busy    // TryLock failed, or if Value is 1, TryRLock
+	Busy    // TryLock failed, or TryRLock if Value is not 0. A Value above 1 is one more than the number of a goroutine that waited to write
 
 	Add       // to a WaitGroup: Value is the delta, which is not negative
 	Done      // Value is the delta, which is negative

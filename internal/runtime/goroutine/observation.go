@@ -28,6 +28,16 @@ func (g *G) LogObservation(objects []*object.Object, r *trace.Record) {
 	}
 }
 
+// Queue makes the later events of o, which must be locked, come after g's latest. It is for a wait that others can notice.
+//
+//go:norace
+func (g *G) Queue(o *object.Object) {
+	o.Clock, o.Color = max(o.Clock, g.Clock), max(o.Color, g.Color)
+	for _, observer := range Observers {
+		observer.Queuing(g, o)
+	}
+}
+
 // NoteCause gives g's next event a cause beside the one in its own record; see [trace.Follows].
 //
 //go:norace

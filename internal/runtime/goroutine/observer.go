@@ -29,6 +29,8 @@ type Observer interface {
 	Observing(g *G, o *object.Object)
 	// Following comes before the Logging of an event that has this cause beside its own.
 	Following(g *G, cause trace.Ref)
+	// Queuing comes before g waits to write-lock o, which is locked.
+	Queuing(g *G, o *object.Object)
 	// Logging comes before r is stamped, and may raise the colors of g and of o, which may be nil.
 	Logging(g *G, o *object.Object, r trace.Record)
 	// Logged comes after r is written and counted. It may write notes for g.
@@ -47,6 +49,7 @@ func (Bystander) Sending(*G, reflect.Type, unsafe.Pointer) {}
 func (Bystander) Meeting(*G, *object.Object)               {}
 func (Bystander) Observing(*G, *object.Object)             {}
 func (Bystander) Following(*G, trace.Ref)                  {}
+func (Bystander) Queuing(*G, *object.Object)               {}
 func (Bystander) Logging(*G, *object.Object, trace.Record) {}
 func (Bystander) Logged(*G, *object.Object, trace.Record)  {}
 func (Bystander) Waiting(*G, uint32, []byte)               {}

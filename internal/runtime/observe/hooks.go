@@ -193,7 +193,8 @@ func (w *world) countCallback(o *object.Object, pending bool) {
 	}
 }
 
-// Observing and Following need no work: the color has flowed by the time of Logging.
+// These need no work: the color has flowed by the time of Logging.
 
 func (*world) Observing(*goroutine.G, *object.Object) {}
+func (*world) Queuing(*goroutine.G, *object.Object)   {}
 func (*world) Following(*goroutine.G, trace.Ref)      {}

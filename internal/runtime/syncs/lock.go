@@ -111,6 +111,9 @@ func (l Lock) Lock(at site.Text) {
 	g, entry, acquire, _ := l.touch(at)
 	gate.Before(g, acquire, at, &entry.Object)
 	if l.through != nil || !l.try() {
+		if l.mode == writing {
+			queueWriter(g, entry)
+		}
 		g.BlockOn(acquire, goroutine.Site(at), &entry.Object)
 		l.lock()
 	}
@@ -137,7 +140,7 @@ func (l Lock) Unlock(at site.Text) {
 func logUse(g *goroutine.G, at site.Text, entry *lockEntry, kind trace.Kind) {
 	number := goroutine.Site(at)
 	entry.Lock()
-	entry.State.count(kind)
+	entry.State.count(g, kind)
 	g.LogStep(&entry.Object, kind, 0, number, 0, 0)
 	entry.Unlock()
 }

@@ -11,20 +11,36 @@ import (
 // holders says who has a lock according to its events. An acquisition is logged after it and a
 // release before it, so whoever is counted here really has the lock while its entry is locked.
 type holders struct {
+	waiting uint64 // the number of a goroutine that waits to write, and so keeps new readers out, or 0
 	readers int32
 	writer  bool
 }
 
 //go:norace
-func (h *holders) count(kind trace.Kind) {
+func (h *holders) count(g *goroutine.G, kind trace.Kind) {
 	switch kind {
-	case trace.Lock, trace.Unlock:
-		h.writer = kind == trace.Lock
+	case trace.Lock:
+		h.writer = true
+		if h.waiting == g.Number {
+			h.waiting = 0
+		}
+	case trace.Unlock:
+		h.writer = false
 	case trace.RLock:
 		h.readers++
 	case trace.RUnlock:
 		h.readers = max(h.readers-1, 0) // uninstrumented code may have taken it
 	}
+}
+
+// queueWriter notes that g is about to wait for an RWMutex, since that alone makes a TryRLock fail.
+//
+//go:norace
+func queueWriter(g *goroutine.G, entry *lockEntry) {
+	entry.Lock()
+	entry.State.waiting = g.Number
+	g.Queue(&entry.Object)
+	entry.Unlock()
 }
 
 // TryLock takes the lock if it is free.
@@ -91,9 +107,11 @@ func (l Lock) retryOrLogBusy(g *goroutine.G, at site.Text, entry *lockEntry) boo
 //
 //go:norace
 func (l Lock) logBusy(g *goroutine.G, at site.Text, entry *lockEntry) {
-	var forReading int64
-	if l.mode == reading {
-		forReading = 1
+	var value int64
+	if l.mode == reading && entry.State.writer {
+		value = 1
+	} else if l.mode == reading {
+		value = 1 + int64(entry.State.waiting)
 	}
-	g.LogStep(&entry.Object, trace.Busy, 0, goroutine.Site(at), forReading, 0)
+	g.LogStep(&entry.Object, trace.Busy, 0, goroutine.Site(at), value, 0)
 }

@@ -11,7 +11,7 @@ import (
 
 // outcomes is the part of a [past] that those edges need.
 type outcomes struct {
-	turn  stamp // the latest of a timer's events, of a Cond's, or of the receives from a buffer
+	turn  stamp // the latest of a timer's events, of a Cond's, or of the receives from a buffer; or that of a waiting writer
 	polls *run  // the events that found a channel open or a context alive
 
 	// An object's changes and its observations come in runs, and each event follows the run before its own.
@@ -72,6 +72,8 @@ func (p *past) roleOf(r *trace.Record) role {
 		return takesTurn | followsTurn
 	case kind == trace.Close || kind == trace.Cancel && r.Value == 1:
 		return ends
+	case kind == trace.Busy && r.Value > 1: // a waiting writer kept it out
+		return observes | followsTurn
 	case kind == trace.Load || kind == trace.Len || kind == trace.Busy:
 		return observes
 	case kind == trace.Wait:

@@ -75,6 +75,9 @@ func (keeper) Observing(g *goroutine.G, o *object.Object) {
 func (keeper) Following(g *goroutine.G, cause trace.Ref) { lifeOf(g).noted = findInContext(cause) }
 
 //go:norace
+func (keeper) Queuing(g *goroutine.G, o *object.Object) { pastOf(o).turn = lifeOf(g).latest }
+
+//go:norace
 func (keeper) Logged(g *goroutine.G, o *object.Object, r trace.Record) {
 	own, p := lifeOf(g), pastOf(o)
 	if p != nil {
