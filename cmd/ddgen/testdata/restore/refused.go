@@ -290,7 +290,7 @@ func unrecorded() any {
 	hash, owners := 0, []int{syscall.Getpid()}
 	for n := range numbers(rounds, 0) {
 		round()
-		hash = mix(hash, n+len(owners))
+		hash = mix(hash, n+min(owners[0], 1))
 	}
 	return hash
 }
