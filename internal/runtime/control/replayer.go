@@ -88,9 +88,6 @@ func (r *replayer) load(path string) (err error) {
 	if err = r.loadScript(); err != nil {
 		return err
 	}
-	if r.file.Stopped { // the process ended later, whatever its crash report or its status say
-		r.script.Ending = script.Unknown
-	}
 	if r.script.Goroutines == 0 {
 		return errors.New("the trace has no events")
 	}

@@ -226,6 +226,9 @@ func (s *Script) findEnding(file *trace.File, lives []life) {
 	switch crash := file.Crash(); {
 	case len(s.last) > 0:
 		return
+	case file.Stopped: // the process ended later, whatever its crash report or its status say
+		s.Ending = Unknown
+		return
 	case strings.HasPrefix(crash, "panic: test timed out"), strings.HasPrefix(crash, "ddgen: "):
 		s.Ending = Killed
 		return
