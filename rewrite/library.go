@@ -84,7 +84,7 @@ func init() {
 	for _, name := range []string{"All", "Keys", "Values", "Collect", "Insert", "DeleteFunc", "EqualFunc"} {
 		add("maps", name, row{throughTwin, "Map" + name, afterOperand})
 	}
-	add("runtime", "GOMAXPROCS NumCPU NumGoroutine", row{throughPackage, "Runtime", afterFunction})
+	add("runtime", "GOMAXPROCS NumCPU NumGoroutine Stack", row{throughPackage, "Runtime", afterFunction})
 	add("fmt", "Scan Scanf Scanln", row{throughPackage, "Fmt", afterFunction})
 	add("os", "Exit", row{throughWrapper, "Exit", afterFunction})
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/ddgen/ddgen/internal/runtime/channel"
 	"github.com/ddgen/ddgen/internal/runtime/outside"
+	"github.com/ddgen/ddgen/internal/runtime/traceback"
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
@@ -64,6 +65,9 @@ type runtimePackage struct{ site Site }
 
 func (p runtimePackage) GOMAXPROCS(n int) int { return outside.GOMAXPROCS(p.site, n) }
 func (p runtimePackage) NumGoroutine() int    { return outside.NumGoroutine(p.site) }
+
+// Stack leaves out ddgen's frames, also in a program that plain go has built.
+func (runtimePackage) Stack(buffer []byte, all bool) int { return traceback.Stack(buffer, all) }
 func (p runtimePackage) NumCPU() int {
 	return int(outside.Number(p.site, trace.Input, int64(runtime.NumCPU())))
 }

@@ -93,7 +93,7 @@ func (w *Watch) Await(ctx context.Context, pid int, warn func(string)) *Deadlock
 			w.trace = findTrace(w.run, pid)
 		}
 		if message := w.judge(sighting, warn); message != "" {
-			return &Deadlock{message, sighting.Dump, w.trace}
+			return &Deadlock{message, sighting.Native, w.trace}
 		}
 		if fresh := w.asleep || w.suspected != nil && !w.since.Before(began); !fresh {
 			rest = min(2*rest, maxRest)

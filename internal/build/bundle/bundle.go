@@ -8,6 +8,7 @@ import (
 	"go/format"
 	"go/parser"
 	"go/token"
+	"hash/crc32"
 	"io/fs"
 	"path"
 	"slices"
@@ -126,5 +127,10 @@ func reroot(name string, source []byte, root string) ([]byte, error) {
 			source = slices.Concat(source[:start], []byte(strconv.Quote(root+"/"+dir)), source[start+len(spec.Path.Value):])
 		}
 	}
-	return format.Source(source)
+	// A program may link several copies, and a function's symbol can have only one definition.
+	unique := fmt.Appendf(nil, "%s%08x", hiddenSymbol, crc32.ChecksumIEEE([]byte(root)))
+	return format.Source(bytes.ReplaceAll(source, []byte(hiddenSymbol), unique))
 }
+
+// hiddenSymbol begins the symbols of the functions with which the runtime starts goroutines that Go takes for its own.
+const hiddenSymbol = " runtime.ddgenHidden"

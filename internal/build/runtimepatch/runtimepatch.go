@@ -41,7 +41,6 @@ var changes = []change{
 	{file: "print.go", function: "gwrite", parameters: "b", first: "if ddgenHoldBack(b) { return }"},
 	{file: "symtab.go", function: "Next", final: "frame.Function = ddgenRename(frame.Function, frame.File, frame.Line); return %s"},
 	{file: "symtab.go", function: "runtime_FrameSymbolName", parameters: "f", final: "return ddgenRename(%s, f.File, f.Line)"},
-	{file: "runtime.go", function: "setCrashFD", parameters: "fd", first: "ddgenHooks.rawCrashOutput = false"},
 }
 
 // Identity is a text that changes whenever the patch does.

@@ -4,6 +4,7 @@ import (
 	"os"
 	"syscall"
 	"time"
+	_ "unsafe" // for go:linkname
 
 	"github.com/ddgen/ddgen/internal/runtime/race"
 	"github.com/ddgen/ddgen/internal/runtime/script"
@@ -28,9 +29,19 @@ const (
 //go:norace
 func (r *replayer) watch() {
 	race.Disable()
-	time.AfterFunc(tick, r.check)
+	watched = r
+	time.AfterFunc(tick, checkHidden)
 	race.Enable()
 }
+
+// watched is the process's only replayer.
+var watched *replayer
+
+// checkHidden has a name that keeps its goroutine out of runtime.NumGoroutine, as goroutine.GoHidden explains.
+//
+//go:linkname checkHidden runtime.ddgenHiddenWatchdog
+//go:norace
+func checkHidden() { watched.check() }
 
 // check counts idle time in ticks, so that a stopped or starved process does not seem to stall.
 //

@@ -7,9 +7,6 @@ import (
 )
 
 // handOver passes a function to the goroutine that is to run it. [GoHidden] locks it, and that goroutine unlocks it.
-// Like runHidden it has one symbol in every copy of the runtime.
-//
-//go:linkname handOver ddgen.hiddenHandOver
 var handOver struct {
 	mutex race.Mutex
 	body  func()
@@ -26,8 +23,9 @@ func GoHidden(body func()) {
 }
 
 // Go knows its own goroutines by the name of their first function. With an argument, that would be a wrapper of the compiler's.
+// Package bundle makes each name that begins so unique to its copy of the runtime.
 //
-//go:linkname runHidden runtime.ddgenGoroutine
+//go:linkname runHidden runtime.ddgenHiddenGoroutine
 //go:norace
 func runHidden() {
 	body := handOver.body

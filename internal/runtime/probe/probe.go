@@ -17,6 +17,7 @@ import (
 	"github.com/ddgen/ddgen/internal/runtime/gate"
 	"github.com/ddgen/ddgen/internal/runtime/race"
 	"github.com/ddgen/ddgen/internal/runtime/stacks"
+	"github.com/ddgen/ddgen/internal/runtime/traceback"
 )
 
 // Variable names the file for the dumps. The probe removes it from the
@@ -59,10 +60,20 @@ func Start() {
 	}
 	isIdle() // the race detector sees Go fill in its table of metrics, so that must come before any other goroutine
 	p := &probe{path: path}
-	p.timer = time.AfterFunc(time.Hour, p.look)
+	active = p
+	p.timer = time.AfterFunc(time.Hour, lookHidden)
 	p.started = race.Release()
 	p.timer.Reset(interval)
 }
+
+// active is set before its timer first fires.
+var active *probe
+
+// lookHidden has a name that keeps its goroutine out of runtime.NumGoroutine, as goroutine.GoHidden explains.
+//
+//go:linkname lookHidden runtime.ddgenHiddenProbe
+//go:norace
+func lookHidden() { active.look() }
 
 // hasTestTimeout reports whether package testing will set a timer, which keeps Go from noticing a deadlock.
 func hasTestTimeout(args []string) bool {
@@ -110,7 +121,7 @@ func (p *probe) dump() {
 		return
 	}
 	_, others, _ := strings.Cut(stacks.AllText(), "\n\n") // the caller comes first
-	text := []byte(Sighting{syscall.Getpid(), p.allAsleep(stacks.Parse(others)), others}.String())
+	text := []byte(Sighting{syscall.Getpid(), p.allAsleep(stacks.Parse(others)), others, traceback.Native(others)}.String())
 	file, err := syscall.Open(p.path+".new", syscall.O_WRONLY|syscall.O_CREAT|syscall.O_TRUNC|syscall.O_CLOEXEC, 0o600)
 	if err != nil {
 		return

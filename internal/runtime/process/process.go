@@ -134,7 +134,6 @@ func keepCrash(path string) {
 	crashPath = path
 	if file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600); err == nil {
 		_ = debug.SetCrashOutput(file, debug.CrashOptions{})
-		traceback.KeepCrashOutputRaw()
 		file.Close()
 	}
 }

@@ -39,7 +39,10 @@ func roots() (path, file string) {
 var (
 	ownPackages     = []string{"rt.", "rt/", "internal/runtime/", "clock.", "logging.", "logging/", "replay.", "replay/", "snapshot.", "snapshot/"}
 	standInPackages = []string{"rt.", "syncs.", "timing.", "tests.", "outside.", "network.", "keys.", "gate."}
-	libraryPackages = []string{"sync.", "sync/", "internal/", "time.", "syscall.", "os.", "reflect.", "runtime/"}
+	libraryPackages = []string{
+		"sync.", "sync/", "internal/", "time.", "syscall.", "os.", "reflect.", "runtime/",
+		"bytes.", "cmp.", "encoding/binary.", "maps.", "math/", "slices.", "strconv.", "strings.", "weak.",
+	}
 )
 
 //go:norace

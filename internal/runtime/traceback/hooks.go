@@ -2,8 +2,8 @@
 //
 // The tool links programs with a patched package runtime (internal/build/runtimepatch), which passes them through
 // here. ddgen's frames and goroutines are taken out, and a goroutine that waits inside ddgen gets the state and the
-// frames of the operation that it waits in. ddgen's own calls of runtime.Stack, and the crash file, are left raw.
-// In a program that plain go builds, nothing calls the hooks.
+// frames of the operation that it waits in. ddgen's own calls of runtime.Stack are left raw.
+// In a program that plain go builds, nothing calls the hooks, and only rewritten code calls [Stack].
 //
 // A crash report is translated on the system stack of a dying thread. So whatever [translate] reaches must not
 // allocate, store a pointer outside its own frame, or call code that the race detector instruments. That is why
@@ -21,12 +21,11 @@ import (
 //
 //go:linkname hooks ddgen.tracebackHooks
 var hooks struct {
-	wantsRaw       func(file string) bool
-	stack          func(buffer []byte, all bool) int
-	profile        func(stack []uintptr) []uintptr
-	translate      func(out []byte, raw string) int
-	rename         func(function, file string, line int) string
-	rawCrashOutput bool // cleared by each call of debug.SetCrashOutput
+	wantsRaw  func(file string) bool
+	stack     func(buffer []byte, all bool) int
+	profile   func(stack []uintptr) []uintptr
+	translate func(out []byte, raw string) int
+	rename    func(function, file string, line int) string
 }
 
 // findFunction returns the entry of the function with a name, or 0. Only the patch sets it.
@@ -42,11 +41,8 @@ func Install() {
 		return
 	}
 	keepNativeFunctionsLinked()
-	hooks.wantsRaw, hooks.stack, hooks.profile, hooks.translate, hooks.rename = isOwnFile, stack, profile, translate, rename
+	hooks.wantsRaw, hooks.stack, hooks.profile, hooks.translate, hooks.rename = isOwnFile, Stack, profile, translate, rename
 }
-
-// KeepCrashOutputRaw leaves ddgen's frames in the file that debug.SetCrashOutput has just been given.
-func KeepCrashOutputRaw() { hooks.rawCrashOutput = true }
 
 // spare saves most calls of runtime.Stack an allocation, which they do not make natively.
 // Its buffer belongs to the goroutine that has changed taken from 0 to 1.
@@ -55,10 +51,10 @@ var spare struct {
 	buffer [64 << 10]byte
 }
 
-// stack is runtime.Stack for the program.
+// Stack is runtime.Stack for the program.
 //
 //go:norace
-func stack(out []byte, all bool) int {
+func Stack(out []byte, all bool) int {
 	var raw []byte
 	if spare.taken.CompareAndSwap(0, 1) {
 		defer spare.taken.Store(0)
@@ -76,6 +72,16 @@ func stack(out []byte, all bool) int {
 		n := runtime.Stack(raw, all)
 		if n < len(raw) {
 			return translateAll(out, unsafe.String(&raw[0], n))
+		}
+	}
+}
+
+// Native translates a dump that ddgen has taken, for a user to read.
+func Native(raw string) string {
+	for size := 2*len(raw) + 1; ; size *= 2 { // the frames that are put in may be longer than those taken out
+		out := make([]byte, size)
+		if n := translateAll(out, raw); n < size {
+			return string(out[:n])
 		}
 	}
 }

@@ -15,7 +15,7 @@ const (
 	parks         // the frame that it calls is the literal around a native select
 	arriving      // it is at the gate, before its operation
 	busy          // whatever it waits for here, its operation does not
-	starts        // it runs the function of a go statement
+	starts        // it runs the function of a go statement or a timer
 	ends          // that function has returned
 	dumps         // it has called runtime.Stack
 )
@@ -101,8 +101,9 @@ var rules = [...]rule{
 	{function: "rt/go.go", role: starts},
 	{function: "gate.Child.Run", role: starts},
 	{function: "syncs.Go.gowrap1", role: starts},
+	{function: "timing.(*callback).fire", role: starts},
 	{function: "gate.End", role: ends},
-	{function: "traceback.stack", role: dumps},
+	{function: "traceback.Stack", role: dumps},
 }
 
 // timerCreator starts the goroutine of a time.AfterFunc, on no goroutine's behalf.

@@ -90,6 +90,10 @@ func (w *writer) goroutine(raw string) bool {
 	if v.hidden {
 		return false
 	}
+	if v.raw {
+		w.text(raw)
+		return true
+	}
 	w.text(number, v.state, remarks, "\n")
 	if v.wait != nil {
 		w.wait(v.wait, firstEntry(body))

@@ -51,8 +51,10 @@ func TestTranslate(t *testing.T) {
 		"held before its end": {
 			dump(mutexState, lock, "/race.(*Mutex).Lock", "/gate.Before", "/gate.End", "/gate.Child.Run", creator), "",
 		},
-		"a watchdog's": {dump("sleep", "time.Sleep", "/control.(*replayer).check", "created by time.goFunc"), ""},
-		"a library's":  {dump("sleep", "time.Sleep", "created by time.goFunc"), dump("sleep", "time.Sleep", "created by time.goFunc")},
+		"a watchdog's":                  {dump("sleep", "time.Sleep", "/control.(*replayer).check", "created by time.goFunc"), ""},
+		"a watchdog's, in any package":  {dump(runnable, "unicode.IsSpace", "/probe.(*probe).look"), ""},
+		"a watchdog's that has crashed": {dump(running, "/probe.(*probe).look"), dump(running, "/probe.(*probe).look")},
+		"a library's":                   {dump("sleep", "time.Sleep", "created by time.goFunc"), dump("sleep", "time.Sleep", "created by time.goFunc")},
 		"with remarks": {
 			dump("select (durable), 2 minutes, synctest bubble 1", "/channel.Do", "/rt.Send[...]", "main.f"),
 			dump("chan send (durable), 2 minutes, synctest bubble 1", "main.f"),

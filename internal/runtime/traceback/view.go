@@ -5,6 +5,7 @@ import "github.com/ddgen/ddgen/internal/runtime/gate"
 // A view says how a goroutine differs natively, besides having none of ddgen's frames.
 type view struct {
 	hidden bool // it would not exist
+	raw    bool // it is ddgen's own and has crashed, so every frame is wanted
 	// The frames before first are ddgen's means of waiting. Those of wait take their place, unless it is nil.
 	first int
 	wait  *wait
@@ -29,6 +30,9 @@ func newView(frames []class, state string) view {
 			frames[i-1].kind = generated
 		}
 	}
+	if isOwnGoroutine(frames) {
+		return view{hidden: state != running, raw: state == running}
+	}
 	top, callsLibrary := 0, false
 	for top < len(frames) && (frames[top].kind == scheduler || frames[top].kind == library) {
 		callsLibrary = callsLibrary || frames[top].kind == library
@@ -38,7 +42,7 @@ func newView(frames []class, state string) view {
 		return v
 	}
 	if rules[frames[top].rule].role == dumps {
-		v.first = top + 2 // past the program's own call of runtime.Stack
+		v.first = top + 2 // past its caller too, which is runtime.Stack or the stand-in for that
 		return v
 	}
 	if state == running || callsLibrary && frames[top].kind != machinery {
@@ -59,6 +63,17 @@ func newView(frames []class, state string) view {
 		v.starting = v.state == runnable
 	}
 	return v
+}
+
+// isOwnGoroutine reports whether a stack begins in ddgen's machinery, as none of the program's does.
+//
+//go:norace
+func isOwnGoroutine(frames []class) bool {
+	last := len(frames) - 1
+	for last >= 0 && frames[last].kind == scheduler {
+		last--
+	}
+	return last >= 0 && frames[last].kind == machinery
 }
 
 // waitOf returns the operation that a goroutine is blocked in, given the frames above the program's, or nil.
