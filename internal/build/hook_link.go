@@ -127,8 +127,8 @@ func (j *linkJob) literalTable(config importConfig) string {
 	slices.SortStableFunc(linked, func(a, b rewrite.Literal) int { return strings.Compare(a.File, b.File) })
 	var table strings.Builder
 	for _, l := range linked {
-		if !strings.ContainsAny(l.File, "|;\\'\" \t\r\n") {
-			fmt.Fprintf(&table, "%s|%d|%d|%s|%s|%s;", l.File, l.From, l.To, l.Owner, l.Number, l.Original)
+		if !strings.ContainsAny(l.File, ",|;\\'\" \t\r\n") {
+			fmt.Fprintf(&table, "%s,%d,%d,%s,%s,%s;", l.File, l.From, l.To, l.Owner, l.Number, l.Original)
 		}
 	}
 	return table.String()

@@ -3,7 +3,8 @@ package traceback
 import _ "unsafe" // for go:linkname
 
 // literals lists the function literals that the rewriter has added or renumbered. The tool has the linker set it.
-// It has a row for each, in the order of their files: the fields of a rewrite.Literal between bars, and a semicolon.
+// It has a row for each, in the order of their files: the fields of a rewrite.Literal between commas, and a semicolon.
+// Bars would make it look like sites, which the tool finds by searching the executable.
 //
 //go:linkname literals ddgen.literals
 var literals string
@@ -26,7 +27,7 @@ func findLiteral(function, file string, line int) literal {
 	for rest := literalsFrom(base); rest != ""; {
 		var row string
 		row, rest = cut(rest, ";")
-		name, row := cut(row, "|")
+		name, row := cut(row, ",")
 		if name != base {
 			break
 		}
@@ -35,8 +36,8 @@ func findLiteral(function, file string, line int) literal {
 		if line < from || line > to {
 			continue
 		}
-		owner, row := cut(row[1:], "|")
-		rewritten, original := cut(row, "|")
+		owner, row := cut(row[1:], ",")
+		rewritten, original := cut(row, ",")
 		if !namesFunction(prefix, owner) {
 			continue
 		}
@@ -87,7 +88,7 @@ func literalsFrom(base string) string {
 	for low < high {
 		start := lastIndex(literals[:(low+high)/2], ';') + 1
 		row, rest := cut(literals[start:], ";")
-		if name, _ := cut(row, "|"); name < base {
+		if name, _ := cut(row, ","); name < base {
 			low = len(literals) - len(rest)
 		} else {
 			high = start

@@ -93,7 +93,7 @@ func TestTranslateAllFillsAShortBuffer(t *testing.T) {
 }
 
 func TestRename(t *testing.T) {
-	literals = "a.go|1|9|f|2|1;b.go|3|3|f|1|;b.go|4|6|f|2|1;b.go|5|5|f|2.1|1.1;b.go|8|9|init|2|1;c.go|1|9|f|3|1;"
+	literals = "a.go,1,9,f,2,1;b.go,3,3,f,1,;b.go,4,6,f,2,1;b.go,5,5,f,2.1,1.1;b.go,8,9,init,2,1;c.go,1,9,f,3,1;"
 	defer func() { literals = "" }()
 	for _, test := range []struct {
 		function string
