@@ -112,5 +112,11 @@ func (p *parking) runErrand(cases []*Case) {
 	} else {
 		announce(c.party(p.g)) // an observer reads the message, which only this goroutine may
 	}
+	// Natively the peer goes on while this goroutine is still being woken. If this one spun until the peer, which has
+	// yielded to it, came back, it would be ahead instead, and programs would take their rare schedules often.
+	p.decision.Lock()
+	p.awaitsDecision = true
 	p.state.Store(waiting)
+	p.decision.Lock()
+	p.decision.Unlock()
 }

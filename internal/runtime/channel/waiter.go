@@ -44,6 +44,10 @@ type parking struct {
 	request               func()
 	nextHeld              *parking   // see hold
 	before                *race.Edge // the goroutine's past
+
+	// After an errand, the goroutine locks decision twice and so sleeps until the next decide unlocks it.
+	decision       race.Mutex
+	awaitsDecision bool
 }
 
 // A waiter is one case of a parked goroutine.
@@ -123,7 +127,13 @@ func (p *parking) takeAlternative() (taken bool) {
 // decide tells the goroutine why it was seized.
 //
 //go:norace
-func (p *parking) decide(state uint64) { p.state.Publish(state) }
+func (p *parking) decide(state uint64) {
+	if race.Enabled && p.awaitsDecision {
+		p.awaitsDecision = false
+		defer p.decision.Unlock()
+	}
+	p.state.Publish(state)
+}
 
 // serve ends the claim of w. Unless done is set, its goroutine must try its operation again.
 //
