@@ -144,7 +144,7 @@ func (f *function) entry() uintptr {
 }
 
 // linked is never read. It keeps the linker from dropping the functions of rules that ddgen inlines or never calls.
-var linked []any
+var linked []any //nolint:unused // Only the linker needs it.
 
 func keepNativeFunctionsLinked() {
 	linked = []any{
