@@ -6,9 +6,11 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/ddgen/ddgen/internal/causality"
 	"github.com/ddgen/ddgen/internal/display"
 	"github.com/ddgen/ddgen/internal/expression"
 	"github.com/ddgen/ddgen/internal/model"
+	"github.com/ddgen/ddgen/logging/trace"
 )
 
 const (
@@ -80,13 +82,22 @@ func (r *Result) assert(q *model.Query) *Violation {
 			}
 		}
 	}
-	if v.Instances == 0 {
+	if v.Instances == 0 && r.overlooksMarks(q.Subject) {
+		check(q.At.Errorf("no pattern takes the marks %s that this run has, so the assertion would hold untried; give them a place in a part", q.Subject))
+	} else if v.Instances == 0 {
 		r.note("%s: the match has no complete %s, so this assertion was not tried", q.At, q.Subject)
 	}
 	if v.Failed == 0 {
 		return nil
 	}
 	return v
+}
+
+// overlooksMarks reports whether the run has marks of that name, although every model matched without one.
+func (r *Result) overlooksMarks(name string) bool {
+	return r.file.Subject(name) == model.Mark &&
+		!slices.ContainsFunc(r.trees, func(t *tree) bool { return t.mismatch != nil || len(t.unmet) > 0 }) &&
+		slices.ContainsFunc(r.labels, func(label *causality.Label) bool { return label.Kind == trace.Mark && label.Site.Name == name })
 }
 
 func (i Instance) example(q *model.Query) *Example {

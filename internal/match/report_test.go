@@ -79,24 +79,39 @@ func TestAnswers(t *testing.T) {
 	}
 }
 
+func TestAPartOfARunIsNoMatch(t *testing.T) {
+	run := historytest.Open(t, pool{workers: 3, rounds: 2}.write(t))
+	run.Damage = append(run.Damage, "the end is missing")
+	for text, unknown := range map[string]bool{
+		"model M { worker: recv jobs+ }":              true,
+		"model M { worker: recv jobs{3} }":            true,
+		"model M { worker: send results; recv jobs }": false,
+	} {
+		if _, report := mustMatch(t, run, text); report.Matched || report.Unknown != unknown {
+			t.Errorf("%s: want no match, and unknown %v; got\n%s", text, unknown, textOfReport(t, report))
+		}
+	}
+}
+
 func TestFaultsThatOnlyARunShows(t *testing.T) {
 	run := historytest.Open(t, pool{workers: 3, rounds: 2, marks: true}.write(t))
 	const marks = "model M { worker: mark working+ }\n"
 	for text, want := range map[string]string{
-		"model M { wroker: recv jobs }":                      `1:11: unknown goroutine "wroker"; did you mean worker?`,
-		"model M { worker: recv jbos }":                      `1:24: unknown channel "jbos"; did you mean jobs?`,
-		"model M { worker: mark workign }":                   `1:24: unknown mark "workign"; did you mean working?`,
-		"model M { worker: recv jobs from mian }":            `1:34: unknown goroutine "mian"; did you mean main?`,
-		"model M in ap { worker: recv jobs }":                `1:12: unknown process "ap"; did you mean app?`,
-		"model M { worker: recv jobs at main.go:29 }":        `1:32: unknown position "main.go:29"; did you mean`,
-		"model M { worker: mark working where (m > 0) }":     `1:39: mark working (main.1@2, app/main.go:21) has no value m; there are only n`,
-		"model M { worker: mark working where (n + 1) }":     `1:39: expected true or false, found 1`,
-		marks + "assert working: n % (n - n) == 0":           `2:19: division by zero, for M[main.1].working[1]`,
-		marks + "assert M: precedes(1, this)":                `2:11: expected an event, found 1`,
-		marks + "partition M by working.n":                   `2:16: expected a number, a boolean or a string`,
-		marks + "assert M: len(1..1000000000) > 0":           `2:16: a value here has more than`,
-		marks + "assert M: all(1..99999, len(1..99999) > 0)": `2:8: gave up here`,
-		marks + `assert working: n != "1"`:                   `2:19: mismatched types int and string`,
+		"model M { wroker: recv jobs }":                                                `1:11: unknown goroutine "wroker"; did you mean worker?`,
+		"model M { worker: recv jbos }":                                                `1:24: unknown channel "jbos"; did you mean jobs?`,
+		"model M { worker: mark workign }":                                             `1:24: unknown mark "workign"; did you mean working?`,
+		"model M { worker: recv jobs from mian }":                                      `1:34: unknown goroutine "mian"; did you mean main?`,
+		"model M in ap { worker: recv jobs }":                                          `1:12: unknown process "ap"; did you mean app?`,
+		"model M { worker: recv jobs at main.go:29 }":                                  `1:32: unknown position "main.go:29"; did you mean`,
+		"model M { worker: mark working where (m > 0) }":                               `1:39: mark working (main.1@2, app/main.go:21) has no value m; there are only n`,
+		"model M { worker: mark working where (n + 1) }":                               `1:39: expected true or false, found 1`,
+		marks + "assert working: n % (n - n) == 0":                                     `2:19: division by zero, for M[main.1].working[1]`,
+		"model M {\nignore mark working\nworker: recv jobs+\n}\nassert working: false": `5:8: no pattern takes the marks working`,
+		marks + "assert M: precedes(1, this)":                                          `2:11: expected an event, found 1`,
+		marks + "partition M by working.n":                                             `2:16: expected a number, a boolean or a string`,
+		marks + "assert M: len(1..1000000000) > 0":                                     `2:16: a value here has more than`,
+		marks + "assert M: all(1..99999, len(1..99999) > 0)":                           `2:8: gave up here`,
+		marks + `assert working: n != "1"`:                                             `2:19: mismatched types int and string`,
 	} {
 		if _, _, err := tryMatch(run, text); !strings.HasPrefix(fmt.Sprint(err), "app.model:"+want) {
 			t.Errorf("%s\n got %v\nwant %s", text, err, want)

@@ -19,6 +19,7 @@ import (
 type valueStore struct {
 	marks    map[*history.Goroutine]*markValues
 	messages *values.Store
+	untyped  bool // the user has been told that the run is so
 }
 
 // markValues are the payloads of one goroutine's marks.
@@ -66,6 +67,10 @@ func (r *Result) markOf(n causality.Node) (payload []byte, kinds uint64) {
 
 // valuesOf returns a record of a mark's values, or of a message under the name [model.Value].
 func (r *Result) valuesOf(n causality.Node, asker *model.Expression) *snapshots.Value {
+	if !r.values.untyped && r.graph.Goroutine(n).Process.Trace.Version == 1 {
+		r.values.untyped = true
+		r.note("this run does not give the types of its values, so a whole number is taken for an int; record it again for Go's arithmetic on other types")
+	}
 	if r.label(n).Kind == trace.Mark {
 		payload, kinds := r.markOf(n)
 		record := parseMark(payload)

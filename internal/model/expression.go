@@ -45,7 +45,7 @@ func (e *Expression) Evaluate(values []any, relate func(name string, args []any)
 		i, ok := e.uses[n]
 		if !ok {
 			return nil, false
-		} else if _, failed := values[i].(error); failed && n.Lenient {
+		} else if err, failed := values[i].(error); failed && n.Lenient && expression.ClassOf(err) != expression.Unknown {
 			return nil, true
 		}
 		return values[i], true

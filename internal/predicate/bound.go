@@ -40,6 +40,7 @@ type Bound struct {
 	root          *term
 	leaves        []int // the goroutines that it depends on
 	wantsMessages bool
+	wantsValues   bool   // of messages or of variables
 	doubt         *doubt // why a "no" cannot be trusted
 	clauses       []clause
 	possibly      *Answer
@@ -66,7 +67,7 @@ func (p *Predicate) Bind(run *history.Run, options Options) (*Bound, error) {
 	if err != nil {
 		return nil, err
 	}
-	b.wantsMessages = needs.Messages
+	b.wantsMessages, b.wantsValues = needs.Messages, needs.Messages || len(needs.Variables) > 0
 	r.values = values.Open(run, values.Options{Variables: needs.Variables, Messages: needs.Messages, NoReplay: options.NoReplay, Note: options.Note})
 	r.lattice = lattice.New(r.Graph, r.statesOf(options.From))
 	b.root, err = b.whole()

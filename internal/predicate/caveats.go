@@ -53,6 +53,8 @@ func (b *Bound) Caveats() (caveats []string) {
 	}
 	note(r.isLimited(), "the run has kept only its last epochs, and what came before them is not searched")
 	note(slices.ContainsFunc(r.Run.Processes, (*history.Process).Running), "the program still runs, and only its events so far are searched")
+	note(b.wantsValues && slices.ContainsFunc(r.Run.Processes, func(p *history.Process) bool { return p.Trace.Version == 1 }),
+		"this run does not give the types of its values, so a whole number is taken for an int; record it again for Go's arithmetic on other types")
 	if b.possibly != nil && b.possibly.Verdict == No {
 		return slices.Concat(caveats, b.vacuities(), b.coverage())
 	}
