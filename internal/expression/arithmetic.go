@@ -183,20 +183,20 @@ func onNumber(operator string, v any) (any, error) {
 		fitted, _ := as(kind, v) // it has that type
 		result, err := onNumber(operator, fitted)
 		return unstate(result), err
-	case Int:
-		if operator == "-" {
-			return wrap(v.kind, -v.bits), nil
-		} else if operator == "^" {
-			return wrap(v.kind, ^v.bits), nil
-		}
-	case Float:
-		if operator == "-" {
-			return Float{v.kind, -v.value}, nil
-		} else if operator == "^" {
-			return nil, inapplicable(operator, v)
-		}
 	}
-	return v, nil
+	i, isInt := v.(Int)
+	switch {
+	case operator == "+":
+		return v, nil
+	case isInt && operator == "-":
+		return wrap(i.kind, -i.bits), nil
+	case isInt:
+		return wrap(i.kind, ^i.bits), nil
+	case operator == "-":
+		f := v.(Float)
+		return Float{f.kind, -f.value}, nil
+	}
+	return nil, inapplicable(operator, v)
 }
 
 // Sum adds up numbers of any types. The total has no stated type, and so does not wrap around.
