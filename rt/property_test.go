@@ -1,9 +1,11 @@
 package rt_test
 
 import (
+	"cmp"
 	"flag"
 	"os"
 	"runtime"
+	"slices"
 	"strconv"
 	"testing"
 	"unsafe"
@@ -76,6 +78,8 @@ type judge struct {
 	pure    bool
 	steps   map[trace.Ref]step
 	own     map[trace.Ref]uint64 // the color that an event's goroutine brought to it
+	polled  map[[2]uint64]uint64 // the same for a Default, by its goroutine and seq
+	colors  map[uint64]uint64    // of each channel so far
 	objects map[chan message]uint64
 	hosted  int // how many of the host's events belong to earlier programs
 	paired  int
@@ -88,6 +92,7 @@ func (j *judge) require(ok bool, problem string, e trace.Record) {
 }
 
 func (j *judge) checkProgram(p *program) {
+	j.polled, j.colors = map[[2]uint64]uint64{}, map[uint64]uint64{}
 	var all []trace.Record
 	undelivered := map[message]int{}
 	for i, a := range p.actors {
@@ -123,10 +128,13 @@ func (j *judge) checkProgram(p *program) {
 			j.Fatalf("seed %d: %v was sent %d more times than received", j.seed, m, count)
 		}
 	}
+	slices.SortFunc(all, func(a, b trace.Record) int { return cmp.Compare(a.Lamport, b.Lamport) })
 	for _, e := range all {
 		if e.Object != 0 {
 			j.checkCause(e)
 			j.checkFlow(e)
+		} else if e.Kind == trace.Default {
+			j.checkDefault(e)
 		}
 	}
 }
@@ -150,7 +158,20 @@ func (j *judge) checkStep(s step, previous, e trace.Record) {
 	}
 	ref := trace.Ref{Object: e.Object, Order: e.Order}
 	j.steps[ref], j.own[ref] = s, max(s.color, previous.Color)
+	if e.Kind == trace.Default {
+		j.polled[[2]uint64{e.Goroutine, e.Seq}] = j.own[ref]
+		return
+	}
 	j.require(e.Object != 0 || e.Color == j.own[ref], "color: from nowhere", e)
+}
+
+// checkDefault checks that the color flows both ways between a Default and its channels, at its place in Lamport time.
+func (j *judge) checkDefault(e trace.Record) {
+	color := j.polled[[2]uint64{e.Goroutine, e.Seq}]
+	for channel := range e.Observed() {
+		color, j.colors[channel] = max(color, j.colors[channel]), e.Color
+	}
+	j.require(e.Color == color, "color: want "+strconv.FormatUint(color, 10), e)
 }
 
 func (j *judge) checkCause(e trace.Record) {
@@ -171,7 +192,8 @@ func (j *judge) checkFlow(e trace.Record) {
 	j.require(found == (e.Kind != trace.Make), "order: a gap before", e)
 	j.require(previous.Lamport < e.Lamport, "clock: not after its channel's previous event", e)
 	ref := trace.Ref{Object: e.Object, Order: e.Order}
-	color := max(j.own[ref], previous.Color)
+	color := max(j.own[ref], j.colors[e.Object])
+	j.colors[e.Object] = e.Color
 	if e.Flags&trace.Direct != 0 {
 		receive := trace.Ref{Object: e.Object, Order: e.Order + 1}
 		j.require(j.byRef[receive].Cause == ref, "pairing: no receive follows", e)
