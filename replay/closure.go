@@ -256,6 +256,8 @@ func (c *closure) canRestore(lane int32, k int) bool {
 		setback.Reason, setback.Other = refusal.Reason, refusal.Other
 	case doubt != "":
 		setback.Reason, setback.Doubt = checkpoint.Doubt(doubt), checkpoint.PackageOf(doubt)
+	case c.lacksLibraryDoubts():
+		setback.Reason, setback.Doubt = "it may change state through a library, which the ddgen that recorded it did not look for", everyPackage
 	case c.isFlat(b):
 		return true
 	case c.index == nil:
@@ -271,6 +273,14 @@ func (c *closure) canRestore(lane int32, k int) bool {
 	}
 	c.setBack(setback)
 	return false
+}
+
+const everyPackage = "..."
+
+// lacksLibraryDoubts reports whether the loops were analysed without regard to libraries' callbacks and state, as
+// in format version 1, and nobody vouches for them. A trace that has dropped its beginning can only be restored.
+func (c *closure) lacksLibraryDoubts() bool {
+	return c.file.Version == 1 && c.file.Horizon == 0 && (c.goal.Pure == nil || !c.goal.Pure(everyPackage))
 }
 
 // doubtAt returns a function that a loop may call and that nobody vouches for, or "". capture may be nil.

@@ -18,7 +18,8 @@ func ExamplePlanner_Plan() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	itinerary, err := planner.Plan(replay.Goal{Epoch: file.Epochs() - 1}, nil)
+	pure := func(string) bool { return true } // no package that this program calls keeps state
+	itinerary, err := planner.Plan(replay.Goal{Epoch: file.Epochs() - 1, Pure: pure}, nil)
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -74,3 +74,19 @@ func TestDistrustedLoopIsNotRestored(t *testing.T) {
 		t.Errorf("planned %+v, and with distrust %+v", trusting, wary)
 	}
 }
+
+func TestLoopsOfFormatVersion1AreNotRestoredUnasked(t *testing.T) {
+	file, err := trace.Open("../logging/trace/testdata/version1-loops/loops-4280.trace")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer file.Close()
+	planner, err := replay.NewPlanner(file)
+	if err != nil {
+		t.Fatal(err)
+	}
+	itinerary, err := planner.Plan(replay.Goal{Epoch: file.Epochs() - 1}, nil)
+	if err != nil || itinerary.Intervals != itinerary.AllIntervals || itinerary.Setbacks[0].Doubt != "..." {
+		t.Errorf("got %+v, %v", itinerary, err)
+	}
+}

@@ -33,7 +33,7 @@ func (s shelf) heading(data []byte) (string, error) {
 		return "", err
 	}
 	sum, err := key.Sum(fmt.Sprintln(s.purpose, s.of.Header.Started.UnixNano(), s.of.Header.BuildID, s.of.Size, s.of.Epochs()), bytes.NewReader(data))
-	return "ddgen " + s.suffix + " 1 " + sum, err
+	return "ddgen " + s.suffix + " 2 " + sum, err
 }
 
 // read returns nil for a file that it cannot use.
