@@ -118,5 +118,5 @@ func (p *parking) runErrand(cases []*Case) {
 	p.awaitsDecision = true
 	p.state.Store(waiting)
 	p.decision.Lock()
-	p.decision.Unlock()
+	p.decision.Unlock() //nolint:staticcheck // the Lock was the wait
 }
