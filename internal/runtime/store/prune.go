@@ -21,9 +21,9 @@ func (s *share) take(size int64) bool {
 	return true
 }
 
-// bounds say how large the store may be. Runs that passed never take room from the others.
+// bounds say how large the store may be. Runs that passed never take room from failures and findings.
 type bounds struct {
-	failed share // for the runs that failed or may have a finding
+	failed share // for failures and findings, and then for the runs that may have a leak
 	all    share // those that passed get what the others leave of this,
 	passed share // and at least this
 }
@@ -61,7 +61,7 @@ func prune(dir string, limits bounds) {
 
 // surplus picks the runs to remove from a list that has the newest first.
 // However large they are, it spares active runs, the last finished one and the last that failed.
-func surplus(entries []entry, limits bounds) (doomed []entry) {
+func surplus(entries []entry, limits bounds) []entry {
 	var lastFinished, lastFailed string
 	for _, e := range entries {
 		if !e.active && lastFinished == "" {
@@ -71,29 +71,29 @@ func surplus(entries []entry, limits bounds) (doomed []entry) {
 			lastFailed = e.Dir
 		}
 	}
+	fitted := map[string]bool{}
 	fit := func(entries []entry, room *share) {
 		for _, e := range entries {
-			if !room.take(e.size) && !e.active && e.Dir != lastFinished && e.Dir != lastFailed {
-				doomed = append(doomed, e)
-			}
+			fitted[e.Dir] = room.take(e.size)
 		}
 	}
+	finished := where(entries, func(e entry) bool { return !e.active })
 	room := limits.failed
-	fit(inTurn(entries, Failed), &room)
-	fit(inTurn(entries, MayLeak), &room)
+	fit(inTurn(finished), &room)
+	fit(where(finished, func(e entry) bool { return e.outcome == MayLeak && !e.reported }), &room)
 	room = share{
 		runs:  max(limits.passed.runs, limits.all.runs-(limits.failed.runs-room.runs)),
 		bytes: max(limits.passed.bytes, limits.all.bytes-(limits.failed.bytes-room.bytes)),
 	}
-	fit(where(entries, func(e entry) bool { return e.active || e.outcome == Passed }), &room)
-	return doomed
+	fit(where(entries, func(e entry) bool { return !fitted[e.Dir] && (e.active || e.outcome != Failed && !e.reported) }), &room)
+	return where(finished, func(e entry) bool { return !fitted[e.Dir] && e.Dir != lastFinished && e.Dir != lastFailed })
 }
 
-// inTurn returns the finished runs with an outcome: one that was reported, one that was not, and so on.
-// So a program that fails in a loop does not push a search's findings out, nor do old findings push out new failures.
-func inTurn(entries []entry, outcome Outcome) (order []entry) {
-	reported := where(entries, func(e entry) bool { return !e.active && e.outcome == outcome && e.reported })
-	others := where(entries, func(e entry) bool { return !e.active && e.outcome == outcome && !e.reported })
+// inTurn returns a run whose findings were reported, then a failure that was not, and so on. So a program that fails
+// in a loop does not push findings out, nor do the unmarked runs of an earlier release, nor old findings new failures.
+func inTurn(entries []entry) (order []entry) {
+	reported := where(entries, func(e entry) bool { return e.reported })
+	others := where(entries, func(e entry) bool { return e.outcome == Failed && !e.reported })
 	for i := range max(len(reported), len(others)) {
 		if i < len(reported) {
 			order = append(order, reported[i])
@@ -119,9 +119,14 @@ func finishRemovals(dir string) {
 	entries, _ := os.ReadDir(dir)
 	for _, e := range entries {
 		name := e.Name()
-		_, writer, isDraft := cutProcessID(name)
-		if strings.HasPrefix(name, removingPrefix) || isDraft && strings.HasPrefix(name, latestDraftPrefix) && !alive(writer) {
+		former, hidden := strings.CutPrefix(name, removingPrefix)
+		_, _, isRun := parseName(former) // DDGEN_STORE may name a folder that also has files of the user's
+		stem, writer, _ := cutProcessID(name)
+		switch {
+		case hidden && isRun:
 			_ = os.RemoveAll(filepath.Join(dir, name))
+		case stem+"-" == latestDraftPrefix && !alive(writer):
+			_ = os.Remove(filepath.Join(dir, name))
 		}
 	}
 }

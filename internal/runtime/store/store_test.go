@@ -83,11 +83,13 @@ func TestNewRunIsPrivateAndPrunes(t *testing.T) {
 
 func TestSurplus(t *testing.T) {
 	limits := bounds{failed: share{4, 100}, all: share{3, 100}, passed: share{2, 20}}
-	// A word is a run, the newest first: Failed, Reported, may Leak, Passed or Active, and its size. A dash marks the surplus.
+	// A word is a run, the newest first: Failed, Reported, may Leak, a Known leak, Passed or Active, and its size. A dash marks the surplus.
 	for name, store := range map[string]string{
 		"passing runs push out only each other":    "A0 P1 -P1 -P1 F1 L1 R1",
 		"failures are bounded":                     "F1 F1 F1 F1 -F1",
-		"failures go before possible leaks":        "P1 -L1 F1 F1 R1 R1",
+		"failures go before possible leaks":        "P1 L1 -L1 F1 F1 R1 R1",
+		"possible leaks leave known ones":          "L1 L1 L1 -L1 K1 K1 K1",
+		"unmarked runs leave a leak":               "P1 K30 F50 -F50 F20",
 		"a crash loop leaves findings":             "F1 F1 F1 -F1 -F1 R1",
 		"old findings leave room for new failures": "P1 F1 F1 R1 R1 -R1 -R1",
 		"a huge run that passed takes no room":     "A900 P900 F50 F50 P20 -P1",
@@ -99,8 +101,8 @@ func TestSurplus(t *testing.T) {
 		for i, word := range strings.Fields(store) {
 			word, doomed := strings.CutPrefix(word, "-")
 			size, _ := strconv.ParseInt(word[1:], 10, 64)
-			e := entry{Run: Run{Dir: fmt.Sprint(i, ":", word)}, size: size, reported: word[0] == 'R', active: word[0] == 'A'}
-			e.outcome = map[byte]Outcome{'L': MayLeak, 'P': Passed}[word[0]]
+			e := entry{Run: Run{Dir: fmt.Sprint(i, ":", word)}, size: size, reported: word[0] == 'R' || word[0] == 'K', active: word[0] == 'A'}
+			e.outcome = map[byte]Outcome{'L': MayLeak, 'K': MayLeak, 'P': Passed}[word[0]]
 			entries = append(entries, e)
 			if doomed {
 				want = append(want, e.Dir)
@@ -146,7 +148,7 @@ func TestPruneSparesWhatIsInUseAndRemembersFailures(t *testing.T) {
 	}
 	store := t.TempDir()
 	t.Setenv("DDGEN_STORE", store)
-	foreign, halfRemoved := filepath.Join(store, "notes-1"), filepath.Join(store, removingPrefix+"run")
+	foreign, halfRemoved := filepath.Join(store, removingPrefix+"notes-1"), filepath.Join(store, removingPrefix+"20200101-000000.000000-7")
 	if err := errors.Join(os.Mkdir(foreign, 0o700), os.Mkdir(halfRemoved, 0o700)); err != nil {
 		t.Fatal(err)
 	}
