@@ -3,9 +3,14 @@
 package launch
 
 import (
+	"io"
+	"os"
 	"os/exec"
+	"slices"
+	"strconv"
 	"syscall"
 	"testing"
+	"time"
 )
 
 // The death signal is not asked for here, so this is what every Unix but Linux relies on.
@@ -31,4 +36,32 @@ func TestKillerTakesOnlyTiedProcesses(t *testing.T) {
 			t.Errorf("a process ended with %q, want %q", got, want)
 		}
 	}
+}
+
+func TestEndedProcessIsUntiedWhileItsOutputIsOpen(t *testing.T) {
+	input, hold, err := os.Pipe()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer input.Close()
+	command := exec.Command("sh", "-c", "cat <&3 &")
+	command.Stdout, command.ExtraFiles = io.Discard, []*os.File{input}
+	ended, err := startTied(command)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer Finish()
+	isTied := func() bool {
+		killer.Lock()
+		defer killer.Unlock()
+		return slices.Contains(killer.pids, strconv.Itoa(command.Process.Pid))
+	}
+	for giveUp := time.Now().Add(time.Minute); isTied() && time.Now().Before(giveUp); {
+		time.Sleep(10 * time.Millisecond)
+	}
+	if isTied() {
+		t.Error("the id of a process that has ended would still be killed")
+	}
+	hold.Close()
+	<-ended
 }
