@@ -159,13 +159,17 @@ func (p *process) blockedOutside() (waits []outsideWait) {
 	for _, g := range p.Goroutines {
 		names[g.GoID], recorded[g.GoID] = p.who(g), g.Block != nil
 	}
+	why := "which is not instrumented"
+	if p.Trace.Stopped {
+		why = "after recording had stopped"
+	}
 	for _, stack := range p.dump.Goroutines {
 		top := stack.Top()
 		if recorded[int64(stack.ID)] || !stack.WaitsForOthers() || top.Function == "" || top.In("testing.", runtimePrefix+"internal/runtime/") || len(waits) == maxParties {
 			continue
 		}
 		wait := outsideWait{name: cmp.Or(names[int64(stack.ID)], shortFunction(top.Function)), site: p.ownFrame(stack)}
-		wait.fact = fmt.Sprintf("is blocked (%s) in %s, which is not instrumented", display.Clean(stack.State), shortFunction(top.Function))
+		wait.fact = fmt.Sprintf("is blocked (%s) in %s, %s", display.Clean(stack.State), shortFunction(top.Function), why)
 		if !slices.ContainsFunc(waits, func(w outsideWait) bool { return *w.site == *wait.site }) {
 			waits = append(waits, wait)
 		}

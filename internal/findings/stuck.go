@@ -14,10 +14,10 @@ func (p *process) reportStuck() {
 	switch {
 	case p.hangs():
 		p.reportHang()
+	case p.waits == nil && p.Trace.Damage == "": // a wait stays in the trace even if its epoch is dropped
 	case !p.Trace.Whole():
 		p.report.partial = append(p.report.partial, p.ID)
 		p.note("part of the trace is missing, so deadlocks and leaks were not looked for")
-	case p.waits == nil:
 	default:
 		p.reportKnots()
 		p.noteHopeful()
