@@ -34,7 +34,7 @@ func (d *director) outlook() outlook {
 	if runtime.NumGoroutine() <= accounted {
 		return certain
 	}
-	return d.outlookOfStacks()
+	return d.outlookOf(stacks.All())
 }
 
 // isQuiet reports whether a player is known to wait for the director or for another goroutine.
@@ -45,12 +45,11 @@ func (d *director) isQuiet(p *player) bool {
 }
 
 //go:norace
-func (d *director) outlookOfStacks() outlook {
+func (d *director) outlookOf(dump stacks.Dump) outlook {
 	players := map[uint64]*player{}
 	for _, p := range d.players {
 		players[p.goID] = p
 	}
-	dump := stacks.All()
 	if dump.Err != nil {
 		return doubtful
 	}
