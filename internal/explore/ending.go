@@ -2,6 +2,8 @@ package explore
 
 import (
 	"fmt"
+	"strings"
+	"syscall"
 
 	"github.com/ddgen/ddgen/internal/display"
 	"github.com/ddgen/ddgen/internal/findings"
@@ -9,11 +11,15 @@ import (
 )
 
 // badEnding returns the finding for a process that did not end with status 0, where its trace shows no fault.
-// That is so after SIGTERM or SIGKILL, which in a recording are taken for the user's doing. In a search nobody sends those.
+// That is so after SIGTERM, SIGQUIT or SIGKILL, which in a recording are taken for the user's doing. In a search nobody sends those.
 func (t *trial) badEnding(run *history.Run) findings.Finding {
 	ending := fmt.Sprint("exited with status ", t.exit.Status)
-	if t.exit.Signal != "" {
-		ending = "was ended by a signal (" + display.Clean(t.exit.Signal) + ")"
+	signal := t.exit.Signal
+	if strings.HasPrefix(run.Processes[0].Trace.Crash(), "SIGQUIT") { // Go catches it, prints the stacks and exits with 2
+		signal = syscall.SIGQUIT.String()
+	}
+	if signal != "" {
+		ending = "was ended by a signal (" + display.Clean(signal) + ")"
 	}
 	var last []findings.Witness
 	for e, err := range run.Walk(history.Options{}).Events() {

@@ -18,6 +18,8 @@ func TestDiesTerminated(*testing.T) { raise(syscall.SIGTERM) }
 
 func TestDiesKilled(*testing.T) { raise(os.Kill) }
 
+func TestDiesQuit(*testing.T) { raise(syscall.SIGQUIT) }
+
 func TestDiesRarely(*testing.T) {
 	if count() != 2 {
 		raise(syscall.SIGTERM)
