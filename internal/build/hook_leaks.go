@@ -34,8 +34,11 @@ func failOnLeak(program launch.Program, dir string, output io.Writer) (int, erro
 		return 0, err
 	}
 	leaks, err := report.Leaks()
+	if err != nil {
+		return 0, fmt.Errorf("cannot look for leaks: %w", err)
+	}
 	if len(leaks) == 0 {
-		return 0, err
+		return 0, nil
 	}
 	for _, leak := range leaks {
 		where := cmp.Or(append(leak.Positions, leak.Process)...)

@@ -129,7 +129,7 @@ func (r *Report) Has(kind Kind) bool {
 func (r *Report) Leaks() ([]Finding, error) {
 	leaks := slices.DeleteFunc(slices.Clone(r.Findings), func(f Finding) bool { return f.Kind != Leak && f.Kind != Deadlock })
 	if len(leaks) == 0 && len(r.partial) > 0 {
-		return nil, fmt.Errorf("cannot look for leaks: part of the trace of %s is missing", display.Clean(r.partial[0]))
+		return nil, fmt.Errorf("part of the trace of %s is missing", display.Clean(r.partial[0]))
 	}
 	return leaks, nil
 }
