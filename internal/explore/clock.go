@@ -3,6 +3,7 @@ package explore
 import (
 	"time"
 
+	"github.com/ddgen/ddgen/internal/findings"
 	"github.com/ddgen/ddgen/internal/runtime/schedule"
 )
 
@@ -32,6 +33,12 @@ func (s *search) byRealClockBriefly(target *Target, order schedule.Order) schedu
 // needsRealClock puts the rest of a target's schedules under the real clock. sound is one that has ended there.
 func (t *Target) needsRealClock(sound *trial) {
 	t.realTime, t.longest = true, max(t.longest, sound.took)
+}
+
+// mayHaveOutrunChild reports whether a trial's failure may only come from a wait for a child that was too long to make.
+// A schedule that passes without the waits shows that the test does not need them. A race needs no time.
+func (t *trial) mayHaveOutrunChild(kind findings.Kind) bool {
+	return t.journal.Marks[schedule.Unwaited] && t.abandoned == "" && t.target.passes == 0 && kind != Race
 }
 
 // mayBeMisled reports whether virtual time may have decided how a trial went.

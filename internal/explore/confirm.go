@@ -22,6 +22,7 @@ type bug struct {
 	count     int     // of schedules that showed it
 	dismissed int     // times that it could not be had again
 	explained int     // those of them for which a short cut is to blame
+	outran    *Target // in which it came again only with a wait for a child left out
 }
 
 // maxDismissals keeps a failure that never holds up from using up the budget.
@@ -55,6 +56,7 @@ func (s *search) learn(ctx context.Context, trials []*trial) error {
 				if t.target == b.first.target && compareSimplicity(t, b.simplest) < 0 {
 					b.simplest = t
 				}
+			case b.outran == t.target && t.target.passes == 0: // another try would take as long, and tell no more
 			case b.dismissed < maxDismissals || t.order.Patient && b.dismissed < 2*maxDismissals:
 				if err := s.confirm(ctx, b, t); err != nil {
 					return err
@@ -94,6 +96,11 @@ func (s *search) confirm(ctx context.Context, b *bug, first *trial) error {
 		return err
 	}
 	holds := again.shows(b.finding.Fingerprint)
+	if holds && again.mayHaveOutrunChild(b.finding.Kind) {
+		b.outran = target
+		_ = os.RemoveAll(again.keep) // or else it goes with the search
+		return nil
+	}
 	if holds && again.abandoned == spun && !again.outlasts() {
 		ends, err := s.endsFreely(ctx, target)
 		if err != nil || ctx.Err() != nil {

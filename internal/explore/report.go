@@ -118,6 +118,8 @@ func (s *search) weigh(r *Report) {
 	case len(r.Findings) > 0:
 	case r.Runs == 0:
 		r.Unsound = "no schedule ended within --budget"
+	case unconfirmed != nil && unconfirmed.outran != nil:
+		r.Unsound = "a failure may come from a wait for a child that was too long to make, so search again with a longer --timeout: " + unconfirmed.String()
 	case unconfirmed != nil:
 		r.Unsound = "there was no time to confirm a failure, so search again with a longer --budget: " + unconfirmed.String()
 	case len(r.Accepted) == 0 && !s.judged.Load():

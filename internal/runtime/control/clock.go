@@ -68,6 +68,9 @@ func (d *director) awaitRealClock(due time.Duration) {
 		d.clock.skipped += left
 		if d.end.steps == 0 {
 			d.journal.Once(schedule.Outran)
+			if hasChild() {
+				d.journal.Once(schedule.Unwaited)
+			}
 		}
 	}
 }

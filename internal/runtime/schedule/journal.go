@@ -26,6 +26,7 @@ const (
 	Hurried  Mark = 'H' // time was skipped, or the end declared, while uninstrumented code may have been at work
 	Reached  Mark = 'V' // nanoseconds of virtual time, whenever that has doubled before the program's end
 	Outran   Mark = 'X' // a wait was left out, because it went beyond the order's RealTime
+	Unwaited Mark = 'W' // the program had a child then, which that wait may have been for
 	Read     Mark = 'C' // a Secret: its key, and its bytes in quotes
 	Overtime Mark = 'O' // time passed after the program had come to its end
 	Endless  Mark = 'E' // a party for each goroutine or timer that kept going after that end

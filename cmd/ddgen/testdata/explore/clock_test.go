@@ -102,6 +102,19 @@ func TestBugBehindClock(t *testing.T) {
 	}
 }
 
+// It is right, but no search has the time to show that.
+func TestWaitsLongForChild(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "ready")
+	child := sleeper(context.Background(), time.Minute, path)
+	child.Start()
+	defer child.Wait()
+	defer child.Process.Kill()
+	time.Sleep(5 * time.Minute)
+	if _, err := os.Stat(path); err != nil {
+		t.Error("the child never got ready")
+	}
+}
+
 func TestBugAfterHour(t *testing.T) {
 	began := time.Now()
 	if time.Sleep(time.Hour); time.Since(began) >= time.Hour {
