@@ -70,6 +70,7 @@ func (s *sources) settingOf(site *trace.Site) setting {
 		around = setting{isCase: strings.HasPrefix(site.Source, "case ")}
 		if file := s.file(site.File); file != nil && file.holds(site) {
 			file.surround(&around, file.tokens.LineStart(site.Line)+token.Pos(site.Column-1))
+			around.isCase = around.isCase && around.isInSelect() // a switch has cases too
 		}
 		s.settings[site] = around
 	}
@@ -114,6 +115,14 @@ func (f *sourceFile) surround(s *setting, pos token.Pos) {
 			s.guards = append(s.guards, node)
 		}
 	}
+}
+
+// isInSelect reports whether the site stands in a clause of a select.
+func (s *setting) isInSelect() bool {
+	return slices.ContainsFunc(s.guards, func(guard ast.Node) bool {
+		_, isClause := guard.(*ast.CommClause)
+		return isClause
+	})
 }
 
 // leaveRange moves a site that heads a range loop to that loop's end, where the receive that finds the channel closed belongs.

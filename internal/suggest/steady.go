@@ -2,7 +2,6 @@ package suggest
 
 import (
 	"go/ast"
-	"slices"
 
 	"github.com/ddgen/ddgen/internal/causality"
 	"github.com/ddgen/ddgen/internal/history"
@@ -52,11 +51,7 @@ type choice struct {
 
 // decides reports whether a select chose the next event, which has that setting.
 func (c *choice) decides(s *setting, own bool) bool {
-	inCase := s.isCase || slices.ContainsFunc(s.guards, func(guard ast.Node) bool {
-		_, isClause := guard.(*ast.CommClause)
-		return isClause
-	})
-	if inCase {
+	if s.isCase || s.isInSelect() {
 		c.open, c.function = true, s.function
 	} else if own || s.function == c.function {
 		c.open = false

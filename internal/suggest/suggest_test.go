@@ -15,8 +15,14 @@ import (
 // requireOwnMatch requires that runs match the model that they suggest together.
 func requireOwnMatch(t *testing.T, runs ...*history.Run) {
 	t.Helper()
+	requireMatch(t, runs, runs...)
+}
+
+// requireMatch requires that runs match the model that samples suggest.
+func requireMatch(t *testing.T, samples []*history.Run, runs ...*history.Run) {
+	t.Helper()
 	var sampler suggest.Sampler
-	for _, run := range runs {
+	for _, run := range samples {
 		if err := sampler.Add(run); err != nil {
 			t.Fatal(err)
 		}
@@ -53,6 +59,21 @@ func TestRandomRunsMatchTheirModels(t *testing.T) {
 	for seed := range uint64(20) {
 		requireOwnMatch(t, random(seed, 200), random(seed+100, 300))
 	}
+}
+
+// A consumer that counts its values may end the program before or after the producer's close.
+func TestCloseThatTheSampleDidNotReach(t *testing.T) {
+	produce := func(closes bool) *history.Run {
+		p := historytest.Start(t, t.TempDir(), "app")
+		c := p.Main.At(p.Site(1, "c", "")).Make(0)
+		producer := p.Main.Go()
+		producer.Hand(c, p.Main)
+		if closes {
+			producer.Do(trace.Close, c)
+		}
+		return historytest.Open(t, p.Path)
+	}
+	requireMatch(t, []*history.Run{produce(false)}, produce(true))
 }
 
 func TestSeveralPrograms(t *testing.T) {

@@ -159,8 +159,9 @@ func (r *role) awaited(sequence []*factor) int {
 	return len(sequence)
 }
 
-// unseenEnd allows for a goroutine that the program's end has always cut off, and that next time may be told to stop in time.
-const unseenEnd = "((closed | done); ...)?"
+// unseenEnd allows for a goroutine that the program's end has always cut off, and that next time may be told to stop in time,
+// or get as far as closing what it has filled.
+const unseenEnd = "((closed | close | done); ...)?"
 
 // pattern leaves open whatever the program need not have waited for.
 func (r *role) pattern(sequence []*factor) string {
