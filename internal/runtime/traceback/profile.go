@@ -48,8 +48,8 @@ func appendEntry(stack []uintptr, f *function) []uintptr {
 	return append(stack, f.entry()+1)
 }
 
-// inlinable are the functions that block and that the compiler inlines into ddgen's.
-var inlinable = []function{{name: mutexLock}, {name: "sync.(*RWMutex).RLock"}, {name: "sync.(*Once).Do"}}
+// inlinable are the functions that block or call back, and that the compiler inlines into ddgen's.
+var inlinable = []function{{name: mutexLock}, {name: "sync.(*RWMutex).RLock"}, {name: "sync.(*Once).Do"}, {name: "sync.(*Map).Range"}}
 
 // moveOutOfLine takes a stack that ends with a function that ddgen has called. If that was inlined, Go would
 // restore ddgen's frame from the address. So its frames get the addresses of the same calls in the function's own copy.

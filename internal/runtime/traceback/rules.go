@@ -148,7 +148,7 @@ var linked []any //nolint:unused // Only the linker needs it.
 
 func keepNativeFunctionsLinked() {
 	linked = []any{
-		(*sync.Mutex).Lock, (*sync.RWMutex).Lock, (*sync.RWMutex).RLock, (*sync.Once).Do, (*sync.WaitGroup).Go,
+		(*sync.Mutex).Lock, (*sync.RWMutex).Lock, (*sync.RWMutex).RLock, (*sync.Once).Do, (*sync.WaitGroup).Go, (*sync.Map).Range,
 		reflect.Value.Recv, reflect.Value.Send, reflect.Select,
 		func(c chan bool) bool { _, open := <-c; return open },
 		func() { select {} },
