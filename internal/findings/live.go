@@ -5,6 +5,7 @@ import (
 
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/runtime/stacks"
+	"github.com/ddgen/ddgen/logging/trace"
 )
 
 // The first line of the crash file of a process that ddgen ends for a deadlock. A goroutine dump follows it.
@@ -34,6 +35,22 @@ func MayHang(dump stacks.Dump) bool {
 	goesOn := func(g *stacks.Goroutine) bool { return !g.WaitsForOthers() }
 	return dump.Err == nil && len(dump.Goroutines) > 0 &&
 		(slices.ContainsFunc(dump.Goroutines, testWaits) || !slices.ContainsFunc(dump.Goroutines, goesOn))
+}
+
+// AwaitsTimer reports whether a recorded timer or deadline of a running process is yet to wake a goroutine or start one.
+// A trace that cannot be read shows none.
+func AwaitsTimer(run *history.Run) bool {
+	a := newAnalysis(run, Options{SkipWarnings: true})
+	p := a.processes[0]
+	if a.gather() != nil || p.waits == nil {
+		return false
+	}
+	timed := func(want history.Want) bool {
+		return want.Object.Exists() && want.Object.Made() && (want.Object.Class() == trace.ClassTimer || want.Object.Class() == trace.ClassContext)
+	}
+	return len(p.waits.callbacks) > 0 || slices.ContainsFunc(p.Goroutines, func(g *history.Goroutine) bool {
+		return slices.ContainsFunc(wantsOf(g), timed) && p.walk.Fate(g) == history.Wakeable
+	})
 }
 
 // A HangFinder looks at one running process again and again. Its zero value is ready.

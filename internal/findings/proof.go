@@ -52,7 +52,12 @@ func (p *process) mayEnd(g *history.Goroutine, want history.Want, halted func(*h
 	}
 	proof := p.sources.proof(want.Site)
 	if state := p.walk.State(want.Object); (proof.Balanced || want.Kind == trace.Once) && !state.Inexact {
-		return !slices.ContainsFunc(holdersOf(state), func(holder history.Ref) bool { return halted(holder.Goroutine) })
+		// One halted reader is not enough, since an assignment may have reset the lock after that one took it.
+		holders := holdersOf(state)
+		return len(holders) == 0 || slices.ContainsFunc(holders, func(holder history.Ref) bool { return !halted(holder.Goroutine) })
+	}
+	if proof.Cond && want.Kind != trace.CondWake {
+		return true // it waits for the condition's lock, which others may have
 	}
 	return !proof.Local || slices.ContainsFunc(sharers(g, want.Site.File, proof, children), func(g *history.Goroutine) bool { return !halted(g) })
 }

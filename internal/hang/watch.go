@@ -118,8 +118,8 @@ func pause(ctx context.Context, d time.Duration) bool {
 // judge returns why the process should be ended, if this sighting and the one before it prove the same deadlock.
 func (w *Watch) judge(sighting probe.Sighting, warn func(string)) (message string) {
 	wasAsleep, previous := w.asleep, w.suspected
-	w.asleep, w.suspected = sighting.Asleep, nil
-	if sighting.Asleep {
+	w.asleep, w.suspected = sighting.Asleep && !w.awaitsTimer(), nil
+	if w.asleep {
 		if wasAsleep {
 			return findings.AllAsleep
 		}
@@ -150,6 +150,19 @@ func (w *Watch) warnOnce(warn func(string), message string) {
 		w.warned = true
 		warn(message)
 	}
+}
+
+// awaitsTimer tells a slow test from a deadlocked one. The probe cannot see the timers that are due after the tests' timeout.
+func (w *Watch) awaitsTimer() bool {
+	if w.trace == "" || trace.IsStopped(w.trace) {
+		return false
+	}
+	run, err := history.Open(w.trace)
+	if err != nil {
+		return false
+	}
+	defer run.Close()
+	return findings.AwaitsTimer(run)
 }
 
 // findHang holds a dump against the trace. What cannot be read shows no hang, and nor does a trace that has stopped.

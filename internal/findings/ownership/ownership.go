@@ -23,6 +23,8 @@ import (
 type Proof struct {
 	Balanced bool
 	Local    bool
+	// Cond says that the object is a sync.Cond. Its Wait also takes a lock, of which the Proof shows nothing.
+	Cond bool
 	// Starts are the statements that start the goroutines with which a Local object is shared. They are in the operation's file.
 	Starts []Lines
 }

@@ -77,6 +77,7 @@ func (s *survey) declared(v *types.Var) *variable {
 	record.Balanced = isSync(v.Type(), "Mutex", "RWMutex") && (local || !v.Exported() && !v.Embedded())
 	record.Local = local && (isSync(v.Type(), "Mutex", "RWMutex", "WaitGroup") ||
 		s.fresh[v] && (channel || isSync(pointee(v.Type()), "Mutex", "RWMutex", "WaitGroup", "Cond")))
+	record.Cond = isSync(pointee(v.Type()), "Cond")
 	s.variables[v] = record
 	return record
 }
@@ -139,7 +140,8 @@ func (s *survey) operation(operand ast.Expr, above []ast.Node) ([]token.Pos, *as
 		if parent.Op != token.ARROW {
 			break
 		}
-		if clause, ok := above[len(above)-3].(*ast.CommClause); ok && clause.Comm == above[len(above)-2] {
+		_, isSent := above[len(above)-2].(*ast.SendStmt) // then the case's site is the send's
+		if clause, ok := above[len(above)-3].(*ast.CommClause); ok && clause.Comm == above[len(above)-2] && !isSent {
 			return []token.Pos{clause.Comm.Pos()}, nil
 		}
 		return []token.Pos{parent.Pos()}, nil
@@ -164,10 +166,23 @@ func (s *survey) staysLocal(v *types.Var, record *variable, above []ast.Node) bo
 			if !ok || call.Fun != node && !s.startsGoroutine(call) {
 				return false
 			}
+		case *ast.GoStmt:
+			if slices.ContainsFunc(node.Call.Args, hasShift) { // the rewriter leaves some of these, and no trace then shows the start
+				return false
+			}
 		case *ast.RangeStmt:
 			if s.mayBeIterator(node.X) { // which may run the body on any goroutine
 				return false
 			}
+		}
+	}
+	return false
+}
+
+func hasShift(expr ast.Expr) bool {
+	for node := range ast.Preorder(expr) {
+		if binary, ok := node.(*ast.BinaryExpr); ok && (binary.Op == token.SHL || binary.Op == token.SHR) {
+			return true
 		}
 	}
 	return false

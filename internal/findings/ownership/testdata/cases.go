@@ -124,3 +124,12 @@ func shared(given chan int) {
 	iterated. /*nothing*/ Wait()
 	_ = /*nothing*/ <-given + /*nothing*/ <-sent + /*nothing*/ <-copied + /*nothing*/ <-replaced
 }
+
+func misleading(n int, outer struct{ inner chan int }) {
+	unrecorded, inner := make(chan int), make(chan int)
+	go func(time.Duration) { close(unrecorded) }(100 / (1 << n))
+	/*nothing*/ <-unrecorded
+	select {
+	case /*nothing*/ outer.inner <- <-inner:
+	}
+}
