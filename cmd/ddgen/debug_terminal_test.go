@@ -149,7 +149,9 @@ func TestConsoleOnATerminal(t *testing.T) {
 		s.press("\x03")
 		s.expect(`halted`)
 		s.expect(`\(ddgen\) `)
-		s.press("nonsense\x03") // at the prompt it drops the line
+		s.press("nonsense")
+		s.expect(`nonsense`) // the editor prints its prompt before it takes Ctrl-C over from the terminal
+		s.press("\x03")      // which then drops the line
 		s.expect(`\^C`)
 		s.answer("goroutines", `main\.1 +square`)
 		s.expect(`\(ddgen\) `)

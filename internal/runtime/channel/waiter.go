@@ -34,9 +34,10 @@ type parking struct {
 	relieve bool       // it was the first of several senders
 	closed  bool       // the winner is a receive, and its channel was closed
 
-	listens bool // it receives from debugger instead, so that a stack dump says what it waits to do
-	sends   bool // one of its cases does
-	one     [1]waiter
+	listens        bool // it receives from debugger instead, so that a stack dump says what it waits to do
+	sends          bool // one of its cases does
+	awaitsDecision bool // it sleeps on decision
+	one            [1]waiter
 
 	g                     *goroutine.G
 	debugger              chan struct{}
@@ -46,8 +47,7 @@ type parking struct {
 	before                *race.Edge // the goroutine's past
 
 	// After an errand, the goroutine locks decision twice and so sleeps until the next decide unlocks it.
-	decision       race.Mutex
-	awaitsDecision bool
+	decision race.Mutex
 }
 
 // A waiter is one case of a parked goroutine.
