@@ -120,6 +120,25 @@ func (e *editor) bindDeferred(site *Site) dst.Node {
 	return nil
 }
 
+// mayRecover reports whether a method of that name is likely to call recover: one of this package does, or it is Close.
+// The only recorded Close is a reflect.Value's, while any package's may be meant to be deferred.
+func (s *source) mayRecover(method string) bool {
+	for _, file := range s.files {
+		for _, declaration := range file.syntax.Decls {
+			function, ok := declaration.(*ast.FuncDecl)
+			if !ok || function.Recv == nil || function.Name.Name != method {
+				continue
+			}
+			for node := range ast.Preorder(function) {
+				if called, ok := node.(*ast.CallExpr); ok && s.builtin(called) == "recover" {
+					return true
+				}
+			}
+		}
+	}
+	return method == "Close"
+}
+
 // isIndirectStandIn reports whether an earlier rewriting has made expr the stand-in for an interface.
 func (s *source) isIndirectStandIn(expr ast.Expr) bool {
 	called := s.runtimeCall(expr)

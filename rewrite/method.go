@@ -112,6 +112,11 @@ func (f *finder) findMethod(selector *ast.SelectorExpr, stack []ast.Node) {
 			site.around = called
 		}
 	}
+	mayBeDeferred := called == nil || isDeferred(called, above)
+	if selection.Kind() == types.MethodExpr && site.around == nil && mayBeDeferred && types.IsInterface(r.declaring) && f.mayRecover(selector.Sel.Name) {
+		f.leave(site.pos, Method, "a stand-in for this method expression would keep a deferred method from recovering; call it from a function literal")
+		return
+	}
 	if started != "" && site.runsSubtest() {
 		site.Name = started
 	}
