@@ -40,8 +40,10 @@ var copies int
 // cannot start, it says so and the program runs unrecorded.
 func Start() {
 	to := findDestination()
-	silent = to.unasked
-	if copies++; copies == 2 {
+	copies++
+	if copies == 1 { // a later copy finds the mark that the first has left, and would take this process for a child
+		silent = to.unasked
+	} else if copies == 2 {
 		warn("this program links two copies of ddgen's runtime. Each writes its own trace, " +
 			"and takes the other's code for uninstrumented; require github.com/ddgen/ddgen in both modules and generate again")
 	}
@@ -67,7 +69,9 @@ func Start() {
 	gate.BeginMain()
 }
 
-// silent is set by Start, in a process whose output is its parent's to read.
+// silent is set by Start, in a process whose output is its parent's to read. All copies of the runtime share it.
+//
+//go:linkname silent ddgen.runtimeSilent
 var silent bool
 
 //go:norace
