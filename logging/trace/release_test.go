@@ -23,6 +23,9 @@ import (
 // have runs like them, so neither they nor their listings may change, and no flag rewrites them.
 var version1, version1Loops = filepath.Join("testdata", "version1"), filepath.Join("testdata", "version1-loops")
 
+// This one is in format version 2, of testdata/loops with no console.
+var version2Loops = filepath.Join("testdata", "version2-loops")
+
 // list prints all that a trace holds. It names each field, so that adding one changes nothing.
 func list(t *testing.T, file *trace.File) string {
 	var text strings.Builder
@@ -65,8 +68,8 @@ func list(t *testing.T, file *trace.File) string {
 	return text.String()
 }
 
-func TestVersion1StillReads(t *testing.T) {
-	for _, run := range []string{version1, version1Loops} {
+func TestStoredRunsStillRead(t *testing.T) {
+	for _, run := range []string{version1, version1Loops, version2Loops} {
 		paths, err := trace.List(run)
 		if len(paths) != 1 {
 			t.Fatalf("%s has the traces %q: %v", run, paths, err)
