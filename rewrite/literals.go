@@ -17,6 +17,7 @@ type Literal struct {
 	Owner    string // the name of the declared function around it, or "init" if it is part of a variable's declaration
 	// Number is its number in the output, such as "2.1" for Owner.func2.1, and Original that in the input, or "" if it was added.
 	// In a variable's declaration both leave out the outermost literal's number, which the whole package decides.
+	// Both are "" for the compiler's own wrapper around a method that a go statement starts.
 	Number, Original string
 }
 
@@ -58,13 +59,16 @@ func (e *editor) compareLiterals(owner string, edited dst.Node, original ast.Nod
 			origin := e.origins[node]
 			literal, isLiteral := node.(*dst.FuncLit)
 			loop, isLoop := node.(*dst.RangeStmt)
-			_, isGo := origin.(*ast.GoStmt)
+			statement, isGo := origin.(*ast.GoStmt)
 			switch {
 			case dead[origin]:
 			case e.rangesOverFunction(origin) && isLoop:
 				visit(loop.Body, nil, n)
 				visit(loop.X, nil, n)
 			case isGo && node != root:
+				if e.startsMethod(statement) {
+					found = append(found, e.literalAt(origin, owner, "", ""))
+				}
 				visit(node, origin, n)
 			case isLiteral:
 				number, within := n.next()
@@ -83,6 +87,14 @@ func (e *editor) compareLiterals(owner string, edited dst.Node, original ast.Nod
 	}
 	visit(edited, nil, new(numbering))
 	return found
+}
+
+// startsMethod reports whether a go statement calls a method with no arguments. The
+// compiler puts that call in a wrapper, although the rewriter needs no literal for it.
+func (e *editor) startsMethod(statement *ast.GoStmt) bool {
+	selector, ok := ast.Unparen(statement.Call.Fun).(*ast.SelectorExpr)
+	selection := e.info.Selections[selector]
+	return ok && len(statement.Call.Args) == 0 && selection != nil && selection.Kind() == types.MethodVal
 }
 
 // numberOriginals also returns the branches that the compiler drops before it counts.

@@ -55,6 +55,26 @@ func findLiteral(function, file string, line int) literal {
 	return literal{}
 }
 
+// isWrapped reports whether the compiler natively puts the call of the go statement on
+// that line in a wrapper. The table has a row with no original for each such statement.
+//
+//go:norace
+func isWrapped(file string, line int) bool {
+	base := file[lastIndex(file, '/')+1:]
+	for rest := literalsFrom(base); rest != ""; {
+		var row string
+		row, rest = cut(rest, ";")
+		name, row := cut(row, ",")
+		if name != base {
+			break
+		}
+		if from, _ := cutNumber(row); from == line && hasSuffix(row, ",") {
+			return true
+		}
+	}
+	return false
+}
+
 // splitLiteral splits a name such as main.f.func2.1-range1 around 2.1. The number is "" for other functions.
 //
 //go:norace

@@ -102,6 +102,9 @@ func (w *writer) goroutine(raw string) bool {
 		_, position := cut(creator.text, "\n")
 		w.name(creator)
 		w.text(".gowrap1()\n", position)
+		if isWrapped(creator.file, creator.line) { // Go shows this frame only below a wrapper, and leak checkers go by it
+			w.native(&goexit)
+		}
 	}
 	for i := 0; body != ""; {
 		e := firstEntry(body)
@@ -153,6 +156,8 @@ func (w *writer) wait(wait *wait, top entry) {
 }
 
 const gopark = "runtime.gopark"
+
+var goexit = function{name: "runtime.goexit"}
 
 //go:norace
 func (w *writer) frame(e entry, c class) {
