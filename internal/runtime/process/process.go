@@ -41,9 +41,10 @@ var copies int
 func Start() {
 	to := findDestination()
 	copies++
-	if copies == 1 { // a later copy finds the mark that the first has left, and would take this process for a child
+	switch copies {
+	case 1: // a later copy finds the mark that the first has left, and would take this process for a child
 		silent = to.unasked
-	} else if copies == 2 {
+	case 2:
 		warn("this program links two copies of ddgen's runtime. Each writes its own trace, " +
 			"and takes the other's code for uninstrumented; require github.com/ddgen/ddgen in both modules and generate again")
 	}
