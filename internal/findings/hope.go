@@ -146,8 +146,8 @@ func (s *settling) passLocksOn() (changed bool) {
 		for _, pending := range s.waits.callbacks {
 			passed = passed || pending.armed.Goroutine == holder.Goroutine
 		}
-		for receiver := range s.waits.told[holder.Goroutine] {
-			passed = passed || s.actor(receiver).standing.goesOn() && s.waits.told[holder.Goroutine][receiver] > holder.Seq
+		for receiver, sent := range s.waits.told[holder.Goroutine] {
+			passed = passed || s.actor(receiver).standing.goesOn() && sent > holder.Seq
 		}
 		if passed && !s.sources.proof(holder.Site).Balanced {
 			s.blockers[op], changed = 0, true

@@ -152,26 +152,35 @@ func (w *Watch) warnOnce(warn func(string), message string) {
 	}
 }
 
-// awaitsTimer tells a slow test from a deadlocked one. The probe cannot see the timers that are due after the tests' timeout.
-func (w *Watch) awaitsTimer() bool {
+// openTrace returns the process's trace as it is now, or nil if there is none, it cannot be read or it has stopped.
+func (w *Watch) openTrace() *history.Run {
 	if w.trace == "" || trace.IsStopped(w.trace) {
-		return false
+		return nil
 	}
 	run, err := history.Open(w.trace)
 	if err != nil {
+		return nil
+	}
+	return run
+}
+
+// awaitsTimer tells a slow test from a deadlocked one. The probe cannot see the timers that are due after the tests' timeout.
+func (w *Watch) awaitsTimer() bool {
+	run := w.openTrace()
+	if run == nil {
 		return false
 	}
 	defer run.Close()
 	return findings.AwaitsTimer(run)
 }
 
-// findHang holds a dump against the trace. What cannot be read shows no hang, and nor does a trace that has stopped.
+// findHang holds a dump against the trace. Without a trace there is no hang.
 func (w *Watch) findHang(dump stacks.Dump) *findings.Hang {
-	if !findings.MayHang(dump) || w.trace == "" || trace.IsStopped(w.trace) {
+	if !findings.MayHang(dump) {
 		return nil
 	}
-	run, err := history.Open(w.trace)
-	if err != nil {
+	run := w.openTrace()
+	if run == nil {
 		return nil
 	}
 	defer run.Close()

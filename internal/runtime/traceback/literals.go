@@ -15,6 +15,28 @@ type literal struct {
 	prefix, native, suffix string
 }
 
+// A row is one of literals, without its file.
+type row struct {
+	from, to                   int
+	owner, rewritten, original string
+}
+
+// cutRow reads the first of rows, and reports whether it is of the file with that base name.
+//
+//go:norace
+func cutRow(rows, base string) (r row, rest string, found bool) {
+	text, rest := cut(rows, ";")
+	name, text := cut(text, ",")
+	if rows == "" || name != base {
+		return row{}, "", false
+	}
+	r.from, text = cutNumber(text)
+	r.to, text = cutNumber(text[1:])
+	r.owner, text = cut(text[1:], ",")
+	r.rewritten, r.original = cut(text, ",")
+	return r, rest, true
+}
+
 // findLiteral looks up a function, given a position in it.
 //
 //go:norace
@@ -24,32 +46,19 @@ func findLiteral(function, file string, line int) literal {
 		return literal{}
 	}
 	base := file[lastIndex(file, '/')+1:]
-	for rest := literalsFrom(base); rest != ""; {
-		var row string
-		row, rest = cut(rest, ";")
-		name, row := cut(row, ",")
-		if name != base {
-			break
-		}
-		from, row := cutNumber(row)
-		to, row := cutNumber(row[1:])
-		if line < from || line > to {
-			continue
-		}
-		owner, row := cut(row[1:], ",")
-		rewritten, original := cut(row, ",")
-		if !namesFunction(prefix, owner) {
+	for r, rest, found := cutRow(literalsFrom(base), base); found; r, rest, found = cutRow(rest, base) {
+		if line < r.from || line > r.to || !namesFunction(prefix, r.owner) {
 			continue
 		}
 		kept := 0 // the length of what the row leaves out
-		if owner == "init" && hasSuffix(prefix, "init.func") {
+		if r.owner == "init" && hasSuffix(prefix, "init.func") {
 			kept = index(number, ".") + 1
 			if kept == 0 {
 				continue
 			}
 		}
-		if number[kept:] == rewritten {
-			return literal{original == "" && suffix == "", function[:len(prefix)+kept], original, suffix}
+		if number[kept:] == r.rewritten {
+			return literal{r.original == "" && suffix == "", function[:len(prefix)+kept], r.original, suffix}
 		}
 	}
 	return literal{}
@@ -61,14 +70,8 @@ func findLiteral(function, file string, line int) literal {
 //go:norace
 func isWrapped(file string, line int) bool {
 	base := file[lastIndex(file, '/')+1:]
-	for rest := literalsFrom(base); rest != ""; {
-		var row string
-		row, rest = cut(rest, ";")
-		name, row := cut(row, ",")
-		if name != base {
-			break
-		}
-		if from, _ := cutNumber(row); from == line && hasSuffix(row, ",") {
+	for r, rest, found := cutRow(literalsFrom(base), base); found; r, rest, found = cutRow(rest, base) {
+		if r.from == line && r.original == "" {
 			return true
 		}
 	}
