@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/tools/go/packages"
 
-	"github.com/ddgen/ddgen/internal/history/historytest"
+	"github.com/ddgen/ddgen/internal/testenv/historytest"
 )
 
 // TestAPI lists all that other modules can name. A release may add lines to the list, and never changes one.

@@ -6,5 +6,5 @@ import "embed"
 
 // Runtime is the runtime's source tree. Its content changes from version to version.
 //
-//go:embed rt clock logging replay snapshot internal/runtime
+//go:embed rt clock logging replay snapshot internal/base internal/runtime
 var Runtime embed.FS

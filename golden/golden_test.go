@@ -18,7 +18,7 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 	"golang.org/x/tools/txtar"
 
-	"github.com/ddgen/ddgen/internal/longtest"
+	"github.com/ddgen/ddgen/internal/testenv/longtest"
 	"github.com/ddgen/ddgen/rewrite"
 )
 

@@ -3,8 +3,8 @@ package replay
 import (
 	"slices"
 
-	"github.com/ddgen/ddgen/internal/runtime/checkpoint"
 	"github.com/ddgen/ddgen/logging/trace"
+	"github.com/ddgen/ddgen/replay/checkpoint"
 )
 
 // A jump writes a loop's state all at once. Where other goroutines can reach that

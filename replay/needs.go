@@ -1,8 +1,8 @@
 package replay
 
 import (
-	"github.com/ddgen/ddgen/internal/runtime/checkpoint"
 	"github.com/ddgen/ddgen/logging/trace"
+	"github.com/ddgen/ddgen/replay/checkpoint"
 )
 
 // This file says what each executed event needs.

@@ -3,8 +3,8 @@ package replay
 import (
 	"slices"
 
-	"github.com/ddgen/ddgen/internal/runtime/checkpoint"
 	"github.com/ddgen/ddgen/logging/trace"
+	"github.com/ddgen/ddgen/replay/checkpoint"
 )
 
 // The index knows what memory the loops with checkpoints reach. Any other code may read whatever it can

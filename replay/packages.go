@@ -3,7 +3,7 @@ package replay
 import (
 	"slices"
 
-	"github.com/ddgen/ddgen/internal/runtime/checkpoint"
+	"github.com/ddgen/ddgen/replay/checkpoint"
 )
 
 // Two loops may share the state of a package, such as the environment or a logger's level, with no event between them.

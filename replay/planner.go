@@ -5,8 +5,8 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/ddgen/ddgen/internal/runtime/checkpoint"
 	"github.com/ddgen/ddgen/logging/trace"
+	"github.com/ddgen/ddgen/replay/checkpoint"
 )
 
 // A Planner works out how little of a recording must be executed to replay a part of it.

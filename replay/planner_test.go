@@ -3,10 +3,10 @@ package replay_test
 import (
 	"testing"
 
-	"github.com/ddgen/ddgen/internal/history/historytest"
-	"github.com/ddgen/ddgen/internal/runtime/checkpoint"
+	"github.com/ddgen/ddgen/internal/testenv/historytest"
 	"github.com/ddgen/ddgen/logging/trace"
 	"github.com/ddgen/ddgen/replay"
+	"github.com/ddgen/ddgen/replay/checkpoint"
 )
 
 const epochs = 10

@@ -3,8 +3,8 @@ package replay
 import (
 	"slices"
 
-	"github.com/ddgen/ddgen/internal/runtime/checkpoint"
 	"github.com/ddgen/ddgen/logging/trace"
+	"github.com/ddgen/ddgen/replay/checkpoint"
 )
 
 // route turns a closed set of segments into what a replay follows.

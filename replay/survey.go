@@ -6,8 +6,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/ddgen/ddgen/internal/runtime/checkpoint"
 	"github.com/ddgen/ddgen/logging/trace"
+	"github.com/ddgen/ddgen/replay/checkpoint"
 )
 
 // This file reads a trace into what a [Planner] works on.

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ddgen/ddgen/internal/runtime/checkpoint"
+	"github.com/ddgen/ddgen/replay/checkpoint"
 )
 
 // This file finds the code that a loop may run without naming it: behind its interfaces and function values,

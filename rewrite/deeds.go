@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ddgen/ddgen/internal/runtime/checkpoint"
+	"github.com/ddgen/ddgen/replay/checkpoint"
 )
 
 // deeds are what a stretch of code does itself, with the function literals in it.

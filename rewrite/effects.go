@@ -6,7 +6,7 @@ import (
 	"go/types"
 	"strings"
 
-	"github.com/ddgen/ddgen/internal/runtime/checkpoint"
+	"github.com/ddgen/ddgen/replay/checkpoint"
 )
 
 // This file sorts the functions that a loop may call by what a replay loses if it skips the call.

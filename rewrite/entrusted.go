@@ -6,7 +6,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/ddgen/ddgen/internal/runtime/checkpoint"
+	"github.com/ddgen/ddgen/replay/checkpoint"
 )
 
 // A lock or a timer that the program hands to another package is worked there too. Unless that package is

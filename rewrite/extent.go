@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ddgen/ddgen/internal/runtime/checkpoint"
+	"github.com/ddgen/ddgen/replay/checkpoint"
 )
 
 // An extent is all that the rounds of a loop may do, with the functions of the package that they may call.

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ddgen/ddgen/internal/runtime/checkpoint"
+	"github.com/ddgen/ddgen/replay/checkpoint"
 )
 
 // libraryCalls declares what the rounds below use. Each callback changes a variable that is named after it.

@@ -11,7 +11,7 @@ import (
 
 	"github.com/dave/dst"
 
-	"github.com/ddgen/ddgen/internal/runtime/checkpoint"
+	"github.com/ddgen/ddgen/replay/checkpoint"
 )
 
 // Loop is the [Kind] of the head of a loop that uses channels or starts goroutines, where checkpoints

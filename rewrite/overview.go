@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ddgen/ddgen/internal/runtime/checkpoint"
+	"github.com/ddgen/ddgen/replay/checkpoint"
 )
 
 // An overview is what the analysis of loops must know of the whole package.

@@ -12,12 +12,14 @@ import (
 	"strings"
 
 	"golang.org/x/tools/go/packages"
+
+	"github.com/ddgen/ddgen/internal/base/runtimepath"
 )
 
 // LoadMode is what [Package] needs of the packages that it is given.
 const LoadMode = packages.LoadSyntax | packages.NeedModule
 
-const defaultRuntime = "github.com/ddgen/ddgen/rt"
+const defaultRuntime = runtimepath.Module + "/rt"
 
 // Options steer [Package]. The zero value is ready to use.
 type Options struct {
@@ -158,7 +160,7 @@ func changedError(f *file) error {
 func partOfRuntime(importPath, runtime string) bool {
 	importPath = strings.TrimSuffix(importPath, "_test") + "/"
 	for _, rt := range []string{runtime, defaultRuntime} {
-		for _, folder := range []string{path.Base(rt), "clock", "logging", "replay", "snapshot", "internal/runtime"} {
+		for _, folder := range append([]string{path.Base(rt)}, runtimepath.Folders...) {
 			if strings.HasPrefix(importPath, path.Join(path.Dir(rt), folder)+"/") {
 				return true
 			}

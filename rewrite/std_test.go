@@ -18,7 +18,7 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 	"golang.org/x/tools/go/packages"
 
-	"github.com/ddgen/ddgen/internal/longtest"
+	"github.com/ddgen/ddgen/internal/testenv/longtest"
 )
 
 // TestStandardLibrary rewrites the packages that have most to record, or as a long test all that could import rt.

@@ -4,7 +4,7 @@ import (
 	"sync/atomic"
 	"unsafe"
 
-	"github.com/ddgen/ddgen/internal/runtime/syncs"
+	"github.com/ddgen/ddgen/internal/runtime/ops/syncs"
 	"github.com/ddgen/ddgen/logging/trace"
 )
 

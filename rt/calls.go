@@ -1,8 +1,8 @@
 package rt
 
 import (
-	"github.com/ddgen/ddgen/internal/runtime/calls"
 	"github.com/ddgen/ddgen/internal/runtime/goroutine"
+	"github.com/ddgen/ddgen/internal/runtime/ops/calls"
 )
 
 // Call begins a function whose calls are recorded.

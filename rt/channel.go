@@ -3,7 +3,7 @@ package rt
 import (
 	"unsafe"
 
-	"github.com/ddgen/ddgen/internal/runtime/channel"
+	"github.com/ddgen/ddgen/internal/runtime/ops/channel"
 )
 
 // Made takes and returns the result of a make of a channel.

@@ -55,7 +55,7 @@ func TestConfinedWaitsShowAsTheyDoNatively(t *testing.T) {
 	park(func() { rt.Send(here, newConfined(0), 1) })
 	stacks := dump[:runtime.Stack(dump, true)]
 	for _, state := range []string{"[chan receive]:\n", "[chan send]:\n"} {
-		if !bytes.Contains(stacks, []byte(state+module+"internal/runtime/channel.")) {
+		if !bytes.Contains(stacks, []byte(state+module+"internal/runtime/ops/channel.")) {
 			t.Errorf("no goroutine is in %q:\n%s", state, stacks)
 		}
 	}

@@ -3,7 +3,7 @@ package rt
 import (
 	"time"
 
-	"github.com/ddgen/ddgen/internal/runtime/timing"
+	"github.com/ddgen/ddgen/internal/runtime/ops/timing"
 )
 
 // These are generic, and are given the function that they stand in for, because

@@ -10,8 +10,8 @@
 package rt
 
 import (
+	"github.com/ddgen/ddgen/internal/base/site"
 	"github.com/ddgen/ddgen/internal/runtime/process"
-	"github.com/ddgen/ddgen/internal/runtime/site"
 )
 
 // Version1 is named by generated code, which so fails to compile against a

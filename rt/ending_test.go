@@ -11,7 +11,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/ddgen/ddgen/internal/runtime/race"
+	"github.com/ddgen/ddgen/internal/base/race"
 	"github.com/ddgen/ddgen/logging/trace"
 	"github.com/ddgen/ddgen/rt"
 )

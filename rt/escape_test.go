@@ -6,8 +6,8 @@ import (
 	"strconv"
 	"testing"
 
-	"github.com/ddgen/ddgen/internal/longtest"
-	"github.com/ddgen/ddgen/internal/runtime/race"
+	"github.com/ddgen/ddgen/internal/base/race"
+	"github.com/ddgen/ddgen/internal/testenv/longtest"
 )
 
 // A case points to a value on its goroutine's stack, and Go adjusts only the
@@ -17,7 +17,7 @@ func TestCasesStayOnTheStack(t *testing.T) {
 	if race.Enabled {
 		longtest.Require(t)
 	}
-	output, err := exec.Command("go", "build", "-race="+strconv.FormatBool(race.Enabled), "-gcflags=-m", "../internal/runtime/channel", ".").CombinedOutput()
+	output, err := exec.Command("go", "build", "-race="+strconv.FormatBool(race.Enabled), "-gcflags=-m", "../internal/runtime/ops/channel", ".").CombinedOutput()
 	if err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}

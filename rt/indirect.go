@@ -7,10 +7,10 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/ddgen/ddgen/internal/runtime/outside"
+	"github.com/ddgen/ddgen/internal/runtime/ops/outside"
+	"github.com/ddgen/ddgen/internal/runtime/ops/tests"
+	"github.com/ddgen/ddgen/internal/runtime/ops/timing"
 	"github.com/ddgen/ddgen/internal/runtime/promotion"
-	"github.com/ddgen/ddgen/internal/runtime/tests"
-	"github.com/ddgen/ddgen/internal/runtime/timing"
 )
 
 // A method of an interface or a type parameter may turn out to be a recorded one, if it has the same

@@ -1,9 +1,9 @@
 package rt
 
 import (
+	"github.com/ddgen/ddgen/internal/runtime/ops/tests"
+	"github.com/ddgen/ddgen/internal/runtime/ops/timing"
 	"github.com/ddgen/ddgen/internal/runtime/promotion"
-	"github.com/ddgen/ddgen/internal/runtime/tests"
-	"github.com/ddgen/ddgen/internal/runtime/timing"
 )
 
 type (

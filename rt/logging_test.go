@@ -7,9 +7,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/ddgen/ddgen/internal/base/race"
 	"github.com/ddgen/ddgen/internal/runtime/epoch"
 	"github.com/ddgen/ddgen/internal/runtime/gate"
-	"github.com/ddgen/ddgen/internal/runtime/race"
 	"github.com/ddgen/ddgen/logging/trace"
 	"github.com/ddgen/ddgen/rt"
 )

@@ -4,8 +4,8 @@ import (
 	"unsafe"
 
 	"github.com/ddgen/ddgen/internal/runtime/goroutine"
-	"github.com/ddgen/ddgen/internal/runtime/loops"
 	"github.com/ddgen/ddgen/internal/runtime/memory"
+	"github.com/ddgen/ddgen/internal/runtime/ops/loops"
 )
 
 // A Loop is one execution of a loop that has a checkpoint at its head:

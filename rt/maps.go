@@ -5,24 +5,24 @@ import (
 	"sync"
 	"unsafe"
 
-	"github.com/ddgen/ddgen/internal/runtime/keys"
-	"github.com/ddgen/ddgen/internal/runtime/syncs"
+	"github.com/ddgen/ddgen/internal/runtime/ops/maporder"
+	"github.com/ddgen/ddgen/internal/runtime/ops/syncs"
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
 // RangeMap is a range over m. Each Next that returns true has set Key and Value, for Take to return.
-func RangeMap[M ~map[K]V, K comparable, V any](s Site, m M) keys.Iterator[K, V] {
-	return keys.Iterator[K, V]{Site: s, Map: m, WithValues: true}
+func RangeMap[M ~map[K]V, K comparable, V any](s Site, m M) maporder.Iterator[K, V] {
+	return maporder.Iterator[K, V]{Site: s, Map: m, WithValues: true}
 }
 
 // RangeKeys is RangeMap for a loop that does not use the values.
-func RangeKeys[M ~map[K]V, K comparable, V any](s Site, m M) keys.Iterator[K, V] {
-	return keys.Iterator[K, V]{Site: s, Map: m}
+func RangeKeys[M ~map[K]V, K comparable, V any](s Site, m M) maporder.Iterator[K, V] {
+	return maporder.Iterator[K, V]{Site: s, Map: m}
 }
 
 // Key takes and returns a key that may hold pointers or channels and is about to be inserted in a map.
 func Key[K any](s Site, key K) K {
-	keys.Insert(s, key)
+	maporder.Insert(s, key)
 	return key
 }
 
@@ -125,11 +125,11 @@ func (m syncMap) Clear() {
 }
 
 func (m syncMap) Swap(key, value any) (previous any, loaded bool) {
-	keys.Insert(m.site, key)
+	maporder.Insert(m.site, key)
 	m.access(trace.Store, func() (bool, bool) {
 		previous, loaded = m.real.Swap(key, value)
 		if !loaded {
-			keys.Stored(m.real, key)
+			maporder.Stored(m.real, key)
 		}
 		return loaded, true
 	})
@@ -137,11 +137,11 @@ func (m syncMap) Swap(key, value any) (previous any, loaded bool) {
 }
 
 func (m syncMap) LoadOrStore(key, value any) (actual any, loaded bool) {
-	keys.Insert(m.site, key)
+	maporder.Insert(m.site, key)
 	m.access(trace.Store, func() (bool, bool) {
 		actual, loaded = m.real.LoadOrStore(key, value)
 		if !loaded {
-			keys.Stored(m.real, key)
+			maporder.Stored(m.real, key)
 		}
 		return loaded, !loaded
 	})
@@ -163,4 +163,4 @@ func (m syncMap) CompareAndDelete(key, old any) (deleted bool) {
 	return deleted
 }
 
-func (m syncMap) Range(visit func(key, value any) bool) { keys.RangeSync(m.site, m.real, visit) }
+func (m syncMap) Range(visit func(key, value any) bool) { maporder.RangeSync(m.site, m.real, visit) }

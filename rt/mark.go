@@ -3,8 +3,8 @@ package rt
 import (
 	"unsafe"
 
-	"github.com/ddgen/ddgen/internal/runtime/mark"
 	"github.com/ddgen/ddgen/internal/runtime/memory"
+	"github.com/ddgen/ddgen/internal/runtime/ops/mark"
 )
 
 // Mark is a //ddgen:mark comment. names has a word for each of values. Nothing that is passed escapes.

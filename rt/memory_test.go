@@ -6,8 +6,8 @@ import (
 	"testing"
 	"weak"
 
-	"github.com/ddgen/ddgen/internal/runtime/channel"
-	"github.com/ddgen/ddgen/internal/runtime/race"
+	"github.com/ddgen/ddgen/internal/base/race"
+	"github.com/ddgen/ddgen/internal/runtime/ops/channel"
 	"github.com/ddgen/ddgen/logging/trace"
 	"github.com/ddgen/ddgen/rt"
 )

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ddgen/ddgen/internal/longtest"
-	"github.com/ddgen/ddgen/internal/runtime/race"
+	"github.com/ddgen/ddgen/internal/base/race"
+	"github.com/ddgen/ddgen/internal/testenv/longtest"
 )
 
 // A mutation replaces a piece of the runtime with code in which BROKEN is true if it is the one chosen.
@@ -19,23 +19,23 @@ type mutation struct{ name, file, old, new, test, complaint string }
 var noAssembly = mutation{name: "no assembly", file: "goroutine/current.go", old: "if getg() == nil {", new: "if BROKEN || getg() == nil {"}
 
 var mutations = []mutation{
-	{"stamp names another send", "channel/exchange.go", "s.stamps.Push(stamp{r.Order,", "order := r.Order; if BROKEN { order-- }; s.stamps.Push(stamp{order,",
+	{"stamp names another send", "ops/channel/exchange.go", "s.stamps.Push(stamp{r.Order,", "order := r.Order; if BROKEN { order-- }; s.stamps.Push(stamp{order,",
 		"TestRandomPrograms", "pairing:"},
-	{"peers meet natively", "channel/exchange.go", "else if w != nil && s.closedAt == 0 {", "else if !BROKEN && w != nil && s.closedAt == 0 {",
+	{"peers meet natively", "ops/channel/exchange.go", "else if w != nil && s.closedAt == 0 {", "else if !BROKEN && w != nil && s.closedAt == 0 {",
 		"TestRandomPrograms", "doubt without"},
-	{"senders stay armed", "channel/exchange.go", "if s.manyArmed {", "if !BROKEN && s.manyArmed {",
+	{"senders stay armed", "ops/channel/exchange.go", "if s.manyArmed {", "if !BROKEN && s.manyArmed {",
 		"TestRandomPrograms", "doubt without"},
-	{"sender keeps its clock", "channel/exchange.go", "sender.g.Follow(r.Latest())", "if !BROKEN { sender.g.Follow(r.Latest()) }",
+	{"sender keeps its clock", "ops/channel/exchange.go", "sender.g.Follow(r.Latest())", "if !BROKEN { sender.g.Follow(r.Latest()) }",
 		"TestRandomPrograms", "clock:"},
-	{"color flows one way", "channel/exchange.go", "r.Color = max(r.Color, receiver.g.Color)", "if !BROKEN { r.Color = max(r.Color, receiver.g.Color) }",
+	{"color flows one way", "ops/channel/exchange.go", "r.Color = max(r.Color, receiver.g.Color)", "if !BROKEN { r.Color = max(r.Color, receiver.g.Color) }",
 		"TestRandomPrograms", "color:"},
-	{"color leaks between cases", "channel/wait.go", "w.parking, w.record, w.site,", "if BROKEN { s := &c.record.Color; *s = max(*s, p.g.Color) }; w.parking, w.record, w.site,",
+	{"color leaks between cases", "ops/channel/wait.go", "w.parking, w.record, w.site,", "if BROKEN { s := &c.record.Color; *s = max(*s, p.g.Color) }; w.parking, w.record, w.site,",
 		"TestRandomPrograms", "color:"},
-	{"extension is dropped", "channel/exchange.go", "courier.Received(g, c.value, sent.extension)", "if BROKEN { sent.extension = nil }; courier.Received(g, c.value, sent.extension)",
+	{"extension is dropped", "ops/channel/exchange.go", "courier.Received(g, c.value, sent.extension)", "if BROKEN { sent.extension = nil }; courier.Received(g, c.value, sent.extension)",
 		"TestRandomPrograms", "extension:"},
-	{"next sender is not armed", "channel/wait.go", "first.arm()", "if !BROKEN { first.arm() }",
+	{"next sender is not armed", "ops/channel/wait.go", "first.arm()", "if !BROKEN { first.arm() }",
 		"TestForeignReceiverGetsDisarmedSendersInOrder", "want [0 1 2 3 4 5]"},
-	{"fingerprints are not compared", "channel/exchange.go", "s.shared || sent.fingerprint !=", "s.shared || !BROKEN && sent.fingerprint !=",
+	{"fingerprints are not compared", "ops/channel/exchange.go", "s.shared || sent.fingerprint !=", "s.shared || !BROKEN && sent.fingerprint !=",
 		"TestForeignSwapIsNoticed", "trusted"},
 }
 
@@ -43,8 +43,8 @@ var mutations = []mutation{
 func buildMutant(t *testing.T) string {
 	dir := t.TempDir()
 	sources := map[string]string{}
-	for _, name := range []string{"channel", "goroutine"} {
-		sources[name+"/broken_"+name+".go"] = "package " + name + `; import "os"; var broken = os.Getenv("BROKEN")`
+	for _, name := range []string{"ops/channel", "goroutine"} {
+		sources[name+"/broken_"+filepath.Base(name)+".go"] = "package " + filepath.Base(name) + `; import "os"; var broken = os.Getenv("BROKEN")`
 	}
 	original, err := filepath.Abs("../internal/runtime")
 	if err != nil {

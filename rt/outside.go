@@ -9,9 +9,9 @@ import (
 	"reflect"
 	"runtime"
 
-	"github.com/ddgen/ddgen/internal/runtime/channel"
-	"github.com/ddgen/ddgen/internal/runtime/outside"
-	"github.com/ddgen/ddgen/internal/runtime/traceback"
+	"github.com/ddgen/ddgen/internal/runtime/modes/traceback"
+	"github.com/ddgen/ddgen/internal/runtime/ops/channel"
+	"github.com/ddgen/ddgen/internal/runtime/ops/outside"
 	"github.com/ddgen/ddgen/logging/trace"
 )
 

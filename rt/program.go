@@ -1,10 +1,10 @@
 package rt
 
 import (
+	"github.com/ddgen/ddgen/internal/base/twincheck"
+	"github.com/ddgen/ddgen/internal/runtime/ops/tests"
+	"github.com/ddgen/ddgen/internal/runtime/ops/timing"
 	"github.com/ddgen/ddgen/internal/runtime/process"
-	"github.com/ddgen/ddgen/internal/runtime/tests"
-	"github.com/ddgen/ddgen/internal/runtime/timing"
-	"github.com/ddgen/ddgen/internal/runtime/twins"
 )
 
 // Main begins the function main, as in: defer Main(s)()
@@ -25,7 +25,7 @@ func Exit(s Site, real func(int)) func(int) {
 
 // Test begins a top-level test function, whose *testing.T is t.
 func Test(s Site, t tests.T) {
-	twins.Watch()
+	twincheck.Watch()
 	process.FollowTest(t)
 	tests.Begin(s, t)
 }

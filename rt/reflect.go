@@ -4,8 +4,8 @@ import (
 	"iter"
 	"reflect"
 
-	"github.com/ddgen/ddgen/internal/runtime/channel"
-	"github.com/ddgen/ddgen/internal/runtime/keys"
+	"github.com/ddgen/ddgen/internal/runtime/ops/channel"
+	"github.com/ddgen/ddgen/internal/runtime/ops/maporder"
 )
 
 // A ReflectValue has the channel and map methods of a [reflect.Value]. Each leaves a
@@ -79,7 +79,7 @@ func (v ReflectValue) Close() {
 func (v ReflectValue) Seq() iter.Seq[reflect.Value] {
 	if v.value.Kind() == reflect.Map {
 		return func(yield func(reflect.Value) bool) {
-			for it := v.value.MapRange(); keys.Next(v.site, it) && yield(it.Key()); {
+			for it := v.value.MapRange(); maporder.Next(v.site, it) && yield(it.Key()); {
 			}
 		}
 	}
@@ -98,18 +98,18 @@ func (v ReflectValue) Seq2() iter.Seq2[reflect.Value, reflect.Value] {
 		return v.value.Seq2()
 	}
 	return func(yield func(key, value reflect.Value) bool) {
-		for it := v.value.MapRange(); keys.Next(v.site, it) && yield(it.Key(), it.Value()); {
+		for it := v.value.MapRange(); maporder.Next(v.site, it) && yield(it.Key(), it.Value()); {
 		}
 	}
 }
 
 // MapKeys is [reflect.Value.MapKeys].
-func (v ReflectValue) MapKeys() []reflect.Value { return keys.Reorder(v.site, v.value.MapKeys()) }
+func (v ReflectValue) MapKeys() []reflect.Value { return maporder.Reorder(v.site, v.value.MapKeys()) }
 
 // SetMapIndex is [reflect.Value.SetMapIndex].
 func (v ReflectValue) SetMapIndex(key, element reflect.Value) {
 	if element.IsValid() {
-		keys.InsertValue(v.site, key)
+		maporder.InsertValue(v.site, key)
 	}
 	v.value.SetMapIndex(key, element)
 }
@@ -122,7 +122,7 @@ type mapIter struct {
 	real *reflect.MapIter
 }
 
-func (m mapIter) Next() bool { return keys.Next(m.site, m.real) }
+func (m mapIter) Next() bool { return maporder.Next(m.site, m.real) }
 
 // ReflectSelect stands in for [reflect.Select], which it is given.
 func ReflectSelect(s Site, real func([]reflect.SelectCase) (int, reflect.Value, bool)) func([]reflect.SelectCase) (int, reflect.Value, bool) {

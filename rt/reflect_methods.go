@@ -5,9 +5,9 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"github.com/ddgen/ddgen/internal/runtime/ops/tests"
+	"github.com/ddgen/ddgen/internal/runtime/ops/timing"
 	"github.com/ddgen/ddgen/internal/runtime/promotion"
-	"github.com/ddgen/ddgen/internal/runtime/tests"
-	"github.com/ddgen/ddgen/internal/runtime/timing"
 )
 
 // ValueMethods stands in for v as the receiver of Method and MethodByName.

@@ -3,7 +3,7 @@ package rt
 import (
 	"unsafe"
 
-	"github.com/ddgen/ddgen/internal/runtime/channel"
+	"github.com/ddgen/ddgen/internal/runtime/ops/channel"
 )
 
 // A Choice is the index of one of a select's cases.

@@ -3,8 +3,8 @@ package rt
 import (
 	"sync"
 
+	"github.com/ddgen/ddgen/internal/runtime/ops/syncs"
 	"github.com/ddgen/ddgen/internal/runtime/promotion"
-	"github.com/ddgen/ddgen/internal/runtime/syncs"
 	"github.com/ddgen/ddgen/logging/trace"
 )
 

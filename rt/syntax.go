@@ -6,7 +6,7 @@ import (
 	"io"
 	"reflect"
 
-	"github.com/ddgen/ddgen/internal/runtime/keys"
+	"github.com/ddgen/ddgen/internal/runtime/ops/maporder"
 )
 
 // CommaOK lets a receive fill a variable of a named boolean type, which no
@@ -62,7 +62,7 @@ func Unbound[F, Receiver any](expression F, bind func(Receiver) any) F {
 }
 
 // WithVariables returns entries and zero values, from which a loop can declare its variables.
-func WithVariables[K comparable, V any](entries keys.Iterator[K, V]) (_ keys.Iterator[K, V], key K, value V) {
+func WithVariables[K comparable, V any](entries maporder.Iterator[K, V]) (_ maporder.Iterator[K, V], key K, value V) {
 	return entries, key, value
 }
 

@@ -3,7 +3,7 @@ package rt
 import (
 	"time"
 
-	"github.com/ddgen/ddgen/internal/runtime/timing"
+	"github.com/ddgen/ddgen/internal/runtime/ops/timing"
 )
 
 // Time stands in for package time, for the functions that read the clock or wait for it.

@@ -6,9 +6,9 @@ import (
 
 	"github.com/ddgen/ddgen/internal/runtime/gate"
 	"github.com/ddgen/ddgen/internal/runtime/goroutine"
-	"github.com/ddgen/ddgen/internal/runtime/inspect"
 	"github.com/ddgen/ddgen/internal/runtime/memory"
-	"github.com/ddgen/ddgen/internal/runtime/observe"
+	"github.com/ddgen/ddgen/internal/runtime/modes/inspect"
+	"github.com/ddgen/ddgen/internal/runtime/modes/snapshotter"
 )
 
 // With returns s, for an operation that follows at once, and shows snapshots the variables in scope there.
@@ -67,4 +67,4 @@ func Set[T any](name string, value T) T {
 }
 
 // Snapshot is a //ddgen:snapshot comment. Its file must import package rt/snapshots.
-func Snapshot(s Site) { observe.AtComment(s) }
+func Snapshot(s Site) { snapshotter.AtComment(s) }

@@ -14,8 +14,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/ddgen/ddgen/internal/base/race"
 	"github.com/ddgen/ddgen/internal/history"
-	"github.com/ddgen/ddgen/internal/runtime/race"
 	"github.com/ddgen/ddgen/logging/trace"
 	"github.com/ddgen/ddgen/snapshot/algorithm"
 )
@@ -176,7 +176,7 @@ func TestBrokenColoringIsCaught(t *testing.T) {
 		"hooks.go":  {"\tw.turn(n, g.Color)\n", "\tg.Color = n.color\n"},
 		"system.go": {"Deliver(int) int { return 0 }", "Deliver(int) int { time.Sleep(time.Microsecond); return 0 }"},
 	} {
-		original, _ := filepath.Abs("../internal/runtime/observe/" + file)
+		original, _ := filepath.Abs("../internal/runtime/modes/snapshotter/" + file)
 		source, err := os.ReadFile(original)
 		if err != nil || strings.Count(string(source), edit[0]) != 1 {
 			t.Fatalf("%s no longer has exactly one %q: %v", file, edit[0], err)

@@ -15,10 +15,10 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/ddgen/ddgen/internal/base/site"
 	"github.com/ddgen/ddgen/internal/runtime/gate"
 	"github.com/ddgen/ddgen/internal/runtime/goroutine"
-	"github.com/ddgen/ddgen/internal/runtime/observe"
-	"github.com/ddgen/ddgen/internal/runtime/site"
+	"github.com/ddgen/ddgen/internal/runtime/modes/snapshotter"
 	_ "github.com/ddgen/ddgen/rt/snapshots" // makes the runtime ready for Take from the start
 )
 
@@ -69,19 +69,19 @@ func HaltIf(predicate func(*State) bool, whileHalted func(*State)) (halted bool,
 		return false, errors.New("snapshot: HaltIf needs both of its functions")
 	}
 	var state *State
-	_, err = take(func(s *observe.Snapshot) bool {
+	_, err = take(func(s *snapshotter.Snapshot) bool {
 		state = convert(s)
 		halted = predicate(state)
 		return halted
-	}, func(*observe.Snapshot) { whileHalted(state) })
+	}, func(*snapshotter.Snapshot) { whileHalted(state) })
 	return halted, err
 }
 
-func take(predicate func(*observe.Snapshot) bool, whileHalted func(*observe.Snapshot)) (*State, error) {
+func take(predicate func(*snapshotter.Snapshot) bool, whileHalted func(*snapshotter.Snapshot)) (*State, error) {
 	if !gate.Begun() {
 		return nil, ErrNotInstrumented
 	}
-	s, err := observe.Take(predicate, whileHalted)
+	s, err := snapshotter.Take(predicate, whileHalted)
 	if err != nil {
 		return nil, fmt.Errorf("snapshot: %w", err)
 	} else if predicate != nil {
@@ -90,7 +90,7 @@ func take(predicate func(*observe.Snapshot) bool, whileHalted func(*observe.Snap
 	return convert(s), nil
 }
 
-func convert(s *observe.Snapshot) *State {
+func convert(s *snapshotter.Snapshot) *State {
 	sites := map[uint32]site.Site{}
 	siteOf := func(number uint32) site.Site {
 		if _, known := sites[number]; !known {

@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ddgen/ddgen/internal/agent"
-	"github.com/ddgen/ddgen/internal/display"
-	"github.com/ddgen/ddgen/internal/launch"
+	"github.com/ddgen/ddgen/internal/history/display"
+	"github.com/ddgen/ddgen/internal/remote/agent"
+	"github.com/ddgen/ddgen/internal/run/launch"
 )
 
 func newAgentCommand() *cobra.Command {

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ddgen/ddgen/internal/agent/agenttest"
-	"github.com/ddgen/ddgen/internal/history/historytest"
+	"github.com/ddgen/ddgen/internal/testenv/agenttest"
+	"github.com/ddgen/ddgen/internal/testenv/historytest"
 )
 
 func TestCollectNamesADeadAgent(t *testing.T) {

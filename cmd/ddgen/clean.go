@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/ddgen/ddgen/internal/base/store"
 	"github.com/ddgen/ddgen/internal/build/cache"
-	"github.com/ddgen/ddgen/internal/runtime/store"
 )
 
 func newCleanCommand() *cobra.Command {

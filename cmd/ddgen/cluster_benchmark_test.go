@@ -7,10 +7,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/ddgen/ddgen/internal/agent"
-	"github.com/ddgen/ddgen/internal/agent/agenttest"
-	"github.com/ddgen/ddgen/internal/cluster"
-	"github.com/ddgen/ddgen/internal/runtime/protocol"
+	"github.com/ddgen/ddgen/internal/base/protocol"
+	"github.com/ddgen/ddgen/internal/remote/agent"
+	"github.com/ddgen/ddgen/internal/remote/cluster"
+	"github.com/ddgen/ddgen/internal/testenv/agenttest"
 )
 
 // BenchmarkHalt measures how long a ring of running processes takes from the request

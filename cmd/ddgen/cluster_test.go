@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/ddgen/ddgen/internal/agent/agenttest"
+	"github.com/ddgen/ddgen/internal/testenv/agenttest"
 )
 
 const clusterProgram = "./testdata/cluster"

@@ -5,13 +5,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ddgen/ddgen/internal/cuts"
-	"github.com/ddgen/ddgen/internal/cuts/render"
+	"github.com/ddgen/ddgen/internal/analysis/cuts"
+	"github.com/ddgen/ddgen/internal/ui/report/cutreport"
 )
 
 // causalCommand completes a command that asks about the order of events. Its last argument, after so many others, is RUN.
-func causalCommand(command *cobra.Command, operands int, answer func(page *render.Page, operands []string) error) *cobra.Command {
-	page := new(render.Page)
+func causalCommand(command *cobra.Command, operands int, answer func(page *cutreport.Page, operands []string) error) *cobra.Command {
+	page := new(cutreport.Page)
 	command.Long += "\n\nRUN is a run's folder, one trace, or the name of a stored run. It defaults to the latest."
 	command.Args = func(command *cobra.Command, args []string) error {
 		if len(args) < operands || len(args) > operands+1 {
@@ -44,7 +44,7 @@ Then it prints the reset line: the latest event of each goroutine that happens b
 EVENT is an id from 'ddgen events', such as main.2@7. A function may stand for its only
 goroutine, and last for the number: worker@last.`,
 		Example: "  ddgen why main@last",
-	}, 1, func(page *render.Page, operands []string) error { return page.Why(operands[0]) })
+	}, 1, func(page *cutreport.Page, operands []string) error { return page.Why(operands[0]) })
 }
 
 func newOrderCommand() *cobra.Command {
@@ -56,7 +56,7 @@ events that makes it so. If they are concurrent, it prints the last event that p
 
 EVENT is an id from 'ddgen events', such as main.2@7.`,
 		Example: "  ddgen order main.1@4 main.2@7",
-	}, 2, func(page *render.Page, operands []string) error { return page.Order(operands[0], operands[1]) })
+	}, 2, func(page *cutreport.Page, operands []string) error { return page.Order(operands[0], operands[1]) })
 }
 
 func newCutsCommand() *cobra.Command {
@@ -75,7 +75,7 @@ Wherever ddgen takes a cut, it is one of
 	}
 	command.Flags().StringVar(&at, "at", "", "print this `CUT`")
 	command.Flags().StringVar(&save, "save", "", "also save it in the run under this `NAME`")
-	return causalCommand(command, 0, func(page *render.Page, _ []string) error {
+	return causalCommand(command, 0, func(page *cutreport.Page, _ []string) error {
 		switch given := command.Flags().Changed; {
 		case given("save") && !given("at"):
 			return errors.New("--save needs --at, to say which cut")

@@ -14,15 +14,15 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/ddgen/ddgen/internal/agent"
+	"github.com/ddgen/ddgen/internal/analysis/model"
+	"github.com/ddgen/ddgen/internal/base/protocol"
 	"github.com/ddgen/ddgen/internal/build"
 	"github.com/ddgen/ddgen/internal/build/cmdline"
-	"github.com/ddgen/ddgen/internal/console"
-	"github.com/ddgen/ddgen/internal/display"
-	"github.com/ddgen/ddgen/internal/launch"
-	"github.com/ddgen/ddgen/internal/model"
-	"github.com/ddgen/ddgen/internal/rerun"
-	"github.com/ddgen/ddgen/internal/runtime/protocol"
+	"github.com/ddgen/ddgen/internal/history/display"
+	"github.com/ddgen/ddgen/internal/remote/agent"
+	"github.com/ddgen/ddgen/internal/run/launch"
+	"github.com/ddgen/ddgen/internal/run/rerun"
+	"github.com/ddgen/ddgen/internal/ui/console"
 )
 
 const debugHelp = `Debug is a console that halts a whole program in a consistent state, steps it forwards and

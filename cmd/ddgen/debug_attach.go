@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/ddgen/ddgen/internal/agent"
-	"github.com/ddgen/ddgen/internal/cluster"
-	"github.com/ddgen/ddgen/internal/console"
+	"github.com/ddgen/ddgen/internal/remote/agent"
+	"github.com/ddgen/ddgen/internal/remote/cluster"
+	"github.com/ddgen/ddgen/internal/ui/console"
 )
 
 func (d *debugging) checkAgentFlags() error {

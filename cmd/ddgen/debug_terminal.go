@@ -15,9 +15,9 @@ import (
 	"github.com/peterh/liner"
 	"golang.org/x/term"
 
-	"github.com/ddgen/ddgen/internal/console"
-	"github.com/ddgen/ddgen/internal/launch"
-	"github.com/ddgen/ddgen/internal/runtime/store"
+	"github.com/ddgen/ddgen/internal/base/store"
+	"github.com/ddgen/ddgen/internal/run/launch"
+	"github.com/ddgen/ddgen/internal/ui/console"
 )
 
 // A terminal is the console's front for a person: line editing, history and completion.

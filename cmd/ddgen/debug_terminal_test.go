@@ -17,7 +17,7 @@ import (
 
 	"github.com/creack/pty"
 
-	"github.com/ddgen/ddgen/internal/delve"
+	"github.com/ddgen/ddgen/internal/run/delve"
 )
 
 // A screen is ddgen on a pseudo-terminal.

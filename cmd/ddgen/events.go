@@ -5,11 +5,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ddgen/ddgen/internal/cuts"
-	"github.com/ddgen/ddgen/internal/display"
-	"github.com/ddgen/ddgen/internal/filter"
+	"github.com/ddgen/ddgen/internal/analysis/cuts"
 	"github.com/ddgen/ddgen/internal/history"
-	"github.com/ddgen/ddgen/internal/listing"
+	"github.com/ddgen/ddgen/internal/history/display"
+	"github.com/ddgen/ddgen/internal/history/filter"
+	"github.com/ddgen/ddgen/internal/ui/report/eventlist"
 )
 
 func newEventsCommand() *cobra.Command {
@@ -49,11 +49,11 @@ RUN is a run's folder, one trace, or the name of a stored run. It defaults to th
 			if err != nil {
 				return errors.New(display.Clean(err.Error()))
 			}
-			format := listing.Text
+			format := eventlist.Text
 			if asJSON {
-				format = listing.JSON
+				format = eventlist.JSON
 			}
-			return listing.Write(command.OutOrStdout(), selection.Restricted(run.Walk(options)), format(run))
+			return eventlist.Write(command.OutOrStdout(), selection.Restricted(run.Walk(options)), format(run))
 		},
 	}
 	command.Flags().BoolVar(&asJSON, "json", false, "print a JSON object a line")

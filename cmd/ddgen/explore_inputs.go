@@ -8,11 +8,11 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/ddgen/ddgen/internal/analysis/findings"
 	"github.com/ddgen/ddgen/internal/build"
 	"github.com/ddgen/ddgen/internal/build/cmdline"
-	"github.com/ddgen/ddgen/internal/display"
-	"github.com/ddgen/ddgen/internal/explore"
-	"github.com/ddgen/ddgen/internal/findings"
+	"github.com/ddgen/ddgen/internal/history/display"
+	"github.com/ddgen/ddgen/internal/query/explore"
 )
 
 // prepare checks the flags, and reads the files that they name.

@@ -13,9 +13,9 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/ddgen/ddgen/internal/build/cmdline"
-	"github.com/ddgen/ddgen/internal/display"
-	"github.com/ddgen/ddgen/internal/explore"
-	"github.com/ddgen/ddgen/internal/rerun"
+	"github.com/ddgen/ddgen/internal/history/display"
+	"github.com/ddgen/ddgen/internal/query/explore"
+	"github.com/ddgen/ddgen/internal/run/rerun"
 )
 
 // A searchCommand is what a finding's run was built and run with. The run holds it for --near.

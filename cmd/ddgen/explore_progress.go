@@ -8,8 +8,8 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/ddgen/ddgen/internal/display"
-	"github.com/ddgen/ddgen/internal/explore"
+	"github.com/ddgen/ddgen/internal/history/display"
+	"github.com/ddgen/ddgen/internal/query/explore"
 )
 
 // A searchProgress is one changing line on a terminal, and a line now and then in a log.

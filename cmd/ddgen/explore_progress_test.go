@@ -6,7 +6,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/ddgen/ddgen/internal/explore"
+	"github.com/ddgen/ddgen/internal/query/explore"
 )
 
 func TestSearchProgress(t *testing.T) {

@@ -11,12 +11,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ddgen/ddgen/internal/display"
-	"github.com/ddgen/ddgen/internal/export"
-	"github.com/ddgen/ddgen/internal/export/collector"
 	"github.com/ddgen/ddgen/internal/history"
-	"github.com/ddgen/ddgen/internal/redact"
-	"github.com/ddgen/ddgen/internal/viewer"
+	"github.com/ddgen/ddgen/internal/history/display"
+	"github.com/ddgen/ddgen/internal/ui/export"
+	"github.com/ddgen/ddgen/internal/ui/export/collector"
+	"github.com/ddgen/ddgen/internal/ui/redact"
+	"github.com/ddgen/ddgen/internal/ui/viewer"
 )
 
 // An exportQuery is one use of the export command.

@@ -14,10 +14,10 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/ddgen/ddgen/internal/cuts"
-	"github.com/ddgen/ddgen/internal/history/historytest"
-	"github.com/ddgen/ddgen/internal/runtime/endpoint"
-	"github.com/ddgen/ddgen/internal/runtime/wire"
+	"github.com/ddgen/ddgen/internal/analysis/cuts"
+	"github.com/ddgen/ddgen/internal/base/endpoint"
+	"github.com/ddgen/ddgen/internal/base/wire"
+	"github.com/ddgen/ddgen/internal/testenv/historytest"
 	"github.com/ddgen/ddgen/logging/trace"
 )
 

@@ -9,13 +9,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ddgen/ddgen/internal/cuts"
-	"github.com/ddgen/ddgen/internal/display"
+	"github.com/ddgen/ddgen/internal/analysis/cuts"
 	"github.com/ddgen/ddgen/internal/history"
-	"github.com/ddgen/ddgen/internal/launch"
-	"github.com/ddgen/ddgen/internal/predicate"
-	"github.com/ddgen/ddgen/internal/predicate/report"
-	"github.com/ddgen/ddgen/internal/values"
+	"github.com/ddgen/ddgen/internal/history/display"
+	"github.com/ddgen/ddgen/internal/query/predicate"
+	"github.com/ddgen/ddgen/internal/run/launch"
+	"github.com/ddgen/ddgen/internal/run/values"
+	"github.com/ddgen/ddgen/internal/ui/report/findreport"
 )
 
 // statusUnknown says that find could settle nothing, which a script must not take for a no.
@@ -187,12 +187,12 @@ func (q *findQuery) answer(command *cobra.Command, args []string, p *predicate.P
 	return [...]exitStatus{predicate.Yes: 0, predicate.No: 1, predicate.Unknown: statusUnknown}[deciding.Verdict]
 }
 
-func (q *findQuery) ask(p *predicate.Predicate, run *history.Run) (*report.Result, error) {
+func (q *findQuery) ask(p *predicate.Predicate, run *history.Run) (*findreport.Result, error) {
 	bound, err := p.Bind(run, q.Options)
 	if err != nil {
 		return nil, err
 	}
-	result := &report.Result{Run: run, Predicate: p.String()}
+	result := &findreport.Result{Run: run, Predicate: p.String()}
 	if result.Possibly, err = bound.Possibly(); err != nil {
 		return nil, err
 	}

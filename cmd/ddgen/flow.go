@@ -3,8 +3,8 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/ddgen/ddgen/internal/filter"
-	"github.com/ddgen/ddgen/internal/flow"
+	"github.com/ddgen/ddgen/internal/analysis/flow"
+	"github.com/ddgen/ddgen/internal/history/filter"
 )
 
 func newFlowCommand() *cobra.Command {

@@ -8,11 +8,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ddgen/ddgen/internal/generate"
-	"github.com/ddgen/ddgen/internal/generate/edit"
-	"github.com/ddgen/ddgen/internal/generate/tree"
-	"github.com/ddgen/ddgen/internal/generate/twin"
-	"github.com/ddgen/ddgen/internal/launch"
+	"github.com/ddgen/ddgen/internal/build/generate"
+	"github.com/ddgen/ddgen/internal/build/generate/edit"
+	"github.com/ddgen/ddgen/internal/build/generate/tree"
+	"github.com/ddgen/ddgen/internal/build/twin"
+	"github.com/ddgen/ddgen/internal/run/launch"
 )
 
 func newGenCommand() *cobra.Command {

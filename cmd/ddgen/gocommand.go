@@ -13,7 +13,7 @@ import (
 	"github.com/ddgen/ddgen/internal/build"
 	"github.com/ddgen/ddgen/internal/build/cmdline"
 	"github.com/ddgen/ddgen/internal/build/gotool"
-	"github.com/ddgen/ddgen/internal/launch"
+	"github.com/ddgen/ddgen/internal/run/launch"
 )
 
 // likeGo makes command take the arguments of a go command, mixed with its own two-dash flags.

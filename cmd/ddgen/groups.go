@@ -7,14 +7,14 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ddgen/ddgen/internal/causality"
-	"github.com/ddgen/ddgen/internal/cuts"
-	"github.com/ddgen/ddgen/internal/display"
-	"github.com/ddgen/ddgen/internal/filter"
-	"github.com/ddgen/ddgen/internal/groups"
-	"github.com/ddgen/ddgen/internal/groups/render"
+	"github.com/ddgen/ddgen/internal/analysis/cuts"
+	"github.com/ddgen/ddgen/internal/analysis/groups"
 	"github.com/ddgen/ddgen/internal/history"
-	"github.com/ddgen/ddgen/internal/predicate"
+	"github.com/ddgen/ddgen/internal/history/display"
+	"github.com/ddgen/ddgen/internal/history/eventgraph"
+	"github.com/ddgen/ddgen/internal/history/filter"
+	"github.com/ddgen/ddgen/internal/query/predicate"
+	"github.com/ddgen/ddgen/internal/ui/report/groupreport"
 )
 
 // A groupQuery is one use of the groups command.
@@ -131,7 +131,7 @@ func (q *groupQuery) answer(args []string) error {
 }
 
 // read divides run into groups, and chooses those that pass the filters, but for the limit.
-func (q *groupQuery) read(run *history.Run, live bool) (*render.Page, error) {
+func (q *groupQuery) read(run *history.Run, live bool) (*groupreport.Page, error) {
 	if q.wanted.Limit < 0 {
 		return nil, errors.New("the limit must not be negative")
 	}
@@ -141,12 +141,12 @@ func (q *groupQuery) read(run *history.Run, live bool) (*render.Page, error) {
 	if err != nil {
 		return nil, err
 	}
-	var observe func(causality.Node, *history.Event)
+	var observe func(eventgraph.Node, *history.Event)
 	passes := []bool{false} // by Node
 	if !selection.KeepsAll() {
-		observe = func(_ causality.Node, e *history.Event) { passes = append(passes, selection.Keeps(e)) }
+		observe = func(_ eventgraph.Node, e *history.Event) { passes = append(passes, selection.Keeps(e)) }
 	}
-	graph, err := causality.Load(run, observe)
+	graph, err := eventgraph.Load(run, observe)
 	if err != nil {
 		return nil, err
 	}
@@ -154,21 +154,21 @@ func (q *groupQuery) read(run *history.Run, live bool) (*render.Page, error) {
 	if q.molecules {
 		divide = groups.Molecules
 	}
-	page := render.NewPage(divide(graph))
+	page := groupreport.NewPage(divide(graph))
 	page.Molecules, page.All = q.molecules, q.all
 	if live {
 		page.Provisional = page.Partition.Provisional()
 	}
 	if observe != nil {
 		page.Keep(func(g groups.Group) bool {
-			return slices.ContainsFunc(page.Partition.Events(g), func(n causality.Node) bool { return passes[n] })
+			return slices.ContainsFunc(page.Partition.Events(g), func(n eventgraph.Node) bool { return passes[n] })
 		})
 	}
 	return page, nil
 }
 
 // limitGroups keeps only the first groups of the page, unless most is 0, and returns how many that is.
-func limitGroups(page *render.Page, most int) (kept int) {
+func limitGroups(page *groupreport.Page, most int) (kept int) {
 	if most > 0 {
 		page.Keep(func(groups.Group) bool {
 			kept++
@@ -178,7 +178,7 @@ func limitGroups(page *render.Page, most int) (kept int) {
 	return min(kept, most)
 }
 
-func (q *groupQuery) print(page *render.Page) error {
+func (q *groupQuery) print(page *groupreport.Page) error {
 	switch out := q.command.OutOrStdout(); {
 	case q.asJSON:
 		return page.WriteJSON(out)

@@ -6,11 +6,11 @@ import (
 	"slices"
 	"time"
 
-	"github.com/ddgen/ddgen/internal/display"
-	"github.com/ddgen/ddgen/internal/filter"
-	"github.com/ddgen/ddgen/internal/groups"
+	"github.com/ddgen/ddgen/internal/analysis/groups"
+	"github.com/ddgen/ddgen/internal/base/store"
 	"github.com/ddgen/ddgen/internal/history"
-	"github.com/ddgen/ddgen/internal/runtime/store"
+	"github.com/ddgen/ddgen/internal/history/display"
+	"github.com/ddgen/ddgen/internal/history/filter"
 )
 
 const (

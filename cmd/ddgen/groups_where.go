@@ -3,17 +3,17 @@ package main
 import (
 	"fmt"
 
-	"github.com/ddgen/ddgen/internal/display"
-	"github.com/ddgen/ddgen/internal/groups/render"
 	"github.com/ddgen/ddgen/internal/history"
-	"github.com/ddgen/ddgen/internal/predicate"
+	"github.com/ddgen/ddgen/internal/history/display"
+	"github.com/ddgen/ddgen/internal/query/predicate"
+	"github.com/ddgen/ddgen/internal/ui/report/groupreport"
 )
 
 // maxLooks bounds the groups times the goroutines that --where looks at, which is about a minute's work.
 const maxLooks = 2_000_000_000
 
 // keepWhere narrows the page to the groups at whose end p holds. If it cannot tell for some, it says so and returns statusUnknown.
-func (q *groupQuery) keepWhere(page *render.Page, p *predicate.Predicate) (exitStatus, error) {
+func (q *groupQuery) keepWhere(page *groupreport.Page, p *predicate.Predicate) (exitStatus, error) {
 	note := noteTo(q.command)
 	bound, err := p.Bind(page.Partition.Graph.Run, predicate.Options{NoReplay: q.noReplay, Note: note})
 	if err != nil {

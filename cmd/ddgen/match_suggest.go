@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ddgen/ddgen/internal/display"
-	"github.com/ddgen/ddgen/internal/suggest"
+	"github.com/ddgen/ddgen/internal/analysis/suggest"
+	"github.com/ddgen/ddgen/internal/history/display"
 )
 
 // suggestModel prints a model of the named runs, or of the latest.

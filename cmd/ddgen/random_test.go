@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/ddgen/ddgen/internal/randomprogram"
+	"github.com/ddgen/ddgen/internal/testenv/randomprogram"
 )
 
 var (

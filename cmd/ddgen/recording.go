@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/ddgen/ddgen/internal/analysis/snapshots"
 	"github.com/ddgen/ddgen/internal/runtime/epoch"
-	"github.com/ddgen/ddgen/internal/snapshots"
 	"github.com/ddgen/ddgen/logging"
 	"github.com/ddgen/ddgen/snapshot/algorithm"
 )

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ddgen/ddgen/internal/history/historytest"
+	"github.com/ddgen/ddgen/internal/testenv/historytest"
 )
 
 // TestReference keeps the page of commands equal to their help. -update rewrites it.

@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ddgen/ddgen/internal/display"
-	"github.com/ddgen/ddgen/internal/launch"
-	"github.com/ddgen/ddgen/internal/rerun"
+	"github.com/ddgen/ddgen/internal/history/display"
+	"github.com/ddgen/ddgen/internal/run/launch"
+	"github.com/ddgen/ddgen/internal/run/rerun"
 )
 
 func newReplayCommand() *cobra.Command {

@@ -8,11 +8,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ddgen/ddgen/internal/display"
-	"github.com/ddgen/ddgen/internal/filter"
 	"github.com/ddgen/ddgen/internal/history"
-	"github.com/ddgen/ddgen/internal/rerun"
-	"github.com/ddgen/ddgen/internal/seek"
+	"github.com/ddgen/ddgen/internal/history/display"
+	"github.com/ddgen/ddgen/internal/history/filter"
+	"github.com/ddgen/ddgen/internal/run/rerun"
+	"github.com/ddgen/ddgen/internal/run/seek"
 	"github.com/ddgen/ddgen/logging/trace"
 )
 

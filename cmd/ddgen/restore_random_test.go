@@ -9,11 +9,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ddgen/ddgen/internal/history/historytest"
-	"github.com/ddgen/ddgen/internal/launch"
-	"github.com/ddgen/ddgen/internal/randomprogram"
-	"github.com/ddgen/ddgen/internal/rerun"
-	"github.com/ddgen/ddgen/internal/seek"
+	"github.com/ddgen/ddgen/internal/run/launch"
+	"github.com/ddgen/ddgen/internal/run/rerun"
+	"github.com/ddgen/ddgen/internal/run/seek"
+	"github.com/ddgen/ddgen/internal/testenv/historytest"
+	"github.com/ddgen/ddgen/internal/testenv/randomprogram"
 	"github.com/ddgen/ddgen/replay"
 )
 

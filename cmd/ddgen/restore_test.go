@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/ddgen/ddgen/internal/history/historytest"
+	"github.com/ddgen/ddgen/internal/testenv/historytest"
 )
 
 // A workshop executes programs with a store of its own.

@@ -11,10 +11,10 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 	"github.com/spf13/cobra"
 
-	"github.com/ddgen/ddgen/internal/generate"
-	"github.com/ddgen/ddgen/internal/generate/edit"
-	"github.com/ddgen/ddgen/internal/generate/export"
-	"github.com/ddgen/ddgen/internal/generate/tree"
+	"github.com/ddgen/ddgen/internal/build/generate"
+	"github.com/ddgen/ddgen/internal/build/generate/edit"
+	"github.com/ddgen/ddgen/internal/build/generate/export"
+	"github.com/ddgen/ddgen/internal/build/generate/tree"
 )
 
 func newRewriteCommand() *cobra.Command {

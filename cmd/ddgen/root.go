@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ddgen/ddgen/internal/build/cache"
-	"github.com/ddgen/ddgen/internal/launch"
 	"github.com/ddgen/ddgen/internal/remote"
+	"github.com/ddgen/ddgen/internal/run/launch"
 	"github.com/ddgen/ddgen/internal/scratch"
 )
 

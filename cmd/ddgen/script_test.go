@@ -12,8 +12,8 @@ import (
 	"github.com/rogpeppe/go-internal/goproxytest"
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/ddgen/ddgen/internal/history/historytest"
-	"github.com/ddgen/ddgen/internal/longtest"
+	"github.com/ddgen/ddgen/internal/testenv/historytest"
+	"github.com/ddgen/ddgen/internal/testenv/longtest"
 )
 
 func TestMain(m *testing.M) {

@@ -7,10 +7,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ddgen/ddgen/internal/display"
+	"github.com/ddgen/ddgen/internal/base/store"
 	"github.com/ddgen/ddgen/internal/history"
-	"github.com/ddgen/ddgen/internal/runtime/store"
-	"github.com/ddgen/ddgen/internal/summary"
+	"github.com/ddgen/ddgen/internal/history/display"
+	"github.com/ddgen/ddgen/internal/ui/report/summary"
 )
 
 func newShowCommand() *cobra.Command {

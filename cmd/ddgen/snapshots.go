@@ -13,12 +13,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ddgen/ddgen/internal/display"
+	"github.com/ddgen/ddgen/internal/analysis/snapshots"
 	"github.com/ddgen/ddgen/internal/history"
-	"github.com/ddgen/ddgen/internal/launch"
-	"github.com/ddgen/ddgen/internal/snapshots"
-	"github.com/ddgen/ddgen/internal/snapshots/deep"
-	"github.com/ddgen/ddgen/internal/snapshots/render"
+	"github.com/ddgen/ddgen/internal/history/display"
+	"github.com/ddgen/ddgen/internal/run/deep"
+	"github.com/ddgen/ddgen/internal/run/launch"
+	"github.com/ddgen/ddgen/internal/ui/report/snapshotreport"
 )
 
 // A snapshotQuery is one use of the snapshots command.
@@ -170,8 +170,8 @@ func (q *snapshotQuery) print(series *snapshots.Series) error {
 		return err
 	}
 	if !q.asJSON && numbers == nil {
-		_, _ = q.out.Write(render.Heading(series)) // Flush has the error
-		return q.each(series, nil, func(s *snapshots.Snapshot) ([]byte, error) { return render.Row(s), nil })
+		_, _ = q.out.Write(snapshotreport.Heading(series)) // Flush has the error
+		return q.each(series, nil, func(s *snapshots.Snapshot) ([]byte, error) { return snapshotreport.Row(s), nil })
 	}
 	values := deep.Open(q.run, series, q.note)
 	defer values.Close()
@@ -182,14 +182,14 @@ func (q *snapshotQuery) print(series *snapshots.Series) error {
 			return err
 		}
 	}
-	page := render.NewPage(q.run, q.all)
+	page := snapshotreport.NewPage(q.run, q.all)
 	var earlier *snapshots.Snapshot
 	return q.each(series, numbers, func(s *snapshots.Snapshot) ([]byte, error) {
 		switch err := values.Fill(s); {
 		case err != nil:
 			return nil, err
 		case q.asJSON:
-			return render.JSON(s), nil
+			return snapshotreport.JSON(s), nil
 		case len(numbers) == 1:
 			return page.Full(s), nil
 		case earlier != nil:

@@ -7,8 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/ddgen/ddgen/internal/display"
-	"github.com/ddgen/ddgen/internal/runtime/store"
+	"github.com/ddgen/ddgen/internal/base/store"
+	"github.com/ddgen/ddgen/internal/history/display"
 )
 
 const keepingAdvice = "to keep a run for good, record it with --out or move it out of the store"

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ddgen/ddgen/internal/rerun"
+	"github.com/ddgen/ddgen/internal/run/rerun"
 )
 
 // addTrustFlag is for every command that may execute a run's program.

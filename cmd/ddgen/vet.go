@@ -11,7 +11,7 @@ import (
 
 	"github.com/ddgen/ddgen/internal/build/cmdline"
 	"github.com/ddgen/ddgen/internal/build/gotool"
-	"github.com/ddgen/ddgen/internal/vet"
+	"github.com/ddgen/ddgen/internal/build/vet"
 	"github.com/ddgen/ddgen/rewrite"
 )
 

@@ -14,9 +14,9 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/ddgen/ddgen/internal/launch"
-	"github.com/ddgen/ddgen/internal/model"
-	"github.com/ddgen/ddgen/internal/viewer"
+	"github.com/ddgen/ddgen/internal/analysis/model"
+	"github.com/ddgen/ddgen/internal/run/launch"
+	"github.com/ddgen/ddgen/internal/ui/viewer"
 )
 
 func newViewCommand() *cobra.Command {

@@ -17,7 +17,7 @@ import (
 	"github.com/ddgen/ddgen/internal/build/cache"
 	"github.com/ddgen/ddgen/internal/build/cmdline"
 	"github.com/ddgen/ddgen/internal/build/gotool"
-	"github.com/ddgen/ddgen/internal/launch"
+	"github.com/ddgen/ddgen/internal/run/launch"
 )
 
 // overridden are the flags that ddgen gives a value of its own, which takes in the user's.

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/ddgen/ddgen/internal/launch"
+	"github.com/ddgen/ddgen/internal/run/launch"
 	"github.com/ddgen/ddgen/logging/trace"
 )
 

@@ -14,7 +14,7 @@ import (
 	"github.com/ddgen/ddgen/internal/build/cmdline"
 	"github.com/ddgen/ddgen/internal/build/gotool"
 	"github.com/ddgen/ddgen/internal/build/runtimepatch"
-	"github.com/ddgen/ddgen/internal/launch"
+	"github.com/ddgen/ddgen/internal/run/launch"
 )
 
 // A toolJob is what the hooks around vet and cover need to know of the original build.

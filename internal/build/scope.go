@@ -13,7 +13,7 @@ import (
 	"github.com/ddgen/ddgen/internal/build/bundle"
 	"github.com/ddgen/ddgen/internal/build/gotool"
 	"github.com/ddgen/ddgen/internal/build/instrument"
-	"github.com/ddgen/ddgen/internal/generate/twin"
+	"github.com/ddgen/ddgen/internal/build/twin"
 )
 
 // chooseScope returns the packages to rewrite. One overlay serves all variants of a package, so

@@ -13,7 +13,7 @@ import (
 
 	"github.com/ddgen/ddgen/internal/build/cache"
 	"github.com/ddgen/ddgen/internal/build/cmdline"
-	"github.com/ddgen/ddgen/internal/launch"
+	"github.com/ddgen/ddgen/internal/run/launch"
 	"github.com/ddgen/ddgen/logging/trace"
 )
 

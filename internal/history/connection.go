@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ddgen/ddgen/internal/runtime/endpoint"
+	"github.com/ddgen/ddgen/internal/base/endpoint"
 	"github.com/ddgen/ddgen/logging/trace"
 )
 

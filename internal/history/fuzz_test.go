@@ -14,11 +14,11 @@ import (
 	"unicode"
 
 	"github.com/ddgen/ddgen/clock"
-	"github.com/ddgen/ddgen/internal/exits"
-	"github.com/ddgen/ddgen/internal/findings"
+	"github.com/ddgen/ddgen/internal/analysis/findings"
 	"github.com/ddgen/ddgen/internal/history"
-	"github.com/ddgen/ddgen/internal/listing"
-	"github.com/ddgen/ddgen/internal/summary"
+	"github.com/ddgen/ddgen/internal/run/exits"
+	"github.com/ddgen/ddgen/internal/ui/report/eventlist"
+	"github.com/ddgen/ddgen/internal/ui/report/summary"
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
@@ -134,8 +134,8 @@ func checkPrinters(t *testing.T, run *history.Run) {
 	}
 	var text, lines bytes.Buffer
 	walk := run.Walk(history.Options{Vectors: true})
-	if err := errors.Join(page.WriteText(&text, true, findings.Style{}), listing.Write(&text, walk.Events(), listing.Text(run)),
-		page.WriteJSON(&lines), listing.Write(&lines, walk.Events(), listing.JSON(run))); err != nil {
+	if err := errors.Join(page.WriteText(&text, true, findings.Style{}), eventlist.Write(&text, walk.Events(), eventlist.Text(run)),
+		page.WriteJSON(&lines), eventlist.Write(&lines, walk.Events(), eventlist.JSON(run))); err != nil {
 		t.Fatal(err)
 	}
 	for line := range bytes.Lines(lines.Bytes()) {

@@ -1,7 +1,7 @@
 package history
 
 import (
-	"github.com/ddgen/ddgen/internal/pairing"
+	"github.com/ddgen/ddgen/internal/history/pairing"
 	"github.com/ddgen/ddgen/logging/trace"
 )
 

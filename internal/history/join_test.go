@@ -7,9 +7,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/ddgen/ddgen/internal/base/endpoint"
 	"github.com/ddgen/ddgen/internal/history"
-	"github.com/ddgen/ddgen/internal/history/historytest"
-	"github.com/ddgen/ddgen/internal/runtime/endpoint"
+	"github.com/ddgen/ddgen/internal/testenv/historytest"
 	"github.com/ddgen/ddgen/logging/trace"
 )
 

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/ddgen/ddgen/internal/history"
-	"github.com/ddgen/ddgen/internal/history/historytest"
+	"github.com/ddgen/ddgen/internal/testenv/historytest"
 )
 
 // The edges between kept events must give exactly the order that those have in the whole run.

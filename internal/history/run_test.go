@@ -9,9 +9,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/ddgen/ddgen/internal/base/wire"
 	"github.com/ddgen/ddgen/internal/history"
-	"github.com/ddgen/ddgen/internal/history/historytest"
-	"github.com/ddgen/ddgen/internal/runtime/wire"
+	"github.com/ddgen/ddgen/internal/testenv/historytest"
 )
 
 // sample returns the bytes of a trace, and a path at which to try changed ones.

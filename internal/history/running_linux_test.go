@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"testing"
 
-	"github.com/ddgen/ddgen/internal/history/historytest"
+	"github.com/ddgen/ddgen/internal/testenv/historytest"
 )
 
 func TestOnlyTheProcessThatHasTheTraceIsRunning(t *testing.T) {

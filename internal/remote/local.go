@@ -14,7 +14,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/ddgen/ddgen/internal/runtime/protocol"
+	"github.com/ddgen/ddgen/internal/base/protocol"
 )
 
 // List returns the greetings of this user's processes that listen on this machine, by process id.

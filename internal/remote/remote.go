@@ -9,7 +9,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/ddgen/ddgen/internal/runtime/protocol"
+	"github.com/ddgen/ddgen/internal/base/protocol"
 )
 
 // DefaultLease is how long an attached process waits for a console that says nothing.

@@ -4,7 +4,7 @@ import (
 	"encoding/binary"
 
 	"github.com/ddgen/ddgen/clock"
-	"github.com/ddgen/ddgen/internal/runtime/wire"
+	"github.com/ddgen/ddgen/internal/base/wire"
 )
 
 // A scanner reads the fields of a chunk. After a malformed one it is failed, and yields zeros.

@@ -3,7 +3,7 @@ package trace
 import (
 	"errors"
 
-	"github.com/ddgen/ddgen/internal/runtime/flat"
+	"github.com/ddgen/ddgen/internal/base/flatcodec"
 )
 
 // Epochs returns how many epochs the process reached, dropped ones included.
@@ -14,7 +14,7 @@ func (f *File) AppendMessage(text []byte, r *Record) ([]byte, error) {
 	if r.Kind != Message || r.Value <= 0 || r.Value > int64(len(f.shapes)) {
 		return text, errors.New("the trace does not hold the message's value")
 	}
-	return flat.AppendJSON(text, f.shapes[r.Value-1], r.Payload)
+	return flatcodec.AppendJSON(text, f.shapes[r.Value-1], r.Payload)
 }
 
 func (f *File) defineShape(s *scanner) {

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/ddgen/ddgen/clock"
-	"github.com/ddgen/ddgen/internal/runtime/wire"
+	"github.com/ddgen/ddgen/internal/base/wire"
 )
 
 // A File is an open trace, as it stood when it was opened.

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/ddgen/ddgen/internal/runtime/wire"
+	"github.com/ddgen/ddgen/internal/base/wire"
 )
 
 // A Header describes the process that wrote a trace.

@@ -5,7 +5,7 @@ import (
 	"encoding/binary"
 	"slices"
 
-	"github.com/ddgen/ddgen/internal/runtime/wire"
+	"github.com/ddgen/ddgen/internal/base/wire"
 )
 
 // This file reads a trace whose size is limited. Its chunks are out of order, and its oldest epochs may be gone.

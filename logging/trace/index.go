@@ -9,8 +9,8 @@ import (
 	"path"
 	"slices"
 
-	"github.com/ddgen/ddgen/internal/runtime/site"
-	"github.com/ddgen/ddgen/internal/runtime/wire"
+	"github.com/ddgen/ddgen/internal/base/site"
+	"github.com/ddgen/ddgen/internal/base/wire"
 )
 
 // index reads the whole file once, to check it and to find its sites and spans.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/ddgen/ddgen/internal/runtime/wire"
+	"github.com/ddgen/ddgen/internal/base/wire"
 )
 
 // A copy of a chunk that is being written may have a tag or a checksum without the bytes that it vouches for.

@@ -14,8 +14,8 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 
 	"github.com/ddgen/ddgen/internal/history"
-	"github.com/ddgen/ddgen/internal/history/historytest"
-	"github.com/ddgen/ddgen/internal/listing"
+	"github.com/ddgen/ddgen/internal/testenv/historytest"
+	"github.com/ddgen/ddgen/internal/ui/report/eventlist"
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
@@ -127,7 +127,7 @@ func TestVersion1ListsAsItDid(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		lines, format := slices.Collect(bytes.Lines(listed)), listing.JSON(run)
+		lines, format := slices.Collect(bytes.Lines(listed)), eventlist.JSON(run)
 		var gained, unplaced []string
 		for e, err := range run.Walk(history.Options{Live: true}).Events() {
 			if err != nil || len(lines) == 0 {

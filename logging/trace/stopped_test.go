@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/ddgen/ddgen/clock"
-	"github.com/ddgen/ddgen/internal/runtime/race"
+	"github.com/ddgen/ddgen/internal/base/race"
 	"github.com/ddgen/ddgen/internal/runtime/recorder"
 	"github.com/ddgen/ddgen/logging/trace"
 )

@@ -10,9 +10,9 @@ import (
 	"testing"
 
 	"github.com/ddgen/ddgen/clock"
-	"github.com/ddgen/ddgen/internal/exits"
+	"github.com/ddgen/ddgen/internal/base/site"
+	"github.com/ddgen/ddgen/internal/run/exits"
 	"github.com/ddgen/ddgen/internal/runtime/recorder"
-	"github.com/ddgen/ddgen/internal/runtime/site"
 	"github.com/ddgen/ddgen/logging/trace"
 )
 

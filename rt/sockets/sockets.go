@@ -3,8 +3,8 @@
 package sockets
 
 import (
-	"github.com/ddgen/ddgen/internal/runtime/endpoint"
-	"github.com/ddgen/ddgen/internal/runtime/network"
+	"github.com/ddgen/ddgen/internal/base/endpoint"
+	"github.com/ddgen/ddgen/internal/runtime/ops/network"
 	_ "github.com/ddgen/ddgen/rt" // starts the recording
 )
 

@@ -16,22 +16,21 @@ import (
 	"strings"
 
 	"github.com/ddgen/ddgen"
+	"github.com/ddgen/ddgen/internal/base/runtimepath"
 )
 
 const (
-	// ModulePath is the path of ddgen's module, which the extracted runtime shares.
-	ModulePath = "github.com/ddgen/ddgen"
 	// Entry is the package that rewritten code imports.
-	Entry = ModulePath + "/rt"
+	Entry = runtimepath.Module + "/rt"
 
 	// language is set file by file: a go line that high would lift the user's own.
 	language = "go1.26"
-	goMod    = "module " + ModulePath + "\n\ngo 1.13\n"
+	goMod    = "module " + runtimepath.Module + "\n\ngo 1.13\n"
 )
 
 // Contains reports whether the import path names a package of the runtime, or its external tests.
 func Contains(importPath string) bool {
-	dir, ok := strings.CutPrefix(strings.TrimSuffix(importPath, "_test"), ModulePath+"/")
+	dir, ok := strings.CutPrefix(strings.TrimSuffix(importPath, "_test"), runtimepath.Module+"/")
 	if !ok || dir == "internal" || slices.Contains(strings.Split(dir, "/"), "testdata") {
 		return false
 	}
@@ -122,7 +121,7 @@ func reroot(name string, source []byte, root string) ([]byte, error) {
 	}
 	for _, spec := range slices.Backward(file.Imports) {
 		imported, _ := strconv.Unquote(spec.Path.Value) // the parser has checked it
-		if dir, ok := strings.CutPrefix(imported, ModulePath+"/"); ok {
+		if dir, ok := strings.CutPrefix(imported, runtimepath.Module+"/"); ok {
 			start := positions.Position(spec.Path.Pos()).Offset
 			source = slices.Concat(source[:start], []byte(strconv.Quote(root+"/"+dir)), source[start+len(spec.Path.Value):])
 		}

@@ -6,8 +6,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/ddgen/ddgen/internal/base/runtimepath"
 	"github.com/ddgen/ddgen/internal/build/cache"
-	"github.com/ddgen/ddgen/internal/longtest"
+	"github.com/ddgen/ddgen/internal/testenv/longtest"
 )
 
 func TestConstrain(t *testing.T) {
@@ -38,11 +39,11 @@ func TestModuleHasTheRuntimeAndNoTests(t *testing.T) {
 		t.Error("the module holds no assembly")
 	}
 	for path, want := range map[string]bool{
-		"/rt": true, "/rt_test": true, "/internal/runtime/store": true,
+		"/rt": true, "/rt_test": true, "/internal/base/store": true,
 		"": false, "/internal": false, "/rewrite": false, "/examples/bank": false, "2/rt": false,
 	} {
-		if Contains(ModulePath+path) != want {
-			t.Errorf("Contains(%q) = %v", ModulePath+path, !want)
+		if Contains(runtimepath.Module+path) != want {
+			t.Errorf("Contains(%q) = %v", runtimepath.Module+path, !want)
 		}
 	}
 }

@@ -16,7 +16,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/ddgen/ddgen/internal/runtime/store"
+	"github.com/ddgen/ddgen/internal/base/store"
 	"github.com/ddgen/ddgen/internal/scratch"
 )
 

@@ -18,7 +18,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/ddgen/ddgen/internal/launch"
+	"github.com/ddgen/ddgen/internal/run/launch"
 	"github.com/ddgen/ddgen/internal/scratch"
 )
 

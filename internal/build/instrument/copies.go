@@ -8,9 +8,9 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/ddgen/ddgen/internal/base/runtimepath"
 	"github.com/ddgen/ddgen/internal/build/bundle"
 	"github.com/ddgen/ddgen/internal/build/gotool"
-	"github.com/ddgen/ddgen/internal/generate/twin"
 	"github.com/ddgen/ddgen/rewrite"
 )
 
@@ -20,7 +20,7 @@ func ImportsCopy(pkg *gotool.Package) bool {
 }
 
 func isCopy(importPath string) bool {
-	return strings.HasSuffix(importPath, "/"+twin.RuntimeFolder+"/rt")
+	return strings.HasSuffix(importPath, "/"+runtimepath.CopyFolder+"/rt")
 }
 
 // dropCopies makes the package import ddgen's own runtime in place of a copy, so that the program links only one.

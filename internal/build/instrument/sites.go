@@ -6,7 +6,7 @@ import (
 	"iter"
 	"strconv"
 
-	"github.com/ddgen/ddgen/internal/runtime/site"
+	"github.com/ddgen/ddgen/internal/base/site"
 )
 
 // AdoptSites returns annotated with its sites spelled as in plain. Both are rewritings of one

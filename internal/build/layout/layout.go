@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ddgen/ddgen/internal/base/runtimepath"
 	"github.com/ddgen/ddgen/internal/build/bundle"
 	"github.com/ddgen/ddgen/internal/build/cache"
 	"github.com/ddgen/ddgen/internal/build/gotool"
@@ -96,10 +97,10 @@ func (w *wirer) extract(further cache.Files) (gopath, dir string, err error) {
 	maps.Copy(files, further)
 	entry := cache.Files{}
 	for name, content := range files {
-		entry["src/"+bundle.ModulePath+"/"+name] = content
+		entry["src/"+runtimepath.Module+"/"+name] = content
 	}
 	gopath, err = w.cache.Put(entry.Key(), entry)
-	return gopath, filepath.Join(gopath, "src", bundle.ModulePath), err
+	return gopath, filepath.Join(gopath, "src", runtimepath.Module), err
 }
 
 func (w *wirer) wireGOPATH() error {

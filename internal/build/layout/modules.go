@@ -14,6 +14,7 @@ import (
 	"golang.org/x/mod/modfile"
 	"golang.org/x/tools/go/packages"
 
+	"github.com/ddgen/ddgen/internal/base/runtimepath"
 	"github.com/ddgen/ddgen/internal/build/bundle"
 	"github.com/ddgen/ddgen/internal/build/cache"
 	"github.com/ddgen/ddgen/internal/build/gotool"
@@ -62,7 +63,7 @@ func (w *wirer) wireLoneFiles() error {
 
 // addRuntime makes ddgen's module resolve to the embedded runtime. In ddgen's own checkout it already does.
 func (w *wirer) addRuntime(ctx context.Context, m *manifest, vendored []vendoredModule) error {
-	if m.isMain(bundle.ModulePath) {
+	if m.isMain(runtimepath.Module) {
 		return nil
 	}
 	version, further, err := w.requiredCopy(ctx, m, vendored)
@@ -79,10 +80,10 @@ func (w *wirer) addRuntime(ctx context.Context, m *manifest, vendored []vendored
 	case version == "":
 		version = "v0.0.0"
 	}
-	if m.work == nil && m.required(bundle.ModulePath) == "" {
-		m.mains[0].AddNewRequire(bundle.ModulePath, version, false)
+	if m.work == nil && m.required(runtimepath.Module) == "" {
+		m.mains[0].AddNewRequire(runtimepath.Module, version, false)
 	}
-	return m.replace(bundle.ModulePath, version, dir)
+	return m.replace(runtimepath.Module, version, dir)
 }
 
 // requiredCopy returns the version of ddgen's module that the user requires, if any, and what the
@@ -91,7 +92,7 @@ func (w *wirer) requiredCopy(ctx context.Context, m *manifest, vendored []vendor
 	var module *packages.Module
 	files = cache.Files{}
 	for _, pkg := range w.Packages {
-		if pkg.Module == nil || pkg.Module.Path != bundle.ModulePath {
+		if pkg.Module == nil || pkg.Module.Path != runtimepath.Module {
 			continue
 		}
 		module = pkg.Module
@@ -99,28 +100,28 @@ func (w *wirer) requiredCopy(ctx context.Context, m *manifest, vendored []vendor
 			continue
 		}
 		names := slices.Concat(pkg.GoFiles, pkg.SFiles)
-		if pkg.Path() != bundle.ModulePath { // which embeds the runtime
+		if pkg.Path() != runtimepath.Module { // which embeds the runtime
 			names = append(names, pkg.EmbedFiles...)
 		}
 		for _, name := range names {
-			dir := strings.TrimPrefix(strings.TrimSuffix(pkg.Path(), "_test"), bundle.ModulePath)
+			dir := strings.TrimPrefix(strings.TrimSuffix(pkg.Path(), "_test"), runtimepath.Module)
 			if files[path.Join(".", dir, name)], err = w.Overlay.ReadFile(filepath.Join(pkg.Dir, name)); err != nil {
 				return "", nil, err
 			}
 		}
 	}
 	switch {
-	case module == nil && m.required(bundle.ModulePath) == "":
+	case module == nil && m.required(runtimepath.Module) == "":
 		return "", nil, nil
 	case vendored != nil:
 		for _, v := range vendored {
-			if v.path == bundle.ModulePath && (module == nil || v.version == module.Version) {
+			if v.path == runtimepath.Module && (module == nil || v.version == module.Version) {
 				version, files["go.mod"] = v.version, v.goMod()
 			}
 		}
 		return version, files, nil
 	case module == nil:
-		if module, err = w.listModule(ctx, bundle.ModulePath); err != nil {
+		if module, err = w.listModule(ctx, runtimepath.Module); err != nil {
 			return "", nil, err
 		}
 	}

@@ -1,5 +1,5 @@
 // Package runtimepatch makes Go's package runtime pass its stack dumps and goroutine profiles
-// through the hooks of internal/runtime/traceback. Without those hooks the patched package behaves as the original.
+// through the hooks of internal/runtime/modes/traceback. Without those hooks the patched package behaves as the original.
 //
 // Every package imports runtime, so an overlay would have all of them compiled again. This patch leaves the
 // package's export data as it is: it keeps each line in its place, changes no function that another package

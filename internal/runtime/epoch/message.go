@@ -4,7 +4,7 @@ import (
 	"reflect"
 	"unsafe"
 
-	"github.com/ddgen/ddgen/internal/runtime/flat"
+	"github.com/ddgen/ddgen/internal/base/flatcodec"
 	"github.com/ddgen/ddgen/internal/runtime/goroutine"
 	"github.com/ddgen/ddgen/logging"
 	"github.com/ddgen/ddgen/logging/trace"
@@ -33,7 +33,7 @@ func ask(g *goroutine.G, sender logging.Interval) bool {
 func Log(g *goroutine.G, at uint32, message reflect.Type, p unsafe.Pointer, number func(unsafe.Pointer) uint64) {
 	note := trace.Record{Kind: trace.Message, Site: at}
 	if keepsValues {
-		t := flat.Of(message)
+		t := flatcodec.Of(message)
 		if data, ok := t.Append(g.Spare(), p, number); ok {
 			note.Value, note.Payload = int64(goroutine.Shape(t.Shape())), data
 			g.KeepSpare(data)

@@ -4,11 +4,11 @@ import (
 	"os"
 	"runtime"
 
+	"github.com/ddgen/ddgen/internal/base/race"
+	"github.com/ddgen/ddgen/internal/base/site"
+	"github.com/ddgen/ddgen/internal/base/stacks"
 	"github.com/ddgen/ddgen/internal/runtime/goroutine"
 	"github.com/ddgen/ddgen/internal/runtime/object"
-	"github.com/ddgen/ddgen/internal/runtime/race"
-	"github.com/ddgen/ddgen/internal/runtime/site"
-	"github.com/ddgen/ddgen/internal/runtime/stacks"
 	"github.com/ddgen/ddgen/logging"
 	"github.com/ddgen/ddgen/logging/trace"
 )

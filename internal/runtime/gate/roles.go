@@ -3,9 +3,9 @@ package gate
 import (
 	"time"
 
+	"github.com/ddgen/ddgen/internal/base/site"
 	"github.com/ddgen/ddgen/internal/runtime/goroutine"
-	"github.com/ddgen/ddgen/internal/runtime/script"
-	"github.com/ddgen/ddgen/internal/runtime/site"
+	"github.com/ddgen/ddgen/replay/script"
 )
 
 // A Replayer is a [Controller] that follows a recording, and so knows what is to come.

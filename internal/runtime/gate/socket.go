@@ -1,8 +1,8 @@
 package gate
 
 import (
+	"github.com/ddgen/ddgen/internal/base/site"
 	"github.com/ddgen/ddgen/internal/runtime/goroutine"
-	"github.com/ddgen/ddgen/internal/runtime/site"
 )
 
 // CurrentOn is [Current] for an operation on a socket, given by its number in the recording.

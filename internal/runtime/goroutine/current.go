@@ -4,17 +4,17 @@ import (
 	"iter"
 	"unsafe"
 
-	"github.com/ddgen/ddgen/internal/runtime/index"
-	"github.com/ddgen/ddgen/internal/runtime/race"
-	"github.com/ddgen/ddgen/internal/runtime/stacks"
+	"github.com/ddgen/ddgen/internal/base/container"
+	"github.com/ddgen/ddgen/internal/base/race"
+	"github.com/ddgen/ddgen/internal/base/stacks"
 )
 
 var (
 	// known is keyed by the address of Go's own structure for the goroutine,
 	// which is never freed, or by its id where that address is not to be had.
-	known      index.Map[G]
+	known      container.Map[G]
 	knownMutex race.SpinLock
-	spare      index.Queue[*G] // of ended goroutines, if known is keyed by id
+	spare      container.Queue[*G] // of ended goroutines, if known is keyed by id
 
 	// idOffset is where Go's structure holds the goroutine's id, or 0 if that is not known.
 	idOffset = findIDOffset()

@@ -4,8 +4,8 @@ import (
 	"reflect"
 	"unsafe"
 
+	"github.com/ddgen/ddgen/internal/base/site"
 	"github.com/ddgen/ddgen/internal/runtime/object"
-	"github.com/ddgen/ddgen/internal/runtime/site"
 	"github.com/ddgen/ddgen/logging/trace"
 )
 

@@ -3,7 +3,7 @@ package goroutine
 import (
 	_ "unsafe" // for go:linkname
 
-	"github.com/ddgen/ddgen/internal/runtime/race"
+	"github.com/ddgen/ddgen/internal/base/race"
 )
 
 // handOver passes a function to the goroutine that is to run it. [GoHidden] locks it, and that goroutine unlocks it.

@@ -6,10 +6,10 @@ import (
 	"unsafe"
 
 	"github.com/ddgen/ddgen/clock"
-	"github.com/ddgen/ddgen/internal/runtime/index"
+	"github.com/ddgen/ddgen/internal/base/container"
+	"github.com/ddgen/ddgen/internal/base/race"
+	"github.com/ddgen/ddgen/internal/base/site"
 	"github.com/ddgen/ddgen/internal/runtime/memory"
-	"github.com/ddgen/ddgen/internal/runtime/race"
-	"github.com/ddgen/ddgen/internal/runtime/site"
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
@@ -90,7 +90,7 @@ type Table[S any] struct {
 
 type shard[S any] struct {
 	mutex   race.SpinLock
-	entries index.Map[Entry[S]]
+	entries container.Map[Entry[S]]
 }
 
 const (
@@ -104,14 +104,14 @@ const (
 )
 
 //go:norace
-func (t *Table[S]) shard(key uint64) *shard[S] { return &t.shards[index.Hash(key)>>(64-shardBits)] }
+func (t *Table[S]) shard(key uint64) *shard[S] { return &t.shards[container.Hash(key)>>(64-shardBits)] }
 
 // Find returns the entry for the thing at p, or nil.
 //
 //go:norace
 func (t *Table[S]) Find(p unsafe.Pointer) *Entry[S] {
 	key := uint64(uintptr(p))
-	slot := &t.quick[index.Hash(key)>>56]
+	slot := &t.quick[container.Hash(key)>>56]
 	held := slot.Load()
 	if held != nil && held.place.Is(p) {
 		return held

@@ -5,7 +5,7 @@ import (
 	"runtime/metrics"
 	"unsafe"
 
-	"github.com/ddgen/ddgen/internal/runtime/race"
+	"github.com/ddgen/ddgen/internal/base/race"
 )
 
 //go:norace

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/ddgen/ddgen/internal/runtime/stacks"
-	"github.com/ddgen/ddgen/internal/runtime/traceback"
+	"github.com/ddgen/ddgen/internal/base/stacks"
+	"github.com/ddgen/ddgen/internal/runtime/modes/traceback"
 )
 
 // crashPath is the file beside the trace that says how the process died, or "" if there is no trace.

@@ -4,8 +4,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/ddgen/ddgen/internal/runtime/debugger"
-	"github.com/ddgen/ddgen/internal/runtime/wire"
+	"github.com/ddgen/ddgen/internal/base/wire"
+	"github.com/ddgen/ddgen/internal/runtime/modes/debugger"
 )
 
 // startDebugger must follow the start of any other controller.

@@ -4,9 +4,9 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/ddgen/ddgen/internal/runtime/ancestry"
-	"github.com/ddgen/ddgen/internal/runtime/seal"
-	"github.com/ddgen/ddgen/internal/runtime/store"
+	"github.com/ddgen/ddgen/internal/base/seal"
+	"github.com/ddgen/ddgen/internal/base/store"
+	"github.com/ddgen/ddgen/internal/runtime/process/ancestry"
 )
 
 const (

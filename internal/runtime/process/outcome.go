@@ -3,9 +3,9 @@ package process
 import (
 	"runtime"
 
-	"github.com/ddgen/ddgen/internal/runtime/race"
-	"github.com/ddgen/ddgen/internal/runtime/stacks"
-	"github.com/ddgen/ddgen/internal/runtime/store"
+	"github.com/ddgen/ddgen/internal/base/race"
+	"github.com/ddgen/ddgen/internal/base/stacks"
+	"github.com/ddgen/ddgen/internal/base/store"
 )
 
 // ownRun is the stored run that this process has made for itself, if any. No ddgen command waits

@@ -14,21 +14,21 @@ import (
 	"time"
 	_ "unsafe" // for go:linkname
 
-	"github.com/ddgen/ddgen/internal/runtime/control"
+	"github.com/ddgen/ddgen/internal/base/race"
+	"github.com/ddgen/ddgen/internal/base/seal"
+	"github.com/ddgen/ddgen/internal/base/store"
+	"github.com/ddgen/ddgen/internal/base/wire"
 	"github.com/ddgen/ddgen/internal/runtime/epoch"
 	"github.com/ddgen/ddgen/internal/runtime/gate"
 	"github.com/ddgen/ddgen/internal/runtime/goroutine"
-	"github.com/ddgen/ddgen/internal/runtime/observe"
-	"github.com/ddgen/ddgen/internal/runtime/probe"
-	"github.com/ddgen/ddgen/internal/runtime/race"
-	"github.com/ddgen/ddgen/internal/runtime/readout"
-	"github.com/ddgen/ddgen/internal/runtime/recall"
+	"github.com/ddgen/ddgen/internal/runtime/modes/control"
+	"github.com/ddgen/ddgen/internal/runtime/modes/probe"
+	"github.com/ddgen/ddgen/internal/runtime/modes/readout"
+	"github.com/ddgen/ddgen/internal/runtime/modes/recall"
+	"github.com/ddgen/ddgen/internal/runtime/modes/snapshotter"
+	"github.com/ddgen/ddgen/internal/runtime/modes/traceback"
+	"github.com/ddgen/ddgen/internal/runtime/modes/vectors"
 	"github.com/ddgen/ddgen/internal/runtime/recorder"
-	"github.com/ddgen/ddgen/internal/runtime/seal"
-	"github.com/ddgen/ddgen/internal/runtime/store"
-	"github.com/ddgen/ddgen/internal/runtime/traceback"
-	"github.com/ddgen/ddgen/internal/runtime/vectors"
-	"github.com/ddgen/ddgen/internal/runtime/wire"
 )
 
 // copies has one symbol in every copy of the runtime, so the linker gives them one variable.
@@ -64,7 +64,7 @@ func Start() {
 	control.StartSearch(endInDeadlock)
 	startDebugger()
 	probe.Start()
-	observe.Start(warn)
+	snapshotter.Start(warn)
 	recall.Start(warn)
 	readout.Start(warn)
 	gate.BeginMain()

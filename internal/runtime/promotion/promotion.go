@@ -8,14 +8,14 @@ import (
 	"reflect"
 	"unsafe"
 
-	"github.com/ddgen/ddgen/internal/runtime/index"
-	"github.com/ddgen/ddgen/internal/runtime/race"
+	"github.com/ddgen/ddgen/internal/base/container"
+	"github.com/ddgen/ddgen/internal/base/race"
 )
 
 // A Method stands for the methods of one name, and remembers which types have theirs from where.
 type Method struct {
 	lookUp func(reflect.Type) (reflect.Method, bool)
-	paths  index.Map[path] // by the address of the type
+	paths  container.Map[path] // by the address of the type
 	mutex  race.Mutex
 }
 

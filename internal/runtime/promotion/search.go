@@ -5,7 +5,7 @@ import (
 	"runtime"
 	"slices"
 
-	"github.com/ddgen/ddgen/internal/runtime/race"
+	"github.com/ddgen/ddgen/internal/base/race"
 )
 
 // findPath follows the fields through which t has the method, as far as the first recorded type.

@@ -10,8 +10,8 @@ import (
 	"os"
 	"strings"
 
-	"github.com/ddgen/ddgen/internal/runtime/race"
-	"github.com/ddgen/ddgen/internal/runtime/wire"
+	"github.com/ddgen/ddgen/internal/base/race"
+	"github.com/ddgen/ddgen/internal/base/wire"
 )
 
 const (

@@ -4,8 +4,8 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/ddgen/ddgen/internal/runtime/race"
-	"github.com/ddgen/ddgen/internal/runtime/wire"
+	"github.com/ddgen/ddgen/internal/base/race"
+	"github.com/ddgen/ddgen/internal/base/wire"
 )
 
 // A limited file stops growing, and then reuses the chunks of its oldest epochs.

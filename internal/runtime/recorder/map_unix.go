@@ -6,7 +6,7 @@ import (
 	"os"
 	"syscall"
 
-	"github.com/ddgen/ddgen/internal/runtime/race"
+	"github.com/ddgen/ddgen/internal/base/race"
 )
 
 // Package syscall lists its mappings in a Go map, so the race detector has to see its lock.

@@ -6,7 +6,7 @@ import (
 	"sync/atomic"
 	"unsafe"
 
-	"github.com/ddgen/ddgen/internal/runtime/race"
+	"github.com/ddgen/ddgen/internal/base/race"
 )
 
 // Other processes read a trace while it is written, and take a tag, a chunk's size or checksum, or a field

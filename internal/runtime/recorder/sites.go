@@ -6,21 +6,22 @@ import (
 	"strings"
 	"unsafe"
 
-	"github.com/ddgen/ddgen/internal/runtime/index"
-	"github.com/ddgen/ddgen/internal/runtime/race"
-	"github.com/ddgen/ddgen/internal/runtime/site"
-	"github.com/ddgen/ddgen/internal/runtime/wire"
+	"github.com/ddgen/ddgen/internal/base/container"
+	"github.com/ddgen/ddgen/internal/base/race"
+	"github.com/ddgen/ddgen/internal/base/runtimepath"
+	"github.com/ddgen/ddgen/internal/base/site"
+	"github.com/ddgen/ddgen/internal/base/wire"
 )
 
 // Sites numbers the sites in order of first use, and writes each to the trace then.
 // It does the same for the shapes of logged values. The zero Sites is ready.
 type Sites struct {
-	known  index.Map[knownSite]          // by the address and length of the constant
+	known  container.Map[knownSite]      // by the address and length of the constant
 	quick  [1024]race.Pointer[knownSite] // a quicker way to most of them
 	mutex  race.Mutex
 	stream Stream
 	texts  []site.Text
-	shapes index.Map[knownSite] // by the address of the shape
+	shapes container.Map[knownSite] // by the address of the shape
 }
 
 type knownSite struct {
@@ -136,7 +137,7 @@ func locate(text site.Text) string {
 		var frame runtime.Frame
 		frame, more = frames.Next()
 		named := frame.File == decoded.File || strings.HasSuffix(frame.File, "/"+decoded.File)
-		if named && !IsOwn(frame.Function) && (frame.Line == decoded.Line || mayBeIn(frame.Function, decoded.Package)) {
+		if named && !runtimepath.IsMachinery(frame.Function) && (frame.Line == decoded.Line || mayBeIn(frame.Function, decoded.Package)) {
 			return frame.File
 		}
 	}
@@ -147,16 +148,3 @@ func locate(text site.Text) string {
 func mayBeIn(function, importPath string) bool {
 	return strings.HasPrefix(strings.ReplaceAll(function, "%2e", "."), importPath+".") || strings.HasPrefix(function, "main.")
 }
-
-// IsOwn reports whether a function, named as in a stack trace, belongs to ddgen's runtime.
-func IsOwn(function string) bool {
-	rest, within := strings.CutPrefix(function, root)
-	return within && (strings.HasPrefix(rest, "rt.") || strings.HasPrefix(rest, "internal/runtime/") && !strings.Contains(rest, "_test."))
-}
-
-// root is the import path under which this copy of the runtime lives, with a final slash.
-var root = func() string {
-	pc, _, _, _ := runtime.Caller(0)
-	name := runtime.FuncForPC(pc).Name()
-	return name[:max(0, strings.LastIndex(name, "internal/runtime/recorder."))]
-}()

@@ -4,8 +4,8 @@ import (
 	"errors"
 	"strconv"
 
-	"github.com/ddgen/ddgen/internal/runtime/race"
-	"github.com/ddgen/ddgen/internal/runtime/wire"
+	"github.com/ddgen/ddgen/internal/base/race"
+	"github.com/ddgen/ddgen/internal/base/wire"
 )
 
 // Limits bound the size of a trace. A size of 0 sets no bound.

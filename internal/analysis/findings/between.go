@@ -1,0 +1,336 @@
+package findings
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/ddgen/ddgen/internal/history"
+	"github.com/ddgen/ddgen/internal/history/display"
+	"github.com/ddgen/ddgen/logging/trace"
+)
+
+// StillRunning is the doubt about a deadlock between processes that does not apply if they are all halted.
+const StillRunning = "a process that is still running may have gone on since its trace was read"
+
+// between looks for cycles of waiting goroutines that pass through connections.
+type between struct {
+	*analysis
+	tell      func(Wait) // may be nil
+	processOf map[*history.Process]*process
+	servers   map[*history.Socket][]service // by the end that wrote the request
+	onSocket  map[operation][]*history.Goroutine
+	waits     map[*history.Goroutine]*crossWait
+}
+
+// A service is a goroutine's having a request.
+type service struct {
+	*request
+	server *history.Goroutine
+}
+
+// A crossWait is whom a goroutine waits for.
+type crossWait struct {
+	on     []*history.Goroutine
+	any    bool            // any one of them could end it, so it lasts only if all of theirs do
+	socket *history.Socket // that it waits through, or nil
+	relays bool            // it waits on a channel, for what others do on socket
+}
+
+// reportBetween reports the deadlocks that no process shows alone. Each process must have been settled.
+func (a *analysis) reportBetween(tell func(Wait)) {
+	if a.requests == nil {
+		return
+	}
+	b := &between{
+		analysis: a, tell: tell, processOf: map[*history.Process]*process{}, servers: map[*history.Socket][]service{},
+		onSocket: map[operation][]*history.Goroutine{}, waits: map[*history.Goroutine]*crossWait{},
+	}
+	for _, p := range a.processes {
+		b.processOf[p.Process] = p
+	}
+	for _, g := range a.run.Goroutines {
+		for _, served := range a.requests.clients[g.Index].serves {
+			if served.socket.Peer.Object.Process() == g.Process && !b.isGone(g) {
+				b.servers[served.socket] = append(b.servers[served.socket], service{served, g})
+			}
+		}
+		if want := socketWant(g); want.Object.Exists() {
+			b.onSocket[operation{want.Kind, want.Object}] = append(b.onSocket[operation{want.Kind, want.Object}], g)
+		}
+	}
+	for _, g := range a.run.Goroutines {
+		if b.isIdle(g) && b.processOf[g.Process].Trace.Damage == "" {
+			if wait := b.waitOf(g); wait != nil && len(wait.on) > 0 {
+				b.waits[g] = wait
+			}
+		}
+	}
+	b.dropHopeful()
+	for _, k := range b.knots() {
+		if len(k.members) > 1 && slices.ContainsFunc(k.members, func(g *history.Goroutine) bool { return b.waits[g].socket != nil }) {
+			b.judge(k.members)
+		}
+	}
+}
+
+// socketWant returns what g waits to do on a socket, if it does.
+func socketWant(g *history.Goroutine) history.Want {
+	if wants := wantsOf(g); len(wants) == 1 && wants[0].Kind.IsNetwork() && wants[0].Object.Socket() != nil {
+		return wants[0]
+	}
+	return history.Want{}
+}
+
+func (b *between) isGone(g *history.Goroutine) bool {
+	fate := b.walk.Fate(g)
+	return fate == history.Ended || fate == history.Panicked
+}
+
+// isIdle reports whether g waits, with no timer to end that and nothing on its way.
+func (b *between) isIdle(g *history.Goroutine) bool {
+	want := socketWant(g)
+	s := want.Object.Socket()
+	switch {
+	case s == nil:
+		return b.walk.Fate(g) == history.Blocked
+	case g.Block.Sleep > 0 || s.Peer == nil || s.Unsure || s.Peer.Shut:
+		return false
+	}
+	return want.Kind != trace.NetRead || s.Peer.Written == s.Read
+}
+
+func (b *between) waitOf(g *history.Goroutine) *crossWait {
+	want := socketWant(g)
+	s := want.Object.Socket()
+	switch want.Kind {
+	case trace.NetRead:
+		unanswered := func(r *request) bool { return r.number > b.requests.end(s.Peer).latest }
+		on := slices.Concat(b.serversOf(s, unanswered), b.requests.end(s.Peer).writers)
+		if on = slices.DeleteFunc(on, b.isGone); len(on) == 0 {
+			on = b.onSocket[operation{trace.NetRead, s.Peer.Object}]
+		}
+		return &crossWait{on: on, any: true, socket: s}
+	case trace.NetWritten:
+		if len(b.onSocket[operation{trace.NetRead, s.Peer.Object}]) > 0 {
+			return nil
+		}
+		reader := b.requests.end(s.Peer).reader
+		if reader == nil { // whoever has the connection in hand
+			return &crossWait{on: b.holdersOfEnd(s.Peer), any: true, socket: s}
+		}
+		return &crossWait{on: []*history.Goroutine{reader}, any: true, socket: s}
+	case trace.NetWrite:
+		return &crossWait{on: b.onSocket[operation{trace.NetWritten, s.Object}]}
+	case 0:
+		return b.localWait(g)
+	}
+	return nil
+}
+
+func (b *between) holdersOfEnd(s *history.Socket) []*history.Goroutine {
+	if writers := b.requests.end(s).writers; len(writers) > 0 || s.Object.Creator() == nil {
+		return writers
+	}
+	return []*history.Goroutine{s.Object.Creator()}
+}
+
+// serversOf returns the goroutines that have one of the wanted requests from s.
+func (b *between) serversOf(s *history.Socket, wanted func(*request) bool) (servers []*history.Goroutine) {
+	for _, found := range b.servers[s] {
+		if wanted(found.request) {
+			servers = append(servers, found.server)
+		}
+	}
+	return slices.Compact(servers)
+}
+
+func (b *between) localWait(g *history.Goroutine) *crossWait {
+	p, wait := b.processOf[g.Process], &crossWait{any: true}
+	if waitsForLock(g) || waitsTo(g, trace.Wait) {
+		blockers, known := p.blockersOf(operation{g.Block.Wants[0].Kind, g.Block.Wants[0].Object})
+		if !known {
+			return nil
+		}
+		return &crossWait{on: blockers}
+	}
+	sends := slices.ContainsFunc(g.Block.Wants, func(want history.Want) bool { return want.Kind == trace.Send })
+	if asked := b.requests.clients[g.Index].asked; asked != nil && !sends && !asked.socket.Unsure && !asked.socket.Peer.Shut {
+		servers := b.serversOf(asked.socket, func(r *request) bool { return r.number >= asked.number && slices.Contains(r.callers, g) })
+		// The rest of those who have the request are a library's, and wait for more to do.
+		if !slices.ContainsFunc(servers, func(server *history.Goroutine) bool { return !b.isIdle(server) }) {
+			servers = slices.DeleteFunc(servers, func(server *history.Goroutine) bool {
+				return socketWant(server).Object == asked.socket.Peer.Object
+			})
+			return &crossWait{on: servers, socket: asked.socket, relays: true}
+		}
+		return nil
+	}
+	for _, want := range g.Block.Wants {
+		if kind, has := counterparts[want.Kind]; has && p.waits.awaited[want.Object] != nil {
+			for _, ref := range p.waits.awaited[want.Object].roster(kind).refs {
+				if ref.Goroutine != g && !b.isGone(ref.Goroutine) {
+					wait.on = append(wait.on, ref.Goroutine)
+				}
+			}
+		}
+	}
+	return wait
+}
+
+// dropHopeful forgets each wait that could be ended by a goroutine which is not among the waiting.
+func (b *between) dropHopeful() {
+	dependents := map[*history.Goroutine][]*history.Goroutine{}
+	var free []*history.Goroutine
+	for g, wait := range b.waits {
+		for _, other := range wait.on {
+			if wait.any {
+				if dependents[other] = append(dependents[other], g); b.waits[other] == nil {
+					free = append(free, other)
+				}
+			}
+		}
+	}
+	for ; len(free) > 0; free = free[1:] {
+		for _, g := range dependents[free[0]] {
+			if b.waits[g] != nil {
+				delete(b.waits, g)
+				free = append(free, g)
+			}
+		}
+		delete(dependents, free[0])
+	}
+}
+
+func (b *between) knots() []*knot {
+	graph := &waitGraph{nodes: map[*history.Goroutine]int{}}
+	for _, g := range b.run.Goroutines {
+		if b.waits[g] != nil {
+			graph.nodes[g], graph.waiters = graph.addNode(), append(graph.waiters, g)
+		}
+	}
+	for node, g := range graph.waiters {
+		graph.link(node, b.waits[g].on...)
+	}
+	graph.tie()
+	return graph.knots
+}
+
+// judge tells a deadlock from an idle connection, at both ends of which someone waits to read.
+func (b *between) judge(members []*history.Goroutine) {
+	pushes := func(g *history.Goroutine) bool {
+		return waitsForLock(g) || waitsTo(g, trace.Send) || waitsTo(g, trace.Wait) || waitsTo(g, trace.NetWritten)
+	}
+	if at := slices.IndexFunc(members, pushes); at >= 0 {
+		b.reportCycle(b.shortestCycle(members[at]))
+		return
+	}
+	hope, accepts := false, false
+	for _, p := range processesOf(members) {
+		for _, g := range p.Goroutines {
+			accepts = accepts || waitsTo(g, trace.NetAccept)
+			hope = hope || !b.isGone(g) && !b.isIdle(g) && !waitsTo(g, trace.NetAccept)
+		}
+	}
+	at := slices.IndexFunc(members, func(g *history.Goroutine) bool { return g.Origin == history.Main || g.Origin == history.Test })
+	switch {
+	case hope:
+	case !accepts:
+		b.reportCycle(b.shortestCycle(members[max(at, 0)]))
+	case at >= 0 && waitsTo(members[at], trace.NetRead):
+		g := members[at]
+		b.processOf[g.Process].note("%s waits at %s to read from %s, which waits to read too; that is a deadlock unless a new connection ends it",
+			b.who(g), b.at(g.Block.Site), display.Clean(b.waits[g].socket.Peer.Object.Process().ID))
+	}
+}
+
+func processesOf(goroutines []*history.Goroutine) (processes []*history.Process) {
+	for _, g := range goroutines {
+		if !slices.Contains(processes, g.Process) {
+			processes = append(processes, g.Process)
+		}
+	}
+	return processes
+}
+
+// shortestCycle returns the waits that lead from start back to it, in their order. There must be some.
+func (b *between) shortestCycle(start *history.Goroutine) []*history.Goroutine {
+	via := map[*history.Goroutine]*history.Goroutine{}
+	for queue := []*history.Goroutine{start}; via[start] == nil; queue = queue[1:] {
+		for _, next := range b.waits[queue[0]].on {
+			if via[next] == nil && b.waits[next] != nil && next != queue[0] {
+				via[next], queue = queue[0], append(queue, next)
+			}
+		}
+	}
+	var cycle []*history.Goroutine
+	for g := via[start]; g != start; g = via[g] {
+		cycle = append(cycle, g)
+	}
+	cycle = append(cycle, start)
+	slices.Reverse(cycle)
+	return cycle
+}
+
+func (b *between) reportCycle(cycle []*history.Goroutine) {
+	if !slices.ContainsFunc(cycle, func(g *history.Goroutine) bool { return b.waits[g].socket != nil }) {
+		return // its own process reports it
+	}
+	title := cycleTitle(len(cycle)) + " through a connection"
+	if processes := processesOf(cycle); len(processes) > 1 {
+		title = fmt.Sprintf("%d goroutines in %d processes wait for each other", len(cycle), len(processes))
+	}
+	d := b.processOf[cycle[0].Process].draft(Deadlock, title, blockSites(cycle)...)
+	var libraries []*trace.Site
+	for i, g := range cycle {
+		next := cycle[(i+1)%len(cycle)]
+		if wants := g.Block.Wants; b.tell != nil && len(wants) > 0 {
+			b.tell(Wait{Kind: wants[0].Kind, Object: wants[0].Object, Waiters: []Waiter{{g, true}}, Enablers: []Waiter{{next, true}}})
+		}
+		facts, causes := b.explainWait(g, next)
+		if b.waits[g].relays {
+			libraries = append(libraries, g.Block.Site)
+		} else {
+			d.blame(g.Block.Site)
+		}
+		d.blame(causes...)
+		site := g.Block.Site
+		if site.Source == "" { // the trace has none for an operation on a socket
+			site = b.processOf[g.Process].sources.site(site.File, site.Line)
+		}
+		d.party(g, site, facts...).Func = b.across(g)
+		d.blameTest(g)
+	}
+	if d.blame(libraries...); len(libraries) > 0 {
+		d.Doubts = append(d.Doubts, "a goroutine whose request has had no answer is taken to be waiting for it")
+	}
+	if slices.ContainsFunc(processesOf(cycle), func(p *history.Process) bool { return b.processOf[p].ending == unfinished }) {
+		d.Doubts = append(d.Doubts, StillRunning)
+	}
+	d.addTo(&b.report.Findings)
+}
+
+// across names a goroutine with its process.
+func (b *between) across(g *history.Goroutine) string {
+	if len(b.processes) == 1 {
+		return b.who(g)
+	}
+	return display.Clean(g.Process.ID) + "/" + b.who(g)
+}
+
+func (b *between) explainWait(g, next *history.Goroutine) (facts []string, causes []*trace.Site) {
+	p, wait := b.processOf[g.Process], b.waits[g]
+	if wait.socket == nil {
+		return p.explain(g)
+	}
+	x, name := &explanation{process: p, waiter: g}, b.names.Object(wait.socket.Object)
+	switch {
+	case wait.relays:
+		x.say("has had no answer from %s, where %s has its request", name, b.who(next))
+	case waitsTo(g, trace.NetRead):
+		x.say("reads from %s, with nothing in flight; %s there could write", name, b.who(next))
+	default:
+		x.say("writes to %s, which is full; %s there does not read", name, b.who(next))
+	}
+	x.holdings()
+	return x.facts, x.causes
+}

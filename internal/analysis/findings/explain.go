@@ -1,0 +1,195 @@
+package findings
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/ddgen/ddgen/internal/history"
+	"github.com/ddgen/ddgen/internal/history/display"
+	"github.com/ddgen/ddgen/logging/trace"
+)
+
+// maxCases bounds the cases of a select, and the locks, that are explained.
+const maxCases = 6
+
+// An explanation is why a goroutine waits, and the lines beside its own that brought that about.
+type explanation struct {
+	*process
+	waiter *history.Goroutine
+	facts  []string
+	causes []*trace.Site
+}
+
+func (p *process) explain(g *history.Goroutine) (facts []string, causes []*trace.Site) {
+	x := &explanation{process: p, waiter: g}
+	if len(g.Block.Wants) == 0 {
+		x.say("waits for ever, in a select with no cases")
+	}
+	for i, want := range g.Block.Wants {
+		if i == maxCases {
+			x.say("or takes one of %s", display.Count(len(g.Block.Wants)-i, "more case"))
+			break
+		}
+		first := len(x.facts)
+		if x.want(want); i > 0 {
+			x.facts[first] = "or " + x.facts[first]
+		}
+		if len(g.Block.Wants) > 1 {
+			x.causes = append(x.causes, want.Site)
+			for j := first + 1; j < len(x.facts); j++ {
+				x.facts[j] = "  " + x.facts[j]
+			}
+		}
+	}
+	x.holdings()
+	return x.facts, x.causes
+}
+
+// holdings names the locks that the waiter holds.
+func (x *explanation) holdings() {
+	p, own := x.process, x.actor(x.waiter)
+	for i, hold := range own.holds[:min(len(own.holds), maxCases)] {
+		verb := map[trace.Kind]string{trace.Lock: "holds", trace.RLock: "holds a read lock on", trace.Once: "runs the function of"}[hold.Kind]
+		x.say("%s %s since %s", verb, p.nameAt(hold.Site, own.held[i]), p.at(hold.Site))
+		if p.waits.awaited[own.held[i]] != nil {
+			x.causes = append(x.causes, hold.Site)
+		}
+	}
+}
+
+func (x *explanation) say(format string, args ...any) {
+	x.facts = append(x.facts, fmt.Sprintf(format, args...))
+}
+
+// another names g, and says so if it is not the waiter but has its name.
+func (x *explanation) another(g *history.Goroutine) string {
+	if g != x.waiter && x.who(g) == x.who(x.waiter) {
+		return "another " + x.who(g)
+	}
+	return x.who(g)
+}
+
+// nameAt returns what the source calls o at a site.
+func (a *analysis) nameAt(site *trace.Site, o history.Object) string {
+	if site.Name != "" && site.Name != "reflect.Select" { // that site has the call's name, as its channels are data
+		return display.Clip(site.Name, 48)
+	}
+	return a.names.Object(o)
+}
+
+// describeAt is [display.Names.Describe] with the name that a site uses.
+func (a *analysis) describeAt(site *trace.Site, o history.Object) string {
+	return a.nameAt(site, o) + strings.TrimPrefix(a.names.Describe(o), a.names.Object(o))
+}
+
+func (x *explanation) want(want history.Want) {
+	switch {
+	case !want.Object.Exists() && (want.Kind == trace.Send || want.Kind == trace.Recv):
+		x.say("%s %s, which is nil", channelVerbs[want.Kind], display.Clip(want.Site.Name, 48))
+	case x.waits.awaited[want.Object] == nil:
+		x.say("waits %s", x.names.Want(want))
+	case want.Kind == trace.Send, want.Kind == trace.Recv:
+		x.say("%s %s", channelVerbs[want.Kind], x.describeAt(want.Site, want.Object))
+		x.channel(want)
+	case isLocking(want.Kind):
+		x.lock(want)
+	case want.Kind == trace.Wait:
+		x.group(want)
+	case want.Kind == trace.CondWake:
+		x.cond(want)
+	default:
+		x.say("waits %s", x.names.Want(want))
+	}
+}
+
+var channelVerbs = map[trace.Kind]string{trace.Send: "sends on", trace.Recv: "receives from"}
+
+// whereabouts says what became of g, to follow its name.
+func (p *process) whereabouts(g *history.Goroutine) string {
+	switch standing := p.actor(g).standing; {
+	case g.Block != nil:
+		return "is blocked at " + p.at(g.Block.Site)
+	case standing != gone:
+		return "is in uninstrumented code"
+	case g.Last.Kind == trace.Quit || g.Origin == history.Main:
+		return "has returned"
+	}
+	return "has ended"
+}
+
+func (x *explanation) lock(want history.Want) {
+	state, name := x.walk.State(want.Object), x.nameAt(want.Site, want.Object)
+	holders := holdersOf(state)
+	// Name a holder that is stuck or gone, since the others would let go.
+	at := max(0, slices.IndexFunc(holders, func(h history.Ref) bool { return !x.actor(h.Goroutine).standing.goesOn() }))
+	switch {
+	case len(holders) == 0:
+		x.say("wants %s, held by uninstrumented code", name)
+		return
+	case want.Kind == trace.RLock && !state.Holder.Exists():
+		x.say("wants to read-lock %s, behind a waiting writer%s", name, x.writerOf(want.Object))
+		return
+	}
+	holder := holders[at]
+	who, how := x.another(holder.Goroutine), "held"
+	if holder.Goroutine == x.waiter {
+		who = "itself"
+	}
+	switch holder.Kind {
+	case trace.RLock:
+		how = "held for reading"
+	case trace.Once:
+		how = "being run"
+	}
+	if len(holders) > 1 {
+		who += " and " + display.Count(len(holders)-1, "other")
+	}
+	if x.say("wants %s, %s by %s", name, how, who); holder.Goroutine.Block == nil {
+		x.say("%s took it at %s and %s", x.who(holder.Goroutine), x.at(holder.Site), x.whereabouts(holder.Goroutine))
+	}
+	x.causes = append(x.causes, holder.Site)
+}
+
+func (x *explanation) writerOf(lock history.Object) string {
+	for _, g := range x.Goroutines {
+		if waitsTo(g, trace.Lock) && g.Block.Wants[0].Object == lock {
+			return ", " + x.who(g)
+		}
+	}
+	return ""
+}
+
+func (x *explanation) group(want history.Want) {
+	x.say("waits for %s, whose counter is %d", x.nameAt(want.Site, want.Object), x.walk.State(want.Object).Counter)
+	debtors, _ := x.blockersOf(operation{want.Kind, want.Object})
+	add := x.waits.awaited[want.Object].roster(trace.Add).latest
+	if at := slices.IndexFunc(debtors, func(g *history.Goroutine) bool { return !x.actor(g).standing.goesOn() }); at >= 0 {
+		debtor := debtors[at]
+		x.say("%s, started at %s, has not called Done and %s", x.who(debtor), x.at(debtor.Site), x.whereabouts(debtor))
+		if debtor.Block != nil {
+			return
+		}
+		x.causes = append(x.causes, debtor.Site)
+	}
+	if add.Exists() {
+		x.say("%s last added to it at %s", x.who(add.Goroutine), x.at(add.Site))
+		x.causes = append(x.causes, add.Site)
+	}
+}
+
+func (x *explanation) cond(want history.Want) {
+	x.say("waits for a signal on %s", x.nameAt(want.Site, want.Object))
+	object := x.waits.awaited[want.Object]
+	signal, woken := object.roster(trace.Signal).latest, object.roster(trace.CondWake).latest
+	switch {
+	case !signal.Exists():
+		x.say("nobody was seen signalling it")
+		return
+	case woken.Exists() && woken.Goroutine != x.waiter && signal.Kind == trace.Signal:
+		x.say("its last signal, by %s at %s, came too early or woke another waiter", x.who(signal.Goroutine), x.at(signal.Site))
+	default:
+		x.say("its last %s, by %s at %s, came before this wait began", signal.Kind, x.who(signal.Goroutine), x.at(signal.Site))
+	}
+	x.causes = append(x.causes, signal.Site)
+}

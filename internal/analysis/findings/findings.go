@@ -1,0 +1,279 @@
+// Package findings explains what went wrong in a run: its deadlocks, leaks,
+// panics and failures, and the near misses of a run that passed.
+//
+//	report, err := findings.Of(run, findings.Options{})
+//	err = report.WriteText(os.Stderr, findings.Style{Replay: "ddgen replay " + name})
+//
+// A false finding is worse than a missed one. A goroutine counts as stuck only
+// if nothing that was still going on can reach what it waits for, and what
+// stays in doubt goes into a finding's Doubts or the report's Notes.
+package findings
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/ddgen/ddgen/internal/history"
+	"github.com/ddgen/ddgen/internal/history/display"
+	"github.com/ddgen/ddgen/logging/trace"
+)
+
+// A Kind says what sort of finding or warning something is.
+type Kind string
+
+// The kinds of finding.
+const (
+	Deadlock Kind = "deadlock"
+	Leak     Kind = "leak"
+	Panic    Kind = "panic"
+	Exit     Kind = "exit" // a failed test, or an exit status other than 0
+)
+
+// The kinds of warning.
+const (
+	SendClose  Kind = "send-close"
+	LockOrder  Kind = "lock-order"
+	NestedRead Kind = "nested-read-lock"
+)
+
+// maxPositions is how many lines a finding may blame.
+const maxPositions = 8
+
+// A Finding is one thing that went wrong, or nearly did. It is plain data, and outlives its run.
+type Finding struct {
+	Kind      Kind     `json:"kind"`
+	Positions []string `json:"positions"` // the lines that it blames, the most guilty first
+	Run       string   `json:"run"`
+	// Fingerprint is the same for the same bug in another run, also after lines have moved.
+	Fingerprint string   `json:"fingerprint"`
+	Title       string   `json:"title"`
+	Process     string   `json:"process"`
+	Tests       []string `json:"tests,omitempty"`
+	Parties     []Party  `json:"parties"`
+	Doubts      []string `json:"doubts,omitempty"`
+	// Remarks are for the caller to add. Each is printed as a line before the replay command.
+	Remarks []string `json:"remarks,omitempty"`
+
+	plain bool // it tells no more than the program's own output
+}
+
+// A Party is a goroutine with a part in a finding, or several that are alike.
+type Party struct {
+	Func      string   `json:"func"`
+	Goroutine string   `json:"goroutine,omitempty"` // the first one's id
+	Count     int      `json:"count"`
+	Pos       string   `json:"pos,omitempty"`
+	Source    string   `json:"source,omitempty"`
+	Facts     []string `json:"facts"`
+
+	shortPos string
+}
+
+// A Report is all that was found in a run.
+type Report struct {
+	Findings []Finding // never nil; no two of a process have one fingerprint
+	Warnings []Finding // never nil
+	Notes    []string  // what could not be decided
+
+	partial []string // the processes that were not searched for leaks
+}
+
+// Options say what to look for.
+type Options struct {
+	// SkipWarnings leaves out near misses. A run that passed and left nobody waiting is then not walked at all.
+	SkipWarnings bool
+	// Walk and Observe let a caller that needs every event share the first walk, which then always takes place.
+	Walk    *history.Walk
+	Observe func(*history.Event)
+	// Waits, if not nil, is given the wait-for graph of the stuck goroutines, piece by piece.
+	Waits func(Wait)
+}
+
+// Of analyses run, in time that is linear in its events.
+func Of(run *history.Run, options Options) (*Report, error) {
+	a := newAnalysis(run, options)
+	if err := a.gather(); err != nil {
+		return nil, err
+	}
+	for _, p := range a.processes {
+		if p.failsOnPurpose() {
+			p.note("this child process failed, which is no finding since its parent passed")
+			continue
+		}
+		p.settle()
+		p.reportCrash()
+		p.reportStuck()
+		p.reportFailures()
+		p.tellWaits(options.Waits)
+	}
+	a.reportBetween(options.Waits)
+	if err := a.reportNearMisses(); err != nil {
+		return nil, err
+	}
+	return a.report, nil
+}
+
+// Has reports whether there is a finding of that kind.
+func (r *Report) Has(kind Kind) bool {
+	return slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Kind == kind })
+}
+
+// Leaks returns the findings of goroutines that are blocked for good. If there are none, it
+// fails unless all processes could be searched, since there may then be some all the same.
+func (r *Report) Leaks() ([]Finding, error) {
+	leaks := slices.DeleteFunc(slices.Clone(r.Findings), func(f Finding) bool { return f.Kind != Leak && f.Kind != Deadlock })
+	if len(leaks) == 0 && len(r.partial) > 0 {
+		return nil, fmt.Errorf("part of the trace of %s is missing", display.Clean(r.partial[0]))
+	}
+	return leaks, nil
+}
+
+// An analysis is the work on one run.
+type analysis struct {
+	run       *history.Run
+	walk      *history.Walk
+	observe   func(*history.Event)
+	names     *display.Names
+	report    *Report
+	processes []*process
+	actors    []actor   // by Goroutine.Index
+	requests  *requests // nil if no deadlock can pass through a connection
+}
+
+// An actor is what the analysis knows of a goroutine.
+type actor struct {
+	test     *history.Goroutine // the test that it works for, or nil
+	standing standing
+	knows    reach
+	loops    bool               // it had been before where it was at the end
+	subtest  *history.Goroutine // the latest goroutine that it started, which is what a Join waits for
+	choice   history.Ref        // the case that its latest select took
+	panicked *mishap            // its latest operation that panicked
+	holds    []history.Ref      // the locks that it held at the end
+	held     []history.Object   // and their objects
+}
+
+func newAnalysis(run *history.Run, options Options) *analysis {
+	a := &analysis{
+		run: run, walk: cmp.Or(options.Walk, run.Walk(history.Options{})), observe: options.Observe, names: display.NewNames(run),
+		report: &Report{Findings: []Finding{}, Warnings: []Finding{}}, actors: make([]actor, len(run.Goroutines)),
+	}
+	a.requests = newRequests(run)
+	for _, p := range run.Processes {
+		a.processes = append(a.processes, newProcess(a, p, options))
+	}
+	return a
+}
+
+func (a *analysis) actor(g *history.Goroutine) *actor { return &a.actors[g.Index] }
+
+// gather walks the run, if anything in it needs explaining.
+func (a *analysis) gather() error {
+	if a.observe == nil && !slices.ContainsFunc(a.processes, (*process).needsWalk) {
+		return nil
+	}
+	processOf := map[*history.Process]*process{}
+	for _, p := range a.processes {
+		processOf[p.Process] = p
+	}
+	p := a.processes[0]
+	for e, err := range a.walk.Events() {
+		if err != nil {
+			return err
+		}
+		if p.Process != e.Goroutine.Process {
+			p = processOf[e.Goroutine.Process]
+		}
+		if a.requests != nil {
+			a.requests.observe(e)
+		}
+		if p.observe(e); a.observe != nil {
+			a.observe(e)
+		}
+	}
+	return nil
+}
+
+// A draft is a finding in the making.
+type draft struct {
+	Finding
+	*process
+}
+
+func (p *process) draft(kind Kind, title string, identity ...string) *draft {
+	identity = slices.Compact(slices.Sorted(slices.Values(identity)))
+	sum := sha256.Sum256([]byte(string(kind) + "\n" + strings.Join(identity, "\n")))
+	return &draft{process: p, Finding: Finding{
+		Kind: kind, Title: title, Run: p.run.Path, Process: p.ID, Fingerprint: hex.EncodeToString(sum[:8]),
+		Positions: []string{}, Parties: []Party{},
+	}}
+}
+
+// identify names a site in a way that holds from build to build.
+func identify(site *trace.Site) string {
+	return site.Package + " " + site.Function + " " + strconv.Itoa(site.Ordinal)
+}
+
+// blame adds the lines of sites, as far as there is room.
+func (d *draft) blame(sites ...*trace.Site) {
+	for _, site := range sites {
+		position := history.Position(site)
+		if position != "" && len(d.Positions) < maxPositions && !slices.Contains(d.Positions, position) {
+			d.Positions = append(d.Positions, position)
+		}
+	}
+}
+
+// party adds g, at a site. The result is valid until the next party is added.
+func (d *draft) party(g *history.Goroutine, site *trace.Site, facts ...string) *Party {
+	party := Party{Count: 1, Pos: history.Position(site), Source: site.Source, Facts: append([]string{}, facts...), shortPos: d.at(site)}
+	if folder, _ := filepath.Split(party.shortPos); folder != "" { // the files beside its own need no path
+		for i, fact := range facts {
+			party.Facts[i] = strings.ReplaceAll(fact, " "+folder, " ")
+		}
+	}
+	if g != nil {
+		party.Func, party.Goroutine = d.who(g), g.ID()
+	}
+	d.Parties = append(d.Parties, party)
+	return &d.Parties[len(d.Parties)-1]
+}
+
+// blameTest adds the test that g works for, if there is one.
+func (d *draft) blameTest(g *history.Goroutine) {
+	if test := d.actor(g).test; test != nil && (len(d.Tests) == 0 || d.Tests[len(d.Tests)-1] != test.Function()) {
+		d.Tests = append(d.Tests, test.Function())
+	}
+}
+
+func (d *draft) addTo(list *[]Finding) {
+	slices.Sort(d.Tests)
+	d.Tests = slices.Compact(d.Tests)
+	if key := d.Fingerprint; !d.reported[key] {
+		d.reported[key], *list = true, append(*list, d.Finding)
+	}
+}
+
+func (p *process) note(format string, args ...any) {
+	text := fmt.Sprintf(format, args...)
+	if len(p.processes) > 1 {
+		text = p.ID + ": " + text
+	}
+	p.report.Notes = append(p.report.Notes, text)
+}
+
+func (a *analysis) at(site *trace.Site) string { return a.names.Position(site) }
+
+// who names a goroutine. A test's name is never cut short.
+func (a *analysis) who(g *history.Goroutine) string {
+	if g.Origin == history.Test {
+		return display.Clean(g.Function())
+	}
+	return a.names.Function(g)
+}

@@ -1,0 +1,84 @@
+package findings
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/ddgen/ddgen/internal/history"
+	"github.com/ddgen/ddgen/internal/history/display"
+	"github.com/ddgen/ddgen/logging/trace"
+)
+
+// reportLeak returns how many of the goroutines it leaves out because they are idle by design.
+func (p *process) reportLeak(t *tangle) (idle int) {
+	excused := func(g *history.Goroutine) bool {
+		if p.isIdle(g) {
+			idle++
+			return true
+		}
+		test := p.actor(g).test // one that failed may have stopped before it tidied up
+		return g.Origin == history.Main || test != nil && test.Failed
+	}
+	core, behind := slices.DeleteFunc(t.core, excused), slices.DeleteFunc(t.behind, excused)
+	if len(core) == 0 {
+		if core, behind = behind, nil; len(core) == 0 {
+			return idle
+		}
+	}
+	title := "a goroutine is blocked for good"
+	if count := len(core) + len(behind); count > 1 {
+		title = display.Number(count) + " goroutines are blocked for good"
+	}
+	d := p.draft(Leak, title, p.causeSites(core)...)
+	d.addWaiters(core, behind, nil)
+	for _, want := range core[0].Block.Wants {
+		object := p.waits.awaited[want.Object]
+		if object != nil && want.Object.Class() == trace.ClassChannel && len(object.roster(counterparts[want.Kind]).refs) == 0 &&
+			!p.leftBy(want).Exists() {
+			d.Doubts = append(d.Doubts, "if "+p.names.Object(want.Object)+" was handed to uninstrumented code, that may yet use it")
+			break
+		}
+	}
+	d.addTo(&p.report.Findings)
+	return idle
+}
+
+// isIdle reports whether g is parked on purpose, or serves for as long as the
+// process lasts: it only waits for work, and it or its channel belongs to the package and not to a call.
+func (p *process) isIdle(g *history.Goroutine) bool {
+	if len(g.Block.Wants) == 0 {
+		return true
+	}
+	permanent := g.Site.Function == "init" || p.testing && p.actor(g).test == nil && g.Parent != nil && g.Parent.Origin == history.Main &&
+		g.Site.Function == "TestMain"
+	for _, want := range g.Block.Wants {
+		if want.Kind != trace.Recv && want.Kind != trace.CondWake {
+			return false
+		}
+		if o := want.Object; o.Exists() && o.Made() {
+			site := o.Site()
+			permanent = permanent || site.Function == "init" || p.testing && o.Creator().Origin == history.Main && !isExample(site) ||
+				site.Name != "" && site.Function == site.Name && !strings.Contains(site.Source, ":=") // the initialiser of a package's variable
+		}
+	}
+	return permanent
+}
+
+// isExample reports whether site is in an example, which package testing runs on the main goroutine.
+func isExample(site *trace.Site) bool { return strings.HasPrefix(site.Function, "Example") }
+
+// noteHopeful says which waits were not judged.
+func (p *process) noteHopeful() {
+	var first *history.Goroutine
+	count := 0
+	for _, g := range p.Goroutines {
+		if p.actor(g).standing == hopeful && g.Block != nil {
+			first, count = cmp.Or(first, g), count+1
+		}
+	}
+	if count > 0 && p.ending == finished {
+		p.note("not counted as leaks: %s that others, still at work, might have released (such as %s at %s)",
+			display.Count(count, "waiting goroutine"), p.who(first), p.at(first.Block.Site))
+	}
+}

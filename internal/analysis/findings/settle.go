@@ -1,0 +1,174 @@
+package findings
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/ddgen/ddgen/internal/base/runtimepath"
+	"github.com/ddgen/ddgen/internal/base/stacks"
+	"github.com/ddgen/ddgen/internal/history"
+	"github.com/ddgen/ddgen/logging/trace"
+)
+
+// A standing is whether a goroutine could have gone on, had the process not ended.
+type standing uint8
+
+const (
+	gone    standing = iota // it had ended
+	live                    // it could
+	hopeful                 // it waited, and a live goroutine might have released it
+	parked                  // it waited in package testing or on an unrecorded lock, which only another goroutine can end
+	stuck                   // it waited for good
+)
+
+func (s standing) goesOn() bool { return s == live || s == hopeful }
+
+// settle works out each goroutine's standing. Every waiting goroutine starts
+// out stuck, and hope spreads from the live ones until nothing changes.
+func (p *process) settle() {
+	if p.waits == nil && p.stackOf == nil {
+		return
+	}
+	for _, g := range p.Goroutines {
+		p.actor(g).standing = p.firstStanding(g)
+	}
+	p.findOutsider()
+	p.noteHolds()
+	if p.ending != asleep {
+		newSettling(p).spreadHope()
+	}
+	for _, g := range p.Goroutines {
+		if p.actor(g).standing == stuck {
+			p.stuck = append(p.stuck, g)
+		}
+	}
+}
+
+func (p *process) firstStanding(g *history.Goroutine) standing {
+	stack := p.stackOf[uint64(g.GoID)]
+	if g.Block == nil {
+		return p.standingUnblocked(g, stack)
+	}
+	switch {
+	case waitsTo(g, trace.Resume):
+		return parked
+	case p.ending == asleep:
+		return stuck
+	case stack != nil && !stack.WaitsForOthers():
+		return live
+	case waitsTo(g, trace.Join):
+		if subtest := p.actor(g).subtest; subtest != nil && isRunningTest(subtest) && !waitsTo(subtest, trace.Resume) {
+			return stuck
+		}
+		return parked
+	case p.walk.Fate(g) != history.Blocked, slices.ContainsFunc(g.Block.Wants, awaitsSignal):
+		return live
+	}
+	return stuck
+}
+
+func (p *process) standingUnblocked(g *history.Goroutine, stack *stacks.Goroutine) standing {
+	switch fate := p.walk.Fate(g); {
+	case g.Last.Kind == trace.Quit && g.Origin != history.Main:
+		return live // it ended the program under the others' feet
+	case fate == history.Ended, fate == history.Panicked:
+		return gone
+	case stack != nil && (p.ending == asleep || isParked(stack)):
+		return parked
+	case stack == nil && p.stackOf != nil && (fate == history.Unknown || g.Origin == history.Main), p.ending == asleep:
+		return gone
+	case g.Origin == history.Main && p.ending == finished:
+		return gone
+	}
+	return live
+}
+
+func waitsTo(g *history.Goroutine, kind trace.Kind) bool {
+	return len(wantsOf(g)) == 1 && g.Block.Wants[0].Kind == kind
+}
+
+// awaitsSignal reports whether want is a channel for signal.Notify, whose use of it is not recorded until a signal comes.
+func awaitsSignal(want history.Want) bool {
+	return want.Kind == trace.Recv && want.Object.Exists() && strings.Contains(want.Object.Site().Source, ".Signal")
+}
+
+// isParked reports whether only another goroutine can end an unrecorded wait. A receive may be from a timer.
+func isParked(stack *stacks.Goroutine) bool {
+	top := stack.Top()
+	switch {
+	case slices.ContainsFunc(stack.Frames, isProbe), top.In("testing.(*M).startAlarm"):
+		return true
+	case isMachinery(top): // the dump and the trace are of different moments
+		return false
+	case top.In("testing.") && stack.WaitsForOthers():
+		return true
+	}
+	return stack.Activity() == stacks.Parked
+}
+
+func isMachinery(f stacks.Frame) bool { return runtimepath.Machinery(f.Function) != "" }
+
+func isProbe(f stacks.Frame) bool { return runtimepath.Machinery(f.Function) == "probe" }
+
+// findOutsider looks in the dump for a goroutine that has no events and can go on.
+func (p *process) findOutsider() {
+	if p.stackOf == nil || p.ending == asleep {
+		return
+	}
+	recorded := map[int64]bool{}
+	for _, g := range p.Goroutines {
+		recorded[g.GoID] = true
+	}
+	for _, stack := range p.dump.Goroutines {
+		if !recorded[int64(stack.ID)] && !isParked(stack) {
+			p.outsider = stack
+			return
+		}
+	}
+}
+
+func (p *process) noteHolds() {
+	for _, state := range p.walk.Held() {
+		if state.Object.Process() != p.Process {
+			continue
+		}
+		for _, ref := range holdersOf(state) {
+			own := p.actor(ref.Goroutine)
+			own.holds, own.held = append(own.holds, ref), append(own.held, state.Object)
+		}
+	}
+}
+
+func holdersOf(state *history.State) []history.Ref {
+	if state.Holder.Exists() {
+		return []history.Ref{state.Holder}
+	}
+	return state.Readers()
+}
+
+// An operation is something that goroutines wait to do.
+type operation struct {
+	kind   trace.Kind
+	object history.Object
+}
+
+// blockersOf returns the goroutines that must all go on before op can be done, if the trace tells who they are.
+func (p *process) blockersOf(op operation) (blockers []*history.Goroutine, known bool) {
+	state := p.walk.State(op.object)
+	switch op.kind {
+	case trace.Lock, trace.RLock, trace.Once:
+		for _, holder := range holdersOf(state) {
+			blockers = append(blockers, holder.Goroutine)
+		}
+		return blockers, len(blockers) > 0 && !state.Handed && !state.Inexact
+	case trace.Wait:
+		for debtor := range p.waits.awaited[op.object].debtors {
+			blockers = append(blockers, debtor)
+		}
+		slices.SortFunc(blockers, func(a, b *history.Goroutine) int { return a.Index - b.Index })
+		// One that ended without a Done may have passed the duty on.
+		ended := slices.ContainsFunc(blockers, func(g *history.Goroutine) bool { return p.actor(g).standing == gone })
+		return blockers, len(blockers) > 0 && int64(len(blockers)) == state.Counter && !ended
+	}
+	return nil, false
+}

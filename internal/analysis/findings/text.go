@@ -1,0 +1,140 @@
+package findings
+
+import (
+	"cmp"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/term"
+
+	"github.com/ddgen/ddgen/internal/history/display"
+)
+
+// A Style says how findings are printed.
+type Style struct {
+	Color  bool
+	Replay string // the command with which each ends, if not empty
+	// Brief leaves out the failures about which the trace says no more than
+	// the program did, and all but the first few findings and warnings.
+	Brief bool
+}
+
+// WantsColor reports whether w is a terminal whose user has not turned color off.
+func WantsColor(w io.Writer) bool {
+	file, ok := w.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd())) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
+}
+
+const (
+	maxBrief  = 10  // findings, and again warnings
+	maxSource = 100 // characters of a line
+	maxTests  = 2
+
+	red, yellow, bold, faint = "1;31", "1;33", "1", "2"
+)
+
+func (s Style) paint(color, text string) string {
+	if !s.Color || text == "" {
+		return text
+	}
+	return "\x1b[" + color + "m" + text + "\x1b[0m"
+}
+
+// WriteText prints the findings, the warnings and the notes, with a blank line before each part.
+func (r *Report) WriteText(w io.Writer, style Style) error {
+	var text strings.Builder
+	for _, list := range [][]Finding{r.Findings, r.Warnings} {
+		if style.Brief {
+			list = slices.DeleteFunc(slices.Clone(list), func(f Finding) bool { return f.plain })
+		}
+		for i, f := range list {
+			if style.Brief && i == maxBrief {
+				text.WriteString("\nand " + display.Number(len(list)-i) + " more; 'ddgen show' lists them\n")
+				break
+			}
+			text.WriteString("\n" + f.Text(style))
+		}
+	}
+	if len(r.Notes) > 0 && (!style.Brief || text.Len() > 0) {
+		text.WriteString("\n")
+		for _, note := range r.Notes {
+			text.WriteString(style.paint(faint, "note: "+note) + "\n")
+		}
+	}
+	_, err := io.WriteString(w, text.String())
+	return err
+}
+
+// Text returns the finding as lines for people.
+func (f *Finding) Text(style Style) string {
+	label := style.paint(red, string(f.Kind)+":")
+	if f.Kind == SendClose || f.Kind == LockOrder || f.Kind == NestedRead {
+		label = style.paint(yellow, "warning:")
+	}
+	lines := []string{label + " " + style.paint(bold, f.Title+f.inTests())}
+	nameWidth, positionWidth := 0, 0
+	for _, party := range f.Parties {
+		nameWidth = max(nameWidth, utf8.RuneCountInString(party.name()))
+		positionWidth = max(positionWidth, utf8.RuneCountInString(party.position()))
+	}
+	// Long paths would push the facts off the screen.
+	indent := strings.Repeat(" ", nameWidth+2+positionWidth+2)
+	if len(indent) > 36 {
+		indent, nameWidth, positionWidth = "    ", 0, 0
+	}
+	for _, party := range f.Parties {
+		facts, first := party.Facts, style.paint(faint, display.Clip(party.Source, maxSource))
+		if first == "" && len(facts) > 0 {
+			facts, first = facts[1:], facts[0]
+		}
+		if party.name() == "" && party.Pos == "" {
+			lines = append(lines, first)
+			continue
+		}
+		head := style.paint(bold, party.name()) + padding(party.name(), nameWidth)
+		if party.Pos != "" || positionWidth > 0 {
+			head += party.position() + padding(party.position(), positionWidth)
+		}
+		lines = append(lines, head+first)
+		for _, fact := range facts {
+			lines = append(lines, indent+fact)
+		}
+	}
+	for _, doubt := range f.Doubts {
+		lines = append(lines, "doubt: "+doubt)
+	}
+	for _, remark := range f.Remarks {
+		lines = append(lines, display.Clean(remark))
+	}
+	if style.Replay != "" {
+		lines = append(lines, "replay: "+display.Clean(style.Replay))
+	}
+	return strings.Join(lines, "\n  ") + "\n"
+}
+
+func padding(text string, width int) string {
+	return strings.Repeat(" ", 2+max(0, width-utf8.RuneCountInString(text)))
+}
+
+func (f *Finding) inTests() string {
+	if len(f.Tests) == 0 || len(f.Tests) == 1 && strings.HasPrefix(f.Title, f.Tests[0]+" ") {
+		return ""
+	}
+	text := display.Clean(strings.Join(f.Tests[:min(len(f.Tests), maxTests)], ", "))
+	if len(f.Tests) > maxTests {
+		text += " and " + display.Count(len(f.Tests)-maxTests, "more test")
+	}
+	return ", in " + text
+}
+
+func (p Party) name() string {
+	if p.Count > 1 {
+		return p.Func + " ×" + display.Number(p.Count)
+	}
+	return p.Func
+}
+
+func (p Party) position() string { return cmp.Or(p.shortPos, display.Clean(p.Pos)) }

@@ -1,0 +1,112 @@
+// Package flow abstracts a run to who sends what to whom: goroutines grouped by
+// function, channels grouped by where they were made, and the messages between
+// them, each with statistics. It takes one walk, and memory for the groups alone.
+package flow
+
+import (
+	"time"
+
+	"github.com/ddgen/ddgen/internal/history"
+	"github.com/ddgen/ddgen/internal/history/filter"
+)
+
+// A Flow is the abstract message flow of a run. Each list has the busiest first.
+type Flow struct {
+	Run      *history.Run
+	Roles    []*Role    // those with an event or an edge
+	Channels []*Channel // the channels, and the timers, contexts and connections that an edge passes
+	Locks    []*Channel // the other objects, at which a goroutine had to wait
+	Edges    []*Edge
+}
+
+// A Channel is the objects of one name that come from one place.
+type Channel struct {
+	Number int    // distinct in a Flow
+	Name   string // clean
+	First  history.Object
+	Count  int // of objects
+
+	Events, Sent, Received uint64
+	Capacity               uint64 // the largest
+	Peak                   uint64 // the most values that one buffer held
+	Inexact                bool   // some events are uninstrumented or lost, so the depths are unknown
+	// Receivers also counts the waits at an object that is no channel.
+	Senders, Receivers Blocking
+
+	depths uint64 // summed over the sends
+	passed bool   // by an edge
+}
+
+// MeanDepth returns how many values a buffer held just after a send, on average.
+func (c *Channel) MeanDepth() float64 { return float64(c.depths) / float64(max(c.Sent, 1)) }
+
+// Blocking sums up the waits that came to an end. A select's wait counts for the case that it took.
+type Blocking struct {
+	Count          uint64
+	Total, Longest time.Duration
+	LongestAt      history.Ref // the event that ended the longest
+}
+
+func (b *Blocking) add(e *history.Event) {
+	if e.Waited > 0 {
+		b.Count, b.Total = b.Count+1, b.Total+e.Waited
+	}
+	if e.Waited > b.Longest {
+		b.Longest, b.LongestAt = e.Waited, e.Ref
+	}
+}
+
+// An Edge is what the goroutines of one role did to those of another in one way.
+type Edge struct {
+	Kind     EdgeKind
+	From, To *Role    // nil for a timer or uninstrumented code, and To for what is Unreceived
+	Channel  *Channel // nil for Starts
+	Messages uint64   // or whatever Kind counts
+	Unsure   uint64   // how many of the pairings are in doubt
+	// First is the first receive or Start on the edge, or with no To, the first send.
+	First history.Ref
+}
+
+// An EdgeKind says what an edge counts.
+type EdgeKind string
+
+// The kinds of edge.
+const (
+	Sends      EdgeKind = "send"       // messages
+	Unreceived EdgeKind = "unreceived" // messages that nobody was seen to receive
+	Closes     EdgeKind = "close"      // receives that a close or a cancel ended
+	Writes     EdgeKind = "write"      // reads of what was written to a connection
+	Starts     EdgeKind = "go"         // goroutines
+)
+
+// Of walks run. A selection, if there is one, limits the statistics to its
+// events, and the edges to those that have one of its events at either end.
+func Of(run *history.Run, selection *filter.Selection) (*Flow, error) {
+	return NewTally(run).walk(selection)
+}
+
+// OfEach is [Of] with nothing grouped: each goroutine is a role, and each object a channel.
+func OfEach(run *history.Run, selection *filter.Selection) (*Flow, error) {
+	t := newTally(run)
+	t.roles, t.roleOf = singleRoles(run)
+	t.single = map[history.Object]*Channel{}
+	return t.walk(selection)
+}
+
+func (t *Tally) walk(selection *filter.Selection) (*Flow, error) {
+	keeps := func(*history.Event) bool { return true }
+	if selection != nil && !selection.KeepsAll() {
+		keeps, t.kept = selection.Counter(), map[eventKey]bool{}
+	}
+	for e, err := range t.run.Walk(history.Options{}).Events() {
+		if err != nil {
+			return nil, err
+		}
+		if keeps(e) {
+			t.Add(e)
+		} else {
+			t.link(e, false)
+		}
+	}
+	return t.Flow(), nil
+}

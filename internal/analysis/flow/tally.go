@@ -1,0 +1,210 @@
+package flow
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/ddgen/ddgen/internal/history"
+	"github.com/ddgen/ddgen/internal/history/display"
+	"github.com/ddgen/ddgen/logging/trace"
+)
+
+// A Tally works out a [Flow] from the events of someone's walk.
+type Tally struct {
+	run           *history.Run
+	names         *display.Names
+	roles, roleOf []*Role
+	channels      []*Channel
+	bySite        map[origin]*Channel
+	byPlace       map[origin]*Channel
+	single        map[history.Object]*Channel // not nil if objects are not grouped
+	edges         []*Edge
+	byEnds        map[ends]*Edge
+	kept          map[eventKey]bool // under a filter: the kept events at which an edge may yet begin
+}
+
+// An origin is what the objects of a Channel share.
+type origin struct {
+	site  *trace.Site
+	place string // in place of site, to be the same in every process
+	name  string
+	class trace.Class
+}
+
+type ends struct {
+	kind     EdgeKind
+	from, to *Role
+	channel  *Channel
+}
+
+type eventKey struct {
+	goroutine *history.Goroutine
+	seq       uint64
+}
+
+// NewTally returns a tally that has seen no event of run.
+func NewTally(run *history.Run) *Tally {
+	t := newTally(run)
+	t.roles, t.roleOf = Roles(run)
+	return t
+}
+
+func newTally(run *history.Run) *Tally {
+	return &Tally{
+		run: run, names: display.NewNames(run),
+		bySite: map[origin]*Channel{}, byPlace: map[origin]*Channel{}, byEnds: map[ends]*Edge{},
+	}
+}
+
+// Role returns the role of a goroutine.
+func (t *Tally) Role(g *history.Goroutine) *Role { return t.roleOf[g.Index] }
+
+// Channel returns the group of an object.
+func (t *Tally) Channel(o history.Object) *Channel {
+	if t.single != nil {
+		if t.single[o] == nil {
+			t.single[o] = t.newChannel(o, t.names.Object(o)+" ("+t.names.ID(o.Process(), o.ID())+")")
+		}
+		return t.single[o]
+	}
+	key := origin{site: o.Site(), name: o.Name(), class: o.Class()}
+	c := t.bySite[key]
+	if c == nil {
+		shared := origin{place: history.Position(key.site), name: key.name, class: key.class}
+		if c = t.byPlace[shared]; c == nil {
+			c = t.newChannel(o, t.names.Object(o))
+		}
+		t.bySite[key], t.byPlace[shared] = c, c
+	}
+	return c
+}
+
+func (t *Tally) newChannel(first history.Object, name string) *Channel {
+	t.channels = append(t.channels, &Channel{Number: len(t.channels), Name: name, First: first})
+	return t.channels[len(t.channels)-1]
+}
+
+// Add counts the next event.
+func (t *Tally) Add(e *history.Event) {
+	role := t.Role(e.Goroutine)
+	role.Events++
+	if e.Kind != trace.Sleep {
+		role.Blocked.add(e)
+	}
+	if e.Seq+1 == e.Goroutine.Events && e.Goroutine.Block != nil {
+		role.Waiting++
+	}
+	if e.Object.Exists() {
+		t.Channel(e.Object).add(e, role)
+	}
+	t.link(e, true)
+}
+
+func (c *Channel) add(e *history.Event, role *Role) {
+	c.Events++
+	c.Capacity, c.Inexact = max(c.Capacity, e.Object.Capacity()), c.Inexact || e.State.Inexact
+	if e.Kind == trace.Send {
+		c.Senders.add(e)
+	} else {
+		c.Receivers.add(e)
+	}
+	if e.IsMessage() {
+		c.Sent, role.Sent = c.Sent+1, role.Sent+1
+		c.Peak, c.depths = max(c.Peak, e.State.Buffered()), c.depths+e.State.Buffered()
+	} else if e.IsDelivery() {
+		c.Received, role.Received = c.Received+1, role.Received+1
+	}
+}
+
+// link counts the edges that begin or end at e.
+func (t *Tally) link(e *history.Event, kept bool) {
+	role := t.Role(e.Goroutine)
+	if t.kept != nil && kept && (e.IsMessage() || e.Kind == trace.Go || e.Kind == trace.Close || e.Kind == trace.Cancel || e.Kind == trace.NetWrite) {
+		t.kept[eventKey{e.Goroutine, e.Seq}] = true
+	}
+	switch {
+	case e.From.Exists():
+		if t.wasKept(e.From) {
+			t.edge(Unreceived, t.Role(e.From.Goroutine), nil, e).Messages--
+			kept = true
+		}
+		if delete(t.kept, eventKey{e.From.Goroutine, e.From.Seq}); kept {
+			t.count(Sends, t.Role(e.From.Goroutine), role, e)
+		}
+	case kept && e.IsDelivery():
+		t.count(Sends, nil, role, e)
+	case kept && e.IsMessage() && e.Has(trace.Foreign):
+		t.count(Sends, role, nil, e)
+	case kept && e.IsMessage():
+		t.edge(Unreceived, role, nil, e).Messages++
+	}
+	for _, cause := range e.After {
+		var kind EdgeKind
+		switch {
+		case cause.Kind == trace.Go:
+			kind = Starts
+		case e.Kind == trace.Recv && (cause.Kind == trace.Close || cause.Kind == trace.Cancel):
+			kind = Closes
+		case cause.Kind == trace.NetWrite:
+			kind = Writes
+		}
+		if kind != "" && (kept || t.wasKept(cause)) {
+			t.count(kind, t.Role(cause.Goroutine), role, e)
+		}
+	}
+}
+
+func (t *Tally) wasKept(r history.Ref) bool {
+	return t.kept == nil || t.kept[eventKey{r.Goroutine, r.Seq}]
+}
+
+func (t *Tally) count(kind EdgeKind, from, to *Role, e *history.Event) {
+	edge := t.edge(kind, from, to, e)
+	if edge.Messages++; e.IsUnsure() {
+		edge.Unsure++
+	}
+}
+
+func (t *Tally) edge(kind EdgeKind, from, to *Role, e *history.Event) *Edge {
+	key := ends{kind: kind, from: from, to: to}
+	if kind != Starts && e.Object.Exists() {
+		key.channel = t.Channel(e.Object)
+	}
+	edge := t.byEnds[key]
+	if edge == nil {
+		edge = &Edge{Kind: kind, From: from, To: to, Channel: key.channel, First: e.Ref}
+		t.byEnds[key], t.edges = edge, append(t.edges, edge)
+	}
+	return edge
+}
+
+// Flow returns the result, once all events have been added.
+func (t *Tally) Flow() *Flow {
+	f := &Flow{Run: t.run, Edges: slices.DeleteFunc(slices.Clone(t.edges), func(e *Edge) bool { return e.Messages == 0 })}
+	linked := map[*Role]bool{}
+	for _, edge := range f.Edges {
+		if linked[edge.From], linked[edge.To] = true, true; edge.Channel != nil {
+			edge.Channel.passed = true
+		}
+	}
+	f.Roles = slices.DeleteFunc(slices.Clone(t.roles), func(r *Role) bool { return r.Events == 0 && !linked[r] })
+	for _, c := range t.channels {
+		if c.Count = 0; c.First.Class() == trace.ClassChannel || c.passed {
+			f.Channels = append(f.Channels, c)
+		} else if c.Receivers.Count > 0 && c.First.Class() != trace.ClassTests {
+			f.Locks = append(f.Locks, c)
+		}
+	}
+	for _, p := range t.run.Processes {
+		for o := range p.Objects() {
+			if t.single == nil || t.single[o] != nil {
+				t.Channel(o).Count++
+			}
+		}
+	}
+	slices.SortStableFunc(f.Roles, func(a, b *Role) int { return cmp.Compare(b.Events, a.Events) })
+	slices.SortStableFunc(f.Channels, func(a, b *Channel) int { return cmp.Compare(b.Events, a.Events) })
+	slices.SortStableFunc(f.Locks, func(a, b *Channel) int { return cmp.Compare(b.Receivers.Total, a.Receivers.Total) })
+	slices.SortStableFunc(f.Edges, func(a, b *Edge) int { return cmp.Compare(b.Messages, a.Messages) })
+	return f
+}

@@ -1,0 +1,115 @@
+package flow
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+
+	"github.com/ddgen/ddgen/internal/history"
+	"github.com/ddgen/ddgen/internal/history/display"
+	"github.com/ddgen/ddgen/logging/trace"
+)
+
+const maxRows = 12 // of a table
+
+// Title returns the role's name with the count of its goroutines.
+func (r *Role) Title() string { return display.Times(r.Name, len(r.Goroutines)) }
+
+// Title returns the channel's name with the count of its objects.
+func (c *Channel) Title() string { return display.Times(c.Name, c.Count) }
+
+// Ends returns what to call the two ends of the edge.
+func (e *Edge) Ends() (from, to string) {
+	from, to = "(uninstrumented)", "(uninstrumented)"
+	if e.From != nil {
+		from = e.From.Title()
+	} else if e.Channel != nil && e.Channel.First.Class() == trace.ClassTimer {
+		from = "(timer)"
+	}
+	if e.To != nil {
+		to = e.To.Title()
+	} else if e.Kind == Unreceived {
+		to = "(not received)"
+	}
+	return from, to
+}
+
+// Via returns what the edge passes through.
+func (e *Edge) Via() string {
+	switch {
+	case e.Channel == nil:
+		return string(e.Kind)
+	case e.Kind == Closes:
+		return "end of " + e.Channel.Title()
+	}
+	return e.Channel.Title()
+}
+
+func (b Blocking) String() string {
+	if b.Count == 0 {
+		return ""
+	}
+	return display.Duration(b.Total) + " in " + display.Number(b.Count)
+}
+
+// WriteText prints the flow for people. Unless all is set, each table has only its first rows.
+func (f *Flow) WriteText(w io.Writer, all bool) error {
+	out, names, limit := bufio.NewWriter(w), display.NewNames(f.Run), maxRows
+	if all {
+		limit = 0
+	}
+	var events, sent uint64
+	for _, role := range f.Roles {
+		events, sent = events+role.Events, sent+role.Sent
+	}
+	fmt.Fprintf(out, "run %s: %s, %s\n", names.Path(f.Run.Path), display.Count(events, "event"), display.Count(sent, "message"))
+	edges := slices.DeleteFunc(slices.Clone(f.Edges), func(e *Edge) bool { return e.Kind == Starts })
+	display.Table(out, []string{"from", "through", "to", "count", "first at"}, edges, limit, func(e *Edge) []string {
+		from, to := e.Ends()
+		count := display.Number(e.Messages)
+		if e.Unsure > 0 {
+			count += " (" + display.Number(e.Unsure) + " unsure)"
+		}
+		return []string{from, e.Via(), to, count, names.Brief(e.First.Site)}
+	})
+	longest := func(b Blocking) string {
+		if b.Count == 0 {
+			return ""
+		}
+		at := b.LongestAt
+		return display.Duration(b.Longest) + " at " + names.Brief(at.Site) + " (" + names.ID(at.Goroutine.Process, at.ID()) + ")"
+	}
+	heading := []string{"goroutines", "events", "sent", "received", "left waiting", "blocked", "longest"}
+	display.Table(out, heading, f.Roles, limit, func(r *Role) []string {
+		return []string{
+			r.Title(), display.Number(r.Events), display.Number(r.Sent), display.Number(r.Received),
+			display.Number(r.Waiting), r.Blocked.String(), longest(r.Blocked),
+		}
+	})
+	heading = []string{"channels", "made at", "sent", "received", "buffer", "mean", "peak", "senders blocked", "receivers blocked"}
+	display.Table(out, heading, f.Channels, limit, func(c *Channel) []string {
+		mean, peak := strconv.FormatFloat(c.MeanDepth(), 'f', 1, 64), display.Number(c.Peak)
+		if c.Capacity == 0 || c.First.Class() != trace.ClassChannel {
+			mean, peak = "", ""
+		} else if c.Inexact {
+			mean, peak = "?", "?"
+		}
+		return []string{
+			c.Title(), madeAt(names, c.First), display.Number(c.Sent), display.Number(c.Received),
+			display.Number(c.Capacity), mean, peak, c.Senders.String(), c.Receivers.String(),
+		}
+	})
+	display.Table(out, []string{"other waits", "class", "events", "blocked", "longest"}, f.Locks, limit, func(c *Channel) []string {
+		return []string{c.Title(), c.First.Class().String(), display.Number(c.Events), c.Receivers.String(), longest(c.Receivers)}
+	})
+	return out.Flush()
+}
+
+func madeAt(names *display.Names, o history.Object) string {
+	if !o.Made() {
+		return "unseen"
+	}
+	return names.Brief(o.Site())
+}

@@ -1,0 +1,109 @@
+package groups
+
+import (
+	"strings"
+
+	"github.com/ddgen/ddgen/internal/history/eventgraph"
+	"github.com/ddgen/ddgen/logging/trace"
+)
+
+// Molecules returns larger groups, each a union of atoms: the smallest that
+// also keep whole each critical section, and each round of a goroutine's loop.
+// A request and its reply are then one group, and so is an item's way through a pipeline.
+// A write to a connection shares its molecule with the reads of its bytes.
+func Molecules(graph *eventgraph.Graph) *Partition {
+	p := &Partition{Graph: graph, tied: make([]bool, graph.Len()+1), readers: map[eventgraph.Node][]eventgraph.Node{}}
+	rounds := rounds{seen: map[operation]int{}}
+	for _, g := range graph.Run.Goroutines {
+		p.tieRounds(graph.Lane(g), &rounds)
+		p.sections(graph.Lane(g), p.tie)
+	}
+	for n := eventgraph.Node(1); int(n) <= graph.Len(); n++ {
+		for _, cause := range graph.After(n) {
+			if graph.Label(n).Kind == trace.NetRead && graph.Label(cause).Kind == trace.NetWrite {
+				p.readers[cause] = append(p.readers[cause], n)
+			}
+		}
+	}
+	p.divide()
+	return p
+}
+
+// communicates reports whether an event sends or receives, on a channel or a connection.
+func communicates(label *eventgraph.Label) bool {
+	return label.IsMessage() || label.IsDelivery() || label.Kind == trace.NetWrite || label.Kind == trace.NetRead && label.Flags&trace.Closed == 0
+}
+
+func (p *Partition) tie(stretch []eventgraph.Node) {
+	for _, n := range stretch {
+		p.tied[n] = true
+	}
+}
+
+// tieRounds ties each round together, from its first message to its last.
+func (p *Partition) tieRounds(lane []eventgraph.Node, r *rounds) {
+	r.begin()
+	latest := -1
+	for i, n := range lane {
+		if label := p.Graph.Label(n); communicates(label) {
+			if r.continues(label) && latest >= 0 {
+				p.tie(lane[latest:i])
+			}
+			latest = i
+		}
+	}
+}
+
+// sections visits the events from each outermost Lock up to its Unlock. It returns the Lock that has none, or None.
+func (p *Partition) sections(lane []eventgraph.Node, visit func([]eventgraph.Node)) eventgraph.Node {
+	depth, begin := 0, 0
+	for i, n := range lane {
+		switch p.Graph.Label(n).Kind {
+		case trace.Lock, trace.RLock:
+			if depth++; depth == 1 {
+				begin = i
+			}
+		case trace.Unlock, trace.RUnlock:
+			if depth == 1 {
+				visit(lane[begin:i])
+			}
+			depth = max(depth-1, 0)
+		}
+	}
+	if depth == 0 {
+		return eventgraph.None
+	}
+	return lane[begin]
+}
+
+// rounds tells where a goroutine's loop comes round, which the trace does not
+// record: at a send or receive that this round has already passed, or at a
+// second receive by a select in one function.
+type rounds struct {
+	number   int
+	seen     map[operation]int // the latest round that passed each
+	selected *trace.Site       // this round's receive by a select
+}
+
+type operation struct {
+	site *trace.Site
+	kind trace.Kind
+}
+
+func (r *rounds) begin() { r.number, r.selected = r.number+1, nil }
+
+// continues takes the next send or receive, and reports whether it belongs to the same round as the last.
+func (r *rounds) continues(label *eventgraph.Label) bool {
+	site := label.Site
+	selects := label.Kind == trace.Recv && strings.HasPrefix(site.Source, "case ")
+	key := operation{site, label.Kind}
+	again := r.seen[key] == r.number ||
+		selects && r.selected != nil && r.selected.Function == site.Function && r.selected.Package == site.Package
+	if again {
+		r.begin()
+	}
+	if r.seen[key] = r.number; selects && r.selected == nil {
+		r.selected = site
+	}
+	return !again
+}

@@ -1,0 +1,59 @@
+package lattice
+
+import (
+	"github.com/ddgen/ddgen/clock"
+	"github.com/ddgen/ddgen/internal/history/eventgraph"
+)
+
+// Changes are the states of a goroutine in which it may look otherwise than in the state before.
+type Changes struct {
+	Lane   int
+	States []uint32 // in order
+}
+
+// A strand is the steps that change one goroutine. The steps of some strands,
+// with the order that they have in the whole run, make a far smaller lattice that has the same answers.
+type strand struct {
+	lane  int
+	steps []step
+}
+
+type step struct {
+	node  eventgraph.Node // see stepOf
+	state uint32          // to which it leads
+	past  clock.Vector    // how many steps of each strand happen before it or are it
+}
+
+// project returns a strand for each of watched, without the changes that are not above the bottom.
+func (l *Lattice) project(watched []Changes) []strand {
+	type place struct{ strand, index int }
+	strands, places, last := make([]strand, len(watched)), map[eventgraph.Node][]place{}, eventgraph.None
+	for i, changes := range watched {
+		strands[i].lane = changes.Lane
+		for _, state := range changes.States {
+			if state > l.bottom[changes.Lane] && int(state) <= len(l.lanes[changes.Lane]) {
+				n := l.stepOf(l.lanes[changes.Lane][state-1])
+				places[n], last = append(places[n], place{i, len(strands[i].steps)}), max(last, n)
+				strands[i].steps = append(strands[i].steps, step{node: n, state: state})
+			}
+		}
+	}
+	pasts := make([]clock.Vector, last+1)
+	var causes []eventgraph.Node
+	for n := eventgraph.Node(1); n <= last; n++ {
+		var past clock.Vector
+		causes = l.graph.Causes(causes[:0], n)
+		for _, cause := range causes {
+			past = past.Merge(pasts[cause])
+		}
+		for _, p := range places[n] {
+			past = past.Raise(uint64(p.strand), uint64(p.index)+1)
+		}
+		for _, p := range places[n] {
+			strands[p.strand].steps[p.index].past = past
+		}
+		// The sender's next event has an edge from the receive, and so learns of this step.
+		pasts[n] = past
+	}
+	return strands
+}

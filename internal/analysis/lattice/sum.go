@@ -1,0 +1,153 @@
+package lattice
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+
+	"github.com/ddgen/ddgen/internal/history/eventgraph"
+)
+
+// An Addend is a number that depends on one goroutine: from each of States on, it is the matching one of Values.
+type Addend struct {
+	Changes // the first is state 0
+	Values  []int64
+}
+
+// A Relation is what a sum must be to zero.
+type Relation int
+
+// The relations.
+const (
+	AtLeast Relation = iota
+	Equal
+	Unequal
+)
+
+// A Goal is a condition on a sum over goroutines.
+type Goal struct {
+	Addends  []Addend
+	Constant int64
+	Relation Relation
+}
+
+// ErrUndecided says that a sum can pass over the value that it must equal, which only [Lattice.Search] can settle.
+var ErrUndecided = errors.New("undecided")
+
+// Sum returns an early cut in which all conditions hold and the goal is met, or nil if there is none.
+//
+// Each event changes the sum by the same amount in every cut, so this is a matter of closed sets in a
+// weighted graph. The sum is constant unless some group of inseparable events has a weight,
+// and its greatest value takes a maximum flow (Chase and Garg). Both take polynomial time.
+func (l *Lattice) Sum(conditions []Local, goal Goal, budget *Budget) (Cut, error) {
+	base, ok := l.Least(conditions)
+	if !ok {
+		return nil, nil
+	}
+	total, weights := l.weigh(goal, base)
+	met := func(sum int64) bool {
+		return goal.Relation == AtLeast && sum >= 0 || goal.Relation == Equal && sum == 0 || goal.Relation == Unequal && sum != 0
+	}
+	if met(total) {
+		return base, nil
+	}
+	blocks := l.condense(base, conditions, weights)
+	if goal.Relation == Equal && total > 0 {
+		total = -total
+		for i := range blocks {
+			blocks[i].weight = -blocks[i].weight
+		}
+	}
+	chosen := slices.Repeat([]bool{true}, len(blocks))
+	if goal.Relation != Unequal {
+		var err error
+		if chosen, err = earliestClosure(blocks, -total, budget); chosen == nil {
+			return nil, err
+		}
+	}
+	for i, b := range blocks {
+		if !chosen[i] {
+			continue
+		}
+		if total += b.weight; met(total) {
+			cut, _ := l.least(conditions, essential(blocks[:i+1], chosen, total, met))
+			return cut, nil
+		}
+	}
+	if goal.Relation == Equal {
+		return nil, ErrUndecided
+	}
+	return nil, nil
+}
+
+// A weight is what an event adds to a sum.
+type weight struct {
+	node   eventgraph.Node
+	amount int64
+}
+
+// weigh returns the sum in base, and the weights of the events beyond it in the order of a walk.
+func (l *Lattice) weigh(goal Goal, base Cut) (total int64, weights []weight) {
+	total = goal.Constant
+	for _, a := range goal.Addends {
+		var previous int64
+		for i, state := range a.States {
+			amount := a.Values[i] - previous
+			if previous = a.Values[i]; state <= base[a.Lane] {
+				total += amount
+			} else if amount != 0 {
+				weights = append(weights, weight{l.lanes[a.Lane][state-1], amount})
+			}
+		}
+	}
+	slices.SortFunc(weights, func(a, b weight) int { return cmp.Compare(a.node, b.node) })
+	return total, weights
+}
+
+// essential returns an event of each chosen block that a later one needs, or without which the goal is not met.
+func essential(blocks []block, chosen []bool, total int64, met func(int64) bool) (events []eventgraph.Node) {
+	needed := make([]bool, len(blocks))
+	for i, b := range slices.Backward(blocks) {
+		if !chosen[i] {
+			continue
+		}
+		if !needed[i] && met(total-b.weight) {
+			total -= b.weight
+			continue
+		}
+		events = append(events, b.node)
+		for _, earlier := range b.needs {
+			needed[earlier] = true
+		}
+	}
+	return events
+}
+
+// earliestClosure returns a closed set of blocks that weighs at least so much, or nil.
+// Its last block is as early as can be, unless the budget runs out after one has been found.
+func earliestClosure(blocks []block, least int64, budget *Budget) (chosen []bool, err error) {
+	enough := func(count int) bool {
+		closure, weight, failure := heaviestClosure(blocks[:count], budget)
+		if err = failure; err != nil || weight < least {
+			return false
+		}
+		chosen = append(closure, make([]bool, len(blocks)-count)...)
+		return true
+	}
+	const growth = 8
+	tooFew, count := 0, min(64, len(blocks))
+	for !enough(count) {
+		if err != nil || count == len(blocks) {
+			return nil, err
+		}
+		tooFew, count = count, min(growth*count, len(blocks))
+	}
+	for tooFew+1 < count && err == nil {
+		if middle := (tooFew + count) / 2; enough(middle) {
+			count = middle
+		} else {
+			tooFew = middle
+		}
+	}
+	return chosen, nil
+}

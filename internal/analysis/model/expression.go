@@ -1,0 +1,112 @@
+package model
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/ddgen/ddgen/internal/analysis/expression"
+	"github.com/ddgen/ddgen/internal/history/filter"
+)
+
+const maxExpression = 2000 // bytes
+
+// The relations between abstract events. Each is a function of two.
+const (
+	Precedes   = "precedes"
+	Concurrent = "concurrent"
+	Overlaps   = "overlaps"
+)
+
+var relations = []string{Precedes, Concurrent, Overlaps}
+
+// An Expression is in the language of package expression.
+type Expression struct {
+	Text      string
+	Variables []Variable // each once
+
+	at   Position
+	root *expression.Node
+	uses map[*expression.Node]int // the index in Variables
+}
+
+// A Variable is a name that an expression uses, or a name and a field, as in Merge.goroutines.
+type Variable struct {
+	At          Position
+	Name, Field string
+}
+
+// Key returns the variable as it is written.
+func (v Variable) Key() string { return strings.TrimSuffix(v.Name+"."+v.Field, ".") }
+
+// Evaluate works e out. values has one for each of its Variables, or an error that counts only if
+// that one is used. relate carries out the relations, and spend is told of the work.
+func (e *Expression) Evaluate(values []any, relate func(name string, args []any) (any, error), spend func(int)) (any, *Error) {
+	scope := expression.Scope{Call: relate, Spend: spend, Resolve: func(n *expression.Node) (any, bool) {
+		i, ok := e.uses[n]
+		if !ok {
+			return nil, false
+		} else if err, failed := values[i].(error); failed && n.Lenient && expression.ClassOf(err) != expression.Unknown {
+			return nil, true
+		}
+		return values[i], true
+	}}
+	result, err := scope.Evaluate(e.root)
+	if err != nil {
+		return nil, &Error{At: e.position(expression.FaultOf(err).At), Message: err.Error()}
+	}
+	return result, nil
+}
+
+// Errorf returns an error at the beginning of e.
+func (e *Expression) Errorf(format string, arguments ...any) error {
+	return e.at.Errorf(format, arguments...)
+}
+
+func (e *Expression) position(offset int) Position {
+	s := scanner{text: e.Text[:offset], at: e.at}
+	s.skip(len(s.text))
+	return s.at
+}
+
+func compile(text string, at Position) *Expression {
+	if len(text) > maxExpression {
+		fail(at, "expected an expression of at most %d bytes", maxExpression)
+	}
+	e := &Expression{Text: text, at: at, uses: map[*expression.Node]int{}}
+	var err error
+	e.root, err = expression.Parse(text)
+	if err != nil {
+		fail(e.position(expression.FaultOf(err).At), "%v", err)
+	}
+	e.check(e.root)
+	return e
+}
+
+// check lists the variables, and refuses what a model has no meaning for.
+func (e *Expression) check(n *expression.Node) {
+	isRelation := n.Form == expression.Call && slices.Contains(relations, n.Text)
+	switch {
+	case n.Form == expression.Name:
+		e.use(n, Variable{At: e.position(n.At), Name: n.Text})
+	case n.Form == expression.Field && n.Args[0].Form == expression.Name:
+		e.use(n, Variable{e.position(n.Args[0].At), n.Args[0].Text, n.Text})
+		return
+	case n.Form == expression.Let:
+		fail(e.position(n.At), "expected one expression; declare an attribute on a line of its own")
+	case isRelation && len(n.Args) != 2:
+		fail(e.position(n.At), "expected two events, as in %s(Scatter, Gather)", n.Text)
+	case n.Form == expression.Method, n.Form == expression.Call && !isRelation && !expression.IsFunction(n.Text):
+		fail(e.position(n.At), "unknown function %s; %s", n.Text, filter.Suggest(n.Text, append(expression.Functions(), relations...)))
+	}
+	for _, arg := range n.Args {
+		e.check(arg)
+	}
+}
+
+func (e *Expression) use(n *expression.Node, v Variable) {
+	i := slices.IndexFunc(e.Variables, func(other Variable) bool { return other.Key() == v.Key() })
+	if i < 0 {
+		i, e.Variables = len(e.Variables), append(e.Variables, v)
+	}
+	e.uses[n] = i
+}

@@ -1,0 +1,75 @@
+package protocol
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/ddgen/ddgen/internal/base/site"
+	"github.com/ddgen/ddgen/logging/trace"
+)
+
+// A Breakpoint applies to the events that agree with every field that it has.
+type Breakpoint struct {
+	Number    int
+	Kinds     []trace.Kind
+	Channels  []Channel // any of them
+	File      string    // base name
+	Line      int
+	Function  string // that is called
+	Type      string // of the message
+	Condition *Expr  // over the goroutine's variables and [MessageName]
+	Process   string // the only one of several that is given the breakpoint
+}
+
+// MessageName is what a condition calls the message.
+const MessageName = "msg"
+
+// A Channel names channels in one of four ways, perhaps before they are made.
+type Channel struct {
+	Name    string // of the variable or field that it is made into
+	Operand string // what the operation calls it
+	File    string // with Line, where it is made
+	Line    int
+	ID      string
+}
+
+// Covers reports whether b may apply to an event of a kind at a site, leaving its channel and its values aside.
+func (b *Breakpoint) Covers(kind trace.Kind, at *site.Site) bool {
+	switch {
+	case len(b.Kinds) > 0 && !slices.Contains(b.Kinds, kind):
+		return false
+	case b.Line != 0: // a goroutine's first and last events have the site of its go statement
+		return at.Line == b.Line && at.File == b.File && kind != trace.Start && kind != trace.End
+	}
+	return b.Function == "" || Abbreviates(b.Function, at.Name) || Abbreviates(b.Function, at.Package+"."+at.Function)
+}
+
+// CoversChannel reports whether b may apply to an operation at a site, on the channel with that id and origin.
+func (b *Breakpoint) CoversChannel(at *site.Site, id string, made *site.Site) bool {
+	for _, c := range b.Channels {
+		if c.Operand != "" && Abbreviates(c.Operand, at.Name) || c.Names(id, made) {
+			return true
+		}
+	}
+	return len(b.Channels) == 0
+}
+
+// Names reports whether c names the channel with that id and origin.
+func (c Channel) Names(id string, made *site.Site) bool {
+	return c.ID != "" && c.ID == id || c.Name != "" && Abbreviates(c.Name, made.Name) ||
+		c.Line != 0 && c.Line == made.Line && c.File == made.File
+}
+
+// Abbreviates reports whether short is name, or name without its first parts or its index: jobs stands for s.jobs[i].
+func Abbreviates(short, name string) bool {
+	for {
+		if before, found := strings.CutSuffix(name, short); found && (before == "" || strings.ContainsRune("./", rune(before[len(before)-1]))) {
+			return true
+		}
+		index := strings.LastIndexByte(name, '[')
+		if index < 0 || !strings.HasSuffix(name, "]") {
+			return false
+		}
+		name = name[:index]
+	}
+}

@@ -1,0 +1,111 @@
+package protocol
+
+import (
+	"time"
+
+	"github.com/ddgen/ddgen/internal/base/site"
+	"github.com/ddgen/ddgen/logging/trace"
+)
+
+// A Standing is where a goroutine is while its process is halted.
+type Standing uint8
+
+// The standings.
+const (
+	Running Standing = iota // it has not come to an operation in the time allowed
+	Before                  // it is about to do one of its options
+	Blocked                 // it has begun them, and waits
+	After                   // it has done one, and has yet to see the result
+	Outside                 // it waits in uninstrumented code
+)
+
+// A Goroutine is one that has not ended.
+type Goroutine struct {
+	Number   uint64 // as in the trace
+	ID       string
+	Function string
+	GoID     uint64
+	Events   uint64
+	Standing Standing
+	Status   string    // Go's own word for what it waits for, if it is Outside
+	Site     site.Text // of its operation as a whole
+	Options  []Operation
+	Since    uint64        // orders those that are Blocked
+	Latest   Operation     // its latest interaction
+	Clock    time.Duration // its private clock, since the process began
+	Calls    []Operation   // that are under way, the outermost first
+	Values   string        // its variables, as a snapshot has them
+}
+
+// An Operation is an event that a goroutine has had, or may have next.
+type Operation struct {
+	Kind    trace.Kind
+	Site    site.Text
+	Object  uint64 // 0 if it has none
+	Name    string // of the object
+	Message string // as Go source
+	Closed  bool   // a receive found the channel closed
+}
+
+// An Object is a channel, a lock or a wait group that the program still has.
+type Object struct {
+	Number uint64 // holds only in this process
+	ID     string // of a channel that instrumented code made
+	Class  trace.Class
+	Site   site.Text // where it was made, or else first used
+	Events uint64
+
+	Element          string
+	Length, Capacity int
+	Closed, Foreign  bool
+	Sent, Received   uint64
+	Messages         []string // the first in the buffer: as Go source, or as JSON if Values were asked for
+
+	Holders []Holder
+	Counter int64
+}
+
+// A Holder has taken a lock.
+type Holder struct {
+	Goroutine uint64
+	ID        string
+	Site      site.Text
+	Reading   bool
+}
+
+// A Site is a place in the program that has an event, whether or not it has been reached.
+type Site struct {
+	File  string // base name
+	Line  int
+	Name  string
+	Makes bool // its line makes something
+	// Its line begins a function or a select, or is a //ddgen:mark.
+	Function, Select, Mark bool
+}
+
+// A Variable is one that a goroutine shows at its operation.
+type Variable struct {
+	Name, Type, Value string
+	Settable          bool
+}
+
+// IsInteraction reports whether a step ends before an event of that kind.
+// The other events concern no other goroutine.
+func IsInteraction(kind trace.Kind) bool {
+	switch kind {
+	case trace.Start, trace.End, trace.Make, trace.Now, trace.Arm, trace.Stop, trace.Random, trace.Len, trace.Range,
+		trace.Input, trace.Context, trace.Err, trace.Put, trace.Get, trace.OnceDone:
+		return false
+	}
+	return true
+}
+
+// Editor is the Payload of the Start of a goroutine that makes one of the console's changes.
+const Editor = "ddgen.console"
+
+// An Edit is the Payload of the note that follows such a Start.
+type Edit struct {
+	Request        Request
+	Object, Target Count    // the goroutine that made each channel, and its events before that
+	After          []uint64 // the goroutines that stood [After] their operations
+}

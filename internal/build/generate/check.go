@@ -1,0 +1,183 @@
+package generate
+
+import (
+	"fmt"
+	"go/parser"
+	"go/token"
+	"go/version"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/mod/module"
+
+	"github.com/ddgen/ddgen/internal/base/twincheck"
+	"github.com/ddgen/ddgen/internal/build/generate/edit"
+	"github.com/ddgen/ddgen/internal/build/generate/platform"
+	"github.com/ddgen/ddgen/internal/build/twin"
+)
+
+// This file plans the check files, by which a program finds out that its twins are stale.
+
+// An outcome is a whole folder as the planned changes leave it, also if only some of its files were named.
+type outcome struct {
+	folder
+	irregular bool // a link or a folder in it has the name of a Go file
+}
+
+// settleChecks gives each folder a check file for its twins, and another for those of its tests.
+func (j *job) settleChecks() error {
+	for _, f := range j.folders {
+		o, err := j.outcomeOf(f)
+		if err != nil {
+			return err
+		}
+		ofCode, ofTests := o.check(false), o.check(true)
+		for _, s := range o.sources {
+			check := ofCode
+			if twincheck.IsTest(s.path) && ofTests != nil {
+				check = ofTests
+			}
+			if check != nil && o.needsNoTwin(s) {
+				check.Plain[filepath.Base(s.path)] = twincheck.Digest(s.disk)
+			}
+		}
+		if err := j.settleCheck(f, twincheck.CheckFile, ofCode); err != nil {
+			return err
+		}
+		if err := j.settleCheck(f, twincheck.TestCheckFile, ofTests); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (j *job) outcomeOf(f *folder) (*outcome, error) {
+	entries, err := os.ReadDir(f.Dir)
+	if err != nil {
+		return nil, err
+	}
+	o := &outcome{folder: folder{Folder: f.Folder, twins: map[string][]byte{}, calls: f.calls}}
+	texts := map[string][]byte{}
+	for _, entry := range entries {
+		switch path := filepath.Join(f.Dir, entry.Name()); {
+		case !twincheck.IsSource(entry.Name()):
+		case !entry.Type().IsRegular():
+			o.irregular = true
+		default:
+			texts[path], err = os.ReadFile(path)
+			if err != nil {
+				return nil, err
+			}
+		}
+	}
+	for path, change := range j.changes {
+		if filepath.Dir(path) == f.Dir && twincheck.IsSource(filepath.Base(path)) {
+			texts[path] = change.New
+		}
+	}
+	for _, path := range slices.Sorted(maps.Keys(texts)) {
+		switch text := texts[path]; {
+		case text == nil || twin.IsCheck(path):
+		case twin.Is(path, text):
+			o.twins[path] = text
+		default:
+			o.sources = append(o.sources, &source{path: path, folder: &o.folder, disk: text})
+		}
+	}
+	return o, nil
+}
+
+// needsNoTwin reports whether the tagged build is right to have the source as it is, or to lack it.
+func (o *outcome) needsNoTwin(s *source) bool {
+	return o.twins[twin.Name(s.path)] == nil && !twincheck.Ignored(s.disk) && (!twin.Marked(s.disk) || s.steeredByTag())
+}
+
+// check returns the check file of the tests or of the rest, as yet with no plain files, or nil if those have no twins.
+// It is built only where one of those twins is, or it would make a package of a folder that is for other platforms.
+func (o *outcome) check(tests bool) *twin.Check {
+	var clause string
+	var files []*platform.File
+	for _, path := range slices.Sorted(maps.Keys(o.twins)) {
+		text := o.twins[path]
+		if twincheck.IsTest(path) != tests || slices.Contains(platform.Tags(twin.Condition(text)), "ignore") {
+			continue
+		}
+		name := packageName(text)
+		if clause == "" || clause == name+"_test" { // the package itself is initialised before its external tests
+			clause = name
+		}
+		if name == clause || name == clause+"_test" {
+			files = append(files, platform.Read(filepath.Base(path), text))
+		}
+	}
+	if len(files) == 0 {
+		return nil
+	}
+	importPath := o.Module.ImportPath(o.Dir)
+	return &twin.Check{
+		Package: twincheck.Package{Path: importPath, Command: o.command(importPath), Tests: tests, Plain: map[string]string{}},
+		Clause:  clause, Condition: platform.AnyOf(files), Embeds: o.embedPatterns(), Module: o.Module.Path,
+	}
+}
+
+func packageName(text []byte) string {
+	syntax, _ := parser.ParseFile(token.NewFileSet(), "", text, parser.PackageClauseOnly)
+	return syntax.Name.Name
+}
+
+func (o *outcome) command(importPath string) string {
+	command := "ddgen gen"
+	for _, pattern := range slices.Compact(slices.Sorted(slices.Values(o.calls))) {
+		command += " --calls '" + pattern + "'"
+	}
+	return command + " " + importPath
+}
+
+// embedPatterns returns those that take in the folder's Go files, or none if the go command would refuse to.
+func (o *outcome) embedPatterns() (patterns []string) {
+	if line := o.Module.File.Go; line != nil && version.Compare("go"+line.Version, "go1.16") < 0 {
+		return nil
+	}
+	paths := slices.Collect(maps.Keys(o.twins))
+	for _, s := range o.sources {
+		paths = append(paths, s.path)
+	}
+	for _, path := range paths {
+		if module.CheckFilePath(filepath.Base(path)) != nil {
+			return nil
+		}
+		patterns = append(patterns, strings.ReplaceAll(filepath.Base(path), "[", "[[]"))
+	}
+	if o.irregular { // one pattern for all would match what cannot be embedded
+		return slices.Sorted(slices.Values(append(patterns, "0.sources*.go")))
+	}
+	return []string{"[^._]*.go"}
+}
+
+// settleCheck plans for a check file to be as given, or to go if that is nil.
+func (j *job) settleCheck(f *folder, name string, check *twin.Check) error {
+	path := filepath.Join(f.Dir, name)
+	delete(j.changes, path)
+	if check == nil {
+		if old, _ := os.ReadFile(path); twin.Generated(old) {
+			j.changes[path] = edit.Change{Path: path, Old: old}
+		}
+		return nil
+	}
+	if pattern := j.embeds.Pattern(f.Module, path); pattern != "" {
+		return fmt.Errorf("//go:embed %s would take in %s, which ddgen has to add; narrow the pattern", pattern, j.tree.Show(path))
+	}
+	check.Runtime = j.runtimes[f.Module].entry()
+	text, err := check.Text()
+	if err != nil {
+		return fmt.Errorf("%s: %w", j.tree.Show(path), err)
+	}
+	changes, err := j.generated(path, text)
+	for _, change := range changes {
+		j.changes[path] = change
+	}
+	return err
+}

@@ -1,0 +1,156 @@
+// Package platform finds the builds that a Go file is part of.
+package platform
+
+import (
+	"bytes"
+	"fmt"
+	"go/build"
+	"go/build/constraint"
+	"go/parser"
+	"go/token"
+	"go/version"
+	"io"
+	"maps"
+	"math/bits"
+	"slices"
+	"strings"
+
+	"github.com/ddgen/ddgen/internal/build/twin"
+)
+
+// A Build is what decides which files the go command compiles.
+type Build struct {
+	GOOS, GOARCH string
+	Cgo          bool
+	Tags         string // separated by commas
+	Language     string // of the toolchain, such as go1.26
+}
+
+func (b Build) String() string {
+	text := b.GOOS + "/" + b.GOARCH
+	if b.Cgo {
+		text += " with cgo"
+	}
+	if b.Tags != "" {
+		text += " -tags " + b.Tags
+	}
+	return text
+}
+
+// ports has every GOOS and GOARCH, in order of preference. It is fixed, so that every machine makes the same choice.
+var ports = strings.Fields(`linux/amd64 darwin/arm64 windows/amd64 freebsd/amd64
+	linux/arm64 linux/386 linux/arm linux/loong64 linux/mips linux/mips64 linux/mips64le linux/mipsle
+	linux/ppc64 linux/ppc64le linux/riscv64 linux/s390x darwin/amd64 windows/386 windows/arm64
+	freebsd/386 freebsd/arm freebsd/arm64 freebsd/riscv64 netbsd/amd64 netbsd/386 netbsd/arm netbsd/arm64
+	openbsd/amd64 openbsd/386 openbsd/arm openbsd/arm64 openbsd/ppc64 openbsd/riscv64 dragonfly/amd64
+	solaris/amd64 illumos/amd64 aix/ppc64 plan9/amd64 plan9/386 plan9/arm js/wasm wasip1/wasm
+	android/arm64 android/amd64 android/386 android/arm ios/arm64 ios/amd64`)
+
+const (
+	maxTags    = 10 // of one file, whose combinations are searched
+	maxSystems = 3  // that are offered for one file
+)
+
+// A File is what a Go file says about the builds that it is part of.
+type File struct {
+	name string
+	text []byte
+	cgo  bool
+	tags []string // that -tags can set
+}
+
+// Read reads the constraints of the file with this base name.
+func Read(name string, text []byte) *File {
+	f := &File{name: name, text: text}
+	if syntax, err := parser.ParseFile(token.NewFileSet(), "", text, parser.ImportsOnly); err == nil {
+		for _, spec := range syntax.Imports {
+			f.cgo = f.cgo || spec.Path.Value == `"C"`
+		}
+	}
+	tags := Tags(twin.Condition(text))
+	f.tags = slices.DeleteFunc(tags, func(tag string) bool { return !settable(tag) })
+	f.tags = f.tags[:min(len(f.tags), maxTags)]
+	return f
+}
+
+// Tags returns the tags that a condition names, sorted. The condition may be nil.
+func Tags(condition constraint.Expr) []string {
+	tags := map[string]bool{}
+	if condition != nil {
+		condition.Eval(func(tag string) bool { tags[tag] = true; return false }) // Eval visits every tag
+	}
+	return slices.Sorted(maps.Keys(tags))
+}
+
+func settable(tag string) bool {
+	reserved := []string{twin.Tag, "ignore", "cgo", "unix", "gc", "gccgo", "zos", "hurd", "nacl"}
+	return !version.IsValid(tag) && !slices.Contains(reserved, tag) &&
+		!slices.ContainsFunc(ports, func(port string) bool { return slices.Contains(strings.Split(port, "/"), tag) })
+}
+
+// In reports whether the file is part of a build.
+func (f *File) In(b Build) bool {
+	context := build.Context{
+		GOOS: b.GOOS, GOARCH: b.GOARCH, CgoEnabled: b.Cgo, Compiler: "gc", BuildTags: strings.Split(b.Tags, ","),
+		OpenFile: func(string) (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(f.text)), nil },
+	}
+	for minor := 1; version.Compare(fmt.Sprint("go1.", minor), b.Language) <= 0; minor++ {
+		context.ReleaseTags = append(context.ReleaseTags, fmt.Sprint("go1.", minor))
+	}
+	match, err := context.MatchFile("", f.name)
+	return (match || err != nil) && (b.Cgo || !f.cgo) // the go command reports a broken file in every build
+}
+
+// Builds returns a few builds with the file that this machine can type-check, best
+// first, with as few tags as will do. They do not depend on the host, except for one
+// with cgo, which needs the host's C compiler.
+func (f *File) Builds(host Build) []Build {
+	for _, tags := range f.tagSets() {
+		builds := f.onPorts(Build{Tags: tags, Language: host.Language})
+		if host.Cgo, host.Tags = true, tags; f.In(host) {
+			builds = slices.Insert(builds, min(1, len(builds)), host)
+		}
+		if len(builds) > 0 {
+			return builds
+		}
+	}
+	return nil
+}
+
+// Buildable reports whether any build with a toolchain of that language has the file.
+func (f *File) Buildable(language string) bool {
+	return slices.ContainsFunc(f.tagSets(), func(tags string) bool {
+		return len(f.onPorts(Build{Tags: tags, Language: language})) > 0 ||
+			len(f.onPorts(Build{Tags: tags, Language: language, Cgo: true})) > 0
+	})
+}
+
+// onPorts returns b for the first few operating systems on which it has the file.
+func (f *File) onPorts(b Build) (builds []Build) {
+	for _, port := range ports {
+		b.GOOS, b.GOARCH, _ = strings.Cut(port, "/")
+		if len(builds) < maxSystems && !slices.ContainsFunc(builds, func(other Build) bool { return other.GOOS == b.GOOS }) && f.In(b) {
+			builds = append(builds, b)
+		}
+	}
+	return builds
+}
+
+// tagSets returns every combination of the file's tags, smallest first.
+func (f *File) tagSets() (sets []string) {
+	for size := range len(f.tags) + 1 {
+		for chosen := range uint(1) << len(f.tags) {
+			if bits.OnesCount(chosen) != size {
+				continue
+			}
+			var set []string
+			for i, tag := range f.tags {
+				if chosen>>i&1 == 1 {
+					set = append(set, tag)
+				}
+			}
+			sets = append(sets, strings.Join(set, ","))
+		}
+	}
+	return sets
+}

@@ -1,0 +1,212 @@
+package generate
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+
+	"golang.org/x/mod/modfile"
+
+	"github.com/ddgen/ddgen/internal/base/runtimepath"
+	"github.com/ddgen/ddgen/internal/build/bundle"
+	"github.com/ddgen/ddgen/internal/build/generate/edit"
+	"github.com/ddgen/ddgen/internal/build/generate/platform"
+	"github.com/ddgen/ddgen/internal/build/generate/tree"
+	"github.com/ddgen/ddgen/internal/build/twin"
+)
+
+// A home is the place of a copy of the runtime. The zero value stands for ddgen's own module.
+type home struct {
+	module *tree.Module
+	dir    string
+}
+
+// privateHome serves one module.
+func privateHome(m *tree.Module) home {
+	return home{m, filepath.Join(m.Dir, "internal", runtimepath.CopyFolder)}
+}
+
+// sharedHome serves a whole workspace, whose modules may import each other without a require line.
+func sharedHome(m *tree.Module) home { return home{m, filepath.Join(m.Dir, runtimepath.CopyFolder)} }
+
+// entry returns the import path of rt.
+func (h home) entry() string {
+	if h.module == nil {
+		return bundle.Entry
+	}
+	return h.module.ImportPath(h.dir) + "/rt"
+}
+
+// permanent reports whether the home has a copy that is built without the tag, for rewritten sources.
+func (h home) permanent() bool {
+	text, _ := os.ReadFile(filepath.Join(h.dir, "rt", "doc.go"))
+	return twin.Generated(text) && !slices.Contains(platform.Tags(twin.Condition(text)), twin.Tag)
+}
+
+// pickRuntimes decides where each module gets rt from. With share, a workspace gets one copy for all.
+func (j *job) pickRuntimes(share bool) {
+	shared := slices.IndexFunc(j.tree.Modules, func(m *tree.Module) bool { return sharedHome(m).permanent() })
+	for _, m := range j.modules() {
+		switch {
+		case privateHome(m).permanent():
+			j.runtimes[m] = privateHome(m)
+		case shared >= 0:
+			j.runtimes[m] = sharedHome(j.tree.Modules[shared])
+		case requiresDdgen(m):
+			j.runtimes[m] = home{}
+		case share && len(j.modules()) > 1:
+			j.runtimes[m] = sharedHome(j.modules()[0])
+		default:
+			j.runtimes[m] = privateHome(m)
+		}
+	}
+}
+
+// chooseRuntimes is pickRuntimes, and tells the user if the go command has yet to fetch one.
+func (j *job) chooseRuntimes(ctx context.Context, share bool) {
+	j.pickRuntimes(share)
+	if slices.Contains(slices.Collect(maps.Values(j.runtimes)), home{}) {
+		listed, _ := j.tree.Go.List(ctx, io.Discard, nil, []string{bundle.Entry}) // loading reports a broken module
+		if last := len(listed) - 1; last >= 0 && listed[last].Error != nil {
+			j.note("go.mod requires ddgen, so the output imports %s; run 'go mod tidy', and 'go mod vendor' if you vendor, to make it available", bundle.Entry)
+		}
+	}
+}
+
+func requiresDdgen(m *tree.Module) bool {
+	return m.Path == runtimepath.Module ||
+		slices.ContainsFunc(m.File.Require, func(r *modfile.Require) bool { return r.Mod.Path == runtimepath.Module })
+}
+
+// settleRuntimes gives each home what the changed tree imports from it: a copy
+// under the tag if only twins do, a plain copy if other files do, and else none.
+func (j *job) settleRuntimes() error {
+	var homes []home
+	for _, m := range j.modules() {
+		for _, h := range []home{privateHome(m), j.runtimes[m]} {
+			if h.module != nil && !slices.Contains(homes, h) {
+				homes = append(homes, h)
+			}
+		}
+	}
+	for _, h := range homes {
+		twins, others, err := j.importers(h)
+		if err != nil {
+			return err
+		}
+		var files map[string][]byte
+		if others {
+			files, err = bundle.Rerooted(h.module.ImportPath(h.dir), "")
+		} else if twins {
+			files, err = bundle.Rerooted(h.module.ImportPath(h.dir), twin.Tag)
+		}
+		if err != nil {
+			return err
+		}
+		before := len(j.Runtime)
+		if err := j.settleCopy(h, files); err != nil {
+			return err
+		}
+		if len(j.Runtime) > before {
+			j.Copies = append(j.Copies, h.dir)
+		}
+		j.settleManifest(h.module, twins || others)
+	}
+	return nil
+}
+
+// importers reports which kinds of file will import the home's rt.
+func (j *job) importers(h home) (twins, others bool, err error) {
+	consider := func(path string, text []byte) {
+		if imports(text, h.entry()) {
+			isTwin := twin.Is(path, text)
+			twins, others = twins || isTwin, others || !isTwin
+		}
+	}
+	for path, change := range j.changes {
+		consider(path, change.New)
+	}
+	modules := j.tree.Modules
+	if h == privateHome(h.module) {
+		modules = []*tree.Module{h.module}
+	}
+	for _, m := range modules {
+		err = errors.Join(err, m.Walk(func(dir string, files []fs.DirEntry) error {
+			for _, file := range files {
+				path := filepath.Join(dir, file.Name())
+				if _, changed := j.changes[path]; !changed && !twin.InRuntime(m.ImportPath(dir)) {
+					text, _ := os.ReadFile(path) // what cannot be read is in no build
+					consider(path, text)
+				}
+			}
+			return nil
+		}))
+	}
+	return twins, others, err
+}
+
+func imports(text []byte, path string) bool {
+	quoted := strconv.Quote(path)
+	if !bytes.Contains(text, []byte(quoted)) {
+		return false
+	}
+	syntax, _ := parser.ParseFile(token.NewFileSet(), "", text, parser.ImportsOnly)
+	return slices.ContainsFunc(syntax.Imports, func(spec *ast.ImportSpec) bool { return spec.Path.Value == quoted })
+}
+
+// settleCopy plans for the home to hold these files, and no others of ddgen's.
+func (j *job) settleCopy(h home, files map[string][]byte) error {
+	wanted := map[string]bool{}
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		path := filepath.Join(h.dir, filepath.FromSlash(name))
+		if pattern := j.embeds.Pattern(h.module, path); pattern != "" {
+			return fmt.Errorf("//go:embed %s would take in ddgen's runtime, which goes to %s; narrow the pattern, or require %s in go.mod",
+				pattern, j.tree.Show(h.dir), runtimepath.Module)
+		}
+		changes, err := j.generated(path, twin.Stamp(files[name]))
+		if err != nil {
+			return err
+		}
+		wanted[path], j.Runtime = true, append(j.Runtime, changes...)
+	}
+	if parent := filepath.Dir(h.dir); len(files) > 0 && parent != h.module.Dir && tree.HasManifest(parent) {
+		return fmt.Errorf("ddgen's runtime goes to %s, which is in another module; require %s in go.mod", j.tree.Show(h.dir), runtimepath.Module)
+	}
+	if info, err := os.Stat(h.dir); err != nil || !info.IsDir() {
+		return nil
+	}
+	return filepath.WalkDir(h.dir, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || !entry.Type().IsRegular() || wanted[path] {
+			return err
+		}
+		text, err := os.ReadFile(path)
+		if twin.Generated(text) {
+			j.Runtime = append(j.Runtime, edit.Change{Path: path, Old: text})
+		}
+		return err
+	})
+}
+
+// settleManifest gives a folder without a go.mod one for as long as it has a runtime to import.
+func (j *job) settleManifest(m *tree.Module, needed bool) {
+	switch {
+	case needed && m.Invented != nil:
+		j.changes[m.Manifest()] = edit.Change{Path: m.Manifest(), New: m.Invented}
+		j.note("there is no go.mod, so the output has one; build it as a package ('go run .'), not as files")
+	case !needed && m.File.Go != nil && j.tree.Work == "":
+		if text, _ := os.ReadFile(m.Manifest()); twin.Same(text, tree.InventedManifest(m.File.Go.Version)) {
+			j.changes[m.Manifest()] = edit.Change{Path: m.Manifest(), Old: text}
+		}
+	}
+}

@@ -1,0 +1,111 @@
+package generate
+
+import (
+	"context"
+	"slices"
+
+	"github.com/ddgen/ddgen/internal/build/generate/edit"
+	"github.com/ddgen/ddgen/internal/build/generate/tree"
+	"github.com/ddgen/ddgen/internal/build/twin"
+)
+
+// Twins plans up-to-date twins for the packages, and the removal of those that are no longer needed.
+func Twins(ctx context.Context, t *tree.Tree, patterns, calls []string) (*Plan, error) {
+	j, err := newJob(t, patterns)
+	if err != nil {
+		return nil, err
+	}
+	j.renamed, j.calls.patterns = true, calls
+	j.chooseRuntimes(ctx, false)
+	// The rewriter sees each file as it will be if it gets a twin, so the twin has the right line numbers.
+	steered := map[*source]bool{}
+	for _, s := range j.all() {
+		if steered[s] = s.steeredByTag(); !steered[s] {
+			s.text = twin.Mark(s.disk)
+		}
+	}
+	if err := j.rewriteAll(ctx); err != nil {
+		return nil, err
+	}
+	if err := j.spare(true); err != nil {
+		return nil, err
+	}
+	j.removeTwins()
+	for _, s := range j.all() {
+		if steered[s] {
+			j.leaveSteered(s)
+		} else if err := j.settleTwin(s); err != nil {
+			return nil, err
+		}
+	}
+	if err := j.settleChecks(); err != nil {
+		return nil, err
+	}
+	return j.finish()
+}
+
+// Remove plans the removal of the packages' twins and of the constraints that made room for them.
+// It needs no code to compile.
+func Remove(t *tree.Tree, patterns []string) (*Plan, error) {
+	j, err := newJob(t, patterns)
+	if err != nil {
+		return nil, err
+	}
+	j.removeTwins()
+	for _, s := range j.all() {
+		if !s.steeredByTag() && !s.isLink() {
+			j.replace(s, twin.Unmark(s.disk))
+		}
+	}
+	j.pickRuntimes(false)
+	if err := j.settleChecks(); err != nil { // files that were not named keep their twins
+		return nil, err
+	}
+	return j.finish()
+}
+
+func (j *job) removeTwins() {
+	for _, f := range j.folders {
+		for path, text := range f.twins {
+			j.changes[path] = edit.Change{Path: path, Old: text}
+		}
+	}
+}
+
+// settleTwin plans the source's constraint and its twin, whose removal is planned so far.
+func (j *job) settleTwin(s *source) error {
+	name := twin.Name(s.path)
+	old := s.folder.twins[name]
+	switch {
+	case s.checkedIn == nil && twin.MadeFrom(old, s.disk) && imports(old, j.runtimes[s.folder.Module].entry()):
+		delete(j.changes, name) // it comes from a machine that could check the file
+		return nil
+	case s.output == nil || s.obstacle != "":
+		plain := s.disk
+		if !s.isLink() {
+			plain = twin.Unmark(s.disk)
+		}
+		j.replace(s, plain)
+		j.report(s, countLines(plain)-countLines(s.text))
+		return nil
+	}
+	if old == nil && twin.Marked(s.disk) {
+		j.note("%s has the constraint !%s and no twin, so it needs one; if the constraint is your own, put //ddgen:ignore above the package clause",
+			j.tree.Show(s.path), twin.Tag)
+	}
+	delete(j.changes, name)
+	changes, err := j.generated(name, twin.Make(s.text, s.output))
+	for _, change := range changes {
+		j.changes[name] = change
+	}
+	j.replace(s, s.text)
+	j.report(s, 0)
+	return err
+}
+
+// leaveSteered says that a file is unrecorded if the tagged build may have it.
+func (j *job) leaveSteered(s *source) {
+	if !twin.Marked(s.disk) && !slices.Contains(headerWords(s.disk), ignoreDirective) {
+		j.note("%s: not recorded: its own constraint uses the tag %s, so it can have no twin", j.tree.Show(s.path), twin.Tag)
+	}
+}

@@ -1,0 +1,169 @@
+package eventgraph
+
+import (
+	"slices"
+
+	"github.com/ddgen/ddgen/clock"
+	"github.com/ddgen/ddgen/internal/history"
+	"github.com/ddgen/ddgen/logging/trace"
+)
+
+// Causes appends to list every event that directly happens before n.
+func (g *Graph) Causes(list []Node, n Node) []Node {
+	if previous := g.Previous(n); previous != None {
+		list = append(list, previous)
+	}
+	if from := g.From(n); from != None {
+		list = append(list, from)
+	}
+	return append(list, g.After(n)...)
+}
+
+// Past returns the least set that holds seeds and all that happens before them,
+// as a count of events for each goroutine that has any in it.
+//
+// If also is not nil, the set is closed under it too: it appends to a list the
+// further events, earlier or later, that come with one.
+func (g *Graph) Past(seeds []Node, also func(list []Node, n Node) []Node) map[*history.Goroutine]uint64 {
+	taken := map[uint32]uint32{} // how many of each lane
+	for pending := slices.Clone(seeds); len(pending) > 0; {
+		at := g.nodes[pending[len(pending)-1]]
+		pending = pending[:len(pending)-1]
+		begin := taken[at.goroutine]
+		if at.rank < begin {
+			continue
+		}
+		taken[at.goroutine] = at.rank + 1
+		for _, n := range g.lanes[at.goroutine].nodes[begin : at.rank+1] {
+			if from := g.From(n); from != None {
+				pending = append(pending, from)
+			}
+			if pending = append(pending, g.After(n)...); also != nil {
+				pending = also(pending, n)
+			}
+		}
+	}
+	counts := make(map[*history.Goroutine]uint64, len(taken))
+	for goroutine, count := range taken {
+		counts[g.Run.Goroutines[goroutine]] = g.Seq(g.lanes[goroutine].nodes[count-1]) + 1
+	}
+	return counts
+}
+
+// Without returns the greatest consistent cut that lacks n: all but n and what it happens before.
+func (g *Graph) Without(n Node) map[*history.Goroutine]uint64 {
+	affected := make([]bool, len(g.nodes))
+	counts := make(map[*history.Goroutine]uint64, len(g.lanes))
+	for _, goroutine := range g.Run.Goroutines {
+		counts[goroutine] = goroutine.Events
+	}
+	var causes []Node
+	for later := n; int(later) < len(g.nodes); later++ {
+		causes = g.Causes(causes[:0], later)
+		affected[later] = later == n || slices.ContainsFunc(causes, func(cause Node) bool { return affected[cause] })
+		if affected[later] && !affected[g.Previous(later)] {
+			counts[g.Goroutine(later)] = g.Seq(later)
+		}
+	}
+	return counts
+}
+
+// Compare returns how a stands to b.
+func (g *Graph) Compare(a, b Node) clock.Order {
+	switch {
+	case a == b:
+		return clock.Equal
+	case g.Path(a, b) != nil:
+		return clock.Before
+	case g.Path(b, a) != nil:
+		return clock.After
+	}
+	return clock.Concurrent
+}
+
+// Path returns a chain of events from a to b, each of which happens before the
+// next, or nil if a does not happen before b. No chain changes goroutine less
+// often. Of each stretch within a goroutine it has only the two ends.
+func (g *Graph) Path(a, b Node) []Node {
+	if a >= b {
+		return nil
+	}
+	// A breadth-first search backwards. An entry is the latest event of a stretch,
+	// which has an edge to an event of the stretch that it was reached from.
+	type entry struct {
+		latest, effect Node
+		reachedFrom    int
+	}
+	queue, searched := []entry{{b, None, -1}}, map[uint32]Node{}
+	for i := 0; i < len(queue); i++ {
+		goroutine := g.nodes[queue[i].latest].goroutine
+		if goroutine == g.nodes[a].goroutine {
+			path := []Node{a}
+			for ; i >= 0; i = queue[i].reachedFrom {
+				path = append(path, queue[i].latest, queue[i].effect)
+			}
+			return slices.Compact(path[:len(path)-1])
+		}
+		floor := max(searched[goroutine], a)
+		searched[goroutine] = max(floor, queue[i].latest)
+		for n := queue[i].latest; n > floor; n = g.Previous(n) {
+			reach := func(cause Node) {
+				if cause >= a && cause > searched[g.nodes[cause].goroutine] {
+					queue = append(queue, entry{cause, n, i})
+				}
+			}
+			reach(g.From(n))
+			for _, cause := range g.After(n) {
+				reach(cause)
+			}
+		}
+	}
+	return nil
+}
+
+// Prompt returns the event of another goroutine that n most directly answers:
+// the send whose value it got, or else its latest cause there. It may be None.
+func (g *Graph) Prompt(n Node) Node {
+	own, prompt := g.nodes[n].goroutine, None
+	if from := g.From(n); from != None && g.nodes[from].goroutine != own {
+		return from
+	}
+	previous := g.Previous(n)
+	causes, kind := g.Synced(n), g.Label(n).Kind
+	if kind == trace.Len || kind == trace.Busy || kind == trace.Default { // it answers what it saw
+		causes = g.After(n)
+	}
+	for _, cause := range g.After(n) {
+		if kind == trace.Recv && g.Label(cause).Kind == trace.Arm { // another goroutine set the timer
+			return cause
+		}
+	}
+	for _, cause := range causes {
+		// The receive of one's own message only lets one go on: it made room, or completed the send.
+		sent := g.From(cause)
+		echo := sent != None && (sent == previous || g.Label(n).IsMessage())
+		if g.nodes[cause].goroutine != own && !echo {
+			prompt = max(prompt, cause)
+		}
+	}
+	return prompt
+}
+
+// Chain returns the chain of causes that led to n, from the earliest to n itself.
+// From each event it goes back to the goroutine's latest that has a [Graph.Prompt], and from there to that prompt.
+func (g *Graph) Chain(n Node) []Node {
+	chain := []Node{n}
+	for n != None {
+		prompt := g.Prompt(n)
+		if prompt == None && g.Previous(n) != None {
+			n = g.Previous(n)
+			continue
+		}
+		if chain = append(chain, n); prompt != None {
+			chain = append(chain, prompt)
+		}
+		n = prompt
+	}
+	slices.Reverse(chain)
+	return slices.Compact(chain)
+}

@@ -1,0 +1,181 @@
+package explore
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/ddgen/ddgen/internal/analysis/findings"
+	"github.com/ddgen/ddgen/internal/base/schedule"
+)
+
+// A bug is a distinct failure.
+type bug struct {
+	finding   findings.Finding
+	target    *Target // in which it was first seen
+	first     *trial  // the earliest that showed it and held up
+	confirmed *trial  // the one that showed it again, whose run is in the search's folder
+	simplest  *trial  // of the same target
+	schedule  int     // in which it was first seen, from 1
+	count     int     // of schedules that showed it
+	dismissed int     // times that it could not be had again
+	explained int     // those of them for which a short cut is to blame
+	outran    *Target // in which it came again only with a wait for a child left out
+}
+
+// maxDismissals keeps a failure that never holds up from using up the budget.
+// Patient schedules get as many again, so that false failures of a test do not hide its true one.
+const maxDismissals = 4
+
+// learn takes in a batch's results, in the order in which they were planned.
+func (s *search) learn(ctx context.Context, trials []*trial) error {
+	trials = slices.DeleteFunc(trials, func(t *trial) bool { return !t.done })
+	for _, t := range trials {
+		s.planner.learn(t)
+		s.tally.add(t)
+	}
+	for _, t := range trials {
+		s.runs++
+		for _, f := range t.findings {
+			if slices.Contains(s.Ignore, f.Kind) || t.target.realTime && t.mayBeMisled() {
+				continue
+			}
+			b := s.seen[f.Fingerprint]
+			if b == nil {
+				b = new(bug)
+				s.seen[f.Fingerprint], s.bugs = b, append(s.bugs, b)
+			}
+			if b.count == 0 {
+				b.finding, b.target, b.schedule = f, t.target, s.runs
+			}
+			b.count++
+			switch {
+			case b.confirmed != nil:
+				if t.target == b.first.target && compareSimplicity(t, b.simplest) < 0 {
+					b.simplest = t
+				}
+			case b.outran == t.target && t.target.passes == 0: // another try would take as long, and tell no more
+			case b.dismissed < maxDismissals || t.order.Patient && b.dismissed < 2*maxDismissals:
+				if err := s.confirm(ctx, b, t); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// compareSimplicity puts schedules that need no delay first, and then those with few switches.
+func compareSimplicity(a, b *trial) int {
+	return cmp.Or(cmp.Compare(min(a.journal.Delay, 1), min(b.journal.Delay, 1)),
+		cmp.Compare(len(a.journal.Decisions), len(b.journal.Decisions)), cmp.Compare(a.journal.Delay, b.journal.Delay))
+}
+
+// confirm runs a failing schedule again, alone, and without the short cuts that could have caused the failure.
+func (s *search) confirm(ctx context.Context, b *bug, first *trial) error {
+	if s.Accepted[b.finding.Fingerprint] {
+		b.first, b.simplest, b.confirmed = first, first, first
+		first.target.endless = first.target.endless || first.abandoned != ""
+		return nil
+	}
+	order, target := first.order, first.target
+	order.Patient = true
+	if first.abandoned != "" || len(first.loops) > 0 && b.finding.Kind == findings.Leak {
+		order = thoroughly(order)
+	}
+	strict := order
+	if first.mayBeMisled() && first.abandoned != "" {
+		strict = s.byRealClockBriefly(target, order)
+	} else if first.mayBeMisled() {
+		strict = s.byRealClock(target, order)
+	}
+	again, err := s.repeat(ctx, b, first, strict)
+	if err != nil || !again.done {
+		return err
+	}
+	holds := again.shows(b.finding.Fingerprint)
+	if holds && again.mayHaveOutrunChild(b.finding.Kind) {
+		b.outran = target
+		_ = os.RemoveAll(again.keep) // or else it goes with the search
+		return nil
+	}
+	if holds && again.abandoned == spun && !again.outlasts() {
+		ends, err := s.endsFreely(ctx, target)
+		if err != nil || ctx.Err() != nil {
+			return err
+		}
+		holds = !ends
+	}
+	if holds {
+		b.first, b.simplest, b.confirmed = first, first, again
+		target.endless = target.endless || again.abandoned != ""
+		return nil
+	}
+	_ = os.RemoveAll(again.keep) // or else it goes with the search
+	if blameShortCut(b, first, again) {
+		b.dismissed, b.explained = b.dismissed+1, b.explained+1
+		return nil
+	}
+	if first.mayBeMisled() && again.abandoned == "" {
+		// The clock is to blame if the failure does come again without the real one.
+		virtual := &trial{target: target, order: first.withOwnSecrets().order}
+		if err := s.run(ctx, virtual); err != nil || !virtual.done {
+			return err
+		}
+		if virtual.shows(b.finding.Fingerprint) {
+			target.needsRealClock(again)
+			b.count--
+			return nil
+		}
+	}
+	b.dismissed++
+	return nil
+}
+
+// blameShortCut reports whether a short cut in first accounts for a failure that again did not have.
+// It keeps the target's later schedules from taking that.
+func blameShortCut(b *bug, first, again *trial) bool {
+	switch target := first.target; {
+	case first.abandoned == spun || first.abandoned == tooLong:
+		target.thorough = target.thorough || again.abandoned == ""
+		return first.order.MaxSpin < thoroughSpin || again.abandoned != ""
+	case len(first.loops) > 0 && b.finding.Kind == findings.Leak:
+		return true
+	case again.journal.Marks[schedule.Loose] && !first.order.Patient && (first.journal.Marks[schedule.Hurried] || !first.journal.Marks[schedule.Loose]):
+		target.patient = true
+		return true
+	}
+	return false
+}
+
+// maxAttempts is how often a schedule is run to have a failure again, where the schedule does not decide everything.
+const maxAttempts = 3
+
+// repeat returns the last of a few attempts to have first's failure again under order. Its run is kept whole.
+func (s *search) repeat(ctx context.Context, b *bug, first *trial, order schedule.Order) (*trial, error) {
+	dir, err := os.MkdirTemp(s.scratch, "")
+	if err != nil {
+		return nil, err
+	}
+	t := &trial{target: first.target, order: order, timeout: s.Timeout + order.RealTime, keep: dir, whole: true}
+	if first.abandoned == timedOut || first.abandoned == stuck {
+		t.timeout = min(s.Timeout, freeRun+50*t.target.longest) + order.RealTime
+	}
+	for attempts := 1; ; attempts++ {
+		err := s.run(ctx, t)
+		if err != nil || !t.done || t.shows(b.finding.Fingerprint) || attempts == maxAttempts {
+			return t, err
+		}
+		// Only uninstrumented code, other random bytes and other readings of the clock can make it come out otherwise.
+		switch {
+		case len(t.order.Secrets) == 0 && len(first.journal.Secrets) > 0:
+			t.order.Secrets = first.journal.Secrets
+		case first.journal.Marks[schedule.Loose]:
+		case order.RealTime == 0 || t.took > time.Second:
+			return t, nil
+		}
+		t.reset()
+	}
+}

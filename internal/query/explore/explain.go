@@ -1,0 +1,193 @@
+package explore
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/ddgen/ddgen/internal/base/schedule"
+	"github.com/ddgen/ddgen/internal/history"
+	"github.com/ddgen/ddgen/internal/history/display"
+	"github.com/ddgen/ddgen/logging/trace"
+)
+
+// A view is a trial with its run open.
+type view struct {
+	*trial
+	run   *history.Run
+	names *display.Names
+}
+
+// at gives a site's position, and only the file's name if its folder is far from the working one.
+// A finding's parties and positions have the folders.
+func (v *view) at(site *trace.Site) string {
+	position := v.names.Position(site)
+	if filepath.IsAbs(position) {
+		return filepath.Base(position)
+	}
+	return position
+}
+
+// look runs an order and opens its run. It returns nil if ctx ends first.
+func (s *search) look(ctx context.Context, target *Target, order schedule.Order) (*view, error) {
+	dir, err := os.MkdirTemp(s.scratch, "")
+	if err != nil {
+		return nil, err
+	}
+	t := &trial{target: target, order: order, keep: dir}
+	if err := s.run(ctx, t); err != nil || !t.done {
+		return nil, err
+	}
+	return open(t)
+}
+
+func open(t *trial) (*view, error) {
+	run, err := history.Open(t.trace)
+	if err != nil {
+		return nil, err
+	}
+	return &view{t, run, display.NewNames(run)}, nil
+}
+
+// A deed is what a party to a decision went on to do.
+type deed struct {
+	who, what string
+	kind      trace.Kind
+	site      *trace.Site // nil if it did nothing more
+	before    *trace.Site // its last operation until then, if any
+	guarded   *trace.Site // if it took a lock: what it first did under that, if anything
+	operation *trace.Site // at which it stood: for a select, the select rather than the case
+}
+
+func (d deed) String() string { return d.who + " " + d.what }
+
+var verbs = map[trace.Kind]string{
+	trace.Send: "sends", trace.Recv: "receives", trace.Close: "closes", trace.Default: "takes the default",
+	trace.Lock: "locks", trace.Unlock: "unlocks", trace.RLock: "read-locks", trace.RUnlock: "read-unlocks", trace.Busy: "fails to lock",
+	trace.Add: "adds", trace.Done: "counts down", trace.Wait: "ends its wait", trace.CondWait: "begins to wait", trace.CondWake: "wakes",
+	trace.Signal: "signals", trace.Broadcast: "broadcasts", trace.Load: "loads", trace.Store: "stores", trace.Once: "calls Do",
+	trace.Sleep: "sleeps", trace.Arm: "sets a timer", trace.Stop: "stops a timer", trace.Cancel: "cancels", trace.Err: "checks its context",
+	trace.Range: "ranges over a map", trace.Go: "starts a goroutine", trace.Quit: "ends the program", trace.Block: "begins to wait",
+}
+
+// deed looks past a goroutine's start, and past what concerns no other goroutine.
+func (v *view) deed(party schedule.Party) deed {
+	process := v.run.Processes[0]
+	d := deed{who: "a goroutine", what: "goes on", operation: v.locate(party)}
+	if party.Goroutine == 0 {
+		return deed{who: "the timer of " + v.at(d.operation), what: "fires", site: d.operation}
+	}
+	if i := slices.IndexFunc(process.Goroutines, func(g *history.Goroutine) bool { return g.Number() == party.Goroutine }); i >= 0 {
+		d.who = v.names.Goroutine(process.Goroutines[i])
+	}
+	cursor := process.Trace.Cursor(party.Goroutine)
+	for r := cursor.Next(); r != nil; r = cursor.Next() {
+		verb := verbs[r.Kind]
+		// These note a wait whether or not there is one.
+		if r.Kind == trace.Block && len(r.Waits) > 0 && slices.Contains([]trace.Kind{trace.Sleep, trace.Once, trace.Wait}, r.Waits[0].Kind) {
+			verb = ""
+		}
+		if verb == "" || r.Kind == trace.Block && (d.site != nil || r.Seq < party.Seq) {
+			continue
+		}
+		site := process.Trace.Site(r.Site)
+		if r.Seq < party.Seq {
+			if !isRelease(r.Kind) {
+				d.before = &site
+			}
+			continue
+		}
+		if d.site != nil {
+			if !isRelease(r.Kind) {
+				d.guarded = &site
+			}
+			break
+		}
+		if action := r.Kind.Action(site.Operation); action != r.Kind.String() {
+			verb = "does its " + action
+		}
+		d.kind, d.site, d.what = r.Kind, &site, verb+" at "+v.at(&site)
+		if r.Kind != trace.Lock && r.Kind != trace.RLock {
+			break
+		}
+	}
+	return d
+}
+
+// locate gives a party's site its file's folder.
+func (v *view) locate(party schedule.Party) *trace.Site {
+	decoded, _ := party.Site.Decode()
+	site := trace.Site(decoded)
+	site.File = v.run.Processes[0].Locate(site.Package, site.File)
+	return &site
+}
+
+// parting says how two runs part, of which with makes one last choice that without does not.
+// It returns a sentence that begins with what the passing one does, and the sites concerned.
+func parting(with, without *view, withFails bool) (string, []*trace.Site) {
+	decision := with.journal.Decisions[len(with.journal.Decisions)-1]
+	passing, failing := without.deed(decision.Passed), with.deed(decision.Ran)
+	if decision.Draw {
+		passing = without.deed(decision.Ran)
+	}
+	if !withFails {
+		passing, failing = failing, passing
+	}
+	switch {
+	case !decision.Draw:
+		return fmt.Sprintf("%s before %s", passing, failing), []*trace.Site{passing.site, failing.site, passing.operation, failing.operation}
+	case strings.HasPrefix(passing.what, verbs[trace.Range]):
+		return passing.String() + " in another order", []*trace.Site{passing.site}
+	}
+	return fmt.Sprintf("in the select at %s, %s, where in the failing run it %s", with.at(passing.operation), passing, failing.what),
+		[]*trace.Site{passing.operation, failing.site, passing.site}
+}
+
+// switchSites returns the lines of a run's last few forced switches, the latest first.
+func (v *view) switchSites() (sites []*trace.Site) {
+	decisions := v.journal.Decisions
+	for _, d := range slices.Backward(decisions[max(0, len(decisions)-3):]) {
+		ran := v.deed(d.Ran)
+		if !d.Draw {
+			passed := v.deed(d.Passed)
+			sites = append(sites, passed.site, passed.guarded, passed.before)
+		}
+		sites = append(sites, ran.site, ran.guarded)
+	}
+	return sites
+}
+
+// maxListed is how many forced switches a report spells out.
+const maxListed = 5
+
+// switches describes a run's departures from the usual schedule.
+func (v *view) switches(shrunk bool) (lines []string) {
+	decisions := v.journal.Decisions
+	if len(decisions) == 0 {
+		return []string{"it needs no forced switch: it fails when each goroutine runs until it blocks"}
+	}
+	count := display.Number(len(decisions)) + " forced switches"
+	if len(decisions) == 1 {
+		count = "1 forced switch"
+	}
+	heading := "it needs " + count
+	if !shrunk && len(decisions) > 1 {
+		heading = "fewer may do, as shrinking was cut short, but this run has " + count
+	}
+	if len(decisions) > maxListed {
+		return []string{heading + ", which are in its " + schedule.OrderFile}
+	}
+	lines = []string{heading + ":"}
+	for i, d := range decisions {
+		line := fmt.Sprintf("  %d. %s", i+1, v.deed(d.Ran))
+		if !d.Draw {
+			passed := v.deed(d.Passed)
+			line += fmt.Sprintf(", while %s is held at %s", passed.who, v.at(passed.operation))
+		}
+		lines = append(lines, line)
+	}
+	return lines
+}

@@ -1,0 +1,131 @@
+// Package explore searches the schedules of a program or its tests for failures.
+//
+// Each schedule is a process of its own, under the runtime's scheduler. A
+// failure counts once it has been had again. It is then shrunk to few departures
+// from the usual schedule, held against a passing run, and kept as a run that replays.
+package explore
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/ddgen/ddgen/internal/analysis/findings"
+	"github.com/ddgen/ddgen/internal/scratch"
+)
+
+// Options steer a search.
+type Options struct {
+	Runs      int           // the most schedules to run, or 0 for no limit
+	Budget    time.Duration // for running them, or 0 for no limit
+	Seed      uint64
+	Jobs      int
+	MaxDelay  time.Duration // by which timers may get ahead of goroutines that can run
+	Timeout   time.Duration // of one schedule, in real time
+	StopEarly bool          // at the first new finding
+	Ignore    []findings.Kind
+	Accepted  map[string]bool // fingerprints
+	Near      *Failure        // to search around
+	// NewRun returns an empty folder in which to keep a finding.
+	NewRun   func(name string) (string, error)
+	Progress func(Progress)
+}
+
+// Progress is how far a search has got.
+type Progress struct {
+	Runs, Findings int
+	Shrinking      bool
+}
+
+// A search is the state of [Explore].
+type search struct {
+	Options
+	scratch string
+	start   time.Time // of virtual time
+	targets []*Target
+	planner *planner
+	runs    int
+	bugs    []*bug
+	seen    map[string]*bug // by fingerprint
+	tally   tally
+	judged  atomic.Bool // some trial has ended by itself, with no finding that counts
+}
+
+// batch is how many schedules are planned at once. It does not depend on the
+// number of processors, so that neither do the schedules.
+const batch = 32
+
+// Explore searches until a limit is reached or ctx ends, and reports what it has found by then.
+//
+// With a Budget, all of it takes at most that, twice the Timeout, and the time for shrinking.
+func Explore(ctx context.Context, targets []*Target, options Options) (*Report, error) {
+	folder, err := scratch.New("search")
+	if err != nil {
+		return nil, err
+	}
+	defer folder.Remove()
+	s := &search{Options: options, scratch: folder.Path, start: time.Now(), targets: targets, seen: map[string]*bug{}}
+	s.planner = newPlanner(s)
+	if s.Near != nil {
+		s.MaxDelay = max(s.MaxDelay, s.Near.MaxDelay)
+		targets[0].realTime = s.Near.RealTime > 0
+	}
+	// Confirming may go on beyond the budget, or a failure in the last batch would be lost.
+	limited, extended := ctx, ctx
+	if s.Budget > 0 {
+		var cancel context.CancelFunc
+		limited, cancel = context.WithTimeout(ctx, s.Budget)
+		defer cancel()
+		extended, cancel = context.WithTimeout(ctx, s.Budget+s.Timeout)
+		defer cancel()
+	}
+	for limited.Err() == nil && (!s.StopEarly || s.found() == 0) {
+		size := batch
+		if s.Runs > 0 {
+			size = min(size, s.Runs-s.runs)
+		}
+		trials := s.planner.next(size)
+		if len(trials) == 0 {
+			break
+		}
+		progress := Progress{Runs: s.runs, Findings: s.found()}
+		if err := s.runAll(limited, trials, func() { progress.Runs++; s.Progress(progress) }); err != nil {
+			return nil, err
+		}
+		if err := s.learn(extended, trials); err != nil {
+			return nil, err
+		}
+	}
+	return s.report(ctx, time.Since(s.start))
+}
+
+// runAll runs trials side by side, and calls each, if it is not nil, after every one that ctx has not cut short.
+func (s *search) runAll(ctx context.Context, trials []*trial, each func()) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(s.Jobs)
+	var one sync.Mutex
+	for _, t := range trials {
+		group.Go(func() error {
+			err := s.run(ctx, t)
+			if t.done && each != nil {
+				one.Lock()
+				defer one.Unlock()
+				each()
+			}
+			return err
+		})
+	}
+	return group.Wait()
+}
+
+func (s *search) found() (count int) {
+	for _, b := range s.bugs {
+		if b.confirmed != nil && !s.Accepted[b.finding.Fingerprint] {
+			count++
+		}
+	}
+	return count
+}

@@ -1,0 +1,176 @@
+package explore
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/ddgen/ddgen/internal/analysis/findings"
+	"github.com/ddgen/ddgen/internal/base/schedule"
+	"github.com/ddgen/ddgen/internal/run/rerun"
+)
+
+// A Finding is a bug with the schedule that shows it.
+type Finding struct {
+	findings.Finding
+	Schedule  int           `json:"schedule"`  // the first that showed it, from 1
+	Schedules int           `json:"schedules"` // how many did
+	Switches  int           `json:"switches"`  // forced in its run
+	Delay     time.Duration `json:"delay"`     // nanoseconds by which timers got ahead of running code there
+}
+
+// keep shrinks a bug's schedule while effort lasts, and then records and explains it while ctx does.
+// If there is no time for that, the run that confirmed the bug is the finding's.
+func (s *search) keep(ctx, effort context.Context, b *bug) (*Finding, error) {
+	fingerprint := b.finding.Fingerprint
+	needsSecrets, err := s.needsSecrets(effort, b)
+	if err != nil {
+		return nil, err
+	}
+	if needsSecrets {
+		b.first, b.simplest = b.first.withOwnSecrets(), b.simplest.withOwnSecrets()
+	}
+	small, err := s.simplify(effort, b)
+	if err != nil {
+		return nil, err
+	}
+	shrunk := small != nil && effort.Err() == nil
+	// What has been confirmed need not be as long again. Patience stays if it made a difference,
+	// as it does to a signal, which takes real time to arrive.
+	order := b.first.order
+	order.Patient = order.Patient || b.confirmed.journal.Marks[schedule.Loose] || b.confirmed.exit.Signal != ""
+	orders := []schedule.Order{order, order} // uninstrumented code may make it come out otherwise
+	if small != nil {
+		orders = slices.Insert(orders, 0, small.order)
+		orders[0].Patient = order.Patient
+	}
+	dir, err := s.NewRun(string(b.finding.Kind) + "-" + fingerprint[:8])
+	if err != nil {
+		return nil, err
+	}
+	recorded, err := s.record(ctx, b, dir, orders)
+	if err != nil {
+		return nil, err
+	}
+	shrunk = shrunk && recorded != b.confirmed
+	kept, err := recorded.save(needsSecrets)
+	if err != nil {
+		return nil, err
+	}
+	defer kept.run.Close()
+	f := &Finding{Schedule: b.schedule, Schedules: b.count, Switches: len(kept.journal.Decisions), Delay: kept.journal.Delay}
+	f.Finding = kept.findings[slices.Index(kept.fingerprints(), fingerprint)]
+	f.Run = dir
+	f.quote(kept)
+	if b.confirmed.abandoned == spun && !b.confirmed.outlasts() {
+		f.Doubts = append(f.Doubts, fmt.Sprintf("the loop may be long rather than endless; left to itself, it had not ended after %v", min(s.Timeout, freeRun)))
+	}
+	if b.confirmed.journal.Marks[schedule.Outran] && b.confirmed.abandoned == "" && kept.target.passes == 0 {
+		f.Doubts = append(f.Doubts, "it waits too long to be tried by the real clock, which files, children and uninstrumented code go by; a longer --timeout allows that")
+	}
+	if needsSecrets {
+		f.Remarks = append(f.Remarks, "it depends on the bytes that crypto/rand returned, which its run holds")
+	}
+	f.Remarks = append(f.Remarks, kept.switches(shrunk)...)
+	if f.Delay > 0 {
+		f.Remarks = append(f.Remarks, fmt.Sprintf("it needs a timer to beat running code, which must be held up for %v; --max-delay caps that", rounded(f.Delay)))
+	}
+	if err := s.compare(ctx, effort, f, kept); err != nil {
+		return nil, err
+	}
+	if err := s.replay(ctx, kept); err != nil && ctx.Err() == nil {
+		reason, _, _ := strings.Cut(err.Error(), "\n")
+		f.Doubts = append(f.Doubts, "its run may not replay, since it depends on something that is not recorded ("+reason+")")
+	} else if err != nil {
+		f.Doubts = append(f.Doubts, "the search ended before it had tried to replay this run")
+	}
+	return f, nil
+}
+
+func rounded(d time.Duration) time.Duration {
+	unit := time.Microsecond
+	for d/unit >= 1000 {
+		unit *= 10
+	}
+	return (d + unit - 1).Truncate(unit)
+}
+
+// record runs orders into dir until one shows the bug. If none does, it moves the run that confirmed the bug there.
+func (s *search) record(ctx context.Context, b *bug, dir string, orders []schedule.Order) (*trial, error) {
+	for _, order := range orders {
+		t := &trial{target: b.first.target, order: order, keep: dir, whole: true}
+		if b.first.abandoned == "" {
+			t.timeout = s.Timeout
+		}
+		if err := s.run(ctx, t); err != nil || t.shows(b.finding.Fingerprint) {
+			return t, err
+		}
+		t.reset()
+	}
+	return b.confirmed, b.confirmed.moveTo(dir)
+}
+
+// moveTo copies a kept trial's files into dir, which may be on another file system.
+func (t *trial) moveTo(dir string) error {
+	entries, err := os.ReadDir(t.keep)
+	if err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		info, err := entry.Info()
+		if err != nil {
+			return err
+		}
+		contents, err := os.ReadFile(filepath.Join(t.keep, entry.Name()))
+		if err != nil {
+			return err
+		}
+		if err := os.WriteFile(filepath.Join(dir, entry.Name()), contents, info.Mode().Perm()); err != nil {
+			return err
+		}
+	}
+	t.keep, t.trace = dir, filepath.Join(dir, filepath.Base(t.trace))
+	return nil
+}
+
+// save leaves in a kept trial's run what was done, in a form that a later search can vary, and opens the run.
+func (t *trial) save(withSecrets bool) (*view, error) {
+	if withSecrets {
+		t = t.withOwnSecrets()
+	}
+	saved := forcing(t.order, t.choices())
+	saved.Suspects = t.suspects()
+	if !t.target.realTime { // it was only for the confirmation
+		saved.RealTime = 0
+	}
+	if err := os.WriteFile(filepath.Join(t.keep, schedule.OrderFile), []byte(saved.String()), 0o600); err != nil {
+		return nil, err
+	}
+	_ = os.Remove(filepath.Join(t.keep, schedule.JournalFile))
+	return open(t)
+}
+
+// replay returns why a kept run does not replay, or nil if it does.
+func (s *search) replay(ctx context.Context, v *view) error {
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	prepared, err := rerun.Prepare(v.run, v.run.Processes[0], rerun.Options{Note: func(string, ...any) {}, Env: []string{quickRaceExit(os.Environ())}})
+	if err != nil {
+		return err
+	}
+	defer prepared.Close()
+	exit, stopped, err := supervise(ctx, prepared.Command, s.Timeout)
+	if err != nil {
+		return err
+	}
+	if stopped {
+		return fmt.Errorf("its replay had not ended after %v", s.Timeout)
+	}
+	_, err = prepared.Judge(exit)
+	return err
+}

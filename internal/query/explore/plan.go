@@ -1,0 +1,225 @@
+package explore
+
+import (
+	"cmp"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"github.com/ddgen/ddgen/internal/base/schedule"
+	"github.com/ddgen/ddgen/replay"
+)
+
+// A planner decides which schedules to try. What it decides depends only on the seed and on what earlier batches showed.
+type planner struct {
+	*search
+	random   *rand.Rand
+	surveyed int  // targets that have been given their first schedule
+	joined   bool // the targets that run parallel tests together have been added
+}
+
+func newPlanner(s *search) *planner {
+	return &planner{search: s, random: rand.New(rand.NewPCG(s.Seed, 0))}
+}
+
+const (
+	// Most schedules are given up early, and those that matter are run again thoroughly.
+	maxSteps, thoroughSteps = 500_000, 1_000_000
+	maxSpin, thoroughSpin   = 4000, 400_000
+
+	// startCost is what starting a process costs, and abandonCost what a schedule that does not end does, in steps.
+	startCost, abandonCost = 2000, maxSteps
+	// maxSlow is how many schedules of a target may have to be abandoned.
+	maxSlow = 12
+)
+
+// next plans at most size trials. Each target's first is its usual schedule.
+func (p *planner) next(size int) (trials []*trial) {
+	if p.surveyed == len(p.targets) && !p.joined && p.Near == nil {
+		p.joinParallelTests()
+	}
+	for ; p.surveyed < len(p.targets) && len(trials) < size; p.surveyed++ {
+		target := p.targets[p.surveyed]
+		order := p.usual(target)
+		if p.Near != nil {
+			order = p.near(target, 0)
+		}
+		trials = append(trials, &trial{target: target, order: order})
+	}
+	if len(trials) > 0 {
+		return trials
+	}
+	// Targets get equal shares of the work, so that a long test does not starve the short ones.
+	planned := map[*Target]int{}
+	open := slices.DeleteFunc(slices.Clone(p.targets), func(t *Target) bool { return t.settled || t.slow >= maxSlow })
+	for work := 0; len(trials) < size && len(open) > 0 && (work < 2*abandonCost || len(trials) < 4); {
+		target := slices.MinFunc(open, func(a, b *Target) int { return cmp.Compare(a.cost+planned[a], b.cost+planned[b]) })
+		cost := target.cost / max(target.runs, 1)
+		planned[target], work = planned[target]+cost, work+cost
+		trials = append(trials, &trial{target: target, order: p.vary(target)})
+	}
+	return trials
+}
+
+func (p *planner) joinParallelTests() {
+	p.joined = true
+	for i, target := range p.targets {
+		if i == 0 || target.program.Path != p.targets[i-1].program.Path {
+			if all := together(target, p.targets); all != nil {
+				p.targets = append(p.targets, all)
+			}
+		}
+	}
+}
+
+func (p *planner) usual(target *Target) schedule.Order {
+	o := schedule.Order{
+		Target: target.Name, Values: p.Seed, Start: p.start.Truncate(time.Second).UnixNano(),
+		MaxDelay: p.MaxDelay, MaxSteps: maxSteps, MaxSpin: maxSpin, Patient: target.patient,
+	}
+	if target.realTime {
+		o = p.byRealClock(target, o)
+	}
+	switch {
+	case target.thorough:
+		return thoroughly(o)
+	case target.length > 0 && target.endless:
+		o.MaxSteps = min(maxSteps, max(2*maxSpin, 30*target.length))
+	case target.length > 0:
+		o.MaxSteps = min(maxSteps, max(10*maxSpin, 30*target.length))
+	}
+	return o
+}
+
+func thoroughly(o schedule.Order) schedule.Order {
+	o.MaxSteps, o.MaxSpin = thoroughSteps, thoroughSpin
+	return o
+}
+
+func pick[T any](random *rand.Rand, options ...T) T { return options[random.IntN(len(options))] }
+
+// vary draws a schedule from a mix of strategies, since each finds bugs that the others are slow to.
+func (p *planner) vary(target *Target) schedule.Order {
+	if p.Near != nil && p.random.IntN(4) != 0 {
+		return p.near(target, pick(p.random, 0.01, 0.05, 0.2))
+	}
+	o := p.usual(target)
+	o.Seed, o.Values, o.Fine = p.random.Uint64(), p.random.Uint64(), p.random.IntN(4) == 0
+	// Most schedules allow little delay, so that the findings which need little come first.
+	o.MaxDelay = pick(p.random, 0, p.MaxDelay/100, p.MaxDelay/20, p.MaxDelay/4, p.MaxDelay)
+	length := max(target.length, 4)
+	switch p.random.IntN(14) {
+	case 0:
+		o.Strategy, o.Noise = replay.Walk, pick(p.random, 1, 0.5, 0.1)
+	case 1, 2: // a few switches in all
+		o.Strategy, o.Noise = replay.Walk, pick(p.random, 2.0, 4, 8)/float64(length)
+	case 3, 4, 5:
+		o.Strategy, o.Depth, o.Length = replay.PCT, pick(p.random, 1, 2, 2, 3, 3, 4), max(length/pick(p.random, 1, 2, 4), 4)
+	case 6, 7:
+		o.Strategy = replay.POS
+	case 8, 9: // one long pause, and little else
+		s := target.orderings.nextSweep(p.random)
+		o.Strategy, o.Noise, o.Fine, o.MaxDelay = replay.Walk, 0.1/float64(length), false, pick(p.random, p.MaxDelay/20, p.MaxDelay)
+		o.Hold, o.Skip, o.Alone = s.site, s.skip, true
+	case 10, 11:
+		if pair, ok := target.orderings.unseen(p.random); ok {
+			p.hold(&o, target, pair.second, pair.first)
+			break
+		}
+		fallthrough
+	default: // a site that is passed once is held as often as one that is passed all the time
+		p.hold(&o, target, target.orderings.site(p.random), target.orderings.site(p.random))
+	}
+	return o
+}
+
+// hold makes an order keep goroutines waiting at one site until another is passed.
+func (p *planner) hold(o *schedule.Order, target *Target, at, until uint64) {
+	some := func(site uint64) int { return p.random.IntN(max(target.orderings.visits[site].all, 1)) }
+	o.Strategy, o.Noise = pick(p.random, replay.POS, replay.Walk, replay.Walk), pick(p.random, 0.1, 2/float64(max(target.length, 4)))
+	o.Hold, o.Until, o.Skip = at, until, pick(p.random, 0, 0, some(at))
+	o.Wait, o.Alone = pick(p.random, 0, some(until)), p.random.IntN(3) > 0
+	o.MaxDelay = pick(p.random, p.MaxDelay/20, p.MaxDelay)
+}
+
+// near returns the saved failure's schedule, disturbed at the rate noise.
+func (p *planner) near(target *Target, noise float64) schedule.Order {
+	o := p.usual(target)
+	if noise == 0 {
+		same := p.Near.Order
+		same.MaxDelay = o.MaxDelay
+		return same
+	}
+	o.Values, o.Fine, o.Forced, o.Secrets = p.Near.Values, p.Near.Fine, p.Near.Forced, p.Near.Secrets
+	o.Seed, o.Noise = p.random.Uint64(), noise
+	o.Forced = slices.DeleteFunc(slices.Clone(o.Forced), func(replay.Choice) bool { return p.random.Float64() < noise })
+	// A fix that adds or drops an operation moves the points of the forced choices, but leaves most sites.
+	if len(p.Near.Suspects) > 0 && p.random.IntN(2) == 0 {
+		p.hold(&o, target, pick(p.random, p.Near.Suspects...), 0)
+	}
+	return o
+}
+
+func (p *planner) learn(t *trial) {
+	target, marks := t.target, t.journal.Marks
+	target.runs++
+	if target.first == nil {
+		target.first, target.packages = t, map[string]bool{}
+	}
+	for _, name := range t.packages {
+		target.packages[name] = true
+	}
+	target.race = t.shape.race
+	target.cost += startCost + t.shape.events
+	target.orderings.add(t.shape)
+	target.parallel = target.parallel || t.shape.parallel > 0 && target.test != ""
+	if marks[schedule.Loose] || marks[schedule.Hurried] || t.abandoned == timedOut { // then steps are no measure, and the seed does not decide all anyway
+		target.cost += int(t.took / time.Microsecond / 4)
+	}
+	if t.abandoned != "" {
+		if target.length == 0 || t.abandoned == timedOut || t.abandoned == stuck || t.shape.events > maxSteps/2 {
+			target.cost += abandonCost
+			target.slow++
+		}
+		return
+	}
+	if t.order.RealTime > 0 {
+		target.realTime = true
+	} else if t.order.Patient && (p.Near == nil || target.runs > 1) { // a failure's own schedule is often more patient than it needs to be
+		target.patient = true
+	}
+	if !t.outlasts() || !t.fails() {
+		target.length, target.longest = max(target.length, t.shape.events), max(target.longest, t.took)
+	}
+	target.settled = target.runs == 1 && !t.shape.choices && !marks[schedule.Hurried]
+	if t.overdue {
+		return
+	}
+	if !t.fails() {
+		p.passed(t)
+	}
+	fingerprints := t.fingerprints()
+	if !slices.ContainsFunc(target.outcomes, func(o outcome) bool { return slices.Equal(o.fingerprints, fingerprints) }) {
+		target.outcomes = append(target.outcomes, outcome{t.order, fingerprints, t.fails()})
+	}
+}
+
+// passed takes in a schedule that ended without a failure.
+func (p *planner) passed(t *trial) {
+	target := t.target
+	target.passes++
+	target.reached = max(target.reached, t.journal.Reached)
+	target.thorough = target.thorough || t.order.MaxSpin == thoroughSpin
+	if target.runs == 1 || len(t.findings) == 0 {
+		target.skips = max(target.skips, t.journal.Skipped)
+	}
+	if t.journal.Marks[schedule.Restless] {
+		return
+	}
+	if target.rests++; target.loops == nil {
+		target.loops = map[string]int{}
+	}
+	for _, start := range t.loops {
+		target.loops[start]++
+	}
+}

@@ -1,0 +1,75 @@
+package explore
+
+import (
+	"reflect"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/ddgen/ddgen/internal/base/schedule"
+	"github.com/ddgen/ddgen/replay"
+)
+
+// simulate plans batches for targets whose schedules all have the given shapes.
+func simulate(options Options, batches int, shapes ...shape) (targets []*Target, orders []schedule.Order) {
+	for range shapes {
+		targets = append(targets, new(Target))
+	}
+	p := newPlanner(&search{Options: options, targets: targets})
+	for range batches {
+		for _, t := range p.next(batch) {
+			t.shape, orders = shapes[slices.Index(targets, t.target)], append(orders, t.order)
+			p.learn(t)
+		}
+	}
+	return targets, orders
+}
+
+var small = shape{events: 50, choices: true, sites: []uint64{1, 3, 5}, pairs: []pair{{1, 3}, {3, 1}, {3, 5}}}
+
+func TestPlansFollowFromTheSeed(t *testing.T) {
+	_, first := simulate(Options{Seed: 1}, 3, small)
+	_, again := simulate(Options{Seed: 1}, 3, small)
+	_, other := simulate(Options{Seed: 2}, 3, small)
+	if !reflect.DeepEqual(first, again) || reflect.DeepEqual(first[1:], other[1:]) {
+		t.Error("the plans should be the same exactly if the seeds are")
+	}
+	if !reflect.DeepEqual(first[0].Plan, replay.Plan{}) {
+		t.Errorf("the first plan is %+v, not the usual schedule", first[0].Plan)
+	}
+}
+
+func TestPlansMixStrategiesWithinTheDelay(t *testing.T) {
+	_, orders := simulate(Options{Seed: 1, MaxDelay: time.Second}, 10, small)
+	strategies, holds := map[replay.Strategy]bool{}, map[pair]int{}
+	for _, o := range orders {
+		strategies[o.Strategy] = true
+		if holds[pair{o.Until, o.Hold}]++; o.MaxDelay > time.Second {
+			t.Fatalf("an order allows a delay of %v", o.MaxDelay)
+		}
+	}
+	if len(strategies) != 4 {
+		t.Errorf("only these strategies were used: %v", strategies)
+	}
+	if unseen, seen := holds[pair{5, 3}], holds[pair{3, 1}]; unseen <= 3*seen {
+		t.Errorf("the unseen order was steered for %d times, and a seen one %d times", unseen, seen)
+	}
+}
+
+func TestTargetsShareTheWork(t *testing.T) {
+	targets, _ := simulate(Options{}, 10, small, shape{events: 100_000, choices: true}, shape{events: 50})
+	if short, long, sequential := targets[0].runs, targets[1].runs, targets[2].runs; short < 20*long || long < 2 || sequential != 1 {
+		t.Errorf("a short, a long and a sequential target ran %d, %d and %d times", short, long, sequential)
+	}
+}
+
+func TestNearStartsWithTheFailure(t *testing.T) {
+	near := &schedule.Order{Plan: replay.Plan{Forced: []replay.Choice{{Point: 1, Value: 2}}}, Values: 9, Suspects: []uint64{7}}
+	_, orders := simulate(Options{Near: &Failure{Order: *near}}, 2, small)
+	if !reflect.DeepEqual(orders[0].Plan, near.Plan) || orders[0].Values != 9 {
+		t.Errorf("the first order is %+v", orders[0])
+	}
+	if !slices.ContainsFunc(orders, func(o schedule.Order) bool { return o.Hold == 7 }) {
+		t.Error("no order holds a goroutine where the failure did")
+	}
+}

@@ -1,0 +1,68 @@
+package explore
+
+import (
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/ddgen/ddgen/internal/analysis/findings"
+	"github.com/ddgen/ddgen/internal/base/stacks"
+	"github.com/ddgen/ddgen/internal/build/bundle"
+	"github.com/ddgen/ddgen/internal/history"
+	"github.com/ddgen/ddgen/internal/history/display"
+	"github.com/ddgen/ddgen/logging/trace"
+)
+
+var (
+	raceReport = regexp.MustCompile(`(?s)WARNING: DATA RACE\n(.*?)\n={18}`)
+	raceAccess = regexp.MustCompile(`(?i)^(?:previous )?((?:atomic )?(?:read|write)) at 0x\w+ by `)
+	raceFrame  = regexp.MustCompile(`(?m)^  (\S.*)\(\)\n +(.+):(\d+)(?: \+0x\w+)?$`)
+)
+
+// parseRaces reads the race detector's reports in a program's output.
+func parseRaces(output string, run *history.Run) (races []findings.Finding) {
+	for _, report := range raceReport.FindAllStringSubmatch(output, -1) {
+		var witnesses []findings.Witness
+		for paragraph := range strings.SplitSeq(report[1], "\n\n") {
+			access := raceAccess.FindStringSubmatch(paragraph)
+			if access == nil {
+				continue
+			}
+			var frames []stacks.Frame
+			for _, match := range raceFrame.FindAllStringSubmatch(paragraph, -1) {
+				line, _ := strconv.Atoi(match[3])
+				if !strings.HasPrefix(match[1], path.Dir(bundle.Entry)+"/internal/") && !strings.HasPrefix(match[1], bundle.Entry+".") {
+					frames = append(frames, stacks.Frame{Function: match[1], File: match[2], Line: line})
+				}
+			}
+			site := ownFrame(run.Processes[0], frames)
+			if site == nil && len(frames) > 0 {
+				site = &trace.Site{File: frames[0].File, Line: frames[0].Line, Function: frames[0].Function}
+			} else if site == nil {
+				continue
+			}
+			fact := fmt.Sprintf("%ss the memory, in %s", strings.ToLower(access[1]), display.Clean(path.Base(site.Function)))
+			witnesses = append(witnesses, findings.Witness{Site: site, Identity: site.Function, Fact: fact})
+		}
+		race := findings.New(run, Race, "two goroutines use the same memory, and nothing orders them", witnesses)
+		race.Remarks = []string{"the race detector's whole report is in the run's " + outputFile}
+		if !slices.ContainsFunc(races, func(f findings.Finding) bool { return f.Fingerprint == race.Fingerprint }) {
+			races = append(races, race)
+		}
+	}
+	return races
+}
+
+// ownFrame returns the innermost frame in a folder with instrumented code, or nil.
+// Frames of ddgen's runtime within it mean that it is not running its own code.
+func ownFrame(process *history.Process, frames []stacks.Frame) *trace.Site {
+	for _, frame := range frames {
+		if slices.ContainsFunc(process.Sites(), func(s *trace.Site) bool { return path.Dir(s.File) == path.Dir(frame.File) }) {
+			return &trace.Site{File: frame.File, Line: frame.Line, Function: frame.Function}
+		}
+	}
+	return nil
+}

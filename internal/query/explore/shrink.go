@@ -1,0 +1,113 @@
+package explore
+
+import (
+	"context"
+	"slices"
+
+	"github.com/ddgen/ddgen/internal/base/schedule"
+	"github.com/ddgen/ddgen/logging/trace"
+	"github.com/ddgen/ddgen/replay"
+)
+
+// forcing returns the order that is the usual schedule but for the choices.
+func forcing(like schedule.Order, choices []replay.Choice) schedule.Order {
+	like.Plan = replay.Plan{Forced: choices}
+	return like
+}
+
+// choices returns the departures that a trial really made.
+func (t *trial) choices() (choices []replay.Choice) {
+	for _, d := range t.journal.Decisions {
+		choices = append(choices, d.Choice)
+	}
+	return choices
+}
+
+// simplify returns a trial that shows a bug with few choices, or nil if forcing its choices does not repeat it.
+func (s *search) simplify(ctx context.Context, b *bug) (best *trial, err error) {
+	holds := func(t *trial) bool { return t.shows(b.finding.Fingerprint) }
+	consider := func(t *trial) {
+		var small *trial
+		if small, err = s.shrink(ctx, t, holds); small != nil && (best == nil || compareSimplicity(small, best) < 0) {
+			best = small
+		}
+	}
+	if consider(b.simplest); err == nil && b.first != b.simplest && (best == nil || len(best.journal.Decisions) > 1) {
+		consider(b.first)
+	}
+	if best == nil {
+		return nil, err
+	}
+	// Choices may each be needed only because of the others. Then holding a goroutine at one of their sites often does as well.
+	like := best
+	for _, site := range like.suspects() {
+		for skip := 0; skip < 3 && err == nil && len(best.journal.Decisions) > 1; skip++ {
+			t := &trial{target: like.target, order: like.order}
+			t.order.Plan = replay.Plan{Hold: site, Skip: skip, Alone: true}
+			t.order.MaxDelay = min(t.order.MaxDelay, 2*like.journal.Delay)
+			if err = s.run(ctx, t); t.done && holds(t) {
+				consider(t)
+			}
+		}
+	}
+	return best, err
+}
+
+// suspects returns the last few sites at which a trial held goroutines.
+func (t *trial) suspects() (sites []uint64) {
+	for _, d := range slices.Backward(t.journal.Decisions) {
+		decoded, _ := d.Passed.Site.Decode()
+		if site := schedule.SiteKey(trace.Site(decoded)); !d.Draw && len(sites) < 6 && !slices.Contains(sites, site) {
+			sites = append(sites, site)
+		}
+	}
+	return sites
+}
+
+// shrink returns a trial with few choices for which holds is still true, by
+// delta debugging (Zeller and Hildebrandt, 2002). If ctx does not end first, no
+// single choice can be dropped from it. The result is nil if forcing first's choices does not repeat it.
+func (s *search) shrink(ctx context.Context, first *trial, holds func(*trial) bool) (best *trial, err error) {
+	// try runs the candidates side by side, and adopts the first that holds.
+	try := func(candidates ...[]replay.Choice) bool {
+		for some := range slices.Chunk(candidates, s.Jobs) {
+			var trials []*trial
+			for _, choices := range some {
+				trials = append(trials, &trial{target: first.target, order: forcing(first.order, choices)})
+			}
+			if err = s.runAll(ctx, trials, nil); err != nil {
+				return false
+			}
+			for _, t := range trials {
+				if t.done && holds(t) && (best == nil || len(t.journal.Decisions) < len(best.journal.Decisions)) {
+					best = t
+					return true
+				}
+			}
+		}
+		return false
+	}
+	if !try(nil, first.choices()) {
+		return nil, err
+	}
+	for parts := 2; err == nil && ctx.Err() == nil && len(best.journal.Decisions) > 1; {
+		choices := best.choices()
+		parts = min(parts, len(choices))
+		var remainders [][]replay.Choice
+		for i := 0; i < parts && parts > 2 && parts <= 8; i++ { // each part alone
+			remainders = append(remainders, choices[i*len(choices)/parts:(i+1)*len(choices)/parts])
+		}
+		for i := parts - 1; i >= 0; i-- { // later choices first, as dropping them disturbs least
+			remainders = append(remainders, slices.Concat(choices[:i*len(choices)/parts], choices[(i+1)*len(choices)/parts:]))
+		}
+		switch {
+		case try(remainders...):
+			parts = max(parts-1, 2)
+		case parts == len(choices):
+			return best, err
+		default:
+			parts *= 2
+		}
+	}
+	return best, err
+}

@@ -1,0 +1,185 @@
+package explore
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/ddgen/ddgen/internal/base/schedule"
+	"github.com/ddgen/ddgen/internal/run/launch"
+)
+
+// A Target is what one schedule runs: a program, or one test.
+type Target struct {
+	Name    string
+	program launch.Program
+	test    string // its top-level test, or "" if it is a program or several tests
+	pattern string // for -run; "" for a program
+
+	// What the search has learnt of it:
+	runs      int
+	passes    int           // those of them in which nothing failed
+	reached   time.Duration // in virtual time, by the longest of those, to within a factor of two
+	first     *trial
+	packages  map[string]bool // with recorded operations
+	cost      int             // in steps, of all its schedules
+	length    int             // in events, of the longest schedule that ended by itself
+	longest   time.Duration   // and in real time
+	skips     time.Duration   // how much time may be skipped for its polling loops: as much as in a schedule that passed
+	settled   bool            // no further schedule would tell anything
+	patient   bool            // hurrying it has led to a false failure
+	thorough  bool            // so has taking its long loops for endless ones
+	realTime  bool            // and so has virtual time
+	endless   bool            // it is known not to end under some schedules
+	slow      int             // schedules that were abandoned at great cost
+	race      bool            // it was built with -race
+	parallel  bool            // its test calls t.Parallel
+	rests     int             // schedules after whose end the goroutines had time to settle
+	loops     map[string]int  // by go statement: in how many of those a goroutine went on for ever
+	orderings orderings
+	outcomes  []outcome // one for each set of findings
+}
+
+// command returns the words that start the target.
+func (t *Target) command() []string {
+	words := append(slices.Clip(t.program.Exec), t.program.Path)
+	if t.pattern != "" {
+		words = append(words, "-test.run="+t.pattern)
+	}
+	return append(words, t.program.Args...)
+}
+
+// environment returns the target's settings. replayed says that the run is to be kept.
+func (t *Target) environment(replayed bool) []string {
+	settings := slices.Clip(t.program.Env)
+	if !replayed || t.race {
+		settings = append(settings, quickRaceExit(settings))
+	}
+	return settings
+}
+
+// An outcome is a schedule with the fingerprints of its findings.
+type outcome struct {
+	order        schedule.Order
+	fingerprints []string
+	fails        bool
+}
+
+// Program returns the target that is a whole program.
+func Program(program launch.Program) *Target { return &Target{Name: program.Package, program: program} }
+
+// Tests returns a target for each top-level test and example that a test binary would run.
+// Each runs alone, so that a failure in one does not hide another's, and schedules are short.
+// The binary gets timeout to list them.
+func Tests(ctx context.Context, program launch.Program, timeout time.Duration) ([]*Target, error) {
+	var run, skip string
+	// Package testing must hold no test back, and ddgen has a timeout of its own.
+	args := []string{"-test.parallel=1000000"}
+	for i, arg := range program.Args {
+		if arg == "--" { // the rest is the test's own
+			args = append(args, program.Args[i:]...)
+			break
+		}
+		switch name, value, _ := strings.Cut(arg, "="); name {
+		case "-test.run":
+			run = value
+		case "-test.bench", "-test.fuzz", "-test.cpu", "-test.coverprofile", "-test.gocoverdir", "-test.shuffle", "-test.list":
+			flag := strings.TrimPrefix(strings.Replace(name, "gocoverdir", "cover", 1), "-test.")
+			return nil, fmt.Errorf("explore cannot take -%s, since it runs each test alone, many times; leave it out", flag)
+		case "-test.timeout", "-test.count", "-test.parallel", "-test.testlogfile":
+		case "-test.skip":
+			skip = value
+			fallthrough
+		default:
+			args = append(args, strings.Replace(arg, "-test.v=test2json", "-test.v=true", 1))
+		}
+	}
+	program.Args = args
+	runs, err := parsePattern(run)
+	if err != nil {
+		return nil, fmt.Errorf("-run: %w", err)
+	}
+	skips, err := parsePattern(skip)
+	if err != nil {
+		return nil, fmt.Errorf("-skip: %w", err)
+	}
+	names, err := list(ctx, program, timeout)
+	var targets []*Target
+	for _, name := range names {
+		if own := runs.only(name); own != "" && (skip == "" || !skips.covers(name)) {
+			targets = append(targets, &Target{Name: program.Package + "." + name, test: name, pattern: own, program: program})
+		}
+	}
+	return targets, err
+}
+
+// together returns a target that runs the parallel tests of like's package side by side, or nil if there are not several.
+func together(like *Target, targets []*Target) *Target {
+	var names, patterns []string
+	realTime := false
+	for _, t := range targets {
+		if t.parallel && t.program.Path == like.program.Path && t.slow == 0 {
+			names, patterns = append(names, t.test), append(patterns, t.pattern)
+			realTime = realTime || t.realTime
+		}
+	}
+	if len(names) < 2 {
+		return nil
+	}
+	return &Target{Name: like.program.Package + "." + strings.Join(names, "|"), pattern: strings.Join(patterns, "|"), program: like.program, realTime: realTime}
+}
+
+// Named returns the target of that name: one of targets, or several of them together.
+func Named(targets []*Target, name string) []*Target {
+	var parts []*Target
+	for _, t := range targets {
+		names, within := strings.CutPrefix(name, t.program.Package+".")
+		if t.parallel = within && slices.Contains(strings.Split(names, "|"), t.test); t.parallel {
+			parts = append(parts, t)
+		}
+	}
+	if len(parts) > 1 {
+		return []*Target{together(parts[0], parts)}
+	}
+	return parts
+}
+
+var testName = regexp.MustCompile(`(?m)^(Test|Example|Fuzz)[\pL\pN_]*$`)
+
+func list(ctx context.Context, program launch.Program, timeout time.Duration) ([]string, error) {
+	args := slices.Concat(program.Exec, []string{program.Path, "-test.list=."}, program.Args)
+	command := exec.Command(args[0], args[1:]...)
+	command.Dir, command.Env = program.Dir, append(slices.Clip(program.Env), "DDGEN_OUT="+os.DevNull, quickRaceExit(program.Env))
+	var output, complaints bytes.Buffer
+	command.Stdout, command.Stderr = &output, &complaints
+	exit, stopped, err := supervise(ctx, command, timeout)
+	switch {
+	case ctx.Err() != nil:
+		return nil, context.Cause(ctx)
+	case stopped:
+		err = fmt.Errorf("its init functions and TestMain had not ended after %v; --timeout allows them longer", timeout)
+	case exit.Status != 0:
+		err = fmt.Errorf("exit status %d: %s", exit.Status, strings.TrimSpace(complaints.String()+output.String()))
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot list the tests of %s: %w", program.Package, err)
+	}
+	return testName.FindAllString(output.String(), -1), nil
+}
+
+// quickRaceExit keeps a binary built with -race from sleeping for a second when it exits.
+func quickRaceExit(env []string) string {
+	options := ""
+	for _, setting := range env {
+		if value, ok := strings.CutPrefix(setting, "GORACE="); ok {
+			options = value
+		}
+	}
+	return "GORACE=" + options + " atexit_sleep_ms=0 log_path=stderr"
+}

@@ -1,0 +1,233 @@
+package explore
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/ddgen/ddgen/internal/analysis/findings"
+	"github.com/ddgen/ddgen/internal/base/schedule"
+	"github.com/ddgen/ddgen/internal/base/wire"
+	"github.com/ddgen/ddgen/internal/run/exits"
+	"github.com/ddgen/ddgen/logging/trace"
+)
+
+// outputFile holds what the program printed, in a run that explore keeps.
+const outputFile = "output.txt"
+
+// A trial is one schedule of one target.
+type trial struct {
+	target  *Target
+	order   schedule.Order
+	timeout time.Duration // in place of the target's usual one
+	keep    string        // the folder to leave it in, if any
+	whole   bool          // with the program, so that it replays
+
+	done      bool
+	took      time.Duration
+	exit      trace.Exit
+	trace     string // its path, while it is there
+	abandoned string // why it was not run to its end
+	journal   schedule.Journal
+	findings  []findings.Finding
+	overdue   bool     // it failed after so much time was skipped that this tells nothing
+	loops     []string // the go statements whose goroutines went on for ever after its end
+	shape     shape
+	foreign   []string // patterns of the uninstrumented packages that took part; only of a target's first
+	packages  []string // those with recorded operations; only in a search near a failure
+}
+
+// Why a trial may be abandoned.
+const (
+	timedOut = "ran into --timeout"
+	tooLong  = "ran into the limit on steps"
+	spun     = "kept polling"
+	stuck    = "waited for uninstrumented code that did not go on"
+	cutShort = "left only a part of a trace"
+)
+
+func (t *trial) shows(fingerprint string) bool { return slices.Contains(t.fingerprints(), fingerprint) }
+
+// fails reports whether the trial has a finding other than a leak.
+func (t *trial) fails() bool {
+	return slices.ContainsFunc(t.findings, func(f findings.Finding) bool { return f.Kind != findings.Leak })
+}
+
+// passes reports whether the trial came to its end, and nothing failed. It may have a leak.
+func (t *trial) passes() bool { return t.done && t.abandoned == "" && !t.overdue && !t.fails() }
+
+func (t *trial) fingerprints() (all []string) {
+	for _, f := range t.findings {
+		all = append(all, f.Fingerprint)
+	}
+	return all
+}
+
+// reset readies a trial to be run again.
+func (t *trial) reset() {
+	*t = trial{target: t.target, order: t.order, timeout: t.timeout, keep: t.keep, whole: t.whole}
+	if t.keep != "" {
+		entries, _ := os.ReadDir(t.keep) // all of it is this trial's
+		for _, entry := range entries {
+			_ = os.Remove(filepath.Join(t.keep, entry.Name()))
+		}
+	}
+}
+
+// run carries out a trial. If a short cut of the scheduler's may have decided how that
+// went, it changes the trial's order and runs it again. It may be called concurrently.
+func (s *search) run(ctx context.Context, t *trial) error {
+	for {
+		if err := s.runOnce(ctx, t); err != nil || !t.done {
+			return err
+		}
+		switch {
+		case t.journal.Marks[schedule.Overtime] && t.fails():
+			t.order.Punctual = true
+		case t.overdue && t.order.MaxSpin < thoroughSpin:
+			t.order = thoroughly(t.order)
+		case t.abandoned == stuck && t.target.runs == 0 && !t.order.Patient:
+			t.order.Patient = true
+		case t.abandoned == tooLong && t.target.runs == 0 && t.mayBeMisled() && len(t.findings) == 0:
+			t.order = s.byRealClockBriefly(t.target, t.order) // it may be polling for a child
+		default:
+			s.noteJudged(t)
+			return nil
+		}
+		t.reset()
+	}
+}
+
+func (s *search) noteJudged(t *trial) {
+	counts := func(f findings.Finding) bool { return !slices.Contains(s.Ignore, f.Kind) }
+	if t.passes() || len(t.findings) > 0 && !slices.ContainsFunc(t.findings, counts) {
+		s.judged.Store(true)
+	}
+}
+
+// runOnce leaves the trial not done if ctx ends first.
+func (s *search) runOnce(ctx context.Context, t *trial) (err error) {
+	dir := t.keep
+	if ctx.Err() != nil {
+		return nil
+	} else if dir == "" {
+		if dir, err = os.MkdirTemp(s.scratch, ""); err != nil {
+			return err
+		}
+		defer os.RemoveAll(dir)
+	}
+	pid, err := s.execute(ctx, t, dir)
+	if err != nil || ctx.Err() != nil {
+		return err
+	}
+	journal, _ := os.ReadFile(filepath.Join(dir, schedule.JournalFile))
+	t.journal = schedule.ParseJournal(string(journal))
+	if !t.journal.Marks[schedule.Began] {
+		return t.neverBegan(ctx, dir)
+	}
+	for mark, why := range map[schedule.Mark]string{schedule.Spun: spun, schedule.TooLong: tooLong, schedule.Stuck: stuck} {
+		if t.journal.Marks[mark] {
+			t.abandoned = why
+		}
+	}
+	if t.trace, err = noteEnd(t, dir, pid); err != nil {
+		return err
+	}
+	t.done = true
+	return s.judge(t, dir)
+}
+
+// neverBegan explains a process that ended before the scheduler's start, unless ddgen is being stopped.
+func (t *trial) neverBegan(ctx context.Context, dir string) error {
+	if t.abandoned == timedOut {
+		return fmt.Errorf("%s had not come to ddgen's runtime after %v; --timeout allows it longer", t.target.Name, rounded(t.took))
+	}
+	// Ctrl-C does reach a process that is just being started, and may end it before ddgen has taken that in.
+	if t.exit.Signal != "" {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-time.After(time.Second):
+		}
+	}
+	output, _ := os.ReadFile(filepath.Join(dir, outputFile))
+	return fmt.Errorf("%s ended with status %d before ddgen's runtime began: %s", t.target.Name, t.exit.Status, strings.TrimSpace(string(output)))
+}
+
+// timeoutOf gives a schedule far longer than the target's others took, so that one which never ends costs little.
+func (s *search) timeoutOf(target *Target) time.Duration {
+	switch {
+	case target.longest == 0:
+		return s.Timeout
+	case target.endless:
+		return min(s.Timeout, time.Second/2+20*target.longest)
+	}
+	return min(s.Timeout, 2*time.Second+20*target.longest)
+}
+
+// command gives the program a folder for temporary files that goes with the search, since a schedule
+// that fails leaves them behind. A run that is to be replayed has the environment that its replay will have.
+func (s *search) command(target *Target, replayed bool) *exec.Cmd {
+	words := target.command()
+	command := exec.Command(words[0], words[1:]...)
+	command.Dir, command.Env = target.program.Dir, target.environment(replayed)
+	if !replayed {
+		command.Env = append(command.Env, "TMPDIR="+s.scratch)
+	}
+	return command
+}
+
+func (s *search) execute(ctx context.Context, t *trial, dir string) (pid int, err error) {
+	if err := os.WriteFile(filepath.Join(dir, schedule.OrderFile), []byte(t.order.String()), 0o600); err != nil {
+		return 0, err
+	}
+	output, err := os.OpenFile(filepath.Join(dir, outputFile), os.O_WRONLY|os.O_CREATE|os.O_TRUNC|os.O_APPEND, 0o600)
+	if err != nil {
+		return 0, err
+	}
+	defer output.Close()
+	command := s.command(t.target, t.whole)
+	command.Stdout, command.Stderr = output, output
+	command.Env = append(command.Env, "DDGEN_OUT="+dir, schedule.Variable+"="+dir)
+	if !t.whole {
+		command.Env = append(command.Env, "DDGEN_KEEP_PROGRAM=0")
+	}
+	began := time.Now()
+	exit, stopped, err := supervise(ctx, command, cmp.Or(t.timeout, s.timeoutOf(t.target)))
+	if err != nil {
+		return 0, err
+	}
+	t.exit, t.took = exit, time.Since(began)
+	if stopped { // whatever its status is, since a program may take SIGQUIT for a request to end well
+		t.abandoned = timedOut
+	}
+	return command.Process.Pid, nil
+}
+
+// noteEnd writes into the run how the process ended, and returns the path of its trace.
+func noteEnd(t *trial, dir string, pid int) (string, error) {
+	paths, err := trace.List(dir)
+	if err != nil {
+		return "", err
+	}
+	own := slices.IndexFunc(paths, func(path string) bool { return strings.HasSuffix(path, fmt.Sprint("-", pid, wire.TraceSuffix)) })
+	if own < 0 {
+		return "", fmt.Errorf("%s left no trace of its own process, as happens when -exec starts it as a child or the disk is full", t.target.Name)
+	}
+	if t.abandoned != "" {
+		crash := strings.TrimSuffix(paths[own], wire.TraceSuffix) + wire.CrashSuffix
+		dump, _ := os.ReadFile(crash)
+		_, stacks, _ := strings.Cut(string(dump), "\n\n")
+		if err := os.WriteFile(crash, []byte("ddgen: the program "+t.abandoned+"\n\n"+stacks), 0o600); err != nil {
+			return "", err
+		}
+		t.exit = trace.Exit{Status: 2}
+	}
+	return paths[own], exits.Record(dir, pid, t.exit)
+}

@@ -1,0 +1,72 @@
+package explore
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/ddgen/ddgen/internal/analysis/findings"
+	"github.com/ddgen/ddgen/internal/history"
+	"github.com/ddgen/ddgen/logging/trace"
+)
+
+// A turning is where a goroutine first does something else than in a passing run.
+type turning struct {
+	goroutine            *history.Goroutine
+	before, now, instead trace.Record // its last step in common, and the next in each run
+	site, other          *trace.Site  // of now and instead
+}
+
+// firstTurning returns the earliest one in the failing run, or nil.
+func firstTurning(failing, passing *view) (first *turning) {
+	ours, theirs := failing.run.Processes[0], passing.run.Processes[0]
+	twins := map[string]*history.Goroutine{}
+	for _, g := range theirs.Goroutines {
+		twins[passing.names.Goroutine(g)] = g
+	}
+	for _, g := range ours.Goroutines {
+		twin := twins[failing.names.Goroutine(g)]
+		if twin == nil {
+			continue
+		}
+		here, there := ours.Trace.Cursor(g.Number()), theirs.Trace.Cursor(twin.Number())
+		var before trace.Record
+		for a, b := nextEvent(here), nextEvent(there); a != nil && b != nil; a, b = nextEvent(here), nextEvent(there) {
+			site, other := ours.Trace.Site(a.Site), theirs.Trace.Site(b.Site)
+			if site != other {
+				if first == nil || cmp.Or(cmp.Compare(a.Era, first.now.Era), cmp.Compare(a.Lamport, first.now.Lamport)) < 0 {
+					first = &turning{g, before, *a, *b, &site, &other}
+				}
+				break
+			}
+			if !isRelease(a.Kind) {
+				before = *a
+			}
+		}
+	}
+	return first
+}
+
+func nextEvent(cursor *trace.Cursor) *trace.Record {
+	r := cursor.Next()
+	for r != nil && !r.Kind.IsEvent() {
+		r = cursor.Next()
+	}
+	return r
+}
+
+func isRelease(kind trace.Kind) bool { return kind == trace.Unlock || kind == trace.RUnlock }
+
+// explainTurning returns the lines that decided the first turning, and a sentence if that was at a select.
+func explainTurning(failing, passing *view) (string, []*trace.Site) {
+	t := firstTurning(failing, passing)
+	if t == nil {
+		return "", nil
+	}
+	choice := findings.SelectOf(failing.run, t.site)
+	if choice == t.site || findings.SelectOf(passing.run, t.other).Line != choice.Line {
+		before := failing.run.Processes[0].Trace.Site(t.before.Site)
+		return "", []*trace.Site{&before, t.site}
+	}
+	return fmt.Sprintf("then %s %s at %s, where in the failing run it %s at %s", failing.names.Goroutine(t.goroutine),
+		verbs[t.instead.Kind], failing.at(t.other), verbs[t.now.Kind], failing.at(t.site)), []*trace.Site{choice, t.site}
+}

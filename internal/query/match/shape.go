@@ -1,0 +1,91 @@
+package match
+
+import (
+	"hash/fnv"
+	"slices"
+
+	"github.com/ddgen/ddgen/internal/query/match/automaton"
+)
+
+// A shape is a hash of what was done, whoever did it and however often.
+// Instances of one shape are folded. If two shapes collide, their fold is still true of both.
+type shape uint32
+
+func mix(a, b shape) shape {
+	h := (uint64(a)<<32 | uint64(b)) + 1
+	h = (h ^ h>>30) * 0xBF58476D1CE4E5B9
+	return shape((h ^ h>>27) * 0x94D049BB133111EB >> 32)
+}
+
+func shapeOfText(text string) shape {
+	h := fnv.New32a()
+	h.Write([]byte(text))
+	return shape(h.Sum32())
+}
+
+// shapes are those of a tree's nodes and spans.
+type shapes struct{ nodes, spans []shape }
+
+func (t *tree) shapes() shapes {
+	all := shapes{make([]shape, t.nodes.length), make([]shape, t.spans.length)}
+	functions := make([]shape, len(t.members))
+	for k, m := range t.members {
+		functions[k] = shapeOfText(m.Function())
+	}
+	seen := make([]int32, t.leaves.count) // by leaf: the latest span that has it, plus 1
+	for k := range t.spans.length {
+		s := *t.spans.at(k)
+		lane := t.members[s.member].lane[s.from:]
+		all.spans[k] = functions[s.member]
+		for at, letter := range t.lettersOf(s) {
+			if letter == automaton.Unwatched {
+				continue
+			}
+			if leaf := t.leafNumber(lane[at]); seen[leaf] != k+1 {
+				seen[leaf] = k + 1
+				all.spans[k] += mix(0, shape(leaf))
+			}
+		}
+	}
+	var inner []shape
+	for n := t.nodes.length - 1; n >= 0; n-- {
+		if inner = inner[:0]; t.itemOf(n).role != nil {
+			first, end := t.spansOf(n)
+			t.setApart(first, all.spans[first:end])
+			inner = append(inner, all.spans[first:end]...)
+		}
+		for child := n + 1; child < t.nodes.at(n).end; child = t.nodes.at(child).end {
+			inner = append(inner, all.nodes[child])
+		}
+		inner = slices.Compact(inner)
+		slices.Sort(inner)
+		all.nodes[n] = shape(t.nodes.at(n).item)
+		for _, each := range slices.Compact(inner) {
+			all.nodes[n] = mix(all.nodes[n], each)
+		}
+	}
+	return all
+}
+
+// setApart changes the shape of the few spans of a part whose length is not that of nearly all the others.
+func (t *tree) setApart(first int32, spans []shape) {
+	const crowd = 8 // of which one may differ
+	if len(spans) < crowd {
+		return
+	}
+	lengths := make([]int, len(spans))
+	for k := range spans {
+		lengths[k] = t.length(*t.spans.at(first + int32(k)))
+	}
+	sorted := slices.Sorted(slices.Values(lengths))
+	usual := sorted[len(sorted)/2]
+	from, _ := slices.BinarySearch(sorted, usual)
+	if to, _ := slices.BinarySearch(sorted, usual+1); (len(spans)-(to-from))*crowd > len(spans) {
+		return
+	}
+	for k, length := range lengths {
+		if length != usual {
+			spans[k] = mix(spans[k], shape(length))
+		}
+	}
+}

@@ -1,0 +1,188 @@
+package match
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/ddgen/ddgen/internal/history/eventgraph"
+	"github.com/ddgen/ddgen/internal/query/match/automaton"
+)
+
+// step takes the greatest stretch that the parts of s allow, and reports whether enough goroutines are in it.
+//
+// First every goroutine goes as far as its pattern and its sources let it. Then
+// each that stands where its pattern cannot end goes back to where it could,
+// and with it all that came of the events which it gives up.
+func (m *matcher) step(s *item) bool {
+	m.at, m.engaged = s.At, m.engaged[:0]
+	m.attempt++
+	begin := len(m.log)
+	for _, part := range s.body {
+		m.spend(1 + len(part.role.classes))
+		for _, c := range part.role.classes {
+			for _, a := range c.ready {
+				a.listed = false
+				m.enqueue(a)
+			}
+			c.part, c.ready = part, c.ready[:0]
+		}
+	}
+	m.flood()
+	slices.SortFunc(m.engaged, func(a, b *actor) int { return cmp.Compare(a.member.number, b.member.number) })
+	if m.haltAt != 0 {
+		if m.halted = m.attempt == m.haltAt; m.halted {
+			m.diagnose(s)
+			return false
+		}
+		m.remember()
+	}
+	reached := m.taken
+	m.retreat(begin)
+	enough := m.record(s)
+	if !enough || m.taken < reached {
+		m.noteFailure(reached)
+	}
+	for _, part := range s.body {
+		for _, c := range part.role.classes {
+			c.part = nil
+		}
+	}
+	return enough
+}
+
+// flood moves every queued goroutine as far as it can go.
+func (m *matcher) flood() {
+	for len(m.queue) > 0 {
+		a := m.queue[len(m.queue)-1]
+		m.queue, a.queued = m.queue[:len(m.queue)-1], false
+		for int(a.at) < len(a.lane) && m.advance(a) {
+		}
+	}
+}
+
+// advance moves a over one event, if it can.
+func (m *matcher) advance(a *actor) bool {
+	source, looked := m.missing(a)
+	if m.spend(1 + looked/64); source != eventgraph.None {
+		m.await(a, source)
+		return false
+	}
+	letter := a.letter(a.at)
+	if letter == automaton.Unwatched {
+		m.pass(a, passed)
+		return true
+	}
+	class := a.member.class
+	if class.part != nil {
+		if a.attempt != m.attempt {
+			a.attempt, a.state, a.from, a.to = m.attempt, class.part.role.Start(), a.at, a.at
+			m.engaged = append(m.engaged, a)
+		}
+		if next := class.part.role.Next(a.state, letter); next != nil {
+			a.state, a.to, a.taken, m.taken = next, a.at+1, a.taken+1, m.taken+1
+			if next.Accepts {
+				m.pass(a, passed|accepting)
+			} else {
+				m.pass(a, passed)
+			}
+			return true
+		}
+	}
+	if !a.listed {
+		a.listed, class.ready = true, append(class.ready, a)
+	}
+	return false
+}
+
+// unpass moves a back over one event.
+func (m *matcher) unpass(a *actor) {
+	a.at--
+	m.marks[a.lane[a.at]] = 0
+	if m.enqueue(a); a.letter(a.at) != automaton.Unwatched {
+		a.taken, m.taken = a.taken-1, m.taken-1
+	}
+}
+
+// An edge leads from a source to an event.
+type edge struct{ source, event eventgraph.Node }
+
+// retreat gives up the least part of the log from begin on that leaves every pattern where it can end.
+func (m *matcher) retreat(begin int) {
+	var doomed []eventgraph.Node // each goes, with the rest of its lane
+	for _, a := range m.engaged {
+		if a.to > a.from && !a.state.Accepts {
+			doomed = append(doomed, a.lane[a.to-1])
+		}
+	}
+	if len(doomed) == 0 {
+		return
+	}
+	edges := m.edgesOf(m.log[begin:])
+	for len(doomed) > 0 {
+		n := doomed[len(doomed)-1]
+		doomed = doomed[:len(doomed)-1]
+		a := m.actorOf(n)
+		for m.marks[n]&passed != 0 {
+			m.unpass(a)
+			given := a.lane[a.at]
+			i, _ := slices.BinarySearchFunc(edges, given, func(e edge, n eventgraph.Node) int { return cmp.Compare(e.source, n) })
+			for ; i < len(edges) && edges[i].source == given; i++ {
+				doomed = append(doomed, edges[i].event)
+			}
+		}
+		if a.attempt == m.attempt && a.to > a.at {
+			for a.to = max(a.at, a.from); a.to > a.from && a.letter(a.to-1) == automaton.Unwatched; {
+				a.to--
+			}
+			if a.to > a.from && m.marks[a.lane[a.to-1]]&accepting == 0 {
+				doomed = append(doomed, a.lane[a.to-1])
+			}
+		}
+	}
+	kept := slices.DeleteFunc(m.log[begin:], func(n eventgraph.Node) bool { return m.marks[n]&passed == 0 })
+	m.log = m.log[:begin+len(kept)]
+}
+
+// edgesOf returns the edges that lead to events, in the order of their sources.
+func (m *matcher) edgesOf(events []eventgraph.Node) (edges []edge) {
+	for _, n := range events {
+		if from := m.sender(n); from != eventgraph.None {
+			edges = append(edges, edge{from, n})
+		}
+		m.spend(4 + len(m.graph.Synced(n)))
+		for _, cause := range m.graph.Synced(n) {
+			if m.isSource(cause) {
+				edges = append(edges, edge{cause, n})
+			}
+		}
+	}
+	slices.SortFunc(edges, func(a, b edge) int { return cmp.Compare(a.source, b.source) })
+	return edges
+}
+
+// record adds the parts of s to the tree, and reports whether each has as many goroutines as it asks for.
+func (m *matcher) record(s *item) (enough bool) {
+	if len(s.body) > 1 {
+		slices.SortStableFunc(m.engaged, func(a, b *actor) int { return cmp.Compare(a.member.class.part.number, b.member.class.part.number) })
+	}
+	enough, rest := true, m.engaged
+	for _, part := range s.body {
+		n := m.nodes.add(node{part.number, m.nodes.length + 1, m.spans.length})
+		for ; len(rest) > 0 && rest[0].member.class.part == part; rest = rest[1:] {
+			if a := rest[0]; a.to > a.from {
+				m.spans.add(span{a.member.number, a.from, a.to})
+			}
+		}
+		enough = enough && part.role.isContentWith(int(m.spans.length-m.nodes.at(n).spans))
+	}
+	return enough
+}
+
+// isContentWith reports whether it is right that so many of the members had events.
+func (r *role) isContentWith(active int) bool {
+	if r.All {
+		return r.Count.Allows(len(r.members)) && (active == len(r.members) || r.Start().Accepts)
+	}
+	// Those that did nothing also follow a pattern that asks for nothing.
+	return r.Count.Allows(active) || active < r.Count.Min && r.Count.Min <= len(r.members) && r.Start().Accepts
+}

@@ -1,0 +1,217 @@
+package match
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/ddgen/ddgen/internal/history/display"
+)
+
+// What fits on a screen.
+const (
+	shownVariants = 4 // alike-named children of a node
+	shownChildren = 12
+	shownGroups   = 4
+	shownClasses  = 20
+	shownModels   = 3 // that matched, with their trees
+	sourceWidth   = 60
+)
+
+// A printer writes a report. Its cells are clean, so they hold no tabs.
+type printer struct {
+	*Report
+	table *tabwriter.Writer
+	all   bool
+}
+
+// WriteText writes the trees, and then what failed. Unless all, it leaves out what would not fit on a screen.
+func (r *Report) WriteText(w io.Writer, all bool) error {
+	out := bufio.NewWriter(w)
+	p := &printer{r, tabwriter.NewWriter(out, 0, 0, 2, ' ', 0), all}
+	for _, root := range r.Models {
+		p.model(root)
+	}
+	for _, partition := range r.Partitions {
+		p.partition(partition)
+	}
+	for _, m := range r.Mismatches {
+		p.mismatch(m)
+	}
+	for _, v := range r.Violations {
+		p.violation(v)
+	}
+	for k, note := range r.Notes {
+		if k == 0 {
+			p.line("")
+		}
+		p.line("note: " + note)
+	}
+	if err := p.table.Flush(); err != nil {
+		return err
+	}
+	return out.Flush()
+}
+
+func (p *printer) line(cells ...string) {
+	for len(cells) > 1 && cells[len(cells)-1] == "" {
+		cells = cells[:len(cells)-1]
+	}
+	for k, cell := range cells {
+		cells[k] = display.Clean(cell)
+	}
+	fmt.Fprintln(p.table, strings.Join(cells, "\t"))
+}
+
+// leaf writes text, and then where the leaf is.
+func (p *printer) leaf(text string, leaf *Leaf) {
+	p.line(text, p.names.Position(leaf.site), display.Clip(leaf.Source, sourceWidth))
+}
+
+// event is leaf with the event's id.
+func (p *printer) event(lead string, leaf *Leaf) {
+	if leaf == nil {
+		return
+	}
+	text := lead + leaf.Text
+	if leaf.ref.Exists() {
+		text += " (" + p.names.ID(leaf.ref.Goroutine.Process, leaf.Event) + ")"
+	}
+	p.leaf(text, leaf)
+}
+
+func (p *printer) model(root *Node) {
+	verdict := "matches, " + display.Count(root.Events, "event")
+	if root.Failed {
+		verdict = "DOES NOT MATCH"
+	}
+	if p.Unknown {
+		verdict = "UNKNOWN, since only a part of the run is there"
+	}
+	p.line("model " + root.Label + ": " + verdict)
+	if p.all || root.Failed || len(p.Models) <= shownModels {
+		p.children(root, "  ")
+	}
+}
+
+func (p *printer) children(n *Node, indent string) {
+	shown := n.Children
+	if !p.all {
+		shown = notable(n)
+	}
+	for _, child := range shown {
+		label := child.Label
+		// A part that only names a function needs no second line for its goroutines.
+		if only := child.Children; child.Kind == PartNode && len(only) == 1 && only[0].Name == child.Name && (label == child.Name || only[0].Label == child.Name) {
+			if label == child.Name {
+				label = only[0].Label
+			}
+			child = &Node{Kind: GoroutinesNode, Children: only[0].Children, Failed: child.Failed}
+		}
+		if child.Failed {
+			label += "  ✗"
+		}
+		if child.Leaf != nil {
+			p.leaf(indent+label, child.Leaf)
+		} else {
+			p.line(indent + label)
+		}
+		p.children(child, indent+"  ")
+	}
+	if hidden := len(n.Children) - len(shown); hidden > 0 {
+		p.line(fmt.Sprintf("%s… and %s more; --all shows them", indent, display.Number(hidden)))
+	}
+}
+
+// notable returns the children that failed, and of the others the commonest and the rarest of each name.
+func notable(n *Node) []*Node {
+	named, hidden := map[string][]*Node{}, map[*Node]bool{}
+	for _, child := range n.Children {
+		if child.Leaf == nil && !child.Failed {
+			named[child.Name] = append(named[child.Name], child)
+		}
+	}
+	for _, alike := range named {
+		slices.SortStableFunc(alike, func(a, b *Node) int { return b.Instances - a.Instances })
+		for k, child := range alike {
+			hidden[child] = k >= shownVariants/2 && k < len(alike)-shownVariants/2
+		}
+	}
+	room := shownChildren
+	if n.Failed && len(n.Children) > shownChildren {
+		room = 0 // the failure matters more than what went well beside it
+	}
+	return slices.DeleteFunc(slices.Clone(n.Children), func(child *Node) bool {
+		if child.Failed || hidden[child] {
+			return !child.Failed
+		}
+		room--
+		return room < 0
+	})
+}
+
+func (p *printer) partition(partition *Partition) {
+	p.line("")
+	p.line(partition.Subject + " by " + partition.By)
+	hidden := partition.Others
+	for k, c := range partition.Classes {
+		if k >= shownClasses && !p.all {
+			hidden += c.Instances
+			continue
+		}
+		few := min(len(c.Examples), 3)
+		p.line("  "+show(c.Value), "×"+display.Number(c.Instances), enumerate(c.Examples[:few], c.Instances > few))
+	}
+	if hidden > 0 {
+		p.line("  … and " + display.Count(hidden, "instance") + " with other values")
+	}
+}
+
+func (p *printer) violation(v *Violation) {
+	p.line("")
+	if v.Reason != "" {
+		p.line(v.At + ": " + v.Reason)
+		return
+	}
+	p.line(fmt.Sprintf("%s: false for %s of %s %s: %s", v.At, display.Number(v.Failed), display.Number(v.Instances), v.Subject, v.Assertion))
+	for _, e := range v.Examples {
+		text := "  " + e.Path
+		for _, b := range e.Values {
+			text += "  " + b.Name + " = " + b.Value
+		}
+		if p.line(text); e.Comparison != nil {
+			p.comparison(*e.Comparison, "    the first "+e.Comparison.Relation.phrase()+" the second", "    ")
+		} else {
+			p.event("    begins with ", e.First)
+		}
+	}
+}
+
+func (r Relation) phrase() string {
+	if r == Concurrent {
+		return "is concurrent with"
+	}
+	return string(r)
+}
+
+func (p *printer) comparison(c Comparison, heading, indent string) {
+	p.line(heading)
+	for _, w := range []*Witness{c.Forward, c.Backward} {
+		if w != nil && w.From.Event == w.To.Event {
+			p.event(indent+"  both have ", w.From)
+		} else if w != nil {
+			p.event(indent+"  ", w.From)
+			p.event(indent+"    happens before ", w.To)
+		}
+	}
+}
+
+// WriteComparison writes how the instance at one path stands to that at another.
+func (r *Result) WriteComparison(w io.Writer, first, second string, c Comparison) error {
+	p := &printer{Report: &Report{names: r.names}, table: tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)}
+	p.comparison(c, first+" "+c.Relation.phrase()+" "+second, "")
+	return p.table.Flush()
+}

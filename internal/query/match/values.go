@@ -1,0 +1,136 @@
+package match
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/ddgen/ddgen/internal/analysis/expression"
+	"github.com/ddgen/ddgen/internal/analysis/model"
+	"github.com/ddgen/ddgen/internal/analysis/snapshots"
+	"github.com/ddgen/ddgen/internal/history"
+	"github.com/ddgen/ddgen/internal/history/eventgraph"
+	"github.com/ddgen/ddgen/internal/history/filter"
+	"github.com/ddgen/ddgen/internal/run/values"
+	"github.com/ddgen/ddgen/logging/trace"
+)
+
+// A valueStore reads values when they are first asked for.
+type valueStore struct {
+	marks    map[*history.Goroutine]*markValues
+	messages *values.Store
+	untyped  bool // the user has been told that the run is so
+}
+
+// markValues are the payloads of one goroutine's marks.
+type markValues struct {
+	places []markPlace
+	text   []byte
+}
+
+type markPlace struct {
+	seq   uint64
+	end   int    // in text
+	kinds uint64 // of its numbers
+}
+
+// payload returns the values of a mark, as the trace has them.
+func (r *Result) payload(n eventgraph.Node) []byte {
+	text, _ := r.markOf(n)
+	return text
+}
+
+// markOf returns a mark's payload, and the kinds of the numbers in it.
+func (r *Result) markOf(n eventgraph.Node) (payload []byte, kinds uint64) {
+	g := r.graph.Goroutine(n)
+	held := r.values.marks[g]
+	if held == nil {
+		held = &markValues{places: []markPlace{{}}}
+		cursor := g.Process.Trace.Cursor(g.Number())
+		for record := cursor.Next(); record != nil; record = cursor.Next() {
+			if record.Kind == trace.Mark && len(record.Payload) > 0 {
+				held.text = append(held.text, record.Payload...)
+				held.places = append(held.places, markPlace{record.Seq, len(held.text), uint64(record.Value)})
+			}
+		}
+		if check(cursor.Err()); r.values.marks == nil {
+			r.values.marks = map[*history.Goroutine]*markValues{}
+		}
+		r.values.marks[g] = held
+	}
+	k, found := slices.BinarySearchFunc(held.places[1:], r.graph.Seq(n), func(p markPlace, seq uint64) int { return cmp.Compare(p.seq, seq) })
+	if !found {
+		return nil, 0
+	}
+	return held.text[held.places[k].end:held.places[k+1].end], held.places[k+1].kinds
+}
+
+// valuesOf returns a record of a mark's values, or of a message under the name [model.Value].
+func (r *Result) valuesOf(n eventgraph.Node, asker *model.Expression) *snapshots.Value {
+	if !r.values.untyped && r.graph.Goroutine(n).Process.Trace.Version == 1 {
+		r.values.untyped = true
+		r.note("this run does not give the types of its values, so a whole number is taken for an int; record it again for Go's arithmetic on other types")
+	}
+	if r.label(n).Kind == trace.Mark {
+		payload, kinds := r.markOf(n)
+		record := parseMark(payload)
+		giveKinds(record, kinds)
+		return record
+	}
+	send := n
+	if r.label(n).Kind == trace.Recv {
+		if send = r.graph.From(n); send == eventgraph.None || r.label(n).Flags&trace.Unsure != 0 {
+			check(asker.Errorf("the value of %s is unknown, since its sender is", r.describe(n)))
+		}
+	}
+	if r.values.messages == nil {
+		r.values.messages = values.Open(r.run, values.Options{Messages: true, Note: r.note})
+	}
+	sender := r.graph.Goroutine(send)
+	check(r.values.messages.Load(sender.Process))
+	message := r.values.messages.Message(sender, r.graph.Seq(send))
+	if message == nil || message.Kind == snapshots.Unread {
+		check(asker.Errorf("the value of %s is unknown: %s", r.describe(n), cmp.Or(r.values.messages.Unread(sender.Process), "a replay did not read it")))
+	}
+	return &snapshots.Value{Kind: snapshots.Record, Keys: []string{model.Value}, Items: []*snapshots.Value{message}}
+}
+
+// describe names an event in an error.
+func (r *Result) describe(n eventgraph.Node) string {
+	g := r.graph.Goroutine(n)
+	return fmt.Sprintf("%s (%s, %s)", actionOf(r.label(n)), r.names.ID(g.Process, r.graph.Ref(n).ID()), r.names.Position(r.label(n).Site))
+}
+
+// field returns one of the values of an event, or a field of that. If Go would panic, it returns that error.
+func (r *Result) field(n eventgraph.Node, record *snapshots.Value, at model.Position, name, field string) any {
+	written := record.Child(name)
+	if written == nil {
+		check(at.Errorf("%s has no value %s; %s", r.describe(n), name, suggestValue(name, record.Keys)))
+	}
+	value := expression.Decode(written)
+	if field == "" {
+		return value
+	}
+	inner, err := expression.FieldOf(value, field)
+	if err != nil && expression.ClassOf(err) == expression.Missing {
+		return fmt.Errorf("%s has no field %s; %s", name, field, suggestValue(field, expression.FieldNames(value)))
+	} else if err != nil {
+		return err
+	}
+	return inner
+}
+
+func suggestValue(name string, known []string) string {
+	if len(known) == 0 {
+		return "it has none"
+	}
+	return filter.Suggest(name, known)
+}
+
+// satisfies reports whether the values of an event meet a condition.
+func (r *Result) satisfies(n eventgraph.Node, condition *model.Expression) bool {
+	record := r.valuesOf(n, condition)
+	result := r.evaluate(condition, func(v model.Variable) any { return r.field(n, record, v.At, v.Name, v.Field) },
+		func() string { return r.describe(n) })
+	return truthOf(result, condition)
+}

@@ -1,0 +1,351 @@
+package predicate
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/ddgen/ddgen/internal/analysis/cuts"
+	"github.com/ddgen/ddgen/internal/analysis/lattice"
+	"github.com/ddgen/ddgen/internal/history"
+	"github.com/ddgen/ddgen/internal/history/display"
+	"github.com/ddgen/ddgen/internal/history/eventgraph"
+	"github.com/ddgen/ddgen/internal/run/values"
+)
+
+// Options steer the questions about a run. The zero value is ready to use.
+type Options struct {
+	From     cuts.Cut                         // only the cuts that hold this one count
+	Budget   time.Duration                    // of each question, where it takes a search; the default is DefaultBudget
+	Cuts     uint64                           // how many a search may visit; the default is DefaultCuts
+	NoReplay bool                             // never run the program, and use only the values that are kept
+	Note     func(format string, args ...any) // tells the user something; may be nil
+}
+
+// The default budget.
+const (
+	DefaultBudget = 10 * time.Second
+	DefaultCuts   = 10_000_000
+)
+
+// A Bound is a predicate that is ready for questions about one run. It must be used by one goroutine at a time.
+type Bound struct {
+	// Options may be changed between questions, but then only Budget and Cuts have any effect.
+	Options
+
+	*grounder     // of root
+	recording     *recording
+	root          *term
+	leaves        []int // the goroutines that it depends on
+	wantsMessages bool
+	wantsValues   bool   // of messages or of variables
+	doubt         *doubt // why a "no" cannot be trusted
+	clauses       []clause
+	possibly      *Answer
+}
+
+// An Answer says whether a predicate holds possibly, or definitely.
+type Answer struct {
+	Verdict Verdict
+	Witness cuts.Cut // a cut in which it holds, for Yes; Definitely has none if Possibly ran out
+	Why     string   // for Unknown; it may hold the program's text
+	Visited uint64   // how many cuts a search had to visit
+	RanOut  bool     // it is Unknown because of the budget
+}
+
+// Bind works out the predicate for each goroutine of a run. If it names variables
+// or the values of messages, that replays the processes concerned, unless their values are kept.
+func (p *Predicate) Bind(run *history.Run, options Options) (*Bound, error) {
+	r, err := newRecording(run, p.needs)
+	if err != nil {
+		return nil, err
+	}
+	b := &Bound{Options: options, recording: r, grounder: p.newGrounder(r, size{len(run.Goroutines), r.Len()})}
+	needs, err := p.survey(func(name string) bool { return b.directory[name] != nil })
+	if err != nil {
+		return nil, err
+	}
+	b.wantsMessages, b.wantsValues = needs.Messages, needs.Messages || len(needs.Variables) > 0
+	r.values = values.Open(run, values.Options{Variables: needs.Variables, Messages: needs.Messages, NoReplay: options.NoReplay, Note: options.Note})
+	r.lattice = lattice.New(r.Graph, r.statesOf(options.From))
+	b.root, err = b.whole()
+	if err = cmp.Or(r.failure, err); err != nil {
+		return nil, err
+	}
+	b.doubt = firstDoubt(b.root)
+	b.sample()
+	if err := b.fault(); err != nil {
+		return nil, err
+	}
+	for _, changes := range changesOf(b.root) {
+		b.leaves = append(b.leaves, changes.Lane)
+	}
+	return b, nil
+}
+
+// stateOf returns the state of g after so many events, of which the trace may have lost some.
+func (r *recording) stateOf(g *history.Goroutine, events uint64) uint32 {
+	nodes := r.Lane(g)
+	if uint64(len(nodes)) == g.Events {
+		return uint32(min(events, g.Events))
+	}
+	state, _ := slices.BinarySearchFunc(nodes, events, func(n eventgraph.Node, seq uint64) int { return cmp.Compare(r.Seq(n), seq) })
+	return uint32(state)
+}
+
+func (r *recording) statesOf(cut cuts.Cut) lattice.Cut {
+	states := make(lattice.Cut, len(r.Run.Goroutines))
+	for g, events := range cut {
+		states[g.Index] = r.stateOf(g, events)
+	}
+	return states
+}
+
+func (r *recording) cutOf(states lattice.Cut) cuts.Cut {
+	cut := cuts.Cut{}
+	for index, state := range states {
+		if g := r.Run.Goroutines[index]; state > 0 {
+			cut[g] = r.seqAt(g, state)
+		}
+	}
+	return cut
+}
+
+// At says whether the predicate holds in one cut, in which each goroutine has had count events.
+// It asks only about the goroutines that the predicate depends on.
+func (b *Bound) At(count func(*history.Goroutine) uint64) (Verdict, error) {
+	for _, index := range b.leaves {
+		g := b.recording.Run.Goroutines[index]
+		b.cut[index] = b.recording.stateOf(g, count(g))
+	}
+	v := b.valueAt(b.root, b.cut)
+	if b.recording.failure != nil {
+		return Unknown, b.recording.failure
+	}
+	b.doubt = cmp.Or(b.doubt, doubtOf(v))
+	return b.verdictOf(v)
+}
+
+// Width returns how many goroutines the predicate depends on, which is what [Bound.At] costs.
+func (b *Bound) Width() int { return len(b.leaves) }
+
+// Doubt says why a verdict of [Bound.At] may be Unknown, or returns "". It may hold the program's text.
+func (b *Bound) Doubt() string {
+	if b.doubt == nil {
+		return ""
+	}
+	return b.doubt.why
+}
+
+// valueAt works out a term in one cut.
+func (b *Bound) valueAt(t *term, cut lattice.Cut) any {
+	own := b.cut
+	b.cut, b.steps = cut, 50_000_000+b.maxTerms
+	defer func() { b.cut = own }()
+	return b.value(t)
+}
+
+// meets returns the test of whether a cut meets all of a clause. It notes any doubt that comes up.
+func (b *Bound) meets(c clause) func(lattice.Cut) bool {
+	return func(cut lattice.Cut) bool {
+		var unsettled *doubt
+		for _, d := range c {
+			v := condition(b.valueAt(d.term, cut), d.at)
+			if unknown := doubtOf(v); unknown != nil {
+				unsettled = unknown
+			} else if !d.accepts(v) {
+				return false
+			}
+		}
+		if unsettled != nil && (b.doubt == nil || b.doubt.at == nil) {
+			b.doubt = unsettled
+		}
+		return unsettled == nil
+	}
+}
+
+func (c clause) changes() []lattice.Changes {
+	terms := make([]*term, len(c))
+	for i, d := range c {
+		terms[i] = d.term
+	}
+	return changesOf(terms...)
+}
+
+func (b *Bound) newBudget() *lattice.Budget {
+	return &lattice.Budget{Deadline: time.Now().Add(cmp.Or(b.Budget, DefaultBudget)), Cuts: cmp.Or(b.Cuts, DefaultCuts)}
+}
+
+// Possibly says whether the predicate holds in any consistent cut, and finds the first that it can.
+// For a conjunction of conditions that are each on one goroutine, that is the least.
+func (b *Bound) Possibly() (Answer, error) {
+	if b.possibly != nil && !b.possibly.RanOut {
+		return *b.possibly, nil
+	}
+	l, budget := b.recording.lattice, b.newBudget()
+	var witness lattice.Cut
+	var single []lattice.Local
+	var hard []clause
+	var ranOut error
+	offer := func(cut lattice.Cut, err error) {
+		if ranOut = cmp.Or(ranOut, err); cut != nil && (witness == nil || l.Earlier(cut, witness)) {
+			witness = cut
+		}
+	}
+	b.clauses = nil
+	for i, c := range clausesOf(demand{term: b.root, truth: true}) {
+		p := planOf(c)
+		if p.pure && len(p.conditions) == 1 {
+			single, b.clauses = append(single, p.conditions[0]), append(b.clauses, c)
+			continue
+		}
+		if i > 0 && time.Now().After(budget.Deadline) {
+			offer(nil, lattice.ErrTime)
+			b.clauses = append(b.clauses, c)
+			continue
+		}
+		cut, refuted := b.solve(c, p, budget)
+		if offer(cut, nil); !refuted {
+			if b.clauses = append(b.clauses, c); cut == nil {
+				hard = append(hard, c)
+			}
+		}
+	}
+	if cut, ok := l.First(single); ok {
+		offer(cut, nil)
+	}
+	// Each search gets a share of what is left, so that one wide lattice does not starve the others.
+	for i, c := range hard {
+		share := *budget
+		share.Deadline = time.Now().Add(time.Until(budget.Deadline) / time.Duration(min(len(hard)-i, 4)))
+		if witness != nil { // only an earlier one is of any use now
+			share.Cuts = min(share.Cuts, share.Visited+10_000)
+		}
+		if witness == nil || time.Now().Before(budget.Deadline) {
+			offer(l.Search(c.changes(), b.meets(c), &share))
+		}
+		if budget.Visited = share.Visited; ranOut != nil && (budget.Visited >= budget.Cuts || time.Now().After(budget.Deadline)) {
+			break
+		}
+	}
+	answer, err := b.conclude(witness != nil, ranOut, budget)
+	if err == nil && answer.Verdict == Unknown && ranOut == nil && b.unsearched() == "" && b.isFalseAnyway() {
+		answer.Verdict, answer.Why = No, ""
+	}
+	if witness != nil {
+		answer.Witness = b.recording.cutOf(witness)
+	}
+	if err == nil {
+		b.possibly = &answer
+	}
+	return answer, err
+}
+
+// isFalseAnyway reports whether the predicate would be false in every cut whatever its unknown values were.
+// That is so where one goroutine's condition guards what might panic in another's.
+func (b *Bound) isFalseAnyway() bool {
+	for _, c := range clausesOf(demand{term: b.root, truth: true, hopeful: true}) {
+		locals := slices.DeleteFunc(slices.Clone(c), func(d demand) bool { return d.form != local })
+		if _, possible := b.recording.lattice.Least(planOf(locals).conditions); possible {
+			return false
+		}
+	}
+	return true
+}
+
+// solve tries what takes polynomial time. With neither a cut nor a refutation, the clause needs a search.
+func (b *Bound) solve(c clause, p plan, budget *lattice.Budget) (cut lattice.Cut, refuted bool) {
+	l, meets := b.recording.lattice, b.meets(c)
+	cut, possible := l.Least(p.conditions)
+	if !possible || p.pure || meets(cut) {
+		return cut, !possible
+	}
+	for _, goal := range p.goals {
+		if cut, err := l.Sum(p.conditions, goal, budget); err == nil && (cut == nil || meets(cut)) {
+			return cut, cut == nil
+		}
+	}
+	return nil, false
+}
+
+func (b *Bound) conclude(holds bool, ranOut error, budget *lattice.Budget) (Answer, error) {
+	answer := Answer{Visited: budget.Visited}
+	switch err := cmp.Or(b.recording.failure, b.fault()); {
+	case err != nil:
+		return answer, err
+	case holds:
+		answer.Verdict = Yes
+	case ranOut != nil:
+		answer.Verdict, answer.RanOut, answer.Why = Unknown, true, fmt.Sprintf("the search stopped after %s: %v", display.Count(budget.Visited, "cut"), ranOut)
+		if errors.Is(ranOut, lattice.ErrTime) {
+			if answer.Why = fmt.Sprintf("the budget of %v ran out", cmp.Or(b.Budget, DefaultBudget)); budget.Visited > 0 {
+				answer.Why += " after " + display.Count(budget.Visited, "cut")
+			}
+		}
+	case b.doubt != nil:
+		answer.Verdict, answer.Why = Unknown, b.doubt.why
+	case b.unsearched() != "":
+		answer.Verdict, answer.Why = Unknown, b.unsearched()
+	}
+	return answer, nil
+}
+
+// Definitely says whether the predicate comes to hold in every order in which the run's events could have happened.
+// Its witness is that of [Bound.Possibly].
+func (b *Bound) Definitely() (Answer, error) {
+	if b.possibly == nil {
+		if _, err := b.Possibly(); err != nil {
+			return Answer{}, err
+		}
+	}
+	if b.possibly.Verdict != Yes && !b.possibly.RanOut {
+		return Answer{Verdict: b.possibly.Verdict, Why: b.possibly.Why}, nil
+	}
+	budget := b.newBudget()
+	holds, ranOut := b.unavoidable(budget)
+	answer, err := b.conclude(holds, ranOut, budget)
+	if holds {
+		answer.Witness = b.possibly.Witness
+	}
+	return answer, err
+}
+
+func (b *Bound) unavoidable(budget *lattice.Budget) (bool, error) {
+	l, whole := b.recording.lattice, clause{{term: b.root, truth: true}}
+	meets := b.meets(whole)
+	if meets(l.Bottom()) || meets(l.Top()) {
+		return true, nil
+	}
+	var single []lattice.Local
+	var conjunctions [][]lattice.Local
+	others := 0
+	for _, c := range b.clauses {
+		switch p := planOf(c); {
+		case !p.pure:
+			others++
+		case len(p.conditions) == 1:
+			single = append(single, p.conditions[0])
+		default:
+			conjunctions = append(conjunctions, p.conditions)
+		}
+	}
+	if _, ok := l.First(single); ok {
+		return true, nil
+	}
+	for i, conditions := range conjunctions {
+		if i > 0 && time.Now().After(budget.Deadline) {
+			return false, lattice.ErrTime
+		}
+		if l.Unavoidable(conditions) {
+			return true, nil
+		}
+	}
+	if others == 0 && len(conjunctions) <= 1 {
+		return false, nil
+	}
+	// Each of several clauses may be avoidable, and yet not all at once.
+	avoidable, err := l.Avoidable(whole.changes(), meets, budget)
+	return !avoidable && err == nil, err
+}

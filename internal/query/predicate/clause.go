@@ -1,0 +1,181 @@
+package predicate
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/ddgen/ddgen/internal/analysis/expression"
+	"github.com/ddgen/ddgen/internal/analysis/lattice"
+)
+
+// A demand is that a term be true, or false. If lenient, absent will do too, and if hopeful, a doubt.
+type demand struct {
+	*term
+	truth, lenient, hopeful bool
+}
+
+func (d demand) accepts(v any) bool {
+	v = condition(v, d.at)
+	return v == d.truth || d.lenient && v == absent{} || d.hopeful && doubtOf(v) != nil
+}
+
+// A clause is demands that must all be met.
+type clause []demand
+
+// maxClauses bounds what multiplying out may make.
+const maxClauses = 4096
+
+// clausesOf returns the disjunctive normal form of a demand.
+func clausesOf(d demand) []clause {
+	left := 1_000_000 // parts that are looked into; a let can make a small predicate have very many
+	var expand func(d demand) []clause
+	expand = func(d demand) (clauses []clause) {
+		switch left--; {
+		case d.form == constant && d.accepts(d.value):
+			return []clause{{}}
+		case d.form == constant:
+			return nil
+		case left < 0:
+		case d.form == not:
+			return expand(demand{d.args[0], !d.truth, d.lenient, d.hopeful})
+		case d.form == holds:
+			return expand(demand{d.args[0], d.truth, !d.truth, d.hopeful})
+		case d.form == or && d.truth, d.form == and && !d.truth:
+			for _, arg := range d.args {
+				clauses = append(clauses, expand(demand{arg, d.truth, d.lenient, d.hopeful})...)
+			}
+			return clauses
+		case d.form == or, d.form == and:
+			clauses = []clause{{}}
+			for _, arg := range d.args {
+				factor := demand{arg, d.truth, d.lenient, d.hopeful}
+				choices := expand(factor)
+				if len(clauses) > 1 && len(choices) > 1 && len(clauses)*len(choices) > maxClauses {
+					choices = []clause{{factor}}
+				}
+				clauses = multiply(clauses, choices)
+			}
+			return clauses
+		}
+		return []clause{{d}}
+	}
+	return expand(d)
+}
+
+// multiply may change left.
+func multiply(left, right []clause) (product []clause) {
+	for _, a := range left {
+		for _, b := range right {
+			if len(right) > 1 {
+				a = slices.Clip(a)
+			}
+			product = append(product, append(a, b...))
+		}
+	}
+	return product
+}
+
+// A plan is a clause sorted by what package lattice can do with its demands.
+type plan struct {
+	conditions []lattice.Local
+	goals      []lattice.Goal
+	pure       bool // the conditions are all there is to it
+}
+
+func planOf(c clause) plan {
+	p, spans := plan{pure: true}, map[int][]lattice.Span{}
+	require := func(l *term, accepts func(any) bool) {
+		if earlier, ok := spans[l.lane]; ok {
+			spans[l.lane] = intersect(earlier, spansOf(l.track, accepts))
+		} else {
+			spans[l.lane] = spansOf(l.track, accepts)
+		}
+	}
+	for _, d := range c {
+		if d.form == local {
+			require(d.term, d.accepts)
+			continue
+		}
+		p.pure = false
+		if goal, parts, ok := goalOf(d); ok {
+			p.goals = append(p.goals, goal)
+			for _, part := range parts {
+				if slices.ContainsFunc(part.track.values, func(v any) bool { return !isWhole(v) }) {
+					require(part, isWhole)
+				}
+			}
+		}
+	}
+	p.conditions = conditionsOf(spans)
+	return p
+}
+
+func conditionsOf(spans map[int][]lattice.Span) (conditions []lattice.Local) {
+	for _, lane := range slices.Sorted(maps.Keys(spans)) {
+		conditions = append(conditions, lattice.Local{Lane: lane, Spans: spans[lane]})
+	}
+	return conditions
+}
+
+func isWhole(v any) bool {
+	_, ok := expression.Whole(v)
+	return ok
+}
+
+// lastState is beyond any goroutine's, and leaves room to add one.
+const lastState = 1<<32 - 2
+
+func spansOf(t *track, accepts func(any) bool) (spans []lattice.Span) {
+	inside := false
+	for i, start := range t.starts {
+		accepted := accepts(t.values[i])
+		if accepted && !inside {
+			spans = append(spans, lattice.Span{First: start, Last: lastState})
+		} else if !accepted && inside {
+			spans[len(spans)-1].Last = start - 1
+		}
+		inside = accepted
+	}
+	return spans
+}
+
+func intersect(a, b []lattice.Span) (both []lattice.Span) {
+	for len(a) > 0 && len(b) > 0 {
+		if s := (lattice.Span{First: max(a[0].First, b[0].First), Last: min(a[0].Last, b[0].Last)}); s.First <= s.Last {
+			both = append(both, s)
+		}
+		if a[0].Last < b[0].Last {
+			a = a[1:]
+		} else {
+			b = b[1:]
+		}
+	}
+	return both
+}
+
+// disjuncts returns a condition for each goroutine, if t holds just when one of them does.
+func disjuncts(t *term) (conditions []lattice.Local, ok bool) {
+	tracks := map[int][]lattice.Span{}
+	for _, c := range clausesOf(demand{term: t, truth: true}) {
+		p := planOf(c)
+		if !p.pure || len(p.conditions) > 1 || t.slots != 0 {
+			return nil, false
+		}
+		for _, own := range p.conditions {
+			tracks[own.Lane] = append(tracks[own.Lane], own.Spans...)
+		}
+	}
+	for lane, spans := range tracks {
+		slices.SortFunc(spans, func(a, b lattice.Span) int { return int(int64(a.First) - int64(b.First)) })
+		var united []lattice.Span
+		for _, s := range spans {
+			if last := len(united) - 1; last >= 0 && s.First <= united[last].Last+1 {
+				united[last].Last = max(united[last].Last, s.Last)
+			} else {
+				united = append(united, s)
+			}
+		}
+		conditions = append(conditions, lattice.Local{Lane: lane, Spans: united})
+	}
+	return conditions, true
+}

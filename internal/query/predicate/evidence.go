@@ -1,0 +1,169 @@
+package predicate
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/ddgen/ddgen/internal/analysis/cuts"
+	"github.com/ddgen/ddgen/internal/analysis/expression"
+	"github.com/ddgen/ddgen/internal/analysis/lattice"
+	"github.com/ddgen/ddgen/internal/analysis/snapshots"
+	"github.com/ddgen/ddgen/internal/history"
+	"github.com/ddgen/ddgen/internal/history/eventgraph"
+	"github.com/ddgen/ddgen/logging/trace"
+)
+
+// Evidence is what makes a predicate hold in a cut.
+type Evidence struct {
+	Goroutines []Standing
+	Transit    []Step   // the messages in transit, if it asks about those
+	Fields     []string // of values, those that the predicate may look at
+	Chains     [][]Step // for each before that holds, an event of each stage
+	// Left and Came are two of the Goroutines that were Apart in real time: one had left its state so long before the other came to its own.
+	Left, Came *history.Goroutine
+	Apart      time.Duration
+}
+
+// A Standing is where a goroutine is in a cut.
+type Standing struct {
+	*history.Goroutine
+	Had          uint64 // events
+	Ended        bool
+	Latest, Next Step             // either may be none; after its last event, Next has only a Site, if it waits there
+	Calls        []Step           // that are under way, the outermost first
+	Vars         *snapshots.Value // those that the predicate names, or nil
+}
+
+// A Step is an event.
+type Step struct {
+	history.Ref
+	Object history.Object
+	Closed bool             // it found its channel closed
+	Value  *snapshots.Value // that it sent or received, if the predicate asks for such
+}
+
+// Explain says what makes the predicate hold in a cut.
+func (b *Bound) Explain(cut cuts.Cut) Evidence {
+	r, states := b.recording, b.recording.statesOf(cut)
+	e := Evidence{Fields: b.needs.Fields}
+	blamed := map[int]bool{}
+	b.blameAt(b.root, states, blamed, map[*term]bool{})
+	reached := func(m mark) bool { return m.lane != noLane && states[m.lane] >= m.state }
+	listed := map[eventgraph.Node]bool{}
+	for _, m := range r.transit {
+		if send := m.send.(occurrence).node; reached(m.sent) && !reached(m.received) && !listed[send] {
+			listed[send], e.Transit = true, append(e.Transit, b.step(send))
+		}
+	}
+	for _, chains := range r.chains {
+		for _, index := range slices.Sorted(maps.Keys(chains)) {
+			if chain := chains[index]; reached(r.markOf(chain[len(chain)-1])) {
+				steps := make([]Step, len(chain))
+				for i, n := range chain {
+					steps[i] = b.step(n)
+				}
+				e.Chains = append(e.Chains, steps)
+				break
+			}
+		}
+	}
+	for _, index := range slices.Sorted(maps.Keys(blamed)) {
+		e.Goroutines = append(e.Goroutines, b.standing(r.Run.Goroutines[index], states[index]))
+	}
+	e.findApart()
+	return e
+}
+
+// blameAt adds the goroutines whose states give a term the value that it has.
+func (b *Bound) blameAt(t *term, cut lattice.Cut, blamed map[int]bool, seen map[*term]bool) {
+	if t.lane == noLane || seen[t] {
+		return
+	}
+	if seen[t] = true; t.form == local && !t.track.tallies {
+		blamed[t.lane] = true
+	}
+	args := t.args
+	has := func(arg *term, v any) bool { return arg.slots == 0 && same(v, b.valueAt(arg, cut)) }
+	addsNothing := func(arg *term) bool {
+		if arg.slots != 0 {
+			return false
+		}
+		addend, whole := expression.Whole(b.valueAt(arg, cut))
+		return whole && addend == 0
+	}
+	switch t.form {
+	case and, or: // one argument may settle it
+		if i := slices.IndexFunc(args, func(arg *term) bool { return has(arg, t.form == or) }); i >= 0 {
+			args = args[i : i+1]
+		}
+	case total: // those that add nothing count only if all do so
+		if some := slices.DeleteFunc(slices.Clone(args), addsNothing); len(some) > 0 {
+			args = some
+		}
+	}
+	for _, arg := range args {
+		b.blameAt(arg, cut, blamed, seen)
+	}
+}
+
+func (b *Bound) step(n eventgraph.Node) Step {
+	if n == eventgraph.None {
+		return Step{}
+	}
+	s := Step{Ref: b.recording.Ref(n), Object: b.recording.objects[n], Closed: b.recording.Label(n).Flags&trace.Closed != 0}
+	if b.wantsMessages {
+		s.Value = b.recording.messageOf(n)
+	}
+	return s
+}
+
+func (b *Bound) standing(g *history.Goroutine, state uint32) Standing {
+	r := b.recording
+	s, nodes := Standing{Goroutine: g, Had: r.seqAt(g, state)}, r.Lane(g)
+	if state > 0 {
+		s.Latest, s.Ended = b.step(nodes[state-1]), lane{r, g}.hasEnded(nodes[state-1])
+	}
+	if int(state) < len(nodes) {
+		s.Next = Step{Ref: r.Ref(nodes[state]), Object: r.objects[nodes[state]]}
+	} else if g.Block != nil {
+		s.Next.Site = g.Block.Site
+	}
+	var open []eventgraph.Node
+	for _, n := range nodes[:state] {
+		open = r.afterEvent(open, n, nil)
+	}
+	for _, n := range open {
+		s.Calls = append(s.Calls, b.step(n))
+	}
+	if vars := r.values.Variables(g, s.Had); vars != nil && len(vars.Keys) > 0 {
+		s.Vars = vars
+	}
+	return s
+}
+
+// findApart uses the times that the trace has: those of calls, of waits, and of every so many other events.
+func (e *Evidence) findApart() {
+	const enough = 100
+	type stay struct{ came, left int64 } // no sooner, and no later; 0 if that is not known
+	stays := make([]stay, min(len(e.Goroutines), enough))
+	for i := range stays {
+		s := e.Goroutines[i]
+		cursor := s.Process.Trace.Cursor(s.Number())
+		for r := cursor.Next(); r != nil && stays[i].left == 0; r = cursor.Next() {
+			if r.Seq < s.Had {
+				stays[i].came = max(stays[i].came, r.Time)
+			} else if r.Seq > s.Had || r.Kind.IsEvent() {
+				stays[i].left = r.Time
+			}
+		}
+	}
+	for i, first := range stays {
+		for j, second := range stays {
+			left, came := e.Goroutines[i].Goroutine, e.Goroutines[j].Goroutine
+			if gap := time.Duration(second.came - first.left); first.left != 0 && left.Process == came.Process && gap > e.Apart {
+				e.Left, e.Came, e.Apart = left, came, gap
+			}
+		}
+	}
+}

@@ -1,0 +1,88 @@
+package predicate
+
+import (
+	"slices"
+
+	"github.com/ddgen/ddgen/internal/analysis/expression"
+)
+
+// This file checks the types of operands that belong to different goroutines. Grounding has tried all
+// other operations in every state, but an algorithm may answer without ever working these out.
+
+// maxSamples bounds the values of different types that stand for a term.
+const maxSamples = 8
+
+// sample tries each operation on a value of each type that its operands have, and notes any fault.
+func (b *Bound) sample() {
+	known := map[*term][]any{}
+	var samplesOf func(t *term) []any
+	samplesOf = func(t *term) []any {
+		samples, seen := known[t]
+		if seen {
+			return samples
+		}
+		args := make([][]any, len(t.args))
+		for i, arg := range t.args {
+			args[i] = samplesOf(arg)
+		}
+		known[t] = b.samplesFrom(t, args)
+		return known[t]
+	}
+	samplesOf(b.root)
+}
+
+func (b *Bound) samplesFrom(t *term, args [][]any) []any {
+	switch {
+	case t.form == constant:
+		return oneOfEachType([]any{t.value})
+	case t.form == local:
+		return oneOfEachType(t.track.values)
+	case t.form == fallback:
+		return oneOfEachType(slices.Concat(args...))
+	case t.form == choice:
+		return oneOfEachType(slices.Concat(args[1:]...))
+	case t.form == total:
+		return []any{0}
+	case t.form != applied || t.at.Form != expression.Binary || t.operator == "":
+		return nil
+	}
+	var results []any
+	var fault *doubt
+	sound := false
+	for _, left := range args[0] {
+		for _, right := range args[1] {
+			v := t.function([]any{left, right})
+			if d := doubtOf(v); d != nil && d.at != nil {
+				fault = d
+			} else {
+				results, sound = append(results, v), true
+			}
+		}
+	}
+	if fault != nil && !sound {
+		b.doubt = fault
+	}
+	return oneOfEachType(results)
+}
+
+func oneOfEachType(values []any) (samples []any) {
+	var names []string
+	for _, v := range values {
+		if v == nil || missing([]any{v}) != nil || len(names) == maxSamples {
+			continue
+		}
+		if name := expression.TypeName(v); !slices.Contains(names, name) {
+			names, samples = append(names, name), append(samples, v)
+		}
+	}
+	return samples
+}
+
+// fault returns what has been found wrong with the predicate so far, or nil.
+func (b *Bound) fault() error {
+	if _, err := b.verdictOf(b.doubt); err != nil {
+		return err
+	}
+	_, err := b.verdictOf(b.misfit())
+	return err
+}

@@ -1,0 +1,190 @@
+package predicate
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/ddgen/ddgen/internal/analysis/expression"
+	"github.com/ddgen/ddgen/internal/analysis/lattice"
+)
+
+// A grounder turns a predicate into a term of one world.
+type grounder struct {
+	*Predicate
+	evaluator
+	size
+	world      world
+	directory  directory
+	answers    map[inquiry]*term
+	lookups    map[*expression.Node]*lookup
+	chains     map[linkage]*term
+	operations map[*expression.Node][]*term // what each operator became, up to the first that is sure to have a value
+	fits       map[*expression.Node]*fit
+
+	terms, maxTerms int
+	wantsSubject    bool // a name has been met that needs a goroutine, and there was none
+	spoiled         *Error
+	err             error
+}
+
+// A scope is what the names mean at a place.
+type scope struct {
+	lets    *binding
+	pointer *term // #
+	subject actor // of bare names
+	implied bool  // no quantifier names the subject
+	loops   int   // how many slots are in use
+}
+
+type binding struct {
+	name  string
+	term  *term
+	outer *binding
+}
+
+func (b *binding) lookUp(name string) *term {
+	for ; b != nil; b = b.outer {
+		if b.name == name {
+			return b.term
+		}
+	}
+	return nil
+}
+
+// A size is how large a world is, and so what may be spent on it.
+type size struct{ goroutines, events int }
+
+func (p *Predicate) newGrounder(w world, s size) *grounder {
+	g := &grounder{
+		Predicate: p, world: w, size: s, directory: newDirectory(w.actors()), maxTerms: 5_000_000 + 10*s.events,
+		answers: map[inquiry]*term{}, lookups: map[*expression.Node]*lookup{}, chains: map[linkage]*term{},
+		operations: map[*expression.Node][]*term{}, fits: map[*expression.Node]*fit{},
+	}
+	g.cut, g.steps = make(lattice.Cut, s.goroutines), 50_000_000+200*s.events
+	return g
+}
+
+// whole grounds the predicate.
+func (g *grounder) whole() (*term, error) {
+	root := g.make(holds, g.root, g.sentence(g.root, scope{}))
+	if g.steps < 0 {
+		g.fail(g.root, "%s", tooCostly.why)
+	}
+	if g.err == nil && g.world.isWhole() {
+		g.checkLookups()
+	}
+	return root, g.err
+}
+
+// fail keeps the first error. Grounding then winds down.
+func (g *grounder) fail(at *expression.Node, format string, args ...any) *term {
+	if g.err == nil {
+		g.err = g.errorAt(at, format, args...)
+	}
+	return constantOf(absent{})
+}
+
+// A failure is an error that is no fault of the predicate's.
+type failure struct{ error }
+
+func (g *grounder) blame(at *expression.Node, err error) *term {
+	if f, ok := errors.AsType[failure](err); ok && g.err == nil {
+		g.err = f.error
+	}
+	return g.fail(at, "%v", err)
+}
+
+// sentence grounds a condition. If it has bare names, they are those of any one goroutine.
+func (g *grounder) sentence(node *expression.Node, in scope) *term {
+	outer := g.wantsSubject
+	defer func() { g.wantsSubject = outer }()
+	g.wantsSubject = false
+	if t := g.ground(node, in); !g.wantsSubject {
+		return t
+	}
+	var each []*term
+	in.implied = true
+	for _, in.subject = range g.world.actors() {
+		each = append(each, g.make(holds, node, g.ground(node, in)))
+	}
+	return g.join(or, node, each...)
+}
+
+func (g *grounder) ground(node *expression.Node, in scope) *term {
+	if g.steps--; g.steps < 0 {
+		g.fail(g.root, "%s", tooCostly.why)
+	}
+	if g.err != nil {
+		return constantOf(absent{})
+	}
+	switch node.Form {
+	case expression.Literal:
+		return constantOf(node.Value)
+	case expression.Name:
+		return g.identifier(node, in)
+	case expression.Element:
+		return in.pointer
+	case expression.Let:
+		in.lets = &binding{node.Text, g.ground(node.Args[0], in), in.lets}
+		return g.ground(node.Args[1], in)
+	case expression.Field, expression.Index:
+		return g.member(node, in)
+	case expression.Method:
+		return g.call(node, in)
+	case expression.Call:
+		if !expression.IsFunction(node.Text) {
+			return g.call(node, in)
+		}
+	case expression.Quantifier:
+		var body *expression.Node
+		if len(node.Args) > 1 {
+			body = node.Args[1]
+		}
+		return g.quantify(node, node.Text, g.ground(node.Args[0], in), body, in)
+	}
+	return g.combine(node, g.each(in, node.Args...), in)
+}
+
+// combine grounds a node that is a function of its arguments.
+func (g *grounder) combine(node *expression.Node, args []*term, in scope) *term {
+	for i := 1; i < len(args) && (node.Form == expression.Choice || node.Form == expression.Fallback); i++ {
+		if args[i].form == constant {
+			args[i] = constantOf(expression.Chosen(args[i].value))
+		}
+	}
+	switch isBinary := node.Form == expression.Binary; {
+	case node.Form == expression.Not:
+		return g.make(not, node, args...)
+	case node.Form == expression.And:
+		return g.join(and, node, args...)
+	case node.Form == expression.Or:
+		return g.join(or, node, args...)
+	case node.Form == expression.Fallback:
+		return g.make(fallback, node, args...)
+	case node.Form == expression.Choice:
+		return g.make(choice, node, args...)
+	case node.Form == expression.List:
+		return g.apply(node, listOf, args...)
+	case node.Form == expression.Call && node.Text == "len" && args[0].form == crowd:
+		return g.quantify(node, "count", args[0], nil, in)
+	case isBinary && (node.Text == "==" || node.Text == "!=") && isGoroutines(args[0]) && isGoroutines(args[1]):
+		return constantOf(g.one(node.Args[0], args[0]) == g.one(node.Args[1], args[1]) == (node.Text == "=="))
+	case isBinary && slices.ContainsFunc(args, isGoroutines):
+		return g.fail(node, "expected values on both sides of %s, found a goroutine; name one of its variables, or its id()", node.Text)
+	}
+	return g.operate(node, args...)
+}
+
+func listOf(items []any) any {
+	if gap := missing(items); gap != nil {
+		return gap
+	}
+	return append([]any{}, items...)
+}
+
+func (g *grounder) each(in scope, nodes ...*expression.Node) (terms []*term) {
+	for _, node := range nodes {
+		terms = append(terms, g.ground(node, in))
+	}
+	return terms
+}

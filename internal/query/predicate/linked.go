@@ -1,0 +1,72 @@
+package predicate
+
+import (
+	"github.com/ddgen/ddgen/internal/analysis/expression"
+	"github.com/ddgen/ddgen/internal/analysis/lattice"
+)
+
+// A linkage is a use of before.
+type linkage struct {
+	at *expression.Node
+	scope
+}
+
+// before grounds a linked predicate. Once its chain is complete it holds for good, which the last goroutine alone can tell.
+func (g *grounder) before(node *expression.Node, in scope) *term {
+	if in.implied { // each stage has a goroutine of its own
+		in.subject, in.implied = nil, false
+	}
+	if t := g.chains[linkage{node, in}]; t != nil {
+		return t
+	}
+	var stages [][]lattice.Local
+	var unknown []*term
+	for _, arg := range node.Args {
+		stage := g.make(holds, arg, g.sentence(arg, in))
+		if stage.form == constant && stage.value == true && g.world.isWhole() {
+			return g.fail(arg, "expected a condition that an event makes true, found one that always holds")
+		}
+		conditions, ok := disjuncts(stage)
+		if !ok {
+			return g.fail(arg, "expected a condition on one goroutine, or several joined by || or any; this one needs several goroutines at once")
+		}
+		if d := firstDoubt(stage); d != nil {
+			unknown = append(unknown, constantOf(d))
+		}
+		stages = append(stages, conditions)
+	}
+	g.steps -= len(stages) * g.events
+	ends, err := g.world.linked(stages)
+	if err != nil {
+		return g.blame(node, err)
+	}
+	g.chains[linkage{node, in}] = g.join(or, node, append(ends, unknown...)...)
+	return g.chains[linkage{node, in}]
+}
+
+// firstDoubt returns a doubt that some part of t has in some state, and a fault rather than any other.
+func firstDoubt(t *term) (found *doubt) {
+	seen := map[*term]bool{}
+	note := func(v any) {
+		if d, ok := v.(*doubt); ok && (found == nil || found.at == nil && d.at != nil) {
+			found = d
+		}
+	}
+	var visit func(t *term)
+	visit = func(t *term) {
+		if seen[t] {
+			return
+		}
+		seen[t] = true
+		if note(t.value); t.form == local {
+			for _, v := range t.track.values {
+				note(v)
+			}
+		}
+		for _, arg := range t.args {
+			visit(arg)
+		}
+	}
+	visit(t)
+	return found
+}

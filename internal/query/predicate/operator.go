@@ -1,0 +1,95 @@
+package predicate
+
+import "github.com/ddgen/ddgen/internal/analysis/expression"
+
+// operate grounds an operator or a function, which package expression carries out.
+func (g *grounder) operate(at *expression.Node, args ...*term) *term {
+	t := g.build(&term{form: applied, at: at, operator: at.Text, function: g.operation(at), args: args})
+	if earlier := g.operations[at]; len(earlier) == 0 || !earlier[len(earlier)-1].hasValue() {
+		g.operations[at] = append(earlier, t)
+	}
+	return t
+}
+
+// A fit says whether the operands of an ==, an in or an index ever had types that go together.
+//
+// Go would know from their declarations. Here one name may stand for variables of several types, an
+// interface does not always show as one, and transit has the messages of all channels. So operands
+// that do not go together are merely unequal, and it is a fault only if they never do.
+type fit struct {
+	ever   bool
+	misfit error // the latest
+}
+
+// misfit returns the fault of the first operation whose operands have never gone together, or nil.
+func (g *grounder) misfit() *doubt {
+	for _, at := range inOrder(g.fits) {
+		if f := g.fits[at]; !f.ever && f.misfit != nil {
+			return faultAt(at, "%v", f.misfit)
+		}
+	}
+	return nil
+}
+
+// operation returns the function that works out a node from the values of its arguments.
+func (g *grounder) operation(at *expression.Node) func(args []any) any {
+	if g.fits[at] == nil {
+		g.fits[at] = new(fit)
+	}
+	f := g.fits[at]
+	return func(args []any) any {
+		if gap := missing(args); gap != nil {
+			return gap
+		} else if fault := refusal(at, args); fault != nil {
+			return fault
+		}
+		const perStep = 8
+		work, err := expression.Work(at, args)
+		if err != nil {
+			return doubtFor(at, err)
+		}
+		result, err := expression.Apply(at, args)
+		if at.Form == expression.Call || at.Text == ".." {
+			work += expression.Size(result)
+		}
+		g.steps -= work / perStep
+		return f.outcome(at, args, result, err)
+	}
+}
+
+func (f *fit) outcome(at *expression.Node, args []any, result any, err error) any {
+	switch {
+	case err == nil:
+		f.ever = f.ever || args[0] != nil && args[len(args)-1] != nil
+		return doubtIfUnread(result)
+	case expression.ClassOf(err) == expression.Missing:
+		return absent{}
+	case expression.ClassOf(err) != expression.Mismatch:
+		return doubtFor(at, err)
+	}
+	f.misfit = err
+	switch {
+	case at.Form == expression.Index:
+		return absent{}
+	case at.Form == expression.Binary && (at.Text == "==" || at.Text == "!=" || at.Text == "in"):
+		return at.Text == "!="
+	}
+	return doubtFor(at, err)
+}
+
+// refusal returns the fault of giving an operation what only the predicate's own language can take, or nil.
+func refusal(at *expression.Node, args []any) *doubt {
+	for _, arg := range args {
+		switch arg.(type) {
+		case event:
+			if at.Text != "==" && at.Text != "!=" {
+				return faultAt(at, "expected a field of the event or message, such as .value")
+			}
+		case actor:
+			return faultAt(at, "expected a value, found a goroutine; name one of its variables, or its id()")
+		case variables:
+			return faultAt(at, "expected a dot and a variable's name after vars")
+		}
+	}
+	return nil
+}

@@ -1,0 +1,246 @@
+package predicate
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+
+	"github.com/ddgen/ddgen/internal/analysis/lattice"
+	"github.com/ddgen/ddgen/internal/analysis/snapshots"
+	"github.com/ddgen/ddgen/internal/history"
+	"github.com/ddgen/ddgen/internal/history/eventgraph"
+	"github.com/ddgen/ddgen/internal/run/values"
+	"github.com/ddgen/ddgen/logging/trace"
+)
+
+// A recording is the world of a run.
+type recording struct {
+	*eventgraph.Graph
+	lattice *lattice.Lattice
+	values  *values.Store
+	all     []actor
+
+	objects    []history.Object            // by Node
+	handed     map[history.Object]bool     // locks that one goroutine took and another released
+	writes     map[eventgraph.Node]*packet // on connections between the run's processes
+	selects    map[*trace.Site]*trace.Site // the select of each case that was waited for
+	operations map[*trace.Site]bool        // the sites of those that have an object
+	gaps       gaps
+
+	selections map[question]*selection
+	// What the predicate turned out to use.
+	transit []*message
+	chains  []map[int][]eventgraph.Node
+	shared  map[string]bool
+	failure error // of a replay that was started from within a value
+}
+
+// A packet is a write on a connection.
+type packet struct {
+	bytes  *snapshots.Value
+	unread uint64
+	taken  eventgraph.Node // the read of its last byte
+}
+
+// A stream is one direction of a connection, as far as the walk has come.
+type stream struct{ unread []*packet }
+
+func newRecording(run *history.Run, needs Needs) (*recording, error) {
+	r := &recording{
+		objects: make([]history.Object, 1, eventgraph.ExpectedLen(run)+1), handed: map[history.Object]bool{},
+		writes: map[eventgraph.Node]*packet{}, selections: map[question]*selection{}, shared: map[string]bool{},
+		selects: map[*trace.Site]*trace.Site{}, operations: map[*trace.Site]bool{},
+	}
+	streams := map[*history.Socket]*stream{}
+	var err error
+	r.Graph, err = eventgraph.Load(run, func(n eventgraph.Node, e *history.Event) {
+		if r.objects = append(r.objects, e.Object); e.State != nil && e.State.Handed {
+			r.handed[e.Object] = true
+		}
+		if e.Object.Exists() && e.Kind != trace.Start {
+			r.operations[e.Site] = true
+		}
+		if e.Select != nil {
+			for _, want := range e.Select.Wants {
+				r.selects[want.Site] = e.Select.Site
+			}
+		}
+		if r.gaps.observe(e); e.Kind.IsNetwork() && (needs.Transit || needs.Messages) {
+			r.observeBytes(n, e, streams)
+		}
+	})
+	for _, g := range run.Goroutines {
+		r.all = append(r.all, lane{r, g})
+		for i := 0; g.Block != nil && i < len(g.Block.Wants); i++ {
+			r.operations[g.Block.Wants[i].Site] = true
+		}
+	}
+	return r, err
+}
+
+func (r *recording) observeBytes(n eventgraph.Node, e *history.Event, streams map[*history.Socket]*stream) {
+	socket, count := e.Object.Socket(), uint64(max(e.Value, 0))
+	switch {
+	case socket == nil || count == 0:
+	case e.Kind == trace.NetWrite:
+		p := &packet{bytes: bytesOf(e.Payload, count), unread: count}
+		if r.writes[n] = p; streams[socket] == nil {
+			streams[socket] = new(stream)
+		}
+		streams[socket].unread = append(streams[socket].unread, p)
+	case e.Kind == trace.NetRead:
+		r.writes[n] = &packet{bytes: bytesOf(e.Payload, count)}
+		for s := streams[socket.Peer]; s != nil && count > 0 && len(s.unread) > 0; {
+			first := s.unread[0]
+			taken := min(count, first.unread)
+			if count, first.unread = count-taken, first.unread-taken; first.unread == 0 {
+				first.taken, s.unread = n, s.unread[1:]
+			}
+		}
+	}
+}
+
+func bytesOf(payload []byte, count uint64) *snapshots.Value {
+	if uint64(len(payload)) < count {
+		return &snapshots.Value{Kind: snapshots.Omitted, Text: strconv.FormatUint(count, 10) + " bytes"}
+	}
+	return &snapshots.Value{Kind: snapshots.String, Text: string(payload[:count])}
+}
+
+func (r *recording) actors() []actor { return r.all }
+func (*recording) isWhole() bool     { return true }
+
+func (r *recording) variableNames() (names []string) {
+	for _, p := range r.Run.Processes {
+		names = append(names, r.values.Names(p)...)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+func (r *recording) markOf(n eventgraph.Node) mark {
+	if n == eventgraph.None {
+		return mark{lane: noLane}
+	}
+	return mark{r.Goroutine(n).Index, r.lattice.State(n)}
+}
+
+// messages leaves out those that pass from hand to hand, which no cut parts from their receives.
+func (r *recording) messages(channel string) (messages []*message, err error) {
+	on, err := r.selectEvents("", channel)
+	if err != nil {
+		return nil, err
+	}
+	for n := eventgraph.Node(1); int(n) <= r.Len(); n++ {
+		label, receive := r.Label(n), r.Mate(n)
+		switch {
+		case label.Flags&(trace.Direct|trace.Foreign) != 0:
+			continue
+		case label.IsDelivery() && label.Lost && on.has(r, n):
+			unsure := &doubt{why: "the trace lacks the sends of some messages in transit"}
+			messages = append(messages, &message{send: occurrence{r, n}, sent: r.markOf(eventgraph.None), received: r.markOf(n), unsure: unsure})
+			continue
+		case label.Kind == trace.NetWrite && r.writes[n] != nil:
+			receive = r.writes[n].taken
+		case !label.IsMessage():
+			continue
+		}
+		if !on.has(r, n) {
+			continue
+		}
+		m := &message{send: occurrence{r, n}, sent: r.markOf(n), received: r.markOf(receive)}
+		if o := r.objects[n]; receive == eventgraph.None && o.Exists() && o.Foreign() {
+			m.unsure = &doubt{why: "uninstrumented code may have received messages from " + o.Name()}
+		}
+		messages = append(messages, m)
+	}
+	r.transit = append(r.transit, messages...)
+	return messages, nil
+}
+
+func (r *recording) linked(stages [][]lattice.Local) (ends []*term, err error) {
+	chains := r.lattice.Chains(stages)
+	r.chains = append(r.chains, chains)
+	for _, index := range slices.Sorted(maps.Keys(chains)) {
+		ends = append(ends, from(index, r.lattice.State(chains[index][len(stages)-1])))
+	}
+	return ends, nil
+}
+
+// load gets the values of a process from within a value, which cannot return an error.
+func (r *recording) load(p *history.Process) {
+	if r.failure == nil {
+		r.failure = r.values.Load(p)
+	}
+}
+
+// seqAt returns the number of events that g has had in a state, with any that the trace has lost.
+func (r *recording) seqAt(g *history.Goroutine, state uint32) uint64 {
+	if state == 0 {
+		return 0
+	}
+	return r.Seq(r.Lane(g)[state-1]) + 1
+}
+
+// messageOf returns what an event sent or received, or nil.
+func (r *recording) messageOf(n eventgraph.Node) *snapshots.Value {
+	label, o := r.Label(n), r.objects[n]
+	switch {
+	case r.writes[n] != nil:
+		return r.writes[n].bytes
+	case label.IsDelivery() && o.Exists() && o.Class() != trace.ClassChannel: // of a timer
+		return nil
+	case label.IsDelivery() && (r.From(n) == eventgraph.None || label.Flags&trace.Unsure != 0):
+		return &snapshots.Value{Kind: snapshots.Unread, Text: "uninstrumented code may have sent it"}
+	case label.IsDelivery():
+		n = r.From(n)
+	case !label.IsMessage():
+		return nil
+	}
+	r.load(r.Goroutine(n).Process)
+	return r.values.Message(r.Goroutine(n), r.Seq(n))
+}
+
+// An occurrence is an event of a recording.
+type occurrence struct {
+	*recording
+	node eventgraph.Node
+}
+
+func (e occurrence) field(name string) any {
+	label, object := e.Label(e.node), e.objects[e.node]
+	switch name {
+	case "id":
+		return e.Ref(e.node).ID()
+	case "goroutine":
+		return e.Goroutine(e.node).ID()
+	case "kind":
+		return label.Kind.String()
+	case "file":
+		return label.Site.File
+	case "line":
+		return label.Site.Line
+	case "value":
+		return convert(e.messageOf(e.node))
+	case "vars":
+		return shown(e)
+	case "name":
+		if object.Exists() {
+			return object.Name()
+		}
+		return label.Site.Name
+	}
+	if object.Exists() {
+		return object.ID()
+	}
+	return ""
+}
+
+// shown is the variables at an occurrence.
+type shown occurrence
+
+func (s shown) variable(name string) any {
+	g := s.Goroutine(s.node)
+	s.load(g.Process)
+	return convert(s.values.Variable(g, s.Seq(s.node), name))
+}

@@ -1,0 +1,210 @@
+package predicate
+
+import (
+	"errors"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/ddgen/ddgen/internal/analysis/lattice"
+	"github.com/ddgen/ddgen/internal/analysis/snapshots"
+)
+
+// A State is one global state. It need only have what [Predicate.Needs] lists.
+type State struct {
+	Goroutines []Goroutine
+	Transit    []Message
+}
+
+// A Goroutine is the state of one.
+type Goroutine struct {
+	ID, Func, Process string
+	Events            uint64 // how many it has had
+	Ended             bool
+	Vars              *snapshots.Value // a record of those that it shows at its next operation, or nil
+	Latest, Next      *Event           // either may be nil
+	Calls             []Event          // that are under way, the outermost first
+	Holds             []string         // the names of the locks that it holds
+}
+
+// An Event is an operation of a goroutine.
+type Event struct {
+	ID, Goroutine string
+	Kind          string // as package trace spells it
+	Name          string // of its object, or of the function of a call or a return
+	Object        string // its object's id
+	File          string
+	Line          int
+	Value         *snapshots.Value // that it sent or received, or nil
+	Vars          *snapshots.Value // as they were shown at it, or nil
+}
+
+// A Message is the event that sent one.
+type Message = Event
+
+// A Verdict says whether a predicate holds.
+type Verdict int
+
+// The verdicts.
+const (
+	No Verdict = iota
+	Yes
+	Unknown // a value was not read, or a budget ran out
+)
+
+func (v Verdict) String() string { return [...]string{"no", "yes", "unknown"}[v] }
+
+// Holds says whether the predicate holds in a state. A name that the state lacks is no error, since a later one may have it.
+func (p *Predicate) Holds(state *State) (Answer, error) {
+	w := &instant{State: state}
+	for i := range state.Goroutines {
+		w.all = append(w.all, standing{&state.Goroutines[i]})
+	}
+	g := p.newGrounder(w, size{events: len(state.Goroutines) + len(state.Transit)})
+	root, err := g.whole()
+	if err != nil {
+		return Answer{Verdict: Unknown}, err
+	}
+	v := root.value
+	if misfit := g.misfit(); misfit != nil && v == false { // a later state may have values of another type there
+		v = &doubt{why: misfit.why}
+	}
+	answer := Answer{}
+	if d := doubtOf(v); d != nil {
+		answer.Why = d.why
+	}
+	answer.Verdict, err = p.verdictOf(v)
+	return answer, err
+}
+
+func (p *Predicate) verdictOf(v any) (Verdict, error) {
+	switch d := doubtOf(v); {
+	case d != nil && d.at != nil:
+		return Unknown, p.errorAt(d.at, "%s", d.why)
+	case d != nil:
+		return Unknown, nil
+	case v == true:
+		return Yes, nil
+	}
+	return No, nil
+}
+
+// An instant is the world of one state.
+type instant struct {
+	*State
+	all []actor
+}
+
+var errNoPast = errors.New("this needs the events that led to the state, so it works only on a recorded run")
+
+func (w *instant) actors() []actor                         { return w.all }
+func (*instant) linked([][]lattice.Local) ([]*term, error) { return nil, errNoPast }
+func (*instant) variableNames() []string                   { return nil }
+func (*instant) isWhole() bool                             { return false }
+
+func (w *instant) messages(channel string) (messages []*message, err error) {
+	for i := range w.Transit {
+		if send := &w.Transit[i]; send.isOn(channel) {
+			messages = append(messages, &message{send: described{send}, sent: mark{lane: noLane}, received: mark{lane: noLane}})
+		}
+	}
+	return messages, nil
+}
+
+// isOn reports whether a name or an id, if there is one, is that of the event's object or function.
+func (e *Event) isOn(name string) bool {
+	return name == "" || slices.Contains(spellings(e.Name), name) || e.Object == name || strings.HasSuffix(e.Object, "/"+name)
+}
+
+func (e *Event) is(kind, name string) bool { return e != nil && e.Kind == kind && e.isOn(name) }
+
+// isAt takes a file, which is the end of a path, or file:line.
+func (e *Event) isAt(position string) bool {
+	position = "/" + strings.TrimPrefix(strings.TrimPrefix(filepath.ToSlash(position), "./"), "/")
+	return e != nil && (strings.HasSuffix("/"+e.File, position) || strings.HasSuffix("/"+e.File+":"+strconv.Itoa(e.Line), position))
+}
+
+// standing is a goroutine of an instant.
+type standing struct{ *Goroutine }
+
+func (s standing) identity() (id, function, process string) { return s.ID, s.Func, s.Process }
+
+func (s standing) variable(name string) (*term, error) {
+	return constantOf(record{s.Vars}.variable(name)), nil
+}
+
+func (s standing) ask(q question) (*term, error) {
+	var v any
+	switch q.method {
+	case "events":
+		v = int(s.Events)
+	case "started":
+		v = s.Events > 0
+	case "ended":
+		v = s.Ended
+	case "latest":
+		v = describedOrAbsent(s.Latest)
+	case "next":
+		v = describedOrAbsent(s.Next)
+	case "at":
+		v = s.Next.isAt(q.first)
+	case "holds":
+		v = slices.ContainsFunc(s.Holds, func(name string) bool { return slices.Contains(spellings(name), q.first) })
+	case "within":
+		v = s.innermost(q.first) != nil
+	case "call":
+		v = describedOrAbsent(s.innermost(q.first))
+	case "did", "will":
+		if _, err := kindNamed(q.first); err != nil {
+			return nil, err
+		} else if q.first == closedKind {
+			return nil, errNoPast
+		}
+		v = q.method == "did" && s.Latest.is(q.first, q.second) || q.method == "will" && s.Next.is(q.first, q.second)
+	default:
+		return nil, errNoPast
+	}
+	return constantOf(v), nil
+}
+
+func (s standing) innermost(function string) *Event {
+	for i := range slices.Backward(s.Calls) {
+		if s.Calls[i].isOn(function) {
+			return &s.Calls[i]
+		}
+	}
+	return nil
+}
+
+// described is an event of an instant.
+type described struct{ *Event }
+
+func describedOrAbsent(e *Event) any {
+	if e == nil {
+		return absent{}
+	}
+	return described{e}
+}
+
+func (e described) field(name string) any {
+	switch name {
+	case "line":
+		return e.Line
+	case "value":
+		return convert(e.Value)
+	case "vars":
+		return record{e.Vars}
+	}
+	return map[string]string{"id": e.ID, "goroutine": e.Goroutine, "kind": e.Kind, "name": e.Name, "object": e.Object, "file": e.File}[name]
+}
+
+// record is the variables of an instant.
+type record struct{ all *snapshots.Value }
+
+func (r record) variable(name string) any {
+	if r.all == nil || r.all.Kind != snapshots.Record {
+		return convert(r.all)
+	}
+	return convert(r.all.Child(name))
+}

@@ -1,0 +1,206 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/ddgen/ddgen/internal/base/protocol"
+	"github.com/ddgen/ddgen/internal/history"
+	"github.com/ddgen/ddgen/internal/history/display"
+	"github.com/ddgen/ddgen/internal/remote"
+	"github.com/ddgen/ddgen/internal/remote/agent"
+	"github.com/ddgen/ddgen/internal/scratch"
+	"github.com/ddgen/ddgen/logging/trace"
+)
+
+// Local connects to this user's listening processes on this machine. None is disturbed before the first request.
+// If there are selectors, it takes only the processes that one of them names by process id or by program.
+func Local(selectors []string) (*Group, error) {
+	machine, err := agent.Local(nil)
+	if err != nil {
+		return nil, err
+	}
+	processes, err := machine.Processes()
+	if err != nil {
+		return nil, err
+	}
+	dial := func(p agent.Process) (io.ReadWriteCloser, error) { return machine.Dial(p.ID) }
+	return attach(&agent.Survey{Processes: processes}, selectors, dial, fetcher{get: tracesInPlace})
+}
+
+// Through is [Local] for the processes of a cluster's agents. A selector may also be AGENT, AGENT/PID or AGENT/PROGRAM.
+func Through(ctx context.Context, agents *agent.Cluster, selectors []string) (*Group, error) {
+	survey, err := agents.Survey(ctx)
+	if err != nil {
+		return nil, err
+	}
+	dial := func(p agent.Process) (io.ReadWriteCloser, error) { return agents.Dial(ctx, p) }
+	get := func(ctx context.Context, members []*member) (map[*member]string, func(), error) {
+		return copyTraces(ctx, agents, members)
+	}
+	return attach(survey, selectors, dial, fetcher{get: get, copies: true})
+}
+
+// maxDials is how many processes are dialled at a time.
+const maxDials = 64
+
+func attach(survey *agent.Survey, selectors []string, dial func(agent.Process) (io.ReadWriteCloser, error), fetch fetcher) (*Group, error) {
+	chosen, err := choose(survey, selectors)
+	if err != nil {
+		return nil, err
+	}
+	g := &Group{
+		doubt: survey.Doubt, fetch: fetch, watch: watch{reported: map[string]bool{}},
+		gone: make(chan struct{}), nudge: make(chan struct{}, 1),
+	}
+	for _, absence := range survey.Missing {
+		g.absent = append(g.absent, display.Clean(absence.String()))
+	}
+	members, failures := make([]*member, len(chosen)), make([]error, len(chosen))
+	var dialing errgroup.Group
+	dialing.SetLimit(maxDials)
+	for i, p := range chosen {
+		dialing.Go(func() error {
+			members[i], failures[i] = connect(p, dial)
+			return nil
+		})
+	}
+	_ = dialing.Wait() // each failure is in its place
+	for i, p := range chosen {
+		if failures[i] != nil {
+			g.absent = append(g.absent, display.Clean(describe(p.Program, p.PID, p.Agent)+": "+explain(failures[i])))
+		} else {
+			g.members = append(g.members, members[i])
+		}
+	}
+	switch {
+	case len(g.members) > 0:
+		g.nameMembers()
+		go func() {
+			for _, m := range g.members {
+				<-m.Gone()
+			}
+			close(g.gone)
+		}()
+		return g, nil
+	case len(g.absent) > 0:
+		return nil, errors.New("no process can be attached to: " + strings.Join(g.absent, "; "))
+	}
+	return nil, fmt.Errorf("no process listens for a console; start a program that ddgen built with %s=1", protocol.ListenVariable)
+}
+
+func connect(p agent.Process, dial func(agent.Process) (io.ReadWriteCloser, error)) (*member, error) {
+	connection, err := dial(p)
+	if err != nil {
+		return nil, err
+	}
+	m := &member{line: &line{ReadWriteCloser: connection}, agent: p.Agent}
+	if m.Process, err = remote.Connect(m.line, remote.DefaultLease); err != nil {
+		return nil, err
+	} else if m.Hello.Busy {
+		m.Close()
+		return nil, errors.New("another console is in control of it")
+	}
+	return m, nil
+}
+
+// choose returns the processes that selectors name. One that names nothing is an error, unless a missing agent may have it.
+func choose(survey *agent.Survey, selectors []string) ([]agent.Process, error) {
+	if len(selectors) == 0 {
+		return survey.Processes, nil
+	}
+	for _, selector := range selectors {
+		owner, _, _ := strings.Cut(selector, "/")
+		if !slices.ContainsFunc(survey.Processes, func(p agent.Process) bool { return selects(selector, p) }) &&
+			!slices.ContainsFunc(survey.Missing, func(a agent.Absence) bool { return a.Agent == owner }) {
+			return nil, unknownSelector(survey, selector)
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(survey.Processes), func(p agent.Process) bool {
+		return !slices.ContainsFunc(selectors, func(selector string) bool { return selects(selector, p) })
+	}), nil
+}
+
+func selects(selector string, p agent.Process) bool {
+	own := strings.TrimPrefix(selector, p.Agent+"/")
+	return selector != "" && (selector == p.Agent || own == p.Program || own == strconv.Itoa(p.PID))
+}
+
+func unknownSelector(survey *agent.Survey, selector string) error {
+	const few = 8
+	text := fmt.Sprintf("no process %q listens for a console; a program does if it is started with %s=1", selector, protocol.ListenVariable)
+	var known []string
+	for _, p := range survey.Processes[:min(len(survey.Processes), few)] {
+		known = append(known, describe(p.Program, p.PID, p.Agent))
+	}
+	if len(survey.Processes) > few {
+		known = append(known, display.Number(len(survey.Processes)-few)+" more")
+	}
+	if len(known) > 0 {
+		text += "; there are " + strings.Join(known, ", ")
+	}
+	for _, absence := range survey.Missing {
+		text += "; missing: " + absence.String()
+	}
+	return errors.New(display.Clean(text))
+}
+
+// nameMembers gives them the order and the names that they have in a run of just these processes.
+func (g *Group) nameMembers() {
+	processes, members := make([]*history.Process, len(g.members)), map[*history.Process]*member{}
+	for i, m := range g.members {
+		header := trace.Header{Args: m.Hello.Args, Dir: m.Hello.Dir, Started: time.Unix(0, m.Hello.Started)}
+		processes[i] = &history.Process{Trace: &trace.File{Header: header}}
+		members[processes[i]] = m
+	}
+	history.NameProcesses(processes)
+	for i, p := range processes {
+		m := members[p]
+		if g.members[i], m.index, m.name = m, i, p.ID; len(processes) > 1 {
+			m.prefix = m.name + "/"
+		}
+	}
+}
+
+func tracesInPlace(_ context.Context, members []*member) (map[*member]string, func(), error) {
+	paths := map[*member]string{}
+	for _, m := range members {
+		paths[m] = m.Hello.Trace
+	}
+	return paths, func() {}, nil
+}
+
+func copyTraces(ctx context.Context, agents *agent.Cluster, members []*member) (map[*member]string, func(), error) {
+	dir, err := scratch.New("traces")
+	if err != nil {
+		return nil, nil, err
+	}
+	release := dir.Remove
+	wanted := make([]agent.Process, len(members))
+	for i, m := range members {
+		wanted[i] = agent.Process{Agent: m.agent, PID: m.Hello.PID}
+	}
+	collection, err := agents.CollectOf(ctx, dir.Path, wanted)
+	if err == nil && len(collection.Missing) > 0 {
+		err = errors.New(display.Clean(collection.Missing[0].String()))
+	}
+	if err != nil {
+		release()
+		return nil, nil, err
+	}
+	paths := map[*member]string{}
+	for _, t := range collection.Traces {
+		if i := slices.IndexFunc(members, func(m *member) bool { return m.agent == t.Agent && m.Hello.PID == t.PID }); i >= 0 {
+			paths[members[i]] = t.Path
+		}
+	}
+	return paths, release, nil
+}

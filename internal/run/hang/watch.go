@@ -1,0 +1,216 @@
+// Package hang watches a recorded process for a deadlock that Go does not notice.
+// It is the other end of the runtime's probe.
+//
+// A process is ended only on one of two proofs. The probe finds that all goroutines are asleep, on Go's
+// own terms. Or a test waits for something that, by the source, only goroutines that are stuck too can release.
+package hang
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/ddgen/ddgen/internal/analysis/findings"
+	"github.com/ddgen/ddgen/internal/base/stacks"
+	"github.com/ddgen/ddgen/internal/base/wire"
+	"github.com/ddgen/ddgen/internal/history"
+	"github.com/ddgen/ddgen/internal/runtime/modes/probe"
+	"github.com/ddgen/ddgen/internal/scratch"
+	"github.com/ddgen/ddgen/logging/trace"
+)
+
+// Status is the exit status of a process that is ended for a deadlock. It is Go's own.
+const Status = 2
+
+const (
+	poll = 50 * time.Millisecond
+	// restFactor is how many times as long as its work the watch rests, so that a large run pays little for it.
+	restFactor = 20
+	// maxRest bounds the rest that comes on top of that, which grows while dumps show nothing.
+	maxRest = 2 * time.Second
+	// warnAfter is how long a hang that cannot be proved lasts before the user is told of it.
+	warnAfter = 10 * time.Second
+)
+
+// A Watch is that of one process.
+type Watch struct {
+	run    string
+	dir    *scratch.Dir
+	dumps  string // the probe's file
+	trace  string // the path, once it is known
+	finder findings.HangFinder
+
+	asleep    bool           // the last dump said so
+	suspected *findings.Hang // what the last dump led to
+	since     time.Time      // when one first led to that
+	warned    bool
+}
+
+// A Deadlock is the verdict on a process that should be ended.
+type Deadlock struct {
+	Message     string
+	dump, trace string
+}
+
+// New returns a watch for a process that is about to record into run.
+// If it cannot make a temporary folder, the process runs unwatched.
+func New(run string) *Watch {
+	w := &Watch{run: run}
+	if dir, err := scratch.New("stacks"); err == nil {
+		w.dir, w.dumps = dir, filepath.Join(dir.Path, "dump")
+	}
+	return w
+}
+
+// Setting returns the entry of the environment that asks the process for dumps.
+func (w *Watch) Setting() string { return probe.Variable + "=" + w.dumps }
+
+// Close removes the dumps. The process must have ended.
+func (w *Watch) Close() {
+	if w.dir != nil {
+		w.dir.Remove()
+	}
+}
+
+// Await returns once process pid is deadlocked, or nil once ctx ends.
+// It calls warn, once, if the process has long seemed to be but may yet be woken.
+func (w *Watch) Await(ctx context.Context, pid int, warn func(string)) *Deadlock {
+	rest := poll
+	for pause(ctx, poll) {
+		text, err := os.ReadFile(w.dumps)
+		if err != nil {
+			continue
+		}
+		began, sighting := time.Now(), probe.ParseSighting(string(text))
+		if sighting.PID != pid { // a wrapper has forked, and its child is not ddgen's to end
+			return nil
+		}
+		if w.trace == "" {
+			w.trace = findTrace(w.run, pid)
+		}
+		if message := w.judge(sighting, warn); message != "" {
+			return &Deadlock{message, sighting.Native, w.trace}
+		}
+		if fresh := w.asleep || w.suspected != nil && !w.since.Before(began); !fresh {
+			rest = min(2*rest, maxRest)
+			if !pause(ctx, rest+restFactor*time.Since(began)) {
+				break
+			}
+		}
+		_ = os.Remove(w.dumps) // asks for the next, which is then later than this reading of the trace
+	}
+	return nil
+}
+
+func pause(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(d):
+		return true
+	}
+}
+
+// judge returns why the process should be ended, if this sighting and the one before it prove the same deadlock.
+func (w *Watch) judge(sighting probe.Sighting, warn func(string)) (message string) {
+	wasAsleep, previous := w.asleep, w.suspected
+	w.asleep, w.suspected = sighting.Asleep && !w.awaitsTimer(), nil
+	if w.asleep {
+		if wasAsleep {
+			return findings.AllAsleep
+		}
+		return ""
+	}
+	dump := stacks.Parse(sighting.Dump)
+	if dump.Err != nil {
+		w.warnOnce(warn, "ddgen: this process is not watched for deadlocks: "+dump.Err.Error())
+	}
+	w.suspected = w.findHang(dump)
+	switch {
+	case w.suspected == nil:
+	case previous == nil || *previous != *w.suspected:
+		w.since = time.Now()
+	case w.suspected.Proved && w.suspected.Asleep:
+		return findings.AllAsleep
+	case w.suspected.Proved:
+		return findings.TestDeadlocked
+	case time.Since(w.since) >= warnAfter:
+		w.warnOnce(warn, "ddgen: this may be a deadlock, but a goroutine or a timer could still end it, "+
+			"so the program is left to run; 'ddgen show' says where each goroutine waits")
+	}
+	return ""
+}
+
+func (w *Watch) warnOnce(warn func(string), message string) {
+	if !w.warned {
+		w.warned = true
+		warn(message)
+	}
+}
+
+// openTrace returns the process's trace as it is now, or nil if there is none, it cannot be read or it has stopped.
+func (w *Watch) openTrace() *history.Run {
+	if w.trace == "" || trace.IsStopped(w.trace) {
+		return nil
+	}
+	run, err := history.Open(w.trace)
+	if err != nil {
+		return nil
+	}
+	return run
+}
+
+// awaitsTimer tells a slow test from a deadlocked one. The probe cannot see the timers that are due after the tests' timeout.
+func (w *Watch) awaitsTimer() bool {
+	run := w.openTrace()
+	if run == nil {
+		return false
+	}
+	defer run.Close()
+	return findings.AwaitsTimer(run)
+}
+
+// findHang holds a dump against the trace. Without a trace there is no hang.
+func (w *Watch) findHang(dump stacks.Dump) *findings.Hang {
+	if !findings.MayHang(dump) {
+		return nil
+	}
+	run := w.openTrace()
+	if run == nil {
+		return nil
+	}
+	defer run.Close()
+	hang, _ := w.finder.Find(run, dump)
+	return hang
+}
+
+// findTrace returns the trace that process pid began last, since ids are reused.
+func findTrace(run string, pid int) (found string) {
+	paths, _ := trace.List(run)
+	var latest time.Time
+	for _, path := range paths {
+		if !strings.Contains(filepath.Base(path), "-"+strconv.Itoa(pid)+".") {
+			continue
+		}
+		if header, err := trace.ReadHeader(path); err == nil && header.PID == pid && header.Started.After(latest) {
+			found, latest = path, header.Started
+		}
+	}
+	return found
+}
+
+// Save writes the message and the goroutine dump as the process's crash file.
+func (d *Deadlock) Save() error {
+	if d.trace == "" {
+		return nil
+	}
+	err := os.WriteFile(strings.TrimSuffix(d.trace, wire.TraceSuffix)+wire.CrashSuffix, []byte(d.Message+"\n\n"+d.dump), 0o600)
+	if err != nil {
+		return fmt.Errorf("cannot note the deadlock in the run: %w", err)
+	}
+	return nil
+}

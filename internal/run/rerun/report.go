@@ -1,0 +1,217 @@
+package rerun
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/ddgen/ddgen/internal/base/verdict"
+	"github.com/ddgen/ddgen/internal/history"
+	"github.com/ddgen/ddgen/internal/history/display"
+	"github.com/ddgen/ddgen/logging/trace"
+)
+
+// failure ends a report with the likely causes.
+func (a *attempt) failure(format string, args ...any) *Failure {
+	report := fmt.Sprintf(format, args...) + "  likely causes:"
+	for _, cause := range a.causes() {
+		report += "\n    - " + cause
+	}
+	return &Failure{report}
+}
+
+// A cast finds the recording's goroutines by number.
+type cast map[uint64]*history.Goroutine
+
+func (a *attempt) cast() cast {
+	c := cast{}
+	for _, g := range a.process.Goroutines {
+		c[g.Number()] = g
+	}
+	return c
+}
+
+func (a *attempt) name(g *history.Goroutine) string {
+	if g == nil {
+		return "a goroutine that the recording does not have"
+	}
+	return a.names.Goroutine(g)
+}
+
+// recorded returns a goroutine's event, or its last record if it has too few.
+func recorded(file *trace.File, goroutine, seq uint64) (last trace.Record) {
+	cursor := file.Kept(goroutine)
+	for r := cursor.Next(); r != nil; r = cursor.Next() {
+		if last = *r; r.Seq == seq && r.Kind.IsEvent() {
+			break
+		}
+	}
+	return last
+}
+
+// at returns "KIND at FILE:LINE", and after it the line's text if withSource is set.
+func (a *attempt) at(kind trace.Kind, site trace.Site, withSource bool) string {
+	what := cmp.Or(map[trace.Kind]string{trace.Key: "map key", trace.Block: "blocked", trace.End: "end of the goroutine"}[kind], kind.Action(site.Operation))
+	if site.Line == 0 {
+		return what
+	}
+	if kind == trace.End {
+		what += " started"
+	}
+	if what += " at " + a.names.Position(&site); withSource {
+		what += ":  " + display.Clip(site.Source, 100)
+	}
+	return what
+}
+
+// siteOf decodes a place's site, which names its file without the folder.
+func (a *attempt) siteOf(p verdict.Place) trace.Site {
+	decoded, _ := p.Site.Decode()
+	site := trace.Site(decoded)
+	site.File = a.process.Locate(site.Package, site.File)
+	return site
+}
+
+func (a *attempt) diverged(v verdict.Verdict) error {
+	if len(v.Places) != 1 {
+		return fmt.Errorf("replay diverged: %s", display.Clean(v.Why))
+	}
+	p, file := v.Places[0], a.process.Trace
+	was := recorded(file, p.Goroutine, p.Seq)
+	report := fmt.Sprintf("replay diverged in %s, after %s of its own\n  recorded: %s\n  now:      %s\n",
+		a.name(a.cast()[p.Goroutine]), display.Count(p.Seq, "event"), a.at(was.Kind, file.Site(was.Site), true), a.at(p.Kind, a.siteOf(p), true))
+	if v.Why != "" {
+		report += "  " + display.Clean(v.Why) + "\n"
+	}
+	return a.failure("%s", report)
+}
+
+// endedEarly names the first event that the replay's own trace lacks.
+func (a *attempt) endedEarly(exit trace.Exit, pid int) error {
+	paths, _ := trace.List(a.scratch.Path) // it is ours, and if it cannot be read it shows no events
+	i := slices.IndexFunc(paths, func(path string) bool { return strings.Contains(path, fmt.Sprintf("-%d.", pid)) })
+	if i < 0 {
+		return fmt.Errorf("the program ended with %s before its replay began", ending(exit))
+	}
+	replayed, err := trace.Open(paths[i])
+	if err != nil {
+		return err
+	}
+	defer replayed.Close()
+	done := map[uint64]uint64{}
+	for r, err := range replayed.Causal() {
+		if err != nil {
+			return err
+		} else if r.Kind.IsEvent() {
+			done[r.Goroutine]++
+		}
+	}
+	var first trace.Record
+	missing := 0
+	for r, err := range a.process.Trace.Causal() {
+		if err != nil {
+			return err
+		} else if r.Kind.IsEvent() && r.Seq >= done[r.Goroutine] {
+			if missing++; missing == 1 {
+				first = *r
+			}
+		}
+	}
+	if missing == 0 { // some goroutine had yet to arrive where it was blocked
+		return nil
+	}
+	return a.failure("replay diverged in %s: the program ended with %s, with %s to go\n  recorded: %s\n  now:      nothing\n",
+		a.name(a.cast()[first.Goroutine]), ending(exit), display.Count(missing, "event"), a.at(first.Kind, a.process.Trace.Site(first.Site), true))
+}
+
+const maxStallLines = 12
+
+// stalled says who waits for what. Those that hold the others up come first.
+func (a *attempt) stalled(v verdict.Verdict) error {
+	cast, file := a.cast(), a.process.Trace
+	type line struct {
+		rank  int
+		first trace.Record // the goroutine's next event
+		place verdict.Place
+		where string // if it is Running
+		alike int
+	}
+	var lines []*line
+	folded := map[string]*line{}
+	for _, p := range v.Places {
+		g := cast[p.Goroutine]
+		spent := p.State == verdict.Running && (g == nil || p.Seq >= g.Events)
+		// A goroutine with no events left may have been idle in the recording too, unless it is main.
+		if p.State == verdict.Blocked || spent && p.Goroutine != 1 {
+			continue
+		}
+		c, located := callIn(p.Stack, a.process.Sites())
+		key := fmt.Sprint(p.State, p.Kind, p.Site, c.caller)
+		if folded[key] == nil {
+			l := &line{rank: slices.Index(stallOrder, p.State), first: recorded(file, p.Goroutine, p.Seq), place: p}
+			if l.where = "runs, or waits in uninstrumented code"; located {
+				l.where, a.stuck = c.String(), append(a.stuck, c)
+			}
+			if spent {
+				l.rank = len(stallOrder)
+			}
+			folded[key], lines = l, append(lines, l)
+		}
+		folded[key].alike++
+	}
+	slices.SortStableFunc(lines, func(x, y *line) int {
+		return cmp.Or(cmp.Compare(x.rank, y.rank), cmp.Compare(x.first.Lamport, y.first.Lamport))
+	})
+	var report strings.Builder
+	fmt.Fprintf(&report, "replay stalled: nothing happened for %s\n", display.Clean(v.Why))
+	for _, l := range lines[:min(len(lines), maxStallLines)] {
+		fmt.Fprintf(&report, "  %s", a.name(cast[l.place.Goroutine]))
+		if l.alike > 1 {
+			fmt.Fprintf(&report, " and %d alike", l.alike-1)
+		}
+		switch {
+		case l.place.State != verdict.Running:
+			fmt.Fprintf(&report, "\n    %s\n", a.wait(l.place, l.first, cast))
+		case l.rank == len(stallOrder):
+			fmt.Fprintf(&report, "\n    %s, after its last recorded event\n", l.where)
+		default:
+			fmt.Fprintf(&report, "\n    %s, and has not come to its %s\n", l.where, a.at(l.first.Kind, file.Site(l.first.Site), false))
+		}
+	}
+	if len(lines) > maxStallLines {
+		fmt.Fprintf(&report, "  and %d more\n", len(lines)-maxStallLines)
+	}
+	report.WriteString("  --timeout allows a longer stall, and --real-time lets sleeps take as long as they did\n")
+	return a.failure("%s", report.String())
+}
+
+var stallOrder = []verdict.State{verdict.Running, verdict.Operating, verdict.Beyond, verdict.Absent, verdict.Queued, verdict.Cancelling, verdict.Sleeping, verdict.Following, verdict.Exiting}
+
+func (a *attempt) wait(p verdict.Place, event trace.Record, cast cast) string {
+	file := a.process.Trace
+	here := a.at(p.Kind, a.siteOf(p), false)
+	switch p.State {
+	case verdict.Cancelling:
+		return fmt.Sprintf("waits with its %s for the contexts derived from that one, which ended first", here)
+	case verdict.Absent:
+		return "has not been started by the uninstrumented code that started it in the recording"
+	case verdict.Operating:
+		if event.Flags&trace.Foreign != 0 {
+			a.awaitsOutsider = true
+			return fmt.Sprintf("waits in its %s for uninstrumented code, which was the other party in the recording", here)
+		}
+		return fmt.Sprintf("waits in its %s for the other party", here)
+	case verdict.Beyond:
+		return fmt.Sprintf("has come to its %s, which the recording does not have", here)
+	case verdict.Queued:
+		for r, err := range file.Causal() {
+			if err == nil && r.Object == event.Object && r.Kind.IsEvent() && r.Order == p.Done+1 {
+				return fmt.Sprintf("waits with its %s for %s: %s", here, a.name(cast[r.Goroutine]), a.at(r.Kind, file.Site(r.Site), false))
+			}
+		}
+	case verdict.Exiting:
+		return "waits for the others before it ends the program"
+	}
+	return fmt.Sprintf("waits with its %s for the events that were recorded before it", here)
+}

@@ -1,0 +1,90 @@
+package seek
+
+import (
+	"fmt"
+
+	"github.com/ddgen/ddgen/internal/history"
+	"github.com/ddgen/ddgen/internal/history/display"
+	"github.com/ddgen/ddgen/replay"
+)
+
+const maxAnnounced = 6 // setbacks
+
+func (s *Seeker) announce(goal replay.Goal, it *replay.Itinerary) {
+	what := fmt.Sprintf("from epoch %d", goal.Epoch)
+	if goal.Only != 0 {
+		what = s.namer()(goal.Only) + " " + what
+	}
+	if file := s.process.Trace; file.Horizon != 0 {
+		s.options.Note("the trace dropped its epochs before %d to keep to its size", file.Horizon)
+	}
+	s.options.Note("replaying %s: %s of %s, %s of %s", what, display.Number(it.Intervals), display.Count(it.AllIntervals, "interval"),
+		display.Number(it.Events), display.Count(s.events(), "event"))
+	lines := s.Explain(it.Setbacks)
+	if len(lines) > maxAnnounced+1 {
+		lines = append(lines[:maxAnnounced], fmt.Sprintf("and %d more reasons; 'ddgen show --all' has those of every epoch", len(lines)-maxAnnounced))
+	}
+	for _, line := range lines {
+		s.options.Note("%s", line)
+	}
+	if it.Unguarded {
+		s.options.Note("the others do not run: memory that they write and it reads, other than in messages, may not be as it was")
+	}
+	if s.process.Trace.Header.Race {
+		s.options.Note("a replay that leaves out synchronisation reports no data races")
+	}
+}
+
+func (s *Seeker) events() (count uint64) {
+	for _, g := range s.process.Goroutines {
+		count += g.Events
+	}
+	return count
+}
+
+// namer returns what names the process's goroutines by their numbers.
+func (s *Seeker) namer() func(uint64) string {
+	names, goroutines := display.NewNames(s.run), map[uint64]*history.Goroutine{}
+	for _, g := range s.process.Goroutines {
+		goroutines[g.Number()] = g
+	}
+	return func(number uint64) string {
+		if g := goroutines[number]; g != nil {
+			return names.Goroutine(g)
+		}
+		return "a goroutine of the dropped epochs"
+	}
+}
+
+// Explain returns a line for each kind of setback, with the goroutines that have it folded.
+func (s *Seeker) Explain(setbacks []replay.Setback) (lines []string) {
+	var firsts []replay.Setback
+	counts := map[replay.Setback]int{}
+	kindOf := func(one replay.Setback) replay.Setback { return replay.Setback{Loop: one.Loop, Reason: one.Reason} }
+	for _, one := range setbacks {
+		if counts[kindOf(one)]++; counts[kindOf(one)] == 1 {
+			firsts = append(firsts, one)
+		}
+	}
+	names, name := display.NewNames(s.run), s.namer()
+	for _, one := range firsts {
+		who, reason := name(one.Goroutine), display.Clean(one.Reason)
+		if alike := counts[kindOf(one)] - 1; alike > 0 {
+			who += fmt.Sprintf(" and %d alike", alike)
+		}
+		if one.Other != 0 {
+			reason += " " + name(one.Other)
+		}
+		if one.Doubt != "" {
+			reason += "; if it does not, add --pure " + display.Clean(one.Doubt)
+		}
+		if one.Loop == 0 {
+			lines = append(lines, fmt.Sprintf("replay goes further back in %s: %s", who, reason))
+			continue
+		}
+		site := s.process.Trace.Site(one.Loop)
+		site.File = s.process.Locate(site.Package, site.File)
+		lines = append(lines, fmt.Sprintf("%s: cannot restore this loop in %s: %s", names.Position(&site), who, reason))
+	}
+	return lines
+}

@@ -1,0 +1,128 @@
+package debugger
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"syscall"
+	"time"
+
+	"github.com/ddgen/ddgen/internal/base/protocol"
+	"github.com/ddgen/ddgen/internal/base/race"
+	"github.com/ddgen/ddgen/internal/base/verdict"
+	"github.com/ddgen/ddgen/internal/runtime/gate"
+	"github.com/ddgen/ddgen/internal/runtime/goroutine"
+	"github.com/ddgen/ddgen/internal/runtime/modes/control"
+	"github.com/ddgen/ddgen/internal/runtime/modes/inspect"
+	"github.com/ddgen/ddgen/internal/runtime/ops/channel"
+)
+
+// Start gives the process a control point if a console has started it, if it is asked
+// to listen, or if it replays a run that a console has changed. It must precede the first event.
+func Start(tracePath string, warn func(string)) {
+	console, listens := os.Getenv(protocol.ConsoleVariable), os.Getenv(protocol.ListenVariable)
+	_ = os.Unsetenv(protocol.ConsoleVariable) // its children are not the console's
+	replay := control.Debugged()
+	var edits []*recordedEdit
+	var err error
+	if replay != nil {
+		edits, err = readEdits(replay.Recording(), gate.Replaying().Script().Unannounced)
+	}
+	if listening := listens != "" && listens != "0" && !gate.Controlled(); console == "" && !listening && len(edits) == 0 {
+		return
+	}
+	p := newPoint()
+	executable, _ := os.Executable() // it is only for the console to show
+	dir, _ := os.Getwd()             // and so is this
+	p.hello = protocol.Hello{
+		Version: protocol.Version, PID: os.Getpid(), Program: filepath.Base(executable), Trace: tracePath,
+		Args: slices.Clone(os.Args), Dir: dir, Started: p.epoch.UnixNano(),
+	}
+	var serve func()
+	switch {
+	case err != nil:
+	case console != "":
+		serve, err = p.dialConsole(console)
+	case replay == nil:
+		if serve, err = p.listen(listens == protocol.ListenAndWait); err != nil {
+			warn("cannot listen for a console: " + err.Error())
+			return
+		}
+	}
+	if err != nil {
+		warn("cannot start the debugger: " + err.Error())
+		syscall.Exit(verdict.FailureStatus)
+	}
+	if race.Enabled && serve != nil {
+		warn("the debugger orders the program's goroutines, so the race detector may miss races")
+	}
+	p.install(replay, serve != nil)
+	if len(edits) > 0 {
+		p.pending = edits[0]
+		goroutine.GoHidden(func() { p.redo(edits) })
+	}
+	if serve != nil {
+		goroutine.GoHidden(serve)
+	}
+}
+
+func (p *point) install(replay *control.Replay, keepsTime bool) {
+	var keeper gate.Timekeeper
+	if keepsTime {
+		keeper = p
+	}
+	if replay != nil {
+		p.goroutines, p.shift = gate.Replaying().Script().Goroutines, replay.Recording().Header.Started.Sub(p.epoch.Round(0))
+		if p.limited = keepsTime; keepsTime {
+			replay.Pause()
+			p.skewed = true
+			p.clock.Stop(0)
+		}
+	} else if p.mode == halted {
+		p.stopClocks()
+	}
+	p.inner, p.replay = gate.Interpose(p, keeper), replay
+	goroutine.Observers, inspect.StackOf = append(goroutine.Observers, p), p.stackOf
+	channel.SetSteward(p)
+	p.enroll(1, p.clock) // so that a halt waits for it
+}
+
+// dialConsole connects to the console that has started the process.
+func (p *point) dialConsole(path string) (serve func(), err error) {
+	c, err := dial(path)
+	p.mode = halted
+	return func() {
+		p.serve(c, 0)
+		syscall.Exit(verdict.FailureStatus)
+	}, err
+}
+
+func (p *point) listen(waits bool) (serve func(), err error) {
+	dir, err := protocol.SocketDir()
+	if err != nil {
+		return nil, err
+	}
+	p.socket = filepath.Join(dir, strconv.Itoa(os.Getpid())+protocol.SocketSuffix)
+	if waits {
+		p.mode = halted
+	}
+	listener, err := listen(p.socket)
+	return func() {
+		for {
+			c, err := accept(listener)
+			if errors.Is(err, os.ErrClosed) || errors.Is(err, syscall.EBADF) || errors.Is(err, syscall.ENOTSOCK) {
+				return
+			} else if err != nil { // the process may be out of files for now
+				time.Sleep(100 * time.Millisecond)
+				continue
+			}
+			goroutine.GoHidden(func() {
+				if p.serve(c, defaultLease) {
+					p.detach()
+				}
+			})
+		}
+	}, err
+}

@@ -1,0 +1,115 @@
+package inspect
+
+import (
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+	"unsafe"
+
+	"github.com/ddgen/ddgen/internal/base/runtimepath"
+)
+
+// TypeName returns a type as the program's main package would spell it.
+func TypeName(t reflect.Type) string {
+	return respell(t.String(), func(qualifier string) bool { return qualifier != "main" })
+}
+
+// respell drops the qualifiers that keep rejects, and gives the predeclared types their usual names.
+func respell(name string, keep func(qualifier string) bool) string {
+	var result strings.Builder
+	for name = strings.ReplaceAll(name, "interface {}", "any"); name != ""; {
+		end := strings.IndexAny(name, "*[](){}, ;<")
+		if end < 0 {
+			end = len(name)
+		}
+		word := name[:max(end, 1)]
+		name = name[len(word):]
+		if dot := strings.LastIndexByte(word, '.'); dot > 0 && !keep(word[:dot]) {
+			word = word[dot+1:]
+		} else if word == "uint8" {
+			word = "byte"
+		}
+		result.WriteString(word)
+	}
+	return result.String()
+}
+
+// HasName reports whether a user may call t by name, in which packages can be left out.
+func HasName(t reflect.Type, name string) bool {
+	given := strings.NewReplacer(" ", "", "interface{}", "any")
+	wanted := given.Replace(respell(name, func(string) bool { return true }))
+	spelled := respell(t.String(), func(qualifier string) bool { return strings.Contains(name, qualifier+".") })
+	return given.Replace(spelled) == wanted || name == "rune" && t == reflect.TypeFor[rune]()
+}
+
+var predeclared = []any{
+	false, "", 0, int8(0), int16(0), int32(0), int64(0), uint(0), uint8(0), uint16(0), uint32(0), uint64(0), uintptr(0),
+	float32(0), float64(0), complex64(0), complex128(0), time.Duration(0), struct{}{},
+}
+
+// typelinks lists the program's unnamed types, among them the pointer to each named one that an interface can hold.
+//
+//go:linkname typelinks reflect.typelinks
+func typelinks() (sections []unsafe.Pointer, offsets [][]int32)
+
+// typeNamed returns the type with a name: wanted, which may be nil, or else the one that could be assigned to wanted.
+func typeNamed(name string, wanted reflect.Type) reflect.Type {
+	switch concrete := wanted != nil && wanted.Kind() != reflect.Interface; {
+	case concrete && (name == "" || HasName(wanted, name)):
+		return wanted
+	case name == "":
+		fail("the literal needs the name of its type")
+	}
+	for _, sample := range predeclared {
+		if t := reflect.TypeOf(sample); HasName(t, name) {
+			return t
+		}
+	}
+	found := linkedTypes(name)
+	if len(found) > 1 && wanted != nil {
+		found = slices.DeleteFunc(found, func(t reflect.Type) bool {
+			return !t.AssignableTo(wanted) && !reflect.PointerTo(t).AssignableTo(wanted)
+		})
+	}
+	if len(found) > 1 { // the program's own comes before a library's
+		if i := slices.IndexFunc(found, func(t reflect.Type) bool { return t.PkgPath() == "main" }); i >= 0 {
+			return found[i]
+		}
+		fail("%s may be %v or %v; add its package", name, found[0], found[1])
+	}
+	if len(found) == 1 {
+		return found[0]
+	}
+	if element, ok := strings.CutPrefix(name, "[]"); ok {
+		return reflect.SliceOf(typeNamed(element, nil))
+	}
+	if wanted != nil {
+		fail("cannot use %s as %s: the program has no such type, and its functions cannot be called", name, TypeName(wanted))
+	}
+	fail("the program has no type %s, and its functions cannot be called", name)
+	return nil
+}
+
+//go:nocheckptr
+func linkedTypes(name string) (found []reflect.Type) {
+	last := name[strings.LastIndexAny(name, ".*] ")+1:]
+	sections, offsets := typelinks()
+	for i, section := range sections {
+		for _, offset := range offsets[i] {
+			var sample any
+			(*interfaceWords)(unsafe.Pointer(&sample)).kind = unsafe.Add(section, offset)
+			t := reflect.TypeOf(sample)
+			if t.Kind() == reflect.Pointer && t.Name() == "" && name[0] != '*' {
+				t = t.Elem()
+			}
+			own := runtimepath.IsMachinery(t.PkgPath()) && t.PkgPath() != thisPackage || strings.Contains(t.String(), "go.shape.")
+			if (last == "byte" || last == "any" || strings.HasSuffix(t.String(), last)) && !own && HasName(t, name) && !slices.Contains(found, t) {
+				found = append(found, t)
+			}
+		}
+	}
+	return found
+}
+
+var thisPackage = reflect.TypeFor[Scope]().PkgPath()

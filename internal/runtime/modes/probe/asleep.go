@@ -1,0 +1,88 @@
+package probe
+
+import (
+	"math"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/ddgen/ddgen/internal/base/race"
+	"github.com/ddgen/ddgen/internal/base/stacks"
+)
+
+// testDeadline is when package testing's alarm ends the process, on Go's monotonic clock, or 0.
+var testDeadline race.Uint64
+
+// NoteDeadline tells the probe of the tests' deadline. No timer that is due from then on can save them.
+//
+//go:norace
+func NoteDeadline(deadline time.Time) {
+	now := nanotime() // read first, so that the sum is not later than the alarm
+	testDeadline.Store(uint64(now + int64(time.Until(deadline))))
+}
+
+// allAsleep reports whether nothing can ever wake a goroutine of dump, which has all but the caller.
+// Those are the terms of Go's own check: each waits for another goroutine, and no timer is pending.
+//
+//go:norace
+func (p *probe) allAsleep(dump stacks.Dump) bool {
+	if !allWait(dump) {
+		return false
+	}
+	if p.nextTimer == nil {
+		p.nextTimer = findNextTimer()
+	}
+	horizon := horizonOf(dump)
+	if p.nextTimer() < horizon || usesCgo && mayRunInC(dump) {
+		return false
+	}
+	// Go collects garbage every two minutes even in an idle process, and a finalizer may wake a goroutine.
+	runtime.GC()
+	for pause := 100 * time.Microsecond; !p.isStill(horizon); pause *= 2 { // the collector takes a moment to go back to sleep
+		if pause > interval {
+			return false
+		}
+		time.Sleep(pause)
+	}
+	return allWait(stacks.All()) && p.nextTimer() >= horizon
+}
+
+func allWait(dump stacks.Dump) bool {
+	return dump.Err == nil && !slices.ContainsFunc(dump.Goroutines, func(g *stacks.Goroutine) bool { return !g.WaitsForOthers() })
+}
+
+// horizonOf returns the moment from which timers no longer matter.
+func horizonOf(dump stacks.Dump) int64 {
+	underAlarm := func(g *stacks.Goroutine) bool { return g.Calls("testing.runTests", "testing.runFuzzTests") }
+	if deadline := testDeadline.Load(); deadline != 0 && slices.ContainsFunc(dump.Goroutines, underAlarm) {
+		return int64(deadline)
+	}
+	return math.MaxInt64
+}
+
+// isStill reports whether nothing else runs and no timer is due before horizon. A timer may fire, and its goroutine
+// set the next, between a look at the timers and one at the processors, but not in step with each of so many looks.
+//
+//go:norace
+func (p *probe) isStill(horizon int64) bool {
+	for range 100 {
+		if p.nextTimer() < horizon || !isIdle() {
+			return false
+		}
+	}
+	return true
+}
+
+// mayRunInC reports whether a thread of C's, which no dump shows, could call into Go or is what main leaves the work to.
+func mayRunInC(dump stacks.Dump) bool {
+	if main := dump.ByID()[1]; main != nil && main.State == "select (no cases)" {
+		return true
+	}
+	for name := range functions {
+		if strings.HasPrefix(name, "_cgoexp_") || strings.HasSuffix(name, "/purego.callbackWrap") {
+			return true
+		}
+	}
+	return false
+}

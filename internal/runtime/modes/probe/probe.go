@@ -1,0 +1,133 @@
+// Package probe lets the ddgen command notice a deadlock where Go does not:
+// under the race detector, with cgo, and in a test with a timeout.
+//
+// A timer looks at the process a few times a second. When nothing has been
+// running for a while, it writes a goroutine dump for the command, which holds
+// that against the trace. No goroutine of the probe's outlasts one look.
+package probe
+
+import (
+	"os"
+	"runtime/metrics"
+	"strings"
+	"syscall"
+	"time"
+	_ "unsafe" // for go:linkname
+
+	"github.com/ddgen/ddgen/internal/base/race"
+	"github.com/ddgen/ddgen/internal/base/stacks"
+	"github.com/ddgen/ddgen/internal/runtime/gate"
+	"github.com/ddgen/ddgen/internal/runtime/modes/traceback"
+)
+
+// Variable names the file for the dumps. The probe removes it from the
+// environment, so that the program and its children do not see it.
+//
+// The file holds the latest [Sighting]. The probe
+// writes one only while there is no such file, so the reader sets the pace.
+const Variable = "DDGEN_PROBE"
+
+const (
+	interval = 100 * time.Millisecond
+	// A dump is due after so many looks in a row have found the process idle,
+	// or after so many of any sort, since one goroutine may spin while the rest are deadlocked.
+	idleLooks, anyLooks = 3, 50
+)
+
+//go:linkname usesCgo runtime.iscgo
+var usesCgo bool
+
+// A probe is used by one look at a time.
+type probe struct {
+	path       string
+	timer      *time.Timer
+	started    *race.Edge
+	idle, busy int
+	nextTimer  func() int64 // found at its first use
+}
+
+// Start begins to watch the process, if the ddgen command has asked for that and Go's own check is off anyway.
+//
+//go:norace
+func Start() {
+	path, asked := os.LookupEnv(Variable)
+	if !asked {
+		return
+	}
+	_ = os.Unsetenv(Variable) // the name is valid
+	if path == "" || gate.Controlled() || !race.Enabled && !usesCgo && !hasTestTimeout(os.Args) {
+		return
+	}
+	isIdle() // the race detector sees Go fill in its table of metrics, so that must come before any other goroutine
+	p := &probe{path: path}
+	active = p
+	p.timer = time.AfterFunc(time.Hour, lookHidden)
+	p.started = race.Release()
+	p.timer.Reset(interval)
+}
+
+// active is set before its timer first fires.
+var active *probe
+
+// lookHidden has a name that keeps its goroutine out of runtime.NumGoroutine, as goroutine.GoHidden explains.
+//
+//go:linkname lookHidden runtime.ddgenHiddenProbe
+//go:norace
+func lookHidden() { active.look() }
+
+// hasTestTimeout reports whether package testing will set a timer, which keeps Go from noticing a deadlock.
+func hasTestTimeout(args []string) bool {
+	var timeout time.Duration
+	for _, arg := range args {
+		if value, found := strings.CutPrefix(arg, "-test.timeout="); found {
+			timeout, _ = time.ParseDuration(value)
+		}
+	}
+	return timeout > 0
+}
+
+// look makes system calls directly, since package os would tell the race detector and the test log of them.
+//
+//go:norace
+func (p *probe) look() {
+	p.started.Acquire()
+	race.Disable()
+	if p.busy++; isIdle() {
+		p.idle++
+	} else {
+		p.idle = 0
+	}
+	if p.idle >= idleLooks || p.busy >= anyLooks {
+		p.dump()
+		p.idle, p.busy = 0, 0
+	}
+	p.timer.Reset(interval)
+	race.Enable()
+}
+
+// isIdle reports whether only the caller wants a processor.
+func isIdle() bool {
+	samples := [...]metrics.Sample{{Name: "/sched/goroutines/running:goroutines"}, {Name: "/sched/goroutines/runnable:goroutines"}}
+	metrics.Read(samples[:])
+	return samples[0].Value.Uint64()+samples[1].Value.Uint64() <= 1
+}
+
+// dump gives up on any error: the process is then merely not watched.
+//
+//go:norace
+func (p *probe) dump() {
+	if file, err := syscall.Open(p.path, syscall.O_RDONLY|syscall.O_CLOEXEC, 0); err == nil {
+		_ = syscall.Close(file)
+		return
+	}
+	_, others, _ := strings.Cut(stacks.AllText(), "\n\n") // the caller comes first
+	text := []byte(Sighting{syscall.Getpid(), p.allAsleep(stacks.Parse(others)), others, traceback.Native(others)}.String())
+	file, err := syscall.Open(p.path+".new", syscall.O_WRONLY|syscall.O_CREAT|syscall.O_TRUNC|syscall.O_CLOEXEC, 0o600)
+	if err != nil {
+		return
+	}
+	n, _ := syscall.Write(file, text)
+	if syscall.Close(file) == nil && n == len(text) {
+		_ = syscall.Rename(p.path+".new", p.path)
+	}
+}

@@ -1,0 +1,93 @@
+package restore
+
+import (
+	"reflect"
+	"sync"
+	"unsafe"
+
+	"github.com/ddgen/ddgen/internal/base/flatcodec"
+	"github.com/ddgen/ddgen/internal/runtime/object"
+	"github.com/ddgen/ddgen/internal/runtime/ops/channel"
+)
+
+// channels names the channels of this process by their numbers in the recording.
+type channels struct {
+	mutex    sync.Mutex
+	recorded []uint64 // by their own numbers
+	// The rest is nil in an index replay. On a route, every channel is kept alive, since a state to come may hold it.
+	byNumber   map[uint64]unsafe.Pointer
+	standIns   map[unsafe.Pointer]uint64
+	capacities map[uint64]uint64
+}
+
+func (c *channels) made(number uint64, o *object.Object) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	if missing := int(o.Number) + 1 - len(c.recorded); missing > 0 {
+		c.recorded = append(c.recorded, make([]uint64, missing)...)
+	}
+	if c.recorded[o.Number] = number; c.byNumber != nil {
+		c.byNumber[number] = object.Thing(o)
+	}
+}
+
+func (c *channels) isStandIn(o *object.Object) bool {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	return !o.Made && c.standIns[object.Thing(o)] != 0
+}
+
+// Number implements [state.Channels].
+func (c *channels) Number(p unsafe.Pointer) uint64 {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	if own := channel.MadeNumber(p); own != 0 && own < uint64(len(c.recorded)) {
+		return c.recorded[own]
+	}
+	return c.standIns[p]
+}
+
+// Channel implements [state.Channels].
+func (c *channels) Channel(number uint64, t reflect.Type, capacity int) unsafe.Pointer {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	p := c.byNumber[number]
+	if p == nil {
+		p = reflect.MakeChan(reflect.ChanOf(reflect.BothDir, t.Elem()), max(capacity, int(c.capacities[number]))).UnsafePointer()
+		c.byNumber[number], c.standIns[p] = p, number
+	}
+	return p
+}
+
+// decodeFlat stores at p the value of type t that data begins with, and returns the rest of data.
+func (c *channels) decodeFlat(data []byte, t reflect.Type, p unsafe.Pointer) ([]byte, error) {
+	// The flat codec knows no channel's type, so each is a pointer to its number at first.
+	hasChannels := false
+	rest, err := flatcodec.Of(t).Decode(data, p, func(number uint64) unsafe.Pointer {
+		hasChannels = true
+		return unsafe.Pointer(&number)
+	})
+	if hasChannels {
+		c.resolve(t, p)
+	}
+	return rest, err
+}
+
+func (c *channels) resolve(t reflect.Type, p unsafe.Pointer) {
+	switch t.Kind() {
+	case reflect.Chan:
+		if slot := (*unsafe.Pointer)(p); *slot != nil {
+			*slot = c.Channel(*(*uint64)(*slot), t, 0)
+		}
+	case reflect.Array:
+		for i := range uintptr(t.Len()) {
+			c.resolve(t.Elem(), unsafe.Add(p, i*t.Elem().Size()))
+		}
+	case reflect.Struct:
+		for i := range t.NumField() {
+			if field := t.Field(i); field.Type.Size() > 0 {
+				c.resolve(field.Type, unsafe.Add(p, field.Offset))
+			}
+		}
+	}
+}

@@ -1,0 +1,73 @@
+package restore
+
+import (
+	"bytes"
+	"reflect"
+	"unsafe"
+
+	"github.com/ddgen/ddgen/internal/base/site"
+	"github.com/ddgen/ddgen/internal/runtime/goroutine"
+	"github.com/ddgen/ddgen/internal/runtime/ops/channel"
+	"github.com/ddgen/ddgen/internal/runtime/ops/loops"
+	"github.com/ddgen/ddgen/logging/trace"
+	"github.com/ddgen/ddgen/replay/checkpoint"
+)
+
+// A Stage is the replayer, as a goroutine on a route needs it. Each method is called on g's own goroutine.
+type Stage interface {
+	// BeginJump waits until nothing that is earlier than the end of the jump remains to be done by others.
+	BeginJump(g *goroutine.G, j *checkpoint.Jump)
+	// EndJump passes over the events that the jump leaves out.
+	EndJump(g *goroutine.G, j *checkpoint.Jump)
+	// Step returns what is special about the event that g is about to repeat.
+	Step(g *goroutine.G) checkpoint.Step
+	// Reject ends the process, because g is not in the recorded state. loop is empty if none is to blame.
+	Reject(g *goroutine.G, loop site.Text, why string)
+}
+
+// A follower takes the crew along a route.
+type follower struct {
+	*Crew
+	stage Stage
+}
+
+// Follow returns the crew for a route, of a recording whose goroutines have numbers below a count.
+// It must be called before the first event.
+func Follow(route *checkpoint.Route, goroutines uint64, stage Stage) *Crew {
+	f := follower{newCrew(goroutines), stage}
+	f.channels.byNumber, f.channels.standIns, f.channels.capacities = map[uint64]unsafe.Pointer{}, map[unsafe.Pointer]uint64{}, route.Capacities
+	for _, part := range route.Parts {
+		f.members[part.Goroutine].part = part
+	}
+	loops.Guide = f.escort
+	channel.SetCarrier(f)
+	return f.Crew
+}
+
+// Attends implements [channel.Carrier].
+func (f follower) Attends(g *goroutine.G, _ *trace.Record) bool {
+	return f.stage.Step(g).Action != checkpoint.Perform
+}
+
+// Carry implements [channel.Carrier].
+func (f follower) Carry(g *goroutine.G, _ *trace.Record, message reflect.Type, value unsafe.Pointer) bool {
+	step := f.stage.Step(g)
+	var err error
+	f.desk.Lock()
+	defer f.leaveDesk()
+	switch step.Action {
+	case checkpoint.DeliverFlat:
+		_, err = f.channels.decodeFlat(step.Value, message, value)
+	case checkpoint.DeliverDeep:
+		err = f.codec.Deliver(step.Value, message, value)
+	case checkpoint.DeliverClosed:
+	default:
+		if len(step.Value) > 0 && !bytes.Equal(f.encodeMessage(g, message, value).Data, step.Value) {
+			f.stage.Reject(g, "", "it sends another message than it did")
+		}
+	}
+	if err != nil {
+		f.stage.Reject(g, "", "it cannot be given its message: "+err.Error())
+	}
+	return step.Action != checkpoint.Compare
+}

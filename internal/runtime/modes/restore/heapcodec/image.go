@@ -1,0 +1,169 @@
+package heapcodec
+
+import (
+	"cmp"
+	"reflect"
+	"slices"
+	"unsafe"
+
+	"github.com/ddgen/ddgen/internal/base/wire"
+	"github.com/ddgen/ddgen/replay/checkpoint"
+)
+
+// An Image numbers what a loop reaches in its first round, and remembers what that held.
+type Image struct {
+	loop    *checkpoint.Loop
+	home    string // the loop's package
+	taking  bool
+	cells   []cell
+	blocks  []block       // of values, by place
+	things  map[place]int // the other cells
+	sum     uint64        // of the baselines
+	problem string
+	callees []Callee
+}
+
+// A cell is a region that is restored in place.
+type cell struct {
+	at       place
+	pointer  unsafe.Pointer // unless it is on the stack
+	shape    *shape
+	count    uintptr
+	sort     regionSort
+	origin   string
+	baseline []byte
+}
+
+func (c *cell) region(s stack) region {
+	r := region{c.pointer, c.shape, c.count, c.sort}
+	if c.at&onStack != 0 {
+		r.start = s.pointerTo(c.at)
+	}
+	return r
+}
+
+// A block is a stretch of cells that overlap, named after the one that it begins with.
+type block struct {
+	start, end place
+	cell       int
+}
+
+func (i *Image) isHome(path string) bool { return path == i.home || i.loop.Main && path == "main" }
+
+// Image takes the image of a loop of the package home, at its first head. The conditions are as for [Codec.Capture].
+func (c *Codec) Image(loop *checkpoint.Loop, home string, values []any) *Image {
+	image := &Image{loop: loop, home: home, taking: true, things: map[place]int{}}
+	e := c.newEncoder(image, MaxState)
+	seen := map[region]bool{}
+	e.found = func(r region) {
+		if !seen[r] {
+			seen[r] = true
+			image.add(&e.scanner, r)
+		}
+	}
+	e.guard(func() {
+		names := slices.Concat(loop.Assigned, loop.Roots)
+		for i, next := 0, 0; i < len(values); i++ {
+			e.origin = names[i]
+			for e.scan(c.shapeOf(reflect.TypeFor[any]()), unsafe.Pointer(&values[i]), 0); next < len(image.cells); next++ {
+				e.scanRegion(image.cells[next].region(e.stack))
+			}
+		}
+		image.join()
+		for i := range image.cells {
+			cell, start := &image.cells[i], len(e.result.Data)
+			e.region(cell.region(e.stack))
+			cell.baseline = slices.Clone(e.result.Data[start:])
+			image.sum = wire.MixBytes(wire.Mix(image.sum, uint64(cell.count)), cell.baseline)
+		}
+	})
+	image.taking, image.problem, image.callees = false, e.result.Problem, e.result.Callees
+	if image.problem != "" {
+		image.cells, image.blocks, image.things = nil, nil, nil
+	}
+	return image
+}
+
+// add numbers a region. Of a struct of the loop's package it takes only the fields that
+// the loop may use: the others may be another goroutine's, as a server's are to its clients.
+func (i *Image) add(s *scanner, r region) {
+	divided := r.sort == values && r.count == 1 && r.shape.kind == reflect.Struct && i.isHome(r.shape.PkgPath())
+	added := cell{at: s.stack.placeOf(r.start), shape: r.shape, count: r.count, sort: r.sort, origin: s.origin}
+	if added.at&onStack == 0 {
+		added.pointer = r.start
+	}
+	if divided {
+		added.sort = outline
+	}
+	if r.sort != values {
+		if _, known := i.things[added.at]; known {
+			return
+		}
+		i.things[added.at] = len(i.cells)
+	}
+	if i.cells = append(i.cells, added); !divided {
+		return
+	}
+	for _, f := range r.shape.fields {
+		if _, used := slices.BinarySearch(i.loop.Fields, f.name); used && f.secret {
+			s.holds("a secret field, " + f.name)
+		} else if used && f.size > 0 && !f.isLock() {
+			s.found(region{unsafe.Add(r.start, f.offset), f.shape, 1, values})
+		}
+	}
+}
+
+func (i *Image) join() {
+	var all []block
+	for number, c := range i.cells {
+		if c.sort == values || c.sort == outline {
+			all = append(all, block{c.at, c.at + place(c.shape.size*c.count), number})
+		}
+	}
+	slices.SortStableFunc(all, func(a, b block) int { return cmp.Compare(a.start, b.start) })
+	for _, b := range all {
+		if last := len(i.blocks) - 1; last >= 0 && b.start < i.blocks[last].end {
+			i.blocks[last].end = max(i.blocks[last].end, b.end)
+		} else {
+			i.blocks = append(i.blocks, b)
+		}
+	}
+}
+
+// find returns the cell in which a region begins, and how far into it. whole says that it ends there too.
+func (i *Image) find(r region, s stack) (cell int, offset uintptr, found, whole bool) {
+	at := s.placeOf(r.start)
+	if cell, known := i.things[at]; known && r.sort != values {
+		return cell, 0, true, true
+	}
+	next, _ := slices.BinarySearchFunc(i.blocks, at, func(b block, at place) int { return cmp.Compare(b.end, at+1) })
+	end := at + place(r.size())
+	if next == len(i.blocks) || i.blocks[next].start >= end {
+		return 0, 0, false, false
+	}
+	b := i.blocks[next]
+	return b.cell, uintptr(at - b.start), true, b.start <= at && end <= b.end
+}
+
+// spanOf returns how many bytes may be referred to from the start of a cell on.
+func (i *Image) spanOf(cell int) uintptr {
+	at := i.cells[cell].at
+	next, _ := slices.BinarySearchFunc(i.blocks, at, func(b block, at place) int { return cmp.Compare(b.end, at+1) })
+	if next == len(i.blocks) || i.blocks[next].start > at {
+		return 1
+	}
+	return uintptr(i.blocks[next].end - at)
+}
+
+// Extents returns the memory whose contents the image has, apart from the stack.
+func (i *Image) Extents() (extents []Extent) {
+	for _, c := range i.cells {
+		if c.pointer != nil && (c.sort == values || c.sort == entries) {
+			extents = append(extents, Extent{c.pointer, c.region(stack{}).size()})
+		}
+	}
+	return extents
+}
+
+// Problem says why no state of the loop can be restored, if none can.
+func (i *Image) Problem() string { return i.problem }

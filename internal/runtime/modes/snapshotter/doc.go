@@ -1,0 +1,25 @@
+// Package snapshotter takes snapshots of a running program.
+//
+// It keeps a picture of the program as a distributed system, whose processes are
+// its goroutines and its channels, and lets a protocol of package algorithm run on it.
+//
+// Snapshot k's cut holds the events whose color is below k. Color flows along
+// every edge of the history, both ways through each object, so the cut is
+// consistent whatever the protocol does. The protocol decides who turns when, and
+// works out what is in transit.
+//
+// No goroutine has to answer. Each shows its variables as it comes to an
+// operation, and the one that takes the snapshot handles the control messages of all.
+// So a goroutine that sits in a mutex or a system call neither spoils a snapshot nor stalls it.
+//
+// A finished snapshot is a Snapshot note whose payload is JSON, with values as in package value:
+//
+//	{"number": 3, "algorithm": "li", "trigger": "messages" | "comment" | "call",
+//	 "control": {"marker": 8, "report": 8}, "regions": 1, "pause": nanoseconds,
+//	 "halted": false, "terminated": false, "deadlocked": false,
+//	 "goroutines": [{"number": 2, "cut": 40, "site": 7, "blocked": true, "vars": {"balance": 990}}],
+//	 "transit": [{"goroutine": 2, "seq": 39, "object": 4, "value": {"Amount": 10}}]}
+//
+// site and vars are absent for a goroutine that was between two operations. If it shows
+// its variables before its next event, it writes them as a Variables note, whose Seq is its cut.
+package snapshotter

@@ -1,0 +1,137 @@
+package snapshotter
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/ddgen/ddgen/internal/base/race"
+	"github.com/ddgen/ddgen/internal/runtime/goroutine"
+	"github.com/ddgen/ddgen/snapshot/algorithm"
+)
+
+// A Snapshot is a global state. It shares no memory with the world. Sites are numbers for [goroutine.SiteText].
+type Snapshot struct {
+	Number                         uint64
+	Algorithm, Trigger             string
+	Control                        map[algorithm.Kind]int
+	Regions                        int
+	Pause                          time.Duration
+	Halted, Terminated, Deadlocked bool
+	Goroutines                     []Goroutine // those alive at the cut, by number
+	Transit                        []Message   // by channel, oldest first
+}
+
+// A Goroutine is one's state at the cut.
+type Goroutine struct {
+	Number, Cut      uint64
+	Start, Site      uint32
+	Blocked, Adopted bool
+	Vars             []byte // nil if it did not show them
+
+	wants   []byte
+	ignored bool // by the stable properties
+}
+
+// A Message is one in transit.
+type Message struct {
+	Goroutine, Seq, Object uint64
+	Site, Made             uint32
+	Value                  []byte
+}
+
+// lateLimit is how long a call waits for running goroutines to show their variables.
+const lateLimit = 100 * time.Millisecond
+
+// form joins the protocol's result to what each process recorded. Every goroutine is red.
+//
+//go:norace
+func (s *system) form(result algorithm.Result) *Snapshot {
+	s.mutex.Lock()
+	if s.trigger == byCall { // it is in no operation, and must not wait for itself
+		s.settle(s.taker)
+	}
+	for tries, began := 0, goroutine.Now(); s.trigger == byCall && s.owed > 0 && goroutine.Now()-began < int64(lateLimit); tries++ {
+		s.mutex.Unlock()
+		race.Pause(race.Spins + tries)
+		s.mutex.Lock()
+	}
+	defer s.mutex.Unlock()
+	s.formed = true
+	snapshot := &Snapshot{Number: s.current, Trigger: s.trigger}
+	for _, p := range result.Goroutines {
+		if n := s.known[p.Number]; !n.cut.ended && !n.vanished() {
+			snapshot.Goroutines = append(snapshot.Goroutines, Goroutine{
+				n.number, n.cut.seq, n.start, n.cut.site, n.cut.blocked, n.adopted, clone(n.cut.vars), clone(n.cut.wants),
+				n == s.taker && s.trigger != byMessages || n == s.root && s.testing && !n.cut.blocked && n.cut.site == 0,
+			})
+		}
+	}
+	slices.SortFunc(snapshot.Goroutines, byNumber)
+	s.occupied = nil
+	for _, p := range slices.SortedFunc(maps.Keys(result.Channels), byProcess) {
+		channel, span := s.shadows.Get(p.Number), result.Channels[p]
+		if channel.previous = span; span.Count > 0 {
+			s.occupied = append(s.occupied, p)
+		}
+		s.mark(channel, s.current)
+		for i := range min(span.Count, uint64(len(channel.atCut))) {
+			if place := span.First + i - channel.cut.First; place < uint64(len(channel.atCut)) {
+				m := channel.atCut[place]
+				snapshot.Transit = append(snapshot.Transit, Message{m.goroutine, m.seq, p.Number, m.site, channel.made, clone(m.value)})
+			}
+		}
+	}
+	snapshot.Terminated, snapshot.Deadlocked = s.stableProperties(snapshot)
+	return snapshot
+}
+
+// vanished reports whether n is known to have ended unseen, before its cut.
+//
+//go:norace
+func (n *node) vanished() bool {
+	return n.adopted && n.g != nil && n.g.Number != n.number && n.cut.seq == n.now.seq
+}
+
+func byNumber(a, b Goroutine) int { return cmp.Compare(a.Number, b.Number) }
+func byProcess(a, b process) int  { return cmp.Compare(a.Number, b.Number) }
+
+// encode returns the payload that the package's comment describes.
+func (s *Snapshot) encode() []byte {
+	var text []byte
+	add := func(literal string, number uint64) { text = strconv.AppendUint(append(text, literal...), number, 10) }
+	flag := func(literal string, set bool) { text = strconv.AppendBool(append(text, literal...), set) }
+	comma := func(i int) string { return ","[:min(i, 1)] }
+	add(`{"algorithm":"`+s.Algorithm+`","trigger":"`+s.Trigger+`","number":`, s.Number)
+	add(`,"regions":`, uint64(s.Regions))
+	add(`,"pause":`, uint64(s.Pause))
+	flag(`,"halted":`, s.Halted)
+	flag(`,"terminated":`, s.Terminated)
+	flag(`,"deadlocked":`, s.Deadlocked)
+	text = append(text, `,"control":{`...)
+	for i, kind := range slices.Sorted(maps.Keys(s.Control)) {
+		add(comma(i)+`"`+string(kind)+`":`, uint64(s.Control[kind]))
+	}
+	text = append(text, `},"goroutines":[`...)
+	for i, g := range s.Goroutines {
+		add(comma(i)+`{"number":`, g.Number)
+		add(`,"cut":`, g.Cut)
+		if flag(`,"blocked":`, g.Blocked); g.Site != 0 {
+			add(`,"site":`, uint64(g.Site))
+		}
+		if g.Vars != nil {
+			text = append(append(text, `,"vars":`...), g.Vars...)
+		}
+		text = append(text, '}')
+	}
+	text = append(text, `],"transit":[`...)
+	for i, m := range s.Transit {
+		add(comma(i)+`{"goroutine":`, m.Goroutine)
+		add(`,"seq":`, m.Seq)
+		add(`,"object":`, m.Object)
+		text = append(append(append(text, `,"value":`...), m.Value...), '}')
+	}
+	return append(text, "]}"...)
+}

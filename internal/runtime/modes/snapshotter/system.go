@@ -1,0 +1,166 @@
+package snapshotter
+
+import (
+	"time"
+
+	"github.com/ddgen/ddgen/internal/base/race"
+	"github.com/ddgen/ddgen/internal/runtime/goroutine"
+	"github.com/ddgen/ddgen/internal/runtime/ops/channel"
+	"github.com/ddgen/ddgen/snapshot/algorithm"
+)
+
+// A system is the world as one snapshot's protocol sees it. It belongs to the
+// goroutine that takes the snapshot, and holds the world's mutex for one call at a time.
+type system struct {
+	*world
+	request
+	taker  *node
+	known  map[uint64]*node // those that the protocol has been told of
+	result *Snapshot        // once it has been formed for a breakpoint
+}
+
+type process = algorithm.Process
+
+//go:norace
+func (s *system) tell(n *node) process {
+	s.known[n.number] = n
+	return process{Number: n.number}
+}
+
+//go:norace
+func (s *system) Root() process { return s.tell(s.root) }
+
+// Parent needs no lock, since the tree only grows while a snapshot is taken.
+//
+//go:norace
+func (s *system) Parent(g process) process { return s.tell(s.known[g.Number].parent) }
+
+//go:norace
+func (s *system) Children(g process) (children []process) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	for child := s.known[g.Number].child; child != nil; child = child.next {
+		if child.born < s.current {
+			children = append(children, s.tell(child))
+		}
+	}
+	return children
+}
+
+//go:norace
+func (s *system) Links(g process) (links []algorithm.Link) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	for _, l := range s.known[g.Number].links {
+		if l.born < s.current {
+			links = append(links, algorithm.Link{
+				Channel: process{Number: l.channel.object.Number, Channel: true},
+				Sent:    l.cut.sent, Received: l.cut.received, SentLog: clone(l.cut.sentLog), ReceivedLog: clone(l.cut.receivedLog),
+			})
+		}
+	}
+	return links
+}
+
+//go:norace
+func (s *system) Users(c process) (users []process) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	for _, l := range s.shadows.Get(c.Number).users {
+		if l.node != nil && l.born < s.current {
+			users = append(users, s.tell(l.node))
+		}
+	}
+	return users
+}
+
+//go:norace
+func (s *system) Record(g process) {
+	s.mutex.Lock()
+	s.turn(s.known[g.Number], s.current)
+	s.mutex.Unlock()
+}
+
+//go:norace
+func (s *system) Red(g process) bool {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	return s.known[g.Number].color == s.current
+}
+
+//go:norace
+func (s *system) Mark(c process) algorithm.Span {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	shadow := s.shadows.Get(c.Number)
+	s.mark(shadow, s.current)
+	return shadow.cut.Span
+}
+
+// lead is how far ahead a time is agreed.
+const lead = time.Microsecond
+
+//go:norace
+func (s *system) Agree() {
+	s.mutex.Lock()
+	agreed := goroutine.Now() + int64(lead)
+	s.agreed = agreed
+	s.mutex.Unlock()
+	for tries := 0; goroutine.Now() < agreed; tries++ {
+		race.Pause(tries)
+	}
+}
+
+//go:norace
+func (s *system) Previous(c process) algorithm.Span {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	return s.shadows.Get(c.Number).previous
+}
+
+//go:norace
+func (s *system) Occupied() []process { return clone(s.occupied) }
+
+// Freeze reaches a goroutine that is parked in a select through its debugger
+// alternative. Any other sits down when it next comes to an operation or from one.
+//
+//go:norace
+func (s *system) Freeze(p process) {
+	n := s.known[p.Number]
+	if n == s.taker {
+		return
+	}
+	n.restart.Lock()
+	n.frozen.Store(1)
+	s.mutex.Lock()
+	g, parked := n.g, n.g != nil && n.now.blocked && n.g.Bubble == 0
+	s.mutex.Unlock()
+	if parked {
+		channel.Interrupt(g, sitDown)
+	}
+}
+
+//go:norace
+func sitDown() {
+	g, _ := goroutine.Current()
+	nodeOf(g).sit()
+}
+
+//go:norace
+func (s *system) Restart(p process) {
+	if n := s.known[p.Number]; n.frozen.CompareAndSwap(1, 0) {
+		n.restart.Unlock()
+	}
+}
+
+func (s *system) Breakpoint(result algorithm.Result) bool {
+	if s.predicate == nil {
+		return false
+	}
+	s.result = s.form(result)
+	s.result.Halted = s.predicate(s.result)
+	return s.result.Halted
+}
+
+func (s *system) Halted()         { s.whileHalted(s.result) }
+func (s *system) Deliver(int) int { return 0 }

@@ -1,0 +1,151 @@
+package channel
+
+import (
+	"unsafe"
+
+	"github.com/ddgen/ddgen/internal/base/race"
+	"github.com/ddgen/ddgen/internal/base/site"
+	"github.com/ddgen/ddgen/internal/runtime/gate"
+	"github.com/ddgen/ddgen/internal/runtime/goroutine"
+	"github.com/ddgen/ddgen/internal/runtime/memory"
+)
+
+// Do does a lone send or receive, however long it must wait for that, and reports whether a receive found the channel open.
+// It is [operation.run] for one case, with the usual course of things laid out in one frame.
+//
+//go:norace
+func Do(at site.Text, channel unsafe.Pointer, element Element, onStack unsafe.Pointer, send bool) (open bool) {
+	value := memory.Hide(onStack) // as in perform
+	if channel == nil || gate.Controlled() {
+		return performLone(at, channel, element, value, send)
+	}
+	g, id := goroutine.Current()
+	if g.ID != id || goroutine.Observers != nil {
+		g = gate.Current(at)
+	}
+	p, _ := g.Parking.(*parking)
+	var number uint32
+	var r *record
+	if last := p.lastLone(send); last != nil && last.serves(at, channel) {
+		number, r = last.site, last.record
+	} else {
+		number, r = last.resolve(g, at, channel)
+	}
+	if !r.TryLock() {
+		r.Lock()
+	}
+	s := &r.State
+	alone := s.confined && g.Bubble == 0 && s.peers(send).first == nil
+	if alone && send && s.stamps.Len() < s.capacity {
+		(*header)(channel).put(element, value)
+		logBuffered(r, g, number, 0)
+		r.Unlock()
+		return false
+	}
+	if alone && !send && s.stamps.Len() > 0 {
+		(*header)(channel).take(element, value)
+		logTaken(r, g, number, 0, element, value)
+		r.Unlock()
+		return true
+	}
+
+	var local Case // a literal would be built apart and copied
+	local.at, local.channel, local.element, local.value, local.send = at, channel, element, value, send
+	local.record, local.site = r, number
+	c := (*Case)(memory.Hide(unsafe.Pointer(&local)))
+	for !alone || p == nil {
+		switch c.try(g) {
+		case completed:
+			r.Unlock()
+			c.wakeServed()
+			return c.open
+		case sendOnClosed:
+			c.panicOnClosed(g, []*record{r})
+		}
+		if p != nil {
+			break
+		}
+		r.Unlock() // as in prepare
+		p, alone = newParking(g, []*Case{c}), false
+		g.Parking = p
+		r.Lock()
+	}
+	g.BlockOn(c.kind(), c.site, &r.Object)
+	p.waiters, p.sends = p.waiters[:1], send
+	w := &p.waiters[0]
+	w.join(p, c)
+	p.begin()
+	if r.Unlock(); race.Enabled {
+		p.before = race.Release()
+	}
+	if race.Enabled || w.armed() {
+		return c.await(p, false)
+	}
+	if p.parkUnarmed(); p.state.Load() != served || p.winner == nil || p.relieve {
+		return c.await(p, true)
+	}
+	if !send {
+		element.move(c.value, w.cell.value)
+	}
+	p.retire(w)
+	return !p.closed
+}
+
+// A lookup remembers what a goroutine's latest lone send or receive resolved to, since a loop repeats it.
+type lookup struct {
+	at     site.Text
+	site   uint32
+	record *record
+	watch  memory.Watch // the record's, which is not read before it is locked, since another processor may have it
+}
+
+// lastLone returns nil until the goroutine has waited once, and so has a parking.
+//
+//go:norace
+func (p *parking) lastLone(send bool) *lookup {
+	switch {
+	case p == nil:
+		return nil
+	case send:
+		return &p.lastSend
+	}
+	return &p.lastReceive
+}
+
+//go:norace
+func (l *lookup) serves(at site.Text, channel unsafe.Pointer) bool {
+	return unsafe.StringData(string(l.at)) == unsafe.StringData(string(at)) && len(l.at) == len(at) && l.watch.Watches(channel)
+}
+
+// resolve finds the site's number and the channel's record, and remembers them unless l is nil.
+//
+//go:norace
+func (l *lookup) resolve(g *goroutine.G, at site.Text, channel unsafe.Pointer) (uint32, *record) {
+	number, r := goroutine.Site(at), recordOf(g, at, channel)
+	if l != nil {
+		*l = lookup{at, number, r, r.Watch()}
+	}
+	return number, r
+}
+
+//go:norace
+//go:noinline
+func performLone(at site.Text, channel unsafe.Pointer, element Element, value unsafe.Pointer, send bool) (open bool) {
+	local := Case{at: at, channel: channel, element: element, value: value, send: send}
+	c := (*Case)(memory.Hide(unsafe.Pointer(&local)))
+	perform(at, []*Case{c}, nil, true)
+	return c.open
+}
+
+// await ends the wait of a lone case that has joined its queue, and has been seized once if seized is set.
+//
+//go:norace
+func (c *Case) await(p *parking, seized bool) (open bool) {
+	var local operation
+	local.g, local.at, local.cases, local.blocks = p.g, c.at, []*Case{c}, true
+	op := (*operation)(memory.Hide(unsafe.Pointer(&local)))
+	if p.finish(op, p.park(op, seized)) == None {
+		op.run()
+	}
+	return c.open
+}

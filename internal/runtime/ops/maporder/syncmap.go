@@ -1,0 +1,126 @@
+package maporder
+
+import (
+	"reflect"
+	"sync"
+	"unsafe"
+
+	"github.com/ddgen/ddgen/internal/base/site"
+	"github.com/ddgen/ddgen/internal/runtime/gate"
+	"github.com/ddgen/ddgen/internal/runtime/ops/syncs"
+	"github.com/ddgen/ddgen/logging/trace"
+)
+
+// RangeSync is [sync.Map.Range].
+//
+// Other goroutines may change the map meanwhile. So each key is noted and then loaded, in an event
+// that has its place among the map's others, and is passed over if it has gone by then. A load
+// at the start and one at the end stand for what the loop learns from the keys that it does not find.
+func RangeSync(at site.Text, m *sync.Map, visit func(key, value any) bool) {
+	if !load(at, m, func(*trace.Record) bool { return hasEntries(m) }) {
+		return
+	}
+	var w walk
+	w.begin(at, unknownSize)
+	var finished bool
+	if steered() {
+		finished = steerSync(&w, m, visit)
+	} else {
+		finished = recordSync(&w, m, visit)
+	}
+	if finished {
+		w.note(end)
+		load(at, m, func(*trace.Record) bool { return false })
+	}
+}
+
+// recordSync reports whether the loop came to its end.
+func recordSync(w *walk, m *sync.Map, visit func(key, value any) bool) bool {
+	for key, value := range m.Range {
+		if !visitKey(w, m, key, value, visit) {
+			return false
+		}
+	}
+	return true
+}
+
+// steerSync reports whether the loop came to its end.
+func steerSync(w *walk, m *sync.Map, visit func(key, value any) bool) bool {
+	c, s := newChooser[any, any](w), syncSource(m)
+	for replayer := gate.Replaying(); replayer != nil; replayer = gate.Replaying() {
+		wanted := replayer.Key(w.g, w.at)
+		if wanted == end {
+			return true
+		}
+		w.note(wanted)
+		var key, value any
+		// If the key is missing, the replay stops because the load has another result than it had.
+		found := load(w.at, m, func(recorded *trace.Record) (found bool) {
+			if recorded == nil || recorded.Value != 0 {
+				key, value, found = c.follow(w, &s, wanted)
+			}
+			return found
+		})
+		if found && !visit(key, value) {
+			return false
+		}
+	}
+	for {
+		key, value, found := c.pick(&s)
+		if !found {
+			return true
+		}
+		if !visitKey(w, m, key, value, visit) {
+			return false
+		}
+	}
+}
+
+// visitKey visits an entry that the map had a moment ago, and reports whether the loop goes on.
+func visitKey(w *walk, m *sync.Map, key, value any, visit func(key, value any) bool) bool {
+	w.note(w.shorten(hash(key)))
+	found := load(w.at, m, func(*trace.Record) bool {
+		latest, found := m.Load(key)
+		if found {
+			value = latest
+		}
+		return found || isUnequal(key)
+	})
+	return !found || visit(key, value)
+}
+
+// Stored tells a replay of a key that a sync.Map did not have. It must be called within the access that stored it.
+// Range begins at the same end each time, so in a cache it often comes first to a key that no listing has.
+func Stored(m *sync.Map, key any) {
+	if gate.Replaying() == nil {
+		return
+	}
+	s, w := syncSource(m), walk{shift: longest}
+	if l := s.sharedListing(); l != nil && !l.add(w.shorten(hash(key)), key) {
+		s.share(nil)
+	}
+}
+
+func syncSource(m *sync.Map) source[any, any] {
+	return source[any, any]{address: unsafe.Pointer(m), kind: reflect.TypeFor[sync.Map](), size: unknownSize, all: m.Range, find: m.Load}
+}
+
+func hasEntries(m *sync.Map) bool {
+	for range m.Range {
+		return true
+	}
+	return false
+}
+
+// load makes an event of a read of m. read is given the event that a replay is reproducing, or nil.
+func load(at site.Text, m *sync.Map, read func(recorded *trace.Record) (found bool)) bool {
+	var a syncs.Access
+	a.Map(at, unsafe.Pointer(m), trace.Load)
+	defer a.End()
+	if read(a.Recorded()) {
+		a.Done(false, 1)
+		return true
+	}
+	a.Done(false, 0)
+	return false
+}

@@ -1,0 +1,84 @@
+// Package mark logs the events that a program's own //ddgen:mark comments ask for.
+package mark
+
+import (
+	"bytes"
+	"fmt"
+	"reflect"
+	"strings"
+	"sync/atomic"
+	"unsafe"
+
+	"github.com/ddgen/ddgen/internal/base/race"
+	"github.com/ddgen/ddgen/internal/base/site"
+	"github.com/ddgen/ddgen/internal/runtime/gate"
+	"github.com/ddgen/ddgen/internal/runtime/valuejson"
+	"github.com/ddgen/ddgen/logging/trace"
+)
+
+const (
+	usualBytes    = 128  // of all the values of a mark
+	maxValueBytes = 4096 // of one
+)
+
+// A failure stands for a value that could not be read.
+type failure string
+
+// Failure returns what a mark shows for an expression that panicked with a run-time error.
+func Failure(panicked any) any {
+	if err, ok := panicked.(error); ok {
+		return failure("panic: " + err.Error())
+	}
+	return failure("panic")
+}
+
+// Log logs a mark. names has a word for each of values.
+//
+//go:norace
+func Log(at site.Text, names string, values []any) {
+	g := gate.Current(at)
+	payload, kinds := encode(names, values)
+	event := trace.Record{Kind: trace.Mark, Payload: payload, Value: int64(kinds.Bits)}
+	if recorded := gate.Before(g, trace.Mark, at, nil); recorded != nil && !bytes.Equal(recorded.Payload, event.Payload) {
+		warn(at, event.Payload, recorded.Payload)
+	}
+	gate.Log(g, at, nil, &event)
+	gate.After(g)
+}
+
+// encode returns a JSON object, or nothing if there are no values, and the kinds of the numbers in it.
+func encode(names string, values []any) ([]byte, valuejson.Kinds) {
+	if len(values) == 0 {
+		return nil, valuejson.Kinds{}
+	}
+	// A replay numbers channels in its own way, so a mark does not name them.
+	w := valuejson.Writer{Text: make([]byte, 0, usualBytes), Channel: func(unsafe.Pointer) uint64 { return 0 }}
+	for _, v := range values {
+		var name string
+		name, names, _ = strings.Cut(names, " ")
+		w.Text = append(w.Text, ',')
+		w.Key(name)
+		start, numbers := len(w.Text), w.Numbers
+		if failed, ok := v.(failure); ok {
+			w.Tagged("$text", string(failed))
+		} else if w.Value(reflect.ValueOf(v)); len(w.Text)-start > maxValueBytes {
+			w.Text, w.Numbers = w.Text[:start], numbers
+			w.Tagged("$deep", reflect.TypeOf(v).String())
+		}
+	}
+	w.Text[0] = '{'
+	return append(w.Text, '}'), w.Numbers
+}
+
+var warned atomic.Bool
+
+// warn tells of the first mark whose values are not those of the recording. The replay
+// goes on, since values that are not recorded, such as a process id, need not steer the program.
+func warn(at site.Text, now, then []byte) {
+	race.Disable()
+	first := !warned.Swap(true)
+	race.Enable()
+	if first {
+		gate.Replaying().Warn(at, fmt.Sprintf("this mark has the values %+q, but had %+q in the recording; later marks are not compared", now, then))
+	}
+}

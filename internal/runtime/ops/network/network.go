@@ -1,0 +1,150 @@
+// Package network records what a program does on TCP and Unix streams, and in a replay stands in for its peers.
+//
+// With --net, package net is patched to hand each operation to this package, as a function that
+// does it. A replay calls none of those that would reach a peer. The bytes on the wire stay as they are.
+//
+// What others may depend on, a dial, a write or a close, is logged before it is done. What depends on
+// others is logged afterwards. So the traces never hold an effect without its cause, however the processes end.
+package network
+
+import (
+	"errors"
+	"io"
+	"strings"
+
+	"github.com/ddgen/ddgen/internal/base/endpoint"
+	"github.com/ddgen/ddgen/internal/base/race"
+	"github.com/ddgen/ddgen/internal/runtime/gate"
+	"github.com/ddgen/ddgen/logging/trace"
+)
+
+// A Recorder opens sockets. Its functions turn the errors of package net, which this package must not import, into payloads and back.
+type Recorder struct {
+	Encode func(error) []byte
+	Decode func([]byte) error
+}
+
+// An Opener gets a socket from the system.
+type Opener = func() (endpoint.Endpoint, error)
+
+// alone is whether the process began as a replay. Its sockets then have no peers, even if it leaves the recording.
+var alone race.Uint64
+
+// Alone reports whether nothing may be sent to the network.
+func (*Recorder) Alone() bool { return isAlone() }
+
+//go:norace
+func isAlone() bool {
+	if gate.Replaying() != nil {
+		alone.Store(1)
+	}
+	return alone.Load() != 0
+}
+
+// Listen records the making of a listener.
+func (r *Recorder) Listen(listen Opener) (*Socket, endpoint.Endpoint, error) {
+	return r.begin(nil).open(trace.NetListen, nil, listen)
+}
+
+// Inherit records the making of a connection from a file.
+func (r *Recorder) Inherit(inherit Opener) (*Socket, endpoint.Endpoint, error) {
+	return r.begin(nil).open(trace.NetConnect, nil, inherit)
+}
+
+// Dial records the making of a connection, with the resolving of its address.
+//
+//go:norace
+func (r *Recorder) Dial(network, address string, dial Opener) (*Socket, endpoint.Endpoint, error) {
+	op := r.begin(nil)
+	recorded := op.before(trace.NetDial)
+	op.declare(trace.ClassConnection, recorded)
+	op.give(&trace.Record{Kind: trace.NetDial, Payload: []byte(network + " " + address)})
+	gate.After(op.g)
+	op.g = gate.Current(op.at)
+	return op.open(trace.NetConnect, op.socket, dial)
+}
+
+// Accept records the wait of a listener for a connection.
+func (s *Socket) Accept(accept Opener) (*Socket, endpoint.Endpoint, error) {
+	return s.recorder.begin(s).open(trace.NetAccept, s, accept)
+}
+
+// open logs an event that yields a socket. awaited is the listener, the connection that is being dialed, or nil.
+//
+//go:norace
+func (op operation) open(kind trace.Kind, awaited *Socket, open Opener) (_ *Socket, end endpoint.Endpoint, err error) {
+	recorded := op.before(kind)
+	if awaited != nil {
+		op.block(kind, &awaited.reading)
+	}
+	if kind == trace.NetAccept { // connections are then stamped in the order of the listener's queue
+		awaited.reading.mutex.Lock()
+	}
+	clock := nanotime()
+	if err = op.failure(recorded); err == nil && recorded != nil {
+		end, _ = endpoint.Decode(recorded.Payload)
+	} else if err == nil {
+		if end, err = open(); kind == trace.NetAccept {
+			clock = nanotime()
+		}
+		if end.Machine = machine; end.Clock == 0 {
+			end.Clock = clock
+		}
+	}
+	if kind == trace.NetAccept {
+		awaited.reading.mutex.Unlock()
+	}
+	defer gate.After(op.g)
+	switch {
+	case err != nil:
+		op.fail(err, 0, recorded)
+		return nil, end, err
+	case kind == trace.NetListen:
+		op.declare(trace.ClassListener, recorded)
+	case kind == trace.NetAccept || awaited == nil:
+		op.declare(trace.ClassConnection, recorded)
+	}
+	op.socket.open.Add(endpoint.State{
+		Endpoint: end, Object: op.object().Number, Listens: kind == trace.NetListen, Dialed: kind == trace.NetConnect && awaited != nil,
+	})
+	op.take(&trace.Record{Kind: kind, Payload: end.Encode()})
+	return op.socket, end, nil
+}
+
+// connecting makes the Unix dials of this process one at a time.
+var connecting race.Mutex
+
+// InTurn calls connect, which must not wait, and returns the [endpoint.Endpoint.Clock] of that dial.
+// The dialing end of a Unix connection has no address, so only the order tells such connections apart.
+func (*Recorder) InTurn(connect func()) int64 {
+	connecting.Lock()
+	defer connecting.Unlock()
+	clock := nanotime()
+	connect()
+	return clock
+}
+
+// Lookup records the answers of a resolver, none of which may hold a zero byte.
+func (r *Recorder) Lookup(lookup func() ([]string, error)) (answers []string, err error) {
+	op := r.begin(nil)
+	recorded := op.before(trace.NetLookup)
+	if err = op.failure(recorded); err == nil && recorded != nil {
+		answers = strings.Split(string(recorded.Payload), "\x00")[1:]
+	} else if err == nil {
+		answers, err = lookup()
+	}
+	if err != nil {
+		op.fail(err, 0, recorded)
+	} else {
+		op.log(&trace.Record{Kind: trace.NetLookup, Payload: []byte(strings.Join(append([]string{""}, answers...), "\x00"))})
+	}
+	gate.After(op.g)
+	return answers, err
+}
+
+// Unrecorded tells the user of a replay that the program uses a part of the network that is not recorded.
+func (*Recorder) Unrecorded(what string) {
+	warnOnce(caller(), what+" is not recorded: this replay sends nothing there, and nothing comes")
+}
+
+func isEOF(err error) bool { return errors.Is(err, io.EOF) }

@@ -1,0 +1,196 @@
+package network
+
+import (
+	"bytes"
+	"io"
+	"sync/atomic"
+
+	"github.com/ddgen/ddgen/internal/base/endpoint"
+	"github.com/ddgen/ddgen/internal/base/race"
+	"github.com/ddgen/ddgen/internal/runtime/gate"
+	"github.com/ddgen/ddgen/internal/runtime/object"
+	"github.com/ddgen/ddgen/logging/trace"
+)
+
+// A Socket is a recorded connection or listener.
+type Socket struct {
+	recorder         *Recorder
+	entry            *object.Entry[struct{}]
+	recordedAs       uint64 // in a replay, its number in the recording
+	reading, writing direction
+	open             endpoint.Open
+}
+
+// A direction has one operation under way at a time, as it does in package net, so that its events are in the order of its bytes.
+type direction struct {
+	mutex    race.Mutex
+	users    race.Uint64
+	deadline deadline
+}
+
+// transfers stands in, in a replay, for the edge that the race detector sees from each write call to each later read call.
+var transfers atomic.Uint32
+
+// Read records what read puts in buffer, which must not be empty.
+//
+//go:norace
+func (s *Socket) Read(buffer []byte, read func() (int, error)) (n int, err error) {
+	op := s.recorder.begin(s)
+	recorded := op.before(trace.NetRead)
+	op.block(trace.NetRead, &s.reading)
+	s.reading.mutex.Lock()
+	s.open.Reading.Store(1)
+	if recorded == nil {
+		n, err = read()
+	} else if err = op.failure(recorded); err == nil {
+		n, err = op.replayRead(buffer, recorded)
+	}
+	switch {
+	case err == nil:
+		s.open.Read.Add(int64(n))
+		op.take(&trace.Record{Kind: trace.NetRead, Value: int64(n), Payload: buffer[:n]})
+	case isEOF(err):
+		op.take(&trace.Record{Kind: trace.NetRead, Flags: trace.Closed})
+	default:
+		op.fail(err, 0, recorded)
+	}
+	s.open.Reading.Store(0)
+	s.reading.mutex.Unlock()
+	gate.After(op.g)
+	return n, err
+}
+
+//go:norace
+func (op *operation) replayRead(buffer []byte, recorded *trace.Record) (int, error) {
+	if len(buffer) < len(recorded.Payload) {
+		gate.Replaying().Diverge(op.g, op.at, "it reads fewer bytes than it did in the recording")
+	}
+	transfers.Load()
+	if race.Copy(buffer, recorded.Payload); recorded.Flags&trace.Closed != 0 {
+		return 0, io.EOF
+	}
+	return len(recorded.Payload), nil
+}
+
+// Write records a write of size bytes that begin with head. attempt, which may be nil,
+// writes what it can without waiting. rest is then called if need be, to write from an offset on.
+//
+//go:norace
+func (s *Socket) Write(head []byte, size int, attempt func() (int, error), rest func(int) (int, error)) (n int, err error) {
+	op := s.recorder.begin(s)
+	event := trace.Record{Kind: trace.NetWrite, Value: int64(size), Payload: head[:min(len(head), trace.WrittenKept)]}
+	if recorded := op.before(trace.NetWrite); isAlone() {
+		if recorded != nil && (recorded.Value != event.Value || !bytes.Equal(recorded.Payload, event.Payload)) {
+			warnOnce(op.at, otherBytes(head))
+		}
+		transfers.Add(1)
+		unwritten, err := op.replayOutput(&event, recorded)
+		s.open.Written.Add(int64(size - unwritten))
+		return max(0, size-unwritten), err
+	}
+	if s.writing.users.Add(1) > 1 {
+		op.block(trace.NetWrite, &s.writing)
+	}
+	s.writing.mutex.Lock()
+	s.open.Written.Add(int64(size))
+	if op.give(&event); attempt != nil {
+		n, err = attempt()
+	}
+	if n < size || err != nil || attempt == nil {
+		op.prolong()
+		if err == nil {
+			var more int
+			more, err = rest(n)
+			n += more
+		}
+		s.open.Written.Add(int64(n - size))
+		op.conclude(size-n, err, nil)
+	}
+	s.writing.mutex.Unlock()
+	s.writing.users.Add(-1)
+	gate.After(op.g)
+	return n, err
+}
+
+// otherBytes explains a write that differs from the recorded one.
+func otherBytes(head []byte) string {
+	if bytes.HasPrefix(head, []byte{22, 3}) { // a handshake record
+		return "this connection uses TLS, whose keys are not recorded, so it cannot be replayed; record the program without TLS"
+	}
+	return "this writes other bytes than it did in the recording, which its peer's recorded answers may not fit"
+}
+
+// Close records the closing of the socket, or with [trace.ShutWrite] or [trace.ShutRead] of one direction.
+// A replay calls shut too, which frees the descriptor that stands for the socket.
+//
+//go:norace
+func (s *Socket) Close(how int, shut func() error) (err error) {
+	op := s.recorder.begin(s)
+	event := trace.Record{Kind: trace.NetClose, Value: int64(how)}
+	recorded := op.before(trace.NetClose)
+	if how == 0 {
+		s.Forget()
+	}
+	if isAlone() {
+		_, err = op.replayOutput(&event, recorded)
+		_ = shut() // it was never connected
+		return err
+	}
+	op.give(&event)
+	if err = shut(); err != nil {
+		op.prolong()
+		op.conclude(0, err, nil)
+	}
+	gate.After(op.g)
+	return err
+}
+
+// Forget must come before the socket's descriptor is closed. [Socket.Close] sees to that, and a finalizer must.
+func (s *Socket) Forget() { s.open.Remove() }
+
+// Own gives the socket its descriptor.
+func (s *Socket) Own(descriptor int) { s.open.SetDescriptor(descriptor) }
+
+// replayOutput logs a write or a close that is not done, and returns what it came to in the recording.
+//
+//go:norace
+func (op *operation) replayOutput(event, recorded *trace.Record) (unwritten int, err error) {
+	op.give(event)
+	if recorded != nil && gate.Replaying().Script().Unfinished(op.g.Number, recorded.Seq+1) {
+		if recorded = op.prolong(); recorded != nil {
+			unwritten, err = int(recorded.Value), op.failure(recorded)
+		}
+		op.conclude(unwritten, err, recorded)
+	}
+	gate.After(op.g)
+	return unwritten, err
+}
+
+// prolong begins the second event of an operation that did not succeed at once.
+//
+//go:norace
+func (op *operation) prolong() *trace.Record {
+	gate.After(op.g)
+	op.g = gate.Current(op.at)
+	recorded := op.before(trace.NetWritten)
+	op.block(trace.NetWritten, &op.socket.writing)
+	return recorded
+}
+
+//go:norace
+func (op *operation) conclude(unwritten int, err error, recorded *trace.Record) {
+	if err != nil {
+		op.fail(err, unwritten, recorded)
+	} else {
+		op.log(&trace.Record{Kind: trace.NetWritten, Value: int64(unwritten)})
+	}
+}
+
+// Bypass notes that the program has got at the descriptor, through which bytes may pass unseen.
+//
+//go:norace
+func (s *Socket) Bypass() {
+	if s.open.Bypassed.CompareAndSwap(0, 1) && isAlone() {
+		warnOnce(caller(), "this uses a socket's descriptor directly, which is not recorded; in a replay it is not connected")
+	}
+}

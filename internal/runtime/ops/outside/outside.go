@@ -1,0 +1,94 @@
+// Package outside records the values that a program gets from outside itself, and supplies them again in a replay.
+package outside
+
+import (
+	"errors"
+	"io"
+	"os"
+	"runtime"
+
+	"github.com/ddgen/ddgen/internal/base/site"
+	"github.com/ddgen/ddgen/internal/runtime/gate"
+	"github.com/ddgen/ddgen/logging/trace"
+)
+
+// Number logs a value, and returns it, or in a replay the one that was recorded.
+//
+//go:norace
+func Number(at site.Text, kind trace.Kind, value int64) int64 {
+	g := gate.Current(at)
+	if recorded := gate.Before(g, kind, at, nil); recorded != nil {
+		value = recorded.Value
+	}
+	gate.Log(g, at, nil, &trace.Record{Kind: kind, Value: value})
+	gate.After(g)
+	return value
+}
+
+// What a read's event holds in Value.
+const (
+	readOK = iota
+	readEOF
+	readFailed
+)
+
+// Read logs what read puts in buffer. A replay fills buffer from the recording instead.
+func Read(at site.Text, kind trace.Kind, buffer []byte, read func([]byte) (int, error)) (n int, err error) {
+	g := gate.Current(at)
+	event := trace.Record{Kind: kind}
+	if recorded := gate.Before(g, kind, at, nil); recorded == nil {
+		n, err = read(buffer)
+	} else if n = copy(buffer, recorded.Payload); n < len(recorded.Payload) {
+		gate.Replaying().Diverge(g, at, "it reads fewer bytes than it did in the recording")
+	} else {
+		err = map[int64]error{readEOF: io.EOF, readFailed: errors.New("read failed in the recording")}[recorded.Value]
+	}
+	if event.Payload = buffer[:n]; errors.Is(err, io.EOF) {
+		event.Value = readEOF
+	} else if err != nil {
+		event.Value = readFailed
+	}
+	gate.Log(g, at, nil, &event)
+	gate.After(g)
+	return n, err
+}
+
+// stdin is the file that the process was given, whatever the program assigns to os.Stdin.
+var stdin = os.Stdin
+
+// Reader returns r, or a recording stand-in if r is the standard input or crypto/rand's Reader.
+func Reader(at site.Text, r io.Reader) io.Reader {
+	if file, ok := r.(*os.File); ok && file == stdin {
+		return stdinReader{at}
+	} else if isSecureRandom(r) {
+		return randomReader{at, r}
+	}
+	return r
+}
+
+type stdinReader struct{ at site.Text }
+
+func (r stdinReader) Read(buffer []byte) (int, error) {
+	return Read(r.at, trace.Input, buffer, stdin.Read)
+}
+
+// processors is what the program believes GOMAXPROCS to be under a Scheduler, which needs it to be 1.
+var processors = runtime.GOMAXPROCS(0)
+
+// GOMAXPROCS is [runtime.GOMAXPROCS].
+//
+//go:norace
+func GOMAXPROCS(at site.Text, n int) int {
+	previous := processors
+	if gate.Scheduling() == nil {
+		previous = runtime.GOMAXPROCS(n)
+	} else if n > 0 {
+		processors = n
+	}
+	return int(Number(at, trace.Input, int64(previous)))
+}
+
+// NumGoroutine is [runtime.NumGoroutine].
+func NumGoroutine(at site.Text) int {
+	return int(Number(at, trace.Input, int64(runtime.NumGoroutine())))
+}

@@ -1,0 +1,140 @@
+package outside
+
+import (
+	"io"
+	"math/rand"
+	randv2 "math/rand/v2"
+	"reflect"
+	"runtime"
+	"strings"
+
+	"github.com/ddgen/ddgen/internal/base/race"
+	"github.com/ddgen/ddgen/internal/base/site"
+	"github.com/ddgen/ddgen/internal/runtime/gate"
+	"github.com/ddgen/ddgen/logging/trace"
+)
+
+// seeded is 1 once the program has chosen math/rand's sequence, which a Scheduler must then leave alone.
+var seeded race.Uint64
+
+// A Source is math/rand's shared source, as seen from one site.
+type Source struct{ Site site.Text }
+
+// Int63 implements [rand.Source].
+func (s Source) Int63() int64 {
+	value := rand.Int63()
+	if scheduler := gate.Scheduling(); scheduler != nil && seeded.Load() == 0 {
+		value = int64(scheduler.Random() >> 1)
+	}
+	return Number(s.Site, trace.Random, value)
+}
+
+// Uint64 implements [rand.Source64].
+func (s Source) Uint64() uint64 {
+	value := rand.Uint64()
+	if scheduler := gate.Scheduling(); scheduler != nil && seeded.Load() == 0 {
+		value = scheduler.Random()
+	}
+	return uint64(Number(s.Site, trace.Random, int64(value)))
+}
+
+// Seed implements [rand.Source].
+//
+//nolint:staticcheck // it stands in for the deprecated function
+func (s Source) Seed(seed int64) {
+	if gate.Scheduling() != nil {
+		// GODEBUG decides whether Seed does anything.
+		rand.Seed(seed)
+		first := rand.Int63()
+		if rand.Seed(seed); rand.Int63() == first {
+			seeded.Store(1)
+		}
+	}
+	rand.Seed(seed)
+}
+
+// A SourceV2 is the shared source of math/rand/v2, as seen from one site.
+type SourceV2 struct{ Site site.Text }
+
+// Uint64 implements [randv2.Source].
+func (s SourceV2) Uint64() uint64 {
+	value := randv2.Uint64()
+	if scheduler := gate.Scheduling(); scheduler != nil {
+		value = scheduler.Random()
+	}
+	return uint64(Number(s.Site, trace.Random, int64(value)))
+}
+
+// RandomBytes stands in for the Read of math/rand or of crypto/rand, which it is given.
+func RandomBytes(at site.Text, buffer []byte, read func([]byte) (int, error)) (int, error) {
+	scheduler := gate.Scheduling()
+	if scheduler == nil || !isMathRead(read) {
+		return readSecret(at, buffer, read)
+	}
+	if seeded.Load() == 0 {
+		read = func(buffer []byte) (int, error) {
+			for i := range buffer {
+				buffer[i] = byte(scheduler.Random())
+			}
+			return len(buffer), nil
+		}
+	}
+	return Read(at, trace.Random, buffer, read)
+}
+
+func isMathRead(read func([]byte) (int, error)) bool {
+	return runtime.FuncForPC(reflect.ValueOf(read).Pointer()).Name() == "math/rand.Read"
+}
+
+// readSecret logs bytes that the program may make keys of. They are really read, even under a Scheduler.
+func readSecret(at site.Text, buffer []byte, read func([]byte) (int, error)) (int, error) {
+	scheduler := gate.Scheduling()
+	if scheduler == nil {
+		return Read(at, trace.Random, buffer, read)
+	}
+	return Read(at, trace.Random, buffer, func(buffer []byte) (int, error) {
+		n, err := read(buffer)
+		scheduler.Secret(at, buffer[:n])
+		return n, err
+	})
+}
+
+// isSecureRandom recognises crypto/rand's Reader without linking that package into every program.
+func isSecureRandom(r io.Reader) bool {
+	t := reflect.TypeOf(r)
+	if t == nil || strings.TrimPrefix(t.String(), "*") != "rand.reader" {
+		return false
+	}
+	if t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	return strings.HasPrefix(t.PkgPath(), "crypto/")
+}
+
+type randomReader struct {
+	at   site.Text
+	real io.Reader
+}
+
+func (r randomReader) Read(buffer []byte) (int, error) { return readSecret(r.at, buffer, r.real.Read) }
+
+// RandomText stands in for crypto/rand's Text, which it is given.
+func RandomText(at site.Text, real func() string) string {
+	text := []byte(real())
+	n, _ := readSecret(at, text, func([]byte) (int, error) { return len(text), nil })
+	return string(text[:n])
+}
+
+// An Integer is a *big.Int, which is P. The runtime does not link package big into every program.
+type Integer[P any] interface {
+	Bytes() []byte
+	SetBytes([]byte) P
+}
+
+// RandomInteger logs a number of a fixed length that crypto/rand has made. A replay sets it to the recorded one.
+// Its bytes cannot be logged as they are read, since Prime does not use the reader that it is given.
+func RandomInteger[P Integer[P]](at site.Text, number P) {
+	bytes := number.Bytes()
+	n, _ := readSecret(at, bytes, func([]byte) (int, error) { return len(bytes), nil })
+	number.SetBytes(bytes[:n])
+}

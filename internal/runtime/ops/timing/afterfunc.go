@@ -1,0 +1,157 @@
+package timing
+
+import (
+	"time"
+	"unsafe"
+
+	"github.com/ddgen/ddgen/internal/base/site"
+	"github.com/ddgen/ddgen/internal/runtime/gate"
+	"github.com/ddgen/ddgen/internal/runtime/goroutine"
+	"github.com/ddgen/ddgen/internal/runtime/object"
+	"github.com/ddgen/ddgen/logging/trace"
+)
+
+// A callback is a function that a timer or a context will run on a goroutine of its own.
+type callback struct {
+	timer *timer
+	f     func()
+	real  *time.Timer // if it is a timer's
+	// If it is a context's:
+	done  <-chan struct{} // in a replay
+	scope *Scope
+}
+
+// newCallback logs the first Arm, before anything can fire. The caller must leave the gate.
+//
+//go:norace
+func newCallback(g *goroutine.G, at site.Text, f func(), d time.Duration, real *time.Timer) *callback {
+	t := &timer{site: at, bubble: g.Bubble, object: new(object.Object)}
+	if recorded := gate.Before(g, trace.Arm, at, nil); recorded != nil {
+		t.recorded, t.muted = recorded.Object, g.Bubble == 0
+	}
+	if real != nil && virtual(g) != nil {
+		t.goVirtual(real)
+	}
+	g.Declare(t.object, object.Declaration{Class: trace.ClassTimer, Site: at, Made: true})
+	t.logFirstArm(g, d)
+	return &callback{timer: t, f: f, real: real}
+}
+
+// AfterFunc is [time.AfterFunc].
+//
+//go:norace
+func AfterFunc(at site.Text, d time.Duration, f func()) *time.Timer {
+	g := gate.Current(at)
+	c := new(callback)
+	real := time.AfterFunc(never, c.fire)
+	*c = *newCallback(g, at, f, d, real)
+	timers.Obtain(unsafe.Pointer(real), nil, object.Declaration{}, c.timer)
+	c.timer.watch()
+	silenceAtDeadlock(g, real)
+	if c.timer.muted {
+		c.replayFirings(gate.Replaying().Firings(c.timer.recorded))
+	} else if c.timer.alarm == nil {
+		real.Reset(d)
+	}
+	gate.After(g)
+	return real
+}
+
+// AfterDone is context.AfterFunc, which it is given as register.
+//
+//go:norace
+func AfterDone(at site.Text, ctx Context, f func(), register func(func()) func() bool) (stop func() bool) {
+	if ctx == nil || contextInstrumented() {
+		return register(f)
+	}
+	g := gate.Current(at)
+	c := newCallback(g, at, f, 0, nil)
+	gate.After(g)
+	done := ctx.Done()
+	if c.scope = scopeOf(ctx, done); !c.timer.muted {
+		return stopper{c.timer, c.scope, register(c.fire)}.stop
+	}
+	c.done = done
+	c.replayFirings(gate.Replaying().Firings(c.timer.recorded))
+	return stopper{c.timer, c.scope, register(c.fireAfterBranch)}.stop
+}
+
+type stopper struct {
+	timer *timer
+	scope *Scope
+	real  func() bool
+}
+
+//go:norace
+func (s stopper) stop() bool {
+	g := gate.Current(s.timer.site)
+	var step gate.Step
+	step.Recorded = gate.Before(g, trace.Stop, s.timer.site, s.timer.object)
+	pending := s.real()
+	if !pending {
+		s.scope.noteCancel(g)
+	}
+	step.Resume(g, trace.Stop, s.timer.site, s.timer.object)
+	defer step.End()
+	pending = conclude(&step, pending)
+	s.timer.spent = s.timer.spent || pending
+	return pending
+}
+
+// fire runs on the goroutine that Go starts for the callback.
+//
+//go:norace
+func (c *callback) fire() {
+	if c.timer.muted && gate.Replaying() != nil {
+		return // uninstrumented code has reset the timer, and the recording says what came of that
+	}
+	gate.RunToEnd(c.start(), c.timer.site, c.f)
+}
+
+// replayFirings starts the next of a muted callback's goroutines, which waits at the gate for its turn.
+//
+//go:norace
+func (c *callback) replayFirings(left int) {
+	if left > 0 {
+		go c.replayFiring(left)
+	}
+}
+
+//go:norace
+func (c *callback) replayFiring(left int) {
+	g := c.start()
+	c.replayFirings(left - 1)
+	if c.done != nil {
+		letExpire(g, gate.Replaying().Script().ExpiredBy(c.timer.recorded))
+		<-c.done
+	}
+	gate.RunToEnd(g, c.timer.site, c.f)
+}
+
+//go:norace
+func (c *callback) start() *goroutine.G {
+	t := c.timer
+	g, id := goroutine.Current()
+	g.Begin(goroutine.Life{ID: id, Number: gate.Identify(gate.Birth{Site: t.site, Timer: t.recorded}), Bubble: t.bubble})
+	gate.Before(g, trace.Start, t.site, t.object)
+	passTime(g)
+	c.scope.noteCancel(g)
+	t.object.Lock()
+	t.trigger.armed.Acquire()
+	event := gate.StartEvent(g, t.site)
+	event.Cause = trace.Ref{Object: t.object.Number, Order: t.armedAt}
+	g.Log(t.object, &event)
+	replayed := t.muted && gate.Replaying() != nil
+	if replayed {
+		t.replayedFiring(time.Time{})
+		if c.real != nil {
+			c.real.Stop() // uninstrumented code that stops or resets it must learn that it has fired
+		}
+	}
+	t.object.Unlock()
+	if !replayed && c.scope != nil {
+		c.scope.noteExpiry(g)
+	}
+	gate.After(g)
+	return g
+}

@@ -1,0 +1,147 @@
+package timing
+
+import (
+	"reflect"
+	"time"
+	"unsafe"
+	"weak"
+
+	"github.com/ddgen/ddgen/internal/base/container"
+	"github.com/ddgen/ddgen/internal/base/race"
+	"github.com/ddgen/ddgen/internal/runtime/gate"
+	"github.com/ddgen/ddgen/internal/runtime/goroutine"
+	"github.com/ddgen/ddgen/logging/trace"
+)
+
+// Under control a deadline must not pass in real time. A context of ddgen's own
+// would make its children report Canceled instead of DeadlineExceeded, so the
+// context stays package context's, made with a deadline far away. Its timer and
+// its deadline are then taken over.
+
+// Postponed is the timeout for a context whose deadline is to be taken over.
+const Postponed = never
+
+// timeless hides a parent's deadline, so that package context gives the child a timer of its own.
+type timeless struct{ Context }
+
+func (timeless) Deadline() (time.Time, bool) { return time.Time{}, false }
+
+func field[T any](ctx Context, name string) *T {
+	f := reflect.ValueOf(ctx).Elem().FieldByName(name)
+	if !f.IsValid() || f.Type() != reflect.TypeFor[T]() {
+		panic("ddgen: cannot control a context's deadline on this version of Go; upgrade ddgen")
+	}
+	return (*T)(unsafe.Pointer(f.UnsafeAddr()))
+}
+
+var (
+	held      container.Map[Scope] // by their numbers in the recording
+	heldMutex race.Mutex
+)
+
+// hold gives a postponed context its true deadline.
+//
+//go:norace
+func (s *Scope) hold(ctx Context, recorded *trace.Record, deadline Deadline, inherited time.Time, inherits bool) {
+	var due time.Time
+	var left time.Duration
+	scheduler := gate.Timekeeping()
+	if recorded != nil {
+		due, left = decodeTime(recorded.Payload), time.Duration(recorded.Value)
+	} else if due = scheduler.Now().Add(deadline.Timeout); deadline.At != nil {
+		due = *deadline.At
+	}
+	if deadline.At != nil && due.Equal(*deadline.At) {
+		due = *deadline.At // with its zone
+	}
+	own := !inherits || due.Before(inherited)
+	if !own {
+		due = inherited
+	}
+	*field[time.Time](ctx, "deadline") = due
+	real := *field[*time.Timer](ctx, "timer")
+	if real == nil { // its parent has ended
+		return
+	}
+	real.Stop()
+	s.trigger = trigger{timer: weak.Make(real), armed: race.Release()}
+	switch {
+	case !own:
+	case recorded != nil && recorded.Flags&trace.Expired != 0 && recorded.Cause.Object == 0 || recorded == nil && !due.After(scheduler.Now()):
+		s.trigger.Ring()
+		<-ctx.Done()
+	default:
+		// Natively its running timer would keep the context alive, for those who have only its channel.
+		if scheduler != nil || !gate.Replaying().Script().Cancelled(recorded.Object) {
+			s.trigger.pinned = real
+		}
+		if scheduler != nil {
+			s.alarm = &gate.Alarm{Site: s.site, Ringer: &s.trigger}
+			scheduler.Set(s.alarm, due)
+		}
+		if recorded == nil {
+			return
+		}
+		s.recorded = recorded.Object
+		heldMutex.Lock()
+		held.Put(recorded.Object, s)
+		heldMutex.Unlock()
+		if !gate.Replaying().Script().Cancelled(recorded.Object) {
+			gate.Replaying().Expire(recorded.Object, left, s)
+		}
+	}
+}
+
+// expire lets the deadline pass that a recorded event saw had passed.
+//
+//go:norace
+func expire(g *goroutine.G, recorded *trace.Record) {
+	if recorded.Flags&trace.Expired != 0 {
+		letExpire(g, recorded.Cause.Object)
+	}
+}
+
+// letExpire takes a context's number in the recording, or 0 for none.
+//
+//go:norace
+func letExpire(g *goroutine.G, context uint64) {
+	if context == 0 || g.Bubble != 0 {
+		return
+	}
+	if s := heldScope(context); s != nil {
+		s.Ring()
+	}
+}
+
+//go:norace
+func heldScope(recorded uint64) *Scope {
+	heldMutex.Lock()
+	defer heldMutex.Unlock()
+	return held.Get(recorded)
+}
+
+// Ring implements [gate.Ringer] for a deadline that a replay holds.
+//
+//go:norace
+func (s *Scope) Ring() {
+	expireBelow(s.recorded)
+	s.trigger.Ring()
+}
+
+// expireBelow lets the deadlines pass that did so, perhaps unnoticed, before a context above them ended.
+//
+//go:norace
+func expireBelow(recorded uint64) {
+	for _, below := range gate.Replaying().Script().ExpiredBelow(recorded) {
+		s := heldScope(below)
+		if s == nil {
+			continue
+		}
+		if ctx := s.context(); ctx != nil && quietErr(ctx) == nil {
+			s.trigger.Ring()
+			for tries := 0; quietErr(ctx) == nil; tries++ {
+				race.Pause(tries)
+			}
+		}
+	}
+}

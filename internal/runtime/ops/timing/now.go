@@ -1,0 +1,138 @@
+// Package timing performs the operations of packages time and context.
+//
+// Real timers and contexts always do the work. Where time is not real, in a
+// replay or a search, a real timer is kept from firing, and is made to fire when
+// its moment has come. Inside a testing/synctest bubble, time is left to Go.
+package timing
+
+import (
+	"encoding/binary"
+	"time"
+	"unsafe"
+	"weak"
+
+	"github.com/ddgen/ddgen/internal/base/race"
+	"github.com/ddgen/ddgen/internal/base/site"
+	"github.com/ddgen/ddgen/internal/runtime/gate"
+	"github.com/ddgen/ddgen/internal/runtime/goroutine"
+	"github.com/ddgen/ddgen/internal/runtime/recorder"
+	"github.com/ddgen/ddgen/logging/trace"
+)
+
+// virtual returns the scheduler or the debugger whose time g lives in, or nil.
+//
+//go:norace
+func virtual(g *goroutine.G) gate.Timekeeper {
+	if g.Bubble != 0 {
+		return nil
+	}
+	return gate.Timekeeping()
+}
+
+// Now is [time.Now].
+//
+//go:norace
+func Now(at site.Text) time.Time {
+	g := gate.Current(at)
+	recorded := gate.Before(g, trace.Now, at, nil)
+	now := time.Now()
+	if recorded != nil {
+		now = decodeTime(recorded.Payload)
+	} else if scheduler := virtual(g); scheduler != nil {
+		now = scheduler.Now()
+	}
+	gate.Log(g, at, nil, &trace.Record{Kind: trace.Now, Payload: encodeTime(g, now)})
+	gate.After(g)
+	return now
+}
+
+// A time's first two words hold its wall and monotonic readings. No API can set the latter.
+const timeSize = 16
+
+func words(t *time.Time) *[2]uint64 { return (*[2]uint64)(unsafe.Pointer(t)) }
+
+//go:norace
+func encodeTime(g *goroutine.G, t time.Time) []byte {
+	payload := g.Scratch(timeSize)
+	binary.LittleEndian.PutUint64(payload, words(&t)[0])
+	binary.LittleEndian.PutUint64(payload[8:], words(&t)[1])
+	return payload
+}
+
+// decodeTime returns a time in the local zone.
+func decodeTime(payload []byte) time.Time {
+	t := time.Unix(0, 0)
+	if len(payload) == timeSize {
+		*words(&t) = [2]uint64{binary.LittleEndian.Uint64(payload), binary.LittleEndian.Uint64(payload[8:])}
+	}
+	return t
+}
+
+// Sleep is [time.Sleep].
+//
+//go:norace
+func Sleep(at site.Text, d time.Duration) {
+	g := gate.Current(at)
+	recorded := gate.Before(g, trace.Sleep, at, nil)
+	want := g.Scratch(recorder.MaxWant)
+	g.Block(goroutine.Site(at), want[:recorder.PutWant(want, 0, trace.Want{Kind: trace.Sleep, Site: goroutine.Site(at)})], int64(d))
+	if scheduler := virtual(g); scheduler != nil && d > 0 && recorded == nil {
+		sleepVirtually(scheduler, at, d)
+	} else if recorded == nil || g.Bubble != 0 {
+		time.Sleep(d)
+	}
+	passTime(g)
+	gate.Log(g, at, nil, &trace.Record{Kind: trace.Sleep, Value: int64(d)})
+	gate.After(g)
+}
+
+// passTime comes before an event that waited for the clock.
+//
+//go:norace
+func passTime(g *goroutine.G) {
+	if g.Bubble == 0 {
+		goroutine.NextEra()
+	}
+}
+
+//go:norace
+func sleepVirtually(scheduler gate.Timekeeper, at site.Text, d time.Duration) {
+	s := new(sleeper)
+	s.asleep.Lock()
+	scheduler.Set(&gate.Alarm{Site: at, Ringer: s}, scheduler.Now().Add(d))
+	s.asleep.Lock()
+}
+
+type sleeper struct{ asleep race.Mutex }
+
+//go:norace
+func (s *sleeper) Ring() { s.asleep.Unlock() }
+
+// never is a wait that does not end.
+const never = 100 * 365 * 24 * time.Hour
+
+// A trigger fires a real timer that has been kept from firing.
+//
+// The timer leads to its function or its context, so the trigger refers to it weakly. While it may
+// still matter, a timer is kept alive by its channel, or by Go because it is parked, or else by pinned.
+type trigger struct {
+	timer  weak.Pointer[time.Timer]
+	pinned *time.Timer
+	armed  *race.Edge
+}
+
+//go:norace
+func (t *trigger) reset(d time.Duration) {
+	if real := t.timer.Value(); real != nil {
+		real.Reset(d)
+	}
+}
+
+// Ring implements [gate.Ringer].
+//
+//go:norace
+func (t *trigger) Ring() {
+	t.armed.Acquire()
+	t.reset(0)
+	t.pinned = nil
+}

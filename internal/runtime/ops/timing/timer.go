@@ -1,0 +1,254 @@
+package timing
+
+import (
+	"time"
+	"unsafe"
+	"weak"
+
+	"github.com/ddgen/ddgen/internal/base/race"
+	"github.com/ddgen/ddgen/internal/base/site"
+	"github.com/ddgen/ddgen/internal/runtime/gate"
+	"github.com/ddgen/ddgen/internal/runtime/goroutine"
+	"github.com/ddgen/ddgen/internal/runtime/object"
+	"github.com/ddgen/ddgen/internal/runtime/ops/channel"
+	"github.com/ddgen/ddgen/logging/trace"
+)
+
+// timers is keyed by the address of a time.Timer or time.Ticker.
+var timers object.Table[*timer]
+
+// A timer is the record of a timer, a ticker or an AfterFunc. Its object's lock guards it.
+type timer struct {
+	object   *object.Object
+	site     site.Text
+	bubble   uint64
+	recorded uint64 // its number in the recording, in a replay
+	armedAt  uint64 // the order of its latest Arm
+	trigger  trigger
+	muted    bool // a replay starts its goroutines, and the real one is parked until then
+	spent    bool // a replay has fired it, or it has been stopped
+
+	// In virtual time:
+	alarm  *gate.Alarm
+	due    time.Time
+	period time.Duration
+	rung   bool // its alarm has fired it, and it has not been set or stopped since
+	// untouchedAt is when uninstrumented code was last known not to have reset it, by nanotime.
+	untouchedAt int64
+
+	real weak.Pointer[time.Timer] // in a replay, of a timer with a channel
+}
+
+// NewTimer is [time.NewTimer].
+func NewTimer(at site.Text, d time.Duration) *time.Timer {
+	real, t := newChannelTimer(at, d, 0)
+	timers.Obtain(unsafe.Pointer(real), nil, object.Declaration{}, t)
+	t.watch()
+	return real
+}
+
+// After is [time.After].
+func After(at site.Text, d time.Duration) <-chan time.Time {
+	real, _ := newChannelTimer(at, d, 0)
+	return real.C
+}
+
+// NewTicker is [time.NewTicker].
+func NewTicker(at site.Text, d time.Duration) *time.Ticker {
+	if d <= 0 {
+		return time.NewTicker(d) // panics
+	}
+	real, t := newChannelTimer(at, d, d)
+	timers.Obtain(unsafe.Pointer(real), nil, object.Declaration{}, t)
+	t.watch()
+	return (*time.Ticker)(unsafe.Pointer(real))
+}
+
+// newChannelTimer views a ticker as a timer, as package time itself does.
+//
+//go:norace
+func newChannelTimer(at site.Text, d, period time.Duration) (real *time.Timer, t *timer) {
+	g := gate.Current(at)
+	gate.Before(g, trace.Arm, at, nil)
+	t = &timer{site: at, bubble: g.Bubble, period: period}
+	switch {
+	case virtual(g) != nil:
+		real = time.NewTimer(never)
+		t.goVirtual(real)
+	case period > 0:
+		real = (*time.Timer)(unsafe.Pointer(time.NewTicker(d)))
+	default:
+		real = time.NewTimer(d)
+		if gate.Replaying() != nil {
+			t.real = weak.Make(real)
+		}
+	}
+	silenceAtDeadlock(g, real)
+	t.object = channel.Declare(g, at, channel.Address(real.C), trace.ClassTimer, t)
+	t.logFirstArm(g, d)
+	gate.After(g)
+	return real, t
+}
+
+//go:norace
+func (t *timer) goVirtual(real *time.Timer) {
+	findSetting(real)
+	t.trigger.timer, t.untouchedAt = weak.Make(real), nanotime()
+	t.alarm = &gate.Alarm{Site: t.site, Ringer: t}
+}
+
+//go:norace
+func (t *timer) logFirstArm(g *goroutine.G, d time.Duration) {
+	t.object.Lock()
+	t.arm(d)
+	event := trace.Record{Kind: trace.Arm, Site: goroutine.Site(t.site), Value: int64(d)}
+	if t.period > 0 {
+		event.Flags = trace.Periodic
+	}
+	g.Log(t.object, &event)
+	t.object.Unlock()
+}
+
+// arm comes just before an Arm is logged.
+//
+//go:norace
+func (t *timer) arm(d time.Duration) {
+	t.armedAt, t.trigger.armed = t.object.Order+1, race.Release()
+	if t.alarm != nil {
+		t.rung = false
+		t.setAlarm(d)
+	}
+}
+
+//go:norace
+func (t *timer) setAlarm(d time.Duration) {
+	t.due, t.alarm.Period = gate.Timekeeping().Now().Add(d), t.period
+	gate.Timekeeping().Set(t.alarm, t.due)
+}
+
+// Explain implements [channel.Source].
+//
+//go:norace
+func (t *timer) Explain(g *goroutine.G, r trace.Record, value unsafe.Pointer) trace.Record {
+	if scheduler := gate.Timekeeping(); t.alarm != nil && gate.Replaying() != nil {
+		t.replayedFiring(*(*time.Time)(value))
+	} else if t.alarm != nil && t.isOurs() {
+		*(*time.Time)(value) = t.due
+		// A ticker is set again only when it is read, so that one nobody reads does not keep time running.
+		if t.period > 0 {
+			t.due = t.due.Add((scheduler.Now().Sub(t.due)/t.period + 1) * t.period)
+			t.trigger.armed.Acquire()
+			t.park()
+			scheduler.Set(t.alarm, t.due)
+		}
+	}
+	passTime(g)
+	r.Flags, r.Payload = trace.Foreign, encodeTime(g, *(*time.Time)(value))
+	return r
+}
+
+// Reproduce implements [channel.Source].
+//
+//go:norace
+func (t *timer) Reproduce(g *goroutine.G, r *trace.Record, value unsafe.Pointer) bool {
+	if g.Bubble != 0 {
+		return false
+	}
+	t.object.Lock()
+	t.trigger.armed.Acquire()
+	if real := t.real.Value(); real != nil {
+		real.Stop() // uninstrumented code that stops or resets it must learn that it has fired
+	}
+	t.object.Unlock()
+	*(*time.Time)(value) = decodeTime(r.Payload)
+	return true
+}
+
+// Stop is [time.Timer.Stop].
+func Stop(at site.Text, real *time.Timer) bool { return stop(at, real, real.Stop) }
+
+// StopTicker is [time.Ticker.Stop].
+func StopTicker(at site.Text, real *time.Ticker) {
+	stop(at, (*time.Timer)(unsafe.Pointer(real)), func() bool { real.Stop(); return false })
+}
+
+//go:norace
+func stop(at site.Text, real *time.Timer, reallyStop func() bool) bool {
+	if real == nil {
+		return reallyStop()
+	}
+	var step gate.Step
+	t := begin(&step, trace.Stop, at, real)
+	defer step.End()
+	if t.alarm != nil {
+		t.rung = false
+		gate.Timekeeping().Clear(t.alarm)
+	}
+	return conclude(&step, reallyStop())
+}
+
+// Reset is [time.Timer.Reset].
+//
+//go:norace
+func Reset(at site.Text, real *time.Timer, d time.Duration) bool {
+	if real == nil {
+		return real.Reset(d)
+	}
+	var step gate.Step
+	t := begin(&step, trace.Arm, at, real)
+	defer step.End()
+	step.Event.Value = int64(d)
+	t.arm(d)
+	if t.alarm != nil || t.muted {
+		d = never
+	}
+	return conclude(&step, real.Reset(d))
+}
+
+// ResetTicker is [time.Ticker.Reset].
+//
+//go:norace
+func ResetTicker(at site.Text, real *time.Ticker, d time.Duration) {
+	if real == nil || d <= 0 {
+		real.Reset(d) // panics
+	}
+	var step gate.Step
+	t := begin(&step, trace.Arm, at, (*time.Timer)(unsafe.Pointer(real)))
+	defer step.End()
+	step.Event.Value, t.period = int64(d), d
+	step.Event.Flags |= trace.Periodic
+	if t.arm(d); t.alarm != nil {
+		t.trigger.reset(never)
+	} else {
+		real.Reset(d)
+	}
+	step.Done()
+}
+
+//go:norace
+func begin(step *gate.Step, kind trace.Kind, at site.Text, real *time.Timer) *timer {
+	g := gate.Current(at)
+	entry := timers.Find(unsafe.Pointer(real))
+	if entry == nil { // uninstrumented code made it
+		t := &timer{site: at, object: new(object.Object)}
+		g.Declare(t.object, object.Declaration{Class: trace.ClassTimer, Site: at})
+		entry = timers.Obtain(unsafe.Pointer(real), nil, object.Declaration{}, t)
+	}
+	step.Begin(g, kind, at, entry.State.object)
+	return entry.State
+}
+
+// conclude logs whether the timer was still pending, and returns that.
+//
+//go:norace
+func conclude(step *gate.Step, pending bool) bool {
+	if step.Done(); step.Recorded != nil && step.G.Bubble == 0 {
+		pending = len(step.Recorded.Payload) > 0
+	}
+	if pending {
+		step.Event.Payload = wasPending
+	}
+	return pending
+}
+
+var wasPending = []byte{1}

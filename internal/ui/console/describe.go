@@ -1,0 +1,161 @@
+package console
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/ddgen/ddgen/internal/base/protocol"
+	"github.com/ddgen/ddgen/internal/base/site"
+	"github.com/ddgen/ddgen/internal/history/course"
+	"github.com/ddgen/ddgen/internal/history/display"
+	"github.com/ddgen/ddgen/logging/trace"
+)
+
+// This file puts operations into words.
+
+// The rows of a table that nobody asked for, and of one that was asked for with no filter.
+const fewRows, manyRows = 12, 200
+
+// table prints a row for each item. If limit is not 0, a last line counts those beyond it.
+func table[T any](s *Session, items []T, limit int, row func(T) []string) {
+	var text strings.Builder
+	columns := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	shown := min(len(items), cmp.Or(limit, len(items)))
+	for _, item := range items[:shown] {
+		fmt.Fprintln(columns, strings.Join(mapped(row(item), display.Clean), "\t"))
+	}
+	columns.Flush()
+	for line := range strings.Lines(text.String()) {
+		s.say("%s", strings.TrimRight(line, " \n"))
+	}
+	s.sayOmitted(len(items) - shown)
+}
+
+func (s *Session) sayOmitted(count int) {
+	if count > 0 {
+		s.say("  and %s more", display.Number(count))
+	}
+}
+
+func marker(selected bool) string {
+	if selected {
+		return "* "
+	}
+	return "  "
+}
+
+func position(text site.Text) string {
+	if at, ok := text.Decode(); ok && at.File != "" {
+		return at.File + ":" + strconv.Itoa(at.Line)
+	}
+	return "-"
+}
+
+// verbs has what an operation does, with %s for its object.
+var verbs = map[trace.Kind]string{
+	trace.Start: "begin", trace.End: "end", trace.Go: "start %s", trace.Make: "make %s", trace.Close: "close %s", trace.Default: "take the default",
+	trace.Lock: "lock %s", trace.Unlock: "unlock %s", trace.RLock: "read-lock %s", trace.RUnlock: "read-unlock %s", trace.Busy: "find %s locked",
+	trace.Add: "add to %s", trace.Done: "count down %s", trace.Wait: "pass %s", trace.CondWait: "wait on %s", trace.CondWake: "wake from %s",
+	trace.Signal: "signal %s", trace.Broadcast: "broadcast on %s", trace.Once: "enter %s", trace.OnceDone: "leave %s",
+	trace.Load: "load %s", trace.Store: "store to %s", trace.Now: "read the clock", trace.Sleep: "sleep", trace.Cancel: "cancel %s",
+	trace.Call: "enter %s", trace.Return: "return from %s", trace.Mark: "mark %s", trace.Quit: "end the program",
+	trace.NetRead: "read from a connection", trace.NetWrite: "write to a connection", trace.NetAccept: "accept a connection",
+	trace.NetDial: "dial", trace.NetConnect: "connect", trace.NetListen: "listen", trace.NetClose: "close a connection",
+	trace.Parallel: "go parallel", trace.Resume: "resume its test", trace.Join: "join its subtest", trace.TestEnd: "end its test",
+}
+
+// phrase returns what follows "about to".
+func phrase(o protocol.Operation) string {
+	name, message := cmp.Or(o.Name, "it"), ""
+	if o.Message != "" {
+		message = " " + o.Message
+	}
+	at, _ := o.Site.Decode()
+	switch verb, known := verbs[o.Kind]; {
+	case o.Kind.Action(at.Operation) != o.Kind.String():
+		return "call " + display.Clean(at.Operation) + " on " + name
+	case isTransfer(o.Kind) && o.Object == 0 && o.Name == "":
+		return "select"
+	case o.Kind == trace.Send:
+		return "send" + message + " on " + name
+	case o.Kind == trace.Recv && o.Closed:
+		return "find " + name + " closed"
+	case o.Kind == trace.Recv:
+		return "receive" + message + " from " + name
+	case known:
+		return strings.Replace(verb, "%s", name, 1)
+	}
+	return strings.TrimSpace("do " + o.Kind.String() + " " + o.Name)
+}
+
+// activity says what a goroutine does.
+func activity(g protocol.Goroutine) string {
+	lead := "about to "
+	switch g.Standing {
+	case protocol.Running:
+		return "running"
+	case protocol.Outside:
+		return "in uninstrumented code (" + g.Status + ")"
+	case protocol.After:
+		return "just did " + phrase(g.Latest)
+	case protocol.Blocked:
+		lead = "waiting to "
+	}
+	switch {
+	case len(g.Options) == 0:
+		return "waiting for ever"
+	case len(g.Options) == 1 && g.Standing == protocol.Blocked && g.Options[0].Kind == trace.Sleep:
+		return "sleeping"
+	case len(g.Options) == 1 || !isTransfer(g.Options[0].Kind): // TryLock has its two outcomes
+		return lead + phrase(g.Options[0])
+	}
+	var cases []string
+	for i, option := range g.Options {
+		if !isTransfer(option.Kind) {
+			cases = append(cases, "or "+phrase(option))
+		} else {
+			cases = append(cases, fmt.Sprintf("(%d) %s", i+1, phrase(option)))
+		}
+	}
+	return lead + "select: " + strings.Join(cases, ", ")
+}
+
+func isTransfer(kind trace.Kind) bool { return kind == trace.Send || kind == trace.Recv }
+
+// sayHits tells of those in the live process. Its connection calls it too, while the session waits for a movement.
+func (s *Session) sayHits(hits []protocol.Sighting) {
+	for _, hit := range hits {
+		if b := s.breakpointNumbered(hit.Breakpoint); b != nil {
+			b.hits++
+		}
+		s.justHit = course.Ref{Goroutine: uint32(hit.Goroutine), Seq: uint32(hit.Seq)}
+		s.saySighting(hit)
+	}
+}
+
+func (s *Session) saySighting(hit protocol.Sighting) {
+	if hit.Breakpoint == 0 {
+		s.say("%s panics; 'stack' shows where, and 'continue' lets it end the program", hit.Name)
+		return
+	}
+	tense := "is about to"
+	if hit.Done {
+		tense = "just did"
+	}
+	s.say("breakpoint %d: %s %s %s", hit.Breakpoint, hit.Name, tense, phrase(hit.Operation))
+	if s.level != protocol.FreeRun {
+		s.saySource(hit.Operation.Site)
+	}
+	if hit.Error != "" {
+		s.say("  its condition fails: %s", hit.Error)
+	}
+}
+
+func (s *Session) saySource(text site.Text) {
+	if at, ok := text.Decode(); ok && at.File != "" {
+		s.say("  %s", strings.TrimSpace(position(text)+"  "+at.Source))
+	}
+}

@@ -1,0 +1,224 @@
+package console
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/ddgen/ddgen/internal/base/protocol"
+	"github.com/ddgen/ddgen/internal/base/site"
+	"github.com/ddgen/ddgen/internal/history/course"
+)
+
+// This file finds where the breakpoints apply in a recording.
+
+// A stop is one such place: an event, or else a cut.
+type stop struct {
+	breakpoint *breakpoint
+	event      course.Ref
+	cut        course.Cut
+	problem    string // with the breakpoint's condition, or with its cut
+	rank       uint64 // orders stops by Lamport time
+}
+
+// A search is what is known of one breakpoint in one recording.
+type search struct {
+	events     []course.Ref
+	problems   map[course.Ref]string
+	cut        course.Cut
+	difference string // of that from the breakpoint's own
+	passed     uint64 // the rank up to which continue has gone. A reset line may leave earlier events undone.
+}
+
+func (r *recording) rank(event course.Ref) uint64 {
+	return uint64(r.Event(event).Lamport)<<32 | uint64(event.Goroutine)
+}
+
+func (r *recording) stopAtCut(b *breakpoint, c course.Cut, problem string) *stop {
+	return &stop{breakpoint: b, cut: c, problem: problem, rank: uint64(r.Latest(c))<<32 | math.MaxUint32}
+}
+
+// line returns the cut at which the session stands for the stop, if it comes from an earlier one.
+func (t *stop) line(r *recording, from course.Cut) course.Cut {
+	if t.cut != nil {
+		return t.cut
+	}
+	return r.ResetLine(from, t.event)
+}
+
+// rewind makes every breakpoint apply again to all that lies ahead.
+func (r *recording) rewind() {
+	r.stop, r.wentBack = nil, false
+	for _, found := range r.searches {
+		found.passed = 0
+	}
+}
+
+func (s *Session) search(ctx context.Context, b *breakpoint) (found *search, err error) {
+	r := s.past
+	if found = r.searches[b]; found != nil {
+		return found, nil
+	}
+	found = new(search)
+	switch {
+	case b.cut != "":
+		found.cut, found.difference, _ = s.cutNamed(r, b.cut) // it may lie beyond what a live program has recorded
+	case b.event != nil:
+		// The trace has no values, and gives a select the line of the case that it took.
+		needsReplay := b.event.Condition != nil || b.event.Type != ""
+		if found.events = r.eventsOf(b.event); needsReplay && len(found.events) > 0 || b.selects {
+			err = s.refine(ctx, b, found)
+		}
+	}
+	if err == nil {
+		r.searches[b] = found
+	}
+	return found, err
+}
+
+// eventsOf returns the events that agree with all of a breakpoint but its values.
+func (r *recording) eventsOf(b *protocol.Breakpoint) (events []course.Ref) {
+	type class struct{ kind, site, object uint32 }
+	covered := map[class]bool{}
+	for ref, e := range r.Events() {
+		key := class{uint32(e.Kind), e.Site, 0}
+		if len(b.Channels) > 0 {
+			key.object = e.Object
+		}
+		covers, known := covered[key]
+		if !known {
+			at, id, made := r.site(e.Site), "", new(site.Site)
+			if o := r.process.ObjectNumbered(uint64(key.object)); o.Exists() {
+				id, made = r.process.Local(o.ID()), r.site(r.Origin(e.Object))
+			}
+			covers = b.Covers(e.Kind, at) && b.CoversChannel(at, id, made)
+			covered[key] = covers
+		}
+		if covers {
+			events = append(events, ref)
+		}
+	}
+	return events
+}
+
+func (s *Session) refine(ctx context.Context, b *breakpoint, found *search) error {
+	hits, err := s.scan(ctx, b.event)
+	found.events, found.problems = nil, map[course.Ref]string{}
+	for _, hit := range hits {
+		if ref := (course.Ref{Goroutine: uint32(hit.Goroutine), Seq: uint32(hit.Seq)}); s.past.Event(ref) != nil {
+			if found.events = append(found.events, ref); hit.Error != "" {
+				found.problems[ref] = hit.Error
+			}
+		}
+	}
+	return err
+}
+
+// nextStop returns the earliest that lies ahead, or nil.
+func (s *Session) nextStop(ctx context.Context) (next *stop, err error) {
+	r := s.past
+	for _, b := range s.breakpoints {
+		found, err := s.search(ctx, b)
+		if err != nil {
+			return nil, err
+		}
+		var candidate *stop
+		if b.predicate != nil {
+			if candidate, err = s.nextWitness(ctx, b, r.at); err != nil {
+				return nil, err
+			}
+		} else if found.cut != nil && !r.at.Includes(found.cut) {
+			if candidate = r.stopAtCut(b, found.cut, found.difference); candidate.rank <= found.passed {
+				candidate = nil
+			}
+		}
+		for _, event := range found.events {
+			if rank := r.rank(event); rank > found.passed && !r.at.Holds(event) && (candidate == nil || rank < candidate.rank) {
+				candidate = &stop{breakpoint: b, event: event, problem: found.problems[event], rank: rank}
+			}
+		}
+		if candidate != nil && (next == nil || candidate.rank < next.rank) {
+			next = candidate
+		}
+	}
+	return next, nil
+}
+
+// previousStop returns the latest that lies behind, or nil.
+func (s *Session) previousStop(ctx context.Context, inPresent bool) (previous *stop, err error) {
+	r := s.past
+	behind := func(t stop) bool {
+		switch {
+		case r.stop != nil:
+			return t.rank < r.stop.rank
+		case t.cut != nil:
+			return r.at.Includes(t.cut) && !slices.Equal(r.at, t.cut)
+		}
+		return r.at.Holds(t.event) && (!inPresent || t.event != s.justHit)
+	}
+	var best stop
+	consider := func(t stop) bool {
+		isBehind := behind(t)
+		if isBehind && t.rank > best.rank {
+			best, previous = t, &best
+		}
+		return isBehind
+	}
+	for _, b := range s.breakpoints {
+		found, err := s.search(ctx, b)
+		if err != nil {
+			return nil, err
+		}
+		for _, event := range found.events {
+			consider(stop{breakpoint: b, event: event, problem: found.problems[event], rank: r.rank(event)})
+		}
+		if found.cut != nil {
+			consider(*r.stopAtCut(b, found.cut, found.difference))
+		}
+		for from := r.Start(); b.predicate != nil; {
+			witness, err := s.nextWitness(ctx, b, from)
+			if err != nil {
+				return nil, err
+			} else if witness == nil || !consider(*witness) {
+				break
+			}
+			from = witness.cut
+		}
+	}
+	return previous, nil
+}
+
+// stopAt tells of the stop that the session has come to.
+func (s *Session) stopAt(ctx context.Context, t *stop) error {
+	r := s.past
+	r.stop = t
+	for _, found := range r.searches {
+		found.passed = max(found.passed, t.rank)
+	}
+	if t.breakpoint.hits++; t.cut != nil {
+		t.breakpoint.settled = true
+		s.say("breakpoint %d: %s", t.breakpoint.number, t.breakpoint.text)
+		if t.problem != "" {
+			s.say("  %s", t.problem)
+		}
+		return s.overview(ctx)
+	}
+	s.goroutine = uint64(t.event.Goroutine)
+	hit := protocol.Sighting{
+		Breakpoint: t.breakpoint.number, Name: r.goroutineID(t.event.Goroutine), Operation: r.operation(t.event),
+		Error: t.problem,
+	}
+	reply, err := s.ask(ctx, protocol.Request{Op: protocol.ListGoroutines})
+	if hit.Done = r.at.Holds(t.event); err != nil {
+		return err
+	}
+	for _, g := range reply.Goroutines {
+		for _, option := range g.Options {
+			if decoded, _ := option.Site.Decode(); !hit.Done && option.Kind == hit.Operation.Kind && decoded.Encode() == hit.Operation.Site {
+				hit.Operation.Message = option.Message
+			}
+		}
+	}
+	s.saySighting(hit)
+	return nil
+}

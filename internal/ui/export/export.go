@@ -1,0 +1,179 @@
+// Package export writes a run in the formats of other tools.
+//
+// Every format has the events that a selection keeps, and keeps their order
+// through the events that it hides. Names and values come from the recorded
+// program, so each format escapes them in its own way.
+package export
+
+import (
+	"cmp"
+	"iter"
+	"strings"
+
+	"github.com/ddgen/ddgen/internal/history"
+	"github.com/ddgen/ddgen/internal/history/display"
+	"github.com/ddgen/ddgen/internal/history/filter"
+	"github.com/ddgen/ddgen/internal/ui/report/snapshotreport"
+	"github.com/ddgen/ddgen/logging/trace"
+)
+
+// A Scene is the part of a run that is exported.
+type Scene struct {
+	run       *history.Run
+	selection *filter.Selection
+	names     *display.Names
+	limited   bool // the user said how many events they want
+	warn      func(string)
+}
+
+// NewScene returns the events of run that pass a filter. warn is told of anything that an export leaves out.
+func NewScene(run *history.Run, wanted filter.Filter, warn func(string)) (*Scene, error) {
+	selection, err := wanted.Select(run)
+	if err != nil {
+		return nil, err
+	}
+	return &Scene{run, selection, display.NewNames(run), wanted.Limit > 0, warn}, nil
+}
+
+// events yields the kept events, causes first.
+func (s *Scene) events() iter.Seq2[*history.Event, error] {
+	return s.selection.Restricted(s.run.Walk(history.Options{}))
+}
+
+// A relation says what an edge stands for.
+type relation string
+
+const (
+	message   relation = "message" // a value, or bytes on a connection
+	spawn     relation = "spawn"
+	after     relation = "after"     // any other direct cause
+	handshake relation = "handshake" // a receive made room in a buffer, or completed an unbuffered send
+	through   relation = "through"   // it leads through hidden events
+)
+
+// causes yields the kept events that have an edge to e, apart from its goroutine's own unless they sent it a message.
+func (s *Scene) causes(e *history.Event) iter.Seq2[history.Ref, relation] {
+	return func(yield func(history.Ref, relation) bool) {
+		if e.From.Exists() && s.selection.Kept(e.From) && !yield(e.From, message) {
+			return
+		}
+		for _, cause := range e.After {
+			if cause.Goroutine != e.Goroutine && s.selection.Kept(cause) && !yield(cause, relationOf(cause)) {
+				return
+			}
+		}
+		for _, cause := range e.Through {
+			if !yield(cause, through) {
+				return
+			}
+		}
+	}
+}
+
+func relationOf(cause history.Ref) relation {
+	switch cause.Kind {
+	case trace.Go:
+		return spawn
+	case trace.Recv:
+		return handshake
+	case trace.NetWrite:
+		return message
+	}
+	return after
+}
+
+func (s *Scene) id(r history.Ref) string { return s.names.ID(r.Goroutine.Process, r.ID()) }
+
+// action says what an event did, as in "recv jobs". It is the same for alike events.
+func (s *Scene) action(e *history.Event) string {
+	switch {
+	case e.Child != nil:
+		return "go " + s.names.Function(e.Child)
+	case e.Kind == trace.Call || e.Kind == trace.Return:
+		return e.Kind.String() + " " + display.Clean(e.Site.Name)
+	case e.Kind == trace.Mark:
+		return "mark " + display.Clean(e.Site.Name)
+	case !e.Object.Exists() || e.Object.Class() == trace.ClassTests:
+		return e.Action()
+	}
+	return e.Action() + " " + s.names.Object(e.Object)
+}
+
+// value returns what the trace holds of the value or the bytes that e carried, or "".
+func (s *Scene) value(e *history.Event) string {
+	switch {
+	case e.Logging == history.Logged:
+		return snapshotreport.LoggedText(s.names, e)
+	case e.Kind == trace.Mark && len(e.Payload) > 0:
+		return string(display.MarkValues(e.Payload))
+	case (e.Kind == trace.NetRead || e.Kind == trace.NetWrite) && e.Value > 0:
+		return display.Bytes(e.Payload, uint64(e.Value))
+	}
+	return ""
+}
+
+// marks returns the words that `ddgen events --json` has as flags of e.
+func marks(e *history.Event) (words []string) {
+	mark := func(word string, applies bool) {
+		if applies {
+			words = append(words, word)
+		}
+	}
+	mark("closed", e.Has(trace.Closed))
+	mark("panicked", e.Has(trace.Panicked))
+	mark("foreign", e.Has(trace.Foreign))
+	mark("unsure", e.IsUnsure())
+	mark("lost", e.Lost)
+	return words
+}
+
+// details returns e's value and marks, to follow its action.
+func (s *Scene) details(e *history.Event) (text string) {
+	if value := s.value(e); value != "" {
+		text = " = " + value
+	}
+	if words := marks(e); len(words) > 0 {
+		text += " (" + strings.Join(words, ", ") + ")"
+	}
+	return text
+}
+
+// sentence says what an event did, and where.
+func (s *Scene) sentence(e *history.Event) string {
+	text := s.action(e) + s.details(e)
+	if position := s.names.Position(e.Site); position != "" {
+		text += " at " + position
+	}
+	return text
+}
+
+// waitingAtEnd returns what e's goroutine went on to wait for until the trace ended, or "" if e is not its last or it did not.
+func (s *Scene) waitingAtEnd(e *history.Event) string {
+	block := e.Goroutine.Block
+	if block == nil || e.Seq+1 != e.Goroutine.Events {
+		return ""
+	}
+	var wants []string
+	for _, want := range block.Wants[:min(len(block.Wants), 3)] {
+		name := s.objectName(want.Object)
+		if name == "" && (want.Kind == trace.Send || want.Kind == trace.Recv) {
+			name = "nil"
+		}
+		wants = append(wants, strings.TrimSpace(want.Kind.String()+" "+name))
+	}
+	if len(block.Wants) > len(wants) {
+		wants = append(wants, "more")
+	}
+	text := "waits at the end: " + cmp.Or(strings.Join(wants, " or "), "nothing")
+	if position := s.names.Position(block.Site); position != "" {
+		text += " at " + position
+	}
+	return text
+}
+
+func (s *Scene) objectName(o history.Object) string {
+	if !o.Exists() || o.Class() == trace.ClassTests {
+		return ""
+	}
+	return s.names.Object(o)
+}

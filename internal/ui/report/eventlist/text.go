@@ -1,0 +1,198 @@
+package eventlist
+
+import (
+	"fmt"
+	"strconv"
+	"unicode/utf8"
+
+	"github.com/ddgen/ddgen/clock"
+	"github.com/ddgen/ddgen/internal/history"
+	"github.com/ddgen/ddgen/internal/history/display"
+	"github.com/ddgen/ddgen/logging/trace"
+)
+
+const (
+	maxColumn = 32   // a longer cell pushes the rest of its line aside
+	maxCauses = 3    // named on one line
+	sampled   = 1000 // goroutines that decide the widths
+)
+
+type textLines struct {
+	run    *history.Run
+	names  *display.Names
+	shared map[string]bool // whether several objects have the name
+
+	idWidth, functionWidth, positionWidth int
+}
+
+// Text returns the format for people, which ends with the vector if the events have one:
+//
+//	main.1@1  worker  main.go:9  recv jobs  from main (main@2, main.go:15)
+func Text(run *history.Run) Format {
+	t := &textLines{run: run, names: display.NewNames(run), shared: map[string]bool{}}
+	widen := func(width *int, cell string) { *width = max(*width, min(utf8.RuneCountInString(cell), maxColumn)) }
+	for _, g := range run.Goroutines[:min(len(run.Goroutines), sampled)] {
+		if g.Events > 0 {
+			widen(&t.idWidth, t.names.ID(g.Process, g.Last.ID()))
+			widen(&t.functionWidth, t.names.Function(g))
+		}
+	}
+	for _, p := range run.Processes {
+		for _, site := range p.Sites() {
+			widen(&t.positionWidth, t.names.Position(site))
+		}
+		for o := range p.Objects() {
+			_, seen := t.shared[o.Name()]
+			t.shared[o.Name()] = seen
+		}
+	}
+	return t.appendEvent
+}
+
+func (t *textLines) appendEvent(line []byte, e *history.Event) []byte {
+	line = pad(t.appendID(line, e.Ref), len(line), t.idWidth)
+	line = pad(append(line, t.names.Function(e.Goroutine)...), len(line), t.functionWidth)
+	line = pad(append(line, t.names.Position(e.Site)...), len(line), t.positionWidth)
+	line = t.appendCauses(appendRemarks(t.appendLogged(t.appendAction(line, e), e), e), e)
+	if e.HasVector() {
+		line = t.appendVector(append(line, "  "...), e.Vector())
+	}
+	switch live, ok := e.LiveVector(); {
+	case e.Differs() && ok:
+		line = t.appendVector(append(line, "  DIFFERS from live "...), live)
+	case e.Differs():
+		line = append(line, "  DIFFERS from live, which is unreadable"...)
+	case ok && !e.HasVector():
+		line = t.appendVector(append(line, "  "...), live)
+	}
+	return line
+}
+
+func (t *textLines) appendVector(line []byte, vector clock.Vector) []byte {
+	line = append(line, '[')
+	for index, count := range vector.All() {
+		g := t.run.Goroutines[index]
+		line = fmt.Appendf(line, "%s=%d ", t.names.ID(g.Process, g.ID()), count)
+	}
+	line[len(line)-1] = ']'
+	return line
+}
+
+// pad ends the cell that began at start.
+func pad(line []byte, start, width int) []byte {
+	for range max(width-utf8.RuneCount(line[start:]), 0) + 2 {
+		line = append(line, ' ')
+	}
+	return line
+}
+
+func (t *textLines) appendID(line []byte, r history.Ref) []byte {
+	line = append(line, t.names.ID(r.Goroutine.Process, r.Goroutine.ID())...)
+	return strconv.AppendUint(append(line, '@'), r.Seq, 10)
+}
+
+func (t *textLines) appendAction(line []byte, e *history.Event) []byte {
+	line = append(line, e.Action()...)
+	switch {
+	case e.Child != nil:
+		return append(append(line, ' '), t.names.Goroutine(e.Child)...)
+	case e.Kind == trace.Call || e.Kind == trace.Return:
+		return append(append(line, ' '), display.Clean(e.Site.Name)...)
+	case e.Kind == trace.Mark:
+		return append(append(line, ' '), display.Mark(e.Site, e.Payload)...)
+	case !e.Object.Exists() || e.Object.Class() == trace.ClassTests:
+		return line
+	}
+	line = append(append(line, ' '), t.names.Object(e.Object)...)
+	if t.shared[e.Object.Name()] {
+		line = append(append(append(line, " ("...), t.names.ID(e.Object.Process(), e.Object.ID())...), ')')
+	}
+	return line
+}
+
+func appendRemarks(line []byte, e *history.Event) []byte {
+	remark := func(text string, applies bool) {
+		if applies {
+			line = append(append(line, "  "...), text...)
+		}
+	}
+	switch e.Kind {
+	case trace.Make:
+		if e.Object.Exists() && e.Object.Capacity() > 0 {
+			line = strconv.AppendUint(append(line, "  buffer of "...), e.Object.Capacity(), 10)
+		}
+	case trace.Add:
+		line = fmt.Appendf(line, "  %+d", e.Value)
+	case trace.Len:
+		line = fmt.Appendf(line, "  = %d", e.Value)
+	case trace.Quit:
+		line = fmt.Appendf(line, "  status %d", e.Value)
+	case trace.TestEnd:
+		remark("failed", e.Value == 1)
+	case trace.Return:
+		remark("by a panic", e.Value == 1)
+	case trace.Once:
+		remark("runs the function", e.Value == 1)
+	}
+	line = append(line, networkRemark(e)...)
+	remark("closed", e.Has(trace.Closed))
+	remark("deadline passed", e.Has(trace.Expired))
+	remark("panicked", e.Has(trace.Panicked))
+	if e.Has(trace.Foreign) {
+		remark(otherParty(e), true)
+	}
+	remark("unsure", e.Has(trace.Unsure))
+	remark("its cause is missing from the trace", e.Lost)
+	return line
+}
+
+func otherParty(e *history.Event) string {
+	switch {
+	case e.Object.Exists() && e.Object.Class() == trace.ClassTimer:
+		return "from its timer"
+	case e.Kind.IsNetwork():
+		return "its peer is not in this run"
+	case e.IsDelivery():
+		return "from uninstrumented code"
+	case e.IsMessage():
+		return "to uninstrumented code"
+	case e.Kind == trace.Start && e.Goroutine.Starter() != "":
+		return "by uninstrumented " + display.Clean(e.Goroutine.Starter())
+	}
+	return "by uninstrumented code"
+}
+
+// appendCauses names the sender, and the causes in other goroutines.
+func (t *textLines) appendCauses(line []byte, e *history.Event) []byte {
+	if e.From.Exists() {
+		line = t.appendRef(append(line, "  from "...), e.From)
+	}
+	return t.appendOthers(t.appendOthers(line, "  after ", e, e.After), "  through hidden events after ", e, e.Through)
+}
+
+func (t *textLines) appendOthers(line []byte, opening string, e *history.Event, causes []history.Ref) []byte {
+	named := 0
+	for i, cause := range causes {
+		switch {
+		case cause.Goroutine == e.Goroutine:
+			continue
+		case named == maxCauses:
+			return fmt.Appendf(line, " and %d more", len(causes)-i)
+		case named == 0:
+			line = append(line, opening...)
+		default:
+			line = append(line, ", "...)
+		}
+		line = t.appendRef(append(append(line, cause.Action()...), " by "...), cause)
+		named++
+	}
+	return line
+}
+
+func (t *textLines) appendRef(line []byte, r history.Ref) []byte {
+	line = t.appendID(append(append(line, t.names.Function(r.Goroutine)...), " ("...), r)
+	if position := t.names.Position(r.Site); position != "" {
+		line = append(append(line, ", "...), position...)
+	}
+	return append(line, ')')
+}

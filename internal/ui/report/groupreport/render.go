@@ -1,0 +1,152 @@
+// Package groupreport prints a run's interaction groups.
+package groupreport
+
+import (
+	"bufio"
+	"io"
+	"iter"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/ddgen/ddgen/internal/analysis/groups"
+	"github.com/ddgen/ddgen/internal/history/display"
+	"github.com/ddgen/ddgen/internal/history/eventgraph"
+)
+
+// A Page is the groups of a run, with what has been asked about them.
+type Page struct {
+	*groups.Catalog
+	Molecules   bool
+	Chosen      []bool // by Group; nil for all
+	Provisional []bool // by Group; nil if the run has ended
+	Following   bool   // the groups are printed as they form, so shapes have no lasting numbers
+	All         bool   // shorten nothing
+
+	names *display.Names
+}
+
+// NewPage returns a page that has every group.
+func NewPage(partition *groups.Partition) *Page {
+	return &Page{Catalog: partition.Shapes(), names: display.NewNames(partition.Graph.Run)}
+}
+
+// Keep narrows the chosen groups to those that pass a test. It asks only about those, in order.
+func (p *Page) Keep(test func(groups.Group) bool) {
+	chosen := make([]bool, p.Partition.Len())
+	for g := range p.Groups() {
+		chosen[g] = test(g)
+	}
+	p.Chosen = chosen
+}
+
+// Groups yields the chosen groups in order.
+func (p *Page) Groups() iter.Seq[groups.Group] {
+	return func(yield func(groups.Group) bool) {
+		for g := range groups.Group(p.Partition.Len()) {
+			if (p.Chosen == nil || p.Chosen[g]) && !yield(g) {
+				return
+			}
+		}
+	}
+}
+
+// links are the groups that one follows: directly, and among the chosen ones by way of hidden groups alone.
+type links struct{ after, through []groups.Group }
+
+// linked is [Page.Groups] with the links of each, which are valid until the next is yielded.
+func (p *Page) linked() iter.Seq2[groups.Group, links] {
+	return func(yield func(groups.Group, links) bool) {
+		chosen := p.Chosen
+		if p.Following { // it also hides the groups that have been printed
+			chosen = nil
+		}
+		var l links
+		for g, earlier := range p.Partition.Restricted(chosen) {
+			if chosen == nil {
+				l.after = earlier
+			} else {
+				l.after = p.Partition.After(l.after[:0], g)
+				l.through = slices.DeleteFunc(append(l.through[:0], earlier...), func(e groups.Group) bool {
+					_, direct := slices.BinarySearch(l.after, e)
+					return direct
+				})
+			}
+			if (p.Chosen == nil || p.Chosen[g]) && !yield(g, l) {
+				return
+			}
+		}
+	}
+}
+
+func (p *Page) isProvisional(g groups.Group) bool { return p.Provisional != nil && p.Provisional[g] }
+
+func (p *Page) noun() string {
+	if p.Molecules {
+		return "molecule"
+	}
+	return "atomic group"
+}
+
+// id returns a group's id as people see it.
+func (p *Page) id(g groups.Group) string {
+	return p.names.ID(p.Partition.Graph.Goroutine(p.Partition.Events(g)[0]).Process, p.Partition.ID(g))
+}
+
+// some joins the first few items, and counts the rest.
+func some[T any](p *Page, items []T, few int, text func(T) string) string {
+	var words []string
+	for i, item := range items {
+		if i == few && len(items) > few+1 && !p.All {
+			return strings.Join(words, ", ") + " and " + display.Number(len(items)-i) + " more"
+		}
+		words = append(words, text(item))
+	}
+	return strings.Join(words, ", ")
+}
+
+// WriteJSON prints an object a line for each chosen group. It appends, since there may be many millions and ids need no escapes.
+func (p *Page) WriteJSON(w io.Writer) error {
+	out, graph := bufio.NewWriterSize(w, 64<<10), p.Partition.Graph
+	var line []byte
+	appendID := func(n eventgraph.Node) { line = append(graph.Ref(n).AppendID(append(line, '"')), `",`...) }
+	appendGroups := func(field string, list []groups.Group) {
+		line = append(line, field...)
+		for _, g := range list {
+			appendID(p.Partition.Events(g)[0])
+		}
+		line = append(line[:len(line)-min(len(list), 1)], ']')
+	}
+	for g, links := range p.linked() {
+		line = append(line[:0], `{"id":`...)
+		appendID(p.Partition.Events(g)[0])
+		line = append(line, `"events":[`...)
+		for _, n := range p.Partition.Events(g) {
+			appendID(n)
+		}
+		line = line[:len(line)-1]
+		if appendGroups(`],"after":[`, links.after); len(links.through) > 0 {
+			appendGroups(`,"through":[`, links.through)
+		}
+		if _, err := out.Write(append(p.appendMarks(line, g), "}\n"...)); err != nil {
+			return err
+		}
+	}
+	return out.Flush()
+}
+
+func (p *Page) appendMarks(line []byte, g groups.Group) []byte {
+	mark := func(field string, set bool) {
+		if set {
+			line = append(line, field...)
+		}
+	}
+	if !p.Following {
+		line = strconv.AppendInt(append(line, `,"shape":`...), int64(p.Of(g).Number), 10)
+		mark(`,"odd":true`, p.Of(g).Odd != "")
+	}
+	mark(`,"open":true`, p.Partition.IsOpen(g))
+	mark(`,"unsure":true`, p.Partition.IsUnsure(g))
+	mark(`,"provisional":true`, p.isProvisional(g))
+	return line
+}

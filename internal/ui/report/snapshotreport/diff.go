@@ -1,0 +1,157 @@
+package snapshotreport
+
+import (
+	"slices"
+	"strconv"
+
+	"github.com/ddgen/ddgen/internal/analysis/snapshots"
+	"github.com/ddgen/ddgen/internal/history"
+	"github.com/ddgen/ddgen/internal/history/display"
+)
+
+// Diff returns what changed from one snapshot of a process to a later one.
+func (p *Page) Diff(from, to *snapshots.Snapshot) []byte {
+	p.printf("from snapshot %d to %d of %s: %s\n", from.Number, to.Number, to.Process.ID, display.Count(to.Events-from.Events, "event"))
+	p.doubts(from)
+	p.doubts(to)
+	before := map[*history.Goroutine]*snapshots.Goroutine{}
+	for _, g := range from.Goroutines {
+		before[g.Goroutine] = g
+	}
+	var started []*snapshots.Goroutine
+	var changed []change
+	for _, g := range to.Goroutines {
+		if was := before[g.Goroutine]; was == nil {
+			started = append(started, g)
+		} else if lines := p.changes(was, g); len(lines) > 0 {
+			changed = append(changed, change{g, lines})
+		}
+		delete(before, g.Goroutine)
+	}
+	ended := slices.DeleteFunc(slices.Clone(from.Goroutines), func(g *snapshots.Goroutine) bool { return before[g.Goroutine] == nil })
+	p.changed(changed)
+	p.roll("started", started)
+	p.roll("ended", ended)
+	if passing := began(to) - began(from) - len(started); passing > 0 {
+		p.printf("\n%s started and ended in between\n", display.Count(passing, "goroutine"))
+	}
+	if same := len(to.Goroutines) - len(started) - len(changed); same > 0 {
+		p.printf("\nno change seen in %s\n", display.Count(same, "goroutine"))
+	}
+	p.traffic(from.Transit, to.Transit)
+	return p.finish()
+}
+
+func began(s *snapshots.Snapshot) (count int) {
+	for range s.Cuts() {
+		count++
+	}
+	return count
+}
+
+type change struct {
+	*snapshots.Goroutine
+	lines []string
+}
+
+func (p *Page) changed(changes []change) {
+	for _, group := range groupBy(changes, change.Function) {
+		rows(p, "\n", group, func(c change) {
+			p.printf("\n%s %s\n", p.names.Goroutine(c.Goroutine.Goroutine), p.place(c.Goroutine))
+			rows(p, "    ", c.lines, func(line string) { p.printf("    %s\n", line) })
+		})
+	}
+}
+
+func (p *Page) changes(was, is *snapshots.Goroutine) (lines []string) {
+	if p.place(was) != p.place(is) {
+		lines = append(lines, "moved: was "+p.place(was))
+	}
+	if waits := p.waits(is); !slices.Equal(p.waits(was), waits) && waits != nil {
+		lines = append(lines, "now "+waits[0])
+	} else if waits == nil && was.State == snapshots.Blocked && lines == nil {
+		lines = append(lines, "no longer waits")
+	}
+	switch {
+	case was.Vars != nil && is.Vars != nil:
+		lines = append(lines, p.differences("", was.Vars, is.Vars)...)
+	case was.Vars != nil || is.Vars != nil:
+		lines = append(lines, "its variables are known in only one of the two")
+	}
+	return append(lines, slices.Compact(append(caveats(was), caveats(is)...))...)
+}
+
+// differences returns a line for each smallest part in which two values differ. Either may be nil, for one that is absent.
+func (p *Page) differences(path string, was, is *snapshots.Value) (lines []string) {
+	switch {
+	case was == nil:
+		return []string{path + ": new, " + p.short(is)}
+	case is == nil:
+		return []string{path + ": gone, was " + p.short(was)}
+	case was.Kind == snapshots.Record && is.Kind == snapshots.Record:
+		return p.fieldDifferences(path, was, is)
+	case was.Kind == snapshots.List && is.Kind == snapshots.List && len(was.Items) == len(is.Items):
+		for i := range is.Items {
+			lines = append(lines, p.differences(path+"["+strconv.Itoa(i)+"]", was.Items[i], is.Items[i])...)
+		}
+		return lines
+	case was.Equal(is) && is.HasUnread():
+		return []string{path + ": not read, so it may have changed"}
+	case was.Equal(is):
+		return nil
+	}
+	return []string{path + ": " + p.short(was) + " → " + p.short(is)}
+}
+
+func (p *Page) fieldDifferences(path string, was, is *snapshots.Value) (lines []string) {
+	within := func(name string) string {
+		switch shown := key(name); {
+		case path == "":
+			return shown
+		case shown == name && (name[0] < '-' || name[0] > '9'):
+			return path + "." + shown
+		default:
+			return path + "[" + shown + "]"
+		}
+	}
+	earlier := map[string]*snapshots.Value{}
+	for i, name := range was.Keys {
+		earlier[name] = was.Items[i]
+	}
+	for i, name := range is.Keys {
+		lines = append(lines, p.differences(within(name), earlier[name], is.Items[i])...)
+		delete(earlier, name)
+	}
+	for _, name := range was.Keys {
+		if earlier[name] != nil && path != "" { // a variable goes once the goroutine has no more use for it
+			lines = append(lines, p.differences(within(name), earlier[name], nil)...)
+		}
+	}
+	return lines
+}
+
+// roll names goroutines by function.
+func (p *Page) roll(heading string, goroutines []*snapshots.Goroutine) {
+	if len(goroutines) > 0 {
+		p.printf("\n%s\n", heading)
+	}
+	rows(p, "  ", groupBy(goroutines, (*snapshots.Goroutine).Function), func(group []*snapshots.Goroutine) {
+		p.printf("  %s (%s)\n", p.names.Function(group[0].Goroutine), p.ids(group))
+	})
+}
+
+func (p *Page) traffic(was, is []*snapshots.Message) {
+	without := func(messages, others []*snapshots.Message) []*snapshots.Message {
+		sends := map[history.Ref]bool{}
+		for _, m := range others {
+			sends[m.From] = m.From.Exists()
+		}
+		return slices.DeleteFunc(slices.Clone(messages), func(m *snapshots.Message) bool { return sends[m.From] })
+	}
+	arrived := without(is, was)
+	p.messages("no longer in transit on", without(was, is))
+	p.messages("newly in transit on", arrived)
+	if staying := len(is) - len(arrived); staying > 0 {
+		p.printf("\n%s in transit in both\n", display.Count(staying, "message"))
+	}
+}

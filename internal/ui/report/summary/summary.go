@@ -1,0 +1,85 @@
+// Package summary says in a page what happened in a run.
+package summary
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/ddgen/ddgen/internal/analysis/findings"
+	"github.com/ddgen/ddgen/internal/history"
+	"github.com/ddgen/ddgen/logging/trace"
+)
+
+// A Summary is the outcome and the statistics of a run, with alike goroutines and objects folded.
+type Summary struct {
+	run  *history.Run
+	walk *history.Walk // at its end
+
+	report     *findings.Report
+	total      counts
+	processes  map[*history.Process]*counts
+	goroutines []*goroutineGroup // busiest first
+	objects    []*objectGroup    // busiest first
+	waiting    []*waiterGroup    // the most stuck first
+}
+
+type counts struct{ events, messages, foreign, unsure, shared, lost, logged, withheld uint64 }
+
+func (c *counts) add(e *history.Event) {
+	c.events++
+	c.addLogging(e)
+	if e.IsMessage() {
+		c.messages++
+	}
+	// A timer's value has no sender, yet nothing about it is unseen.
+	if e.Has(trace.Foreign) && (!e.Object.Exists() || e.Object.Class() != trace.ClassTimer) {
+		c.foreign++
+	}
+	if e.IsUnsure() {
+		c.unsure++
+	}
+	if e.Has(trace.Unsure) { // because of uninstrumented code, and not of a gap in the trace
+		c.shared++
+	}
+	if e.Lost {
+		c.lost++
+	}
+}
+
+// Of walks run.
+func Of(run *history.Run) (*Summary, error) {
+	s := &Summary{run: run, walk: run.Walk(history.Options{}), processes: map[*history.Process]*counts{}}
+	var objects objectFolder
+	for _, p := range run.Processes {
+		s.processes[p] = new(counts)
+		for o := range p.Objects() {
+			objects.groupOf(o).size++
+		}
+	}
+	var err error
+	s.report, err = findings.Of(run, findings.Options{Walk: s.walk, Observe: func(e *history.Event) {
+		s.total.add(e)
+		s.processes[e.Goroutine.Process].add(e)
+		if e.Object.Exists() {
+			objects.groupOf(e.Object).add(e)
+		}
+	}})
+	if err != nil {
+		return nil, err
+	}
+	s.objects, s.goroutines, s.waiting = objects.groups, foldGoroutines(run, s.walk), foldWaits(run, s.walk)
+	slices.SortStableFunc(s.objects, func(a, b *objectGroup) int { return cmp.Compare(b.events, a.events) })
+	slices.SortStableFunc(s.goroutines, func(a, b *goroutineGroup) int { return cmp.Compare(b.events, a.events) })
+	slices.SortStableFunc(s.waiting, func(a, b *waiterGroup) int { return cmp.Compare(a.fate, b.fate) })
+	return s, nil
+}
+
+func (s *Summary) bytes() (size int64) {
+	for _, p := range s.run.Processes {
+		size += p.Trace.Size
+	}
+	return size
+}
+
+// HasFindings reports whether the page tells the user to replay the run.
+func (s *Summary) HasFindings() bool { return len(s.report.Findings) > 0 }

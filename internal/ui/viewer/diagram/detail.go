@@ -1,0 +1,177 @@
+package diagram
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/ddgen/ddgen/internal/history"
+)
+
+// maxListed bounds each list of a Detail.
+const maxListed = 24
+
+// A Choice names an event, by its id or else by its node.
+type Choice struct {
+	Lens
+	ID   string `json:"id,omitempty"`
+	Node Node   `json:"node"`
+}
+
+// A Detail is all that the index knows of an event.
+type Detail struct {
+	Brief
+	Shown   bool              `json:"shown"`
+	Object  string            `json:"object,omitempty"` // its id
+	About   string            `json:"about,omitempty"`  // what and where the object is
+	Value   string            `json:"value,omitempty"`
+	Wants   []string          `json:"wants,omitempty"` // of a wait that never ended
+	Lamport uint32            `json:"lamport"`
+	Time    int64             `json:"time,omitempty"` // as recorded, in nanoseconds since its process began
+	Waited  int64             `json:"waited,omitempty"`
+	Tags    map[string]uint32 `json:"tags,omitempty"`
+
+	Sender   *Brief  `json:"sender,omitempty"`
+	Receiver *Brief  `json:"receiver,omitempty"`
+	Causes   []Brief `json:"causes"` // in other goroutines, apart from Sender
+	Effects  []Brief `json:"effects"`
+	// The next three count in full what the lists may hold only the first of.
+	CauseCount  int `json:"causeCount"`
+	EffectCount int `json:"effectCount"`
+	VectorSize  int `json:"vectorSize"`
+
+	Vector []Count `json:"vector"` // its own goroutine first
+	// Of the other events that are shown, so many happen before it, after it, and neither.
+	Past       int `json:"past"`
+	Future     int `json:"future"`
+	Concurrent int `json:"concurrent"`
+}
+
+// A Count is an entry of a vector clock.
+type Count struct {
+	Goroutine string `json:"goroutine"`
+	Events    uint64 `json:"events"`
+}
+
+// Detail returns the chosen event.
+func (x *Index) Detail(choice Choice) (*Detail, error) {
+	n := choice.Node
+	if choice.ID != "" {
+		n = x.Lookup(choice.ID)
+	}
+	if !x.has(n) {
+		return nil, fmt.Errorf("the run has no event %q", choice.ID)
+	}
+	if err := CheckTerms(choice.Only); err != nil {
+		return nil, err
+	}
+	a := x.axisOf(choice.Lens)
+	d := &Detail{
+		Brief: x.brief(a, n), Shown: a.shown[n], Object: x.objectID(x.object[n]), About: x.about(x.object[n]), Value: x.valueOf(n),
+		Wants: x.wants(n), Lamport: x.lamport[n], Time: x.time[n], Waited: x.waited[n], Tags: x.tagsOf(n),
+		Causes: []Brief{}, Effects: []Brief{}, Vector: []Count{},
+	}
+	x.addNeighbours(d, a, n)
+	x.addCone(d, a, n)
+	return d, nil
+}
+
+func (x *Index) about(object int32) string {
+	if object == 0 {
+		return ""
+	}
+	return x.withoutFolder(x.names.Describe(x.objects[object]), x.objects[object])
+}
+
+// withoutFolder shortens the place where o was made, in a text about it.
+func (x *Index) withoutFolder(text string, o history.Object) string {
+	if !o.Exists() {
+		return text
+	}
+	made := x.names.Position(o.Site())
+	return strings.Replace(text, made, Base(made), 1)
+}
+
+// Base returns a position without its folder, for where there is little room.
+func Base(position string) string { return position[strings.LastIndexAny(position, `/\`)+1:] }
+
+func (x *Index) wants(n Node) (wants []string) {
+	if !x.isWait(n) {
+		return nil
+	}
+	for _, want := range x.Lanes[x.lane[n]].Block.Wants {
+		wants = append(wants, x.withoutFolder(x.names.Want(want), want.Object))
+	}
+	if wants == nil {
+		return []string{"for ever"}
+	}
+	return wants
+}
+
+func (x *Index) addNeighbours(d *Detail, a *axis, n Node) {
+	add := func(list *[]Brief, count *int, other Node) {
+		if x.lane[other] != x.lane[n] {
+			if *count++; *count <= maxListed {
+				*list = append(*list, x.brief(a, other))
+			}
+		}
+	}
+	if x.from[n] != None {
+		d.Sender = new(x.brief(a, x.from[n]))
+	}
+	for _, cause := range x.directCauses(n) {
+		add(&d.Causes, &d.CauseCount, cause)
+	}
+	hubs := map[Node]bool{}
+	for later := n + 1; int(later) < x.Len(); later++ {
+		if x.from[later] == n {
+			d.Receiver, d.Value = new(x.brief(a, later)), x.valueOf(later)
+		}
+		switch after := x.afterOf(later); {
+		case !slices.Contains(after, n) && (len(after) != 1 || len(hubs) == 0 || !hubs[after[0]]):
+		case x.lane[later] < 0:
+			hubs[later] = true
+		default:
+			add(&d.Effects, &d.EffectCount, later)
+		}
+	}
+}
+
+// directCauses is afterOf with a hub opened.
+func (x *Index) directCauses(n Node) []Node {
+	after := x.afterOf(n)
+	if len(after) == 1 && x.lane[after[0]] < 0 {
+		return x.afterOf(after[0])
+	}
+	return after
+}
+
+func (x *Index) addCone(d *Detail, a *axis, apex Node) {
+	counts := make([]uint64, len(x.Lanes))
+	for n, light := range x.coneOf(apex) {
+		if light&Past != 0 && x.lane[n] >= 0 && (Node(n) != apex || !x.isWait(apex)) {
+			counts[x.lane[n]] = x.seqOf(Node(n)) + 1
+		}
+		switch {
+		case !a.shown[n]:
+		case light == Past:
+			d.Past++
+		case light == Future:
+			d.Future++
+		case light == 0:
+			d.Concurrent++
+		}
+	}
+	add := func(lane int32) {
+		if counts[lane] > 0 {
+			if d.VectorSize++; d.VectorSize <= maxListed {
+				d.Vector = append(d.Vector, Count{x.laneID(lane), counts[lane]})
+			}
+			counts[lane] = 0
+		}
+	}
+	add(x.lane[apex])
+	for lane := range counts {
+		add(int32(lane))
+	}
+}

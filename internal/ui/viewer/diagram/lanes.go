@@ -1,0 +1,110 @@
+package diagram
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/ddgen/ddgen/internal/history"
+	"github.com/ddgen/ddgen/logging/trace"
+)
+
+// A Lane is a goroutine's line in the diagram.
+type Lane struct {
+	*history.Goroutine
+	Fold int32
+	Fate history.Fate
+
+	nodes []Node // in order
+	base  uint64 // the Seq of the first, which is not 0 if a limited trace has dropped earlier ones
+}
+
+// A Fold is the goroutines that one statement started with one function, for one test.
+// A test's subtests are a fold too.
+type Fold struct {
+	Name    string `json:"name"`
+	Process int    `json:"process"`
+	Test    string `json:"test,omitempty"` // the top-level test that they work for
+	Pos     string `json:"pos,omitempty"`  // where they were started
+	First   int32  `json:"first"`          // lane
+	Count   int32  `json:"count"`
+}
+
+type likeness struct {
+	test, function, starter string
+	site                    *trace.Site
+	origin                  history.Origin
+}
+
+// layLanes puts the folds of each process in the order in which they began, and keeps those of a test together.
+func (x *Index) layLanes() {
+	x.laneOf = make([]int32, len(x.Run.Goroutines))
+	x.Lanes = make([]Lane, 0, len(x.Run.Goroutines))
+	tests := make([]string, len(x.Run.Goroutines))
+	for number, p := range x.Run.Processes {
+		var order []likeness
+		members, testRank := map[likeness][]*history.Goroutine{}, map[string]int{}
+		for _, g := range slices.SortedFunc(slices.Values(p.Goroutines), byNumber) {
+			tests[g.Index] = testOf(g, tests)
+			key := likenessOf(g, tests[g.Index])
+			if members[key] == nil {
+				order = append(order, key)
+				testRank[key.test] = cmp.Or(testRank[key.test], len(order))
+			}
+			members[key] = append(members[key], g)
+		}
+		slices.SortStableFunc(order, func(a, b likeness) int { return testRank[a.test] - testRank[b.test] })
+		for _, key := range order {
+			x.addFold(number, key, members[key])
+		}
+	}
+}
+
+func byNumber(a, b *history.Goroutine) int { return cmp.Compare(a.Number(), b.Number()) }
+
+// testOf returns the top-level test that g works for, given those of earlier goroutines.
+func testOf(g *history.Goroutine, tests []string) string {
+	parent := g.Parent
+	switch g.Origin {
+	case history.Test:
+		top, _, _ := strings.Cut(g.Function(), "/")
+		return top
+	case history.Fired:
+		parent = g.Timer().Creator()
+	}
+	if parent == nil {
+		return ""
+	}
+	return tests[parent.Index]
+}
+
+func likenessOf(g *history.Goroutine, test string) likeness {
+	key := likeness{test: test, function: g.Function(), starter: g.Starter(), site: g.Site, origin: g.Origin}
+	switch g.Origin {
+	case history.Test:
+		if key.site = nil; key.function != test {
+			key.function = test + "/…"
+		}
+	case history.Adopted:
+		key.site = nil
+	}
+	return key
+}
+
+func (x *Index) addFold(process int, key likeness, members []*history.Goroutine) {
+	fold := Fold{
+		Name: Name(key.function), Process: process, Test: Name(key.test),
+		First: int32(len(x.Lanes)), Count: int32(len(members)),
+	}
+	if key.site != nil {
+		fold.Pos = x.names.Position(key.site)
+	}
+	for _, g := range members {
+		x.laneOf[g.Index] = int32(len(x.Lanes))
+		x.Lanes = append(x.Lanes, Lane{Goroutine: g, Fold: int32(len(x.Folds)), Fate: history.Unknown})
+	}
+	x.Folds = append(x.Folds, fold)
+}
+
+// isOver reports whether the lane's line ends at its last event, and does not run on to the edge.
+func (l *Lane) isOver() bool { return l.Fate != history.Running }

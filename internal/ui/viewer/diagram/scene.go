@@ -1,0 +1,309 @@
+package diagram
+
+import (
+	"cmp"
+	"errors"
+	"math"
+	"slices"
+	"sort"
+
+	"github.com/ddgen/ddgen/internal/history/display"
+)
+
+// Limits on a window, and on the scene that it yields.
+const (
+	maxRows   = 1024
+	maxBins   = 4096
+	maxMarks  = 12_000
+	maxArrows = 2_500
+	maxTerms  = 64
+)
+
+// A Window is the part of a diagram that somebody looks at.
+type Window struct {
+	Lens
+	From     float64    `json:"from"`
+	To       float64    `json:"to"`
+	Bin      float64    `json:"bin"`  // the stretch of time within which a row's events become one mark
+	Rows     [][2]int32 `json:"rows"` // the first lane and the count of each, in order
+	Selected string     `json:"selected,omitempty"`
+	Search   []Term     `json:"search,omitempty"`
+	Bare     bool       `json:"bare,omitempty"` // leave out arrows and waits
+}
+
+// A Scene is what lies in a window. Its size has a bound, however many events there are.
+type Scene struct {
+	Bin     float64 `json:"bin"` // wider than was asked for, if that made too many marks
+	Rows    []Row   `json:"rows"`
+	Arrows  []Arrow `json:"arrows"`
+	Crossed int     `json:"crossed"` // the arrows that the window has, of which Arrows may be a sample
+}
+
+// A Row is one lane or several.
+type Row struct {
+	First int32   `json:"first"`
+	Count int32   `json:"count"`
+	Name  string  `json:"name,omitempty"` // of a lone goroutine
+	ID    string  `json:"id,omitempty"`
+	Begin float64 `json:"begin"`
+	End   float64 `json:"end"`
+	// The place of its last event in the past of the selected one, and of its first in the future.
+	Past   *float64     `json:"past,omitempty"`
+	Future *float64     `json:"future,omitempty"`
+	Marks  []Mark       `json:"marks"`
+	Waits  [][2]float64 `json:"waits"` // the stretches in which a lone goroutine was blocked
+}
+
+// A Mark is the events of one row in one bin. The most notable of them stands for all.
+type Mark struct {
+	Node    Node              `json:"node"`
+	X       float64           `json:"x"`
+	Shape   int32             `json:"shape"`
+	Count   int32             `json:"count"`
+	Hues    [2]int            `json:"hues"`              // the least and the greatest that any of them has, or 0
+	Light   Light             `json:"light,omitempty"`   // of any of them
+	Found   bool              `json:"found,omitempty"`   // the search finds any of them
+	Guessed bool              `json:"guessed,omitempty"` // its wall time was not recorded
+	Tags    map[string]uint32 `json:"tags,omitempty"`
+
+	rank int8
+}
+
+// An Arrow is a message, or another edge between two goroutines.
+type Arrow struct {
+	From    End   `json:"from"`
+	To      End   `json:"to"`
+	Message bool  `json:"message,omitempty"`
+	Light   Light `json:"light,omitempty"` // what both ends have
+}
+
+// An End is an event at which an arrow begins or ends.
+type End struct {
+	Lane  int32   `json:"lane"`
+	X     float64 `json:"x"`
+	Shape int32   `json:"shape"`
+	// Level is its number under TagSnapshot. A message is in transit at the snapshots above its send's, up to its receive's.
+	Level uint32 `json:"level,omitempty"`
+}
+
+func (w *Window) check(lanes int) error {
+	if !(w.Bin > 0 && w.From <= w.To && (w.To-w.From)/w.Bin <= maxBins && math.Abs(w.From/w.Bin) < 1<<52) {
+		return errors.New("a window must run forwards, and have at most " + display.Count(maxBins, "bin"))
+	}
+	if len(w.Rows) > maxRows {
+		return errors.New("a window may have at most " + display.Count(maxRows, "row"))
+	}
+	var end int64
+	for _, row := range w.Rows {
+		if int64(row[0]) < end || row[1] < 1 || int64(row[0])+int64(row[1]) > int64(lanes) {
+			return errors.New("a window's rows must be lanes of the run, in order")
+		}
+		end = int64(row[0]) + int64(row[1])
+	}
+	return CheckTerms(w.Only, w.Search)
+}
+
+// CheckTerms refuses lists that are too long.
+func CheckTerms(lists ...[]Term) error {
+	for _, terms := range lists {
+		if len(terms) > maxTerms || slices.ContainsFunc(terms, func(t Term) bool { return len(t.IDs) > maxTerms }) {
+			return errors.New("a search or a filter may have at most " + display.Count(maxTerms, "term") + ", and a term as many ids")
+		}
+	}
+	return nil
+}
+
+// A sketch is a scene in the making.
+type sketch struct {
+	*Index
+	Window
+	axis        *axis
+	light       []Light
+	found       func(Node) bool
+	checkpoints []uint32
+	rowOf       []int32 // by lane, from 1
+	scene       Scene
+	bins        [][]Mark // by row
+	arrows      [][2]Node
+}
+
+// Scene returns what lies in a window. Its time follows the events near the window, and the number of lanes.
+func (x *Index) Scene(w Window) (Scene, error) {
+	if err := w.check(len(x.Lanes)); err != nil {
+		return Scene{}, err
+	}
+	s := &sketch{Index: x, Window: w, axis: x.axisOf(w.Lens), light: x.coneOf(x.Lookup(w.Selected)), rowOf: make([]int32, len(x.Lanes))}
+	if s.checkpoints = x.tags[TagCheckpoint]; len(w.Search) > 0 {
+		s.found = x.matcher(w.Search)
+	}
+	for s.gather() > maxMarks {
+		s.Bin *= 2
+	}
+	s.finishMarks()
+	s.sampleArrows()
+	return s.scene, nil
+}
+
+// gather fills the bins, and returns how many have a mark.
+func (s *sketch) gather() (marks int) {
+	s.scene = Scene{Bin: s.Bin, Rows: make([]Row, len(s.Rows)), Arrows: []Arrow{}}
+	s.bins, s.arrows = make([][]Mark, len(s.Rows)), s.arrows[:0]
+	for i, row := range s.Rows {
+		s.scene.Rows[i] = s.newRow(i, row[0], row[1])
+	}
+	for i, block := range s.axis.blocks {
+		if block.begin > s.To || block.end < s.From {
+			continue
+		}
+		for n := Node(i * blockSize); int(n) < min((i+1)*blockSize, s.Len()); n++ {
+			if !s.axis.shown[n] || s.axis.at[n] < s.From {
+				continue
+			}
+			row := s.rowOf[s.lane[n]] - 1
+			if row >= 0 && s.axis.at[n] <= s.To && s.mark(row, n) {
+				marks++
+			}
+			if !s.Bare {
+				s.link(row, n)
+			}
+		}
+	}
+	return marks
+}
+
+func (s *sketch) newRow(index int, first, count int32) Row {
+	row := Row{First: first, Count: count, Begin: s.axis.extent, Marks: []Mark{}, Waits: [][2]float64{}}
+	if count == 1 {
+		row.Name, row.ID = s.names.Function(s.Lanes[first].Goroutine), s.laneID(first)
+	}
+	for number := first; number < first+count; number++ {
+		s.rowOf[number] = int32(index) + 1
+		if lane := &s.Lanes[number]; len(lane.nodes) > 0 {
+			row.Begin, row.End = min(row.Begin, s.axis.at[lane.nodes[0]]), max(row.End, s.axis.at[lane.nodes[len(lane.nodes)-1]])
+			if !lane.isOver() {
+				row.End = s.axis.extent
+			}
+			s.addFrontiers(&row, lane.nodes)
+		}
+	}
+	return row
+}
+
+// addFrontiers widens a row's lit stretches by those of a lane.
+func (s *sketch) addFrontiers(row *Row, nodes []Node) {
+	if s.Selected == "" {
+		return
+	}
+	past := sort.Search(len(nodes), func(i int) bool { return s.light[nodes[i]]&Past == 0 })
+	if past > 0 && (row.Past == nil || *row.Past < s.axis.at[nodes[past-1]]) {
+		row.Past = &s.axis.at[nodes[past-1]]
+	}
+	future := sort.Search(len(nodes), func(i int) bool { return s.light[nodes[i]]&Future != 0 })
+	if future < len(nodes) && (row.Future == nil || *row.Future > s.axis.at[nodes[future]]) {
+		row.Future = &s.axis.at[nodes[future]]
+	}
+}
+
+// mark adds n to its bin, and reports whether it is the first there.
+func (s *sketch) mark(row int32, n Node) bool {
+	first := math.Floor(s.From / s.Bin)
+	if s.bins[row] == nil {
+		s.bins[row] = make([]Mark, int(math.Floor(s.To/s.Bin)-first)+1)
+	}
+	m := &s.bins[row][int(math.Floor(s.axis.at[n]/s.Bin)-first)]
+	found := s.found != nil && s.found(n)
+	rank := int8(1)
+	switch shape := &s.Shapes[s.shape[n]]; {
+	case s.light[n] == Past|Future:
+		rank = 5
+	case found:
+		rank = 4
+	case shape.Alarm, s.checkpoints != nil && s.checkpoints[n] != 0:
+		rank = 3
+	case shape.Hue != 0:
+		rank = 2
+	}
+	if rank > m.rank {
+		m.Node, m.rank = n, rank
+	}
+	if hue := s.Shapes[s.shape[n]].Hue; hue != 0 {
+		m.Hues = [2]int{min(cmp.Or(m.Hues[0], hue), hue), max(m.Hues[1], hue)}
+	}
+	m.Count, m.Light, m.Found = m.Count+1, m.Light|s.light[n], m.Found || found
+	return m.Count == 1
+}
+
+// link notes the arrows into n and the wait before it, as far as they touch the window.
+func (s *sketch) link(row int32, n Node) {
+	add := func(cause Node) {
+		if s.axis.shown[cause] && s.axis.at[cause] <= s.To && (row >= 0 || s.rowOf[s.lane[cause]] > 0) {
+			s.arrows = append(s.arrows, [2]Node{cause, n})
+		}
+	}
+	if s.from[n] != None {
+		add(s.from[n])
+	}
+	for _, cause := range s.afterOf(n) {
+		if s.isDrawn(cause, n) {
+			add(cause)
+		}
+	}
+	if previous := s.previous[n]; row >= 0 && s.Rows[row][1] == 1 && previous != None && (s.waited[n] > 0 || s.isWait(n)) {
+		begin, end := s.axis.at[previous], s.axis.at[n]
+		if s.Wall && s.waited[n] > 0 {
+			begin = max(begin, end-float64(s.waited[n]))
+		}
+		if begin <= s.To && end-begin >= 2*s.Bin {
+			s.scene.Rows[row].Waits = append(s.scene.Rows[row].Waits, [2]float64{begin, end})
+		}
+	}
+}
+
+func (s *sketch) finishMarks() {
+	for row, bins := range s.bins {
+		for _, m := range bins {
+			if m.Count > 0 {
+				m.X, m.Shape, m.Guessed, m.Tags = s.axis.at[m.Node], s.shape[m.Node], s.Wall && s.time[m.Node] == 0, s.tagsOf(m.Node)
+				s.scene.Rows[row].Marks = append(s.scene.Rows[row].Marks, m)
+			}
+		}
+	}
+}
+
+// tagsOf returns the numbers of n under the tags that a diagram draws.
+func (x *Index) tagsOf(n Node) (tags map[string]uint32) {
+	for name, numbers := range x.tags {
+		if numbers[n] != 0 && (cuts(name) || name == TagGroup || name == TagCheckpoint) {
+			if tags == nil {
+				tags = map[string]uint32{}
+			}
+			tags[name] = numbers[n]
+		}
+	}
+	return tags
+}
+
+// sampleArrows keeps about maxArrows at most. It picks them by a hash, so that the same ones stay while the window moves.
+func (s *sketch) sampleArrows() {
+	s.scene.Crossed = len(s.arrows)
+	threshold := uint32(math.MaxUint32)
+	for count := len(s.arrows); count > maxArrows; count /= 2 {
+		threshold /= 2
+	}
+	for _, ends := range s.arrows {
+		if from, to := ends[0], ends[1]; uint32(from+to)*2654435761 <= threshold {
+			s.scene.Arrows = append(s.scene.Arrows, Arrow{
+				From: s.end(from), To: s.end(to), Light: s.light[from] & s.light[to],
+				Message: s.isMessage(from, to),
+			})
+		}
+	}
+}
+
+func (s *sketch) end(n Node) End {
+	end := End{Lane: s.lane[n], X: s.axis.at[n], Shape: s.shape[n]}
+	if levels := s.tags[TagSnapshot]; levels != nil {
+		end.Level = levels[n]
+	}
+	return end
+}

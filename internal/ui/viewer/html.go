@@ -1,0 +1,149 @@
+package viewer
+
+import (
+	"bytes"
+	"compress/gzip"
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"io"
+	"io/fs"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/ddgen/ddgen/internal/history"
+	"github.com/ddgen/ddgen/internal/history/display"
+	"github.com/ddgen/ddgen/internal/ui/viewer/diagram"
+)
+
+// Bounds on a page in a file.
+const (
+	maxFileEvents   = 200_000
+	maxFileCarriers = 300_000
+	maxFileSheets   = 200 // cuts, the latest of each kind
+)
+
+// A bundle is all that a page in a file knows.
+type bundle struct {
+	Resources map[string]any   `json:"resources"`
+	Extract   *diagram.Extract `json:"extract"`
+
+	contents string // what the file holds, for one who reads it as text
+}
+
+// WriteHTML writes the viewer's page as one file, which needs no server and loads nothing.
+func WriteHTML(w io.Writer, run *history.Run, options Options) error {
+	options.Replay = false
+	v, err := New(run, options)
+	if err != nil {
+		return err
+	}
+	b, err := v.bundle(maxFileEvents, maxFileCarriers)
+	if err != nil {
+		return err
+	}
+	return writePage(w, b)
+}
+
+func (v *Viewer) bundle(events, carriers int) (*bundle, error) {
+	o := v.outline()
+	b := &bundle{Resources: map[string]any{"run": o}, contents: contentsNote(o)}
+	all, err := v.allCuts()
+	if err != nil {
+		return nil, err
+	}
+	names, sheets := append([]string{"cuts", "groups/molecules", "groups/each"}, o.Views...), map[string]int{}
+	for _, c := range slices.Backward(all) {
+		if sheets[c.Kind]++; sheets[c.Kind] <= maxFileSheets {
+			names = append(names, "cut/"+c.Key)
+		}
+	}
+	for _, name := range names {
+		if b.Resources[name], err = v.resource(name); err != nil {
+			return nil, err
+		}
+	}
+	b.Extract = v.index.Extract(events, carriers) // last, since resources add tags
+	for _, note := range shortfalls(b.Extract) {
+		v.options.Warn(note)
+		o.Notes = append(o.Notes, note)
+	}
+	o.Events = min(o.Events, b.Extract.Shown)
+	return b, nil
+}
+
+// contentsNote says in plain text whether the page has the program's data, since no search of the file could tell.
+func contentsNote(o *outline) string {
+	if o.LeftOut != "" {
+		return "A run's events and source lines, compressed; " + o.LeftOut
+	}
+	return "A run's events, source lines and the program's values, compressed, so that a search of this file does not find them"
+}
+
+func dropped(e *diagram.Extract) string {
+	return "this file has only the latest " + display.Count(e.Shown, "event") + ", and lacks " + display.Number(e.Dropped) +
+		" earlier ones; --since, --until and the other filters pick a different part"
+}
+
+func shortfalls(e *diagram.Extract) (notes []string) {
+	if e.Dropped > 0 {
+		notes = append(notes, dropped(e))
+	}
+	if !e.Paths {
+		notes = append(notes, "this file lacks the many events that the filters hide, so it shows as concurrent some events that are ordered through those")
+	}
+	return notes
+}
+
+// importPath matches the path in an import of another of the page's modules.
+var importPath = regexp.MustCompile(`(?m)^(import .* from ")\./`)
+
+// writePage writes the page with its files within it. Each module becomes a data URL, which an import map names.
+// The run's data is compressed and in base 64, so no text of the program's ever meets the HTML parser.
+func writePage(w io.Writer, b *bundle) error {
+	files, imports := map[string]string{}, map[string]string{}
+	paths, err := fs.Glob(pageFiles, "page/*")
+	if err != nil {
+		return err
+	}
+	for _, file := range paths {
+		content, err := pageFiles.ReadFile(file)
+		if err != nil {
+			return err
+		}
+		// A browser turns line ends into \n before it hashes a style.
+		if files[path.Base(file)] = strings.ReplaceAll(string(content), "\r\n", "\n"); path.Ext(file) == ".js" {
+			imports["ddgen/"+path.Base(file)] = "data:text/javascript;base64," + base64.StdEncoding.EncodeToString(importPath.ReplaceAll(content, []byte("${1}ddgen/")))
+		}
+	}
+	importMap, err := json.Marshal(map[string]map[string]string{"imports": imports})
+	if err != nil {
+		return err
+	}
+	var data bytes.Buffer
+	compressor := gzip.NewWriter(&data)
+	if err := json.NewEncoder(compressor).Encode(b); err != nil {
+		return err
+	}
+	if err := compressor.Close(); err != nil {
+		return err
+	}
+	const start = `import "ddgen/main.js";`
+	policy := fmt.Sprintf("default-src 'none'; script-src data: %s %s; style-src %s; img-src data:; base-uri 'none'; form-action 'none'",
+		hashSource(string(importMap)), hashSource(start), hashSource(files["style.css"]))
+	_, err = strings.NewReplacer(
+		`<title>`, `<meta http-equiv="Content-Security-Policy" content="`+policy+`">`+"\n"+`<meta name="description" content="`+b.contents+`">`+"\n<title>",
+		`<link rel="stylesheet" href="style.css">`, "<style>"+files["style.css"]+"</style>",
+		`<script type="module" src="main.js"></script>`, `<script type="importmap">`+string(importMap)+"</script>\n"+`<script type="module">`+start+"</script>",
+		`</body>`, `<script id="data" type="application/octet-stream">`+base64.StdEncoding.EncodeToString(data.Bytes())+"</script>\n</body>",
+	).WriteString(w, files["index.html"])
+	return err
+}
+
+func hashSource(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
+}

@@ -1,0 +1,130 @@
+package viewer
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+
+	"github.com/ddgen/ddgen/internal/history/display"
+	"github.com/ddgen/ddgen/internal/ui/viewer/diagram"
+)
+
+// fewColumns is how many goroutines a picture gives a column each. With more, alike ones share
+// a column. If those are still more, a column is used again once its goroutines are done.
+const fewColumns = 16
+
+// A plan gives each event of a picture its row and column.
+type plan struct {
+	*diagram.Extract
+	index    *diagram.Index
+	folded   bool
+	rows     []pictureRow
+	rowOf    []int // by node
+	units    []*unit
+	columnOf map[int32]int // by unitOf
+	columns  int
+}
+
+// A pictureRow is an event, or else a snapshot with its caption.
+type pictureRow struct {
+	node    diagram.Node
+	caption string
+}
+
+// A unit is the goroutines that share a line. Its numbers are rows.
+type unit struct {
+	key                     int32
+	name                    string
+	members                 int
+	first, beforeLast, last int
+}
+
+func newPlan(index *diagram.Index, e *diagram.Extract) *plan {
+	p := &plan{Extract: e, index: index, folded: len(e.Lanes) > fewColumns, rowOf: make([]int, len(e.Lane)), columnOf: map[int32]int{}}
+	var nodes []diagram.Node
+	for n, shape := range e.Shape {
+		if shape != 0 {
+			nodes = append(nodes, diagram.Node(n))
+		}
+	}
+	slices.SortStableFunc(nodes, func(a, b diagram.Node) int { return cmp.Compare(e.Step[a], e.Step[b]) })
+	levels := e.Tags[diagram.TagSnapshot]
+	if len(index.Run.Processes) > 1 { // each has its own snapshots, and no straight line parts them
+		levels = nil
+	}
+	for i, n := range nodes {
+		if i > 0 && levels != nil && levels[n] > levels[nodes[i-1]] && e.Wants[n] == nil {
+			p.rows = append(p.rows, pictureRow{diagram.None, p.caption(levels, levels[nodes[i-1]]+1, levels[n])})
+		}
+		p.rowOf[n], p.rows = len(p.rows), append(p.rows, pictureRow{node: n})
+	}
+	p.findUnits(nodes)
+	p.giveColumns()
+	return p
+}
+
+func (p *plan) shape(n diagram.Node) *diagram.Shape { return &p.index.Shapes[p.Shape[n]] }
+
+// causesOf returns the events in the picture that n directly follows, apart from its send.
+func (p *plan) causesOf(n diagram.Node) []diagram.Node {
+	if after := p.After[n]; len(after) != 1 || p.Lane[after[0]] >= 0 {
+		return after
+	}
+	return nil // a barrier's arrows would blacken the picture
+}
+
+func (p *plan) caption(levels []uint32, first, last uint32) string {
+	if first < last {
+		return "snapshots " + strconv.Itoa(int(first)) + " to " + strconv.Itoa(int(last))
+	}
+	crossing := 0
+	for n, from := range p.From {
+		if from != diagram.None && levels[from] < first && first <= levels[n] {
+			crossing++
+		}
+	}
+	return "snapshot " + strconv.Itoa(int(first)) + ", crossed here by " + display.Count(crossing, "message")
+}
+
+func (p *plan) unitOf(n diagram.Node) int32 {
+	if p.folded {
+		return p.Lanes[p.Lane[n]].Fold
+	}
+	return p.Lane[n]
+}
+
+func (p *plan) findUnits(nodes []diagram.Node) {
+	units, seen := map[int32]*unit{}, map[int32]bool{}
+	for _, n := range nodes {
+		u := units[p.unitOf(n)]
+		if u == nil {
+			fold := p.index.Folds[p.Lanes[p.Lane[n]].Fold]
+			if u = (&unit{key: p.unitOf(n), name: fold.Name, first: p.rowOf[n]}); len(p.index.Run.Processes) > 1 {
+				u.name = p.index.Run.Processes[fold.Process].ID + "/" + u.name
+			}
+			units[u.key], p.units = u, append(p.units, u)
+		}
+		if u.beforeLast, u.last = u.last, p.rowOf[n]; !seen[p.Lane[n]] {
+			seen[p.Lane[n]] = true
+			u.members++
+		}
+	}
+	for _, u := range p.units {
+		u.name = display.Times(display.Clip(u.name, 32), u.members)
+	}
+}
+
+func (p *plan) giveColumns() {
+	if len(p.units) <= fewColumns {
+		slices.SortFunc(p.units, func(a, b *unit) int { return cmp.Compare(a.key, b.key) })
+	}
+	var busyUntil []int
+	for _, u := range p.units {
+		column := slices.IndexFunc(busyUntil, func(row int) bool { return row+1 < u.first })
+		if column < 0 || len(p.units) <= fewColumns {
+			column, busyUntil = len(busyUntil), append(busyUntil, 0)
+		}
+		p.columnOf[u.key], busyUntil[column] = column, u.last
+	}
+	p.columns = len(busyUntil)
+}

@@ -1,0 +1,187 @@
+package viewer
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/ddgen/ddgen/internal/analysis/findings"
+	"github.com/ddgen/ddgen/internal/history"
+	"github.com/ddgen/ddgen/internal/history/display"
+	"github.com/ddgen/ddgen/internal/ui/viewer/diagram"
+	"github.com/ddgen/ddgen/logging/trace"
+)
+
+// fewWaiters is how many goroutines a wait-for graph draws one by one. With more, alike ones are one node.
+const fewWaiters = 12
+
+// A waitsSketch is a wait-for graph in the making.
+type waitsSketch struct {
+	*Viewer
+	*graph
+	folded  bool
+	nodes   map[waitKey]int
+	members []map[waitKey]bool // by node: what it stands for
+	edges   map[[2]int]int
+}
+
+// A waitKey stands for a goroutine or an object, or for all that are alike.
+type waitKey struct {
+	goroutine *history.Goroutine
+	object    history.Object
+	fold      int32
+	site      *trace.Site
+	name      string
+}
+
+func (v *Viewer) waitsGraph() *graph {
+	s := &waitsSketch{
+		Viewer: v, nodes: map[waitKey]int{}, edges: map[[2]int]int{},
+		graph: newGraph("Wait-for graph", "What each stuck goroutine waits for, and who could end that wait. A deadlock's cycle is red."),
+	}
+	waits, waiters := slices.Clone(v.index.Waits), map[*history.Goroutine]bool{}
+	for _, wait := range waits {
+		for _, w := range wait.Waiters {
+			waiters[w.Goroutine] = true
+		}
+	}
+	if !v.index.Report.Has(findings.Deadlock) && !v.index.Report.Has(findings.Leak) {
+		s.Note = "these goroutines still waited when the trace ended, but that is not known to be a deadlock or a leak"
+	}
+	s.folded = len(waiters) > fewWaiters
+	slices.SortStableFunc(waits, func(a, b findings.Wait) int { return cmp.Compare(cycleRank(a), cycleRank(b)) })
+	for i, wait := range waits {
+		if len(s.Nodes) >= maxNodes {
+			s.Note = "left out: " + display.Count(len(waits)-i, "more operation") + " that goroutines wait for"
+			break
+		}
+		s.addWait(wait)
+	}
+	for node, members := range s.members {
+		s.Nodes[node].Label = display.Times(s.Nodes[node].Label, len(members))
+	}
+	return s.graph
+}
+
+func cycleRank(wait findings.Wait) int {
+	if slices.ContainsFunc(wait.Waiters, func(w findings.Waiter) bool { return w.InCycle }) {
+		return 0
+	}
+	return 1
+}
+
+func (s *waitsSketch) addWait(wait findings.Wait) {
+	wants, enables := verbsOf(wait.Kind)
+	for _, waiter := range wait.Waiters {
+		from := s.goroutineNode(waiter.Goroutine)
+		if wait.Kind == trace.Join {
+			s.addEdge(from, s.goroutineNode(wait.Enablers[0].Goroutine), wants, false)
+			return
+		}
+		s.addEdge(from, s.objectNode(wait), wants, waiter.InCycle)
+	}
+	for _, enabler := range wait.Enablers {
+		s.addEdge(s.objectNode(wait), s.goroutineNode(enabler.Goroutine), enables, enabler.InCycle)
+	}
+}
+
+// verbsOf returns the labels of the edges into an operation and out of it.
+func verbsOf(kind trace.Kind) (wants, enables string) {
+	switch kind {
+	case trace.Send:
+		return "waits to send", "needs a receive by"
+	case trace.Recv:
+		return "waits to receive", "needs a send by"
+	case trace.Lock:
+		return "waits to lock", "held by"
+	case trace.RLock:
+		return "waits to read-lock", "held or wanted by"
+	case trace.Wait:
+		return "waits", "needs a Done by"
+	case trace.CondWait, trace.CondWake:
+		return "waits", "needs a signal by"
+	case trace.Once:
+		return "waits", "being run by"
+	case trace.Join:
+		return "waits for its subtest", ""
+	case trace.NetRead:
+		return "waits to read", "needs a write by"
+	case trace.NetWrite, trace.NetWritten:
+		return "waits to write", "needs a read by"
+	}
+	return "waits", "needs"
+}
+
+func (s *waitsSketch) node(own, alike waitKey, describe func() graphNode) int {
+	if !s.folded {
+		alike = own
+	}
+	node, known := s.nodes[alike]
+	if !known {
+		node = s.add(describe())
+		s.nodes[alike], s.members = node, append(s.members, map[waitKey]bool{})
+	}
+	s.members[node][own] = true
+	return node
+}
+
+func (s *waitsSketch) goroutineNode(g *history.Goroutine) int {
+	lane := &s.index.Lanes[s.index.LaneOf(g)]
+	alike := waitKey{fold: lane.Fold}
+	if g.Block != nil {
+		alike.site = g.Block.Site
+	}
+	return s.node(waitKey{goroutine: g}, alike, func() graphNode {
+		node := graphNode{Label: s.names.Function(g), Details: []string{lane.Fate.String()}}
+		if !s.folded {
+			node.Label = s.names.Goroutine(g)
+		}
+		if node.Link.Event = s.eventID(g, g.Last.Seq); g.Block != nil {
+			node.Link.Event = s.eventID(g, g.Events)
+			node.Details = []string{display.Clip(g.Block.Site.Source, maxText), diagram.Base(s.names.Position(g.Block.Site))}
+		}
+		return node
+	})
+}
+
+func (s *waitsSketch) objectNode(wait findings.Wait) int {
+	o := wait.Object
+	if !o.Exists() {
+		name := "a nil channel"
+		if wait.Kind != trace.Send && wait.Kind != trace.Recv {
+			name = "nothing"
+		}
+		return s.node(waitKey{name: name}, waitKey{name: name}, func() graphNode { return graphNode{Label: name, Round: true} })
+	}
+	return s.node(waitKey{object: o}, waitKey{fold: -1, site: o.Site(), name: o.Name()}, func() graphNode {
+		node := graphNode{Label: s.names.Object(o), Details: []string{sortOf(o)}, Round: true, Hue: s.hueOf(o)}
+		if node.Link.Search = s.alikeSearch(o); !s.folded {
+			node.Link.Search = term("object", s.names.ID(o.Process(), o.ID()))
+			node.Label += " (" + s.names.ID(o.Process(), o.ID()) + ")"
+		}
+		if len(wait.Enablers) == 0 {
+			node.Details = append(node.Details, "no stuck goroutine was seen to serve it")
+		}
+		return node
+	})
+}
+
+func sortOf(o history.Object) string {
+	switch {
+	case o.Class() != trace.ClassChannel:
+		return o.Class().String()
+	case o.Capacity() == 0:
+		return "unbuffered channel"
+	}
+	return "channel, buffer of " + display.Number(o.Capacity())
+}
+
+func (s *waitsSketch) addEdge(from, to int, label string, inCycle bool) {
+	at, known := s.edges[[2]int{from, to}]
+	if !known {
+		at = len(s.Edges)
+		s.edges[[2]int{from, to}], s.Edges = at, append(s.Edges, graphEdge{From: from, To: to, Label: label})
+	}
+	if inCycle {
+		s.Edges[at].Alarm, s.Nodes[from].Alarm, s.Nodes[to].Alarm = true, true, true
+	}
+}
