@@ -37,7 +37,8 @@ func (v Vector) beyond(base Vector, yield func(goroutine, count uint64) bool) {
 	ownDue := own > base.Count(v.owner)
 	finished := v.counts.beyond(base.counts, func(goroutine, count uint64) bool {
 		if ownDue && goroutine >= v.owner {
-			if ownDue = false; !yield(v.owner, own) {
+			ownDue = false
+			if !yield(v.owner, own) {
 				return false
 			}
 		}

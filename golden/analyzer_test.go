@@ -43,7 +43,8 @@ func TestVetToolGivesTheSameDiagnostics(t *testing.T) {
 		got = append(got, strings.Replace(finding, string(filepath.Separator), "/", 1))
 	}
 	slices.Sort(got)
-	if slices.Sort(want); len(want) == 0 || !slices.Equal(got, want) {
+	slices.Sort(want)
+	if len(want) == 0 || !slices.Equal(got, want) {
 		t.Errorf("got\n%s\nwant\n%s", got, want)
 	}
 }

@@ -74,7 +74,8 @@ func unite(union, a, b []stretch) (count int, size uint64) {
 			next = stretch{a[0].goroutine, min(a[0].first, b[0].first), max(a[0].last, b[0].last)}
 			a, b = a[1:], b[1:]
 		}
-		if size += next.last - next.first + 1; union != nil {
+		size += next.last - next.first + 1
+		if union != nil {
 			union[count] = next
 		}
 	}

@@ -58,7 +58,8 @@ func simulate(policy Policy, seed uint64, check func(receiver, sender process, l
 			before, sender := *p, transit[0]
 			transit = transit[1:]
 			logged := policy.Receive(&p.interval, sender.interval)
-			if check(before, sender, logged); !logged {
+			check(before, sender, logged)
+			if !logged {
 				p.needs = p.needs.with(sender.needs)
 			}
 		}
@@ -70,7 +71,8 @@ func holds(t *testing.T, policy string, rule func(receiver, sender process) bool
 	counts := map[bool]int{}
 	for seed := range uint64(20) {
 		simulate(mustParse(t, policy), seed, func(receiver, sender process, logged bool) {
-			if counts[logged]++; logged != rule(receiver, sender) {
+			counts[logged]++
+			if logged != rule(receiver, sender) {
 				t.Fatalf("seed %d: logged is %t for %v, which needs %v, from %v, which needs %v", seed, logged, receiver.name, receiver.needs, sender.name, sender.needs)
 			}
 		})

@@ -165,7 +165,8 @@ func (c *closure) extend(lane int32, k int, upTo int32) {
 		p.executed[i] = executed
 	}
 	p.upTo[k], c.events, c.work = upTo, c.events+uint64(upTo-from), append(c.work, stretch{lane, from, upTo})
-	if c.touch(lane); k == len(l.borders)-1 && upTo == l.end(k) && c.whole() {
+	c.touch(lane)
+	if k == len(l.borders)-1 && upTo == l.end(k) && c.whole() {
 		c.needWaits(l.waits)
 	}
 }
@@ -235,7 +236,8 @@ func (c *closure) loopAt(site uint32) checkpoint.Loop {
 
 func (c *closure) setBack(s Setback) {
 	key := s
-	if key.Other = 0; !c.noted[key] {
+	key.Other = 0
+	if !c.noted[key] {
 		c.noted[key], c.setbacks = true, append(c.setbacks, s)
 	}
 }

@@ -38,7 +38,8 @@ func (c *closure) findExposure(lane int32) {
 		exposes := capture.Exposed || !exposing[b.Loop] && c.loopAt(b.site).Deep && c.writesShared(l, k-1)
 		exposing[b.Loop], x.changing[b.Loop] = exposing[b.Loop] || exposes, x.changing[b.Loop] || capture.Exposed || capture.Fresh
 		unknown[b.Loop] = unknown[b.Loop] || c.doubtAt(b, capture) != "" || !c.whole() && c.index.Refusals[at.Whole()].Reason != ""
-		if last[b.Loop] = k; !c.whole() { // the rounds after it are left out too
+		last[b.Loop] = k
+		if !c.whole() { // the rounds after it are left out too
 			last[b.Loop] = len(l.borders)
 		}
 	}
@@ -85,7 +86,8 @@ func (c *closure) isWithinLoop(at ref) bool {
 // and the first event that it leaves out. The lane is -1 if the event is left out for another reason.
 func (c *closure) jumpOver(at ref) ref {
 	for c.progress[at.lane].upTo == nil {
-		if at = c.lanes[at.lane].spawn; at == none || c.has(at) {
+		at = c.lanes[at.lane].spawn
+		if at == none || c.has(at) {
 			return none
 		}
 	}
@@ -126,7 +128,8 @@ func (c *closure) guard(number int32) {
 			}
 		}
 		if c.has(at) {
-			if next, own[at.lane] = i, i; !reads {
+			next, own[at.lane] = i, i
+			if !reads {
 				nextWrite = i
 			}
 		}
@@ -155,7 +158,8 @@ func (c *closure) guardEarlier(events []ref) {
 				c.tieByLock(rival, at)
 				c.tieByLock(at, rival)
 			}
-			if previous = at; !reads {
+			previous = at
+			if !reads {
 				previousWrite = at
 			}
 		}

@@ -17,7 +17,8 @@ func (c *closure) follow(at ref) {
 	case e.kind == trace.TestEnd: // package testing waits for its goroutine
 		c.finish(at.lane)
 	}
-	if c.observe(at, e); e.object < 0 {
+	c.observe(at, e)
+	if e.object < 0 {
 		if e.kind != trace.Go {
 			c.need(e.link)
 		}
@@ -49,7 +50,8 @@ func (c *closure) follow(at ref) {
 		if o.class == trace.ClassContext && e.link.lane != at.lane && !c.whole() {
 			c.needFor(e.link, "it makes or ends a context of", at)
 		}
-		if c.need(e.link); first {
+		c.need(e.link)
+		if first {
 			c.followMaking(e.object, o)
 		}
 	default:

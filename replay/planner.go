@@ -96,7 +96,8 @@ func (p *Planner) Plan(goal Goal, index *checkpoint.Index) (*Itinerary, error) {
 	if !c.whole() {
 		c.needPackageState()
 	}
-	if c.close(); c.err != nil {
+	c.close()
+	if c.err != nil {
 		return nil, c.err
 	}
 	it := &Itinerary{Route: c.route(), Events: c.events, Wanted: c.wanted, WantsIndex: c.wouldIndex(), Setbacks: c.allSetbacks()}
@@ -137,10 +138,12 @@ func (p *Planner) Worst(goal Goal, index *checkpoint.Index) Worst {
 	slices.Sort(epochs)
 	for _, epoch := range slices.Backward(slices.Compact(epochs)) {
 		c.wantFrom(epoch)
-		if c.close(); c.err != nil {
+		c.close()
+		if c.err != nil {
 			break
 		}
-		if worst.Earliest = epoch; c.events-c.wanted > worst.Events {
+		worst.Earliest = epoch
+		if c.events-c.wanted > worst.Events {
 			worst.Epoch, worst.Events = epoch, c.events-c.wanted
 		}
 		worst.WantsIndex = worst.WantsIndex || c.wouldIndex()

@@ -58,7 +58,8 @@ func (c *closure) part(lane int32) checkpoint.Part {
 			if check, ok := c.check(l, from); ok {
 				part.Checks = append(part.Checks, check)
 			}
-			if part.Jumps, unchecked = append(part.Jumps, c.jump(l, from, b)), b.Loop; !slices.Contains(c.restored, b.site) {
+			part.Jumps, unchecked = append(part.Jumps, c.jump(l, from, b)), b.Loop
+			if !slices.Contains(c.restored, b.site) {
 				c.restored = append(c.restored, b.site)
 			}
 		} else if b.role == checkpointed && (c.isFlat(b) || b.Loop == unchecked || l.number == c.goal.Only) {
@@ -132,7 +133,8 @@ func (c *closure) stepMessage(step *checkpoint.Step, at ref, e *event) {
 	case e.kind == trace.Recv && e.link != none && !c.has(e.link):
 		c.unguarded = c.unguarded || c.lanes[at.lane].number == c.goal.Only && !c.isWithinLoop(at)
 		message, logged := c.valueOf(e.link, at)
-		if step.After = e.moment(); e.flags&trace.Closed != 0 {
+		step.After = e.moment()
+		if e.flags&trace.Closed != 0 {
 			step.Action = checkpoint.DeliverClosed
 		} else if message != nil {
 			step.Action, step.Value = checkpoint.DeliverDeep, message.Value
@@ -148,7 +150,8 @@ func (c *closure) stepMessage(step *checkpoint.Step, at ref, e *event) {
 			return
 		}
 		// The sender goes on only after what its receiver did before.
-		if step.Action = checkpoint.Drop; e.flags&trace.Direct != 0 && receive != dropped {
+		step.Action = checkpoint.Drop
+		if e.flags&trace.Direct != 0 && receive != dropped {
 			step.After = c.event(receive).moment()
 			step.After.Tick++
 		}

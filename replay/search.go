@@ -102,7 +102,8 @@ func (s *Search) Choose(candidates []Candidate, usual int) (int, Choice) {
 	if id, ok := s.forced[point]; ok {
 		chosen = slices.IndexFunc(candidates, func(c Candidate) bool { return c.ID == id })
 	}
-	if s.owedIn--; point == s.plan.After {
+	s.owedIn--
+	if point == s.plan.After {
 		s.owed, s.owedIn = candidates[usual], s.plan.Window
 	} else if s.owedIn == 0 && chosen < 0 {
 		chosen = slices.IndexFunc(candidates, func(c Candidate) bool { return c.ID == s.owed.ID && c.Count == s.owed.Count })

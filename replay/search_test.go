@@ -22,7 +22,8 @@ func play(plan Plan, goroutines ...string) (steps string, choices []Choice) {
 		}
 		usual := max(0, slices.IndexFunc(candidates, func(c Candidate) bool { return c.ID == previous }))
 		chosen, choice := search.Choose(candidates, usual)
-		if previous = candidates[chosen].ID; choice != (Choice{}) {
+		previous = candidates[chosen].ID
+		if choice != (Choice{}) {
 			choices = append(choices, choice)
 		}
 		steps += string(rune(candidates[chosen].Sites[0]))

@@ -261,7 +261,8 @@ func (s *surveyor) link() {
 	}
 	for _, c := range s.causes {
 		effect := s.event(c.of)
-		if effect.link = s.find(&s.objects[c.object], c.order); effect.link.lane >= 0 && effect.kind == trace.Recv {
+		effect.link = s.find(&s.objects[c.object], c.order)
+		if effect.link.lane >= 0 && effect.kind == trace.Recv {
 			if send := s.event(effect.link); send.kind == trace.Send {
 				send.link = c.of
 			}

@@ -58,7 +58,8 @@ func (e *editor) nameResults(results *dst.FieldList) (words []string, addresses 
 		for _, name := range field.Names {
 			word := name.Name
 			if word == "_" {
-				if word = "result"; results.NumFields() > 1 {
+				word = "result"
+				if results.NumFields() > 1 {
 					word += strconv.Itoa(len(words) + 1)
 				}
 				name.Name = e.temporary(word)
@@ -151,7 +152,8 @@ func (c *callPatterns) match(pkg *types.Package, name string) (found bool) {
 			spellings = append(spellings, pkg.Name()+"."+name, pkg.Path()+"."+name)
 		}
 		if slices.ContainsFunc(spellings, pattern.MatchString) {
-			if found = true; !slices.Contains(c.matched, c.texts[i]) {
+			found = true
+			if !slices.Contains(c.matched, c.texts[i]) {
 				c.matched = append(c.matched, c.texts[i])
 			}
 		}

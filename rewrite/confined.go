@@ -109,7 +109,8 @@ func (c *confinement) join(a, b holder) {
 	if b == nil {
 		b = exposed{}
 	}
-	if a, b = c.leader(a), c.leader(b); a != b {
+	a, b = c.leader(a), c.leader(b)
+	if a != b {
 		c.leaders[a] = b
 	}
 }
@@ -130,7 +131,8 @@ func innermost(t types.Type) types.Type {
 }
 
 func holdsChannels(t types.Type) bool {
-	if t = innermost(t); t == nil {
+	t = innermost(t)
+	if t == nil {
 		return false
 	}
 	_, ok := t.Underlying().(*types.Chan)
@@ -139,7 +141,8 @@ func holdsChannels(t types.Type) bool {
 
 // variable returns the holder that v is, or nil if it is not followed.
 func (c *confinement) variable(v *types.Var) holder {
-	switch v = v.Origin(); {
+	v = v.Origin()
+	switch {
 	case v.Pkg() != c.pkg || !holdsChannels(v.Type()) || v.Embedded():
 		return nil
 	case !v.IsField() && v.Parent() != c.pkg.Scope():

@@ -69,17 +69,22 @@ func (c *confinement) destinationOf(expr ast.Expr, own holder, stack []ast.Node)
 	case *ast.RangeStmt:
 		if _, array := c.info.TypeOf(expr).Underlying().(*types.Array); expr == parent.X && array && parent.Value != nil {
 			return c.target(parent.Value, own)
-		} else if stays = expr != parent.X || array; !stays {
-			stays = c.recorded[parent]
+		} else {
+			stays = expr != parent.X || array
+			if !stays {
+				stays = c.recorded[parent]
+			}
 		}
 	case *ast.AssignStmt:
 		i := slices.Index(parent.Rhs, expr)
-		if stays = i < 0; !stays && len(parent.Lhs) == len(parent.Rhs) {
+		stays = i < 0
+		if !stays && len(parent.Lhs) == len(parent.Rhs) {
 			return c.target(parent.Lhs[i], own)
 		}
 	case *ast.ValueSpec:
 		i := slices.Index(parent.Values, expr)
-		if stays = i < 0; !stays && len(parent.Names) == len(parent.Values) {
+		stays = i < 0
+		if !stays && len(parent.Names) == len(parent.Values) {
 			return c.target(parent.Names[i], own)
 		}
 	case *ast.KeyValueExpr:

@@ -53,7 +53,8 @@ func buildConstraint(f *file) (constraint.Expr, []*ast.Comment) {
 		if line > previous+1 {
 			limit = line
 		}
-		if previous = line; !strings.HasPrefix(comment.Text, "//") {
+		previous = line
+		if !strings.HasPrefix(comment.Text, "//") {
 			break
 		}
 	}

@@ -256,7 +256,8 @@ func (s *source) notePath(d *deeds, t types.Type, path []int) {
 	for _, index := range path {
 		t, _ = dereference(t)
 		if fields, ok := t.Underlying().(*types.Struct); ok {
-			if t = fields.Field(index).Type(); fields.Field(index).Pkg() == s.pkg {
+			t = fields.Field(index).Type()
+			if fields.Field(index).Pkg() == s.pkg {
 				d.fields[fields.Field(index).Name()] = true
 			}
 		}

@@ -87,7 +87,8 @@ func (f *finder) findFunction(name ast.Expr, stack []ast.Node) {
 		return
 	case f.generic(name):
 		// Bind cuts the function off from the context that gives it its type arguments.
-		if site.around = value; !f.inferMissing(site, f.info.Instances[nameIn(name)].TypeArgs) {
+		site.around = value
+		if !f.inferMissing(site, f.info.Instances[nameIn(name)].TypeArgs) {
 			f.leave(name.Pos(), Function, "this file has no name for one of its type arguments; call it from a function literal")
 			return
 		}

@@ -112,7 +112,8 @@ func (f *finder) planInsertion(m *types.Map, key ast.Expr, later []ast.Expr, las
 	i := insertion{key: key}
 	if isElided(key) {
 		t, _ := dereference(m.Key())
-		if i.elided = f.spell(t, key.Pos()); i.elided == nil {
+		i.elided = f.spell(t, key.Pos())
+		if i.elided == nil {
 			f.leave(key.Pos(), Insertion, "this file has no name for the type of its key; build the key outside the literal")
 		}
 		return i, i.elided != nil

@@ -187,7 +187,8 @@ func (s *source) libraryFunction(object types.Object) (name libraryName, receive
 	}
 	if declared := function.Signature().Recv(); declared != nil {
 		t, _ := dereference(declared.Type())
-		if receiver = typeName(t).name; receiver == "" {
+		receiver = typeName(t).name
+		if receiver == "" {
 			return libraryName{}, ""
 		}
 	}

@@ -190,10 +190,12 @@ func (s *survey) examineLoop(loop, function ast.Node) *head {
 		h.Loop = checkpoint.Loop{Refusal: refusal}
 		return h
 	}
-	if h.Doubts = r.firstDoubts(); len(h.Doubts) > 0 {
+	h.Doubts = r.firstDoubts()
+	if len(h.Doubts) > 0 {
 		s.refuse(loop, checkpoint.Doubt(h.Doubts[0]), ", unless replay is given --pure "+checkpoint.PackageOf(h.Doubts[0]))
 	}
-	if h.Deep = h.Deep || r.deepMessages || len(h.Roots) > 0; h.Deep {
+	h.Deep = h.Deep || r.deepMessages || len(h.Roots) > 0
+	if h.Deep {
 		h.Fields, h.Main = r.fieldNames(), s.pkg.Name() == "main"
 	}
 	if h.Deep && r.dynamic {

@@ -50,7 +50,8 @@ func (f *finder) readMark(site *Site) bool {
 	site.Kind = Mark
 	site.Name, site.values, err = parseMark(comment.Text[len(markDirective):])
 	for i := 0; i < len(site.values) && err == nil; i++ {
-		if err = f.checkMarkValue(&site.values[i], comment.Pos()); err != nil {
+		err = f.checkMarkValue(&site.values[i], comment.Pos())
+		if err != nil {
 			err = fmt.Errorf("%s: %w", site.values[i].text, err)
 		}
 	}
@@ -66,7 +67,8 @@ func parseMark(text string) (name string, values []markValue, err error) {
 		return "", nil, fmt.Errorf("it is longer than %d bytes", maxMarkBytes)
 	}
 	text = strings.TrimSpace(text)
-	if name = text; strings.ContainsAny(text, " \t") {
+	name = text
+	if strings.ContainsAny(text, " \t") {
 		name = text[:strings.IndexAny(text, " \t")]
 	}
 	if !token.IsIdentifier(name) || len(name) > maxNameBytes {
@@ -77,7 +79,8 @@ func parseMark(text string) (name string, values []markValue, err error) {
 		if label, rest, ok := strings.Cut(word, "="); ok && token.IsIdentifier(strings.TrimSpace(label)) && !strings.HasPrefix(rest, "=") {
 			value = markValue{label: strings.TrimSpace(label), text: strings.TrimSpace(rest)}
 		}
-		if value.syntax, err = parser.ParseExpr(value.text); err != nil {
+		value.syntax, err = parser.ParseExpr(value.text)
+		if err != nil {
 			return "", nil, fmt.Errorf("%q is not an expression; put a remark after a second //", word)
 		}
 		if value.label == "" {

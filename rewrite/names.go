@@ -50,7 +50,8 @@ func (e *editor) chooseNames(options Options) (imported bool) {
 	}
 
 	e.runtime = e.usableImport(options.Runtime)
-	if imported = e.runtime != ""; !imported {
+	imported = e.runtime != ""
+	if !imported {
 		e.runtime = runtimeName
 		for n := 2; taken(e.runtime); n++ {
 			e.runtime = fmt.Sprint(runtimeName, n)

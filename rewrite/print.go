@@ -48,7 +48,8 @@ func (s *source) print(f *file, text []byte, options Options) ([]byte, error) {
 		imported = e.chooseNames(options)
 		name = e.runtime
 		var err error
-		if body, err = e.body(text, headerEnd, at, m); err != nil {
+		body, err = e.body(text, headerEnd, at, m)
+		if err != nil {
 			return nil, err
 		}
 	}

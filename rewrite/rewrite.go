@@ -102,7 +102,8 @@ func Package(pkg *packages.Package, options Options) (*Result, error) {
 	if pkg.Module != nil && pkg.Module.GoVersion == "" {
 		source.defaultVersion = "go1.16" // what the go command assumes
 	}
-	if source.calls, err = compileCalls(options.Calls); err != nil {
+	source.calls, err = compileCalls(options.Calls)
+	if err != nil {
 		return nil, err
 	}
 	var problems []problem

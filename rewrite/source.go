@@ -39,7 +39,8 @@ func newSource(fset *token.FileSet, pkg *types.Package, info *types.Info, sizes 
 	written := compiled
 	if pkg.Scope().Lookup("_Cgo_ptr") != nil { // cgo declares it in every package that it translates
 		var err error
-		if written, err = s.undoCgo(compiled, sizes, readFile); err != nil {
+		written, err = s.undoCgo(compiled, sizes, readFile)
+		if err != nil {
 			return nil, err
 		}
 	}

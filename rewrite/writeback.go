@@ -68,7 +68,8 @@ func (s *survey) findWriteBacks(stop stop, statements map[ast.Node]gap) string {
 	for i, back := range backs {
 		for _, v := range candidates {
 			if at := points[i]; at.block != nil && at.block.Live && flow.liveThroughout(v, at) {
-				if back.variables = append(back.variables, v.Name()); !slices.Contains(settable, v.Name()) {
+				back.variables = append(back.variables, v.Name())
+				if !slices.Contains(settable, v.Name()) {
 					settable = append(settable, v.Name())
 				}
 			}

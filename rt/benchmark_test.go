@@ -174,7 +174,8 @@ func BenchmarkSelect(b *testing.B) {
 			case v, ok = <-c[3]:
 				i = 3
 			}
-			if sum += v; !ok {
+			sum += v
+			if !ok {
 				c[i], open = nil, open-1
 			}
 		}
@@ -187,7 +188,8 @@ func BenchmarkSelect(b *testing.B) {
 		}
 		for open := len(c); open > 0; {
 			i, v, ok := receiveFromAny(&c)
-			if sum += v; !ok {
+			sum += v
+			if !ok {
 				c[i], open = nil, open-1
 			}
 		}

@@ -81,7 +81,8 @@ func TestSelectThatRepeatsAFullChannel(t *testing.T) {
 		park(func() { choice[int]{channels: [6]chan int{3: c, c, c}, value: i}.run() })
 	}
 	wantValues(t, "received", receiveMany(c, 3), 0, 1, 2)
-	if settle(); len(c) != 0 {
+	settle()
+	if len(c) != 0 {
 		t.Error("a select sent twice")
 	}
 }
@@ -142,7 +143,8 @@ func TestNilChannelsAndEmptySelectsWaitForEver(t *testing.T) {
 	r := readOwn(t)
 	for i, want := range [][]trace.Want{{{Kind: trace.Send, Site: goroutine.Site(here)}}, {{Kind: trace.Recv, Site: goroutine.Site(here)}}, nil} {
 		block, blocked := r.blocked[uint64(r.of(self(), trace.Go)[i].Value)]
-		if wantValues(t, "waits", block.Waits, want...); !blocked {
+		wantValues(t, "waits", block.Waits, want...)
+		if !blocked {
 			t.Errorf("goroutine %d is not blocked", i)
 		}
 	}
@@ -165,7 +167,8 @@ func TestInterruptKeepsTheGoroutinesPlace(t *testing.T) {
 			got = append(got, v)
 		}
 		wantValues(t, "received", got, 0, 1, 2, 3, 4)
-		if settle(); interrupted.Load() != first.Load() {
+		settle()
+		if interrupted.Load() != first.Load() {
 			t.Error("the request did not run on the parked goroutine")
 		}
 		if channel.Interrupt(first.Load(), lingerOnOwnGoroutine) || channel.Interrupt(gate.Current(here), lingerOnOwnGoroutine) {
@@ -192,7 +195,8 @@ func TestSynctest(t *testing.T) {
 			// Time passes, and Wait returns, only if every wait is durable.
 			c, began := newChannel(0), time.Now()
 			spawn(func() { time.Sleep(time.Hour); rt.Send(here, c, 1) })
-			if rt.Recv(here, c); time.Since(began) != time.Hour {
+			rt.Recv(here, c)
+			if time.Since(began) != time.Hour {
 				t.Errorf("%v have passed", time.Since(began))
 			}
 			for _, c := range []chan int{c, newChannel(2), make(chan int, 2)} {

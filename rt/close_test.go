@@ -27,10 +27,12 @@ func TestCloseEndsEveryWaitingSend(t *testing.T) {
 				}
 				rt.Recv(here, c) // which disarms the senders of a buffer
 				settle()
-				if closer(c); name == "recorded" && trySend(other, 1) {
+				closer(c)
+				if name == "recorded" && trySend(other, 1) {
 					t.Error("a select took another case after the close")
 				}
-				if settle(); panics.Load() != 4 {
+				settle()
+				if panics.Load() != 4 {
 					t.Errorf("%d of 4 senders panicked", panics.Load())
 				}
 				r, logged := readOwn(t), 0

@@ -12,6 +12,7 @@ import (
 	"testing/synctest"
 	"weak"
 
+	"github.com/ddgen/ddgen/internal/base/runtimepath"
 	"github.com/ddgen/ddgen/logging/trace"
 	"github.com/ddgen/ddgen/rt"
 )
@@ -27,7 +28,8 @@ func TestRandomProgramsWithConfinedChannels(t *testing.T) {
 	count, _ := strconv.ParseUint(os.Getenv("PROGRAMS"), 10, 64) // 0 fails below
 	made := 0
 	declare = func(s rt.Site, c chan message) chan message {
-		if made++; made%5 == 0 { // so that selects have both sorts
+		made++
+		if made%5 == 0 { // so that selects have both sorts
 			return rt.Made(s, c)
 		}
 		return rt.MadeConfined(s, c)
@@ -55,7 +57,7 @@ func TestConfinedWaitsShowAsTheyDoNatively(t *testing.T) {
 	park(func() { rt.Send(here, newConfined(0), 1) })
 	stacks := dump[:runtime.Stack(dump, true)]
 	for _, state := range []string{"[chan receive]:\n", "[chan send]:\n"} {
-		if !bytes.Contains(stacks, []byte(state+module+"internal/runtime/ops/channel.")) {
+		if !bytes.Contains(stacks, []byte(state+runtimepath.Root+"internal/runtime/ops/channel.")) {
 			t.Errorf("no goroutine is in %q:\n%s", state, stacks)
 		}
 	}
@@ -82,10 +84,12 @@ func TestCloseOfConfinedChannelDecidesEverySelect(t *testing.T) {
 			})
 		}
 		rt.Close(here, empty)
-		if rt.Close(here, full); trySend(other, 1) {
+		rt.Close(here, full)
+		if trySend(other, 1) {
 			t.Error("a select took another case after the close")
 		}
-		if settle(); closed.Load() != 3 || panics.Load() != 3 {
+		settle()
+		if closed.Load() != 3 || panics.Load() != 3 {
 			t.Errorf("of 3 each, %d receives and %d sends found the channel closed", closed.Load(), panics.Load())
 		}
 		wantValues(t, "left in the buffer", receiveMany(full, 2), 7*capacity, 0)
@@ -117,7 +121,8 @@ func TestCloseOfConfinedChannelEndsLoneReceives(t *testing.T) {
 	settle()
 	park(func() { choice[int]{channels: [6]chan int{c, other}}.run() })
 	rt.Close(here, c)
-	if settle(); closed.Load() != 50 || overtaken.Load() != 0 {
+	settle()
+	if closed.Load() != 50 || overtaken.Load() != 0 {
 		t.Errorf("%d of 50 found it closed, and %d then met a select that the close had decided", closed.Load(), overtaken.Load())
 	}
 	r := readOwn(t)
@@ -143,7 +148,8 @@ func TestConfinedChannelEntersBubble(t *testing.T) {
 			wantValues(t, "received", receiveMany(in, 5), 0, 1, 2, 3, 4)
 			rt.Send(here, out, 9)
 		})
-		if settle(); got.Load() != 9 {
+		settle()
+		if got.Load() != 9 {
 			t.Errorf("the goroutine outside got %d", got.Load())
 		}
 	}
@@ -155,7 +161,8 @@ func TestConfinedBufferKeepsOnlyWhatItHolds(t *testing.T) {
 	for i := range 5 {
 		value := &[64]byte{byte(i)}
 		watched = append(watched, weak.Make(value))
-		if rt.Send(here, c, value); i < 3 {
+		rt.Send(here, c, value)
+		if i < 3 {
 			rt.Recv(here, c)
 		}
 	}
@@ -165,7 +172,8 @@ func TestConfinedBufferKeepsOnlyWhatItHolds(t *testing.T) {
 			t.Errorf("value %d: alive is %t", i, i < 3)
 		}
 	}
-	if rt.Close(here, c); len(c) != 2 || (<-c)[0] != 3 || (<-c)[0] != 4 {
+	rt.Close(here, c)
+	if len(c) != 2 || (<-c)[0] != 3 || (<-c)[0] != 4 {
 		t.Error("Go does not find the buffer as it was left")
 	}
 }

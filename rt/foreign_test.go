@@ -138,7 +138,8 @@ func TestNoSenderStarves(t *testing.T) {
 				}
 				park(func() { send[0](c, 1) })
 				for range 500 {
-					if settle(); rt.Recv(here, c) == 1 {
+					settle()
+					if rt.Recv(here, c) == 1 {
 						return
 					}
 				}

@@ -26,7 +26,8 @@ func ring(laps int) {
 	type token struct{ Goroutine, Seq uint64 }
 	var links [4]chan token
 	for i := range links {
-		if links[i] = make(chan token, i%2*2); i < 2 {
+		links[i] = make(chan token, i%2*2)
+		if i < 2 {
 			rt.Made(here, links[i])
 		} else {
 			rt.MadeConfined(here, links[i])
@@ -107,7 +108,8 @@ func TestPoliciesInARunningProgram(t *testing.T) {
 				if !d.picked {
 					continue
 				}
-				if picked++; d.value != fmt.Sprintf(`{"Goroutine":%d,"Seq":%d}`, d.send.Goroutine, d.send.Seq) {
+				picked++
+				if d.value != fmt.Sprintf(`{"Goroutine":%d,"Seq":%d}`, d.send.Goroutine, d.send.Seq) {
 					t.Fatalf("not the value that was sent: %+v", d)
 				}
 			}

@@ -38,7 +38,8 @@ func Restored[T any](l *Loop, current T) T {
 		return current
 	}
 	restored, _ := l.core.Restored[0].(T) // a nil interface is the zero T
-	if l.core.Restored = l.core.Restored[1:]; len(l.core.Restored) == 0 {
+	l.core.Restored = l.core.Restored[1:]
+	if len(l.core.Restored) == 0 {
 		l.core.Restored = nil // its boxes may point to the stack
 		l.core.Escort.Assigned()
 	}

@@ -78,7 +78,8 @@ func TestReusedAddressIsANewChannel(t *testing.T) {
 		c := make(chan int, 1) // not declared, so that only its first use can tell
 		addresses[uintptr(channel.Address(c))] = true
 		rt.Send(here, c, i)
-		if rt.Close(here, c); i%100 == 0 {
+		rt.Close(here, c)
+		if i%100 == 0 {
 			runtime.GC()
 		}
 	}
@@ -105,12 +106,14 @@ func TestMemoryFollowsWhatIsAlive(t *testing.T) {
 			const count = 900_000
 			live, least := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}, ^uint64(0)
 			for i := range count {
-				if escaped = newChannel(0); i%1000 == 0 && i > count/2 {
+				escaped = newChannel(0)
+				if i%1000 == 0 && i > count/2 {
 					metrics.Read(live)
 					least = min(least, live[0].Value.Uint64())
 				}
 			}
-			if t.Logf("%d MB stayed live", least>>20); least > 40<<20 {
+			t.Logf("%d MB stayed live", least>>20)
+			if least > 40<<20 {
 				t.Fail()
 			}
 		})

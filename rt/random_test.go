@@ -174,7 +174,8 @@ func (a *actor) choose(sendShare float64, poll bool) {
 	c := choice[message]{value: message{a.number, count, &count}, poll: poll}
 	cases, last := 1+a.random.IntN(4), 0
 	for range cases {
-		if last = a.random.IntN(firstSend); a.random.Float64() < sendShare {
+		last = a.random.IntN(firstSend)
+		if a.random.Float64() < sendShare {
 			last += firstSend
 		}
 		c.channels[last] = a.program.channels[a.random.IntN(len(a.program.channels))]

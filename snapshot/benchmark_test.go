@@ -28,7 +28,8 @@ func BenchmarkRing(b *testing.B) {
 						b.Fatal(err)
 					}
 					notes, _, err := readNotes(run.Processes[0].Trace)
-					if run.Close(); err != nil || len(notes) == 0 {
+					run.Close()
+					if err != nil || len(notes) == 0 {
 						b.Fatalf("%d snapshots: %v", len(notes), err)
 					}
 					for _, n := range notes[min(len(notes)/2, 11):] {

@@ -134,7 +134,8 @@ func verify(dir string) (int, error) {
 			if cuts[g.Number] != g.Cut {
 				return 0, fmt.Errorf("snapshot %d cuts goroutine %d at %d, but its colors do at %d", n.Number, g.Number, g.Cut, cuts[g.Number])
 			}
-			if delete(cuts, g.Number); g.Vars == nil {
+			delete(cuts, g.Number)
+			if g.Vars == nil {
 				g.Vars = late[place{g.Number, g.Cut}]
 			}
 			if g.Vars != nil {

@@ -63,7 +63,8 @@ func expectTokens(b *testbed, table string) {
 	b.Helper()
 	rows, tokens := inFlightPattern.FindAllStringSubmatch(table, -1), 0
 	for _, row := range rows {
-		if tokens += len(row[2]); row[1] != strconv.Itoa(len(row[2])) {
+		tokens += len(row[2])
+		if row[1] != strconv.Itoa(len(row[2])) {
 			b.Fatalf("%s bytes were written and not read, and %q wait:\n%s", row[1], row[2], table)
 		}
 	}
@@ -117,7 +118,8 @@ func testFaultsDuringAHalt(b *testbed, program string) {
 	nodes[1].runs()
 	lostAgent := `^missing: cluster~2 \(pid \d+ on b\): agent b: it is no longer connected to NATS$`
 	answer := console.ask("goroutines all")
-	if b.expect(answer, "cluster/main ", "cluster~3/main ", lostAgent); strings.Contains(answer, "cluster~2/") {
+	b.expect(answer, "cluster/main ", "cluster~3/main ", lostAgent)
+	if strings.Contains(answer, "cluster~2/") {
 		b.Fatalf("a lost process is listed:\n%s", answer)
 	}
 	b.expect(console.ask("connections"), `^cluster +\(other\) .* unknown$`, lostAgent)

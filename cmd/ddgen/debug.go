@@ -74,7 +74,8 @@ func newDebugCommand() *cobra.Command {
 	addTrustFlag(command)
 	command.RunE = func(_ *cobra.Command, args []string) error {
 		action, err := d.parse(args)
-		if err = cmp.Or(err, d.checkAgentFlags()); errors.Is(err, pflag.ErrHelp) {
+		err = cmp.Or(err, d.checkAgentFlags())
+		if errors.Is(err, pflag.ErrHelp) {
 			return command.Help()
 		} else if err != nil {
 			return command.FlagErrorFunc()(command, err)
@@ -135,7 +136,8 @@ func (d *debugging) run(open opener) (err error) {
 	later := func(cleanup func()) { cleanups = append(cleanups, cleanup) }
 	script := os.Stdin
 	if d.script != "" && d.script != "-" {
-		if script, err = openInput("--script", d.script); err != nil {
+		script, err = openInput("--script", d.script)
+		if err != nil {
 			return err
 		}
 		defer script.Close()
@@ -145,7 +147,8 @@ func (d *debugging) run(open opener) (err error) {
 	}
 	ctx, release := launch.Interruptible(d.command.Context())
 	session, err := open(ctx, later)
-	if release(); err != nil {
+	release()
+	if err != nil {
 		return err
 	}
 	defer session.Close()
@@ -265,7 +268,8 @@ func withoutTimeout(args []string) []string {
 func (d *debugging) openExecutable(ctx context.Context, _ func(func())) (*console.Session, error) {
 	args := d.command.Flags().Args()
 	path, err := exec.LookPath(args[0])
-	if err = cmp.Or(d.refuseBuildFlags(), err); err != nil {
+	err = cmp.Or(d.refuseBuildFlags(), err)
+	if err != nil {
 		return nil, err
 	}
 	if contents, err := os.ReadFile(path); err != nil {

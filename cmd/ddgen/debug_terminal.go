@@ -34,12 +34,14 @@ func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
 // interact reads commands until the user quits.
 func interact(session *console.Session) (err error) {
 	t := &terminal{session: session, signals: make(chan os.Signal, 1)}
-	if t.usual, err = liner.TerminalMode(); err != nil {
+	t.usual, err = liner.TerminalMode()
+	if err != nil {
 		return err
 	}
 	t.editor = liner.NewLiner()
 	defer t.editor.Close()
-	if t.editing, err = liner.TerminalMode(); err != nil {
+	t.editing, err = liner.TerminalMode()
+	if err != nil {
 		return err
 	}
 	t.editor.SetCtrlCAborts(true)
@@ -118,7 +120,8 @@ func (t *terminal) execute(line string) (ending error) {
 			}
 			return ending
 		case received := <-t.signals:
-			if cancel(); received != os.Interrupt {
+			cancel()
+			if received != os.Interrupt {
 				ending = launch.Interrupted{Signal: received.(syscall.Signal)}
 			}
 		}

@@ -34,7 +34,8 @@ func openScreen(t *testing.T, environment []string, args ...string) *screen {
 	s := &screen{t: t, command: exec.CommandContext(t.Context(), "ddgen", args...), output: make(chan []byte, 1024)}
 	s.command.Env = environment
 	var err error
-	if s.tty, err = pty.StartWithSize(s.command, &pty.Winsize{Rows: 50, Cols: 200}); err != nil {
+	s.tty, err = pty.StartWithSize(s.command, &pty.Winsize{Rows: 50, Cols: 200})
+	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() {
@@ -46,7 +47,8 @@ func openScreen(t *testing.T, environment []string, args ...string) *screen {
 		for {
 			buffer := make([]byte, 4096)
 			n, err := s.tty.Read(buffer)
-			if s.output <- buffer[:n]; err != nil {
+			s.output <- buffer[:n]
+			if err != nil {
 				return
 			}
 		}
@@ -66,7 +68,8 @@ func (s *screen) expect(pattern string) string {
 		}
 		select {
 		case more, open := <-s.output:
-			if s.shown = append(s.shown, bytes.ReplaceAll(more, []byte("\r"), nil)...); open {
+			s.shown = append(s.shown, bytes.ReplaceAll(more, []byte("\r"), nil)...)
+			if open {
 				continue
 			}
 		case <-stuck:

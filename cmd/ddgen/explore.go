@@ -86,7 +86,8 @@ func parseExplore(flags *pflag.FlagSet, args []string) (*cmdline.Line, error) {
 func (e *exploration) run(ctx context.Context, line *cmdline.Line, stdout io.Writer) error {
 	if e.near != "" {
 		var err error
-		if line, err = e.openNear(line); err != nil {
+		line, err = e.openNear(line)
+		if err != nil {
 			return fmt.Errorf("--near: %w", err)
 		}
 		defer e.Near.Run.Close()
@@ -110,7 +111,8 @@ func (e *exploration) run(ctx context.Context, line *cmdline.Line, stdout io.Wri
 	progress := newSearchProgress(os.Stderr)
 	e.Progress, e.NewRun = progress.show, e.newRun
 	report, err := explore.Explore(ctx, targets, e.Options)
-	if progress.clear(); err != nil {
+	progress.clear()
+	if err != nil {
 		return err
 	}
 	for _, f := range report.Findings {

@@ -26,12 +26,14 @@ func (e *exploration) prepare() (baseline *explore.Baseline, err error) {
 		return nil, errors.New("--accept needs --baseline")
 	}
 	for _, kind := range e.ignore {
-		if e.Ignore = append(e.Ignore, findings.Kind(kind)); !slices.Contains(explore.Kinds, findings.Kind(kind)) {
+		e.Ignore = append(e.Ignore, findings.Kind(kind))
+		if !slices.Contains(explore.Kinds, findings.Kind(kind)) {
 			return nil, fmt.Errorf("--ignore: %q is none of %v", kind, explore.Kinds)
 		}
 	}
 	if e.out != "" {
-		if e.out, err = filepath.Abs(e.out); err == nil {
+		e.out, err = filepath.Abs(e.out)
+		if err == nil {
 			err = os.MkdirAll(e.out, 0o700)
 		}
 		if err != nil {
@@ -39,7 +41,8 @@ func (e *exploration) prepare() (baseline *explore.Baseline, err error) {
 		}
 	}
 	if e.baseline != "" {
-		if baseline, err = explore.ReadBaseline(e.baseline, e.accept); err != nil {
+		baseline, err = explore.ReadBaseline(e.baseline, e.accept)
+		if err != nil {
 			return nil, err
 		}
 		e.Accepted = baseline.Accepted
@@ -72,7 +75,8 @@ func (e *exploration) targets(ctx context.Context, plan *build.Plan, verb cmdlin
 		targets = append(targets, tests...)
 	}
 	if e.Near != nil {
-		if targets = explore.Named(targets, e.Near.Target); len(targets) == 0 {
+		targets = explore.Named(targets, e.Near.Target)
+		if len(targets) == 0 {
 			return nil, fmt.Errorf("--near: the run is of %s, which is not among these tests", display.Clean(e.Near.Target))
 		}
 	}

@@ -81,7 +81,8 @@ func (e *exploration) openNear(line *cmdline.Line) (*cmdline.Line, error) {
 	if err != nil {
 		return nil, err
 	}
-	if e.Near, err = explore.OpenFailure(dir); err != nil {
+	e.Near, err = explore.OpenFailure(dir)
+	if err != nil {
 		return nil, err
 	}
 	path := filepath.Join(dir, searchCommandFile)

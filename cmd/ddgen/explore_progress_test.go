@@ -22,7 +22,8 @@ func TestSearchProgress(t *testing.T) {
 				progress.show(explore.Progress{Runs: runs, Findings: 1})
 				progress.show(explore.Progress{Runs: runs + 1, Findings: 1})
 			}
-			if progress.clear(); out.String() != want {
+			progress.clear()
+			if out.String() != want {
 				t.Errorf("got %q, want %q", out.String(), want)
 			}
 		})

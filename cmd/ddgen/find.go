@@ -110,7 +110,8 @@ func (q *findQuery) parse(command *cobra.Command, args []string) (p *predicate.P
 	case q.file == "":
 		text, args = args[0], args[1:]
 	default:
-		if text, err = readPredicate(q.file, command.InOrStdin()); err != nil {
+		text, err = readPredicate(q.file, command.InOrStdin())
+		if err != nil {
 			return nil, nil, fmt.Errorf("--file: %w", err)
 		}
 	}
@@ -150,7 +151,8 @@ func (q *findQuery) locate(err error) error {
 func (q *findQuery) answer(command *cobra.Command, args []string, p *predicate.Predicate, run *history.Run) (err error) {
 	q.Note = noteTo(command)
 	if q.since != "" {
-		if q.From, err = cuts.Resolve(run, q.since); err != nil {
+		q.From, err = cuts.Resolve(run, q.since)
+		if err != nil {
 			return fmt.Errorf("--since: %w", cleanError(err))
 		}
 	}
@@ -171,8 +173,11 @@ func (q *findQuery) answer(command *cobra.Command, args []string, p *predicate.P
 	var text []byte
 	if !q.asJSON {
 		text = []byte(result.Text(shellWord(runName(args, run)), q.all))
-	} else if text, err = result.JSON(); err != nil {
-		return err
+	} else {
+		text, err = result.JSON()
+		if err != nil {
+			return err
+		}
 	}
 	if _, err := command.OutOrStdout().Write(text); err != nil {
 		return err
@@ -193,19 +198,22 @@ func (q *findQuery) ask(p *predicate.Predicate, run *history.Run) (*findreport.R
 		return nil, err
 	}
 	result := &findreport.Result{Run: run, Predicate: p.String()}
-	if result.Possibly, err = bound.Possibly(); err != nil {
+	result.Possibly, err = bound.Possibly()
+	if err != nil {
 		return nil, err
 	}
 	if !q.definitely {
 		bound.Budget = max(bound.Budget/10, 1)
 	}
-	if result.Definitely, err = bound.Definitely(); err != nil {
+	result.Definitely, err = bound.Definitely()
+	if err != nil {
 		return nil, err
 	}
 	if result.Definitely.Verdict == predicate.Yes && result.Possibly.Verdict != predicate.Yes {
 		result.Possibly = result.Definitely
 	}
-	if result.Witness = result.Possibly.Witness; result.Witness != nil {
+	result.Witness = result.Possibly.Witness
+	if result.Witness != nil {
 		result.Evidence = bound.Explain(result.Witness)
 	}
 	result.Caveats = bound.Caveats()

@@ -97,7 +97,8 @@ func quickest(traces []string) []string {
 	traces = slices.SortedFunc(slices.Values(traces), func(a, b string) int { return cmp.Compare(sizes[a], sizes[b]) })
 	var total int64
 	for i, path := range traces {
-		if total += sizes[path]; total > quickBytes {
+		total += sizes[path]
+		if total > quickBytes {
 			return traces[:i]
 		}
 	}

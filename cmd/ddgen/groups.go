@@ -87,7 +87,8 @@ func (q *groupQuery) answer(args []string) error {
 	var where *predicate.Predicate
 	if q.command.Flags().Changed("where") {
 		var err error
-		if where, err = predicate.Parse(q.where); err != nil {
+		where, err = predicate.Parse(q.where)
+		if err != nil {
 			return err
 		}
 	}
@@ -119,7 +120,8 @@ func (q *groupQuery) answer(args []string) error {
 	}
 	var status exitStatus
 	if where != nil {
-		if status, err = q.keepWhere(page, where); err != nil {
+		status, err = q.keepWhere(page, where)
+		if err != nil {
 			return err
 		}
 	}

@@ -46,7 +46,8 @@ func (q *groupQuery) followRun(args []string) error {
 		if err != nil || last || q.wanted.Limit > 0 && f.left == 0 {
 			return err
 		}
-		if last = !running && !isBeingMade(path); !last {
+		last = !running && !isBeingMade(path)
+		if !last {
 			time.Sleep(max(shortestPause, pauseRatio*time.Since(began)))
 		}
 	}
@@ -63,8 +64,11 @@ func (f *follower) step(last bool) (running bool, err error) {
 	var run *history.Run
 	if last {
 		run, err = openRun(f.command, []string{f.path})
-	} else if run, err = history.Open(f.path); err != nil {
-		return false, nil // the first trace may be yet to come; if not, the last step says what is wrong
+	} else {
+		run, err = history.Open(f.path)
+		if err != nil {
+			return false, nil // the first trace may be yet to come; if not, the last step says what is wrong
+		}
 	}
 	if err != nil {
 		return false, err

@@ -36,11 +36,13 @@ func (q *groupQuery) keepWhere(page *groupreport.Page, p *predicate.Predicate) (
 		if err != nil {
 			return 0, err
 		}
-		if holds[g] = verdict == predicate.Yes; verdict == predicate.Unknown {
+		holds[g] = verdict == predicate.Yes
+		if verdict == predicate.Unknown {
 			unknown++
 		}
 	}
-	if page.Chosen = holds; unknown == 0 {
+	page.Chosen = holds
+	if unknown == 0 {
 		return 0, nil
 	}
 	note("warning: left out %s for which the predicate is unknown: %s", display.Count(unknown, "group"), display.Clean(bound.Doubt()))

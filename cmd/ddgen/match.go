@@ -136,7 +136,8 @@ func (o *matchOptions) match(command *cobra.Command, path string, args []string)
 		return err
 	}
 	answer := matchAnswer{Relations: []matchRelation{}, Cuts: []matchCut{}}
-	if answer.Report, err = result.Report(); err != nil {
+	answer.Report, err = result.Report()
+	if err != nil {
 		return err
 	}
 	for _, paths := range o.relations {

@@ -58,7 +58,8 @@ RUN is a run's folder, one trace, or the name of a stored run. It defaults to th
 				if err != nil {
 					return err
 				}
-				if status = cmp.Or(status, exit.Status); exit.Signal != "" {
+				status = cmp.Or(status, exit.Status)
+				if exit.Signal != "" {
 					break
 				}
 			}

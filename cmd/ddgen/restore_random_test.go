@@ -37,7 +37,8 @@ func (r take) seekAll(t *testing.T, noIndex bool, goals ...replay.Goal) (restore
 		messages.Reset()
 		exit, err := seeker.Replay(goal)
 		got := execution{out: out.String(), messages: messages.String(), status: exit.Status}
-		if got.expect(t, r.status, noRetry, "!warning"); err != nil || got.result() != r.result() {
+		got.expect(t, r.status, noRetry, "!warning")
+		if err != nil || got.result() != r.result() {
 			t.Fatalf("from epoch %d of %d, cut %v: %v\n%sthe result is %q, want %q", goal.Epoch, r.epochs, goal.Cut, err, got.messages, got.result(), r.result())
 		}
 		if itinerary, _ := seeker.Plan(goal); len(itinerary.Restored) > 0 {
@@ -74,7 +75,8 @@ func TestSeekRandomPrograms(t *testing.T) {
 			})
 		}
 	}
-	if t.Logf("%d of %d replays restored a loop", restores, seeks); restores == 0 {
+	t.Logf("%d of %d replays restored a loop", restores, seeks)
+	if restores == 0 {
 		t.Error("nothing was restored")
 	}
 }

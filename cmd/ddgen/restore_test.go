@@ -158,7 +158,8 @@ func (w *workshop) testRefused(t *testing.T) {
 		t.Run(scenario, func(t *testing.T) {
 			r := w.record(t, scenario)
 			got := r.ddgen(t, "replay", r.late())
-			if got.expect(t, 0, reason, noRetry); got.result() != r.result() || got.rounds() != allRounds && scenario != "futures" && scenario != "pooled" {
+			got.expect(t, 0, reason, noRetry)
+			if got.result() != r.result() || got.rounds() != allRounds && scenario != "futures" && scenario != "pooled" {
 				t.Errorf("%d rounds give %q, want %q", got.rounds(), got.result(), r.result())
 			}
 		})
@@ -190,7 +191,8 @@ func (w *workshop) testIndex(t *testing.T) {
 	r.ddgen(t, "replay", r.late(), "--binary", w.program).expect(t, 0, result, "indexing .* for this command", "!cannot restore")
 
 	index, err := os.ReadFile(r.indexes()[0])
-	if index[len(index)/2]++; errors.Join(err, os.WriteFile(r.indexes()[0], index, 0o600)) != nil {
+	index[len(index)/2]++
+	if errors.Join(err, os.WriteFile(r.indexes()[0], index, 0o600)) != nil {
 		t.Fatal("cannot damage the index")
 	}
 	r.ddgen(t, "replay", "--from=30").expect(t, 0, result, "from epoch 30:", "!indexing", noRetry) // by the kept route
@@ -198,7 +200,8 @@ func (w *workshop) testIndex(t *testing.T) {
 
 	private := w.record(t, "flat", "DDGEN_VALUES=none")
 	got := private.ddgen(t, "replay", private.late())
-	if got.expect(t, 0, regexp.QuoteMeta(private.result()), "for this command", noRetry); got.rounds() > allRounds/2 || len(private.indexes()) > 0 {
+	got.expect(t, 0, regexp.QuoteMeta(private.result()), "for this command", noRetry)
+	if got.rounds() > allRounds/2 || len(private.indexes()) > 0 {
 		t.Errorf("without values, %d rounds were executed, and the run has the indexes %v", got.rounds(), private.indexes())
 	}
 }
@@ -206,7 +209,8 @@ func (w *workshop) testIndex(t *testing.T) {
 func (w *workshop) testOnly(t *testing.T) {
 	r := w.record(t, "receiver")
 	server := r.ddgen(t, "replay", "--only=serve")
-	if server.expect(t, 0, "replaying serve .* from epoch 0", "!result", "!further back"); server.rounds() != allRounds {
+	server.expect(t, 0, "replaying serve .* from epoch 0", "!result", "!further back")
+	if server.rounds() != allRounds {
 		t.Errorf("the server alone has %d rounds", server.rounds())
 	}
 	if late := r.ddgen(t, "replay", "--only=serve", r.late()); late.status != 0 || late.rounds() == 0 || late.rounds() > allRounds/2 {

@@ -57,7 +57,8 @@ func programsOf(run store.Run) string {
 		}
 		names = append(names, name)
 	}
-	if names = slices.Compact(names); len(names) > few {
+	names = slices.Compact(names)
+	if len(names) > few {
 		names = append(names[:few], fmt.Sprintf("and %d more", len(names)-few))
 	}
 	if run.Active() {

@@ -64,7 +64,8 @@ func sharedEnvironment(t testing.TB) map[string]string {
 	if err := json.Unmarshal(output, &shared); err != nil {
 		t.Fatal(err)
 	}
-	if shared["CHECKOUT"], err = filepath.Abs(filepath.Join("..", "..")); err != nil {
+	shared["CHECKOUT"], err = filepath.Abs(filepath.Join("..", ".."))
+	if err != nil {
 		t.Fatal(err)
 	}
 	// go's cache knows the runtime by its folder, so a folder that lasts saves compiling it on every run.

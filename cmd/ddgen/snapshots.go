@@ -53,7 +53,8 @@ RUN is a run's folder, one trace, or the name of a stored run. It defaults to th
 			if err := q.check(command); err != nil {
 				return err
 			}
-			if q.run, err = openRun(command, args); err != nil {
+			q.run, err = openRun(command, args)
+			if err != nil {
 				return err
 			}
 			defer q.run.Close()
@@ -81,7 +82,8 @@ func (q *snapshotQuery) check(command *cobra.Command) error {
 	case given("diff") && (given("number") || q.asJSON):
 		return errors.New("--diff goes with neither --number nor --json")
 	case given("diff"):
-		if flag, q.words = "--diff", strings.Split(q.diff, ","); len(q.words) != 2 {
+		flag, q.words = "--diff", strings.Split(q.diff, ",")
+		if len(q.words) != 2 {
 			return fmt.Errorf("--diff: %q is not two snapshots; name them as in --diff 3,4", q.diff)
 		}
 	case given("number"):
@@ -127,7 +129,8 @@ func (q *snapshotQuery) choose() ([]*snapshots.Series, error) {
 	}
 	var ids []string
 	for _, series := range all {
-		if ids = append(ids, series.Process.ID); series.Process.ID == q.process {
+		ids = append(ids, series.Process.ID)
+		if series.Process.ID == q.process {
 			return []*snapshots.Series{series}, nil
 		}
 	}

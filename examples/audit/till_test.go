@@ -38,7 +38,8 @@ func TestNoMoneyIsLost(t *testing.T) {
 		if counted < tills {
 			continue
 		}
-		if audits++; total != tills*cash {
+		audits++
+		if total != tills*cash {
 			t.Fatalf("the tills and the chutes hold %d, want %d", total, tills*cash)
 		}
 	}

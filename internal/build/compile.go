@@ -62,7 +62,8 @@ func (p *Plan) Program(ctx context.Context) (*launch.Program, error) {
 		Dir:     p.source.Go.Dir,
 		Env:     p.runEnvironment(),
 	}
-	if program.Exec, err = p.execCommand(); err != nil {
+	program.Exec, err = p.execCommand()
+	if err != nil {
 		return nil, err
 	}
 	args := []string{"-o", program.Path}

@@ -88,7 +88,8 @@ func (j *toolJob) rewriteInPlace(ctx context.Context, pkg *gotool.Package, annot
 	}
 	var complaints bytes.Buffer
 	var err error
-	if source.Packages, err = j.Go.List(ctx, &complaints, flags, patterns); err != nil {
+	source.Packages, err = j.Go.List(ctx, &complaints, flags, patterns)
+	if err != nil {
 		return fmt.Errorf("cannot list %s with its coverage counters: %w: %s", pkg.Path(), err, &complaints)
 	}
 	var chosen *gotool.Package

@@ -78,7 +78,8 @@ func (p *Plan) patch(importPath string, change func(netpatch.Sources) (netpatch.
 	}
 	sources := netpatch.Sources{}
 	for _, path := range pkg.Abs(pkg.GoFiles) {
-		if sources[path], err = p.overlay.ReadFile(path); err != nil {
+		sources[path], err = p.overlay.ReadFile(path)
+		if err != nil {
 			return err
 		}
 	}

@@ -108,10 +108,12 @@ func (p *Plan) open(ctx context.Context) (err error) {
 	if err := p.checkNet(); err != nil {
 		return err
 	}
-	if p.source.Overlay, err = p.source.Go.ReadOverlay(p.flag("overlay")); err != nil {
+	p.source.Overlay, err = p.source.Go.ReadOverlay(p.flag("overlay"))
+	if err != nil {
 		return err
 	}
-	if p.cache, err = cache.Open(); err != nil {
+	p.cache, err = cache.Open()
+	if err != nil {
 		return err
 	}
 	p.scratch, err = p.cache.Scratch()
@@ -119,10 +121,12 @@ func (p *Plan) open(ctx context.Context) (err error) {
 }
 
 func (p *Plan) findGo(ctx context.Context) (err error) {
-	if p.source.Go, err = gotool.Find(ctx, p.line.Dir); err != nil {
+	p.source.Go, err = gotool.Find(ctx, p.line.Dir)
+	if err != nil {
 		return err
 	}
-	if p.goflags, err = cmdline.Split(p.source.Go.Env.GOFLAGS); err != nil {
+	p.goflags, err = cmdline.Split(p.source.Go.Env.GOFLAGS)
+	if err != nil {
 		return fmt.Errorf("GOFLAGS: %w", err)
 	}
 	if p.enabled("work") {
@@ -175,7 +179,8 @@ func (p *Plan) wireScope(ctx context.Context) (err error) {
 	for _, pkg := range p.scope {
 		tree.Overlaid = append(tree.Overlaid, pkg.Dir)
 	}
-	if p.wiring, err = layout.Wire(ctx, tree, p.cache); err != nil {
+	p.wiring, err = layout.Wire(ctx, tree, p.cache)
+	if err != nil {
 		return err
 	}
 	return p.spareRuntimeImports(ctx)

@@ -178,7 +178,8 @@ func some(paths []string) string {
 		return path
 	}
 	slices.SortFunc(paths, func(a, b string) int { return strings.Compare(rank(a), rank(b)) })
-	if paths = slices.Compact(paths); len(paths) > few {
+	paths = slices.Compact(paths)
+	if len(paths) > few {
 		return fmt.Sprintf("%s and %d more", strings.Join(paths[:few], ", "), len(paths)-few)
 	}
 	return strings.Join(paths, ", ")

@@ -113,7 +113,8 @@ func (p *Plan) testCommand(ctx context.Context, job execJob, flags ...string) (*
 // testHook returns the -exec flag for a job, which it completes with the user's own -exec
 // and with the user's values of the variables that are changed for the go command.
 func (p *Plan) testHook(job execJob, changed []string) (flag string, err error) {
-	if job.Exec, err = p.execCommand(); err != nil {
+	job.Exec, err = p.execCommand()
+	if err != nil {
 		return "", err
 	}
 	for _, name := range append(slices.Clip(changed), gotool.WorkVariable) {
@@ -158,7 +159,8 @@ func PlainTest(ctx context.Context, line *cmdline.Line, options Options) (err er
 	if err := p.findGo(ctx); err != nil {
 		return err
 	}
-	if p.scratch, err = scratch.New("test"); err != nil {
+	p.scratch, err = scratch.New("test")
+	if err != nil {
 		return err
 	}
 	hook, err := p.testHook(execJob{Plain: true}, nil)

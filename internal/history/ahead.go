@@ -76,12 +76,15 @@ func fill(source iter.Seq2[*trace.Record, error], empty <-chan *batch, full chan
 	defer close(full)
 	b := <-empty
 	for r, err := range source {
-		if b.err = err; err != nil {
+		b.err = err
+		if err != nil {
 			break
 		}
-		if b.add(r); len(b.records) == batchSize || len(b.payloads) >= readAheadFrom {
+		b.add(r)
+		if len(b.records) == batchSize || len(b.payloads) >= readAheadFrom {
 			full <- b
-			if b = <-empty; b == nil {
+			b = <-empty
+			if b == nil {
 				return
 			}
 		}

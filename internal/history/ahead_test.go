@@ -35,7 +35,8 @@ func TestReadAhead(t *testing.T) {
 				} else if seq := uint64(got); err != nil || r.Seq != seq || string(r.Payload) != strconv.Itoa(got) || !slices.Equal(r.Waits, []trace.Want{{Object: seq}}) {
 					t.Fatalf("record %d of %d is %v, %v", got, count, r, err)
 				}
-				if got++; got == wanted {
+				got++
+				if got == wanted {
 					break
 				}
 			}

@@ -24,7 +24,8 @@ func (s *surveyor) openBacklogs() {
 }
 
 func (b *backlog) add(r *trace.Record) {
-	if b.first = min(b.first, r.Order); r.Kind == trace.Recv && r.Flags == 0 && r.Cause.Object == r.Object && r.Cause.Order < b.first {
+	b.first = min(b.first, r.Order)
+	if r.Kind == trace.Recv && r.Flags == 0 && r.Cause.Object == r.Object && r.Cause.Order < b.first {
 		b.sends = append(b.sends, r.Cause.Order)
 	}
 }

@@ -47,7 +47,8 @@ func scribble(p *process, data []byte) {
 		if b[6] >= 128 {
 			r.Flags = trace.Flags(1 << (b[6] % 8))
 		}
-		if orders[r.Object]++; b[7] >= 192 {
+		orders[r.Object]++
+		if b[7] >= 192 {
 			r.Order = number(b[7])
 		} else {
 			r.Order = orders[r.Object]
@@ -63,7 +64,8 @@ func scribble(p *process, data []byte) {
 		case trace.Declare:
 			r.Value = int64(b[5] % 14)
 		}
-		if times[g] = r.Lamport; r.Kind.IsEvent() {
+		times[g] = r.Lamport
+		if r.Kind.IsEvent() {
 			seqs[g]++
 		}
 		p.Write(r)
@@ -73,7 +75,8 @@ func scribble(p *process, data []byte) {
 // end gives the process one of the endings that findings tell apart.
 func end(t *testing.T, p *process, choice int) {
 	crashes := []string{"", "", "", findings.AllAsleep, findings.TestDeadlocked, "panic: test timed out", "panic: close of closed channel"}
-	if choice %= len(crashes); choice == 0 {
+	choice %= len(crashes)
+	if choice == 0 {
 		return
 	}
 	crash := crashes[choice]

@@ -87,7 +87,8 @@ func TestDeepChainsHaveShortDistinctIDs(t *testing.T) {
 	})
 	seen := map[string]bool{}
 	for _, g := range slices.Backward(run.Goroutines) {
-		if seen[g.ID()] = true; len(g.ID()) > 48 {
+		seen[g.ID()] = true
+		if len(g.ID()) > 48 {
 			t.Fatalf("%s is long", g.ID())
 		}
 	}

@@ -155,7 +155,8 @@ func TestMergeOfRandomTraffic(t *testing.T) {
 		}
 		for range 600 {
 			p, size := pipes[names[random.IntN(len(names))]], 1+random.IntN(5)
-			if size = min(size, len(p.unread)); size == 0 || random.IntN(2) == 0 {
+			size = min(size, len(p.unread))
+			if size == 0 || random.IntN(2) == 0 {
 				size = 1 + random.IntN(5)
 				p.from.Transmit(p.out, strings.Repeat("x", size))
 				p.unread, p.writes = append(p.unread, slices.Repeat([]int{p.writes}, size)...), p.writes+1
@@ -182,7 +183,8 @@ func TestMergeOfRandomTraffic(t *testing.T) {
 			}
 			var got []int
 			for _, cause := range e.After {
-				if got = append(got, written[cause.ID()].number); written[cause.ID()].lamport >= uint64(e.Lamport) || !cause.HappensBefore(e.Ref) {
+				got = append(got, written[cause.ID()].number)
+				if written[cause.ID()].lamport >= uint64(e.Lamport) || !cause.HappensBefore(e.Ref) {
 					t.Fatalf("seed %d: the clocks of %s are not after those of %s", seed, e.ID(), cause.ID())
 				}
 			}

@@ -53,7 +53,8 @@ func (own *progress) readLive(e *Event) {
 	if l.ahead != nil && l.ahead.Seq == e.Seq+1 {
 		*e.live = l.decode(e, l.ahead.Payload)
 	}
-	if l.previous = e.live; own.events == g.Events {
+	l.previous = e.live
+	if own.events == g.Events {
 		own.notes = nil
 	}
 }
@@ -82,7 +83,8 @@ func (l *liveReader) decode(e *Event, payload []byte) liveVector {
 	for number := uint64(0); len(payload) > 0; {
 		number += next()
 		g, increase := e.Goroutine.Process.numbered.get(number), next()
-		if malformed = malformed || g == nil; !malformed {
+		malformed = malformed || g == nil
+		if !malformed {
 			vector = vector.Raise(uint64(g.Index), base.vector.Count(uint64(g.Index))+increase)
 		}
 	}

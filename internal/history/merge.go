@@ -78,7 +78,8 @@ func (w *Walk) merge(processes []*Process, yield func(sourced, error) bool) {
 				f.lead = cause + 1 - record.Lamport
 			}
 		}
-		if record.Lamport += f.lead; !yield(sourced{f.process, &record}, nil) {
+		record.Lamport += f.lead
+		if !yield(sourced{f.process, &record}, nil) {
 			return
 		}
 		if s != nil && (record.Kind == trace.NetDial || record.Kind == trace.NetWrite || record.Kind == trace.NetClose) {

@@ -46,7 +46,8 @@ func (s *refSet) remove(g *Goroutine) {
 		return
 	}
 	i, _ := s.find(g)
-	if s.counts[i]--; s.counts[i] > 0 {
+	s.counts[i]--
+	if s.counts[i] > 0 {
 		return
 	}
 	last := len(s.refs) - 1

@@ -76,13 +76,15 @@ func (r *restriction) judge(run *Run, e *Event) {
 			past = other.merge(past)
 		}
 	}
-	if past.kept = r.keep(e); past.kept {
+	past.kept = r.keep(e)
+	if past.kept {
 		r.findThrough(run, e, past)
 		past.covered, past.seen = past.seen, past.seen.Tick(uint64(index))
 		own.events = append(own.events, keptEvent{e.Seq, e.Site, e.Kind})
 	}
 	*e.past = past
-	if own.latest = e.past; e.Seq+1 == e.Goroutine.Events {
+	own.latest = e.past
+	if e.Seq+1 == e.Goroutine.Events {
 		own.latest = nil
 	}
 }

@@ -72,7 +72,8 @@ func TestACutTraceHasOnlyTrueEdges(t *testing.T) {
 		}
 		checkPrinters(t, run)
 		for edge := range pairs(run) {
-			if partial++; !truth[edge] {
+			partial++
+			if !truth[edge] {
 				t.Errorf("cut at %d: the edge %v is invented", size, edge)
 			}
 		}

@@ -88,7 +88,8 @@ func (s *State) find(order uint64) *cause {
 // advance applies an event, and adds to it the edges that follow from the object's order.
 func (s *State) advance(e *Event, order uint64, own *progress) {
 	if order != s.order+1 {
-		if s.Inexact, s.knowsRoom = true, false; s.order == 0 && s.Object.process.Trace.Horizon != 0 {
+		s.Inexact, s.knowsRoom = true, false
+		if s.order == 0 && s.Object.process.Trace.Horizon != 0 {
 			s.resume(e)
 		}
 		switch e.Kind {
@@ -100,7 +101,8 @@ func (s *State) advance(e *Event, order uint64, own *progress) {
 		e.Lost = true // its place is unknown, and with it what it follows
 		return
 	}
-	if s.order = order; e.Has(trace.Foreign | trace.Unsure) {
+	s.order = order
+	if e.Has(trace.Foreign | trace.Unsure) {
 		s.Inexact, s.knowsRoom = true, false
 	}
 	s.remember(e)
@@ -167,7 +169,8 @@ func (s *State) close(by Ref) {
 func (s *State) communicate(e *Event) {
 	switch {
 	case e.Kind == trace.Send:
-		switch s.Sent++; {
+		s.Sent++
+		switch {
 		case !s.knowsRoom:
 		case s.free > 0:
 			s.free--
@@ -179,7 +182,8 @@ func (s *State) communicate(e *Event) {
 	case e.Has(trace.Closed):
 		s.Closed = true
 	default:
-		if s.Received++; s.Received > s.Sent && !s.Inexact {
+		s.Received++
+		if s.Received > s.Sent && !s.Inexact {
 			s.Inexact, s.knowsRoom = true, false
 		}
 		if s.knowsRoom {
@@ -221,7 +225,8 @@ func (s *State) count(e *Event) {
 	case trace.Add:
 		s.Counter += e.Value
 	case trace.Done:
-		if s.Counter += e.Value; s.waited {
+		s.Counter += e.Value
+		if s.waited {
 			s.releases.clear()
 		}
 		s.waited = false

@@ -110,7 +110,8 @@ func (s *surveyor) start(g *Goroutine, r *trace.Record) {
 		return
 	}
 	g.GoID, g.Bubbled, g.label = r.Value, r.Flags&trace.Bubbled != 0, string(r.Payload)
-	if g.begun = r.Epoch >= s.Trace.Horizon; g.Site == noSite {
+	g.begun = r.Epoch >= s.Trace.Horizon
+	if g.Site == noSite {
 		g.Site = s.site(r.Site)
 	}
 	if r.Object != 0 && g.Origin != Main {
@@ -150,7 +151,8 @@ func (s *surveyor) event(g *Goroutine, r *trace.Record) {
 	g.Events, g.Last = r.Seq+1, Ref{Goroutine: g, Seq: r.Seq, Kind: r.Kind, Site: site}
 	g.panicked = r.Flags&trace.Panicked != 0
 	if g.function == "" && (r.Kind != trace.Start || g.Origin == Adopted) && r.Kind != trace.End {
-		if g.function = site.Function; g.function == "main" {
+		g.function = site.Function
+		if g.function == "main" {
 			g.function = "main.func" // only a literal within main can run on another goroutine
 		}
 	}

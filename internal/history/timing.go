@@ -20,7 +20,8 @@ func (s *State) time(e *Event) {
 	case trace.Recv, trace.Start:
 		s.firings--
 	}
-	if s.firings = max(s.firings, 0); !s.periodic {
+	s.firings = max(s.firings, 0)
+	if !s.periodic {
 		s.Armed = s.firings > 0
 	}
 }

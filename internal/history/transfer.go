@@ -87,7 +87,8 @@ func (w *Walk) linkSocket(e *Event) {
 	case e.Kind == trace.NetClose && e.Value != trace.ShutRead && !own.shut.Exists():
 		own.shut = e.Ref
 	case e.Kind == trace.NetWrite && count > 0:
-		if own.written += count; own.written > own.taken {
+		own.written += count
+		if own.written > own.taken {
 			own.unread.push(Chunk{e.Ref, own.written - count, own.written})
 		}
 	case e.Kind == trace.NetRead && e.Has(trace.Closed) && s.seesShutting():
@@ -102,7 +103,8 @@ func (out *outflow) take(read *Event, count uint64) {
 	out.taken += count
 	read.Lost = read.Lost || out.written < out.taken
 	for writes := out.unread.all(); len(writes) > 0 && writes[0].Start < out.taken; writes = writes[1:] {
-		if read.After = append(read.After, writes[0].Ref); writes[0].End <= out.taken {
+		read.After = append(read.After, writes[0].Ref)
+		if writes[0].End <= out.taken {
 			out.unread.pop()
 		}
 	}

@@ -91,7 +91,8 @@ func (w *Walk) Events() iter.Seq2[*Event, error] {
 }
 
 func (own *progress) block(p *Process, r *trace.Record) {
-	if own.blockedAt, own.inSelect = time.Duration(r.Time), len(r.Waits) > 1; !own.inSelect {
+	own.blockedAt, own.inSelect = time.Duration(r.Time), len(r.Waits) > 1
+	if !own.inSelect {
 		return
 	}
 	if own.selecting == nil {
@@ -132,10 +133,12 @@ func (w *Walk) link(g *Goroutine, r *trace.Record) {
 	}
 	own.events, own.enabler, own.blockedAt = e.Seq+1, Ref{}, 0
 
-	if e.State = previous; previous == nil || previous.Object != e.Object {
+	e.State = previous
+	if previous == nil || previous.Object != e.Object {
 		e.State = w.state(e.Object)
 	}
-	if w.linkCause(e, r.Cause); r.Kind.IsNetwork() {
+	w.linkCause(e, r.Cause)
+	if r.Kind.IsNetwork() {
 		w.linkSocket(e)
 	}
 	if own.noted.Object != 0 {
@@ -212,10 +215,12 @@ func stamp(e *Event, own *progress, counted bool) {
 	if own.vector != nil {
 		vector = own.vector.Merge(vector)
 	}
-	if *e.vector = mergeAll(vector, e.After); counted {
+	*e.vector = mergeAll(vector, e.After)
+	if counted {
 		*e.vector = e.vector.Tick(uint64(e.Goroutine.Index))
 	}
-	if own.vector = e.vector; own.events == e.Goroutine.Events {
+	own.vector = e.vector
+	if own.events == e.Goroutine.Events {
 		own.vector = nil
 	}
 }

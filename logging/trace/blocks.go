@@ -46,7 +46,8 @@ func (c *blockCache) read(buffer []byte, offset int64, size int) ([]byte, error)
 		if block.offset != at-int64(within) || len(block.data) <= within {
 			block.offset, block.data = at-int64(within), slices.Grow(block.data[:0], blockSize)
 			n, err := c.file.ReadAt(block.data[:blockSize], block.offset)
-			if block.data = block.data[:n]; err != nil && !errors.Is(err, io.EOF) {
+			block.data = block.data[:n]
+			if err != nil && !errors.Is(err, io.EOF) {
 				return nil, err
 			} else if n <= within {
 				return nil, io.ErrUnexpectedEOF

@@ -61,7 +61,8 @@ func (f *File) Causal() iter.Seq2[*Record, error] {
 			} else {
 				last := len(alive) - 1
 				alive[0], alive[last] = alive[last], head{}
-				if alive = alive[:last]; len(spare) < maxSpare {
+				alive = alive[:last]
+				if len(spare) < maxSpare {
 					spare = append(spare, p)
 				}
 			}

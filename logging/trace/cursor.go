@@ -58,7 +58,8 @@ func (c *Cursor) Next() *Record {
 		return nil
 	}
 	var ok bool
-	if ok, c.err = c.read(c.file, &c.record); !ok {
+	ok, c.err = c.read(c.file, &c.record)
+	if !ok {
 		return nil
 	}
 	return &c.record
@@ -70,11 +71,13 @@ func (p *position) nextSpan(f *File) (err error) {
 		return nil
 	}
 	next := &p.spans[0]
-	if p.buffer, err = f.blocks.read(p.buffer, next.offset, int(next.size)); err != nil {
+	p.buffer, err = f.blocks.read(p.buffer, next.offset, int(next.size))
+	if err != nil {
 		return err
 	}
 	p.spans, p.decoder.data, p.epoch = p.spans[1:], p.buffer, next.epoch
-	if p.decoder.beginSpan(); p.decoder.goroutine != next.goroutine || p.decoder.seq != next.seq || len(p.decoder.data) == 0 {
+	p.decoder.beginSpan()
+	if p.decoder.goroutine != next.goroutine || p.decoder.seq != next.seq || len(p.decoder.data) == 0 {
 		return f.changed() // the program has dropped its epoch
 	}
 	if next.onlyBlock {
@@ -88,10 +91,12 @@ func (p *position) nextSpan(f *File) (err error) {
 
 // read decodes the record at p, and reports whether it may be used.
 func (p *position) read(f *File, r *Record) (bool, error) {
-	if p.decoder.record(r); p.decoder.failed {
+	p.decoder.record(r)
+	if p.decoder.failed {
 		return false, f.changed()
 	}
-	if r.Epoch = p.epoch; int64(r.Site) >= int64(len(f.sites)) { // written after the sites were read
+	r.Epoch = p.epoch
+	if int64(r.Site) >= int64(len(f.sites)) { // written after the sites were read
 		p.spans, p.decoder.data = nil, nil
 		return false, nil
 	}

@@ -69,7 +69,8 @@ func TestDamageIsReportedAndTheRestIsTrue(t *testing.T) {
 	variants := [][]byte{good[:len(good)-1]}
 	at := wire.AtHeader + wire.Align(int(binary.LittleEndian.Uint32(good[wire.AtHeaderSize:])))
 	for size := 0; ; at += size {
-		if size = int(binary.LittleEndian.Uint32(good[at:])); binary.LittleEndian.Uint32(good[at+size:]) == 0 {
+		size = int(binary.LittleEndian.Uint32(good[at:]))
+		if binary.LittleEndian.Uint32(good[at+size:]) == 0 {
 			break // the last chunk is open
 		}
 		variants = append(variants, good[:at], good[:at+size/2], changed(good, at, 0, 0, 0, 0), changed(good, at, good[at]+1), changed(good, at+3, 0x7F))

@@ -134,7 +134,8 @@ func (d *decoder) record(r *Record) {
 		r.Object, r.Order = d.object, *order
 	}
 	if mask&wire.HasCause != 0 {
-		if field, at = data.unsigned(at); field != 0 {
+		field, at = data.unsigned(at)
+		if field != 0 {
 			r.Cause = Ref{r.Object, r.Order - field}
 		} else {
 			r.Cause.Object, at = data.unsigned(at)
@@ -146,7 +147,8 @@ func (d *decoder) record(r *Record) {
 		r.Value = signed(field)
 	}
 	if mask&wire.HasFlags != 0 {
-		if at++; at <= len(data) {
+		at++
+		if at <= len(data) {
 			r.Flags = Flags(data[at-1])
 		}
 	}
@@ -159,7 +161,8 @@ func (d *decoder) record(r *Record) {
 		d.fail()
 		return
 	}
-	if d.data = d.data[at:]; mask&wire.HasPayload != 0 {
+	d.data = d.data[at:]
+	if mask&wire.HasPayload != 0 {
 		r.Payload = d.bytes()
 	}
 	if mask&wire.HasContext != 0 {

@@ -46,11 +46,13 @@ func (f *File) chunksInOrder(bounds []int64) ([]place, error) {
 	var label []byte
 	for i := range places {
 		p := &places[i]
-		if p.start, p.end = bounds[i], bounds[i+1]; f.Horizon == 0 || min(p.end, f.Size)-p.start < wire.LabelEnd {
+		p.start, p.end = bounds[i], bounds[i+1]
+		if f.Horizon == 0 || min(p.end, f.Size)-p.start < wire.LabelEnd {
 			continue
 		}
 		var err error
-		if label, err = f.blocks.read(label, p.start, wire.LabelEnd); err != nil {
+		label, err = f.blocks.read(label, p.start, wire.LabelEnd)
+		if err != nil {
 			return nil, err
 		}
 		if label[wire.ChunkHeader] == wire.TagLabel {
@@ -72,7 +74,8 @@ func (f *File) dropBeforeHorizon() {
 		if s.epoch == 0 {
 			f.opening = append(f.opening, s)
 		}
-		if s.onlyBlock = s.waiting && last && s.epoch < f.Horizon; s.onlyBlock || s.epoch >= f.Horizon {
+		s.onlyBlock = s.waiting && last && s.epoch < f.Horizon
+		if s.onlyBlock || s.epoch >= f.Horizon {
 			kept = append(kept, s)
 		}
 	}

@@ -23,7 +23,8 @@ func (f *File) index() error {
 	if err != nil {
 		return err
 	}
-	if f.Size = info.Size(); f.Size < f.extent {
+	f.Size = info.Size()
+	if f.Size < f.extent {
 		f.damaged("the trace is cut off after %d of %d bytes", f.Size, f.extent)
 	}
 	// Fix the list of chunks before reading any. Then a chunk that has a
@@ -62,7 +63,8 @@ func (f *File) chunkBounds(at int64) ([]int64, error) {
 	var header []byte
 	for at+wire.ChunkHeader <= f.Size {
 		var err error
-		if header, err = f.blocks.read(header, at, wire.ChunkHeader); err != nil {
+		header, err = f.blocks.read(header, at, wire.ChunkHeader)
+		if err != nil {
 			return bounds, ignoreShrinking(err)
 		}
 		size := int64(binary.LittleEndian.Uint32(header))
@@ -151,10 +153,12 @@ func (f *File) indexChunk(view chunkView, number uint32, offset int64) {
 		case current == nil:
 			d.fail()
 		default:
-			if d.record(&r); d.failed {
+			d.record(&r)
+			if d.failed {
 				break
 			}
-			if f.lastSite = max(f.lastSite, r.Site); current.size == 0 {
+			f.lastSite = max(f.lastSite, r.Site)
+			if current.size == 0 {
 				current.lamport = r.Lamport
 			}
 			current.size, current.events = uint32(here()-current.offset), uint32(d.seq-current.seq)
@@ -198,11 +202,13 @@ func (f *File) link(spans []span, midway bool) []span {
 	broken := true // there is no goroutine 0
 	return slices.DeleteFunc(spans, func(s span) bool {
 		if s.goroutine != goroutine {
-			if goroutine, seq, broken = s.goroutine, 0, false; midway {
+			goroutine, seq, broken = s.goroutine, 0, false
+			if midway {
 				seq = s.seq
 			}
 		}
-		if broken = broken || s.seq != seq; broken {
+		broken = broken || s.seq != seq
+		if broken {
 			f.damaged("the trace has lost events before byte %d", s.offset)
 		}
 		seq += uint64(s.events)

@@ -38,14 +38,16 @@ func writeLimited(t testing.TB, seed uint64, count int) (path string, events map
 	for step := range count {
 		i := random.IntN(1 + random.IntN(1+random.IntN(len(streams))))
 		r := trace.Record{Kind: trace.Recv, Goroutine: uint64(i + 1), Lamport: clock.Lamport(step + 1), Epoch: epoch.Load(), Site: names.Number(output, sites[0])}
-		if r.Seq = uint64(len(events[r.Goroutine])); random.IntN(20) == 0 {
+		r.Seq = uint64(len(events[r.Goroutine]))
+		if random.IntN(20) == 0 {
 			note, size := r, random.IntN(1<<random.IntN(10))
 			note.Kind, note.Value = trace.Message, int64(names.Shape(output, "{\x02\x03Sequ\x03Pads"))
 			note.Payload = append(binary.AppendUvarint(binary.AppendUvarint(nil, r.Seq), uint64(size)), make([]byte, size)...)
 			streams[i].Write(output, &note)
 		}
 		streams[i].Write(output, &r)
-		if events[r.Goroutine] = append(events[r.Goroutine], r); seed%2 == 0 && random.IntN(200) == 0 {
+		events[r.Goroutine] = append(events[r.Goroutine], r)
+		if seed%2 == 0 && random.IntN(200) == 0 {
 			epoch.Add(1)
 		}
 	}
@@ -122,7 +124,8 @@ func FuzzLimited(f *testing.F) {
 		for _, goroutine := range file.KeptGoroutines() {
 			cursor := file.Kept(goroutine)
 			for r := cursor.Next(); r != nil; r = cursor.Next() {
-				if count++; r.Goroutine != goroutine {
+				count++
+				if r.Goroutine != goroutine {
 					t.Fatalf("goroutine %d has %+v", goroutine, r)
 				}
 				_, _ = file.AppendMessage(nil, r) // it must only not crash

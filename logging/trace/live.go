@@ -39,7 +39,8 @@ func (c *chunkReader) read(offset int64, size int, whole bool) (chunkView, error
 			ahead = max(size, blockSize)
 		}
 		c.offset, c.later = offset, c.later[:0]
-		if c.earlier, err = c.copy(c.earlier, ahead); err != nil {
+		c.earlier, err = c.copy(c.earlier, ahead)
+		if err != nil {
 			return chunkView{}, err
 		}
 	}
@@ -55,7 +56,8 @@ func (c *chunkReader) read(offset int64, size int, whole bool) (chunkView, error
 	}
 	if len(c.later) == 0 {
 		c.fence.Add(1)
-		if c.later, err = c.copy(c.later, len(c.earlier)); err != nil {
+		c.later, err = c.copy(c.later, len(c.earlier))
+		if err != nil {
 			return chunkView{}, err
 		}
 	}

@@ -36,7 +36,8 @@ func newWriter(t testing.TB, header ...string) *writer {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { file.Close() })
-	if w.file, err = recorder.Create(file, append(header, "pid=42"), func(err error) { t.Error(err) }); err != nil {
+	w.file, err = recorder.Create(file, append(header, "pid=42"), func(err error) { t.Error(err) })
+	if err != nil {
 		t.Fatal(err)
 	}
 	return w
@@ -60,11 +61,13 @@ func (w *writer) write(count, maxPayload int) {
 		}
 		if past := w.written[r.Goroutine]; len(past) > 0 {
 			last := past[len(past)-1]
-			if r.Seq, r.Lamport = last.Seq, r.Lamport+last.Lamport; last.Kind.IsEvent() {
+			r.Seq, r.Lamport = last.Seq, r.Lamport+last.Lamport
+			if last.Kind.IsEvent() {
 				r.Seq++
 			}
 		}
-		if r.Object = w.number(); r.Object != 0 {
+		r.Object = w.number()
+		if r.Object != 0 {
 			r.Order = w.number()
 		}
 		if order := w.number(); order != 0 {
@@ -154,7 +157,8 @@ func TestRoundTrip(t *testing.T) {
 			t.Fatal(err)
 		}
 		records, count := readAll(t, f)
-		if w.checkPrefix(t, records); count != 20_100 || len(slices.Collect(f.Goroutines())) != len(w.written)-1 {
+		w.checkPrefix(t, records)
+		if count != 20_100 || len(slices.Collect(f.Goroutines())) != len(w.written)-1 {
 			t.Errorf("read %d records", count)
 		}
 	}
@@ -176,7 +180,8 @@ func TestReadingWhileWritten(t *testing.T) {
 	go func() {
 		defer close(progress)
 		for round := range rounds + 1 {
-			if progress <- round * perRound; round < rounds {
+			progress <- round * perRound
+			if round < rounds {
 				w.write(perRound, 3000)
 			}
 		}
@@ -185,7 +190,8 @@ func TestReadingWhileWritten(t *testing.T) {
 	for written := range progress {
 		f := open(t, w.path)
 		records, count := readAll(t, f)
-		if views = append(views, records); f.Damage != "" || count < written {
+		views = append(views, records)
+		if f.Damage != "" || count < written {
 			t.Errorf("read %d of at least %d records, with the damage %q", count, written, f.Damage)
 		}
 	}

@@ -55,7 +55,8 @@ func (s *Script) relateContexts() {
 			continue
 		}
 		parent := &s.objects[facts.parent]
-		if parent.outlives += facts.outlives; facts.ended {
+		parent.outlives += facts.outlives
+		if facts.ended {
 			parent.outlives++
 		}
 		if facts.expired {

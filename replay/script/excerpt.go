@@ -23,7 +23,8 @@ func NewExcerpt(file *trace.File, route *checkpoint.Route) (s *Script, arrivals 
 			arrivals[part.Goroutine] = e.arrivals
 		}
 	}
-	if s, err = newScript(file, goroutines); err != nil {
+	s, err = newScript(file, goroutines)
+	if err != nil {
 		return nil, nil, err
 	}
 	if kept := file.KeptGoroutines(); len(kept) > 0 {
@@ -65,7 +66,8 @@ func (e *excerpt) Next() *trace.Record {
 		if r.Kind == trace.Expiry { // it belongs to the event before it
 			seq--
 		}
-		switch e.passJumps(seq); {
+		e.passJumps(seq)
+		switch {
 		case seq >= e.part.Limit:
 			return nil
 		case len(e.jumps) > 0 && seq >= e.jumps[0].Seq:

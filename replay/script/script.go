@@ -153,7 +153,8 @@ func (s *Script) read(file *trace.File, number uint64, cursor source, announced 
 			if l.running != 0 {
 				s.LongestRun = max(s.LongestRun, time.Duration(r.Time-l.running))
 			}
-			if l.time, l.running = r.Time, r.Time; r.Kind == trace.Block {
+			l.time, l.running = r.Time, r.Time
+			if r.Kind == trace.Block {
 				l.running = 0
 			}
 			s.eraEnds = grown(s.eraEnds, r.Era)

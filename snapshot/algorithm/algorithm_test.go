@@ -95,7 +95,8 @@ func TestLiAndLaiYangAskNoChannel(t *testing.T) {
 type spreading struct{ *model }
 
 func (s spreading) Record(g Process) {
-	if s.model.Record(g); g == goroutine(2) {
+	s.model.Record(g)
+	if g == goroutine(2) {
 		s.pass(2, 1, 3)
 	}
 }
@@ -135,7 +136,8 @@ func (m *model) verify(result Result) error {
 	var white []Process
 	for number, g := range m.goroutines {
 		if g != nil && g.born < m.color {
-			if white = append(white, goroutine(uint64(number))); g.color != m.color || g.frozen {
+			white = append(white, goroutine(uint64(number)))
+			if g.color != m.color || g.frozen {
 				return fmt.Errorf("goroutine %d is left white or frozen", number)
 			}
 		}

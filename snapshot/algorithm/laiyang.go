@@ -24,7 +24,8 @@ func (l *laiYang) initiate(initiators []Process) {
 func (l *laiYang) look(unseen []Process) {
 	for len(unseen) > 0 {
 		goroutine := unseen[len(unseen)-1]
-		if unseen = unseen[:len(unseen)-1]; !l.Red(goroutine) {
+		unseen = unseen[:len(unseen)-1]
+		if !l.Red(goroutine) {
 			l.send(message{kind: Sweep, from: l.initiator, to: goroutine})
 			l.awaited++
 			continue
@@ -50,7 +51,8 @@ func (l *laiYang) receive(m message) {
 }
 
 func (l *laiYang) hear() {
-	if l.awaited--; l.awaited == 0 {
+	l.awaited--
+	if l.awaited == 0 {
 		l.compare()
 	}
 }

@@ -145,7 +145,8 @@ func (m *model) take(name string, initiators ...Process) Result {
 	m.color++
 	m.marked = nil
 	result := Take(name, m, initiators)
-	if m.agreed = false; m.previous == nil {
+	m.agreed = false
+	if m.previous == nil {
 		m.previous = map[Process]Span{}
 	}
 	for c, span := range result.Channels {
@@ -202,7 +203,8 @@ func (m *model) Users(c Process) (users []Process) {
 
 func (m *model) Mark(c Process) Span {
 	m.goOn(2)
-	if m.mark(c.Number, m.color); !slices.Contains(m.marked, c) {
+	m.mark(c.Number, m.color)
+	if !slices.Contains(m.marked, c) {
 		m.marked = append(m.marked, c)
 	}
 	return m.channels[c.Number].cut

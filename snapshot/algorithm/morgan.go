@@ -15,7 +15,8 @@ func (m morgan) initiate(initiators []Process) {
 			return
 		}
 		// No process has had a white event since the agreed time, so this only fetches its state.
-		if reported[p] = true; p == initiators[0] {
+		reported[p] = true
+		if p == initiators[0] {
 			m.assemble(m.record(p))
 		} else {
 			m.send(message{kind: Report, from: p, to: initiators[0], state: m.record(p)})

@@ -36,7 +36,8 @@ func (p *part) add(other *part) { p.below = append(p.below, other) }
 func (p *part) all(yield func(*part) bool) {
 	for stack := []*part{p}; len(stack) > 0; {
 		top := stack[len(stack)-1]
-		if stack = append(stack[:len(stack)-1], top.below...); !yield(top) {
+		stack = append(stack[:len(stack)-1], top.below...)
+		if !yield(top) {
 			return
 		}
 	}
@@ -99,7 +100,8 @@ func (n *network) answered(c *collector, state *part) (complete bool) {
 	if state != nil {
 		c.state.add(state)
 	}
-	if c.awaited--; c.awaited > 0 {
+	c.awaited--
+	if c.awaited > 0 {
 		return false
 	}
 	if c.parent != (Process{}) {

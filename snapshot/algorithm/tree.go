@@ -32,7 +32,8 @@ func (t *tree) receive(m message) {
 		}
 	case Halt:
 		t.passDown(m)
-		if t.unhalted--; t.unhalted == 0 {
+		t.unhalted--
+		if t.unhalted == 0 {
 			t.Halted()
 			t.receive(message{kind: Restart, to: t.Root()})
 		}
@@ -45,7 +46,8 @@ func (t *tree) receive(m message) {
 func (t *tree) formGlobalState(collected *part) {
 	t.assemble(collected)
 	next := Restart
-	if t.unhalted = len(t.result.Goroutines); t.Breakpoint(t.result) {
+	t.unhalted = len(t.result.Goroutines)
+	if t.Breakpoint(t.result) {
 		next = Halt
 	}
 	t.receive(message{kind: next, to: t.Root()})

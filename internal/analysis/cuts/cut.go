@@ -60,7 +60,8 @@ func (i *Inconsistency) Error() string {
 func Check(run *history.Run, c Cut) error {
 	unfinished := 0
 	for _, g := range c.Goroutines() {
-		if unfinished++; c[g] > g.Events {
+		unfinished++
+		if c[g] > g.Events {
 			return fmt.Errorf("the cut takes %d events of %s, which has only %d", c[g], g.ID(), g.Events)
 		}
 	}
@@ -125,7 +126,8 @@ func (c Cut) Frontier(graph *eventgraph.Graph) (last []eventgraph.Node) {
 func Replayable(run *history.Run, c Cut) (Cut, error) {
 	earlier, latest := []eventgraph.Node{eventgraph.None}, map[history.Object]eventgraph.Node{}
 	graph, err := eventgraph.Load(run, func(n eventgraph.Node, e *history.Event) {
-		if earlier = append(earlier, latest[e.Object]); e.State != nil && e.State.Final() {
+		earlier = append(earlier, latest[e.Object])
+		if e.State != nil && e.State.Final() {
 			delete(latest, e.Object)
 		} else if e.Object.Exists() {
 			latest[e.Object] = n

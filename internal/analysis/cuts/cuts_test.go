@@ -63,7 +63,8 @@ func TestEveryNameIsAConsistentCut(t *testing.T) {
 		for _, e := range events {
 			for word, holds := range map[string]bool{Reset: false, After: true, GroupStart: false, GroupEnd: true, MoleculeStart: false, MoleculeEnd: true} {
 				cut, err := resolver.Resolve(word + ":" + e.ID())
-				if err = errors.Join(err, Check(run, cut)); err != nil || cut.Holds(e) != holds {
+				err = errors.Join(err, Check(run, cut))
+				if err != nil || cut.Holds(e) != holds {
 					t.Fatalf("seed %d: %s:%s is %v, %v", seed, word, e.ID(), cut.ByID(), err)
 				}
 			}

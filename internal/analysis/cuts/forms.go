@@ -19,7 +19,8 @@ func (r *Resolver) wallTime(text string) (Cut, error) {
 		return nil, fmt.Errorf("%q is not a time since the run began, such as 1.5ms or 2s, or write lamport:N for logical time", text)
 	}
 	if r.timeline == nil {
-		if r.timeline, err = eventgraph.LoadTimeline(r.Run, nil); err != nil {
+		r.timeline, err = eventgraph.LoadTimeline(r.Run, nil)
+		if err != nil {
 			return nil, err
 		}
 		if r.Graph == nil {
@@ -74,7 +75,8 @@ func (r *Resolver) counted(text string) (Cut, error) {
 		if _, again := cut[g]; again {
 			return nil, fmt.Errorf("the cut has two counts for %s", g.ID())
 		}
-		if cut[g], err = strconv.ParseUint(parts[2], 10, 64); err != nil {
+		cut[g], err = strconv.ParseUint(parts[2], 10, 64)
+		if err != nil {
 			return nil, fmt.Errorf("the count %s is too large", parts[2])
 		}
 		text = text[len(parts[0]):]

@@ -166,7 +166,8 @@ func (r *Resolver) snapshot(operand string) (Cut, error) {
 		return cut, Check(r.Run, cut)
 	}
 	if r.Graph == nil {
-		if r.Graph, err = eventgraph.Load(r.Run, nil); err != nil {
+		r.Graph, err = eventgraph.Load(r.Run, nil)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -180,7 +181,8 @@ func (r *Resolver) series(process string) (*snapshots.Series, error) {
 	}
 	var ids []string
 	for _, series := range all {
-		if ids = append(ids, series.Process.ID); series.Process.ID == process || process == "" && len(all) == 1 {
+		ids = append(ids, series.Process.ID)
+		if series.Process.ID == process || process == "" && len(all) == 1 {
 			return series, nil
 		}
 	}

@@ -80,7 +80,8 @@ func Save(run *history.Run, saved Saved) error {
 	}
 	draft, err := scratch.CreateTemp(folder(run), ".cut-")
 	if err == nil {
-		if err = cmp.Or(json.NewEncoder(draft).Encode(contents), draft.Close()); err == nil {
+		err = cmp.Or(json.NewEncoder(draft).Encode(contents), draft.Close())
+		if err == nil {
 			err = os.Rename(draft.Name(), filepath.Join(folder(run), saved.Name+suffix))
 		}
 		os.Remove(draft.Name()) // if it is still there
@@ -107,7 +108,8 @@ func Names(run *history.Run) ([]string, error) {
 func Load(run *history.Run, name string) (Saved, error) {
 	saved, err := Read(run, name)
 	if err == nil {
-		if err = Check(run, saved.Cut); err != nil {
+		err = Check(run, saved.Cut)
+		if err != nil {
 			return Saved{}, fmt.Errorf("cut %s: %w", name, err)
 		}
 	}

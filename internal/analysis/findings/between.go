@@ -106,7 +106,8 @@ func (b *between) waitOf(g *history.Goroutine) *crossWait {
 	case trace.NetRead:
 		unanswered := func(r *request) bool { return r.number > b.requests.end(s.Peer).latest }
 		on := slices.Concat(b.serversOf(s, unanswered), b.requests.end(s.Peer).writers)
-		if on = slices.DeleteFunc(on, b.isGone); len(on) == 0 {
+		on = slices.DeleteFunc(on, b.isGone)
+		if len(on) == 0 {
 			on = b.onSocket[operation{trace.NetRead, s.Peer.Object}]
 		}
 		return &crossWait{on: on, any: true, socket: s}
@@ -184,7 +185,8 @@ func (b *between) dropHopeful() {
 	for g, wait := range b.waits {
 		for _, other := range wait.on {
 			if wait.any {
-				if dependents[other] = append(dependents[other], g); b.waits[other] == nil {
+				dependents[other] = append(dependents[other], g)
+				if b.waits[other] == nil {
 					free = append(free, other)
 				}
 			}
@@ -300,7 +302,8 @@ func (b *between) reportCycle(cycle []*history.Goroutine) {
 		d.party(g, site, facts...).Func = b.across(g)
 		d.blameTest(g)
 	}
-	if d.blame(libraries...); len(libraries) > 0 {
+	d.blame(libraries...)
+	if len(libraries) > 0 {
 		d.Doubts = append(d.Doubts, "a goroutine whose request has had no answer is taken to be waiting for it")
 	}
 	if slices.ContainsFunc(processesOf(cycle), func(p *history.Process) bool { return b.processOf[p].ending == unfinished }) {

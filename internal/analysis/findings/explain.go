@@ -32,7 +32,8 @@ func (p *process) explain(g *history.Goroutine) (facts []string, causes []*trace
 			break
 		}
 		first := len(x.facts)
-		if x.want(want); i > 0 {
+		x.want(want)
+		if i > 0 {
 			x.facts[first] = "or " + x.facts[first]
 		}
 		if len(g.Block.Wants) > 1 {
@@ -145,7 +146,8 @@ func (x *explanation) lock(want history.Want) {
 	if len(holders) > 1 {
 		who += " and " + display.Count(len(holders)-1, "other")
 	}
-	if x.say("wants %s, %s by %s", name, how, who); holder.Goroutine.Block == nil {
+	x.say("wants %s, %s by %s", name, how, who)
+	if holder.Goroutine.Block == nil {
 		x.say("%s took it at %s and %s", x.who(holder.Goroutine), x.at(holder.Site), x.whereabouts(holder.Goroutine))
 	}
 	x.causes = append(x.causes, holder.Site)

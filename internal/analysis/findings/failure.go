@@ -54,7 +54,8 @@ func (p *process) reportQuit() {
 		g = p.Goroutines[at]
 	}
 	d := p.draft(Exit, fmt.Sprintf("%s exited with status %d", p.ID, p.status), p.Program(), identify(site), fmt.Sprint("status ", p.status))
-	if d.plain = true; g != nil {
+	d.plain = true
+	if g != nil {
 		if site.File != "" {
 			d.party(g, site, "ended the program here")
 			d.blame(site)

@@ -193,7 +193,8 @@ func (a *analysis) gather() error {
 		if a.requests != nil {
 			a.requests.observe(e)
 		}
-		if p.observe(e); a.observe != nil {
+		p.observe(e)
+		if a.observe != nil {
 			a.observe(e)
 		}
 	}

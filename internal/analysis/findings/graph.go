@@ -42,7 +42,8 @@ func (p *process) waitGraphOf(waiters []*history.Goroutine, guessing bool) *wait
 		operations: map[operation]int{}, holders: map[int]int{}, writers: map[history.Object][]*history.Goroutine{},
 	}
 	for node, g := range waiters {
-		if w.nodes[g] = node; waitsTo(g, trace.Lock) {
+		w.nodes[g] = node
+		if waitsTo(g, trace.Lock) {
 			w.writers[g.Block.Wants[0].Object] = append(w.writers[g.Block.Wants[0].Object], g)
 		}
 	}
@@ -164,8 +165,11 @@ func (w *waitGraph) tie() {
 			if v.edge < len(w.edges[v.node]) {
 				if next := w.edges[v.node][v.edge]; number[next] == 0 {
 					path = append(path, visit{node: next})
-				} else if v.edge++; w.knotOf[next] == nil {
-					low[v.node] = min(low[v.node], low[next])
+				} else {
+					v.edge++
+					if w.knotOf[next] == nil {
+						low[v.node] = min(low[v.node], low[next])
+					}
 				}
 				continue
 			}
@@ -186,7 +190,8 @@ func (w *waitGraph) addKnot(nodes []int) {
 	k := &knot{size: len(nodes)}
 	slices.Sort(nodes)
 	for _, node := range nodes {
-		if w.knotOf[node] = k; node < len(w.waiters) {
+		w.knotOf[node] = k
+		if node < len(w.waiters) {
 			k.members = append(k.members, w.waiters[node])
 		}
 	}

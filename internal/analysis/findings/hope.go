@@ -71,7 +71,8 @@ func (s *settling) enlist(g *history.Goroutine) {
 			}
 		}
 		bit := s.waits.bitOf(want.Object, g)
-		if s.actor(g).knows.add(bit); s.blockers[op] > 0 {
+		s.actor(g).knows.add(bit)
+		if s.blockers[op] > 0 {
 			s.byLock[op] = append(s.byLock[op], g)
 			continue
 		}
@@ -99,7 +100,8 @@ func (s *settling) hope(waiters ...*history.Goroutine) {
 func (s *settling) release(g *history.Goroutine) {
 	s.goOn(g, s.actor(g).knows)
 	for _, op := range s.blocks[g] {
-		if s.blockers[op]--; s.blockers[op] == 0 {
+		s.blockers[op]--
+		if s.blockers[op] == 0 {
 			s.hope(s.byLock[op]...)
 		}
 	}
@@ -121,7 +123,8 @@ func (s *settling) goOn(g *history.Goroutine, knows reach) {
 	family := s.family(g)
 	for _, key := range []*history.Goroutine{family, nil} {
 		s.hope(s.byFamily[key]...)
-		if delete(s.byFamily, key); !s.actor(g).loops {
+		delete(s.byFamily, key)
+		if !s.actor(g).loops {
 			s.hope(s.byNewcomer[key]...)
 			delete(s.byNewcomer, key)
 		}

@@ -80,7 +80,8 @@ func (l *leads) observe(e *history.Event) {
 		if e.Seq+1 == e.Goroutine.Events { // a fatal error may have followed
 			l.actor(e.Goroutine).panicked = &mishap{e.Ref, e.Object, l.unlocks[e.Object]}
 		}
-		if l.unlocks[e.Object] = e.Ref; e.State != nil && e.State.Final() {
+		l.unlocks[e.Object] = e.Ref
+		if e.State != nil && e.State.Final() {
 			delete(l.unlocks, e.Object)
 		}
 	case isChoice(e), e.Kind == trace.Busy, e.Kind == trace.Start && e.Goroutine.Origin == history.Fired, e.Kind == trace.Err && e.Value == 1:
@@ -137,7 +138,8 @@ func (l *leads) observeGroup(e *history.Event) {
 	case e.Kind == trace.Done:
 		use.done = e.Ref
 	case e.Kind == trace.Wait:
-		if use.wait = e.Ref; use.early != nil && use.early.Goroutine != g {
+		use.wait = e.Ref
+		if use.early != nil && use.early.Goroutine != g {
 			use.early.other = e.Ref
 			l.keep(*use.early)
 		}
@@ -183,7 +185,8 @@ func (d *draft) addLeads(g *history.Goroutine) (telling bool) {
 	found = found[:min(len(found), maxLeads)]
 	for _, x := range found {
 		d.party(x.Goroutine, x.Site, d.describeLead(x))
-		if d.blame(x.Site); x.sort == choice {
+		d.blame(x.Site)
+		if x.sort == choice {
 			d.blame(cmp.Or(x.within, d.sources.selectOf(x.Site)))
 		}
 		telling = telling || x.sort != handover

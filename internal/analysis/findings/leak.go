@@ -22,7 +22,8 @@ func (p *process) reportLeak(t *tangle) (idle int) {
 	}
 	core, behind := slices.DeleteFunc(t.core, excused), slices.DeleteFunc(t.behind, excused)
 	if len(core) == 0 {
-		if core, behind = behind, nil; len(core) == 0 {
+		core, behind = behind, nil
+		if len(core) == 0 {
 			return idle
 		}
 	}

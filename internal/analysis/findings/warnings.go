@@ -62,7 +62,8 @@ func (a *analysis) warnOfClosings() error {
 	}
 	senders, closings, processes := map[*history.Goroutine]bool{}, map[event][]closing{}, map[*history.Process]*process{}
 	for _, p := range a.processes {
-		if processes[p.Process] = p; p.hazards == nil || !p.Trace.Whole() {
+		processes[p.Process] = p
+		if p.hazards == nil || !p.Trace.Whole() {
 			continue
 		}
 		for _, c := range p.hazards.closings {
@@ -86,7 +87,8 @@ func (a *analysis) warnOfClosings() error {
 				processes[e.Goroutine.Process].warnOfClosing(c)
 			}
 		}
-		if delete(closings, key); len(closings) == 0 {
+		delete(closings, key)
+		if len(closings) == 0 {
 			break
 		}
 	}

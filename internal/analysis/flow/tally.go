@@ -71,7 +71,8 @@ func (t *Tally) Channel(o history.Object) *Channel {
 	c := t.bySite[key]
 	if c == nil {
 		shared := origin{place: history.Position(key.site), name: key.name, class: key.class}
-		if c = t.byPlace[shared]; c == nil {
+		c = t.byPlace[shared]
+		if c == nil {
 			c = t.newChannel(o, t.names.Object(o))
 		}
 		t.bySite[key], t.byPlace[shared] = c, c
@@ -128,7 +129,8 @@ func (t *Tally) link(e *history.Event, kept bool) {
 			t.edge(Unreceived, t.Role(e.From.Goroutine), nil, e).Messages--
 			kept = true
 		}
-		if delete(t.kept, eventKey{e.From.Goroutine, e.From.Seq}); kept {
+		delete(t.kept, eventKey{e.From.Goroutine, e.From.Seq})
+		if kept {
 			t.count(Sends, t.Role(e.From.Goroutine), role, e)
 		}
 	case kept && e.IsDelivery():
@@ -160,7 +162,8 @@ func (t *Tally) wasKept(r history.Ref) bool {
 
 func (t *Tally) count(kind EdgeKind, from, to *Role, e *history.Event) {
 	edge := t.edge(kind, from, to, e)
-	if edge.Messages++; e.IsUnsure() {
+	edge.Messages++
+	if e.IsUnsure() {
 		edge.Unsure++
 	}
 }
@@ -183,13 +186,15 @@ func (t *Tally) Flow() *Flow {
 	f := &Flow{Run: t.run, Edges: slices.DeleteFunc(slices.Clone(t.edges), func(e *Edge) bool { return e.Messages == 0 })}
 	linked := map[*Role]bool{}
 	for _, edge := range f.Edges {
-		if linked[edge.From], linked[edge.To] = true, true; edge.Channel != nil {
+		linked[edge.From], linked[edge.To] = true, true
+		if edge.Channel != nil {
 			edge.Channel.passed = true
 		}
 	}
 	f.Roles = slices.DeleteFunc(slices.Clone(t.roles), func(r *Role) bool { return r.Events == 0 && !linked[r] })
 	for _, c := range t.channels {
-		if c.Count = 0; c.First.Class() == trace.ClassChannel || c.passed {
+		c.Count = 0
+		if c.First.Class() == trace.ClassChannel || c.passed {
 			f.Channels = append(f.Channels, c)
 		} else if c.Receivers.Count > 0 && c.First.Class() != trace.ClassTests {
 			f.Locks = append(f.Locks, c)

@@ -38,7 +38,8 @@ func propagate[T any](p *Partition, merge func(T, T) T, visit func(g Group, afte
 		var before T
 		after = p.After(after[:0], g)
 		for _, earlier := range after {
-			if before = merge(before, needed[earlier]); lastUse[earlier] == g {
+			before = merge(before, needed[earlier])
+			if lastUse[earlier] == g {
 				delete(needed, earlier)
 			}
 		}

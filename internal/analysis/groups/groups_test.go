@@ -230,7 +230,8 @@ func TestWholeMoleculeIsNotOdd(t *testing.T) {
 		if i <= 30 {
 			server.At(look).Do(trace.Now, nil)
 		}
-		if server.At(answer).Hand(answers, main.At(hear)); i < 30 {
+		server.At(answer).Hand(answers, main.At(hear))
+		if i < 30 {
 			server.At(report).Hand(reports, logger.At(read))
 		}
 	}

@@ -60,7 +60,8 @@ func (p *Partition) sections(lane []eventgraph.Node, visit func([]eventgraph.Nod
 	for i, n := range lane {
 		switch p.Graph.Label(n).Kind {
 		case trace.Lock, trace.RLock:
-			if depth++; depth == 1 {
+			depth++
+			if depth == 1 {
 				begin = i
 			}
 		case trace.Unlock, trace.RUnlock:
@@ -102,7 +103,8 @@ func (r *rounds) continues(label *eventgraph.Label) bool {
 	if again {
 		r.begin()
 	}
-	if r.seen[key] = r.number; selects && r.selected == nil {
+	r.seen[key] = r.number
+	if selects && r.selected == nil {
 		r.selected = site
 	}
 	return !again

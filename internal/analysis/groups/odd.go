@@ -72,7 +72,8 @@ func (c *Catalog) findOddities() {
 			}
 		}
 		if worst == nil && c.Partition.tied != nil {
-			if worst = c.judgeMolecule(shape); worst != nil {
+			worst = c.judgeMolecule(shape)
+			if worst != nil {
 				c.Oddities = append(c.Oddities, worst)
 			}
 		}

@@ -16,7 +16,8 @@ func (p *Partition) Restricted(chosen []bool) iter.Seq2[Group, []Group] {
 		var after []Group
 		if !slices.Contains(chosen, false) {
 			for g := range Group(p.Len()) {
-				if after = p.After(after[:0], g); !yield(g, after) {
+				after = p.After(after[:0], g)
+				if !yield(g, after) {
 					return
 				}
 			}

@@ -113,7 +113,8 @@ func (c *Catalog) countSteps(distinct []*Step, g Group) []*Step {
 			continue
 		}
 		step := c.steps.of(n)
-		if step.Count++; step.Count == 1 {
+		step.Count++
+		if step.Count == 1 {
 			step.First = n
 		}
 		if step.seenIn != uint32(g)+1 {

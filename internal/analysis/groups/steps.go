@@ -121,7 +121,8 @@ func (s *steps) act(n eventgraph.Node) *Act {
 	if label.Object.Exists() {
 		key.origin = history.Position(label.Object.Site())
 	}
-	if act = s.acts[key]; act == nil {
+	act = s.acts[key]
+	if act == nil {
 		act = &Act{Role: role, Label: label, number: uint32(len(s.acts))}
 	}
 	s.acts[key], s.byRole[quick] = act, act

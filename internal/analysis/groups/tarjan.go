@@ -85,7 +85,8 @@ func (s *search) explore(start eventgraph.Node) {
 		case s.low[needed] == 0:
 			s.enter(needed) // the edge is looked at again on the way back
 		default:
-			if top.edge++; s.low[needed] < s.low[top.node] {
+			top.edge++
+			if s.low[needed] < s.low[top.node] {
 				s.low[top.node], top.root = s.low[needed], false
 			}
 		}
@@ -93,7 +94,8 @@ func (s *search) explore(start eventgraph.Node) {
 }
 
 func (s *search) leave(f frame) {
-	if s.waiting = append(s.waiting, f.node); !f.root {
+	s.waiting = append(s.waiting, f.node)
+	if !f.root {
 		return
 	}
 	begin := len(s.waiting) - 1

@@ -27,7 +27,8 @@ func (l *Lattice) Chains(stages [][]Local) map[int][]eventgraph.Node {
 			if number > 0 {
 				causes = l.graph.Causes(causes[:0], n)
 				for _, cause := range causes {
-					if behind[n] = max(behind[n], behind[cause]); ends[cause] != nil {
+					behind[n] = max(behind[n], behind[cause])
+					if ends[cause] != nil {
 						behind[n] = max(behind[n], cause)
 					}
 				}

@@ -32,7 +32,8 @@ func heaviestClosure(blocks []block, budget *Budget) (chosen []bool, weight int6
 	}
 	chosen = make([]bool, len(blocks))
 	for i, b := range blocks {
-		if chosen[i] = w.level[i] != unreached; chosen[i] {
+		chosen[i] = w.level[i] != unreached
+		if chosen[i] {
 			weight += b.weight
 		}
 	}
@@ -69,7 +70,8 @@ func newNetwork(blocks []block) *network {
 func (w *network) measure() (open bool) {
 	var queue []int32
 	for i, excess := range w.excess {
-		if w.level[i] = unreached; excess > 0 {
+		w.level[i] = unreached
+		if excess > 0 {
 			w.level[i], queue = 0, append(queue, int32(i))
 		}
 	}

@@ -82,7 +82,8 @@ func (c *condenser) visit(root eventgraph.Node) {
 		top := &frames[len(frames)-1]
 		if last := len(c.edges) - 1; last >= top.edges {
 			next := c.edges[last]
-			switch c.edges = c.edges[:last]; {
+			c.edges = c.edges[:last]
+			switch {
 			case next == eventgraph.None:
 			case c.order[next] == 0:
 				enter(next)
@@ -91,7 +92,8 @@ func (c *condenser) visit(root eventgraph.Node) {
 			}
 			continue
 		}
-		if frames = frames[:len(frames)-1]; top.low == c.order[top.node] {
+		frames = frames[:len(frames)-1]
+		if top.low == c.order[top.node] {
 			c.close(top.node)
 		} else {
 			frames[len(frames)-1].low = min(frames[len(frames)-1].low, top.low)

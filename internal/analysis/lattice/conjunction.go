@@ -18,7 +18,8 @@ func (l *Lattice) least(conditions []Local, seeds []eventgraph.Node) (Cut, bool)
 	cut, pending, byLane := slices.Clone(l.bottom), slices.Clone(seeds), indexByLane(conditions)
 	advance := func(lane int, state uint32) bool {
 		if c, constrained := byLane[lane]; constrained {
-			if state, constrained = c.from(state); !constrained {
+			state, constrained = c.from(state)
+			if !constrained {
 				return false
 			}
 		}
@@ -90,7 +91,8 @@ func (l *Lattice) Unavoidable(conditions []Local) bool {
 		for _, s := range c.Spans {
 			changes.States = append(changes.States, s.First, s.Last+1)
 		}
-		if watched, begin = append(watched, changes), append(begin, 1); c.holds(l.bottom[c.Lane]) {
+		watched, begin = append(watched, changes), append(begin, 1)
+		if c.holds(l.bottom[c.Lane]) {
 			begin[len(begin)-1] = 0
 		}
 	}
@@ -104,7 +106,8 @@ func (l *Lattice) Unavoidable(conditions []Local) bool {
 	}
 	var moved []int
 	for i := range lanes {
-		if moved = append(moved, i); int(begin[i]) > len(lanes[i].steps) {
+		moved = append(moved, i)
+		if int(begin[i]) > len(lanes[i].steps) {
 			return false
 		}
 	}
@@ -118,7 +121,8 @@ func (l *Lattice) Unavoidable(conditions []Local) bool {
 			} else if !endsTooSoon(i, j) {
 				continue
 			}
-			if begin[dropped] += 2; int(begin[dropped]) > len(lanes[dropped].steps) {
+			begin[dropped] += 2
+			if int(begin[dropped]) > len(lanes[dropped].steps) {
 				return false
 			}
 			moved = append(moved, i, dropped)

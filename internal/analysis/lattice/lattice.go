@@ -85,7 +85,8 @@ func (l *Lattice) Top() Cut {
 func (l *Lattice) Earlier(a, b Cut) bool {
 	measure := func(c Cut) (latest eventgraph.Node, size int) {
 		for lane, state := range c {
-			if size += int(state); state > l.bottom[lane] {
+			size += int(state)
+			if state > l.bottom[lane] {
 				latest = max(latest, l.lanes[lane][state-1])
 			}
 		}
@@ -133,7 +134,8 @@ var (
 // tick is called for each small piece of work.
 func (b *Budget) tick() error {
 	const perLook = 64
-	if b.ticks++; b.ticks%perLook == 1 && !time.Now().Before(b.Deadline) {
+	b.ticks++
+	if b.ticks%perLook == 1 && !time.Now().Before(b.Deadline) {
 		b.ticks = 0
 		return ErrTime
 	}

@@ -39,14 +39,16 @@ func (l *Lattice) newSpace(watched []Changes, holds func(Cut) bool, budget *Budg
 			moves[k].partner = -1
 			for other, count := range current.past.Beyond(previous.past) {
 				if s.strands[other].steps[count-1].node == current.node {
-					if count--; int(other) == i {
+					count--
+					if int(other) == i {
 						continue
 					}
 					moves[k].partner = int(other)
 				}
 				moves[k].needs = append(moves[k].needs, need{uint32(other), uint32(count)})
 			}
-			if previous, size = current, size+8*len(moves[k].needs); size > maxBytes {
+			previous, size = current, size+8*len(moves[k].needs)
+			if size > maxBytes {
 				return nil, ErrMemory
 			}
 			if err := budget.tick(); err != nil {
@@ -69,7 +71,8 @@ func (s *space) advance(p point, i int) bool {
 			return false
 		}
 	}
-	if p[i]++; m.partner >= 0 {
+	p[i]++
+	if m.partner >= 0 {
 		p[m.partner]++
 	}
 	return true
@@ -77,7 +80,8 @@ func (s *space) advance(p point, i int) bool {
 
 // retreat undoes advance.
 func (s *space) retreat(p point, i int) {
-	if p[i]--; s.moves[i][p[i]].partner >= 0 {
+	p[i]--
+	if s.moves[i][p[i]].partner >= 0 {
 		p[s.moves[i][p[i]].partner]--
 	}
 }
@@ -87,7 +91,8 @@ func (s *space) test(p point) (bool, error) {
 		return false, err
 	}
 	for i, own := range s.strands {
-		if s.cut[own.lane] = s.bottom[own.lane]; p[i] > 0 {
+		s.cut[own.lane] = s.bottom[own.lane]
+		if p[i] > 0 {
 			s.cut[own.lane] = own.steps[p[i]-1].state
 		}
 	}
@@ -138,7 +143,8 @@ func (l *Lattice) Search(watched []Changes, holds func(Cut) bool, budget *Budget
 		var next []string
 		seen, size := map[string]struct{}{}, 0
 		for _, current := range level {
-			if visited++; visited == beforePath {
+			visited++
+			if visited == beforePath {
 				if cut, err := s.followOnePath(); cut != nil || err != nil {
 					return cut, err
 				}
@@ -159,7 +165,8 @@ func (l *Lattice) Search(watched []Changes, holds func(Cut) bool, budget *Budget
 				if _, known := seen[string(key)]; !known {
 					next = append(next, string(key))
 					seen[next[len(next)-1]] = struct{}{}
-					if size += len(key) + entryBytes; size > maxBytes/2 {
+					size += len(key) + entryBytes
+					if size > maxBytes/2 {
 						return nil, ErrMemory
 					}
 				}
@@ -224,10 +231,12 @@ func (l *Lattice) Avoidable(watched []Changes, holds func(Cut) bool, budget *Bud
 		_, barred := seen[string(key)]
 		if !barred {
 			seen[string(key)] = struct{}{}
-			if size += len(key) + entryBytes; size > maxBytes {
+			size += len(key) + entryBytes
+			if size > maxBytes {
 				return false, ErrMemory
 			}
-			if barred, err = s.test(p); err != nil {
+			barred, err = s.test(p)
+			if err != nil {
 				return false, err
 			}
 		}

@@ -61,7 +61,8 @@ func (l *Lattice) Sum(conditions []Local, goal Goal, budget *Budget) (Cut, error
 	chosen := slices.Repeat([]bool{true}, len(blocks))
 	if goal.Relation != Unequal {
 		var err error
-		if chosen, err = earliestClosure(blocks, -total, budget); chosen == nil {
+		chosen, err = earliestClosure(blocks, -total, budget)
+		if chosen == nil {
 			return nil, err
 		}
 	}
@@ -69,7 +70,8 @@ func (l *Lattice) Sum(conditions []Local, goal Goal, budget *Budget) (Cut, error
 		if !chosen[i] {
 			continue
 		}
-		if total += b.weight; met(total) {
+		total += b.weight
+		if met(total) {
 			cut, _ := l.least(conditions, essential(blocks[:i+1], chosen, total, met))
 			return cut, nil
 		}
@@ -93,7 +95,8 @@ func (l *Lattice) weigh(goal Goal, base Cut) (total int64, weights []weight) {
 		var previous int64
 		for i, state := range a.States {
 			amount := a.Values[i] - previous
-			if previous = a.Values[i]; state <= base[a.Lane] {
+			previous = a.Values[i]
+			if state <= base[a.Lane] {
 				total += amount
 			} else if amount != 0 {
 				weights = append(weights, weight{l.lanes[a.Lane][state-1], amount})
@@ -128,7 +131,8 @@ func essential(blocks []block, chosen []bool, total int64, met func(int64) bool)
 func earliestClosure(blocks []block, least int64, budget *Budget) (chosen []bool, err error) {
 	enough := func(count int) bool {
 		closure, weight, failure := heaviestClosure(blocks[:count], budget)
-		if err = failure; err != nil || weight < least {
+		err = failure
+		if err != nil || weight < least {
 			return false
 		}
 		chosen = append(closure, make([]bool, len(blocks)-count)...)

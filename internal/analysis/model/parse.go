@@ -135,7 +135,8 @@ func (p *parser) since(first token) string { return p.source.text[first.start:p.
 
 // nest counts one more level, until its result is called.
 func (p *parser) nest(at Position) func() {
-	if p.depth++; p.depth > maxNesting {
+	p.depth++
+	if p.depth > maxNesting {
 		fail(at, "the model is nested more than %d deep", maxNesting)
 	}
 	return func() { p.depth-- }
@@ -255,7 +256,8 @@ func (p *parser) expressionAfter(opening string) *Expression {
 		p.expected(strconv.Quote(opening))
 	}
 	text, at := p.source.expression()
-	if p.advance(); text == "" {
+	p.advance()
+	if text == "" {
 		p.expected("an expression")
 	}
 	return compile(text, at)

@@ -77,7 +77,8 @@ func (p *parser) repeated() *Pattern {
 	case p.accept("?"):
 		repeat.Count = Count{0, 1}
 	case p.accept("{"):
-		if repeat.Count = p.count(","); !p.accept("}") {
+		repeat.Count = p.count(",")
+		if !p.accept("}") {
 			p.expected("a count such as {3}, {1,5} or {2,}")
 		}
 	default:

@@ -50,7 +50,8 @@ func (f *File) checkQuery(q *Query, attributes int) {
 	for _, v := range q.Variables {
 		subject, name, others := q.Subject, v.Name, append(f.Subjects(), This, Previous)
 		if inner := f.subjects[v.Name] != Unknown && f.subjects[q.Subject] != Mark; inner || v.Name == This || v.Name == Previous {
-			if name, others = v.Field, nil; inner {
+			name, others = v.Field, nil
+			if inner {
 				subject = v.Name
 			}
 		}

@@ -58,7 +58,8 @@ func (p *parser) resolve() {
 }
 
 func (r *resolver) grow(at Position, by int) {
-	if r.size += by; r.size > maxSize {
+	r.size += by
+	if r.size > maxSize {
 		fail(at, "the model is too large: with its names and counts written out it has more than %d pieces; use + or * in place of a large count", maxSize)
 	}
 }

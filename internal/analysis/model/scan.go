@@ -75,7 +75,8 @@ func (s *scanner) rest() string { return s.text[s.offset:] }
 
 func (s *scanner) skip(bytes int) {
 	for _, r := range s.rest()[:bytes] {
-		if s.at.Column++; r == '\n' {
+		s.at.Column++
+		if r == '\n' {
 			s.at.Line, s.at.Column = s.at.Line+1, 1
 		}
 	}
@@ -130,7 +131,8 @@ func (s *scanner) scan() token {
 	case strings.HasPrefix(rest, ".."), strings.HasPrefix(rest, "<-"):
 		length = 2
 	}
-	if t.text = rest[:length]; t.class == quoted {
+	t.text = rest[:length]
+	if t.class == quoted {
 		t.text, _ = strconv.Unquote(t.text)
 	}
 	s.skip(length)
@@ -147,7 +149,8 @@ func isLetterOrDigit(r rune) bool { return isLetter(r) || unicode.IsDigit(r) }
 func wordLength(text string) (length int) {
 	for {
 		rest := strings.TrimLeftFunc(text[length:], isLetterOrDigit)
-		if length = len(text) - len(rest); len(rest) < 2 {
+		length = len(text) - len(rest)
+		if len(rest) < 2 {
 			return length
 		}
 		following, _ := utf8.DecodeRuneInString(rest[1:])

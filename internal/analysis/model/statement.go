@@ -66,7 +66,8 @@ func (p *parser) statement() *Statement {
 	case p.keyword("then"):
 		s.Form = Then
 	case p.keyword("for"):
-		if s.Form, s.Count = Loop, (Count{0, Many}); p.class == number {
+		s.Form, s.Count = Loop, (Count{0, Many})
+		if p.class == number {
 			s.Count = p.count("..")
 		}
 		s.Body = []*Statement{p.event()}
@@ -155,7 +156,8 @@ func (p *parser) selectors() (list []*Selector) {
 		if p.accept("at") {
 			s.Place = p.place()
 		}
-		if list = append(list, s); !p.accept(",") {
+		list = append(list, s)
+		if !p.accept(",") {
 			return list
 		}
 		p.skipLines()

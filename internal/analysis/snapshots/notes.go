@@ -79,7 +79,8 @@ func NoneIn(dir string) bool {
 			none = r.Kind != trace.Snapshot
 			return none
 		})
-		if file.Close(); err != nil || !none {
+		file.Close()
+		if err != nil || !none {
 			return false
 		}
 	}

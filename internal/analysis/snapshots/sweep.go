@@ -150,7 +150,8 @@ func (w *sweep) addGoroutines(s *Snapshot, r *report) error {
 	}
 	for _, l := range w.alive {
 		if _, found := reported[l]; !found {
-			if reported[l] = (reportedGoroutine{}); l.Origin == history.Spawned || l.Origin == history.Main {
+			reported[l] = (reportedGoroutine{})
+			if l.Origin == history.Spawned || l.Origin == history.Main {
 				s.problem("the protocol leaves out %s, which is alive at the cut", l.ID())
 			}
 		}
@@ -199,13 +200,15 @@ func (w *sweep) describe(l *life, cut uint64, reported reportedGoroutine) (g *Go
 		g.State, g.At = Running, w.site(t.before.site)
 	}
 	if reported.Blocked {
-		if g.State = Blocked; t.block != nil {
+		g.State = Blocked
+		if t.block != nil {
 			for _, want := range t.block.Waits {
 				g.Waits = append(g.Waits, history.Want{Kind: want.Kind, Site: w.site(cmp.Or(want.Site, t.block.Site)), Object: w.Object(want.Object)})
 			}
 		}
 	}
-	if g.Vars, err = ParseValue(reported.Vars, w.Object); g.Vars != nil && g.Vars.Kind != Record {
+	g.Vars, err = ParseValue(reported.Vars, w.Object)
+	if g.Vars != nil && g.Vars.Kind != Record {
 		g.Vars = nil
 	}
 	return g, err

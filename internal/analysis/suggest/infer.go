@@ -66,7 +66,8 @@ func (r *role) infer(samples [][]int32, in scope) (sequence []*factor) {
 			sequence[len(sequence)-1].extend(f)
 			continue
 		}
-		if sequence, leader = append(sequence, f), -1; f.optional && !f.repeated {
+		sequence, leader = append(sequence, f), -1
+		if f.optional && !f.repeated {
 			leader = c
 		}
 	}

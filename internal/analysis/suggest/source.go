@@ -190,7 +190,8 @@ func (s *setting) begins(g *history.Goroutine) bool {
 			if function.Name.Name == g.Function() || strings.HasSuffix(g.Function(), "."+function.Name.Name) {
 				return true
 			}
-			if s = s.file.onlyCall(function); s != nil && s.isSureAfter(nil, false) {
+			s = s.file.onlyCall(function)
+			if s != nil && s.isSureAfter(nil, false) {
 				continue
 			}
 		}

@@ -65,7 +65,8 @@ func awaited(graph *eventgraph.Graph) []bool {
 	needed := make([]bool, graph.Len()+1)
 	for n := eventgraph.Node(graph.Len()); n > eventgraph.None; n-- {
 		origin := graph.Goroutine(n).Origin
-		if needed[n] = needed[n] || origin == history.Main || origin == history.Test; !needed[n] {
+		needed[n] = needed[n] || origin == history.Main || origin == history.Test
+		if !needed[n] {
 			continue
 		}
 		needed[graph.Previous(n)], needed[graph.From(n)] = true, true

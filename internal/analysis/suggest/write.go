@@ -203,7 +203,8 @@ func render(sequence []*factor, indent int) (items []string) {
 			if !sequence[i].optional {
 				count.Min++
 			}
-			if count.Max = min(count.Max, model.Many-1) + 1; sequence[i].repeated {
+			count.Max = min(count.Max, model.Many-1) + 1
+			if sequence[i].repeated {
 				count.Max = model.Many
 			}
 		}

@@ -74,7 +74,8 @@ func (m *Map[T]) Put(key uint64, value *T) {
 		m.Keep(nil)
 	}
 	s, found := probe(*m.table.Load(), key)
-	if s.value.Store(value); !found {
+	s.value.Store(value)
+	if !found {
 		s.key.Publish(key)
 		m.count++
 	}

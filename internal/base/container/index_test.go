@@ -39,7 +39,8 @@ func TestQueueKeepsOrderAsItGrows(t *testing.T) {
 	var q Queue[int]
 	next := 0
 	for i := range 1000 {
-		if q.Push(i); i%3 == 0 {
+		q.Push(i)
+		if i%3 == 0 {
 			if got := q.Pop(); got != next {
 				t.Fatalf("got %d, want %d", got, next)
 			}

@@ -28,7 +28,8 @@ type scanner struct {
 
 //go:norace
 func (s *scanner) fail(err error) {
-	if s.data = nil; s.err == nil {
+	s.data = nil
+	if s.err == nil {
 		s.err = err
 	}
 }
@@ -121,7 +122,8 @@ func (d *decoder) resolve(object uint64) (channel unsafe.Pointer) {
 	if object == 0 {
 		return nil
 	}
-	if channel = d.channel(object); channel == nil {
+	channel = d.channel(object)
+	if channel == nil {
 		d.fail(errors.New("a logged value holds a channel that is not there, object " + strconv.FormatUint(object, 10)))
 	}
 	return channel

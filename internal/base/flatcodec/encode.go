@@ -97,7 +97,8 @@ func (e *encoder) text(text string) bool {
 //go:norace
 func (e *encoder) moment(m *moment) bool {
 	e.fixed(m.wall, 8)
-	if e.signed(m.ext); m.zone == nil {
+	e.signed(m.ext)
+	if m.zone == nil {
 		e.unsigned(0)
 	} else {
 		e.unsigned(1)

@@ -22,7 +22,8 @@ func AppendJSON(text []byte, shape string, data []byte) ([]byte, error) {
 		return text, errMalformed
 	}
 	p := printer{scanner{data: data}, text, len(text) + maxJSON}
-	if p.value(root); p.err != nil || len(p.data) > 0 {
+	p.value(root)
+	if p.err != nil || len(p.data) > 0 {
 		return text, errMalformed
 	}
 	return p.text, nil

@@ -166,7 +166,8 @@ func (d *decoder) fields(data []byte, v reflect.Value, depth int) error {
 		if n <= 0 || !ok {
 			return errMalformed
 		}
-		if data = rest; index < uint64(v.NumField()) {
+		data = rest
+		if index < uint64(v.NumField()) {
 			if err := d.decode(field, v.Field(int(index)), depth); err != nil {
 				return err
 			}

@@ -23,7 +23,8 @@ func TestSpinLockExcludesEvenIfItsHolderStalls(t *testing.T) {
 			}
 		})
 	}
-	if group.Wait(); count.Load() != 16*2000 {
+	group.Wait()
+	if count.Load() != 16*2000 {
 		t.Errorf("counted %d", count.Load())
 	}
 }

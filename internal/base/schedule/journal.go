@@ -79,7 +79,8 @@ func ParseJournal(text string) Journal {
 			break
 		}
 		mark, rest := Mark(line[0]), line[1:len(line)-1]
-		if j.Marks[mark] = true; mark == Named {
+		j.Marks[mark] = true
+		if mark == Named {
 			name, _ := strconv.Unquote(rest)
 			sites = append(sites, site.Text(name))
 			continue

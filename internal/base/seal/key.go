@@ -40,7 +40,8 @@ func homelessPath() string {
 // Own returns the key to seal with, and makes one if the user has none.
 func Own() (key *Key, err error) {
 	for _, path := range keyPaths() {
-		if key, err = readKey(path); errors.Is(err, fs.ErrNotExist) {
+		key, err = readKey(path)
+		if errors.Is(err, fs.ErrNotExist) {
 			key, err = makeKey(path)
 		}
 		if err == nil {
@@ -142,7 +143,8 @@ func makeKey(path string) (*Key, error) {
 		key.secret[i] = byte(rand.Uint64()) // ChaCha8, seeded by the operating system
 	}
 	_, err = draft.Write(key.secret[:])
-	if err = errors.Join(err, draft.Close()); err != nil {
+	err = errors.Join(err, draft.Close())
+	if err != nil {
 		return nil, err
 	}
 	if err := os.Link(draft.Name(), path); err != nil && !errors.Is(err, fs.ErrExist) {

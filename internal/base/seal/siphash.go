@@ -62,7 +62,8 @@ func (h *sipHash) Write(data []byte) (int, error) {
 			continue
 		}
 		h.tail |= uint64(rest[0]) << (h.length % 8 * 8)
-		if h.length, rest = h.length+1, rest[1:]; h.length%8 == 0 {
+		h.length, rest = h.length+1, rest[1:]
+		if h.length%8 == 0 {
 			h.absorb(h.tail)
 			h.tail = 0
 		}

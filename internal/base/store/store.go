@@ -68,7 +68,8 @@ func NewOwnRun() (dir string, err error) {
 	}
 	for now := time.Now().UTC(); ; now = now.Add(time.Microsecond) {
 		dir = filepath.Join(parent, now.Format(timeLayout)+"-"+strconv.Itoa(os.Getpid()))
-		if err = os.Mkdir(dir, 0o700); !errors.Is(err, fs.ErrExist) {
+		err = os.Mkdir(dir, 0o700)
+		if !errors.Is(err, fs.ErrExist) {
 			break
 		}
 	}

@@ -111,7 +111,8 @@ func TestSurplus(t *testing.T) {
 		for _, e := range surplus(entries, limits) {
 			got = append(got, e.Dir)
 		}
-		if slices.Sort(got); !slices.Equal(got, want) {
+		slices.Sort(got)
+		if !slices.Equal(got, want) {
 			t.Errorf("%s: of %s, removed %q", name, store, got)
 		}
 	}
@@ -137,7 +138,8 @@ func TestOutcome(t *testing.T) {
 	want("after a crash", Failed)
 
 	outside := Run{Dir: t.TempDir()}
-	if SetReported(outside.Dir); outside.Reported() {
+	SetReported(outside.Dir)
+	if outside.Reported() {
 		t.Error("a run outside the store was marked")
 	}
 }

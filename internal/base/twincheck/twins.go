@@ -139,7 +139,8 @@ func IsTest(name string) bool { return strings.HasSuffix(name, "_test.go") }
 // Ignored reports whether a file is a script that no package is built with.
 func Ignored(text []byte) bool {
 	for line := range bytes.Lines(text) {
-		if line = bytes.TrimSpace(line); !bytes.HasPrefix(line, []byte("//")) && len(line) > 0 {
+		line = bytes.TrimSpace(line)
+		if !bytes.HasPrefix(line, []byte("//")) && len(line) > 0 {
 			return false
 		}
 		if string(line) == "//go:build ignore" {

@@ -57,7 +57,8 @@ func Rerooted(root, tag string) (map[string][]byte, error) {
 	}
 	for name, source := range files {
 		if path.Ext(name) == ".go" {
-			if files[name], err = reroot(name, source, root); err != nil {
+			files[name], err = reroot(name, source, root)
+			if err != nil {
 				return nil, err
 			}
 		}

@@ -39,11 +39,13 @@ func table(switches, valued string) map[string]bool {
 func lookup(verb Verb, written string) (name string, takesValue, known bool) {
 	if verb == Test {
 		name = strings.TrimPrefix(written, "test.")
-		if takesValue, known = binaryFlags[name]; known {
+		takesValue, known = binaryFlags[name]
+		if known {
 			return name, takesValue, true
 		}
 	}
-	if takesValue, known = buildFlags[written]; !known {
+	takesValue, known = buildFlags[written]
+	if !known {
 		takesValue, known = verbFlags[verb][written]
 	}
 	return written, takesValue, known

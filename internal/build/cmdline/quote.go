@@ -15,7 +15,8 @@ func Split(text string) ([]string, error) {
 		var word string
 		if quote := rest[:1]; quote == `'` || quote == `"` {
 			var closed bool
-			if word, rest, closed = strings.Cut(rest[1:], quote); !closed {
+			word, rest, closed = strings.Cut(rest[1:], quote)
+			if !closed {
 				return nil, fmt.Errorf("unterminated %s in %q", quote, text)
 			}
 		} else if end := strings.IndexAny(rest, spaces); end >= 0 {

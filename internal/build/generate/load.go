@@ -27,7 +27,8 @@ func (j *job) rewriteAll(ctx context.Context) error {
 	host := platform.Build{GOOS: env.GOHOSTOS, GOARCH: env.GOHOSTARCH, Language: j.tree.Go.Language()}
 	for _, s := range j.all() {
 		s.constraints = platform.Read(filepath.Base(s.path), s.text)
-		if s.untried = s.constraints.Builds(host); s.folder.Loose { // go takes named files whatever their constraints
+		s.untried = s.constraints.Builds(host)
+		if s.folder.Loose { // go takes named files whatever their constraints
 			s.untried = platform.Read("any.go", []byte("package p")).Builds(host)
 		}
 		if len(s.untried) == 0 {
@@ -134,7 +135,8 @@ func (j *job) rewriteIn(ctx context.Context, b platform.Build, folders []*folder
 			if i < 0 || s.checkedIn != nil {
 				continue
 			}
-			if s.untried = slices.Delete(s.untried, i, i+1); s.obstacle == "" {
+			s.untried = slices.Delete(s.untried, i, i+1)
+			if s.obstacle == "" {
 				s.obstacle = fmt.Sprintf("it does not type-check for %s: %s", b, complaint)
 			}
 			failed = append(failed, f)

@@ -20,7 +20,8 @@ func Twins(ctx context.Context, t *tree.Tree, patterns, calls []string) (*Plan, 
 	// The rewriter sees each file as it will be if it gets a twin, so the twin has the right line numbers.
 	steered := map[*source]bool{}
 	for _, s := range j.all() {
-		if steered[s] = s.steeredByTag(); !steered[s] {
+		steered[s] = s.steeredByTag()
+		if !steered[s] {
 			s.text = twin.Mark(s.disk)
 		}
 	}

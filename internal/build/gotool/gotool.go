@@ -51,7 +51,8 @@ func Find(ctx context.Context, dir string) (*Go, error) {
 		return nil, fmt.Errorf("cannot find the go command, which ddgen builds with: %w", err)
 	}
 	g := &Go{Path: path, Environ: os.Environ()}
-	if g.Dir, err = workingDir(dir); err != nil {
+	g.Dir, err = workingDir(dir)
+	if err != nil {
 		return nil, err
 	}
 	command := g.Command(ctx, "env", "-json", "GOARCH", "GOEXE", "GOFLAGS", "GOHOSTARCH", "GOHOSTOS",

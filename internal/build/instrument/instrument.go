@@ -108,7 +108,8 @@ func (u *unit) cached(c *cache.Cache) (*Result, error) {
 		result.Literals = append(result.Literals, file.Literals...)
 		result.Files[file.Name] = filepath.Join(c.Path(key), filepath.Base(file.Name))
 	}
-	if entry[summaryFile], err = json.Marshal(result); err != nil {
+	entry[summaryFile], err = json.Marshal(result)
+	if err != nil {
 		return nil, err
 	}
 	_, err = c.Put(key, entry)
@@ -124,7 +125,8 @@ func (u *unit) read() (key string, err error) {
 	}
 	u.files = cache.Files{}
 	for _, name := range u.pkg.Abs(u.pkg.GoFiles, u.pkg.CgoFiles) {
-		if u.files[name], err = u.Overlay.ReadFile(name); err != nil {
+		u.files[name], err = u.Overlay.ReadFile(name)
+		if err != nil {
 			return "", err
 		}
 	}

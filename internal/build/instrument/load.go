@@ -116,7 +116,8 @@ func (i *importer) Import(written string) (*types.Package, error) {
 	var data io.Reader = buffered
 	if start, _ := buffered.Peek(len("!<arch>")); string(start) == "!<arch>" {
 		//nolint:staticcheck // Up to Go 1.27, export data comes in an archive.
-		if data, err = gcexportdata.NewReader(buffered); err != nil {
+		data, err = gcexportdata.NewReader(buffered)
+		if err != nil {
 			return nil, err
 		}
 	}

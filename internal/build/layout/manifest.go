@@ -44,7 +44,8 @@ func (w *wirer) readWorkspace(name string) (*manifest, error) {
 		return nil, err
 	}
 	m := &manifest{path: name, root: filepath.Dir(name)}
-	if m.work, err = modfile.ParseWork(name, text, nil); err != nil {
+	m.work, err = modfile.ParseWork(name, text, nil)
+	if err != nil {
 		return nil, err
 	}
 	for _, use := range m.work.Use {

@@ -32,7 +32,8 @@ func (w *wirer) wireModules(ctx context.Context, aliased bool) error {
 	}
 	var vendored []vendoredModule
 	if w.usesVendor(m) {
-		if vendored, err = w.replaceVendored(m); err != nil {
+		vendored, err = w.replaceVendored(m)
+		if err != nil {
 			return err
 		}
 	} else if aliased {
@@ -105,7 +106,8 @@ func (w *wirer) requiredCopy(ctx context.Context, m *manifest, vendored []vendor
 		}
 		for _, name := range names {
 			dir := strings.TrimPrefix(strings.TrimSuffix(pkg.Path(), "_test"), runtimepath.Module)
-			if files[path.Join(".", dir, name)], err = w.Overlay.ReadFile(filepath.Join(pkg.Dir, name)); err != nil {
+			files[path.Join(".", dir, name)], err = w.Overlay.ReadFile(filepath.Join(pkg.Dir, name))
+			if err != nil {
 				return "", nil, err
 			}
 		}
@@ -121,7 +123,8 @@ func (w *wirer) requiredCopy(ctx context.Context, m *manifest, vendored []vendor
 		}
 		return version, files, nil
 	case module == nil:
-		if module, err = w.listModule(ctx, runtimepath.Module); err != nil {
+		module, err = w.listModule(ctx, runtimepath.Module)
+		if err != nil {
 			return "", nil, err
 		}
 	}

@@ -83,7 +83,8 @@ func parseModulesText(text string) []vendoredModule {
 	for line := range strings.Lines(text) {
 		fields := strings.Fields(line)
 		if strings.HasPrefix(line, "# ") {
-			if current = len(fields) >= 3 && semver.IsValid(fields[2]); current {
+			current = len(fields) >= 3 && semver.IsValid(fields[2])
+			if current {
 				modules = append(modules, vendoredModule{path: fields[1], version: fields[2], empty: true})
 			}
 		} else if notes, ok := strings.CutPrefix(line, "## "); ok && current {

@@ -37,7 +37,8 @@ func readHeader(text []byte) header {
 		for _, comment := range group.List {
 			l := line{start: int(comment.Pos() - syntax.FileStart), comment: strings.TrimSpace(comment.Text)}
 			l.end, l.next = l.start+len(l.comment), nextLine(text, l.start)
-			switch l.condition, err = constraint.Parse(l.comment); {
+			l.condition, err = constraint.Parse(l.comment)
+			switch {
 			case err != nil || comment.Pos() > syntax.Package:
 			case constraint.IsGoBuild(l.comment):
 				h.modern = &l

@@ -123,8 +123,10 @@ func Load(process *history.Process) (*Course, error) {
 		lane := t.lanes[number]
 		t.end[number] = uint32(len(lane))
 		exit, ok := script.Exit(number)
-		if t.Exits = t.Exits || ok; ok && len(lane) > 0 && (exit.Certain || lane[len(lane)-1].Kind == trace.End) {
-			if t.end[number]--; lane[len(lane)-1].Flags&trace.Panicked != 0 {
+		t.Exits = t.Exits || ok
+		if ok && len(lane) > 0 && (exit.Certain || lane[len(lane)-1].Kind == trace.End) {
+			t.end[number]--
+			if lane[len(lane)-1].Flags&trace.Panicked != 0 {
 				t.Panics = Ref{uint32(number), t.end[number]}
 			}
 		}
@@ -156,7 +158,8 @@ func (t *Course) read(file *trace.File, number uint32) error {
 		}
 		e.cause.object, e.cause.order = uint32(r.Cause.Object), uint32(r.Cause.Order)
 		ref := Ref{number, uint32(len(lane))}
-		if lane = append(lane, e); r.Object != 0 {
+		lane = append(lane, e)
+		if r.Object != 0 {
 			list := &t.objects[r.Object]
 			if missing := int(r.Order) - len(*list); missing > 0 {
 				*list = append(*list, make([]Ref, missing)...)
@@ -170,7 +173,8 @@ func (t *Course) read(file *trace.File, number uint32) error {
 			editor = string(r.Payload) == protocol.Editor
 		}
 	}
-	if t.lanes[number] = lane; editor {
+	t.lanes[number] = lane
+	if editor {
 		t.edits = append(t.edits, edit{start: lane[0].Lamport, end: lane[len(lane)-1].Lamport})
 	}
 	return cursor.Err()

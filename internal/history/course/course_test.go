@@ -33,7 +33,8 @@ func newPlay(t *testing.T, goroutines int) *play {
 
 func (p *play) note(g *historytest.Goroutine, o *historytest.Object) Ref {
 	ref := Ref{uint32(g.Number), p.counts[uint32(g.Number)]}
-	if p.counts[ref.Goroutine]++; o != nil {
+	p.counts[ref.Goroutine]++
+	if o != nil {
 		p.needs[ref], p.latest[o] = []Ref{p.latest[o]}, ref
 	}
 	return ref
@@ -111,7 +112,8 @@ func TestEveryMovementEndsWhereAReplayCanStand(t *testing.T) {
 		c := p.load(t)
 		for from := c.Start(); !slices.Equal(from, c.End()); {
 			to := c.Step(from)
-			if p.check(t, "step", to); !to.Includes(from) || slices.Equal(to, from) {
+			p.check(t, "step", to)
+			if !to.Includes(from) || slices.Equal(to, from) {
 				t.Fatalf("seed %d: a step leads from %v to %v", seed, from, to)
 			}
 			for g := range to {
@@ -120,7 +122,8 @@ func TestEveryMovementEndsWhereAReplayCanStand(t *testing.T) {
 					t.Fatalf("seed %d: goroutine %d has several interactions from %v to %v", seed, g, from, to)
 				}
 				one := c.StepOne(from, uint32(g))
-				if p.check(t, "step of one", one); one[g] == from[g] && from[g] < c.end[g] {
+				p.check(t, "step of one", one)
+				if one[g] == from[g] && from[g] < c.end[g] {
 					t.Fatalf("seed %d: goroutine %d does not move from %v", seed, g, from)
 				}
 			}
@@ -128,14 +131,16 @@ func TestEveryMovementEndsWhereAReplayCanStand(t *testing.T) {
 		}
 		for from := c.End(); from.Events() > 0; {
 			to := c.Back(from)
-			if p.check(t, "back", to); !from.Includes(to) || slices.Equal(to, from) {
+			p.check(t, "back", to)
+			if !from.Includes(to) || slices.Equal(to, from) {
 				t.Fatalf("seed %d: back leads from %v to %v", seed, from, to)
 			}
 			from = to
 		}
 		for event := range c.Events() {
 			line := c.ResetLine(c.Start(), event)
-			if p.check(t, "reset line", line); line[event.Goroutine] != event.Seq {
+			p.check(t, "reset line", line)
+			if line[event.Goroutine] != event.Seq {
 				t.Fatalf("seed %d: %v is not next at its reset line, %v", seed, event, line)
 			}
 			wanted := c.Start()

@@ -14,7 +14,8 @@ func (t *Course) Close(from, wanted Cut) Cut {
 	done, goal := slices.Clone(from), slices.Clone(from)
 	var work []uint32
 	need := func(g, count uint32) {
-		if count = min(count, t.end[g]); count > goal[g] {
+		count = min(count, t.end[g])
+		if count > goal[g] {
 			if goal[g] == done[g] {
 				work = append(work, g)
 			}
@@ -94,7 +95,8 @@ type stride struct {
 func (t *Course) strideFrom(c Cut, spent func(g uint32) bool) *stride {
 	s := &stride{Course: t, cut: slices.Clone(c), spent: make([]bool, len(c)), era: math.MaxUint32, until: math.MaxUint32}
 	for g, count := range c {
-		if s.spent[g] = spent(uint32(g)); count < t.end[g] {
+		s.spent[g] = spent(uint32(g))
+		if count < t.end[g] {
 			s.era = min(s.era, t.lanes[g][count].era)
 		}
 	}

@@ -37,7 +37,8 @@ func Clean(text string) string {
 
 // Clip is [Clean], and cuts the result to at most width characters.
 func Clip(text string, width int) string {
-	if text = Clean(text); utf8.RuneCountInString(text) > width {
+	text = Clean(text)
+	if utf8.RuneCountInString(text) > width {
 		return string([]rune(text)[:width-1]) + "…"
 	}
 	return text

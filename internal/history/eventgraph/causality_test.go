@@ -34,7 +34,8 @@ func TestOrderAgreesWithVectorClocks(t *testing.T) {
 			without := graph.Without(a)
 			for b := eventgraph.Node(1); int(b) < len(events); b++ {
 				want := events[a].Vector().Compare(events[b].Vector())
-				if seen[want]++; graph.Compare(a, b) != want {
+				seen[want]++
+				if graph.Compare(a, b) != want {
 					t.Fatalf("seed %d: %s is %v %s, not %v", seed, events[a].ID(), want, events[b].ID(), graph.Compare(a, b))
 				}
 				if held := events[b].Seq < without[events[b].Goroutine]; held != (want == clock.After || want == clock.Concurrent) {

@@ -234,7 +234,8 @@ func expectedEvents(run *history.Run) iter.Seq2[*history.Goroutine, uint64] {
 			room := uint64(p.Trace.Size) / smallestRecord
 			for _, goroutine := range p.Goroutines {
 				events := min(goroutine.Events, room)
-				if room -= events; !yield(goroutine, events) {
+				room -= events
+				if !yield(goroutine, events) {
 					return
 				}
 			}

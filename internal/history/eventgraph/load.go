@@ -31,7 +31,8 @@ func (l *loader) add(e *history.Event) Node {
 	n, own := Node(len(l.nodes)), &l.lanes[e.Goroutine.Index]
 	added := node{goroutine: uint32(e.Goroutine.Index), rank: uint32(len(own.nodes)), label: l.label(e)}
 	if e.From.Exists() {
-		if added.mate = l.Node(e.From.Goroutine, e.From.Seq); added.mate != None {
+		added.mate = l.Node(e.From.Goroutine, e.From.Seq)
+		if added.mate != None {
 			l.nodes[added.mate].mate = n
 		}
 	}

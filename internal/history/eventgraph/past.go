@@ -38,7 +38,8 @@ func (g *Graph) Past(seeds []Node, also func(list []Node, n Node) []Node) map[*h
 			if from := g.From(n); from != None {
 				pending = append(pending, from)
 			}
-			if pending = append(pending, g.After(n)...); also != nil {
+			pending = append(pending, g.After(n)...)
+			if also != nil {
 				pending = also(pending, n)
 			}
 		}
@@ -159,7 +160,8 @@ func (g *Graph) Chain(n Node) []Node {
 			n = g.Previous(n)
 			continue
 		}
-		if chain = append(chain, n); prompt != None {
+		chain = append(chain, n)
+		if prompt != None {
 			chain = append(chain, prompt)
 		}
 		n = prompt

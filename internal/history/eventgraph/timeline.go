@@ -65,7 +65,8 @@ func LoadTimeline(run *history.Run, observe func(Node, *history.Event)) (*Timeli
 		g, recorded := e.Goroutine, min(max(e.Time, 0), farthest)
 		at, previous := offsets[g.Process]+recorded, latest[g.Index]
 		t.times, t.exact, ceilings = append(t.times, at), append(t.exact, recorded > 0), append(ceilings, ceiling{unbounded, 1})
-		if latest[g.Index] = n; e.Waited > 0 && previous != None {
+		latest[g.Index] = n
+		if e.Waited > 0 && previous != None {
 			ceilings[previous].time = at - min(e.Waited, recorded)
 		}
 		if e.Seq+1 == g.Events && g.Block != nil && g.Block.Time > 0 {

@@ -40,7 +40,8 @@ func Goroutine(run *history.Run, name string) (*history.Goroutine, error) {
 	var byID, all []*history.Goroutine
 	for _, g := range run.Goroutines {
 		if found[g] {
-			if all = append(all, g); g.ID() == name || g.Process.Local(g.ID()) == name {
+			all = append(all, g)
+			if g.ID() == name || g.Process.Local(g.ID()) == name {
 				byID = append(byID, g)
 			}
 		}

@@ -55,23 +55,29 @@ func (f Filter) Select(run *history.Run) (*Selection, error) {
 	}
 	s := &Selection{foreign: f.Foreign, logged: f.Logged, limit: f.Limit}
 	var err error
-	if s.processes, err = lookUp("process", f.Processes, processNames(run)); err != nil {
+	s.processes, err = lookUp("process", f.Processes, processNames(run))
+	if err != nil {
 		return nil, err
 	}
-	if s.goroutines, err = lookUp("goroutine", f.Goroutines, goroutineNames(run)); err != nil {
+	s.goroutines, err = lookUp("goroutine", f.Goroutines, goroutineNames(run))
+	if err != nil {
 		return nil, err
 	}
-	if s.objects, err = lookUp("object", f.Objects, objectNames(run)); err != nil {
+	s.objects, err = lookUp("object", f.Objects, objectNames(run))
+	if err != nil {
 		return nil, err
 	}
-	if s.kinds, err = lookUp("kind", f.Kinds, actionNames(run)); err != nil {
+	s.kinds, err = lookUp("kind", f.Kinds, actionNames(run))
+	if err != nil {
 		return nil, err
 	}
-	if s.sites, err = lookUp("position", f.Positions, siteNames(run)); err != nil {
+	s.sites, err = lookUp("position", f.Positions, siteNames(run))
+	if err != nil {
 		return nil, err
 	}
 	if len(f.Since)+len(f.Until) > 0 {
-		if s.windows, err = f.windows(run); err != nil {
+		s.windows, err = f.windows(run)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -117,7 +123,8 @@ func (s *Selection) Events(walk *history.Walk) iter.Seq2[*history.Event, error] 
 		kept := 0
 		for e, err := range walk.Events() {
 			if err != nil || s.Keeps(e) {
-				if kept++; !yield(e, err) || kept == s.limit {
+				kept++
+				if !yield(e, err) || kept == s.limit {
 					return
 				}
 			}

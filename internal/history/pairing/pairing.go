@@ -123,7 +123,8 @@ func (c *candidates) pairInOrder() {
 	for _, s := range c[0] {
 		fits := func(other *End) bool { return other.Peer == nil && agree(s, other) }
 		if i := slices.IndexFunc(rest[:min(len(rest), lookahead)], fits); i >= 0 {
-			if pair(s, rest[i], !sure); oneClock {
+			pair(s, rest[i], !sure)
+			if oneClock {
 				rest = rest[i+1:]
 			}
 		}

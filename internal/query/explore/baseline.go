@@ -65,7 +65,8 @@ func (b *Baseline) Accept(found []*Finding) error {
 	if err != nil {
 		return fmt.Errorf("--baseline: %w", err)
 	}
-	if _, err = file.WriteString(added); err != nil {
+	_, err = file.WriteString(added)
+	if err != nil {
 		file.Close()
 		return fmt.Errorf("--baseline: %w", err)
 	}

@@ -23,7 +23,8 @@ func (s *search) compare(ctx, effort context.Context, f *Finding, failing *view)
 	with, withFails := failing, len(failing.journal.Decisions) > 0
 	if !withFails {
 		var err error
-		if with, err = s.nearestPass(ctx, f, failing.target, failing.order, passes); with == nil {
+		with, err = s.nearestPass(ctx, f, failing.target, failing.order, passes)
+		if with == nil {
 			return err
 		}
 		defer with.run.Close()
@@ -72,7 +73,8 @@ func (s *search) narrow(ctx context.Context, failing *view, passes func(*trial) 
 	order.After = choices[len(choices)-1].Point
 	good, bad := 0, 0 // windows
 	for bad != good+1 {
-		if order.Window = (good + bad) / 2; bad == 0 {
+		order.Window = (good + bad) / 2
+		if bad == 0 {
 			order.Window = 2*good + 1
 		}
 		t := &trial{target: failing.target, order: order}
@@ -85,7 +87,8 @@ func (s *search) narrow(ctx context.Context, failing *view, passes func(*trial) 
 			bad = order.Window
 		}
 	}
-	if order.Window = good; good == 0 {
+	order.Window = good
+	if good == 0 {
 		return nil, nil
 	}
 	closer, err := s.look(ctx, failing.target, order)

@@ -76,7 +76,8 @@ func pollers(run *history.Run, idle bool) (witnesses []findings.Witness) {
 		if err != nil {
 			break
 		}
-		if latest[count%window].Ref, latest[count%window].object = e.Ref, e.Object; e.Kind == trace.Store || e.Kind == trace.Close {
+		latest[count%window].Ref, latest[count%window].object = e.Ref, e.Object
+		if e.Kind == trace.Store || e.Kind == trace.Close {
 			stores[e.Object] = e.Ref
 		}
 		count++
@@ -84,7 +85,8 @@ func pollers(run *history.Run, idle bool) (witnesses []findings.Witness) {
 	repeats := map[*trace.Site]int{}
 	var writers []findings.Witness
 	for _, e := range latest[:min(count, window)] {
-		if repeats[e.Site]++; repeats[e.Site] != 10 || e.Kind == trace.Unlock || e.Kind == trace.RUnlock {
+		repeats[e.Site]++
+		if repeats[e.Site] != 10 || e.Kind == trace.Unlock || e.Kind == trace.RUnlock {
 			continue
 		}
 		w := findings.Witness{Goroutine: e.Goroutine, Site: e.Site, Fact: "goes round and round"}
@@ -139,7 +141,8 @@ func (t *trial) endlessLoops(run *history.Run) (leaks []findings.Finding) {
 			if !loops || g.Origin != history.Spawned || slices.Contains(t.loops, start) {
 				continue
 			}
-			if t.loops = append(t.loops, start); t.target.loops[start] < t.target.rests {
+			t.loops = append(t.loops, start)
+			if t.target.loops[start] < t.target.rests {
 				leaks = append(leaks, findings.New(run, findings.Leak, "a goroutine goes on for ever, which in other schedules does not", []findings.Witness{
 					{Goroutine: g, Site: at, Identity: start, Fact: "still goes round and round when all else has ended"},
 					{Goroutine: g.Parent, Site: g.Site, Identity: start, Fact: "started it"},

@@ -30,7 +30,8 @@ func (s *search) judge(t *trial, dir string) error {
 	}
 	defer run.Close()
 	process := run.Processes[0]
-	if t.shape, err = shapeOf(process.Trace); err != nil {
+	t.shape, err = shapeOf(process.Trace)
+	if err != nil {
 		return err
 	}
 	if t.target.runs == 0 {
@@ -49,8 +50,11 @@ func (s *search) judge(t *trial, dir string) error {
 	}
 	if t.abandoned == "" {
 		t.findings = append(t.findings, t.endlessLoops(run)...)
-	} else if only(func(kind findings.Kind) bool { return kind == findings.Deadlock }); len(t.findings) == 0 {
-		t.findings = t.neverEnds(run, report)
+	} else {
+		only(func(kind findings.Kind) bool { return kind == findings.Deadlock })
+		if len(t.findings) == 0 {
+			t.findings = t.neverEnds(run, report)
+		}
 	}
 	if process.Trace.Header.Race {
 		output, _ := os.ReadFile(filepath.Join(dir, outputFile))

@@ -138,7 +138,8 @@ func shapeOf(file *trace.File) (s shape, err error) {
 		}
 		own[use{r.Goroutine, r.Site}]++
 		v := s.visits[hashes[r.Site]]
-		if s.visits[hashes[r.Site]] = (visits{v.all + 1, max(v.byOne, own[use{r.Goroutine, r.Site}])}); r.Object == 0 {
+		s.visits[hashes[r.Site]] = (visits{v.all + 1, max(v.byOne, own[use{r.Goroutine, r.Site}])})
+		if r.Object == 0 {
 			continue
 		}
 		for _, before := range uses[r.Object] {

@@ -61,11 +61,13 @@ func lastComplaint(output, dir string) string {
 	for line := range strings.Lines(output) {
 		indented, line := strings.HasPrefix(line, "    "), strings.TrimSpace(line)
 		if match := messageStart.FindStringSubmatch(line); indented && match != nil {
-			if continues = !onlyLogs(filepath.Join(dir, match[1]), match[2]); continues {
+			continues = !onlyLogs(filepath.Join(dir, match[1]), match[2])
+			if continues {
 				words = nil
 			}
 		}
-		if continues = continues && indented; continues {
+		continues = continues && indented
+		if continues {
 			words = append(words, strings.Fields(line)...)
 		}
 	}
@@ -81,7 +83,8 @@ func onlyLogs(path, line string) bool {
 	source, _ := os.ReadFile(path)
 	number, _ := strconv.Atoi(line)
 	for text := range strings.Lines(string(source)) {
-		if number--; number == 0 {
+		number--
+		if number == 0 {
 			return logCall.MatchString(text)
 		}
 	}

@@ -216,7 +216,8 @@ func (p *planner) passed(t *trial) {
 	if t.journal.Marks[schedule.Restless] {
 		return
 	}
-	if target.rests++; target.loops == nil {
+	target.rests++
+	if target.loops == nil {
 		target.loops = map[string]int{}
 	}
 	for _, start := range t.loops {

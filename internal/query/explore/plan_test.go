@@ -44,7 +44,8 @@ func TestPlansMixStrategiesWithinTheDelay(t *testing.T) {
 	strategies, holds := map[replay.Strategy]bool{}, map[pair]int{}
 	for _, o := range orders {
 		strategies[o.Strategy] = true
-		if holds[pair{o.Until, o.Hold}]++; o.MaxDelay > time.Second {
+		holds[pair{o.Until, o.Hold}]++
+		if o.MaxDelay > time.Second {
 			t.Fatalf("an order allows a delay of %v", o.MaxDelay)
 		}
 	}

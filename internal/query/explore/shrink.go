@@ -28,11 +28,13 @@ func (s *search) simplify(ctx context.Context, b *bug) (best *trial, err error) 
 	holds := func(t *trial) bool { return t.shows(b.finding.Fingerprint) }
 	consider := func(t *trial) {
 		var small *trial
-		if small, err = s.shrink(ctx, t, holds); small != nil && (best == nil || compareSimplicity(small, best) < 0) {
+		small, err = s.shrink(ctx, t, holds)
+		if small != nil && (best == nil || compareSimplicity(small, best) < 0) {
 			best = small
 		}
 	}
-	if consider(b.simplest); err == nil && b.first != b.simplest && (best == nil || len(best.journal.Decisions) > 1) {
+	consider(b.simplest)
+	if err == nil && b.first != b.simplest && (best == nil || len(best.journal.Decisions) > 1) {
 		consider(b.first)
 	}
 	if best == nil {
@@ -45,7 +47,8 @@ func (s *search) simplify(ctx context.Context, b *bug) (best *trial, err error) 
 			t := &trial{target: like.target, order: like.order}
 			t.order.Plan = replay.Plan{Hold: site, Skip: skip, Alone: true}
 			t.order.MaxDelay = min(t.order.MaxDelay, 2*like.journal.Delay)
-			if err = s.run(ctx, t); t.done && holds(t) {
+			err = s.run(ctx, t)
+			if t.done && holds(t) {
 				consider(t)
 			}
 		}
@@ -75,7 +78,8 @@ func (s *search) shrink(ctx context.Context, first *trial, holds func(*trial) bo
 			for _, choices := range some {
 				trials = append(trials, &trial{target: first.target, order: forcing(first.order, choices)})
 			}
-			if err = s.runAll(ctx, trials, nil); err != nil {
+			err = s.runAll(ctx, trials, nil)
+			if err != nil {
 				return false
 			}
 			for _, t := range trials {

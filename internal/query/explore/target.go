@@ -140,7 +140,8 @@ func Named(targets []*Target, name string) []*Target {
 	var parts []*Target
 	for _, t := range targets {
 		names, within := strings.CutPrefix(name, t.program.Package+".")
-		if t.parallel = within && slices.Contains(strings.Split(names, "|"), t.test); t.parallel {
+		t.parallel = within && slices.Contains(strings.Split(names, "|"), t.test)
+		if t.parallel {
 			parts = append(parts, t)
 		}
 	}

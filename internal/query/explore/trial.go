@@ -117,7 +117,8 @@ func (s *search) runOnce(ctx context.Context, t *trial) (err error) {
 	if ctx.Err() != nil {
 		return nil
 	} else if dir == "" {
-		if dir, err = os.MkdirTemp(s.scratch, ""); err != nil {
+		dir, err = os.MkdirTemp(s.scratch, "")
+		if err != nil {
 			return err
 		}
 		defer os.RemoveAll(dir)
@@ -136,7 +137,8 @@ func (s *search) runOnce(ctx context.Context, t *trial) (err error) {
 			t.abandoned = why
 		}
 	}
-	if t.trace, err = noteEnd(t, dir, pid); err != nil {
+	t.trace, err = noteEnd(t, dir, pid)
+	if err != nil {
 		return err
 	}
 	t.done = true

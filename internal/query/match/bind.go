@@ -35,7 +35,8 @@ func (r *Result) bind(m *model.Model) *tree {
 	b.cast()
 	b.spell()
 	for last := b.compile(m.Root); last.Form == model.Event || last.isStep; last = last.body[len(last.body)-1] {
-		if last.isLast = last.isStep; last.isStep || len(last.body) == 0 {
+		last.isLast = last.isStep
+		if last.isStep || len(last.body) == 0 {
 			break
 		}
 	}
@@ -133,7 +134,8 @@ func (b *binder) compile(s *model.Statement) *item {
 	var busy map[*class]bool
 	for _, inner := range s.Body {
 		if inner.Form != model.Act {
-			if step = nil; inner.Form != model.Then {
+			step = nil
+			if inner.Form != model.Then {
 				it.body = append(it.body, b.compile(inner))
 			}
 			continue

@@ -132,7 +132,8 @@ func (b *bruteForce) allows(s *sketch, cut frontier) bool {
 		var word string
 		for _, o := range lane[b.at[g]:cut[g]] {
 			isItsSend := func(send operation) bool { return send.kind == trace.Send && send.pipe == o.pipe && send.nth == o.nth }
-			if word += letterOf(o); o.kind == trace.Recv && !slices.ContainsFunc(b.lanes[o.pipe.from][:cut[o.pipe.from]], isItsSend) {
+			word += letterOf(o)
+			if o.kind == trace.Recv && !slices.ContainsFunc(b.lanes[o.pipe.from][:cut[o.pipe.from]], isItsSend) {
 				return false
 			}
 		}
@@ -219,7 +220,8 @@ func TestAgreesWithBruteForce(t *testing.T) {
 			brute := newBruteForce(n)
 			want := brute.matchesAll(root)
 			result, report := mustMatch(t, run, text)
-			if verdicts[want]++; report.Matched != want {
+			verdicts[want]++
+			if report.Matched != want {
 				t.Fatalf("seed %d: matched is %v, but by brute force %v\n%v\n%s", seed, report.Matched, want, n.lanes, text)
 			}
 			if !want {
@@ -239,7 +241,8 @@ func TestAgreesWithBruteForce(t *testing.T) {
 			}
 		}
 	}
-	if t.Log(verdicts); verdicts[true] < 300 || verdicts[false] < 300 {
+	t.Log(verdicts)
+	if verdicts[true] < 300 || verdicts[false] < 300 {
 		t.Errorf("the verdicts are too one-sided to show much: %v", verdicts)
 	}
 }

@@ -19,7 +19,8 @@ const MismatchCut = "mismatch"
 // A colon may stand for the space.
 func (r *Result) Cut(name string) (_ cuts.Cut, err error) {
 	defer catch(&err)
-	if name = strings.TrimSpace(name); name == MismatchCut {
+	name = strings.TrimSpace(name)
+	if name == MismatchCut {
 		return r.mismatchCut()
 	}
 	split := strings.IndexAny(name+":", " :")
@@ -67,7 +68,8 @@ func (r *Result) before(all []bounds) cuts.Cut {
 		causes = r.graph.Causes(causes[:0], n)
 		affected[n] = affected[n] || slices.ContainsFunc(causes, func(cause eventgraph.Node) bool { return affected[cause] })
 		if g := r.graph.Goroutine(n); affected[n] && !affected[r.graph.Previous(n)] {
-			if cut[g] = min(cut[g], r.graph.Seq(n)); cut[g] == 0 {
+			cut[g] = min(cut[g], r.graph.Seq(n))
+			if cut[g] == 0 {
 				delete(cut, g)
 			}
 		}

@@ -91,7 +91,8 @@ func (m *matcher) remember() {
 // rememberWait notes what keeps a from an event that its pattern would take.
 func (m *matcher) rememberWait(a *actor, roots map[*actor]*actor) {
 	next, part := a.member.watchedFrom(a.at), a.member.class.part
-	if m.spend(int(next-a.at) / 8); int(next) < len(a.lane) && (hope{part, a.state}).fits(a.member.letters[next]) {
+	m.spend(int(next-a.at) / 8)
+	if int(next) < len(a.lane) && (hope{part, a.state}).fits(a.member.letters[next]) {
 		root := m.rootOf(a, roots)
 		a.far.late, a.far.cause = part, root.lane[root.at]
 	}
@@ -106,7 +107,8 @@ func (m *matcher) diagnose(step *item) {
 	for _, n := range m.open {
 		d.ancestors[n] = true
 	}
-	if m.mismatch = d; step != nil {
+	m.mismatch = d
+	if step != nil {
 		m.record(step)
 	}
 	for _, member := range m.members {
@@ -123,7 +125,8 @@ func (m *matcher) diagnose(step *item) {
 	for _, member := range m.members {
 		if s := d.standings[member]; s != nil && s.status == Held {
 			root := m.rootOf(m.actors[member.Index], roots)
-			if s.heldBy = root.member; d.standings[root.member] == nil || !d.standings[root.member].status.isFault() {
+			s.heldBy = root.member
+			if d.standings[root.member] == nil || !d.standings[root.member].status.isFault() {
 				d.standings[root.member] = m.standing(root, true)
 			}
 		}

@@ -44,16 +44,19 @@ const (
 
 // child counts one more instance of a child, which it adds if it is new.
 func (f *fold) child(key foldKey) (c *fold, isNew bool) {
-	if c = f.find(key); c == nil && key.kind <= ofSpan {
+	c = f.find(key)
+	if c == nil && key.kind <= ofSpan {
 		if f.variants == nil {
 			f.variants = map[int32]int{}
 		}
-		if f.variants[key.number]++; f.variants[key.number] > maxVariants {
+		f.variants[key.number]++
+		if f.variants[key.number] > maxVariants {
 			key.shape = 0
 			c = f.find(key)
 		}
 	}
-	if isNew = c == nil; isNew {
+	isNew = c == nil
+	if isNew {
 		c = &fold{key: key}
 		f.children = append(f.children, c)
 	}
@@ -124,7 +127,8 @@ func (f *folder) node(parent *fold, n int32) (events int) {
 		f.begin(c, EventNode, it.name)
 		c.Failed, c.Path = f.isOpen(n) && it.role == nil, f.pathOf(f.chain)
 	}
-	if f.attributes(c, it.name, n); it.name != "" && n > 0 && parent.Instances == 1 && !c.moreRounds {
+	f.attributes(c, it.name, n)
+	if it.name != "" && n > 0 && parent.Instances == 1 && !c.moreRounds {
 		c.addRound(f.placeIn(f.chain[len(f.chain)-2], n))
 	}
 	if it.role != nil {
@@ -151,14 +155,16 @@ func (f *folder) attributes(c *fold, name string, n int32) {
 	if len(c.lets) == 0 {
 		return
 	}
-	if f.counts[name]++; f.isOpen(n) {
+	f.counts[name]++
+	if f.isOpen(n) {
 		return
 	}
 	for k, q := range c.lets {
 		if k == len(c.Attributes) {
 			c.Attributes = append(c.Attributes, &Attribute{Name: q.Name})
 		}
-		if f.at = q.At; !c.Attributes[k].More {
+		f.at = q.At
+		if !c.Attributes[k].More {
 			c.Attributes[k].add(Instance{f.tree, name, f.counts[name] - 1, nil}.scalar(q))
 		}
 	}
@@ -179,7 +185,8 @@ func (f *fold) addRound(place, count int) {
 func (f *folder) part(c *fold, n int32) (events int) {
 	it := f.itemOf(n)
 	if c.Instances == 1 {
-		if c.Kind, c.Name = PartNode, it.role.Heading; it.name != "" {
+		c.Kind, c.Name = PartNode, it.role.Heading
+		if it.name != "" {
 			c.Name += " as " + it.name
 		} else {
 			c.Path = ""
@@ -247,7 +254,8 @@ func (f *folder) enter(context *automaton.Context, n int32) {
 
 // finish makes the node of a fold whose parent has so many instances.
 func (f *folder) finish(c *fold, parents int) *Node {
-	if c.flush(); c.parents < parents {
+	c.flush()
+	if c.parents < parents {
 		c.Least = 0
 	}
 	if parents > 1 {

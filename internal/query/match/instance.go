@@ -117,7 +117,8 @@ func (i Instance) spans() iter.Seq[span] {
 		}
 		for ; first < end; first++ {
 			s := *i.tree.spans.at(first)
-			if i.tree.spend(1); e.span != wholeNode {
+			i.tree.spend(1)
+			if e.span != wholeNode {
 				s.from, s.to = e.from, e.to
 			}
 			if (i.only == nil || i.only.number == s.member) && !yield(s) {

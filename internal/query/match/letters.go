@@ -46,7 +46,8 @@ func (b *binder) spell() {
 				spelled = s.spelling(b.label(n))
 				spellings[b.graph.LabelNumber(n)] = spelled
 			}
-			if m.letters[i] = spelled.letter; spelled.conditional {
+			m.letters[i] = spelled.letter
+			if spelled.conditional {
 				m.letters[i] = s.letter(spelled, n)
 			}
 			if m.letters[i] != automaton.Unwatched {
@@ -103,7 +104,8 @@ func (s *speller) spelling(label *eventgraph.Label) *spelling {
 	s.spend(len(s.alphabet.Atoms))
 	for number, a := range s.alphabet.Atoms {
 		if mentions(a, label) {
-			if spelled.watched = true; isAt(label.Site, a.Place) && (label.Flags&trace.Panicked == 0 || a.Kind == trace.Return) {
+			spelled.watched = true
+			if isAt(label.Site, a.Place) && (label.Flags&trace.Panicked == 0 || a.Kind == trace.Return) {
 				spelled.atoms, spelled.conditional = append(spelled.atoms, int32(number)), spelled.conditional || isConditional(a)
 			}
 		}
@@ -112,7 +114,8 @@ func (s *speller) spelling(label *eventgraph.Label) *spelling {
 		return slices.DeleteFunc(slices.Clone(atoms), func(a *model.Atom) bool { return !mentions(a, label) || !isAt(label.Site, a.Place) })
 	}
 	spelled.watchedIf, spelled.ignoredIf = describing(s.model.Watched), describing(s.model.Ignored)
-	if spelled.conditional = spelled.conditional || slices.ContainsFunc(slices.Concat(spelled.watchedIf, spelled.ignoredIf), isConditional); !spelled.conditional {
+	spelled.conditional = spelled.conditional || slices.ContainsFunc(slices.Concat(spelled.watchedIf, spelled.ignoredIf), isConditional)
+	if !spelled.conditional {
 		spelled.letter = s.letter(spelled, eventgraph.None)
 	}
 	return spelled
@@ -134,7 +137,8 @@ func (s *speller) letter(spelled *spelling, n eventgraph.Node) automaton.Letter 
 
 // holds reports whether an event has the peer and the values that a asks for.
 func (s *speller) holds(a *model.Atom, n eventgraph.Node) bool {
-	if s.spend(1); a.Peer != nil {
+	s.spend(1)
+	if a.Peer != nil {
 		if mate := s.graph.Mate(n); mate == eventgraph.None || !s.peers[a.Peer][s.graph.Goroutine(mate)] {
 			return false
 		}
@@ -143,13 +147,15 @@ func (s *speller) holds(a *model.Atom, n eventgraph.Node) bool {
 }
 
 func (s *speller) checkAtom(a *model.Atom) {
-	if s.checkPlace(a.Place); a.Peer != nil {
+	s.checkPlace(a.Place)
+	if a.Peer != nil {
 		s.peers[a.Peer] = map[*history.Goroutine]bool{}
 		for _, g := range s.selector(a.Peer) {
 			s.peers[a.Peer][g] = true
 		}
 	}
-	if s.spend(len(s.labels)); slices.ContainsFunc(s.labels, func(label *eventgraph.Label) bool { return mentions(a, label) }) {
+	s.spend(len(s.labels))
+	if slices.ContainsFunc(s.labels, func(label *eventgraph.Label) bool { return mentions(a, label) }) {
 		return
 	}
 	var alike, all []string
@@ -160,7 +166,8 @@ func (s *speller) checkAtom(a *model.Atom) {
 		}
 		names := namesOf(label)
 		for _, name := range slices.DeleteFunc(names[:], func(name string) bool { return name == "" }) {
-			if all = append(all, name); label.Kind == a.Kind {
+			all = append(all, name)
+			if label.Kind == a.Kind {
 				alike = append(alike, name)
 			}
 		}

@@ -48,7 +48,8 @@ type Result struct {
 // program does not have, or that would take too long, is a [*model.Error].
 func Run(run *history.Run, file *model.File) (_ *Result, err error) {
 	r := &Result{run: run, file: file, names: display.NewNames(run)}
-	if r.graph, err = eventgraph.Load(run, nil); err != nil {
+	r.graph, err = eventgraph.Load(run, nil)
+	if err != nil {
 		return nil, err
 	}
 	defer catch(&err)
@@ -115,7 +116,8 @@ func (r *Result) refill(at model.Position) {
 }
 
 func (m *meter) spend(work int) {
-	if m.left -= int64(work); m.left < 0 {
+	m.left -= int64(work)
+	if m.left < 0 {
 		m.giveUp()
 	}
 }

@@ -40,10 +40,12 @@ func (m *matcher) matchModel() bool {
 	if !m.item(m.items[0]) {
 		return false
 	}
-	if m.attempt++; m.taken == m.watched {
+	m.attempt++
+	if m.taken == m.watched {
 		return true
 	}
-	if m.noteFailure(m.taken); m.attempt == m.haltAt {
+	m.noteFailure(m.taken)
+	if m.attempt == m.haltAt {
 		m.open = []int32{0}
 		m.diagnose(nil)
 	}

@@ -154,7 +154,8 @@ func (t *tree) group(alike []*member) *Group {
 	if last := len(m.lane) - 2; s.status == Ended && m.Last.Kind == trace.End && last > 0 && m.letters[last] == automaton.Unwatched {
 		g.Last = t.leaf(m.lane[last])
 	}
-	if g.Expected, g.Found = t.expected(s), t.found(m, s.next); s.heldBy != nil {
+	g.Expected, g.Found = t.expected(s), t.found(m, s.next)
+	if s.heldBy != nil {
 		root := t.mismatch.standings[s.heldBy]
 		g.HeldBy = t.found(s.heldBy, root.next)
 	}

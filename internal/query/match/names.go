@@ -64,7 +64,8 @@ func (b *binder) set(s *model.Set) (set []*history.Goroutine) {
 	decided := map[*history.Goroutine]bool{}
 	for i, selector := range slices.Concat(s.Exclude, s.Include) {
 		for _, g := range b.selector(selector) {
-			if b.spend(10); !decided[g] && i >= len(s.Exclude) {
+			b.spend(10)
+			if !decided[g] && i >= len(s.Exclude) {
 				set = append(set, g)
 			}
 			decided[g] = true
@@ -101,7 +102,8 @@ func (r *Result) processes(name model.Name) map[*history.Process]bool {
 	var known []string
 	found := map[*history.Process]bool{}
 	for _, p := range r.run.Processes {
-		if known = append(known, p.ID); name.Text == "" || name.Text == p.ID || name.Text == p.Program() {
+		known = append(known, p.ID)
+		if name.Text == "" || name.Text == p.ID || name.Text == p.Program() {
 			found[p] = true
 		}
 	}

@@ -57,7 +57,8 @@ func (a *Attribute) add(value any) {
 	if slices.Contains(a.Values, value) {
 		return
 	}
-	if a.More = len(a.Values) == maxValues; !a.More {
+	a.More = len(a.Values) == maxValues
+	if !a.More {
 		a.Values = append(a.Values, value)
 	}
 }
@@ -75,7 +76,8 @@ func (n *Node) label(ids []string, moreRounds bool) string {
 	}
 	var ranges []string
 	for _, r := range n.Rounds {
-		if ranges = append(ranges, fmt.Sprint(r[0])); r[1] > r[0] {
+		ranges = append(ranges, fmt.Sprint(r[0]))
+		if r[1] > r[0] {
 			ranges[len(ranges)-1] += fmt.Sprint("–", r[1])
 		}
 	}

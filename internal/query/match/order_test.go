@@ -36,7 +36,8 @@ func TestInterleavingDoesNotMatter(t *testing.T) {
 		}
 		for k := range 30 {
 			_, text := sketchModel(random)
-			if text += "partition Part by events\n"; k%3 == 0 {
+			text += "partition Part by events\n"
+			if k%3 == 0 {
 				text += "model Locks {\nwatch send\nfor { any main, worker, helper: lock; unlock | send }\n}\n"
 			}
 			var answers []string
@@ -48,7 +49,8 @@ func TestInterleavingDoesNotMatter(t *testing.T) {
 				}
 				answers = append(answers, textOfReport(t, report)+string(answer))
 			}
-			if answers = slices.Compact(answers); len(answers) > 1 {
+			answers = slices.Compact(answers)
+			if len(answers) > 1 {
 				t.Fatalf("seed %d: two schedules differ:\n%s\n\n%s\n\n%s", seed, answers[0], answers[1], text)
 			}
 		}
@@ -93,7 +95,8 @@ func TestRelationsAgreeWithVectorClocks(t *testing.T) {
 			a, b := instances[random.IntN(len(instances))], instances[random.IntN(len(instances))]
 			want := map[[2]bool]Relation{{true, true}: Overlaps, {true, false}: Precedes, {false, true}: Follows, {}: Concurrent}[[2]bool{reaches(a, b), reaches(b, a)}]
 			got, err := result.Relate(a, b)
-			if seen[want]++; err != nil || got.Relation != want {
+			seen[want]++
+			if err != nil || got.Relation != want {
 				t.Fatalf("seed %d: %s and %s: got %v, %v; want %s", seed, a.Path(), b.Path(), got.Relation, err, want)
 			}
 		}
@@ -119,7 +122,8 @@ func TestCutsAreConsistent(t *testing.T) {
 				}
 				name := moment + " " + i.Path()
 				cut, err := result.Cut(name)
-				if err = errors.Join(err, cuts.Check(run, cut)); err != nil {
+				err = errors.Join(err, cuts.Check(run, cut))
+				if err != nil {
 					t.Fatalf("seed %d: %s: %v", seed, name, err)
 				}
 				for _, e := range eventsOf(i, all) {
@@ -133,7 +137,8 @@ func TestCutsAreConsistent(t *testing.T) {
 			_, text := sketchModel(random)
 			result, _ := mustMatch(t, run, text)
 			if cut, err := result.Cut(MismatchCut); !errors.Is(err, ErrNoMismatch) {
-				if err = errors.Join(err, cuts.Check(run, cut)); err != nil {
+				err = errors.Join(err, cuts.Check(run, cut))
+				if err != nil {
 					t.Fatal(fmt.Sprint("seed ", seed), err, text)
 				}
 			}

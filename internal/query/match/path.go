@@ -93,7 +93,8 @@ func narrow(found []Instance, done, choice string) (kept []Instance, _ error) {
 		if !isMember || i.only != nil && i.only != members[k] {
 			continue
 		}
-		if i.only = members[k]; !i.isEmpty() {
+		i.only = members[k]
+		if !i.isEmpty() {
 			kept = append(kept, i)
 		}
 	}

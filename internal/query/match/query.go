@@ -76,8 +76,10 @@ func (r *Result) complete(q *model.Query) iter.Seq[Instance] {
 func (r *Result) assert(q *model.Query) *Violation {
 	v := &Violation{At: q.At.String(), Subject: q.Subject, Assertion: q.Text}
 	for i := range r.complete(q) {
-		if v.Instances++; !truthOf(i.ask(q), q.Expression) {
-			if v.Failed++; v.Failed <= maxExamples {
+		v.Instances++
+		if !truthOf(i.ask(q), q.Expression) {
+			v.Failed++
+			if v.Failed <= maxExamples {
 				v.Examples = append(v.Examples, i.example(q))
 			}
 		}
@@ -128,7 +130,8 @@ func (r *Result) partition(q *model.Query) *Partition {
 			c = &Class{Value: value}
 			classes[value], p.Classes = c, append(p.Classes, c)
 		}
-		if c.Instances++; c.Instances <= maxExamples {
+		c.Instances++
+		if c.Instances <= maxExamples {
 			c.Examples = append(c.Examples, i.Path())
 		}
 	}

@@ -114,7 +114,8 @@ func (r *Result) reaches(a, b []bounds) bool {
 	r.spend(len(a) + len(b))
 	for len(pending) > 0 {
 		n := pending[len(pending)-1]
-		if pending = pending[:len(pending)-1]; n < floor {
+		pending = pending[:len(pending)-1]
+		if n < floor {
 			continue
 		}
 		g := r.graph.Goroutine(n)

@@ -115,7 +115,8 @@ func actionOf(label *eventgraph.Label) string {
 	case label.Kind == trace.Start || label.Kind == trace.End || label.Kind == trace.Quit || label.Kind == trace.Default:
 		name = ""
 	}
-	if action = strings.TrimSpace(action + " " + display.Clip(name, 48)); label.Flags&trace.Panicked != 0 {
+	action = strings.TrimSpace(action + " " + display.Clip(name, 48))
+	if label.Flags&trace.Panicked != 0 {
 		action += " (panicked)"
 	}
 	return action

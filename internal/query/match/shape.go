@@ -49,7 +49,8 @@ func (t *tree) shapes() shapes {
 	}
 	var inner []shape
 	for n := t.nodes.length - 1; n >= 0; n-- {
-		if inner = inner[:0]; t.itemOf(n).role != nil {
+		inner = inner[:0]
+		if t.itemOf(n).role != nil {
 			first, end := t.spansOf(n)
 			t.setApart(first, all.spans[first:end])
 			inner = append(inner, all.spans[first:end]...)

@@ -30,7 +30,8 @@ func (m *matcher) step(s *item) bool {
 	m.flood()
 	slices.SortFunc(m.engaged, func(a, b *actor) int { return cmp.Compare(a.member.number, b.member.number) })
 	if m.haltAt != 0 {
-		if m.halted = m.attempt == m.haltAt; m.halted {
+		m.halted = m.attempt == m.haltAt
+		if m.halted {
 			m.diagnose(s)
 			return false
 		}
@@ -63,7 +64,8 @@ func (m *matcher) flood() {
 // advance moves a over one event, if it can.
 func (m *matcher) advance(a *actor) bool {
 	source, looked := m.missing(a)
-	if m.spend(1 + looked/64); source != eventgraph.None {
+	m.spend(1 + looked/64)
+	if source != eventgraph.None {
 		m.await(a, source)
 		return false
 	}
@@ -98,7 +100,8 @@ func (m *matcher) advance(a *actor) bool {
 func (m *matcher) unpass(a *actor) {
 	a.at--
 	m.marks[a.lane[a.at]] = 0
-	if m.enqueue(a); a.letter(a.at) != automaton.Unwatched {
+	m.enqueue(a)
+	if a.letter(a.at) != automaton.Unwatched {
 		a.taken, m.taken = a.taken-1, m.taken-1
 	}
 }

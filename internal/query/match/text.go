@@ -182,7 +182,8 @@ func (p *printer) violation(v *Violation) {
 		for _, b := range e.Values {
 			text += "  " + b.Name + " = " + b.Value
 		}
-		if p.line(text); e.Comparison != nil {
+		p.line(text)
+		if e.Comparison != nil {
 			p.comparison(*e.Comparison, "    the first "+e.Comparison.Relation.phrase()+" the second", "    ")
 		} else {
 			p.event("    begins with ", e.First)

@@ -53,7 +53,8 @@ func (r *Result) markOf(n eventgraph.Node) (payload []byte, kinds uint64) {
 				held.places = append(held.places, markPlace{record.Seq, len(held.text), uint64(record.Value)})
 			}
 		}
-		if check(cursor.Err()); r.values.marks == nil {
+		check(cursor.Err())
+		if r.values.marks == nil {
 			r.values.marks = map[*history.Goroutine]*markValues{}
 		}
 		r.values.marks[g] = held
@@ -79,7 +80,8 @@ func (r *Result) valuesOf(n eventgraph.Node, asker *model.Expression) *snapshots
 	}
 	send := n
 	if r.label(n).Kind == trace.Recv {
-		if send = r.graph.From(n); send == eventgraph.None || r.label(n).Flags&trace.Unsure != 0 {
+		send = r.graph.From(n)
+		if send == eventgraph.None || r.label(n).Flags&trace.Unsure != 0 {
 			check(asker.Errorf("the value of %s is unknown, since its sender is", r.describe(n)))
 		}
 	}

@@ -71,7 +71,8 @@ func (p *Predicate) Bind(run *history.Run, options Options) (*Bound, error) {
 	r.values = values.Open(run, values.Options{Variables: needs.Variables, Messages: needs.Messages, NoReplay: options.NoReplay, Note: options.Note})
 	r.lattice = lattice.New(r.Graph, r.statesOf(options.From))
 	b.root, err = b.whole()
-	if err = cmp.Or(r.failure, err); err != nil {
+	err = cmp.Or(r.failure, err)
+	if err != nil {
 		return nil, err
 	}
 	b.doubt = firstDoubt(b.root)
@@ -190,7 +191,8 @@ func (b *Bound) Possibly() (Answer, error) {
 	var hard []clause
 	var ranOut error
 	offer := func(cut lattice.Cut, err error) {
-		if ranOut = cmp.Or(ranOut, err); cut != nil && (witness == nil || l.Earlier(cut, witness)) {
+		ranOut = cmp.Or(ranOut, err)
+		if cut != nil && (witness == nil || l.Earlier(cut, witness)) {
 			witness = cut
 		}
 	}
@@ -207,8 +209,10 @@ func (b *Bound) Possibly() (Answer, error) {
 			continue
 		}
 		cut, refuted := b.solve(c, p, budget)
-		if offer(cut, nil); !refuted {
-			if b.clauses = append(b.clauses, c); cut == nil {
+		offer(cut, nil)
+		if !refuted {
+			b.clauses = append(b.clauses, c)
+			if cut == nil {
 				hard = append(hard, c)
 			}
 		}
@@ -226,7 +230,8 @@ func (b *Bound) Possibly() (Answer, error) {
 		if witness == nil || time.Now().Before(budget.Deadline) {
 			offer(l.Search(c.changes(), b.meets(c), &share))
 		}
-		if budget.Visited = share.Visited; ranOut != nil && (budget.Visited >= budget.Cuts || time.Now().After(budget.Deadline)) {
+		budget.Visited = share.Visited
+		if ranOut != nil && (budget.Visited >= budget.Cuts || time.Now().After(budget.Deadline)) {
 			break
 		}
 	}
@@ -280,7 +285,8 @@ func (b *Bound) conclude(holds bool, ranOut error, budget *lattice.Budget) (Answ
 	case ranOut != nil:
 		answer.Verdict, answer.RanOut, answer.Why = Unknown, true, fmt.Sprintf("the search stopped after %s: %v", display.Count(budget.Visited, "cut"), ranOut)
 		if errors.Is(ranOut, lattice.ErrTime) {
-			if answer.Why = fmt.Sprintf("the budget of %v ran out", cmp.Or(b.Budget, DefaultBudget)); budget.Visited > 0 {
+			answer.Why = fmt.Sprintf("the budget of %v ran out", cmp.Or(b.Budget, DefaultBudget))
+			if budget.Visited > 0 {
 				answer.Why += " after " + display.Count(budget.Visited, "cut")
 			}
 		}

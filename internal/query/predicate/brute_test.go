@@ -48,7 +48,8 @@ func newOracle(t testing.TB, seed uint64, steps int) *oracle {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if o.events[e.Goroutine.Index] = append(o.events[e.Goroutine.Index], e.Ref); e.IsMessage() {
+		o.events[e.Goroutine.Index] = append(o.events[e.Goroutine.Index], e.Ref)
+		if e.IsMessage() {
 			o.messages = append(o.messages, parcel{send: e.Ref, direct: e.Has(trace.Direct)})
 		} else if e.From.Exists() {
 			o.messages[slices.IndexFunc(o.messages, func(m parcel) bool { return m.send.ID() == e.From.ID() })].receive = e.Ref
@@ -174,7 +175,8 @@ func connect(operator string, parts ...formula) formula {
 		all := true
 		for _, part := range parts {
 			v, present := part.value(at)
-			if all = all && present; present && v == settling {
+			all = all && present
+			if present && v == settling {
 				return v, true
 			}
 		}
@@ -341,7 +343,8 @@ func (o *oracle) check(t *testing.T, shape string, f formula, floor counts) (_, 
 	var satisfying []counts
 	truths := map[counts]bool{}
 	for i, c := range o.cuts {
-		if truths[c] = f.holds(c); truths[c] && floor.within(c) {
+		truths[c] = f.holds(c)
+		if truths[c] && floor.within(c) {
 			satisfying = append(satisfying, c)
 		}
 		if i%7 == 0 {

@@ -12,7 +12,8 @@ func (g *grounder) build(t *term) *term {
 		if arg.form == crowd {
 			return g.fail(t.at, "expected a value, found several goroutines or messages; give them to any, all, none, count, sum, filter or map")
 		}
-		if t.slots |= arg.slots; t.lane == noLane {
+		t.slots |= arg.slots
+		if t.lane == noLane {
 			t.lane = arg.lane
 		} else if arg.lane != noLane && arg.lane != t.lane {
 			t.lane = severalLanes
@@ -71,7 +72,8 @@ func (g *grounder) join(f form, at *expression.Node, args ...*term) *term {
 	for _, arg := range flat {
 		place, known := places[arg.lane]
 		if mergeable := arg.form == local || arg.form == constant; !mergeable || !known {
-			if place, groups = len(groups), append(groups, nil); mergeable {
+			place, groups = len(groups), append(groups, nil)
+			if mergeable {
 				places[arg.lane] = place
 			}
 		}

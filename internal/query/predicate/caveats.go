@@ -122,7 +122,8 @@ func (b *Bound) canHaveValue(t *term) bool {
 			}
 		}
 	}
-	if require(t); !possible {
+	require(t)
+	if !possible {
 		return false
 	}
 	_, possible = b.recording.lattice.Least(conditionsOf(spans))

@@ -30,7 +30,8 @@ func clausesOf(d demand) []clause {
 	left := 1_000_000 // parts that are looked into; a let can make a small predicate have very many
 	var expand func(d demand) []clause
 	expand = func(d demand) (clauses []clause) {
-		switch left--; {
+		left--
+		switch {
 		case d.form == constant && d.accepts(d.value):
 			return []clause{{}}
 		case d.form == constant:

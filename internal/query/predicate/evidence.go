@@ -80,7 +80,8 @@ func (b *Bound) blameAt(t *term, cut lattice.Cut, blamed map[int]bool, seen map[
 	if t.lane == noLane || seen[t] {
 		return
 	}
-	if seen[t] = true; t.form == local && !t.track.tallies {
+	seen[t] = true
+	if t.form == local && !t.track.tallies {
 		blamed[t.lane] = true
 	}
 	args := t.args

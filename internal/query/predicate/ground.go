@@ -111,7 +111,8 @@ func (g *grounder) sentence(node *expression.Node, in scope) *term {
 }
 
 func (g *grounder) ground(node *expression.Node, in scope) *term {
-	if g.steps--; g.steps < 0 {
+	g.steps--
+	if g.steps < 0 {
 		g.fail(g.root, "%s", tooCostly.why)
 	}
 	if g.err != nil {

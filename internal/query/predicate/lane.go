@@ -183,7 +183,8 @@ func (l lane) calls(q question) (*term, error) {
 		func(kind trace.Kind) bool { return kind == trace.Call }, func(kind trace.Kind) bool { return kind == trace.Return })
 	open := make([]eventgraph.Node, earlier) // None stands for a call that was dropped
 	return l.follow(func(latest, _ eventgraph.Node) any {
-		switch open = l.afterEvent(open, latest, s.sites); {
+		open = l.afterEvent(open, latest, s.sites)
+		switch {
 		case unsure != nil:
 			return unsure
 		case q.method == "within":

@@ -124,7 +124,8 @@ func extentOfValues(values []any) extent {
 // add reports whether t is linear.
 func (l *linear) add(t *term, factor int64) bool {
 	const maxVisits, maxFactor = 1 << 22, 1 << 30
-	if l.visits++; l.visits > maxVisits {
+	l.visits++
+	if l.visits > maxVisits {
 		return false
 	}
 	switch {

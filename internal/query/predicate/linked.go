@@ -58,7 +58,8 @@ func firstDoubt(t *term) (found *doubt) {
 			return
 		}
 		seen[t] = true
-		if note(t.value); t.form == local {
+		note(t.value)
+		if t.form == local {
 			for _, v := range t.track.values {
 				note(v)
 			}

@@ -41,13 +41,16 @@ func (g *grounder) checkLookups() {
 			g.fail(at, "unknown field %q; what stands before it is never a struct or a map with any", l.name)
 		} else if l.noun == "field" {
 			g.fail(at, "unknown field %q; %s", l.name, filter.Suggest(l.name, names))
-		} else if names = g.world.variableNames(); slices.Contains(names, l.name) {
-			g.fail(at, "other goroutines show a variable %s, but these never do; a variable shows only at the recorded operations of its own function", l.name)
-		} else if l.noun == "variable" {
-			g.fail(at, "unknown variable %q; %s", l.name, filter.Suggest(l.name, names))
 		} else {
-			names = slices.Concat(names, g.directory.names(true), []string{allGoroutines, inTransit})
-			g.fail(at, "unknown variable or goroutine %q; %s", l.name, filter.Suggest(l.name, names))
+			names = g.world.variableNames()
+			if slices.Contains(names, l.name) {
+				g.fail(at, "other goroutines show a variable %s, but these never do; a variable shows only at the recorded operations of its own function", l.name)
+			} else if l.noun == "variable" {
+				g.fail(at, "unknown variable %q; %s", l.name, filter.Suggest(l.name, names))
+			} else {
+				names = slices.Concat(names, g.directory.names(true), []string{allGoroutines, inTransit})
+				g.fail(at, "unknown variable or goroutine %q; %s", l.name, filter.Suggest(l.name, names))
+			}
 		}
 	}
 	if g.err == nil && g.spoiled != nil {

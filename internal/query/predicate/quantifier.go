@@ -27,10 +27,14 @@ func (g *grounder) quantify(at *expression.Node, name string, over *term, body *
 		if a, ok := m.item.value.(actor); ok {
 			inner.subject, inner.implied = a, false
 		}
-		if inner.pointer = m.item; body != nil {
+		inner.pointer = m.item
+		if body != nil {
 			bodies[i] = g.ground(body, inner)
-		} else if bodies[i] = m.item; over.form == crowd && name == "count" {
-			bodies[i] = always
+		} else {
+			bodies[i] = m.item
+			if over.form == crowd && name == "count" {
+				bodies[i] = always
+			}
 		}
 		if g.err != nil {
 			return constantOf(absent{})
@@ -48,7 +52,8 @@ func (g *grounder) fold(at *expression.Node, name string, members []member, bodi
 	case "filter":
 		kept := &term{form: crowd, lane: severalLanes}
 		for i, m := range members {
-			if m.guard = meets(i); m.guard.form == constant && m.guard.value == true {
+			m.guard = meets(i)
+			if m.guard.form == constant && m.guard.value == true {
 				m.guard = always
 			}
 			if m.guard.form != constant || m.guard.value != false {
@@ -63,7 +68,8 @@ func (g *grounder) fold(at *expression.Node, name string, members []member, bodi
 		return g.apply(at, present, parts...)
 	case "sum":
 		for i, m := range members {
-			if parts[i] = bodies[i]; ofMessages { // a message of another type has no such part
+			parts[i] = bodies[i]
+			if ofMessages { // a message of another type has no such part
 				parts[i] = g.make(fallback, at, parts[i], zero)
 			}
 			parts[i] = g.make(choice, at, m.guard, parts[i], zero)
@@ -92,7 +98,8 @@ func (g *grounder) fold(at *expression.Node, name string, members []member, bodi
 		return g.join(or, at, parts...)
 	}
 	for i, m := range members { // all
-		if parts[i] = g.join(or, at, g.make(not, at, m.guard), bodies[i]); ofMessages {
+		parts[i] = g.join(or, at, g.make(not, at, m.guard), bodies[i])
+		if ofMessages {
 			parts[i] = g.make(not, at, g.make(holds, at, parts[i]))
 		}
 	}
@@ -154,7 +161,8 @@ func (g *grounder) tally(at *expression.Node, members []member, parts []*term) *
 		case !whole || max(amount, -amount-1) > math.MaxInt/(len(parts)+1) || m == nil || m.unsure != nil || m.sent.lane == noLane:
 			addends = append(addends, g.make(choice, at, g.presence(at, m), part, zero))
 		default:
-			if ledgers[m.sent.lane] = append(ledgers[m.sent.lane], entry{m.sent.state, amount}); m.received.lane != noLane {
+			ledgers[m.sent.lane] = append(ledgers[m.sent.lane], entry{m.sent.state, amount})
+			if m.received.lane != noLane {
 				ledgers[m.received.lane] = append(ledgers[m.received.lane], entry{m.received.state, -amount})
 			}
 		}
@@ -179,7 +187,8 @@ func (g *grounder) iterate(at *expression.Node, name string, over *term, body *e
 	}
 	t := &term{form: loop, at: at, slot: in.loops}
 	each := &term{form: slot, lane: noLane, slot: t.slot, slots: 1 << t.slot}
-	if in.pointer, in.loops = each, in.loops+1; body != nil {
+	in.pointer, in.loops = each, in.loops+1
+	if body != nil {
 		each = g.ground(body, in)
 	}
 	t.args = []*term{over, each}
@@ -197,7 +206,8 @@ func reduce(at *expression.Node, name string, items, results []any) any {
 	}
 	meeting, refuted := []any{}, false
 	for i := range results {
-		if results[i] = condition(results[i], at); results[i] == true {
+		results[i] = condition(results[i], at)
+		if results[i] == true {
 			meeting = append(meeting, items[i])
 		}
 		refuted = refuted || results[i] == false

@@ -54,7 +54,8 @@ func newRecording(run *history.Run, needs Needs) (*recording, error) {
 	streams := map[*history.Socket]*stream{}
 	var err error
 	r.Graph, err = eventgraph.Load(run, func(n eventgraph.Node, e *history.Event) {
-		if r.objects = append(r.objects, e.Object); e.State != nil && e.State.Handed {
+		r.objects = append(r.objects, e.Object)
+		if e.State != nil && e.State.Handed {
 			r.handed[e.Object] = true
 		}
 		if e.Object.Exists() && e.Kind != trace.Start {
@@ -65,7 +66,8 @@ func newRecording(run *history.Run, needs Needs) (*recording, error) {
 				r.selects[want.Site] = e.Select.Site
 			}
 		}
-		if r.gaps.observe(e); e.Kind.IsNetwork() && (needs.Transit || needs.Messages) {
+		r.gaps.observe(e)
+		if e.Kind.IsNetwork() && (needs.Transit || needs.Messages) {
 			r.observeBytes(n, e, streams)
 		}
 	})
@@ -84,7 +86,8 @@ func (r *recording) observeBytes(n eventgraph.Node, e *history.Event, streams ma
 	case socket == nil || count == 0:
 	case e.Kind == trace.NetWrite:
 		p := &packet{bytes: bytesOf(e.Payload, count), unread: count}
-		if r.writes[n] = p; streams[socket] == nil {
+		r.writes[n] = p
+		if streams[socket] == nil {
 			streams[socket] = new(stream)
 		}
 		streams[socket].unread = append(streams[socket].unread, p)
@@ -93,7 +96,8 @@ func (r *recording) observeBytes(n eventgraph.Node, e *history.Event, streams ma
 		for s := streams[socket.Peer]; s != nil && count > 0 && len(s.unread) > 0; {
 			first := s.unread[0]
 			taken := min(count, first.unread)
-			if count, first.unread = count-taken, first.unread-taken; first.unread == 0 {
+			count, first.unread = count-taken, first.unread-taken
+			if first.unread == 0 {
 				first.taken, s.unread = n, s.unread[1:]
 			}
 		}

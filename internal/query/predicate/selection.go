@@ -59,11 +59,14 @@ func kindNamed(name string) (trace.Kind, error) {
 // selectEvents takes "" for every kind, and for every name.
 func (r *recording) selectEvents(kind, name string) (s *selection, err error) {
 	key := question{"events", kind, name}
-	if s = r.selections[key]; s != nil {
+	s = r.selections[key]
+	if s != nil {
 		return s, nil
 	}
-	if s = (&selection{closed: kind == closedKind}); kind != "" {
-		if s.kind, err = kindNamed(kind); err != nil {
+	s = (&selection{closed: kind == closedKind})
+	if kind != "" {
+		s.kind, err = kindNamed(kind)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -70,7 +70,8 @@ type setting struct {
 
 func (p *Predicate) survey(isGoroutine func(string) bool) (Needs, error) {
 	s := &surveyor{Predicate: p, isGoroutine: isGoroutine}
-	if s.visit(p.root, setting{}); s.err != nil {
+	s.visit(p.root, setting{})
+	if s.err != nil {
 		return Needs{}, s.err
 	}
 	slices.Sort(s.needs.Variables)
@@ -131,7 +132,8 @@ func (s *surveyor) identifier(name string, in setting) sort {
 	case name == allGoroutines || s.isGoroutine != nil && s.isGoroutine(name):
 		return hasVariables
 	}
-	if s.needs.Variables = append(s.needs.Variables, name); s.isGoroutine == nil {
+	s.needs.Variables = append(s.needs.Variables, name)
+	if s.isGoroutine == nil {
 		return hasVariables
 	}
 	return 0
@@ -163,10 +165,12 @@ func (s *surveyor) member(node *expression.Node, in setting) sort {
 		s.visit(node.Args[1], in)
 		return of
 	}
-	if s.needs.Fields = append(s.needs.Fields, name); of&hasVariables != 0 {
+	s.needs.Fields = append(s.needs.Fields, name)
+	if of&hasVariables != 0 {
 		s.needs.Variables = append(s.needs.Variables, name)
 	}
-	if s.needs.Messages = s.needs.Messages || of&isEvent != 0 && name == "value"; of&isEvent != 0 && name == "vars" {
+	s.needs.Messages = s.needs.Messages || of&isEvent != 0 && name == "value"
+	if of&isEvent != 0 && name == "vars" {
 		return hasVariables
 	} else if text != "" && !isLet && s.isGoroutine == nil {
 		return hasVariables
@@ -203,7 +207,8 @@ func (s *surveyor) call(node *expression.Node, in setting) sort {
 		names := slices.AppendSeq(append(expression.Functions(), linked, allGoroutines, inTransit), maps.Keys(methods))
 		return s.fail(node, "unknown function %q; %s", name, filter.Suggest(name, names))
 	}
-	if s.needs.Past = s.needs.Past || name == "times"; len(args) < wanted.least || len(args) > wanted.most {
+	s.needs.Past = s.needs.Past || name == "times"
+	if len(args) < wanted.least || len(args) > wanted.most {
 		return s.fail(node, "expected arguments as in %s(%s)", name, wanted.example)
 	}
 	return wanted.result

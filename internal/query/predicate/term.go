@@ -76,7 +76,8 @@ func (t *track) at(state uint32) any {
 		t.latest++
 	default:
 		i, exact := slices.BinarySearch(t.starts, state)
-		if t.latest = i; !exact {
+		t.latest = i
+		if !exact {
 			t.latest--
 		}
 	}
@@ -104,7 +105,8 @@ func (t *term) locals(seen map[*term]bool, visit func(*term)) {
 	if t.lane == noLane || seen[t] {
 		return
 	}
-	if seen[t] = true; t.form == local {
+	seen[t] = true
+	if t.form == local {
 		visit(t)
 	}
 	for _, arg := range t.args {
@@ -143,7 +145,8 @@ type evaluator struct {
 var tooCostly = &doubt{why: "the predicate takes too many steps to work out; narrow its quantifiers"}
 
 func (e *evaluator) value(t *term) any {
-	if e.steps--; e.steps < 0 {
+	e.steps--
+	if e.steps < 0 {
 		return tooCostly
 	}
 	switch t.form {
@@ -189,7 +192,8 @@ func (e *evaluator) value(t *term) any {
 		e.stack = append(e.stack, v)
 	}
 	args := e.stack[begin:]
-	if e.stack = e.stack[:begin]; t.form == total {
+	e.stack = e.stack[:begin]
+	if t.form == total {
 		return sum(args, t.at)
 	}
 	return t.function(args)
@@ -262,7 +266,8 @@ func (e *evaluator) loop(t *term) any {
 		e.slots[t.slot] = doubtIfUnread(list[i])
 		results[i] = e.value(t.args[1])
 	}
-	if e.slots[t.slot] = outer; e.steps < 0 {
+	e.slots[t.slot] = outer
+	if e.steps < 0 {
 		return tooCostly
 	}
 	return t.function([]any{list, results})

@@ -100,7 +100,8 @@ func awaitAbsence(t *testing.T, console *Cluster, name string) {
 	for {
 		ctx, cancel := context.WithTimeout(t.Context(), pulse/10)
 		_, err := console.ask(ctx, name)
-		if cancel(); errors.Is(err, nats.ErrNoResponders) {
+		cancel()
+		if errors.Is(err, nats.ErrNoResponders) {
 			return
 		}
 	}

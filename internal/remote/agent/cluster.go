@@ -59,7 +59,8 @@ func Join(settings Settings) (*Cluster, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot connect to NATS at %s: %w", withoutSecrets(settings.servers()), err)
 	}
-	if c.streams, err = jetstream.New(c.nats); err != nil {
+	c.streams, err = jetstream.New(c.nats)
+	if err != nil {
 		c.nats.Close()
 		return nil, err
 	}

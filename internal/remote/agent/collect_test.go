@@ -112,7 +112,8 @@ func TestCollectWhileRecording(t *testing.T) {
 	dir := t.TempDir()
 	got, err := join(t, settings).Collect(t.Context(), dir, false)
 	close(collected)
-	if <-stopped; err != nil || len(got.Traces) != 1 || !got.Traces[0].Running {
+	<-stopped
+	if err != nil || len(got.Traces) != 1 || !got.Traces[0].Running {
 		t.Fatalf("got %+v, %v; want one running trace", got, err)
 	}
 	if run := historytest.Open(t, dir); len(run.Damage) > 0 || run.Goroutines[0].Events <= before {

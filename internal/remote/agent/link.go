@@ -65,7 +65,8 @@ func (c *Cluster) newLink(id string, side end) (*link, error) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	var err error
-	if l.subscription, err = c.nats.Subscribe(c.subject("link", id, side.listens), l.receive); err != nil {
+	l.subscription, err = c.nats.Subscribe(c.subject("link", id, side.listens), l.receive)
+	if err != nil {
 		l.stop(err)
 		return nil, err
 	}
@@ -181,7 +182,8 @@ func (l *link) Write(data []byte) (written int, err error) {
 		message := append(binary.BigEndian.AppendUint64([]byte{tagPiece}, l.sent), piece...)
 		if err := l.deliver(l.life, message); err != nil {
 			l.fail(err)
-			if err = context.Cause(l.life); errors.Is(err, io.EOF) {
+			err = context.Cause(l.life)
+			if errors.Is(err, io.EOF) {
 				err = io.ErrClosedPipe
 			}
 			return written, err

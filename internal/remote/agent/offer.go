@@ -65,7 +65,8 @@ func (s *server) collect(request opening) (job, error) {
 			o.programs = map[string]bool{}
 		}
 		last := parcel{Last: true}
-		if o.shelf, err = s.cluster.streams.ObjectStore(l.life, s.cluster.bucket("traces")); err != nil {
+		o.shelf, err = s.cluster.streams.ObjectStore(l.life, s.cluster.bucket("traces"))
+		if err != nil {
 			last.Error = "it cannot open the object store: " + err.Error()
 			traces = nil
 		}

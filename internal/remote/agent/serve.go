@@ -142,7 +142,8 @@ func (s *server) stayEnrolled() error {
 func (s *server) presence() []byte {
 	answer := presence{Protocol: protocol, Agent: s.Name}
 	var err error
-	if answer.Processes, err = s.list(); err != nil {
+	answer.Processes, err = s.list()
+	if err != nil {
 		answer.Error = "it cannot list its processes: " + err.Error()
 	}
 	text, _ := json.Marshal(answer) // it holds only strings and numbers

@@ -76,7 +76,7 @@ func TestMutualTLSWithNKey(t *testing.T) {
 // The user has the permissions that docs/agent.md lists, and no others.
 func TestDocumentedPermissionsAreEnough(t *testing.T) {
 	t.Parallel()
-	page := string(must(os.ReadFile(filepath.Join("..", "..", "docs", "agent.md"))))
+	page := string(must(os.ReadFile(filepath.Join("..", "..", "..", "docs", "agent.md"))))
 	_, table, _ := strings.Cut(page, "| Subjects |")
 	table, _, _ = strings.Cut(strings.ReplaceAll(table, "CLUSTER", "blue"), "\n\n")
 	subjects := strings.ReplaceAll(strings.Join(regexp.MustCompile("`[^`]*[.][^`]*`").FindAllString(table, -1), ","), "`", `"`)
@@ -107,7 +107,8 @@ func TestPasswordStaysOutOfErrors(t *testing.T) {
 	url := agenttest.Start(t, "--user", "u", "--pass", "right").URL
 	join(t, Settings{Servers: strings.Replace(url, "//", "//u:right@", 1)})
 	_, err := Join(Settings{Servers: strings.Replace(url, "//", "//u:secret@", 1)})
-	if wantError(t, err, "Authorization Violation"); err != nil && strings.Contains(err.Error(), "secret") {
+	wantError(t, err, "Authorization Violation")
+	if err != nil && strings.Contains(err.Error(), "secret") {
 		t.Errorf("the error shows the password: %v", err)
 	}
 }

@@ -61,7 +61,8 @@ func (c *Cluster) Survey(ctx context.Context) (*Survey, error) {
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	} else if err != nil {
-		if wait = blindWait; len(c.expected) == 0 {
+		wait = blindWait
+		if len(c.expected) == 0 {
 			survey.Doubt = fmt.Sprintf("an agent that is down would go unnoticed, because there is no roster: %v; name the agents with --agents", c.explain(err))
 		}
 	}

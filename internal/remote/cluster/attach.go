@@ -103,7 +103,8 @@ func connect(p agent.Process, dial func(agent.Process) (io.ReadWriteCloser, erro
 		return nil, err
 	}
 	m := &member{line: &line{ReadWriteCloser: connection}, agent: p.Agent}
-	if m.Process, err = remote.Connect(m.line, remote.DefaultLease); err != nil {
+	m.Process, err = remote.Connect(m.line, remote.DefaultLease)
+	if err != nil {
 		return nil, err
 	} else if m.Hello.Busy {
 		m.Close()
@@ -164,7 +165,8 @@ func (g *Group) nameMembers() {
 	history.NameProcesses(processes)
 	for i, p := range processes {
 		m := members[p]
-		if g.members[i], m.index, m.name = m, i, p.ID; len(processes) > 1 {
+		g.members[i], m.index, m.name = m, i, p.ID
+		if len(processes) > 1 {
 			m.prefix = m.name + "/"
 		}
 	}

@@ -52,7 +52,8 @@ func (g *Group) flows() (flows []flow, omitted int, err error) {
 	pairing.Join(ends)
 	for _, end := range ends {
 		own, peer := sockets[end], sockets[end.Peer]
-		if flows = append(flows, flow{own, peer, end.Unsure || peer != nil && peer.Read > own.Written}); peer == nil {
+		flows = append(flows, flow{own, peer, end.Unsure || peer != nil && peer.Read > own.Written})
+		if peer == nil {
 			flows = append(flows, flow{nil, own, end.Unsure})
 		}
 	}

@@ -132,7 +132,8 @@ func (g *Group) suspect(ctx context.Context) <-chan struct{} {
 				events += a.Stop.Events
 			}
 			quiet := events == previous
-			if previous, pause = events, watchInterval; !quiet && g.fetch.copies || events == checked {
+			previous, pause = events, watchInterval
+			if !quiet && g.fetch.copies || events == checked {
 				continue
 			}
 			began := time.Now()
@@ -143,7 +144,8 @@ func (g *Group) suspect(ctx context.Context) <-chan struct{} {
 				close(suspicion)
 				return
 			}
-			if pause = max(pause, watchShare*time.Since(began)); quiet { // a wait is noted after the last event
+			pause = max(pause, watchShare*time.Since(began))
+			if quiet { // a wait is noted after the last event
 				checked = events
 			}
 		}

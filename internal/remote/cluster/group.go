@@ -64,7 +64,8 @@ func (g *Group) Begin(request protocol.Request) func() (protocol.Reply, error) {
 		if request.Op == protocol.Halt {
 			g.halts.Add(-1)
 		}
-		if reply, err = g.handle(request); len(g.present()) == 0 {
+		reply, err = g.handle(request)
+		if len(g.present()) == 0 {
 			<-g.gone
 			err = remote.ErrGone
 		}
@@ -215,7 +216,8 @@ func (g *Group) join(answers []answer) (all protocol.Reply, err error) {
 	listed := map[protocol.Site]bool{}
 	for _, a := range answers {
 		if a.err != nil && err == nil {
-			if err = a.err; len(g.members) > 1 {
+			err = a.err
+			if len(g.members) > 1 {
 				err = fmt.Errorf("%s: %w", a.from.name, err)
 			}
 		}

@@ -38,7 +38,8 @@ func (f *fake) serve(pid int) {
 			return
 		}
 		f.mutex.Lock()
-		if f.requests = append(f.requests, r); r.Op == protocol.Continue {
+		f.requests = append(f.requests, r)
+		if r.Op == protocol.Continue {
 			f.moving = r.ID
 			f.mutex.Unlock()
 			f.continued <- r.ID
@@ -72,7 +73,8 @@ func (f *fake) got(op protocol.Op) (requests []protocol.Request) {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
 	for _, r := range f.requests {
-		if r.ID = 0; r.Op == op {
+		r.ID = 0
+		if r.Op == op {
 			requests = append(requests, r)
 		}
 	}
@@ -265,7 +267,8 @@ func TestAHaltWaitsForAReadThatIsUnderWay(t *testing.T) {
 	reader := &fake{answer: func(r protocol.Request) protocol.Reply {
 		state := endpoint.State{Endpoint: end("10.0.0.2:80", "10.0.0.1:5"), Reading: true}
 		if r.Op == protocol.ListSockets {
-			if listings++; listings > 1 {
+			listings++
+			if listings > 1 {
 				state.Reading, state.Read, state.Arrived, state.Next = false, 6, 4, "rest"
 			}
 		}

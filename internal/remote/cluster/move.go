@@ -38,7 +38,8 @@ func (g *Group) gather(stop protocol.Stop, answers []answer) protocol.Stop {
 }
 
 func add(all *protocol.Stop, one protocol.Stop) {
-	if all.Hits = append(all.Hits, one.Hits...); one.Reason == protocol.Hit {
+	all.Hits = append(all.Hits, one.Hits...)
+	if one.Reason == protocol.Hit {
 		all.Reason = protocol.Hit
 	}
 }
@@ -83,7 +84,8 @@ func (g *Group) step() (protocol.Reply, error) {
 		if _, err := g.join(answers); err != nil {
 			return protocol.Reply{}, err
 		}
-		if stop = g.rest(g.gather(stop, answers)); skip == protocol.NoSkip || stop.Events != events {
+		stop = g.rest(g.gather(stop, answers))
+		if skip == protocol.NoSkip || stop.Events != events {
 			break
 		}
 	}
@@ -106,7 +108,8 @@ func (g *Group) nextTimer() time.Duration {
 func (g *Group) proceed(request protocol.Request) (reply protocol.Reply) {
 	for {
 		stop, suspected := g.run(request)
-		if reply.Stop = stop; stop.Reason == protocol.Hit || stop.Reason != protocol.Deadlocked && !suspected {
+		reply.Stop = stop
+		if stop.Reason == protocol.Hit || stop.Reason != protocol.Deadlocked && !suspected {
 			return reply
 		}
 		// What traces say while they are written is only a suspicion. Without them, the console says what it can.
@@ -158,7 +161,8 @@ func (g *Group) run(request protocol.Request) (stop protocol.Stop, suspected boo
 // outlasts adds the end of one process's movement to stop, and reports whether the others go on.
 func (g *Group) outlasts(ending answer, stop *protocol.Stop) bool {
 	m := ending.from
-	switch add(stop, ending.Stop); {
+	add(stop, ending.Stop)
+	switch {
 	case ending.err != nil:
 		if !errors.Is(ending.err, remote.ErrGone) {
 			m.giveUp(ending.err)

@@ -97,7 +97,8 @@ func (v *Values) plan(numbers []uint64) (plan []byte, planned int, err error) {
 	if len(numbers) == 0 {
 		numbers = v.series.Numbers()
 	}
-	if numbers = slices.DeleteFunc(slices.Clone(numbers), v.kept.has); len(numbers) == 0 {
+	numbers = slices.DeleteFunc(slices.Clone(numbers), v.kept.has)
+	if len(numbers) == 0 {
 		return nil, 0, nil
 	}
 	held := make([]uint64, len(v.run.Goroutines)) // the cut of each in the plan so far
@@ -149,7 +150,8 @@ func (v *Values) Fill(s *snapshots.Snapshot) error {
 		return nil
 	}
 	if !v.kept.has(s.Number) {
-		if s.Unread = v.unread; v.missed[s.Number] {
+		s.Unread = v.unread
+		if v.missed[s.Number] {
 			s.Unread = missedCut
 		}
 		return nil

@@ -63,7 +63,8 @@ func (v *Values) keep(path string) (count int, err error) {
 	defer file.Close()
 	objects := map[recall.Event]uint64{}
 	err = eachResult(file, func(r *result) error {
-		if v.missed[r.Number] = r.Missed; !r.Missed {
+		v.missed[r.Number] = r.Missed
+		if !r.Missed {
 			delete(v.missed, r.Number)
 			count++
 		}

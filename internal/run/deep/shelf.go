@@ -33,7 +33,8 @@ func openShelf(of *trace.File) *shelf {
 		path:    strings.TrimSuffix(of.Path, wire.TraceSuffix) + wire.ValuesSuffix,
 		heading: fmt.Sprintf("ddgen values 1 %d %q\n", of.Header.Started.UnixNano(), of.Header.BuildID),
 	}
-	if s.file, _ = os.Open(s.path); s.file != nil {
+	s.file, _ = os.Open(s.path)
+	if s.file != nil {
 		s.index()
 	}
 	return s
@@ -68,7 +69,8 @@ func (s *shelf) get(number uint64) (*result, error) {
 func (s *shelf) extend(produce func(add func(*result) error) error) (unkept, err error) {
 	file, unkept := scratch.CreateTemp(filepath.Dir(s.path), ".values-")
 	if unkept != nil {
-		if file, err = scratch.CreateTemp("", "ddgen-values-"); err != nil {
+		file, err = scratch.CreateTemp("", "ddgen-values-")
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -81,10 +83,12 @@ func (s *shelf) extend(produce func(add func(*result) error) error) (unkept, err
 	encoder := json.NewEncoder(out)
 	err = cmp.Or(err, produce(func(r *result) error { return encoder.Encode(r) }), out.Flush())
 	s.close()
-	if s.file, s.temporary = file, true; err != nil {
+	s.file, s.temporary = file, true
+	if err != nil {
 		return nil, err
 	}
-	if s.index(); unkept == nil {
+	s.index()
+	if unkept == nil {
 		unkept = s.publish()
 	}
 	return unkept, nil
@@ -95,7 +99,8 @@ func (s *shelf) publish() (err error) {
 	name := s.file.Name()
 	s.file.Close()
 	renaming := os.Rename(name, s.path)
-	if s.temporary = renaming != nil; !s.temporary {
+	s.temporary = renaming != nil
+	if !s.temporary {
 		name = s.path
 	}
 	s.file, err = os.Open(name)
@@ -107,7 +112,8 @@ func (s *shelf) close() {
 	if s.file == nil {
 		return
 	}
-	if s.file.Close(); s.temporary {
+	s.file.Close()
+	if s.temporary {
 		os.Remove(s.file.Name())
 	}
 }

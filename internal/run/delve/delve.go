@@ -117,7 +117,8 @@ func (s *Server) start(ctx context.Context, pid int) error {
 		"--only-same-user", "--listen="+s.Address)
 	command.Stdout, command.Stderr = input, input
 	s.child, err = launch.Start(command)
-	if input.Close(); err != nil {
+	input.Close()
+	if err != nil {
 		output.Close()
 		return err
 	}
@@ -125,8 +126,10 @@ func (s *Server) start(ctx context.Context, pid int) error {
 	address, complaint := make(chan string, 1), make(chan string, 1)
 	go readOutput(output, address, complaint)
 	if <-address != "" {
-		if s.client, err = s.dial(); err == nil {
-			if _, err = s.Running(); err == nil { // it answers once it has attached
+		s.client, err = s.dial()
+		if err == nil {
+			_, err = s.Running()
+			if err == nil { // it answers once it has attached
 				return nil
 			}
 			s.client.Close()

@@ -28,7 +28,8 @@ func superviseWatched(command *exec.Cmd, watch *hang.Watch) (trace.Exit, error) 
 		})
 	})
 	stop()
-	if watching.Wait(); deadlock == nil || err != nil || exit.Status == 0 {
+	watching.Wait()
+	if deadlock == nil || err != nil || exit.Status == 0 {
 		return exit, err
 	}
 	tell(deadlock.Message)

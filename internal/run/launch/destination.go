@@ -72,7 +72,8 @@ func (d Destination) Open() (string, error) {
 // If so it becomes the latest run; if not, it leaves the store.
 func (d Destination) Close(dir string) (recorded bool) {
 	traces, _ := Destination{Out: dir}.traces()
-	switch recorded = len(traces) > 0; {
+	recorded = len(traces) > 0
+	switch {
 	case recorded && d.Out != "":
 		_ = store.SetLatest(dir) // the run is whole, and its name is printed
 	case !recorded && d.Out == "":

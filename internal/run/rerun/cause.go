@@ -120,7 +120,8 @@ func (a *attempt) changedVariables() (named, others []string) {
 // unseen, and then for the modules in the binary that had no event.
 func Uninstrumented(process *history.Process, binary string) (patterns []string) {
 	add := func(pattern string) {
-		if pattern = display.Clean(pattern); !slices.Contains(patterns, pattern) {
+		pattern = display.Clean(pattern)
+		if !slices.Contains(patterns, pattern) {
 			patterns = append(patterns, pattern)
 		}
 	}

@@ -24,14 +24,17 @@ func Prepare(run *history.Run, process *history.Process, options Options) (*Prep
 		return nil, fmt.Errorf("cannot replay %s: %s", process.Trace.Path, process.Trace.Damage)
 	}
 	var err error
-	if a.binary, err = Program(process, a.Binary); err != nil {
+	a.binary, err = Program(process, a.Binary)
+	if err != nil {
 		return nil, err
 	}
-	if a.scratch, err = scratch.New("replay"); err != nil {
+	a.scratch, err = scratch.New("replay")
+	if err != nil {
 		return nil, err
 	}
 	p := &Prepared{attempt: a}
-	if p.Command, err = a.command(); err == nil {
+	p.Command, err = a.command()
+	if err == nil {
 		p.closeInput, err = a.connectInput(p.Command)
 	}
 	if err != nil {

@@ -43,7 +43,8 @@ func (a *attempt) name(g *history.Goroutine) string {
 func recorded(file *trace.File, goroutine, seq uint64) (last trace.Record) {
 	cursor := file.Kept(goroutine)
 	for r := cursor.Next(); r != nil; r = cursor.Next() {
-		if last = *r; r.Seq == seq && r.Kind.IsEvent() {
+		last = *r
+		if r.Seq == seq && r.Kind.IsEvent() {
 			break
 		}
 	}
@@ -59,7 +60,8 @@ func (a *attempt) at(kind trace.Kind, site trace.Site, withSource bool) string {
 	if kind == trace.End {
 		what += " started"
 	}
-	if what += " at " + a.names.Position(&site); withSource {
+	what += " at " + a.names.Position(&site)
+	if withSource {
 		what += ":  " + display.Clip(site.Source, 100)
 	}
 	return what
@@ -113,7 +115,8 @@ func (a *attempt) endedEarly(exit trace.Exit, pid int) error {
 		if err != nil {
 			return err
 		} else if r.Kind.IsEvent() && r.Seq >= done[r.Goroutine] {
-			if missing++; missing == 1 {
+			missing++
+			if missing == 1 {
 				first = *r
 			}
 		}
@@ -150,7 +153,8 @@ func (a *attempt) stalled(v verdict.Verdict) error {
 		key := fmt.Sprint(p.State, p.Kind, p.Site, c.caller)
 		if folded[key] == nil {
 			l := &line{rank: slices.Index(stallOrder, p.State), first: recorded(file, p.Goroutine, p.Seq), place: p}
-			if l.where = "runs, or waits in uninstrumented code"; located {
+			l.where = "runs, or waits in uninstrumented code"
+			if located {
 				l.where, a.stuck = c.String(), append(a.stuck, c)
 			}
 			if spent {

@@ -60,10 +60,12 @@ func Replay(run *history.Run, process *history.Process, options Options) (trace.
 		return trace.Exit{}, fmt.Errorf("cannot replay %s: %s", process.Trace.Path, process.Trace.Damage)
 	}
 	var err error
-	if a.binary, err = Program(process, a.Binary); err != nil {
+	a.binary, err = Program(process, a.Binary)
+	if err != nil {
 		return trace.Exit{}, err
 	}
-	if a.scratch, err = scratch.New("replay"); err != nil {
+	a.scratch, err = scratch.New("replay")
+	if err != nil {
 		return trace.Exit{}, err
 	}
 	defer a.scratch.Remove()
@@ -90,8 +92,11 @@ func (a *attempt) command() (*exec.Cmd, error) {
 	command := &exec.Cmd{Path: a.binary, Stdout: a.Streams.Out, Stderr: a.Streams.Err}
 	if !a.isTest() {
 		command.Args = a.programArguments()
-	} else if command.Args, err = testArguments(a.binary, a.header.Args); err != nil {
-		return nil, err
+	} else {
+		command.Args, err = testArguments(a.binary, a.header.Args)
+		if err != nil {
+			return nil, err
+		}
 	}
 	if info, err := os.Stat(a.header.Dir); err == nil && info.IsDir() {
 		command.Dir = a.header.Dir
@@ -199,7 +204,8 @@ func Choose(run *history.Run, name string) ([]*history.Process, error) {
 		if p.ID == name || name == "" && len(run.Processes) == 1 {
 			return []*history.Process{p}, nil
 		}
-		if ids = append(ids, display.Clean(p.ID)); p.Trace.Exit != nil {
+		ids = append(ids, display.Clean(p.ID))
+		if p.Trace.Exit != nil {
 			started = append(started, p)
 		}
 	}

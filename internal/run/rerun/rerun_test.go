@@ -67,7 +67,8 @@ func TestStallReport(t *testing.T) {
 		"likely causes:\n    - an uninstrumented package: record with --deps example.com/pool\n",
 	} {
 		var found bool
-		if _, rest, found = strings.Cut(rest, want); !found {
+		_, rest, found = strings.Cut(rest, want)
+		if !found {
 			t.Fatalf("the report lacks %q, or has it too early:\n%s", want, report)
 		}
 	}

@@ -32,7 +32,8 @@ func callIn(stack string, sites []*trace.Site) (c call, found bool) {
 	if i < 0 {
 		return c, false
 	}
-	if c.caller, c.frames = frames[i], frames[:i]; i > 0 {
+	c.caller, c.frames = frames[i], frames[:i]
+	if i > 0 {
 		c.callee = display.Clean(frames[i-1].Function)
 	}
 	return c, true

@@ -40,7 +40,8 @@ func (s *Seeker) makeIndex() error {
 		if exit.Signal == os.Interrupt.String() {
 			return ErrInterrupted
 		}
-		if s.index, err = checkpoint.ParseIndex(data); err == nil {
+		s.index, err = checkpoint.ParseIndex(data)
+		if err == nil {
 			if !keeps {
 				return nil
 			}

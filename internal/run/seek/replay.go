@@ -33,20 +33,24 @@ func Replay(run *history.Run, process *history.Process, request Request, options
 	s, goal := &Seeker{run: run, process: process, options: options}, replay.Goal{Epoch: request.From, Only: request.Only, Pure: request.isPure}
 	if kept, err := decodeItinerary(s.routeShelf(request).read()); err == nil && s.keeps() {
 		goal.Epoch = kept.Epoch
-		if exit, err = s.follow(goal, &kept.Itinerary); !hasStrayed(exit, err) {
+		exit, err = s.follow(goal, &kept.Itinerary)
+		if !hasStrayed(exit, err) {
 			return exit, err
 		}
 		options.Note("%s; starting again", firstLine(err))
 	}
-	if s, err = New(run, process, options); err != nil {
+	s, err = New(run, process, options)
+	if err != nil {
 		return exit, err
 	}
 	if request.Earliest {
-		if goal.Epoch = s.planner.Worst(goal, s.index).Earliest; goal.Epoch == process.Trace.Epochs() {
+		goal.Epoch = s.planner.Worst(goal, s.index).Earliest
+		if goal.Epoch == process.Trace.Epochs() {
 			return exit, s.explainDropped(goal)
 		}
 	}
-	if exit, err = s.Replay(goal); err == nil && s.followed != nil && s.keeps() {
+	exit, err = s.Replay(goal)
+	if err == nil && s.followed != nil && s.keeps() {
 		_ = s.routeShelf(request).write(keptItinerary{goal.Epoch, *s.followed}.encode()) // it only saves time
 	}
 	return exit, err

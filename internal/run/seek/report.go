@@ -62,7 +62,8 @@ func (s *Seeker) Explain(setbacks []replay.Setback) (lines []string) {
 	counts := map[replay.Setback]int{}
 	kindOf := func(one replay.Setback) replay.Setback { return replay.Setback{Loop: one.Loop, Reason: one.Reason} }
 	for _, one := range setbacks {
-		if counts[kindOf(one)]++; counts[kindOf(one)] == 1 {
+		counts[kindOf(one)]++
+		if counts[kindOf(one)] == 1 {
 			firsts = append(firsts, one)
 		}
 	}

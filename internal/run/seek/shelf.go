@@ -97,7 +97,8 @@ func (k keptItinerary) encode() []byte {
 
 func decodeItinerary(data []byte) (k keptItinerary, err error) {
 	line, route, _ := bytes.Cut(data, []byte("\n"))
-	if err = json.Unmarshal(line, &k); err == nil {
+	err = json.Unmarshal(line, &k)
+	if err == nil {
 		k.Route, err = checkpoint.ParseRoute(route)
 	}
 	return k, err

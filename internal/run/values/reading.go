@@ -62,10 +62,12 @@ func parse(text []byte, request readout.Request) (*reading, error) {
 	count := 0
 	for line := range bytes.Lines(text) {
 		line, whole := bytes.CutSuffix(line, []byte("\n"))
-		if count++; !whole {
+		count++
+		if !whole {
 			break
 		}
-		if fields = slices.AppendSeq(fields[:0], bytes.SplitSeq(line, []byte("\t"))); len(fields[0]) != 1 || !r.add(line[0], fields[1:]) {
+		fields = slices.AppendSeq(fields[:0], bytes.SplitSeq(line, []byte("\t")))
+		if len(fields[0]) != 1 || !r.add(line[0], fields[1:]) {
 			return nil, fmt.Errorf("line %d of the values is damaged", count)
 		}
 	}
@@ -119,7 +121,8 @@ func (r *reading) addLayout(words string) bool {
 	l := new(layout)
 	for word := range strings.FieldsSeq(words) {
 		name, shared := strings.CutPrefix(word, "&")
-		if l.names = append(l.names, name); shared {
+		l.names = append(l.names, name)
+		if shared {
 			l.shared = append(l.shared, name)
 		}
 		if r.request.Reads(name) {
@@ -145,7 +148,8 @@ func (p *part) addState(seq uint64, l *layout, values [][]byte) bool {
 			continue
 		}
 		if s == nil {
-			if s = new(series); p.variables == nil {
+			s = new(series)
+			if p.variables == nil {
 				p.variables = map[string]*series{}
 			}
 			p.variables[name] = s

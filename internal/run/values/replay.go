@@ -58,7 +58,8 @@ func readFile(path string, p *history.Process) (*reading, error) {
 func (s *Store) load(p *history.Process) (*reading, error) {
 	request := s.request
 	if kept, err := readFile(keptPath(p), p); err == nil {
-		if request = request.With(kept.request); request.String() == kept.request.String() {
+		request = request.With(kept.request)
+		if request.String() == kept.request.String() {
 			return kept, nil
 		}
 	}
@@ -71,7 +72,8 @@ func (s *Store) load(p *history.Process) (*reading, error) {
 	file, unkept := scratch.CreateTemp(filepath.Dir(p.Trace.Path), ".states-")
 	if unkept != nil {
 		var err error
-		if file, err = scratch.CreateTemp("", "ddgen-states-"); err != nil {
+		file, err = scratch.CreateTemp("", "ddgen-states-")
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -44,7 +44,8 @@ func Checkpoint(g *goroutine.G, at site.Text, state []byte) {
 //
 //go:norace
 func Sent(g *goroutine.G) {
-	if g.Sent++; g.Sent <= batch || g.Sent&(batch-1) == 0 {
+	g.Sent++
+	if g.Sent <= batch || g.Sent&(batch-1) == 0 {
 		count(g)
 	}
 }

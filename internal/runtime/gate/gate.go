@@ -106,7 +106,8 @@ func Pass(g *goroutine.G, at site.Text, o *object.Object, r *trace.Record) {
 //
 //go:norace
 func Log(g *goroutine.G, at site.Text, o *object.Object, r *trace.Record) {
-	if r.Site = goroutine.Site(at); o == nil {
+	r.Site = goroutine.Site(at)
+	if o == nil {
 		g.Log(nil, r)
 		return
 	}

@@ -198,7 +198,8 @@ func Unwinding() Unwind {
 	frames := runtime.CallersFrames(callers[:runtime.Callers(2, callers[:])])
 	for more := true; more; {
 		var frame runtime.Frame
-		switch frame, more = frames.Next(); frame.Function {
+		frame, more = frames.Next()
+		switch frame.Function {
 		case "runtime.gopanic":
 			return Panic
 		case "runtime.Goexit":

@@ -27,7 +27,8 @@ var (
 func Current() (g *G, id uint64) {
 	if idOffset != 0 {
 		id = wordAt(getg(), idOffset)
-		if g = begun[id%uint64(len(begun))]; g != nil && g.ID == id {
+		g = begun[id%uint64(len(begun))]
+		if g != nil && g.ID == id {
 			return g, id
 		}
 	}
@@ -47,7 +48,8 @@ func lookUp() (g *G, id uint64) {
 		id = readID()
 		key = id
 	}
-	if g = known.Get(key); g == nil {
+	g = known.Get(key)
+	if g == nil {
 		g = add(key)
 	}
 	if slot := &begun[id%uint64(len(begun))]; *slot == nil || (*slot).ID == 0 || g.ID != id {

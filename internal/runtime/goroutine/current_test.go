@@ -26,7 +26,8 @@ func TestEachGoroutineHasItsOwnG(t *testing.T) {
 					g.Begin(Life{ID: id, Number: uint64(i)})
 					begun.Done()
 					begun.Wait()
-					if own[i], _ = Current(); own[i] != g || g.ID != id || NumberOf(id) != uint64(i) {
+					own[i], _ = Current()
+					if own[i] != g || g.ID != id || NumberOf(id) != uint64(i) {
 						t.Errorf("goroutine %d lost its G", id)
 					}
 					g.End()

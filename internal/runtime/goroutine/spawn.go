@@ -9,7 +9,8 @@ const spawnsPerTurn = 512
 //
 //go:norace
 func (g *G) PaceSpawning() {
-	if g.spawns++; g.spawns%spawnsPerTurn == 0 {
+	g.spawns++
+	if g.spawns%spawnsPerTurn == 0 {
 		runtime.Gosched()
 	}
 }

@@ -28,7 +28,8 @@ func (t *Table[S]) sweep() {
 	for i := range t.shards {
 		s := &t.shards[i]
 		s.mutex.Lock()
-		if s.entries.Keep((*Entry[S]).Alive); s.entries.Len() > sweepAbove {
+		s.entries.Keep((*Entry[S]).Alive)
+		if s.entries.Len() > sweepAbove {
 			t.sweepLater()
 		}
 		s.mutex.Unlock()
@@ -43,7 +44,8 @@ const maxGCPercent = 3200
 
 func readGCPercent() uint64 {
 	sample := []metrics.Sample{{Name: "/gc/gogc:percent"}}
-	if metrics.Read(sample); sample[0].Value.Kind() != metrics.KindUint64 || int32(sample[0].Value.Uint64()) < 0 {
+	metrics.Read(sample)
+	if sample[0].Value.Kind() != metrics.KindUint64 || int32(sample[0].Value.Uint64()) < 0 {
 		return 0
 	}
 	return min(sample[0].Value.Uint64(), maxGCPercent)

@@ -58,7 +58,8 @@ func Start() {
 	if err := vectors.Start(os.Getenv("DDGEN_CLOCK")); err != nil {
 		warn(err.Error())
 	}
-	if control.StartReplay(); gate.Replaying() != nil {
+	control.StartReplay()
+	if gate.Replaying() != nil {
 		epoch.Disable()
 	}
 	control.StartSearch(endInDeadlock)

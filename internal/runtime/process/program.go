@@ -31,7 +31,8 @@ func findProgram() program {
 	p.name = strings.TrimSuffix(filepath.Base(path), ".exe")
 	p.name = p.name[:min(len(p.name), 100)]
 	// On Linux, this is the running file even if another has taken its name.
-	if p.file, p.err = os.Open("/proc/self/exe"); p.err != nil {
+	p.file, p.err = os.Open("/proc/self/exe")
+	if p.err != nil {
 		p.file, p.err = os.Open(path)
 	}
 	if p.err == nil {
@@ -92,7 +93,8 @@ func (p program) keep(dir string) (string, error) {
 		return "", err
 	}
 	_, err = io.Copy(duplicate, p.file)
-	if err = errors.Join(err, duplicate.Close()); err == nil {
+	err = errors.Join(err, duplicate.Close())
+	if err == nil {
 		err = os.Rename(partial, path)
 	}
 	if err != nil {

@@ -92,7 +92,8 @@ func (f *File) allocate(s *Stream, size, need int) {
 	}
 	release(old)
 	if chunk := f.take(size, wire.Align(used+need)); chunk != nil {
-		if s.chunk, s.used, s.segment = chunk, used, f.current; f.limit != nil {
+		s.chunk, s.used, s.segment = chunk, used, f.current
+		if f.limit != nil {
 			f.limit.label(chunk)
 		}
 	}
@@ -150,7 +151,8 @@ func release(s *segment) {
 	if s == nil {
 		return
 	}
-	if s.users--; s.users == 0 {
+	s.users--
+	if s.users == 0 {
 		unmap(s.memory)
 	}
 }
@@ -172,7 +174,8 @@ func (f *File) grow(need, written int) error {
 	// Writing claims the disk blocks now. A full disk would otherwise show up as SIGBUS.
 	for written < size {
 		n, err := f.file.WriteAt(zeros[:min(size-written, len(zeros))], f.extent+int64(written))
-		if written += n; err != nil {
+		written += n
+		if err != nil {
 			_ = f.file.Truncate(f.extent) // the program may need the room
 			return err
 		}
@@ -181,7 +184,8 @@ func (f *File) grow(need, written int) error {
 	if err != nil {
 		return err
 	}
-	if f.closeSegment(); f.limit == nil {
+	f.closeSegment()
+	if f.limit == nil {
 		release(f.current)
 	} else {
 		f.limit.segments = race.Append(f.limit.segments, memory)

@@ -54,7 +54,8 @@ func (l *limit) label(chunk []byte) {
 	if now := l.epoch.Load(); now != l.latest {
 		l.latest, l.taken = now, 0
 	}
-	if l.taken += int64(len(chunk)); l.taken > l.size/epochsToFill {
+	l.taken += int64(len(chunk))
+	if l.taken > l.size/epochsToFill {
 		l.epoch.Add(1)
 	}
 }
@@ -87,7 +88,8 @@ func (l *limit) reuse(preamble []byte, size, need int) []byte {
 //go:norace
 func (l *limit) split(i, size int) []byte {
 	chunk := l.free[i]
-	if l.free[i] = nil; len(chunk) >= size+minRest {
+	l.free[i] = nil
+	if len(chunk) >= size+minRest {
 		rest := chunk[size:]
 		putUint64(rest, uint64(len(rest)))
 		rest[wire.ChunkHeader] = wire.TagEnd
@@ -113,7 +115,8 @@ func (l *limit) nextHorizon() uint64 {
 	for _, rest := range l.segments {
 		for len(rest) > 0 {
 			var chunk []byte
-			if chunk, rest = cutChunk(rest); lastEpoch(chunk) != 0 && lastEpoch(chunk) < now {
+			chunk, rest = cutChunk(rest)
+			if lastEpoch(chunk) != 0 && lastEpoch(chunk) < now {
 				ages = append(ages, age{lastEpoch(chunk), int64(len(chunk))})
 			}
 		}
@@ -124,7 +127,8 @@ func (l *limit) nextHorizon() uint64 {
 		if a.epoch < l.horizon {
 			continue
 		}
-		if horizon, freed = a.epoch+1, freed+a.bytes; freed >= l.size/dropShare {
+		horizon, freed = a.epoch+1, freed+a.bytes
+		if freed >= l.size/dropShare {
 			break
 		}
 	}
@@ -143,7 +147,8 @@ func (l *limit) drop() {
 		for len(rest) > 0 {
 			from := rest
 			var chunk []byte
-			if chunk, rest = cutChunk(rest); lastEpoch(chunk) != 0 && lastEpoch(chunk) < l.horizon {
+			chunk, rest = cutChunk(rest)
+			if lastEpoch(chunk) != 0 && lastEpoch(chunk) < l.horizon {
 				publishUint32(chunk[4:], 0)
 				publishTag(&chunk[wire.ChunkHeader], wire.TagEnd)
 			}

@@ -37,7 +37,8 @@ func (s *Stream) WriteStep(o *object.Object, kind trace.Kind, flags trace.Flags,
 	}
 	order := &s.span.orders[o.Number%wire.OrderSlots]
 	n = pokeUnsigned(start, n, zigzag(int64(o.Order-*order)))
-	if *order = o.Order; cause != 0 {
+	*order = o.Order
+	if cause != 0 {
 		mask, n = mask|wire.HasCause, pokeUnsigned(start, n, o.Order-cause)
 	}
 	if value != 0 {

@@ -33,7 +33,8 @@ func TestShortCutsWriteTheSameBytes(t *testing.T) {
 			}
 			quick.WriteStep(&o, r.Kind, r.Flags, r.Site, r.Value, r.Cause.Order, r.Time)
 		}
-		if general.Write(nil, &r); !bytes.Equal(quick.chunk, general.chunk) || quick.used != general.used || quick.used > maxStep {
+		general.Write(nil, &r)
+		if !bytes.Equal(quick.chunk, general.chunk) || quick.used != general.used || quick.used > maxStep {
 			t.Fatalf("%+v is\n% x, and should be\n% x", r, quick.chunk[:quick.used], general.chunk[:general.used])
 		}
 	}

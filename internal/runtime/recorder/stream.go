@@ -183,7 +183,8 @@ func (s *span) encode(buffer []byte, r *trace.Record) (int, byte) {
 		*order = r.Order
 	}
 	if r.Cause.Order != 0 {
-		if mask |= wire.HasCause; r.Cause.Object == r.Object && r.Cause.Order < r.Order {
+		mask |= wire.HasCause
+		if r.Cause.Object == r.Object && r.Cause.Order < r.Order {
 			n = putUnsigned(buffer, n, r.Order-r.Cause.Order)
 		} else {
 			n = putUnsigned(buffer, putUnsigned(buffer, putUnsigned(buffer, n, 0), r.Cause.Object), r.Cause.Order)
@@ -219,7 +220,8 @@ func (s *span) encode(buffer []byte, r *trace.Record) (int, byte) {
 //
 //go:norace
 func (s *span) repeats(waits []byte) bool {
-	if s.want.Kind = 0; len(waits) == 0 || len(waits) > len(s.waits) {
+	s.want.Kind = 0
+	if len(waits) == 0 || len(waits) > len(s.waits) {
 		s.waitsSize = 0
 		return false
 	}

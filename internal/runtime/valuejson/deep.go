@@ -194,7 +194,8 @@ func (d *Deep) repeats(v reflect.Value) bool {
 }
 
 func (d *Deep) text(text string) {
-	if d.left -= len(text) / bytesPerValue; len(text) > maxDeepString {
+	d.left -= len(text) / bytesPerValue
+	if len(text) > maxDeepString {
 		d.out.Tagged("$cut", "string of "+strconv.Itoa(len(text))+" bytes that begins "+strconv.Quote(text[:maxString]))
 	} else if utf8.ValidString(text) {
 		d.out.quote(text)
@@ -215,7 +216,8 @@ func (d *Deep) fields(v reflect.Value, behind bool) {
 	d.raw("{")
 	for i := range v.NumField() {
 		if field := v.Type().Field(i); field.Name != "_" {
-			if d.separate(); d.out.field(field) {
+			d.separate()
+			if d.out.field(field) {
 				d.step(v.Field(i), behind, ifUnusual, ".", field.Name, "")
 			}
 		}
@@ -226,7 +228,8 @@ func (d *Deep) fields(v reflect.Value, behind bool) {
 func (d *Deep) elements(v reflect.Value, behind bool) {
 	d.raw("[")
 	for i := range v.Len() {
-		if d.separate(); d.left <= 0 && (behind || i >= maxElements) {
+		d.separate()
+		if d.left <= 0 && (behind || i >= maxElements) {
 			d.out.Tagged("$cut", strconv.Itoa(v.Len()-i)+" more")
 			break
 		}
@@ -253,7 +256,8 @@ func (d *Deep) entries(v reflect.Value) {
 		d.raw(`{"$map":[`)
 	}
 	for i, e := range entries {
-		if d.separate(); d.left <= 0 && plain {
+		d.separate()
+		if d.left <= 0 && plain {
 			d.raw(`"$cut":"` + strconv.Itoa(len(entries)-i) + ` more"`)
 			break
 		} else if d.left <= 0 {
@@ -277,7 +281,8 @@ func (d *Deep) entry(e entry, index int, plain bool, m mention) {
 		d.raw("]")
 		return
 	}
-	if d.out.Key(e.name); e.key.Kind() == reflect.String {
+	d.out.Key(e.name)
+	if e.key.Kind() == reflect.String {
 		e.name = strconv.Quote(e.name)
 	}
 	d.step(e.value, true, m, "[", e.name, "]")

@@ -43,7 +43,8 @@ func (w *Writer) Variables(names string, values []any) {
 	w.Text = append(w.Text, '{')
 	for i, value := range values {
 		var name string
-		if name, names, _ = strings.Cut(names, " "); i > 0 {
+		name, names, _ = strings.Cut(names, " ")
+		if i > 0 {
 			w.Text = append(w.Text, ',')
 		}
 		name, shared := strings.CutPrefix(name, "&")

@@ -67,7 +67,8 @@ func TestFlatAndDeep(t *testing.T) {
 		{strings.Repeat("x", 300), `{"$deep":"string of 300 bytes"}`, `"` + strings.Repeat("x", 300) + `"`},
 	} {
 		flat, deep := Writer{Channel: seven}, Deep{Channel: seven, Budget: 1000}
-		if flat.Variables("v", []any{test.value}); string(flat.Text) != `{"v":`+test.flat+`}` {
+		flat.Variables("v", []any{test.value})
+		if string(flat.Text) != `{"v":`+test.flat+`}` {
 			t.Errorf("flat %T: got %s, want %s", test.value, flat.Text, test.flat)
 		}
 		if test.deep == "" {
@@ -82,7 +83,8 @@ func TestFlatAndDeep(t *testing.T) {
 func TestOnlyDeepFollowsSharedVariables(t *testing.T) {
 	total := 5
 	flat, deep := Writer{}, Deep{Budget: 10}
-	if flat.Variables("&total p", []any{&total, &total}); string(flat.Text) != `{"total":{"$deep":"int"},"p":{"$deep":"*int"}}` {
+	flat.Variables("&total p", []any{&total, &total})
+	if string(flat.Text) != `{"total":{"$deep":"int"},"p":{"$deep":"*int"}}` {
 		t.Errorf("flat: got %s", flat.Text)
 	}
 	if got := deep.Variables("&total p", []any{&total, &total}); string(got) != `{"total":5,"p":{"$ref":"total"}}` {

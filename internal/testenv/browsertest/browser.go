@@ -70,7 +70,8 @@ func Start(t testing.TB) *Browser {
 	t.Cleanup(func() {
 		commands.Close() // which ends the browser
 		answers.Close()
-		if _ = command.Wait(); b.session == "" {
+		_ = command.Wait()
+		if b.session == "" {
 			t.Logf("chromium wrote:\n%s", &log)
 		}
 	})
@@ -94,7 +95,8 @@ func (b *Browser) With(t testing.TB) *Browser {
 }
 
 func (b *Browser) check(err error) {
-	if b.t.Helper(); err != nil {
+	b.t.Helper()
+	if err != nil {
 		b.t.Fatalf("chromium: %v", err)
 	}
 }
@@ -151,7 +153,8 @@ func (b *Browser) receive() (m message) {
 		}
 	case "Network.requestWillBeSent":
 		var sent struct{ Request struct{ URL string } }
-		if b.check(json.Unmarshal(m.Params, &sent)); !strings.HasPrefix(sent.Request.URL, "data:") {
+		b.check(json.Unmarshal(m.Params, &sent))
+		if !strings.HasPrefix(sent.Request.URL, "data:") {
 			b.Requests = append(b.Requests, sent.Request.URL)
 		}
 	}

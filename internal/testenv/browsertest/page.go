@@ -13,7 +13,8 @@ func (b *Browser) Open(address string) {
 	for _, address := range []string{"about:blank", address} {
 		var outcome struct{ ErrorText string }
 		b.loaded, b.Requests = false, nil
-		if b.call("Page.navigate", fields{"url": address}, &outcome); outcome.ErrorText != "" {
+		b.call("Page.navigate", fields{"url": address}, &outcome)
+		if outcome.ErrorText != "" {
 			b.t.Fatalf("%s: %s", address, outcome.ErrorText)
 		}
 		for !b.loaded {

@@ -68,7 +68,8 @@ func Start(t testing.TB, dir, program string, header ...string) *Process {
 	}
 	t.Cleanup(func() { file.Close() })
 	header = append([]string{"arg=" + program, "pid=" + strconv.Itoa(len(paths)+1)}, header...)
-	if p.file, err = recorder.Create(file, header, func(err error) { t.Error(err) }); err != nil {
+	p.file, err = recorder.Create(file, header, func(err error) { t.Error(err) })
+	if err != nil {
 		t.Fatal(err)
 	}
 	p.Main = p.NewGoroutine()
@@ -118,7 +119,8 @@ func (g *Goroutine) Log(r trace.Record, o *Object, cause ...Event) Event {
 	for _, cause := range cause {
 		r.Cause, g.clock = cause.Ref, max(g.clock, cause.clock)
 	}
-	if g.clock++; o != nil {
+	g.clock++
+	if o != nil {
 		g.clock = max(g.clock, o.clock+1)
 		o.Order, o.clock = o.Order+1, g.clock
 		r.Object, r.Order = o.Number, o.Order

@@ -82,7 +82,8 @@ func (s *Session) showRows(rows [][]string, text string, heading []string) {
 	cells := func(row []string) []string { return slices.Clone(row) }
 	rows, limit := limited(rows, text, cells)
 	if heading != nil {
-		if rows = append([][]string{heading}, rows...); limit > 0 {
+		rows = append([][]string{heading}, rows...)
+		if limit > 0 {
 			limit++
 		}
 	}
@@ -110,7 +111,8 @@ func (s *Session) showConnections(_ context.Context, text string) error {
 		s.say("no connection is open; only a program that was built with --net shows them")
 		return nil
 	}
-	if s.showRows(rows, text, cluster.ConnectionHeading); omitted > 0 {
+	s.showRows(rows, text, cluster.ConnectionHeading)
+	if omitted > 0 {
 		s.say("the list lacks %s, whose peers it shows as (other)", display.Count(omitted, "socket"))
 	}
 	return nil
@@ -121,7 +123,8 @@ func (s *Session) showDeadlocks(ctx context.Context, _ string) error {
 		return err
 	}
 	text, err := s.group.Deadlocks(ctx)
-	if s.sayLines(text); text == "" && err == nil {
+	s.sayLines(text)
+	if text == "" && err == nil {
 		s.say("the traces show no deadlock")
 	}
 	return err
@@ -131,7 +134,8 @@ func (s *Session) showDeadlocks(ctx context.Context, _ string) error {
 func (s *Session) cutProcess(args string) (process, rest string, err error) {
 	word, rest := cutWord(args)
 	if word == "in" {
-		if process, rest = cutWord(rest); rest == "" {
+		process, rest = cutWord(rest)
+		if rest == "" {
 			return "", "", errUsage
 		} else if s.group == nil {
 			return "", "", s.checkAttached()
@@ -146,7 +150,8 @@ func (s *Session) cutProcess(args string) (process, rest string, err error) {
 
 // checkProcess refuses a name, perhaps with a slash after it, that no attached process has.
 func (s *Session) checkProcess(name string) error {
-	if name = strings.TrimSuffix(name, "/"); name == "" || s.group == nil || slices.Contains(s.group.Names(), name) {
+	name = strings.TrimSuffix(name, "/")
+	if name == "" || s.group == nil || slices.Contains(s.group.Names(), name) {
 		return nil
 	}
 	return fmt.Errorf("no process %s is attached; %s", display.Clip(name, 60), filter.Suggest(name, s.group.Names()))

@@ -109,7 +109,8 @@ func (s *Session) setBreakpoint(ctx context.Context, args string) (err error) {
 }
 
 func (s *Session) parsePredicate(b *breakpoint, text string) (err error) {
-	if b.predicate, err = predicate.Parse(text); err != nil {
+	b.predicate, err = predicate.Parse(text)
+	if err != nil {
 		return err
 	}
 	if s.past != nil {
@@ -145,12 +146,15 @@ func cutAtWord(text, word string) (before, after string, found bool) {
 
 func (s *Session) parseEvent(ctx context.Context, b *breakpoint, args string) (err error) {
 	event := &protocol.Breakpoint{Number: b.number}
-	if event.Process, args, err = s.cutProcess(args); err != nil {
+	event.Process, args, err = s.cutProcess(args)
+	if err != nil {
 		return err
 	}
 	args, condition, conditional := cutAtWord(args, "if")
-	if b.event = event; conditional {
-		if event.Condition, err = parseExpr(condition); err != nil {
+	b.event = event
+	if conditional {
+		event.Condition, err = parseExpr(condition)
+		if err != nil {
 			return err
 		}
 	}
@@ -259,11 +263,15 @@ func checkLine(file string, line int, sites []protocol.Site) (selects bool, err 
 	for _, site := range sites {
 		if site.File != file {
 			files = append(files, site.File)
-		} else if selects = selects || site.Line == line && site.Select; nearest == 0 || distance(site.Line) < distance(nearest) {
-			nearest = site.Line
+		} else {
+			selects = selects || site.Line == line && site.Select
+			if nearest == 0 || distance(site.Line) < distance(nearest) {
+				nearest = site.Line
+			}
 		}
 	}
-	switch slices.Sort(files); nearest {
+	slices.Sort(files)
+	switch nearest {
 	case line:
 		return selects, nil
 	case 0:
@@ -300,7 +308,8 @@ func (s *Session) deleteBreakpoints(_ context.Context, args string) error {
 	var doomed []*breakpoint
 	for word := range strings.FieldsSeq(args) {
 		number, _ := strconv.Atoi(word) // no breakpoint has the number 0
-		if doomed = append(doomed, s.breakpointNumbered(number)); slices.Contains(doomed, nil) {
+		doomed = append(doomed, s.breakpointNumbered(number))
+		if slices.Contains(doomed, nil) {
 			return fmt.Errorf("there is no breakpoint %s", display.Clip(word, 40))
 		}
 	}

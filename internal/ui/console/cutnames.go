@@ -33,8 +33,11 @@ func (s *Session) cutNamed(r *recording, name string) (cut course.Cut, differenc
 	// After an unbuffered send, its receive is done too. Any other cut leaves such a send undone.
 	if side, _ := cutWord(name); side == "after" || strings.HasPrefix(name, cuts.After+":") {
 		cut = r.cutAround(named)
-	} else if cut, err = r.cutOf(named); err != nil {
-		return nil, "", err
+	} else {
+		cut, err = r.cutOf(named)
+		if err != nil {
+			return nil, "", err
+		}
 	}
 	var moved []string
 	for g, last := range r.End() {
@@ -98,7 +101,8 @@ func (r *recording) wholeCut(c course.Cut) (_ cuts.Cut, err error) {
 		return r.inRun(c), nil
 	}
 	if r.resolver.Graph == nil {
-		if r.resolver.Graph, err = eventgraph.Load(r.run, nil); err != nil {
+		r.resolver.Graph, err = eventgraph.Load(r.run, nil)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -165,7 +165,8 @@ func (s *Session) present(server *delve.Server, g *protocol.Goroutine) (frame in
 	if len(kept) == 0 || kept[0].In("runtime.") {
 		return 0, err
 	}
-	if frame = slices.Index(frames, kept[0]); stack[frame].Function.Optimized {
+	frame = slices.Index(frames, kept[0])
+	if stack[frame].Function.Optimized {
 		s.note("the program is optimised, so Delve may miss variables; to see all, %s", s.rebuildAdvice())
 	}
 	s.say("%s is Delve's goroutine %d, and %s its frame %d", g.ID, g.GoID, shortPath(kept[0].File, kept[0].Line), frame)
@@ -181,7 +182,8 @@ func (s *Session) resumeAfterDelve(ctx context.Context) error {
 		s.sayPosition()
 		return nil
 	}
-	if s.sweep(ctx); s.live == nil {
+	s.sweep(ctx)
+	if s.live == nil {
 		return nil
 	}
 	return s.overview(ctx)

@@ -58,7 +58,8 @@ func (t *translator) fail(format string, args ...any) protocol.Expr {
 }
 
 func (t *translator) form(form protocol.Form, text string, parts ...ast.Expr) protocol.Expr {
-	if t.depth++; t.depth > maxNesting {
+	t.depth++
+	if t.depth > maxNesting {
 		return t.fail("the expression is nested more than %d deep", maxNesting)
 	}
 	e := protocol.Expr{Form: form, Text: text}

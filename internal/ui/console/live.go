@@ -24,7 +24,8 @@ func (s *Session) moveUntil(ctx, until context.Context, request protocol.Request
 		return true, err
 	}
 	var reply protocol.Reply
-	if s.justHit, err = (course.Ref{}), s.sendBreakpoints(); err == nil {
+	s.justHit, err = (course.Ref{}), s.sendBreakpoints()
+	if err == nil {
 		reply, err = p.movement(until, request)
 	}
 	if err != nil && !errors.Is(err, remote.ErrGone) {
@@ -53,7 +54,8 @@ func (s *Session) sweep(ctx context.Context) {
 // report is the second half of move.
 func (s *Session) report(ctx context.Context, reply protocol.Reply) (stopped bool, err error) {
 	s.sayHits(reply.Stop.Hits)
-	switch s.sweep(ctx); {
+	s.sweep(ctx)
+	switch {
 	case s.live == nil:
 		return true, nil
 	case reply.Stop.Reason == protocol.Hit && len(reply.Stop.Hits) > 0:

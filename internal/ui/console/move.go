@@ -79,7 +79,8 @@ func (s *Session) proceed(ctx context.Context, _ string) error {
 // advance goes to a cut, which may be that of a stop. If that lies ahead, the program's output on the way is shown.
 func (s *Session) advance(ctx context.Context, to course.Cut, t *stop) (arrived bool, err error) {
 	r := s.past
-	if r.stop = nil; !to.Includes(r.at) {
+	r.stop = nil
+	if !to.Includes(r.at) {
 		r.at, r.wentBack = to, false
 	}
 	if _, err := s.player(ctx); err != nil {
@@ -91,7 +92,8 @@ func (s *Session) advance(ctx context.Context, to course.Cut, t *stop) (arrived 
 	} else if err != nil {
 		return false, err
 	}
-	if r.at = r.played; !r.at.Includes(to) {
+	r.at = r.played
+	if !r.at.Includes(to) {
 		r.stop = nil
 		s.say("halted")
 		return false, s.overview(ctx)

@@ -144,7 +144,8 @@ func (s *Session) read(ctx context.Context, name string) error {
 	for _, w := range senders[:min(len(senders), manyRows)] {
 		s.say("%s offers %s", w.id, w.Message)
 	}
-	if s.sayOmitted(len(senders) - manyRows); o.Length+len(senders) == 0 {
+	s.sayOmitted(len(senders) - manyRows)
+	if o.Length+len(senders) == 0 {
 		s.say("%s has no message", objectName(*o))
 	}
 	return nil
@@ -163,7 +164,8 @@ func (s *Session) showLocks(ctx context.Context, text string) error {
 		if o.Class == trace.ClassWaitGroup {
 			state = "counter " + display.Number(o.Counter)
 		} else if len(o.Holders) > 0 {
-			if state = "held by "; o.Holders[0].Reading {
+			state = "held by "
+			if o.Holders[0].Reading {
 				state = "read by "
 			}
 			state += few(mapped(o.Holders, func(h protocol.Holder) string { return h.ID + " since " + position(h.Site) }))

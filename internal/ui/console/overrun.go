@@ -22,14 +22,16 @@ func (s *Session) parseCut(b *breakpoint, name string) error {
 		return err
 	}
 	r, done, err := s.recorded()
-	if b.cut = name; errors.Is(err, course.ErrEmpty) {
+	b.cut = name
+	if errors.Is(err, course.ErrEmpty) {
 		return nil
 	} else if err != nil {
 		return err
 	}
 	defer done()
 	cut, _, err := s.cutNamed(r, name)
-	if b.settled = err == nil && !slices.Equal(cut, r.End()); err != nil && s.live != nil {
+	b.settled = err == nil && !slices.Equal(cut, r.End())
+	if err != nil && s.live != nil {
 		s.note("the run has no such cut yet: %v", err)
 		return nil
 	}
@@ -50,7 +52,8 @@ func (s *Session) continueLive(ctx context.Context) error {
 			until, cancel = context.WithTimeout(ctx, look)
 		}
 		stopped, err := s.runUntil(ctx, until)
-		if cancel(); err != nil || !overruns || ctx.Err() != nil {
+		cancel()
+		if err != nil || !overruns || ctx.Err() != nil {
 			return err
 		}
 		if returned, err := s.returnToCut(ctx, stopped); returned || stopped || err != nil {

@@ -36,14 +36,16 @@ func (s *Session) bringPlayer(ctx context.Context, whole bool) (_ *process, err 
 	}
 	var route *checkpoint.Route
 	if far := r.at.Events()-r.played.Events() > 4*r.process.Trace.Header.CheckpointEvery; !whole && (r.player == nil || far) {
-		if route, err = s.route(); err != nil {
+		route, err = s.route()
+		if err != nil {
 			return nil, err
 		} else if route != nil {
 			s.dropPlayer()
 		}
 	}
 	if r.player == nil {
-		if r.player, err = s.startReplay(ctx, route); err != nil {
+		r.player, err = s.startReplay(ctx, route)
+		if err != nil {
 			return nil, err
 		}
 		r.played = r.Start()
@@ -103,14 +105,16 @@ func (s *Session) play(ctx context.Context, to course.Cut, quiet bool) error {
 	j.yields = quiet && r.wentBack
 	if err := j.travel(ctx); err != nil {
 		routed := r.player.route != nil
-		if s.dropPlayer(); routed && ctx.Err() == nil {
+		s.dropPlayer()
+		if routed && ctx.Err() == nil {
 			s.abandonRoutes(err)
 			return errDetour
 		}
 		return err
 	}
 	const why = "since goroutines wait for each other in uninstrumented code"
-	if r.played = j.to; !to.Includes(j.to) {
+	r.played = j.to
+	if !to.Includes(j.to) {
 		s.note("the replay has gone %s further, %s", display.Count(j.to.Join(to).Events()-to.Events(), "event"), why)
 	} else if !j.to.Includes(to) && ctx.Err() == nil {
 		s.note("the replay stands %s earlier, %s", display.Count(to.Events()-j.to.Events(), "event"), why)
@@ -138,7 +142,8 @@ func (s *Session) scan(ctx context.Context, b *protocol.Breakpoint) ([]protocol.
 		return nil, err
 	}
 	j := s.past.journey(p, s.past.Start(), s.past.End(), protocol.Request{Op: protocol.Scan, Quiet: true})
-	switch err = j.travel(ctx); {
+	err = j.travel(ctx)
+	switch {
 	case ctx.Err() != nil:
 		return nil, errInterrupted
 	case len(j.hits) > protocol.MaxScanned:

@@ -74,7 +74,8 @@ func (s *Session) launch(ctx context.Context, program launch.Program) (*process,
 
 func (s *Session) newRun() (dir string, destination launch.Destination, err error) {
 	destination = s.Destination
-	if dir, err = destination.Open(); err == nil {
+	dir, err = destination.Open()
+	if err == nil {
 		s.Destination = launch.Destination{}
 	}
 	return dir, destination, err
@@ -176,7 +177,8 @@ func (s *Session) release(p *process) {
 	ended := p.gone()
 	p.child.Kill()
 	exit := p.child.Exit()
-	if p.Close(); p.replay != nil {
+	p.Close()
+	if p.replay != nil {
 		defer p.replay.Close()
 	}
 	if p.run == "" {

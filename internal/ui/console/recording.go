@@ -77,7 +77,8 @@ func (s *Session) recorded() (r *recording, done func(), err error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	if r, err = newRecording(run, run.Processes[0]); err != nil {
+	r, err = newRecording(run, run.Processes[0])
+	if err != nil {
 		run.Close()
 		return nil, nil, err
 	}
@@ -110,7 +111,8 @@ func (s *Session) branch(ctx context.Context, request protocol.Request) (protoco
 			return reply, err
 		}
 	}
-	if p.run, p.destination, err = s.newRun(); err != nil {
+	p.run, p.destination, err = s.newRun()
+	if err != nil {
 		return protocol.Reply{}, err
 	}
 	s.past.player = nil

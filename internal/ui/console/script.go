@@ -19,7 +19,8 @@ func (s *Session) Script(ctx context.Context, name string, script io.Reader) (fa
 	lines.Buffer(nil, maxLine)
 	number := 0
 	for ctx.Err() == nil && scan(ctx, lines) {
-		if number++; strings.ContainsRune(lines.Text(), 0) {
+		number++
+		if strings.ContainsRune(lines.Text(), 0) {
 			return failed, fmt.Errorf("%s:%d: this is not UTF-8 text; if it is UTF-16, save it as UTF-8", name, number)
 		}
 		for line := range strings.SplitSeq(strings.TrimPrefix(lines.Text(), "\ufeff"), "\r") {

@@ -88,7 +88,8 @@ func (j *journey) aimAt(c course.Cut) {
 func (j *journey) move(ctx context.Context) (protocol.Stop, error) {
 	request, p := &j.request, j.process
 	request.Limits, request.Loose = gains(j.from, j.allowed), !slices.Equal(j.allowed, j.to)
-	if request.Awaited = gains(j.from, j.to); p.route != nil {
+	request.Awaited = gains(j.from, j.to)
+	if p.route != nil {
 		request.Awaited = executed(p.route, request.Awaited)
 	}
 	reply, err := p.movement(ctx, *request)
@@ -97,7 +98,8 @@ func (j *journey) move(ctx context.Context) (protocol.Stop, error) {
 		_, err = p.replay.Judge(exit)
 		err = cmp.Or(err, fmt.Errorf("the replay %s before it came there", ending(exit)))
 	}
-	if j.hits = append(j.hits, reply.Stop.Hits...); reply.Stop.Events != j.events || j.waiting.IsZero() {
+	j.hits = append(j.hits, reply.Stop.Hits...)
+	if reply.Stop.Events != j.events || j.waiting.IsZero() {
 		j.events, j.waiting = reply.Stop.Events, time.Now()
 	}
 	return reply.Stop, err

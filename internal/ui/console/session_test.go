@@ -130,7 +130,8 @@ func testAttach(s *stage) {
 	}
 	s.do("insert stop 7", "break send ticks")
 	link.Close()
-	if _ = command.Wait(); command.ProcessState.ExitCode() != 7 {
+	_ = command.Wait()
+	if command.ProcessState.ExitCode() != 7 {
 		s.Errorf("the program ended with %v", command.ProcessState)
 	}
 	if _, err := os.Stat(socket); err == nil {
@@ -143,7 +144,8 @@ func testDetach(s *stage) {
 	s.attach(pid)
 	// Under a console it gains one for each look, so any more shows that it has run between two consoles.
 	for want := s.count() + 1; ; want++ {
-		if s.attach(pid); s.count() > want {
+		s.attach(pid)
+		if s.count() > want {
 			break
 		}
 	}

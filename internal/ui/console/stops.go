@@ -56,7 +56,8 @@ func (r *recording) rewind() {
 
 func (s *Session) search(ctx context.Context, b *breakpoint) (found *search, err error) {
 	r := s.past
-	if found = r.searches[b]; found != nil {
+	found = r.searches[b]
+	if found != nil {
 		return found, nil
 	}
 	found = new(search)
@@ -66,7 +67,8 @@ func (s *Session) search(ctx context.Context, b *breakpoint) (found *search, err
 	case b.event != nil:
 		// The trace has no values, and gives a select the line of the case that it took.
 		needsReplay := b.event.Condition != nil || b.event.Type != ""
-		if found.events = r.eventsOf(b.event); needsReplay && len(found.events) > 0 || b.selects {
+		found.events = r.eventsOf(b.event)
+		if needsReplay && len(found.events) > 0 || b.selects {
 			err = s.refine(ctx, b, found)
 		}
 	}
@@ -106,7 +108,8 @@ func (s *Session) refine(ctx context.Context, b *breakpoint, found *search) erro
 	found.events, found.problems = nil, map[course.Ref]string{}
 	for _, hit := range hits {
 		if ref := (course.Ref{Goroutine: uint32(hit.Goroutine), Seq: uint32(hit.Seq)}); s.past.Event(ref) != nil {
-			if found.events = append(found.events, ref); hit.Error != "" {
+			found.events = append(found.events, ref)
+			if hit.Error != "" {
 				found.problems[ref] = hit.Error
 			}
 		}
@@ -124,11 +127,13 @@ func (s *Session) nextStop(ctx context.Context) (next *stop, err error) {
 		}
 		var candidate *stop
 		if b.predicate != nil {
-			if candidate, err = s.nextWitness(ctx, b, r.at); err != nil {
+			candidate, err = s.nextWitness(ctx, b, r.at)
+			if err != nil {
 				return nil, err
 			}
 		} else if found.cut != nil && !r.at.Includes(found.cut) {
-			if candidate = r.stopAtCut(b, found.cut, found.difference); candidate.rank <= found.passed {
+			candidate = r.stopAtCut(b, found.cut, found.difference)
+			if candidate.rank <= found.passed {
 				candidate = nil
 			}
 		}
@@ -195,7 +200,8 @@ func (s *Session) stopAt(ctx context.Context, t *stop) error {
 	for _, found := range r.searches {
 		found.passed = max(found.passed, t.rank)
 	}
-	if t.breakpoint.hits++; t.cut != nil {
+	t.breakpoint.hits++
+	if t.cut != nil {
 		t.breakpoint.settled = true
 		s.say("breakpoint %d: %s", t.breakpoint.number, t.breakpoint.text)
 		if t.problem != "" {
@@ -209,7 +215,8 @@ func (s *Session) stopAt(ctx context.Context, t *stop) error {
 		Error: t.problem,
 	}
 	reply, err := s.ask(ctx, protocol.Request{Op: protocol.ListGoroutines})
-	if hit.Done = r.at.Holds(t.event); err != nil {
+	hit.Done = r.at.Holds(t.event)
+	if err != nil {
 		return err
 	}
 	for _, g := range reply.Goroutines {

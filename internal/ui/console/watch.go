@@ -48,7 +48,8 @@ func (s *Session) nextWitness(ctx context.Context, b *breakpoint, from course.Cu
 			if err != nil {
 				return nil, err
 			}
-			if witness = witness.Join(from); slices.Equal(witness, from) {
+			witness = witness.Join(from)
+			if slices.Equal(witness, from) {
 				witness = r.Step(from)
 			}
 			if slices.Equal(witness, from) {

@@ -91,7 +91,8 @@ func TestChromeImportsPerfetto(t *testing.T) {
 			}
 			for relation, causes := range want {
 				for _, cause := range causes {
-					if flows++; !model.Flows[fmt.Sprint(relation, " ", cause.ID(), " ", e.ID())] {
+					flows++
+					if !model.Flows[fmt.Sprint(relation, " ", cause.ID(), " ", e.ID())] {
 						t.Errorf("scene %d: no arrow from %s to %s", i, cause.ID(), e.ID())
 					}
 				}

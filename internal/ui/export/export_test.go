@@ -79,7 +79,8 @@ func TestShiViz(t *testing.T) {
 		}
 		counts, clocks := map[string]int{}, make([]map[string]int, len(matches))
 		for i, match := range matches {
-			if counts[match[1]]++; json.Unmarshal([]byte(match[2]), &clocks[i]) != nil || clocks[i][match[1]] != counts[match[1]] {
+			counts[match[1]]++
+			if json.Unmarshal([]byte(match[2]), &clocks[i]) != nil || clocks[i][match[1]] != counts[match[1]] {
 				t.Fatalf("the host's own count does not rise by one in %s", match[0])
 			}
 			for j, earlier := range matches[:i] {
@@ -113,7 +114,8 @@ func TestGraphvizDrawsEachGraph(t *testing.T) {
 			}
 			text := ""
 			for _, part := range picture.Parts {
-				if text += strings.Join(part.Texts, "\n") + "\n"; part.Class == "node" && slices.Equal(part.Texts, []string{part.Title}) {
+				text += strings.Join(part.Texts, "\n") + "\n"
+				if part.Class == "node" && slices.Equal(part.Texts, []string{part.Title}) {
 					t.Errorf("%s: an edge leads to %s, which is no node", graph, part.Title)
 				}
 			}

@@ -84,7 +84,8 @@ func (s *Scene) drawEvents(c canvas) error {
 		if latest[g.Index] == "" {
 			lines = slices.Insert(lines, 0, s.names.Goroutine(g))
 		}
-		if c.box(box{id, lines, lane, e.Lost || e.IsUnsure()}); latest[g.Index] != "" {
+		c.box(box{id, lines, lane, e.Lost || e.IsUnsure()})
+		if latest[g.Index] != "" {
 			c.arrow(arrow{latest[g.Index], id, "", spine})
 		}
 		latest[g.Index] = id
@@ -210,7 +211,8 @@ func (s *Scene) drawShapes(c canvas) error {
 		counts[catalog.Of(g)]++
 		for _, earlier := range after {
 			pair := [2]*groups.Shape{catalog.Of(earlier), catalog.Of(g)}
-			if links[pair]++; links[pair] == 1 {
+			links[pair]++
+			if links[pair] == 1 {
 				order = append(order, pair)
 			}
 		}

@@ -115,7 +115,8 @@ func (m *mermaid) arrow(a arrow) {
 		return
 	}
 	label := ""
-	if m.edges++; a.label != "" {
+	m.edges++
+	if a.label != "" {
 		label = `|"` + mermaidText(a.label) + `"|`
 	}
 	m.line("%s %s%s %s", a.from, mermaidArrows[a.style], label, a.to)

@@ -47,7 +47,8 @@ func (s *Scene) OTLP(w io.Writer) error {
 			if err == nil {
 				_, err = out.Write(append([]byte(opening), encoded...))
 			}
-			if opening = ","; err != nil {
+			opening = ","
+			if err != nil {
 				return err
 			}
 		}
@@ -80,7 +81,8 @@ func (s *Scene) batches() iter.Seq2[[]resourceSpans, error] {
 				yield(nil, err)
 				return
 			}
-			if o.event(e); o.size >= batchSize {
+			o.event(e)
+			if o.size >= batchSize {
 				if !yield(o.batch, nil) {
 					return
 				}

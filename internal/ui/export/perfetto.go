@@ -134,7 +134,8 @@ func (p *perfetto) event(e *history.Event) error {
 
 // wait draws a wait, a nanosecond short at each end so that no arrow holds on to it.
 func (p *perfetto) wait(name string, g *history.Goroutine, from, to time.Duration) {
-	if from, to = from+1, to-1; from < to {
+	from, to = from+1, to-1
+	if from < to {
 		p.begin("X", "wait", name, g, from)
 		fmt.Fprintf(p.out, `,"dur":%s}`, microseconds(to-from))
 	}

@@ -94,7 +94,8 @@ func (q *sequence) connect(cause history.Ref, relation relation, e *history.Even
 	line, text, whole := "--)", cause.Action(), false
 	switch relation {
 	case message:
-		if line, text, whole = "-)", q.objectName(e.Object)+q.details(e), true; e.Object.Class() == trace.ClassChannel && e.Object.Capacity() == 0 {
+		line, text, whole = "-)", q.objectName(e.Object)+q.details(e), true
+		if e.Object.Class() == trace.ClassChannel && e.Object.Capacity() == 0 {
 			line = "->>"
 		}
 		text += ", " + q.names.Position(cause.Site) + " → " + q.names.Position(e.Site)

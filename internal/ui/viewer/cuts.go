@@ -54,7 +54,8 @@ func (v *Viewer) numberedCut(kind, tag string, process int, level uint64) cut {
 
 // cuts returns the run's snapshots, epochs and saved cuts.
 func (v *Viewer) cuts() (all []cut, err error) {
-	if v.series, err = snapshots.Open(v.run); err != nil {
+	v.series, err = snapshots.Open(v.run)
+	if err != nil {
 		return nil, err
 	}
 	all = []cut{}

@@ -57,12 +57,14 @@ func (v *Viewer) bundle(events, carriers int) (*bundle, error) {
 	}
 	names, sheets := append([]string{"cuts", "groups/molecules", "groups/each"}, o.Views...), map[string]int{}
 	for _, c := range slices.Backward(all) {
-		if sheets[c.Kind]++; sheets[c.Kind] <= maxFileSheets {
+		sheets[c.Kind]++
+		if sheets[c.Kind] <= maxFileSheets {
 			names = append(names, "cut/"+c.Key)
 		}
 	}
 	for _, name := range names {
-		if b.Resources[name], err = v.resource(name); err != nil {
+		b.Resources[name], err = v.resource(name)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -115,7 +117,8 @@ func writePage(w io.Writer, b *bundle) error {
 			return err
 		}
 		// A browser turns line ends into \n before it hashes a style.
-		if files[path.Base(file)] = strings.ReplaceAll(string(content), "\r\n", "\n"); path.Ext(file) == ".js" {
+		files[path.Base(file)] = strings.ReplaceAll(string(content), "\r\n", "\n")
+		if path.Ext(file) == ".js" {
 			imports["ddgen/"+path.Base(file)] = "data:text/javascript;base64," + base64.StdEncoding.EncodeToString(importPath.ReplaceAll(content, []byte("${1}ddgen/")))
 		}
 	}

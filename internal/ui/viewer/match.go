@@ -125,7 +125,8 @@ func (s *treeSketch) branch(n *match.Node, above link) branch {
 
 // part returns a search for the abstract event at a path, or "" if there is no single one.
 func (s *treeSketch) part(path string) string {
-	if s.parts++; path == "" || s.parts > maxParts {
+	s.parts++
+	if path == "" || s.parts > maxParts {
 		return ""
 	}
 	instance, err := s.result.Find(path)
@@ -200,7 +201,8 @@ func (s *treeSketch) violation(v *match.Violation) problem {
 			values = append(values, binding.Name+" = "+binding.Value)
 		}
 		b := branch{Label: display.Clip(e.Path, maxText), Source: display.Clip(strings.Join(values, ", "), maxText), Link: link{Search: s.part(e.Path)}}
-		if s.addLeaves(&b, "begins with", e.First); e.Comparison != nil {
+		s.addLeaves(&b, "begins with", e.First)
+		if e.Comparison != nil {
 			for _, witness := range []*match.Witness{e.Comparison.Forward, e.Comparison.Backward} {
 				if witness != nil {
 					s.addLeaves(&b, "this", witness.From)

@@ -179,7 +179,8 @@ func inspectEvents(p page) {
 		p.expectSelected(step[1])
 	}
 	logical := p.number("main.app.diagram.layout.extent")
-	if p.press("t"); p.number("main.app.diagram.layout.extent") < 9000 || logical > 20 {
+	p.press("t")
+	if p.number("main.app.diagram.layout.extent") < 9000 || logical > 20 {
 		p.t.Fatal("t does not go from steps to nanoseconds")
 	}
 	p.press("t", "Escape")
@@ -244,7 +245,8 @@ func foldAndPan(t *testing.T, p page) {
 	if got := p.number(rows); got != 2 {
 		t.Fatalf("folded, there are %v rows", got)
 	}
-	if p.press("F"); p.number(rows) != 2001 || p.number(loaded) > 60 {
+	p.press("F")
+	if p.number(rows) != 2001 || p.number(loaded) > 60 {
 		t.Fatalf("unfolded, %v of %v rows are loaded", p.number(loaded), p.number(rows))
 	}
 	for range 3 {

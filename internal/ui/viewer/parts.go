@@ -104,7 +104,8 @@ func addListing[T any](lists *[]listing, title string, items []T, describe func(
 func term(field string, values ...string) string {
 	quoted := make([]string, len(values))
 	for i, value := range values {
-		if quoted[i] = value; value == "" || strings.ContainsFunc(value, func(r rune) bool { return r > '~' || strings.ContainsRune(`", \`, r) }) {
+		quoted[i] = value
+		if value == "" || strings.ContainsFunc(value, func(r rune) bool { return r > '~' || strings.ContainsRune(`", \`, r) }) {
 			quoted[i] = `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(value) + `"`
 		}
 	}

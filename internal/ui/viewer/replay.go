@@ -99,7 +99,8 @@ func (r *replays) read(event, send eventName) (*sheet, error) {
 	unread := false
 	if sender := r.goroutine(send.goroutine); sender != nil {
 		message := r.store.Message(sender, send.seq)
-		if unread = message == nil || message.Kind == snapshots.Unread; !unread {
+		unread = message == nil || message.Kind == snapshots.Unread
+		if !unread {
 			s.fact("Message", valueText(names, message))
 		}
 	}

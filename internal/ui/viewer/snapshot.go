@@ -49,7 +49,8 @@ func (v *Viewer) describeSnapshot(s *sheet, snapshot *snapshots.Snapshot) {
 	})
 	addListing(&s.Lists, "Goroutines", snapshot.Goroutines, func(g *snapshots.Goroutine) entry {
 		e := entry{Label: v.names.Goroutine(g.Goroutine) + ", " + string(g.State), Pos: v.names.Position(g.At), Values: variablesOf(v.names, g.Vars)}
-		if e.Event = v.eventID(g.Goroutine, g.Cut); e.Event == "" || g.State == snapshots.Running {
+		e.Event = v.eventID(g.Goroutine, g.Cut)
+		if e.Event == "" || g.State == snapshots.Running {
 			e.Event = v.eventID(g.Goroutine, g.Cut-1)
 		}
 		return e

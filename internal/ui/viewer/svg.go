@@ -108,7 +108,8 @@ func (p *picture) line(class, text string) {
 
 // drawHeads names the columns, unless they are shared.
 func (p *picture) drawHeads() {
-	if p.top += 14; p.columns < len(p.units) {
+	p.top += 14
+	if p.columns < len(p.units) {
 		return
 	}
 	var tallest float64

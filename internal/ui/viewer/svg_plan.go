@@ -99,12 +99,14 @@ func (p *plan) findUnits(nodes []diagram.Node) {
 		u := units[p.unitOf(n)]
 		if u == nil {
 			fold := p.index.Folds[p.Lanes[p.Lane[n]].Fold]
-			if u = (&unit{key: p.unitOf(n), name: fold.Name, first: p.rowOf[n]}); len(p.index.Run.Processes) > 1 {
+			u = (&unit{key: p.unitOf(n), name: fold.Name, first: p.rowOf[n]})
+			if len(p.index.Run.Processes) > 1 {
 				u.name = p.index.Run.Processes[fold.Process].ID + "/" + u.name
 			}
 			units[u.key], p.units = u, append(p.units, u)
 		}
-		if u.beforeLast, u.last = u.last, p.rowOf[n]; !seen[p.Lane[n]] {
+		u.beforeLast, u.last = u.last, p.rowOf[n]
+		if !seen[p.Lane[n]] {
 			seen[p.Lane[n]] = true
 			u.members++
 		}

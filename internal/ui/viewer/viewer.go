@@ -58,7 +58,8 @@ func New(run *history.Run, options Options) (*Viewer, error) {
 		if err != nil {
 			return nil, errors.New(display.Clean(err.Error()))
 		}
-		if options.At = (history.Ref{Goroutine: g, Seq: seq}).ID(); index.Lookup(options.At) == diagram.None {
+		options.At = (history.Ref{Goroutine: g, Seq: seq}).ID()
+		if index.Lookup(options.At) == diagram.None {
 			return nil, fmt.Errorf("%s is not among the events that were read", options.At)
 		}
 	}

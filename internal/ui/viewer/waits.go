@@ -135,7 +135,8 @@ func (s *waitsSketch) goroutineNode(g *history.Goroutine) int {
 		if !s.folded {
 			node.Label = s.names.Goroutine(g)
 		}
-		if node.Link.Event = s.eventID(g, g.Last.Seq); g.Block != nil {
+		node.Link.Event = s.eventID(g, g.Last.Seq)
+		if g.Block != nil {
 			node.Link.Event = s.eventID(g, g.Events)
 			node.Details = []string{display.Clip(g.Block.Site.Source, maxText), diagram.Base(s.names.Position(g.Block.Site))}
 		}
@@ -154,7 +155,8 @@ func (s *waitsSketch) objectNode(wait findings.Wait) int {
 	}
 	return s.node(waitKey{object: o}, waitKey{fold: -1, site: o.Site(), name: o.Name()}, func() graphNode {
 		node := graphNode{Label: s.names.Object(o), Details: []string{sortOf(o)}, Round: true, Hue: s.hueOf(o)}
-		if node.Link.Search = s.alikeSearch(o); !s.folded {
+		node.Link.Search = s.alikeSearch(o)
+		if !s.folded {
 			node.Link.Search = term("object", s.names.ID(o.Process(), o.ID()))
 			node.Label += " (" + s.names.ID(o.Process(), o.ID()) + ")"
 		}

@@ -144,7 +144,8 @@ func create(path string, text []byte, replaced fs.FileInfo) error {
 	_, err = file.Write(text)
 	if err == nil && replaced != nil {
 		keepOwner(file, replaced)
-		if err = file.Chmod(replaced.Mode()); err == nil {
+		err = file.Chmod(replaced.Mode())
+		if err == nil {
 			err = file.Sync()
 		}
 	}

@@ -59,7 +59,8 @@ func TestFailureAtAnyStepChangesNothing(t *testing.T) {
 		changes, renames := sample(t), 0
 		want := contents(t)
 		err := (&transaction{rename: func(from, to string) error {
-			if renames++; renames == failing+1 {
+			renames++
+			if renames == failing+1 {
 				return errors.New("disk fault")
 			}
 			return os.Rename(from, to)

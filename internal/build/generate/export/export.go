@@ -68,7 +68,8 @@ func To(ctx context.Context, t *tree.Tree, changes []edit.Change, dir string) (e
 	if err := os.MkdirAll(e.dir, 0o777); err != nil {
 		return err
 	}
-	if e.self, err = os.Stat(e.dir); err != nil {
+	e.self, err = os.Stat(e.dir)
+	if err != nil {
 		return err
 	}
 	for from, to := range e.places {

@@ -61,7 +61,8 @@ func (e *exporter) respell(dir, written string) string {
 		return written
 	}
 	relative, _ := filepath.Rel(from, to) // both are in the copy
-	if relative = filepath.ToSlash(relative); modfile.IsDirectoryPath(relative) {
+	relative = filepath.ToSlash(relative)
+	if modfile.IsDirectoryPath(relative) {
 		return relative
 	}
 	return "./" + relative

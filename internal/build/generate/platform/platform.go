@@ -107,7 +107,8 @@ func (f *File) In(b Build) bool {
 func (f *File) Builds(host Build) []Build {
 	for _, tags := range f.tagSets() {
 		builds := f.onPorts(Build{Tags: tags, Language: host.Language})
-		if host.Cgo, host.Tags = true, tags; f.In(host) {
+		host.Cgo, host.Tags = true, tags
+		if f.In(host) {
 			builds = slices.Insert(builds, min(1, len(builds)), host)
 		}
 		if len(builds) > 0 {

@@ -122,7 +122,8 @@ func (t *Tree) readModule(dir string) error {
 	if err != nil {
 		return err
 	}
-	if m.File, err = modfile.Parse(m.Manifest(), text, nil); err != nil {
+	m.File, err = modfile.Parse(m.Manifest(), text, nil)
+	if err != nil {
 		return err
 	}
 	if m.File.Module == nil {

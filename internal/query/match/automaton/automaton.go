@@ -150,7 +150,8 @@ func (a *Automaton) build(p *model.Pattern, next, exit int32, context *Context) 
 		for _, atom := range p.Atoms {
 			taker.atoms = append(taker.atoms, a.alphabet.Number(atom))
 		}
-		if next = a.add(taker); exit != nowhere {
+		next = a.add(taker)
+		if exit != nowhere {
 			next = a.fork(next, exit, context)
 		}
 	case model.Sequence:
@@ -183,7 +184,8 @@ func (a *Automaton) repeat(p *model.Pattern, next, exit int32, context *Context)
 	case model.Many:
 		entry = a.fork(nowhere, next, context)
 		body := a.build(p.Items[0], entry, exit, context)
-		if a.nodes[entry].next = body; required > 0 {
+		a.nodes[entry].next = body
+		if required > 0 {
 			entry, required = body, required-1
 		}
 	default:

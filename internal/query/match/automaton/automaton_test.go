@@ -44,7 +44,8 @@ func (m *machine) spell(word string) (letters []automaton.Letter) {
 func (m *machine) accepts(word string) bool {
 	s := m.Start()
 	for _, letter := range m.spell(word) {
-		if s = m.Next(s, letter); s == nil {
+		s = m.Next(s, letter)
+		if s == nil {
 			return false
 		}
 	}

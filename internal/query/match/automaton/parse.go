@@ -87,7 +87,8 @@ func (a *Automaton) previous(s *State, letter Letter) *State {
 		n := pending[len(pending)-1]
 		pending = pending[:len(pending)-1]
 		for _, earlier := range a.before[n] {
-			switch work++; {
+			work++
+			switch {
 			case !a.visit(earlier):
 			case a.nodes[earlier].pattern == nil:
 				pending = append(pending, earlier)
@@ -110,11 +111,13 @@ func (a *Automaton) choose(from int32, viable *State) choice {
 	pending := []choice{{from, a.nodes[from].context.Depth()}}
 	for a.search++; ; a.spend(nodeWork) {
 		c := pending[len(pending)-1]
-		if pending = pending[:len(pending)-1]; !a.visit(c.node) {
+		pending = pending[:len(pending)-1]
+		if !a.visit(c.node) {
 			continue
 		}
 		n := &a.nodes[c.node]
-		if c.kept = min(c.kept, n.context.Depth()); n.pattern == nil {
+		c.kept = min(c.kept, n.context.Depth())
+		if n.pattern == nil {
 			pending = append(pending, choice{n.other, c.kept}, choice{n.next, c.kept})
 		} else if _, found := slices.BinarySearch(viable.nodes, c.node); found {
 			viable.choices.put(from, c)

@@ -104,7 +104,8 @@ func (a *Automaton) close(pending []int32) *State {
 	work := 2 * stateSize
 	for a.search++; len(pending) > 0; work++ {
 		n := pending[len(pending)-1]
-		switch pending = pending[:len(pending)-1]; {
+		pending = pending[:len(pending)-1]
+		switch {
 		case !a.visit(n):
 		case n == accept || a.nodes[n].pattern != nil:
 			reached = append(reached, n)

@@ -51,7 +51,8 @@ func (r *replayer) actorOf(g *goroutine.G) *actor {
 	a.exit, a.mayExit = r.script.Exit(g.Number)
 	g.Watcher = a
 	r.mutex.Lock()
-	if r.enroll(a); r.journey != nil {
+	r.enroll(a)
+	if r.journey != nil {
 		r.journey.enroll(a)
 	}
 	r.mutex.Unlock()
@@ -91,7 +92,8 @@ func (r *replayer) Before(g *goroutine.G, at site.Text, options []gate.Option) g
 	}
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	if a.Seq, a.Site, a.Kind = g.Seq, at, trace.Recv; len(options) > 0 {
+	a.Seq, a.Site, a.Kind = g.Seq, at, trace.Recv
+	if len(options) > 0 {
 		a.Kind = options[0].Kind
 	}
 	a.block = block{}
@@ -142,7 +144,8 @@ func (a *actor) match(options []gate.Option) int {
 		a.diverge("")
 	}
 	if next.Kind == trace.Send || next.Kind == trace.Recv || next.Kind == trace.Close && next.Object != 0 {
-		if a.Kind, a.Site = option.Kind, option.Site; option.Object == nil {
+		a.Kind, a.Site = option.Kind, option.Site
+		if option.Object == nil {
 			a.diverge("its channel is nil now")
 		} else if r.script.Exact(next.Object) && r.twins[next.Object] != option.Object.Number {
 			a.diverge("it uses another channel than it did")
@@ -157,8 +160,10 @@ func (a *actor) match(options []gate.Option) int {
 //go:norace
 func (a *actor) pastTheEnd() {
 	r := a.replayer
-	if a.State = verdict.Beyond; a.block.noted {
-		if a.State = verdict.Blocked; r.idOf(a.Site) != r.file.Site(a.block.site).ID() {
+	a.State = verdict.Beyond
+	if a.block.noted {
+		a.State = verdict.Blocked
+		if r.idOf(a.Site) != r.file.Site(a.block.site).ID() {
 			a.diverge("")
 		}
 	}

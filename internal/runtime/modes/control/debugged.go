@@ -70,7 +70,8 @@ func (d *Replay) Hasten(waiting int) bool {
 		if a == nil || !a.bed.asleep {
 			continue
 		}
-		if waiting--; a.State == verdict.Sleeping && (sleeper == nil || a.next.Era < sleeper.next.Era) {
+		waiting--
+		if a.State == verdict.Sleeping && (sleeper == nil || a.next.Era < sleeper.next.Era) {
 			sleeper = a
 		}
 	}

@@ -97,7 +97,8 @@ func (d *director) decide() {
 		d.idle(next, pending)
 		return
 	}
-	if d.step++; final == nil && d.runsAway(next, pending) {
+	d.step++
+	if final == nil && d.runsAway(next, pending) {
 		return
 	}
 	d.now += stepTime
@@ -122,7 +123,8 @@ func (d *director) decide() {
 		return
 	}
 	if len(p.options) > 1 && p.options[1].Kind != trace.Default || len(p.options) == 1 && p.options[0].Kind == trace.Range {
-		if p.seed, choice = d.search.Draw(d.candidates[chosen]); choice != (replay.Choice{}) {
+		p.seed, choice = d.search.Draw(d.candidates[chosen])
+		if choice != (replay.Choice{}) {
 			d.journal.Note(schedule.Drew, []uint64{choice.Point, choice.Value}, p.party())
 		}
 	}
@@ -186,7 +188,8 @@ func (d *director) gather(previous *player) (final *player, usual int) {
 	for _, p := range d.behind {
 		d.candidates = append(d.candidates, d.candidate(p))
 	}
-	if d.spin++; working || starved != nil && starved.idle < polling || len(d.behind) == 0 {
+	d.spin++
+	if working || starved != nil && starved.idle < polling || len(d.behind) == 0 {
 		d.spin = 0
 	}
 	if starved == nil && !working && len(d.behind) > 1 { // pollers take turns

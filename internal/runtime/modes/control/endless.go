@@ -72,7 +72,8 @@ type ending struct {
 //go:norace
 func (d *director) settled(next setting, pending bool) bool {
 	var endless []schedule.Party
-	switch d.end.steps++; {
+	d.end.steps++
+	switch {
 	case d.end.steps <= d.order.MaxSpin:
 		if len(d.behind) > 0 || d.settleLater(next, pending) {
 			return false
@@ -85,11 +86,13 @@ func (d *director) settled(next setting, pending bool) bool {
 		}
 	}
 	for _, s := range d.end.shelved { // TestMain may have more to do
-		if d.alarms.add(s); s.alarm.Setting == s.number {
+		d.alarms.add(s)
+		if s.alarm.Setting == s.number {
 			endless = append(endless, schedule.Party{Site: s.alarm.Site})
 		}
 	}
-	if d.end = (ending{}); len(endless) > 0 {
+	d.end = (ending{})
+	if len(endless) > 0 {
 		d.journal.Note(schedule.Endless, nil, endless...)
 	}
 	return true
@@ -108,10 +111,12 @@ func (d *director) settleLater(next setting, pending bool) bool {
 		d.journal.Once(schedule.Restless)
 		return false
 	}
-	if d.journal.Once(schedule.Overtime); d.end.rings == nil {
+	d.journal.Once(schedule.Overtime)
+	if d.end.rings == nil {
 		d.end.rings = map[site.Text]int{}
 	}
-	if d.end.rings[next.alarm.Site]++; d.end.rings[next.alarm.Site] > d.order.MaxSpin/500+len(d.players) {
+	d.end.rings[next.alarm.Site]++
+	if d.end.rings[next.alarm.Site] > d.order.MaxSpin/500+len(d.players) {
 		d.end.shelved = append(d.end.shelved, next)
 		d.alarms.drop()
 	} else {

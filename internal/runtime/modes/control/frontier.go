@@ -29,7 +29,8 @@ func (f *frontier) come(t *traveller, to checkpoint.Moment) {
 	if len(t.arrivals) == 0 || t.arrivals[0].Compare(to) > 0 {
 		return
 	}
-	switch t.arrivals = t.arrivals[1:]; {
+	t.arrivals = t.arrivals[1:]
+	switch {
 	case t.slot < 0:
 		f.enter(t)
 	case len(t.arrivals) == 0:
@@ -41,7 +42,8 @@ func (f *frontier) come(t *traveller, to checkpoint.Moment) {
 }
 
 func (f *frontier) enter(t *traveller) {
-	if t.slot = -1; len(t.arrivals) > 0 {
+	t.slot = -1
+	if len(t.arrivals) > 0 {
 		heap.Push(&f.travellers, t)
 	}
 }

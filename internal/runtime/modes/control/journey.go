@@ -44,7 +44,8 @@ func (r *replayer) loadScript() (err error) {
 	if r.file.Horizon != 0 {
 		return errors.New("the trace dropped its oldest epochs to keep to its size, so that it cannot be replayed from its start")
 	}
-	if r.script, err = script.New(r.file); err == nil && indexPath != "" {
+	r.script, err = script.New(r.file)
+	if err == nil && indexPath != "" {
 		r.crew, err = restore.Index(r.file, r.script.Goroutines, indexPath, avoid)
 	}
 	return err
@@ -56,11 +57,13 @@ func (r *replayer) loadRoute(path string) error {
 		return err
 	}
 	j := &journey{gaps: map[uint64]uint64{}, travellers: map[uint64]*traveller{}}
-	if j.route, err = checkpoint.ParseRoute(data); err != nil {
+	j.route, err = checkpoint.ParseRoute(data)
+	if err != nil {
 		return err
 	}
 	var arrivals map[uint64][]checkpoint.Moment
-	if r.script, arrivals, err = script.NewExcerpt(r.file, j.route); err != nil {
+	r.script, arrivals, err = script.NewExcerpt(r.file, j.route)
+	if err != nil {
 		return err
 	}
 	for _, gap := range j.route.Gaps {
@@ -85,7 +88,8 @@ func (j *journey) pastGap(object, order uint64) uint64 {
 }
 
 func (j *journey) enroll(a *actor) {
-	if a.part, a.traveller = j.route.Part(a.Goroutine), j.travellers[a.Goroutine]; a.part != nil {
+	a.part, a.traveller = j.route.Part(a.Goroutine), j.travellers[a.Goroutine]
+	if a.part != nil {
 		a.steps = a.part.Steps
 	}
 }
@@ -106,7 +110,8 @@ func (a *actor) travel(option gate.Option) {
 	if !restore.Makes(next) { // others may look for a channel as soon as it is known to have been come to
 		r.journey.come(a.traveller, script.MomentOf(next))
 	}
-	if a.step = (checkpoint.Step{}); len(a.steps) > 0 && a.steps[0].Seq == next.Seq {
+	a.step = (checkpoint.Step{})
+	if len(a.steps) > 0 && a.steps[0].Seq == next.Seq {
 		a.step, a.steps, a.State = a.steps[0], a.steps[1:], verdict.Following
 		r.journey.await(a, a.step.After)
 	}
@@ -116,7 +121,8 @@ func (a *actor) travel(option gate.Option) {
 func (a *actor) tellCrew(o *object.Object) {
 	r := a.replayer
 	a.latest = a.next
-	if r.crew.Logged(&a.latest, o); r.journey != nil && restore.Makes(&a.latest) {
+	r.crew.Logged(&a.latest, o)
+	if r.journey != nil && restore.Makes(&a.latest) {
 		r.journey.come(a.traveller, script.MomentOf(&a.latest))
 	}
 }

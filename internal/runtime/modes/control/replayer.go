@@ -61,7 +61,8 @@ func StartReplay() {
 	if err := r.load(path); err != nil {
 		r.fail(verdict.Verdict{Outcome: verdict.Unusable, Why: err.Error()})
 	}
-	if r.timeout, _ = time.ParseDuration(takeVariable(verdict.TimeoutVariable)); r.timeout <= 0 {
+	r.timeout, _ = time.ParseDuration(takeVariable(verdict.TimeoutVariable))
+	if r.timeout <= 0 {
 		r.timeout = 5*time.Second + 4*r.script.LongestRun
 	}
 	r.loaded = race.Release()
@@ -75,17 +76,20 @@ func takeVariable(name string) string {
 }
 
 func (r *replayer) load(path string) (err error) {
-	if r.file, err = trace.Open(path); err != nil {
+	r.file, err = trace.Open(path)
+	if err != nil {
 		return err
 	}
 	if !r.file.Replayable() {
 		return errors.New(r.file.Damage)
 	}
 	goroutine.AllowSize(2 * r.file.Size) // its own trace must hold all that the recording does
-	if err = r.file.Preload(); err != nil {
+	err = r.file.Preload()
+	if err != nil {
 		return err
 	}
-	if err = r.loadScript(); err != nil {
+	err = r.loadScript()
+	if err != nil {
 		return err
 	}
 	if r.script.Goroutines == 0 {

@@ -155,7 +155,8 @@ func (d *director) dawdle(limit time.Duration) (arrived bool) {
 //
 //go:norace
 func (d *director) linger(limit time.Duration) bool {
-	if limit = min(limit, d.rest.slack); !d.order.Patient || limit <= 0 {
+	limit = min(limit, d.rest.slack)
+	if !d.order.Patient || limit <= 0 {
 		return false
 	}
 	d.rest.slack -= limit

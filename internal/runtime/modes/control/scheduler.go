@@ -167,7 +167,8 @@ func (s *scheduler) Before(g *goroutine.G, at site.Text, options []gate.Option) 
 	p := s.playerOf(g, at)
 	switch kind {
 	case trace.Make, trace.Go, trace.End, trace.Now, trace.Random, trace.Input, trace.Context, trace.CondWake, trace.OnceDone, trace.Mark:
-		if p.local++; s.current == p && p.local < maxLocal {
+		p.local++
+		if s.current == p && p.local < maxLocal {
 			return gate.Decision{}
 		}
 	}
@@ -226,9 +227,11 @@ func (p *player) Logged(r trace.Record, o *object.Object) {
 	s := p.scheduler
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	switch p.lastKind = r.Kind; r.Kind {
+	p.lastKind = r.Kind
+	switch r.Kind {
 	case trace.Start:
-		if p.test = p.test && o != nil && o.Class == trace.ClassTests; p.test {
+		p.test = p.test && o != nil && o.Class == trace.ClassTests
+		if p.test {
 			s.tests++
 		}
 	case trace.Go:

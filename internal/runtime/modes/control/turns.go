@@ -27,7 +27,8 @@ func (b *bed) prepare(durable bool) {
 	if !b.made {
 		b.mutex.Lock()
 	}
-	if b.made, b.asleep, b.durable = true, true, nil; durable {
+	b.made, b.asleep, b.durable = true, true, nil
+	if durable {
 		b.durable = make(chan struct{})
 	}
 }
@@ -50,7 +51,8 @@ func (b *bed) rouse() {
 	if !b.asleep {
 		return
 	}
-	if b.asleep = false; b.durable == nil {
+	b.asleep = false
+	if b.durable == nil {
 		b.mutex.Unlock()
 		return
 	}
@@ -108,7 +110,8 @@ func (r *replayer) passTurn(object, order uint64, by *actor) {
 	r.done[object] = order
 	for next := order + 1; next <= order+2; next++ {
 		if a := r.queued.Get(place(object, next)); a != nil && script.Turn(&a.next) <= order {
-			if r.queued.Put(place(object, next), nil); !a.wake(by) {
+			r.queued.Put(place(object, next), nil)
+			if !a.wake(by) {
 				a.diverge("it shares this object with another synctest bubble, which a replay cannot order")
 			}
 		}
@@ -209,7 +212,8 @@ func (r *replayer) concludeIfDone(by *actor) {
 	if r.finished || r.remaining > len(r.exiting) {
 		return
 	}
-	if r.finished = true; r.crew != nil {
+	r.finished = true
+	if r.crew != nil {
 		r.crew.Finish(by.Goroutine)
 	}
 	r.tell(verdict.Verdict{Outcome: verdict.Complete})

@@ -50,7 +50,8 @@ func (r *replayer) check() {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	w := &r.watchdog
-	if w.idle += tick; w.progress != r.progress || r.pacing > 0 || r.crew != nil && r.crew.Busy() {
+	w.idle += tick
+	if w.progress != r.progress || r.pacing > 0 || r.crew != nil && r.crew.Busy() {
 		w.progress, w.idle = r.progress, 0
 	}
 	r.ringDeadlines()

@@ -166,7 +166,8 @@ func (p *point) name(a *actor, start *trace.Record) {
 	case start.Flags&trace.Foreign != 0:
 		a.function = label[strings.LastIndexByte(label, '/')+1:]
 	case label != "":
-		if p.tests[label]++; p.tests[label] > 1 {
+		p.tests[label]++
+		if p.tests[label] > 1 {
 			a.id, a.function = label+"~"+strconv.Itoa(p.tests[label]), label
 		} else {
 			a.id, a.function = label, label

@@ -115,7 +115,8 @@ func (p *point) check(a *actor, option gate.Option, message reflect.Value, done 
 				sighting.Error = err.Error()
 			}
 		}
-		if hit = true; p.scanning {
+		hit = true
+		if p.scanning {
 			p.scanned(a, sighting)
 		} else {
 			p.hit(a, sighting, option, message)
@@ -149,13 +150,15 @@ func mentionsMessage(e *protocol.Expr) bool {
 }
 
 func (a *actor) identify(sighting *protocol.Sighting) {
-	if sighting.Goroutine, sighting.Seq = a.number, a.events; sighting.Done {
+	sighting.Goroutine, sighting.Seq = a.number, a.events
+	if sighting.Done {
 		sighting.Seq--
 	}
 }
 
 func (p *point) scanned(a *actor, sighting protocol.Sighting) {
-	if a.identify(&sighting); len(p.hits) <= protocol.MaxScanned {
+	a.identify(&sighting)
+	if len(p.hits) <= protocol.MaxScanned {
 		p.hits = append(p.hits, sighting)
 	}
 }
@@ -191,7 +194,8 @@ func panicking() bool {
 	frames := runtime.CallersFrames(callers[:runtime.Callers(4, callers[:])])
 	for more := true; more; {
 		var frame runtime.Frame
-		if frame, more = frames.Next(); frame.Function == "runtime.gopanic" {
+		frame, more = frames.Next()
+		if frame.Function == "runtime.gopanic" {
 			return true
 		}
 	}

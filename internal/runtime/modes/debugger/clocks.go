@@ -56,7 +56,8 @@ func (p *point) Now() time.Time {
 	defer p.mutex.Unlock()
 	t := time.Now()
 	real := t.Sub(p.epoch)
-	if t = t.Add(p.clockOf(p.caller()).Read(real) - real); p.shift != 0 {
+	t = t.Add(p.clockOf(p.caller()).Read(real) - real)
+	if p.shift != 0 {
 		return control.WithWall(t, p.shift)
 	}
 	return t
@@ -72,7 +73,8 @@ func (p *point) Set(alarm *gate.Alarm, when time.Time) {
 	if !isMonotonic(when) {
 		s.when = min(when.Sub(p.epoch.Add(p.shift)), latest)
 	}
-	if p.alarms[alarm] = s; s.owner != nil && s.owner.state != blocked {
+	p.alarms[alarm] = s
+	if s.owner != nil && s.owner.state != blocked {
 		s.owner.unset = append(s.owner.unset, s)
 	} else {
 		p.commit(s)
@@ -90,7 +92,8 @@ func (p *point) Clear(alarm *gate.Alarm) { p.locked(func() { p.clear(alarm) }) }
 
 func (p *point) clear(alarm *gate.Alarm) {
 	if s := p.alarms[alarm]; s != nil {
-		if delete(p.alarms, alarm); s.timer != nil {
+		delete(p.alarms, alarm)
+		if s.timer != nil {
 			s.timer.Stop()
 		}
 	}

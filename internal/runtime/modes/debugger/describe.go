@@ -72,7 +72,8 @@ func (p *point) editScope(a *actor) *inspect.Scope {
 		a = nil
 	}
 	scope := p.scope(a)
-	switch scope.Unsettled = p.unsettled(); {
+	scope.Unsettled = p.unsettled()
+	switch {
 	case a == nil:
 	case a.state == paused:
 		scope.Message = a.message
@@ -92,7 +93,8 @@ func (p *point) printScope(a *actor) *inspect.Scope {
 		return scope
 	}
 	for i := range a.offers {
-		if scope.Message = a.message; !a.message.IsValid() {
+		scope.Message = a.message
+		if !a.message.IsValid() {
 			scope.Message = p.nextMessage(a, i)
 		}
 		if scope.Message.IsValid() {
@@ -179,7 +181,8 @@ func (p *point) listGoroutines(r *protocol.Request) (reply protocol.Reply) {
 		}
 		if a.still() && r.Values && !unsettled {
 			deep := valuejson.Deep{Channel: channel.Number, Budget: valueBudget, Typed: true}
-			if g.Values = string(deep.Variables(a.frame.Shown())); a.latest.message.IsValid() {
+			g.Values = string(deep.Variables(a.frame.Shown()))
+			if a.latest.message.IsValid() {
 				g.Latest.Message = string(deep.Message(a.latest.message))
 			}
 		} else if r.Values {
@@ -220,7 +223,8 @@ func (p *point) isShared(t *thing, view channel.View) bool {
 }
 
 func (p *point) listObjects(r *protocol.Request) (reply protocol.Reply) {
-	if p.sweep(); r.Expr != nil {
+	p.sweep()
+	if r.Expr != nil {
 		t := p.things[channel.ObjectOf(p.printScope(p.byNumber.Get(r.Goroutine)).ChannelIn(r.Expr))]
 		if t == nil {
 			return reply

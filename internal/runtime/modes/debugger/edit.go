@@ -20,7 +20,8 @@ import (
 func (p *point) change(r *protocol.Request) (reply protocol.Reply, err error) {
 	var planned *plan
 	edit := protocol.Edit{Request: *r}
-	if p.locked(func() { planned, err = p.plan(&edit) }); err != nil || r.Check {
+	p.locked(func() { planned, err = p.plan(&edit) })
+	if err != nil || r.Check {
 		return reply, err
 	}
 	reply.Branched = p.branch()
@@ -100,7 +101,8 @@ func (p *point) edit(at site.Text, edit *protocol.Edit, planned *plan, started c
 	}
 	for i := range planned.transfers {
 		t := &planned.transfers[i]
-		if p.locked(func() { planned.current = t }); !channel.Transfer(at, t.channel, t.value, t.sends, t.peer != nil) {
+		p.locked(func() { planned.current = t })
+		if !channel.Transfer(at, t.channel, t.value, t.sends, t.peer != nil) {
 			err = errors.New("the change is not complete: uninstrumented code has used the channel meanwhile")
 			break
 		}

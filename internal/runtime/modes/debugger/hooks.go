@@ -79,7 +79,8 @@ func (p *point) Before(g *goroutine.G, at site.Text, options []gate.Option) gate
 	}
 	decision := inner.Before(g, at, options)
 	if decision.Record != nil {
-		if a.recorded = p.timeOf(decision.Record); scanning && !a.offering {
+		a.recorded = p.timeOf(decision.Record)
+		if scanning && !a.offering {
 			p.locked(func() { p.check(a, options[decision.Index], reflect.Value{}, false) })
 		}
 	}
@@ -90,7 +91,8 @@ func (p *point) arrive(a *actor, at site.Text, options []gate.Option) {
 	p.progress++
 	a.status, a.dawdles = "", false
 	if a.begun && a.preferred != 0 { // that case was not ready after all
-		if a.preferred, a.reported, a.begun = 0, 0, false; !a.insists && p.mode != running {
+		a.preferred, a.reported, a.begun = 0, 0, false
+		if !a.insists && p.mode != running {
 			a.passes++
 		}
 		return
@@ -169,7 +171,8 @@ func (p *point) Logged(g *goroutine.G, o *object.Object, r trace.Record) {
 		p.synchronize(a, t)
 	}
 	if o != nil && o.Made && r.Order == 1 {
-		if a.made++; t != nil && !a.jumped {
+		a.made++
+		if t != nil && !a.jumped {
 			t.setOrigin(a, &r)
 		}
 	}
@@ -253,7 +256,8 @@ func (p *point) depart(a *actor, hit bool) {
 	case hit || p.mode == halted && !a.stepping:
 		p.sleep(a, paused)
 	}
-	if a.state = computing; a.stack.Pending() {
+	a.state = computing
+	if a.stack.Pending() {
 		a.stack.Resume()
 	}
 }

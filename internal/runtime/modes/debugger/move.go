@@ -33,7 +33,8 @@ func (p *point) halt(reason protocol.Reason) (stop protocol.Stop) {
 	p.locked(func() { p.mode = halted })
 	p.freeze()
 	p.locked(func() {
-		if stop = (protocol.Stop{Reason: reason, Hits: p.hits, Events: p.events}); len(p.hits) > 0 && p.level != protocol.FreeRun {
+		stop = (protocol.Stop{Reason: reason, Hits: p.hits, Events: p.events})
+		if len(p.hits) > 0 && p.level != protocol.FreeRun {
 			stop.Reason = protocol.Hit
 		}
 		p.hits = nil
@@ -48,7 +49,8 @@ func (p *point) resume() {
 	p.unfreeze()
 	p.startClocks()
 	for a := range p.actors {
-		if a.passes = 0; a.state == held || a.state == paused {
+		a.passes = 0
+		if a.state == held || a.state == paused {
 			a.release()
 		}
 	}
@@ -120,7 +122,8 @@ func (p *point) step(skip time.Duration) protocol.Stop {
 	// If all of them wait, the step lasts until the next timer.
 	for range 100 {
 		skipped := false
-		if p.locked(func() { skipped = skip == 0 && len(first)+len(second) == 0 && p.events == events && p.skipToAlarm() }); !skipped {
+		p.locked(func() { skipped = skip == 0 && len(first)+len(second) == 0 && p.events == events && p.skipToAlarm() })
+		if !skipped {
 			break
 		}
 		time.Sleep(delivery)
@@ -158,12 +161,14 @@ func (p *point) awaitStill(a *actor, patience time.Duration) (still bool) {
 // advance lets one actor go to its next interaction, trying first the option that preferred counts from 1.
 func (p *point) advance(a *actor, preferred int) {
 	p.locked(func() {
-		if p.unfreeze(); preferred > 0 {
+		p.unfreeze()
+		if preferred > 0 {
 			a.preferred, a.insists = preferred, true
 		}
 		a.stepping = true
 		a.clock.Start(now())
-		if p.lookAtAlarms(); a.state == held || a.state == paused {
+		p.lookAtAlarms()
+		if a.state == held || a.state == paused {
 			a.release()
 		}
 	})

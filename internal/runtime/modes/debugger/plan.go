@@ -94,7 +94,8 @@ func (p *point) editable(number uint64, origin *protocol.Count) (c editedChannel
 	if c.thing == nil || c.thing.object.Class != trace.ClassChannel {
 		return c, errGone
 	}
-	if c.View, err = peek(c.thing.object, 0); err != nil {
+	c.View, err = peek(c.thing.object, 0)
+	if err != nil {
 		return c, err
 	}
 	c.address, c.name, *origin = object.Thing(c.thing.object), p.nameOf(c.thing), c.thing.origin
@@ -106,7 +107,8 @@ func (p *point) editable(number uint64, origin *protocol.Count) (c editedChannel
 
 // partner finds who can do the other half of a transfer that the buffer alone cannot.
 func (p *point) partner(t *transfer, c editedChannel, kind trace.Kind, except *actor) bool {
-	if t.partner, _ = p.peer(c.thing.object, kind, except, blocked); t.partner == nil && c.Capacity == 0 {
+	t.partner, _ = p.peer(c.thing.object, kind, except, blocked)
+	if t.partner == nil && c.Capacity == 0 {
 		t.peer, t.peerIndex = p.peer(c.thing.object, kind, except, held)
 		t.partner = t.peer
 	}
@@ -147,7 +149,8 @@ func (p *point) planReceive(planned *plan, c editedChannel, index int) error {
 	}
 	for i := range count {
 		first.value = reflect.New(c.Element).Elem()
-		if planned.transfers = append(planned.transfers, first); i == index {
+		planned.transfers = append(planned.transfers, first)
+		if i == index {
 			planned.taken = first.value
 		} else {
 			planned.transfers = append(planned.transfers, transfer{channel: c.address, value: first.value, sends: true})

@@ -40,7 +40,8 @@ func readEdits(file *trace.File, candidates []uint64) (edits []*recordedEdit, er
 		}
 		e := &recordedEdit{editor: number, start: first.Lamport}
 		for r := cursor.Next(); r != nil; r = cursor.Next() {
-			if e.end = r.Lamport; r.Kind == trace.Edit {
+			e.end = r.Lamport
+			if r.Kind == trace.Edit {
 				err = errors.Join(err, protocol.Decode(r.Payload, &e.Edit))
 			}
 		}
@@ -112,7 +113,8 @@ func (p *point) redo(edits []*recordedEdit) {
 		}
 		p.awaitEdit(e, e.after)
 		p.locked(func() {
-			if p.pending = nil; i+1 < len(edits) && p.inner != nil {
+			p.pending = nil
+			if i+1 < len(edits) && p.inner != nil {
 				p.pending = edits[i+1]
 			}
 			for a := range p.actors {

@@ -35,7 +35,8 @@ func isOwn(g *stacks.Goroutine) bool { return g.Creator.In(pointPackage + ".") }
 type backoff struct{ looks int }
 
 func (b *backoff) pause() {
-	if b.looks++; b.looks < 50 {
+	b.looks++
+	if b.looks < 50 {
 		runtime.Gosched()
 	} else {
 		time.Sleep(min(time.Duration(b.looks-49)*50*time.Microsecond, 2*time.Millisecond))

@@ -29,7 +29,8 @@ func (p *point) reached(awaited *[]protocol.Count, standing uint64) (reached boo
 		list = list[1:]
 	}
 	a := p.byNumber.Get(standing)
-	if *awaited = list; len(list) == 0 && (standing == 0 || a == nil || a.still()) {
+	*awaited = list
+	if len(list) == 0 && (standing == 0 || a == nil || a.still()) {
 		return true, p.progress
 	}
 	inside, holding := 0, false
@@ -100,7 +101,8 @@ func (s *server) seek(r *protocol.Request) (stop protocol.Stop) {
 		stop.Reason = p.await(r, s.interrupted)
 	}
 	p.locked(func() {
-		if p.replay.Pause(); stop.Reason == protocol.Arrived && !r.Loose {
+		p.replay.Pause()
+		if stop.Reason == protocol.Arrived && !r.Loose {
 			return
 		}
 		p.limited, p.limits = true, append(counts(nil), p.counts...)
@@ -131,7 +133,8 @@ func (p *point) branch() bool {
 		if a.g != nil && a.g.ID == a.goID {
 			a.g.Watcher = nil
 		}
-		if a.reported = a.events + 1; p.standsForTimer(a) { // the timer itself takes over
+		a.reported = a.events + 1
+		if p.standsForTimer(a) { // the timer itself takes over
 			a.abandoned = true
 			a.release()
 			p.dismiss(a)

@@ -60,7 +60,8 @@ func (p *point) serve(c connection, lease time.Duration) (inControl bool) {
 		if inControl {
 			reply, err = s.handle(r)
 		}
-		if reply.ID = r.ID; err != nil {
+		reply.ID = r.ID
+		if err != nil {
 			reply.Error = err.Error()
 		}
 		s.send(&reply)
@@ -143,7 +144,8 @@ func (s *server) handle(r *protocol.Request) (reply protocol.Reply, err error) {
 	case r.Op == protocol.Halt:
 		reply.Stop = p.halt(protocol.Asked)
 	case replays && (r.Op == protocol.Continue || r.Op == protocol.Seek || r.Op == protocol.Scan):
-		if err = p.checkLimits(r.Limits); err == nil {
+		err = p.checkLimits(r.Limits)
+		if err == nil {
 			reply.Stop = s.seek(r)
 		}
 	case r.Op == protocol.Continue:
@@ -196,7 +198,8 @@ func (s *server) handleHalted(r *protocol.Request, replays bool) (reply protocol
 		reply.Stop = p.stepOne(a)
 	default:
 		var c choice
-		if p.locked(func() { c, err = p.planChoice(a, r.Index) }); err == nil && !r.Check {
+		p.locked(func() { c, err = p.planChoice(a, r.Index) })
+		if err == nil && !r.Check {
 			reply.Branched = p.branch()
 			reply.Stop, err = p.choose(c)
 		}
@@ -208,7 +211,8 @@ func (p *point) setLevel(r *protocol.Request) (protocol.Reply, error) {
 	if r.Level > protocol.FreeRun {
 		return protocol.Reply{}, errors.New("the process does not know that level")
 	}
-	switch p.level = r.Level; {
+	p.level = r.Level
+	switch {
 	case r.Level == protocol.PseudoRealTime || p.inner != nil:
 		p.stopClocks()
 	case r.Level == protocol.FullControl:
@@ -242,7 +246,8 @@ func (p *point) print(r *protocol.Request) (reply protocol.Reply, err error) {
 		return reply, errIncomplete
 	}
 	a := p.byNumber.Get(r.Goroutine)
-	if reply.Text, err = p.printScope(a).Print(r.Expr); err != nil && checkStill(a) != nil {
+	reply.Text, err = p.printScope(a).Print(r.Expr)
+	if err != nil && checkStill(a) != nil {
 		err = checkStill(a)
 	}
 	return reply, err

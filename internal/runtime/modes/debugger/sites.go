@@ -25,7 +25,8 @@ func findSites(data []byte) (sites []protocol.Site) {
 	seen := map[protocol.Site]bool{}
 	for {
 		function, rest, found := bytes.Cut(data, []byte("|"))
-		if data = rest; !found {
+		data = rest
+		if !found {
 			return sites
 		} else if len(data) == 0 || data[0] < '0' || data[0] > '9' {
 			continue

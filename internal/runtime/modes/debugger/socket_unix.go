@@ -31,7 +31,8 @@ func socket(path string, prepare func(int, syscall.Sockaddr) error) (*os.File, e
 	if err != nil {
 		return nil, err
 	}
-	if err = errors.Join(prepare(descriptor, &syscall.SockaddrUnix{Name: path}), syscall.SetNonblock(descriptor, true)); err != nil {
+	err = errors.Join(prepare(descriptor, &syscall.SockaddrUnix{Name: path}), syscall.SetNonblock(descriptor, true))
+	if err != nil {
 		syscall.Close(descriptor)
 		return nil, &fs.PathError{Op: "socket", Path: path, Err: err}
 	}
@@ -68,10 +69,12 @@ func accept(listener *os.File) (*os.File, error) {
 		})
 		return !errors.Is(failure, syscall.EAGAIN)
 	})
-	if err = errors.Join(err, failure); err != nil {
+	err = errors.Join(err, failure)
+	if err != nil {
 		return nil, err
 	}
-	if err = errors.Join(checkPeer(descriptor), syscall.SetNonblock(descriptor, true)); err != nil {
+	err = errors.Join(checkPeer(descriptor), syscall.SetNonblock(descriptor, true))
+	if err != nil {
 		syscall.Close(descriptor)
 		return nil, err
 	}

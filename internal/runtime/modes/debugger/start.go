@@ -46,7 +46,8 @@ func Start(tracePath string, warn func(string)) {
 	case console != "":
 		serve, err = p.dialConsole(console)
 	case replay == nil:
-		if serve, err = p.listen(listens == protocol.ListenAndWait); err != nil {
+		serve, err = p.listen(listens == protocol.ListenAndWait)
+		if err != nil {
 			warn("cannot listen for a console: " + err.Error())
 			return
 		}
@@ -75,7 +76,8 @@ func (p *point) install(replay *control.Replay, keepsTime bool) {
 	}
 	if replay != nil {
 		p.goroutines, p.shift = gate.Replaying().Script().Goroutines, replay.Recording().Header.Started.Sub(p.epoch.Round(0))
-		if p.limited = keepsTime; keepsTime {
+		p.limited = keepsTime
+		if keepsTime {
 			replay.Pause()
 			p.skewed = true
 			p.clock.Stop(0)

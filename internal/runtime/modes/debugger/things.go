@@ -67,7 +67,8 @@ func (t *thing) setOrigin(a *actor, r *trace.Record) {
 }
 
 func (t *thing) count(a *actor, at site.Text, r *trace.Record) {
-	if t.events++; r.Flags&(trace.Foreign|trace.Unsure) != 0 && r.Flags&trace.Closed == 0 {
+	t.events++
+	if r.Flags&(trace.Foreign|trace.Unsure) != 0 && r.Flags&trace.Closed == 0 {
 		t.foreign = true
 	}
 	if r.Flags&(trace.Panicked|trace.Closed) != 0 {

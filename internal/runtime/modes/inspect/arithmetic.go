@@ -78,7 +78,8 @@ func isNillable(kind reflect.Kind) bool {
 // alike gives two operands one type, as Go does for an operator.
 func alike(left, right operand) (a, b reflect.Value, ok bool) {
 	left, right = dynamic(left), dynamic(right)
-	switch a, b = left.Value, right.Value; {
+	a, b = left.Value, right.Value
+	switch {
 	case !a.IsValid() || !b.IsValid():
 		return a, b, false
 	case left.untyped && (!right.untyped || b.CanFloat() || b.CanUint()):

@@ -68,7 +68,8 @@ func (f *Frame) capture(to, from *any) {
 		*to = unread{}
 	default:
 		c := capturer{f, maxCaptured}
-		if c.boxed(t, (*interfaceWords)(unsafe.Pointer(to)), source); c.left < 0 {
+		c.boxed(t, (*interfaceWords)(unsafe.Pointer(to)), source)
+		if c.left < 0 {
 			*to = unread{}
 		}
 	}
@@ -76,7 +77,8 @@ func (f *Frame) capture(to, from *any) {
 
 // boxed copies an interface that holds a t.
 func (c *capturer) boxed(t reflect.Type, to, from *interfaceWords) {
-	switch to.kind = from.kind; {
+	to.kind = from.kind
+	switch {
 	case goroutine.Depth(from.data) == 0:
 		to.data = from.data
 	case direct(t):
@@ -92,7 +94,8 @@ var elided = func() { panic("ddgen: the debugger cannot copy a function from a g
 
 //go:nocheckptr
 func (c *capturer) value(t reflect.Type, to, from unsafe.Pointer) {
-	if c.left -= int(t.Size()); c.left < 0 {
+	c.left -= int(t.Size())
+	if c.left < 0 {
 		return
 	}
 	switch kind := t.Kind(); {
@@ -170,7 +173,8 @@ func (c *capturer) referent(t reflect.Type, count int, from unsafe.Pointer) unsa
 func (c *capturer) entries(t reflect.Type, to, from unsafe.Pointer) {
 	const entryCost = 64
 	source := reflect.NewAt(t, from).Elem()
-	if c.left -= source.Len() * (entryCost + int(t.Key().Size()+t.Elem().Size())); c.left < 0 {
+	c.left -= source.Len() * (entryCost + int(t.Key().Size()+t.Elem().Size()))
+	if c.left < 0 {
 		return
 	}
 	twin := reflect.MakeMapWithSize(t, source.Len())

@@ -96,7 +96,8 @@ func dereference(x operand) operand {
 // resolved looks through interfaces and pointers.
 func resolved(x operand) operand {
 	for range maxDepth {
-		if x = dynamic(x); x.Kind() != reflect.Pointer {
+		x = dynamic(x)
+		if x.Kind() != reflect.Pointer {
 			break
 		}
 		x = dereference(x)
@@ -166,7 +167,8 @@ func (s *Scope) truth(e *protocol.Expr) bool {
 }
 
 func (s *Scope) index(x operand, index *protocol.Expr) operand {
-	switch x = resolved(x); x.Kind() {
+	x = resolved(x)
+	switch x.Kind() {
 	case reflect.Map:
 		s.checkMap(x)
 		entry := x.MapIndex(s.valueOf(index, x.Type().Key()))

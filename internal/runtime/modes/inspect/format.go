@@ -87,7 +87,8 @@ func (f *formatter) held(v reflect.Value) {
 
 func (f *formatter) quoted(text string) {
 	room := max(f.limit-len(f.text), 40)
-	if f.write(strconv.Quote(text[:min(len(text), room)])); len(text) > room {
+	f.write(strconv.Quote(text[:min(len(text), room)]))
+	if len(text) > room {
 		f.write("… ", strconv.Itoa(len(text)), " bytes")
 	}
 }
@@ -99,7 +100,8 @@ func (f *formatter) pointer(v reflect.Value) {
 		f.write(")")
 		return
 	}
-	if f.write("&"); slices.Contains(f.path, v.UnsafePointer()) && v.Elem().Kind() != reflect.Struct || len(f.path) > maxDepth {
+	f.write("&")
+	if slices.Contains(f.path, v.UnsafePointer()) && v.Elem().Kind() != reflect.Struct || len(f.path) > maxDepth {
 		f.write("…")
 		return
 	} else if slices.Contains(f.path, v.UnsafePointer()) {

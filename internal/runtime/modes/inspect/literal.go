@@ -20,8 +20,11 @@ func (s *Scope) valueOf(e *protocol.Expr, t reflect.Type) reflect.Value {
 	v, ok := x.Value, false
 	if x.untyped {
 		v, ok = fit(x, t)
-	} else if ok = v.Type().AssignableTo(t); !ok && v.Kind() == reflect.Interface && v.IsNil() {
-		v, ok = reflect.Zero(t), t.Kind() == reflect.Interface
+	} else {
+		ok = v.Type().AssignableTo(t)
+		if !ok && v.Kind() == reflect.Interface && v.IsNil() {
+			v, ok = reflect.Zero(t), t.Kind() == reflect.Interface
+		}
 	}
 	if !ok {
 		fail("cannot use %s as %s", describe(x), TypeName(t))
@@ -69,8 +72,11 @@ func (s *Scope) fillStruct(v reflect.Value, elements []protocol.Expr) {
 			found, ok := t.FieldByName(name)
 			if !ok || len(found.Index) > 1 || part(element, 0).Form != protocol.Name {
 				fail("%s has no field %s", TypeName(t), name)
-			} else if element, index = part(element, 1), found.Index[0]; given[index] {
-				fail("the literal gives %s twice", name)
+			} else {
+				element, index = part(element, 1), found.Index[0]
+				if given[index] {
+					fail("the literal gives %s twice", name)
+				}
 			}
 		}
 		given[index] = true

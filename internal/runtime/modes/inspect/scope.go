@@ -139,14 +139,16 @@ func (s *Scope) assignment(place, value reflect.Value) func() {
 }
 
 func (s *Scope) entryAssignment(container operand, keyExpr, valueExpr *protocol.Expr) func() {
-	if s.checkMap(container); container.IsNil() {
+	s.checkMap(container)
+	if container.IsNil() {
 		fail("the map is nil")
 	}
 	key, value := s.valueOf(keyExpr, container.Type().Key()), s.valueOf(valueExpr, container.Type().Elem())
 	container.MapIndex(key) // panics now if the key cannot be hashed
 	original := s.Frame.copyAt(container.UnsafePointer())
 	return func() {
-		if container.SetMapIndex(key, value); original != nil {
+		container.SetMapIndex(key, value)
+		if original != nil {
 			s.Stack.changes = append(s.Stack.changes, change{value: value, key: key, mapKind: container.Type(), depth: original.depth})
 		}
 	}

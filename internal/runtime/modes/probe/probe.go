@@ -92,7 +92,8 @@ func hasTestTimeout(args []string) bool {
 func (p *probe) look() {
 	p.started.Acquire()
 	race.Disable()
-	if p.busy++; isIdle() {
+	p.busy++
+	if isIdle() {
 		p.idle++
 	} else {
 		p.idle = 0

@@ -81,7 +81,8 @@ func (w *writer) Depart(g *goroutine.G) {
 		}
 		w.pending = nil
 	}
-	if w.leaveFloor(a); a.ended || a.waiting {
+	w.leaveFloor(a)
+	if a.ended || a.waiting {
 		w.setBusy(a, false)
 	}
 	if a.ended {
@@ -92,7 +93,8 @@ func (w *writer) Depart(g *goroutine.G) {
 // The following are called with the mutex held, and release it while they wait.
 
 func (w *writer) awaitFloor(a *actor) {
-	if w.setBusy(a, false); !w.floor.TryLock() {
+	w.setBusy(a, false)
+	if !w.floor.TryLock() {
 		w.mutex.Unlock()
 		w.floor.Lock()
 		w.mutex.Lock()
@@ -125,7 +127,8 @@ func (w *writer) awaitQuiet(g *goroutine.G) bool {
 				runtime.Gosched()
 			}
 		}
-		if w.mutex.Lock(); w.running.Load() > 0 {
+		w.mutex.Lock()
+		if w.running.Load() > 0 {
 			w.excuseBlocked(waited() >= longCall)
 		}
 		look *= 2

@@ -189,7 +189,8 @@ func (w *writer) Arrive(g *goroutine.G, at site.Text) {
 	defer w.mutex.Unlock()
 	a := w.actorOf(g)
 	// Some sites, such as a call of a context's Done, have no event and so no Depart.
-	if a.at = at; w.eventful[at] {
+	a.at = at
+	if w.eventful[at] {
 		w.setBusy(a, false)
 	}
 	for i := len(a.aside) - 1; i >= 0; i-- {
@@ -226,7 +227,8 @@ func (w *writer) Sending(g *goroutine.G, kind reflect.Type, sent unsafe.Pointer)
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
 	m := message{g.Number, g.Seq, reflect.New(kind).Elem()}
-	if m.value.Set(reflect.NewAt(kind, sent).Elem()); isShallow(m.value, false) {
+	m.value.Set(reflect.NewAt(kind, sent).Elem())
+	if isShallow(m.value, false) {
 		w.writeMessage(m, true)
 	} else {
 		w.pending = append(w.pending, m) // until either party departs
@@ -291,7 +293,8 @@ func (w *writer) field(text string) { w.line = append(append(w.line, '\t'), text
 // end writes the line. If it cannot, the rest of the replay is of no use.
 func (w *writer) end() {
 	const gaveUp = 125
-	if w.written += len(w.line) + 1; w.written > MaxBytes {
+	w.written += len(w.line) + 1
+	if w.written > MaxBytes {
 		w.begin(FullLine)
 	}
 	if _, err := w.file.Write(append(w.line, '\n')); err != nil || w.written > MaxBytes {

@@ -122,7 +122,8 @@ func (r *reader) Logged(g *goroutine.G, o *object.Object, event trace.Record) {
 	defer r.mutex.Unlock()
 	a := r.actorOf(g.Number)
 	a.goID, a.events, a.visits, a.seenIdle = g.ID, g.Seq, nil, false
-	if r.progress++; a.needsNoWait() {
+	r.progress++
+	if a.needsNoWait() {
 		r.settle(a)
 	}
 	if o != nil {
@@ -153,7 +154,8 @@ func (r *reader) Variables(g *goroutine.G, at site.Text, names string, values []
 	a := r.actorOf(g.Number)
 	a.seenIdle = false
 	for r.advance(); a.stopsAt(at); r.advance() {
-		if r.settle(a); a.Mode == Reading && a.events == a.Seq && a.written != r.cut.Number {
+		r.settle(a)
+		if a.Mode == Reading && a.events == a.Seq && a.written != r.cut.Number {
 			r.offer(a, names, values)
 		}
 		r.wait()
@@ -238,7 +240,8 @@ func (r *reader) advance() {
 }
 
 func (r *reader) wake() {
-	if r.progress++; r.barrier != nil {
+	r.progress++
+	if r.barrier != nil {
 		r.barrier.Unlock()
 	}
 	r.barrier = new(sync.RWMutex)
@@ -255,7 +258,8 @@ func (r *reader) nextCut() {
 	r.result, r.reading, r.missing, r.owing = result{}, false, 0, 0
 	for _, stop := range r.cut.Stops {
 		a := r.actorOf(stop.Goroutine)
-		if a.Stop = stop; !a.needsNoWait() {
+		a.Stop = stop
+		if !a.needsNoWait() {
 			a.awaited = true
 			r.missing++
 		}

@@ -56,14 +56,16 @@ func (r *reader) finishCut(missed bool) {
 			text := r.deep().Message(m.value)
 			r.result.transit = fmt.Appendf(r.result.transit, `,"%d@%d":%s`, send.Goroutine, send.Seq, text)
 		}
-		if m.cuts--; m.cuts == 0 {
+		m.cuts--
+		if m.cuts == 0 {
 			delete(r.messages, send)
 		}
 	}
 	members := func(text []byte) []byte { return text[min(1, len(text)):] }
 	_, err := fmt.Fprintf(r.results, `{"number":%d,"goroutines":{%s},"transit":{%s},"channels":{%s},"missed":%t}`+"\n",
 		r.cut.Number, members(r.result.goroutines), members(r.result.transit), members(r.result.channels), missed)
-	if r.misses++; !missed {
+	r.misses++
+	if !missed {
 		r.misses = 0
 	}
 	if err != nil || len(r.plan) == 0 || r.misses == maxMisses {

@@ -33,7 +33,8 @@ func (r *reader) watch() { time.AfterFunc(tick, r.check) }
 func (r *reader) check() {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	if r.idle += tick; r.seen != r.progress {
+	r.idle += tick
+	if r.seen != r.progress {
 		r.seen, r.idle = r.progress, 0
 	}
 	if !r.reading && r.idle > 0 && r.idle%shortWait == 0 {
@@ -51,7 +52,8 @@ func (r *reader) relent() {
 		if !a.awaited {
 			continue
 		}
-		if awaited = append(awaited, a); a.events < a.Seq {
+		awaited = append(awaited, a)
+		if a.events < a.Seq {
 			patience = lastWait
 		} else if a.Mode >= AtPlace {
 			patience = max(patience, longWait)

@@ -26,7 +26,8 @@ func (c *channels) made(number uint64, o *object.Object) {
 	if missing := int(o.Number) + 1 - len(c.recorded); missing > 0 {
 		c.recorded = append(c.recorded, make([]uint64, missing)...)
 	}
-	if c.recorded[o.Number] = number; c.byNumber != nil {
+	c.recorded[o.Number] = number
+	if c.byNumber != nil {
 		c.byNumber[number] = object.Thing(o)
 	}
 }

@@ -57,7 +57,8 @@ func (c *Crew) takeFloor(mayNap bool) bool {
 		waited := time.Duration(goroutine.Now() - began)
 		switch {
 		case waited >= look:
-			if look *= 2; !c.excuseBlocked(waited) {
+			look *= 2
+			if !c.excuseBlocked(waited) {
 				return false
 			}
 		case look > firstLook && mayNap:

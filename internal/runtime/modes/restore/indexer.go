@@ -67,7 +67,8 @@ func Index(recording *trace.File, goroutines uint64, path, avoid string) (*Crew,
 	var err, other error
 	x.file, err = os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 	x.progress, other = os.OpenFile(path+checkpoint.ProgressSuffix, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	if err = cmp.Or(err, other); err != nil {
+	err = cmp.Or(err, other)
+	if err != nil {
 		return nil, err
 	}
 	x.out, x.indexer = bufio.NewWriterSize(x.file, 1<<16), x
@@ -116,7 +117,8 @@ const eventsPerReport = 1024
 func (x *indexer) depart(g *goroutine.G, m *member, event *trace.Record) {
 	x.desk.Lock()
 	defer x.leaveDesk()
-	if x.events++; x.events%eventsPerReport == 0 {
+	x.events++
+	if x.events%eventsPerReport == 0 {
 		_, _ = x.progress.WriteAt(binary.LittleEndian.AppendUint64(nil, x.events), 0) // it is only for show
 	}
 	x.noteAcquisition(g, m, event)
@@ -134,7 +136,8 @@ func (x *indexer) depart(g *goroutine.G, m *member, event *trace.Record) {
 func (b *brood) count(more int) {
 	for ; b != nil; b = b.within {
 		// Each counts as one in the brood around it.
-		if b.alive += more; b.alive != max(more, 0) {
+		b.alive += more
+		if b.alive != max(more, 0) {
 			return
 		}
 	}

@@ -80,7 +80,8 @@ func (e *jumper) Reach(g *goroutine.G, l *loops.Loop, values []any) bool {
 	}
 	if jump != nil {
 		e.stage.EndJump(g, jump)
-		if g.Loops = jump.Loops; e.facts.Counted {
+		g.Loops = jump.Loops
+		if e.facts.Counted {
 			e.passing = jump.Round
 		} else {
 			l.Round = jump.Round
@@ -130,7 +131,8 @@ func (e *jumper) visit(l *loops.Loop, values []any, check *checkpoint.Check, jum
 	if err == nil && jump != nil && !bytes.Equal(e.encode(slices.Concat(assigned, values[len(assigned):]), jump.Flat), jump.State) {
 		err = errUnfaithful
 	}
-	if l.Restored = assigned; len(assigned) == 0 {
+	l.Restored = assigned
+	if len(assigned) == 0 {
 		e.Assigned()
 	}
 	return err
@@ -147,7 +149,8 @@ func (e *jumper) encode(values []any, flat bool) []byte {
 func (e *jumper) decodeAll(data []byte, like []any) (values []any, err error) {
 	for _, current := range like {
 		value := reflect.New(reflect.TypeOf(current))
-		if data, err = e.channels.decodeFlat(data, value.Type().Elem(), value.UnsafePointer()); err != nil {
+		data, err = e.channels.decodeFlat(data, value.Type().Elem(), value.UnsafePointer())
+		if err != nil {
 			return nil, err
 		}
 		values = append(values, value.Elem().Interface())

@@ -68,7 +68,8 @@ func (x *indexer) post(g *goroutine.G, send *trace.Record, kind reflect.Type, va
 		x.carried[trace.Ref{Object: send.Object, Order: send.Order}] = captured.Callees
 	}
 	message := checkpoint.Message{Seq: send.Seq, Value: captured.Data}
-	switch x.posted += len(captured.Data); {
+	x.posted += len(captured.Data)
+	switch {
 	case captured.Static, captured.Partial:
 		message.Value, message.Traits = nil, unknowable
 		return message

@@ -48,7 +48,8 @@ func (s *scribe) Reach(g *goroutine.G, l *loops.Loop, values []any) bool {
 	defer s.leaveDesk()
 	first := s.image == nil && !s.spent
 	s.passHead(first || s.blind)
-	switch s.last = g.Seq; {
+	s.last = g.Seq
+	switch {
 	case s.finished, s.spent:
 	case first:
 		s.scribes = append(s.scribes, s)
@@ -78,7 +79,8 @@ func (s *scribe) read(at checkpoint.Point, reading func() string) {
 	default:
 		reason = s.pinned(reading)
 	}
-	if s.risk(""); reason != "" {
+	s.risk("")
+	if reason != "" {
 		s.blind = s.facts.Deep
 		s.write(checkpoint.Refusal{Reason: reason}.Append(s.record[:0], at))
 	}

@@ -73,12 +73,14 @@ func holdersOf(group []holding) (holders []*holder, byNumber map[uint64]*holder,
 		}
 		one := byNumber[h.at.Goroutine]
 		if one == nil {
-			if one = (&holder{goroutine: h.at.Goroutine}); byNumber == nil {
+			one = (&holder{goroutine: h.at.Goroutine})
+			if byNumber == nil {
 				byNumber = map[uint64]*holder{}
 			}
 			byNumber[one.goroutine], holders = one, append(holders, one)
 		}
-		switch mutable = mutable || h.sort == changed; {
+		mutable = mutable || h.sort == changed
+		switch {
 		case h.sort != fresh:
 			one.imaged = true
 		case one.first == 0:
@@ -129,7 +131,8 @@ func judgeLetters(group []holding, holders []*holder, byNumber map[uint64]*holde
 		}
 	}
 	slices.SortFunc(letters, func(a, b *tenure) int { return cmp.Compare(a.time, b.time) })
-	if letters = slices.Compact(letters); len(letters) == 0 {
+	letters = slices.Compact(letters)
+	if len(letters) == 0 {
 		return nil
 	}
 	kept := slices.ContainsFunc(holders, func(h *holder) bool { return h.imaged })

@@ -10,7 +10,8 @@ import (
 //
 //go:norace
 func (w *world) apply(n *node, s *shadow, r *trace.Record) {
-	if s.foreign = s.foreign || r.Flags&(trace.Foreign|trace.Unsure) != 0; r.Flags&trace.Panicked != 0 {
+	s.foreign = s.foreign || r.Flags&(trace.Foreign|trace.Unsure) != 0
+	if r.Flags&trace.Panicked != 0 {
 		return
 	}
 	switch now := &s.now; r.Kind {
@@ -49,21 +50,25 @@ func (w *world) apply(n *node, s *shadow, r *trace.Record) {
 
 //go:norace
 func (w *world) sent(n *node, s *shadow, r *trace.Record) {
-	if w.messages++; w.every != 0 && w.messages%w.every == 0 {
+	w.messages++
+	if w.every != 0 && w.messages%w.every == 0 {
 		due.Store(1)
 	}
 	if w.senders[0] != n {
 		w.senders = [2]*node{n, w.senders[0]}
 	}
 	l, m := w.linkOf(n, s), &message{n.number, r.Seq, r.Order, r.Site, n.outgoing}
-	if n.outgoing = nil; r.Flags&trace.Foreign != 0 { // uninstrumented code has it already
+	n.outgoing = nil
+	if r.Flags&trace.Foreign != 0 { // uninstrumented code has it already
 		return
 	}
-	if l.now.sent++; w.keepLogs {
+	l.now.sent++
+	if w.keepLogs {
 		l.now.sentLog = race.Append(l.now.sentLog, s.now.First+s.now.Count)
 	}
 	s.buffer.Push(m)
-	if s.now.Count++; s.buffer.Len() > max(channel.Capacity(s.object), 1) { // uninstrumented code has made room
+	s.now.Count++
+	if s.buffer.Len() > max(channel.Capacity(s.object), 1) { // uninstrumented code has made room
 		w.received(l)
 	}
 }
@@ -71,7 +76,8 @@ func (w *world) sent(n *node, s *shadow, r *trace.Record) {
 //go:norace
 func (w *world) received(l *link) {
 	s := l.channel
-	if l.now.received++; w.keepLogs {
+	l.now.received++
+	if w.keepLogs {
 		l.now.receivedLog = race.Append(l.now.receivedLog, s.now.First)
 	}
 	s.buffer.Pop()

@@ -73,7 +73,8 @@ func (s *system) form(result algorithm.Result) *Snapshot {
 	s.occupied = nil
 	for _, p := range slices.SortedFunc(maps.Keys(result.Channels), byProcess) {
 		channel, span := s.shadows.Get(p.Number), result.Channels[p]
-		if channel.previous = span; span.Count > 0 {
+		channel.previous = span
+		if span.Count > 0 {
 			s.occupied = append(s.occupied, p)
 		}
 		s.mark(channel, s.current)
@@ -118,7 +119,8 @@ func (s *Snapshot) encode() []byte {
 	for i, g := range s.Goroutines {
 		add(comma(i)+`{"number":`, g.Number)
 		add(`,"cut":`, g.Cut)
-		if flag(`,"blocked":`, g.Blocked); g.Site != 0 {
+		flag(`,"blocked":`, g.Blocked)
+		if g.Site != 0 {
 			add(`,"site":`, uint64(g.Site))
 		}
 		if g.Vars != nil {

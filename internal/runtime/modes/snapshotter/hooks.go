@@ -26,7 +26,8 @@ func (w *world) Arrive(g *goroutine.G, at site.Text) {
 		w.mutex.Unlock()
 	}
 	n := nodeOf(g)
-	if w.reach(g, goroutine.Site(at)); n.frozen.Load() != 0 {
+	w.reach(g, goroutine.Site(at))
+	if n.frozen.Load() != 0 {
 		w.mutex.Lock()
 		w.settle(n) // it has no variables to show, or has shown them
 		w.mutex.Unlock()
@@ -151,7 +152,8 @@ func (w *world) Logged(g *goroutine.G, o *object.Object, r trace.Record) {
 	n, s := nodeOf(g), w.shadowOf(o, r.Site)
 	// None of the program's own code runs between the events of a Cond.Wait.
 	within := r.Kind == trace.CondWait || r.Kind == trace.CondWake || n.inWait && r.Site == n.now.site
-	if n.now.seq, n.now.blocked, n.inWait = g.Seq, false, r.Kind == trace.CondWait; !within {
+	n.now.seq, n.now.blocked, n.inWait = g.Seq, false, r.Kind == trace.CondWait
+	if !within {
 		n.hide()
 	}
 	if n.cut.seq < g.Seq {
@@ -175,7 +177,8 @@ func (w *world) Logged(g *goroutine.G, o *object.Object, r trace.Record) {
 		w.sweepDue.Store(1)
 	}
 	if s != nil && s.meeting {
-		if s.meeting = r.Kind == trace.Send; s.meeting {
+		s.meeting = r.Kind == trace.Send
+		if s.meeting {
 			return
 		}
 	}
@@ -187,7 +190,8 @@ func (w *world) countCallback(o *object.Object, pending bool) {
 	if o.Node != nil {
 		w.callbacks--
 	}
-	if o.Node, w.callbacksChanged = nil, true; pending {
+	o.Node, w.callbacksChanged = nil, true
+	if pending {
 		o.Node = unsafe.Pointer(o)
 		w.callbacks++
 	}

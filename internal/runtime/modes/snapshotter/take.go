@@ -41,12 +41,14 @@ func Start(warn func(string)) {
 	}
 	if text := os.Getenv("DDGEN_SNAPSHOT_EVERY"); text != "" && gate.Replaying() == nil {
 		var err error
-		if w.every, err = strconv.ParseUint(text, 10, 63); err != nil {
+		w.every, err = strconv.ParseUint(text, 10, 63)
+		if err != nil {
 			w.every = 0
 			warn("DDGEN_SNAPSHOT_EVERY: " + strconv.Quote(text) + " is no number of messages, so none are counted; give a whole number, such as 1000")
 		}
 	}
-	if w.keepLogs = algorithm.NeedsLogs(chosen); wanted || w.every != 0 {
+	w.keepLogs = algorithm.NeedsLogs(chosen)
+	if wanted || w.every != 0 {
 		observed, goroutine.Observers = w, append(goroutine.Observers, w)
 	}
 }

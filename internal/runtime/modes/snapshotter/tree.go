@@ -71,7 +71,8 @@ func (w *world) end(n *node) {
 	}
 	for _, l := range n.links {
 		w.links.Put(linkKey(n, l.channel), nil)
-		if l.node = nil; l.now.sent+l.now.received+l.channel.now.Count > 0 {
+		l.node = nil
+		if l.now.sent+l.now.received+l.channel.now.Count > 0 {
 			w.linkOf(parent, l.channel).now.add(l.now)
 		}
 	}
@@ -111,7 +112,8 @@ func (w *world) sweepIfDue() {
 	}
 	var alive []*shadow
 	for _, s := range w.all {
-		if s.dead = s.now.Count+s.previous.Count == 0 && !object.Alive(s.object); s.dead {
+		s.dead = s.now.Count+s.previous.Count == 0 && !object.Alive(s.object)
+		if s.dead {
 			w.shadows.Put(s.object.Number, nil)
 			continue
 		}

@@ -70,7 +70,8 @@ func (w *world) reach(g *goroutine.G, at uint32) {
 	if n.reached == at {
 		return
 	}
-	if n.reached = at; n.now.site == at {
+	n.reached = at
+	if n.now.site == at {
 		n.ahead = false
 		return
 	}

@@ -124,7 +124,8 @@ func (w *world) turn(n *node, color uint64) {
 	if color <= n.color {
 		return
 	}
-	if n.color = color; !w.taking || color != w.current {
+	n.color = color
+	if !w.taking || color != w.current {
 		return
 	}
 	n.cut = n.now
@@ -160,7 +161,8 @@ func (w *world) mark(s *shadow, color uint64) {
 	if color <= s.color {
 		return
 	}
-	if s.color = color; !w.taking || color != w.current {
+	s.color = color
+	if !w.taking || color != w.current {
 		return
 	}
 	s.cut, s.atCut = s.now, make([]*message, s.buffer.Len())

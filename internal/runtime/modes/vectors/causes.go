@@ -51,7 +51,8 @@ func (p *past) keep(event stamp, r *trace.Record) {
 			p.sleepers--
 		}
 	case trace.Signal, trace.Broadcast:
-		if c.claims = p.sleepers; r.Kind == trace.Signal {
+		c.claims = p.sleepers
+		if r.Kind == trace.Signal {
 			c.claims = min(c.claims, 1)
 		}
 		p.sleepers -= c.claims
@@ -96,7 +97,8 @@ const poolLife = 3
 
 //go:norace
 func (s *shelf) add(c cause, pooled bool) {
-	if c.expiry = countless; pooled && !gate.Controlled() { // under control a pool forgets nothing
+	c.expiry = countless
+	if pooled && !gate.Controlled() { // under control a pool forgets nothing
 		if s.collections == 0 || !s.canary.Alive() {
 			s.collections++
 			s.canary = memory.WatchHeap(unsafe.Pointer(new(*byte)))
@@ -120,7 +122,8 @@ func (s *shelf) claim(order uint64) stamp {
 	if c == nil {
 		return stamp{}
 	}
-	if c.claims--; c.claims == 0 {
+	c.claims--
+	if c.claims == 0 {
 		s.causes.Put(order, nil)
 	}
 	return c.stamp

@@ -40,7 +40,8 @@ func note(g *goroutine.G, seen clock.Vector, previous, enabler, cause, observed 
 
 // encode writes seen as its difference from base, which names no goroutine if it is the previous event.
 func encode(room []byte, seen clock.Vector, base stamp) (n int, fits bool) {
-	if n = binary.PutUvarint(room, base.goroutine); base.goroutine != 0 {
+	n = binary.PutUvarint(room, base.goroutine)
+	if base.goroutine != 0 {
 		n += binary.PutUvarint(room[n:], base.count-1)
 	}
 	var last uint64

@@ -173,7 +173,8 @@ func (u use) keep(event stamp) {
 		return
 	}
 	if u.role&replaces != 0 {
-		if o.previous = nil; o.current != nil {
+		o.previous = nil
+		if o.current != nil {
 			o.current.few = o.current.few[:0]
 		}
 	} else if o.previous != nil && o.previous.rest != nil {

@@ -46,7 +46,8 @@ func pastOf(o *object.Object) *past {
 func (p *past) edges(kind trace.Kind) (event stamp, releases clock.Vector) {
 	switch kind {
 	case trace.Send: // the kth receive makes the room for send k+capacity
-		if p.sent++; p.sent > p.capacity && p.room.Len() > 0 {
+		p.sent++
+		if p.sent > p.capacity && p.room.Len() > 0 {
 			event = p.room.Pop()
 		}
 	case trace.RLock:

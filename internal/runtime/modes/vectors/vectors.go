@@ -130,7 +130,8 @@ func (keeper) Received(g *goroutine.G, _ unsafe.Pointer, extension channel.Exten
 	own, m := lifeOf(g), extension.(*message)
 	own.advance(g, m.send, clock.Vector{})
 	own.receiving.makeRoom(own.latest)
-	if own.receiving = nil; m.waiter != nil {
+	own.receiving = nil
+	if m.waiter != nil {
 		m.waiter.enabler = own.latest
 	}
 }

@@ -226,12 +226,14 @@ func TestCostGrowsWithEventsAlone(t *testing.T) {
 		do(g, trace.Lock, mutex)
 		do(g, trace.Unlock, mutex)
 		do(g, trace.Done, group)
-		if do(g, trace.End, nil); g.Vectors != nil {
+		do(g, trace.End, nil)
+		if g.Vectors != nil {
 			t.Fatal("an ended goroutine keeps its vector")
 		}
 	}
 	do(s.main, trace.Wait, group)
-	if runtime.ReadMemStats(&after); after.Mallocs-before.Mallocs > 20*crowd*events {
+	runtime.ReadMemStats(&after)
+	if after.Mallocs-before.Mallocs > 20*crowd*events {
 		t.Errorf("%d events made %d allocations", crowd*events, after.Mallocs-before.Mallocs)
 	}
 	file, err := trace.Open(s.path)

@@ -51,7 +51,8 @@ func (h *header) take(element Element, value unsafe.Pointer) {
 //go:norace
 func (h *header) advance(end *uint) unsafe.Pointer {
 	slot := unsafe.Add(h.buffer, *end*uint(h.elementSize))
-	if *end++; *end == h.capacity {
+	*end++
+	if *end == h.capacity {
 		*end = 0
 	}
 	return slot

@@ -63,7 +63,8 @@ func (s *state) giveRoom(receive *race.Edge) {
 //go:norace
 func (s *state) takeRoom() *race.Edge {
 	r := s.roomEdges()
-	if r.sends++; r.sends <= s.capacity || r.receives.Len() == 0 {
+	r.sends++
+	if r.sends <= s.capacity || r.receives.Len() == 0 {
 		return nil
 	}
 	return r.receives.Pop()

@@ -65,7 +65,8 @@ func (c *Case) tryWaiters(g *goroutine.G, peers *waiters) outcome {
 	if s.capacity == 0 && !s.confined && peers.foreignersTurn() {
 		held := s.hold(w, g)
 		result := c.tryNatively(g)
-		if release(held); result != notReady {
+		release(held)
+		if result != notReady {
 			w.parking.decide(roused)
 			return result
 		}
@@ -78,7 +79,8 @@ func (c *Case) tryWaiters(g *goroutine.G, peers *waiters) outcome {
 		meet(c.record, c.party(g), w.party())
 	} else {
 		c.element.move(c.value, w.cell.value)
-		if c.open = true; race.Enabled {
+		c.open = true
+		if race.Enabled {
 			restateRendezvous(w.parking)
 		}
 		meet(c.record, w.party(), c.party(g))
@@ -91,7 +93,8 @@ func (c *Case) tryWaiters(g *goroutine.G, peers *waiters) outcome {
 func (c *Case) tryNatively(g *goroutine.G) outcome {
 	if !c.send {
 		var ready bool
-		if ready, c.open = c.element.tryReceive(c.channel, c.value); !ready {
+		ready, c.open = c.element.tryReceive(c.channel, c.value)
+		if !ready {
 			return notReady
 		}
 		c.receivedNatively(g, true)
@@ -159,7 +162,8 @@ func (c *Case) receiveAndRefill(g *goroutine.G) outcome {
 		}
 		result := c.tryNatively(g)
 		c.refill(w)
-		if release(held); result == completed {
+		release(held)
+		if result == completed {
 			return completed
 		}
 	}
@@ -180,8 +184,11 @@ func (c *Case) refill(w *waiter) {
 	}
 	if !sent { // uninstrumented code took the room, as it would after every claim, or closed the channel
 		s.shared, s.contested = true, true
-	} else if c.sentNatively(w.party()); race.Enabled {
-		p.after = s.takeRoom()
+	} else {
+		c.sentNatively(w.party())
+		if race.Enabled {
+			p.after = s.takeRoom()
+		}
 	}
 	w.serve(sent)
 }
@@ -197,7 +204,8 @@ func (c *Case) receivedNatively(g *goroutine.G, buffered bool) {
 	cause := s.closedAt
 	switch {
 	case !c.open:
-		if flags = trace.Closed; cause == 0 {
+		flags = trace.Closed
+		if cause == 0 {
 			flags |= trace.Foreign
 		}
 	case s.capacity == 0:
@@ -207,12 +215,14 @@ func (c *Case) receivedNatively(g *goroutine.G, buffered bool) {
 			s.align(len(native(c.channel)) + 1)
 			sent = s.stamps.Pop()
 		}
-		if cause = sent.order; cause == 0 {
+		cause = sent.order
+		if cause == 0 {
 			s.shared = true
 			flags = s.doubt()
 		} else {
 			s.shared = s.shared || sent.fingerprint != s.fingerprint(c.value)
-			if flags = s.unsure(); epoch.Picks(g, sent.interval) {
+			flags = s.unsure()
+			if epoch.Picks(g, sent.interval) {
 				logMessage(c.party(g))
 			}
 		}
@@ -249,7 +259,8 @@ func logSend(r *record, sender party, flags trace.Flags) Extension {
 		announce(sender)
 	}
 	sender.g.LogStep(&r.Object, trace.Send, flags, sender.site, int64(sender.index), 0)
-	if epoch.Sent(sender.g); courier != nil {
+	epoch.Sent(sender.g)
+	if courier != nil {
 		return courier.Sent(sender.g, sender.value)
 	}
 	return nil

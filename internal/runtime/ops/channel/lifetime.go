@@ -56,7 +56,8 @@ func logClose(g *goroutine.G, r *record, event *trace.Record) {
 	} else {
 		r.State.closedAt = r.Order + 1
 	}
-	if g.Log(&r.Object, event); r.State.confined {
+	g.Log(&r.Object, event)
+	if r.State.confined {
 		dismissReceivers(r)
 	}
 	r.Unlock()
@@ -75,7 +76,8 @@ func Len(at site.Text, channel unsafe.Pointer) int {
 	event := trace.Record{Kind: trace.Len, Site: goroutine.Site(at)}
 	recorded := gate.Before(g, trace.Len, at, &r.Object)
 	r.Lock()
-	if event.Value = int64(len(native(channel))); recorded != nil {
+	event.Value = int64(len(native(channel)))
+	if recorded != nil {
 		event.Value = recorded.Value
 	}
 	g.Log(&r.Object, &event)

@@ -75,13 +75,15 @@ func Do(at site.Text, channel unsafe.Pointer, element Element, onStack unsafe.Po
 	w := &p.waiters[0]
 	w.join(p, c)
 	p.begin()
-	if r.Unlock(); race.Enabled {
+	r.Unlock()
+	if race.Enabled {
 		p.before = race.Release()
 	}
 	if race.Enabled || w.armed() {
 		return c.await(p, false)
 	}
-	if p.parkUnarmed(); p.state.Load() != served || p.winner == nil || p.relieve {
+	p.parkUnarmed()
+	if p.state.Load() != served || p.winner == nil || p.relieve {
 		return c.await(p, true)
 	}
 	if !send {

@@ -116,7 +116,8 @@ const claimsPerTurn = 64
 //
 //go:norace
 func (q *waiters) foreignersTurn() bool {
-	if q.claims++; q.claims/claimsPerTurn < q.count {
+	q.claims++
+	if q.claims/claimsPerTurn < q.count {
 		return false
 	}
 	q.claims = 0
@@ -172,7 +173,8 @@ func (w *waiter) arm() {
 	if w.armed() {
 		return
 	}
-	if w.setArmed(true); w.parking.seize() {
+	w.setArmed(true)
+	if w.parking.seize() {
 		w.parking.decide(roused)
 	}
 }

@@ -50,7 +50,8 @@ func ReflectSelect(at site.Text, given []reflect.SelectCase) (chosen int, receiv
 		}
 		c, variable := cases[i], reflect.New(g.Chan.Type().Elem())
 		c.channel, c.element, c.value, c.ok = g.Chan.UnsafePointer(), reflected{g.Chan.Type()}, variable.UnsafePointer(), &oks[i]
-		if values[i] = variable.Elem(); c.send {
+		values[i] = variable.Elem()
+		if c.send {
 			values[i].Set(g.Send)
 		}
 	}
@@ -58,7 +59,8 @@ func ReflectSelect(at site.Text, given []reflect.SelectCase) (chosen int, receiv
 	if fallback == None {
 		park = func(debugger Debugger) int { return parkReflected(cases, debugger) }
 	}
-	if chosen = Select(at, cases, park); chosen == None {
+	chosen = Select(at, cases, park)
+	if chosen == None {
 		return fallback, reflect.Value{}, false
 	} else if cases[chosen].send {
 		return chosen, reflect.Value{}, false
@@ -75,7 +77,8 @@ func parkReflected(cases []*Case, debugger Debugger) int {
 			continue
 		}
 		element := c.element.(reflected)
-		if native[i].Chan = element.channel(c.channel); c.send {
+		native[i].Chan = element.channel(c.channel)
+		if c.send {
 			native[i].Dir, native[i].Send = reflect.SelectSend, element.at(c.value)
 		}
 	}

@@ -46,7 +46,8 @@ func perform(at site.Text, cases []*Case, park Park, blocks bool) int {
 	// Nothing of it reaches the heap, but the calls through Element would make it seem so.
 	op := (*operation)(memory.Hide(unsafe.Pointer(&local)))
 	for i, c := range op.cases {
-		if c.site, c.index = goroutine.Site(c.at), int32(i); c.channel != nil {
+		c.site, c.index = goroutine.Site(c.at), int32(i)
+		if c.channel != nil {
 			c.record = recordOf(op.g, c.at, c.channel)
 		}
 	}
@@ -68,7 +69,8 @@ func perform(at site.Text, cases []*Case, park Park, blocks bool) int {
 func (op *operation) runControlled() int {
 	options := make([]gate.Option, len(op.cases), len(op.cases)+1)
 	for i, c := range op.cases {
-		if options[i] = (gate.Option{Kind: c.kind(), Site: c.at}); c.record != nil {
+		options[i] = (gate.Option{Kind: c.kind(), Site: c.at})
+		if c.record != nil {
 			options[i].Object = &c.record.Object
 		}
 	}
@@ -77,7 +79,8 @@ func (op *operation) runControlled() int {
 	}
 	decision := gate.Choose(op.g, op.at, options...)
 	defer gate.After(op.g)
-	if op.seed = decision.Seed; decision.Record == nil {
+	op.seed = decision.Seed
+	if decision.Record == nil {
 		return op.runPreferring(decision, options)
 	}
 	if decision.Index == len(op.cases) {

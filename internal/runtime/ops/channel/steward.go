@@ -55,7 +55,8 @@ func (op *operation) runPreferring(decision gate.Decision, options []gate.Option
 		if result == sendOnClosed {
 			c.panicOnClosed(op.g, []*record{c.record})
 		}
-		if c.record.Unlock(); result == completed {
+		c.record.Unlock()
+		if result == completed {
 			return decision.Index
 		}
 	}

@@ -117,7 +117,8 @@ func (p *parking) park(op *operation, seized bool) (index int) {
 			armed := p.waiters[i].armed()
 			op.cases[p.waiters[i].index].unarmed, native = !armed, native || armed
 		}
-		if p.listens = false; !native {
+		p.listens = false
+		if !native {
 			p.parkUnarmed()
 		} else if op.park != nil {
 			index = op.park(p.debugger)
@@ -137,7 +138,8 @@ func (p *parking) park(op *operation, seized bool) (index int) {
 //
 //go:norace
 func (p *parking) parkUnarmed() {
-	if p.listens = !p.sends; p.listens {
+	p.listens = !p.sends
+	if p.listens {
 		<-p.debugger
 	} else {
 		p.debugger <- struct{}{}

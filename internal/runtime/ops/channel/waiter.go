@@ -140,7 +140,8 @@ func (p *parking) decide(state uint64) {
 //go:norace
 func (w *waiter) serve(done bool) {
 	p := w.parking
-	if p.winner = nil; done {
+	p.winner = nil
+	if done {
 		p.winner = w
 	}
 	w.unlink()
@@ -194,7 +195,8 @@ func (p *parking) takeCell(element Element) *cell {
 			*spare = c.next
 			return c
 		}
-		if spare = &c.next; count > maxSpareCells+len(p.waiters) {
+		spare = &c.next
+		if count > maxSpareCells+len(p.waiters) {
 			*spare = nil
 		}
 	}

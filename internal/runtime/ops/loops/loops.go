@@ -97,7 +97,8 @@ func (l *Loop) take(g *goroutine.G, at site.Text, values []any) {
 	note := checkpoint.Note{Head: l.Head, Entered: l.entered, First: l.first, Loops: g.Loops, Flat: !facts.deep && epoch.KeepsValues()}
 	payload := note.Append(g.Spare())
 	if note.Flat {
-		if payload, note.Flat = AppendFlat(payload, values, channel.MadeNumber); !note.Flat {
+		payload, note.Flat = AppendFlat(payload, values, channel.MadeNumber)
+		if !note.Flat {
 			payload = note.Append(g.Spare())
 		}
 	}
@@ -111,7 +112,8 @@ func (l *Loop) take(g *goroutine.G, at site.Text, values []any) {
 func AppendFlat(state []byte, values []any, number func(channel unsafe.Pointer) uint64) (_ []byte, ok bool) {
 	for i := range values {
 		t := reflect.TypeOf(values[i])
-		if state, ok = flatcodec.Of(t).Append(state, memory.Unbox(&values[i]), number); !ok {
+		state, ok = flatcodec.Of(t).Append(state, memory.Unbox(&values[i]), number)
+		if !ok {
 			return nil, false
 		}
 	}

@@ -61,9 +61,12 @@ func encode(names string, values []any) ([]byte, valuejson.Kinds) {
 		start, numbers := len(w.Text), w.Numbers
 		if failed, ok := v.(failure); ok {
 			w.Tagged("$text", string(failed))
-		} else if w.Value(reflect.ValueOf(v)); len(w.Text)-start > maxValueBytes {
-			w.Text, w.Numbers = w.Text[:start], numbers
-			w.Tagged("$deep", reflect.TypeOf(v).String())
+		} else {
+			w.Value(reflect.ValueOf(v))
+			if len(w.Text)-start > maxValueBytes {
+				w.Text, w.Numbers = w.Text[:start], numbers
+				w.Tagged("$deep", reflect.TypeOf(v).String())
+			}
 		}
 	}
 	w.Text[0] = '{'

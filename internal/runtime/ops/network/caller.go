@@ -50,7 +50,8 @@ func caller() site.Text {
 			f = addFrame(pc)
 		}
 		if f.rank > best.rank {
-			if best = f; f.rank == ofProgram {
+			best = f
+			if f.rank == ofProgram {
 				break
 			}
 		}

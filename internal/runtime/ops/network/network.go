@@ -81,13 +81,16 @@ func (op operation) open(kind trace.Kind, awaited *Socket, open Opener) (_ *Sock
 		awaited.reading.mutex.Lock()
 	}
 	clock := nanotime()
-	if err = op.failure(recorded); err == nil && recorded != nil {
+	err = op.failure(recorded)
+	if err == nil && recorded != nil {
 		end, _ = endpoint.Decode(recorded.Payload)
 	} else if err == nil {
-		if end, err = open(); kind == trace.NetAccept {
+		end, err = open()
+		if kind == trace.NetAccept {
 			clock = nanotime()
 		}
-		if end.Machine = machine; end.Clock == 0 {
+		end.Machine = machine
+		if end.Clock == 0 {
 			end.Clock = clock
 		}
 	}
@@ -128,7 +131,8 @@ func (*Recorder) InTurn(connect func()) int64 {
 func (r *Recorder) Lookup(lookup func() ([]string, error)) (answers []string, err error) {
 	op := r.begin(nil)
 	recorded := op.before(trace.NetLookup)
-	if err = op.failure(recorded); err == nil && recorded != nil {
+	err = op.failure(recorded)
+	if err == nil && recorded != nil {
 		answers = strings.Split(string(recorded.Payload), "\x00")[1:]
 	} else if err == nil {
 		answers, err = lookup()

@@ -42,8 +42,11 @@ func (s *Socket) Read(buffer []byte, read func() (int, error)) (n int, err error
 	s.open.Reading.Store(1)
 	if recorded == nil {
 		n, err = read()
-	} else if err = op.failure(recorded); err == nil {
-		n, err = op.replayRead(buffer, recorded)
+	} else {
+		err = op.failure(recorded)
+		if err == nil {
+			n, err = op.replayRead(buffer, recorded)
+		}
 	}
 	switch {
 	case err == nil:
@@ -66,7 +69,8 @@ func (op *operation) replayRead(buffer []byte, recorded *trace.Record) (int, err
 		gate.Replaying().Diverge(op.g, op.at, "it reads fewer bytes than it did in the recording")
 	}
 	transfers.Load()
-	if race.Copy(buffer, recorded.Payload); recorded.Flags&trace.Closed != 0 {
+	race.Copy(buffer, recorded.Payload)
+	if recorded.Flags&trace.Closed != 0 {
 		return 0, io.EOF
 	}
 	return len(recorded.Payload), nil
@@ -93,7 +97,8 @@ func (s *Socket) Write(head []byte, size int, attempt func() (int, error), rest 
 	}
 	s.writing.mutex.Lock()
 	s.open.Written.Add(int64(size))
-	if op.give(&event); attempt != nil {
+	op.give(&event)
+	if attempt != nil {
 		n, err = attempt()
 	}
 	if n < size || err != nil || attempt == nil {
@@ -137,7 +142,8 @@ func (s *Socket) Close(how int, shut func() error) (err error) {
 		return err
 	}
 	op.give(&event)
-	if err = shut(); err != nil {
+	err = shut()
+	if err != nil {
 		op.prolong()
 		op.conclude(0, err, nil)
 	}
@@ -157,7 +163,8 @@ func (s *Socket) Own(descriptor int) { s.open.SetDescriptor(descriptor) }
 func (op *operation) replayOutput(event, recorded *trace.Record) (unwritten int, err error) {
 	op.give(event)
 	if recorded != nil && gate.Replaying().Script().Unfinished(op.g.Number, recorded.Seq+1) {
-		if recorded = op.prolong(); recorded != nil {
+		recorded = op.prolong()
+		if recorded != nil {
 			unwritten, err = int(recorded.Value), op.failure(recorded)
 		}
 		op.conclude(unwritten, err, recorded)

@@ -38,12 +38,16 @@ func Read(at site.Text, kind trace.Kind, buffer []byte, read func([]byte) (int, 
 	event := trace.Record{Kind: kind}
 	if recorded := gate.Before(g, kind, at, nil); recorded == nil {
 		n, err = read(buffer)
-	} else if n = copy(buffer, recorded.Payload); n < len(recorded.Payload) {
-		gate.Replaying().Diverge(g, at, "it reads fewer bytes than it did in the recording")
 	} else {
-		err = map[int64]error{readEOF: io.EOF, readFailed: errors.New("read failed in the recording")}[recorded.Value]
+		n = copy(buffer, recorded.Payload)
+		if n < len(recorded.Payload) {
+			gate.Replaying().Diverge(g, at, "it reads fewer bytes than it did in the recording")
+		} else {
+			err = map[int64]error{readEOF: io.EOF, readFailed: errors.New("read failed in the recording")}[recorded.Value]
+		}
 	}
-	if event.Payload = buffer[:n]; errors.Is(err, io.EOF) {
+	event.Payload = buffer[:n]
+	if errors.Is(err, io.EOF) {
 		event.Value = readEOF
 	} else if err != nil {
 		event.Value = readFailed

@@ -46,7 +46,8 @@ func (s Source) Seed(seed int64) {
 		// GODEBUG decides whether Seed does anything.
 		rand.Seed(seed)
 		first := rand.Int63()
-		if rand.Seed(seed); rand.Int63() == first {
+		rand.Seed(seed)
+		if rand.Int63() == first {
 			seeded.Store(1)
 		}
 	}

@@ -48,7 +48,8 @@ func (a *Access) begin(table *object.Table[uint64], class trace.Class, at site.T
 func (a *Access) Done(wrote bool, result int64) {
 	a.step.Done()
 	a.step.Cause(a.entry.State)
-	if a.step.Event.Kind, a.step.Event.Value = trace.Load, result; wrote {
+	a.step.Event.Kind, a.step.Event.Value = trace.Load, result
+	if wrote {
 		a.step.Event.Kind, a.entry.State = trace.Store, a.step.Order()
 	}
 }

@@ -69,7 +69,8 @@ func CondWait(at site.Text, c *sync.Cond) {
 	g.BlockOn(trace.CondWake, goroutine.Site(at), &entry.Object)
 	awaitTicket(tickets, ticket)
 	wake.Resume(g, trace.CondWake, at, &entry.Object)
-	if wake.Cause(me.wokenBy); me.wokenBy == 0 {
+	wake.Cause(me.wokenBy)
+	if me.wokenBy == 0 {
 		wake.Event.Flags |= trace.Foreign
 		me.gone = true
 		dropGone(&entry.State)

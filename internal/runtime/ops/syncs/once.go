@@ -38,12 +38,14 @@ func Do(at site.Text, once *sync.Once, f func()) {
 	}
 	entry.Unlock()
 	c := call{g: g, entry: entry, at: at, f: f}
-	if once.Do(c.run); c.ran {
+	once.Do(c.run)
+	if c.ran {
 		return
 	}
 	var step gate.Step
 	step.Resume(g, trace.Once, at, &entry.Object)
-	if step.Cause(entry.State); entry.State == 0 {
+	step.Cause(entry.State)
+	if entry.State == 0 {
 		step.Event.Flags |= trace.Foreign
 	}
 	step.Done()

@@ -66,7 +66,8 @@ func Wait(at site.Text, group *sync.WaitGroup) {
 	}
 	g.Log(&entry.Object, &event)
 	entry.Unlock()
-	if gate.After(g); reused {
+	gate.After(g)
+	if reused {
 		panic("sync: WaitGroup is reused before previous Wait has returned")
 	}
 }

@@ -103,7 +103,8 @@ func (test *Test) end() {
 	failed := test.t.Failed() || panicked
 	var step gate.Step
 	step.Begin(test.g, trace.TestEnd, test.site, &all)
-	if step.Cause(test.latest); failed {
+	step.Cause(test.latest)
+	if failed {
 		step.Event.Value = 1
 	}
 	step.Event.Time = goroutine.Now()
@@ -114,7 +115,8 @@ func (test *Test) end() {
 
 //go:norace
 func (test *Test) release(step *gate.Step) {
-	if test.parent.latest = step.Order(); test.released == 0 {
+	test.parent.latest = step.Order()
+	if test.released == 0 {
 		test.released, test.parent.handedBack = step.Order(), step.Order()
 	}
 	step.Done()
@@ -134,7 +136,8 @@ type Subtest struct {
 func BeginRun(at site.Text) *Subtest {
 	s := &Subtest{test: Test{site: at}, child: gate.Spawn(at), caller: gate.Current(at)}
 	declared(s.caller, at).Lock()
-	if s.test.parent = running.Get(s.caller.Number); s.test.parent == nil {
+	s.test.parent = running.Get(s.caller.Number)
+	if s.test.parent == nil {
 		s.test.parent = new(Test)
 	}
 	all.Unlock()

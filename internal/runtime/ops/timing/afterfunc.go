@@ -68,7 +68,8 @@ func AfterDone(at site.Text, ctx Context, f func(), register func(func()) func()
 	c := newCallback(g, at, f, 0, nil)
 	gate.After(g)
 	done := ctx.Done()
-	if c.scope = scopeOf(ctx, done); !c.timer.muted {
+	c.scope = scopeOf(ctx, done)
+	if !c.timer.muted {
 		return stopper{c.timer, c.scope, register(c.fire)}.stop
 	}
 	c.done = done

@@ -13,7 +13,8 @@ import (
 //
 //go:norace
 func (t *timer) replayedFiring(at time.Time) {
-	switch t.spent = true; {
+	t.spent = true
+	switch {
 	case t.alarm == nil:
 	case t.period > 0:
 		t.due = at.Add(t.period)

@@ -163,7 +163,8 @@ func isTimeout(err error) bool {
 //go:norace
 func (s *Scope) explain(g *goroutine.G, r trace.Record, err error) trace.Record {
 	expired := isTimeout(err)
-	if r.Flags |= trace.Foreign; expired {
+	r.Flags |= trace.Foreign
+	if expired {
 		r.Flags |= trace.Expired
 		passTime(g)
 		s = s.expiredBy()

@@ -48,8 +48,11 @@ func (s *Scope) hold(ctx Context, recorded *trace.Record, deadline Deadline, inh
 	scheduler := gate.Timekeeping()
 	if recorded != nil {
 		due, left = decodeTime(recorded.Payload), time.Duration(recorded.Value)
-	} else if due = scheduler.Now().Add(deadline.Timeout); deadline.At != nil {
-		due = *deadline.At
+	} else {
+		due = scheduler.Now().Add(deadline.Timeout)
+		if deadline.At != nil {
+			due = *deadline.At
+		}
 	}
 	if deadline.At != nil && due.Equal(*deadline.At) {
 		due = *deadline.At // with its zone

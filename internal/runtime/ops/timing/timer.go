@@ -217,7 +217,8 @@ func ResetTicker(at site.Text, real *time.Ticker, d time.Duration) {
 	defer step.End()
 	step.Event.Value, t.period = int64(d), d
 	step.Event.Flags |= trace.Periodic
-	if t.arm(d); t.alarm != nil {
+	t.arm(d)
+	if t.alarm != nil {
 		t.trigger.reset(never)
 	} else {
 		real.Reset(d)
@@ -242,7 +243,8 @@ func begin(step *gate.Step, kind trace.Kind, at site.Text, real *time.Timer) *ti
 //
 //go:norace
 func conclude(step *gate.Step, pending bool) bool {
-	if step.Done(); step.Recorded != nil && step.G.Bubble == 0 {
+	step.Done()
+	if step.Recorded != nil && step.G.Bubble == 0 {
 		pending = len(step.Recorded.Payload) > 0
 	}
 	if pending {

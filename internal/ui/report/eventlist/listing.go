@@ -41,7 +41,8 @@ type differences struct {
 
 func (d *differences) count(e *history.Event) {
 	if e.Differs() {
-		if d.events++; d.events == 1 {
+		d.events++
+		if d.events == 1 {
 			d.first = e.ID()
 		}
 	}

@@ -46,7 +46,8 @@ func appendNetwork(line []byte, e *history.Event) []byte {
 		field("error", errorText(e))
 	case trace.NetListen, trace.NetConnect, trace.NetAccept:
 		if s := e.Object.Socket(); s != nil {
-			if field("local", s.Local); s.Remote != "" {
+			field("local", s.Local)
+			if s.Remote != "" {
 				field("remote", s.Remote)
 			}
 		}

@@ -82,7 +82,8 @@ func (p *Page) WriteGroup(w io.Writer, g groups.Group, asJSON bool) error {
 func (p *Page) followers(g groups.Group) (followers []groups.Group) {
 	var after []groups.Group
 	for later := g + 1; int(later) < p.Partition.Len(); later++ {
-		if after = p.Partition.After(after[:0], later); slices.Contains(after, g) {
+		after = p.Partition.After(after[:0], later)
+		if slices.Contains(after, g) {
 			followers = append(followers, later)
 		}
 	}
@@ -99,7 +100,8 @@ func (p *Page) events(g groups.Group, count int) iter.Seq2[*history.Event, error
 					continue
 				}
 			}
-			if count--; !yield(e, err) || count == 0 {
+			count--
+			if !yield(e, err) || count == 0 {
 				return
 			}
 		}

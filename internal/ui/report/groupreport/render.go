@@ -125,7 +125,8 @@ func (p *Page) WriteJSON(w io.Writer) error {
 			appendID(n)
 		}
 		line = line[:len(line)-1]
-		if appendGroups(`],"after":[`, links.after); len(links.through) > 0 {
+		appendGroups(`],"after":[`, links.after)
+		if len(links.through) > 0 {
 			appendGroups(`,"through":[`, links.through)
 		}
 		if _, err := out.Write(append(p.appendMarks(line, g), "}\n"...)); err != nil {

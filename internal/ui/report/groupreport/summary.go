@@ -41,7 +41,8 @@ func (p *Page) WriteSummary(w io.Writer) error {
 	if p.Chosen != nil {
 		fmt.Fprintf(out, ", chosen from %s", display.Count(p.Partition.Len(), "group"))
 	}
-	if fmt.Fprintln(out); p.Provisional != nil {
+	fmt.Fprintln(out)
+	if p.Provisional != nil {
 		fmt.Fprintf(out, "  the run is still being written, and %s may yet change\n", display.Count(provisional, "group"))
 	}
 	p.writeOddities(out, tallies)

@@ -56,7 +56,8 @@ func (j *jsonLine) goroutine(g *snapshots.Goroutine) {
 }
 
 func (j *jsonLine) message(m *snapshots.Message) {
-	if j.raw("{"); m.From.Exists() {
+	j.raw("{")
+	if m.From.Exists() {
 		j.key("from").quote(m.From.ID()).position(m.From.Site)
 	} else {
 		j.key("foreign").raw("true")
@@ -107,7 +108,8 @@ func (j *jsonLine) value(v *snapshots.Value) {
 		array(j.raw("{").key(string(v.Kind)), v.Items, j.value)
 		j.raw("}")
 	case snapshots.Channel:
-		if j.raw("{").key(string(v.Kind)); v.Channel.Exists() {
+		j.raw("{").key(string(v.Kind))
+		if v.Channel.Exists() {
 			j.quote(v.Channel.ID()).key("name").quote(v.Channel.Name()).raw("}")
 		} else {
 			j.raw("null}")

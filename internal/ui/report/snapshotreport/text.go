@@ -126,7 +126,8 @@ func (p *Page) protocol(s *snapshots.Snapshot) {
 	if s.Regions > 1 {
 		p.printf(" in %d regions", s.Regions)
 	}
-	if p.printf("\n"); len(properties(s)) > 0 {
+	p.printf("\n")
+	if len(properties(s)) > 0 {
 		p.printf("  %s\n", strings.Join(properties(s), ", "))
 	}
 }

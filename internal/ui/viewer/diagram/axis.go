@@ -47,7 +47,8 @@ func (x *Index) axisOf(lens Lens) *axis {
 		if n%blockSize == 0 {
 			a.blocks = append(a.blocks, span{math.Inf(1), 0})
 		}
-		if a.extent = max(a.extent, a.at[n]); a.shown[n] {
+		a.extent = max(a.extent, a.at[n])
+		if a.shown[n] {
 			block := &a.blocks[n/blockSize]
 			block.begin, block.end = min(block.begin, a.at[n]), max(block.end, a.at[n])
 			for cause := range x.causes(n) {

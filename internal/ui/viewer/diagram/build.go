@@ -78,7 +78,8 @@ func (b *builder) readBeginning(walk *history.Walk) error {
 		if err != nil {
 			return err
 		}
-		if b.add(e); b.Events == b.limit {
+		b.add(e)
+		if b.Events == b.limit {
 			break
 		} else if b.Len() >= MaxEvents {
 			return errTooLarge
@@ -103,7 +104,8 @@ func (b *builder) readAll(walk *history.Walk) (err error) {
 	stuck := b.stuck()
 	for i := range b.Lanes {
 		lane := &b.Lanes[i]
-		if lane.Fate = walk.Fate(lane.Goroutine); lane.Block != nil {
+		lane.Fate = walk.Fate(lane.Goroutine)
+		if lane.Block != nil {
 			b.addWait(lane, stuck[lane.Goroutine])
 		}
 	}
@@ -159,7 +161,8 @@ func (b *builder) push(lane int32, e *history.Event) Node {
 	n, previous, from, seq := Node(b.Len()), None, None, 0
 	if lane >= 0 {
 		own := &b.Lanes[lane]
-		if seq = len(own.nodes); seq > 0 {
+		seq = len(own.nodes)
+		if seq > 0 {
 			previous = own.nodes[seq-1]
 		} else {
 			own.base = e.Seq
@@ -167,7 +170,8 @@ func (b *builder) push(lane int32, e *history.Event) Node {
 		own.nodes = append(own.nodes, n)
 	}
 	if e.From.Exists() {
-		if from = b.Node(e.From.Goroutine, e.From.Seq); from != None {
+		from = b.Node(e.From.Goroutine, e.From.Seq)
+		if from != None {
 			b.received[from] = true
 		}
 	}

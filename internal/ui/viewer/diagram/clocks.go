@@ -33,7 +33,8 @@ func (x *Index) laySteps() {
 		for cause := range x.causes(n) {
 			step = max(step, x.step[cause]+1)
 		}
-		if x.step[n] = step; x.object[n] != 0 {
+		x.step[n] = step
+		if x.object[n] != 0 {
 			ofObject[x.object[n]] = step
 		}
 		last = max(last, step)
@@ -53,7 +54,8 @@ func (x *Index) orderBy(levels []uint32) []Node {
 	order := make([]Node, x.Len())
 	sortable := levels != nil
 	for i := range order {
-		if order[i] = Node(i); sortable {
+		order[i] = Node(i)
+		if sortable {
 			for cause := range x.causes(Node(i)) {
 				sortable = sortable && levels[cause] <= levels[i]
 			}

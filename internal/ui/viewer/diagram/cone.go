@@ -25,7 +25,8 @@ func (x *Index) coneOf(apex Node) []Light {
 		return light
 	}
 	clear(light)
-	if x.cone.apex = apex; apex == None {
+	x.cone.apex = apex
+	if apex == None {
 		return light
 	}
 	light[apex] = Past | Future

@@ -111,7 +111,8 @@ func (x *Index) wants(n Node) (wants []string) {
 func (x *Index) addNeighbours(d *Detail, a *axis, n Node) {
 	add := func(list *[]Brief, count *int, other Node) {
 		if x.lane[other] != x.lane[n] {
-			if *count++; *count <= maxListed {
+			*count++
+			if *count <= maxListed {
 				*list = append(*list, x.brief(a, other))
 			}
 		}
@@ -164,7 +165,8 @@ func (x *Index) addCone(d *Detail, a *axis, apex Node) {
 	}
 	add := func(lane int32) {
 		if counts[lane] > 0 {
-			if d.VectorSize++; d.VectorSize <= maxListed {
+			d.VectorSize++
+			if d.VectorSize <= maxListed {
 				d.Vector = append(d.Vector, Count{x.laneID(lane), counts[lane]})
 			}
 			counts[lane] = 0

@@ -73,7 +73,8 @@ func (x *Index) Extract(limit, carriers int) *Extract {
 	var before, between int
 	for n := range light {
 		if !shown[n] && light[n]&Past != 0 {
-			if before++; light[n]&Future != 0 {
+			before++
+			if light[n]&Future != 0 {
 				between++
 			}
 		}
@@ -82,7 +83,8 @@ func (x *Index) Extract(limit, carriers int) *Extract {
 	numbers := make([]Node, x.Len())
 	for n := range Node(x.Len()) {
 		carries := e.Vectors && light[n]&Past != 0 || (e.Paths || x.lane[n] < 0) && light[n] == Past|Future
-		if numbers[n] = None; shown[n] || carries {
+		numbers[n] = None
+		if shown[n] || carries {
 			numbers[n] = Node(len(e.Lane))
 			x.copyNode(e, n, numbers, shown[n])
 		}
@@ -102,7 +104,8 @@ func (x *Index) copyNode(e *Extract, n Node, numbers []Node, shown bool) {
 	}
 	var seq uint64
 	if lane >= 0 {
-		if seq = x.seqOf(n); e.Lanes[lane].ID == "" {
+		seq = x.seqOf(n)
+		if e.Lanes[lane].ID == "" {
 			own := &x.Lanes[lane]
 			e.Lanes[lane] = LaneText{ID: x.laneID(lane), Name: x.names.Function(own.Goroutine), Fold: own.Fold, Running: !own.isOver()}
 		}

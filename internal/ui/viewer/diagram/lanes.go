@@ -82,7 +82,8 @@ func likenessOf(g *history.Goroutine, test string) likeness {
 	key := likeness{test: test, function: g.Function(), starter: g.Starter(), site: g.Site, origin: g.Origin}
 	switch g.Origin {
 	case history.Test:
-		if key.site = nil; key.function != test {
+		key.site = nil
+		if key.function != test {
 			key.function = test + "/…"
 		}
 	case history.Adopted:

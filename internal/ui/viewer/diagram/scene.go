@@ -133,7 +133,8 @@ func (x *Index) Scene(w Window) (Scene, error) {
 		return Scene{}, err
 	}
 	s := &sketch{Index: x, Window: w, axis: x.axisOf(w.Lens), light: x.coneOf(x.Lookup(w.Selected)), rowOf: make([]int32, len(x.Lanes))}
-	if s.checkpoints = x.tags[TagCheckpoint]; len(w.Search) > 0 {
+	s.checkpoints = x.tags[TagCheckpoint]
+	if len(w.Search) > 0 {
 		s.found = x.matcher(w.Search)
 	}
 	for s.gather() > maxMarks {

@@ -153,7 +153,8 @@ func TestSceneHasEachEventAndMessageOnce(t *testing.T) {
 				events -= int(mark.Count)
 			}
 		}
-		if messages -= len(slices.DeleteFunc(scene.Arrows, func(a Arrow) bool { return !a.Message })); events != 0 || messages != 0 {
+		messages -= len(slices.DeleteFunc(scene.Arrows, func(a Arrow) bool { return !a.Message }))
+		if events != 0 || messages != 0 {
 			t.Errorf("from %v to %v the scene lacks %d events and %d messages", w.From, w.To, events, messages)
 		}
 	}

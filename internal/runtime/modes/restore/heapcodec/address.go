@@ -52,7 +52,8 @@ var pins struct {
 //go:norace
 func Pin() {
 	pins.Lock()
-	if pins.count++; pins.count == 1 {
+	pins.count++
+	if pins.count == 1 {
 		pins.percent = debug.SetGCPercent(-1)
 	}
 	pins.Unlock()
@@ -66,7 +67,8 @@ func Pin() {
 func Unpin() {
 	pins.Lock()
 	defer pins.Unlock()
-	if pins.count--; pins.count == 0 {
+	pins.count--
+	if pins.count == 0 {
 		debug.SetGCPercent(pins.percent)
 	}
 }

@@ -44,7 +44,8 @@ func (d *decoder) guard(decode func()) (err error) {
 			err = fmt.Errorf("%w: %v", errMalformed, failure)
 		}
 	}()
-	if decode(); d.Failed || len(d.Data) > 0 {
+	decode()
+	if d.Failed || len(d.Data) > 0 {
 		return errMalformed
 	}
 	if d.image != &noImage && currentStack() != d.stack {
@@ -146,7 +147,8 @@ func (d *decoder) reference(of *shape, p unsafe.Pointer) {
 		return
 	}
 	require(of.kind != reflect.Pointer || d.target(of).sealed || of.elem.size <= room)
-	if *(*unsafe.Pointer)(p) = target; d.inKey {
+	*(*unsafe.Pointer)(p) = target
+	if d.inKey {
 		maporder.Identify(target, d.Number())
 	}
 }

@@ -58,13 +58,15 @@ func (e *encoder) find(r region) {
 		if e.seen == nil {
 			e.seen, e.maps = map[region]bool{}, map[unsafe.Pointer]*object{}
 		}
-		if e.seen[r], e.pending = true, append(e.pending, r); r.sort == entries {
+		e.seen[r], e.pending = true, append(e.pending, r)
+		if r.sort == entries {
 			e.maps[r.start] = &object{region: r}
 		} else {
 			e.fresh = append(e.fresh, &object{region: r})
 		}
 		// Slices of one array are counted again, so this allows for more than is written.
-		if e.weight += r.size(); e.weight/16 > uintptr(e.limit) {
+		e.weight += r.size()
+		if e.weight/16 > uintptr(e.limit) {
 			e.overflow()
 		}
 	}
@@ -115,11 +117,13 @@ func (e *encoder) changedCells() {
 		e.number(uint64(i + 1))
 		r, start := cell.region(e.stack), len(e.result.Data)
 		e.origin = cell.origin
-		if e.region(r); bytes.Equal(e.result.Data[start:], cell.baseline) {
+		e.region(r)
+		if bytes.Equal(e.result.Data[start:], cell.baseline) {
 			e.result.Data = e.result.Data[:mark]
 			continue
 		}
-		if e.result.cells = append(e.result.cells, i); cell.pointer != nil {
+		e.result.cells = append(e.result.cells, i)
+		if cell.pointer != nil {
 			e.result.Changed = append(e.result.Changed, Extent{r.start, r.size()})
 		}
 	}
@@ -130,7 +134,8 @@ func (e *encoder) freshObjects() {
 	e.inFresh = true
 	for i := 0; i < len(e.queue); i++ {
 		o := e.queue[i]
-		if e.region(o.region); !e.stack.holds(o.start) {
+		e.region(o.region)
+		if !e.stack.holds(o.start) {
 			e.result.Fresh = append(e.result.Fresh, Extent{o.start, o.size()})
 		}
 	}
@@ -248,7 +253,8 @@ func (e *encoder) locate(r region) {
 	o := e.maps[r.start]
 	if r.sort != entries {
 		i, _ := slices.BinarySearchFunc(e.fresh, uintptr(r.start), func(o *object, at uintptr) int { return cmp.Compare(o.end(), at+1) })
-		if o = nil; i < len(e.fresh) && uintptr(e.fresh[i].start) <= uintptr(r.start) {
+		o = nil
+		if i < len(e.fresh) && uintptr(e.fresh[i].start) <= uintptr(r.start) {
 			o = e.fresh[i]
 		}
 	}
@@ -257,7 +263,8 @@ func (e *encoder) locate(r region) {
 		e.number(refLost)
 		return
 	}
-	if e.number(refFresh); o.number != 0 {
+	e.number(refFresh)
+	if o.number != 0 {
 		e.number(o.number)
 	} else {
 		e.queue = append(e.queue, o)

@@ -101,7 +101,8 @@ func (i *Image) add(s *scanner, r region) {
 		}
 		i.things[added.at] = len(i.cells)
 	}
-	if i.cells = append(i.cells, added); !divided {
+	i.cells = append(i.cells, added)
+	if !divided {
 		return
 	}
 	for _, f := range r.shape.fields {

@@ -65,7 +65,8 @@ func (c *Codec) shapeOf(t reflect.Type) *shape {
 // target returns the shape of what a pointer, a slice or a map holds. It is found late, since types may refer to themselves.
 func (c *Codec) target(s *shape) *shape {
 	if s.elem == nil {
-		if s.elem = c.shapeOf(s.Elem()); s.kind == reflect.Map {
+		s.elem = c.shapeOf(s.Elem())
+		if s.kind == reflect.Map {
 			s.key = c.shapeOf(s.Key())
 		}
 	}
@@ -87,7 +88,8 @@ func (c *Codec) shapeStruct(s *shape) {
 		s.fields = []field{{shape: c.shapeOf(s.Field(0).Type.Elem()), offset: last.Offset}}
 		return
 	}
-	if s.sealed = s.resource != "" || isMachinery(path, name); s.sealed {
+	s.sealed = s.resource != "" || isMachinery(path, name)
+	if s.sealed {
 		return
 	}
 	var covered uintptr

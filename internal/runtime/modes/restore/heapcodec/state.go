@@ -121,7 +121,8 @@ func (c *Codec) Restore(image *Image, data []byte, values []any) (assigned []any
 // mayReadMap, if not nil, is asked before each map is read: another goroutine's write meanwhile would end the process.
 func (c *Codec) Message(t reflect.Type, p unsafe.Pointer, mayReadMap func() bool) Capture {
 	e, s := c.newEncoder(&noImage, MaxMessage), c.shapeOf(t)
-	if e.mayReadMap = mayReadMap; !s.follows {
+	e.mayReadMap = mayReadMap
+	if !s.follows {
 		e.value(s, p, 0)
 		return e.result
 	}
