@@ -5,6 +5,8 @@ package ddgen
 import "embed"
 
 // Runtime is the runtime's source tree. Its content changes from version to version.
+// It leaves out replay/planner, which only the command uses.
 //
-//go:embed rt clock logging replay snapshot internal/base internal/runtime
+//go:embed rt clock logging snapshot internal/base internal/runtime
+//go:embed replay/*.go replay/checkpoint replay/script
 var Runtime embed.FS

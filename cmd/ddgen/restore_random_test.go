@@ -14,7 +14,7 @@ import (
 	"github.com/ddgen/ddgen/internal/run/seek"
 	"github.com/ddgen/ddgen/internal/testenv/historytest"
 	"github.com/ddgen/ddgen/internal/testenv/randomprogram"
-	"github.com/ddgen/ddgen/replay"
+	"github.com/ddgen/ddgen/replay/planner"
 )
 
 var seekCount = flag.Int("seek.programs", 2, "how many random programs to replay from every epoch")
@@ -22,7 +22,7 @@ var seekCount = flag.Int("seek.programs", 2, "how many random programs to replay
 var policies = []string{"epoch", "domino", "bounded:8", "all", "none"}
 
 // seekAll replays a recording to each goal, and requires its result with no second attempt. It returns how many restored a loop.
-func (r take) seekAll(t *testing.T, noIndex bool, goals ...replay.Goal) (restores int) {
+func (r take) seekAll(t *testing.T, noIndex bool, goals ...planner.Goal) (restores int) {
 	t.Helper()
 	var out, messages strings.Builder
 	note := func(format string, args ...any) { fmt.Fprintf(&messages, format+"\n", args...) }
@@ -48,9 +48,9 @@ func (r take) seekAll(t *testing.T, noIndex bool, goals ...replay.Goal) (restore
 	return restores
 }
 
-func (r take) everyEpoch() (goals []replay.Goal) {
+func (r take) everyEpoch() (goals []planner.Goal) {
 	for epoch := range r.epochs {
-		goals = append(goals, replay.Goal{Epoch: epoch})
+		goals = append(goals, planner.Goal{Epoch: epoch})
 	}
 	return goals
 }
@@ -109,7 +109,7 @@ func (w *workshop) testCuts(t *testing.T) {
 					cut[record.Goroutine] = record.Seq + 1
 				}
 			}
-			goals[i] = replay.Goal{Cut: cut}
+			goals[i] = planner.Goal{Cut: cut}
 		}
 		if r.seekAll(t, false, goals...) == 0 {
 			t.Errorf("nothing of %s was restored", scenario)

@@ -39,8 +39,8 @@ func TestModuleHasTheRuntimeAndNoTests(t *testing.T) {
 		t.Error("the module holds no assembly")
 	}
 	for path, want := range map[string]bool{
-		"/rt": true, "/rt_test": true, "/internal/base/store": true,
-		"": false, "/internal": false, "/rewrite": false, "/examples/bank": false, "2/rt": false,
+		"/rt": true, "/rt_test": true, "/replay": true, "/internal/base/store": true,
+		"": false, "/internal": false, "/rewrite": false, "/replay/planner": false, "/examples/bank": false, "2/rt": false,
 	} {
 		if Contains(runtimepath.Module+path) != want {
 			t.Errorf("Contains(%q) = %v", runtimepath.Module+path, !want)

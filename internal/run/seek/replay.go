@@ -10,7 +10,7 @@ import (
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/run/rerun"
 	"github.com/ddgen/ddgen/logging/trace"
-	"github.com/ddgen/ddgen/replay"
+	"github.com/ddgen/ddgen/replay/planner"
 )
 
 // A Request is what the user asks of a partial replay.
@@ -30,7 +30,7 @@ func (r Request) isPure(path string) bool {
 
 // Replay serves a request. The route is kept, so that the same request again needs no planning.
 func Replay(run *history.Run, process *history.Process, request Request, options Options) (exit trace.Exit, err error) {
-	s, goal := &Seeker{run: run, process: process, options: options}, replay.Goal{Epoch: request.From, Only: request.Only, Pure: request.isPure}
+	s, goal := &Seeker{run: run, process: process, options: options}, planner.Goal{Epoch: request.From, Only: request.Only, Pure: request.isPure}
 	if kept, err := decodeItinerary(s.routeShelf(request).read()); err == nil && s.keeps() {
 		goal.Epoch = kept.Epoch
 		exit, err = s.follow(goal, &kept.Itinerary)
@@ -60,10 +60,10 @@ func Replay(run *history.Run, process *history.Process, request Request, options
 const maxDistrusted = 2
 
 // Replay executes what a goal needs, and goes further back if that fails.
-func (s *Seeker) Replay(goal replay.Goal) (trace.Exit, error) {
+func (s *Seeker) Replay(goal planner.Goal) (trace.Exit, error) {
 	for s.followed = nil; ; {
 		itinerary, err := s.Plan(goal)
-		if errors.Is(err, replay.ErrDropped) {
+		if errors.Is(err, planner.ErrDropped) {
 			return trace.Exit{}, s.explainDropped(goal)
 		} else if err != nil {
 			return trace.Exit{}, err
@@ -88,7 +88,7 @@ func (s *Seeker) Replay(goal replay.Goal) (trace.Exit, error) {
 }
 
 // follow tells the user how much an itinerary is, and executes it.
-func (s *Seeker) follow(goal replay.Goal, itinerary *replay.Itinerary) (trace.Exit, error) {
+func (s *Seeker) follow(goal planner.Goal, itinerary *planner.Itinerary) (trace.Exit, error) {
 	s.announce(goal, itinerary)
 	options := s.options.Options
 	options.Route = itinerary.Route
@@ -101,7 +101,7 @@ func hasStrayed(exit trace.Exit, err error) bool {
 }
 
 // blame returns the loop that failed its check, if it was a restored one.
-func (s *Seeker) blame(err error, itinerary *replay.Itinerary) (loop trace.SiteID, blamed bool) {
+func (s *Seeker) blame(err error, itinerary *planner.Itinerary) (loop trace.SiteID, blamed bool) {
 	var unverified *rerun.Unverified
 	if !errors.As(err, &unverified) {
 		return loop, false

@@ -5,12 +5,12 @@ import (
 
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/history/display"
-	"github.com/ddgen/ddgen/replay"
+	"github.com/ddgen/ddgen/replay/planner"
 )
 
 const maxAnnounced = 6 // setbacks
 
-func (s *Seeker) announce(goal replay.Goal, it *replay.Itinerary) {
+func (s *Seeker) announce(goal planner.Goal, it *planner.Itinerary) {
 	what := fmt.Sprintf("from epoch %d", goal.Epoch)
 	if goal.Only != 0 {
 		what = s.namer()(goal.Only) + " " + what
@@ -57,10 +57,10 @@ func (s *Seeker) namer() func(uint64) string {
 }
 
 // Explain returns a line for each kind of setback, with the goroutines that have it folded.
-func (s *Seeker) Explain(setbacks []replay.Setback) (lines []string) {
-	var firsts []replay.Setback
-	counts := map[replay.Setback]int{}
-	kindOf := func(one replay.Setback) replay.Setback { return replay.Setback{Loop: one.Loop, Reason: one.Reason} }
+func (s *Seeker) Explain(setbacks []planner.Setback) (lines []string) {
+	var firsts []planner.Setback
+	counts := map[planner.Setback]int{}
+	kindOf := func(one planner.Setback) planner.Setback { return planner.Setback{Loop: one.Loop, Reason: one.Reason} }
 	for _, one := range setbacks {
 		counts[kindOf(one)]++
 		if counts[kindOf(one)] == 1 {

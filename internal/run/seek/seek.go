@@ -10,8 +10,8 @@ import (
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/history/display"
 	"github.com/ddgen/ddgen/internal/run/rerun"
-	"github.com/ddgen/ddgen/replay"
 	"github.com/ddgen/ddgen/replay/checkpoint"
+	"github.com/ddgen/ddgen/replay/planner"
 )
 
 // Options steer a [Seeker].
@@ -26,10 +26,10 @@ type Seeker struct {
 	run      *history.Run
 	process  *history.Process
 	options  Options
-	planner  *replay.Planner
+	planner  *planner.Planner
 	index    *checkpoint.Index
-	settled  bool              // there will be no other index
-	followed *replay.Itinerary // by the latest replay, unless that had to be a whole one
+	settled  bool               // there will be no other index
+	followed *planner.Itinerary // by the latest replay, unless that had to be a whole one
 }
 
 // ErrInterrupted says that the user ended the index replay.
@@ -47,18 +47,18 @@ func New(run *history.Run, process *history.Process, options Options) (*Seeker, 
 	}
 	s.settled = s.index != nil || options.NoIndex || file.Horizon != 0
 	var err error
-	s.planner, err = replay.NewPlanner(file)
+	s.planner, err = planner.NewPlanner(file)
 	return s, err
 }
 
 // Worst returns what replays from the process's epochs must execute, with the index as it is now.
-func (s *Seeker) Worst() replay.Worst { return s.planner.Worst(replay.Goal{}, s.index) }
+func (s *Seeker) Worst() planner.Worst { return s.planner.Worst(planner.Goal{}, s.index) }
 
 // Indexed reports whether the process has an index.
 func (s *Seeker) Indexed() bool { return s.index != nil }
 
 // Plan returns the route to a goal. If that would be shorter with an index and there is none, it makes one first.
-func (s *Seeker) Plan(goal replay.Goal) (*replay.Itinerary, error) {
+func (s *Seeker) Plan(goal planner.Goal) (*planner.Itinerary, error) {
 	goal.Edited = s.options.Binary != ""
 	itinerary, err := s.planner.Plan(goal, s.index)
 	if err != nil || !itinerary.WantsIndex || s.settled {
@@ -70,7 +70,7 @@ func (s *Seeker) Plan(goal replay.Goal) (*replay.Itinerary, error) {
 	return s.planner.Plan(goal, s.index)
 }
 
-func (s *Seeker) explainDropped(goal replay.Goal) error {
+func (s *Seeker) explainDropped(goal planner.Goal) error {
 	file, worst := s.process.Trace, s.planner.Worst(goal, s.index)
 	text := fmt.Sprintf("%s dropped its epochs before %d to keep to its size", display.Clean(s.process.ID), file.Horizon)
 	if worst.Earliest < file.Epochs() {

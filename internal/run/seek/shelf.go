@@ -14,8 +14,8 @@ import (
 	"github.com/ddgen/ddgen/internal/runtime/epoch"
 	"github.com/ddgen/ddgen/internal/scratch"
 	"github.com/ddgen/ddgen/logging/trace"
-	"github.com/ddgen/ddgen/replay"
 	"github.com/ddgen/ddgen/replay/checkpoint"
+	"github.com/ddgen/ddgen/replay/planner"
 )
 
 // A shelf is a file beside a trace, whose first line seals the rest for one purpose. What it
@@ -85,7 +85,7 @@ func (s *Seeker) routeShelf(r Request) shelf {
 // A keptItinerary is a line of JSON, which the route follows.
 type keptItinerary struct {
 	Epoch uint64
-	replay.Itinerary
+	planner.Itinerary
 }
 
 func (k keptItinerary) encode() []byte {

@@ -6,8 +6,8 @@ import (
 
 	"github.com/ddgen/ddgen/internal/base/protocol"
 	"github.com/ddgen/ddgen/internal/run/seek"
-	"github.com/ddgen/ddgen/replay"
 	"github.com/ddgen/ddgen/replay/checkpoint"
+	"github.com/ddgen/ddgen/replay/planner"
 )
 
 // A replay that only has to show a cut and what follows may take a route through checkpoints. It then
@@ -26,9 +26,9 @@ func (s *Session) route() (*checkpoint.Route, error) {
 	if r.seeker == nil {
 		r.seeker, err = seek.New(r.run, r.process, seek.Options{Options: s.Replay, NoIndex: s.NoIndex, Progress: s.Err})
 	}
-	var itinerary *replay.Itinerary
+	var itinerary *planner.Itinerary
 	if err == nil {
-		goal := replay.Goal{Cut: map[uint64]uint64{}}
+		goal := planner.Goal{Cut: map[uint64]uint64{}}
 		for g, count := range r.at {
 			if count > 0 {
 				goal.Cut[uint64(g)] = uint64(count)

@@ -1,25 +1,25 @@
-package replay_test
+package planner_test
 
 import (
 	"fmt"
 	"log"
 
 	"github.com/ddgen/ddgen/logging/trace"
-	"github.com/ddgen/ddgen/replay"
+	"github.com/ddgen/ddgen/replay/planner"
 )
 
 // This prints how much a replay of a trace's last epoch must execute, with no index.
 func ExamplePlanner_Plan() {
-	file, err := trace.Open("../logging/trace/testdata/version1-loops/loops-4280.trace")
+	file, err := trace.Open("../../logging/trace/testdata/version1-loops/loops-4280.trace")
 	if err != nil {
 		log.Fatal(err)
 	}
-	planner, err := replay.NewPlanner(file)
+	p, err := planner.NewPlanner(file)
 	if err != nil {
 		log.Fatal(err)
 	}
 	pure := func(string) bool { return true } // no package that this program calls keeps state
-	itinerary, err := planner.Plan(replay.Goal{Epoch: file.Epochs() - 1, Pure: pure}, nil)
+	itinerary, err := p.Plan(planner.Goal{Epoch: file.Epochs() - 1, Pure: pure}, nil)
 	if err != nil {
 		log.Fatal(err)
 	}

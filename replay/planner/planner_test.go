@@ -1,12 +1,12 @@
-package replay_test
+package planner_test
 
 import (
 	"testing"
 
 	"github.com/ddgen/ddgen/internal/testenv/historytest"
 	"github.com/ddgen/ddgen/logging/trace"
-	"github.com/ddgen/ddgen/replay"
 	"github.com/ddgen/ddgen/replay/checkpoint"
+	"github.com/ddgen/ddgen/replay/planner"
 )
 
 const epochs = 10
@@ -14,7 +14,7 @@ const epochs = 10
 // pingPong records two loops that take a checkpoint in each epoch, and then pass one
 // message. The sender takes its own first, so each message crosses from an interval
 // into the receiver's previous one. Only if logged is set are they in the log.
-func pingPong(t *testing.T, logged bool) *replay.Planner {
+func pingPong(t *testing.T, logged bool) *planner.Planner {
 	p := historytest.Start(t, t.TempDir(), "app")
 	channel, loop := p.Main.Make(0), p.Site(1, "=sum", "for {")
 	sender, receiver := p.Main.At(loop), p.Main.Go().At(loop)
@@ -32,15 +32,15 @@ func pingPong(t *testing.T, logged bool) *replay.Planner {
 		receiver.Log(trace.Record{Kind: trace.Recv, Epoch: epoch}, channel, send)
 		head(receiver, 1)
 	}
-	planner, err := replay.NewPlanner(historytest.Open(t, p.Path).Processes[0].Trace)
+	plans, err := planner.NewPlanner(historytest.Open(t, p.Path).Processes[0].Trace)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return planner
+	return plans
 }
 
 func TestPlanJumpsToTheLatestCheckpoints(t *testing.T) {
-	itinerary, err := pingPong(t, true).Plan(replay.Goal{Epoch: 8}, nil)
+	itinerary, err := pingPong(t, true).Plan(planner.Goal{Epoch: 8}, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -56,7 +56,7 @@ func TestPlanJumpsToTheLatestCheckpoints(t *testing.T) {
 
 func TestOneGoroutineNeedsItsSenderUnlessTheLogHasItsMessages(t *testing.T) {
 	for logged, want := range map[bool]uint64{true: 3, false: 3 + epochs} {
-		itinerary, err := pingPong(t, logged).Plan(replay.Goal{Only: 2}, nil)
+		itinerary, err := pingPong(t, logged).Plan(planner.Goal{Only: 2}, nil)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -67,25 +67,25 @@ func TestOneGoroutineNeedsItsSenderUnlessTheLogHasItsMessages(t *testing.T) {
 }
 
 func TestDistrustedLoopIsNotRestored(t *testing.T) {
-	planner := pingPong(t, true)
-	trusting, _ := planner.Plan(replay.Goal{Epoch: 8}, nil)
-	wary, _ := planner.Plan(replay.Goal{Epoch: 8, Distrusted: []trace.SiteID{{Package: "app", Function: "main"}}}, nil)
+	plans := pingPong(t, true)
+	trusting, _ := plans.Plan(planner.Goal{Epoch: 8}, nil)
+	wary, _ := plans.Plan(planner.Goal{Epoch: 8, Distrusted: []trace.SiteID{{Package: "app", Function: "main"}}}, nil)
 	if len(trusting.Restored) != 1 || len(wary.Restored) != 0 || wary.Events != 4+2*epochs || len(wary.Setbacks) != 2 {
 		t.Errorf("planned %+v, and with distrust %+v", trusting, wary)
 	}
 }
 
 func TestLoopsOfFormatVersion1AreNotRestoredUnasked(t *testing.T) {
-	file, err := trace.Open("../logging/trace/testdata/version1-loops/loops-4280.trace")
+	file, err := trace.Open("../../logging/trace/testdata/version1-loops/loops-4280.trace")
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer file.Close()
-	planner, err := replay.NewPlanner(file)
+	plans, err := planner.NewPlanner(file)
 	if err != nil {
 		t.Fatal(err)
 	}
-	itinerary, err := planner.Plan(replay.Goal{Epoch: file.Epochs() - 1}, nil)
+	itinerary, err := plans.Plan(planner.Goal{Epoch: file.Epochs() - 1}, nil)
 	if err != nil || itinerary.Intervals != itinerary.AllIntervals || itinerary.Setbacks[0].Doubt != "..." {
 		t.Errorf("got %+v, %v", itinerary, err)
 	}

@@ -1,4 +1,4 @@
-package replay
+package planner
 
 import (
 	"slices"
