@@ -8,5 +8,5 @@ import "embed"
 // It leaves out replay/planner, which only the command uses.
 //
 //go:embed rt clock logging snapshot internal/base internal/runtime
-//go:embed replay/*.go replay/checkpoint replay/script
+//go:embed replay/*.go replay/checkpoint replay/search
 var Runtime embed.FS

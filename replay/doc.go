@@ -1,4 +1,4 @@
-// Package replay decides what a controlled program executes. It knows nothing of the runtime that obeys it.
-//
-// A [Search] makes up a schedule from a [Plan], one goroutine at a time.
+// Package replay makes a program follow its recording. It keeps the recorded
+// order of the events on each object, not one order of all events, since that
+// could contradict synchronisation inside uninstrumented code.
 package replay

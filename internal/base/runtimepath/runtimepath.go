@@ -53,7 +53,7 @@ func machinery(name string) string {
 	inside := slices.ContainsFunc([]string{"replay/", "internal/base/", "internal/runtime/"}, func(folder string) bool {
 		return strings.HasPrefix(path, folder)
 	})
-	if !inside && path != "rt" || strings.HasSuffix(path, "_test") {
+	if !inside && path != "rt" && path != "replay" || strings.HasSuffix(path, "_test") {
 		return ""
 	}
 	return path[strings.LastIndexByte(path, '/')+1:]

@@ -18,6 +18,7 @@ func TestMachinery(t *testing.T) {
 		{module + "internal/runtime/ops/channel.(*parking).park", "channel", true},
 		{module + "internal/runtime/channel.(*parking).park", "channel", true}, // as format version 1 has it
 		{"example.com/app/internal/_ddgen/internal/runtime/gate.Before", "gate", false},
+		{module + "replay.(*Script).Exit", "replay", true},
 		{module + "rt_test.TestSend", "", false},
 		{module + "internal/runtime/gate_test.TestPass", "", false},
 		{module + "clock.Vector.Compare", "", false},

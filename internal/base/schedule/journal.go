@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/ddgen/ddgen/internal/base/site"
-	"github.com/ddgen/ddgen/replay"
+	"github.com/ddgen/ddgen/replay/search"
 )
 
 // A journal has a line for each thing that the scheduler notes, written at
@@ -45,7 +45,7 @@ type Party struct {
 
 // A Decision is a departure from the usual schedule.
 type Decision struct {
-	replay.Choice
+	search.Choice
 	Passed Party // who would have run; zero for a draw
 	Ran    Party
 	Draw   bool
@@ -92,9 +92,9 @@ func ParseJournal(text string) Journal {
 		}
 		switch mark {
 		case Switched:
-			j.Decisions = append(j.Decisions, Decision{Choice: replay.Choice{Point: next(), Value: next()}, Passed: party(), Ran: party()})
+			j.Decisions = append(j.Decisions, Decision{Choice: search.Choice{Point: next(), Value: next()}, Passed: party(), Ran: party()})
 		case Drew:
-			j.Decisions = append(j.Decisions, Decision{Choice: replay.Choice{Point: next(), Value: next()}, Ran: party(), Draw: true})
+			j.Decisions = append(j.Decisions, Decision{Choice: search.Choice{Point: next(), Value: next()}, Ran: party(), Draw: true})
 		case Delayed:
 			j.Delay += time.Duration(next())
 		case Skipped:

@@ -8,7 +8,7 @@ import (
 
 	"github.com/ddgen/ddgen/internal/base/wire"
 	"github.com/ddgen/ddgen/logging/trace"
-	"github.com/ddgen/ddgen/replay"
+	"github.com/ddgen/ddgen/replay/search"
 )
 
 // Variable names a folder with an OrderFile, and so puts a program under a scheduler, which writes a JournalFile there.
@@ -25,7 +25,7 @@ func SiteKey(s trace.Site) uint64 {
 
 // An Order is all that determines one controlled run.
 type Order struct {
-	replay.Plan
+	search.Plan
 	Target   string        // what is run, for a later search near this one
 	Values   uint64        // the seed of the program's own random numbers
 	Start    int64         // the wall time at which virtual time begins, in nanoseconds since 1970
@@ -93,7 +93,7 @@ func ParseOrder(text string) (o Order, err error) {
 			_, err = fmt.Fscanf(reader, "suspect %d\n", &site)
 			o.Suspects = append(o.Suspects, site)
 		default:
-			var choice replay.Choice
+			var choice search.Choice
 			_, err = fmt.Fscanf(reader, "force %d %d\n", &choice.Point, &choice.Value)
 			o.Forced = append(o.Forced, choice)
 		}

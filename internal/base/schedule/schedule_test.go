@@ -6,14 +6,14 @@ import (
 	"testing"
 	"time"
 
-	"github.com/ddgen/ddgen/replay"
+	"github.com/ddgen/ddgen/replay/search"
 )
 
 func TestOrderSurvivesItsText(t *testing.T) {
 	want := Order{
-		Plan: replay.Plan{
-			Strategy: replay.PCT, Seed: 1 << 63, Noise: 1.0 / 3, Depth: 2, Length: 3, Hold: 4, Until: 5, Skip: 6, After: 7, Window: 8, Wait: 18, Alone: true,
-			Forced: []replay.Choice{{Point: 1<<64 - 1, Value: 9}, {Point: 10, Value: 11}},
+		Plan: search.Plan{
+			Strategy: search.PCT, Seed: 1 << 63, Noise: 1.0 / 3, Depth: 2, Length: 3, Hold: 4, Until: 5, Skip: 6, After: 7, Window: 8, Wait: 18, Alone: true,
+			Forced: []search.Choice{{Point: 1<<64 - 1, Value: 9}, {Point: 10, Value: 11}},
 		},
 		Target: "a b/\"c\"\n.TestÄ", Values: 12, Start: -13, MaxDelay: time.Second, MaxSteps: 14, MaxSpin: 15,
 		Fine: true, Patient: true, Punctual: true, Suspects: []uint64{16, 17},
@@ -49,8 +49,8 @@ func TestJournalSurvivesBeingCutAnywhere(t *testing.T) {
 	want := Journal{
 		Marks: map[Mark]bool{Began: true, Named: true, Switched: true, Delayed: true, Skipped: true, Endless: true, Drew: true, Reached: true, Read: true},
 		Decisions: []Decision{
-			{Choice: replay.Choice{Point: 4, Value: 5}, Passed: held, Ran: timer},
-			{Choice: replay.Choice{Point: 9, Value: 1000}, Ran: held, Draw: true},
+			{Choice: search.Choice{Point: 4, Value: 5}, Passed: held, Ran: timer},
+			{Choice: search.Choice{Point: 9, Value: 1000}, Ran: held, Draw: true},
 		},
 		Reached: 21, Secrets: []Secret{{11, []byte{0, 255}}},
 		Delay: 13, Skipped: 8, Endless: []Party{timer, held},

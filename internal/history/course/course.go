@@ -16,7 +16,7 @@ import (
 	"github.com/ddgen/ddgen/internal/base/protocol"
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/logging/trace"
-	"github.com/ddgen/ddgen/replay/script"
+	"github.com/ddgen/ddgen/replay"
 )
 
 // A Cut has a count of events for each goroutine, by its number. No function changes one that it is given.
@@ -76,9 +76,9 @@ type edit struct {
 
 // A Course is the events of one trace.
 type Course struct {
-	Ending     script.Ending
+	Ending     replay.Ending
 	Exits      bool          // some goroutine may end the process
-	LongestRun time.Duration // as in [script.Script]
+	LongestRun time.Duration // as in [replay.Script]
 	Panics     Ref           // the event at which a panic ends the process, if one does
 
 	lanes   [][]Event
@@ -97,7 +97,7 @@ var errRange = errors.New("the trace is damaged, or too long for the console")
 // Load reads the whole trace of a process.
 func Load(process *history.Process) (*Course, error) {
 	file := process.Trace
-	script, err := script.New(file)
+	script, err := replay.NewScript(file)
 	if err != nil {
 		return nil, err
 	}
@@ -153,7 +153,7 @@ func (t *Course) read(file *trace.File, number uint32) error {
 			return errRange
 		}
 		e := Event{
-			Kind: r.Kind, Flags: r.Flags, timed: script.WaitsForTime(r), Site: r.Site, Object: uint32(r.Object),
+			Kind: r.Kind, Flags: r.Flags, timed: replay.WaitsForTime(r), Site: r.Site, Object: uint32(r.Object),
 			Lamport: uint32(r.Lamport), order: uint32(r.Order), era: uint32(r.Era),
 		}
 		e.cause.object, e.cause.order = uint32(r.Cause.Object), uint32(r.Cause.Order)

@@ -12,7 +12,7 @@ import (
 // counts only if it also comes under the real clock, with the same order of goroutines and timers.
 
 // byRealClock returns order with the real clock, which is waited for as long as a sound run of the target may need.
-func (s *search) byRealClock(target *Target, order schedule.Order) schedule.Order {
+func (s *explorer) byRealClock(target *Target, order schedule.Order) schedule.Order {
 	order.Patient, order.RealTime = true, s.Timeout*3/4
 	if target.passes > 0 && !target.realTime {
 		// A wait that is far longer than all those of the passing schedules is a sign of the failure, and not its cause.
@@ -22,7 +22,7 @@ func (s *search) byRealClock(target *Target, order schedule.Order) schedule.Orde
 }
 
 // byRealClockBriefly is byRealClock for a schedule that did not end, and so would use up any wait.
-func (s *search) byRealClockBriefly(target *Target, order schedule.Order) schedule.Order {
+func (s *explorer) byRealClockBriefly(target *Target, order schedule.Order) schedule.Order {
 	order = s.byRealClock(target, order)
 	if !target.realTime {
 		order.RealTime = min(order.RealTime, s.Timeout/4)

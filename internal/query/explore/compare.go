@@ -12,7 +12,7 @@ import (
 
 // compare adds the decision at which the failing run parts from a passing one.
 // It looks for the latest such decision only while effort lasts.
-func (s *search) compare(ctx, effort context.Context, f *Finding, failing *view) error {
+func (s *explorer) compare(ctx, effort context.Context, f *Finding, failing *view) error {
 	ctx, cancel := context.WithTimeout(ctx, s.Timeout/2) // which leaves time to try the replay
 	defer cancel()
 	// Another failure may only have come first.
@@ -67,7 +67,7 @@ func (s *search) compare(ctx, effort context.Context, f *Finding, failing *view)
 
 // narrow returns the passing run that keeps to a failing one for longest after its last switch, or nil.
 // There the goroutine that was held goes on just before the operation that does the harm.
-func (s *search) narrow(ctx context.Context, failing *view, passes func(*trial) bool) (*view, error) {
+func (s *explorer) narrow(ctx context.Context, failing *view, passes func(*trial) bool) (*view, error) {
 	choices := failing.choices()
 	order := forcing(failing.order, choices)
 	order.After = choices[len(choices)-1].Point
@@ -99,7 +99,7 @@ func (s *search) narrow(ctx context.Context, failing *view, passes func(*trial) 
 }
 
 // nearestPass returns a run that passes with few choices, for a bug that needs none. If there is none it says why in f.
-func (s *search) nearestPass(ctx context.Context, f *Finding, target *Target, quick schedule.Order, passes func(*trial) bool) (*view, error) {
+func (s *explorer) nearestPass(ctx context.Context, f *Finding, target *Target, quick schedule.Order, passes func(*trial) bool) (*view, error) {
 	i := slices.IndexFunc(target.outcomes, func(o outcome) bool { return !o.fails && !slices.Contains(o.fingerprints, f.Fingerprint) })
 	if i < 0 {
 		if target.runs > 1 && f.Schedules >= target.runs {

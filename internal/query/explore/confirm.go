@@ -30,7 +30,7 @@ type bug struct {
 const maxDismissals = 4
 
 // learn takes in a batch's results, in the order in which they were planned.
-func (s *search) learn(ctx context.Context, trials []*trial) error {
+func (s *explorer) learn(ctx context.Context, trials []*trial) error {
 	trials = slices.DeleteFunc(trials, func(t *trial) bool { return !t.done })
 	for _, t := range trials {
 		s.planner.learn(t)
@@ -74,7 +74,7 @@ func compareSimplicity(a, b *trial) int {
 }
 
 // confirm runs a failing schedule again, alone, and without the short cuts that could have caused the failure.
-func (s *search) confirm(ctx context.Context, b *bug, first *trial) error {
+func (s *explorer) confirm(ctx context.Context, b *bug, first *trial) error {
 	if s.Accepted[b.finding.Fingerprint] {
 		b.first, b.simplest, b.confirmed = first, first, first
 		first.target.endless = first.target.endless || first.abandoned != ""
@@ -154,7 +154,7 @@ func blameShortCut(b *bug, first, again *trial) bool {
 const maxAttempts = 3
 
 // repeat returns the last of a few attempts to have first's failure again under order. Its run is kept whole.
-func (s *search) repeat(ctx context.Context, b *bug, first *trial, order schedule.Order) (*trial, error) {
+func (s *explorer) repeat(ctx context.Context, b *bug, first *trial, order schedule.Order) (*trial, error) {
 	dir, err := os.MkdirTemp(s.scratch, "")
 	if err != nil {
 		return nil, err

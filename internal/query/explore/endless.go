@@ -114,7 +114,7 @@ const freeRun = 5 * time.Second
 
 // endsFreely reports whether a target ends when nothing controls or records it.
 // A loop may only count up a plain variable, and that cannot be seen.
-func (s *search) endsFreely(ctx context.Context, target *Target) (bool, error) {
+func (s *explorer) endsFreely(ctx context.Context, target *Target) (bool, error) {
 	command := s.command(target, false)
 	command.Env = append(command.Env, "DDGEN_OUT="+os.DevNull)
 	_, stopped, err := supervise(ctx, command, min(s.Timeout, freeRun))

@@ -32,7 +32,7 @@ func (v *view) at(site *trace.Site) string {
 }
 
 // look runs an order and opens its run. It returns nil if ctx ends first.
-func (s *search) look(ctx context.Context, target *Target, order schedule.Order) (*view, error) {
+func (s *explorer) look(ctx context.Context, target *Target, order schedule.Order) (*view, error) {
 	dir, err := os.MkdirTemp(s.scratch, "")
 	if err != nil {
 		return nil, err

@@ -40,8 +40,8 @@ type Progress struct {
 	Shrinking      bool
 }
 
-// A search is the state of [Explore].
-type search struct {
+// A explorer is the state of [Explore].
+type explorer struct {
 	Options
 	scratch string
 	start   time.Time // of virtual time
@@ -67,7 +67,7 @@ func Explore(ctx context.Context, targets []*Target, options Options) (*Report, 
 		return nil, err
 	}
 	defer folder.Remove()
-	s := &search{Options: options, scratch: folder.Path, start: time.Now(), targets: targets, seen: map[string]*bug{}}
+	s := &explorer{Options: options, scratch: folder.Path, start: time.Now(), targets: targets, seen: map[string]*bug{}}
 	s.planner = newPlanner(s)
 	if s.Near != nil {
 		s.MaxDelay = max(s.MaxDelay, s.Near.MaxDelay)
@@ -103,7 +103,7 @@ func Explore(ctx context.Context, targets []*Target, options Options) (*Report, 
 }
 
 // runAll runs trials side by side, and calls each, if it is not nil, after every one that ctx has not cut short.
-func (s *search) runAll(ctx context.Context, trials []*trial, each func()) error {
+func (s *explorer) runAll(ctx context.Context, trials []*trial, each func()) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(s.Jobs)
 	var one sync.Mutex
@@ -121,7 +121,7 @@ func (s *search) runAll(ctx context.Context, trials []*trial, each func()) error
 	return group.Wait()
 }
 
-func (s *search) found() (count int) {
+func (s *explorer) found() (count int) {
 	for _, b := range s.bugs {
 		if b.confirmed != nil && !s.Accepted[b.finding.Fingerprint] {
 			count++

@@ -23,7 +23,7 @@ const (
 var Kinds = []findings.Kind{findings.Deadlock, findings.Leak, findings.Panic, findings.Exit, Race, Spin, Hang}
 
 // judge finds what went wrong in a trial.
-func (s *search) judge(t *trial, dir string) error {
+func (s *explorer) judge(t *trial, dir string) error {
 	run, err := history.Open(t.trace)
 	if err != nil {
 		return err

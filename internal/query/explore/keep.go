@@ -25,7 +25,7 @@ type Finding struct {
 
 // keep shrinks a bug's schedule while effort lasts, and then records and explains it while ctx does.
 // If there is no time for that, the run that confirmed the bug is the finding's.
-func (s *search) keep(ctx, effort context.Context, b *bug) (*Finding, error) {
+func (s *explorer) keep(ctx, effort context.Context, b *bug) (*Finding, error) {
 	fingerprint := b.finding.Fingerprint
 	needsSecrets, err := s.needsSecrets(effort, b)
 	if err != nil {
@@ -100,7 +100,7 @@ func rounded(d time.Duration) time.Duration {
 }
 
 // record runs orders into dir until one shows the bug. If none does, it moves the run that confirmed the bug there.
-func (s *search) record(ctx context.Context, b *bug, dir string, orders []schedule.Order) (*trial, error) {
+func (s *explorer) record(ctx context.Context, b *bug, dir string, orders []schedule.Order) (*trial, error) {
 	for _, order := range orders {
 		t := &trial{target: b.first.target, order: order, keep: dir, whole: true}
 		if b.first.abandoned == "" {
@@ -155,7 +155,7 @@ func (t *trial) save(withSecrets bool) (*view, error) {
 }
 
 // replay returns why a kept run does not replay, or nil if it does.
-func (s *search) replay(ctx context.Context, v *view) error {
+func (s *explorer) replay(ctx context.Context, v *view) error {
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}

@@ -55,7 +55,7 @@ func packagesOf(process *history.Process) (packages []string) {
 }
 
 // judgeNear says in r why finding nothing near a failure may not mean that it is fixed.
-func (s *search) judgeNear(ctx context.Context, r *Report) error {
+func (s *explorer) judgeNear(ctx context.Context, r *Report) error {
 	target, process := s.targets[0], s.Near.Process()
 	if target.first == nil {
 		return nil
@@ -79,7 +79,7 @@ func (s *search) judgeNear(ctx context.Context, r *Report) error {
 }
 
 // tryOldProgram checks that the run's own program still fails here. If not, it is not the code that has changed the result.
-func (s *search) tryOldProgram(ctx context.Context, r *Report) error {
+func (s *explorer) tryOldProgram(ctx context.Context, r *Report) error {
 	process, like := s.Near.Process(), s.targets[0]
 	binary, err := rerun.Program(process, "")
 	if err != nil {

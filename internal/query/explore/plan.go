@@ -7,19 +7,19 @@ import (
 	"time"
 
 	"github.com/ddgen/ddgen/internal/base/schedule"
-	"github.com/ddgen/ddgen/replay"
+	"github.com/ddgen/ddgen/replay/search"
 )
 
 // A planner decides which schedules to try. What it decides depends only on the seed and on what earlier batches showed.
 type planner struct {
-	*search
+	*explorer
 	random   *rand.Rand
 	surveyed int  // targets that have been given their first schedule
 	joined   bool // the targets that run parallel tests together have been added
 }
 
-func newPlanner(s *search) *planner {
-	return &planner{search: s, random: rand.New(rand.NewPCG(s.Seed, 0))}
+func newPlanner(s *explorer) *planner {
+	return &planner{explorer: s, random: rand.New(rand.NewPCG(s.Seed, 0))}
 }
 
 const (
@@ -110,16 +110,16 @@ func (p *planner) vary(target *Target) schedule.Order {
 	length := max(target.length, 4)
 	switch p.random.IntN(14) {
 	case 0:
-		o.Strategy, o.Noise = replay.Walk, pick(p.random, 1, 0.5, 0.1)
+		o.Strategy, o.Noise = search.Walk, pick(p.random, 1, 0.5, 0.1)
 	case 1, 2: // a few switches in all
-		o.Strategy, o.Noise = replay.Walk, pick(p.random, 2.0, 4, 8)/float64(length)
+		o.Strategy, o.Noise = search.Walk, pick(p.random, 2.0, 4, 8)/float64(length)
 	case 3, 4, 5:
-		o.Strategy, o.Depth, o.Length = replay.PCT, pick(p.random, 1, 2, 2, 3, 3, 4), max(length/pick(p.random, 1, 2, 4), 4)
+		o.Strategy, o.Depth, o.Length = search.PCT, pick(p.random, 1, 2, 2, 3, 3, 4), max(length/pick(p.random, 1, 2, 4), 4)
 	case 6, 7:
-		o.Strategy = replay.POS
+		o.Strategy = search.POS
 	case 8, 9: // one long pause, and little else
 		s := target.orderings.nextSweep(p.random)
-		o.Strategy, o.Noise, o.Fine, o.MaxDelay = replay.Walk, 0.1/float64(length), false, pick(p.random, p.MaxDelay/20, p.MaxDelay)
+		o.Strategy, o.Noise, o.Fine, o.MaxDelay = search.Walk, 0.1/float64(length), false, pick(p.random, p.MaxDelay/20, p.MaxDelay)
 		o.Hold, o.Skip, o.Alone = s.site, s.skip, true
 	case 10, 11:
 		if pair, ok := target.orderings.unseen(p.random); ok {
@@ -136,7 +136,7 @@ func (p *planner) vary(target *Target) schedule.Order {
 // hold makes an order keep goroutines waiting at one site until another is passed.
 func (p *planner) hold(o *schedule.Order, target *Target, at, until uint64) {
 	some := func(site uint64) int { return p.random.IntN(max(target.orderings.visits[site].all, 1)) }
-	o.Strategy, o.Noise = pick(p.random, replay.POS, replay.Walk, replay.Walk), pick(p.random, 0.1, 2/float64(max(target.length, 4)))
+	o.Strategy, o.Noise = pick(p.random, search.POS, search.Walk, search.Walk), pick(p.random, 0.1, 2/float64(max(target.length, 4)))
 	o.Hold, o.Until, o.Skip = at, until, pick(p.random, 0, 0, some(at))
 	o.Wait, o.Alone = pick(p.random, 0, some(until)), p.random.IntN(3) > 0
 	o.MaxDelay = pick(p.random, p.MaxDelay/20, p.MaxDelay)
@@ -152,7 +152,7 @@ func (p *planner) near(target *Target, noise float64) schedule.Order {
 	}
 	o.Values, o.Fine, o.Forced, o.Secrets = p.Near.Values, p.Near.Fine, p.Near.Forced, p.Near.Secrets
 	o.Seed, o.Noise = p.random.Uint64(), noise
-	o.Forced = slices.DeleteFunc(slices.Clone(o.Forced), func(replay.Choice) bool { return p.random.Float64() < noise })
+	o.Forced = slices.DeleteFunc(slices.Clone(o.Forced), func(search.Choice) bool { return p.random.Float64() < noise })
 	// A fix that adds or drops an operation moves the points of the forced choices, but leaves most sites.
 	if len(p.Near.Suspects) > 0 && p.random.IntN(2) == 0 {
 		p.hold(&o, target, pick(p.random, p.Near.Suspects...), 0)

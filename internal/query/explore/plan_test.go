@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/ddgen/ddgen/internal/base/schedule"
-	"github.com/ddgen/ddgen/replay"
+	"github.com/ddgen/ddgen/replay/search"
 )
 
 // simulate plans batches for targets whose schedules all have the given shapes.
@@ -15,7 +15,7 @@ func simulate(options Options, batches int, shapes ...shape) (targets []*Target,
 	for range shapes {
 		targets = append(targets, new(Target))
 	}
-	p := newPlanner(&search{Options: options, targets: targets})
+	p := newPlanner(&explorer{Options: options, targets: targets})
 	for range batches {
 		for _, t := range p.next(batch) {
 			t.shape, orders = shapes[slices.Index(targets, t.target)], append(orders, t.order)
@@ -34,14 +34,14 @@ func TestPlansFollowFromTheSeed(t *testing.T) {
 	if !reflect.DeepEqual(first, again) || reflect.DeepEqual(first[1:], other[1:]) {
 		t.Error("the plans should be the same exactly if the seeds are")
 	}
-	if !reflect.DeepEqual(first[0].Plan, replay.Plan{}) {
+	if !reflect.DeepEqual(first[0].Plan, search.Plan{}) {
 		t.Errorf("the first plan is %+v, not the usual schedule", first[0].Plan)
 	}
 }
 
 func TestPlansMixStrategiesWithinTheDelay(t *testing.T) {
 	_, orders := simulate(Options{Seed: 1, MaxDelay: time.Second}, 10, small)
-	strategies, holds := map[replay.Strategy]bool{}, map[pair]int{}
+	strategies, holds := map[search.Strategy]bool{}, map[pair]int{}
 	for _, o := range orders {
 		strategies[o.Strategy] = true
 		holds[pair{o.Until, o.Hold}]++
@@ -65,7 +65,7 @@ func TestTargetsShareTheWork(t *testing.T) {
 }
 
 func TestNearStartsWithTheFailure(t *testing.T) {
-	near := &schedule.Order{Plan: replay.Plan{Forced: []replay.Choice{{Point: 1, Value: 2}}}, Values: 9, Suspects: []uint64{7}}
+	near := &schedule.Order{Plan: search.Plan{Forced: []search.Choice{{Point: 1, Value: 2}}}, Values: 9, Suspects: []uint64{7}}
 	_, orders := simulate(Options{Near: &Failure{Order: *near}}, 2, small)
 	if !reflect.DeepEqual(orders[0].Plan, near.Plan) || orders[0].Values != 9 {
 		t.Errorf("the first order is %+v", orders[0])

@@ -66,7 +66,7 @@ func (c *tally) add(t *trial) {
 // shrinkTime is for all findings together, unless a quarter of the budget is more.
 const shrinkTime = 20 * time.Second
 
-func (s *search) report(ctx context.Context, took time.Duration) (*Report, error) {
+func (s *explorer) report(ctx context.Context, took time.Duration) (*Report, error) {
 	r := &Report{Runs: s.runs, Seed: s.Seed, Findings: []*Finding{}, Accepted: []findings.Finding{}, took: took}
 	left, deadline := s.found(), time.Now().Add(max(shrinkTime, s.Budget/4))
 	ctx, cancel := context.WithDeadline(ctx, deadline.Add(s.Timeout))
@@ -100,7 +100,7 @@ func (s *search) report(ctx context.Context, took time.Duration) (*Report, error
 }
 
 // weigh counts the schedules that did not pass and are in no finding, and says if they leave the search without a result.
-func (s *search) weigh(r *Report) {
+func (s *explorer) weigh(r *Report) {
 	var unconfirmed *bug
 	for _, b := range s.bugs {
 		if b.unconfirmed() {
@@ -134,7 +134,7 @@ func (b *bug) unexplained() bool {
 	return b.confirmed == nil && b.dismissed > 0 && (b.explained < b.dismissed || b.count > b.dismissed)
 }
 
-func (s *search) notes() []string {
+func (s *explorer) notes() []string {
 	notes := []string{}
 	note := func(count int, noun, format string, args ...any) {
 		if count > 0 {

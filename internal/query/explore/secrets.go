@@ -9,7 +9,7 @@ import "context"
 const freshTries = 8
 
 // needsSecrets reports whether a bug depends on what crypto/rand returned.
-func (s *search) needsSecrets(ctx context.Context, b *bug) (bool, error) {
+func (s *explorer) needsSecrets(ctx context.Context, b *bug) (bool, error) {
 	if len(b.first.journal.Secrets) == 0 {
 		return false, nil
 	}

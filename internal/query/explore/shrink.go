@@ -6,17 +6,17 @@ import (
 
 	"github.com/ddgen/ddgen/internal/base/schedule"
 	"github.com/ddgen/ddgen/logging/trace"
-	"github.com/ddgen/ddgen/replay"
+	"github.com/ddgen/ddgen/replay/search"
 )
 
 // forcing returns the order that is the usual schedule but for the choices.
-func forcing(like schedule.Order, choices []replay.Choice) schedule.Order {
-	like.Plan = replay.Plan{Forced: choices}
+func forcing(like schedule.Order, choices []search.Choice) schedule.Order {
+	like.Plan = search.Plan{Forced: choices}
 	return like
 }
 
 // choices returns the departures that a trial really made.
-func (t *trial) choices() (choices []replay.Choice) {
+func (t *trial) choices() (choices []search.Choice) {
 	for _, d := range t.journal.Decisions {
 		choices = append(choices, d.Choice)
 	}
@@ -24,7 +24,7 @@ func (t *trial) choices() (choices []replay.Choice) {
 }
 
 // simplify returns a trial that shows a bug with few choices, or nil if forcing its choices does not repeat it.
-func (s *search) simplify(ctx context.Context, b *bug) (best *trial, err error) {
+func (s *explorer) simplify(ctx context.Context, b *bug) (best *trial, err error) {
 	holds := func(t *trial) bool { return t.shows(b.finding.Fingerprint) }
 	consider := func(t *trial) {
 		var small *trial
@@ -45,7 +45,7 @@ func (s *search) simplify(ctx context.Context, b *bug) (best *trial, err error) 
 	for _, site := range like.suspects() {
 		for skip := 0; skip < 3 && err == nil && len(best.journal.Decisions) > 1; skip++ {
 			t := &trial{target: like.target, order: like.order}
-			t.order.Plan = replay.Plan{Hold: site, Skip: skip, Alone: true}
+			t.order.Plan = search.Plan{Hold: site, Skip: skip, Alone: true}
 			t.order.MaxDelay = min(t.order.MaxDelay, 2*like.journal.Delay)
 			err = s.run(ctx, t)
 			if t.done && holds(t) {
@@ -70,9 +70,9 @@ func (t *trial) suspects() (sites []uint64) {
 // shrink returns a trial with few choices for which holds is still true, by
 // delta debugging (Zeller and Hildebrandt, 2002). If ctx does not end first, no
 // single choice can be dropped from it. The result is nil if forcing first's choices does not repeat it.
-func (s *search) shrink(ctx context.Context, first *trial, holds func(*trial) bool) (best *trial, err error) {
+func (s *explorer) shrink(ctx context.Context, first *trial, holds func(*trial) bool) (best *trial, err error) {
 	// try runs the candidates side by side, and adopts the first that holds.
-	try := func(candidates ...[]replay.Choice) bool {
+	try := func(candidates ...[]search.Choice) bool {
 		for some := range slices.Chunk(candidates, s.Jobs) {
 			var trials []*trial
 			for _, choices := range some {
@@ -97,7 +97,7 @@ func (s *search) shrink(ctx context.Context, first *trial, holds func(*trial) bo
 	for parts := 2; err == nil && ctx.Err() == nil && len(best.journal.Decisions) > 1; {
 		choices := best.choices()
 		parts = min(parts, len(choices))
-		var remainders [][]replay.Choice
+		var remainders [][]search.Choice
 		for i := 0; i < parts && parts > 2 && parts <= 8; i++ { // each part alone
 			remainders = append(remainders, choices[i*len(choices)/parts:(i+1)*len(choices)/parts])
 		}

@@ -82,7 +82,7 @@ func (t *trial) reset() {
 
 // run carries out a trial. If a short cut of the scheduler's may have decided how that
 // went, it changes the trial's order and runs it again. It may be called concurrently.
-func (s *search) run(ctx context.Context, t *trial) error {
+func (s *explorer) run(ctx context.Context, t *trial) error {
 	for {
 		if err := s.runOnce(ctx, t); err != nil || !t.done {
 			return err
@@ -104,7 +104,7 @@ func (s *search) run(ctx context.Context, t *trial) error {
 	}
 }
 
-func (s *search) noteJudged(t *trial) {
+func (s *explorer) noteJudged(t *trial) {
 	counts := func(f findings.Finding) bool { return !slices.Contains(s.Ignore, f.Kind) }
 	if t.passes() || len(t.findings) > 0 && !slices.ContainsFunc(t.findings, counts) {
 		s.judged.Store(true)
@@ -112,7 +112,7 @@ func (s *search) noteJudged(t *trial) {
 }
 
 // runOnce leaves the trial not done if ctx ends first.
-func (s *search) runOnce(ctx context.Context, t *trial) (err error) {
+func (s *explorer) runOnce(ctx context.Context, t *trial) (err error) {
 	dir := t.keep
 	if ctx.Err() != nil {
 		return nil
@@ -163,7 +163,7 @@ func (t *trial) neverBegan(ctx context.Context, dir string) error {
 }
 
 // timeoutOf gives a schedule far longer than the target's others took, so that one which never ends costs little.
-func (s *search) timeoutOf(target *Target) time.Duration {
+func (s *explorer) timeoutOf(target *Target) time.Duration {
 	switch {
 	case target.longest == 0:
 		return s.Timeout
@@ -175,7 +175,7 @@ func (s *search) timeoutOf(target *Target) time.Duration {
 
 // command gives the program a folder for temporary files that goes with the search, since a schedule
 // that fails leaves them behind. A run that is to be replayed has the environment that its replay will have.
-func (s *search) command(target *Target, replayed bool) *exec.Cmd {
+func (s *explorer) command(target *Target, replayed bool) *exec.Cmd {
 	words := target.command()
 	command := exec.Command(words[0], words[1:]...)
 	command.Dir, command.Env = target.program.Dir, target.environment(replayed)
@@ -185,7 +185,7 @@ func (s *search) command(target *Target, replayed bool) *exec.Cmd {
 	return command
 }
 
-func (s *search) execute(ctx context.Context, t *trial, dir string) (pid int, err error) {
+func (s *explorer) execute(ctx context.Context, t *trial, dir string) (pid int, err error) {
 	if err := os.WriteFile(filepath.Join(dir, schedule.OrderFile), []byte(t.order.String()), 0o600); err != nil {
 		return 0, err
 	}

@@ -5,7 +5,7 @@ import (
 
 	"github.com/ddgen/ddgen/internal/base/site"
 	"github.com/ddgen/ddgen/internal/runtime/goroutine"
-	"github.com/ddgen/ddgen/replay/script"
+	"github.com/ddgen/ddgen/replay"
 )
 
 // A Replayer is a [Controller] that follows a recording, and so knows what is to come.
@@ -16,7 +16,7 @@ type Replayer interface {
 	// Firings returns how many goroutines a timer started.
 	Firings(timer uint64) int
 	// Script returns what is known of the whole recording.
-	Script() *script.Script
+	Script() *replay.Script
 	// Expire rings a context's deadline once the time left has really passed, and no recorded event needs it alive.
 	Expire(context uint64, left time.Duration, deadline Ringer)
 	// Diverge ends the program, because g cannot do what the recording did.

@@ -12,7 +12,7 @@ import (
 	"github.com/ddgen/ddgen/internal/base/protocol"
 	"github.com/ddgen/ddgen/internal/history/course"
 	"github.com/ddgen/ddgen/internal/history/display"
-	"github.com/ddgen/ddgen/replay/script"
+	"github.com/ddgen/ddgen/replay"
 )
 
 func init() {
@@ -112,11 +112,11 @@ func (s *Session) sayEnd(ctx context.Context) error {
 	case r.Panics != course.Ref{}:
 		s.goroutine = uint64(r.Panics.Goroutine)
 		s.say("the recording ends here: %s panics", r.goroutineID(r.Panics.Goroutine))
-	case r.Ending == script.Deadlocked:
+	case r.Ending == replay.Deadlocked:
 		s.say("the recording ends here, in a deadlock")
-	case r.Ending == script.EndedItself && r.Exits:
+	case r.Ending == replay.EndedItself && r.Exits:
 		s.say("the recording ends here: the program is about to exit")
-	case r.Ending == script.EndedItself:
+	case r.Ending == replay.EndedItself:
 		s.say("the recording ends here")
 	default:
 		s.say("the recording ends here, and the program did not; 'branch' lets it go on")

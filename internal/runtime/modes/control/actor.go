@@ -9,7 +9,7 @@ import (
 	"github.com/ddgen/ddgen/internal/runtime/goroutine"
 	"github.com/ddgen/ddgen/internal/runtime/object"
 	"github.com/ddgen/ddgen/logging/trace"
-	"github.com/ddgen/ddgen/replay/script"
+	"github.com/ddgen/ddgen/replay"
 )
 
 // An actor is a goroutine that follows its part of the recording.
@@ -20,7 +20,7 @@ type actor struct {
 	bubble   uint64
 	next     trace.Record // the event under way, if its Kind is not 0
 	block    block        // that came before it
-	exit     script.Exit
+	exit     replay.Exit
 	mayExit  bool
 	ended    bool
 	goID     uint64
@@ -74,7 +74,7 @@ func (a *actor) read() *trace.Record {
 				kind := record.Waits[0].Kind
 				a.block.durable = kind != trace.Lock && kind != trace.RLock && kind != trace.Once
 			}
-			if script.IsStep(record) {
+			if replay.IsStep(record) {
 				a.replayer.stepped(record.Era, a)
 			}
 		}
@@ -108,13 +108,13 @@ func (r *replayer) Before(g *goroutine.G, at site.Text, options []gate.Option) g
 	if r.journey != nil {
 		a.travel(options[decision.Index])
 	}
-	if script.WaitsForTime(record) && a.bubble == 0 {
+	if replay.WaitsForTime(record) && a.bubble == 0 {
 		a.awaitEra()
 	}
 	if record.Object != 0 {
 		a.awaitTurn()
 	}
-	if script.EndsContext(record) {
+	if replay.EndsContext(record) {
 		a.awaitDescendants()
 	}
 	if a.mayExit && a.exit.Certain && a.exit.Seq == record.Seq {
@@ -140,7 +140,7 @@ func (a *actor) match(options []gate.Option) int {
 		a.diverge("")
 	}
 	option := options[index]
-	if !script.CanBecome(option.Kind, next.Kind) || r.idOf(option.Site) != r.file.Site(next.Site).ID() {
+	if !replay.CanBecome(option.Kind, next.Kind) || r.idOf(option.Site) != r.file.Site(next.Site).ID() {
 		a.diverge("")
 	}
 	if next.Kind == trace.Send || next.Kind == trace.Recv || next.Kind == trace.Close && next.Object != 0 {
@@ -168,7 +168,7 @@ func (a *actor) pastTheEnd() {
 		}
 	}
 	// A reader may have been blocked only by a waiting writer, and could get ahead of that now. It waits here instead.
-	for a.State != verdict.Blocked || a.Kind == trace.RLock || r.script.Ending != script.Deadlocked || r.remaining > 0 {
+	for a.State != verdict.Blocked || a.Kind == trace.RLock || r.script.Ending != replay.Deadlocked || r.remaining > 0 {
 		a.sleep(a.block.durable)
 	}
 }
@@ -183,7 +183,7 @@ func (a *actor) Logged(got trace.Record, o *object.Object) {
 	if recorded.Kind == 0 {
 		a.diverge("it was blocked here for good, and now goes on")
 	}
-	if why := script.Difference(*recorded, got, r.script.Exact(recorded.Object) && r.journey == nil); why != "" {
+	if why := replay.Difference(*recorded, got, r.script.Exact(recorded.Object) && r.journey == nil); why != "" {
 		a.diverge(why)
 	}
 	if recorded.Kind == trace.Make {

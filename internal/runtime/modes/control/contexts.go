@@ -8,13 +8,13 @@ import (
 	"github.com/ddgen/ddgen/internal/base/verdict"
 	"github.com/ddgen/ddgen/internal/runtime/gate"
 	"github.com/ddgen/ddgen/internal/runtime/goroutine"
-	"github.com/ddgen/ddgen/replay/script"
+	"github.com/ddgen/ddgen/replay"
 )
 
 // contexts orders what the order of each object does not: a context ends those
 // derived from it, so it must wait for the ones that ended before it.
 type contexts struct {
-	outlives   []int                // for each context, what is left of [script.Script.Outlives]
+	outlives   []int                // for each context, what is left of [replay.Script.Outlives]
 	cancellers container.Map[actor] // by the context that each waits to cancel
 	deadlines  []deadline
 	loaded     *race.Edge // from the making of the script, before any of the program's own code
@@ -28,7 +28,7 @@ type deadline struct {
 }
 
 // Script implements [gate.Replayer].
-func (r *replayer) Script() *script.Script { return r.script }
+func (r *replayer) Script() *replay.Script { return r.script }
 
 // Expire implements [gate.Replayer].
 //

@@ -11,14 +11,14 @@ import (
 	"github.com/ddgen/ddgen/internal/runtime/gate"
 	"github.com/ddgen/ddgen/internal/runtime/ops/timing"
 	"github.com/ddgen/ddgen/logging/trace"
-	"github.com/ddgen/ddgen/replay"
+	"github.com/ddgen/ddgen/replay/search"
 )
 
 // A director is the scheduler's own goroutine. What it does not share with the
 // players is here, so that may use maps; it holds the scheduler's mutex except while others run.
 type director struct {
 	*scheduler
-	search        *replay.Search
+	search        *search.Search
 	journal       schedule.Writer
 	endInDeadlock func(reason string)
 	rest          rest
@@ -29,7 +29,7 @@ type director struct {
 	rung       int // the step at which an alarm last rang
 	starvation int // steps after which a goroutine that can run does
 	hashes     map[site.Text]uint64
-	candidates []replay.Candidate
+	candidates []search.Candidate
 	behind     []*player // the candidates' players; nil for the timer
 	sites      []uint64
 	end        ending
@@ -46,7 +46,7 @@ const (
 
 func newDirector(s *scheduler, journal *os.File, endInDeadlock func(string)) *director {
 	d := &director{
-		scheduler: s, search: replay.NewSearch(s.order.Plan), endInDeadlock: endInDeadlock,
+		scheduler: s, search: search.New(s.order.Plan), endInDeadlock: endInDeadlock,
 		hashes: map[site.Text]uint64{}, starvation: firstStarvation, rest: rest{slack: slack},
 	}
 	d.journal.Write = func(line []byte) { writeJournal(journal, line) }
@@ -104,7 +104,7 @@ func (d *director) decide() {
 	d.now += stepTime
 	if gap := next.when - d.now; pending && final == nil && gap <= d.order.MaxDelay-d.delay {
 		d.behind = append(d.behind, nil)
-		d.candidates = append(d.candidates, replay.Candidate{ID: wire.Mix(d.hash(next.alarm.Site), next.alarm.Rings)})
+		d.candidates = append(d.candidates, search.Candidate{ID: wire.Mix(d.hash(next.alarm.Site), next.alarm.Rings)})
 	}
 	chosen, choice := d.search.Choose(d.candidates, usual)
 	p := d.behind[chosen]
@@ -124,7 +124,7 @@ func (d *director) decide() {
 	}
 	if len(p.options) > 1 && p.options[1].Kind != trace.Default || len(p.options) == 1 && p.options[0].Kind == trace.Range {
 		p.seed, choice = d.search.Draw(d.candidates[chosen])
-		if choice != (replay.Choice{}) {
+		if choice != (search.Choice{}) {
 			d.journal.Note(schedule.Drew, []uint64{choice.Point, choice.Value}, p.party())
 		}
 	}
@@ -199,8 +199,8 @@ func (d *director) gather(previous *player) (final *player, usual int) {
 }
 
 //go:norace
-func (d *director) candidate(p *player) replay.Candidate {
-	c, first := replay.Candidate{ID: p.id, Count: p.turns}, len(d.sites)
+func (d *director) candidate(p *player) search.Candidate {
+	c, first := search.Candidate{ID: p.id, Count: p.turns}, len(d.sites)
 	for i := range p.options {
 		if d.order.Hold != 0 {
 			d.sites = append(d.sites, d.hash(p.options[i].Site))

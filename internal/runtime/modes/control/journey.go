@@ -14,8 +14,8 @@ import (
 	"github.com/ddgen/ddgen/internal/runtime/modes/restore"
 	"github.com/ddgen/ddgen/internal/runtime/object"
 	"github.com/ddgen/ddgen/logging/trace"
+	"github.com/ddgen/ddgen/replay"
 	"github.com/ddgen/ddgen/replay/checkpoint"
-	"github.com/ddgen/ddgen/replay/script"
 )
 
 // A journey is a replay that follows a route, and so leaves events out. The replayer's mutex guards it.
@@ -44,7 +44,7 @@ func (r *replayer) loadScript() (err error) {
 	if r.file.Horizon != 0 {
 		return errors.New("the trace dropped its oldest epochs to keep to its size, so that it cannot be replayed from its start")
 	}
-	r.script, err = script.New(r.file)
+	r.script, err = replay.NewScript(r.file)
 	if err == nil && indexPath != "" {
 		r.crew, err = restore.Index(r.file, r.script.Goroutines, indexPath, avoid)
 	}
@@ -62,7 +62,7 @@ func (r *replayer) loadRoute(path string) error {
 		return err
 	}
 	var arrivals map[uint64][]checkpoint.Moment
-	r.script, arrivals, err = script.NewExcerpt(r.file, j.route)
+	r.script, arrivals, err = replay.NewExcerpt(r.file, j.route)
 	if err != nil {
 		return err
 	}
@@ -108,7 +108,7 @@ func (a *actor) travel(option gate.Option) {
 		r.reject(a, "", "it uses a channel that cannot be made again")
 	}
 	if !restore.Makes(next) { // others may look for a channel as soon as it is known to have been come to
-		r.journey.come(a.traveller, script.MomentOf(next))
+		r.journey.come(a.traveller, replay.MomentOf(next))
 	}
 	a.step = (checkpoint.Step{})
 	if len(a.steps) > 0 && a.steps[0].Seq == next.Seq {
@@ -123,7 +123,7 @@ func (a *actor) tellCrew(o *object.Object) {
 	a.latest = a.next
 	r.crew.Logged(&a.latest, o)
 	if r.journey != nil && restore.Makes(&a.latest) {
-		r.journey.come(a.traveller, script.MomentOf(&a.latest))
+		r.journey.come(a.traveller, replay.MomentOf(&a.latest))
 	}
 }
 

@@ -17,13 +17,13 @@ import (
 	"github.com/ddgen/ddgen/internal/runtime/goroutine"
 	"github.com/ddgen/ddgen/internal/runtime/modes/restore"
 	"github.com/ddgen/ddgen/logging/trace"
-	"github.com/ddgen/ddgen/replay/script"
+	"github.com/ddgen/ddgen/replay"
 )
 
 // A replayer makes the program follow a recording. Goroutines take the numbers that they have there.
 type replayer struct {
 	file     *trace.File
-	script   *script.Script
+	script   *replay.Script
 	report   string // the verdict's file
 	timeout  time.Duration
 	realTime bool
@@ -114,11 +114,11 @@ func (r *replayer) load(path string) (err error) {
 func (r *replayer) Identify(birth gate.Birth) uint64 {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	arrival := script.Arrival{Timer: birth.Timer}
+	arrival := replay.Arrival{Timer: birth.Timer}
 	if birth.Test {
 		arrival.Test = birth.Name
 	} else if birth.Timer == 0 {
-		arrival = script.Arrival{Creator: birth.Name, Site: r.idOf(birth.Site), Parent: birth.Parent, Socket: birth.Socket}
+		arrival = replay.Arrival{Creator: birth.Name, Site: r.idOf(birth.Site), Parent: birth.Parent, Socket: birth.Socket}
 	}
 	for range 2 {
 		if number := r.claim(r.script.Arrivals(arrival)); number != 0 {
@@ -169,7 +169,7 @@ func (r *replayer) idOf(text site.Text) trace.SiteID {
 
 // Firings implements [gate.Replayer].
 func (r *replayer) Firings(timer uint64) int {
-	return len(r.script.Arrivals(script.Arrival{Timer: timer}))
+	return len(r.script.Arrivals(replay.Arrival{Timer: timer}))
 }
 
 // Warn implements [gate.Replayer].

@@ -7,7 +7,7 @@ import (
 	"github.com/ddgen/ddgen/internal/base/verdict"
 	"github.com/ddgen/ddgen/internal/runtime/gate"
 	"github.com/ddgen/ddgen/internal/runtime/goroutine"
-	"github.com/ddgen/ddgen/replay/script"
+	"github.com/ddgen/ddgen/replay"
 )
 
 // This file has the waits of a replay. Every function is called with the replayer's mutex held.
@@ -95,7 +95,7 @@ func place(object, order uint64) uint64 { return object<<36 ^ order }
 //go:norace
 func (a *actor) awaitTurn() {
 	r, next := a.replayer, &a.next
-	for r.done[next.Object] < script.Turn(next) {
+	for r.done[next.Object] < replay.Turn(next) {
 		a.State = verdict.Queued
 		r.queued.Put(place(next.Object, next.Order), a)
 		a.sleep(a.block.durable && r.script.OnlyInBubbles(next.Object))
@@ -109,7 +109,7 @@ func (r *replayer) passTurn(object, order uint64, by *actor) {
 	order = r.journey.pastGap(object, order)
 	r.done[object] = order
 	for next := order + 1; next <= order+2; next++ {
-		if a := r.queued.Get(place(object, next)); a != nil && script.Turn(&a.next) <= order {
+		if a := r.queued.Get(place(object, next)); a != nil && replay.Turn(&a.next) <= order {
 			r.queued.Put(place(object, next), nil)
 			if !a.wake(by) {
 				a.diverge("it shares this object with another synctest bubble, which a replay cannot order")

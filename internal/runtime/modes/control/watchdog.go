@@ -10,7 +10,7 @@ import (
 	"github.com/ddgen/ddgen/internal/base/stacks"
 	"github.com/ddgen/ddgen/internal/base/verdict"
 	"github.com/ddgen/ddgen/internal/runtime/ops/timing"
-	"github.com/ddgen/ddgen/replay/script"
+	"github.com/ddgen/ddgen/replay"
 )
 
 // A watchdog notices when a replay makes no progress. It is a timer rather
@@ -56,11 +56,11 @@ func (r *replayer) check() {
 	}
 	r.ringDeadlines()
 	switch ending := r.script.Ending; {
-	case r.finished && ending == script.Deadlocked:
+	case r.finished && ending == replay.Deadlocked:
 		timing.Silence()
 		return // Go notices a deadlock only once no timer is left
-	case r.finished && ending == script.Killed && w.idle >= lastWords,
-		r.finished && ending == script.Unknown && (w.idle >= r.timeout || w.idle >= lastWords && r.allHeld()):
+	case r.finished && ending == replay.Killed && w.idle >= lastWords,
+		r.finished && ending == replay.Unknown && (w.idle >= r.timeout || w.idle >= lastWords && r.allHeld()):
 		r.fail(verdict.Verdict{Outcome: verdict.Stopped})
 	case w.idle >= r.timeout:
 		r.fail(verdict.Verdict{Outcome: verdict.Stalled, Why: r.timeout.Round(tick).String(), Places: r.places()})

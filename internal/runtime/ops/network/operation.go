@@ -12,7 +12,7 @@ import (
 	"github.com/ddgen/ddgen/internal/runtime/object"
 	"github.com/ddgen/ddgen/internal/runtime/recorder"
 	"github.com/ddgen/ddgen/logging/trace"
-	"github.com/ddgen/ddgen/replay/script"
+	"github.com/ddgen/ddgen/replay"
 )
 
 // An operation is one call into package net.
@@ -104,7 +104,7 @@ func (op *operation) log(r *trace.Record) {
 	if op.socket != nil && op.socket.open.Bypassed.Load() != 0 {
 		r.Flags |= trace.Unsure
 	}
-	if script.IsNetworkInput(r.Kind) && op.g.Bubble == 0 {
+	if replay.IsNetworkInput(r.Kind) && op.g.Bubble == 0 {
 		goroutine.NextEra()
 	}
 	gate.Log(op.g, op.at, op.object(), r)

@@ -13,7 +13,7 @@ import (
 	"github.com/ddgen/ddgen/internal/runtime/object"
 	"github.com/ddgen/ddgen/internal/runtime/ops/channel"
 	"github.com/ddgen/ddgen/logging/trace"
-	"github.com/ddgen/ddgen/replay/script"
+	"github.com/ddgen/ddgen/replay"
 )
 
 // A Context is a context.Context. The runtime does not import that package, so that it can be instrumented.
@@ -102,7 +102,7 @@ func Derive(at site.Text, parent Context, deadline *Deadline, derive func(parent
 	if held {
 		s.hold(ctx, recorded, *deadline, inherited, inherits)
 	}
-	if recorded != nil && script.BornDead(recorded) {
+	if recorded != nil && replay.BornDead(recorded) {
 		awaitEnd(g, ctx, recorded)
 	}
 	if deadline != nil {

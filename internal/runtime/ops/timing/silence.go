@@ -6,7 +6,7 @@ import (
 	"github.com/ddgen/ddgen/internal/base/race"
 	"github.com/ddgen/ddgen/internal/runtime/gate"
 	"github.com/ddgen/ddgen/internal/runtime/goroutine"
-	"github.com/ddgen/ddgen/replay/script"
+	"github.com/ddgen/ddgen/replay"
 )
 
 // Go notices a deadlock only when no timer is running. In a module from before Go 1.23 that includes
@@ -22,7 +22,7 @@ var (
 //
 //go:norace
 func silenceAtDeadlock(g *goroutine.G, real *time.Timer) {
-	if replayer := gate.Replaying(); replayer != nil && g.Bubble == 0 && replayer.Script().Ending == script.Deadlocked {
+	if replayer := gate.Replaying(); replayer != nil && g.Bubble == 0 && replayer.Script().Ending == replay.Deadlocked {
 		runningMutex.Lock()
 		defer runningMutex.Unlock()
 		running = race.Append(running, real)

@@ -1,11 +1,11 @@
-package script_test
+package replay_test
 
 import (
 	"testing"
 
 	"github.com/ddgen/ddgen/internal/testenv/historytest"
 	"github.com/ddgen/ddgen/logging/trace"
-	"github.com/ddgen/ddgen/replay/script"
+	"github.com/ddgen/ddgen/replay"
 )
 
 func TestNobodyEndsAProcessThatOutlivedItsRecording(t *testing.T) {
@@ -13,9 +13,9 @@ func TestNobodyEndsAProcessThatOutlivedItsRecording(t *testing.T) {
 	p.Main.Do(trace.Now, nil)
 	file := historytest.Open(t, p.Path).Processes[0].Trace
 	file.Exit = &trace.Exit{Status: 1}
-	for stopped, want := range map[bool]script.Ending{false: script.EndedItself, true: script.Unknown} {
+	for stopped, want := range map[bool]replay.Ending{false: replay.EndedItself, true: replay.Unknown} {
 		file.Stopped = stopped
-		s, err := script.New(file)
+		s, err := replay.NewScript(file)
 		if err != nil {
 			t.Fatal(err)
 		}

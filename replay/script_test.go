@@ -1,4 +1,4 @@
-package script_test
+package replay_test
 
 import (
 	"slices"
@@ -7,10 +7,10 @@ import (
 
 	"github.com/ddgen/ddgen/internal/testenv/historytest"
 	"github.com/ddgen/ddgen/logging/trace"
-	"github.com/ddgen/ddgen/replay/script"
+	"github.com/ddgen/ddgen/replay"
 )
 
-func scriptOf(t *testing.T, play func(p *historytest.Process)) *script.Script {
+func scriptOf(t *testing.T, play func(p *historytest.Process)) *replay.Script {
 	t.Helper()
 	p := historytest.Start(t, t.TempDir(), "app")
 	play(p)
@@ -19,7 +19,7 @@ func scriptOf(t *testing.T, play func(p *historytest.Process)) *script.Script {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { file.Close() })
-	s, err := script.New(file)
+	s, err := replay.NewScript(file)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -38,7 +38,7 @@ func TestStepsAndExit(t *testing.T) {
 	if want := []int{6, 2}; !slices.Equal(s.Steps, want) {
 		t.Errorf("steps in each era: %v, want %v", s.Steps, want)
 	}
-	if exit, _ := s.Exit(1); exit != (script.Exit{Seq: 5, Certain: true}) || s.Ending != script.EndedItself {
+	if exit, _ := s.Exit(1); exit != (replay.Exit{Seq: 5, Certain: true}) || s.Ending != replay.EndedItself {
 		t.Errorf("main exits at %+v, with ending %v", exit, s.Ending)
 	}
 	if _, ok := s.Exit(2); ok {
@@ -56,13 +56,13 @@ func TestArrivals(t *testing.T) {
 		}
 		p.NewGoroutine().Log(trace.Record{Kind: trace.Start, Payload: []byte("TestX")}, nil)
 	})
-	if got := s.Arrivals(script.Arrival{Creator: "pool.start"}); !slices.Equal(got, []uint64{2, 3}) {
+	if got := s.Arrivals(replay.Arrival{Creator: "pool.start"}); !slices.Equal(got, []uint64{2, 3}) {
 		t.Errorf("started by pool.start: %v", got)
 	}
-	if got := s.Arrivals(script.Arrival{Test: "TestX"}); !slices.Equal(got, []uint64{4}) {
+	if got := s.Arrivals(replay.Arrival{Test: "TestX"}); !slices.Equal(got, []uint64{4}) {
 		t.Errorf("TestX: %v", got)
 	}
-	if s.Ending != script.Unknown {
+	if s.Ending != replay.Unknown {
 		t.Errorf("a trace that just stops has ending %v", s.Ending)
 	}
 }

@@ -1,4 +1,4 @@
-package script
+package replay
 
 import "github.com/ddgen/ddgen/logging/trace"
 

@@ -1,4 +1,4 @@
-package replay
+package search
 
 import (
 	"slices"
@@ -9,7 +9,7 @@ import (
 // play runs goroutines that are strings of letters, each a step at a site of its own.
 // Usually a goroutine runs to its end. It returns the steps in their order, and the departures from that.
 func play(plan Plan, goroutines ...string) (steps string, choices []Choice) {
-	search, done, previous := NewSearch(plan), make([]int, len(goroutines)), uint64(0)
+	search, done, previous := New(plan), make([]int, len(goroutines)), uint64(0)
 	for {
 		var candidates []Candidate
 		for i, g := range goroutines {
@@ -86,9 +86,9 @@ func TestHoldAndWindow(t *testing.T) {
 
 func TestDrawsCanBeForced(t *testing.T) {
 	c := Candidate{ID: 1, Count: 2}
-	usual, none := NewSearch(Plan{}).Draw(c)
-	drawn, choice := NewSearch(Plan{Strategy: Walk, Seed: 3}).Draw(c)
-	if again, _ := NewSearch(Plan{Forced: []Choice{choice}}).Draw(c); usual == 0 || none != (Choice{}) || drawn == usual || again != drawn {
+	usual, none := New(Plan{}).Draw(c)
+	drawn, choice := New(Plan{Strategy: Walk, Seed: 3}).Draw(c)
+	if again, _ := New(Plan{Forced: []Choice{choice}}).Draw(c); usual == 0 || none != (Choice{}) || drawn == usual || again != drawn {
 		t.Errorf("the usual draw is %d, a random one %d, and that forced %d", usual, drawn, again)
 	}
 }

@@ -1,7 +1,4 @@
-// Package script is the chooser that follows a recording. It keeps the recorded
-// order of the events on each object, not one order of all events, since that
-// could contradict synchronisation inside uninstrumented code.
-package script
+package replay
 
 import (
 	"iter"
@@ -75,8 +72,8 @@ func IsStep(r *trace.Record) bool {
 	return len(r.Waits) == 0 || r.Waits[0].Kind != trace.Join && r.Waits[0].Kind != trace.Resume
 }
 
-// New reads a whole trace.
-func New(file *trace.File) (*Script, error) {
+// NewScript reads a whole trace.
+func NewScript(file *trace.File) (*Script, error) {
 	return newScript(file, func(yield func(uint64, source) bool) {
 		for number := range file.Goroutines() {
 			if !yield(number, file.Cursor(number)) {

@@ -1,18 +1,18 @@
-package replay_test
+package search_test
 
 import (
 	"fmt"
 
-	"github.com/ddgen/ddgen/replay"
+	"github.com/ddgen/ddgen/replay/search"
 )
 
 // The choices that a search has made are enough to make its schedule again.
 func ExampleSearch_Choose() {
-	run := func(plan replay.Plan) (order []uint64, forced []replay.Choice) {
-		search, goroutines := replay.NewSearch(plan), []replay.Candidate{{ID: 1}, {ID: 2}, {ID: 3}}
+	run := func(plan search.Plan) (order []uint64, forced []search.Choice) {
+		s, goroutines := search.New(plan), []search.Candidate{{ID: 1}, {ID: 2}, {ID: 3}}
 		for range 8 {
 			const usual = 0
-			next, choice := search.Choose(goroutines, usual)
+			next, choice := s.Choose(goroutines, usual)
 			if next != usual {
 				forced = append(forced, choice)
 			}
@@ -21,8 +21,8 @@ func ExampleSearch_Choose() {
 		}
 		return order, forced
 	}
-	found, forced := run(replay.Plan{Strategy: replay.Walk, Noise: 1, Seed: 7})
-	again, _ := run(replay.Plan{Forced: forced})
+	found, forced := run(search.Plan{Strategy: search.Walk, Noise: 1, Seed: 7})
+	again, _ := run(search.Plan{Forced: forced})
 	fmt.Println(found)
 	fmt.Println(again)
 	// Output:

@@ -1,4 +1,4 @@
-package script
+package replay
 
 import (
 	"math"
@@ -8,7 +8,7 @@ import (
 	"github.com/ddgen/ddgen/replay/checkpoint"
 )
 
-// NewExcerpt is [New] for the records that a route executes. It also
+// NewExcerpt is [NewScript] for the records that a route executes. It also
 // returns for each goroutine, in order, the moments that others may wait for it to come to.
 func NewExcerpt(file *trace.File, route *checkpoint.Route) (s *Script, arrivals map[uint64][]checkpoint.Moment, err error) {
 	arrivals = map[uint64][]checkpoint.Moment{}

@@ -1,4 +1,6 @@
-package replay
+// Package search makes up schedules. Given a [Plan], which holds a seed and a strategy, a [Search]
+// chooses at each step which goroutine runs next. The same plan makes the same choices. Start with [New].
+package search
 
 import (
 	"math/rand/v2"
@@ -79,8 +81,8 @@ type Search struct {
 	free       []int
 }
 
-// NewSearch begins a schedule.
-func NewSearch(plan Plan) *Search {
+// New begins a schedule.
+func New(plan Plan) *Search {
 	s := &Search{
 		plan: plan, random: rand.New(rand.NewPCG(plan.Seed, 0)),
 		forced: map[uint64]uint64{}, visits: map[uint64]uint64{}, priorities: map[uint64]float64{},

@@ -1,11 +1,11 @@
-package script_test
+package replay_test
 
 import (
 	"strings"
 	"testing"
 
 	"github.com/ddgen/ddgen/logging/trace"
-	"github.com/ddgen/ddgen/replay/script"
+	"github.com/ddgen/ddgen/replay"
 )
 
 type record = trace.Record
@@ -21,7 +21,7 @@ func TestTurn(t *testing.T) {
 		"receive after a close":  {record{Kind: trace.Recv, Flags: trace.Closed, Object: 1, Order: 5, Cause: trace.Ref{Object: 1, Order: 4}}, 4},
 		"first, from a stranger": {record{Kind: trace.Recv, Object: 1, Order: 1}, 0},
 	} {
-		if got := script.Turn(&test.r); got != test.want {
+		if got := replay.Turn(&test.r); got != test.want {
 			t.Errorf("%s: turn %d, want %d", name, got, test.want)
 		}
 	}
@@ -47,7 +47,7 @@ func TestDifference(t *testing.T) {
 		{record{Kind: trace.TestEnd, Value: 1}, record{Kind: trace.TestEnd}, "passes now"},
 		{record{Kind: trace.Sleep, Value: 1}, record{Kind: trace.Sleep, Value: 2}, ""},
 	} {
-		if got := script.Difference(test.recorded, test.got, true); !strings.Contains(got, test.want) || test.want == "" && got != "" {
+		if got := replay.Difference(test.recorded, test.got, true); !strings.Contains(got, test.want) || test.want == "" && got != "" {
 			t.Errorf("%+v against %+v: %q, want %q", test.got, test.recorded, got, test.want)
 		}
 	}
