@@ -88,9 +88,9 @@ func (p *process) mishapOf(g *history.Goroutine, message string) *mishap {
 
 // reportMishap reports the panic of a recorded operation, with its other party.
 func (p *process) reportMishap(m *mishap, title string) {
-	identity := []string{identify(m.Site)}
+	identity := []string{Identify(m.Site)}
 	if m.other.Exists() && m.Kind != trace.Done {
-		identity = append(identity, identify(m.other.Site))
+		identity = append(identity, Identify(m.other.Site))
 	}
 	d := p.draft(Panic, title, identity...)
 	name := "a nil channel"
@@ -166,7 +166,9 @@ func (p *process) blockedOutside() (waits []outsideWait) {
 	}
 	for _, stack := range p.dump.Goroutines {
 		top := stack.Top()
-		if recorded[int64(stack.ID)] || !stack.WaitsForOthers() || top.Function == "" || top.In("testing.") || isMachinery(top) && runtimepath.Machinery(top.Function) != "rt" || len(waits) == maxParties {
+		// A wait in rt itself is the program's own, made after recording had stopped.
+		notOwn := top.Function == "" || top.In("testing.") || isMachinery(top) && runtimepath.Machinery(top.Function) != "rt"
+		if recorded[int64(stack.ID)] || !stack.WaitsForOthers() || notOwn || len(waits) == maxParties {
 			continue
 		}
 		wait := outsideWait{name: cmp.Or(names[int64(stack.ID)], shortFunction(top.Function)), site: p.ownFrame(stack)}

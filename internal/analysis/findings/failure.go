@@ -53,7 +53,7 @@ func (p *process) reportQuit() {
 	} else if at := slices.IndexFunc(p.Goroutines, func(g *history.Goroutine) bool { return isRunningTest(g) && g.Block == nil }); at >= 0 {
 		g = p.Goroutines[at]
 	}
-	d := p.draft(Exit, fmt.Sprintf("%s exited with status %d", p.ID, p.status), p.Program(), identify(site), fmt.Sprint("status ", p.status))
+	d := p.draft(Exit, fmt.Sprintf("%s exited with status %d", p.ID, p.status), p.Program(), Identify(site), fmt.Sprint("status ", p.status))
 	d.plain = true
 	if g != nil {
 		if site.File != "" {

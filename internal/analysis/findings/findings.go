@@ -216,8 +216,8 @@ func (p *process) draft(kind Kind, title string, identity ...string) *draft {
 	}}
 }
 
-// identify names a site in a way that holds from build to build.
-func identify(site *trace.Site) string {
+// Identify names a site in a way that holds from build to build.
+func Identify(site *trace.Site) string {
 	return site.Package + " " + site.Function + " " + strconv.Itoa(site.Ordinal)
 }
 

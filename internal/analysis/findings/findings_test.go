@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/ddgen/ddgen/internal/analysis/findings"
+	"github.com/ddgen/ddgen/internal/history/display"
 	"github.com/ddgen/ddgen/internal/run/exits"
 	"github.com/ddgen/ddgen/internal/testenv/historytest"
 	"github.com/ddgen/ddgen/logging/trace"
@@ -179,7 +180,7 @@ func TestColorAndRemarks(t *testing.T) {
 	if !strings.HasPrefix(colored, "\x1b[1;31mdeadlock:\x1b[0m") || strings.Contains(colored, "\x1b[2J") {
 		t.Errorf("got %q", colored)
 	}
-	if findings.WantsColor(new(strings.Builder)) {
+	if display.WantsColor(new(strings.Builder)) {
 		t.Error("a buffer wants color")
 	}
 }

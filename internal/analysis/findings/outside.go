@@ -13,9 +13,6 @@ type Witness struct {
 	Fact      string
 }
 
-// Identify names a site in a way that holds from build to build.
-func Identify(site *trace.Site) string { return identify(site) }
-
 // SelectOf returns the select that a case of run's first process belongs to, or else the site itself.
 func SelectOf(run *history.Run, site *trace.Site) *trace.Site {
 	return (&sources{process: run.Processes[0]}).selectOf(site)
@@ -27,7 +24,7 @@ func New(run *history.Run, kind Kind, title string, witnesses []Witness) Finding
 	var identity []string
 	for _, w := range witnesses {
 		if w.Identity == "" {
-			w.Identity = identify(w.Site)
+			w.Identity = Identify(w.Site)
 		}
 		identity = append(identity, w.Identity)
 	}

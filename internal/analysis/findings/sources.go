@@ -2,80 +2,53 @@ package findings
 
 import (
 	"go/ast"
-	"go/parser"
-	"go/token"
-	"os"
 	"strings"
 
+	"github.com/ddgen/ddgen/internal/analysis/source"
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
-// sources reads from disk the lines that are not sites. It uses a file only if
-// that is plainly the one that ran: older than the process, with every recorded line in its place.
+// sources reads from disk the lines that are not sites. It uses a file only if that is plainly the one that ran.
 type sources struct {
 	process  *history.Process
-	files    map[string]*sourceFile
+	disk     source.Files
+	files    map[string]*source.File
 	packages packages
 }
 
-type sourceFile struct {
-	text   string
-	lines  []string // nil if the file is unusable
-	fset   *token.FileSet
-	syntax *ast.File // parsed on demand
-}
-
-func (s *sources) file(path string) *sourceFile {
-	if file := s.files[path]; file != nil {
+// file returns nil if the file at path is unusable.
+func (s *sources) file(path string) *source.File {
+	file, tried := s.files[path]
+	if tried {
 		return file
 	}
 	if s.files == nil {
-		s.files = map[string]*sourceFile{}
+		s.files = map[string]*source.File{}
 	}
-	file := new(sourceFile)
+	file = s.disk.Read(path)
+	if file != nil && !file.RanIn(s.process) {
+		file = nil
+	}
 	s.files[path] = file
-	info, err := os.Stat(path)
-	if err != nil || !info.Mode().IsRegular() || !strings.HasSuffix(path, ".go") || info.ModTime().After(s.process.Trace.Header.Started) {
-		return file
-	}
-	text, err := os.ReadFile(path)
-	if err != nil {
-		return file
-	}
-	lines := strings.Split(string(text), "\n")
-	for _, site := range s.process.Sites() {
-		if site.File == path && (site.Line < 1 || site.Line > len(lines) ||
-			!strings.HasPrefix(strings.TrimSpace(lines[site.Line-1]), strings.TrimSuffix(site.Source, "…"))) {
-			return file
-		}
-	}
-	file.text, file.lines = string(text), lines
 	return file
 }
 
 // site returns a line as a site, with its text if that is to be had.
 func (s *sources) site(path string, line int) *trace.Site {
 	site := &trace.Site{File: path, Line: line}
-	if lines := s.file(path).lines; 0 < line && line <= len(lines) {
-		site.Source = strings.TrimSpace(lines[line-1])
+	if file := s.file(path); file != nil {
+		site.Source = strings.TrimSpace(file.Line(line))
 	}
 	return site
 }
 
 // inspect visits the syntax of a file, if it is usable. line gives a node's line.
 func (s *sources) inspect(path string, visit func(node ast.Node, line func(ast.Node) int)) {
-	file := s.file(path)
-	if file.lines != nil && file.fset == nil {
-		file.fset = token.NewFileSet()
-		file.syntax, _ = parser.ParseFile(file.fset, path, file.text, parser.SkipObjectResolution) // it compiled
-	}
-	if file.syntax == nil {
-		return
-	}
-	line := func(node ast.Node) int { return file.fset.PositionFor(node.Pos(), false).Line }
-	for node := range ast.Preorder(file.syntax) {
-		visit(node, line)
+	if file := s.file(path); file != nil {
+		for node := range ast.Preorder(file.Syntax) {
+			visit(node, file.LineOf)
+		}
 	}
 }
 

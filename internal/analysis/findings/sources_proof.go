@@ -2,8 +2,6 @@ package findings
 
 import (
 	"go/ast"
-	"go/parser"
-	"go/token"
 	"os"
 	"path/filepath"
 	"strings"
@@ -37,23 +35,24 @@ func (s *sources) loadPackage(file string) {
 	if err != nil || !filepath.IsAbs(file) {
 		return
 	}
-	fset, byPackage, own := token.NewFileSet(), map[string][]*ast.File{}, ""
+	byPackage, own := map[string][]*ast.File{}, ""
 	for _, entry := range entries {
 		name, path := entry.Name(), folder+entry.Name()
 		if entry.IsDir() || !strings.HasSuffix(name, ".go") || name[0] == '.' || name[0] == '_' {
 			continue
 		}
-		syntax, err := parser.ParseFile(fset, path, s.file(path).text, parser.SkipObjectResolution)
-		if err != nil { // also if the file is unusable, and so has no text
+		other := s.file(path)
+		if other == nil {
 			return
 		}
+		syntax := other.Syntax
 		byPackage[syntax.Name.Name] = append(byPackage[syntax.Name.Name], syntax)
 		if path == file {
 			own = syntax.Name.Name
 		}
 	}
-	proofs := ownership.Analyze(fset, byPackage[own])
+	proofs := ownership.Analyze(s.disk.Positions, byPackage[own])
 	for _, syntax := range byPackage[own] {
-		s.packages[fset.File(syntax.Package).Name()] = proofs
+		s.packages[s.disk.Positions.File(syntax.Package).Name()] = proofs
 	}
 }

@@ -107,7 +107,7 @@ func blockSites(goroutines []*history.Goroutine) (identity []string) {
 	seen := map[*trace.Site]bool{}
 	for _, g := range goroutines {
 		if !seen[g.Block.Site] {
-			seen[g.Block.Site], identity = true, append(identity, identify(g.Block.Site))
+			seen[g.Block.Site], identity = true, append(identity, Identify(g.Block.Site))
 		}
 	}
 	slices.Sort(identity)
@@ -120,7 +120,7 @@ func (p *process) causeSites(goroutines []*history.Goroutine) (identity []string
 	for _, g := range goroutines {
 		if waitsForLock(g) {
 			if holders := holdersOf(p.walk.State(g.Block.Wants[0].Object)); len(holders) > 0 && p.actor(holders[0].Goroutine).standing == gone {
-				identity = append(identity, "held since "+identify(holders[0].Site))
+				identity = append(identity, "held since "+Identify(holders[0].Site))
 				continue
 			}
 		}

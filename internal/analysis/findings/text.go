@@ -3,12 +3,9 @@ package findings
 import (
 	"cmp"
 	"io"
-	"os"
 	"slices"
 	"strings"
 	"unicode/utf8"
-
-	"golang.org/x/term"
 
 	"github.com/ddgen/ddgen/internal/history/display"
 )
@@ -20,12 +17,6 @@ type Style struct {
 	// Brief leaves out the failures about which the trace says no more than
 	// the program did, and all but the first few findings and warnings.
 	Brief bool
-}
-
-// WantsColor reports whether w is a terminal whose user has not turned color off.
-func WantsColor(w io.Writer) bool {
-	file, ok := w.(*os.File)
-	return ok && term.IsTerminal(int(file.Fd())) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
 }
 
 const (
@@ -138,3 +129,6 @@ func (p Party) name() string {
 }
 
 func (p Party) position() string { return cmp.Or(p.shortPos, display.Clean(p.Pos)) }
+
+// WantsColor is [display.WantsColor].
+var WantsColor = display.WantsColor

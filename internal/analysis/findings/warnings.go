@@ -24,7 +24,7 @@ func (a *analysis) reportNearMisses() error {
 }
 
 func (p *process) warnOfOrder(pair [2]nesting) {
-	d := p.draft(LockOrder, "two locks were taken in both orders", identify(pair[0].inner.Site), identify(pair[1].inner.Site))
+	d := p.draft(LockOrder, "two locks were taken in both orders", Identify(pair[0].inner.Site), Identify(pair[1].inner.Site))
 	for i, n := range pair {
 		inner, outer := p.nameAt(n.inner.Site, n.inner.lock), p.nameAt(n.outer.Site, n.outer.lock)
 		fact := "locked " + inner + " while it held " + outer + " since " + p.at(n.outer.Site)
@@ -45,7 +45,7 @@ func (p *process) warnOfReread(n nesting, write history.Ref) {
 		return
 	}
 	name := p.nameAt(n.inner.Site, n.inner.lock)
-	d := p.draft(NestedRead, "a read lock was taken twice, and a writer between the two would deadlock", identify(n.inner.Site), identify(n.outer.Site))
+	d := p.draft(NestedRead, "a read lock was taken twice, and a writer between the two would deadlock", Identify(n.inner.Site), Identify(n.outer.Site))
 	d.party(n.inner.Goroutine, n.inner.Site, "read-locked "+name+", which it had held since "+p.at(n.outer.Site))
 	d.party(write.Goroutine, write.Site, "locked it for writing")
 	d.blame(n.inner.Site, n.outer.Site, write.Site)
@@ -96,7 +96,7 @@ func (a *analysis) warnOfClosings() error {
 }
 
 func (p *process) warnOfClosing(c closing) {
-	d := p.draft(SendClose, "a send raced with the close of its channel, and would panic if it lost", identify(c.send.Site), identify(c.close.Site))
+	d := p.draft(SendClose, "a send raced with the close of its channel, and would panic if it lost", Identify(c.send.Site), Identify(c.close.Site))
 	d.party(c.send.Goroutine, c.send.Site, "sent on "+p.describeAt(c.send.Site, c.channel))
 	d.party(c.close.Goroutine, c.close.Site, "closed it, and nothing recorded made it wait for that send")
 	d.blame(c.send.Site, c.close.Site)

@@ -2,20 +2,17 @@ package suggest
 
 import (
 	"go/ast"
-	"go/parser"
 	"go/token"
 	"go/types"
-	"os"
 	"slices"
 	"strings"
 
 	"golang.org/x/tools/go/ast/astutil"
 
+	"github.com/ddgen/ddgen/internal/analysis/source"
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/logging/trace"
 )
-
-const maxSource = 16 << 20 // bytes of a file
 
 // A setting is what stands around a site in its function. Without the source only isCase is known.
 type setting struct {
@@ -33,16 +30,15 @@ type exit struct{ at, end token.Pos }
 
 // sources are the parsed files, which are nil if they cannot be read.
 type sources struct {
+	disk     source.Files
 	files    map[string]*sourceFile
 	settings map[*trace.Site]setting
 }
 
 type sourceFile struct {
-	syntax *ast.File
-	tokens *token.File
-	lines  []string
-	exits  map[ast.Node][]exit    // by function
-	calls  map[string][]token.Pos // by the last name of what is called
+	*source.File
+	exits map[ast.Node][]exit    // by function
+	calls map[string][]token.Pos // by the last name of what is called
 }
 
 func (s *sources) file(path string) *sourceFile {
@@ -50,12 +46,8 @@ func (s *sources) file(path string) *sourceFile {
 	if known {
 		return file
 	}
-	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Size() <= maxSource {
-		text, _ := os.ReadFile(path) // then it does not parse
-		files := token.NewFileSet()
-		if syntax, err := parser.ParseFile(files, path, text, parser.SkipObjectResolution); err == nil {
-			file = &sourceFile{syntax, files.File(syntax.Pos()), strings.Split(string(text), "\n"), map[ast.Node][]exit{}, nil}
-		}
+	if read := s.disk.Read(path); read != nil {
+		file = &sourceFile{File: read, exits: map[ast.Node][]exit{}}
 	}
 	s.files[path] = file
 	return file
@@ -68,8 +60,8 @@ func (s *sources) settingOf(site *trace.Site) setting {
 	around, known := s.settings[site]
 	if !known {
 		around = setting{isCase: strings.HasPrefix(site.Source, "case ")}
-		if file := s.file(site.File); file != nil && file.holds(site) {
-			file.surround(&around, file.tokens.LineStart(site.Line)+token.Pos(site.Column-1))
+		if file := s.file(site.File); file != nil && file.Holds(site) && 1 <= site.Column && site.Column <= len(file.Line(site.Line)) {
+			file.surround(&around, file.Tokens.LineStart(site.Line)+token.Pos(site.Column-1))
 			around.isCase = around.isCase && around.isInSelect() // a switch has cases too
 		}
 		s.settings[site] = around
@@ -77,17 +69,8 @@ func (s *sources) settingOf(site *trace.Site) setting {
 	return around
 }
 
-// holds reports whether the site's line is still as it was recorded.
-func (f *sourceFile) holds(site *trace.Site) bool {
-	if site.Line < 1 || site.Line > f.tokens.LineCount() {
-		return false
-	}
-	line := f.lines[site.Line-1]
-	return 1 <= site.Column && site.Column <= len(line) && strings.HasPrefix(strings.TrimSpace(line), strings.TrimSuffix(site.Source, "…"))
-}
-
 func (f *sourceFile) surround(s *setting, pos token.Pos) {
-	path, _ := astutil.PathEnclosingInterval(f.syntax, pos, pos+1)
+	path, _ := astutil.PathEnclosingInterval(f.Syntax, pos, pos+1)
 	s.file, s.pos = f, pos
 	for _, node := range path {
 		guards := false
@@ -185,7 +168,7 @@ func (s *setting) begins(g *history.Goroutine) bool {
 	for range maxCalls {
 		switch function := s.function.(type) {
 		case *ast.FuncLit:
-			return g.Site.File == s.file.tokens.Name() && g.Site.Line == s.file.tokens.Line(function.Pos())
+			return g.Site.File == s.file.Tokens.Name() && g.Site.Line == s.file.Tokens.Line(function.Pos())
 		case *ast.FuncDecl:
 			if function.Name.Name == g.Function() || strings.HasSuffix(g.Function(), "."+function.Name.Name) {
 				return true
@@ -204,7 +187,7 @@ func (s *setting) begins(g *history.Goroutine) bool {
 func (f *sourceFile) onlyCall(function *ast.FuncDecl) *setting {
 	if f.calls == nil {
 		f.calls = map[string][]token.Pos{}
-		for node := range ast.Preorder(f.syntax) {
+		for node := range ast.Preorder(f.Syntax) {
 			if call, ok := node.(*ast.CallExpr); ok {
 				name := types.ExprString(call.Fun)
 				name = name[strings.LastIndexByte(name, '.')+1:]

@@ -2,13 +2,9 @@
 package display
 
 import (
-	"bytes"
-	"encoding/json"
-	"fmt"
 	"strconv"
 	"strings"
 	"unicode"
-	"unicode/utf16"
 	"unicode/utf8"
 )
 
@@ -42,28 +38,6 @@ func Clip(text string, width int) string {
 		return string([]rune(text)[:width-1]) + "…"
 	}
 	return text
-}
-
-// JSON encodes value on one line, without its newline. Unlike encoding/json it
-// leaves markup alone, and escapes every character that does not print.
-func JSON(value any) ([]byte, error) {
-	var encoded bytes.Buffer
-	encoder := json.NewEncoder(&encoded)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(value); err != nil {
-		return nil, err
-	}
-	var safe []byte
-	for _, r := range strings.TrimSuffix(encoded.String(), "\n") {
-		if unicode.IsGraphic(r) {
-			safe = utf8.AppendRune(safe, r)
-			continue
-		}
-		for _, unit := range utf16.AppendRune(nil, r) {
-			safe = fmt.Appendf(safe, `\u%04x`, unit)
-		}
-	}
-	return safe, nil
 }
 
 // Number writes n with commas between the thousands.

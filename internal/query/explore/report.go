@@ -206,7 +206,7 @@ func (r *Report) WriteText(w io.Writer, replay func(run string) string) error {
 		shown := f.Finding
 		shown.Remarks = append(slices.Clip(shown.Remarks),
 			fmt.Sprintf("seen in %s of %s, first in number %s", display.Number(f.Schedules), display.Count(r.Runs, "schedule"), display.Number(f.Schedule)))
-		text.WriteString(shown.Text(findings.Style{Color: findings.WantsColor(w), Replay: replay(f.Run)}) + "\n")
+		text.WriteString(shown.Text(findings.Style{Color: display.WantsColor(w), Replay: replay(f.Run)}) + "\n")
 	}
 	result := display.Count(len(r.Findings), "finding")
 	switch {

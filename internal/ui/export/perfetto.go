@@ -60,8 +60,7 @@ func quote(text string) string {
 	if !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' || r == '"' || r == '\\' }) {
 		return `"` + text + `"`
 	}
-	quoted, _ := display.JSON(text) // a string always encodes
-	return string(quoted)
+	return string(display.JSONString(text))
 }
 
 func microseconds(d time.Duration) string {

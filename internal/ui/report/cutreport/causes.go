@@ -25,7 +25,7 @@ func (p *Page) Why(event string) error {
 	}
 	chain, line := p.Graph.Chain(n), cuts.ResetLine(p.Graph, n)
 	if p.JSON {
-		return p.json(struct {
+		return display.WriteJSON(p.Out, struct {
 			ID        string            `json:"id"`
 			Chain     []eventJSON       `json:"chain"`
 			ResetLine map[string]uint64 `json:"reset_line"`
@@ -80,7 +80,7 @@ func (p *Page) Order(first, second string) error {
 		if common != eventgraph.None {
 			answer.Common = &p.eventsJSON(common)[0]
 		}
-		return p.json(answer)
+		return display.WriteJSON(p.Out, answer)
 	}
 	return p.text(func(out io.Writer) {
 		switch order {

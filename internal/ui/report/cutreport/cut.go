@@ -28,9 +28,9 @@ func (p *Page) List() error {
 		saved, err := cuts.Read(p.Run, name)
 		switch {
 		case p.JSON && err != nil:
-			err = p.json(map[string]string{"name": name, "error": err.Error()})
+			err = display.WriteJSON(p.Out, map[string]string{"name": name, "error": err.Error()})
 		case p.JSON:
-			err = p.json(cutJSON{name, saved.About, saved.Cut.ByID()})
+			err = display.WriteJSON(p.Out, cutJSON{name, saved.About, saved.Cut.ByID()})
 		case err != nil:
 			rows, err = append(rows, []string{name, "", display.Clean(err.Error())}), nil
 		default:
@@ -60,7 +60,7 @@ func (p *Page) Cut(name string) error {
 	}
 	transit := p.inTransit(cut)
 	if p.JSON {
-		return p.json(struct {
+		return display.WriteJSON(p.Out, struct {
 			cutJSON
 			Transit []eventJSON `json:"in_transit"`
 		}{cutJSON{Name: name, Cut: cut.ByID()}, p.eventsJSON(transit...)})

@@ -36,14 +36,6 @@ func (p *Page) text(write func(out io.Writer)) error {
 	return out.Flush()
 }
 
-func (p *Page) json(value any) error {
-	line, err := display.JSON(value)
-	if err == nil {
-		_, err = p.Out.Write(append(line, '\n'))
-	}
-	return err
-}
-
 func (p *Page) limit() int {
 	if p.All {
 		return 0

@@ -120,7 +120,7 @@ func (j *jsonLines) position(site *trace.Site) []byte {
 func (j *jsonLines) name(name string) []byte {
 	quoted, known := j.names[name]
 	if !known {
-		quoted, _ = display.JSON(name) // a string always encodes
+		quoted = display.JSONString(name)
 		j.names[name] = quoted
 	}
 	return quoted

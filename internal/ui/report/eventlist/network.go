@@ -36,8 +36,7 @@ func errorText(e *history.Event) string {
 // appendNetwork adds the JSON fields of an event that --net records.
 func appendNetwork(line []byte, e *history.Event) []byte {
 	field := func(name, value string) {
-		quoted, _ := display.JSON(value) // a string always encodes
-		line = append(append(line, `,"`+name+`":`...), quoted...)
+		line = append(append(line, `,"`+name+`":`...), display.JSONString(value)...)
 	}
 	switch e.Kind {
 	case trace.NetRead, trace.NetWrite:

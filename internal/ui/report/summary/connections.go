@@ -78,7 +78,7 @@ func (p *page) connectionTable() {
 		if l.Unsure {
 			address += " (unsure)"
 		}
-		return cells(times(display.Clean(from), l.Count), display.Clean(cmp.Or(l.To, outsider)), display.Clean(address),
+		return cells(display.Times(display.Clean(from), l.Count), display.Clean(cmp.Or(l.To, outsider)), display.Clean(address),
 			display.Number(l.Sent), display.Number(l.Answered), unread)
 	})
 }

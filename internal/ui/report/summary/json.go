@@ -77,11 +77,7 @@ func (s *Summary) WriteJSON(w io.Writer) error {
 	for _, group := range s.waiting {
 		run.Waiting = append(run.Waiting, group.json())
 	}
-	line, err := display.JSON(run)
-	if err == nil {
-		_, err = w.Write(append(line, '\n'))
-	}
-	return err
+	return display.WriteJSON(w, run)
 }
 
 func (group *waiterGroup) json() waitingJSON {

@@ -34,7 +34,7 @@ func (p *page) goroutineTable() {
 				fates = append(fates, display.Number(count)+" "+history.Fate(fate).String())
 			}
 		}
-		return cells(times(name, group.size), position, display.Number(group.events), strings.Join(fates, ", "))
+		return cells(display.Times(name, group.size), position, display.Number(group.events), strings.Join(fates, ", "))
 	})
 }
 
@@ -62,7 +62,7 @@ func (p *page) channelTable() {
 		} else if group.inexact {
 			peak = "?"
 		}
-		return cells(times(p.names.Object(group.first), group.size), position, buffer, peak,
+		return cells(display.Times(p.names.Object(group.first), group.size), position, buffer, peak,
 			display.Number(group.messages), display.Number(group.received), display.Number(group.closed))
 	})
 }
@@ -76,7 +76,7 @@ func (p *page) objectTable() {
 		if group.first.Class() != 0 {
 			class = group.first.Class().String()
 		}
-		return cells(times(p.names.Object(group.first), group.size), p.names.Position(group.first.Site()), class, display.Number(group.events))
+		return cells(display.Times(p.names.Object(group.first), group.size), p.names.Position(group.first.Site()), class, display.Number(group.events))
 	})
 }
 
@@ -91,12 +91,12 @@ func (p *page) unseen() {
 		if group.shared > 0 {
 			facts = append(facts, display.Count(group.shared, "unsure event"))
 		}
-		lines = append(lines, cells(times(p.names.Object(group.first), group.size), p.names.Position(group.first.Site()), strings.Join(facts, ", ")))
+		lines = append(lines, cells(display.Times(p.names.Object(group.first), group.size), p.names.Position(group.first.Site()), strings.Join(facts, ", ")))
 	}
 	for _, group := range p.goroutines {
 		if g := group.first; g.Origin == history.Adopted && g.Starter() != protocol.Editor {
 			starter := cmp.Or(display.Clip(g.Starter(), maxLine), "code")
-			lines = append(lines, cells(times(p.names.Function(g), group.size), p.names.Position(g.Site), "started by uninstrumented "+starter))
+			lines = append(lines, cells(display.Times(p.names.Function(g), group.size), p.names.Position(g.Site), "started by uninstrumented "+starter))
 		}
 	}
 	section(p, "outside ddgen's sight (--deps instruments more packages; 'ddgen events --foreign' lists the events)", lines,

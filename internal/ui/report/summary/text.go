@@ -100,14 +100,6 @@ func (p *page) outcomes() {
 	}
 }
 
-// times writes a name that stands for count things.
-func times(name string, count int) string {
-	if count == 1 {
-		return name
-	}
-	return name + " ×" + display.Number(count)
-}
-
 func (p *page) waiters() {
 	// A released goroutine was about to go on, so only the table of goroutines counts it.
 	groups := slices.DeleteFunc(slices.Clone(p.waiting), func(g *waiterGroup) bool { return g.fate == history.Released && !p.all })
@@ -115,7 +107,7 @@ func (p *page) waiters() {
 		g := group.members[0]
 		who := p.names.Goroutine(g)
 		if len(group.members) > 1 {
-			who = times(p.names.Function(g), len(group.members)) + " (such as " + p.names.ID(g.Process, g.ID()) + ")"
+			who = display.Times(p.names.Function(g), len(group.members)) + " (such as " + p.names.ID(g.Process, g.ID()) + ")"
 		}
 		lines := []string{who + ": " + fatePhrases[group.fate]}
 		if position := p.names.Position(g.Block.Site); position != "" {

@@ -1,0 +1,49 @@
+package display
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+	"strings"
+	"unicode"
+	"unicode/utf16"
+	"unicode/utf8"
+)
+
+// JSON encodes value on one line, without its newline. Unlike encoding/json it
+// leaves markup alone, and escapes every character that does not print.
+func JSON(value any) ([]byte, error) {
+	var encoded bytes.Buffer
+	encoder := json.NewEncoder(&encoded)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(value); err != nil {
+		return nil, err
+	}
+	var safe []byte
+	for _, r := range strings.TrimSuffix(encoded.String(), "\n") {
+		if unicode.IsGraphic(r) {
+			safe = utf8.AppendRune(safe, r)
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, r) {
+			safe = fmt.Appendf(safe, `\u%04x`, unit)
+		}
+	}
+	return safe, nil
+}
+
+// WriteJSON prints value as [JSON] does, and a newline.
+func WriteJSON(w io.Writer, value any) error {
+	line, err := JSON(value)
+	if err == nil {
+		_, err = w.Write(append(line, '\n'))
+	}
+	return err
+}
+
+// JSONString is [JSON] for a string, which cannot fail.
+func JSONString(text string) []byte {
+	quoted, _ := JSON(text)
+	return quoted
+}
