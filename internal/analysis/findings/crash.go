@@ -35,8 +35,8 @@ func (p *process) reportCrash() {
 	if strings.HasPrefix(title, "SIGQUIT") { // somebody asked for the stacks
 		return
 	}
-	if m := p.mishapOf(g, title); m != nil {
-		p.reportMishap(m, title)
+	if m := p.panickedOpOf(g, title); m != nil {
+		p.reportPanickedOp(m, title)
 		return
 	}
 	site := p.ownFrame(stack)
@@ -47,7 +47,7 @@ func (p *process) reportCrash() {
 		party.Func = shortFunction(stack.Top().Function)
 	} else {
 		d.blameTest(g)
-		d.addLeads(g)
+		d.addSuspects(g)
 	}
 	d.addTo(&p.report.Findings)
 }
@@ -69,12 +69,12 @@ func crashTitle(message string, stack *stacks.Goroutine) string {
 	return "fatal error, whose message Go printed only to stderr"
 }
 
-// mishapOf returns the operation of g that the message is about, or nil. An earlier one may have been recovered from.
-func (p *process) mishapOf(g *history.Goroutine, message string) *mishap {
-	if g == nil || p.actor(g).panicked == nil {
+// panickedOpOf returns the operation of g that the message is about, or nil. An earlier one may have been recovered from.
+func (p *process) panickedOpOf(g *history.Goroutine, message string) *panickedOp {
+	if g == nil || p.info(g).panicked == nil {
 		return nil
 	}
-	m := p.actor(g).panicked
+	m := p.info(g).panicked
 	about := map[trace.Kind]string{
 		trace.Send: "send on closed channel", trace.Close: "close of ", trace.Done: "WaitGroup", trace.Add: "WaitGroup",
 		trace.Wait:   "WaitGroup is reused",
@@ -86,8 +86,8 @@ func (p *process) mishapOf(g *history.Goroutine, message string) *mishap {
 	return m
 }
 
-// reportMishap reports the panic of a recorded operation, with its other party.
-func (p *process) reportMishap(m *mishap, title string) {
+// reportPanickedOp reports the panic of a recorded operation, with its other party.
+func (p *process) reportPanickedOp(m *panickedOp, title string) {
 	identity := []string{Identify(m.Site)}
 	if m.other.Exists() && m.Kind != trace.Done {
 		identity = append(identity, Identify(m.other.Site))

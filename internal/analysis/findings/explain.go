@@ -49,7 +49,7 @@ func (p *process) explain(g *history.Goroutine) (facts []string, causes []*trace
 
 // holdings names the locks that the waiter holds.
 func (x *explanation) holdings() {
-	p, own := x.process, x.actor(x.waiter)
+	p, own := x.process, x.info(x.waiter)
 	for i, hold := range own.holds[:min(len(own.holds), maxCases)] {
 		verb := map[trace.Kind]string{trace.Lock: "holds", trace.RLock: "holds a read lock on", trace.Once: "runs the function of"}[hold.Kind]
 		x.say("%s %s since %s", verb, p.nameAt(hold.Site, own.held[i]), p.at(hold.Site))
@@ -108,10 +108,10 @@ var channelVerbs = map[trace.Kind]string{trace.Send: "sends on", trace.Recv: "re
 
 // whereabouts says what became of g, to follow its name.
 func (p *process) whereabouts(g *history.Goroutine) string {
-	switch standing := p.actor(g).standing; {
+	switch liveness := p.info(g).liveness; {
 	case g.Block != nil:
 		return "is blocked at " + p.at(g.Block.Site)
-	case standing != gone:
+	case liveness != exited:
 		return "is in uninstrumented code"
 	case g.Last.Kind == trace.Quit || g.Origin == history.Main:
 		return "has returned"
@@ -123,7 +123,7 @@ func (x *explanation) lock(want history.Want) {
 	state, name := x.walk.State(want.Object), x.nameAt(want.Site, want.Object)
 	holders := holdersOf(state)
 	// Name a holder that is stuck or gone, since the others would let go.
-	at := max(0, slices.IndexFunc(holders, func(h history.Ref) bool { return !x.actor(h.Goroutine).standing.goesOn() }))
+	at := max(0, slices.IndexFunc(holders, func(h history.Ref) bool { return !x.info(h.Goroutine).liveness.canGoOn() }))
 	switch {
 	case len(holders) == 0:
 		x.say("wants %s, held by uninstrumented code", name)
@@ -164,15 +164,15 @@ func (x *explanation) writerOf(lock history.Object) string {
 
 func (x *explanation) group(want history.Want) {
 	x.say("waits for %s, whose counter is %d", x.nameAt(want.Site, want.Object), x.walk.State(want.Object).Counter)
-	debtors, _ := x.blockersOf(operation{want.Kind, want.Object})
-	add := x.waits.awaited[want.Object].roster(trace.Add).latest
-	if at := slices.IndexFunc(debtors, func(g *history.Goroutine) bool { return !x.actor(g).standing.goesOn() }); at >= 0 {
-		debtor := debtors[at]
-		x.say("%s, started at %s, has not called Done and %s", x.who(debtor), x.at(debtor.Site), x.whereabouts(debtor))
-		if debtor.Block != nil {
+	owing, _ := x.blockersOf(operation{want.Kind, want.Object})
+	add := x.waits.awaited[want.Object].uses(trace.Add).latest
+	if at := slices.IndexFunc(owing, func(g *history.Goroutine) bool { return !x.info(g).liveness.canGoOn() }); at >= 0 {
+		late := owing[at]
+		x.say("%s, started at %s, has not called Done and %s", x.who(late), x.at(late.Site), x.whereabouts(late))
+		if late.Block != nil {
 			return
 		}
-		x.causes = append(x.causes, debtor.Site)
+		x.causes = append(x.causes, late.Site)
 	}
 	if add.Exists() {
 		x.say("%s last added to it at %s", x.who(add.Goroutine), x.at(add.Site))
@@ -183,7 +183,7 @@ func (x *explanation) group(want history.Want) {
 func (x *explanation) cond(want history.Want) {
 	x.say("waits for a signal on %s", x.nameAt(want.Site, want.Object))
 	object := x.waits.awaited[want.Object]
-	signal, woken := object.roster(trace.Signal).latest, object.roster(trace.CondWake).latest
+	signal, woken := object.uses(trace.Signal).latest, object.uses(trace.CondWake).latest
 	switch {
 	case !signal.Exists():
 		x.say("nobody was seen signalling it")

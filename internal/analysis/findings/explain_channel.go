@@ -12,12 +12,12 @@ import (
 func (x *explanation) channel(want history.Want) {
 	object := x.waits.awaited[want.Object]
 	switch class := want.Object.Class(); {
-	case x.actor(x.waiter).standing == live:
+	case x.info(x.waiter).liveness == runnable:
 	case class == trace.ClassContext:
 		x.say("nobody cancelled that context, and it has no deadline")
 		x.causes = append(x.causes, want.Object.Site())
 	case class == trace.ClassTimer:
-		stop, fired := object.roster(trace.Stop).latest, object.roster(trace.Recv).latest
+		stop, fired := object.uses(trace.Stop).latest, object.uses(trace.Recv).latest
 		if fired.Exists() {
 			x.say("%s took its last firing at %s", x.who(fired.Goroutine), x.at(fired.Site))
 			x.causes = append(x.causes, fired.Site)
@@ -42,7 +42,7 @@ func (x *explanation) peers(want history.Want, object *awaited) {
 	if want.Kind == trace.Recv {
 		role, never = "sender", "nobody was seen sending on it or closing it"
 	}
-	seen := object.roster(counterparts[want.Kind])
+	seen := object.uses(counterparts[want.Kind])
 	peers, last := seen.refs, seen.latest
 	left := x.leftBy(want)
 	if left.Exists() && len(peers) == 0 {
@@ -82,7 +82,7 @@ func (x *explanation) peers(want history.Want, object *awaited) {
 	if seen.total > 0 {
 		x.causes = append(x.causes, last.Site)
 	}
-	if want.Kind == trace.Recv && x.actor(last.Goroutine).standing == gone && strings.Contains(want.Site.Source, "range ") {
+	if want.Kind == trace.Recv && x.info(last.Goroutine).liveness == exited && strings.Contains(want.Site.Source, "range ") {
 		x.say("nobody closed it")
 	}
 	if stop := x.waits.stops[last.Goroutine.Site]; last.Goroutine.Origin == history.Fired && stop.Exists() {
@@ -97,7 +97,7 @@ func (p *process) leftBy(want history.Want) history.Ref {
 	if left := object.left[counterparts[want.Kind]]; left.Exists() {
 		return left
 	}
-	if object.roster(counterparts[want.Kind]).total > 0 {
+	if object.uses(counterparts[want.Kind]).total > 0 {
 		return history.Ref{}
 	}
 	// A select that did not have to wait leaves no list of its cases, but their sites are in the trace.
@@ -116,7 +116,7 @@ func (p *process) leftBy(want history.Want) history.Ref {
 	}
 	var only history.Ref
 	for _, g := range p.Goroutines {
-		if own := p.actor(g); own.knows.has(p.waits.bitOf(want.Object, g)) && passedOver(own.choice) {
+		if own := p.info(g); own.mayHold.has(p.waits.bitOf(want.Object, g)) && passedOver(own.choice) {
 			if only.Exists() {
 				return history.Ref{} // each may have had a channel of its own
 			}

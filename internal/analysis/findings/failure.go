@@ -18,13 +18,13 @@ func (p *process) reportFailures() {
 		p.reportStop()
 	case p.ending == signalled && !slices.Contains([]string{"interrupt", "terminated", "hangup", "killed", "broken pipe"}, p.Trace.Exit.Signal):
 		d := p.draft(Exit, p.ID+" was ended by a signal ("+display.Clean(p.Trace.Exit.Signal)+")", p.Program(), p.Trace.Exit.Signal)
-		d.plain = true
+		d.addsNothing = true
 		d.addTo(&p.report.Findings)
 	}
 	tests := p.failedTests()
 	for _, test := range tests {
 		d := p.draft(Exit, p.who(test)+" failed", test.Site.Package, test.Function())
-		d.Tests, d.plain = []string{test.Function()}, !d.addLeads(test)
+		d.Tests, d.addsNothing = []string{test.Function()}, !d.addSuspects(test)
 		d.blame(test.Site)
 		d.addTo(&p.report.Findings)
 	}
@@ -38,7 +38,7 @@ func (p *process) failedTests() []*history.Goroutine {
 	excused := map[*history.Goroutine]bool{}
 	for _, g := range p.Goroutines {
 		if g.Failed && g.Parent != nil {
-			excused[p.actor(g.Parent).test] = true
+			excused[p.info(g.Parent).test] = true
 		}
 	}
 	return slices.DeleteFunc(slices.Clone(p.Goroutines), func(g *history.Goroutine) bool {
@@ -54,36 +54,36 @@ func (p *process) reportQuit() {
 		g = p.Goroutines[at]
 	}
 	d := p.draft(Exit, fmt.Sprintf("%s exited with status %d", p.ID, p.status), p.Program(), Identify(site), fmt.Sprint("status ", p.status))
-	d.plain = true
+	d.addsNothing = true
 	if g != nil {
 		if site.File != "" {
 			d.party(g, site, "ended the program here")
 			d.blame(site)
 		}
 		d.blameTest(g)
-		d.plain = !d.addLeads(g)
+		d.addsNothing = !d.addSuspects(g)
 	}
 	d.addTo(&p.report.Findings)
 }
 
-// awaitedBy returns the waiting goroutines that the waits of leaders come down to, apart from the leaders themselves.
+// awaitedBy returns the waiting goroutines that the waits of main and the tests come down to, apart from those themselves.
 // They need not be stuck: beside a goroutine that keeps going, few waits are known to be for good.
-func (p *process) awaitedBy(leaders []*history.Goroutine) (awaited []*history.Goroutine) {
+func (p *process) awaitedBy(mainAndTests []*history.Goroutine) (awaited []*history.Goroutine) {
 	if p.waits == nil {
 		return nil
 	}
 	goesOn := func(g *history.Goroutine) bool {
-		standing := p.actor(g).standing
-		return g.Block == nil || standing != stuck && standing != hopeful
+		liveness := p.info(g).liveness
+		return g.Block == nil || liveness != stuck && liveness != releasable
 	}
 	graph := p.waitGraphOf(slices.DeleteFunc(slices.Clone(p.Goroutines), goesOn), true)
-	needed := graph.behind(slices.DeleteFunc(slices.Clone(leaders), goesOn))
-	for _, k := range graph.knots {
+	needed := graph.awaitedBy(slices.DeleteFunc(slices.Clone(mainAndTests), goesOn))
+	for _, k := range graph.components {
 		if needed[k] && k.root == k {
-			awaited = append(awaited, k.members...)
+			awaited = append(awaited, k.goroutines...)
 		}
 	}
-	awaited = slices.DeleteFunc(awaited, func(g *history.Goroutine) bool { return slices.Contains(leaders, g) })
+	awaited = slices.DeleteFunc(awaited, func(g *history.Goroutine) bool { return slices.Contains(mainAndTests, g) })
 	groups := p.fold(awaited)
 	return slices.Concat(groups[:min(len(groups), maxParties)]...)
 }

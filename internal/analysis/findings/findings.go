@@ -7,6 +7,11 @@
 // A false finding is worse than a missed one. A goroutine counts as stuck only
 // if nothing that was still going on can reach what it waits for, and what
 // stays in doubt goes into a finding's Doubts or the report's Notes.
+//
+// [Of] walks the run once, and gives each event to three gatherers: waits.go for what goroutines waited for at the end,
+// suspects.go for what may have led to a failure, and nearmisses.go for warnings. liveness.go then says who could
+// still go on, and waitgraph.go whom the others wait for. Each report function turns some of that into a draft,
+// and adds it to the [Report].
 package findings
 
 import (
@@ -60,7 +65,7 @@ type Finding struct {
 	// Remarks are for the caller to add. Each is printed as a line before the replay command.
 	Remarks []string `json:"remarks,omitempty"`
 
-	plain bool // it tells no more than the program's own output
+	addsNothing bool // it tells no more than the program's own output
 }
 
 // A Party is a goroutine with a part in a finding, or several that are alike.
@@ -106,13 +111,13 @@ func Of(run *history.Run, options Options) (*Report, error) {
 			p.note("this child process failed, which is no finding since its parent passed")
 			continue
 		}
-		p.settle()
+		p.findLiveness()
 		p.reportCrash()
 		p.reportStuck()
 		p.reportFailures()
-		p.tellWaits(options.Waits)
+		p.emitWaits(options.Waits)
 	}
-	a.reportBetween(options.Waits)
+	a.reportCrossProcess(options.Waits)
 	if err := a.reportNearMisses(); err != nil {
 		return nil, err
 	}
@@ -142,19 +147,19 @@ type analysis struct {
 	names     *display.Names
 	report    *Report
 	processes []*process
-	actors    []actor   // by Goroutine.Index
-	requests  *requests // nil if no deadlock can pass through a connection
+	infos     []goroutineInfo // by Goroutine.Index
+	requests  *requests       // nil if no deadlock can pass through a connection
 }
 
-// An actor is what the analysis knows of a goroutine.
-type actor struct {
+// A goroutineInfo is what the analysis knows of a goroutine.
+type goroutineInfo struct {
 	test     *history.Goroutine // the test that it works for, or nil
-	standing standing
-	knows    reach
+	liveness liveness
+	mayHold  objectSet
 	loops    bool               // it had been before where it was at the end
 	subtest  *history.Goroutine // the latest goroutine that it started, which is what a Join waits for
 	choice   history.Ref        // the case that its latest select took
-	panicked *mishap            // its latest operation that panicked
+	panicked *panickedOp        // its latest operation that panicked
 	holds    []history.Ref      // the locks that it held at the end
 	held     []history.Object   // and their objects
 }
@@ -162,7 +167,7 @@ type actor struct {
 func newAnalysis(run *history.Run, options Options) *analysis {
 	a := &analysis{
 		run: run, walk: cmp.Or(options.Walk, run.Walk(history.Options{})), observe: options.Observe, names: display.NewNames(run),
-		report: &Report{Findings: []Finding{}, Warnings: []Finding{}}, actors: make([]actor, len(run.Goroutines)),
+		report: &Report{Findings: []Finding{}, Warnings: []Finding{}}, infos: make([]goroutineInfo, len(run.Goroutines)),
 	}
 	a.requests = newRequests(run)
 	for _, p := range run.Processes {
@@ -171,7 +176,7 @@ func newAnalysis(run *history.Run, options Options) *analysis {
 	return a
 }
 
-func (a *analysis) actor(g *history.Goroutine) *actor { return &a.actors[g.Index] }
+func (a *analysis) info(g *history.Goroutine) *goroutineInfo { return &a.infos[g.Index] }
 
 // gather walks the run, if anything in it needs explaining.
 func (a *analysis) gather() error {
@@ -248,7 +253,7 @@ func (d *draft) party(g *history.Goroutine, site *trace.Site, facts ...string) *
 
 // blameTest adds the test that g works for, if there is one.
 func (d *draft) blameTest(g *history.Goroutine) {
-	if test := d.actor(g).test; test != nil && (len(d.Tests) == 0 || d.Tests[len(d.Tests)-1] != test.Function()) {
+	if test := d.info(g).test; test != nil && (len(d.Tests) == 0 || d.Tests[len(d.Tests)-1] != test.Function()) {
 		d.Tests = append(d.Tests, test.Function())
 	}
 }

@@ -11,13 +11,13 @@ import (
 )
 
 // reportLeak returns how many of the goroutines it leaves out because they are idle by design.
-func (p *process) reportLeak(t *tangle) (idle int) {
+func (p *process) reportLeak(t *stuckGroup) (idle int) {
 	excused := func(g *history.Goroutine) bool {
 		if p.isIdle(g) {
 			idle++
 			return true
 		}
-		test := p.actor(g).test // one that failed may have stopped before it tidied up
+		test := p.info(g).test // one that failed may have stopped before it tidied up
 		return g.Origin == history.Main || test != nil && test.Failed
 	}
 	core, behind := slices.DeleteFunc(t.core, excused), slices.DeleteFunc(t.behind, excused)
@@ -35,7 +35,7 @@ func (p *process) reportLeak(t *tangle) (idle int) {
 	d.addWaiters(core, behind, nil)
 	for _, want := range core[0].Block.Wants {
 		object := p.waits.awaited[want.Object]
-		if object != nil && want.Object.Class() == trace.ClassChannel && len(object.roster(counterparts[want.Kind]).refs) == 0 &&
+		if object != nil && want.Object.Class() == trace.ClassChannel && len(object.uses(counterparts[want.Kind]).refs) == 0 &&
 			!p.leftBy(want).Exists() {
 			d.Doubts = append(d.Doubts, "if "+p.names.Object(want.Object)+" was handed to uninstrumented code, that may yet use it")
 			break
@@ -51,7 +51,7 @@ func (p *process) isIdle(g *history.Goroutine) bool {
 	if len(g.Block.Wants) == 0 {
 		return true
 	}
-	permanent := g.Site.Function == "init" || p.testing && p.actor(g).test == nil && g.Parent != nil && g.Parent.Origin == history.Main &&
+	permanent := g.Site.Function == "init" || p.testing && p.info(g).test == nil && g.Parent != nil && g.Parent.Origin == history.Main &&
 		g.Site.Function == "TestMain"
 	for _, want := range g.Block.Wants {
 		if want.Kind != trace.Recv && want.Kind != trace.CondWake {
@@ -69,12 +69,12 @@ func (p *process) isIdle(g *history.Goroutine) bool {
 // isExample reports whether site is in an example, which package testing runs on the main goroutine.
 func isExample(site *trace.Site) bool { return strings.HasPrefix(site.Function, "Example") }
 
-// noteHopeful says which waits were not judged.
-func (p *process) noteHopeful() {
+// noteReleasable says which waits were not judged.
+func (p *process) noteReleasable() {
 	var first *history.Goroutine
 	count := 0
 	for _, g := range p.Goroutines {
-		if p.actor(g).standing == hopeful && g.Block != nil {
+		if p.info(g).liveness == releasable && g.Block != nil {
 			first, count = cmp.Or(first, g), count+1
 		}
 	}

@@ -36,13 +36,13 @@ type process struct {
 	sources  sources
 
 	// What the walk gathers. Each is nil if the process has no use for it.
-	waits   *waits
-	leads   *leads
-	hazards *hazards
+	waits      *waits
+	suspects   *suspects
+	nearMisses *nearMisses
 
-	stuck    []*history.Goroutine
-	outsider *stacks.Goroutine // an unrecorded goroutine that could go on
-	anyLive  bool
+	stuck      []*history.Goroutine
+	unrecorded *stacks.Goroutine // an unrecorded goroutine that could go on
+	anyLive    bool
 }
 
 func newProcess(a *analysis, recorded *history.Process, options Options) *process {
@@ -58,10 +58,10 @@ func newProcess(a *analysis, recorded *history.Process, options Options) *proces
 		p.waits = newWaits(p)
 	}
 	if p.status != 0 || p.ending == crashed || slices.ContainsFunc(p.Goroutines, failed) {
-		p.leads = newLeads(p)
+		p.suspects = newSuspects(p)
 	}
 	if !options.SkipWarnings && p.status == 0 && (p.ending == finished || p.ending == unfinished) {
-		p.hazards = newHazards(p)
+		p.nearMisses = newNearMisses(p)
 	}
 	return p
 }
@@ -122,23 +122,23 @@ func (p *process) indexStacks() {
 	}
 }
 
-func (p *process) needsWalk() bool { return p.waits != nil || p.leads != nil || p.hazards != nil }
+func (p *process) needsWalk() bool { return p.waits != nil || p.suspects != nil || p.nearMisses != nil }
 
 func (p *process) observe(e *history.Event) {
-	switch own := p.actor(e.Goroutine); {
+	switch own := p.info(e.Goroutine); {
 	case e.Child != nil:
-		p.actor(e.Child).test, own.subtest = own.test, e.Child
+		p.info(e.Child).test, own.subtest = own.test, e.Child
 	case e.Kind == trace.Start:
 		own.test = p.testOf(e)
 	}
 	if p.waits != nil {
 		p.waits.observe(e)
 	}
-	if p.leads != nil {
-		p.leads.observe(e)
+	if p.suspects != nil {
+		p.suspects.observe(e)
 	}
-	if p.hazards != nil {
-		p.hazards.observe(e)
+	if p.nearMisses != nil {
+		p.nearMisses.observe(e)
 	}
 }
 
@@ -148,21 +148,21 @@ func (p *process) testOf(start *history.Event) *history.Goroutine {
 	case g.Origin == history.Test:
 		return g
 	case g.Origin == history.Fired && len(start.Synced) > 0:
-		return p.actor(start.Synced[0].Goroutine).test
+		return p.info(start.Synced[0].Goroutine).test
 	case g.Origin == history.Adopted && g.Parent != nil:
-		return p.actor(g.Parent).test
+		return p.info(g.Parent).test
 	}
-	return p.actor(start.Goroutine).test
+	return p.info(start.Goroutine).test
 }
 
-// family returns the top-level test that g works for, or nil.
-func (p *process) family(g *history.Goroutine) *history.Goroutine {
-	test := p.actor(g).test
+// topLevelTest returns the top-level test that g works for, or nil.
+func (p *process) topLevelTest(g *history.Goroutine) *history.Goroutine {
+	test := p.info(g).test
 	for range maxNesting {
-		if test == nil || test.Parent == nil || p.actor(test.Parent).test == nil {
+		if test == nil || test.Parent == nil || p.info(test.Parent).test == nil {
 			break
 		}
-		test = p.actor(test.Parent).test
+		test = p.info(test.Parent).test
 	}
 	return test
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
-// provedStuck returns those of p's stuck goroutines that nothing alive can release. Where [process.settle]
+// provedStuck returns those of p's stuck goroutines that nothing alive can release. Where [process.findLiveness]
 // goes by what goroutines were seen to do, this goes only by what the source lets them do.
 //
 // It is the greatest set in which each wait can be ended only by members of the set and by goroutines that have ended.

@@ -19,8 +19,8 @@ func (p *process) reportStuck() {
 		p.report.partial = append(p.report.partial, p.ID)
 		p.note("part of the trace is missing, so deadlocks and leaks were not looked for")
 	default:
-		p.reportKnots()
-		p.noteHopeful()
+		p.reportComponents()
+		p.noteReleasable()
 	}
 }
 
@@ -34,8 +34,8 @@ func (p *process) hangs() bool {
 	return (silent || p.ending == timedOut || p.ending == stopped) && !p.anyLive && len(p.stuck) > 0 && p.Trace.Whole()
 }
 
-// leaders returns the stuck goroutines that keep the process from ending: main and the tests.
-func (p *process) leaders() []*history.Goroutine {
+// stuckMainAndTests returns the stuck goroutines that keep the process from ending: main and the tests.
+func (p *process) stuckMainAndTests() []*history.Goroutine {
 	return slices.DeleteFunc(slices.Clone(p.stuck), func(g *history.Goroutine) bool {
 		return g.Origin != history.Main && g.Origin != history.Test
 	})
@@ -47,23 +47,23 @@ func (p *process) reportHang() {
 	cycle := false
 	if len(p.stuck) > 0 {
 		graph := p.newWaitGraph(false)
-		leaders := p.leaders()
-		if !slices.ContainsFunc(graph.knots, func(k *knot) bool { return k.cycle }) {
+		mainAndTests := p.stuckMainAndTests()
+		if !slices.ContainsFunc(graph.components, func(k *component) bool { return k.cycle }) {
 			graph = p.newWaitGraph(true)
 		}
-		needed := graph.behind(leaders)
-		for _, k := range graph.knots {
+		needed := graph.awaitedBy(mainAndTests)
+		for _, k := range graph.components {
 			switch {
-			case k.cycle, k.root == k && (needed[k] || len(leaders) == 0):
-				core, cycle = append(core, k.members...), cycle || k.cycle
+			case k.cycle, k.root == k && (needed[k] || len(mainAndTests) == 0):
+				core, cycle = append(core, k.goroutines...), cycle || k.cycle
 			case needed[k]:
-				behind = append(behind, k.members...)
+				behind = append(behind, k.goroutines...)
 			default:
-				others = append(others, k.members...)
+				others = append(others, k.goroutines...)
 			}
 		}
 		if cycle { // the rest only suffer from it
-			inCycle := func(g *history.Goroutine) bool { return graph.knotOf[graph.nodes[g]].cycle }
+			inCycle := func(g *history.Goroutine) bool { return graph.componentOf[graph.nodes[g]].cycle }
 			behind = append(behind, slices.DeleteFunc(slices.Clone(core), inCycle)...)
 			core = slices.DeleteFunc(core, func(g *history.Goroutine) bool { return !inCycle(g) })
 		}
@@ -119,7 +119,7 @@ func (p *process) causeSites(goroutines []*history.Goroutine) (identity []string
 	var others []*history.Goroutine
 	for _, g := range goroutines {
 		if waitsForLock(g) {
-			if holders := holdersOf(p.walk.State(g.Block.Wants[0].Object)); len(holders) > 0 && p.actor(holders[0].Goroutine).standing == gone {
+			if holders := holdersOf(p.walk.State(g.Block.Wants[0].Object)); len(holders) > 0 && p.info(holders[0].Goroutine).liveness == exited {
 				identity = append(identity, "held since "+Identify(holders[0].Site))
 				continue
 			}
@@ -129,38 +129,38 @@ func (p *process) causeSites(goroutines []*history.Goroutine) (identity []string
 	return append(identity, blockSites(others)...)
 }
 
-// A tangle is the alike knots that others come down to, with those others.
-type tangle struct {
+// A stuckGroup is the alike components that others come down to, with those others.
+type stuckGroup struct {
 	cycle        bool
-	knots        int
+	components   int
 	core, behind []*history.Goroutine
 }
 
-// reportKnots reports the cycles and leaks of a process in which some goroutines could go on.
-func (p *process) reportKnots() {
-	var tangles []*tangle
-	byLikeness, byRoot := map[string]*tangle{}, map[*knot]*tangle{}
-	for _, k := range p.newWaitGraph(p.ending == stopped).knots {
+// reportComponents reports the cycles and leaks of a process in which some goroutines could go on.
+func (p *process) reportComponents() {
+	var groups []*stuckGroup
+	bySites, byRoot := map[string]*stuckGroup{}, map[*component]*stuckGroup{}
+	for _, k := range p.newWaitGraph(p.ending == stopped).components {
 		switch {
 		case k.root == k:
-			key := fmt.Sprint(k.cycle, blockSites(k.members))
-			if byLikeness[key] == nil {
-				byLikeness[key] = &tangle{cycle: k.cycle}
-				tangles = append(tangles, byLikeness[key])
+			key := fmt.Sprint(k.cycle, blockSites(k.goroutines))
+			if bySites[key] == nil {
+				bySites[key] = &stuckGroup{cycle: k.cycle}
+				groups = append(groups, bySites[key])
 			}
-			t := byLikeness[key]
-			byRoot[k], t.core, t.knots = t, append(t.core, k.members...), t.knots+1
+			t := bySites[key]
+			byRoot[k], t.core, t.components = t, append(t.core, k.goroutines...), t.components+1
 		case k.root != nil:
-			byRoot[k.root].behind = append(byRoot[k.root].behind, k.members...)
+			byRoot[k.root].behind = append(byRoot[k.root].behind, k.goroutines...)
 		}
 	}
-	for _, t := range tangles {
+	for _, t := range groups {
 		if t.cycle {
 			p.reportCycle(t)
 		}
 	}
 	idle := 0
-	for _, t := range tangles {
+	for _, t := range groups {
 		if !t.cycle && p.ending == finished {
 			idle += p.reportLeak(t)
 		}
@@ -170,14 +170,14 @@ func (p *process) reportKnots() {
 	}
 }
 
-func (p *process) reportCycle(t *tangle) {
+func (p *process) reportCycle(t *stuckGroup) {
 	lockOnly := !slices.ContainsFunc(t.core, func(g *history.Goroutine) bool { return !waitsForLock(g) })
 	if !lockOnly && p.ending != finished && p.stackOf == nil {
 		return // the process was cut short, and nothing tells what uninstrumented code was doing
 	}
-	title := cycleTitle(len(t.core) / t.knots)
-	if t.knots > 1 {
-		title += ", " + display.Number(t.knots) + " times over"
+	title := cycleTitle(len(t.core) / t.components)
+	if t.components > 1 {
+		title += ", " + display.Number(t.components) + " times over"
 	}
 	d := p.draft(Deadlock, title, blockSites(t.core)...)
 	d.addWaiters(t.core, t.behind, nil)

@@ -39,7 +39,7 @@ func (r *Report) WriteText(w io.Writer, style Style) error {
 	var text strings.Builder
 	for _, list := range [][]Finding{r.Findings, r.Warnings} {
 		if style.Brief {
-			list = slices.DeleteFunc(slices.Clone(list), func(f Finding) bool { return f.plain })
+			list = slices.DeleteFunc(slices.Clone(list), func(f Finding) bool { return f.addsNothing })
 		}
 		for i, f := range list {
 			if style.Brief && i == maxBrief {

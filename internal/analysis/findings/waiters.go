@@ -48,13 +48,13 @@ func (d *draft) addGroup(group []*history.Goroutine) (causes []*trace.Site) {
 
 // fold groups the goroutines that run one function and wait in one place, in the order of the source.
 func (p *process) fold(goroutines []*history.Goroutine) (groups [][]*history.Goroutine) {
-	type likeness struct {
+	type place struct {
 		site     *trace.Site
 		function string
 	}
-	places := map[likeness]int{}
+	places := map[place]int{}
 	for _, g := range goroutines {
-		key := likeness{g.Block.Site, g.Function()}
+		key := place{g.Block.Site, g.Function()}
 		if _, known := places[key]; !known {
 			places[key], groups = len(groups), append(groups, nil)
 		}

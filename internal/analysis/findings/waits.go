@@ -17,36 +17,36 @@ import (
 // A goroutine that is not going round a loop may also come to any carrier later.
 type waits struct {
 	*process
-	awaited   map[history.Object]*awaited
-	bits      map[lineage]int
-	carriers  map[history.Object]*carrier
-	callbacks map[history.Object]callback       // AfterFuncs that have yet to run
-	stops     map[*trace.Site]history.Ref       // by where an AfterFunc was made: the latest Stop that kept one from running
-	unheard   map[*history.Goroutine][]*awaited // channels that it has made since its last select
-	credit    map[*history.Goroutine]*credit    // its latest Add to an awaited WaitGroup
-	// told has, for each sender, the Seq of its latest message to each receiver that had not ended at the end.
-	told      map[*history.Goroutine]map[*history.Goroutine]uint64
-	mainKnows *reach
-	published reach // was written to a carrier that keeps it, where a newcomer could find it
+	awaited         map[history.Object]*awaited
+	bits            map[objectOrigin]int
+	carriers        map[history.Object]*carrier
+	callbacks       map[history.Object]callback        // AfterFuncs that have yet to run
+	stops           map[*trace.Site]history.Ref        // by where an AfterFunc was made: the latest Stop that kept one from running
+	madeSinceSelect map[*history.Goroutine][]*awaited  // channels that it has made since its last select
+	pendingAdds     map[*history.Goroutine]*pendingAdd // its latest Add to an awaited WaitGroup
+	// lastSent has, for each sender, the Seq of its latest message to each receiver that had not ended at the end.
+	lastSent    map[*history.Goroutine]map[*history.Goroutine]uint64
+	mainMayHold *objectSet
+	published   objectSet // was written to a carrier that keeps it, where a newcomer could find it
 }
 
-// A lineage is the objects that one test makes at one site.
-type lineage struct {
+// A objectOrigin is the objects that one test makes at one site.
+type objectOrigin struct {
 	site *trace.Site
 	test *history.Goroutine
 }
 
 // An awaited is an object that a goroutine waited for at the end.
 type awaited struct {
-	bit     int // in a reach; -1 before its first use
-	users   map[trace.Kind]*roster
-	left    map[trace.Kind]history.Ref  // the latest case that a select took instead of that operation on it
-	next    history.Ref                 // the first case that its maker took after making it
-	debtors map[*history.Goroutine]bool // of a WaitGroup: started for an Add, and not yet Done
+	bit       int // in an objectSet; -1 before its first use
+	users     map[trace.Kind]*useList
+	left      map[trace.Kind]history.Ref  // the latest case that a select took instead of that operation on it
+	next      history.Ref                 // the first case that its maker took after making it
+	owingDone map[*history.Goroutine]bool // of a WaitGroup: started for an Add, and not yet Done
 }
 
-// A roster is each goroutine's latest operation of one kind on one object.
-type roster struct {
+// A useList is each goroutine's latest operation of one kind on one object.
+type useList struct {
 	refs   []history.Ref
 	places map[*history.Goroutine]int
 	latest history.Ref
@@ -54,31 +54,31 @@ type roster struct {
 }
 
 type carrier struct {
-	carries reach
+	carries objectSet
 	users   map[*history.Goroutine]bool // that had not ended at the end
 }
 
 type callback struct {
-	armed history.Ref
-	knows reach
+	armed   history.Ref
+	mayHold objectSet
 }
 
-// A credit is the part of an Add for which no goroutine has been started yet.
-type credit struct {
+// A pendingAdd is the part of an Add for which no goroutine has been started yet.
+type pendingAdd struct {
 	group *awaited
 	left  int64
 }
 
 func newWaits(p *process) *waits {
 	w := &waits{
-		process: p, awaited: map[history.Object]*awaited{}, bits: map[lineage]int{}, carriers: map[history.Object]*carrier{},
+		process: p, awaited: map[history.Object]*awaited{}, bits: map[objectOrigin]int{}, carriers: map[history.Object]*carrier{},
 		callbacks: map[history.Object]callback{}, stops: map[*trace.Site]history.Ref{},
-		unheard: map[*history.Goroutine][]*awaited{}, credit: map[*history.Goroutine]*credit{}, mainKnows: new(reach),
-		told: map[*history.Goroutine]map[*history.Goroutine]uint64{},
+		madeSinceSelect: map[*history.Goroutine][]*awaited{}, pendingAdds: map[*history.Goroutine]*pendingAdd{}, mainMayHold: new(objectSet),
+		lastSent: map[*history.Goroutine]map[*history.Goroutine]uint64{},
 	}
 	for _, g := range p.Goroutines {
 		if g.Origin == history.Main {
-			w.mainKnows = &p.actor(g).knows
+			w.mainMayHold = &p.info(g).mayHold
 		}
 		for _, want := range wantsOf(g) {
 			if want.Object.Exists() && want.Object.Class() != trace.ClassTests && w.awaited[want.Object] == nil {
@@ -97,17 +97,17 @@ func wantsOf(g *history.Goroutine) []history.Want {
 }
 
 func (w *waits) observe(e *history.Event) {
-	g, own := e.Goroutine, w.actor(e.Goroutine)
+	g, own := e.Goroutine, w.info(e.Goroutine)
 	switch {
 	case e.Child != nil:
-		w.actor(e.Child).knows = own.knows
-		if c := w.credit[g]; c != nil && c.left > 0 {
-			c.left, c.group.debtors[e.Child] = c.left-1, true
+		w.info(e.Child).mayHold = own.mayHold
+		if c := w.pendingAdds[g]; c != nil && c.left > 0 {
+			c.left, c.group.owingDone[e.Child] = c.left-1, true
 		}
 	case e.Kind == trace.Start && g.Origin != history.Spawned:
-		own.knows.merge(*w.mainKnows) // through the package's variables
+		own.mayHold.merge(*w.mainMayHold) // through the package's variables
 		if g.Parent != nil {
-			own.knows.merge(w.actor(g.Parent).knows)
+			own.mayHold.merge(w.info(g.Parent).mayHold)
 		}
 	}
 	w.observeChoice(e)
@@ -117,7 +117,7 @@ func (w *waits) observe(e *history.Event) {
 		return
 	}
 	if object := w.awaited[e.Object]; object != nil {
-		own.knows.add(w.bitOf(e.Object, g))
+		own.mayHold.add(w.bitOf(e.Object, g))
 		w.observeUse(e, object)
 	}
 	w.carry(e, own)
@@ -129,16 +129,16 @@ func (w *waits) observe(e *history.Event) {
 // observeHandover notes a message, with which its sender may pass on the duty to unlock or to call Done.
 func (w *waits) observeHandover(e *history.Event) {
 	if e.Kind == trace.Send && !sendsToken(e.Site) {
-		delete(w.credit, e.Goroutine)
+		delete(w.pendingAdds, e.Goroutine)
 	}
 	if e.Kind != trace.Recv || !e.From.Exists() || e.Goroutine.Last.Kind == trace.End {
 		return
 	}
 	sender := e.From.Goroutine
-	if w.told[sender] == nil {
-		w.told[sender] = map[*history.Goroutine]uint64{}
+	if w.lastSent[sender] == nil {
+		w.lastSent[sender] = map[*history.Goroutine]uint64{}
 	}
-	w.told[sender][e.Goroutine] = e.From.Seq
+	w.lastSent[sender][e.Goroutine] = e.From.Seq
 }
 
 // sendsToken reports whether a send carries no data, as one that takes a place in a semaphore.
@@ -157,9 +157,9 @@ func isWhereItEnds(e *history.Event) bool {
 func (w *waits) bitOf(o history.Object, user *history.Goroutine) int {
 	object := w.awaited[o]
 	if object.bit < 0 {
-		key := lineage{o.Site(), w.actor(user).test}
+		key := objectOrigin{o.Site(), w.info(user).test}
 		if _, known := w.bits[key]; !known {
-			w.bits[key] = len(w.bits) % reachBits
+			w.bits[key] = len(w.bits) % objectSetBits
 		}
 		object.bit = w.bits[key]
 	}
@@ -170,19 +170,19 @@ func (w *waits) observeUse(e *history.Event, object *awaited) {
 	g := e.Goroutine
 	switch e.Kind {
 	case trace.Make:
-		w.unheard[g] = append(w.unheard[g], object)
+		w.madeSinceSelect[g] = append(w.madeSinceSelect[g], object)
 	case trace.Add:
-		if object.debtors == nil {
-			object.debtors = map[*history.Goroutine]bool{}
+		if object.owingDone == nil {
+			object.owingDone = map[*history.Goroutine]bool{}
 		}
-		if c := w.credit[g]; c != nil && c.group == object {
+		if c := w.pendingAdds[g]; c != nil && c.group == object {
 			c.left += e.Value
 		} else {
-			w.credit[g] = &credit{object, e.Value}
+			w.pendingAdds[g] = &pendingAdd{object, e.Value}
 		}
 	case trace.Done:
-		delete(object.debtors, g)
-		if c := w.credit[g]; c != nil && c.group == object {
+		delete(object.owingDone, g)
+		if c := w.pendingAdds[g]; c != nil && c.group == object {
 			c.left = max(0, c.left+e.Value)
 		}
 	}
@@ -190,20 +190,20 @@ func (w *waits) observeUse(e *history.Event, object *awaited) {
 	if kind == trace.Broadcast {
 		kind = trace.Signal
 	}
-	object.roster(kind).add(e.Ref)
+	object.uses(kind).add(e.Ref)
 }
 
-func (object *awaited) roster(kind trace.Kind) *roster {
+func (object *awaited) uses(kind trace.Kind) *useList {
 	if object.users == nil {
-		object.users = map[trace.Kind]*roster{}
+		object.users = map[trace.Kind]*useList{}
 	}
 	if object.users[kind] == nil {
-		object.users[kind] = new(roster)
+		object.users[kind] = new(useList)
 	}
 	return object.users[kind]
 }
 
-func (r *roster) add(ref history.Ref) {
+func (r *useList) add(ref history.Ref) {
 	place, known := r.places[ref.Goroutine]
 	if !known {
 		if r.places == nil {
@@ -218,11 +218,11 @@ func (r *roster) add(ref history.Ref) {
 // observeChoice notes the awaited objects that a select turned away from.
 func (w *waits) observeChoice(e *history.Event) {
 	if isChoice(e) {
-		w.actor(e.Goroutine).choice = e.Ref
-		for _, object := range w.unheard[e.Goroutine] {
+		w.info(e.Goroutine).choice = e.Ref
+		for _, object := range w.madeSinceSelect[e.Goroutine] {
 			object.next = e.Ref
 		}
-		delete(w.unheard, e.Goroutine)
+		delete(w.madeSinceSelect, e.Goroutine)
 	}
 	if e.Select == nil {
 		return
@@ -238,14 +238,14 @@ func (w *waits) observeChoice(e *history.Event) {
 				object.left = map[trace.Kind]history.Ref{}
 			}
 			object.left[want.Kind] = e.Ref
-			w.actor(e.Goroutine).knows.add(w.bitOf(want.Object, e.Goroutine))
-			object.roster(want.Kind).offer(e.Ref)
+			w.info(e.Goroutine).mayHold.add(w.bitOf(want.Object, e.Goroutine))
+			object.uses(want.Kind).offer(e.Ref)
 		}
 	}
 }
 
 // offer adds a goroutine that was ready for the operation and did another.
-func (r *roster) offer(instead history.Ref) {
+func (r *useList) offer(instead history.Ref) {
 	if _, known := r.places[instead.Goroutine]; !known {
 		latest, total := r.latest, r.total
 		r.add(instead)
@@ -263,14 +263,14 @@ func isCase(site *trace.Site) bool {
 }
 
 // carry passes what a goroutine may hold through the object of its event.
-func (w *waits) carry(e *history.Event, own *actor) {
+func (w *waits) carry(e *history.Event, own *goroutineInfo) {
 	writes := false
 	switch e.Kind {
 	case trace.Send, trace.Unlock, trace.Store, trace.Put, trace.Arm, trace.OnceDone:
-		writes = own.knows != reach{}
+		writes = own.mayHold != objectSet{}
 	}
 	if writes && e.Kind != trace.Arm && (e.Kind != trace.Send || e.Object.Capacity() > 0 && w.awaited[e.Object] == nil) {
-		w.published.merge(own.knows)
+		w.published.merge(own.mayHold)
 	}
 	c, lasts := w.carriers[e.Object], e.Goroutine.Last.Kind != trace.End
 	if c == nil {
@@ -281,7 +281,7 @@ func (w *waits) carry(e *history.Event, own *actor) {
 		w.carriers[e.Object] = c
 	}
 	if e.Kind != trace.Send && e.Kind != trace.Make && e.Kind != trace.Close { // those learn nothing
-		own.knows.merge(c.carries)
+		own.mayHold.merge(c.carries)
 		if lasts && !c.users[e.Goroutine] {
 			if c.users == nil {
 				c.users = map[*history.Goroutine]bool{}
@@ -289,9 +289,9 @@ func (w *waits) carry(e *history.Event, own *actor) {
 			c.users[e.Goroutine] = true
 		}
 	}
-	if writes && c.carries.merge(own.knows) != (reach{}) {
+	if writes && c.carries.merge(own.mayHold) != (objectSet{}) {
 		for user := range c.users {
-			w.actor(user).knows.merge(c.carries)
+			w.info(user).mayHold.merge(c.carries)
 		}
 	}
 	if e.State.Final() {
@@ -304,15 +304,15 @@ func isAfterFunc(made *trace.Site) bool {
 	return strings.Contains(made.Source, "AfterFunc")
 }
 
-func (w *waits) observeCallback(e *history.Event, own *actor) {
+func (w *waits) observeCallback(e *history.Event, own *goroutineInfo) {
 	if e.Kind == trace.Stop && len(e.Payload) > 0 {
 		w.stops[e.Object.Site()] = e.Ref
 	}
 	if !e.State.Armed {
 		delete(w.callbacks, e.Object)
 	} else if e.Kind == trace.Arm {
-		knows := w.callbacks[e.Object].knows
-		knows.merge(own.knows)
-		w.callbacks[e.Object] = callback{e.Ref, knows}
+		mayHold := w.callbacks[e.Object].mayHold
+		mayHold.merge(own.mayHold)
+		w.callbacks[e.Object] = callback{e.Ref, mayHold}
 	}
 }

@@ -21,13 +21,15 @@ type Waiter struct {
 	InCycle bool // this edge is part of a deadlock's cycle
 }
 
-// tellWaits passes the wait-for graph of p's stuck goroutines to tell, unless that is nil.
-func (p *process) tellWaits(tell func(Wait)) {
+// emitWaits passes the wait-for graph of p's stuck goroutines to tell, unless that is nil.
+func (p *process) emitWaits(tell func(Wait)) {
 	if tell == nil || len(p.stuck) == 0 {
 		return
 	}
 	graph := p.newWaitGraph(false)
-	inCycle := func(from, to int) bool { return graph.knotOf[from] == graph.knotOf[to] && graph.knotOf[from].cycle }
+	inCycle := func(from, to int) bool {
+		return graph.componentOf[from] == graph.componentOf[to] && graph.componentOf[from].cycle
+	}
 	var order []operation
 	waiters := map[operation][]Waiter{}
 	for node, g := range p.stuck {
@@ -36,7 +38,7 @@ func (p *process) tellWaits(tell func(Wait)) {
 			wants = []history.Want{{}}
 		}
 		for _, want := range wants {
-			if subtest := p.actor(g).subtest; want.Kind == trace.Join && subtest != nil {
+			if subtest := p.info(g).subtest; want.Kind == trace.Join && subtest != nil {
 				tell(Wait{Kind: trace.Join, Waiters: []Waiter{{Goroutine: g}}, Enablers: []Waiter{{Goroutine: subtest}}})
 				continue
 			}

@@ -20,16 +20,16 @@ type waitGraph struct {
 	guessing   bool
 	writers    map[history.Object][]*history.Goroutine
 
-	knots  []*knot // each after all that it waits for
-	knotOf []*knot // by node
+	components  []*component // each after all that it waits for
+	componentOf []*component // by node
 }
 
-// A knot is a strongly connected component of a waitGraph.
-type knot struct {
-	members []*history.Goroutine
-	size    int   // in nodes
-	cycle   bool  // its members certainly wait for each other
-	root    *knot // what it comes down to: itself, or a knot that it waits for; nil if that has no goroutine
+// A component is a strongly connected component of a waitGraph.
+type component struct {
+	goroutines []*history.Goroutine
+	size       int        // in nodes
+	cycle      bool       // its members certainly wait for each other
+	root       *component // what it comes down to: itself, or a component that it waits for; nil if that has no goroutine
 }
 
 // newWaitGraph links each waiter to those who were seen to do what it needs.
@@ -50,14 +50,14 @@ func (p *process) waitGraphOf(waiters []*history.Goroutine, guessing bool) *wait
 	for node, g := range waiters {
 		for _, want := range g.Block.Wants {
 			if want.Kind == trace.Join {
-				w.link(node, p.actor(g).subtest)
+				w.link(node, p.info(g).subtest)
 			} else if p.waits.awaited[want.Object] != nil {
 				next := w.operationNode(operation{want.Kind, want.Object}, g)
 				w.edges[node] = append(w.edges[node], next)
 			}
 		}
 	}
-	w.tie()
+	w.findComponents()
 	return w
 }
 
@@ -87,7 +87,7 @@ func (w *waitGraph) operationNode(op operation, waiter *history.Goroutine) int {
 	}
 	w.link(node, blockers...)
 	if kind, has := counterparts[op.kind]; has {
-		for _, ref := range w.waits.awaited[op.object].roster(kind).refs {
+		for _, ref := range w.waits.awaited[op.object].uses(kind).refs {
 			if ref.Goroutine != waiter {
 				w.link(node, ref.Goroutine)
 			}
@@ -109,8 +109,8 @@ func (p *process) tokenIn(op operation) history.Ref {
 		return history.Ref{}
 	}
 	object := p.waits.awaited[op.object]
-	sends := object.roster(trace.Send)
-	for _, receive := range object.roster(trace.Recv).refs {
+	sends := object.uses(trace.Send)
+	for _, receive := range object.uses(trace.Recv).refs {
 		if _, sent := sends.places[receive.Goroutine]; !sent {
 			return history.Ref{}
 		}
@@ -137,7 +137,7 @@ func (w *waitGraph) holdersNode(bit int) int {
 	if _, known := w.holders[bit]; !known {
 		w.holders[bit] = w.addNode()
 		for _, g := range w.waiters {
-			if w.actor(g).knows.has(bit) && !waitsTo(g, trace.Join) {
+			if w.info(g).mayHold.has(bit) && !waitsTo(g, trace.Join) {
 				w.link(w.holders[bit], g)
 			}
 		}
@@ -145,11 +145,11 @@ func (w *waitGraph) holdersNode(bit int) int {
 	return w.holders[bit]
 }
 
-// tie finds the knots by Tarjan's algorithm, with a stack of its own since a chain may be very long.
-func (w *waitGraph) tie() {
+// findComponents uses Tarjan's algorithm, with a stack of its own since a chain may be very long.
+func (w *waitGraph) findComponents() {
 	type visit struct{ node, edge int }
 	number, low := make([]int, len(w.edges)), make([]int, len(w.edges))
-	w.knotOf = make([]*knot, len(w.edges))
+	w.componentOf = make([]*component, len(w.edges))
 	var open []int
 	count := 0
 	for start := range w.edges {
@@ -167,7 +167,7 @@ func (w *waitGraph) tie() {
 					path = append(path, visit{node: next})
 				} else {
 					v.edge++
-					if w.knotOf[next] == nil {
+					if w.componentOf[next] == nil {
 						low[v.node] = min(low[v.node], low[next])
 					}
 				}
@@ -178,7 +178,7 @@ func (w *waitGraph) tie() {
 				for open[first] != v.node {
 					first--
 				}
-				w.addKnot(open[first:])
+				w.addComponent(open[first:])
 				open = open[:first]
 			}
 			path = path[:len(path)-1]
@@ -186,57 +186,57 @@ func (w *waitGraph) tie() {
 	}
 }
 
-func (w *waitGraph) addKnot(nodes []int) {
-	k := &knot{size: len(nodes)}
+func (w *waitGraph) addComponent(nodes []int) {
+	k := &component{size: len(nodes)}
 	slices.Sort(nodes)
 	for _, node := range nodes {
-		w.knotOf[node] = k
+		w.componentOf[node] = k
 		if node < len(w.waiters) {
-			k.members = append(k.members, w.waiters[node])
+			k.goroutines = append(k.goroutines, w.waiters[node])
 		}
 	}
 	k.cycle = k.isCycle()
 	for _, node := range nodes {
 		for _, next := range w.edges[node] {
-			if root := w.knotOf[next].root; root != nil && (k.root == nil || root.cycle && !k.root.cycle) {
+			if root := w.componentOf[next].root; root != nil && (k.root == nil || root.cycle && !k.root.cycle) {
 				k.root = root
 			}
 		}
 	}
-	if k.cycle || k.root == nil && len(k.members) > 0 {
+	if k.cycle || k.root == nil && len(k.goroutines) > 0 {
 		k.root = k
 	}
-	w.knots = append(w.knots, k)
+	w.components = append(w.components, k)
 }
 
 // isCycle tells a deadlock from servers that feed each other and have run out of work.
 // Those wait to receive or in a select, and hold no lock meanwhile. Where each has something to send, none is out of work.
-func (k *knot) isCycle() bool {
+func (k *component) isCycle() bool {
 	if k.size < 2 {
 		return false
 	}
 	locks, pushes, selects, allPush := false, false, false, true
-	for _, g := range k.members {
+	for _, g := range k.goroutines {
 		push := slices.ContainsFunc(g.Block.Wants, func(want history.Want) bool { return want.Kind == trace.Send || want.Kind == trace.Wait })
 		locks = locks || waitsForLock(g)
 		pushes, allPush = pushes || push, allPush && push
 		selects = selects || len(g.Block.Wants) > 1
 	}
-	return locks || len(k.members) > 1 && (allPush || pushes && !selects)
+	return locks || len(k.goroutines) > 1 && (allPush || pushes && !selects)
 }
 
-// behind returns the knots that any of goroutines is in or waits for, however indirectly.
-func (w *waitGraph) behind(goroutines []*history.Goroutine) map[*knot]bool {
-	knots, seen := map[*knot]bool{}, make([]bool, len(w.edges))
+// awaitedBy returns the components that any of goroutines is in or waits for, however indirectly.
+func (w *waitGraph) awaitedBy(goroutines []*history.Goroutine) map[*component]bool {
+	components, seen := map[*component]bool{}, make([]bool, len(w.edges))
 	var queue []int
 	for _, g := range goroutines {
 		queue = append(queue, w.nodes[g])
 	}
 	for ; len(queue) > 0; queue = queue[1:] {
 		if node := queue[0]; !seen[node] {
-			seen[node], knots[w.knotOf[node]] = true, true
+			seen[node], components[w.componentOf[node]] = true, true
 			queue = append(queue, w.edges[node]...)
 		}
 	}
-	return knots
+	return components
 }

@@ -9,7 +9,7 @@ import (
 
 // requests follows what goroutines write to connections, to learn who works for whom at the end.
 //
-// A request belongs to those who had just briefed its writer, by a message or through a lock,
+// A request belongs to those who had just handed its writer a message or a lock,
 // as the caller of an HTTP or gRPC client does. It passes to its reader, and on through go statements and channels.
 type requests struct {
 	clients []client // by Goroutine.Index
@@ -26,9 +26,9 @@ type request struct {
 }
 
 type client struct {
-	serves   []*request           // the latest that have come to it
-	briefers []*history.Goroutine // since it last wrote
-	asked    *request             // the first of its own, on the connection that it last used, since an answer came from there
+	serves  []*request           // the latest that have come to it
+	callers []*history.Goroutine // since it last wrote
+	asked   *request             // the first of its own, on the connection that it last used, since an answer came from there
 }
 
 // traffic is who has used one end of a connection.
@@ -38,7 +38,7 @@ type traffic struct {
 	writers []*history.Goroutine
 }
 
-// remembered bounds the requests that a goroutine is taken to serve, its briefers, and the writers of a connection.
+// remembered bounds the requests that a goroutine is taken to serve, its callers, and the writers of a connection.
 const remembered = 8
 
 // newRequests returns nil unless goroutines wait at the end, in a run that holds both ends of a connection.
@@ -68,13 +68,13 @@ func (r *requests) observe(e *history.Event) {
 		*own = client{}
 	case e.Kind == trace.Recv:
 		if e.From.Exists() {
-			own.briefers = recall(own.briefers, e.From.Goroutine)
+			own.callers = remember(own.callers, e.From.Goroutine)
 			own.learn(r.clients[e.From.Goroutine.Index].serves...)
 		} else if e.Has(trace.Closed) && len(e.Synced) > 0 {
 			own.learn(r.clients[e.Synced[len(e.Synced)-1].Goroutine.Index].serves...)
 		}
 	case e.Kind == trace.Lock && len(e.Synced) > 0 && e.Synced[len(e.Synced)-1].Goroutine != e.Goroutine:
-		own.briefers = recall(own.briefers, e.Synced[len(e.Synced)-1].Goroutine)
+		own.callers = remember(own.callers, e.Synced[len(e.Synced)-1].Goroutine)
 	case e.Kind == trace.NetWrite && e.Object.Exists() && e.Object.Socket().Peer != nil:
 		r.write(e, own)
 	case e.Kind == trace.NetRead && e.Object.Exists():
@@ -90,10 +90,10 @@ func (r *requests) observe(e *history.Event) {
 
 func (r *requests) write(e *history.Event, own *client) {
 	r.count++
-	made := &request{r.count, e.Object.Socket(), own.briefers}
-	r.unread[e.Ref], own.briefers = made, nil
+	made := &request{r.count, e.Object.Socket(), own.callers}
+	r.unread[e.Ref], own.callers = made, nil
 	end := r.end(made.socket)
-	end.latest, end.writers = made.number, recall(end.writers, e.Goroutine)
+	end.latest, end.writers = made.number, remember(end.writers, e.Goroutine)
 	for _, g := range made.callers {
 		if caller := &r.clients[g.Index]; caller.asked == nil || caller.asked.socket != made.socket {
 			caller.asked = made
@@ -101,8 +101,8 @@ func (r *requests) write(e *history.Event, own *client) {
 	}
 }
 
-// recall adds g to a list of the latest few.
-func recall(latest []*history.Goroutine, g *history.Goroutine) []*history.Goroutine {
+// remember adds g to a list of the latest few.
+func remember(latest []*history.Goroutine, g *history.Goroutine) []*history.Goroutine {
 	if slices.Contains(latest, g) {
 		return latest
 	}

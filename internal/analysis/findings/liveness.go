@@ -10,44 +10,44 @@ import (
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
-// A standing is whether a goroutine could have gone on, had the process not ended.
-type standing uint8
+// A liveness is whether a goroutine could have gone on, had the process not ended.
+type liveness uint8
 
 const (
-	gone    standing = iota // it had ended
-	live                    // it could
-	hopeful                 // it waited, and a live goroutine might have released it
-	parked                  // it waited in package testing or on an unrecorded lock, which only another goroutine can end
-	stuck                   // it waited for good
+	exited     liveness = iota // it had ended
+	runnable                   // it could
+	releasable                 // it waited, and a live goroutine might have released it
+	parked                     // it waited in package testing or on an unrecorded lock, which only another goroutine can end
+	stuck                      // it waited for good
 )
 
-func (s standing) goesOn() bool { return s == live || s == hopeful }
+func (s liveness) canGoOn() bool { return s == runnable || s == releasable }
 
-// settle works out each goroutine's standing. Every waiting goroutine starts
-// out stuck, and hope spreads from the live ones until nothing changes.
-func (p *process) settle() {
+// findLiveness works out each goroutine's liveness. Every waiting goroutine starts out stuck, and
+// becomes releasable if one that can go on may end its wait, until nothing changes.
+func (p *process) findLiveness() {
 	if p.waits == nil && p.stackOf == nil {
 		return
 	}
 	for _, g := range p.Goroutines {
-		p.actor(g).standing = p.firstStanding(g)
+		p.info(g).liveness = p.initialLiveness(g)
 	}
-	p.findOutsider()
+	p.findUnrecorded()
 	p.noteHolds()
 	if p.ending != asleep {
-		newSettling(p).spreadHope()
+		newPropagation(p).propagate()
 	}
 	for _, g := range p.Goroutines {
-		if p.actor(g).standing == stuck {
+		if p.info(g).liveness == stuck {
 			p.stuck = append(p.stuck, g)
 		}
 	}
 }
 
-func (p *process) firstStanding(g *history.Goroutine) standing {
+func (p *process) initialLiveness(g *history.Goroutine) liveness {
 	stack := p.stackOf[uint64(g.GoID)]
 	if g.Block == nil {
-		return p.standingUnblocked(g, stack)
+		return p.unblockedLiveness(g, stack)
 	}
 	switch {
 	case waitsTo(g, trace.Resume):
@@ -55,32 +55,32 @@ func (p *process) firstStanding(g *history.Goroutine) standing {
 	case p.ending == asleep:
 		return stuck
 	case stack != nil && !stack.WaitsForOthers():
-		return live
+		return runnable
 	case waitsTo(g, trace.Join):
-		if subtest := p.actor(g).subtest; subtest != nil && isRunningTest(subtest) && !waitsTo(subtest, trace.Resume) {
+		if subtest := p.info(g).subtest; subtest != nil && isRunningTest(subtest) && !waitsTo(subtest, trace.Resume) {
 			return stuck
 		}
 		return parked
 	case p.walk.Fate(g) != history.Blocked, slices.ContainsFunc(g.Block.Wants, awaitsSignal):
-		return live
+		return runnable
 	}
 	return stuck
 }
 
-func (p *process) standingUnblocked(g *history.Goroutine, stack *stacks.Goroutine) standing {
+func (p *process) unblockedLiveness(g *history.Goroutine, stack *stacks.Goroutine) liveness {
 	switch fate := p.walk.Fate(g); {
 	case g.Last.Kind == trace.Quit && g.Origin != history.Main:
-		return live // it ended the program under the others' feet
+		return runnable // it ended the program under the others' feet
 	case fate == history.Ended, fate == history.Panicked:
-		return gone
+		return exited
 	case stack != nil && (p.ending == asleep || isParked(stack)):
 		return parked
 	case stack == nil && p.stackOf != nil && (fate == history.Unknown || g.Origin == history.Main), p.ending == asleep:
-		return gone
+		return exited
 	case g.Origin == history.Main && p.ending == finished:
-		return gone
+		return exited
 	}
-	return live
+	return runnable
 }
 
 func waitsTo(g *history.Goroutine, kind trace.Kind) bool {
@@ -110,8 +110,8 @@ func isMachinery(f stacks.Frame) bool { return runtimepath.Machinery(f.Function)
 
 func isProbe(f stacks.Frame) bool { return runtimepath.Machinery(f.Function) == "probe" }
 
-// findOutsider looks in the dump for a goroutine that has no events and can go on.
-func (p *process) findOutsider() {
+// findUnrecorded looks in the dump for a goroutine that has no events and can go on.
+func (p *process) findUnrecorded() {
 	if p.stackOf == nil || p.ending == asleep {
 		return
 	}
@@ -121,7 +121,7 @@ func (p *process) findOutsider() {
 	}
 	for _, stack := range p.dump.Goroutines {
 		if !recorded[int64(stack.ID)] && !isParked(stack) {
-			p.outsider = stack
+			p.unrecorded = stack
 			return
 		}
 	}
@@ -133,7 +133,7 @@ func (p *process) noteHolds() {
 			continue
 		}
 		for _, ref := range holdersOf(state) {
-			own := p.actor(ref.Goroutine)
+			own := p.info(ref.Goroutine)
 			own.holds, own.held = append(own.holds, ref), append(own.held, state.Object)
 		}
 	}
@@ -162,12 +162,12 @@ func (p *process) blockersOf(op operation) (blockers []*history.Goroutine, known
 		}
 		return blockers, len(blockers) > 0 && !state.Handed && !state.Inexact
 	case trace.Wait:
-		for debtor := range p.waits.awaited[op.object].debtors {
-			blockers = append(blockers, debtor)
+		for late := range p.waits.awaited[op.object].owingDone {
+			blockers = append(blockers, late)
 		}
 		slices.SortFunc(blockers, func(a, b *history.Goroutine) int { return a.Index - b.Index })
 		// One that ended without a Done may have passed the duty on.
-		ended := slices.ContainsFunc(blockers, func(g *history.Goroutine) bool { return p.actor(g).standing == gone })
+		ended := slices.ContainsFunc(blockers, func(g *history.Goroutine) bool { return p.info(g).liveness == exited })
 		return blockers, len(blockers) > 0 && int64(len(blockers)) == state.Counter && !ended
 	}
 	return nil, false

@@ -8,8 +8,8 @@ import (
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
-// hazards gathers the near misses of a process that passed.
-type hazards struct {
+// nearMisses gathers the near misses of a process that passed.
+type nearMisses struct {
 	*process
 	holding   map[*history.Goroutine][]hold
 	orders    map[[2]history.Object][]nesting // by outer and inner lock
@@ -49,15 +49,15 @@ const (
 	maxClosings = 128
 )
 
-func newHazards(p *process) *hazards {
-	return &hazards{
+func newNearMisses(p *process) *nearMisses {
+	return &nearMisses{
 		process: p, holding: map[*history.Goroutine][]hold{}, orders: map[[2]history.Object][]nesting{},
 		rereads: map[history.Object]nesting{}, writes: map[history.Object]history.Ref{},
 		senders: map[history.Object][]history.Ref{}, pairs: map[[2]*trace.Site]int{},
 	}
 }
 
-func (h *hazards) observe(e *history.Event) {
+func (h *nearMisses) observe(e *history.Event) {
 	if e.State == nil {
 		if e.Kind == trace.End {
 			delete(h.holding, e.Goroutine)
@@ -88,7 +88,7 @@ func (h *hazards) observe(e *history.Event) {
 	}
 }
 
-func (h *hazards) acquire(e *history.Event) {
+func (h *nearMisses) acquire(e *history.Event) {
 	if e.State.Handed { // it is a semaphore, and nobody can be said to hold it
 		return
 	}
@@ -111,7 +111,7 @@ func (h *hazards) acquire(e *history.Event) {
 	h.holding[e.Goroutine] = append(held, inner)
 }
 
-func (h *hazards) nest(outer, inner hold, held []hold) {
+func (h *nearMisses) nest(outer, inner hold, held []hold) {
 	guards := func(lock history.Object) bool {
 		return lock != outer.lock && slices.ContainsFunc(held, func(x hold) bool { return x.lock == lock && x.Kind == trace.Lock })
 	}
@@ -154,7 +154,7 @@ func (n nesting) collides(opposite nesting) bool {
 		!slices.ContainsFunc(n.guards, func(lock history.Object) bool { return slices.Contains(opposite.guards, lock) })
 }
 
-func (h *hazards) send(e *history.Event) {
+func (h *nearMisses) send(e *history.Event) {
 	// Whatever waits for a goroutine that uninstrumented code started, such as an errgroup, does so out of sight.
 	if !e.IsMessage() || e.Goroutine.Origin == history.Adopted {
 		return
@@ -170,7 +170,7 @@ func (h *hazards) send(e *history.Event) {
 	h.senders[e.Object] = append(senders, e.Ref)
 }
 
-func (h *hazards) close(e *history.Event) {
+func (h *nearMisses) close(e *history.Event) {
 	if e.Has(trace.Panicked) || e.Goroutine.Origin == history.Adopted {
 		return
 	}

@@ -73,14 +73,14 @@ func (f *HangFinder) Find(run *history.Run, dump stacks.Dump) (*Hang, error) {
 	if err := a.gather(); err != nil {
 		return nil, err
 	}
-	p.settle()
-	leaders := p.leaders()
-	if len(leaders) == 0 {
+	p.findLiveness()
+	mainAndTests := p.stuckMainAndTests()
+	if len(mainAndTests) == 0 {
 		return nil, nil
 	}
 	hang, proved := &Hang{Asleep: !p.anyLive}, p.provedStuck()
-	hang.Proved = slices.ContainsFunc(leaders, func(g *history.Goroutine) bool { return g.Origin == history.Test && proved[g] })
-	if !hang.Proved && p.anyLive && !p.isBehindCycle(leaders) {
+	hang.Proved = slices.ContainsFunc(mainAndTests, func(g *history.Goroutine) bool { return g.Origin == history.Test && proved[g] })
+	if !hang.Proved && p.anyLive && !p.isBehindCycle(mainAndTests) {
 		return nil, nil
 	}
 	for _, g := range p.stuck {
@@ -91,9 +91,9 @@ func (f *HangFinder) Find(run *history.Run, dump stacks.Dump) (*Hang, error) {
 	return hang, nil
 }
 
-func (p *process) isBehindCycle(leaders []*history.Goroutine) bool {
+func (p *process) isBehindCycle(mainAndTests []*history.Goroutine) bool {
 	// A guess may lead from a test to a cycle, but must not close one.
 	seen, guessed := p.newWaitGraph(false), p.newWaitGraph(true)
-	needed := guessed.behind(leaders)
-	return slices.ContainsFunc(seen.knots, func(k *knot) bool { return k.cycle && needed[guessed.knotOf[seen.nodes[k.members[0]]]] })
+	needed := guessed.awaitedBy(mainAndTests)
+	return slices.ContainsFunc(seen.components, func(k *component) bool { return k.cycle && needed[guessed.componentOf[seen.nodes[k.goroutines[0]]]] })
 }

@@ -9,26 +9,26 @@ import (
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
-// leads gathers the events that may have led to a failure: those that another schedule would have made otherwise.
-type leads struct {
+// suspects gathers the events that may have led to a failure: those that another schedule would have made otherwise.
+type suspects struct {
 	*process
-	latest  map[leadKey]*lead
+	latest  map[suspectKey]*suspect
 	groups  map[history.Object]*groupUse
 	unlocks map[history.Object]history.Ref // the latest release of each lock
 	lamport []clock.Lamport                // of each goroutine's last event, by Goroutine.Index
 }
 
-// A leadKey keeps one lead for each site, and each test or other goroutine whose failure may need explaining.
-type leadKey struct {
-	site   *trace.Site
-	test   *history.Goroutine
-	leader bool // it is that of the test's own goroutine, or of main
+// A suspectKey keeps one suspect for each site, and each test or other goroutine whose failure may need explaining.
+type suspectKey struct {
+	site  *trace.Site
+	test  *history.Goroutine
+	isOwn bool // it is that of the test's own goroutine, or of main
 }
 
-// A lead is an event that may have led to a failure.
-type lead struct {
+// A suspect is an event that may have led to a failure.
+type suspect struct {
 	history.Ref
-	sort    leadSort
+	kind    suspectKind
 	object  history.Object
 	other   history.Ref // the other party
 	within  *trace.Site // its select, if the trace names that
@@ -36,65 +36,65 @@ type lead struct {
 	lamport clock.Lamport
 }
 
-// A leadSort says what a lead is. The earlier sorts are the more telling.
-type leadSort uint8
+// A suspectKind says what a suspect is. The earlier kinds are the more telling.
+type suspectKind uint8
 
 const (
-	lateAdd  leadSort = iota // an Add that a Wait need not have waited for
-	choice                   // a select's case, a failed TryLock, a timer's firing or a context's end
-	handover                 // it took a value or a lock from another goroutine
+	lateAdd  suspectKind = iota // an Add that a Wait need not have waited for
+	choice                      // a select's case, a failed TryLock, a timer's firing or a context's end
+	handover                    // it took a value or a lock from another goroutine
 )
 
 // A groupUse is the past of a WaitGroup.
 type groupUse struct {
 	wait, done, add history.Ref
-	early           *lead // an Add with which a goroutine began, before any Wait
+	early           *suspect // an Add with which a goroutine began, before any Wait
 }
 
-// A mishap is an operation that panicked.
-type mishap struct {
+// A panickedOp is an operation that panicked.
+type panickedOp struct {
 	history.Ref
 	object history.Object
 	other  history.Ref
 }
 
-func newLeads(p *process) *leads {
-	return &leads{
-		process: p, latest: map[leadKey]*lead{}, groups: map[history.Object]*groupUse{},
-		unlocks: map[history.Object]history.Ref{}, lamport: make([]clock.Lamport, len(p.actors)),
+func newSuspects(p *process) *suspects {
+	return &suspects{
+		process: p, latest: map[suspectKey]*suspect{}, groups: map[history.Object]*groupUse{},
+		unlocks: map[history.Object]history.Ref{}, lamport: make([]clock.Lamport, len(p.infos)),
 	}
 }
 
-func (l *leads) observe(e *history.Event) {
+func (l *suspects) observe(e *history.Event) {
 	l.lamport[e.Goroutine.Index] = e.Lamport
 	switch {
 	case e.Kind == trace.Add || e.Kind == trace.Done || e.Kind == trace.Wait:
 		l.observeGroup(e)
 	case e.Has(trace.Panicked) && e.Kind != trace.End:
-		m := &mishap{Ref: e.Ref, object: e.Object}
+		m := &panickedOp{Ref: e.Ref, object: e.Object}
 		if e.State != nil {
 			m.other = e.State.Closer
 		}
-		l.actor(e.Goroutine).panicked = m
+		l.info(e.Goroutine).panicked = m
 	case e.Kind == trace.Unlock || e.Kind == trace.RUnlock:
 		if e.Seq+1 == e.Goroutine.Events { // a fatal error may have followed
-			l.actor(e.Goroutine).panicked = &mishap{e.Ref, e.Object, l.unlocks[e.Object]}
+			l.info(e.Goroutine).panicked = &panickedOp{e.Ref, e.Object, l.unlocks[e.Object]}
 		}
 		l.unlocks[e.Object] = e.Ref
 		if e.State != nil && e.State.Final() {
 			delete(l.unlocks, e.Object)
 		}
 	case isChoice(e), e.Kind == trace.Busy, e.Kind == trace.Start && e.Goroutine.Origin == history.Fired, e.Kind == trace.Err && e.Value == 1:
-		l.keep(l.leadOf(e, choice))
+		l.keep(l.suspectOf(e, choice))
 	case e.Kind == trace.Recv, e.Kind == trace.Load, e.Kind == trace.Store, e.Kind == trace.Lock, e.Kind == trace.RLock:
-		if found := l.leadOf(e, handover); found.other.Exists() {
+		if found := l.suspectOf(e, handover); found.other.Exists() {
 			l.keep(found)
 		}
 	}
 }
 
-func (l *leads) leadOf(e *history.Event, sort leadSort) lead {
-	found := lead{Ref: e.Ref, sort: sort, object: e.Object, other: e.From, closed: e.Has(trace.Closed), lamport: e.Lamport}
+func (l *suspects) suspectOf(e *history.Event, kind suspectKind) suspect {
+	found := suspect{Ref: e.Ref, kind: kind, object: e.Object, other: e.From, closed: e.Has(trace.Closed), lamport: e.Lamport}
 	if len(e.Synced) > 0 && !found.other.Exists() {
 		if last := e.Synced[len(e.Synced)-1]; last.Kind != trace.Recv {
 			found.other = last
@@ -109,28 +109,28 @@ func (l *leads) leadOf(e *history.Event, sort leadSort) lead {
 	return found
 }
 
-func (l *leads) keep(found lead) {
+func (l *suspects) keep(found suspect) {
 	g := found.Goroutine
-	key := leadKey{found.Site, l.actor(g).test, g.Origin == history.Main || g.Origin == history.Test}
+	key := suspectKey{found.Site, l.info(g).test, g.Origin == history.Main || g.Origin == history.Test}
 	kept := l.latest[key]
 	if kept == nil {
-		kept = new(lead)
+		kept = new(suspect)
 		l.latest[key] = kept
 	}
 	found.within = cmp.Or(found.within, kept.within)
 	*kept = found
 }
 
-func (l *leads) observeGroup(e *history.Event) {
+func (l *suspects) observeGroup(e *history.Event) {
 	use := l.groups[e.Object]
 	if use == nil {
 		use = new(groupUse)
 		l.groups[e.Object] = use
 	}
 	if e.Has(trace.Panicked) && e.Kind == trace.Wait {
-		l.actor(e.Goroutine).panicked = &mishap{e.Ref, e.Object, use.add}
+		l.info(e.Goroutine).panicked = &panickedOp{e.Ref, e.Object, use.add}
 	} else if e.Has(trace.Panicked) {
-		l.actor(e.Goroutine).panicked = &mishap{e.Ref, e.Object, use.done}
+		l.info(e.Goroutine).panicked = &panickedOp{e.Ref, e.Object, use.done}
 	} else if e.Kind == trace.Add {
 		use.add = e.Ref
 	}
@@ -145,51 +145,51 @@ func (l *leads) observeGroup(e *history.Event) {
 		}
 	case g.Origin == history.Main || g.Origin == history.Test:
 	case use.wait.Exists() && use.wait.Goroutine != g && !g.SpawnedAfter(use.wait):
-		l.keep(lead{Ref: e.Ref, sort: lateAdd, object: e.Object, other: use.wait, closed: true, lamport: e.Lamport})
+		l.keep(suspect{Ref: e.Ref, kind: lateAdd, object: e.Object, other: use.wait, closed: true, lamport: e.Lamport})
 	case e.Seq == 1:
-		use.early = &lead{Ref: e.Ref, sort: lateAdd, object: e.Object, lamport: e.Lamport}
+		use.early = &suspect{Ref: e.Ref, kind: lateAdd, object: e.Object, lamport: e.Lamport}
 	}
 	if e.State != nil && e.State.Final() {
 		delete(l.groups, e.Object)
 	}
 }
 
-// to returns the leads to the failure of g, the most telling first.
-func (l *leads) to(g *history.Goroutine) (found []*lead) {
-	test := l.actor(g).test
+// to returns the suspects in the failure of g, the most telling first.
+func (l *suspects) to(g *history.Goroutine) (found []*suspect) {
+	test := l.info(g).test
 	for key, kept := range l.latest {
 		own := kept.Goroutine == g
-		if key.test == test && (own || kept.sort == lateAdd || kept.lamport <= l.lamport[g.Index]) {
+		if key.test == test && (own || kept.kind == lateAdd || kept.lamport <= l.lamport[g.Index]) {
 			found = append(found, kept)
 		}
 	}
-	rank := func(x *lead) int {
-		if x.Goroutine == g || x.sort == lateAdd {
-			return 2 * int(x.sort)
+	rank := func(x *suspect) int {
+		if x.Goroutine == g || x.kind == lateAdd {
+			return 2 * int(x.kind)
 		}
-		return 2*int(x.sort) + 1
+		return 2*int(x.kind) + 1
 	}
-	slices.SortFunc(found, func(a, b *lead) int {
+	slices.SortFunc(found, func(a, b *suspect) int {
 		return cmp.Or(rank(a)-rank(b), cmp.Compare(b.lamport, a.lamport), a.Goroutine.Index-b.Goroutine.Index)
 	})
 	return found
 }
 
-// maxLeads bounds the leads that a finding shows.
-const maxLeads = 4
+// maxSuspects bounds the suspects that a finding shows.
+const maxSuspects = 4
 
-// addLeads adds what may have led to the failure of g, and reports whether any of it is more than a handover.
-func (d *draft) addLeads(g *history.Goroutine) (telling bool) {
+// addSuspects adds what may have led to the failure of g, and reports whether any of it is more than a handover.
+func (d *draft) addSuspects(g *history.Goroutine) (telling bool) {
 	telling = d.addLatecomers(g)
-	found := d.leads.to(g)
-	found = found[:min(len(found), maxLeads)]
+	found := d.suspects.to(g)
+	found = found[:min(len(found), maxSuspects)]
 	for _, x := range found {
-		d.party(x.Goroutine, x.Site, d.describeLead(x))
+		d.party(x.Goroutine, x.Site, d.describeSuspect(x))
 		d.blame(x.Site)
-		if x.sort == choice {
+		if x.kind == choice {
 			d.blame(cmp.Or(x.within, d.sources.selectOf(x.Site)))
 		}
-		telling = telling || x.sort != handover
+		telling = telling || x.kind != handover
 	}
 	for _, x := range found {
 		if x.other.Exists() {
@@ -206,7 +206,7 @@ func (d *draft) addLeads(g *history.Goroutine) (telling bool) {
 func (d *draft) addLatecomers(g *history.Goroutine) (found bool) {
 	seen := map[*trace.Site]bool{}
 	for _, late := range d.Goroutines {
-		if late.Origin != history.Spawned || late.Events > 1 || late.Block != nil || seen[late.Site] || d.actor(late).test != d.actor(g).test {
+		if late.Origin != history.Spawned || late.Events > 1 || late.Block != nil || seen[late.Site] || d.info(late).test != d.info(g).test {
 			continue
 		}
 		seen[late.Site] = true
@@ -219,7 +219,7 @@ func (d *draft) addLatecomers(g *history.Goroutine) (found bool) {
 	return found
 }
 
-func (p *process) describeLead(x *lead) string {
+func (p *process) describeSuspect(x *suspect) string {
 	name, by := "", ""
 	if x.object.Exists() {
 		name = p.nameAt(x.Site, x.object)
@@ -234,9 +234,9 @@ func (p *process) describeLead(x *lead) string {
 		return text + link + by
 	}
 	switch {
-	case x.sort == lateAdd && x.closed:
+	case x.kind == lateAdd && x.closed:
 		return with("added to "+name+" too late", ", after the Wait of ")
-	case x.sort == lateAdd:
+	case x.kind == lateAdd:
 		return with("adds to "+name+" only once it runs", ", which may be after the Wait of ")
 	case x.Kind == trace.Start:
 		return "its timer fired"
@@ -244,9 +244,9 @@ func (p *process) describeLead(x *lead) string {
 		return "found " + name + " locked"
 	case x.Kind == trace.Err:
 		return with("found its context ended", ", by the one of ")
-	case x.sort == choice && x.closed:
+	case x.kind == choice && x.closed:
 		return with("took "+caseName(x.Ref), ", closed by ")
-	case x.sort == choice:
+	case x.kind == choice:
 		return with("took "+caseName(x.Ref), ", with a value from ")
 	case x.Kind == trace.Recv && x.closed:
 		return with("found "+name+" closed", " by ")

@@ -12,10 +12,10 @@ import (
 // StillRunning is the doubt about a deadlock between processes that does not apply if they are all halted.
 const StillRunning = "a process that is still running may have gone on since its trace was read"
 
-// between looks for cycles of waiting goroutines that pass through connections.
-type between struct {
+// crossProcess looks for cycles of waiting goroutines that pass through connections.
+type crossProcess struct {
 	*analysis
-	tell      func(Wait) // may be nil
+	emit      func(Wait) // may be nil
 	processOf map[*history.Process]*process
 	servers   map[*history.Socket][]service // by the end that wrote the request
 	onSocket  map[operation][]*history.Goroutine
@@ -36,13 +36,13 @@ type crossWait struct {
 	relays bool            // it waits on a channel, for what others do on socket
 }
 
-// reportBetween reports the deadlocks that no process shows alone. Each process must have been settled.
-func (a *analysis) reportBetween(tell func(Wait)) {
+// reportCrossProcess reports the deadlocks that no process shows alone. The liveness of all goroutines must be known.
+func (a *analysis) reportCrossProcess(tell func(Wait)) {
 	if a.requests == nil {
 		return
 	}
-	b := &between{
-		analysis: a, tell: tell, processOf: map[*history.Process]*process{}, servers: map[*history.Socket][]service{},
+	b := &crossProcess{
+		analysis: a, emit: tell, processOf: map[*history.Process]*process{}, servers: map[*history.Socket][]service{},
 		onSocket: map[operation][]*history.Goroutine{}, waits: map[*history.Goroutine]*crossWait{},
 	}
 	for _, p := range a.processes {
@@ -65,10 +65,10 @@ func (a *analysis) reportBetween(tell func(Wait)) {
 			}
 		}
 	}
-	b.dropHopeful()
-	for _, k := range b.knots() {
-		if len(k.members) > 1 && slices.ContainsFunc(k.members, func(g *history.Goroutine) bool { return b.waits[g].socket != nil }) {
-			b.judge(k.members)
+	b.dropReleasable()
+	for _, k := range b.components() {
+		if len(k.goroutines) > 1 && slices.ContainsFunc(k.goroutines, func(g *history.Goroutine) bool { return b.waits[g].socket != nil }) {
+			b.judge(k.goroutines)
 		}
 	}
 }
@@ -81,13 +81,13 @@ func socketWant(g *history.Goroutine) history.Want {
 	return history.Want{}
 }
 
-func (b *between) isGone(g *history.Goroutine) bool {
+func (b *crossProcess) isGone(g *history.Goroutine) bool {
 	fate := b.walk.Fate(g)
 	return fate == history.Ended || fate == history.Panicked
 }
 
 // isIdle reports whether g waits, with no timer to end that and nothing on its way.
-func (b *between) isIdle(g *history.Goroutine) bool {
+func (b *crossProcess) isIdle(g *history.Goroutine) bool {
 	want := socketWant(g)
 	s := want.Object.Socket()
 	switch {
@@ -99,7 +99,7 @@ func (b *between) isIdle(g *history.Goroutine) bool {
 	return want.Kind != trace.NetRead || s.Peer.Written == s.Read
 }
 
-func (b *between) waitOf(g *history.Goroutine) *crossWait {
+func (b *crossProcess) waitOf(g *history.Goroutine) *crossWait {
 	want := socketWant(g)
 	s := want.Object.Socket()
 	switch want.Kind {
@@ -128,7 +128,7 @@ func (b *between) waitOf(g *history.Goroutine) *crossWait {
 	return nil
 }
 
-func (b *between) holdersOfEnd(s *history.Socket) []*history.Goroutine {
+func (b *crossProcess) holdersOfEnd(s *history.Socket) []*history.Goroutine {
 	if writers := b.requests.end(s).writers; len(writers) > 0 || s.Object.Creator() == nil {
 		return writers
 	}
@@ -136,7 +136,7 @@ func (b *between) holdersOfEnd(s *history.Socket) []*history.Goroutine {
 }
 
 // serversOf returns the goroutines that have one of the wanted requests from s.
-func (b *between) serversOf(s *history.Socket, wanted func(*request) bool) (servers []*history.Goroutine) {
+func (b *crossProcess) serversOf(s *history.Socket, wanted func(*request) bool) (servers []*history.Goroutine) {
 	for _, found := range b.servers[s] {
 		if wanted(found.request) {
 			servers = append(servers, found.server)
@@ -145,7 +145,7 @@ func (b *between) serversOf(s *history.Socket, wanted func(*request) bool) (serv
 	return slices.Compact(servers)
 }
 
-func (b *between) localWait(g *history.Goroutine) *crossWait {
+func (b *crossProcess) localWait(g *history.Goroutine) *crossWait {
 	p, wait := b.processOf[g.Process], &crossWait{any: true}
 	if waitsForLock(g) || waitsTo(g, trace.Wait) {
 		blockers, known := p.blockersOf(operation{g.Block.Wants[0].Kind, g.Block.Wants[0].Object})
@@ -168,7 +168,7 @@ func (b *between) localWait(g *history.Goroutine) *crossWait {
 	}
 	for _, want := range g.Block.Wants {
 		if kind, has := counterparts[want.Kind]; has && p.waits.awaited[want.Object] != nil {
-			for _, ref := range p.waits.awaited[want.Object].roster(kind).refs {
+			for _, ref := range p.waits.awaited[want.Object].uses(kind).refs {
 				if ref.Goroutine != g && !b.isGone(ref.Goroutine) {
 					wait.on = append(wait.on, ref.Goroutine)
 				}
@@ -178,8 +178,8 @@ func (b *between) localWait(g *history.Goroutine) *crossWait {
 	return wait
 }
 
-// dropHopeful forgets each wait that could be ended by a goroutine which is not among the waiting.
-func (b *between) dropHopeful() {
+// dropReleasable forgets each wait that could be ended by a goroutine which is not among the waiting.
+func (b *crossProcess) dropReleasable() {
 	dependents := map[*history.Goroutine][]*history.Goroutine{}
 	var free []*history.Goroutine
 	for g, wait := range b.waits {
@@ -203,7 +203,7 @@ func (b *between) dropHopeful() {
 	}
 }
 
-func (b *between) knots() []*knot {
+func (b *crossProcess) components() []*component {
 	graph := &waitGraph{nodes: map[*history.Goroutine]int{}}
 	for _, g := range b.run.Goroutines {
 		if b.waits[g] != nil {
@@ -213,12 +213,12 @@ func (b *between) knots() []*knot {
 	for node, g := range graph.waiters {
 		graph.link(node, b.waits[g].on...)
 	}
-	graph.tie()
-	return graph.knots
+	graph.findComponents()
+	return graph.components
 }
 
 // judge tells a deadlock from an idle connection, at both ends of which someone waits to read.
-func (b *between) judge(members []*history.Goroutine) {
+func (b *crossProcess) judge(members []*history.Goroutine) {
 	pushes := func(g *history.Goroutine) bool {
 		return waitsForLock(g) || waitsTo(g, trace.Send) || waitsTo(g, trace.Wait) || waitsTo(g, trace.NetWritten)
 	}
@@ -226,16 +226,16 @@ func (b *between) judge(members []*history.Goroutine) {
 		b.reportCycle(b.shortestCycle(members[at]))
 		return
 	}
-	hope, accepts := false, false
+	mayGoOn, accepts := false, false
 	for _, p := range processesOf(members) {
 		for _, g := range p.Goroutines {
 			accepts = accepts || waitsTo(g, trace.NetAccept)
-			hope = hope || !b.isGone(g) && !b.isIdle(g) && !waitsTo(g, trace.NetAccept)
+			mayGoOn = mayGoOn || !b.isGone(g) && !b.isIdle(g) && !waitsTo(g, trace.NetAccept)
 		}
 	}
 	at := slices.IndexFunc(members, func(g *history.Goroutine) bool { return g.Origin == history.Main || g.Origin == history.Test })
 	switch {
-	case hope:
+	case mayGoOn:
 	case !accepts:
 		b.reportCycle(b.shortestCycle(members[max(at, 0)]))
 	case at >= 0 && waitsTo(members[at], trace.NetRead):
@@ -255,7 +255,7 @@ func processesOf(goroutines []*history.Goroutine) (processes []*history.Process)
 }
 
 // shortestCycle returns the waits that lead from start back to it, in their order. There must be some.
-func (b *between) shortestCycle(start *history.Goroutine) []*history.Goroutine {
+func (b *crossProcess) shortestCycle(start *history.Goroutine) []*history.Goroutine {
 	via := map[*history.Goroutine]*history.Goroutine{}
 	for queue := []*history.Goroutine{start}; via[start] == nil; queue = queue[1:] {
 		for _, next := range b.waits[queue[0]].on {
@@ -273,7 +273,7 @@ func (b *between) shortestCycle(start *history.Goroutine) []*history.Goroutine {
 	return cycle
 }
 
-func (b *between) reportCycle(cycle []*history.Goroutine) {
+func (b *crossProcess) reportCycle(cycle []*history.Goroutine) {
 	if !slices.ContainsFunc(cycle, func(g *history.Goroutine) bool { return b.waits[g].socket != nil }) {
 		return // its own process reports it
 	}
@@ -285,8 +285,8 @@ func (b *between) reportCycle(cycle []*history.Goroutine) {
 	var libraries []*trace.Site
 	for i, g := range cycle {
 		next := cycle[(i+1)%len(cycle)]
-		if wants := g.Block.Wants; b.tell != nil && len(wants) > 0 {
-			b.tell(Wait{Kind: wants[0].Kind, Object: wants[0].Object, Waiters: []Waiter{{g, true}}, Enablers: []Waiter{{next, true}}})
+		if wants := g.Block.Wants; b.emit != nil && len(wants) > 0 {
+			b.emit(Wait{Kind: wants[0].Kind, Object: wants[0].Object, Waiters: []Waiter{{g, true}}, Enablers: []Waiter{{next, true}}})
 		}
 		facts, causes := b.explainWait(g, next)
 		if b.waits[g].relays {
@@ -313,14 +313,14 @@ func (b *between) reportCycle(cycle []*history.Goroutine) {
 }
 
 // across names a goroutine with its process.
-func (b *between) across(g *history.Goroutine) string {
+func (b *crossProcess) across(g *history.Goroutine) string {
 	if len(b.processes) == 1 {
 		return b.who(g)
 	}
 	return display.Clean(g.Process.ID) + "/" + b.who(g)
 }
 
-func (b *between) explainWait(g, next *history.Goroutine) (facts []string, causes []*trace.Site) {
+func (b *crossProcess) explainWait(g, next *history.Goroutine) (facts []string, causes []*trace.Site) {
 	p, wait := b.processOf[g.Process], b.waits[g]
 	if wait.socket == nil {
 		return p.explain(g)

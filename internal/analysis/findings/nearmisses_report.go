@@ -7,16 +7,16 @@ import (
 
 func (a *analysis) reportNearMisses() error {
 	for _, p := range a.processes {
-		if p.hazards == nil {
+		if p.nearMisses == nil {
 			continue
 		}
-		for _, pair := range p.hazards.inverted {
+		for _, pair := range p.nearMisses.inverted {
 			p.warnOfOrder(pair)
 		}
-		for _, lock := range p.hazards.reread {
-			p.warnOfReread(p.hazards.rereads[lock], p.hazards.writes[lock])
+		for _, lock := range p.nearMisses.reread {
+			p.warnOfReread(p.nearMisses.rereads[lock], p.nearMisses.writes[lock])
 		}
-		if p.hazards.overflown {
+		if p.nearMisses.overflown {
 			p.note("the run has too many locks or channels to try them all for near misses")
 		}
 	}
@@ -63,10 +63,10 @@ func (a *analysis) warnOfClosings() error {
 	senders, closings, processes := map[*history.Goroutine]bool{}, map[event][]closing{}, map[*history.Process]*process{}
 	for _, p := range a.processes {
 		processes[p.Process] = p
-		if p.hazards == nil || !p.Trace.Whole() {
+		if p.nearMisses == nil || !p.Trace.Whole() {
 			continue
 		}
-		for _, c := range p.hazards.closings {
+		for _, c := range p.nearMisses.closings {
 			key := event{c.close.Goroutine, c.close.Seq}
 			senders[c.send.Goroutine], closings[key] = true, append(closings[key], c)
 		}
