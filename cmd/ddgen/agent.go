@@ -2,10 +2,6 @@ package main
 
 import (
 	"cmp"
-	"fmt"
-	"os"
-	"regexp"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -43,20 +39,11 @@ It runs until it is interrupted, and then lets go of every process.`,
 		defer cluster.Close()
 		ctx, release := launch.Interruptible(command.Context())
 		defer release()
-		name = cmp.Or(name, hostName())
-		log := func(line string) { fmt.Fprintf(os.Stderr, "ddgen: %s\n", display.Clean(line)) }
+		name = cmp.Or(name, agent.HostName())
+		log := func(line string) { noteTo(command)("%s", display.Clean(line)) }
 		return cluster.Serve(ctx, agent.Agent{Name: name, Machine: machine, Log: log, Ready: func() {
 			log("agent " + name + " has joined cluster " + settings.Cluster)
 		}})
 	}
 	return command
-}
-
-var notInName = regexp.MustCompile(`[^A-Za-z0-9_-]`)
-
-// hostName returns the host's name as an agent's, or "" if it is unknown.
-func hostName() string {
-	host, _ := os.Hostname() // Serve refuses an empty name, and says what a name may be
-	host, _, _ = strings.Cut(host, ".")
-	return notInName.ReplaceAllString(host, "-")
 }

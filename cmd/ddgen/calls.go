@@ -27,5 +27,6 @@ func (c *callPatterns) Set(text string) error {
 	return nil
 }
 
-func (c *callPatterns) String() string { return strings.Join(*c, ",") }
-func (*callPatterns) Type() string     { return "patterns" }
+func (c *callPatterns) GetSlice() []string { return *c }
+func (c *callPatterns) String() string     { return strings.Join(*c, ",") }
+func (*callPatterns) Type() string         { return "patterns" }

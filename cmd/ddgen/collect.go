@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"os"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
@@ -42,12 +40,12 @@ The exit status is 1 if the run lacks an agent or a file. The run then says so t
 		defer cluster.Close()
 		ctx, release := launch.Interruptible(command.Context())
 		defer release()
-		return collect(ctx, cluster, *destination, programs)
+		return collect(ctx, cluster, *destination, programs, noteTo(command))
 	}
 	return command
 }
 
-func collect(ctx context.Context, cluster *agent.Cluster, destination launch.Destination, programs bool) error {
+func collect(ctx context.Context, cluster *agent.Cluster, destination launch.Destination, programs bool, note func(string, ...any)) error {
 	if err := cluster.CheckCollect(ctx); err != nil { // before --replace removes anything
 		return err
 	}
@@ -65,19 +63,19 @@ func collect(ctx context.Context, cluster *agent.Cluster, destination launch.Des
 		if t.Running {
 			remark = " (still running: its trace so far)"
 		}
-		fmt.Fprintf(os.Stderr, "ddgen: %s%s\n", display.Clean(filepath.Base(t.Path)), remark)
+		note("%s%s", display.Clean(filepath.Base(t.Path)), remark)
 	}
 	for _, absence := range collection.Missing {
-		fmt.Fprintf(os.Stderr, "ddgen: missing: %s\n", display.Clean(absence.String()))
+		note("missing: %s", display.Clean(absence.String()))
 	}
 	if collection.Doubt != "" {
-		fmt.Fprintf(os.Stderr, "ddgen: warning: %s\n", collection.Doubt)
+		note("warning: %s", collection.Doubt)
 	}
 	if !recorded {
 		return errors.New("no agent gave a trace; an agent offers the runs that it was started with, and those of processes that listen")
 	}
 	name := cmp.Or(destination.Out, filepath.Base(dir))
-	fmt.Fprintf(os.Stderr, "ddgen: collected %s; to see the run: ddgen show %s\n", display.Count(len(collection.Traces), "trace"), shellWord(name))
+	note("collected %s; to see the run: ddgen show %s", display.Count(len(collection.Traces), "trace"), display.ShellWord(name))
 	if len(collection.Missing) > 0 {
 		return exitStatus(1)
 	}

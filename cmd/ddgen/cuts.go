@@ -6,13 +6,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ddgen/ddgen/internal/analysis/cuts"
+	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/ui/report/cutreport"
 )
 
 // causalCommand completes a command that asks about the order of events. Its last argument, after so many others, is RUN.
 func causalCommand(command *cobra.Command, operands int, answer func(page *cutreport.Page, operands []string) error) *cobra.Command {
 	page := new(cutreport.Page)
-	command.Long += "\n\nRUN is a run's folder, one trace, or the name of a stored run. It defaults to the latest."
+	command.Long += "\n\n" + runHelp
 	command.Args = func(command *cobra.Command, args []string) error {
 		if len(args) < operands || len(args) > operands+1 {
 			return errors.New("usage: " + command.UseLine())
@@ -20,13 +21,10 @@ func causalCommand(command *cobra.Command, operands int, answer func(page *cutre
 		return nil
 	}
 	command.RunE = func(command *cobra.Command, args []string) error {
-		run, err := openRun(command, args[operands:])
-		if err != nil {
-			return err
-		}
-		defer run.Close()
-		page.Run, page.Out = run, command.OutOrStdout()
-		return cleanError(answer(page, args[:operands]))
+		return withRun(command, args[operands:], func(run *history.Run, _ string) error {
+			page.Run, page.Out = run, command.OutOrStdout()
+			return cleanError(answer(page, args[:operands]))
+		})
 	}
 	command.Flags().BoolVar(&page.JSON, "json", false, "print JSON")
 	command.Flags().BoolVar(&page.All, "all", false, "shorten no list")

@@ -1,13 +1,10 @@
 package main
 
 import (
-	"errors"
-
 	"github.com/spf13/cobra"
 
 	"github.com/ddgen/ddgen/internal/analysis/cuts"
 	"github.com/ddgen/ddgen/internal/history"
-	"github.com/ddgen/ddgen/internal/history/display"
 	"github.com/ddgen/ddgen/internal/history/filter"
 	"github.com/ddgen/ddgen/internal/ui/report/eventlist"
 )
@@ -32,34 +29,27 @@ Where hidden events order two that are listed, the later one says so.
 
 --since and --until take a time such as 1.5ms, or any cut; see 'ddgen cuts --help'.
 
-RUN is a run's folder, one trace, or the name of a stored run. It defaults to the latest.`,
+` + runHelp,
 		Example: `  ddgen events --object jobs --kind recv
   ddgen events --goroutine worker --limit 20
   ddgen events --since 2s --until 2.1s
   ddgen events --concurrent main.2@7 --kind send
   ddgen events --json --pos main.go:42`,
-		Args: cobra.MaximumNArgs(1),
-		RunE: func(command *cobra.Command, args []string) error {
-			run, err := openRun(command, args)
-			if err != nil {
-				return err
-			}
-			defer run.Close()
-			selection, err := wanted.Select(run)
-			if err != nil {
-				return errors.New(display.Clean(err.Error()))
-			}
-			format := eventlist.Text
-			if asJSON {
-				format = eventlist.JSON
-			}
-			return eventlist.Write(command.OutOrStdout(), selection.Restricted(run.Walk(options)), format(run))
-		},
 	}
 	command.Flags().BoolVar(&asJSON, "json", false, "print a JSON object a line")
 	command.Flags().BoolVar(&options.Vectors, "vector", false, "add each event's vector clock, and check the live one against it")
 	addFilterFlags(command, &wanted)
-	return command
+	return readsRun(command, func(run *history.Run, _ string) error {
+		selection, err := wanted.Select(run)
+		if err != nil {
+			return cleanError(err)
+		}
+		format := eventlist.Text
+		if asJSON {
+			format = eventlist.JSON
+		}
+		return eventlist.Write(command.OutOrStdout(), selection.Restricted(run.Walk(options)), format(run))
+	})
 }
 
 // addFilterFlags gives command the flags that fill in f.

@@ -4,28 +4,32 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/ddgen/ddgen/internal/analysis/findings"
 	"github.com/ddgen/ddgen/internal/base/store"
 	"github.com/ddgen/ddgen/internal/build"
 	"github.com/ddgen/ddgen/internal/build/cmdline"
 	"github.com/ddgen/ddgen/internal/history/display"
 	"github.com/ddgen/ddgen/internal/query/explore"
+	"github.com/ddgen/ddgen/internal/query/explore/invocation"
+	"github.com/ddgen/ddgen/internal/run/rerun"
+	"github.com/ddgen/ddgen/internal/run/stored"
 )
 
 // exploration holds the flags of explore.
 type exploration struct {
 	explore.Options
 	build               *build.Options
-	flags               *pflag.FlagSet
+	command             *cobra.Command
 	out, baseline, near string
 	ignore              []string
 	asJSON, accept      bool
@@ -45,7 +49,7 @@ The exit status is 1 if it finds something.`,
 		DisableFlagParsing:    true,
 		DisableFlagsInUseLine: true,
 	}
-	e := &exploration{build: addBuildFlags(command), flags: command.Flags()}
+	e := &exploration{build: addBuildFlags(command), command: command}
 	e.build.Stdout = os.Stderr
 	flags := command.Flags()
 	flags.SetInterspersed(false)
@@ -64,9 +68,7 @@ The exit status is 1 if it finds something.`,
 	flags.StringVar(&e.near, "near", "", "search around the schedule of a finding's `RUN`, with that run's flags, to try a fix")
 	addTrustFlag(command)
 	flags.BoolVar(&e.asJSON, "json", false, "print one JSON object")
-	command.RunE = runWithLine(parseExplore, func(ctx context.Context, line *cmdline.Line) error {
-		return e.run(ctx, line, command.OutOrStdout())
-	})
+	command.RunE = runWithLine(parseExplore, e.run)
 	return command
 }
 
@@ -83,7 +85,7 @@ func parseExplore(flags *pflag.FlagSet, args []string) (*cmdline.Line, error) {
 	return nil, errors.New("say what to explore: 'run PACKAGE' or 'test PACKAGES'")
 }
 
-func (e *exploration) run(ctx context.Context, line *cmdline.Line, stdout io.Writer) error {
+func (e *exploration) run(ctx context.Context, line *cmdline.Line) error {
 	if e.near != "" {
 		var err error
 		line, err = e.openNear(line)
@@ -101,22 +103,22 @@ func (e *exploration) run(ctx context.Context, line *cmdline.Line, stdout io.Wri
 		return builtNothing(err)
 	}
 	defer plan.Close()
-	targets, err := e.targets(ctx, plan, line.Verb)
+	targets, err := explore.Targets(ctx, plan, line.Verb, e.Options)
 	if err != nil {
 		return builtNothing(err)
 	}
 	if e.Runs == 0 && e.Budget == 0 {
 		e.Runs, e.Budget = max(1000, 100*len(targets)), time.Minute
 	}
-	progress := newSearchProgress(os.Stderr)
-	e.Progress, e.NewRun = progress.show, e.newRun
+	var hideProgress func()
+	e.Progress, hideProgress = explore.ShowProgress(os.Stderr)
 	report, err := explore.Explore(ctx, targets, e.Options)
-	progress.clear()
+	hideProgress()
 	if err != nil {
 		return err
 	}
 	for _, f := range report.Findings {
-		if err := searchCommandOf(line, e.flags).write(f.Run); err != nil {
+		if err := invocation.Of(line, e.command.Flags()).Save(f.Run); err != nil {
 			return err
 		}
 		store.SetReported(f.Run)
@@ -124,7 +126,7 @@ func (e *exploration) run(ctx context.Context, line *cmdline.Line, stdout io.Wri
 	if len(report.Findings) > 0 && e.out != "" {
 		_ = store.SetLatest(report.Findings[0].Run) // its name is printed too
 	}
-	if err := e.print(report, stdout); err != nil {
+	if err := e.print(report); err != nil {
 		return err
 	}
 	if e.accept {
@@ -151,30 +153,69 @@ func builtNothing(err error) error {
 	return err
 }
 
-// newRun never reuses a folder, so that an earlier search's run is not lost.
-func (e *exploration) newRun(name string) (string, error) {
-	if e.out == "" {
-		return store.NewRun()
+// prepare checks the flags, and reads the files that they name.
+func (e *exploration) prepare() (baseline *explore.Baseline, err error) {
+	switch {
+	case e.Runs < 0 || e.Budget < 0 || e.MaxDelay < 0:
+		return nil, errors.New("--runs, --budget and --max-delay must not be negative")
+	case e.Jobs < 1 || e.Timeout <= 0:
+		return nil, errors.New("--jobs and --timeout must be positive")
+	case e.accept && e.baseline == "":
+		return nil, errors.New("--accept needs --baseline")
 	}
-	for count, dir := 2, filepath.Join(e.out, name); ; count, dir = count+1, filepath.Join(e.out, fmt.Sprint(name, "-", count)) {
-		if err := os.Mkdir(dir, 0o700); !errors.Is(err, fs.ErrExist) {
-			return dir, err
+	for _, kind := range e.ignore {
+		e.Ignore = append(e.Ignore, findings.Kind(kind))
+		if !slices.Contains(explore.Kinds, findings.Kind(kind)) {
+			return nil, fmt.Errorf("--ignore: %q is none of %v", kind, explore.Kinds)
 		}
 	}
+	e.NewRun, err = explore.RunsIn(e.out)
+	if err != nil {
+		return nil, err
+	}
+	if e.baseline != "" {
+		baseline, err = explore.ReadBaseline(e.baseline, e.accept)
+		if err != nil {
+			return nil, err
+		}
+		e.Accepted = baseline.Accepted
+	}
+	return baseline, nil
 }
 
-func (e *exploration) print(report *explore.Report, stdout io.Writer) error {
-	if !e.asJSON {
-		return report.WriteText(stdout, func(run string) string {
-			if e.out == "" {
-				run = filepath.Base(run)
-			}
-			return "ddgen replay " + shellWord(run)
-		})
+// openNear opens the run that --near names, and returns line with what that run was built and run with.
+func (e *exploration) openNear(line *cmdline.Line) (*cmdline.Line, error) {
+	dir, err := stored.Find(e.near)
+	if err != nil {
+		return nil, err
 	}
-	text, err := display.JSON(report)
-	if err == nil {
-		_, err = fmt.Fprintf(stdout, "%s\n", text)
+	e.Near, err = explore.OpenFailure(dir)
+	if err != nil {
+		return nil, err
 	}
-	return err
+	earlier, err := invocation.Read(dir)
+	if earlier == nil {
+		return line, err
+	}
+	merged, taken, err := earlier.Restore(line, e.command.Flags(), rerun.Trusted(e.Near.Process()))
+	if err != nil {
+		return nil, err
+	}
+	if len(taken.Words) > 0 {
+		noteTo(e.command)("taken from the run: %s", display.Clean(strings.Join(taken.Words, " ")))
+	}
+	e.Near.Rebuilt, e.Near.Replaced = true, taken.Replaced
+	return merged, nil
+}
+
+func (e *exploration) print(report *explore.Report) error {
+	if e.asJSON {
+		return display.WriteJSON(e.command.OutOrStdout(), report)
+	}
+	return report.WriteText(e.command.OutOrStdout(), func(run string) string {
+		if e.out == "" {
+			run = filepath.Base(run)
+		}
+		return "ddgen replay " + display.ShellWord(run)
+	})
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/ddgen/ddgen/internal/base/endpoint"
 	"github.com/ddgen/ddgen/internal/base/wire"
 	"github.com/ddgen/ddgen/internal/testenv/historytest"
+	"github.com/ddgen/ddgen/internal/ui/export"
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
@@ -106,7 +107,7 @@ func TestExportsHoldNoData(t *testing.T) {
 		t.Fatal(err)
 	}
 	variants := [][]string{{"--format", "html", "--model", model}}
-	for format := range exportFormats {
+	for _, format := range export.Formats {
 		variants = append(variants, []string{"--format", format})
 	}
 	for _, graph := range graphNames() {

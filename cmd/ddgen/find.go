@@ -4,8 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -13,13 +11,8 @@ import (
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/history/display"
 	"github.com/ddgen/ddgen/internal/query/predicate"
-	"github.com/ddgen/ddgen/internal/run/launch"
-	"github.com/ddgen/ddgen/internal/run/values"
 	"github.com/ddgen/ddgen/internal/ui/report/findreport"
 )
-
-// statusUnknown says that find could settle nothing, which a script must not take for a no.
-const statusUnknown = 3
 
 // A findQuery is one use of the find command.
 type findQuery struct {
@@ -50,7 +43,7 @@ Variables and the values of messages are read by replaying the program, once. Th
 really runs: it writes its files and opens its connections again.
 
 The exit status is 0 for yes, 1 for no, and 3 if a budget ran out or values are missing.
-RUN is a run's folder, one trace, or the name of a stored run. It defaults to the latest.`
+` + runHelp
 
 func newFindCommand() *cobra.Command {
 	q := new(findQuery)
@@ -64,12 +57,7 @@ func newFindCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			run, err := openRun(command, args)
-			if err != nil {
-				return err
-			}
-			defer run.Close()
-			return passOnInterrupt(q.answer(command, args, p, run))
+			return withRun(command, args, func(run *history.Run, name string) error { return q.answer(command, p, run, name) })
 		},
 	}
 	command.DisableFlagsInUseLine = true
@@ -87,18 +75,6 @@ func newFindCommand() *cobra.Command {
 	return command
 }
 
-// passOnInterrupt makes ddgen end as the replay did, if the user interrupted that.
-func passOnInterrupt(err error) error {
-	if errors.Is(err, values.ErrInterrupted) {
-		return passOnStatus(launch.Interrupted{Signal: syscall.SIGINT})
-	}
-	return err
-}
-
-func noteTo(command *cobra.Command) func(format string, args ...any) {
-	return func(format string, args ...any) { fmt.Fprintf(command.ErrOrStderr(), "ddgen: "+format+"\n", args...) }
-}
-
 // parse returns the predicate, and the arguments that are left.
 func (q *findQuery) parse(command *cobra.Command, args []string) (p *predicate.Predicate, rest []string, err error) {
 	var text string
@@ -110,7 +86,7 @@ func (q *findQuery) parse(command *cobra.Command, args []string) (p *predicate.P
 	case q.file == "":
 		text, args = args[0], args[1:]
 	default:
-		text, err = readPredicate(q.file, command.InOrStdin())
+		text, err = predicate.ReadText(q.file, command.InOrStdin())
 		if err != nil {
 			return nil, nil, fmt.Errorf("--file: %w", err)
 		}
@@ -127,19 +103,6 @@ func (q *findQuery) parse(command *cobra.Command, args []string) (p *predicate.P
 	return p, args, q.locate(err)
 }
 
-func readPredicate(name string, input io.Reader) (string, error) {
-	if name != "-" {
-		file, err := os.Open(name)
-		if err != nil {
-			return "", err
-		}
-		defer file.Close()
-		input = file
-	}
-	text, err := io.ReadAll(io.LimitReader(input, predicate.MaxBytes+1))
-	return string(text), err
-}
-
 // locate makes a fault in the predicate name its file.
 func (q *findQuery) locate(err error) error {
 	if fault, ok := errors.AsType[*predicate.Error](err); ok && q.file != "" && q.file != "-" {
@@ -148,7 +111,7 @@ func (q *findQuery) locate(err error) error {
 	return err
 }
 
-func (q *findQuery) answer(command *cobra.Command, args []string, p *predicate.Predicate, run *history.Run) (err error) {
+func (q *findQuery) answer(command *cobra.Command, p *predicate.Predicate, run *history.Run, name string) (err error) {
 	q.Note = noteTo(command)
 	if q.since != "" {
 		q.From, err = cuts.Resolve(run, q.since)
@@ -156,7 +119,7 @@ func (q *findQuery) answer(command *cobra.Command, args []string, p *predicate.P
 			return fmt.Errorf("--since: %w", cleanError(err))
 		}
 	}
-	result, err := q.ask(p, run)
+	result, err := p.Find(run, q.Options, q.definitely)
 	if err != nil {
 		return q.locate(err)
 	}
@@ -170,16 +133,12 @@ func (q *findQuery) answer(command *cobra.Command, args []string, p *predicate.P
 			q.Note("warning: %v", err)
 		}
 	}
-	var text []byte
-	if !q.asJSON {
-		text = []byte(result.Text(shellWord(runName(args, run)), q.all))
+	if q.asJSON {
+		err = findreport.WriteJSON(command.OutOrStdout(), result)
 	} else {
-		text, err = result.JSON()
-		if err != nil {
-			return err
-		}
+		_, err = io.WriteString(command.OutOrStdout(), findreport.Text(result, display.ShellWord(name), q.all))
 	}
-	if _, err := command.OutOrStdout().Write(text); err != nil {
+	if err != nil {
 		return err
 	}
 	deciding := result.Possibly
@@ -190,32 +149,4 @@ func (q *findQuery) answer(command *cobra.Command, args []string, p *predicate.P
 		q.Note("to search further, raise --budget or --max-cuts, or name fewer goroutines")
 	}
 	return [...]exitStatus{predicate.Yes: 0, predicate.No: 1, predicate.Unknown: statusUnknown}[deciding.Verdict]
-}
-
-func (q *findQuery) ask(p *predicate.Predicate, run *history.Run) (*findreport.Result, error) {
-	bound, err := p.Bind(run, q.Options)
-	if err != nil {
-		return nil, err
-	}
-	result := &findreport.Result{Run: run, Predicate: p.String()}
-	result.Possibly, err = bound.Possibly()
-	if err != nil {
-		return nil, err
-	}
-	if !q.definitely {
-		bound.Budget = max(bound.Budget/10, 1)
-	}
-	result.Definitely, err = bound.Definitely()
-	if err != nil {
-		return nil, err
-	}
-	if result.Definitely.Verdict == predicate.Yes && result.Possibly.Verdict != predicate.Yes {
-		result.Possibly = result.Definitely
-	}
-	result.Witness = result.Possibly.Witness
-	if result.Witness != nil {
-		result.Evidence = bound.Explain(result.Witness)
-	}
-	result.Caveats = bound.Caveats()
-	return result, nil
 }

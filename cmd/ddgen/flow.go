@@ -4,6 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ddgen/ddgen/internal/analysis/flow"
+	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/history/filter"
 )
 
@@ -21,36 +22,29 @@ prints the messages between the groups, how full the buffers got, and who waited
 The filters of 'ddgen events' limit the statistics to some events. A message counts
 in the flow if either of its ends passes them.
 
-RUN is a run's folder, one trace, or the name of a stored run. It defaults to the latest.`,
+` + runHelp,
 		Example: "  ddgen flow\n  ddgen flow --each --goroutine worker\n  ddgen flow --since 2s --until 3s",
-		Args:    cobra.MaximumNArgs(1),
-		RunE: func(command *cobra.Command, args []string) error {
-			run, err := openRun(command, args)
-			if err != nil {
-				return err
-			}
-			defer run.Close()
-			selection, err := wanted.Select(run)
-			if err != nil {
-				return cleanError(err)
-			}
-			of := flow.Of
-			if each {
-				of = flow.OfEach
-			}
-			result, err := of(run, selection)
-			if err != nil {
-				return err
-			}
-			if asJSON {
-				return result.WriteJSON(command.OutOrStdout())
-			}
-			return result.WriteText(command.OutOrStdout(), all)
-		},
 	}
 	command.Flags().BoolVar(&asJSON, "json", false, "print one JSON object")
 	command.Flags().BoolVar(&all, "all", false, "print every row, however long the page gets")
 	command.Flags().BoolVar(&each, "each", false, "give each goroutine and each channel its own row")
 	addFilterFlags(command, &wanted)
-	return command
+	return readsRun(command, func(run *history.Run, _ string) error {
+		selection, err := wanted.Select(run)
+		if err != nil {
+			return cleanError(err)
+		}
+		of := flow.Of
+		if each {
+			of = flow.OfEach
+		}
+		result, err := of(run, selection)
+		if err != nil {
+			return err
+		}
+		if asJSON {
+			return result.WriteJSON(command.OutOrStdout())
+		}
+		return result.WriteText(command.OutOrStdout(), all)
+	})
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/ddgen/ddgen/internal/build/generate/edit"
 	"github.com/ddgen/ddgen/internal/build/generate/tree"
 	"github.com/ddgen/ddgen/internal/build/twin"
+	"github.com/ddgen/ddgen/internal/history/display"
 	"github.com/ddgen/ddgen/internal/run/launch"
 )
 
@@ -106,10 +107,10 @@ func reportStale(t *tree.Tree, plan *generate.Plan, patterns, calls []string) er
 	}
 	again := "ddgen gen"
 	for _, pattern := range calls {
-		again += " --calls " + shellWord(pattern)
+		again += " --calls " + display.ShellWord(pattern)
 	}
 	for _, pattern := range patterns {
-		again += " " + shellWord(pattern)
+		again += " " + display.ShellWord(pattern)
 	}
 	fmt.Fprintf(os.Stderr, "ddgen: to update: %s\n", again)
 	return exitStatus(1)

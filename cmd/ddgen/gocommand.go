@@ -1,11 +1,10 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
-	"regexp"
-	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -13,7 +12,9 @@ import (
 	"github.com/ddgen/ddgen/internal/build"
 	"github.com/ddgen/ddgen/internal/build/cmdline"
 	"github.com/ddgen/ddgen/internal/build/gotool"
+	"github.com/ddgen/ddgen/internal/history/display"
 	"github.com/ddgen/ddgen/internal/run/launch"
+	"github.com/ddgen/ddgen/internal/ui/report/runreport"
 )
 
 // likeGo makes command take the arguments of a go command, mixed with its own two-dash flags.
@@ -68,6 +69,21 @@ func addBuildFlags(command *cobra.Command) *build.Options {
 	return options
 }
 
+// addReportFlags returns the function that ends the run in dir and prints its findings.
+// That returns the command's outcome, which only a leak can change.
+func addReportFlags(command *cobra.Command, destination *launch.Destination) (failOnLeak *bool, finish func(dir string, outcome error) error) {
+	failOnLeak = command.Flags().Bool("fail-on-leak", false, "exit with status 1 if a run that passed leaves goroutines blocked for good")
+	return failOnLeak, func(dir string, outcome error) error {
+		passed := outcome == nil || errors.Is(outcome, exitStatus(0))
+		// Findings go to stderr, where they cannot break the stream of go test -json.
+		leaked, err := runreport.Recording{Destination: *destination, Dir: dir, Passed: passed, FailOnLeak: *failOnLeak}.Finish(os.Stderr)
+		if leaked {
+			return exitStatus(1)
+		}
+		return cmp.Or(err, outcome)
+	}
+}
+
 // addRecordFlags defines the flags of every command that makes a run.
 func addRecordFlags(command *cobra.Command) *launch.Destination {
 	destination := new(launch.Destination)
@@ -77,15 +93,4 @@ func addRecordFlags(command *cobra.Command) *launch.Destination {
 	return destination
 }
 
-var plainWord = regexp.MustCompile(`^[\pL\pN_./:@%+=,-]+$`)
-
-// shellWord quotes a path for a command that the user may paste.
-func shellWord(path string) string {
-	if strings.HasPrefix(path, "-") {
-		path = "./" + path
-	}
-	if plainWord.MatchString(path) {
-		return path
-	}
-	return "'" + strings.ReplaceAll(path, "'", `'\''`) + "'"
-}
+var shellWord = display.ShellWord

@@ -10,11 +10,16 @@ import (
 	"github.com/ddgen/ddgen/internal/build/cache"
 	"github.com/ddgen/ddgen/internal/remote"
 	"github.com/ddgen/ddgen/internal/run/launch"
+	"github.com/ddgen/ddgen/internal/run/stored"
 	"github.com/ddgen/ddgen/internal/scratch"
 )
 
-// statusFailed says that ddgen itself failed, as opposed to the program that it ran.
-const statusFailed = 125
+const (
+	// statusUnknown says that a question could not be settled, which a script must not take for a no.
+	statusUnknown = 3
+	// statusFailed says that ddgen itself failed, as opposed to the program that it ran.
+	statusFailed = 125
+)
 
 // An exitStatus is an error that ends ddgen with that status and no message.
 type exitStatus int
@@ -67,7 +72,7 @@ func newRootCommand() *cobra.Command {
 	return root
 }
 
-// isForUsers is false for the hooks that go calls for each package, and for what the shell asks at each key.
+// isForUsers is false for the hooks that go calls for each package, and for shell completion.
 func isForUsers(command *cobra.Command) bool { return !command.Hidden }
 
 // sweep removes what killed commands and programs have left behind.
@@ -85,12 +90,12 @@ func execute(args []string) int {
 	root.SetArgs(args)
 	command, err := root.ExecuteC()
 	if isForUsers(command) {
-		defer tellOfPrunedRuns()
+		defer stored.NotePruned(noteTo(root))
 	}
 	var status exitStatus
 	if err == nil || errors.As(err, &status) {
 		return int(status)
 	}
-	fmt.Fprintf(os.Stderr, "ddgen: %v\n", err)
+	noteTo(root)("%v", err)
 	return statusFailed
 }

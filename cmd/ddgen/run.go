@@ -22,7 +22,8 @@ Flags with one dash go to the go command. The exit status is the program's.`,
 		Example: "  ddgen run .\n  ddgen run --out /tmp/run --deps net/http -race ./cmd/server -port 8080",
 	}
 	options, destination := addBuildFlags(command), addRecordFlags(command)
-	recording, reporter := addSettingFlags(command), addReportFlags(command, destination)
+	recording := addSettingFlags(command)
+	_, finish := addReportFlags(command, destination)
 	return likeGo(command, cmdline.Run, func(ctx context.Context, line *cmdline.Line) error {
 		if err := cmp.Or(recording.export(), destination.Check()); err != nil {
 			return err
@@ -42,12 +43,12 @@ Flags with one dash go to the go command. The exit status is the program's.`,
 		}
 		exit, err := launch.Record(*program, dir, launch.Inherited())
 		if err != nil {
-			return reporter.finish(dir, err)
+			return finish(dir, err)
 		}
 		if exit.Signal != "" {
 			fmt.Fprintf(os.Stderr, "signal: %s\n", exit.Signal)
 		}
 		recording.remark(dir)
-		return reporter.finish(dir, exitStatus(exit.Status))
+		return finish(dir, exitStatus(exit.Status))
 	})
 }

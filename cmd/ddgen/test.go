@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
 
 	"github.com/spf13/cobra"
 
@@ -21,10 +20,11 @@ Flags with one dash go to the go command. No result comes from go's test cache.`
 		Example: "  ddgen test ./...\n  ddgen test --deps golang.org/x/sync/... -race -run TestPool ./worker",
 	}
 	options, destination := addBuildFlags(command), addRecordFlags(command)
-	recording, reporter := addSettingFlags(command), addReportFlags(command, destination)
+	recording := addSettingFlags(command)
+	failOnLeak, finish := addReportFlags(command, destination)
 	return likeGo(command, cmdline.Test, func(ctx context.Context, line *cmdline.Line) error {
 		if reason := build.Unrecorded(line); reason != "" {
-			fmt.Fprintf(os.Stderr, "ddgen: not recording: %s\n", reason)
+			noteTo(command)("not recording: %s", reason)
 			return build.PlainTest(ctx, line, *options)
 		}
 		if err := cmp.Or(recording.export(), destination.Check()); err != nil {
@@ -42,9 +42,9 @@ Flags with one dash go to the go command. No result comes from go's test cache.`
 		if err != nil {
 			return err
 		}
-		tested := plan.Test(ctx, dir, reporter.failOnLeak)
+		tested := plan.Test(ctx, dir, *failOnLeak)
 		recording.remark(dir)
-		outcome := reporter.finish(dir, tested)
+		outcome := finish(dir, tested)
 		if tested == nil && outcome != nil && plan.PrintsJSON() {
 			// The leak is in a child that ran outside every package's folder. The stream must not end as one that passed.
 			fmt.Println(`{"Action":"start","Package":"ddgen"}` + "\n" + `{"Action":"fail","Package":"ddgen"}`)

@@ -2,6 +2,7 @@ package findreport
 
 import (
 	"encoding/json"
+	"io"
 
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/history/display"
@@ -52,8 +53,8 @@ type eventJSON struct {
 	Value  json.RawMessage `json:"value,omitempty"`
 }
 
-// JSON returns the result as one object on one line.
-func (r *Result) JSON() ([]byte, error) {
+// WriteJSON prints the result as one object on one line.
+func WriteJSON(w io.Writer, r *predicate.Result) error {
 	answer := func(a predicate.Answer) answerJSON { return answerJSON{a.Verdict.String(), a.Why, a.RanOut, a.Visited} }
 	out := resultJSON{Predicate: r.Predicate, Possibly: answer(r.Possibly), Definitely: answer(r.Definitely), Notes: r.Caveats}
 	if r.Witness != nil {
@@ -67,8 +68,7 @@ func (r *Result) JSON() ([]byte, error) {
 			out.Witness.Chains = append(out.Witness.Chains, eventsOf(chain...))
 		}
 	}
-	line, err := display.JSON(out)
-	return append(line, '\n'), err
+	return display.WriteJSON(w, out)
 }
 
 func goroutineOf(s predicate.Standing) goroutineJSON {

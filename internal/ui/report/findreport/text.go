@@ -7,9 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/ddgen/ddgen/internal/analysis/cuts"
 	"github.com/ddgen/ddgen/internal/analysis/snapshots"
-	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/history/display"
 	"github.com/ddgen/ddgen/internal/query/predicate"
 	"github.com/ddgen/ddgen/internal/ui/report/snapshotreport"
@@ -21,19 +19,8 @@ const (
 	maxSource = 100 // characters
 )
 
-// A Result is all that is known of a predicate in a run.
-type Result struct {
-	Run                  *history.Run
-	Predicate            string
-	Possibly, Definitely predicate.Answer
-	Witness              cuts.Cut // or nil
-	Name                 string   // under which it has been saved, or ""
-	Evidence             predicate.Evidence
-	Caveats              []string
-}
-
 type page struct {
-	*Result
+	*predicate.Result
 	strings.Builder
 	names  *display.Names
 	values *snapshotreport.Page
@@ -41,7 +28,7 @@ type page struct {
 }
 
 // Text returns the result for people. run names the run in a command line. Unless all is set, long lists and values are cut short.
-func (r *Result) Text(run string, all bool) string {
+func Text(r *predicate.Result, run string, all bool) string {
 	p := &page{Result: r, names: display.NewNames(r.Run), values: snapshotreport.NewPage(r.Run, all), all: all}
 	p.answer("possibly:  ", r.Possibly, "it holds in a consistent cut", "it holds in no consistent cut")
 	p.answer("definitely:", r.Definitely, "every order of the events comes to such a cut", "some order of the events avoids it")

@@ -12,43 +12,20 @@ import (
 	"github.com/ddgen/ddgen/internal/analysis/groups"
 	"github.com/ddgen/ddgen/internal/history/display"
 	"github.com/ddgen/ddgen/internal/history/eventgraph"
+	"github.com/ddgen/ddgen/internal/query/groupquery"
 )
 
-// A Page is the groups of a run, with what has been asked about them.
+// A Page prints a selection of groups.
 type Page struct {
-	*groups.Catalog
-	Molecules   bool
-	Chosen      []bool // by Group; nil for all
-	Provisional []bool // by Group; nil if the run has ended
-	Following   bool   // the groups are printed as they form, so shapes have no lasting numbers
-	All         bool   // shorten nothing
+	*groupquery.Selection
+	All bool // shorten nothing
 
 	names *display.Names
 }
 
-// NewPage returns a page that has every group.
-func NewPage(partition *groups.Partition) *Page {
-	return &Page{Catalog: partition.Shapes(), names: display.NewNames(partition.Graph.Run)}
-}
-
-// Keep narrows the chosen groups to those that pass a test. It asks only about those, in order.
-func (p *Page) Keep(test func(groups.Group) bool) {
-	chosen := make([]bool, p.Partition.Len())
-	for g := range p.Groups() {
-		chosen[g] = test(g)
-	}
-	p.Chosen = chosen
-}
-
-// Groups yields the chosen groups in order.
-func (p *Page) Groups() iter.Seq[groups.Group] {
-	return func(yield func(groups.Group) bool) {
-		for g := range groups.Group(p.Partition.Len()) {
-			if (p.Chosen == nil || p.Chosen[g]) && !yield(g) {
-				return
-			}
-		}
-	}
+// NewPage returns a page for a selection. Unless all is set, it shortens long lists.
+func NewPage(selection *groupquery.Selection, all bool) *Page {
+	return &Page{Selection: selection, All: all, names: display.NewNames(selection.Partition.Graph.Run)}
 }
 
 // links are the groups that one follows: directly, and among the chosen ones by way of hidden groups alone.

@@ -15,6 +15,7 @@ import (
 	"github.com/ddgen/ddgen/internal/analysis/groups"
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/history/eventgraph"
+	"github.com/ddgen/ddgen/internal/query/groupquery"
 	"github.com/ddgen/ddgen/internal/testenv/historytest"
 	"github.com/ddgen/ddgen/internal/ui/report/eventlist"
 	"github.com/ddgen/ddgen/internal/ui/report/groupreport"
@@ -105,7 +106,7 @@ func printGroups(divide func(*eventgraph.Graph) *groups.Partition) func(*history
 		if err != nil {
 			return err
 		}
-		return groupreport.NewPage(divide(graph)).WriteSummary(io.Discard)
+		return groupreport.NewPage(&groupquery.Selection{Catalog: divide(graph).Shapes()}, false).WriteSummary(io.Discard)
 	}
 }
 

@@ -1,4 +1,4 @@
-package main
+package invocation
 
 import (
 	"os"
@@ -12,13 +12,20 @@ import (
 )
 
 func parseSearch(t *testing.T, args string) (*cmdline.Line, *pflag.FlagSet) {
-	command := newExploreCommand()
-	command.InitDefaultHelpFlag()
-	line, err := parseExplore(command.Flags(), strings.Fields(args))
+	flags := pflag.NewFlagSet("explore", pflag.ContinueOnError)
+	for _, name := range []string{"deps", "calls", "ignore"} {
+		flags.StringSlice(name, nil, "")
+	}
+	flags.Bool("net", false, "")
+	flags.Duration("max-delay", 0, "")
+	flags.Duration("timeout", 0, "")
+	flags.Int("jobs", 0, "")
+	flags.Int("seed", 0, "")
+	line, err := cmdline.Parse(cmdline.Test, strings.Fields(args), flags)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return line, command.Flags()
+	return line, flags
 }
 
 func TestNearTakesWhatTheRunHad(t *testing.T) {
@@ -28,21 +35,21 @@ func TestNearTakesWhatTheRunHad(t *testing.T) {
 	t.Setenv("GODEBUG", "asynctimerchan=1")
 	t.Setenv("GOFLAGS", "-tags=a")
 	t.Setenv("GOGC", "5")
-	earlier := searchCommandOf(parseSearch(t, "--deps a,b --net --calls f,g --timeout 1m --jobs 1 --seed 9 test -race ."))
+	earlier := Of(parseSearch(t, "--deps a,b --net --calls f,g --timeout 1m --jobs 1 --seed 9 -race ."))
 	os.Unsetenv("GODEBUG")
 	t.Setenv("GOFLAGS", "-trimpath")
 	t.Setenv("GOGC", "50")
-	line, flags := parseSearch(t, "--deps c,a --jobs 2 test .")
-	merged, taken, err := earlier.passOn(line, flags, true)
+	line, flags := parseSearch(t, "--deps c,a --jobs 2 .")
+	merged, taken, err := earlier.Restore(line, flags, true)
 	if err != nil {
 		t.Fatal(err)
 	}
-	want := searchCommand{
+	want := Invocation{
 		Verb: cmdline.Test, Words: []string{"-race", "."},
 		Flags:    map[string][]string{"deps": {"c", "a", "b"}, "net": {"true"}, "calls": {"f", "g"}, "timeout": {"1m0s"}, "jobs": {"2"}},
 		Settings: map[string]string{"GODEBUG": "asynctimerchan=1", "GOFLAGS": "-tags=a -trimpath", "GOGC": "50"},
 	}
-	if got := searchCommandOf(merged, flags); !reflect.DeepEqual(got, want) || !reflect.DeepEqual(taken.Replaced, []string{"GOGC=5"}) {
+	if got := Of(merged, flags); !reflect.DeepEqual(got, want) || !reflect.DeepEqual(taken.Replaced, []string{"GOGC=5"}) {
 		t.Errorf("got %v without %v, want %v without GOGC=5", got, taken.Replaced, want)
 	}
 }
@@ -59,9 +66,9 @@ func TestNearTakesOnlyHarmlessFlagsFromElsewhere(t *testing.T) {
 		{". -out=file", "", ".", true},
 		{".", "-toolexec=tool", ".", true},
 	} {
-		earlier := searchCommand{Verb: cmdline.Test, Words: strings.Fields(c.words), Settings: map[string]string{"GOFLAGS": c.goflags}}
-		line, flags := parseSearch(t, "test "+c.now)
-		if _, _, err := earlier.passOn(line, flags, false); (err != nil) != c.refused || os.Getenv("GOFLAGS") != "" {
+		earlier := Invocation{Verb: cmdline.Test, Words: strings.Fields(c.words), Settings: map[string]string{"GOFLAGS": c.goflags}}
+		line, flags := parseSearch(t, c.now)
+		if _, _, err := earlier.Restore(line, flags, false); (err != nil) != c.refused || os.Getenv("GOFLAGS") != "" {
 			t.Errorf("%+v gave %v, and GOFLAGS is %q", c, err, os.Getenv("GOFLAGS"))
 		}
 	}

@@ -1,4 +1,5 @@
-package main
+// Package invocation keeps with a finding's run what it was built and run with, so that explore --near can do the same.
+package invocation
 
 import (
 	"encoding/json"
@@ -14,24 +15,21 @@ import (
 
 	"github.com/ddgen/ddgen/internal/build/cmdline"
 	"github.com/ddgen/ddgen/internal/history/display"
-	"github.com/ddgen/ddgen/internal/query/explore"
-	"github.com/ddgen/ddgen/internal/run/rerun"
 )
 
-// A searchCommand is what a finding's run was built and run with. The run holds it for --near.
-type searchCommand struct {
+// An Invocation is the part of a search's command line and environment that bears on its schedules.
+type Invocation struct {
 	Verb     cmdline.Verb        `json:"verb"`
 	Words    []string            `json:"words"` // all that follows the verb, but for -C and ddgen's flags
 	Flags    map[string][]string `json:"flags"`
 	Settings map[string]string   `json:"settings"`
 }
 
-const searchCommandFile = "search.json"
+const fileName = "search.json"
 
 var (
 	// keptFlags are those of explore's that decide what a schedule does or shows.
-	keptFlags = append([]string{"net", "max-delay", "timeout", "jobs"}, listFlags...)
-	listFlags = []string{"deps", "calls", "ignore"}
+	keptFlags = []string{"net", "max-delay", "timeout", "jobs", "deps", "calls", "ignore"}
 	// keptSettings are the environment variables that do so. Others may hold secrets, so a run has only their hashes.
 	keptSettings = strings.Fields(`GOFLAGS GOEXPERIMENT CGO_ENABLED GOARCH GOAMD64 GOARM64 GOFIPS140 GOTOOLCHAIN GOWORK
 		GODEBUG GORACE GOMAXPROCS GOGC GOMEMLIMIT GOTRACEBACK TZ`)
@@ -41,8 +39,9 @@ var (
 	harmlessSettings = strings.Fields("CGO_ENABLED GOEXPERIMENT GOGC GOMAXPROCS GOMEMLIMIT GOTRACEBACK")
 )
 
-func searchCommandOf(line *cmdline.Line, flags *pflag.FlagSet) searchCommand {
-	c := searchCommand{Verb: line.Verb, Words: slices.Concat(line.Words(), line.Args), Flags: map[string][]string{}, Settings: map[string]string{}}
+// Of returns the invocation of this process, whose arguments have been parsed into line and flags.
+func Of(line *cmdline.Line, flags *pflag.FlagSet) Invocation {
+	c := Invocation{Verb: line.Verb, Words: slices.Concat(line.Words(), line.Args), Flags: map[string][]string{}, Settings: map[string]string{}}
 	for _, name := range keptFlags {
 		flag := flags.Lookup(name)
 		if flag.Changed {
@@ -57,66 +56,51 @@ func searchCommandOf(line *cmdline.Line, flags *pflag.FlagSet) searchCommand {
 	return c
 }
 
+// A list is the value of a flag that can be repeated.
+type list interface{ GetSlice() []string }
+
 func valuesOf(flag *pflag.Flag) []string {
-	if list, ok := flag.Value.(pflag.SliceValue); ok {
-		return list.GetSlice()
-	}
-	if list, ok := flag.Value.(*callPatterns); ok {
-		return *list
+	if values, ok := flag.Value.(list); ok {
+		return values.GetSlice()
 	}
 	return []string{flag.Value.String()}
 }
 
-func (c searchCommand) write(run string) error {
+// Save writes the invocation into the folder of a run.
+func (c Invocation) Save(run string) error {
 	text, err := json.MarshalIndent(c, "", "\t")
 	if err != nil {
 		return err
 	}
-	return os.WriteFile(filepath.Join(run, searchCommandFile), append(text, '\n'), 0o600)
+	return os.WriteFile(filepath.Join(run, fileName), append(text, '\n'), 0o600)
 }
 
-// openNear opens the run that --near names, and returns line with what that run was built and run with.
-func (e *exploration) openNear(line *cmdline.Line) (*cmdline.Line, error) {
-	dir, err := resolveRun([]string{e.near})
-	if err != nil {
-		return nil, err
-	}
-	e.Near, err = explore.OpenFailure(dir)
-	if err != nil {
-		return nil, err
-	}
-	path := filepath.Join(dir, searchCommandFile)
+// Read returns the invocation that a run holds, or nil if it has none.
+func Read(run string) (*Invocation, error) {
+	path := filepath.Join(run, fileName)
 	text, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return line, nil
+		return nil, nil
 	}
-	var earlier searchCommand
+	c := new(Invocation)
 	if err == nil {
-		err = json.Unmarshal(text, &earlier)
+		err = json.Unmarshal(text, c)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	merged, taken, err := earlier.passOn(line, e.flags, rerun.Trusted(e.Near.Process()))
-	if err != nil {
-		return nil, err
-	}
-	if len(taken.Words) > 0 {
-		fmt.Fprintln(os.Stderr, "ddgen: taken from the run:", display.Clean(strings.Join(taken.Words, " ")))
-	}
-	e.Near.Rebuilt, e.Near.Replaced = true, taken.Replaced
-	return merged, nil
+	return c, nil
 }
 
-// passOn gives line, flags and the environment whatever c has and they do not, and says what that was.
+// Restore gives line, flags and the environment whatever c has and they do not, and says what that was.
 // Unless c is trusted, it refuses what could run a program or write a file.
-func (c searchCommand) passOn(line *cmdline.Line, flags *pflag.FlagSet, trusted bool) (merged *cmdline.Line, inherited cmdline.Inheritance, err error) {
+func (c Invocation) Restore(line *cmdline.Line, flags *pflag.FlagSet, trusted bool) (merged *cmdline.Line, inherited cmdline.Inheritance, err error) {
 	if c.Verb != line.Verb {
 		return nil, inherited, fmt.Errorf("the run is of 'explore %s', and this is 'explore %s'", display.Clean(string(c.Verb)), line.Verb)
 	}
 	earlier, err := cmdline.Parse(c.Verb, c.Words, pflag.NewFlagSet("", pflag.ContinueOnError))
 	if err != nil {
-		return nil, inherited, fmt.Errorf("the run's %s: %s", searchCommandFile, display.Clean(err.Error()))
+		return nil, inherited, fmt.Errorf("the run's %s: %s", fileName, display.Clean(err.Error()))
 	}
 	merged, inherited = line.Inherit(earlier)
 	harmless := !inherited.Args && !slices.ContainsFunc(inherited.Flags, func(name string) bool { return !slices.Contains(harmlessGoFlags, name) })
@@ -148,7 +132,7 @@ func (c searchCommand) passOn(line *cmdline.Line, flags *pflag.FlagSet, trusted 
 		}
 	}
 	for _, name := range keptFlags {
-		values, err := passOnFlag(flags.Lookup(name), c.Flags[name])
+		values, err := restoreFlag(flags.Lookup(name), c.Flags[name])
 		if err != nil {
 			return nil, inherited, fmt.Errorf("the run's --%s: %s", name, display.Clean(err.Error()))
 		}
@@ -160,9 +144,9 @@ func (c searchCommand) passOn(line *cmdline.Line, flags *pflag.FlagSet, trusted 
 	return merged, inherited, nil
 }
 
-// passOnFlag adds values to a list, and gives another flag its value unless the user has. It returns those that it took.
-func passOnFlag(flag *pflag.Flag, values []string) (taken []string, err error) {
-	isList := slices.Contains(listFlags, flag.Name)
+// restoreFlag adds values to a list, and gives another flag its value unless the user has. It returns those that it took.
+func restoreFlag(flag *pflag.Flag, values []string) (taken []string, err error) {
+	_, isList := flag.Value.(list)
 	for _, value := range values {
 		if isList && slices.Contains(valuesOf(flag), value) || !isList && flag.Changed {
 			continue

@@ -1,0 +1,116 @@
+// Package groupquery chooses among a run's interaction groups: by the filters of their events, by shape,
+// by a predicate, or as they become complete while the run grows. Start at [Select] or a [Follower].
+package groupquery
+
+import (
+	"errors"
+	"fmt"
+	"iter"
+	"slices"
+
+	"github.com/ddgen/ddgen/internal/analysis/groups"
+	"github.com/ddgen/ddgen/internal/history"
+	"github.com/ddgen/ddgen/internal/history/eventgraph"
+	"github.com/ddgen/ddgen/internal/history/filter"
+)
+
+// Options say how to divide a run, and which groups to choose.
+type Options struct {
+	Molecules bool          // in place of atomic groups
+	Filter    filter.Filter // a group is chosen if one of its events passes; the limit counts groups
+}
+
+// A Selection is the groups of a run, and a choice among them.
+type Selection struct {
+	*groups.Catalog
+	Molecules   bool
+	Chosen      []bool // by Group; nil for all
+	Provisional []bool // by Group; nil if the run has ended
+	Following   bool   // it comes from a [Follower], so shapes have no lasting numbers
+}
+
+// Select divides run into groups, and chooses those that pass the filter.
+// It leaves the filter's limit for [Selection.Limit], to be applied after any further choice.
+func Select(run *history.Run, options Options) (*Selection, error) {
+	return read(run, options, isRunning(run))
+}
+
+func isRunning(run *history.Run) bool {
+	return slices.ContainsFunc(run.Processes, (*history.Process).Running)
+}
+
+// read is [Select]. growing says that the run may get more events.
+func read(run *history.Run, options Options, growing bool) (*Selection, error) {
+	if options.Filter.Limit < 0 {
+		return nil, errors.New("the limit must not be negative")
+	}
+	unlimited := options.Filter
+	unlimited.Limit = 0
+	wanted, err := unlimited.Select(run)
+	if err != nil {
+		return nil, err
+	}
+	var observe func(eventgraph.Node, *history.Event)
+	passes := []bool{false} // by Node
+	if !wanted.KeepsAll() {
+		observe = func(_ eventgraph.Node, e *history.Event) { passes = append(passes, wanted.Keeps(e)) }
+	}
+	graph, err := eventgraph.Load(run, observe)
+	if err != nil {
+		return nil, err
+	}
+	divide := groups.Atoms
+	if options.Molecules {
+		divide = groups.Molecules
+	}
+	s := &Selection{Catalog: divide(graph).Shapes(), Molecules: options.Molecules}
+	if growing {
+		s.Provisional = s.Partition.Provisional()
+	}
+	if observe != nil {
+		s.Keep(func(g groups.Group) bool {
+			return slices.ContainsFunc(s.Partition.Events(g), func(n eventgraph.Node) bool { return passes[n] })
+		})
+	}
+	return s, nil
+}
+
+// Keep narrows the chosen groups to those that pass a test. It asks only about those, in order.
+func (s *Selection) Keep(test func(groups.Group) bool) {
+	chosen := make([]bool, s.Partition.Len())
+	for g := range s.Groups() {
+		chosen[g] = test(g)
+	}
+	s.Chosen = chosen
+}
+
+// Groups yields the chosen groups in order.
+func (s *Selection) Groups() iter.Seq[groups.Group] {
+	return func(yield func(groups.Group) bool) {
+		for g := range groups.Group(s.Partition.Len()) {
+			if (s.Chosen == nil || s.Chosen[g]) && !yield(g) {
+				return
+			}
+		}
+	}
+}
+
+// KeepShape narrows the chosen groups to those of the shape with that number.
+func (s *Selection) KeepShape(number int) error {
+	if number < 1 || number > len(s.Shapes) {
+		return fmt.Errorf("--shape: there is no shape %d; the run has %d", number, len(s.Shapes))
+	}
+	s.Keep(func(g groups.Group) bool { return s.Of(g).Number == number })
+	return nil
+}
+
+// Limit keeps only the first most of the chosen groups, and returns how many that is. A limit of 0 does nothing.
+func (s *Selection) Limit(most int) (kept int) {
+	if most > 0 {
+		s.Keep(func(groups.Group) bool {
+			kept++
+			return kept <= most
+		})
+	}
+	return min(kept, most)
+}
