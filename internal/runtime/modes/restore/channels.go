@@ -38,7 +38,7 @@ func (c *channels) isStandIn(o *object.Object) bool {
 	return !o.Made && c.standIns[object.Thing(o)] != 0
 }
 
-// Number implements [state.Channels].
+// Number implements [heapcodec.Channels].
 func (c *channels) Number(p unsafe.Pointer) uint64 {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
@@ -48,7 +48,7 @@ func (c *channels) Number(p unsafe.Pointer) uint64 {
 	return c.standIns[p]
 }
 
-// Channel implements [state.Channels].
+// Channel implements [heapcodec.Channels].
 func (c *channels) Channel(number uint64, t reflect.Type, capacity int) unsafe.Pointer {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
@@ -62,7 +62,8 @@ func (c *channels) Channel(number uint64, t reflect.Type, capacity int) unsafe.P
 
 // decodeFlat stores at p the value of type t that data begins with, and returns the rest of data.
 func (c *channels) decodeFlat(data []byte, t reflect.Type, p unsafe.Pointer) ([]byte, error) {
-	// The flat codec knows no channel's type, so each is a pointer to its number at first.
+	// The flat codec knows no channel's type, so each slot for a channel first gets a pointer to the channel's number.
+	// The collector takes that for any other pointer, and resolve replaces it before the program can see the value.
 	hasChannels := false
 	rest, err := flatcodec.Of(t).Decode(data, p, func(number uint64) unsafe.Pointer {
 		hasChannels = true

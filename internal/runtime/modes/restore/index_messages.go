@@ -12,28 +12,28 @@ import (
 
 // This file indexes messages, and finds out whether a copy of each will do for the real one.
 
-// A letter is a message that refers to memory.
-type letter struct {
+// A message is one that refers to memory.
+type message struct {
 	sender, seq uint64
 	receiver    uint64
 	kind        reflect.Type
 	value       unsafe.Pointer
 	sum         uint64 // of its encoding when it was sent
 	traits      checkpoint.Traits
-	enclosed    bool // it was sent between two heads of a loop whose state is known
-	watched     bool // its receiver synchronised again before it was done with it
+	inRound     bool // it was sent between two heads of a loop whose state is known
+	resynced    bool // its receiver synchronised again before it was done with it
 }
 
-// maxPosted is how many bytes of messages an index holds.
-const maxPosted = 512 << 20
+// maxMessageBytes is how much of the messages an index holds.
+const maxMessageBytes = 512 << 20
 
 // unknowable is what must be assumed of a message that could not be read.
 const unknowable = checkpoint.Incomplete | checkpoint.Refers | checkpoint.Kept | checkpoint.Changed
 
-// encodeMessage takes the floor only if the message has a map. The desk is held.
-func (c *Crew) encodeMessage(g *goroutine.G, kind reflect.Type, value unsafe.Pointer) heapcodec.Capture {
-	return c.codec.Message(kind, value, func() bool {
-		return c.closed.Load() || (c.indexer == nil || c.indexer.risk("messages")) && c.takeFloor(g.Bubble == 0)
+// encodeMessage stops the program only if the message has a map. The barrier is locked.
+func (t *Tracker) encodeMessage(g *goroutine.G, kind reflect.Type, value unsafe.Pointer) heapcodec.Capture {
+	return t.codec.Message(kind, value, func() bool {
+		return t.barrier.Stopped() || (t.indexer == nil || t.indexer.mayRead("messages")) && t.barrier.Stop(g.Bubble != 0)
 	})
 }
 
@@ -44,87 +44,88 @@ func (*indexer) Attends(_ *goroutine.G, recorded *trace.Record) bool {
 
 // Carry implements [channel.Carrier].
 func (x *indexer) Carry(g *goroutine.G, send *trace.Record, kind reflect.Type, value unsafe.Pointer) bool {
-	x.desk.Lock()
-	defer x.leaveDesk()
-	message := checkpoint.Message{Seq: send.Seq, Traits: unknowable}
-	switch full := x.posted > maxPosted || len(x.holdings) > maxHoldings; {
+	x.barrier.Lock()
+	defer x.barrier.Unlock()
+	entry := checkpoint.Message{Seq: send.Seq, Traits: unknowable}
+	switch full := x.messageBytes > maxMessageBytes || len(x.claims) > maxClaims; {
 	case x.finished:
 		return false
 	case !full:
-		message = x.post(g, send, kind, value)
+		entry.Value, entry.Traits = x.readMessage(g, send, kind, value)
 	case x.codec.IsFlat(kind):
-		message.Traits = checkpoint.Incomplete
+		entry.Traits = checkpoint.Incomplete
 	}
-	x.write(message.Append(x.record[:0], g.Number))
+	x.write(entry.Append(x.record[:0], g.Number))
 	return false
 }
 
-func (x *indexer) post(g *goroutine.G, send *trace.Record, kind reflect.Type, value unsafe.Pointer) checkpoint.Message {
-	captured := x.encodeMessage(g, kind, value)
-	if x.closed.Load() {
-		x.risk("")
+func (x *indexer) readMessage(g *goroutine.G, send *trace.Record, kind reflect.Type, value unsafe.Pointer) (data []byte, traits checkpoint.Traits) {
+	captured, ref := x.encodeMessage(g, kind, value), trace.Ref{Object: send.Object, Order: send.Order}
+	if x.barrier.Stopped() {
+		x.doneReading()
 	}
 	if len(captured.Callees) > 0 {
-		x.carried[trace.Ref{Object: send.Object, Order: send.Order}] = captured.Callees
+		x.callees[ref] = captured.Callees
 	}
-	message := checkpoint.Message{Seq: send.Seq, Value: captured.Data}
-	x.posted += len(captured.Data)
+	x.messageBytes += len(captured.Data)
 	switch {
 	case captured.Static, captured.Partial:
-		message.Value, message.Traits = nil, unknowable
-		return message
+		return nil, unknowable
 	case captured.Problem != "":
-		message.Value, message.Traits = nil, checkpoint.Incomplete
+		traits = checkpoint.Incomplete
+	default:
+		data = captured.Data
 	}
 	if len(captured.Fresh) > 0 {
-		m := x.memberOf(g)
-		l := &letter{sender: g.Number, seq: send.Seq, kind: kind, value: value, sum: checkpoint.Sum(captured.Data), traits: message.Traits | checkpoint.Refers}
-		x.letters, m.unenclosed, x.inFlight[trace.Ref{Object: send.Object, Order: send.Order}] = append(x.letters, l), append(m.unenclosed, l), l
+		sender := &x.indexed[x.slot(g)]
+		m := &message{sender: g.Number, seq: send.Seq, kind: kind, value: value, sum: checkpoint.Sum(captured.Data), traits: traits | checkpoint.Refers}
+		x.messages, sender.sent, x.inFlight[ref] = append(x.messages, m), append(sender.sent, m), m
 		x.clock++
-		x.hold(captured.Fresh, &tenure{sort: posted, letter: l, time: x.clock})
+		x.claim(captured.Fresh, &claimant{kind: inMessage, message: m, time: x.clock})
 	}
-	return message
+	return data, traits
 }
 
-// passHead notes that the goroutine has come to the head of a loop. unknown says that what it did since the previous is not of a known round.
-func (d *diary) passHead(unknown bool) {
-	for _, l := range d.unenclosed {
-		l.enclosed = !unknown
+// passHead notes that the goroutine has come to the head of a loop. inRound says that all it did since the previous head was one round of known state.
+func (g *indexedGoroutine) passHead(inRound bool) {
+	for _, m := range g.sent {
+		m.inRound = inRound
 	}
-	d.unenclosed, d.unwatched = d.unenclosed[:0], d.unwatched[:0]
+	g.sent, g.received = g.sent[:0], g.received[:0]
 }
 
-// noteAcquisition follows the receivers of letters. Only through a later event can one see what others wrote to a letter after its send.
-func (x *indexer) noteAcquisition(g *goroutine.G, m *member, event *trace.Record) {
+// noteAcquisition follows the receivers of messages. Only through a later event can one see what others wrote to a message after its send.
+func (x *indexer) noteAcquisition(g *indexedGoroutine, number uint64, event *trace.Record) {
 	if checkpoint.Acquires(event.Kind) {
-		for _, l := range m.unwatched {
-			l.watched = true
+		for _, m := range g.received {
+			m.resynced = true
 		}
-		m.unwatched = m.unwatched[:0]
+		g.received = g.received[:0]
 	}
-	if l := x.inFlight[event.Cause]; l != nil && event.Kind == trace.Recv {
+	if m := x.inFlight[event.Cause]; m != nil && event.Kind == trace.Recv {
 		delete(x.inFlight, event.Cause)
-		l.receiver, m.unwatched = g.Number, append(m.unwatched, l)
+		m.receiver, g.received = number, append(g.received, m)
 	}
 }
 
-// findChanges reads each letter again, at the end of the run.
+// findChanges reads each message again, at the end of the run.
 func (x *indexer) findChanges() {
-	readable := len(x.letters) > 0 && x.risk("messages") && x.takeFloor(false)
-	for _, l := range x.letters {
-		if !readable || checkpoint.Sum(x.codec.Message(l.kind, l.value, nil).Data) != l.sum {
-			l.traits |= checkpoint.Changed
+	readable := len(x.messages) > 0 && x.mayRead("messages") && x.barrier.Stop(true) // the caller may be in a bubble
+	for _, m := range x.messages {
+		if !readable || checkpoint.Sum(x.codec.Message(m.kind, m.value, nil).Data) != m.sum {
+			m.traits |= checkpoint.Changed
 		}
 	}
-	x.risk("")
+	x.doneReading()
 }
 
-func (l *letter) conclude() checkpoint.Traits {
-	if l.traits&checkpoint.Changed != 0 && !l.enclosed {
-		l.traits |= checkpoint.Kept
+// conclude adds the traits that follow from a change, and returns all.
+func (m *message) conclude() checkpoint.Traits {
+	if m.traits&checkpoint.Changed != 0 && !m.inRound {
+		m.traits |= checkpoint.Kept
 	}
-	if l.traits&checkpoint.Changed != 0 && l.watched {
-		l.traits |= checkpoint.Incomplete
+	if m.traits&checkpoint.Changed != 0 && m.resynced {
+		m.traits |= checkpoint.Incomplete
 	}
-	return l.traits
+	return m.traits
 }

@@ -3,6 +3,7 @@ package restore
 import (
 	"bytes"
 	"reflect"
+	"slices"
 	"unsafe"
 
 	"github.com/ddgen/ddgen/internal/base/site"
@@ -13,8 +14,11 @@ import (
 	"github.com/ddgen/ddgen/replay/checkpoint"
 )
 
-// A Stage is the replayer, as a goroutine on a route needs it. Each method is called on g's own goroutine.
-type Stage interface {
+// Stage is the former name of [Replayer].
+type Stage = Replayer
+
+// A Replayer is what a goroutine on a route needs of the replay. Each method is called on g's own goroutine.
+type Replayer interface {
 	// BeginJump waits until nothing that is earlier than the end of the jump remains to be done by others.
 	BeginJump(g *goroutine.G, j *checkpoint.Jump)
 	// EndJump passes over the events that the jump leaves out.
@@ -25,36 +29,34 @@ type Stage interface {
 	Reject(g *goroutine.G, loop site.Text, why string)
 }
 
-// A follower takes the crew along a route.
+// A follower takes the goroutines along a route.
 type follower struct {
-	*Crew
-	stage Stage
+	*Tracker
+	replayer Replayer
+	ahead    *checkpoint.Route // of each part, the jumps and checks that are still to come
 }
 
-// Follow returns the crew for a route, of a recording whose goroutines have numbers below a count.
+// Follow returns the tracker for a route, of a recording whose goroutines have numbers below a count.
 // It must be called before the first event.
-func Follow(route *checkpoint.Route, goroutines uint64, stage Stage) *Crew {
-	f := follower{newCrew(goroutines), stage}
+func Follow(route *checkpoint.Route, goroutines uint64, replayer Replayer) *Tracker {
+	f := follower{newTracker(goroutines), replayer, &checkpoint.Route{Parts: slices.Clone(route.Parts)}}
 	f.channels.byNumber, f.channels.standIns, f.channels.capacities = map[uint64]unsafe.Pointer{}, map[unsafe.Pointer]uint64{}, route.Capacities
-	for _, part := range route.Parts {
-		f.members[part.Goroutine].part = part
-	}
-	loops.Guide = f.escort
+	loops.Guide = f.enterLoop
 	channel.SetCarrier(f)
-	return f.Crew
+	return f.Tracker
 }
 
 // Attends implements [channel.Carrier].
 func (f follower) Attends(g *goroutine.G, _ *trace.Record) bool {
-	return f.stage.Step(g).Action != checkpoint.Perform
+	return f.replayer.Step(g).Action != checkpoint.Perform
 }
 
 // Carry implements [channel.Carrier].
 func (f follower) Carry(g *goroutine.G, _ *trace.Record, message reflect.Type, value unsafe.Pointer) bool {
-	step := f.stage.Step(g)
+	step := f.replayer.Step(g)
 	var err error
-	f.desk.Lock()
-	defer f.leaveDesk()
+	f.barrier.Lock()
+	defer f.barrier.Unlock()
 	switch step.Action {
 	case checkpoint.DeliverFlat:
 		_, err = f.channels.decodeFlat(step.Value, message, value)
@@ -63,11 +65,11 @@ func (f follower) Carry(g *goroutine.G, _ *trace.Record, message reflect.Type, v
 	case checkpoint.DeliverClosed:
 	default:
 		if len(step.Value) > 0 && !bytes.Equal(f.encodeMessage(g, message, value).Data, step.Value) {
-			f.stage.Reject(g, "", "it sends another message than it did")
+			f.replayer.Reject(g, "", "it sends another message than it did")
 		}
 	}
 	if err != nil {
-		f.stage.Reject(g, "", "it cannot be given its message: "+err.Error())
+		f.replayer.Reject(g, "", "it cannot be given its message: "+err.Error())
 	}
 	return step.Action != checkpoint.Compare
 }

@@ -1,58 +1,59 @@
 package restore
 
 import (
-	"sync"
-	"sync/atomic"
+	"time"
 
+	"github.com/ddgen/ddgen/internal/base/site"
 	"github.com/ddgen/ddgen/internal/runtime/goroutine"
 	"github.com/ddgen/ddgen/internal/runtime/modes/restore/heapcodec"
 	"github.com/ddgen/ddgen/internal/runtime/object"
+	"github.com/ddgen/ddgen/internal/runtime/quiesce"
 	"github.com/ddgen/ddgen/logging/trace"
 	"github.com/ddgen/ddgen/replay/checkpoint"
 )
 
-// A Crew accompanies the goroutines of a replay. The replayer tells it of each one's passing the gate.
-type Crew struct {
-	members  []member // by number
-	channels channels
-	indexer  *indexer // nil on a route
+// Crew is the former name of [Tracker].
+type Crew = Tracker
 
-	desk   sync.Mutex // guards the codec and the indexer
-	codec  heapcodec.Codec
-	closed atomic.Bool  // the desk's holder has the floor; see floor.go
-	loose  atomic.Int64 // members that run the program's own code
+// A Tracker is what both kinds of replay keep of the program. The replayer tells it of each event.
+type Tracker struct {
+	// barrier stops the program while memory behind a reference is read. Its lock guards codec and indexer.
+	barrier    quiesce.Barrier
+	goroutines []quiesce.Goroutine // by number
+	channels   channels
+	codec      heapcodec.Codec
+	indexer    *indexer // nil on a route
 }
 
-// A member is a goroutine.
-type member struct {
-	goID     atomic.Uint64
-	loose    atomic.Bool
-	restless atomic.Bool // it has outlasted a wait for it, and has not come to the gate since
+// neverStill is the reason that a user is given when the barrier cannot stop the program.
+const neverStill = "another goroutine kept running, so that its state could not be read"
 
-	part   checkpoint.Part // on a route: what is still to come
-	*diary                 // in an index replay
+func newTracker(goroutines uint64) *Tracker {
+	t := &Tracker{goroutines: make([]quiesce.Goroutine, goroutines)}
+	t.barrier.Patience = quiesce.Patience{Outside: 20 * time.Millisecond, Syscall: 20 * time.Millisecond, Computing: 10 * time.Second}
+	t.barrier.WaitOnce = true
+	t.codec.Channels = &t.channels
+	return t
 }
 
-func newCrew(goroutines uint64) *Crew {
-	c := &Crew{members: make([]member, goroutines)}
-	c.codec.Channels = &c.channels
-	return c
-}
-
-func (c *Crew) memberOf(g *goroutine.G) *member {
-	if g.Number < uint64(len(c.members)) {
-		return &c.members[g.Number]
+// slot returns g's index in the tables by goroutine. One that the recording does not have gets no further than the gate, and shares 0.
+func (t *Tracker) slot(g *goroutine.G) uint64 {
+	if g.Number < uint64(len(t.goroutines)) {
+		return g.Number
 	}
-	return &c.members[0] // the recording does not have it, so it gets no further than the gate
+	return 0
 }
 
 // Arrive comes before g's event.
-func (c *Crew) Arrive(g *goroutine.G) { c.rest(c.memberOf(g)) }
+func (t *Tracker) Arrive(g *goroutine.G) { t.barrier.Arrive(&t.goroutines[t.slot(g)]) }
+
+// resume returns once g may run the program's code again.
+func (t *Tracker) resume(g *goroutine.G) { t.barrier.Depart(&t.goroutines[t.slot(g)], g.ID) }
 
 // Logged is told the recorded event that g has repeated on o. It does not block.
-func (c *Crew) Logged(recorded *trace.Record, o *object.Object) {
+func (t *Tracker) Logged(recorded *trace.Record, o *object.Object) {
 	if Makes(recorded) && o.HasChannel {
-		c.channels.made(recorded.Object, o)
+		t.channels.made(recorded.Object, o)
 	}
 }
 
@@ -60,27 +61,40 @@ func (c *Crew) Logged(recorded *trace.Record, o *object.Object) {
 func Makes(r *trace.Record) bool { return r.Kind == trace.Make || r.Kind == trace.Arm && r.Order == 1 }
 
 // Depart comes before the program sees the result of g's event.
-func (c *Crew) Depart(g *goroutine.G, recorded *trace.Record) {
-	m := c.memberOf(g)
-	if c.indexer != nil {
-		c.indexer.depart(g, m, recorded)
+func (t *Tracker) Depart(g *goroutine.G, recorded *trace.Record) {
+	if t.indexer != nil {
+		t.indexer.noteEvent(g, recorded)
 	}
-	if recorded.Kind != trace.End {
-		m.goID.Store(g.ID)
-		c.proceed(m)
+	if recorded.Kind == trace.End {
+		t.barrier.Forget(&t.goroutines[t.slot(g)])
+	} else {
+		t.resume(g)
 	}
 }
 
-// Busy reports whether the crew is keeping goroutines waiting, which is no stall.
-func (c *Crew) Busy() bool { return c.closed.Load() }
+// Busy reports whether the tracker is keeping goroutines waiting, which is no stall.
+func (t *Tracker) Busy() bool { return t.barrier.Stopped() }
 
 // IsStandIn reports whether o is of a channel that was made in place of one whose making was left out.
-func (c *Crew) IsStandIn(o *object.Object) bool { return c.channels.isStandIn(o) }
+func (t *Tracker) IsStandIn(o *object.Object) bool { return t.channels.isStandIn(o) }
 
-// Finish is called once, by g, when every event has been replayed.
-func (c *Crew) Finish(goroutine uint64) {
-	if c.indexer != nil {
-		c.rest(&c.members[goroutine])
-		c.indexer.finish()
+// Finish is called once every event has been replayed, by the goroutine that had the last.
+func (t *Tracker) Finish(goroutine uint64) {
+	if t.indexer != nil {
+		t.barrier.Arrive(&t.goroutines[goroutine])
+		t.indexer.finish()
 	}
+}
+
+// An execution is one run of a loop, from its first round to its last.
+type execution struct {
+	at    site.Text
+	facts checkpoint.Loop
+	home  string           // the loop's package
+	image *heapcodec.Image // taken at its first head, if it needs one
+}
+
+func executionAt(at site.Text) execution {
+	decoded, _ := at.Decode() // the rewriter made it
+	return execution{at: at, facts: checkpoint.ParseLoop(decoded.Name), home: decoded.Package}
 }
