@@ -5,23 +5,23 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/ddgen/ddgen/internal/analysis/snapshots"
+	"github.com/ddgen/ddgen/internal/analysis/captured"
 )
 
 // Decode returns the value of a variable or a message, with as much of its type as the program has written.
-func Decode(v *snapshots.Value) any {
+func Decode(v *captured.Value) any {
 	d := decoder{root: v, typed: v.Type != nil}
 	return d.decode(v, nil)
 }
 
 type decoder struct {
-	root  *snapshots.Value
-	typed bool                     // so a number that has no type of its own is an int
-	done  map[*snapshots.Value]any // the lists and records that an alias can stand for
+	root  *captured.Value
+	typed bool                    // so a number that has no type of its own is an int
+	done  map[*captured.Value]any // the lists and records that an alias can stand for
 }
 
 // decode takes the type that v has if it gives none itself, which may be nil.
-func (d *decoder) decode(v *snapshots.Value, t *snapshots.Type) any {
+func (d *decoder) decode(v *captured.Value, t *captured.Type) any {
 	if v.Type != nil {
 		t = v.Type
 	}
@@ -29,61 +29,61 @@ func (d *decoder) decode(v *snapshots.Value, t *snapshots.Type) any {
 }
 
 // enclosed puts v within the pointers and interfaces that led to it.
-func (d *decoder) enclosed(v *snapshots.Value, t *snapshots.Type) any {
+func (d *decoder) enclosed(v *captured.Value, t *captured.Type) any {
 	switch {
 	case t == nil:
-		return d.content(v, new(snapshots.Type))
+		return d.content(v, new(captured.Type))
 	case t.Kind == reflect.Interface.String() && t.Elem != nil:
 		return Interface{d.enclosed(v, t.Elem), t.Elem.Name}
-	case t.Kind == reflect.Interface.String() && v.Kind == snapshots.Literal:
+	case t.Kind == reflect.Interface.String() && v.Kind == captured.Literal:
 		return Interface{}
 	case t.Kind != reflect.Pointer.String():
 		return d.content(v, t)
-	case t.Elem == nil && v.Kind == snapshots.Literal && v.Text == "null":
+	case t.Elem == nil && v.Kind == captured.Literal && v.Text == "null":
 		return nil
 	}
 	p := &Pointer{to: d.enclosed(v, t.Elem), name: t.Name, root: d.root, place: v}
-	if t.Elem == nil && v.Kind == snapshots.Alias {
+	if t.Elem == nil && v.Kind == captured.Alias {
 		p.place = d.follow(v.Text)
-	} else if t.Elem == nil && (v.Kind == snapshots.Omitted || v.Kind == snapshots.Described) {
+	} else if t.Elem == nil && (v.Kind == captured.Omitted || v.Kind == captured.Described) {
 		p.root = v // the writer did not look whether it had seen this one before
 	}
 	return p
 }
 
-func (d *decoder) content(v *snapshots.Value, t *snapshots.Type) any {
+func (d *decoder) content(v *captured.Value, t *captured.Type) any {
 	switch v.Kind {
-	case snapshots.Literal:
+	case captured.Literal:
 		return d.literal(v.Text, t)
-	case snapshots.String:
+	case captured.String:
 		return v.Text
-	case snapshots.Described:
+	case captured.Described:
 		return d.described(v.Text, t)
-	case snapshots.Channel:
+	case captured.Channel:
 		if v.Channel.Exists() {
 			return Channel(v.Channel.ID())
 		}
 		return Channel("")
-	case snapshots.List, snapshots.Record, snapshots.Pairs:
+	case captured.List, captured.Record, captured.Pairs:
 		made := d.composite(v, t)
 		if d.done == nil {
-			d.done = map[*snapshots.Value]any{}
+			d.done = map[*captured.Value]any{}
 		}
 		d.done[v] = made
 		return made
-	case snapshots.Alias:
+	case captured.Alias:
 		return d.alias(v.Text)
-	case snapshots.Omitted:
+	case captured.Omitted:
 		return leftOut(v)
 	}
 	return Unread("a value was not read: " + v.Text)
 }
 
-func leftOut(v *snapshots.Value) Unread {
+func leftOut(v *captured.Value) Unread {
 	return Unread("a value was too large to be read in full: " + v.Text)
 }
 
-func (d *decoder) literal(text string, t *snapshots.Type) any {
+func (d *decoder) literal(text string, t *captured.Type) any {
 	switch {
 	case text == "null" && t.Kind == reflect.Slice.String():
 		return []any(nil)
@@ -109,7 +109,7 @@ func (d *decoder) literal(text string, t *snapshots.Type) any {
 }
 
 // described reads what JSON has no form for. A time is its text, and so is all that has no type to go by.
-func (d *decoder) described(text string, t *snapshots.Type) any {
+func (d *decoder) described(text string, t *captured.Type) any {
 	quoted, err := strconv.Unquote(text)
 	switch {
 	case err == nil:
@@ -126,18 +126,18 @@ func (d *decoder) described(text string, t *snapshots.Type) any {
 	return Opaque(text)
 }
 
-func (d *decoder) composite(v *snapshots.Value, t *snapshots.Type) (made any) {
+func (d *decoder) composite(v *captured.Value, t *captured.Type) (made any) {
 	items := v.Items
 	var rest Unread
-	if last := len(items) - 1; last >= 0 && (v.Kind == snapshots.Record && v.Keys[last] == string(snapshots.Omitted) ||
-		v.Kind != snapshots.Record && isRemainder(items[last])) {
+	if last := len(items) - 1; last >= 0 && (v.Kind == captured.Record && v.Keys[last] == string(captured.Omitted) ||
+		v.Kind != captured.Record && isRemainder(items[last])) {
 		items, rest = items[:last], leftOut(items[last])
 	}
-	var element *snapshots.Type
+	var element *captured.Type
 	if t.Zero != nil && kinds[kindName(t.Zero)] != 0 {
 		element = t.Zero.Type
 	}
-	if v.Kind == snapshots.List {
+	if v.Kind == captured.List {
 		list := make([]any, len(items))
 		for i, item := range items {
 			list[i] = d.decode(item, element)
@@ -146,7 +146,7 @@ func (d *decoder) composite(v *snapshots.Value, t *snapshots.Type) (made any) {
 	} else {
 		r := d.record(t)
 		for i, item := range items {
-			if v.Kind == snapshots.Record {
+			if v.Kind == captured.Record {
 				r.add(r.keyNamed(v.Keys[i]), d.decode(item, element))
 			} else if len(item.Items) == 2 {
 				r.add(d.decode(item.Items[0], nil), d.decode(item.Items[1], element))
@@ -160,14 +160,14 @@ func (d *decoder) composite(v *snapshots.Value, t *snapshots.Type) (made any) {
 	return made
 }
 
-func kindName(v *snapshots.Value) string {
+func kindName(v *captured.Value) string {
 	if v.Type == nil {
 		return ""
 	}
 	return v.Type.Kind
 }
 
-func (d *decoder) record(t *snapshots.Type) *Record {
+func (d *decoder) record(t *captured.Type) *Record {
 	r := &Record{items: map[string]any{}, name: t.Name, embedded: t.Embedded}
 	if t.Key != nil && t.Zero != nil {
 		r.isMap, r.key, r.zero = true, d.decode(t.Key, nil), d.decode(t.Zero, nil)
@@ -192,8 +192,8 @@ func (r *Record) add(key, item any) {
 	r.keys, r.items[text] = append(r.keys, key), item
 }
 
-func isRemainder(v *snapshots.Value) bool {
-	return (v.Kind == snapshots.Omitted || v.Kind == snapshots.Unread) && strings.HasSuffix(v.Text, " more")
+func isRemainder(v *captured.Value) bool {
+	return (v.Kind == captured.Omitted || v.Kind == captured.Unread) && strings.HasSuffix(v.Text, " more")
 }
 
 // alias returns what was made of the value at a path, unless that holds the alias itself.
@@ -201,14 +201,14 @@ func (d *decoder) alias(path string) any {
 	at := d.follow(path)
 	if made, ok := d.done[at]; ok {
 		return made
-	} else if at != nil && (at.Kind == snapshots.Literal || at.Kind == snapshots.String) {
+	} else if at != nil && (at.Kind == captured.Literal || at.Kind == captured.String) {
 		return Plain(d.decode(at, nil))
 	}
 	return Unread("a value is the same as " + path + ", and was read only there")
 }
 
 // follow returns the value at a path such as ring.next["a"][0], or nil.
-func (d *decoder) follow(path string) *snapshots.Value {
+func (d *decoder) follow(path string) *captured.Value {
 	at := d.root
 	rest := path[min(len(path), strings.IndexAny(path+".", ".[")):]
 	for rest != "" && at != nil {

@@ -8,8 +8,8 @@ import (
 	"time"
 	"unsafe"
 
+	"github.com/ddgen/ddgen/internal/analysis/captured"
 	"github.com/ddgen/ddgen/internal/analysis/expression"
-	"github.com/ddgen/ddgen/internal/analysis/snapshots"
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/runtime/valuejson"
 	"github.com/ddgen/ddgen/internal/testenv/expressiontest"
@@ -18,7 +18,7 @@ import (
 // written returns v as it comes from a program.
 func written(t testing.TB, v any, typed bool) any {
 	deep := valuejson.Deep{Budget: 1000, Typed: typed, Channel: func(unsafe.Pointer) uint64 { return 0 }}
-	parsed, err := snapshots.ParseValue(deep.Message(reflect.ValueOf(v)), func(uint64) history.Object { return history.Object{} })
+	parsed, err := captured.Parse(deep.Message(reflect.ValueOf(v)), func(uint64) history.Object { return history.Object{} })
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -13,6 +13,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/ddgen/ddgen/internal/analysis/captured"
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/logging/trace"
 )
@@ -51,9 +52,9 @@ type Goroutine struct {
 	*history.Goroutine
 	Cut   uint64
 	State State
-	At    *trace.Site    // see State; never nil
-	Waits []history.Want // if it is Blocked
-	Vars  *Value         // a Record, or nil if it did not show its variables
+	At    *trace.Site     // see State; never nil
+	Waits []history.Want  // if it is Blocked
+	Vars  *captured.Value // a Record, or nil if it did not show its variables
 
 	// Visit counts the earlier snapshots that it took at this comment, or by calls, with no event between.
 	Visit uint64
@@ -80,7 +81,7 @@ const (
 type Message struct {
 	From   history.Ref // none if uninstrumented code sent it
 	Object history.Object
-	Value  *Value
+	Value  *captured.Value
 }
 
 // ControlMessages returns how many control messages the protocol sent.

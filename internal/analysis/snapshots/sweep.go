@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/ddgen/ddgen/internal/analysis/captured"
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/logging/trace"
 )
@@ -207,8 +208,8 @@ func (w *sweep) describe(l *life, cut uint64, reported reportedGoroutine) (g *Go
 			}
 		}
 	}
-	g.Vars, err = ParseValue(reported.Vars, w.Object)
-	if g.Vars != nil && g.Vars.Kind != Record {
+	g.Vars, err = captured.Parse(reported.Vars, w.Object)
+	if g.Vars != nil && g.Vars.Kind != captured.Record {
 		g.Vars = nil
 	}
 	return g, err
@@ -217,11 +218,11 @@ func (w *sweep) describe(l *life, cut uint64, reported reportedGoroutine) (g *Go
 func (w *sweep) addTransit(s *Snapshot, r *report) error {
 	reported := make(map[*flight]bool, len(r.Transit))
 	for _, m := range r.Transit {
-		value, err := ParseValue(m.Value, w.Object)
+		value, err := captured.Parse(m.Value, w.Object)
 		if err != nil {
 			return err
 		}
-		message := &Message{Object: w.Object(m.Object), Value: cmp.Or(value, &Value{Kind: Unread, Text: "message"})}
+		message := &Message{Object: w.Object(m.Object), Value: cmp.Or(value, &captured.Value{Kind: captured.Unread, Text: "message"})}
 		s.Transit = append(s.Transit, message)
 		switch f, sender := w.flights[sendKey{m.Goroutine, m.Seq}], w.lives[m.Goroutine]; {
 		case m.Goroutine == 0: // the history has no send to hold it against

@@ -43,7 +43,13 @@ func WriteJSON(w io.Writer, value any) error {
 }
 
 // JSONString is [JSON] for a string, which cannot fail.
-func JSONString(text string) []byte {
+func JSONString(text string) []byte { return AppendJSONString(nil, text) }
+
+// AppendJSONString appends what [JSONString] returns. It is quick for plain ASCII.
+func AppendJSONString(line []byte, text string) []byte {
+	if !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' || r == '"' || r == '\\' }) {
+		return append(append(append(line, '"'), text...), '"')
+	}
 	quoted, _ := JSON(text)
-	return quoted
+	return append(line, quoted...)
 }

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/ddgen/ddgen/internal/analysis/captured"
 	"github.com/ddgen/ddgen/internal/analysis/expression"
 	"github.com/ddgen/ddgen/internal/analysis/model"
-	"github.com/ddgen/ddgen/internal/analysis/snapshots"
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/history/eventgraph"
 	"github.com/ddgen/ddgen/internal/history/filter"
@@ -67,16 +67,13 @@ func (r *Result) markOf(n eventgraph.Node) (payload []byte, kinds uint64) {
 }
 
 // valuesOf returns a record of a mark's values, or of a message under the name [model.Value].
-func (r *Result) valuesOf(n eventgraph.Node, asker *model.Expression) *snapshots.Value {
+func (r *Result) valuesOf(n eventgraph.Node, asker *model.Expression) *captured.Value {
 	if !r.values.untyped && r.graph.Goroutine(n).Process.Trace.Version == 1 {
 		r.values.untyped = true
 		r.note("this run does not give the types of its values, so a whole number is taken for an int; record it again for Go's arithmetic on other types")
 	}
 	if r.label(n).Kind == trace.Mark {
-		payload, kinds := r.markOf(n)
-		record := parseMark(payload)
-		giveKinds(record, kinds)
-		return record
+		return captured.ParseMark(r.markOf(n))
 	}
 	send := n
 	if r.label(n).Kind == trace.Recv {
@@ -91,10 +88,10 @@ func (r *Result) valuesOf(n eventgraph.Node, asker *model.Expression) *snapshots
 	sender := r.graph.Goroutine(send)
 	check(r.values.messages.Load(sender.Process))
 	message := r.values.messages.Message(sender, r.graph.Seq(send))
-	if message == nil || message.Kind == snapshots.Unread {
+	if message == nil || message.Kind == captured.Unread {
 		check(asker.Errorf("the value of %s is unknown: %s", r.describe(n), cmp.Or(r.values.messages.Unread(sender.Process), "a replay did not read it")))
 	}
-	return &snapshots.Value{Kind: snapshots.Record, Keys: []string{model.Value}, Items: []*snapshots.Value{message}}
+	return &captured.Value{Kind: captured.Record, Keys: []string{model.Value}, Items: []*captured.Value{message}}
 }
 
 // describe names an event in an error.
@@ -104,7 +101,7 @@ func (r *Result) describe(n eventgraph.Node) string {
 }
 
 // field returns one of the values of an event, or a field of that. If Go would panic, it returns that error.
-func (r *Result) field(n eventgraph.Node, record *snapshots.Value, at model.Position, name, field string) any {
+func (r *Result) field(n eventgraph.Node, record *captured.Value, at model.Position, name, field string) any {
 	written := record.Child(name)
 	if written == nil {
 		check(at.Errorf("%s has no value %s; %s", r.describe(n), name, suggestValue(name, record.Keys)))

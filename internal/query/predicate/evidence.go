@@ -5,10 +5,10 @@ import (
 	"slices"
 	"time"
 
+	"github.com/ddgen/ddgen/internal/analysis/captured"
 	"github.com/ddgen/ddgen/internal/analysis/cuts"
 	"github.com/ddgen/ddgen/internal/analysis/expression"
 	"github.com/ddgen/ddgen/internal/analysis/lattice"
-	"github.com/ddgen/ddgen/internal/analysis/snapshots"
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/history/eventgraph"
 	"github.com/ddgen/ddgen/logging/trace"
@@ -30,17 +30,17 @@ type Standing struct {
 	*history.Goroutine
 	Had          uint64 // events
 	Ended        bool
-	Latest, Next Step             // either may be none; after its last event, Next has only a Site, if it waits there
-	Calls        []Step           // that are under way, the outermost first
-	Vars         *snapshots.Value // those that the predicate names, or nil
+	Latest, Next Step            // either may be none; after its last event, Next has only a Site, if it waits there
+	Calls        []Step          // that are under way, the outermost first
+	Vars         *captured.Value // those that the predicate names, or nil
 }
 
 // A Step is an event.
 type Step struct {
 	history.Ref
 	Object history.Object
-	Closed bool             // it found its channel closed
-	Value  *snapshots.Value // that it sent or received, if the predicate asks for such
+	Closed bool            // it found its channel closed
+	Value  *captured.Value // that it sent or received, if the predicate asks for such
 }
 
 // Explain says what makes the predicate hold in a cut.

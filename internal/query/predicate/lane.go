@@ -3,7 +3,7 @@ package predicate
 import (
 	"slices"
 
-	"github.com/ddgen/ddgen/internal/analysis/snapshots"
+	"github.com/ddgen/ddgen/internal/analysis/captured"
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/history/eventgraph"
 	"github.com/ddgen/ddgen/logging/trace"
@@ -35,7 +35,7 @@ func (l lane) variable(name string) (*term, error) {
 		return nil, failure{err}
 	}
 	t := new(track)
-	var previous *snapshots.Value
+	var previous *captured.Value
 	for state := range uint32(len(l.Lane(l.g))) + 1 {
 		seq := l.seqAt(l.g, state)
 		v := l.values.Variable(l.g, seq, name)

@@ -6,13 +6,13 @@ import (
 	"testing"
 	"time"
 
-	"github.com/ddgen/ddgen/internal/analysis/snapshots"
+	"github.com/ddgen/ddgen/internal/analysis/captured"
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/testenv/historytest"
 )
 
-func valueOf(t testing.TB, text string) *snapshots.Value {
-	v, err := snapshots.ParseValue([]byte(text), func(uint64) history.Object { return history.Object{} })
+func valueOf(t testing.TB, text string) *captured.Value {
+	v, err := captured.Parse([]byte(text), func(uint64) history.Object { return history.Object{} })
 	if err != nil {
 		t.Fatal(err)
 	}

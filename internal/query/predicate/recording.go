@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/ddgen/ddgen/internal/analysis/captured"
 	"github.com/ddgen/ddgen/internal/analysis/lattice"
-	"github.com/ddgen/ddgen/internal/analysis/snapshots"
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/history/eventgraph"
 	"github.com/ddgen/ddgen/internal/run/values"
@@ -37,7 +37,7 @@ type recording struct {
 
 // A packet is a write on a connection.
 type packet struct {
-	bytes  *snapshots.Value
+	bytes  *captured.Value
 	unread uint64
 	taken  eventgraph.Node // the read of its last byte
 }
@@ -104,11 +104,11 @@ func (r *recording) observeBytes(n eventgraph.Node, e *history.Event, streams ma
 	}
 }
 
-func bytesOf(payload []byte, count uint64) *snapshots.Value {
+func bytesOf(payload []byte, count uint64) *captured.Value {
 	if uint64(len(payload)) < count {
-		return &snapshots.Value{Kind: snapshots.Omitted, Text: strconv.FormatUint(count, 10) + " bytes"}
+		return &captured.Value{Kind: captured.Omitted, Text: strconv.FormatUint(count, 10) + " bytes"}
 	}
-	return &snapshots.Value{Kind: snapshots.String, Text: string(payload[:count])}
+	return &captured.Value{Kind: captured.String, Text: string(payload[:count])}
 }
 
 func (r *recording) actors() []actor { return r.all }
@@ -187,7 +187,7 @@ func (r *recording) seqAt(g *history.Goroutine, state uint32) uint64 {
 }
 
 // messageOf returns what an event sent or received, or nil.
-func (r *recording) messageOf(n eventgraph.Node) *snapshots.Value {
+func (r *recording) messageOf(n eventgraph.Node) *captured.Value {
 	label, o := r.Label(n), r.objects[n]
 	switch {
 	case r.writes[n] != nil:
@@ -195,7 +195,7 @@ func (r *recording) messageOf(n eventgraph.Node) *snapshots.Value {
 	case label.IsDelivery() && o.Exists() && o.Class() != trace.ClassChannel: // of a timer
 		return nil
 	case label.IsDelivery() && (r.From(n) == eventgraph.None || label.Flags&trace.Unsure != 0):
-		return &snapshots.Value{Kind: snapshots.Unread, Text: "uninstrumented code may have sent it"}
+		return &captured.Value{Kind: captured.Unread, Text: "uninstrumented code may have sent it"}
 	case label.IsDelivery():
 		n = r.From(n)
 	case !label.IsMessage():

@@ -7,8 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/ddgen/ddgen/internal/analysis/captured"
 	"github.com/ddgen/ddgen/internal/analysis/lattice"
-	"github.com/ddgen/ddgen/internal/analysis/snapshots"
 )
 
 // A State is one global state. It need only have what [Predicate.Needs] lists.
@@ -22,10 +22,10 @@ type Goroutine struct {
 	ID, Func, Process string
 	Events            uint64 // how many it has had
 	Ended             bool
-	Vars              *snapshots.Value // a record of those that it shows at its next operation, or nil
-	Latest, Next      *Event           // either may be nil
-	Calls             []Event          // that are under way, the outermost first
-	Holds             []string         // the names of the locks that it holds
+	Vars              *captured.Value // a record of those that it shows at its next operation, or nil
+	Latest, Next      *Event          // either may be nil
+	Calls             []Event         // that are under way, the outermost first
+	Holds             []string        // the names of the locks that it holds
 }
 
 // An Event is an operation of a goroutine.
@@ -36,8 +36,8 @@ type Event struct {
 	Object        string // its object's id
 	File          string
 	Line          int
-	Value         *snapshots.Value // that it sent or received, or nil
-	Vars          *snapshots.Value // as they were shown at it, or nil
+	Value         *captured.Value // that it sent or received, or nil
+	Vars          *captured.Value // as they were shown at it, or nil
 }
 
 // A Message is the event that sent one.
@@ -200,10 +200,10 @@ func (e described) field(name string) any {
 }
 
 // record is the variables of an instant.
-type record struct{ all *snapshots.Value }
+type record struct{ all *captured.Value }
 
 func (r record) variable(name string) any {
-	if r.all == nil || r.all.Kind != snapshots.Record {
+	if r.all == nil || r.all.Kind != captured.Record {
 		return convert(r.all)
 	}
 	return convert(r.all.Child(name))

@@ -3,8 +3,8 @@ package predicate
 import (
 	"fmt"
 
+	"github.com/ddgen/ddgen/internal/analysis/captured"
 	"github.com/ddgen/ddgen/internal/analysis/expression"
-	"github.com/ddgen/ddgen/internal/analysis/snapshots"
 	"github.com/ddgen/ddgen/internal/history/display"
 )
 
@@ -65,7 +65,7 @@ func describe(v any) string {
 }
 
 // convert turns one variable or message, which may be nil, into a value.
-func convert(v *snapshots.Value) any {
+func convert(v *captured.Value) any {
 	if v == nil {
 		return absent{}
 	}

@@ -11,6 +11,7 @@ import (
 	"os"
 	"slices"
 
+	"github.com/ddgen/ddgen/internal/analysis/captured"
 	"github.com/ddgen/ddgen/internal/analysis/snapshots"
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/runtime/modes/recall"
@@ -122,7 +123,7 @@ func (r *result) fill(s *snapshots.Snapshot, series *snapshots.Series) error {
 		if !g.Vars.HasUnread() {
 			continue
 		}
-		replayed, err := snapshots.ParseValue(r.Goroutines[g.Number()], channel)
+		replayed, err := captured.Parse(r.Goroutines[g.Number()], channel)
 		if err != nil {
 			return err
 		}
@@ -132,7 +133,7 @@ func (r *result) fill(s *snapshots.Snapshot, series *snapshots.Series) error {
 		if !m.Value.HasUnread() || !m.From.Exists() {
 			continue
 		}
-		replayed, err := snapshots.ParseValue(r.Transit[fmt.Sprintf("%d@%d", m.From.Goroutine.Number(), m.From.Seq)], channel)
+		replayed, err := captured.Parse(r.Transit[fmt.Sprintf("%d@%d", m.From.Goroutine.Number(), m.From.Seq)], channel)
 		if err != nil {
 			return err
 		}
@@ -145,7 +146,7 @@ func (r *result) fill(s *snapshots.Snapshot, series *snapshots.Series) error {
 	return nil
 }
 
-func fillVariables(g *snapshots.Goroutine, replayed *snapshots.Value) {
+func fillVariables(g *snapshots.Goroutine, replayed *captured.Value) {
 	switch {
 	case g.InCondWait:
 		g.Unread = "its variables cannot be reached within Cond.Wait"
@@ -163,18 +164,18 @@ func fillVariables(g *snapshots.Goroutine, replayed *snapshots.Value) {
 }
 
 // agree reports whether a replayed value has all that was read of the recorded one.
-func agree(recorded, replayed *snapshots.Value) bool {
+func agree(recorded, replayed *captured.Value) bool {
 	switch {
-	case recorded.Kind == snapshots.Unread:
+	case recorded.Kind == captured.Unread:
 		return true
-	case recorded.Kind == snapshots.Channel && replayed.Kind == snapshots.Channel:
+	case recorded.Kind == captured.Channel && replayed.Kind == captured.Channel:
 		// A channel that uninstrumented code made has no number until its first event.
 		return recorded.Channel == replayed.Channel || !recorded.Channel.Exists() || !replayed.Channel.Exists()
 	case recorded.Kind != replayed.Kind || recorded.Text != replayed.Text || !slices.Equal(recorded.Keys, replayed.Keys):
 		return false
 	}
 	items := replayed.Items
-	if n := len(recorded.Items); n > 0 && n < len(items) && recorded.Items[n-1].Kind == snapshots.Unread {
+	if n := len(recorded.Items); n > 0 && n < len(items) && recorded.Items[n-1].Kind == captured.Unread {
 		items = items[:n] // a long array was cut
 	}
 	return slices.EqualFunc(recorded.Items, items, agree)

@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/ddgen/ddgen/internal/analysis/snapshots"
+	"github.com/ddgen/ddgen/internal/analysis/captured"
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/runtime/modes/readout"
 )
@@ -46,7 +46,7 @@ type state struct {
 // A series is the values of one name.
 type series struct {
 	changes []change
-	parsed  *snapshots.Value // of the change that was last asked for
+	parsed  *captured.Value // of the change that was last asked for
 	index   int
 }
 
@@ -188,12 +188,12 @@ func (r *reading) findObjects(p *history.Process) error {
 	return nil
 }
 
-func (r *reading) unreadValue() *snapshots.Value {
-	return &snapshots.Value{Kind: snapshots.Unread, Text: cmp.Or(r.unread, "the replay did not read it")}
+func (r *reading) unreadValue() *captured.Value {
+	return &captured.Value{Kind: captured.Unread, Text: cmp.Or(r.unread, "the replay did not read it")}
 }
 
 // state returns what g shows at an event, or else a value that says why that is not known, or neither.
-func (r *reading) state(g *history.Goroutine, seq uint64) (*state, *snapshots.Value) {
+func (r *reading) state(g *history.Goroutine, seq uint64) (*state, *captured.Value) {
 	var states []state
 	if p := r.parts[g.Number()]; p != nil {
 		states = p.states
@@ -207,7 +207,7 @@ func (r *reading) state(g *history.Goroutine, seq uint64) (*state, *snapshots.Va
 	return nil, nil
 }
 
-func (r *reading) variable(g *history.Goroutine, seq uint64, name string) *snapshots.Value {
+func (r *reading) variable(g *history.Goroutine, seq uint64, name string) *captured.Value {
 	s := r.parts[g.Number()].variables[name]
 	if s == nil {
 		return r.unreadValue()
@@ -218,7 +218,7 @@ func (r *reading) variable(g *history.Goroutine, seq uint64, name string) *snaps
 	return s.parsed
 }
 
-func (r *reading) message(g *history.Goroutine, seq uint64) *snapshots.Value {
+func (r *reading) message(g *history.Goroutine, seq uint64) *captured.Value {
 	if p := r.parts[g.Number()]; p != nil {
 		if i := after(p.messages, seq) - 1; i >= 0 && p.messages[i].seq == seq {
 			return r.value(p.messages[i].text)
@@ -227,13 +227,13 @@ func (r *reading) message(g *history.Goroutine, seq uint64) *snapshots.Value {
 	return r.unreadValue()
 }
 
-func (r *reading) value(text []byte) *snapshots.Value {
+func (r *reading) value(text []byte) *captured.Value {
 	if !json.Valid(text) { // which also bounds its depth
-		return &snapshots.Value{Kind: snapshots.Unread, Text: "the kept value is damaged"}
+		return &captured.Value{Kind: captured.Unread, Text: "the kept value is damaged"}
 	}
-	v, err := snapshots.ParseValue(text, func(number uint64) history.Object { return r.objects[number] })
+	v, err := captured.Parse(text, func(number uint64) history.Object { return r.objects[number] })
 	if err != nil {
-		return &snapshots.Value{Kind: snapshots.Unread, Text: "the kept value is damaged"}
+		return &captured.Value{Kind: captured.Unread, Text: "the kept value is damaged"}
 	}
 	return v
 }

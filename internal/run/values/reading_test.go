@@ -5,7 +5,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/ddgen/ddgen/internal/analysis/snapshots"
+	"github.com/ddgen/ddgen/internal/analysis/captured"
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/testenv/historytest"
 )
@@ -43,7 +43,7 @@ func TestKeptValues(t *testing.T) {
 	if s.Variables(g, 3) != nil || s.Variables(g, 4) != nil || s.Variable(g, 1, "none") != nil {
 		t.Error("a variable shows where there is none")
 	}
-	if s.Message(g, 2).Kind != snapshots.List || s.Message(g, 1).Kind != snapshots.Unread || s.Variable(g, 1, "other").Kind != snapshots.Unread {
+	if s.Message(g, 2).Kind != captured.List || s.Message(g, 1).Kind != captured.Unread || s.Variable(g, 1, "other").Kind != captured.Unread {
 		t.Error("what was not read is not told from what was")
 	}
 	if !s.Shared(g, 1, "total") || s.Shared(g, 1, "id") || !slices.Equal(s.Names(p), []string{"id", "other", "total"}) {
@@ -53,7 +53,7 @@ func TestKeptValues(t *testing.T) {
 		"another request": open(t, run, "id total", sample, Options{Variables: []string{"id"}, Messages: true}),
 		"damage":          open(t, run, "id", sample, Options{Variables: []string{"id"}}),
 	} {
-		if v := s.Variable(g, 1, "id"); s.Unread(p) == "" || v.Kind != snapshots.Unread {
+		if v := s.Variable(g, 1, "id"); s.Unread(p) == "" || v.Kind != captured.Unread {
 			t.Errorf("%s: got %v", name, v)
 		}
 	}

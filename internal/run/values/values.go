@@ -10,7 +10,7 @@ import (
 	"go/token"
 	"slices"
 
-	"github.com/ddgen/ddgen/internal/analysis/snapshots"
+	"github.com/ddgen/ddgen/internal/analysis/captured"
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/runtime/modes/readout"
 )
@@ -84,13 +84,13 @@ func (s *Store) Names(p *history.Process) []string {
 // Variables returns a record of the wanted variables that g shows as it comes to its event seq.
 // That may be one past its last, if it waited there for good. The result is nil if g shows
 // none there, and of the kind Unread if the replay did not get so far.
-func (s *Store) Variables(g *history.Goroutine, seq uint64) *snapshots.Value {
+func (s *Store) Variables(g *history.Goroutine, seq uint64) *captured.Value {
 	r := s.readingOf(g.Process)
 	at, unread := r.state(g, seq)
 	if at == nil {
 		return unread
 	}
-	record := &snapshots.Value{Kind: snapshots.Record}
+	record := &captured.Value{Kind: captured.Record}
 	for _, name := range at.layout.names {
 		if s.request.Reads(name) {
 			record.Keys, record.Items = append(record.Keys, name), append(record.Items, s.Variable(g, seq, name))
@@ -101,7 +101,7 @@ func (s *Store) Variables(g *history.Goroutine, seq uint64) *snapshots.Value {
 
 // Variable is [Store.Variables] for one. While the variable does not change,
 // calls in the order of events return the same pointer. Do not change what it points to.
-func (s *Store) Variable(g *history.Goroutine, seq uint64, name string) *snapshots.Value {
+func (s *Store) Variable(g *history.Goroutine, seq uint64, name string) *captured.Value {
 	r := s.readingOf(g.Process)
 	at, unread := r.state(g, seq)
 	if at == nil || !slices.Contains(at.layout.names, name) {
@@ -117,6 +117,6 @@ func (s *Store) Shared(g *history.Goroutine, seq uint64, name string) bool {
 }
 
 // Message returns what g's event seq sent, as it was then. The result is of the kind Unread if that is not known.
-func (s *Store) Message(g *history.Goroutine, seq uint64) *snapshots.Value {
+func (s *Store) Message(g *history.Goroutine, seq uint64) *captured.Value {
 	return s.readingOf(g.Process).message(g, seq)
 }

@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/ddgen/ddgen/internal/analysis/snapshots"
+	"github.com/ddgen/ddgen/internal/analysis/captured"
 	"github.com/ddgen/ddgen/internal/base/protocol"
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/history/course"
@@ -194,7 +194,7 @@ func eventOf(goroutine string, operation protocol.Operation) *predicate.Event {
 }
 
 // valueOf returns nil for a value that could not be read, which a predicate takes for unknown.
-func valueOf(text string) *snapshots.Value {
-	value, _ := snapshots.ParseValue(json.RawMessage(text), func(uint64) history.Object { return history.Object{} })
+func valueOf(text string) *captured.Value {
+	value, _ := captured.Parse(json.RawMessage(text), func(uint64) history.Object { return history.Object{} })
 	return value
 }

@@ -10,10 +10,10 @@ import (
 	"iter"
 	"strings"
 
+	"github.com/ddgen/ddgen/internal/analysis/captured"
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/history/display"
 	"github.com/ddgen/ddgen/internal/history/filter"
-	"github.com/ddgen/ddgen/internal/ui/report/snapshotreport"
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
@@ -103,7 +103,7 @@ func (s *Scene) action(e *history.Event) string {
 func (s *Scene) value(e *history.Event) string {
 	switch {
 	case e.Logging == history.Logged:
-		return snapshotreport.LoggedText(s.names, e)
+		return captured.Logged(e).Short(s.names)
 	case e.Kind == trace.Mark && len(e.Payload) > 0:
 		return string(display.MarkValues(e.Payload))
 	case (e.Kind == trace.NetRead || e.Kind == trace.NetWrite) && e.Value > 0:

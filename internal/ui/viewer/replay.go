@@ -7,7 +7,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/ddgen/ddgen/internal/analysis/snapshots"
+	"github.com/ddgen/ddgen/internal/analysis/captured"
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/history/display"
 	"github.com/ddgen/ddgen/internal/run/values"
@@ -99,7 +99,7 @@ func (r *replays) read(event, send eventName) (*sheet, error) {
 	unread := false
 	if sender := r.goroutine(send.goroutine); sender != nil {
 		message := r.store.Message(sender, send.seq)
-		unread = message == nil || message.Kind == snapshots.Unread
+		unread = message == nil || message.Kind == captured.Unread
 		if !unread {
 			s.fact("Message", valueText(names, message))
 		}
@@ -107,7 +107,7 @@ func (r *replays) read(event, send eventName) (*sheet, error) {
 	record := r.store.Variables(g, event.seq)
 	if variables := variablesOf(names, record); len(variables) > 0 {
 		s.Lists = append(s.Lists, listing{Title: "Variables just before", Entries: []entry{{Values: variables}}})
-	} else if record != nil && record.Kind == snapshots.Unread {
+	} else if record != nil && record.Kind == captured.Unread {
 		unread = true
 	} else {
 		s.fact("Variables", "none are shown at this event")

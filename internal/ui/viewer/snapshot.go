@@ -3,10 +3,10 @@ package viewer
 import (
 	"slices"
 
+	"github.com/ddgen/ddgen/internal/analysis/captured"
 	"github.com/ddgen/ddgen/internal/analysis/snapshots"
 	"github.com/ddgen/ddgen/internal/history/display"
 	"github.com/ddgen/ddgen/internal/run/deep"
-	"github.com/ddgen/ddgen/internal/ui/report/snapshotreport"
 )
 
 // fillSnapshot describes the state at a snapshot. It has the values that earlier replays have read, and runs none.
@@ -57,13 +57,13 @@ func (v *Viewer) describeSnapshot(s *sheet, snapshot *snapshots.Snapshot) {
 	})
 }
 
-func valueText(names *display.Names, value *snapshots.Value) string {
-	return display.Clip(snapshotreport.Line(names, value), maxText)
+func valueText(names *display.Names, value *captured.Value) string {
+	return display.Clip(value.Format(names), maxText)
 }
 
 // variablesOf returns the names and values in a record, which may be nil.
-func variablesOf(names *display.Names, record *snapshots.Value) (variables [][2]string) {
-	if record == nil || record.Kind != snapshots.Record {
+func variablesOf(names *display.Names, record *captured.Value) (variables [][2]string) {
+	if record == nil || record.Kind != captured.Record {
 		return nil
 	}
 	for i, name := range record.Keys {

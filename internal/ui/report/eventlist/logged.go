@@ -3,8 +3,8 @@ package eventlist
 import (
 	"strconv"
 
+	"github.com/ddgen/ddgen/internal/analysis/captured"
 	"github.com/ddgen/ddgen/internal/history"
-	"github.com/ddgen/ddgen/internal/ui/report/snapshotreport"
 )
 
 // appendLogged adds the JSON fields for an event's epoch and its logged message.
@@ -15,8 +15,8 @@ func appendLogged(line []byte, e *history.Event) []byte {
 	switch e.Logging {
 	case history.Logged:
 		line = append(line, `,"logged":true`...)
-		if value := snapshotreport.LoggedJSON(e); value != nil {
-			line = append(append(line, `,"value":`...), value...)
+		if value := captured.Logged(e); value != nil {
+			line = value.AppendJSON(append(line, `,"value":`...))
 		}
 	case history.Withheld:
 		line = append(line, `,"withheld":true`...)
@@ -27,7 +27,7 @@ func appendLogged(line []byte, e *history.Event) []byte {
 func (t *textLines) appendLogged(line []byte, e *history.Event) []byte {
 	switch e.Logging {
 	case history.Logged:
-		return append(append(line, "  = "...), snapshotreport.LoggedText(t.names, e)...)
+		return append(append(line, "  = "...), captured.Logged(e).Short(t.names)...)
 	case history.Withheld:
 		return append(line, "  value withheld"...)
 	}

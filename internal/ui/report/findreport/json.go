@@ -7,7 +7,6 @@ import (
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/history/display"
 	"github.com/ddgen/ddgen/internal/query/predicate"
-	"github.com/ddgen/ddgen/internal/ui/report/snapshotreport"
 )
 
 type resultJSON struct {
@@ -80,7 +79,7 @@ func goroutineOf(s predicate.Standing) goroutineJSON {
 		g.Latest = &eventsOf(s.Latest)[0]
 	}
 	if s.Vars != nil {
-		g.Vars = snapshotreport.ValueJSON(s.Vars)
+		g.Vars = s.Vars.AppendJSON(nil)
 	}
 	return g
 }
@@ -92,7 +91,7 @@ func eventsOf(steps ...predicate.Step) (events []eventJSON) {
 			e.Object = s.Object.ID()
 		}
 		if s.Value != nil {
-			e.Value = snapshotreport.ValueJSON(s.Value)
+			e.Value = s.Value.AppendJSON(nil)
 		}
 		events = append(events, e)
 	}

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/ddgen/ddgen/internal/analysis/snapshots"
+	"github.com/ddgen/ddgen/internal/analysis/captured"
 	"github.com/ddgen/ddgen/internal/history/display"
 	"github.com/ddgen/ddgen/internal/query/predicate"
 	"github.com/ddgen/ddgen/internal/ui/report/snapshotreport"
@@ -129,9 +129,9 @@ func (p *page) goroutine(s predicate.Standing) {
 }
 
 // variable prints the fields of a value that the predicate names, which a clipped whole might hide, or else the whole.
-func (p *page) variable(path string, v *snapshots.Value) {
+func (p *page) variable(path string, v *captured.Value) {
 	whole := true
-	for i := 0; !p.all && v.Kind == snapshots.Record && i < len(v.Keys); i++ {
+	for i := 0; !p.all && v.Kind == captured.Record && i < len(v.Keys); i++ {
 		if _, named := slices.BinarySearch(p.Evidence.Fields, v.Keys[i]); named {
 			whole = false
 			p.variable(path+"."+v.Keys[i], v.Items[i])

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/ddgen/ddgen/internal/analysis/captured"
 	"github.com/ddgen/ddgen/internal/analysis/snapshots"
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/history/display"
@@ -82,15 +83,15 @@ func (p *Page) changes(was, is *snapshots.Goroutine) (lines []string) {
 }
 
 // differences returns a line for each smallest part in which two values differ. Either may be nil, for one that is absent.
-func (p *Page) differences(path string, was, is *snapshots.Value) (lines []string) {
+func (p *Page) differences(path string, was, is *captured.Value) (lines []string) {
 	switch {
 	case was == nil:
-		return []string{path + ": new, " + p.short(is)}
+		return []string{path + ": new, " + p.Value(is)}
 	case is == nil:
-		return []string{path + ": gone, was " + p.short(was)}
-	case was.Kind == snapshots.Record && is.Kind == snapshots.Record:
+		return []string{path + ": gone, was " + p.Value(was)}
+	case was.Kind == captured.Record && is.Kind == captured.Record:
 		return p.fieldDifferences(path, was, is)
-	case was.Kind == snapshots.List && is.Kind == snapshots.List && len(was.Items) == len(is.Items):
+	case was.Kind == captured.List && is.Kind == captured.List && len(was.Items) == len(is.Items):
 		for i := range is.Items {
 			lines = append(lines, p.differences(path+"["+strconv.Itoa(i)+"]", was.Items[i], is.Items[i])...)
 		}
@@ -100,12 +101,12 @@ func (p *Page) differences(path string, was, is *snapshots.Value) (lines []strin
 	case was.Equal(is):
 		return nil
 	}
-	return []string{path + ": " + p.short(was) + " → " + p.short(is)}
+	return []string{path + ": " + p.Value(was) + " → " + p.Value(is)}
 }
 
-func (p *Page) fieldDifferences(path string, was, is *snapshots.Value) (lines []string) {
+func (p *Page) fieldDifferences(path string, was, is *captured.Value) (lines []string) {
 	within := func(name string) string {
-		switch shown := key(name); {
+		switch shown := captured.FormatKey(name); {
 		case path == "":
 			return shown
 		case shown == name && (name[0] < '-' || name[0] > '9'):
@@ -114,7 +115,7 @@ func (p *Page) fieldDifferences(path string, was, is *snapshots.Value) (lines []
 			return path + "[" + shown + "]"
 		}
 	}
-	earlier := map[string]*snapshots.Value{}
+	earlier := map[string]*captured.Value{}
 	for i, name := range was.Keys {
 		earlier[name] = was.Items[i]
 	}

@@ -5,8 +5,8 @@ import (
 	"maps"
 	"slices"
 	"strconv"
-	"strings"
 
+	"github.com/ddgen/ddgen/internal/analysis/captured"
 	"github.com/ddgen/ddgen/internal/analysis/snapshots"
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/history/display"
@@ -86,38 +86,7 @@ func (j *jsonLine) object(o history.Object) *jsonLine {
 	return j
 }
 
-func (j *jsonLine) value(v *snapshots.Value) {
-	if v == nil {
-		j.raw("null")
-		return
-	}
-	switch v.Kind {
-	case snapshots.Literal:
-		j.raw(v.Text)
-	case snapshots.String:
-		j.quote(v.Text)
-	case snapshots.List:
-		array(j, v.Items, j.value)
-	case snapshots.Record:
-		j.raw("{")
-		for i, key := range v.Keys {
-			j.key(key).value(v.Items[i])
-		}
-		j.raw("}")
-	case snapshots.Pairs:
-		array(j.raw("{").key(string(v.Kind)), v.Items, j.value)
-		j.raw("}")
-	case snapshots.Channel:
-		j.raw("{").key(string(v.Kind))
-		if v.Channel.Exists() {
-			j.quote(v.Channel.ID()).key("name").quote(v.Channel.Name()).raw("}")
-		} else {
-			j.raw("null}")
-		}
-	default:
-		j.raw("{").key(string(v.Kind)).quote(v.Text).raw("}")
-	}
-}
+func (j *jsonLine) value(v *captured.Value) { j.text = v.AppendJSON(j.text) }
 
 func array[T any](j *jsonLine, items []T, write func(T)) {
 	j.raw("[")
@@ -145,11 +114,7 @@ func (j *jsonLine) key(name string) *jsonLine {
 }
 
 func (j *jsonLine) quote(text string) *jsonLine {
-	if !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' || r == '"' || r == '\\' }) {
-		return j.raw(`"`).raw(text).raw(`"`)
-	}
-	quoted, _ := display.JSON(text) // a string always encodes
-	j.text = append(j.text, quoted...)
+	j.text = display.AppendJSONString(j.text, text)
 	return j
 }
 

@@ -7,7 +7,9 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
+	"github.com/ddgen/ddgen/internal/analysis/captured"
 	"github.com/ddgen/ddgen/internal/analysis/snapshots"
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/history/display"
@@ -16,7 +18,6 @@ import (
 
 const (
 	maxRows   = 10  // of a list within a snapshot
-	maxValue  = 160 // characters
 	maxSource = 100 // characters
 )
 
@@ -41,6 +42,16 @@ func (p *Page) finish() []byte {
 	defer p.text.Reset()
 	p.shortened = false
 	return p.text.Bytes()
+}
+
+// Value returns one of the program's values on one line, cut short unless the page shows all.
+func (p *Page) Value(v *captured.Value) string {
+	text := v.Format(p.names)
+	if p.all || utf8.RuneCountInString(text) <= captured.ShortWidth {
+		return text
+	}
+	p.shortened = true
+	return display.Clip(text, captured.ShortWidth)
 }
 
 // rows prints the first of some items, and counts the rest.
@@ -225,7 +236,8 @@ func (p *Page) facts(g *snapshots.Goroutine) (facts []fact) {
 	}
 	if g.Vars != nil {
 		for i, name := range g.Vars.Keys {
-			facts = append(facts, fact{key(name) + " = " + p.value(g.Vars.Items[i]), key(name) + " = " + p.short(g.Vars.Items[i])})
+			prefix, v := captured.FormatKey(name)+" = ", g.Vars.Items[i]
+			facts = append(facts, fact{prefix + v.Format(p.names), prefix + p.Value(v)})
 		}
 	}
 	return facts
@@ -265,7 +277,7 @@ func (p *Page) messages(heading string, messages []*snapshots.Message) {
 			if m.From.Exists() {
 				sender = p.names.Goroutine(m.From.Goroutine) + " at " + p.names.Position(m.From.Site)
 			}
-			p.printf("  %s  from %s\n", p.short(m.Value), sender)
+			p.printf("  %s  from %s\n", p.Value(m.Value), sender)
 		})
 	}
 }

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/ddgen/ddgen/internal/analysis/captured"
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/history/display"
-	"github.com/ddgen/ddgen/internal/ui/report/snapshotreport"
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
@@ -27,7 +27,7 @@ func (b *builder) noteValue(n Node, e *history.Event) {
 		b.values = append(b.values, nodeValue{node: n, number: e.Value})
 	case trace.Recv:
 		if e.Logging == history.Logged {
-			b.values = append(b.values, nodeValue{node: n, text: snapshotreport.LoggedText(b.names, e)})
+			b.values = append(b.values, nodeValue{node: n, text: captured.Logged(e).Short(b.names)})
 		}
 	case trace.NetRead, trace.NetWrite:
 		if !e.Has(trace.Closed) {
