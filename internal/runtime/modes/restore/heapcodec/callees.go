@@ -29,7 +29,7 @@ func (s *scanner) noteCallee(c Callee) {
 }
 
 // noteType is for a value of type held in an interface of type box.
-func (s *scanner) noteType(held, box *shape) {
+func (s *scanner) noteType(held, box *layout) {
 	named := held.Type
 	if held.kind == reflect.Pointer && held.Name() == "" {
 		named = named.Elem()
@@ -43,9 +43,9 @@ func (s *scanner) noteType(held, box *shape) {
 		name, _, _ := strings.Cut(named.Name(), "[")
 		s.noteCallee(Callee{Name: checkpoint.Qualify(named.PkgPath(), name), isType: true})
 	case named.Kind() == reflect.Struct: // it has its methods from its fields
-		for _, f := range s.shapeOf(named).fields {
+		for _, f := range s.layoutOf(named).fields {
 			if f.kind != reflect.Interface {
-				s.noteType(f.shape, s.shapeOf(reflect.TypeFor[any]()))
+				s.noteType(f.layout, s.layoutOf(reflect.TypeFor[any]()))
 			}
 		}
 	}

@@ -6,6 +6,15 @@
 // writes the cells in place, so whoever else points to them still does.
 //
 // Types, functions and the program's static data are named by their place in the executable.
+//
+// The package reads and writes the program's memory through unsafe pointers. That is sound on these terms:
+//
+//   - No other goroutine changes that memory meanwhile. The caller sees to it, with package quiesce.
+//   - A method that takes a [layout] and a pointer p requires p to point to a value of that layout's type.
+//   - Only bytes that hold no pointer are copied as bytes. Pointers are stored as pointers, and new memory comes
+//     from package reflect with its true type, so the collector sees every reference.
+//   - The heap does not move, but a stack does, and Go adjusts only the pointers into it that lie on it. So pointers into
+//     the stack are kept in the heap only between [Pin] and [Unpin]; for longer, an [address] stands for them.
 package heapcodec
 
 import (
@@ -18,7 +27,7 @@ import (
 
 // Limits of one capture.
 const (
-	MaxState   = 256 << 20 // bytes
+	maxState   = 256 << 20 // bytes
 	MaxMessage = 1 << 20
 	maxDepth   = 48 // of values within each other, with no pointer between
 )
@@ -34,7 +43,7 @@ type Channels interface {
 // A Codec serves one goroutine at a time.
 type Codec struct {
 	Channels Channels
-	shapes   map[reflect.Type]*shape
+	layouts  map[reflect.Type]*layout
 }
 
 // An Extent is a stretch of the heap or of static data.
@@ -63,20 +72,20 @@ type Capture struct {
 // Capture encodes a loop's state. values are as the loop's head passes them.
 // The stack must be [Pin]ned, and nothing may change the state meanwhile.
 func (c *Codec) Capture(image *Image, values []any) Capture {
-	e := c.newEncoder(image, MaxState)
+	e := c.newEncoder(image, maxState)
 	e.result.Problem, e.result.Callees = image.problem, slices.Clip(image.callees)
 	e.guard(func() {
-		assigned, box := values[:len(image.loop.Assigned)], c.shapeOf(reflect.TypeFor[any]())
+		assigned, box := values[:len(image.loop.Assigned)], c.layoutOf(reflect.TypeFor[any]())
 		for i := range assigned {
 			e.origin = image.loop.Assigned[i]
 			e.scan(box, unsafe.Pointer(&assigned[i]), 0)
-			e.explore()
+			e.scanPending()
 		}
 		for i := range image.cells {
 			cell := &image.cells[i]
 			e.origin = cell.origin
 			e.scanRegion(cell.region(e.stack))
-			e.explore()
+			e.scanPending()
 		}
 		e.mergeFresh()
 		e.number(image.sum)
@@ -108,7 +117,7 @@ func (c *Codec) Restore(image *Image, data []byte, values []any) (assigned []any
 			earlier.region(image.cells[i].region(d.stack))
 		}
 		for i := range assigned {
-			d.value(c.shapeOf(reflect.TypeFor[any]()), unsafe.Pointer(&assigned[i]), 0)
+			d.value(c.layoutOf(reflect.TypeFor[any]()), unsafe.Pointer(&assigned[i]), 0)
 		}
 		for i := d.Number(); i != 0; i = d.Number() {
 			d.region(image.cells[i-1].region(d.stack))
@@ -120,7 +129,7 @@ func (c *Codec) Restore(image *Image, data []byte, values []any) (assigned []any
 // Message encodes the value of type t at p, which must not point to the stack.
 // mayReadMap, if not nil, is asked before each map is read: another goroutine's write meanwhile would end the process.
 func (c *Codec) Message(t reflect.Type, p unsafe.Pointer, mayReadMap func() bool) Capture {
-	e, s := c.newEncoder(&noImage, MaxMessage), c.shapeOf(t)
+	e, s := c.newEncoder(&noImage, MaxMessage), c.layoutOf(t)
 	e.mayReadMap = mayReadMap
 	if !s.follows {
 		e.value(s, p, 0)
@@ -129,7 +138,7 @@ func (c *Codec) Message(t reflect.Type, p unsafe.Pointer, mayReadMap func() bool
 	e.guard(func() {
 		e.origin = "a message"
 		e.scan(s, p, 0)
-		e.explore()
+		e.scanPending()
 		e.mergeFresh()
 		e.value(s, p, 0)
 		e.freshObjects()
@@ -141,13 +150,13 @@ func (c *Codec) Message(t reflect.Type, p unsafe.Pointer, mayReadMap func() bool
 func (c *Codec) Deliver(data []byte, t reflect.Type, p unsafe.Pointer) error {
 	d := c.newDecoder(&noImage, data)
 	return d.guard(func() {
-		d.value(c.shapeOf(t), p, 0)
+		d.value(c.layoutOf(t), p, 0)
 		d.freshObjects()
 	})
 }
 
 // IsFlat reports whether no value of type t refers to anything but channels.
-func (c *Codec) IsFlat(t reflect.Type) bool { return !c.shapeOf(t).follows }
+func (c *Codec) IsFlat(t reflect.Type) bool { return !c.layoutOf(t).follows }
 
 var noImage = Image{loop: &checkpoint.Loop{}}
 

@@ -62,30 +62,30 @@ func (d *decoder) freshObjects() {
 
 func (d *decoder) region(r region) {
 	switch {
-	case r.sort == entries:
+	case r.kind == mapRegion:
 		m := mapAt(r)
-		key, element := reflect.New(r.shape.Key()), reflect.New(d.target(r.shape).Type)
+		key, element := reflect.New(r.layout.Key()), reflect.New(d.target(r.layout).Type)
 		m.Clear()
 		count := d.Number()
 		require(count <= 1 || count <= uint64(len(d.Data)))
 		for ; count > 0 && !d.Failed; count-- {
 			d.inKey = true
-			d.value(r.shape.key, key.UnsafePointer(), 0)
+			d.value(r.layout.key, key.UnsafePointer(), 0)
 			d.inKey = false
-			d.value(r.shape.elem, element.UnsafePointer(), 0)
+			d.value(r.layout.elem, element.UnsafePointer(), 0)
 			m.SetMapIndex(key.Elem(), element.Elem())
 		}
-	case r.sort != values:
-	case r.shape.dense:
+	case r.kind != valueRegion:
+	case r.layout.dense:
 		copy(unsafe.Slice((*byte)(r.start), r.size()), d.Take(uint64(r.size())))
 	default:
 		for i := uintptr(0); i < r.count && !d.Failed; i++ {
-			d.value(r.shape, unsafe.Add(r.start, i*r.shape.size), 0)
+			d.value(r.layout, unsafe.Add(r.start, i*r.layout.size), 0)
 		}
 	}
 }
 
-func (d *decoder) value(of *shape, p unsafe.Pointer, depth int) {
+func (d *decoder) value(of *layout, p unsafe.Pointer, depth int) {
 	switch {
 	case depth > maxDepth:
 		d.Fail()
@@ -95,7 +95,7 @@ func (d *decoder) value(of *shape, p unsafe.Pointer, depth int) {
 		*(*string)(p) = string(d.Bytes())
 	case of.kind == reflect.Struct:
 		for _, f := range of.fields {
-			d.value(f.shape, unsafe.Add(p, f.offset), depth+1)
+			d.value(f.layout, unsafe.Add(p, f.offset), depth+1)
 		}
 	case of.kind == reflect.Array:
 		for i := range uintptr(of.Len()) {
@@ -107,7 +107,7 @@ func (d *decoder) value(of *shape, p unsafe.Pointer, depth int) {
 			box.SetZero()
 		} else {
 			held := reflect.New(d.typeAt(where))
-			d.value(d.shapeOf(held.Type().Elem()), held.UnsafePointer(), depth+1)
+			d.value(d.layoutOf(held.Type().Elem()), held.UnsafePointer(), depth+1)
 			box.Set(held.Elem())
 		}
 	default:
@@ -115,9 +115,9 @@ func (d *decoder) value(of *shape, p unsafe.Pointer, depth int) {
 	}
 }
 
-func (d *decoder) reference(of *shape, p unsafe.Pointer) {
+func (d *decoder) reference(of *layout, p unsafe.Pointer) {
 	var target unsafe.Pointer
-	room := uintptr(reach) // how many bytes lie there
+	room := uintptr(maxStaticDistance) // how many bytes lie there
 	switch d.Number() {
 	case refNil:
 		reflect.NewAt(of.Type, p).Elem().SetZero()
@@ -135,7 +135,7 @@ func (d *decoder) reference(of *shape, p unsafe.Pointer) {
 		target, room = within(of, object, object.size(), d.Number())
 	case refChannel:
 		number, capacity := d.Number(), d.Number()
-		require(of.kind == reflect.Chan && (of.Elem().Size() == 0 || capacity <= MaxState/uint64(of.Elem().Size())))
+		require(of.kind == reflect.Chan && (of.Elem().Size() == 0 || capacity <= maxState/uint64(of.Elem().Size())))
 		target = d.Channels.Channel(number, of.Type, int(capacity))
 	default:
 		require(false)
@@ -146,7 +146,7 @@ func (d *decoder) reference(of *shape, p unsafe.Pointer) {
 		*(*slice)(p) = slice{target, int(length), int(capacity)}
 		return
 	}
-	require(of.kind != reflect.Pointer || d.target(of).sealed || of.elem.size <= room)
+	require(of.kind != reflect.Pointer || d.target(of).opaque || of.elem.size <= room)
 	*(*unsafe.Pointer)(p) = target
 	if d.inKey {
 		maporder.Identify(target, d.Number())
@@ -157,14 +157,14 @@ func (d *decoder) reference(of *shape, p unsafe.Pointer) {
 func (d *decoder) object(number uint64) region {
 	if number == uint64(len(d.fresh))+1 {
 		t := d.typeAt(d.Number())
-		r := region{shape: d.shapeOf(t)}
+		r := region{layout: d.layoutOf(t)}
 		count := d.Number()
 		// Each value takes a byte of the data or more, apart from locks and their like.
-		require(count <= d.room && count <= 16*MaxState/uint64(max(r.shape.size, 1)))
+		require(count <= d.room && count <= 16*maxState/uint64(max(r.layout.size, 1)))
 		r.count, d.room = uintptr(count), d.room-count
 		switch r.count {
 		case 0:
-			r.start, r.sort = reflect.MakeMap(t).UnsafePointer(), entries
+			r.start, r.kind = reflect.MakeMap(t).UnsafePointer(), mapRegion
 		case 1:
 			r.start = reflect.New(t).UnsafePointer()
 		default:
@@ -183,18 +183,18 @@ func require(condition bool) {
 }
 
 func (d *decoder) static(where uint64) unsafe.Pointer {
-	require(where < 2*reach)
+	require(where < 2*maxStaticDistance)
 	return staticAt(where)
 }
 
 func (d *decoder) typeAt(where uint64) reflect.Type {
 	p := d.static(where)
-	require(uintptr(p)%unsafe.Alignof(p) == 0 && binary.LittleEndian.Uint32(d.Take(4)) == stampOf(where))
+	require(uintptr(p)%unsafe.Alignof(p) == 0 && binary.LittleEndian.Uint32(d.Take(4)) == typeChecksum(where))
 	return typeAt(p)
 }
 
-// within returns the place at an offset into a region of a size, for a reference of some shape, and how many bytes follow it.
-func within(of *shape, r region, size uintptr, offset uint64) (unsafe.Pointer, uintptr) {
-	require(offset < uint64(size) && (of.kind == reflect.Map) == (r.sort == entries))
+// within returns the place at an offset into a region of a size, for a reference of some layout, and how many bytes follow it.
+func within(of *layout, r region, size uintptr, offset uint64) (unsafe.Pointer, uintptr) {
+	require(offset < uint64(size) && (of.kind == reflect.Map) == (r.kind == mapRegion))
 	return unsafe.Add(r.start, offset), size - uintptr(offset)
 }

@@ -43,23 +43,23 @@ func (c *Codec) newEncoder(image *Image, limit int) *encoder {
 // find is the first pass's answer to a reference.
 func (e *encoder) find(r region) {
 	_, _, found, whole := e.image.find(r, e.stack)
-	_, static := distance(r.start)
+	_, static := staticOffset(r.start)
 	switch {
 	case found && !whole:
-		e.holds("a slice or pointer that overlaps only a part of what it had at first")
+		e.refuse("a slice or pointer that overlaps only a part of what it had at first")
 	case found || e.seen[r]:
 	case static:
-		e.result.Static = e.result.Static || r.sort == values && !reflect.PointerTo(r.shape.Type).Implements(reflect.TypeFor[error]())
-	case r.sort == identity && r.shape.kind == reflect.Chan:
-		e.holds("a channel of a context or of uninstrumented code that it did not have at first")
-	case r.sort == identity:
-		e.holds("a " + r.shape.String() + " that it did not have at first")
+		e.result.Static = e.result.Static || r.kind == valueRegion && !reflect.PointerTo(r.layout.Type).Implements(reflect.TypeFor[error]())
+	case r.kind == opaqueRegion && r.layout.kind == reflect.Chan:
+		e.refuse("a channel of a context or of uninstrumented code that it did not have at first")
+	case r.kind == opaqueRegion:
+		e.refuse("a " + r.layout.String() + " that it did not have at first")
 	default:
 		if e.seen == nil {
 			e.seen, e.maps = map[region]bool{}, map[unsafe.Pointer]*object{}
 		}
 		e.seen[r], e.pending = true, append(e.pending, r)
-		if r.sort == entries {
+		if r.kind == mapRegion {
 			e.maps[r.start] = &object{region: r}
 		} else {
 			e.fresh = append(e.fresh, &object{region: r})
@@ -76,7 +76,7 @@ func (e *encoder) overflow() {
 	panic(abandoned("it holds more than " + strconv.Itoa(e.limit>>20) + " MiB"))
 }
 
-func (e *encoder) explore() {
+func (e *encoder) scanPending() {
 	for len(e.pending) > 0 {
 		last := len(e.pending) - 1
 		r := e.pending[last]
@@ -88,7 +88,7 @@ func (e *encoder) explore() {
 // mergeFresh makes one object of the regions that overlap.
 func (e *encoder) mergeFresh() {
 	slices.SortStableFunc(e.fresh, func(a, b *object) int {
-		return cmp.Or(cmp.Compare(uintptr(a.start), uintptr(b.start)), cmp.Compare(b.size(), a.size()), cmp.Compare(b.shape.size, a.shape.size))
+		return cmp.Or(cmp.Compare(uintptr(a.start), uintptr(b.start)), cmp.Compare(b.size(), a.size()), cmp.Compare(b.layout.size, a.layout.size))
 	})
 	var merged []*object
 	for _, o := range e.fresh {
@@ -97,10 +97,10 @@ func (e *encoder) mergeFresh() {
 			continue
 		}
 		last := merged[len(merged)-1]
-		if o.end() > last.end() && o.shape == last.shape {
-			last.count = (o.end() - uintptr(last.start)) / last.shape.size
+		if o.end() > last.end() && o.layout == last.layout {
+			last.count = (o.end() - uintptr(last.start)) / last.layout.size
 		} else if o.end() > last.end() {
-			e.holds("references of two types that overlap")
+			e.refuse("references of two types that overlap")
 		}
 	}
 	e.fresh = merged
@@ -135,7 +135,7 @@ func (e *encoder) freshObjects() {
 	for i := 0; i < len(e.queue); i++ {
 		o := e.queue[i]
 		e.region(o.region)
-		if !e.stack.holds(o.start) {
+		if !e.stack.contains(o.start) {
 			e.result.Fresh = append(e.result.Fresh, Extent{o.start, o.size()})
 		}
 	}
@@ -143,21 +143,21 @@ func (e *encoder) freshObjects() {
 
 func (e *encoder) region(r region) {
 	switch {
-	case r.sort == entries:
-		t := e.tableOf(r)
+	case r.kind == mapRegion:
+		t := e.copyMap(r)
 		e.number(uint64(len(t.order)))
 		for _, i := range t.order {
 			e.inKey = true
-			e.value(r.shape.key, t.key(i), 0)
+			e.value(r.layout.key, t.key(i), 0)
 			e.inKey = false
-			e.value(r.shape.elem, t.value(i), 0)
+			e.value(r.layout.elem, t.value(i), 0)
 		}
-	case r.sort != values:
-	case r.shape.dense:
+	case r.kind != valueRegion:
+	case r.layout.dense:
 		e.result.Data = append(e.result.Data, unsafe.Slice((*byte)(r.start), r.size())...)
 	default:
 		for i := range r.count {
-			e.value(r.shape, unsafe.Add(r.start, i*r.shape.size), 0)
+			e.value(r.layout, unsafe.Add(r.start, i*r.layout.size), 0)
 		}
 	}
 	if len(e.result.Data) > e.limit {
@@ -165,22 +165,22 @@ func (e *encoder) region(r region) {
 	}
 }
 
-func (e *encoder) value(of *shape, p unsafe.Pointer, depth int) {
+func (e *encoder) value(of *layout, p unsafe.Pointer, depth int) {
 	switch {
 	case of.dense:
 		e.result.Data = append(e.result.Data, unsafe.Slice((*byte)(p), of.size)...)
 	case of.kind == reflect.String:
 		e.result.Data = checkpoint.AppendBytes(e.result.Data, *(*string)(p))
-	case of.sealed:
+	case of.opaque:
 		if inPlace := !e.inFresh && e.image != &noImage; (!inPlace || !of.isLock()) && !reflect.NewAt(of.Type, p).Elem().IsZero() {
-			e.holds("a " + of.String() + " that cannot be made again")
+			e.refuse("a " + of.String() + " that cannot be made again")
 		}
 	case of.kind == reflect.Struct:
 		for _, f := range of.fields {
 			if f.secret {
-				e.holds("a secret field, " + f.name)
+				e.refuse("a secret field, " + f.name)
 			} else {
-				e.value(f.shape, unsafe.Add(p, f.offset), depth+1)
+				e.value(f.layout, unsafe.Add(p, f.offset), depth+1)
 			}
 		}
 	case of.kind == reflect.Array:
@@ -194,31 +194,31 @@ func (e *encoder) value(of *shape, p unsafe.Pointer, depth int) {
 	}
 }
 
-func (e *encoder) boxed(of *shape, p unsafe.Pointer, depth int) {
+func (e *encoder) boxed(of *layout, p unsafe.Pointer, depth int) {
 	held, at := e.dynamic(of, p)
 	if held == nil {
 		e.number(0)
 		return
 	}
-	if held.sealed && held.size > 0 {
-		e.holds("a " + held.String())
+	if held.opaque && held.size > 0 {
+		e.refuse("a " + held.String())
 	}
 	e.typeOf(held)
 	e.value(held, at, depth+1)
 }
 
-func (e *encoder) typeOf(s *shape) {
-	where, static := distance(addressOfType(s.Type))
+func (e *encoder) typeOf(s *layout) {
+	where, static := staticOffset(addressOfType(s.Type))
 	if !static {
-		e.holds("a value of a type that package reflect made")
+		e.refuse("a value of a type that package reflect made")
 		e.number(1)
 		return
 	}
 	e.number(where)
-	e.result.Data = binary.LittleEndian.AppendUint32(e.result.Data, stampOf(where))
+	e.result.Data = binary.LittleEndian.AppendUint32(e.result.Data, typeChecksum(where))
 }
 
-func (e *encoder) reference(of *shape, p unsafe.Pointer) {
+func (e *encoder) reference(of *layout, p unsafe.Pointer) {
 	r, ok := e.regionAt(of, p)
 	switch {
 	case r.start == nil:
@@ -240,18 +240,18 @@ func (e *encoder) reference(of *shape, p unsafe.Pointer) {
 
 func (e *encoder) locate(r region) {
 	if cell, offset, _, whole := e.image.find(r, e.stack); whole {
-		if e.inFresh && e.stack.holds(r.start) {
-			e.holds("a pointer into its stack")
+		if e.inFresh && e.stack.contains(r.start) {
+			e.refuse("a pointer into its stack")
 		}
 		e.result.Data = checkpoint.AppendNumbers(e.result.Data, refCell, uint64(cell), uint64(offset))
 		return
 	}
-	if where, static := distance(r.start); static {
+	if where, static := staticOffset(r.start); static {
 		e.result.Data = checkpoint.AppendNumbers(e.result.Data, refStatic, where)
 		return
 	}
 	o := e.maps[r.start]
-	if r.sort != entries {
+	if r.kind != mapRegion {
 		i, _ := slices.BinarySearchFunc(e.fresh, uintptr(r.start), func(o *object, at uintptr) int { return cmp.Compare(o.end(), at+1) })
 		o = nil
 		if i < len(e.fresh) && uintptr(e.fresh[i].start) <= uintptr(r.start) {
@@ -259,7 +259,7 @@ func (e *encoder) locate(r region) {
 		}
 	}
 	if o == nil {
-		e.holds("a " + r.shape.String() + " that cannot be made again")
+		e.refuse("a " + r.layout.String() + " that cannot be made again")
 		e.number(refLost)
 		return
 	}
@@ -270,8 +270,8 @@ func (e *encoder) locate(r region) {
 		e.queue = append(e.queue, o)
 		o.number = uint64(len(e.queue))
 		e.number(o.number)
-		e.typeOf(o.shape)
-		if o.sort == values {
+		e.typeOf(o.layout)
+		if o.kind == valueRegion {
 			e.number(uint64(o.count))
 		} else {
 			e.number(0)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"reflect"
 	"slices"
+	"sort"
 	"unsafe"
 
 	"github.com/ddgen/ddgen/internal/base/wire"
@@ -12,30 +13,30 @@ import (
 
 // An Image numbers what a loop reaches in its first round, and remembers what that held.
 type Image struct {
-	loop    *checkpoint.Loop
-	home    string // the loop's package
-	taking  bool
-	cells   []cell
-	blocks  []block       // of values, by place
-	things  map[place]int // the other cells
-	sum     uint64        // of the baselines
-	problem string
-	callees []Callee
+	loop      *checkpoint.Loop
+	home      string // the loop's package
+	taking    bool   // Codec.Image has yet to return
+	cells     []cell
+	blocks    []block         // of values, by address, with no overlap
+	byAddress map[address]int // the other cells
+	sum       uint64          // of the baselines
+	problem   string
+	callees   []Callee
 }
 
 // A cell is a region that is restored in place.
 type cell struct {
-	at       place
-	pointer  unsafe.Pointer // unless it is on the stack
-	shape    *shape
+	at       address
+	pointer  unsafe.Pointer // which keeps it alive; nil if it is on the stack
+	layout   *layout
 	count    uintptr
-	sort     regionSort
+	kind     regionKind
 	origin   string
-	baseline []byte
+	baseline []byte // its encoding in the first round
 }
 
 func (c *cell) region(s stack) region {
-	r := region{c.pointer, c.shape, c.count, c.sort}
+	r := region{c.pointer, c.layout, c.count, c.kind}
 	if c.at&onStack != 0 {
 		r.start = s.pointerTo(c.at)
 	}
@@ -44,7 +45,7 @@ func (c *cell) region(s stack) region {
 
 // A block is a stretch of cells that overlap, named after the one that it begins with.
 type block struct {
-	start, end place
+	start, end address
 	cell       int
 }
 
@@ -52,8 +53,8 @@ func (i *Image) isHome(path string) bool { return path == i.home || i.loop.Main 
 
 // Image takes the image of a loop of the package home, at its first head. The conditions are as for [Codec.Capture].
 func (c *Codec) Image(loop *checkpoint.Loop, home string, values []any) *Image {
-	image := &Image{loop: loop, home: home, taking: true, things: map[place]int{}}
-	e := c.newEncoder(image, MaxState)
+	image := &Image{loop: loop, home: home, taking: true, byAddress: map[address]int{}}
+	e := c.newEncoder(image, maxState)
 	seen := map[region]bool{}
 	e.found = func(r region) {
 		if !seen[r] {
@@ -65,11 +66,11 @@ func (c *Codec) Image(loop *checkpoint.Loop, home string, values []any) *Image {
 		names := slices.Concat(loop.Assigned, loop.Roots)
 		for i, next := 0, 0; i < len(values); i++ {
 			e.origin = names[i]
-			for e.scan(c.shapeOf(reflect.TypeFor[any]()), unsafe.Pointer(&values[i]), 0); next < len(image.cells); next++ {
+			for e.scan(c.layoutOf(reflect.TypeFor[any]()), unsafe.Pointer(&values[i]), 0); next < len(image.cells); next++ {
 				e.scanRegion(image.cells[next].region(e.stack))
 			}
 		}
-		image.join()
+		image.mergeBlocks()
 		for i := range image.cells {
 			cell, start := &image.cells[i], len(e.result.Data)
 			e.region(cell.region(e.stack))
@@ -79,7 +80,7 @@ func (c *Codec) Image(loop *checkpoint.Loop, home string, values []any) *Image {
 	})
 	image.taking, image.problem, image.callees = false, e.result.Problem, e.result.Callees
 	if image.problem != "" {
-		image.cells, image.blocks, image.things = nil, nil, nil
+		image.cells, image.blocks, image.byAddress = nil, nil, nil
 	}
 	return image
 }
@@ -87,38 +88,38 @@ func (c *Codec) Image(loop *checkpoint.Loop, home string, values []any) *Image {
 // add numbers a region. Of a struct of the loop's package it takes only the fields that
 // the loop may use: the others may be another goroutine's, as a server's are to its clients.
 func (i *Image) add(s *scanner, r region) {
-	divided := r.sort == values && r.count == 1 && r.shape.kind == reflect.Struct && i.isHome(r.shape.PkgPath())
-	added := cell{at: s.stack.placeOf(r.start), shape: r.shape, count: r.count, sort: r.sort, origin: s.origin}
+	split := r.kind == valueRegion && r.count == 1 && r.layout.kind == reflect.Struct && i.isHome(r.layout.PkgPath())
+	added := cell{at: s.stack.addressOf(r.start), layout: r.layout, count: r.count, kind: r.kind, origin: s.origin}
 	if added.at&onStack == 0 {
 		added.pointer = r.start
 	}
-	if divided {
-		added.sort = outline
+	if split {
+		added.kind = splitRegion
 	}
-	if r.sort != values {
-		if _, known := i.things[added.at]; known {
+	if r.kind != valueRegion {
+		if _, known := i.byAddress[added.at]; known {
 			return
 		}
-		i.things[added.at] = len(i.cells)
+		i.byAddress[added.at] = len(i.cells)
 	}
 	i.cells = append(i.cells, added)
-	if !divided {
+	if !split {
 		return
 	}
-	for _, f := range r.shape.fields {
+	for _, f := range r.layout.fields {
 		if _, used := slices.BinarySearch(i.loop.Fields, f.name); used && f.secret {
-			s.holds("a secret field, " + f.name)
+			s.refuse("a secret field, " + f.name)
 		} else if used && f.size > 0 && !f.isLock() {
-			s.found(region{unsafe.Add(r.start, f.offset), f.shape, 1, values})
+			s.found(region{unsafe.Add(r.start, f.offset), f.layout, 1, valueRegion})
 		}
 	}
 }
 
-func (i *Image) join() {
+func (i *Image) mergeBlocks() {
 	var all []block
 	for number, c := range i.cells {
-		if c.sort == values || c.sort == outline {
-			all = append(all, block{c.at, c.at + place(c.shape.size*c.count), number})
+		if c.kind == valueRegion || c.kind == splitRegion {
+			all = append(all, block{c.at, c.at + address(c.layout.size*c.count), number})
 		}
 	}
 	slices.SortStableFunc(all, func(a, b block) int { return cmp.Compare(a.start, b.start) })
@@ -133,12 +134,12 @@ func (i *Image) join() {
 
 // find returns the cell in which a region begins, and how far into it. whole says that it ends there too.
 func (i *Image) find(r region, s stack) (cell int, offset uintptr, found, whole bool) {
-	at := s.placeOf(r.start)
-	if cell, known := i.things[at]; known && r.sort != values {
+	at := s.addressOf(r.start)
+	if cell, known := i.byAddress[at]; known && r.kind != valueRegion {
 		return cell, 0, true, true
 	}
-	next, _ := slices.BinarySearchFunc(i.blocks, at, func(b block, at place) int { return cmp.Compare(b.end, at+1) })
-	end := at + place(r.size())
+	next := i.blockAfter(at)
+	end := at + address(r.size())
 	if next == len(i.blocks) || i.blocks[next].start >= end {
 		return 0, 0, false, false
 	}
@@ -146,10 +147,15 @@ func (i *Image) find(r region, s stack) (cell int, offset uintptr, found, whole 
 	return b.cell, uintptr(at - b.start), true, b.start <= at && end <= b.end
 }
 
+// blockAfter returns the index of the first block that ends after an address.
+func (i *Image) blockAfter(at address) int {
+	return sort.Search(len(i.blocks), func(n int) bool { return i.blocks[n].end > at })
+}
+
 // spanOf returns how many bytes may be referred to from the start of a cell on.
 func (i *Image) spanOf(cell int) uintptr {
 	at := i.cells[cell].at
-	next, _ := slices.BinarySearchFunc(i.blocks, at, func(b block, at place) int { return cmp.Compare(b.end, at+1) })
+	next := i.blockAfter(at)
 	if next == len(i.blocks) || i.blocks[next].start > at {
 		return 1
 	}
@@ -159,7 +165,7 @@ func (i *Image) spanOf(cell int) uintptr {
 // Extents returns the memory whose contents the image has, apart from the stack.
 func (i *Image) Extents() (extents []Extent) {
 	for _, c := range i.cells {
-		if c.pointer != nil && (c.sort == values || c.sort == entries) {
+		if c.pointer != nil && (c.kind == valueRegion || c.kind == mapRegion) {
 			extents = append(extents, Extent{c.pointer, c.region(stack{}).size()})
 		}
 	}

@@ -10,44 +10,44 @@ import (
 	"github.com/ddgen/ddgen/replay/checkpoint"
 )
 
-// A shape is what the codec needs to know of a type.
-type shape struct {
+// A layout is what the codec needs to know of a type.
+type layout struct {
 	reflect.Type
 	kind      reflect.Kind
 	size      uintptr
-	elem, key *shape
+	elem, key *layout
 	fields    []field
 
 	dense   bool // its bytes are all of it: it has no references and no padding
 	follows bool // it may refer to something other than a channel
 	direct  bool // an interface holds it in its own second word
-	// sealed says that it is machinery, such as a mutex or a context. It is known by its address, and never read.
-	sealed bool
+	// opaque says that it is machinery, such as a mutex or a context. It is known by its address, and never read.
+	opaque bool
 	// resource is what to call it if it is a file or a connection.
 	resource string
 }
 
 type field struct {
-	*shape
+	*layout
 	name   string
 	offset uintptr
 	secret bool
 }
 
-func (c *Codec) shapeOf(t reflect.Type) *shape {
-	if s := c.shapes[t]; s != nil {
+func (c *Codec) layoutOf(t reflect.Type) *layout {
+	if s := c.layouts[t]; s != nil {
 		return s
 	}
-	if c.shapes == nil {
-		c.shapes = map[reflect.Type]*shape{}
+	if c.layouts == nil {
+		c.layouts = map[reflect.Type]*layout{}
 	}
-	s := &shape{Type: t, kind: t.Kind(), size: t.Size(), follows: true}
-	c.shapes[t] = s
+	s := &layout{Type: t, kind: t.Kind(), size: t.Size(), follows: true}
+	c.layouts[t] = s
 	switch s.kind {
 	case reflect.Struct:
-		c.shapeStruct(s)
+		c.layOutStruct(s)
 	case reflect.Array:
-		s.elem = c.shapeOf(t.Elem())
+		s.elem = c.layoutOf(t.Elem())
 		s.dense, s.follows = s.elem.dense, s.elem.follows
 	case reflect.Chan, reflect.String:
 		s.follows = false
@@ -56,24 +56,25 @@ func (c *Codec) shapeOf(t reflect.Type) *shape {
 		s.dense, s.follows = true, false
 	}
 	if s.size == unsafe.Sizeof(uintptr(0)) && s.kind != reflect.Interface {
+		// Only a zero value that an interface holds directly leaves the second word nil.
 		zero := reflect.Zero(t).Interface()
 		s.direct = (*[2]unsafe.Pointer)(unsafe.Pointer(&zero))[1] == nil
 	}
 	return s
 }
 
-// target returns the shape of what a pointer, a slice or a map holds. It is found late, since types may refer to themselves.
-func (c *Codec) target(s *shape) *shape {
+// target returns the layout of what a pointer, a slice or a map holds. It is found late, since types may refer to themselves.
+func (c *Codec) target(s *layout) *layout {
 	if s.elem == nil {
-		s.elem = c.shapeOf(s.Elem())
+		s.elem = c.layoutOf(s.Elem())
 		if s.kind == reflect.Map {
-			s.key = c.shapeOf(s.Key())
+			s.key = c.layoutOf(s.Key())
 		}
 	}
 	return s.elem
 }
 
-func (c *Codec) shapeStruct(s *shape) {
+func (c *Codec) layOutStruct(s *layout) {
 	path, name := s.PkgPath(), s.Name()
 	switch {
 	case path == "os" && name == "File":
@@ -85,18 +86,18 @@ func (c *Codec) shapeStruct(s *shape) {
 	case path == "sync/atomic" && strings.HasPrefix(name, "Pointer["):
 		// Its first field is there to mention the type that the last one really has.
 		last := s.Field(s.NumField() - 1)
-		s.fields = []field{{shape: c.shapeOf(s.Field(0).Type.Elem()), offset: last.Offset}}
+		s.fields = []field{{layout: c.layoutOf(s.Field(0).Type.Elem()), offset: last.Offset}}
 		return
 	}
-	s.sealed = s.resource != "" || isMachinery(path, name)
-	if s.sealed {
+	s.opaque = s.resource != "" || isMachinery(path, name)
+	if s.opaque {
 		return
 	}
 	var covered uintptr
 	s.dense, s.follows = true, false
 	for i := range s.NumField() {
 		if f := s.Field(i); f.Name != "_" {
-			part := field{c.shapeOf(f.Type), f.Name, f.Offset, f.Tag.Get("ddgen") == "secret"}
+			part := field{c.layoutOf(f.Type), f.Name, f.Offset, f.Tag.Get("ddgen") == "secret"}
 			s.fields, covered = append(s.fields, part), covered+part.size
 			s.dense, s.follows = s.dense && part.dense && !part.secret, s.follows || part.follows
 		}
@@ -106,7 +107,7 @@ func (c *Codec) shapeStruct(s *shape) {
 }
 
 // isLock reports whether s is of package sync. All that happens to those is in the trace.
-func (s *shape) isLock() bool { return s.sealed && s.PkgPath() == "sync" }
+func (s *layout) isLock() bool { return s.opaque && s.PkgPath() == "sync" }
 
 func isMachinery(path, name string) bool {
 	switch path {
@@ -119,12 +120,13 @@ func isMachinery(path, name string) bool {
 }
 
 // dynamic returns the type and the address of what the interface at p holds, or nil.
-func (c *Codec) dynamic(s *shape, p unsafe.Pointer) (*shape, unsafe.Pointer) {
+// The second word of an interface is the value itself if that is a single pointer, and else points to the value.
+func (c *Codec) dynamic(s *layout, p unsafe.Pointer) (*layout, unsafe.Pointer) {
 	box := reflect.NewAt(s.Type, p).Elem()
 	if box.IsNil() {
 		return nil, nil
 	}
-	held, word := c.shapeOf(box.Elem().Type()), unsafe.Add(p, unsafe.Sizeof(p))
+	held, word := c.layoutOf(box.Elem().Type()), unsafe.Add(p, unsafe.Sizeof(p))
 	if held.direct {
 		return held, word
 	}

@@ -15,28 +15,28 @@ import (
 	"github.com/ddgen/ddgen/replay/checkpoint"
 )
 
-// A region is what one reference leads to: count values in a row, or else a map, or something known only by its address.
+// A region is what one reference leads to.
 type region struct {
-	start unsafe.Pointer
-	shape *shape
-	count uintptr
-	sort  regionSort
+	start  unsafe.Pointer
+	layout *layout
+	count  uintptr
+	kind   regionKind
 }
 
-type regionSort uint8
+type regionKind uint8
 
 const (
-	values regionSort = iota
-	entries
-	identity
-	outline // a struct whose fields are regions of their own
+	valueRegion  regionKind = iota // count values in a row
+	mapRegion                      // the entries of a map
+	opaqueRegion                   // something known only by its address
+	splitRegion                    // a struct whose fields are regions of their own
 )
 
 func (r region) size() uintptr {
-	if r.sort == entries || r.sort == identity {
+	if r.kind == mapRegion || r.kind == opaqueRegion {
 		return 1
 	}
-	return r.shape.size * r.count
+	return r.layout.size * r.count
 }
 
 // A scanner finds the references in values, in an order that is the same in every process.
@@ -47,7 +47,7 @@ type scanner struct {
 	result Capture
 	origin string // the variable that led here
 	found  func(region)
-	sorted map[unsafe.Pointer]*table
+	sorted map[unsafe.Pointer]*mapCopy
 
 	mayReadMap func() bool
 }
@@ -73,48 +73,49 @@ func (s *scanner) guard(walk func()) {
 	walk()
 }
 
-func (s *scanner) holds(what string) {
+// refuse notes something that cannot be restored. The first counts, and the walk goes on.
+func (s *scanner) refuse(what string) {
 	s.result.Problem = cmp.Or(s.result.Problem, "it holds "+what+" ("+strings.TrimPrefix(s.origin, "&")+")")
 }
 
-// holdsHidden is for what leads to memory or files that the scanner cannot follow.
-func (s *scanner) holdsHidden(what string) {
-	s.holds(what)
+// refuseHidden is for what leads to memory or files that the scanner cannot follow.
+func (s *scanner) refuseHidden(what string) {
+	s.refuse(what)
 	s.result.Partial = true
 }
 
 func (s *scanner) scanRegion(r region) {
-	switch r.sort {
-	case entries:
-		if t := s.tableOf(r); r.shape.key.follows || r.shape.elem.follows || s.image.taking {
+	switch r.kind {
+	case mapRegion:
+		if t := s.copyMap(r); r.layout.key.follows || r.layout.elem.follows || s.image.taking {
 			for _, i := range t.order {
-				s.scan(r.shape.key, t.key(i), 0)
-				s.scan(r.shape.elem, t.value(i), 0)
+				s.scan(r.layout.key, t.key(i), 0)
+				s.scan(r.layout.elem, t.value(i), 0)
 			}
 		}
-	case values:
-		for i := uintptr(0); i < r.count && !r.shape.dense; i++ {
-			s.scan(r.shape, unsafe.Add(r.start, i*r.shape.size), 0)
+	case valueRegion:
+		for i := uintptr(0); i < r.count && !r.layout.dense; i++ {
+			s.scan(r.layout, unsafe.Add(r.start, i*r.layout.size), 0)
 		}
-	case identity, outline:
+	case opaqueRegion, splitRegion:
 	}
 }
 
-func (s *scanner) scan(of *shape, p unsafe.Pointer, depth int) {
+func (s *scanner) scan(of *layout, p unsafe.Pointer, depth int) {
 	if depth > maxDepth {
 		panic(abandoned("its values nest too deeply (" + s.origin + ")"))
 	}
 	switch {
 	case of.dense || of.kind == reflect.String:
 	case of.resource != "":
-		s.holds(of.resource)
+		s.refuse(of.resource)
 	case of.kind == reflect.Struct:
 		for _, f := range of.fields {
 			at := unsafe.Add(p, f.offset)
 			if f.kind == reflect.Func && f.PkgPath() != "context" && load(at) != nil && checkpoint.IsStandard(of.PkgPath()) {
 				s.noteFunction(load(at), true)
 			}
-			s.scan(f.shape, at, depth+1)
+			s.scan(f.layout, at, depth+1)
 		}
 	case of.kind == reflect.Array:
 		for i := range uintptr(of.Len()) {
@@ -127,15 +128,15 @@ func (s *scanner) scan(of *shape, p unsafe.Pointer, depth int) {
 		}
 	default:
 		if r, ok := s.regionAt(of, p); ok {
-			s.inspect(of, r)
+			s.checkReference(of, r)
 			s.found(r)
 		}
 	}
 }
 
 // regionAt returns what the reference at p leads to, unless that is nothing or a channel with a number.
-func (c *Codec) regionAt(of *shape, p unsafe.Pointer) (r region, ok bool) {
-	r = region{start: load(p), shape: of, count: 1, sort: identity}
+func (c *Codec) regionAt(of *layout, p unsafe.Pointer) (r region, ok bool) {
+	r = region{start: load(p), layout: of, count: 1, kind: opaqueRegion}
 	switch {
 	case r.start == nil:
 		return r, false
@@ -143,28 +144,28 @@ func (c *Codec) regionAt(of *shape, p unsafe.Pointer) (r region, ok bool) {
 		return r, c.Channels.Number(r.start) == 0
 	case of.kind == reflect.Map:
 		c.target(of)
-		r.sort = entries
+		r.kind = mapRegion
 	case of.kind == reflect.Slice:
-		r.shape, r.count, r.sort = c.target(of), uintptr((*slice)(p).capacity), values
-	case of.kind == reflect.Pointer && !c.target(of).sealed:
-		r.shape, r.sort = of.elem, values
+		r.layout, r.count, r.kind = c.target(of), uintptr((*slice)(p).capacity), valueRegion
+	case of.kind == reflect.Pointer && !c.target(of).opaque:
+		r.layout, r.kind = of.elem, valueRegion
 	}
 	return r, r.size() > 0
 }
 
-// inspect notes what makes a reference of no use to a checkpoint.
-func (s *scanner) inspect(of *shape, r region) {
+// checkReference notes what makes a reference of no use to a checkpoint.
+func (s *scanner) checkReference(of *layout, r region) {
 	switch {
 	case of.kind == reflect.UnsafePointer:
-		if _, static := distance(r.start); !static {
-			s.holdsHidden("an unsafe.Pointer")
+		if _, static := staticOffset(r.start); !static {
+			s.refuseHidden("an unsafe.Pointer")
 		}
 	case of.kind == reflect.Pointer && of.elem.resource != "" && !slices.Contains(streams[:], (*os.File)(r.start)):
-		s.holdsHidden(of.elem.resource)
+		s.refuseHidden(of.elem.resource)
 	case of.kind == reflect.Func && of.PkgPath() != "context":
 		name := runtime.FuncForPC(*(*uintptr)(r.start)).Name()
-		if _, static := distance(r.start); !static && !runtimepath.IsMachinery(checkpoint.PackageOf(name)) {
-			s.holdsHidden("a closure, whose variables ddgen cannot see")
+		if _, static := staticOffset(r.start); !static && !runtimepath.IsMachinery(checkpoint.PackageOf(name)) {
+			s.refuseHidden("a closure, whose variables ddgen cannot see")
 		}
 		s.noteFunction(r.start, false)
 	}
