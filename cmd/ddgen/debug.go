@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -15,7 +14,6 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/ddgen/ddgen/internal/analysis/model"
-	"github.com/ddgen/ddgen/internal/base/protocol"
 	"github.com/ddgen/ddgen/internal/build"
 	"github.com/ddgen/ddgen/internal/build/cmdline"
 	"github.com/ddgen/ddgen/internal/history/display"
@@ -272,12 +270,13 @@ func (d *debugging) openExecutable(ctx context.Context, _ func(func())) (*consol
 	if err != nil {
 		return nil, err
 	}
-	if contents, err := os.ReadFile(path); err != nil {
-		return nil, err
-	} else if !bytes.Contains(contents, []byte(protocol.ConsoleVariable)) {
+	legacy, err := launch.IsLegacy(path)
+	if errors.Is(err, launch.ErrNoRuntime) {
 		return nil, fmt.Errorf("%s has no control point; make it with 'ddgen build'", args[0])
+	} else if err != nil {
+		return nil, err
 	}
-	return d.launch(ctx, launch.Program{Path: path, Args: args[1:], Env: os.Environ()})
+	return d.launch(ctx, launch.Program{Path: path, Args: args[1:], Env: os.Environ(), Legacy: legacy})
 }
 
 func (d *debugging) launch(ctx context.Context, program launch.Program) (*console.Session, error) {

@@ -57,7 +57,8 @@ func ServeExec(args []string) (int, error) {
 	case job.Collect != "":
 		return 0, keep(program, job.Collect)
 	case job.Plain:
-		return passOn(launch.Supervise(program.Command(launch.Inherited())))
+		task := launch.Task{Program: program, Streams: launch.Inherited()}
+		return passOn(task.Run(nil))
 	case job.Run == "":
 		return 0, errors.New("this test would run unrecorded, because go list rejects the build")
 	}

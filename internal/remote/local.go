@@ -14,13 +14,15 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/ddgen/ddgen/internal/base/job"
 	"github.com/ddgen/ddgen/internal/base/protocol"
+	"github.com/ddgen/ddgen/internal/run/launch"
 )
 
 // List returns the greetings of this user's processes that listen on this machine, by process id.
 // It halts none, and removes the sockets of those that have ended. Of one that does not answer, it gives only the PID.
 func List() ([]protocol.Hello, error) {
-	dir, err := protocol.SocketDir()
+	dir, err := launch.SocketDir()
 	if err != nil {
 		return nil, err
 	}
@@ -59,7 +61,7 @@ func listener(entry fs.DirEntry) (pid int, ok bool) {
 
 // SweepSockets removes the sockets of processes that have ended. It disturbs no process that runs.
 func SweepSockets() {
-	entries, _ := os.ReadDir(protocol.SocketDirName()) // most users have none
+	entries, _ := os.ReadDir(launch.Settings().Sockets) // most users have none
 	for _, entry := range entries {
 		if pid, ok := listener(entry); ok && hasEnded(pid) {
 			// The id may be of another namespace, so it takes a refused connection, on which Dial removes the socket.
@@ -81,7 +83,7 @@ func hasEnded(pid int) bool {
 
 // Dial connects to the control point of a process on this machine. Nothing has been read from the connection.
 func Dial(pid int) (net.Conn, error) {
-	dir, err := protocol.SocketDir()
+	dir, err := launch.SocketDir()
 	if err != nil {
 		return nil, err
 	}
@@ -92,5 +94,5 @@ func Dial(pid int) (net.Conn, error) {
 	} else if !errors.Is(err, fs.ErrNotExist) {
 		return connection, err
 	}
-	return nil, fmt.Errorf("process %d does not listen; start it with %s=1", pid, protocol.ListenVariable)
+	return nil, fmt.Errorf("process %d does not listen; start it with %s=1", pid, job.ListenVariable)
 }

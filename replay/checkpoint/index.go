@@ -8,14 +8,6 @@ import (
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
-// The variables of the environment that make a replay write an index, or follow a route.
-// It removes them before the program's own code runs.
-const (
-	IndexVariable = "DDGEN_INDEX"       // the file to write
-	AvoidVariable = "DDGEN_INDEX_AVOID" // its lines are what earlier attempts died of; see [ProgressSuffix]
-	RouteVariable = "DDGEN_ROUTE"       // a file of [Route.Append]
-)
-
 // ProgressSuffix, after the name of the index, names a file that begins with the count of
 // replayed events in 8 bytes. The line after that names what is being read at the risk of a crash.
 const ProgressSuffix = ".progress"

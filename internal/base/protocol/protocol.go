@@ -18,17 +18,6 @@ import (
 // Version changes when an older peer would misread a message. A new field or operation does not change it.
 const Version = 1
 
-// The environment variables that give a process its control point.
-const (
-	// ListenVariable asks the process to listen in [SocketDir]. If it is [ListenAndWait],
-	// the process stays at its beginning until a console has attached.
-	ListenVariable = "DDGEN_LISTEN"
-	ListenAndWait  = "wait"
-	// ConsoleVariable names the socket of the console that started the process,
-	// which stays at its beginning, and ends when that console is gone.
-	ConsoleVariable = "DDGEN_CONSOLE"
-)
-
 // A Hello introduces a process.
 type Hello struct {
 	Version int

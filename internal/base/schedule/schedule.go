@@ -11,9 +11,8 @@ import (
 	"github.com/ddgen/ddgen/replay/search"
 )
 
-// Variable names a folder with an OrderFile, and so puts a program under a scheduler, which writes a JournalFile there.
+// The files in the folder of a job.Search. The scheduler reads the first and writes the second.
 const (
-	Variable    = "DDGEN_SCHEDULE"
 	OrderFile   = "schedule.txt"
 	JournalFile = "journal.txt"
 )

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/ddgen/ddgen/internal/analysis/findings"
+	"github.com/ddgen/ddgen/internal/base/job"
 	"github.com/ddgen/ddgen/internal/base/stacks"
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/logging/trace"
@@ -115,9 +116,7 @@ const freeRun = 5 * time.Second
 // endsFreely reports whether a target ends when nothing controls or records it.
 // A loop may only count up a plain variable, and that cannot be seen.
 func (s *explorer) endsFreely(ctx context.Context, target *Target) (bool, error) {
-	command := s.command(target, false)
-	command.Env = append(command.Env, "DDGEN_OUT="+os.DevNull)
-	_, stopped, err := supervise(ctx, command, min(s.Timeout, freeRun))
+	_, stopped, err := supervise(ctx, s.task(target, false, job.Job{Out: os.DevNull}), min(s.Timeout, freeRun))
 	return !stopped, err
 }
 

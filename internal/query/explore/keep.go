@@ -159,12 +159,12 @@ func (s *explorer) replay(ctx context.Context, v *view) error {
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
-	prepared, err := rerun.Prepare(v.run, v.run.Processes[0], rerun.Options{Note: func(string, ...any) {}, Env: []string{quickRaceExit(os.Environ())}})
+	prepared, err := rerun.Prepare(v.run, v.run.Processes[0], rerun.Options{Env: []string{quickRaceExit(os.Environ())}})
 	if err != nil {
 		return err
 	}
 	defer prepared.Close()
-	exit, stopped, err := supervise(ctx, prepared.Command, s.Timeout)
+	exit, stopped, err := supervise(ctx, &prepared.Task, s.Timeout)
 	if err != nil {
 		return err
 	}

@@ -81,13 +81,13 @@ func (s *explorer) judgeNear(ctx context.Context, r *Report) error {
 // tryOldProgram checks that the run's own program still fails here. If not, it is not the code that has changed the result.
 func (s *explorer) tryOldProgram(ctx context.Context, r *Report) error {
 	process, like := s.Near.Process(), s.targets[0]
-	binary, err := rerun.Program(process, "")
+	kept, err := rerun.Program(process, rerun.Options{})
 	if err != nil {
 		r.Notes = append(r.Notes, "it is not known that the run's own program would fail here: "+err.Error())
 		return nil
 	}
 	old := &Target{Name: like.Name, test: like.test, program: like.program}
-	old.program.Path, old.program.Args = binary, process.Trace.Header.Args[1:]
+	old.program.Path, old.program.Legacy, old.program.Args = kept.Path, kept.Legacy, process.Trace.Header.Args[1:]
 	for range maxAttempts {
 		t := &trial{target: old, order: s.Near.Order}
 		if err := s.runOnce(ctx, t); err != nil || !t.done || len(t.findings) > 0 || t.abandoned != "" {
@@ -95,7 +95,7 @@ func (s *explorer) tryOldProgram(ctx context.Context, r *Report) error {
 		}
 	}
 	const passes = "the run's own program no longer fails under its schedule, so this search says little about a fix"
-	if changed := rerun.ChangedVariables(process, binary, like.environment(true)); len(changed) > 0 {
+	if changed := rerun.ChangedVariables(process, kept.Path, like.environment(true)); len(changed) > 0 {
 		r.Unsound = "--near: " + passes + "; set these environment variables as they were for the run: " + some(changed)
 	} else {
 		r.Notes = append(r.Notes, passes+"; the failure depends on files, or on something else that is not recorded")

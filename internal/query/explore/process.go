@@ -2,7 +2,6 @@ package explore
 
 import (
 	"context"
-	"os/exec"
 	"syscall"
 	"time"
 
@@ -10,12 +9,12 @@ import (
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
-// supervise runs command until it ends, its time is up or ctx ends, and reports whether it had to be stopped.
+// supervise runs a task until it ends, its time is up or ctx ends, and reports whether it had to be stopped.
 // Every process of a search is started here. The signals that are meant for ddgen do not reach it, so one that ends it is its own.
-func supervise(ctx context.Context, command *exec.Cmd, timeout time.Duration) (exit trace.Exit, stopped bool, err error) {
+func supervise(ctx context.Context, task *launch.Task, timeout time.Duration) (exit trace.Exit, stopped bool, err error) {
 	const grace = time.Second
-	command.WaitDelay = grace // its children may keep its output open
-	child, err := launch.Start(command)
+	task.WaitDelay = grace // its children may keep its output open
+	child, err := task.Start()
 	if err != nil {
 		return exit, false, err
 	}
@@ -27,7 +26,7 @@ func supervise(ctx context.Context, command *exec.Cmd, timeout time.Duration) (e
 		return child.Exit(), false, nil
 	case <-ctx.Done():
 	case <-time.After(timeout):
-		_ = command.Process.Signal(syscall.SIGQUIT) // for the stacks; it may just have ended
+		child.Signal(syscall.SIGQUIT) // for the stacks
 		select {
 		case <-child.Done():
 		case <-time.After(grace):

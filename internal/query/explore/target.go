@@ -5,12 +5,12 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"os/exec"
 	"regexp"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/ddgen/ddgen/internal/base/job"
 	"github.com/ddgen/ddgen/internal/base/schedule"
 	"github.com/ddgen/ddgen/internal/run/launch"
 )
@@ -47,12 +47,11 @@ type Target struct {
 }
 
 // command returns the words that start the target.
-func (t *Target) command() []string {
-	words := append(slices.Clip(t.program.Exec), t.program.Path)
-	if t.pattern != "" {
-		words = append(words, "-test.run="+t.pattern)
+func (t *Target) arguments() []string {
+	if t.pattern == "" {
+		return t.program.Args
 	}
-	return append(words, t.program.Args...)
+	return slices.Concat([]string{"-test.run=" + t.pattern}, t.program.Args)
 }
 
 // environment returns the target's settings. replayed says that the run is to be kept.
@@ -154,12 +153,10 @@ func Named(targets []*Target, name string) []*Target {
 var testName = regexp.MustCompile(`(?m)^(Test|Example|Fuzz)[\pL\pN_]*$`)
 
 func list(ctx context.Context, program launch.Program, timeout time.Duration) ([]string, error) {
-	args := slices.Concat(program.Exec, []string{program.Path, "-test.list=."}, program.Args)
-	command := exec.Command(args[0], args[1:]...)
-	command.Dir, command.Env = program.Dir, append(slices.Clip(program.Env), "DDGEN_OUT="+os.DevNull, quickRaceExit(program.Env))
 	var output, complaints bytes.Buffer
-	command.Stdout, command.Stderr = &output, &complaints
-	exit, stopped, err := supervise(ctx, command, timeout)
+	task := &launch.Task{Program: program, Job: job.Job{Out: os.DevNull}, Streams: launch.Streams{Out: &output, Err: &complaints}}
+	task.Args, task.Env = slices.Concat([]string{"-test.list=."}, program.Args), append(slices.Clip(program.Env), quickRaceExit(program.Env))
+	exit, stopped, err := supervise(ctx, task, timeout)
 	switch {
 	case ctx.Err() != nil:
 		return nil, context.Cause(ctx)

@@ -5,16 +5,17 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/ddgen/ddgen/internal/analysis/findings"
+	"github.com/ddgen/ddgen/internal/base/job"
 	"github.com/ddgen/ddgen/internal/base/schedule"
 	"github.com/ddgen/ddgen/internal/base/wire"
 	"github.com/ddgen/ddgen/internal/run/exits"
+	"github.com/ddgen/ddgen/internal/run/launch"
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
@@ -173,16 +174,15 @@ func (s *explorer) timeoutOf(target *Target) time.Duration {
 	return min(s.Timeout, 2*time.Second+20*target.longest)
 }
 
-// command gives the program a folder for temporary files that goes with the search, since a schedule
+// task gives the program a folder for temporary files that goes with the search, since a schedule
 // that fails leaves them behind. A run that is to be replayed has the environment that its replay will have.
-func (s *explorer) command(target *Target, replayed bool) *exec.Cmd {
-	words := target.command()
-	command := exec.Command(words[0], words[1:]...)
-	command.Dir, command.Env = target.program.Dir, target.environment(replayed)
+func (s *explorer) task(target *Target, replayed bool, j job.Job) *launch.Task {
+	task := &launch.Task{Program: target.program, Job: j}
+	task.Args, task.Env = target.arguments(), target.environment(replayed)
 	if !replayed {
-		command.Env = append(command.Env, "TMPDIR="+s.scratch)
+		task.Env = append(task.Env, "TMPDIR="+s.scratch)
 	}
-	return command
+	return task
 }
 
 func (s *explorer) execute(ctx context.Context, t *trial, dir string) (pid int, err error) {
@@ -194,14 +194,13 @@ func (s *explorer) execute(ctx context.Context, t *trial, dir string) (pid int, 
 		return 0, err
 	}
 	defer output.Close()
-	command := s.command(t.target, t.whole)
-	command.Stdout, command.Stderr = output, output
-	command.Env = append(command.Env, "DDGEN_OUT="+dir, schedule.Variable+"="+dir)
+	task := s.task(t.target, t.whole, job.Job{Out: dir, Search: job.Search{Dir: dir}})
+	task.Streams = launch.Streams{Out: output, Err: output}
 	if !t.whole {
-		command.Env = append(command.Env, "DDGEN_KEEP_PROGRAM=0")
+		task.Job.KeepProgram = new(false)
 	}
 	began := time.Now()
-	exit, stopped, err := supervise(ctx, command, cmp.Or(t.timeout, s.timeoutOf(t.target)))
+	exit, stopped, err := supervise(ctx, task, cmp.Or(t.timeout, s.timeoutOf(t.target)))
 	if err != nil {
 		return 0, err
 	}
@@ -209,7 +208,7 @@ func (s *explorer) execute(ctx context.Context, t *trial, dir string) (pid int, 
 	if stopped { // whatever its status is, since a program may take SIGQUIT for a request to end well
 		t.abandoned = timedOut
 	}
-	return command.Process.Pid, nil
+	return task.PID, nil
 }
 
 // noteEnd writes into the run how the process ended, and returns the path of its trace.

@@ -12,7 +12,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/ddgen/ddgen/internal/base/protocol"
+	"github.com/ddgen/ddgen/internal/base/job"
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/history/display"
 	"github.com/ddgen/ddgen/internal/remote"
@@ -94,7 +94,7 @@ func attach(survey *agent.Survey, selectors []string, dial func(agent.Process) (
 	case len(g.absent) > 0:
 		return nil, errors.New("no process can be attached to: " + strings.Join(g.absent, "; "))
 	}
-	return nil, fmt.Errorf("no process listens for a console; start a program that ddgen built with %s=1", protocol.ListenVariable)
+	return nil, fmt.Errorf("no process listens for a console; start a program that ddgen built with %s=1", job.ListenVariable)
 }
 
 func connect(p agent.Process, dial func(agent.Process) (io.ReadWriteCloser, error)) (*member, error) {
@@ -137,7 +137,7 @@ func selects(selector string, p agent.Process) bool {
 
 func unknownSelector(survey *agent.Survey, selector string) error {
 	const few = 8
-	text := fmt.Sprintf("no process %q listens for a console; a program does if it is started with %s=1", selector, protocol.ListenVariable)
+	text := fmt.Sprintf("no process %q listens for a console; a program does if it is started with %s=1", selector, job.ListenVariable)
 	var known []string
 	for _, p := range survey.Processes[:min(len(survey.Processes), few)] {
 		known = append(known, describe(p.Program, p.PID, p.Agent))

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/ddgen/ddgen/internal/analysis/snapshots"
+	"github.com/ddgen/ddgen/internal/base/job"
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/history/display"
 	"github.com/ddgen/ddgen/internal/run/rerun"
@@ -58,9 +59,7 @@ func (v *Values) Replay(numbers ...uint64) error {
 	}
 	v.note("replaying %s to read the maps, slices and pointers of %s; --no-replay leaves them out",
 		display.Clean(v.series.Process.ID), display.Count(planned, "snapshot"))
-	exit, failure := rerun.Replay(v.run, v.series.Process, rerun.Options{Note: v.note, Env: []string{
-		recall.PlanVariable + "=" + planPath,
-		recall.ResultsVariable + "=" + resultsPath,
+	exit, failure := rerun.Replay(v.run, v.series.Process, rerun.Options{Note: v.note, Job: job.Job{Values: job.Values{Plan: planPath, Results: resultsPath}}, Env: []string{
 		// Nothing orders the reading after a goroutine that sits in uninstrumented code, and a report would fail a test.
 		"GORACE=report_bugs=0",
 	}})

@@ -15,10 +15,10 @@ import (
 	"time"
 
 	"github.com/ddgen/ddgen/internal/analysis/findings"
+	"github.com/ddgen/ddgen/internal/base/job"
 	"github.com/ddgen/ddgen/internal/base/stacks"
 	"github.com/ddgen/ddgen/internal/base/wire"
 	"github.com/ddgen/ddgen/internal/history"
-	"github.com/ddgen/ddgen/internal/runtime/modes/probe"
 	"github.com/ddgen/ddgen/internal/scratch"
 	"github.com/ddgen/ddgen/logging/trace"
 )
@@ -38,9 +38,10 @@ const (
 
 // A Watch is that of one process.
 type Watch struct {
+	File string // where the process's probe is to write, or "" if it cannot be watched
+
 	run    string
 	dir    *scratch.Dir
-	dumps  string // the probe's file
 	trace  string // the path, once it is known
 	finder findings.HangFinder
 
@@ -61,13 +62,10 @@ type Deadlock struct {
 func New(run string) *Watch {
 	w := &Watch{run: run}
 	if dir, err := scratch.New("stacks"); err == nil {
-		w.dir, w.dumps = dir, filepath.Join(dir.Path, "dump")
+		w.dir, w.File = dir, filepath.Join(dir.Path, "dump")
 	}
 	return w
 }
-
-// Setting returns the entry of the environment that asks the process for dumps.
-func (w *Watch) Setting() string { return probe.Variable + "=" + w.dumps }
 
 // Close removes the dumps. The process must have ended.
 func (w *Watch) Close() {
@@ -81,11 +79,13 @@ func (w *Watch) Close() {
 func (w *Watch) Await(ctx context.Context, pid int, warn func(string)) *Deadlock {
 	rest := poll
 	for pause(ctx, poll) {
-		text, err := os.ReadFile(w.dumps)
+		text, err := os.ReadFile(w.File)
 		if err != nil {
 			continue
 		}
-		began, sighting := time.Now(), probe.ParseSighting(string(text))
+		began := time.Now()
+		result, _ := job.ParseResult(string(text)) // other text is the dump of no process
+		sighting := result.Dump
 		if sighting.PID != pid { // a wrapper has forked, and its child is not ddgen's to end
 			return nil
 		}
@@ -101,7 +101,7 @@ func (w *Watch) Await(ctx context.Context, pid int, warn func(string)) *Deadlock
 				break
 			}
 		}
-		_ = os.Remove(w.dumps) // asks for the next, which is then later than this reading of the trace
+		_ = os.Remove(w.File) // asks for the next, which is then later than this reading of the trace
 	}
 	return nil
 }
@@ -116,7 +116,7 @@ func pause(ctx context.Context, d time.Duration) bool {
 }
 
 // judge returns why the process should be ended, if this sighting and the one before it prove the same deadlock.
-func (w *Watch) judge(sighting probe.Sighting, warn func(string)) (message string) {
+func (w *Watch) judge(sighting job.Dump, warn func(string)) (message string) {
 	wasAsleep, previous := w.asleep, w.suspected
 	w.asleep, w.suspected = sighting.Asleep && !w.awaitsTimer(), nil
 	if w.asleep {
@@ -125,7 +125,7 @@ func (w *Watch) judge(sighting probe.Sighting, warn func(string)) (message strin
 		}
 		return ""
 	}
-	dump := stacks.Parse(sighting.Dump)
+	dump := stacks.Parse(sighting.Stacks)
 	if dump.Err != nil {
 		w.warnOnce(warn, "ddgen: this process is not watched for deadlocks: "+dump.Err.Error())
 	}

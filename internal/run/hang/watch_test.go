@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/ddgen/ddgen/internal/analysis/findings"
-	"github.com/ddgen/ddgen/internal/runtime/modes/probe"
+	"github.com/ddgen/ddgen/internal/base/job"
 )
 
 func TestAllMustBeAsleepTwiceInARow(t *testing.T) {
@@ -15,7 +15,7 @@ func TestAllMustBeAsleepTwiceInARow(t *testing.T) {
 		if i == 3 {
 			want = findings.AllAsleep
 		}
-		if got := w.judge(probe.Sighting{Asleep: asleep}, func(text string) { t.Error(text) }); got != want {
+		if got := w.judge(job.Dump{Asleep: asleep}, func(text string) { t.Error(text) }); got != want {
 			t.Errorf("sighting %d: got %q", i, got)
 		}
 	}
@@ -25,7 +25,7 @@ func TestAnUnreadableDumpIsToldOfOnce(t *testing.T) {
 	var w Watch
 	var warnings []string
 	for range 3 {
-		if got := w.judge(probe.Sighting{Dump: "goroutine 1 <new>:\n"}, func(text string) { warnings = append(warnings, text) }); got != "" {
+		if got := w.judge(job.Dump{Stacks: "goroutine 1 <new>:\n"}, func(text string) { warnings = append(warnings, text) }); got != "" {
 			t.Errorf("got the verdict %q", got)
 		}
 	}

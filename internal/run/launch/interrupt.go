@@ -32,3 +32,12 @@ func Interruptible(parent context.Context) (ctx context.Context, release func())
 		cancel(nil)
 	}
 }
+
+// notify leaves ignored signals, as under nohup, ignored: children inherit that only while there is no handler.
+func notify(to chan<- os.Signal, signals []os.Signal) {
+	for _, s := range signals {
+		if !signal.Ignored(s) {
+			signal.Notify(to, s)
+		}
+	}
+}

@@ -10,19 +10,9 @@ import (
 	"time"
 )
 
-// Run is [exec.Cmd.Run] for a process that dies with ddgen.
-func Run(command *exec.Cmd) error {
-	ended, err := startTied(command)
-	if err != nil {
-		return err
-	}
-	return <-ended
-}
-
 // startTied starts a process that dies with ddgen, however ddgen ends. Its own children do not.
-// The channel gives the result of [exec.Cmd.Wait].
-func startTied(command *exec.Cmd) (<-chan error, error) {
-	started, ended := make(chan error), make(chan error, 1)
+func startTied(command *exec.Cmd) (*Child, error) {
+	child, started := &Child{command: command, done: make(chan struct{})}, make(chan error)
 	askForDeathSignal(command)
 	go func() {
 		// The death signal follows the thread, which must therefore outlast the child.
@@ -36,12 +26,15 @@ func startTied(command *exec.Cmd) (<-chan error, error) {
 		started <- nil
 		returned := make(chan struct{})
 		go untieWhenGone(command.Process, untie, returned)
-		err := command.Wait()
+		child.err = command.Wait()
 		close(returned)
 		untie()
-		ended <- err
+		close(child.done)
 	}()
-	return ended, <-started
+	if err := <-started; err != nil {
+		return nil, err
+	}
+	return child, nil
 }
 
 // untieWhenGone covers a Wait that outlasts its process, because a child of that keeps its output open.

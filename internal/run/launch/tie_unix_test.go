@@ -46,7 +46,7 @@ func TestEndedProcessIsUntiedWhileItsOutputIsOpen(t *testing.T) {
 	defer input.Close()
 	command := exec.Command("sh", "-c", "cat <&3 &")
 	command.Stdout, command.ExtraFiles = io.Discard, []*os.File{input}
-	ended, err := startTied(command)
+	child, err := startTied(command)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -63,5 +63,5 @@ func TestEndedProcessIsUntiedWhileItsOutputIsOpen(t *testing.T) {
 		t.Error("the id of a process that has ended would still be killed")
 	}
 	hold.Close()
-	<-ended
+	<-child.Done()
 }

@@ -16,7 +16,7 @@ import (
 )
 
 // causes lists what may have made a replay fail, those with evidence first.
-func (a *attempt) causes() []string {
+func (a *Attempt) causes() []string {
 	var evident, possible []string
 	note := func(evidence bool, cause string) {
 		if evidence {
@@ -29,7 +29,7 @@ func (a *attempt) causes() []string {
 	if a.starved && len(a.stuck) > 0 {
 		note(reading || a.stuckIn("os/exec."), "a read of the standard input by uninstrumented code, which is not recorded: give the input again with --stdin FILE")
 	}
-	if a.Binary != "" {
+	if a.options.Binary != "" {
 		note(true, "the edited build: it must do the same operations, in the same order within each function")
 	}
 	if named, others := a.changedVariables(); len(named) > 0 {
@@ -58,7 +58,7 @@ func (a *attempt) causes() []string {
 }
 
 // suspectPackages puts first the packages in which a stalled goroutine is, and reports whether there are any.
-func (a *attempt) suspectPackages() (patterns []string, evidence bool) {
+func (a *Attempt) suspectPackages() (patterns []string, evidence bool) {
 	for _, c := range a.stuck {
 		// Of the standard library, only what started goroutines is worth naming.
 		pkg := packageOf(c.callee)
@@ -88,10 +88,10 @@ func few(names []string, separator string) string {
 var incidental = []string{"_", "PWD", "OLDPWD", "SHLVL", "PATH", "GODEBUG", "GOMAXPROCS", "GOCOVERDIR"}
 
 // changedVariables returns those whose names occur in the program, and the others.
-func (a *attempt) changedVariables() (named, others []string) {
+func (a *Attempt) changedVariables() (named, others []string) {
 	program, _ := os.ReadFile(a.binary) // if it is gone, it names nothing
 	now := map[string]string{}
-	for _, setting := range append(os.Environ(), a.Env...) {
+	for _, setting := range append(os.Environ(), a.options.Env...) {
 		name, value, _ := strings.Cut(setting, "=")
 		now[name] = wire.HashSetting(value)
 	}

@@ -14,7 +14,7 @@ import (
 
 // makeExecutable replaces a binary that cannot be executed where it is by a copy in the scratch folder.
 // Archives and uploads lose the execute bit, and the run may be read-only or on a file system that executes nothing.
-func (a *attempt) makeExecutable() error {
+func (a *Attempt) makeExecutable() error {
 	if isExecutable(a.binary) {
 		return nil
 	}
@@ -28,7 +28,7 @@ func (a *attempt) makeExecutable() error {
 
 // programArguments returns the recorded arguments. A program may start itself again by the first,
 // so if that is gone, as after 'ddgen run', it becomes a path of the same name to the replay's binary.
-func (a *attempt) programArguments() []string {
+func (a *Attempt) programArguments() []string {
 	args := a.header.Args
 	if len(args) == 0 {
 		return nil
@@ -49,7 +49,7 @@ func (a *attempt) programArguments() []string {
 }
 
 // binaryAs gives the binary another name, in a folder of its own.
-func (a *attempt) binaryAs(name string, place func(from, to string) error) (string, error) {
+func (a *Attempt) binaryAs(name string, place func(from, to string) error) (string, error) {
 	dir, err := os.MkdirTemp(a.scratch.Path, "exe-")
 	if err != nil {
 		return "", err

@@ -26,7 +26,7 @@ func TestAProgramCanStartItselfInAReplay(t *testing.T) {
 		t.Fatal(err)
 	}
 	arguments := func(binary, first string) []string {
-		a := &attempt{binary: binary, scratch: dir, header: trace.Header{Args: []string{first, "-v"}, Dir: dir.Path}}
+		a := &Attempt{binary: binary, scratch: dir, header: trace.Header{Args: []string{first, "-v"}, Dir: dir.Path}}
 		return a.programArguments()
 	}
 	if got := arguments(starter, gone); filepath.Base(got[0]) != "server" || !isExecutable(got[0]) || got[1] != "-v" {

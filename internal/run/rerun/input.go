@@ -3,7 +3,6 @@ package rerun
 import (
 	"fmt"
 	"os"
-	"os/exec"
 
 	"github.com/ddgen/ddgen/logging/trace"
 )
@@ -12,29 +11,29 @@ import (
 //
 // Recorded reads never reach it. Where the recording had data, any other read must
 // not pass for the end of that data, so it waits, and the stall is reported.
-func (a *attempt) connectInput(command *exec.Cmd) (disconnect func(), err error) {
+func (a *Attempt) connectInput() error {
 	switch {
-	case a.Stdin != "":
-		file, err := os.Open(a.Stdin)
+	case a.options.Stdin != "":
+		file, err := os.Open(a.options.Stdin)
 		if err != nil {
-			return nil, fmt.Errorf("--stdin: %w", err)
+			return fmt.Errorf("--stdin: %w", err)
 		}
-		command.Stdin = file
-		return func() { file.Close() }, nil
+		a.Task.Streams.In, a.files = file, []*os.File{file}
+		return nil
 	case wasPiped(a.process.Trace):
 		reader, writer, err := os.Pipe()
 		if err != nil {
-			return nil, err
+			return err
 		}
-		command.Stdin, a.starved = reader, true
-		return func() { reader.Close(); writer.Close() }, nil
+		a.Task.Streams.In, a.files, a.starved = reader, []*os.File{reader, writer}, true
+		return nil
 	}
-	if own, ok := a.Streams.In.(*os.File); ok {
+	if own, ok := a.options.Streams.In.(*os.File); ok {
 		if info, err := own.Stat(); err == nil && info.Mode()&os.ModeDevice != 0 {
-			command.Stdin = own
+			a.Task.Streams.In = own
 		}
 	}
-	return func() {}, nil
+	return nil
 }
 
 func wasPiped(file *trace.File) bool {

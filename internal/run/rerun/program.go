@@ -1,7 +1,6 @@
 package rerun
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"os"
@@ -10,9 +9,9 @@ import (
 	"sync/atomic"
 
 	"github.com/ddgen/ddgen/internal/base/seal"
-	"github.com/ddgen/ddgen/internal/base/verdict"
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/history/display"
+	"github.com/ddgen/ddgen/internal/run/launch"
 )
 
 // ErrUntrusted is wrapped by the error for a run from elsewhere to whose execution the user has not consented.
@@ -23,36 +22,47 @@ var trusted atomic.Bool
 // Trust says whether the user lets this command execute runs that came from elsewhere.
 func Trust(consent bool) { trusted.Store(consent) }
 
-// Program returns the executable that replays a process: edited if that is not empty, and else the run's copy.
+// Program returns the executable that replays a process: that of the options, or else the run's copy.
 //
-// Whatever starts a stored program must get its path here, since this is where the user's consent is checked.
-func Program(process *history.Process, edited string) (string, error) {
-	path, err := findBinary(process, edited)
-	if err != nil || trusted.Load() {
-		return path, err
+// Whatever starts a stored program must get it here, since this is where the user's consent is checked.
+func Program(process *history.Process, options Options) (launch.Program, error) {
+	path, err := findBinary(process, options.Binary)
+	if err != nil {
+		return launch.Program{}, err
 	}
+	legacy, err := launch.IsLegacy(path)
+	switch {
+	case options.Binary == "": // a copy that cannot be used fails when it is started
+	case errors.Is(err, launch.ErrNoRuntime):
+		return launch.Program{}, fmt.Errorf("--binary: %s does not record; make it with 'ddgen build' or 'ddgen test -c'", options.Binary)
+	case err != nil:
+		return launch.Program{}, fmt.Errorf("--binary: %w", err)
+	}
+	if !options.Trust && !trusted.Load() {
+		if err := checkSeal(process, path, options.Binary != ""); err != nil {
+			return launch.Program{}, err
+		}
+	}
+	path, err = filepath.Abs(path)
+	return launch.Program{Path: path, Legacy: legacy}, err
+}
+
+func checkSeal(process *history.Process, path string, edited bool) error {
 	name := display.Clean(process.ID)
 	switch header, program := seal.Check(process.Trace.Path, path); {
-	case !header && edited != "":
-		return "", fmt.Errorf("%s was not recorded by you on this machine, and would choose the program's arguments and folder; %w", name, ErrUntrusted)
+	case !header && edited:
+		return fmt.Errorf("%s was not recorded by you on this machine, and would choose the program's arguments and folder; %w", name, ErrUntrusted)
 	case !header:
-		return "", fmt.Errorf("%s was not recorded by you on this machine, and a replay executes the program that came with it; %w", name, ErrUntrusted)
-	case !program && edited == "":
-		return "", fmt.Errorf("the program that is kept with %s has changed since it was recorded, and a replay executes it; %w", name, ErrUntrusted)
+		return fmt.Errorf("%s was not recorded by you on this machine, and a replay executes the program that came with it; %w", name, ErrUntrusted)
+	case !program && !edited:
+		return fmt.Errorf("the program that is kept with %s has changed since it was recorded, and a replay executes it; %w", name, ErrUntrusted)
 	}
-	return path, nil
+	return nil
 }
 
 func findBinary(process *history.Process, edited string) (string, error) {
 	if edited != "" {
-		contents, err := os.ReadFile(edited)
-		if err != nil {
-			return "", fmt.Errorf("--binary: %w", err)
-		}
-		if !bytes.Contains(contents, []byte(verdict.FileVariable)) {
-			return "", fmt.Errorf("--binary: %s does not record; make it with 'ddgen build' or 'ddgen test -c'", edited)
-		}
-		return filepath.Abs(edited)
+		return edited, nil
 	}
 	const remedy = "build the program with ddgen and name it with --binary"
 	header := process.Trace.Header
@@ -63,5 +73,5 @@ func findBinary(process *history.Process, edited string) (string, error) {
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
 		return "", fmt.Errorf("the run has no copy of its program; %s", remedy)
 	}
-	return filepath.Abs(path)
+	return path, nil
 }

@@ -6,14 +6,14 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ddgen/ddgen/internal/base/verdict"
+	"github.com/ddgen/ddgen/internal/base/job"
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/history/display"
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
 // failure ends a report with the likely causes.
-func (a *attempt) failure(format string, args ...any) *Failure {
+func (a *Attempt) failure(format string, args ...any) *Failure {
 	report := fmt.Sprintf(format, args...) + "  likely causes:"
 	for _, cause := range a.causes() {
 		report += "\n    - " + cause
@@ -24,7 +24,7 @@ func (a *attempt) failure(format string, args ...any) *Failure {
 // A cast finds the recording's goroutines by number.
 type cast map[uint64]*history.Goroutine
 
-func (a *attempt) cast() cast {
+func (a *Attempt) cast() cast {
 	c := cast{}
 	for _, g := range a.process.Goroutines {
 		c[g.Number()] = g
@@ -32,7 +32,7 @@ func (a *attempt) cast() cast {
 	return c
 }
 
-func (a *attempt) name(g *history.Goroutine) string {
+func (a *Attempt) name(g *history.Goroutine) string {
 	if g == nil {
 		return "a goroutine that the recording does not have"
 	}
@@ -52,7 +52,7 @@ func recorded(file *trace.File, goroutine, seq uint64) (last trace.Record) {
 }
 
 // at returns "KIND at FILE:LINE", and after it the line's text if withSource is set.
-func (a *attempt) at(kind trace.Kind, site trace.Site, withSource bool) string {
+func (a *Attempt) at(kind trace.Kind, site trace.Site, withSource bool) string {
 	what := cmp.Or(map[trace.Kind]string{trace.Key: "map key", trace.Block: "blocked", trace.End: "end of the goroutine"}[kind], kind.Action(site.Operation))
 	if site.Line == 0 {
 		return what
@@ -68,14 +68,14 @@ func (a *attempt) at(kind trace.Kind, site trace.Site, withSource bool) string {
 }
 
 // siteOf decodes a place's site, which names its file without the folder.
-func (a *attempt) siteOf(p verdict.Place) trace.Site {
+func (a *Attempt) siteOf(p job.Place) trace.Site {
 	decoded, _ := p.Site.Decode()
 	site := trace.Site(decoded)
 	site.File = a.process.Locate(site.Package, site.File)
 	return site
 }
 
-func (a *attempt) diverged(v verdict.Verdict) error {
+func (a *Attempt) diverged(v job.Result) error {
 	if len(v.Places) != 1 {
 		return fmt.Errorf("replay diverged: %s", display.Clean(v.Why))
 	}
@@ -90,7 +90,7 @@ func (a *attempt) diverged(v verdict.Verdict) error {
 }
 
 // endedEarly names the first event that the replay's own trace lacks.
-func (a *attempt) endedEarly(exit trace.Exit, pid int) error {
+func (a *Attempt) endedEarly(exit trace.Exit, pid int) error {
 	paths, _ := trace.List(a.scratch.Path) // it is ours, and if it cannot be read it shows no events
 	i := slices.IndexFunc(paths, func(path string) bool { return strings.Contains(path, fmt.Sprintf("-%d.", pid)) })
 	if i < 0 {
@@ -131,12 +131,12 @@ func (a *attempt) endedEarly(exit trace.Exit, pid int) error {
 const maxStallLines = 12
 
 // stalled says who waits for what. Those that hold the others up come first.
-func (a *attempt) stalled(v verdict.Verdict) error {
+func (a *Attempt) stalled(v job.Result) error {
 	cast, file := a.cast(), a.process.Trace
 	type line struct {
 		rank  int
 		first trace.Record // the goroutine's next event
-		place verdict.Place
+		place job.Place
 		where string // if it is Running
 		alike int
 	}
@@ -144,9 +144,9 @@ func (a *attempt) stalled(v verdict.Verdict) error {
 	folded := map[string]*line{}
 	for _, p := range v.Places {
 		g := cast[p.Goroutine]
-		spent := p.State == verdict.Running && (g == nil || p.Seq >= g.Events)
+		spent := p.State == job.Running && (g == nil || p.Seq >= g.Events)
 		// A goroutine with no events left may have been idle in the recording too, unless it is main.
-		if p.State == verdict.Blocked || spent && p.Goroutine != 1 {
+		if p.State == job.Blocked || spent && p.Goroutine != 1 {
 			continue
 		}
 		c, located := callIn(p.Stack, a.process.Sites())
@@ -175,7 +175,7 @@ func (a *attempt) stalled(v verdict.Verdict) error {
 			fmt.Fprintf(&report, " and %d alike", l.alike-1)
 		}
 		switch {
-		case l.place.State != verdict.Running:
+		case l.place.State != job.Running:
 			fmt.Fprintf(&report, "\n    %s\n", a.wait(l.place, l.first, cast))
 		case l.rank == len(stallOrder):
 			fmt.Fprintf(&report, "\n    %s, after its last recorded event\n", l.where)
@@ -190,31 +190,31 @@ func (a *attempt) stalled(v verdict.Verdict) error {
 	return a.failure("%s", report.String())
 }
 
-var stallOrder = []verdict.State{verdict.Running, verdict.Operating, verdict.Beyond, verdict.Absent, verdict.Queued, verdict.Cancelling, verdict.Sleeping, verdict.Following, verdict.Exiting}
+var stallOrder = []job.State{job.Running, job.Operating, job.Beyond, job.Absent, job.Queued, job.Cancelling, job.Sleeping, job.Following, job.Exiting}
 
-func (a *attempt) wait(p verdict.Place, event trace.Record, cast cast) string {
+func (a *Attempt) wait(p job.Place, event trace.Record, cast cast) string {
 	file := a.process.Trace
 	here := a.at(p.Kind, a.siteOf(p), false)
 	switch p.State {
-	case verdict.Cancelling:
+	case job.Cancelling:
 		return fmt.Sprintf("waits with its %s for the contexts derived from that one, which ended first", here)
-	case verdict.Absent:
+	case job.Absent:
 		return "has not been started by the uninstrumented code that started it in the recording"
-	case verdict.Operating:
+	case job.Operating:
 		if event.Flags&trace.Foreign != 0 {
 			a.awaitsOutsider = true
 			return fmt.Sprintf("waits in its %s for uninstrumented code, which was the other party in the recording", here)
 		}
 		return fmt.Sprintf("waits in its %s for the other party", here)
-	case verdict.Beyond:
+	case job.Beyond:
 		return fmt.Sprintf("has come to its %s, which the recording does not have", here)
-	case verdict.Queued:
+	case job.Queued:
 		for r, err := range file.Causal() {
 			if err == nil && r.Object == event.Object && r.Kind.IsEvent() && r.Order == p.Done+1 {
 				return fmt.Sprintf("waits with its %s for %s: %s", here, a.name(cast[r.Goroutine]), a.at(r.Kind, file.Site(r.Site), false))
 			}
 		}
-	case verdict.Exiting:
+	case job.Exiting:
 		return "waits for the others before it ends the program"
 	}
 	return fmt.Sprintf("waits with its %s for the events that were recorded before it", here)

@@ -13,7 +13,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/ddgen/ddgen/internal/base/verdict"
+	"github.com/ddgen/ddgen/internal/base/job"
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/history/display"
 	"github.com/ddgen/ddgen/internal/run/launch"
@@ -27,11 +27,13 @@ type Options struct {
 	Binary   string        // in place of the recorded one
 	Timeout  time.Duration // of a stall; 0 derives one from the recording
 	RealTime bool
+	Trust    bool              // the user consents to executing a run that came from elsewhere
 	Stdin    string            // a file for the reads of the standard input that were not recorded
 	Env      []string          // settings to add to ddgen's own environment
 	Route    *checkpoint.Route // to follow, or nil to replay every event
+	Job      job.Job           // what else to ask of the process: an index, values or a copy of its program
 	Streams  launch.Streams
-	Note     func(format string, args ...any) // tells the user something; must not be nil
+	Note     func(format string, args ...any) // tells the user something, unless it is nil
 }
 
 // A Failure is a replay that did not repeat its recording. Its text is a report of several lines.
@@ -39,15 +41,18 @@ type Failure struct{ report string }
 
 func (f *Failure) Error() string { return f.report }
 
-// An attempt is one replay of one process.
-type attempt struct {
-	Options
+// An Attempt is one replay of one process. It must be closed.
+type Attempt struct {
+	Task launch.Task
+
+	options        Options
 	run            *history.Run
 	process        *history.Process
 	header         trace.Header
 	names          *display.Names
 	binary         string
-	scratch        *scratch.Dir // holds the verdict, and the replay's own trace
+	scratch        *scratch.Dir // holds the result, and the replay's own trace
+	files          []*os.File   // of its standard input
 	starved        bool         // its standard input is a pipe on which nothing comes
 	stuck          []call       // of a stall
 	awaitsOutsider bool         // in a stall, a goroutine waits for what uninstrumented code did in the recording
@@ -55,113 +60,130 @@ type attempt struct {
 
 // Replay executes a process of run again, and returns how it ended.
 func Replay(run *history.Run, process *history.Process, options Options) (trace.Exit, error) {
-	a := &attempt{Options: options, run: run, process: process, header: process.Trace.Header, names: display.NewNames(run)}
-	if !process.Trace.Replayable() {
-		return trace.Exit{}, fmt.Errorf("cannot replay %s: %s", process.Trace.Path, process.Trace.Damage)
-	}
-	var err error
-	a.binary, err = Program(process, a.Binary)
+	a, err := Prepare(run, process, options)
 	if err != nil {
 		return trace.Exit{}, err
 	}
-	a.scratch, err = scratch.New("replay")
-	if err != nil {
-		return trace.Exit{}, err
-	}
-	defer a.scratch.Remove()
-	command, err := a.command()
-	if err != nil {
-		return trace.Exit{}, err
-	}
-	closeInput, err := a.connectInput(command)
-	if err != nil {
-		return trace.Exit{}, err
-	}
-	defer closeInput()
-	return a.supervise(command)
+	defer a.Close()
+	return a.supervise()
 }
 
-func (a *attempt) command() (*exec.Cmd, error) {
-	recording, err := filepath.Abs(a.process.Trace.Path)
+// Prepare returns a replay for a caller that starts and watches its task itself.
+func Prepare(run *history.Run, process *history.Process, options Options) (*Attempt, error) {
+	if !process.Trace.Replayable() {
+		return nil, fmt.Errorf("cannot replay %s: %s", process.Trace.Path, process.Trace.Damage)
+	}
+	program, err := Program(process, options)
 	if err != nil {
 		return nil, err
 	}
-	if err := a.makeExecutable(); err != nil {
+	a := &Attempt{options: options, run: run, process: process, header: process.Trace.Header, names: display.NewNames(run), binary: program.Path}
+	a.Task = launch.Task{Program: program, Job: options.Job, Streams: launch.Streams{Out: options.Streams.Out, Err: options.Streams.Err}}
+	a.scratch, err = scratch.New("replay")
+	if err != nil {
 		return nil, err
 	}
-	command := &exec.Cmd{Path: a.binary, Stdout: a.Streams.Out, Stderr: a.Streams.Err}
-	if !a.isTest() {
-		command.Args = a.programArguments()
-	} else {
-		command.Args, err = testArguments(a.binary, a.header.Args)
-		if err != nil {
+	for _, step := range []func() error{a.makeExecutable, a.setProgram, a.setJob, a.connectInput} {
+		if err := step(); err != nil {
+			a.Close()
 			return nil, err
 		}
 	}
-	if info, err := os.Stat(a.header.Dir); err == nil && info.IsDir() {
-		command.Dir = a.header.Dir
-	} else {
-		a.Note("the recording ran in %s, which is gone; replaying in the current folder", display.Clean(a.header.Dir))
-	}
-	route, err := a.routeSettings()
-	if err != nil {
-		return nil, err
-	}
-	command.Env = append(slices.Concat(command.Environ(), a.Env, route),
-		"GODEBUG="+a.header.GODEBUG,
-		"DDGEN_OUT="+a.scratch.Path,
-		"DDGEN_KEEP_PROGRAM=0",
-		verdict.TraceVariable+"="+recording,
-		verdict.FileVariable+"="+a.verdictFile(),
-		verdict.TimeoutVariable+"="+a.Timeout.String())
-	if _, had := a.header.Environment["GODEBUG"]; !had {
-		command.Env = slices.DeleteFunc(command.Env, func(setting string) bool { return strings.HasPrefix(setting, "GODEBUG=") })
-	}
-	if a.RealTime {
-		command.Env = append(command.Env, verdict.RealTimeVariable+"=1")
-	}
-	return command, nil
+	return a, nil
 }
 
-func (a *attempt) verdictFile() string { return filepath.Join(a.scratch.Path, "verdict") }
+// Dir returns the folder into which the replay records itself.
+func (a *Attempt) Dir() string { return a.scratch.Path }
 
-// judge holds the way in which the replay ended against the recording.
-func (a *attempt) judge(exit trace.Exit, pid int) (trace.Exit, error) {
-	text, err := os.ReadFile(a.verdictFile())
+// Close removes [Attempt.Dir].
+func (a *Attempt) Close() {
+	for _, file := range a.files {
+		file.Close()
+	}
+	a.scratch.Remove()
+}
+
+// setProgram gives the task the arguments, the folder and the GODEBUG of the recording.
+func (a *Attempt) setProgram() (err error) {
+	var args []string
+	if a.isTest() {
+		args, err = testArguments(a.binary, a.header.Args)
+	} else {
+		args = a.programArguments()
+	}
+	if err != nil {
+		return err
+	}
+	program := &a.Task.Program
+	program.Path = a.binary
+	if len(args) > 0 {
+		program.Name, program.Args = args[0], args[1:]
+	}
+	if info, err := os.Stat(a.header.Dir); err == nil && info.IsDir() {
+		program.Dir = a.header.Dir
+	} else {
+		a.note("the recording ran in %s, which is gone; replaying in the current folder", display.Clean(a.header.Dir))
+	}
+	own := (&exec.Cmd{Dir: program.Dir}).Environ() // with PWD to match
+	program.Env = slices.DeleteFunc(append(own, a.options.Env...), func(entry string) bool { return strings.HasPrefix(entry, "GODEBUG=") })
+	if _, had := a.header.Environment["GODEBUG"]; had {
+		program.Env = append(program.Env, "GODEBUG="+a.header.GODEBUG)
+	}
+	return nil
+}
+
+func (a *Attempt) setJob() (err error) {
+	j := &a.Task.Job
+	j.Out, j.ResultFile, j.KeepProgram = a.Dir(), filepath.Join(a.Dir(), "result"), cmp.Or(j.KeepProgram, new(false))
+	j.Replay.Timeout, j.Replay.RealTime = a.options.Timeout, a.options.RealTime
+	j.Replay.Trace, err = filepath.Abs(a.process.Trace.Path)
+	if err != nil || a.options.Route == nil {
+		return err
+	}
+	j.Replay.Route = filepath.Join(a.Dir(), "route")
+	a.Task.Env = append(a.Task.Env, NoRaceReports)
+	return os.WriteFile(j.Replay.Route, a.options.Route.Append(nil), 0o600)
+}
+
+func (a *Attempt) note(format string, args ...any) {
+	if a.options.Note != nil {
+		a.options.Note(format, args...)
+	}
+}
+
+// Judge holds the way in which the task ended by itself against the recording.
+func (a *Attempt) Judge(exit trace.Exit) (trace.Exit, error) {
+	v, err := a.Task.Result()
 	if errors.Is(err, fs.ErrNotExist) {
 		if exit.Signal == os.Interrupt.String() {
 			return exit, nil
 		}
-		if err := a.endedEarly(exit, pid); err != nil {
+		if err := a.endedEarly(exit, a.Task.PID); err != nil {
 			return exit, err
 		}
 		return exit, a.compareEndings(exit)
 	} else if err != nil {
 		return exit, err
 	}
-	v, err := verdict.Parse(string(text))
-	if err != nil {
-		return exit, err
-	}
 	switch v.Outcome {
-	case verdict.Complete:
+	case job.Complete:
 		return exit, a.compareEndings(exit)
-	case verdict.Unverified:
+	case job.Unverified:
 		return exit, a.unverified(v)
-	case verdict.Stopped:
-		if a.Route != nil && a.Route.Partial {
+	case job.Stopped:
+		if a.options.Route != nil && a.options.Route.Partial {
 			return trace.Exit{}, nil
 		}
 		return a.stopped(), nil
-	case verdict.Diverged:
+	case job.Diverged:
 		return exit, a.diverged(v)
-	case verdict.Stalled:
+	case job.Stalled:
 		return exit, a.stalled(v)
 	}
 	return exit, fmt.Errorf("cannot replay: %s", display.Clean(v.Why))
 }
 
-func (a *attempt) compareEndings(exit trace.Exit) error {
+func (a *Attempt) compareEndings(exit trace.Exit) error {
 	recorded := a.process.Trace.Exit
 	if recorded == nil || *recorded == exit || exit.Signal == os.Interrupt.String() {
 		return nil
@@ -170,22 +192,22 @@ func (a *attempt) compareEndings(exit trace.Exit) error {
 }
 
 // stopped says how a recording ended that the program did not end itself, and returns its status.
-func (a *attempt) stopped() trace.Exit {
+func (a *Attempt) stopped() trace.Exit {
 	const killed, crashed = 128 + 9, 2
 	recorded := a.process.Trace.Exit
 	crash, _, _ := strings.Cut(strings.TrimPrefix(a.process.Trace.Crash(), "ddgen: "), "\n")
 	switch {
 	case a.process.Trace.Stopped:
-		a.Note("replayed every event; recording stopped here while the program ran on, so the rest cannot be replayed")
+		a.note("replayed every event; recording stopped here while the program ran on, so the rest cannot be replayed")
 		return trace.Exit{}
 	case recorded != nil:
-		a.Note("replayed every event; here the recording ended with %s", cmp.Or(display.Clean(crash), ending(*recorded)))
+		a.note("replayed every event; here the recording ended with %s", cmp.Or(display.Clean(crash), ending(*recorded)))
 		return *recorded
 	case crash != "":
-		a.Note("replayed every event; here the recording ended with %s", display.Clean(crash))
+		a.note("replayed every event; here the recording ended with %s", display.Clean(crash))
 		return trace.Exit{Status: crashed}
 	}
-	a.Note("replayed every event; the recording stops here, as it does when a program is killed. If it was to end by itself, allow it longer with --timeout")
+	a.note("replayed every event; the recording stops here, as it does when a program is killed. If it was to end by itself, allow it longer with --timeout")
 	return trace.Exit{Status: killed}
 }
 

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ddgen/ddgen/internal/base/verdict"
+	"github.com/ddgen/ddgen/internal/base/job"
 	"github.com/ddgen/ddgen/internal/history/display"
 	"github.com/ddgen/ddgen/internal/testenv/historytest"
 	"github.com/ddgen/ddgen/logging/trace"
@@ -53,10 +53,10 @@ func TestStallReport(t *testing.T) {
 	worker.Do(trace.Unlock, lock)
 	p.Main.At(p.Site(7, "mu", "mu.Lock()")).Do(trace.Lock, lock)
 	run := historytest.Open(t, dir)
-	a := &attempt{run: run, process: run.Processes[0], names: display.NewNames(run)}
-	report := a.stalled(verdict.Verdict{Why: "5s", Places: []verdict.Place{
-		{Goroutine: 1, Seq: 2, State: verdict.Queued, Kind: trace.Lock, Site: "app|main|0|main.go|7|2|mu|mu.Lock()"},
-		{Goroutine: 2, Seq: 1, State: verdict.Running, Stack: "goroutine 9 [select]:\n" +
+	a := &Attempt{run: run, process: run.Processes[0], names: display.NewNames(run)}
+	report := a.stalled(job.Result{Why: "5s", Places: []job.Place{
+		{Goroutine: 1, Seq: 2, State: job.Queued, Kind: trace.Lock, Site: "app|main|0|main.go|7|2|mu|mu.Lock()"},
+		{Goroutine: 2, Seq: 1, State: job.Running, Stack: "goroutine 9 [select]:\n" +
 			"example.com/pool.(*Pool).take(0x1)\n\t/pool/pool.go:9\nexample.com/pool.Get()\n\t/pool/pool.go:3\nmain.work()\n\t/app/main.go:19"},
 	}}).Error()
 	rest := report

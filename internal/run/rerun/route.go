@@ -1,13 +1,9 @@
 package rerun
 
 import (
-	"os"
-	"path/filepath"
-
-	"github.com/ddgen/ddgen/internal/base/verdict"
+	"github.com/ddgen/ddgen/internal/base/job"
 	"github.com/ddgen/ddgen/internal/history/display"
 	"github.com/ddgen/ddgen/logging/trace"
-	"github.com/ddgen/ddgen/replay/checkpoint"
 )
 
 // NoRaceReports is the setting for a replay that leaves out synchronisation, or reads memory with none.
@@ -21,7 +17,7 @@ type Unverified struct {
 
 func (u *Unverified) Error() string { return u.report }
 
-func (a *attempt) unverified(v verdict.Verdict) error {
+func (a *Attempt) unverified(v job.Result) error {
 	u := &Unverified{report: display.Clean(v.Why)}
 	for _, p := range v.Places {
 		who := a.name(a.cast()[p.Goroutine])
@@ -32,13 +28,4 @@ func (a *attempt) unverified(v verdict.Verdict) error {
 		u.report = "the check of " + who + " failed: " + u.report
 	}
 	return u
-}
-
-// routeSettings returns what makes the program follow the options' route.
-func (a *attempt) routeSettings() ([]string, error) {
-	if a.Route == nil {
-		return nil, nil
-	}
-	path := filepath.Join(a.scratch.Path, "route")
-	return []string{checkpoint.RouteVariable + "=" + path, NoRaceReports}, os.WriteFile(path, a.Route.Append(nil), 0o600)
 }

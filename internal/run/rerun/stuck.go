@@ -48,7 +48,7 @@ func (c call) String() string {
 }
 
 // stuckIn reports whether a stalled goroutine is within a function whose name has one of the prefixes.
-func (a *attempt) stuckIn(prefixes ...string) bool {
+func (a *Attempt) stuckIn(prefixes ...string) bool {
 	for _, c := range a.stuck {
 		for _, frame := range c.frames {
 			if slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(frame.Function, prefix) }) {

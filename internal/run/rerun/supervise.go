@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"os/exec"
 	"time"
 
 	"github.com/ddgen/ddgen/internal/base/stacks"
@@ -17,36 +16,37 @@ import (
 //
 // The program has a watchdog of its own. But that is a timer, and Go notices no deadlock while one is running.
 // So after the last event before a deadlock, the watch is kept from here.
-func (a *attempt) supervise(command *exec.Cmd) (trace.Exit, error) {
-	timeout := cmp.Or(a.Timeout, 10*time.Second)
-	ctx, stop := context.WithCancel(context.Background())
-	defer stop()
-	if stacks.Parse(a.process.Trace.Crash()).Asleep() {
-		go a.stopAfterVerdict(ctx, stop, timeout)
-	}
-	exit, err := launch.SuperviseUntil(ctx, command)
+func (a *Attempt) supervise() (trace.Exit, error) {
+	timeout, deadlocked, killed := cmp.Or(a.options.Timeout, 10*time.Second), stacks.Parse(a.process.Trace.Crash()).Asleep(), false
+	exit, err := a.Task.Run(func(ctx context.Context, child *launch.Child) {
+		if deadlocked && a.outlivesResult(ctx, timeout) {
+			child.Kill()
+			killed = true
+		}
+	})
 	if err != nil {
 		return exit, fmt.Errorf("cannot start the program: %w", err)
 	}
-	if ctx.Err() != nil && exit != *cmp.Or(a.process.Trace.Exit, &trace.Exit{Status: 2}) {
+	if killed && exit != *cmp.Or(a.process.Trace.Exit, &trace.Exit{Status: 2}) {
 		return exit, a.failure("replay stalled: every event was replayed, but the deadlock that ended the recording had not come after %v\n"+
 			"  a goroutine or a timer is still running, and --timeout allows it longer\n", timeout)
 	}
-	return a.judge(exit, command.Process.Pid)
+	return a.Judge(exit)
 }
 
-// stopAfterVerdict calls stop once the verdict has been there for timeout. It counts ticks, so that a suspended replay does not seem to stall.
-func (a *attempt) stopAfterVerdict(ctx context.Context, stop func(), timeout time.Duration) {
+// outlivesResult reports whether the result has been there for timeout before ctx ends.
+// It counts ticks, so that a suspended replay does not seem to stall.
+func (a *Attempt) outlivesResult(ctx context.Context, timeout time.Duration) bool {
 	const tick = 50 * time.Millisecond
 	for waited := time.Duration(0); waited < timeout; {
 		select {
 		case <-ctx.Done():
-			return
+			return false
 		case <-time.After(tick):
 		}
-		if _, err := os.Stat(a.verdictFile()); err == nil {
+		if _, err := os.Stat(a.Task.Job.ResultFile); err == nil {
 			waited += tick
 		}
 	}
-	stop()
+	return true
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/ddgen/ddgen/internal/history"
 )
 
-func (a *attempt) isTest() bool {
+func (a *Attempt) isTest() bool {
 	return slices.Contains(a.header.Args, "-test.paniconexit0") ||
 		slices.ContainsFunc(a.process.Goroutines, func(g *history.Goroutine) bool { return g.Origin == history.Test })
 }

@@ -5,7 +5,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/ddgen/ddgen/internal/history/display"
 	"github.com/ddgen/ddgen/internal/run/launch"
@@ -20,7 +19,7 @@ const maxCrashes = 3
 
 // makeIndex leaves s.index nil, and says why, if the run does not replay.
 func (s *Seeker) makeIndex() error {
-	if _, err := rerun.Program(s.process, s.options.Binary); err != nil {
+	if _, err := rerun.Program(s.process, s.options.Options); err != nil {
 		return err
 	}
 	dir, err := scratch.New("index")
@@ -61,9 +60,9 @@ func (s *Seeker) makeIndex() error {
 
 func (s *Seeker) indexReplay(path string, avoided []string) (trace.Exit, error) {
 	options := s.options.Options
-	options.Streams, options.Note = launch.Streams{}, func(string, ...any) {}
-	options.Env = append(slices.Clip(options.Env), rerun.NoRaceReports,
-		checkpoint.IndexVariable+"="+path, checkpoint.AvoidVariable+"="+strings.Join(avoided, "\n"))
+	options.Streams, options.Note = launch.Streams{}, nil
+	options.Env = append(slices.Clip(options.Env), rerun.NoRaceReports)
+	options.Job.Replay.Index, options.Job.Replay.Avoid = path, avoided
 	defer showProgress(s.options.Progress, path, s.events())()
 	return rerun.Replay(s.run, s.process, options)
 }

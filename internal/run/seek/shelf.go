@@ -9,9 +9,9 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/ddgen/ddgen/internal/base/job"
 	"github.com/ddgen/ddgen/internal/base/seal"
 	"github.com/ddgen/ddgen/internal/base/wire"
-	"github.com/ddgen/ddgen/internal/runtime/epoch"
 	"github.com/ddgen/ddgen/internal/scratch"
 	"github.com/ddgen/ddgen/logging/trace"
 	"github.com/ddgen/ddgen/replay/checkpoint"
@@ -71,7 +71,7 @@ func (s shelf) write(data []byte) error {
 // keeps reports whether what is read of the program may stay with the run: it is the
 // recorded build, and the user has not asked for its values to be kept out.
 func (s *Seeker) keeps() bool {
-	setting, set := s.process.Trace.Header.Environment[epoch.ValuesVariable]
+	setting, set := s.process.Trace.Header.Environment[job.ValuesVariable]
 	return s.options.Binary == "" && (!set || setting == wire.HashSetting("flat") || setting == wire.HashSetting(""))
 }
 

@@ -4,14 +4,10 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/ddgen/ddgen/internal/base/job"
 	"github.com/ddgen/ddgen/internal/base/seal"
 	"github.com/ddgen/ddgen/internal/base/store"
 	"github.com/ddgen/ddgen/internal/runtime/process/ancestry"
-)
-
-const (
-	outVariable   = "DDGEN_OUT"
-	storeVariable = "DDGEN_STORE"
 )
 
 // A destination is where the process records.
@@ -28,19 +24,19 @@ type destination struct {
 //
 // A program may give a child any environment, folder or user. So a child records only where
 // its recorded ancestor does, or where a variable of ddgen's in its environment says.
-func findDestination() destination {
-	d := destination{dir: os.Getenv(outVariable)}
+func findDestination(settings job.Settings) destination {
+	d := destination{dir: settings.Out}
 	d.nowhere = d.dir == os.DevNull
 	if d.dir != "" && !d.nowhere && !filepath.IsAbs(d.dir) {
 		if absolute, err := filepath.Abs(d.dir); err == nil {
 			d.dir = absolute
-			_ = os.Setenv(outVariable, absolute) // for a child that runs in another folder
+			_ = os.Setenv(job.OutVariable, absolute) // for a child that runs in another folder
 		}
 	}
 	place, named := d.dir, d.dir != ""
 	if !named {
 		place, _ = store.Dir() // the error comes up again when the run is made
-		named = os.Getenv(storeVariable) != ""
+		named = settings.Store != ""
 	}
 	switch ancestry.Compare(place) {
 	case ancestry.Same:

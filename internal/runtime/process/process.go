@@ -11,9 +11,11 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 	"time"
 	_ "unsafe" // for go:linkname
 
+	"github.com/ddgen/ddgen/internal/base/job"
 	"github.com/ddgen/ddgen/internal/base/race"
 	"github.com/ddgen/ddgen/internal/base/seal"
 	"github.com/ddgen/ddgen/internal/base/store"
@@ -39,7 +41,9 @@ var copies int
 // Start opens the trace and logs the start of the main goroutine. If recording
 // cannot start, it says so and the program runs unrecorded.
 func Start() {
-	to := findDestination()
+	asked, jobErr := takeJob()
+	settings, warnings := readSettings(asked)
+	to := findDestination(settings)
 	copies++
 	switch copies {
 	case 1: // a later copy finds the mark that the first has left, and would take this process for a child
@@ -48,26 +52,35 @@ func Start() {
 		warn("this program links two copies of ddgen's runtime. Each writes its own trace, " +
 			"and takes the other's code for uninstrumented; require github.com/ddgen/ddgen in both modules and generate again")
 	}
+	if jobErr != nil {
+		warn(job.Variable + ": " + jobErr.Error())
+		syscall.Exit(job.FailureStatus)
+	}
+	for _, warning := range warnings {
+		warn(warning)
+	}
 	traceback.Install()
-	epoch.Start(warn)
+	epoch.Start(settings)
 	if !to.nowhere && !slices.Contains(os.Args, "-test.fuzzworker") {
-		if err := record(to); err != nil {
+		if err := record(to, settings.KeepProgram); err != nil {
 			warn("cannot record: " + err.Error())
 		}
 	}
-	if err := vectors.Start(os.Getenv("DDGEN_CLOCK")); err != nil {
-		warn(err.Error())
+	if settings.VectorClocks {
+		vectors.Start()
 	}
-	control.StartReplay()
+	control.StartReplay(asked.Replay, asked.ResultFile)
 	if gate.Replaying() != nil {
 		epoch.Disable()
 	}
-	control.StartSearch(endInDeadlock)
-	startDebugger()
-	probe.Start()
-	snapshotter.Start(warn)
-	recall.Start(warn)
-	readout.Start(warn)
+	control.StartSearch(asked.Search, endInDeadlock)
+	startDebugger(asked.Console, settings)
+	if asked.Probe {
+		probe.Start(asked.ResultFile)
+	}
+	snapshotter.Start(settings.Snapshot, settings.SnapshotEvery)
+	recall.Start(asked.Values, warn)
+	readout.Start(asked.Values, warn)
 	gate.BeginMain()
 }
 
@@ -83,7 +96,7 @@ func warn(message string) {
 	}
 }
 
-func record(to destination) (err error) {
+func record(to destination, keepProgram bool) (err error) {
 	dir := to.dir
 	switch {
 	case dir == "":
@@ -102,7 +115,7 @@ func record(to destination) (err error) {
 	}
 	store.HoldTrace(file)
 	defer program.file.Close()
-	kept, err := program.keep(dir)
+	kept, err := program.keep(dir, keepProgram)
 	unkept := err
 	output, err := recorder.Create(file, seal.Header(header(program.buildID, kept), program.contents(kept), to.key(dir)), func(err error) {
 		if !recorder.LacksRoom(unkept) || !recorder.LacksRoom(err) { // one warning does for one fault

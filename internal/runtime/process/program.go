@@ -67,11 +67,11 @@ func (p program) contents(kept string) io.Reader {
 }
 
 // keep copies the program into the run, unless it is there already, and returns the copy's name.
-func (p program) keep(dir string) (string, error) {
+func (p program) keep(dir string, wanted bool) (string, error) {
 	if p.err != nil {
 		return "", p.err
 	}
-	if os.Getenv("DDGEN_KEEP_PROGRAM") == "0" {
+	if !wanted {
 		return "", nil
 	}
 	info, err := p.file.Stat()

@@ -72,14 +72,12 @@ func (s *Session) dropPlayer() {
 func (s *Session) startReplay(ctx context.Context, route *checkpoint.Route) (*process, error) {
 	options := s.Replay
 	options.Route = route
+	options.Job.KeepProgram = new(route == nil) // a branch needs it
 	prepared, err := rerun.Prepare(s.past.run, s.past.process, options)
 	if err != nil {
 		return nil, err
 	}
-	if route == nil {
-		prepared.Command.Env = append(prepared.Command.Env, "DDGEN_KEEP_PROGRAM=1") // a branch needs it
-	}
-	p, err := s.start(ctx, prepared.Command, func(exit trace.Exit) error {
+	p, err := s.start(ctx, &prepared.Task, func(exit trace.Exit) error {
 		_, err := prepared.Judge(exit)
 		return err
 	})

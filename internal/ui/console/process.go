@@ -9,10 +9,10 @@ import (
 	"math/rand/v2"
 	"net"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strconv"
 
+	"github.com/ddgen/ddgen/internal/base/job"
 	"github.com/ddgen/ddgen/internal/base/protocol"
 	"github.com/ddgen/ddgen/internal/base/store"
 	"github.com/ddgen/ddgen/internal/base/wire"
@@ -42,7 +42,7 @@ type process struct {
 	// These are unset if it is attached.
 	child       *launch.Child
 	hello       protocol.Hello
-	replay      *rerun.Prepared   // if it began as one, and so records into a temporary folder
+	replay      *rerun.Attempt    // if it began as one, and so records into a temporary folder
 	route       *checkpoint.Route // if it is a replay that leaves events out
 	run         string            // the folder that keeps its trace; "" while it is a replay
 	destination launch.Destination
@@ -61,9 +61,8 @@ func (s *Session) launch(ctx context.Context, program launch.Program) (*process,
 	if err != nil {
 		return nil, err
 	}
-	command := program.Command(s.Program)
-	command.Env = append(command.Env, "DDGEN_OUT="+run)
-	p, err := s.start(ctx, command, func(trace.Exit) error { return nil })
+	task := &launch.Task{Program: program, Job: job.Job{Out: run}, Streams: s.Program}
+	p, err := s.start(ctx, task, func(trace.Exit) error { return nil })
 	if err != nil {
 		destination.Close(run)
 		return nil, err
@@ -81,9 +80,9 @@ func (s *Session) newRun() (dir string, destination launch.Destination, err erro
 	return dir, destination, err
 }
 
-// start runs a command, and waits for its control point. explain may know why it has ended instead.
-func (s *Session) start(ctx context.Context, command *exec.Cmd, explain func(trace.Exit) error) (*process, error) {
-	dir, err := protocol.SocketDir()
+// start runs a task, and waits for its control point. explain may know why it has ended instead.
+func (s *Session) start(ctx context.Context, task *launch.Task, explain func(trace.Exit) error) (*process, error) {
+	dir, err := launch.SocketDir()
 	if err != nil {
 		return nil, err
 	}
@@ -97,8 +96,8 @@ func (s *Session) start(ctx context.Context, command *exec.Cmd, explain func(tra
 	}
 	defer listener.Close()
 	scratch.Track(path)
-	command.Env = append(command.Env, protocol.ConsoleVariable+"="+path)
-	child, err := launch.Start(command)
+	task.Job.Console = path
+	child, err := task.Start()
 	if err != nil {
 		return nil, fmt.Errorf("cannot start the program: %w", err)
 	}

@@ -84,7 +84,7 @@ func Launch(ctx context.Context, program launch.Program, options Options) (*Sess
 // Open stands at the beginning of one process of a run, which the session then owns.
 func Open(run *history.Run, recorded *history.Process, options Options) (*Session, error) {
 	s := newSession(options)
-	_, err := rerun.Program(recorded, s.Replay.Binary)
+	_, err := rerun.Program(recorded, s.Replay)
 	if err == nil {
 		s.past, err = newRecording(run, recorded)
 	}

@@ -15,9 +15,11 @@ import (
 	"time"
 
 	"github.com/ddgen/ddgen/internal/analysis/cuts"
+	"github.com/ddgen/ddgen/internal/base/job"
 	"github.com/ddgen/ddgen/internal/base/protocol"
 	"github.com/ddgen/ddgen/internal/remote"
 	"github.com/ddgen/ddgen/internal/remote/cluster"
+	"github.com/ddgen/ddgen/internal/run/launch"
 )
 
 func contains(t testing.TB, text, pattern string) {
@@ -100,8 +102,8 @@ func testAttach(s *stage) {
 		s.Errorf("a process that was not asked to listen: %v", err)
 	}
 
-	command := s.background(protocol.ListenVariable + "=1")
-	pid, dir := command.Process.Pid, must(protocol.SocketDir())(s)
+	command := s.background(job.ListenVariable + "=1")
+	pid, dir := command.Process.Pid, must(launch.SocketDir())(s)
 	socket := filepath.Join(dir, strconv.Itoa(pid)+protocol.SocketSuffix)
 	for path, want := range map[string]fs.FileMode{dir: 0o700, socket: 0o600} {
 		if got := must(os.Stat(path))(s).Mode().Perm(); got != want {
@@ -140,7 +142,7 @@ func testAttach(s *stage) {
 }
 
 func testDetach(s *stage) {
-	pid := s.background(protocol.ListenVariable + "=1").Process.Pid
+	pid := s.background(job.ListenVariable + "=1").Process.Pid
 	s.attach(pid)
 	// Under a console it gains one for each look, so any more shows that it has run between two consoles.
 	for want := s.count() + 1; ; want++ {

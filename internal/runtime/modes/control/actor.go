@@ -3,8 +3,8 @@ package control
 import (
 	"time"
 
+	"github.com/ddgen/ddgen/internal/base/job"
 	"github.com/ddgen/ddgen/internal/base/site"
-	"github.com/ddgen/ddgen/internal/base/verdict"
 	"github.com/ddgen/ddgen/internal/runtime/gate"
 	"github.com/ddgen/ddgen/internal/runtime/goroutine"
 	"github.com/ddgen/ddgen/internal/runtime/object"
@@ -14,7 +14,7 @@ import (
 
 // An actor is a goroutine that follows its part of the recording.
 type actor struct {
-	verdict.Place
+	job.Place
 	replayer *replayer
 	cursor   *trace.Cursor
 	bubble   uint64
@@ -47,7 +47,7 @@ func (r *replayer) actorOf(g *goroutine.G) *actor {
 		return a
 	}
 	a := &actor{replayer: r, cursor: r.file.Kept(g.Number), bubble: g.Bubble, goID: g.ID}
-	a.Goroutine, a.State = g.Number, verdict.Running
+	a.Goroutine, a.State = g.Number, job.Running
 	a.exit, a.mayExit = r.script.Exit(g.Number)
 	g.Watcher = a
 	r.mutex.Lock()
@@ -120,7 +120,7 @@ func (r *replayer) Before(g *goroutine.G, at site.Text, options []gate.Option) g
 	if a.mayExit && a.exit.Certain && a.exit.Seq == record.Seq {
 		a.awaitOthers(0)
 	}
-	a.State = verdict.Operating
+	a.State = job.Operating
 	return decision
 }
 
@@ -160,15 +160,15 @@ func (a *actor) match(options []gate.Option) int {
 //go:norace
 func (a *actor) pastTheEnd() {
 	r := a.replayer
-	a.State = verdict.Beyond
+	a.State = job.Beyond
 	if a.block.noted {
-		a.State = verdict.Blocked
+		a.State = job.Blocked
 		if r.idOf(a.Site) != r.file.Site(a.block.site).ID() {
 			a.diverge("")
 		}
 	}
 	// A reader may have been blocked only by a waiting writer, and could get ahead of that now. It waits here instead.
-	for a.State != verdict.Blocked || a.Kind == trace.RLock || r.script.Ending != replay.Deadlocked || r.remaining > 0 {
+	for a.State != job.Blocked || a.Kind == trace.RLock || r.script.Ending != replay.Deadlocked || r.remaining > 0 {
 		a.sleep(a.block.durable)
 	}
 }
@@ -201,7 +201,7 @@ func (a *actor) Logged(got trace.Record, o *object.Object) {
 	} else {
 		r.stepped(recorded.Era, a)
 	}
-	a.Seq, a.State, recorded.Kind = a.Seq+1, verdict.Running, 0
+	a.Seq, a.State, recorded.Kind = a.Seq+1, job.Running, 0
 }
 
 // After implements [gate.Controller].
@@ -223,7 +223,7 @@ func (r *replayer) After(g *goroutine.G) {
 	}
 	if held {
 		a.awaitOthers(min(300*time.Millisecond+2*r.script.LongestRun, r.timeout/2))
-		a.State = verdict.Running
+		a.State = job.Running
 	}
 	if a.ended {
 		r.actors[a.Goroutine] = nil
@@ -266,5 +266,5 @@ func (a *actor) diverge(why string) {
 	if why == "" && a.next.Kind == trace.Key {
 		why = "in the recording it was still iterating over a map, or inserting in one"
 	}
-	a.replayer.fail(verdict.Verdict{Outcome: verdict.Diverged, Why: why, Places: []verdict.Place{a.Place}})
+	a.replayer.fail(job.Result{Outcome: job.Diverged, Why: why, Places: []job.Place{a.Place}})
 }

@@ -4,8 +4,8 @@ import (
 	"time"
 
 	"github.com/ddgen/ddgen/internal/base/container"
+	"github.com/ddgen/ddgen/internal/base/job"
 	"github.com/ddgen/ddgen/internal/base/race"
-	"github.com/ddgen/ddgen/internal/base/verdict"
 	"github.com/ddgen/ddgen/internal/runtime/gate"
 	"github.com/ddgen/ddgen/internal/runtime/goroutine"
 	"github.com/ddgen/ddgen/replay"
@@ -68,7 +68,7 @@ func ringAfter(loaded *race.Edge, ringer gate.Ringer) {
 //go:norace
 func (a *actor) awaitDescendants() {
 	for r := a.replayer; r.outlives[a.next.Object] > 0; {
-		a.State = verdict.Cancelling
+		a.State = job.Cancelling
 		r.cancellers.Put(a.next.Object, a)
 		a.sleep(false)
 	}

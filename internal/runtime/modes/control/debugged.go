@@ -3,8 +3,8 @@ package control
 import (
 	"time"
 
+	"github.com/ddgen/ddgen/internal/base/job"
 	"github.com/ddgen/ddgen/internal/base/race"
-	"github.com/ddgen/ddgen/internal/base/verdict"
 	"github.com/ddgen/ddgen/internal/runtime/gate"
 	"github.com/ddgen/ddgen/internal/runtime/goroutine"
 	"github.com/ddgen/ddgen/logging/trace"
@@ -71,7 +71,7 @@ func (d *Replay) Hasten(waiting int) bool {
 			continue
 		}
 		waiting--
-		if a.State == verdict.Sleeping && (sleeper == nil || a.next.Era < sleeper.next.Era) {
+		if a.State == job.Sleeping && (sleeper == nil || a.next.Era < sleeper.next.Era) {
 			sleeper = a
 		}
 	}

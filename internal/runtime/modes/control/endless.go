@@ -4,9 +4,9 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/ddgen/ddgen/internal/base/job"
 	"github.com/ddgen/ddgen/internal/base/schedule"
 	"github.com/ddgen/ddgen/internal/base/site"
-	"github.com/ddgen/ddgen/internal/base/verdict"
 )
 
 // This file is how the director deals with goroutines that do not stop, before the program's end and after it.
@@ -56,7 +56,7 @@ func (d *director) skip(gap time.Duration) {
 //go:norace
 func (d *director) abandon(mark schedule.Mark) {
 	d.journal.Once(mark)
-	syscall.Exit(verdict.FailureStatus)
+	syscall.Exit(job.FailureStatus)
 }
 
 // An ending is what has happened since a goroutine came to end the program or its last test.

@@ -4,11 +4,12 @@ import (
 	"errors"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
+	"github.com/ddgen/ddgen/internal/base/job"
 	"github.com/ddgen/ddgen/internal/base/site"
 	"github.com/ddgen/ddgen/internal/base/stacks"
-	"github.com/ddgen/ddgen/internal/base/verdict"
 	"github.com/ddgen/ddgen/internal/runtime/gate"
 	"github.com/ddgen/ddgen/internal/runtime/goroutine"
 	"github.com/ddgen/ddgen/internal/runtime/modes/restore"
@@ -35,18 +36,17 @@ type leg struct {
 	following bool              // it waits for the frontier
 }
 
-// loadScript reads the whole recording, or what the environment's route has of it.
-func (r *replayer) loadScript() (err error) {
-	routePath, indexPath, avoid := takeVariable(checkpoint.RouteVariable), takeVariable(checkpoint.IndexVariable), takeVariable(checkpoint.AvoidVariable)
-	if routePath != "" {
-		return r.loadRoute(routePath)
+// loadScript reads the whole recording, or what the job's route has of it.
+func (r *replayer) loadScript(asked job.Replay) (err error) {
+	if asked.Route != "" {
+		return r.loadRoute(asked.Route)
 	}
 	if r.file.Horizon != 0 {
 		return errors.New("the trace dropped its oldest epochs to keep to its size, so that it cannot be replayed from its start")
 	}
 	r.script, err = replay.NewScript(r.file)
-	if err == nil && indexPath != "" {
-		r.crew, err = restore.Index(r.file, r.script.Goroutines, indexPath, avoid)
+	if err == nil && asked.Index != "" {
+		r.crew, err = restore.Index(r.file, r.script.Goroutines, asked.Index, strings.Join(asked.Avoid, "\n"))
 	}
 	return err
 }
@@ -112,7 +112,7 @@ func (a *actor) travel(option gate.Option) {
 	}
 	a.step = (checkpoint.Step{})
 	if len(a.steps) > 0 && a.steps[0].Seq == next.Seq {
-		a.step, a.steps, a.State = a.steps[0], a.steps[1:], verdict.Following
+		a.step, a.steps, a.State = a.steps[0], a.steps[1:], job.Following
 		r.journey.await(a, a.step.After)
 	}
 }
@@ -141,10 +141,10 @@ func (r *replayer) BeginJump(g *goroutine.G, j *checkpoint.Jump) {
 	if g.Seq != j.Seq {
 		r.reject(a, "", "it comes to the head of a loop after other events than it did")
 	}
-	a.State = verdict.Following
+	a.State = job.Following
 	r.journey.come(a.traveller, j.Leave)
 	r.journey.await(a, j.Arrive)
-	a.State = verdict.Running
+	a.State = job.Running
 }
 
 // EndJump implements [restore.Stage].
@@ -177,7 +177,7 @@ func (r *replayer) Reject(g *goroutine.G, loop site.Text, why string) {
 }
 
 func (r *replayer) reject(a *actor, loop site.Text, why string) {
-	r.fail(verdict.Verdict{Outcome: verdict.Unverified, Why: why, Places: []verdict.Place{{Goroutine: a.Goroutine, Seq: a.Seq, State: a.State, Site: loop}}})
+	r.fail(job.Result{Outcome: job.Unverified, Why: why, Places: []job.Place{{Goroutine: a.Goroutine, Seq: a.Seq, State: a.State, Site: loop}}})
 }
 
 // longWait is how long a goroutine may wait for the system before it is taken to wait for another goroutine.
@@ -203,7 +203,7 @@ func (r *replayer) excuseStragglers(idle time.Duration) bool {
 		}
 		activity := activities.Of(a.goID)
 		outside := activity == stacks.Outside || activity == stacks.InSyscall
-		return outside && idle < longWait || a.State == verdict.Sleeping && a.next.Era <= earliest.Era
+		return outside && idle < longWait || a.State == job.Sleeping && a.next.Era <= earliest.Era
 	}) {
 		return false
 	}

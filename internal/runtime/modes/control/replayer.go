@@ -10,9 +10,9 @@ import (
 	"unsafe"
 
 	"github.com/ddgen/ddgen/internal/base/container"
+	"github.com/ddgen/ddgen/internal/base/job"
 	"github.com/ddgen/ddgen/internal/base/race"
 	"github.com/ddgen/ddgen/internal/base/site"
-	"github.com/ddgen/ddgen/internal/base/verdict"
 	"github.com/ddgen/ddgen/internal/runtime/gate"
 	"github.com/ddgen/ddgen/internal/runtime/goroutine"
 	"github.com/ddgen/ddgen/internal/runtime/modes/restore"
@@ -51,17 +51,15 @@ type replayer struct {
 	crew    *restore.Crew // nil unless it does that, or writes an index
 }
 
-// StartReplay puts the program under a replayer if its environment asks for that.
-func StartReplay() {
-	path := takeVariable(verdict.TraceVariable)
-	if path == "" {
+// StartReplay puts the program under a replayer if the job asks for that. The verdict goes to resultFile.
+func StartReplay(asked job.Replay, resultFile string) {
+	if asked.Trace == "" {
 		return
 	}
-	r := &replayer{report: takeVariable(verdict.FileVariable), realTime: takeVariable(verdict.RealTimeVariable) != ""}
-	if err := r.load(path); err != nil {
-		r.fail(verdict.Verdict{Outcome: verdict.Unusable, Why: err.Error()})
+	r := &replayer{report: resultFile, realTime: asked.RealTime, timeout: asked.Timeout}
+	if err := r.load(asked); err != nil {
+		r.fail(job.Result{Outcome: job.Unusable, Why: err.Error()})
 	}
-	r.timeout, _ = time.ParseDuration(takeVariable(verdict.TimeoutVariable))
 	if r.timeout <= 0 {
 		r.timeout = 5*time.Second + 4*r.script.LongestRun
 	}
@@ -70,13 +68,8 @@ func StartReplay() {
 	r.watch()
 }
 
-func takeVariable(name string) string {
-	defer os.Unsetenv(name)
-	return os.Getenv(name)
-}
-
-func (r *replayer) load(path string) (err error) {
-	r.file, err = trace.Open(path)
+func (r *replayer) load(asked job.Replay) (err error) {
+	r.file, err = trace.Open(asked.Trace)
 	if err != nil {
 		return err
 	}
@@ -88,7 +81,7 @@ func (r *replayer) load(path string) (err error) {
 	if err != nil {
 		return err
 	}
-	err = r.loadScript()
+	err = r.loadScript(asked)
 	if err != nil {
 		return err
 	}

@@ -9,10 +9,10 @@ import (
 	"time"
 
 	"github.com/ddgen/ddgen/internal/base/container"
+	"github.com/ddgen/ddgen/internal/base/job"
 	"github.com/ddgen/ddgen/internal/base/race"
 	"github.com/ddgen/ddgen/internal/base/schedule"
 	"github.com/ddgen/ddgen/internal/base/site"
-	"github.com/ddgen/ddgen/internal/base/verdict"
 	"github.com/ddgen/ddgen/internal/base/wire"
 	"github.com/ddgen/ddgen/internal/runtime/gate"
 	"github.com/ddgen/ddgen/internal/runtime/goroutine"
@@ -76,10 +76,10 @@ type player struct {
 	waitsForeign         bool   // its operation has a channel that uninstrumented code made
 }
 
-// StartSearch puts the program under a scheduler if its environment asks for that.
+// StartSearch puts the program under a scheduler if the job asks for that.
 // endInDeadlock must end the process as a deadlock does.
-func StartSearch(endInDeadlock func(reason string)) {
-	dir := takeVariable(schedule.Variable)
+func StartSearch(asked job.Search, endInDeadlock func(reason string)) {
+	dir := asked.Dir
 	if dir == "" {
 		return
 	}
@@ -94,7 +94,7 @@ func StartSearch(endInDeadlock func(reason string)) {
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "ddgen:", err)
-		syscall.Exit(verdict.FailureStatus)
+		syscall.Exit(job.FailureStatus)
 	}
 	s.start = time.Now()
 	if !s.keepsRealTime() {

@@ -3,8 +3,8 @@ package control
 import (
 	"time"
 
+	"github.com/ddgen/ddgen/internal/base/job"
 	"github.com/ddgen/ddgen/internal/base/race"
-	"github.com/ddgen/ddgen/internal/base/verdict"
 	"github.com/ddgen/ddgen/internal/runtime/gate"
 	"github.com/ddgen/ddgen/internal/runtime/goroutine"
 	"github.com/ddgen/ddgen/replay"
@@ -96,7 +96,7 @@ func place(object, order uint64) uint64 { return object<<36 ^ order }
 func (a *actor) awaitTurn() {
 	r, next := a.replayer, &a.next
 	for r.done[next.Object] < replay.Turn(next) {
-		a.State = verdict.Queued
+		a.State = job.Queued
 		r.queued.Put(place(next.Object, next.Order), a)
 		a.sleep(a.block.durable && r.script.OnlyInBubbles(next.Object))
 	}
@@ -142,7 +142,7 @@ func (a *actor) awaitEra() {
 	} else if a.block.noted {
 		a.patience = min(a.patience+2*time.Duration(next.Time-a.block.since), r.timeout/2)
 	}
-	a.State, a.nextSleeper = verdict.Sleeping, r.sleepers.Get(next.Era)
+	a.State, a.nextSleeper = job.Sleeping, r.sleepers.Get(next.Era)
 	r.sleepers.Put(next.Era, a)
 	for r.era < next.Era {
 		a.sleep(false)
@@ -168,7 +168,7 @@ func (r *replayer) advance(era uint64) {
 //go:norace
 func (a *actor) awaitOthers(patience time.Duration) {
 	r := a.replayer
-	a.State, a.patience = verdict.Exiting, patience
+	a.State, a.patience = job.Exiting, patience
 	if a.exit.Certain {
 		r.exiting = race.Append(r.exiting, a)
 		r.concludeIfDone(a)
@@ -178,7 +178,7 @@ func (a *actor) awaitOthers(patience time.Duration) {
 		}
 		return
 	}
-	for !r.finished && a.State == verdict.Exiting {
+	for !r.finished && a.State == job.Exiting {
 		a.sleep(false)
 	}
 }
@@ -216,7 +216,7 @@ func (r *replayer) concludeIfDone(by *actor) {
 	if r.crew != nil {
 		r.crew.Finish(by.Goroutine)
 	}
-	r.tell(verdict.Verdict{Outcome: verdict.Complete})
+	r.tell(job.Result{Outcome: job.Complete})
 	for _, a := range r.actors {
 		if a != nil {
 			a.wake(by)

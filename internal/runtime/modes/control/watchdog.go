@@ -6,9 +6,9 @@ import (
 	"time"
 	_ "unsafe" // for go:linkname
 
+	"github.com/ddgen/ddgen/internal/base/job"
 	"github.com/ddgen/ddgen/internal/base/race"
 	"github.com/ddgen/ddgen/internal/base/stacks"
-	"github.com/ddgen/ddgen/internal/base/verdict"
 	"github.com/ddgen/ddgen/internal/runtime/ops/timing"
 	"github.com/ddgen/ddgen/replay"
 )
@@ -61,9 +61,9 @@ func (r *replayer) check() {
 		return // Go notices a deadlock only once no timer is left
 	case r.finished && ending == replay.Killed && w.idle >= lastWords,
 		r.finished && ending == replay.Unknown && (w.idle >= r.timeout || w.idle >= lastWords && r.allHeld()):
-		r.fail(verdict.Verdict{Outcome: verdict.Stopped})
+		r.fail(job.Result{Outcome: job.Stopped})
 	case w.idle >= r.timeout:
-		r.fail(verdict.Verdict{Outcome: verdict.Stalled, Why: r.timeout.Round(tick).String(), Places: r.places()})
+		r.fail(job.Result{Outcome: job.Stalled, Why: r.timeout.Round(tick).String(), Places: r.places()})
 	case w.idle > 0 && !r.excuseStragglers(w.idle):
 		r.relent(w.idle)
 	}
@@ -78,9 +78,9 @@ func (r *replayer) relent(idle time.Duration) {
 	for _, a := range r.actors {
 		switch {
 		case a == nil || !a.bed.asleep:
-		case a.State == verdict.Sleeping && (sleeper == nil || a.next.Era < sleeper.next.Era):
+		case a.State == job.Sleeping && (sleeper == nil || a.next.Era < sleeper.next.Era):
 			sleeper = a
-		case a.State == verdict.Exiting && !a.exit.Certain && (exiting == nil || a.next.Lamport < exiting.next.Lamport):
+		case a.State == job.Exiting && !a.exit.Certain && (exiting == nil || a.next.Lamport < exiting.next.Lamport):
 			exiting = a
 		}
 	}
@@ -88,7 +88,7 @@ func (r *replayer) relent(idle time.Duration) {
 		r.advance(sleeper.next.Era)
 		r.progress++
 	} else if exiting != nil && idle >= exiting.patience {
-		exiting.State = verdict.Running
+		exiting.State = job.Running
 		exiting.wake(nil)
 		r.progress++
 	}
@@ -105,12 +105,12 @@ func (r *replayer) allHeld() bool {
 }
 
 //go:norace
-func (r *replayer) places() (places []verdict.Place) {
+func (r *replayer) places() (places []job.Place) {
 	byID := stacks.All().ByID()
 	for _, a := range r.actors {
 		if a != nil {
 			a.Done = r.done[a.next.Object]
-			if g := byID[a.goID]; g != nil && a.State == verdict.Running {
+			if g := byID[a.goID]; g != nil && a.State == job.Running {
 				a.Stack = g.Text
 			}
 			places = append(places, a.Place)
@@ -118,25 +118,25 @@ func (r *replayer) places() (places []verdict.Place) {
 	}
 	for _, number := range r.script.Unannounced {
 		if !r.claimed[number] {
-			places = append(places, verdict.Place{Goroutine: number, State: verdict.Absent})
+			places = append(places, job.Place{Goroutine: number, State: job.Absent})
 		}
 	}
 	return places
 }
 
 // fail gives the verdict and ends the process, without running any more of the program.
-func (r *replayer) fail(v verdict.Verdict) {
+func (r *replayer) fail(v job.Result) {
 	r.tell(v)
-	syscall.Exit(verdict.FailureStatus)
+	syscall.Exit(job.FailureStatus)
 }
 
-func (r *replayer) tell(v verdict.Verdict) {
+func (r *replayer) tell(v job.Result) {
 	// The process may die at any moment, and must not leave half a verdict.
 	draft := r.report + ".draft"
 	if r.report != "" && os.WriteFile(draft, []byte(v.String()), 0o600) == nil && os.Rename(draft, r.report) == nil {
 		return
 	}
-	if v.Outcome != verdict.Complete {
-		_, _ = os.Stderr.WriteString("ddgen: replay " + v.String())
+	if v.Outcome != job.Complete {
+		_, _ = os.Stderr.WriteString("ddgen: replay " + v.String() + "\n")
 	}
 }

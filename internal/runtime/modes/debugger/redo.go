@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"github.com/ddgen/ddgen/clock"
+	"github.com/ddgen/ddgen/internal/base/job"
 	"github.com/ddgen/ddgen/internal/base/protocol"
 	"github.com/ddgen/ddgen/internal/base/site"
-	"github.com/ddgen/ddgen/internal/base/verdict"
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
@@ -109,7 +109,7 @@ func (p *point) redo(edits []*recordedEdit) {
 		}
 		if err != nil {
 			fmt.Fprintf(os.Stderr, "ddgen: cannot repeat the console's %q: %v\n", e.Request.Text, err)
-			syscall.Exit(verdict.FailureStatus)
+			syscall.Exit(job.FailureStatus)
 		}
 		p.awaitEdit(e, e.after)
 		p.locked(func() {

@@ -9,9 +9,9 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/ddgen/ddgen/internal/base/job"
 	"github.com/ddgen/ddgen/internal/base/protocol"
 	"github.com/ddgen/ddgen/internal/base/race"
-	"github.com/ddgen/ddgen/internal/base/verdict"
 	"github.com/ddgen/ddgen/internal/runtime/gate"
 	"github.com/ddgen/ddgen/internal/runtime/goroutine"
 	"github.com/ddgen/ddgen/internal/runtime/modes/control"
@@ -21,16 +21,15 @@ import (
 
 // Start gives the process a control point if a console has started it, if it is asked
 // to listen, or if it replays a run that a console has changed. It must precede the first event.
-func Start(tracePath string, warn func(string)) {
-	console, listens := os.Getenv(protocol.ConsoleVariable), os.Getenv(protocol.ListenVariable)
-	_ = os.Unsetenv(protocol.ConsoleVariable) // its children are not the console's
+// console is that of the job.
+func Start(console string, settings job.Settings, tracePath string, warn func(string)) {
 	replay := control.Debugged()
 	var edits []*recordedEdit
 	var err error
 	if replay != nil {
 		edits, err = readEdits(replay.Recording(), gate.Replaying().Script().Unannounced)
 	}
-	if listening := listens != "" && listens != "0" && !gate.Controlled(); console == "" && !listening && len(edits) == 0 {
+	if listening := settings.Listen && !gate.Controlled(); console == "" && !listening && len(edits) == 0 {
 		return
 	}
 	p := newPoint()
@@ -46,7 +45,7 @@ func Start(tracePath string, warn func(string)) {
 	case console != "":
 		serve, err = p.dialConsole(console)
 	case replay == nil:
-		serve, err = p.listen(listens == protocol.ListenAndWait)
+		serve, err = p.listen(settings.Sockets, settings.Wait)
 		if err != nil {
 			warn("cannot listen for a console: " + err.Error())
 			return
@@ -54,7 +53,7 @@ func Start(tracePath string, warn func(string)) {
 	}
 	if err != nil {
 		warn("cannot start the debugger: " + err.Error())
-		syscall.Exit(verdict.FailureStatus)
+		syscall.Exit(job.FailureStatus)
 	}
 	if race.Enabled && serve != nil {
 		warn("the debugger orders the program's goroutines, so the race detector may miss races")
@@ -97,13 +96,12 @@ func (p *point) dialConsole(path string) (serve func(), err error) {
 	p.mode = halted
 	return func() {
 		p.serve(c, 0)
-		syscall.Exit(verdict.FailureStatus)
+		syscall.Exit(job.FailureStatus)
 	}, err
 }
 
-func (p *point) listen(waits bool) (serve func(), err error) {
-	dir, err := protocol.SocketDir()
-	if err != nil {
+func (p *point) listen(dir string, waits bool) (serve func(), err error) {
+	if err := protocol.MakeSocketDir(dir); err != nil {
 		return nil, err
 	}
 	p.socket = filepath.Join(dir, strconv.Itoa(os.Getpid())+protocol.SocketSuffix)

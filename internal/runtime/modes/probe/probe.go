@@ -14,18 +14,12 @@ import (
 	"time"
 	_ "unsafe" // for go:linkname
 
+	"github.com/ddgen/ddgen/internal/base/job"
 	"github.com/ddgen/ddgen/internal/base/race"
 	"github.com/ddgen/ddgen/internal/base/stacks"
 	"github.com/ddgen/ddgen/internal/runtime/gate"
 	"github.com/ddgen/ddgen/internal/runtime/modes/traceback"
 )
-
-// Variable names the file for the dumps. The probe removes it from the
-// environment, so that the program and its children do not see it.
-//
-// The file holds the latest [Sighting]. The probe
-// writes one only while there is no such file, so the reader sets the pace.
-const Variable = "DDGEN_PROBE"
 
 const (
 	interval = 100 * time.Millisecond
@@ -46,16 +40,11 @@ type probe struct {
 	nextTimer  func() int64 // found at its first use
 }
 
-// Start begins to watch the process, if the ddgen command has asked for that and Go's own check is off anyway.
+// Start begins to watch the process, if Go's own check is off anyway. The dumps go to the file at path.
 //
 //go:norace
-func Start() {
-	path, asked := os.LookupEnv(Variable)
-	if !asked {
-		return
-	}
-	_ = os.Unsetenv(Variable) // the name is valid
-	if path == "" || gate.Controlled() || !race.Enabled && !usesCgo && !hasTestTimeout(os.Args) {
+func Start(path string) {
+	if gate.Controlled() || !race.Enabled && !usesCgo && !hasTestTimeout(os.Args) {
 		return
 	}
 	isIdle() // the race detector sees Go fill in its table of metrics, so that must come before any other goroutine
@@ -122,7 +111,8 @@ func (p *probe) dump() {
 		return
 	}
 	_, others, _ := strings.Cut(stacks.AllText(), "\n\n") // the caller comes first
-	text := []byte(Sighting{syscall.Getpid(), p.allAsleep(stacks.Parse(others)), others, traceback.Native(others)}.String())
+	dump := job.Dump{PID: syscall.Getpid(), Asleep: p.allAsleep(stacks.Parse(others)), Stacks: others, Native: traceback.Native(others)}
+	text := []byte(job.Result{Outcome: job.Probed, Dump: dump}.String())
 	file, err := syscall.Open(p.path+".new", syscall.O_WRONLY|syscall.O_CREAT|syscall.O_TRUNC|syscall.O_CLOEXEC, 0o600)
 	if err != nil {
 		return

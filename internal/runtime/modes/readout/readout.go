@@ -25,6 +25,7 @@ import (
 	"syscall"
 	"unsafe"
 
+	"github.com/ddgen/ddgen/internal/base/job"
 	"github.com/ddgen/ddgen/internal/base/site"
 	"github.com/ddgen/ddgen/internal/runtime/goroutine"
 	"github.com/ddgen/ddgen/internal/runtime/object"
@@ -102,14 +103,12 @@ type message struct {
 	value          reflect.Value
 }
 
-// Start makes a replaying program write values if its environment asks for that. It must precede the first event.
-func Start(warn func(string)) {
-	path, request := os.Getenv(FileVariable), os.Getenv(RequestVariable)
+// Start makes a replaying program write values if the job asks for that. It must precede the first event.
+func Start(asked job.Values, warn func(string)) {
+	path, request := asked.File, asked.Request
 	if path == "" {
 		return
 	}
-	os.Unsetenv(FileVariable)
-	os.Unsetenv(RequestVariable)
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
 	if err != nil {
 		warn("cannot read values: " + err.Error())

@@ -5,12 +5,6 @@ import (
 	"strings"
 )
 
-// The environment variables that make a replaying program write its values. It removes them before its own code runs.
-const (
-	RequestVariable = "DDGEN_READOUT"      // a [Request.String]
-	FileVariable    = "DDGEN_READOUT_FILE" // the file to append to
-)
-
 // The first letters of the lines.
 const (
 	NamesLine   = 'n'

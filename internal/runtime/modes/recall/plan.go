@@ -6,12 +6,6 @@ import (
 	"strings"
 )
 
-// The environment variables that make a replaying program read values. It removes them before its own code runs.
-const (
-	PlanVariable    = "DDGEN_RECALL_PLAN"    // a file of [Cut.Append]
-	ResultsVariable = "DDGEN_RECALL_RESULTS" // the file to write
-)
-
 // A Cut is a snapshot whose values are wanted.
 type Cut struct {
 	Number uint64

@@ -21,6 +21,7 @@ import (
 	"sync"
 	"unsafe"
 
+	"github.com/ddgen/ddgen/internal/base/job"
 	"github.com/ddgen/ddgen/internal/base/site"
 	"github.com/ddgen/ddgen/internal/runtime/gate"
 	"github.com/ddgen/ddgen/internal/runtime/goroutine"
@@ -66,14 +67,12 @@ type message struct {
 	cuts  int
 }
 
-// Start makes a replaying program read values if its environment asks for that. It must precede the first event.
-func Start(warn func(string)) {
-	planPath, resultsPath := os.Getenv(PlanVariable), os.Getenv(ResultsVariable)
+// Start makes a replaying program read values if the job asks for that. It must precede the first event.
+func Start(asked job.Values, warn func(string)) {
+	planPath, resultsPath := asked.Plan, asked.Results
 	if planPath == "" {
 		return
 	}
-	os.Unsetenv(PlanVariable)
-	os.Unsetenv(ResultsVariable)
 	r := &reader{actors: map[uint64]*actor{}, messages: map[Event]*message{}}
 	plan, err := os.ReadFile(planPath)
 	if err == nil {

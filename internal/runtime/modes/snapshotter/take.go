@@ -2,8 +2,6 @@ package snapshotter
 
 import (
 	"errors"
-	"os"
-	"strconv"
 	"time"
 	_ "unsafe" // for go:linkname
 
@@ -22,31 +20,18 @@ var wanted bool
 
 var (
 	observed *world // nil if no snapshots are taken
-	chosen   = "morgan"
+	chosen   string // the algorithm
 
 	taking race.Mutex  // held by the goroutine that takes a snapshot
 	due    race.Uint64 // 1 once enough messages have been sent for the next
 	busy   race.Uint64 // 1 while one is being taken
 )
 
-// Start makes the program ready for snapshots if it or its environment asks for any.
-func Start(warn func(string)) {
-	w := new(world)
-	if name := os.Getenv("DDGEN_SNAPSHOT"); name != "" {
-		if err := algorithm.Check(name); err != nil {
-			warn("DDGEN_SNAPSHOT: " + err.Error() + "; using " + chosen)
-		} else {
-			chosen = name
-		}
-	}
-	if text := os.Getenv("DDGEN_SNAPSHOT_EVERY"); text != "" && gate.Replaying() == nil {
-		var err error
-		w.every, err = strconv.ParseUint(text, 10, 63)
-		if err != nil {
-			w.every = 0
-			warn("DDGEN_SNAPSHOT_EVERY: " + strconv.Quote(text) + " is no number of messages, so none are counted; give a whole number, such as 1000")
-		}
-	}
+// Start makes the program ready for snapshots by the named algorithm, if it takes
+// any itself or if every, the number of messages between two, is not 0.
+func Start(name string, every uint64) {
+	w := &world{every: every}
+	chosen = name
 	w.keepLogs = algorithm.NeedsLogs(chosen)
 	if wanted || w.every != 0 {
 		observed, goroutine.Observers = w, append(goroutine.Observers, w)

@@ -7,8 +7,6 @@
 package vectors
 
 import (
-	"errors"
-	"strconv"
 	"unsafe"
 
 	"github.com/ddgen/ddgen/clock"
@@ -20,17 +18,10 @@ import (
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
-// Start turns vectors on if setting, the value of DDGEN_CLOCK, asks for them. It must be called before the first event.
-func Start(setting string) error {
-	switch setting {
-	case "", "lamport":
-	case "vector":
-		goroutine.Observers = append(goroutine.Observers, keeper{})
-		channel.SetCourier(keeper{})
-	default:
-		return errors.New("DDGEN_CLOCK is " + strconv.Quote(setting) + ", and must be lamport or vector; using lamport")
-	}
-	return nil
+// Start turns vectors on. It must be called before the first event.
+func Start() {
+	goroutine.Observers = append(goroutine.Observers, keeper{})
+	channel.SetCourier(keeper{})
 }
 
 // A stamp is an event with its vector. The zero stamp is of no event.

@@ -38,9 +38,7 @@ func newStage(t *testing.T) *stage {
 		t.Fatal(err)
 	}
 	goroutine.RecordTo(output)
-	if err := Start("vector"); err != nil {
-		t.Fatal(err)
-	}
+	Start()
 	t.Cleanup(func() {
 		goroutine.Observers, unborn = nil, container.Map[stamp]{}
 		channel.SetCourier(nil)

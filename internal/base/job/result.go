@@ -1,26 +1,33 @@
-// Package verdict is what the ddgen command and a replaying program tell each other.
-package verdict
+package job
 
 import (
-	"fmt"
-	"strings"
+	"errors"
 
 	"github.com/ddgen/ddgen/internal/base/site"
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
-// The environment variables that make a program replay. It removes them before its own code runs.
-const (
-	TraceVariable    = "DDGEN_REPLAY"           // the trace to follow
-	FileVariable     = "DDGEN_REPLAY_VERDICT"   // where to write the verdict; standard error if unset
-	TimeoutVariable  = "DDGEN_REPLAY_TIMEOUT"   // how long a stall may last, as a duration
-	RealTimeVariable = "DDGEN_REPLAY_REAL_TIME" // if set, sleeps and timers take as long as they did
-)
+// A Result is a process's answer to its job.
+type Result struct {
+	Outcome Outcome
+	Why     string
+	Places  []Place
+	Dump    Dump // if the outcome is Probed
+}
 
-// FailureStatus is the exit status of a program whose replay failed.
-const FailureStatus = 125
+// String encodes the result.
+func (r Result) String() string { return encode(r) }
 
-// An Outcome is how a replay went. A program that ends with no verdict ended too early.
+// ParseResult is the inverse of [Result.String].
+func ParseResult(text string) (r Result, err error) {
+	err = decode(text, &r)
+	if err == nil && r.Outcome == "" {
+		err = errors.New("the program's result has no outcome")
+	}
+	return r, err
+}
+
+// An Outcome is how a job went. A replay that ends with no result ended too early.
 type Outcome string
 
 // The outcomes.
@@ -30,14 +37,11 @@ const (
 	Diverged Outcome = "diverged" // Places has the one goroutine
 	Stalled  Outcome = "stalled"  // Places has every goroutine that has not ended
 	Unusable Outcome = "unusable" // the trace cannot be replayed
+	// Unverified says that a restored goroutine was not in the recorded state.
+	// Places has it, with the site of its loop if one is to blame.
+	Unverified Outcome = "unverified"
+	Probed     Outcome = "probed" // the probe has looked at the process, which runs on
 )
-
-// A Verdict is a replay's result.
-type Verdict struct {
-	Outcome Outcome
-	Why     string
-	Places  []Place
-}
 
 // A Place is where a goroutine has got to.
 type Place struct {
@@ -64,30 +68,13 @@ const (
 	Exiting    State = "exiting"    // it would end the program, and waits for all other events
 	Blocked    State = "blocked"    // where it was blocked when the recording ended
 	Beyond     State = "beyond"     // at an operation after its last recorded one
+	Following  State = "following"  // it waits for all earlier events, in place of those that the replay leaves out
 )
 
-// String encodes the verdict, a line for it and one for each place.
-func (v Verdict) String() string {
-	var text strings.Builder
-	fmt.Fprintf(&text, "%s %q\n", v.Outcome, v.Why)
-	for _, p := range v.Places {
-		fmt.Fprintf(&text, "%d %d %s %d %q %d %q\n", p.Goroutine, p.Seq, p.State, p.Kind, p.Site, p.Done, p.Stack)
-	}
-	return text.String()
-}
-
-// Parse is the inverse of [Verdict.String].
-func Parse(text string) (v Verdict, err error) {
-	first, places, _ := strings.Cut(text, "\n")
-	if _, err := fmt.Sscanf(first, "%s %q", &v.Outcome, &v.Why); err != nil {
-		return v, fmt.Errorf("malformed verdict %q: %w", first, err)
-	}
-	for line := range strings.Lines(places) {
-		var p Place
-		if _, err := fmt.Sscanf(line, "%d %d %s %d %q %d %q\n", &p.Goroutine, &p.Seq, &p.State, &p.Kind, &p.Site, &p.Done, &p.Stack); err != nil {
-			return v, fmt.Errorf("malformed verdict %q: %w", line, err)
-		}
-		v.Places = append(v.Places, p)
-	}
-	return v, nil
+// A Dump is what the probe saw.
+type Dump struct {
+	PID    int
+	Asleep bool   // nothing can ever wake a goroutine
+	Stacks string // of all goroutines but the probe's
+	Native string // the same, as Go would print it without ddgen
 }

@@ -1,0 +1,85 @@
+// Package job is what the ddgen command asks of a recorded program, and what the program answers.
+//
+// The command puts a [Job] into the program's environment as [Variable]. The program's runtime removes
+// that before any of the program's own code runs, so the job is neither visible to the program nor
+// inherited by its children. The runtime answers with a [Result], in the file that the job names.
+// Bulky payloads, such as a route or an index, are files in formats of their own, which the job names too.
+//
+// [Settings] are the other way in. They are variables that users may set by hand, and children inherit them.
+//
+// A stored run holds its binary, so later versions of the command must be able to talk to this one.
+// The names of the fields of Job and Result are part of the encoding: add fields, but rename none.
+package job
+
+import "time"
+
+// Variable is the variable of the environment that holds a job.
+const Variable = "DDGEN_JOB"
+
+// FailureStatus is the exit status of a program that could not do its job.
+const FailureStatus = 125
+
+// A Job is all that the command asks of one process. The zero Job asks it to record as its settings say.
+type Job struct {
+	// Out and KeepProgram override those [Settings], and so hold for the process's descendants too.
+	Out         string `job:"-"`
+	KeepProgram *bool  `job:"-"`
+
+	// ResultFile is where the process writes the [Result] of a replay or of the probe.
+	ResultFile string
+
+	Replay Replay
+	Search Search
+	Values Values
+	// Console is the socket of the console that started the process, which
+	// stays at its beginning, and ends when that console is gone.
+	Console string
+	// Probe asks for a [Dump] whenever the process seems to be at rest. The process
+	// writes one only while ResultFile does not exist, so the reader sets the pace.
+	Probe bool
+}
+
+// A Replay makes the process follow a recording, unless Trace is empty.
+type Replay struct {
+	Trace    string
+	Timeout  time.Duration // how long a stall may last; 0 derives that from the recording
+	RealTime bool          // sleeps and timers take as long as they did
+	Route    string        // the file of a route to follow, in place of every event
+	Index    string        // the file to which to write an index
+	Avoid    []string      // what earlier attempts to write the index died of reading
+}
+
+// A Search puts the process under a scheduler, unless Dir is empty.
+type Search struct {
+	Dir string // has the schedule to run and gets the journal, as package schedule names them
+}
+
+// Environ returns the entries of the environment that hand the job to a process.
+// A job that only overrides settings has no [Variable], so any program may be started with it.
+func (j Job) Environ() []string {
+	if text := encode(j); text != encode(Job{}) {
+		return append(j.Overrides(), Variable+"="+text)
+	}
+	return j.Overrides()
+}
+
+// Overrides returns those of [Job.Environ] that are settings.
+func (j Job) Overrides() (entries []string) {
+	if j.Out != "" {
+		entries = append(entries, OutVariable+"="+j.Out)
+	}
+	switch {
+	case j.KeepProgram == nil:
+	case *j.KeepProgram:
+		entries = append(entries, keepProgramVariable+"=1")
+	default:
+		entries = append(entries, keepProgramVariable+"=0")
+	}
+	return entries
+}
+
+// Parse reads the value of [Variable]. An empty text is the zero Job.
+func Parse(text string) (j Job, err error) {
+	err = decode(text, &j)
+	return j, err
+}

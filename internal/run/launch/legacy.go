@@ -1,0 +1,75 @@
+package launch
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/ddgen/ddgen/internal/base/job"
+)
+
+// A stored run holds its binary, and the binaries of ddgen's first release know nothing of package job. They
+// take a variable for each part of a job, and write their result in another form. This file speaks that dialect.
+
+// legacyMark is in every binary that speaks it.
+const legacyMark = "DDGEN_REPLAY_VERDICT"
+
+// ErrNoRuntime is the error of [IsLegacy] for a file that ddgen has not built.
+var ErrNoRuntime = errors.New("the program does not have ddgen's runtime")
+
+// IsLegacy reports whether a binary has the runtime of the first release.
+func IsLegacy(binary string) (bool, error) {
+	contents, err := os.ReadFile(binary)
+	switch {
+	case err != nil:
+		return false, err
+	case bytes.Contains(contents, []byte(job.Variable)):
+		return false, nil
+	case bytes.Contains(contents, []byte(legacyMark)):
+		return true, nil
+	}
+	return false, ErrNoRuntime
+}
+
+// legacyEnviron is [job.Job.Environ] in the dialect. It leaves out the probe, which watches only programs that were just built.
+func legacyEnviron(j job.Job) []string {
+	entries := j.Overrides()
+	set := func(asked bool, name, value string) {
+		if asked {
+			entries = append(entries, name+"="+value)
+		}
+	}
+	replay, values := j.Replay, j.Values
+	set(replay.Trace != "", "DDGEN_REPLAY", replay.Trace)
+	set(replay.Trace != "", legacyMark, j.ResultFile)
+	set(replay.Trace != "", "DDGEN_REPLAY_TIMEOUT", replay.Timeout.String())
+	set(replay.RealTime, "DDGEN_REPLAY_REAL_TIME", "1")
+	set(replay.Route != "", "DDGEN_ROUTE", replay.Route)
+	set(replay.Index != "", "DDGEN_INDEX", replay.Index)
+	set(replay.Index != "", "DDGEN_INDEX_AVOID", strings.Join(replay.Avoid, "\n"))
+	set(values.File != "", "DDGEN_READOUT", values.Request)
+	set(values.File != "", "DDGEN_READOUT_FILE", values.File)
+	set(values.Plan != "", "DDGEN_RECALL_PLAN", values.Plan)
+	set(values.Plan != "", "DDGEN_RECALL_RESULTS", values.Results)
+	set(j.Search.Dir != "", "DDGEN_SCHEDULE", j.Search.Dir)
+	set(j.Console != "", "DDGEN_CONSOLE", j.Console)
+	return entries
+}
+
+// parseLegacyResult reads a line for the outcome, and one for each place.
+func parseLegacyResult(text string) (r job.Result, err error) {
+	first, places, _ := strings.Cut(text, "\n")
+	if _, err := fmt.Sscanf(first, "%s %q", &r.Outcome, &r.Why); err != nil {
+		return r, fmt.Errorf("malformed verdict %q: %w", first, err)
+	}
+	for line := range strings.Lines(places) {
+		var p job.Place
+		if _, err := fmt.Sscanf(line, "%d %d %s %d %q %d %q\n", &p.Goroutine, &p.Seq, &p.State, &p.Kind, &p.Site, &p.Done, &p.Stack); err != nil {
+			return r, fmt.Errorf("malformed verdict %q: %w", line, err)
+		}
+		r.Places = append(r.Places, p)
+	}
+	return r, nil
+}

@@ -1,0 +1,90 @@
+package launch
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"os"
+	"os/exec"
+	"slices"
+	"time"
+
+	"github.com/ddgen/ddgen/internal/base/job"
+	"github.com/ddgen/ddgen/logging/trace"
+)
+
+// A Program is an instrumented binary with all that the go command would start it with.
+type Program struct {
+	Package string   // import path
+	Path    string   // of the binary
+	Name    string   // its first argument, if that is not Path
+	Args    []string // the others
+	Dir     string
+	Env     []string // the whole environment; later entries win
+	Exec    []string // the command that starts the binary, as given by -exec
+	// Legacy is what [IsLegacy] says of the binary. It is false for one that ddgen has just built.
+	Legacy bool
+}
+
+// Streams are a process's standard input, output and error. Nil is the null device.
+type Streams struct {
+	In       io.Reader
+	Out, Err io.Writer
+}
+
+// Inherited returns ddgen's own streams.
+func Inherited() Streams { return Streams{os.Stdin, os.Stdout, os.Stderr} }
+
+// A Task is one execution of a program with a job. Every recorded program is started as one.
+type Task struct {
+	Program
+	Job       job.Job
+	Streams   Streams
+	WaitDelay time.Duration // as in [exec.Cmd]
+	PID       int           // set once it has started
+}
+
+// Start starts the task beside ddgen, out of reach of the terminal's signals.
+func (t *Task) Start() (*Child, error) {
+	child, err := Start(t.command())
+	if err == nil {
+		t.PID = child.PID()
+	}
+	return child, err
+}
+
+// Run runs the task to its end, as [Supervise] does. Unless watch is nil, it runs beside the process
+// and may kill that. Its context ends when the process has, and Run waits for it to return.
+func (t *Task) Run(watch func(context.Context, *Child)) (trace.Exit, error) {
+	child, err := supervise(t.command(), watch)
+	if err != nil {
+		return trace.Exit{}, err
+	}
+	t.PID = child.PID()
+	return child.Exit(), nil
+}
+
+func (t *Task) command() *exec.Cmd {
+	words := slices.Concat(t.Exec, []string{t.Path}, t.Args)
+	command := exec.Command(words[0], words[1:]...)
+	command.Args[len(t.Exec)] = cmp.Or(t.Name, t.Path)
+	environ := job.Job.Environ
+	if t.Legacy {
+		environ = legacyEnviron
+	}
+	command.Dir, command.Env, command.WaitDelay = t.Dir, slices.Concat(t.Env, environ(t.Job)), t.WaitDelay
+	command.Stdin, command.Stdout, command.Stderr = t.Streams.In, t.Streams.Out, t.Streams.Err
+	return command
+}
+
+// Result returns the process's answer. The error is [os.ErrNotExist] if it has given none.
+func (t *Task) Result() (job.Result, error) {
+	text, err := os.ReadFile(t.Job.ResultFile)
+	switch {
+	case err != nil:
+		return job.Result{}, err
+	case t.Legacy:
+		return parseLegacyResult(string(text))
+	}
+	return job.ParseResult(string(text))
+}
