@@ -3,6 +3,7 @@ package findings
 import (
 	"slices"
 
+	"github.com/ddgen/ddgen/internal/analysis/scc"
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/logging/trace"
 )
@@ -145,45 +146,15 @@ func (w *waitGraph) holdersNode(bit int) int {
 	return w.holders[bit]
 }
 
-// findComponents uses Tarjan's algorithm, with a stack of its own since a chain may be very long.
+// findComponents adds each component after all that it waits for.
 func (w *waitGraph) findComponents() {
-	type visit struct{ node, edge int }
-	number, low := make([]int, len(w.edges)), make([]int, len(w.edges))
 	w.componentOf = make([]*component, len(w.edges))
-	var open []int
-	count := 0
-	for start := range w.edges {
-		if number[start] != 0 {
-			continue
+	scc.Find(len(w.edges), scc.Range(0, len(w.edges)), func(node, i int) (int, bool) {
+		if i == len(w.edges[node]) {
+			return 0, false
 		}
-		for path := []visit{{node: start}}; len(path) > 0; {
-			v := &path[len(path)-1]
-			if number[v.node] == 0 {
-				count++
-				number[v.node], low[v.node], open = count, count, append(open, v.node)
-			}
-			if v.edge < len(w.edges[v.node]) {
-				if next := w.edges[v.node][v.edge]; number[next] == 0 {
-					path = append(path, visit{node: next})
-				} else {
-					v.edge++
-					if w.componentOf[next] == nil {
-						low[v.node] = min(low[v.node], low[next])
-					}
-				}
-				continue
-			}
-			if low[v.node] == number[v.node] {
-				first := len(open) - 1
-				for open[first] != v.node {
-					first--
-				}
-				w.addComponent(open[first:])
-				open = open[:first]
-			}
-			path = path[:len(path)-1]
-		}
-	}
+		return w.edges[node][i], true
+	}, w.addComponent)
 }
 
 func (w *waitGraph) addComponent(nodes []int) {

@@ -4,6 +4,7 @@ import (
 	"go/ast"
 	"slices"
 
+	"github.com/ddgen/ddgen/internal/analysis/scc"
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
@@ -155,10 +156,10 @@ func (r *role) factor(component []int32, stretches [][]int32, in scope) *factor 
 // follows which, each before those that follow it. The symbols of one loop of the source are connected too.
 func (r *role) components(samples [][]int32, in scope) (components [][]int32, componentOf map[int32]int) {
 	var order []int32
-	next, previous, linked := map[int32][]int32{}, map[int32][]int32{}, map[[2]int32]bool{}
+	next, linked := map[int32][]int32{}, map[[2]int32]bool{}
 	link := func(a, b int32) {
 		if !linked[[2]int32{a, b}] {
-			linked[[2]int32{a, b}], next[a], previous[b] = true, append(next[a], b), append(previous[b], a)
+			linked[[2]int32{a, b}], next[a] = true, append(next[a], b)
 		}
 	}
 	met, firstIn := map[int32]bool{}, map[ast.Node]int32{}
@@ -180,38 +181,18 @@ func (r *role) components(samples [][]int32, in scope) (components [][]int32, co
 			}
 		}
 	}
-	// Kosaraju's algorithm.
-	var finished []int32
-	var forward func(int32)
-	forward = func(number int32) {
-		if met[number] {
-			met[number] = false
-			for _, other := range slices.Backward(next[number]) {
-				forward(other)
-			}
-			finished = append(finished, number)
+	// The search finds the last component first. It takes symbols backwards too, so that those with no order keep that of the samples.
+	roots := slices.Clone(order)
+	slices.Reverse(roots)
+	found := scc.Find(len(r.symbols), slices.Values(roots), func(number int32, i int) (int32, bool) {
+		if i == len(next[number]) {
+			return 0, false
 		}
-	}
-	for _, number := range slices.Backward(order) {
-		forward(number)
-	}
+		return next[number][len(next[number])-1-i], true
+	}, func([]int32) { components = append(components, nil) })
 	componentOf = map[int32]int{}
-	var backward func(int32)
-	backward = func(number int32) {
-		if _, placed := componentOf[number]; !placed {
-			componentOf[number] = len(components) - 1
-			for _, other := range previous[number] {
-				backward(other)
-			}
-		}
-	}
-	for _, number := range slices.Backward(finished) {
-		if _, placed := componentOf[number]; !placed {
-			components = append(components, nil)
-			backward(number)
-		}
-	}
 	for _, number := range order {
+		componentOf[number] = len(components) - 1 - int(found[number])
 		components[componentOf[number]] = append(components[componentOf[number]], number)
 	}
 	return components, componentOf
