@@ -82,6 +82,6 @@ func addFilterFlags(command *cobra.Command, f *filter.Filter) {
 	window("concurrent", "only events concurrent with this `EVENT`", []string{cuts.Reset + ":"}, []string{cuts.Without + ":"})
 	f.Cuts = func(run *history.Run) filter.Resolver {
 		resolver := cuts.Resolver{Run: run}
-		return func(name string) (map[*history.Goroutine]uint64, error) { return resolver.Resolve(name) }
+		return resolver.Resolve
 	}
 }

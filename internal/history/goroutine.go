@@ -68,6 +68,9 @@ type Want struct {
 	Object Object      // none for a nil channel or a sleep
 }
 
+// Number returns the number that g has in its process's trace, and so in a replay of it.
+func (g *Goroutine) Number() uint64 { return g.number }
+
 // Function returns what people call the goroutine: the function that it runs, or its test.
 func (g *Goroutine) Function() string {
 	switch g.Origin {

@@ -9,7 +9,7 @@ import (
 )
 
 // An Object is a channel, a lock or anything else that events act on. Objects
-// are comparable. The zero Object is none, and has only the method Exists.
+// are comparable. The zero Object is none, and has only the methods Exists and Number.
 type Object struct {
 	process *Process
 	number  uint64
@@ -54,6 +54,9 @@ func (p *Process) object(number uint64) Object {
 	return Object{p, number}
 }
 
+// ObjectNumbered returns the object that has a number in the trace of p, or none for 0.
+func (p *Process) ObjectNumbered(number uint64) Object { return p.object(number) }
+
 // Objects yields the objects of the process, in the order in which it met them.
 func (p *Process) Objects() iter.Seq[Object] {
 	return func(yield func(Object) bool) {
@@ -70,6 +73,9 @@ func (o Object) shape() *shape         { return &o.process.shapes[o.record().sha
 
 // Exists reports whether o is an object rather than none.
 func (o Object) Exists() bool { return o.number != 0 }
+
+// Number returns the number that o has in its process's trace, or 0 for none.
+func (o Object) Number() uint64 { return o.number }
 
 // Process returns the process that o belongs to.
 func (o Object) Process() *Process { return o.process }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -165,6 +166,16 @@ func (p *Process) readSites() {
 
 // Sites returns the sites that the process reached.
 func (p *Process) Sites() []*trace.Site { return p.sites[1:] }
+
+// Locate returns the path of a package's file as the trace spells it, or name if no site in that file was reached.
+func (p *Process) Locate(importPath, name string) string {
+	for _, site := range p.Sites() {
+		if site.Package == importPath && path.Base(site.File) == name {
+			return site.File
+		}
+	}
+	return name
+}
 
 // Position returns file:line, or "" for the site of something that has none.
 func Position(site *trace.Site) string {

@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -33,12 +34,12 @@ func TestCheckAgreesWithVectorClocks(t *testing.T) {
 		run, events := random(t, seed)
 		numbers := rand.New(rand.NewPCG(seed, 1))
 		for range 50 {
-			cut, consistent := Cut{}, true
+			cut, consistent := run.Start(), true
 			for _, e := range events[:numbers.IntN(len(events))] {
-				cut[e.Goroutine]++
+				cut[e.Goroutine.Index]++
 			}
 			g := run.Goroutines[numbers.IntN(len(run.Goroutines))]
-			cut[g] = numbers.Uint64N(g.Events + 1)
+			cut[g.Index] = numbers.Uint64N(g.Events + 1)
 			for _, a := range events {
 				for _, b := range events {
 					consistent = consistent && (!a.HappensBefore(b) || !cut.Holds(b) || cut.Holds(a))
@@ -47,7 +48,7 @@ func TestCheckAgreesWithVectorClocks(t *testing.T) {
 			verdicts[consistent]++
 			err := Check(run, cut)
 			if _, refused := errors.AsType[*Inconsistency](err); refused == consistent {
-				t.Fatalf("seed %d: cut %v: consistent is %v, and Check says %v", seed, cut.ByID(), consistent, err)
+				t.Fatalf("seed %d: cut %v: consistent is %v, and Check says %v", seed, cut.ByID(run), consistent, err)
 			}
 		}
 	}
@@ -65,7 +66,7 @@ func TestEveryNameIsAConsistentCut(t *testing.T) {
 				cut, err := resolver.Resolve(word + ":" + e.ID())
 				err = errors.Join(err, Check(run, cut))
 				if err != nil || cut.Holds(e) != holds {
-					t.Fatalf("seed %d: %s:%s is %v, %v", seed, word, e.ID(), cut.ByID(), err)
+					t.Fatalf("seed %d: %s:%s is %v, %v", seed, word, e.ID(), cut.ByID(run), err)
 				}
 			}
 			line, _ := resolver.Resolve(e.ID())
@@ -87,24 +88,26 @@ func TestReplayable(t *testing.T) {
 	second.Hand(unbuffered, p.Main)
 	run := historytest.Open(t, p.Path)
 	cut, err := Resolve(run, "main@last")
-	if want := map[string]uint64{"app/main": 5, "app/main.2": 3}; err != nil || !maps.Equal(cut.ByID(), want) {
-		t.Fatalf("the reset line is %v, %v; want %v", cut.ByID(), err, want)
+	if want := map[string]uint64{"app/main": 5, "app/main.2": 3}; err != nil || !maps.Equal(cut.ByID(run), want) {
+		t.Fatalf("the reset line is %v, %v; want %v", cut.ByID(run), err, want)
 	}
 	cut, err = Replayable(run, cut)
-	if want := map[string]uint64{"app/main": 5, "app/main.1": 2, "app/main.2": 2}; err != nil || !maps.Equal(cut.ByID(), want) {
-		t.Errorf("got %v, %v; want %v", cut.ByID(), err, want)
+	if want := map[string]uint64{"app/main": 5, "app/main.1": 2, "app/main.2": 2}; err != nil || !maps.Equal(cut.ByID(run), want) {
+		t.Errorf("got %v, %v; want %v", cut.ByID(run), err, want)
 	}
 }
 
 func TestSaved(t *testing.T) {
 	run, _ := random(t, 1)
 	cut, _ := Resolve(run, "after:main.1@last")
-	for name, cut := range map[string]Cut{"witness": cut, "torn": {run.Goroutines[1]: 1}} {
+	torn := run.Start()
+	torn[1] = 1
+	for name, cut := range map[string]history.Cut{"witness": cut, "torn": torn} {
 		if err := Save(run, Saved{name, "two holders", cut}); err != nil {
 			t.Fatal(err)
 		}
 	}
-	if got, err := Load(run, "witness"); err != nil || got.About != "two holders" || !maps.Equal(got.Cut, cut) {
+	if got, err := Load(run, "witness"); err != nil || got.About != "two holders" || !slices.Equal(got.Cut, cut) {
 		t.Errorf("got %v, %v", got, err)
 	}
 	for name, text := range map[string]string{

@@ -13,7 +13,7 @@ import (
 )
 
 // wallTime returns the events before a time. A timeline puts no effect before its cause, so they are consistent.
-func (r *Resolver) wallTime(text string) (Cut, error) {
+func (r *Resolver) wallTime(text string) (history.Cut, error) {
 	limit, err := time.ParseDuration(text)
 	if err != nil || limit < 0 {
 		return nil, fmt.Errorf("%q is not a time since the run began, such as 1.5ms or 2s, or write lamport:N for logical time", text)
@@ -27,31 +27,31 @@ func (r *Resolver) wallTime(text string) (Cut, error) {
 			r.Graph = r.timeline.Graph
 		}
 	}
-	cut := Cut{}
-	for _, g := range r.Run.Goroutines {
-		lane := r.timeline.Lane(g)
-		if before := sort.Search(len(lane), func(i int) bool { return r.timeline.Time(lane[i]) >= limit }); before > 0 {
-			cut[g] = r.timeline.Seq(lane[before-1]) + 1
+	cut := r.Run.Start()
+	for g := range cut {
+		events := r.timeline.Events(g)
+		if before := sort.Search(len(events), func(i int) bool { return r.timeline.Time(events[i]) >= limit }); before > 0 {
+			cut[g] = r.timeline.Seq(events[before-1]) + 1
 		}
 	}
 	return cut, nil
 }
 
 // logicalTime returns the events below a Lamport time, less any that follow another process's event that is not.
-func (r *Resolver) logicalTime(text string) (Cut, error) {
+func (r *Resolver) logicalTime(text string) (history.Cut, error) {
 	limit, err := strconv.ParseUint(text, 10, 64)
 	if err != nil {
 		return nil, fmt.Errorf("%q is not a Lamport time, which is a whole number", text)
 	}
-	cut, stopped := Cut{}, make([]bool, len(r.Run.Goroutines))
+	cut, stopped := r.Run.Start(), make([]bool, len(r.Run.Goroutines))
 	for e, err := range r.Run.Walk(history.Options{}).Events() {
 		if err != nil {
 			return nil, err
 		}
-		if i := e.Goroutine.Index; stopped[i] || uint64(e.Lamport) >= limit || cut.missingCause(e).Exists() {
+		if i := e.Goroutine.Index; stopped[i] || uint64(e.Lamport) >= limit || missingCause(cut, e).Exists() {
 			stopped[i] = true
 		} else {
-			cut[e.Goroutine] = e.Seq + 1
+			cut[i] = e.Seq + 1
 		}
 	}
 	return cut, nil
@@ -61,8 +61,8 @@ func (r *Resolver) logicalTime(text string) (Cut, error) {
 var firstCount = regexp.MustCompile(`^(.+?)=([0-9]+)(?:,|$)`)
 
 // counted reads GOROUTINE=COUNT,….
-func (r *Resolver) counted(text string) (Cut, error) {
-	cut := Cut{}
+func (r *Resolver) counted(text string) (history.Cut, error) {
+	cut, counted := r.Run.Start(), map[*history.Goroutine]bool{}
 	for text != "" {
 		parts := firstCount.FindStringSubmatch(text)
 		if parts == nil {
@@ -72,10 +72,11 @@ func (r *Resolver) counted(text string) (Cut, error) {
 		if err != nil {
 			return nil, err
 		}
-		if _, again := cut[g]; again {
+		if counted[g] {
 			return nil, fmt.Errorf("the cut has two counts for %s", g.ID())
 		}
-		cut[g], err = strconv.ParseUint(parts[2], 10, 64)
+		counted[g] = true
+		cut[g.Index], err = strconv.ParseUint(parts[2], 10, 64)
 		if err != nil {
 			return nil, fmt.Errorf("the count %s is too large", parts[2])
 		}

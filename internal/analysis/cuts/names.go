@@ -3,7 +3,6 @@ package cuts
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -46,7 +45,9 @@ const (
 var words = []string{Reset, After, Without, GroupStart, GroupEnd, MoleculeStart, MoleculeEnd, Snapshot, Lamport}
 
 // Resolve returns the consistent cut that has a name; see [Forms].
-func Resolve(run *history.Run, name string) (Cut, error) { return (&Resolver{Run: run}).Resolve(name) }
+func Resolve(run *history.Run, name string) (history.Cut, error) {
+	return (&Resolver{Run: run}).Resolve(name)
+}
 
 // A Resolver resolves many names in one run, and works out only once what they need.
 type Resolver struct {
@@ -59,17 +60,13 @@ type Resolver struct {
 }
 
 // Resolve returns the consistent cut that has a name; see [Forms].
-func (r *Resolver) Resolve(name string) (Cut, error) {
+func (r *Resolver) Resolve(name string) (history.Cut, error) {
 	word, operand, hasWord := strings.Cut(name, ":")
 	switch {
 	case name == "start":
-		return Cut{}, nil
+		return r.Run.Start(), nil
 	case name == "end":
-		whole := Cut{}
-		for _, g := range r.Run.Goroutines {
-			whole[g] = g.Events
-		}
-		return whole, nil
+		return r.Run.End(), nil
 	case hasWord && word == Snapshot:
 		return r.snapshot(operand)
 	case hasWord && word == Lamport:
@@ -94,8 +91,8 @@ func beginsWithDigit(text string) bool { return text != "" && '0' <= text[0] && 
 // Event returns the node of an event that a user names, and loads r.Graph if need be.
 func (r *Resolver) Event(name string) (eventgraph.Node, error) {
 	g, seq, err := filter.Event(r.Run, name)
-	if err == nil && r.Graph == nil {
-		r.Graph, err = eventgraph.Load(r.Run, nil)
+	if err == nil {
+		err = r.LoadGraph()
 	}
 	if err != nil {
 		return eventgraph.None, err
@@ -107,7 +104,7 @@ func (r *Resolver) Event(name string) (eventgraph.Node, error) {
 	return n, nil
 }
 
-func (r *Resolver) around(word, event string) (Cut, error) {
+func (r *Resolver) around(word, event string) (history.Cut, error) {
 	n, err := r.Event(event)
 	if err != nil {
 		return nil, err
@@ -115,9 +112,9 @@ func (r *Resolver) around(word, event string) (Cut, error) {
 	var partition *groups.Partition
 	switch word {
 	case Reset:
-		return ResetLine(r.Graph, n), nil
+		return r.Graph.ResetLine(n), nil
 	case After:
-		return r.Graph.Past([]eventgraph.Node{n}, nil), nil
+		return r.Graph.Past(n), nil
 	case Without:
 		return r.Graph.Without(n), nil
 	case GroupStart, GroupEnd:
@@ -139,7 +136,7 @@ func (r *Resolver) around(word, event string) (Cut, error) {
 }
 
 // snapshot returns a snapshot's cut, with whatever of other processes happens before it.
-func (r *Resolver) snapshot(operand string) (Cut, error) {
+func (r *Resolver) snapshot(operand string) (history.Cut, error) {
 	process, word := "", operand
 	if slash := strings.LastIndexByte(operand, '/'); slash >= 0 {
 		process, word = operand[:slash], operand[slash+1:]
@@ -155,23 +152,35 @@ func (r *Resolver) snapshot(operand string) (Cut, error) {
 	} else if err != nil || !slices.Contains(numbers, number) {
 		return nil, fmt.Errorf("no snapshot %q; those of %s go from %d to %d", word, series.Process.ID, numbers[0], numbers[len(numbers)-1])
 	}
-	var cut Cut
+	cut := r.Run.Start()
 	for snapshot, err := range series.Snapshots(number) {
 		if err != nil {
 			return nil, err
 		}
-		cut = maps.Collect(snapshot.Cuts())
+		for g, count := range snapshot.Cuts() {
+			cut[g.Index] = count
+		}
 	}
 	if len(r.Run.Processes) == 1 {
 		return cut, Check(r.Run, cut)
 	}
+	return r.Close(cut)
+}
+
+// Close returns the least consistent cut that holds all of c.
+func (r *Resolver) Close(c history.Cut) (history.Cut, error) {
+	if err := r.LoadGraph(); err != nil {
+		return nil, err
+	}
+	return r.Graph.Past(r.Graph.Frontier(c)...), nil
+}
+
+// LoadGraph loads r.Graph unless it is there.
+func (r *Resolver) LoadGraph() (err error) {
 	if r.Graph == nil {
 		r.Graph, err = eventgraph.Load(r.Run, nil)
-		if err != nil {
-			return nil, err
-		}
 	}
-	return Close(r.Graph, cut), nil
+	return err
 }
 
 func (r *Resolver) series(process string) (*snapshots.Series, error) {

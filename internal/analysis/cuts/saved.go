@@ -30,7 +30,7 @@ var validName = regexp.MustCompile(`^[a-z][a-z0-9_.-]{0,99}$`)
 type Saved struct {
 	Name  string
 	About string // what it is, for people; it comes from a file, so clean it before printing
-	Cut   Cut
+	Cut   history.Cut
 }
 
 // cutFile is the contents of NAME.cut.
@@ -70,7 +70,7 @@ func Save(run *history.Run, saved Saved) error {
 	for _, p := range run.Processes {
 		counts := map[string]uint64{}
 		for _, g := range p.Goroutines {
-			if count := saved.Cut[g]; count > 0 {
+			if count := saved.Cut.Count(g); count > 0 {
 				counts[p.Local(g.ID())] = count
 			}
 		}
@@ -144,7 +144,7 @@ func decode(run *history.Run, file io.Reader) (Saved, error) {
 	if contents.Version != fileVersion {
 		return Saved{}, fmt.Errorf("the cut has format version %d, and this ddgen reads version %d", contents.Version, fileVersion)
 	}
-	saved := Saved{About: contents.About, Cut: Cut{}}
+	saved := Saved{About: contents.About, Cut: run.Start()}
 	for _, part := range contents.Processes {
 		found := 0
 		for _, p := range run.Processes {
@@ -153,7 +153,8 @@ func decode(run *history.Run, file io.Reader) (Saved, error) {
 			}
 			for _, g := range p.Goroutines {
 				if count, ok := part.Cut[p.Local(g.ID())]; ok {
-					saved.Cut[g], found = count, found+1
+					saved.Cut[g.Index] = count
+					found++
 				}
 			}
 		}

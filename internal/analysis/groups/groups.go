@@ -8,8 +8,10 @@
 package groups
 
 import (
+	"cmp"
 	"slices"
 
+	"github.com/ddgen/ddgen/internal/analysis/scc"
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/history/eventgraph"
 	"github.com/ddgen/ddgen/logging/trace"
@@ -34,6 +36,41 @@ func Atoms(graph *eventgraph.Graph) *Partition {
 	p := &Partition{Graph: graph}
 	p.divide()
 	return p
+}
+
+// divide finds the groups. A component is found after all that it needs, so they come out causes first.
+func (p *Partition) divide() {
+	events := p.Graph.Len()
+	p.members, p.bounds = make([]eventgraph.Node, 0, events), make([]uint32, 1, events+1)
+	p.groupOf = scc.Find(events+1, scc.Range(1, eventgraph.Node(events+1)), p.need, func(group []eventgraph.Node) {
+		slices.Sort(group)
+		p.members = append(p.members, group...)
+		p.bounds = append(p.bounds, uint32(len(p.members)))
+	})
+}
+
+// need enumerates for [scc.Find] the events that a cut between groups must hold
+// if it holds n: its causes, and the later events that must share its group.
+func (p *Partition) need(n eventgraph.Node, i int) (eventgraph.Node, bool) {
+	switch {
+	case i == 0:
+		return cmp.Or(p.Graph.Previous(n), n), true
+	case i == 1:
+		return cmp.Or(p.Graph.Mate(n), n), true
+	case i == 2 && p.tied != nil && p.tied[n]:
+		return cmp.Or(p.Graph.Next(n), n), true
+	case i == 2:
+		return n, true
+	}
+	i -= 3
+	after := p.Graph.After(n)
+	if i < len(after) {
+		return after[i], true
+	}
+	if readers := p.readers[n]; i-len(after) < len(readers) {
+		return readers[i-len(after)], true
+	}
+	return n, false
 }
 
 // Len returns the number of groups.
@@ -83,23 +120,16 @@ func (p *Partition) IsUnsure(g Group) bool {
 	})
 }
 
-// Bounds returns the consistent cuts at which g starts and ends, as counts of events.
+// Bounds returns the consistent cuts at which g starts and ends.
 // The start is all the groups that precede g, and the end adds g to that.
-func (p *Partition) Bounds(g Group) (start, end map[*history.Goroutine]uint64) {
+func (p *Partition) Bounds(g Group) (start, end history.Cut) {
 	var before []eventgraph.Node
 	for _, earlier := range p.After(nil, g) {
 		before = append(before, p.Events(earlier)[0])
 	}
-	return p.Graph.Past(before, p.companions), p.Graph.Past(p.Events(g)[:1], p.companions)
-}
-
-// companions appends the later events that must share a group with n.
-func (p *Partition) companions(list []eventgraph.Node, n eventgraph.Node) []eventgraph.Node {
-	if mate := p.Graph.Mate(n); mate > n {
-		list = append(list, mate)
+	needs := func(list []eventgraph.Node, n eventgraph.Node) []eventgraph.Node {
+		return slices.AppendSeq(list, scc.Targets(n, p.need))
 	}
-	if p.tied != nil && p.tied[n] {
-		list = append(list, p.Graph.Next(n))
-	}
-	return append(list, p.readers[n]...)
+	start = p.Graph.Extend(p.Graph.Run.Start(), before, needs)
+	return start, p.Graph.Extend(slices.Clone(start), p.Events(g)[:1], needs)
 }

@@ -53,9 +53,9 @@ func quietCuts(graph *eventgraph.Graph) (quiet []set) {
 	})
 }
 
-func setOf(graph *eventgraph.Graph, counts map[*history.Goroutine]uint64) (s set) {
+func setOf(graph *eventgraph.Graph, counts history.Cut) (s set) {
 	for g, count := range counts {
-		for _, n := range graph.Lane(g)[:count] {
+		for _, n := range graph.Events(g)[:count] {
 			s |= 1 << n
 		}
 	}
@@ -130,8 +130,8 @@ func TestGroupsFormADAG(t *testing.T) {
 				_, end := p.Bounds(g)
 				for other := range groups.Group(p.Len()) {
 					first := graph.Ref(p.Events(other)[0])
-					held, precedes := first.Seq < end[first.Goroutine], whole[g][other]
-					if precedes && other >= g || held != (precedes || other == g) || end[first.Goroutine] != vector.Count(uint64(first.Goroutine.Index)) {
+					held, precedes := first.Seq < end.Count(first.Goroutine), whole[g][other]
+					if precedes && other >= g || held != (precedes || other == g) || end.Count(first.Goroutine) != vector.Count(uint64(first.Goroutine.Index)) {
 						t.Fatalf("seed %d: the DAG and the end of %s disagree about %s", seed, p.ID(g), p.ID(other))
 					}
 					if chosen[g] && restricted[g][other] != (precedes && chosen[other]) {

@@ -37,7 +37,7 @@ func (l *Lattice) Chains(stages [][]Local) map[int][]eventgraph.Node {
 				}
 			}
 			// A goroutine's first event of a stage happens before all that its later ones do.
-			if lane := l.laneOf(n); longer[lane] == nil && conditions[lane].holds(l.ranks[n]) {
+			if lane := l.graph.Index(n); longer[lane] == nil && conditions[lane].holds(l.State(n)) {
 				longer[lane] = append(slices.Clone(ends[behind[n]]), n)
 			}
 		}
@@ -45,6 +45,3 @@ func (l *Lattice) Chains(stages [][]Local) map[int][]eventgraph.Node {
 	}
 	return chains
 }
-
-// State returns the state to which an event leads.
-func (l *Lattice) State(n eventgraph.Node) uint32 { return l.ranks[n] }

@@ -3,6 +3,8 @@ package lattice
 import (
 	"slices"
 
+	"github.com/ddgen/ddgen/internal/analysis/scc"
+	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/history/eventgraph"
 )
 
@@ -17,108 +19,85 @@ type block struct {
 const (
 	free       int32 = -1 // it adds nothing, and needs no block
 	impossible int32 = -2 // no cut that meets the conditions holds it
-	open       int32 = -3 // it is on the stack
+	unplaced   int32 = -3 // its component is being placed
 )
 
-// A condenser finds the strongly connected components of "a cut that holds this must hold that", by Tarjan's
-// algorithm. Beside an event's causes, such a cut must hold the next event while its goroutine's condition is false.
+// A condenser finds the strongly connected components of "a cut that holds this must hold that".
+// Beside an event's causes, such a cut must hold the next event while its goroutine's condition is false.
 type condenser struct {
 	*Lattice
-	base       Cut
+	base       history.Cut
 	conditions map[int]Local
 	weights    map[eventgraph.Node]int64
 
 	blocks  []block
-	blockOf []int32  // by Node, once it is visited
-	order   []uint32 // by Node: when it was visited, from 1
-	visited uint32
-	stack   []eventgraph.Node
-	edges   []eventgraph.Node
+	blockOf []int32 // by Node, once its component is found
 }
 
 // condense returns the blocks beyond base that the weights need, each after those that it needs.
-func (l *Lattice) condense(base Cut, conditions []Local, weights []weight) []block {
+func (l *Lattice) condense(base history.Cut, conditions []Local, weights []weight) []block {
 	c := &condenser{
 		Lattice: l, base: base, conditions: indexByLane(conditions), weights: make(map[eventgraph.Node]int64, len(weights)),
-		blockOf: make([]int32, l.graph.Len()+1), order: make([]uint32, l.graph.Len()+1),
+		blockOf: make([]int32, l.graph.Len()+1),
 	}
-	for _, w := range weights {
+	roots := make([]eventgraph.Node, len(weights))
+	for i, w := range weights {
 		c.weights[w.node] += w.amount
+		roots[i] = w.node
 	}
-	for _, w := range weights {
-		if c.order[w.node] == 0 {
-			c.visit(w.node)
-		}
-	}
+	scc.Find(l.graph.Len()+1, slices.Values(roots), c.implied, c.place)
 	return c.blocks
 }
 
-// implied appends the events beyond the base that come with n. None stands for one that the run lacks.
-func (c *condenser) implied(list []eventgraph.Node, n eventgraph.Node) []eventgraph.Node {
-	begin := len(list)
-	list = c.needs(list, n)
-	kept := slices.DeleteFunc(list[begin:], func(other eventgraph.Node) bool { return c.ranks[other] <= c.base[c.laneOf(other)] })
-	list = list[:begin+len(kept)]
-	if condition, constrained := c.conditions[c.laneOf(n)]; constrained && !condition.holds(c.ranks[n]) {
-		list = append(list, c.graph.Next(n))
-	}
-	return list
+// mustGoOn reports whether the condition of n's goroutine is false after n.
+func (c *condenser) mustGoOn(n eventgraph.Node) bool {
+	condition, constrained := c.conditions[c.graph.Index(n)]
+	return constrained && !condition.holds(c.State(n))
 }
 
-func (c *condenser) visit(root eventgraph.Node) {
-	type frame struct {
-		node  eventgraph.Node
-		low   uint32
-		edges int // where its edges begin
-	}
-	var frames []frame
-	enter := func(n eventgraph.Node) {
-		c.visited++
-		c.order[n], c.blockOf[n], c.stack = c.visited, open, append(c.stack, n)
-		frames = append(frames, frame{n, c.visited, len(c.edges)})
-		c.edges = c.implied(c.edges, n)
-	}
-	for enter(root); len(frames) > 0; {
-		top := &frames[len(frames)-1]
-		if last := len(c.edges) - 1; last >= top.edges {
-			next := c.edges[last]
-			c.edges = c.edges[:last]
-			switch {
-			case next == eventgraph.None:
-			case c.order[next] == 0:
-				enter(next)
-			case c.blockOf[next] == open:
-				top.low = min(top.low, c.order[next])
-			}
-			continue
+// implied enumerates for [scc.Find] the events beyond the base that come with n.
+func (c *condenser) implied(n eventgraph.Node, i int) (eventgraph.Node, bool) {
+	var other eventgraph.Node
+	switch after := c.graph.After(n); {
+	case i == 0:
+		if c.mustGoOn(n) {
+			other = c.graph.Next(n)
 		}
-		frames = frames[:len(frames)-1]
-		if top.low == c.order[top.node] {
-			c.close(top.node)
-		} else {
-			frames[len(frames)-1].low = min(frames[len(frames)-1].low, top.low)
-		}
+	case i <= len(after):
+		other = after[len(after)-i]
+	case i == len(after)+1:
+		other = c.graph.From(n)
+	case i == len(after)+2:
+		other = c.graph.Previous(n)
+	case i == len(after)+3:
+		other = c.graph.Handoff(n)
+	default:
+		return n, false
 	}
+	if c.graph.Holds(c.base, other) {
+		return n, true
+	}
+	return other, true
 }
 
-// close takes root's component off the stack.
-func (c *condenser) close(root eventgraph.Node) {
-	begin := len(c.stack) - 1
-	for c.stack[begin] != root {
-		begin--
+// place makes a block of a component, unless it can do without one of its own.
+func (c *condenser) place(events []eventgraph.Node) {
+	for _, n := range events {
+		c.blockOf[n] = unplaced
 	}
-	b, edges, possible := block{node: root}, len(c.edges), true
-	for _, n := range c.stack[begin:] {
+	b, possible := block{node: events[len(events)-1]}, true
+	for _, n := range events {
 		b.weight += c.weights[n]
-		c.edges = c.implied(c.edges, n)
-		for _, other := range c.edges[edges:] {
-			if other == eventgraph.None || c.blockOf[other] == impossible {
+		if c.graph.Next(n) == eventgraph.None && c.mustGoOn(n) {
+			possible = false
+		}
+		for other := range scc.Targets(n, c.implied) {
+			if c.blockOf[other] == impossible {
 				possible = false
 			} else if c.blockOf[other] >= 0 {
 				b.needs = append(b.needs, c.blockOf[other])
 			}
 		}
-		c.edges = c.edges[:edges]
 	}
 	slices.Sort(b.needs)
 	b.needs = slices.Compact(b.needs)
@@ -133,8 +112,7 @@ func (c *condenser) close(root eventgraph.Node) {
 	default:
 		c.blocks = append(c.blocks, b)
 	}
-	for _, n := range c.stack[begin:] {
+	for _, n := range events {
 		c.blockOf[n] = number
 	}
-	c.stack = c.stack[:begin]
 }

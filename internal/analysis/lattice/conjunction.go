@@ -3,6 +3,7 @@ package lattice
 import (
 	"slices"
 
+	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/history/eventgraph"
 )
 
@@ -11,38 +12,41 @@ import (
 // This is Garg and Waldecker's test of a weak conjunctive predicate: while a
 // goroutine's condition is false, no cut from here on can do without its next event.
 // It follows each edge at most once.
-func (l *Lattice) Least(conditions []Local) (Cut, bool) { return l.least(conditions, nil) }
+func (l *Lattice) Least(conditions []Local) (history.Cut, bool) { return l.least(conditions, nil) }
 
 // least is Least among the cuts that hold seeds.
-func (l *Lattice) least(conditions []Local, seeds []eventgraph.Node) (Cut, bool) {
-	cut, pending, byLane := slices.Clone(l.bottom), slices.Clone(seeds), indexByLane(conditions)
-	advance := func(lane int, state uint32) bool {
-		if c, constrained := byLane[lane]; constrained {
-			state, constrained = c.from(state)
-			if !constrained {
-				return false
+func (l *Lattice) least(conditions []Local, seeds []eventgraph.Node) (history.Cut, bool) {
+	cut, byLane, possible := slices.Clone(l.bottom), indexByLane(conditions), true
+	// advance appends the event that next makes a goroutine's condition hold, unless it holds in state.
+	advance := func(list []eventgraph.Node, c Local, state uint32) []eventgraph.Node {
+		next, ok := c.from(state)
+		if !ok {
+			possible = false
+			return nil
+		}
+		if next > state {
+			list = append(list, l.eventTo(c.Lane, next))
+		}
+		return list
+	}
+	seeds = slices.Clip(seeds)
+	for _, c := range conditions {
+		seeds = advance(seeds, c, l.StateAt(cut, c.Lane))
+		if !possible {
+			return nil, false
+		}
+	}
+	l.graph.Extend(cut, seeds, func(list []eventgraph.Node, n eventgraph.Node) []eventgraph.Node {
+		list = append(l.graph.Causes(list, n), l.graph.Handoff(n))
+		if g := l.graph.Index(n); l.graph.Seq(n)+1 == cut[g] {
+			if c, constrained := byLane[g]; constrained {
+				return advance(list, c, l.State(n))
 			}
 		}
-		for _, n := range l.lanes[lane][cut[lane]:state] {
-			begin := len(pending)
-			pending = l.needs(pending, n)
-			kept := slices.DeleteFunc(pending[begin:], func(cause eventgraph.Node) bool { return l.laneOf(cause) == lane })
-			pending = pending[:begin+len(kept)]
-		}
-		cut[lane] = state
-		return true
-	}
-	for _, c := range conditions {
-		if !advance(c.Lane, cut[c.Lane]) {
-			return nil, false
-		}
-	}
-	for len(pending) > 0 {
-		n := pending[len(pending)-1]
-		pending = pending[:len(pending)-1]
-		if lane := l.laneOf(n); l.ranks[n] > cut[lane] && !advance(lane, l.ranks[n]) {
-			return nil, false
-		}
+		return list
+	})
+	if !possible {
+		return nil, false
 	}
 	return cut, true
 }
@@ -56,17 +60,17 @@ func indexByLane(conditions []Local) map[int]Local {
 }
 
 // First returns a least cut in which one of the conditions holds, if there is any. Every path meets such a cut.
-func (l *Lattice) First(conditions []Local) (Cut, bool) {
+func (l *Lattice) First(conditions []Local) (history.Cut, bool) {
 	first := eventgraph.None
 	for _, c := range conditions {
-		state, holds := c.from(l.bottom[c.Lane])
+		state, holds := c.from(l.StateAt(l.bottom, c.Lane))
 		if !holds {
 			continue
 		}
-		if state == l.bottom[c.Lane] {
+		if state == l.StateAt(l.bottom, c.Lane) {
 			return slices.Clone(l.bottom), true
 		}
-		if step := l.stepOf(l.lanes[c.Lane][state-1]); first == eventgraph.None || step < first {
+		if step := l.stepOf(l.eventTo(c.Lane, state)); first == eventgraph.None || step < first {
 			first = step
 		}
 	}
@@ -92,7 +96,7 @@ func (l *Lattice) Unavoidable(conditions []Local) bool {
 			changes.States = append(changes.States, s.First, s.Last+1)
 		}
 		watched, begin = append(watched, changes), append(begin, 1)
-		if c.holds(l.bottom[c.Lane]) {
+		if c.holds(l.StateAt(l.bottom, c.Lane)) {
 			begin[len(begin)-1] = 0
 		}
 	}

@@ -4,20 +4,19 @@
 // happened is a path from its bottom to its top. A condition holds possibly if it
 // holds in some cut, and definitely if every path meets such a cut (Cooper and Marzullo).
 //
+// A goroutine's state is the number of its events that the graph holds before a cut.
 // The two halves of an unbuffered message are one step: no cut has one without the other.
 package lattice
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"time"
 
+	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/history/eventgraph"
-	"github.com/ddgen/ddgen/logging/trace"
 )
-
-// A Cut has the state of each goroutine, by its Index. A goroutine's state is the number of events that it has had.
-type Cut []uint32
 
 // A Local is a condition on one goroutine.
 type Local struct {
@@ -45,49 +44,29 @@ func (c Local) holds(state uint32) bool {
 // A Lattice is the consistent cuts of a run that hold its bottom.
 type Lattice struct {
 	graph  *eventgraph.Graph
-	lanes  [][]eventgraph.Node
-	ranks  []uint32 // by Node: the state to which the event leads
-	bottom Cut
+	bottom history.Cut
 }
 
 // New returns the cuts of graph that hold floor, which may be nil.
-func New(graph *eventgraph.Graph, floor Cut) *Lattice {
-	l := &Lattice{graph: graph, ranks: make([]uint32, graph.Len()+1), bottom: make(Cut, len(graph.Run.Goroutines))}
-	for _, g := range graph.Run.Goroutines {
-		l.lanes = append(l.lanes, graph.Lane(g))
-		for rank, n := range graph.Lane(g) {
-			l.ranks[n] = uint32(rank) + 1
-		}
-	}
-	var seeds []eventgraph.Node
-	for lane, state := range floor {
-		if state > 0 {
-			seeds = append(seeds, l.lanes[lane][state-1])
-		}
-	}
-	l.bottom, _ = l.least(nil, seeds)
+func New(graph *eventgraph.Graph, floor history.Cut) *Lattice {
+	l := &Lattice{graph: graph, bottom: graph.Run.Start()}
+	l.bottom, _ = l.least(nil, graph.Frontier(floor))
 	return l
 }
 
 // Bottom returns the first cut. The caller must not change it.
-func (l *Lattice) Bottom() Cut { return l.bottom }
+func (l *Lattice) Bottom() history.Cut { return l.bottom }
 
 // Top returns the cut that holds every event.
-func (l *Lattice) Top() Cut {
-	top := make(Cut, len(l.lanes))
-	for lane, nodes := range l.lanes {
-		top[lane] = uint32(len(nodes))
-	}
-	return top
-}
+func (l *Lattice) Top() history.Cut { return l.graph.Run.End() }
 
 // Earlier reports whether a comes before b in an order that extends that of the lattice.
-func (l *Lattice) Earlier(a, b Cut) bool {
-	measure := func(c Cut) (latest eventgraph.Node, size int) {
-		for lane, state := range c {
-			size += int(state)
-			if state > l.bottom[lane] {
-				latest = max(latest, l.lanes[lane][state-1])
+func (l *Lattice) Earlier(a, b history.Cut) bool {
+	measure := func(c history.Cut) (latest eventgraph.Node, size int) {
+		for g, count := range c {
+			size += l.graph.Held(g, count)
+			if count > l.bottom[g] {
+				latest = max(latest, l.graph.Last(c, g))
 			}
 		}
 		return latest, size
@@ -97,23 +76,21 @@ func (l *Lattice) Earlier(a, b Cut) bool {
 	return latestA < latestB || latestA == latestB && sizeA < sizeB
 }
 
-func (l *Lattice) laneOf(n eventgraph.Node) int { return l.graph.Goroutine(n).Index }
+// State returns the state to which an event leads.
+func (l *Lattice) State(n eventgraph.Node) uint32 { return uint32(l.graph.Rank(n)) + 1 }
+
+// StateAt returns the state of a goroutine in a cut.
+func (l *Lattice) StateAt(cut history.Cut, goroutine int) uint32 {
+	return uint32(l.graph.Held(goroutine, cut[goroutine]))
+}
+
+// eventTo returns the event that leads a goroutine to a state other than 0.
+func (l *Lattice) eventTo(goroutine int, state uint32) eventgraph.Node {
+	return l.graph.Events(goroutine)[state-1]
+}
 
 // stepOf returns the event that stands for n's step: the receive of an unbuffered send, and else n.
-func (l *Lattice) stepOf(n eventgraph.Node) eventgraph.Node {
-	if mate := l.graph.Mate(n); mate > n && l.graph.Label(n).Flags&trace.Direct != 0 {
-		return mate
-	}
-	return n
-}
-
-// needs appends the events that a cut must hold if it holds n.
-func (l *Lattice) needs(list []eventgraph.Node, n eventgraph.Node) []eventgraph.Node {
-	if step := l.stepOf(n); step != n {
-		list = append(list, step)
-	}
-	return l.graph.Causes(list, n)
-}
+func (l *Lattice) stepOf(n eventgraph.Node) eventgraph.Node { return cmp.Or(l.graph.Handoff(n), n) }
 
 // A Budget bounds the searches that it is given to. The zero Budget is spent.
 type Budget struct {

@@ -20,7 +20,7 @@ type strand struct {
 
 type step struct {
 	node  eventgraph.Node // see stepOf
-	state uint32          // to which it leads
+	count uint64          // of its goroutine's events, once it is taken
 	past  clock.Vector    // how many steps of each strand happen before it or are it
 }
 
@@ -31,10 +31,11 @@ func (l *Lattice) project(watched []Changes) []strand {
 	for i, changes := range watched {
 		strands[i].lane = changes.Lane
 		for _, state := range changes.States {
-			if state > l.bottom[changes.Lane] && int(state) <= len(l.lanes[changes.Lane]) {
-				n := l.stepOf(l.lanes[changes.Lane][state-1])
+			if state > l.StateAt(l.bottom, changes.Lane) && int(state) <= len(l.graph.Events(changes.Lane)) {
+				event := l.eventTo(changes.Lane, state)
+				n := l.stepOf(event)
 				places[n], last = append(places[n], place{i, len(strands[i].steps)}), max(last, n)
-				strands[i].steps = append(strands[i].steps, step{node: n, state: state})
+				strands[i].steps = append(strands[i].steps, step{node: n, count: l.graph.Seq(event) + 1})
 			}
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"slices"
 
+	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/history/eventgraph"
 )
 
@@ -12,9 +13,9 @@ type space struct {
 	*Lattice
 	strands []strand
 	moves   [][]move // for each step
-	holds   func(Cut) bool
+	holds   func(history.Cut) bool
 	budget  *Budget
-	cut     Cut // for holds
+	cut     history.Cut // for holds
 }
 
 // A move says when a step can be taken.
@@ -30,7 +31,7 @@ type point []uint32
 // maxBytes bounds the points that a search remembers. Each costs a map's entry beside its counts.
 const maxBytes, entryBytes = 1 << 30, 64
 
-func (l *Lattice) newSpace(watched []Changes, holds func(Cut) bool, budget *Budget) (*space, error) {
+func (l *Lattice) newSpace(watched []Changes, holds func(history.Cut) bool, budget *Budget) (*space, error) {
 	s := &space{Lattice: l, strands: l.project(watched), holds: holds, budget: budget, cut: slices.Clone(l.bottom)}
 	size := 0
 	for i, own := range s.strands {
@@ -93,14 +94,14 @@ func (s *space) test(p point) (bool, error) {
 	for i, own := range s.strands {
 		s.cut[own.lane] = s.bottom[own.lane]
 		if p[i] > 0 {
-			s.cut[own.lane] = own.steps[p[i]-1].state
+			s.cut[own.lane] = own.steps[p[i]-1].count
 		}
 	}
 	return s.holds(s.cut), nil
 }
 
 // whole returns the least cut of the whole run that has the steps of p.
-func (s *space) whole(p point) Cut {
+func (s *space) whole(p point) history.Cut {
 	var seeds []eventgraph.Node
 	for i, own := range s.strands {
 		if p[i] > 0 {
@@ -131,7 +132,7 @@ func (p point) decode(key []byte) {
 // This is Cooper and Marzullo's test of "possibly". It visits the lattice level by level,
 // and remembers two levels. A wide lattice would spend the budget on its first levels,
 // so after a while one path is tried from bottom to top.
-func (l *Lattice) Search(watched []Changes, holds func(Cut) bool, budget *Budget) (Cut, error) {
+func (l *Lattice) Search(watched []Changes, holds func(history.Cut) bool, budget *Budget) (history.Cut, error) {
 	const beforePath = 50_000
 	s, err := l.newSpace(watched, holds, budget)
 	if err != nil {
@@ -178,7 +179,7 @@ func (l *Lattice) Search(watched []Changes, holds func(Cut) bool, budget *Budget
 }
 
 // followOnePath takes the steps in the order in which a walk has them.
-func (s *space) followOnePath() (Cut, error) {
+func (s *space) followOnePath() (history.Cut, error) {
 	for p := make(point, len(s.strands)); ; {
 		next := -1
 		for i, own := range s.strands {
@@ -201,7 +202,7 @@ func (s *space) followOnePath() (Cut, error) {
 //
 // This is Cooper and Marzullo's test of "definitely", which visits the cuts that can be reached
 // without the condition ever holding. It goes depth first, since one path to the top settles it.
-func (l *Lattice) Avoidable(watched []Changes, holds func(Cut) bool, budget *Budget) (bool, error) {
+func (l *Lattice) Avoidable(watched []Changes, holds func(history.Cut) bool, budget *Budget) (bool, error) {
 	s, err := l.newSpace(watched, holds, budget)
 	if err != nil {
 		return false, err

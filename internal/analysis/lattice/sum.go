@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/history/eventgraph"
 )
 
@@ -39,7 +40,7 @@ var ErrUndecided = errors.New("undecided")
 // Each event changes the sum by the same amount in every cut, so this is a matter of closed sets in a
 // weighted graph. The sum is constant unless some group of inseparable events has a weight,
 // and its greatest value takes a maximum flow (Chase and Garg). Both take polynomial time.
-func (l *Lattice) Sum(conditions []Local, goal Goal, budget *Budget) (Cut, error) {
+func (l *Lattice) Sum(conditions []Local, goal Goal, budget *Budget) (history.Cut, error) {
 	base, ok := l.Least(conditions)
 	if !ok {
 		return nil, nil
@@ -89,17 +90,17 @@ type weight struct {
 }
 
 // weigh returns the sum in base, and the weights of the events beyond it in the order of a walk.
-func (l *Lattice) weigh(goal Goal, base Cut) (total int64, weights []weight) {
+func (l *Lattice) weigh(goal Goal, base history.Cut) (total int64, weights []weight) {
 	total = goal.Constant
 	for _, a := range goal.Addends {
 		var previous int64
 		for i, state := range a.States {
 			amount := a.Values[i] - previous
 			previous = a.Values[i]
-			if state <= base[a.Lane] {
+			if state <= l.StateAt(base, a.Lane) {
 				total += amount
 			} else if amount != 0 {
-				weights = append(weights, weight{l.lanes[a.Lane][state-1], amount})
+				weights = append(weights, weight{l.eventTo(a.Lane, state), amount})
 			}
 		}
 	}

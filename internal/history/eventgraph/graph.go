@@ -1,45 +1,31 @@
-// Package eventgraph holds the events of a run in memory, for the questions that
-// a streaming walk cannot answer: what led to an event, and how two events stand
-// to each other.
-//
-// An event takes 25 bytes. Its edges are those of package history.
 package eventgraph
 
 import (
-	"cmp"
-	"errors"
-	"iter"
-	"math"
-	"runtime/debug"
 	"slices"
-	"sort"
 
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
-// A Node is an event's place in a walk, counted from 1. So a cause is less than its effect.
+// A Node is the number of an event in its graph, from 1.
 type Node uint32
 
 // None is no event.
 const None Node = 0
 
-// A Graph is the events of a run with their edges. Once loaded it does not change.
-type Graph struct {
-	Run *history.Run
-
-	nodes  []node   // by Node
-	lanes  []lane   // by Goroutine.Index
-	lists  [][]Node // the causes of the events that have several
-	labels []Label
-
-	unsynced     []uint8      // by Node: how many at the end of After are not Synced
-	manyUnsynced map[Node]int // where that does not fit
+// A dag is the events and the edges of a [Graph] or a [Trace]. Once loaded it does not change.
+// Its methods know a goroutine by its index, which is its place in a [history.Cut].
+type dag struct {
+	nodes     []node     // by Node
+	sequences []sequence // by goroutine
+	lists     [][]Node   // the causes of the events that have several
+	labels    []Label
+	columns
 }
 
 type node struct {
 	goroutine uint32
-	rank      uint32 // in its lane
+	rank      uint32 // in its goroutine's sequence
 	label     uint32
 	mate      Node
 	after     [1]Node // None, its one cause, or several plus an index of lists
@@ -47,16 +33,19 @@ type node struct {
 
 const several = 1 << 31
 
-// A lane is the events of one goroutine.
-type lane struct {
-	nodes []Node
-	gaps  []gap // where the trace lacks events
+// A sequence is the events of one goroutine. A trace has them without a break, except that it may
+// have dropped one stretch of epochs: the events from rank hole on have a Seq of their rank plus dropped.
+type sequence struct {
+	nodes   []Node
+	dropped uint64
+	hole    uint32
 }
 
-// A gap says that the event of that rank has that Seq, and that the next ones count on from it.
-type gap struct {
-	rank uint32
-	seq  uint64
+func (s *sequence) seq(rank uint32) uint64 {
+	if rank >= s.hole {
+		return uint64(rank) + s.dropped
+	}
+	return uint64(rank)
 }
 
 // A Label is what alike events have in common.
@@ -65,8 +54,8 @@ type Label struct {
 	Site    *trace.Site // never nil
 	Flags   trace.Flags
 	Lost    bool           // it has a cause that the trace does not hold
-	Inexact bool           // earlier events of its object are missing, and with them perhaps an edge
-	Object  history.Object // the first of the objects that share its name and origin
+	Inexact bool           // in a Graph: earlier events of its object are missing, and with them perhaps an edge
+	Object  history.Object // in a Graph: the first of the objects that share its name and origin
 }
 
 // IsMessage reports whether the event sent a value.
@@ -89,82 +78,83 @@ func (l *Label) Name() string {
 }
 
 // Len returns the number of events, which is also the last Node.
-func (g *Graph) Len() int { return len(g.nodes) - 1 }
-
-// Goroutine returns the goroutine of an event.
-func (g *Graph) Goroutine(n Node) *history.Goroutine { return g.Run.Goroutines[g.nodes[n].goroutine] }
-
-// Seq returns the number of earlier events of n's goroutine.
-func (g *Graph) Seq(n Node) uint64 {
-	gaps, rank := g.lanes[g.nodes[n].goroutine].gaps, g.nodes[n].rank
-	i := sort.Search(len(gaps), func(i int) bool { return gaps[i].rank > rank })
-	if i == 0 {
-		return uint64(rank)
-	}
-	return gaps[i-1].seq + uint64(rank-gaps[i-1].rank)
-}
+func (g *dag) Len() int { return len(g.nodes) - 1 }
 
 // Label returns what n has in common with its like. Alike events have the same pointer.
-func (g *Graph) Label(n Node) *Label { return &g.labels[g.nodes[n].label] }
+func (g *dag) Label(n Node) *Label { return &g.labels[g.nodes[n].label] }
 
 // LabelNumber returns a small number that stands for n's label.
-func (g *Graph) LabelNumber(n Node) uint32 { return g.nodes[n].label }
+func (g *dag) LabelNumber(n Node) uint32 { return g.nodes[n].label }
 
-// Ref returns the name of an event.
-func (g *Graph) Ref(n Node) history.Ref {
-	label := g.Label(n)
-	return history.Ref{Goroutine: g.Goroutine(n), Seq: g.Seq(n), Kind: label.Kind, Site: label.Site}
+// Index returns the index of n's goroutine.
+func (g *dag) Index(n Node) int { return int(g.nodes[n].goroutine) }
+
+// Events returns the events of a goroutine in order. The caller must not change them.
+func (g *dag) Events(goroutine int) []Node { return g.sequences[goroutine].nodes }
+
+// Rank returns the place of n among the Events of its goroutine. That is its Seq unless the trace has dropped epochs.
+func (g *dag) Rank(n Node) int { return int(g.nodes[n].rank) }
+
+// Seq returns the number of earlier events of n's goroutine.
+func (g *dag) Seq(n Node) uint64 { return g.sequences[g.nodes[n].goroutine].seq(g.nodes[n].rank) }
+
+// Held returns how many of a goroutine's first count events the graph holds.
+func (g *dag) Held(goroutine int, count uint64) int {
+	s := &g.sequences[goroutine]
+	if hole := uint64(s.hole); count > hole {
+		count = max(count, hole+s.dropped) - s.dropped
+	}
+	return int(min(count, uint64(len(s.nodes))))
 }
 
-// Node returns the event of a goroutine that has that Seq, or None if the trace does not hold it.
-func (g *Graph) Node(goroutine *history.Goroutine, seq uint64) Node {
-	nodes := g.lanes[goroutine.Index].nodes
-	if len(g.lanes[goroutine.Index].gaps) == 0 {
-		if seq < uint64(len(nodes)) {
-			return nodes[seq]
-		}
-		return None
-	}
-	if i, found := slices.BinarySearchFunc(nodes, seq, func(n Node, seq uint64) int { return cmp.Compare(g.Seq(n), seq) }); found {
-		return nodes[i]
+// At returns the event of a goroutine that has that Seq, or None if the graph does not hold it.
+func (g *dag) At(goroutine int, seq uint64) Node {
+	s := &g.sequences[goroutine]
+	if rank := g.Held(goroutine, seq); rank < len(s.nodes) && s.seq(uint32(rank)) == seq {
+		return s.nodes[rank]
 	}
 	return None
 }
 
-// Lane returns the events of a goroutine in order. The caller must not change them.
-func (g *Graph) Lane(goroutine *history.Goroutine) []Node { return g.lanes[goroutine.Index].nodes }
-
 // Previous returns the event before n in its goroutine, or None.
-func (g *Graph) Previous(n Node) Node {
+func (g *dag) Previous(n Node) Node {
 	if at := &g.nodes[n]; at.rank > 0 {
-		return g.lanes[at.goroutine].nodes[at.rank-1]
+		return g.sequences[at.goroutine].nodes[at.rank-1]
 	}
 	return None
 }
 
 // Next returns the event after n in its goroutine, or None.
-func (g *Graph) Next(n Node) Node {
+func (g *dag) Next(n Node) Node {
 	at := &g.nodes[n]
-	if nodes := g.lanes[at.goroutine].nodes; int(at.rank)+1 < len(nodes) {
+	if nodes := g.sequences[at.goroutine].nodes; int(at.rank)+1 < len(nodes) {
 		return nodes[at.rank+1]
 	}
 	return None
 }
 
 // Mate returns the receive of a send or the send of a receive, or None.
-func (g *Graph) Mate(n Node) Node { return g.nodes[n].mate }
+func (g *dag) Mate(n Node) Node { return g.nodes[n].mate }
 
 // From returns the send whose value n received, or None.
-func (g *Graph) From(n Node) Node {
-	if mate := g.nodes[n].mate; mate < n {
+func (g *dag) From(n Node) Node {
+	if mate := g.nodes[n].mate; mate != None && g.Label(n).Kind == trace.Recv {
 		return mate
 	}
 	return None
 }
 
-// After returns the events that directly happen before n, other than [Graph.Previous] and [Graph.From].
-// The caller must not change them.
-func (g *Graph) After(n Node) []Node {
+// Handoff returns the receive of n if n is a send on an unbuffered channel, or else None.
+// The two are one step of the program, which never stands between them.
+func (g *dag) Handoff(n Node) Node {
+	if mate := g.nodes[n].mate; mate != None && g.Label(n).Flags&trace.Direct != 0 {
+		return mate
+	}
+	return None
+}
+
+// After returns the direct causes of n other than Previous and From. The caller must not change them.
+func (g *dag) After(n Node) []Node {
 	after := &g.nodes[n].after
 	switch {
 	case after[0] == None:
@@ -175,70 +165,71 @@ func (g *Graph) After(n Node) []Node {
 	return after[:]
 }
 
-// Synced returns the start of [Graph.After]: the events that n synchronised with. See [history.Event.Synced].
+// Causes appends to list every direct cause of n.
+func (g *dag) Causes(list []Node, n Node) []Node {
+	if previous := g.Previous(n); previous != None {
+		list = append(list, previous)
+	}
+	if from := g.From(n); from != None {
+		list = append(list, from)
+	}
+	return append(list, g.After(n)...)
+}
+
+// A Graph is the events of a run with all their edges. Its nodes
+// are numbered in the order of a walk, so a cause is less than its effect.
+type Graph struct {
+	dag
+	Run *history.Run
+
+	unsynced     []uint8       // by Node: how many at the end of After are not Synced
+	manyUnsynced map[Node]int  // where that does not fit
+	barriers     map[Node]Node // by the encoding of a long list of causes: the first event that has it
+}
+
+// Goroutine returns the goroutine of an event.
+func (g *Graph) Goroutine(n Node) *history.Goroutine { return g.Run.Goroutines[g.nodes[n].goroutine] }
+
+// Lane returns the events of a goroutine in order. The caller must not change them.
+func (g *Graph) Lane(goroutine *history.Goroutine) []Node { return g.Events(goroutine.Index) }
+
+// Node returns the event of a goroutine that has that Seq, or None if the trace does not hold it.
+func (g *Graph) Node(goroutine *history.Goroutine, seq uint64) Node {
+	return g.At(goroutine.Index, seq)
+}
+
+// Ref returns the name of an event.
+func (g *Graph) Ref(n Node) history.Ref {
+	label := g.Label(n)
+	return history.Ref{Goroutine: g.Goroutine(n), Seq: g.Seq(n), Kind: label.Kind, Site: label.Site}
+}
+
+// Synced returns the start of After: the events that n synchronised with. See [history.Event.Synced].
 func (g *Graph) Synced(n Node) []Node {
 	after, unsynced := g.After(n), int(g.unsynced[n])
-	if unsynced == math.MaxUint8 {
+	if unsynced == manyUnsynced {
 		unsynced = g.manyUnsynced[n]
 	}
 	return after[:len(after)-unsynced]
 }
 
-// Load walks run. If observe is not nil it sees each event, and can keep what the graph does not.
-func Load(run *history.Run, observe func(Node, *history.Event)) (*Graph, error) {
-	// Opening a run and walking it leave about 200 bytes of garbage a goroutine, which would else add to the peak.
-	const manyGoroutines = 200_000
-	if len(run.Goroutines) > manyGoroutines {
-		debug.FreeOSMemory()
-		defer debug.FreeOSMemory()
+// barrierCauses is the length from which a list of causes counts as a barrier's.
+const barrierCauses = 64
+
+// Barrier returns None unless After(n) is long. Then it returns the first event that has the same list.
+// At a barrier each of many waiters follows all of them, so a pass over the
+// graph stays linear only if it goes through such a list once, and not once for each waiter.
+func (g *Graph) Barrier(n Node) Node {
+	if len(g.After(n)) < barrierCauses {
+		return None
 	}
-	l := loader{Graph: allocate(run), numbers: map[likeness]uint32{}}
-	for e, err := range run.Walk(history.Options{}).Events() {
-		if err != nil {
-			return nil, err
-		}
-		if len(l.nodes) == math.MaxInt32 {
-			return nil, errors.New("the run has more than 2,147,483,646 events, which is too many to hold in memory")
-		}
-		if n := l.add(e); observe != nil {
-			observe(n, e)
-		}
-	}
-	return l.Graph, nil
+	return g.barriers[g.nodes[n].after[0]]
 }
 
-// allocate makes room for all events at once, since growing would double the peak.
-func allocate(run *history.Run) *Graph {
-	g := &Graph{Run: run, lanes: make([]lane, len(run.Goroutines))}
-	for goroutine, events := range expectedEvents(run) {
-		g.lanes[goroutine.Index].nodes = make([]Node, 0, events)
-	}
-	g.nodes = make([]node, 1, ExpectedLen(run)+1)
-	g.unsynced, g.manyUnsynced = make([]uint8, 1, cap(g.nodes)), map[Node]int{}
-	return g
-}
-
-// ExpectedLen returns at least the [Graph.Len] of run, for those who keep something of their own for each Node.
-func ExpectedLen(run *history.Run) int {
-	var total uint64
-	for _, events := range expectedEvents(run) {
-		total += events
-	}
-	return int(min(total, math.MaxInt32-1))
-}
-
-func expectedEvents(run *history.Run) iter.Seq2[*history.Goroutine, uint64] {
-	const smallestRecord = 4 // bytes; it bounds what a damaged trace can claim
-	return func(yield func(*history.Goroutine, uint64) bool) {
-		for _, p := range run.Processes {
-			room := uint64(p.Trace.Size) / smallestRecord
-			for _, goroutine := range p.Goroutines {
-				events := min(goroutine.Events, room)
-				room -= events
-				if !yield(goroutine, events) {
-					return
-				}
-			}
-		}
-	}
+// Clone returns a graph that keeps to the present events while a [Builder] adds to g. The two share their memory.
+// An event that is added must not receive a message of one that the clone has.
+func (g *Graph) Clone() *Graph {
+	clone := *g
+	clone.sequences = slices.Clone(g.sequences)
+	return &clone
 }

@@ -9,16 +9,17 @@ import (
 
 // A Timeline is a graph with a time for every event.
 //
-// A trace has the time only where a goroutine blocks or wakes, and at every so
-// many events. The others are spread evenly between the recorded times before
-// and after them in causal order. Every event is later than its causes.
+// A trace has the time only where a goroutine blocks or wakes, and at every so many events.
+// An event that ended another's wait happened just before that one woke, and so is put right beside it.
+// The others are spread evenly between the known times before and after them in causal order.
+// Every event is later than its causes, whatever the clocks of two machines say.
 type Timeline struct {
 	*Graph
 	Began time.Time // when the run's first process did
 
-	times []time.Duration // by Node
-	exact []bool
-	end   time.Duration
+	offsets map[*history.Process]time.Duration // from Began to each one's beginning
+	times   []time.Duration                    // by Node
+	end     time.Duration
 }
 
 // End returns the time of the latest event.
@@ -28,7 +29,12 @@ func (t *Timeline) End() time.Duration { return t.end }
 func (t *Timeline) Time(n Node) time.Duration { return t.times[n] }
 
 // IsRecorded reports whether the event's time is from the trace, rather than an estimate.
-func (t *Timeline) IsRecorded(n Node) bool { return t.exact[n] }
+func (t *Timeline) IsRecorded(n Node) bool { return t.Recorded(n) > 0 }
+
+// Since converts a time since a process began to one since Began.
+func (t *Timeline) Since(p *history.Process, recorded time.Duration) time.Duration {
+	return t.offsets[p] + min(recorded, farthest)
+}
 
 const (
 	unbounded = time.Duration(math.MaxInt64)
@@ -40,86 +46,125 @@ const (
 	closest = 2 * time.Nanosecond
 )
 
-// A ceiling is a time that an event is known to come before, with so many events from it up to that time.
-type ceiling struct {
-	time   time.Duration
-	events uint32
+// LoadTimeline loads a run's graph and estimates its times.
+func LoadTimeline(run *history.Run, observe func(Node, *history.Event)) (*Timeline, error) {
+	graph, err := Load(run, observe, Times)
+	if err != nil {
+		return nil, err
+	}
+	return NewTimeline(graph), nil
 }
 
-// LoadTimeline is [Load] for a Timeline, which takes 9 more bytes an event, and 16 more while it is made.
-func LoadTimeline(run *history.Run, observe func(Node, *history.Event)) (*Timeline, error) {
-	size := ExpectedLen(run) + 1
-	t := &Timeline{Began: run.Processes[0].Trace.Header.Started, times: make([]time.Duration, 1, size), exact: make([]bool, 1, size)}
-	for _, p := range run.Processes {
+// NewTimeline estimates the times of a graph that keeps [Times]. It takes 8 bytes an event, and 4 more meanwhile.
+func NewTimeline(graph *Graph) *Timeline {
+	processes := graph.Run.Processes
+	t := &Timeline{Graph: graph, Began: processes[0].Trace.Header.Started, offsets: map[*history.Process]time.Duration{}}
+	for _, p := range processes {
 		if started := p.Trace.Header.Started; started.Before(t.Began) {
 			t.Began = started
 		}
 	}
-	offsets := map[*history.Process]time.Duration{}
-	for _, p := range run.Processes {
-		offsets[p] = min(p.Trace.Header.Started.Sub(t.Began), farthest)
+	for _, p := range processes {
+		t.offsets[p] = min(p.Trace.Header.Started.Sub(t.Began), farthest)
 	}
-	ceilings, latest := make([]ceiling, 1, size), make([]Node, len(run.Goroutines))
-	var err error
-	t.Graph, err = Load(run, func(n Node, e *history.Event) {
-		g, recorded := e.Goroutine, min(max(e.Time, 0), farthest)
-		at, previous := offsets[g.Process]+recorded, latest[g.Index]
-		t.times, t.exact, ceilings = append(t.times, at), append(t.exact, recorded > 0), append(ceilings, ceiling{unbounded, 1})
-		latest[g.Index] = n
-		if e.Waited > 0 && previous != None {
-			ceilings[previous].time = at - min(e.Waited, recorded)
-		}
-		if e.Seq+1 == g.Events && g.Block != nil && g.Block.Time > 0 {
-			ceilings[n].time = offsets[g.Process] + min(g.Block.Time, farthest)
-		}
-		if observe != nil {
-			observe(n, e)
-		}
-	})
-	if err != nil {
-		return nil, err
-	}
-	t.lower(ceilings)
-	t.spread(ceilings)
-	return t, nil
+	// The ceilings are needed only until each event has its time, which then takes their place.
+	ceilings := t.findCeilings()
+	t.times = ceilings.times
+	t.spread(ceilings.gaps)
+	return t
 }
 
-// lower passes each event's ceiling on to its causes.
-func (t *Timeline) lower(ceilings []ceiling) {
-	var causes []Node
-	for n := Node(t.Len()); n > None; n-- {
-		own := ceiling{ceilings[n].time, ceilings[n].events + 1}
-		if t.exact[n] {
-			own = ceiling{t.times[n], 1}
+// A ceiling is a time that an event is known to come before. The room up to
+// that time is shared by the event and so many gaps after it; with none, it lies right there.
+type ceiling struct {
+	time time.Duration
+	gaps uint32
+}
+
+// isBelow reports whether c is the tighter bound: it is earlier, or as early with more events to fit in.
+func (c ceiling) isBelow(other ceiling) bool {
+	return c.time < other.time || c.time == other.time && c.gaps > other.gaps
+}
+
+// ceilings has one for each Node, in two slices to save the padding.
+type ceilings struct {
+	times []time.Duration
+	gaps  []uint32
+}
+
+func (c ceilings) at(n Node) ceiling { return ceiling{c.times[n], c.gaps[n]} }
+
+func (c ceilings) lower(n Node, to ceiling) {
+	if to.isBelow(c.at(n)) {
+		c.times[n], c.gaps[n] = to.time, to.gaps
+	}
+}
+
+// findCeilings passes each known time back to the events before it.
+func (t *Timeline) findCeilings() ceilings {
+	c := ceilings{make([]time.Duration, len(t.nodes)), make([]uint32, len(t.nodes))}
+	for n := range c.times {
+		c.times[n] = unbounded
+	}
+	for _, g := range t.Run.Goroutines {
+		if g.Block != nil && g.Block.Time > 0 {
+			c.lower(t.Node(g, g.Events-1), ceiling{t.Since(g.Process, g.Block.Time), 1})
 		}
-		causes = t.Causes(causes[:0], n)
-		for _, cause := range causes {
-			if c := &ceilings[cause]; own.time < c.time || own.time == c.time && own.events > c.events {
-				*c = own
+	}
+	barriers := map[Node]ceiling{} // the lowest among each one's waiters so far
+	for n := Node(t.Len()); n > None; n-- {
+		own := ceiling{c.times[n], c.gaps[n] + 1}
+		if t.IsRecorded(n) {
+			own = ceiling{t.Since(t.Goroutine(n).Process, t.Recorded(n)), 1}
+		}
+		from, after, waited := t.From(n), t.After(n), min(t.Waited(n), t.Recorded(n), farthest)
+		c.lower(t.Previous(n), ceiling{own.time - waited, own.gaps})
+		// Of several causes, the trace does not say which ended the wait.
+		waker := ceiling{own.time, 0}
+		if waited == 0 || len(after) > 1 {
+			waker = own
+		}
+		c.lower(from, waker)
+		if from == None {
+			own = waker
+		}
+		if barrier := t.Barrier(n); barrier != None {
+			if lowest, known := barriers[barrier]; known && lowest.isBelow(own) {
+				own = lowest
+			}
+			barriers[barrier] = own
+			if n != barrier { // the first waiter comes last, and passes it on for all
+				continue
 			}
 		}
+		for _, cause := range after {
+			c.lower(cause, own)
+		}
 	}
+	return c
 }
 
-// spread gives each event that has no time an even share of the room below its ceiling.
-func (t *Timeline) spread(ceilings []ceiling) {
-	var causes []Node
+// spread replaces each ceiling in t.times with the event's time: an even share of the room between its causes and that ceiling.
+func (t *Timeline) spread(gaps []uint32) {
+	t.times[None] = 0
+	sweep := NewSweep(t.Graph, t.times)
 	for n := Node(1); int(n) <= t.Len(); n++ {
-		floor := t.times[n] // its process's start, or its recorded time
-		if t.exact[n] {
-			floor -= closest
+		known := t.Since(t.Goroutine(n).Process, t.Recorded(n)) // or else the beginning of its process
+		floor := sweep.MaxOfCauses(n)
+		if !t.IsRecorded(n) {
+			floor = max(floor, known)
 		}
-		causes = t.Causes(causes[:0], n)
-		for _, cause := range causes {
-			floor = max(floor, t.times[cause])
+		switch from, limit := t.From(n), t.times[n]; {
+		case t.IsRecorded(n):
+			t.times[n] = max(floor+closest, known)
+		case from != None && t.Handoff(from) == n && t.Waited(from) > 0: // it ended the wait of its sender
+			t.times[n] = floor + closest
+		case limit == unbounded:
+			t.times[n] = floor + pace
+		default:
+			share := (limit - floor) / time.Duration(gaps[n]+1)
+			t.times[n] = max(min(floor+share, limit-closest), floor+closest)
 		}
-		step := closest
-		if c := ceilings[n]; !t.exact[n] && c.time == unbounded {
-			step = pace
-		} else if !t.exact[n] {
-			step = max((c.time-floor)/time.Duration(c.events+1), closest)
-		}
-		t.times[n] = floor + step
 		t.end = max(t.end, t.times[n])
 	}
 }

@@ -28,25 +28,22 @@ type Filter struct {
 	Cuts func(*history.Run) Resolver
 }
 
-// A Resolver returns the consistent cut that has a name, as a count of events for each goroutine.
-type Resolver func(name string) (map[*history.Goroutine]uint64, error)
+// A Resolver returns the consistent cut that has a name.
+type Resolver func(name string) (history.Cut, error)
 
 // A Selection is a filter whose words have been found in one run.
 // A nil set stands for all.
 type Selection struct {
-	processes  map[*history.Process]bool
-	goroutines map[*history.Goroutine]bool
-	objects    map[history.Object]bool
-	kinds      map[action]bool
-	sites      map[*trace.Site]bool
-	foreign    bool
-	logged     bool
-	limit      int
-	windows    []window // by Goroutine.Index
+	processes    map[*history.Process]bool
+	goroutines   map[*history.Goroutine]bool
+	objects      map[history.Object]bool
+	kinds        map[action]bool
+	sites        map[*trace.Site]bool
+	foreign      bool
+	logged       bool
+	limit        int
+	since, until history.Cut // the events between them are kept; both are nil if no cut was named
 }
-
-// A window is the Seqs from begin up to end.
-type window struct{ begin, end uint64 }
 
 // Select looks up the filter's words in run. A word that names nothing is an error, which offers the near ones.
 func (f Filter) Select(run *history.Run) (*Selection, error) {
@@ -76,7 +73,7 @@ func (f Filter) Select(run *history.Run) (*Selection, error) {
 		return nil, err
 	}
 	if len(f.Since)+len(f.Until) > 0 {
-		s.windows, err = f.windows(run)
+		s.since, s.until, err = f.window(run)
 		if err != nil {
 			return nil, err
 		}
@@ -84,25 +81,22 @@ func (f Filter) Select(run *history.Run) (*Selection, error) {
 	return s, nil
 }
 
-func (f Filter) windows(run *history.Run) ([]window, error) {
-	windows, resolve := make([]window, len(run.Goroutines)), f.Cuts(run)
-	for i, g := range run.Goroutines {
-		windows[i].end = g.Events
-	}
+// window returns the least cut that holds all of Since, and the greatest that each of Until holds.
+func (f Filter) window(run *history.Run) (since, until history.Cut, err error) {
+	since, until = run.Start(), run.End()
+	resolve := f.Cuts(run)
 	for i, name := range slices.Concat(f.Since, f.Until) {
 		cut, err := resolve(name)
-		if err != nil {
-			return nil, err
-		}
-		for _, g := range run.Goroutines {
-			if w := &windows[g.Index]; i < len(f.Since) {
-				w.begin = max(w.begin, cut[g])
-			} else {
-				w.end = min(w.end, cut[g])
-			}
+		switch {
+		case err != nil:
+			return nil, nil, err
+		case i < len(f.Since):
+			since = since.Join(cut)
+		default:
+			until = until.Meet(cut)
 		}
 	}
-	return windows, nil
+	return since, until, nil
 }
 
 // Keeps reports whether e meets every condition but the limit.
@@ -134,7 +128,7 @@ func (s *Selection) Events(walk *history.Walk) iter.Seq2[*history.Event, error] 
 
 // Restricted is [Selection.Events], and gives each event its Through: the edges that lead through hidden events.
 func (s *Selection) Restricted(walk *history.Walk) iter.Seq2[*history.Event, error] {
-	// No path between two events leaves the stretch between two consistent cuts, so windows alone hide none.
+	// No path between two events leaves the stretch between two consistent cuts, so a window alone hides none.
 	if s.picks() {
 		walk.Restrict(s.Keeps)
 	}
@@ -145,7 +139,7 @@ func (s *Selection) Restricted(walk *history.Walk) iter.Seq2[*history.Event, err
 func (s *Selection) Kept(cause history.Ref) bool { return !cause.IsHidden() && s.inWindow(cause) }
 
 func (s *Selection) inWindow(r history.Ref) bool {
-	return s.windows == nil || s.windows[r.Goroutine.Index].begin <= r.Seq && r.Seq < s.windows[r.Goroutine.Index].end
+	return s.until == nil || !s.since.Holds(r) && s.until.Holds(r)
 }
 
 func (s *Selection) picks() bool {
@@ -153,7 +147,7 @@ func (s *Selection) picks() bool {
 }
 
 // KeepsAll reports whether s has no condition and no limit.
-func (s *Selection) KeepsAll() bool { return !s.picks() && s.windows == nil && s.limit == 0 }
+func (s *Selection) KeepsAll() bool { return !s.picks() && s.until == nil && s.limit == 0 }
 
 // Counter returns a [Selection.Keeps] for one walk, which also observes the limit.
 func (s *Selection) Counter() func(*history.Event) bool {

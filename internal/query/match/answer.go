@@ -106,7 +106,7 @@ func (a *Answer) saveCut(modelPath, moment string) error {
 		err = cuts.Save(a.run, cuts.Saved{Name: name, About: moment + ", of " + modelPath, Cut: cut})
 	}
 	if err == nil {
-		a.Cuts = append(a.Cuts, savedCut{name, moment, cut.ByID()})
+		a.Cuts = append(a.Cuts, savedCut{name, moment, cut.ByID(a.run)})
 	}
 	return err
 }

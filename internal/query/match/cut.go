@@ -3,10 +3,9 @@ package match
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
-	"github.com/ddgen/ddgen/internal/analysis/cuts"
+	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/history/display"
 	"github.com/ddgen/ddgen/internal/history/eventgraph"
 	"github.com/ddgen/ddgen/logging/trace"
@@ -17,7 +16,7 @@ const MismatchCut = "mismatch"
 
 // Cut returns the consistent cut that is named "before PATH", "after PATH" or [MismatchCut].
 // A colon may stand for the space.
-func (r *Result) Cut(name string) (_ cuts.Cut, err error) {
+func (r *Result) Cut(name string) (_ history.Cut, err error) {
 	defer catch(&err)
 	name = strings.TrimSpace(name)
 	if name == MismatchCut {
@@ -43,41 +42,26 @@ func (r *Result) Cut(name string) (_ cuts.Cut, err error) {
 }
 
 // after returns the least cut that holds the events. It does not part the two halves of an unbuffered message.
-func (r *Result) after(all []bounds) cuts.Cut {
+func (r *Result) after(all []bounds) history.Cut {
 	var last []eventgraph.Node
 	for _, b := range all {
 		last = append(last, b.last)
 	}
-	return r.graph.Past(last, func(list []eventgraph.Node, n eventgraph.Node) []eventgraph.Node {
-		if r.label(n).Flags&trace.Direct != 0 && r.graph.Mate(n) != eventgraph.None {
-			list = append(list, r.graph.Mate(n))
-		}
-		return list
+	return r.graph.Extend(r.graph.Run.Start(), last, func(list []eventgraph.Node, n eventgraph.Node) []eventgraph.Node {
+		return append(r.graph.Causes(list, n), r.graph.Handoff(n))
 	})
 }
 
 // before returns the cut after the events, less those events and all that comes of them.
-func (r *Result) before(all []bounds) cuts.Cut {
-	cut := r.after(all)
-	affected, floor := make([]bool, r.graph.Len()+1), eventgraph.Node(r.graph.Len())
+func (r *Result) before(all []bounds) history.Cut {
+	var first []eventgraph.Node
 	for _, b := range all {
-		affected[b.first], floor = true, min(floor, b.first)
+		first = append(first, b.first)
 	}
-	var causes []eventgraph.Node
-	for n, top := floor, slices.Max(cut.Frontier(r.graph)); n <= top; n++ {
-		causes = r.graph.Causes(causes[:0], n)
-		affected[n] = affected[n] || slices.ContainsFunc(causes, func(cause eventgraph.Node) bool { return affected[cause] })
-		if g := r.graph.Goroutine(n); affected[n] && !affected[r.graph.Previous(n)] {
-			cut[g] = min(cut[g], r.graph.Seq(n))
-			if cut[g] == 0 {
-				delete(cut, g)
-			}
-		}
-	}
-	return cut
+	return r.after(all).Meet(r.graph.Without(first...))
 }
 
-func (r *Result) mismatchCut() (cuts.Cut, error) {
+func (r *Result) mismatchCut() (history.Cut, error) {
 	for _, t := range r.trees {
 		if t.mismatch == nil {
 			continue
@@ -90,7 +74,7 @@ func (r *Result) mismatchCut() (cuts.Cut, error) {
 			case int(s.next) < len(m.lane):
 				return r.before([]bounds{{m.lane[s.next], m.lane[s.next]}}), nil
 			case m.Last.Kind == trace.End:
-				return cuts.ResetLine(r.graph, m.lane[len(m.lane)-1]), nil
+				return r.graph.ResetLine(m.lane[len(m.lane)-1]), nil
 			default:
 				return r.after([]bounds{{last: m.lane[len(m.lane)-1]}}), nil
 			}

@@ -7,17 +7,15 @@ import (
 	"slices"
 	"time"
 
-	"github.com/ddgen/ddgen/internal/analysis/cuts"
 	"github.com/ddgen/ddgen/internal/analysis/lattice"
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/history/display"
-	"github.com/ddgen/ddgen/internal/history/eventgraph"
 	"github.com/ddgen/ddgen/internal/run/values"
 )
 
 // Options steer the questions about a run. The zero value is ready to use.
 type Options struct {
-	From     cuts.Cut                         // only the cuts that hold this one count
+	From     history.Cut                      // only the cuts that hold this one count
 	Budget   time.Duration                    // of each question, where it takes a search; the default is DefaultBudget
 	Cuts     uint64                           // how many a search may visit; the default is DefaultCuts
 	NoReplay bool                             // never run the program, and use only the values that are kept
@@ -49,10 +47,10 @@ type Bound struct {
 // An Answer says whether a predicate holds possibly, or definitely.
 type Answer struct {
 	Verdict Verdict
-	Witness cuts.Cut // a cut in which it holds, for Yes; Definitely has none if Possibly ran out
-	Why     string   // for Unknown; it may hold the program's text
-	Visited uint64   // how many cuts a search had to visit
-	RanOut  bool     // it is Unknown because of the budget
+	Witness history.Cut // a cut in which it holds, for Yes; Definitely has none if Possibly ran out
+	Why     string      // for Unknown; it may hold the program's text
+	Visited uint64      // how many cuts a search had to visit
+	RanOut  bool        // it is Unknown because of the budget
 }
 
 // Bind works out the predicate for each goroutine of a run. If it names variables
@@ -69,7 +67,7 @@ func (p *Predicate) Bind(run *history.Run, options Options) (*Bound, error) {
 	}
 	b.wantsMessages, b.wantsValues = needs.Messages, needs.Messages || len(needs.Variables) > 0
 	r.values = values.Open(run, values.Options{Variables: needs.Variables, Messages: needs.Messages, NoReplay: options.NoReplay, Note: options.Note})
-	r.lattice = lattice.New(r.Graph, r.statesOf(options.From))
+	r.lattice = lattice.New(r.Graph, options.From)
 	b.root, err = b.whole()
 	err = cmp.Or(r.failure, err)
 	if err != nil {
@@ -86,42 +84,14 @@ func (p *Predicate) Bind(run *history.Run, options Options) (*Bound, error) {
 	return b, nil
 }
 
-// stateOf returns the state of g after so many events, of which the trace may have lost some.
-func (r *recording) stateOf(g *history.Goroutine, events uint64) uint32 {
-	nodes := r.Lane(g)
-	if uint64(len(nodes)) == g.Events {
-		return uint32(min(events, g.Events))
-	}
-	state, _ := slices.BinarySearchFunc(nodes, events, func(n eventgraph.Node, seq uint64) int { return cmp.Compare(r.Seq(n), seq) })
-	return uint32(state)
-}
-
-func (r *recording) statesOf(cut cuts.Cut) lattice.Cut {
-	states := make(lattice.Cut, len(r.Run.Goroutines))
-	for g, events := range cut {
-		states[g.Index] = r.stateOf(g, events)
-	}
-	return states
-}
-
-func (r *recording) cutOf(states lattice.Cut) cuts.Cut {
-	cut := cuts.Cut{}
-	for index, state := range states {
-		if g := r.Run.Goroutines[index]; state > 0 {
-			cut[g] = r.seqAt(g, state)
-		}
-	}
-	return cut
-}
-
 // At says whether the predicate holds in one cut, in which each goroutine has had count events.
 // It asks only about the goroutines that the predicate depends on.
 func (b *Bound) At(count func(*history.Goroutine) uint64) (Verdict, error) {
 	for _, index := range b.leaves {
 		g := b.recording.Run.Goroutines[index]
-		b.cut[index] = b.recording.stateOf(g, count(g))
+		b.states[index] = uint32(b.recording.Held(index, count(g)))
 	}
-	v := b.valueAt(b.root, b.cut)
+	v := b.valueAt(b.root, b.states)
 	if b.recording.failure != nil {
 		return Unknown, b.recording.failure
 	}
@@ -140,20 +110,27 @@ func (b *Bound) Doubt() string {
 	return b.doubt.why
 }
 
-// valueAt works out a term in one cut.
-func (b *Bound) valueAt(t *term, cut lattice.Cut) any {
-	own := b.cut
-	b.cut, b.steps = cut, 50_000_000+b.maxTerms
-	defer func() { b.cut = own }()
+// valueAt works out a term, given the state of each goroutine that it depends on.
+func (b *Bound) valueAt(t *term, states []uint32) any {
+	own := b.states
+	b.states, b.steps = states, 50_000_000+b.maxTerms
+	defer func() { b.states = own }()
 	return b.value(t)
 }
 
 // meets returns the test of whether a cut meets all of a clause. It notes any doubt that comes up.
-func (b *Bound) meets(c clause) func(lattice.Cut) bool {
-	return func(cut lattice.Cut) bool {
+func (b *Bound) meets(c clause) func(history.Cut) bool {
+	var watched []lattice.Changes
+	return func(cut history.Cut) bool {
+		if watched == nil {
+			watched = c.changes()
+		}
+		for _, changes := range watched {
+			b.states[changes.Lane] = b.recording.lattice.StateAt(cut, changes.Lane)
+		}
 		var unsettled *doubt
 		for _, d := range c {
-			v := condition(b.valueAt(d.term, cut), d.at)
+			v := condition(b.valueAt(d.term, b.states), d.at)
 			if unknown := doubtOf(v); unknown != nil {
 				unsettled = unknown
 			} else if !d.accepts(v) {
@@ -186,11 +163,11 @@ func (b *Bound) Possibly() (Answer, error) {
 		return *b.possibly, nil
 	}
 	l, budget := b.recording.lattice, b.newBudget()
-	var witness lattice.Cut
+	var witness history.Cut
 	var single []lattice.Local
 	var hard []clause
 	var ranOut error
-	offer := func(cut lattice.Cut, err error) {
+	offer := func(cut history.Cut, err error) {
 		ranOut = cmp.Or(ranOut, err)
 		if cut != nil && (witness == nil || l.Earlier(cut, witness)) {
 			witness = cut
@@ -239,9 +216,7 @@ func (b *Bound) Possibly() (Answer, error) {
 	if err == nil && answer.Verdict == Unknown && ranOut == nil && b.unsearched() == "" && b.isFalseAnyway() {
 		answer.Verdict, answer.Why = No, ""
 	}
-	if witness != nil {
-		answer.Witness = b.recording.cutOf(witness)
-	}
+	answer.Witness = witness
 	if err == nil {
 		b.possibly = &answer
 	}
@@ -261,7 +236,7 @@ func (b *Bound) isFalseAnyway() bool {
 }
 
 // solve tries what takes polynomial time. With neither a cut nor a refutation, the clause needs a search.
-func (b *Bound) solve(c clause, p plan, budget *lattice.Budget) (cut lattice.Cut, refuted bool) {
+func (b *Bound) solve(c clause, p plan, budget *lattice.Budget) (cut history.Cut, refuted bool) {
 	l, meets := b.recording.lattice, b.meets(c)
 	cut, possible := l.Least(p.conditions)
 	if !possible || p.pure || meets(cut) {

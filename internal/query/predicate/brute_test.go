@@ -10,7 +10,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/ddgen/ddgen/internal/analysis/cuts"
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/testenv/historytest"
 	"github.com/ddgen/ddgen/logging/trace"
@@ -296,10 +295,8 @@ func (c composer) product() formula {
 	return c.compare(arithmetic(c.number(c.lane()), "*", c.number(c.lane())), arithmetic(c.number(c.lane()), "+", fixed(3)))
 }
 
-func (o *oracle) countsOf(cut cuts.Cut) (c counts) {
-	for g, count := range cut {
-		c[g.Index] = count
-	}
+func (o *oracle) countsOf(cut history.Cut) (c counts) {
+	copy(c[:], cut)
 	return c
 }
 
@@ -335,9 +332,9 @@ func TestAgreesWithBruteForce(t *testing.T) {
 
 func (o *oracle) check(t *testing.T, shape string, f formula, floor counts) (_, _ Verdict) {
 	t.Helper()
-	options := Options{From: cuts.Cut{}, Budget: time.Hour}
+	options := Options{From: o.run.Start(), Budget: time.Hour}
 	for _, g := range o.run.Goroutines {
-		options.From[g] = floor[g.Index]
+		options.From[g.Index] = floor[g.Index]
 	}
 	b := mustBind(t, o.run, f.text, options)
 	var satisfying []counts

@@ -32,7 +32,7 @@ func (g *grounder) build(t *term) *term {
 	merged := &track{tallies: true}
 	t.locals(map[*term]bool{}, func(l *term) { merged.tallies = merged.tallies && l.track.tallies })
 	for _, state := range changesOf(t)[0].States {
-		g.cut[t.lane] = state
+		g.states[t.lane] = state
 		merged.set(state, g.value(t))
 	}
 	g.terms++

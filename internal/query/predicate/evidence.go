@@ -6,9 +6,7 @@ import (
 	"time"
 
 	"github.com/ddgen/ddgen/internal/analysis/captured"
-	"github.com/ddgen/ddgen/internal/analysis/cuts"
 	"github.com/ddgen/ddgen/internal/analysis/expression"
-	"github.com/ddgen/ddgen/internal/analysis/lattice"
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/history/eventgraph"
 	"github.com/ddgen/ddgen/logging/trace"
@@ -44,8 +42,11 @@ type Step struct {
 }
 
 // Explain says what makes the predicate hold in a cut.
-func (b *Bound) Explain(cut cuts.Cut) Evidence {
-	r, states := b.recording, b.recording.statesOf(cut)
+func (b *Bound) Explain(cut history.Cut) Evidence {
+	r, states := b.recording, make([]uint32, len(b.states))
+	for g := range cut {
+		states[g] = r.lattice.StateAt(cut, g)
+	}
 	e := Evidence{Fields: b.needs.Fields}
 	blamed := map[int]bool{}
 	b.blameAt(b.root, states, blamed, map[*term]bool{})
@@ -76,7 +77,7 @@ func (b *Bound) Explain(cut cuts.Cut) Evidence {
 }
 
 // blameAt adds the goroutines whose states give a term the value that it has.
-func (b *Bound) blameAt(t *term, cut lattice.Cut, blamed map[int]bool, seen map[*term]bool) {
+func (b *Bound) blameAt(t *term, states []uint32, blamed map[int]bool, seen map[*term]bool) {
 	if t.lane == noLane || seen[t] {
 		return
 	}
@@ -85,12 +86,12 @@ func (b *Bound) blameAt(t *term, cut lattice.Cut, blamed map[int]bool, seen map[
 		blamed[t.lane] = true
 	}
 	args := t.args
-	has := func(arg *term, v any) bool { return arg.slots == 0 && same(v, b.valueAt(arg, cut)) }
+	has := func(arg *term, v any) bool { return arg.slots == 0 && same(v, b.valueAt(arg, states)) }
 	addsNothing := func(arg *term) bool {
 		if arg.slots != 0 {
 			return false
 		}
-		addend, whole := expression.Whole(b.valueAt(arg, cut))
+		addend, whole := expression.Whole(b.valueAt(arg, states))
 		return whole && addend == 0
 	}
 	switch t.form {
@@ -104,7 +105,7 @@ func (b *Bound) blameAt(t *term, cut lattice.Cut, blamed map[int]bool, seen map[
 		}
 	}
 	for _, arg := range args {
-		b.blameAt(arg, cut, blamed, seen)
+		b.blameAt(arg, states, blamed, seen)
 	}
 }
 

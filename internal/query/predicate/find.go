@@ -4,7 +4,6 @@ import (
 	"io"
 	"os"
 
-	"github.com/ddgen/ddgen/internal/analysis/cuts"
 	"github.com/ddgen/ddgen/internal/history"
 )
 
@@ -28,8 +27,8 @@ type Result struct {
 	Run                  *history.Run
 	Predicate            string
 	Possibly, Definitely Answer
-	Witness              cuts.Cut // or nil
-	Name                 string   // under which it has been saved, or ""
+	Witness              history.Cut // or nil
+	Name                 string      // under which it has been saved, or ""
 	Evidence             Evidence
 	Caveats              []string
 }

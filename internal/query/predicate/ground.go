@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/ddgen/ddgen/internal/analysis/expression"
-	"github.com/ddgen/ddgen/internal/analysis/lattice"
 )
 
 // A grounder turns a predicate into a term of one world.
@@ -60,7 +59,7 @@ func (p *Predicate) newGrounder(w world, s size) *grounder {
 		answers: map[inquiry]*term{}, lookups: map[*expression.Node]*lookup{}, chains: map[linkage]*term{},
 		operations: map[*expression.Node][]*term{}, fits: map[*expression.Node]*fit{},
 	}
-	g.cut, g.steps = make(lattice.Cut, s.goroutines), 50_000_000+200*s.events
+	g.states, g.steps = make([]uint32, s.goroutines), 50_000_000+200*s.events
 	return g
 }
 

@@ -135,10 +135,10 @@ func changesOf(terms ...*term) (changes []lattice.Changes) {
 
 // An evaluator works out terms in one cut after another.
 type evaluator struct {
-	cut   lattice.Cut
-	slots [64]any
-	stack []any
-	steps int // that are left
+	states []uint32 // of each goroutine in the cut at hand
+	slots  [64]any
+	stack  []any
+	steps  int // that are left
 }
 
 // tooCostly is the value of everything once the steps are spent.
@@ -153,7 +153,7 @@ func (e *evaluator) value(t *term) any {
 	case constant:
 		return t.value
 	case local:
-		return t.track.at(e.cut[t.lane])
+		return t.track.at(e.states[t.lane])
 	case slot:
 		return e.slots[t.slot]
 	case and, or:

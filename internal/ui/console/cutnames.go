@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"github.com/ddgen/ddgen/internal/analysis/cuts"
+	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/history/course"
-	"github.com/ddgen/ddgen/internal/history/eventgraph"
 	"github.com/ddgen/ddgen/internal/query/match"
 )
 
@@ -42,7 +42,7 @@ func (s *Session) cutNamed(r *recording, name string) (cut course.Cut, differenc
 	var moved []string
 	for g, last := range r.End() {
 		if goroutine := r.goroutines[uint32(g)]; goroutine != nil {
-			if by := int(cut[g]) - int(min(named[goroutine], uint64(last))); by != 0 {
+			if by := int(cut[g]) - int(min(named.Count(goroutine), uint64(last))); by != 0 {
 				moved = append(moved, fmt.Sprintf("%s %+d", r.goroutineID(uint32(g)), by))
 			}
 		}
@@ -79,7 +79,7 @@ func (s *Session) translateCut(name string) (string, error) {
 	return "", nil
 }
 
-func (s *Session) resolve(r *recording, name string) (cuts.Cut, error) {
+func (s *Session) resolve(r *recording, name string) (history.Cut, error) {
 	if translated, err := s.translateCut(name); err != nil {
 		return nil, err
 	} else if translated != "" {
@@ -96,17 +96,11 @@ func (s *Session) resolve(r *recording, name string) (cuts.Cut, error) {
 }
 
 // wholeCut is inRun with what the cut needs of the run's other processes.
-func (r *recording) wholeCut(c course.Cut) (_ cuts.Cut, err error) {
+func (r *recording) wholeCut(c course.Cut) (history.Cut, error) {
 	if len(r.run.Processes) == 1 {
 		return r.inRun(c), nil
 	}
-	if r.resolver.Graph == nil {
-		r.resolver.Graph, err = eventgraph.Load(r.run, nil)
-		if err != nil {
-			return nil, err
-		}
-	}
-	return cuts.Close(r.resolver.Graph, r.inRun(c)), nil
+	return r.resolver.Close(r.inRun(c))
 }
 
 func (s *Session) cutNames(before []string) []string {

@@ -124,26 +124,26 @@ func (s *Session) branch(ctx context.Context, request protocol.Request) (protoco
 }
 
 // cutOf returns the cut nearest to one of the run's at which a replay can stand.
-func (r *recording) cutOf(c cuts.Cut) (course.Cut, error) {
+func (r *recording) cutOf(c history.Cut) (course.Cut, error) {
 	c, err := cuts.Replayable(r.run, c)
 	return r.cutAround(c), err
 }
 
 // cutAround returns the least cut at which a replay can stand that has all of c.
-func (r *recording) cutAround(c cuts.Cut) course.Cut {
+func (r *recording) cutAround(c history.Cut) course.Cut {
 	wanted := r.Start()
 	for number, g := range r.goroutines {
-		wanted[number] = uint32(c[g])
+		wanted[number] = uint32(c.Count(g))
 	}
 	return r.Close(r.Start(), wanted)
 }
 
 // inRun is the inverse of cutOf.
-func (r *recording) inRun(c course.Cut) cuts.Cut {
-	converted := cuts.Cut{}
+func (r *recording) inRun(c course.Cut) history.Cut {
+	converted := r.run.Start()
 	for number, g := range r.goroutines {
 		if c[number] > 0 {
-			converted[g] = uint64(c[number])
+			converted[g.Index] = uint64(c[number])
 		}
 	}
 	return converted

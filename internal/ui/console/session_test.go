@@ -161,7 +161,7 @@ func testSnapshot(s *stage) {
 	r := s.session.past
 	want := must(cuts.Replayable(r.run, must(cuts.Resolve(r.run, "snapshot:2"))(s)))(s)
 	for _, g := range must(s.session.query(s.Context(), protocol.Request{Op: protocol.ListGoroutines}))(s).Goroutines {
-		if want := want[r.goroutines[uint32(g.Number)]]; g.Events != want || want == 0 {
+		if want := want.Count(r.goroutines[uint32(g.Number)]); g.Events != want || want == 0 {
 			s.Errorf("%s has had %d events, want %d", g.ID, g.Events, want)
 		}
 	}

@@ -127,7 +127,7 @@ func (v *Viewer) savedCuts() (all []cut) {
 		}
 		beyond := make([]uint32, v.index.Len())
 		for _, g := range v.run.Goroutines {
-			for seq := g.Events; seq >= saved.Cut[g] && seq <= g.Events; seq-- {
+			for seq := g.Events; seq >= saved.Cut.Count(g) && seq <= g.Events; seq-- {
 				if n := v.index.Node(g, seq); n != diagram.None {
 					beyond[n] = 1
 				}
@@ -180,9 +180,9 @@ func (v *Viewer) cutSheet(key string) (*sheet, error) {
 			s.fact("About", display.Clip(c.saved.About, maxText))
 		}
 		s.fact("Before it", display.Count(c.saved.Cut.Events(), "event"))
-		addListing(&s.Lists, "Last events before it", c.saved.Cut.Goroutines(), func(g *history.Goroutine) entry {
-			e := entry{Label: v.names.Goroutine(g), Event: v.eventID(g, c.saved.Cut[g]-1)}
-			if n := v.index.Node(g, c.saved.Cut[g]-1); n != diagram.None {
+		addListing(&s.Lists, "Last events before it", c.saved.Cut.Goroutines(v.run), func(g *history.Goroutine) entry {
+			e := entry{Label: v.names.Goroutine(g), Event: v.eventID(g, c.saved.Cut.Count(g)-1)}
+			if n := v.index.Node(g, c.saved.Cut.Count(g)-1); n != diagram.None {
 				e.Pos = v.index.Shape(n).Pos
 			}
 			return e

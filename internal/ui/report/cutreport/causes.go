@@ -23,21 +23,21 @@ func (p *Page) Why(event string) error {
 	if err != nil {
 		return err
 	}
-	chain, line := p.Graph.Chain(n), cuts.ResetLine(p.Graph, n)
+	chain, line := p.Graph.Chain(n), p.Graph.ResetLine(n)
 	if p.JSON {
 		return display.WriteJSON(p.Out, struct {
 			ID        string            `json:"id"`
 			Chain     []eventJSON       `json:"chain"`
 			ResetLine map[string]uint64 `json:"reset_line"`
-		}{p.Graph.Ref(n).ID(), p.eventsJSON(chain...), line.ByID()})
+		}{p.Graph.Ref(n).ID(), p.eventsJSON(chain...), line.ByID(p.Run)})
 	}
 	return p.text(func(out io.Writer) {
-		fmt.Fprintf(out, "%s happens after %s of %s\n", p.phrase(n), display.Count(line.Events(), "event"), display.Count(len(line), "goroutine"))
+		fmt.Fprintf(out, "%s happens after %s of %s\n", p.phrase(n), display.Count(line.Events(), "event"), display.Count(len(line.Goroutines(p.Run)), "goroutine"))
 		p.writeChain(out, "chain of causes", chain)
 		if first := p.Graph.Goroutine(chain[0]); first.Starter() != "" {
 			fmt.Fprintf(out, "  uninstrumented %s started %s, so what led to that is unknown\n", display.Clean(first.Starter()), p.names.Goroutine(first))
 		}
-		latest := line.Frontier(p.Graph)
+		latest := p.Graph.Frontier(line)
 		slices.Reverse(latest)
 		display.Table(out, eventHeading("reset line"), latest, p.limit(), p.row)
 		fmt.Fprintf(out, "\nthe reset line is the cut %s:%s\n", cuts.Reset, p.id(n))
@@ -100,9 +100,6 @@ func (p *Page) Order(first, second string) error {
 
 // commonCause returns the last event, in the order of a walk, that happens before both a and b. It may be None.
 func (p *Page) commonCause(a, b eventgraph.Node) eventgraph.Node {
-	both, other := cuts.ResetLine(p.Graph, a), cuts.ResetLine(p.Graph, b)
-	for g, count := range both {
-		both[g] = min(count, other[g])
-	}
-	return slices.Max(append(both.Frontier(p.Graph), eventgraph.None))
+	both := p.Graph.ResetLine(a).Meet(p.Graph.ResetLine(b))
+	return slices.Max(append(p.Graph.Frontier(both), eventgraph.None))
 }

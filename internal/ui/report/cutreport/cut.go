@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/ddgen/ddgen/internal/analysis/cuts"
+	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/history/display"
 	"github.com/ddgen/ddgen/internal/history/eventgraph"
 	"github.com/ddgen/ddgen/logging/trace"
@@ -30,7 +31,7 @@ func (p *Page) List() error {
 		case p.JSON && err != nil:
 			err = display.WriteJSON(p.Out, map[string]string{"name": name, "error": err.Error()})
 		case p.JSON:
-			err = display.WriteJSON(p.Out, cutJSON{name, saved.About, saved.Cut.ByID()})
+			err = display.WriteJSON(p.Out, cutJSON{name, saved.About, saved.Cut.ByID(p.Run)})
 		case err != nil:
 			rows, err = append(rows, []string{name, "", display.Clean(err.Error())}), nil
 		default:
@@ -52,8 +53,8 @@ func (p *Page) List() error {
 // Cut prints where each goroutine stands at a cut, and the messages that cross it.
 func (p *Page) Cut(name string) error {
 	cut, err := p.Resolve(name)
-	if err == nil && p.Graph == nil {
-		p.Graph, err = eventgraph.Load(p.Run, nil)
+	if err == nil {
+		err = p.LoadGraph()
 	}
 	if err != nil {
 		return err
@@ -63,10 +64,10 @@ func (p *Page) Cut(name string) error {
 		return display.WriteJSON(p.Out, struct {
 			cutJSON
 			Transit []eventJSON `json:"in_transit"`
-		}{cutJSON{Name: name, Cut: cut.ByID()}, p.eventsJSON(transit...)})
+		}{cutJSON{Name: name, Cut: cut.ByID(p.Run)}, p.eventsJSON(transit...)})
 	}
 	return p.text(func(out io.Writer) {
-		latest := cut.Frontier(p.Graph)
+		latest := p.Graph.Frontier(cut)
 		begun := len(latest)
 		latest = slices.DeleteFunc(latest, func(n eventgraph.Node) bool { return p.Graph.Label(n).Kind == trace.End })
 		slices.Reverse(latest)
@@ -91,8 +92,8 @@ func (p *Page) Cut(name string) error {
 }
 
 // inTransit returns the sends before the cut that were not seen to be received before it.
-func (p *Page) inTransit(cut cuts.Cut) (sends []eventgraph.Node) {
-	for _, last := range cut.Frontier(p.Graph) {
+func (p *Page) inTransit(cut history.Cut) (sends []eventgraph.Node) {
+	for _, last := range p.Graph.Frontier(cut) {
 		for n := last; n != eventgraph.None; n = p.Graph.Previous(n) {
 			label, receive := p.Graph.Label(n), p.Graph.Mate(n)
 			if label.IsMessage() && label.Flags&trace.Foreign == 0 && (receive == eventgraph.None || !cut.Holds(p.Graph.Ref(receive))) {

@@ -58,7 +58,7 @@ func WriteJSON(w io.Writer, r *predicate.Result) error {
 	out := resultJSON{Predicate: r.Predicate, Possibly: answer(r.Possibly), Definitely: answer(r.Definitely), Notes: r.Caveats}
 	if r.Witness != nil {
 		out.Witness = &witnessJSON{
-			Name: r.Name, Cut: r.Witness.ByID(), Goroutines: []goroutineJSON{}, InTransit: eventsOf(r.Evidence.Transit...), Apart: int64(r.Evidence.Apart),
+			Name: r.Name, Cut: r.Witness.ByID(r.Run), Goroutines: []goroutineJSON{}, InTransit: eventsOf(r.Evidence.Transit...), Apart: int64(r.Evidence.Apart),
 		}
 		for _, s := range r.Evidence.Goroutines {
 			out.Witness.Goroutines = append(out.Witness.Goroutines, goroutineOf(s))

@@ -38,7 +38,7 @@ func TestOrderAgreesWithVectorClocks(t *testing.T) {
 				if graph.Compare(a, b) != want {
 					t.Fatalf("seed %d: %s is %v %s, not %v", seed, events[a].ID(), want, events[b].ID(), graph.Compare(a, b))
 				}
-				if held := events[b].Seq < without[events[b].Goroutine]; held != (want == clock.After || want == clock.Concurrent) {
+				if held := events[b].Seq < without.Count(events[b].Goroutine); held != (want == clock.After || want == clock.Concurrent) {
 					t.Fatalf("seed %d: the cut without %s is wrong about %s", seed, events[a].ID(), events[b].ID())
 				}
 				if path := graph.Path(a, b); path != nil && (path[0] != a || path[len(path)-1] != b || !isChain(graph, path)) {

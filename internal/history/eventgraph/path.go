@@ -4,70 +4,8 @@ import (
 	"slices"
 
 	"github.com/ddgen/ddgen/clock"
-	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/logging/trace"
 )
-
-// Causes appends to list every event that directly happens before n.
-func (g *Graph) Causes(list []Node, n Node) []Node {
-	if previous := g.Previous(n); previous != None {
-		list = append(list, previous)
-	}
-	if from := g.From(n); from != None {
-		list = append(list, from)
-	}
-	return append(list, g.After(n)...)
-}
-
-// Past returns the least set that holds seeds and all that happens before them,
-// as a count of events for each goroutine that has any in it.
-//
-// If also is not nil, the set is closed under it too: it appends to a list the
-// further events, earlier or later, that come with one.
-func (g *Graph) Past(seeds []Node, also func(list []Node, n Node) []Node) map[*history.Goroutine]uint64 {
-	taken := map[uint32]uint32{} // how many of each lane
-	for pending := slices.Clone(seeds); len(pending) > 0; {
-		at := g.nodes[pending[len(pending)-1]]
-		pending = pending[:len(pending)-1]
-		begin := taken[at.goroutine]
-		if at.rank < begin {
-			continue
-		}
-		taken[at.goroutine] = at.rank + 1
-		for _, n := range g.lanes[at.goroutine].nodes[begin : at.rank+1] {
-			if from := g.From(n); from != None {
-				pending = append(pending, from)
-			}
-			pending = append(pending, g.After(n)...)
-			if also != nil {
-				pending = also(pending, n)
-			}
-		}
-	}
-	counts := make(map[*history.Goroutine]uint64, len(taken))
-	for goroutine, count := range taken {
-		counts[g.Run.Goroutines[goroutine]] = g.Seq(g.lanes[goroutine].nodes[count-1]) + 1
-	}
-	return counts
-}
-
-// Without returns the greatest consistent cut that lacks n: all but n and what it happens before.
-func (g *Graph) Without(n Node) map[*history.Goroutine]uint64 {
-	affected := make([]bool, len(g.nodes))
-	counts := make(map[*history.Goroutine]uint64, len(g.lanes))
-	for _, goroutine := range g.Run.Goroutines {
-		counts[goroutine] = goroutine.Events
-	}
-	var causes []Node
-	for later := n; int(later) < len(g.nodes); later++ {
-		causes = g.Causes(causes[:0], later)
-		affected[later] = later == n || slices.ContainsFunc(causes, func(cause Node) bool { return affected[cause] })
-		if affected[later] && !affected[g.Previous(later)] {
-			counts[g.Goroutine(later)] = g.Seq(later)
-		}
-	}
-	return counts
-}
 
 // Compare returns how a stands to b.
 func (g *Graph) Compare(a, b Node) clock.Order {
