@@ -47,7 +47,7 @@ type debugging struct {
 	attaches                     bool
 	script, model, process, feed string
 	binary, at                   string
-	noIndex                      bool
+	noIndex, trust               bool
 }
 
 func newDebugCommand() *cobra.Command {
@@ -69,7 +69,7 @@ func newDebugCommand() *cobra.Command {
 	d.agents.AddConsoleFlags(flags)
 	flags.StringVar(&d.binary, "binary", "", "replay a recorded run with the build in `FILE`, such as one made for Delve")
 	flags.BoolVar(&d.noIndex, "no-index", false, "never replay a whole run to index its checkpoints")
-	addTrustFlag(command)
+	addTrustFlag(command, &d.trust)
 	command.RunE = func(_ *cobra.Command, args []string) error {
 		action, err := d.parse(args)
 		err = cmp.Or(err, d.checkAgentFlags())
@@ -189,7 +189,7 @@ func (d *debugging) configure(script *os.File, later func(func())) (err error) {
 	}
 	d.options = console.Options{
 		Out: os.Stdout, Err: os.Stderr, Program: launch.Streams{Out: os.Stdout, Err: os.Stderr},
-		Destination: *d.destination, Replay: rerun.Options{Stdin: d.feed, Binary: d.binary}, NoIndex: d.noIndex,
+		Destination: *d.destination, Replay: rerun.Options{Stdin: d.feed, Binary: d.binary, Trust: d.trust}, NoIndex: d.noIndex,
 	}
 	// The program is outside the terminal's process group, and would be stopped if it read from there.
 	if info, err := os.Stdin.Stat(); err == nil && script != os.Stdin && info.Mode()&os.ModeCharDevice == 0 {

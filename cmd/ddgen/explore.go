@@ -66,7 +66,7 @@ The exit status is 1 if it finds something.`,
 	flags.StringVar(&e.baseline, "baseline", "", "do not report the findings that `FILE` lists")
 	flags.BoolVar(&e.accept, "accept", false, "add what is found to --baseline, and exit with 0")
 	flags.StringVar(&e.near, "near", "", "search around the schedule of a finding's `RUN`, with that run's flags, to try a fix")
-	addTrustFlag(command)
+	addTrustFlag(command, &e.Trust)
 	flags.BoolVar(&e.asJSON, "json", false, "print one JSON object")
 	command.RunE = runWithLine(parseExplore, e.run)
 	return command
@@ -197,7 +197,7 @@ func (e *exploration) openNear(line *cmdline.Line) (*cmdline.Line, error) {
 	if earlier == nil {
 		return line, err
 	}
-	merged, taken, err := earlier.Restore(line, e.command.Flags(), rerun.Trusted(e.Near.Process()))
+	merged, taken, err := earlier.Restore(line, e.command.Flags(), e.Trust || rerun.IsSealed(e.Near.Process()))
 	if err != nil {
 		return nil, err
 	}

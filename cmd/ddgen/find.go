@@ -71,7 +71,7 @@ func newFindCommand() *cobra.Command {
 	flags.BoolVar(&q.NoReplay, "no-replay", false, "never run the program, and use only the values that are kept with the run")
 	flags.BoolVar(&q.asJSON, "json", false, "print a JSON object")
 	flags.BoolVar(&q.all, "all", false, "shorten no value and no list")
-	addTrustFlag(command)
+	addTrustFlag(command, &q.Trust)
 	return command
 }
 

@@ -38,7 +38,7 @@ The exit status is the program's, or 125 if it does anything else than was recor
 	only := flags.String("only", "", "execute this `GOROUTINE` alone, against its recorded input")
 	flags.StringSliceVar(&part.Pure, "pure", nil, "take calls into these `PACKAGES` (path or path/...) to change nothing but their arguments")
 	flags.BoolVar(&options.NoIndex, "no-index", false, "do with the trace alone: neither make nor use an index")
-	addTrustFlag(command)
+	addTrustFlag(command, &options.Trust)
 	command.PreRunE = func(*cobra.Command, []string) error {
 		if options.Timeout < 0 {
 			return errors.New("--timeout must not be negative")

@@ -9,6 +9,7 @@ import (
 
 	"github.com/ddgen/ddgen/internal/analysis/model"
 	"github.com/ddgen/ddgen/internal/history"
+	"github.com/ddgen/ddgen/internal/query/match"
 	"github.com/ddgen/ddgen/internal/ui/viewer"
 )
 
@@ -40,13 +41,13 @@ the program's values.
 	flags.BoolVar(&noOpen, "no-open", false, "only print the address")
 	flags.BoolVar(&noReplay, "no-replay", false, "never run the program, and so offer no values that only a replay can read")
 	addFilterFlags(command, &options.Filter)
-	addTrustFlag(command)
+	addTrustFlag(command, &options.Trust)
 	command.PreRunE = func(*cobra.Command, []string) (err error) {
 		file, err = readModelFlag(command)
 		return err
 	}
 	return readsRun(command, func(run *history.Run, name string) (err error) {
-		options.Match, err = viewer.NewMatch(run, file)
+		options.Match, err = viewer.NewMatch(run, file, match.Options{Trust: options.Trust})
 		if err != nil {
 			return cleanError(err)
 		}

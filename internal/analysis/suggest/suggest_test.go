@@ -33,7 +33,7 @@ func requireMatch(t *testing.T, samples []*history.Run, runs ...*history.Run) {
 		t.Fatalf("%v\n%s", err, text)
 	}
 	for _, run := range runs {
-		result, err := match.Run(run, file)
+		result, err := match.Run(run, file, match.Options{})
 		if err != nil {
 			t.Fatalf("%v\n%s", err, text)
 		}

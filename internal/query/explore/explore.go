@@ -29,6 +29,7 @@ type Options struct {
 	Ignore    []findings.Kind
 	Accepted  map[string]bool // fingerprints
 	Near      *Failure        // to search around
+	Trust     bool            // Near's program may be run even if the user did not record it
 	// NewRun returns an empty folder in which to keep a finding.
 	NewRun   func(name string) (string, error)
 	Progress func(Progress)

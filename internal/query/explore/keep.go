@@ -159,7 +159,7 @@ func (s *explorer) replay(ctx context.Context, v *view) error {
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
-	prepared, err := rerun.Prepare(v.run, v.run.Processes[0], rerun.Options{Env: []string{quickRaceExit(os.Environ())}})
+	prepared, err := rerun.Prepare(v.run, v.run.Processes[0], rerun.Options{Trust: s.Trust, Env: []string{quickRaceExit(os.Environ())}})
 	if err != nil {
 		return err
 	}

@@ -15,6 +15,7 @@ import (
 
 // Questions are what ddgen match is asked beside the verdict.
 type Questions struct {
+	Options
 	ModelPath string   // for the description of saved cuts
 	Relations []string // each is two paths with a space between
 	Cuts      []string // moments to save in the run, such as "before Round[3]"
@@ -45,7 +46,7 @@ type savedCut struct {
 // Ask matches run against a model and answers the questions. A failed match also saves the cut [MismatchCut];
 // if the run cannot be written to, note is told so.
 func Ask(run *history.Run, file *model.File, questions Questions, note func(format string, args ...any)) (*Answer, error) {
-	result, err := Run(run, file)
+	result, err := Run(run, file, questions.Options)
 	if err != nil {
 		return nil, err
 	}

@@ -5,7 +5,7 @@
 // time. The answer is a tree of abstract events.
 //
 //	file, err := model.Read(path)
-//	result, err := match.Run(run, file)
+//	result, err := match.Run(run, file, match.Options{})
 //	report, err := result.Report()                // the folded tree, and what failed
 //	cut, err := result.Cut("before Round[3]")
 //
@@ -30,11 +30,12 @@ import (
 
 // A Result is a run, as the models of a file have divided it. It must be used by one goroutine at a time.
 type Result struct {
-	run   *history.Run
-	graph *eventgraph.Graph
-	file  *model.File
-	names *display.Names
-	trees []*tree // one for each model
+	run     *history.Run
+	graph   *eventgraph.Graph
+	file    *model.File
+	options Options
+	names   *display.Names
+	trees   []*tree // one for each model
 
 	meter
 	catalog
@@ -44,10 +45,15 @@ type Result struct {
 	notes   []string
 }
 
+// Options steer a match, which may replay the run to read its messages.
+type Options struct {
+	Trust bool // the program may be run even if the user did not record it
+}
+
 // Run matches each model of file against run. A model that names what the
 // program does not have, or that would take too long, is a [*model.Error].
-func Run(run *history.Run, file *model.File) (_ *Result, err error) {
-	r := &Result{run: run, file: file, names: display.NewNames(run)}
+func Run(run *history.Run, file *model.File, options Options) (_ *Result, err error) {
+	r := &Result{run: run, file: file, options: options, names: display.NewNames(run)}
 	r.graph, err = eventgraph.Load(run, nil)
 	if err != nil {
 		return nil, err

@@ -140,7 +140,7 @@ func tryMatch(run *history.Run, text string) (*Result, *Report, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	result, err := Run(run, file)
+	result, err := Run(run, file, Options{})
 	if err != nil {
 		return nil, nil, err
 	}

@@ -83,7 +83,7 @@ func (r *Result) valuesOf(n eventgraph.Node, asker *model.Expression) *captured.
 		}
 	}
 	if r.values.messages == nil {
-		r.values.messages = values.Open(r.run, values.Options{Messages: true, Note: r.note})
+		r.values.messages = values.Open(r.run, values.Options{Messages: true, Trust: r.options.Trust, Note: r.note})
 	}
 	sender := r.graph.Goroutine(send)
 	check(r.values.messages.Load(sender.Process))

@@ -17,7 +17,7 @@ func workOf(t *testing.T, run *history.Run, text string) int64 {
 	if err != nil {
 		t.Fatal(err)
 	}
-	result, err := Run(run, file)
+	result, err := Run(run, file, Options{})
 	if err != nil {
 		t.Fatal(err)
 	}

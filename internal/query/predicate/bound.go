@@ -19,6 +19,7 @@ type Options struct {
 	Budget   time.Duration                    // of each question, where it takes a search; the default is DefaultBudget
 	Cuts     uint64                           // how many a search may visit; the default is DefaultCuts
 	NoReplay bool                             // never run the program, and use only the values that are kept
+	Trust    bool                             // the program may be run even if the user did not record it
 	Note     func(format string, args ...any) // tells the user something; may be nil
 }
 
@@ -66,7 +67,7 @@ func (p *Predicate) Bind(run *history.Run, options Options) (*Bound, error) {
 		return nil, err
 	}
 	b.wantsMessages, b.wantsValues = needs.Messages, needs.Messages || len(needs.Variables) > 0
-	r.values = values.Open(run, values.Options{Variables: needs.Variables, Messages: needs.Messages, NoReplay: options.NoReplay, Note: options.Note})
+	r.values = values.Open(run, values.Options{Variables: needs.Variables, Messages: needs.Messages, NoReplay: options.NoReplay, Trust: options.Trust, Note: options.Note})
 	r.lattice = lattice.New(r.Graph, options.From)
 	b.root, err = b.whole()
 	err = cmp.Or(r.failure, err)

@@ -43,7 +43,7 @@ func (v *Values) Close() { v.kept.close() }
 
 // Replay reads what is not yet kept of the snapshots with these numbers, or of all if there are none.
 // A replay that fails is no error: its values stay unread, and the user is told.
-func (v *Values) Replay(numbers ...uint64) error {
+func (v *Values) Replay(trust bool, numbers ...uint64) error {
 	plan, planned, err := v.plan(numbers)
 	if err != nil || planned == 0 {
 		return err
@@ -59,7 +59,7 @@ func (v *Values) Replay(numbers ...uint64) error {
 	}
 	v.note("replaying %s to read the maps, slices and pointers of %s; --no-replay leaves them out",
 		display.Clean(v.series.Process.ID), display.Count(planned, "snapshot"))
-	exit, failure := rerun.Replay(v.run, v.series.Process, rerun.Options{Note: v.note, Job: job.Job{Values: job.Values{Plan: planPath, Results: resultsPath}}, Env: []string{
+	exit, failure := rerun.Replay(v.run, v.series.Process, rerun.Options{Trust: trust, Note: v.note, Job: job.Job{Values: job.Values{Plan: planPath, Results: resultsPath}}, Env: []string{
 		// Nothing orders the reading after a goroutine that sits in uninstrumented code, and a report would fail a test.
 		"GORACE=report_bugs=0",
 	}})

@@ -7,8 +7,8 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-// job returns a job whose processes Windows kills when ddgen's handle to it closes. Their children are not in it.
-var job = sync.OnceValues(func() (windows.Handle, error) {
+// jobObject returns a job object whose processes Windows kills when ddgen's handle to it closes. Their children are not in it.
+var jobObject = sync.OnceValues(func() (windows.Handle, error) {
 	handle, err := windows.CreateJobObject(nil, nil)
 	if err != nil {
 		return 0, err
@@ -24,7 +24,7 @@ var job = sync.OnceValues(func() (windows.Handle, error) {
 // tie has process pid killed when ddgen ends. If Windows refuses, the process merely runs untied.
 func tie(pid int) (untie func()) {
 	untie = func() {}
-	handle, err := job()
+	handle, err := jobObject()
 	if err != nil {
 		return untie
 	}
@@ -36,5 +36,5 @@ func tie(pid int) (untie func()) {
 	return untie
 }
 
-// Finish has nothing to do, since the job ends with ddgen.
+// Finish has nothing to do, since the job object ends with ddgen.
 func Finish() {}

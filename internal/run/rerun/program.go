@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
-	"sync/atomic"
 
 	"github.com/ddgen/ddgen/internal/base/seal"
 	"github.com/ddgen/ddgen/internal/history"
@@ -17,10 +16,11 @@ import (
 // ErrUntrusted is wrapped by the error for a run from elsewhere to whose execution the user has not consented.
 var ErrUntrusted = errors.New("add --trust if you would run a program from its source")
 
-var trusted atomic.Bool
-
-// Trust says whether the user lets this command execute runs that came from elsewhere.
-func Trust(consent bool) { trusted.Store(consent) }
+// IsSealed reports whether the user recorded process on this machine.
+func IsSealed(process *history.Process) bool {
+	sealed, _ := seal.Check(process.Trace.Path, "")
+	return sealed
+}
 
 // Program returns the executable that replays a process: that of the options, or else the run's copy.
 //
@@ -38,7 +38,7 @@ func Program(process *history.Process, options Options) (launch.Program, error) 
 	case err != nil:
 		return launch.Program{}, fmt.Errorf("--binary: %w", err)
 	}
-	if !options.Trust && !trusted.Load() {
+	if !options.Trust {
 		if err := checkSeal(process, path, options.Binary != ""); err != nil {
 			return launch.Program{}, err
 		}

@@ -67,7 +67,7 @@ func (s *Store) load(p *history.Process) (*reading, error) {
 	if s.options.NoReplay {
 		return &reading{unread: "no replay was made"}, nil
 	}
-	if _, err := rerun.Program(p, rerun.Options{}); err != nil {
+	if _, err := rerun.Program(p, rerun.Options{Trust: s.options.Trust}); err != nil {
 		return s.giveUp(p, new(reading), err.Error()), nil
 	}
 	file, unkept := scratch.CreateTemp(filepath.Dir(p.Trace.Path), ".states-")
@@ -99,7 +99,7 @@ func (s *Store) load(p *history.Process) (*reading, error) {
 
 func (s *Store) replay(p *history.Process, request readout.Request, path string) (*reading, error) {
 	s.options.Note("replaying %s to read %s", display.Clean(p.ID), describe(s.request))
-	exit, failure := rerun.Replay(s.run, p, rerun.Options{Job: job.Job{Values: job.Values{Request: request.String(), File: path}}, Env: []string{
+	exit, failure := rerun.Replay(s.run, p, rerun.Options{Trust: s.options.Trust, Job: job.Job{Values: job.Values{Request: request.String(), File: path}}, Env: []string{
 		// Shared variables are read without the program's locks, and a report would fail a test.
 		"GORACE=report_bugs=0",
 	}})

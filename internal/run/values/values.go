@@ -21,6 +21,7 @@ type Options struct {
 	AllVariables bool     // the others too, each cut to about 200 values
 	Messages     bool
 	NoReplay     bool                             // use only what is kept
+	Trust        bool                             // the program may be run even if the user did not record it
 	Note         func(format string, args ...any) // tells the user something; may be nil
 }
 

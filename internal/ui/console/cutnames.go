@@ -86,7 +86,7 @@ func (s *Session) resolve(r *recording, name string) (history.Cut, error) {
 		return r.resolver.Resolve(translated)
 	}
 	if r.matched == nil {
-		matched, err := match.Run(r.run, s.Model)
+		matched, err := match.Run(r.run, s.Model, match.Options{Trust: s.Replay.Trust})
 		if err != nil {
 			return nil, err
 		}

@@ -77,7 +77,7 @@ func (s *Session) bind(p *predicate.Predicate, from course.Cut) (*predicate.Boun
 	if err != nil {
 		return nil, err
 	}
-	return p.Bind(s.past.run, predicate.Options{From: cut, Note: s.note})
+	return p.Bind(s.past.run, predicate.Options{From: cut, Trust: s.Replay.Trust, Note: s.note})
 }
 
 // watches reports whether the live process must halt after every event.

@@ -8,6 +8,7 @@ import (
 	"github.com/ddgen/ddgen/internal/analysis/model"
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/history/display"
+	"github.com/ddgen/ddgen/internal/query/match"
 	"github.com/ddgen/ddgen/internal/ui/export/collector"
 	"github.com/ddgen/ddgen/internal/ui/redact"
 	"github.com/ddgen/ddgen/internal/ui/viewer"
@@ -73,7 +74,7 @@ func (r Request) Send(ctx context.Context, to *collector.Collector, run *history
 
 // prepare matches the model, which needs the program's data, and then takes that data out of all that a format can read.
 func (r *Request) prepare(run *history.Run) (err error) {
-	r.Match, err = viewer.NewMatch(run, r.Model)
+	r.Match, err = viewer.NewMatch(run, r.Model, match.Options{})
 	if err != nil || r.Values {
 		return err
 	}

@@ -59,11 +59,11 @@ type Match struct {
 }
 
 // NewMatch holds the run against a model. It returns nil if there is no model.
-func NewMatch(run *history.Run, file *model.File) (*Match, error) {
+func NewMatch(run *history.Run, file *model.File, options match.Options) (*Match, error) {
 	if file == nil {
 		return nil, nil
 	}
-	result, err := match.Run(run, file)
+	result, err := match.Run(run, file, options)
 	if err != nil {
 		return nil, err
 	}

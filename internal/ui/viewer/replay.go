@@ -56,7 +56,7 @@ func (v *Viewer) replay(choice diagram.Choice) (*sheet, error) {
 			return nil, err
 		}
 		note := func(format string, args ...any) { v.options.Warn(fmt.Sprintf(format, args...)) }
-		r.run, r.store = run, values.Open(run, values.Options{AllVariables: true, Messages: true, Note: note})
+		r.run, r.store = run, values.Open(run, values.Options{AllVariables: true, Messages: true, Trust: v.options.Trust, Note: note})
 	}
 	return r.read(event, send)
 }

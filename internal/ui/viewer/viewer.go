@@ -31,6 +31,7 @@ type Options struct {
 	At     string // the id of the event to open at, in place of the first finding
 	Match  *Match // of the run against a model; may be nil
 	Replay bool   // the page may have the program run again, to read values
+	Trust  bool   // even if the user did not record it
 }
 
 // A Viewer answers a page's questions about one run.

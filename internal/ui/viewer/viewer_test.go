@@ -17,6 +17,7 @@ import (
 	"github.com/ddgen/ddgen/internal/analysis/model"
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/history/filter"
+	"github.com/ddgen/ddgen/internal/query/match"
 	"github.com/ddgen/ddgen/internal/run/exits"
 	"github.com/ddgen/ddgen/internal/testenv/historytest"
 	"github.com/ddgen/ddgen/logging/trace"
@@ -65,7 +66,7 @@ func stuck(t testing.TB) *history.Run {
 
 // stuckMatch is against a model that expects a third job.
 func stuckMatch(run *history.Run) *Match {
-	return must(NewMatch(run, must(model.Parse("jobs.model", "model Jobs {\n for 3 Round {\n main: send jobs\n }\n}\n"))))
+	return must(NewMatch(run, must(model.Parse("jobs.model", "model Jobs {\n for 3 Round {\n main: send jobs\n }\n}\n")), match.Options{}))
 }
 
 // serve returns the address of a viewer's page, which lasts until the test ends.

@@ -26,6 +26,7 @@ type Request struct {
 	JSON     bool
 	All      bool // shorten no value and no list
 	NoReplay bool // leave unread what only a replay can read
+	Trust    bool // the program may be run even if the user did not record it
 	Note     func(format string, args ...any)
 }
 
@@ -122,7 +123,7 @@ func (q *writer) print(series *snapshots.Series) error {
 	values := deep.Open(q.run, series, q.Note)
 	defer values.Close()
 	if !q.NoReplay {
-		if err := values.Replay(numbers...); err != nil {
+		if err := values.Replay(q.Trust, numbers...); err != nil {
 			return err
 		}
 	}
