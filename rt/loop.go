@@ -41,7 +41,7 @@ func Restored[T any](l *Loop, current T) T {
 	l.core.Restored = l.core.Restored[1:]
 	if len(l.core.Restored) == 0 {
 		l.core.Restored = nil // its boxes may point to the stack
-		l.core.Escort.Assigned()
+		l.core.Follower.Assigned()
 	}
 	return restored
 }

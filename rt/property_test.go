@@ -11,8 +11,8 @@ import (
 	"unsafe"
 
 	"github.com/ddgen/ddgen/internal/base/race"
+	"github.com/ddgen/ddgen/internal/runtime/gate"
 	"github.com/ddgen/ddgen/internal/runtime/goroutine"
-	"github.com/ddgen/ddgen/internal/runtime/ops/channel"
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
@@ -33,8 +33,10 @@ func testRandomPrograms(t *testing.T, foreignShares ...float64) {
 	if race.Enabled {
 		count = max(count/3, 1)
 	}
-	courier := new(copyingCourier)
-	channel.SetCourier(courier)
+	copies := new(copier)
+	hooks := gate.Installed
+	hooks.Add(gate.Hooks{Piggyback: copies})
+	gate.Install(hooks)
 	var all []*program
 	for seed := range count {
 		runtime.GOMAXPROCS([]int{1, 2, 4, 8}[seed%4])
@@ -48,22 +50,22 @@ func testRandomPrograms(t *testing.T, foreignShares ...float64) {
 	if j.paired < int(count) {
 		t.Errorf("only %d receives were paired", j.paired)
 	}
-	if j.pure && (courier.right.Load() != uint64(j.paired) || courier.wrong.Load() != 0) {
-		t.Errorf("extension: of %d messages, %d came with their own and %d with another", j.paired, courier.right.Load(), courier.wrong.Load())
+	if j.pure && (copies.right.Load() != uint64(j.paired) || copies.wrong.Load() != 0) {
+		t.Errorf("extra: of %d messages, %d came with their own and %d with another", j.paired, copies.right.Load(), copies.wrong.Load())
 	}
 }
 
-// A copyingCourier sends a copy of each message along with it.
-type copyingCourier struct{ right, wrong race.Uint64 }
+// A copier sends a copy of each message along with it.
+type copier struct{ right, wrong race.Uint64 }
 
 //go:norace
-func (c *copyingCourier) Sent(g *goroutine.G, value unsafe.Pointer) channel.Extension {
+func (c *copier) Sent(g *goroutine.G, value unsafe.Pointer) any {
 	return &message{g.Number, (*message)(value).count, (*message)(value).box}
 }
 
 //go:norace
-func (c *copyingCourier) Received(_ *goroutine.G, value unsafe.Pointer, extension channel.Extension) {
-	if sent, _ := extension.(*message); sent != nil && sent.sender == (*message)(value).sender && sent.box == (*message)(value).box {
+func (c *copier) Received(_ *goroutine.G, value unsafe.Pointer, extra any) {
+	if sent, _ := extra.(*message); sent != nil && sent.sender == (*message)(value).sender && sent.box == (*message)(value).box {
 		c.right.Add(1)
 	} else {
 		c.wrong.Add(1)

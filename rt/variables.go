@@ -7,7 +7,6 @@ import (
 	"github.com/ddgen/ddgen/internal/runtime/gate"
 	"github.com/ddgen/ddgen/internal/runtime/goroutine"
 	"github.com/ddgen/ddgen/internal/runtime/memory"
-	"github.com/ddgen/ddgen/internal/runtime/modes/inspect"
 	"github.com/ddgen/ddgen/internal/runtime/modes/snapshotter"
 )
 
@@ -32,8 +31,8 @@ func show(s Site, names string, values []any) {
 		for _, observer := range goroutine.Observers {
 			observer.Variables(g, s, shown, hidden)
 		}
-		if stack := inspect.StackOf(g); stack != nil {
-			stack.Show(s, names, hidden)
+		if variables := ownVariables(); variables != nil {
+			variables.Show(s, names, hidden)
 		}
 	}
 }
@@ -47,13 +46,16 @@ func Edited(s Site) bool { return goroutine.Observers != nil && edited(s) }
 
 //go:noinline
 func edited(s Site) bool {
-	stack := ownStack()
-	return stack != nil && stack.Edited(s)
+	variables := ownVariables()
+	return variables != nil && variables.Edited(s)
 }
 
-func ownStack() *inspect.Stack {
+func ownVariables() gate.Variables {
+	if gate.Installed.Variables == nil {
+		return nil
+	}
 	if g := gate.Identified(); g != nil {
-		return inspect.StackOf(g)
+		return gate.Installed.Variables(g)
 	}
 	return nil
 }
@@ -62,7 +64,7 @@ func ownStack() *inspect.Stack {
 //
 //go:noinline
 func Set[T any](name string, value T) T {
-	ownStack().Assign(name, memory.Hide(unsafe.Pointer(&value)))
+	ownVariables().Assign(name, memory.Hide(unsafe.Pointer(&value)))
 	return value
 }
 

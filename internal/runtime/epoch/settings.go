@@ -7,12 +7,12 @@ import (
 	"github.com/ddgen/ddgen/internal/base/job"
 	"github.com/ddgen/ddgen/internal/runtime/goroutine"
 	"github.com/ddgen/ddgen/internal/runtime/recorder"
-	"github.com/ddgen/ddgen/logging"
 )
 
 var (
 	keepsValues = true
 	limits      recorder.Limits
+	header      []string
 )
 
 // KeepsValues reports whether the trace may hold the values of messages and variables.
@@ -25,24 +25,22 @@ func MaxSize() recorder.Limits { return limits }
 
 // Start takes on the settings. It must be called before the first event.
 func Start(settings job.Settings) {
-	every, goroutine.Policy, keepsValues, limits = settings.CheckpointEvery, settings.Log, settings.KeepValues, recorder.Limits(settings.Limits)
+	every, keepsValues, limits = settings.CheckpointEvery, settings.KeepValues, recorder.Limits(settings.Limits)
 	if every != 0 {
 		batch = 1 << min(bits.Len64(every>>9), 6)
 	}
-}
-
-// Header returns the settings as fields of the trace's header.
-func Header() []string {
-	return []string{
-		"log=" + goroutine.Policy.String(),
+	header = []string{
+		"log=" + settings.Log.String(),
 		"checkpoint-every=" + strconv.FormatUint(every, 10),
 		"max-size=" + strconv.FormatInt(limits.Reuse, 10),
 	}
 }
 
-// Disable keeps the process in epoch 0 and logs no message, as a replay needs. It must be called before the first event.
+// Header returns the settings as fields of the trace's header.
+func Header() []string { return header }
+
+// Disable keeps the process in epoch 0, as a replay needs. It must be called before the first event.
 func Disable() {
 	every, limits = 0, recorder.Limits(job.DefaultLimits)
-	goroutine.Policy, _ = logging.ParsePolicy("none") // it is known
 	goroutine.LimitSize(limits)
 }

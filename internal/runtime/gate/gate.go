@@ -3,7 +3,9 @@
 //
 // An operation calls [Current], then [Before], does its work and logs it, and
 // calls [After]. If it has to wait, it logs a Block first. While a program is
-// only recorded, Before and After are each a test of one variable.
+// only recorded, Before and After each test a word or two.
+//
+// Whatever else the process does, such as a replay or a search, it does through the one [Hooks] value. Start there.
 package gate
 
 import (
@@ -43,27 +45,16 @@ type Controller interface {
 	After(g *goroutine.G)
 }
 
-var controller Controller
-
-// Control puts the program under c. It must be called before the first event.
-// first is the least number that is free for a new goroutine.
-func Control(c Controller, first uint64) {
-	controller = c
-	replayer, _ = c.(Replayer)
-	scheduler, _ = c.(Scheduler)
-	numbers.Store(first - 1)
-}
-
-// Controlled reports whether there is a controller.
+// Controlled reports whether there is a [Controller].
 //
 //go:norace
-func Controlled() bool { return controller != nil }
+func Controlled() bool { return Installed.Controller != nil }
 
 // Before passes the gate for an event with no alternative. It returns the event to reproduce, or nil.
 //
 //go:norace
 func Before(g *goroutine.G, kind trace.Kind, at site.Text, o *object.Object) *trace.Record {
-	if controller == nil {
+	if Installed.Controller == nil {
 		return nil
 	}
 	return beforeOne(g, Option{kind, at, o})
@@ -71,22 +62,22 @@ func Before(g *goroutine.G, kind trace.Kind, at site.Text, o *object.Object) *tr
 
 //go:norace
 func beforeOne(g *goroutine.G, option Option) *trace.Record {
-	return controller.Before(g, option.Site, []Option{option}).Record
+	return Installed.Controller.Before(g, option.Site, []Option{option}).Record
 }
 
 // Choose passes the gate for one of several events. Call it only if the program is [Controlled].
 //
 //go:norace
 func Choose(g *goroutine.G, at site.Text, options ...Option) Decision {
-	return controller.Before(g, at, options)
+	return Installed.Controller.Before(g, at, options)
 }
 
 // After leaves the gate.
 //
 //go:norace
 func After(g *goroutine.G) {
-	if controller != nil {
-		controller.After(g)
+	if Installed.Controller != nil {
+		Installed.Controller.After(g)
 	}
 	for _, observer := range goroutine.Observers {
 		observer.Depart(g)

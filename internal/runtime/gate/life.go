@@ -69,8 +69,8 @@ func adopt(g *goroutine.G, at site.Text, socket uint64) {
 
 // Identify returns the number for a goroutine that no Go event announced.
 func Identify(birth Birth) uint64 {
-	if controller != nil {
-		if number := controller.Identify(birth); number != 0 {
+	if Installed.Controller != nil {
+		if number := Installed.Controller.Identify(birth); number != 0 {
 			return number
 		}
 	}

@@ -8,7 +8,7 @@ import (
 
 // This file is what package epoch needs of every goroutine and record.
 
-// Policy decides which messages are logged. It must not change once the first event has been.
+// Policy is gate.Hooks.Policy, which gate.Install copies here.
 var Policy logging.Policy
 
 var epoch race.Uint64

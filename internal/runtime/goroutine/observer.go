@@ -39,20 +39,20 @@ type Observer interface {
 	Waiting(g *G, at uint32, wants []byte)
 }
 
-// Bystander is an Observer that does nothing, for others to embed.
-type Bystander struct{}
+// NopObserver is an Observer that does nothing, for others to embed.
+type NopObserver struct{}
 
-func (Bystander) Arrive(*G, site.Text)                     {}
-func (Bystander) Depart(*G)                                {}
-func (Bystander) Variables(*G, site.Text, string, []any)   {}
-func (Bystander) Sending(*G, reflect.Type, unsafe.Pointer) {}
-func (Bystander) Meeting(*G, *object.Object)               {}
-func (Bystander) Observing(*G, *object.Object)             {}
-func (Bystander) Following(*G, trace.Ref)                  {}
-func (Bystander) Queuing(*G, *object.Object)               {}
-func (Bystander) Logging(*G, *object.Object, trace.Record) {}
-func (Bystander) Logged(*G, *object.Object, trace.Record)  {}
-func (Bystander) Waiting(*G, uint32, []byte)               {}
+func (NopObserver) Arrive(*G, site.Text)                     {}
+func (NopObserver) Depart(*G)                                {}
+func (NopObserver) Variables(*G, site.Text, string, []any)   {}
+func (NopObserver) Sending(*G, reflect.Type, unsafe.Pointer) {}
+func (NopObserver) Meeting(*G, *object.Object)               {}
+func (NopObserver) Observing(*G, *object.Object)             {}
+func (NopObserver) Following(*G, trace.Ref)                  {}
+func (NopObserver) Queuing(*G, *object.Object)               {}
+func (NopObserver) Logging(*G, *object.Object, trace.Record) {}
+func (NopObserver) Logged(*G, *object.Object, trace.Record)  {}
+func (NopObserver) Waiting(*G, uint32, []byte)               {}
 
-// Observers must not change once the first event has been logged.
+// Observers is gate.Hooks.Observers, which gate.Install copies here. It is nil if there are none.
 var Observers []Observer

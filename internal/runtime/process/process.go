@@ -23,13 +23,7 @@ import (
 	"github.com/ddgen/ddgen/internal/runtime/epoch"
 	"github.com/ddgen/ddgen/internal/runtime/gate"
 	"github.com/ddgen/ddgen/internal/runtime/goroutine"
-	"github.com/ddgen/ddgen/internal/runtime/modes/control"
-	"github.com/ddgen/ddgen/internal/runtime/modes/probe"
-	"github.com/ddgen/ddgen/internal/runtime/modes/readout"
-	"github.com/ddgen/ddgen/internal/runtime/modes/recall"
-	"github.com/ddgen/ddgen/internal/runtime/modes/snapshotter"
 	"github.com/ddgen/ddgen/internal/runtime/modes/traceback"
-	"github.com/ddgen/ddgen/internal/runtime/modes/vectors"
 	"github.com/ddgen/ddgen/internal/runtime/recorder"
 )
 
@@ -66,21 +60,7 @@ func Start() {
 			warn("cannot record: " + err.Error())
 		}
 	}
-	if settings.VectorClocks {
-		vectors.Start()
-	}
-	control.StartReplay(asked.Replay, asked.ResultFile)
-	if gate.Replaying() != nil {
-		epoch.Disable()
-	}
-	control.StartSearch(asked.Search, endInDeadlock)
-	startDebugger(asked.Console, settings)
-	if asked.Probe {
-		probe.Start(asked.ResultFile)
-	}
-	snapshotter.Start(settings.Snapshot, settings.SnapshotEvery)
-	recall.Start(asked.Values, warn)
-	readout.Start(asked.Values, warn)
+	gate.Install(composeHooks(asked, settings))
 	gate.BeginMain()
 }
 

@@ -230,7 +230,7 @@ func (r *replayer) After(g *goroutine.G) {
 	}
 }
 
-// Key implements [gate.Replayer].
+// Key implements [gate.Recording].
 //
 //go:norace
 func (r *replayer) Key(g *goroutine.G, at site.Text) uint64 {
@@ -249,7 +249,7 @@ func (r *replayer) Key(g *goroutine.G, at site.Text) uint64 {
 	return uint64(record.Value)
 }
 
-// Diverge implements [gate.Replayer].
+// Diverge implements [gate.Recording].
 //
 //go:norace
 func (r *replayer) Diverge(g *goroutine.G, at site.Text, why string) {

@@ -36,7 +36,7 @@ func withWall(now time.Time, wall int64) time.Time {
 	return shifted
 }
 
-// Now implements [gate.Scheduler]. No two readings of virtual time are equal.
+// Now implements [gate.Clock]. No two readings of virtual time are equal.
 //
 //go:norace
 func (s *scheduler) Now() time.Time {
@@ -51,7 +51,7 @@ func (s *scheduler) Now() time.Time {
 	return now
 }
 
-// Set implements [gate.Scheduler].
+// Set implements [gate.Clock].
 //
 //go:norace
 func (s *scheduler) Set(alarm *gate.Alarm, when time.Time) {
@@ -74,7 +74,7 @@ func (a *alarms) add(s setting) {
 	}
 }
 
-// Clear implements [gate.Scheduler].
+// Clear implements [gate.Clock].
 //
 //go:norace
 func (s *scheduler) Clear(alarm *gate.Alarm) {

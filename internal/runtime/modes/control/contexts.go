@@ -27,10 +27,10 @@ type deadline struct {
 	ringer  gate.Ringer
 }
 
-// Script implements [gate.Replayer].
+// Script implements [gate.Recording].
 func (r *replayer) Script() *replay.Script { return r.script }
 
-// Expire implements [gate.Replayer].
+// Expire implements [gate.Recording].
 //
 //go:norace
 func (r *replayer) Expire(context uint64, left time.Duration, ringer gate.Ringer) {

@@ -17,9 +17,9 @@ type Replay struct {
 	deadlines []deadline
 }
 
-// Debugged returns the process's replay, or nil if it is none.
-func Debugged() *Replay {
-	if r, ok := gate.Replaying().(*replayer); ok {
+// Debugged returns the replay behind a hook, or nil if there is none.
+func Debugged(recording gate.Recording) *Replay {
+	if r, ok := recording.(*replayer); ok {
 		return &Replay{r: r}
 	}
 	return nil

@@ -16,6 +16,7 @@ import (
 	"github.com/ddgen/ddgen/internal/runtime/gate"
 	"github.com/ddgen/ddgen/internal/runtime/goroutine"
 	"github.com/ddgen/ddgen/internal/runtime/modes/restore"
+	"github.com/ddgen/ddgen/logging"
 	"github.com/ddgen/ddgen/logging/trace"
 	"github.com/ddgen/ddgen/replay"
 )
@@ -51,11 +52,8 @@ type replayer struct {
 	crew    *restore.Crew // nil unless it does that, or writes an index
 }
 
-// StartReplay puts the program under a replayer if the job asks for that. The verdict goes to resultFile.
-func StartReplay(asked job.Replay, resultFile string) {
-	if asked.Trace == "" {
-		return
-	}
+// NewReplay returns the hooks that make the program follow a recording. The verdict goes to resultFile.
+func NewReplay(asked job.Replay, resultFile string) gate.Hooks {
 	r := &replayer{report: resultFile, realTime: asked.RealTime, timeout: asked.Timeout}
 	if err := r.load(asked); err != nil {
 		r.fail(job.Result{Outcome: job.Unusable, Why: err.Error()})
@@ -64,8 +62,15 @@ func StartReplay(asked job.Replay, resultFile string) {
 		r.timeout = 5*time.Second + 4*r.script.LongestRun
 	}
 	r.loaded = race.Release()
-	gate.Control(r, r.script.Goroutines)
-	r.watch()
+	hooks := gate.Hooks{Controller: r, Recording: r, Reserved: r.script.Goroutines - 1, Start: []func(){r.watch}}
+	hooks.Policy, _ = logging.ParsePolicy("none") // the recording has the messages already
+	if r.script.Ending == replay.Deadlocked {
+		hooks.TimerMade = r.watchdog.timers.add
+	}
+	if r.crew != nil {
+		hooks.Add(r.crew.Hooks)
+	}
+	return hooks
 }
 
 func (r *replayer) load(asked job.Replay) (err error) {
@@ -160,12 +165,12 @@ func (r *replayer) idOf(text site.Text) trace.SiteID {
 	return *id
 }
 
-// Firings implements [gate.Replayer].
+// Firings implements [gate.Recording].
 func (r *replayer) Firings(timer uint64) int {
 	return len(r.script.Arrivals(replay.Arrival{Timer: timer}))
 }
 
-// Warn implements [gate.Replayer].
+// Warn implements [gate.Recording].
 func (r *replayer) Warn(at site.Text, message string) {
 	decoded, _ := at.Decode()
 	fmt.Fprintf(os.Stderr, "ddgen: %s:%d: %s\n", decoded.File, decoded.Line, message)

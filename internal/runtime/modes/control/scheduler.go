@@ -29,8 +29,9 @@ import (
 //
 // This file is the goroutines' side.
 type scheduler struct {
-	order schedule.Order
-	bell  chan struct{} // wakes the director when it has nothing to do
+	order      schedule.Order
+	bell       chan struct{} // wakes the director when it has nothing to do
+	processors int           // see setProcessors
 
 	mutex    race.Mutex            // guards the rest, and each player
 	current  *player               // who has the turn
@@ -76,13 +77,10 @@ type player struct {
 	waitsForeign         bool   // its operation has a channel that uninstrumented code made
 }
 
-// StartSearch puts the program under a scheduler if the job asks for that.
+// NewSearch returns the hooks that put the program under a scheduler.
 // endInDeadlock must end the process as a deadlock does.
-func StartSearch(asked job.Search, endInDeadlock func(reason string)) {
+func NewSearch(asked job.Search, endInDeadlock func(reason string)) gate.Hooks {
 	dir := asked.Dir
-	if dir == "" {
-		return
-	}
 	s := &scheduler{bell: make(chan struct{}, 1)}
 	text, err := os.ReadFile(filepath.Join(dir, schedule.OrderFile))
 	if err == nil {
@@ -104,11 +102,24 @@ func StartSearch(asked job.Search, endInDeadlock func(reason string)) {
 	for _, secret := range s.order.Secrets {
 		s.secrets.given.Put(secret.Key, &secret)
 	}
-	runtime.GOMAXPROCS(1)
+	s.processors = runtime.GOMAXPROCS(1)
 	time.NewTimer(time.Hour).Stop() // package time sets itself up at first use, which the race detector must see
-	gate.Control(s, 2)
 	d := newDirector(s, journal, endInDeadlock)
-	goroutine.GoHidden(d.run)
+	return gate.Hooks{
+		Controller: s, Serial: true, Clock: s, Random: s, GOMAXPROCS: s.setProcessors,
+		Start: []func(){func() { goroutine.GoHidden(d.run) }},
+	}
+}
+
+// setProcessors is runtime.GOMAXPROCS as the program sees it. The real number has to stay 1.
+//
+//go:norace
+func (s *scheduler) setProcessors(n int) (previous int) {
+	previous = s.processors
+	if n > 0 {
+		s.processors = n
+	}
+	return previous
 }
 
 // Identify implements [gate.Controller].
@@ -267,7 +278,7 @@ func idleness(r *trace.Record) int {
 	return 0
 }
 
-// Random implements [gate.Scheduler]. Each goroutine has a sequence of its own, which the schedule does not disturb.
+// Random implements [gate.Random]. Each goroutine has a sequence of its own, which the schedule does not disturb.
 //
 //go:norace
 func (s *scheduler) Random() uint64 {
@@ -282,7 +293,7 @@ func (s *scheduler) Random() uint64 {
 	return wire.Mix(wire.Mix(wire.Mix(s.order.Values, p.id), p.draws), 0x2545F4914F6CDD1D)
 }
 
-// Shuffle implements [gate.Scheduler].
+// Shuffle implements [gate.Random].
 //
 //go:norace
 func (s *scheduler) Shuffle(g *goroutine.G) uint64 { return g.Watcher.(*player).seed }

@@ -23,7 +23,7 @@ type secrets struct {
 // maxSecrets is how many bytes a journal takes. More than that is filling rather than keys.
 const maxSecrets = 256 << 10
 
-// Secret implements [gate.Scheduler].
+// Secret implements [gate.Random].
 //
 //go:norace
 func (s *scheduler) Secret(at site.Text, buffer []byte) {

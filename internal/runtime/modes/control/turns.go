@@ -137,7 +137,7 @@ func (a *actor) awaitEra() {
 		return
 	}
 	a.patience = 50 * time.Millisecond
-	if gate.HeldUp {
+	if gate.Installed.HoldsUp {
 		a.patience = tick
 	} else if a.block.noted {
 		a.patience = min(a.patience+2*time.Duration(next.Time-a.block.since), r.timeout/2)

@@ -9,7 +9,6 @@ import (
 	"github.com/ddgen/ddgen/internal/base/job"
 	"github.com/ddgen/ddgen/internal/base/race"
 	"github.com/ddgen/ddgen/internal/base/stacks"
-	"github.com/ddgen/ddgen/internal/runtime/ops/timing"
 	"github.com/ddgen/ddgen/replay"
 )
 
@@ -18,6 +17,34 @@ import (
 type watchdog struct {
 	progress uint64
 	idle     time.Duration
+	timers   runningTimers
+}
+
+// runningTimers has the program's timers, in the replay of a deadlock.
+//
+// Go notices a deadlock only when no timer is running. In a module from before Go 1.23 that includes
+// the timers which nobody waits for. A search keeps those from running, and so has deadlocks
+// that its replay comes to only if it stops them.
+type runningTimers struct {
+	mutex race.Mutex
+	all   []*time.Timer
+}
+
+//go:norace
+func (t *runningTimers) add(timer *time.Timer) {
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	t.all = race.Append(t.all, timer)
+}
+
+//go:norace
+func (t *runningTimers) stop() {
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	for _, timer := range t.all {
+		timer.Stop()
+	}
+	t.all = nil
 }
 
 const (
@@ -57,7 +84,7 @@ func (r *replayer) check() {
 	r.ringDeadlines()
 	switch ending := r.script.Ending; {
 	case r.finished && ending == replay.Deadlocked:
-		timing.Silence()
+		w.timers.stop()
 		return // Go notices a deadlock only once no timer is left
 	case r.finished && ending == replay.Killed && w.idle >= lastWords,
 		r.finished && ending == replay.Unknown && (w.idle >= r.timeout || w.idle >= lastWords && r.allHeld()):

@@ -50,7 +50,7 @@ func (p *point) caller() *actor {
 	return nil
 }
 
-// Now implements [gate.Timekeeper].
+// Now implements [gate.Clock].
 func (p *point) Now() time.Time {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
@@ -63,7 +63,7 @@ func (p *point) Now() time.Time {
 	return t
 }
 
-// Set implements [gate.Timekeeper]. The alarm counts once the caller has finished with its timer, or sleeps.
+// Set implements [gate.Clock]. The alarm counts once the caller has finished with its timer, or sleeps.
 func (p *point) Set(alarm *gate.Alarm, when time.Time) {
 	const latest = 200 * 365 * 24 * time.Hour // keeps sums from overflowing
 	p.mutex.Lock()
@@ -85,7 +85,7 @@ func isMonotonic(t time.Time) bool {
 	return t != t.Round(0) // Equal would pass over the monotonic reading
 }
 
-// Clear implements [gate.Timekeeper].
+// Clear implements [gate.Clock].
 func (p *point) Clear(alarm *gate.Alarm) { p.locked(func() { p.clear(alarm) }) }
 
 // The rest is called with the mutex held.

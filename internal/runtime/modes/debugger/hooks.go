@@ -10,9 +10,7 @@ import (
 	"github.com/ddgen/ddgen/internal/base/site"
 	"github.com/ddgen/ddgen/internal/runtime/gate"
 	"github.com/ddgen/ddgen/internal/runtime/goroutine"
-	"github.com/ddgen/ddgen/internal/runtime/modes/inspect"
 	"github.com/ddgen/ddgen/internal/runtime/object"
-	"github.com/ddgen/ddgen/internal/runtime/ops/channel"
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
@@ -29,22 +27,23 @@ func (p *point) Identify(birth gate.Birth) uint64 {
 	return inner.Identify(birth)
 }
 
-func (p *point) stackOf(g *goroutine.G) *inspect.Stack {
+func (p *point) variablesOf(g *goroutine.G) gate.Variables {
 	if a := p.byNumber.Get(g.Number); a != nil {
 		return &a.stack
 	}
 	return nil
 }
 
-// Offering implements [channel.Steward].
-func (p *point) Offering(g *goroutine.G, cases []*channel.Case) {
+// Offering implements [gate.SelectObserver].
+func (p *point) Offering(g *goroutine.G, s gate.Select) {
 	a, looking := p.byNumber.Get(g.Number), p.looking.Load() != 0
 	if a == nil {
 		return
 	}
 	a.offering, a.offers = true, a.offers[:0]
-	for _, c := range cases {
+	for i := range s.NumCase() {
 		var o offer
+		c := s.Case(i)
 		if looking {
 			o.message, o.ready = c.Look()
 		}
@@ -228,8 +227,8 @@ func (p *point) After(g *goroutine.G) {
 	}
 }
 
-// Completed implements [channel.Steward].
-func (p *point) Completed(g *goroutine.G, done *channel.Case) {
+// Completed implements [gate.SelectObserver].
+func (p *point) Completed(g *goroutine.G, done gate.Case) {
 	var message reflect.Value
 	if done != nil {
 		message = done.Message()

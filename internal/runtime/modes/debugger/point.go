@@ -37,7 +37,7 @@ const (
 
 // A point is the control point. Its lock may be taken with an object's held, and never the other way round.
 type point struct {
-	goroutine.Bystander
+	goroutine.NopObserver
 	hello      protocol.Hello
 	socket     string        // on which it listens, if it does
 	goroutines uint64        // more than any number in the recording

@@ -15,22 +15,20 @@ import (
 	"github.com/ddgen/ddgen/internal/runtime/gate"
 	"github.com/ddgen/ddgen/internal/runtime/goroutine"
 	"github.com/ddgen/ddgen/internal/runtime/modes/control"
-	"github.com/ddgen/ddgen/internal/runtime/modes/inspect"
-	"github.com/ddgen/ddgen/internal/runtime/ops/channel"
 )
 
-// Start gives the process a control point if a console has started it, if it is asked
-// to listen, or if it replays a run that a console has changed. It must precede the first event.
+// New returns the hooks of a control point if a console has started the process, if it is asked to listen, or
+// if it replays a run that a console has changed. The point stands before the controller of inner, if there is one.
 // console is that of the job.
-func Start(console string, settings job.Settings, tracePath string, warn func(string)) {
-	replay := control.Debugged()
+func New(inner gate.Hooks, console string, settings job.Settings, tracePath string, warn func(string)) gate.Hooks {
+	replay := control.Debugged(inner.Recording)
 	var edits []*recordedEdit
 	var err error
 	if replay != nil {
-		edits, err = readEdits(replay.Recording(), gate.Replaying().Script().Unannounced)
+		edits, err = readEdits(replay.Recording(), inner.Recording.Script().Unannounced)
 	}
-	if listening := settings.Listen && !gate.Controlled(); console == "" && !listening && len(edits) == 0 {
-		return
+	if listening := settings.Listen && inner.Controller == nil; console == "" && !listening && len(edits) == 0 {
+		return gate.Hooks{}
 	}
 	p := newPoint()
 	executable, _ := os.Executable() // it is only for the console to show
@@ -48,7 +46,7 @@ func Start(console string, settings job.Settings, tracePath string, warn func(st
 		serve, err = p.listen(settings.Sockets, settings.Wait)
 		if err != nil {
 			warn("cannot listen for a console: " + err.Error())
-			return
+			return gate.Hooks{}
 		}
 	}
 	if err != nil {
@@ -58,23 +56,24 @@ func Start(console string, settings job.Settings, tracePath string, warn func(st
 	if race.Enabled && serve != nil {
 		warn("the debugger orders the program's goroutines, so the race detector may miss races")
 	}
-	p.install(replay, serve != nil)
+	hooks := p.hooks(inner, replay, serve != nil)
 	if len(edits) > 0 {
 		p.pending = edits[0]
-		goroutine.GoHidden(func() { p.redo(edits) })
+		hooks.Start = append(hooks.Start, func() { goroutine.GoHidden(func() { p.redo(edits) }) })
 	}
 	if serve != nil {
-		goroutine.GoHidden(serve)
+		hooks.Start = append(hooks.Start, func() { goroutine.GoHidden(serve) })
 	}
+	return hooks
 }
 
-func (p *point) install(replay *control.Replay, keepsTime bool) {
-	var keeper gate.Timekeeper
-	if keepsTime {
-		keeper = p
+func (p *point) hooks(inner gate.Hooks, replay *control.Replay, keepsTime bool) gate.Hooks {
+	hooks := gate.Hooks{Controller: p, SelectObserver: p, Observers: []goroutine.Observer{p}, Variables: p.variablesOf}
+	if keepsTime && inner.Clock == nil {
+		hooks.Clock = p
 	}
 	if replay != nil {
-		p.goroutines, p.shift = gate.Replaying().Script().Goroutines, replay.Recording().Header.Started.Sub(p.epoch.Round(0))
+		p.goroutines, p.shift = inner.Recording.Script().Goroutines, replay.Recording().Header.Started.Sub(p.epoch.Round(0))
 		p.limited = keepsTime
 		if keepsTime {
 			replay.Pause()
@@ -84,10 +83,9 @@ func (p *point) install(replay *control.Replay, keepsTime bool) {
 	} else if p.mode == halted {
 		p.stopClocks()
 	}
-	p.inner, p.replay = gate.Interpose(p, keeper), replay
-	goroutine.Observers, inspect.StackOf = append(goroutine.Observers, p), p.stackOf
-	channel.SetSteward(p)
+	p.inner, p.replay = inner.Controller, replay
 	p.enroll(1, p.clock) // so that a halt waits for it
+	return hooks
 }
 
 // dialConsole connects to the console that has started the process.

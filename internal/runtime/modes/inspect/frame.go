@@ -224,6 +224,3 @@ func (s *Stack) Assign(name string, p unsafe.Pointer) {
 	}
 	s.changes = slices.DeleteFunc(s.changes, due)
 }
-
-// StackOf finds a goroutine's Stack, or returns nil. A debugger replaces it before the first event.
-var StackOf = func(*goroutine.G) *Stack { return nil }

@@ -40,12 +40,12 @@ type probe struct {
 	nextTimer  func() int64 // found at its first use
 }
 
-// Start begins to watch the process, if Go's own check is off anyway. The dumps go to the file at path.
+// New begins to watch the process, if Go's own check is off anyway. The dumps go to the file at path.
 //
 //go:norace
-func Start(path string) {
-	if gate.Controlled() || !race.Enabled && !usesCgo && !hasTestTimeout(os.Args) {
-		return
+func New(path string) gate.Hooks {
+	if !race.Enabled && !usesCgo && !hasTestTimeout(os.Args) {
+		return gate.Hooks{}
 	}
 	isIdle() // the race detector sees Go fill in its table of metrics, so that must come before any other goroutine
 	p := &probe{path: path}
@@ -53,6 +53,7 @@ func Start(path string) {
 	p.timer = time.AfterFunc(time.Hour, lookHidden)
 	p.started = race.Release()
 	p.timer.Reset(interval)
+	return gate.Hooks{TestDeadline: NoteDeadline}
 }
 
 // active is set before its timer first fires.

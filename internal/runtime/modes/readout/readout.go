@@ -27,6 +27,7 @@ import (
 
 	"github.com/ddgen/ddgen/internal/base/job"
 	"github.com/ddgen/ddgen/internal/base/site"
+	"github.com/ddgen/ddgen/internal/runtime/gate"
 	"github.com/ddgen/ddgen/internal/runtime/goroutine"
 	"github.com/ddgen/ddgen/internal/runtime/object"
 	"github.com/ddgen/ddgen/internal/runtime/ops/channel"
@@ -43,7 +44,7 @@ const (
 
 // A writer is the observer that reads the values.
 type writer struct {
-	goroutine.Bystander
+	goroutine.NopObserver
 	Request
 	file *os.File
 
@@ -103,23 +104,23 @@ type message struct {
 	value          reflect.Value
 }
 
-// Start makes a replaying program write values if the job asks for that. It must precede the first event.
-func Start(asked job.Values, warn func(string)) {
+// New returns the hooks that make a replaying program write values if the job asks for that.
+func New(asked job.Values, warn func(string)) gate.Hooks {
 	path, request := asked.File, asked.Request
 	if path == "" {
-		return
+		return gate.Hooks{}
 	}
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
 	if err != nil {
 		warn("cannot read values: " + err.Error())
-		return
+		return gate.Hooks{}
 	}
 	w := &writer{
 		Request: ParseRequest(request), file: file,
 		actors: map[uint64]*actor{}, layouts: map[string]*layout{}, eventful: map[site.Text]bool{},
 	}
 	w.layoutOf("") // its line shows that the program has understood
-	goroutine.Observers = append(goroutine.Observers, w)
+	return gate.Hooks{Observers: []goroutine.Observer{w}}
 }
 
 func (w *writer) actorOf(g *goroutine.G) *actor {

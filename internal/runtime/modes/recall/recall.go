@@ -31,7 +31,7 @@ import (
 
 // A reader is the observer that holds the goroutines.
 type reader struct {
-	goroutine.Bystander
+	goroutine.NopObserver
 	results *os.File
 
 	mutex    sync.Mutex // guards the rest
@@ -67,11 +67,11 @@ type message struct {
 	cuts  int
 }
 
-// Start makes a replaying program read values if the job asks for that. It must precede the first event.
-func Start(asked job.Values, warn func(string)) {
+// New returns the hooks that make a replaying program read values if the job asks for that.
+func New(asked job.Values, warn func(string)) gate.Hooks {
 	planPath, resultsPath := asked.Plan, asked.Results
 	if planPath == "" {
-		return
+		return gate.Hooks{}
 	}
 	r := &reader{actors: map[uint64]*actor{}, messages: map[Event]*message{}}
 	plan, err := os.ReadFile(planPath)
@@ -80,7 +80,7 @@ func Start(asked job.Values, warn func(string)) {
 	}
 	if err != nil {
 		warn("cannot read values: " + err.Error())
-		return
+		return gate.Hooks{}
 	}
 	r.plan = strings.Split(strings.TrimSuffix(string(plan), "\n"), "\n")
 	for _, line := range r.plan {
@@ -91,9 +91,8 @@ func Start(asked job.Values, warn func(string)) {
 			r.messages[send].cuts++
 		}
 	}
-	goroutine.Observers, gate.HeldUp = append(goroutine.Observers, r), true
 	r.nextCut()
-	r.watch()
+	return gate.Hooks{Observers: []goroutine.Observer{r}, HoldsUp: true, Start: []func(){r.watch}}
 }
 
 func (r *reader) actorOf(number uint64) *actor {

@@ -8,10 +8,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ddgen/ddgen/internal/runtime/gate"
 	"github.com/ddgen/ddgen/internal/runtime/goroutine"
 	"github.com/ddgen/ddgen/internal/runtime/modes/restore/heapcodec"
-	"github.com/ddgen/ddgen/internal/runtime/ops/channel"
-	"github.com/ddgen/ddgen/internal/runtime/ops/loops"
 	"github.com/ddgen/ddgen/logging/trace"
 	"github.com/ddgen/ddgen/replay/checkpoint"
 )
@@ -50,7 +49,7 @@ type indexedGoroutine struct {
 type recordedCheckpoint struct{ round, epoch, entered uint64 }
 
 // Index returns the tracker that writes the index of a recording to a file. avoid has a line for each
-// thing that is not to be read. It must be called before the first event.
+// thing that is not to be read.
 func Index(recording *trace.File, goroutines uint64, path, avoid string) (*Tracker, error) {
 	x := &indexer{
 		Tracker: newTracker(goroutines), avoided: strings.Split(avoid, "\n"), indexed: make([]indexedGoroutine, goroutines),
@@ -67,8 +66,7 @@ func Index(recording *trace.File, goroutines uint64, path, avoid string) (*Track
 	for number := range x.indexed {
 		x.indexed[number].checkpoints = readCheckpoints(recording, uint64(number))
 	}
-	loops.Guide = x.enterLoop
-	channel.SetCarrier(x)
+	x.Hooks = gate.Hooks{EnterLoop: x.enterLoop, Relay: x}
 	return x.Tracker, nil
 }
 

@@ -6,9 +6,9 @@ import (
 	"strconv"
 
 	"github.com/ddgen/ddgen/internal/base/site"
+	"github.com/ddgen/ddgen/internal/runtime/gate"
 	"github.com/ddgen/ddgen/internal/runtime/goroutine"
 	"github.com/ddgen/ddgen/internal/runtime/modes/restore/heapcodec"
-	"github.com/ddgen/ddgen/internal/runtime/ops/loops"
 	"github.com/ddgen/ddgen/replay/checkpoint"
 )
 
@@ -26,7 +26,7 @@ type loopIndexer struct {
 	abandoned  bool // it has no image, so nothing can be captured
 }
 
-func (x *indexer) enterLoop(g *goroutine.G, at site.Text, loop uint64) loops.Escort {
+func (x *indexer) enterLoop(g *goroutine.G, at site.Text, loop uint64) gate.LoopFollower {
 	indexed := &x.indexed[x.slot(g)]
 	if indexed.checkpoints[loop] == nil {
 		return nil
@@ -37,11 +37,11 @@ func (x *indexer) enterLoop(g *goroutine.G, at site.Text, loop uint64) loops.Esc
 	}
 }
 
-// Assigned implements [loops.Escort].
+// Assigned implements [gate.LoopFollower].
 func (*loopIndexer) Assigned() {}
 
-// Reach implements [loops.Escort].
-func (x *loopIndexer) Reach(g *goroutine.G, l *loops.Loop, values []any) bool {
+// Reach implements [gate.LoopFollower].
+func (x *loopIndexer) Reach(g *goroutine.G, l *gate.LoopState, values []any) bool {
 	x.Arrive(g)
 	defer x.resume(g)
 	x.barrier.Lock()

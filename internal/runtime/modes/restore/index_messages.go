@@ -37,13 +37,13 @@ func (t *Tracker) encodeMessage(g *goroutine.G, kind reflect.Type, value unsafe.
 	})
 }
 
-// Attends implements [channel.Carrier].
-func (*indexer) Attends(_ *goroutine.G, recorded *trace.Record) bool {
+// Relays implements [gate.Relay].
+func (*indexer) Relays(_ *goroutine.G, recorded *trace.Record) bool {
 	return recorded.Kind == trace.Send && recorded.Flags&trace.Panicked == 0
 }
 
-// Carry implements [channel.Carrier].
-func (x *indexer) Carry(g *goroutine.G, send *trace.Record, kind reflect.Type, value unsafe.Pointer) bool {
+// Relay implements [gate.Relay].
+func (x *indexer) Relay(g *goroutine.G, send *trace.Record, kind reflect.Type, value unsafe.Pointer) bool {
 	x.barrier.Lock()
 	defer x.barrier.Unlock()
 	entry := checkpoint.Message{Seq: send.Seq, Traits: unknowable}

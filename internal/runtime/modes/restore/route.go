@@ -7,9 +7,8 @@ import (
 	"unsafe"
 
 	"github.com/ddgen/ddgen/internal/base/site"
+	"github.com/ddgen/ddgen/internal/runtime/gate"
 	"github.com/ddgen/ddgen/internal/runtime/goroutine"
-	"github.com/ddgen/ddgen/internal/runtime/ops/channel"
-	"github.com/ddgen/ddgen/internal/runtime/ops/loops"
 	"github.com/ddgen/ddgen/logging/trace"
 	"github.com/ddgen/ddgen/replay/checkpoint"
 )
@@ -37,22 +36,20 @@ type follower struct {
 }
 
 // Follow returns the tracker for a route, of a recording whose goroutines have numbers below a count.
-// It must be called before the first event.
 func Follow(route *checkpoint.Route, goroutines uint64, replayer Replayer) *Tracker {
 	f := follower{newTracker(goroutines), replayer, &checkpoint.Route{Parts: slices.Clone(route.Parts)}}
 	f.channels.byNumber, f.channels.standIns, f.channels.capacities = map[uint64]unsafe.Pointer{}, map[unsafe.Pointer]uint64{}, route.Capacities
-	loops.Guide = f.enterLoop
-	channel.SetCarrier(f)
+	f.Hooks = gate.Hooks{EnterLoop: f.enterLoop, Relay: f}
 	return f.Tracker
 }
 
-// Attends implements [channel.Carrier].
-func (f follower) Attends(g *goroutine.G, _ *trace.Record) bool {
+// Relays implements [gate.Relay].
+func (f follower) Relays(g *goroutine.G, _ *trace.Record) bool {
 	return f.replayer.Step(g).Action != checkpoint.Perform
 }
 
-// Carry implements [channel.Carrier].
-func (f follower) Carry(g *goroutine.G, _ *trace.Record, message reflect.Type, value unsafe.Pointer) bool {
+// Relay implements [gate.Relay].
+func (f follower) Relay(g *goroutine.G, _ *trace.Record, message reflect.Type, value unsafe.Pointer) bool {
 	step := f.replayer.Step(g)
 	var err error
 	f.barrier.Lock()

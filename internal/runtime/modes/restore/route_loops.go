@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/ddgen/ddgen/internal/base/site"
+	"github.com/ddgen/ddgen/internal/runtime/gate"
 	"github.com/ddgen/ddgen/internal/runtime/goroutine"
 	"github.com/ddgen/ddgen/internal/runtime/modes/restore/heapcodec"
 	"github.com/ddgen/ddgen/internal/runtime/ops/loops"
@@ -22,7 +23,7 @@ type loopRestorer struct {
 	passing uint64 // the round up to which a counted loop is being passed over, or 0
 }
 
-func (f follower) enterLoop(g *goroutine.G, at site.Text, loop uint64) loops.Escort {
+func (f follower) enterLoop(g *goroutine.G, at site.Text, loop uint64) gate.LoopFollower {
 	part := f.ahead.Part(g.Number)
 	if part == nil {
 		return nil
@@ -44,8 +45,8 @@ func (f follower) enterLoop(g *goroutine.G, at site.Text, loop uint64) loops.Esc
 	return &loopRestorer{follower: f, execution: executionAt(at), part: part, deep: deep}
 }
 
-// Reach implements [loops.Escort].
-func (r *loopRestorer) Reach(g *goroutine.G, l *loops.Loop, values []any) bool {
+// Reach implements [gate.LoopFollower].
+func (r *loopRestorer) Reach(g *goroutine.G, l *gate.LoopState, values []any) bool {
 	if l.Round < r.passing {
 		return true
 	}
@@ -81,7 +82,7 @@ func (r *loopRestorer) Reach(g *goroutine.G, l *loops.Loop, values []any) bool {
 	return jump != nil
 }
 
-// Assigned implements [loops.Escort].
+// Assigned implements [gate.LoopFollower].
 func (r *loopRestorer) Assigned() {
 	if r.deep {
 		heapcodec.Unpin()
@@ -94,7 +95,7 @@ var (
 )
 
 // atHead makes a check, a jump, both or neither. If it leaves values to be assigned, the stack stays pinned for them.
-func (r *loopRestorer) atHead(l *loops.Loop, values []any, check *checkpoint.Check, jump *checkpoint.Jump) (err error) {
+func (r *loopRestorer) atHead(l *gate.LoopState, values []any, check *checkpoint.Check, jump *checkpoint.Jump) (err error) {
 	r.barrier.Lock()
 	defer r.barrier.Unlock()
 	if r.deep {

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/ddgen/ddgen/internal/base/site"
+	"github.com/ddgen/ddgen/internal/runtime/gate"
 	"github.com/ddgen/ddgen/internal/runtime/goroutine"
 	"github.com/ddgen/ddgen/internal/runtime/modes/restore/heapcodec"
 	"github.com/ddgen/ddgen/internal/runtime/object"
@@ -17,6 +18,9 @@ type Crew = Tracker
 
 // A Tracker is what both kinds of replay keep of the program. The replayer tells it of each event.
 type Tracker struct {
+	// Hooks are for the replayer to offer along with its own.
+	Hooks gate.Hooks
+
 	// barrier stops the program while memory behind a reference is read. Its lock guards codec and indexer.
 	barrier    quiesce.Barrier
 	goroutines []quiesce.Goroutine // by number

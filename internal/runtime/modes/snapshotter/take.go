@@ -27,15 +27,17 @@ var (
 	busy   race.Uint64 // 1 while one is being taken
 )
 
-// Start makes the program ready for snapshots by the named algorithm, if it takes
+// New returns the hooks that make the program ready for snapshots by the named algorithm, if it takes
 // any itself or if every, the number of messages between two, is not 0.
-func Start(name string, every uint64) {
+func New(name string, every uint64) gate.Hooks {
 	w := &world{every: every}
 	chosen = name
 	w.keepLogs = algorithm.NeedsLogs(chosen)
-	if wanted || w.every != 0 {
-		observed, goroutine.Observers = w, append(goroutine.Observers, w)
+	if !wanted && every == 0 {
+		return gate.Hooks{}
 	}
+	observed = w
+	return gate.Hooks{Observers: []goroutine.Observer{w}}
 }
 
 // The triggers, as the trace names them.
@@ -55,7 +57,7 @@ type request struct {
 
 // AtComment takes a snapshot for a //ddgen:snapshot comment. A replay has it in its recording already.
 func AtComment(at site.Text) {
-	if g := gate.Current(at); gate.Replaying() == nil {
+	if g := gate.Current(at); gate.Installed.Recording == nil {
 		_, _ = ask(g, request{trigger: byComment, at: goroutine.Site(at)}) // in a predicate there is nothing new to see
 	}
 }

@@ -86,7 +86,7 @@ func waitOf(frames []class) *wait {
 	var found *wait
 	for _, frame := range frames {
 		switch r := &rules[frame.rule]; {
-		case r.role == busy, r.role == arriving && gate.Scheduling() != nil:
+		case r.role == busy, r.role == arriving && gate.Installed.Serial:
 			return nil
 		case r.role == refines, r.role == waits && found == nil:
 			found = r.wait

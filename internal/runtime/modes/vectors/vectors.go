@@ -12,16 +12,15 @@ import (
 	"github.com/ddgen/ddgen/clock"
 	"github.com/ddgen/ddgen/internal/base/container"
 	"github.com/ddgen/ddgen/internal/base/race"
+	"github.com/ddgen/ddgen/internal/runtime/gate"
 	"github.com/ddgen/ddgen/internal/runtime/goroutine"
 	"github.com/ddgen/ddgen/internal/runtime/object"
-	"github.com/ddgen/ddgen/internal/runtime/ops/channel"
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
-// Start turns vectors on. It must be called before the first event.
-func Start() {
-	goroutine.Observers = append(goroutine.Observers, keeper{})
-	channel.SetCourier(keeper{})
+// New returns the hooks that keep the vectors.
+func New() gate.Hooks {
+	return gate.Hooks{Observers: []goroutine.Observer{keeper{}}, Piggyback: keeper{}}
 }
 
 // A stamp is an event with its vector. The zero stamp is of no event.
@@ -53,8 +52,8 @@ var (
 	unbornMutex race.SpinLock
 )
 
-// keeper is the [goroutine.Observer] and the [channel.Courier].
-type keeper struct{ goroutine.Bystander }
+// keeper is the [goroutine.Observer] and the [gate.Piggyback].
+type keeper struct{ goroutine.NopObserver }
 
 //go:norace
 func (keeper) Observing(g *goroutine.G, o *object.Object) {
@@ -107,7 +106,7 @@ func (keeper) Logged(g *goroutine.G, o *object.Object, r trace.Record) {
 }
 
 //go:norace
-func (keeper) Sent(g *goroutine.G, _ unsafe.Pointer) channel.Extension {
+func (keeper) Sent(g *goroutine.G, _ unsafe.Pointer) any {
 	own := lifeOf(g)
 	m := &message{send: own.latest}
 	if own.direct {
@@ -117,8 +116,8 @@ func (keeper) Sent(g *goroutine.G, _ unsafe.Pointer) channel.Extension {
 }
 
 //go:norace
-func (keeper) Received(g *goroutine.G, _ unsafe.Pointer, extension channel.Extension) {
-	own, m := lifeOf(g), extension.(*message)
+func (keeper) Received(g *goroutine.G, _ unsafe.Pointer, data any) {
+	own, m := lifeOf(g), data.(*message)
 	own.advance(g, m.send, clock.Vector{})
 	own.receiving.makeRoom(own.latest)
 	own.receiving = nil

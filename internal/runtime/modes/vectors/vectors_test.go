@@ -11,9 +11,9 @@ import (
 	"github.com/ddgen/ddgen/clock"
 	"github.com/ddgen/ddgen/internal/base/container"
 	"github.com/ddgen/ddgen/internal/history"
+	"github.com/ddgen/ddgen/internal/runtime/gate"
 	"github.com/ddgen/ddgen/internal/runtime/goroutine"
 	"github.com/ddgen/ddgen/internal/runtime/object"
-	"github.com/ddgen/ddgen/internal/runtime/ops/channel"
 	"github.com/ddgen/ddgen/internal/runtime/recorder"
 	"github.com/ddgen/ddgen/internal/ui/report/eventlist"
 	"github.com/ddgen/ddgen/logging/trace"
@@ -38,10 +38,10 @@ func newStage(t *testing.T) *stage {
 		t.Fatal(err)
 	}
 	goroutine.RecordTo(output)
-	Start()
+	gate.Install(New())
 	t.Cleanup(func() {
-		goroutine.Observers, unborn = nil, container.Map[stamp]{}
-		channel.SetCourier(nil)
+		unborn = container.Map[stamp]{}
+		gate.Install(gate.Hooks{})
 		file.Close()
 	})
 	s.main = s.begin(0)

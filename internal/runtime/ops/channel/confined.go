@@ -19,7 +19,7 @@ import (
 //
 //go:norace
 func mayConfine(g *goroutine.G) bool {
-	return !race.Enabled && knowsHeader && !gate.Controlled() && goroutine.Observers == nil && courier == nil && g.Bubble == 0
+	return !race.Enabled && knowsHeader && !gate.Controlled() && goroutine.Observers == nil && gate.Installed.Piggyback == nil && g.Bubble == 0
 }
 
 // expose ends the confinement of a channel, whose record is locked, and has its waiters wait on it natively.

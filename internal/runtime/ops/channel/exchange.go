@@ -5,6 +5,7 @@ import (
 
 	"github.com/ddgen/ddgen/internal/base/race"
 	"github.com/ddgen/ddgen/internal/runtime/epoch"
+	"github.com/ddgen/ddgen/internal/runtime/gate"
 	"github.com/ddgen/ddgen/internal/runtime/goroutine"
 	"github.com/ddgen/ddgen/logging/trace"
 )
@@ -127,8 +128,8 @@ func (c *Case) sentNatively(sender party) {
 	if s.layout == nil && !s.trusted {
 		s.layout = layoutOf(c.element.kind())
 	}
-	extension := logSend(r, sender, s.unsure())
-	s.stamps.Push(stamp{r.Order, s.fingerprint(sender.value), sender.g.Interval, extension})
+	extra := logSend(r, sender, s.unsure())
+	s.stamps.Push(stamp{r.Order, s.fingerprint(sender.value), sender.g.Interval, extra})
 }
 
 //go:norace
@@ -235,8 +236,8 @@ func (c *Case) receivedNatively(g *goroutine.G, buffered bool) {
 	} else {
 		g.LogStep(&r.Object, trace.Recv, flags, c.site, int64(c.index), cause)
 	}
-	if courier != nil && sent.order != 0 {
-		courier.Received(g, c.value, sent.extension)
+	if gate.Installed.Piggyback != nil && sent.order != 0 {
+		gate.Installed.Piggyback.Received(g, c.value, sent.extra)
 	}
 }
 
@@ -253,15 +254,15 @@ func (c *Case) logExplained(g *goroutine.G, flags trace.Flags, cause uint64) {
 }
 
 //go:norace
-func logSend(r *record, sender party, flags trace.Flags) Extension {
+func logSend(r *record, sender party, flags trace.Flags) any {
 	r.State.sent = true
 	if goroutine.Observers != nil && (!race.Enabled || !sender.parked || r.State.capacity == 0) { // or else it did this on its errand
 		announce(sender)
 	}
 	sender.g.LogStep(&r.Object, trace.Send, flags, sender.site, int64(sender.index), 0)
 	epoch.Sent(sender.g)
-	if courier != nil {
-		return courier.Sent(sender.g, sender.value)
+	if gate.Installed.Piggyback != nil {
+		return gate.Installed.Piggyback.Sent(sender.g, sender.value)
 	}
 	return nil
 }
@@ -291,7 +292,7 @@ func meet(r *record, sender, receiver party) {
 			observer.Meeting(receiver.g, &r.Object)
 		}
 	}
-	extension := logSend(r, sender, flags)
+	extra := logSend(r, sender, flags)
 	if epoch.Picks(receiver.g, sender.g.Interval) {
 		logMessage(receiver)
 	}
@@ -299,7 +300,7 @@ func meet(r *record, sender, receiver party) {
 	if flags == trace.Direct {
 		sender.g.Follow(r.Latest())
 	}
-	if courier != nil {
-		courier.Received(receiver.g, receiver.value, extension)
+	if gate.Installed.Piggyback != nil {
+		gate.Installed.Piggyback.Received(receiver.g, receiver.value, extra)
 	}
 }

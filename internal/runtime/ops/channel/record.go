@@ -56,24 +56,8 @@ type stamp struct {
 	order       uint64 // of the send
 	fingerprint uint64
 	interval    logging.Interval // the sender's
-	extension   Extension
+	extra       any              // from the [gate.Piggyback]
 }
-
-// An Extension is what a [Courier] sends along with a message.
-type Extension any
-
-// A Courier adds to the stamp of each message, as vector clocks and snapshots need to.
-// It is called with the channel locked, just after the event is logged, and
-// perhaps on the goroutine of g's peer. value points to the message.
-type Courier interface {
-	Sent(g *goroutine.G, value unsafe.Pointer) Extension
-	Received(g *goroutine.G, value unsafe.Pointer, extension Extension)
-}
-
-var courier Courier
-
-// SetCourier must be called while no channel is in use.
-func SetCourier(c Courier) { courier = c }
 
 // A Source stands behind a channel that Go's own timers or contexts feed.
 type Source interface {

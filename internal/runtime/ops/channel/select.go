@@ -55,7 +55,7 @@ func perform(at site.Text, cases []*Case, park Park, blocks bool) int {
 	if blocks && len(cases) < 2 {
 		chosen = op.runSingle()
 	} else if gate.Controlled() {
-		chosen = op.runStewarded()
+		chosen = op.runObserved()
 	} else {
 		chosen = op.run()
 	}
@@ -91,7 +91,7 @@ func (op *operation) runControlled() int {
 		return op.takeDefault(locks)
 	}
 	forced := op.cases[decision.Index]
-	if forced.carried(op.g, decision.Record) {
+	if forced.relayed(op.g, decision.Record) {
 		return decision.Index
 	}
 	if source := forced.record.State.source; source != nil && source.Reproduce(op.g, decision.Record, forced.value) {

@@ -28,7 +28,7 @@ func (op *operation) runSingle() int {
 //go:norace
 func (op *operation) runInAnyMode() int {
 	if gate.Controlled() {
-		return op.runStewarded()
+		return op.runObserved()
 	}
 	return op.run()
 }

@@ -10,39 +10,32 @@ import (
 	"github.com/ddgen/ddgen/internal/runtime/object"
 )
 
-// A Steward is a controller that also sees messages. It is called on g's own goroutine, with nothing locked.
-type Steward interface {
-	// Offering comes before the operation passes the gate. The cases lie on g's stack.
-	Offering(g *goroutine.G, cases []*Case)
-	// Completed comes after it has left the gate. done is nil after a default or a panic.
-	Completed(g *goroutine.G, done *Case)
-}
-
-var steward Steward
-
-// SetSteward must be called before the first event.
-func SetSteward(s Steward) { steward = s }
-
+// runObserved is runControlled, and shows the operation to any [gate.SelectObserver].
+//
 //go:norace
-func (op *operation) runStewarded() int {
-	if steward == nil {
+func (op *operation) runObserved() int {
+	if gate.Installed.SelectObserver == nil {
 		return op.runControlled()
 	}
 	chosen := None
 	defer op.complete(&chosen)
-	steward.Offering(op.g, op.cases)
+	gate.Installed.SelectObserver.Offering(op.g, op)
 	chosen = op.runControlled()
 	return chosen
 }
 
 //go:norace
 func (op *operation) complete(chosen *int) {
-	if *chosen == None {
-		steward.Completed(op.g, nil)
-	} else {
-		steward.Completed(op.g, op.cases[*chosen])
+	var done gate.Case
+	if *chosen != None {
+		done = op.cases[*chosen]
 	}
+	gate.Installed.SelectObserver.Completed(op.g, done)
 }
+
+// NumCase and Case implement [gate.Select].
+func (op *operation) NumCase() int         { return len(op.cases) }
+func (op *operation) Case(i int) gate.Case { return op.cases[i] }
 
 // runPreferring does the case that the controller prefers, and goes back to the gate if that is not ready.
 //

@@ -21,7 +21,7 @@ import (
 
 // A Loop is one execution of a loop. It lives on its goroutine's stack, and is zero before the first round.
 type Loop struct {
-	checkpoint.Head
+	gate.LoopState
 	// Quiet is one more than the epoch in which the head has nothing to do, or 0 if it always has.
 	Quiet   uint64
 	entered uint64
@@ -29,24 +29,9 @@ type Loop struct {
 	refused bool
 	// redirected says that os.Stdout or os.Stderr has been some other file at one of its heads.
 	redirected bool
-	// Escort, if not nil, comes to every round.
-	Escort Escort
-	// Restored holds the values that the assigned variables are about to get.
-	Restored []any
+	// Follower, if not nil, comes to every round.
+	Follower gate.LoopFollower
 }
-
-// An Escort follows one execution of a loop in a replay.
-type Escort interface {
-	// Reach is called at each head with the loop's variables. It reports whether
-	// they are to be assigned from l.Restored, and a counted loop's round passed over.
-	// l and values are on the stack.
-	Reach(g *goroutine.G, l *Loop, values []any) bool
-	// Assigned is called as the last of l.Restored is taken.
-	Assigned()
-}
-
-// Guide, if not nil, is asked for an escort, or nil, as g enters a loop. It must be set before the first event.
-var Guide func(g *goroutine.G, at site.Text, loop uint64) Escort
 
 // Reach is the head of a round that is due.
 //
@@ -58,11 +43,11 @@ func (l *Loop) Reach(at site.Text, values []any) bool {
 		return false
 	case l.Loop == 0:
 		l.enter(g, at)
-	case l.Escort == nil:
+	case l.Follower == nil:
 		l.Quiet = epoch.Current() + 1
 		l.take(g, at, values)
 	}
-	return l.Escort != nil && l.Escort.Reach(g, l, values)
+	return l.Follower != nil && l.Follower.Reach(g, &l.LoopState, values)
 }
 
 //go:norace
@@ -70,10 +55,10 @@ func (l *Loop) enter(g *goroutine.G, at site.Text) {
 	g.Loops++
 	l.Loop, l.entered, l.first = g.Loops, g.Seq, l.Round
 	l.redirected = isRedirected()
-	if Guide != nil {
-		l.Escort = Guide(g, at, l.Loop)
+	if gate.Installed.EnterLoop != nil {
+		l.Follower = gate.Installed.EnterLoop(g, at, l.Loop)
 	}
-	if l.Escort == nil {
+	if l.Follower == nil {
 		l.Quiet = epoch.Current() + 1
 	}
 }

@@ -35,8 +35,8 @@ type chooser[K comparable, V any] struct {
 // newChooser must be called before the goroutine has another event than the one that began w.
 func newChooser[K comparable, V any](w *walk) *chooser[K, V] {
 	c := new(chooser[K, V])
-	if scheduler := gate.Scheduling(); scheduler != nil {
-		c.random.Seed(scheduler.Shuffle(w.g), 0)
+	if random := gate.Installed.Random; random != nil {
+		c.random.Seed(random.Shuffle(w.g), 0)
 	} else {
 		c.random.Seed(rand.Uint64(), 0)
 	}
@@ -45,8 +45,8 @@ func newChooser[K comparable, V any](w *walk) *chooser[K, V] {
 
 // next notes and returns the next entry, unless the loop is over.
 func (c *chooser[K, V]) next(w *walk, s *source[K, V]) (key K, value V, found bool) {
-	replayer := gate.Replaying()
-	if replayer == nil {
+	recording := gate.Installed.Recording
+	if recording == nil {
 		key, value, found = c.pick(s)
 		if found {
 			w.note(w.shorten(hash(key)))
@@ -55,14 +55,14 @@ func (c *chooser[K, V]) next(w *walk, s *source[K, V]) (key K, value V, found bo
 		}
 		return key, value, found
 	}
-	wanted := replayer.Key(w.g, w.at)
+	wanted := recording.Key(w.g, w.at)
 	w.note(wanted)
 	if wanted == end {
 		return key, value, false
 	}
 	key, value, found = c.follow(w, s, wanted)
 	if !found {
-		replayer.Diverge(w.g, w.at, "the map lacks the key that came next in the recording")
+		recording.Diverge(w.g, w.at, "the map lacks the key that came next in the recording")
 	}
 	return key, value, found
 }
@@ -83,7 +83,7 @@ func (c *chooser[K, V]) follow(w *walk, s *source[K, V], wanted uint64) (key K, 
 		c.use(fresh)
 		key, value, found = c.lookUp(w, s, fresh, wanted)
 	}
-	if found && gate.Timekeeping() != nil {
+	if found && gate.MayBranch() {
 		c.handed = append(c.handed, key)
 	}
 	return key, value, found
@@ -138,7 +138,7 @@ var warned race.Uint64
 
 func warnOfTwins(at site.Text) {
 	if warned.CompareAndSwap(0, 1) {
-		gate.Replaying().Warn(at, "this map's order may not be the recorded one: some of its keys cannot be told apart, "+
+		gate.Warn(at, "this map's order may not be the recorded one: some of its keys cannot be told apart, "+
 			"as happens with NaN and with pointers that uninstrumented code inserted")
 	}
 }

@@ -115,7 +115,7 @@ func identity(p unsafe.Pointer, inserting site.Text) uint64 {
 		if entry != nil {
 			return entry.State.Load()
 		}
-		if gate.Replaying() != nil {
+		if gate.Installed.Recording != nil {
 			unidentified.Add(1)
 		}
 		return 1
@@ -125,8 +125,8 @@ func identity(p unsafe.Pointer, inserting site.Text) uint64 {
 		entry = identities.Obtain(p, nil, object.Declaration{}, race.Uint64{})
 	}
 	// Two goroutines may race to be the first, so every insertion is noted.
-	if replayer := gate.Replaying(); replayer != nil {
-		recorded := replayer.Key(g, inserting)
+	if recording := gate.Installed.Recording; recording != nil {
+		recorded := recording.Key(g, inserting)
 		entry.State.Store(recorded)
 		// A debugger may end the replay, and the identities that follow must be new.
 		for last := lastIdentity.Load(); last < recorded && !lastIdentity.CompareAndSwap(last, recorded); {

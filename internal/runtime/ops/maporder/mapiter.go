@@ -16,14 +16,14 @@ import (
 //go:norace
 func Next(at site.Text, it *reflect.MapIter) bool {
 	w := walk{g: gate.Current(at), at: at, shift: longest}
-	replayer := gate.Replaying()
-	if replayer != nil && !mapIterIsKnown {
-		replayer.Diverge(w.g, at, "ddgen cannot steer a reflect.MapIter on this version of Go; upgrade ddgen")
+	recording := gate.Installed.Recording
+	if recording != nil && !mapIterIsKnown {
+		recording.Diverge(w.g, at, "ddgen cannot steer a reflect.MapIter on this version of Go; upgrade ddgen")
 	}
 	view := (*mapIter)(unsafe.Pointer(it))
 	switch {
 	case !mapIterIsKnown || !view.m.IsValid() || view.kind != nil && view.key == nil: // Next panics at a misuse
-	case replayer != nil || view.isSteered():
+	case recording != nil || view.isSteered():
 		return view.steer(&w)
 	}
 	if !it.Next() {

@@ -39,5 +39,5 @@ func (w *walk) shorten(hash uint64) uint64 { return max(hash>>w.shift, end+1) }
 //go:norace
 func (w *walk) note(hash uint64) { w.g.Note(&trace.Record{Kind: trace.Key, Value: int64(hash)}) }
 
-// steered reports whether a replay or a search decides the order, rather than Go.
-func steered() bool { return gate.Replaying() != nil || gate.Scheduling() != nil }
+// steered reports whether a recording or a seed decides the order, rather than Go.
+func steered() bool { return gate.Installed.Recording != nil || gate.Installed.Random != nil }

@@ -47,8 +47,8 @@ func recordSync(w *walk, m *sync.Map, visit func(key, value any) bool) bool {
 // steerSync reports whether the loop came to its end.
 func steerSync(w *walk, m *sync.Map, visit func(key, value any) bool) bool {
 	c, s := newChooser[any, any](w), syncSource(m)
-	for replayer := gate.Replaying(); replayer != nil; replayer = gate.Replaying() {
-		wanted := replayer.Key(w.g, w.at)
+	for recording := gate.Installed.Recording; recording != nil; recording = gate.Installed.Recording {
+		wanted := recording.Key(w.g, w.at)
 		if wanted == end {
 			return true
 		}
@@ -92,7 +92,7 @@ func visitKey(w *walk, m *sync.Map, key, value any, visit func(key, value any) b
 // Stored tells a replay of a key that a sync.Map did not have. It must be called within the access that stored it.
 // Range begins at the same end each time, so in a cache it often comes first to a key that no listing has.
 func Stored(m *sync.Map, key any) {
-	if gate.Replaying() == nil {
+	if gate.Installed.Recording == nil {
 		return
 	}
 	s, w := syncSource(m), walk{shift: longest}

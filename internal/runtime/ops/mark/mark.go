@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"reflect"
 	"strings"
-	"sync/atomic"
 	"unsafe"
 
 	"github.com/ddgen/ddgen/internal/base/race"
@@ -73,15 +72,12 @@ func encode(names string, values []any) ([]byte, valuejson.Kinds) {
 	return append(w.Text, '}'), w.Numbers
 }
 
-var warned atomic.Bool
+var warned race.Uint64
 
 // warn tells of the first mark whose values are not those of the recording. The replay
 // goes on, since values that are not recorded, such as a process id, need not steer the program.
 func warn(at site.Text, now, then []byte) {
-	race.Disable()
-	first := !warned.Swap(true)
-	race.Enable()
-	if first {
-		gate.Replaying().Warn(at, fmt.Sprintf("this mark has the values %+q, but had %+q in the recording; later marks are not compared", now, then))
+	if warned.CompareAndSwap(0, 1) {
+		gate.Warn(at, fmt.Sprintf("this mark has the values %+q, but had %+q in the recording; later marks are not compared", now, then))
 	}
 }

@@ -125,8 +125,8 @@ func rankOf(importPath string) rank {
 func warnOnce(at site.Text, message string) {
 	framesMutex.Lock()
 	defer framesMutex.Unlock()
-	if replayer := gate.Replaying(); replayer != nil && warned.Get(at.Address()|1) == nil {
+	if warned.Get(at.Address()|1) == nil {
 		warned.Put(at.Address()|1, new(struct{}))
-		replayer.Warn(at, message)
+		gate.Warn(at, message)
 	}
 }

@@ -19,15 +19,15 @@ type deadline struct {
 }
 
 // KeepsTime reports whether the program's clock may differ from the real one.
-func (*Recorder) KeepsTime() bool { return gate.Timekeeping() != nil }
+func (*Recorder) KeepsTime() bool { return gate.Installed.Clock != nil }
 
 // Real returns when the program's clock will come to t, if it runs on from now.
 func (*Recorder) Real(t time.Time) time.Time {
-	keeper := gate.Timekeeping()
-	if keeper == nil || t.IsZero() {
+	clock := gate.Installed.Clock
+	if clock == nil || t.IsZero() {
 		return t
 	}
-	own, now := keeper.Now(), time.Now()
+	own, now := clock.Now(), time.Now()
 	if isFake(now) {
 		return t
 	}
@@ -74,8 +74,8 @@ func (d *deadline) note(due, real time.Time) {
 //
 //go:norace
 func (s *Socket) Extend(writing bool, set func(time.Time) error) bool {
-	keeper, d := gate.Timekeeping(), &s.reading.deadline
-	if keeper == nil || gate.Scheduling() != nil { // a search's time may stand still for ever
+	clock, d := gate.Installed.Clock, &s.reading.deadline
+	if clock == nil || gate.Installed.Serial { // such a clock may stand still for ever
 		return false
 	}
 	if writing {
@@ -83,7 +83,7 @@ func (s *Socket) Extend(writing bool, set func(time.Time) error) bool {
 	}
 	d.mutex.Lock()
 	defer d.mutex.Unlock()
-	own, now := keeper.Now(), time.Now()
+	own, now := clock.Now(), time.Now()
 	if d.due.IsZero() || !own.Before(d.due) || isFake(now) {
 		return false
 	}

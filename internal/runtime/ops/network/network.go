@@ -27,7 +27,7 @@ type Recorder struct {
 // An Opener gets a socket from the system.
 type Opener = func() (endpoint.Endpoint, error)
 
-// alone is whether the process began as a replay. Its sockets then have no peers, even if it leaves the recording.
+// alone is 1 once a replay has used the network. Its sockets have no peers, even after it leaves the recording.
 var alone race.Uint64
 
 // Alone reports whether nothing may be sent to the network.
@@ -35,7 +35,7 @@ func (*Recorder) Alone() bool { return isAlone() }
 
 //go:norace
 func isAlone() bool {
-	if gate.Replaying() != nil {
+	if gate.Installed.Recording != nil {
 		alone.Store(1)
 	}
 	return alone.Load() != 0

@@ -53,7 +53,7 @@ func (op *operation) before(kind trace.Kind) *trace.Record {
 		op.block(kind, nil)
 		select {} // the recording holds no more, and nobody else will send any
 	case recorded != nil && op.socket != nil && recorded.Kind != trace.NetAccept && recorded.Object != op.socket.recordedAs:
-		gate.Replaying().Diverge(op.g, op.at, "it uses another connection than it did")
+		gate.Installed.Recording.Diverge(op.g, op.at, "it uses another connection than it did")
 	}
 	return recorded
 }

@@ -66,7 +66,7 @@ func (s *Socket) Read(buffer []byte, read func() (int, error)) (n int, err error
 //go:norace
 func (op *operation) replayRead(buffer []byte, recorded *trace.Record) (int, error) {
 	if len(buffer) < len(recorded.Payload) {
-		gate.Replaying().Diverge(op.g, op.at, "it reads fewer bytes than it did in the recording")
+		gate.Installed.Recording.Diverge(op.g, op.at, "it reads fewer bytes than it did in the recording")
 	}
 	transfers.Load()
 	race.Copy(buffer, recorded.Payload)
@@ -162,7 +162,7 @@ func (s *Socket) Own(descriptor int) { s.open.SetDescriptor(descriptor) }
 //go:norace
 func (op *operation) replayOutput(event, recorded *trace.Record) (unwritten int, err error) {
 	op.give(event)
-	if recorded != nil && gate.Replaying().Script().Unfinished(op.g.Number, recorded.Seq+1) {
+	if recorded != nil && gate.Script().Unfinished(op.g.Number, recorded.Seq+1) {
 		recorded = op.prolong()
 		if recorded != nil {
 			unwritten, err = int(recorded.Value), op.failure(recorded)

@@ -41,7 +41,7 @@ func Read(at site.Text, kind trace.Kind, buffer []byte, read func([]byte) (int, 
 	} else {
 		n = copy(buffer, recorded.Payload)
 		if n < len(recorded.Payload) {
-			gate.Replaying().Diverge(g, at, "it reads fewer bytes than it did in the recording")
+			gate.Installed.Recording.Diverge(g, at, "it reads fewer bytes than it did in the recording")
 		} else {
 			err = map[int64]error{readEOF: io.EOF, readFailed: errors.New("read failed in the recording")}[recorded.Value]
 		}
@@ -76,20 +76,15 @@ func (r stdinReader) Read(buffer []byte) (int, error) {
 	return Read(r.at, trace.Input, buffer, stdin.Read)
 }
 
-// processors is what the program believes GOMAXPROCS to be under a Scheduler, which needs it to be 1.
-var processors = runtime.GOMAXPROCS(0)
-
 // GOMAXPROCS is [runtime.GOMAXPROCS].
 //
 //go:norace
 func GOMAXPROCS(at site.Text, n int) int {
-	previous := processors
-	if gate.Scheduling() == nil {
-		previous = runtime.GOMAXPROCS(n)
-	} else if n > 0 {
-		processors = n
+	set := runtime.GOMAXPROCS
+	if gate.Installed.GOMAXPROCS != nil {
+		set = gate.Installed.GOMAXPROCS
 	}
-	return int(Number(at, trace.Input, int64(previous)))
+	return int(Number(at, trace.Input, int64(set(n))))
 }
 
 // NumGoroutine is [runtime.NumGoroutine].

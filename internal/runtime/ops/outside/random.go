@@ -14,8 +14,16 @@ import (
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
-// seeded is 1 once the program has chosen math/rand's sequence, which a Scheduler must then leave alone.
+// seeded is 1 once the program has chosen math/rand's sequence, which no hook may then replace.
 var seeded race.Uint64
+
+// replacement returns the hook that takes the place of math/rand's shared source, or nil.
+func replacement() gate.Random {
+	if seeded.Load() != 0 {
+		return nil
+	}
+	return gate.Installed.Random
+}
 
 // A Source is math/rand's shared source, as seen from one site.
 type Source struct{ Site site.Text }
@@ -23,8 +31,8 @@ type Source struct{ Site site.Text }
 // Int63 implements [rand.Source].
 func (s Source) Int63() int64 {
 	value := rand.Int63()
-	if scheduler := gate.Scheduling(); scheduler != nil && seeded.Load() == 0 {
-		value = int64(scheduler.Random() >> 1)
+	if random := replacement(); random != nil {
+		value = int64(random.Random() >> 1)
 	}
 	return Number(s.Site, trace.Random, value)
 }
@@ -32,8 +40,8 @@ func (s Source) Int63() int64 {
 // Uint64 implements [rand.Source64].
 func (s Source) Uint64() uint64 {
 	value := rand.Uint64()
-	if scheduler := gate.Scheduling(); scheduler != nil && seeded.Load() == 0 {
-		value = scheduler.Random()
+	if random := replacement(); random != nil {
+		value = random.Random()
 	}
 	return uint64(Number(s.Site, trace.Random, int64(value)))
 }
@@ -42,7 +50,7 @@ func (s Source) Uint64() uint64 {
 //
 //nolint:staticcheck // it stands in for the deprecated function
 func (s Source) Seed(seed int64) {
-	if gate.Scheduling() != nil {
+	if replacement() != nil {
 		// GODEBUG decides whether Seed does anything.
 		rand.Seed(seed)
 		first := rand.Int63()
@@ -60,22 +68,21 @@ type SourceV2 struct{ Site site.Text }
 // Uint64 implements [randv2.Source].
 func (s SourceV2) Uint64() uint64 {
 	value := randv2.Uint64()
-	if scheduler := gate.Scheduling(); scheduler != nil {
-		value = scheduler.Random()
+	if random := gate.Installed.Random; random != nil {
+		value = random.Random()
 	}
 	return uint64(Number(s.Site, trace.Random, int64(value)))
 }
 
 // RandomBytes stands in for the Read of math/rand or of crypto/rand, which it is given.
 func RandomBytes(at site.Text, buffer []byte, read func([]byte) (int, error)) (int, error) {
-	scheduler := gate.Scheduling()
-	if scheduler == nil || !isMathRead(read) {
+	if gate.Installed.Random == nil || !isMathRead(read) {
 		return readSecret(at, buffer, read)
 	}
-	if seeded.Load() == 0 {
+	if random := replacement(); random != nil {
 		read = func(buffer []byte) (int, error) {
 			for i := range buffer {
-				buffer[i] = byte(scheduler.Random())
+				buffer[i] = byte(random.Random())
 			}
 			return len(buffer), nil
 		}
@@ -87,15 +94,13 @@ func isMathRead(read func([]byte) (int, error)) bool {
 	return runtime.FuncForPC(reflect.ValueOf(read).Pointer()).Name() == "math/rand.Read"
 }
 
-// readSecret logs bytes that the program may make keys of. They are really read, even under a Scheduler.
+// readSecret logs bytes that the program may make keys of. They are really read, even under a [gate.Random].
 func readSecret(at site.Text, buffer []byte, read func([]byte) (int, error)) (int, error) {
-	scheduler := gate.Scheduling()
-	if scheduler == nil {
-		return Read(at, trace.Random, buffer, read)
-	}
 	return Read(at, trace.Random, buffer, func(buffer []byte) (int, error) {
 		n, err := read(buffer)
-		scheduler.Secret(at, buffer[:n])
+		if random := gate.Installed.Random; random != nil {
+			random.Secret(at, buffer[:n])
+		}
 		return n, err
 	})
 }

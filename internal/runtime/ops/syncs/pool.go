@@ -50,10 +50,10 @@ func Put(at site.Text, pool *sync.Pool, value any) {
 	*it = item{value, step.Order(), edge, nil}
 	switch {
 	case step.Recorded != nil:
-		if replayer := gate.Replaying(); replayer != nil && replayer.Script().GotAgain(step.Recorded) {
+		if gate.Installed.Recording != nil && gate.Script().GotAgain(step.Recorded) {
 			s.kept.Put(step.Recorded.Order, it)
 		}
-	case gate.Scheduling() != nil:
+	case gate.Installed.Serial:
 		s.last = s.last.push(it)
 	default:
 		if s.items == nil {

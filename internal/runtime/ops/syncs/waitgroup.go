@@ -46,7 +46,7 @@ func Wait(at site.Text, group *sync.WaitGroup) {
 	event := trace.Record{Kind: trace.Wait, Site: goroutine.Site(at)}
 	// If an Add came between the wait's end and its event, waiting now would be for longer than it was.
 	recorded := gate.Before(g, trace.Wait, at, &entry.Object)
-	reused, waits := recorded != nil && recorded.Flags&trace.Panicked != 0, gate.Scheduling() != nil && positive(entry)
+	reused, waits := recorded != nil && recorded.Flags&trace.Panicked != 0, gate.Installed.Serial && positive(entry)
 	if !reused && (recorded == nil || recorded.Flags&trace.Foreign == 0 || !positive(entry)) {
 		g.BlockOn(trace.Wait, event.Site, &entry.Object)
 		group.Wait()

@@ -9,7 +9,6 @@ import (
 	"github.com/ddgen/ddgen/internal/base/stacks"
 	"github.com/ddgen/ddgen/internal/runtime/gate"
 	"github.com/ddgen/ddgen/internal/runtime/goroutine"
-	"github.com/ddgen/ddgen/internal/runtime/modes/probe"
 	"github.com/ddgen/ddgen/internal/runtime/object"
 	"github.com/ddgen/ddgen/logging/trace"
 )
@@ -69,11 +68,11 @@ func Begin(at site.Text, t T) {
 //go:norace
 func noteDeadline(g *goroutine.G, t T) {
 	test, timed := t.(interface{ Deadline() (time.Time, bool) })
-	if !timed || g.Bubble != 0 { // the method panics in a bubble
+	if gate.Installed.TestDeadline == nil || !timed || g.Bubble != 0 { // the method panics in a bubble
 		return
 	}
 	if deadline, set := test.Deadline(); set {
-		probe.NoteDeadline(deadline)
+		gate.Installed.TestDeadline(deadline)
 	}
 }
 

@@ -29,7 +29,7 @@ func newCallback(g *goroutine.G, at site.Text, f func(), d time.Duration, real *
 	if recorded := gate.Before(g, trace.Arm, at, nil); recorded != nil {
 		t.recorded, t.muted = recorded.Object, g.Bubble == 0
 	}
-	if real != nil && virtual(g) != nil {
+	if real != nil && clockOf(g) != nil {
 		t.goVirtual(real)
 	}
 	g.Declare(t.object, object.Declaration{Class: trace.ClassTimer, Site: at, Made: true})
@@ -47,9 +47,9 @@ func AfterFunc(at site.Text, d time.Duration, f func()) *time.Timer {
 	*c = *newCallback(g, at, f, d, real)
 	timers.Obtain(unsafe.Pointer(real), nil, object.Declaration{}, c.timer)
 	c.timer.watch()
-	silenceAtDeadlock(g, real)
+	announce(g, real)
 	if c.timer.muted {
-		c.replayFirings(gate.Replaying().Firings(c.timer.recorded))
+		c.replayFirings(gate.Installed.Recording.Firings(c.timer.recorded))
 	} else if c.timer.alarm == nil {
 		real.Reset(d)
 	}
@@ -73,7 +73,7 @@ func AfterDone(at site.Text, ctx Context, f func(), register func(func()) func()
 		return stopper{c.timer, c.scope, register(c.fire)}.stop
 	}
 	c.done = done
-	c.replayFirings(gate.Replaying().Firings(c.timer.recorded))
+	c.replayFirings(gate.Installed.Recording.Firings(c.timer.recorded))
 	return stopper{c.timer, c.scope, register(c.fireAfterBranch)}.stop
 }
 
@@ -103,11 +103,16 @@ func (s stopper) stop() bool {
 //
 //go:norace
 func (c *callback) fire() {
-	if c.timer.muted && gate.Replaying() != nil {
+	if c.timer.isReplayed() {
 		return // uninstrumented code has reset the timer, and the recording says what came of that
 	}
 	gate.RunToEnd(c.start(), c.timer.site, c.f)
 }
+
+// isReplayed reports whether the recording still decides when the callback runs, as it does until a debugger branches.
+//
+//go:norace
+func (t *timer) isReplayed() bool { return t.muted && gate.Installed.Recording != nil }
 
 // replayFirings starts the next of a muted callback's goroutines, which waits at the gate for its turn.
 //
@@ -123,7 +128,7 @@ func (c *callback) replayFiring(left int) {
 	g := c.start()
 	c.replayFirings(left - 1)
 	if c.done != nil {
-		letExpire(g, gate.Replaying().Script().ExpiredBy(c.timer.recorded))
+		letExpire(g, gate.Script().ExpiredBy(c.timer.recorded))
 		<-c.done
 	}
 	gate.RunToEnd(g, c.timer.site, c.f)
@@ -142,7 +147,7 @@ func (c *callback) start() *goroutine.G {
 	event := gate.StartEvent(g, t.site)
 	event.Cause = trace.Ref{Object: t.object.Number, Order: t.armedAt}
 	g.Log(t.object, &event)
-	replayed := t.muted && gate.Replaying() != nil
+	replayed := t.isReplayed()
 	if replayed {
 		t.replayedFiring(time.Time{})
 		if c.real != nil {

@@ -18,9 +18,9 @@ func (t *timer) replayedFiring(at time.Time) {
 	case t.alarm == nil:
 	case t.period > 0:
 		t.due = at.Add(t.period)
-		gate.Timekeeping().Set(t.alarm, t.due)
+		gate.Installed.Clock.Set(t.alarm, t.due)
 	default:
-		gate.Timekeeping().Clear(t.alarm)
+		gate.Installed.Clock.Clear(t.alarm)
 		if real := t.trigger.timer.Value(); real != nil {
 			real.Stop()
 		}
@@ -31,7 +31,11 @@ func (t *timer) replayedFiring(at time.Time) {
 //
 //go:norace
 func (c *callback) fireAfterBranch() {
-	if gate.AwaitBranch() && !c.timer.spent {
+	if !gate.MayBranch() {
+		return
+	}
+	gate.AwaitBranch()
+	if !c.timer.spent {
 		c.fire()
 	}
 }

@@ -21,8 +21,8 @@ func (s *Scope) Cancel(ctx Context, cancel func()) {
 		awaitEnd(g, ctx, recorded)
 	case recorded != nil:
 		expireBelow(recorded.Object)
-		overtakenBy = gate.Replaying().Script().ExpiredBy(recorded.Object)
-	case gate.Scheduling() == nil && quietErr(ctx) == nil && s.takeTurn():
+		overtakenBy = gate.Script().ExpiredBy(recorded.Object)
+	case !gate.Installed.Serial && quietErr(ctx) == nil && s.takeTurn():
 		defer s.cancelling.Store(0)
 		s.awaitAncestors(ctx)
 	}
@@ -32,7 +32,7 @@ func (s *Scope) Cancel(ctx Context, cancel func()) {
 	}
 	s.logCancel(g, err)
 	if s.alarm != nil {
-		gate.Timekeeping().Clear(s.alarm)
+		gate.Installed.Clock.Clear(s.alarm)
 	}
 	if overtakenBy != 0 {
 		letExpire(g, overtakenBy)

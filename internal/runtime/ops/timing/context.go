@@ -77,7 +77,7 @@ func Derive(at site.Text, parent Context, deadline *Deadline, derive func(parent
 		return nil
 	}
 	g := gate.Current(at)
-	held := deadline != nil && gate.Controlled() && g.Bubble == 0
+	held := deadline != nil && g.Bubble == 0 && (gate.Installed.Clock != nil || gate.Installed.Recording != nil)
 	// Package context asks the parent for things, and the parent's methods may have events of their own.
 	inherited, inherits := time.Time{}, false
 	if deadline != nil {
@@ -108,7 +108,7 @@ func Derive(at site.Text, parent Context, deadline *Deadline, derive func(parent
 	if deadline != nil {
 		due, _ := ctx.Deadline()
 		event.Payload, s.timed = encodeTime(g, due), !inherits || due.Before(inherited)
-		event.Value = remaining(s.timed, due, recorded, virtual(g))
+		event.Value = remaining(s.timed, due, recorded, clockOf(g))
 	}
 	s.channel = channel.Reserve(g, object.Declaration{Class: trace.ClassContext, Site: at, Made: true}, s)
 	s.object = s.channel.Object()
@@ -134,14 +134,14 @@ func Derive(at site.Text, parent Context, deadline *Deadline, derive func(parent
 }
 
 // remaining is a Context event's Value: the nanoseconds until its own deadline, or 0 if it has none.
-func remaining(timed bool, due time.Time, recorded *trace.Record, scheduler gate.Timekeeper) int64 {
+func remaining(timed bool, due time.Time, recorded *trace.Record, clock gate.Clock) int64 {
 	switch {
 	case recorded != nil:
 		return recorded.Value
 	case !timed:
 		return 0
-	case scheduler != nil:
-		return max(1, int64(due.Sub(scheduler.Now())))
+	case clock != nil:
+		return max(1, int64(due.Sub(clock.Now())))
 	}
 	return max(1, int64(time.Until(due)))
 }
@@ -224,7 +224,7 @@ func Err(at site.Text, ctx Context, ask func() error) error {
 	} else if recorded != nil && answer == nil {
 		awaitEnd(g, ctx, recorded)
 		answer = ask()
-	} else if answer == nil && gate.Timekeeping() != nil { // others may have run meanwhile
+	} else if answer == nil && gate.Installed.Clock != nil { // others may have run meanwhile
 		answer = ask()
 	}
 	if answer == nil {

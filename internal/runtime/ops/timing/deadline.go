@@ -45,11 +45,11 @@ var (
 func (s *Scope) hold(ctx Context, recorded *trace.Record, deadline Deadline, inherited time.Time, inherits bool) {
 	var due time.Time
 	var left time.Duration
-	scheduler := gate.Timekeeping()
+	clock := gate.Installed.Clock
 	if recorded != nil {
 		due, left = decodeTime(recorded.Payload), time.Duration(recorded.Value)
 	} else {
-		due = scheduler.Now().Add(deadline.Timeout)
+		due = clock.Now().Add(deadline.Timeout)
 		if deadline.At != nil {
 			due = *deadline.At
 		}
@@ -70,17 +70,17 @@ func (s *Scope) hold(ctx Context, recorded *trace.Record, deadline Deadline, inh
 	s.trigger = trigger{timer: weak.Make(real), armed: race.Release()}
 	switch {
 	case !own:
-	case recorded != nil && recorded.Flags&trace.Expired != 0 && recorded.Cause.Object == 0 || recorded == nil && !due.After(scheduler.Now()):
+	case recorded != nil && recorded.Flags&trace.Expired != 0 && recorded.Cause.Object == 0 || recorded == nil && !due.After(clock.Now()):
 		s.trigger.Ring()
 		<-ctx.Done()
 	default:
 		// Natively its running timer would keep the context alive, for those who have only its channel.
-		if scheduler != nil || !gate.Replaying().Script().Cancelled(recorded.Object) {
+		if clock != nil || !gate.Script().Cancelled(recorded.Object) {
 			s.trigger.pinned = real
 		}
-		if scheduler != nil {
+		if clock != nil {
 			s.alarm = &gate.Alarm{Site: s.site, Ringer: &s.trigger}
-			scheduler.Set(s.alarm, due)
+			clock.Set(s.alarm, due)
 		}
 		if recorded == nil {
 			return
@@ -89,8 +89,8 @@ func (s *Scope) hold(ctx Context, recorded *trace.Record, deadline Deadline, inh
 		heldMutex.Lock()
 		held.Put(recorded.Object, s)
 		heldMutex.Unlock()
-		if !gate.Replaying().Script().Cancelled(recorded.Object) {
-			gate.Replaying().Expire(recorded.Object, left, s)
+		if !gate.Script().Cancelled(recorded.Object) {
+			gate.Installed.Recording.Expire(recorded.Object, left, s)
 		}
 	}
 }
@@ -135,7 +135,7 @@ func (s *Scope) Ring() {
 //
 //go:norace
 func expireBelow(recorded uint64) {
-	for _, below := range gate.Replaying().Script().ExpiredBelow(recorded) {
+	for _, below := range gate.Script().ExpiredBelow(recorded) {
 		s := heldScope(below)
 		if s == nil {
 			continue

@@ -73,7 +73,7 @@ func (s setting) isPending(now int64) bool {
 //
 //go:norace
 func (t *timer) Ring() {
-	if gate.Scheduling() != nil && t.setting().isPending(nanotime()) {
+	if gate.Installed.Serial && t.setting().isPending(nanotime()) {
 		t.takeOver()
 	} else if t.isOurs() {
 		t.rung = true
@@ -127,7 +127,7 @@ var watched struct {
 
 //go:norace
 func (t *timer) watch() {
-	if t.alarm != nil && gate.Scheduling() != nil {
+	if t.alarm != nil && gate.Installed.Serial {
 		watched.Lock()
 		watched.timers = race.Append(watched.timers, t)
 		watched.Unlock()
@@ -159,5 +159,5 @@ func (t *timer) noticeReset(now int64) {
 		return
 	}
 	// The scheduler must not touch the timer itself, or the race detector would see it as following the program.
-	gate.Scheduling().Set(t.alarm, gate.Scheduling().Now())
+	gate.Installed.Clock.Set(t.alarm, gate.Installed.Clock.Now())
 }

@@ -19,14 +19,14 @@ import (
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
-// virtual returns the scheduler or the debugger whose time g lives in, or nil.
+// clockOf returns the clock by which g lives, or nil if that is Go's.
 //
 //go:norace
-func virtual(g *goroutine.G) gate.Timekeeper {
+func clockOf(g *goroutine.G) gate.Clock {
 	if g.Bubble != 0 {
 		return nil
 	}
-	return gate.Timekeeping()
+	return gate.Installed.Clock
 }
 
 // Now is [time.Now].
@@ -38,8 +38,8 @@ func Now(at site.Text) time.Time {
 	now := time.Now()
 	if recorded != nil {
 		now = decodeTime(recorded.Payload)
-	} else if scheduler := virtual(g); scheduler != nil {
-		now = scheduler.Now()
+	} else if clock := clockOf(g); clock != nil {
+		now = clock.Now()
 	}
 	gate.Log(g, at, nil, &trace.Record{Kind: trace.Now, Payload: encodeTime(g, now)})
 	gate.After(g)
@@ -76,8 +76,8 @@ func Sleep(at site.Text, d time.Duration) {
 	recorded := gate.Before(g, trace.Sleep, at, nil)
 	want := g.Scratch(recorder.MaxWant)
 	g.Block(goroutine.Site(at), want[:recorder.PutWant(want, 0, trace.Want{Kind: trace.Sleep, Site: goroutine.Site(at)})], int64(d))
-	if scheduler := virtual(g); scheduler != nil && d > 0 && recorded == nil {
-		sleepVirtually(scheduler, at, d)
+	if clock := clockOf(g); clock != nil && d > 0 && recorded == nil {
+		sleepVirtually(clock, at, d)
 	} else if recorded == nil || g.Bubble != 0 {
 		time.Sleep(d)
 	}
@@ -96,10 +96,10 @@ func passTime(g *goroutine.G) {
 }
 
 //go:norace
-func sleepVirtually(scheduler gate.Timekeeper, at site.Text, d time.Duration) {
+func sleepVirtually(clock gate.Clock, at site.Text, d time.Duration) {
 	s := new(sleeper)
 	s.asleep.Lock()
-	scheduler.Set(&gate.Alarm{Site: at, Ringer: s}, scheduler.Now().Add(d))
+	clock.Set(&gate.Alarm{Site: at, Ringer: s}, clock.Now().Add(d))
 	s.asleep.Lock()
 }
 

@@ -69,25 +69,34 @@ func NewTicker(at site.Text, d time.Duration) *time.Ticker {
 //go:norace
 func newChannelTimer(at site.Text, d, period time.Duration) (real *time.Timer, t *timer) {
 	g := gate.Current(at)
-	gate.Before(g, trace.Arm, at, nil)
+	recorded := gate.Before(g, trace.Arm, at, nil)
 	t = &timer{site: at, bubble: g.Bubble, period: period}
 	switch {
-	case virtual(g) != nil:
+	case clockOf(g) != nil:
 		real = time.NewTimer(never)
 		t.goVirtual(real)
 	case period > 0:
 		real = (*time.Timer)(unsafe.Pointer(time.NewTicker(d)))
 	default:
 		real = time.NewTimer(d)
-		if gate.Replaying() != nil {
+		if recorded != nil {
 			t.real = weak.Make(real)
 		}
 	}
-	silenceAtDeadlock(g, real)
+	announce(g, real)
 	t.object = channel.Declare(g, at, channel.Address(real.C), trace.ClassTimer, t)
 	t.logFirstArm(g, d)
 	gate.After(g)
 	return real, t
+}
+
+// announce tells the hook that wants them of a new timer.
+//
+//go:norace
+func announce(g *goroutine.G, real *time.Timer) {
+	if gate.Installed.TimerMade != nil && g.Bubble == 0 {
+		gate.Installed.TimerMade(real)
+	}
 }
 
 //go:norace
@@ -122,24 +131,24 @@ func (t *timer) arm(d time.Duration) {
 
 //go:norace
 func (t *timer) setAlarm(d time.Duration) {
-	t.due, t.alarm.Period = gate.Timekeeping().Now().Add(d), t.period
-	gate.Timekeeping().Set(t.alarm, t.due)
+	t.due, t.alarm.Period = gate.Installed.Clock.Now().Add(d), t.period
+	gate.Installed.Clock.Set(t.alarm, t.due)
 }
 
 // Explain implements [channel.Source].
 //
 //go:norace
 func (t *timer) Explain(g *goroutine.G, r trace.Record, value unsafe.Pointer) trace.Record {
-	if scheduler := gate.Timekeeping(); t.alarm != nil && gate.Replaying() != nil {
+	if clock := gate.Installed.Clock; t.alarm != nil && gate.Installed.Recording != nil {
 		t.replayedFiring(*(*time.Time)(value))
 	} else if t.alarm != nil && t.isOurs() {
 		*(*time.Time)(value) = t.due
 		// A ticker is set again only when it is read, so that one nobody reads does not keep time running.
 		if t.period > 0 {
-			t.due = t.due.Add((scheduler.Now().Sub(t.due)/t.period + 1) * t.period)
+			t.due = t.due.Add((clock.Now().Sub(t.due)/t.period + 1) * t.period)
 			t.trigger.armed.Acquire()
 			t.park()
-			scheduler.Set(t.alarm, t.due)
+			clock.Set(t.alarm, t.due)
 		}
 	}
 	passTime(g)
@@ -182,7 +191,7 @@ func stop(at site.Text, real *time.Timer, reallyStop func() bool) bool {
 	defer step.End()
 	if t.alarm != nil {
 		t.rung = false
-		gate.Timekeeping().Clear(t.alarm)
+		gate.Installed.Clock.Clear(t.alarm)
 	}
 	return conclude(&step, reallyStop())
 }

@@ -1,0 +1,29 @@
+package gate
+
+import "sync"
+
+// A replay that also has a [Clock] is a debugger's, which may end it at any event and let the program go on.
+
+// unbranched is locked until [Branch]. It is nil if the process is not such a replay.
+var unbranched *sync.RWMutex
+
+// MayBranch reports whether the process began as a replay that a debugger may end.
+//
+//go:norace
+func MayBranch() bool { return unbranched != nil }
+
+// Branch ends the replay. All goroutines must be halted.
+//
+//go:norace
+func Branch() {
+	Installed.Recording = nil
+	unbranched.Unlock()
+}
+
+// AwaitBranch returns once a debugger has ended the replay. [MayBranch] must hold.
+//
+//go:norace
+func AwaitBranch() {
+	unbranched.RLock()
+	defer unbranched.RUnlock()
+}

@@ -1,0 +1,52 @@
+package process
+
+import (
+	"path/filepath"
+	"strings"
+
+	"github.com/ddgen/ddgen/internal/base/job"
+	"github.com/ddgen/ddgen/internal/base/wire"
+	"github.com/ddgen/ddgen/internal/runtime/epoch"
+	"github.com/ddgen/ddgen/internal/runtime/gate"
+	"github.com/ddgen/ddgen/internal/runtime/modes/control"
+	"github.com/ddgen/ddgen/internal/runtime/modes/debugger"
+	"github.com/ddgen/ddgen/internal/runtime/modes/probe"
+	"github.com/ddgen/ddgen/internal/runtime/modes/readout"
+	"github.com/ddgen/ddgen/internal/runtime/modes/recall"
+	"github.com/ddgen/ddgen/internal/runtime/modes/snapshotter"
+	"github.com/ddgen/ddgen/internal/runtime/modes/vectors"
+)
+
+// composeHooks joins the hooks of the modes that the job and the settings ask for.
+// Observers are called in the order in which they are added here.
+func composeHooks(asked job.Job, settings job.Settings) gate.Hooks {
+	hooks := gate.Hooks{Policy: settings.Log}
+	if settings.VectorClocks {
+		hooks.Add(vectors.New())
+	}
+	if asked.Replay.Trace != "" {
+		hooks.Add(control.NewReplay(asked.Replay, asked.ResultFile))
+		epoch.Disable()
+	}
+	if asked.Search.Dir != "" {
+		hooks.Add(control.NewSearch(asked.Search, endInDeadlock))
+	}
+	hooks.Add(debugger.New(hooks, asked.Console, settings, tracePath(), warn))
+	if asked.Probe && hooks.Controller == nil { // a controller notices a deadlock itself
+		hooks.Add(probe.New(asked.ResultFile))
+	}
+	hooks.Add(snapshotter.New(settings.Snapshot, settings.SnapshotEvery))
+	hooks.Add(recall.New(asked.Values, warn))
+	hooks.Add(readout.New(asked.Values, warn))
+	return hooks
+}
+
+// tracePath returns the process's trace for a console to show, or "".
+func tracePath() string {
+	stem, recording := strings.CutSuffix(crashPath, wire.CrashSuffix)
+	if !recording {
+		return ""
+	}
+	path, _ := filepath.Abs(stem + wire.TraceSuffix)
+	return path
+}
