@@ -15,7 +15,6 @@ import (
 	"github.com/peterh/liner"
 	"golang.org/x/term"
 
-	"github.com/ddgen/ddgen/internal/base/store"
 	"github.com/ddgen/ddgen/internal/run/launch"
 	"github.com/ddgen/ddgen/internal/ui/console"
 )
@@ -141,7 +140,7 @@ func (t *terminal) complete(line string, cursor int) (head string, words []strin
 // keepHistory loads the commands of earlier consoles, and returns the function that saves them with this one's.
 // A console works without, so failures pass.
 func (t *terminal) keepHistory() (save func()) {
-	root, err := store.Root()
+	root, err := launch.Store().Root()
 	if err != nil {
 		return func() {}
 	}

@@ -15,12 +15,12 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/ddgen/ddgen/internal/analysis/findings"
-	"github.com/ddgen/ddgen/internal/base/store"
 	"github.com/ddgen/ddgen/internal/build"
 	"github.com/ddgen/ddgen/internal/build/cmdline"
 	"github.com/ddgen/ddgen/internal/history/display"
 	"github.com/ddgen/ddgen/internal/query/explore"
 	"github.com/ddgen/ddgen/internal/query/explore/invocation"
+	"github.com/ddgen/ddgen/internal/run/launch"
 	"github.com/ddgen/ddgen/internal/run/rerun"
 	"github.com/ddgen/ddgen/internal/run/stored"
 )
@@ -121,10 +121,10 @@ func (e *exploration) run(ctx context.Context, line *cmdline.Line) error {
 		if err := invocation.Of(line, e.command.Flags()).Save(f.Run); err != nil {
 			return err
 		}
-		store.SetReported(f.Run)
+		launch.Store().SetReported(f.Run)
 	}
 	if len(report.Findings) > 0 && e.out != "" {
-		_ = store.SetLatest(report.Findings[0].Run) // its name is printed too
+		_ = launch.Store().SetLatest(report.Findings[0].Run) // its name is printed too
 	}
 	if err := e.print(report); err != nil {
 		return err

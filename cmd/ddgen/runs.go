@@ -3,7 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/ddgen/ddgen/internal/base/store"
+	"github.com/ddgen/ddgen/internal/run/launch"
 	"github.com/ddgen/ddgen/internal/ui/report/runreport"
 )
 
@@ -14,7 +14,7 @@ func newRunsCommand() *cobra.Command {
 		Long:  "Runs lists the runs that were recorded with no --out or DDGEN_OUT. Other commands take their names as RUN.",
 		Args:  cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			runs, err := store.List()
+			runs, err := launch.Store().List()
 			if err != nil {
 				return err
 			}

@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ddgen/ddgen/internal/base/store"
 	"github.com/ddgen/ddgen/internal/history"
+	"github.com/ddgen/ddgen/internal/run/launch"
 	"github.com/ddgen/ddgen/internal/ui/report/runreport"
 	"github.com/ddgen/ddgen/internal/ui/report/snapshotreport"
 	"github.com/ddgen/ddgen/internal/ui/report/summary"
@@ -29,7 +29,7 @@ goroutines were waiting at the end, statistics of goroutines and channels, and w
 			return err
 		}
 		if page.HasFindings() {
-			store.SetReported(run.Path)
+			launch.Store().SetReported(run.Path)
 		}
 		out := command.OutOrStdout()
 		if *asJSON {

@@ -19,16 +19,21 @@ type Key struct {
 	path   string
 }
 
+// A Keyring finds the user's keys.
+type Keyring struct {
+	Cache string // the value of DDGEN_CACHE, which is one more place for a key
+}
+
 // keyPaths lists where a key may be, the most lasting place first. A program may be recorded with no home.
-func keyPaths() (paths []string) {
+func (r Keyring) keyPaths() (paths []string) {
 	if cache, err := os.UserCacheDir(); err == nil {
 		// Leave no folders behind for a home that does not exist.
 		if _, err := os.Stat(filepath.Dir(cache)); err == nil {
 			paths = append(paths, filepath.Join(cache, "ddgen", "key"))
 		}
 	}
-	if cache := os.Getenv("DDGEN_CACHE"); cache != "" {
-		paths = append(paths, filepath.Join(cache, "key"))
+	if r.Cache != "" {
+		paths = append(paths, filepath.Join(r.Cache, "key"))
 	}
 	return append(paths, homelessPath())
 }
@@ -38,8 +43,8 @@ func homelessPath() string {
 }
 
 // Own returns the key to seal with, and makes one if the user has none.
-func Own() (key *Key, err error) {
-	for _, path := range keyPaths() {
+func (r Keyring) Own() (key *Key, err error) {
+	for _, path := range r.keyPaths() {
 		key, err = readKey(path)
 		if errors.Is(err, fs.ErrNotExist) {
 			key, err = makeKey(path)
@@ -51,13 +56,13 @@ func Own() (key *Key, err error) {
 	return key, err
 }
 
-// Borrow is [Own] for the child of a recorded process, whose home may be one that its parent made up. It takes
+// Borrow is [Keyring.Own] for the child of a recorded process, whose home may be one that its parent made up. It takes
 // the key of another trace in the run folder dir if it can, and makes none in a home. It returns nil if it has no key.
-func Borrow(dir string) *Key {
+func (r Keyring) Borrow(dir string) *Key {
 	if key := keyOfRun(dir); key != nil {
 		return key
 	}
-	if keys := known(); len(keys) > 0 {
+	if keys := r.known(); len(keys) > 0 {
 		return keys[0]
 	}
 	key, _ := makeKey(homelessPath())
@@ -101,8 +106,8 @@ func keyOfTrace(tracePath string) *Key {
 }
 
 // known returns all of the user's keys.
-func known() (keys []*Key) {
-	for _, path := range keyPaths() {
+func (r Keyring) known() (keys []*Key) {
+	for _, path := range r.keyPaths() {
 		if key, err := readKey(path); err == nil {
 			keys = append(keys, key)
 		}

@@ -64,13 +64,13 @@ func Header(fields []string, program io.Reader, key *Key) []string {
 }
 
 // Check reports whether the trace has the user's seal, and if so whether the program is the one that wrote it.
-func Check(tracePath, programPath string) (header, program bool) {
+func (r Keyring) Check(tracePath, programPath string) (header, program bool) {
 	fields := readFields(tracePath)
 	last := len(fields) - 1
 	if last < 1 {
 		return false, false
 	}
-	keys := known()
+	keys := r.known()
 	i := slices.IndexFunc(keys, func(key *Key) bool { return key.hasSealed(fields) })
 	if i < 0 {
 		return false, false

@@ -44,8 +44,8 @@ func SetOutcome(dir string, outcome Outcome) {
 
 // SetReported notes that the user has been told to replay a run, so that it is not removed in silence.
 // The path is a run or a file in it. One outside the store is left as it is.
-func SetReported(path string) {
-	if dir, stored := runAt(path); stored {
+func (s Store) SetReported(path string) {
+	if dir, stored := s.runAt(path); stored {
 		touch(filepath.Join(dir, reportedFile))
 	}
 }
@@ -78,7 +78,7 @@ func (r Run) Outcome() Outcome {
 	return outcome
 }
 
-// Reported reports whether [SetReported] was called for the run.
+// Reported reports whether [Store.SetReported] was called for the run.
 func (r Run) Reported() bool {
 	_, err := os.Lstat(filepath.Join(r.Dir, reportedFile))
 	return err == nil

@@ -41,9 +41,10 @@ type entry struct {
 
 // prune removes the runs that are beyond the bounds and not in use.
 // A failure only leaves the store larger, so it is not reported.
-func prune(dir string, limits bounds) {
+func (s Store) prune(limits bounds) {
+	dir, _ := s.Dir() // a run has just been made there
 	finishRemovals(dir)
-	runs, _ := List()
+	runs, _ := s.List()
 	var entries []entry
 	for _, run := range runs {
 		e := entry{Run: run, size: run.Size(), outcome: run.Outcome(), reported: run.Reported(), active: run.Active()}

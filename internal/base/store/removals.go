@@ -28,8 +28,8 @@ func noteRemoval(store, name string, reported bool) {
 }
 
 // WasPruned reports whether the store had a run of that name with a failure or a finding, and removed it for room.
-func WasPruned(name string) bool {
-	store, err := Dir()
+func (s Store) WasPruned(name string) bool {
+	store, err := s.Dir()
 	if _, _, isRun := parseName(name); err != nil || !isRun {
 		return false
 	}
@@ -41,8 +41,8 @@ func WasPruned(name string) bool {
 
 // TakeUntold returns the names of the reported runs that have been pruned since the last call, oldest first.
 // A recorded program prunes too, and must print nothing, so it falls to the next command to tell the user.
-func TakeUntold() (names []string) {
-	store, err := Dir()
+func (s Store) TakeUntold() (names []string) {
+	store, err := s.Dir()
 	if err != nil {
 		return nil
 	}

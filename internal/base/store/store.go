@@ -23,13 +23,19 @@ const (
 	latestDraftPrefix = ".latest-"
 )
 
-// ErrNoRun is returned by [Latest] when nothing has been recorded.
+// ErrNoRun is returned by [Store.Latest] when nothing has been recorded.
 var ErrNoRun = errors.New("no run has been recorded yet")
 
-// Root returns the folder of all that ddgen caches: $DDGEN_CACHE, or ddgen in the user's cache.
-func Root() (string, error) {
-	if dir := os.Getenv("DDGEN_CACHE"); dir != "" {
-		return filepath.Abs(dir)
+// A Store is where the user's settings put the runs. The zero Store is in the usual place.
+type Store struct {
+	Cache string // the value of DDGEN_CACHE
+	Runs  string // the value of DDGEN_STORE
+}
+
+// Root returns the folder of all that ddgen caches: s.Cache, or ddgen in the user's cache.
+func (s Store) Root() (string, error) {
+	if s.Cache != "" {
+		return filepath.Abs(s.Cache)
 	}
 	dir, err := os.UserCacheDir()
 	if err != nil {
@@ -38,21 +44,21 @@ func Root() (string, error) {
 	return filepath.Join(dir, "ddgen"), nil
 }
 
-// Dir returns the folder of the stored runs: $DDGEN_STORE, or runs under [Root].
-func Dir() (string, error) {
-	if dir := os.Getenv("DDGEN_STORE"); dir != "" {
-		return filepath.Abs(dir)
+// Dir returns the folder of the stored runs: s.Runs, or runs under [Store.Root].
+func (s Store) Dir() (string, error) {
+	if s.Runs != "" {
+		return filepath.Abs(s.Runs)
 	}
-	root, err := Root()
+	root, err := s.Root()
 	if err != nil {
 		return "", err
 	}
 	return filepath.Join(root, "runs"), nil
 }
 
-// NewRun is [NewOwnRun] for a command. The run is active while the command lives.
-func NewRun() (dir string, err error) {
-	dir, err = NewOwnRun()
+// NewRun is [Store.NewOwnRun] for a command. The run is active while the command lives.
+func (s Store) NewRun() (dir string, err error) {
+	dir, err = s.NewOwnRun()
 	if err == nil {
 		holdShared(dir)
 	}
@@ -61,8 +67,8 @@ func NewRun() (dir string, err error) {
 
 // NewOwnRun makes an empty run that only its owner can read, and removes old runs beyond the store's bounds.
 // The caller must make a trace there at once, and give it to [HoldTrace].
-func NewOwnRun() (dir string, err error) {
-	parent, err := makeDir()
+func (s Store) NewOwnRun() (dir string, err error) {
+	parent, err := s.makeDir()
 	if err != nil {
 		return "", err
 	}
@@ -76,12 +82,12 @@ func NewOwnRun() (dir string, err error) {
 	if err != nil {
 		return "", err
 	}
-	prune(parent, defaultBounds)
+	s.prune(defaultBounds)
 	return dir, nil
 }
 
-func makeDir() (string, error) {
-	dir, err := Dir()
+func (s Store) makeDir() (string, error) {
+	dir, err := s.Dir()
 	if err != nil {
 		return "", err
 	}
@@ -96,8 +102,8 @@ type Run struct {
 }
 
 // List returns the stored runs, newest first. Whatever else is in the store's folder is left out.
-func List() ([]Run, error) {
-	dir, err := Dir()
+func (s Store) List() ([]Run, error) {
+	dir, err := s.Dir()
 	if err != nil {
 		return nil, err
 	}
@@ -135,12 +141,12 @@ func cutProcessID(text string) (name string, pid int, ok bool) {
 }
 
 // SetLatest makes dir, a run outside the store, the latest until another is recorded.
-func SetLatest(dir string) error {
+func (s Store) SetLatest(dir string) error {
 	dir, err := filepath.Abs(dir)
 	if err != nil {
 		return err
 	}
-	parent, err := makeDir()
+	parent, err := s.makeDir()
 	if err != nil {
 		return err
 	}
@@ -152,14 +158,14 @@ func SetLatest(dir string) error {
 	return os.Rename(draft, name)
 }
 
-// Latest returns the folder of the last run, in the store or given to [SetLatest].
+// Latest returns the folder of the last run, in the store or given to [Store.SetLatest].
 // The latter may have been removed since: an older run does not take its place.
-func Latest() (string, error) {
-	runs, err := List()
+func (s Store) Latest() (string, error) {
+	runs, err := s.List()
 	if err != nil {
 		return "", err
 	}
-	parent, err := Dir()
+	parent, err := s.Dir()
 	if err != nil {
 		return "", err
 	}

@@ -16,9 +16,9 @@ import (
 const deadProcess = 1<<31 - 3
 
 // oldRun stores a finished run that holds one file. A higher number is newer.
-func oldRun(t *testing.T, number int, file string, size int) string {
+func oldRun(t *testing.T, s Store, number int, file string, size int) string {
 	t.Helper()
-	dir := filepath.Join(os.Getenv("DDGEN_STORE"), fmt.Sprintf("20200101-000000.%06d-%d", number, deadProcess))
+	dir := filepath.Join(s.Runs, fmt.Sprintf("20200101-000000.%06d-%d", number, deadProcess))
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		t.Fatal(err)
 	}
@@ -28,9 +28,9 @@ func oldRun(t *testing.T, number int, file string, size int) string {
 	return dir
 }
 
-func wantRuns(t *testing.T, want ...string) {
+func wantRuns(t *testing.T, s Store, want ...string) {
 	t.Helper()
-	runs, err := List()
+	runs, err := s.List()
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -44,8 +44,8 @@ func wantRuns(t *testing.T, want ...string) {
 }
 
 func TestLatest(t *testing.T) {
-	t.Setenv("DDGEN_STORE", filepath.Join(t.TempDir(), "store"))
-	if _, err := Latest(); !errors.Is(err, ErrNoRun) {
+	s := Store{Runs: filepath.Join(t.TempDir(), "store")}
+	if _, err := s.Latest(); !errors.Is(err, ErrNoRun) {
 		t.Fatalf("Latest of an empty store: %v", err)
 	}
 	want := func(dir string, err error) {
@@ -53,29 +53,29 @@ func TestLatest(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got, err := Latest(); got != dir || err != nil {
+		if got, err := s.Latest(); got != dir || err != nil {
 			t.Errorf("Latest() = %q, %v, want %q", got, err, dir)
 		}
 	}
-	want(oldRun(t, 1, "x", 0), nil)
-	want(NewRun())
+	want(oldRun(t, s, 1, "x", 0), nil)
+	want(s.NewRun())
 	outside := t.TempDir()
-	want(outside, SetLatest(outside))
+	want(outside, s.SetLatest(outside))
 }
 
 func TestNewRunIsPrivateAndPrunes(t *testing.T) {
-	t.Setenv("DDGEN_STORE", t.TempDir())
-	failed := oldRun(t, 0, "x", 1)
+	s := Store{Runs: t.TempDir()}
+	failed := oldRun(t, s, 0, "x", 1)
 	var passed []string
 	for i := range defaultBounds.all.runs + 3 {
-		passed = slices.Insert(passed, 0, oldRun(t, i+1, "x", 1))
+		passed = slices.Insert(passed, 0, oldRun(t, s, i+1, "x", 1))
 		SetOutcome(passed[0], Passed)
 	}
-	dir, err := NewRun()
+	dir, err := s.NewRun()
 	if err != nil {
 		t.Fatal(err)
 	}
-	wantRuns(t, slices.Concat([]string{dir}, passed[:defaultBounds.all.runs-2], []string{failed})...)
+	wantRuns(t, s, slices.Concat([]string{dir}, passed[:defaultBounds.all.runs-2], []string{failed})...)
 	if info, err := os.Stat(dir); err != nil || runtime.GOOS != "windows" && info.Mode().Perm() != 0o700 {
 		t.Errorf("the run's folder: %v, %v", info, err)
 	}
@@ -119,8 +119,8 @@ func TestSurplus(t *testing.T) {
 }
 
 func TestOutcome(t *testing.T) {
-	t.Setenv("DDGEN_STORE", t.TempDir())
-	run := Run{Dir: oldRun(t, 1, "child-7.crash", 10), maker: deadProcess}
+	s := Store{Runs: t.TempDir()}
+	run := Run{Dir: oldRun(t, s, 1, "child-7.crash", 10), maker: deadProcess}
 	want := func(why string, outcome Outcome) {
 		t.Helper()
 		if got := run.Outcome(); got != outcome {
@@ -132,13 +132,13 @@ func TestOutcome(t *testing.T) {
 		SetOutcome(run.Dir, outcome)
 		want("as marked", outcome)
 	}
-	SetReported(filepath.Join(run.Dir, "child-7.crash"))
+	s.SetReported(filepath.Join(run.Dir, "child-7.crash"))
 	want("once a finding is shown", MayLeak)
-	oldRun(t, 1, fmt.Sprintf("main-%d.crash", deadProcess), 10)
+	oldRun(t, s, 1, fmt.Sprintf("main-%d.crash", deadProcess), 10)
 	want("after a crash", Failed)
 
 	outside := Run{Dir: t.TempDir()}
-	SetReported(outside.Dir)
+	s.SetReported(outside.Dir)
 	if outside.Reported() {
 		t.Error("a run outside the store was marked")
 	}
@@ -149,38 +149,38 @@ func TestPruneSparesWhatIsInUseAndRemembersFailures(t *testing.T) {
 		t.Skip("there are no locks")
 	}
 	store := t.TempDir()
-	t.Setenv("DDGEN_STORE", store)
+	s := Store{Runs: store}
 	foreign, halfRemoved := filepath.Join(store, removingPrefix+"notes-1"), filepath.Join(store, removingPrefix+"20200101-000000.000000-7")
 	if err := errors.Join(os.Mkdir(foreign, 0o700), os.Mkdir(halfRemoved, 0o700)); err != nil {
 		t.Fatal(err)
 	}
 	trace := fmt.Sprintf("server-%d.trace", os.Getpid())
-	recording, read, idReused := oldRun(t, 1, trace, 1), oldRun(t, 2, "x", 1), oldRun(t, 3, trace, 1)
+	recording, read, idReused := oldRun(t, s, 1, trace, 1), oldRun(t, s, 2, "x", 1), oldRun(t, s, 3, trace, 1)
 	file, err := os.Open(filepath.Join(recording, trace))
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer file.Close()
 	HoldTrace(file)
-	Use(filepath.Join(read, "x"))
-	passed, reported, last := oldRun(t, 4, "x", 1), oldRun(t, 5, "x", 1), oldRun(t, 6, "x", 1)
+	s.Use(filepath.Join(read, "x"))
+	passed, reported, last := oldRun(t, s, 4, "x", 1), oldRun(t, s, 5, "x", 1), oldRun(t, s, 6, "x", 1)
 	SetOutcome(passed, Passed)
-	SetReported(reported)
-	oldRun(t, 7, "empty", 0)
+	s.SetReported(reported)
+	oldRun(t, s, 7, "empty", 0)
 
-	prune(store, bounds{})
-	wantRuns(t, last, read, recording)
+	s.prune(bounds{})
+	wantRuns(t, s, last, read, recording)
 	if _, err := os.Stat(foreign); err != nil {
 		t.Errorf("a folder that is no run: %v", err)
 	}
 	if _, err := os.Stat(halfRemoved); err == nil {
 		t.Error("a removal that was cut short is not finished")
 	}
-	if told := TakeUntold(); !slices.Equal(told, []string{filepath.Base(reported)}) || TakeUntold() != nil {
+	if told := s.TakeUntold(); !slices.Equal(told, []string{filepath.Base(reported)}) || s.TakeUntold() != nil {
 		t.Errorf("the user is told of %q, want the reported run, once", told)
 	}
 	for dir, want := range map[string]bool{reported: true, idReused: true, passed: false, last: false} {
-		if WasPruned(filepath.Base(dir)) != want {
+		if s.WasPruned(filepath.Base(dir)) != want {
 			t.Errorf("WasPruned(%s) is not %v", dir, want)
 		}
 	}

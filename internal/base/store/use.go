@@ -34,21 +34,21 @@ const (
 var ErrInUse = errors.New("the run is in use")
 
 // Use keeps a run from being removed while this process lives. The path is a run or a file in it.
-func Use(path string) {
-	if dir, stored := runAt(path); stored {
+func (s Store) Use(path string) {
+	if dir, stored := s.runAt(path); stored {
 		holdShared(dir)
 	}
 }
 
 // runAt returns the stored run that path is, or is a file of.
-func runAt(path string) (dir string, stored bool) {
+func (s Store) runAt(path string) (dir string, stored bool) {
 	dir, err := filepath.Abs(path)
 	if info, statErr := os.Stat(dir); err != nil || statErr != nil {
 		return "", false
 	} else if !info.IsDir() {
 		dir = filepath.Dir(dir)
 	}
-	parent, _ := Dir() // with no store, SameFile is false
+	parent, _ := s.Dir() // with no store, SameFile is false
 	store, _ := os.Stat(parent)
 	above, _ := os.Stat(dir + string(os.PathSeparator) + "..")
 	return dir, os.SameFile(store, above)

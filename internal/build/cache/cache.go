@@ -16,7 +16,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/ddgen/ddgen/internal/base/store"
+	"github.com/ddgen/ddgen/internal/run/launch"
 	"github.com/ddgen/ddgen/internal/scratch"
 )
 
@@ -58,7 +58,7 @@ func Clear() error {
 }
 
 func location() (string, error) {
-	root, err := store.Root()
+	root, err := launch.Store().Root()
 	return filepath.Join(root, "build-cache"), err
 }
 

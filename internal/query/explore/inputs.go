@@ -8,17 +8,17 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/ddgen/ddgen/internal/base/store"
 	"github.com/ddgen/ddgen/internal/build"
 	"github.com/ddgen/ddgen/internal/build/cmdline"
 	"github.com/ddgen/ddgen/internal/history/display"
+	"github.com/ddgen/ddgen/internal/run/launch"
 )
 
 // RunsIn returns a value for [Options.NewRun] that keeps runs in the folder out, or in the store if that is "".
 // It never reuses a folder, so that an earlier search's run is not lost.
 func RunsIn(out string) (func(name string) (string, error), error) {
 	if out == "" {
-		return func(string) (string, error) { return store.NewRun() }, nil
+		return func(string) (string, error) { return launch.Store().NewRun() }, nil
 	}
 	out, err := filepath.Abs(out)
 	if err == nil {

@@ -9,7 +9,6 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/ddgen/ddgen/internal/base/store"
 	"github.com/ddgen/ddgen/internal/base/wire"
 	"github.com/ddgen/ddgen/internal/scratch"
 	"github.com/ddgen/ddgen/logging/trace"
@@ -42,7 +41,7 @@ func (d Destination) Open() (string, error) {
 		return "", err
 	}
 	if d.Out == "" {
-		dir, err := store.NewRun()
+		dir, err := Store().NewRun()
 		if err != nil {
 			return "", fmt.Errorf("cannot store the run: %w; --out names another folder", err)
 		}
@@ -75,7 +74,7 @@ func (d Destination) Close(dir string) (recorded bool) {
 	recorded = len(traces) > 0
 	switch {
 	case recorded && d.Out != "":
-		_ = store.SetLatest(dir) // the run is whole, and its name is printed
+		_ = Store().SetLatest(dir) // the run is whole, and its name is printed
 	case !recorded && d.Out == "":
 		_ = os.Remove(dir)
 	}

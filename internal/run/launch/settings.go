@@ -5,6 +5,8 @@ import (
 
 	"github.com/ddgen/ddgen/internal/base/job"
 	"github.com/ddgen/ddgen/internal/base/protocol"
+	"github.com/ddgen/ddgen/internal/base/seal"
+	"github.com/ddgen/ddgen/internal/base/store"
 )
 
 // Settings returns those of ddgen's own environment. The commands that record report the faulty ones.
@@ -18,3 +20,12 @@ func SocketDir() (string, error) {
 	dir := Settings().Sockets
 	return dir, protocol.MakeSocketDir(dir)
 }
+
+// Store returns the user's store of runs.
+func Store() store.Store {
+	settings := Settings()
+	return store.Store{Cache: settings.Cache, Runs: settings.Store}
+}
+
+// Keyring returns the keys with which the user's runs are sealed.
+func Keyring() seal.Keyring { return seal.Keyring{Cache: Settings().Cache} }

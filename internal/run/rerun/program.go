@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"runtime"
 
-	"github.com/ddgen/ddgen/internal/base/seal"
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/history/display"
 	"github.com/ddgen/ddgen/internal/run/launch"
@@ -18,7 +17,7 @@ var ErrUntrusted = errors.New("add --trust if you would run a program from its s
 
 // IsSealed reports whether the user recorded process on this machine.
 func IsSealed(process *history.Process) bool {
-	sealed, _ := seal.Check(process.Trace.Path, "")
+	sealed, _ := launch.Keyring().Check(process.Trace.Path, "")
 	return sealed
 }
 
@@ -49,7 +48,7 @@ func Program(process *history.Process, options Options) (launch.Program, error) 
 
 func checkSeal(process *history.Process, path string, edited bool) error {
 	name := display.Clean(process.ID)
-	switch header, program := seal.Check(process.Trace.Path, path); {
+	switch header, program := launch.Keyring().Check(process.Trace.Path, path); {
 	case !header && edited:
 		return fmt.Errorf("%s was not recorded by you on this machine, and would choose the program's arguments and folder; %w", name, ErrUntrusted)
 	case !header:

@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"github.com/ddgen/ddgen/internal/base/job"
-	"github.com/ddgen/ddgen/internal/base/seal"
 	"github.com/ddgen/ddgen/internal/base/wire"
+	"github.com/ddgen/ddgen/internal/run/launch"
 	"github.com/ddgen/ddgen/internal/scratch"
 	"github.com/ddgen/ddgen/logging/trace"
 	"github.com/ddgen/ddgen/replay/checkpoint"
@@ -28,7 +28,7 @@ type shelf struct {
 func (s shelf) path() string { return strings.TrimSuffix(s.of.Path, wire.TraceSuffix) + s.suffix }
 
 func (s shelf) heading(data []byte) (string, error) {
-	key, err := seal.Own()
+	key, err := launch.Keyring().Own()
 	if err != nil {
 		return "", err
 	}

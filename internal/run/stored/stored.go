@@ -12,6 +12,7 @@ import (
 
 	"github.com/ddgen/ddgen/internal/base/store"
 	"github.com/ddgen/ddgen/internal/history/display"
+	"github.com/ddgen/ddgen/internal/run/launch"
 )
 
 const keepingAdvice = "to keep a run for good, record it with --out or move it out of the store"
@@ -21,11 +22,11 @@ const keepingAdvice = "to keep a run for good, record it with --out or move it o
 func Find(name string) (string, error) {
 	path := name
 	if _, err := os.Stat(name); errors.Is(err, os.ErrNotExist) {
-		runs, _ := store.List() // an unreadable store holds no such run either
+		runs, _ := launch.Store().List() // an unreadable store holds no such run either
 		switch i := slices.IndexFunc(runs, func(run store.Run) bool { return filepath.Base(run.Dir) == name }); {
 		case i >= 0:
 			path = runs[i].Dir
-		case store.WasPruned(filepath.Base(name)):
+		case launch.Store().WasPruned(filepath.Base(name)):
 			return "", fmt.Errorf("%s was removed from the store to make room for newer failures; %s", name, keepingAdvice)
 		default:
 			return "", fmt.Errorf("%s: no such run; 'ddgen runs' lists the stored ones", name)
@@ -33,13 +34,13 @@ func Find(name string) (string, error) {
 	} else if err != nil {
 		return "", err
 	}
-	store.Use(path)
+	launch.Store().Use(path)
 	return path, nil
 }
 
 // Latest is [Find] for the run that was recorded last.
 func Latest() (string, error) {
-	dir, err := store.Latest()
+	dir, err := launch.Store().Latest()
 	if errors.Is(err, store.ErrNoRun) {
 		return "", fmt.Errorf("%w; record one with 'ddgen run' or 'ddgen test'", err)
 	} else if err != nil {
@@ -48,13 +49,13 @@ func Latest() (string, error) {
 	if _, err := os.Stat(dir); errors.Is(err, os.ErrNotExist) {
 		return "", fmt.Errorf("the latest run, %s, has been removed; 'ddgen runs' lists the stored ones", dir)
 	}
-	store.Use(dir)
+	launch.Store().Use(dir)
 	return dir, nil
 }
 
 // Name returns the shortest RUN argument for the run at path.
 func Name(path string) string {
-	if dir, err := store.Dir(); err == nil && filepath.Dir(path) == dir {
+	if dir, err := launch.Store().Dir(); err == nil && filepath.Dir(path) == dir {
 		return filepath.Base(path)
 	}
 	return path
@@ -62,14 +63,14 @@ func Name(path string) string {
 
 // IsActive reports whether path is a stored run in which more processes may yet start.
 func IsActive(path string) bool {
-	runs, _ := store.List() // an unreadable store holds no such run either
+	runs, _ := launch.Store().List() // an unreadable store holds no such run either
 	return slices.ContainsFunc(runs, func(run store.Run) bool { return run.Dir == path && run.Active() })
 }
 
 // Remove removes the named runs from the store, or all of them if there are no names.
 // If a name is unknown it removes none. It notes the runs that are in use, and leaves them.
 func Remove(names []string, note func(format string, args ...any)) error {
-	runs, err := store.List()
+	runs, err := launch.Store().List()
 	if err != nil {
 		return err
 	}
@@ -99,7 +100,7 @@ func Remove(names []string, note func(format string, args ...any)) error {
 
 // NotePruned names, once each, the pruned runs that the user had been told to replay.
 func NotePruned(note func(format string, args ...any)) {
-	if names := store.TakeUntold(); len(names) > 0 {
+	if names := launch.Store().TakeUntold(); len(names) > 0 {
 		note("newer failures have pushed %s with findings out of the store (%s); %s",
 			display.Count(len(names), "run"), strings.Join(names, ", "), keepingAdvice)
 	}

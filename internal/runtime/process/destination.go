@@ -14,6 +14,8 @@ import (
 type destination struct {
 	dir     string // or "" for a new run in the store
 	nowhere bool
+	store   store.Store
+	keys    seal.Keyring
 	// child is set if a recorded process started this one, perhaps through others. Its home may not be the user's.
 	child bool
 	// unasked is set for a child that nobody gave a folder of its own. Whoever reads its output expects only the program's.
@@ -25,7 +27,7 @@ type destination struct {
 // A program may give a child any environment, folder or user. So a child records only where
 // its recorded ancestor does, or where a variable of ddgen's in its environment says.
 func findDestination(settings job.Settings) destination {
-	d := destination{dir: settings.Out}
+	d := destination{dir: settings.Out, store: store.Store{Cache: settings.Cache, Runs: settings.Store}, keys: seal.Keyring{Cache: settings.Cache}}
 	d.nowhere = d.dir == os.DevNull
 	if d.dir != "" && !d.nowhere && !filepath.IsAbs(d.dir) {
 		if absolute, err := filepath.Abs(d.dir); err == nil {
@@ -35,7 +37,7 @@ func findDestination(settings job.Settings) destination {
 	}
 	place, named := d.dir, d.dir != ""
 	if !named {
-		place, _ = store.Dir() // the error comes up again when the run is made
+		place, _ = d.store.Dir() // the error comes up again when the run is made
 		named = settings.Store != ""
 	}
 	switch ancestry.Compare(place) {
@@ -54,8 +56,8 @@ func findDestination(settings job.Settings) destination {
 // key returns the key with which to seal a trace in dir, or nil if there is none to be had.
 func (d destination) key(dir string) *seal.Key {
 	if d.child {
-		return seal.Borrow(dir)
+		return d.keys.Borrow(dir)
 	}
-	key, _ := seal.Own() // a replay will ask for consent
+	key, _ := d.keys.Own() // a replay will ask for consent
 	return key
 }

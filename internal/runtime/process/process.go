@@ -80,7 +80,7 @@ func record(to destination, keepProgram bool) (err error) {
 	dir := to.dir
 	switch {
 	case dir == "":
-		dir, err = store.NewOwnRun()
+		dir, err = to.store.NewOwnRun()
 		ownRun = dir
 	case !to.unasked: // an ancestor's folder that is gone, such as a replay's, stays gone
 		err = os.MkdirAll(dir, 0o700)

@@ -68,7 +68,7 @@ func (r Recording) Finish(w io.Writer) (leaked bool, err error) {
 // mark gives the stored run its outcome. A run with no mark counts as failed.
 func (r Recording) mark(report *findings.Report, searchedAll bool) {
 	if len(report.Findings) > 0 {
-		store.SetReported(r.Dir)
+		launch.Store().SetReported(r.Dir)
 	}
 	if r.Passed && searchedAll && len(report.Findings) == 0 {
 		store.SetOutcome(r.Dir, store.Passed)
