@@ -3,17 +3,13 @@ package main
 import (
 	"errors"
 	"fmt"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/history/display"
 	"github.com/ddgen/ddgen/internal/query/predicate"
-	"github.com/ddgen/ddgen/internal/run/deep"
-	"github.com/ddgen/ddgen/internal/run/launch"
 	"github.com/ddgen/ddgen/internal/run/stored"
-	"github.com/ddgen/ddgen/internal/run/values"
 )
 
 // This file has what the commands that read a run share. In each function, args is the optional RUN argument.
@@ -56,11 +52,7 @@ func withRun(command *cobra.Command, args []string, use func(run *history.Run, n
 	if len(args) > 0 {
 		name = args[0]
 	}
-	err = use(run, name)
-	if errors.Is(err, values.ErrInterrupted) || errors.Is(err, deep.ErrInterrupted) {
-		err = launch.Interrupted{Signal: syscall.SIGINT}
-	}
-	return passOnStatus(err)
+	return passOnStatus(use(run, name))
 }
 
 // readsRun completes a command whose only argument is RUN. Flags can be checked earlier, in PreRunE.

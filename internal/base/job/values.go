@@ -1,9 +1,10 @@
 package job
 
-// Values makes a replaying process read the values of variables and messages.
+import "github.com/ddgen/ddgen/internal/base/valuefile"
+
+// Values makes a replaying process append the values of variables and messages to File, unless that is empty.
 type Values struct {
-	// Request says which values to append to File at each event, unless File is empty.
-	Request, File string
-	// Plan is a file of the cuts at which to write values to Results, unless it is empty.
-	Plan, Results string
+	File    string
+	Request valuefile.Request // which values to write at every operation
+	Plan    string            // if not empty, a file of [valuefile.Cut.Append]: the cuts at which to write them instead
 }

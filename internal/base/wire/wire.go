@@ -15,6 +15,7 @@ const (
 	TraceSuffix   = ".trace"
 	CrashSuffix   = ".crash"
 	ValuesSuffix  = ".values" // what a replay read for the snapshots
+	StatesSuffix  = ".states" // what a replay read at each event
 	ProgramSuffix = ".program"
 )
 

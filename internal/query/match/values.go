@@ -11,14 +11,14 @@ import (
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/history/eventgraph"
 	"github.com/ddgen/ddgen/internal/history/filter"
-	"github.com/ddgen/ddgen/internal/run/values"
+	"github.com/ddgen/ddgen/internal/run/readout"
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
 // A valueStore reads values when they are first asked for.
 type valueStore struct {
 	marks    map[*history.Goroutine]*markValues
-	messages *values.Store
+	messages *readout.Store
 	untyped  bool // the user has been told that the run is so
 }
 
@@ -83,7 +83,7 @@ func (r *Result) valuesOf(n eventgraph.Node, asker *model.Expression) *captured.
 		}
 	}
 	if r.values.messages == nil {
-		r.values.messages = values.Open(r.run, values.Options{Messages: true, Trust: r.options.Trust, Note: r.note})
+		r.values.messages = readout.Open(r.run, readout.Options{Messages: true, Trust: r.options.Trust, Note: r.note})
 	}
 	sender := r.graph.Goroutine(send)
 	check(r.values.messages.Load(sender.Process))

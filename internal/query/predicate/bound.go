@@ -10,7 +10,7 @@ import (
 	"github.com/ddgen/ddgen/internal/analysis/lattice"
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/history/display"
-	"github.com/ddgen/ddgen/internal/run/values"
+	"github.com/ddgen/ddgen/internal/run/readout"
 )
 
 // Options steer the questions about a run. The zero value is ready to use.
@@ -67,7 +67,7 @@ func (p *Predicate) Bind(run *history.Run, options Options) (*Bound, error) {
 		return nil, err
 	}
 	b.wantsMessages, b.wantsValues = needs.Messages, needs.Messages || len(needs.Variables) > 0
-	r.values = values.Open(run, values.Options{Variables: needs.Variables, Messages: needs.Messages, NoReplay: options.NoReplay, Trust: options.Trust, Note: options.Note})
+	r.values = readout.Open(run, readout.Options{Variables: needs.Variables, Messages: needs.Messages, NoReplay: options.NoReplay, Trust: options.Trust, Note: options.Note})
 	r.lattice = lattice.New(r.Graph, options.From)
 	b.root, err = b.whole()
 	err = cmp.Or(r.failure, err)

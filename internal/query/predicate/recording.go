@@ -9,7 +9,7 @@ import (
 	"github.com/ddgen/ddgen/internal/analysis/lattice"
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/history/eventgraph"
-	"github.com/ddgen/ddgen/internal/run/values"
+	"github.com/ddgen/ddgen/internal/run/readout"
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
@@ -17,7 +17,7 @@ import (
 type recording struct {
 	*eventgraph.Graph
 	lattice *lattice.Lattice
-	values  *values.Store
+	values  *readout.Store
 	all     []actor
 
 	objects    []history.Object            // by Node

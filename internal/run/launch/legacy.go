@@ -49,10 +49,10 @@ func legacyEnviron(j job.Job) []string {
 	set(replay.Route != "", "DDGEN_ROUTE", replay.Route)
 	set(replay.Index != "", "DDGEN_INDEX", replay.Index)
 	set(replay.Index != "", "DDGEN_INDEX_AVOID", strings.Join(replay.Avoid, "\n"))
-	set(values.File != "", "DDGEN_READOUT", values.Request)
-	set(values.File != "", "DDGEN_READOUT_FILE", values.File)
+	set(values.File != "" && values.Plan == "", "DDGEN_READOUT", values.Request.String())
+	set(values.File != "" && values.Plan == "", "DDGEN_READOUT_FILE", values.File)
 	set(values.Plan != "", "DDGEN_RECALL_PLAN", values.Plan)
-	set(values.Plan != "", "DDGEN_RECALL_RESULTS", values.Results)
+	set(values.Plan != "", "DDGEN_RECALL_RESULTS", values.File)
 	set(j.Search.Dir != "", "DDGEN_SCHEDULE", j.Search.Dir)
 	set(j.Console != "", "DDGEN_CONSOLE", j.Console)
 	return entries

@@ -12,7 +12,6 @@ import (
 	"github.com/ddgen/ddgen/internal/runtime/modes/debugger"
 	"github.com/ddgen/ddgen/internal/runtime/modes/probe"
 	"github.com/ddgen/ddgen/internal/runtime/modes/readout"
-	"github.com/ddgen/ddgen/internal/runtime/modes/recall"
 	"github.com/ddgen/ddgen/internal/runtime/modes/snapshotter"
 	"github.com/ddgen/ddgen/internal/runtime/modes/vectors"
 )
@@ -36,8 +35,13 @@ func composeHooks(asked job.Job, settings job.Settings) gate.Hooks {
 		hooks.Add(probe.New(asked.ResultFile))
 	}
 	hooks.Add(snapshotter.New(settings.Snapshot, settings.SnapshotEvery))
-	hooks.Add(recall.New(asked.Values, warn))
-	hooks.Add(readout.New(asked.Values, warn))
+	if asked.Values.File != "" {
+		reader, err := readout.New(asked.Values)
+		if err != nil {
+			warn("cannot read values: " + err.Error())
+		}
+		hooks.Add(reader)
+	}
 	return hooks
 }
 

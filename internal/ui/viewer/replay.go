@@ -10,7 +10,7 @@ import (
 	"github.com/ddgen/ddgen/internal/analysis/captured"
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/history/display"
-	"github.com/ddgen/ddgen/internal/run/values"
+	"github.com/ddgen/ddgen/internal/run/readout"
 	"github.com/ddgen/ddgen/internal/ui/viewer/diagram"
 	"github.com/ddgen/ddgen/logging/trace"
 )
@@ -20,7 +20,7 @@ import (
 type replays struct {
 	mutex sync.Mutex
 	run   *history.Run
-	store *values.Store
+	store *readout.Store
 }
 
 func (r *replays) close() error {
@@ -56,7 +56,7 @@ func (v *Viewer) replay(choice diagram.Choice) (*sheet, error) {
 			return nil, err
 		}
 		note := func(format string, args ...any) { v.options.Warn(fmt.Sprintf(format, args...)) }
-		r.run, r.store = run, values.Open(run, values.Options{AllVariables: true, Messages: true, Trust: v.options.Trust, Note: note})
+		r.run, r.store = run, readout.Open(run, readout.Options{AllVariables: true, Messages: true, Trust: v.options.Trust, Note: note})
 	}
 	return r.read(event, send)
 }

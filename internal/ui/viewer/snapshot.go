@@ -6,13 +6,13 @@ import (
 	"github.com/ddgen/ddgen/internal/analysis/captured"
 	"github.com/ddgen/ddgen/internal/analysis/snapshots"
 	"github.com/ddgen/ddgen/internal/history/display"
-	"github.com/ddgen/ddgen/internal/run/deep"
+	"github.com/ddgen/ddgen/internal/run/readout"
 )
 
 // fillSnapshot describes the state at a snapshot. It has the values that earlier replays have read, and runs none.
 func (v *Viewer) fillSnapshot(s *sheet, c *cut) error {
 	series := v.series[slices.IndexFunc(v.series, func(series *snapshots.Series) bool { return series.Process == v.run.Processes[c.Process] })]
-	kept := deep.Open(v.run, series, func(string, ...any) {})
+	kept := readout.OpenSnapshots(v.run, series)
 	defer kept.Close()
 	for snapshot, err := range series.Snapshots(uint64(c.Level)) {
 		if err != nil {

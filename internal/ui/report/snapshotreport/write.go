@@ -13,7 +13,7 @@ import (
 	"github.com/ddgen/ddgen/internal/analysis/snapshots"
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/history/display"
-	"github.com/ddgen/ddgen/internal/run/deep"
+	"github.com/ddgen/ddgen/internal/run/readout"
 )
 
 // Last names the snapshot with the highest number.
@@ -120,10 +120,10 @@ func (q *writer) print(series *snapshots.Series) error {
 		_, _ = q.out.Write(Heading(series)) // Flush has the error
 		return q.each(series, nil, func(s *snapshots.Snapshot) ([]byte, error) { return Row(s), nil })
 	}
-	values := deep.Open(q.run, series, q.Note)
+	values := readout.OpenSnapshots(q.run, series)
 	defer values.Close()
 	if !q.NoReplay {
-		if err := values.Replay(q.Trust, numbers...); err != nil {
+		if err := values.Replay(numbers, q.Trust, q.Note); err != nil {
 			return err
 		}
 	}

@@ -1,4 +1,4 @@
-package recall
+package valuefile
 
 import (
 	"fmt"
@@ -16,6 +16,9 @@ type Cut struct {
 
 // An Event is named as in the recording.
 type Event struct{ Goroutine, Seq uint64 }
+
+// Key names, in a cut's line, the message that e sent.
+func (e Event) Key() string { return fmt.Sprintf("%d@%d", e.Goroutine, e.Seq) }
 
 // A Stop is where a goroutine is held.
 type Stop struct {
@@ -51,8 +54,9 @@ func (c *Cut) Append(plan []byte) []byte {
 	return append(plan, '\n')
 }
 
-// parseCut reads a line of a plan.
-func parseCut(line string) (c Cut) {
+// ParseCut reads a line of a plan.
+func ParseCut(line string) (c Cut) {
+	line = strings.TrimSuffix(line, "\n")
 	next := func() uint64 {
 		var word string
 		word, line, _ = strings.Cut(line, " ")

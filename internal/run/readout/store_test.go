@@ -1,11 +1,13 @@
-package values
+package readout
 
 import (
 	"os"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/ddgen/ddgen/internal/analysis/captured"
+	"github.com/ddgen/ddgen/internal/base/wire"
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/testenv/historytest"
 )
@@ -22,7 +24,7 @@ func sampleRun(t testing.TB) *history.Run {
 // open returns a store that finds lines kept beside the trace.
 func open(t testing.TB, run *history.Run, request, lines string, options Options) *Store {
 	p := run.Processes[0]
-	if err := os.WriteFile(keptPath(p), []byte(heading(p)+request+"\n"+lines), 0o600); err != nil {
+	if err := os.WriteFile(strings.TrimSuffix(p.Trace.Path, wire.TraceSuffix)+wire.StatesSuffix, []byte(statesHeading(p)+request+"\n"+lines), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	options.NoReplay = true
