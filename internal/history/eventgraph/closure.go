@@ -84,6 +84,9 @@ func (g *Graph) ResetLine(n Node) history.Cut { return g.Past(g.Causes(nil, n)..
 // Without returns the greatest consistent cut that lacks seeds. Beyond it lies their future: they, and all that they happen before.
 func (g *Graph) Without(seeds ...Node) history.Cut {
 	cut := g.Run.End()
+	for i, s := range g.sequences { // a builder may have added a node for a last Block
+		cut[i] = max(cut[i], s.seq(uint32(len(s.nodes))))
+	}
 	if len(seeds) == 0 {
 		return cut
 	}

@@ -65,7 +65,7 @@ func (v *Viewer) cuts() (all []cut, err error) {
 		}
 	}
 	if len(all) > 0 && v.index.Levels(diagram.TagSnapshot) == nil { // no event follows the first
-		v.index.Tag(diagram.TagSnapshot, make([]uint32, v.index.Len()))
+		v.index.Tag(diagram.TagSnapshot, make([]uint32, v.index.Len()+1))
 	}
 	epochs, err := v.epochCuts()
 	if err != nil {
@@ -79,7 +79,7 @@ func (v *Viewer) epochCuts() (all []cut, err error) {
 	if v.index.Levels(diagram.TagEpoch) == nil {
 		return nil, nil
 	}
-	numbers := make([]uint32, v.index.Len())
+	numbers := make([]uint32, v.index.Len()+1)
 	for process, p := range v.run.Processes {
 		places := map[uint64]int{}
 		first := len(all)
@@ -125,7 +125,7 @@ func (v *Viewer) savedCuts() (all []cut) {
 			v.options.Warn(display.Clean(err.Error()) + "; that cut is not drawn")
 			continue
 		}
-		beyond := make([]uint32, v.index.Len())
+		beyond := make([]uint32, v.index.Len()+1)
 		for _, g := range v.run.Goroutines {
 			for seq := g.Events; seq >= saved.Cut.Count(g) && seq <= g.Events; seq-- {
 				if n := v.index.Node(g, seq); n != diagram.None {

@@ -7,7 +7,6 @@ import (
 	"strconv"
 
 	"github.com/ddgen/ddgen/internal/analysis/groups"
-	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/history/display"
 	"github.com/ddgen/ddgen/internal/history/eventgraph"
 	"github.com/ddgen/ddgen/internal/ui/viewer/diagram"
@@ -28,53 +27,44 @@ const (
 
 var groupVariants = [][2]string{{"groups", "Atoms"}, {"groups/molecules", "Molecules"}, {"groups/each", "One by one"}}
 
-// A grouping is the run's atomic groups.
-type grouping struct {
-	atoms *groups.Catalog
-	nodes []diagram.Node // by eventgraph.Node
-}
-
-// group works out the atomic groups, and tags the events with them.
-func (v *Viewer) group() (*grouping, error) {
-	if v.grouping != nil {
-		return v.grouping, nil
+// groupAtoms works out the atomic groups, and tags the events with them.
+func (v *Viewer) groupAtoms() (*groups.Catalog, error) {
+	if v.atoms != nil {
+		return v.atoms, nil
 	}
-	g := &grouping{nodes: make([]diagram.Node, 1, v.index.Len()+1)}
-	events, err := eventgraph.Load(v.run, func(_ eventgraph.Node, e *history.Event) { g.nodes = append(g.nodes, v.index.Node(e.Goroutine, e.Seq)) })
+	events, err := v.index.Graph()
 	if err != nil {
 		return nil, err
 	}
-	g.atoms, v.grouping = groups.Atoms(events).Shapes(), g
-	v.tagGroups(diagram.TagGroup, g.atoms, func(group groups.Group) int { return int(group) + 1 })
-	v.tagGroups(tagPattern, g.atoms, func(group groups.Group) int { return g.atoms.Of(group).Number })
-	return g, nil
+	v.atoms = groups.Atoms(events).Shapes()
+	v.tagGroups(diagram.TagGroup, v.atoms, func(group groups.Group) int { return int(group) + 1 })
+	v.tagGroups(tagPattern, v.atoms, func(group groups.Group) int { return v.atoms.Of(group).Number })
+	return v.atoms, nil
 }
 
 func (v *Viewer) tagGroups(tag string, catalog *groups.Catalog, number func(groups.Group) int) {
-	numbers := make([]uint32, v.index.Len())
-	for event, n := range v.grouping.nodes {
-		if event > 0 && n != diagram.None {
-			numbers[n] = uint32(number(catalog.Partition.Of(eventgraph.Node(event))))
-		}
+	numbers := make([]uint32, v.index.Len()+1)
+	for n := eventgraph.Node(1); v.index.HasEvent(n); n++ {
+		numbers[n] = uint32(number(catalog.Partition.Of(n)))
 	}
 	v.index.Tag(tag, numbers)
 }
 
 func (v *Viewer) groupsGraph(name string) (*graph, error) {
-	g, err := v.group()
+	atoms, err := v.groupAtoms()
 	if err != nil {
 		return nil, err
 	}
 	var drawn *graph
 	switch name {
 	case "groups":
-		drawn = v.patternsGraph(tagPattern, g.atoms, newGraph("Atomic groups", "Alike groups are one node. Arrows count which comes next."))
+		drawn = v.patternsGraph(tagPattern, atoms, newGraph("Atomic groups", "Alike groups are one node. Arrows count which comes next."))
 	case "groups/molecules":
-		molecules := groups.Molecules(g.atoms.Partition.Graph).Shapes()
+		molecules := groups.Molecules(atoms.Partition.Graph).Shapes()
 		v.tagGroups(tagMolecule, molecules, func(group groups.Group) int { return molecules.Of(group).Number })
 		drawn = v.patternsGraph(tagMolecule, molecules, newGraph("Molecules", "Groups that keep critical sections and rounds of loops whole."))
 	default:
-		drawn = v.dagGraph(g.atoms)
+		drawn = v.dagGraph(atoms)
 	}
 	drawn.Variants = groupVariants
 	return drawn, nil
@@ -83,7 +73,10 @@ func (v *Viewer) groupsGraph(name string) (*graph, error) {
 // groupNode describes a group by its steps.
 func (v *Viewer) groupNode(catalog *groups.Catalog, group groups.Group) graphNode {
 	shape := catalog.Of(group)
-	node := graphNode{Odd: shape.Odd != "", Link: link{Event: v.nodeID(v.grouping.nodes[catalog.Partition.Events(group)[0]])}}
+	node := graphNode{Odd: shape.Odd != ""}
+	if first := catalog.Partition.Events(group)[0]; v.index.HasEvent(first) {
+		node.Link.Event = v.index.ID(first)
+	}
 	for i, step := range shape.Steps {
 		if i == maxSteps {
 			node.Details = append(node.Details, "and "+display.Count(len(shape.Steps)-i, "more step"))
@@ -105,9 +98,8 @@ func (v *Viewer) groupNode(catalog *groups.Catalog, group groups.Group) graphNod
 
 // isShown reports whether the filter keeps any event of a group.
 func (v *Viewer) isShown(p *groups.Partition, group groups.Group) bool {
-	return slices.ContainsFunc(p.Events(group), func(event eventgraph.Node) bool {
-		n := v.grouping.nodes[event]
-		return n != diagram.None && v.index.Shape(n).Kind != ""
+	return slices.ContainsFunc(p.Events(group), func(n eventgraph.Node) bool {
+		return v.index.HasEvent(n) && v.index.Shape(n).Kind != ""
 	})
 }
 

@@ -82,7 +82,7 @@ func (v *Viewer) writeSVG(w io.Writer, events int) error {
 
 func (p *picture) printf(format string, args ...any) { fmt.Fprintf(&p.body, format+"\n", args...) }
 
-func (p *picture) x(n diagram.Node) float64 {
+func (p *picture) x(n diagram.Item) float64 {
 	return margin + 12 + float64(p.columnOf[p.unitOf(n)])*p.pitch()
 }
 func (p *picture) y(row int) float64 { return p.top + float64(row)*rowHeight }
@@ -145,10 +145,10 @@ func colorOf(shape *diagram.Shape) string {
 
 func (p *picture) drawArrows() {
 	for to, r := range p.rows {
-		if r.node == diagram.None {
+		if r.node == diagram.NoItem {
 			continue
 		}
-		if from := p.From[r.node]; from != diagram.None {
+		if from := p.From[r.node]; from != diagram.NoItem {
 			p.arrow(p.rowOf[from], to, true)
 		}
 		for _, cause := range p.causesOf(r.node) {
@@ -177,7 +177,7 @@ func (p *picture) arrow(from, to int, message bool) {
 }
 
 // cells returns the text of an event's row.
-func (p *picture) cells(n diagram.Node) [4]string {
+func (p *picture) cells(n diagram.Item) [4]string {
 	lane, shape := p.Lanes[p.Lane[n]], p.shape(n)
 	who, what := lane.Name+" "+lane.ID, shape.Label
 	if lane.Name == lane.ID {
@@ -197,7 +197,7 @@ func (p *picture) cells(n diagram.Node) [4]string {
 func (p *picture) drawRows() {
 	var widths [4]float64
 	for _, r := range p.rows {
-		if r.node != diagram.None {
+		if r.node != diagram.NoItem {
 			for i, cell := range p.cells(r.node) {
 				widths[i] = max(widths[i], widthOf(cell))
 			}
@@ -206,7 +206,7 @@ func (p *picture) drawRows() {
 	left := margin + 12 + float64(p.columns)*p.pitch()
 	for i, r := range p.rows {
 		y := p.y(i)
-		if r.node == diagram.None {
+		if r.node == diagram.NoItem {
 			p.printf(`<path d="M%d %.1fH%.1f" stroke="#b9339b" stroke-width="1.5"/>`, margin, y, left-8)
 			p.text(left, y, "bold cut", r.caption)
 			continue

@@ -27,7 +27,7 @@ type plan struct {
 
 // A pictureRow is an event, or else a snapshot with its caption.
 type pictureRow struct {
-	node    diagram.Node
+	node    diagram.Item
 	caption string
 }
 
@@ -41,20 +41,20 @@ type unit struct {
 
 func newPlan(index *diagram.Index, e *diagram.Extract) *plan {
 	p := &plan{Extract: e, index: index, folded: len(e.Lanes) > fewColumns, rowOf: make([]int, len(e.Lane)), columnOf: map[int32]int{}}
-	var nodes []diagram.Node
+	var nodes []diagram.Item
 	for n, shape := range e.Shape {
 		if shape != 0 {
-			nodes = append(nodes, diagram.Node(n))
+			nodes = append(nodes, diagram.Item(n))
 		}
 	}
-	slices.SortStableFunc(nodes, func(a, b diagram.Node) int { return cmp.Compare(e.Step[a], e.Step[b]) })
+	slices.SortStableFunc(nodes, func(a, b diagram.Item) int { return cmp.Compare(e.Step[a], e.Step[b]) })
 	levels := e.Tags[diagram.TagSnapshot]
 	if len(index.Run.Processes) > 1 { // each has its own snapshots, and no straight line parts them
 		levels = nil
 	}
 	for i, n := range nodes {
 		if i > 0 && levels != nil && levels[n] > levels[nodes[i-1]] && e.Wants[n] == nil {
-			p.rows = append(p.rows, pictureRow{diagram.None, p.caption(levels, levels[nodes[i-1]]+1, levels[n])})
+			p.rows = append(p.rows, pictureRow{diagram.NoItem, p.caption(levels, levels[nodes[i-1]]+1, levels[n])})
 		}
 		p.rowOf[n], p.rows = len(p.rows), append(p.rows, pictureRow{node: n})
 	}
@@ -63,10 +63,10 @@ func newPlan(index *diagram.Index, e *diagram.Extract) *plan {
 	return p
 }
 
-func (p *plan) shape(n diagram.Node) *diagram.Shape { return &p.index.Shapes[p.Shape[n]] }
+func (p *plan) shape(n diagram.Item) *diagram.Shape { return &p.index.Shapes[p.Shape[n]] }
 
 // causesOf returns the events in the picture that n directly follows, apart from its send.
-func (p *plan) causesOf(n diagram.Node) []diagram.Node {
+func (p *plan) causesOf(n diagram.Item) []diagram.Item {
 	if after := p.After[n]; len(after) != 1 || p.Lane[after[0]] >= 0 {
 		return after
 	}
@@ -79,21 +79,21 @@ func (p *plan) caption(levels []uint32, first, last uint32) string {
 	}
 	crossing := 0
 	for n, from := range p.From {
-		if from != diagram.None && levels[from] < first && first <= levels[n] {
+		if from != diagram.NoItem && levels[from] < first && first <= levels[n] {
 			crossing++
 		}
 	}
 	return "snapshot " + strconv.Itoa(int(first)) + ", crossed here by " + display.Count(crossing, "message")
 }
 
-func (p *plan) unitOf(n diagram.Node) int32 {
+func (p *plan) unitOf(n diagram.Item) int32 {
 	if p.folded {
 		return p.Lanes[p.Lane[n]].Fold
 	}
 	return p.Lane[n]
 }
 
-func (p *plan) findUnits(nodes []diagram.Node) {
+func (p *plan) findUnits(nodes []diagram.Item) {
 	units, seen := map[int32]*unit{}, map[int32]bool{}
 	for _, n := range nodes {
 		u := units[p.unitOf(n)]

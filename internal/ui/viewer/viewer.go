@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/ddgen/ddgen/internal/analysis/groups"
 	"github.com/ddgen/ddgen/internal/analysis/snapshots"
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/history/display"
@@ -45,7 +46,7 @@ type Viewer struct {
 	names     *display.Names
 	resources map[string]any
 	series    []*snapshots.Series
-	grouping  *grouping
+	atoms     *groups.Catalog
 }
 
 // New reads run, which the viewer then has to itself until it is closed.

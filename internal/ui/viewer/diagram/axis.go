@@ -33,7 +33,7 @@ func (x *Index) axisOf(lens Lens) *axis {
 	if x.axis != nil && reflect.DeepEqual(x.axis.lens, lens) {
 		return x.axis
 	}
-	a := &axis{lens: lens, shown: make([]bool, x.Len())}
+	a := &axis{lens: lens, shown: make([]bool, len(x.shape))}
 	keeps := x.matcher(lens.Only)
 	for n := range a.shown {
 		a.shown[n] = keeps(Node(n))
@@ -43,7 +43,7 @@ func (x *Index) axisOf(lens Lens) *axis {
 	} else {
 		a.at = x.closeGaps(a.shown)
 	}
-	for n := range Node(x.Len()) {
+	for n := range Node(len(x.shape)) {
 		if n%blockSize == 0 {
 			a.blocks = append(a.blocks, span{math.Inf(1), 0})
 		}
@@ -51,7 +51,8 @@ func (x *Index) axisOf(lens Lens) *axis {
 		if a.shown[n] {
 			block := &a.blocks[n/blockSize]
 			block.begin, block.end = min(block.begin, a.at[n]), max(block.end, a.at[n])
-			for cause := range x.causes(n) {
+			block.begin = min(block.begin, a.at[cmp.Or(x.graph.Previous(n), n)], a.at[cmp.Or(x.graph.From(n), n)])
+			for _, cause := range x.arrowCauses(n) {
 				block.begin = min(block.begin, a.at[cause])
 			}
 		}
@@ -60,11 +61,16 @@ func (x *Index) axisOf(lens Lens) *axis {
 	return a
 }
 
-// closeGaps numbers the steps at which something is shown. The nodes of other steps fall between two numbers.
-func (x *Index) closeGaps(shown []bool) []float64 {
-	if x.Len() == 0 {
+// arrowCauses is After of n, but none at a barrier, whose arrows would blacken the diagram.
+func (x *Index) arrowCauses(n Node) []Node {
+	if x.graph.Barrier(n) != None {
 		return nil
 	}
+	return x.graph.After(n)
+}
+
+// closeGaps numbers the steps at which something is shown. The nodes of other steps fall between two numbers.
+func (x *Index) closeGaps(shown []bool) []float64 {
 	places := make([]float64, slices.Max(x.step)+1)
 	for n, step := range x.step {
 		if shown[n] {
@@ -76,10 +82,11 @@ func (x *Index) closeGaps(shown []bool) []float64 {
 		places[step] = count - (1-used)/2
 		count += used
 	}
-	at := make([]float64, x.Len())
+	at := make([]float64, len(x.step))
 	for n, step := range x.step {
 		at[n] = places[step]
 	}
+	at[None] = 0
 	return at
 }
 
@@ -107,7 +114,7 @@ func (x *Index) Layout(lens Lens) Layout {
 	used := make([]bool, len(x.Lanes))
 	for n, shown := range a.shown {
 		if shown {
-			used[x.lane[n]] = true
+			used[x.lane(Node(n))] = true
 			layout.Shown++
 		}
 	}
@@ -142,7 +149,7 @@ func (x *Index) bands(a *axis, tag string) []Band {
 		if !a.shown[n] {
 			continue
 		}
-		key := [2]int{x.Folds[x.Lanes[x.lane[n]].Fold].Process, int(level)}
+		key := [2]int{x.Folds[x.Lanes[x.lane(Node(n))].Fold].Process, int(level)}
 		at, known := found[key]
 		if !known {
 			at, found[key] = len(bands), len(bands)

@@ -9,23 +9,21 @@ import (
 	"github.com/ddgen/ddgen/internal/analysis/findings"
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/history/display"
+	"github.com/ddgen/ddgen/internal/history/eventgraph"
 	"github.com/ddgen/ddgen/internal/history/filter"
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
-const (
-	// MaxEvents is the most events that an index holds, shown or not.
-	MaxEvents = 50_000_000
-	// hubCauses is the number of causes from which an event reaches them through a hub.
-	hubCauses = 64
-)
+// maxEvents is the most events that an index holds, shown or not.
+const maxEvents = 50_000_000
 
 var errTooLarge = fmt.Errorf("the run has more than %s events, which is too many to hold in memory; "+
-	"take its beginning with --limit, or name a single trace as RUN", display.Number(MaxEvents))
+	"take its beginning with --limit, or name a single trace as RUN", display.Number(maxEvents))
 
 type builder struct {
 	*Index
 	limit int
+	nodes *eventgraph.Builder
 
 	shapes         map[shapeKey]int32
 	objectNumber   map[history.Object]int32
@@ -33,9 +31,7 @@ type builder struct {
 	families       []family
 	familyNumber   map[family]int32
 	hues           map[[2]string]int
-	hubs           map[history.Object]Node // each object's latest
 	colors, epochs []uint32
-	received       []bool // by node
 }
 
 // Build walks run once. The events that wanted drops are never shown.
@@ -44,25 +40,29 @@ func Build(run *history.Run, wanted filter.Filter) (*Index, error) {
 	if err != nil {
 		return nil, errors.New(display.Clean(err.Error()))
 	}
+	nodes := eventgraph.NewBuilder(run, eventgraph.Lamports, eventgraph.Times)
 	b := &builder{
 		Index: &Index{
 			Run: run, Selection: selection, Shapes: make([]Shape, 1), objects: make([]history.Object, 1), names: display.NewNames(run),
 			tags: map[string][]uint32{}, parts: map[string][]Stretch{}, Report: new(findings.Report),
+			graph: nodes.Graph, events: nodes.Graph, shape: make([]int32, 1), object: make([]int32, 1),
 		},
-		limit: wanted.Limit, shapes: map[shapeKey]int32{}, objectNumber: map[history.Object]int32{},
+		limit: wanted.Limit, nodes: nodes, shapes: map[shapeKey]int32{}, objectNumber: map[history.Object]int32{},
 		familyOf: make([]int32, 1), families: make([]family, 1), familyNumber: map[family]int32{},
-		hues: map[[2]string]int{}, hubs: map[history.Object]Node{},
+		hues: map[[2]string]int{},
 	}
 	var total uint64
 	for _, g := range run.Goroutines {
-		total += min(g.Events, MaxEvents+1)
+		total += min(g.Events, maxEvents+1)
 	}
 	b.layLanes()
 	walk := run.Walk(history.Options{})
 	if b.limit > 0 && uint64(b.limit) < total {
 		err = b.readBeginning(walk)
 	} else {
-		b.reserve(total)
+		if total <= maxEvents {
+			b.reserve()
+		}
 		err = b.readAll(walk)
 	}
 	if err != nil {
@@ -81,11 +81,10 @@ func (b *builder) readBeginning(walk *history.Walk) error {
 		b.add(e)
 		if b.Events == b.limit {
 			break
-		} else if b.Len() >= MaxEvents {
+		} else if b.Len() >= maxEvents {
 			return errTooLarge
 		}
 	}
-	b.firstWait = Node(b.Len())
 	return nil
 }
 
@@ -96,10 +95,10 @@ func (b *builder) readAll(walk *history.Walk) (err error) {
 	if err != nil {
 		return err
 	}
-	if b.Len() >= MaxEvents {
+	if b.Len() >= maxEvents {
 		return errTooLarge
 	}
-	b.Whole, b.firstWait = true, Node(b.Len())
+	b.Whole, b.events = true, b.graph.Clone()
 	b.markUnreceived()
 	stuck := b.stuck()
 	for i := range b.Lanes {
@@ -135,51 +134,16 @@ func (b *builder) stuck() map[*history.Goroutine]shapeMarks {
 	return marks
 }
 
-// reserve makes room for events, as far as the traces could hold so many.
-func (b *builder) reserve(events uint64) {
-	var size int64
-	for _, p := range b.Run.Processes {
-		size += p.Trace.Size
-	}
-	if events > uint64(min(size/4, MaxEvents)) {
-		return
-	}
-	n := int(events) + len(b.Lanes)
-	nodes := make([]Node, n)
-	for i := range b.Lanes {
-		room := b.Lanes[i].Events + 1
-		b.Lanes[i].nodes, nodes = nodes[:0:room], nodes[room:]
-	}
-	b.lane, b.shape, b.object = make([]int32, 0, n), make([]int32, 0, n), make([]int32, 0, n)
-	b.seq, b.afterEnd, b.lamport = make([]uint32, 0, n), make([]uint32, 0, n), make([]uint32, 0, n)
-	b.previous, b.from = make([]Node, 0, n), make([]Node, 0, n)
-	b.time, b.waited = make([]int64, 0, n), make([]int64, 0, n)
+func (b *builder) reserve() {
+	b.nodes.Reserve()
+	size := eventgraph.ExpectedLen(b.Run) + 1
+	b.shape, b.object = make([]int32, 1, size), make([]int32, 1, size)
 }
 
-// push adds a node whose causes have just been appended to after.
-func (b *builder) push(lane int32, e *history.Event) Node {
-	n, previous, from, seq := Node(b.Len()), None, None, 0
-	if lane >= 0 {
-		own := &b.Lanes[lane]
-		seq = len(own.nodes)
-		if seq > 0 {
-			previous = own.nodes[seq-1]
-		} else {
-			own.base = e.Seq
-		}
-		own.nodes = append(own.nodes, n)
-	}
-	if e.From.Exists() {
-		from = b.Node(e.From.Goroutine, e.From.Seq)
-		if from != None {
-			b.received[from] = true
-		}
-	}
-	b.lane, b.seq, b.shape = append(b.lane, lane), append(b.seq, uint32(seq)), append(b.shape, 0)
-	b.object, b.previous, b.from = append(b.object, b.numberOf(e.Object)), append(b.previous, previous), append(b.from, from)
-	b.afterEnd, b.lamport = append(b.afterEnd, uint32(len(b.after))), append(b.lamport, uint32(min(e.Lamport, math.MaxUint32)))
-	b.time, b.waited = append(b.time, max(int64(e.Time), 0)), append(b.waited, int64(e.Waited))
-	b.received = append(b.received, false)
+// push adds a node that is not shown.
+func (b *builder) push(e *history.Event) Node {
+	n := b.nodes.Add(e)
+	b.shape, b.object = append(b.shape, 0), append(b.object, b.numberOf(e.Object))
 	b.extendTag(&b.colors, e.Color)
 	b.extendTag(&b.epochs, e.Epoch)
 	return n
@@ -191,7 +155,7 @@ func (b *builder) extendTag(numbers *[]uint32, number uint64) {
 		return
 	}
 	if *numbers == nil {
-		*numbers = make([]uint32, b.Len()-1, cap(b.lane))
+		*numbers = make([]uint32, b.Len(), cap(b.shape))
 	}
 	*numbers = append(*numbers, uint32(min(number, lastLevel-1)))
 }
@@ -200,7 +164,7 @@ func (b *builder) extendTag(numbers *[]uint32, number uint64) {
 func (b *builder) finishTags() {
 	for name, numbers := range map[string][]uint32{TagSnapshot: b.colors, TagEpoch: b.epochs} {
 		if numbers != nil {
-			for n := int(b.firstWait); n < len(numbers); n++ {
+			for n := b.events.Len() + 1; n < len(numbers); n++ {
 				numbers[n] = lastLevel
 			}
 			b.tags[name] = numbers
@@ -212,16 +176,10 @@ func (b *builder) finishTags() {
 const lastLevel = math.MaxInt32
 
 func (b *builder) add(e *history.Event) {
-	if b.Len() >= MaxEvents {
+	if b.Len() >= maxEvents {
 		return
 	}
-	if len(e.After) < hubCauses {
-		b.link(e.After)
-	} else {
-		hub := b.hubOf(e)
-		b.after = append(b.after, hub)
-	}
-	n := b.push(b.laneOf[e.Goroutine.Index], e)
+	n := b.push(e)
 	if !b.Selection.Keeps(e) {
 		return
 	}
@@ -243,28 +201,9 @@ func (b *builder) add(e *history.Event) {
 	b.noteValue(n, e)
 }
 
-func (b *builder) link(causes []history.Ref) {
-	for _, cause := range causes {
-		if n := b.Node(cause.Goroutine, cause.Seq); n != None {
-			b.after = append(b.after, n)
-		}
-	}
-}
-
-// hubOf returns a hub that has the causes of e.
-func (b *builder) hubOf(e *history.Event) Node {
-	if hub, exists := b.hubs[e.Object]; exists &&
-		slices.EqualFunc(b.afterOf(hub), e.After, func(n Node, r history.Ref) bool { return n == b.Node(r.Goroutine, r.Seq) }) {
-		return hub
-	}
-	b.link(e.After)
-	b.hubs[e.Object] = b.push(-1, &history.Event{Color: e.Color, Epoch: e.Epoch})
-	return b.hubs[e.Object]
-}
-
 // addWait adds the wait at which a goroutine's trace ends.
 func (b *builder) addWait(lane *Lane, marks shapeMarks) {
-	e := history.Event{Ref: history.Ref{Goroutine: lane.Goroutine, Seq: lane.Events, Site: lane.Block.Site}, Time: lane.Block.Time}
+	e := history.Event{Ref: history.Ref{Goroutine: lane.Goroutine, Seq: lane.Events, Kind: trace.Block, Site: lane.Block.Site}, Time: lane.Block.Time}
 	if len(lane.Block.Wants) == 1 {
 		e.Object = lane.Block.Wants[0].Object
 	}
@@ -275,7 +214,7 @@ func (b *builder) addWait(lane *Lane, marks shapeMarks) {
 		})
 	}
 	kept := slices.ContainsFunc(lane.Block.Wants, keeps) || keeps(history.Want{Site: e.Site})
-	n := b.push(b.laneOf[lane.Index], &e)
+	n := b.push(&e)
 	if kept {
 		b.shape[n] = b.shapeOf(shapeKey{site: e.Site, family: b.familyOf[b.object[n]], kind: trace.Block, marks: marks, fate: lane.Fate})
 	}
@@ -285,7 +224,7 @@ func (b *builder) addWait(lane *Lane, marks shapeMarks) {
 func (b *builder) markUnreceived() {
 	for n, number := range b.shape {
 		key := b.Shapes[number].key
-		if o := b.objects[b.object[n]]; key.kind == trace.Send && key.flags == 0 && !b.received[n] && o.Exists() && !o.Foreign() {
+		if o := b.objects[b.object[n]]; key.kind == trace.Send && key.flags == 0 && b.graph.Mate(Node(n)) == None && o.Exists() && !o.Foreign() {
 			b.Shapes[number].Count--
 			key.marks |= unreceived
 			b.shape[n] = b.shapeOf(key)

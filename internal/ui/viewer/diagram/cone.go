@@ -1,5 +1,7 @@
 package diagram
 
+import "github.com/ddgen/ddgen/internal/history"
+
 // A Light says how a node stands to a chosen one. Those that are concurrent with it have none.
 type Light uint8
 
@@ -9,43 +11,38 @@ const (
 	Future
 )
 
-// A cone is the causal past and future of one node.
+// A cone is the causal past and future of some nodes, each with the nodes themselves. The zero cone is that of none.
 type cone struct {
-	apex  Node
-	light []Light
+	apex    Node        // the node, if there is just one
+	past    history.Cut // the past lies before it
+	without history.Cut // the future lies beyond it
 }
 
-// coneOf returns the light of every node, found by one sweep each way from apex. The latest is kept.
-func (x *Index) coneOf(apex Node) []Light {
-	if x.cone == nil {
-		x.cone = &cone{apex: None, light: make([]Light, x.Len())}
-	}
-	light := x.cone.light
-	if x.cone.apex == apex {
-		return light
-	}
-	clear(light)
-	x.cone.apex = apex
+func (x *Index) newCone(nodes ...Node) cone {
+	return cone{past: x.graph.Past(nodes...), without: x.graph.Without(nodes...)}
+}
+
+// coneOf returns the cone of one node, which may be None. The latest is kept.
+func (x *Index) coneOf(apex Node) cone {
 	if apex == None {
-		return light
+		return cone{}
 	}
-	light[apex] = Past | Future
-	x.spread(light, apex, apex)
-	return light
+	if x.cone.apex != apex {
+		x.cone = x.newCone(apex)
+		x.cone.apex = apex
+	}
+	return x.cone
 }
 
-// spread passes Past on to causes, and Future to effects. The nodes that have either lie from first to last.
-func (x *Index) spread(light []Light, first, last Node) {
-	for n := last; n >= 0; n-- {
-		if light[n]&Past != 0 {
-			for cause := range x.causes(n) {
-				light[cause] |= Past
-			}
-		}
+func (x *Index) light(c *cone, n Node) (light Light) {
+	if c.past == nil {
+		return 0
 	}
-	for n := first + 1; int(n) < x.Len(); n++ {
-		for cause := range x.causes(n) {
-			light[n] |= light[cause] & Future
-		}
+	if x.graph.Holds(c.past, n) {
+		light |= Past
 	}
+	if !x.graph.Holds(c.without, n) {
+		light |= Future
+	}
+	return light
 }

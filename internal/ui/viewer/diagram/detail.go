@@ -4,7 +4,9 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
+	"github.com/ddgen/ddgen/clock"
 	"github.com/ddgen/ddgen/internal/history"
 )
 
@@ -26,9 +28,9 @@ type Detail struct {
 	About   string            `json:"about,omitempty"`  // what and where the object is
 	Value   string            `json:"value,omitempty"`
 	Wants   []string          `json:"wants,omitempty"` // of a wait that never ended
-	Lamport uint32            `json:"lamport"`
-	Time    int64             `json:"time,omitempty"` // as recorded, in nanoseconds since its process began
-	Waited  int64             `json:"waited,omitempty"`
+	Lamport clock.Lamport     `json:"lamport"`
+	Time    time.Duration     `json:"time,omitempty"` // as recorded, in nanoseconds since its process began
+	Waited  time.Duration     `json:"waited,omitempty"`
 	Tags    map[string]uint32 `json:"tags,omitempty"`
 
 	Sender   *Brief  `json:"sender,omitempty"`
@@ -59,7 +61,7 @@ func (x *Index) Detail(choice Choice) (*Detail, error) {
 	if choice.ID != "" {
 		n = x.Lookup(choice.ID)
 	}
-	if !x.has(n) {
+	if n == None || int(n) > x.Len() {
 		return nil, fmt.Errorf("the run has no event %q", choice.ID)
 	}
 	if err := CheckTerms(choice.Only); err != nil {
@@ -68,7 +70,7 @@ func (x *Index) Detail(choice Choice) (*Detail, error) {
 	a := x.axisOf(choice.Lens)
 	d := &Detail{
 		Brief: x.brief(a, n), Shown: a.shown[n], Object: x.objectID(x.object[n]), About: x.about(x.object[n]), Value: x.valueOf(n),
-		Wants: x.wants(n), Lamport: x.lamport[n], Time: x.time[n], Waited: x.waited[n], Tags: x.tagsOf(n),
+		Wants: x.wants(n), Lamport: x.graph.Lamport(n), Time: x.graph.Recorded(n), Waited: x.graph.Waited(n), Tags: x.tagsOf(n),
 		Causes: []Brief{}, Effects: []Brief{}, Vector: []Count{},
 	}
 	x.addNeighbours(d, a, n)
@@ -99,7 +101,7 @@ func (x *Index) wants(n Node) (wants []string) {
 	if !x.isWait(n) {
 		return nil
 	}
-	for _, want := range x.Lanes[x.lane[n]].Block.Wants {
+	for _, want := range x.graph.Goroutine(n).Block.Wants {
 		wants = append(wants, x.withoutFolder(x.names.Want(want), want.Object))
 	}
 	if wants == nil {
@@ -110,70 +112,66 @@ func (x *Index) wants(n Node) (wants []string) {
 
 func (x *Index) addNeighbours(d *Detail, a *axis, n Node) {
 	add := func(list *[]Brief, count *int, other Node) {
-		if x.lane[other] != x.lane[n] {
+		if x.lane(other) != x.lane(n) {
 			*count++
 			if *count <= maxListed {
 				*list = append(*list, x.brief(a, other))
 			}
 		}
 	}
-	if x.from[n] != None {
-		d.Sender = new(x.brief(a, x.from[n]))
+	if send := x.graph.From(n); send != None {
+		d.Sender = new(x.brief(a, send))
+	} else if receive := x.graph.Mate(n); receive != None {
+		d.Receiver, d.Value = new(x.brief(a, receive)), x.valueOf(receive)
 	}
-	for _, cause := range x.directCauses(n) {
+	for _, cause := range x.graph.After(n) {
 		add(&d.Causes, &d.CauseCount, cause)
 	}
-	hubs := map[Node]bool{}
-	for later := n + 1; int(later) < x.Len(); later++ {
-		if x.from[later] == n {
-			d.Receiver, d.Value = new(x.brief(a, later)), x.valueOf(later)
-		}
-		switch after := x.afterOf(later); {
-		case !slices.Contains(after, n) && (len(after) != 1 || len(hubs) == 0 || !hubs[after[0]]):
-		case x.lane[later] < 0:
-			hubs[later] = true
-		default:
+	follows := map[Node]bool{} // the first waiters of the barriers that n is a cause of
+	for later := n + 1; int(later) <= x.Len(); later++ {
+		barrier := x.graph.Barrier(later)
+		if barrier != None && barrier != later {
+			if follows[barrier] {
+				add(&d.Effects, &d.EffectCount, later)
+			}
+		} else if slices.Contains(x.graph.After(later), n) {
+			follows[barrier] = true
 			add(&d.Effects, &d.EffectCount, later)
 		}
 	}
 }
 
-// directCauses is afterOf with a hub opened.
-func (x *Index) directCauses(n Node) []Node {
-	after := x.afterOf(n)
-	if len(after) == 1 && x.lane[after[0]] < 0 {
-		return x.afterOf(after[0])
-	}
-	return after
-}
-
 func (x *Index) addCone(d *Detail, a *axis, apex Node) {
-	counts := make([]uint64, len(x.Lanes))
-	for n, light := range x.coneOf(apex) {
-		if light&Past != 0 && x.lane[n] >= 0 && (Node(n) != apex || !x.isWait(apex)) {
-			counts[x.lane[n]] = x.seqOf(Node(n)) + 1
+	c := x.coneOf(apex)
+	for n, shown := range a.shown {
+		if !shown {
+			continue
 		}
-		switch {
-		case !a.shown[n]:
-		case light == Past:
+		switch x.light(&c, Node(n)) {
+		case Past:
 			d.Past++
-		case light == Future:
+		case Future:
 			d.Future++
-		case light == 0:
+		case 0:
 			d.Concurrent++
 		}
 	}
+	// The past of an event is its vector clock. A wait is no event, and does not count itself.
+	counts := slices.Clone(c.past)
+	if x.isWait(apex) {
+		counts = x.graph.ResetLine(apex)
+	}
 	add := func(lane int32) {
-		if counts[lane] > 0 {
+		if g := x.Lanes[lane].Index; counts[g] > 0 {
 			d.VectorSize++
 			if d.VectorSize <= maxListed {
-				d.Vector = append(d.Vector, Count{x.laneID(lane), counts[lane]})
+				d.Vector = append(d.Vector, Count{x.laneID(lane), counts[g]})
 			}
-			counts[lane] = 0
+			counts[g] = 0
 		}
 	}
-	add(x.lane[apex])
-	for lane := range counts {
+	add(x.lane(apex))
+	for lane := range x.Lanes {
 		add(int32(lane))
 	}
 }

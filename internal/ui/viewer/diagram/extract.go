@@ -3,29 +3,39 @@ package diagram
 import (
 	"cmp"
 	"slices"
+	"time"
+
+	"github.com/ddgen/ddgen/clock"
 )
 
+// An Item is the number of a node in an [Extract], from 0.
+type Item int32
+
+// NoItem is none.
+const NoItem Item = -1
+
 // An Extract is a part of an index that stands alone, for a file. Its nodes are numbered anew, in the same order.
+// The waiters at a barrier reach its causes through a hub: an item that has no lane, and is never shown.
 type Extract struct {
 	Lanes   map[int32]LaneText   `json:"lanes"` // only those that have a node
 	Objects map[int32]ObjectText `json:"objects"`
 	Parts   map[string][]Stretch `json:"parts"`
 
-	// By node, as in an Index.
-	Lane    []int32             `json:"lane"`
+	// By item.
+	Lane    []int32             `json:"lane"` // -1 for a hub
 	Seq     []uint64            `json:"seq"`
 	Shape   []int32             `json:"shape"`
 	Object  []int32             `json:"object"`
-	From    []Node              `json:"from"`
-	After   [][]Node            `json:"after"`
+	From    []Item              `json:"from"`
+	After   [][]Item            `json:"after"`
 	Step    []int32             `json:"step"`
 	Wall    []float64           `json:"wall"`
-	Lamport []uint32            `json:"lamport"`
-	Time    []int64             `json:"time"`
-	Waited  []int64             `json:"waited"`
+	Lamport []clock.Lamport     `json:"lamport"`
+	Time    []time.Duration     `json:"time"`
+	Waited  []time.Duration     `json:"waited"`
 	Tags    map[string][]uint32 `json:"tags"`
-	Values  map[Node]string     `json:"values"`
-	Wants   map[Node][]string   `json:"wants"`
+	Values  map[Item]string     `json:"values"`
+	Wants   map[Item][]string   `json:"wants"`
 
 	Shown   int  `json:"-"`
 	Dropped int  `json:"-"`       // the earlier nodes that would have been shown
@@ -58,75 +68,102 @@ func (x *Index) Extract(limit, carriers int) *Extract {
 	}
 	e := &Extract{
 		Lanes: map[int32]LaneText{}, Objects: map[int32]ObjectText{}, Tags: map[string][]uint32{},
-		Values: map[Node]string{}, Wants: map[Node][]string{}, Shown: min(len(nodes), limit), Dropped: max(len(nodes)-limit, 0),
+		Values: map[Item]string{}, Wants: map[Item][]string{}, Shown: min(len(nodes), limit), Dropped: max(len(nodes)-limit, 0),
 		Parts: x.parts, Lane: []int32{},
 	}
 	if e.Dropped > 0 {
 		slices.SortFunc(nodes, func(a, b Node) int { return cmp.Or(cmp.Compare(x.step[a], x.step[b]), cmp.Compare(a, b)) })
 	}
-	light := make([]Light, x.Len())
-	shown := make([]bool, x.Len())
-	for _, n := range nodes[e.Dropped:] {
-		light[n], shown[n] = Past|Future, true
+	nodes = nodes[e.Dropped:]
+	shown := make([]bool, len(x.shape))
+	for _, n := range nodes {
+		shown[n] = true
 	}
-	x.spread(light, 0, Node(x.Len()-1))
+	c := x.newCone(nodes...)
 	var before, between int
-	for n := range light {
-		if !shown[n] && light[n]&Past != 0 {
+	for n := Node(1); int(n) <= x.Len(); n++ {
+		if light := x.light(&c, n); !shown[n] && light&Past != 0 {
 			before++
-			if light[n]&Future != 0 {
+			if light&Future != 0 {
 				between++
 			}
 		}
 	}
 	e.Vectors, e.Paths = before <= carriers, between <= carriers
-	numbers := make([]Node, x.Len())
-	for n := range Node(x.Len()) {
-		carries := e.Vectors && light[n]&Past != 0 || (e.Paths || x.lane[n] < 0) && light[n] == Past|Future
-		numbers[n] = None
-		if shown[n] || carries {
-			numbers[n] = Node(len(e.Lane))
-			x.copyNode(e, n, numbers, shown[n])
+	to := extractor{Index: x, e: e, items: slices.Repeat([]Item{NoItem}, len(x.shape)), hubs: map[Node][]Item{}}
+	for n := Node(1); int(n) <= x.Len(); n++ {
+		if light := x.light(&c, n); shown[n] || e.Vectors && light&Past != 0 || e.Paths && light == Past|Future {
+			to.copy(n, shown[n])
 		}
 	}
 	return e
 }
 
-func (x *Index) copyNode(e *Extract, n Node, numbers []Node, shown bool) {
-	lane, from, after := x.lane[n], None, []Node{}
-	if x.from[n] != None {
-		from = numbers[x.from[n]]
+// An extractor copies nodes to an extract.
+type extractor struct {
+	*Index
+	e     *Extract
+	items []Item          // by node
+	hubs  map[Node][]Item // by barrier: the After of its waiters
+}
+
+// after returns the items that n directly follows, apart from its previous event and its send.
+func (x *extractor) after(n Node) []Item {
+	barrier := x.graph.Barrier(n)
+	if hub, known := x.hubs[barrier]; known {
+		return hub
 	}
-	for _, cause := range x.afterOf(n) {
-		if numbers[cause] != None {
-			after = append(after, numbers[cause])
-		}
-	}
-	var seq uint64
-	if lane >= 0 {
-		seq = x.seqOf(n)
-		if e.Lanes[lane].ID == "" {
-			own := &x.Lanes[lane]
-			e.Lanes[lane] = LaneText{ID: x.laneID(lane), Name: x.names.Function(own.Goroutine), Fold: own.Fold, Running: !own.isOver()}
-		}
-	}
-	var shape, object int32
-	if shown {
-		shape, object = x.shape[n], x.object[n]
-		if _, known := e.Objects[object]; !known && object != 0 {
-			e.Objects[object] = ObjectText{ID: x.objectID(object), About: x.about(object)}
-		}
-		if value := x.valueOf(n); value != "" {
-			e.Values[numbers[n]] = value
-		}
-		if x.isWait(n) {
-			e.Wants[numbers[n]] = x.wants(n)
+	after := []Item{}
+	for _, cause := range x.graph.After(n) {
+		if x.items[cause] != NoItem {
+			after = append(after, x.items[cause])
 		}
 	}
-	e.Lane, e.Seq, e.Shape, e.Object = append(e.Lane, lane), append(e.Seq, seq), append(e.Shape, shape), append(e.Object, object)
-	e.From, e.After, e.Step, e.Wall = append(e.From, from), append(e.After, after), append(e.Step, x.step[n]), append(e.Wall, x.wallTimes()[n])
-	e.Lamport, e.Time, e.Waited = append(e.Lamport, x.lamport[n]), append(e.Time, x.time[n]), append(e.Waited, x.waited[n])
+	if barrier == None {
+		return after
+	}
+	if len(after) > 0 {
+		hub := x.addItem(None, -1, after)
+		x.e.Step[hub], x.e.Wall[hub] = x.step[n]-1, x.wallTimes()[n]
+		after = []Item{hub}
+	}
+	x.hubs[barrier] = after
+	return after
+}
+
+func (x *extractor) copy(n Node, shown bool) {
+	e, lane := x.e, x.lane(n)
+	item := x.addItem(n, lane, x.after(n))
+	x.items[n], e.Seq[item] = item, x.graph.Seq(n)
+	if e.Lanes[lane].ID == "" {
+		own := &x.Lanes[lane]
+		e.Lanes[lane] = LaneText{ID: x.laneID(lane), Name: x.names.Function(own.Goroutine), Fold: own.Fold, Running: !own.isOver()}
+	}
+	if !shown {
+		return
+	}
+	object := x.object[n]
+	e.Shape[item], e.Object[item] = x.shape[n], object
+	if _, known := e.Objects[object]; !known && object != 0 {
+		e.Objects[object] = ObjectText{ID: x.objectID(object), About: x.about(object)}
+	}
+	if value := x.valueOf(n); value != "" {
+		e.Values[item] = value
+	}
+	if x.isWait(n) {
+		e.Wants[item] = x.wants(n)
+	}
+}
+
+// addItem adds an item that is not shown, with the place and the edges of n. For a hub n is None.
+func (x *extractor) addItem(n Node, lane int32, after []Item) Item {
+	e := x.e
+	e.Lane, e.Seq, e.Shape, e.Object = append(e.Lane, lane), append(e.Seq, 0), append(e.Shape, 0), append(e.Object, 0)
+	e.From, e.After = append(e.From, x.items[x.graph.From(n)]), append(e.After, after)
+	e.Step, e.Wall = append(e.Step, x.step[n]), append(e.Wall, x.wallTimes()[n])
+	e.Lamport, e.Time, e.Waited = append(e.Lamport, x.graph.Lamport(n)), append(e.Time, x.graph.Recorded(n)), append(e.Waited, x.graph.Waited(n))
 	for name, levels := range x.tags {
 		e.Tags[name] = append(e.Tags[name], levels[n])
 	}
+	return Item(len(e.Lane) - 1)
 }

@@ -18,7 +18,7 @@ type Brief struct {
 }
 
 func (x *Index) brief(a *axis, n Node) Brief {
-	return Brief{ID: x.ID(n), Name: x.names.Function(x.Lanes[x.lane[n]].Goroutine), Lane: x.lane[n], X: a.at[n], Shape: x.shape[n]}
+	return Brief{ID: x.ID(n), Name: x.names.Function(x.graph.Goroutine(n)), Lane: x.lane(n), X: a.at[n], Shape: x.shape[n]}
 }
 
 // A Search asks for the next events in the diagram's order, which is by place and then by node.
@@ -45,15 +45,15 @@ func (x *Index) Find(search Search) (Found, error) {
 		return Found{}, err
 	}
 	a, matches, limit := x.axisOf(search.Lens), x.matcher(search.Terms), max(1, min(search.Limit, maxFound))
-	direction, n := 1, Node(0)
+	direction, n := 1, Node(1)
 	if search.Backward {
-		direction, n = -1, Node(x.Len()-1)
+		direction, n = -1, Node(x.Len())
 	}
 	compare := func(m, n Node) int { return direction * cmp.Or(cmp.Compare(a.at[m], a.at[n]), cmp.Compare(m, n)) }
 	beyond, found := x.Lookup(search.Beyond), Found{Events: []Brief{}}
 	var nearest []Node
-	for ; n >= 0 && int(n) < x.Len(); n += Node(direction) {
-		if offset := x.lane[n] - search.Lanes[0]; !a.shown[n] || search.Lanes[1] > 0 && (offset < 0 || offset >= search.Lanes[1]) || !matches(n) {
+	for ; n != None && int(n) <= x.Len(); n = Node(int(n) + direction) {
+		if offset := x.lane(n) - search.Lanes[0]; !a.shown[n] || search.Lanes[1] > 0 && (offset < 0 || offset >= search.Lanes[1]) || !matches(n) {
 			continue
 		}
 		found.Total++

@@ -1,37 +1,35 @@
-// Package diagram holds a run's events in memory, placed in time, and answers
-// the questions of a space-time diagram: what lies in a window, what an event
+// Package diagram lays out a run's event graph as a space-time diagram, with a lane for each
+// goroutine, and answers a viewer's questions: what lies in a window, what an event
 // follows and leads to, and which events match a search.
 //
-//	index, err := timeline.Build(run, filter.Filter{})
-//	scene := index.Scene(timeline.Window{…})
+//	index, err := diagram.Build(run, filter.Filter{})
+//	scene, err := index.Scene(diagram.Window{…})
 //
 // An Index shares its run, so it too must be used by one goroutine at a time.
 package diagram
 
 import (
-	"iter"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/ddgen/ddgen/internal/analysis/findings"
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/history/display"
+	"github.com/ddgen/ddgen/internal/history/eventgraph"
 	"github.com/ddgen/ddgen/internal/history/filter"
 )
 
-// A Node is a place in the index's order, in which causes come before effects. It stands for
-//
-//   - an event;
-//   - a wait that never ended, which follows its goroutine's last event;
-//   - a hub, which lets all the waiters at a barrier share one list of causes.
-//
-// Hubs and the events that the filter dropped are never shown, but causality passes through them.
-type Node int32
+// A Node is a node of the index's graph.
+type Node = eventgraph.Node
 
 // None is no node.
-const None Node = -1
+const None = eventgraph.None
 
-// An Index is the graph of a run in columns.
+// An Index is the graph of a run, with what a diagram adds to each node.
+//
+// After the events, the graph has a node for each wait that never ended. The events
+// that the filter dropped are never shown, but causality passes through them.
 type Index struct {
 	Run       *history.Run
 	Selection *filter.Selection
@@ -43,88 +41,68 @@ type Index struct {
 	Events    int  // that the filter kept
 	Whole     bool // no limit ended the walk, so that Report and the fates are known
 
-	// By node.
-	lane     []int32  // -1 for a hub
-	seq      []uint32 // counted from its lane's base
-	shape    []int32
-	object   []int32 // in objects
-	previous []Node
-	from     []Node
-	afterEnd []uint32 // the node's causes end here in after, and begin where the node before it ends
-	lamport  []uint32
-	time     []int64 // as recorded, in nanoseconds since its process began, or 0
-	waited   []int64
-	step     []int32
-	tags     map[string][]uint32
+	graph  *eventgraph.Graph
+	events *eventgraph.Graph // the same without the waits
 
-	parts     map[string][]Stretch
-	firstWait Node // the waits come last
-	after     []Node
-	objects   []history.Object // the first is none
-	values    []nodeValue      // by node
-	laneOf    []int32          // by Goroutine.Index
-	names     *display.Names
+	// By node, None included.
+	shape  []int32
+	object []int32 // in objects
+	step   []int32
+	tags   map[string][]uint32
+
+	parts   map[string][]Stretch
+	objects []history.Object // the first is none
+	values  []nodeValue      // in order of node
+	laneOf  []int32          // by Goroutine.Index
+	names   *display.Names
 
 	wall     []float64 // made on demand, as are the rest
 	laneByID map[string]int32
 	axis     *axis
-	cone     *cone
+	cone     cone
 }
 
-// Len returns the number of nodes.
-func (x *Index) Len() int { return len(x.lane) }
+// Len returns the number of nodes, which is also the last.
+func (x *Index) Len() int { return x.graph.Len() }
 
-func (x *Index) has(n Node) bool { return n >= 0 && int(n) < x.Len() && x.lane[n] >= 0 }
-
-// afterOf returns the direct causes of n, other than its goroutine's previous event and the send that it received.
-func (x *Index) afterOf(n Node) []Node {
-	if n == 0 {
-		return x.after[:x.afterEnd[0]]
+// Graph returns the events of the whole run. Those that the index has are the same nodes in both.
+func (x *Index) Graph() (*eventgraph.Graph, error) {
+	if x.Whole {
+		return x.events, nil
 	}
-	return x.after[x.afterEnd[n-1]:x.afterEnd[n]]
+	return eventgraph.Load(x.Run, nil)
 }
 
-// causes yields all that n directly follows.
-func (x *Index) causes(n Node) iter.Seq[Node] {
-	return func(yield func(Node) bool) {
-		if x.previous[n] != None && !yield(x.previous[n]) || x.from[n] != None && !yield(x.from[n]) {
-			return
-		}
-		for _, cause := range x.afterOf(n) {
-			if !yield(cause) {
-				return
-			}
-		}
-	}
-}
+// HasEvent reports whether a node of [Index.Graph] is among the events that were read.
+func (x *Index) HasEvent(n Node) bool { return n != None && int(n) <= x.events.Len() }
+
+func (x *Index) isWait(n Node) bool { return int(n) > x.events.Len() }
+
+func (x *Index) lane(n Node) int32 { return x.laneOf[x.graph.Index(n)] }
+
+// nodesOf returns the nodes of a lane in order.
+func (x *Index) nodesOf(lane int32) []Node { return x.graph.Events(x.Lanes[lane].Index) }
 
 // Node returns the node of g's event with that Seq, or None. One past the last event is the wait that never ended.
-func (x *Index) Node(g *history.Goroutine, seq uint64) Node {
-	if lane := &x.Lanes[x.laneOf[g.Index]]; seq-lane.base < uint64(len(lane.nodes)) {
-		return lane.nodes[seq-lane.base]
-	}
-	return None
-}
+func (x *Index) Node(g *history.Goroutine, seq uint64) Node { return x.graph.Node(g, seq) }
 
 // LaneOf returns the number of g's lane.
 func (x *Index) LaneOf(g *history.Goroutine) int { return int(x.laneOf[g.Index]) }
 
 // Ref returns the goroutine and the Seq of n, and whether that is an event rather than a wait.
 func (x *Index) Ref(n Node) (g *history.Goroutine, seq uint64, isEvent bool) {
-	return x.Lanes[x.lane[n]].Goroutine, x.seqOf(n), !x.isWait(n)
+	return x.graph.Goroutine(n), x.graph.Seq(n), !x.isWait(n)
 }
 
-func (x *Index) seqOf(n Node) uint64 { return x.Lanes[x.lane[n]].base + uint64(x.seq[n]) }
-
 // Sender returns the send whose value n received, or None.
-func (x *Index) Sender(n Node) Node { return x.from[n] }
+func (x *Index) Sender(n Node) Node { return x.graph.From(n) }
 
 // Shape returns the shape of n.
 func (x *Index) Shape(n Node) *Shape { return &x.Shapes[x.shape[n]] }
 
 // ID returns the id of n, without the process if the run has only one.
 func (x *Index) ID(n Node) string {
-	return x.laneID(x.lane[n]) + "@" + strconv.FormatUint(x.seqOf(n), 10)
+	return x.laneID(x.lane(n)) + "@" + strconv.FormatUint(x.graph.Seq(n), 10)
 }
 
 func (x *Index) laneID(lane int32) string {
@@ -179,11 +157,11 @@ func (x *Index) Lookup(id string) Node {
 // none there, it returns its last node of all, and None if there is no such goroutine.
 func (x *Index) Latest(goroutine, position string) Node {
 	lane := x.findLane(goroutine)
-	if lane < 0 || len(x.Lanes[lane].nodes) == 0 {
+	if lane < 0 || len(x.nodesOf(lane)) == 0 {
 		return None
 	}
-	nodes := x.Lanes[lane].nodes
-	for n := nodes[len(nodes)-1]; n != None; n = x.previous[n] {
+	nodes := x.nodesOf(lane)
+	for _, n := range slices.Backward(nodes) {
 		if x.Shapes[x.shape[n]].position == position && position != "" {
 			return n
 		}
@@ -204,6 +182,7 @@ const (
 )
 
 // Tag gives each node a number under a name, which marks then carry and terms can ask for. 0 stands for none.
+// numbers is indexed by node, and so has one more than Len.
 func (x *Index) Tag(name string, numbers []uint32) { x.tags[name], x.axis = numbers, nil }
 
 // Levels returns the numbers under a tag, or nil. The caller must not change them.

@@ -14,9 +14,6 @@ type Lane struct {
 	*history.Goroutine
 	Fold int32
 	Fate history.Fate
-
-	nodes []Node // in order
-	base  uint64 // the Seq of the first, which is not 0 if a limited trace has dropped earlier ones
 }
 
 // A Fold is the goroutines that one statement started with one function, for one test.

@@ -118,7 +118,7 @@ type sketch struct {
 	*Index
 	Window
 	axis        *axis
-	light       []Light
+	cone        cone
 	found       func(Node) bool
 	checkpoints []uint32
 	rowOf       []int32 // by lane, from 1
@@ -132,7 +132,7 @@ func (x *Index) Scene(w Window) (Scene, error) {
 	if err := w.check(len(x.Lanes)); err != nil {
 		return Scene{}, err
 	}
-	s := &sketch{Index: x, Window: w, axis: x.axisOf(w.Lens), light: x.coneOf(x.Lookup(w.Selected)), rowOf: make([]int32, len(x.Lanes))}
+	s := &sketch{Index: x, Window: w, axis: x.axisOf(w.Lens), cone: x.coneOf(x.Lookup(w.Selected)), rowOf: make([]int32, len(x.Lanes))}
 	s.checkpoints = x.tags[TagCheckpoint]
 	if len(w.Search) > 0 {
 		s.found = x.matcher(w.Search)
@@ -156,11 +156,11 @@ func (s *sketch) gather() (marks int) {
 		if block.begin > s.To || block.end < s.From {
 			continue
 		}
-		for n := Node(i * blockSize); int(n) < min((i+1)*blockSize, s.Len()); n++ {
+		for n := Node(i * blockSize); int(n) < min((i+1)*blockSize, len(s.shape)); n++ {
 			if !s.axis.shown[n] || s.axis.at[n] < s.From {
 				continue
 			}
-			row := s.rowOf[s.lane[n]] - 1
+			row := s.rowOf[s.lane(n)] - 1
 			if row >= 0 && s.axis.at[n] <= s.To && s.mark(row, n) {
 				marks++
 			}
@@ -179,12 +179,12 @@ func (s *sketch) newRow(index int, first, count int32) Row {
 	}
 	for number := first; number < first+count; number++ {
 		s.rowOf[number] = int32(index) + 1
-		if lane := &s.Lanes[number]; len(lane.nodes) > 0 {
-			row.Begin, row.End = min(row.Begin, s.axis.at[lane.nodes[0]]), max(row.End, s.axis.at[lane.nodes[len(lane.nodes)-1]])
-			if !lane.isOver() {
+		if nodes := s.nodesOf(number); len(nodes) > 0 {
+			row.Begin, row.End = min(row.Begin, s.axis.at[nodes[0]]), max(row.End, s.axis.at[nodes[len(nodes)-1]])
+			if !s.Lanes[number].isOver() {
 				row.End = s.axis.extent
 			}
-			s.addFrontiers(&row, lane.nodes)
+			s.addFrontiers(&row, nodes)
 		}
 	}
 	return row
@@ -195,11 +195,11 @@ func (s *sketch) addFrontiers(row *Row, nodes []Node) {
 	if s.Selected == "" {
 		return
 	}
-	past := sort.Search(len(nodes), func(i int) bool { return s.light[nodes[i]]&Past == 0 })
+	past := sort.Search(len(nodes), func(i int) bool { return s.light(&s.cone, nodes[i])&Past == 0 })
 	if past > 0 && (row.Past == nil || *row.Past < s.axis.at[nodes[past-1]]) {
 		row.Past = &s.axis.at[nodes[past-1]]
 	}
-	future := sort.Search(len(nodes), func(i int) bool { return s.light[nodes[i]]&Future != 0 })
+	future := sort.Search(len(nodes), func(i int) bool { return s.light(&s.cone, nodes[i])&Future != 0 })
 	if future < len(nodes) && (row.Future == nil || *row.Future > s.axis.at[nodes[future]]) {
 		row.Future = &s.axis.at[nodes[future]]
 	}
@@ -212,10 +212,10 @@ func (s *sketch) mark(row int32, n Node) bool {
 		s.bins[row] = make([]Mark, int(math.Floor(s.To/s.Bin)-first)+1)
 	}
 	m := &s.bins[row][int(math.Floor(s.axis.at[n]/s.Bin)-first)]
-	found := s.found != nil && s.found(n)
+	found, light := s.found != nil && s.found(n), s.light(&s.cone, n)
 	rank := int8(1)
 	switch shape := &s.Shapes[s.shape[n]]; {
-	case s.light[n] == Past|Future:
+	case light == Past|Future:
 		rank = 5
 	case found:
 		rank = 4
@@ -230,29 +230,30 @@ func (s *sketch) mark(row int32, n Node) bool {
 	if hue := s.Shapes[s.shape[n]].Hue; hue != 0 {
 		m.Hues = [2]int{min(cmp.Or(m.Hues[0], hue), hue), max(m.Hues[1], hue)}
 	}
-	m.Count, m.Light, m.Found = m.Count+1, m.Light|s.light[n], m.Found || found
+	m.Count, m.Light, m.Found = m.Count+1, m.Light|light, m.Found || found
 	return m.Count == 1
 }
 
 // link notes the arrows into n and the wait before it, as far as they touch the window.
 func (s *sketch) link(row int32, n Node) {
 	add := func(cause Node) {
-		if s.axis.shown[cause] && s.axis.at[cause] <= s.To && (row >= 0 || s.rowOf[s.lane[cause]] > 0) {
+		if s.axis.shown[cause] && s.axis.at[cause] <= s.To && (row >= 0 || s.rowOf[s.lane(cause)] > 0) {
 			s.arrows = append(s.arrows, [2]Node{cause, n})
 		}
 	}
-	if s.from[n] != None {
-		add(s.from[n])
+	if from := s.graph.From(n); from != None {
+		add(from)
 	}
-	for _, cause := range s.afterOf(n) {
+	for _, cause := range s.arrowCauses(n) {
 		if s.isDrawn(cause, n) {
 			add(cause)
 		}
 	}
-	if previous := s.previous[n]; row >= 0 && s.Rows[row][1] == 1 && previous != None && (s.waited[n] > 0 || s.isWait(n)) {
+	previous, waited := s.graph.Previous(n), s.graph.Waited(n)
+	if row >= 0 && s.Rows[row][1] == 1 && previous != None && (waited > 0 || s.isWait(n)) {
 		begin, end := s.axis.at[previous], s.axis.at[n]
-		if s.Wall && s.waited[n] > 0 {
-			begin = max(begin, end-float64(s.waited[n]))
+		if s.Wall && waited > 0 {
+			begin = max(begin, end-float64(waited))
 		}
 		if begin <= s.To && end-begin >= 2*s.Bin {
 			s.scene.Rows[row].Waits = append(s.scene.Rows[row].Waits, [2]float64{begin, end})
@@ -264,7 +265,7 @@ func (s *sketch) finishMarks() {
 	for row, bins := range s.bins {
 		for _, m := range bins {
 			if m.Count > 0 {
-				m.X, m.Shape, m.Guessed, m.Tags = s.axis.at[m.Node], s.shape[m.Node], s.Wall && s.time[m.Node] == 0, s.tagsOf(m.Node)
+				m.X, m.Shape, m.Guessed, m.Tags = s.axis.at[m.Node], s.shape[m.Node], s.Wall && s.graph.Recorded(m.Node) == 0, s.tagsOf(m.Node)
 				s.scene.Rows[row].Marks = append(s.scene.Rows[row].Marks, m)
 			}
 		}
@@ -294,7 +295,7 @@ func (s *sketch) sampleArrows() {
 	for _, ends := range s.arrows {
 		if from, to := ends[0], ends[1]; uint32(from+to)*2654435761 <= threshold {
 			s.scene.Arrows = append(s.scene.Arrows, Arrow{
-				From: s.end(from), To: s.end(to), Light: s.light[from] & s.light[to],
+				From: s.end(from), To: s.end(to), Light: s.light(&s.cone, from) & s.light(&s.cone, to),
 				Message: s.isMessage(from, to),
 			})
 		}
@@ -302,7 +303,7 @@ func (s *sketch) sampleArrows() {
 }
 
 func (s *sketch) end(n Node) End {
-	end := End{Lane: s.lane[n], X: s.axis.at[n], Shape: s.shape[n]}
+	end := End{Lane: s.lane(n), X: s.axis.at[n], Shape: s.shape[n]}
 	if levels := s.tags[TagSnapshot]; levels != nil {
 		end.Level = levels[n]
 	}

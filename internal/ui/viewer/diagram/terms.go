@@ -49,15 +49,15 @@ func (x *Index) matcher(terms []Term) func(Node) bool {
 }
 
 func (x *Index) meets(n Node, t *test) bool {
-	return t.shapes[x.shape[n]] || t.folds[x.Lanes[x.lane[n]].Fold] ||
-		slices.Contains(t.lanes, x.lane[n]) || slices.Contains(t.objects, x.object[n]) || slices.Contains(t.nodes, n) ||
+	return t.shapes[x.shape[n]] || t.folds[x.Lanes[x.lane(n)].Fold] ||
+		slices.Contains(t.lanes, x.lane(n)) || slices.Contains(t.objects, x.object[n]) || slices.Contains(t.nodes, n) ||
 		t.valued != nil && t.valued[n] || t.stretches != nil && x.isWithin(n, t.stretches) ||
 		t.numbers != nil && t.Low <= t.numbers[n] && t.numbers[n] <= t.High
 }
 
 func (x *Index) isWithin(n Node, stretches map[int32]Stretch) bool {
-	s, exists := stretches[x.lane[n]]
-	return exists && s.First <= x.seqOf(n) && x.seqOf(n) <= s.Last
+	s, exists := stretches[x.lane(n)]
+	return exists && s.First <= x.graph.Seq(n) && x.graph.Seq(n) <= s.Last
 }
 
 func (x *Index) prepare(term Term) test {
@@ -78,7 +78,7 @@ func (x *Index) prepare(term Term) test {
 		t.valued = map[Node]bool{}
 		for _, v := range x.values {
 			if strings.Contains(strings.ToLower(x.valueText(v)), part) {
-				t.valued[v.node], t.valued[x.from[v.node]] = true, true
+				t.valued[v.node], t.valued[x.graph.From(v.node)] = true, true
 			}
 		}
 	}

@@ -23,20 +23,20 @@ func random(t *testing.T, seed uint64, steps int, wanted filter.Filter) *Index {
 	return must(Build(historytest.Open(t, historytest.Random(t, t.TempDir(), seed, steps).Path), wanted))
 }
 
-// barrier returns a run in which so many goroutines finish that the two who wait for them share a hub.
+// barrier returns a run in which so many goroutines finish that the two who wait for them share their causes.
 func barrier(t *testing.T) *Index {
 	p := historytest.Start(t, t.TempDir(), "app")
 	wg := p.Main.At(p.Site(1, "wg", "wg.Add(n)")).Touch(trace.ClassWaitGroup)
-	p.Main.Log(trace.Record{Kind: trace.Add, Value: hubCauses + 1}, wg)
+	p.Main.Log(trace.Record{Kind: trace.Add, Value: 65}, wg)
 	other := p.Main.Go()
-	for range hubCauses + 1 {
+	for range 65 {
 		p.Main.Go().Log(trace.Record{Kind: trace.Done, Value: -1}, wg)
 	}
 	p.Main.Do(trace.Wait, wg)
 	other.Do(trace.Wait, wg)
 	x := must(Build(historytest.Open(t, p.Path), filter.Filter{}))
-	if !slices.Contains(x.lane, -1) {
-		t.Fatal("the run has no hub")
+	if x.graph.Barrier(Node(x.Len())) == None {
+		t.Fatal("the run has no barrier")
 	}
 	return x
 }
@@ -103,8 +103,8 @@ func TestNoEffectIsDrawnBeforeItsCause(t *testing.T) {
 	for _, x := range []*Index{skewed, random(t, 3, 500, filter.Filter{}), barrier(t)} {
 		for _, lens := range []Lens{{}, {Wall: true}} {
 			at := x.axisOf(lens).at
-			for n := range Node(x.Len()) {
-				for cause := range x.causes(n) {
+			for n := Node(1); int(n) <= x.Len(); n++ {
+				for _, cause := range x.graph.Causes(nil, n) {
 					if at[cause] >= at[n] {
 						t.Fatalf("under %+v node %d is at %v, and its cause at %v", lens, n, at[n], at[cause])
 					}
@@ -139,7 +139,8 @@ func TestSceneHasEachEventAndMessageOnce(t *testing.T) {
 		w := whole(x, Lens{})
 		w.From, w.To, w.Bin = stretch[0], min(w.To, stretch[1]), 4
 		events, messages := 0, 0
-		for n, from := range x.from {
+		for n := Node(1); int(n) <= x.Len(); n++ {
+			from := x.graph.From(n)
 			if w.From <= at[n] && at[n] <= w.To {
 				events++
 			}
