@@ -55,8 +55,8 @@ func TestBadValuesGetAnExample(t *testing.T) {
 		t.Error("no flag refused a value")
 	}
 	for _, s := range settings {
-		if err := s.check("soon"); err == nil || parserError.MatchString(err.Error()) || !strings.Contains(err.Error(), "; ") {
-			t.Errorf("%s=soon: %v", s.variable, err)
+		if err := s.Check("soon"); err == nil || parserError.MatchString(err.Error()) || !strings.Contains(err.Error(), "; ") {
+			t.Errorf("%s=soon: %v", s.Variable, err)
 		}
 	}
 }

@@ -14,20 +14,7 @@ import (
 )
 
 // settings are those that have a flag. It reaches the recorded program as a variable of its environment.
-var settings = func() (flags []setting) {
-	for _, s := range job.Table() {
-		if s.Flag != "" {
-			flags = append(flags, setting{s, s.Variable, s.Check})
-		}
-	}
-	return flags
-}()
-
-type setting struct {
-	job.Setting
-	variable string
-	check    func(string) error
-}
+var settings = slices.DeleteFunc(job.Table(), func(s job.Setting) bool { return s.Flag == "" })
 
 // A recording is what the user has asked to be recorded beside the events.
 type recording struct{ flags *pflag.FlagSet }

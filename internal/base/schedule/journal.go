@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/ddgen/ddgen/internal/base/site"
+	"github.com/ddgen/ddgen/logging/trace"
 	"github.com/ddgen/ddgen/replay/search"
 )
 
@@ -41,6 +42,12 @@ const (
 type Party struct {
 	Goroutine, Seq uint64
 	Site           site.Text
+}
+
+// Location decodes the party's site, whose file has no folder.
+func (p Party) Location() trace.Site {
+	decoded, _ := p.Site.Decode()
+	return trace.Site(decoded)
 }
 
 // A Decision is a departure from the usual schedule.

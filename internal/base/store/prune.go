@@ -3,6 +3,7 @@ package store
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -106,13 +107,8 @@ func inTurn(entries []entry) (order []entry) {
 	return order
 }
 
-func where(entries []entry, wanted func(entry) bool) (found []entry) {
-	for _, e := range entries {
-		if wanted(e) {
-			found = append(found, e)
-		}
-	}
-	return found
+func where(entries []entry, wanted func(entry) bool) []entry {
+	return slices.DeleteFunc(slices.Clone(entries), func(e entry) bool { return !wanted(e) })
 }
 
 // finishRemovals removes what processes that were killed have left in the store's folder.

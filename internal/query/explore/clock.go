@@ -42,4 +42,4 @@ func (t *trial) mayHaveOutrunChild(kind findings.Kind) bool {
 }
 
 // mayBeMisled reports whether virtual time may have decided how a trial went.
-func (t *trial) mayBeMisled() bool { return t.shape.timed && t.order.RealTime == 0 }
+func (t *trial) mayBeMisled() bool { return t.summary.timed && t.order.RealTime == 0 }

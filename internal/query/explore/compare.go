@@ -12,7 +12,7 @@ import (
 
 // compare adds the decision at which the failing run parts from a passing one.
 // It looks for the latest such decision only while effort lasts.
-func (s *explorer) compare(ctx, effort context.Context, f *Finding, failing *view) error {
+func (s *explorer) compare(ctx, effort context.Context, f *Finding, failing *openTrial) error {
 	ctx, cancel := context.WithTimeout(ctx, s.Timeout/2) // which leaves time to try the replay
 	defer cancel()
 	// Another failure may only have come first.
@@ -30,7 +30,7 @@ func (s *explorer) compare(ctx, effort context.Context, f *Finding, failing *vie
 		defer with.run.Close()
 	}
 	choices := with.choices()
-	without, err := s.look(ctx, failing.target, forcing(with.order, choices[:len(choices)-1]))
+	without, err := s.runAndOpen(ctx, failing.target, forcing(with.order, choices[:len(choices)-1]))
 	if without == nil {
 		return err
 	}
@@ -43,7 +43,7 @@ func (s *explorer) compare(ctx, effort context.Context, f *Finding, failing *vie
 	if !withFails {
 		failing, passing = without, with
 	}
-	sentence, sites := parting(with, without, withFails)
+	sentence, sites := difference(with, without, withFails)
 	if withFails && !drawn {
 		closer, err := s.narrow(effort, failing, passes)
 		if err != nil {
@@ -51,13 +51,13 @@ func (s *explorer) compare(ctx, effort context.Context, f *Finding, failing *vie
 		} else if closer != nil {
 			defer closer.run.Close()
 			// The goroutine that was held may go on to cause the failure anew, and then the edge is at no operation that matters.
-			if last := closer.journal.Decisions[len(choices)]; !isRelease(failing.deed(last.Passed).kind) {
-				sentence, sites = parting(closer, failing, false)
+			if last := closer.journal.Decisions[len(choices)]; !isRelease(failing.action(last.Passed).kind) {
+				sentence, sites = difference(closer, failing, false)
 			}
 		}
 	}
 	f.Remarks = append(f.Remarks, "a passing run differs here: "+sentence)
-	consequence, turned := explainTurning(failing, passing)
+	consequence, turned := explainDivergence(failing, passing)
 	if consequence != "" && !drawn { // the sentence tells of a draw's
 		f.Remarks = append(f.Remarks, consequence)
 	}
@@ -67,7 +67,7 @@ func (s *explorer) compare(ctx, effort context.Context, f *Finding, failing *vie
 
 // narrow returns the passing run that keeps to a failing one for longest after its last switch, or nil.
 // There the goroutine that was held goes on just before the operation that does the harm.
-func (s *explorer) narrow(ctx context.Context, failing *view, passes func(*trial) bool) (*view, error) {
+func (s *explorer) narrow(ctx context.Context, failing *openTrial, passes func(*trial) bool) (*openTrial, error) {
 	choices := failing.choices()
 	order := forcing(failing.order, choices)
 	order.After = choices[len(choices)-1].Point
@@ -91,7 +91,7 @@ func (s *explorer) narrow(ctx context.Context, failing *view, passes func(*trial
 	if good == 0 {
 		return nil, nil
 	}
-	closer, err := s.look(ctx, failing.target, order)
+	closer, err := s.runAndOpen(ctx, failing.target, order)
 	if closer != nil && (!passes(closer.trial) || len(closer.journal.Decisions) != len(choices)+1) {
 		return nil, closer.run.Close()
 	}
@@ -99,7 +99,7 @@ func (s *explorer) narrow(ctx context.Context, failing *view, passes func(*trial
 }
 
 // nearestPass returns a run that passes with few choices, for a bug that needs none. If there is none it says why in f.
-func (s *explorer) nearestPass(ctx context.Context, f *Finding, target *Target, quick schedule.Order, passes func(*trial) bool) (*view, error) {
+func (s *explorer) nearestPass(ctx context.Context, f *Finding, target *Target, quick schedule.Order, passes func(*trial) bool) (*openTrial, error) {
 	i := slices.IndexFunc(target.outcomes, func(o outcome) bool { return !o.fails && !slices.Contains(o.fingerprints, f.Fingerprint) })
 	if i < 0 {
 		if target.runs > 1 && f.Schedules >= target.runs {
@@ -121,7 +121,7 @@ func (s *explorer) nearestPass(ctx context.Context, f *Finding, target *Target, 
 		}
 		return nil, nil
 	}
-	return s.look(ctx, target, forcing(first.order, small.choices()))
+	return s.runAndOpen(ctx, target, forcing(first.order, small.choices()))
 }
 
 // blame adds lines that a comparison points to, after the finding's own most guilty ones.

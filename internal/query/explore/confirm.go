@@ -20,7 +20,7 @@ type bug struct {
 	simplest  *trial  // of the same target
 	schedule  int     // in which it was first seen, from 1
 	count     int     // of schedules that showed it
-	dismissed int     // times that it could not be had again
+	dismissed int     // times that it could not be reproduced
 	explained int     // those of them for which a short cut is to blame
 	outran    *Target // in which it came again only with a wait for a child left out
 }
@@ -150,10 +150,10 @@ func blameShortCut(b *bug, first, again *trial) bool {
 	return false
 }
 
-// maxAttempts is how often a schedule is run to have a failure again, where the schedule does not decide everything.
+// maxAttempts is how often a schedule is run to reproduce a failure, where the schedule does not decide everything.
 const maxAttempts = 3
 
-// repeat returns the last of a few attempts to have first's failure again under order. Its run is kept whole.
+// repeat returns the last of a few attempts to reproduce first's failure under order. Its run is kept whole.
 func (s *explorer) repeat(ctx context.Context, b *bug, first *trial, order schedule.Order) (*trial, error) {
 	dir, err := os.MkdirTemp(s.scratch, "")
 	if err != nil {

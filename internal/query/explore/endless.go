@@ -62,6 +62,7 @@ func (t *trial) neverEnds(run *history.Run, report *findings.Report) []findings.
 	return []findings.Finding{f}
 }
 
+// paced is the fact of a loop that a timer drives.
 const paced = "goes round and round, by a timer"
 
 // pollers returns the sites of the loops in which a process spent its last events,
@@ -124,8 +125,7 @@ func (s *explorer) endsFreely(ctx context.Context, target *Target) (bool, error)
 // Each is a leak if another schedule left none of its go statement behind; otherwise it may be meant to last.
 func (t *trial) endlessLoops(run *history.Run) (leaks []findings.Finding) {
 	for _, party := range t.journal.Endless {
-		decoded, _ := party.Site.Decode()
-		timer := trace.Site(decoded)
+		timer := party.Location()
 		for _, g := range run.Processes[0].Goroutines {
 			at, loops := g.Last.Site, g.Number() == party.Goroutine
 			if party.Goroutine == 0 && g.Block != nil {

@@ -14,8 +14,8 @@ import (
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
-// A view is a trial with its run open.
-type view struct {
+// An openTrial is a trial with its run open.
+type openTrial struct {
 	*trial
 	run   *history.Run
 	names *display.Names
@@ -23,7 +23,7 @@ type view struct {
 
 // at gives a site's position, and only the file's name if its folder is far from the working one.
 // A finding's parties and positions have the folders.
-func (v *view) at(site *trace.Site) string {
+func (v *openTrial) at(site *trace.Site) string {
 	position := v.names.Position(site)
 	if filepath.IsAbs(position) {
 		return filepath.Base(position)
@@ -31,8 +31,8 @@ func (v *view) at(site *trace.Site) string {
 	return position
 }
 
-// look runs an order and opens its run. It returns nil if ctx ends first.
-func (s *explorer) look(ctx context.Context, target *Target, order schedule.Order) (*view, error) {
+// runAndOpen runs an order and opens its run. It returns nil if ctx ends first.
+func (s *explorer) runAndOpen(ctx context.Context, target *Target, order schedule.Order) (*openTrial, error) {
 	dir, err := os.MkdirTemp(s.scratch, "")
 	if err != nil {
 		return nil, err
@@ -44,16 +44,16 @@ func (s *explorer) look(ctx context.Context, target *Target, order schedule.Orde
 	return open(t)
 }
 
-func open(t *trial) (*view, error) {
+func open(t *trial) (*openTrial, error) {
 	run, err := history.Open(t.trace)
 	if err != nil {
 		return nil, err
 	}
-	return &view{t, run, display.NewNames(run)}, nil
+	return &openTrial{t, run, display.NewNames(run)}, nil
 }
 
-// A deed is what a party to a decision went on to do.
-type deed struct {
+// An action is what a party to a decision went on to do.
+type action struct {
 	who, what string
 	kind      trace.Kind
 	site      *trace.Site // nil if it did nothing more
@@ -62,7 +62,7 @@ type deed struct {
 	operation *trace.Site // at which it stood: for a select, the select rather than the case
 }
 
-func (d deed) String() string { return d.who + " " + d.what }
+func (d action) String() string { return d.who + " " + d.what }
 
 var verbs = map[trace.Kind]string{
 	trace.Send: "sends", trace.Recv: "receives", trace.Close: "closes", trace.Default: "takes the default",
@@ -73,12 +73,12 @@ var verbs = map[trace.Kind]string{
 	trace.Range: "ranges over a map", trace.Go: "starts a goroutine", trace.Quit: "ends the program", trace.Block: "begins to wait",
 }
 
-// deed looks past a goroutine's start, and past what concerns no other goroutine.
-func (v *view) deed(party schedule.Party) deed {
+// action returns what a party did next. It looks past a goroutine's start, and past what concerns no other goroutine.
+func (v *openTrial) action(party schedule.Party) action {
 	process := v.run.Processes[0]
-	d := deed{who: "a goroutine", what: "goes on", operation: v.locate(party)}
+	d := action{who: "a goroutine", what: "goes on", operation: v.locate(party)}
 	if party.Goroutine == 0 {
-		return deed{who: "the timer of " + v.at(d.operation), what: "fires", site: d.operation}
+		return action{who: "the timer of " + v.at(d.operation), what: "fires", site: d.operation}
 	}
 	if i := slices.IndexFunc(process.Goroutines, func(g *history.Goroutine) bool { return g.Number() == party.Goroutine }); i >= 0 {
 		d.who = v.names.Goroutine(process.Goroutines[i])
@@ -106,8 +106,8 @@ func (v *view) deed(party schedule.Party) deed {
 			}
 			break
 		}
-		if action := r.Kind.Action(site.Operation); action != r.Kind.String() {
-			verb = "does its " + action
+		if name := r.Kind.Action(site.Operation); name != r.Kind.String() {
+			verb = "does its " + name
 		}
 		d.kind, d.site, d.what = r.Kind, &site, verb+" at "+v.at(&site)
 		if r.Kind != trace.Lock && r.Kind != trace.RLock {
@@ -118,20 +118,19 @@ func (v *view) deed(party schedule.Party) deed {
 }
 
 // locate gives a party's site its file's folder.
-func (v *view) locate(party schedule.Party) *trace.Site {
-	decoded, _ := party.Site.Decode()
-	site := trace.Site(decoded)
+func (v *openTrial) locate(party schedule.Party) *trace.Site {
+	site := party.Location()
 	site.File = v.run.Processes[0].Locate(site.Package, site.File)
 	return &site
 }
 
-// parting says how two runs part, of which with makes one last choice that without does not.
+// difference says how two runs differ, of which with makes one last choice that without does not.
 // It returns a sentence that begins with what the passing one does, and the sites concerned.
-func parting(with, without *view, withFails bool) (string, []*trace.Site) {
+func difference(with, without *openTrial, withFails bool) (string, []*trace.Site) {
 	decision := with.journal.Decisions[len(with.journal.Decisions)-1]
-	passing, failing := without.deed(decision.Passed), with.deed(decision.Ran)
+	passing, failing := without.action(decision.Passed), with.action(decision.Ran)
 	if decision.Draw {
-		passing = without.deed(decision.Ran)
+		passing = without.action(decision.Ran)
 	}
 	if !withFails {
 		passing, failing = failing, passing
@@ -147,12 +146,12 @@ func parting(with, without *view, withFails bool) (string, []*trace.Site) {
 }
 
 // switchSites returns the lines of a run's last few forced switches, the latest first.
-func (v *view) switchSites() (sites []*trace.Site) {
+func (v *openTrial) switchSites() (sites []*trace.Site) {
 	decisions := v.journal.Decisions
 	for _, d := range slices.Backward(decisions[max(0, len(decisions)-3):]) {
-		ran := v.deed(d.Ran)
+		ran := v.action(d.Ran)
 		if !d.Draw {
-			passed := v.deed(d.Passed)
+			passed := v.action(d.Passed)
 			sites = append(sites, passed.site, passed.guarded, passed.before)
 		}
 		sites = append(sites, ran.site, ran.guarded)
@@ -164,7 +163,7 @@ func (v *view) switchSites() (sites []*trace.Site) {
 const maxListed = 5
 
 // switches describes a run's departures from the usual schedule.
-func (v *view) switches(shrunk bool) (lines []string) {
+func (v *openTrial) switches(shrunk bool) (lines []string) {
 	decisions := v.journal.Decisions
 	if len(decisions) == 0 {
 		return []string{"it needs no forced switch: it fails when each goroutine runs until it blocks"}
@@ -182,9 +181,9 @@ func (v *view) switches(shrunk bool) (lines []string) {
 	}
 	lines = []string{heading + ":"}
 	for i, d := range decisions {
-		line := fmt.Sprintf("  %d. %s", i+1, v.deed(d.Ran))
+		line := fmt.Sprintf("  %d. %s", i+1, v.action(d.Ran))
 		if !d.Draw {
-			passed := v.deed(d.Passed)
+			passed := v.action(d.Passed)
 			line += fmt.Sprintf(", while %s is held at %s", passed.who, v.at(passed.operation))
 		}
 		lines = append(lines, line)

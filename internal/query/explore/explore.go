@@ -1,8 +1,11 @@
 // Package explore searches the schedules of a program or its tests for failures.
 //
 // Each schedule is a process of its own, under the runtime's scheduler. A
-// failure counts once it has been had again. It is then shrunk to few departures
-// from the usual schedule, held against a passing run, and kept as a run that replays.
+// failure counts once it has been reproduced. It is then shrunk to few departures
+// from the usual schedule, compared with a passing run, and kept as a run that replays.
+//
+// Start at [Explore]. plan.go chooses schedules, trial.go runs one, and judge.go finds what went wrong in it.
+// confirm.go reproduces a failure, shrink.go and compare.go explain it, and keep.go makes it a [Finding].
 package explore
 
 import (
@@ -41,7 +44,7 @@ type Progress struct {
 	Shrinking      bool
 }
 
-// A explorer is the state of [Explore].
+// An explorer is the state of [Explore].
 type explorer struct {
 	Options
 	scratch string
@@ -52,7 +55,7 @@ type explorer struct {
 	bugs    []*bug
 	seen    map[string]*bug // by fingerprint
 	tally   tally
-	judged  atomic.Bool // some trial has ended by itself, with no finding that counts
+	judged  atomic.Bool // some trial has ended by itself, with no finding but those that are ignored
 }
 
 // batch is how many schedules are planned at once. It does not depend on the

@@ -50,7 +50,7 @@ func Targets(ctx context.Context, plan *build.Plan, verb cmdline.Verb, options O
 		} else if options.Near != nil && options.Near.Target != program.Package {
 			return nil, fmt.Errorf("--near: the run is of %s, and this is %s", display.Clean(options.Near.Target), program.Package)
 		}
-		return []*Target{Program(*program)}, nil
+		return []*Target{programTarget(*program)}, nil
 	}
 	programs, err := plan.TestPrograms(ctx)
 	if err != nil {
@@ -58,14 +58,14 @@ func Targets(ctx context.Context, plan *build.Plan, verb cmdline.Verb, options O
 	}
 	var targets []*Target
 	for _, program := range programs {
-		tests, err := Tests(ctx, program, options.Timeout)
+		tests, err := testTargets(ctx, program, options.Timeout)
 		if err != nil {
 			return nil, err
 		}
 		targets = append(targets, tests...)
 	}
 	if options.Near != nil {
-		targets = Named(targets, options.Near.Target)
+		targets = targetNamed(targets, options.Near.Target)
 		if len(targets) == 0 {
 			return nil, fmt.Errorf("--near: the run is of %s, which is not among these tests", display.Clean(options.Near.Target))
 		}

@@ -30,7 +30,7 @@ func (s *explorer) judge(t *trial, dir string) error {
 	}
 	defer run.Close()
 	process := run.Processes[0]
-	t.shape, err = shapeOf(process.Trace)
+	t.summary, err = summarize(process.Trace)
 	if err != nil {
 		return err
 	}
@@ -83,7 +83,7 @@ func (s *explorer) judge(t *trial, dir string) error {
 }
 
 // outlasts reports whether a trial is far longer than any schedule of its target that ended.
-func (t *trial) outlasts() bool { return t.target.length > 0 && t.shape.events > 10*t.target.length }
+func (t *trial) outlasts() bool { return t.target.length > 0 && t.summary.events > 10*t.target.length }
 
 // nameFailures makes the failed rows of a table one finding, and puts an exit that names no test down to the target's.
 func (t *trial) nameFailures(run *history.Run) {

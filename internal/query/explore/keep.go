@@ -23,7 +23,7 @@ type Finding struct {
 	Delay     time.Duration `json:"delay"`     // nanoseconds by which timers got ahead of running code there
 }
 
-// keep shrinks a bug's schedule while effort lasts, and then records and explains it while ctx does.
+// keep shrinks a bug's schedule until effort ends, and then records and explains it until ctx ends.
 // If there is no time for that, the run that confirmed the bug is the finding's.
 func (s *explorer) keep(ctx, effort context.Context, b *bug) (*Finding, error) {
 	fingerprint := b.finding.Fingerprint
@@ -138,7 +138,7 @@ func (t *trial) moveTo(dir string) error {
 }
 
 // save leaves in a kept trial's run what was done, in a form that a later search can vary, and opens the run.
-func (t *trial) save(withSecrets bool) (*view, error) {
+func (t *trial) save(withSecrets bool) (*openTrial, error) {
 	if withSecrets {
 		t = t.withOwnSecrets()
 	}
@@ -155,7 +155,7 @@ func (t *trial) save(withSecrets bool) (*view, error) {
 }
 
 // replay returns why a kept run does not replay, or nil if it does.
-func (s *explorer) replay(ctx context.Context, v *view) error {
+func (s *explorer) replay(ctx context.Context, v *openTrial) error {
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}

@@ -95,7 +95,7 @@ func (s *explorer) tryOldProgram(ctx context.Context, r *Report) error {
 		}
 	}
 	const passes = "the run's own program no longer fails under its schedule, so this search says little about a fix"
-	if changed := rerun.ChangedVariables(process, kept.Path, like.environment(true)); len(changed) > 0 {
+	if changed, _ := rerun.ChangedVariables(process.Trace.Header, kept.Path, like.environment(true)); len(changed) > 0 {
 		r.Unsound = "--near: " + passes + "; set these environment variables as they were for the run: " + some(changed)
 	} else {
 		r.Notes = append(r.Notes, passes+"; the failure depends on files, or on something else that is not recorded")

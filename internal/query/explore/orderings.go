@@ -22,7 +22,7 @@ type orderings struct {
 	swept  map[sweep]int
 }
 
-func (o *orderings) add(s shape) {
+func (o *orderings) add(s traceSummary) {
 	if o.seen == nil {
 		o.seen, o.tries, o.visits, o.swept = map[pair]bool{}, map[pair]int{}, map[uint64]visits{}, map[sweep]int{}
 	}
@@ -88,8 +88,8 @@ func (o *orderings) unseen(random *rand.Rand) (best pair, found bool) {
 	return best, found
 }
 
-// A shape is what the planner learns from a trace.
-type shape struct {
+// A traceSummary is what the planner learns from a trace.
+type traceSummary struct {
 	events   int
 	sites    []uint64 // in order of first appearance
 	pairs    []pair   // likewise
@@ -103,7 +103,7 @@ type shape struct {
 // maxUses is how many of the latest sites of an object a use is paired with.
 const maxUses = 8
 
-func shapeOf(file *trace.File) (s shape, err error) {
+func summarize(file *trace.File) (s traceSummary, err error) {
 	type use struct {
 		goroutine uint64
 		site      uint32
@@ -138,7 +138,7 @@ func shapeOf(file *trace.File) (s shape, err error) {
 		}
 		own[use{r.Goroutine, r.Site}]++
 		v := s.visits[hashes[r.Site]]
-		s.visits[hashes[r.Site]] = (visits{v.all + 1, max(v.byOne, own[use{r.Goroutine, r.Site}])})
+		s.visits[hashes[r.Site]] = visits{v.all + 1, max(v.byOne, own[use{r.Goroutine, r.Site}])}
 		if r.Object == 0 {
 			continue
 		}

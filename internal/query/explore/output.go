@@ -13,7 +13,7 @@ import (
 )
 
 // quote adds what a failed test or program said last, which the trace does not hold.
-func (f *Finding) quote(v *view) {
+func (f *Finding) quote(v *openTrial) {
 	output, err := os.ReadFile(filepath.Join(v.keep, outputFile))
 	if f.Kind != findings.Exit || err != nil {
 		return

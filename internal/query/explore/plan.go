@@ -13,9 +13,9 @@ import (
 // A planner decides which schedules to try. What it decides depends only on the seed and on what earlier batches showed.
 type planner struct {
 	*explorer
-	random   *rand.Rand
-	surveyed int  // targets that have been given their first schedule
-	joined   bool // the targets that run parallel tests together have been added
+	random  *rand.Rand
+	started int  // targets that have been given their first schedule
+	joined  bool // the targets that run parallel tests together have been added
 }
 
 func newPlanner(s *explorer) *planner {
@@ -35,11 +35,11 @@ const (
 
 // next plans at most size trials. Each target's first is its usual schedule.
 func (p *planner) next(size int) (trials []*trial) {
-	if p.surveyed == len(p.targets) && !p.joined && p.Near == nil {
+	if p.started == len(p.targets) && !p.joined && p.Near == nil {
 		p.joinParallelTests()
 	}
-	for ; p.surveyed < len(p.targets) && len(trials) < size; p.surveyed++ {
-		target := p.targets[p.surveyed]
+	for ; p.started < len(p.targets) && len(trials) < size; p.started++ {
+		target := p.targets[p.started]
 		order := p.usual(target)
 		if p.Near != nil {
 			order = p.near(target, 0)
@@ -169,15 +169,15 @@ func (p *planner) learn(t *trial) {
 	for _, name := range t.packages {
 		target.packages[name] = true
 	}
-	target.race = t.shape.race
-	target.cost += startCost + t.shape.events
-	target.orderings.add(t.shape)
-	target.parallel = target.parallel || t.shape.parallel > 0 && target.test != ""
+	target.race = t.summary.race
+	target.cost += startCost + t.summary.events
+	target.orderings.add(t.summary)
+	target.parallel = target.parallel || t.summary.parallel > 0 && target.test != ""
 	if marks[schedule.Loose] || marks[schedule.Hurried] || t.abandoned == timedOut { // then steps are no measure, and the seed does not decide all anyway
 		target.cost += int(t.took / time.Microsecond / 4)
 	}
 	if t.abandoned != "" {
-		if target.length == 0 || t.abandoned == timedOut || t.abandoned == stuck || t.shape.events > maxSteps/2 {
+		if target.length == 0 || t.abandoned == timedOut || t.abandoned == stuck || t.summary.events > maxSteps/2 {
 			target.cost += abandonCost
 			target.slow++
 		}
@@ -189,9 +189,9 @@ func (p *planner) learn(t *trial) {
 		target.patient = true
 	}
 	if !t.outlasts() || !t.fails() {
-		target.length, target.longest = max(target.length, t.shape.events), max(target.longest, t.took)
+		target.length, target.longest = max(target.length, t.summary.events), max(target.longest, t.took)
 	}
-	target.settled = target.runs == 1 && !t.shape.choices && !marks[schedule.Hurried]
+	target.settled = target.runs == 1 && !t.summary.choices && !marks[schedule.Hurried]
 	if t.overdue {
 		return
 	}

@@ -11,21 +11,21 @@ import (
 )
 
 // simulate plans batches for targets whose schedules all have the given shapes.
-func simulate(options Options, batches int, shapes ...shape) (targets []*Target, orders []schedule.Order) {
+func simulate(options Options, batches int, shapes ...traceSummary) (targets []*Target, orders []schedule.Order) {
 	for range shapes {
 		targets = append(targets, new(Target))
 	}
 	p := newPlanner(&explorer{Options: options, targets: targets})
 	for range batches {
 		for _, t := range p.next(batch) {
-			t.shape, orders = shapes[slices.Index(targets, t.target)], append(orders, t.order)
+			t.summary, orders = shapes[slices.Index(targets, t.target)], append(orders, t.order)
 			p.learn(t)
 		}
 	}
 	return targets, orders
 }
 
-var small = shape{events: 50, choices: true, sites: []uint64{1, 3, 5}, pairs: []pair{{1, 3}, {3, 1}, {3, 5}}}
+var small = traceSummary{events: 50, choices: true, sites: []uint64{1, 3, 5}, pairs: []pair{{1, 3}, {3, 1}, {3, 5}}}
 
 func TestPlansFollowFromTheSeed(t *testing.T) {
 	_, first := simulate(Options{Seed: 1}, 3, small)
@@ -58,7 +58,7 @@ func TestPlansMixStrategiesWithinTheDelay(t *testing.T) {
 }
 
 func TestTargetsShareTheWork(t *testing.T) {
-	targets, _ := simulate(Options{}, 10, small, shape{events: 100_000, choices: true}, shape{events: 50})
+	targets, _ := simulate(Options{}, 10, small, traceSummary{events: 100_000, choices: true}, traceSummary{events: 50})
 	if short, long, sequential := targets[0].runs, targets[1].runs, targets[2].runs; short < 20*long || long < 2 || sequential != 1 {
 		t.Errorf("a short, a long and a sequential target ran %d, %d and %d times", short, long, sequential)
 	}

@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/ddgen/ddgen/internal/analysis/findings"
+	"github.com/ddgen/ddgen/internal/base/runtimepath"
 	"github.com/ddgen/ddgen/internal/base/stacks"
-	"github.com/ddgen/ddgen/internal/build/bundle"
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/history/display"
 	"github.com/ddgen/ddgen/logging/trace"
@@ -34,7 +34,7 @@ func parseRaces(output string, run *history.Run) (races []findings.Finding) {
 			var frames []stacks.Frame
 			for _, match := range raceFrame.FindAllStringSubmatch(paragraph, -1) {
 				line, _ := strconv.Atoi(match[3])
-				if !strings.HasPrefix(match[1], path.Dir(bundle.Entry)+"/internal/") && !strings.HasPrefix(match[1], bundle.Entry+".") {
+				if runtimepath.Machinery(match[1]) == "" {
 					frames = append(frames, stacks.Frame{Function: match[1], File: match[2], Line: line})
 				}
 			}

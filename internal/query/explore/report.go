@@ -92,15 +92,15 @@ func (s *explorer) report(ctx context.Context, took time.Duration) (*Report, err
 	// The less delay a failure needs, the likelier it is to come by itself.
 	slices.SortStableFunc(r.Findings, func(a, b *Finding) int { return cmp.Compare(a.Delay, b.Delay) })
 	r.Notes = s.notes()
-	s.weigh(r)
+	s.countUndecided(r)
 	if s.Near != nil && len(r.Findings)+len(r.Accepted) == 0 {
 		return r, s.judgeNear(ctx, r)
 	}
 	return r, nil
 }
 
-// weigh counts the schedules that did not pass and are in no finding, and says if they leave the search without a result.
-func (s *explorer) weigh(r *Report) {
+// countUndecided counts the schedules that did not pass and are in no finding, and says if they leave the search without a result.
+func (s *explorer) countUndecided(r *Report) {
 	var unconfirmed *bug
 	for _, b := range s.bugs {
 		if b.unconfirmed() {
@@ -190,14 +190,7 @@ func (b *bug) String() string {
 // maxName bounds the name of a target, which lists all its tests.
 const maxName = 120
 
-func some(names []string) string {
-	const few = 6
-	text := display.Clean(strings.Join(names[:min(len(names), few)], ", "))
-	if len(names) > few {
-		text += fmt.Sprintf(" and %d more", len(names)-few)
-	}
-	return text
-}
+func some(names []string) string { return display.Clean(display.List(names, 6)) }
 
 // WriteText prints the report. replay returns the command that replays a run.
 func (r *Report) WriteText(w io.Writer, replay func(run string) string) error {

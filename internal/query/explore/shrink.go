@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/ddgen/ddgen/internal/base/schedule"
-	"github.com/ddgen/ddgen/logging/trace"
 	"github.com/ddgen/ddgen/replay/search"
 )
 
@@ -59,8 +58,7 @@ func (s *explorer) simplify(ctx context.Context, b *bug) (best *trial, err error
 // suspects returns the last few sites at which a trial held goroutines.
 func (t *trial) suspects() (sites []uint64) {
 	for _, d := range slices.Backward(t.journal.Decisions) {
-		decoded, _ := d.Passed.Site.Decode()
-		if site := schedule.SiteKey(trace.Site(decoded)); !d.Draw && len(sites) < 6 && !slices.Contains(sites, site) {
+		if site := schedule.SiteKey(d.Passed.Location()); !d.Draw && len(sites) < 6 && !slices.Contains(sites, site) {
 			sites = append(sites, site)
 		}
 	}

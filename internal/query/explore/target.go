@@ -22,31 +22,35 @@ type Target struct {
 	test    string // its top-level test, or "" if it is a program or several tests
 	pattern string // for -run; "" for a program
 
-	// What the search has learnt of it:
-	runs      int
-	passes    int           // those of them in which nothing failed
-	reached   time.Duration // in virtual time, by the longest of those, to within a factor of two
-	first     *trial
-	packages  map[string]bool // with recorded operations
-	cost      int             // in steps, of all its schedules
-	length    int             // in events, of the longest schedule that ended by itself
-	longest   time.Duration   // and in real time
-	skips     time.Duration   // how much time may be skipped for its polling loops: as much as in a schedule that passed
-	settled   bool            // no further schedule would tell anything
-	patient   bool            // hurrying it has led to a false failure
-	thorough  bool            // so has taking its long loops for endless ones
-	realTime  bool            // and so has virtual time
-	endless   bool            // it is known not to end under some schedules
-	slow      int             // schedules that were abandoned at great cost
-	race      bool            // it was built with -race
-	parallel  bool            // its test calls t.Parallel
-	rests     int             // schedules after whose end the goroutines had time to settle
-	loops     map[string]int  // by go statement: in how many of those a goroutine went on for ever
+	// The rest is what the search has learnt of it.
+	runs     int             // schedules that were run
+	passes   int             // those of them in which nothing failed
+	slow     int             // those that were abandoned at great cost
+	rests    int             // passes after whose end the goroutines had time to settle
+	loops    map[string]int  // by go statement: in how many of those a goroutine went on for ever
+	first    *trial          // its first schedule
+	packages map[string]bool // with recorded operations
+	cost     int             // in steps, of all its schedules
+	length   int             // in events, of the longest schedule that ended by itself
+	longest  time.Duration   // in real time, of the slowest such schedule
+	reached  time.Duration   // in virtual time, by the longest pass, to within a factor of two
+	skips    time.Duration   // how much time may be skipped for its polling loops: as much as in a pass
+
+	settled  bool // no further schedule would tell anything
+	endless  bool // it is known not to end under some schedules
+	race     bool // it was built with -race
+	parallel bool // its test calls t.Parallel
+
+	// Each of these turns off a short cut of the scheduler's that has led to a false failure.
+	patient  bool // time is not skipped while uninstrumented code may be at work
+	thorough bool // a loop must go on far longer before it is taken to be endless
+	realTime bool // the program reads the real clock
+
 	orderings orderings
 	outcomes  []outcome // one for each set of findings
 }
 
-// command returns the words that start the target.
+// arguments returns those of the target's program.
 func (t *Target) arguments() []string {
 	if t.pattern == "" {
 		return t.program.Args
@@ -70,13 +74,15 @@ type outcome struct {
 	fails        bool
 }
 
-// Program returns the target that is a whole program.
-func Program(program launch.Program) *Target { return &Target{Name: program.Package, program: program} }
+// programTarget returns the target that is a whole program.
+func programTarget(program launch.Program) *Target {
+	return &Target{Name: program.Package, program: program}
+}
 
-// Tests returns a target for each top-level test and example that a test binary would run.
+// testTargets returns a target for each top-level test and example that a test binary would run.
 // Each runs alone, so that a failure in one does not hide another's, and schedules are short.
 // The binary gets timeout to list them.
-func Tests(ctx context.Context, program launch.Program, timeout time.Duration) ([]*Target, error) {
+func testTargets(ctx context.Context, program launch.Program, timeout time.Duration) ([]*Target, error) {
 	var run, skip string
 	// Package testing must hold no test back, and ddgen has a timeout of its own.
 	args := []string{"-test.parallel=1000000"}
@@ -108,7 +114,7 @@ func Tests(ctx context.Context, program launch.Program, timeout time.Duration) (
 	if err != nil {
 		return nil, fmt.Errorf("-skip: %w", err)
 	}
-	names, err := list(ctx, program, timeout)
+	names, err := listTests(ctx, program, timeout)
 	var targets []*Target
 	for _, name := range names {
 		if own := runs.only(name); own != "" && (skip == "" || !skips.covers(name)) {
@@ -134,8 +140,8 @@ func together(like *Target, targets []*Target) *Target {
 	return &Target{Name: like.program.Package + "." + strings.Join(names, "|"), pattern: strings.Join(patterns, "|"), program: like.program, realTime: realTime}
 }
 
-// Named returns the target of that name: one of targets, or several of them together.
-func Named(targets []*Target, name string) []*Target {
+// targetNamed returns the target of that name: one of targets, or several of them together.
+func targetNamed(targets []*Target, name string) []*Target {
 	var parts []*Target
 	for _, t := range targets {
 		names, within := strings.CutPrefix(name, t.program.Package+".")
@@ -152,7 +158,7 @@ func Named(targets []*Target, name string) []*Target {
 
 var testName = regexp.MustCompile(`(?m)^(Test|Example|Fuzz)[\pL\pN_]*$`)
 
-func list(ctx context.Context, program launch.Program, timeout time.Duration) ([]string, error) {
+func listTests(ctx context.Context, program launch.Program, timeout time.Duration) ([]string, error) {
 	var output, complaints bytes.Buffer
 	task := &launch.Task{Program: program, Job: job.Job{Out: os.DevNull}, Streams: launch.Streams{Out: &output, Err: &complaints}}
 	task.Args, task.Env = slices.Concat([]string{"-test.list=."}, program.Args), append(slices.Clip(program.Env), quickRaceExit(program.Env))

@@ -39,7 +39,7 @@ type trial struct {
 	findings  []findings.Finding
 	overdue   bool     // it failed after so much time was skipped that this tells nothing
 	loops     []string // the go statements whose goroutines went on for ever after its end
-	shape     shape
+	summary   traceSummary
 	foreign   []string // patterns of the uninstrumented packages that took part; only of a target's first
 	packages  []string // those with recorded operations; only in a search near a failure
 }

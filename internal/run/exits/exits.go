@@ -16,12 +16,11 @@ import (
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
-// Record writes into the trace of process pid, in the run folder dir, how
-// that process ended. If it left no trace, the error wraps [os.ErrNotExist].
-func Record(dir string, pid int, exit trace.Exit) error {
+// TraceOf returns the trace of process pid in the run folder dir. If it left none, the error wraps [os.ErrNotExist].
+func TraceOf(dir string, pid int) (string, error) {
 	paths, err := trace.List(dir)
 	if err != nil {
-		return err
+		return "", err
 	}
 	// Ids are reused, and exec keeps one, so take the trace that began last.
 	var newest string
@@ -32,19 +31,28 @@ func Record(dir string, pid int, exit trace.Exit) error {
 		}
 		header, err := trace.ReadHeader(path)
 		if errors.As(err, new(*fs.PathError)) {
-			return err
+			return "", err
 		} else if err == nil && header.PID == pid && (newest == "" || header.Started.After(started)) {
 			newest, started = path, header.Started
 		}
 	}
 	if newest == "" {
-		return fmt.Errorf("process %d left no trace in %s: %w", pid, dir, os.ErrNotExist)
+		return "", fmt.Errorf("process %d left no trace in %s: %w", pid, dir, os.ErrNotExist)
+	}
+	return newest, nil
+}
+
+// Record writes how process pid ended into the trace that [TraceOf] finds.
+func Record(dir string, pid int, exit trace.Exit) error {
+	path, err := TraceOf(dir, pid)
+	if err != nil {
+		return err
 	}
 	preamble := make([]byte, wire.AtHorizon)
 	binary.LittleEndian.PutUint32(preamble[wire.AtExited:], 1)
 	binary.LittleEndian.PutUint32(preamble[wire.AtStatus:], uint32(exit.Status))
 	copy(preamble[wire.AtSignal:], exit.Signal)
-	file, err := os.OpenFile(newest, os.O_WRONLY, 0)
+	file, err := os.OpenFile(path, os.O_WRONLY, 0)
 	if err != nil {
 		return err
 	}

@@ -10,7 +10,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"time"
 
@@ -19,6 +18,7 @@ import (
 	"github.com/ddgen/ddgen/internal/base/stacks"
 	"github.com/ddgen/ddgen/internal/base/wire"
 	"github.com/ddgen/ddgen/internal/history"
+	"github.com/ddgen/ddgen/internal/run/exits"
 	"github.com/ddgen/ddgen/internal/scratch"
 	"github.com/ddgen/ddgen/logging/trace"
 )
@@ -36,7 +36,7 @@ const (
 	warnAfter = 10 * time.Second
 )
 
-// A Watch is that of one process.
+// A Watch reads the dumps of one process's probe.
 type Watch struct {
 	File string // where the process's probe is to write, or "" if it cannot be watched
 
@@ -51,7 +51,7 @@ type Watch struct {
 	warned    bool
 }
 
-// A Deadlock is the verdict on a process that should be ended.
+// A Deadlock says why a process should be ended.
 type Deadlock struct {
 	Message     string
 	dump, trace string
@@ -85,15 +85,14 @@ func (w *Watch) Await(ctx context.Context, pid int, warn func(string)) *Deadlock
 		}
 		began := time.Now()
 		result, _ := job.ParseResult(string(text)) // other text is the dump of no process
-		sighting := result.Dump
-		if sighting.PID != pid { // a wrapper has forked, and its child is not ddgen's to end
+		if result.Dump.PID != pid {                // a wrapper has forked, and its child is not ddgen's to end
 			return nil
 		}
 		if w.trace == "" {
-			w.trace = findTrace(w.run, pid)
+			w.trace, _ = exits.TraceOf(w.run, pid) // a process that does not record is watched without
 		}
-		if message := w.judge(sighting, warn); message != "" {
-			return &Deadlock{message, sighting.Native, w.trace}
+		if message := w.judge(result.Dump, warn); message != "" {
+			return &Deadlock{message, result.Dump.Native, w.trace}
 		}
 		if fresh := w.asleep || w.suspected != nil && !w.since.Before(began); !fresh {
 			rest = min(2*rest, maxRest)
@@ -115,17 +114,17 @@ func pause(ctx context.Context, d time.Duration) bool {
 	}
 }
 
-// judge returns why the process should be ended, if this sighting and the one before it prove the same deadlock.
-func (w *Watch) judge(sighting job.Dump, warn func(string)) (message string) {
+// judge returns why the process should be ended, if this dump and the one before it prove the same deadlock.
+func (w *Watch) judge(latest job.Dump, warn func(string)) (message string) {
 	wasAsleep, previous := w.asleep, w.suspected
-	w.asleep, w.suspected = sighting.Asleep && !w.awaitsTimer(), nil
+	w.asleep, w.suspected = latest.Asleep && !w.awaitsTimer(), nil
 	if w.asleep {
 		if wasAsleep {
 			return findings.AllAsleep
 		}
 		return ""
 	}
-	dump := stacks.Parse(sighting.Stacks)
+	dump := stacks.Parse(latest.Stacks)
 	if dump.Err != nil {
 		w.warnOnce(warn, "ddgen: this process is not watched for deadlocks: "+dump.Err.Error())
 	}
@@ -174,7 +173,7 @@ func (w *Watch) awaitsTimer() bool {
 	return findings.AwaitsTimer(run)
 }
 
-// findHang holds a dump against the trace. Without a trace there is no hang.
+// findHang looks for a hang in a dump and the trace. Without a trace there is no hang.
 func (w *Watch) findHang(dump stacks.Dump) *findings.Hang {
 	if !findings.MayHang(dump) {
 		return nil
@@ -186,21 +185,6 @@ func (w *Watch) findHang(dump stacks.Dump) *findings.Hang {
 	defer run.Close()
 	hang, _ := w.finder.Find(run, dump)
 	return hang
-}
-
-// findTrace returns the trace that process pid began last, since ids are reused.
-func findTrace(run string, pid int) (found string) {
-	paths, _ := trace.List(run)
-	var latest time.Time
-	for _, path := range paths {
-		if !strings.Contains(filepath.Base(path), "-"+strconv.Itoa(pid)+".") {
-			continue
-		}
-		if header, err := trace.ReadHeader(path); err == nil && header.PID == pid && header.Started.After(latest) {
-			found, latest = path, header.Started
-		}
-	}
-	return found
 }
 
 // Save writes the message and the goroutine dump as the process's crash file.

@@ -16,7 +16,7 @@ func TestAllMustBeAsleepTwiceInARow(t *testing.T) {
 			want = findings.AllAsleep
 		}
 		if got := w.judge(job.Dump{Asleep: asleep}, func(text string) { t.Error(text) }); got != want {
-			t.Errorf("sighting %d: got %q", i, got)
+			t.Errorf("dump %d: got %q", i, got)
 		}
 	}
 }

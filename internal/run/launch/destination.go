@@ -52,7 +52,7 @@ func (d Destination) Open() (string, error) {
 		err = errors.Join(os.MkdirAll(filepath.Dir(dir), 0o777), os.MkdirAll(dir, 0o700))
 	}
 	if err == nil {
-		err = probe(dir)
+		err = checkWritable(dir)
 	}
 	if err != nil {
 		return "", fmt.Errorf("--out: %w", err)
@@ -81,8 +81,8 @@ func (d Destination) Close(dir string) (recorded bool) {
 	return recorded
 }
 
-// probe finds an unwritable folder before the program has run for nothing.
-func probe(dir string) error {
+// checkWritable finds an unwritable folder before the program has run for nothing.
+func checkWritable(dir string) error {
 	file, err := scratch.CreateTemp(dir, ".probe-")
 	if err != nil {
 		return err

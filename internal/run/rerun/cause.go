@@ -3,16 +3,16 @@ package rerun
 import (
 	"bytes"
 	"debug/buildinfo"
-	"fmt"
 	"maps"
 	"os"
 	"slices"
 	"strings"
 
+	"github.com/ddgen/ddgen/internal/base/runtimepath"
 	"github.com/ddgen/ddgen/internal/base/wire"
-	"github.com/ddgen/ddgen/internal/build/bundle"
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/history/display"
+	"github.com/ddgen/ddgen/logging/trace"
 )
 
 // causes lists what may have made a replay fail, those with evidence first.
@@ -32,10 +32,10 @@ func (a *Attempt) causes() []string {
 	if a.options.Binary != "" {
 		note(true, "the edited build: it must do the same operations, in the same order within each function")
 	}
-	if named, others := a.changedVariables(); len(named) > 0 {
-		note(true, "a changed environment variable: "+few(named, ", "))
+	if named, others := ChangedVariables(a.header, a.binary, a.options.Env); len(named) > 0 {
+		note(true, "a changed environment variable: "+display.List(named, maxListed))
 	} else if len(others) > 0 {
-		note(false, "a changed environment variable, though the program does not name it: "+few(others, ", "))
+		note(false, "a changed environment variable, though the program does not name it: "+display.List(others, maxListed))
 	}
 	if a.awaitsOutsider {
 		note(true, "a signal or another event from outside, which is not recorded: make it happen again during the replay")
@@ -77,29 +77,23 @@ func (a *Attempt) suspectPackages() (patterns []string, evidence bool) {
 
 const maxListed = 6
 
-func few(names []string, separator string) string {
-	if len(names) > maxListed {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:maxListed], separator), len(names)-maxListed)
-	}
-	return strings.Join(names, separator)
-}
-
 // incidental variables differ between any two commands, or are set by ddgen or the go command.
 var incidental = []string{"_", "PWD", "OLDPWD", "SHLVL", "PATH", "GODEBUG", "GOMAXPROCS", "GOCOVERDIR"}
 
-// changedVariables returns those whose names occur in the program, and the others.
-func (a *Attempt) changedVariables() (named, others []string) {
-	program, _ := os.ReadFile(a.binary) // if it is gone, it names nothing
+// ChangedVariables describes the variables of the environment that are not as they were for a recording: those whose
+// names occur in binary, and the others. settings are added to ddgen's own environment.
+func ChangedVariables(recorded trace.Header, binary string, settings []string) (named, others []string) {
+	program, _ := os.ReadFile(binary) // if it is gone, it names nothing
 	now := map[string]string{}
-	for _, setting := range append(os.Environ(), a.options.Env...) {
+	for _, setting := range append(os.Environ(), settings...) {
 		name, value, _ := strings.Cut(setting, "=")
 		now[name] = wire.HashSetting(value)
 	}
 	all := maps.Clone(now)
-	maps.Copy(all, a.header.Environment)
+	maps.Copy(all, recorded.Environment)
 	for _, name := range slices.Sorted(maps.Keys(all)) {
 		change := display.Clean(name)
-		switch then := a.header.Environment[name]; {
+		switch then := recorded.Environment[name]; {
 		case then == now[name] || slices.Contains(incidental, name) || strings.HasPrefix(name, "DDGEN_"):
 			continue
 		case then == "":
@@ -140,7 +134,7 @@ func Uninstrumented(process *history.Process, binary string) (patterns []string)
 	}
 	if info, err := buildinfo.ReadFile(binary); err == nil {
 		for _, module := range info.Deps {
-			if !strings.HasPrefix(bundle.Entry, module.Path+"/") && !seen(module.Path) {
+			if !strings.HasPrefix(runtimepath.Module+"/", module.Path+"/") && !seen(module.Path) {
 				add(module.Path + "/...")
 			}
 		}

@@ -12,8 +12,7 @@ import (
 	"github.com/ddgen/ddgen/internal/run/launch"
 )
 
-// ErrUntrusted is wrapped by the error for a run from elsewhere to whose execution the user has not consented.
-var ErrUntrusted = errors.New("add --trust if you would run a program from its source")
+const trustAdvice = "add --trust if you would run a program from its source"
 
 // IsSealed reports whether the user recorded process on this machine.
 func IsSealed(process *history.Process) bool {
@@ -50,11 +49,11 @@ func checkSeal(process *history.Process, path string, edited bool) error {
 	name := display.Clean(process.ID)
 	switch header, program := launch.Keyring().Check(process.Trace.Path, path); {
 	case !header && edited:
-		return fmt.Errorf("%s was not recorded by you on this machine, and would choose the program's arguments and folder; %w", name, ErrUntrusted)
+		return fmt.Errorf("%s was not recorded by you on this machine, and would choose the program's arguments and folder; %s", name, trustAdvice)
 	case !header:
-		return fmt.Errorf("%s was not recorded by you on this machine, and a replay executes the program that came with it; %w", name, ErrUntrusted)
+		return fmt.Errorf("%s was not recorded by you on this machine, and a replay executes the program that came with it; %s", name, trustAdvice)
 	case !program && !edited:
-		return fmt.Errorf("the program that is kept with %s has changed since it was recorded, and a replay executes it; %w", name, ErrUntrusted)
+		return fmt.Errorf("the program that is kept with %s has changed since it was recorded, and a replay executes it; %s", name, trustAdvice)
 	}
 	return nil
 }

@@ -1,4 +1,7 @@
 // Package rerun executes a recorded process again, and explains a replay that fails.
+//
+// [Replay] does all of that. A caller that controls the process itself, as the console does, starts the
+// task of [Prepare] and gives the exit to [Attempt.Judge]. Both get the binary from [Program], which checks trust.
 package rerun
 
 import (
@@ -40,6 +43,17 @@ type Options struct {
 type Failure struct{ report string }
 
 func (f *Failure) Error() string { return f.report }
+
+// An Unverified is the error of a replay that found a goroutine not to be in the recorded state.
+type Unverified struct {
+	Loop   trace.Site // the zero Site if none is to blame
+	report string
+}
+
+func (u *Unverified) Error() string { return u.report }
+
+// NoRaceReports is the setting for a replay that leaves out synchronisation, or reads memory with none.
+const NoRaceReports = "GORACE=report_bugs=0"
 
 // An Attempt is one replay of one process. It must be closed.
 type Attempt struct {
@@ -151,9 +165,9 @@ func (a *Attempt) note(format string, args ...any) {
 	}
 }
 
-// Judge holds the way in which the task ended by itself against the recording.
+// Judge compares the result and the exit of a task that ended by itself with the recording.
 func (a *Attempt) Judge(exit trace.Exit) (trace.Exit, error) {
-	v, err := a.Task.Result()
+	result, err := a.Task.Result()
 	if errors.Is(err, fs.ErrNotExist) {
 		if exit.Signal == os.Interrupt.String() {
 			return exit, nil
@@ -165,22 +179,35 @@ func (a *Attempt) Judge(exit trace.Exit) (trace.Exit, error) {
 	} else if err != nil {
 		return exit, err
 	}
-	switch v.Outcome {
+	switch result.Outcome {
 	case job.Complete:
 		return exit, a.compareEndings(exit)
 	case job.Unverified:
-		return exit, a.unverified(v)
+		return exit, a.unverified(result)
 	case job.Stopped:
 		if a.options.Route != nil && a.options.Route.Partial {
 			return trace.Exit{}, nil
 		}
 		return a.stopped(), nil
 	case job.Diverged:
-		return exit, a.diverged(v)
+		return exit, a.diverged(result)
 	case job.Stalled:
-		return exit, a.stalled(v)
+		return exit, a.stalled(result)
 	}
-	return exit, fmt.Errorf("cannot replay: %s", display.Clean(v.Why))
+	return exit, fmt.Errorf("cannot replay: %s", display.Clean(result.Why))
+}
+
+func (a *Attempt) unverified(result job.Result) error {
+	u := &Unverified{report: display.Clean(result.Why)}
+	for _, p := range result.Places {
+		who := a.name(a.cast()[p.Goroutine])
+		if p.Site != "" {
+			u.Loop = a.siteOf(p)
+			who += ", in its loop at " + a.names.Position(&u.Loop)
+		}
+		u.report = "the check of " + who + " failed: " + u.report
+	}
+	return u
 }
 
 func (a *Attempt) compareEndings(exit trace.Exit) error {

@@ -44,7 +44,7 @@ func (s *Seeker) makeIndex() error {
 			if !keeps {
 				return nil
 			}
-			if err := s.indexShelf().write(data); err != nil {
+			if err := s.indexFile().write(data); err != nil {
 				s.options.Note("warning: cannot keep the index: %v", err)
 			}
 			return nil

@@ -99,5 +99,5 @@ func replayProcess(run *history.Run, process *history.Process, request Request, 
 		return trace.Exit{}, fmt.Errorf("--from: the run's last epoch is %d", last)
 	}
 	request.Earliest = request.Earliest && file.Horizon != 0
-	return Replay(run, process, request, options)
+	return replayRequest(run, process, request, options)
 }

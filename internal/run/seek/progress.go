@@ -6,16 +6,13 @@ import (
 	"io"
 	"os"
 	"strings"
-	"sync"
 	"time"
-
-	"golang.org/x/term"
 
 	"github.com/ddgen/ddgen/internal/history/display"
 	"github.com/ddgen/ddgen/replay/checkpoint"
 )
 
-// readProgress returns what an index replay has noted beside its index.
+// readProgress returns what an index replay has noted beside its index: how far it is, and what it is reading that may crash it.
 func readProgress(index string) (events uint64, risked string) {
 	data, _ := os.ReadFile(index + checkpoint.ProgressSuffix) // it may not have begun
 	if len(data) < 8 {
@@ -26,29 +23,13 @@ func readProgress(index string) (events uint64, risked string) {
 }
 
 // showProgress keeps a bar on a terminal until the result is called.
-func showProgress(to io.Writer, index string, total uint64) (stop func()) {
-	if file, ok := to.(*os.File); !ok || !term.IsTerminal(int(file.Fd())) || os.Getenv("TERM") == "dumb" {
-		return func() {}
-	}
-	const eraseLine = "\r\x1b[K"
-	var drawer sync.WaitGroup
-	ticks, done := time.Tick(200*time.Millisecond), make(chan struct{})
-	drawer.Go(func() {
-		for {
-			select {
-			case <-ticks:
-				events, _ := readProgress(index)
-				fmt.Fprint(to, eraseLine, bar(events, total))
-			case <-done:
-				fmt.Fprint(to, eraseLine)
-				return
-			}
-		}
+func showProgress(to io.Writer, index string, total uint64) (hide func()) {
+	line := display.NewStatusLine(to)
+	line.Show(200*time.Millisecond, func() string {
+		events, _ := readProgress(index)
+		return bar(events, total)
 	})
-	return func() {
-		close(done)
-		drawer.Wait()
-	}
+	return line.Hide
 }
 
 func bar(done, total uint64) string {

@@ -28,13 +28,13 @@ func (r Request) isPure(path string) bool {
 	})
 }
 
-// Replay serves a request. The route is kept, so that the same request again needs no planning.
-func Replay(run *history.Run, process *history.Process, request Request, options Options) (exit trace.Exit, err error) {
+// replayRequest serves a request. The route is kept, so that the same request again needs no planning.
+func replayRequest(run *history.Run, process *history.Process, request Request, options Options) (exit trace.Exit, err error) {
 	s, goal := &Seeker{run: run, process: process, options: options}, planner.Goal{Epoch: request.From, Only: request.Only, Pure: request.isPure}
-	if kept, err := decodeItinerary(s.routeShelf(request).read()); err == nil && s.keeps() {
+	if kept, err := decodeItinerary(s.routeFile(request).read()); err == nil && s.keeps() {
 		goal.Epoch = kept.Epoch
 		exit, err = s.follow(goal, &kept.Itinerary)
-		if !hasStrayed(exit, err) {
+		if !mayBlameRoute(exit, err) {
 			return exit, err
 		}
 		options.Note("%s; starting again", firstLine(err))
@@ -51,7 +51,7 @@ func Replay(run *history.Run, process *history.Process, request Request, options
 	}
 	exit, err = s.Replay(goal)
 	if err == nil && s.followed != nil && s.keeps() {
-		_ = s.routeShelf(request).write(keptItinerary{goal.Epoch, *s.followed}.encode()) // it only saves time
+		_ = s.routeFile(request).write(keptItinerary{goal.Epoch, *s.followed}.encode()) // it only saves time
 	}
 	return exit, err
 }
@@ -70,7 +70,7 @@ func (s *Seeker) Replay(goal planner.Goal) (trace.Exit, error) {
 		}
 		exit, err := s.follow(goal, itinerary)
 		switch loop, blamed := s.blame(err, itinerary); {
-		case !hasStrayed(exit, err):
+		case !mayBlameRoute(exit, err):
 			s.followed = itinerary
 			return exit, err
 		case blamed && len(goal.Distrusted) < maxDistrusted:
@@ -95,8 +95,8 @@ func (s *Seeker) follow(goal planner.Goal, itinerary *planner.Itinerary) (trace.
 	return rerun.Replay(s.run, s.process, options)
 }
 
-// hasStrayed reports whether a replay failed in a way that its route may be the cause of.
-func hasStrayed(exit trace.Exit, err error) bool {
+// mayBlameRoute reports whether a replay failed in a way that its route may be the cause of.
+func mayBlameRoute(exit trace.Exit, err error) bool {
 	return exit.Signal != os.Interrupt.String() && (errors.As(err, new(*rerun.Unverified)) || errors.As(err, new(*rerun.Failure)))
 }
 

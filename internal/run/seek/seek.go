@@ -1,5 +1,7 @@
-// Package seek replays a part of a recording: it keeps the index, has package replay
+// Package seek replays a part of a recording: it keeps the index, has package planner
 // plan a route, and goes further back when a restore does not pass its checks.
+//
+// [Part.Replay] serves ddgen replay. The console plans its own routes with a [Seeker].
 package seek
 
 import (
@@ -43,7 +45,7 @@ func New(run *history.Run, process *history.Process, options Options) (*Seeker, 
 	}
 	s := &Seeker{run: run, process: process, options: options}
 	if !options.NoIndex && options.Binary == "" {
-		s.index, _ = checkpoint.ParseIndex(s.indexShelf().read()) // nil with an error
+		s.index, _ = checkpoint.ParseIndex(s.indexFile().read()) // nil with an error
 	}
 	s.settled = s.index != nil || options.NoIndex || file.Horizon != 0
 	var err error
@@ -53,9 +55,6 @@ func New(run *history.Run, process *history.Process, options Options) (*Seeker, 
 
 // Worst returns what replays from the process's epochs must execute, with the index as it is now.
 func (s *Seeker) Worst() planner.Worst { return s.planner.Worst(planner.Goal{}, s.index) }
-
-// Indexed reports whether the process has an index.
-func (s *Seeker) Indexed() bool { return s.index != nil }
 
 // Plan returns the route to a goal. If that would be shorter with an index and there is none, it makes one first.
 func (s *Seeker) Plan(goal planner.Goal) (*planner.Itinerary, error) {

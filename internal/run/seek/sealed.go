@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/ddgen/ddgen/internal/base/job"
@@ -18,16 +17,16 @@ import (
 	"github.com/ddgen/ddgen/replay/planner"
 )
 
-// A shelf is a file beside a trace, whose first line seals the rest for one purpose. What it
+// A sealedFile lies beside a trace, whose first line seals the rest for one purpose. What it
 // holds is written into a program's memory, so one that was made elsewhere is never used.
-type shelf struct {
+type sealedFile struct {
 	of              *trace.File
 	suffix, purpose string
 }
 
-func (s shelf) path() string { return strings.TrimSuffix(s.of.Path, wire.TraceSuffix) + s.suffix }
+func (s sealedFile) path() string { return strings.TrimSuffix(s.of.Path, wire.TraceSuffix) + s.suffix }
 
-func (s shelf) heading(data []byte) (string, error) {
+func (s sealedFile) heading(data []byte) (string, error) {
 	key, err := launch.Keyring().Own()
 	if err != nil {
 		return "", err
@@ -37,7 +36,7 @@ func (s shelf) heading(data []byte) (string, error) {
 }
 
 // read returns nil for a file that it cannot use.
-func (s shelf) read() []byte {
+func (s sealedFile) read() []byte {
 	contents, err := os.ReadFile(s.path())
 	if err != nil {
 		return nil
@@ -50,22 +49,16 @@ func (s shelf) read() []byte {
 }
 
 // write replaces the file as a whole, so commands may share it.
-func (s shelf) write(data []byte) error {
+func (s sealedFile) write(data []byte) error {
 	first, err := s.heading(data)
 	if err != nil {
 		return err
 	}
-	file, err := scratch.CreateTemp(filepath.Dir(s.of.Path), s.suffix+"-")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(file.Name())
-	_, headingErr := fmt.Fprintln(file, first)
-	_, dataErr := file.Write(data)
-	if err := errors.Join(headingErr, dataErr, file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), s.path())
+	return scratch.Replace(s.path(), func(draft *os.File) error {
+		_, headingErr := fmt.Fprintln(draft, first)
+		_, dataErr := draft.Write(data)
+		return errors.Join(headingErr, dataErr)
+	})
 }
 
 // keeps reports whether what is read of the program may stay with the run: it is the
@@ -75,11 +68,13 @@ func (s *Seeker) keeps() bool {
 	return s.options.Binary == "" && (!set || setting == wire.HashSetting("flat") || setting == wire.HashSetting(""))
 }
 
-func (s *Seeker) indexShelf() shelf { return shelf{s.process.Trace, wire.IndexSuffix, "index"} }
+func (s *Seeker) indexFile() sealedFile {
+	return sealedFile{s.process.Trace, wire.IndexSuffix, "index"}
+}
 
-// routeShelf has the itinerary of the latest replay that succeeded, if that was for the same request.
-func (s *Seeker) routeShelf(r Request) shelf {
-	return shelf{s.process.Trace, wire.RouteSuffix, fmt.Sprintf("route %+v %t", r, s.options.NoIndex)}
+// routeFile has the itinerary of the latest replay that succeeded, if that was for the same request.
+func (s *Seeker) routeFile(r Request) sealedFile {
+	return sealedFile{s.process.Trace, wire.RouteSuffix, fmt.Sprintf("route %+v %t", r, s.options.NoIndex)}
 }
 
 // A keptItinerary is a line of JSON, which the route follows.

@@ -9,15 +9,15 @@ import (
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
-// A turning is where a goroutine first does something else than in a passing run.
-type turning struct {
+// A divergence is where a goroutine first does something other than in a passing run.
+type divergence struct {
 	goroutine            *history.Goroutine
-	before, now, instead trace.Record // its last step in common, and the next in each run
+	before, now, instead trace.Record // its last event in common, and the next in each run
 	site, other          *trace.Site  // of now and instead
 }
 
-// firstTurning returns the earliest one in the failing run, or nil.
-func firstTurning(failing, passing *view) (first *turning) {
+// firstDivergence returns the earliest one in the failing run, or nil.
+func firstDivergence(failing, passing *openTrial) (first *divergence) {
 	ours, theirs := failing.run.Processes[0], passing.run.Processes[0]
 	twins := map[string]*history.Goroutine{}
 	for _, g := range theirs.Goroutines {
@@ -34,7 +34,7 @@ func firstTurning(failing, passing *view) (first *turning) {
 			site, other := ours.Trace.Site(a.Site), theirs.Trace.Site(b.Site)
 			if site != other {
 				if first == nil || cmp.Or(cmp.Compare(a.Era, first.now.Era), cmp.Compare(a.Lamport, first.now.Lamport)) < 0 {
-					first = &turning{g, before, *a, *b, &site, &other}
+					first = &divergence{g, before, *a, *b, &site, &other}
 				}
 				break
 			}
@@ -56,9 +56,9 @@ func nextEvent(cursor *trace.Cursor) *trace.Record {
 
 func isRelease(kind trace.Kind) bool { return kind == trace.Unlock || kind == trace.RUnlock }
 
-// explainTurning returns the lines that decided the first turning, and a sentence if that was at a select.
-func explainTurning(failing, passing *view) (string, []*trace.Site) {
-	t := firstTurning(failing, passing)
+// explainDivergence returns the lines that decided the first divergence, and a sentence if that was at a select.
+func explainDivergence(failing, passing *openTrial) (string, []*trace.Site) {
+	t := firstDivergence(failing, passing)
 	if t == nil {
 		return "", nil
 	}
