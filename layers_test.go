@@ -22,7 +22,7 @@ var (
 		{"rt", "snapshot"},
 	}
 	toolLayers = [][]string{
-		{"internal/scratch", "internal/history", "rewrite", "replay/planner"},
+		{"internal/scratch", "internal/gotext", "internal/history", "rewrite", "replay/planner"},
 		{"internal/analysis"},
 		{"internal/run"},
 		{"internal/build", "internal/remote", "."},

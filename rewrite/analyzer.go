@@ -8,6 +8,11 @@ import (
 
 	"github.com/dave/dst"
 	"golang.org/x/tools/go/analysis"
+
+	"github.com/ddgen/ddgen/rewrite/internal/library"
+	"github.com/ddgen/ddgen/rewrite/internal/loops"
+	"github.com/ddgen/ddgen/rewrite/internal/mark"
+	"github.com/ddgen/ddgen/rewrite/internal/typed"
 )
 
 // Analyzer finds the operations that [Package] rewrites. Its result is a
@@ -48,7 +53,7 @@ type Site struct {
 	yieldsOK   bool                // of a Receive
 	indexed    bool                // of a Receive whose results must come from a map index
 	launch     *launch             // of a Go, or of a Method whose arguments go first
-	route      route               // of a Function
+	route      library.Route       // of a Function
 	receiver   *receiver           // of a Method
 	asFunc     bool                // of a Method that its stand-in hands out as a function
 	started    *Site               // of a Method that starts a goroutine, or the Return of a Call
@@ -56,12 +61,12 @@ type Site struct {
 	spelled    []dst.Expr          // type arguments that a Function or Method cannot leave to inference
 	signature  *dst.FuncType       // of a Method whose arguments go through a function literal
 	insertions []insertion         // of an Insertion
-	values     []markValue         // of a Mark
+	values     []mark.Value        // of a Mark
 	variables  []string            // that snapshots see here, as words for rt.With
 	partly     map[string]dst.Expr // what stands for those that are shown only in part
 	writeBacks []writeBack         // that let a debugger set some of them
 	settable   string              // the last word for rt.With, which lists those
-	head       *head               // of a Loop
+	loop       *loops.Loop         // of a Loop
 }
 
 // A Kind is a kind of [Site].
@@ -89,22 +94,24 @@ const (
 	Test        Kind = "test"             // *ast.FuncDecl
 	Snapshot    Kind = "snapshot"         // *ast.Comment; these follow the other sites of their function
 	Mark        Kind = "mark"             // *ast.Comment, likewise
+	Loop        Kind = "loop"             // *ast.ForStmt or *ast.RangeStmt that takes checkpoints; these follow those
+	Call        Kind = "call"             // *ast.FuncDecl that [Options.Calls] matches; these come last
+	Return      Kind = "return"           // *ast.FuncDecl, right after its Call
 )
 
 func analyze(pass *analysis.Pass) (any, error) {
 	var sites []*Site
-	if partOfRuntime(pass.Pkg.Path(), defaultRuntime) {
+	if typed.PartOfRuntime(pass.Pkg.Path(), typed.DefaultRuntime) {
 		return sites, nil
 	}
 	// pass.ReadFile refuses the originals of cgo files, the only ones read here.
-	source, err := newSource(pass.Fset, pass.Pkg, pass.TypesInfo, pass.TypesSizes, pass.Files, os.ReadFile)
+	pkg, err := typed.New(pass.Fset, pass.Pkg, pass.TypesInfo, pass.TypesSizes, pass.Files, os.ReadFile)
 	if err != nil {
 		return nil, err
 	}
-	source.findSites(func(pos token.Pos, reason string) {
-		pass.Report(analysis.Diagnostic{Pos: pos, Message: reason})
-	})
-	for _, p := range source.refusals {
+	source := newSource(pkg)
+	problems := source.findSites()
+	for _, p := range append(problems, source.refusals...) {
 		pass.Report(analysis.Diagnostic{Pos: p.pos, Message: p.reason})
 	}
 	for _, f := range source.files {

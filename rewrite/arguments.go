@@ -23,7 +23,7 @@ import (
 //
 //	func(a0 time.Duration) bool { return ddgen.Timer(site, x.timer).Reset(a0) }(x.next())
 func (e *editor) argumentsFirst(site *Site) dst.Node {
-	if e.methodValue(site.Node.(ast.Expr)) == nil {
+	if e.MethodValue(site.Node.(ast.Expr)) == nil {
 		return e.bindDeferred(site)
 	}
 	if original, ok := site.around.(*ast.ExprStmt); ok {
@@ -51,7 +51,7 @@ func (e *editor) argumentsFirst(site *Site) dst.Node {
 
 func (f *finder) planArgumentsFirst(site *Site, called *ast.CallExpr, stack []ast.Node) {
 	x, r := site.Node.(*ast.SelectorExpr).X, site.receiver
-	if !f.runsCode(called.Args...) || f.runsCode(x) ||
+	if !f.RunsCode(called.Args...) || f.RunsCode(x) ||
 		r.wantPointer && !r.isPointer && f.settledField(x, r.indexes) || len(r.indexes) == 0 && f.settled(x) {
 		return
 	}
@@ -71,7 +71,7 @@ func (f *finder) planArgumentsFirst(site *Site, called *ast.CallExpr, stack []as
 	if site.runsSubtest() {
 		return // the literal would not be a test helper
 	}
-	signature := f.typeOf(called.Fun).(*types.Signature)
+	signature := f.TypeOf(called.Fun).(*types.Signature)
 	nameless := types.NewSignatureType(nil, nil, nil, unnamed(signature.Params()), unnamed(signature.Results()), false)
 	if spelled, ok := f.spell(nameless, called.Pos()).(*dst.FuncType); ok {
 		site.around, site.signature = called, spelled

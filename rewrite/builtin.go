@@ -5,6 +5,8 @@ import (
 	"go/types"
 
 	"github.com/dave/dst"
+
+	"github.com/ddgen/ddgen/rewrite/internal/typed"
 )
 
 // replaceBuiltin turns
@@ -32,7 +34,7 @@ func (e *editor) replaceBuiltin(site *Site) dst.Node {
 
 // findLen handles len(c) if c may be a channel.
 func (f *finder) findLen(call *ast.CallExpr) {
-	if len(termsOf[*types.Chan](f.typeOf(call.Args[0]))) > 0 {
+	if len(typed.TermsOf[*types.Chan](f.TypeOf(call.Args[0]))) > 0 {
 		f.add(&Site{Kind: Len, Node: call, Name: describe(call.Args[0]), standIn: "Len"})
 	}
 }

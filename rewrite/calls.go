@@ -3,7 +3,6 @@ package rewrite
 import (
 	"fmt"
 	"go/ast"
-	"go/token"
 	"go/types"
 	"regexp"
 	"slices"
@@ -11,12 +10,8 @@ import (
 	"strings"
 
 	"github.com/dave/dst"
-)
 
-// The kinds of site that [Options.Calls] adds. They follow the other sites of their function.
-const (
-	Call   Kind = "call"   // *ast.FuncDecl
-	Return Kind = "return" // *ast.FuncDecl; it is rewritten with its Call
+	"github.com/ddgen/ddgen/rewrite/internal/typed"
 )
 
 // recordCalls turns
@@ -34,7 +29,7 @@ func (e *editor) recordCalls(site *Site) dst.Node {
 	original := site.Node.(*ast.FuncDecl)
 	function := e.current[original].(*dst.FuncDecl)
 	words, results := e.nameResults(function.Type.Results)
-	names := &dst.BasicLit{Kind: token.STRING, Value: strconv.Quote(strings.Join(words, " "))}
+	names := quoted(strings.Join(words, " "))
 	entered := 0 // statements of an earlier rewriting that must stay first
 	if len(original.Body.List) > 0 && e.entersRuntime(original.Body.List[0]) {
 		entered = 1
@@ -65,7 +60,7 @@ func (e *editor) nameResults(results *dst.FieldList) (words []string, addresses 
 				name.Name = e.temporary(word)
 			}
 			words = append(words, "&"+word)
-			addresses = append(addresses, &dst.UnaryExpr{Op: token.AND, X: dst.NewIdent(name.Name)})
+			addresses = append(addresses, addressOf(dst.NewIdent(name.Name)))
 		}
 	}
 	return words, addresses
@@ -73,7 +68,7 @@ func (e *editor) nameResults(results *dst.FieldList) (words []string, addresses 
 
 // findCalls adds the sites of a function that one of the patterns matches.
 func (f *finder) findCalls(function *ast.FuncDecl, name string) {
-	if function.Name.Name == "_" || !f.calls.match(f.pkg, name) || slices.ContainsFunc(function.Body.List, f.beginsCall) {
+	if function.Name.Name == "_" || !f.calls.match(f.Types, name) || slices.ContainsFunc(function.Body.List, f.beginsCall) {
 		return
 	}
 	site := &Site{Kind: Call, Node: function, Name: name, pos: function.Name.Pos()}
@@ -85,7 +80,7 @@ func (f *finder) findCalls(function *ast.FuncDecl, name string) {
 	// Nothing else can reach a parameter yet, so each is safe to copy.
 	for _, list := range []*ast.FieldList{function.Recv, function.Type.Params} {
 		for _, v := range f.parameters(list) {
-			if c := f.contentOf(v.Type()); !c.lock && !c.invalid && c.size <= maxCopyBytes && len(site.variables) < maxShown {
+			if f.ContentOf(v.Type()).Copyable() && len(site.variables) < maxShown {
 				site.variables = append(site.variables, v.Name())
 			}
 		}
@@ -99,7 +94,7 @@ func (f *finder) parameters(list *ast.FieldList) (named []*types.Var) {
 	}
 	for _, field := range list.List {
 		for _, name := range field.Names {
-			if v, ok := f.info.Defs[name].(*types.Var); ok && !isBlank(name) {
+			if v, ok := f.Info.Defs[name].(*types.Var); ok && !typed.IsBlank(name) {
 				named = append(named, v)
 			}
 		}
@@ -110,7 +105,7 @@ func (f *finder) parameters(list *ast.FieldList) (named []*types.Var) {
 // beginsCall reports whether statement is one that recordCalls added.
 func (f *finder) beginsCall(statement ast.Stmt) bool {
 	called, ok := statement.(*ast.ExprStmt)
-	return ok && f.runtimeCall(called.X) == "Call"
+	return ok && f.RuntimeCall(called.X) == "Call"
 }
 
 // callPatterns are [Options.Calls], with a note of those that have matched.

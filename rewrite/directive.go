@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/ddgen/ddgen/rewrite/internal/mark"
 )
 
 // nearMiss matches attempts at a directive that Go does not count as one.
@@ -18,28 +20,28 @@ var nearMark = regexp.MustCompile(`^(//|/\*)\s*(?i:ddgen:mark)\b`)
 // that say so, lists the snapshot and mark comments, and reports every other //ddgen: comment.
 func (f *finder) readDirectives() map[ast.Decl]bool {
 	documents := map[*ast.CommentGroup]ast.Decl{}
-	for _, declaration := range f.file.syntax.Decls {
+	for _, declaration := range f.file.Syntax.Decls {
 		if function, ok := declaration.(*ast.FuncDecl); ok {
 			documents[function.Doc] = function
 		}
 	}
 	ignored := map[ast.Decl]bool{}
-	for _, group := range f.file.syntax.Comments {
+	for _, group := range f.file.Syntax.Comments {
 		for _, comment := range group.List {
 			reason := ""
 			switch word := firstWord(comment); {
-			case word == "//ddgen:ignore" && comment.Pos() < f.file.syntax.Package:
+			case word == "//ddgen:ignore" && comment.Pos() < f.file.Syntax.Package:
 				f.file.ignored = true
 			case word == "//ddgen:ignore" && documents[group] != nil:
 				ignored[documents[group]] = true
 			case word == "//ddgen:ignore":
 				reason = "//ddgen:ignore has no effect here; put it directly above a func declaration, or above the package clause"
-			case word == snapshotDirective || word == markDirective:
+			case word == snapshotDirective || word == mark.Directive:
 				f.snapshots = append(f.snapshots, comment)
 			case nearMiss.MatchString(comment.Text):
 				reason = fmt.Sprintf("%q has no effect; write //ddgen:%s", comment.Text, strings.ToLower(nearMiss.FindStringSubmatch(comment.Text)[2]))
 			case nearMark.MatchString(comment.Text):
-				reason = fmt.Sprintf("%q has no effect; write %s NAME", comment.Text, markDirective)
+				reason = fmt.Sprintf("%q has no effect; write %s NAME", comment.Text, mark.Directive)
 			case strings.HasPrefix(word, "//ddgen:"):
 				reason = fmt.Sprintf("unknown directive %q; the only ones are //ddgen:ignore, //ddgen:mark and //ddgen:snapshot", word)
 			}
@@ -74,16 +76,4 @@ func forbiddenBy(doc *ast.CommentGroup) string {
 		}
 	}
 	return ""
-}
-
-// headerComments returns the comments above the package clause.
-func headerComments(syntax *ast.File) []*ast.Comment {
-	var comments []*ast.Comment
-	for _, group := range syntax.Comments {
-		if group.Pos() > syntax.Package {
-			break
-		}
-		comments = append(comments, group.List...)
-	}
-	return comments
 }

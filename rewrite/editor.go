@@ -32,7 +32,7 @@ func (e *editor) edit(decorated *dst.File) {
 	for _, site := range e.file.sites {
 		switch {
 		case site.Kind == Loop:
-			at(site.head.function, func() dst.Node { return e.checkpointLoop(site) })
+			at(site.loop.Function, func() dst.Node { return e.checkpointLoop(site) })
 		case site.around != nil && site.Kind == Function:
 			at(site.around, func() dst.Node { return e.passSite(site) })
 		case site.around != nil:
@@ -143,6 +143,12 @@ func call(function dst.Expr, arguments ...dst.Expr) *dst.CallExpr {
 
 func member(of dst.Expr, name string) *dst.SelectorExpr {
 	return &dst.SelectorExpr{X: of, Sel: dst.NewIdent(name)}
+}
+
+func addressOf(operand dst.Expr) dst.Expr { return &dst.UnaryExpr{Op: token.AND, X: operand} }
+
+func quoted(text string) dst.Expr {
+	return &dst.BasicLit{Kind: token.STRING, Value: strconv.Quote(text)}
 }
 
 func number(n int) dst.Expr {

@@ -8,6 +8,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/dave/dst"
+
+	"github.com/ddgen/ddgen/rewrite/internal/typed"
 )
 
 // enter starts the body of func main, or of a test, with
@@ -40,7 +42,7 @@ func (f *finder) findEntry(function *ast.FuncDecl) {
 	switch {
 	case function.Recv != nil || slices.ContainsFunc(function.Body.List, f.entersRuntime):
 		return
-	case site.Name == "main" && f.pkg.Name() == "main":
+	case site.Name == "main" && f.Types.Name() == "main":
 		site.Kind, site.pos = Main, function.Body.Rbrace
 	case f.isTest(function):
 		site.Kind = Test
@@ -54,20 +56,20 @@ func (f *finder) findEntry(function *ast.FuncDecl) {
 func (f *finder) isTest(function *ast.FuncDecl) bool {
 	rest, ok := strings.CutPrefix(function.Name.Name, "Test")
 	next, _ := utf8.DecodeRuneInString(rest)
-	if !ok || unicode.IsLower(next) || !strings.HasSuffix(f.file.name, "_test.go") || function.Type.Params.NumFields() != 1 {
+	if !ok || unicode.IsLower(next) || !f.file.IsTest() || function.Type.Params.NumFields() != 1 {
 		return false
 	}
-	t, isPointer := dereference(f.typeOf(function.Type.Params.List[0].Type))
-	return isPointer && typeName(t) == libraryName{"testing", "T"}
+	t, isPointer := typed.Dereference(f.TypeOf(function.Type.Params.List[0].Type))
+	return isPointer && typed.TypeName(t) == typed.Name{Path: "testing", Name: "T"}
 }
 
 // entersRuntime reports whether statement is one that enter added.
 func (s *source) entersRuntime(statement ast.Stmt) bool {
 	switch statement := statement.(type) {
 	case *ast.DeferStmt:
-		return s.runtimeCall(statement.Call.Fun) == "Main"
+		return s.RuntimeCall(statement.Call.Fun) == "Main"
 	case *ast.ExprStmt:
-		return s.runtimeCall(statement.X) == "Test"
+		return s.RuntimeCall(statement.X) == "Test"
 	}
 	return false
 }

@@ -10,9 +10,39 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/ddgen/ddgen/rewrite/internal/loops"
+	"github.com/ddgen/ddgen/rewrite/internal/typed"
 )
 
 const maxNameBytes = 60
+
+// A source is a package on its way through the rewriter.
+type source struct {
+	*typed.Package
+	files []*file // one for each of the package's Files
+	calls callPatterns
+	loops *loops.Analysis
+
+	declaredNearby map[string]bool // see packageNames
+	refusals       []problem       // the loops that cannot be checkpointed, which only the analyzer reports
+}
+
+// A file is one file of a source.
+type file struct {
+	*typed.File
+	ignored  bool
+	sites    []*Site
+	literals []string // set when it is edited; see [File]
+}
+
+func newSource(pkg *typed.Package) *source {
+	s := &source{Package: pkg, loops: loops.New(pkg)}
+	for _, f := range pkg.Files {
+		s.files = append(s.files, &file{File: f})
+	}
+	return s
+}
 
 // A finder lists the sites of one file.
 type finder struct {
@@ -22,10 +52,7 @@ type finder struct {
 	ordinals map[string]int    // the next one of each function
 	handled  map[ast.Node]bool // operations that are part of another site
 
-	snapshots   []*ast.Comment         // in order
-	contents    map[types.Type]content // see contentOf
-	everPresent map[*token.File]bool   // see isShownGlobal
-	silent      map[ast.Node]bool      // see communicates
+	snapshots []*ast.Comment // the snapshot and mark comments, in order
 
 	// The declaration being searched.
 	function  string
@@ -40,27 +67,23 @@ type problem struct {
 	reason string
 }
 
-// findSites fills in the sites of each file, and reports what it leaves out.
-func (s *source) findSites(report func(pos token.Pos, reason string)) {
+// findSites fills in the sites of each file, and returns what it leaves out, by file and position.
+func (s *source) findSites() (problems []problem) {
 	for _, file := range s.files {
-		f := &finder{
-			source: s, file: file, ordinals: s.usedOrdinals(file), handled: map[ast.Node]bool{},
-			contents: map[types.Type]content{}, everPresent: map[*token.File]bool{}, silent: map[ast.Node]bool{},
-		}
+		f := &finder{source: s, file: file, ordinals: usedOrdinals(file), handled: map[ast.Node]bool{}}
 		ignored := f.readDirectives()
 		// rt records tests from outside. Package testing's own events would give each a second identity.
-		file.ignored = file.ignored || s.pkg.Path() == "testing"
-		for _, declaration := range file.syntax.Decls {
+		file.ignored = file.ignored || s.Types.Path() == "testing"
+		for _, declaration := range file.Syntax.Decls {
 			if !file.ignored && !ignored[declaration] {
 				f.declaration(declaration)
 			}
 		}
 		f.reportSnapshots(ignored)
 		slices.SortStableFunc(f.problems, func(a, b problem) int { return cmp.Compare(a.pos, b.pos) })
-		for _, p := range f.problems {
-			report(p.pos, p.reason)
-		}
+		problems = append(problems, f.problems...)
 	}
+	return problems
 }
 
 func (f *finder) declaration(declaration ast.Decl) {
@@ -83,7 +106,7 @@ func (f *finder) declaration(declaration ast.Decl) {
 			spec := spec.(*ast.ValueSpec)
 			for i, value := range spec.Values {
 				if len(spec.Values) < len(spec.Names) {
-					i = max(0, slices.IndexFunc(spec.Names, func(name *ast.Ident) bool { return !isBlank(name) }))
+					i = max(0, slices.IndexFunc(spec.Names, func(name *ast.Ident) bool { return !typed.IsBlank(name) }))
 				}
 				f.search(spec.Names[i].Name, "", spec, value)
 			}
@@ -95,7 +118,7 @@ func receiverName(receiver ast.Expr) string {
 	if pointer, ok := ast.Unparen(receiver).(*ast.StarExpr); ok {
 		receiver = pointer.X
 	}
-	return nameIn(receiver).Name
+	return typed.NameIn(receiver).Name
 }
 
 // search finds the sites under root, which is the body or value of name.
@@ -104,18 +127,15 @@ func (f *finder) search(name, forbidden string, parent, root ast.Node) {
 	f.root, f.changed = root, nil
 	nameLiterals(root, name+".func", f.literals)
 	if name == "init" || name == "_" || strings.HasSuffix(name, "._") {
-		f.function += "@" + filepath.Base(f.file.name)
+		f.function += "@" + filepath.Base(f.file.Name)
 	}
 	if function, ok := parent.(*ast.FuncDecl); ok {
 		f.findEntry(function)
 	}
 	first := len(f.file.sites)
-	ast.PreorderStack(root, []ast.Node{parent}, func(node ast.Node, stack []ast.Node) bool {
+	f.Walk(root, parent, func(node ast.Node, stack []ast.Node) bool {
 		parent := stack[len(stack)-1]
-		if expr, ok := node.(ast.Expr); ok && f.unevaluated(expr, parent) {
-			return false
-		}
-		if f.generatedSelect(node, parent) {
+		if f.GeneratedSelect(node, parent) {
 			return false
 		}
 		if !f.handled[node] && !f.alreadyWrapped(node, parent) {
@@ -130,7 +150,7 @@ func (f *finder) search(name, forbidden string, parent, root ast.Node) {
 func (f *finder) visit(node ast.Node, stack []ast.Node) {
 	switch node := node.(type) {
 	case *ast.CallExpr:
-		switch f.builtin(node) {
+		switch f.Builtin(node) {
 		case "make":
 			f.findMake(node, stack)
 		case "close":

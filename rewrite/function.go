@@ -5,6 +5,9 @@ import (
 	"go/types"
 
 	"github.com/dave/dst"
+
+	"github.com/ddgen/ddgen/rewrite/internal/library"
+	"github.com/ddgen/ddgen/rewrite/internal/typed"
 )
 
 // routeFunction turns
@@ -25,25 +28,25 @@ import (
 func (e *editor) routeFunction(site *Site) dst.Node {
 	function := e.expr(site.Node.(ast.Expr))
 	switch site.route {
-	case throughPackage:
+	case library.ThroughPackage:
 		standIn := e.record(site.standIn, site, site.pos)
 		if selector, ok := function.(*dst.SelectorExpr); ok {
 			selector.X = succeed(standIn, selector.X)
 			return nil
 		}
 		return succeed(&dst.SelectorExpr{X: standIn, Sel: function.(*dst.Ident)}, function)
-	case throughTwin:
-		twin := e.rt(site.standIn)
+	case library.ThroughFunction:
+		replacement := e.rt(site.standIn)
 		if selector, ok := function.(*dst.SelectorExpr); ok {
 			selector.X.(*dst.Ident).Name, selector.Sel.Name = e.runtime, site.standIn
 			return nil
 		}
-		return succeed(twin, function)
+		return succeed(replacement, function)
 	}
 	return e.wrapValue(site)
 }
 
-// passSite finishes routeFunction's work on the call or the value that a twin is part of.
+// passSite finishes routeFunction's work on the call or the value that a function of rt has become part of.
 func (e *editor) passSite(site *Site) dst.Node {
 	use := e.expr(site.around.(ast.Expr))
 	if called, ok := use.(*dst.CallExpr); ok {
@@ -55,40 +58,40 @@ func (e *editor) passSite(site *Site) dst.Node {
 
 // findFunction handles name if it is an identifier, perhaps qualified, of a recorded function.
 func (f *finder) findFunction(name ast.Expr, stack []ast.Node) {
-	row, ok := f.recordedFunction(f.info.Uses[nameIn(name)])
+	row, ok := library.FunctionOf(f.Package, f.Info.Uses[typed.NameIn(name)])
 	if !ok || isCoverageCounter(name) {
 		return
 	}
-	site := &Site{Kind: Function, Node: name, Name: describe(name), standIn: row.standIn, route: row.route}
+	site := &Site{Kind: Function, Node: name, Name: describe(name), standIn: row.StandIn, route: row.Route}
 	value := name
 	switch parent, _, rest := outside(name, stack); parent.(type) {
 	case *ast.IndexExpr, *ast.IndexListExpr:
-		if uninstantiated(parent.(ast.Expr)) == name {
+		if typed.Uninstantiated(parent.(ast.Expr)) == name {
 			value, stack = parent.(ast.Expr), rest
 		}
 	}
 	called, above := callOf(value, stack)
 	switch {
 	case called == nil:
-	case row.naming == afterOperand:
+	case row.Naming == library.AfterOperand:
 		site.Name = describe(f.addressed(called.Args[0]))
-	case row.naming == afterDestination:
+	case row.Naming == library.AfterDestination:
 		site.Name = f.destination(called, above)
-	case row.naming == afterStarted:
+	case row.Naming == library.AfterStarted:
 		site.Name = f.startedName(called.Args[len(called.Args)-1])
 	}
 
 	switch {
-	case row.route != throughTwin:
+	case row.Route != library.ThroughFunction:
 	case called != nil && !f.spreadsResults(called):
 		site.around = called
-	case f.info.Uses[nameIn(name)].(*types.Func).Signature().Params().Len() > 1:
+	case f.Info.Uses[typed.NameIn(name)].(*types.Func).Signature().Params().Len() > 1:
 		f.leave(name.Pos(), Function, "it is a value, or takes its arguments from one call; call it with each argument written out")
 		return
-	case f.generic(name):
+	case f.Generic(name):
 		// Bind cuts the function off from the context that gives it its type arguments.
 		site.around = value
-		if !f.inferMissing(site, f.info.Instances[nameIn(name)].TypeArgs) {
+		if !f.inferMissing(site, f.Info.Instances[typed.NameIn(name)].TypeArgs) {
 			f.leave(name.Pos(), Function, "this file has no name for one of its type arguments; call it from a function literal")
 			return
 		}
@@ -110,11 +113,11 @@ func isCoverageCounter(name ast.Expr) bool {
 
 // spreadsResults reports whether the arguments of called are the results of one call.
 func (s *source) spreadsResults(called *ast.CallExpr) bool {
-	_, isTuple := s.typeOf(called.Args[0]).(*types.Tuple)
+	_, isTuple := s.TypeOf(called.Args[0]).(*types.Tuple)
 	return isTuple
 }
 
-// inferMissing spells the type arguments that a generic twin needs as a value, and reports whether it could.
+// inferMissing spells the type arguments that a generic function of rt needs as a value, and reports whether it could.
 func (f *finder) inferMissing(site *Site, arguments *types.TypeList) bool {
 	given, needed := 0, 1 // the first determines the others, with two exceptions
 	switch indexed := site.around.(type) {

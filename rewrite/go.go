@@ -8,6 +8,8 @@ import (
 
 	"github.com/dave/dst"
 	"github.com/dave/dst/dstutil"
+
+	"github.com/ddgen/ddgen/rewrite/internal/typed"
 )
 
 // goStatement turns
@@ -82,7 +84,7 @@ func (e *editor) evaluateOperands(original *ast.GoStmt, l *launch, started *dst.
 	}
 
 	if l.receiver != nil {
-		selector := e.current[uninstantiated(original.Call.Fun)].(*dst.SelectorExpr)
+		selector := e.current[typed.Uninstantiated(original.Call.Fun)].(*dst.SelectorExpr)
 		name := e.temporary("r0")
 		evaluate(reach(selector.X, l.receiver), name)
 		selector.X = dst.NewIdent(name)
@@ -99,7 +101,7 @@ func (e *editor) evaluateOperands(original *ast.GoStmt, l *launch, started *dst.
 
 	for i, operand := range l.operands {
 		value := e.expr(operand.expr)
-		if tuple, ok := e.typeOf(operand.expr).(*types.Tuple); ok {
+		if tuple, ok := e.TypeOf(operand.expr).(*types.Tuple); ok {
 			var names []string
 			started.Args = started.Args[:len(started.Args)-1]
 			for i := range tuple.Len() {
@@ -116,9 +118,9 @@ func (e *editor) evaluateOperands(original *ast.GoStmt, l *launch, started *dst.
 		case asUntypedBool:
 			use = e.untypedBool(use)
 		case asConverted:
-			evaluated = succeed(call(dst.NewIdent(e.typeOf(operand.expr).Underlying().String()), value), value)
+			evaluated = succeed(call(dst.NewIdent(e.TypeOf(operand.expr).Underlying().String()), value), value)
 		case asAddress:
-			use = &dst.UnaryExpr{Op: token.AND, X: &dst.StarExpr{X: use}}
+			use = addressOf(&dst.StarExpr{X: use})
 		case asShiftCount:
 			check := assign(dst.NewIdent("_"), &dst.BinaryExpr{X: number(0), Op: token.SHL, Y: dst.NewIdent(name)})
 			e.places[check] = operand.expr.Pos() // a negative count panics in the caller
@@ -149,17 +151,17 @@ func (f *finder) startedName(function ast.Expr) string {
 	if literal, ok := ast.Unparen(function).(*ast.FuncLit); ok {
 		return f.literals[literal]
 	}
-	declared, ok := f.info.Uses[nameIn(function)].(*types.Func)
-	if !ok || f.fromC(function) {
+	declared, ok := f.Info.Uses[typed.NameIn(function)].(*types.Func)
+	if !ok || f.FromC(function) {
 		return describe(function)
 	}
 	if receiver := declared.Signature().Recv(); receiver != nil {
-		t, _ := dereference(receiver.Type())
+		t, _ := typed.Dereference(receiver.Type())
 		if named, ok := types.Unalias(t).(*types.Named); ok {
 			return named.Obj().Name() + "." + declared.Name()
 		}
 	}
-	return describe(uninstantiated(function))
+	return describe(typed.Uninstantiated(function))
 }
 
 // nameLiterals numbers the function literals under root as the compiler does:

@@ -4,6 +4,11 @@ import (
 	"fmt"
 	"go/ast"
 	"go/types"
+	"slices"
+
+	"github.com/ddgen/ddgen/internal/gotext"
+	"github.com/ddgen/ddgen/rewrite/internal/library"
+	"github.com/ddgen/ddgen/rewrite/internal/typed"
 )
 
 // keepImports returns a declaration such as
@@ -14,22 +19,22 @@ import (
 func (e *editor) keepImports() []byte {
 	removed := map[ast.Node]bool{}
 	for _, site := range e.file.sites {
-		removed[site.Node] = removed[site.Node] || site.Kind == Function && site.route != throughWrapper
+		removed[site.Node] = removed[site.Node] || site.Kind == Function && site.route != library.ThroughWrapper
 	}
 	used, dotUsed := map[types.Object]bool{}, map[*types.Package]bool{}
-	ast.Inspect(e.file.syntax, func(node ast.Node) bool {
+	ast.Inspect(e.file.Syntax, func(node ast.Node) bool {
 		if removed[node] {
 			return false
 		}
 		switch node := node.(type) {
 		case *ast.SelectorExpr:
 			qualifier, _ := node.X.(*ast.Ident)
-			if name, ok := e.info.Uses[qualifier].(*types.PkgName); ok {
+			if name, ok := e.Info.Uses[qualifier].(*types.PkgName); ok {
 				used[name] = true
 				return false
 			}
 		case *ast.Ident:
-			if object := e.info.Uses[node]; object != nil && object.Pkg() != nil && object.Parent() == object.Pkg().Scope() {
+			if object := e.Info.Uses[node]; object != nil && object.Pkg() != nil && object.Parent() == object.Pkg().Scope() {
 				dotUsed[object.Pkg()] = true
 			}
 		}
@@ -37,8 +42,8 @@ func (e *editor) keepImports() []byte {
 	})
 
 	var text []byte
-	for _, spec := range e.file.syntax.Imports {
-		name, mention := e.info.PkgNameOf(spec), mentions[importPath(spec)]
+	for _, spec := range e.file.Syntax.Imports {
+		name, mention := e.Info.PkgNameOf(spec), library.Mentions[gotext.ImportPath(spec)]
 		switch {
 		case name == nil || mention == "" || name.Name() == "_" || used[name]:
 		case name.Name() != ".":
@@ -48,4 +53,44 @@ func (e *editor) keepImports() []byte {
 		}
 	}
 	return text
+}
+
+// blankImporters returns the files that have no sites and get a blank import of rt.
+//
+// Importing rt delays a package's initialisation until rt's. Packages keep their
+// order only if all of them import it. The choice rests on the files that are in
+// every build, so that it is the same on every platform, with tests or without.
+func (s *source) blankImporters(runtime string) map[*file]bool {
+	hasRuntime := func(f *file) bool { return len(f.sites) > 0 || s.importsRuntime(f, runtime) }
+	var ordinary, tests []*file
+	for _, f := range s.files {
+		if f.IsTest() {
+			tests = append(tests, f)
+		} else {
+			ordinary = append(ordinary, f)
+		}
+	}
+	chosen := map[*file]bool{}
+	for _, files := range [][]*file{ordinary, tests} {
+		always := slices.DeleteFunc(slices.Clone(files), func(f *file) bool { return !f.AlwaysBuilt })
+		if len(always) == 0 {
+			for _, f := range files {
+				chosen[f] = !hasRuntime(f)
+			}
+			continue
+		}
+		if !slices.ContainsFunc(always, hasRuntime) {
+			chosen[always[max(0, slices.IndexFunc(always, func(f *file) bool { return !f.ignored }))]] = true
+		}
+		break
+	}
+	return chosen
+}
+
+// importsRuntime reports whether f imports rt, from path or from another copy.
+func (s *source) importsRuntime(f *file, path string) bool {
+	return slices.ContainsFunc(f.Syntax.Imports, func(spec *ast.ImportSpec) bool {
+		name := s.Info.PkgNameOf(spec)
+		return gotext.ImportPath(spec) == path || name != nil && typed.IsRuntime(name.Imported())
+	})
 }

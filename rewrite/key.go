@@ -2,11 +2,12 @@ package rewrite
 
 import (
 	"go/ast"
-	"go/token"
 	"go/types"
 	"slices"
 
 	"github.com/dave/dst"
+
+	"github.com/ddgen/ddgen/rewrite/internal/typed"
 )
 
 // An insertion is a key that goes into a map and may hold a pointer or a channel.
@@ -41,14 +42,14 @@ func (e *editor) noteKey(site *Site, i insertion) dst.Node {
 		again := undecorated(dst.Clone(key).(dst.Expr))
 		return succeed(e.record("KeyAfter", site, i.after.Pos(), value, again), value)
 	case i.byAddress:
-		return succeed(&dst.StarExpr{X: e.record("KeyAt", site, i.key.Pos(), &dst.UnaryExpr{Op: token.AND, X: key})}, key)
+		return succeed(&dst.StarExpr{X: e.record("KeyAt", site, i.key.Pos(), addressOf(key))}, key)
 	}
 	operand := key
 	if i.elided != nil {
 		literal := key.(*dst.CompositeLit)
 		literal.Type = i.elided
-		if _, isPointer := dereference(e.typeOf(i.key)); isPointer {
-			operand = &dst.UnaryExpr{Op: token.AND, X: literal}
+		if _, isPointer := typed.Dereference(e.TypeOf(i.key)); isPointer {
+			operand = addressOf(literal)
 		}
 	}
 	return succeed(e.record("Key", site, i.key.Pos(), operand), key)
@@ -76,7 +77,7 @@ func (f *finder) findInsertion(index *ast.IndexExpr, stack []ast.Node) {
 	default:
 		return
 	}
-	if m := mapOf(f.typeOf(index.X)); m != nil {
+	if m := typed.MapOf(f.TypeOf(index.X)); m != nil {
 		if i, ok := f.planInsertion(m, index.Index, later, last); ok {
 			f.add(&Site{Kind: Insertion, Node: index, Name: describe(index.X), insertions: []insertion{i}})
 		}
@@ -85,8 +86,8 @@ func (f *finder) findInsertion(index *ast.IndexExpr, stack []ast.Node) {
 
 // findMapLiteral gives the keys of a literal one site between them.
 func (f *finder) findMapLiteral(literal *ast.CompositeLit, stack []ast.Node) {
-	t, _ := dereference(f.typeOf(literal))
-	m := mapOf(t)
+	t, _ := typed.Dereference(f.TypeOf(literal))
+	m := typed.MapOf(t)
 	if m == nil {
 		return
 	}
@@ -111,7 +112,7 @@ func (f *finder) planInsertion(m *types.Map, key ast.Expr, later []ast.Expr, las
 	}
 	i := insertion{key: key}
 	if isElided(key) {
-		t, _ := dereference(m.Key())
+		t, _ := typed.Dereference(m.Key())
 		i.elided = f.spell(t, key.Pos())
 		if i.elided == nil {
 			f.leave(key.Pos(), Insertion, "this file has no name for the type of its key; build the key outside the literal")
@@ -119,19 +120,19 @@ func (f *finder) planInsertion(m *types.Map, key ast.Expr, later []ast.Expr, las
 		return i, i.elided != nil
 	}
 	switch {
-	case !f.runsCode(later...) || f.settled(key) || f.copiedInTurn(m, key):
-	case !f.hasEffects(key) && last != nil && f.passesThrough(last):
+	case !f.RunsCode(later...) || f.settled(key) || f.copiedInTurn(m, key):
+	case !f.HasEffects(key) && last != nil && f.passesThrough(last):
 		i.after = last
 	default:
-		i.byAddress = f.info.Types[key].Addressable()
+		i.byAddress = f.Info.Types[key].Addressable()
 	}
 	return i, true
 }
 
 // passesThrough reports whether expr keeps its meaning as the argument and result of a generic function.
 func (s *source) passesThrough(expr ast.Expr) bool {
-	_, isTuple := s.typeOf(expr).(*types.Tuple)
-	return !isTuple && !s.untyped(expr) && !s.unknown(expr) && !s.generic(expr) && !isElided(expr)
+	_, isTuple := s.TypeOf(expr).(*types.Tuple)
+	return !isTuple && !s.Untyped(expr) && !s.Unknown(expr) && !s.Generic(expr) && !isElided(expr)
 }
 
 func isElided(expr ast.Expr) bool {
@@ -141,22 +142,22 @@ func isElided(expr ast.Expr) bool {
 
 // keyIsNoted reports whether key is in one of the forms that noteKey makes.
 func (s *source) keyIsNoted(key ast.Expr, later []ast.Expr) bool {
-	if indirection, ok := key.(*ast.StarExpr); ok && s.runtimeCall(indirection.X) == "KeyAt" {
+	if indirection, ok := key.(*ast.StarExpr); ok && s.RuntimeCall(indirection.X) == "KeyAt" {
 		return true
 	}
-	return s.runtimeCall(key) == "Key" || slices.ContainsFunc(later, func(operand ast.Expr) bool { return s.runtimeCall(operand) == "KeyAfter" })
+	return s.RuntimeCall(key) == "Key" || slices.ContainsFunc(later, func(operand ast.Expr) bool { return s.RuntimeCall(operand) == "KeyAfter" })
 }
 
 // mayPoint reports whether the value of expr may hold a pointer or a channel.
 func (s *source) mayPoint(expr ast.Expr) bool {
-	if s.constant(expr) || s.isNil(expr) || !holdsPointers(s.typeOf(expr)) {
+	if s.Constant(expr) || s.IsNil(expr) || !holdsPointers(s.TypeOf(expr)) {
 		return false
 	}
-	if operand := s.converted(expr); operand != nil && types.IsInterface(s.typeOf(expr)) {
+	if operand := s.Converted(expr); operand != nil && types.IsInterface(s.TypeOf(expr)) {
 		return s.mayPoint(operand)
 	}
 	literal, ok := ast.Unparen(expr).(*ast.CompositeLit)
-	if _, isPointer := dereference(s.typeOf(expr)); !ok || isPointer {
+	if _, isPointer := typed.Dereference(s.TypeOf(expr)); !ok || isPointer {
 		return true
 	}
 	return slices.ContainsFunc(literal.Elts, func(element ast.Expr) bool {

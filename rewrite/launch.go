@@ -4,6 +4,8 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+
+	"github.com/ddgen/ddgen/rewrite/internal/typed"
 )
 
 // A launch says which parts of the call in a go statement the caller evaluates.
@@ -35,20 +37,20 @@ const (
 // planLaunch returns the launch of call, or the reason why there is none.
 func (f *finder) planLaunch(call *ast.CallExpr) (*launch, string) {
 	l := &launch{}
-	special := f.builtin(call) != "" || f.fromC(call.Fun) || f.generic(call.Fun)
-	if !special && f.unknown(call.Fun) {
+	special := f.Builtin(call) != "" || f.FromC(call.Fun) || f.Generic(call.Fun)
+	if !special && f.Unknown(call.Fun) {
 		return nil, unknownType
 	}
-	if !special && types.AssignableTo(f.typeOf(call.Fun), types.NewSignatureType(nil, nil, nil, nil, nil, false)) {
+	if !special && types.AssignableTo(f.TypeOf(call.Fun), types.NewSignatureType(nil, nil, nil, nil, nil, false)) {
 		l.direct = true
 		return l, ""
 	}
 
-	method := f.methodValue(call.Fun)
+	method := f.MethodValue(call.Fun)
 	switch {
 	case method != nil && special:
-		_, pointer := dereference(method.Obj().(*types.Func).Signature().Recv().Type())
-		l.receiver = f.findReceiver(method.Recv(), embeddedPath(method), pointer)
+		_, pointer := typed.Dereference(method.Obj().(*types.Func).Signature().Recv().Type())
+		l.receiver = f.findReceiver(method.Recv(), typed.EmbeddedPath(method), pointer)
 		if l.receiver.hidden {
 			return nil, "its generic method is promoted through a field that this package cannot name; call it from a function literal"
 		}
@@ -57,7 +59,7 @@ func (f *finder) planLaunch(call *ast.CallExpr) (*launch, string) {
 		l.functionValue, l.mayBeNil = true, !isLiteral && method == nil
 	}
 	for _, argument := range call.Args {
-		if obstacle := f.planArgument(l, argument, f.fromC(call.Fun)); obstacle != "" {
+		if obstacle := f.planArgument(l, argument, f.FromC(call.Fun)); obstacle != "" {
 			return nil, obstacle
 		}
 	}
@@ -66,26 +68,26 @@ func (f *finder) planLaunch(call *ast.CallExpr) (*launch, string) {
 
 func (f *finder) planArgument(l *launch, argument ast.Expr, toC bool) (obstacle string) {
 	add := func(expr ast.Expr, form form) { l.operands = append(l.operands, operand{expr, form}) }
-	basic, _ := f.typeOf(argument).Underlying().(*types.Basic)
+	basic, _ := f.TypeOf(argument).Underlying().(*types.Basic)
 	switch {
-	case f.constant(argument) || f.isNil(argument) || f.declaredFunction(argument) && !f.fromC(argument):
-	case f.unknown(argument):
+	case f.Constant(argument) || f.IsNil(argument) || f.declaredFunction(argument) && !f.FromC(argument):
+	case f.Unknown(argument):
 		return unknownType
-	case f.untyped(argument) && isLogical(argument):
+	case f.Untyped(argument) && isLogical(argument):
 		add(argument, asUntypedBool)
-	case f.untyped(argument) && types.Unalias(f.typeOf(argument)) == basic && f.predeclared(basic.Name(), argument.Pos()):
+	case f.Untyped(argument) && types.Unalias(f.TypeOf(argument)) == basic && f.predeclared(basic.Name(), argument.Pos()):
 		add(argument, asConverted)
-	case f.untyped(argument):
+	case f.Untyped(argument):
 		if !f.planShifts(l, argument) {
 			return "an argument divides by an untyped shift; convert that argument to its type"
 		}
 	case toC && f.addressIn(argument) != nil:
 		// cgo checks only the variable, not all that surrounds it, if it sees the & in the call.
 		add(f.addressIn(argument), asAddress)
-	case basic == types.Typ[types.Uintptr] && f.converted(argument) != nil &&
-		f.typeOf(f.converted(argument)).Underlying() == types.Typ[types.UnsafePointer]:
+	case basic == types.Typ[types.Uintptr] && f.Converted(argument) != nil &&
+		f.TypeOf(f.Converted(argument)).Underlying() == types.Typ[types.UnsafePointer]:
 		// A system call keeps the pointer alive only if it sees the conversion in the call.
-		add(f.converted(argument), asItIs)
+		add(f.Converted(argument), asItIs)
 	default:
 		add(argument, asItIs)
 	}
@@ -96,17 +98,17 @@ func (f *finder) planArgument(l *launch, argument ast.Expr, toC bool) (obstacle 
 // here. Their counts are all that is not constant, so the arithmetic can stay in
 // the call, unless it could panic there.
 func (f *finder) planShifts(l *launch, expr ast.Expr) bool {
-	if f.constant(expr) {
+	if f.Constant(expr) {
 		return true
 	}
 	switch expr := ast.Unparen(expr).(type) {
 	case *ast.UnaryExpr:
 		return f.planShifts(l, expr.X)
 	case *ast.BinaryExpr:
-		if (expr.Op == token.QUO || expr.Op == token.REM) && !f.constant(expr.Y) || !f.planShifts(l, expr.X) {
+		if (expr.Op == token.QUO || expr.Op == token.REM) && !f.Constant(expr.Y) || !f.planShifts(l, expr.X) {
 			return false
 		}
-		if f.untyped(expr.Y) || f.constant(expr.Y) {
+		if f.Untyped(expr.Y) || f.Constant(expr.Y) {
 			return f.planShifts(l, expr.Y)
 		}
 		l.operands = append(l.operands, operand{expr.Y, asShiftCount})
@@ -128,38 +130,21 @@ func isLogical(expr ast.Expr) bool {
 
 // predeclared reports whether name has its universal meaning at pos.
 func (f *finder) predeclared(name string, pos token.Pos) bool {
-	_, object := f.info.Scopes[f.file.syntax].Innermost(pos).LookupParent(name, pos)
+	_, object := f.Info.Scopes[f.file.Syntax].Innermost(pos).LookupParent(name, pos)
 	return object != nil && object.Parent() == types.Universe
-}
-
-// methodValue returns the selection if expr is x.Method, perhaps instantiated.
-func (s *source) methodValue(expr ast.Expr) *types.Selection {
-	selector, _ := uninstantiated(expr).(*ast.SelectorExpr)
-	if selection := s.info.Selections[selector]; selection != nil && selection.Kind() == types.MethodVal {
-		return selection
-	}
-	return nil
 }
 
 // declaredFunction reports whether expr is the name of a function or a method
 // expression, and so is the same whenever it is evaluated.
 func (s *source) declaredFunction(expr ast.Expr) bool {
-	_, ok := s.info.Uses[nameIn(expr)].(*types.Func)
-	return ok && s.methodValue(expr) == nil
-}
-
-// converted returns x if expr is a conversion T(x).
-func (s *source) converted(expr ast.Expr) ast.Expr {
-	if call, ok := ast.Unparen(expr).(*ast.CallExpr); ok && s.info.Types[call.Fun].IsType() {
-		return call.Args[0]
-	}
-	return nil
+	_, ok := s.Info.Uses[typed.NameIn(expr)].(*types.Func)
+	return ok && s.MethodValue(expr) == nil
 }
 
 // addressIn returns &x if expr is that, under any conversions.
 func (s *source) addressIn(expr ast.Expr) ast.Expr {
-	for s.converted(expr) != nil {
-		expr = s.converted(expr)
+	for s.Converted(expr) != nil {
+		expr = s.Converted(expr)
 	}
 	if address, ok := ast.Unparen(expr).(*ast.UnaryExpr); ok && address.Op == token.AND {
 		return address

@@ -1,25 +1,24 @@
 package rewrite
 
 import (
+	"fmt"
 	"go/ast"
 	"go/constant"
-	"go/types"
 	"path/filepath"
 	"strconv"
+	"strings"
 
 	"github.com/dave/dst"
+
+	"github.com/ddgen/ddgen/rewrite/internal/typed"
 )
 
-// A Literal is a function literal that the rewriter has added, or that the compiler numbers differently because of one.
-type Literal struct {
-	File     string // its base name
-	From, To int    // the lines that it lies within
-	Owner    string // the name of the declared function around it, or "init" if it is part of a variable's declaration
-	// Number is its number in the output, such as "2.1" for Owner.func2.1, and Original that in the input, or "" if it was added.
-	// In a variable's declaration both leave out the outermost literal's number, which the whole package decides.
-	// Both are "" for the compiler's own wrapper around a method that a go statement starts.
-	Number, Original string
-}
+// The compiler numbers the function literals of a function in order, so one that the rewriter adds renames those after it:
+//
+//	go work(1)          // becomes go ddgen.Go(site, func() { work(1) })(), which is main.func1
+//	defer func() {}()   // was main.func1, and is now main.func2
+//
+// This file lists such literals, so that package traceback can give stack traces the original names.
 
 // numbering counts literals as the compiler does: in order, and afresh within each.
 type numbering struct {
@@ -34,7 +33,7 @@ func (n *numbering) next() (number string, within *numbering) {
 }
 
 // renumberedLiterals compares a declaration that has been edited with its original.
-func (e *editor) renumberedLiterals(declaration dst.Decl) (found []Literal) {
+func (e *editor) renumberedLiterals(declaration dst.Decl) (found []string) {
 	if function, ok := declaration.(*dst.FuncDecl); ok {
 		if function.Body == nil {
 			return nil
@@ -51,7 +50,7 @@ func (e *editor) renumberedLiterals(declaration dst.Decl) (found []Literal) {
 	return found
 }
 
-func (e *editor) compareLiterals(owner string, edited dst.Node, original ast.Node) (found []Literal) {
+func (e *editor) compareLiterals(owner string, edited dst.Node, original ast.Node) (found []string) {
 	numbers, dead := e.numberOriginals(original)
 	var visit func(root dst.Node, around ast.Node, n *numbering)
 	visit = func(root dst.Node, around ast.Node, n *numbering) {
@@ -62,11 +61,12 @@ func (e *editor) compareLiterals(owner string, edited dst.Node, original ast.Nod
 			statement, isGo := origin.(*ast.GoStmt)
 			switch {
 			case dead[origin]:
-			case e.rangesOverFunction(origin) && isLoop:
+			case e.RangesOverFunction(origin) && isLoop:
 				visit(loop.Body, nil, n)
 				visit(loop.X, nil, n)
 			case isGo && node != root:
-				if e.startsMethod(statement) {
+				// The compiler puts the call of a method with no arguments in a wrapper, although the rewriter needs no literal for it.
+				if len(statement.Call.Args) == 0 && e.MethodValue(statement.Call.Fun) != nil && typed.Uninstantiated(statement.Call.Fun) == ast.Unparen(statement.Call.Fun) {
 					found = append(found, e.literalAt(origin, owner, "", ""))
 				}
 				visit(node, origin, n)
@@ -89,14 +89,6 @@ func (e *editor) compareLiterals(owner string, edited dst.Node, original ast.Nod
 	return found
 }
 
-// startsMethod reports whether a go statement calls a method with no arguments. The
-// compiler puts that call in a wrapper, although the rewriter needs no literal for it.
-func (e *editor) startsMethod(statement *ast.GoStmt) bool {
-	selector, ok := ast.Unparen(statement.Call.Fun).(*ast.SelectorExpr)
-	selection := e.info.Selections[selector]
-	return ok && len(statement.Call.Args) == 0 && selection != nil && selection.Kind() == types.MethodVal
-}
-
 // numberOriginals also returns the branches that the compiler drops before it counts.
 func (e *editor) numberOriginals(root ast.Node) (numbers map[ast.Node]string, dead map[ast.Node]bool) {
 	numbers, dead = map[ast.Node]string{}, map[ast.Node]bool{}
@@ -110,13 +102,13 @@ func (e *editor) numberOriginals(root ast.Node) (numbers map[ast.Node]string, de
 				visit(node.Body, within)
 				return false
 			case *ast.RangeStmt:
-				if e.rangesOverFunction(node) {
+				if e.RangesOverFunction(node) {
 					visit(node.Body, n)
 					visit(node.X, n)
 					return false
 				}
 			case *ast.IfStmt:
-				if value := e.info.Types[node.Cond].Value; value != nil && !constant.BoolVal(value) {
+				if value := e.Info.Types[node.Cond].Value; value != nil && !constant.BoolVal(value) {
 					dead[node.Body] = true
 				} else if value != nil && node.Else != nil {
 					dead[node.Else] = true
@@ -129,13 +121,18 @@ func (e *editor) numberOriginals(root ast.Node) (numbers map[ast.Node]string, de
 	return numbers, dead
 }
 
-// rangesOverFunction reports whether node is a loop whose body the compiler moves before its operand.
-func (e *editor) rangesOverFunction(node ast.Node) bool {
-	loop, ok := node.(*ast.RangeStmt)
-	return ok && len(termsOf[*types.Signature](e.typeOf(loop.X))) > 0
-}
-
-func (e *editor) literalAt(node ast.Node, owner, number, original string) Literal {
-	from, to := e.file.tokens.Position(node.Pos()), e.file.tokens.Position(node.End())
-	return Literal{File: filepath.Base(from.Filename), From: from.Line, To: to.Line, Owner: owner, Number: number, Original: original}
+// literalAt returns the row "file,from,to,owner,number,original;" for a literal within the lines of node.
+//
+// owner is the declared function around it, or "init" in a variable's declaration. number is the literal's in the output,
+// such as "2.1" for owner.func2.1, and original that in the input, or "" if it was added. In a variable's declaration both
+// leave out the outermost literal's number, which the whole package decides. Both are "" for the compiler's own wrapper
+// around a method that a go statement starts.
+func (e *editor) literalAt(node ast.Node, owner, number, original string) string {
+	from, to := e.file.Tokens.Position(node.Pos()), e.file.Tokens.Position(node.End())
+	name := filepath.Base(from.Filename)
+	// The table reaches the linker in a file of arguments, whose quoting differs between versions of Go.
+	if strings.ContainsAny(name, ",|;\\'\" \t\r\n") {
+		return ""
+	}
+	return fmt.Sprintf("%s,%d,%d,%s,%s,%s;", name, from.Line, to.Line, owner, number, original)
 }

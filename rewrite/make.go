@@ -6,6 +6,9 @@ import (
 	"slices"
 
 	"github.com/dave/dst"
+
+	"github.com/ddgen/ddgen/rewrite/internal/confine"
+	"github.com/ddgen/ddgen/rewrite/internal/typed"
 )
 
 // wrapValue turns an expression such as
@@ -21,11 +24,11 @@ func (e *editor) wrapValue(site *Site) dst.Node {
 }
 
 func (f *finder) findMake(call *ast.CallExpr, stack []ast.Node) {
-	if f.unknown(call.Args[0]) {
+	if f.Unknown(call.Args[0]) {
 		if _, ok := ast.Unparen(call.Args[0]).(*ast.ChanType); !ok {
 			return // C has no channel types
 		}
-	} else if element(f.typeOf(call.Args[0])) == nil {
+	} else if typed.Element(f.TypeOf(call.Args[0])) == nil {
 		return
 	}
 	f.add(&Site{Kind: Make, Node: call, Name: f.destination(call, stack), standIn: "Made"})
@@ -53,7 +56,7 @@ func (f *finder) destination(expr ast.Expr, stack []ast.Node) string {
 			target = ast.NewIdent(fields.Field(slices.Index(parent.Elts, child.(ast.Expr))).Name())
 		}
 	}
-	if target == nil || isBlank(target) {
+	if target == nil || typed.IsBlank(target) {
 		return ""
 	}
 	return describe(target)
@@ -61,7 +64,40 @@ func (f *finder) destination(expr ast.Expr, stack []ast.Node) string {
 
 // structOf returns the type of literal if it is a struct.
 func (f *finder) structOf(literal *ast.CompositeLit) *types.Struct {
-	t, _ := dereference(f.typeOf(literal))
+	t, _ := typed.Dereference(f.TypeOf(literal))
 	fields, _ := t.Underlying().(*types.Struct)
 	return fields
+}
+
+// confine turns
+//
+//	ddgen.Made(site, make(chan T))
+//
+// into
+//
+//	ddgen.MadeConfined(site, make(chan T))
+//
+// where every operation that the channel can come to is recorded.
+func (s *source) confine() {
+	recorded := map[ast.Node]bool{}
+	var makes []*Site
+	for _, f := range s.files {
+		for _, site := range f.sites {
+			switch site.Kind {
+			case Make:
+				makes = append(makes, site)
+			case Send, Receive, Range, Close:
+				recorded[site.Node] = true
+			case SendCase, ReceiveCase:
+				operation, _, _ := typed.Operation(site.Node.(*ast.CommClause))
+				recorded[operation] = true
+			}
+		}
+	}
+	proof := confine.Prove(s.Package, recorded)
+	for _, site := range makes {
+		if proof.Confined(site.Node.(*ast.CallExpr)) {
+			site.standIn = "MadeConfined"
+		}
+	}
 }

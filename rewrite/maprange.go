@@ -5,6 +5,8 @@ import (
 	"go/token"
 
 	"github.com/dave/dst"
+
+	"github.com/ddgen/ddgen/rewrite/internal/typed"
 )
 
 // rangeOverMap turns
@@ -43,16 +45,16 @@ func (e *editor) rangeOverMap(site *Site) dst.Node {
 			continue
 		}
 		edited := e.expr(target)
-		if isBlank(target) || original.Tok == token.DEFINE {
+		if typed.IsBlank(target) || original.Tok == token.DEFINE {
 			commentAbove(loop, commentsOf(edited))
 			e.release(undecorated(edited))
 		}
-		if isBlank(target) {
+		if typed.IsBlank(target) {
 			continue
 		}
 		if original.Tok == token.DEFINE {
 			declared[i+1] = target.(*ast.Ident).Name
-			redeclared = redeclared || e.info.Scopes[original.Body].Lookup(declared[i+1]) != nil
+			redeclared = redeclared || e.Info.Scopes[original.Body].Lookup(declared[i+1]) != nil
 		}
 		store.Lhs[i] = edited
 	}
@@ -60,7 +62,7 @@ func (e *editor) rangeOverMap(site *Site) dst.Node {
 
 	body := old.Body.List
 	switch {
-	case original.Tok == token.DEFINE && e.before(e.file, "go1.22"):
+	case original.Tok == token.DEFINE && e.file.Before("go1.22"):
 		loop.Init, store.Tok = define(call(e.rt("WithVariables"), iterator), declared...), token.ASSIGN
 	case redeclared:
 		body = lines(&dst.BlockStmt{List: body})
@@ -73,9 +75,9 @@ func (e *editor) rangeOverMap(site *Site) dst.Node {
 func (f *finder) findMapRange(loop *ast.RangeStmt) {
 	site := &Site{Kind: MapRange, Node: loop, Name: describe(loop.X)}
 	switch {
-	case loop.Value != nil && !isBlank(loop.Value):
+	case loop.Value != nil && !typed.IsBlank(loop.Value):
 		site.standIn = "RangeMap"
-	case loop.Key != nil && !isBlank(loop.Key):
+	case loop.Key != nil && !typed.IsBlank(loop.Key):
 		site.standIn = "RangeKeys"
 	default:
 		return

@@ -2,12 +2,14 @@ package rewrite
 
 import (
 	"go/ast"
-	"go/token"
 	"go/types"
 	"slices"
 	"strings"
 
 	"github.com/dave/dst"
+
+	"github.com/ddgen/ddgen/rewrite/internal/library"
+	"github.com/ddgen/ddgen/rewrite/internal/typed"
 )
 
 // wrapReceiver turns
@@ -33,7 +35,7 @@ func (e *editor) wrapReceiver(site *Site) dst.Node {
 		}
 		return standIn
 	}
-	if e.info.Selections[original].Kind() == types.MethodVal {
+	if e.Info.Selections[original].Kind() == types.MethodVal {
 		operand := selector.X
 		selector.X = succeed(wrap(operand), operand)
 		if site.asFunc {
@@ -68,7 +70,7 @@ func (e *editor) standInFor(operand dst.Expr, site *Site) dst.Expr {
 		return e.record(site.standIn, site, pos, reach(operand, r))
 	}
 	if r.addressable && !r.outerPointer {
-		operand = &dst.UnaryExpr{Op: token.AND, X: operand}
+		operand = addressOf(operand)
 	}
 	arguments := []dst.Expr{instantiate(e.rt(site.standIn), site.spelled), operand}
 	for _, index := range r.indexes {
@@ -78,7 +80,7 @@ func (e *editor) standInFor(operand dst.Expr, site *Site) dst.Expr {
 }
 
 func (f *finder) findMethod(selector *ast.SelectorExpr, stack []ast.Node) {
-	selection := f.info.Selections[selector]
+	selection := f.Info.Selections[selector]
 	if selection == nil || selection.Kind() == types.FieldVal {
 		return
 	}
@@ -86,7 +88,7 @@ func (f *finder) findMethod(selector *ast.SelectorExpr, stack []ast.Node) {
 	if standIn == "" {
 		return
 	}
-	r.addressable = selection.Kind() == types.MethodExpr || f.info.Types[selector.X].Addressable()
+	r.addressable = selection.Kind() == types.MethodExpr || f.Info.Types[selector.X].Addressable()
 	site := &Site{Kind: Method, Node: selector, Name: describe(selector.X), pos: selector.Sel.Pos(), standIn: standIn, receiver: r}
 	if r.hidden {
 		for _, argument := range typeArguments {
@@ -108,7 +110,7 @@ func (f *finder) findMethod(selector *ast.SelectorExpr, stack []ast.Node) {
 		started = f.startedName(called.Args[len(called.Args)-1])
 		if selection.Kind() == types.MethodVal {
 			f.planArgumentsFirst(site, called, above)
-		} else if strings.HasPrefix(standIn, indirectPrefix) && types.IsInterface(selection.Recv()) && isDeferred(called, above) && !f.spreadsResults(called) {
+		} else if strings.HasPrefix(standIn, library.IndirectPrefix) && types.IsInterface(selection.Recv()) && isDeferred(called, above) && !f.spreadsResults(called) {
 			site.around = called
 		}
 	}
@@ -129,32 +131,32 @@ func (f *finder) findMethod(selector *ast.SelectorExpr, stack []ast.Node) {
 // standInOf returns the stand-in for the receiver of a method, or "" if the method cannot be a recorded one.
 // It also returns the way to that receiver, and the stand-in's type arguments.
 func (f *finder) standInOf(selector *ast.SelectorExpr, selection *types.Selection) (string, *receiver, []types.Type) {
-	name, fields := selector.Sel.Name, embeddedPath(selection)
-	if row, ok := f.recordedMethod(selection.Obj()); ok {
-		r := f.findReceiver(selection.Recv(), fields, row.pointer)
-		return row.standIn, r, typeArguments(row, r.declaring)
+	name, fields := selector.Sel.Name, typed.EmbeddedPath(selection)
+	if row, ok := library.MethodOf(f.Package, selection.Obj()); ok {
+		r := f.findReceiver(selection.Recv(), fields, row.Pointer)
+		return row.StandIn, r, typeArguments(row, r.declaring)
 	}
 	signature := selection.Obj().Type().(*types.Signature)
 	// An unexported type declares the Context of a test, for B and F too, so it has no row in the tables.
-	if library, declaring := f.libraryFunction(selection.Obj()); library == (libraryName{"testing", "Context"}) && declaring == "common" {
+	if function, declaring := f.LibraryFunction(selection.Obj()); function == (typed.Name{Path: "testing", Name: "Context"}) && declaring == "common" {
 		r := f.findReceiver(selection.Recv(), fields[:len(fields)-1], true)
-		if test, _ := dereference(r.declaring); typeName(test).name != "T" {
+		if test, _ := typed.Dereference(r.declaring); typed.TypeName(test).Name != "T" {
 			return "", nil, nil
 		}
 		return "TestContext", r, []types.Type{signature.Results().At(0).Type()}
 	}
 	r := f.findReceiver(selection.Recv(), fields, false)
-	switch standIn := lockStandIn(r.declaring, name); {
+	switch standIn := library.Locker(r.declaring, name); {
 	case standIn != "":
 		return standIn, r, nil
 	case f.mayReadInput(selector, r.declaring):
 		return "Stdin", r, nil
 	case !types.IsInterface(r.declaring), f.isIndirectStandIn(selector.X):
 		return "", nil, nil
-	case f.pkg.Path() == "context": // its uses of its own methods are part of operations that its callers record
+	case f.Types.Path() == "context": // its uses of its own methods are part of operations that its callers record
 		return "", nil, nil
 	}
-	standIn, arguments := indirectStandIn(name, signature)
+	standIn, arguments := library.Indirect(name, signature)
 	return standIn, r, arguments
 }
 
@@ -169,32 +171,13 @@ func isDeferred(called *ast.CallExpr, stack []ast.Node) bool {
 }
 
 // typeArguments returns what a generic stand-in is instantiated with for a receiver of type t, or nil.
-func typeArguments(row recordedType, t types.Type) []types.Type {
-	t, _ = dereference(t)
-	switch row.standIn {
+func typeArguments(row library.Type, t types.Type) []types.Type {
+	t, _ = typed.Dereference(t)
+	switch row.StandIn {
 	case "AtomicPointer":
 		return []types.Type{types.Unalias(t).(*types.Named).TypeArgs().At(0)}
 	case "Testing":
 		return []types.Type{types.NewPointer(t)}
 	}
 	return nil
-}
-
-// lockStandIn returns the stand-in for a method of t, if t is an interface or a
-// type parameter and the method may turn out to be a mutex's.
-func lockStandIn(t types.Type, method string) string {
-	if !types.IsInterface(t) {
-		return ""
-	}
-	has := func(name string, results ...*types.Var) bool {
-		found, _, _ := types.LookupFieldOrMethod(t, false, nil, name)
-		return found != nil && types.Identical(found.Type(), types.NewSignatureType(nil, nil, nil, nil, types.NewTuple(results...), false))
-	}
-	succeeded := types.NewParam(token.NoPos, nil, "", types.Typ[types.Bool])
-	for _, side := range []struct{ standIn, lock, unlock string }{{"Locker", "Lock", "Unlock"}, {"ReadLocker", "RLock", "RUnlock"}} {
-		if (method == side.lock || method == side.unlock || method == "Try"+side.lock && has(method, succeeded)) && has(side.lock) && has(side.unlock) {
-			return side.standIn
-		}
-	}
-	return ""
 }

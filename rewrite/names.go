@@ -11,6 +11,8 @@ import (
 	"path/filepath"
 	"strings"
 	"unicode"
+
+	"github.com/ddgen/ddgen/internal/gotext"
 )
 
 const (
@@ -44,9 +46,9 @@ func unqualified(root ast.Node) []*ast.Ident {
 // chooseNames names package rt and the site constants. It reports whether the
 // file already imports rt under that name.
 func (e *editor) chooseNames(options Options) (imported bool) {
-	inFile, nearby := identifiers(e.file.syntax), e.packageNames(options.ReadFile)
+	inFile, nearby := identifiers(e.file.Syntax), e.packageNames(options.ReadFile)
 	taken := func(name string) bool {
-		return inFile[name] || nearby[name] || e.pkg.Scope().Lookup(name) != nil
+		return inFile[name] || nearby[name] || e.Types.Scope().Lookup(name) != nil
 	}
 
 	e.runtime = e.usableImport(options.Runtime)
@@ -58,7 +60,7 @@ func (e *editor) chooseNames(options Options) (imported bool) {
 		}
 	}
 
-	prefix, n := constantPrefix+stem(e.file.name)+"_", 0
+	prefix, n := constantPrefix+stem(e.file.Name)+"_", 0
 	for _, site := range e.file.sites {
 		for n++; taken(fmt.Sprint(prefix, n)); {
 			n++
@@ -72,13 +74,13 @@ func (e *editor) chooseNames(options Options) (imported bool) {
 // that the name means nothing else anywhere in the file.
 func (e *editor) usableImport(path string) string {
 imports:
-	for _, spec := range e.file.syntax.Imports {
-		imported := e.info.PkgNameOf(spec)
-		if importPath(spec) != path || imported == nil || imported.Name() == "_" || imported.Name() == "." {
+	for _, spec := range e.file.Syntax.Imports {
+		imported := e.Info.PkgNameOf(spec)
+		if gotext.ImportPath(spec) != path || imported == nil || imported.Name() == "_" || imported.Name() == "." {
 			continue
 		}
-		for _, name := range unqualified(e.file.syntax) {
-			if name.Name == imported.Name() && e.info.ObjectOf(name) != imported {
+		for _, name := range unqualified(e.file.Syntax) {
+			if name.Name == imported.Name() && e.Info.ObjectOf(name) != imported {
 				continue imports
 			}
 		}
@@ -111,7 +113,7 @@ func (s *source) packageNames(readFile func(string) ([]byte, error)) map[string]
 		return s.declaredNearby
 	}
 	s.declaredNearby = map[string]bool{}
-	folder := filepath.Dir(s.files[0].name)
+	folder := filepath.Dir(s.files[0].Name)
 	// What cannot be read or parsed is in no build, so errors do not matter.
 	entries, _ := os.ReadDir(folder)
 	for _, entry := range entries {
@@ -123,34 +125,16 @@ func (s *source) packageNames(readFile func(string) ([]byte, error)) map[string]
 			continue
 		}
 		syntax, err := parser.ParseFile(token.NewFileSet(), "", text, parser.SkipObjectResolution)
-		if err != nil || syntax.Name.Name != s.pkg.Name() {
+		if err != nil || syntax.Name.Name != s.Types.Name() {
 			continue
 		}
 		for _, declaration := range syntax.Decls {
 			if !isSiteTable(declaration) { // it may be in an earlier output for this very file
-				declare(declaration, s.declaredNearby)
-			}
-		}
-	}
-	return s.declaredNearby
-}
-
-func declare(declaration ast.Decl, names map[string]bool) {
-	switch declaration := declaration.(type) {
-	case *ast.FuncDecl:
-		if declaration.Recv == nil {
-			names[declaration.Name.Name] = true
-		}
-	case *ast.GenDecl:
-		for _, spec := range declaration.Specs {
-			switch spec := spec.(type) {
-			case *ast.TypeSpec:
-				names[spec.Name.Name] = true
-			case *ast.ValueSpec:
-				for _, name := range spec.Names {
-					names[name.Name] = true
+				for _, name := range gotext.Declared(declaration) {
+					s.declaredNearby[name] = true
 				}
 			}
 		}
 	}
+	return s.declaredNearby
 }

@@ -4,9 +4,12 @@ import (
 	"bytes"
 	"fmt"
 	"go/ast"
+	"go/build/constraint"
 	"go/format"
 	"go/parser"
 	"go/token"
+	"go/types"
+	"go/version"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -15,6 +18,10 @@ import (
 	"github.com/dave/dst/decorator"
 
 	"github.com/ddgen/ddgen/internal/base/site"
+	"github.com/ddgen/ddgen/internal/gotext"
+	"github.com/ddgen/ddgen/rewrite/internal/library"
+	"github.com/ddgen/ddgen/rewrite/internal/linemap"
+	"github.com/ddgen/ddgen/rewrite/internal/typed"
 )
 
 const maxSourceBytes = 200
@@ -30,15 +37,12 @@ const maxSourceBytes = 200
 // A file without sites keeps its declarations as they were written.
 func (s *source) print(f *file, text []byte, options Options) ([]byte, error) {
 	headerEnd := endOfHeader(f, text)
-	m := newLineMap(f, text, options)
-	at := m.locate(f.tokens.Pos(headerEnd))
-	at.column = 1
-
-	headerEdits := m.respellings
+	m := linemap.New(f.File, text, linemap.Options{Renamed: options.Renamed, AbsoluteNames: options.AbsoluteNames, PinAdded: options.Final})
+	headerEdits := m.Respellings
 	name, imported := "_", false
-	body := spliced(text, headerEnd, len(text), m.respellings)
+	body := append([]byte(m.Resume(headerEnd)), linemap.Excerpt(text, headerEnd, len(text), m.Respellings)...)
 	if len(f.sites) > 0 {
-		if s.before(f, genericsVersion) {
+		if f.Before(genericsVersion) {
 			headerEdits = append(allowGenerics(f, text), headerEdits...)
 		}
 		e := &editor{
@@ -48,13 +52,13 @@ func (s *source) print(f *file, text []byte, options Options) ([]byte, error) {
 		imported = e.chooseNames(options)
 		name = e.runtime
 		var err error
-		body, err = e.body(text, headerEnd, at, m)
+		body, err = e.body(text, headerEnd, m)
 		if err != nil {
 			return nil, err
 		}
 	}
 
-	output := bytes.TrimRight(spliced(text, 0, headerEnd, headerEdits), " \t\n;")
+	output := bytes.TrimRight(linemap.Excerpt(text, 0, headerEnd, headerEdits), " \t\n;")
 	output = append(output, '\n')
 	if !imported {
 		output = fmt.Appendf(output, "\nimport %s %q\n", name, options.Runtime)
@@ -62,11 +66,8 @@ func (s *source) print(f *file, text []byte, options Options) ([]byte, error) {
 	if path := options.Runtime + "/snapshots"; f.needsSnapshots(path) {
 		output = fmt.Appendf(output, "\nimport _ %q\n", path)
 	}
-	if len(bytes.TrimSpace(body)) == 0 {
+	if len(bytes.TrimSpace(text[headerEnd:])) == 0 {
 		return output, nil
-	}
-	if len(f.sites) == 0 {
-		output = fmt.Appendf(output, "\n//%s\n", m.directive(at.name, at))
 	}
 	return append(output, body...), nil
 }
@@ -74,11 +75,11 @@ func (s *source) print(f *file, text []byte, options Options) ([]byte, error) {
 // endOfHeader returns the offset after the package clause and the imports, and
 // after the comments and the line break that follow on their last line.
 func endOfHeader(f *file, text []byte) int {
-	end := f.syntax.Name.End()
-	for _, declaration := range f.syntax.Decls[:countImports(f.syntax)] {
+	end := f.Syntax.Name.End()
+	for _, declaration := range f.Syntax.Decls[:countImports(f.Syntax)] {
 		end = declaration.End()
 	}
-	offset := f.tokens.Offset(end)
+	offset := f.Tokens.Offset(end)
 	for {
 		rest := bytes.TrimLeft(text[offset:], " \t\r;")
 		offset = len(text) - len(rest)
@@ -86,7 +87,7 @@ func endOfHeader(f *file, text []byte) int {
 		case bytes.HasPrefix(rest, []byte("/*")):
 			offset += len("/*") + bytes.Index(rest[len("/*"):], []byte("*/")) + len("*/")
 		case bytes.HasPrefix(rest, []byte("//")), bytes.HasPrefix(rest, []byte("\n")):
-			return nextLine(text, offset)
+			return gotext.NextLine(text, offset)
 		default:
 			return offset
 		}
@@ -102,13 +103,13 @@ func countImports(syntax *ast.File) int {
 	return len(syntax.Decls)
 }
 
-// body returns a line directive, the rewritten declarations, which start at at, and the site constants.
-func (e *editor) body(text []byte, headerEnd int, at location, m *lineMap) ([]byte, error) {
+// body returns a line directive, the rewritten declarations and the site constants.
+func (e *editor) body(text []byte, headerEnd int, m *linemap.Map) ([]byte, error) {
 	// dst lays out by positions, which line directives and carriage returns
 	// upset. So it gets a copy that has neither.
 	const clause = "package p\n"
 	fset := token.NewFileSet()
-	plain, err := parser.ParseFile(fset, "", append([]byte(clause+"\n"), spliced(text, headerEnd, len(text), append(e.placeholders(), m.removals...))...),
+	plain, err := parser.ParseFile(fset, "", append([]byte(clause+"\n"), linemap.Excerpt(text, headerEnd, len(text), append(e.placeholders(), m.Removals...))...),
 		parser.ParseComments|parser.SkipObjectResolution)
 	if err != nil {
 		return nil, changedError(e.file)
@@ -118,9 +119,9 @@ func (e *editor) body(text []byte, headerEnd int, at location, m *lineMap) ([]by
 	if err != nil {
 		return nil, printError{err}
 	}
-	originals := syntaxNodes(e.file.syntax.Decls[countImports(e.file.syntax):])
-	copies := e.fillPlaceholders(syntaxNodes(plain.Decls), decorating.Dst.Nodes)
-	if !sameShape(originals, copies) {
+	originals := linemap.Nodes(e.file.Syntax.Decls[countImports(e.file.Syntax):])
+	copies := e.fillPlaceholders(linemap.Nodes(plain.Decls), decorating.Dst.Nodes)
+	if !linemap.SameShape(originals, copies) {
 		return nil, changedError(e.file)
 	}
 	for i, original := range originals {
@@ -145,7 +146,9 @@ func (e *editor) body(text []byte, headerEnd int, at location, m *lineMap) ([]by
 	if err != nil {
 		return nil, printError{err}
 	}
-	aligned, err := e.align(printed, len(clause), at, restored, restoring.Dst.Nodes, m)
+	aligned, err := m.Align(printed, len(clause), headerEnd, restored, func(node ast.Node) (token.Pos, ast.Node) {
+		return e.places[restoring.Dst.Nodes[node]], e.origins[restoring.Dst.Nodes[node]]
+	})
 	if err != nil {
 		return nil, printError{err}
 	}
@@ -153,10 +156,7 @@ func (e *editor) body(text []byte, headerEnd int, at location, m *lineMap) ([]by
 	if err != nil {
 		return nil, printError{err}
 	}
-	if !bytes.HasPrefix(aligned, []byte("\n//line ")) {
-		aligned = slices.Concat([]byte("\n//"+m.directive(at.name, at)+"\n"), aligned)
-	}
-	return slices.Concat(settle(aligned), []byte("\n\n"), table), nil
+	return slices.Concat(aligned, []byte("\n\n"), table), nil
 }
 
 // A printError says that the edited code did not survive printing.
@@ -165,13 +165,19 @@ type printError struct{ error }
 // siteTable returns the declaration of the site constants. Variables would
 // take part in the order of initialisation.
 func (e *editor) siteTable(text []byte) []byte {
-	table := fmt.Appendf(nil, "// The sites that ddgen records in this file.\nconst (\n_ = %s.%s\n\n", e.runtime, versionGuard)
+	table := fmt.Appendf(nil, "// The sites that ddgen records in this file.\nconst (\n_ = %s.%s\n\n", e.runtime, typed.VersionGuard)
 	for _, s := range e.file.sites {
-		position := e.file.tokens.Position(s.pos)
-		start := e.file.tokens.Offset(e.file.tokens.LineStart(e.file.line(s.pos)))
-		line := strings.TrimPrefix(string(text[start:nextLine(text, start)]), byteOrderMark)
+		position := e.file.Tokens.Position(s.pos)
+		start := e.file.Tokens.Offset(e.file.Tokens.LineStart(e.file.Line(s.pos)))
+		line := strings.TrimPrefix(string(text[start:gotext.NextLine(text, start)]), gotext.ByteOrderMark)
+		var operation string
+		if expr, ok := s.Node.(ast.Expr); ok && expr == typed.Uninstantiated(expr) {
+			if function, ok := e.Info.Uses[typed.NameIn(expr)].(*types.Func); ok && function.Pkg() != nil {
+				operation = library.Operation(function, s.standIn)
+			}
+		}
 		encoded := site.Site{
-			Package:  e.pkg.Path(),
+			Package:  e.Types.Path(),
 			Function: s.Function,
 			Ordinal:  s.Ordinal,
 			File:     filepath.Base(position.Filename),
@@ -180,9 +186,42 @@ func (e *editor) siteTable(text []byte) []byte {
 			Name:     s.Name,
 			Source:   shorten(strings.TrimSpace(line), maxSourceBytes),
 
-			Operation: e.operationAt(s),
+			Operation: operation,
 		}.Encode()
 		table = fmt.Appendf(table, "%s = %q\n", e.constants[s], encoded)
 	}
 	return append(table, ")\n"...)
+}
+
+// genericsVersion is the language version given to older files. Calls of rt need
+// generics, inference for function arguments, and interfaces that satisfy comparable.
+// It is the oldest that a constraint can ask for, and still shares loop variables.
+const genericsVersion = "go1.21"
+
+// allowGenerics returns the edits that turn
+//
+//	//go:build linux || darwin
+//	// +build linux darwin
+//
+// into
+//
+//	//go:build (linux || darwin) && go1.21
+func allowGenerics(f *file, text []byte) []gotext.Edit {
+	constraints, condition := gotext.Constraints(f.Tokens, f.Syntax)
+	var wanted constraint.Expr = &constraint.TagExpr{Tag: genericsVersion}
+	if condition == nil {
+		return []gotext.Edit{{Text: "//go:build " + wanted.String() + "\n\n"}}
+	}
+	if version.Compare(constraint.GoVersion(condition), genericsVersion) > 0 {
+		// A release in a +build line does not set the language version, but it
+		// would here. An alternative that never holds hides it from the compiler.
+		condition = &constraint.OrExpr{X: condition, Y: &constraint.TagExpr{Tag: "ddgen_never"}}
+	}
+	wanted = &constraint.AndExpr{X: condition, Y: wanted}
+	var edits []gotext.Edit
+	for _, c := range constraints {
+		edits = append(edits, gotext.Edit{Start: c.Start, End: gotext.NextLine(text, c.Start)})
+	}
+	edits[0].Text = "//go:build " + wanted.String() + "\n"
+	return edits
 }

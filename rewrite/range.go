@@ -5,6 +5,8 @@ import (
 	"go/token"
 
 	"github.com/dave/dst"
+
+	"github.com/ddgen/ddgen/rewrite/internal/typed"
 )
 
 // rangeOverChannel turns
@@ -47,11 +49,11 @@ func (e *editor) rangeOverChannel(site *Site) dst.Node {
 	}
 	switch {
 	case original.Key == nil:
-	case isBlank(original.Key):
+	case typed.IsBlank(original.Key):
 		commentAbove(loop, commentsOf(old.Key))
-	case original.Tok == token.DEFINE && !e.before(e.file, "go1.22"):
+	case original.Tok == token.DEFINE && !e.file.Before("go1.22"):
 		receive.Lhs[0] = old.Key
-		if e.info.Scopes[original.Body].Lookup(key.Name) != nil {
+		if e.Info.Scopes[original.Body].Lookup(key.Name) != nil {
 			body = lines(&dst.BlockStmt{List: body}) // the body declares the name again
 		}
 	default:
@@ -70,13 +72,13 @@ func (e *editor) rangeOverChannel(site *Site) dst.Node {
 
 func (f *finder) findRange(loop *ast.RangeStmt) {
 	switch {
-	case f.unknown(loop.X):
+	case f.Unknown(loop.X):
 		if loop.Value == nil {
 			f.leave(loop.Pos(), Range, unknownType)
 		}
-	case element(f.typeOf(loop.X)) != nil:
+	case typed.Element(f.TypeOf(loop.X)) != nil:
 		f.add(&Site{Kind: Range, Node: loop, Name: describe(loop.X)})
-	case mapOf(f.typeOf(loop.X)) != nil:
+	case typed.MapOf(f.TypeOf(loop.X)) != nil:
 		f.findMapRange(loop)
 	}
 }

@@ -5,6 +5,8 @@ import (
 	"go/types"
 
 	"github.com/dave/dst"
+
+	"github.com/ddgen/ddgen/rewrite/internal/typed"
 )
 
 // receive turns
@@ -58,8 +60,8 @@ func (f *finder) findReceive(receive *ast.UnaryExpr, stack []ast.Node) {
 
 // takesBool reports whether a value of type bool can be assigned to target.
 func (s *source) takesBool(target ast.Expr) bool {
-	if s.unknown(target) {
-		return isBlank(target) // _ has a type only in a declaration
+	if s.Unknown(target) {
+		return typed.IsBlank(target) // _ has a type only in a declaration
 	}
-	return types.AssignableTo(types.Typ[types.Bool], s.typeOf(target))
+	return types.AssignableTo(types.Typ[types.Bool], s.TypeOf(target))
 }

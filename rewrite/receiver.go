@@ -1,11 +1,12 @@
 package rewrite
 
 import (
-	"go/token"
 	"go/types"
 	"slices"
 
 	"github.com/dave/dst"
+
+	"github.com/ddgen/ddgen/rewrite/internal/typed"
 )
 
 // A receiver spells out the steps that x.Method takes silently from x to the
@@ -33,7 +34,7 @@ func reach(x dst.Expr, r *receiver) dst.Expr {
 	}
 	switch {
 	case r.wantPointer && !r.isPointer:
-		return &dst.UnaryExpr{Op: token.AND, X: x}
+		return addressOf(x)
 	case !r.wantPointer && r.isPointer:
 		return &dst.StarExpr{X: x}
 	}
@@ -43,32 +44,21 @@ func reach(x dst.Expr, r *receiver) dst.Expr {
 // findReceiver follows the embedded fields with the given indexes from a value of type operand.
 func (s *source) findReceiver(operand types.Type, fields []int, wantPointer bool) *receiver {
 	r := &receiver{wantPointer: wantPointer, indexes: fields}
-	_, r.outerPointer = dereference(operand)
+	_, r.outerPointer = typed.Dereference(operand)
 
 	// A field that cannot be named is passed over, in the hope that a later one is promoted through it.
 	named, steps := operand, []int(nil)
 	current := named
 	for _, index := range r.indexes {
-		outer, _ := dereference(current)
+		outer, _ := typed.Dereference(current)
 		embedded := outer.Underlying().(*types.Struct).Field(index)
 		current, steps = embedded.Type(), append(steps, index)
-		if _, found, _ := types.LookupFieldOrMethod(named, true, s.pkg, embedded.Name()); slices.Equal(found, steps) {
+		if _, found, _ := types.LookupFieldOrMethod(named, true, s.Types, embedded.Name()); slices.Equal(found, steps) {
 			r.fields = append(r.fields, embedded.Name())
 			named, steps = current, nil
 		}
 	}
 	r.hidden, r.declaring = len(steps) > 0, current
-	_, r.isPointer = dereference(current)
+	_, r.isPointer = typed.Dereference(current)
 	return r
 }
-
-// dereference returns what t points to and true, or else t and false.
-func dereference(t types.Type) (types.Type, bool) {
-	if pointer, ok := t.Underlying().(*types.Pointer); ok {
-		return pointer.Elem(), true
-	}
-	return t, false
-}
-
-// embeddedPath returns the indexes of the fields through which a method is promoted.
-func embeddedPath(method *types.Selection) []int { return method.Index()[:len(method.Index())-1] }

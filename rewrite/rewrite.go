@@ -7,19 +7,16 @@ import (
 	"go/token"
 	"go/types"
 	"os"
-	"path"
 	"slices"
-	"strings"
 
 	"golang.org/x/tools/go/packages"
 
-	"github.com/ddgen/ddgen/internal/base/runtimepath"
+	"github.com/ddgen/ddgen/rewrite/internal/library"
+	"github.com/ddgen/ddgen/rewrite/internal/typed"
 )
 
 // LoadMode is what [Package] needs of the packages that it is given.
 const LoadMode = packages.LoadSyntax | packages.NeedModule
-
-const defaultRuntime = runtimepath.Module + "/rt"
 
 // Options steer [Package]. The zero value is ready to use.
 type Options struct {
@@ -52,9 +49,9 @@ type Result struct {
 	Files   []File    // only those that changed, sorted by name
 	Skipped []Skipped // in source order
 	Calls   []string  // those of [Options.Calls] that matched a function
-	// Entrusted are the packages, other than standard ones, that this one hands a lock, a timer or their like.
+	// SharedWith has the packages, other than standard ones, to which this one gives a lock, a timer or their like.
 	// What they do with it is recorded only if they are rewritten too.
-	Entrusted []string
+	SharedWith []string
 }
 
 // A File is the rewritten source of one file.
@@ -62,8 +59,8 @@ type File struct {
 	Name   string // of the original, as in [packages.Package.GoFiles]
 	Source []byte
 	Sites  int
-	// Literals lets a stack trace give function literals their original names.
-	Literals []Literal
+	// Literals is for the ddgen command: rows of the table by which a stack trace gives function literals their original names.
+	Literals []string
 }
 
 // Skipped is an operation that was left as it is, and so runs unrecorded,
@@ -75,7 +72,7 @@ type Skipped struct {
 
 // Package rewrites pkg, which must have been loaded with [LoadMode] and have no errors.
 func Package(pkg *packages.Package, options Options) (*Result, error) {
-	options.Runtime = cmp.Or(options.Runtime, defaultRuntime)
+	options.Runtime = cmp.Or(options.Runtime, typed.DefaultRuntime)
 	if options.ReadFile == nil {
 		options.ReadFile = os.ReadFile
 	}
@@ -86,43 +83,44 @@ func Package(pkg *packages.Package, options Options) (*Result, error) {
 		return nil, fmt.Errorf("cannot rewrite %s: load it with rewrite.LoadMode", pkg.ID)
 	}
 	result := &Result{}
-	if pkg.Types == types.Unsafe || partOfRuntime(pkg.PkgPath, options.Runtime) {
+	if pkg.Types == types.Unsafe || typed.PartOfRuntime(pkg.PkgPath, options.Runtime) {
 		return result, nil
 	}
-	source, err := newSource(pkg.Fset, pkg.Types, pkg.TypesInfo, pkg.TypesSizes, pkg.Syntax, options.ReadFile)
+	checked, err := typed.New(pkg.Fset, pkg.Types, pkg.TypesInfo, pkg.TypesSizes, pkg.Syntax, options.ReadFile)
 	if err != nil {
 		return nil, err
 	}
-	source.files = slices.DeleteFunc(source.files, func(f *file) bool { return !slices.Contains(pkg.GoFiles, f.name) })
+	checked.Files = slices.DeleteFunc(checked.Files, func(f *typed.File) bool { return !slices.Contains(pkg.GoFiles, f.Name) })
 	for _, name := range pkg.GoFiles {
-		if !slices.ContainsFunc(source.files, func(f *file) bool { return f.name == name }) {
+		i := slices.IndexFunc(checked.Files, func(f *typed.File) bool { return f.Name == name })
+		if i < 0 {
 			return nil, fmt.Errorf("cannot rewrite %s: %s was not loaded with its syntax", pkg.PkgPath, name)
 		}
+		if f := checked.Files[i]; f.GoVersion == "" && pkg.Module != nil && pkg.Module.GoVersion == "" {
+			f.GoVersion = "go1.16" // what the go command assumes
+		}
 	}
-	if pkg.Module != nil && pkg.Module.GoVersion == "" {
-		source.defaultVersion = "go1.16" // what the go command assumes
-	}
+	source := newSource(checked)
 	source.calls, err = compileCalls(options.Calls)
 	if err != nil {
 		return nil, err
 	}
-	var problems []problem
-	source.findSites(func(pos token.Pos, reason string) { problems = append(problems, problem{pos, reason}) })
-	result.Calls, result.Entrusted = source.calls.matched, source.entrusted()
+	problems := source.findSites()
+	result.Calls, result.SharedWith = source.calls.matched, library.SharedWith(checked)
 
 	if options.Final {
 		source.confine()
 	}
-	carriers := source.carriers(options.Runtime)
+	blankImporters := source.blankImporters(options.Runtime)
 	for _, f := range source.files {
-		if len(f.sites) == 0 && !carriers[f] {
+		if len(f.sites) == 0 && !blankImporters[f] {
 			continue
 		}
-		text, err := options.ReadFile(f.name)
+		text, err := options.ReadFile(f.Name)
 		if err != nil {
 			return nil, fmt.Errorf("cannot rewrite %s: %w", pkg.PkgPath, err)
 		}
-		if len(text) != f.tokens.Size() {
+		if len(text) != f.Tokens.Size() {
 			return nil, changedError(f)
 		}
 		output, err := source.print(f, text, options)
@@ -141,7 +139,7 @@ func Package(pkg *packages.Package, options Options) (*Result, error) {
 		if err != nil {
 			return nil, err
 		}
-		result.Files = append(result.Files, File{Name: f.name, Source: output, Sites: len(f.sites), Literals: f.literals})
+		result.Files = append(result.Files, File{Name: f.Name, Source: output, Sites: len(f.sites), Literals: f.literals})
 	}
 	slices.SortStableFunc(problems, func(a, b problem) int {
 		return cmp.Or(cmp.Compare(pkg.Fset.File(a.pos).Name(), pkg.Fset.File(b.pos).Name()), cmp.Compare(a.pos, b.pos))
@@ -153,19 +151,5 @@ func Package(pkg *packages.Package, options Options) (*Result, error) {
 }
 
 func changedError(f *file) error {
-	return fmt.Errorf("%s changed after it was loaded; try again", f.name)
-}
-
-// partOfRuntime reports whether a package is one of those that make up the
-// runtime, or the external test of one.
-func partOfRuntime(importPath, runtime string) bool {
-	importPath = strings.TrimSuffix(importPath, "_test") + "/"
-	for _, rt := range []string{runtime, defaultRuntime} {
-		for _, folder := range append([]string{path.Base(rt)}, runtimepath.Folders...) {
-			if strings.HasPrefix(importPath, path.Join(path.Dir(rt), folder)+"/") {
-				return true
-			}
-		}
-	}
-	return false
+	return fmt.Errorf("%s changed after it was loaded; try again", f.Name)
 }

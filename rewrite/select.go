@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"github.com/dave/dst"
+
+	"github.com/ddgen/ddgen/rewrite/internal/typed"
 )
 
 // selectStatement turns
@@ -51,7 +53,12 @@ func (e *editor) selectStatement(site *Site) dst.Node {
 
 	pos := original.Select
 	if len(site.cases) == 1 {
-		pos = operationPos(site.cases[0]) // the compiler reduces this select to its one operation
+		// The compiler reduces this select to its one operation, which is on the line of the arrow.
+		operation, _, _ := typed.Operation(site.cases[0].Node.(*ast.CommClause))
+		pos = operation.Pos()
+		if send, ok := operation.(*ast.SendStmt); ok {
+			pos = send.Arrow
+		}
 	}
 	operands := &dst.AssignStmt{Tok: token.DEFINE}
 	var guards []dst.Stmt
@@ -106,7 +113,7 @@ func (e *editor) selectStatement(site *Site) dst.Node {
 func (e *editor) selectCase(site *Site, name string, branch *dst.CaseClause) (operand dst.Expr, guard dst.Stmt) {
 	clause := site.Node.(*ast.CommClause)
 	part := func(field string) dst.Expr { return member(dst.NewIdent(name), field) }
-	originalChannel, originalValue := caseOperands(clause)
+	_, originalChannel, originalValue := typed.Operation(clause)
 	channel := e.expr(originalChannel)
 	channel.Decorations().Before = dst.None
 
@@ -114,7 +121,7 @@ func (e *editor) selectCase(site *Site, name string, branch *dst.CaseClause) (op
 		commentAbove(branch, commentsOf(e.current[send]))
 		value := e.expr(originalValue)
 		// Unlike a call, a select reads the channel before it calls anything in the value.
-		if e.infersElement(send) && !e.hasEffects(originalValue) {
+		if e.infersElement(send) && !e.HasEffects(originalValue) {
 			operand = e.record("Sending", site, site.pos, channel, value)
 		} else {
 			operand = call(member(e.record("To", site, site.pos, channel), "Sending"), value)
@@ -122,7 +129,7 @@ func (e *editor) selectCase(site *Site, name string, branch *dst.CaseClause) (op
 		return operand, &dst.SendStmt{Chan: call(part("Chan")), Value: part("Value")}
 	}
 
-	for dropped := received(clause); dropped != originalChannel; {
+	for dropped := typed.Received(clause); dropped != originalChannel; {
 		commentAbove(branch, commentsOf(e.current[dropped]))
 		if parentheses, ok := dropped.(*ast.ParenExpr); ok {
 			dropped = parentheses.X
@@ -179,41 +186,15 @@ func (f *finder) findSelect(statement *ast.SelectStmt) {
 		if clause.Comm == nil {
 			continue
 		}
-		channel, value := caseOperands(clause)
+		operation, channel, value := typed.Operation(clause)
 		caseSite := &Site{Kind: SendCase, Node: clause, Name: describe(channel), pos: clause.Comm.Pos()}
-		f.handled[clause.Comm] = true
+		f.handled[operation] = true
 		if value == nil {
 			caseSite.Kind = ReceiveCase
-			f.handled[ast.Unparen(received(clause))] = true
 		}
 		if recorded {
 			f.add(caseSite)
 			site.cases = append(site.cases, caseSite)
 		}
 	}
-}
-
-// caseOperands returns the channel of a case and, if it sends, the value.
-func caseOperands(clause *ast.CommClause) (channel, value ast.Expr) {
-	if send, ok := clause.Comm.(*ast.SendStmt); ok {
-		return send.Chan, send.Value
-	}
-	return ast.Unparen(received(clause)).(*ast.UnaryExpr).X, nil
-}
-
-// received returns the receive expression of a case, with its parentheses.
-func received(clause *ast.CommClause) ast.Expr {
-	if assignment, ok := clause.Comm.(*ast.AssignStmt); ok {
-		return assignment.Rhs[0]
-	}
-	return clause.Comm.(*ast.ExprStmt).X
-}
-
-// operationPos returns the position of the arrow of a case.
-func operationPos(site *Site) token.Pos {
-	clause := site.Node.(*ast.CommClause)
-	if send, ok := clause.Comm.(*ast.SendStmt); ok {
-		return send.Arrow
-	}
-	return ast.Unparen(received(clause)).Pos()
 }

@@ -5,6 +5,8 @@ import (
 	"go/types"
 
 	"github.com/dave/dst"
+
+	"github.com/ddgen/ddgen/rewrite/internal/typed"
 )
 
 // send turns
@@ -37,7 +39,7 @@ func (e *editor) send(site *Site) dst.Node {
 		return statement
 	}
 	var result dst.Stmt = statement
-	if site.inBlock && e.hasEffects(original.Value) {
+	if site.inBlock && e.HasEffects(original.Value) {
 		channelName, valueName := e.temporary("channel"), e.temporary("value")
 		operands := define(channel, channelName, valueName)
 		operands.Rhs = append(operands.Rhs, value)
@@ -66,10 +68,10 @@ func holdsStatements(node ast.Node) bool {
 // infersElement reports whether the two operands of send, as arguments of types
 // chan<- T and T, make T the channel's element type.
 func (s *source) infersElement(send *ast.SendStmt) bool {
-	if s.untyped(send.Value) {
+	if s.Untyped(send.Value) {
 		return true
 	}
-	elementType := element(s.typeOf(send.Chan))
-	return elementType != nil && !s.unknown(send.Value) && !s.generic(send.Value) &&
-		types.Identical(elementType, s.typeOf(send.Value))
+	elementType := typed.Element(s.TypeOf(send.Chan))
+	return elementType != nil && !s.Unknown(send.Value) && !s.Generic(send.Value) &&
+		types.Identical(elementType, s.TypeOf(send.Value))
 }

@@ -7,6 +7,10 @@ import (
 	"slices"
 
 	"github.com/dave/dst"
+
+	"github.com/ddgen/ddgen/internal/gotext"
+	"github.com/ddgen/ddgen/rewrite/internal/liveness"
+	"github.com/ddgen/ddgen/rewrite/internal/typed"
 )
 
 const snapshotDirective = "//ddgen:snapshot"
@@ -23,12 +27,12 @@ const snapshotDirective = "//ddgen:snapshot"
 // goes into the text as a statement, and the call is put around it later.
 
 // placeholders returns the splices that give each snapshot comment its statement.
-func (e *editor) placeholders() []splice {
-	var splices []splice
+func (e *editor) placeholders() []gotext.Edit {
+	var splices []gotext.Edit
 	for _, site := range e.file.sites {
 		if site.Kind == Snapshot || site.Kind == Mark {
-			offset := e.file.tokens.Offset(site.pos)
-			splices = append(splices, splice{offset, offset, e.constants[site] + " "})
+			offset := e.file.Tokens.Offset(site.pos)
+			splices = append(splices, gotext.Edit{Start: offset, End: offset, Text: e.constants[site] + " "})
 		}
 	}
 	return splices
@@ -56,7 +60,7 @@ func (e *editor) fillPlaceholders(nodes []ast.Node, decorated map[ast.Node]dst.N
 // needsSnapshots reports whether f has a new snapshot comment and does not import path yet.
 func (f *file) needsSnapshots(path string) bool {
 	return slices.ContainsFunc(f.sites, func(site *Site) bool { return site.Kind == Snapshot }) &&
-		!slices.ContainsFunc(f.syntax.Imports, func(spec *ast.ImportSpec) bool { return importPath(spec) == path })
+		!gotext.Imports(f.Syntax, path)
 }
 
 // snapshotsIn returns the snapshot comments from start up to end.
@@ -68,10 +72,10 @@ func (f *finder) snapshotsIn(start, end token.Pos) []*ast.Comment {
 	return f.snapshots[index(start):index(max(start, end))]
 }
 
-// findSnapshots makes stops of the snapshot comments between the statements of node.
-func (s *survey) findSnapshots(node, parent ast.Node, around setting) {
-	list, ok := statementsOf(node, parent)
-	if !ok || len(s.snapshots) == 0 {
+// findSnapshots makes show points of the snapshot and mark comments between the statements of node.
+func (c *chooser) findSnapshots(node, parent ast.Node, around liveness.Context) {
+	list, ok := typed.StatementsOf(node, parent)
+	if !ok || len(c.snapshots) == 0 {
 		return
 	}
 	var start, end token.Pos
@@ -88,12 +92,12 @@ func (s *survey) findSnapshots(node, parent ast.Node, around setting) {
 		if i < len(list) {
 			next = list[i].Pos()
 		}
-		for _, comment := range s.snapshotsIn(start, next) {
-			if s.file.line(comment.Pos()) > s.file.line(start) {
-				s.handled[comment] = true
-				s.stops = append(s.stops, stop{around, &Site{Kind: Snapshot, Node: comment}, gap{node, i}})
-			} else if i > 0 && s.takesSnapshot(list[i-1]) {
-				s.handled[comment] = true
+		for _, comment := range c.snapshotsIn(start, next) {
+			if c.file.Line(comment.Pos()) > c.file.Line(start) {
+				c.handled[comment] = true
+				c.points = append(c.points, showPoint{Context: around, site: &Site{Kind: Snapshot, Node: comment}, gap: liveness.Gap{Owner: node, Index: i}})
+			} else if i > 0 && c.takesSnapshot(list[i-1]) {
+				c.handled[comment] = true
 			}
 		}
 		if i < len(list) {
@@ -113,13 +117,13 @@ func endOfClause(clause ast.Stmt, clauses *ast.BlockStmt) token.Pos {
 
 func (s *source) takesSnapshot(statement ast.Stmt) bool {
 	called, ok := statement.(*ast.ExprStmt)
-	return ok && listed("Snapshot Mark", s.runtimeCall(called.X))
+	return ok && typed.Listed("Snapshot Mark", s.RuntimeCall(called.X))
 }
 
 // addSnapshot adds the site of a comment that control can reach. A statement
 // elsewhere could follow a fallthrough, or the return that must end a function.
-func (f *finder) addSnapshot(site *Site, at point) bool {
-	if at.block == nil || !at.block.Live {
+func (f *finder) addSnapshot(site *Site, at liveness.Point) bool {
+	if !at.Reachable() {
 		f.problems = append(f.problems, problem{site.Node.Pos(), firstWord(site.Node.(*ast.Comment)) + " has no effect here; it is never reached, so move it up"})
 		return false
 	}

@@ -12,14 +12,14 @@ import (
 // spell returns an expression that means t at pos, or nil if the file has none.
 func (f *finder) spell(t types.Type, pos token.Pos) dst.Expr {
 	text := types.TypeString(t, func(pkg *types.Package) string {
-		for _, spec := range f.file.syntax.Imports {
-			if name := f.info.PkgNameOf(spec); name != nil && name.Imported() == pkg && name.Name() != "." && name.Name() != "_" {
+		for _, spec := range f.file.Syntax.Imports {
+			if name := f.Info.PkgNameOf(spec); name != nil && name.Imported() == pkg && name.Name() != "." && name.Name() != "_" {
 				return name.Name()
 			}
 		}
 		return ""
 	})
-	if meant, err := types.Eval(f.fset, f.pkg, pos, text); err != nil || !meant.IsType() || !types.Identical(meant.Type, t) {
+	if meant, err := types.Eval(f.Fset, f.Types, pos, text); err != nil || !meant.IsType() || !types.Identical(meant.Type, t) {
 		return nil
 	}
 	fset := token.NewFileSet()

@@ -7,7 +7,6 @@ import (
 	"go/parser"
 	"go/token"
 	"go/types"
-	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -18,28 +17,28 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 	"golang.org/x/tools/go/packages"
 
+	"github.com/ddgen/ddgen/internal/gotext"
 	"github.com/ddgen/ddgen/internal/testenv/longtest"
+	"github.com/ddgen/ddgen/rewrite/internal/typed"
 )
 
 // TestStandardLibrary rewrites the packages that have most to record, or as a long test all that could import rt.
 func TestStandardLibrary(t *testing.T) {
 	patterns, least := []string{"net/http", "net/rpc", "database/sql", "os/...", "testing/...", "log/...", "math/rand/..."}, 800
-	patterns = slices.AppendSeq(patterns, maps.Keys(consumers))
+	patterns = append(patterns, "archive/tar", "compress/...", "crypto/rand", "encoding/...", "image/...", "mime/multipart", "net/mail", "text/scanner")
 	if longtest.Enabled() {
 		patterns, least = []string{"std"}, 3000
 	}
 	// With NeedDeps everything is checked from source, which is quicker than compiling it.
-	pkgs, err := packages.Load(&packages.Config{Mode: LoadMode | packages.NeedDeps}, append(patterns, defaultRuntime)...)
+	pkgs, err := packages.Load(&packages.Config{Mode: LoadMode | packages.NeedDeps}, append(patterns, typed.DefaultRuntime)...)
 	if err != nil {
 		t.Fatal(err)
 	}
-	runtime := pkgs[slices.IndexFunc(pkgs, func(pkg *packages.Package) bool { return pkg.PkgPath == defaultRuntime })]
+	runtime := pkgs[slices.IndexFunc(pkgs, func(pkg *packages.Package) bool { return pkg.PkgPath == typed.DefaultRuntime })]
 	below := map[*packages.Package]bool{}
 	for pkg := range packages.Postorder([]*packages.Package{runtime}) {
 		below[pkg] = true
 	}
-
-	checkTables(t, pkgs, runtime.Types)
 
 	count, sites := 0, 0
 	for _, pkg := range pkgs {
@@ -80,7 +79,7 @@ var mustBeRecorded = regexp.MustCompile(`^(\(\*sync\.(Mutex|WaitGroup|Cond|Once|
 
 // checkPackage type-checks a rewritten package, and looks for operations that were missed.
 func checkPackage(t *testing.T, pkg *packages.Package, result *Result, runtime *types.Package) {
-	imports := importer{defaultRuntime: runtime}
+	imports := typed.Importer{typed.DefaultRuntime: runtime}
 	for path, imported := range pkg.Imports {
 		imports[path] = imported.Types
 	}
@@ -93,7 +92,7 @@ func checkPackage(t *testing.T, pkg *packages.Package, result *Result, runtime *
 		}
 		file := parse(t, fset, name, source)
 		files = append(files, file)
-		usesCgo = usesCgo || slices.ContainsFunc(file.Imports, func(spec *ast.ImportSpec) bool { return importPath(spec) == "C" })
+		usesCgo = usesCgo || gotext.Imports(file, "C")
 	}
 	info := &types.Info{Types: map[ast.Expr]types.TypeAndValue{}, Uses: map[*ast.Ident]types.Object{}}
 	config := types.Config{Importer: imports, Sizes: pkg.TypesSizes, FakeImportC: usesCgo}
@@ -105,7 +104,7 @@ func checkPackage(t *testing.T, pkg *packages.Package, result *Result, runtime *
 	}
 	_, _ = config.Check(pkg.PkgPath, fset, files, info)
 
-	isChannel := func(expr ast.Expr) bool { return info.TypeOf(expr) != nil && element(info.TypeOf(expr)) != nil }
+	isChannel := func(expr ast.Expr) bool { return info.TypeOf(expr) != nil && typed.Element(info.TypeOf(expr)) != nil }
 	callee := func(node ast.Node) string {
 		if call, ok := node.(*ast.CallExpr); ok {
 			return types.ExprString(call.Fun)
@@ -123,8 +122,8 @@ func checkPackage(t *testing.T, pkg *packages.Package, result *Result, runtime *
 			case *ast.UnaryExpr:
 				missed = node.Op == token.ARROW
 			case *ast.RangeStmt:
-				ordered := node.Key != nil && !isBlank(node.Key) || node.Value != nil && !isBlank(node.Value)
-				missed = isChannel(node.X) || ordered && info.TypeOf(node.X) != nil && mapOf(info.TypeOf(node.X)) != nil
+				ordered := node.Key != nil && !typed.IsBlank(node.Key) || node.Value != nil && !typed.IsBlank(node.Value)
+				missed = isChannel(node.X) || ordered && info.TypeOf(node.X) != nil && typed.MapOf(info.TypeOf(node.X)) != nil
 			case *ast.SelectorExpr:
 				if function, ok := info.Uses[node.Sel].(*types.Func); ok {
 					missed = mustBeRecorded.MatchString(function.FullName())
@@ -191,10 +190,10 @@ func calledName(call *ast.CallExpr) string {
 	if wrapper, ok := function.(*ast.CallExpr); ok && len(wrapper.Args) == 2 && strings.HasPrefix(types.ExprString(wrapper.Fun), "ddgen.") {
 		function = wrapper.Args[1]
 	}
-	if nameIn(function) == nil {
+	if typed.NameIn(function) == nil {
 		return ""
 	}
-	name := strings.TrimSuffix(nameIn(function).Name, "Func")
+	name := strings.TrimSuffix(typed.NameIn(function).Name, "Func")
 	return strings.ToLower(strings.TrimPrefix(strings.TrimPrefix(name, "Map"), "Rand"))
 }
 

@@ -4,6 +4,9 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+
+	"github.com/ddgen/ddgen/rewrite/internal/library"
+	"github.com/ddgen/ddgen/rewrite/internal/typed"
 )
 
 // findConsumer handles a library function that reads an io.Reader, which may be the standard input.
@@ -19,7 +22,7 @@ import (
 // The second form also serves calls whose reader cannot be wrapped where it
 // stands: it is one of several results, or in a slice, or a later argument could change it.
 func (f *finder) findConsumer(function ast.Expr, stack []ast.Node) {
-	if !f.isConsumer(f.info.Uses[nameIn(function)]) {
+	if !library.IsConsumer(f.Package, f.Info.Uses[typed.NameIn(function)]) {
 		return
 	}
 	whole := &Site{Kind: Input, Node: function, Name: describe(function), standIn: "Consumer"}
@@ -28,18 +31,18 @@ func (f *finder) findConsumer(function ast.Expr, stack []ast.Node) {
 		f.add(whole)
 		return
 	}
-	signature := f.typeOf(function).(*types.Signature)
+	signature := f.TypeOf(function).(*types.Signature)
 	var sites []*Site
 	for i, argument := range called.Args {
 		parameter := signature.Params().At(min(i, signature.Params().Len()-1)).Type()
 		if slice, ok := parameter.(*types.Slice); ok {
 			parameter = slice.Elem()
 		}
-		_, isTuple := f.typeOf(argument).(*types.Tuple)
-		isReader := typeName(parameter) == libraryName{"io", "Reader"}
+		_, isTuple := f.TypeOf(argument).(*types.Tuple)
+		isReader := typed.TypeName(parameter) == typed.Name{Path: "io", Name: "Reader"}
 		isSpread := called.Ellipsis.IsValid() && i == len(called.Args)-1
-		wanted := isReader && f.mayBeFile(argument) && f.runtimeCall(argument) != "Stdin"
-		if isTuple || isReader && isSpread || wanted && f.runsCode(called.Args[i+1:]...) && !f.settled(argument) {
+		wanted := isReader && f.mayBeFile(argument) && f.RuntimeCall(argument) != "Stdin"
+		if isTuple || isReader && isSpread || wanted && f.RunsCode(called.Args[i+1:]...) && !f.settled(argument) {
 			f.add(whole)
 			return
 		}
@@ -54,21 +57,21 @@ func (f *finder) findConsumer(function ast.Expr, stack []ast.Node) {
 
 // mayReadInput reports whether selector is the Read of an io.Reader, where t, which declares it, is an interface or a type parameter.
 func (s *source) mayReadInput(selector *ast.SelectorExpr, t types.Type) bool {
-	if selector.Sel.Name != "Read" || !types.IsInterface(t) || s.runtimeCall(selector.X) != "" {
+	if selector.Sel.Name != "Read" || !types.IsInterface(t) || s.RuntimeCall(selector.X) != "" {
 		return false
 	}
 	variable := func(t types.Type) *types.Var { return types.NewParam(token.NoPos, nil, "", t) }
 	read := types.NewSignatureType(nil, nil, nil,
 		types.NewTuple(variable(types.NewSlice(types.Typ[types.Byte]))),
 		types.NewTuple(variable(types.Typ[types.Int]), variable(types.Universe.Lookup("error").Type())), false)
-	return types.Identical(s.info.Selections[selector].Obj().Type(), read)
+	return types.Identical(s.Info.Selections[selector].Obj().Type(), read)
 }
 
 // mayBeFile reports whether the value of expr may be an *os.File.
 func (s *source) mayBeFile(expr ast.Expr) bool {
-	t, isPointer := dereference(s.typeOf(expr))
+	t, isPointer := typed.Dereference(s.TypeOf(expr))
 	if isPointer {
-		return typeName(t) == libraryName{"os", "File"}
+		return typed.TypeName(t) == typed.Name{Path: "os", Name: "File"}
 	}
-	return types.IsInterface(t) && !s.isNil(expr)
+	return types.IsInterface(t) && !s.IsNil(expr)
 }

@@ -6,16 +6,18 @@ import (
 	"go/token"
 	"go/types"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/dave/dst"
+
+	"github.com/ddgen/ddgen/rewrite/internal/library"
+	"github.com/ddgen/ddgen/rewrite/internal/liveness"
+	"github.com/ddgen/ddgen/rewrite/internal/typed"
 )
 
 const (
-	maxShown     = 16  // variables at one site
-	maxExamined  = 128 // variables and scopes that one site looks through to find them
-	maxCopyBytes = 256 // far below the size from which Go boxes a value on the heap
+	maxShown    = 16  // variables at one site
+	maxExamined = 128 // variables and scopes that one site looks through to find them
 )
 
 // siteArgument returns a site's constant, with the variables that snapshots see there:
@@ -26,39 +28,104 @@ func (e *editor) siteArgument(site *Site) dst.Expr {
 	if len(site.variables) == 0 {
 		return constant
 	}
-	with := call(e.rt("With"), constant, &dst.BasicLit{Kind: token.STRING, Value: strconv.Quote(strings.TrimSpace(strings.Join(site.variables, " ") + " " + site.settable))})
+	with := call(e.rt("With"), constant, quoted(strings.TrimSpace(strings.Join(site.variables, " ")+" "+site.settable)))
 	for _, word := range site.variables {
-		name, byAddress := strings.CutPrefix(word, "&")
-		var value dst.Expr = dst.NewIdent(name)
-		if byAddress {
-			value = &dst.UnaryExpr{Op: token.AND, X: value}
-		} else if site.partly[name] != nil {
-			value = site.partly[name]
-		}
-		with.Args = append(with.Args, value)
+		with.Args = append(with.Args, cmp.Or(site.partly[word], variableArgument(word)))
 	}
 	return with
 }
 
+// A chooser picks the variables that the sites of one declaration show.
+type chooser struct {
+	*finder
+	variables *liveness.Variables
+	points    []showPoint                        // in source order
+	globals   map[*liveness.Closure][]*types.Var // the package's variables that each function mentions
+	declared  map[*types.Scope][]*types.Var      // see declaredIn
+}
+
+// A showPoint is a site that shows variables.
+type showPoint struct {
+	liveness.Context
+	site *Site
+	gap  liveness.Gap   // of a comment
+	flow *liveness.Flow // of its function
+}
+
 // findVariables chooses the variables of the sites that were found in the
-// declaration being searched, and adds the sites of its snapshot comments.
+// declaration being searched, and adds the sites of its snapshot and mark comments.
 func (f *finder) findVariables(parent ast.Node, sites []*Site) {
 	if len(sites) == 0 && len(f.snapshotsIn(f.root.Pos(), f.root.End())) == 0 {
 		return
 	}
-	s := f.survey(parent, sites)
-	statements := s.simpleStatements(parent)
-	for _, stop := range s.stops {
-		owner := stop.function
-		if owner.flow == nil {
-			owner.flow = s.newFlow(owner, deadIfDoubtful)
+	sitesAt := map[ast.Node][]*Site{}
+	for _, site := range sites {
+		sitesAt[site.Node] = append(sitesAt[site.Node], site)
+	}
+	s := &chooser{finder: f, globals: map[*liveness.Closure][]*types.Var{}, declared: map[*types.Scope][]*types.Var{}}
+	s.variables = liveness.Analyze(f.Package, f.file.File, f.root, parent, func(node ast.Node, stack []ast.Node, around liveness.Context) {
+		for _, site := range sitesAt[node] {
+			if f.actsAtOnce(site, stack) {
+				s.points = append(s.points, showPoint{Context: around, site: site})
+			}
 		}
-		at := owner.flow.pointOf(stop)
-		if stop.site.Kind != Snapshot || f.addSnapshot(stop.site, at) {
-			stop.site.variables = s.shown(stop, at)
-			stop.site.settable = s.findWriteBacks(stop, statements)
+		s.findSnapshots(node, stack[len(stack)-1], around)
+		if name, ok := node.(*ast.Ident); ok {
+			s.noteGlobal(name, around.Function)
+		}
+	})
+	statements, flows := s.simpleStatements(parent), map[*liveness.Closure]*liveness.Flow{}
+	for _, p := range s.points {
+		if flows[p.Function] == nil {
+			flows[p.Function] = s.variables.Flow(p.Function, liveness.AssumeDead, func(node ast.Node) bool { return sitesAt[node] != nil })
+		}
+		p.flow = flows[p.Function]
+		at := s.pointOf(p)
+		if p.site.Kind != Snapshot || f.addSnapshot(p.site, at) {
+			p.site.variables = s.shown(p, at)
+			p.site.settable = s.findWriteBacks(p, statements)
 		}
 	}
+}
+
+func (c *chooser) noteGlobal(name *ast.Ident, function *liveness.Closure) {
+	v, ok := c.Info.Uses[name].(*types.Var)
+	if known := c.globals[function]; ok && v.Parent() == c.Types.Scope() && len(known) < maxShown && !slices.Contains(known, v) && c.AlwaysSees(c.file.File, v) {
+		c.globals[function] = append(known, v)
+	}
+}
+
+// pointOf returns the point at which a show point's variables are read. That is before
+// its operands, unless the rewritten code evaluates them first and they take time.
+func (c *chooser) pointOf(p showPoint) liveness.Point {
+	site := p.site
+	at := p.flow.Before(site.Node)
+	switch node := site.Node.(type) {
+	case *ast.Comment:
+		return p.flow.At(p.gap)
+	case *ast.RangeStmt:
+		return p.flow.Head(node)
+	case *ast.SelectStmt:
+		for _, caseSite := range site.cases {
+			clause := caseSite.Node.(*ast.CommClause)
+			if _, channel, value := typed.Operation(clause); c.RunsCode(channel) || value != nil && c.RunsCode(value) {
+				at = p.flow.After(clause.Comm)
+			}
+		}
+	case *ast.GoStmt:
+		if c.RunsCode(node.Call.Fun) || c.RunsCode(node.Call.Args...) {
+			at = p.flow.After(node)
+		}
+	case *ast.SendStmt:
+		if !c.infersElement(node) && c.HasEffects(node.Value) {
+			at = p.flow.After(node)
+		}
+	default:
+		if site.launch != nil {
+			at = p.flow.After(site.around)
+		}
+	}
+	return at
 }
 
 // actsAtOnce reports whether a site's operation follows as soon as its site argument is evaluated.
@@ -93,67 +160,67 @@ func isInstance(node ast.Node, generic ast.Expr) bool {
 	return ok && ast.Unparen(expr.X) == generic
 }
 
-// logsEvent reports whether the call of a Function or Method synchronises, or
-// asks for the time or for chance, and has its site outside any literal of the rewriter's.
+// logsEvent reports whether the call of a Function or Method synchronises, or asks for the time
+// or a random number. It is false if the site argument would lie in a function literal that the rewriter adds.
 func (f *finder) logsEvent(site *Site) bool {
-	name := nameIn(site.Node.(ast.Expr))
+	name := typed.NameIn(site.Node.(ast.Expr))
 	if site.Kind == Method {
-		if site.signature != nil || f.methodValue(site.Node.(ast.Expr)) == nil {
+		if site.signature != nil || f.MethodValue(site.Node.(ast.Expr)) == nil {
 			return false
 		}
 		if site.showsVariables() {
 			return true
 		}
 	}
-	switch f.info.Uses[name].Pkg().Path() {
+	switch f.Info.Uses[name].Pkg().Path() {
 	case "sync":
 		return site.Kind == Method // OnceFunc and its like act when their results are called
 	case "context":
 		return name.Name != "Done"
 	case "reflect":
-		return listed("Send Recv TrySend TryRecv Close Select MakeChan", name.Name)
+		return typed.Listed("Send Recv TrySend TryRecv Close Select MakeChan", name.Name)
 	case "math/rand/v2":
 		_, called := site.around.(*ast.CallExpr)
-		return site.route != throughTwin || called
+		return site.route != library.ThroughFunction || called
 	case "sync/atomic", "time", "math/rand", "crypto/rand", "testing":
 		return true
 	}
 	return false
 }
 
-// shown returns the words for rt.With at a stop: the nearest variables in the
+// shown returns the words for rt.With at a show point: the nearest variables in the
 // order of their declarations, and then the package's.
-func (s *survey) shown(stop stop, at point) []string {
+func (c *chooser) shown(p showPoint, at liveness.Point) []string {
 	var words []string
-	pos := stop.site.Node.Pos()
+	pos := p.site.Node.Pos()
 	visible := func(v *types.Var) bool {
 		// Before Go 1.22, the receive of a range lies in the scope of the loop's variable.
-		if loop, ok := stop.site.Node.(*ast.RangeStmt); ok && loop.Tok == token.DEFINE && loop.Key.(*ast.Ident).Name == v.Name() {
+		if loop, ok := p.site.Node.(*ast.RangeStmt); ok && loop.Tok == token.DEFINE && loop.Key.(*ast.Ident).Name == v.Name() {
 			return false
 		}
-		_, found := stop.scope.LookupParent(v.Name(), pos)
+		_, found := p.Scope.LookupParent(v.Name(), pos)
 		return found == v && len(words) < maxShown
 	}
-	for _, v := range s.nearby(stop, pos) {
+	for _, v := range c.nearby(p, pos) {
 		if !visible(v) {
 			continue
 		}
-		switch s.passing(v) {
-		case copied:
+		switch c.variables.Passing(v) {
+		case liveness.Copied:
 			words = append(words, v.Name())
-		case copiedIfLive:
-			if s.canShow(stop, v, at) {
+		case liveness.CopiedIfLive:
+			if c.canShow(p, v, at) {
 				words = append(words, v.Name())
 			}
-		case addressIfLive:
-			if stop.function.flow.live(v, at) {
+		case liveness.AddressIfLive:
+			if p.flow.Live(v, at) {
 				words = append(words, "&"+v.Name())
 			}
-		case leftOut:
+		case liveness.LeftOut:
 		}
 	}
 	slices.Reverse(words)
-	for _, v := range stop.function.globals {
+	for _, v := range c.globals[p.Function] {
 		if visible(v) {
 			words = append(words, "&"+v.Name())
 		}
@@ -161,29 +228,29 @@ func (s *survey) shown(stop stop, at point) []string {
 	return words
 }
 
-// nearby lists the local variables that a stop can name without capturing one more, the last declared first.
-func (s *survey) nearby(stop stop, pos token.Pos) []*types.Var {
+// nearby lists the local variables that a show point can name without capturing one more, the last declared first.
+func (c *chooser) nearby(p showPoint, pos token.Pos) []*types.Var {
 	var found []*types.Var
-	scope := stop.scope
+	scope := p.Scope
 	for steps := 0; steps+len(found) < maxExamined; steps++ {
-		declared := s.declaredIn(scope)
+		declared := c.declaredIn(scope)
 		end, _ := slices.BinarySearchFunc(declared, pos, func(v *types.Var, pos token.Pos) int { return cmp.Compare(v.Pos(), pos) })
 		for _, v := range slices.Backward(declared[max(0, end-maxExamined):end]) {
 			found = append(found, v)
 		}
-		if scope == stop.closure.scope {
+		if scope == p.Closure.Scope {
 			break
 		}
 		scope = scope.Parent()
 	}
-	captured := stop.closure.captured
+	captured := p.Closure.Captured
 	return append(found, slices.SortedFunc(slices.Values(captured[:min(len(captured), maxExamined)]),
 		func(a, b *types.Var) int { return cmp.Compare(b.Pos(), a.Pos()) })...)
 }
 
 // declaredIn returns the variables of a scope in order.
-func (s *survey) declaredIn(scope *types.Scope) []*types.Var {
-	declared, ok := s.declared[scope]
+func (c *chooser) declaredIn(scope *types.Scope) []*types.Var {
+	declared, ok := c.declared[scope]
 	if !ok {
 		for _, name := range scope.Names() {
 			if v, ok := scope.Lookup(name).(*types.Var); ok {
@@ -191,53 +258,62 @@ func (s *survey) declaredIn(scope *types.Scope) []*types.Var {
 			}
 		}
 		slices.SortFunc(declared, func(a, b *types.Var) int { return cmp.Compare(a.Pos(), b.Pos()) })
-		s.declared[scope] = declared
+		c.declared[scope] = declared
 	}
 	return declared
 }
 
-// A passing is the way in which a local variable may be given to rt.With.
-type passing int
-
-const (
-	leftOut passing = iota
-	copied
-	copiedIfLive // naming it later would keep what it points to; see references.go
-	addressIfLive
-)
-
-func (s *survey) passing(v *types.Var) passing {
-	u, c := s.usageOf(v), s.contentOf(v.Type())
-	switch {
-	case u.generated || c.invalid:
-		return leftOut
-	case u.addressed || u.captured.IsValid() && u.assigned > u.captured:
-		if u.captured.IsValid() && u.doubtful {
-			return leftOut // the compiler may capture it by value, which its address would prevent
-		}
-		return addressIfLive
-	case u.captured.IsValid() && u.assigned.IsValid() && s.jumpsBack:
-		return leftOut // positions do not tell which comes first
-	case c.lock || c.size > maxCopyBytes:
-		return leftOut
-	case c.pointer, c.text && (!u.constant || u.computed):
-		return copiedIfLive
-	}
-	return copied
-}
-
-// isShownGlobal reports whether a variable of the package is the program's own,
-// and is one in every build of this file. Elsewhere its name may be a constant's.
-func (f *finder) isShownGlobal(v *types.Var) bool {
-	if strings.HasPrefix(v.Name(), "goCover_") { // a counter of go's cover tool
+// canShow reports whether a show point can pass v, which refers to memory, and keep none of that alive.
+// If that holds only for some fields of a struct, the p passes those:
+//
+//	ddgen.With(site, "request", struct{ id int }{request.id})
+func (c *chooser) canShow(p showPoint, v *types.Var, at liveness.Point) bool {
+	flow := p.flow
+	live := flow.Live(v, at)
+	if !live && c.ContentOf(v.Type()).Pointer {
 		return false
 	}
-	home := f.fset.File(v.Pos())
-	shown, ok := f.everPresent[home]
-	if !ok {
-		i := slices.IndexFunc(f.files, func(other *file) bool { return other.tokens == home })
-		shown = i >= 0 && (f.files[i] == f.file || alwaysBuilt(f.files[i]))
-		f.everPresent[home] = shown
+	dead := slices.DeleteFunc(slices.Clone(c.variables.References(v)), func(r liveness.Reference) bool {
+		return flow.Live(r.Var, at) || flow.IsFresh(r.Var, at)
+	})
+	if len(dead) == 0 {
+		return true
 	}
-	return shown
+	if !live || len(dead[0].Path) == 0 {
+		return false
+	}
+	part := c.partOf(v, dead, p.site.Node.Pos())
+	if part == nil {
+		return false
+	}
+	if p.site.partly == nil {
+		p.site.partly = map[string]dst.Expr{}
+	}
+	p.site.partly[v.Name()] = part
+	return true
+}
+
+// partOf returns a literal with those fields of the struct v that hold none of the dead references,
+// or nil if there are none or the file has no names for their types at pos.
+func (c *chooser) partOf(v *types.Var, dead []liveness.Reference, pos token.Pos) dst.Expr {
+	whole := v.Type().Underlying().(*types.Struct)
+	var fields []*types.Var
+	literal := &dst.CompositeLit{}
+	for i := range whole.NumFields() {
+		field := whole.Field(i)
+		holdsDead := slices.ContainsFunc(dead, func(r liveness.Reference) bool { return r.Path[0] == i })
+		// A field that is not declared in every build might have another type in the next.
+		if !holdsDead && field.Name() != "_" && field.Pkg() == c.Types && c.AlwaysSees(c.file.File, field) {
+			fields = append(fields, types.NewField(token.NoPos, c.Types, field.Name(), field.Type(), false))
+			literal.Elts = append(literal.Elts, member(dst.NewIdent(v.Name()), field.Name()))
+		}
+	}
+	if len(fields) == 0 {
+		return nil
+	}
+	literal.Type = c.spell(types.NewStruct(fields, nil), pos)
+	if literal.Type == nil {
+		return nil
+	}
+	return literal
 }

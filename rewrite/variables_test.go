@@ -2,13 +2,11 @@ package rewrite
 
 import (
 	"fmt"
-	"go/ast"
-	"go/parser"
-	"go/token"
-	"go/types"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/ddgen/ddgen/rewrite/internal/typed"
 )
 
 // hugeFunction returns a function that declares n pointers, each in a block of
@@ -22,29 +20,18 @@ func hugeFunction(tb testing.TB, n int) *source {
 	for i := range n {
 		fmt.Fprintf(&text, "*p%d = 1\n", i)
 	}
-	fset := token.NewFileSet()
-	syntax, err := parser.ParseFile(fset, "p.go", text.String()+"}", parser.SkipObjectResolution)
+	pkg, err := typed.Check("p", text.String()+"}", nil)
 	if err != nil {
 		tb.Fatal(err)
 	}
-	info := &types.Info{
-		Types: map[ast.Expr]types.TypeAndValue{}, Scopes: map[ast.Node]*types.Scope{},
-		Defs: map[*ast.Ident]types.Object{}, Uses: map[*ast.Ident]types.Object{},
-	}
-	pkg, err := new(types.Config).Check("p", fset, []*ast.File{syntax}, info)
-	if err != nil {
-		tb.Fatal(err)
-	}
-	s, err := newSource(fset, pkg, info, nil, []*ast.File{syntax}, nil)
-	if err != nil {
-		tb.Fatal(err)
-	}
-	return s
+	return newSource(pkg)
 }
 
 func TestNearestVariablesOfHugeFunction(t *testing.T) {
 	s := hugeFunction(t, 2000)
-	s.findSites(func(_ token.Pos, reason string) { t.Error(reason) })
+	if problems := s.findSites(); len(problems) > 0 {
+		t.Error(problems)
+	}
 	for _, at := range []int{20, 60} {
 		var want []string
 		for i := at - maxShown + 1; i <= at; i++ {
@@ -65,7 +52,7 @@ func BenchmarkHugeFunction(b *testing.B) {
 			s := hugeFunction(b, n)
 			for b.Loop() {
 				s.files[0].sites = nil
-				s.findSites(func(token.Pos, string) {})
+				s.findSites()
 			}
 		})
 	}

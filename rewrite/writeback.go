@@ -5,10 +5,13 @@ import (
 	"go/token"
 	"go/types"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/dave/dst"
+
+	"github.com/ddgen/ddgen/internal/gotext"
+	"github.com/ddgen/ddgen/rewrite/internal/liveness"
+	"github.com/ddgen/ddgen/rewrite/internal/typed"
 )
 
 // A debugger can set the variables that an operation shows. After
@@ -33,41 +36,41 @@ type writeBack struct {
 	variables []string
 }
 
-// findWriteBacks gives a stop its write-backs, and returns the last word for rt.With, or "".
-func (s *survey) findWriteBacks(stop stop, statements map[ast.Node]gap) string {
+// findWriteBacks gives a show point its write-backs, and returns the last word for rt.With, or "".
+func (c *chooser) findWriteBacks(p showPoint, statements map[ast.Node]liveness.Gap) string {
 	var candidates []*types.Var
-	for _, name := range stop.site.variables {
-		_, found := stop.scope.LookupParent(name, stop.site.Node.Pos()) // none for a name with &
-		if v, ok := found.(*types.Var); ok && stop.site.partly[name] == nil && s.assignable(v, stop) {
+	for _, name := range p.site.variables {
+		_, found := p.Scope.LookupParent(name, p.site.Node.Pos()) // none for a name with &
+		if v, ok := found.(*types.Var); ok && p.site.partly[name] == nil && c.assignable(v, p) {
 			candidates = append(candidates, v)
 		}
 	}
-	flow := stop.function.flow
+	flow := p.flow
 	var backs []writeBack
-	var points []point
-	switch node := stop.site.Node.(type) {
+	var points []liveness.Point
+	switch node := p.site.Node.(type) {
 	case *ast.RangeStmt:
-		backs, points = []writeBack{{owner: node, pos: node.Range}}, []point{flow.heads[node]}
+		backs, points = []writeBack{{owner: node, pos: node.Range}}, []liveness.Point{flow.Head(node)}
 	case *ast.SelectStmt:
 		for _, clause := range node.Body.List {
 			clause := clause.(*ast.CommClause)
-			backs, points = append(backs, writeBack{owner: clause, pos: clause.Pos()}), append(points, flow.gaps[gap{clause, 0}])
-			candidates = slices.DeleteFunc(candidates, func(v *types.Var) bool { return s.writes(clause.Comm, v) })
+			backs, points = append(backs, writeBack{owner: clause, pos: clause.Pos()}), append(points, flow.At(liveness.Gap{Owner: clause}))
+			candidates = slices.DeleteFunc(candidates, func(v *types.Var) bool { return c.writes(clause.Comm, v) })
 		}
 	default:
 		place, ok := statements[node]
-		if !ok || stop.site.Kind == Make {
+		if !ok || p.site.Kind == Make {
 			return ""
 		}
-		list, _ := statementsOf(place.owner, nil)
-		statement := list[place.index]
-		backs, points = []writeBack{{owner: place.owner, after: statement, pos: statement.End() - 1}}, []point{flow.gaps[gap{place.owner, place.index + 1}]}
-		candidates = slices.DeleteFunc(candidates, func(v *types.Var) bool { return s.writes(unlabeled(statement), v) })
+		list, _ := typed.StatementsOf(place.Owner, nil)
+		statement := list[place.Index]
+		backs, points = []writeBack{{owner: place.Owner, after: statement, pos: statement.End() - 1}}, []liveness.Point{flow.At(liveness.Gap{Owner: place.Owner, Index: place.Index + 1})}
+		candidates = slices.DeleteFunc(candidates, func(v *types.Var) bool { return c.writes(unlabeled(statement), v) })
 	}
 	var settable []string
 	for i, back := range backs {
 		for _, v := range candidates {
-			if at := points[i]; at.block != nil && at.block.Live && flow.liveThroughout(v, at) {
+			if at := points[i]; at.Reachable() && flow.LiveThroughout(v, at) {
 				back.variables = append(back.variables, v.Name())
 				if !slices.Contains(settable, v.Name()) {
 					settable = append(settable, v.Name())
@@ -75,7 +78,7 @@ func (s *survey) findWriteBacks(stop stop, statements map[ast.Node]gap) string {
 			}
 		}
 		if len(back.variables) > 0 {
-			stop.site.writeBacks = append(stop.site.writeBacks, back)
+			p.site.writeBacks = append(p.site.writeBacks, back)
 		}
 	}
 	if len(settable) == 0 {
@@ -86,32 +89,22 @@ func (s *survey) findWriteBacks(stop stop, statements map[ast.Node]gap) string {
 
 // assignable reports whether one more assignment leaves the compiler's view of v as it is.
 // The debugger must also be able to tell its type from its value, which rules out interfaces.
-func (s *survey) assignable(v *types.Var, stop stop) bool {
+func (c *chooser) assignable(v *types.Var, p showPoint) bool {
 	switch v.Type().Underlying().(type) {
 	case *types.Interface, *types.Signature:
 		return false
 	}
-	return !s.usageOf(v).captured.IsValid() && v.Pos() >= stop.closure.node.Pos()
+	return !c.variables.Usage(v).Captured.IsValid() && v.Pos() >= p.Closure.Node.Pos()
 }
 
 // writes reports whether a simple statement assigns to v, or hides it.
-func (s *survey) writes(statement ast.Stmt, v *types.Var) bool {
-	var targets []ast.Expr
-	switch statement := statement.(type) {
-	case *ast.AssignStmt:
-		targets = statement.Lhs
-	case *ast.IncDecStmt:
-		targets = []ast.Expr{statement.X}
-	case *ast.DeclStmt:
-		for _, spec := range statement.Decl.(*ast.GenDecl).Specs {
-			if values, ok := spec.(*ast.ValueSpec); ok && slices.ContainsFunc(values.Names, func(name *ast.Ident) bool { return name.Name == v.Name() }) {
-				return true
-			}
-		}
+func (c *chooser) writes(statement ast.Stmt, v *types.Var) bool {
+	if declaration, ok := statement.(*ast.DeclStmt); ok {
+		return slices.Contains(gotext.Declared(declaration.Decl), v.Name())
 	}
-	return slices.ContainsFunc(targets, func(target ast.Expr) bool {
+	return slices.ContainsFunc(typed.Assigned(statement), func(target ast.Expr) bool {
 		name, ok := target.(*ast.Ident)
-		return ok && name.Name == v.Name() || s.storage(target) == v
+		return ok && name.Name == v.Name() || c.Storage(target) == v
 	})
 }
 
@@ -125,21 +118,21 @@ func unlabeled(statement ast.Stmt) ast.Stmt {
 	}
 }
 
-// simpleStatements returns, for the node of the first stop in each simple statement of a list, where that statement stands.
-func (s *survey) simpleStatements(parent ast.Node) map[ast.Node]gap {
-	stops, found := map[ast.Node]bool{}, map[ast.Node]gap{}
-	for _, stop := range s.stops {
-		stops[stop.site.Node] = stop.site.Kind != Make
+// simpleStatements returns, for the node of the first show point in each simple statement of a list, where that statement stands.
+func (c *chooser) simpleStatements(parent ast.Node) map[ast.Node]liveness.Gap {
+	shows, found := map[ast.Node]bool{}, map[ast.Node]liveness.Gap{}
+	for _, p := range c.points {
+		shows[p.site.Node] = p.site.Kind != Make
 	}
-	ast.PreorderStack(s.root, []ast.Node{parent}, func(owner ast.Node, stack []ast.Node) bool {
-		list, _ := statementsOf(owner, stack[len(stack)-1])
+	ast.PreorderStack(c.root, []ast.Node{parent}, func(owner ast.Node, stack []ast.Node) bool {
+		list, _ := typed.StatementsOf(owner, stack[len(stack)-1])
 		for i, statement := range list {
 			switch unlabeled(statement).(type) {
 			case *ast.ExprStmt, *ast.SendStmt, *ast.AssignStmt, *ast.IncDecStmt, *ast.DeclStmt, *ast.GoStmt:
 				taken := false
 				ast.Inspect(statement, func(node ast.Node) bool {
-					if !taken && stops[node] {
-						found[node], taken = gap{owner, i}, true
+					if !taken && shows[node] {
+						found[node], taken = liveness.Gap{Owner: owner, Index: i}, true
 					}
 					_, isLiteral := node.(*ast.FuncLit)
 					return !taken && !isLiteral
@@ -156,7 +149,7 @@ func (e *editor) writeBack(site *Site, back writeBack) dst.Node {
 	assignment := &dst.AssignStmt{Tok: token.ASSIGN}
 	for _, name := range back.variables {
 		assignment.Lhs = append(assignment.Lhs, dst.NewIdent(name))
-		assignment.Rhs = append(assignment.Rhs, call(e.rt("Set"), &dst.BasicLit{Kind: token.STRING, Value: strconv.Quote(name)}, dst.NewIdent(name)))
+		assignment.Rhs = append(assignment.Rhs, call(e.rt("Set"), quoted(name), dst.NewIdent(name)))
 	}
 	statement := &dst.IfStmt{Cond: call(e.rt("Edited"), dst.NewIdent(e.constants[site])), Body: &dst.BlockStmt{List: lines(assignment)}}
 	e.places[statement], e.places[assignment] = back.pos, back.pos

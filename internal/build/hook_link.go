@@ -18,7 +18,6 @@ import (
 	"github.com/ddgen/ddgen/internal/build/gotool"
 	"github.com/ddgen/ddgen/internal/build/instrument"
 	"github.com/ddgen/ddgen/internal/build/runtimepatch"
-	"github.com/ddgen/ddgen/rewrite"
 )
 
 // These lie in the scratch folder. Each link has a folder, which holds any patched sources.
@@ -32,7 +31,7 @@ type linkJob struct {
 	Env      gotool.Env
 	Overlay  gotool.Overlay // the user's own
 	Flags    []string       // that bear on how package runtime is compiled
-	Literals map[string][]rewrite.Literal
+	Literals map[string][]string
 }
 
 // notForRuntime are the build flags that the compilation of the patched package runtime does without, or sets itself.
@@ -40,7 +39,7 @@ var notForRuntime = strings.Fields(`C a buildvcs cover covermode coverpkg debug-
 	json ldflags mod modcacherw modfile n overlay pgo toolexec v work x`)
 
 func (p *Plan) noteLiterals(results []*instrument.Result) {
-	p.literals = map[string][]rewrite.Literal{}
+	p.literals = map[string][]string{}
 	for i, result := range results {
 		if len(result.Literals) > 0 {
 			p.literals[p.scope[i].Path()] = result.Literals
@@ -115,23 +114,17 @@ func (c importConfig) profile() string {
 	return path
 }
 
-// literalTable returns the value of the variable literals in package traceback. It has no
-// character that needs quoting in a file of arguments, whose syntax differs between versions of Go.
+// literalTable returns the value of the variable literals in package traceback: the rows of the linked packages, by file.
 func (j *linkJob) literalTable(config importConfig) string {
-	var linked []rewrite.Literal
+	var rows []string
 	for _, importPath := range slices.Sorted(maps.Keys(j.Literals)) {
 		if config.archive(importPath) != "" {
-			linked = append(linked, j.Literals[importPath]...)
+			rows = append(rows, j.Literals[importPath]...)
 		}
 	}
-	slices.SortStableFunc(linked, func(a, b rewrite.Literal) int { return strings.Compare(a.File, b.File) })
-	var table strings.Builder
-	for _, l := range linked {
-		if !strings.ContainsAny(l.File, ",|;\\'\" \t\r\n") {
-			fmt.Fprintf(&table, "%s,%d,%d,%s,%s,%s;", l.File, l.From, l.To, l.Owner, l.Number, l.Original)
-		}
-	}
-	return table.String()
+	file := func(row string) string { return row[:max(0, strings.IndexByte(row, ','))] }
+	slices.SortStableFunc(rows, func(a, b string) int { return strings.Compare(file(a), file(b)) })
+	return strings.Join(rows, "")
 }
 
 // patchedRuntime returns the path of a compiled package that can take the place of config's package runtime.

@@ -24,7 +24,6 @@ import (
 	"github.com/ddgen/ddgen/internal/build/instrument"
 	"github.com/ddgen/ddgen/internal/build/layout"
 	"github.com/ddgen/ddgen/internal/scratch"
-	"github.com/ddgen/ddgen/rewrite"
 )
 
 // Options are ddgen's own settings for a build.
@@ -54,7 +53,7 @@ type Plan struct {
 	overlay gotool.Overlay // the wiring's, and the rewritten files
 
 	coverable []string
-	literals  map[string][]rewrite.Literal // by import path
+	literals  map[string][]string // by import path
 }
 
 // Prepare instruments the build that line describes.

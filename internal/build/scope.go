@@ -64,7 +64,7 @@ func (p *Plan) rewriteScope(ctx context.Context) ([]*instrument.Result, error) {
 		}
 		results = append(results, more...)
 		for _, result := range more {
-			for _, path := range result.Entrusted {
+			for _, path := range result.SharedWith {
 				p.takeIn(path)
 			}
 		}

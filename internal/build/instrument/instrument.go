@@ -31,11 +31,11 @@ type Source struct {
 
 // A Result is one rewritten package.
 type Result struct {
-	Files     map[string]string // the path of an original to that of its rewritten form
-	Skipped   []rewrite.Skipped
-	Calls     []string // the patterns that matched
-	Entrusted []string // see [rewrite.Result]
-	Literals  []rewrite.Literal
+	Files      map[string]string // the path of an original to that of its rewritten form
+	Skipped    []rewrite.Skipped
+	Calls      []string // the patterns that matched
+	SharedWith []string // see [rewrite.Result]
+	Literals   []string
 }
 
 // summaryFile holds a cache entry's Result. The rewritten files lie beside it under their own names.
@@ -100,7 +100,7 @@ func (u *unit) cached(c *cache.Cache) (*Result, error) {
 		return nil, err
 	}
 	u.dropCopies(rewritten)
-	result := &Result{Files: map[string]string{}, Skipped: rewritten.Skipped, Calls: rewritten.Calls, Entrusted: rewritten.Entrusted}
+	result := &Result{Files: map[string]string{}, Skipped: rewritten.Skipped, Calls: rewritten.Calls, SharedWith: rewritten.SharedWith}
 	entry := cache.Files{}
 	for _, file := range rewritten.Files {
 		// Cover and vet are given the original, so go's cache must notice every change to it.
