@@ -74,12 +74,14 @@ func AtomicCompareAndSwap[T any](s Site, real func(*T, T, T) bool) func(*T, T, T
 type variable[T any] struct {
 	site    Site
 	address unsafe.Pointer
-	real    interface {
-		Load() T
-		Store(T)
-		Swap(T) T
-		CompareAndSwap(old, new T) bool
-	}
+	real    atomicOf[T]
+}
+
+type atomicOf[T any] interface {
+	Load() T
+	Store(T)
+	Swap(T) T
+	CompareAndSwap(old, new T) bool
 }
 
 func (v variable[T]) Load() T       { return load(v.site, v.address, func() T { return v.real.Load() }) }

@@ -213,8 +213,7 @@ func receiveFromAny(c *[4]chan int) (i, v int, ok bool) {
 			return rt.Interrupted
 		}
 	}, r0.Case(), r1.Case(), r2.Case(), r3.Case())
-	chosen := [...]*rt.RecvCase[int]{&r0, &r1, &r2, &r3}[i]
-	return i, chosen.Value, chosen.OK
+	return i, [...]int{r0.Value, r1.Value, r2.Value, r3.Value}[i], r0.OK || r1.OK || r2.OK || r3.OK
 }
 
 func BenchmarkSpawn(b *testing.B) {

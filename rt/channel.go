@@ -8,13 +8,13 @@ import (
 
 // Made takes and returns the result of a make of a channel.
 func Made[C any](s Site, c C) C {
-	channel.Made(s, channel.Address(c))
+	channel.Made(s, channel.Address(c), false)
 	return c
 }
 
 // MadeConfined is [Made] for a channel on which every send, receive and close is certain to go through this package.
 func MadeConfined[C any](s Site, c C) C {
-	channel.MadeConfined(s, channel.Address(c))
+	channel.Made(s, channel.Address(c), true)
 	return c
 }
 
@@ -42,17 +42,17 @@ func RecvOK[T any](s Site, c <-chan T) (v T, ok bool) {
 // Range returns c and a zero element, from which a loop can declare its variable.
 func Range[T any](c <-chan T) (_ <-chan T, zero T) { return c, zero }
 
-// A Sender fixes the element type before it is given a value, which then need only be assignable to it.
-type Sender[T any] struct {
+// A sender fixes the element type before it is given a value, which then need only be assignable to it.
+type sender[T any] struct {
 	site    Site
 	channel chan<- T
 }
 
-// To returns the Sender for c.
-func To[T any](s Site, c chan<- T) Sender[T] { return Sender[T]{s, c} }
+// To returns the sender for c.
+func To[T any](s Site, c chan<- T) sender[T] { return sender[T]{s, c} }
 
 // Send is the function [Send].
-func (s Sender[T]) Send(v T) { Send(s.site, s.channel, v) }
+func (s sender[T]) Send(v T) { Send(s.site, s.channel, v) }
 
 // Sending is the function [Sending].
-func (s Sender[T]) Sending(v T) SendCase[T] { return Sending(s.site, s.channel, v) }
+func (s sender[T]) Sending(v T) sendCase[T] { return Sending(s.site, s.channel, v) }

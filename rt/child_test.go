@@ -175,8 +175,7 @@ func (c choice[T]) run() (chosen int, received T, ok bool) {
 	if chosen < 0 || chosen >= firstSend {
 		return chosen, received, false
 	}
-	r := [...]*rt.RecvCase[T]{&r0, &r1, &r2}[chosen]
-	return chosen, r.Value, r.OK
+	return chosen, [...]T{r0.Value, r1.Value, r2.Value}[chosen], [...]bool{r0.OK, r1.OK, r2.OK}[chosen]
 }
 
 func trySend[T any](c chan T, value T) bool {

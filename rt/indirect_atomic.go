@@ -8,13 +8,6 @@ import (
 
 type indirectAtomic[T any] indirect
 
-type atomicOf[T any] interface {
-	Load() T
-	Store(T)
-	Swap(T) T
-	CompareAndSwap(old, new T) bool
-}
-
 // landAtomic is [land] for a variable that holds a T. Only here is the type argument of an atomic.Pointer known.
 func landAtomic[T, I any](i indirect, method *promotion.Method) I {
 	receiver := method.Receiver(i.value)

@@ -10,13 +10,14 @@ import (
 	"github.com/ddgen/ddgen/internal/base/race"
 	"github.com/ddgen/ddgen/internal/runtime/epoch"
 	"github.com/ddgen/ddgen/internal/runtime/gate"
+	"github.com/ddgen/ddgen/internal/runtime/goroutine"
 	"github.com/ddgen/ddgen/logging/trace"
 	"github.com/ddgen/ddgen/rt"
 )
 
 // loopHead takes a checkpoint if one is due, as a rewritten loop does.
 func loopHead() {
-	if g := gate.Current(here); epoch.Due(g) {
+	if g := gate.Current(here); g.Interval.Epoch() != goroutine.Epoch() {
 		epoch.Checkpoint(g, here, nil)
 	}
 }

@@ -1,8 +1,6 @@
 package rt
 
 import (
-	"unsafe"
-
 	"github.com/ddgen/ddgen/internal/runtime/goroutine"
 	"github.com/ddgen/ddgen/internal/runtime/memory"
 	"github.com/ddgen/ddgen/internal/runtime/ops/loops"
@@ -29,7 +27,7 @@ func (l *Loop) Due() bool {
 //
 //go:norace
 func Checkpoint(s Site, l *Loop, values ...any) bool {
-	return (*loops.Loop)(memory.Hide(unsafe.Pointer(l))).Reach(s, *(*[]any)(memory.Hide(unsafe.Pointer(&values))))
+	return memory.Hidden(&l.core).Reach(s, *memory.Hidden(&values))
 }
 
 // Restored returns the value for the next of the loop's assigned variables, which now has the value current.

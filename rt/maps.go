@@ -3,7 +3,6 @@ package rt
 import (
 	"iter"
 	"sync"
-	"unsafe"
 
 	"github.com/ddgen/ddgen/internal/runtime/ops/maporder"
 	"github.com/ddgen/ddgen/internal/runtime/ops/syncs"
@@ -100,20 +99,8 @@ type syncMap struct {
 	real *sync.Map
 }
 
-// access does operation, which reports whether it found its key and whether it changed the map.
-func (m syncMap) access(kind trace.Kind, operation func() (found, wrote bool)) {
-	var a syncs.Access
-	a.Map(m.site, unsafe.Pointer(m.real), kind)
-	defer a.End()
-	if found, wrote := operation(); found {
-		a.Done(wrote, 1)
-	} else {
-		a.Done(wrote, 0)
-	}
-}
-
 func (m syncMap) Load(key any) (value any, ok bool) {
-	m.access(trace.Load, func() (bool, bool) { value, ok = m.real.Load(key); return ok, false })
+	syncs.AccessMap(m.site, m.real, trace.Load, func(*trace.Record) (bool, bool) { value, ok = m.real.Load(key); return ok, false })
 	return value, ok
 }
 
@@ -121,12 +108,12 @@ func (m syncMap) Store(key, value any) { m.Swap(key, value) }
 func (m syncMap) Delete(key any)       { m.LoadAndDelete(key) }
 
 func (m syncMap) Clear() {
-	m.access(trace.Store, func() (bool, bool) { m.real.Clear(); return false, true })
+	syncs.AccessMap(m.site, m.real, trace.Store, func(*trace.Record) (bool, bool) { m.real.Clear(); return false, true })
 }
 
 func (m syncMap) Swap(key, value any) (previous any, loaded bool) {
 	maporder.Insert(m.site, key)
-	m.access(trace.Store, func() (bool, bool) {
+	syncs.AccessMap(m.site, m.real, trace.Store, func(*trace.Record) (bool, bool) {
 		previous, loaded = m.real.Swap(key, value)
 		if !loaded {
 			maporder.Stored(m.real, key)
@@ -138,7 +125,7 @@ func (m syncMap) Swap(key, value any) (previous any, loaded bool) {
 
 func (m syncMap) LoadOrStore(key, value any) (actual any, loaded bool) {
 	maporder.Insert(m.site, key)
-	m.access(trace.Store, func() (bool, bool) {
+	syncs.AccessMap(m.site, m.real, trace.Store, func(*trace.Record) (bool, bool) {
 		actual, loaded = m.real.LoadOrStore(key, value)
 		if !loaded {
 			maporder.Stored(m.real, key)
@@ -149,18 +136,22 @@ func (m syncMap) LoadOrStore(key, value any) (actual any, loaded bool) {
 }
 
 func (m syncMap) LoadAndDelete(key any) (value any, loaded bool) {
-	m.access(trace.Store, func() (bool, bool) { value, loaded = m.real.LoadAndDelete(key); return loaded, loaded })
+	syncs.AccessMap(m.site, m.real, trace.Store, func(*trace.Record) (bool, bool) { value, loaded = m.real.LoadAndDelete(key); return loaded, loaded })
 	return value, loaded
 }
 
-func (m syncMap) CompareAndSwap(key, old, new any) (swapped bool) {
-	m.access(trace.Store, func() (bool, bool) { swapped = m.real.CompareAndSwap(key, old, new); return swapped, swapped })
-	return swapped
+func (m syncMap) CompareAndSwap(key, old, new any) bool {
+	return syncs.AccessMap(m.site, m.real, trace.Store, func(*trace.Record) (bool, bool) {
+		swapped := m.real.CompareAndSwap(key, old, new)
+		return swapped, swapped
+	})
 }
 
-func (m syncMap) CompareAndDelete(key, old any) (deleted bool) {
-	m.access(trace.Store, func() (bool, bool) { deleted = m.real.CompareAndDelete(key, old); return deleted, deleted })
-	return deleted
+func (m syncMap) CompareAndDelete(key, old any) bool {
+	return syncs.AccessMap(m.site, m.real, trace.Store, func(*trace.Record) (bool, bool) {
+		deleted := m.real.CompareAndDelete(key, old)
+		return deleted, deleted
+	})
 }
 
 func (m syncMap) Range(visit func(key, value any) bool) { maporder.RangeSync(m.site, m.real, visit) }

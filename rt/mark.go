@@ -1,15 +1,13 @@
 package rt
 
 import (
-	"unsafe"
-
 	"github.com/ddgen/ddgen/internal/runtime/memory"
 	"github.com/ddgen/ddgen/internal/runtime/ops/mark"
 )
 
 // Mark is a //ddgen:mark comment. names has a word for each of values. Nothing that is passed escapes.
 func Mark(s Site, names string, values ...any) {
-	mark.Log(s, names, *(*[]any)(memory.Hide(unsafe.Pointer(&values))))
+	mark.Log(s, names, *memory.Hidden(&values))
 }
 
 // Try returns a value of a mark, or a description of the panic that came of reading it.

@@ -8,18 +8,18 @@ import (
 	"github.com/ddgen/ddgen/internal/runtime/ops/maporder"
 )
 
-// A ReflectValue has the channel and map methods of a [reflect.Value]. Each leaves a
+// A reflectValue has the channel and map methods of a [reflect.Value]. Each leaves a
 // misuse to package reflect, which has the panic for it.
-type ReflectValue struct {
+type reflectValue struct {
 	site  Site
 	value reflect.Value
 }
 
 // Reflected stands in for v.
-func Reflected(s Site, v reflect.Value) ReflectValue { return ReflectValue{s, v} }
+func Reflected(s Site, v reflect.Value) reflectValue { return reflectValue{s, v} }
 
 // cases returns the select that does one operation on v, or nil if that would be a misuse.
-func (v ReflectValue) cases(direction reflect.SelectDir, x reflect.Value, poll bool) []reflect.SelectCase {
+func (v reflectValue) cases(direction reflect.SelectDir, x reflect.Value, poll bool) []reflect.SelectCase {
 	cases := []reflect.SelectCase{{Dir: direction, Chan: v.value, Send: x}}
 	if poll {
 		cases = append(cases, reflect.SelectCase{Dir: reflect.SelectDefault})
@@ -31,7 +31,7 @@ func (v ReflectValue) cases(direction reflect.SelectDir, x reflect.Value, poll b
 }
 
 // Send is [reflect.Value.Send].
-func (v ReflectValue) Send(x reflect.Value) {
+func (v reflectValue) Send(x reflect.Value) {
 	if cases := v.cases(reflect.SelectSend, x, false); cases != nil {
 		channel.ReflectSelect(v.site, cases)
 		return
@@ -40,7 +40,7 @@ func (v ReflectValue) Send(x reflect.Value) {
 }
 
 // TrySend is [reflect.Value.TrySend].
-func (v ReflectValue) TrySend(x reflect.Value) bool {
+func (v reflectValue) TrySend(x reflect.Value) bool {
 	if cases := v.cases(reflect.SelectSend, x, true); cases != nil {
 		chosen, _, _ := channel.ReflectSelect(v.site, cases)
 		return chosen == 0
@@ -49,7 +49,7 @@ func (v ReflectValue) TrySend(x reflect.Value) bool {
 }
 
 // Recv is [reflect.Value.Recv].
-func (v ReflectValue) Recv() (x reflect.Value, ok bool) {
+func (v reflectValue) Recv() (x reflect.Value, ok bool) {
 	if cases := v.cases(reflect.SelectRecv, reflect.Value{}, false); cases != nil {
 		_, x, ok = channel.ReflectSelect(v.site, cases)
 		return x, ok
@@ -58,7 +58,7 @@ func (v ReflectValue) Recv() (x reflect.Value, ok bool) {
 }
 
 // TryRecv is [reflect.Value.TryRecv].
-func (v ReflectValue) TryRecv() (x reflect.Value, ok bool) {
+func (v reflectValue) TryRecv() (x reflect.Value, ok bool) {
 	if cases := v.cases(reflect.SelectRecv, reflect.Value{}, true); cases != nil {
 		_, x, ok = channel.ReflectSelect(v.site, cases)
 		return x, ok
@@ -67,7 +67,7 @@ func (v ReflectValue) TryRecv() (x reflect.Value, ok bool) {
 }
 
 // Close is [reflect.Value.Close].
-func (v ReflectValue) Close() {
+func (v reflectValue) Close() {
 	if v.value.Kind() == reflect.Chan && v.value.CanInterface() && v.value.Type().ChanDir()&reflect.SendDir != 0 {
 		channel.Close(v.site, v.value.UnsafePointer())
 		return
@@ -76,7 +76,7 @@ func (v ReflectValue) Close() {
 }
 
 // Seq is [reflect.Value.Seq].
-func (v ReflectValue) Seq() iter.Seq[reflect.Value] {
+func (v reflectValue) Seq() iter.Seq[reflect.Value] {
 	if v.value.Kind() == reflect.Map {
 		return func(yield func(reflect.Value) bool) {
 			for it := v.value.MapRange(); maporder.Next(v.site, it) && yield(it.Key()); {
@@ -93,7 +93,7 @@ func (v ReflectValue) Seq() iter.Seq[reflect.Value] {
 }
 
 // Seq2 is [reflect.Value.Seq2].
-func (v ReflectValue) Seq2() iter.Seq2[reflect.Value, reflect.Value] {
+func (v reflectValue) Seq2() iter.Seq2[reflect.Value, reflect.Value] {
 	if v.value.Kind() != reflect.Map {
 		return v.value.Seq2()
 	}
@@ -104,10 +104,10 @@ func (v ReflectValue) Seq2() iter.Seq2[reflect.Value, reflect.Value] {
 }
 
 // MapKeys is [reflect.Value.MapKeys].
-func (v ReflectValue) MapKeys() []reflect.Value { return maporder.Reorder(v.site, v.value.MapKeys()) }
+func (v reflectValue) MapKeys() []reflect.Value { return maporder.Reorder(v.site, v.value.MapKeys()) }
 
 // SetMapIndex is [reflect.Value.SetMapIndex].
-func (v ReflectValue) SetMapIndex(key, element reflect.Value) {
+func (v reflectValue) SetMapIndex(key, element reflect.Value) {
 	if element.IsValid() {
 		maporder.InsertValue(v.site, key)
 	}
@@ -138,7 +138,7 @@ func ReflectSelect(s Site, real func([]reflect.SelectCase) (int, reflect.Value, 
 func ReflectMakeChan(s Site, real func(reflect.Type, int) reflect.Value) func(reflect.Type, int) reflect.Value {
 	return func(t reflect.Type, capacity int) reflect.Value {
 		c := real(t, capacity)
-		channel.Made(s, c.UnsafePointer())
+		channel.Made(s, c.UnsafePointer(), false)
 		return c
 	}
 }

@@ -25,7 +25,7 @@ func With(s Site, names string, values ...any) Site {
 
 //go:norace
 func show(s Site, names string, values []any) {
-	hidden := *(*[]any)(memory.Hide(unsafe.Pointer(&values)))
+	hidden := *memory.Hidden(&values)
 	if g := gate.Identified(); g != nil {
 		shown, _, _ := strings.Cut(names, " =")
 		for _, observer := range goroutine.Observers {

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/ddgen/ddgen/clock"
+	"github.com/ddgen/ddgen/internal/base/job"
 	"github.com/ddgen/ddgen/internal/base/race"
 	"github.com/ddgen/ddgen/internal/base/wire"
 	"github.com/ddgen/ddgen/internal/runtime/recorder"
@@ -33,7 +34,7 @@ func writeLimited(t testing.TB, seed uint64, count int) (path string, events map
 	var epoch race.Uint64
 	var names recorder.Sites
 	var streams [8]recorder.Stream
-	output.Limit(recorder.Limits{Reuse: smallLimit}, &epoch)
+	output.Limit(job.Limits{Reuse: smallLimit}, &epoch)
 	random, events := rand.New(rand.NewPCG(seed, 0)), map[uint64][]trace.Record{}
 	for step := range count {
 		i := random.IntN(1 + random.IntN(1+random.IntN(len(streams))))

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/ddgen/ddgen/clock"
+	"github.com/ddgen/ddgen/internal/base/job"
 	"github.com/ddgen/ddgen/internal/base/race"
 	"github.com/ddgen/ddgen/internal/runtime/recorder"
 	"github.com/ddgen/ddgen/logging/trace"
@@ -26,7 +27,7 @@ func writeUntilStopped(t *testing.T, padding int) string {
 		t.Fatal(err)
 	}
 	var epoch race.Uint64
-	output.Limit(recorder.Limits{Stop: smallLimit}, &epoch)
+	output.Limit(job.Limits{Stop: smallLimit}, &epoch)
 	var streams [2]recorder.Stream
 	streams[0].Write(output, &trace.Record{Kind: trace.Variables, Goroutine: 1, Payload: make([]byte, padding)})
 	for order := uint64(1); order < smallLimit; order++ {

@@ -20,22 +20,12 @@ var (
 	}
 )
 
-// Current returns the process's epoch. Epochs count from 0.
-//
-//go:norace
-func Current() uint64 { return goroutine.Epoch() }
-
-// Due reports whether g's interval began in an earlier epoch, so that it should take a checkpoint.
-//
-//go:norace
-func Due(g *goroutine.G) bool { return g.Interval.Epoch() != Current() }
-
 // Checkpoint begins g's next interval at the head of a loop. state is what can
 // restore g there, or nil if only a replay can read that. It must be called on g's own goroutine.
 //
 //go:norace
 func Checkpoint(g *goroutine.G, at site.Text, state []byte) {
-	g.Interval = goroutine.Policy.Checkpoint(g.Interval, Current())
+	g.Interval = goroutine.Policy.Checkpoint(g.Interval, goroutine.Epoch())
 	g.Note(&trace.Record{Kind: trace.Checkpoint, Site: goroutine.Site(at), Value: int64(g.Interval.Epoch()), Payload: state})
 }
 

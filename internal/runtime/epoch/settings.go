@@ -6,12 +6,11 @@ import (
 
 	"github.com/ddgen/ddgen/internal/base/job"
 	"github.com/ddgen/ddgen/internal/runtime/goroutine"
-	"github.com/ddgen/ddgen/internal/runtime/recorder"
 )
 
 var (
 	keepsValues = true
-	limits      recorder.Limits
+	limits      job.Limits
 	header      []string
 )
 
@@ -21,11 +20,11 @@ var (
 func KeepsValues() bool { return keepsValues }
 
 // MaxSize returns the sizes that the trace must keep to.
-func MaxSize() recorder.Limits { return limits }
+func MaxSize() job.Limits { return limits }
 
 // Start takes on the settings. It must be called before the first event.
 func Start(settings job.Settings) {
-	every, keepsValues, limits = settings.CheckpointEvery, settings.KeepValues, recorder.Limits(settings.Limits)
+	every, keepsValues, limits = settings.CheckpointEvery, settings.KeepValues, settings.Limits
 	if every != 0 {
 		batch = 1 << min(bits.Len64(every>>9), 6)
 	}
@@ -41,6 +40,6 @@ func Header() []string { return header }
 
 // Disable keeps the process in epoch 0, as a replay needs. It must be called before the first event.
 func Disable() {
-	every, limits = 0, recorder.Limits(job.DefaultLimits)
+	every, limits = 0, job.DefaultLimits
 	goroutine.LimitSize(limits)
 }

@@ -41,6 +41,17 @@ func Current(at site.Text) *goroutine.G {
 	return g
 }
 
+// CurrentOn is [Current] for an operation on a socket, given by its number in the recording.
+// A server starts a goroutine for each connection, and only that tells them apart.
+//
+//go:norace
+func CurrentOn(at site.Text, socket uint64) *goroutine.G {
+	if g, id := goroutine.Current(); g.ID != id {
+		adopt(g, at, socket)
+	}
+	return Current(at)
+}
+
 // Identified is [Current] for a goroutine that has yet to come to the operation.
 // It returns nil for one that is still to be adopted, which its first operation must do in every run.
 //

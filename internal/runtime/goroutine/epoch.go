@@ -1,8 +1,8 @@
 package goroutine
 
 import (
+	"github.com/ddgen/ddgen/internal/base/job"
 	"github.com/ddgen/ddgen/internal/base/race"
-	"github.com/ddgen/ddgen/internal/runtime/recorder"
 	"github.com/ddgen/ddgen/logging"
 )
 
@@ -24,7 +24,7 @@ func Epoch() uint64 { return epoch.Load() }
 func NextEpoch() { epoch.Add(1) }
 
 // LimitSize bounds the trace's size. It must be called before the first event.
-func LimitSize(limits recorder.Limits) { output.Limit(limits, &epoch) }
+func LimitSize(limits job.Limits) { output.Limit(limits, &epoch) }
 
 // AllowSize lets the trace take size bytes beyond the limit at which it would stop. It must be called before the first event.
 func AllowSize(size int64) { output.Allow(size) }
@@ -33,23 +33,3 @@ func AllowSize(size int64) { output.Allow(size) }
 //
 //go:norace
 func Shape(shape string) uint32 { return sites.Shape(output, shape) }
-
-// Spare returns an empty buffer, to which a payload of unknown size can be appended. It shares the memory of [G.Scratch].
-//
-//go:norace
-func (g *G) Spare() []byte {
-	if g.scratch == nil {
-		return g.small[:0]
-	}
-	return g.scratch[:0]
-}
-
-// KeepSpare takes back what became of [G.Spare], so that it need not grow again.
-//
-//go:norace
-func (g *G) KeepSpare(buffer []byte) {
-	const largest = 64 << 10 // a G is never freed, so it must not keep the room that one huge string took
-	if cap(buffer) > max(len(g.small), len(g.scratch)) && cap(buffer) <= largest {
-		g.scratch = buffer[:cap(buffer)]
-	}
-}

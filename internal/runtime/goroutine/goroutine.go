@@ -5,6 +5,7 @@ import (
 	"unsafe"
 
 	"github.com/ddgen/ddgen/clock"
+	"github.com/ddgen/ddgen/internal/base/monotonic"
 	"github.com/ddgen/ddgen/internal/base/race"
 	"github.com/ddgen/ddgen/internal/base/site"
 	"github.com/ddgen/ddgen/internal/runtime/object"
@@ -61,21 +62,16 @@ var (
 	sites   recorder.Sites
 	objects race.Uint64
 	era     race.Uint64
-	began   = nanotime() - 1
+	began   = monotonic.Now() - 1
 )
 
 // RecordTo sends all later records to file. It must be called before the first.
 func RecordTo(file *recorder.File) { output = file }
 
-// nanotime is Go's monotonic clock, which, unlike time.Now, is real inside a synctest bubble too.
-//
-//go:linkname nanotime runtime.nanotime
-func nanotime() int64
-
 // Now returns the nanoseconds since the process began. It is never 0.
 //
 //go:norace
-func Now() int64 { return nanotime() - began }
+func Now() int64 { return monotonic.Now() - began }
 
 // NextEra notes that a sleep or a timer has ended. See [trace.Record.Era].
 func NextEra() { era.Add(1) }
@@ -156,19 +152,6 @@ func (g *G) Declare(o *object.Object, d object.Declaration) {
 		r.Flags = trace.Foreign
 	}
 	g.Note(&r)
-}
-
-// Scratch returns size bytes in which to build a payload. They are g's until the next call.
-//
-//go:norace
-func (g *G) Scratch(size int) []byte {
-	if size <= len(g.small) {
-		return g.small[:size]
-	}
-	if size > len(g.scratch) {
-		g.scratch = make([]byte, size)
-	}
-	return g.scratch[:size]
 }
 
 // Block notes that g is about to wait for the wants in payload; see [recorder.PutWant].

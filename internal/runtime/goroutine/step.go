@@ -48,6 +48,13 @@ func (g *G) BlockOn(kind trace.Kind, at uint32, o *object.Object) {
 		g.Blocked = true
 		return
 	}
+	g.BlockFor(want, 0)
+}
+
+// BlockFor is [G.Block] for one operation that waits no longer than a timeout, in nanoseconds, unless that is 0.
+//
+//go:norace
+func (g *G) BlockFor(want trace.Want, timeout int64) {
 	payload := g.Scratch(recorder.MaxWant)
-	g.Block(at, payload[:recorder.PutWant(payload, 0, want)], 0)
+	g.Block(want.Site, payload[:recorder.PutWant(payload, 0, want)], timeout)
 }

@@ -17,3 +17,6 @@ func Hide(p unsafe.Pointer) unsafe.Pointer {
 	address := uintptr(p)
 	return *(*unsafe.Pointer)(unsafe.Pointer(&address))
 }
+
+// Hidden is [Hide] for a typed pointer.
+func Hidden[T any](p *T) *T { return (*T)(Hide(unsafe.Pointer(p))) }

@@ -80,6 +80,11 @@ func (e *Entry[S]) Watch() memory.Watch { return e.place.Watch }
 //go:norace
 func Alive(o *Object) bool { return (*Entry[struct{}])(unsafe.Pointer(o)).Alive() }
 
+// Thing returns the address of what an entry's object stands for, if that is in the heap and still there.
+//
+//go:norace
+func Thing(o *Object) unsafe.Pointer { return (*Entry[struct{}])(unsafe.Pointer(o)).place.Pointer() }
+
 // A Table finds entries by the address of their thing. The zero Table is empty.
 type Table[S any] struct {
 	shards   [shards]shard[S]
@@ -158,16 +163,4 @@ func (t *Table[S]) Attach(p unsafe.Pointer, e *Entry[S], by Declarer, declaratio
 	}
 	s.entries.Put(key, e)
 	return e
-}
-
-// Len returns the number of entries, with the dead ones that have not been dropped yet.
-//
-//go:norace
-func (t *Table[S]) Len() (count int) {
-	for i := range t.shards {
-		t.shards[i].mutex.Lock()
-		count += t.shards[i].entries.Len()
-		t.shards[i].mutex.Unlock()
-	}
-	return count
 }

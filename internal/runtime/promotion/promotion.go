@@ -10,13 +10,13 @@ import (
 
 	"github.com/ddgen/ddgen/internal/base/container"
 	"github.com/ddgen/ddgen/internal/base/race"
+	"github.com/ddgen/ddgen/internal/runtime/memory"
 )
 
 // A Method stands for the methods of one name, and remembers which types have theirs from where.
 type Method struct {
 	lookUp func(reflect.Type) (reflect.Method, bool)
-	paths  container.Map[path] // by the address of the type
-	mutex  race.Mutex
+	paths  container.Cache[path] // by the address of the type
 }
 
 // A path leads from the address in an interface to the embedded field that gives it a method.
@@ -62,7 +62,7 @@ func (m *Method) Receiver(value any) any {
 		if p.end == nil {
 			return nil
 		}
-		at := dataWord(value)
+		at := memory.DataWord(value)
 		for _, s := range p.steps {
 			if s.follows && at != nil {
 				race.Read(at) // as the promoted method would
@@ -86,16 +86,9 @@ func (m *Method) Receiver(value any) any {
 
 //go:norace
 func (m *Method) pathOf(t reflect.Type) *path {
-	key := uint64(uintptr(dataWord(t)))
+	key := uint64(uintptr(memory.DataWord(t)))
 	if known := m.paths.Get(key); known != nil {
 		return known
 	}
-	found := m.findPath(t)
-	m.mutex.Lock()
-	defer m.mutex.Unlock()
-	m.paths.Put(key, found)
-	return found
+	return m.paths.Add(key, m.findPath(t))
 }
-
-// dataWord returns the second word of an interface: the address of what it holds, or that itself if it is a single pointer.
-func dataWord(value any) unsafe.Pointer { return (*[2]unsafe.Pointer)(unsafe.Pointer(&value))[1] }

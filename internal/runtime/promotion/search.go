@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/ddgen/ddgen/internal/base/race"
+	"github.com/ddgen/ddgen/internal/runtime/memory"
 )
 
 // findPath follows the fields through which t has the method, as far as the first recorded type.
@@ -14,8 +15,7 @@ import (
 func (m *Method) findPath(t reflect.Type) *path {
 	fields, found := m.findFields(t, nil)
 	p := new(path)
-	// An interface holds a single pointer in its own word, and only then is that nil for a zero value.
-	inWord := found && dataWord(reflect.Zero(t).Interface()) == nil
+	inWord := found && memory.IsDirect(t)
 	for found {
 		if t.Kind() == reflect.Pointer {
 			t, p.steps = t.Elem(), race.Append(p.steps, step{follows: !inWord})

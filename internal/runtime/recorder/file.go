@@ -10,6 +10,7 @@ import (
 	"os"
 	"strings"
 
+	"github.com/ddgen/ddgen/internal/base/job"
 	"github.com/ddgen/ddgen/internal/base/race"
 	"github.com/ddgen/ddgen/internal/base/wire"
 )
@@ -27,7 +28,7 @@ type File struct {
 	onError  func(error)
 	preamble []byte
 
-	limits    Limits
+	limits    job.Limits
 	allowance int64
 	epoch     *race.Uint64 // nil until it has limits
 	state     race.Uint64  // changes only under mutex

@@ -4,22 +4,14 @@ import (
 	"errors"
 	"strconv"
 
+	"github.com/ddgen/ddgen/internal/base/job"
 	"github.com/ddgen/ddgen/internal/base/race"
 	"github.com/ddgen/ddgen/internal/base/wire"
 )
 
-// Limits bound the size of a trace. A size of 0 sets no bound.
-type Limits struct {
-	Reuse int64 // at this size it drops its oldest epochs
-	Stop  int64 // at this size recording stops
-	// SpareDisk also stops it once it is larger than the room that is left on
-	// its disk, so that many processes together cannot fill that either.
-	SpareDisk bool
-}
-
 // Limit sets the limits of f. It must be called before the first record. epoch is the process's.
 // f advances it when one grows too large to be dropped in time, and when recording stops.
-func (f *File) Limit(limits Limits, epoch *race.Uint64) {
+func (f *File) Limit(limits job.Limits, epoch *race.Uint64) {
 	if f == nil {
 		return
 	}
@@ -29,7 +21,7 @@ func (f *File) Limit(limits Limits, epoch *race.Uint64) {
 	}
 }
 
-// Allow lets f take size bytes beyond [Limits.Stop]. It must be called before the first record.
+// Allow lets f take size bytes beyond [job.Limits.Stop]. It must be called before the first record.
 func (f *File) Allow(size int64) {
 	if f != nil {
 		f.allowance = size

@@ -1,6 +1,10 @@
 package recorder
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/ddgen/ddgen/internal/base/job"
+)
 
 func TestSpareDisk(t *testing.T) {
 	const mib, disk = 1 << 20, 100 << 30
@@ -14,7 +18,7 @@ func TestSpareDisk(t *testing.T) {
 		{"the user has set its size", false, false, 900 * mib, 800 * mib},
 		{"the rest is the program's", false, true, mib, 64 * mib},
 	} {
-		f := File{limits: Limits{SpareDisk: c.spare}, extent: c.extent}
+		f := File{limits: job.Limits{SpareDisk: c.spare}, extent: c.extent}
 		if err := f.spareDisk(mib, uint64(c.free), disk); (err != nil) != c.stops {
 			t.Errorf("%s: %v", c.name, err)
 		}

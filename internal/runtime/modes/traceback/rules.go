@@ -71,8 +71,8 @@ var rules = [...]rule{
 	{function: "channel.(*operation).selectNothing", role: waits, wait: waitIn("select (no cases)", "runtime.block")},
 	{function: "channel.(*parking).park", role: parks},
 
-	{function: "rt.ReflectValue.Recv", role: refines, wait: waitIn("chan receive", "runtime.chanrecv", "reflect.chanrecv", "reflect.Value.recv", "reflect.Value.Recv")},
-	{function: "rt.ReflectValue.Send", role: refines, wait: waitIn("chan send", "runtime.chansend", "reflect.chansend0", "reflect.Value.send", "reflect.Value.Send")},
+	{function: "rt.reflectValue.Recv", role: refines, wait: waitIn("chan receive", "runtime.chanrecv", "reflect.chanrecv", "reflect.Value.recv", "reflect.Value.Recv")},
+	{function: "rt.reflectValue.Send", role: refines, wait: waitIn("chan send", "runtime.chansend", "reflect.chansend0", "reflect.Value.send", "reflect.Value.Send")},
 	{function: "channel.ReflectSelect", role: refines, wait: waitIn("select", "runtime.selectgo", "reflect.rselect", "reflect.select0", "reflect.Select")},
 
 	{function: "syncs.Lock.Lock", role: waits, wait: waitIn(mutexState, "runtime.semacquire1", "internal/sync.runtime_SemacquireMutex", "internal/sync.(*Mutex).lockSlow", mutexLock)},

@@ -1,6 +1,11 @@
 package channel
 
-import "unsafe"
+import (
+	"reflect"
+	"unsafe"
+
+	"github.com/ddgen/ddgen/internal/runtime/memory"
+)
 
 // The record's lock keeps all others from a confined channel, so its buffer can be worked without Go's own lock.
 
@@ -16,7 +21,9 @@ type header struct {
 	receivers, senders [2]unsafe.Pointer
 }
 
-// knowsHeader reports whether this release of Go lays channels out that way. If not, none is confined.
+// Readable reports whether this release of Go lays channels out that way. If not, none is confined or can be looked into.
+func Readable() bool { return knowsHeader }
+
 var knowsHeader = func() bool {
 	c := make(chan [3]uint16, 7)
 	for i := range uint16(5) {
@@ -24,8 +31,11 @@ var knowsHeader = func() bool {
 	}
 	<-c
 	<-c
+	close(c)
 	h := (*header)(Address(c))
-	return h.count == 3 && h.capacity == 7 && h.elementSize == 6 && h.sendAt == 5 && h.receiveAt == 2 && (*[7][3]uint16)(h.buffer)[4][2] == 4
+	return h.count == 3 && h.capacity == 7 && h.elementSize == 6 && h.closed == 1 && h.sendAt == 5 && h.receiveAt == 2 &&
+		h.element == uintptr(memory.DataWord(reflect.TypeFor[[3]uint16]())) && h.receivers[0] == nil && h.senders[0] == nil &&
+		*(*[3]uint16)(h.slot(2)) == [3]uint16{2: 4}
 }()
 
 // put adds a value to a buffer that has room.
@@ -56,4 +66,12 @@ func (h *header) advance(end *uint) unsafe.Pointer {
 		*end = 0
 	}
 	return slot
+}
+
+// slot returns the value that has i others before it.
+//
+//go:norace
+//go:nocheckptr
+func (h *header) slot(i uint) unsafe.Pointer {
+	return unsafe.Add(h.buffer, (h.receiveAt+i)%h.capacity*uint(h.elementSize))
 }

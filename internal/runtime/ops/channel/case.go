@@ -37,7 +37,7 @@ func (c *Case) Describe(at site.Text, channel unsafe.Pointer, element Element, s
 func (c *Case) Bind(value unsafe.Pointer, ok *bool) {
 	c.value = memory.Hide(value)
 	if ok != nil {
-		c.ok = (*bool)(memory.Hide(unsafe.Pointer(ok)))
+		c.ok = memory.Hidden(ok)
 	}
 }
 

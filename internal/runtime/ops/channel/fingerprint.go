@@ -23,10 +23,7 @@ type layout struct {
 // A run is the bytes from start to end.
 type run struct{ start, end uintptr }
 
-var (
-	layouts      container.Map[layout] // by the address of the type
-	layoutsMutex race.Mutex
-)
+var layouts container.Cache[layout] // by the address of the type
 
 //go:norace
 func layoutOf(t reflect.Type) *layout {
@@ -36,9 +33,7 @@ func layoutOf(t reflect.Type) *layout {
 		l = new(layout)
 		l.add(t, 0)
 		l.word = t.Align() == 8 && len(l.runs) == 1 && l.runs[0] == run{0, 8}
-		layoutsMutex.Lock()
-		layouts.Put(key, l)
-		layoutsMutex.Unlock()
+		l = layouts.Add(key, l)
 	}
 	return l
 }

@@ -9,18 +9,10 @@ import (
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
-// Made logs that the caller has made a channel.
+// Made logs that the caller has made a channel. confined says that no uninstrumented code can get it.
 //
 //go:norace
-func Made(at site.Text, channel unsafe.Pointer) { made(at, channel, false) }
-
-// MadeConfined is Made for a channel that no uninstrumented code can get.
-//
-//go:norace
-func MadeConfined(at site.Text, channel unsafe.Pointer) { made(at, channel, true) }
-
-//go:norace
-func made(at site.Text, channel unsafe.Pointer, confined bool) {
+func Made(at site.Text, channel unsafe.Pointer, confined bool) {
 	g := gate.Current(at)
 	r := declare(g, at, channel, trace.ClassChannel, nil)
 	confined = confined && mayConfine(g)

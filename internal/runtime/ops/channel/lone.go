@@ -52,7 +52,7 @@ func Do(at site.Text, channel unsafe.Pointer, element Element, onStack unsafe.Po
 	var local Case // a literal would be built apart and copied
 	local.at, local.channel, local.element, local.value, local.send = at, channel, element, value, send
 	local.record, local.site = r, number
-	c := (*Case)(memory.Hide(unsafe.Pointer(&local)))
+	c := memory.Hidden(&local)
 	for !alone || p == nil {
 		switch c.try(g) {
 		case completed:
@@ -134,7 +134,7 @@ func (l *lookup) resolve(g *goroutine.G, at site.Text, channel unsafe.Pointer) (
 //go:noinline
 func performLone(at site.Text, channel unsafe.Pointer, element Element, value unsafe.Pointer, send bool) (open bool) {
 	local := Case{at: at, channel: channel, element: element, value: value, send: send}
-	c := (*Case)(memory.Hide(unsafe.Pointer(&local)))
+	c := memory.Hidden(&local)
 	perform(at, []*Case{c}, nil, true)
 	return c.open
 }
@@ -145,7 +145,7 @@ func performLone(at site.Text, channel unsafe.Pointer, element Element, value un
 func (c *Case) await(p *parking, seized bool) (open bool) {
 	var local operation
 	local.g, local.at, local.cases, local.blocks = p.g, c.at, []*Case{c}, true
-	op := (*operation)(memory.Hide(unsafe.Pointer(&local)))
+	op := memory.Hidden(&local)
 	if p.finish(op, p.park(op, seized)) == None {
 		op.run()
 	}

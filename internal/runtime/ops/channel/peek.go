@@ -2,30 +2,10 @@ package channel
 
 import (
 	"reflect"
-	"sync"
 	"unsafe"
 )
 
 // Go has no way to look into a channel without receiving from it, so the debugger reads Go's own structure.
-
-//go:norace
-//go:nocheckptr
-func (h *header) slot(i uint) unsafe.Pointer {
-	return unsafe.Add(h.buffer, (h.receiveAt+i)%h.capacity*uint(h.elementSize))
-}
-
-// Readable reports whether this version of Go lays channels out as [Peek] expects.
-var Readable = sync.OnceValue(func() bool {
-	sample := make(chan int16, 5)
-	for i := range int16(3) {
-		sample <- i
-	}
-	<-sample
-	close(sample)
-	h, kind := (*header)(Address(sample)), reflect.ValueOf(reflect.TypeFor[int16]()).Pointer()
-	return h.count == 2 && h.capacity == 5 && h.elementSize == 2 && h.closed == 1 && h.element == kind && h.receiveAt == 1 &&
-		h.receivers[0] == nil && h.senders[0] == nil && *(*int16)(h.slot(1)) == 2
-})
 
 // A View is what a channel holds at one moment.
 type View struct {
@@ -53,4 +33,45 @@ func Peek(channel unsafe.Pointer, limit int) View {
 		view.Messages = append(view.Messages, message.Elem())
 	}
 	return view
+}
+
+// Sends reports whether c is a send.
+func (c *Case) Sends() bool { return c.send }
+
+// Message returns a copy of what c sends or has received. It is invalid if there is none.
+//
+//go:norace
+func (c *Case) Message() reflect.Value {
+	if c.channel == nil || !c.send && !c.open {
+		return reflect.Value{}
+	}
+	return copyOf(c.element, c.value)
+}
+
+//go:norace
+func copyOf(element Element, value unsafe.Pointer) reflect.Value {
+	twin := element.allocate()
+	element.move(twin, value)
+	return reflect.NewAt(element.kind(), twin).Elem()
+}
+
+// Look reports whether c could be done at once, and returns the message that a receive would get.
+//
+//go:norace
+func (c *Case) Look() (message reflect.Value, ready bool) {
+	if c.record == nil || !Readable() {
+		return message, false
+	}
+	c.record.Lock()
+	defer c.record.Unlock()
+	s, h := &c.record.State, (*header)(c.channel)
+	switch {
+	case c.send:
+		return message, h.closed != 0 || h.count < h.capacity || s.receivers.first != nil
+	case h.count > 0 && !s.shared:
+		return copyOf(c.element, h.slot(0)), true
+	case h.count == 0 && s.senders.first != nil:
+		return copyOf(c.element, s.senders.first.cell.value), true
+	}
+	return message, h.count == 0 && h.closed != 0
 }

@@ -106,16 +106,6 @@ func dropStamps(r *record) {
 	r.Unlock()
 }
 
-// SourceOf returns what [Declare] was given for the channel, or nil.
-//
-//go:norace
-func SourceOf(channel unsafe.Pointer) Source {
-	if r := records.Find(channel); r != nil {
-		return r.State.source
-	}
-	return nil
-}
-
 //go:norace
 func recordOf(g *goroutine.G, at site.Text, channel unsafe.Pointer) *record {
 	if r := records.Find(channel); r != nil {

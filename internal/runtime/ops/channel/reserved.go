@@ -29,27 +29,7 @@ func (r Reserved) Object() *object.Object { return &r.record.Object }
 //
 //go:norace
 func (r Reserved) Attach(channel unsafe.Pointer) {
-	if !Known(channel) {
+	if ObjectOf(channel) == nil {
 		records.Attach(channel, r.record, nil, object.Declaration{Class: trace.ClassChannel})
 	}
 }
-
-// Number returns the number of a channel's object, or 0 if it has none.
-//
-//go:norace
-func Number(channel unsafe.Pointer) uint64 {
-	if r := records.Find(channel); r != nil {
-		return r.Number
-	}
-	return 0
-}
-
-// Capacity returns the size of the buffer of the channel whose object is o.
-//
-//go:norace
-func Capacity(o *object.Object) int { return (*record)(unsafe.Pointer(o)).State.capacity } // a record begins with its object
-
-// Known reports whether a channel has a record.
-//
-//go:norace
-func Known(channel unsafe.Pointer) bool { return records.Find(channel) != nil }

@@ -3,7 +3,6 @@ package channel
 import (
 	"math/rand/v2"
 	"slices"
-	"unsafe"
 
 	"github.com/ddgen/ddgen/internal/base/site"
 	"github.com/ddgen/ddgen/internal/base/wire"
@@ -44,7 +43,7 @@ func perform(at site.Text, cases []*Case, park Park, blocks bool) int {
 	var local operation
 	local.g, local.at, local.cases, local.blocks, local.park = gate.Current(at), at, cases, blocks, park
 	// Nothing of it reaches the heap, but the calls through Element would make it seem so.
-	op := (*operation)(memory.Hide(unsafe.Pointer(&local)))
+	op := memory.Hidden(&local)
 	for i, c := range op.cases {
 		c.site, c.index = goroutine.Site(c.at), int32(i)
 		if c.channel != nil {
@@ -63,51 +62,6 @@ func perform(at site.Text, cases []*Case, park Park, blocks bool) int {
 		*cases[chosen].ok = cases[chosen].open
 	}
 	return chosen
-}
-
-//go:norace
-func (op *operation) runControlled() int {
-	options := make([]gate.Option, len(op.cases), len(op.cases)+1)
-	for i, c := range op.cases {
-		options[i] = (gate.Option{Kind: c.kind(), Site: c.at})
-		if c.record != nil {
-			options[i].Object = &c.record.Object
-		}
-	}
-	if !op.blocks {
-		options = append(options, gate.Option{Kind: trace.Default, Site: op.at})
-	}
-	decision := gate.Choose(op.g, op.at, options...)
-	defer gate.After(op.g)
-	op.seed = decision.Seed
-	if decision.Record == nil {
-		return op.runPreferring(decision, options)
-	}
-	if decision.Index == len(op.cases) {
-		_, locks := op.arrange(nil, nil)
-		for _, r := range locks {
-			r.Lock()
-		}
-		return op.takeDefault(locks)
-	}
-	forced := op.cases[decision.Index]
-	if forced.relayed(op.g, decision.Record) {
-		return decision.Index
-	}
-	if source := forced.record.State.source; source != nil && source.Reproduce(op.g, decision.Record, forced.value) {
-		forced.open = true
-		forced.record.Lock()
-		forced.receivedNatively(op.g, false)
-		forced.record.Unlock()
-		return decision.Index
-	}
-	for _, c := range op.cases {
-		if c != forced {
-			c.record = nil
-		}
-	}
-	op.blocks, op.park = true, nil
-	return op.run()
 }
 
 // few is how many cases a select can have and not allocate.

@@ -8,7 +8,6 @@ import (
 
 	"github.com/ddgen/ddgen/internal/base/container"
 	"github.com/ddgen/ddgen/internal/base/flatcodec"
-	"github.com/ddgen/ddgen/internal/base/race"
 	"github.com/ddgen/ddgen/internal/base/site"
 	"github.com/ddgen/ddgen/internal/runtime/epoch"
 	"github.com/ddgen/ddgen/internal/runtime/gate"
@@ -44,7 +43,7 @@ func (l *Loop) Reach(at site.Text, values []any) bool {
 	case l.Loop == 0:
 		l.enter(g, at)
 	case l.Follower == nil:
-		l.Quiet = epoch.Current() + 1
+		l.Quiet = goroutine.Epoch() + 1
 		l.take(g, at, values)
 	}
 	return l.Follower != nil && l.Follower.Reach(g, &l.LoopState, values)
@@ -59,7 +58,7 @@ func (l *Loop) enter(g *goroutine.G, at site.Text) {
 		l.Follower = gate.Installed.EnterLoop(g, at, l.Loop)
 	}
 	if l.Follower == nil {
-		l.Quiet = epoch.Current() + 1
+		l.Quiet = goroutine.Epoch() + 1
 	}
 }
 
@@ -118,10 +117,7 @@ type facts struct {
 	refusal               site.Text // the loop's site, with a name that says why it takes no checkpoints
 }
 
-var (
-	known      container.Map[facts] // by the address of the site
-	knownMutex race.Mutex
-)
+var known container.Cache[facts] // by the address of the site
 
 //go:norace
 func factsOf(at site.Text) *facts {
@@ -134,9 +130,7 @@ func factsOf(at site.Text) *facts {
 			decoded.Name = checkpoint.Loop{Refusal: "it prints, and the program has sent that output elsewhere"}.String()
 			f.refusal = decoded.Encode()
 		}
-		knownMutex.Lock()
-		known.Put(at.Address(), f)
-		knownMutex.Unlock()
+		f = known.Add(at.Address(), f)
 	}
 	return f
 }

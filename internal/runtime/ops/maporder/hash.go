@@ -139,3 +139,13 @@ func identity(p unsafe.Pointer, inserting site.Text) uint64 {
 	g.Note(&trace.Record{Kind: trace.Key, Value: int64(number)})
 	return number
 }
+
+// Identity returns what a pointer or channel counts as in a key.
+func Identity(p unsafe.Pointer) uint64 { return identity(p, "") }
+
+// Identify gives p an identity that [Identity] returned in another process.
+func Identify(p unsafe.Pointer, identity uint64) {
+	if p != nil && identity > 1 {
+		identities.Obtain(p, nil, object.Declaration{}, race.Uint64{}).State.Store(identity)
+	}
+}

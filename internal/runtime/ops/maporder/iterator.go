@@ -26,7 +26,7 @@ type Iterator[K comparable, V any] struct {
 // Next moves to the next entry, and reports whether there is one.
 func (visible *Iterator[K, V]) Next() bool {
 	// Package reflect would make the iterator and its map seem to escape. They do not, and keys and values always have.
-	it := (*Iterator[K, V])(memory.Hide(unsafe.Pointer(visible)))
+	it := memory.Hidden(visible)
 	if !it.started {
 		if len(it.Map) == 0 {
 			return false

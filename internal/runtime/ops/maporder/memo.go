@@ -95,7 +95,7 @@ func (m *memo) alive() bool {
 
 // memo hides the source from escape analysis, which would move all of it to the heap along with its kind.
 func (s *source[K, V]) memo(create bool) *memo {
-	hidden := (*source[K, V])(memory.Hide(unsafe.Pointer(s)))
+	hidden := memory.Hidden(s)
 	return findMemo(hidden.address, hidden.kind, create)
 }
 

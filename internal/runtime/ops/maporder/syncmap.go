@@ -17,7 +17,7 @@ import (
 // that has its place among the map's others, and is passed over if it has gone by then. A load
 // at the start and one at the end stand for what the loop learns from the keys that it does not find.
 func RangeSync(at site.Text, m *sync.Map, visit func(key, value any) bool) {
-	if !load(at, m, func(*trace.Record) bool { return hasEntries(m) }) {
+	if !syncs.AccessMap(at, m, trace.Load, func(*trace.Record) (bool, bool) { return hasEntries(m), false }) {
 		return
 	}
 	var w walk
@@ -30,7 +30,7 @@ func RangeSync(at site.Text, m *sync.Map, visit func(key, value any) bool) {
 	}
 	if finished {
 		w.note(end)
-		load(at, m, func(*trace.Record) bool { return false })
+		syncs.AccessMap(at, m, trace.Load, func(*trace.Record) (bool, bool) { return false, false })
 	}
 }
 
@@ -55,11 +55,11 @@ func steerSync(w *walk, m *sync.Map, visit func(key, value any) bool) bool {
 		w.note(wanted)
 		var key, value any
 		// If the key is missing, the replay stops because the load has another result than it had.
-		found := load(w.at, m, func(recorded *trace.Record) (found bool) {
+		found := syncs.AccessMap(w.at, m, trace.Load, func(recorded *trace.Record) (found, wrote bool) {
 			if recorded == nil || recorded.Value != 0 {
 				key, value, found = c.follow(w, &s, wanted)
 			}
-			return found
+			return found, false
 		})
 		if found && !visit(key, value) {
 			return false
@@ -79,12 +79,12 @@ func steerSync(w *walk, m *sync.Map, visit func(key, value any) bool) bool {
 // visitKey visits an entry that the map had a moment ago, and reports whether the loop goes on.
 func visitKey(w *walk, m *sync.Map, key, value any, visit func(key, value any) bool) bool {
 	w.note(w.shorten(hash(key)))
-	found := load(w.at, m, func(*trace.Record) bool {
+	found := syncs.AccessMap(w.at, m, trace.Load, func(*trace.Record) (bool, bool) {
 		latest, found := m.Load(key)
 		if found {
 			value = latest
 		}
-		return found || isUnequal(key)
+		return found || isUnequal(key), false
 	})
 	return !found || visit(key, value)
 }
@@ -109,18 +109,5 @@ func hasEntries(m *sync.Map) bool {
 	for range m.Range {
 		return true
 	}
-	return false
-}
-
-// load makes an event of a read of m. read is given the event that a replay is reproducing, or nil.
-func load(at site.Text, m *sync.Map, read func(recorded *trace.Record) (found bool)) bool {
-	var a syncs.Access
-	a.Map(at, unsafe.Pointer(m), trace.Load)
-	defer a.End()
-	if read(a.Recorded()) {
-		a.Done(false, 1)
-		return true
-	}
-	a.Done(false, 0)
 	return false
 }

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/ddgen/ddgen/internal/base/container"
-	"github.com/ddgen/ddgen/internal/base/race"
 	"github.com/ddgen/ddgen/internal/base/runtimepath"
 	"github.com/ddgen/ddgen/internal/base/site"
 	"github.com/ddgen/ddgen/internal/runtime/gate"
@@ -32,9 +31,8 @@ const (
 )
 
 var (
-	frames      container.Map[frame]
-	warned      container.Map[struct{}] // by the address of the message's site
-	framesMutex race.Mutex
+	frames container.Cache[frame]  // by return address
+	warned container.Cache[string] // by the address of the site
 )
 
 // caller returns the site of the operation under way. Bytes reach a connection
@@ -74,13 +72,7 @@ func addFrame(pc uintptr) *frame {
 	if runtimepath.IsMachinery(found.Function) {
 		f.rank = ofRuntime
 	}
-	framesMutex.Lock()
-	defer framesMutex.Unlock()
-	if known := frames.Get(uint64(pc)); known != nil {
-		return known
-	}
-	frames.Put(uint64(pc), f)
-	return f
+	return frames.Add(uint64(pc), f)
 }
 
 // splitFunction turns example.com/kv.(*Store[...]).serve.func1 into example.com/kv and Store.serve.
@@ -123,10 +115,7 @@ func rankOf(importPath string) rank {
 //
 //go:norace
 func warnOnce(at site.Text, message string) {
-	framesMutex.Lock()
-	defer framesMutex.Unlock()
-	if warned.Get(at.Address()|1) == nil {
-		warned.Put(at.Address()|1, new(struct{}))
+	if warned.Add(at.Address()|1, &message) == &message {
 		gate.Warn(at, message)
 	}
 }

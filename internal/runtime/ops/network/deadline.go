@@ -3,6 +3,7 @@ package network
 import (
 	"time"
 
+	"github.com/ddgen/ddgen/internal/base/monotonic"
 	"github.com/ddgen/ddgen/internal/base/race"
 	"github.com/ddgen/ddgen/internal/runtime/gate"
 )
@@ -64,7 +65,7 @@ func (r *Recorder) SetDeadline(s *Socket, t time.Time, read, write bool, set fun
 func (d *deadline) note(due, real time.Time) {
 	var passes uint64
 	if !real.IsZero() {
-		passes = uint64(nanotime() + int64(min(max(time.Until(real), 0), century)))
+		passes = uint64(monotonic.Now() + int64(min(max(time.Until(real), 0), century)))
 	}
 	d.due = due
 	d.passes.Store(passes)

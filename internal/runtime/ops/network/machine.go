@@ -3,15 +3,9 @@ package network
 import (
 	"os"
 	"strconv"
-	_ "unsafe" // for go:linkname
 
 	"github.com/ddgen/ddgen/internal/base/wire"
 )
-
-// nanotime is the system's monotonic clock, which the processes of a machine share.
-//
-//go:linkname nanotime runtime.nanotime
-func nanotime() int64
 
 // machine is the [endpoint.Endpoint.Machine] of this process. On Linux each boot and each network namespace is one.
 var machine = func() string {

@@ -8,11 +8,10 @@
 package network
 
 import (
-	"errors"
-	"io"
 	"strings"
 
 	"github.com/ddgen/ddgen/internal/base/endpoint"
+	"github.com/ddgen/ddgen/internal/base/monotonic"
 	"github.com/ddgen/ddgen/internal/base/race"
 	"github.com/ddgen/ddgen/internal/runtime/gate"
 	"github.com/ddgen/ddgen/logging/trace"
@@ -80,14 +79,14 @@ func (op operation) open(kind trace.Kind, awaited *Socket, open Opener) (_ *Sock
 	if kind == trace.NetAccept { // connections are then stamped in the order of the listener's queue
 		awaited.reading.mutex.Lock()
 	}
-	clock := nanotime()
+	clock := monotonic.Now()
 	err = op.failure(recorded)
 	if err == nil && recorded != nil {
 		end, _ = endpoint.Decode(recorded.Payload)
 	} else if err == nil {
 		end, err = open()
 		if kind == trace.NetAccept {
-			clock = nanotime()
+			clock = monotonic.Now()
 		}
 		end.Machine = machine
 		if end.Clock == 0 {
@@ -122,7 +121,7 @@ var connecting race.Mutex
 func (*Recorder) InTurn(connect func()) int64 {
 	connecting.Lock()
 	defer connecting.Unlock()
-	clock := nanotime()
+	clock := monotonic.Now()
 	connect()
 	return clock
 }
@@ -150,5 +149,3 @@ func (r *Recorder) Lookup(lookup func() ([]string, error)) (answers []string, er
 func (*Recorder) Unrecorded(what string) {
 	warnOnce(caller(), what+" is not recorded: this replay sends nothing there, and nothing comes")
 }
-
-func isEOF(err error) bool { return errors.Is(err, io.EOF) }

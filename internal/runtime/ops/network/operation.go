@@ -5,12 +5,12 @@ import (
 	"unsafe"
 
 	"github.com/ddgen/ddgen/clock"
+	"github.com/ddgen/ddgen/internal/base/monotonic"
 	"github.com/ddgen/ddgen/internal/base/race"
 	"github.com/ddgen/ddgen/internal/base/site"
 	"github.com/ddgen/ddgen/internal/runtime/gate"
 	"github.com/ddgen/ddgen/internal/runtime/goroutine"
 	"github.com/ddgen/ddgen/internal/runtime/object"
-	"github.com/ddgen/ddgen/internal/runtime/recorder"
 	"github.com/ddgen/ddgen/logging/trace"
 	"github.com/ddgen/ddgen/replay"
 )
@@ -93,10 +93,9 @@ func (op *operation) declare(class trace.Class, recorded *trace.Record) {
 func (op *operation) block(kind trace.Kind, d *direction) {
 	var left int64
 	if d != nil && d.deadline.passes.Load() != 0 {
-		left = max(1, int64(d.deadline.passes.Load())-nanotime())
+		left = max(1, int64(d.deadline.passes.Load())-monotonic.Now())
 	}
-	at, payload := goroutine.Site(op.at), op.g.Scratch(recorder.MaxWant)
-	op.g.Block(at, payload[:recorder.PutWant(payload, 0, trace.Want{Kind: kind, Site: at, Object: op.object().Number})], left)
+	op.g.BlockFor(trace.Want{Kind: kind, Site: goroutine.Site(op.at), Object: op.object().Number}, left)
 }
 
 //go:norace

@@ -2,6 +2,7 @@ package network
 
 import (
 	"bytes"
+	"errors"
 	"io"
 	"sync/atomic"
 
@@ -52,7 +53,7 @@ func (s *Socket) Read(buffer []byte, read func() (int, error)) (n int, err error
 	case err == nil:
 		s.open.Read.Add(int64(n))
 		op.take(&trace.Record{Kind: trace.NetRead, Value: int64(n), Payload: buffer[:n]})
-	case isEOF(err):
+	case errors.Is(err, io.EOF):
 		op.take(&trace.Record{Kind: trace.NetRead, Flags: trace.Closed})
 	default:
 		op.fail(err, 0, recorded)

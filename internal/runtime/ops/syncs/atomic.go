@@ -1,6 +1,7 @@
 package syncs
 
 import (
+	"sync"
 	"unsafe"
 
 	"github.com/ddgen/ddgen/internal/base/site"
@@ -25,11 +26,21 @@ func (a *Access) Atomic(at site.Text, p unsafe.Pointer, kind trace.Kind) {
 	a.begin(&atomics, trace.ClassAtomic, at, p, kind)
 }
 
-// Map is Atomic for the sync.Map at p.
+// AccessMap makes an event of an operation on m, which reports whether it found its key and whether it changed the map.
+// The operation is given the event that a replay is reproducing, or nil.
 //
 //go:norace
-func (a *Access) Map(at site.Text, p unsafe.Pointer, kind trace.Kind) {
-	a.begin(&maps, trace.ClassMap, at, p, kind)
+func AccessMap(at site.Text, m *sync.Map, kind trace.Kind, operation func(recorded *trace.Record) (found, wrote bool)) bool {
+	var a Access
+	a.begin(&maps, trace.ClassMap, at, unsafe.Pointer(m), kind)
+	defer a.End()
+	found, wrote := operation(a.step.Recorded)
+	if found {
+		a.Done(wrote, 1)
+	} else {
+		a.Done(wrote, 0)
+	}
+	return found
 }
 
 //go:norace

@@ -1,11 +1,13 @@
 package timing
 
 import (
+	"reflect"
 	"unsafe"
 
 	"github.com/ddgen/ddgen/internal/base/race"
 	"github.com/ddgen/ddgen/internal/runtime/gate"
 	"github.com/ddgen/ddgen/internal/runtime/goroutine"
+	"github.com/ddgen/ddgen/internal/runtime/memory"
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
@@ -148,9 +150,9 @@ func (s *Scope) ownCause() unsafe.Pointer {
 		return nil
 	}
 	// An error may be of a type that cannot be compared, so this compares the words of interfaces.
-	cause := (*[2]unsafe.Pointer)(unsafe.Pointer(field[error](ctx, "cause")))
-	if plain := (*[2]unsafe.Pointer)(unsafe.Pointer(&err)); cause[0] == plain[0] && cause[1] == plain[1] {
+	cause := *field[error](ctx, "cause")
+	if reflect.TypeOf(cause) == reflect.TypeOf(err) && memory.DataWord(cause) == memory.DataWord(err) {
 		return nil
 	}
-	return cause[1]
+	return memory.DataWord(cause)
 }

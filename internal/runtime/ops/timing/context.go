@@ -27,7 +27,7 @@ type Context interface {
 // contextInstrumented reports whether package context logs its own events, so
 // that there is nothing to add. Its init closes a channel, which gives that away.
 func contextInstrumented() bool {
-	if instrumented.Load() == 0 {
+	if instrumented.Load() == unknown {
 		answer := uint64(no)
 		if goroutine.Instrumented("context") {
 			answer = yes
@@ -37,9 +37,9 @@ func contextInstrumented() bool {
 	return instrumented.Load() == yes
 }
 
-const no, yes = 1, 2
+const unknown, no, yes = 0, 1, 2
 
-var instrumented race.Uint64 // 0 until it is asked
+var instrumented race.Uint64
 
 // A Scope is the record of a context that can be cancelled.
 // It refers to that context only weakly, since the context's channel leads back to it.

@@ -34,10 +34,8 @@ func field[T any](ctx Context, name string) *T {
 	return (*T)(unsafe.Pointer(f.UnsafeAddr()))
 }
 
-var (
-	held      container.Map[Scope] // by their numbers in the recording
-	heldMutex race.Mutex
-)
+// held has the contexts whose deadlines a replay holds, by their numbers in the recording.
+var held container.Cache[Scope]
 
 // hold gives a postponed context its true deadline.
 //
@@ -86,9 +84,7 @@ func (s *Scope) hold(ctx Context, recorded *trace.Record, deadline Deadline, inh
 			return
 		}
 		s.recorded = recorded.Object
-		heldMutex.Lock()
-		held.Put(recorded.Object, s)
-		heldMutex.Unlock()
+		held.Add(recorded.Object, s)
 		if !gate.Script().Cancelled(recorded.Object) {
 			gate.Installed.Recording.Expire(recorded.Object, left, s)
 		}
@@ -111,16 +107,9 @@ func letExpire(g *goroutine.G, context uint64) {
 	if context == 0 || g.Bubble != 0 {
 		return
 	}
-	if s := heldScope(context); s != nil {
+	if s := held.Get(context); s != nil {
 		s.Ring()
 	}
-}
-
-//go:norace
-func heldScope(recorded uint64) *Scope {
-	heldMutex.Lock()
-	defer heldMutex.Unlock()
-	return held.Get(recorded)
 }
 
 // Ring implements [gate.Ringer] for a deadline that a replay holds.
@@ -136,7 +125,7 @@ func (s *Scope) Ring() {
 //go:norace
 func expireBelow(recorded uint64) {
 	for _, below := range gate.Script().ExpiredBelow(recorded) {
-		s := heldScope(below)
+		s := held.Get(below)
 		if s == nil {
 			continue
 		}

@@ -65,7 +65,7 @@ func Done(at site.Text, ctx Context) <-chan struct{} {
 		return done
 	}
 	g, address := gate.Current(at), channel.Address(done)
-	if !channel.Known(address) {
+	if channel.ObjectOf(address) == nil {
 		link(g, at, ctx, done)
 	}
 	if source, ok := channel.SourceOf(address).(*ended); ok {
@@ -84,7 +84,7 @@ func link(g *goroutine.G, at site.Text, ctx Context, done <-chan struct{}) {
 	defer s.linking.Unlock()
 	if own := s.context(); own != nil && quietErr(own) == nil {
 		s.channel.Attach(channel.Address(done))
-	} else if !channel.Known(channel.Address(done)) {
+	} else if channel.ObjectOf(channel.Address(done)) == nil {
 		channel.Reserve(g, object.Declaration{Class: trace.ClassContext, Site: at}, new(ended)).Attach(channel.Address(done))
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"time"
 	"unsafe"
 
+	"github.com/ddgen/ddgen/internal/base/monotonic"
 	"github.com/ddgen/ddgen/internal/base/race"
 	"github.com/ddgen/ddgen/internal/runtime/gate"
 )
@@ -13,10 +14,7 @@ import (
 // setting is that code's. An alarm fires only a timer that is still parked, and a search takes a new
 // setting over into its own time.
 
-//go:linkname nanotime runtime.nanotime
-func nanotime() int64
-
-// A setting is the part of Go's record of a timer that says when it fires, by nanotime. when is 0 if it does not.
+// A setting is the part of Go's record of a timer that says when it fires, by [monotonic.Now]. when is 0 if it does not.
 // It is read without Go's lock, a word at a time, so it may be out of date while the timer is being set.
 type setting struct{ when, period int64 }
 
@@ -30,7 +28,7 @@ var settingOffset race.Uint64
 func findSetting(real *time.Timer) {
 	const furthest = 48 // Go's record goes on for more than this after the fields that package time shows
 	for offset := unsafe.Sizeof(*real); offset <= furthest && settingOffset.Load() == 0; offset += unsafe.Alignof(setting{}) {
-		if (*setting)(unsafe.Add(unsafe.Pointer(real), offset)).isParked(nanotime()) {
+		if (*setting)(unsafe.Add(unsafe.Pointer(real), offset)).isParked(monotonic.Now()) {
 			settingOffset.Store(uint64(offset))
 		}
 	}
@@ -53,14 +51,14 @@ func (t *timer) setting() setting {
 	if offset := settingOffset.Load(); offset != 0 {
 		return *(*setting)(unsafe.Add(unsafe.Pointer(real), offset))
 	}
-	return setting{when: nanotime() + int64(never)}
+	return setting{when: monotonic.Now() + int64(never)}
 }
 
 // isOurs reports whether the real timer is as its alarm or the runtime has left it.
 //
 //go:norace
 func (t *timer) isOurs() bool {
-	s, now := t.setting(), nanotime()
+	s, now := t.setting(), monotonic.Now()
 	return s.isParked(now) || t.rung && !s.isPending(now)
 }
 
@@ -73,7 +71,7 @@ func (s setting) isPending(now int64) bool {
 //
 //go:norace
 func (t *timer) Ring() {
-	if gate.Installed.Serial && t.setting().isPending(nanotime()) {
+	if gate.Installed.Serial && t.setting().isPending(monotonic.Now()) {
 		t.takeOver()
 	} else if t.isOurs() {
 		t.rung = true
@@ -88,7 +86,7 @@ func (t *timer) takeOver() {
 	t.object.Lock()
 	defer t.object.Unlock()
 	t.trigger.armed.Acquire()
-	s, now := t.setting(), nanotime()
+	s, now := t.setting(), monotonic.Now()
 	if !s.isPending(now) {
 		return
 	}
@@ -142,7 +140,7 @@ func NoticeResets() {
 	const few = 64
 	watched.Lock()
 	defer watched.Unlock()
-	now, older := nanotime(), max(0, len(watched.timers)-few)
+	now, older := monotonic.Now(), max(0, len(watched.timers)-few)
 	for _, t := range watched.timers[older:] {
 		t.noticeReset(now)
 	}

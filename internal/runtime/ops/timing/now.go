@@ -15,7 +15,6 @@ import (
 	"github.com/ddgen/ddgen/internal/base/site"
 	"github.com/ddgen/ddgen/internal/runtime/gate"
 	"github.com/ddgen/ddgen/internal/runtime/goroutine"
-	"github.com/ddgen/ddgen/internal/runtime/recorder"
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
@@ -74,8 +73,7 @@ func decodeTime(payload []byte) time.Time {
 func Sleep(at site.Text, d time.Duration) {
 	g := gate.Current(at)
 	recorded := gate.Before(g, trace.Sleep, at, nil)
-	want := g.Scratch(recorder.MaxWant)
-	g.Block(goroutine.Site(at), want[:recorder.PutWant(want, 0, trace.Want{Kind: trace.Sleep, Site: goroutine.Site(at)})], int64(d))
+	g.BlockFor(trace.Want{Kind: trace.Sleep, Site: goroutine.Site(at)}, int64(d))
 	if clock := clockOf(g); clock != nil && d > 0 && recorded == nil {
 		sleepVirtually(clock, at, d)
 	} else if recorded == nil || g.Bubble != 0 {

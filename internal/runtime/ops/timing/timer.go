@@ -5,6 +5,7 @@ import (
 	"unsafe"
 	"weak"
 
+	"github.com/ddgen/ddgen/internal/base/monotonic"
 	"github.com/ddgen/ddgen/internal/base/race"
 	"github.com/ddgen/ddgen/internal/base/site"
 	"github.com/ddgen/ddgen/internal/runtime/gate"
@@ -33,7 +34,7 @@ type timer struct {
 	due    time.Time
 	period time.Duration
 	rung   bool // its alarm has fired it, and it has not been set or stopped since
-	// untouchedAt is when uninstrumented code was last known not to have reset it, by nanotime.
+	// untouchedAt is when uninstrumented code was last known not to have reset it, by [monotonic.Now].
 	untouchedAt int64
 
 	real weak.Pointer[time.Timer] // in a replay, of a timer with a channel
@@ -102,7 +103,7 @@ func announce(g *goroutine.G, real *time.Timer) {
 //go:norace
 func (t *timer) goVirtual(real *time.Timer) {
 	findSetting(real)
-	t.trigger.timer, t.untouchedAt = weak.Make(real), nanotime()
+	t.trigger.timer, t.untouchedAt = weak.Make(real), monotonic.Now()
 	t.alarm = &gate.Alarm{Site: t.site, Ringer: t}
 }
 
