@@ -22,6 +22,7 @@ import (
 	"time"
 
 	"go.opentelemetry.io/collector/pdata/ptrace"
+	"google.golang.org/protobuf/encoding/protowire"
 )
 
 const batch = `{"resourceSpans":[{"scopeSpans":[{"spans":[{"name":"send jobs"}]}]}]}`
@@ -106,7 +107,7 @@ func drop(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }
 
 // nested encodes a field that holds a short string or message.
 func nested(number byte, content string) string {
-	return string([]byte{number<<3 | wireBytes, byte(len(content))}) + content
+	return string([]byte{number<<3 | byte(protowire.BytesType), byte(len(content))}) + content
 }
 
 func TestAnswers(t *testing.T) {

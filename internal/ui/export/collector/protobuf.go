@@ -1,10 +1,10 @@
 package collector
 
 import (
-	"encoding/binary"
 	"iter"
 
 	"go.opentelemetry.io/collector/pdata/ptrace"
+	"google.golang.org/protobuf/encoding/protowire"
 )
 
 // toProtobuf turns an ExportTraceServiceRequest from JSON into the binary encoding.
@@ -41,57 +41,30 @@ type field struct {
 	bytes  message
 }
 
-// The wire types, which are the low three bits of a field's key.
-const (
-	wireVarint  = 0
-	wireFixed64 = 1
-	wireBytes   = 2
-	wireFixed32 = 5
-)
-
 // fields yields each field with its number, up to the first that is garbled.
-func (m message) fields() iter.Seq2[uint64, field] {
-	return func(yield func(uint64, field) bool) {
+func (m message) fields() iter.Seq2[protowire.Number, field] {
+	return func(yield func(protowire.Number, field) bool) {
 		for rest := m; ; {
-			key, length := binary.Uvarint(rest)
-			if length <= 0 {
+			number, wireType, length := protowire.ConsumeField(rest)
+			if length < 0 {
 				return
 			}
-			f, after, ok := cutField(rest[length:], key&7)
-			if !ok || !yield(key>>3, f) {
+			var f field
+			switch value := rest[protowire.SizeTag(number):]; wireType {
+			case protowire.VarintType:
+				f.number, _ = protowire.ConsumeVarint(value)
+			case protowire.BytesType:
+				f.bytes, _ = protowire.ConsumeBytes(value)
+			}
+			if !yield(number, f) {
 				return
 			}
-			rest = after
+			rest = rest[length:]
 		}
 	}
 }
 
-func cutField(data message, wireType uint64) (f field, rest message, ok bool) {
-	var size uint64
-	switch wireType {
-	case wireFixed64:
-		size = 8
-	case wireFixed32:
-		size = 4
-	case wireVarint, wireBytes:
-		value, length := binary.Uvarint(data)
-		if length <= 0 {
-			return f, nil, false
-		}
-		if wireType == wireVarint {
-			return field{number: value}, data[length:], true
-		}
-		size, data = value, data[length:]
-	default:
-		return f, nil, false
-	}
-	if size > uint64(len(data)) {
-		return f, nil, false
-	}
-	return field{bytes: data[:size]}, data[size:], true
-}
-
-func (m message) field(wanted uint64) (last field) {
+func (m message) field(wanted protowire.Number) (last field) {
 	for number, f := range m.fields() {
 		if number == wanted {
 			last = f
@@ -100,5 +73,5 @@ func (m message) field(wanted uint64) (last field) {
 	return last
 }
 
-func (m message) number(wanted uint64) uint64 { return m.field(wanted).number }
-func (m message) bytes(wanted uint64) message { return m.field(wanted).bytes }
+func (m message) number(wanted protowire.Number) uint64 { return m.field(wanted).number }
+func (m message) bytes(wanted protowire.Number) message { return m.field(wanted).bytes }
