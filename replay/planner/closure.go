@@ -11,15 +11,18 @@ import (
 // A closure is the set of segments that a goal needs. It only grows.
 type closure struct {
 	*Planner
-	goal     Goal
-	index    *checkpoint.Index
-	progress []progress // of each lane
-	reached  []objectProgress
-	loops    map[uint32]checkpoint.Loop // by site
+	goal        Goal
+	index       *checkpoint.Index
+	progress    []progress                 // by goroutine
+	marks       []mark                     // by node
+	reached     []objectProgress           // by object
+	loops       map[uint32]checkpoint.Loop // by site
+	shared      map[int]bool               // whether several goroutines use an object, where that has been asked
+	groupRounds map[node]bool              // the rounds of wait groups that are needed, by their first events
 
-	work           []stretch
-	dirty          []int32 // lanes whose gaps must be looked at again
-	locks          []int32 // with an executed event
+	work           [][]node // events that are needed, and whose own needs have yet to be followed
+	dirty          []int    // goroutines whose gaps must be looked at again
+	locks          []int    // objects that have an executed event
 	events, wanted uint64
 	wantsIndex     bool
 	missedMessages bool // a sender runs only because its message is not logged
@@ -32,43 +35,40 @@ type closure struct {
 	err            error
 }
 
-// A progress is what is needed of a lane.
+// A progress is what is needed of a goroutine.
 type progress struct {
-	upTo     []int32 // for each segment, the index up to which it is executed, or -1; nil while none is
-	executed []mark  // for each event
-	wantFrom int32
-	tied     []bool // for each event; see tie
+	upTo     []int // for each segment, the rank up to which it is executed, or -1; nil while none is
+	wantFrom int   // the rank from which the goal asks for its events
+	shares   bool  // some event of it is marked as sharing
 	dirty    bool
 	exposure
 }
 
+// A mark is a set of facts about an event.
 type mark uint8
 
 const (
-	skipped mark = iota
-	executed
-	afterGap // and its object's previous event is not
+	executed mark = 1 << iota
+	afterGap      // it is executed, and its object's previous event is not
+	sharing       // see markSharing
 )
 
 func (p *progress) needs(segment int) bool { return p.upTo != nil && p.upTo[segment] >= 0 }
 
 type objectProgress struct {
 	touched, filled bool
-	spells          map[int]bool // of a wait group: the stretches between rests that are needed, by their first places
-	prefix          int          // how many of its first events are needed
+	prefix          int // how many of its first events are needed
 }
-
-// A stretch is events that are needed, and whose own needs have yet to be followed.
-type stretch struct{ lane, from, to int32 }
 
 func (p *Planner) newClosure(goal Goal, index *checkpoint.Index) *closure {
 	c := &closure{
-		Planner: p, goal: goal, index: index, progress: make([]progress, len(p.lanes)), reached: make([]objectProgress, len(p.objects)),
-		loops: map[uint32]checkpoint.Loop{}, noted: map[Setback]bool{},
+		Planner: p, goal: goal, index: index,
+		progress: make([]progress, len(p.goroutines)), marks: make([]mark, len(p.links)), reached: make([]objectProgress, len(p.graph.Objects)),
+		loops: map[uint32]checkpoint.Loop{}, shared: map[int]bool{}, groupRounds: map[node]bool{}, noted: map[Setback]bool{},
 	}
-	for i, l := range p.lanes {
-		c.progress[i].wantFrom = int32(len(l.events))
-		c.findExposure(int32(i))
+	for i := range p.goroutines {
+		c.progress[i].wantFrom = len(p.goroutines[i].events)
+		c.findExposure(i)
 	}
 	if c.whole() {
 		c.needFixtures()
@@ -79,19 +79,32 @@ func (p *Planner) newClosure(goal Goal, index *checkpoint.Index) *closure {
 // whole reports whether the program is to come to its recorded end.
 func (c *closure) whole() bool { return c.goal.Only == 0 }
 
+// isPure reports whether the goal vouches for a package.
+func (c *closure) isPure(importPath string) bool {
+	return c.goal.Pure != nil && c.goal.Pure(importPath)
+}
+
+func (c *closure) progressOf(n node) *progress { return &c.progress[c.graph.Index(n)] }
+
+// has reports whether n is executed.
+func (c *closure) has(n node) bool { return n != dropped && c.marks[n]&executed != 0 }
+
+// isWanted reports whether the goal asks for n itself.
+func (c *closure) isWanted(n node) bool { return c.graph.Rank(n) >= c.progressOf(n).wantFrom }
+
 // needFixtures adds what a replay cannot leave out, since uninstrumented code has a part in it.
 func (c *closure) needFixtures() {
-	main := c.lanes[0]
-	deadlocked := !main.ended() && c.file.Crash() != ""
-	for i, l := range c.lanes {
-		unannounced := l.spawn == none && len(l.events) > 0 && l.events[0].flags&trace.Foreign != 0
-		if i == 0 || unannounced || !l.ended() && (deadlocked || c.goal.Cut != nil) {
-			c.finish(int32(i))
+	deadlocked := !c.ended(&c.goroutines[0]) && c.file.Crash() != ""
+	for i := range c.goroutines {
+		g := &c.goroutines[i]
+		unannounced := c.graph.Spawn(i) == none && len(g.events) > 0 && c.hasFlag(g.events[0], trace.Foreign)
+		if i == 0 || unannounced || !c.ended(g) && (deadlocked || c.goal.Cut != nil) {
+			c.finish(i)
 		}
 	}
-	for i := range c.objects {
-		if o := &c.objects[i]; o.class == trace.ClassTests || o.class == trace.ClassChannel && o.foreign {
-			c.needPrefix(int32(i), len(o.events), "", none)
+	for i, o := range c.graph.Objects {
+		if o.Class == trace.ClassTests || o.Class == trace.ClassChannel && o.Foreign {
+			c.needWhole(i)
 		}
 	}
 	if c.index != nil {
@@ -101,23 +114,24 @@ func (c *closure) needFixtures() {
 
 // wantFrom adds the events that the goal asks for, given its epoch.
 func (c *closure) wantFrom(epoch uint64) {
-	for i, l := range c.lanes {
-		if !c.whole() && l.number != c.goal.Only {
+	for i := range c.goroutines {
+		g := &c.goroutines[i]
+		if !c.whole() && g.number != c.goal.Only {
 			continue
 		}
 		p := &c.progress[i]
-		first, _ := slices.BinarySearchFunc(l.events[:p.wantFrom], epoch, func(e event, epoch uint64) int { return cmp.Compare(uint64(e.epoch), epoch) })
+		first, _ := slices.BinarySearchFunc(g.events[:p.wantFrom], epoch, func(n node, epoch uint64) int { return cmp.Compare(c.graph.Epoch(n), epoch) })
 		if c.goal.Cut != nil {
-			first = int(l.index(c.goal.Cut[l.number]))
-			if l.seq(int32(first)) != c.goal.Cut[l.number] && first < len(l.events) {
+			first = c.graph.Held(i, c.goal.Cut[g.number])
+			if c.graph.SeqAt(i, first) != c.goal.Cut[g.number] && first < len(g.events) {
 				c.err = ErrDropped
 			}
 		}
-		if int32(first) < p.wantFrom {
-			for k := l.segmentOf(int32(first)); k < len(l.borders) && l.borders[k].at <= p.wantFrom; k++ {
-				c.needSegment(int32(i), k)
+		if first < p.wantFrom {
+			for k := g.segmentOf(first); k < len(g.borders) && g.borders[k].at <= p.wantFrom; k++ {
+				c.needSegment(i, k)
 			}
-			c.wanted, p.wantFrom = c.wanted+uint64(p.wantFrom)-uint64(first), int32(first)
+			c.wanted, p.wantFrom = c.wanted+uint64(p.wantFrom)-uint64(first), first
 		}
 	}
 	if epoch < c.file.Horizon && c.goal.Cut == nil {
@@ -126,54 +140,54 @@ func (c *closure) wantFrom(epoch uint64) {
 }
 
 // need adds an event.
-func (c *closure) need(at ref) {
+func (c *closure) need(n node) {
 	switch {
-	case at == dropped:
+	case n == dropped:
 		c.err = ErrDropped
-	case at == none:
-	case c.whole():
-		c.needSegment(at.lane, c.lanes[at.lane].segmentOf(at.index))
-	default:
-		c.extend(at.lane, c.lanes[at.lane].segmentOf(at.index), at.index+1)
+	case n == none:
+	case !c.whole():
+		c.extend(c.graph.Index(n), c.segmentOf(n), c.graph.Rank(n)+1)
+	case !c.has(n):
+		c.needSegment(c.graph.Index(n), c.segmentOf(n))
 	}
 }
 
-func (c *closure) needSegment(lane int32, k int) { c.extend(lane, k, c.lanes[lane].end(k)) }
-func (c *closure) finish(lane int32)             { c.needSegment(lane, len(c.lanes[lane].borders)-1) }
+func (c *closure) needSegment(i, k int) { c.extend(i, k, c.goroutines[i].end(k)) }
 
-func (c *closure) has(at ref) bool {
-	return at.lane >= 0 && c.progress[at.lane].executed != nil && c.progress[at.lane].executed[at.index] != skipped
-}
+// finish has a goroutine executed to its end.
+func (c *closure) finish(i int) { c.needSegment(i, len(c.goroutines[i].borders)-1) }
 
-// extend has a segment executed up to an index.
-func (c *closure) extend(lane int32, k int, upTo int32) {
-	l, p := c.lanes[lane], &c.progress[lane]
+// extend has a segment executed up to a rank.
+func (c *closure) extend(i, k, upTo int) {
+	g, p := &c.goroutines[i], &c.progress[i]
 	if p.upTo == nil {
-		p.upTo, p.executed = slices.Repeat([]int32{-1}, len(l.borders)), make([]mark, len(l.events))
+		p.upTo = slices.Repeat([]int{-1}, len(g.borders))
 		if c.whole() {
-			c.finish(lane)
+			c.finish(i)
 		}
 	}
 	if p.upTo[k] >= upTo {
 		return
 	}
-	if l.borders[k].role == beforeHole {
+	if g.borders[k].role == beforeHole {
 		c.err = ErrDropped
 	}
-	from := max(p.upTo[k], l.borders[k].at)
-	for i := from; i < upTo; i++ {
-		p.executed[i] = executed
+	added := g.events[max(p.upTo[k], g.borders[k].at):upTo]
+	for _, n := range added {
+		c.marks[n] |= executed
 	}
-	p.upTo[k], c.events, c.work = upTo, c.events+uint64(upTo-from), append(c.work, stretch{lane, from, upTo})
-	c.touch(lane)
-	if k == len(l.borders)-1 && upTo == l.end(k) && c.whole() {
-		c.needWaits(l.waits)
+	p.upTo[k] = upTo
+	c.events += uint64(len(added))
+	c.work = append(c.work, added)
+	c.touch(i)
+	if k == len(g.borders)-1 && upTo == g.end(k) && c.whole() {
+		c.needWaits(g.waits)
 	}
 }
 
-func (c *closure) touch(lane int32) {
-	if p := &c.progress[lane]; !p.dirty {
-		p.dirty, c.dirty = true, append(c.dirty, lane)
+func (c *closure) touch(i int) {
+	if p := &c.progress[i]; !p.dirty {
+		p.dirty, c.dirty = true, append(c.dirty, i)
 	}
 }
 
@@ -182,15 +196,15 @@ func (c *closure) close() {
 	for c.err == nil {
 		switch {
 		case len(c.work) > 0:
-			s := c.work[len(c.work)-1]
+			added := c.work[len(c.work)-1]
 			c.work = c.work[:len(c.work)-1]
-			for i := s.from; i < s.to; i++ {
-				c.follow(ref{s.lane, i})
+			for _, n := range added {
+				c.follow(n)
 			}
 		case len(c.dirty) > 0:
-			lane := c.dirty[0]
-			c.dirty, c.progress[lane].dirty = c.dirty[1:], false
-			c.bridge(lane)
+			i := c.dirty[0]
+			c.dirty, c.progress[i].dirty = c.dirty[1:], false
+			c.bridge(i)
 		default:
 			c.settleObservations()
 			for _, lock := range c.locks {
@@ -203,25 +217,25 @@ func (c *closure) close() {
 	}
 }
 
-// bridge makes each gap between a lane's needed segments one that a jump can pass.
-func (c *closure) bridge(lane int32) {
-	l, p := c.lanes[lane], &c.progress[lane]
-	k := len(l.borders) - 1
+// bridge makes each gap between a goroutine's needed segments one that a jump can pass.
+func (c *closure) bridge(i int) {
+	g, p := &c.goroutines[i], &c.progress[i]
+	k := len(g.borders) - 1
 	for !p.needs(k) {
 		k--
 	}
 	for k > 0 && c.err == nil {
 		source := k // the border at which the gap begins
-		if !p.needs(k-1) && c.canRestore(lane, k) {
+		if !p.needs(k-1) && c.canRestore(i, k) {
 			for source > 0 && !p.needs(source-1) {
 				source--
 			}
-			for l.borders[source].Loop != l.borders[k].Loop || l.borders[source].role == beforeHole {
+			for g.borders[source].Loop != g.borders[k].Loop || g.borders[source].role == beforeHole {
 				source++
 			}
 		}
 		k = source - 1
-		c.needSegment(lane, k)
+		c.needSegment(i, k)
 	}
 }
 
@@ -243,14 +257,14 @@ func (c *closure) setBack(s Setback) {
 }
 
 // canRestore reports whether a jump can lead to a border, and if not, notes why.
-func (c *closure) canRestore(lane int32, k int) bool {
-	l := c.lanes[lane]
-	b := &l.borders[k]
+func (c *closure) canRestore(i int, k int) bool {
+	g := &c.goroutines[i]
+	b := &g.borders[k]
 	if b.role != checkpointed {
 		return false
 	}
-	setback := Setback{Goroutine: l.number, Loop: b.site}
-	capture, refusal := c.captureAt(l, b)
+	setback := Setback{Goroutine: g.number, Loop: b.site}
+	capture, refusal := c.captureAt(g, b)
 	switch doubt := c.doubtAt(b, capture); {
 	case c.distrusts(b):
 		setback.Reason = "it failed its check"
@@ -266,9 +280,9 @@ func (c *closure) canRestore(lane int32, k int) bool {
 		c.wantsIndex, setback.Reason = true, "its state is not in the trace, and the run has no index"
 	case capture == nil:
 		setback.Reason = "the index lacks its state"
-	case capture.Brood && c.progress[lane].broods(l, k):
+	case capture.Brood && c.progress[i].mayBeChangedByChildren(g, k):
 		setback.Reason = "goroutines that it started were still running, and may change its state"
-	case capture.Fresh && c.progress[lane].tied != nil && slices.Contains(c.progress[lane].tied[l.index(b.Entered):b.at], true):
+	case capture.Fresh && c.progress[i].shares && slices.ContainsFunc(g.events[c.graph.Held(i, b.Entered):b.at], c.isSharing):
 		setback.Reason = "it may hold memory that it shares with a goroutine that is replayed"
 	default:
 		return true
@@ -277,12 +291,14 @@ func (c *closure) canRestore(lane int32, k int) bool {
 	return false
 }
 
+func (c *closure) isSharing(n node) bool { return c.marks[n]&sharing != 0 }
+
 const everyPackage = "..."
 
 // lacksLibraryDoubts reports whether the loops were analysed without regard to libraries' callbacks and state, as
 // in format version 1, and nobody vouches for them. A trace that has dropped its beginning can only be restored.
 func (c *closure) lacksLibraryDoubts() bool {
-	return c.file.Version == 1 && c.file.Horizon == 0 && (c.goal.Pure == nil || !c.goal.Pure(everyPackage))
+	return c.file.Version == 1 && c.file.Horizon == 0 && !c.isPure(everyPackage)
 }
 
 // doubtAt returns a function that a loop may call and that nobody vouches for, or "". capture may be nil.
@@ -292,7 +308,7 @@ func (c *closure) doubtAt(b *border, capture *checkpoint.Capture) string {
 		doubts = slices.Concat(doubts, capture.Doubts)
 	}
 	for _, name := range doubts {
-		if c.goal.Pure == nil || !c.goal.Pure(checkpoint.PackageOf(name)) {
+		if !c.isPure(checkpoint.PackageOf(name)) {
 			return name
 		}
 	}
@@ -306,11 +322,11 @@ func (c *closure) distrusts(b *border) bool {
 func (c *closure) isFlat(b *border) bool { return b.Flat && !c.goal.Edited }
 
 // captureAt returns the state that the index has for a checkpoint, unless it refuses that.
-func (c *closure) captureAt(l *lane, b *border) (*checkpoint.Capture, checkpoint.Refusal) {
+func (c *closure) captureAt(g *goroutine, b *border) (*checkpoint.Capture, checkpoint.Refusal) {
 	if c.index == nil {
 		return nil, checkpoint.Refusal{}
 	}
-	at := checkpoint.Point{Goroutine: l.number, Head: b.Head}
+	at := checkpoint.Point{Goroutine: g.number, Head: b.Head}
 	if refusal := cmp.Or(c.index.Refusals[at.Whole()], c.index.Refusals[at]); refusal.Reason != "" {
 		return nil, refusal
 	}

@@ -1,190 +1,191 @@
 package planner
 
 import (
+	"slices"
+
 	"github.com/ddgen/ddgen/logging/trace"
 	"github.com/ddgen/ddgen/replay/checkpoint"
 )
 
-// This file says what each executed event needs.
-
-func (c *closure) follow(at ref) {
-	l, e := c.lanes[at.lane], c.event(at)
+// follow adds what an executed event needs.
+func (c *closure) follow(n node) {
+	kind, link, object := c.kind(n), c.links[n], c.graph.ObjectOf(n)
 	switch {
-	case at.index == 0:
-		c.followBirth(at.lane, l)
-	case e.kind == trace.Go && c.whole() && e.link != none:
-		c.finish(e.link.lane)
-	case e.kind == trace.TestEnd: // package testing waits for its goroutine
-		c.finish(at.lane)
-	}
-	c.observe(at, e)
-	if e.object < 0 {
-		if e.kind != trace.Go {
-			c.need(e.link)
+	case c.graph.Rank(n) == 0:
+		c.followBirth(n)
+	case kind == trace.Go && c.whole():
+		if child, ran := c.children[n]; ran {
+			c.finish(child)
 		}
+	case kind == trace.TestEnd: // package testing waits for its goroutine
+		c.finish(c.graph.Index(n))
+	}
+	c.observe(n)
+	if object == 0 {
+		c.need(link)
 		return
 	}
-	o, progress := &c.objects[e.object], &c.reached[e.object]
-	first := !progress.touched
-	progress.touched = true
-	if o.class == trace.ClassMap && e.kind == trace.Store || e.kind == trace.Put { // what it stores may stay in its state too
-		c.tie(at)
+	class, first := c.graph.Objects[object].Class, !c.reached[object].touched
+	c.reached[object].touched = true
+	if class == trace.ClassMap && kind == trace.Store || kind == trace.Put { // what it stores may stay in its state too
+		c.markSharing(n)
 	}
-	switch o.class {
+	switch class {
 	case 0:
 		c.err = ErrDropped
 	case trace.ClassChannel:
-		c.followChannel(at, e, o)
+		c.followChannel(n, object)
 	case trace.ClassMutex, trace.ClassRWMutex, trace.ClassAtomic:
-		if o.class != trace.ClassAtomic {
-			c.need(e.link)
+		if class != trace.ClassAtomic {
+			c.need(link)
 		}
 		if first {
-			c.locks = append(c.locks, e.object)
+			c.locks = append(c.locks, object)
 		}
 	case trace.ClassWaitGroup:
-		c.followGroup(at, e, o)
+		c.followGroup(n, object)
 	case trace.ClassPool:
-		c.followPool(at, e)
+		c.followPool(n)
 	case trace.ClassTimer, trace.ClassContext, trace.ClassOnce:
-		if o.class == trace.ClassContext && e.link.lane != at.lane && !c.whole() {
-			c.needFor(e.link, "it makes or ends a context of", at)
+		if class == trace.ClassContext && !c.sameGoroutine(n, link) && !c.whole() {
+			c.needFor(link, "it makes or ends a context of", n)
 		}
-		c.need(e.link)
+		c.need(link)
 		if first {
-			c.followMaking(e.object, o)
+			c.followMaking(object)
 		}
 	default:
-		c.need(e.link)
-		c.needEarlier(at, e, replaysWhole[o.class])
+		c.need(link)
+		c.needEarlier(n, replaysWhole[class])
 	}
 }
 
 var replaysWhole = map[trace.Class]string{trace.ClassCond: "it shares a sync.Cond with", trace.ClassMap: "it shares a sync.Map with"}
 
-func (c *closure) followBirth(lane int32, l *lane) {
-	start := &l.events[0]
-	switch {
-	case l.spawn != none:
-		c.need(l.spawn)
-	case lane == 0 || start.object >= 0: // main, a test, or a timer's function
-	case start.flags&trace.Foreign == 0:
+func (c *closure) followBirth(start node) {
+	switch index := c.graph.Index(start); {
+	case c.graph.Spawn(index) != none:
+		c.need(c.graph.Spawn(index))
+	case index == 0 || c.graph.ObjectOf(start) != 0: // main, a test, or a timer's function
+	case !c.hasFlag(start, trace.Foreign):
 		c.err = ErrDropped
 	default:
 		// Who led uninstrumented code to start it is not known for sure.
-		for i := range lane {
-			if !c.whole() && c.lanes[i].spawn == none {
-				c.finish(i)
+		for earlier := range index {
+			if !c.whole() && c.graph.Spawn(earlier) == none {
+				c.finish(earlier)
 			}
 		}
 	}
 }
 
 // followPool adds the Put of what a Get took. A pool may forget, but only the user knows that the program then does the same.
-func (c *closure) followPool(at ref, e *event) {
+func (c *closure) followPool(n node) {
 	const doubt = "sync"
-	if e.link == none || c.has(e.link) || c.goal.Pure != nil && c.goal.Pure(doubt) {
+	put := c.links[n]
+	if put == none || c.has(put) || c.isPure(doubt) {
 		return
 	}
-	c.setBack(Setback{Goroutine: c.lanes[at.lane].number, Reason: "it may depend on what earlier rounds left in a sync.Pool", Doubt: doubt})
-	c.need(e.link)
+	c.setBack(Setback{Goroutine: c.goroutineOf(n).number, Reason: "it may depend on what earlier rounds left in a sync.Pool", Doubt: doubt})
+	c.need(put)
 }
 
 // followMaking adds the first event of a timer, a context or a Once, and those that would otherwise leave it in another state for good.
-func (c *closure) followMaking(number int32, o *object) {
-	if o.starts && c.whole() {
-		c.needPrefix(number, len(o.events), "", none)
+func (c *closure) followMaking(object int) {
+	events := c.graph.On(object)
+	if c.whole() && slices.ContainsFunc(events, func(n node) bool { return c.kind(n) == trace.Start }) {
+		c.needWhole(object)
 	}
-	c.need(c.find(o, 1))
-	for _, at := range o.events {
-		if o.class == trace.ClassContext && c.whole() && c.event(at).kind == trace.Cancel {
-			c.need(at)
+	c.need(c.firstOn(object))
+	for _, n := range events {
+		if c.graph.Objects[object].Class == trace.ClassContext && c.whole() && c.kind(n) == trace.Cancel {
+			c.need(n)
 		}
 	}
 }
 
-func (c *closure) needEarlier(at ref, e *event, reason string) {
-	place, _ := c.place(&c.objects[e.object], e.order)
-	c.needPrefix(e.object, place, reason, at)
+// needWhole adds all events of an object.
+func (c *closure) needWhole(object int) { c.needPrefix(object, len(c.graph.On(object)), "", none) }
+
+// needEarlier adds the events of n's object that come before it.
+func (c *closure) needEarlier(n node, reason string) {
+	object := c.graph.ObjectOf(n)
+	place, _ := c.graph.Place(object, c.graph.Order(n))
+	c.needPrefix(object, place, reason, n)
 }
 
 // needPrefix adds an object's first events. reason and by are as for needFor.
-func (c *closure) needPrefix(number int32, count int, reason string, by ref) {
-	o, progress := &c.objects[number], &c.reached[number]
-	if last := min(count, len(o.events)-1); last >= 0 && c.event(o.events[last]).order != uint64(last+1) {
+func (c *closure) needPrefix(object, count int, reason string, by node) {
+	events, progress := c.graph.On(object), &c.reached[object]
+	if last := min(count, len(events)-1); last >= 0 && !c.isUnbroken(object, last) {
 		c.err = ErrDropped
 	}
 	for progress.prefix < count {
 		progress.prefix++
-		c.needFor(o.events[progress.prefix-1], reason, by)
+		c.needFor(events[progress.prefix-1], reason, by)
 	}
 }
 
 // needWaits adds what keeps a goroutine waiting for good.
 func (c *closure) needWaits(waits []trace.Want) {
 	for _, want := range waits {
-		number, ok := c.numbered[want.Object]
-		if !ok {
-			continue
-		}
-		switch o := &c.objects[number]; o.class {
+		switch object := c.graph.ObjectNumbered(want.Object); c.graph.Objects[object].Class {
 		case trace.ClassChannel:
-			c.fill(number)
+			c.fill(object)
 		case trace.ClassMutex, trace.ClassRWMutex:
-			if len(o.events) > 0 {
-				c.need(o.events[len(o.events)-1])
+			if events := c.graph.On(object); len(events) > 0 {
+				c.need(events[len(events)-1])
 			}
 		case trace.ClassWaitGroup:
-			c.needPrefix(number, len(o.events), "", none)
+			c.needWhole(object)
 		}
 	}
 }
 
 // fill adds a channel's close, and the sends that stay in its buffer.
-func (c *closure) fill(number int32) {
-	o, progress := &c.objects[number], &c.reached[number]
-	if progress.filled {
+func (c *closure) fill(channel int) {
+	if c.reached[channel].filled {
 		return
 	}
-	progress.filled = true
-	for _, at := range o.events {
-		if e := c.event(at); e.kind == trace.Close || e.kind == trace.Send && c.receiverOf(e) == none {
-			c.need(at)
+	c.reached[channel].filled = true
+	for _, n := range c.graph.On(channel) {
+		if kind := c.kind(n); kind == trace.Close || kind == trace.Send && c.receiverOf(n) == none {
+			c.need(n)
 		}
 	}
 }
 
-// receiverOf returns the receive of a send.
-func (c *closure) receiverOf(send *event) ref {
-	if send.link != none || send.flags&trace.Panicked != 0 || c.file.Horizon == 0 || send.epoch != 0 {
-		return send.link
+// receiverOf returns the receive of a send. That of a send in the first epoch may have been dropped.
+func (c *closure) receiverOf(send node) node {
+	if c.links[send] != none || c.file.Horizon == 0 || c.hasFlag(send, trace.Panicked) || c.graph.Epoch(send) != 0 {
+		return c.links[send]
 	}
-	if o := &c.objects[send.object]; send.flags&trace.Direct != 0 || c.event(o.events[len(o.events)-1]).order != uint64(len(o.events)) {
+	if channel := c.graph.ObjectOf(send); c.hasFlag(send, trace.Direct) || !c.isUnbroken(channel, len(c.graph.On(channel))-1) {
 		return dropped
 	}
 	return none
 }
 
-func (c *closure) followChannel(at ref, e *event, o *object) {
+func (c *closure) followChannel(n node, channel int) {
 	if c.goal.Cut != nil {
-		c.fill(e.object)
+		c.fill(channel)
 	}
-	switch {
-	case o.foreign:
-		c.need(e.link)
-		c.needEarlier(at, e, "uninstrumented code also uses the channel that it shares with")
-	case e.flags&trace.Closed != 0 && !c.whole():
-	case e.flags&(trace.Closed|trace.Panicked) != 0:
-		c.need(e.link)
-	case e.kind == trace.Recv && e.link != none:
-		c.followMessage(e.link, at, at)
-	case e.kind == trace.Send && c.receiverOf(e) != none:
-		c.followMessage(at, c.receiverOf(e), at)
+	switch label, link := c.graph.Label(n), c.links[n]; {
+	case c.graph.Objects[channel].Foreign:
+		c.need(link)
+		c.needEarlier(n, "uninstrumented code also uses the channel that it shares with")
+	case label.Flags&trace.Closed != 0 && !c.whole():
+	case label.Flags&(trace.Closed|trace.Panicked) != 0:
+		c.need(link)
+	case label.Kind == trace.Recv && link != none:
+		c.followMessage(link, n, n)
+	case label.Kind == trace.Send && c.receiverOf(n) != none:
+		c.followMessage(n, c.receiverOf(n), n)
 	}
 }
 
-// followMessage adds the other end of a message of which one is executed, unless a replay can do without.
-func (c *closure) followMessage(send, receive, own ref) {
+// followMessage adds the other end of a message whose own end is executed, unless a replay can do without.
+func (c *closure) followMessage(send, receive, own node) {
 	other := send
 	if own == send {
 		other = receive
@@ -195,7 +196,7 @@ func (c *closure) followMessage(send, receive, own ref) {
 		traits = message.Traits
 	}
 	if traits&checkpoint.Refers != 0 && traits != checkpoint.Refers {
-		c.tie(own)
+		c.markSharing(own)
 	}
 	if c.has(other) {
 		return
@@ -219,65 +220,65 @@ func (c *closure) followMessage(send, receive, own ref) {
 	case other == dropped:
 	case c.whole() && c.exposes(other) && !c.isWithinLoop(own):
 		c.needFor(other, seenOutside, own)
-	case c.goal.Cut != nil && own == receive && own.index >= c.progress[own.lane].wantFrom: // it is in transit at the cut
+	case c.goal.Cut != nil && own == receive && c.isWanted(own): // it is in transit at the cut
 		c.need(other)
 	}
 }
 
-// tie notes an executed event through which its goroutine may share memory that a restore would replace with a copy.
-func (c *closure) tie(at ref) {
-	p := &c.progress[at.lane]
-	if p.tied == nil {
-		p.tied = make([]bool, len(p.executed))
-	}
-	if !p.tied[at.index] {
-		p.tied[at.index] = true
-		c.touch(at.lane)
+// markSharing notes an executed event through which its goroutine may share memory that a restore would replace with a copy.
+func (c *closure) markSharing(n node) {
+	if c.marks[n]&sharing == 0 {
+		c.marks[n] |= sharing
+		c.progressOf(n).shares = true
+		c.touch(c.graph.Index(n))
 	}
 }
 
 // valueOf returns what the index and the log have of a message.
-func (c *closure) valueOf(send, receive ref) (message *checkpoint.Message, logged *loggedMessage) {
-	if send.lane >= 0 {
-		message = c.index.Message(c.lanes[send.lane].number, c.lanes[send.lane].seq(send.index))
+func (c *closure) valueOf(send, receive node) (message *checkpoint.Message, logged *loggedMessage) {
+	if exists(send) {
+		message = c.index.Message(c.goroutineOf(send).number, c.graph.Seq(send))
 	}
-	if receive.lane >= 0 {
-		logged = c.lanes[receive.lane].loggedAt(receive.index)
+	if exists(receive) {
+		logged = c.goroutineOf(receive).loggedAt(c.graph.Rank(receive))
 	}
 	return message, logged
 }
 
-// needFor adds an event, and tells why if that costs more than the one interval that any unlogged message may.
-func (c *closure) needFor(at ref, reason string, by ref) {
-	if at.lane >= 0 && reason != "" && !c.has(at) {
-		l := c.lanes[at.lane]
-		if k := l.segmentOf(at.index); !c.whole() || k > 0 && k+2 < len(l.borders) && l.borders[k+2].at <= c.progress[at.lane].wantFrom {
-			setback := Setback{Goroutine: l.number, Reason: reason, Other: c.lanes[by.lane].number}
-			if at.lane == by.lane {
+// needFor adds an event because another needs it, and tells why if that costs more than the one interval that any
+// unlogged message may. The reason is worded so that the name of the other's goroutine can follow it.
+func (c *closure) needFor(n node, reason string, by node) {
+	if exists(n) && reason != "" && !c.has(n) {
+		g, k := c.goroutineOf(n), c.segmentOf(n)
+		if !c.whole() || k > 0 && k+2 < len(g.borders) && g.borders[k+2].at <= c.progressOf(n).wantFrom {
+			setback := Setback{Goroutine: g.number, Reason: reason, Other: c.goroutineOf(by).number}
+			if c.sameGoroutine(n, by) {
 				setback.Reason, setback.Other = reason+" its later rounds", 0
 			}
 			c.setBack(setback)
 		}
 	}
-	c.need(at)
+	c.need(n)
 }
 
 // needPinned adds the messages that changed memory which their senders kept. No checkpoint is sure to have that change.
 func (c *closure) needPinned() {
 	const pinned = checkpoint.Kept | checkpoint.Changed
-	for i, l := range c.lanes {
-		for _, message := range c.index.Messages(l.number) {
-			at := ref{int32(i), l.index(message.Seq)}
-			if message.Traits&pinned == pinned && int(at.index) < len(l.events) && c.event(at).link.lane >= 0 {
-				reason := "it shares the memory of a message with"
-				if len(message.Value) == 0 {
-					reason = "a closure or other memory that ddgen cannot follow is in its message to"
-				}
-				if receive := c.event(at).link; len(c.lanes[receive.lane].borders) > 2 {
-					c.setBack(Setback{Goroutine: l.number, Reason: reason, Other: c.lanes[receive.lane].number})
-				}
-				c.needFor(at, reason, c.event(at).link)
+	for i := range c.goroutines {
+		g := &c.goroutines[i]
+		for _, message := range c.index.Messages(g.number) {
+			rank := c.graph.Held(i, message.Seq)
+			if message.Traits&pinned != pinned || rank == len(g.events) || !exists(c.links[g.events[rank]]) {
+				continue
 			}
+			send, reason := g.events[rank], "it shares the memory of a message with"
+			if len(message.Value) == 0 {
+				reason = "a closure or other memory that ddgen cannot follow is in its message to"
+			}
+			if receiver := c.goroutineOf(c.links[send]); len(receiver.borders) > 2 {
+				c.setBack(Setback{Goroutine: g.number, Reason: reason, Other: receiver.number})
+			}
+			c.needFor(send, reason, c.links[send])
 		}
 	}
 }

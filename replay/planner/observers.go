@@ -13,28 +13,29 @@ import (
 // An observation is an executed event by which such code may come to see memory.
 type observation struct {
 	moment checkpoint.Moment
-	at     ref
+	event  node
 }
 
-func (c *closure) observe(at ref, e *event) {
-	if !c.anyExposed || c.isWithinLoop(at) {
+// observe notes n if it is an observation.
+func (c *closure) observe(n node) {
+	if !c.anyExposed || c.isWithinLoop(n) {
 		return
 	}
-	switch e.kind {
+	switch kind, link := c.kind(n), c.links[n]; kind {
 	case trace.Recv, trace.Err:
-		if e.link.lane < 0 && e.flags&trace.Foreign == 0 || e.link.lane == at.lane || e.object >= 0 && c.objects[e.object].class == trace.ClassTimer {
+		if !exists(link) && !c.hasFlag(n, trace.Foreign) || c.sameGoroutine(n, link) || c.objectOf(n).Class == trace.ClassTimer {
 			return
 		}
 	case trace.Send:
-		if e.flags&trace.Direct == 0 {
+		if !c.hasFlag(n, trace.Direct) {
 			return
 		}
 	default:
-		if !checkpoint.Acquires(e.kind) {
+		if !checkpoint.Acquires(kind) {
 			return
 		}
 	}
-	c.observations = append(c.observations, observation{e.moment(), at})
+	c.observations = append(c.observations, observation{c.moment(n), n})
 }
 
 // settleObservations adds the exposed segments during which there was one.
@@ -42,19 +43,20 @@ func (c *closure) settleObservations() {
 	seen := c.observations
 	c.observations = nil
 	slices.SortFunc(seen, func(a, b observation) int { return a.moment.Compare(b.moment) })
-	for i, l := range c.lanes {
+	for i := range c.goroutines {
+		g := &c.goroutines[i]
 		p := &c.progress[i]
 		for k := 0; k < len(p.exposed) && len(seen) > 0; k++ {
-			if !p.exposed[k] || l.borders[k].at == l.end(k) {
+			if !p.exposed[k] || g.borders[k].at == g.end(k) {
 				continue
 			}
-			first, _ := slices.BinarySearchFunc(seen, l.events[l.borders[k].at].moment(), func(o observation, m checkpoint.Moment) int { return o.moment.Compare(m) })
+			first, _ := slices.BinarySearchFunc(seen, c.moment(g.events[g.borders[k].at]), func(o observation, m checkpoint.Moment) int { return o.moment.Compare(m) })
 			end := checkpoint.Last
-			if int(l.end(k)) < len(l.events) {
-				end = l.events[l.end(k)].moment()
+			if g.end(k) < len(g.events) {
+				end = c.moment(g.events[g.end(k)])
 			}
-			if first < len(seen) && seen[first].moment.Compare(end) <= 0 && seen[first].at.lane != int32(i) {
-				c.needFor(ref{int32(i), l.end(k) - 1}, seenOutside, seen[first].at)
+			if first < len(seen) && seen[first].moment.Compare(end) <= 0 && c.graph.Index(seen[first].event) != i {
+				c.needFor(g.events[g.end(k)-1], seenOutside, seen[first].event)
 			}
 		}
 	}

@@ -11,36 +11,37 @@ import (
 
 // needPackageState adds, for [Goal.Only], what other goroutines' loops may have done to the packages that its loops use.
 func (c *closure) needPackageState() {
-	only := slices.IndexFunc(c.lanes, func(l *lane) bool { return l.number == c.goal.Only })
-	if only < 0 || len(c.lanes[only].events) == 0 {
+	only := slices.IndexFunc(c.goroutines, func(g goroutine) bool { return g.number == c.goal.Only })
+	if only < 0 || len(c.goroutines[only].events) == 0 {
 		return
 	}
-	last := ref{int32(only), int32(len(c.lanes[only].events) - 1)}
+	last := c.goroutines[only].events[len(c.goroutines[only].events)-1]
 	var used []string
-	for _, loop := range c.loopsOf(c.lanes[only]) {
+	for _, loop := range c.loopsOf(&c.goroutines[only]) {
 		used = slices.Concat(used, loop.Reads, loop.Changes())
 	}
-	used = slices.DeleteFunc(used, func(path string) bool { return c.goal.Pure != nil && c.goal.Pure(path) })
-	for i, l := range c.lanes {
+	used = slices.DeleteFunc(used, c.isPure)
+	for i := range c.goroutines {
+		g := &c.goroutines[i]
 		var changed []string
-		for _, loop := range c.loopsOf(l) {
+		for _, loop := range c.loopsOf(g) {
 			changed = append(changed, loop.Changes()...)
 		}
 		shared := slices.IndexFunc(changed, func(path string) bool { return slices.Contains(used, path) })
 		if shared < 0 || i == only {
 			continue
 		}
-		earlier, _ := slices.BinarySearchFunc(l.events, c.event(last).moment(), func(e event, m checkpoint.Moment) int { return e.moment().Compare(m) })
+		earlier, _ := slices.BinarySearchFunc(g.events, c.moment(last), func(n node, m checkpoint.Moment) int { return c.moment(n).Compare(m) })
 		if earlier > 0 {
-			c.needFor(ref{int32(i), int32(earlier - 1)}, "it may change what package "+changed[shared]+" keeps for", last)
+			c.needFor(g.events[earlier-1], "it may change what package "+changed[shared]+" keeps for", last)
 		}
 	}
 }
 
-// loopsOf returns the loops of a lane in which an epoch has ended.
-func (c *closure) loopsOf(l *lane) (loops []checkpoint.Loop) {
-	sites := slices.Clone(l.refused)
-	for _, b := range l.borders {
+// loopsOf returns the loops of a goroutine in which an epoch has ended.
+func (c *closure) loopsOf(g *goroutine) (loops []checkpoint.Loop) {
+	sites := slices.Clone(g.refused)
+	for _, b := range g.borders {
 		if b.role == checkpointed && !slices.Contains(sites, b.site) {
 			sites = append(sites, b.site)
 		}

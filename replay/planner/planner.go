@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/ddgen/ddgen/internal/history/eventgraph"
 	"github.com/ddgen/ddgen/logging/trace"
 	"github.com/ddgen/ddgen/replay/checkpoint"
 )
@@ -22,25 +23,32 @@ import (
 //
 // It keeps about 50 bytes for each event.
 type Planner struct {
-	file     *trace.File
-	lanes    []*lane // by increasing number
-	objects  []object
-	numbered map[uint64]int32
+	file       *trace.File
+	graph      *eventgraph.Trace
+	goroutines []goroutine // as the graph indexes them, which is by increasing number
+
+	// links has, by node, a send's receive, the other half of a lock's use, and any other event's cause.
+	links    []node
+	children map[node]int  // the goroutine that each go statement started
+	zeros    map[int][]int // by wait group; see findZeros
 }
 
 // NewPlanner reads a whole trace.
 func NewPlanner(file *trace.File) (*Planner, error) {
-	s := surveyor{Planner: &Planner{file: file, numbered: map[uint64]int32{}}, children: map[uint64]ref{}, deltas: map[ref]int64{}}
-	for _, number := range file.KeptGoroutines() {
-		if err := s.readLane(number); err != nil {
-			return nil, err
-		}
+	notes := newNoteReader(file.KeptGoroutines())
+	graph, err := eventgraph.ReadTrace(file, notes.observe, eventgraph.Lamports, eventgraph.Eras, eventgraph.Epochs)
+	if err != nil {
+		return nil, err
 	}
-	if len(s.lanes) == 0 || s.lanes[0].number != 1 {
+	if len(notes.goroutines) == 0 || notes.goroutines[0].number != 1 {
 		return nil, errors.New("the trace has no main goroutine")
 	}
-	s.link()
-	return s.Planner, nil
+	p := &Planner{file: file, graph: graph, goroutines: notes.goroutines, children: map[node]int{}, zeros: map[int][]int{}}
+	for i := range p.goroutines {
+		p.finishSegments(i)
+	}
+	p.link(notes.deltas)
+	return p, nil
 }
 
 // A Goal is the part of a recording that is to be replayed.
@@ -102,9 +110,10 @@ func (p *Planner) Plan(goal Goal, index *checkpoint.Index) (*Itinerary, error) {
 	}
 	it := &Itinerary{Route: c.route(), Events: c.events, Wanted: c.wanted, WantsIndex: c.wouldIndex(), Setbacks: c.allSetbacks()}
 	it.Unguarded, it.Restored = c.unguarded, c.restored
-	for i, l := range p.lanes {
+	for i := range p.goroutines {
+		g := &p.goroutines[i]
 		counted := false
-		for k, b := range l.borders {
+		for k, b := range g.borders {
 			if b.role == birth || b.role == checkpointed {
 				it.AllIntervals, counted = it.AllIntervals+1, false
 			}
@@ -130,8 +139,9 @@ func (p *Planner) Worst(goal Goal, index *checkpoint.Index) Worst {
 	c, worst := p.newClosure(goal, index), Worst{Earliest: p.file.Epochs()}
 	// What one epoch needs, every earlier one does too. Only one with a checkpoint can need less than that before it.
 	epochs := []uint64{p.file.Horizon, p.file.Epochs() - 1}
-	for _, l := range p.lanes {
-		for _, b := range l.borders {
+	for i := range p.goroutines {
+		g := &p.goroutines[i]
+		for _, b := range g.borders {
 			epochs = append(epochs, max(b.moment.Epoch, p.file.Horizon), min(max(b.moment.Epoch, p.file.Horizon)+1, p.file.Epochs()-1))
 		}
 	}
@@ -161,28 +171,25 @@ func (c *closure) wouldIndex() bool {
 // isCostly reports whether so many events are more than a few epochs have.
 func (c *closure) isCostly(events uint64) bool {
 	const few = 4
-	var all uint64
-	for _, l := range c.lanes {
-		all += uint64(len(l.events))
-	}
-	return events > few*all/c.file.Epochs()
+	return events > few*uint64(c.graph.Len())/c.file.Epochs()
 }
 
 // withoutCheckpoints returns the goroutines that have none and run before the goal, busiest first, if that is costly.
 func (c *closure) withoutCheckpoints() (setbacks []Setback) {
-	var lanes []int
+	var early []int
 	var events uint64
-	for i, l := range c.lanes {
-		if p := &c.progress[i]; len(l.borders) == 1 && len(l.refused) == 0 && p.needs(0) && p.wantFrom > 0 && c.whole() {
-			lanes, events = append(lanes, i), events+uint64(p.wantFrom)
+	for i := range c.goroutines {
+		g := &c.goroutines[i]
+		if p := &c.progress[i]; len(g.borders) == 1 && len(g.refused) == 0 && p.needs(0) && p.wantFrom > 0 && c.whole() {
+			early, events = append(early, i), events+uint64(p.wantFrom)
 		}
 	}
 	if !c.isCostly(events) {
 		return nil
 	}
-	slices.SortStableFunc(lanes, func(a, b int) int { return cmp.Compare(c.progress[b].wantFrom, c.progress[a].wantFrom) })
-	for _, i := range lanes {
-		setbacks = append(setbacks, Setback{Goroutine: c.lanes[i].number, Reason: "it took no checkpoint, so it runs from its birth"})
+	slices.SortStableFunc(early, func(a, b int) int { return cmp.Compare(c.progress[b].wantFrom, c.progress[a].wantFrom) })
+	for _, i := range early {
+		setbacks = append(setbacks, Setback{Goroutine: c.goroutines[i].number, Reason: "it took no checkpoint, so it runs from its birth"})
 	}
 	return setbacks
 }
@@ -190,10 +197,11 @@ func (c *closure) withoutCheckpoints() (setbacks []Setback) {
 // allSetbacks adds the loops that the rewriter refused, in the goroutines that run.
 func (c *closure) allSetbacks() []Setback {
 	all := slices.Clone(c.setbacks)
-	for i, l := range c.lanes {
-		for _, site := range l.refused {
+	for i := range c.goroutines {
+		g := &c.goroutines[i]
+		for _, site := range g.refused {
 			if c.progress[i].upTo != nil {
-				all = append(all, Setback{Goroutine: l.number, Loop: site, Reason: checkpoint.ParseLoop(c.file.Site(site).Name).Refusal})
+				all = append(all, Setback{Goroutine: g.number, Loop: site, Reason: checkpoint.ParseLoop(c.file.Site(site).Name).Refusal})
 			}
 		}
 	}

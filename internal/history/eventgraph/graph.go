@@ -98,6 +98,9 @@ func (g *dag) Rank(n Node) int { return int(g.nodes[n].rank) }
 // Seq returns the number of earlier events of n's goroutine.
 func (g *dag) Seq(n Node) uint64 { return g.sequences[g.nodes[n].goroutine].seq(g.nodes[n].rank) }
 
+// SeqAt returns the Seq of a goroutine's event of some rank, or for the rank after its last, the Seq that a next one would have.
+func (g *dag) SeqAt(goroutine, rank int) uint64 { return g.sequences[goroutine].seq(uint32(rank)) }
+
 // Held returns how many of a goroutine's first count events the graph holds.
 func (g *dag) Held(goroutine int, count uint64) int {
 	s := &g.sequences[goroutine]
