@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"strings"
 
@@ -19,18 +20,32 @@ const legacyMark = "DDGEN_REPLAY_VERDICT"
 // ErrNoRuntime is the error of [IsLegacy] for a file that ddgen has not built.
 var ErrNoRuntime = errors.New("the program does not have ddgen's runtime")
 
+// scanBlock is how much of a binary is in memory at a time.
+const scanBlock = 64 << 10
+
 // IsLegacy reports whether a binary has the runtime of the first release.
 func IsLegacy(binary string) (bool, error) {
-	contents, err := os.ReadFile(binary)
-	switch {
-	case err != nil:
+	file, err := os.Open(binary)
+	if err != nil {
 		return false, err
-	case bytes.Contains(contents, []byte(job.Variable)):
-		return false, nil
-	case bytes.Contains(contents, []byte(legacyMark)):
-		return true, nil
 	}
-	return false, ErrNoRuntime
+	defer file.Close()
+	legacy, block := false, make([]byte, scanBlock+len(legacyMark)) // blocks overlap, so that no mark is cut in two
+	for offset := int64(0); err == nil; offset += scanBlock {
+		var n int
+		n, err = file.ReadAt(block, offset)
+		if bytes.Contains(block[:n], []byte(job.Variable)) {
+			return false, nil
+		}
+		legacy = legacy || bytes.Contains(block[:n], []byte(legacyMark))
+	}
+	switch {
+	case err != io.EOF:
+		return false, err
+	case !legacy:
+		return false, ErrNoRuntime
+	}
+	return true, nil
 }
 
 // legacyEnviron is [job.Job.Environ] in the dialect. It leaves out the probe, which watches only programs that were just built.

@@ -18,8 +18,8 @@ type destination struct {
 	keys    seal.Keyring
 	// child is set if a recorded process started this one, perhaps through others. Its home may not be the user's.
 	child bool
-	// unasked is set for a child that nobody gave a folder of its own. Whoever reads its output expects only the program's.
-	unasked bool
+	// inherited is set for a child that nobody gave a folder of its own. Whoever reads its output expects only the program's.
+	inherited bool
 }
 
 // findDestination decides where to record, and passes that on to the process's descendants.
@@ -42,12 +42,12 @@ func findDestination(settings job.Settings) destination {
 	}
 	switch ancestry.Compare(place) {
 	case ancestry.Same:
-		d.child, d.unasked = true, true
+		d.child, d.inherited = true, true
 	case ancestry.Different:
-		d.child, d.unasked = true, !named
+		d.child, d.inherited = true, !named
 		d.nowhere = d.nowhere || !named
 	}
-	if !d.unasked {
+	if !d.inherited {
 		ancestry.Set(place)
 	}
 	return d

@@ -9,21 +9,22 @@ import (
 
 	"github.com/ddgen/ddgen/internal/base/race"
 	"github.com/ddgen/ddgen/internal/base/stacks"
+	"github.com/ddgen/ddgen/internal/runtime/quiesce"
 )
 
 // testDeadline is when package testing's alarm ends the process, on Go's monotonic clock, or 0.
 var testDeadline race.Uint64
 
-// NoteDeadline tells the probe of the tests' deadline. No timer that is due from then on can save them.
+// noteDeadline tells the probe of the tests' deadline. No timer that is due from then on can save them.
 //
 //go:norace
-func NoteDeadline(deadline time.Time) {
+func noteDeadline(deadline time.Time) {
 	now := nanotime() // read first, so that the sum is not later than the alarm
 	testDeadline.Store(uint64(now + int64(time.Until(deadline))))
 }
 
 // allAsleep reports whether nothing can ever wake a goroutine of dump, which has all but the caller.
-// Those are the terms of Go's own check: each waits for another goroutine, and no timer is pending.
+// These are the terms of Go's own check: each waits for another goroutine, and no timer is pending.
 //
 //go:norace
 func (p *probe) allAsleep(dump stacks.Dump) bool {
@@ -49,7 +50,7 @@ func (p *probe) allAsleep(dump stacks.Dump) bool {
 }
 
 func allWait(dump stacks.Dump) bool {
-	return dump.Err == nil && !slices.ContainsFunc(dump.Goroutines, func(g *stacks.Goroutine) bool { return !g.WaitsForOthers() })
+	return quiesce.ViewOf(dump).Busiest(nil) <= stacks.Receiving
 }
 
 // horizonOf returns the moment from which timers no longer matter.

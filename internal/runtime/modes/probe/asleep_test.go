@@ -18,7 +18,7 @@ func TestNextTimerSeesAnAfterFunc(t *testing.T) {
 
 func TestWhatKeepsAProcessAwake(t *testing.T) {
 	const tests = "goroutine 1 [chan receive]:\ntesting.runTests()\n\n"
-	NoteDeadline(time.Now().Add(time.Hour))
+	noteDeadline(time.Now().Add(time.Hour))
 	alarm := int64(testDeadline.Load())
 	for _, test := range []struct {
 		name, dump string

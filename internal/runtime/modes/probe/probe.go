@@ -2,8 +2,8 @@
 // under the race detector, with cgo, and in a test with a timeout.
 //
 // A timer looks at the process a few times a second. When nothing has been
-// running for a while, it writes a goroutine dump for the command, which holds
-// that against the trace. No goroutine of the probe's outlasts one look.
+// running for a while, it writes a goroutine dump for the command, which compares
+// that with the trace. No goroutine of the probe's outlasts one look.
 package probe
 
 import (
@@ -53,7 +53,7 @@ func New(path string) gate.Hooks {
 	p.timer = time.AfterFunc(time.Hour, lookHidden)
 	p.started = race.Release()
 	p.timer.Reset(interval)
-	return gate.Hooks{TestDeadline: NoteDeadline}
+	return gate.Hooks{TestDeadline: noteDeadline}
 }
 
 // active is set before its timer first fires.

@@ -1,0 +1,106 @@
+package process
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"runtime/debug"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/ddgen/ddgen/internal/base/race"
+	"github.com/ddgen/ddgen/internal/base/seal"
+	"github.com/ddgen/ddgen/internal/base/store"
+	"github.com/ddgen/ddgen/internal/base/wire"
+	"github.com/ddgen/ddgen/internal/runtime/epoch"
+	"github.com/ddgen/ddgen/internal/runtime/goroutine"
+	"github.com/ddgen/ddgen/internal/runtime/recorder"
+)
+
+// record creates the trace, and directs all events to it.
+func record(to destination, keepProgram bool) (err error) {
+	dir := to.dir
+	switch {
+	case dir == "":
+		dir, err = to.store.NewOwnRun()
+		ownRun = dir
+	case !to.inherited: // an ancestor's folder that is gone, such as a replay's, stays gone
+		err = os.MkdirAll(dir, 0o700)
+	}
+	if err != nil {
+		return err
+	}
+	program := findProgram()
+	file, err := createTrace(dir, program.name)
+	if err != nil {
+		return err
+	}
+	store.HoldTrace(file)
+	defer program.file.Close()
+	kept, keepErr := program.keep(dir, keepProgram)
+	output, err := recorder.Create(file, seal.Header(header(program.buildID, kept), program.contents(kept), to.key(dir)), func(err error) {
+		if !recorder.LacksRoom(keepErr) || !recorder.LacksRoom(err) { // one warning does for one fault
+			warn("recording stops here, and the program runs on: " + err.Error())
+		}
+	})
+	if err != nil {
+		return errors.Join(err, file.Close(), os.Remove(file.Name()))
+	}
+	if recorder.LacksRoom(keepErr) {
+		warn("cannot keep the program with its trace, and recording will stop when it too has no room: " + keepErr.Error())
+	} else if keepErr != nil {
+		warn("cannot keep the program with its trace: " + keepErr.Error())
+	}
+	goroutine.RecordTo(output)
+	goroutine.LimitSize(epoch.MaxSize())
+	keepCrash(strings.TrimSuffix(file.Name(), wire.TraceSuffix) + wire.CrashSuffix)
+	return nil
+}
+
+// createTrace makes NAME-PID.trace, or NAME-PID.2.trace and so on if that is taken.
+func createTrace(dir, name string) (*os.File, error) {
+	stem := filepath.Join(dir, name+"-"+strconv.Itoa(os.Getpid()))
+	for count, suffix := 2, ""; ; count, suffix = count+1, "."+strconv.Itoa(count) {
+		file, err := os.OpenFile(stem+suffix+wire.TraceSuffix, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o600)
+		if !errors.Is(err, fs.ErrExist) {
+			return file, err
+		}
+	}
+}
+
+// keepCrash has Go write its report of a panic or a fatal error to path too.
+// The report only adds to the trace, so a failure is not worth a warning.
+func keepCrash(path string) {
+	crashPath = path
+	if file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600); err == nil {
+		_ = debug.SetCrashOutput(file, debug.CrashOptions{})
+		file.Close()
+	}
+}
+
+func header(buildID, kept string) []string {
+	dir, _ := os.Getwd()
+	fields := []string{
+		"pid=" + strconv.Itoa(os.Getpid()),
+		"started=" + strconv.FormatInt(time.Now().UnixNano()-goroutine.Now(), 10),
+		"dir=" + dir,
+		"build=" + buildID,
+		"program=" + kept,
+		"go=" + runtime.Version(),
+		"platform=" + runtime.GOOS + "/" + runtime.GOARCH,
+		"godebug=" + os.Getenv("GODEBUG"),
+		"race=" + strconv.FormatBool(race.Enabled),
+	}
+	fields = append(fields, epoch.Header()...)
+	for _, arg := range os.Args {
+		fields = append(fields, "arg="+arg)
+	}
+	for _, variable := range os.Environ() {
+		name, value, _ := strings.Cut(variable, "=")
+		fields = append(fields, "env="+wire.HashSetting(value)+" "+name)
+	}
+	return fields
+}
