@@ -21,8 +21,9 @@ func BenchmarkHalt(b *testing.B) {
 		b.Run(fmt.Sprint("local/", size), func(b *testing.B) {
 			sockets := b.TempDir() + "/s"
 			b.Setenv("DDGEN_SOCKETS", sockets)
+			b.Setenv("DDGEN_NATS", "")
 			startRing(program, "ring", slices.Repeat([]*testbed{newTestbed(b).with("DDGEN_SOCKETS=" + sockets)}, size)...)
-			group, err := cluster.Local(nil)
+			group, err := cluster.Connect(b.Context(), agent.Settings{}, nil)
 			measureHalts(b, group, err, size)
 		})
 		b.Run(fmt.Sprint("agents/", size), func(b *testing.B) {
@@ -32,12 +33,7 @@ func BenchmarkHalt(b *testing.B) {
 				machines[i], _ = bed.machine("m" + strconv.Itoa(i))
 			}
 			startRing(program, "ring", machines...)
-			agents, err := agent.Join(agent.Settings{Servers: url})
-			if err != nil {
-				b.Fatal(err)
-			}
-			defer agents.Close()
-			group, err := cluster.Through(b.Context(), agents, nil)
+			group, err := cluster.Connect(b.Context(), agent.Settings{Servers: url}, nil)
 			measureHalts(b, group, err, size)
 		})
 	}
@@ -58,7 +54,7 @@ func measureHalts(b *testing.B, group *cluster.Group, err error, size int) {
 		}
 		times = append(times, time.Since(began))
 	}
-	if len(group.Processes()) != size {
+	if len(group.Names()) != size || len(group.Missing()) > 0 {
 		b.Fatalf("missing: %v", group.Missing())
 	}
 	slices.Sort(times)

@@ -6,9 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -18,9 +16,11 @@ import (
 	"github.com/ddgen/ddgen/internal/build/cmdline"
 	"github.com/ddgen/ddgen/internal/history/display"
 	"github.com/ddgen/ddgen/internal/remote/agent"
+	"github.com/ddgen/ddgen/internal/remote/cluster"
 	"github.com/ddgen/ddgen/internal/run/launch"
 	"github.com/ddgen/ddgen/internal/run/rerun"
 	"github.com/ddgen/ddgen/internal/ui/console"
+	"github.com/ddgen/ddgen/internal/ui/debugengine"
 )
 
 const debugHelp = `Debug is a console that halts a whole program in a consistent state, steps it forwards and
@@ -39,12 +39,10 @@ run branches into a new run. The exit status is 0, or 125 if a line of a script 
 // A debugging is one use of the debug command.
 type debugging struct {
 	command                      *cobra.Command
-	options                      console.Options
 	build                        *build.Options
 	recording                    recording
 	destination                  *launch.Destination
 	agents                       agent.Settings
-	attaches                     bool
 	script, model, process, feed string
 	binary, at                   string
 	noIndex, trust               bool
@@ -72,7 +70,6 @@ func newDebugCommand() *cobra.Command {
 	addTrustFlag(command, &d.trust)
 	command.RunE = func(_ *cobra.Command, args []string) error {
 		action, err := d.parse(args)
-		err = cmp.Or(err, d.checkAgentFlags())
 		if errors.Is(err, pflag.ErrHelp) {
 			return command.Help()
 		} else if err != nil {
@@ -83,8 +80,8 @@ func newDebugCommand() *cobra.Command {
 	return command
 }
 
-// An opener begins a session. What it has to clear away afterwards, it passes to later.
-type opener func(ctx context.Context, later func(func())) (*console.Session, error)
+// An opener begins a session.
+type opener func(context.Context, debugengine.Options) (*debugengine.Session, error)
 
 func (d *debugging) parse(args []string) (opener, error) {
 	flags := d.command.Flags()
@@ -101,37 +98,39 @@ func (d *debugging) parse(args []string) (opener, error) {
 		return nil, err
 	}
 	word, rest := flags.Arg(0), flags.Args()[min(1, flags.NArg()):]
+	var open opener
+	var err error
 	switch word {
+	case "attach":
+		err := parse(rest, true)
+		if err == nil && !d.agents.Given() {
+			err = d.refuse("no NATS server is named; give --nats URL or set DDGEN_NATS", agent.ConsoleFlagNames()...)
+		}
+		return d.attach, err
 	case string(cmdline.Run), string(cmdline.Test):
-		line, err := cmdline.Parse(cmdline.Verb(word), rest, flags)
-		return func(ctx context.Context, later func(func())) (*console.Session, error) {
-			return d.openBuilt(ctx, line, later)
-		}, err
+		var line *cmdline.Line
+		line, err = cmdline.Parse(cmdline.Verb(word), rest, flags)
+		open = func(ctx context.Context, options debugengine.Options) (*debugengine.Session, error) {
+			if err := d.refuseReplayFlags(); err != nil {
+				return nil, err
+			}
+			return debugengine.Build(ctx, line, *d.build, options)
+		}
 	case "exec":
-		err := parse(rest, false)
+		open, err = d.exec, parse(rest, false)
 		if flags.NArg() == 0 {
 			err = cmp.Or(err, errors.New("exec needs a program"))
 		}
-		return d.openExecutable, err
-	case "attach":
-		d.attaches = true
-		return d.openAttached, parse(rest, true)
+	default:
+		open, err = d.openRun, parse(flags.Args(), true)
+		if flags.NArg() > 1 {
+			err = cmp.Or(err, errors.New("give one run, or say run, test, exec or attach"))
+		}
 	}
-	err := parse(flags.Args(), true)
-	if flags.NArg() > 1 {
-		err = cmp.Or(err, errors.New("give one run, or say run, test, exec or attach"))
-	}
-	return d.openRecorded, err
+	return open, cmp.Or(err, d.refuse("it is for attach", agent.ConsoleFlagNames()...))
 }
 
 func (d *debugging) run(open opener) (err error) {
-	var cleanups []func()
-	defer func() {
-		for _, cleanup := range cleanups {
-			cleanup()
-		}
-	}()
-	later := func(cleanup func()) { cleanups = append(cleanups, cleanup) }
 	script := os.Stdin
 	if d.script != "" && d.script != "-" {
 		script, err = openInput("--script", d.script)
@@ -140,32 +139,46 @@ func (d *debugging) run(open opener) (err error) {
 		}
 		defer script.Close()
 	}
-	if err := d.configure(script, later); err != nil {
+	if err := cmp.Or(d.recording.export(), d.destination.Check()); err != nil {
 		return err
 	}
-	ctx, release := launch.Interruptible(d.command.Context())
-	session, err := open(ctx, later)
-	release()
+	options := debugengine.Options{
+		Program: launch.Streams{Out: os.Stdout, Err: os.Stderr}, Destination: *d.destination,
+		Replay: rerun.Options{Stdin: d.feed, Binary: d.binary, Trust: d.trust}, NoIndex: d.noIndex,
+	}
+	// The program is outside the terminal's process group, and would be stopped if it read from there.
+	if info, err := os.Stdin.Stat(); err == nil && script != os.Stdin && info.Mode()&os.ModeCharDevice == 0 {
+		options.Program.In = os.Stdin
+	}
+	if d.feed != "" {
+		file, err := openInput("--stdin", d.feed)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		options.Program.In = file
+	}
+	if d.model != "" {
+		options.Model, err = model.Read(d.model)
+		if err != nil {
+			return err
+		}
+	}
+	c, err := console.New(os.Stdout, os.Stderr, options, func(options debugengine.Options) (*debugengine.Session, error) {
+		ctx, release := launch.Interruptible(d.command.Context())
+		defer release()
+		return open(ctx, options)
+	})
 	if err != nil {
 		return err
 	}
-	defer session.Close()
+	defer c.Close()
 	if d.at != "" {
-		if err := session.Execute(d.command.Context(), "goto "+d.at); err != nil {
+		if err := c.Execute(d.command.Context(), "goto "+d.at); err != nil {
 			return fmt.Errorf("--at: %w", err)
 		}
 	}
-	return d.converse(session, script)
-}
-
-// converse runs the session to its end.
-func (d *debugging) converse(session *console.Session, script *os.File) error {
-	if d.script == "" && isTerminal(os.Stdin) && isTerminal(os.Stdout) {
-		return interact(session)
-	}
-	ctx, release := launch.Interruptible(d.command.Context())
-	defer release()
-	failed, err := session.Script(ctx, display.Clean(cmp.Or(d.script, "-")), script)
+	failed, err := c.Run(d.command.Context(), d.script, script)
 	if err == nil && failed > 0 {
 		return exitStatus(statusFailed)
 	}
@@ -183,32 +196,6 @@ func openInput(flag, path string) (*os.File, error) {
 	return file, nil
 }
 
-func (d *debugging) configure(script *os.File, later func(func())) (err error) {
-	if err := cmp.Or(d.recording.export(), d.destination.Check()); err != nil {
-		return err
-	}
-	d.options = console.Options{
-		Out: os.Stdout, Err: os.Stderr, Program: launch.Streams{Out: os.Stdout, Err: os.Stderr},
-		Destination: *d.destination, Replay: rerun.Options{Stdin: d.feed, Binary: d.binary, Trust: d.trust}, NoIndex: d.noIndex,
-	}
-	// The program is outside the terminal's process group, and would be stopped if it read from there.
-	if info, err := os.Stdin.Stat(); err == nil && script != os.Stdin && info.Mode()&os.ModeCharDevice == 0 {
-		d.options.Program.In = os.Stdin
-	}
-	if d.feed != "" {
-		file, err := openInput("--stdin", d.feed)
-		if err != nil {
-			return err
-		}
-		later(func() { file.Close() })
-		d.options.Program.In = file
-	}
-	if d.model != "" {
-		d.options.Model, err = model.Read(d.model)
-	}
-	return err
-}
-
 // refuse reports a flag that has no meaning for this kind of session.
 func (d *debugging) refuse(why string, names ...string) error {
 	for _, name := range names {
@@ -223,70 +210,29 @@ func (d *debugging) refuseBuildFlags() error {
 	return d.refuse("the program is built already", "deps", "calls", "net")
 }
 
-func (d *debugging) openBuilt(ctx context.Context, line *cmdline.Line, later func(func())) (*console.Session, error) {
-	plan, err := build.Prepare(ctx, line, *d.build)
+func (d *debugging) refuseReplayFlags() error {
+	return d.refuse("it is for a recorded run", "process", "binary", "at")
+}
+
+func (d *debugging) exec(ctx context.Context, options debugengine.Options) (*debugengine.Session, error) {
+	if err := cmp.Or(d.refuseBuildFlags(), d.refuseReplayFlags()); err != nil {
+		return nil, err
+	}
+	return debugengine.Exec(ctx, d.command.Flags().Args(), options)
+}
+
+func (d *debugging) attach(ctx context.Context, options debugengine.Options) (*debugengine.Session, error) {
+	if err := cmp.Or(d.refuseBuildFlags(), d.refuse("the program runs already", "out", "stdin", "process", "binary", "at")); err != nil {
+		return nil, err
+	}
+	group, err := cluster.Connect(ctx, d.agents, d.command.Flags().Args())
 	if err != nil {
 		return nil, err
 	}
-	later(plan.Close)
-	var programs []launch.Program
-	if line.Verb == cmdline.Test {
-		programs, err = plan.TestPrograms(ctx)
-	} else if program, failure := plan.Program(ctx); program != nil {
-		programs = append(programs, *program)
-	} else {
-		err = failure
-	}
-	switch {
-	case err != nil:
-		return nil, err
-	case len(programs) == 0:
-		return nil, errors.New("that builds no program to debug")
-	case len(programs) > 1:
-		return nil, fmt.Errorf("%d packages have tests, and the console takes one, such as %s", len(programs), programs[0].Package)
-	}
-	if line.Verb == cmdline.Test { // its alarm is uninstrumented, and would ring at a breakpoint
-		programs[0].Args = withoutTimeout(programs[0].Args)
-	}
-	return d.launch(ctx, programs[0])
+	return debugengine.Attach(group, options)
 }
 
-// withoutTimeout changes the flags in their places, since one at the end would follow the test's own arguments and be none.
-func withoutTimeout(args []string) []string {
-	for i, arg := range args {
-		if arg == "--" {
-			break
-		} else if strings.HasPrefix(arg, "-test.timeout=") {
-			args[i] = "-test.timeout=0"
-		}
-	}
-	return args
-}
-
-func (d *debugging) openExecutable(ctx context.Context, _ func(func())) (*console.Session, error) {
-	args := d.command.Flags().Args()
-	path, err := exec.LookPath(args[0])
-	err = cmp.Or(d.refuseBuildFlags(), err)
-	if err != nil {
-		return nil, err
-	}
-	legacy, err := launch.IsLegacy(path)
-	if errors.Is(err, launch.ErrNoRuntime) {
-		return nil, fmt.Errorf("%s has no control point; make it with 'ddgen build'", args[0])
-	} else if err != nil {
-		return nil, err
-	}
-	return d.launch(ctx, launch.Program{Path: path, Args: args[1:], Env: os.Environ(), Legacy: legacy})
-}
-
-func (d *debugging) launch(ctx context.Context, program launch.Program) (*console.Session, error) {
-	if err := d.refuse("it is for a recorded run", "process", "binary", "at"); err != nil {
-		return nil, err
-	}
-	return console.Launch(ctx, program, d.options)
-}
-
-func (d *debugging) openRecorded(context.Context, func(func())) (*console.Session, error) {
+func (d *debugging) openRun(_ context.Context, options debugengine.Options) (*debugengine.Session, error) {
 	if err := d.refuseBuildFlags(); err != nil {
 		return nil, err
 	}
@@ -298,11 +244,11 @@ func (d *debugging) openRecorded(context.Context, func(func())) (*console.Sessio
 	switch {
 	case err != nil:
 	case len(processes) > 1:
-		err = fmt.Errorf("the run has %d processes, and the console takes one; name it as in --process %s", len(processes), shellWord(display.Clean(processes[0].ID)))
+		err = fmt.Errorf("the run has %d processes, and the console takes one; name it as in --process %s", len(processes), display.ShellWord(display.Clean(processes[0].ID)))
 	case sameFolder(d.destination.Out, filepath.Dir(processes[0].Trace.Path)):
 		err = errors.New("--out is for a branch, and must not be the run itself")
 	default:
-		return console.Open(run, processes[0], d.options)
+		return debugengine.Open(run, processes[0], options)
 	}
 	run.Close()
 	return nil, err

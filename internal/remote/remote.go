@@ -1,8 +1,9 @@
-// Package remote is the console's end of the connection to a process's control point.
+// Package remote is the console's end of the connection to the debugger in a process.
 package remote
 
 import (
 	"bufio"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -18,18 +19,20 @@ const DefaultLease = 10 * time.Second
 // ErrGone is the error of every call once the connection has ended.
 var ErrGone = errors.New("the process has ended, or its connection is lost")
 
+var errSilent = errors.New("it does not answer")
+
 // A Process is one that can be controlled. Its methods may be called concurrently.
 type Process struct {
 	Hello protocol.Hello
 
 	connection io.ReadWriteCloser
 	writing    sync.Mutex
-	gone       chan struct{}
+	life       context.Context // its cause is why the connection has ended
+	end        context.CancelCauseFunc
 
 	mutex   sync.Mutex
 	lastID  uint64
 	waiting map[uint64]chan protocol.Reply
-	err     error
 	sighted func([]protocol.Sighting)
 }
 
@@ -38,12 +41,13 @@ type Process struct {
 // With a lease, the process runs on if it hears nothing for that long, and counts as
 // gone if it says nothing for that long. Both hold from the first call on.
 func Connect(connection io.ReadWriteCloser, lease time.Duration) (*Process, error) {
-	p := &Process{connection: connection, gone: make(chan struct{}), waiting: map[uint64]chan protocol.Reply{}}
+	p := &Process{connection: connection, waiting: map[uint64]chan protocol.Reply{}}
+	p.life, p.end = context.WithCancelCause(context.Background())
 	reader := bufio.NewReader(connection)
 	timeout := time.AfterFunc(max(lease, DefaultLease), func() { connection.Close() })
 	err := protocol.Read(reader, &p.Hello)
 	if !timeout.Stop() {
-		err = errors.New("it does not answer")
+		err = errSilent
 	} else if err == nil && p.Hello.Version != protocol.Version {
 		err = fmt.Errorf("it speaks version %d of the control protocol, and this ddgen version %d; use the ddgen that built it", p.Hello.Version, protocol.Version)
 	}
@@ -62,7 +66,7 @@ func (p *Process) read(reader io.Reader) {
 	for {
 		var reply protocol.Reply
 		if err := protocol.Read(reader, &reply); err != nil {
-			p.end(ErrGone)
+			p.Abort(err)
 			return
 		}
 		p.mutex.Lock()
@@ -82,7 +86,7 @@ func (p *Process) renew(lease time.Duration) {
 	defer ticker.Stop()
 	for {
 		select {
-		case <-p.gone:
+		case <-p.Gone():
 			return
 		case <-ticker.C:
 		}
@@ -90,28 +94,24 @@ func (p *Process) renew(lease time.Duration) {
 		inControl := p.lastID != 0
 		p.mutex.Unlock()
 		if inControl {
-			timeout := time.AfterFunc(lease, func() { p.end(fmt.Errorf("%w: it has not answered for %v", ErrGone, lease)) })
-			_, _ = p.Call(protocol.Request{Op: protocol.Ping, Lease: lease}) // a failure closes gone
+			timeout := time.AfterFunc(lease, func() { p.Abort(errSilent) })
+			_, _ = p.Begin(protocol.Request{Op: protocol.Ping, Lease: lease})() // a failure ends the connection
 			timeout.Stop()
 		}
 	}
 }
 
-func (p *Process) end(err error) {
-	p.mutex.Lock()
-	first := p.err == nil
-	if first {
-		p.err = err
-		close(p.gone)
-	}
-	p.mutex.Unlock()
-	if first {
-		p.connection.Close()
-	}
+// Abort is [Process.Close] for a reason.
+func (p *Process) Abort(cause error) {
+	p.end(cause)
+	p.connection.Close()
 }
 
+// Cause returns why the connection has ended, or nil while it lasts.
+func (p *Process) Cause() error { return context.Cause(p.life) }
+
 // Close ends the connection. An attached process then runs on, and one that the console started ends.
-func (p *Process) Close() { p.end(ErrGone) }
+func (p *Process) Close() { p.Abort(errSilent) }
 
 // OnSightings has f called with the hits that do not halt the process, before the reply to their movement.
 func (p *Process) OnSightings(f func([]protocol.Sighting)) {
@@ -121,12 +121,9 @@ func (p *Process) OnSightings(f func([]protocol.Sighting)) {
 }
 
 // Gone is closed once the connection has ended.
-func (p *Process) Gone() <-chan struct{} { return p.gone }
+func (p *Process) Gone() <-chan struct{} { return p.life.Done() }
 
-// Call sends a request and waits for its reply. A refusal is an error too.
-func (p *Process) Call(request protocol.Request) (protocol.Reply, error) { return p.Begin(request)() }
-
-// Begin sends a request, and returns a function, to be called once, that waits for its reply.
+// Begin sends a request, and returns a function, to be called once, that waits for its reply. A refusal is an error too.
 func (p *Process) Begin(request protocol.Request) func() (protocol.Reply, error) {
 	answer := make(chan protocol.Reply, 1)
 	p.mutex.Lock()
@@ -139,14 +136,14 @@ func (p *Process) Begin(request protocol.Request) func() (protocol.Reply, error)
 	if errors.Is(err, protocol.ErrTooLarge) {
 		answer <- protocol.Reply{Error: err.Error()}
 	} else if err != nil {
-		p.end(ErrGone)
+		p.Abort(err)
 	}
 	return func() (reply protocol.Reply, err error) {
 		select {
 		case reply = <-answer:
-		case <-p.gone:
+		case <-p.Gone():
 			if len(answer) == 0 {
-				return reply, p.err
+				return reply, ErrGone
 			}
 			reply = <-answer
 		}

@@ -10,6 +10,7 @@
 package protocol
 
 import (
+	"errors"
 	"time"
 
 	"github.com/ddgen/ddgen/internal/base/endpoint"
@@ -121,6 +122,9 @@ const (
 	FullControl                 // time goes on
 	FreeRun                     // breakpoints only report, and nothing can be changed
 )
+
+// ErrFreeRun is the error of a change at the level [FreeRun].
+var ErrFreeRun = errors.New("nothing can be changed at the level free; choose another with 'level'")
 
 // A Reason is why a process has halted.
 type Reason uint8

@@ -1,6 +1,7 @@
 package protocol
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/ddgen/ddgen/internal/base/site"
@@ -65,6 +66,12 @@ type Object struct {
 	Counter int64
 }
 
+// Name returns what the source calls the object, or else its id or its class.
+func (o Object) Name() string {
+	made, _ := o.Site.Decode()
+	return cmp.Or(made.Name, o.ID, o.Class.String())
+}
+
 // A Holder has taken a lock.
 type Holder struct {
 	Goroutine uint64
@@ -88,6 +95,9 @@ type Variable struct {
 	Name, Type, Value string
 	Settable          bool
 }
+
+// IsTransfer reports whether an event of that kind is a send or a receive.
+func IsTransfer(kind trace.Kind) bool { return kind == trace.Send || kind == trace.Recv }
 
 // IsInteraction reports whether a step ends before an event of that kind.
 // The other events concern no other goroutine.

@@ -56,3 +56,12 @@ func Count[N int | int64 | uint64](n N, noun string) string {
 	}
 	return Number(n) + " " + noun + "s"
 }
+
+// Few joins the first few of some texts with commas, and counts the rest.
+func Few(texts []string) string {
+	const limit = 8
+	if len(texts) > limit {
+		texts = append(texts[:limit:limit], "and "+Number(len(texts)-limit)+" more")
+	}
+	return strings.Join(texts, ", ")
+}

@@ -21,9 +21,27 @@ import (
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
-// Local connects to this user's listening processes on this machine. None is disturbed before the first request.
-// If there are selectors, it takes only the processes that one of them names by process id or by program.
-func Local(selectors []string) (*Group, error) {
+// Connect connects to the processes that listen for a console: those of a cluster's agents if the settings name a server,
+// and otherwise this user's on this machine. None is disturbed before the first request. If there are selectors,
+// it takes only the processes that one of them names, as PID, PROGRAM, AGENT, AGENT/PID or AGENT/PROGRAM.
+func Connect(ctx context.Context, settings agent.Settings, selectors []string) (*Group, error) {
+	if !settings.Given() {
+		return local(selectors)
+	}
+	agents, err := agent.Join(settings)
+	if err != nil {
+		return nil, err
+	}
+	g, err := through(ctx, agents, selectors)
+	if err != nil {
+		agents.Close()
+		return nil, err
+	}
+	g.agents = agents
+	return g, nil
+}
+
+func local(selectors []string) (*Group, error) {
 	machine, err := agent.Local(nil)
 	if err != nil {
 		return nil, err
@@ -36,8 +54,7 @@ func Local(selectors []string) (*Group, error) {
 	return attach(&agent.Survey{Processes: processes}, selectors, dial, fetcher{get: tracesInPlace})
 }
 
-// Through is [Local] for the processes of a cluster's agents. A selector may also be AGENT, AGENT/PID or AGENT/PROGRAM.
-func Through(ctx context.Context, agents *agent.Cluster, selectors []string) (*Group, error) {
+func through(ctx context.Context, agents *agent.Cluster, selectors []string) (*Group, error) {
 	survey, err := agents.Survey(ctx)
 	if err != nil {
 		return nil, err
@@ -102,15 +119,14 @@ func connect(p agent.Process, dial func(agent.Process) (io.ReadWriteCloser, erro
 	if err != nil {
 		return nil, err
 	}
-	m := &member{line: &line{ReadWriteCloser: connection}, agent: p.Agent}
-	m.Process, err = remote.Connect(m.line, remote.DefaultLease)
+	process, err := remote.Connect(connection, remote.DefaultLease)
 	if err != nil {
 		return nil, err
-	} else if m.Hello.Busy {
-		m.Close()
+	} else if process.Hello.Busy {
+		process.Close()
 		return nil, errors.New("another console is in control of it")
 	}
-	return m, nil
+	return &member{Process: process, agent: p.Agent}, nil
 }
 
 // choose returns the processes that selectors name. One that names nothing is an error, unless a missing agent may have it.

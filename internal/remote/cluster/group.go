@@ -17,13 +17,15 @@ import (
 
 	"github.com/ddgen/ddgen/internal/base/protocol"
 	"github.com/ddgen/ddgen/internal/remote"
+	"github.com/ddgen/ddgen/internal/remote/agent"
 )
 
 // A Group is the processes that one console has attached to.
 type Group struct {
 	// Note, if it is set before the first request, is told what happens during one.
-	Note func(line string)
+	Note func(format string, args ...any)
 
+	agents  *agent.Cluster // nil for the processes of this machine
 	members []*member
 	absent  []string // agents and processes that were never reached, each with why
 	doubt   string   // why absent may be incomplete
@@ -81,6 +83,9 @@ func (g *Group) Close() {
 	for _, m := range g.members {
 		m.Close()
 	}
+	if g.agents != nil {
+		g.agents.Close()
+	}
 }
 
 // Gone is closed once no process is left.
@@ -107,6 +112,22 @@ func (g *Group) Names() []string {
 	return names
 }
 
+// A Process describes one of a group.
+type Process struct {
+	Name  string
+	Where string // its process id, and its agent if it has one
+	Args  []string
+}
+
+// Processes returns those that still answer. No request may be under way.
+func (g *Group) Processes() (processes []Process, _ error) {
+	_, err := g.Begin(protocol.Request{Op: protocol.Ping})()
+	for _, m := range g.present() {
+		processes = append(processes, Process{m.name, describe("", m.Hello.PID, m.agent), m.Hello.Args})
+	}
+	return processes, err
+}
+
 // Missing names each agent and process that the group's answers lack, with why.
 func (g *Group) Missing() []string {
 	missing := slices.Clone(g.absent)
@@ -129,7 +150,7 @@ func (g *Group) note(format string, args ...any) {
 	g.telling.Lock()
 	defer g.telling.Unlock()
 	if g.Note != nil {
-		g.Note(fmt.Sprintf(format, args...))
+		g.Note(format, args...)
 	}
 }
 

@@ -1,8 +1,10 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net"
 	"reflect"
@@ -206,7 +208,8 @@ func TestContinue(t *testing.T) {
 	a.arrive(stuck)
 	expect(wait, protocol.Deadlocked)
 	lost := make(chan string, 1)
-	g.Note = func(line string) {
+	g.Note = func(format string, args ...any) {
+		line := fmt.Sprintf(format, args...)
 		if strings.HasPrefix(line, "lost") {
 			lost <- line
 		}
@@ -278,14 +281,13 @@ func TestAHaltWaitsForAReadThatIsUnderWay(t *testing.T) {
 	call(t, g, protocol.Request{Op: protocol.Halt})
 	same(t, "listings", len(reader.got(protocol.ListSockets)), 2)
 
-	rows, _, err := g.Connections()
+	flows, _, err := g.Flows()
 	same(t, "the error", err, nil)
-	same(t, "the table", rows, [][]string{
-		{"kv", "kv~2", "10.0.0.1:5 → 10.0.0.2:80", "10", "6", `4 bytes "rest"`},
-		{"(other)", "kv", "10.0.0.9:7 → 10.0.0.1:80", "-", "2", `at least 3 bytes "a\x1bc"`},
-		{"kv", "(other)", "10.0.0.1:80 → 10.0.0.9:7", "1", "-", "unknown"},
-		{"kv~2", "kv", "10.0.0.2:80 → 10.0.0.1:5", "0", "0", "0 bytes"},
-	})
+	var got []string
+	for _, f := range flows {
+		got = append(got, fmt.Sprintf("%s>%s %d", cmp.Or(f.From, new(Socket)).Process, cmp.Or(f.To, new(Socket)).Process, f.InFlight()))
+	}
+	same(t, "the flows", got, []string{"kv>kv~2 4", ">kv 3", "kv> 0", "kv~2>kv 0"})
 }
 
 func TestAttachChooses(t *testing.T) {

@@ -3,9 +3,7 @@ package cluster
 import (
 	"errors"
 	"io"
-	"net"
 	"strconv"
-	"sync/atomic"
 	"syscall"
 
 	"github.com/ddgen/ddgen/internal/base/protocol"
@@ -16,7 +14,6 @@ import (
 // A member is one process of a group.
 type member struct {
 	*remote.Process
-	line   *line
 	agent  string // "" on this machine
 	name   string
 	index  int
@@ -27,45 +24,11 @@ type member struct {
 	stuckAt uint64        // its events when it was last reported to be deadlocked
 }
 
-// A line is a connection that remembers how it first failed.
-type line struct {
-	io.ReadWriteCloser
-	failure atomic.Pointer[error]
-}
-
-func (l *line) Read(buffer []byte) (int, error) { return l.note(l.ReadWriteCloser.Read(buffer)) }
-
-func (l *line) Write(data []byte) (int, error) { return l.note(l.ReadWriteCloser.Write(data)) }
-
-func (l *line) note(count int, err error) (int, error) {
-	if failure := err; err != nil {
-		l.failure.CompareAndSwap(nil, &failure)
-	}
-	return count, err
-}
-
-func (m *member) isLost() bool {
-	select {
-	case <-m.Gone():
-		return true
-	default:
-		return false
-	}
-}
-
-// giveUp lets go of a process that cannot be worked with.
-func (m *member) giveUp(why error) {
-	m.line.failure.CompareAndSwap(nil, &why)
-	m.Close()
-}
+func (m *member) isLost() bool { return m.Cause() != nil }
 
 // absence says who a lost member is, and why it is lost.
 func (m *member) absence() string {
-	why := "it does not answer"
-	if failure := m.line.failure.Load(); failure != nil && !errors.Is(*failure, net.ErrClosed) {
-		why = explain(*failure)
-	}
-	return display.Clean(describe(m.name, m.Hello.PID, m.agent) + ": " + why)
+	return display.Clean(describe(m.name, m.Hello.PID, m.agent) + ": " + explain(m.Cause()))
 }
 
 func explain(err error) string {

@@ -27,7 +27,7 @@ func (g *Group) haltEach(stop protocol.Stop) protocol.Stop {
 func (g *Group) gather(stop protocol.Stop, answers []answer) protocol.Stop {
 	for _, a := range answers {
 		if a.err != nil {
-			a.from.giveUp(a.err)
+			a.from.Abort(a.err)
 		} else {
 			a.from.stop = a.Stop
 			add(&stop, a.Stop)
@@ -58,9 +58,9 @@ func (g *Group) rest(stop protocol.Stop) protocol.Stop {
 		return stop
 	}
 	for began, pause := time.Now(), 100*time.Microsecond; ; pause *= 2 {
-		flows, _, _ := g.flows() // a process that cannot list its sockets is not waited for
+		flows, _, _ := g.Flows() // a process that cannot list its sockets is not waited for
 		stop = g.haltEach(stop)
-		if !slices.ContainsFunc(flows, flow.isAwaited) {
+		if !slices.ContainsFunc(flows, Flow.isAwaited) {
 			return stop
 		} else if time.Since(began) > arrival {
 			g.note("bytes are still on their way to a read, which may yet take them; 'connections' shows them")
@@ -165,7 +165,7 @@ func (g *Group) outlasts(ending answer, stop *protocol.Stop) bool {
 	switch {
 	case ending.err != nil:
 		if !errors.Is(ending.err, remote.ErrGone) {
-			m.giveUp(ending.err)
+			m.Abort(ending.err)
 		}
 		if len(g.present()) > 0 {
 			g.note("lost %s; the others run on", m.absence())

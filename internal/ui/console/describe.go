@@ -3,56 +3,14 @@ package console
 import (
 	"cmp"
 	"fmt"
-	"strconv"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/ddgen/ddgen/internal/base/protocol"
-	"github.com/ddgen/ddgen/internal/base/site"
-	"github.com/ddgen/ddgen/internal/history/course"
 	"github.com/ddgen/ddgen/internal/history/display"
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
 // This file puts operations into words.
-
-// The rows of a table that nobody asked for, and of one that was asked for with no filter.
-const fewRows, manyRows = 12, 200
-
-// table prints a row for each item. If limit is not 0, a last line counts those beyond it.
-func table[T any](s *Session, items []T, limit int, row func(T) []string) {
-	var text strings.Builder
-	columns := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-	shown := min(len(items), cmp.Or(limit, len(items)))
-	for _, item := range items[:shown] {
-		fmt.Fprintln(columns, strings.Join(mapped(row(item), display.Clean), "\t"))
-	}
-	columns.Flush()
-	for line := range strings.Lines(text.String()) {
-		s.say("%s", strings.TrimRight(line, " \n"))
-	}
-	s.sayOmitted(len(items) - shown)
-}
-
-func (s *Session) sayOmitted(count int) {
-	if count > 0 {
-		s.say("  and %s more", display.Number(count))
-	}
-}
-
-func marker(selected bool) string {
-	if selected {
-		return "* "
-	}
-	return "  "
-}
-
-func position(text site.Text) string {
-	if at, ok := text.Decode(); ok && at.File != "" {
-		return at.File + ":" + strconv.Itoa(at.Line)
-	}
-	return "-"
-}
 
 // verbs has what an operation does, with %s for its object.
 var verbs = map[trace.Kind]string{
@@ -77,7 +35,7 @@ func phrase(o protocol.Operation) string {
 	switch verb, known := verbs[o.Kind]; {
 	case o.Kind.Action(at.Operation) != o.Kind.String():
 		return "call " + display.Clean(at.Operation) + " on " + name
-	case isTransfer(o.Kind) && o.Object == 0 && o.Name == "":
+	case protocol.IsTransfer(o.Kind) && o.Object == 0 && o.Name == "":
 		return "select"
 	case o.Kind == trace.Send:
 		return "send" + message + " on " + name
@@ -109,53 +67,16 @@ func activity(g protocol.Goroutine) string {
 		return "waiting for ever"
 	case len(g.Options) == 1 && g.Standing == protocol.Blocked && g.Options[0].Kind == trace.Sleep:
 		return "sleeping"
-	case len(g.Options) == 1 || !isTransfer(g.Options[0].Kind): // TryLock has its two outcomes
+	case len(g.Options) == 1 || !protocol.IsTransfer(g.Options[0].Kind): // TryLock has its two outcomes
 		return lead + phrase(g.Options[0])
 	}
 	var cases []string
 	for i, option := range g.Options {
-		if !isTransfer(option.Kind) {
+		if !protocol.IsTransfer(option.Kind) {
 			cases = append(cases, "or "+phrase(option))
 		} else {
 			cases = append(cases, fmt.Sprintf("(%d) %s", i+1, phrase(option)))
 		}
 	}
 	return lead + "select: " + strings.Join(cases, ", ")
-}
-
-func isTransfer(kind trace.Kind) bool { return kind == trace.Send || kind == trace.Recv }
-
-// sayHits tells of those in the live process. Its connection calls it too, while the session waits for a movement.
-func (s *Session) sayHits(hits []protocol.Sighting) {
-	for _, hit := range hits {
-		if b := s.breakpointNumbered(hit.Breakpoint); b != nil {
-			b.hits++
-		}
-		s.justHit = course.Ref{Goroutine: uint32(hit.Goroutine), Seq: uint32(hit.Seq)}
-		s.saySighting(hit)
-	}
-}
-
-func (s *Session) saySighting(hit protocol.Sighting) {
-	if hit.Breakpoint == 0 {
-		s.say("%s panics; 'stack' shows where, and 'continue' lets it end the program", hit.Name)
-		return
-	}
-	tense := "is about to"
-	if hit.Done {
-		tense = "just did"
-	}
-	s.say("breakpoint %d: %s %s %s", hit.Breakpoint, hit.Name, tense, phrase(hit.Operation))
-	if s.level != protocol.FreeRun {
-		s.saySource(hit.Operation.Site)
-	}
-	if hit.Error != "" {
-		s.say("  its condition fails: %s", hit.Error)
-	}
-}
-
-func (s *Session) saySource(text site.Text) {
-	if at, ok := text.Decode(); ok && at.File != "" {
-		s.say("  %s", strings.TrimSpace(position(text)+"  "+at.Source))
-	}
 }

@@ -2,19 +2,35 @@ package console
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"strings"
+
+	"github.com/ddgen/ddgen/internal/history/display"
+	"github.com/ddgen/ddgen/internal/run/launch"
 )
 
 // maxLine bounds a command.
 const maxLine = 1 << 20
 
-// Script executes lines until they end, one quits, or ctx ends. A line that fails
+// Run reads commands to their end: from a script with a name, or if that is "" from the standard input, with
+// the line editor if it can. It returns how many lines of a script have failed. A signal ends a script.
+func (c *Console) Run(ctx context.Context, name string, script io.Reader) (failed int, err error) {
+	if name == "" && isTerminal(os.Stdin) && isTerminal(os.Stdout) {
+		return 0, c.interact()
+	}
+	ctx, release := launch.Interruptible(ctx)
+	defer release()
+	return c.runScript(ctx, display.Clean(cmp.Or(name, "-")), script)
+}
+
+// runScript executes lines until they end, one quits, or ctx ends. A line that fails
 // has changed nothing, so its error is noted, and the next follows. failed counts those.
-func (s *Session) Script(ctx context.Context, name string, script io.Reader) (failed int, err error) {
+func (c *Console) runScript(ctx context.Context, name string, script io.Reader) (failed int, err error) {
 	lines := bufio.NewScanner(script)
 	lines.Buffer(nil, maxLine)
 	number := 0
@@ -24,11 +40,11 @@ func (s *Session) Script(ctx context.Context, name string, script io.Reader) (fa
 			return failed, fmt.Errorf("%s:%d: this is not UTF-8 text; if it is UTF-16, save it as UTF-8", name, number)
 		}
 		for line := range strings.SplitSeq(strings.TrimPrefix(lines.Text(), "\ufeff"), "\r") {
-			if err := s.Execute(ctx, line); errors.Is(err, ErrQuit) {
+			if err := c.Execute(ctx, line); errors.Is(err, errQuit) {
 				return failed, nil
 			} else if err != nil {
 				failed++
-				s.note("%s:%d: %v", name, number, err)
+				c.note(fmt.Sprintf("%s:%d: %v", name, number, err))
 			}
 		}
 	}

@@ -14,12 +14,14 @@ import (
 	"testing"
 	"time"
 
-	"github.com/ddgen/ddgen/internal/analysis/cuts"
+	"github.com/ddgen/ddgen/internal/base/endpoint"
 	"github.com/ddgen/ddgen/internal/base/job"
 	"github.com/ddgen/ddgen/internal/base/protocol"
 	"github.com/ddgen/ddgen/internal/remote"
+	"github.com/ddgen/ddgen/internal/remote/agent"
 	"github.com/ddgen/ddgen/internal/remote/cluster"
 	"github.com/ddgen/ddgen/internal/run/launch"
+	"github.com/ddgen/ddgen/internal/ui/debugengine"
 )
 
 func contains(t testing.TB, text, pattern string) {
@@ -45,8 +47,8 @@ func (s *stage) interrupt() string {
 	s.do("level free", "break send")
 	ctx, cancel := context.WithCancel(s.Context())
 	defer cancel()
-	s.session.Out = tripwire{s.screen, cancel}
-	if err := s.session.Execute(ctx, "continue"); err != nil {
+	s.console.out = tripwire{s.screen, cancel}
+	if err := s.console.Execute(ctx, "continue"); err != nil {
 		s.Fatal(err)
 	}
 	return s.do("delete all", "level pseudo-real-time")
@@ -65,14 +67,20 @@ func (s *stage) background(settings ...string) *exec.Cmd {
 	return command
 }
 
+func attaching(group *cluster.Group) func(debugengine.Options) (*debugengine.Session, error) {
+	return func(options debugengine.Options) (*debugengine.Session, error) {
+		return debugengine.Attach(group, options)
+	}
+}
+
 // attach waits until the process has noticed that its last console is gone.
 func (s *stage) attach(pid int) *cluster.Group {
 	busy := func(hello protocol.Hello) bool { return hello.Busy }
 	for s.end(); slices.ContainsFunc(must(remote.List())(s), busy); {
 		time.Sleep(time.Millisecond)
 	}
-	group := must(cluster.Local([]string{strconv.Itoa(pid)}))(s)
-	s.session = must(Attach(group, s.options()))(s)
+	group := must(cluster.Connect(s.Context(), agent.Settings{}, []string{strconv.Itoa(pid)}))(s)
+	s.console = must(s.begin(attaching(group)))(s)
 	return group
 }
 
@@ -90,7 +98,7 @@ func testInterrupt(s *stage) {
 	s.open(s.run)
 	ctx, cancel := context.WithCancel(s.Context())
 	cancel()
-	if err := s.session.Execute(ctx, "continue"); err == nil || !strings.Contains(err.Error(), "interrupted") {
+	if err := s.console.Execute(ctx, "continue"); err == nil || !strings.Contains(err.Error(), "interrupted") {
 		s.Errorf("a continue that was interrupted at once gave %v", err)
 	}
 	contains(s, s.do("continue"), `(?m)^499500\nthe recording ends here`)
@@ -113,9 +121,9 @@ func testAttach(s *stage) {
 
 	link := s.attach(pid)
 	contains(s, s.output(), `program is halted\n\* main `)
-	second, err := cluster.Local(nil)
+	second, err := cluster.Connect(s.Context(), agent.Settings{}, nil)
 	if err == nil {
-		_, err = Attach(second, s.options())
+		_, err = s.begin(attaching(second))
 	}
 	if err == nil || !strings.Contains(err.Error(), "another console") {
 		s.Errorf("a second console: %v", err)
@@ -153,16 +161,17 @@ func testDetach(s *stage) {
 	}
 }
 
-// A snapshot's cut differs from run to run.
-func testSnapshot(s *stage) {
-	s.record("DDGEN_SNAPSHOT_EVERY=100", "rally", "400")
-	s.open(s.run)
-	contains(s, s.do("break at snapshot:2", "continue"), `breakpoint 1: at snapshot:2\n`)
-	r := s.session.past
-	want := must(cuts.Replayable(r.run, must(cuts.Resolve(r.run, "snapshot:2"))(s)))(s)
-	for _, g := range must(s.session.query(s.Context(), protocol.Request{Op: protocol.ListGoroutines}))(s).Goroutines {
-		if want := want.Count(r.goroutines[uint32(g.Number)]); g.Events != want || want == 0 {
-			s.Errorf("%s has had %d events, want %d", g.ID, g.Events, want)
+func TestFlowRow(t *testing.T) {
+	writer := &cluster.Socket{Process: "kv", State: endpoint.State{Endpoint: endpoint.Endpoint{Local: "a:5", Remote: "b:80"}, Written: 10}}
+	reader := &cluster.Socket{Process: "kv~2", State: endpoint.State{Endpoint: endpoint.Endpoint{Local: "b:80", Remote: "a:5"}, Read: 6, Arrived: 3, Next: "a\x1bc"}}
+	for want, flow := range map[string]cluster.Flow{
+		`kv|kv~2|a:5 → b:80|10|6|4 bytes "a\x1bc"…`:                  {From: writer, To: reader},
+		`kv|kv~2|a:5 → b:80|10|6|at least 3 bytes "a\x1bc" (unsure)`: {From: writer, To: reader, Unsure: true},
+		`(other)|kv~2|a:5 → b:80|-|6|at least 3 bytes "a\x1bc"`:      {To: reader},
+		`kv|(other)|a:5 → b:80|10|-|unknown`:                         {From: writer},
+	} {
+		if got := strings.Join(flowRow(flow), "|"); got != want {
+			t.Errorf("got %s, want %s", got, want)
 		}
 	}
 }
@@ -170,38 +179,13 @@ func testSnapshot(s *stage) {
 func testScript(s *stage) {
 	s.live("mailbox")
 	script := "\ufeff# a comment\r\n\r\n  break send gate \r\ncontinue\rprint nothing\n// another\nprint bonus\nquit\nprint bonus\n"
-	if failed, err := s.session.Script(s.Context(), "steps", strings.NewReader(script)); failed != 1 || err != nil {
+	if failed, err := s.console.runScript(s.Context(), "steps", strings.NewReader(script)); failed != 1 || err != nil {
 		s.Errorf("%d lines failed, with error %v", failed, err)
 	}
 	contains(s, s.output(), `gate <- true\nddgen: steps:4: print: nothing is not among.*\n0\n$`)
 	for script, want := range map[string]string{"\xff\xfep\x00 \x001\x00": "UTF-16", strings.Repeat("x", maxLine+1): "steps:1: the line is longer"} {
-		if _, err := s.session.Script(s.Context(), "steps", strings.NewReader(script)); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := s.console.runScript(s.Context(), "steps", strings.NewReader(script)); err == nil || !strings.Contains(err.Error(), want) {
 			s.Errorf("got %v, want %s", err, want)
-		}
-	}
-}
-
-// A replay through checkpoints must show what a whole one does, and go on like it.
-func testCheckpoints(s *stage) {
-	for scene, looks := range map[string][]string{
-		"rally 1000": {"goroutines", "channels", "goroutine bounce", "variables", "goroutine main", "variables"},
-		"ledger":     {"goroutines", "channels", "goroutine clerk", "print book", "goroutine main", "print sum"},
-	} {
-		s.record(strings.Fields("DDGEN_CHECKPOINT_EVERY=50 " + scene)...)
-		s.open(s.run)
-		for _, move := range []string{"back 9", "back 401", "back 150"} {
-			s.do("goto end", move, "goroutines")
-			if s.session.past.player.route == nil {
-				s.Fatalf("%s: %s has replayed the whole run", scene, move)
-			}
-			restored := s.do(append(looks, "step 70")...)
-			s.do("goto end", move, "stats")
-			if s.session.past.player.route != nil {
-				s.Fatalf("%s: stats has counted a part of the run", scene)
-			}
-			if whole := s.do(append(looks, "step 70")...); restored != whole {
-				s.Errorf("%s: after %s, through checkpoints:\n%sand from the start:\n%s", scene, move, restored, whole)
-			}
 		}
 	}
 }

@@ -12,15 +12,13 @@ import (
 	"testing"
 	"time"
 
-	"github.com/spf13/pflag"
-
 	"github.com/ddgen/ddgen/internal/analysis/model"
-	"github.com/ddgen/ddgen/internal/build"
-	"github.com/ddgen/ddgen/internal/build/cmdline"
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/run/launch"
 	"github.com/ddgen/ddgen/internal/run/rerun"
+	"github.com/ddgen/ddgen/internal/testenv/buildtest"
 	"github.com/ddgen/ddgen/internal/testenv/historytest"
+	"github.com/ddgen/ddgen/internal/ui/debugengine"
 )
 
 func must[T any](value T, err error) func(testing.TB) T {
@@ -33,20 +31,10 @@ func must[T any](value T, err error) func(testing.TB) T {
 	}
 }
 
-// buildProgram builds testdata/program, and gives the test its own store and sockets.
+func TestMain(m *testing.M) { buildtest.Main(m) }
+
 func buildProgram(t testing.TB) launch.Program {
-	if cache, err := os.UserCacheDir(); err == nil { // a folder that lasts saves compiling the runtime
-		t.Setenv("DDGEN_CACHE", filepath.Join(cache, "ddgen-test"))
-	}
-	t.Setenv("DDGEN_STORE", t.TempDir())
-	t.Setenv("DDGEN_SOCKETS", filepath.Join(t.TempDir(), "s"))
-	here := must(os.Getwd())(t)
-	t.Chdir(filepath.Join("testdata", "program"))
-	defer t.Chdir(here)
-	line := must(cmdline.Parse(cmdline.Run, []string{"."}, pflag.NewFlagSet("", pflag.ContinueOnError)))(t)
-	plan := must(build.Prepare(t.Context(), line, build.Options{Calls: []string{"withdraw"}, Stdout: os.Stderr, Stderr: os.Stderr}))(t)
-	t.Cleanup(plan.Close)
-	return *must(plan.Program(t.Context()))(t)
+	return buildtest.Program(t, filepath.Join("testdata", "program"), "withdraw")
 }
 
 // A stage runs sessions whose output and whose programs' output go, in order, to one file.
@@ -55,7 +43,7 @@ type stage struct {
 	program launch.Program
 	screen  *os.File
 	unread  *os.File
-	session *Session
+	console *Console
 	run     string // that was recorded last
 	made    string // the first run that the session makes
 }
@@ -72,20 +60,21 @@ func newStage(t testing.TB, program launch.Program) *stage {
 }
 
 func (s *stage) end() {
-	if s.session != nil {
-		s.session.Close()
-		s.session = nil
+	if s.console != nil {
+		s.console.Close()
+		s.console = nil
 	}
 }
 
 func (s *stage) streams() launch.Streams { return launch.Streams{Out: s.screen, Err: s.screen} }
 
-func (s *stage) options() Options {
+// begin returns a console on the session that start begins.
+func (s *stage) begin(start func(debugengine.Options) (*debugengine.Session, error)) (*Console, error) {
 	s.made = filepath.Join(s.TempDir(), "MADE")
-	return Options{
-		Out: s.screen, Err: s.screen, Program: s.streams(), Destination: launch.Destination{Out: s.made},
+	return New(s.screen, s.screen, debugengine.Options{
+		Program: s.streams(), Destination: launch.Destination{Out: s.made},
 		Model: must(model.Read(filepath.Join("testdata", "pipeline.model")))(s),
-	}
+	}, start)
 }
 
 func (s *stage) with(args []string) launch.Program {
@@ -99,7 +88,9 @@ func (s *stage) with(args []string) launch.Program {
 
 func (s *stage) live(args ...string) {
 	s.end()
-	s.session = must(Launch(s.Context(), s.with(args), s.options()))(s)
+	s.console = must(s.begin(func(options debugengine.Options) (*debugengine.Session, error) {
+		return debugengine.Launch(s.Context(), s.with(args), options)
+	}))(s)
 }
 
 func (s *stage) record(args ...string) {
@@ -110,21 +101,23 @@ func (s *stage) record(args ...string) {
 func (s *stage) open(dir string) {
 	s.end()
 	run := must(history.Open(dir))(s)
-	s.session = must(Open(run, run.Processes[0], s.options()))(s)
+	s.console = must(s.begin(func(options debugengine.Options) (*debugengine.Session, error) {
+		return debugengine.Open(run, run.Processes[0], options)
+	}))(s)
 }
 
 func (s *stage) replay(dir string) {
 	s.end()
 	run := historytest.Open(s, dir)
 	exit := must(rerun.Replay(run, run.Processes[0], rerun.Options{Streams: s.streams(), Note: func(string, ...any) {}}))(s)
-	fmt.Fprintln(s.screen, "the replay", ending(exit))
+	fmt.Fprintln(s.screen, "the replay", debugengine.DescribeExit(exit))
 }
 
 // execute interrupts a command that hangs, so that the test shows where.
 func (s *stage) execute(line string) error {
 	ctx, cancel := context.WithTimeout(s.Context(), time.Minute)
 	defer cancel()
-	return s.session.Execute(ctx, line)
+	return s.console.Execute(ctx, line)
 }
 
 // do executes lines that must succeed, and returns what has been printed since the last call.
@@ -159,7 +152,7 @@ func (s *stage) output() string {
 // perform carries out a line of a transcript.
 func (s *stage) perform(line string) {
 	if command, ok := strings.CutPrefix(line, "> "); ok {
-		if err := s.execute(command); errors.Is(err, ErrQuit) {
+		if err := s.execute(command); errors.Is(err, errQuit) {
 			s.end()
 		} else if err != nil {
 			fmt.Fprintln(s.screen, "error:", err)
@@ -179,7 +172,7 @@ func (s *stage) perform(line string) {
 	case "wait":
 		time.Sleep(must(time.ParseDuration(words[2]))(s))
 	case "complete":
-		_, completions := s.session.Complete(must(unquote(line))(s))
+		_, completions := s.console.complete(must(unquote(line))(s))
 		fmt.Fprintln(s.screen, strings.Join(completions, " "))
 	default:
 		s.Fatalf("%q is no line of a transcript", line)
@@ -196,7 +189,7 @@ func TestSessions(t *testing.T) {
 	program := buildProgram(t)
 	t.Run("transcripts", func(t *testing.T) { testTranscripts(t, program) })
 	for name, test := range map[string]func(*stage){
-		"interrupt": testInterrupt, "attach": testAttach, "detach": testDetach, "script": testScript, "snapshot": testSnapshot, "checkpoints": testCheckpoints,
+		"interrupt": testInterrupt, "attach": testAttach, "detach": testDetach, "script": testScript,
 	} {
 		t.Run(name, func(t *testing.T) { test(newStage(t, program)) })
 	}

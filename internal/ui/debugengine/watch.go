@@ -1,4 +1,4 @@
-package console
+package debugengine
 
 import (
 	"cmp"
@@ -20,8 +20,30 @@ import (
 
 // This file is the breakpoints on global predicates. One applies when its predicate comes to hold.
 
+// BreakWhen sets a breakpoint on a predicate. A live program is then halted after every event, to evaluate it.
+func (s *Session) BreakWhen(label string, p *predicate.Predicate) (Breakpoint, error) {
+	b := &breakpoint{predicate: p}
+	if s.past != nil {
+		_, err := s.bind(p, s.past.at)
+		return s.add(b, label, err)
+	} else if p.Needs().Past {
+		return Breakpoint{}, errors.New("before and times need a recording; a live program has only its present state")
+	}
+	state, err := s.globalState()
+	if err != nil {
+		return Breakpoint{}, err
+	}
+	b.unseen = slices.Clone(p.Needs().Variables)
+	answer, err := b.evaluate(state)
+	b.held = answer.Verdict == predicate.Yes && err == nil
+	if b.held {
+		s.note("the predicate holds now; the breakpoint applies when it next comes to hold")
+	}
+	return s.add(b, label, err)
+}
+
 // nextWitness returns the least cut beyond from at which a breakpoint's predicate has come to hold, or nil.
-func (s *Session) nextWitness(ctx context.Context, b *breakpoint, from course.Cut) (*stop, error) {
+func (s *Session) nextWitness(ctx context.Context, b *breakpoint, from course.Cut) (*location, error) {
 	r := s.past
 	holds := func(bound *predicate.Bound, c course.Cut) bool {
 		verdict, _ := bound.At(func(g *history.Goroutine) uint64 { // Possibly meets any error again
@@ -42,7 +64,7 @@ func (s *Session) nextWitness(ctx context.Context, b *breakpoint, from course.Cu
 			if err != nil || answer.Verdict == predicate.No {
 				return nil, err
 			} else if answer.Verdict == predicate.Unknown {
-				return nil, fmt.Errorf("cannot tell where breakpoint %d applies: %s", b.number, answer.Why)
+				return nil, fmt.Errorf("cannot tell where breakpoint %d applies: %s", b.Number, answer.Why)
 			}
 			witness, err := r.cutOf(answer.Witness)
 			if err != nil {
@@ -55,11 +77,11 @@ func (s *Session) nextWitness(ctx context.Context, b *breakpoint, from course.Cu
 			if slices.Equal(witness, from) {
 				return nil, nil
 			}
-			t := r.stopAtCut(b, witness, "")
+			l := r.cutLocation(b, witness, "")
 			if !holds(bound, witness) {
-				t.problem = "it holds in an order of the events that the run did not take; this is the nearest cut of a replay"
+				l.problem = "it holds in an order of the events that the run did not take; this is the nearest cut of a replay"
 			}
-			return t, nil
+			return l, nil
 		}
 		for holds(bound, from) && ctx.Err() == nil {
 			next := r.Step(from)
@@ -73,11 +95,11 @@ func (s *Session) nextWitness(ctx context.Context, b *breakpoint, from course.Cu
 }
 
 func (s *Session) bind(p *predicate.Predicate, from course.Cut) (*predicate.Bound, error) {
-	cut, err := s.past.wholeCut(from)
+	cut, err := s.past.inRun(from)
 	if err != nil {
 		return nil, err
 	}
-	return p.Bind(s.past.run, predicate.Options{From: cut, Trust: s.Replay.Trust, Note: s.note})
+	return p.Bind(s.past.run, predicate.Options{From: cut, Trust: s.options.Replay.Trust, Note: s.note})
 }
 
 // watches reports whether the live process must halt after every event.
@@ -85,7 +107,7 @@ func (s *Session) watches() bool {
 	return slices.ContainsFunc(s.breakpoints, func(b *breakpoint) bool { return b.predicate != nil })
 }
 
-// checkPredicates tells of those that have come to hold in the live process, and reports whether it stops there.
+// checkPredicates reports those that have come to hold in the live process, and whether it stops there.
 func (s *Session) checkPredicates() (stops bool, err error) {
 	if !s.watches() {
 		return false, nil
@@ -98,24 +120,24 @@ func (s *Session) checkPredicates() (stops bool, err error) {
 		if b.predicate == nil {
 			continue
 		}
-		answer, err := b.look(state)
+		answer, err := b.evaluate(state)
 		if err != nil {
-			return false, fmt.Errorf("breakpoint %d: %w", b.number, err)
+			return false, fmt.Errorf("breakpoint %d: %w", b.Number, err)
 		} else if answer.Verdict == predicate.Unknown {
 			b.doubt = cmp.Or(b.doubt, answer.Why)
 			continue
 		}
 		if answer.Verdict == predicate.Yes && !b.held {
-			b.hits, stops = b.hits+1, s.level != protocol.FreeRun
-			s.say("breakpoint %d: %s", b.number, b.text)
+			b.Hits, stops = b.Hits+1, s.level != protocol.FreeRun
+			s.emit(Reached{Breakpoint: b.Breakpoint})
 		}
 		b.held = answer.Verdict == predicate.Yes
 	}
 	return stops, nil
 }
 
-// look says whether the breakpoint's predicate holds in a state of the live process.
-func (b *breakpoint) look(state *predicate.State) (predicate.Answer, error) {
+// evaluate says whether the breakpoint's predicate holds in a state of the live process.
+func (b *breakpoint) evaluate(state *predicate.State) (predicate.Answer, error) {
 	b.unseen = slices.DeleteFunc(b.unseen, func(name string) bool {
 		return slices.ContainsFunc(state.Goroutines, func(g predicate.Goroutine) bool {
 			return g.Vars != nil && slices.Contains(g.Vars.Keys, name) || protocol.Abbreviates(name, g.Func)
@@ -128,11 +150,11 @@ func (b *breakpoint) look(state *predicate.State) (predicate.Answer, error) {
 // and of the predicates that may have held unseen.
 func (s *Session) noteUnseen() {
 	for _, b := range s.breakpoints {
-		if b.hits == 0 && len(b.unseen) > 0 {
-			s.note("breakpoint %d names %s, which no goroutine has shown", b.number, few(b.unseen))
+		if b.Hits == 0 && len(b.unseen) > 0 {
+			s.note("breakpoint %d names %s, which no goroutine has shown", b.Number, display.Few(b.unseen))
 		}
-		if b.hits == 0 && b.doubt != "" {
-			s.note("breakpoint %d could not always be worked out: %s", b.number, display.Clean(b.doubt))
+		if b.Hits == 0 && b.doubt != "" {
+			s.note("breakpoint %d could not always be worked out: %s", b.Number, display.Clean(b.doubt))
 		}
 	}
 }
@@ -140,7 +162,7 @@ func (s *Session) noteUnseen() {
 // globalState describes the live process.
 func (s *Session) globalState() (*predicate.State, error) {
 	if s.live == nil {
-		return nil, errEnded
+		return nil, ErrEnded
 	}
 	objects, err := s.live.call(protocol.Request{Op: protocol.ListObjects, Values: true})
 	if err != nil {
@@ -155,10 +177,10 @@ func (s *Session) globalState() (*predicate.State, error) {
 	state, locks := new(predicate.State), map[uint64][]string{}
 	for _, o := range objects.Objects {
 		for _, holder := range o.Holders {
-			locks[holder.Goroutine] = append(locks[holder.Goroutine], objectName(o))
+			locks[holder.Goroutine] = append(locks[holder.Goroutine], o.Name())
 		}
 		for i := range o.Length {
-			message := predicate.Message{Kind: "send", Name: objectName(o), Object: o.ID}
+			message := predicate.Message{Kind: "send", Name: o.Name(), Object: o.ID}
 			if i < len(o.Messages) {
 				message.Value = valueOf(o.Messages[i])
 			}

@@ -1,4 +1,4 @@
-package console
+package debugengine
 
 import (
 	"cmp"
@@ -26,8 +26,8 @@ import (
 	"github.com/ddgen/ddgen/replay/checkpoint"
 )
 
-// A Target is the connection to a control point, or to several that answer as one. [remote.Process] describes the methods.
-type Target interface {
+// A target is the connection to one process, or to several that answer as one. [remote.Process] describes the methods.
+type target interface {
 	Begin(protocol.Request) func() (protocol.Reply, error)
 	OnSightings(func([]protocol.Sighting))
 	Gone() <-chan struct{}
@@ -36,7 +36,7 @@ type Target interface {
 
 // A process is one that the session controls.
 type process struct {
-	Target
+	target
 	name string
 
 	// These are unset if it is attached.
@@ -48,9 +48,9 @@ type process struct {
 	destination launch.Destination
 }
 
-func (s *Session) newProcess(name string, target Target) *process {
-	target.OnSightings(s.sayHits)
-	return &process{Target: target, name: display.Clean(name)}
+func (s *Session) newProcess(name string, t target) *process {
+	t.OnSightings(s.reportHits)
+	return &process{target: t, name: display.Clean(name)}
 }
 
 func (p *process) call(request protocol.Request) (protocol.Reply, error) { return p.Begin(request)() }
@@ -61,7 +61,7 @@ func (s *Session) launch(ctx context.Context, program launch.Program) (*process,
 	if err != nil {
 		return nil, err
 	}
-	task := &launch.Task{Program: program, Job: job.Job{Out: run}, Streams: s.Program}
+	task := &launch.Task{Program: program, Job: job.Job{Out: run}, Streams: s.options.Program}
 	p, err := s.start(ctx, task, func(trace.Exit) error { return nil })
 	if err != nil {
 		destination.Close(run)
@@ -72,15 +72,15 @@ func (s *Session) launch(ctx context.Context, program launch.Program) (*process,
 }
 
 func (s *Session) newRun() (dir string, destination launch.Destination, err error) {
-	destination = s.Destination
+	destination = s.options.Destination
 	dir, err = destination.Open()
 	if err == nil {
-		s.Destination = launch.Destination{}
+		s.options.Destination = launch.Destination{}
 	}
 	return dir, destination, err
 }
 
-// start runs a task, and waits for its control point. explain may know why it has ended instead.
+// start runs a task, and waits for its debugger to connect. explain may know why it has ended instead.
 func (s *Session) start(ctx context.Context, task *launch.Task, explain func(trace.Exit) error) (*process, error) {
 	dir, err := launch.SocketDir()
 	if err != nil {
@@ -116,7 +116,7 @@ func (s *Session) start(ctx context.Context, task *launch.Task, explain func(tra
 		if exit := child.Exit(); ctx.Err() != nil {
 			return nil, errInterrupted
 		} else if errors.Is(err, net.ErrClosed) {
-			return nil, cmp.Or(explain(exit), fmt.Errorf("the program %s before the console could halt it", ending(exit)))
+			return nil, cmp.Or(explain(exit), fmt.Errorf("the program %s before the console could halt it", DescribeExit(exit)))
 		}
 		return nil, fmt.Errorf("cannot control the program: %w", err)
 	}
@@ -130,15 +130,16 @@ func (s *Session) start(ctx context.Context, task *launch.Task, explain func(tra
 	return p, nil
 }
 
-func ending(exit trace.Exit) string {
+// DescribeExit returns what follows "the program".
+func DescribeExit(exit trace.Exit) string {
 	if exit.Signal != "" {
 		return "was ended by the signal '" + exit.Signal + "'"
 	}
 	return "exited with status " + strconv.Itoa(exit.Status)
 }
 
-// movement makes a request that ends in a Stop, which comes early if ctx ends.
-func (p *process) movement(ctx context.Context, request protocol.Request) (protocol.Reply, error) {
+// move makes a request that ends in a Stop, which comes early if ctx ends.
+func (p *process) move(ctx context.Context, request protocol.Request) (protocol.Reply, error) {
 	wait := p.Begin(request)
 	halted := make(chan struct{})
 	cancel := context.AfterFunc(ctx, func() {
@@ -183,7 +184,7 @@ func (s *Session) release(p *process) {
 	if p.run == "" {
 		return
 	}
-	err := errors.Join(p.keep(), exits.Record(p.run, p.hello.PID, exit))
+	err := errors.Join(p.syncRun(), exits.Record(p.run, p.hello.PID, exit))
 	recorded := p.destination.Close(p.run)
 	if recorded && p.destination.Out == "" && (exit.Status == 0 || !ended) {
 		store.SetOutcome(p.run, store.MayLeak) // it did not fail, but nobody has looked for findings
@@ -205,8 +206,8 @@ func (p *process) keptTrace() string {
 	return filepath.Join(p.run, filepath.Base(p.hello.Trace))
 }
 
-// keep brings the run of a replay that has branched up to date. Where files can be linked, it always is.
-func (p *process) keep() error {
+// syncRun brings the run of a replay that has branched up to date. Where files can be linked, it always is.
+func (p *process) syncRun() error {
 	if p.replay == nil {
 		return nil
 	}
@@ -219,6 +220,7 @@ func (p *process) keep() error {
 	return err
 }
 
+// mirror links to to from, or else copies it.
 func mirror(from, to string) error {
 	source, err := os.Open(from)
 	if err != nil {

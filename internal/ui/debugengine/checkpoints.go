@@ -1,4 +1,4 @@
-package console
+package debugengine
 
 import (
 	"errors"
@@ -13,18 +13,18 @@ import (
 // A replay that only has to show a cut and what follows may take a route through checkpoints. It then
 // lacks the rounds that it has left out, so it cannot count events, tell ids or locks, or branch.
 
-// errDetour says that a route has failed, and that a whole replay must take its place.
-var errDetour = errors.New("the replay must start again")
+// errRouteFailed says that a route has failed, and that a whole replay must take its place.
+var errRouteFailed = errors.New("the replay must start again")
 
 // route returns the way to the session's position, or nil if a whole replay is about as short.
 func (s *Session) route() (*checkpoint.Route, error) {
 	r := s.past
-	if r.routeless || r.Edited() || r.process.Trace.Epochs() < 2 || r.at.Events() < r.process.Trace.Header.CheckpointEvery {
+	if r.routeFailed || r.Edited() || r.process.Trace.Epochs() < 2 || r.at.Events() < r.process.Trace.Header.CheckpointEvery {
 		return nil, nil
 	}
 	var err error
 	if r.seeker == nil {
-		r.seeker, err = seek.New(r.run, r.process, seek.Options{Options: s.Replay, NoIndex: s.NoIndex, Progress: s.Err})
+		r.seeker, err = seek.New(r.run, r.process, seek.Options{Options: s.options.Replay, NoIndex: s.options.NoIndex, Progress: s.options.Progress})
 	}
 	var itinerary *planner.Itinerary
 	if err == nil {
@@ -50,7 +50,7 @@ func (s *Session) route() (*checkpoint.Route, error) {
 }
 
 func (s *Session) abandonRoutes(why error) {
-	s.past.routeless = true
+	s.past.routeFailed = true
 	summary, _, _ := strings.Cut(why.Error(), "\n")
 	s.note("%s; replaying from the start of the run, and not from checkpoints", summary)
 }

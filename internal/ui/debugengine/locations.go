@@ -1,4 +1,4 @@
-package console
+package debugengine
 
 import (
 	"context"
@@ -12,43 +12,44 @@ import (
 
 // This file finds where the breakpoints apply in a recording.
 
-// A stop is one such place: an event, or else a cut.
-type stop struct {
+// A location is one such place: an event, or else a cut.
+type location struct {
 	breakpoint *breakpoint
 	event      course.Ref
 	cut        course.Cut
 	problem    string // with the breakpoint's condition, or with its cut
-	rank       uint64 // orders stops by Lamport time
+	rank       uint64 // orders locations by Lamport time
+	overran    bool   // as in [Reached]
 }
 
 // A search is what is known of one breakpoint in one recording.
 type search struct {
-	events     []course.Ref
-	problems   map[course.Ref]string
-	cut        course.Cut
-	difference string // of that from the breakpoint's own
-	passed     uint64 // the rank up to which continue has gone. A reset line may leave earlier events undone.
+	events   []course.Ref
+	problems map[course.Ref]string
+	cut      course.Cut
+	caveat   string // how that differs from the breakpoint's own
+	passed   uint64 // the rank up to which continue has gone. A reset line may leave earlier events undone.
 }
 
 func (r *recording) rank(event course.Ref) uint64 {
 	return uint64(r.Event(event).Lamport)<<32 | uint64(event.Goroutine)
 }
 
-func (r *recording) stopAtCut(b *breakpoint, c course.Cut, problem string) *stop {
-	return &stop{breakpoint: b, cut: c, problem: problem, rank: uint64(r.Latest(c))<<32 | math.MaxUint32}
+func (r *recording) cutLocation(b *breakpoint, c course.Cut, problem string) *location {
+	return &location{breakpoint: b, cut: c, problem: problem, rank: uint64(r.Latest(c))<<32 | math.MaxUint32}
 }
 
-// line returns the cut at which the session stands for the stop, if it comes from an earlier one.
-func (t *stop) line(r *recording, from course.Cut) course.Cut {
-	if t.cut != nil {
-		return t.cut
+// line returns the cut at which the session stands for the location, if it comes from an earlier one.
+func (l *location) line(r *recording, from course.Cut) course.Cut {
+	if l.cut != nil {
+		return l.cut
 	}
-	return r.ResetLine(from, t.event)
+	return r.ResetLine(from, l.event)
 }
 
 // rewind makes every breakpoint apply again to all that lies ahead.
 func (r *recording) rewind() {
-	r.stop, r.wentBack = nil, false
+	r.location, r.wentBack = nil, false
 	for _, found := range r.searches {
 		found.passed = 0
 	}
@@ -62,13 +63,13 @@ func (s *Session) search(ctx context.Context, b *breakpoint) (found *search, err
 	}
 	found = new(search)
 	switch {
-	case b.cut != "":
-		found.cut, found.difference, _ = s.cutNamed(r, b.cut) // it may lie beyond what a live program has recorded
+	case b.cut != nil:
+		found.cut, found.caveat, _ = s.resolveCut(r, *b.cut) // it may lie beyond what a live program has recorded
 	case b.event != nil:
 		// The trace has no values, and gives a select the line of the case that it took.
 		needsReplay := b.event.Condition != nil || b.event.Type != ""
 		found.events = r.eventsOf(b.event)
-		if needsReplay && len(found.events) > 0 || b.selects {
+		if needsReplay && len(found.events) > 0 || b.onSelect {
 			err = s.refine(ctx, b, found)
 		}
 	}
@@ -103,6 +104,7 @@ func (r *recording) eventsOf(b *protocol.Breakpoint) (events []course.Ref) {
 	return events
 }
 
+// refine replaces the events that the trace suggests by those that a replay finds.
 func (s *Session) refine(ctx context.Context, b *breakpoint, found *search) error {
 	hits, err := s.scan(ctx, b.event)
 	found.events, found.problems = nil, map[course.Ref]string{}
@@ -117,29 +119,29 @@ func (s *Session) refine(ctx context.Context, b *breakpoint, found *search) erro
 	return err
 }
 
-// nextStop returns the earliest that lies ahead, or nil.
-func (s *Session) nextStop(ctx context.Context) (next *stop, err error) {
+// nextLocation returns the earliest that lies ahead, or nil.
+func (s *Session) nextLocation(ctx context.Context) (next *location, err error) {
 	r := s.past
 	for _, b := range s.breakpoints {
 		found, err := s.search(ctx, b)
 		if err != nil {
 			return nil, err
 		}
-		var candidate *stop
+		var candidate *location
 		if b.predicate != nil {
 			candidate, err = s.nextWitness(ctx, b, r.at)
 			if err != nil {
 				return nil, err
 			}
 		} else if found.cut != nil && !r.at.Includes(found.cut) {
-			candidate = r.stopAtCut(b, found.cut, found.difference)
+			candidate = r.cutLocation(b, found.cut, found.caveat)
 			if candidate.rank <= found.passed {
 				candidate = nil
 			}
 		}
 		for _, event := range found.events {
 			if rank := r.rank(event); rank > found.passed && !r.at.Holds(event) && (candidate == nil || rank < candidate.rank) {
-				candidate = &stop{breakpoint: b, event: event, problem: found.problems[event], rank: rank}
+				candidate = &location{breakpoint: b, event: event, problem: found.problems[event], rank: rank}
 			}
 		}
 		if candidate != nil && (next == nil || candidate.rank < next.rank) {
@@ -149,23 +151,23 @@ func (s *Session) nextStop(ctx context.Context) (next *stop, err error) {
 	return next, nil
 }
 
-// previousStop returns the latest that lies behind, or nil.
-func (s *Session) previousStop(ctx context.Context, inPresent bool) (previous *stop, err error) {
+// previousLocation returns the latest that lies behind, or nil.
+func (s *Session) previousLocation(ctx context.Context, inPresent bool) (previous *location, err error) {
 	r := s.past
-	behind := func(t stop) bool {
+	behind := func(l location) bool {
 		switch {
-		case r.stop != nil:
-			return t.rank < r.stop.rank
-		case t.cut != nil:
-			return r.at.Includes(t.cut) && !slices.Equal(r.at, t.cut)
+		case r.location != nil:
+			return l.rank < r.location.rank
+		case l.cut != nil:
+			return r.at.Includes(l.cut) && !slices.Equal(r.at, l.cut)
 		}
-		return r.at.Holds(t.event) && (!inPresent || t.event != s.justHit)
+		return r.at.Holds(l.event) && (!inPresent || l.event != s.justHit)
 	}
-	var best stop
-	consider := func(t stop) bool {
-		isBehind := behind(t)
-		if isBehind && t.rank > best.rank {
-			best, previous = t, &best
+	var best location
+	consider := func(l location) bool {
+		isBehind := behind(l)
+		if isBehind && l.rank > best.rank {
+			best, previous = l, &best
 		}
 		return isBehind
 	}
@@ -175,10 +177,10 @@ func (s *Session) previousStop(ctx context.Context, inPresent bool) (previous *s
 			return nil, err
 		}
 		for _, event := range found.events {
-			consider(stop{breakpoint: b, event: event, problem: found.problems[event], rank: r.rank(event)})
+			consider(location{breakpoint: b, event: event, problem: found.problems[event], rank: r.rank(event)})
 		}
 		if found.cut != nil {
-			consider(*r.stopAtCut(b, found.cut, found.difference))
+			consider(*r.cutLocation(b, found.cut, found.caveat))
 		}
 		for from := r.Start(); b.predicate != nil; {
 			witness, err := s.nextWitness(ctx, b, from)
@@ -193,29 +195,26 @@ func (s *Session) previousStop(ctx context.Context, inPresent bool) (previous *s
 	return previous, nil
 }
 
-// stopAt tells of the stop that the session has come to.
-func (s *Session) stopAt(ctx context.Context, t *stop) error {
+// stopAt reports the location that the session has come to.
+func (s *Session) stopAt(ctx context.Context, l *location) error {
 	r := s.past
-	r.stop = t
+	r.location = l
 	for _, found := range r.searches {
-		found.passed = max(found.passed, t.rank)
+		found.passed = max(found.passed, l.rank)
 	}
-	t.breakpoint.hits++
-	if t.cut != nil {
-		t.breakpoint.settled = true
-		s.say("breakpoint %d: %s", t.breakpoint.number, t.breakpoint.text)
-		if t.problem != "" {
-			s.say("  %s", t.problem)
-		}
-		return s.overview(ctx)
+	l.breakpoint.Hits++
+	if l.cut != nil {
+		l.breakpoint.settled = true
+		s.emit(Reached{Breakpoint: l.breakpoint.Breakpoint, Caveat: l.problem, Overran: l.overran})
+		return s.stopped(ctx, Stopped{})
 	}
-	s.goroutine = uint64(t.event.Goroutine)
+	s.selected = uint64(l.event.Goroutine)
 	hit := protocol.Sighting{
-		Breakpoint: t.breakpoint.number, Name: r.goroutineID(t.event.Goroutine), Operation: r.operation(t.event),
-		Error: t.problem,
+		Breakpoint: l.breakpoint.Number, Name: r.goroutineID(l.event.Goroutine), Operation: r.operation(l.event),
+		Goroutine: s.selected, Seq: uint64(l.event.Seq), Error: l.problem,
 	}
-	reply, err := s.ask(ctx, protocol.Request{Op: protocol.ListGoroutines})
-	hit.Done = r.at.Holds(t.event)
+	reply, err := s.query(ctx, protocol.Request{Op: protocol.ListGoroutines, Goroutine: s.selected})
+	hit.Done = r.at.Holds(l.event)
 	if err != nil {
 		return err
 	}
@@ -226,6 +225,9 @@ func (s *Session) stopAt(ctx context.Context, t *stop) error {
 			}
 		}
 	}
-	s.saySighting(hit)
-	return nil
+	s.emit(Hit{hit, s.level != protocol.FreeRun})
+	if s.level == protocol.FreeRun {
+		return nil
+	}
+	return s.stopped(ctx, Stopped{Reason: AtEvent})
 }

@@ -1,7 +1,6 @@
-package console
+package debugengine
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -27,15 +26,15 @@ type recording struct {
 	matched    *match.Result // against the session's model, once that is needed
 
 	at       course.Cut
-	wentBack bool  // by steps, to come there
-	stop     *stop // that the session stands at, if it does
+	wentBack bool      // it came there by steps back
+	location *location // of the breakpoint that the session stands at, if it does
 	searches map[*breakpoint]*search
 
-	seeker    *seek.Seeker // once a route has been needed
-	routeless bool         // one has failed
+	seeker      *seek.Seeker // once a route has been needed
+	routeFailed bool         // so no other is tried
 
-	player *process   // a replay, or nil
-	played course.Cut // where that stands
+	replay   *process   // or nil
+	replayed course.Cut // where that stands
 }
 
 func newRecording(run *history.Run, process *history.Process) (*recording, error) {
@@ -59,94 +58,40 @@ func newRecording(run *history.Run, process *history.Process) (*recording, error
 	return r, nil
 }
 
-// recorded returns the recording that the session is in. In the present, that is what the
-// program has recorded so far, and done must be called once the session has entered it or not.
-func (s *Session) recorded() (r *recording, done func(), err error) {
+// withRecording calls f with the recording that the session is in. In the present, that
+// is what the program has recorded so far, which stays open only if f makes it s.past.
+func (s *Session) withRecording(f func(*recording) error) error {
 	switch {
 	case s.past != nil:
-		return s.past, func() {}, nil
+		return f(s.past)
 	case s.trace == "":
-		return nil, nil, errors.New("that takes a replay, which would run an attached program a second time; 'ddgen debug RUN' opens its recording")
-	}
-	if s.live != nil {
-		if err := s.live.keep(); err != nil {
-			return nil, nil, err
+		return errors.New("that takes a replay, which would run an attached program a second time; 'ddgen debug RUN' opens its recording")
+	case s.live != nil:
+		if err := s.live.syncRun(); err != nil {
+			return err
 		}
 	}
 	run, err := history.OpenTraces(filepath.Dir(s.trace), []string{s.trace})
 	if err != nil {
-		return nil, nil, err
+		return err
 	}
-	r, err = newRecording(run, run.Processes[0])
-	if err != nil {
+	r, err := newRecording(run, run.Processes[0])
+	if err == nil {
+		r.at, r.unfinished = r.End(), s.live != nil
+		err = f(r)
+	}
+	if s.past == nil {
 		run.Close()
-		return nil, nil, err
 	}
-	r.at, r.unfinished = r.End(), s.live != nil
-	return r, func() {
-		if s.past != r {
-			run.Close()
-		}
-	}, nil
+	return err
 }
 
 func (s *Session) leavePast() {
 	if s.past != nil {
-		s.dropPlayer()
+		s.dropReplay()
 		s.past.run.Close()
 		s.past = nil
 	}
-}
-
-// branch makes a request with which the replay leaves its recording, and becomes the live process of a new run.
-func (s *Session) branch(ctx context.Context, request protocol.Request) (protocol.Reply, error) {
-	p, err := s.whole(ctx)
-	if err != nil {
-		return protocol.Reply{}, err
-	}
-	if request.Op != protocol.Branch {
-		check := request
-		check.Check = true
-		if reply, err := p.call(check); err != nil {
-			return reply, err
-		}
-	}
-	p.run, p.destination, err = s.newRun()
-	if err != nil {
-		return protocol.Reply{}, err
-	}
-	s.past.player = nil
-	s.leavePast()
-	s.adopt(p)
-	s.note("this is a new run from here on, %s; the recording stays as it is", p.runName())
-	reply, err := p.call(request)
-	return reply, errors.Join(err, p.keep())
-}
-
-// cutOf returns the cut nearest to one of the run's at which a replay can stand.
-func (r *recording) cutOf(c history.Cut) (course.Cut, error) {
-	c, err := cuts.Replayable(r.run, c)
-	return r.cutAround(c), err
-}
-
-// cutAround returns the least cut at which a replay can stand that has all of c.
-func (r *recording) cutAround(c history.Cut) course.Cut {
-	wanted := r.Start()
-	for number, g := range r.goroutines {
-		wanted[number] = uint32(c.Count(g))
-	}
-	return r.Close(r.Start(), wanted)
-}
-
-// inRun is the inverse of cutOf.
-func (r *recording) inRun(c course.Cut) history.Cut {
-	converted := r.run.Start()
-	for number, g := range r.goroutines {
-		if c[number] > 0 {
-			converted[g.Index] = uint64(c[number])
-		}
-	}
-	return converted
 }
 
 func (r *recording) site(number uint32) *site.Site {
@@ -170,9 +115,9 @@ func (r *recording) operation(ref course.Ref) protocol.Operation {
 	return described
 }
 
-// mend gives a replay's goroutines the names that they have in the run. On a route, some stop short of their ends, and are left out.
-func (r *recording) mend(goroutines []protocol.Goroutine) []protocol.Goroutine {
-	if r.player.route != nil {
+// asRecorded gives a replay's goroutines the names that they have in the run. On a route, some stop short of their ends, and are left out.
+func (r *recording) asRecorded(goroutines []protocol.Goroutine) []protocol.Goroutine {
+	if r.replay.route != nil {
 		goroutines = slices.DeleteFunc(goroutines, func(g protocol.Goroutine) bool { return !r.Alive(r.at, uint32(g.Number)) })
 	}
 	for i := range goroutines {

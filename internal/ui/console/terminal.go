@@ -1,4 +1,4 @@
-package main
+package console
 
 import (
 	"bytes"
@@ -16,12 +16,11 @@ import (
 	"golang.org/x/term"
 
 	"github.com/ddgen/ddgen/internal/run/launch"
-	"github.com/ddgen/ddgen/internal/ui/console"
 )
 
-// A terminal is the console's front for a person: line editing, history and completion.
+// A terminal is the line editor, with history and completion.
 type terminal struct {
-	session *console.Session
+	console *Console
 	editor  *liner.State
 	signals chan os.Signal
 	// The editor's mode of the terminal holds at the prompt, and the user's own while a command runs.
@@ -31,8 +30,8 @@ type terminal struct {
 func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
 
 // interact reads commands until the user quits.
-func interact(session *console.Session) (err error) {
-	t := &terminal{session: session, signals: make(chan os.Signal, 1)}
+func (c *Console) interact() (err error) {
+	t := &terminal{console: c, signals: make(chan os.Signal, 1)}
 	t.usual, err = liner.TerminalMode()
 	if err != nil {
 		return err
@@ -50,7 +49,7 @@ func interact(session *console.Session) (err error) {
 	signal.Notify(t.signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer signal.Stop(t.signals)
 
-	fmt.Println("'help' lists the commands. Tab completes names, and Ctrl-C halts the program.")
+	fmt.Fprintln(c.out, "'help' lists the commands. Tab completes names, and Ctrl-C halts the program.")
 	for {
 		line, err := t.prompt()
 		if err == nil {
@@ -59,9 +58,9 @@ func interact(session *console.Session) (err error) {
 		switch _, signalled := errors.AsType[launch.Interrupted](err); {
 		case err == nil || errors.Is(err, liner.ErrPromptAborted):
 		case errors.Is(err, io.EOF):
-			fmt.Println()
+			fmt.Fprintln(c.out)
 			return nil
-		case errors.Is(err, console.ErrQuit):
+		case errors.Is(err, errQuit):
 			return nil
 		case signalled:
 			return err
@@ -80,7 +79,10 @@ func (t *terminal) prompt() (string, error) {
 	if err := t.editing.ApplyMode(); err != nil {
 		return "", err
 	}
-	answers, text := make(chan answer, 1), t.session.Prompt()
+	answers, text := make(chan answer, 1), "(ddgen) "
+	if _, inRecording := t.console.session.Position(); inRecording {
+		text = "(ddgen replay) "
+	}
 	go func() {
 		line, err := t.editor.Prompt(text)
 		answers <- answer{line, err}
@@ -108,14 +110,14 @@ func (t *terminal) execute(line string) (ending error) {
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
 	done := make(chan error)
-	go func() { done <- t.session.Execute(ctx, line) }()
+	go func() { done <- t.console.Execute(ctx, line) }()
 	for {
 		select {
 		case err := <-done:
-			if errors.Is(err, console.ErrQuit) {
+			if errors.Is(err, errQuit) {
 				return err
 			} else if err != nil {
-				fmt.Fprintln(os.Stderr, err)
+				fmt.Fprintln(t.console.err, err)
 			}
 			return ending
 		case received := <-t.signals:
@@ -130,7 +132,7 @@ func (t *terminal) execute(line string) (ending error) {
 func (t *terminal) complete(line string, cursor int) (head string, words []string, tail string) {
 	runes := []rune(line)
 	before := string(runes[:cursor])
-	start, words := t.session.Complete(before)
+	start, words := t.console.complete(before)
 	if len(words) == 1 {
 		words[0] += " "
 	}
