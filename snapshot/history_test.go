@@ -174,8 +174,8 @@ func TestSnapshotsAgreeWithTheHistory(t *testing.T) {
 func TestBrokenColoringIsCaught(t *testing.T) {
 	dir, replace := t.TempDir(), map[string]string{}
 	for file, edit := range map[string][2]string{
-		"observer.go": {"\tw.turn(n, g.Color)\n", "\tg.Color = n.color\n"},
-		"system.go": {"Deliver(int) int { return 0 }", "Deliver(int) int { time.Sleep(time.Microsecond); return 0 }"},
+		"observer.go": {"\tm.colorGoroutine(gm, g.Color)\n", "\tg.Color = gm.color\n"},
+		"system.go":   {"Deliver(int) int { return 0 }", "Deliver(int) int { time.Sleep(time.Microsecond); return 0 }"},
 	} {
 		original, _ := filepath.Abs("../internal/runtime/modes/snapshotter/" + file)
 		source, err := os.ReadFile(original)

@@ -188,13 +188,18 @@ func TestReadersSeeNoGoroutineBetweenGates(t *testing.T) {
 				process{}.Pause(0)
 				counters[own][1]++
 				b.Arrive(g)
+				if own%2 == 1 { // it only writes
+					continue
+				}
 				b.Lock()
 				if !b.Stop(false) {
 					t.Error("gave up")
 				}
-				for _, pair := range counters {
-					if pair[0] != pair[1] {
-						t.Errorf("read %v", pair)
+				seen := counters
+				for _, pair := range seen {
+					process{}.Pause(0)
+					if pair[0] != pair[1] || counters != seen {
+						t.Errorf("read %v and then %v", seen, counters)
 					}
 				}
 				b.Unlock()

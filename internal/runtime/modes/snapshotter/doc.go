@@ -1,7 +1,7 @@
 // Package snapshotter takes snapshots of a running program.
 //
-// It keeps a picture of the program as a distributed system, whose processes are
-// its goroutines and its channels, and lets a protocol of package algorithm run on it.
+// It keeps a model of the program (model.go) as a distributed system, whose processes are
+// its goroutines and its channels, and lets a protocol of package algorithm run on it (system.go).
 //
 // Snapshot k's cut holds the events whose color is below k. Color flows along
 // every edge of the history, both ways through each object, so the cut is
@@ -10,9 +10,9 @@
 //
 // No goroutine has to answer. Each shows its variables as it comes to an
 // operation, and the one that takes the snapshot handles the control messages of all.
-// So a goroutine that sits in a mutex or a system call neither spoils a snapshot nor stalls it.
+// So a goroutine that waits in a mutex or a system call neither spoils a snapshot nor stalls it.
 //
-// A finished snapshot is a Snapshot note whose payload is JSON, with values as in package value:
+// A finished snapshot is a Snapshot note whose payload is JSON, with values as in package valuejson:
 //
 //	{"number": 3, "algorithm": "li", "trigger": "messages" | "comment" | "call",
 //	 "control": {"marker": 8, "report": 8}, "regions": 1, "pause": nanoseconds,

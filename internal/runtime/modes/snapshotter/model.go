@@ -8,63 +8,82 @@ import (
 	"github.com/ddgen/ddgen/snapshot/algorithm"
 )
 
-// A world is the picture of the program. Its mutex guards all of it, and is held while any event is logged.
-type world struct {
-	mutex race.Mutex
+// A model is the program as a distributed system, kept up to date by observing every event.
+//
+// mutex guards all of it but the atomics and the few fields that say otherwise. Logging takes the mutex and Logged releases it,
+// so an event, its color and its effect on the model are one step to a protocol. Whoever holds an object's lock may take
+// the mutex, and never the reverse. The race detector sees neither the mutex nor the accesses, which would order the program's goroutines.
+//
+// While a snapshot is being taken, a goroutine or an object is red once its color is current. Its cut is then what its now
+// was at the moment that it turned, and stays so until the next snapshot.
+type model struct {
+	goroutine.NopObserver
+	algorithm string
+	keepLogs  bool   // the algorithm needs to know which messages each link has carried
+	every     uint64 // messages between two snapshots, or 0
 
-	current uint64 // the number of the latest snapshot, which is the color that counts as red
-	taking  bool
-	formed  bool  // its cuts have been read
-	agreed  int64 // if not 0, the time at which everything turns red by itself
-	owed    int   // goroutines that owe since this snapshot. One that owed before it is in a long wait, and is not waited for again
+	oneAtATime race.Mutex  // held by the goroutine that takes a snapshot; it comes before mutex
+	due        race.Uint64 // 1 once enough messages have been sent for the next snapshot
+	busy       race.Uint64 // 1 while one is being taken
+	sweepDue   race.Uint64
+	_          [64]byte // every operation reads those three, so they keep clear of the mutex's cache line
 
-	root      *node
-	unstarted container.Map[node] // by number
-	nodes     int
-	ghosts    []*node // that ended while a snapshot was being taken
-	shadows   container.Map[shadow]
-	all       []*shadow
-	links     container.Map[link]
-	garbage   int // grows with what a sweep might drop
-	sweepDue  race.Uint64
-	keepLogs  bool
-	occupied  []algorithm.Process // the channels that held messages in the previous snapshot
+	mutex     race.Mutex
+	current   uint64 // the number of the latest snapshot, which is the color that counts as red
+	taking    bool
+	assembled bool  // its cuts have been read
+	agreed    int64 // if not 0, the time at which everything turns red by itself
+	// awaited counts the goroutines whose variables are late since this snapshot.
+	// One that was late before it is in a long wait, and is not waited for again.
+	awaited int
+
+	root           *goroutineModel
+	unstarted      container.Map[goroutineModel] // by number
+	goroutines     int                           // in the tree
+	endedMeanwhile []*goroutineModel             // that ended while a snapshot was being taken
+	objects        container.Map[objectModel]
+	objectList     []*objectModel
+	links          container.Map[link]
+	garbage        int                 // grows with what a sweep might drop
+	occupied       []algorithm.Process // the channels that held messages in the previous snapshot
 
 	testing          bool
 	callbacks        int  // timers that will start a goroutine
 	callbacksChanged bool // during this snapshot
-	messages, every  uint64
-	senders          [2]*node // the latest
+	messages         uint64
+	senders          [2]*goroutineModel // the latest
 }
 
-// A node is a goroutine.
-type node struct {
+// A goroutineModel is what the model keeps of a goroutine.
+type goroutineModel struct {
 	number      uint64
 	g           *goroutine.G // nil until it starts, and after it ends
 	start       uint32       // the site that started it
-	born, color uint64
-	adopted     bool
+	born, color uint64       // born is the color that it began with
+	adopted     bool         // uninstrumented code started it
 
-	parent, child, next, previous *node
+	parent, child, next, previous *goroutineModel // the tree of who started whom
 	links                         []*link
 
-	now, cut  local // cut is now as it was when the node turned red
-	owes      bool  // its variables, having been cut between two operations
-	owesSince uint64
-	spare     []byte // for its variables
-	ahead     bool   // it has yet to reach the operation for which it showed them
-	aside     []showing
-	reached   uint32 // the site of its latest operation, unless it has shown variables since
-	outgoing  []byte // between Sending and Logged
-	inWait    bool   // its latest event is a CondWait
+	now, cut  goroutineState
+	late      bool // it was cut between two operations, and has yet to show its variables
+	lateSince uint64
 
-	frozen  race.Uint64
-	restart race.Mutex // held while it is frozen
-	taker   bool
+	// These are used by the goroutine itself, or by a peer while it is parked, and need no lock.
+	spare      []byte // a buffer for its variables
+	ahead      bool   // it has yet to reach the operation for which it showed them
+	scopes     []scope
+	reached    uint32 // the site of its latest operation, unless it has shown variables since
+	outgoing   []byte // its message, between Sending and Logged
+	inCondWait bool   // its latest event is a CondWait
+	taker      bool   // it is taking a snapshot
+
+	frozen  race.Uint64 // 1 only while the taker holds restart
+	restart race.Mutex
 }
 
-// A local is a goroutine's state.
-type local struct {
+// A goroutineState is where a goroutine is, and what it shows there.
+type goroutineState struct {
 	seq   uint64
 	site  uint32 // of the operation that it is at, or 0 between two
 	vars  []byte // as they are there, if it has shown them
@@ -73,14 +92,14 @@ type local struct {
 	blocked, ended bool
 }
 
-// A shadow is what a snapshot needs of a channel, a lock, a wait group, a condition or a Once.
-type shadow struct {
-	object   *object.Object
-	made     uint32 // the site
-	color    uint64
-	now, cut level
-	foreign  bool // uninstrumented code may change it
-	meeting  bool // guarded by the object's lock, while a rendezvous holds the world's
+// An objectModel is what the model keeps of a channel, a lock, a wait group, a condition or a Once.
+type objectModel struct {
+	object       *object.Object
+	made         uint32 // the site
+	color        uint64
+	now, cut     objectState
+	foreign      bool // uninstrumented code may change it
+	inRendezvous bool // guarded by the object's lock, while a rendezvous holds the model's mutex from its Meeting to its Recv
 
 	// Of a channel:
 	buffer   container.Queue[*message]
@@ -90,8 +109,8 @@ type shadow struct {
 	dead     bool
 }
 
-// A level is an object's state, as far as it decides who can go on.
-type level struct {
+// An objectState is what decides who can go on at an object.
+type objectState struct {
 	algorithm.Span
 	closed         bool
 	held, readers  int // held also stands for a Once that runs, and is a wait group's counter
@@ -106,71 +125,76 @@ type message struct {
 
 // A link joins a goroutine to a channel that it has used.
 type link struct {
-	node     *node // nil once that has ended
-	channel  *shadow
-	born     uint64
-	now, cut traffic
+	goroutineModel *goroutineModel // nil once that has ended
+	channel        *objectModel
+	born           uint64
+	now, cut       traffic
 }
 
+// traffic is the messages that a link has carried since the previous snapshot. The logs have their places in the channel's sequence.
 type traffic struct {
 	sent, received       uint64
 	sentLog, receivedLog []uint64
 }
 
-// turn raises a goroutine's color. If that is the snapshot under way, it is cut here.
+// colorGoroutine raises a goroutine's color. If that is the snapshot under way, it is cut here.
 //
 //go:norace
-func (w *world) turn(n *node, color uint64) {
-	if color <= n.color {
+func (m *model) colorGoroutine(gm *goroutineModel, color uint64) {
+	if color <= gm.color {
 		return
 	}
-	n.color = color
-	if !w.taking || color != w.current {
+	gm.color = color
+	if !m.taking || color != m.current {
 		return
 	}
-	n.cut = n.now
-	n.cut.vars, n.cut.wants = clone(n.now.vars), clone(n.now.wants)
-	if !n.owes && n.now.site == 0 && !n.now.ended && !w.idle(n) {
-		n.owes, n.owesSince = true, color
-		w.owed++
+	gm.cut = gm.now
+	gm.cut.vars, gm.cut.wants = clone(gm.now.vars), clone(gm.now.wants)
+	if !gm.late && gm.now.site == 0 && !gm.now.ended && !m.isTestMain(gm, &gm.now) {
+		gm.late, gm.lateSince = true, color
+		m.awaited++
 	}
-	for _, l := range n.links {
+	for _, l := range gm.links {
 		l.cut, l.now = l.now, traffic{}
 	}
 }
 
-// idle reports whether n is the main goroutine of tests, which waits in package testing.
+// isTestMain reports whether gm is the main goroutine of tests, and in that state waits in package testing.
 //
 //go:norace
-func (w *world) idle(n *node) bool {
-	return n == w.root && w.testing && !n.now.blocked && n.now.site == 0
+func (m *model) isTestMain(gm *goroutineModel, state *goroutineState) bool {
+	return gm == m.root && m.testing && !state.blocked && state.site == 0
 }
 
-//go:norace
-func (w *world) settle(n *node) {
-	if n.owes && n.owesSince == w.current {
-		w.owed--
-	}
-	n.owes = false
-}
-
-// mark is turn for an object.
+// stopAwaiting gives up on, or is done with, the variables of a goroutine that was cut between two operations.
 //
 //go:norace
-func (w *world) mark(s *shadow, color uint64) {
-	if color <= s.color {
+func (m *model) stopAwaiting(gm *goroutineModel) {
+	if gm.late && gm.lateSince == m.current {
+		m.awaited--
+	}
+	gm.late = false
+}
+
+// colorObject is colorGoroutine for an object.
+//
+//go:norace
+func (m *model) colorObject(om *objectModel, color uint64) {
+	if color <= om.color {
 		return
 	}
-	s.color = color
-	if !w.taking || color != w.current {
+	om.color = color
+	if !m.taking || color != m.current {
 		return
 	}
-	s.cut, s.atCut = s.now, make([]*message, s.buffer.Len())
-	for i := range s.atCut {
-		s.atCut[i] = *s.buffer.At(i)
+	om.cut, om.atCut = om.now, make([]*message, om.buffer.Len())
+	for i := range om.atCut {
+		om.atCut[i] = *om.buffer.At(i)
 	}
 }
 
+// clone is slices.Clone out of the race detector's sight.
+//
 //go:norace
 func clone[T any](list []T) []T {
 	if list == nil {
@@ -182,17 +206,19 @@ func clone[T any](list []T) []T {
 }
 
 //go:norace
-func (w *world) linkOf(n *node, channel *shadow) *link {
-	key := linkKey(n, channel)
-	l := w.links.Get(key)
+func (m *model) linkOf(gm *goroutineModel, channel *objectModel) *link {
+	key := linkKey(gm, channel)
+	l := m.links.Get(key)
 	if l == nil {
-		l = &link{node: n, channel: channel, born: n.color}
-		n.links, channel.users = race.Append(n.links, l), race.Append(channel.users, l)
-		w.links.Put(key, l)
-		w.garbage++
+		l = &link{goroutineModel: gm, channel: channel, born: gm.color}
+		gm.links, channel.users = race.Append(gm.links, l), race.Append(channel.users, l)
+		m.links.Put(key, l)
+		m.garbage++
 	}
 	return l
 }
 
 //go:norace
-func linkKey(n *node, channel *shadow) uint64 { return n.number<<32 ^ channel.object.Number }
+func linkKey(gm *goroutineModel, channel *objectModel) uint64 {
+	return gm.number<<32 ^ channel.object.Number
+}

@@ -6,25 +6,25 @@ import (
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
-// apply brings an object's shadow up to date with an event.
+// apply brings an object's model up to date with an event.
 //
 //go:norace
-func (w *world) apply(n *node, s *shadow, r *trace.Record) {
-	s.foreign = s.foreign || r.Flags&(trace.Foreign|trace.Unsure) != 0
+func (m *model) apply(gm *goroutineModel, om *objectModel, r *trace.Record) {
+	om.foreign = om.foreign || r.Flags&(trace.Foreign|trace.Unsure) != 0
 	if r.Flags&trace.Panicked != 0 {
 		return
 	}
-	switch now := &s.now; r.Kind {
+	switch now := &om.now; r.Kind {
 	case trace.Send:
-		w.sent(n, s, r)
+		m.sent(gm, om, r)
 	case trace.Recv:
-		l := w.linkOf(n, s)
+		l := m.linkOf(gm, om)
 		// Those before its own went to uninstrumented code.
-		for r.Flags&trace.Closed == 0 && s.buffer.Len() > 0 && (*s.buffer.At(0)).order <= r.Cause.Order {
-			w.received(l)
+		for r.Flags&trace.Closed == 0 && om.buffer.Len() > 0 && (*om.buffer.At(0)).order <= r.Cause.Order {
+			m.received(l)
 		}
 	case trace.Close:
-		w.linkOf(n, s)
+		m.linkOf(gm, om)
 		now.closed = true
 	case trace.Lock:
 		now.held = 1
@@ -49,38 +49,38 @@ func (w *world) apply(n *node, s *shadow, r *trace.Record) {
 }
 
 //go:norace
-func (w *world) sent(n *node, s *shadow, r *trace.Record) {
-	w.messages++
-	if w.every != 0 && w.messages%w.every == 0 {
-		due.Store(1)
+func (m *model) sent(gm *goroutineModel, om *objectModel, r *trace.Record) {
+	m.messages++
+	if m.every != 0 && m.messages%m.every == 0 {
+		m.due.Store(1)
 	}
-	if w.senders[0] != n {
-		w.senders = [2]*node{n, w.senders[0]}
+	if m.senders[0] != gm {
+		m.senders = [2]*goroutineModel{gm, m.senders[0]}
 	}
-	l, m := w.linkOf(n, s), &message{n.number, r.Seq, r.Order, r.Site, n.outgoing}
-	n.outgoing = nil
+	l, sent := m.linkOf(gm, om), &message{gm.number, r.Seq, r.Order, r.Site, gm.outgoing}
+	gm.outgoing = nil
 	if r.Flags&trace.Foreign != 0 { // uninstrumented code has it already
 		return
 	}
 	l.now.sent++
-	if w.keepLogs {
-		l.now.sentLog = race.Append(l.now.sentLog, s.now.First+s.now.Count)
+	if m.keepLogs {
+		l.now.sentLog = race.Append(l.now.sentLog, om.now.First+om.now.Count)
 	}
-	s.buffer.Push(m)
-	s.now.Count++
-	if s.buffer.Len() > max(channel.Capacity(s.object), 1) { // uninstrumented code has made room
-		w.received(l)
+	om.buffer.Push(sent)
+	om.now.Count++
+	if om.buffer.Len() > max(channel.Capacity(om.object), 1) { // uninstrumented code has made room
+		m.received(l)
 	}
 }
 
 //go:norace
-func (w *world) received(l *link) {
-	s := l.channel
+func (m *model) received(l *link) {
+	om := l.channel
 	l.now.received++
-	if w.keepLogs {
-		l.now.receivedLog = race.Append(l.now.receivedLog, s.now.First)
+	if m.keepLogs {
+		l.now.receivedLog = race.Append(l.now.receivedLog, om.now.First)
 	}
-	s.buffer.Pop()
-	s.now.First++
-	s.now.Count--
+	om.buffer.Pop()
+	om.now.First++
+	om.now.Count--
 }

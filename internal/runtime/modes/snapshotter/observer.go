@@ -13,192 +13,190 @@ import (
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
-// This file makes the world a [goroutine.Observer].
+// This file makes the model a [goroutine.Observer].
 
 //go:norace
-func nodeOf(g *goroutine.G) *node { return (*node)(g.Node) }
+func modelOf(g *goroutine.G) *goroutineModel { return (*goroutineModel)(g.Node) }
 
 //go:norace
-func (w *world) Arrive(g *goroutine.G, at site.Text) {
-	if w.sweepDue.Load() != 0 && w.sweepDue.CompareAndSwap(1, 0) {
-		w.mutex.Lock()
-		w.sweepIfDue()
-		w.mutex.Unlock()
+func (m *model) Arrive(g *goroutine.G, at site.Text) {
+	if m.sweepDue.Load() != 0 && m.sweepDue.CompareAndSwap(1, 0) {
+		m.mutex.Lock()
+		m.sweepIfDue()
+		m.mutex.Unlock()
 	}
-	n := nodeOf(g)
-	w.reach(g, goroutine.Site(at))
-	if n.frozen.Load() != 0 {
-		w.mutex.Lock()
-		w.settle(n) // it has no variables to show, or has shown them
-		w.mutex.Unlock()
-		n.sit()
+	gm := modelOf(g)
+	m.reach(g, goroutine.Site(at))
+	if gm.frozen.Load() != 0 {
+		m.mutex.Lock()
+		m.stopAwaiting(gm) // it has no variables to show, or has shown them
+		m.mutex.Unlock()
+		gm.waitWhileFrozen()
 	}
-	if due.Load() != 0 && busy.Load() == 0 && due.CompareAndSwap(1, 0) {
-		_, _ = ask(g, request{trigger: byMessages}) // it cannot fail: nobody is within a snapshot
-	}
-}
-
-//go:norace
-func (w *world) Depart(g *goroutine.G) { nodeOf(g).sit() }
-
-// sit waits while the goroutine is frozen.
-//
-//go:norace
-func (n *node) sit() {
-	if n.frozen.Load() != 0 {
-		n.restart.Lock()
-		defer n.restart.Unlock()
+	if m.due.Load() != 0 && m.busy.Load() == 0 && m.due.CompareAndSwap(1, 0) {
+		_, _ = m.take(g, request{trigger: byMessages}) // it cannot fail: nobody is within a snapshot
 	}
 }
 
 //go:norace
-func (w *world) Waiting(g *goroutine.G, at uint32, wants []byte) {
-	n := nodeOf(g)
-	w.mutex.Lock()
-	if cap(n.now.wants) < len(wants) {
-		n.now.wants = make([]byte, len(wants))
+func (m *model) Depart(g *goroutine.G) { modelOf(g).waitWhileFrozen() }
+
+//go:norace
+func (gm *goroutineModel) waitWhileFrozen() {
+	if gm.frozen.Load() != 0 {
+		gm.restart.Lock()
+		defer gm.restart.Unlock()
 	}
-	n.now.wants, n.now.blocked = n.now.wants[:len(wants)], true
-	race.Copy(n.now.wants, wants)
-	if n.now.site != at { // what it showed was for an operation that encloses this one
-		n.hide()
-		n.now.site = at
-	}
-	w.arrived(n)
-	w.mutex.Unlock()
 }
 
 //go:norace
-func (w *world) Sending(g *goroutine.G, kind reflect.Type, p unsafe.Pointer) {
+func (m *model) Waiting(g *goroutine.G, at uint32, wants []byte) {
+	gm := modelOf(g)
+	m.mutex.Lock()
+	if cap(gm.now.wants) < len(wants) {
+		gm.now.wants = make([]byte, len(wants))
+	}
+	gm.now.wants, gm.now.blocked = gm.now.wants[:len(wants)], true
+	race.Copy(gm.now.wants, wants)
+	if gm.now.site != at { // what it showed was for an operation that encloses this one
+		gm.leaveSite()
+		gm.now.site = at
+	}
+	m.completeCut(gm)
+	m.mutex.Unlock()
+}
+
+//go:norace
+func (m *model) Sending(g *goroutine.G, kind reflect.Type, p unsafe.Pointer) {
 	writer := valuejson.Writer{Channel: channel.Number}
 	writer.Value(reflect.NewAt(kind, p).Elem())
-	nodeOf(g).outgoing = writer.Text
+	modelOf(g).outgoing = writer.Text
 }
 
 // Meeting keeps a protocol from coming between the halves of a rendezvous.
 //
 //go:norace
-func (w *world) Meeting(receiver *goroutine.G, o *object.Object) {
-	w.mutex.Lock()
-	w.shadowOf(o, 0).meeting = true
-	o.Color = max(o.Color, w.colorOf(nodeOf(receiver)))
+func (m *model) Meeting(receiver *goroutine.G, o *object.Object) {
+	m.mutex.Lock()
+	m.objectModelOf(o, 0).inRendezvous = true
+	o.Color = max(o.Color, m.colorOf(modelOf(receiver)))
 }
 
 //go:norace
-func (w *world) colorOf(n *node) uint64 {
-	if w.agreed != 0 && n.color < w.current && goroutine.Now() >= w.agreed {
-		return w.current
+func (m *model) colorOf(gm *goroutineModel) uint64 {
+	if m.agreed != 0 && gm.color < m.current && goroutine.Now() >= m.agreed {
+		return m.current
 	}
-	return n.color
+	return gm.color
 }
 
+// Logging takes the mutex, unless a rendezvous holds it already, and lets color flow between the goroutine and the object.
+//
 //go:norace
-func (w *world) Logging(g *goroutine.G, o *object.Object, r trace.Record) {
-	if o == nil || o.Class != trace.ClassChannel || o.Node == nil || !(*shadow)(o.Node).meeting {
-		w.mutex.Lock()
+func (m *model) Logging(g *goroutine.G, o *object.Object, r trace.Record) {
+	if o == nil || o.Class != trace.ClassChannel || o.Node == nil || !(*objectModel)(o.Node).inRendezvous {
+		m.mutex.Lock()
 	}
 	if r.Kind == trace.Start {
-		w.start(g, r)
-		if n := nodeOf(g); n.owes && w.taking && !w.formed && n.born+1 == w.current && o == nil {
-			n.cut.seq = 1 // its start concerns nobody, and its variables come only after that
+		m.start(g, r)
+		if gm := modelOf(g); gm.late && m.taking && !m.assembled && gm.born+1 == m.current && o == nil {
+			gm.cut.seq = 1 // its start concerns nobody, and its variables come only after that
 			return
 		}
 	}
-	n, s := nodeOf(g), w.shadowOf(o, r.Site)
-	if s == nil || !s.meeting || r.Kind == trace.Send { // both halves are on one side of an agreed time too
-		g.Color = max(g.Color, w.colorOf(n))
+	gm, om := modelOf(g), m.objectModelOf(o, r.Site)
+	if om == nil || !om.inRendezvous || r.Kind == trace.Send { // both halves are on one side of an agreed time too
+		g.Color = max(g.Color, m.colorOf(gm))
 	}
 	if o != nil {
 		g.Color = max(g.Color, o.Color)
 	}
-	if s != nil {
-		g.Color = max(g.Color, s.color)
-		w.mark(s, g.Color)
+	if om != nil {
+		g.Color = max(g.Color, om.color)
+		m.colorObject(om, g.Color)
 	}
-	w.turn(n, g.Color)
+	m.colorGoroutine(gm, g.Color)
 }
 
 //go:norace
-func (w *world) start(g *goroutine.G, r trace.Record) {
-	n := w.unstarted.Get(g.Number)
-	if n != nil {
-		w.unstarted.Put(g.Number, nil)
+func (m *model) start(g *goroutine.G, r trace.Record) {
+	gm := m.unstarted.Get(g.Number)
+	if gm != nil {
+		m.unstarted.Put(g.Number, nil)
 	} else { // nothing white announced it, so it is no part of a snapshot under way
-		n = &node{number: g.Number, start: r.Site, born: w.current, color: w.current, adopted: r.Flags&trace.Foreign != 0}
-		w.add(n, w.root)
-		w.garbage++
+		gm = &goroutineModel{number: g.Number, start: r.Site, born: m.current, color: m.current, adopted: r.Flags&trace.Foreign != 0}
+		m.add(gm, m.root)
+		m.garbage++
 	}
-	n.g, g.Node = g, unsafe.Pointer(n)
+	gm.g, g.Node = g, unsafe.Pointer(gm)
 }
 
-// shadowOf returns nil for no object, and for the classes that have no shadow.
+// objectModelOf returns nil for no object, and for the classes that the model does not follow.
 //
 //go:norace
-func (w *world) shadowOf(o *object.Object, at uint32) *shadow {
+func (m *model) objectModelOf(o *object.Object, at uint32) *objectModel {
 	if o == nil || o.Class > trace.ClassOnce {
 		return nil
 	}
 	if o.Node == nil {
-		s := &shadow{object: o, made: at, foreign: o.Class == trace.ClassChannel && !o.Made}
-		o.Node, w.all = unsafe.Pointer(s), race.Append(w.all, s)
-		w.shadows.Put(o.Number, s)
-		w.garbage++
+		om := &objectModel{object: o, made: at, foreign: o.Class == trace.ClassChannel && !o.Made}
+		o.Node, m.objectList = unsafe.Pointer(om), race.Append(m.objectList, om)
+		m.objects.Put(o.Number, om)
+		m.garbage++
 	}
-	return (*shadow)(o.Node)
+	return (*objectModel)(o.Node)
 }
 
+// Logged applies the event to the model. It releases the mutex, except after the first half of a rendezvous.
+//
 //go:norace
-func (w *world) Logged(g *goroutine.G, o *object.Object, r trace.Record) {
-	n, s := nodeOf(g), w.shadowOf(o, r.Site)
+func (m *model) Logged(g *goroutine.G, o *object.Object, r trace.Record) {
+	gm, om := modelOf(g), m.objectModelOf(o, r.Site)
 	// None of the program's own code runs between the events of a Cond.Wait.
-	within := r.Kind == trace.CondWait || r.Kind == trace.CondWake || n.inWait && r.Site == n.now.site
-	n.now.seq, n.now.blocked, n.inWait = g.Seq, false, r.Kind == trace.CondWait
+	within := r.Kind == trace.CondWait || r.Kind == trace.CondWake || gm.inCondWait && r.Site == gm.now.site
+	gm.now.seq, gm.now.blocked, gm.inCondWait = g.Seq, false, r.Kind == trace.CondWait
 	if !within {
-		n.hide()
+		gm.leaveSite()
 	}
-	if n.cut.seq < g.Seq {
-		w.settle(n)
+	if gm.cut.seq < g.Seq {
+		m.stopAwaiting(gm)
 	}
 	switch {
 	case r.Kind == trace.Go:
-		child := &node{number: uint64(r.Value), start: r.Site, born: n.color, color: n.color}
-		w.unstarted.Put(child.number, child)
-		w.add(child, n)
+		child := &goroutineModel{number: uint64(r.Value), start: r.Site, born: gm.color, color: gm.color}
+		m.unstarted.Put(child.number, child)
+		m.add(child, gm)
 	case r.Kind == trace.End:
-		w.end(n)
-	case s != nil:
-		w.apply(n, s, &r)
+		m.end(gm)
+	case om != nil:
+		m.apply(gm, om, &r)
 	case o != nil && o.Class == trace.ClassTests:
-		w.testing = true
+		m.testing = true
 	case o != nil && o.Class == trace.ClassTimer && !o.HasChannel:
-		w.countCallback(o, r.Kind == trace.Arm)
+		m.countCallback(o, r.Kind == trace.Arm)
 	}
-	if w.needsSweep() {
-		w.sweepDue.Store(1)
+	if m.needsSweep() {
+		m.sweepDue.Store(1)
 	}
-	if s != nil && s.meeting {
-		s.meeting = r.Kind == trace.Send
-		if s.meeting {
+	if om != nil && om.inRendezvous {
+		om.inRendezvous = r.Kind == trace.Send
+		if om.inRendezvous {
 			return
 		}
 	}
-	w.mutex.Unlock()
+	m.mutex.Unlock()
 }
 
+// countCallback follows a timer of time.AfterFunc. Its Node is not nil while it is pending.
+//
 //go:norace
-func (w *world) countCallback(o *object.Object, pending bool) {
+func (m *model) countCallback(o *object.Object, pending bool) {
 	if o.Node != nil {
-		w.callbacks--
+		m.callbacks--
 	}
-	o.Node, w.callbacksChanged = nil, true
+	o.Node, m.callbacksChanged = nil, true
 	if pending {
 		o.Node = unsafe.Pointer(o)
-		w.callbacks++
+		m.callbacks++
 	}
 }
-
-// These need no work: the color has flowed by the time of Logging.
-
-func (*world) Observing(*goroutine.G, *object.Object) {}
-func (*world) Queuing(*goroutine.G, *object.Object)   {}
-func (*world) Following(*goroutine.G, trace.Ref)      {}

@@ -12,7 +12,7 @@ import (
 	"github.com/ddgen/ddgen/snapshot/algorithm"
 )
 
-// A Snapshot is a global state. It shares no memory with the world. Sites are numbers for [goroutine.SiteText].
+// A Snapshot is a global state. It shares no memory with the model. Sites are numbers for [goroutine.SiteText].
 type Snapshot struct {
 	Number                         uint64
 	Algorithm, Trigger             string
@@ -24,7 +24,7 @@ type Snapshot struct {
 	Transit                        []Message   // by channel, oldest first
 }
 
-// A Goroutine is one's state at the cut.
+// A Goroutine is the state of a goroutine at the cut.
 type Goroutine struct {
 	Number, Cut      uint64
 	Start, Site      uint32
@@ -35,7 +35,7 @@ type Goroutine struct {
 	ignored bool // by the stable properties
 }
 
-// A Message is one in transit.
+// A Message has been sent before the cut, and not received before it.
 type Message struct {
 	Goroutine, Seq, Object uint64
 	Site, Made             uint32
@@ -45,43 +45,43 @@ type Message struct {
 // lateLimit is how long a call waits for running goroutines to show their variables.
 const lateLimit = 100 * time.Millisecond
 
-// form joins the protocol's result to what each process recorded. Every goroutine is red.
+// assemble joins the protocol's result to what each process recorded. Every goroutine is red.
 //
 //go:norace
-func (s *system) form(result algorithm.Result) *Snapshot {
+func (s *system) assemble(result algorithm.Result) *Snapshot {
 	s.mutex.Lock()
 	if s.trigger == byCall { // it is in no operation, and must not wait for itself
-		s.settle(s.taker)
+		s.stopAwaiting(s.taker)
 	}
-	for tries, began := 0, goroutine.Now(); s.trigger == byCall && s.owed > 0 && goroutine.Now()-began < int64(lateLimit); tries++ {
+	for tries, began := 0, goroutine.Now(); s.trigger == byCall && s.awaited > 0 && goroutine.Now()-began < int64(lateLimit); tries++ {
 		s.mutex.Unlock()
 		race.Pause(race.Spins + tries)
 		s.mutex.Lock()
 	}
 	defer s.mutex.Unlock()
-	s.formed = true
+	s.assembled = true
 	snapshot := &Snapshot{Number: s.current, Trigger: s.trigger}
 	for _, p := range result.Goroutines {
-		if n := s.known[p.Number]; !n.cut.ended && !n.vanished() {
+		if gm := s.known[p.Number]; !gm.cut.ended && !gm.endedUnseen() {
 			snapshot.Goroutines = append(snapshot.Goroutines, Goroutine{
-				n.number, n.cut.seq, n.start, n.cut.site, n.cut.blocked, n.adopted, clone(n.cut.vars), clone(n.cut.wants),
-				n == s.taker && s.trigger != byMessages || n == s.root && s.testing && !n.cut.blocked && n.cut.site == 0,
+				gm.number, gm.cut.seq, gm.start, gm.cut.site, gm.cut.blocked, gm.adopted, clone(gm.cut.vars), clone(gm.cut.wants),
+				gm == s.taker && s.trigger != byMessages || s.isTestMain(gm, &gm.cut),
 			})
 		}
 	}
 	slices.SortFunc(snapshot.Goroutines, byNumber)
 	s.occupied = nil
 	for _, p := range slices.SortedFunc(maps.Keys(result.Channels), byProcess) {
-		channel, span := s.shadows.Get(p.Number), result.Channels[p]
+		channel, span := s.objects.Get(p.Number), result.Channels[p]
 		channel.previous = span
 		if span.Count > 0 {
 			s.occupied = append(s.occupied, p)
 		}
-		s.mark(channel, s.current)
+		s.colorObject(channel, s.current)
 		for i := range min(span.Count, uint64(len(channel.atCut))) {
 			if place := span.First + i - channel.cut.First; place < uint64(len(channel.atCut)) {
-				m := channel.atCut[place]
-				snapshot.Transit = append(snapshot.Transit, Message{m.goroutine, m.seq, p.Number, m.site, channel.made, clone(m.value)})
+				sent := channel.atCut[place]
+				snapshot.Transit = append(snapshot.Transit, Message{sent.goroutine, sent.seq, p.Number, sent.site, channel.made, clone(sent.value)})
 			}
 		}
 	}
@@ -89,11 +89,11 @@ func (s *system) form(result algorithm.Result) *Snapshot {
 	return snapshot
 }
 
-// vanished reports whether n is known to have ended unseen, before its cut.
+// endedUnseen reports whether gm is known to have ended unseen, before its cut.
 //
 //go:norace
-func (n *node) vanished() bool {
-	return n.adopted && n.g != nil && n.g.Number != n.number && n.cut.seq == n.now.seq
+func (gm *goroutineModel) endedUnseen() bool {
+	return gm.adopted && gm.g != nil && gm.g.Number != gm.number && gm.cut.seq == gm.now.seq
 }
 
 func byNumber(a, b Goroutine) int { return cmp.Compare(a.Number, b.Number) }

@@ -65,17 +65,17 @@ func (s *system) canGoOn(want trace.Want, others map[trace.Want]int) bool {
 	if want.Object == 0 {
 		return want.Kind == trace.Sleep
 	}
-	shadow := s.shadows.Get(want.Object)
-	if shadow == nil || shadow.foreign { // such as a timer's or a context's channel
+	om := s.objects.Get(want.Object)
+	if om == nil || om.foreign { // such as a timer's or a context's channel
 		return true
 	}
-	s.mark(shadow, s.current)
+	s.colorObject(om, s.current)
 	wanted := func(kind trace.Kind) bool { return others[trace.Want{Kind: kind, Object: want.Object}] > 0 }
-	switch at := shadow.cut; want.Kind {
+	switch at := om.cut; want.Kind {
 	case trace.Recv:
 		return at.closed || at.Count > 0 || wanted(trace.Send)
 	case trace.Send:
-		return at.closed || at.Count < uint64(channel.Capacity(shadow.object)) || wanted(trace.Recv)
+		return at.closed || at.Count < uint64(channel.Capacity(om.object)) || wanted(trace.Recv)
 	case trace.Lock:
 		return at.held == 0 && at.readers <= 0
 	case trace.RLock:

@@ -9,31 +9,33 @@ import (
 	"github.com/ddgen/ddgen/snapshot/algorithm"
 )
 
-// A system is the world as one snapshot's protocol sees it. It belongs to the
-// goroutine that takes the snapshot, and holds the world's mutex for one call at a time.
+// A system is the model as one snapshot's protocol sees it. It belongs to the
+// goroutine that takes the snapshot, and holds the model's mutex for one call at a time.
 type system struct {
-	*world
+	*model
 	request
-	taker  *node
-	known  map[uint64]*node // those that the protocol has been told of
-	result *Snapshot        // once it has been formed for a breakpoint
+	taker  *goroutineModel
+	known  map[uint64]*goroutineModel // those that the protocol has been told of
+	result *Snapshot                  // once it has been assembled for a breakpoint
 }
 
 type process = algorithm.Process
 
+// register makes a goroutine known to the protocol.
+//
 //go:norace
-func (s *system) tell(n *node) process {
-	s.known[n.number] = n
-	return process{Number: n.number}
+func (s *system) register(gm *goroutineModel) process {
+	s.known[gm.number] = gm
+	return process{Number: gm.number}
 }
 
 //go:norace
-func (s *system) Root() process { return s.tell(s.root) }
+func (s *system) Root() process { return s.register(s.root) }
 
 // Parent needs no lock, since the tree only grows while a snapshot is taken.
 //
 //go:norace
-func (s *system) Parent(g process) process { return s.tell(s.known[g.Number].parent) }
+func (s *system) Parent(g process) process { return s.register(s.known[g.Number].parent) }
 
 //go:norace
 func (s *system) Children(g process) (children []process) {
@@ -41,7 +43,7 @@ func (s *system) Children(g process) (children []process) {
 	defer s.mutex.Unlock()
 	for child := s.known[g.Number].child; child != nil; child = child.next {
 		if child.born < s.current {
-			children = append(children, s.tell(child))
+			children = append(children, s.register(child))
 		}
 	}
 	return children
@@ -66,9 +68,9 @@ func (s *system) Links(g process) (links []algorithm.Link) {
 func (s *system) Users(c process) (users []process) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	for _, l := range s.shadows.Get(c.Number).users {
-		if l.node != nil && l.born < s.current {
-			users = append(users, s.tell(l.node))
+	for _, l := range s.objects.Get(c.Number).users {
+		if l.goroutineModel != nil && l.born < s.current {
+			users = append(users, s.register(l.goroutineModel))
 		}
 	}
 	return users
@@ -77,7 +79,7 @@ func (s *system) Users(c process) (users []process) {
 //go:norace
 func (s *system) Record(g process) {
 	s.mutex.Lock()
-	s.turn(s.known[g.Number], s.current)
+	s.colorGoroutine(s.known[g.Number], s.current)
 	s.mutex.Unlock()
 }
 
@@ -92,18 +94,18 @@ func (s *system) Red(g process) bool {
 func (s *system) Mark(c process) algorithm.Span {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	shadow := s.shadows.Get(c.Number)
-	s.mark(shadow, s.current)
-	return shadow.cut.Span
+	om := s.objects.Get(c.Number)
+	s.colorObject(om, s.current)
+	return om.cut.Span
 }
 
-// lead is how far ahead a time is agreed.
-const lead = time.Microsecond
+// agreementLead is how far ahead a time is agreed.
+const agreementLead = time.Microsecond
 
 //go:norace
 func (s *system) Agree() {
 	s.mutex.Lock()
-	agreed := goroutine.Now() + int64(lead)
+	agreed := goroutine.Now() + int64(agreementLead)
 	s.agreed = agreed
 	s.mutex.Unlock()
 	for tries := 0; goroutine.Now() < agreed; tries++ {
@@ -115,41 +117,41 @@ func (s *system) Agree() {
 func (s *system) Previous(c process) algorithm.Span {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	return s.shadows.Get(c.Number).previous
+	return s.objects.Get(c.Number).previous
 }
 
 //go:norace
 func (s *system) Occupied() []process { return clone(s.occupied) }
 
 // Freeze reaches a goroutine that is parked in a select through its debugger
-// alternative. Any other sits down when it next comes to an operation or from one.
+// alternative. Any other stops when it next comes to an operation or from one.
 //
 //go:norace
 func (s *system) Freeze(p process) {
-	n := s.known[p.Number]
-	if n == s.taker {
+	gm := s.known[p.Number]
+	if gm == s.taker {
 		return
 	}
-	n.restart.Lock()
-	n.frozen.Store(1)
+	gm.restart.Lock()
+	gm.frozen.Store(1)
 	s.mutex.Lock()
-	g, parked := n.g, n.g != nil && n.now.blocked && n.g.Bubble == 0
+	g, parked := gm.g, gm.g != nil && gm.now.blocked && gm.g.Bubble == 0
 	s.mutex.Unlock()
 	if parked {
-		channel.Interrupt(g, sitDown)
+		channel.Interrupt(g, freezeSelf)
 	}
 }
 
 //go:norace
-func sitDown() {
+func freezeSelf() {
 	g, _ := goroutine.Current()
-	nodeOf(g).sit()
+	modelOf(g).waitWhileFrozen()
 }
 
 //go:norace
 func (s *system) Restart(p process) {
-	if n := s.known[p.Number]; n.frozen.CompareAndSwap(1, 0) {
-		n.restart.Unlock()
+	if gm := s.known[p.Number]; gm.frozen.CompareAndSwap(1, 0) {
+		gm.restart.Unlock()
 	}
 }
 
@@ -157,7 +159,7 @@ func (s *system) Breakpoint(result algorithm.Result) bool {
 	if s.predicate == nil {
 		return false
 	}
-	s.result = s.form(result)
+	s.result = s.assemble(result)
 	s.result.Halted = s.predicate(s.result)
 	return s.result.Halted
 }

@@ -8,76 +8,76 @@ import (
 // This file keeps the spawn tree, and drops what has ended.
 
 //go:norace
-func (w *world) add(n, parent *node) {
-	w.nodes++
+func (m *model) add(gm, parent *goroutineModel) {
+	m.goroutines++
 	if parent == nil {
-		w.root = n
+		m.root = gm
 		return
 	}
-	parent.adopt(n)
+	parent.adopt(gm)
 }
 
 //go:norace
-func (n *node) adopt(child *node) {
-	child.parent, child.previous, child.next = n, nil, n.child
-	if n.child != nil {
-		n.child.previous = child
+func (gm *goroutineModel) adopt(child *goroutineModel) {
+	child.parent, child.previous, child.next = gm, nil, gm.child
+	if gm.child != nil {
+		gm.child.previous = child
 	}
-	n.child = child
+	gm.child = child
 }
 
-// following returns the node after n in a walk of the whole tree, or nil.
+// successor returns the goroutine after gm in a walk of the whole tree, or nil.
 //
 //go:norace
-func (n *node) following() *node {
-	if n.child != nil {
-		return n.child
+func (gm *goroutineModel) successor() *goroutineModel {
+	if gm.child != nil {
+		return gm.child
 	}
-	for n != nil && n.next == nil {
-		n = n.parent
+	for gm != nil && gm.next == nil {
+		gm = gm.parent
 	}
-	if n == nil {
+	if gm == nil {
 		return nil
 	}
-	return n.next
+	return gm.next
 }
 
 // end takes an ended goroutine out of the tree. A protocol may be on its way
 // down, so during a snapshot that waits. The root stays for good.
 //
 //go:norace
-func (w *world) end(n *node) {
-	w.settle(n)
-	n.g, n.now = nil, local{seq: n.now.seq, ended: true}
-	if n == w.root {
+func (m *model) end(gm *goroutineModel) {
+	m.stopAwaiting(gm)
+	gm.g, gm.now = nil, goroutineState{seq: gm.now.seq, ended: true}
+	if gm == m.root {
 		return
-	} else if w.taking {
-		w.ghosts = race.Append(w.ghosts, n)
+	} else if m.taking {
+		m.endedMeanwhile = race.Append(m.endedMeanwhile, gm)
 		return
 	}
-	parent := n.parent
-	if n.previous == nil {
-		parent.child = n.next
+	parent := gm.parent
+	if gm.previous == nil {
+		parent.child = gm.next
 	} else {
-		n.previous.next = n.next
+		gm.previous.next = gm.next
 	}
-	if n.next != nil {
-		n.next.previous = n.previous
+	if gm.next != nil {
+		gm.next.previous = gm.previous
 	}
-	for child := n.child; child != nil; {
+	for child := gm.child; child != nil; {
 		next := child.next
 		parent.adopt(child)
 		child = next
 	}
-	for _, l := range n.links {
-		w.links.Put(linkKey(n, l.channel), nil)
-		l.node = nil
+	for _, l := range gm.links {
+		m.links.Put(linkKey(gm, l.channel), nil)
+		l.goroutineModel = nil
 		if l.now.sent+l.now.received+l.channel.now.Count > 0 {
-			w.linkOf(parent, l.channel).now.add(l.now)
+			m.linkOf(parent, l.channel).now.add(l.now)
 		}
 	}
-	n.links, n.child = nil, nil
-	w.nodes--
+	gm.links, gm.child = nil, nil
+	m.goroutines--
 }
 
 //go:norace
@@ -92,45 +92,45 @@ func (t *traffic) add(other traffic) {
 }
 
 //go:norace
-func (w *world) needsSweep() bool {
-	return !w.taking && w.garbage > 1024+w.nodes+(len(w.all)+w.links.Len())/2
+func (m *model) needsSweep() bool {
+	return !m.taking && m.garbage > 1024+m.goroutines+(len(m.objectList)+m.links.Len())/2
 }
 
 // sweepIfDue drops what concerns collected objects and ended goroutines, at a cost in proportion to what has been added.
 //
 //go:norace
-func (w *world) sweepIfDue() {
-	if !w.needsSweep() {
+func (m *model) sweepIfDue() {
+	if !m.needsSweep() {
 		return
 	}
-	for n := w.root; n != nil; {
-		next := n.following()
-		if n.adopted && n.g != nil && n.g.Number != n.number { // nothing logs such a goroutine's end
-			w.end(n)
+	for gm := m.root; gm != nil; {
+		next := gm.successor()
+		if gm.adopted && gm.g != nil && gm.g.Number != gm.number { // nothing logs such a goroutine's end
+			m.end(gm)
 		}
-		n = next
+		gm = next
 	}
-	var alive []*shadow
-	for _, s := range w.all {
-		s.dead = s.now.Count+s.previous.Count == 0 && !object.Alive(s.object)
-		if s.dead {
-			w.shadows.Put(s.object.Number, nil)
+	var alive []*objectModel
+	for _, om := range m.objectList {
+		om.dead = om.now.Count+om.previous.Count == 0 && !object.Alive(om.object)
+		if om.dead {
+			m.objects.Put(om.object.Number, nil)
 			continue
 		}
-		alive, s.users = race.Append(alive, s), w.liveLinks(s.users)
+		alive, om.users = race.Append(alive, om), m.liveLinks(om.users)
 	}
-	for n := w.root; n != nil; n = n.following() {
-		n.links = w.liveLinks(n.links)
+	for gm := m.root; gm != nil; gm = gm.successor() {
+		gm.links = m.liveLinks(gm.links)
 	}
-	w.all, w.garbage = alive, 0
+	m.objectList, m.garbage = alive, 0
 }
 
 //go:norace
-func (w *world) liveLinks(links []*link) (live []*link) {
+func (m *model) liveLinks(links []*link) (live []*link) {
 	for _, l := range links {
-		if l.node != nil && l.channel.dead {
-			w.links.Put(linkKey(l.node, l.channel), nil)
-		} else if l.node != nil {
+		if l.goroutineModel != nil && l.channel.dead {
+			m.links.Put(linkKey(l.goroutineModel, l.channel), nil)
+		} else if l.goroutineModel != nil {
 			live = race.Append(live, l)
 		}
 	}

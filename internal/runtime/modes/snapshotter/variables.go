@@ -13,83 +13,83 @@ import (
 // These may have events of their own, as in <-time.After(d), so what it showed is
 // put aside until it reaches the operation. Variables that only it can write do not change meanwhile.
 
-// A showing is the variables at a site.
-type showing struct {
+// A scope is the variables at a site.
+type scope struct {
 	site uint32
 	vars []byte
 }
 
-// maxAside bounds the showings whose operations were never reached, as after a panic.
-const maxAside = 16
+// maxScopes bounds the scopes whose operations were never reached, as after a panic.
+const maxScopes = 16
 
 //go:norace
-func (w *world) Variables(g *goroutine.G, at site.Text, names string, values []any) {
-	n := nodeOf(g)
-	writer := valuejson.Writer{Text: n.spare[:0], Channel: channel.Number}
-	n.spare, n.reached = nil, 0
+func (m *model) Variables(g *goroutine.G, at site.Text, names string, values []any) {
+	gm := modelOf(g)
+	writer := valuejson.Writer{Text: gm.spare[:0], Channel: channel.Number}
+	gm.spare, gm.reached = nil, 0
 	writer.Variables(names, values)
-	w.show(g, showing{goroutine.Site(at), writer.Text}, true)
+	m.show(g, scope{goroutine.Site(at), writer.Text}, true)
 }
 
 //go:norace
-func (w *world) show(g *goroutine.G, s showing, ahead bool) {
-	n := nodeOf(g)
-	w.mutex.Lock()
-	n.hide()
-	n.now.site, n.now.vars, n.ahead = s.site, s.vars, ahead
-	late := n.owes
-	w.arrived(n)
-	w.mutex.Unlock()
-	if late {
+func (m *model) show(g *goroutine.G, s scope, ahead bool) {
+	gm := modelOf(g)
+	m.mutex.Lock()
+	gm.leaveSite()
+	gm.now.site, gm.now.vars, gm.ahead = s.site, s.vars, ahead
+	wasLate := gm.late
+	m.completeCut(gm)
+	m.mutex.Unlock()
+	if wasLate {
 		g.Note(&trace.Record{Kind: trace.Variables, Site: s.site, Payload: s.vars})
 	}
 }
 
-// hide forgets where the goroutine is.
+// leaveSite forgets where the goroutine is.
 //
 //go:norace
-func (n *node) hide() {
+func (gm *goroutineModel) leaveSite() {
 	switch {
-	case n.now.vars == nil:
-	case !n.ahead:
-		n.spare = n.now.vars
-	case len(n.aside) == maxAside:
-		n.aside = n.aside[1:]
+	case gm.now.vars == nil:
+	case !gm.ahead:
+		gm.spare = gm.now.vars
+	case len(gm.scopes) == maxScopes:
+		gm.scopes = gm.scopes[1:]
 		fallthrough
 	default:
-		n.aside = race.Append(n.aside, showing{n.now.site, n.now.vars})
+		gm.scopes = race.Append(gm.scopes, scope{gm.now.site, gm.now.vars})
 	}
-	n.now.site, n.now.vars = 0, nil
+	gm.now.site, gm.now.vars = 0, nil
 }
 
 // reach is called as the goroutine comes to the operation at a site, and again for each further part of that.
 //
 //go:norace
-func (w *world) reach(g *goroutine.G, at uint32) {
-	n := nodeOf(g)
-	if n.reached == at {
+func (m *model) reach(g *goroutine.G, at uint32) {
+	gm := modelOf(g)
+	if gm.reached == at {
 		return
 	}
-	n.reached = at
-	if n.now.site == at {
-		n.ahead = false
+	gm.reached = at
+	if gm.now.site == at {
+		gm.ahead = false
 		return
 	}
-	for i := len(n.aside) - 1; i >= 0; i-- {
-		if s := n.aside[i]; s.site == at {
-			n.aside, n.ahead = n.aside[:i], false
-			w.show(g, s, false)
+	for i := len(gm.scopes) - 1; i >= 0; i-- {
+		if s := gm.scopes[i]; s.site == at {
+			gm.scopes, gm.ahead = gm.scopes[:i], false
+			m.show(g, s, false)
 			return
 		}
 	}
 }
 
-// arrived completes the state of a goroutine that was cut on its way to the operation that it is now at.
+// completeCut completes the state of a goroutine that was cut on its way to the operation that it is now at.
 //
 //go:norace
-func (w *world) arrived(n *node) {
-	if n.owes {
-		n.cut.site, n.cut.vars = n.now.site, clone(n.now.vars)
-		w.settle(n)
+func (m *model) completeCut(gm *goroutineModel) {
+	if gm.late {
+		gm.cut.site, gm.cut.vars = gm.now.site, clone(gm.now.vars)
+		m.stopAwaiting(gm)
 	}
 }
