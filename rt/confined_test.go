@@ -39,7 +39,7 @@ func TestRandomProgramsWithConfinedChannels(t *testing.T) {
 		runtime.GOMAXPROCS([]int{1, 2, 4, 8}[seed%4])
 		all = append(all, runProgram(t, seed, 0))
 	}
-	j := judge{T: t, recording: readOwn(t), steps: map[trace.Ref]step{}, own: map[trace.Ref]uint64{}, objects: map[chan message]uint64{}, pure: true}
+	j := checker{T: t, recording: readOwn(t), steps: map[trace.Ref]step{}, own: map[trace.Ref]uint64{}, objects: map[chan message]uint64{}, pure: true}
 	for seed, p := range all {
 		j.seed = seed
 		j.checkProgram(p)

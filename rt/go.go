@@ -20,7 +20,7 @@ func Go(s Site, f func()) func() {
 	}
 }
 
-// CheckFunc ends the program as a go statement does if the function f is nil.
+// CheckFunc ends the program as a go statement does if f is nil. F must be a function type: all are one pointer.
 func CheckFunc[F any](f F) {
 	if unset := *(*func())(unsafe.Pointer(&f)); unset == nil {
 		go unset()

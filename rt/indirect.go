@@ -21,7 +21,7 @@ import (
 // It returns x itself where the method is the program's own. That method so gets no frame of rt's above it,
 // and can recover when it is deferred.
 
-// An indirect stands in for a value whose method may land on a recorded one. It finds that when it is called,
+// An indirect stands in for a value whose method may reach a recorded one. It finds that when it is called,
 // as Go's promoted methods do: after go or defer, or as a method value, that is later than it is made.
 // Methods that share a name are declared on types that are defined from it.
 type indirect struct {
@@ -38,14 +38,14 @@ type likeIndirect interface {
 
 // via returns x, or a StandIn for it. I is an interface with only the method.
 func via[StandIn likeIndirect, I any](s Site, x I, method *promotion.Method) I {
-	if !method.MayLand(x) {
+	if !method.MayReach(x) {
 		return x
 	}
 	return any(StandIn{s, x}).(I)
 }
 
-// land returns the stand-in for the value on which the method lands, or else the value that i stands in for.
-func land[I any](i indirect, method *promotion.Method) I {
+// resolve returns the stand-in for the value that the method reaches, or else the value that i stands in for.
+func resolve[I any](i indirect, method *promotion.Method) I {
 	if standIn, ok := standInFor(i.site, method.Receiver(i.value)).(I); ok {
 		return standIn
 	}
@@ -106,12 +106,12 @@ func standInFor(s Site, receiver any) any {
 type indirectReader indirect
 
 func (i indirectReader) Read(buffer []byte) (int, error) {
-	return land[io.Reader](indirect(i), promotion.Read).Read(buffer)
+	return resolve[io.Reader](indirect(i), promotion.Read).Read(buffer)
 }
 
 // embedsInput reports whether r has its Read from a recorded reader that it embeds, and no way of its own to give bytes.
 func embedsInput(s Site, r io.Reader) bool {
-	if !promotion.Read.MayLand(r) {
+	if !promotion.Read.MayReach(r) {
 		return false
 	}
 	inner, ok := promotion.Read.Receiver(r).(io.Reader)

@@ -8,13 +8,13 @@ import (
 
 type indirectAtomic[T any] indirect
 
-// landAtomic is [land] for a variable that holds a T. Only here is the type argument of an atomic.Pointer known.
-func landAtomic[T, I any](i indirect, method *promotion.Method) I {
+// resolveAtomic is [resolve] for a variable that holds a T. Only here is the type argument of an atomic.Pointer known.
+func resolveAtomic[T, I any](i indirect, method *promotion.Method) I {
 	receiver := method.Receiver(i.value)
 	if real, ok := receiver.(atomicOf[T]); ok && reflect.TypeFor[T]().Kind() == reflect.Pointer {
 		return any(variable[T]{i.site, reflect.ValueOf(receiver).UnsafePointer(), real}).(I)
 	}
-	return land[I](i, method)
+	return resolve[I](i, method)
 }
 
 type hasLoad[T any] interface{ Load() T }
@@ -25,7 +25,7 @@ func ViaLoad[T any](s Site, x hasLoad[T]) hasLoad[T] {
 }
 
 func (i indirectAtomic[T]) Load() T {
-	return landAtomic[T, hasLoad[T]](indirect(i), promotion.Load).Load()
+	return resolveAtomic[T, hasLoad[T]](indirect(i), promotion.Load).Load()
 }
 
 type hasStore[T any] interface{ Store(value T) }
@@ -36,7 +36,7 @@ func ViaStore[T any](s Site, x hasStore[T]) hasStore[T] {
 }
 
 func (i indirectAtomic[T]) Store(value T) {
-	landAtomic[T, hasStore[T]](indirect(i), promotion.Store).Store(value)
+	resolveAtomic[T, hasStore[T]](indirect(i), promotion.Store).Store(value)
 }
 
 type hasSwap[T any] interface{ Swap(new T) T }
@@ -47,7 +47,7 @@ func ViaSwap[T any](s Site, x hasSwap[T]) hasSwap[T] {
 }
 
 func (i indirectAtomic[T]) Swap(new T) T {
-	return landAtomic[T, hasSwap[T]](indirect(i), promotion.Swap).Swap(new)
+	return resolveAtomic[T, hasSwap[T]](indirect(i), promotion.Swap).Swap(new)
 }
 
 type hasCompareAndSwap[T any] interface{ CompareAndSwap(old, new T) bool }
@@ -58,7 +58,7 @@ func ViaCompareAndSwap[T any](s Site, x hasCompareAndSwap[T]) hasCompareAndSwap[
 }
 
 func (i indirectAtomic[T]) CompareAndSwap(old, new T) bool {
-	return landAtomic[T, hasCompareAndSwap[T]](indirect(i), promotion.CompareAndSwap).CompareAndSwap(old, new)
+	return resolveAtomic[T, hasCompareAndSwap[T]](indirect(i), promotion.CompareAndSwap).CompareAndSwap(old, new)
 }
 
 type hasAdd[T any] interface{ Add(delta T) T }
@@ -67,7 +67,7 @@ type hasAdd[T any] interface{ Add(delta T) T }
 func ViaAdd[T any](s Site, x hasAdd[T]) hasAdd[T] { return via[indirectAtomic[T]](s, x, promotion.Add) }
 
 func (i indirectAtomic[T]) Add(delta T) T {
-	return landAtomic[T, hasAdd[T]](indirect(i), promotion.Add).Add(delta)
+	return resolveAtomic[T, hasAdd[T]](indirect(i), promotion.Add).Add(delta)
 }
 
 type hasAnd[T any] interface{ And(mask T) T }
@@ -76,7 +76,7 @@ type hasAnd[T any] interface{ And(mask T) T }
 func ViaAnd[T any](s Site, x hasAnd[T]) hasAnd[T] { return via[indirectAtomic[T]](s, x, promotion.And) }
 
 func (i indirectAtomic[T]) And(mask T) T {
-	return landAtomic[T, hasAnd[T]](indirect(i), promotion.And).And(mask)
+	return resolveAtomic[T, hasAnd[T]](indirect(i), promotion.And).And(mask)
 }
 
 type hasOr[T any] interface{ Or(mask T) T }
@@ -85,5 +85,5 @@ type hasOr[T any] interface{ Or(mask T) T }
 func ViaOr[T any](s Site, x hasOr[T]) hasOr[T] { return via[indirectAtomic[T]](s, x, promotion.Or) }
 
 func (i indirectAtomic[T]) Or(mask T) T {
-	return landAtomic[T, hasOr[T]](indirect(i), promotion.Or).Or(mask)
+	return resolveAtomic[T, hasOr[T]](indirect(i), promotion.Or).Or(mask)
 }

@@ -15,7 +15,7 @@ func ViaMapLoad[K, V any](s Site, x hasMapLoad[K, V]) hasMapLoad[K, V] {
 }
 
 func (i indirectMap[K, V]) Load(key K) (V, bool) {
-	return land[hasMapLoad[K, V]](indirect(i), promotion.Load).Load(key)
+	return resolve[hasMapLoad[K, V]](indirect(i), promotion.Load).Load(key)
 }
 
 type hasMapStore[K, V any] interface{ Store(key K, value V) }
@@ -26,7 +26,7 @@ func ViaMapStore[K, V any](s Site, x hasMapStore[K, V]) hasMapStore[K, V] {
 }
 
 func (i indirectMap[K, V]) Store(key K, value V) {
-	land[hasMapStore[K, V]](indirect(i), promotion.Store).Store(key, value)
+	resolve[hasMapStore[K, V]](indirect(i), promotion.Store).Store(key, value)
 }
 
 type hasMapSwap[K, V any] interface {
@@ -39,7 +39,7 @@ func ViaMapSwap[K, V any](s Site, x hasMapSwap[K, V]) hasMapSwap[K, V] {
 }
 
 func (i indirectMap[K, V]) Swap(key K, value V) (V, bool) {
-	return land[hasMapSwap[K, V]](indirect(i), promotion.Swap).Swap(key, value)
+	return resolve[hasMapSwap[K, V]](indirect(i), promotion.Swap).Swap(key, value)
 }
 
 type hasMapLoadOrStore[K, V any] interface {
@@ -52,7 +52,7 @@ func ViaMapLoadOrStore[K, V any](s Site, x hasMapLoadOrStore[K, V]) hasMapLoadOr
 }
 
 func (i indirectMap[K, V]) LoadOrStore(key K, value V) (V, bool) {
-	return land[hasMapLoadOrStore[K, V]](indirect(i), promotion.LoadOrStore).LoadOrStore(key, value)
+	return resolve[hasMapLoadOrStore[K, V]](indirect(i), promotion.LoadOrStore).LoadOrStore(key, value)
 }
 
 type hasMapLoadAndDelete[K, V any] interface{ LoadAndDelete(key K) (V, bool) }
@@ -63,7 +63,7 @@ func ViaMapLoadAndDelete[K, V any](s Site, x hasMapLoadAndDelete[K, V]) hasMapLo
 }
 
 func (i indirectMap[K, V]) LoadAndDelete(key K) (V, bool) {
-	return land[hasMapLoadAndDelete[K, V]](indirect(i), promotion.LoadAndDelete).LoadAndDelete(key)
+	return resolve[hasMapLoadAndDelete[K, V]](indirect(i), promotion.LoadAndDelete).LoadAndDelete(key)
 }
 
 type hasMapCompareAndSwap[K, V any] interface{ CompareAndSwap(key K, old, new V) bool }
@@ -74,7 +74,7 @@ func ViaMapCompareAndSwap[K, V any](s Site, x hasMapCompareAndSwap[K, V]) hasMap
 }
 
 func (i indirectMap[K, V]) CompareAndSwap(key K, old, new V) bool {
-	return land[hasMapCompareAndSwap[K, V]](indirect(i), promotion.CompareAndSwap).CompareAndSwap(key, old, new)
+	return resolve[hasMapCompareAndSwap[K, V]](indirect(i), promotion.CompareAndSwap).CompareAndSwap(key, old, new)
 }
 
 type hasMapCompareAndDelete[K, V any] interface{ CompareAndDelete(key K, old V) bool }
@@ -85,7 +85,7 @@ func ViaMapCompareAndDelete[K, V any](s Site, x hasMapCompareAndDelete[K, V]) ha
 }
 
 func (i indirectMap[K, V]) CompareAndDelete(key K, old V) bool {
-	return land[hasMapCompareAndDelete[K, V]](indirect(i), promotion.CompareAndDelete).CompareAndDelete(key, old)
+	return resolve[hasMapCompareAndDelete[K, V]](indirect(i), promotion.CompareAndDelete).CompareAndDelete(key, old)
 }
 
 type hasMapDelete[K any] interface{ Delete(key K) }
@@ -96,7 +96,7 @@ func ViaMapDelete[K any](s Site, x hasMapDelete[K]) hasMapDelete[K] {
 }
 
 func (i indirectKeys[K]) Delete(key K) {
-	land[hasMapDelete[K]](indirect(i), promotion.Delete).Delete(key)
+	resolve[hasMapDelete[K]](indirect(i), promotion.Delete).Delete(key)
 }
 
 type hasMapClear interface{ Clear() }
@@ -104,7 +104,7 @@ type hasMapClear interface{ Clear() }
 // ViaMapClear stands in for x as the receiver of Clear, which may be a sync.Map's.
 func ViaMapClear(s Site, x hasMapClear) hasMapClear { return via[indirect](s, x, promotion.Clear) }
 
-func (i indirect) Clear() { land[hasMapClear](i, promotion.Clear).Clear() }
+func (i indirect) Clear() { resolve[hasMapClear](i, promotion.Clear).Clear() }
 
 type hasMapRange[K, V any] interface{ Range(visit func(K, V) bool) }
 
@@ -114,5 +114,5 @@ func ViaMapRange[K, V any](s Site, x hasMapRange[K, V]) hasMapRange[K, V] {
 }
 
 func (i indirectMap[K, V]) Range(visit func(K, V) bool) {
-	land[hasMapRange[K, V]](indirect(i), promotion.Range).Range(visit)
+	resolve[hasMapRange[K, V]](indirect(i), promotion.Range).Range(visit)
 }

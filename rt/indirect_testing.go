@@ -16,7 +16,7 @@ type hasParallel interface{ Parallel() }
 // ViaParallel stands in for x as the receiver of Parallel, which may be a test's.
 func ViaParallel(s Site, x hasParallel) hasParallel { return via[indirect](s, x, promotion.Parallel) }
 
-func (i indirect) Parallel() { land[hasParallel](i, promotion.Parallel).Parallel() }
+func (i indirect) Parallel() { resolve[hasParallel](i, promotion.Parallel).Parallel() }
 
 type hasRun[T any] interface {
 	Run(name string, f func(T)) bool

@@ -16,7 +16,7 @@ type hasTimerStop interface{ Stop() bool }
 // ViaTimerStop stands in for x as the receiver of Stop, which may be a timer's.
 func ViaTimerStop(s Site, x hasTimerStop) hasTimerStop { return via[indirect](s, x, promotion.Stop) }
 
-func (i indirect) Stop() bool { return land[hasTimerStop](i, promotion.Stop).Stop() }
+func (i indirect) Stop() bool { return resolve[hasTimerStop](i, promotion.Stop).Stop() }
 
 type hasTimerReset interface{ Reset(d time.Duration) bool }
 
@@ -26,7 +26,7 @@ func ViaTimerReset(s Site, x hasTimerReset) hasTimerReset {
 }
 
 func (i indirect) Reset(d time.Duration) bool {
-	return land[hasTimerReset](i, promotion.Reset).Reset(d)
+	return resolve[hasTimerReset](i, promotion.Reset).Reset(d)
 }
 
 type hasTickerStop interface{ Stop() }
@@ -36,7 +36,7 @@ func ViaTickerStop(s Site, x hasTickerStop) hasTickerStop {
 	return via[indirectTicker](s, x, promotion.Stop)
 }
 
-func (i indirectTicker) Stop() { land[hasTickerStop](indirect(i), promotion.Stop).Stop() }
+func (i indirectTicker) Stop() { resolve[hasTickerStop](indirect(i), promotion.Stop).Stop() }
 
 type hasTickerReset interface{ Reset(d time.Duration) }
 
@@ -46,7 +46,7 @@ func ViaTickerReset(s Site, x hasTickerReset) hasTickerReset {
 }
 
 func (i indirectTicker) Reset(d time.Duration) {
-	land[hasTickerReset](indirect(i), promotion.Reset).Reset(d)
+	resolve[hasTickerReset](indirect(i), promotion.Reset).Reset(d)
 }
 
 type hasContextDone interface{ Done() <-chan struct{} }
@@ -57,7 +57,7 @@ func ViaContextDone(s Site, x hasContextDone) hasContextDone {
 }
 
 func (i indirectContext) Done() <-chan struct{} {
-	return land[hasContextDone](indirect(i), promotion.Done).Done()
+	return resolve[hasContextDone](indirect(i), promotion.Done).Done()
 }
 
 type hasContextErr interface{ Err() error }
@@ -67,4 +67,4 @@ func ViaContextErr(s Site, x hasContextErr) hasContextErr {
 	return via[indirectContext](s, x, promotion.Err)
 }
 
-func (i indirectContext) Err() error { return land[hasContextErr](indirect(i), promotion.Err).Err() }
+func (i indirectContext) Err() error { return resolve[hasContextErr](indirect(i), promotion.Err).Err() }

@@ -42,7 +42,7 @@ func testRandomPrograms(t *testing.T, foreignShares ...float64) {
 		runtime.GOMAXPROCS([]int{1, 2, 4, 8}[seed%4])
 		all = append(all, runProgram(t, seed, foreignShares[int(seed)%len(foreignShares)]))
 	}
-	j := judge{T: t, recording: readOwn(t), steps: map[trace.Ref]step{}, own: map[trace.Ref]uint64{}, objects: map[chan message]uint64{}}
+	j := checker{T: t, recording: readOwn(t), steps: map[trace.Ref]step{}, own: map[trace.Ref]uint64{}, objects: map[chan message]uint64{}}
 	for seed, p := range all {
 		j.seed, j.pure = seed, p.foreign == 0
 		j.checkProgram(p)
@@ -72,8 +72,8 @@ func (c *copier) Received(_ *goroutine.G, value unsafe.Pointer, extra any) {
 	}
 }
 
-// A judge compares a trace with what the programs' goroutines saw.
-type judge struct {
+// A checker compares a trace with what the programs' goroutines saw.
+type checker struct {
 	*testing.T
 	*recording
 	seed    int
@@ -87,17 +87,17 @@ type judge struct {
 	paired  int
 }
 
-func (j *judge) require(ok bool, problem string, e trace.Record) {
+func (j *checker) require(ok bool, problem string, e trace.Record) {
 	if !ok {
 		j.Fatalf("seed %d: %s: %+v", j.seed, problem, e)
 	}
 }
 
-func (j *judge) checkProgram(p *program) {
+func (j *checker) checkProgram(p *program) {
 	j.polled, j.colors = map[[2]uint64]uint64{}, map[uint64]uint64{}
 	var all []trace.Record
 	undelivered := map[message]int{}
-	for i, a := range p.actors {
+	for i, a := range p.workers {
 		events, next := j.events[a.number], 1
 		if i == 0 {
 			next += j.hosted
@@ -142,7 +142,7 @@ func (j *judge) checkProgram(p *program) {
 }
 
 // checkStep checks an event against its goroutine's account, and the event before.
-func (j *judge) checkStep(s step, previous, e trace.Record) {
+func (j *checker) checkStep(s step, previous, e trace.Record) {
 	j.require(e.Kind == s.kind && (e.Flags&trace.Closed != 0) == s.closed && (e.Flags&trace.Panicked != 0) == s.panicked, "the goroutine did not do", e)
 	j.require(!j.pure || e.Flags&(trace.Foreign|trace.Unsure) == 0, "doubt without uninstrumented code", e)
 	if e.Kind == trace.Make {
@@ -168,7 +168,7 @@ func (j *judge) checkStep(s step, previous, e trace.Record) {
 }
 
 // checkDefault checks that the color flows both ways between a Default and its channels, at its place in Lamport time.
-func (j *judge) checkDefault(e trace.Record) {
+func (j *checker) checkDefault(e trace.Record) {
 	color := j.polled[[2]uint64{e.Goroutine, e.Seq}]
 	for channel := range e.Observed() {
 		color, j.colors[channel] = max(color, j.colors[channel]), e.Color
@@ -176,7 +176,7 @@ func (j *judge) checkDefault(e trace.Record) {
 	j.require(e.Color == color, "color: want "+strconv.FormatUint(color, 10), e)
 }
 
-func (j *judge) checkCause(e trace.Record) {
+func (j *checker) checkCause(e trace.Record) {
 	cause, found := j.byRef[e.Cause]
 	j.require(found == (e.Cause != trace.Ref{}) && cause.Lamport < e.Lamport, "clock: not after its cause", e)
 	switch {
@@ -189,7 +189,7 @@ func (j *judge) checkCause(e trace.Record) {
 }
 
 // checkFlow checks what passes through the event's channel. The color must be exactly the highest that could reach it.
-func (j *judge) checkFlow(e trace.Record) {
+func (j *checker) checkFlow(e trace.Record) {
 	previous, found := j.byRef[trace.Ref{Object: e.Object, Order: e.Order - 1}]
 	j.require(found == (e.Kind != trace.Make), "order: a gap before", e)
 	j.require(previous.Lamport < e.Lamport, "clock: not after its channel's previous event", e)

@@ -37,11 +37,11 @@ type program struct {
 	channels []chan message
 	closed   []atomic.Bool
 	foreign  float64 // the share of operations that are done natively
-	actors   []*actor
+	workers  []*worker
 	ending   atomic.Bool
 }
 
-type actor struct {
+type worker struct {
 	program *program
 	random  *rand.Rand
 	number  uint64
@@ -56,12 +56,12 @@ var (
 	declare = rt.Made[chan message]
 )
 
-// runProgram returns when all the goroutines of a random program have ended. The first actor is the caller.
+// runProgram returns when all the goroutines of a random program have ended. The first worker is the caller.
 func runProgram(t *testing.T, seed uint64, foreign float64) *program {
 	random := rand.New(rand.NewPCG(seed, 0))
 	p := &program{foreign: foreign}
-	host := &actor{program: p, random: random, number: self()}
-	p.actors = append(p.actors, host)
+	host := &worker{program: p, random: random, number: self()}
+	p.workers = append(p.workers, host)
 	for range 1 + random.IntN(5) {
 		c := declare(here, make(chan message, []int{0, 0, 1, 2, 7}[random.IntN(5)]))
 		p.channels = append(p.channels, c)
@@ -69,8 +69,8 @@ func runProgram(t *testing.T, seed uint64, foreign float64) *program {
 	}
 	p.closed = make([]atomic.Bool, len(p.channels))
 	for i := range 2 + random.Uint64N(12) {
-		a := &actor{program: p, random: rand.New(rand.NewPCG(seed, i+1))}
-		p.actors = append(p.actors, a)
+		a := &worker{program: p, random: rand.New(rand.NewPCG(seed, i+1))}
+		p.workers = append(p.workers, a)
 		spawn(a.live)
 		host.note(step{kind: trace.Go})
 	}
@@ -81,23 +81,23 @@ func runProgram(t *testing.T, seed uint64, foreign float64) *program {
 			host.choose(0.5, true)
 		}
 	}
-	for settle(); race.Enabled && slices.ContainsFunc(p.actors[1:], (*actor).running); settle() {
+	for settle(); race.Enabled && slices.ContainsFunc(p.workers[1:], (*worker).running); settle() {
 		p.unblock(host)
 	}
 	for i := range p.channels {
 		host.close(i)
 	}
 	settle()
-	if slices.ContainsFunc(p.actors[1:], (*actor).running) {
+	if slices.ContainsFunc(p.workers[1:], (*worker).running) {
 		t.Fatalf("seed %d: lost wake-up: a goroutine waits on closed channels", seed)
 	}
 	return p
 }
 
-func (a *actor) running() bool { return !a.ended.Load() }
+func (a *worker) running() bool { return !a.ended.Load() }
 
 // unblock tells the goroutines to end, and does some of what they wait for.
-func (p *program) unblock(host *actor) {
+func (p *program) unblock(host *worker) {
 	p.ending.Store(true)
 	for range 20 {
 		host.choose(0.5, true)
@@ -107,8 +107,8 @@ func (p *program) unblock(host *actor) {
 // checkNoneCanProceed checks that the goroutines, which all wait, have reason to.
 func (p *program) checkNoneCanProceed(t *testing.T, seed uint64) {
 	for i, c := range p.channels {
-		var waiting [2][]*actor // receivers and senders
-		for _, a := range p.actors {
+		var waiting [2][]*worker // receivers and senders
+		for _, a := range p.workers {
 			if pending := a.pending.Load(); pending != nil {
 				for index, wanted := range pending.channels {
 					if wanted == c {
@@ -131,7 +131,7 @@ func (p *program) checkNoneCanProceed(t *testing.T, seed uint64) {
 	}
 }
 
-func (a *actor) live() {
+func (a *worker) live() {
 	defer a.ended.Store(true)
 	a.number = self()
 	sendShare := []float64{0, 0.1, 0.5, 0.9, 1}[a.random.IntN(5)]
@@ -150,12 +150,12 @@ func (a *actor) live() {
 	}
 }
 
-func (a *actor) note(s step) {
+func (a *worker) note(s step) {
 	s.color = a.color
 	a.steps = append(a.steps, s)
 }
 
-func (a *actor) close(i int) {
+func (a *worker) close(i int) {
 	s := step{kind: trace.Close, channel: a.program.channels[i], foreign: a.random.Float64() < a.program.foreign}
 	s.panicked = panicOf(func() {
 		if s.foreign {
@@ -169,7 +169,7 @@ func (a *actor) close(i int) {
 }
 
 // choose does a random send, receive or select.
-func (a *actor) choose(sendShare float64, poll bool) {
+func (a *worker) choose(sendShare float64, poll bool) {
 	count := len(a.steps)
 	c := choice[message]{value: message{a.number, count, &count}, poll: poll}
 	cases, last := 1+a.random.IntN(4), 0

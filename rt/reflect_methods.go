@@ -30,7 +30,7 @@ func (v valueMethods) MethodByName(name string) reflect.Value {
 
 func (v valueMethods) recorded(real reflect.Value, name string) reflect.Value {
 	method := promotion.Named(name)
-	if method == nil || !real.IsValid() || !real.CanInterface() || !method.MayPromote(v.value.Type()) || !method.MayLand(v.value.Interface()) {
+	if method == nil || !real.IsValid() || !real.CanInterface() || !method.MayPromote(v.value.Type()) || !method.MayReach(v.value.Interface()) {
 		return real
 	}
 	return reflect.MakeFunc(real.Type(), func(arguments []reflect.Value) []reflect.Value {
@@ -68,7 +68,7 @@ func (t typeMethods) recorded(m reflect.Method) reflect.Method {
 	return m
 }
 
-// callRecorded calls a method of v, through the stand-in of the value on which it lands if there is one.
+// callRecorded calls a method of v, through the stand-in of the value that it reaches if there is one.
 func callRecorded(s Site, v reflect.Value, name string, arguments []reflect.Value) []reflect.Value {
 	receiver := promotion.Named(name).Receiver(v.Interface())
 	real := v.MethodByName(name)

@@ -2,8 +2,8 @@ package container
 
 // A Queue is first in, first out. It does no locking. The zero Queue is empty.
 type Queue[T any] struct {
-	ring         []T
-	first, count int
+	ring         []T // its length is 0 or a power of two
+	first, count int // first only grows, and is masked at each use
 }
 
 // Len returns the number of elements.

@@ -29,6 +29,9 @@ func (m *Mutex) Unlock() {
 // processor and is never handed over in turn. With a Mutex, a lone receiver
 // would queue behind every runnable sender, and they would pile up.
 type SpinLock struct {
+	// state leaves free only by a compare-and-swap, which is what takes the lock, and only the holder sets it
+	// to free again. A waiter may change held to stalled, which tells the others not to spin. Nobody is woken
+	// by Unlock, so that can be a plain store: each waiter polls state, or queues for polling behind one that does.
 	state   Uint64
 	polling Mutex // lets all but one of those that have given up spinning sleep
 }

@@ -31,8 +31,12 @@ func (u *Uint64) Store(value uint64) {
 	Enable()
 }
 
-// Publish is a Store that later loads may overtake. Whoever loads the value
-// still sees all that came before it. On amd64 every store is such a one.
+// Publish is a release store: whoever loads the value also sees every write that came before it. Unlike
+// Store, it does not keep the caller's later loads behind it, so it must not be used where two goroutines
+// each write one word and then read the other's.
+//
+// On amd64 every store is a release, and a plain one saves the locked instruction. That also relies on
+// the compiler, which keeps stores to memory in their order, and on atomic.Uint64 being just its aligned word.
 //
 //go:norace
 func (u *Uint64) Publish(value uint64) {
@@ -115,4 +119,13 @@ func Append[T any](list []T, element T) []T {
 	list = list[:len(list)+1]
 	list[len(list)-1] = element
 	return list
+}
+
+// AddCleanup is [runtime.AddCleanup], which would otherwise order the cleanup after its caller.
+//
+//go:norace
+func AddCleanup[T, S any](p *T, cleanup func(S), argument S) {
+	Disable()
+	runtime.AddCleanup(p, cleanup, argument)
+	Enable()
 }

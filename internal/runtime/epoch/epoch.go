@@ -3,6 +3,9 @@
 package epoch
 
 import (
+	"math/bits"
+
+	"github.com/ddgen/ddgen/internal/base/job"
 	"github.com/ddgen/ddgen/internal/base/race"
 	"github.com/ddgen/ddgen/internal/base/site"
 	"github.com/ddgen/ddgen/internal/runtime/goroutine"
@@ -10,6 +13,8 @@ import (
 )
 
 var (
+	keepsValues = true
+
 	every uint64      // messages to an epoch, or 0 if they are not counted
 	batch uint64 = 64 // a power of two: how many of its messages a goroutine counts at once
 	// sent has a cache line to itself, since what lies beside it is read at every event.
@@ -19,6 +24,25 @@ var (
 		_ [56]byte
 	}
 )
+
+// Start takes on the settings. It must be called before the first event.
+func Start(settings job.Settings) {
+	every, keepsValues = settings.CheckpointEvery, settings.KeepValues
+	if every != 0 {
+		batch = 1 << min(bits.Len64(every>>9), 6)
+	}
+}
+
+// Disable keeps the process in epoch 0, and so its trace whole, as a replay needs. It must be called before the first event.
+func Disable() {
+	every = 0
+	goroutine.LimitSize(job.DefaultLimits)
+}
+
+// KeepsValues reports whether the trace may hold the values of messages and variables.
+//
+//go:norace
+func KeepsValues() bool { return keepsValues }
 
 // Checkpoint begins g's next interval at the head of a loop. state is what can
 // restore g there, or nil if only a replay can read that. It must be called on g's own goroutine.
@@ -40,6 +64,9 @@ func Sent(g *goroutine.G) {
 	}
 }
 
+// count begins an epoch each time that the total passes a multiple of every. Each total
+// is seen by one caller only, and a batch is no larger than every, so no multiple counts twice or is skipped.
+//
 //go:norace
 func count(g *goroutine.G) {
 	messages := batch

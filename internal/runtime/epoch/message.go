@@ -20,6 +20,8 @@ func Picks(g *goroutine.G, sender logging.Interval) bool {
 	return ask(g, sender)
 }
 
+// ask is kept out of line so that Picks stays small.
+//
 //go:norace
 //go:noinline
 func ask(g *goroutine.G, sender logging.Interval) bool {

@@ -20,10 +20,13 @@ func Branch() {
 	unbranched.Unlock()
 }
 
-// AwaitBranch returns once a debugger has ended the replay. [MayBranch] must hold.
+// AwaitBranch returns true once a debugger has ended the replay, and false at once if none may.
 //
 //go:norace
-func AwaitBranch() {
-	unbranched.RLock()
-	defer unbranched.RUnlock()
+func AwaitBranch() bool {
+	if MayBranch() {
+		unbranched.RLock()
+		defer unbranched.RUnlock()
+	}
+	return MayBranch()
 }

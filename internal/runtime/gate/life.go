@@ -13,7 +13,7 @@ import (
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
-// numbers counts the goroutines.
+// numbers is the highest number that a goroutine has, or that is reserved for one.
 var numbers race.Uint64
 
 // A Birth describes a goroutine that no instrumented go statement started.

@@ -9,8 +9,8 @@ import (
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
-// Touch returns the calling goroutine, and the entry in table for the thing at p.
-// A thing that needs no making, such as a mutex, is declared by its first toucher.
+// Touch returns the calling goroutine, and the entry in table for the value at p.
+// A value that needs no making, such as a mutex, is declared by the first goroutine that uses it.
 //
 //go:norace
 func Touch[S any](table *object.Table[S], at site.Text, p unsafe.Pointer, class trace.Class) (*goroutine.G, *object.Entry[S]) {
@@ -68,6 +68,14 @@ func (s *Step) Cause(order uint64) {
 //
 //go:norace
 func (s *Step) Order() uint64 { return s.object.Order + 1 }
+
+// Finish is Done and End, for an operation that cannot panic.
+//
+//go:norace
+func (s *Step) Finish() {
+	s.Done()
+	s.End()
+}
 
 // End logs the event and leaves the gate.
 //

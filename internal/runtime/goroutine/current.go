@@ -9,6 +9,15 @@ import (
 	"github.com/ddgen/ddgen/internal/base/stacks"
 )
 
+// Go has no storage that is local to a goroutine, so a G is found from Go's own structure for it. That relies on:
+//
+//   - Go never frees or moves such a structure, and never gives two goroutines one id.
+//   - G.ID is written only by the goroutine that has the G: its id at Begin, and 0 at End. So g.ID == id proves that
+//     g is the caller's, however stale the place where g was found. That lets begun be read and written with no lock.
+//   - A goroutine that uninstrumented code started never calls End. Its G keeps the old id, which tells
+//     the next goroutine on that structure that it is new.
+//   - Only the goroutine with a key adds that key to known, so a lookup without the lock cannot miss it.
+
 var (
 	// known is keyed by the address of Go's own structure for the goroutine,
 	// which is never freed, or by its id where that address is not to be had.
@@ -38,6 +47,8 @@ func Current() (g *G, id uint64) {
 // begun is a quicker way to the G of most goroutines, by id. A newer one may displace an older.
 var begun [4096]*G
 
+// lookUp is Current for a goroutine that begun does not have.
+//
 //go:norace
 func lookUp() (g *G, id uint64) {
 	var key uint64
@@ -84,7 +95,8 @@ func (g *G) Begin(life Life) {
 	recent[life.ID%uint64(len(recent))].Publish(life.ID<<32 | life.Number&(1<<32-1))
 }
 
-// recent holds pairs of Go's id and number, 32 bits each. A newer goroutine may displace an older one.
+// recent holds pairs of Go's id and number, 32 bits each, in one word so that no reader sees half a pair.
+// A newer goroutine may displace an older one.
 var recent [4096]race.Uint64
 
 // NumberOf returns the number of the goroutine that has or had Go's id, or 0 if that is not known.
@@ -111,6 +123,8 @@ func (g *G) End() {
 	}
 }
 
+// wordAt reads the caller's own structure. offset must lie within it.
+//
 //go:norace
 //go:nocheckptr
 func wordAt(structure unsafe.Pointer, offset uintptr) uint64 {

@@ -6,7 +6,7 @@ import (
 	"github.com/ddgen/ddgen/logging"
 )
 
-// This file is what package epoch needs of every goroutine and record.
+// Every record carries the epoch, so the count is kept here. Package epoch decides when it advances.
 
 // Policy is gate.Hooks.Policy, which gate.Install copies here.
 var Policy logging.Policy

@@ -1,4 +1,5 @@
 // Package goroutine keeps each goroutine's clock and color, and logs its events.
+// Start with [G], which [Current] finds and [G.Log] writes for.
 package goroutine
 
 import (
@@ -16,6 +17,7 @@ import (
 
 // A G is the runtime's record of a goroutine. It is used by that goroutine,
 // or, while the goroutine is parked, by the one peer that has claimed it.
+// That is why it has no lock: the claim and its release order the two.
 //
 // Go reuses its goroutine structures, and a G stays with its structure, so a
 // new goroutine inherits the room that its predecessor had in the trace.
@@ -38,8 +40,8 @@ type Life struct {
 	ID       uint64 // Go's own; 0 while no goroutine has this G
 	Number   uint64
 	Bubble   uint64         // the testing/synctest bubble, or 0
-	Watcher  Watcher        // set under control
-	Node     unsafe.Pointer // package observe's
+	Watcher  Watcher        // set by a controller
+	Node     unsafe.Pointer // package snapshotter's
 	Vectors  unsafe.Pointer // package vectors'
 	Interval logging.Interval
 	Loops    uint64 // how many it has entered; package loops'
@@ -58,9 +60,9 @@ type Watcher interface {
 }
 
 var (
-	output  *recorder.File
+	output  *recorder.File // nil if nothing is recorded
 	sites   recorder.Sites
-	objects race.Uint64
+	objects race.Uint64 // the number of the latest
 	era     race.Uint64
 	began   = monotonic.Now() - 1
 )

@@ -10,7 +10,7 @@ import (
 )
 
 // An Observer follows a program more closely than its trace needs to, as
-// snapshots and live vector clocks do. With none, each hook is a test of one variable.
+// snapshots and live vector clocks do. With none, each of these calls is a test of one word.
 type Observer interface {
 	// Arrive is called as g comes to an operation, and Depart after some that may have waited.
 	// Variables is called before that, with the variables in scope there; see rt.With.
@@ -39,7 +39,7 @@ type Observer interface {
 	Waiting(g *G, at uint32, wants []byte)
 }
 
-// NopObserver is an Observer that does nothing, for others to embed.
+// A NopObserver is an Observer that does nothing, for others to embed.
 type NopObserver struct{}
 
 func (NopObserver) Arrive(*G, site.Text)                     {}

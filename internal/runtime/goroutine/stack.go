@@ -4,12 +4,13 @@ import "unsafe"
 
 // Go's structure for a goroutine begins with the bounds of its stack, as package runtime/cgo requires.
 // A stack may move, but what lies on it keeps its depth: its distance from the upper bound.
+// It moves only at a call or while its goroutine is stopped at one, so none may come between reading the
+// bounds and using them. A depth means something only on its own goroutine, and while its frame lives.
 
 // KnowsStacks reports whether [Depth] and [AtDepth] work on this architecture.
 func KnowsStacks() bool { return getg() != nil }
 
-// Stack returns the bounds of the calling goroutine's stack, which Go's structure
-// for it begins with. They are zero on a platform where that is not to be had.
+// Stack returns the bounds of the calling goroutine's stack, or zeros unless [KnowsStacks].
 //
 //go:norace
 //go:nosplit
@@ -23,7 +24,7 @@ func Stack() (low, high uintptr) {
 	return bounds[0], bounds[1]
 }
 
-// Depth returns the depth of p on the caller's stack, or 0 if p points elsewhere.
+// Depth returns the depth of p on the caller's stack, or 0 if p points elsewhere. [KnowsStacks] must hold.
 //
 //go:norace
 //go:nocheckptr

@@ -11,6 +11,11 @@ import (
 
 // A Watch tells whether an allocation is still there, without keeping it alive.
 // The zero Watch is of memory that the collector never frees.
+//
+// A weak pointer is the address of a handle: a word that holds the allocation's address. The collector clears
+// that word before it reuses the memory, and the word never changes again. So a handle that is not zero proves
+// that the address has not been given to anything else. It does not prove that the allocation is reachable,
+// and the word must never be turned into a pointer; only [weak.Pointer.Value] may do that.
 type Watch struct{ start weak.Pointer[byte] }
 
 // WatchHeap watches the allocation in the heap that starts at p.
@@ -36,9 +41,12 @@ func (w Watch) Alive() bool {
 //go:norace
 func (w Watch) Watches(p unsafe.Pointer) bool { return w.startsAt(uintptr(p)) }
 
+// startsAt reads the handle without an atomic load. The caller holds a pointer to address. If the memory has
+// been reused, the clearing happened before the allocation that gave it that pointer, so it cannot read a stale word.
+//
 //go:norace
 func (w Watch) startsAt(address uintptr) bool {
-	handle := *(**uintptr)(unsafe.Pointer(&w.start)) // as in address; whoever has a pointer there has seen the word cleared
+	handle := *(**uintptr)(unsafe.Pointer(&w.start))
 	return handlesAreAddresses && handle != nil && *handle == address
 }
 
@@ -54,6 +62,7 @@ func (w Watch) address() uintptr {
 	return address
 }
 
+// handlesAreAddresses reports whether this release of Go has such handles. If not, a Watch uses only the weak API.
 var handlesAreAddresses = func() bool {
 	p := unsafe.Pointer(new([2]*byte))
 	defer runtime.KeepAlive(p)

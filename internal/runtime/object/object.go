@@ -1,5 +1,5 @@
-// Package object keeps a record for each channel, lock and other thing that
-// goroutines share, for as long as that thing lives.
+// Package object keeps a record for each channel, lock and other value that goroutines share, for as long
+// as that value lives. An operation finds the record by the value's address, in a [Table] of its own.
 package object
 
 import (
@@ -13,7 +13,7 @@ import (
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
-// An Object orders the events on one shared thing. Its lock guards Order,
+// An Object orders the events on one shared value. Its lock guards Order,
 // Clock and Color, and the State of its [Entry].
 type Object struct {
 	race.SpinLock
@@ -21,7 +21,7 @@ type Object struct {
 	Order    uint64 // the number of its events
 	Clock    clock.Lamport
 	Color    uint64
-	Node     unsafe.Pointer // package observe's
+	Node     unsafe.Pointer // package snapshotter's
 	Vectors  unsafe.Pointer // package vectors'
 	Capacity uint32         // of a channel's buffer, up to the most that fits
 	Class    trace.Class
@@ -58,34 +58,43 @@ type Declarer interface {
 }
 
 // An Entry is an object with what its kind needs to remember.
-// State must not refer to the thing itself, which would then never be freed.
+// State must not refer to the value itself, which would then never be freed.
 type Entry[S any] struct {
 	Object
 	place memory.Place
 	State S
 }
 
-// Alive reports whether the thing is still there.
+// Alive reports whether the value is still there.
 //
 //go:norace
 func (e *Entry[S]) Alive() bool { return e.place.Watch.Alive() }
 
-// Watch returns the watch of the allocation that the thing lies in.
+// Watch returns the watch of the allocation that the value lies in.
 //
 //go:norace
 func (e *Entry[S]) Watch() memory.Watch { return e.place.Watch }
 
-// Alive is [Entry.Alive] for an object that is known to be an entry's.
+// Alive is [Entry.Alive] for an object that must be an entry's. Such an object is the first field of
+// its entry, and place follows it whatever the State, so any entry can be viewed as one with no State.
 //
 //go:norace
 func Alive(o *Object) bool { return (*Entry[struct{}])(unsafe.Pointer(o)).Alive() }
 
-// Thing returns the address of what an entry's object stands for, if that is in the heap and still there.
+// Thing returns the address of the value that o stands for, if that is in the heap and still there. As for [Alive], o must be an entry's.
 //
 //go:norace
 func Thing(o *Object) unsafe.Pointer { return (*Entry[struct{}])(unsafe.Pointer(o)).place.Pointer() }
 
-// A Table finds entries by the address of their thing. The zero Table is empty.
+// A Table finds entries by the address of their value. The zero Table is empty.
+//
+// Go reuses addresses, so an entry counts only while the allocation that it was made for is alive. Every lookup
+// checks that, and a dead entry is as good as none until a sweep drops it or a new one takes its key. The value
+// must not be on a stack, which may move. Obtain and Attach make it escape to the heap.
+//
+// Find takes no lock, and may miss an entry that is being added. Attach looks again under the shard's lock, so all
+// goroutines end up with one entry for a value. An entry is declared before it is put in its shard, and so before
+// anyone else can find it. quick is only a hint: a slot may hold any entry, and is believed only if its place matches.
 type Table[S any] struct {
 	shards   [shards]shard[S]
 	quick    [256]race.Pointer[Entry[S]] // a quicker way to those in use
@@ -111,7 +120,7 @@ const (
 //go:norace
 func (t *Table[S]) shard(key uint64) *shard[S] { return &t.shards[container.Hash(key)>>(64-shardBits)] }
 
-// Find returns the entry for the thing at p, or nil.
+// Find returns the entry for the value at p, or nil.
 //
 //go:norace
 func (t *Table[S]) Find(p unsafe.Pointer) *Entry[S] {
@@ -125,13 +134,13 @@ func (t *Table[S]) Find(p unsafe.Pointer) *Entry[S] {
 	if e == nil || !e.Alive() {
 		return nil
 	}
-	if e.Order%quickEvery == quickEvery-1 && e != held { // only a busy one is worth displacing another
+	if e.Order%quickEvery == quickEvery-1 && e != held { // only a busy one is worth displacing another; a stale Order does no harm
 		slot.Store(e)
 	}
 	return e
 }
 
-// Obtain returns the entry for the thing at p. If there is none, by declares it with the given state.
+// Obtain returns the entry for the value at p. If there is none, by declares it with the given state.
 //
 //go:norace
 func (t *Table[S]) Obtain(p unsafe.Pointer, by Declarer, declaration Declaration, state S) *Entry[S] {

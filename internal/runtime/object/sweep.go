@@ -8,12 +8,12 @@ import (
 	"github.com/ddgen/ddgen/internal/base/race"
 )
 
+// sweepLater has sweep run after the next collection, which frees the allocation made here.
+//
 //go:norace
 func (t *Table[S]) sweepLater() {
 	if t.sweeping.CompareAndSwap(0, 1) {
-		race.Disable()
-		runtime.AddCleanup(new(*byte), (*Table[S]).sweep, t)
-		race.Enable()
+		race.AddCleanup(new(*byte), (*Table[S]).sweep, t)
 	}
 }
 
@@ -53,7 +53,7 @@ func readGCPercent() uint64 {
 
 // hastenCollection keeps dead entries from growing the heap without end.
 //
-// An entry outlives its thing by one collection. That one counts it as live, and
+// An entry outlives its value by one collection. That one counts it as live, and
 // so allows GOGC percent more before the next, which is room for more than one
 // new entry. Allocating garbage along with each entry uses that room up.
 //

@@ -45,7 +45,7 @@ func Start() {
 	traceback.Install()
 	epoch.Start(settings)
 	if !to.nowhere && !slices.Contains(os.Args, "-test.fuzzworker") {
-		if err := record(to, settings.KeepProgram); err != nil {
+		if err := record(to, settings); err != nil {
 			warn("cannot record: " + err.Error())
 		}
 	}

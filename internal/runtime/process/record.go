@@ -11,17 +11,17 @@ import (
 	"strings"
 	"time"
 
+	"github.com/ddgen/ddgen/internal/base/job"
 	"github.com/ddgen/ddgen/internal/base/race"
 	"github.com/ddgen/ddgen/internal/base/seal"
 	"github.com/ddgen/ddgen/internal/base/store"
 	"github.com/ddgen/ddgen/internal/base/wire"
-	"github.com/ddgen/ddgen/internal/runtime/epoch"
 	"github.com/ddgen/ddgen/internal/runtime/goroutine"
 	"github.com/ddgen/ddgen/internal/runtime/recorder"
 )
 
 // record creates the trace, and directs all events to it.
-func record(to destination, keepProgram bool) (err error) {
+func record(to destination, settings job.Settings) (err error) {
 	dir := to.dir
 	switch {
 	case dir == "":
@@ -40,8 +40,8 @@ func record(to destination, keepProgram bool) (err error) {
 	}
 	store.HoldTrace(file)
 	defer program.file.Close()
-	kept, keepErr := program.keep(dir, keepProgram)
-	output, err := recorder.Create(file, seal.Header(header(program.buildID, kept), program.contents(kept), to.key(dir)), func(err error) {
+	kept, keepErr := program.keep(dir, settings.KeepProgram)
+	output, err := recorder.Create(file, seal.Header(header(program.buildID, kept, settings), program.contents(kept), to.key(dir)), func(err error) {
 		if !recorder.LacksRoom(keepErr) || !recorder.LacksRoom(err) { // one warning does for one fault
 			warn("recording stops here, and the program runs on: " + err.Error())
 		}
@@ -55,7 +55,7 @@ func record(to destination, keepProgram bool) (err error) {
 		warn("cannot keep the program with its trace: " + keepErr.Error())
 	}
 	goroutine.RecordTo(output)
-	goroutine.LimitSize(epoch.MaxSize())
+	goroutine.LimitSize(settings.Limits)
 	keepCrash(strings.TrimSuffix(file.Name(), wire.TraceSuffix) + wire.CrashSuffix)
 	return nil
 }
@@ -81,7 +81,7 @@ func keepCrash(path string) {
 	}
 }
 
-func header(buildID, kept string) []string {
+func header(buildID, kept string, settings job.Settings) []string {
 	dir, _ := os.Getwd()
 	fields := []string{
 		"pid=" + strconv.Itoa(os.Getpid()),
@@ -93,8 +93,10 @@ func header(buildID, kept string) []string {
 		"platform=" + runtime.GOOS + "/" + runtime.GOARCH,
 		"godebug=" + os.Getenv("GODEBUG"),
 		"race=" + strconv.FormatBool(race.Enabled),
+		"log=" + settings.Log.String(),
+		"checkpoint-every=" + strconv.FormatUint(settings.CheckpointEvery, 10),
+		"max-size=" + strconv.FormatInt(settings.Limits.Reuse, 10),
 	}
-	fields = append(fields, epoch.Header()...)
 	for _, arg := range os.Args {
 		fields = append(fields, "arg="+arg)
 	}

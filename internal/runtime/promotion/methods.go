@@ -2,7 +2,7 @@ package promotion
 
 import "reflect"
 
-// The recorded methods. Each spells out its name, since a variable one would make the linker keep every method of the program.
+// These are the recorded methods. Each spells out its name, since a variable one would make the linker keep every method of the program.
 var (
 	Add              = &Method{lookUp: func(t reflect.Type) (reflect.Method, bool) { return t.MethodByName("Add") }}
 	And              = &Method{lookUp: func(t reflect.Type) (reflect.Method, bool) { return t.MethodByName("And") }}

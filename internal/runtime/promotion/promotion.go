@@ -1,7 +1,7 @@
-// Package promotion finds the timer, lock or other recorded value on which a call through an interface lands.
+// Package promotion finds the timer, lock or other recorded value that a call through an interface reaches.
 //
 // The interface may hold that value itself, or a struct to which Go promotes its method through embedded
-// fields. A type on the way that declares the method keeps it, and the call then lands on nothing recorded.
+// fields. A type on the way that declares the method keeps it, and the call then reaches nothing recorded. Start with [Method.Receiver].
 package promotion
 
 import (
@@ -20,6 +20,10 @@ type Method struct {
 }
 
 // A path leads from the address in an interface to the embedded field that gives it a method.
+//
+// It is worked out from the type alone, and its steps are those that the compiler's wrapper for the promoted method
+// takes. So from the data word of an interface of that type, each step stays within a live value, and the last ends at
+// a value of type end. Nothing is written on the way, and a nil pointer ends the walk. A path never changes once it is cached.
 type path struct {
 	steps []step
 	// end is a recorded type or an interface. It is nil if the method is declared by some other type.
@@ -37,11 +41,11 @@ type step struct {
 //go:norace
 func (m *Method) MayPromote(t reflect.Type) bool { return m.pathOf(t).end != nil }
 
-// MayLand reports whether a call of value's method may land on a recorded value. Embedded pointers may change
+// MayReach reports whether a call of value's method may reach a recorded value. Embedded pointers may change
 // before the call is made, so they are not read. Embedded interfaces are judged by what they hold now.
 //
 //go:norace
-func (m *Method) MayLand(value any) bool {
+func (m *Method) MayReach(value any) bool {
 	if value == nil {
 		return false
 	}

@@ -1,7 +1,11 @@
 // Package recorder writes a process's trace.
 //
 // Records go straight into a shared mapping of the file, so they need no
-// flushing and outlive the process however it ends.
+// flushing and outlive the process however it ends. docs/trace-format.md has the layout.
+//
+// A [File] hands out chunks, and a [Stream] fills one at a time. Each chunk has one writer, so writing a record
+// takes no lock. A reader may look at any moment, and the process may die at any instruction. So a chunk is zero
+// beyond its entries, and each entry's first byte, its tag, is stored last: the entry is there whole or not at all.
 package recorder
 
 import (
@@ -40,7 +44,8 @@ type File struct {
 	limit   *limit // nil unless it reuses its room
 }
 
-// A segment is one mapping. It is unmapped once all of its chunks are full.
+// A segment is one mapping. users counts the streams that have a chunk in it, and one more while chunks are
+// still cut from it. It is unmapped when that comes to 0, so no stream ever writes to memory that is gone.
 type segment struct {
 	memory []byte
 	users  int
@@ -100,6 +105,8 @@ func (f *File) allocate(s *Stream, size, need int) {
 	}
 }
 
+// take cuts a chunk of about size bytes and no less than need, or returns nil if recording has stopped. f.mutex is held.
+//
 //go:norace
 func (f *File) take(size, need int) []byte {
 	if f.state.Load() != recording {

@@ -1,6 +1,7 @@
 package recorder
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 
@@ -25,6 +26,7 @@ const (
 
 var errFull = errors.New("the trace has reached its size limit, and has no epoch left to drop")
 
+// A limit is the state of a file that reuses its room. The file's mutex guards it.
 type limit struct {
 	size     int64
 	epoch    *race.Uint64
@@ -121,7 +123,7 @@ func (l *limit) nextHorizon() uint64 {
 			}
 		}
 	}
-	slices.SortFunc(ages, compareAges)
+	slices.SortFunc(ages, func(a, b age) int { return cmp.Compare(a.epoch, b.epoch) })
 	horizon, freed := l.horizon, int64(0)
 	for _, a := range ages {
 		if a.epoch < l.horizon {
@@ -134,8 +136,6 @@ func (l *limit) nextHorizon() uint64 {
 	}
 	return horizon
 }
-
-func compareAges(a, b age) int { return int(min(max(int64(a.epoch-b.epoch), -1), 1)) }
 
 // drop empties the chunks that end before the horizon, joins empty neighbours, and lists them.
 //

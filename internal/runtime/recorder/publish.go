@@ -12,6 +12,7 @@ import (
 // Other processes read a trace while it is written, and take a tag, a chunk's size or checksum, or a field
 // of the preamble to vouch for all that was written before it. So each of those is stored by a function
 // of this file, which keeps every earlier store ahead of it and does not let the race detector see that.
+// The memory is a mapping that the collector does not know, and each field is aligned to its own size.
 
 // publishTag stores the byte that makes an entry of a chunk count. On amd64 no store overtakes another.
 //

@@ -15,10 +15,15 @@ import (
 
 // Sites numbers the sites in order of first use, and writes each to the trace then.
 // It does the same for the shapes of logged values. The zero Sites is ready.
+//
+// A site is known by the address and length of its text, which saves hashing it. An entry keeps that text alive, so
+// the address cannot come to mean another. A definition is written before its entry is put in known, so no record can
+// name a number that the trace lacks. Lookups take no lock, and a miss is repeated under the mutex. quick is only
+// a hint: a slot may hold any entry, and is believed only if its text is the same string.
 type Sites struct {
 	known  container.Map[knownSite]      // by the address and length of the constant
 	quick  [1024]race.Pointer[knownSite] // a quicker way to most of them
-	mutex  race.Mutex
+	mutex  race.Mutex                    // guards stream and texts, and changes to the maps
 	stream Stream
 	texts  []site.Text
 	shapes container.Map[knownSite] // by the address of the shape

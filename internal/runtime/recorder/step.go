@@ -11,6 +11,9 @@ import (
 
 // This file writes the commonest records straight from their fields. The bytes are
 // those that [Stream.Write] would give, and each method requires [Stream.Continues].
+//
+// They store without checks of bounds. That is safe because Continues has found maxStep bytes free in the
+// chunk, which nobody else writes or takes away, and no record written here is longer.
 
 // maxStep is the most that one of these records takes: its tag, mask, flags and a wait's kind and size, and seven numbers.
 const maxStep = 5 + 5 + 6*10

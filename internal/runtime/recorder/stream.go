@@ -141,8 +141,8 @@ func (s *span) open(buffer []byte, r *trace.Record) int {
 	return putUnsigned(buffer, putUnsigned(buffer, putUnsigned(buffer, 1, r.Goroutine), r.Seq), uint64(r.Lamport))
 }
 
-// encodeShort is encode for the commonest record: one more on the same object,
-// with a byte for each field and perhaps a cause. For any other it returns 0.
+// encodeShort is a quicker encode for one more record on the same object, with a byte for each
+// field and perhaps a cause. It stores the tag too. For any other record it returns 0.
 //
 //go:norace
 func (s *span) encodeShort(buffer []byte, r *trace.Record) int {

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/ddgen/ddgen/internal/base/monotonic"
 	"github.com/ddgen/ddgen/internal/base/race"
 	"github.com/ddgen/ddgen/internal/base/stacks"
 	"github.com/ddgen/ddgen/internal/runtime/quiesce"
@@ -19,7 +20,7 @@ var testDeadline race.Uint64
 //
 //go:norace
 func noteDeadline(deadline time.Time) {
-	now := nanotime() // read first, so that the sum is not later than the alarm
+	now := monotonic.Now() // read first, so that the sum is not later than the alarm
 	testDeadline.Store(uint64(now + int64(time.Until(deadline))))
 }
 

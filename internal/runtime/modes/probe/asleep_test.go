@@ -4,14 +4,15 @@ import (
 	"testing"
 	"time"
 
+	"github.com/ddgen/ddgen/internal/base/monotonic"
 	"github.com/ddgen/ddgen/internal/base/stacks"
 )
 
 func TestNextTimerSeesAnAfterFunc(t *testing.T) {
-	before := nanotime()
+	before := monotonic.Now()
 	defer time.AfterFunc(time.Minute, func() {}).Stop()
 	// Go's own timers may be due sooner, but not in the distant past.
-	if next := findNextTimer()(); next < before-int64(time.Minute) || next == 0 || next > nanotime()+int64(time.Minute) {
+	if next := findNextTimer()(); next < before-int64(time.Minute) || next == 0 || next > monotonic.Now()+int64(time.Minute) {
 		t.Errorf("at %d, the next timer is due at %d", before, next)
 	}
 }

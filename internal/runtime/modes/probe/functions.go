@@ -8,9 +8,6 @@ import (
 	"unsafe"
 )
 
-//go:linkname nanotime runtime.nanotime
-func nanotime() int64
-
 // functions yields the name and the address of each function of the program, from the last to the first.
 func functions(yield func(name string, entry uintptr) bool) {
 	known := reflect.ValueOf(runtime.Gosched).Pointer()

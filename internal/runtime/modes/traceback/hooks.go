@@ -1,6 +1,6 @@
 // Package traceback gives the program the stack dumps and goroutine profiles that it would have without ddgen.
 //
-// The tool links programs with a patched package runtime (internal/build/runtimepatch), which passes them through
+// The tool links programs with a patched package runtime (internal/build/patch), which passes them through
 // here. ddgen's frames and goroutines are taken out, and a goroutine that waits inside ddgen gets the state and the
 // frames of the operation that it waits in. ddgen's own calls of runtime.Stack are left raw.
 // In a program that plain go builds, nothing calls the hooks, and only rewritten code calls [Stack].
@@ -17,7 +17,8 @@ import (
 	"github.com/ddgen/ddgen/internal/base/race"
 )
 
-// hooks is the patch's variable ddgenHooks, and must have its layout.
+// hooks is the patch's variable ddgenHooks: the linker makes the two one symbol, and does not check that their layouts agree.
+// It is written only during initialisation. Without the patch nothing reads it but Install.
 //
 //go:linkname hooks ddgen.tracebackHooks
 var hooks struct {
@@ -29,6 +30,7 @@ var hooks struct {
 }
 
 // findFunction returns the entry of the function with a name, or 0. Only the patch sets it.
+// A search through runtime.FuncForPC, as package probe has, needs no patch but allocates, which a crash report must not.
 //
 //go:linkname findFunction ddgen.findFunction
 var findFunction func(name string) uintptr
@@ -71,7 +73,7 @@ func Stack(out []byte, all bool) int {
 		}
 		n := runtime.Stack(raw, all)
 		if n < len(raw) {
-			return translateAll(out, unsafe.String(&raw[0], n))
+			return translateAll(out, unsafe.String(&raw[0], n)) // the string is gone before raw is written again
 		}
 	}
 }

@@ -14,25 +14,25 @@ import (
 // causes holds the events of an object that a later record may still name as its Cause.
 // Sends are not among them: they travel with their messages.
 type causes struct {
-	latest   cause  // the Close, Store, OnceDone or Arm, of which only the latest is ever named
-	several  *shelf // Puts, Signals, Broadcasts and the events of tests
-	sleepers uint64 // the waiters of a Cond that nothing has woken yet
+	latest   cause     // the Close, Store, OnceDone or Arm, of which only the latest is ever named
+	several  *causeSet // Puts, Signals, Broadcasts and the events of tests
+	sleepers uint64    // the waiters of a Cond that nothing has woken yet
 	context  *context
 }
 
 type cause struct {
 	stamp
 	order  uint64
-	claims uint64 // on a shelf: how many more records can name it
+	claims uint64 // in a causeSet: how many more records can name it
 	expiry uint64 // of a Put: the count of collections at which its pool has dropped it
 }
 
-const countless = 1<<64 - 1
+const unlimited = 1<<64 - 1
 
 // keep keeps an event if its kind can be a cause.
 //
 //go:norace
-func (p *past) keep(event stamp, r *trace.Record) {
+func (p *objectState) keep(event stamp, r *trace.Record) {
 	c := cause{stamp: event, order: r.Order}
 	switch r.Kind {
 	case trace.Close, trace.Store, trace.OnceDone, trace.Arm:
@@ -59,20 +59,20 @@ func (p *past) keep(event stamp, r *trace.Record) {
 	case trace.Put:
 		c.claims = 1
 	case trace.Parallel, trace.TestEnd:
-		c.claims = countless
+		c.claims = unlimited
 	}
 	if c.claims > 0 {
 		if p.several == nil {
-			p.several = new(shelf)
+			p.several = new(causeSet)
 		}
 		p.several.add(c, r.Kind == trace.Put)
 	}
 }
 
-// find returns the event that a record names as its cause. p is the past of the record's own object, or nil.
+// find returns the event that a record names as its cause. p is the state of the record's own object, or nil.
 //
 //go:norace
-func (p *past) find(ref trace.Ref) stamp {
+func (p *objectState) find(ref trace.Ref) stamp {
 	switch {
 	case p == nil || p.number != ref.Object || p.context != nil:
 		return findInContext(ref)
@@ -84,8 +84,8 @@ func (p *past) find(ref trace.Ref) stamp {
 	return stamp{}
 }
 
-// A shelf holds causes by their order.
-type shelf struct {
+// A causeSet holds causes by their order.
+type causeSet struct {
 	causes      container.Map[cause]
 	collections uint64       // no more than there have been since its first Put
 	canary      memory.Watch // dies in the next
@@ -96,9 +96,9 @@ type shelf struct {
 const poolLife = 3
 
 //go:norace
-func (s *shelf) add(c cause, pooled bool) {
-	c.expiry = countless
-	if pooled && !gate.Controlled() { // under control a pool forgets nothing
+func (s *causeSet) add(c cause, pooled bool) {
+	c.expiry = unlimited
+	if pooled && !gate.Controlled() { // under a controller a pool forgets nothing
 		if s.collections == 0 || !s.canary.Alive() {
 			s.collections++
 			s.canary = memory.WatchHeap(unsafe.Pointer(new(*byte)))
@@ -117,7 +117,7 @@ type unexpired uint64
 func (collections unexpired) has(c *cause) bool { return uint64(collections) < c.expiry }
 
 //go:norace
-func (s *shelf) claim(order uint64) stamp {
+func (s *causeSet) claim(order uint64) stamp {
 	c := s.causes.Get(order)
 	if c == nil {
 		return stamp{}

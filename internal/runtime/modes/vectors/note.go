@@ -22,14 +22,10 @@ func note(g *goroutine.G, seen clock.Vector, previous, enabler, cause, observed 
 	var small [12 + maxPair]byte
 	for room := small[:]; ; room = make([]byte, 2*len(room)) {
 		n, fits := encode(room, seen, stamp{vector: previous.vector})
-		if !fits && cause.goroutine != 0 {
-			n, fits = encode(room, seen, cause)
-		}
-		if !fits && enabler.goroutine != 0 {
-			n, fits = encode(room, seen, enabler)
-		}
-		if !fits && observed.goroutine != 0 {
-			n, fits = encode(room, seen, observed)
+		for _, base := range [...]*stamp{&cause, &enabler, &observed} {
+			if !fits && base.goroutine != 0 {
+				n, fits = encode(room, seen, *base)
+			}
 		}
 		if fits {
 			g.Note(&trace.Record{Kind: trace.Vector, Payload: room[:n]})

@@ -9,7 +9,7 @@ import (
 // This file follows the edges that fix an outcome, such as those between a len and the
 // sends and receives around it. The file of the same name in package history explains them.
 
-// outcomes is the part of a [past] that those edges need.
+// outcomes is the part of an [objectState] that those edges need.
 type outcomes struct {
 	turn  stamp // the latest of a timer's events, of a Cond's, or of the receives from a buffer; or that of a waiting writer
 	polls *run  // the events that found a channel open or a context alive
@@ -25,7 +25,7 @@ const maxRun = 16
 // A run holds each goroutine's latest event of some sort. The nil run is empty.
 type run struct {
 	few  []stamp
-	rest *pile // of the goroutines beyond the first maxRun
+	rest *mergeStack // of the goroutines beyond the first maxRun
 }
 
 //go:norace
@@ -62,7 +62,7 @@ const (
 )
 
 //go:norace
-func (p *past) roleOf(r *trace.Record) role {
+func (p *objectState) roleOf(r *trace.Record) role {
 	switch kind := r.Kind; {
 	case r.Flags&trace.Panicked != 0:
 		return 0
@@ -95,7 +95,7 @@ func (p *past) roleOf(r *trace.Record) role {
 // roleOfPoll is the role of a Default or an Err that looked at the object.
 //
 //go:norace
-func (p *past) roleOfPoll() role {
+func (p *objectState) roleOfPoll() role {
 	switch {
 	case p.class == trace.ClassTimer:
 		return observes
@@ -107,8 +107,8 @@ func (p *past) roleOfPoll() role {
 
 // A use is one of the objects that an event touches.
 type use struct {
-	past *past
-	role role
+	object *objectState
+	role   role
 }
 
 // gathered is what an event has seen so far, with the latest cause that added to it.
@@ -138,7 +138,7 @@ func (g *gathered) followAll(r *run) {
 //
 //go:norace
 func (u use) gather(seen *gathered) {
-	o := &u.past.outcomes
+	o := &u.object.outcomes
 	if u.role&followsTurn != 0 {
 		seen.follow(o.turn)
 	}
@@ -162,7 +162,7 @@ func (u use) gather(seen *gathered) {
 //
 //go:norace
 func (u use) keep(event stamp) {
-	o := &u.past.outcomes
+	o := &u.object.outcomes
 	if u.role&takesTurn != 0 {
 		o.turn = event
 	}

@@ -26,9 +26,9 @@ type world struct {
 // A step changes a world, and returns what its goroutine learns by that.
 type step func(*world) any
 
-// An improviser plays random events, each as the world allows, and remembers them as steps.
-type improviser struct {
-	*stage
+// A generator makes random events, each as the world allows, and remembers them as steps.
+type generator struct {
+	*fixture
 	world    world
 	channels [2]*object.Object
 	queued   [2][]sent
@@ -44,12 +44,12 @@ type improviser struct {
 
 var capacities = [2]int{3, 1}
 
-func (p *improviser) did(g *goroutine.G, s step) {
+func (p *generator) did(g *goroutine.G, s step) {
 	key := [2]uint64{g.Number, g.Seq - 1}
 	p.steps[key], p.learned[key] = s, s(&p.world)
 }
 
-func (p *improviser) useChannel(g *goroutine.G, i, choice int) {
+func (p *generator) useChannel(g *goroutine.G, i, choice int) {
 	c, length, closed := p.channels[i], p.world.buffers[i], i == 0 && p.world.closed
 	switch {
 	case choice == 0:
@@ -71,7 +71,7 @@ func (p *improviser) useChannel(g *goroutine.G, i, choice int) {
 	}
 }
 
-func (p *improviser) useLock(g *goroutine.G, writes, releases bool) {
+func (p *generator) useLock(g *goroutine.G, writes, releases bool) {
 	switch held := len(p.holders) > 0; {
 	case held && releases:
 		holder, kind := p.holders[0], trace.RUnlock
@@ -95,8 +95,8 @@ func (p *improviser) useLock(g *goroutine.G, writes, releases bool) {
 	}
 }
 
-// act plays an event of g. Those of one sort come in bursts, so that runs of many goroutines occur.
-func (p *improviser) act(g *goroutine.G, sort int, random *rand.Rand) {
+// act logs an event of g. Those of one sort come in bursts, so that runs of many goroutines occur.
+func (p *generator) act(g *goroutine.G, sort int, random *rand.Rand) {
 	switch sort {
 	case 0, 1:
 		p.useChannel(g, sort, random.IntN(3))
@@ -120,10 +120,10 @@ func (p *improviser) act(g *goroutine.G, sort int, random *rand.Rand) {
 	}
 }
 
-func improvise(t *testing.T, random *rand.Rand, goroutines int) *improviser {
-	s := newStage(t)
-	p := &improviser{
-		stage: s, steps: map[[2]uint64]step{}, learned: map[[2]uint64]any{},
+func generate(t *testing.T, random *rand.Rand, goroutines int) *generator {
+	s := newFixture(t)
+	p := &generator{
+		fixture: s, steps: map[[2]uint64]step{}, learned: map[[2]uint64]any{},
 		channels: [2]*object.Object{s.object(trace.ClassChannel, capacities[0]), s.object(trace.ClassChannel, capacities[1])},
 		variable: s.object(trace.ClassAtomic, 0), lock: s.object(trace.ClassRWMutex, 0), timer: s.object(trace.ClassTimer, 0),
 	}
@@ -174,7 +174,7 @@ func TestEdgesFixEveryOutcome(t *testing.T) {
 	for seed, goroutines := range []int{2, 2, 3, 3, 5, 8, 40, 60} {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			random := rand.New(rand.NewPCG(uint64(seed), 0))
-			p := improvise(t, random, goroutines)
+			p := generate(t, random, goroutines)
 			if err := p.compare(t); err != nil {
 				t.Error(err)
 			}

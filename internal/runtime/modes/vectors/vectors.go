@@ -20,7 +20,7 @@ import (
 
 // New returns the hooks that keep the vectors.
 func New() gate.Hooks {
-	return gate.Hooks{Observers: []goroutine.Observer{keeper{}}, Piggyback: keeper{}}
+	return gate.Hooks{Observers: []goroutine.Observer{observer{}}, Piggyback: observer{}}
 }
 
 // A stamp is an event with its vector. The zero stamp is of no event.
@@ -30,46 +30,50 @@ type stamp struct {
 	vector    clock.Vector
 }
 
-// A life is what is kept of a goroutine.
-type life struct {
+// A goroutineState is what is kept of a goroutine. G.Vectors points to it, and whoever may use the G may use it.
+type goroutineState struct {
 	latest    stamp
-	enabler   stamp // the go or the receive that comes before its next event
-	receiving *past // the channel of a receive that awaits its message's stamp
-	direct    bool  // its latest send needs a receive to complete it
-	uses      []use // of the event that is being logged
-	noted     stamp // the cause that a note gave that event
+	enabler   stamp        // the go or the receive that comes before its next event
+	receiving *objectState // the channel of a receive that awaits its message's stamp
+	direct    bool         // its latest send needs a receive to complete it
+	uses      []use        // of the event that is being logged
+	noted     stamp        // the cause that a note gave that event
 }
 
 // A message is what travels with a value.
 type message struct {
 	send   stamp
-	waiter *life // the sender, if the channel has no buffer
+	waiter *goroutineState // the sender, if the channel has no buffer
 }
 
-// unborn holds the Go event of each goroutine that has yet to start.
+// goEvents holds the Go event of each goroutine that has yet to start.
 var (
-	unborn      container.Map[stamp]
-	unbornMutex race.SpinLock
+	goEvents      container.Map[stamp]
+	goEventsMutex race.SpinLock
 )
 
-// keeper is the [goroutine.Observer] and the [gate.Piggyback].
-type keeper struct{ goroutine.NopObserver }
+// observer is the [goroutine.Observer] and the [gate.Piggyback].
+type observer struct{ goroutine.NopObserver }
 
 //go:norace
-func (keeper) Observing(g *goroutine.G, o *object.Object) {
-	own, p := lifeOf(g), pastOf(o)
+func (observer) Observing(g *goroutine.G, o *object.Object) {
+	own, p := goroutineStateOf(g), objectStateOf(o)
 	own.uses = race.Append(own.uses, use{p, p.roleOfPoll()})
 }
 
 //go:norace
-func (keeper) Following(g *goroutine.G, cause trace.Ref) { lifeOf(g).noted = findInContext(cause) }
+func (observer) Following(g *goroutine.G, cause trace.Ref) {
+	goroutineStateOf(g).noted = findInContext(cause)
+}
 
 //go:norace
-func (keeper) Queuing(g *goroutine.G, o *object.Object) { pastOf(o).turn = lifeOf(g).latest }
+func (observer) Queuing(g *goroutine.G, o *object.Object) {
+	objectStateOf(o).turn = goroutineStateOf(g).latest
+}
 
 //go:norace
-func (keeper) Logged(g *goroutine.G, o *object.Object, r trace.Record) {
-	own, p := lifeOf(g), pastOf(o)
+func (observer) Logged(g *goroutine.G, o *object.Object, r trace.Record) {
+	own, p := goroutineStateOf(g), objectStateOf(o)
 	if p != nil {
 		own.uses = race.Append(own.uses, use{p, p.roleOf(&r)})
 	}
@@ -97,7 +101,7 @@ func (keeper) Logged(g *goroutine.G, o *object.Object, r trace.Record) {
 	}
 	switch r.Kind {
 	case trace.Go:
-		leaveGo(uint64(r.Value), own.latest)
+		putGoEvent(uint64(r.Value), own.latest)
 	case trace.Send:
 		own.direct = r.Flags&trace.Direct != 0
 	case trace.End:
@@ -106,8 +110,8 @@ func (keeper) Logged(g *goroutine.G, o *object.Object, r trace.Record) {
 }
 
 //go:norace
-func (keeper) Sent(g *goroutine.G, _ unsafe.Pointer) any {
-	own := lifeOf(g)
+func (observer) Sent(g *goroutine.G, _ unsafe.Pointer) any {
+	own := goroutineStateOf(g)
 	m := &message{send: own.latest}
 	if own.direct {
 		m.waiter = own
@@ -116,8 +120,8 @@ func (keeper) Sent(g *goroutine.G, _ unsafe.Pointer) any {
 }
 
 //go:norace
-func (keeper) Received(g *goroutine.G, _ unsafe.Pointer, data any) {
-	own, m := lifeOf(g), data.(*message)
+func (observer) Received(g *goroutine.G, _ unsafe.Pointer, data any) {
+	own, m := goroutineStateOf(g), data.(*message)
 	own.advance(g, m.send, clock.Vector{})
 	own.receiving.makeRoom(own.latest)
 	own.receiving = nil
@@ -127,17 +131,17 @@ func (keeper) Received(g *goroutine.G, _ unsafe.Pointer, data any) {
 }
 
 //go:norace
-func lifeOf(g *goroutine.G) *life {
+func goroutineStateOf(g *goroutine.G) *goroutineState {
 	if g.Vectors == nil {
-		g.Vectors = unsafe.Pointer(&life{enabler: takeGo(g.Number)})
+		g.Vectors = unsafe.Pointer(&goroutineState{enabler: takeGoEvent(g.Number)})
 	}
-	return (*life)(g.Vectors)
+	return (*goroutineState)(g.Vectors)
 }
 
 // advance works out and writes the vector of the event that g has just logged.
 //
 //go:norace
-func (own *life) advance(g *goroutine.G, cause stamp, releases clock.Vector) {
+func (own *goroutineState) advance(g *goroutine.G, cause stamp, releases clock.Vector) {
 	before := own.latest
 	if own.enabler.goroutine != 0 {
 		before = own.enabler // which follows the goroutine's latest event, if it has one
@@ -151,7 +155,7 @@ func (own *life) advance(g *goroutine.G, cause stamp, releases clock.Vector) {
 	own.latest, own.enabler, own.noted = stamp{g.Number, g.Seq, seen.vector.Tick(g.Number)}, stamp{}, stamp{}
 	for i, u := range own.uses {
 		u.keep(own.latest)
-		own.uses[i] = use{} // it must not keep the object's past alive
+		own.uses[i] = use{} // it must not keep the object's state alive
 	}
 	own.uses = own.uses[:0]
 }
@@ -168,19 +172,19 @@ func join(a, b stamp) clock.Vector {
 }
 
 //go:norace
-func leaveGo(child uint64, spawn stamp) {
-	unbornMutex.Lock()
-	unborn.Put(child, &spawn)
-	unbornMutex.Unlock()
+func putGoEvent(child uint64, spawn stamp) {
+	goEventsMutex.Lock()
+	goEvents.Put(child, &spawn)
+	goEventsMutex.Unlock()
 }
 
 //go:norace
-func takeGo(child uint64) (spawn stamp) {
-	unbornMutex.Lock()
-	if left := unborn.Get(child); left != nil {
+func takeGoEvent(child uint64) (spawn stamp) {
+	goEventsMutex.Lock()
+	if left := goEvents.Get(child); left != nil {
 		spawn = *left
-		unborn.Put(child, nil)
+		goEvents.Put(child, nil)
 	}
-	unbornMutex.Unlock()
+	goEventsMutex.Unlock()
 	return spawn
 }

@@ -19,28 +19,28 @@ import (
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
-// A stage records a run in which the test plays every goroutine, so that the order of events is its own.
-type stage struct {
+// A fixture records a run in which the test acts as every goroutine, so that the order of events is its own.
+type fixture struct {
 	path       string
 	main, peer *goroutine.G
 	goroutines uint64
 	broken     bool
 }
 
-func newStage(t *testing.T) *stage {
-	s := &stage{path: filepath.Join(t.TempDir(), "play.trace")}
+func newFixture(t *testing.T) *fixture {
+	s := &fixture{path: filepath.Join(t.TempDir(), "test.trace")}
 	file, err := os.Create(s.path)
 	if err != nil {
 		t.Fatal(err)
 	}
-	output, err := recorder.Create(file, []string{"arg=play"}, func(err error) { t.Error(err) })
+	output, err := recorder.Create(file, []string{"arg=test"}, func(err error) { t.Error(err) })
 	if err != nil {
 		t.Fatal(err)
 	}
 	goroutine.RecordTo(output)
 	gate.Install(New())
 	t.Cleanup(func() {
-		unborn = container.Map[stamp]{}
+		goEvents = container.Map[stamp]{}
 		gate.Install(gate.Hooks{})
 		file.Close()
 	})
@@ -49,27 +49,27 @@ func newStage(t *testing.T) *stage {
 	return s
 }
 
-// drop loses an edge if the stage is broken.
-func (s *stage) drop(lose func()) {
+// drop loses an edge if the fixture is broken.
+func (s *fixture) drop(lose func()) {
 	if s.broken && lose != nil {
 		lose()
 	}
 }
 
-func (s *stage) begin(after clock.Lamport) *goroutine.G {
+func (s *fixture) begin(after clock.Lamport) *goroutine.G {
 	s.goroutines++
 	g := &goroutine.G{Life: goroutine.Life{Number: s.goroutines, Clock: after}}
 	do(g, trace.Start, nil)
 	return g
 }
 
-func (s *stage) spawn(lose func()) *goroutine.G {
+func (s *fixture) spawn(lose func()) *goroutine.G {
 	s.main.Log(nil, &trace.Record{Kind: trace.Go, Value: int64(s.goroutines + 1)})
 	s.drop(lose)
 	return s.begin(s.main.Clock)
 }
 
-func (s *stage) object(class trace.Class, capacity int) *object.Object {
+func (s *fixture) object(class trace.Class, capacity int) *object.Object {
 	o := new(object.Object)
 	s.main.Declare(o, object.Declaration{Class: class, Capacity: capacity, Made: true})
 	return o
@@ -90,16 +90,16 @@ type sent struct {
 
 func send(g *goroutine.G, c *object.Object, flags trace.Flags) sent {
 	g.Log(c, &trace.Record{Kind: trace.Send, Flags: flags})
-	return sent{c.Latest(), keeper{}.Sent(g, nil).(*message)}
+	return sent{c.Latest(), observer{}.Sent(g, nil).(*message)}
 }
 
 func receive(g *goroutine.G, c *object.Object, m sent) {
 	follow(g, trace.Record{Kind: trace.Recv}, c, m.Stamp)
-	keeper{}.Received(g, nil, m.message)
+	observer{}.Received(g, nil, m.message)
 }
 
 // compare lists the run as `ddgen events --vector` does.
-func (s *stage) compare(t *testing.T) error {
+func (s *fixture) compare(t *testing.T) error {
 	run, err := history.Open(s.path)
 	if err != nil {
 		t.Fatal(err)
@@ -115,21 +115,21 @@ func (s *stage) compare(t *testing.T) error {
 }
 
 // caused plays an event of the peer that one of main's names as its cause.
-func caused(class trace.Class, cause trace.Kind, effect trace.Record) func(*stage) {
-	return func(s *stage) {
+func caused(class trace.Class, cause trace.Kind, effect trace.Record) func(*fixture) {
+	return func(s *fixture) {
 		o := s.object(class, 0)
 		if class == trace.ClassCond {
 			do(s.main, trace.CondWait, o)
 		}
 		do(s.peer, cause, o)
-		s.drop(func() { pastOf(o).causes, pastOf(o).outcomes = causes{}, outcomes{} })
+		s.drop(func() { objectStateOf(o).causes, objectStateOf(o).outcomes = causes{}, outcomes{} })
 		follow(s.main, effect, o, o.Latest())
 	}
 }
 
 // released plays an event of main that follows one of the peer's by their object's order.
-func released(class trace.Class, release, acquire trace.Kind) func(*stage) {
-	return func(s *stage) {
+func released(class trace.Class, release, acquire trace.Kind) func(*fixture) {
+	return func(s *fixture) {
 		o := s.object(class, 0)
 		do(s.peer, release, o)
 		s.drop(func() { o.Vectors = nil })
@@ -137,42 +137,42 @@ func released(class trace.Class, release, acquire trace.Kind) func(*stage) {
 	}
 }
 
-var edges = map[string]func(*stage){
-	"go": func(s *stage) { s.spawn(func() { unborn = container.Map[stamp]{} }) },
-	"message": func(s *stage) {
+var edges = map[string]func(*fixture){
+	"go": func(s *fixture) { s.spawn(func() { goEvents = container.Map[stamp]{} }) },
+	"message": func(s *fixture) {
 		c := s.object(trace.ClassChannel, 1)
 		m := send(s.peer, c, 0)
 		s.drop(func() { m.send = stamp{} })
 		receive(s.main, c, m)
 	},
-	"rendezvous": func(s *stage) {
+	"rendezvous": func(s *fixture) {
 		c := s.object(trace.ClassChannel, 0)
 		m := send(s.main, c, trace.Direct)
 		s.drop(func() { m.waiter = nil })
 		receive(s.peer, c, m)
 		follow(s.main, trace.Record{Kind: trace.End}, nil, object.Stamp{Clock: c.Clock})
 	},
-	"room, until uninstrumented code is seen": func(s *stage) {
+	"room, until uninstrumented code is seen": func(s *fixture) {
 		c := s.object(trace.ClassChannel, 1)
 		receive(s.peer, c, send(s.main, c, 0))
-		s.drop(pastOf(c).loseCount)
+		s.drop(objectStateOf(c).loseCount)
 		receive(s.peer, c, send(s.main, c, 0))
 		s.peer.Log(c, &trace.Record{Kind: trace.Recv, Flags: trace.Foreign})
 		send(s.main, c, trace.Unsure)
 	},
-	"context": func(s *stage) {
+	"context": func(s *fixture) {
 		ctx := s.object(trace.ClassContext, 0)
 		do(s.main, trace.Context, ctx)
 		s.peer.Log(ctx, &trace.Record{Kind: trace.Cancel, Value: 1})
-		s.drop(func() { pastOf(ctx).context.cancel.Store(nil) })
+		s.drop(func() { objectStateOf(ctx).context.cancel.Store(nil) })
 		follow(s.main, trace.Record{Kind: trace.Err, Value: 1}, nil, ctx.Latest())
 		runtime.KeepAlive(ctx)
 	},
-	"alive, cancel": func(s *stage) {
+	"alive, cancel": func(s *fixture) {
 		ctx := s.object(trace.ClassContext, 0)
 		do(s.main, trace.Context, ctx)
 		s.peer.LogObservation([]*object.Object{ctx}, &trace.Record{Kind: trace.Err})
-		s.drop(func() { pastOf(ctx).outcomes = outcomes{} })
+		s.drop(func() { objectStateOf(ctx).outcomes = outcomes{} })
 		s.main.Log(ctx, &trace.Record{Kind: trace.Cancel, Value: 1})
 	},
 	"wait, add":         released(trace.ClassWaitGroup, trace.Wait, trace.Add),
@@ -195,14 +195,14 @@ var edges = map[string]func(*stage){
 func TestEveryEdgeIsFollowedAndChecked(t *testing.T) {
 	for name, play := range edges {
 		t.Run(name, func(t *testing.T) {
-			s := newStage(t)
+			s := newFixture(t)
 			play(s)
 			if err := s.compare(t); err != nil {
 				t.Error(err)
 			}
 		})
 		t.Run(name+" dropped", func(t *testing.T) {
-			s := newStage(t)
+			s := newFixture(t)
 			s.broken = true
 			play(s)
 			if err := s.compare(t); err == nil || !strings.Contains(err.Error(), "the live vector differs") {
@@ -215,7 +215,7 @@ func TestEveryEdgeIsFollowedAndChecked(t *testing.T) {
 // Each goroutine of the crowd has all earlier ones in its past.
 func TestCostGrowsWithEventsAlone(t *testing.T) {
 	const crowd, events = 5000, 6
-	s := newStage(t)
+	s := newFixture(t)
 	mutex, group := s.object(trace.ClassMutex, 0), s.object(trace.ClassWaitGroup, 0)
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
@@ -253,7 +253,7 @@ func TestCostGrowsWithEventsAlone(t *testing.T) {
 
 func TestWhatIsGoneIsForgotten(t *testing.T) {
 	const rounds, each = 30, 200
-	s := newStage(t)
+	s := newFixture(t)
 	pool, cond := s.object(trace.ClassPool, 0), s.object(trace.ClassCond, 0)
 	for range rounds {
 		for range each {
@@ -268,8 +268,8 @@ func TestWhatIsGoneIsForgotten(t *testing.T) {
 		runtime.GC()
 	}
 	for what, kept := range map[string]int{
-		"go statements": unborn.Len(), "contexts": contexts.Len(),
-		"puts": pastOf(pool).several.causes.Len(), "signals": pastOf(cond).several.causes.Len(),
+		"go statements": goEvents.Len(), "contexts": contexts.Len(),
+		"puts": objectStateOf(pool).several.causes.Len(), "signals": objectStateOf(cond).several.causes.Len(),
 	} {
 		if kept > rounds*each/3 {
 			t.Errorf("%d of %d %s are kept", kept, rounds*each, what)

@@ -7,7 +7,14 @@ import (
 	"github.com/ddgen/ddgen/internal/runtime/memory"
 )
 
-// The record's lock keeps all others from a confined channel, so its buffer can be worked without Go's own lock.
+// The buffer of a confined channel is worked here, under the record's lock and without Go's own. That is safe because:
+//
+//   - Every send, receive and close on it takes the record's lock, and none of its waiters is armed. So Go's queues
+//     of waiters are empty, and no native operation on it runs meanwhile. len and cap only read a word.
+//   - put and take leave count and both ends as Go's own operations would, so the channel can be exposed at any time.
+//   - Values are moved by typed assignments, so the collector sees them.
+//
+// It is never done under the race detector, which would miss the edges.
 
 // A header is the start of Go's structure for a channel.
 type header struct {

@@ -9,7 +9,9 @@ import (
 )
 
 // A Case is a send or a receive that a goroutine is ready to do.
-// It lives on that goroutine's stack, as does its value.
+// It lives on that goroutine's stack, as does its value, and both are hidden from escape analysis.
+// So no pointer to either may be stored in the heap or used by another goroutine: a peer works on the waiter's cell instead.
+// channel and value must have the types that element was made for.
 type Case struct {
 	at      site.Text
 	channel unsafe.Pointer
@@ -56,6 +58,7 @@ func Escape[T any](v T) {
 	}
 }
 
+// never is always false, which the compiler cannot know.
 var (
 	never   bool
 	nowhere unsafe.Pointer

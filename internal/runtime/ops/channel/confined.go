@@ -13,6 +13,9 @@ import (
 // A channel is confined if the rewriter has proved that no uninstrumented code can
 // get it. Its record then knows all, and its waiters are left unarmed: a goroutine
 // that waits only on such channels parks on its debugger alternative alone.
+//
+// While state.confined holds, the channel is open, none of its waiters is armed, and there is exactly
+// one stamp for each value in the buffer. Whatever would break that exposes the channel, for good, under the same lock.
 
 // mayConfine reports whether nothing but the program's own operations will
 // use a channel that g makes, and nothing depends on where they wait.
@@ -38,12 +41,12 @@ func (s *state) expose() {
 	}
 }
 
-// dismissReceivers ends the confinement of a channel that has just been closed, and logs the receives of
+// serveClosed ends the confinement of a channel that has just been closed, and logs the receives of
 // those who waited for nothing else. Each would otherwise wake only to queue for the record's lock.
 // They go last, since one that ran on could still complete another case of a select that is not armed yet.
 //
 //go:norace
-func dismissReceivers(r *record) {
+func serveClosed(r *record) {
 	s := &r.State
 	for w := s.senders.first; w != nil; w = w.next {
 		w.arm()

@@ -35,11 +35,13 @@ func (op *operation) complete(chosen *int) {
 func (op *operation) NumCase() int         { return len(op.cases) }
 func (op *operation) Case(i int) gate.Case { return op.cases[i] }
 
+// runControlled offers the cases at the gate, and does the one that is recorded or preferred.
+//
 //go:norace
 func (op *operation) runControlled() int {
 	options := make([]gate.Option, len(op.cases), len(op.cases)+1)
 	for i, c := range op.cases {
-		options[i] = (gate.Option{Kind: c.kind(), Site: c.at})
+		options[i] = gate.Option{Kind: c.kind(), Site: c.at}
 		if c.record != nil {
 			options[i].Object = &c.record.Object
 		}

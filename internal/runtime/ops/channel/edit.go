@@ -19,18 +19,18 @@ func Transfer(at site.Text, channel unsafe.Pointer, value reflect.Value, send, b
 
 // Requeue takes the first goroutine that waits to send on a channel, or to receive,
 // out through its debugger alternative. It then joins its queues again, at their ends.
-// Requeue reports false instead if that goroutine is favorite, or cannot be reached.
+// Requeue reports false instead if that goroutine is wanted, or cannot be reached.
 //
 //go:norace
-func Requeue(o *object.Object, senders bool, favorite *goroutine.G) bool {
-	r := (*record)(unsafe.Pointer(o)) // a record begins with its object
+func Requeue(o *object.Object, senders bool, wanted *goroutine.G) bool {
+	r := (*record)(unsafe.Pointer(o)) // o is a channel's, and a record begins with its object
 	r.Lock()
 	defer r.Unlock()
 	w := r.State.receivers.first
 	if senders {
 		w = r.State.senders.first
 	}
-	if w == nil || w.parking.g == favorite || w.parking.g.Bubble != 0 || !w.parking.seize() {
+	if w == nil || w.parking.g == wanted || w.parking.g.Bubble != 0 || !w.parking.seize() {
 		return false
 	}
 	w.serve(false)

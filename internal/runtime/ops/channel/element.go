@@ -6,6 +6,7 @@ import (
 )
 
 // An Element does what depends on a channel's element type. Values are passed by address.
+// Nothing checks those addresses: each must be of a value, or a channel, of the type that the Element was made for.
 type Element interface {
 	// trySend and tryReceive never block.
 	trySend(channel, value unsafe.Pointer) bool
@@ -23,7 +24,7 @@ type Element interface {
 // ElementOf returns the Element for channels of T.
 func ElementOf[T any]() Element { return (*typed[T])(nil) }
 
-// Address returns the address of the channel c, whatever its type. It is nil for a nil channel.
+// Address returns the address of c, which must be a channel of any type. It is nil for a nil channel.
 func Address[C any](c C) unsafe.Pointer { return *(*unsafe.Pointer)(unsafe.Pointer(&c)) }
 
 // same is a quick a == b, which may say no for two equal Elements that come of reflection.

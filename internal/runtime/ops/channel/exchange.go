@@ -32,6 +32,8 @@ func (c *Case) party(g *goroutine.G) party {
 	return party{g, c.value, &c.element, c.site, c.index, false}
 }
 
+// try does c with a waiting peer if there is one, and otherwise on the channel itself.
+//
 //go:norace
 func (c *Case) try(g *goroutine.G) outcome {
 	s := &c.record.State
@@ -53,6 +55,8 @@ func (c *Case) try(g *goroutine.G) outcome {
 	return c.tryNatively(g)
 }
 
+// tryWaiters does c with the first of peers that can be claimed.
+//
 //go:norace
 func (c *Case) tryWaiters(g *goroutine.G, peers *waiters) outcome {
 	s := &c.record.State
@@ -63,12 +67,12 @@ func (c *Case) tryWaiters(g *goroutine.G, peers *waiters) outcome {
 	if w == nil {
 		return notReady
 	}
-	if s.capacity == 0 && !s.confined && peers.foreignersTurn() {
+	if s.capacity == 0 && !s.confined && peers.yieldsToForeign() {
 		held := s.hold(w, g)
 		result := c.tryNatively(g)
 		release(held)
 		if result != notReady {
-			w.parking.decide(roused)
+			w.parking.decide(repark)
 			return result
 		}
 	}
@@ -176,7 +180,7 @@ func (c *Case) receiveAndRefill(g *goroutine.G) outcome {
 //go:norace
 func (c *Case) refill(w *waiter) {
 	s, p := &c.record.State, w.parking
-	p.relieve = w.next != nil
+	p.armsNext = w.next != nil
 	var sent bool
 	if race.Enabled {
 		sent = w.fetch()
@@ -253,10 +257,12 @@ func (c *Case) logExplained(g *goroutine.G, flags trace.Flags, cause uint64) {
 	g.Log(&c.record.Object, &event)
 }
 
+// logSend returns what the [gate.Piggyback] sends along, if there is one.
+//
 //go:norace
 func logSend(r *record, sender party, flags trace.Flags) any {
 	r.State.sent = true
-	if goroutine.Observers != nil && (!race.Enabled || !sender.parked || r.State.capacity == 0) { // or else it did this on its errand
+	if goroutine.Observers != nil && (!race.Enabled || !sender.parked || r.State.capacity == 0) { // or else runDelegated has announced it
 		announce(sender)
 	}
 	sender.g.LogStep(&r.Object, trace.Send, flags, sender.site, int64(sender.index), 0)

@@ -20,7 +20,7 @@ func Made(at site.Text, channel unsafe.Pointer, confined bool) {
 	gate.Pass(g, at, &r.Object, &trace.Record{Kind: trace.Make})
 }
 
-// Close closes a channel. Go wakes its waiters, and each logs its own event; but see dismissReceivers.
+// Close closes a channel. Go wakes its waiters, and each logs its own event; but see serveClosed.
 //
 //go:norace
 func Close(at site.Text, channel unsafe.Pointer) {
@@ -50,7 +50,7 @@ func logClose(g *goroutine.G, r *record, event *trace.Record) {
 	}
 	g.Log(&r.Object, event)
 	if r.State.confined {
-		dismissReceivers(r)
+		serveClosed(r)
 	}
 	r.Unlock()
 	gate.After(g)

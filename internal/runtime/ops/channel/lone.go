@@ -15,7 +15,7 @@ import (
 //
 //go:norace
 func Do(at site.Text, channel unsafe.Pointer, element Element, onStack unsafe.Pointer, send bool) (open bool) {
-	value := memory.Hide(onStack) // as in perform
+	value := memory.Hide(onStack) // the calls through Element keep no pointer, but would make it seem to escape
 	if channel == nil || gate.Controlled() {
 		return performLone(at, channel, element, value, send)
 	}
@@ -35,6 +35,7 @@ func Do(at site.Text, channel unsafe.Pointer, element Element, onStack unsafe.Po
 		r.Lock()
 	}
 	s := &r.State
+	// With no peer waiting on a confined channel, the buffer alone decides.
 	alone := s.confined && g.Bubble == 0 && s.peers(send).first == nil
 	if alone && send && s.stamps.Len() < s.capacity {
 		(*header)(channel).put(element, value)
@@ -65,11 +66,12 @@ func Do(at site.Text, channel unsafe.Pointer, element Element, onStack unsafe.Po
 		if p != nil {
 			break
 		}
-		r.Unlock() // as in prepare
+		r.Unlock() // allocating may mean helping the collector, which no lock should wait for
 		p, alone = newParking(g, []*Case{c}), false
 		g.Parking = p
 		r.Lock()
 	}
+	// The rest is prepare, park and finish for one case; see wait.go.
 	g.BlockOn(c.kind(), c.site, &r.Object)
 	p.waiters, p.sends = p.waiters[:1], send
 	w := &p.waiters[0]
@@ -83,7 +85,7 @@ func Do(at site.Text, channel unsafe.Pointer, element Element, onStack unsafe.Po
 		return c.await(p, false)
 	}
 	p.parkUnarmed()
-	if p.state.Load() != served || p.winner == nil || p.relieve {
+	if p.state.Load() != served || p.winner == nil || p.armsNext {
 		return c.await(p, true)
 	}
 	if !send {
@@ -94,6 +96,7 @@ func Do(at site.Text, channel unsafe.Pointer, element Element, onStack unsafe.Po
 }
 
 // A lookup remembers what a goroutine's latest lone send or receive resolved to, since a loop repeats it.
+// Only that goroutine uses it. The watch proves that the address is still the same channel's.
 type lookup struct {
 	at     site.Text
 	site   uint32
@@ -130,6 +133,8 @@ func (l *lookup) resolve(g *goroutine.G, at site.Text, channel unsafe.Pointer) (
 	return number, r
 }
 
+// performLone is the general way, kept out of line so that the frame of Do stays small.
+//
 //go:norace
 //go:noinline
 func performLone(at site.Text, channel unsafe.Pointer, element Element, value unsafe.Pointer, send bool) (open bool) {
@@ -139,7 +144,8 @@ func performLone(at site.Text, channel unsafe.Pointer, element Element, value un
 	return c.open
 }
 
-// await ends the wait of a lone case that has joined its queue, and has been seized once if seized is set.
+// await takes over the wait of a lone case that has joined its queue. seized says that
+// the goroutine has parked already, and that a peer has taken its debugger alternative.
 //
 //go:norace
 func (c *Case) await(p *parking, seized bool) (open bool) {

@@ -6,6 +6,8 @@ import (
 )
 
 // Go has no way to look into a channel without receiving from it, so the debugger reads Go's own structure.
+// That is done without Go's lock. So either no goroutine may be running, or the record is locked, which keeps
+// instrumented code out, and a message is copied only if no other code has been seen to use the channel.
 
 // A View is what a channel holds at one moment.
 type View struct {
@@ -50,9 +52,9 @@ func (c *Case) Message() reflect.Value {
 
 //go:norace
 func copyOf(element Element, value unsafe.Pointer) reflect.Value {
-	twin := element.allocate()
-	element.move(twin, value)
-	return reflect.NewAt(element.kind(), twin).Elem()
+	duplicate := element.allocate()
+	element.move(duplicate, value)
+	return reflect.NewAt(element.kind(), duplicate).Elem()
 }
 
 // Look reports whether c could be done at once, and returns the message that a receive would get.

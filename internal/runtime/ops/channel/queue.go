@@ -104,7 +104,7 @@ func release(held *parking) {
 	for held != nil {
 		p := held
 		held, p.nextHeld = p.nextHeld, nil
-		p.decide(roused)
+		p.decide(repark)
 	}
 }
 
@@ -112,10 +112,10 @@ func release(held *parking) {
 // code that waits on an unbuffered channel, which only Go's own queue knows of.
 const claimsPerTurn = 64
 
-// foreignersTurn counts a claim, and reports whether it must give way to any uninstrumented waiter.
+// yieldsToForeign counts a claim, and reports whether it must give way to any uninstrumented waiter.
 //
 //go:norace
-func (q *waiters) foreignersTurn() bool {
+func (q *waiters) yieldsToForeign() bool {
 	q.claims++
 	if q.claims/claimsPerTurn < q.count {
 		return false
@@ -175,7 +175,7 @@ func (w *waiter) arm() {
 	}
 	w.setArmed(true)
 	if w.parking.seize() {
-		w.parking.decide(roused)
+		w.parking.decide(repark)
 	}
 }
 

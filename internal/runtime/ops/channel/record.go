@@ -10,11 +10,11 @@
 //     and logs both halves itself. The native select lets only one of a claim and
 //     an uninstrumented peer succeed.
 //
-// docs/design.md has the reasons and the limits.
+// A lone send or receive starts in [Do], and a select in [Select]. exchange.go completes a case, wait.go waits for one,
+// and waiter.go has the protocol between a waiter and its peers. docs/design.md has the reasons and the limits.
 package channel
 
 import (
-	"runtime"
 	"unsafe"
 
 	"github.com/ddgen/ddgen/internal/base/container"
@@ -26,6 +26,8 @@ import (
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
+// A record's lock guards its state, and the links of the waiters in its queues. Whoever needs several
+// records locks them in the order of their numbers. No lock is held while the program blocks.
 type record = object.Entry[state]
 
 var records object.Table[state]
@@ -93,9 +95,7 @@ const largeBuffer = 1024
 //go:norace
 func dropStampsWith(channel unsafe.Pointer, r *record) {
 	if r.State.capacity >= largeBuffer {
-		race.Disable()
-		runtime.AddCleanup((*byte)(channel), dropStamps, r)
-		race.Enable()
+		race.AddCleanup((*byte)(channel), dropStamps, r)
 	}
 }
 
@@ -106,6 +106,8 @@ func dropStamps(r *record) {
 	r.Unlock()
 }
 
+// recordOf returns the channel's record, which it makes if need be.
+//
 //go:norace
 func recordOf(g *goroutine.G, at site.Text, channel unsafe.Pointer) *record {
 	if r := records.Find(channel); r != nil {
@@ -124,7 +126,8 @@ func adopt(g *goroutine.G, at site.Text, channel unsafe.Pointer) *record {
 	return r
 }
 
-// native views any channel as one of no elements, for the operations that move none.
+// native views any channel as one of no elements. Go takes the element's size from the channel and not from
+// its static type, so the result may be used only where no element moves: len, cap, close, and a send that must panic.
 //
 //go:norace
 func native(channel unsafe.Pointer) chan struct{} { return *(*chan struct{})(unsafe.Pointer(&channel)) }

@@ -133,5 +133,7 @@ func (r reflected) extract(to, from unsafe.Pointer) {
 	r.clear(from)
 }
 
+// typedmemmove copies a value with the collector's barriers. Go has promised to keep its name and signature.
+//
 //go:linkname typedmemmove runtime.typedmemmove
 func typedmemmove(typ, to, from unsafe.Pointer)

@@ -38,6 +38,8 @@ type operation struct {
 	seed   uint64 // of its random numbers, if not 0
 }
 
+// perform does one of the cases, or returns None if it need not block and none is ready.
+//
 //go:norace
 func perform(at site.Text, cases []*Case, park Park, blocks bool) int {
 	var local operation
@@ -104,6 +106,9 @@ func sortRecords(list []*record) {
 //go:norace
 func compareRecords(a, b *record) int { return int(int64(a.Number - b.Number)) }
 
+// run is Go's own algorithm for a select: lock all the records, try each case, and otherwise queue on all and park.
+// The records stay locked from the first try until the waiters are queued, so no instrumented peer can be missed.
+//
 //go:norace
 func (op *operation) run() int {
 	order, locks := op.arrange(make([]int32, 0, few), make([]*record, 0, few))

@@ -68,7 +68,7 @@ func (w *waiter) join(p *parking, c *Case) {
 //
 //go:norace
 func (p *parking) begin() {
-	p.relieve, p.closed, p.after = false, false, nil
+	p.armsNext, p.closed, p.after = false, false, nil
 	p.state.Publish(waiting)
 }
 
@@ -111,7 +111,7 @@ func (p *parking) park(op *operation, seized bool) (index int) {
 	returned := false
 	defer p.leaveIfPanicking(op, &returned)
 	index = None
-	for again := !seized || p.obey(op); again; {
+	for again := !seized || p.handleWakeup(op); again; {
 		native := len(p.waiters) == 0 || gate.Controlled() // a controller tells waits apart by their stacks
 		for i := range p.waiters {
 			armed := p.waiters[i].armed()
@@ -128,7 +128,7 @@ func (p *parking) park(op *operation, seized bool) (index int) {
 			c := op.cases[p.waiters[0].index]
 			index = c.element.park(c, p.debugger)
 		}
-		again = index == None && p.obey(op)
+		again = index == None && p.handleWakeup(op)
 	}
 	returned = true
 	return index
@@ -146,10 +146,10 @@ func (p *parking) parkUnarmed() {
 	}
 }
 
-// obey does what was wanted by whoever took the debugger alternative, and reports whether to park again.
+// handleWakeup does what was wanted by whoever took the debugger alternative, and reports whether to park again.
 //
 //go:norace
-func (p *parking) obey(op *operation) bool {
+func (p *parking) handleWakeup(op *operation) bool {
 	for tries := 0; ; tries++ {
 		switch p.state.Load() {
 		case served:
@@ -160,12 +160,12 @@ func (p *parking) obey(op *operation) bool {
 			request()
 			p.state.Publish(waiting)
 			return true
-		case roused:
-			if p.state.CompareAndSwap(roused, waiting) { // unless it was intercepted
+		case repark:
+			if p.state.CompareAndSwap(repark, waiting) { // unless it was intercepted
 				return true
 			}
-		case errand:
-			p.runErrand(op.cases)
+		case delegated:
+			p.runDelegated(op.cases)
 		default:
 			race.Pause(tries)
 		}
@@ -225,7 +225,7 @@ func (p *parking) leaveIfPanicking(op *operation, returned *bool) {
 func (p *parking) leave() {
 	for i := range p.waiters {
 		w := &p.waiters[i]
-		if w != p.winner || p.relieve {
+		if w != p.winner || p.armsNext {
 			w.record.Lock()
 			w.unlink()
 			if first := w.record.State.senders.first; first != nil && !w.record.State.confined {

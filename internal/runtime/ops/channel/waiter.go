@@ -13,13 +13,32 @@ import (
 type Debugger = chan<- struct{}
 
 // The states of a parking.
+//
+// A parking has no lock. Its goroutine owns it, and its G, except from a successful seize to the matching decide.
+// For that time the goroutine is out of its native select and only polls the state, and the peer that seized it is the
+// sole owner. The debugger channel is unbuffered and a seize never blocks on it, so Go lets at most one peer in for
+// each entry into the select, and none once a native case has been taken.
+//
+//	idle, served -> waiting    the goroutine, when its waiters are queued and before it unlocks their records
+//	waiting -> idle            the goroutine, when a native case has ended the wait
+//	waiting -> any other       the peer that has seized it, as its last write to the parking
+//	requested -> waiting       the goroutine, when it has run the request
+//	delegated -> waiting       the goroutine, which hands the parking back to the same peer
+//	repark -> waiting          a compare-and-swap, by the goroutine to park again or by a peer to seize it once more
+//
+// Each change is a release and each poll an acquire, which hands over all the other fields with it.
+// A peer finds a parking through a waiter in a queue, under that record's lock. The goroutine takes the same lock to
+// unlink a waiter before it reuses it, unless the peer that served it has done so. So no peer can take a later wait for this one.
+//
+// There is one exception. A wait on nothing but one confined channel can be ended only under that record's
+// lock, so serveLone serves it with no seize, and takes the debugger alternative afterwards to wake it.
 const (
 	idle      = iota // not waiting, or woken by a native case
 	waiting          // in the native select, about to be, or out of it and awaiting a decision
-	roused           // taken out of the native select in order to enter it again
-	requested        // as roused, with a request to serve first
+	repark           // taken out of the native select in order to enter it again
+	requested        // as repark, with a request to run first
 	served           // a peer has finished with it; see parking.winner
-	errand           // it must do something on its own goroutine; see sendOnErrand
+	delegated        // it must do something on its own goroutine; see delegate
 )
 
 // A parking is a goroutine's means of waiting. What every wait writes comes first, in two cache lines.
@@ -29,10 +48,10 @@ type parking struct {
 	cells   *cell    // spare
 
 	// These are set by the peer that serves it.
-	winner  *waiter    // nil if the operation must be tried again
-	after   *race.Edge // the peer's past
-	relieve bool       // it was the first of several senders
-	closed  bool       // the winner is a receive, and its channel was closed
+	winner   *waiter    // nil if the operation must be tried again
+	after    *race.Edge // the peer's past
+	armsNext bool       // it was the first of several senders, and must arm the next as it leaves
+	closed   bool       // the winner is a receive, and its channel was closed
 
 	listens        bool // it receives from debugger instead, so that a stack dump says what it waits to do
 	sends          bool // one of its cases does
@@ -46,7 +65,7 @@ type parking struct {
 	nextHeld              *parking   // see hold
 	before                *race.Edge // the goroutine's past
 
-	// After an errand, the goroutine locks decision twice and so sleeps until the next decide unlocks it.
+	// After runDelegated, the goroutine locks decision twice and so sleeps until the next decide unlocks it.
 	decision race.Mutex
 }
 
@@ -59,10 +78,11 @@ type waiter struct {
 	cell           *cell
 	site           uint32
 	index          int32       // of the case
-	unarmed        race.Uint64 // 1 if the case is left out of the native select
+	unarmed        race.Uint64 // 1 if the case is left out of the native select; written under the record's lock, read without
 }
 
 // A cell holds a waiter's value where peers can reach it, since stacks move.
+// value is a heap allocation of the element's type, and is zero while the cell is spare.
 type cell struct {
 	element Element
 	value   unsafe.Pointer
@@ -88,7 +108,7 @@ func (p *parking) seize() bool {
 			if p.takeAlternative() {
 				return true
 			}
-		case roused, requested:
+		case repark, requested:
 			tries = max(tries, race.Spins) // it may be next in line for this very thread
 		default:
 			return false
@@ -97,13 +117,15 @@ func (p *parking) seize() bool {
 	}
 }
 
-// intercept seizes a goroutine that was roused and has yet to run. That proves nothing about its cases.
+// intercept seizes a goroutine that was told to park again and has yet to run. That proves nothing about its cases.
 //
 //go:norace
 func (p *parking) intercept() bool {
-	return p.state.Load() == roused && p.state.CompareAndSwap(roused, waiting)
+	return p.state.Load() == repark && p.state.CompareAndSwap(repark, waiting)
 }
 
+// takeAlternative makes one try at the debugger alternative.
+//
 //go:norace
 func (p *parking) takeAlternative() (taken bool) {
 	race.Disable()
@@ -186,6 +208,8 @@ func newParking(g *goroutine.G, cases []*Case) *parking {
 
 const maxSpareCells = 8
 
+// takeCell returns a spare cell for the element, or a new one.
+//
 //go:norace
 func (p *parking) takeCell(element Element) *cell {
 	spare := &p.cells

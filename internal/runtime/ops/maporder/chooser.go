@@ -20,20 +20,20 @@ type chooser[K comparable, V any] struct {
 
 	// In a replay the listing is held weakly, so that the keys that the loop deletes can be collected.
 	// Only a place in it tells keys with equal hashes apart, so those pin it.
-	listing weak.Pointer[listing[K, V]]
-	pinned  *listing[K, V]
-	twins   map[int]int // how far the loop is into each run of equal hashes, by the run's place
+	listing    weak.Pointer[listing[K, V]]
+	pinned     *listing[K, V]
+	collisions map[int]int // how far the loop is into each run of equal hashes, by the run's place
 
 	// Otherwise:
-	random rand.PCG
-	begun  bool
-	deck   *deck[K]      // comes first, if there is one
-	rest   []entry[K, V] // comes after the deck
-	listed bool          // rest has been filled
+	random  rand.PCG
+	begun   bool
+	keyPool *keyPool[K]   // comes first, if there is one
+	rest    []entry[K, V] // comes after the key pool
+	listed  bool          // rest has been filled
 }
 
 // newChooser must be called before the goroutine has another event than the one that began w.
-func newChooser[K comparable, V any](w *walk) *chooser[K, V] {
+func newChooser[K comparable, V any](w *iteration) *chooser[K, V] {
 	c := new(chooser[K, V])
 	if random := gate.Installed.Random; random != nil {
 		c.random.Seed(random.Shuffle(w.g), 0)
@@ -44,7 +44,7 @@ func newChooser[K comparable, V any](w *walk) *chooser[K, V] {
 }
 
 // next notes and returns the next entry, unless the loop is over.
-func (c *chooser[K, V]) next(w *walk, s *source[K, V]) (key K, value V, found bool) {
+func (c *chooser[K, V]) next(w *iteration, s *source[K, V]) (key K, value V, found bool) {
 	recording := gate.Installed.Recording
 	if recording == nil {
 		key, value, found = c.pick(s)
@@ -68,7 +68,7 @@ func (c *chooser[K, V]) next(w *walk, s *source[K, V]) (key K, value V, found bo
 }
 
 // follow returns the entry that has a recorded hash. It lists the map only if no earlier listing has the key.
-func (c *chooser[K, V]) follow(w *walk, s *source[K, V], wanted uint64) (key K, value V, found bool) {
+func (c *chooser[K, V]) follow(w *iteration, s *source[K, V], wanted uint64) (key K, value V, found bool) {
 	own := c.listing.Value()
 	key, value, found = c.lookUp(w, s, own, wanted)
 	if !found {
@@ -90,16 +90,16 @@ func (c *chooser[K, V]) follow(w *walk, s *source[K, V], wanted uint64) (key K, 
 }
 
 func (c *chooser[K, V]) use(l *listing[K, V]) {
-	c.listing, c.pinned, c.twins = weak.Make(l), nil, nil
+	c.listing, c.pinned, c.collisions = weak.Make(l), nil, nil
 }
 
 // lookUp is follow within l, which is the chooser's listing and may be nil.
-func (c *chooser[K, V]) lookUp(w *walk, s *source[K, V], l *listing[K, V], wanted uint64) (key K, value V, found bool) {
+func (c *chooser[K, V]) lookUp(w *iteration, s *source[K, V], l *listing[K, V], wanted uint64) (key K, value V, found bool) {
 	if l == nil {
 		return key, value, false
 	}
 	first := l.first(w, wanted)
-	for place := first + c.twins[first]; ; place++ {
+	for place := first + c.collisions[first]; ; place++ {
 		e, listed := l.at(place, w, wanted)
 		if !listed {
 			break
@@ -108,13 +108,13 @@ func (c *chooser[K, V]) lookUp(w *walk, s *source[K, V], l *listing[K, V], wante
 		if !found {
 			continue
 		}
-		twin, listed := l.at(place+1, w, wanted)
+		next, listed := l.at(place+1, w, wanted)
 		if listed || place > first {
 			c.pass(l, first, place)
 		}
 		if listed {
-			if _, present := s.current(twin); present {
-				warnOfTwins(w.at)
+			if _, present := s.current(next); present {
+				warnOfCollision(w.at)
 			}
 		}
 		return e.key, value, true
@@ -128,15 +128,15 @@ func (c *chooser[K, V]) lookUp(w *walk, s *source[K, V], l *listing[K, V], wante
 
 // pass keeps the entries from first to place, which have one hash, from being handed out again.
 func (c *chooser[K, V]) pass(l *listing[K, V], first, place int) {
-	if c.twins == nil {
-		c.pinned, c.twins = l, map[int]int{}
+	if c.collisions == nil {
+		c.pinned, c.collisions = l, map[int]int{}
 	}
-	c.twins[first] = place + 1 - first
+	c.collisions[first] = place + 1 - first
 }
 
 var warned race.Uint64
 
-func warnOfTwins(at site.Text) {
+func warnOfCollision(at site.Text) {
 	if warned.CompareAndSwap(0, 1) {
 		gate.Warn(at, "this map's order may not be the recorded one: some of its keys cannot be told apart, "+
 			"as happens with NaN and with pointers that uninstrumented code inserted")
@@ -147,13 +147,13 @@ func warnOfTwins(at site.Text) {
 // seed and on what the program has done, and never on the order in which Go keeps the map.
 func (c *chooser[K, V]) pick(s *source[K, V]) (key K, value V, found bool) {
 	if !c.begun && len(c.handed) == 0 {
-		c.deck = s.sharedDeck()
+		c.keyPool = s.sharedKeyPool()
 	}
 	c.begun = true
-	for c.deck != nil {
-		key, found = c.deck.draw(c.random.Uint64())
+	for c.keyPool != nil {
+		key, found = c.keyPool.draw(c.random.Uint64())
 		if !found {
-			c.deck = nil
+			c.keyPool = nil
 			break
 		}
 		value, found = s.find(key)

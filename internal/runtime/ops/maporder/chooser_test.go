@@ -51,7 +51,7 @@ func (c *counted[K]) source() *source[K, int] {
 // follow replays a loop that was left at its first key.
 func (c *counted[K]) follow(t *testing.T, want K) {
 	t.Helper()
-	w := walk{shift: longest}
+	w := iteration{shift: longest}
 	got, value, found := new(chooser[K, int]).follow(&w, c.source(), w.shorten(hash(want)))
 	if !found || got != want || value != c.m[want] {
 		t.Fatalf("following %v gave %v, %d, %t", want, got, value, found)
@@ -97,7 +97,7 @@ func TestReplayFindsKeysInsertedSinceTheListing(t *testing.T) {
 	c.follow(t, 1)
 	c.follow(t, 2000)
 	delete(c.m, 5)
-	w := walk{shift: longest}
+	w := iteration{shift: longest}
 	if _, _, found := new(chooser[int, int]).follow(&w, c.source(), w.shorten(hash(5))); found {
 		t.Error("a deleted key was handed out")
 	}

@@ -4,6 +4,8 @@
 // comes. A replay finds the key again by its hash. So a hash must be the same in
 // every run: a pointer or channel in a key counts as the identity that it was
 // given when it was first inserted in a map.
+//
+// Start with [Iterator]. A loop whose order a replay or a search decides is called steered, and gets its entries from a [chooser].
 package maporder
 
 import (
@@ -20,6 +22,7 @@ import (
 )
 
 var (
+	// An identity is 0 until it is given, and 2 or more after. While recording, the first compare-and-swap settles it.
 	identities   object.Table[race.Uint64]
 	lastIdentity race.Uint64
 	unidentified race.Uint64 // counts the times that a replay has hashed a pointer that has no identity

@@ -17,15 +17,16 @@ type Iterator[K comparable, V any] struct {
 	WithValues bool
 	Site       site.Text
 
-	started bool
-	walk    walk
-	native  reflect.MapIter
-	chooser *chooser[K, V]
+	started   bool
+	iteration iteration
+	native    reflect.MapIter
+	chooser   *chooser[K, V]
 }
 
 // Next moves to the next entry, and reports whether there is one.
 func (visible *Iterator[K, V]) Next() bool {
-	// Package reflect would make the iterator and its map seem to escape. They do not, and keys and values always have.
+	// Package reflect would make the iterator and its map seem to escape, and both may be on the stack. Hiding them is safe
+	// because only the iterator itself keeps a pointer to either. What a map's keys and values point to is always in the heap.
 	it := memory.Hidden(visible)
 	if !it.started {
 		if len(it.Map) == 0 {
@@ -37,14 +38,14 @@ func (visible *Iterator[K, V]) Next() bool {
 		return it.choose()
 	}
 	if !it.native.Next() {
-		it.walk.note(end)
+		it.iteration.note(end)
 		return false
 	}
 	reflect.ValueOf(&it.Key).Elem().SetIterKey(&it.native)
 	if it.WithValues {
 		reflect.ValueOf(&it.Value).Elem().SetIterValue(&it.native)
 	}
-	it.walk.note(it.walk.shorten(hash(it.Key)))
+	it.iteration.note(it.iteration.shorten(hash(it.Key)))
 	return true
 }
 
@@ -57,9 +58,9 @@ func (it *Iterator[K, V]) Take() (key K, value V) {
 
 func (it *Iterator[K, V]) start() {
 	it.started = true
-	it.walk.begin(it.Site, len(it.Map))
+	it.iteration.begin(it.Site, len(it.Map))
 	if steered() {
-		it.chooser = newChooser[K, V](&it.walk)
+		it.chooser = newChooser[K, V](&it.iteration)
 	} else {
 		it.native.Reset(reflect.ValueOf(it.Map))
 	}
@@ -67,7 +68,7 @@ func (it *Iterator[K, V]) start() {
 
 func (it *Iterator[K, V]) choose() bool {
 	m := it.Map
-	key, value, found := it.chooser.next(&it.walk, &source[K, V]{
+	key, value, found := it.chooser.next(&it.iteration, &source[K, V]{
 		address: *(*unsafe.Pointer)(unsafe.Pointer(&m)),
 		kind:    reflect.TypeFor[source[K, V]](),
 		size:    len(m),

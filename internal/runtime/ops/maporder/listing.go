@@ -105,7 +105,7 @@ func sortByHash[K comparable, V any](entries []entry[K, V]) []entry[K, V] {
 // first returns the place of the first entry whose short hash is not below wanted.
 //
 //go:norace
-func (l *listing[K, V]) first(w *walk, wanted uint64) int {
+func (l *listing[K, V]) first(w *iteration, wanted uint64) int {
 	low, high := 0, len(l.entries)
 	for low < high {
 		middle := (low + high) / 2
@@ -121,7 +121,7 @@ func (l *listing[K, V]) first(w *walk, wanted uint64) int {
 // at returns the entry at a place, if there is one and its short hash is the wanted one.
 //
 //go:norace
-func (l *listing[K, V]) at(place int, w *walk, wanted uint64) (e entry[K, V], ok bool) {
+func (l *listing[K, V]) at(place int, w *iteration, wanted uint64) (e entry[K, V], ok bool) {
 	if place < len(l.entries) && w.shorten(l.entries[place].hash) == wanted {
 		return l.entries[place], true
 	}

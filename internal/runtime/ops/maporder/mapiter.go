@@ -15,7 +15,7 @@ import (
 //
 //go:norace
 func Next(at site.Text, it *reflect.MapIter) bool {
-	w := walk{g: gate.Current(at), at: at, shift: longest}
+	w := iteration{g: gate.Current(at), at: at, shift: longest}
 	recording := gate.Installed.Recording
 	if recording != nil && !mapIterIsKnown {
 		recording.Diverge(w.g, at, "ddgen cannot steer a reflect.MapIter on this version of Go; upgrade ddgen")
@@ -38,6 +38,8 @@ func Next(at site.Text, it *reflect.MapIter) bool {
 //
 // A steered one has no map in its inner iterator. Go then takes that for finished and never
 // reads its table, which therefore holds the chooser, where copies and the collector find it.
+// The view is used only if mapIterIsKnown has found each of these pointers at the same offset in the real type.
+// So the collector sees every pointer that is stored through it, and reflect reads only key and value.
 type mapIter struct {
 	m          reflect.Value
 	key, value unsafe.Pointer // of the current entry; key is nil before the first and after the last
@@ -73,7 +75,7 @@ var mapIterIsKnown = func() bool {
 func (it *mapIter) isSteered() bool { return it.inner == nil && it.table != nil }
 
 // steer moves to the entry that the chooser picks. Keys are boxed, and values are the addresses of their slots.
-func (it *mapIter) steer(w *walk) bool {
+func (it *mapIter) steer(w *iteration) bool {
 	if !it.isSteered() {
 		(*reflect.MapIter)(unsafe.Pointer(it)).Reset(it.m)
 		it.table = unsafe.Pointer(newChooser[any, unsafe.Pointer](w))

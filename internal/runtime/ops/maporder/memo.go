@@ -2,7 +2,6 @@ package maporder
 
 import (
 	"reflect"
-	"runtime"
 	"unsafe"
 	"weak"
 
@@ -17,6 +16,9 @@ import (
 // A memo passes the keys of a large map on from one steered loop to the next, so that a
 // loop that is left early does not cost the whole map. Insertions and deletions are
 // not instrumented, so those keys are only candidates, and the map has the last word.
+//
+// So a memo that is found for the wrong map, or not found because another goroutine is adding it, costs only time.
+// It never holds a pointer to the map, which may be on a stack, but only the numbers in its name.
 type memo struct {
 	name  mapName
 	watch memory.Watch // of a map in the heap
@@ -25,15 +27,15 @@ type memo struct {
 	// listing is a replay's: a weak pointer to a listing, so that no key outlives its entry.
 	listing any
 
-	// A search must choose alike whenever the collector runs, so it holds its deck strongly.
+	// A search must choose alike whenever the collector runs, so it holds its key pool strongly.
 	// It makes one only for a map whose loops keep being left early.
 	listings int // since a loop last came to its end
-	deck     any
-	cleanup  bool // the deck is dropped when the map is collected
+	keyPool  any
+	cleanup  bool // the key pool is dropped when the map is collected
 }
 
-// A deck is the keys that a search has not yet tried since it listed them. Loops draw from it in turn.
-type deck[K comparable] struct{ keys []K }
+// A keyPool is the keys that a search has not yet tried since it listed them. Loops draw from it in turn.
+type keyPool[K comparable] struct{ keys []K }
 
 // A mapName stays the same when a stack moves. Maps that take turns at one place on a stack share it.
 type mapName struct {
@@ -45,13 +47,13 @@ type mapName struct {
 const (
 	// small is the size up to which a map is listed for every loop.
 	small = 64
-	// listingsBeforeDeck is how many loops in a row must have been left early.
-	listingsBeforeDeck = 2
+	// listingsBeforeKeyPool is how many loops in a row must have been left early.
+	listingsBeforeKeyPool = 2
 )
 
 var (
 	memos     container.Map[memo]
-	memosLock race.SpinLock // guards changes to memos, and the fields of each memo and deck
+	memosLock race.SpinLock // guards changes to memos, and the fields of each memo and key pool
 )
 
 // findMemo returns the memo of the map at an address. If it has none, the result is a new one or nil, as create says.
@@ -144,28 +146,28 @@ func (s *source[K, V]) countListing(size int) {
 //go:norace
 func (s *source[K, V]) forget() {
 	if m := s.memo(false); m != nil {
-		m.dropDeck()
+		m.dropKeyPool()
 	}
 }
 
 //go:norace
-func (m *memo) dropDeck() {
+func (m *memo) dropKeyPool() {
 	memosLock.Lock()
-	m.listings, m.deck = 0, nil
+	m.listings, m.keyPool = 0, nil
 	memosLock.Unlock()
 }
 
-// sharedDeck returns the deck that a new loop should begin with, or nil.
+// sharedKeyPool returns the key pool that a new loop should begin with, or nil.
 //
 //go:norace
-func (s *source[K, V]) sharedDeck() *deck[K] {
+func (s *source[K, V]) sharedKeyPool() *keyPool[K] {
 	m := s.memo(false)
 	if m == nil {
 		return nil
 	}
 	memosLock.Lock()
-	d, _ := m.deck.(*deck[K])
-	usable, due := d != nil && len(d.keys) > 0, m.listings >= listingsBeforeDeck
+	d, _ := m.keyPool.(*keyPool[K])
+	usable, due := d != nil && len(d.keys) > 0, m.listings >= listingsBeforeKeyPool
 	memosLock.Unlock()
 	if usable {
 		return d
@@ -175,27 +177,25 @@ func (s *source[K, V]) sharedDeck() *deck[K] {
 	}
 	entries := s.list().entries
 	if len(entries) <= small {
-		m.dropDeck()
+		m.dropKeyPool()
 		return nil
 	}
-	d = &deck[K]{make([]K, len(entries))}
+	d = &keyPool[K]{make([]K, len(entries))}
 	for i := range entries {
 		d.keys[i] = entries[i].key
 	}
 	memosLock.Lock()
 	needsCleanup := !m.cleanup && m.watch != memory.Watch{}
-	m.deck, m.cleanup = d, true
+	m.keyPool, m.cleanup = d, true
 	memosLock.Unlock()
 	if needsCleanup {
-		race.Disable()
-		runtime.AddCleanup((*byte)(memory.Hide(s.address)), (*memo).dropDeck, m)
-		race.Enable()
+		race.AddCleanup((*byte)(memory.Hide(s.address)), (*memo).dropKeyPool, m)
 	}
 	return d
 }
 
 //go:norace
-func (d *deck[K]) draw(random uint64) (key K, ok bool) {
+func (d *keyPool[K]) draw(random uint64) (key K, ok bool) {
 	memosLock.Lock()
 	defer memosLock.Unlock()
 	if len(d.keys) == 0 {

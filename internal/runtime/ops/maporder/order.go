@@ -9,8 +9,8 @@ import (
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
-// A walk is the part of one iteration that does not depend on the map's type.
-type walk struct {
+// An iteration is the part of a loop over a map that does not depend on the map's type.
+type iteration struct {
 	g     *goroutine.G
 	at    site.Text
 	shift int // drops the bits of a hash that a map of this size does not need
@@ -25,7 +25,7 @@ const unknownSize, longest = 0, 1
 // begin logs the start of an iteration over size entries.
 //
 //go:norace
-func (w *walk) begin(at site.Text, size int) {
+func (w *iteration) begin(at site.Text, size int) {
 	w.g, w.at, w.shift = gate.Current(at), at, longest
 	if size != unknownSize {
 		// Two keys then share a hash in about one map in a hundred million.
@@ -34,10 +34,10 @@ func (w *walk) begin(at site.Text, size int) {
 	gate.Pass(w.g, at, nil, &trace.Record{Kind: trace.Range, Value: int64(size)})
 }
 
-func (w *walk) shorten(hash uint64) uint64 { return max(hash>>w.shift, end+1) }
+func (w *iteration) shorten(hash uint64) uint64 { return max(hash>>w.shift, end+1) }
 
 //go:norace
-func (w *walk) note(hash uint64) { w.g.Note(&trace.Record{Kind: trace.Key, Value: int64(hash)}) }
+func (w *iteration) note(hash uint64) { w.g.Note(&trace.Record{Kind: trace.Key, Value: int64(hash)}) }
 
 // steered reports whether a recording or a seed decides the order, rather than Go.
 func steered() bool { return gate.Installed.Recording != nil || gate.Installed.Random != nil }

@@ -17,7 +17,7 @@ func Reorder(at site.Text, keys []reflect.Value) []reflect.Value {
 	if len(keys) == 0 {
 		return keys
 	}
-	var w walk
+	var w iteration
 	w.begin(at, len(keys))
 	if !steered() {
 		for _, key := range keys {

@@ -20,7 +20,7 @@ func RangeSync(at site.Text, m *sync.Map, visit func(key, value any) bool) {
 	if !syncs.AccessMap(at, m, trace.Load, func(*trace.Record) (bool, bool) { return hasEntries(m), false }) {
 		return
 	}
-	var w walk
+	var w iteration
 	w.begin(at, unknownSize)
 	var finished bool
 	if steered() {
@@ -35,7 +35,7 @@ func RangeSync(at site.Text, m *sync.Map, visit func(key, value any) bool) {
 }
 
 // recordSync reports whether the loop came to its end.
-func recordSync(w *walk, m *sync.Map, visit func(key, value any) bool) bool {
+func recordSync(w *iteration, m *sync.Map, visit func(key, value any) bool) bool {
 	for key, value := range m.Range {
 		if !visitKey(w, m, key, value, visit) {
 			return false
@@ -45,7 +45,7 @@ func recordSync(w *walk, m *sync.Map, visit func(key, value any) bool) bool {
 }
 
 // steerSync reports whether the loop came to its end.
-func steerSync(w *walk, m *sync.Map, visit func(key, value any) bool) bool {
+func steerSync(w *iteration, m *sync.Map, visit func(key, value any) bool) bool {
 	c, s := newChooser[any, any](w), syncSource(m)
 	for recording := gate.Installed.Recording; recording != nil; recording = gate.Installed.Recording {
 		wanted := recording.Key(w.g, w.at)
@@ -77,7 +77,7 @@ func steerSync(w *walk, m *sync.Map, visit func(key, value any) bool) bool {
 }
 
 // visitKey visits an entry that the map had a moment ago, and reports whether the loop goes on.
-func visitKey(w *walk, m *sync.Map, key, value any, visit func(key, value any) bool) bool {
+func visitKey(w *iteration, m *sync.Map, key, value any, visit func(key, value any) bool) bool {
 	w.note(w.shorten(hash(key)))
 	found := syncs.AccessMap(w.at, m, trace.Load, func(*trace.Record) (bool, bool) {
 		latest, found := m.Load(key)
@@ -95,7 +95,7 @@ func Stored(m *sync.Map, key any) {
 	if gate.Installed.Recording == nil {
 		return
 	}
-	s, w := syncSource(m), walk{shift: longest}
+	s, w := syncSource(m), iteration{shift: longest}
 	if l := s.sharedListing(); l != nil && !l.add(w.shorten(hash(key)), key) {
 		s.share(nil)
 	}

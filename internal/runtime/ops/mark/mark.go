@@ -20,6 +20,9 @@ const (
 	maxValueBytes = 4096 // of one
 )
 
+// warned is 1 once a replay has told of a mark that differs.
+var warned race.Uint64
+
 // A failure stands for a value that could not be read.
 type failure string
 
@@ -38,8 +41,10 @@ func Log(at site.Text, names string, values []any) {
 	g := gate.Current(at)
 	payload, kinds := encode(names, values)
 	event := trace.Record{Kind: trace.Mark, Payload: payload, Value: int64(kinds.Bits)}
-	if recorded := gate.Before(g, trace.Mark, at, nil); recorded != nil && !bytes.Equal(recorded.Payload, event.Payload) {
-		warn(at, event.Payload, recorded.Payload)
+	recorded := gate.Before(g, trace.Mark, at, nil)
+	// The replay goes on, since values that are not recorded, such as a process id, need not steer the program.
+	if recorded != nil && !bytes.Equal(recorded.Payload, payload) && warned.CompareAndSwap(0, 1) {
+		gate.Warn(at, fmt.Sprintf("this mark has the values %+q, but had %+q in the recording; later marks are not compared", payload, recorded.Payload))
 	}
 	gate.Log(g, at, nil, &event)
 	gate.After(g)
@@ -70,14 +75,4 @@ func encode(names string, values []any) ([]byte, valuejson.Kinds) {
 	}
 	w.Text[0] = '{'
 	return append(w.Text, '}'), w.Numbers
-}
-
-var warned race.Uint64
-
-// warn tells of the first mark whose values are not those of the recording. The replay
-// goes on, since values that are not recorded, such as a process id, need not steer the program.
-func warn(at site.Text, now, then []byte) {
-	if warned.CompareAndSwap(0, 1) {
-		gate.Warn(at, fmt.Sprintf("this mark has the values %+q, but had %+q in the recording; later marks are not compared", now, then))
-	}
 }

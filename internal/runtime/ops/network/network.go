@@ -5,14 +5,19 @@
 //
 // What others may depend on, a dial, a write or a close, is logged before it is done. What depends on
 // others is logged afterwards. So the traces never hold an effect without its cause, however the processes end.
+//
+// The patch calls the methods of [Recorder] and [Socket], and nothing else does.
 package network
 
 import (
+	"os"
+	"strconv"
 	"strings"
 
 	"github.com/ddgen/ddgen/internal/base/endpoint"
 	"github.com/ddgen/ddgen/internal/base/monotonic"
 	"github.com/ddgen/ddgen/internal/base/race"
+	"github.com/ddgen/ddgen/internal/base/wire"
 	"github.com/ddgen/ddgen/internal/runtime/gate"
 	"github.com/ddgen/ddgen/logging/trace"
 )
@@ -26,18 +31,30 @@ type Recorder struct {
 // An Opener gets a socket from the system.
 type Opener = func() (endpoint.Endpoint, error)
 
-// alone is 1 once a replay has used the network. Its sockets have no peers, even after it leaves the recording.
-var alone race.Uint64
+// machine is the [endpoint.Endpoint.Machine] of this process. On Linux each boot and each network namespace is one.
+var machine = func() string {
+	identity, _ := os.Readlink("/proc/self/ns/net")
+	if boot, err := os.ReadFile("/proc/sys/kernel/random/boot_id"); err == nil {
+		identity += string(boot)
+	} else {
+		host, _ := os.Hostname() // with no name, the bytes still have to agree
+		identity += host
+	}
+	return strconv.FormatUint(wire.MixString(0, identity), 36)
+}()
+
+// offline is 1 once a replay has used the network. Its sockets have no peers, even after it leaves the recording.
+var offline race.Uint64
 
 // Alone reports whether nothing may be sent to the network.
-func (*Recorder) Alone() bool { return isAlone() }
+func (*Recorder) Alone() bool { return isOffline() }
 
 //go:norace
-func isAlone() bool {
+func isOffline() bool {
 	if gate.Installed.Recording != nil {
-		alone.Store(1)
+		offline.Store(1)
 	}
-	return alone.Load() != 0
+	return offline.Load() != 0
 }
 
 // Listen records the making of a listener.

@@ -46,10 +46,10 @@ func (op *operation) object() *object.Object {
 //
 //go:norace
 func (op *operation) before(kind trace.Kind) *trace.Record {
-	alone := isAlone()
+	offline := isOffline()
 	recorded := gate.Before(op.g, kind, op.at, op.object())
 	switch {
-	case recorded == nil && alone && (kind == trace.NetRead || kind == trace.NetAccept):
+	case recorded == nil && offline && (kind == trace.NetRead || kind == trace.NetAccept):
 		op.block(kind, nil)
 		select {} // the recording holds no more, and nobody else will send any
 	case recorded != nil && op.socket != nil && recorded.Kind != trace.NetAccept && recorded.Object != op.socket.recordedAs:
@@ -58,15 +58,15 @@ func (op *operation) before(kind trace.Kind) *trace.Record {
 	return recorded
 }
 
-var errAlone = errors.New("ddgen: a replay has no network beyond its recording")
+var errOffline = errors.New("ddgen: a replay has no network beyond its recording")
 
 // failure returns the error with which the operation must end without being tried, or nil.
 //
 //go:norace
 func (op *operation) failure(recorded *trace.Record) error {
 	switch {
-	case recorded == nil && isAlone():
-		return errAlone
+	case recorded == nil && isOffline():
+		return errOffline
 	case recorded != nil && recorded.Kind == trace.NetError:
 		return op.Decode(recorded.Payload)
 	}

@@ -84,7 +84,7 @@ func (op *operation) replayRead(buffer []byte, recorded *trace.Record) (int, err
 func (s *Socket) Write(head []byte, size int, attempt func() (int, error), rest func(int) (int, error)) (n int, err error) {
 	op := s.recorder.begin(s)
 	event := trace.Record{Kind: trace.NetWrite, Value: int64(size), Payload: head[:min(len(head), trace.WrittenKept)]}
-	if recorded := op.before(trace.NetWrite); isAlone() {
+	if recorded := op.before(trace.NetWrite); isOffline() {
 		if recorded != nil && (recorded.Value != event.Value || !bytes.Equal(recorded.Payload, event.Payload)) {
 			warnOnce(op.at, otherBytes(head))
 		}
@@ -137,7 +137,7 @@ func (s *Socket) Close(how int, shut func() error) (err error) {
 	if how == 0 {
 		s.Forget()
 	}
-	if isAlone() {
+	if isOffline() {
 		_, err = op.replayOutput(&event, recorded)
 		_ = shut() // it was never connected
 		return err
@@ -198,7 +198,7 @@ func (op *operation) conclude(unwritten int, err error, recorded *trace.Record) 
 //
 //go:norace
 func (s *Socket) Bypass() {
-	if s.open.Bypassed.CompareAndSwap(0, 1) && isAlone() {
+	if s.open.Bypassed.CompareAndSwap(0, 1) && isOffline() {
 		warnOnce(caller(), "this uses a socket's descriptor directly, which is not recorded; in a replay it is not connected")
 	}
 }

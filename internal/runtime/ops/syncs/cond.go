@@ -25,7 +25,8 @@ type sleeper struct {
 }
 
 // Cond.Wait releases and takes its lock out of sight, so CondWait does its
-// steps one by one, on the condition's own list of tickets.
+// steps one by one, on the condition's own list of tickets. A ticket is taken and its sleeper
+// queued under the entry's lock, as Notify signals under it, so the queue is in the order of the tickets.
 
 //go:linkname takeTicket sync.runtime_notifyListAdd
 func takeTicket(list unsafe.Pointer) uint32
@@ -60,8 +61,7 @@ func CondWait(at site.Text, c *sync.Cond) {
 	begin.Begin(g, trace.CondWait, at, &entry.Object)
 	ticket := takeTicket(tickets)
 	entry.State.Push(me)
-	begin.Done()
-	begin.End()
+	begin.Finish()
 
 	Behind(c.L, promotion.Unlock).Unlock(at)
 
@@ -75,8 +75,7 @@ func CondWait(at site.Text, c *sync.Cond) {
 		me.gone = true
 		dropGone(&entry.State)
 	}
-	wake.Done()
-	wake.End()
+	wake.Finish()
 
 	Behind(c.L, promotion.Lock).Lock(at)
 }

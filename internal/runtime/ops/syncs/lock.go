@@ -22,7 +22,7 @@ type lockEntry = object.Entry[holders]
 
 // A Lock is a Mutex, or one side of an RWMutex.
 type Lock struct {
-	address unsafe.Pointer
+	address unsafe.Pointer // of a sync.Mutex if mode is plain, and otherwise of a sync.RWMutex
 	mode    mode
 	// through, if not nil, is a value that embeds the lock. Its methods are
 	// called, so that the program is unchanged even if they are not the lock's.

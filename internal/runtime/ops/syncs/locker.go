@@ -46,7 +46,7 @@ func BehindReaders(l ReadLocker, method *promotion.Method) Lock {
 	return lockOf(method.Receiver(l), reading, readSide{l})
 }
 
-// lockOf returns the Lock on which the methods of through land. side is the one that they take of an RWMutex.
+// lockOf returns the Lock that the methods of through reach. side is the one that they take of an RWMutex.
 func lockOf(receiver any, side mode, through sync.Locker) Lock {
 	switch receiver := receiver.(type) {
 	case *sync.Mutex:

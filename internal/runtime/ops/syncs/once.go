@@ -48,8 +48,7 @@ func Do(at site.Text, once *sync.Once, f func()) {
 	if entry.State == 0 {
 		step.Event.Flags |= trace.Foreign
 	}
-	step.Done()
-	step.End()
+	step.Finish()
 }
 
 //go:norace
@@ -68,8 +67,7 @@ func (c *call) done() {
 	var step gate.Step
 	step.Begin(c.g, trace.OnceDone, c.at, &c.entry.Object)
 	c.entry.State = step.Order()
-	step.Done()
-	step.End()
+	step.Finish()
 }
 
 // FirstCall returns a function to call before each call of what sync.OnceFunc or

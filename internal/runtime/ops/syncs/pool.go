@@ -15,20 +15,21 @@ import (
 // A sync.Pool does not say whose item it hands out, and may forget any item.
 // So what instrumented code puts goes into a second pool, with its Put's order.
 
-var pools object.Table[shelf]
+var pools object.Table[poolState]
 
-type shelf struct {
+// A poolState holds what instrumented code has put in one pool. The entry's lock guards it.
+type poolState struct {
 	items *sync.Pool // of *item, while recording
-	// Under control nothing may be forgotten by chance.
+	// In a replay or a search, nothing may be forgotten by chance.
 	kept container.Map[item] // in a replay, those that are got again, by the orders of their Puts
-	last *stock              // in a search
+	last *poolStack          // in a search
 }
 
 type item struct {
 	value any
 	order uint64
 	put   *race.Edge
-	below *item // in a stock
+	below *item // in a poolStack
 }
 
 var spareItems = sync.Pool{New: func() any { return new(item) }}
@@ -62,8 +63,7 @@ func Put(at site.Text, pool *sync.Pool, value any) {
 		s.items.Put(it)
 	}
 	race.Enable()
-	step.Done()
-	step.End()
+	step.Finish()
 }
 
 // Get is [sync.Pool.Get].
@@ -78,8 +78,7 @@ func Get(at site.Text, pool *sync.Pool) any {
 	step.Begin(g, trace.Get, at, &entry.Object)
 	taken := entry.State.take(step.Recorded)
 	step.Cause(taken.order)
-	step.Done()
-	step.End()
+	step.Finish()
 	if taken.value == nil {
 		return pool.Get()
 	}
@@ -87,10 +86,10 @@ func Get(at site.Text, pool *sync.Pool) any {
 	return taken.value
 }
 
-// take returns the zero item if the shelf has none.
+// take returns the zero item if the pool has none.
 //
 //go:norace
-func (s *shelf) take(recorded *trace.Record) (taken item) {
+func (s *poolState) take(recorded *trace.Record) (taken item) {
 	race.Disable()
 	var it *item
 	switch {

@@ -118,8 +118,7 @@ func (test *Test) release(step *gate.Step) {
 	if test.released == 0 {
 		test.released, test.parent.handedBack = step.Order(), step.Order()
 	}
-	step.Done()
-	step.End()
+	step.Finish()
 }
 
 // A Subtest is a call of t.Run.
@@ -156,8 +155,7 @@ func (s *Subtest) Join() {
 	var step gate.Step
 	step.Begin(s.caller, trace.Join, s.test.site, &all)
 	step.Cause(s.test.released)
-	step.Done()
-	step.End()
+	step.Finish()
 }
 
 // Parallel is t.Parallel.
@@ -176,6 +174,5 @@ func Parallel(at site.Text, t T) {
 	t.Parallel()
 	resume.Begin(g, trace.Resume, at, &all)
 	resume.Cause(test.parent.handedBack)
-	resume.Done()
-	resume.End()
+	resume.Finish()
 }

@@ -31,11 +31,7 @@ func (t *timer) replayedFiring(at time.Time) {
 //
 //go:norace
 func (c *callback) fireAfterBranch() {
-	if !gate.MayBranch() {
-		return
-	}
-	gate.AwaitBranch()
-	if !c.timer.spent {
+	if gate.AwaitBranch() && !c.timer.spent {
 		c.fire()
 	}
 }

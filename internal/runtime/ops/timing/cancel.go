@@ -83,7 +83,8 @@ func (s *Scope) logCancel(g *goroutine.G, err error) {
 const patience = 1000
 
 // takeTurn lets one cancel at a time into a tree of contexts, so that the one that is logged as
-// ending a context is the one whose cause it gets. It reports whether the caller has the turn.
+// ending a context is the one whose cause it gets. It reports whether the caller has the turn,
+// which it must then give up by storing 0. One that gives up waiting goes on without it, and only that attribution is at risk.
 //
 //go:norace
 func (s *Scope) takeTurn() bool {

@@ -43,6 +43,10 @@ var instrumented race.Uint64
 
 // A Scope is the record of a context that can be cancelled.
 // It refers to that context only weakly, since the context's channel leads back to it.
+//
+// Derive sets its fields before the context is published, and they are then read without a lock. The exceptions are
+// cancel, which is stored once under the object's lock, and trigger.pinned, which is only ever set to nil again.
+// self and kind are the address and the type of one of package context's structs, from which context rebuilds the interface.
 type Scope struct {
 	object     *object.Object
 	channel    channel.Reserved
@@ -78,7 +82,7 @@ func Derive(at site.Text, parent Context, deadline *Deadline, derive func(parent
 	}
 	g := gate.Current(at)
 	held := deadline != nil && g.Bubble == 0 && (gate.Installed.Clock != nil || gate.Installed.Recording != nil)
-	// Package context asks the parent for things, and the parent's methods may have events of their own.
+	// Package context calls the parent, and the parent's methods may have events of their own.
 	inherited, inherits := time.Time{}, false
 	if deadline != nil {
 		inherited, inherits = parent.Deadline()

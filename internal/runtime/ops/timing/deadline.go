@@ -13,7 +13,7 @@ import (
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
-// Under control a deadline must not pass in real time. A context of ddgen's own
+// In a replay or under a [gate.Clock], a deadline must not pass in real time. A context of ddgen's own
 // would make its children report Canceled instead of DeadlineExceeded, so the
 // context stays package context's, made with a deadline far away. Its timer and
 // its deadline are then taken over.
@@ -26,6 +26,9 @@ type timeless struct{ Context }
 
 func (timeless) Deadline() (time.Time, bool) { return time.Time{}, false }
 
+// field returns the address of an unexported field of one of package context's structs, having checked its type.
+// That package's lock is not taken. So deadline is written only before the program has the context, and cause is read only
+// once the context has ended, after which it never changes. timer may be stale if the parent ends meanwhile, and is then spent.
 func field[T any](ctx Context, name string) *T {
 	f := reflect.ValueOf(ctx).Elem().FieldByName(name)
 	if !f.IsValid() || f.Type() != reflect.TypeFor[T]() {

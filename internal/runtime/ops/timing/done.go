@@ -99,6 +99,7 @@ type asked struct {
 	scope     *Scope
 }
 
+// latestAsked is indexed by goroutine. Another may take the slot, which the number in it shows; the receive then has no cause.
 var latestAsked [256]race.Pointer[asked]
 
 // Explain implements [channel.Source].

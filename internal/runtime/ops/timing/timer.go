@@ -26,7 +26,7 @@ type timer struct {
 	recorded uint64 // its number in the recording, in a replay
 	armedAt  uint64 // the order of its latest Arm
 	trigger  trigger
-	muted    bool // a replay starts its goroutines, and the real one is parked until then
+	muted    bool // a replay starts its goroutines, so the real timer stays parked
 	spent    bool // a replay has fired it, or it has been stopped
 
 	// In virtual time:
@@ -37,7 +37,7 @@ type timer struct {
 	// untouchedAt is when uninstrumented code was last known not to have reset it, by [monotonic.Now].
 	untouchedAt int64
 
-	real weak.Pointer[time.Timer] // in a replay, of a timer with a channel
+	real weak.Pointer[time.Timer] // in a replay, of a timer with a channel, which a replayed receive must stop
 }
 
 // NewTimer is [time.NewTimer].
@@ -65,7 +65,10 @@ func NewTicker(at site.Text, d time.Duration) *time.Ticker {
 	return (*time.Ticker)(unsafe.Pointer(real))
 }
 
-// newChannelTimer views a ticker as a timer, as package time itself does.
+// newChannelTimer makes a timer, or a ticker if period is not 0.
+//
+// Package time gives the two types one layout and converts between them, and so does this file. In virtual
+// time a ticker is really a timer, which Explain sets again after each tick.
 //
 //go:norace
 func newChannelTimer(at site.Text, d, period time.Duration) (real *time.Timer, t *timer) {
@@ -100,6 +103,8 @@ func announce(g *goroutine.G, real *time.Timer) {
 	}
 }
 
+// goVirtual gives t the alarm that will fire real, which must have just been parked.
+//
 //go:norace
 func (t *timer) goVirtual(real *time.Timer) {
 	findSetting(real)
@@ -136,7 +141,7 @@ func (t *timer) setAlarm(d time.Duration) {
 	gate.Installed.Clock.Set(t.alarm, t.due)
 }
 
-// Explain implements [channel.Source].
+// Explain implements [channel.Source]. In virtual time it replaces the real time in value, a time.Time, with the one that was due.
 //
 //go:norace
 func (t *timer) Explain(g *goroutine.G, r trace.Record, value unsafe.Pointer) trace.Record {
@@ -236,6 +241,8 @@ func ResetTicker(at site.Text, real *time.Ticker, d time.Duration) {
 	step.Done()
 }
 
+// begin begins an operation on an existing timer, and returns its record, locked.
+//
 //go:norace
 func begin(step *gate.Step, kind trace.Kind, at site.Text, real *time.Timer) *timer {
 	g := gate.Current(at)
@@ -263,4 +270,5 @@ func conclude(step *gate.Step, pending bool) bool {
 	return pending
 }
 
+// wasPending is the payload of a Stop or an Arm that found the timer pending.
 var wasPending = []byte{1}

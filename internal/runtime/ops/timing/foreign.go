@@ -16,6 +16,9 @@ import (
 
 // A setting is the part of Go's record of a timer that says when it fires, by [monotonic.Now]. when is 0 if it does not.
 // It is read without Go's lock, a word at a time, so it may be out of date while the timer is being set.
+//
+// A time.Timer is the start of a larger allocation that holds that record. The offset is believed only once a timer
+// that was just parked shows that very setting there. It is the same for all timers, and the record is never written.
 type setting struct{ when, period int64 }
 
 // settingOffset is the setting's distance from the start of a time.Timer, or 0 if that has not been found.
@@ -39,7 +42,7 @@ func (s setting) isParked(now int64) bool {
 	return (never-left).Abs() < never/100 && s.period == 0
 }
 
-// setting returns that of the real timer. If it cannot be read, the timer counts as parked.
+// setting returns the setting of the real timer. If it cannot be read, the timer counts as parked.
 //
 //go:norace
 //go:nocheckptr

@@ -22,7 +22,7 @@ func restateRendezvous(peer *parking) {
 //
 //go:norace
 func (c *Case) restateSend(receiver *parking) {
-	// Go reports a send that races with a close as a race on the channel's third word.
+	// Go reports a send that races with a close as a race on the channel's third word. Only the detector reads it here.
 	race.Read(unsafe.Add(c.channel, 2*unsafe.Sizeof(uintptr(0))))
 	s := &c.record.State
 	if s.capacity == 0 {
@@ -77,7 +77,7 @@ func (s *state) takeRoom() *race.Edge {
 //go:norace
 func (p *parking) past() *race.Edge {
 	if p.sends {
-		p.sendOnErrand(nil)
+		p.delegate(nil)
 	}
 	return p.before
 }
@@ -87,25 +87,25 @@ func (p *parking) past() *race.Edge {
 //
 //go:norace
 func (w *waiter) fetch() (sent bool) {
-	w.parking.sendOnErrand(w)
+	w.parking.delegate(w)
 	return w.parking.winner != nil
 }
 
-// sendOnErrand returns once the claimed goroutine has done the send of w, or restated its past if w is nil.
+// delegate returns once the claimed goroutine has done the send of w, or restated its past if w is nil.
 //
 //go:norace
-func (p *parking) sendOnErrand(w *waiter) {
+func (p *parking) delegate(w *waiter) {
 	p.winner = w
-	p.decide(errand)
-	for tries := 0; p.state.Load() == errand; tries++ {
+	p.decide(delegated)
+	for tries := 0; p.state.Load() == delegated; tries++ {
 		race.Pause(max(tries, race.Spins)) // it is next in line for this very thread
 	}
 }
 
-// runErrand is the other half of sendOnErrand.
+// runDelegated is the other half of delegate.
 //
 //go:norace
-func (p *parking) runErrand(cases []*Case) {
+func (p *parking) runDelegated(cases []*Case) {
 	if p.winner == nil {
 		p.before = race.Release()
 	} else if c := cases[p.winner.index]; trySend(c.element, c.channel, c.value) != completed {

@@ -9,8 +9,8 @@ import (
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
-// A past is what later events need of an object's earlier ones. The object's lock guards it.
-type past struct {
+// An objectState is what later events need of an object's earlier ones. The object's lock guards it.
+type objectState struct {
 	number uint64
 	class  trace.Class
 
@@ -20,30 +20,30 @@ type past struct {
 	miscounted     bool                   // uninstrumented code uses it too, so nobody knows whose room a send takes
 
 	unlock   stamp
-	releases *pile // of the RUnlocks since the last Lock, or the Dones of a WaitGroup's round
-	waited   bool  // a Wait has returned since the last Done
+	releases *mergeStack // of the RUnlocks since the last Lock, or the Dones of a WaitGroup's round
+	waited   bool        // a Wait has returned since the last Done
 
 	causes
 	outcomes
 }
 
-// pastOf returns nil for no object.
+// objectStateOf returns nil for no object.
 //
 //go:norace
-func pastOf(o *object.Object) *past {
+func objectStateOf(o *object.Object) *objectState {
 	if o == nil {
 		return nil
 	}
 	if o.Vectors == nil {
-		o.Vectors = unsafe.Pointer(&past{number: o.Number, class: o.Class, capacity: uint64(o.Capacity)})
+		o.Vectors = unsafe.Pointer(&objectState{number: o.Number, class: o.Class, capacity: uint64(o.Capacity)})
 	}
-	return (*past)(o.Vectors)
+	return (*objectState)(o.Vectors)
 }
 
 // edges returns what an event follows because of its place in the object's order.
 //
 //go:norace
-func (p *past) edges(kind trace.Kind) (event stamp, releases clock.Vector) {
+func (p *objectState) edges(kind trace.Kind) (event stamp, releases clock.Vector) {
 	switch kind {
 	case trace.Send: // the kth receive makes the room for send k+capacity
 		p.sent++
@@ -63,7 +63,7 @@ func (p *past) edges(kind trace.Kind) (event stamp, releases clock.Vector) {
 // remember keeps an event that did not panic, if later ones can follow from it.
 //
 //go:norace
-func (p *past) remember(event stamp, r *trace.Record) {
+func (p *objectState) remember(event stamp, r *trace.Record) {
 	switch r.Kind {
 	case trace.Unlock:
 		p.unlock = event
@@ -78,36 +78,36 @@ func (p *past) remember(event stamp, r *trace.Record) {
 }
 
 //go:norace
-func (p *past) makeRoom(receive stamp) {
+func (p *objectState) makeRoom(receive stamp) {
 	if p.capacity > 0 && !p.miscounted {
 		p.room.Push(receive)
 	}
 }
 
 //go:norace
-func (p *past) loseCount() { p.miscounted, p.room = true, container.Queue[stamp]{} }
+func (p *objectState) loseCount() { p.miscounted, p.room = true, container.Queue[stamp]{} }
 
-// A pile merges many vectors by halves. Those that come close together share most of
+// A mergeStack merges many vectors by halves. Those that come close together share most of
 // their memory, whereas the merger of all so far may share none with the next.
-type pile struct {
+type mergeStack struct {
 	vector clock.Vector
 	merged uint64 // how many are in vector; more further below
-	below  *pile
+	below  *mergeStack
 }
 
 //go:norace
-func (p *pile) add(vector clock.Vector) *pile {
+func (p *mergeStack) add(vector clock.Vector) *mergeStack {
 	merged := uint64(1)
 	for ; p != nil && p.merged <= merged; p = p.below {
 		vector, merged = p.vector.Merge(vector), merged+p.merged
 	}
-	return &pile{vector, merged, p}
+	return &mergeStack{vector, merged, p}
 }
 
-// total merges the whole pile, and keeps the result for the next call.
+// total merges the whole stack, and keeps the result for the next call.
 //
 //go:norace
-func (p *pile) total() clock.Vector {
+func (p *mergeStack) total() clock.Vector {
 	if p == nil {
 		return clock.Vector{}
 	}

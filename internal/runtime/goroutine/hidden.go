@@ -23,7 +23,7 @@ func GoHidden(body func()) {
 }
 
 // Go knows its own goroutines by the name of their first function. With an argument, that would be a wrapper of the compiler's.
-// Package bundle makes each name that begins so unique to its copy of the runtime.
+// Where the runtime is copied into a module, each name that begins like this one is made unique to that copy.
 //
 //go:linkname runHidden runtime.ddgenHiddenGoroutine
 //go:norace

@@ -7,6 +7,14 @@ import "github.com/ddgen/ddgen/internal/base/race"
 // A Map finds values by non-zero keys. Get takes no lock, and may miss what is
 // being added; callers of every other method must exclude each other.
 // The zero Map is empty.
+//
+// It is an open-addressed table with linear probing, and these invariants let Get run beside the one writer:
+//
+//   - A table's size is a power of two and it is never more than two thirds full, so every probe ends.
+//   - A slot's key changes once, from 0, and only after its value is stored. A reader that finds a key so finds its value.
+//   - A key is never removed from a table. Deleting stores a nil value, so no probe sequence is ever broken.
+//   - A rebuild fills a new table and only then publishes it. A Get that is still in the old table
+//     returns a value that the key had at some moment during that call.
 type Map[T any] struct {
 	table race.Pointer[[]slot[T]]
 	count int
