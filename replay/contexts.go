@@ -12,7 +12,7 @@ import (
 
 type contextFacts struct {
 	parent, expiredBy uint64
-	outlives          int
+	outlives          int  // the events below it for which isOutlived keeps it alive
 	ended             bool // by its own cancel function
 	cancelled         bool // it was seen to have ended other than by a deadline
 	expired           bool // its own deadline was seen to have ended it
@@ -25,7 +25,7 @@ func (s *Script) readContext(r *trace.Record, previous uint64) {
 	switch r.Kind {
 	case trace.Cancel, trace.Recv:
 		facts.cancelled = facts.cancelled || r.Flags&trace.Expired == 0
-		facts.ended = facts.ended || EndsContext(r)
+		facts.ended = facts.ended || endsContext(r)
 	case trace.Context:
 		// Numbers rise from parent to child, so no damage can make a cycle.
 		if !BornDead(r) && r.Cause.Object < r.Object {
@@ -80,22 +80,15 @@ func (s *Script) Cancelled(context uint64) bool {
 	return !facts.expired && (facts.cancelled || facts.doomed)
 }
 
-// Expired reports whether a context's own deadline was seen to have ended it.
-func (s *Script) Expired(context uint64) bool { return s.objects[context].expired }
-
-// ExpiredBelow returns the [Script.Expired] contexts that derive from one, children before their parents.
+// ExpiredBelow returns the contexts derived from one whose own deadlines were seen to end them, children before their parents.
 func (s *Script) ExpiredBelow(context uint64) []uint64 { return s.expiredBelow[context] }
-
-// Parent returns the context from which another was derived, or 0.
-func (s *Script) Parent(context uint64) uint64 { return s.objects[context].parent }
 
 // ExpiredBy returns the value of the [trace.Expiry] note of a context or an AfterFunc, or 0.
 func (s *Script) ExpiredBy(object uint64) uint64 { return s.objects[object].expiredBy }
 
-// Outlived reports whether the ancestors of r's context must stay alive until r has taken effect.
-func (s *Script) Outlived(r *trace.Record) bool {
-	return EndsContext(r) || r.Kind == trace.Context && s.Expired(r.Object)
+// isOutlived reports whether the ancestors of r's context must stay alive until r has taken effect.
+//
+//go:norace
+func (s *Script) isOutlived(r *trace.Record) bool {
+	return endsContext(r) || r.Kind == trace.Context && s.objects[r.Object].expired
 }
-
-// Outlives counts the events for which [Script.Outlived] keeps a context alive.
-func (s *Script) Outlives(context uint64) int { return s.objects[context].outlives }

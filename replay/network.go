@@ -6,7 +6,7 @@ import "github.com/ddgen/ddgen/logging/trace"
 type position struct{ goroutine, seq uint64 }
 
 // readNetwork notes what a replay must know of r before it comes to it.
-func (s *Script) readNetwork(r *trace.Record, l *life) {
+func (s *Script) readNetwork(r *trace.Record, g *summary) {
 	kind, object := r.Kind, r.Object
 	if kind == trace.Block && len(r.Waits) == 1 {
 		kind, object = r.Waits[0].Kind, r.Waits[0].Object
@@ -18,8 +18,8 @@ func (s *Script) readNetwork(r *trace.Record, l *life) {
 		}
 		s.unfinished[position{r.Goroutine, r.Seq}] = true
 	case trace.NetAccept, trace.NetRead, trace.NetWrite, trace.NetClose:
-		if r.Seq == 1 && l.arrival.Creator != "" && l.arrival.Socket == 0 {
-			l.arrival.Socket = object
+		if r.Seq == 1 && g.arrival.Creator != "" && g.arrival.Socket == 0 {
+			g.arrival.Socket = object
 		}
 	}
 }

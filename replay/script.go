@@ -10,8 +10,6 @@ import (
 
 // A Script is what a replay must know of a whole recording in advance. It does not change once it is made.
 type Script struct {
-	// Steps counts, for each era, the records that [IsStep] accepts.
-	Steps []int
 	// Objects and Goroutines are one more than the highest number of each.
 	Objects, Goroutines uint64
 	Ending              Ending
@@ -20,9 +18,10 @@ type Script struct {
 	// LongestRun is the longest time for which a goroutine may have run between two records.
 	LongestRun time.Duration
 
-	arrivals     map[Arrival][]uint64
+	steps        []int                // in each era, the records that isStep accepts
+	arrivals     map[Arrival][]uint64 // the goroutines that arrived alike, in the order in which they did
 	objects      []objectFacts
-	last         map[uint64]Exit
+	exits        map[uint64]Exit
 	expiredBelow map[uint64][]uint64
 	unfinished   map[position]bool
 	gotAgain     map[uint64][]byte // for each pool, a bit for each order: a Get took the item of that Put
@@ -59,13 +58,16 @@ type Exit struct {
 }
 
 type objectFacts struct {
-	exact, outsideBubbles bool
+	exact          bool // it is a channel that instrumented code made, and so the same in every run
+	outsideBubbles bool // a goroutine outside testing/synctest's bubbles used it
 	contextFacts
 }
 
-// IsStep reports whether a replay must come to r. It comes to a Block by
+// isStep reports whether a replay must come to r. It comes to a Block by
 // arriving at the operation, except for those of tests, which block before that.
-func IsStep(r *trace.Record) bool {
+//
+//go:norace
+func isStep(r *trace.Record) bool {
 	if r.Kind != trace.Block {
 		return r.Kind.IsEvent()
 	}
@@ -90,41 +92,41 @@ type source interface {
 }
 
 func newScript(file *trace.File, goroutines iter.Seq2[uint64, source]) (*Script, error) {
-	s := &Script{arrivals: map[Arrival][]uint64{}, last: map[uint64]Exit{}, gotAgain: map[uint64][]byte{}}
-	var lives []life
+	s := &Script{arrivals: map[Arrival][]uint64{}, exits: map[uint64]Exit{}, gotAgain: map[uint64][]byte{}}
+	var summaries []summary
 	announced := map[uint64]bool{1: true}
 	for number, cursor := range goroutines {
-		l, err := s.read(file, number, cursor, announced)
+		g, err := s.read(file, number, cursor, announced)
 		if err != nil {
 			return nil, err
 		}
-		lives = append(lives, l)
+		summaries = append(summaries, g)
 	}
-	for _, l := range lives {
-		s.Goroutines = max(s.Goroutines, l.number+1)
+	for _, g := range summaries {
+		s.Goroutines = max(s.Goroutines, g.number+1)
 		// Few records have a time, so its last run is known only to have ended within an era.
-		if l.running != 0 && l.final.Time == 0 && l.final.Era < uint64(len(s.eraEnds)) {
-			s.LongestRun = max(s.LongestRun, time.Duration(s.eraEnds[l.final.Era]-l.running))
+		if g.running != 0 && g.final.Time == 0 && g.final.Era < uint64(len(s.eraEnds)) {
+			s.LongestRun = max(s.LongestRun, time.Duration(s.eraEnds[g.final.Era]-g.running))
 		}
-		if !announced[l.number] {
-			if l.arrival.Timer == 0 {
-				s.Unannounced = append(s.Unannounced, l.number)
+		if !announced[g.number] {
+			if g.arrival.Timer == 0 {
+				s.Unannounced = append(s.Unannounced, g.number)
 			}
-			s.arrivals[l.arrival] = append(s.arrivals[l.arrival], l.number)
-			if anyParent := l.arrival; anyParent.Parent != 0 {
+			s.arrivals[g.arrival] = append(s.arrivals[g.arrival], g.number)
+			if anyParent := g.arrival; anyParent.Parent != 0 {
 				anyParent.Parent = 0
-				s.arrivals[anyParent] = append(s.arrivals[anyParent], l.number)
+				s.arrivals[anyParent] = append(s.arrivals[anyParent], g.number)
 			}
 		}
 	}
 	s.Objects = uint64(len(s.objects))
 	s.relateContexts()
-	s.findEnding(file, lives)
+	s.findEnding(file, summaries)
 	return s, nil
 }
 
-// A life sums up one goroutine's records.
-type life struct {
+// A summary is what one goroutine's records come to.
+type summary struct {
 	number  uint64
 	goID    int64
 	arrival Arrival
@@ -135,37 +137,37 @@ type life struct {
 	testEnd uint64       // the order of its TestEnd
 }
 
-func (s *Script) read(file *trace.File, number uint64, cursor source, announced map[uint64]bool) (life, error) {
-	l := life{number: number}
+func (s *Script) read(file *trace.File, number uint64, cursor source, announced map[uint64]bool) (summary, error) {
+	g := summary{number: number}
 	var bubbled bool
 	for r := cursor.Next(); r != nil; r = cursor.Next() {
-		if IsStep(r) {
-			s.Steps = grown(s.Steps, r.Era)
-			s.Steps[r.Era]++
+		if isStep(r) {
+			s.steps = grown(s.steps, r.Era)
+			s.steps[r.Era]++
 		}
-		if r.Seq > l.final.Seq+1 { // events were left out
-			l.running = 0
+		if r.Seq > g.final.Seq+1 { // events were left out
+			g.running = 0
 		}
 		if r.Time != 0 {
-			if l.running != 0 {
-				s.LongestRun = max(s.LongestRun, time.Duration(r.Time-l.running))
+			if g.running != 0 {
+				s.LongestRun = max(s.LongestRun, time.Duration(r.Time-g.running))
 			}
-			l.time, l.running = r.Time, r.Time
+			g.time, g.running = r.Time, r.Time
 			if r.Kind == trace.Block {
-				l.running = 0
+				g.running = 0
 			}
 			s.eraEnds = grown(s.eraEnds, r.Era)
 			s.eraEnds[r.Era] = max(s.eraEnds[r.Era], r.Time)
 		}
 		s.objects = grown(s.objects, r.Object)
-		s.readContext(r, l.final.Object)
-		s.readNetwork(r, &l)
+		s.readContext(r, g.final.Object)
+		s.readNetwork(r, &g)
 		facts := &s.objects[r.Object]
 		switch r.Kind {
 		case trace.Start:
-			bubbled, l.goID, l.arrival = r.Flags&trace.Bubbled != 0, r.Value, arrivalOf(file, r)
+			bubbled, g.goID, g.arrival = r.Flags&trace.Bubbled != 0, r.Value, arrivalOf(file, r)
 		case trace.Parent:
-			l.arrival.Parent = uint64(r.Value)
+			g.arrival.Parent = uint64(r.Value)
 		case trace.Go:
 			announced[uint64(r.Value)] = true
 			s.Goroutines = max(s.Goroutines, uint64(r.Value)+1)
@@ -176,16 +178,16 @@ func (s *Script) read(file *trace.File, number uint64, cursor source, announced 
 			bits[r.Cause.Order/8] |= 1 << (r.Cause.Order % 8)
 			s.gotAgain[r.Cause.Object] = bits
 		case trace.TestEnd:
-			l.testEnd = r.Order
+			g.testEnd = r.Order
 		case trace.Block:
-			l.blocked = true
+			g.blocked = true
 		}
 		if r.Kind.IsEvent() {
 			facts.outsideBubbles = facts.outsideBubbles || !bubbled
-			l.final, l.blocked = *r, false
+			g.final, g.blocked = *r, false
 		}
 	}
-	return l, cursor.Err()
+	return g, cursor.Err()
 }
 
 func grown[T any](list []T, index uint64) []T {
@@ -205,24 +207,24 @@ func arrivalOf(file *trace.File, start *trace.Record) Arrival {
 	return Arrival{Timer: start.Object}
 }
 
-func (s *Script) findEnding(file *trace.File, lives []life) {
+func (s *Script) findEnding(file *trace.File, summaries []summary) {
 	// A panicking test goes on, as a goroutine that seems new, to run its parents' cleanups.
 	latest := map[int64]uint64{}
-	for _, l := range lives {
-		latest[l.goID] = l.number
+	for _, g := range summaries {
+		latest[g.goID] = g.number
 	}
-	var lastTest life
-	for _, l := range lives {
-		panicked := l.final.Kind == trace.End && l.final.Flags&trace.Panicked != 0
-		if l.final.Kind == trace.Quit || panicked && latest[l.goID] == l.number {
-			s.last[l.number] = Exit{l.final.Seq, true}
+	var lastTest summary
+	for _, g := range summaries {
+		panicked := g.final.Kind == trace.End && g.final.Flags&trace.Panicked != 0
+		if g.final.Kind == trace.Quit || panicked && latest[g.goID] == g.number {
+			s.exits[g.number] = Exit{g.final.Seq, true}
 		}
-		if l.testEnd > lastTest.testEnd {
-			lastTest = l
+		if g.testEnd > lastTest.testEnd {
+			lastTest = g
 		}
 	}
 	switch crash := file.Crash(); {
-	case len(s.last) > 0:
+	case len(s.exits) > 0:
 		return
 	case file.Stopped: // the process ended later, whatever its crash report or its status say
 		s.Ending = Unknown
@@ -239,32 +241,26 @@ func (s *Script) findEnding(file *trace.File, lives []life) {
 		s.Ending = Unknown
 	}
 	// Uninstrumented code ended the process, such as log.Fatal or package testing.
-	for _, l := range lives {
-		open := l.final.Kind != trace.End && !l.blocked && l.final.Seq > 0 && l.arrival.Creator == ""
+	for _, g := range summaries {
+		open := g.final.Kind != trace.End && !g.blocked && g.final.Seq > 0 && g.arrival.Creator == ""
 		// Examples and TestMain may have gone on after the last test.
-		if open || l.number == lastTest.number && l.time > lives[0].time {
-			s.last[l.number] = Exit{Seq: l.final.Seq}
+		if open || g.number == lastTest.number && g.time > summaries[0].time {
+			s.exits[g.number] = Exit{Seq: g.final.Seq}
 		}
 	}
 }
 
-// Arrivals returns the goroutines that arrived alike, in the order in which they did.
-func (s *Script) Arrivals(a Arrival) []uint64 { return s.arrivals[a] }
+// Firings returns how many goroutines a timer started.
+func (s *Script) Firings(timer uint64) int { return len(s.arrivals[Arrival{Timer: timer}]) }
 
 // Exit returns the goroutine's event after which it may end the process, if it has one.
 func (s *Script) Exit(goroutine uint64) (Exit, bool) {
-	exit, ok := s.last[goroutine]
+	exit, ok := s.exits[goroutine]
 	return exit, ok
 }
-
-// Exact reports whether an object is a channel that instrumented code made, and so the same in every run.
-func (s *Script) Exact(object uint64) bool { return s.objects[object].exact }
 
 // GotAgain reports whether a Get takes the item of a Put. Otherwise the pool forgot it, or still had it at the end.
 func (s *Script) GotAgain(put *trace.Record) bool {
 	bits := s.gotAgain[put.Object]
 	return put.Order/8 < uint64(len(bits)) && bits[put.Order/8]&(1<<(put.Order%8)) != 0
 }
-
-// OnlyInBubbles reports whether no goroutine outside testing/synctest's bubbles used an object.
-func (s *Script) OnlyInBubbles(object uint64) bool { return !s.objects[object].outsideBubbles }

@@ -10,66 +10,56 @@ import (
 	"github.com/ddgen/ddgen/replay"
 )
 
-func scriptOf(t *testing.T, play func(p *historytest.Process)) *replay.Script {
+func scriptOf(t *testing.T, write func(p *process)) *replay.Script {
 	t.Helper()
-	p := historytest.Start(t, t.TempDir(), "app")
-	play(p)
-	file, err := trace.Open(p.Path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { file.Close() })
-	s, err := replay.NewScript(file)
+	s, err := replay.NewScript(recording(t, write))
 	if err != nil {
 		t.Fatal(err)
 	}
 	return s
 }
 
-func TestStepsAndExit(t *testing.T) {
-	var made, touched *historytest.Object
-	s := scriptOf(t, func(p *historytest.Process) {
-		made, touched = p.Main.Make(0), p.Main.Touch(trace.ClassMutex)
-		p.Main.Go().Block(historytest.Want(trace.Recv, made))
-		p.Main.Do(trace.Lock, touched)
-		p.Main.Log(trace.Record{Kind: trace.Sleep, Era: 1}, nil)
-		p.Main.Log(trace.Record{Kind: trace.Quit, Era: 1}, nil)
-	})
-	if want := []int{6, 2}; !slices.Equal(s.Steps, want) {
-		t.Errorf("steps in each era: %v, want %v", s.Steps, want)
-	}
-	if exit, _ := s.Exit(1); exit != (replay.Exit{Seq: 5, Certain: true}) || s.Ending != replay.EndedItself {
-		t.Errorf("main exits at %+v, with ending %v", exit, s.Ending)
-	}
-	if _, ok := s.Exit(2); ok {
-		t.Error("a blocked goroutine may end the process")
-	}
-	if !s.Exact(made.Number) || s.Exact(touched.Number) {
-		t.Error("only the channel that was made is the same in every run")
-	}
-}
-
-func TestArrivals(t *testing.T) {
-	s := scriptOf(t, func(p *historytest.Process) {
-		for range 2 {
-			p.NewGoroutine().Log(trace.Record{Kind: trace.Start, Flags: trace.Foreign, Payload: []byte("pool.start")}, nil)
+func TestEnding(t *testing.T) {
+	none, perhaps, certain := replay.Exit{}, replay.Exit{Seq: 2}, replay.Exit{Seq: 2, Certain: true}
+	for _, test := range []struct {
+		name    string
+		last    trace.Kind // main's event
+		exit    *trace.Exit
+		crash   string
+		stopped bool
+		ending  replay.Ending
+		main    replay.Exit
+	}{
+		{name: "os.Exit", last: trace.Quit, ending: replay.EndedItself, main: certain},
+		{name: "log.Fatal", last: trace.Now, exit: &trace.Exit{Status: 1}, ending: replay.EndedItself, main: perhaps},
+		{name: "a signal", last: trace.Now, exit: &trace.Exit{Signal: "killed"}, ending: replay.Killed, main: perhaps},
+		{name: "a test's timeout", last: trace.Now, crash: "panic: test timed out after 1s", ending: replay.Killed, main: none},
+		{name: "a deadlock", last: trace.Now, crash: asleep, ending: replay.Deadlocked, main: none},
+		{name: "the trace just stops", last: trace.Now, ending: replay.Unknown, main: perhaps},
+		{name: "the process outlived its recording", last: trace.Now, exit: &trace.Exit{Status: 1}, stopped: true, ending: replay.Unknown, main: none},
+	} {
+		file := recording(t, func(p *process) {
+			p.Main.Go().Block()
+			p.Main.Do(test.last, nil)
+		})
+		file.Exit, file.Stopped = test.exit, test.stopped
+		writeCrash(t, file, test.crash)
+		s, err := replay.NewScript(file)
+		if err != nil {
+			t.Fatal(err)
 		}
-		p.NewGoroutine().Log(trace.Record{Kind: trace.Start, Payload: []byte("TestX")}, nil)
-	})
-	if got := s.Arrivals(replay.Arrival{Creator: "pool.start"}); !slices.Equal(got, []uint64{2, 3}) {
-		t.Errorf("started by pool.start: %v", got)
-	}
-	if got := s.Arrivals(replay.Arrival{Test: "TestX"}); !slices.Equal(got, []uint64{4}) {
-		t.Errorf("TestX: %v", got)
-	}
-	if s.Ending != replay.Unknown {
-		t.Errorf("a trace that just stops has ending %v", s.Ending)
+		if main, _ := s.Exit(1); s.Ending != test.ending || main != test.main {
+			t.Errorf("%s: ending %d with main's exit %+v, want %d with %+v", test.name, s.Ending, main, test.ending, test.main)
+		}
+		if _, exits := s.Exit(2); exits {
+			t.Errorf("%s: a blocked goroutine may end the process", test.name)
+		}
 	}
 }
 
 // A worker that computes and then ends without blocking notes no time, and must still not seem to stall.
 func TestLongestRunWithoutATime(t *testing.T) {
-	s := scriptOf(t, func(p *historytest.Process) {
+	s := scriptOf(t, func(p *process) {
 		worker := p.Main.Announce()
 		worker.Log(trace.Record{Kind: trace.Start, Time: 1}, nil)
 		worker.Do(trace.End, nil)
@@ -85,23 +75,28 @@ func TestLongestRunWithoutATime(t *testing.T) {
 
 func TestContextTree(t *testing.T) {
 	var root, middle, timed, cancelled, idle uint64
-	s := scriptOf(t, func(p *historytest.Process) {
+	d := newDriver(t, recording(t, func(p *process) {
 		derive := func(parent ...historytest.Event) (*historytest.Object, historytest.Event) {
 			o := p.Main.Declare(trace.ClassContext, 0, 0)
 			return o, p.Main.Do(trace.Context, o, parent...)
 		}
 		r, rootMade := derive()
 		m, middleMade := derive(rootMade)
-		d, timedMade := derive(middleMade)
+		t, timedMade := derive(middleMade)
 		c, _ := derive(middleMade)
 		i, _ := derive(rootMade)
 		p.Main.Log(trace.Record{Kind: trace.Cancel, Value: 1}, c)
 		p.Main.Log(trace.Record{Kind: trace.Cancel, Value: 1}, r)
 		p.Main.Log(trace.Record{Kind: trace.Err, Value: 1, Flags: trace.Expired}, nil, timedMade)
-		root, middle, timed, cancelled, idle = r.Number, m.Number, d.Number, c.Number, i.Number
-	})
-	if s.Outlives(root) != 2 || s.Outlives(middle) != 2 || s.Outlives(cancelled) != 0 {
-		t.Errorf("root, middle and leaf outlive %d, %d and %d events", s.Outlives(root), s.Outlives(middle), s.Outlives(cancelled))
+		root, middle, timed, cancelled, idle = r.Number, m.Number, t.Number, c.Number, i.Number
+	}), nil)
+	s := d.Script
+	if d.MayEnd(root) || d.MayEnd(middle) || !d.MayEnd(cancelled) {
+		t.Error("only a context with no events below it may end at once")
+	}
+	d.run(1)
+	if !d.MayEnd(root) || !d.MayEnd(middle) {
+		t.Error("a context may not end although all events below it have been replayed")
 	}
 	if got := s.ExpiredBelow(root); !slices.Equal(got, []uint64{timed}) {
 		t.Errorf("expired below the root: %v, want %d", got, timed)

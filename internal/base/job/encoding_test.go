@@ -9,6 +9,7 @@ import (
 
 	"github.com/ddgen/ddgen/internal/base/valuefile"
 	"github.com/ddgen/ddgen/logging/trace"
+	"github.com/ddgen/ddgen/replay"
 )
 
 // Binaries that stored runs hold read and write these very names, so the texts below may only grow.
@@ -32,7 +33,7 @@ func TestJobKeepsItsEncoding(t *testing.T) {
 func TestResultKeepsItsEncoding(t *testing.T) {
 	want := Result{
 		Outcome: Stalled, Why: "two\nlines",
-		Places: []Place{{}, {Goroutine: 1<<64 - 1, Seq: 2, State: Queued, Kind: trace.Kind(4), Site: "app|main|0|a b.go", Done: 5, Stack: "main.f()\n\t/a.go:1"}},
+		Places: []Place{{}, {Goroutine: 1<<64 - 1, Seq: 2, State: replay.Queued, Kind: trace.Kind(4), Site: "app|main|0|a b.go", Done: 5, Stack: "main.f()\n\t/a.go:1"}},
 		Dump:   Dump{PID: 7, Asleep: true, Stacks: "a\x00", Native: "b"},
 	}
 	const text = `Outcome="stalled" Why="two\nlines" Places.0.Seq="0" Places.1.Goroutine="18446744073709551615" Places.1.Seq="2" ` +

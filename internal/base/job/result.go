@@ -5,6 +5,7 @@ import (
 
 	"github.com/ddgen/ddgen/internal/base/site"
 	"github.com/ddgen/ddgen/logging/trace"
+	"github.com/ddgen/ddgen/replay"
 )
 
 // A Result is a process's answer to its job.
@@ -47,29 +48,12 @@ const (
 type Place struct {
 	Goroutine uint64 // as the recording numbers it
 	Seq       uint64 // of its next event
-	State     State
+	State     replay.State
 	Kind      trace.Kind // of what it is about to do, or last did if it is Running
 	Site      site.Text
 	Done      uint64 // if it is Queued, how many events its object has had
 	Stack     string // if it is Running in a stall, its part of runtime.Stack
 }
-
-// A State is what a goroutine is doing.
-type State string
-
-// The states.
-const (
-	Absent     State = "absent"     // uninstrumented code has not started it, as it had in the recording
-	Running    State = "running"    // between events, perhaps blocked in uninstrumented code
-	Operating  State = "operating"  // its turn has come, and its operation has not ended
-	Queued     State = "queued"     // its turn on the object has not come
-	Sleeping   State = "sleeping"   // it waits for the events recorded before its sleep or timer ended
-	Cancelling State = "cancelling" // it would cancel a context, and waits for those derived from it that ended first
-	Exiting    State = "exiting"    // it would end the program, and waits for all other events
-	Blocked    State = "blocked"    // where it was blocked when the recording ended
-	Beyond     State = "beyond"     // at an operation after its last recorded one
-	Following  State = "following"  // it waits for all earlier events, in place of those that the replay leaves out
-)
 
 // A Dump is what the probe saw.
 type Dump struct {

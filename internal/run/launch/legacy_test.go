@@ -13,6 +13,7 @@ import (
 	"github.com/ddgen/ddgen/internal/base/job"
 	"github.com/ddgen/ddgen/internal/base/valuefile"
 	"github.com/ddgen/ddgen/logging/trace"
+	"github.com/ddgen/ddgen/replay"
 )
 
 // The texts in this file are what the binaries of the first release read and write. They never change.
@@ -56,8 +57,8 @@ func TestLegacyResult(t *testing.T) {
 		"complete \"\"\n": {Outcome: job.Complete},
 		"stalled \"5s\"\n1 2 queued 4 \"app|main|0|a b.go\" 5 \"\"\n7 0 running 0 \"\" 0 \"main.f()\\n\\t/a.go:1\"\n": {
 			Outcome: job.Stalled, Why: "5s", Places: []job.Place{
-				{Goroutine: 1, Seq: 2, State: job.Queued, Kind: trace.Kind(4), Site: "app|main|0|a b.go", Done: 5},
-				{Goroutine: 7, State: job.Running, Stack: "main.f()\n\t/a.go:1"},
+				{Goroutine: 1, Seq: 2, State: replay.Queued, Kind: trace.Kind(4), Site: "app|main|0|a b.go", Done: 5},
+				{Goroutine: 7, State: replay.Running, Stack: "main.f()\n\t/a.go:1"},
 			},
 		},
 		"": nil, "stalled": nil, "stalled \"cut": nil, "stalled \"1s\"\n1 2 queued": nil,

@@ -10,6 +10,7 @@ import (
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/history/display"
 	"github.com/ddgen/ddgen/logging/trace"
+	"github.com/ddgen/ddgen/replay"
 )
 
 // failure ends a report with the likely causes.
@@ -144,9 +145,9 @@ func (a *Attempt) stalled(v job.Result) error {
 	folded := map[string]*line{}
 	for _, p := range v.Places {
 		g := cast[p.Goroutine]
-		spent := p.State == job.Running && (g == nil || p.Seq >= g.Events)
+		spent := p.State == replay.Running && (g == nil || p.Seq >= g.Events)
 		// A goroutine with no events left may have been idle in the recording too, unless it is main.
-		if p.State == job.Blocked || spent && p.Goroutine != 1 {
+		if p.State == replay.Blocked || spent && p.Goroutine != 1 {
 			continue
 		}
 		c, located := callIn(p.Stack, a.process.Sites())
@@ -175,7 +176,7 @@ func (a *Attempt) stalled(v job.Result) error {
 			fmt.Fprintf(&report, " and %d alike", l.alike-1)
 		}
 		switch {
-		case l.place.State != job.Running:
+		case l.place.State != replay.Running:
 			fmt.Fprintf(&report, "\n    %s\n", a.wait(l.place, l.first, cast))
 		case l.rank == len(stallOrder):
 			fmt.Fprintf(&report, "\n    %s, after its last recorded event\n", l.where)
@@ -190,31 +191,31 @@ func (a *Attempt) stalled(v job.Result) error {
 	return a.failure("%s", report.String())
 }
 
-var stallOrder = []job.State{job.Running, job.Operating, job.Beyond, job.Absent, job.Queued, job.Cancelling, job.Sleeping, job.Following, job.Exiting}
+var stallOrder = []replay.State{replay.Running, replay.Operating, replay.Beyond, replay.Absent, replay.Queued, replay.Cancelling, replay.Sleeping, replay.Following, replay.Exiting}
 
 func (a *Attempt) wait(p job.Place, event trace.Record, cast cast) string {
 	file := a.process.Trace
 	here := a.at(p.Kind, a.siteOf(p), false)
 	switch p.State {
-	case job.Cancelling:
+	case replay.Cancelling:
 		return fmt.Sprintf("waits with its %s for the contexts derived from that one, which ended first", here)
-	case job.Absent:
+	case replay.Absent:
 		return "has not been started by the uninstrumented code that started it in the recording"
-	case job.Operating:
+	case replay.Operating:
 		if event.Flags&trace.Foreign != 0 {
 			a.awaitsOutsider = true
 			return fmt.Sprintf("waits in its %s for uninstrumented code, which was the other party in the recording", here)
 		}
 		return fmt.Sprintf("waits in its %s for the other party", here)
-	case job.Beyond:
+	case replay.Beyond:
 		return fmt.Sprintf("has come to its %s, which the recording does not have", here)
-	case job.Queued:
+	case replay.Queued:
 		for r, err := range file.Causal() {
 			if err == nil && r.Object == event.Object && r.Kind.IsEvent() && r.Order == p.Done+1 {
 				return fmt.Sprintf("waits with its %s for %s: %s", here, a.name(cast[r.Goroutine]), a.at(r.Kind, file.Site(r.Site), false))
 			}
 		}
-	case job.Exiting:
+	case replay.Exiting:
 		return "waits for the others before it ends the program"
 	}
 	return fmt.Sprintf("waits with its %s for the events that were recorded before it", here)

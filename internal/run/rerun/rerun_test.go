@@ -9,6 +9,7 @@ import (
 	"github.com/ddgen/ddgen/internal/history/display"
 	"github.com/ddgen/ddgen/internal/testenv/historytest"
 	"github.com/ddgen/ddgen/logging/trace"
+	"github.com/ddgen/ddgen/replay"
 )
 
 func TestTestArguments(t *testing.T) {
@@ -55,8 +56,8 @@ func TestStallReport(t *testing.T) {
 	run := historytest.Open(t, dir)
 	a := &Attempt{run: run, process: run.Processes[0], names: display.NewNames(run)}
 	report := a.stalled(job.Result{Why: "5s", Places: []job.Place{
-		{Goroutine: 1, Seq: 2, State: job.Queued, Kind: trace.Lock, Site: "app|main|0|main.go|7|2|mu|mu.Lock()"},
-		{Goroutine: 2, Seq: 1, State: job.Running, Stack: "goroutine 9 [select]:\n" +
+		{Goroutine: 1, Seq: 2, State: replay.Queued, Kind: trace.Lock, Site: "app|main|0|main.go|7|2|mu|mu.Lock()"},
+		{Goroutine: 2, Seq: 1, State: replay.Running, Stack: "goroutine 9 [select]:\n" +
 			"example.com/pool.(*Pool).take(0x1)\n\t/pool/pool.go:9\nexample.com/pool.Get()\n\t/pool/pool.go:3\nmain.work()\n\t/app/main.go:19"},
 	}}).Error()
 	rest := report

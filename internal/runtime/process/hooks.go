@@ -8,10 +8,11 @@ import (
 	"github.com/ddgen/ddgen/internal/base/wire"
 	"github.com/ddgen/ddgen/internal/runtime/epoch"
 	"github.com/ddgen/ddgen/internal/runtime/gate"
-	"github.com/ddgen/ddgen/internal/runtime/modes/control"
 	"github.com/ddgen/ddgen/internal/runtime/modes/debugger"
 	"github.com/ddgen/ddgen/internal/runtime/modes/probe"
 	"github.com/ddgen/ddgen/internal/runtime/modes/readout"
+	"github.com/ddgen/ddgen/internal/runtime/modes/replayer"
+	"github.com/ddgen/ddgen/internal/runtime/modes/scheduler"
 	"github.com/ddgen/ddgen/internal/runtime/modes/snapshotter"
 	"github.com/ddgen/ddgen/internal/runtime/modes/vectors"
 )
@@ -24,11 +25,11 @@ func composeHooks(asked job.Job, settings job.Settings) gate.Hooks {
 		hooks.Add(vectors.New())
 	}
 	if asked.Replay.Trace != "" {
-		hooks.Add(control.NewReplay(asked.Replay, asked.ResultFile))
+		hooks.Add(replayer.New(asked.Replay, asked.ResultFile))
 		epoch.Disable()
 	}
 	if asked.Search.Dir != "" {
-		hooks.Add(control.NewSearch(asked.Search, endInDeadlock))
+		hooks.Add(scheduler.New(asked.Search, endInDeadlock))
 	}
 	hooks.Add(debugger.New(hooks, asked.Console, settings, tracePath(), warn))
 	if asked.Probe && hooks.Controller == nil { // a controller notices a deadlock itself

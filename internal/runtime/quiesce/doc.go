@@ -9,6 +9,7 @@
 //   - A [Patience] says how long each activity is worth waiting for.
 //   - A [Poller] paces a wait, and says when the next view is due.
 //   - A [Barrier] joins the three: it holds goroutines at the gate and waits for the rest.
+//   - A [Yielder] needs no view, in a process that has one processor.
 //   - An [IdleTimer] tells a watchdog how long nothing has happened.
 //
 // The clock and the dump come from a [System], so that tests can supply them.

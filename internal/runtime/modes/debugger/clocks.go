@@ -9,7 +9,7 @@ import (
 	"github.com/ddgen/ddgen/internal/base/protocol"
 	"github.com/ddgen/ddgen/internal/runtime/gate"
 	"github.com/ddgen/ddgen/internal/runtime/goroutine"
-	"github.com/ddgen/ddgen/internal/runtime/modes/control"
+	"github.com/ddgen/ddgen/internal/runtime/ops/timing"
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
@@ -58,7 +58,7 @@ func (p *point) Now() time.Time {
 	real := t.Sub(p.epoch)
 	t = t.Add(p.clockOf(p.caller()).Read(real) - real)
 	if p.shift != 0 {
-		return control.WithWall(t, p.shift)
+		return timing.WithWall(t, t.UnixNano()+int64(p.shift))
 	}
 	return t
 }

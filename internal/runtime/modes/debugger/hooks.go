@@ -215,7 +215,7 @@ func (p *point) After(g *goroutine.G) {
 	defer p.mutex.Unlock()
 	a := p.byNumber.Get(g.Number)
 	if inner := p.inner; inner != nil {
-		if a != nil && p.limited && p.replay.Spare(g) {
+		if a != nil && p.limited && p.replay.WaiveExit(g) {
 			a.mayExit = !p.unfinished
 		}
 		p.mutex.Unlock()

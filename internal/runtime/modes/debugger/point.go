@@ -21,7 +21,7 @@ import (
 	"github.com/ddgen/ddgen/internal/base/site"
 	"github.com/ddgen/ddgen/internal/runtime/gate"
 	"github.com/ddgen/ddgen/internal/runtime/goroutine"
-	"github.com/ddgen/ddgen/internal/runtime/modes/control"
+	"github.com/ddgen/ddgen/internal/runtime/modes/replayer"
 	"github.com/ddgen/ddgen/internal/runtime/object"
 )
 
@@ -74,7 +74,7 @@ type point struct {
 // replaying is the zero value unless the process follows a recording.
 type replaying struct {
 	inner      gate.Controller
-	replay     *control.Replay
+	replay     *replayer.Replayer
 	counts     counts // of the events so far
 	limits     counts // the console's
 	limited    bool

@@ -86,7 +86,7 @@ func (p *point) atRest(dump stacks.Dump, progress uint64, waited time.Duration) 
 		case g == nil && a.goID != 0: // uninstrumented code started it, and it has ended
 			p.dismiss(a)
 		case g != nil && g.Calls(pointPackage+".(*point).") && a.state != blocked && waited < longRun:
-			rest = rest && g.Calls(path.Dir(pointPackage)+"/control.") && waits(g) // it may be in line for the mutex
+			rest = rest && g.Calls(path.Dir(pointPackage)+"/replayer.") && waits(g) // it may be in line for the mutex
 		case waits(g):
 			a.status = g.State
 		case a.dawdles || waited > longRun || waited > longCall && g.Activity() == stacks.InSyscall:

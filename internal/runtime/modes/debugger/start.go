@@ -14,18 +14,18 @@ import (
 	"github.com/ddgen/ddgen/internal/base/race"
 	"github.com/ddgen/ddgen/internal/runtime/gate"
 	"github.com/ddgen/ddgen/internal/runtime/goroutine"
-	"github.com/ddgen/ddgen/internal/runtime/modes/control"
+	"github.com/ddgen/ddgen/internal/runtime/modes/replayer"
 )
 
 // New returns the hooks of a control point if a console has started the process, if it is asked to listen, or
 // if it replays a run that a console has changed. The point stands before the controller of inner, if there is one.
 // console is that of the job.
 func New(inner gate.Hooks, console string, settings job.Settings, tracePath string, warn func(string)) gate.Hooks {
-	replay := control.Debugged(inner.Recording)
+	replay, _ := inner.Recording.(*replayer.Replayer)
 	var edits []*recordedEdit
 	var err error
 	if replay != nil {
-		edits, err = readEdits(replay.Recording(), inner.Recording.Script().Unannounced)
+		edits, err = readEdits(replay.File(), inner.Recording.Script().Unannounced)
 	}
 	if listening := settings.Listen && inner.Controller == nil; console == "" && !listening && len(edits) == 0 {
 		return gate.Hooks{}
@@ -67,13 +67,13 @@ func New(inner gate.Hooks, console string, settings job.Settings, tracePath stri
 	return hooks
 }
 
-func (p *point) hooks(inner gate.Hooks, replay *control.Replay, keepsTime bool) gate.Hooks {
+func (p *point) hooks(inner gate.Hooks, replay *replayer.Replayer, keepsTime bool) gate.Hooks {
 	hooks := gate.Hooks{Controller: p, SelectObserver: p, Observers: []goroutine.Observer{p}, Variables: p.variablesOf}
 	if keepsTime && inner.Clock == nil {
 		hooks.Clock = p
 	}
 	if replay != nil {
-		p.goroutines, p.shift = inner.Recording.Script().Goroutines, replay.Recording().Header.Started.Sub(p.epoch.Round(0))
+		p.goroutines, p.shift = inner.Recording.Script().Goroutines, replay.File().Header.Started.Sub(p.epoch.Round(0))
 		p.limited = keepsTime
 		if keepsTime {
 			replay.Pause()

@@ -10,6 +10,7 @@ import (
 	"github.com/ddgen/ddgen/internal/runtime/object"
 	"github.com/ddgen/ddgen/internal/runtime/quiesce"
 	"github.com/ddgen/ddgen/logging/trace"
+	"github.com/ddgen/ddgen/replay"
 	"github.com/ddgen/ddgen/replay/checkpoint"
 )
 
@@ -56,13 +57,10 @@ func (t *Tracker) resume(g *goroutine.G) { t.barrier.Depart(&t.goroutines[t.slot
 
 // Logged is told the recorded event that g has repeated on o. It does not block.
 func (t *Tracker) Logged(recorded *trace.Record, o *object.Object) {
-	if Makes(recorded) && o.HasChannel {
+	if replay.MakesChannel(recorded) && o.HasChannel {
 		t.channels.made(recorded.Object, o)
 	}
 }
-
-// Makes reports whether an event may make a channel.
-func Makes(r *trace.Record) bool { return r.Kind == trace.Make || r.Kind == trace.Arm && r.Order == 1 }
 
 // Depart comes before the program sees the result of g's event.
 func (t *Tracker) Depart(g *goroutine.G, recorded *trace.Record) {

@@ -53,7 +53,7 @@ func TestTranslate(t *testing.T) {
 		"held before its end": {
 			dump(mutexState, lock, "/race.(*Mutex).Lock", "/gate.Before", "/gate.End", "/gate.Child.Run", creator), "",
 		},
-		"a watchdog's":                  {dump("sleep", "time.Sleep", "/control.(*replayer).check", "created by time.goFunc"), ""},
+		"a watchdog's":                  {dump("sleep", "time.Sleep", "/replayer.(*Replayer).check", "created by time.goFunc"), ""},
 		"a watchdog's, in any package":  {dump(runnable, "unicode.IsSpace", "/probe.(*probe).look"), ""},
 		"a watchdog's that has crashed": {dump(running, "/probe.(*probe).look"), dump(running, "/probe.(*probe).look")},
 		"a library's":                   {dump("sleep", "time.Sleep", "created by time.goFunc"), dump("sleep", "time.Sleep", "created by time.goFunc")},
@@ -83,7 +83,7 @@ func TestTranslate(t *testing.T) {
 
 // A caller of runtime.Stack takes a result that is shorter than its buffer to be whole.
 func TestTranslateAllFillsAShortBuffer(t *testing.T) {
-	hidden := dump("sleep", "time.Sleep", "/control.(*replayer).check")
+	hidden := dump("sleep", "time.Sleep", "/replayer.(*Replayer).check")
 	raw := strings.Join([]string{dump(running, "main.main"), hidden, dump("select", "/channel.Do", "/rt.Recv[...]", "main.f"), hidden}, "\n")
 	want := dump(running, "main.main") + "\n" + dump("chan receive", "main.f")
 	for size := range len(want) + 3 {

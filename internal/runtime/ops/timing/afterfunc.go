@@ -49,7 +49,7 @@ func AfterFunc(at site.Text, d time.Duration, f func()) *time.Timer {
 	c.timer.watch()
 	announce(g, real)
 	if c.timer.muted {
-		c.replayFirings(gate.Installed.Recording.Firings(c.timer.recorded))
+		c.replayFirings(gate.Script().Firings(c.timer.recorded))
 	} else if c.timer.alarm == nil {
 		real.Reset(d)
 	}
@@ -73,7 +73,7 @@ func AfterDone(at site.Text, ctx Context, f func(), register func(func()) func()
 		return stopper{c.timer, c.scope, register(c.fire)}.stop
 	}
 	c.done = done
-	c.replayFirings(gate.Installed.Recording.Firings(c.timer.recorded))
+	c.replayFirings(gate.Script().Firings(c.timer.recorded))
 	return stopper{c.timer, c.scope, register(c.fireAfterBranch)}.stop
 }
 

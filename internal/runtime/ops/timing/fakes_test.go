@@ -135,6 +135,3 @@ func (r *fakeReplay) Identify(gate.Birth) uint64                { return 0 }
 func (r *fakeReplay) After(*goroutine.G)                        {}
 func (r *fakeReplay) Script() *replay.Script                    { return r.script }
 func (r *fakeReplay) Expire(uint64, time.Duration, gate.Ringer) {}
-func (r *fakeReplay) Firings(timer uint64) int {
-	return len(r.script.Arrivals(replay.Arrival{Timer: timer}))
-}

@@ -1,0 +1,197 @@
+package replayer
+
+import (
+	"time"
+
+	"github.com/ddgen/ddgen/internal/base/job"
+	"github.com/ddgen/ddgen/internal/base/race"
+	"github.com/ddgen/ddgen/internal/base/site"
+	"github.com/ddgen/ddgen/internal/runtime/gate"
+	"github.com/ddgen/ddgen/internal/runtime/goroutine"
+	"github.com/ddgen/ddgen/internal/runtime/object"
+	"github.com/ddgen/ddgen/logging/trace"
+	"github.com/ddgen/ddgen/replay"
+)
+
+// replayed is the replayer's state for one goroutine, and its [goroutine.Watcher].
+type replayed struct {
+	core     *replay.Goroutine
+	replayer *Replayer
+	goID     uint64
+	parker   goroutine.Parker
+	site     site.Text     // of its present or latest operation
+	recorded *trace.Record // the event that it is to repeat
+	repeated *trace.Record // a copy of that once it is logged, until the tracker has seen it leave
+}
+
+// lock locks the mutex, and returns g's state.
+//
+//go:norace
+func (r *Replayer) lock(g *goroutine.G) *replayed {
+	r.mutex.Lock()
+	if own, ok := g.Watcher.(*replayed); ok {
+		return own
+	}
+	own := &replayed{core: r.core.Start(g.Number, g.Bubble), replayer: r, goID: g.ID}
+	if r.tracker != nil {
+		own.repeated = new(trace.Record)
+	}
+	for uint64(len(r.goroutines)) <= g.Number {
+		r.goroutines = race.Append(r.goroutines, nil)
+	}
+	g.Watcher, r.goroutines[g.Number] = own, own
+	return own
+}
+
+// await parks the goroutine until the core lets it go on. It releases the mutex meanwhile.
+//
+//go:norace
+func (g *replayed) await() {
+	for !g.core.Ready() {
+		g.parker.Prepare(g.core.Durable)
+		g.replayer.unlock()
+		g.parker.Park()
+		g.replayer.mutex.Lock()
+	}
+}
+
+//go:norace
+func (g *replayed) place() job.Place {
+	return job.Place{Goroutine: g.core.Number, Seq: g.core.Seq, State: g.core.State, Kind: g.core.Kind, Site: g.site}
+}
+
+// failOn ends the process if there is a divergence.
+//
+//go:norace
+func (g *replayed) failOn(d *replay.Divergence) {
+	if d == nil {
+		return
+	}
+	if d.Goroutine != g.core {
+		g = g.replayer.goroutines[d.Goroutine.Number]
+	}
+	g.replayer.fail(job.Result{Outcome: job.Diverged, Why: d.Why, Places: []job.Place{g.place()}})
+}
+
+// Identify implements [gate.Controller].
+//
+//go:norace
+func (r *Replayer) Identify(birth gate.Birth) uint64 {
+	r.mutex.Lock()
+	defer r.unlock()
+	switch {
+	case birth.Test:
+		return r.core.Identify(replay.Arrival{Test: birth.Name})
+	case birth.Timer != 0:
+		return r.core.Identify(replay.Arrival{Timer: birth.Timer})
+	}
+	return r.core.Identify(replay.Arrival{Creator: birth.Name, Site: r.siteID(birth.Site), Parent: birth.Parent, Socket: birth.Socket})
+}
+
+// Before implements [gate.Controller].
+//
+//go:norace
+func (r *Replayer) Before(g *goroutine.G, at site.Text, options []gate.Option) gate.Decision {
+	if r.tracker != nil {
+		r.tracker.Arrive(g)
+	}
+	own := r.lock(g)
+	defer r.unlock()
+	r.options = r.options[:0]
+	for i := range options {
+		option := replay.Option{Kind: options[i].Kind, Site: r.siteID(options[i].Site)}
+		if o := options[i].Object; o != nil {
+			option.Object = o.Number
+		}
+		r.options = race.Append(r.options, option)
+	}
+	recorded, index, d := own.core.Arrive(r.siteID(at), r.options)
+	own.recorded, own.site = recorded, at
+	if index >= 0 {
+		own.site = options[index].Site
+	}
+	own.failOn(d)
+	if recorded != nil && r.route != nil {
+		own.checkChannel(options[index].Object)
+	}
+	if recorded != nil && r.realTime && replay.WaitsForTime(recorded) && g.Bubble == 0 {
+		r.sleepUntil(recorded.Time)
+	}
+	own.await()
+	return gate.Decision{Record: recorded, Index: max(index, 0)}
+}
+
+// sleepUntil lets real time pass as it did in the recording. It releases the mutex meanwhile.
+//
+//go:norace
+func (r *Replayer) sleepUntil(due int64) {
+	r.pauses++
+	r.unlock()
+	time.Sleep(time.Duration(due - goroutine.Now()))
+	r.mutex.Lock()
+	r.pauses--
+}
+
+// Logged implements [goroutine.Watcher].
+//
+//go:norace
+func (g *replayed) Logged(got trace.Record, o *object.Object) {
+	r := g.replayer
+	r.mutex.Lock()
+	defer r.unlock()
+	if r.tracker != nil && g.recorded != nil {
+		*g.repeated = *g.recorded
+	}
+	g.failOn(g.core.Logged(got))
+	if r.tracker != nil {
+		r.tracker.Logged(g.repeated, o)
+	}
+}
+
+// After implements [gate.Controller]. Some operations pass it twice.
+//
+//go:norace
+func (r *Replayer) After(g *goroutine.G) {
+	own, ok := g.Watcher.(*replayed)
+	if !ok {
+		return
+	}
+	if own.core.MustLeave() {
+		r.mutex.Lock()
+		own.core.Leave()
+		own.await()
+		if own.core.Ended() {
+			r.goroutines[g.Number] = nil
+		}
+		r.unlock()
+	}
+	if r.tracker != nil {
+		r.tracker.Depart(g, own.repeated)
+		*own.repeated = trace.Record{}
+	}
+}
+
+// Key implements [gate.Recording].
+//
+//go:norace
+func (r *Replayer) Key(g *goroutine.G, at site.Text) uint64 {
+	own := r.lock(g)
+	defer r.unlock()
+	own.site = at
+	key, d := own.core.Key(r.siteID(at))
+	own.failOn(d)
+	if key == nil {
+		own.await()
+		own.failOn(&replay.Divergence{Goroutine: own.core})
+	}
+	return uint64(key.Value)
+}
+
+// Diverge implements [gate.Recording].
+//
+//go:norace
+func (r *Replayer) Diverge(g *goroutine.G, at site.Text, why string) {
+	own := r.lock(g)
+	own.site = at
+	own.failOn(&replay.Divergence{Goroutine: own.core, Why: why})
+}

@@ -1,0 +1,105 @@
+package core_test
+
+import (
+	"iter"
+	"time"
+
+	"github.com/ddgen/ddgen/internal/runtime/gate"
+	"github.com/ddgen/ddgen/internal/runtime/modes/scheduler/core"
+	"github.com/ddgen/ddgen/logging/trace"
+)
+
+// A task is a goroutine of a program.
+type task struct {
+	core.Goroutine
+	program *program
+	seq     uint64
+	resume  func()
+	park    func()
+}
+
+type testOver struct{}
+
+func (p *program) start(body func(g *task)) {
+	g := &task{program: p}
+	p.goroutines = append(p.goroutines, g)
+	number := uint64(len(p.goroutines))
+	next, stop := iter.Pull(func(yield func(bool) bool) {
+		defer func() {
+			if problem := recover(); problem != nil && problem != (testOver{}) {
+				panic(problem)
+			}
+		}()
+		g.park = func() {
+			if !yield(true) {
+				panic(testOver{})
+			}
+		}
+		p.Start(&g.Goroutine, number, at("start"), g)
+		g.do(trace.Start)
+		body(g)
+		if p.end == "" {
+			g.do(trace.End)
+		}
+	})
+	p.t.Cleanup(stop)
+	g.resume = func() { next() }
+	g.Unpark()
+}
+
+func (g *task) Unpark() { g.program.runnable = append(g.program.runnable, g) }
+
+func (g *task) Ring() { g.Unpark() }
+
+// operate takes g through the gate, with work in the place of the real operation.
+func (g *task) operate(event trace.Record, work func(), more ...gate.Option) {
+	p := g.program
+	if p.Arrive(&g.Goroutine, g.seq, at("op"), append([]gate.Option{{Kind: event.Kind, Site: at("op")}}, more...)) {
+		g.park()
+	}
+	if work != nil {
+		work()
+	}
+	g.seq++
+	p.Logged(&g.Goroutine, &event, nil)
+	if p.Leave(&g.Goroutine, g.seq) {
+		g.park()
+	}
+}
+
+func (g *task) do(kind trace.Kind) { g.operate(trace.Record{Kind: kind}, nil) }
+
+// print has an event that changes something for each word.
+func (g *task) print(words ...string) {
+	for _, word := range words {
+		g.operate(trace.Record{Kind: trace.Store}, func() { g.program.output = append(g.program.output, word) })
+	}
+}
+
+func (g *task) spawn(body func(g *task)) {
+	g.operate(trace.Record{Kind: trace.Go, Value: int64(len(g.program.goroutines) + 1)}, nil)
+	g.program.start(body)
+}
+
+// block waits until another calls g.Unpark.
+func (g *task) block() { g.operate(trace.Record{Kind: trace.Recv}, g.park) }
+
+func (g *task) sleep(d time.Duration) {
+	g.operate(trace.Record{Kind: trace.Sleep, Value: int64(d)}, func() {
+		g.program.Set(&gate.Alarm{Site: at("sleep"), Ringer: g}, g.program.Now()+d)
+		g.park()
+	})
+}
+
+// readOutside waits in uninstrumented code until so much real time has passed.
+func (g *task) readOutside(until time.Duration) {
+	g.program.outside, g.program.outsideEnd, g.program.background = g, until, core.MayWake
+	g.park()
+}
+
+// pollUntil loads a variable until it is set.
+func (g *task) pollUntil(set *bool) {
+	for !*set {
+		g.do(trace.Load)
+	}
+}
