@@ -2,6 +2,7 @@ package history
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"github.com/ddgen/ddgen/logging/trace"
@@ -70,6 +71,14 @@ type Want struct {
 
 // Number returns the number that g has in its process's trace, and so in a replay of it.
 func (g *Goroutine) Number() uint64 { return g.number }
+
+// GoroutineNumbered returns the goroutine that has a number in the trace of p, or nil.
+func (p *Process) GoroutineNumbered(number uint64) *Goroutine { return p.numbered.get(number) }
+
+// GoroutinesByNumber returns the goroutines of p in the order in which the process numbered them.
+func (p *Process) GoroutinesByNumber() []*Goroutine {
+	return slices.SortedFunc(slices.Values(p.Goroutines), func(a, b *Goroutine) int { return cmp.Compare(a.number, b.number) })
+}
 
 // Function returns what people call the goroutine: the function that it runs, or its test.
 func (g *Goroutine) Function() string {

@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"github.com/ddgen/ddgen/internal/base/protocol"
-	"github.com/ddgen/ddgen/internal/history/course"
 	"github.com/ddgen/ddgen/internal/history/display"
 	"github.com/ddgen/ddgen/internal/history/filter"
+	"github.com/ddgen/ddgen/internal/history/stepping"
 	"github.com/ddgen/ddgen/internal/query/predicate"
 	"github.com/ddgen/ddgen/logging/trace"
 )
@@ -37,8 +37,8 @@ type breakpoint struct {
 	held      bool     // when it was last evaluated in the live process
 
 	cut      *CutName
-	lastSeen course.Cut // where that lay when the live process's trace was last read
-	settled  bool       // the live process has run past it
+	lastSeen map[uint64]uint64 // where that lay when the live process's trace was last read; see byNumber
+	settled  bool              // the live process has run past it
 }
 
 func (b *breakpoint) awaitsCut() bool { return b.cut != nil && !b.settled }
@@ -83,7 +83,7 @@ func (s *Session) BreakAtCut(label string, name CutName) (Breakpoint, error) {
 		b.Behind = b.settled && r.at.Includes(cut)
 		return err
 	})
-	if errors.Is(err, course.ErrEmpty) {
+	if errors.Is(err, stepping.ErrEmpty) {
 		err = nil
 	}
 	return s.add(b, label, err)

@@ -28,13 +28,7 @@ func (s *Session) route() (*checkpoint.Route, error) {
 	}
 	var itinerary *planner.Itinerary
 	if err == nil {
-		goal := planner.Goal{Cut: map[uint64]uint64{}}
-		for g, count := range r.at {
-			if count > 0 {
-				goal.Cut[uint64(g)] = uint64(count)
-			}
-		}
-		itinerary, err = r.seeker.Plan(goal)
+		itinerary, err = r.seeker.Plan(planner.Goal{Cut: r.byNumber(r.at)})
 	}
 	switch {
 	case errors.Is(err, seek.ErrInterrupted):

@@ -6,7 +6,6 @@ import (
 
 	"github.com/ddgen/ddgen/internal/analysis/cuts"
 	"github.com/ddgen/ddgen/internal/history"
-	"github.com/ddgen/ddgen/internal/history/course"
 	"github.com/ddgen/ddgen/internal/history/display"
 	"github.com/ddgen/ddgen/internal/query/match"
 )
@@ -21,7 +20,7 @@ type CutName struct {
 }
 
 // resolveCut returns the cut nearest to a named one at which a replay can stand, and how it differs if it does.
-func (s *Session) resolveCut(r *recording, name CutName) (cut course.Cut, caveat string, err error) {
+func (s *Session) resolveCut(r *recording, name CutName) (cut history.Cut, caveat string, err error) {
 	var named history.Cut
 	switch {
 	case name.InModel:
@@ -34,7 +33,7 @@ func (s *Session) resolveCut(r *recording, name CutName) (cut course.Cut, caveat
 		named, err = r.resolver.Resolve(name.Text)
 	}
 	if err == nil && name.Inclusive {
-		cut = r.cutAround(named)
+		cut = r.Close(r.Start(), named)
 	} else if err == nil {
 		cut, err = r.cutOf(named)
 	}
@@ -42,11 +41,10 @@ func (s *Session) resolveCut(r *recording, name CutName) (cut course.Cut, caveat
 		return nil, "", err
 	}
 	var moved []string
-	for g, last := range r.End() {
-		if goroutine := r.goroutines[uint32(g)]; goroutine != nil {
-			if by := int(cut[g]) - int(min(named.Count(goroutine), uint64(last))); by != 0 {
-				moved = append(moved, fmt.Sprintf("%s %+d", r.goroutineID(uint32(g)), by))
-			}
+	reachable := r.End().Meet(named)
+	for _, g := range r.goroutines {
+		if by := int(cut.Count(g)) - int(reachable.Count(g)); by != 0 {
+			moved = append(moved, fmt.Sprintf("%s %+d", r.goroutineID(g), by))
 		}
 	}
 	if len(moved) > 0 {
@@ -92,28 +90,15 @@ func (s *Session) SavedCuts() (names []string) {
 }
 
 // cutOf returns the cut nearest to one of the run's at which a replay can stand.
-func (r *recording) cutOf(c history.Cut) (course.Cut, error) {
+func (r *recording) cutOf(c history.Cut) (history.Cut, error) {
 	c, err := cuts.Replayable(r.run, c)
-	return r.cutAround(c), err
+	return r.Close(r.Start(), c), err
 }
 
-// cutAround returns the least cut at which a replay can stand that has all of c.
-func (r *recording) cutAround(c history.Cut) course.Cut {
-	wanted := r.Start()
-	for number, g := range r.goroutines {
-		wanted[number] = uint32(c.Count(g))
-	}
-	return r.Close(r.Start(), wanted)
-}
-
-// inRun is the inverse of cutOf. It adds what the cut needs of the run's other processes.
-func (r *recording) inRun(c course.Cut) (history.Cut, error) {
-	converted := r.run.Start()
-	for number, g := range r.goroutines {
-		converted[g.Index] = uint64(c[number])
-	}
+// inRun adds to a cut of the replay what it needs of the run's other processes.
+func (r *recording) inRun(c history.Cut) (history.Cut, error) {
 	if len(r.run.Processes) == 1 {
-		return converted, nil
+		return c, nil
 	}
-	return r.resolver.Close(converted)
+	return r.resolver.Close(c)
 }

@@ -4,11 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"time"
 
 	"github.com/ddgen/ddgen/internal/base/protocol"
-	"github.com/ddgen/ddgen/internal/history/course"
+	"github.com/ddgen/ddgen/internal/history/stepping"
 	"github.com/ddgen/ddgen/internal/remote"
 )
 
@@ -32,7 +33,7 @@ func (s *Session) move(ctx, until context.Context, request protocol.Request) (st
 	if err != nil {
 		return true, err
 	}
-	s.justHit = course.Ref{}
+	s.justHit = protocol.Count{}
 	var reply protocol.Reply
 	err = s.sendBreakpoints()
 	if err == nil {
@@ -88,7 +89,7 @@ func (s *Session) reportHits(hits []protocol.Sighting) {
 				b.Hits++
 			}
 		}
-		s.justHit = course.Ref{Goroutine: uint32(hit.Goroutine), Seq: uint32(hit.Seq)}
+		s.justHit = protocol.Count{Goroutine: hit.Goroutine, Events: hit.Seq}
 		s.emit(Hit{hit, s.level != protocol.FreeRun})
 	}
 }
@@ -120,7 +121,7 @@ func (s *Session) continueLive(ctx context.Context) error {
 			return err
 		}
 		err = s.withRecording(func(r *recording) error { return s.returnToCut(ctx, r, stopped) })
-		if errors.Is(err, course.ErrEmpty) {
+		if errors.Is(err, stepping.ErrEmpty) {
 			err = nil
 		}
 		if stopped || s.past != nil || err != nil {
@@ -158,8 +159,9 @@ func (s *Session) returnToCut(ctx context.Context, r *recording, stopped bool) e
 			continue
 		}
 		earlier := b.lastSeen
-		b.lastSeen = cut
-		if l := r.cutLocation(b, cut, caveat); (stopped || sameCut(earlier, cut)) && (first == nil || l.rank < first.rank) {
+		b.lastSeen = r.byNumber(cut)
+		unchanged := earlier != nil && maps.Equal(earlier, b.lastSeen)
+		if l := r.cutLocation(b, cut, caveat); (stopped || unchanged) && (first == nil || l.rank < first.rank) {
 			first = l
 		}
 	}
@@ -168,9 +170,4 @@ func (s *Session) returnToCut(ctx context.Context, r *recording, stopped bool) e
 	}
 	s.past, r.at, first.overran = r, first.cut, true
 	return s.stopAt(ctx, first)
-}
-
-// sameCut compares two cuts of one trace, which may have gained goroutines for the later.
-func sameCut(earlier, later course.Cut) bool {
-	return earlier != nil && slices.Equal(earlier, later[:len(earlier)]) && earlier.Events() == later.Events()
 }

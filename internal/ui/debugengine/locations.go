@@ -7,7 +7,8 @@ import (
 
 	"github.com/ddgen/ddgen/internal/base/protocol"
 	"github.com/ddgen/ddgen/internal/base/site"
-	"github.com/ddgen/ddgen/internal/history/course"
+	"github.com/ddgen/ddgen/internal/history"
+	"github.com/ddgen/ddgen/internal/history/eventgraph"
 )
 
 // This file finds where the breakpoints apply in a recording.
@@ -15,8 +16,8 @@ import (
 // A location is one such place: an event, or else a cut.
 type location struct {
 	breakpoint *breakpoint
-	event      course.Ref
-	cut        course.Cut
+	event      eventgraph.Node
+	cut        history.Cut
 	problem    string // with the breakpoint's condition, or with its cut
 	rank       uint64 // orders locations by Lamport time
 	overran    bool   // as in [Reached]
@@ -24,23 +25,23 @@ type location struct {
 
 // A search is what is known of one breakpoint in one recording.
 type search struct {
-	events   []course.Ref
-	problems map[course.Ref]string
-	cut      course.Cut
+	events   []eventgraph.Node
+	problems map[eventgraph.Node]string
+	cut      history.Cut
 	caveat   string // how that differs from the breakpoint's own
 	passed   uint64 // the rank up to which continue has gone. A reset line may leave earlier events undone.
 }
 
-func (r *recording) rank(event course.Ref) uint64 {
-	return uint64(r.Event(event).Lamport)<<32 | uint64(event.Goroutine)
+func (r *recording) rank(event eventgraph.Node) uint64 {
+	return uint64(r.Lamport(event))<<32 | r.Number(r.Index(event))
 }
 
-func (r *recording) cutLocation(b *breakpoint, c course.Cut, problem string) *location {
+func (r *recording) cutLocation(b *breakpoint, c history.Cut, problem string) *location {
 	return &location{breakpoint: b, cut: c, problem: problem, rank: uint64(r.Latest(c))<<32 | math.MaxUint32}
 }
 
 // line returns the cut at which the session stands for the location, if it comes from an earlier one.
-func (l *location) line(r *recording, from course.Cut) course.Cut {
+func (l *location) line(r *recording, from history.Cut) history.Cut {
 	if l.cut != nil {
 		return l.cut
 	}
@@ -80,25 +81,28 @@ func (s *Session) search(ctx context.Context, b *breakpoint) (found *search, err
 }
 
 // eventsOf returns the events that agree with all of a breakpoint but its values.
-func (r *recording) eventsOf(b *protocol.Breakpoint) (events []course.Ref) {
-	type class struct{ kind, site, object uint32 }
+func (r *recording) eventsOf(b *protocol.Breakpoint) (events []eventgraph.Node) {
+	type class struct {
+		label  uint32
+		object int
+	}
 	covered := map[class]bool{}
-	for ref, e := range r.Events() {
-		key := class{uint32(e.Kind), e.Site, 0}
+	for n := eventgraph.Node(1); int(n) <= r.Len(); n++ {
+		key := class{label: r.LabelNumber(n)}
 		if len(b.Channels) > 0 {
-			key.object = e.Object
+			key.object = r.ObjectOf(n)
 		}
 		covers, known := covered[key]
 		if !known {
-			at, id, made := r.site(e.Site), "", new(site.Site)
-			if o := r.process.ObjectNumbered(uint64(key.object)); o.Exists() {
-				id, made = r.process.Local(o.ID()), r.site(r.Origin(e.Object))
+			at, id, made := shortSite(r.Label(n).Site), "", new(site.Site)
+			if object := &r.Objects[key.object]; key.object != 0 {
+				id, made = r.process.Local(r.process.ObjectNumbered(object.Number).ID()), shortSite(new(r.process.Trace.Site(object.Site)))
 			}
-			covers = b.Covers(e.Kind, at) && b.CoversChannel(at, id, made)
+			covers = b.Covers(r.Label(n).Kind, at) && b.CoversChannel(at, id, made)
 			covered[key] = covers
 		}
-		if covers {
-			events = append(events, ref)
+		if covers && !r.IsEdit(n) {
+			events = append(events, n)
 		}
 	}
 	return events
@@ -107,12 +111,16 @@ func (r *recording) eventsOf(b *protocol.Breakpoint) (events []course.Ref) {
 // refine replaces the events that the trace suggests by those that a replay finds.
 func (s *Session) refine(ctx context.Context, b *breakpoint, found *search) error {
 	hits, err := s.scan(ctx, b.event)
-	found.events, found.problems = nil, map[course.Ref]string{}
+	found.events, found.problems = nil, map[eventgraph.Node]string{}
 	for _, hit := range hits {
-		if ref := (course.Ref{Goroutine: uint32(hit.Goroutine), Seq: uint32(hit.Seq)}); s.past.Event(ref) != nil {
-			found.events = append(found.events, ref)
+		g := s.past.process.GoroutineNumbered(hit.Goroutine)
+		if g == nil {
+			continue
+		}
+		if n := s.past.At(g.Index, hit.Seq); n != eventgraph.None {
+			found.events = append(found.events, n)
 			if hit.Error != "" {
-				found.problems[ref] = hit.Error
+				found.problems[n] = hit.Error
 			}
 		}
 	}
@@ -140,7 +148,7 @@ func (s *Session) nextLocation(ctx context.Context) (next *location, err error) 
 			}
 		}
 		for _, event := range found.events {
-			if rank := r.rank(event); rank > found.passed && !r.at.Holds(event) && (candidate == nil || rank < candidate.rank) {
+			if rank := r.rank(event); rank > found.passed && !r.Holds(r.at, event) && (candidate == nil || rank < candidate.rank) {
 				candidate = &location{breakpoint: b, event: event, problem: found.problems[event], rank: rank}
 			}
 		}
@@ -161,7 +169,7 @@ func (s *Session) previousLocation(ctx context.Context, inPresent bool) (previou
 		case l.cut != nil:
 			return r.at.Includes(l.cut) && !slices.Equal(r.at, l.cut)
 		}
-		return r.at.Holds(l.event) && (!inPresent || l.event != s.justHit)
+		return r.Holds(r.at, l.event) && (!inPresent || s.justHit != protocol.Count{Goroutine: r.goroutineOf(l.event).Number(), Events: r.Seq(l.event)})
 	}
 	var best location
 	consider := func(l location) bool {
@@ -208,13 +216,13 @@ func (s *Session) stopAt(ctx context.Context, l *location) error {
 		s.emit(Reached{Breakpoint: l.breakpoint.Breakpoint, Caveat: l.problem, Overran: l.overran})
 		return s.stopped(ctx, Stopped{})
 	}
-	s.selected = uint64(l.event.Goroutine)
+	s.selected = r.goroutineOf(l.event).Number()
 	hit := protocol.Sighting{
-		Breakpoint: l.breakpoint.Number, Name: r.goroutineID(l.event.Goroutine), Operation: r.operation(l.event),
-		Goroutine: s.selected, Seq: uint64(l.event.Seq), Error: l.problem,
+		Breakpoint: l.breakpoint.Number, Name: r.goroutineID(r.goroutineOf(l.event)), Operation: r.operation(l.event),
+		Goroutine: s.selected, Seq: r.Seq(l.event), Error: l.problem,
 	}
 	reply, err := s.query(ctx, protocol.Request{Op: protocol.ListGoroutines, Goroutine: s.selected})
-	hit.Done = r.at.Holds(l.event)
+	hit.Done = r.Holds(r.at, l.event)
 	if err != nil {
 		return err
 	}

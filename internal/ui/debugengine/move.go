@@ -8,7 +8,8 @@ import (
 	"slices"
 
 	"github.com/ddgen/ddgen/internal/base/protocol"
-	"github.com/ddgen/ddgen/internal/history/course"
+	"github.com/ddgen/ddgen/internal/history"
+	"github.com/ddgen/ddgen/internal/history/eventgraph"
 	"github.com/ddgen/ddgen/replay"
 )
 
@@ -49,7 +50,9 @@ func (s *Session) Step(ctx context.Context, goroutine uint64, count int) error {
 	r := s.past
 	if r == nil {
 		return s.stepLive(ctx, goroutine, count)
-	} else if goroutine != 0 && r.goroutines[uint32(goroutine)] == nil {
+	}
+	only := r.process.GoroutineNumbered(goroutine)
+	if goroutine != 0 && only == nil {
 		return fmt.Errorf("the recording has no goroutine %d", goroutine)
 	}
 	to := r.at
@@ -58,7 +61,7 @@ func (s *Session) Step(ctx context.Context, goroutine uint64, count int) error {
 		if goroutine == 0 {
 			to = r.Step(from)
 		} else {
-			to = r.StepOne(from, uint32(goroutine))
+			to = r.StepOne(from, only)
 		}
 		if slices.Equal(to, from) {
 			break
@@ -68,7 +71,7 @@ func (s *Session) Step(ctx context.Context, goroutine uint64, count int) error {
 	case atEnd && s.live != nil:
 		return s.returnToPresent(ctx)
 	case !atEnd && goroutine != 0 && slices.Equal(to, r.at):
-		return fmt.Errorf("the recording has no further event of %s", r.goroutineID(uint32(goroutine)))
+		return fmt.Errorf("the recording has no further event of %s", r.goroutineID(only))
 	}
 	if arrived, err := s.advance(ctx, to, nil); !arrived {
 		return err
@@ -80,7 +83,7 @@ func (s *Session) Step(ctx context.Context, goroutine uint64, count int) error {
 
 // advance brings the replay to a cut, which may be that of a location. If the cut lies
 // ahead, the program's output on the way is shown. If ctx ends first, it reports the stop.
-func (s *Session) advance(ctx context.Context, to course.Cut, l *location) (arrived bool, err error) {
+func (s *Session) advance(ctx context.Context, to history.Cut, l *location) (arrived bool, err error) {
 	r := s.past
 	r.location = nil
 	if !to.Includes(r.at) {
@@ -111,9 +114,9 @@ func (s *Session) returnToPresent(ctx context.Context) error {
 func (s *Session) stopAtEnd(ctx context.Context) error {
 	stop := Stopped{Reason: EndsEarly}
 	switch r := s.past; {
-	case r.Panics != course.Ref{}:
-		s.selected = uint64(r.Panics.Goroutine)
-		stop.Reason, stop.Panicking = EndsInPanic, r.goroutineID(r.Panics.Goroutine)
+	case r.Panics != eventgraph.None:
+		s.selected = r.goroutineOf(r.Panics).Number()
+		stop.Reason, stop.Panicking = EndsInPanic, r.goroutineID(r.goroutineOf(r.Panics))
 	case r.Ending == replay.Deadlocked:
 		stop.Reason = EndsInDeadlock
 	case r.Ending == replay.EndedItself && r.Exits:
@@ -182,26 +185,30 @@ func (s *Session) GoTo(ctx context.Context, name CutName) error {
 }
 
 // jump puts the session at a cut, and completes and reports the event.
-func (s *Session) jump(r *recording, to course.Cut, e Jumped) {
+func (s *Session) jump(r *recording, to history.Cut, e Jumped) {
 	from := r.at
 	s.past, r.at = r, to
 	r.rewind()
-	for g, count := range to {
-		next := course.Ref{Goroutine: uint32(g), Seq: count}
-		if count == 0 && from[g] > 0 && r.IsEdit(next.Goroutine) {
-			e.Undone = append(e.Undone, r.site(r.Event(next).Site).Source)
+	for _, g := range r.goroutines {
+		count := to.Count(g)
+		next := r.At(g.Index, count)
+		if count == from.Count(g) || next == eventgraph.None {
+			continue
 		}
-		if count != from[g] && r.Alive(to, next.Goroutine) && r.Event(next) != nil {
+		if count == 0 && r.IsEdit(next) && r.Spawn(g.Index) == eventgraph.None {
+			e.Undone = append(e.Undone, r.Label(next).Site.Source)
+		}
+		if r.Alive(to, g) {
 			operation := r.operation(next)
 			e.Moved = append(e.Moved, protocol.Goroutine{
-				Number: uint64(g), ID: r.goroutineID(next.Goroutine), Function: r.goroutines[next.Goroutine].Function(),
-				Events: uint64(count), Standing: protocol.Before, Site: operation.Site, Options: []protocol.Operation{operation},
+				Number: g.Number(), ID: r.goroutineID(g), Function: g.Function(),
+				Events: count, Standing: protocol.Before, Site: operation.Site, Options: []protocol.Operation{operation},
 			})
 		}
 	}
 	if len(e.Moved) > 0 && !slices.ContainsFunc(e.Moved, s.isSelected) {
 		s.selected = e.Moved[0].Number
-	} else if !r.Alive(to, uint32(s.selected)) {
+	} else if !r.Alive(to, r.process.GoroutineNumbered(s.selected)) {
 		s.selected = mainGoroutine
 	}
 	e.Position, _ = s.Position()

@@ -10,22 +10,24 @@ import (
 	"github.com/ddgen/ddgen/internal/base/protocol"
 	"github.com/ddgen/ddgen/internal/base/site"
 	"github.com/ddgen/ddgen/internal/history"
-	"github.com/ddgen/ddgen/internal/history/course"
+	"github.com/ddgen/ddgen/internal/history/eventgraph"
+	"github.com/ddgen/ddgen/internal/history/stepping"
 	"github.com/ddgen/ddgen/internal/query/match"
 	"github.com/ddgen/ddgen/internal/run/seek"
+	"github.com/ddgen/ddgen/logging/trace"
 )
 
 // A recording is the trace of one process, with the session's position in it.
 type recording struct {
-	*course.Course
+	*stepping.Stepper
 	run        *history.Run
 	process    *history.Process
-	goroutines map[uint32]*history.Goroutine
-	unfinished bool // it is of the live process
+	goroutines []*history.Goroutine // by increasing number
+	unfinished bool                 // it is of the live process
 	resolver   cuts.Resolver
 	matched    *match.Result // against the session's model, once that is needed
 
-	at       course.Cut
+	at       history.Cut
 	wentBack bool      // it came there by steps back
 	location *location // of the breakpoint that the session stands at, if it does
 	searches map[*breakpoint]*search
@@ -33,8 +35,8 @@ type recording struct {
 	seeker      *seek.Seeker // once a route has been needed
 	routeFailed bool         // so no other is tried
 
-	replay   *process   // or nil
-	replayed course.Cut // where that stands
+	replay   *process    // or nil
+	replayed history.Cut // where that stands
 }
 
 func newRecording(run *history.Run, process *history.Process) (*recording, error) {
@@ -44,18 +46,14 @@ func newRecording(run *history.Run, process *history.Process) (*recording, error
 	case file.Horizon != 0:
 		return nil, fmt.Errorf("cannot replay %s from its beginning: its oldest epochs were dropped for --max-size", file.Path)
 	}
-	c, err := course.Load(process)
+	stepper, err := stepping.Load(run, process)
 	if err != nil {
 		return nil, err
 	}
-	r := &recording{
-		Course: c, run: run, process: process, resolver: cuts.Resolver{Run: run}, at: c.Start(),
-		goroutines: map[uint32]*history.Goroutine{}, searches: map[*breakpoint]*search{},
-	}
-	for _, g := range process.Goroutines {
-		r.goroutines[uint32(g.Number())] = g
-	}
-	return r, nil
+	return &recording{
+		Stepper: stepper, run: run, process: process, goroutines: process.GoroutinesByNumber(),
+		resolver: cuts.Resolver{Run: run}, at: stepper.Start(), searches: map[*breakpoint]*search{},
+	}, nil
 }
 
 // withRecording calls f with the recording that the session is in. In the present, that
@@ -94,22 +92,34 @@ func (s *Session) leavePast() {
 	}
 }
 
-func (r *recording) site(number uint32) *site.Site {
-	s := site.Site(r.process.Trace.Site(number))
+// shortSite returns a site as the protocol has it, without its file's folder.
+func shortSite(full *trace.Site) *site.Site {
+	s := site.Site(*full)
 	_, s.File = filepath.Split(s.File)
 	return &s
 }
 
-func (r *recording) goroutineID(number uint32) string {
-	return r.process.Local(r.goroutines[number].ID())
+func (r *recording) goroutineOf(n eventgraph.Node) *history.Goroutine {
+	return r.run.Goroutines[r.Index(n)]
+}
+
+func (r *recording) goroutineID(g *history.Goroutine) string { return r.process.Local(g.ID()) }
+
+// byNumber returns the counts of a cut that are not zero, by the numbers of their goroutines.
+// Unlike their indexes, those stay the same while a trace grows.
+func (r *recording) byNumber(c history.Cut) map[uint64]uint64 {
+	counts := map[uint64]uint64{}
+	for _, g := range c.Goroutines(r.run) {
+		counts[g.Number()] = c.Count(g)
+	}
+	return counts
 }
 
 // operation describes an event as a process would, but for its message.
-func (r *recording) operation(ref course.Ref) protocol.Operation {
-	e := r.Event(ref)
-	at := r.site(e.Site)
-	described := protocol.Operation{Kind: e.Kind, Site: at.Encode(), Object: uint64(e.Object), Name: at.Name}
-	if o := r.process.ObjectNumbered(uint64(e.Object)); o.Exists() && o.Made() {
+func (r *recording) operation(n eventgraph.Node) protocol.Operation {
+	at, object := shortSite(r.Label(n).Site), r.Objects[r.ObjectOf(n)].Number
+	described := protocol.Operation{Kind: r.Label(n).Kind, Site: at.Encode(), Object: object, Name: at.Name}
+	if o := r.process.ObjectNumbered(object); o.Exists() && o.Made() {
 		described.Name = o.Name()
 	}
 	return described
@@ -118,11 +128,11 @@ func (r *recording) operation(ref course.Ref) protocol.Operation {
 // asRecorded gives a replay's goroutines the names that they have in the run. On a route, some stop short of their ends, and are left out.
 func (r *recording) asRecorded(goroutines []protocol.Goroutine) []protocol.Goroutine {
 	if r.replay.route != nil {
-		goroutines = slices.DeleteFunc(goroutines, func(g protocol.Goroutine) bool { return !r.Alive(r.at, uint32(g.Number)) })
+		goroutines = slices.DeleteFunc(goroutines, func(g protocol.Goroutine) bool { return !r.Alive(r.at, r.process.GoroutineNumbered(g.Number)) })
 	}
 	for i := range goroutines {
-		if g, number := &goroutines[i], uint32(goroutines[i].Number); r.goroutines[number] != nil {
-			g.ID, g.Function = r.goroutineID(number), r.goroutines[number].Function()
+		if g := r.process.GoroutineNumbered(goroutines[i].Number); g != nil {
+			goroutines[i].ID, goroutines[i].Function = r.goroutineID(g), g.Function()
 		}
 	}
 	return goroutines

@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"github.com/ddgen/ddgen/internal/base/protocol"
-	"github.com/ddgen/ddgen/internal/history/course"
+	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/history/display"
 	"github.com/ddgen/ddgen/internal/remote"
 	"github.com/ddgen/ddgen/internal/run/rerun"
@@ -84,7 +84,7 @@ func (s *Session) startReplay(ctx context.Context, route *checkpoint.Route) (*pr
 }
 
 // replayTo moves the replay on to a cut, or as far as it has come when ctx ends.
-func (s *Session) replayTo(ctx context.Context, to course.Cut, quiet bool) error {
+func (s *Session) replayTo(ctx context.Context, to history.Cut, quiet bool) error {
 	r := s.past
 	if slices.Equal(r.replayed, to) && (quiet || r.location == nil) {
 		return nil
@@ -112,9 +112,9 @@ func (s *Session) replayTo(ctx context.Context, to course.Cut, quiet bool) error
 
 // awaited returns the goroutine that must also have come to its next operation at a cut, or 0.
 // On its way there it may wait for others in uninstrumented code.
-func (r *recording) awaited(c course.Cut) uint64 {
-	if l := r.location; l != nil && l.cut == nil && c[l.event.Goroutine] == l.event.Seq {
-		return uint64(l.event.Goroutine)
+func (r *recording) awaited(c history.Cut) uint64 {
+	if l := r.location; l != nil && l.cut == nil && c[r.Index(l.event)] == r.Seq(l.event) {
+		return r.goroutineOf(l.event).Number()
 	}
 	return 0
 }

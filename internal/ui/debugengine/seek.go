@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/ddgen/ddgen/internal/base/protocol"
-	"github.com/ddgen/ddgen/internal/history/course"
+	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/remote"
 )
 
@@ -22,9 +22,9 @@ type replayMove struct {
 	*recording
 	process      *process
 	request      protocol.Request
-	from, to     course.Cut
-	allowed      course.Cut // to, and the steps that may free a goroutine
-	mayStopShort bool       // it may once make do with a cut before to
+	from, to     history.Cut
+	allowed      history.Cut // to, and the steps that may free a goroutine
+	mayStopShort bool        // it may once make do with a cut before to
 
 	steps   int // that were last allowed
 	events  uint64
@@ -32,16 +32,16 @@ type replayMove struct {
 	hits    []protocol.Sighting
 }
 
-func (r *recording) newMove(p *process, from, to course.Cut, request protocol.Request) *replayMove {
+func (r *recording) newMove(p *process, from, to history.Cut, request protocol.Request) *replayMove {
 	request.Unfinished = r.unfinished
 	return &replayMove{recording: r, process: p, request: request, from: from, to: to, allowed: to}
 }
 
 // changedCounts lists the counts of to that differ from those of from.
-func changedCounts(from, to course.Cut) (counts []protocol.Count) {
-	for g, count := range to {
-		if count != from[g] {
-			counts = append(counts, protocol.Count{Goroutine: uint64(g), Events: uint64(count)})
+func (r *recording) changedCounts(from, to history.Cut) (counts []protocol.Count) {
+	for _, g := range r.goroutines {
+		if count := to.Count(g); count != from.Count(g) {
+			counts = append(counts, protocol.Count{Goroutine: g.Number(), Events: count})
 		}
 	}
 	return counts
@@ -57,8 +57,8 @@ func (m *replayMove) run(ctx context.Context) error {
 		}
 		counts := m.Start()
 		for _, count := range stop.Counts {
-			if count.Goroutine < uint64(len(counts)) {
-				counts[count.Goroutine] = uint32(count.Events)
+			if g := m.recording.process.GoroutineNumbered(count.Goroutine); g != nil {
+				counts[g.Index] = count.Events
 			}
 		}
 		switch here := m.Close(m.from, counts); {
@@ -81,14 +81,14 @@ func (m *replayMove) run(ctx context.Context) error {
 	}
 }
 
-func (m *replayMove) aimAt(c course.Cut) {
+func (m *replayMove) aimAt(c history.Cut) {
 	m.to, m.allowed, m.steps, m.request.Patient = c, c, 0, false
 }
 
 func (m *replayMove) send(ctx context.Context) (protocol.Stop, error) {
 	request, p := &m.request, m.process
-	request.Limits, request.Loose = changedCounts(m.from, m.allowed), !slices.Equal(m.allowed, m.to)
-	request.Awaited = changedCounts(m.from, m.to)
+	request.Limits, request.Loose = m.changedCounts(m.from, m.allowed), !slices.Equal(m.allowed, m.to)
+	request.Awaited = m.changedCounts(m.from, m.to)
 	if p.route != nil {
 		request.Awaited = executed(p.route, request.Awaited)
 	}
@@ -106,14 +106,16 @@ func (m *replayMove) send(ctx context.Context) (protocol.Stop, error) {
 }
 
 // goal is to, with one more event for the goroutine that must come to its next operation.
-func (m *replayMove) goal() course.Cut {
+func (m *replayMove) goal() history.Cut {
 	goal := slices.Clone(m.to)
-	goal[m.request.Goroutine]++
+	if g := m.recording.process.GoroutineNumbered(m.request.Goroutine); g != nil {
+		goal[g.Index]++
+	}
 	return goal
 }
 
 // allowMore doubles the steps of the goroutines that have arrived. When they have none left, all may go on.
-func (m *replayMove) allowMore(here course.Cut) {
+func (m *replayMove) allowMore(here history.Cut) {
 	m.steps = max(1, 2*m.steps)
 	wider := m.Close(m.allowed, m.StepOthers(here, m.goal(), m.steps))
 	if slices.Equal(wider, m.allowed) {
@@ -129,9 +131,9 @@ func (m *replayMove) awaitsOutside() bool {
 		return false
 	}
 	reply, _ := m.process.call(protocol.Request{Op: protocol.ListGoroutines}) // the next movement meets any failure again
-	goal := m.goal()
+	goal := m.byNumber(m.goal())
 	return slices.ContainsFunc(reply.Goroutines, func(g protocol.Goroutine) bool {
-		behind := g.Number < uint64(len(goal)) && g.Events < uint64(goal[g.Number])
+		behind := g.Events < goal[g.Number]
 		return behind && g.Standing == protocol.Outside && slices.Contains([]string{"IO wait", "sleep", "syscall", "select"}, g.Status)
 	})
 }

@@ -19,7 +19,6 @@ import (
 
 	"github.com/ddgen/ddgen/internal/analysis/model"
 	"github.com/ddgen/ddgen/internal/base/protocol"
-	"github.com/ddgen/ddgen/internal/history/course"
 	"github.com/ddgen/ddgen/internal/remote/cluster"
 	"github.com/ddgen/ddgen/internal/run/launch"
 	"github.com/ddgen/ddgen/internal/run/rerun"
@@ -51,9 +50,9 @@ type Session struct {
 	selected    uint64 // a goroutine's number
 	level       protocol.Level
 	breakpoints []*breakpoint
-	numbered    int        // breakpoints so far, the deleted ones too
-	justHit     course.Ref // the event at which the live process halted last
-	sites       Sites      // nil until they have been asked for
+	numbered    int            // breakpoints so far, the deleted ones too
+	justHit     protocol.Count // the event at which the live process halted last
+	sites       Sites          // nil until they have been asked for
 }
 
 // The errors for which a front end may have advice.

@@ -202,7 +202,7 @@ func testSnapshot(c *client) {
 	want, err = cuts.Replayable(c.past.run, want)
 	c.check(err)
 	for _, g := range expect[Stopped](c).Goroutines {
-		if want := want.Count(c.past.goroutines[uint32(g.Number)]); g.Events != want || want == 0 {
+		if want := want.Count(c.past.process.GoroutineNumbered(g.Number)); g.Events != want || want == 0 {
 			c.Errorf("%s has had %d events, want %d", g.ID, g.Events, want)
 		}
 	}

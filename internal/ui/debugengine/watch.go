@@ -13,7 +13,6 @@ import (
 	"github.com/ddgen/ddgen/internal/analysis/captured"
 	"github.com/ddgen/ddgen/internal/base/protocol"
 	"github.com/ddgen/ddgen/internal/history"
-	"github.com/ddgen/ddgen/internal/history/course"
 	"github.com/ddgen/ddgen/internal/history/display"
 	"github.com/ddgen/ddgen/internal/query/predicate"
 )
@@ -43,15 +42,10 @@ func (s *Session) BreakWhen(label string, p *predicate.Predicate) (Breakpoint, e
 }
 
 // nextWitness returns the least cut beyond from at which a breakpoint's predicate has come to hold, or nil.
-func (s *Session) nextWitness(ctx context.Context, b *breakpoint, from course.Cut) (*location, error) {
+func (s *Session) nextWitness(ctx context.Context, b *breakpoint, from history.Cut) (*location, error) {
 	r := s.past
-	holds := func(bound *predicate.Bound, c course.Cut) bool {
-		verdict, _ := bound.At(func(g *history.Goroutine) uint64 { // Possibly meets any error again
-			if g.Process != r.process {
-				return 0
-			}
-			return uint64(c[g.Number()])
-		})
+	holds := func(bound *predicate.Bound, c history.Cut) bool {
+		verdict, _ := bound.At(c.Count) // Possibly meets any error again
 		return verdict == predicate.Yes
 	}
 	for ctx.Err() == nil {
@@ -94,7 +88,7 @@ func (s *Session) nextWitness(ctx context.Context, b *breakpoint, from course.Cu
 	return nil, errInterrupted
 }
 
-func (s *Session) bind(p *predicate.Predicate, from course.Cut) (*predicate.Bound, error) {
+func (s *Session) bind(p *predicate.Predicate, from history.Cut) (*predicate.Bound, error) {
 	cut, err := s.past.inRun(from)
 	if err != nil {
 		return nil, err

@@ -41,7 +41,7 @@ func (x *Index) layLanes() {
 	for number, p := range x.Run.Processes {
 		var order []likeness
 		members, testRank := map[likeness][]*history.Goroutine{}, map[string]int{}
-		for _, g := range slices.SortedFunc(slices.Values(p.Goroutines), byNumber) {
+		for _, g := range p.GoroutinesByNumber() {
 			tests[g.Index] = testOf(g, tests)
 			key := likenessOf(g, tests[g.Index])
 			if members[key] == nil {
@@ -56,8 +56,6 @@ func (x *Index) layLanes() {
 		}
 	}
 }
-
-func byNumber(a, b *history.Goroutine) int { return cmp.Compare(a.Number(), b.Number()) }
 
 // testOf returns the top-level test that g works for, given those of earlier goroutines.
 func testOf(g *history.Goroutine, tests []string) string {
