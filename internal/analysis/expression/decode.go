@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/ddgen/ddgen/internal/analysis/captured"
+	"github.com/ddgen/ddgen/internal/base/eval"
 )
 
 // Decode returns the value of a variable or a message, with as much of its type as the program has written.
@@ -34,19 +35,19 @@ func (d *decoder) enclosed(v *captured.Value, t *captured.Type) any {
 	case t == nil:
 		return d.content(v, new(captured.Type))
 	case t.Kind == reflect.Interface.String() && t.Elem != nil:
-		return Interface{d.enclosed(v, t.Elem), t.Elem.Name}
+		return eval.Interface{Value: d.enclosed(v, t.Elem), Name: t.Elem.Name}
 	case t.Kind == reflect.Interface.String() && v.Kind == captured.Literal:
-		return Interface{}
+		return eval.Interface{}
 	case t.Kind != reflect.Pointer.String():
 		return d.content(v, t)
 	case t.Elem == nil && v.Kind == captured.Literal && v.Text == "null":
 		return nil
 	}
-	p := &Pointer{to: d.enclosed(v, t.Elem), name: t.Name, root: d.root, place: v}
+	p := &eval.Pointer{To: d.enclosed(v, t.Elem), Name: t.Name, Root: d.root, Place: v}
 	if t.Elem == nil && v.Kind == captured.Alias {
-		p.place = d.follow(v.Text)
+		p.Place = d.follow(v.Text)
 	} else if t.Elem == nil && (v.Kind == captured.Omitted || v.Kind == captured.Described) {
-		p.root = v // the writer did not look whether it had seen this one before
+		p.Root = v // the writer did not look whether it had seen this one before
 	}
 	return p
 }
@@ -61,9 +62,9 @@ func (d *decoder) content(v *captured.Value, t *captured.Type) any {
 		return d.described(v.Text, t)
 	case captured.Channel:
 		if v.Channel.Exists() {
-			return Channel(v.Channel.ID())
+			return eval.Channel(v.Channel.ID())
 		}
-		return Channel("")
+		return eval.Channel("")
 	case captured.List, captured.Record, captured.Pairs:
 		made := d.composite(v, t)
 		if d.done == nil {
@@ -76,11 +77,11 @@ func (d *decoder) content(v *captured.Value, t *captured.Type) any {
 	case captured.Omitted:
 		return leftOut(v)
 	}
-	return Unread("a value was not read: " + v.Text)
+	return eval.Unread("a value was not read: " + v.Text)
 }
 
-func leftOut(v *captured.Value) Unread {
-	return Unread("a value was too large to be read in full: " + v.Text)
+func leftOut(v *captured.Value) eval.Unread {
+	return eval.Unread("a value was too large to be read in full: " + v.Text)
 }
 
 func (d *decoder) literal(text string, t *captured.Type) any {
@@ -89,23 +90,25 @@ func (d *decoder) literal(text string, t *captured.Type) any {
 		return []any(nil)
 	case text == "null" && t.Kind == reflect.Map.String():
 		r := d.record(t)
-		r.isNil = true
+		r.IsNil = true
 		return r
 	case text == "null":
 		return nil
 	case text == "true" || text == "false":
 		return text == "true"
-	case kinds[t.Kind] != 0:
-		return parseNumber(text, kinds[t.Kind])
+	case eval.NumberKind(t.Kind) != 0:
+		return eval.ParseNumber(text, eval.NumberKind(t.Kind))
 	case d.typed:
-		return parseNumber(text, reflect.Int)
+		return eval.ParseNumber(text, reflect.Int)
 	}
-	for _, kind := range [...]reflect.Kind{reflect.Int, reflect.Uint64, reflect.Float64} {
-		if number := parseNumber(text, kind); number != nil {
-			return unstate(number)
-		}
+	if whole, err := strconv.Atoi(text); err == nil {
+		return whole
+	} else if large := eval.ParseNumber(text, reflect.Uint64); large != nil {
+		return large
+	} else if fraction, err := strconv.ParseFloat(text, 64); err == nil {
+		return fraction
 	}
-	return Unread("a number was not read: " + text)
+	return eval.Unread("a number was not read: " + text)
 }
 
 // described reads what JSON has no form for. A time is its text, and so is all that has no type to go by.
@@ -114,27 +117,28 @@ func (d *decoder) described(text string, t *captured.Type) any {
 	switch {
 	case err == nil:
 		return quoted
-	case isFloat(kinds[t.Kind]):
-		return parseNumber(text, kinds[t.Kind])
+	case eval.NumberKind(t.Kind) != 0:
+		return eval.ParseNumber(text, eval.NumberKind(t.Kind))
 	case text == "NaN" || text == "+Inf" || text == "-Inf":
-		return unstate(parseNumber(text, reflect.Float64))
+		f, _ := strconv.ParseFloat(text, 64) // it reads those three
+		return f
 	case text == "secret" || strings.HasPrefix(text, "panic"):
-		return Unread("a value was not read: " + text)
+		return eval.Unread("a value was not read: " + text)
 	case t.Name == "time.Time" || !d.typed:
 		return text
 	}
-	return Opaque(text)
+	return eval.Opaque(text)
 }
 
 func (d *decoder) composite(v *captured.Value, t *captured.Type) (made any) {
 	items := v.Items
-	var rest Unread
+	var rest eval.Unread
 	if last := len(items) - 1; last >= 0 && (v.Kind == captured.Record && v.Keys[last] == string(captured.Omitted) ||
 		v.Kind != captured.Record && isRemainder(items[last])) {
 		items, rest = items[:last], leftOut(items[last])
 	}
 	var element *captured.Type
-	if t.Zero != nil && kinds[kindName(t.Zero)] != 0 {
+	if eval.NumberKind(kindName(t.Zero)) != 0 {
 		element = t.Zero.Type
 	}
 	if v.Kind == captured.List {
@@ -147,49 +151,40 @@ func (d *decoder) composite(v *captured.Value, t *captured.Type) (made any) {
 		r := d.record(t)
 		for i, item := range items {
 			if v.Kind == captured.Record {
-				r.add(r.keyNamed(v.Keys[i]), d.decode(item, element))
+				r.Add(keyNamed(v.Keys[i], t), d.decode(item, element))
 			} else if len(item.Items) == 2 {
-				r.add(d.decode(item.Items[0], nil), d.decode(item.Items[1], element))
+				r.Add(d.decode(item.Items[0], nil), d.decode(item.Items[1], element))
 			}
 		}
 		made = r
 	}
 	if rest != "" {
-		return Partial{made, rest}
+		return eval.Partial{Known: made, Rest: rest}
 	}
 	return made
 }
 
 func kindName(v *captured.Value) string {
-	if v.Type == nil {
+	if v == nil || v.Type == nil {
 		return ""
 	}
 	return v.Type.Kind
 }
 
-func (d *decoder) record(t *captured.Type) *Record {
-	r := &Record{items: map[string]any{}, name: t.Name, embedded: t.Embedded}
+func (d *decoder) record(t *captured.Type) *eval.Record {
+	r := &eval.Record{Name: t.Name, Embedded: t.Embedded}
 	if t.Key != nil && t.Zero != nil {
-		r.isMap, r.key, r.zero = true, d.decode(t.Key, nil), d.decode(t.Zero, nil)
+		r.IsMap, r.ZeroKey, r.ZeroItem = true, d.decode(t.Key, nil), d.decode(t.Zero, nil)
 	}
 	return r
 }
 
-// keyNamed returns the key that JSON has made a string of.
-func (r *Record) keyNamed(name string) any {
-	if kind, typing := kindOf(r.key); typing != notNumber {
-		return parseNumber(name, kind)
+// keyNamed returns the key of a map of type t that JSON has made a string of.
+func keyNamed(name string, t *captured.Type) any {
+	if kind := eval.NumberKind(kindName(t.Key)); kind != 0 {
+		return eval.ParseNumber(name, kind)
 	}
 	return name
-}
-
-func (r *Record) add(key, item any) {
-	text := keyText(key)
-	if _, taken := r.items[text]; taken { // keys that read alike, as pointers may, must still count as several
-		key = Unread("a map has several keys that read alike, such as its number " + strconv.Itoa(len(r.keys)+1))
-		text = keyText(key)
-	}
-	r.keys, r.items[text] = append(r.keys, key), item
 }
 
 func isRemainder(v *captured.Value) bool {
@@ -202,9 +197,9 @@ func (d *decoder) alias(path string) any {
 	if made, ok := d.done[at]; ok {
 		return made
 	} else if at != nil && (at.Kind == captured.Literal || at.Kind == captured.String) {
-		return Plain(d.decode(at, nil))
+		return eval.Plain(d.decode(at, nil))
 	}
-	return Unread("a value is the same as " + path + ", and was read only there")
+	return eval.Unread("a value is the same as " + path + ", and was read only there")
 }
 
 // follow returns the value at a path such as ring.next["a"][0], or nil.

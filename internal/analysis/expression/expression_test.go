@@ -10,8 +10,9 @@ import (
 
 	"github.com/ddgen/ddgen/internal/analysis/captured"
 	"github.com/ddgen/ddgen/internal/analysis/expression"
+	"github.com/ddgen/ddgen/internal/base/eval"
+	"github.com/ddgen/ddgen/internal/base/valuejson"
 	"github.com/ddgen/ddgen/internal/history"
-	"github.com/ddgen/ddgen/internal/runtime/valuejson"
 	"github.com/ddgen/ddgen/internal/testenv/expressiontest"
 )
 
@@ -48,18 +49,30 @@ func evaluate(text string, names map[string]any) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	left := 1 << 22
-	scope := expression.Scope{
-		Resolve: func(n *expression.Node) (any, bool) { return names[n.Text], n.Form == expression.Name },
-		Call:    func(name string, _ []any) (any, error) { return nil, fmt.Errorf("no function %s", name) },
-		Spend: func(work int) {
-			left -= work
-			if left < 0 {
-				panic(tooMuchWork{})
-			}
-		},
+	return (&eval.Evaluator{Env: &env{names, 1 << 22}}).Evaluate(root)
+}
+
+type env struct {
+	names map[string]any
+	left  int
+}
+
+func (e *env) Resolve(n *eval.Node) (any, bool, error) {
+	return e.names[n.Text], n.Form == eval.Name, nil
+}
+
+func (e *env) Apply(n *eval.Node, args []any) (any, error) {
+	if n.Form == eval.Call && !eval.IsFunction(n.Text) {
+		return nil, fmt.Errorf("no function %s", n.Text)
 	}
-	return scope.Evaluate(root)
+	return expression.Apply(n, args)
+}
+
+func (e *env) Spend(work int) {
+	e.left -= work
+	if e.left < 0 {
+		panic(tooMuchWork{})
+	}
 }
 
 type tooMuchWork struct{}
@@ -68,70 +81,66 @@ func TestAgreesWithGo(t *testing.T) {
 	names := variables(t)
 	for _, c := range expressiontest.Cases(t) {
 		got, err := evaluate(c.Text, names)
-		if c.Panics && (err == nil || expression.ClassOf(err) != expression.Panic) || !c.Panics && (err != nil || got != true) {
+		if c.Panics && (err == nil || eval.ClassOf(err) != eval.Panic) || !c.Panics && (err != nil || got != true) {
 			t.Errorf("%s: got %v, %v; Go panics: %v", c.Text, got, err, c.Panics)
 		}
 	}
 }
 
-// truths use what Go lacks, or values that the oracle has not.
-var truths = []string{
-	`in + not*let == 7 && or in [4] && not in [2]`, `not (in > 1) and (in > 1 or true)`, `5 not in 1..3`, `1 < in + 1 <= 2`, `2 ** 3 ** 2 == 512`,
-	`(msg.Bool ? 1 : 1/msg.Zero) == 1`, `if in > 1 { false } else if in > 0 { true } else { false }`, `'ab' == "ab"`, `msg.Ints[-1] == 2`, `msg.Ints[-2:] == [1, 2]`,
-	`(msg.Stock["bolts"] ?? 5) == 5`, `msg.Stock["nuts"] ?? 5 > 10`, `(msg.NoP.ID ?? -1) == -1`, `msg.NoP?.ID == nil`, `(msg.Ints[9] ?? 1) == 1`, `msg.Stock.nuts == 11`,
-	`"nuts" in msg.Stock && 200 in msg.Names && keys(msg.Names) == [200] && values(msg.Names) == ["high"]`, `byAny[1] == 5 && byAny["1"] == 6 && byAny[int8(1)] == 0`,
-	`all(msg.Ints, # < 4) && any(msg.Ints, { # == 1 }) && none(msg.NoInts, true) && one(msg.Ints, # > 2) && count(msg.Ints, # > 1) == 2`,
-	`filter(msg.Ints, # > 1) == [3, 2] && map([msg.P], .ID) == [4] && any([1, 0], 1/# == 1)`,
-	`sum([msg.Uint8, msg.Uint8]) == 400 && sum([msg.Uint64, -1]) == msg.Uint64 - 1 && sum([1, 0.5]) == 1.5`,
-	`sum([math.MaxInt64, 1, -2]) == math.MaxInt64 - 1`, `count < msg.Uint64 && -count < msg.Uint64 && count + msg.Uint8*1 == 203 && count > 2.5 && count/2 == 1`,
-	`min(msg.Ints) == 1 && max(msg.NoInts) == nil && mean(msg.Ints) == 2 && median([1, 2, 3, 9]) == 2.5 && abs(msg.Negative) == 7 && floor(msg.Float64) == -3`,
-	`sort(msg.Ints) == [1, 2, 3] && sort(msg.Ints, "desc") == reverse(1..3) && first(msg.Ints) == 3 && last(take(msg.Ints, 2)) == 1 && get(msg.Ints, 9) == nil`,
-	`uniq(concat(msg.Ints, [1])) == msg.Ints && flatten([[1], [[2]]]) == [1, 2] && type(msg.Text) == "string" && type(msg.Uint) == "uint"`,
-	`upper(trim(" a ")) + repeat("b", 2) == "Abb" && join(split("a,b", ","), "+") == replace("a-b", "-", "+") && indexOf(msg.String, "l") == 3`,
-	`msg.String matches "^h" && msg.String contains "é" && msg.String startsWith "h" && msg.String not endsWith "h" && strings.HasPrefix(msg.String, "hé")`,
-	`int("12") == 12 && float("0.5") == 0.5 && string(0.5) == "0.5" && strconv.Itoa(in) == "1"`, `wait > time.Second && wait/time.Millisecond == 1500`,
+// truths use values that the sample has not.
+var truths = append([]string{
+	`in + not*let == 7 && or in [4] && not in [2]`, `not (in > 1) and (in > 1 or true)`, `1 < in + 1 <= 2`,
+	`byAny[1] == 5 && byAny["1"] == 6 && byAny[int8(1)] == 0`,
+	`count < msg.Uint64 && -count < msg.Uint64 && count + msg.Uint8*1 == 203 && count > 2.5 && count/2 == 1`,
+	`msg.String matches "^h" && msg.String not matches "^é"`, `wait > time.Second && wait/time.Millisecond == 1500`,
 	`long[5] == 0 && long != nil && f != nil && c != nil && *p == *q && p.(*job).ID == 1 && tree["a"]["b"] == nil`, `untyped["f"] > 6.5`,
-}
+	`let tenth = 0.1; tenth + 0.2 == 0.3`, `sum([msg.Uint64, msg.Uint64, 3]) == 1<<65 + 1 && sum([math.MinInt64, math.MinInt64, -1]) == -1<<64 - 1`,
+}, expressiontest.BeyondGo...)
 
 // faults maps an expression to its fault's class and the beginning of its message.
 var faults = map[string]struct {
-	class   expression.Class
+	class   eval.Class
 	message string
 }{
-	`msg.Int == "7"`:        {expression.Mismatch, "mismatched types int and string"},
-	`msg.Int == msg.Int64`:  {expression.Mismatch, "mismatched types int and int64; convert one"},
-	`msg.Int + msg.Whole`:   {expression.Invalid, "mismatched types int and float64"},
-	`msg.Int == 7.5`:        {expression.Mismatch, "the constant 7.5 does not fit the type int"},
-	`msg.Uint8 < 256`:       {expression.Invalid, "the constant 256 does not fit the type uint8"},
-	`msg.Uint > -1`:         {expression.Invalid, "the constant -1 does not fit the type uint"},
-	`msg.String == 'h'`:     {expression.Mismatch, "mismatched types string and untyped rune"},
-	`msg.Stock[1]`:          {expression.Mismatch, "mismatched types string and untyped int"},
-	`"a" in msg.Ints`:       {expression.Mismatch, "mismatched types"},
-	`msg.Whole % 2`:         {expression.Invalid, "cannot apply % to float64"},
-	`msg.Bool < true`:       {expression.Invalid, "cannot apply < to bool and bool"},
-	`!msg.Int`:              {expression.Invalid, "expected true or false, found 7"},
-	`msg.Int / 0`:           {expression.Invalid, "division by zero"},
-	`uint8(200) + 100`:      {expression.Invalid, "the constant 300 does not fit"},
-	`msg.Whole == 1<<in`:    {expression.Invalid, "the shifted constant would be a float64"},
-	`1 << 600`:              {expression.Invalid, "the constant is too large"},
-	`len(c)`:                {expression.Invalid, "a variable does not show what its channel holds"},
-	`in ** p`:               {expression.Invalid, "** raises to a power"},
-	`08`:                    {expression.Invalid, "08 is no number in Go"},
-	`2i`:                    {expression.Invalid, "complex numbers are not available"},
-	`"\d"`:                  {expression.Invalid, `unknown escape \d`},
-	`job{1} == *p`:          {expression.Invalid, "expected an operator or the end, found '{'; composite literals"},
-	`msg.Ints | len()`:      {expression.Invalid, "too few arguments for len"},
-	`repeat("ab", 1<<30)`:   {expression.Invalid, "a value here has more than"},
-	`msg.NoAny.ID`:          {expression.Missing, "the nil interface has no field ID"},
-	`msg.Nothing`:           {expression.Missing, "the struct has no field Nothing"},
-	`int8(msg.Whole * 100)`: {expression.Unknown, "700 does not fit int8"},
-	`p == q`:                {expression.Unknown, "whether the pointers of two variables are equal"},
-	`long[4000]`:            {expression.Unknown, "a value was too large"},
-	`login.password == "x"`: {expression.Unknown, "a value was not read: secret"},
-	`untyped["g"] == 0`:     {expression.Unknown, "there is no key g"},
+	`msg.Int == "7"`:        {eval.Mismatch, "mismatched types int and string"},
+	`msg.Int == msg.Int64`:  {eval.Mismatch, "mismatched types int and int64; convert one"},
+	`msg.Int + msg.Whole`:   {eval.Invalid, "mismatched types int and float64"},
+	`msg.Int == 7.5`:        {eval.Mismatch, "the constant 7.5 does not fit the type int"},
+	`msg.Uint8 < 256`:       {eval.Invalid, "the constant 256 does not fit the type uint8"},
+	`msg.Uint > -1`:         {eval.Invalid, "the constant -1 does not fit the type uint"},
+	`msg.String == 'h'`:     {eval.Mismatch, "mismatched types string and untyped rune"},
+	`msg.Stock[1]`:          {eval.Mismatch, "mismatched types string and untyped int"},
+	`"a" in msg.Ints`:       {eval.Mismatch, "mismatched types"},
+	`msg.Whole % 2`:         {eval.Invalid, "cannot apply % to float64"},
+	`msg.Bool < true`:       {eval.Invalid, "cannot apply < to bool and bool"},
+	`!msg.Int`:              {eval.Invalid, "expected true or false, found 7"},
+	`msg.Int / 0`:           {eval.Invalid, "division by zero"},
+	`uint8(200) + 100`:      {eval.Invalid, "the constant 300 does not fit"},
+	`msg.Whole == 1<<in`:    {eval.Invalid, "the shifted constant would be a float64"},
+	`^uint8(1) + 2`:         {eval.Invalid, "the constant 256 does not fit"},
+	`int8(1) + int16(1)`:    {eval.Invalid, "mismatched types int8 and int16"},
+	`1.5 % 1`:               {eval.Invalid, "cannot apply %"},
+	`1.5 << 1`:              {eval.Invalid, "cannot apply <<"},
+	`&p`:                    {eval.Syntax, "expected a value, found '&'; addresses"},
+	`1 << 600`:              {eval.Invalid, "the constant is too large"},
+	`len(c)`:                {eval.Invalid, "a variable does not show what its channel holds"},
+	`in ** p`:               {eval.Invalid, "** raises to a power"},
+	`08`:                    {eval.Invalid, "08 is no number in Go"},
+	`2i`:                    {eval.Invalid, "complex numbers are not available"},
+	`"\d"`:                  {eval.Invalid, `unknown escape \d`},
+	`job{1} == *p`:          {eval.Syntax, "expected an operator or the end, found '{'; composite literals"},
+	`msg.Ints | len()`:      {eval.Invalid, "too few arguments for len"},
+	`repeat("ab", 1<<30)`:   {eval.Invalid, "a value here has more than"},
+	`msg.NoAny.ID`:          {eval.Missing, "the nil interface has no field ID"},
+	`msg.Nothing`:           {eval.Missing, "the struct has no field Nothing"},
+	`int8(msg.Whole * 100)`: {eval.Unknown, "700 does not fit int8"},
+	`p == q`:                {eval.Unknown, "whether the pointers of two variables are equal"},
+	`long[4000]`:            {eval.Unknown, "a value was too large"},
+	`login.password == "x"`: {eval.Unknown, "a value was not read: secret"},
+	`untyped["g"] == 0`:     {eval.Unknown, "there is no key g"},
 
-	strings.Repeat("(", 5000):                                   {expression.Invalid, "the expression is nested more than"},
-	strings.Repeat("1<(", 50) + "1" + strings.Repeat(")<1", 50): {expression.Invalid, "the expression is nested more than"},
+	strings.Repeat("(", 5000):                                   {eval.Invalid, "the expression is nested more than"},
+	strings.Repeat("1<(", 50) + "1" + strings.Repeat(")<1", 50): {eval.Invalid, "the expression is nested more than"},
 }
 
 func TestBeyondGo(t *testing.T) {
@@ -143,7 +152,7 @@ func TestBeyondGo(t *testing.T) {
 	}
 	for text, want := range faults {
 		got, err := evaluate(text, names)
-		if err == nil || expression.ClassOf(err) != want.class || !strings.HasPrefix(err.Error(), want.message) {
+		if err == nil || eval.ClassOf(err) != want.class || !strings.HasPrefix(err.Error(), want.message) {
 			t.Errorf("%.60s: got %v, %#v; want %v", text, got, err, want)
 		}
 	}
@@ -165,8 +174,8 @@ func FuzzEvaluate(f *testing.F) {
 		}()
 		got, err := evaluate(text, names)
 		if err == nil {
-			expression.Format(got)
-		} else if at := expression.FaultOf(err).At; at < 0 || at > len(text) {
+			eval.Format(got)
+		} else if at := eval.FaultOf(err).At; at < 0 || at > len(text) {
 			t.Errorf("the fault %v is at %d", err, at)
 		}
 	})

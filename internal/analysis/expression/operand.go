@@ -3,12 +3,14 @@ package expression
 import (
 	"go/token"
 	"slices"
+
+	"github.com/ddgen/ddgen/internal/base/eval"
 )
 
 // This file is the part of the parser that reads operands.
 
 // postfix reads an operand with the selectors, indexes and calls that follow it.
-func (p *parser) postfix() *Node {
+func (p *parser) postfix() *eval.Node {
 	start, n := p.peek(0).at, p.primary()
 	for lenient := false; p.is(".") || p.is("?.") || p.is("["); {
 		opening := p.take()
@@ -19,15 +21,15 @@ func (p *parser) postfix() *Node {
 		case p.accept("("):
 			name := p.typeName()
 			p.closeWith(")")
-			n = p.node(Assert, start, name, n)
+			n = p.node(eval.Assert, start, name, n)
 		case p.peek(0).kind != token.IDENT:
 			fail(p.end, "expected a name after the dot")
 		case p.peek(1).text == "(":
 			name := p.take()
 			p.take()
-			n = p.node(Method, start, name, append([]*Node{n}, p.items(")")...)...)
+			n = p.node(eval.Method, start, name, append([]*eval.Node{n}, p.items(")", p.expression)...)...)
 		default:
-			n = p.node(Field, start, p.take(), n)
+			n = p.node(eval.Field, start, p.take(), n)
 		}
 		lenient = lenient || optional
 		n.Optional, n.Lenient = optional, lenient
@@ -35,39 +37,27 @@ func (p *parser) postfix() *Node {
 	return n
 }
 
-func (p *parser) brackets(start int, opening lexeme, container *Node) *Node {
-	low := &Node{Form: Literal, Value: 0, At: opening.at}
+func (p *parser) brackets(start int, opening lexeme, container *eval.Node) *eval.Node {
+	low := p.node(eval.IntLit, opening.at, opening.spelled("0"))
 	if !p.is(":") {
 		low = p.expression()
 	}
 	if !p.accept(":") {
 		p.closeWith("]")
-		return p.node(Index, start, opening, container, low)
+		return p.node(eval.Index, start, opening, container, low)
 	}
-	args := []*Node{container, low}
+	args := []*eval.Node{container, low}
 	if !p.is("]") {
 		args = append(args, p.expression())
 	}
 	p.closeWith("]")
-	return p.node(Slice, start, opening, args...)
+	return p.node(eval.Slice, start, opening, args...)
 }
 
-// typeName reads one such as *pool.Job or map[string]int, as a single lexeme.
-func (p *parser) typeName() lexeme {
-	name := lexeme{at: p.peek(0).at}
-	for p.peek(0).kind != token.ILLEGAL || slices.Contains([]string{"*", ".", "[", "]", "{", "}"}, p.peek(0).text) {
-		name.text += p.take().text
-	}
-	if name.text == "" {
-		p.expected("a type")
-	}
-	return name
-}
-
-// items reads expressions with commas between them, and the symbol that ends them.
-func (p *parser) items(closing string) (items []*Node) {
+// items reads some with commas between them, and the symbol that ends them.
+func (p *parser) items(closing string, item func() *eval.Node) (items []*eval.Node) {
 	for !p.accept(closing) {
-		items = append(items, p.expression())
+		items = append(items, item())
 		if !p.accept(",") && !p.is(closing) {
 			p.expected("an operator, ',' or '" + closing + "'")
 		}
@@ -75,78 +65,75 @@ func (p *parser) items(closing string) (items []*Node) {
 	return items
 }
 
-func (p *parser) primary() *Node {
+func (p *parser) primary() *eval.Node {
+	if n := p.typed(); n != nil {
+		return n
+	}
 	first := p.peek(0)
 	switch {
 	case first.kind == token.IDENT:
 		return p.named()
-	case first.kind != token.ILLEGAL:
-		return p.literal(p.take(), first.value)
+	case first.kind == token.STRING:
+		return p.node(eval.StringLit, first.at, p.take().spelled(first.content))
+	case first.number != nil:
+		return p.number(p.take(), first.number)
 	case p.accept("("):
 		inner := p.expression()
 		p.closeWith(")")
 		return inner
-	case p.is("[") && p.peek(1).text == "]" && p.peek(3).text == "(" && IsFunction("[]"+p.peek(2).text):
-		first.text = p.take().text + p.take().text + p.take().text
-		return p.call(first)
 	case p.accept("["):
-		list := p.node(List, first.at, first, p.items("]")...)
+		list := p.node(eval.List, first.at, first, p.items("]", p.expression)...)
 		if p.peek(0).kind == token.IDENT && p.peek(1).text == "{" && levels[p.peek(0).text] == 0 {
 			fail(first.at, "composite literals are not available; write a list as [1, 2]")
 		}
 		return list
 	case p.quantifiers > 0 && p.accept("#"):
-		return p.node(Element, first.at, first)
+		return p.node(eval.Element, first.at, first)
 	case p.quantifiers > 0 && p.is("."):
-		return &Node{Form: Element, At: first.at, Source: "#"}
+		implied := p.node(eval.Element, first.at, first.spelled("#"))
+		implied.Source = "#"
+		return implied
 	}
 	p.expected("a value")
 	return nil
 }
 
-func (p *parser) literal(first lexeme, value any) *Node {
-	n := p.node(Literal, first.at, first)
-	n.Value = value
+func (p *parser) number(first lexeme, value *exact) *eval.Node {
+	n := p.node(eval.IntLit, first.at, first)
+	value.replace(n)
+	p.nodes[n].constant = value
 	return n
 }
 
-func (p *parser) named() *Node {
+func (p *parser) named() *eval.Node {
 	name := p.take()
-	if p.is(".") {
-		qualified := name.text + "." + p.peek(1).text
-		value, isConstant := LibraryConstant(qualified)
-		if isConstant || IsFunction(qualified) && p.peek(2).text == "(" {
-			name.text += p.take().text + p.take().text
-		}
-		if isConstant {
-			return p.literal(name, value)
-		}
+	if value := libraryConstant(name.text + p.peek(0).text + p.peek(1).text); value != nil && p.accept(".") {
+		p.take()
+		return p.number(name, value)
 	}
 	switch {
-	case p.is("(") && slices.Contains(Quantifiers, name.text):
+	case !p.is("("):
+		return p.node(eval.Name, name.at, name)
+	case slices.Contains(eval.Quantifiers, name.text):
 		return p.quantifier(name)
-	case p.is("("):
-		return p.call(name)
-	case name.text == "true" || name.text == "false":
-		return p.literal(name, name.text == "true")
-	case name.text == "nil":
-		return p.literal(name, nil)
+	case name.text == "make" && p.forProcess:
+		return p.makeCall(name)
 	}
-	return p.node(Name, name.at, name)
+	return p.call(name)
 }
 
-func (p *parser) call(name lexeme) *Node {
+func (p *parser) call(name lexeme) *eval.Node {
 	p.take()
-	n := p.node(Call, name.at, name, p.items(")")...)
-	if err := checkArity(name.text, len(n.Args)); err != nil {
+	args := p.items(")", p.expression)
+	if err := eval.CheckArity(name.text, len(args)); err != nil {
 		fail(name.at, "%v", err)
 	}
-	return n
+	return p.node(eval.Call, name.at, name, args...)
 }
 
-func (p *parser) quantifier(name lexeme) *Node {
+func (p *parser) quantifier(name lexeme) *eval.Node {
 	p.take()
-	var args []*Node
+	var args []*eval.Node
 	if !p.is(")") {
 		args = append(args, p.expression())
 	}
@@ -160,9 +147,14 @@ func (p *parser) quantifier(name lexeme) *Node {
 		p.quantifiers--
 		p.accept(",")
 	}
-	if len(args) == 0 || len(args) == 1 && name.text != "count" && name.text != "sum" {
+	form := eval.Quantifier
+	switch {
+	case len(args) == 2, len(args) == 1 && (name.text == "count" || name.text == "sum"):
+	case len(args) == 1 && p.forProcess: // a conversion, as in any(3)
+		form = eval.Call
+	default:
 		fail(p.peek(0).at, "expected a list and a condition, as in %s(worker, .busy)", name.text)
 	}
 	p.closeWith(")")
-	return p.node(Quantifier, name.at, name, args...)
+	return p.node(form, name.at, name, args...)
 }

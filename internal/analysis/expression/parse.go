@@ -5,6 +5,7 @@ import (
 	"go/token"
 	"slices"
 
+	"github.com/ddgen/ddgen/internal/base/eval"
 	"github.com/ddgen/ddgen/internal/history/display"
 )
 
@@ -29,39 +30,54 @@ var levels = map[string]int{
 	"*": productLevel, "/": productLevel, "%": productLevel, "<<": productLevel, ">>": productLevel, "&": productLevel, "&^": productLevel,
 }
 
-// A parser panics with a [*Fault]. Words such as in and not are operators only
+// A parser panics with a [*eval.Fault]. Words such as in and not are operators only
 // where a name could not stand in Go, so a variable may be called by any of them.
 type parser struct {
 	text        string
+	forProcess  bool     // see ParseForProcess
 	lexemes     []lexeme // the first is the next
 	end         int      // of the latest that was taken
 	depth       int
 	quantifiers int // around the place
+	nodes       map[*eval.Node]*nodeInfo
 }
 
-// Parse reads an expression.
-func Parse(text string) (root *Node, err error) {
-	defer func() {
-		switch failure := recover().(type) {
-		case nil:
-		case *Fault:
-			root, err = nil, failure
-		default:
-			panic(failure)
-		}
-	}()
-	p := &parser{text: text, lexemes: scan(text)}
-	root = p.expression()
+// A nodeInfo is what only the parser needs to know of a node.
+type nodeInfo struct {
+	size, height int
+	constant     *exact // or nil
+}
+
+// Parse reads an expression for the tool to evaluate. Its error is an [*eval.Fault].
+func Parse(text string) (root *eval.Node, err error) {
+	defer catch(&err)
+	return parse(text, false), nil
+}
+
+func parse(text string, forProcess bool) *eval.Node {
+	p := &parser{text: text, forProcess: forProcess, lexemes: scan(text), nodes: map[*eval.Node]*nodeInfo{}}
+	root := p.expression()
 	if p.accept(";") && !p.is("") {
 		fail(p.peek(0).at, "expected one condition, found another after ';'; join them with && or ||")
 	} else if !p.is("") {
 		p.expected("an operator or the end")
 	}
-	return root, nil
+	return root
+}
+
+// catch turns the panic of [fail] into an error.
+func catch(err *error) {
+	switch failure := recover().(type) {
+	case nil:
+	case *eval.Fault:
+		*err = failure
+	default:
+		panic(failure)
+	}
 }
 
 func fail(at int, format string, args ...any) {
-	panic(&Fault{At: at, Message: fmt.Sprintf(format, args...)})
+	panic(&eval.Fault{At: at, Message: fmt.Sprintf(format, args...)})
 }
 
 func (p *parser) peek(ahead int) lexeme { return p.lexemes[min(ahead, len(p.lexemes)-1)] }
@@ -102,26 +118,32 @@ var hints = map[string]string{
 }
 
 func (p *parser) expected(what string) {
-	found := p.peek(0)
-	if found.text == "" {
-		fail(found.at, "expected %s, found the end", what)
+	next, found := p.peek(0), "the end"
+	if next.text != "" {
+		found = "'" + display.Clip(next.text, 30) + "'"
 	}
-	hint := hints[found.text]
-	if found.kind == token.FLOAT && found.text[0] == '.' {
-		hint = `; write a goroutine's id as goroutines("main.1")`
+	switch {
+	case p.forProcess && (next.text == "{" || next.text == "&" || next.kind == token.FLOAT): // the hints for those are about predicates
+	case next.kind == token.FLOAT && next.text[0] == '.':
+		found += `; write a goroutine's id as goroutines("main.1")`
+	default:
+		found += hints[next.text]
 	}
-	fail(found.at, "expected %s, found '%s'%s", what, display.Clip(found.text, 30), hint)
+	panic(&eval.Fault{Class: eval.Syntax, At: next.at, Message: "expected " + what + ", found " + found})
 }
 
 // node makes one that begins at start, has head for its name or operator, and ends with the latest lexeme.
-func (p *parser) node(form Form, start int, head lexeme, args ...*Node) *Node {
-	n := &Node{Form: form, Text: head.text, Args: args, At: head.at, Source: p.text[start:p.end], size: 1}
+func (p *parser) node(form eval.Form, start int, head lexeme, args ...*eval.Node) *eval.Node {
+	n := &eval.Node{Form: form, Text: head.text, Args: args, At: head.at, Source: p.text[start:max(start, p.end)]}
+	info := &nodeInfo{size: 1}
 	for _, arg := range args {
-		n.size, n.height = n.size+arg.size, max(n.height, arg.height+1)
+		info.size, info.height = info.size+p.nodes[arg].size, max(info.height, p.nodes[arg].height+1)
 	}
-	if n.height > maxNesting || n.size > maxNodes {
+	if info.height > maxNesting || info.size > maxNodes {
 		p.tooLarge(n.At)
 	}
+	p.nodes[n] = info
+	p.fold(n)
 	return n
 }
 
@@ -130,7 +152,7 @@ func (p *parser) tooLarge(at int) {
 }
 
 // descend bounds the parser's own recursion, which parentheses cause without making nodes.
-func (p *parser) descend(parse func() *Node) *Node {
+func (p *parser) descend(parse func() *eval.Node) *eval.Node {
 	if p.depth > maxNesting {
 		p.tooLarge(p.peek(0).at)
 	}
@@ -140,8 +162,8 @@ func (p *parser) descend(parse func() *Node) *Node {
 	return n
 }
 
-func (p *parser) expression() *Node {
-	return p.descend(func() *Node {
+func (p *parser) expression() *eval.Node {
+	return p.descend(func() *eval.Node {
 		switch {
 		case p.is("let") && p.peek(1).kind == token.IDENT && p.peek(2).text == "=":
 			return p.let()
@@ -158,45 +180,41 @@ func (p *parser) expression() *Node {
 			then = p.expression()
 		}
 		p.closeWith(":")
-		return p.node(Choice, first.at, first, condition, then, p.expression())
+		return p.node(eval.Choice, first.at, first, condition, then, p.expression())
 	})
 }
 
-func (p *parser) let() *Node {
+func (p *parser) let() *eval.Node {
 	start, name := p.take().at, p.take()
 	p.take()
 	value := p.expression()
 	p.closeWith(";")
-	return p.node(Let, start, name, value, p.expression())
+	return p.node(eval.Let, start, name, value, p.expression())
 }
 
-func (p *parser) conditional() *Node {
+func (p *parser) conditional() *eval.Node {
 	keyword := p.take()
 	condition, then := p.expression(), p.block()
 	if !p.accept("else") {
 		p.expected("'else'")
 	}
 	if p.is("if") {
-		return p.node(Choice, keyword.at, keyword, condition, then, p.expression())
+		return p.node(eval.Choice, keyword.at, keyword, condition, then, p.expression())
 	}
-	return p.node(Choice, keyword.at, keyword, condition, then, p.block())
+	return p.node(eval.Choice, keyword.at, keyword, condition, then, p.block())
 }
 
-func (p *parser) block() *Node {
+func (p *parser) block() *eval.Node {
 	p.closeWith("{")
 	inner := p.expression()
 	p.closeWith("}")
 	return inner
 }
 
-func isOrdering(operator string) bool {
-	return operator == "<" || operator == "<=" || operator == ">" || operator == ">="
-}
-
 // binary reads operands and the operators between them, of a level or above.
-func (p *parser) binary(least int) *Node {
+func (p *parser) binary(least int) *eval.Node {
 	start, left := p.peek(0).at, p.unary()
-	var middle *Node // of a < b < c, which Go would refuse
+	var middle *eval.Node // of a < b < c, which Go would refuse
 	for {
 		operator := p.peek(0)
 		negated := operator.text == "not" && p.peek(1).kind == token.IDENT && levels[p.peek(1).text] == comparisonLevel
@@ -212,55 +230,57 @@ func (p *parser) binary(least int) *Node {
 		right := p.binary(level + 1)
 		switch {
 		case level == orLevel:
-			left = p.node(Or, start, operator, left, right)
+			left = p.node(eval.Binary, start, operator.spelled("||"), left, right)
 		case level == andLevel:
-			left = p.node(And, start, operator, left, right)
-		case middle != nil && isOrdering(operator.text):
-			left = p.node(And, start, operator, left, p.node(Binary, start, operator, middle, right))
+			left = p.node(eval.Binary, start, operator.spelled("&&"), left, right)
+		case middle != nil && eval.IsOrdering(operator.text):
+			left = p.node(eval.Binary, start, operator.spelled("&&"), left, p.node(eval.Binary, start, operator, middle, right))
 		case negated:
-			left = p.node(Not, start, operator, p.node(Binary, start, operator, left, right))
+			left = p.node(eval.Unary, start, operator.spelled("!"), p.node(eval.Binary, start, operator, left, right))
 		default:
-			left = p.node(Binary, start, operator, left, right)
+			left = p.node(eval.Binary, start, operator, left, right)
 		}
 		middle = nil
-		if isOrdering(operator.text) {
+		if eval.IsOrdering(operator.text) {
 			middle = right
 		}
 	}
 }
 
-func (p *parser) unary() *Node {
+func (p *parser) unary() *eval.Node {
 	operator, next := p.peek(0), p.peek(1)
 	beginsOperand := next.kind != token.ILLEGAL && (levels[next.text] == 0 || p.peek(2).kind == token.ILLEGAL && p.peek(2).text != "[" && p.peek(2).text != "(") ||
 		slices.Contains([]string{"(", "!", "#"}, next.text) || (next.text == "." || next.text == "[") && next.at > operator.at+len(operator.text)
 	switch {
 	case operator.text == "!", operator.text == "not" && beginsOperand:
 		p.take()
-		return p.node(Not, operator.at, operator, p.descend(p.unary))
-	case slices.Contains([]string{"-", "+", "^", "*"}, operator.text):
+		return p.node(eval.Unary, operator.at, operator.spelled("!"), p.descend(p.unary))
+	case slices.Contains([]string{"-", "+", "^", "*"}, operator.text), operator.text == "&" && p.forProcess:
 		p.take()
-		return p.node(Unary, operator.at, operator, p.descend(p.unary))
+		return p.node(eval.Unary, operator.at, operator, p.descend(p.unary))
 	case operator.text == "**":
 		p.take()
 		operator.text = "*"
-		return p.node(Unary, operator.at, operator, p.node(Unary, operator.at, operator, p.descend(p.unary)))
+		return p.node(eval.Unary, operator.at, operator, p.node(eval.Unary, operator.at, operator, p.descend(p.unary)))
+	case operator.text == "<" && next.text == "-" && p.forProcess:
+		fail(operator.at, "an expression cannot receive; 'read' shows a channel's messages, and 'extract' takes one")
 	case operator.text == "<" && next.text == "-":
 		fail(operator.at, "an expression cannot receive")
 	}
 	base := p.fallbacks()
 	if p.is("**") {
-		return p.node(Binary, operator.at, p.take(), base, p.descend(p.unary))
+		return p.node(eval.Binary, operator.at, p.take(), base, p.descend(p.unary))
 	}
 	return base
 }
 
-func (p *parser) fallbacks() *Node {
+func (p *parser) fallbacks() *eval.Node {
 	start, left := p.peek(0).at, p.postfix()
 	if !p.is("??") {
 		return left
 	}
-	for part := left; slices.Contains([]Form{Field, Index, Slice, Assert}, part.Form); part = part.Args[0] {
+	for part := left; slices.Contains([]eval.Form{eval.Field, eval.Index, eval.Slice, eval.Assert}, part.Form); part = part.Args[0] {
 		part.Lenient = true
 	}
-	return p.node(Fallback, start, p.take(), left, p.descend(p.unary))
+	return p.node(eval.Fallback, start, p.take(), left, p.descend(p.unary))
 }

@@ -1,7 +1,9 @@
 package expression
 
 import (
+	"go/constant"
 	"go/token"
+	"reflect"
 	"regexp"
 	"strconv"
 	"strings"
@@ -15,10 +17,17 @@ import (
 
 // A lexeme is a token with its text. That is empty at the end.
 type lexeme struct {
-	kind  token.Token // IDENT, INT, FLOAT, CHAR or STRING, or else ILLEGAL
-	text  string
-	at    int
-	value any // of a literal
+	kind    token.Token // IDENT, INT, FLOAT, CHAR or STRING, or else ILLEGAL
+	text    string
+	at      int
+	number  *exact // of an INT, a FLOAT or a CHAR
+	content string // of a STRING
+}
+
+// spelled returns l with another text.
+func (l lexeme) spelled(text string) lexeme {
+	l.text = text
+	return l
 }
 
 var (
@@ -85,16 +94,24 @@ func scanNumber(text string, at int) lexeme {
 	if strings.HasPrefix(strings.ToLower(text), "0x") {
 		marks = ".pP"
 	}
-	if strings.HasSuffix(text, "i") {
-		kind = token.IMAG
-	} else if strings.ContainsAny(text, marks) {
+	if strings.ContainsAny(text, marks) {
 		kind = token.FLOAT
 	}
-	value, err := ParseLiteral(text, kind)
-	if err != nil {
-		fail(at, "%v", err)
+	const longest = 400 // more digits than a float64 has room for
+	if strings.HasSuffix(text, "i") {
+		fail(at, "complex numbers are not available")
+	} else if len(text) > longest {
+		fail(at, "the number is too long")
 	}
-	return lexeme{kind, text, at, value}
+	number := exact{value: constant.MakeFromLiteral(text, kind, 0), kind: reflect.Int}
+	if number.value.Kind() == constant.Unknown {
+		fail(at, "%s is no number in Go", display.Clip(text, 30))
+	} else if kind == token.FLOAT {
+		number.kind = reflect.Float64
+	} else if constant.BitLen(number.value) > maxConstantBits {
+		fail(at, "%v", errConstantTooLarge)
+	}
+	return lexeme{kind: kind, text: text, at: at, number: &number}
 }
 
 // scanQuoted takes single quotes around anything but one character for a string, which is handy within a shell's double quotes.
@@ -110,7 +127,7 @@ func scanQuoted(rest string, at int) lexeme {
 	}
 	text := rest[:end+1]
 	if quote == '`' {
-		return lexeme{token.STRING, text, at, strings.ReplaceAll(text[1:end], "\r", "")}
+		return lexeme{kind: token.STRING, text: text, at: at, content: strings.ReplaceAll(text[1:end], "\r", "")}
 	}
 	var content []byte
 	count := 0
@@ -126,8 +143,7 @@ func scanQuoted(rest string, at int) lexeme {
 		body = tail
 	}
 	if quote == '\'' && count == 1 {
-		value, _ := ParseLiteral(text, token.CHAR) // it has just been found sound
-		return lexeme{token.CHAR, text, at, value}
+		return lexeme{kind: token.CHAR, text: text, at: at, number: &exact{value: constant.MakeFromLiteral(text, token.CHAR, 0), kind: reflect.Int32}}
 	}
-	return lexeme{token.STRING, text, at, string(content)}
+	return lexeme{kind: token.STRING, text: text, at: at, content: string(content)}
 }

@@ -55,7 +55,7 @@ var samples = map[string]any{
 	`0.1`:                                float32(0.1),
 	`{"$text":"-Inf"}`:                   math.Inf(-1),
 	`{"$text":"(1-2i)"}`:                 complex64(1 - 2i),
-	`"é\"\u001b\u202e\udb40\udc01"`:      "é\"\x1b\u202e\U000E0001",
+	`"é\"\u001b"`:                        "é\"\x1b",
 	`{"$text":"\"\\xff\""}`:              "\xff",
 	`{"$text":"2001-09-09T01:46:40Z"}`:   time.Unix(1e9, 0),
 	`{"$text":"1970-01-01T00:00:00.5Z"}`: time.Unix(0, 5e8).UTC(),

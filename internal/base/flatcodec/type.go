@@ -13,6 +13,7 @@ import (
 
 	"github.com/ddgen/ddgen/internal/base/container"
 	"github.com/ddgen/ddgen/internal/base/race"
+	"github.com/ddgen/ddgen/internal/base/valuejson"
 )
 
 // MaxSize is the longest encoding of a value.
@@ -112,7 +113,7 @@ func (t *Type) describeFields(shape []byte, structure reflect.Type, depth int) [
 			continue
 		}
 		described := describe(f.Type, depth+1)
-		if IsSecret(f) {
+		if valuejson.IsSecret(f) {
 			described = &Type{form: formNever, shape: string(formNever)}
 		}
 		t.fields = append(t.fields, field{described, f.Offset})
@@ -120,9 +121,6 @@ func (t *Type) describeFields(shape []byte, structure reflect.Type, depth int) [
 	}
 	return append(binary.AppendUvarint(shape, uint64(len(t.fields))), list...)
 }
-
-// IsSecret reports whether the user has asked that a field's value be never written down.
-func IsSecret(f reflect.StructField) bool { return f.Tag.Get("ddgen") == "secret" }
 
 func formOf(t reflect.Type) form {
 	switch t.Kind() {

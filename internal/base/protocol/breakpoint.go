@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ddgen/ddgen/internal/base/eval"
 	"github.com/ddgen/ddgen/internal/base/site"
 	"github.com/ddgen/ddgen/logging/trace"
 )
@@ -15,10 +16,10 @@ type Breakpoint struct {
 	Channels  []Channel // any of them
 	File      string    // base name
 	Line      int
-	Function  string // that is called
-	Type      string // of the message
-	Condition *Expr  // over the goroutine's variables and [MessageName]
-	Process   string // the only one of several that is given the breakpoint
+	Function  string     // that is called
+	Type      string     // of the message
+	Condition *eval.Node // over the goroutine's variables and [MessageName]
+	Process   string     // the only one of several that is given the breakpoint
 }
 
 // MessageName is what a condition calls the message.

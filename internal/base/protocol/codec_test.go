@@ -5,11 +5,13 @@ import (
 	"errors"
 	"reflect"
 	"testing"
+
+	"github.com/ddgen/ddgen/internal/base/eval"
 )
 
 var sample = Request{
 	ID: 7, Op: Insert, Index: -1, Text: "insert jobs {1}", Quiet: true, Limits: []Count{{1, 1 << 40}},
-	Value:       &Expr{Form: Composite, Parts: []Expr{{Form: Integer, Text: "1"}}},
+	Value:       &eval.Node{Form: eval.Composite, Args: []*eval.Node{{Form: eval.IntLit, Text: "1"}}},
 	Breakpoints: []Breakpoint{{Number: 1, Channels: []Channel{{Name: "jobs"}}}},
 }
 
@@ -25,11 +27,11 @@ func TestLimits(t *testing.T) {
 	if err := Read(bytes.NewReader([]byte{0xff, 0xff, 0xff, 0xff}), new(Request)); !errors.Is(err, ErrTooLarge) {
 		t.Errorf("a message of 4 GiB: %v", err)
 	}
-	var deep Expr
+	deep := new(eval.Node)
 	for range MaxDepth {
-		deep = Expr{Form: Unary, Parts: []Expr{deep}}
+		deep = &eval.Node{Form: eval.Unary, Args: []*eval.Node{deep}}
 	}
-	if Decode(Encode(&Request{Expr: &deep}), new(Request)) == nil {
+	if Decode(Encode(&Request{Expr: deep}), new(Request)) == nil {
 		t.Error("an expression beyond MaxDepth was read")
 	}
 }

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/ddgen/ddgen/internal/base/endpoint"
+	"github.com/ddgen/ddgen/internal/base/eval"
 )
 
 // Version changes when an older peer would misread a message. A new field or operation does not change it.
@@ -71,7 +72,7 @@ type Request struct {
 	Goroutine      uint64
 	Object, Target uint64 // see [Object.Number]
 	Index          int
-	Expr, Value    *Expr
+	Expr, Value    *eval.Node
 	Text           string // the command that asked for a change, for the trace
 	Breakpoints    []Breakpoint
 	Limits         []Count // those that differ from the previous ones; at first all are 0

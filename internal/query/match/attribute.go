@@ -6,8 +6,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/ddgen/ddgen/internal/analysis/expression"
 	"github.com/ddgen/ddgen/internal/analysis/model"
+	"github.com/ddgen/ddgen/internal/base/eval"
 )
 
 const (
@@ -77,7 +77,7 @@ func instancesIn(value any) (instances []Instance, err error) {
 }
 
 func truthOf(result any, e *model.Expression) bool {
-	truth, err := expression.Truth(result)
+	truth, err := eval.Truth(result)
 	if err != nil {
 		check(e.Errorf("%v", err))
 	}
@@ -93,11 +93,11 @@ func (i Instance) ask(q *model.Query) any {
 func (i Instance) scalar(q *model.Query) any { return i.small(q, i.ask(q)) }
 
 func (i Instance) small(q *model.Query, value any) any {
-	if expression.Size(value) <= maxString+1 {
-		value = expression.Native(value)
+	if eval.Size(value) <= maxString+1 {
+		value = eval.Native(value)
 	}
 	switch value := value.(type) {
-	case expression.Unread:
+	case eval.Unread:
 		check(q.Errorf("%s, for %s", value, i.Path()))
 	case nil, bool, int, uint64:
 		return value

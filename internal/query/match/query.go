@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/ddgen/ddgen/internal/analysis/expression"
 	"github.com/ddgen/ddgen/internal/analysis/model"
+	"github.com/ddgen/ddgen/internal/base/eval"
 	"github.com/ddgen/ddgen/internal/history/display"
 	"github.com/ddgen/ddgen/internal/history/eventgraph"
 	"github.com/ddgen/ddgen/logging/trace"
@@ -170,7 +170,7 @@ func show(value any) string {
 	case []Instance:
 		return display.Count(len(value), "instance")
 	case []any:
-		return display.Clip(expression.Format(value[:min(len(value), elements)]), width)
+		return display.Clip(eval.Format(value[:min(len(value), elements)]), width)
 	}
-	return display.Clip(expression.Format(value), width)
+	return display.Clip(eval.Format(value), width)
 }

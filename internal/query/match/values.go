@@ -8,6 +8,7 @@ import (
 	"github.com/ddgen/ddgen/internal/analysis/captured"
 	"github.com/ddgen/ddgen/internal/analysis/expression"
 	"github.com/ddgen/ddgen/internal/analysis/model"
+	"github.com/ddgen/ddgen/internal/base/eval"
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/history/eventgraph"
 	"github.com/ddgen/ddgen/internal/history/filter"
@@ -110,9 +111,9 @@ func (r *Result) field(n eventgraph.Node, record *captured.Value, at model.Posit
 	if field == "" {
 		return value
 	}
-	inner, err := expression.FieldOf(value, field)
-	if err != nil && expression.ClassOf(err) == expression.Missing {
-		return fmt.Errorf("%s has no field %s; %s", name, field, suggestValue(field, expression.FieldNames(value)))
+	inner, err := eval.FieldOf(value, field)
+	if err != nil && eval.ClassOf(err) == eval.Missing {
+		return eval.Errorf(eval.Missing, "%s has no field %s; %s", name, field, suggestValue(field, eval.FieldNames(value)))
 	} else if err != nil {
 		return err
 	}

@@ -1,6 +1,6 @@
 package predicate
 
-import "github.com/ddgen/ddgen/internal/analysis/expression"
+import "github.com/ddgen/ddgen/internal/base/eval"
 
 // build returns a term that means what t does. If t depends on at most one goroutine, that is a constant or a local.
 func (g *grounder) build(t *term) *term {
@@ -39,7 +39,7 @@ func (g *grounder) build(t *term) *term {
 	return localOf(t.lane, merged)
 }
 
-func (g *grounder) make(f form, at *expression.Node, args ...*term) *term {
+func (g *grounder) make(f form, at *eval.Node, args ...*term) *term {
 	if f == choice && args[0].form == constant && args[0].value == true {
 		return args[1]
 	} else if f == choice && args[0].form == constant && args[0].value == false {
@@ -48,12 +48,12 @@ func (g *grounder) make(f form, at *expression.Node, args ...*term) *term {
 	return g.build(&term{form: f, at: at, args: args})
 }
 
-func (g *grounder) apply(at *expression.Node, function func([]any) any, args ...*term) *term {
+func (g *grounder) apply(at *eval.Node, function func([]any) any, args ...*term) *term {
 	return g.build(&term{form: applied, at: at, function: function, args: args})
 }
 
 // join makes an and, an or or a total, in which the locals of each goroutine are one.
-func (g *grounder) join(f form, at *expression.Node, args ...*term) *term {
+func (g *grounder) join(f form, at *eval.Node, args ...*term) *term {
 	var flat []*term
 	for _, arg := range args {
 		switch {
@@ -87,7 +87,7 @@ func (g *grounder) join(f form, at *expression.Node, args ...*term) *term {
 }
 
 // merge joins by halves, since each of a great many may change in a state of its own.
-func (g *grounder) merge(f form, at *expression.Node, group []*term) *term {
+func (g *grounder) merge(f form, at *eval.Node, group []*term) *term {
 	if len(group) == 1 {
 		return group[0]
 	}

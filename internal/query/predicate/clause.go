@@ -4,8 +4,8 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/ddgen/ddgen/internal/analysis/expression"
 	"github.com/ddgen/ddgen/internal/analysis/lattice"
+	"github.com/ddgen/ddgen/internal/base/eval"
 )
 
 // A demand is that a term be true, or false. If lenient, absent will do too, and if hopeful, a doubt.
@@ -119,7 +119,7 @@ func conditionsOf(spans map[int][]lattice.Span) (conditions []lattice.Local) {
 }
 
 func isWhole(v any) bool {
-	_, ok := expression.Whole(v)
+	_, ok := eval.Whole(v)
 	return ok
 }
 

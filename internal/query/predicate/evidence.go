@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/ddgen/ddgen/internal/analysis/captured"
-	"github.com/ddgen/ddgen/internal/analysis/expression"
+	"github.com/ddgen/ddgen/internal/base/eval"
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/history/eventgraph"
 	"github.com/ddgen/ddgen/logging/trace"
@@ -91,7 +91,7 @@ func (b *Bound) blameAt(t *term, states []uint32, blamed map[int]bool, seen map[
 		if arg.slots != 0 {
 			return false
 		}
-		addend, whole := expression.Whole(b.valueAt(arg, states))
+		addend, whole := eval.Whole(b.valueAt(arg, states))
 		return whole && addend == 0
 	}
 	switch t.form {

@@ -3,7 +3,7 @@ package predicate
 import (
 	"slices"
 
-	"github.com/ddgen/ddgen/internal/analysis/expression"
+	"github.com/ddgen/ddgen/internal/base/eval"
 )
 
 // This file checks the types of operands that belong to different goroutines. Grounding has tried all
@@ -43,7 +43,7 @@ func (b *Bound) samplesFrom(t *term, args [][]any) []any {
 		return oneOfEachType(slices.Concat(args[1:]...))
 	case t.form == total:
 		return []any{0}
-	case t.form != applied || t.at.Form != expression.Binary || t.operator == "":
+	case t.form != applied || t.at.Form != eval.Binary || t.operator == "":
 		return nil
 	}
 	var results []any
@@ -71,7 +71,7 @@ func oneOfEachType(values []any) (samples []any) {
 		if v == nil || missing([]any{v}) != nil || len(names) == maxSamples {
 			continue
 		}
-		if name := expression.TypeName(v); !slices.Contains(names, name) {
+		if name := eval.TypeName(v); !slices.Contains(names, name) {
 			names, samples = append(names, name), append(samples, v)
 		}
 	}

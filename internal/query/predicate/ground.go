@@ -4,7 +4,7 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/ddgen/ddgen/internal/analysis/expression"
+	"github.com/ddgen/ddgen/internal/base/eval"
 )
 
 // A grounder turns a predicate into a term of one world.
@@ -15,10 +15,10 @@ type grounder struct {
 	world      world
 	directory  directory
 	answers    map[inquiry]*term
-	lookups    map[*expression.Node]*lookup
+	lookups    map[*eval.Node]*lookup
 	chains     map[linkage]*term
-	operations map[*expression.Node][]*term // what each operator became, up to the first that is sure to have a value
-	fits       map[*expression.Node]*fit
+	operations map[*eval.Node][]*term // what each operator became, up to the first that is sure to have a value
+	fits       map[*eval.Node]*fit
 
 	terms, maxTerms int
 	wantsSubject    bool // a name has been met that needs a goroutine, and there was none
@@ -56,8 +56,8 @@ type size struct{ goroutines, events int }
 func (p *Predicate) newGrounder(w world, s size) *grounder {
 	g := &grounder{
 		Predicate: p, world: w, size: s, directory: newDirectory(w.actors()), maxTerms: 5_000_000 + 10*s.events,
-		answers: map[inquiry]*term{}, lookups: map[*expression.Node]*lookup{}, chains: map[linkage]*term{},
-		operations: map[*expression.Node][]*term{}, fits: map[*expression.Node]*fit{},
+		answers: map[inquiry]*term{}, lookups: map[*eval.Node]*lookup{}, chains: map[linkage]*term{},
+		operations: map[*eval.Node][]*term{}, fits: map[*eval.Node]*fit{},
 	}
 	g.states, g.steps = make([]uint32, s.goroutines), 50_000_000+200*s.events
 	return g
@@ -76,7 +76,7 @@ func (g *grounder) whole() (*term, error) {
 }
 
 // fail keeps the first error. Grounding then winds down.
-func (g *grounder) fail(at *expression.Node, format string, args ...any) *term {
+func (g *grounder) fail(at *eval.Node, format string, args ...any) *term {
 	if g.err == nil {
 		g.err = g.errorAt(at, format, args...)
 	}
@@ -86,7 +86,7 @@ func (g *grounder) fail(at *expression.Node, format string, args ...any) *term {
 // A failure is an error that is no fault of the predicate's.
 type failure struct{ error }
 
-func (g *grounder) blame(at *expression.Node, err error) *term {
+func (g *grounder) blame(at *eval.Node, err error) *term {
 	if f, ok := errors.AsType[failure](err); ok && g.err == nil {
 		g.err = f.error
 	}
@@ -94,7 +94,7 @@ func (g *grounder) blame(at *expression.Node, err error) *term {
 }
 
 // sentence grounds a condition. If it has bare names, they are those of any one goroutine.
-func (g *grounder) sentence(node *expression.Node, in scope) *term {
+func (g *grounder) sentence(node *eval.Node, in scope) *term {
 	outer := g.wantsSubject
 	defer func() { g.wantsSubject = outer }()
 	g.wantsSubject = false
@@ -109,7 +109,7 @@ func (g *grounder) sentence(node *expression.Node, in scope) *term {
 	return g.join(or, node, each...)
 }
 
-func (g *grounder) ground(node *expression.Node, in scope) *term {
+func (g *grounder) ground(node *eval.Node, in scope) *term {
 	g.steps--
 	if g.steps < 0 {
 		g.fail(g.root, "%s", tooCostly.why)
@@ -117,26 +117,27 @@ func (g *grounder) ground(node *expression.Node, in scope) *term {
 	if g.err != nil {
 		return constantOf(absent{})
 	}
+	if v, ok := node.Literal(); ok {
+		return constantOf(v)
+	}
 	switch node.Form {
-	case expression.Literal:
-		return constantOf(node.Value)
-	case expression.Name:
+	case eval.Name:
 		return g.identifier(node, in)
-	case expression.Element:
+	case eval.Element:
 		return in.pointer
-	case expression.Let:
+	case eval.Let:
 		in.lets = &binding{node.Text, g.ground(node.Args[0], in), in.lets}
 		return g.ground(node.Args[1], in)
-	case expression.Field, expression.Index:
+	case eval.Field, eval.Index:
 		return g.member(node, in)
-	case expression.Method:
+	case eval.Method:
 		return g.call(node, in)
-	case expression.Call:
-		if !expression.IsFunction(node.Text) {
+	case eval.Call:
+		if !eval.IsFunction(node.Text) {
 			return g.call(node, in)
 		}
-	case expression.Quantifier:
-		var body *expression.Node
+	case eval.Quantifier:
+		var body *eval.Node
 		if len(node.Args) > 1 {
 			body = node.Args[1]
 		}
@@ -146,26 +147,26 @@ func (g *grounder) ground(node *expression.Node, in scope) *term {
 }
 
 // combine grounds a node that is a function of its arguments.
-func (g *grounder) combine(node *expression.Node, args []*term, in scope) *term {
-	for i := 1; i < len(args) && (node.Form == expression.Choice || node.Form == expression.Fallback); i++ {
+func (g *grounder) combine(node *eval.Node, args []*term, in scope) *term {
+	for i := 1; i < len(args) && (node.Form == eval.Choice || node.Form == eval.Fallback); i++ {
 		if args[i].form == constant {
-			args[i] = constantOf(expression.Chosen(args[i].value))
+			args[i] = constantOf(eval.Chosen(args[i].value))
 		}
 	}
-	switch isBinary := node.Form == expression.Binary; {
-	case node.Form == expression.Not:
+	switch isBinary := node.Form == eval.Binary; {
+	case node.Is("!"):
 		return g.make(not, node, args...)
-	case node.Form == expression.And:
+	case node.Is("&&"):
 		return g.join(and, node, args...)
-	case node.Form == expression.Or:
+	case node.Is("||"):
 		return g.join(or, node, args...)
-	case node.Form == expression.Fallback:
+	case node.Form == eval.Fallback:
 		return g.make(fallback, node, args...)
-	case node.Form == expression.Choice:
+	case node.Form == eval.Choice:
 		return g.make(choice, node, args...)
-	case node.Form == expression.List:
+	case node.Form == eval.List:
 		return g.apply(node, listOf, args...)
-	case node.Form == expression.Call && node.Text == "len" && args[0].form == crowd:
+	case node.Form == eval.Call && node.Text == "len" && args[0].form == crowd:
 		return g.quantify(node, "count", args[0], nil, in)
 	case isBinary && (node.Text == "==" || node.Text == "!=") && isGoroutines(args[0]) && isGoroutines(args[1]):
 		return constantOf(g.one(node.Args[0], args[0]) == g.one(node.Args[1], args[1]) == (node.Text == "=="))
@@ -182,7 +183,7 @@ func listOf(items []any) any {
 	return append([]any{}, items...)
 }
 
-func (g *grounder) each(in scope, nodes ...*expression.Node) (terms []*term) {
+func (g *grounder) each(in scope, nodes ...*eval.Node) (terms []*term) {
 	for _, node := range nodes {
 		terms = append(terms, g.ground(node, in))
 	}

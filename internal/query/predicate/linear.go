@@ -4,8 +4,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/ddgen/ddgen/internal/analysis/expression"
 	"github.com/ddgen/ddgen/internal/analysis/lattice"
+	"github.com/ddgen/ddgen/internal/base/eval"
 )
 
 // A linear is a sum of whole multiples of locals.
@@ -49,7 +49,7 @@ func goalOf(d demand) (goal lattice.Goal, parts []*term, ok bool) {
 		addend := lattice.Addend{Changes: lattice.Changes{Lane: part.lane, States: part.track.starts}}
 		previous := 0
 		for _, v := range part.track.values {
-			if whole, ok := expression.Whole(v); ok {
+			if whole, ok := eval.Whole(v); ok {
 				l.reach += math.Abs((float64(whole) - float64(previous)) * float64(l.factors[i]))
 				previous = whole
 			} else if d.lenient || missing([]any{v}) == nil {
@@ -95,7 +95,7 @@ func extentOf(t *term) extent {
 		e.sample = nil
 	} else if t.form == applied {
 		e.sample = t.function(samples)
-		least, greatest, isInteger := expression.Range(e.sample)
+		least, greatest, isInteger := eval.Range(e.sample)
 		e.exact = e.exact && isInteger && least <= e.least && e.greatest <= greatest
 	}
 	return e
@@ -105,17 +105,17 @@ func extentOf(t *term) extent {
 func extentOfValues(values []any) extent {
 	e := extent{exact: true}
 	for _, v := range values {
-		whole, ok := expression.Whole(v)
+		whole, ok := eval.Whole(v)
 		if !ok {
 			continue
 		} else if e.sample == nil {
 			e.least, e.greatest, e.sample = float64(whole), float64(whole), v
 		}
 		e.least, e.greatest = min(e.least, float64(whole)), max(e.greatest, float64(whole))
-		if _, typed := e.sample.(expression.Int); !typed {
+		if _, typed := e.sample.(eval.Int); !typed {
 			e.sample = v
-		} else if _, typed := v.(expression.Int); typed {
-			e.exact = e.exact && expression.TypeName(v) == expression.TypeName(e.sample)
+		} else if _, typed := v.(eval.Int); typed {
+			e.exact = e.exact && eval.TypeName(v) == eval.TypeName(e.sample)
 		}
 	}
 	return e
@@ -130,7 +130,7 @@ func (l *linear) add(t *term, factor int64) bool {
 	}
 	switch {
 	case t.form == constant:
-		number, whole := expression.Whole(t.value)
+		number, whole := eval.Whole(t.value)
 		l.constant, l.reach = l.constant+int64(number)*factor, l.reach+math.Abs(float64(number)*float64(factor))
 		return whole
 	case t.form == local:
@@ -149,7 +149,7 @@ func (l *linear) add(t *term, factor int64) bool {
 		return l.add(t.args[0], factor) && l.add(t.args[1], -factor)
 	case t.operator == "*" && len(t.args) == 2:
 		for i, arg := range t.args {
-			if number, whole := expression.Whole(arg.value); whole && math.Abs(float64(number)*float64(factor)) < maxFactor {
+			if number, whole := eval.Whole(arg.value); whole && math.Abs(float64(number)*float64(factor)) < maxFactor {
 				return l.add(t.args[1-i], factor*int64(number))
 			}
 		}

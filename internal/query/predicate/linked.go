@@ -1,18 +1,18 @@
 package predicate
 
 import (
-	"github.com/ddgen/ddgen/internal/analysis/expression"
 	"github.com/ddgen/ddgen/internal/analysis/lattice"
+	"github.com/ddgen/ddgen/internal/base/eval"
 )
 
 // A linkage is a use of before.
 type linkage struct {
-	at *expression.Node
+	at *eval.Node
 	scope
 }
 
 // before grounds a linked predicate. Once its chain is complete it holds for good, which the last goroutine alone can tell.
-func (g *grounder) before(node *expression.Node, in scope) *term {
+func (g *grounder) before(node *eval.Node, in scope) *term {
 	if in.implied { // each stage has a goroutine of its own
 		in.subject, in.implied = nil, false
 	}

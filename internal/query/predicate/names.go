@@ -4,7 +4,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/ddgen/ddgen/internal/analysis/expression"
+	"github.com/ddgen/ddgen/internal/base/eval"
 	"github.com/ddgen/ddgen/internal/history/filter"
 )
 
@@ -22,7 +22,7 @@ type lookup struct {
 	candidates map[string]bool
 }
 
-func (g *grounder) lookupAt(at *expression.Node, noun, name string) *lookup {
+func (g *grounder) lookupAt(at *eval.Node, noun, name string) *lookup {
 	if g.lookups[at] == nil {
 		g.lookups[at] = &lookup{name: name, noun: noun}
 	}
@@ -59,7 +59,7 @@ func (g *grounder) checkLookups() {
 }
 
 // spoilSum notes that a sum can have no value. That is reported only if no name is misspelt.
-func (g *grounder) spoilSum(at *expression.Node, a actor) {
+func (g *grounder) spoilSum(at *eval.Node, a actor) {
 	if id, function, _ := a.identity(); g.spoiled == nil {
 		g.spoiled = g.errorAt(at, "this never has a value in %s (%s), and so the sum has none; leave that goroutine out, or count it as nothing with ?? 0", function, id)
 	}
@@ -79,7 +79,7 @@ func isGoroutines(t *term) bool {
 }
 
 // one returns the goroutine that t stands for, or nil.
-func (g *grounder) one(at *expression.Node, t *term) actor {
+func (g *grounder) one(at *eval.Node, t *term) actor {
 	if a, ok := t.value.(actor); ok || same(absent{}, t.value) || t.form == crowd && len(t.members) == 0 {
 		return a
 	}
@@ -96,7 +96,7 @@ func (g *grounder) one(at *expression.Node, t *term) actor {
 	return nil
 }
 
-func (g *grounder) identifier(node *expression.Node, in scope) *term {
+func (g *grounder) identifier(node *eval.Node, in scope) *term {
 	if t := in.lets.lookUp(node.Text); t != nil {
 		return t
 	}
@@ -113,7 +113,7 @@ func (g *grounder) identifier(node *expression.Node, in scope) *term {
 	return g.variable(node, "name", in.subject, node.Text)
 }
 
-func (g *grounder) transit(at *expression.Node, channel string) *term {
+func (g *grounder) transit(at *eval.Node, channel string) *term {
 	messages, err := g.world.messages(channel)
 	if err != nil {
 		return g.blame(at, err)
@@ -125,7 +125,7 @@ func (g *grounder) transit(at *expression.Node, channel string) *term {
 	return t
 }
 
-func (g *grounder) variable(at *expression.Node, noun string, a actor, name string) *term {
+func (g *grounder) variable(at *eval.Node, noun string, a actor, name string) *term {
 	if a == nil {
 		return constantOf(absent{})
 	}
@@ -134,7 +134,7 @@ func (g *grounder) variable(at *expression.Node, noun string, a actor, name stri
 	return t
 }
 
-func (g *grounder) inquire(at *expression.Node, q inquiry) *term {
+func (g *grounder) inquire(at *eval.Node, q inquiry) *term {
 	t, known := g.answers[q]
 	if known {
 		return t
@@ -152,7 +152,7 @@ func (g *grounder) inquire(at *expression.Node, q inquiry) *term {
 	return t
 }
 
-func (g *grounder) member(node *expression.Node, in scope) *term {
+func (g *grounder) member(node *eval.Node, in scope) *term {
 	if name, first := dotted(node); g.directory[name] != nil && in.lets.lookUp(first) == nil {
 		return crowdOf(g.directory[name])
 	}
@@ -167,7 +167,7 @@ func (g *grounder) member(node *expression.Node, in scope) *term {
 	if name, named := node.Selected(); named {
 		return g.variable(node, "variable", g.one(node.Args[0], of), name)
 	}
-	index, ok := expression.Whole(args[1].value)
+	index, ok := eval.Whole(args[1].value)
 	switch {
 	case !ok || of.form != crowd || slices.ContainsFunc(of.members, func(m member) bool { return m.guard != always }):
 		return g.fail(node, "expected a variable's name after a goroutine, or a fixed number in brackets after several")
@@ -180,14 +180,14 @@ func (g *grounder) member(node *expression.Node, in scope) *term {
 }
 
 // field returns a part of an event, or else what element makes of the arguments.
-func (g *grounder) field(node *expression.Node, args []any, element func([]any) any) any {
+func (g *grounder) field(node *eval.Node, args []any, element func([]any) any) any {
 	if gap := missing(args); gap != nil {
 		return gap
 	}
 	name, named := node.Selected()
 	// After a dot the name is meant to exist. In brackets, or after ?., it may be a key that never does.
 	l := &lookup{}
-	if node.Form == expression.Field && !node.Optional && args[0] != nil {
+	if node.Form == eval.Field && !node.Optional && args[0] != nil {
 		l = g.lookupAt(node, "field", name)
 	}
 	var v any
@@ -209,7 +209,7 @@ func (g *grounder) field(node *expression.Node, args []any, element func([]any) 
 	default:
 		v = element(args)
 		if same(absent{}, v) && !l.found && l.noun != "" {
-			l.offer(expression.FieldNames(of))
+			l.offer(eval.FieldNames(of))
 		}
 	}
 	l.found = l.found || !same(absent{}, v)
@@ -229,7 +229,7 @@ func (l *lookup) offer(fields []string) {
 	}
 }
 
-func (g *grounder) call(node *expression.Node, in scope) *term {
+func (g *grounder) call(node *eval.Node, in scope) *term {
 	name, receiver, args := callee(node)
 	if name == linked {
 		return g.before(node, in)

@@ -1,9 +1,12 @@
 package predicate
 
-import "github.com/ddgen/ddgen/internal/analysis/expression"
+import (
+	"github.com/ddgen/ddgen/internal/analysis/expression"
+	"github.com/ddgen/ddgen/internal/base/eval"
+)
 
 // operate grounds an operator or a function, which package expression carries out.
-func (g *grounder) operate(at *expression.Node, args ...*term) *term {
+func (g *grounder) operate(at *eval.Node, args ...*term) *term {
 	t := g.build(&term{form: applied, at: at, operator: at.Text, function: g.operation(at), args: args})
 	if earlier := g.operations[at]; len(earlier) == 0 || !earlier[len(earlier)-1].hasValue() {
 		g.operations[at] = append(earlier, t)
@@ -32,7 +35,7 @@ func (g *grounder) misfit() *doubt {
 }
 
 // operation returns the function that works out a node from the values of its arguments.
-func (g *grounder) operation(at *expression.Node) func(args []any) any {
+func (g *grounder) operation(at *eval.Node) func(args []any) any {
 	if g.fits[at] == nil {
 		g.fits[at] = new(fit)
 	}
@@ -44,41 +47,38 @@ func (g *grounder) operation(at *expression.Node) func(args []any) any {
 			return fault
 		}
 		const perStep = 8
-		work, err := expression.Work(at, args)
+		work, err := eval.Work(at, args)
 		if err != nil {
 			return doubtFor(at, err)
 		}
 		result, err := expression.Apply(at, args)
-		if at.Form == expression.Call || at.Text == ".." {
-			work += expression.Size(result)
-		}
-		g.steps -= work / perStep
+		g.steps -= (work + eval.Output(at, result)) / perStep
 		return f.outcome(at, args, result, err)
 	}
 }
 
-func (f *fit) outcome(at *expression.Node, args []any, result any, err error) any {
+func (f *fit) outcome(at *eval.Node, args []any, result any, err error) any {
 	switch {
 	case err == nil:
 		f.ever = f.ever || args[0] != nil && args[len(args)-1] != nil
 		return doubtIfUnread(result)
-	case expression.ClassOf(err) == expression.Missing:
+	case eval.ClassOf(err) == eval.Missing, at.Forgives(err):
 		return absent{}
-	case expression.ClassOf(err) != expression.Mismatch:
+	case eval.ClassOf(err) != eval.Mismatch:
 		return doubtFor(at, err)
 	}
 	f.misfit = err
 	switch {
-	case at.Form == expression.Index:
+	case at.Form == eval.Index:
 		return absent{}
-	case at.Form == expression.Binary && (at.Text == "==" || at.Text == "!=" || at.Text == "in"):
+	case at.Form == eval.Binary && (at.Text == "==" || at.Text == "!=" || at.Text == "in"):
 		return at.Text == "!="
 	}
 	return doubtFor(at, err)
 }
 
 // refusal returns the fault of giving an operation what only the predicate's own language can take, or nil.
-func refusal(at *expression.Node, args []any) *doubt {
+func refusal(at *eval.Node, args []any) *doubt {
 	for _, arg := range args {
 		switch arg.(type) {
 		case event:

@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/ddgen/ddgen/internal/analysis/expression"
+	"github.com/ddgen/ddgen/internal/base/eval"
 	"github.com/ddgen/ddgen/internal/history/display"
 )
 
@@ -19,7 +20,7 @@ const MaxBytes = 64 << 10
 // A Predicate is a condition on a global state. It does not change, and may be shared.
 type Predicate struct {
 	text  string
-	root  *expression.Node
+	root  *eval.Node
 	needs Needs
 }
 
@@ -49,7 +50,7 @@ func Parse(text string) (*Predicate, error) {
 	var err error
 	p.root, err = expression.Parse(text)
 	if err != nil {
-		return nil, p.errorAtOffset(expression.FaultOf(err).At, err.Error())
+		return nil, p.errorAtOffset(eval.FaultOf(err).At, err.Error())
 	}
 	p.needs, err = p.survey(nil)
 	if err != nil {
@@ -61,13 +62,13 @@ func Parse(text string) (*Predicate, error) {
 // String returns the predicate's text.
 func (p *Predicate) String() string { return p.text }
 
-func (p *Predicate) errorAt(at *expression.Node, format string, args ...any) *Error {
+func (p *Predicate) errorAt(at *eval.Node, format string, args ...any) *Error {
 	return p.errorAtOffset(at.At, fmt.Sprintf(format, args...))
 }
 
 // inOrder returns the keys of a map by their place in the text.
-func inOrder[V any](m map[*expression.Node]V) []*expression.Node {
-	return slices.SortedFunc(maps.Keys(m), func(a, b *expression.Node) int { return cmp.Compare(a.At, b.At) })
+func inOrder[V any](m map[*eval.Node]V) []*eval.Node {
+	return slices.SortedFunc(maps.Keys(m), func(a, b *eval.Node) int { return cmp.Compare(a.At, b.At) })
 }
 
 func (p *Predicate) errorAtOffset(offset int, message string) *Error {

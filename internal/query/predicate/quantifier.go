@@ -6,11 +6,11 @@ import (
 	"math"
 	"slices"
 
-	"github.com/ddgen/ddgen/internal/analysis/expression"
+	"github.com/ddgen/ddgen/internal/base/eval"
 )
 
 // quantify grounds one of the quantifiers. body may be nil.
-func (g *grounder) quantify(at *expression.Node, name string, over *term, body *expression.Node, in scope) *term {
+func (g *grounder) quantify(at *eval.Node, name string, over *term, body *eval.Node, in scope) *term {
 	members := over.members
 	list, fixed := over.value.([]any)
 	if _, single := over.value.(actor); single {
@@ -44,7 +44,7 @@ func (g *grounder) quantify(at *expression.Node, name string, over *term, body *
 }
 
 // fold puts together what a quantifier's body is for each member. A member for which a condition is absent does not meet it.
-func (g *grounder) fold(at *expression.Node, name string, members []member, bodies []*term) *term {
+func (g *grounder) fold(at *eval.Node, name string, members []member, bodies []*term) *term {
 	meets := func(i int) *term { return g.make(holds, at, g.join(and, at, members[i].guard, bodies[i])) }
 	ofMessages := len(members) > 0 && members[0].message != nil
 	parts := make([]*term, len(members))
@@ -111,8 +111,8 @@ func (g *grounder) fold(at *expression.Node, name string, members []member, bodi
 
 var zero = constantOf(0)
 
-func (g *grounder) compare(at *expression.Node, operator string, t *term, with int) *term {
-	return g.operate(&expression.Node{Form: expression.Binary, Text: operator, At: at.At, Source: at.Source}, t, constantOf(with))
+func (g *grounder) compare(at *eval.Node, operator string, t *term, with int) *term {
+	return g.operate(&eval.Node{Form: eval.Binary, Text: operator, At: at.At, Source: at.Source}, t, constantOf(with))
 }
 
 // present returns the list of the values that are not absent.
@@ -125,7 +125,7 @@ func present(values []any) any {
 }
 
 // presence returns the condition that m, if it is not nil, is in transit.
-func (g *grounder) presence(at *expression.Node, m *message) *term {
+func (g *grounder) presence(at *eval.Node, m *message) *term {
 	t := always
 	if m == nil {
 		return t
@@ -146,7 +146,7 @@ func (g *grounder) presence(at *expression.Node, m *message) *term {
 //
 // What is in transit is what has been sent less what has been received. So whole numbers
 // make a running sum for each goroutine, and the result depends on no pair of them.
-func (g *grounder) tally(at *expression.Node, members []member, parts []*term) *term {
+func (g *grounder) tally(at *eval.Node, members []member, parts []*term) *term {
 	type entry struct {
 		state  uint32
 		amount int
@@ -155,7 +155,7 @@ func (g *grounder) tally(at *expression.Node, members []member, parts []*term) *
 	var addends []*term
 	for i, part := range parts {
 		m := members[i].message
-		amount, whole := expression.Whole(part.value)
+		amount, whole := eval.Whole(part.value)
 		switch {
 		case whole && amount == 0:
 		case !whole || max(amount, -amount-1) > math.MaxInt/(len(parts)+1) || m == nil || m.unsure != nil || m.sent.lane == noLane:
@@ -181,7 +181,7 @@ func (g *grounder) tally(at *expression.Node, members []member, parts []*term) *
 }
 
 // iterate grounds a quantifier over a list that changes from state to state.
-func (g *grounder) iterate(at *expression.Node, name string, over *term, body *expression.Node, in scope) *term {
+func (g *grounder) iterate(at *eval.Node, name string, over *term, body *eval.Node, in scope) *term {
 	if in.loops == len(g.slots) {
 		return g.fail(at, "quantifiers are nested more than %d deep", len(g.slots))
 	}
@@ -197,7 +197,7 @@ func (g *grounder) iterate(at *expression.Node, name string, over *term, body *e
 }
 
 // reduce is fold for values.
-func reduce(at *expression.Node, name string, items, results []any) any {
+func reduce(at *eval.Node, name string, items, results []any) any {
 	switch name {
 	case "map":
 		return present(results)

@@ -4,7 +4,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/ddgen/ddgen/internal/analysis/expression"
+	"github.com/ddgen/ddgen/internal/base/eval"
 	"github.com/ddgen/ddgen/internal/history/filter"
 )
 
@@ -80,33 +80,35 @@ func (p *Predicate) survey(isGoroutine func(string) bool) (Needs, error) {
 	return s.needs, nil
 }
 
-func (s *surveyor) fail(at *expression.Node, format string, args ...any) sort {
+func (s *surveyor) fail(at *eval.Node, format string, args ...any) sort {
 	if s.err == nil {
 		s.err = s.errorAt(at, format, args...)
 	}
 	return 0
 }
 
-func (s *surveyor) visit(node *expression.Node, in setting) sort {
+func (s *surveyor) visit(node *eval.Node, in setting) sort {
 	if s.err != nil || node == nil {
+		return 0
+	} else if _, isLiteral := node.Literal(); isLiteral {
 		return 0
 	}
 	switch node.Form {
-	case expression.Name:
+	case eval.Name:
 		return s.identifier(node.Text, in)
-	case expression.Element:
+	case eval.Element:
 		return in.pointer
-	case expression.Field, expression.Index:
+	case eval.Field, eval.Index:
 		return s.member(node, in)
-	case expression.Method:
+	case eval.Method:
 		return s.call(node, in)
-	case expression.Call:
-		if !expression.IsFunction(node.Text) {
+	case eval.Call:
+		if !eval.IsFunction(node.Text) {
 			return s.call(node, in)
 		}
-	case expression.Quantifier:
+	case eval.Quantifier:
 		return s.quantifier(node, in)
-	case expression.Let:
+	case eval.Let:
 		lets := map[string]sort{}
 		maps.Copy(lets, in.lets)
 		lets[node.Text], in.lets = s.visit(node.Args[0], in), lets
@@ -115,7 +117,7 @@ func (s *surveyor) visit(node *expression.Node, in setting) sort {
 	return s.each(in, node.Args...)
 }
 
-func (s *surveyor) each(in setting, nodes ...*expression.Node) (union sort) {
+func (s *surveyor) each(in setting, nodes ...*eval.Node) (union sort) {
 	for _, node := range nodes {
 		union |= s.visit(node, in)
 	}
@@ -141,8 +143,8 @@ func (s *surveyor) identifier(name string, in setting) sort {
 
 // dotted returns the text of names joined by dots, such as pool.run, which may be a goroutine's function, and the first of them.
 // For any other expression both are "".
-func dotted(node *expression.Node) (text, first string) {
-	if node.Form == expression.Name {
+func dotted(node *eval.Node) (text, first string) {
+	if node.Form == eval.Name {
 		return node.Text, node.Text
 	} else if name, named := node.Selected(); named {
 		text, first = dotted(node.Args[0])
@@ -153,7 +155,7 @@ func dotted(node *expression.Node) (text, first string) {
 	return "", ""
 }
 
-func (s *surveyor) member(node *expression.Node, in setting) sort {
+func (s *surveyor) member(node *eval.Node, in setting) sort {
 	text, first := dotted(node)
 	_, isLet := in.lets[first]
 	if text != "" && !isLet && s.isGoroutine != nil && s.isGoroutine(text) {
@@ -179,14 +181,14 @@ func (s *surveyor) member(node *expression.Node, in setting) sort {
 }
 
 // callee returns the name that a call has, the goroutine that it is a method of, if that is written, and its arguments.
-func callee(node *expression.Node) (name string, receiver *expression.Node, args []*expression.Node) {
-	if node.Form == expression.Method {
+func callee(node *eval.Node) (name string, receiver *eval.Node, args []*eval.Node) {
+	if node.Form == eval.Method {
 		return node.Text, node.Args[0], node.Args[1:]
 	}
 	return node.Text, nil, node.Args
 }
 
-func (s *surveyor) call(node *expression.Node, in setting) sort {
+func (s *surveyor) call(node *eval.Node, in setting) sort {
 	name, receiver, args := callee(node)
 	s.each(in, receiver)
 	s.each(in, args...)
@@ -204,7 +206,7 @@ func (s *surveyor) call(node *expression.Node, in setting) sort {
 	case name == inTransit:
 		wanted, s.needs.Transit = signature{1, 1, `"jobs"`, isEvent}, true
 	case !known:
-		names := slices.AppendSeq(append(expression.Functions(), linked, allGoroutines, inTransit), maps.Keys(methods))
+		names := slices.AppendSeq(append(eval.Functions(), linked, allGoroutines, inTransit), maps.Keys(methods))
 		return s.fail(node, "unknown function %q; %s", name, filter.Suggest(name, names))
 	}
 	s.needs.Past = s.needs.Past || name == "times"
@@ -214,7 +216,7 @@ func (s *surveyor) call(node *expression.Node, in setting) sort {
 	return wanted.result
 }
 
-func (s *surveyor) quantifier(node *expression.Node, in setting) sort {
+func (s *surveyor) quantifier(node *eval.Node, in setting) sort {
 	in.pointer = s.visit(node.Args[0], in)
 	if body := s.each(in, node.Args[1:]...); node.Text == "map" {
 		return body

@@ -3,15 +3,15 @@ package predicate
 import (
 	"slices"
 
-	"github.com/ddgen/ddgen/internal/analysis/expression"
 	"github.com/ddgen/ddgen/internal/analysis/lattice"
+	"github.com/ddgen/ddgen/internal/base/eval"
 )
 
 // A term is a grounded expression.
 type term struct {
 	form  form
 	args  []*term
-	at    *expression.Node
+	at    *eval.Node
 	lane  int    // the one goroutine that it depends on, or noLane or severalLanes
 	slots uint64 // a bit for each slot of an enclosing loop that it reads
 
@@ -170,7 +170,7 @@ func (e *evaluator) value(t *term) any {
 		}
 		return false
 	case fallback:
-		if v := e.value(t.args[0]); !expression.IsNil(v) && !same(absent{}, v) {
+		if v := e.value(t.args[0]); !eval.IsNil(v) && !same(absent{}, v) {
 			return v
 		}
 		return e.value(t.args[1])
@@ -200,8 +200,8 @@ func (e *evaluator) value(t *term) any {
 }
 
 // condition returns a bool, absent or a doubt.
-func condition(v any, at *expression.Node) any {
-	switch v := doubtIfUnread(expression.Plain(v)); v.(type) {
+func condition(v any, at *eval.Node) any {
+	switch v := doubtIfUnread(eval.Plain(v)); v.(type) {
 	case bool, absent, *doubt:
 		return v
 	case nil:
@@ -238,14 +238,14 @@ func missing(values []any) (result any) {
 	return result
 }
 
-func sum(values []any, at *expression.Node) any {
+func sum(values []any, at *eval.Node) any {
 	if v := missing(values); v != nil {
 		return v
 	}
 	if slices.Contains(values, nil) {
 		return absent{}
 	}
-	total, err := expression.Sum(values)
+	total, err := eval.Sum(values)
 	if err != nil {
 		return doubtFor(at, err)
 	}
@@ -257,7 +257,7 @@ func (e *evaluator) loop(t *term) any {
 	if gap := missing([]any{v}); gap != nil {
 		return gap
 	}
-	list, err := expression.Elements(v)
+	list, err := eval.Elements(v)
 	if err != nil {
 		return doubtFor(t.at, err)
 	}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/ddgen/ddgen/internal/analysis/captured"
 	"github.com/ddgen/ddgen/internal/analysis/expression"
+	"github.com/ddgen/ddgen/internal/base/eval"
 	"github.com/ddgen/ddgen/internal/history/display"
 )
 
@@ -16,7 +17,7 @@ type absent struct{}
 // A doubt stands for a value that there is, but that is not known. With a place, it is a fault of the predicate's.
 type doubt struct {
 	why string
-	at  *expression.Node
+	at  *eval.Node
 }
 
 // doubtOf returns v if it is a doubt.
@@ -25,17 +26,17 @@ func doubtOf(v any) *doubt {
 	return d
 }
 
-func faultAt(at *expression.Node, format string, args ...any) *doubt {
+func faultAt(at *eval.Node, format string, args ...any) *doubt {
 	return &doubt{fmt.Sprintf(format, args...), at}
 }
 
 // doubtFor returns what stands for the value of an operation that failed. Where Go would
 // panic, that is only so in some states, so the predicate may still hold in others.
-func doubtFor(at *expression.Node, err error) *doubt {
-	switch expression.ClassOf(err) {
-	case expression.Unknown:
+func doubtFor(at *eval.Node, err error) *doubt {
+	switch eval.ClassOf(err) {
+	case eval.Unknown:
 		return &doubt{why: err.Error()}
-	case expression.Panic:
+	case eval.Panic:
 		return &doubt{why: fmt.Sprintf("%s fails in some states: %v; guard it with &&", display.Clip(at.Source, 60), err)}
 	}
 	return faultAt(at, "%v", err)
@@ -50,7 +51,7 @@ func same(a, b any) bool {
 		other, ok := b.(*doubt)
 		return ok && *a == *other
 	}
-	return expression.Same(a, b)
+	return eval.Same(a, b)
 }
 
 // describe names the type of a value.
@@ -61,7 +62,7 @@ func describe(v any) string {
 	case actor:
 		return "a goroutine"
 	}
-	return expression.TypeName(v)
+	return eval.TypeName(v)
 }
 
 // convert turns one variable or message, which may be nil, into a value.
@@ -73,7 +74,7 @@ func convert(v *captured.Value) any {
 }
 
 func doubtIfUnread(v any) any {
-	if why, ok := v.(expression.Unread); ok {
+	if why, ok := v.(eval.Unread); ok {
 		return &doubt{why: string(why)}
 	}
 	return v

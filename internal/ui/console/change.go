@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ddgen/ddgen/internal/analysis/expression"
 	"github.com/ddgen/ddgen/internal/base/protocol"
 	"github.com/ddgen/ddgen/internal/history/filter"
 	"github.com/ddgen/ddgen/internal/ui/debugengine"
@@ -55,7 +56,7 @@ gets the first place among those that wait. In a recording, a choice branches in
 }
 
 func (c *Console) set(ctx context.Context, args string) error {
-	left, right, ok := cutAssignment(args)
+	left, right, ok := expression.CutAssignment(args)
 	if !ok {
 		return errUsage
 	}

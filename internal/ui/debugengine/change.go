@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/ddgen/ddgen/internal/base/eval"
 	"github.com/ddgen/ddgen/internal/base/protocol"
 	"github.com/ddgen/ddgen/internal/remote"
 )
@@ -14,12 +15,12 @@ import (
 // An Edit is a change to a variable or to the messages of channels.
 // Its expressions are evaluated for the selected goroutine.
 type Edit struct {
-	Op       protocol.Op    // Set, Insert, Extract or Forward
-	Label    string         // is kept in the trace, and comes back in [Jumped.Undone]
-	Variable *protocol.Expr // that Set assigns to
-	Value    *protocol.Expr // for Set and Insert
-	Channels []ChannelName  // one, or for Forward the source and the destination
-	Index    int            // of the message that Extract and Forward take, from 0
+	Op       protocol.Op   // Set, Insert, Extract or Forward
+	Label    string        // is kept in the trace, and comes back in [Jumped.Undone]
+	Variable *eval.Node    // that Set assigns to
+	Value    *eval.Node    // for Set and Insert
+	Channels []ChannelName // one, or for Forward the source and the destination
+	Index    int           // of the message that Extract and Forward take, from 0
 }
 
 // Edit makes a change, or fails and changes nothing. It calls made as soon as the change is made, and so before

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/ddgen/ddgen/internal/base/eval"
 	"github.com/ddgen/ddgen/internal/base/protocol"
 	"github.com/ddgen/ddgen/internal/base/runtimepath"
 	"github.com/ddgen/ddgen/internal/base/stacks"
@@ -56,7 +57,7 @@ func (s *Session) Variables(ctx context.Context, goroutine uint64) ([]protocol.V
 }
 
 // Evaluate returns, as Go source, the value of an expression over a goroutine's variables.
-func (s *Session) Evaluate(ctx context.Context, goroutine uint64, e *protocol.Expr) (string, error) {
+func (s *Session) Evaluate(ctx context.Context, goroutine uint64, e *eval.Node) (string, error) {
 	reply, err := s.query(ctx, protocol.Request{Op: protocol.Print, Goroutine: goroutine, Expr: e})
 	return reply.Text, err
 }

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/ddgen/ddgen/internal/base/eval"
 	"github.com/ddgen/ddgen/internal/base/protocol"
 	"github.com/ddgen/ddgen/internal/base/site"
 	"github.com/ddgen/ddgen/internal/history/display"
@@ -59,8 +60,8 @@ func within(name, id string) (local string, ok bool) {
 
 // A ChannelName names a channel that the program has.
 type ChannelName struct {
-	Text string         // what it was made into, the position of its make, or its id
-	Expr *protocol.Expr // if not nil, is evaluated for the selected goroutine unless Text names exactly one
+	Text string     // what it was made into, the position of its make, or its id
+	Expr *eval.Node // if not nil, is evaluated for the selected goroutine unless Text names exactly one
 }
 
 func (s *Session) findChannel(ctx context.Context, name ChannelName) (*protocol.Object, error) {

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/ddgen/ddgen/internal/analysis/cuts"
+	"github.com/ddgen/ddgen/internal/base/eval"
 	"github.com/ddgen/ddgen/internal/base/protocol"
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/run/launch"
@@ -80,10 +81,10 @@ func expect[E Event](c *client) (e E) {
 	return e
 }
 
-func name(text string) *protocol.Expr { return &protocol.Expr{Form: protocol.Name, Text: text} }
+func name(text string) *eval.Node { return &eval.Node{Form: eval.Name, Text: text} }
 
-func integer(n int) *protocol.Expr {
-	return &protocol.Expr{Form: protocol.Integer, Text: strconv.Itoa(n)}
+func integer(n int) *eval.Node {
+	return &eval.Node{Form: eval.IntLit, Text: strconv.Itoa(n)}
 }
 
 func (c *client) value(variable string) string {

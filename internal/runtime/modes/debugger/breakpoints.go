@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"slices"
 
+	"github.com/ddgen/ddgen/internal/base/eval"
 	"github.com/ddgen/ddgen/internal/base/protocol"
 	"github.com/ddgen/ddgen/internal/base/site"
 	"github.com/ddgen/ddgen/internal/runtime/gate"
@@ -144,9 +145,8 @@ func hasType(message reflect.Value, name string) bool {
 	return message.IsValid() && inspect.HasName(message.Type(), name)
 }
 
-func mentionsMessage(e *protocol.Expr) bool {
-	return e.Form == protocol.Name && e.Text == protocol.MessageName ||
-		slices.ContainsFunc(e.Parts, func(part protocol.Expr) bool { return mentionsMessage(&part) })
+func mentionsMessage(e *eval.Node) bool {
+	return e.Form == eval.Name && e.Text == protocol.MessageName || slices.ContainsFunc(e.Args, mentionsMessage)
 }
 
 func (a *actor) identify(sighting *protocol.Sighting) {

@@ -9,10 +9,10 @@ import (
 	"unsafe"
 
 	"github.com/ddgen/ddgen/internal/base/protocol"
+	"github.com/ddgen/ddgen/internal/base/valuejson"
 	"github.com/ddgen/ddgen/internal/runtime/modes/inspect"
 	"github.com/ddgen/ddgen/internal/runtime/object"
 	"github.com/ddgen/ddgen/internal/runtime/ops/channel"
-	"github.com/ddgen/ddgen/internal/runtime/valuejson"
 	"github.com/ddgen/ddgen/logging/trace"
 )
 

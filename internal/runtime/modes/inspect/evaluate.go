@@ -1,299 +1,188 @@
 package inspect
 
 import (
+	"fmt"
 	"reflect"
-	"strconv"
-	"unsafe"
+	"slices"
+	"strings"
 
+	"github.com/ddgen/ddgen/internal/base/eval"
 	"github.com/ddgen/ddgen/internal/base/protocol"
 )
 
-// An operand is the value of an expression. The untyped nil has no Value.
-type operand struct {
-	reflect.Value
-	untyped bool
-	digits  string // of an untyped number, which Value may have rounded
-	place   bool   // it can be assigned to
-	sent    bool   // it is part of a message, which its sender has given up
+// maxWork bounds an expression, in nodes, elements and bytes, since the program waits for it.
+const maxWork = 1 << 23
+
+// An evaluation is the [eval.Env] of one expression in a [Scope]. Package eval carries out the operators and functions.
+// This adds what needs the program's memory or its types: variables and their parts, addresses, literals and conversions.
+type evaluation struct {
+	*Scope
+	evaluator eval.Evaluator
+	work      int
 }
 
-func constant[T any](value T) operand { return operand{Value: reflect.ValueOf(value), untyped: true} }
+func (s *Scope) newEvaluation() *evaluation {
+	e := &evaluation{Scope: s}
+	e.evaluator.Env = e
+	return e
+}
 
-func part(e *protocol.Expr, i int) *protocol.Expr {
-	if i >= len(e.Parts) {
-		fail("the expression is incomplete")
+// evaluate returns the value of n. wanted, if it is not nil, is the type of the place that it is for.
+func (e *evaluation) evaluate(n *eval.Node, wanted reflect.Type) any {
+	if v, ok := e.construct(n, wanted); ok {
+		return v
 	}
-	return &e.Parts[i]
+	return must(e.evaluator.Evaluate(n))
 }
 
-// evaluate works out e. wanted, if it is not nil, is the type of a composite literal that leaves its own out.
-func (s *Scope) evaluate(e *protocol.Expr, wanted reflect.Type) operand {
-	switch e.Form {
-	case protocol.Name:
-		return s.lookup(e.Text)
-	case protocol.Integer, protocol.Rune, protocol.Float:
-		x := number(e)
-		x.digits = e.Text
-		return x
-	case protocol.String:
-		return constant(e.Text)
-	case protocol.Select:
-		return field(s.evaluate(part(e, 0), nil), e.Text)
-	case protocol.Index:
-		return s.index(s.evaluate(part(e, 0), nil), part(e, 1))
-	case protocol.Slice:
-		return s.slice(e)
-	case protocol.Unary:
-		return s.unary(e, wanted)
-	case protocol.Binary:
-		return s.binary(e, wanted)
-	case protocol.Call:
-		return s.call(e, wanted)
-	case protocol.Composite:
-		return operand{Value: s.composite(e, wanted)}
-	case protocol.Assert:
-		x := dynamic(s.evaluate(part(e, 0), nil))
-		if !x.IsValid() || !HasName(x.Type(), e.Text) {
-			fail("the value is no %s: %w", e.Text, ErrOtherType)
+func (e *evaluation) Spend(work int) {
+	e.work += work
+	if e.work > maxWork {
+		fail("the expression takes too many steps to work out")
+	}
+}
+
+func (e *evaluation) Resolve(n *eval.Node) (v any, ok bool, err error) {
+	switch n.Form {
+	case eval.Name:
+		return e.lookUp(n.Text), true, nil
+	case eval.Method:
+		fail("%s", noCalls)
+	case eval.Index: // a literal for a key may need the map's type
+		container := e.evaluate(n.Args[0], nil)
+		var key reflect.Type
+		if m, ok := container.(operand); ok && m.Kind() == reflect.Map {
+			key = m.Type().Key()
 		}
-		return x
+		v, err = e.Apply(n, []any{container, e.evaluate(n.Args[1], key)})
+		return v, true, err
 	}
-	fail("this program's runtime does not know that form of expression")
+	v, ok = e.construct(n, nil)
+	return v, ok, nil
+}
+
+func (e *evaluation) lookUp(name string) operand {
+	if name == protocol.MessageName && e.Message.IsValid() {
+		return operand{Value: e.Message, in: e, sent: true}
+	}
+	if v, ok := e.Frame.variable(name); ok {
+		return operand{Value: v, in: e, assignable: true}
+	}
+	if e.Channel != nil {
+		if c := e.Channel(name); c.IsValid() {
+			return e.temporary(c)
+		}
+	}
+	if names := e.Frame.Names(); len(names) > 0 {
+		fail("%s is not among the variables here: %s", name, strings.Join(names, ", "))
+	}
+	fail("%s is not known: no variables can be seen here", name)
 	return operand{}
 }
 
-func number(e *protocol.Expr) operand {
-	if signed, err := strconv.ParseInt(e.Text, 10, 64); err == nil && e.Form == protocol.Rune {
-		return constant(rune(signed))
-	} else if err == nil && e.Form == protocol.Integer {
-		return constant(signed)
+func (e *evaluation) temporary(v reflect.Value) operand { return operand{Value: v, in: e} }
+
+func (e *evaluation) Apply(n *eval.Node, args []any) (any, error) {
+	result, err := e.apply(n, args)
+	if err != nil && !n.Forgives(err) && blamesType(n, args, err) {
+		panic(problem{fmt.Errorf("%w: %w", err, ErrOtherType)})
 	}
-	if unsigned, err := strconv.ParseUint(e.Text, 10, 64); err == nil && e.Form == protocol.Integer {
-		return constant(unsigned)
+	return result, err
+}
+
+// blamesType reports whether an operation failed only for the type of what an interface holds.
+func blamesType(n *eval.Node, args []any, err error) bool {
+	return n.Form == eval.Assert || (n.Form == eval.Field || n.Form == eval.Binary) && slices.ContainsFunc(args, func(arg any) bool {
+		x, ok := arg.(operand)
+		return ok && x.Kind() == reflect.Interface && (x.IsNil() || eval.ClassOf(err) != eval.Panic)
+	})
+}
+
+func (e *evaluation) apply(n *eval.Node, args []any) (any, error) {
+	if n.Form == eval.List {
+		return eval.Apply(n, args)
 	}
-	float, err := strconv.ParseFloat(e.Text, 64)
+	x, inMemory := args[0].(operand)
+	last, _ := args[len(args)-1].(operand)
+	switch kind := x.dynamic().Kind(); {
+	case n.Is("in") && last.Kind() == reflect.Map:
+		return last.entry(args[0]).IsValid(), nil
+	case n.Is("**") && last.Kind() == reflect.Pointer:
+		return nil, eval.ErrPowerOfPointer
+	case !inMemory:
+	case n.Form == eval.Field:
+		return x.field(n.Text)
+	case n.Form == eval.Index:
+		return x.index(args[1], n.Lenient)
+	case n.Form == eval.Slice:
+		return x.slice(args[1:])
+	case n.Form == eval.Assert:
+		return x.assert(n.Text)
+	case n.Form == eval.Unary && n.Text == "*":
+		return x.dynamic().dereference()
+	case n.Form == eval.Call && n.Text == "len" && (kind == reflect.Map || hasCapacity(kind)):
+		return e.temporary(reflect.ValueOf(x.dynamic().Len())), nil
+	case n.Form == eval.Call && n.Text == "cap" && hasCapacity(kind):
+		return e.temporary(reflect.ValueOf(x.dynamic().Cap())), nil
+	case n.Form == eval.Call && n.Text == "cap":
+		return nil, eval.Errorf(eval.Invalid, "cannot apply cap to %s", describe(x))
+	}
+	result, err := eval.Apply(n, args)
 	if err != nil {
-		fail("%s is too large", e.Text)
+		return nil, err
 	}
-	return constant(float)
+	return e.retype(n, args, result), nil
 }
 
-// dynamic returns what an interface holds, and anything else as it is.
-func dynamic(x operand) operand {
-	if x.Kind() != reflect.Interface {
-		return x
-	}
-	return operand{Value: x.Elem(), sent: x.sent, untyped: x.IsNil()}
+func hasCapacity(kind reflect.Kind) bool {
+	return kind == reflect.Slice || kind == reflect.Array || kind == reflect.Chan
 }
 
-func dereference(x operand) operand {
-	if x.IsNil() {
-		fail("the %s is nil", TypeName(x.Type()))
+// retype gives the result of arithmetic the type of its operands, which package eval
+// knows only by its kind. So twice a time.Duration is one, and prints as one.
+func (e *evaluation) retype(n *eval.Node, args []any, result any) any {
+	if _, isTruth := result.(bool); isTruth || n.Form == eval.Call && n.Text != "min" && n.Text != "max" && n.Text != "abs" {
+		return result
+	} else if n.Is("<<") || n.Is(">>") {
+		args = args[:1]
 	}
-	return operand{Value: x.Elem(), place: true, sent: x.sent}
-}
-
-// resolved looks through interfaces and pointers.
-func resolved(x operand) operand {
-	for range maxDepth {
-		x = dynamic(x)
-		if x.Kind() != reflect.Pointer {
-			break
+	for _, arg := range args {
+		x, _ := arg.(operand)
+		x = x.dynamic()
+		if !x.IsValid() {
+			continue
 		}
-		x = dereference(x)
+		t := x.Type()
+		if kind := t.Kind(); kind == reflect.Pointer || kind == reflect.Slice || kind == reflect.Array {
+			t = t.Elem()
+		}
+		if t.PkgPath() == "" && t.Kind() != reflect.String {
+			continue
+		}
+		if v, ok := e.goValue(result, nil); ok && v.Kind() == t.Kind() {
+			return e.temporary(v.Convert(t))
+		}
 	}
-	return x
+	return result
 }
 
-// fieldOf returns a field, exported or not, as an addressable value.
-func fieldOf(v reflect.Value, i int) reflect.Value {
-	if !v.CanAddr() {
-		v = duplicate(v)
-	}
-	f := v.Field(i)
-	return reflect.NewAt(f.Type(), unsafe.Pointer(f.UnsafeAddr())).Elem()
-}
-
-func field(whole operand, name string) operand {
-	x := resolved(whole)
-	var found reflect.StructField
-	ok := x.Kind() == reflect.Struct
-	if ok {
-		found, ok = x.Type().FieldByName(name)
-	}
-	if !ok && whole.Kind() == reflect.Interface {
-		fail("%s has no field %s: %w", describe(x), name, ErrOtherType)
-	} else if !ok {
-		fail("%s has no field %s", describe(x), name)
-	}
-	for _, i := range found.Index {
-		x = resolved(x)
-		x.Value = fieldOf(x.Value, i)
-	}
-	return x
-}
-
-func describe(x operand) string {
-	switch {
-	case !x.IsValid():
+// describe names a value in an error.
+func describe(v any) string {
+	switch v := v.(type) {
+	case nil:
 		return "nil"
-	case x.untyped && x.Kind() == reflect.String:
-		return "the string " + strconv.Quote(x.String())
-	case x.untyped:
-		return new(Scope).format(x.Value, short)
-	}
-	return "a value of type " + TypeName(x.Type())
-}
-
-func (s *Scope) integer(e *protocol.Expr) int {
-	x := dynamic(s.evaluate(e, nil))
-	if x.untyped && isNumber(x.Value) {
-		if whole, ok := fit(x, reflect.TypeFor[int]()); ok {
-			x.Value = whole
+	case string:
+		return fmt.Sprintf("the string %q", v)
+	case operand:
+		if !v.IsValid() {
+			return "nil"
 		}
+		return "a value of type " + TypeName(v.Type())
+	case eval.Int, eval.Float, []any:
+		return "a value of type " + eval.TypeName(v)
 	}
-	if !x.IsValid() || !x.CanInt() && !x.CanUint() {
-		fail("%s is no integer", describe(x))
+	if number, err := eval.Reflect(v, nil); err == nil {
+		return fmt.Sprint(number)
 	}
-	return int(x.Convert(reflect.TypeFor[int]()).Int())
-}
-
-func (s *Scope) truth(e *protocol.Expr) bool {
-	x := dynamic(s.evaluate(e, nil))
-	if x.Kind() != reflect.Bool {
-		fail("%s is neither true nor false", describe(x))
-	}
-	return x.Bool()
-}
-
-func (s *Scope) index(x operand, index *protocol.Expr) operand {
-	x = resolved(x)
-	switch x.Kind() {
-	case reflect.Map:
-		s.checkMap(x)
-		entry := x.MapIndex(s.valueOf(index, x.Type().Key()))
-		if !entry.IsValid() {
-			entry = reflect.Zero(x.Type().Elem())
-		}
-		return operand{Value: entry, sent: x.sent}
-	case reflect.Slice, reflect.Array, reflect.String:
-		i := s.integer(index)
-		if i < 0 || i >= x.Len() {
-			fail("index %d is out of range: the length is %d", i, x.Len())
-		}
-		return operand{Value: x.Index(i), place: x.Kind() == reflect.Slice || x.Kind() == reflect.Array && x.place, sent: x.sent}
-	}
-	fail("%s cannot be indexed", describe(x))
-	return operand{}
-}
-
-func (s *Scope) slice(e *protocol.Expr) operand {
-	x := resolved(s.evaluate(part(e, 0), nil))
-	if kind := x.Kind(); kind != reflect.Slice && kind != reflect.Array && kind != reflect.String {
-		fail("%s cannot be sliced", describe(x))
-	} else if kind == reflect.Array && !x.place {
-		fail("an array that has no address cannot be sliced")
-	}
-	low, high := s.integer(part(e, 1)), x.Len()
-	if len(e.Parts) > 2 {
-		high = s.integer(part(e, 2))
-	}
-	limit := x.Len()
-	if x.Kind() == reflect.Slice {
-		limit = x.Cap()
-	}
-	if low < 0 || high < low || high > limit {
-		fail("[%d:%d] is out of range: the length is %d", low, high, x.Len())
-	}
-	return operand{Value: x.Slice(low, high), sent: x.sent}
-}
-
-func (s *Scope) unary(e *protocol.Expr, wanted reflect.Type) operand {
-	switch e.Text {
-	case "!":
-		return constant(!s.truth(part(e, 0)))
-	case "&":
-		if wanted != nil && wanted.Kind() == reflect.Pointer {
-			wanted = wanted.Elem()
-		}
-		x := s.evaluate(part(e, 0), wanted)
-		if part(e, 0).Form != protocol.Composite && (!x.place || s.Frame.copyAt(x.Addr().UnsafePointer()) != nil) {
-			fail("that has no address which could outlast its goroutine's stack")
-		}
-		return operand{Value: x.Addr()}
-	}
-	x := dynamic(s.evaluate(part(e, 0), typeFor(e, wanted)))
-	switch {
-	case e.Text == "*" && x.Kind() == reflect.Pointer:
-		return dereference(x)
-	case e.Text == "+" && isNumber(x.Value):
-		return operand{Value: x.Value, untyped: x.untyped}
-	case e.Text == "-" && isNumber(x.Value) && x.CanFloat(): // 0 - x would lose the sign of a zero
-		return operand{Value: reflect.ValueOf(-x.Float()).Convert(x.Type())}
-	case e.Text == "-" && isNumber(x.Value):
-		return arithmetic(e.Text, constant(int64(0)), x)
-	case e.Text == "^" && isInteger(x.Value):
-		return arithmetic(e.Text, operand{Value: reflect.ValueOf(-1).Convert(x.Type())}, x)
-	}
-	fail("%s does not apply to %s", e.Text, describe(x))
-	return operand{}
-}
-
-// isUntyped reports whether e takes its type from its place, as a number does, and a number that is shifted by anything.
-func isUntyped(e *protocol.Expr) bool {
-	switch {
-	case e.Form == protocol.Binary && isShift(e.Text):
-		return isUntyped(part(e, 0))
-	case e.Form == protocol.Binary && !isComparison(e.Text), e.Form == protocol.Unary, e.Form == protocol.Call && (e.Text == "min" || e.Text == "max"):
-		for i := range e.Parts {
-			if !isUntyped(&e.Parts[i]) {
-				return false
-			}
-		}
-		return true
-	}
-	return e.Form == protocol.Integer || e.Form == protocol.Rune || e.Form == protocol.Float
-}
-
-// typeFor returns the type that e hands on to its operands.
-func typeFor(e *protocol.Expr, wanted reflect.Type) reflect.Type {
-	if !isUntyped(e) {
-		return nil
-	}
-	return wanted
-}
-
-// operands works out the parts of e. Those that are untyped come last, since they take their type from the others.
-func (s *Scope) operands(e *protocol.Expr, wanted reflect.Type) []operand {
-	values := make([]operand, len(e.Parts))
-	wanted = typeFor(e, wanted)
-	for _, untyped := range [...]bool{false, true} {
-		for i := range e.Parts {
-			if isUntyped(&e.Parts[i]) != untyped {
-				continue
-			}
-			values[i] = s.evaluate(&e.Parts[i], wanted)
-			if values[i].IsValid() && !values[i].untyped {
-				wanted = values[i].Type()
-			}
-		}
-	}
-	return values
-}
-
-func (s *Scope) binary(e *protocol.Expr, wanted reflect.Type) operand {
-	left, right := part(e, 0), part(e, 1)
-	switch {
-	case e.Text == "&&":
-		return constant(s.truth(left) && s.truth(right))
-	case e.Text == "||":
-		return constant(s.truth(left) || s.truth(right))
-	case isShift(e.Text):
-		return shift(e.Text, s.evaluate(left, typeFor(e, wanted)), s.evaluate(right, reflect.TypeFor[uint]()), wanted)
-	}
-	values := s.operands(e, wanted)
-	if e.Text == "==" || e.Text == "!=" {
-		return constant(equal(values[0], values[1]) == (e.Text == "=="))
-	}
-	return arithmetic(e.Text, values[0], values[1])
+	return eval.Format(v)
 }

@@ -1,13 +1,14 @@
 package inspect
 
 import (
-	"cmp"
 	"reflect"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 	"unsafe"
+
+	"github.com/ddgen/ddgen/internal/base/valuejson"
 )
 
 // About how many bytes a value may take. The rest is left out, and … stands for it.
@@ -44,7 +45,7 @@ func (f *formatter) value(v reflect.Value, typed bool) {
 	case v.Type() == reflect.TypeFor[time.Duration]():
 		f.write(time.Duration(v.Int()).String())
 	case v.Type() == reflect.TypeFor[time.Time]():
-		f.write(v.Interface().(time.Time).UTC().Format(time.RFC3339Nano)) // the program may have yet to set time.Local
+		f.write(valuejson.TimeText(v))
 	case kind == reflect.Bool:
 		f.write(strconv.FormatBool(v.Bool()))
 	case v.CanInt():
@@ -113,16 +114,16 @@ func (f *formatter) pointer(v reflect.Value) {
 	f.path = f.path[:len(f.path)-1]
 }
 
-// machinery reports whether a struct's fields say nothing of the program, and may be in use by uninstrumented code.
-func machinery(t reflect.Type) bool {
-	root, _, _ := strings.Cut(t.PkgPath(), "/")
-	switch root {
-	case "context", "crypto", "database", "internal", "log", "os", "reflect", "runtime", "testing", "time":
+// isHidden reports whether the console leaves out a struct's fields. Beside machinery it hides the state
+// of the libraries that run goroutines of their own, which go on while the program is halted.
+func isHidden(t reflect.Type) bool {
+	switch root, _, _ := strings.Cut(t.PkgPath(), "/"); root {
+	case "crypto", "database", "log", "os", "runtime", "testing":
 		return true
 	case "net":
 		return t.PkgPath() != "net/url" && t.Name() != "Request" && !strings.HasSuffix(t.Name(), "Addr")
 	}
-	return t.PkgPath() == "sync"
+	return valuejson.IsMachinery(t)
 }
 
 func (f *formatter) composite(v reflect.Value, typed bool) {
@@ -132,7 +133,7 @@ func (f *formatter) composite(v reflect.Value, typed bool) {
 	f.write("{")
 	f.path = append(f.path, nil)
 	switch kind := v.Kind(); {
-	case len(f.path) > maxDepth || kind == reflect.Struct && machinery(v.Type()):
+	case len(f.path) > maxDepth || kind == reflect.Struct && isHidden(v.Type()):
 		f.write("…")
 	case kind == reflect.Struct:
 		f.list(v.NumField(), func(i int) {
@@ -164,26 +165,15 @@ func (f *formatter) list(count int, element func(int)) {
 }
 
 func (f *formatter) entries(v reflect.Value) {
-	type entry struct {
-		key, value reflect.Value
-		name       string
-	}
-	var entries []entry
-	for iterator := v.MapRange(); iterator.Next(); {
-		key := formatter{Scope: f.Scope, limit: short, path: f.path}
-		key.value(iterator.Key(), false)
-		entries = append(entries, entry{iterator.Key(), iterator.Value(), string(key.text)})
-	}
-	slices.SortFunc(entries, func(a, b entry) int {
-		if a.key.CanInt() {
-			return cmp.Compare(a.key.Int(), b.key.Int())
-		} else if a.key.CanUint() {
-			return cmp.Compare(a.key.Uint(), b.key.Uint())
-		}
-		return cmp.Compare(a.name, b.name)
-	})
+	entries := valuejson.SortedEntries(v, f.keyText)
 	f.list(len(entries), func(i int) {
-		f.write(entries[i].name, ": ")
-		f.value(entries[i].value, false)
+		f.write(entries[i].Name, ": ")
+		f.value(entries[i].Value, false)
 	})
+}
+
+func (f *formatter) keyText(key reflect.Value) string {
+	text := formatter{Scope: f.Scope, limit: short, path: f.path}
+	text.value(key, false)
+	return string(text.text)
 }

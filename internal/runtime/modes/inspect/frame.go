@@ -104,10 +104,10 @@ func (f *Frame) Names() []string {
 }
 
 // variable returns the place of a variable, or of its copy.
-func (f *Frame) variable(name string) (found operand, ok bool) {
+func (f *Frame) variable(name string) (_ reflect.Value, ok bool) {
 	i := slices.Index(f.Names(), name)
 	if i < 0 {
-		return operand{}, false
+		return reflect.Value{}, false
 	}
 	if f.roots == nil {
 		f.roots = make([]reflect.Value, len(f.values))
@@ -125,7 +125,7 @@ func (f *Frame) variable(name string) (found operand, ok bool) {
 		f.roots[i] = duplicate(v)
 		f.copies = append(f.copies, copied{start: f.roots[i].Addr().UnsafePointer(), kind: v.Type(), size: max(v.Type().Size(), 1), name: name})
 	}
-	return operand{Value: f.roots[i], place: true}, true
+	return f.roots[i], true
 }
 
 // Settable reports whether a variable can be assigned to.

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"reflect"
 	"runtime/debug"
-	"strings"
 	"unsafe"
 
+	"github.com/ddgen/ddgen/internal/base/eval"
 	"github.com/ddgen/ddgen/internal/base/protocol"
 )
 
@@ -28,6 +28,13 @@ type problem struct{ error }
 
 func fail(format string, args ...any) { panic(problem{fmt.Errorf(format, args...)}) }
 
+func must(v any, err error) any {
+	if err != nil {
+		panic(problem{err})
+	}
+	return v
+}
+
 // ErrOtherType is the error of an expression that asks an interface for what it does not hold.
 var ErrOtherType = errors.New("it holds another type")
 
@@ -47,9 +54,17 @@ func guard(f func()) (err error) {
 	return nil
 }
 
-// Print returns the value of e as Go source.
-func (s *Scope) Print(e *protocol.Expr) (text string, err error) {
-	err = guard(func() { text = s.format(s.evaluate(e, nil).Value, long) })
+// Print returns the value of n as Go source.
+func (s *Scope) Print(n *eval.Node) (text string, err error) {
+	err = guard(func() {
+		e := s.newEvaluation()
+		v := e.evaluate(n, nil)
+		x, ok := e.goValue(v, nil)
+		if !ok {
+			fail("%.60s is too large, or cannot be read", describe(v))
+		}
+		text = s.format(x, long)
+	})
 	return text, err
 }
 
@@ -67,7 +82,7 @@ func (s *Scope) Variables() (list []protocol.Variable) {
 		described := protocol.Variable{Name: name, Settable: s.Frame.Settable(name)}
 		if err := guard(func() {
 			v, _ := s.Frame.variable(name)
-			described.Type, described.Value = TypeName(v.Type()), s.format(v.Value, short)
+			described.Type, described.Value = TypeName(v.Type()), s.format(v, short)
 		}); err != nil {
 			described.Value = "(" + err.Error() + ")"
 		}
@@ -76,42 +91,43 @@ func (s *Scope) Variables() (list []protocol.Variable) {
 	return list
 }
 
-// ChannelIn returns the address of the channel that e is, or nil if it is none.
-func (s *Scope) ChannelIn(e *protocol.Expr) (address unsafe.Pointer) {
+// ChannelIn returns the address of the channel that n is, or nil if it is none.
+func (s *Scope) ChannelIn(n *eval.Node) (address unsafe.Pointer) {
 	_ = guard(func() { // the caller has other names to try
-		if x := dynamic(s.evaluate(e, nil)); x.Kind() == reflect.Chan {
-			address = x.UnsafePointer()
+		if x, _ := s.newEvaluation().evaluate(n, nil).(operand); x.dynamic().Kind() == reflect.Chan {
+			address = x.dynamic().UnsafePointer()
 		}
 	})
 	return address
 }
 
 // Holds works out a condition.
-func (s *Scope) Holds(e *protocol.Expr) (holds bool, err error) {
-	err = guard(func() { holds = s.truth(e) })
+func (s *Scope) Holds(n *eval.Node) (holds bool, err error) {
+	err = guard(func() { holds = must(s.newEvaluation().evaluator.Holds(n)).(bool) })
 	return holds, err
 }
 
-// Value returns e as an addressable value of type t.
-func (s *Scope) Value(e *protocol.Expr, t reflect.Type) (v reflect.Value, err error) {
-	err = guard(func() { v = s.valueOf(e, t) })
+// Value returns n as an addressable value of type t.
+func (s *Scope) Value(n *eval.Node, t reflect.Type) (v reflect.Value, err error) {
+	err = guard(func() { v = s.newEvaluation().valueOf(n, t) })
 	return v, err
 }
 
 // Assignment checks target = value, and returns a function that carries it out.
-func (s *Scope) Assignment(target, value *protocol.Expr) (assign func(), err error) {
+func (s *Scope) Assignment(target, value *eval.Node) (assign func(), err error) {
 	err = guard(func() {
-		if target.Form == protocol.Index {
-			if container := s.evaluate(part(target, 0), nil); container.Kind() == reflect.Map {
-				assign = s.entryAssignment(container, part(target, 1), value)
+		e := s.newEvaluation()
+		if target.Form == eval.Index {
+			if container, _ := e.evaluate(target.Args[0], nil).(operand); container.Kind() == reflect.Map {
+				assign = e.entryAssignment(container, target.Args[1], value)
 				return
 			}
 		}
-		place := s.evaluate(target, nil)
-		if !place.place {
+		place, _ := e.evaluate(target, nil).(operand)
+		if !place.assignable {
 			fail("the left side is no variable, nor a part of one that can be assigned to")
 		}
-		assign = s.assignment(place.Value, s.valueOf(value, place.Type()))
+		assign = s.assignment(place.Value, e.valueOf(value, place.Type()))
 	})
 	return assign, err
 }
@@ -138,53 +154,23 @@ func (s *Scope) assignment(place, value reflect.Value) func() {
 	}
 }
 
-func (s *Scope) entryAssignment(container operand, keyExpr, valueExpr *protocol.Expr) func() {
-	s.checkMap(container)
+func (e *evaluation) entryAssignment(container operand, keyExpr, valueExpr *eval.Node) func() {
+	container.checkMap()
 	if container.IsNil() {
 		fail("the map is nil")
 	}
-	key, value := s.valueOf(keyExpr, container.Type().Key()), s.valueOf(valueExpr, container.Type().Elem())
+	key, value := e.valueOf(keyExpr, container.Type().Key()), e.valueOf(valueExpr, container.Type().Elem())
 	container.MapIndex(key) // panics now if the key cannot be hashed
-	original := s.Frame.copyAt(container.UnsafePointer())
+	original := e.Frame.copyAt(container.UnsafePointer())
 	return func() {
 		container.SetMapIndex(key, value)
 		if original != nil {
-			s.Stack.changes = append(s.Stack.changes, change{value: value, key: key, mapKind: container.Type(), depth: original.depth})
+			e.Stack.changes = append(e.Stack.changes, change{value: value, key: key, mapKind: container.Type(), depth: original.depth})
 		}
 	}
 }
 
+// mayRead reports whether no other goroutine can be writing a map.
 func (s *Scope) mayRead(m reflect.Value) bool {
 	return !s.Unsettled || m.IsNil() || s.Frame.copyAt(m.UnsafePointer()) != nil
-}
-
-func (s *Scope) checkMap(m operand) {
-	if !m.sent && !s.mayRead(m.Value) {
-		fail("a map cannot be read while other goroutines run")
-	}
-}
-
-func (s *Scope) lookup(name string) operand {
-	if name == protocol.MessageName && s.Message.IsValid() {
-		return operand{Value: s.Message, sent: true}
-	}
-	if v, ok := s.Frame.variable(name); ok {
-		return v
-	}
-	switch name {
-	case "true", "false":
-		return constant(name == "true")
-	case "nil":
-		return operand{untyped: true}
-	}
-	if s.Channel != nil {
-		if c := s.Channel(name); c.IsValid() {
-			return operand{Value: c}
-		}
-	}
-	if names := s.Frame.Names(); len(names) > 0 {
-		fail("%s is not among the variables here: %s", name, strings.Join(names, ", "))
-	}
-	fail("%s is not known: no variables can be seen here", name)
-	return operand{}
 }

@@ -4,44 +4,19 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 	"unsafe"
 
+	"github.com/ddgen/ddgen/internal/base/eval"
 	"github.com/ddgen/ddgen/internal/base/runtimepath"
 )
 
 // TypeName returns a type as the program's main package would spell it.
-func TypeName(t reflect.Type) string {
-	return respell(t.String(), func(qualifier string) bool { return qualifier != "main" })
-}
-
-// respell drops the qualifiers that keep rejects, and gives the predeclared types their usual names.
-func respell(name string, keep func(qualifier string) bool) string {
-	var result strings.Builder
-	for name = strings.ReplaceAll(name, "interface {}", "any"); name != ""; {
-		end := strings.IndexAny(name, "*[](){}, ;<")
-		if end < 0 {
-			end = len(name)
-		}
-		word := name[:max(end, 1)]
-		name = name[len(word):]
-		if dot := strings.LastIndexByte(word, '.'); dot > 0 && !keep(word[:dot]) {
-			word = word[dot+1:]
-		} else if word == "uint8" {
-			word = "byte"
-		}
-		result.WriteString(word)
-	}
-	return result.String()
-}
+func TypeName(t reflect.Type) string { return eval.ShortTypeName(t.String()) }
 
 // HasName reports whether a user may call t by name, in which packages can be left out.
-func HasName(t reflect.Type, name string) bool {
-	given := strings.NewReplacer(" ", "", "interface{}", "any")
-	wanted := given.Replace(respell(name, func(string) bool { return true }))
-	spelled := respell(t.String(), func(qualifier string) bool { return strings.Contains(name, qualifier+".") })
-	return given.Replace(spelled) == wanted || name == "rune" && t == reflect.TypeFor[rune]()
-}
+func HasName(t reflect.Type, name string) bool { return eval.NamesType(name, t.String()) }
 
 var predeclared = []any{
 	false, "", 0, int8(0), int16(0), int32(0), int64(0), uint(0), uint8(0), uint16(0), uint32(0), uint64(0), uintptr(0),
@@ -58,6 +33,8 @@ func typeNamed(name string, wanted reflect.Type) reflect.Type {
 	switch concrete := wanted != nil && wanted.Kind() != reflect.Interface; {
 	case concrete && (name == "" || HasName(wanted, name)):
 		return wanted
+	case name == "time.Duration": // the parser makes one of every time.Second
+		return reflect.TypeFor[time.Duration]()
 	case name == "":
 		fail("the literal needs the name of its type")
 	}
@@ -66,14 +43,14 @@ func typeNamed(name string, wanted reflect.Type) reflect.Type {
 			return t
 		}
 	}
-	found := linkedTypes(name)
+	found := slices.Clone(linkedTypes(name))
 	if len(found) > 1 && wanted != nil {
 		found = slices.DeleteFunc(found, func(t reflect.Type) bool {
 			return !t.AssignableTo(wanted) && !reflect.PointerTo(t).AssignableTo(wanted)
 		})
 	}
 	if len(found) > 1 { // the program's own comes before a library's
-		if i := slices.IndexFunc(found, func(t reflect.Type) bool { return t.PkgPath() == "main" }); i >= 0 {
+		if i := slices.IndexFunc(found, isOfMain); i >= 0 {
 			return found[i]
 		}
 		fail("%s may be %v or %v; add its package", name, found[0], found[1])
@@ -91,8 +68,21 @@ func typeNamed(name string, wanted reflect.Type) reflect.Type {
 	return nil
 }
 
+func isOfMain(t reflect.Type) bool { return t.PkgPath() == "main" }
+
+// linked keeps what [linkedTypes] has found for each name, since a breakpoint's condition asks at every hit.
+var linked sync.Map
+
+// linkedTypes returns the program's types that have a name. The caller must not change the list.
+//
+// Each offset of typelinks leads to the description of a type, in the executable's read-only data. That is what the
+// first word of an interface points to, so an interface with that word and no data gives the reflect.Type.
+//
 //go:nocheckptr
 func linkedTypes(name string) (found []reflect.Type) {
+	if known, ok := linked.Load(name); ok {
+		return known.([]reflect.Type)
+	}
 	last := name[strings.LastIndexAny(name, ".*] ")+1:]
 	sections, offsets := typelinks()
 	for i, section := range sections {
@@ -103,13 +93,12 @@ func linkedTypes(name string) (found []reflect.Type) {
 			if t.Kind() == reflect.Pointer && t.Name() == "" && name[0] != '*' {
 				t = t.Elem()
 			}
-			own := runtimepath.IsMachinery(t.PkgPath()) && t.PkgPath() != thisPackage || strings.Contains(t.String(), "go.shape.")
-			if (last == "byte" || last == "any" || strings.HasSuffix(t.String(), last)) && !own && HasName(t, name) && !slices.Contains(found, t) {
+			own := runtimepath.IsMachinery(t.PkgPath()) || strings.Contains(t.String(), "go.shape.")
+			if (last == "byte" || last == "rune" || last == "any" || strings.HasSuffix(t.String(), last)) && !own && HasName(t, name) && !slices.Contains(found, t) {
 				found = append(found, t)
 			}
 		}
 	}
+	linked.Store(name, found)
 	return found
 }
-
-var thisPackage = reflect.TypeFor[Scope]().PkgPath()

@@ -12,10 +12,10 @@ import (
 	"github.com/ddgen/ddgen/internal/base/site"
 	"github.com/ddgen/ddgen/internal/base/stacks"
 	"github.com/ddgen/ddgen/internal/base/valuefile"
+	"github.com/ddgen/ddgen/internal/base/valuejson"
 	"github.com/ddgen/ddgen/internal/runtime/goroutine"
 	"github.com/ddgen/ddgen/internal/runtime/object"
 	"github.com/ddgen/ddgen/internal/runtime/quiesce"
-	"github.com/ddgen/ddgen/internal/runtime/valuejson"
 	"github.com/ddgen/ddgen/logging/trace"
 )
 

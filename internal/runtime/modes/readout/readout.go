@@ -20,11 +20,11 @@ import (
 
 	"github.com/ddgen/ddgen/internal/base/job"
 	"github.com/ddgen/ddgen/internal/base/valuefile"
+	"github.com/ddgen/ddgen/internal/base/valuejson"
 	"github.com/ddgen/ddgen/internal/runtime/gate"
 	"github.com/ddgen/ddgen/internal/runtime/goroutine"
 	"github.com/ddgen/ddgen/internal/runtime/object"
 	"github.com/ddgen/ddgen/internal/runtime/ops/channel"
-	"github.com/ddgen/ddgen/internal/runtime/valuejson"
 )
 
 // New returns the hooks that make a replay write the values that its job asks for.

@@ -6,10 +6,10 @@ import (
 
 	"github.com/ddgen/ddgen/internal/base/race"
 	"github.com/ddgen/ddgen/internal/base/site"
+	"github.com/ddgen/ddgen/internal/base/valuejson"
 	"github.com/ddgen/ddgen/internal/runtime/goroutine"
 	"github.com/ddgen/ddgen/internal/runtime/object"
 	"github.com/ddgen/ddgen/internal/runtime/ops/channel"
-	"github.com/ddgen/ddgen/internal/runtime/valuejson"
 	"github.com/ddgen/ddgen/logging/trace"
 )
 

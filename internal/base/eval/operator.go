@@ -1,13 +1,9 @@
-package expression
+package eval
 
-import (
-	"regexp"
-	"strings"
-	"sync/atomic"
-)
+import "strings"
 
-// ApplyUnary applies +, -, ^ or *.
-func ApplyUnary(operator string, v any) (any, error) {
+// unary applies +, -, ^ or *.
+func unary(operator string, v any) (any, error) {
 	if operator == "*" {
 		return dereference(v)
 	}
@@ -21,22 +17,25 @@ func ApplyUnary(operator string, v any) (any, error) {
 // dereference leaves any other value as it is, since not every reader of values says which were behind pointers.
 func dereference(v any) (any, error) {
 	if p, ok := v.(*Pointer); ok {
-		return p.to, nil
+		return p.To, nil
 	} else if v == nil {
 		return nil, errNilPointer
 	}
 	return v, nil
 }
 
-var errNilPointer = faultf(Panic, "nil pointer dereference")
+var errNilPointer = Errorf(Panic, "nil pointer dereference")
 
-// ApplyBinary applies any operator that needs both its operands, or min or max.
-func ApplyBinary(operator string, a, b any) (any, error) {
+// ErrPowerOfPointer is the fault of a**p, which Go would read as a * *p.
+var ErrPowerOfPointer = invalid("** raises to a power; to multiply by what a pointer points to, write * *")
+
+// binary applies any operator that needs both its operands, or min or max.
+func binary(operator string, a, b any) (any, error) {
 	if operator == "==" || operator == "!=" {
 		equal, err := equal(a, b)
 		return equal == (operator == "=="), err
 	} else if _, isPointer := b.(*Pointer); isPointer && operator == "**" {
-		return nil, invalid("** raises to a power; to multiply by what a pointer points to, write * *")
+		return nil, ErrPowerOfPointer
 	}
 	a, b = Plain(a), Plain(b)
 	left, leftIsString := a.(string)
@@ -50,7 +49,7 @@ func ApplyBinary(operator string, a, b any) (any, error) {
 		return power(a, b)
 	case leftIsString && rightIsString:
 		return onStrings(operator, left, right)
-	case isNumber(a) && isNumber(b) && (tokens[operator] != 0 || operator == "min" || operator == "max"):
+	case isNumber(a) && isNumber(b) && isArithmetic(operator):
 		result, err := onNumbers(operator, a, b)
 		if err != nil && ClassOf(err) == Mismatch {
 			err = invalid("%v", err)
@@ -58,6 +57,15 @@ func ApplyBinary(operator string, a, b any) (any, error) {
 		return result, err
 	}
 	return nil, inapplicable(operator, a, b)
+}
+
+// isArithmetic reports whether an operator, other than == and !=, takes two numbers as it does in Go.
+func isArithmetic(operator string) bool {
+	switch operator {
+	case "+", "-", "*", "/", "%", "&", "|", "^", "&^", "<<", ">>", "min", "max":
+		return true
+	}
+	return IsOrdering(operator)
 }
 
 func onStrings(operator, a, b string) (any, error) {
@@ -74,29 +82,11 @@ func onStrings(operator, a, b string) (any, error) {
 		return strings.HasPrefix(a, b), nil
 	case "endsWith":
 		return strings.HasSuffix(a, b), nil
-	case "matches":
-		return matches(a, b)
 	}
-	if !isOrdering(operator) {
+	if !IsOrdering(operator) {
 		return nil, inapplicable(operator, a, b)
 	}
 	return compare(operator, a, b), nil
-}
-
-// latestPattern saves compiling one pattern again for each state of a run.
-var latestPattern atomic.Pointer[regexp.Regexp]
-
-func matches(text, pattern string) (any, error) {
-	compiled := latestPattern.Load()
-	if compiled == nil || compiled.String() != pattern {
-		var err error
-		compiled, err = regexp.Compile(pattern)
-		if err != nil {
-			return nil, invalid("%v", err)
-		}
-		latestPattern.Store(compiled)
-	}
-	return compiled.MatchString(text), nil
 }
 
 func span(a, b any) (any, error) {
@@ -121,7 +111,7 @@ func span(a, b any) (any, error) {
 func isIn(v, container any) (any, error) {
 	var unknown, mismatch error
 	if some, ok := container.(Partial); ok {
-		container, unknown = some.known, unreadFault(some)
+		container, unknown = some.Known, unreadFault(some)
 	}
 	switch container := container.(type) {
 	case nil:

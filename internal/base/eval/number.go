@@ -1,7 +1,6 @@
-package expression
+package eval
 
 import (
-	"go/constant"
 	"math"
 	"reflect"
 )
@@ -74,9 +73,6 @@ func kindOf(v any) (reflect.Kind, typing) {
 	case float64:
 		return reflect.Float64, unstated
 	case Constant:
-		if v.Typed {
-			return v.Kind, typed
-		}
 		return v.Kind, untyped
 	case *shifted:
 		return v.kind, untyped
@@ -97,10 +93,7 @@ func Whole(v any) (int, bool) {
 	case Int:
 		return int(v.bits), v.isNegative() == (int64(v.bits) < 0) && uint64(int(v.bits)) == v.bits
 	case Constant:
-		if whole := constant.ToInt(v.Value); whole.Kind() == constant.Int && (!v.Typed || !isFloat(v.Kind)) {
-			value, exact := constant.Int64Val(whole)
-			return int(value), exact && int64(int(value)) == value
-		}
+		return int(v.small), v.isSmall && int64(int(v.small)) == v.small
 	}
 	return 0, false
 }
@@ -131,7 +124,7 @@ func Settle(v any) any {
 
 // Chosen returns v as the result of ?: or ??, which is no constant even if v is one.
 func Chosen(v any) any {
-	if c, ok := v.(Constant); ok && !c.Typed {
+	if _, ok := v.(Constant); ok {
 		return unstate(Settle(v))
 	}
 	return Settle(v)
@@ -169,15 +162,18 @@ func (f Float) as(kind reflect.Kind) (any, error) {
 	if isFloat(kind) {
 		return round(kind, f.value), nil
 	}
-	i, err := Constant{Value: constant.MakeFloat64(math.Trunc(f.value))}.as(kind)
-	if err != nil {
-		return nil, faultf(Unknown, "%v does not fit %v, and Go leaves the result of that conversion open", f.value, kind)
+	whole := math.Trunc(f.value)
+	switch least, greatest, _ := Range(Int{kind: kind}); {
+	case least <= whole && whole < 0:
+		return Int{kind, uint64(int64(whole))}, nil
+	case 0 <= whole && whole < greatest+1:
+		return Int{kind, uint64(whole)}, nil
 	}
-	return i, nil
+	return nil, Errorf(Unknown, "%v does not fit %v, and Go leaves the result of that conversion open", f.value, kind)
 }
 
-// float returns any number as a float64.
-func float(v any) (float64, bool) {
+// Float64 returns any number as a float64.
+func Float64(v any) (float64, bool) {
 	v = Settle(Plain(v))
 	if !isNumber(v) {
 		return 0, false
@@ -206,7 +202,7 @@ func commonKind(a, b any) (reflect.Kind, typing, error) {
 func keepWhole(v any) any {
 	if whole, ok := Whole(v); ok {
 		return whole
-	} else if c, ok := v.(Constant); ok && !c.Typed {
+	} else if c, ok := v.(Constant); ok {
 		if large, err := c.as(reflect.Uint64); err == nil {
 			return large
 		}

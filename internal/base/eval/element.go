@@ -1,9 +1,8 @@
-package expression
+package eval
 
 import (
 	"maps"
 	"reflect"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -22,7 +21,7 @@ func FieldNames(v any) []string {
 func opened(v any) (known any, rest error) {
 	v = Plain(v)
 	if some, ok := v.(Partial); ok {
-		return some.known, unreadFault(some)
+		return some.Known, unreadFault(some)
 	}
 	return v, nil
 }
@@ -30,7 +29,7 @@ func opened(v any) (known any, rest error) {
 // FieldOf returns a struct's field, which may be promoted from an embedded one, or the entry of a map that has that name.
 func FieldOf(v any, name string) (any, error) {
 	if v == (Interface{}) { // it is no pointer, so it is merely of another type
-		return nil, faultf(Missing, "the nil interface has no field %s", name)
+		return nil, Errorf(Missing, "the nil interface has no field %s", name)
 	}
 	v, rest := opened(v)
 	if v == nil {
@@ -53,7 +52,7 @@ func FieldOf(v any, name string) (any, error) {
 			if item, found := r.items[name]; found {
 				return item, nil
 			}
-			for _, embedded := range r.embedded {
+			for _, embedded := range r.Embedded {
 				deeper = append(deeper, r.items[embedded])
 			}
 		}
@@ -62,7 +61,7 @@ func FieldOf(v any, name string) (any, error) {
 	if rest != nil {
 		return nil, rest
 	}
-	return nil, faultf(Missing, "the %s has no field %s", TypeName(v), name)
+	return nil, Errorf(Missing, "the %s has no field %s", TypeName(v), name)
 }
 
 // keyText returns the string that stands for a map's key.
@@ -70,8 +69,10 @@ func keyText(key any) string {
 	switch key := key.(type) {
 	case string:
 		return key
+	case Object:
+		return keyText(key.Load())
 	case Interface:
-		return key.name + "(" + keyText(key.value) + ")"
+		return key.Name + "(" + keyText(key.Value) + ")"
 	case Float:
 		return Format(key.value + 0) // a negative zero is the same key as zero
 	case []any:
@@ -96,7 +97,7 @@ func (r *Record) values() []any {
 
 // lookUp finds a key. Keys other than numbers, strings and booleans are compared one by one.
 func (r *Record) lookUp(key any) (item any, found bool, err error) {
-	if r.isMap && !isBasic(r.key) {
+	if r.IsMap && !isBasic(r.ZeroKey) {
 		for _, own := range r.keys {
 			if same, fault := equal(own, key); same {
 				return r.items[keyText(own)], true, nil
@@ -110,12 +111,12 @@ func (r *Record) lookUp(key any) (item any, found bool, err error) {
 	if err := unreadFault(key); err != nil {
 		return nil, false, err
 	}
-	if r.isMap {
-		if _, err := equal(r.key, key); err != nil {
+	if r.IsMap {
+		if _, err := equal(r.ZeroKey, key); err != nil {
 			return nil, false, err
 		}
 	}
-	if kind, _ := kindOf(r.key); isNumber(r.key) && isNumber(key) {
+	if kind, _ := kindOf(r.ZeroKey); isNumber(r.ZeroKey) && isNumber(key) {
 		fitted, err := as(kind, key)
 		if same, _ := equal(fitted, key); err != nil || !same { // a count may be beyond the keys' type, and NaN is never found
 			return nil, false, nil
@@ -137,12 +138,12 @@ func index(v, key any, lenient bool) (any, error) {
 	case []any:
 		length = len(v)
 	case nil:
-		return nil, faultf(Panic, "cannot index nil")
+		return nil, Errorf(Panic, "cannot index nil")
 	default:
 		if err := unreadFault(v); err != nil {
 			return nil, err
 		}
-		return nil, faultf(Mismatch, "cannot index %s", TypeName(v))
+		return nil, Errorf(Mismatch, "cannot index %s", TypeName(v))
 	}
 	i, err := position(key, length, rest)
 	switch {
@@ -151,7 +152,7 @@ func index(v, key any, lenient bool) (any, error) {
 	case i >= length && rest != nil:
 		return nil, rest
 	case i < 0 || i >= length:
-		return nil, faultf(Panic, "index out of range [%s] with length %d", Format(key), length)
+		return nil, Errorf(Panic, "index out of range [%s] with length %d", Format(key), length)
 	}
 	if text, ok := v.(string); ok {
 		return Int{reflect.Uint8, uint64(text[i])}, nil
@@ -167,14 +168,17 @@ func (r *Record) index(key any, lenient bool, rest error) (any, error) {
 	case rest != nil:
 		return nil, rest
 	case lenient:
-		return nil, faultf(Missing, "there is no key %s", Format(key))
-	case r.isMap:
-		return r.zero, nil
+		return nil, Errorf(Missing, "there is no key %s", Format(key))
+	case r.IsMap:
+		return r.ZeroItem, nil
 	}
-	return nil, faultf(Unknown, "there is no key %s, and no type to take a zero value from; give one with ??", Format(key))
+	return nil, Errorf(Unknown, "there is no key %s, and no type to take a zero value from; give one with ??", Format(key))
 }
 
-// position returns an index or a bound. A negative constant, which Go would refuse, counts from the end.
+// Position returns an index or a bound in something of a length. A negative constant, which Go would refuse, counts from the end.
+func Position(v any, length int) (int, error) { return position(v, length, nil) }
+
+// position is [Position] for a list of which rest, unless it is nil, says that the end was not read.
 func position(v any, length int, rest error) (int, error) {
 	_, isConstant := v.(Constant)
 	if pending, ok := v.(*shifted); ok {
@@ -187,11 +191,11 @@ func position(v any, length int, rest error) (int, error) {
 	v = Plain(v)
 	i, ok := Whole(v)
 	if _, isLarge := v.(Int); !ok && isLarge {
-		return 0, faultf(Panic, "index out of range [%s] with length %d", Format(v), length)
+		return 0, Errorf(Panic, "index out of range [%s] with length %d", Format(v), length)
 	} else if err := unreadFault(v); err != nil {
 		return 0, err
 	} else if !ok {
-		return 0, faultf(Mismatch, "expected an integer in the brackets, found %s", TypeName(v))
+		return 0, Errorf(Mismatch, "expected an integer in the brackets, found %s", TypeName(v))
 	} else if i < 0 && isConstant {
 		return i + length, rest
 	}
@@ -218,7 +222,7 @@ func slice(v any, bounds []any) (any, error) {
 	case rest != nil && (len(bounds) == 1 || high > length):
 		return nil, rest
 	case low < 0 || high < low || high > length:
-		return nil, faultf(Panic, "slice bounds out of range [%d:%d] with length %d", low, high, length)
+		return nil, Errorf(Panic, "slice bounds out of range [%d:%d] with length %d", low, high, length)
 	case isString:
 		return text[low:high], nil
 	default:
@@ -226,29 +230,21 @@ func slice(v any, bounds []any) (any, error) {
 	}
 }
 
-var (
-	qualifierPattern = regexp.MustCompile(`[\pL\d_]+\.`)
-	aliasPattern     = regexp.MustCompile(`\b(byte|rune|any)\b`)
-	aliases          = map[string]string{"byte": "uint8", "rune": "int32", "any": "interface{}"}
-)
-
 // assert is v.(name), in which packages may be left out.
 func assert(v any, name string) (any, error) {
 	actual := nameOf(v)
 	if held, ok := v.(Interface); ok {
-		v = held.value
+		v = held.Value
 	}
-	name = aliasPattern.ReplaceAllStringFunc(name, func(alias string) string { return aliases[alias] })
 	if err := unreadFault(v); err != nil && actual == "" {
 		return nil, err
 	} else if actual == "" && v != nil && (!isBasic(v) || name != "bool" && name != "string" && kinds[name] == 0) {
-		return nil, faultf(Unknown, "the name of this value's type is not known; leave out .(%s)", name)
+		return nil, Errorf(Unknown, "the name of this value's type is not known; leave out .(%s)", name)
 	} else if actual == "" {
 		actual = TypeName(v)
 	}
-	spelled := strings.ReplaceAll(actual, " ", "")
-	if spelled != name && qualifierPattern.ReplaceAllString(spelled, "") != name {
-		return nil, faultf(Panic, "the value is %s, and not %s", actual, name)
+	if !NamesType(name, actual) {
+		return nil, Errorf(Panic, "the value is %s, and not %s", actual, name)
 	}
 	return v, nil
 }

@@ -1,4 +1,4 @@
-package valuejson
+package valuejson_test
 
 import (
 	"context"
@@ -12,6 +12,7 @@ import (
 	"time"
 	"unsafe"
 
+	"github.com/ddgen/ddgen/internal/base/valuejson"
 	"github.com/ddgen/ddgen/internal/runtime/memory"
 )
 
@@ -49,24 +50,24 @@ func TestFlatAndDeep(t *testing.T) {
 		{value: struct{ at time.Time }{moment}, flat: `{"at":{"$text":"2026-01-02T03:04:05Z"}}`},
 		{value: struct{ _, a, B int }{}, flat: `{"a":0,"B":0}`},
 		{value: login{"ann", "hunter2"}, flat: `{"user":"ann","password":{"$text":"secret"}}`},
-		{&login{"ann", "hunter2"}, `{"$deep":"*valuejson.login"}`, `{"user":"ann","password":{"$text":"secret"}}`},
+		{&login{"ann", "hunter2"}, `{"$deep":"*valuejson_test.login"}`, `{"user":"ann","password":{"$text":"secret"}}`},
 		{value: [2]any{true, []int(nil)}, flat: `[true,null]`},
 		{&moment, `{"$deep":"*time.Time"}`, `{"$text":"2026-01-02T03:04:05Z"}`},
 		{errors.New("no"), `{"$deep":"*errors.errorString"}`, `{"s":"no"}`},
-		{ring, `{"$deep":"*valuejson.node"}`, `{"id":1,"next":{"id":2,"next":{"$ref":"v"}}}`},
+		{ring, `{"$deep":"*valuejson_test.node"}`, `{"id":1,"next":{"id":2,"next":{"$ref":"v"}}}`},
 		{loop, `{"$deep":"map[string]interface {}"}`, `{"self":{"$ref":"v"}}`},
 		{[][]int{shared, shared, shared[:1], {}, {}}, `{"$deep":"[][]int"}`, `[[1,2],{"$ref":"v[0]"},[1],[],[]]`},
 		{[]any{inner, &inner.first}, `{"$deep":"[]interface {}"}`, `[{"first":3},3]`},
 		{map[int]bool{10: true, -1: false, 9: true}, `{"$deep":"map[int]bool"}`, `{"-1":false,"9":true,"10":true}`},
 		{map[string]int{"$chan": 1}, `{"$deep":"map[string]int"}`, `{"$map":[["$chan",1]]}`},
 		{map[[1]int]int{{2}: 0, {1}: 5}, `{"$deep":"map[[1]int]int"}`, `{"$map":[[[1],5],[[2],0]]}`},
-		{map[string]*node{"a": ring.next, "b": ring}, `{"$deep":"map[string]*valuejson.node"}`,
+		{map[string]*node{"a": ring.next, "b": ring}, `{"$deep":"map[string]*valuejson_test.node"}`,
 			`{"a":{"id":2,"next":{"id":1,"next":{"$ref":"v[\"a\"]"}}},"b":{"$ref":"v[\"a\"].next"}}`},
 		{&struct{ mu sync.Mutex }{}, `{"$deep":"*struct { mu sync.Mutex }"}`, `{"mu":{"$text":"sync.Mutex"}}`},
 		{[]any{t, context.Background()}, `{"$deep":"[]interface {}"}`, `[{"$text":"*testing.T"},{"$text":"context.backgroundCtx"}]`},
 		{strings.Repeat("x", 300), `{"$deep":"string of 300 bytes"}`, `"` + strings.Repeat("x", 300) + `"`},
 	} {
-		flat, deep := Writer{Channel: seven}, Deep{Channel: seven, Budget: 1000}
+		flat, deep := valuejson.Writer{Channel: seven}, valuejson.Deep{Channel: seven, Budget: 1000}
 		flat.Variables("v", []any{test.value})
 		if string(flat.Text) != `{"v":`+test.flat+`}` {
 			t.Errorf("flat %T: got %s, want %s", test.value, flat.Text, test.flat)
@@ -82,7 +83,7 @@ func TestFlatAndDeep(t *testing.T) {
 
 func TestOnlyDeepFollowsSharedVariables(t *testing.T) {
 	total := 5
-	flat, deep := Writer{}, Deep{Budget: 10}
+	flat, deep := valuejson.Writer{}, valuejson.Deep{Budget: 10}
 	flat.Variables("&total p", []any{&total, &total})
 	if string(flat.Text) != `{"total":{"$deep":"int"},"p":{"$deep":"*int"}}` {
 		t.Errorf("flat: got %s", flat.Text)
@@ -106,10 +107,10 @@ func TestDeepSaysWhereItCuts(t *testing.T) {
 		{map[int]int{1: 1, 2: 2, 3: 3}, 2, `{"1":1,"$cut":"2 more"}`},
 		{map[bool]int{false: 1, true: 2}, 2, `{"$map":[[false,1],{"$cut":"1 more"}]}`},
 		{[100]int{}, 3, `0,{"$cut":"36 more"}]`},
-		{chain, 1000, `{"id":968,"next":{"$cut":"*valuejson.node"}}`},
+		{chain, 1000, `{"id":968,"next":{"$cut":"*valuejson_test.node"}}`},
 		{strings.Repeat("x", 1<<20), 3, `{"$cut":"string of 1048576 bytes that begins \"xxx`},
 	} {
-		deep := Deep{Budget: test.budget}
+		deep := valuejson.Deep{Budget: test.budget}
 		if got := deep.Message(reflect.ValueOf(test.value)); !strings.Contains(string(got), test.want) || !json.Valid(got) {
 			t.Errorf("%T: got %s, want it to hold %s", test.value, got, test.want)
 		}
@@ -118,7 +119,7 @@ func TestDeepSaysWhereItCuts(t *testing.T) {
 
 // A new goroutine's stack is small, so it moves while the ring on it is being read.
 func TestDeepFollowsAMovingStack(t *testing.T) {
-	deep, result := &Deep{Budget: 1000}, make(chan string)
+	deep, result := &valuejson.Deep{Budget: 1000}, make(chan string)
 	go func() {
 		var ring [20]node
 		for i := range ring {

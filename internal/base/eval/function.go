@@ -1,4 +1,4 @@
-package expression
+package eval
 
 import (
 	"maps"
@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 )
 
 // A function takes arguments that are [Plain], and of the sorts that its parameters give.
@@ -38,49 +39,52 @@ func ofValue(call func(any) (any, error)) function {
 	return function{"v", func(args []any) (any, error) { return call(args[0]) }}
 }
 
-var functions = map[string]function{
-	"len":    ofValue(length),
-	"cap":    ofValue(func(any) (any, error) { return nil, invalid("capacities are not recorded") }),
-	"min":    {"v*", func(args []any) (any, error) { return extreme("min", args) }},
-	"max":    {"v*", func(args []any) (any, error) { return extreme("max", args) }},
-	"string": ofValue(toString),
-	"[]byte": ofString(func(text string) []any { return toList([]byte(text)) }),
-	"[]rune": ofString(func(text string) []any { return toList([]rune(text)) }),
-	"float":  ofValue(toFloat),
-	"type":   ofValue(typeOf),
+// functions is made on first use, so that a program that is never debugged does not pay for it.
+var functions = sync.OnceValue(func() map[string]function {
+	return map[string]function{
+		"len":    ofValue(length),
+		"cap":    ofValue(func(any) (any, error) { return nil, invalid("capacities are not recorded") }),
+		"min":    {"v*", func(args []any) (any, error) { return extreme("min", args) }},
+		"max":    {"v*", func(args []any) (any, error) { return extreme("max", args) }},
+		"string": ofValue(toString),
+		"[]byte": ofString(func(text string) []any { return toList([]byte(text)) }),
+		"[]rune": ofString(func(text string) []any { return toList([]rune(text)) }),
+		"float":  ofValue(toFloat),
+		"type":   ofValue(typeOf),
 
-	"abs": ofValue(abs), "ceil": ofFloat(math.Ceil), "floor": ofFloat(math.Floor), "round": ofFloat(math.Round), "log2": ofFloat(math.Log2),
-	"math.Abs": ofFloat(math.Abs), "math.IsNaN": ofFloat(math.IsNaN),
+		"abs": ofValue(abs), "ceil": ofFloat(math.Ceil), "floor": ofFloat(math.Floor), "round": ofFloat(math.Round), "log2": ofFloat(math.Log2),
+		"math.Abs": ofFloat(math.Abs), "math.IsNaN": ofFloat(math.IsNaN),
 
-	"upper": ofString(strings.ToUpper), "lower": ofString(strings.ToLower), "trim": always("s?s", trim),
-	"trimPrefix": ofStrings(strings.TrimPrefix), "trimSuffix": ofStrings(strings.TrimSuffix),
-	"hasPrefix": ofStrings(strings.HasPrefix), "hasSuffix": ofStrings(strings.HasSuffix),
-	"indexOf": ofStrings(strings.Index), "lastIndexOf": ofStrings(strings.LastIndex),
-	"split": splitter(strings.SplitN), "splitAfter": splitter(strings.SplitAfterN),
-	"replace": {"sss?i", replace}, "repeat": {"si", repeat}, "join": {"l?s", join},
-	"strings.HasPrefix": ofStrings(strings.HasPrefix), "strings.HasSuffix": ofStrings(strings.HasSuffix),
-	"strings.Contains": ofStrings(strings.Contains), "strconv.Itoa": always("i", func(args []any) any { return strconv.Itoa(args[0].(int)) }),
+		"upper": ofString(strings.ToUpper), "lower": ofString(strings.ToLower), "trim": always("s?s", trim),
+		"trimPrefix": ofStrings(strings.TrimPrefix), "trimSuffix": ofStrings(strings.TrimSuffix),
+		"hasPrefix": ofStrings(strings.HasPrefix), "hasSuffix": ofStrings(strings.HasSuffix),
+		"indexOf": ofStrings(strings.Index), "lastIndexOf": ofStrings(strings.LastIndex),
+		"split": splitter(strings.SplitN), "splitAfter": splitter(strings.SplitAfterN),
+		"replace": {"sss?i", replace}, "repeat": {"si", repeat}, "join": {"l?s", join},
+		"strings.HasPrefix": ofStrings(strings.HasPrefix), "strings.HasSuffix": ofStrings(strings.HasSuffix),
+		"strings.Contains": ofStrings(strings.Contains), "strconv.Itoa": always("i", func(args []any) any { return strconv.Itoa(args[0].(int)) }),
 
-	"first": always("l", func(args []any) any { return elementOrNil(args[0].([]any), 0) }),
-	"last":  always("l", func(args []any) any { return elementOrNil(args[0].([]any), len(args[0].([]any))-1) }),
-	"get":   {"vv", get}, "take": always("li", take), "reverse": always("l", reverse), "uniq": always("l", uniq),
-	"concat": always("l*", concat), "flatten": always("l", func(args []any) any { return flatten(args) }), "sort": {"l?s", sorted},
-	"mean": {"v*", mean}, "median": {"v*", median},
-	"keys":   always("r", func(args []any) any { return append([]any{}, args[0].(*Record).keys...) }),
-	"values": always("r", func(args []any) any { return args[0].(*Record).values() }),
-}
+		"first": always("l", func(args []any) any { return elementOrNil(args[0].([]any), 0) }),
+		"last":  always("l", func(args []any) any { return elementOrNil(args[0].([]any), len(args[0].([]any))-1) }),
+		"get":   {"vv", get}, "take": always("li", take), "reverse": always("l", reverse), "uniq": always("l", uniq),
+		"concat": always("l*", concat), "flatten": always("l", func(args []any) any { return flatten(args) }), "sort": {"l?s", sorted},
+		"mean": {"v*", mean}, "median": {"v*", median},
+		"keys":   always("r", func(args []any) any { return append([]any{}, args[0].(*Record).keys...) }),
+		"values": always("r", func(args []any) any { return args[0].(*Record).values() }),
+	}
+})
 
 // IsFunction reports whether the language has a function or a conversion of that name.
-func IsFunction(name string) bool { return functions[name].call != nil || kinds[name] != 0 }
+func IsFunction(name string) bool { return functions()[name].call != nil || kinds[name] != 0 }
 
 // Functions returns the names of the functions, the conversions and the quantifiers.
 func Functions() []string {
-	return slices.Concat(slices.Sorted(maps.Keys(functions)), slices.Sorted(maps.Keys(kinds)), Quantifiers)
+	return slices.Concat(slices.Sorted(maps.Keys(functions())), slices.Sorted(maps.Keys(kinds)), Quantifiers)
 }
 
-// checkArity passes a function that it does not know, which may be the caller's.
-func checkArity(name string, count int) error {
-	parameters := functions[name].parameters
+// CheckArity refuses a call with the wrong count of arguments. It passes a function that it does not know, which may be the caller's.
+func CheckArity(name string, count int) error {
+	parameters := functions()[name].parameters
 	if kinds[name] != 0 {
 		parameters = "v"
 	}
@@ -94,17 +98,17 @@ func checkArity(name string, count int) error {
 	return nil
 }
 
-// ApplyFunction calls a function or converts. There must be as many arguments as [Parse] would allow.
-func ApplyFunction(name string, args []any) (any, error) {
+// call calls a function or converts. The arguments must have passed [CheckArity].
+func call(name string, args []any) (any, error) {
 	if kind := kinds[name]; kind != 0 {
-		return toNumber(kind, Plain(args[0]))
+		return Convert(kind, args[0])
 	}
-	f := functions[name]
-	letters := strings.TrimSuffix(strings.Replace(f.parameters, "?", "", 1), "*")
+	f := functions()[name]
+	sorts := strings.TrimSuffix(strings.Replace(f.parameters, "?", "", 1), "*")
 	fitted := make([]any, len(args))
 	for i, arg := range args {
 		var ok bool
-		fitted[i], ok = fit(letters[min(i, len(letters)-1)], Plain(arg))
+		fitted[i], ok = fit(sorts[min(i, len(sorts)-1)], Plain(arg))
 		if !ok {
 			return nil, inapplicable(name, Plain(arg))
 		}
@@ -119,7 +123,7 @@ func fit(parameter byte, v any) (fitted any, ok bool) {
 	case 'i':
 		fitted, ok = Whole(Settle(v))
 	case 'f':
-		fitted, ok = float(v)
+		fitted, ok = Float64(v)
 	case 'l':
 		fitted, ok = v.([]any)
 		ok = ok || v == nil
@@ -150,7 +154,7 @@ func length(v any) (any, error) {
 }
 
 func toFloat(v any) (any, error) {
-	f, err := toNumber(reflect.Float64, Settle(v))
+	f, err := Convert(reflect.Float64, Settle(v))
 	return unstate(f), err
 }
 
@@ -169,7 +173,7 @@ func typeOf(v any) (any, error) {
 func abs(v any) (any, error) {
 	if !isNumber(v) {
 		return nil, inapplicable("abs", v)
-	} else if f, _ := float(v); math.Signbit(f) {
+	} else if f, _ := Float64(v); math.Signbit(f) {
 		return onNumber("-", v)
 	}
 	return v, nil
@@ -211,7 +215,7 @@ func replace(args []any) (any, error) {
 func repeat(args []any) (any, error) {
 	text, count := args[0].(string), args[1].(int)
 	if count < 0 {
-		return nil, faultf(Panic, "negative count for repeat")
+		return nil, Errorf(Panic, "negative count for repeat")
 	} else if count > MaxSize/max(len(text), 1) {
 		return nil, errTooLarge
 	}

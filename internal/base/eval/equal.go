@@ -1,4 +1,4 @@
-package expression
+package eval
 
 import (
 	"cmp"
@@ -10,6 +10,18 @@ func equal(a, b any) (bool, error) {
 	if isNumber(a) && isNumber(b) {
 		result, err := onNumbers("==", a, b)
 		return result == true, err
+	}
+	if o, ok := a.(Object); ok {
+		if same, decided := o.Equal(b); decided {
+			return same, nil
+		}
+		return equal(o.Load(), b)
+	}
+	if o, ok := b.(Object); ok {
+		if same, decided := o.Equal(a); decided {
+			return same, nil
+		}
+		return equal(a, o.Load())
 	}
 	for _, v := range [...]any{a, b} {
 		if _, ok := v.(Unread); ok {
@@ -26,10 +38,10 @@ func equal(a, b any) (bool, error) {
 	p, leftPoints := a.(*Pointer)
 	q, rightPoints := b.(*Pointer)
 	switch {
-	case leftPoints && rightPoints && p.root != q.root:
-		return false, faultf(Unknown, "whether the pointers of two variables are equal is not known; compare what they point to, as in *p == *q")
+	case leftPoints && rightPoints && p.Root != q.Root:
+		return false, Errorf(Unknown, "whether the pointers of two variables are equal is not known; compare what they point to, as in *p == *q")
 	case leftPoints && rightPoints:
-		return p.place == q.place, nil
+		return p.Place == q.Place, nil
 	case leftPoints || rightPoints:
 		return equal(Plain(a), Plain(b))
 	}
@@ -41,7 +53,7 @@ func equal(a, b any) (bool, error) {
 
 func equalContents(a, b any) (bool, error) {
 	if a == Channel("") || b == Channel("") {
-		return false, faultf(Unknown, "a channel that has had no event has no id")
+		return false, Errorf(Unknown, "a channel that has had no event has no id")
 	}
 	a, b = channelAsText(a), channelAsText(b)
 	if reflect.TypeOf(a) != reflect.TypeOf(b) {
@@ -106,17 +118,17 @@ func (i Interface) equal(other any) (bool, error) {
 	}
 	name := nameOf(other)
 	if held, ok := other.(Interface); ok {
-		other = held.value
+		other = held.Value
 	}
-	if name != "" && name != i.name {
+	if name != "" && name != i.Name {
 		return false, nil
 	}
-	same, err := equal(i.value, other)
+	same, err := equal(i.Value, other)
 	switch {
 	case err != nil && ClassOf(err) == Mismatch:
 		return false, nil
-	case same && name == "" && isBasic(other) && i.name != TypeName(i.value):
-		return false, faultf(Unknown, "the interface holds a %s, and the other side may be of another type; write x.(%[1]s)", i.name)
+	case same && name == "" && isBasic(other) && i.Name != TypeName(i.Value):
+		return false, Errorf(Unknown, "the interface holds a %s, and the other side may be of another type; write x.(%[1]s)", i.Name)
 	}
 	return same, err
 }
@@ -133,11 +145,11 @@ func isBasic(v any) bool {
 func nameOf(v any) string {
 	switch v := v.(type) {
 	case Interface:
-		return v.name
+		return v.Name
 	case *Pointer:
-		return v.name
+		return v.Name
 	case *Record:
-		return v.name
+		return v.Name
 	}
 	return ""
 }

@@ -1,14 +1,21 @@
-package expression
+package eval
 
 import (
 	"cmp"
-	"go/constant"
+	"fmt"
 	"math"
+	"math/bits"
 	"reflect"
 )
 
-func isComparison(operator string) bool {
-	return operator == "==" || operator == "!=" || isOrdering(operator)
+// IsOrdering reports whether an operator is <, <=, > or >=.
+func IsOrdering(operator string) bool {
+	return operator == "<" || operator == "<=" || operator == ">" || operator == ">="
+}
+
+// IsComparison reports whether an operator is an ordering, == or !=.
+func IsComparison(operator string) bool {
+	return operator == "==" || operator == "!=" || IsOrdering(operator)
 }
 
 // onNumbers applies one of Go's binary operators, or min or max.
@@ -23,33 +30,36 @@ func onNumbers(operator string, a, b any) (any, error) {
 	left, leftIsConstant := a.(Constant)
 	right, rightIsConstant := b.(Constant)
 	switch {
-	case leftIsConstant && rightIsConstant:
-		return onConstants(operator, left, right, kind)
-	case rightIsConstant && (operator == "/" || operator == "%") && !isFloat(kind) && constant.Sign(right.Value) == 0:
+	case rightIsConstant && (operator == "/" || operator == "%") && (leftIsConstant || !isFloat(kind)) && right.Digits == "0":
 		return nil, invalid("division by zero")
-	case typing == untyped && !isComparison(operator):
+	case leftIsConstant && rightIsConstant:
+		return onConstants(operator, left, right)
+	case typing == untyped && !IsComparison(operator):
 		return later(kind, func(operands []any) (any, error) { return onNumbers(operator, operands[0], operands[1]) }, a, b), nil
 	}
-	x, errX := as(kind, a)
-	y, errY := as(kind, b)
-	if err := cmp.Or(errX, errY); err != nil {
-		return nil, err
-	}
-	var result any
-	if isFloat(kind) {
-		result, err = onFloats(operator, x.(Float), y.(Float))
-	} else {
-		result, err = onInts(operator, x.(Int), y.(Int))
-	}
+	result, err := inKind(kind, operator, a, b)
 	if typing == unstated {
 		result = unstate(result)
 	}
 	return result, err
 }
 
+// inKind converts two numbers to a kind, and applies an operator to them.
+func inKind(kind reflect.Kind, operator string, a, b any) (any, error) {
+	x, errX := as(kind, a)
+	y, errY := as(kind, b)
+	if err := cmp.Or(errX, errY); err != nil {
+		return nil, err
+	}
+	if isFloat(kind) {
+		return onFloats(operator, x.(Float), y.(Float))
+	}
+	return onInts(operator, x.(Int), y.(Int))
+}
+
 func onInts(operator string, a, b Int) (any, error) {
 	if b.bits == 0 && (operator == "/" || operator == "%") {
-		return nil, faultf(Panic, "division by zero")
+		return nil, Errorf(Panic, "division by zero")
 	} else if isSigned(a.kind) {
 		return onBits(operator, a.kind, int64(a.bits), int64(b.bits)), nil
 	}
@@ -69,7 +79,7 @@ func onBits[T int64 | uint64](operator string, kind reflect.Kind, a, b T) any {
 	case "&^":
 		a &^= b
 	default:
-		if isComparison(operator) {
+		if IsComparison(operator) {
 			return compare(operator, a, b)
 		}
 		a, _ = compute(operator, a, b)
@@ -79,7 +89,7 @@ func onBits[T int64 | uint64](operator string, kind reflect.Kind, a, b T) any {
 
 // onFloats may work on two float32s as float64s: those have so many more digits that rounding twice does no harm.
 func onFloats(operator string, a, b Float) (any, error) {
-	if isComparison(operator) {
+	if IsComparison(operator) {
 		return compare(operator, a.value, b.value), nil
 	}
 	result, ok := compute(operator, a.value, b.value)
@@ -130,12 +140,9 @@ func shift(operator string, a, b any) (any, error) {
 	}
 	kind, typing := kindOf(a)
 	c, isConstant := a.(Constant)
-	_, byConstant := b.(Constant)
 	switch {
-	case isFloat(kind) && typing != untyped, isConstant && constant.ToInt(c.Value).Kind() != constant.Int:
+	case isFloat(kind) && typing != untyped, isConstant && !c.isWhole():
 		return nil, inapplicable(operator, a, b)
-	case isConstant && byConstant:
-		return c.shift(operator, count)
 	case typing == untyped:
 		return later(kind, func(operands []any) (any, error) { return shift(operator, operands[0], b) }, a), nil
 	}
@@ -166,7 +173,7 @@ func shiftCount(v any) (uint64, error) {
 	if err != nil {
 		return 0, err
 	} else if count.(Int).isNegative() {
-		return 0, faultf(Panic, "negative shift amount")
+		return 0, Errorf(Panic, "negative shift amount")
 	}
 	return count.(Int).bits, nil
 }
@@ -175,7 +182,10 @@ func shiftCount(v any) (uint64, error) {
 func onNumber(operator string, v any) (any, error) {
 	switch v := v.(type) {
 	case Constant:
-		return v.unary(operator)
+		if operator == "^" {
+			return onConstants(operator, NewConstant(reflect.Int, "-1"), v)
+		}
+		return onConstants(operator, NewConstant(reflect.Int, "0"), v)
 	case *shifted:
 		return later(v.kind, func(operands []any) (any, error) { return onNumber(operator, operands[0]) }, v), nil
 	case int, float64:
@@ -201,37 +211,53 @@ func onNumber(operator string, v any) (any, error) {
 
 // Sum adds up numbers of any types. The total has no stated type, and so does not wrap around.
 func Sum(numbers []any) (any, error) {
-	whole, fraction, fractional := 0, 0.0, false
-	beyond := constant.MakeInt64(0) // what did not fit into whole
+	var high, low uint64 // of the integers, in two's complement
+	fraction, fractional := 0.0, false
 	for _, v := range numbers {
 		v = Settle(Plain(v))
-		addend, fits := Whole(v)
-		if next := whole + addend; fits && next > whole == (addend > 0) {
-			whole = next
-		} else if fits {
-			beyond = constant.BinaryOp(beyond, tokens["+"], constant.MakeInt64(int64(addend)))
-		} else if large, ok := v.(Int); ok {
-			beyond = constant.BinaryOp(beyond, tokens["+"], constant.MakeUint64(large.bits))
-		} else if f, ok := float(v); ok {
+		i, isInt := v.(Int)
+		if whole, ok := v.(int); ok {
+			i, isInt = Int{reflect.Int, uint64(whole)}, true
+		}
+		if isInt {
+			var carry uint64
+			low, carry = bits.Add64(low, i.bits, 0)
+			high += carry
+			if i.isNegative() {
+				high--
+			}
+		} else if f, ok := Float64(v); ok {
 			fraction, fractional = fraction+f, true
 		} else {
 			return nil, inapplicable("sum", v)
 		}
 	}
-	var total any = whole
-	if constant.Sign(beyond) != 0 {
-		total = keepWhole(Constant{Value: constant.BinaryOp(beyond, tokens["+"], constant.MakeInt64(int64(whole))), Kind: reflect.Int})
-	}
+	total := wideInteger(high, low)
 	if fractional {
-		f, _ := float(total) // it is a number
+		f, _ := Float64(total) // it is a number
 		return f + fraction, nil
 	}
 	return total, nil
 }
 
+// wideInteger returns a signed number of 128 bits as an int or a uint64 if one holds it, and otherwise as a constant.
+func wideInteger(high, low uint64) any {
+	sign := ""
+	switch {
+	case int64(high) == int64(low)>>63:
+		return unstate(Int{reflect.Int64, low})
+	case high == 0:
+		return Int{reflect.Uint64, low}
+	case int64(high) < 0:
+		sign, high, low = "-", -high-min(low, 1), -low
+	}
+	upper, lower := bits.Div64(high, low, 1e18) // high is at most the count of the addends
+	return NewConstant(reflect.Int, fmt.Sprintf("%s%d%018d", sign, upper, lower))
+}
+
 func power(a, b any) (any, error) {
-	base, isBase := float(a)
-	exponent, isExponent := float(b)
+	base, isBase := Float64(a)
+	exponent, isExponent := Float64(b)
 	if !isBase || !isExponent {
 		return nil, inapplicable("**", a, b)
 	}

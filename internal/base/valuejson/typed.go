@@ -26,11 +26,9 @@ const (
 	zeroBudget   = 100 // values
 )
 
-func isNumber(kind reflect.Kind) bool { return reflect.Int <= kind && kind <= reflect.Float64 }
-
 // mentionOfElements returns what must be said of those of a list or a map.
 func mentionOfElements(t reflect.Type) mention {
-	if isNumber(t.Elem().Kind()) {
+	if kind := t.Elem().Kind(); reflect.Int <= kind && kind <= reflect.Float64 {
 		return implied
 	}
 	return ifUnusual
@@ -55,23 +53,23 @@ func embeddedIn(t reflect.Type) (names []string) {
 	return names
 }
 
-// value writes v, with its type if that is wanted.
-func (d *Deep) value(v reflect.Value, behind bool, m mention) {
+// typedValue writes v, with its type if that is wanted.
+func (d *Deep) typedValue(v reflect.Value, m mention) {
 	if v.IsValid() && v.Type() == timeType {
 		m = withName
 	}
 	if !d.Typed || !v.IsValid() || m == implied || m == ifUnusual && isUsual(v) {
-		d.content(v, behind)
+		d.out.Value(v)
 		return
 	}
 	name := ""
 	if m == withName {
 		name = v.Type().String()
 	}
-	d.raw(`{"$typed":["` + v.Kind().String() + `",`)
+	d.out.Raw(`{"$typed":["` + v.Kind().String() + `",`)
 	d.out.quote(name)
-	d.raw(",")
-	d.content(v, behind)
+	d.out.Raw(",")
+	d.out.Value(v)
 	switch t := v.Type(); t.Kind() {
 	case reflect.Slice, reflect.Array:
 		if mentionOfElements(t) == implied {
@@ -84,18 +82,18 @@ func (d *Deep) value(v reflect.Value, behind bool, m mention) {
 		}
 	case reflect.Struct:
 		for _, name := range embeddedIn(t) {
-			d.raw(",")
+			d.out.Raw(",")
 			d.out.quote(name)
 		}
 	}
-	d.raw("]}")
+	d.out.Raw("]}")
 }
 
 // zero writes a type's zero value, at no cost to the budget.
 func (d *Deep) zero(t reflect.Type) {
-	left := d.left
-	d.left, d.zeroDepth = zeroBudget, d.zeroDepth+1
-	d.raw(",")
-	d.value(reflect.Zero(t), false, withName)
-	d.left, d.zeroDepth = left, d.zeroDepth-1
+	left, behind := d.left, d.behind
+	d.left, d.behind, d.zeroDepth = zeroBudget, false, d.zeroDepth+1
+	d.out.Raw(",")
+	d.typedValue(reflect.Zero(t), withName)
+	d.left, d.behind, d.zeroDepth = left, behind, d.zeroDepth-1
 }

@@ -1,4 +1,4 @@
-package expression
+package eval
 
 import (
 	"cmp"
@@ -16,7 +16,7 @@ func elementOrNil(list []any, i int) any {
 
 func get(args []any) (any, error) {
 	item, err := index(args[0], args[1], true)
-	if err != nil && (ClassOf(err) == Missing || ClassOf(err) == Panic) {
+	if err != nil && isAbsence(err) {
 		return nil, nil
 	}
 	return item, err
@@ -71,7 +71,7 @@ func sorted(args []any) (any, error) {
 	list := append([]any{}, args[0].([]any)...)
 	var fault error
 	slices.SortStableFunc(list, func(a, b any) int {
-		less, err := ApplyBinary(operator, a, b)
+		less, err := binary(operator, a, b)
 		fault = cmp.Or(fault, err)
 		if less == true {
 			return -1
@@ -88,14 +88,14 @@ func extreme(name string, args []any) (result any, err error) {
 		if i == 0 {
 			result = items[0]
 		}
-		result, err = ApplyBinary(name, result, items[i])
+		result, err = binary(name, result, items[i])
 	}
 	return result, err
 }
 
 func floats(name string, args []any) (numbers []float64, err error) {
 	for _, item := range flatten(args) {
-		f, ok := float(item)
+		f, ok := Float64(item)
 		if !ok {
 			return nil, inapplicable(name, Plain(item))
 		}

@@ -1,4 +1,4 @@
-package expression
+package eval
 
 import (
 	"reflect"
@@ -15,18 +15,24 @@ var kinds = func() map[string]reflect.Kind {
 	return named
 }()
 
-// toNumber converts a number as Go does, and also reads a string.
-func toNumber(kind reflect.Kind, v any) (any, error) {
+// NumberKind returns the kind of a numeric type that the language knows by name, or reflect.Invalid.
+func NumberKind(name string) reflect.Kind { return kinds[name] }
+
+// Convert converts a number as Go does, and also reads a string.
+func Convert(kind reflect.Kind, v any) (any, error) {
+	v = Plain(v)
 	switch v := v.(type) {
 	case Constant:
-		return Constant{v.Value, kind, true}.checked()
+		number, err := v.as(kind)
+		if err != nil {
+			return nil, invalid("%v", err)
+		}
+		return number, nil
 	case string:
-		if number := parseNumber(v, kind); number != nil {
+		if number := ParseNumber(v, kind); number != nil {
 			return number, nil
 		}
-		return nil, faultf(Panic, "%.40q is no %v", v, kind)
-	case *shifted:
-		return v.as(kind)
+		return nil, Errorf(Panic, "%.40q is no %v", v, kind)
 	}
 	if !isNumber(v) {
 		return nil, inapplicable(kind.String(), v)
@@ -34,8 +40,8 @@ func toNumber(kind reflect.Kind, v any) (any, error) {
 	return as(kind, v)
 }
 
-// parseNumber returns nil if text is no decimal number of that kind.
-func parseNumber(text string, kind reflect.Kind) any {
+// ParseNumber returns nil if text is no decimal number of that kind.
+func ParseNumber(text string, kind reflect.Kind) any {
 	if isFloat(kind) {
 		if f, err := strconv.ParseFloat(text, sizeOf(kind)); err == nil {
 			return Float{kind, f}
@@ -63,6 +69,7 @@ func toString(v any) (any, error) {
 	}
 	var text []byte
 	for _, item := range list {
+		item = Plain(item)
 		switch kind, _ := kindOf(item); kind {
 		case reflect.Uint8:
 			text = append(text, byte(codePoint(item)))

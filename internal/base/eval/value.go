@@ -1,4 +1,4 @@
-package expression
+package eval
 
 import (
 	"fmt"
@@ -11,37 +11,62 @@ import (
 //
 //	nil, bool, string
 //	Int, Float     a number of a Go type
-//	Constant       an exact number
+//	Constant       an untyped number
 //	int, float64   a number of no stated type, such as a count; it goes with numbers of every type
 //	[]any          a slice or an array, which is nil only if the program's was
 //	*Record        a struct or a map
 //	*Pointer, Interface, Channel, Opaque
 //	Unread, Partial
+//	Object         a value in the memory of a running program
 //
 // Any other is the caller's own, and can only be passed on or compared.
 
-// A Record is a struct or a map.
-type Record struct {
-	keys     []any
-	items    map[string]any // by keyText
-	name     string         // of its type, if that is known
-	embedded []string       // of a struct
-
-	isMap, isNil bool
-	key, zero    any // the zero values of a map's types
+// An Object is a value in the memory of a running program. It is read only as far as an operation needs.
+type Object interface {
+	// Load returns it as one of the other values, whose parts are Objects in turn.
+	// It looks through a pointer or an interface. It must bound the depth and the work, since memory has cycles.
+	Load() any
+	// Equal is Go's own == with another value, where that depends on what Load drops: addresses and types.
+	Equal(other any) (equal, decided bool)
 }
 
-// A Pointer is one that is not nil. Which pointers are equal is known only within one variable or message.
+// A Record is a struct or a map.
+type Record struct {
+	Name     string   // of its type, if that is known
+	Embedded []string // the names of a struct's embedded fields
+
+	IsMap, IsNil      bool
+	ZeroKey, ZeroItem any // of a map
+
+	keys  []any
+	items map[string]any // by keyText
+}
+
+// Add appends a field or an entry.
+func (r *Record) Add(key, item any) {
+	text := keyText(key)
+	if _, taken := r.items[text]; taken { // keys that read alike, as pointers may, must still count as several
+		key = Unread("a map has several keys that read alike, such as its number " + strconv.Itoa(len(r.keys)+1))
+		text = keyText(key)
+	}
+	if r.items == nil {
+		r.items = map[string]any{}
+	}
+	r.keys, r.items[text] = append(r.keys, key), item
+}
+
+// A Pointer is one that is not nil.
 type Pointer struct {
-	to          any
-	name        string // of its type, if that is known
-	root, place any
+	To   any
+	Name string // of its type, if that is known
+	// Two pointers with one Root, a variable or a message, are equal if their Places are. Of others that is not known.
+	Root, Place any
 }
 
 // An Interface is a value of an interface type. The zero one is nil.
 type Interface struct {
-	value any
-	name  string // of the value's type
+	Value any
+	Name  string // of the value's type
 }
 
 // A Channel is the id of one, or "" if it has had no event.
@@ -55,18 +80,18 @@ type Unread string
 
 // A Partial is a list or a map of which a limit left some out.
 type Partial struct {
-	known any
+	Known any
 	Rest  Unread
 }
 
 func unreadFault(v any) error {
 	switch v := v.(type) {
 	case Unread:
-		return faultf(Unknown, "%s", v)
+		return Errorf(Unknown, "%s", v)
 	case Partial:
-		return faultf(Unknown, "%s", v.Rest)
+		return Errorf(Unknown, "%s", v.Rest)
 	case Opaque:
-		return faultf(Unknown, "a value was not read: %s", v)
+		return Errorf(Unknown, "a value was not read: %s", v)
 	}
 	return nil
 }
@@ -76,9 +101,11 @@ func Plain(v any) any {
 	for {
 		switch outer := v.(type) {
 		case *Pointer:
-			v = outer.to
+			v = outer.To
 		case Interface:
-			v = outer.value
+			v = outer.Value
+		case Object:
+			v = outer.Load()
 		default:
 			return v
 		}
@@ -91,9 +118,12 @@ func IsNil(v any) bool {
 	case []any:
 		return v == nil
 	case *Record:
-		return v.isNil
+		return v.IsNil
 	case Interface:
-		return v.name == ""
+		return v.Name == ""
+	case Object:
+		isNil, _ := v.Equal(nil)
+		return isNil
 	}
 	return v == nil
 }
@@ -128,13 +158,13 @@ func TypeName(v any) string {
 	case []any:
 		return "list"
 	case *Record:
-		if v.isMap {
+		if v.IsMap {
 			return "map"
 		}
 		return "struct"
 	case Channel:
 		return "channel"
-	case *Pointer, Interface:
+	case *Pointer, Interface, Object:
 		return TypeName(Plain(v))
 	case Unread, Partial, Opaque:
 		return "unread value"
@@ -168,7 +198,7 @@ func Native(v any) any {
 	case Partial:
 		return v.Rest
 	case Constant:
-		return v.Value.String()
+		return v.String()
 	default:
 		return v
 	}
@@ -192,6 +222,9 @@ func Size(v any) (size int) {
 	var add func(v any)
 	add = func(v any) {
 		size++
+		if _, ok := v.(Object); ok { // its Load counts the work
+			return
+		}
 		switch v := Plain(v).(type) {
 		case string:
 			size += len(v)
@@ -217,12 +250,12 @@ func Work(n *Node, args []any) (work int, err error) {
 	switch {
 	case n.Form != Call && n.Form != Binary, n.Text == "len", n.Text == "first", n.Text == "last", n.Text == "get", n.Text == "type":
 		return 0, nil
-	case n.Form == Binary && (args[0] == nil || args[1] == nil):
+	case n.Form == Call && !IsFunction(n.Text), n.Form == Binary && (args[0] == nil || args[1] == nil):
 		return 0, nil
 	}
 	for _, arg := range args {
 		switch arg.(type) {
-		case bool, int, Int, Float, Constant:
+		case bool, int, Int, Float, Constant, Object:
 		default:
 			work += Size(arg)
 		}
@@ -231,4 +264,12 @@ func Work(n *Node, args []any) (work int, err error) {
 		return work, errTooLarge
 	}
 	return work, nil
+}
+
+// Output is the work of making the result of n.
+func Output(n *Node, result any) int {
+	if n.Form == Call || n.Is("..") {
+		return Size(result)
+	}
+	return 0
 }

@@ -1,0 +1,183 @@
+package inspect
+
+import (
+	"errors"
+	"reflect"
+	"slices"
+
+	"github.com/ddgen/ddgen/internal/base/eval"
+)
+
+// This file makes values of the program's types: by assignment, by conversion and by make.
+
+const noCalls = "the program's functions cannot be called; there are the language's own, make, errors.New and conversions"
+
+// construct evaluates the nodes that name a type, or take one from their place. wanted may be nil.
+func (e *evaluation) construct(n *eval.Node, wanted reflect.Type) (v any, ok bool) {
+	switch {
+	case n.Form == eval.Composite:
+		return e.temporary(e.composite(n, wanted)), true
+	case n.Form == eval.Unary && n.Text == "&":
+		return e.temporary(e.address(n.Args[0], wanted)), true
+	case n.Form != eval.Call && n.Form != eval.Quantifier:
+		return nil, false
+	case n.Text == "make":
+		return e.temporary(e.make(n, wanted)), true
+	case n.Text == "errors.New" && len(n.Args) == 1:
+		text, ok := eval.Plain(e.evaluate(n.Args[0], nil)).(string)
+		if !ok {
+			fail("errors.New takes a string")
+		}
+		return e.temporary(reflect.ValueOf(new(errors.New(text))).Elem()), true
+	case !isConversion(n, wanted):
+		return nil, false
+	case len(n.Args) != 1:
+		fail("%s", noCalls)
+	}
+	t := typeNamed(n.Text, wanted)
+	return e.convert(n, e.evaluate(n.Args[0], nil), t), true
+}
+
+// isConversion reports whether a call is one that package eval cannot carry out.
+// As in Go, a type of the program's hides a function of the same name, such as round or count.
+func isConversion(n *eval.Node, wanted reflect.Type) bool {
+	switch name := n.Text; {
+	case name == "time.Duration" || name == "string" || name == "[]byte" || name == "[]rune", n.Form == eval.Call && !eval.IsFunction(name):
+		return true
+	case len(n.Args) != 1 || name == "len" || name == "cap" || eval.NumberKind(name) != reflect.Invalid:
+		return false
+	default:
+		return wanted != nil && wanted.Name() == name || slices.ContainsFunc(linkedTypes(name), isOfMain)
+	}
+}
+
+func (e *evaluation) convert(n *eval.Node, v any, t reflect.Type) any {
+	if eval.IsNumberKind(t.Kind()) {
+		v = must(eval.Convert(t.Kind(), v))
+	} else if x, ok := v.(operand); ok && x.dynamic().IsValid() {
+		v = x.dynamic()
+	}
+	if x, ok := e.goValue(v, t); ok && x.CanConvert(t) {
+		return e.temporary(x.Convert(t))
+	} else if n.Text != "string" {
+		fail("cannot convert %s to %s", describe(v), TypeName(t))
+	}
+	return must(eval.Apply(n, []any{v})) // it writes out what Go cannot convert
+}
+
+func (e *evaluation) address(n *eval.Node, wanted reflect.Type) reflect.Value {
+	if wanted != nil && wanted.Kind() == reflect.Pointer {
+		wanted = wanted.Elem()
+	}
+	x, _ := e.evaluate(n, wanted).(operand)
+	if n.Form != eval.Composite && (!x.assignable || e.Frame.copyAt(x.Addr().UnsafePointer()) != nil) {
+		fail("that has no address which could outlast its goroutine's stack")
+	}
+	return x.Addr()
+}
+
+// make is a call of make, whose first argument is the name of a type.
+func (e *evaluation) make(n *eval.Node, wanted reflect.Type) reflect.Value {
+	if wanted != nil && wanted.Kind() == reflect.Chan {
+		wanted = reflect.ChanOf(reflect.BothDir, wanted.Elem())
+	}
+	t, size := typeNamed(n.Args[0].Text, wanted), 0
+	if len(n.Args) > 1 {
+		size = e.integer(n.Args[1])
+	}
+	switch kind := t.Kind(); {
+	case kind != reflect.Chan && kind != reflect.Slice && kind != reflect.Map:
+		fail("cannot make a %s", TypeName(t))
+	case size < 0 || size > maxLength/max(1, int(t.Elem().Size())):
+		fail("a size of %d is out of range", size)
+	case kind == reflect.Chan:
+		return reflect.MakeChan(t, size)
+	case kind == reflect.Slice:
+		return reflect.MakeSlice(t, size, size)
+	}
+	return reflect.MakeMap(t)
+}
+
+func (e *evaluation) integer(n *eval.Node) int {
+	v := e.evaluate(n, nil)
+	whole, ok := eval.Whole(eval.Settle(eval.Plain(v)))
+	if !ok {
+		whole, ok = eval.Whole(v) // a constant such as 2.0
+	}
+	if !ok {
+		fail("%s is no integer", describe(v))
+	}
+	return whole
+}
+
+// valueOf returns a new variable of type t that n has been assigned to.
+func (e *evaluation) valueOf(n *eval.Node, t reflect.Type) reflect.Value {
+	if n.Form == eval.Composite && t.Kind() == reflect.Pointer && n.Text == "" { // as Go allows in a list of pointers
+		return duplicate(e.composite(n, t.Elem()).Addr().Convert(t))
+	}
+	return e.assigned(e.evaluate(n, t), t)
+}
+
+// assigned returns a new variable of type t that v has been assigned to.
+func (e *evaluation) assigned(v any, t reflect.Type) reflect.Value {
+	variable := reflect.New(t).Elem()
+	switch x, ok := e.goValue(v, t); {
+	case ok && x.IsValid() && x.Type().AssignableTo(t):
+		variable.Set(x)
+	case ok && x.Kind() == reflect.Interface && x.IsNil() && t.Kind() == reflect.Interface: // a Frame does not keep the type of a nil interface
+	default:
+		fail("cannot use %s as %s", describe(v), TypeName(t))
+	}
+	return variable
+}
+
+// goValue returns v as the program would have it. If v has no type, it takes wanted, or its default if that is nil or will not do.
+func (e *evaluation) goValue(v any, wanted reflect.Type) (_ reflect.Value, ok bool) {
+	if wanted == nil {
+		wanted = anyType
+	}
+	switch v := v.(type) {
+	case operand:
+		return v.Value, true
+	case nil:
+		return reflect.Zero(wanted), isNillable(wanted.Kind())
+	case []any:
+		return e.goSlice(v, wanted)
+	case bool, string:
+		x := reflect.ValueOf(v)
+		if x.Kind() == wanted.Kind() {
+			x = x.Convert(wanted)
+		}
+		return x, true
+	case eval.Constant:
+		if part, ok := eval.Float64(v); ok && reflect.Zero(wanted).CanComplex() {
+			return reflect.ValueOf(complex(part, 0)).Convert(wanted), true
+		}
+	}
+	x, err := eval.Reflect(v, wanted)
+	return x, err == nil
+}
+
+// goSlice makes one of the type wanted, or else of the type that all the items have, or else a []any.
+func (e *evaluation) goSlice(items []any, wanted reflect.Type) (_ reflect.Value, ok bool) {
+	e.Spend(len(items))
+	if wanted.Kind() != reflect.Slice {
+		element := anyType
+		for i, item := range items {
+			x, ok := e.goValue(item, nil)
+			if !ok {
+				return x, false
+			} else if i > 0 && x.Type() != element {
+				element = anyType
+				break
+			}
+			element = x.Type()
+		}
+		wanted = reflect.SliceOf(element)
+	}
+	list := reflect.MakeSlice(wanted, len(items), len(items))
+	for i, item := range items {
+		list.Index(i).Set(e.assigned(item, wanted.Elem()))
+	}
+	return list, true
+}
