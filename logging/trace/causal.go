@@ -50,13 +50,13 @@ func (f *File) Causal() iter.Seq2[*Record, error] {
 				return
 			}
 			p := alive[0].position
-			if len(p.decoder.data) == 0 {
+			if len(p.decoder.Data) == 0 {
 				if err := p.nextSpan(f); err != nil {
 					yield(nil, err)
 					return
 				}
 			}
-			if len(p.decoder.data) > 0 {
+			if len(p.decoder.Data) > 0 {
 				alive[0].lamport = p.decoder.nextLamport()
 			} else {
 				last := len(alive) - 1

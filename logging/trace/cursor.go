@@ -51,10 +51,10 @@ func spansOf(spans []span, goroutine uint64) []span {
 // Next returns the next record, which is valid until Next is called again.
 // At the end, or after an error, it returns nil.
 func (c *Cursor) Next() *Record {
-	if c.err == nil && len(c.decoder.data) == 0 {
+	if c.err == nil && len(c.decoder.Data) == 0 {
 		c.err = c.nextSpan(c.file)
 	}
-	if c.err != nil || len(c.decoder.data) == 0 {
+	if c.err != nil || len(c.decoder.Data) == 0 {
 		return nil
 	}
 	var ok bool
@@ -75,14 +75,14 @@ func (p *position) nextSpan(f *File) (err error) {
 	if err != nil {
 		return err
 	}
-	p.spans, p.decoder.data, p.epoch = p.spans[1:], p.buffer, next.epoch
+	p.spans, p.decoder.Data, p.epoch = p.spans[1:], p.buffer, next.epoch
 	p.decoder.beginSpan()
-	if p.decoder.goroutine != next.goroutine || p.decoder.seq != next.seq || len(p.decoder.data) == 0 {
+	if p.decoder.goroutine != next.goroutine || p.decoder.seq != next.seq || len(p.decoder.Data) == 0 {
 		return f.changed() // the program has dropped its epoch
 	}
 	if next.onlyBlock {
 		var skipped Record
-		for ahead := p.decoder; len(ahead.data) > 0; ahead.record(&skipped) {
+		for ahead := p.decoder; len(ahead.Data) > 0; ahead.record(&skipped) {
 			p.decoder = ahead
 		}
 	}
@@ -92,12 +92,12 @@ func (p *position) nextSpan(f *File) (err error) {
 // read decodes the record at p, and reports whether it may be used.
 func (p *position) read(f *File, r *Record) (bool, error) {
 	p.decoder.record(r)
-	if p.decoder.failed {
+	if p.decoder.Failed {
 		return false, f.changed()
 	}
 	r.Epoch = p.epoch
 	if int64(r.Site) >= int64(len(f.sites)) { // written after the sites were read
-		p.spans, p.decoder.data = nil, nil
+		p.spans, p.decoder.Data = nil, nil
 		return false, nil
 	}
 	if f.Redactor != nil {
@@ -114,7 +114,7 @@ func (c *Cursor) SkipTo(seq uint64) {
 	// The notes of a Seq come before its event, perhaps at the end of the span that has the event before.
 	skipped, _ := slices.BinarySearchFunc(c.spans, seq, func(s span, seq uint64) int { return cmp.Compare(s.seq, seq) })
 	if skipped > 0 {
-		c.spans, c.decoder.data = c.spans[skipped-1:], nil
+		c.spans, c.decoder.Data = c.spans[skipped-1:], nil
 	}
 }
 

@@ -7,61 +7,9 @@ import (
 	"github.com/ddgen/ddgen/internal/base/wire"
 )
 
-// A scanner reads the fields of a chunk. After a malformed one it is failed, and yields zeros.
-type scanner struct {
-	data   []byte
-	failed bool
-}
-
-func (s *scanner) fail() { s.data, s.failed = nil, true }
-
-// peek returns the next tag.
-func (s *scanner) peek() byte {
-	if len(s.data) == 0 {
-		return wire.TagEnd
-	}
-	return s.data[0]
-}
-
-func (s *scanner) byte() byte {
-	if len(s.data) == 0 {
-		s.fail()
-		return 0
-	}
-	b := s.data[0]
-	s.data = s.data[1:]
-	return b
-}
-
-func (s *scanner) unsigned() uint64 {
-	if len(s.data) > 0 && s.data[0] < 0x80 {
-		return uint64(s.byte())
-	}
-	value, n := binary.Uvarint(s.data)
-	if n <= 0 {
-		s.fail()
-		return 0
-	}
-	s.data = s.data[n:]
-	return value
-}
-
-func (s *scanner) bytes() []byte { return s.skip(s.unsigned()) }
-
-// skip passes over n bytes, and returns them.
-func (s *scanner) skip(n uint64) []byte {
-	if n > uint64(len(s.data)) {
-		s.fail()
-		return nil
-	}
-	field := s.data[:n:n]
-	s.data = s.data[n:]
-	return field
-}
-
 // A decoder reads the records of a span, whose fields are deltas from earlier ones.
 type decoder struct {
-	scanner
+	wire.Scanner
 	goroutine, seq uint64
 	lamport        clock.Lamport
 	color, era     uint64
@@ -73,9 +21,9 @@ type decoder struct {
 
 // beginSpan reads a span's opening, which resets every delta.
 func (d *decoder) beginSpan() {
-	d.byte()
-	goroutine, seq, lamport := d.unsigned(), d.unsigned(), d.unsigned()
-	*d = decoder{scanner: d.scanner, goroutine: goroutine, seq: seq, lamport: clock.Lamport(lamport)}
+	d.Byte()
+	goroutine, seq, lamport := d.Number(), d.Number(), d.Number()
+	*d = decoder{Scanner: d.Scanner, goroutine: goroutine, seq: seq, lamport: clock.Lamport(lamport)}
 }
 
 // fields reads the fields of one record by an index, which costs far less than a scanner's slicing.
@@ -105,15 +53,15 @@ const recordOpening = 2
 
 // nextLamport returns the time of the next record, without reading that.
 func (d *decoder) nextLamport() clock.Lamport {
-	_, at := fields(d.data).unsigned(recordOpening)
-	delta, _ := fields(d.data).unsigned(at)
+	_, at := fields(d.Data).unsigned(recordOpening)
+	delta, _ := fields(d.Data).unsigned(at)
 	return d.lamport + clock.Lamport(delta)
 }
 
 func (d *decoder) record(r *Record) {
-	data := fields(d.data)
+	data := fields(d.Data)
 	if len(data) < recordOpening {
-		d.fail()
+		d.Fail()
 		return
 	}
 	r.Kind, r.Goroutine, r.Seq, r.Waits = Kind(data[0]), d.goroutine, d.seq, r.Waits[:0]
@@ -158,15 +106,15 @@ func (d *decoder) record(r *Record) {
 		r.Time = d.time
 	}
 	if at > len(data) {
-		d.fail()
+		d.Fail()
 		return
 	}
-	d.data = d.data[at:]
+	d.Data = d.Data[at:]
 	if mask&wire.HasPayload != 0 {
-		r.Payload = d.bytes()
+		r.Payload = d.Bytes()
 	}
 	if mask&wire.HasContext != 0 {
-		d.color, d.era = d.unsigned(), d.unsigned()
+		d.color, d.era = d.Number(), d.Number()
 	}
 	r.Lamport, r.Color, r.Era = d.lamport, d.color, d.era
 	switch {
@@ -183,11 +131,11 @@ func (d *decoder) record(r *Record) {
 // block makes r a Block with the latest waits.
 func (d *decoder) block(r *Record) {
 	r.Kind, r.Payload = Block, nil
-	list := scanner{data: d.waits}
-	for len(list.data) > 0 {
-		r.Waits = append(r.Waits, Want{Kind(list.byte()), uint32(list.unsigned()), list.unsigned()})
+	list := wire.Scanner{Data: d.waits}
+	for len(list.Data) > 0 {
+		r.Waits = append(r.Waits, Want{Kind(list.Byte()), uint32(list.Number()), list.Number()})
 	}
-	if list.failed {
-		d.fail()
+	if list.Failed {
+		d.Fail()
 	}
 }

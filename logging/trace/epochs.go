@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"github.com/ddgen/ddgen/internal/base/flatcodec"
+	"github.com/ddgen/ddgen/internal/base/wire"
 )
 
 // Epochs returns how many epochs the process reached, dropped ones included.
@@ -17,11 +18,11 @@ func (f *File) AppendMessage(text []byte, r *Record) ([]byte, error) {
 	return flatcodec.AppendJSON(text, f.shapes[r.Value-1], r.Payload)
 }
 
-func (f *File) defineShape(s *scanner) {
-	s.byte()
-	if number, shape := s.unsigned(), s.bytes(); number == uint64(len(f.shapes))+1 {
+func (f *File) defineShape(s *wire.Scanner) {
+	s.Byte()
+	if number, shape := s.Number(), s.Bytes(); number == uint64(len(f.shapes))+1 {
 		f.shapes = append(f.shapes, string(shape))
 	} else {
-		s.fail()
+		s.Fail()
 	}
 }

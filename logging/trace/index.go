@@ -122,25 +122,25 @@ func (f *File) indexChunk(view chunkView, number uint32, offset int64) {
 		f.damaged("the trace is damaged at byte %d", offset)
 		return
 	}
-	d := decoder{scanner: scanner{data: chunk[wire.ChunkHeader:]}}
-	here := func() int64 { return offset + int64(len(chunk)-len(d.data)) }
+	d := decoder{Scanner: wire.Scanner{Data: chunk[wire.ChunkHeader:]}}
+	here := func() int64 { return offset + int64(len(chunk)-len(d.Data)) }
 	var current *span
 	var r Record
 	var epoch uint64
-	for !d.failed && d.peek() != wire.TagEnd && view.tags[len(chunk)-len(d.data)] != wire.TagEnd {
-		switch tag := d.peek(); {
+	for !d.Failed && d.Peek() != wire.TagEnd && view.tags[len(chunk)-len(d.Data)] != wire.TagEnd {
+		switch tag := d.Peek(); {
 		case tag == wire.TagSite:
-			f.defineSite(&d.scanner)
+			f.defineSite(&d.Scanner)
 			current = nil
 		case tag == wire.TagShape:
-			f.defineShape(&d.scanner)
+			f.defineShape(&d.Scanner)
 			current = nil
 		case tag == wire.TagLabel:
-			d.skip(wire.LabelEnd - wire.ChunkHeader)
+			d.Take(wire.LabelEnd - wire.ChunkHeader)
 			current = nil
 		case tag == wire.TagEpoch:
-			d.byte()
-			epoch, current = d.unsigned(), nil
+			d.Byte()
+			epoch, current = d.Number(), nil
 		case tag == wire.TagSpan:
 			at := here()
 			d.beginSpan()
@@ -151,10 +151,10 @@ func (f *File) indexChunk(view chunkView, number uint32, offset int64) {
 			f.lastEpoch = max(f.lastEpoch, epoch)
 			current = &f.spans[len(f.spans)-1]
 		case current == nil:
-			d.fail()
+			d.Fail()
 		default:
 			d.record(&r)
-			if d.failed {
+			if d.Failed {
 				break
 			}
 			f.lastSite = max(f.lastSite, r.Site)
@@ -164,19 +164,19 @@ func (f *File) indexChunk(view chunkView, number uint32, offset int64) {
 			current.size, current.events = uint32(here()-current.offset), uint32(d.seq-current.seq)
 		}
 	}
-	if d.failed {
+	if d.Failed {
 		f.damaged("the trace is damaged at byte %d", offset)
 	} else if current != nil && current.size != 0 {
 		current.waiting = !view.sealed && r.Kind == Block
 	}
 }
 
-func (f *File) defineSite(s *scanner) {
-	s.byte()
-	number, text, file := s.unsigned(), site.Text(s.bytes()), string(s.bytes())
+func (f *File) defineSite(s *wire.Scanner) {
+	s.Byte()
+	number, text, file := s.Number(), site.Text(s.Bytes()), string(s.Bytes())
 	decoded, ok := text.Decode()
 	if !ok || number != uint64(len(f.sites)) {
-		s.fail()
+		s.Fail()
 		return
 	}
 	decoded.File = cmp.Or(file, path.Join(decoded.Package, decoded.File))

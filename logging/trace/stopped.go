@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/ddgen/ddgen/clock"
+	"github.com/ddgen/ddgen/internal/base/wire"
 )
 
 // The two halves of an unbuffered message are one step, but two goroutines write them, and recording may stop in between.
@@ -78,10 +79,10 @@ func (f *File) scanSpan(i int, visit func(r *Record, size uint32)) error {
 	if err != nil {
 		return err
 	}
-	d := decoder{scanner: scanner{data: data}}
+	d := decoder{Scanner: wire.Scanner{Data: data}}
 	d.beginSpan()
 	var r Record
-	for size := uint32(0); len(d.data) > 0; size = s.size - uint32(len(d.data)) {
+	for size := uint32(0); len(d.Data) > 0; size = s.size - uint32(len(d.Data)) {
 		d.record(&r)
 		visit(&r, size)
 	}

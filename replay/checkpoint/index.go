@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/ddgen/ddgen/internal/base/wire"
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
@@ -39,8 +40,8 @@ type Capture struct {
 	Exposed bool
 	// Fresh says that the state has memory that was not there before the loop.
 	Fresh bool
-	// Brood says that goroutines which the loop started were still running.
-	Brood bool
+	// HasDescendants says that goroutines which the loop started were still running.
+	HasDescendants bool
 }
 
 // A Refusal says why a checkpoint cannot be restored.
@@ -87,60 +88,60 @@ const (
 )
 
 func (p Point) append(data []byte, tag uint64) []byte {
-	return AppendNumbers(data, tag, p.Goroutine, p.Loop, p.Round)
+	return wire.AppendNumbers(data, tag, p.Goroutine, p.Loop, p.Round)
 }
 
-func (s *Scanner) point() Point { return Point{s.Number(), Head{s.Number(), s.Number()}} }
+func scanPoint(s *wire.Scanner) Point { return Point{s.Number(), Head{s.Number(), s.Number()}} }
 
 // Append adds the capture to an index.
 func (c *Capture) Append(index []byte, at Point) []byte {
-	index = AppendNumbers(at.append(index, tagCapture), bit(c.Exposed), bit(c.Fresh), bit(c.Brood), uint64(len(c.Doubts)))
+	index = wire.AppendNumbers(at.append(index, tagCapture), bit(c.Exposed), bit(c.Fresh), bit(c.HasDescendants), uint64(len(c.Doubts)))
 	for _, doubt := range c.Doubts {
-		index = AppendBytes(index, doubt)
+		index = wire.AppendBytes(index, doubt)
 	}
-	return AppendBytes(index, c.State)
+	return wire.AppendBytes(index, c.State)
 }
 
 // Append adds the refusal to an index.
 func (r Refusal) Append(index []byte, at Point) []byte {
-	return AppendBytes(AppendNumbers(at.append(index, tagRefusal), r.Other), r.Reason)
+	return wire.AppendBytes(wire.AppendNumbers(at.append(index, tagRefusal), r.Other), r.Reason)
 }
 
 // AppendLast adds an entry of [Index.Lasts] to an index.
 func AppendLast(index []byte, loop Point, seq uint64) []byte {
-	return AppendNumbers(loop.append(index, tagLast), seq)
+	return wire.AppendNumbers(loop.append(index, tagLast), seq)
 }
 
 // Append adds a goroutine's next message to an index.
 func (m Message) Append(index []byte, sender uint64) []byte {
-	return AppendBytes(AppendNumbers(index, tagMessage, sender, m.Seq, uint64(m.Traits)), m.Value)
+	return wire.AppendBytes(wire.AppendNumbers(index, tagMessage, sender, m.Seq, uint64(m.Traits)), m.Value)
 }
 
 // AppendTraits replaces the traits of a message that is in an index.
 func AppendTraits(index []byte, sender, seq uint64, traits Traits) []byte {
-	return AppendNumbers(index, tagTraits, sender, seq, uint64(traits))
+	return wire.AppendNumbers(index, tagTraits, sender, seq, uint64(traits))
 }
 
 // AppendEnd ends an index, which is of no use without that.
-func AppendEnd(index []byte) []byte { return AppendNumbers(index, tagEnd) }
+func AppendEnd(index []byte) []byte { return wire.AppendNumbers(index, tagEnd) }
 
 // ParseIndex reads an index. The result refers to data.
 func ParseIndex(data []byte) (*Index, error) {
 	x := &Index{Captures: map[Point]*Capture{}, Refusals: map[Point]Refusal{}, Lasts: map[Point]uint64{}, messages: map[uint64][]Message{}}
-	s := Scanner{Data: data}
+	s := wire.Scanner{Data: data}
 	for len(s.Data) > 0 {
 		switch s.Number() {
 		case tagCapture:
-			at, c := s.point(), &Capture{Exposed: s.Number() != 0, Fresh: s.Number() != 0, Brood: s.Number() != 0}
+			at, c := scanPoint(&s), &Capture{Exposed: s.Number() != 0, Fresh: s.Number() != 0, HasDescendants: s.Number() != 0}
 			for range s.Count() {
 				c.Doubts = append(c.Doubts, string(s.Bytes()))
 			}
 			c.State, x.Captures[at] = s.Bytes(), c
 		case tagRefusal:
-			at, refusal := s.point(), Refusal{Other: s.Number(), Reason: string(s.Bytes())}
+			at, refusal := scanPoint(&s), Refusal{Other: s.Number(), Reason: string(s.Bytes())}
 			x.Refusals[at] = cmp.Or(x.Refusals[at], refusal)
 		case tagLast:
-			at := s.point()
+			at := scanPoint(&s)
 			x.Lasts[at] = s.Number()
 		case tagMessage:
 			sender := s.Number()

@@ -1,6 +1,9 @@
 package checkpoint
 
-import "github.com/ddgen/ddgen/internal/base/race"
+import (
+	"github.com/ddgen/ddgen/internal/base/race"
+	"github.com/ddgen/ddgen/internal/base/wire"
+)
 
 // A Head is one round of one execution of a loop, within a goroutine.
 type Head struct {
@@ -15,7 +18,7 @@ type Note struct {
 	First   uint64 // the round of that arrival
 	Loops   uint64 // how many loops it has entered by now
 	Flat    bool
-	State   []byte // if Flat, the assigned variables as package flat encodes them
+	State   []byte // if Flat, the assigned variables as package flatcodec encodes them
 }
 
 // Append adds the note to a payload, up to its state. The race detector sees none of that.
@@ -33,9 +36,16 @@ func (n *Note) Append(payload []byte) []byte {
 
 // ParseNote reads a whole payload. The result refers to payload.
 func ParseNote(payload []byte) (n Note, ok bool) {
-	s := Scanner{Data: payload}
+	s := wire.Scanner{Data: payload}
 	n.Loop, n.Round, n.Entered, n.First = s.Number(), s.Number(), s.Number(), s.Number()
 	n.Loops, n.Flat = n.Loop+s.Number(), s.Number() != 0
 	n.State = s.Data
 	return n, !s.Failed && n.Loop != 0 && n.Round > n.First
+}
+
+func bit(set bool) uint64 {
+	if set {
+		return 1
+	}
+	return 0
 }

@@ -107,29 +107,29 @@ func (r *Route) Part(goroutine uint64) *Part {
 	return nil
 }
 
-func (m Moment) append(data []byte) []byte { return AppendNumbers(data, m.Era, m.Epoch, m.Tick) }
-func (s *Scanner) moment() Moment          { return Moment{s.Number(), s.Number(), s.Number()} }
+func (m Moment) append(data []byte) []byte { return wire.AppendNumbers(data, m.Era, m.Epoch, m.Tick) }
+func scanMoment(s *wire.Scanner) Moment    { return Moment{s.Number(), s.Number(), s.Number()} }
 
 // Append encodes the route.
 func (r *Route) Append(data []byte) []byte {
-	data = AppendNumbers(data, bit(r.Partial), uint64(len(r.Gaps)), uint64(len(r.Capacities)), uint64(len(r.Parts)))
+	data = wire.AppendNumbers(data, bit(r.Partial), uint64(len(r.Gaps)), uint64(len(r.Capacities)), uint64(len(r.Parts)))
 	for _, gap := range r.Gaps {
-		data = AppendNumbers(data, gap.Object, gap.After, gap.Last)
+		data = wire.AppendNumbers(data, gap.Object, gap.After, gap.Last)
 	}
 	for object, capacity := range r.Capacities {
-		data = AppendNumbers(data, object, capacity)
+		data = wire.AppendNumbers(data, object, capacity)
 	}
 	for _, p := range r.Parts {
-		data = AppendNumbers(data, p.Goroutine, p.Limit, p.Cut, uint64(len(p.Jumps)), uint64(len(p.Checks)), uint64(len(p.Steps)))
+		data = wire.AppendNumbers(data, p.Goroutine, p.Limit, p.Cut, uint64(len(p.Jumps)), uint64(len(p.Checks)), uint64(len(p.Steps)))
 		for _, j := range p.Jumps {
-			data = AppendNumbers(data, j.From.Loop, j.From.Round, j.Round, j.Seq, j.Resume, j.Loops)
-			data = AppendBytes(AppendNumbers(j.Arrive.append(j.Leave.append(data)), bit(j.Flat)), j.State)
+			data = wire.AppendNumbers(data, j.From.Loop, j.From.Round, j.Round, j.Seq, j.Resume, j.Loops)
+			data = wire.AppendBytes(wire.AppendNumbers(j.Arrive.append(j.Leave.append(data)), bit(j.Flat)), j.State)
 		}
 		for _, c := range p.Checks {
-			data = AppendNumbers(data, c.Loop, c.Round, bit(c.Flat), c.Sum)
+			data = wire.AppendNumbers(data, c.Loop, c.Round, bit(c.Flat), c.Sum)
 		}
 		for _, s := range p.Steps {
-			data = AppendBytes(AppendNumbers(s.After.append(AppendNumbers(data, s.Seq)), uint64(s.Action)), s.Value)
+			data = wire.AppendBytes(wire.AppendNumbers(s.After.append(wire.AppendNumbers(data, s.Seq)), uint64(s.Action)), s.Value)
 		}
 	}
 	return data
@@ -137,7 +137,7 @@ func (r *Route) Append(data []byte) []byte {
 
 // ParseRoute is the inverse of [Route.Append]. The result refers to data.
 func ParseRoute(data []byte) (*Route, error) {
-	s := Scanner{Data: data}
+	s := wire.Scanner{Data: data}
 	r := &Route{Partial: s.Number() != 0, Capacities: map[uint64]uint64{}}
 	gaps, capacities, parts := s.Count(), s.Count(), s.Count()
 	for range gaps {
@@ -151,13 +151,13 @@ func ParseRoute(data []byte) (*Route, error) {
 		p := Part{Goroutine: s.Number(), Limit: s.Number(), Cut: s.Number()}
 		jumps, checks, steps := s.Count(), s.Count(), s.Count()
 		for range jumps {
-			p.Jumps = append(p.Jumps, Jump{Head{s.Number(), s.Number()}, s.Number(), s.Number(), s.Number(), s.Number(), s.moment(), s.moment(), s.Number() != 0, s.Bytes()})
+			p.Jumps = append(p.Jumps, Jump{Head{s.Number(), s.Number()}, s.Number(), s.Number(), s.Number(), s.Number(), scanMoment(&s), scanMoment(&s), s.Number() != 0, s.Bytes()})
 		}
 		for range checks {
 			p.Checks = append(p.Checks, Check{Head{s.Number(), s.Number()}, s.Number() != 0, s.Number()})
 		}
 		for range steps {
-			p.Steps = append(p.Steps, Step{s.Number(), s.moment(), Action(s.Number()), s.Bytes()})
+			p.Steps = append(p.Steps, Step{s.Number(), scanMoment(&s), Action(s.Number()), s.Bytes()})
 		}
 		r.Parts = append(r.Parts, p)
 	}

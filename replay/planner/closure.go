@@ -280,7 +280,7 @@ func (c *closure) canRestore(i int, k int) bool {
 		c.wantsIndex, setback.Reason = true, "its state is not in the trace, and the run has no index"
 	case capture == nil:
 		setback.Reason = "the index lacks its state"
-	case capture.Brood && c.progress[i].mayBeChangedByChildren(g, k):
+	case capture.HasDescendants && c.progress[i].mayBeChangedByChildren(g, k):
 		setback.Reason = "goroutines that it started were still running, and may change its state"
 	case capture.Fresh && c.progress[i].shares && slices.ContainsFunc(g.events[c.graph.Held(i, b.Entered):b.at], c.isSharing):
 		setback.Reason = "it may hold memory that it shares with a goroutine that is replayed"

@@ -114,7 +114,7 @@ func (c *closure) check(g *goroutine, b *border) (checkpoint.Check, bool) {
 		return checkpoint.Check{Head: b.Head, Flat: true, Sum: checkpoint.Sum(b.State)}, true
 	}
 	capture, _ := c.captureAt(g, b)
-	if capture == nil || capture.Brood {
+	if capture == nil || capture.HasDescendants {
 		return checkpoint.Check{}, false
 	}
 	return checkpoint.Check{Head: b.Head, Sum: checkpoint.Sum(capture.State)}, true

@@ -106,7 +106,7 @@ func (x *loopIndexer) capture(at checkpoint.Point, values []any) (refusal string
 	x.doubts = x.image.Doubts(x.doubts, slices.Concat(captured.Callees, x.goroutine.calleesSince(here.entered))...)
 	entry := checkpoint.Capture{
 		Doubts: x.doubts, Exposed: len(captured.Changed) > 0, Fresh: len(captured.Fresh) > 0,
-		Brood: x.facts.Deep && x.goroutine.hasDescendantSince(here.entered),
+		HasDescendants: x.facts.Deep && x.goroutine.hasDescendantSince(here.entered),
 	}
 	if captured.Problem == "" {
 		entry.State = captured.Data

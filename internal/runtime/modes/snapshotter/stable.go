@@ -1,8 +1,7 @@
 package snapshotter
 
 import (
-	"encoding/binary"
-
+	"github.com/ddgen/ddgen/internal/base/wire"
 	"github.com/ddgen/ddgen/internal/runtime/ops/channel"
 	"github.com/ddgen/ddgen/logging/trace"
 )
@@ -50,10 +49,9 @@ func (s *system) stableProperties(snapshot *Snapshot) (terminated, deadlocked bo
 
 // decodeWants leaves out the sites.
 func decodeWants(payload []byte) (wants []trace.Want) {
-	for len(payload) > 0 {
-		_, siteSize := binary.Uvarint(payload[1:])
-		object, objectSize := binary.Uvarint(payload[1+siteSize:])
-		wants, payload = append(wants, trace.Want{Kind: trace.Kind(payload[0]), Object: object}), payload[1+siteSize+objectSize:]
+	for s := (wire.Scanner{Data: payload}); len(s.Data) > 0; {
+		kind, _, object := s.Byte(), s.Number(), s.Number()
+		wants = append(wants, trace.Want{Kind: trace.Kind(kind), Object: object})
 	}
 	return wants
 }

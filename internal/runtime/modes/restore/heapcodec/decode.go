@@ -9,8 +9,8 @@ import (
 	"runtime/debug"
 	"unsafe"
 
+	"github.com/ddgen/ddgen/internal/base/wire"
 	"github.com/ddgen/ddgen/internal/runtime/ops/maporder"
-	"github.com/ddgen/ddgen/replay/checkpoint"
 )
 
 var (
@@ -22,7 +22,7 @@ var (
 // a value of its own type is not checked: for that the index's seal must vouch.
 type decoder struct {
 	*Codec
-	checkpoint.Scanner
+	wire.Scanner
 	image *Image
 	stack stack
 	fresh []region
@@ -34,7 +34,7 @@ type decoder struct {
 const spareRoom = 1 << 12
 
 func (c *Codec) newDecoder(image *Image, data []byte) *decoder {
-	return &decoder{Codec: c, Scanner: checkpoint.Scanner{Data: data}, image: image, stack: currentStack(), room: uint64(len(data)) + spareRoom}
+	return &decoder{Codec: c, Scanner: wire.Scanner{Data: data}, image: image, stack: currentStack(), room: uint64(len(data)) + spareRoom}
 }
 
 func (d *decoder) guard(decode func()) (err error) {

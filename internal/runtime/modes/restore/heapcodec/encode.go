@@ -9,8 +9,8 @@ import (
 	"strconv"
 	"unsafe"
 
+	"github.com/ddgen/ddgen/internal/base/wire"
 	"github.com/ddgen/ddgen/internal/runtime/ops/maporder"
-	"github.com/ddgen/ddgen/replay/checkpoint"
 )
 
 // An encoder makes two passes. The first finds the memory that is not in the image,
@@ -170,7 +170,7 @@ func (e *encoder) value(of *layout, p unsafe.Pointer, depth int) {
 	case of.dense:
 		e.result.Data = append(e.result.Data, unsafe.Slice((*byte)(p), of.size)...)
 	case of.kind == reflect.String:
-		e.result.Data = checkpoint.AppendBytes(e.result.Data, *(*string)(p))
+		e.result.Data = wire.AppendBytes(e.result.Data, *(*string)(p))
 	case of.opaque:
 		if inPlace := !e.inFresh && e.image != &noImage; (!inPlace || !of.isLock()) && !reflect.NewAt(of.Type, p).Elem().IsZero() {
 			e.refuse("a " + of.String() + " that cannot be made again")
@@ -227,12 +227,12 @@ func (e *encoder) reference(of *layout, p unsafe.Pointer) {
 	case ok:
 		e.locate(r)
 	case of.kind == reflect.Chan:
-		e.result.Data = checkpoint.AppendNumbers(e.result.Data, refChannel, e.Channels.Number(r.start), uint64(cap(*(*chan struct{})(p))))
+		e.result.Data = wire.AppendNumbers(e.result.Data, refChannel, e.Channels.Number(r.start), uint64(cap(*(*chan struct{})(p))))
 	default:
 		e.number(refEmpty)
 	}
 	if of.kind == reflect.Slice {
-		e.result.Data = checkpoint.AppendNumbers(e.result.Data, uint64((*slice)(p).length), uint64((*slice)(p).capacity))
+		e.result.Data = wire.AppendNumbers(e.result.Data, uint64((*slice)(p).length), uint64((*slice)(p).capacity))
 	} else if e.inKey {
 		e.number(maporder.Identity(r.start))
 	}
@@ -243,11 +243,11 @@ func (e *encoder) locate(r region) {
 		if e.inFresh && e.stack.contains(r.start) {
 			e.refuse("a pointer into its stack")
 		}
-		e.result.Data = checkpoint.AppendNumbers(e.result.Data, refCell, uint64(cell), uint64(offset))
+		e.result.Data = wire.AppendNumbers(e.result.Data, refCell, uint64(cell), uint64(offset))
 		return
 	}
 	if where, static := staticOffset(r.start); static {
-		e.result.Data = checkpoint.AppendNumbers(e.result.Data, refStatic, where)
+		e.result.Data = wire.AppendNumbers(e.result.Data, refStatic, where)
 		return
 	}
 	o := e.maps[r.start]

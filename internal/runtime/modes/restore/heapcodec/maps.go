@@ -6,8 +6,8 @@ import (
 	"slices"
 	"unsafe"
 
+	"github.com/ddgen/ddgen/internal/base/wire"
 	"github.com/ddgen/ddgen/internal/runtime/ops/maporder"
-	"github.com/ddgen/ddgen/replay/checkpoint"
 )
 
 // A mapCopy has a map's entries in two arrays, which gives them addresses. order lists their indexes in an order that every process finds.
@@ -65,7 +65,7 @@ func (s *scanner) appendSortKey(key []byte, of *layout, p unsafe.Pointer, depth 
 	case of.dense:
 		return append(key, unsafe.Slice((*byte)(p), of.size)...)
 	case of.kind == reflect.String:
-		return checkpoint.AppendBytes(key, *(*string)(p))
+		return wire.AppendBytes(key, *(*string)(p))
 	case depth > maxDepth:
 	case of.kind == reflect.Struct:
 		for _, f := range of.fields {
@@ -80,7 +80,7 @@ func (s *scanner) appendSortKey(key []byte, of *layout, p unsafe.Pointer, depth 
 			return s.appendSortKey(append(key, held.String()...), held, at, depth+1)
 		}
 	case of.kind == reflect.Pointer || of.kind == reflect.Chan:
-		return checkpoint.AppendNumbers(key, maporder.Identity(load(p)))
+		return wire.AppendNumbers(key, maporder.Identity(load(p)))
 	}
 	return key
 }

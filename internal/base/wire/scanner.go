@@ -1,15 +1,38 @@
-package checkpoint
+package wire
 
 import "encoding/binary"
 
-// A Scanner reads varints and counted bytes. After a malformed field it has Failed, and yields zeros.
+// A Scanner reads the fields that traces, indexes and routes are made of: bytes, varints and counted bytes.
+// After a malformed field it has Failed, and yields zeros.
 type Scanner struct {
 	Data   []byte
 	Failed bool
 }
 
+// Peek returns the next byte without reading it. The end of the data looks like [TagEnd].
+func (s *Scanner) Peek() byte {
+	if len(s.Data) == 0 {
+		return TagEnd
+	}
+	return s.Data[0]
+}
+
+// Byte reads one.
+func (s *Scanner) Byte() byte {
+	if len(s.Data) == 0 {
+		s.Fail()
+		return 0
+	}
+	b := s.Data[0]
+	s.Data = s.Data[1:]
+	return b
+}
+
 // Number reads an unsigned varint.
 func (s *Scanner) Number() uint64 {
+	if len(s.Data) > 0 && s.Data[0] < 0x80 {
+		return uint64(s.Byte())
+	}
 	value, n := binary.Uvarint(s.Data)
 	if n <= 0 {
 		s.Fail()
@@ -57,11 +80,4 @@ func AppendNumbers(data []byte, numbers ...uint64) []byte {
 // AppendBytes adds a length and the bytes.
 func AppendBytes[T string | []byte](data []byte, bytes T) []byte {
 	return append(binary.AppendUvarint(data, uint64(len(bytes))), bytes...)
-}
-
-func bit(set bool) uint64 {
-	if set {
-		return 1
-	}
-	return 0
 }
