@@ -16,6 +16,8 @@ const (
 	CrashSuffix   = ".crash"
 	ValuesSuffix  = ".values" // what a replay read for the snapshots
 	StatesSuffix  = ".states" // what a replay read at each event
+	IndexSuffix   = ".index"  // the states and messages that an index replay read
+	RouteSuffix   = ".route"  // the plan of the latest partial replay
 	ProgramSuffix = ".program"
 )
 
@@ -30,6 +32,7 @@ const (
 	AtExited     = 28 // uint32: 1 once status and signal are filled in
 	AtStatus     = 32 // int32
 	AtSignal     = 36 // the signal's name, padded with zeros
+	AtHorizon    = 64 // uint64: the first epoch after those that were dropped, or 0
 	AtHeaderSize = 72 // uint32
 	AtHeaderSum  = 76 // uint32
 	AtHeader     = 80
@@ -57,6 +60,16 @@ const (
 	TagSpan       = 255 // the records that follow belong to another goroutine
 	TagSite       = 254 // defines the next site
 	TagBlockAgain = 253 // a Block with the waits of the span's previous one
+	TagShape      = 252 // defines the next shape of a flat type
+	TagEpoch      = 251 // the chunk's later spans are of this epoch
+	TagLabel      = 250 // begins each chunk of a trace whose size is limited
+)
+
+// Offsets in a chunk that has a label.
+const (
+	AtSerial    = ChunkHeader + 1 // uint64: its place in the order of chunks
+	AtLastEpoch = AtSerial + 8    // uint64, set as it is sealed: it may be dropped with that epoch; 0 if never
+	LabelEnd    = AtLastEpoch + 8
 )
 
 // The bits of a record's mask, in the order in which their fields follow.

@@ -80,8 +80,8 @@ func (v *openTrial) action(party schedule.Party) action {
 	if party.Goroutine == 0 {
 		return action{who: "the timer of " + v.at(d.operation), what: "fires", site: d.operation}
 	}
-	if i := slices.IndexFunc(process.Goroutines, func(g *history.Goroutine) bool { return g.Number() == party.Goroutine }); i >= 0 {
-		d.who = v.names.Goroutine(process.Goroutines[i])
+	if g := process.GoroutineNumbered(party.Goroutine); g != nil {
+		d.who = v.names.Goroutine(g)
 	}
 	cursor := process.Trace.Cursor(party.Goroutine)
 	for r := cursor.Next(); r != nil; r = cursor.Next() {

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/ddgen/ddgen/internal/base/job"
-	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/history/display"
 	"github.com/ddgen/ddgen/logging/trace"
 	"github.com/ddgen/ddgen/replay"
@@ -22,18 +21,8 @@ func (a *Attempt) failure(format string, args ...any) *Failure {
 	return &Failure{report}
 }
 
-// A cast finds the recording's goroutines by number.
-type cast map[uint64]*history.Goroutine
-
-func (a *Attempt) cast() cast {
-	c := cast{}
-	for _, g := range a.process.Goroutines {
-		c[g.Number()] = g
-	}
-	return c
-}
-
-func (a *Attempt) name(g *history.Goroutine) string {
+func (a *Attempt) name(goroutine uint64) string {
+	g := a.process.GoroutineNumbered(goroutine)
 	if g == nil {
 		return "a goroutine that the recording does not have"
 	}
@@ -76,16 +65,16 @@ func (a *Attempt) siteOf(p job.Place) trace.Site {
 	return site
 }
 
-func (a *Attempt) diverged(v job.Result) error {
-	if len(v.Places) != 1 {
-		return fmt.Errorf("replay diverged: %s", display.Clean(v.Why))
+func (a *Attempt) diverged(result job.Result) error {
+	if len(result.Places) != 1 {
+		return fmt.Errorf("replay diverged: %s", display.Clean(result.Why))
 	}
-	p, file := v.Places[0], a.process.Trace
+	p, file := result.Places[0], a.process.Trace
 	was := recorded(file, p.Goroutine, p.Seq)
 	report := fmt.Sprintf("replay diverged in %s, after %s of its own\n  recorded: %s\n  now:      %s\n",
-		a.name(a.cast()[p.Goroutine]), display.Count(p.Seq, "event"), a.at(was.Kind, file.Site(was.Site), true), a.at(p.Kind, a.siteOf(p), true))
-	if v.Why != "" {
-		report += "  " + display.Clean(v.Why) + "\n"
+		a.name(p.Goroutine), display.Count(p.Seq, "event"), a.at(was.Kind, file.Site(was.Site), true), a.at(p.Kind, a.siteOf(p), true))
+	if result.Why != "" {
+		report += "  " + display.Clean(result.Why) + "\n"
 	}
 	return a.failure("%s", report)
 }
@@ -126,14 +115,14 @@ func (a *Attempt) endedEarly(exit trace.Exit, pid int) error {
 		return nil
 	}
 	return a.failure("replay diverged in %s: the program ended with %s, with %s to go\n  recorded: %s\n  now:      nothing\n",
-		a.name(a.cast()[first.Goroutine]), ending(exit), display.Count(missing, "event"), a.at(first.Kind, a.process.Trace.Site(first.Site), true))
+		a.name(first.Goroutine), ending(exit), display.Count(missing, "event"), a.at(first.Kind, a.process.Trace.Site(first.Site), true))
 }
 
 const maxStallLines = 12
 
 // stalled says who waits for what. Those that hold the others up come first.
-func (a *Attempt) stalled(v job.Result) error {
-	cast, file := a.cast(), a.process.Trace
+func (a *Attempt) stalled(result job.Result) error {
+	file := a.process.Trace
 	type line struct {
 		rank  int
 		first trace.Record // the goroutine's next event
@@ -143,8 +132,8 @@ func (a *Attempt) stalled(v job.Result) error {
 	}
 	var lines []*line
 	folded := map[string]*line{}
-	for _, p := range v.Places {
-		g := cast[p.Goroutine]
+	for _, p := range result.Places {
+		g := a.process.GoroutineNumbered(p.Goroutine)
 		spent := p.State == replay.Running && (g == nil || p.Seq >= g.Events)
 		// A goroutine with no events left may have been idle in the recording too, unless it is main.
 		if p.State == replay.Blocked || spent && p.Goroutine != 1 {
@@ -169,15 +158,15 @@ func (a *Attempt) stalled(v job.Result) error {
 		return cmp.Or(cmp.Compare(x.rank, y.rank), cmp.Compare(x.first.Lamport, y.first.Lamport))
 	})
 	var report strings.Builder
-	fmt.Fprintf(&report, "replay stalled: nothing happened for %s\n", display.Clean(v.Why))
+	fmt.Fprintf(&report, "replay stalled: nothing happened for %s\n", display.Clean(result.Why))
 	for _, l := range lines[:min(len(lines), maxStallLines)] {
-		fmt.Fprintf(&report, "  %s", a.name(cast[l.place.Goroutine]))
+		fmt.Fprintf(&report, "  %s", a.name(l.place.Goroutine))
 		if l.alike > 1 {
 			fmt.Fprintf(&report, " and %d alike", l.alike-1)
 		}
 		switch {
 		case l.place.State != replay.Running:
-			fmt.Fprintf(&report, "\n    %s\n", a.wait(l.place, l.first, cast))
+			fmt.Fprintf(&report, "\n    %s\n", a.wait(l.place, l.first))
 		case l.rank == len(stallOrder):
 			fmt.Fprintf(&report, "\n    %s, after its last recorded event\n", l.where)
 		default:
@@ -193,7 +182,7 @@ func (a *Attempt) stalled(v job.Result) error {
 
 var stallOrder = []replay.State{replay.Running, replay.Operating, replay.Beyond, replay.Absent, replay.Queued, replay.Cancelling, replay.Sleeping, replay.Following, replay.Exiting}
 
-func (a *Attempt) wait(p job.Place, event trace.Record, cast cast) string {
+func (a *Attempt) wait(p job.Place, event trace.Record) string {
 	file := a.process.Trace
 	here := a.at(p.Kind, a.siteOf(p), false)
 	switch p.State {
@@ -212,7 +201,7 @@ func (a *Attempt) wait(p job.Place, event trace.Record, cast cast) string {
 	case replay.Queued:
 		for r, err := range file.Causal() {
 			if err == nil && r.Object == event.Object && r.Kind.IsEvent() && r.Order == p.Done+1 {
-				return fmt.Sprintf("waits with its %s for %s: %s", here, a.name(cast[r.Goroutine]), a.at(r.Kind, file.Site(r.Site), false))
+				return fmt.Sprintf("waits with its %s for %s: %s", here, a.name(r.Goroutine), a.at(r.Kind, file.Site(r.Site), false))
 			}
 		}
 	case replay.Exiting:

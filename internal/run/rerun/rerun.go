@@ -200,7 +200,7 @@ func (a *Attempt) Judge(exit trace.Exit) (trace.Exit, error) {
 func (a *Attempt) unverified(result job.Result) error {
 	u := &Unverified{report: display.Clean(result.Why)}
 	for _, p := range result.Places {
-		who := a.name(a.cast()[p.Goroutine])
+		who := a.name(p.Goroutine)
 		if p.Site != "" {
 			u.Loop = a.siteOf(p)
 			who += ", in its loop at " + a.names.Position(&u.Loop)

@@ -1,12 +1,16 @@
 package rerun
 
 import (
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/ddgen/ddgen/internal/base/job"
+	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/history/display"
+	"github.com/ddgen/ddgen/internal/scratch"
 	"github.com/ddgen/ddgen/internal/testenv/historytest"
 	"github.com/ddgen/ddgen/logging/trace"
 	"github.com/ddgen/ddgen/replay"
@@ -71,6 +75,70 @@ func TestStallReport(t *testing.T) {
 		_, rest, found = strings.Cut(rest, want)
 		if !found {
 			t.Fatalf("the report lacks %q, or has it too early:\n%s", want, report)
+		}
+	}
+}
+
+// recordedRun returns a run with no seal, whose main goroutine has started another and exited with status 3.
+func recordedRun(t *testing.T) *history.Run {
+	dir := t.TempDir()
+	p := historytest.Start(t, dir, "app")
+	p.Main.At(p.Site(5, "work", "go work()")).Go()
+	run := historytest.Open(t, dir)
+	run.Processes[0].Trace.Exit = &trace.Exit{Status: 3}
+	return run
+}
+
+func TestJudge(t *testing.T) {
+	run := recordedRun(t)
+	main := []job.Place{{Goroutine: 1, Seq: 1, Kind: trace.Close, Site: "app|main|0|main.go|9|2|c|close(c)"}}
+	interrupted := trace.Exit{Status: 130, Signal: os.Interrupt.String()}
+	for name, c := range map[string]struct {
+		result     job.Result
+		exit, want trace.Exit
+		err        string
+	}{
+		"complete":            {job.Result{Outcome: job.Complete}, trace.Exit{Status: 3}, trace.Exit{Status: 3}, ""},
+		"another status":      {job.Result{Outcome: job.Complete}, trace.Exit{}, trace.Exit{}, "ended with status 0, and the recording with status 3"},
+		"stopped at its end":  {job.Result{Outcome: job.Stopped}, trace.Exit{Status: 125}, trace.Exit{Status: 3}, ""},
+		"diverged":            {job.Result{Outcome: job.Diverged, Places: main}, trace.Exit{}, trace.Exit{}, "recorded: go at"},
+		"unverified":          {job.Result{Outcome: job.Unverified, Why: "x differs", Places: main}, trace.Exit{}, trace.Exit{}, "main.go:9 failed: x differs"},
+		"unusable":            {job.Result{Outcome: job.Unusable, Why: "damaged"}, trace.Exit{}, trace.Exit{}, "cannot replay: damaged"},
+		"interrupted":         {job.Result{}, interrupted, interrupted, ""},
+		"ended with no trace": {job.Result{}, trace.Exit{Status: 1}, trace.Exit{Status: 1}, "status 1 before its replay began"},
+	} {
+		a := &Attempt{run: run, process: run.Processes[0], names: display.NewNames(run), scratch: &scratch.Dir{Path: t.TempDir()}}
+		a.Task.Job.ResultFile = filepath.Join(a.Dir(), "result")
+		if c.result.Outcome != "" {
+			if err := os.WriteFile(a.Task.Job.ResultFile, []byte(c.result.String()), 0o600); err != nil {
+				t.Fatal(err)
+			}
+		}
+		got, err := a.Judge(c.exit)
+		if got != c.want || (err == nil) != (c.err == "") || err != nil && !strings.Contains(err.Error(), c.err) {
+			t.Errorf("%s: got %+v and %v, want %+v and %q", name, got, err, c.want, c.err)
+		}
+	}
+}
+
+func TestProgramNeedsTrustAndTellsTheDialect(t *testing.T) {
+	process, binary := recordedRun(t).Processes[0], filepath.Join(t.TempDir(), "edited")
+	for _, c := range []struct {
+		contents      string
+		trust, legacy bool
+		err           string
+	}{
+		{job.Variable, true, false, ""},
+		{job.Variable, false, false, "add --trust"},
+		{"DDGEN_REPLAY_VERDICT", true, true, ""},
+		{"plain", true, false, "does not record"},
+	} {
+		if err := os.WriteFile(binary, []byte(c.contents), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		got, err := Program(process, Options{Binary: binary, Trust: c.trust})
+		if got.Legacy != c.legacy || (err == nil) != (c.err == "") || err != nil && (got.Path != "" || !strings.Contains(err.Error(), c.err)) {
+			t.Errorf("%+v gives %+v and %v", c, got, err)
 		}
 	}
 }

@@ -3,7 +3,6 @@ package seek
 import (
 	"fmt"
 
-	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/history/display"
 	"github.com/ddgen/ddgen/replay/planner"
 )
@@ -13,7 +12,7 @@ const maxAnnounced = 6 // setbacks
 func (s *Seeker) announce(goal planner.Goal, it *planner.Itinerary) {
 	what := fmt.Sprintf("from epoch %d", goal.Epoch)
 	if goal.Only != 0 {
-		what = s.namer()(goal.Only) + " " + what
+		what = s.nameOf(display.NewNames(s.run), goal.Only) + " " + what
 	}
 	if file := s.process.Trace; file.Horizon != 0 {
 		s.options.Note("the trace dropped its epochs before %d to keep to its size", file.Horizon)
@@ -42,18 +41,11 @@ func (s *Seeker) events() (count uint64) {
 	return count
 }
 
-// namer returns what names the process's goroutines by their numbers.
-func (s *Seeker) namer() func(uint64) string {
-	names, goroutines := display.NewNames(s.run), map[uint64]*history.Goroutine{}
-	for _, g := range s.process.Goroutines {
-		goroutines[g.Number()] = g
+func (s *Seeker) nameOf(names *display.Names, goroutine uint64) string {
+	if g := s.process.GoroutineNumbered(goroutine); g != nil {
+		return names.Goroutine(g)
 	}
-	return func(number uint64) string {
-		if g := goroutines[number]; g != nil {
-			return names.Goroutine(g)
-		}
-		return "a goroutine of the dropped epochs"
-	}
+	return "a goroutine of the dropped epochs"
 }
 
 // Explain returns a line for each kind of setback, with the goroutines that have it folded.
@@ -67,14 +59,14 @@ func (s *Seeker) Explain(setbacks []planner.Setback) (lines []string) {
 			firsts = append(firsts, one)
 		}
 	}
-	names, name := display.NewNames(s.run), s.namer()
+	names := display.NewNames(s.run)
 	for _, one := range firsts {
-		who, reason := name(one.Goroutine), display.Clean(one.Reason)
+		who, reason := s.nameOf(names, one.Goroutine), display.Clean(one.Reason)
 		if alike := counts[kindOf(one)] - 1; alike > 0 {
 			who += fmt.Sprintf(" and %d alike", alike)
 		}
 		if one.Other != 0 {
-			reason += " " + name(one.Other)
+			reason += " " + s.nameOf(names, one.Other)
 		}
 		if one.Doubt != "" {
 			reason += "; if it does not, add --pure " + display.Clean(one.Doubt)
