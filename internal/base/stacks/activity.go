@@ -3,7 +3,7 @@ package stacks
 // An Activity sorts Go's states by what can end them.
 type Activity uint8
 
-// The activities.
+// The activities, from the most settled to the least.
 const (
 	Ended     Activity = iota // the goroutine is not in a dump that was read whole
 	Parked                    // only another goroutine can wake it
@@ -48,32 +48,3 @@ func (g *Goroutine) WaitsForOthers() bool {
 
 // AwaitsSignals reports whether g is the goroutine of package os/signal, which is in one system call for good.
 func (g *Goroutine) AwaitsSignals() bool { return g.Calls("os/signal.signal_recv") }
-
-// Activities tells what each goroutine of a dump is doing.
-type Activities struct {
-	byID  map[uint64]*Goroutine
-	whole bool
-}
-
-// Activities indexes the dump.
-func (d Dump) Activities() Activities { return Activities{d.ByID(), d.Err == nil} }
-
-// Of returns the activity of the goroutine with Go's id. If the dump could not
-// be read whole, one that is not in it may be doing anything, and so is Computing.
-func (a Activities) Of(id uint64) Activity {
-	g := a.byID[id]
-	if g == nil && !a.whole {
-		return Computing
-	}
-	return g.Activity()
-}
-
-// AnyComputes reports whether some goroutine is, or may be, Computing.
-func (a Activities) AnyComputes() bool {
-	for _, g := range a.byID {
-		if g.Activity() == Computing {
-			return true
-		}
-	}
-	return !a.whole
-}

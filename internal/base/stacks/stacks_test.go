@@ -72,14 +72,13 @@ func TestUnreadableDumpsAreNotJudged(t *testing.T) {
 		"cut short":              known + "\ngorou",
 	} {
 		dump := stacks.Parse(text)
-		activities := dump.Activities()
-		if dump.Err == nil || dump.Asleep() || activities.Of(2) != stacks.Computing || !activities.AnyComputes() {
+		if dump.Err == nil || dump.Asleep() {
 			t.Errorf("%s: the dump was judged; its error is %v", name, dump.Err)
 		}
 	}
-	whole := stacks.Parse(known + "\ngoroutine 2 [some new state]:\n" + frame).Activities()
-	if whole.Of(1) != stacks.Receiving || whole.Of(2) != stacks.Computing || whole.Of(3) != stacks.Ended {
-		t.Errorf("got the activities %d, %d and %d", whole.Of(1), whole.Of(2), whole.Of(3))
+	whole := stacks.Parse(known + "\ngoroutine 2 [some new state]:\n" + frame).ByID()
+	if whole[1].Activity() != stacks.Receiving || whole[2].Activity() != stacks.Computing || whole[3].Activity() != stacks.Ended {
+		t.Errorf("got the activities %d, %d and %d", whole[1].Activity(), whole[2].Activity(), whole[3].Activity())
 	}
 }
 

@@ -4,7 +4,6 @@ import (
 	"runtime"
 	"time"
 
-	"github.com/ddgen/ddgen/internal/base/race"
 	"github.com/ddgen/ddgen/internal/runtime/goroutine"
 )
 
@@ -25,11 +24,9 @@ func (process) Look() View { return Look() }
 func (process) Pause(duration time.Duration) {
 	if duration == 0 {
 		runtime.Gosched()
-		return
+	} else {
+		Sleep(duration)
 	}
-	race.Disable() // a timer would order the caller after others that have set one
-	time.Sleep(duration)
-	race.Enable()
 }
 
 const (

@@ -7,7 +7,6 @@ package replayer
 import (
 	"fmt"
 	"os"
-	"strings"
 	"syscall"
 
 	"github.com/ddgen/ddgen/internal/base/container"
@@ -81,7 +80,7 @@ func (r *Replayer) load(asked job.Replay) (err error) {
 	case r.route != nil:
 		r.tracker = restore.Follow(r.route, r.Script().Goroutines, r)
 	case asked.Index != "":
-		r.tracker, err = restore.Index(r.file, r.Script().Goroutines, asked.Index, strings.Join(asked.Avoid, "\n"))
+		r.tracker, err = restore.Index(r.file, r.Script().Goroutines, asked.Index, asked.Avoid)
 	}
 	return err
 }

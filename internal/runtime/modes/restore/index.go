@@ -6,7 +6,6 @@ import (
 	"encoding/binary"
 	"os"
 	"slices"
-	"strings"
 
 	"github.com/ddgen/ddgen/internal/runtime/gate"
 	"github.com/ddgen/ddgen/internal/runtime/goroutine"
@@ -48,11 +47,10 @@ type indexedGoroutine struct {
 
 type recordedCheckpoint struct{ round, epoch, entered uint64 }
 
-// Index returns the tracker that writes the index of a recording to a file. avoid has a line for each
-// thing that is not to be read.
-func Index(recording *trace.File, goroutines uint64, path, avoid string) (*Tracker, error) {
+// Index returns the tracker that writes the index of a recording to a file. avoid names what is not to be read.
+func Index(recording *trace.File, goroutines uint64, path string, avoid []string) (*Tracker, error) {
 	x := &indexer{
-		Tracker: newTracker(goroutines), avoided: strings.Split(avoid, "\n"), indexed: make([]indexedGoroutine, goroutines),
+		Tracker: newTracker(goroutines), avoided: avoid, indexed: make([]indexedGoroutine, goroutines),
 		inFlight: map[trace.Ref]*message{}, callees: map[trace.Ref][]heapcodec.Callee{},
 	}
 	var err, other error

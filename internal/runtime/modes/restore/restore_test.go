@@ -45,7 +45,7 @@ func runLoop(t *Tracker, g *goroutine.G, squares map[int]int) (sum, executed int
 }
 
 // index returns the index of a program whose goroutines 1 and 2 have checkpoints in rounds 4 and 6.
-func index(t *testing.T, avoid string, program func(*Tracker)) *checkpoint.Index {
+func index(t *testing.T, program func(*Tracker), avoid ...string) *checkpoint.Index {
 	t.Helper()
 	recording := historytest.Open(t, historytest.Start(t, t.TempDir(), "app").Path).Processes[0].Trace
 	path := filepath.Join(t.TempDir(), "index")
@@ -86,7 +86,7 @@ func (r *fakeReplayer) Reject(_ *goroutine.G, _ site.Text, why string) {
 
 func TestCaptureRestoreAndCheck(t *testing.T) {
 	whole := map[int]int{}
-	x := index(t, "", func(tracker *Tracker) { runLoop(tracker, newG(1), whole) })
+	x := index(t, func(tracker *Tracker) { runLoop(tracker, newG(1), whole) })
 	if len(x.Refusals) > 0 || !x.Captures[point(1, 4)].Exposed {
 		t.Fatalf("the index is %+v", x)
 	}
@@ -124,14 +124,14 @@ func TestCaptureRestoreAndCheck(t *testing.T) {
 
 func TestLoopsThatAreRefused(t *testing.T) {
 	shared := map[int]int{}
-	x := index(t, "", func(tracker *Tracker) {
+	x := index(t, func(tracker *Tracker) {
 		runLoop(tracker, newG(1), shared)
 		runLoop(tracker, newG(2), shared)
 	})
 	if x.Refusals[point(1, 0)].Other != 2 || x.Refusals[point(2, 0)].Other != 1 {
 		t.Errorf("for loops that share a map: %v", x.Refusals)
 	}
-	x = index(t, "loop 1 1", func(tracker *Tracker) { runLoop(tracker, newG(1), shared) })
+	x = index(t, func(tracker *Tracker) { runLoop(tracker, newG(1), shared) }, "loop 1 1")
 	if !strings.Contains(x.Refusals[point(1, 0)].Reason, "crashed") || len(x.Captures)+len(x.Lasts) > 0 {
 		t.Errorf("for a loop that crashed an earlier attempt: %+v", x)
 	}
@@ -142,7 +142,7 @@ func relay[T any](t *Tracker, seq uint64, value *T) bool {
 }
 
 func TestMessages(t *testing.T) {
-	x := index(t, "", func(tracker *Tracker) {
+	x := index(t, func(tracker *Tracker) {
 		flat, handedOn, reused, hidden := 7, []int{1, 2}, []int{3}, unsafe.Pointer(new([4]int))
 		relay(tracker, 1, &flat)
 		relay(tracker, 2, &handedOn)

@@ -13,9 +13,6 @@ import (
 	"github.com/ddgen/ddgen/replay/checkpoint"
 )
 
-// Stage is the former name of [Replayer].
-type Stage = Replayer
-
 // A Replayer is what a goroutine on a route needs of the replay. Each method is called on g's own goroutine.
 type Replayer interface {
 	// BeginJump waits until nothing that is earlier than the end of the jump remains to be done by others.

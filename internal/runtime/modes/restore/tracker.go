@@ -14,9 +14,6 @@ import (
 	"github.com/ddgen/ddgen/replay/checkpoint"
 )
 
-// Crew is the former name of [Tracker].
-type Crew = Tracker
-
 // A Tracker is what both kinds of replay keep of the program. The replayer tells it of each event.
 type Tracker struct {
 	// Hooks are for the replayer to offer along with its own.
