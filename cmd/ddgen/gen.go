@@ -3,15 +3,12 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
-	"os"
 
 	"github.com/spf13/cobra"
 
 	"github.com/ddgen/ddgen/internal/build/generate"
 	"github.com/ddgen/ddgen/internal/build/generate/edit"
 	"github.com/ddgen/ddgen/internal/build/generate/tree"
-	"github.com/ddgen/ddgen/internal/build/twin"
 	"github.com/ddgen/ddgen/internal/history/display"
 	"github.com/ddgen/ddgen/internal/run/launch"
 )
@@ -45,11 +42,21 @@ With no PACKAGES it takes the current one, which suits a //go:generate line.`,
 		if err != nil {
 			return err
 		}
-		printNotes(plan)
-		if check {
-			return reportStale(t, plan, patterns, calls)
+		noteEach(command, plan.Notes)
+		if !check {
+			return edit.Apply(plan.Changes())
+		} else if len(plan.Changes()) == 0 {
+			return nil
 		}
-		return edit.Apply(plan.Changes())
+		again := "ddgen gen"
+		for _, pattern := range calls {
+			again += " --calls " + display.ShellWord(pattern)
+		}
+		for _, pattern := range patterns {
+			again += " " + display.ShellWord(pattern)
+		}
+		noteEach(command, append(plan.Stale(t), "to update: "+again))
+		return exitStatus(1)
 	})
 }
 
@@ -77,41 +84,8 @@ func unlessInterrupted(ctx context.Context, err error) error {
 	return err
 }
 
-func printNotes(plan *generate.Plan) {
-	for _, note := range plan.Notes {
-		fmt.Fprintf(os.Stderr, "ddgen: %s\n", note)
+func noteEach(command *cobra.Command, lines []string) {
+	for _, line := range lines {
+		noteTo(command)("%s", line)
 	}
-}
-
-func reportStale(t *tree.Tree, plan *generate.Plan, patterns, calls []string) error {
-	if len(plan.Changes()) == 0 {
-		return nil
-	}
-	for _, change := range plan.Sources {
-		state := "is stale"
-		switch {
-		case change.Old == nil:
-			state = "is missing"
-		case change.New == nil:
-			state = "is no longer needed"
-		case twin.Is(change.Path, change.Old):
-		case twin.Marked(change.New):
-			state = "lacks the constraint !" + twin.Tag
-		default:
-			state = "no longer needs the constraint !" + twin.Tag
-		}
-		fmt.Fprintf(os.Stderr, "ddgen: %s %s\n", t.Show(change.Path), state)
-	}
-	for _, dir := range plan.Copies {
-		fmt.Fprintf(os.Stderr, "ddgen: %s, the copy of the runtime, is stale\n", t.Show(dir))
-	}
-	again := "ddgen gen"
-	for _, pattern := range calls {
-		again += " --calls " + display.ShellWord(pattern)
-	}
-	for _, pattern := range patterns {
-		again += " " + display.ShellWord(pattern)
-	}
-	fmt.Fprintf(os.Stderr, "ddgen: to update: %s\n", again)
-	return exitStatus(1)
 }

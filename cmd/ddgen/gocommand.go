@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -14,7 +13,6 @@ import (
 	"github.com/ddgen/ddgen/internal/build/gotool"
 	"github.com/ddgen/ddgen/internal/history/display"
 	"github.com/ddgen/ddgen/internal/run/launch"
-	"github.com/ddgen/ddgen/internal/ui/report/runreport"
 )
 
 // likeGo makes command take the arguments of a go command, mixed with its own two-dash flags.
@@ -67,30 +65,6 @@ func addBuildFlags(command *cobra.Command) *build.Options {
 	addCallsFlag(command, &options.Calls)
 	command.Flags().BoolVar(&options.Net, "net", false, "record TCP and Unix connections, and instrument net/http, net/rpc and gRPC")
 	return options
-}
-
-// addReportFlags returns the function that ends the run in dir and prints its findings.
-// That returns the command's outcome, which only a leak can change.
-func addReportFlags(command *cobra.Command, destination *launch.Destination) (failOnLeak *bool, finish func(dir string, outcome error) error) {
-	failOnLeak = command.Flags().Bool("fail-on-leak", false, "exit with status 1 if a run that passed leaves goroutines blocked for good")
-	return failOnLeak, func(dir string, outcome error) error {
-		passed := outcome == nil || errors.Is(outcome, exitStatus(0))
-		// Findings go to stderr, where they cannot break the stream of go test -json.
-		leaked, err := runreport.Recording{Destination: *destination, Dir: dir, Passed: passed, FailOnLeak: *failOnLeak}.Finish(os.Stderr)
-		if leaked {
-			return exitStatus(1)
-		}
-		return cmp.Or(err, outcome)
-	}
-}
-
-// addRecordFlags defines the flags of every command that makes a run.
-func addRecordFlags(command *cobra.Command) *launch.Destination {
-	destination := new(launch.Destination)
-	command.Flags().StringVar(&destination.Out, "out", "", "record into `DIR` and not into the store")
-	command.Flags().BoolVar(&destination.Replace, "replace", false, "remove the run that --out already holds")
-	_ = command.MarkFlagDirname("out") // the flag exists
-	return destination
 }
 
 var shellWord = display.ShellWord

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -9,8 +11,9 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/ddgen/ddgen/internal/analysis/snapshots"
 	"github.com/ddgen/ddgen/internal/base/job"
+	"github.com/ddgen/ddgen/internal/run/launch"
+	"github.com/ddgen/ddgen/internal/ui/report/runreport"
 )
 
 // settings are those that have a flag. It reaches the recorded program as a variable of its environment.
@@ -61,14 +64,26 @@ func (r recording) export() error {
 	return nil
 }
 
-// remark says why the run in dir has no snapshot, if some were asked for.
-func (recording) remark(dir string) {
-	every := os.Getenv(job.SnapshotEveryVariable)
-	switch {
-	case every == "" && os.Getenv(job.SnapshotVariable) == "" || !snapshots.NoneIn(dir):
-	case every == "":
-		fmt.Fprintln(os.Stderr, "ddgen: no snapshot was taken: --snapshot only chooses the algorithm; add --snapshot-every MESSAGES or a //ddgen:snapshot comment")
-	default:
-		fmt.Fprintf(os.Stderr, "ddgen: no snapshot was taken: the program ended first; try less than --snapshot-every %s\n", every)
+// addRecordFlags defines the flags of every command that makes a run.
+func addRecordFlags(command *cobra.Command) *launch.Destination {
+	destination := new(launch.Destination)
+	command.Flags().StringVar(&destination.Out, "out", "", "record into `DIR` and not into the store")
+	command.Flags().BoolVar(&destination.Replace, "replace", false, "remove the run that --out already holds")
+	_ = command.MarkFlagDirname("out") // the flag exists
+	return destination
+}
+
+// addReportFlags returns the function that ends the run in dir and prints its findings.
+// That returns the command's outcome, which only a leak can change.
+func addReportFlags(command *cobra.Command, destination *launch.Destination) (failOnLeak *bool, finish func(dir string, outcome error) error) {
+	failOnLeak = command.Flags().Bool("fail-on-leak", false, "exit with status 1 if a run that passed leaves goroutines blocked for good")
+	return failOnLeak, func(dir string, outcome error) error {
+		passed := outcome == nil || errors.Is(outcome, exitStatus(0))
+		// Findings go to stderr, where they cannot break the stream of go test -json.
+		leaked, err := runreport.Recording{Destination: *destination, Dir: dir, Passed: passed, FailOnLeak: *failOnLeak}.Finish(os.Stderr)
+		if leaked {
+			return exitStatus(1)
+		}
+		return cmp.Or(err, outcome)
 	}
 }

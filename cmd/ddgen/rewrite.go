@@ -3,12 +3,7 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
-	"os"
-	"path/filepath"
-	"strings"
 
-	"github.com/aymanbagabas/go-udiff"
 	"github.com/spf13/cobra"
 
 	"github.com/ddgen/ddgen/internal/build/generate"
@@ -36,72 +31,39 @@ rewritten stays as it is. With no PACKAGES it takes the current one.`,
 	_ = command.MarkFlagDirname("to") // the flag exists
 	addCallsFlag(command, &calls)
 	return inTree(command, func(ctx context.Context, t *tree.Tree, patterns []string) error {
+		var target generate.Target
 		switch {
 		case force && !write:
 			return errors.New("--force goes only with --write")
 		case to != "" && !write && !diff:
-			return rewriteTo(ctx, t, patterns, calls, to)
+			target = generate.Copy
+			if err := export.Check(to); err != nil { // before the slow work
+				return err
+			}
 		case to == "" && write && !diff:
-			return rewriteInPlace(ctx, t, patterns, calls, force)
+			target = generate.InPlace
 		case to == "" && !write && diff:
-			return printDiff(ctx, t, patterns, calls)
+			target = generate.Preview
+		default:
+			return errors.New("give one of --to DIR, --write and --diff")
 		}
-		return errors.New("give one of --to DIR, --write and --diff")
-	})
-}
-
-func rewriteTo(ctx context.Context, t *tree.Tree, patterns, calls []string, dir string) error {
-	if err := export.Check(dir); err != nil {
-		return err
-	}
-	plan, err := generate.Rewrite(ctx, t, patterns, calls, generate.Copy)
-	if err != nil {
-		return err
-	}
-	printNotes(plan)
-	return export.To(ctx, t, plan.Changes(), dir)
-}
-
-func rewriteInPlace(ctx context.Context, t *tree.Tree, patterns, calls []string, force bool) error {
-	plan, err := generate.Rewrite(ctx, t, patterns, calls, generate.InPlace)
-	if err != nil {
-		return err
-	}
-	if !force {
-		var names []string
-		for _, path := range generate.Uncommitted(ctx, plan.Sources) {
-			names = append(names, t.Show(path))
+		plan, err := generate.Rewrite(ctx, t, patterns, calls, target)
+		if err == nil && write && !force {
+			err = plan.CheckCommitted(ctx, t)
 		}
-		if len(names) > 0 {
-			return fmt.Errorf("rewriting cannot be undone, and these files have uncommitted changes or are not in git; "+
-				"commit them, or add --force:\n  %s", strings.Join(names, "\n  "))
-		}
-	}
-	printNotes(plan)
-	return edit.Apply(plan.Changes())
-}
-
-func printDiff(ctx context.Context, t *tree.Tree, patterns, calls []string) error {
-	plan, err := generate.Rewrite(ctx, t, patterns, calls, generate.Preview)
-	if err != nil {
-		return err
-	}
-	printNotes(plan)
-	for _, change := range plan.Sources {
-		name := filepath.ToSlash(t.Show(change.Path))
-		if strings.Contains(name, " ") {
-			name += "\t" // shows patch where the name ends
-		}
-		before := "a/" + name
-		if change.Old == nil {
-			before = "/dev/null"
-		}
-		if _, err := fmt.Print(udiff.Unified(before, "b/"+name, string(change.Old), string(change.New))); err != nil {
+		if err != nil {
 			return err
 		}
-	}
-	for _, dir := range plan.Copies {
-		fmt.Fprintf(os.Stderr, "ddgen: not shown: the copy of the runtime in %s\n", t.Show(dir))
-	}
-	return nil
+		noteEach(command, plan.Notes)
+		if write {
+			return edit.Apply(plan.Changes())
+		} else if !diff {
+			return export.To(ctx, t, plan.Changes(), to)
+		}
+		err = plan.WriteDiff(command.OutOrStdout(), t)
+		for _, dir := range plan.Copies {
+			noteTo(command)("not shown: the copy of the runtime in %s", t.Show(dir))
+		}
+		return err
+	})
 }

@@ -1,12 +1,15 @@
 package main
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"os"
 
 	"github.com/spf13/cobra"
 
+	"github.com/ddgen/ddgen/internal/build"
 	"github.com/ddgen/ddgen/internal/build/cache"
 	"github.com/ddgen/ddgen/internal/remote"
 	"github.com/ddgen/ddgen/internal/run/launch"
@@ -66,10 +69,21 @@ func newRootCommand() *cobra.Command {
 		newAgentCommand(),
 		newCollectCommand(),
 		newVersionCommand(),
-		newToolHookCommand(),
-		newExecHookCommand(),
+		newHookCommand(build.ToolHook, build.ServeTool),
+		newHookCommand(build.ExecHook, build.ServeExec),
 	)
 	return root
+}
+
+// newHookCommand returns a command that go calls through -toolexec or -exec.
+func newHookCommand(name string, serve func(context.Context, []string) (int, error)) *cobra.Command {
+	return &cobra.Command{
+		Use: name, Hidden: true, DisableFlagParsing: true,
+		RunE: func(command *cobra.Command, args []string) error {
+			status, err := serve(command.Context(), args)
+			return cmp.Or(err, error(exitStatus(status)))
+		},
+	}
 }
 
 // isForUsers is false for the hooks that go calls for each package, and for shell completion.

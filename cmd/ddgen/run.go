@@ -11,6 +11,7 @@ import (
 	"github.com/ddgen/ddgen/internal/build"
 	"github.com/ddgen/ddgen/internal/build/cmdline"
 	"github.com/ddgen/ddgen/internal/run/launch"
+	"github.com/ddgen/ddgen/internal/ui/report/runreport"
 )
 
 func newRunCommand() *cobra.Command {
@@ -48,7 +49,7 @@ Flags with one dash go to the go command. The exit status is the program's.`,
 		if exit.Signal != "" {
 			fmt.Fprintf(os.Stderr, "signal: %s\n", exit.Signal)
 		}
-		recording.remark(dir)
+		runreport.ExplainNoSnapshot(os.Stderr, dir)
 		return finish(dir, exitStatus(exit.Status))
 	})
 }

@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"os"
 
 	"github.com/spf13/cobra"
 
 	"github.com/ddgen/ddgen/internal/build"
 	"github.com/ddgen/ddgen/internal/build/cmdline"
+	"github.com/ddgen/ddgen/internal/ui/report/runreport"
 )
 
 func newTestCommand() *cobra.Command {
@@ -43,7 +45,7 @@ Flags with one dash go to the go command. No result comes from go's test cache.`
 			return err
 		}
 		tested := plan.Test(ctx, dir, *failOnLeak)
-		recording.remark(dir)
+		runreport.ExplainNoSnapshot(os.Stderr, dir)
 		outcome := finish(dir, tested)
 		if tested == nil && outcome != nil && plan.PrintsJSON() {
 			// The leak is in a child that ran outside every package's folder. The stream must not end as one that passed.

@@ -43,8 +43,8 @@ func (p *Plan) compile(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	p.progress.start("compiling the rewritten code")
-	defer p.progress.stop()
+	p.showStep("compiling the rewritten code")
+	defer p.progress.Hide()
 	command.Stdout, command.Stderr = p.options.Stdout, p.progress
 	return p.blame(ctx, gotool.Run(ctx, command))
 }
@@ -137,8 +137,8 @@ func (p *Plan) execCommand() ([]string, error) {
 	return words, nil
 }
 
-// letGoFail has the go command report, in its own words, what made the listing fail.
-func (p *Plan) letGoFail(ctx context.Context, complaint string) error {
+// failAsGo has the go command report, in its own words, what made the listing fail.
+func (p *Plan) failAsGo(ctx context.Context, complaint string) error {
 	args := slices.Concat([]string{"build", "-o", os.DevNull}, p.line.BuildFlags(), p.line.Packages)
 	if p.line.Verb == cmdline.Test {
 		refuse, err := p.execHook(execJob{})
@@ -148,7 +148,7 @@ func (p *Plan) letGoFail(ctx context.Context, complaint string) error {
 		args = append([]string{"test", refuse}, p.line.Words("exec", "o", "c")...)
 	}
 	command := p.source.Go.Command(ctx, args...)
-	p.progress.stop()
+	p.progress.Hide()
 	command.Stdout, command.Stderr = p.options.Stdout, p.options.Stderr
 	return cmp.Or(gotool.Run(ctx, command),
 		fmt.Errorf("go list rejects what go %s accepts: %s", args[0], strings.TrimSpace(complaint)))
@@ -169,7 +169,7 @@ func (p *Plan) blame(ctx context.Context, err error) error {
 		verb, flags = cmdline.Test, append(flags, "-c", "-vet=off")
 		if p.firstBroken() != nil {
 			packages = nil
-			for _, pkg := range p.soundTests() {
+			for _, pkg := range p.compilingTests() {
 				packages = append(packages, pkg.ImportPath)
 			}
 		}

@@ -1,6 +1,7 @@
 package build
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -34,7 +35,7 @@ func (p *Plan) execHook(job execJob) (string, error) {
 }
 
 // ServeExec stands in for a test binary. It takes the arguments that follow [ExecHook] and returns an exit status.
-func ServeExec(args []string) (int, error) {
+func ServeExec(_ context.Context, args []string) (int, error) {
 	if len(args) < 2 {
 		return 0, errors.New(ExecHook + " is for the go command to call")
 	}
@@ -58,7 +59,7 @@ func ServeExec(args []string) (int, error) {
 		return 0, keep(program, job.Collect)
 	case job.Plain:
 		task := launch.Task{Program: program, Streams: launch.Inherited()}
-		return passOn(task.Run(nil))
+		return exitLike(task.Run(nil))
 	case job.Run == "":
 		return 0, errors.New("this test would run unrecorded, because go list rejects the build")
 	}
@@ -66,15 +67,15 @@ func ServeExec(args []string) (int, error) {
 	if i := slices.Index(program.Args, "-test.shuffle=on"); i >= 0 {
 		program.Args[i] = fmt.Sprint("-test.shuffle=", time.Now().UnixNano())
 	}
-	status, err := passOn(launch.Record(program, job.Run, launch.Inherited()))
+	status, err := exitLike(launch.Record(program, job.Run, launch.Inherited()))
 	if status == 0 && err == nil && job.FailOnLeak {
 		return failOnLeak(program, job.Run, os.Stdout)
 	}
 	return status, err
 }
 
-// passOn ends the hook as the test binary ended, or returns the status to do that with.
-func passOn(exit trace.Exit, err error) (int, error) {
+// exitLike ends the hook as the test binary ended, or returns the status to do that with.
+func exitLike(exit trace.Exit, err error) (int, error) {
 	if err == nil && exit.Signal != "" {
 		launch.Reraise(exit)
 		fmt.Fprintf(os.Stderr, "signal: %s\n", exit.Signal)

@@ -16,8 +16,7 @@ import (
 	"github.com/ddgen/ddgen/internal/build/bundle"
 	"github.com/ddgen/ddgen/internal/build/cache"
 	"github.com/ddgen/ddgen/internal/build/gotool"
-	"github.com/ddgen/ddgen/internal/build/instrument"
-	"github.com/ddgen/ddgen/internal/build/runtimepatch"
+	"github.com/ddgen/ddgen/internal/build/patch"
 )
 
 // These lie in the scratch folder. Each link has a folder, which holds any patched sources.
@@ -37,15 +36,6 @@ type linkJob struct {
 // notForRuntime are the build flags that the compilation of the patched package runtime does without, or sets itself.
 var notForRuntime = strings.Fields(`C a buildvcs cover covermode coverpkg debug-actiongraph debug-runtime-trace debug-trace
 	json ldflags mod modcacherw modfile n overlay pgo toolexec v work x`)
-
-func (p *Plan) noteLiterals(results []*instrument.Result) {
-	p.literals = map[string][]string{}
-	for i, result := range results {
-		if len(result.Literals) > 0 {
-			p.literals[p.scope[i].Path()] = result.Literals
-		}
-	}
-}
 
 func (p *Plan) writeLinkJob(toolexec string) error {
 	job := linkJob{Env: p.source.Go.Env, Overlay: p.source.Overlay, Literals: p.literals}
@@ -138,7 +128,7 @@ func (j *linkJob) patchedRuntime(ctx context.Context, config importConfig, dir s
 		return "", err
 	}
 	// The first lines of a compiled package hold its build id, which covers its sources, its flags and the toolchain.
-	key := cache.Files{"runtime": original[:min(len(original), 1024)], "patch": []byte(runtimepatch.Identity())}.Key()
+	key := cache.Files{"runtime": original[:min(len(original), 1024)], "patch": []byte(patch.RuntimeIdentity())}.Key()
 	path := filepath.Join(dir, "runtime.a")
 	kept.Lend(key, path)
 	if _, err := os.Stat(path); err == nil {
@@ -148,7 +138,7 @@ func (j *linkJob) patchedRuntime(ctx context.Context, config importConfig, dir s
 	if err != nil {
 		return "", err
 	}
-	if !runtimepatch.SameExports(original, patched) {
+	if !patch.SameExports(original, patched) {
 		return "", errors.New("package runtime cannot be patched while it is covered, or compiled with flags that ddgen cannot repeat")
 	}
 	if err := os.WriteFile(path, patched, 0o600); err != nil {
@@ -161,7 +151,7 @@ func (j *linkJob) patchedRuntime(ctx context.Context, config importConfig, dir s
 // compileRuntime patches package runtime and compiles it as the dependency of an empty program, outside any module.
 func (j *linkJob) compileRuntime(ctx context.Context, profile, dir string) ([]byte, error) {
 	source := filepath.Join(j.Env.GOROOT, "src", "runtime")
-	files, err := runtimepatch.Apply(func(name string) ([]byte, error) { return j.Overlay.ReadFile(filepath.Join(source, name)) })
+	files, err := patch.Runtime(func(name string) ([]byte, error) { return j.Overlay.ReadFile(filepath.Join(source, name)) })
 	if err != nil {
 		return nil, fmt.Errorf("the patch of package runtime does not fit %s, so a newer ddgen is needed: %w", j.Env.GOVERSION, err)
 	}
@@ -176,16 +166,15 @@ func (j *linkJob) compileRuntime(ctx context.Context, profile, dir string) ([]by
 	// Go allows no overlay beneath GOMODCACHE, where a downloaded toolchain lies.
 	tool := gotool.Go{Path: filepath.Join(j.Env.GOROOT, "bin", "go"), Dir: dir, Environ: append(os.Environ(),
 		"GO111MODULE=off", "GOTOOLCHAIN=local", "GOROOT="+j.Env.GOROOT, "GOMODCACHE="+filepath.Join(dir, "none"))}
-	command := tool.Command(ctx, slices.Concat([]string{"list"}, j.Flags, []string{
+	var complaints bytes.Buffer
+	path, err := tool.Output(ctx, &complaints, slices.Concat([]string{"list"}, j.Flags, []string{
 		"-overlay=" + overlay, "-pgo=" + profile, "-cover=false", "-json=false", "-deps", "-export",
 		`-f={{if eq .ImportPath "runtime"}}{{.Export}}{{end}}`, "main.go",
 	})...)
-	var path, complaints bytes.Buffer
-	command.Stdout, command.Stderr = &path, &complaints
-	if err := gotool.Run(ctx, command); err != nil {
+	if err != nil {
 		return nil, fmt.Errorf("cannot compile the patched package runtime of %s: %w\n%s", j.Env.GOVERSION, err, bytes.TrimSpace(complaints.Bytes()))
 	}
-	return os.ReadFile(strings.TrimSpace(path.String()))
+	return os.ReadFile(strings.TrimSpace(string(path)))
 }
 
 // compile gives the patched files of package runtime the names that the originals have in its export data.

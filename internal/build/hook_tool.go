@@ -13,7 +13,7 @@ import (
 
 	"github.com/ddgen/ddgen/internal/build/cmdline"
 	"github.com/ddgen/ddgen/internal/build/gotool"
-	"github.com/ddgen/ddgen/internal/build/runtimepatch"
+	"github.com/ddgen/ddgen/internal/build/patch"
 	"github.com/ddgen/ddgen/internal/run/launch"
 )
 
@@ -66,7 +66,7 @@ func ServeTool(ctx context.Context, args []string) (status int, err error) {
 	case tool == "cover" && asksVersion:
 		return call.coverVersion()
 	case tool == "link" && asksVersion:
-		return call.saltVersion(runtimepatch.Identity())
+		return call.saltVersion(patch.RuntimeIdentity())
 	case tool == "link":
 		status, err = call.link(ctx)
 	case tool == "compile":

@@ -69,7 +69,7 @@ func (j *toolJob) addDroppedImports(pkg *gotool.Package, config *vetConfig) {
 		written[id] = text
 	}
 	for _, id := range pkg.Imports {
-		path := (&gotool.Package{ImportPath: id}).Path()
+		path := gotool.PathOf(id)
 		if config.PackageFile[path] == "" && j.Exports[id] != "" {
 			config.ImportMap[cmp.Or(written[id], id)], config.PackageFile[path] = path, j.Exports[id]
 		}

@@ -3,28 +3,26 @@ package build
 import (
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/ddgen/ddgen/internal/build/cache"
 	"github.com/ddgen/ddgen/internal/build/gotool"
-	"github.com/ddgen/ddgen/internal/build/netpatch"
+	"github.com/ddgen/ddgen/internal/build/patch"
 )
 
-// carriers are instrumented under --net. Their goroutines stand between the program's and its connections,
+// transports are instrumented under --net. Their goroutines stand between the program's and its connections,
 // so without them no edge would lead from a call to its bytes, and a replay could not repeat their writes.
-var carriers = []string{"net/http", "net/http/httptest", "net/http/httputil", "net/http/internal/http2", "net/rpc", "golang.org/x/net/http2"}
+var transports = []string{"net/http", "net/http/httptest", "net/http/httputil", "net/http/internal/http2", "net/rpc", "golang.org/x/net/http2"}
 
 const grpc = "google.golang.org/grpc"
 
-// carriesCalls reports whether --net instruments pkg.
-func (p *Plan) carriesCalls(pkg *gotool.Package) bool {
-	return p.options.Net && (slices.Contains(carriers, pkg.Path()) || strings.HasPrefix(pkg.Path()+"/", grpc+"/"))
+// isTransport reports whether --net instruments pkg.
+func (p *Plan) isTransport(pkg *gotool.Package) bool {
+	return p.options.Net && (slices.Contains(transports, pkg.Path()) || strings.HasPrefix(pkg.Path()+"/", grpc+"/"))
 }
 
-// spareNet takes package net out of scope, since a replay passes over what it does, and returns its folder.
-func (p *Plan) spareNet() (folders []string) {
+// excludeNet takes package net out of scope, since a replay skips what it does, and returns its folder.
+func (p *Plan) excludeNet() (folders []string) {
 	if pkg := p.find("net"); pkg != nil && p.options.Net {
 		p.scope = slices.DeleteFunc(p.scope, func(pkg *gotool.Package) bool { return pkg.Path() == "net" })
 		return []string{pkg.Dir}
@@ -59,24 +57,24 @@ func (p *Plan) patchNet() error {
 	if slices.ContainsFunc(strings.Split(p.flag("coverpkg"), ","), p.matchesNet) {
 		return errors.New("--net cannot record while package net itself is covered; narrow -coverpkg")
 	}
-	err := p.patch("net", func(sources netpatch.Sources) (netpatch.Sources, error) {
-		return netpatch.Net(sources, p.source.Go.Env.GOOS)
+	err := p.patchPackage("net", func(sources patch.Sources) (patch.Sources, error) {
+		return patch.Net(sources, p.source.Go.Env.GOOS)
 	})
 	if err != nil {
 		return fmt.Errorf("--net does not fit %s, so a newer ddgen is needed: %w", p.source.Go.Language(), err)
 	}
-	return p.patch(netpatch.ReadyReader, func(sources netpatch.Sources) (netpatch.Sources, error) { return netpatch.PlainReads(sources), nil })
+	return p.patchPackage(patch.ReadyReader, func(sources patch.Sources) (patch.Sources, error) { return patch.PlainReads(sources), nil })
 }
 
 func (p *Plan) matchesNet(pattern string) bool { return p.matcher(pattern)(p.find("net")) }
 
-// patch overlays the files that change returns, if the build has the package.
-func (p *Plan) patch(importPath string, change func(netpatch.Sources) (netpatch.Sources, error)) (err error) {
+// patchPackage overlays the files that change returns, if the build has the package.
+func (p *Plan) patchPackage(importPath string, change func(patch.Sources) (patch.Sources, error)) (err error) {
 	pkg := p.find(importPath)
 	if pkg == nil {
 		return nil
 	}
-	sources := netpatch.Sources{}
+	sources := patch.Sources{}
 	for _, path := range pkg.Abs(pkg.GoFiles) {
 		sources[path], err = p.overlay.ReadFile(path)
 		if err != nil {
@@ -84,16 +82,8 @@ func (p *Plan) patch(importPath string, change func(netpatch.Sources) (netpatch.
 		}
 	}
 	changed, err := change(sources)
-	if err != nil || len(changed) == 0 {
+	if err != nil {
 		return err
 	}
-	entry := cache.Files{}
-	for path, source := range changed {
-		entry[filepath.Base(path)] = source
-	}
-	dir, err := p.cache.Put(entry.Key(), entry)
-	for path := range changed {
-		p.overlay[path] = filepath.Join(dir, filepath.Base(path))
-	}
-	return err
+	return p.cache.AddOverlay(p.overlay, changed)
 }

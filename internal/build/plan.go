@@ -9,6 +9,7 @@
 package build
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -17,12 +18,14 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/ddgen/ddgen/internal/build/cache"
 	"github.com/ddgen/ddgen/internal/build/cmdline"
 	"github.com/ddgen/ddgen/internal/build/gotool"
 	"github.com/ddgen/ddgen/internal/build/instrument"
 	"github.com/ddgen/ddgen/internal/build/layout"
+	"github.com/ddgen/ddgen/internal/history/display"
 	"github.com/ddgen/ddgen/internal/scratch"
 )
 
@@ -42,7 +45,8 @@ type Options struct {
 type Plan struct {
 	line     *cmdline.Line
 	options  Options
-	progress *progress
+	progress *display.StatusLine // on Stderr
+	began    time.Time
 	cache    *cache.Cache
 	scratch  *scratch.Dir
 
@@ -58,8 +62,8 @@ type Plan struct {
 
 // Prepare instruments the build that line describes.
 func Prepare(ctx context.Context, line *cmdline.Line, options Options) (*Plan, error) {
-	p := &Plan{line: line, options: options, progress: newProgress(options.Stderr)}
-	defer p.progress.stop()
+	p := &Plan{line: line, options: options, progress: display.NewStatusLine(options.Stderr), began: time.Now()}
+	defer p.progress.Hide()
 	go instrument.Identity() //nolint:errcheck // This only starts the work; its user gets the error.
 	for _, step := range []func(context.Context) error{p.open, p.list, p.findCoverable, p.wire, p.rewrite} {
 		if err := step(ctx); err != nil {
@@ -89,6 +93,11 @@ func (p *Plan) enabled(name string) bool {
 
 func (p *Plan) note(format string, args ...any) {
 	fmt.Fprintf(p.progress, "ddgen: "+format+"\n", args...)
+}
+
+// showStep names on a terminal what the build is doing, once that has taken a second.
+func (p *Plan) showStep(step string) {
+	p.progress.Show(time.Second, func() string { return fmt.Sprintf("ddgen: %s (%d s)", step, int(time.Since(p.began).Seconds())) })
 }
 
 func (p *Plan) open(ctx context.Context) (err error) {
@@ -134,9 +143,9 @@ func (p *Plan) findGo(ctx context.Context) (err error) {
 	return nil
 }
 
-// list compiles the original code, which yields both its types and the right to blame ddgen for later errors.
+// list compiles the original code. That yields its types, and shows that an error in the rewritten code is ddgen's.
 func (p *Plan) list(ctx context.Context) (err error) {
-	p.progress.start("compiling the original code")
+	p.showStep("compiling the original code")
 	flags := append(p.line.LoadFlags(), "-export", "-compiled")
 	if p.line.Verb == cmdline.Test {
 		flags = append(flags, "-test")
@@ -144,15 +153,38 @@ func (p *Plan) list(ctx context.Context) (err error) {
 	complaints := &downloadFilter{to: p.progress}
 	p.source.Packages, err = p.source.Go.List(ctx, complaints, flags, p.line.Packages)
 	if failure := (*gotool.Failure)(nil); errors.As(err, &failure) {
-		return p.letGoFail(ctx, complaints.rest.String())
+		return p.failAsGo(ctx, complaints.rest.String())
 	} else if err != nil {
 		return err
 	}
 	// go test goes on with the packages that do compile.
-	if broken := p.firstBroken(); broken != nil && (p.line.Verb != cmdline.Test || len(p.soundTests()) == 0) {
-		return p.letGoFail(ctx, broken.Error.Err)
+	if broken := p.firstBroken(); broken != nil && (p.line.Verb != cmdline.Test || len(p.compilingTests()) == 0) {
+		return p.failAsGo(ctx, broken.Error.Err)
 	}
 	return nil
+}
+
+// A downloadFilter passes on go's news of downloads and keeps the rest, which a later go command will repeat.
+type downloadFilter struct {
+	to      io.Writer
+	pending []byte
+	rest    bytes.Buffer
+}
+
+func (f *downloadFilter) Write(text []byte) (int, error) {
+	f.pending = append(f.pending, text...)
+	for {
+		line, after, whole := bytes.Cut(f.pending, []byte("\n"))
+		if !whole {
+			return len(text), nil
+		}
+		to := io.Writer(&f.rest)
+		if bytes.HasPrefix(line, []byte("go: downloading ")) {
+			to = f.to
+		}
+		fmt.Fprintf(to, "%s\n", line)
+		f.pending = after
+	}
 }
 
 func (p *Plan) firstBroken() *gotool.Package {
@@ -166,14 +198,14 @@ func (p *Plan) firstBroken() *gotool.Package {
 
 func (p *Plan) wire(ctx context.Context) error {
 	p.scope = p.chooseScope()
-	p.settlePatterns()
+	p.expandPatterns()
 	return p.wireScope(ctx)
 }
 
 func (p *Plan) wireScope(ctx context.Context) (err error) {
 	tree := layout.Tree{
 		Go: p.source.Go, Overlay: p.source.Overlay, Packages: p.source.Packages,
-		Mod: p.flag("mod"), ModFile: p.flag("modfile"), Overlaid: p.spareNet(),
+		Mod: p.flag("mod"), ModFile: p.flag("modfile"), Overlaid: p.excludeNet(),
 	}
 	for _, pkg := range p.scope {
 		tree.Overlaid = append(tree.Overlaid, pkg.Dir)
@@ -182,26 +214,27 @@ func (p *Plan) wireScope(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	return p.spareRuntimeImports(ctx)
+	return p.excludeRuntimeImports(ctx)
 }
 
 func (p *Plan) rewrite(ctx context.Context) error {
-	p.progress.start(fmt.Sprintf("rewriting %s", count(len(p.scope), "package")))
+	p.showStep("rewriting " + display.Count(len(p.scope), "package"))
 	p.source.Calls = p.options.Calls
 	results, err := p.rewriteScope(ctx)
 	if err != nil {
 		return err
 	}
-	p.checkCalls(results)
-	p.noteLiterals(results)
-	p.overlay = maps.Clone(p.wiring.Overlay)
-	for _, result := range results {
+	for _, pattern := range p.options.Calls {
+		if !slices.ContainsFunc(results, func(r *instrument.Result) bool { return slices.Contains(r.Calls, pattern) }) {
+			p.note("--calls %s matches no function of the instrumented packages", pattern)
+		}
+	}
+	p.overlay, p.literals = maps.Clone(p.wiring.Overlay), map[string][]string{}
+	for i, result := range results {
+		p.literals[p.scope[i].Path()] = result.Literals
 		maps.Copy(p.overlay, result.Files)
 		for _, skipped := range result.Skipped {
-			if relative, err := filepath.Rel(p.source.Go.Dir, skipped.Position.Filename); err == nil && filepath.IsLocal(relative) {
-				skipped.Position.Filename = relative
-			}
-			p.note("%s: left as it is: %s", skipped.Position, skipped.Reason)
+			p.note("%s: left as it is: %s", p.source.Go.Show(skipped.Position), skipped.Reason)
 		}
 	}
 	if err := p.patchNet(); err != nil {
@@ -211,10 +244,3 @@ func (p *Plan) rewrite(ctx context.Context) error {
 }
 
 func (p *Plan) overlayFile() string { return filepath.Join(p.scratch.Path, "overlay.json") }
-
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}

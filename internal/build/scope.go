@@ -13,7 +13,6 @@ import (
 	"github.com/ddgen/ddgen/internal/build/bundle"
 	"github.com/ddgen/ddgen/internal/build/gotool"
 	"github.com/ddgen/ddgen/internal/build/instrument"
-	"github.com/ddgen/ddgen/internal/build/twin"
 )
 
 // chooseScope returns the packages to rewrite. One overlay serves all variants of a package, so
@@ -34,8 +33,8 @@ func (p *Plan) chooseScope() []*gotool.Package {
 	for _, pkg := range p.source.Packages {
 		asked := !pkg.DepOnly || slices.ContainsFunc(deps, func(matches func(*gotool.Package) bool) bool { return matches(pkg) })
 		switch i, seen := place[pkg.Path()]; {
-		case !asked && !p.isMain(pkg) && !neededForReplay(pkg) && !p.carriesCalls(pkg) && !instrument.ImportsCopy(pkg) || !pkg.Compiles() || pkg.IsTestMain():
-		case bundle.Contains(pkg.Path()) || twin.InRuntime(pkg.Path()):
+		case !asked && !p.isMain(pkg) && !neededForReplay(pkg) && !p.isTransport(pkg) && !instrument.ImportsCopy(pkg) || !pkg.Compiles() || pkg.IsTestMain():
+		case bundle.IsRuntime(pkg.Path()):
 			if asked {
 				own = append(own, pkg.Path())
 			}
@@ -52,7 +51,7 @@ func (p *Plan) chooseScope() []*gotool.Package {
 	return scope
 }
 
-// rewriteScope rewrites the packages in scope, and takes in those that they hand a lock or a timer.
+// rewriteScope rewrites the packages in scope, and adds to the scope those that they give a lock or a timer.
 // The results are in the order of the scope.
 func (p *Plan) rewriteScope(ctx context.Context) ([]*instrument.Result, error) {
 	var results []*instrument.Result
@@ -65,7 +64,7 @@ func (p *Plan) rewriteScope(ctx context.Context) ([]*instrument.Result, error) {
 		results = append(results, more...)
 		for _, result := range more {
 			for _, path := range result.SharedWith {
-				p.takeIn(path)
+				p.addToScope(path)
 			}
 		}
 	}
@@ -75,10 +74,10 @@ func (p *Plan) rewriteScope(ctx context.Context) ([]*instrument.Result, error) {
 	return results, p.wireScope(ctx)
 }
 
-func (p *Plan) takeIn(importPath string) {
+func (p *Plan) addToScope(importPath string) {
 	pkg := p.find(importPath)
 	inScope := slices.ContainsFunc(p.scope, func(other *gotool.Package) bool { return other.Path() == importPath })
-	if pkg != nil && !inScope && !pkg.Standard && pkg.Compiles() && !bundle.Contains(importPath) && !twin.InRuntime(importPath) {
+	if pkg != nil && !inScope && !pkg.Standard && pkg.Compiles() && !bundle.IsRuntime(importPath) {
 		p.scope = append(p.scope, pkg)
 	}
 }
@@ -89,8 +88,8 @@ func neededForReplay(pkg *gotool.Package) bool {
 	return strings.HasPrefix(pkg.Path(), "golang.org/x/sync/") || pkg.Path() == "testing/quick"
 }
 
-// settlePatterns spells out the packages of the command line if a pattern would come to match ddgen's runtime.
-func (p *Plan) settlePatterns() {
+// expandPatterns spells out the packages of the command line if a pattern would come to match ddgen's runtime.
+func (p *Plan) expandPatterns() {
 	widens := func(pattern string) bool {
 		return pattern == "work" || p.matcher(pattern)(&gotool.Package{ImportPath: bundle.Entry})
 	}
@@ -132,8 +131,8 @@ func (p *Plan) matcher(pattern string) func(*gotool.Package) bool {
 	return func(pkg *gotool.Package) bool { return matches(subject(pkg)) }
 }
 
-// spareRuntimeImports takes out of scope the standard packages that cannot import ddgen's runtime.
-func (p *Plan) spareRuntimeImports(ctx context.Context) error {
+// excludeRuntimeImports takes out of scope the standard packages that cannot import ddgen's runtime.
+func (p *Plan) excludeRuntimeImports(ctx context.Context) error {
 	if !slices.ContainsFunc(p.scope, func(pkg *gotool.Package) bool { return pkg.Standard }) {
 		return nil
 	}
@@ -148,25 +147,25 @@ func (p *Plan) spareRuntimeImports(ctx context.Context) error {
 	} else if err != nil {
 		return err
 	}
-	var spared []string
+	var excluded []string
 	p.scope = slices.DeleteFunc(p.scope, func(pkg *gotool.Package) bool {
 		path := pkg.Path()
-		beneath := pkg.Standard && (beneathGo.MatchString(path) ||
+		beneath := pkg.Standard && (belowRuntime.MatchString(path) ||
 			slices.ContainsFunc(imported, func(dep *gotool.Package) bool { return dep.ImportPath == path }))
 		if beneath {
-			spared = append(spared, path)
+			excluded = append(excluded, path)
 		}
 		return beneath
 	})
-	if len(spared) > 0 {
-		p.note("not recorded, because ddgen's runtime itself depends on it: %s", some(spared))
+	if len(excluded) > 0 {
+		p.note("not recorded, because ddgen's runtime itself depends on it: %s", some(excluded))
 	}
 	return nil
 }
 
-// beneathGo matches packages that the linker adds to the Go runtime, or whose layout it checks, and
+// belowRuntime matches packages that the linker adds to the Go runtime, or whose layout it checks, and
 // package testing, whose goroutines the runtime follows by itself.
-var beneathGo = regexp.MustCompile(`^(runtime/(cgo|race|msan|asan)|internal/runtime|crypto/internal/(fips140|boring))(/|$)|^testing$`)
+var belowRuntime = regexp.MustCompile(`^(runtime/(cgo|race|msan|asan)|internal/runtime|crypto/internal/(fips140|boring))(/|$)|^testing$`)
 
 // some lists the first few paths, public packages first.
 func some(paths []string) string {
@@ -192,8 +191,8 @@ func (p *Plan) named() []*gotool.Package {
 	})
 }
 
-// soundTests returns the named packages that compile together with their tests.
-func (p *Plan) soundTests() []*gotool.Package {
+// compilingTests returns the named packages that compile together with their tests.
+func (p *Plan) compilingTests() []*gotool.Package {
 	broken := map[string]bool{}
 	for _, pkg := range p.source.Packages {
 		if !pkg.Compiles() && (pkg.Error != nil || len(pkg.GoFiles)+len(pkg.CgoFiles) > 0) {

@@ -58,8 +58,8 @@ func (p *Plan) TestPrograms(ctx context.Context) ([]launch.Program, error) {
 	if err != nil {
 		return nil, err
 	}
-	p.progress.start("compiling the rewritten code")
-	defer p.progress.stop()
+	p.showStep("compiling the rewritten code")
+	defer p.progress.Hide()
 	var verdicts bytes.Buffer // they say "ok" of tests that have not run
 	command.Stdout, command.Stderr = &verdicts, p.progress
 	if err := gotool.Run(ctx, command); err != nil {

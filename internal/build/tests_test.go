@@ -25,7 +25,7 @@ func TestMain(m *testing.M) {
 	case slices.Index(os.Args, ToolHook) == 1:
 		status, err = ServeTool(context.Background(), os.Args[2:])
 	case slices.Index(os.Args, ExecHook) == 1:
-		status, err = ServeExec(os.Args[2:])
+		status, err = ServeExec(context.Background(), os.Args[2:])
 	default:
 		status = m.Run()
 	}

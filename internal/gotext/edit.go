@@ -53,6 +53,9 @@ type Token struct {
 	Text string // of a literal or a comment
 }
 
+// Replace returns the edit that puts text in place of a literal or a comment.
+func (t Token) Replace(text string) Edit { return Edit{t.Offset, t.Offset + len(t.Text), text} }
+
 // Tokens yields the tokens and comments of text, and ignores errors.
 func Tokens(text []byte) iter.Seq[Token] {
 	return func(yield func(Token) bool) {

@@ -6,17 +6,15 @@ import (
 	"fmt"
 	"go/build/constraint"
 	"go/format"
-	"go/parser"
-	"go/token"
 	"hash/crc32"
 	"io/fs"
 	"path"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/ddgen/ddgen"
 	"github.com/ddgen/ddgen/internal/base/runtimepath"
+	"github.com/ddgen/ddgen/internal/gotext"
 )
 
 const (
@@ -38,6 +36,14 @@ func Contains(importPath string) bool {
 	return err == nil && info.IsDir()
 }
 
+// InCopy reports whether the import path names a package of a copy that [Rerooted] has made.
+func InCopy(importPath string) bool {
+	return strings.Contains(importPath+"/", "/"+runtimepath.CopyFolder+"/")
+}
+
+// IsRuntime reports whether the import path names a package of the runtime or of a copy, which is never rewritten.
+func IsRuntime(importPath string) bool { return Contains(importPath) || InCopy(importPath) }
+
 // Module returns the runtime as a module that requires nothing, by slash-separated name.
 func Module() (map[string][]byte, error) {
 	files, err := sources("")
@@ -57,7 +63,7 @@ func Rerooted(root, tag string) (map[string][]byte, error) {
 	}
 	for name, source := range files {
 		if path.Ext(name) == ".go" {
-			files[name], err = reroot(name, source, root)
+			files[name], err = reroot(source, root)
 			if err != nil {
 				return nil, err
 			}
@@ -114,19 +120,13 @@ func constrain(source []byte, needed constraint.Expr) ([]byte, error) {
 	return fmt.Appendf(nil, "//go:build %s\n\n%s", needed, source), nil
 }
 
-func reroot(name string, source []byte, root string) ([]byte, error) {
-	positions := token.NewFileSet()
-	file, err := parser.ParseFile(positions, name, source, parser.ImportsOnly)
-	if err != nil {
-		return nil, err
-	}
-	for _, spec := range slices.Backward(file.Imports) {
-		imported, _ := strconv.Unquote(spec.Path.Value) // the parser has checked it
+func reroot(source []byte, root string) ([]byte, error) {
+	source = gotext.Apply(source, gotext.ReplaceImports(source, func(imported string) string {
 		if dir, ok := strings.CutPrefix(imported, runtimepath.Module+"/"); ok {
-			start := positions.Position(spec.Path.Pos()).Offset
-			source = slices.Concat(source[:start], []byte(strconv.Quote(root+"/"+dir)), source[start+len(spec.Path.Value):])
+			return root + "/" + dir
 		}
-	}
+		return imported
+	})...)
 	// A program may link several copies, and a function's symbol can have only one definition.
 	unique := fmt.Appendf(nil, "%s%08x", hiddenSymbol, crc32.ChecksumIEEE([]byte(root)))
 	return format.Source(bytes.ReplaceAll(source, []byte(hiddenSymbol), unique))

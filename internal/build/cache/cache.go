@@ -113,6 +113,23 @@ func (c *Cache) Put(key string, files Files) (string, error) {
 	return dir, nil
 }
 
+// Add is [Cache.Put] under the key of the files themselves.
+func (c *Cache) Add(files Files) (string, error) { return c.Put(files.Key(), files) }
+
+// AddOverlay keeps the contents that are to replace files, by absolute path, and enters their places in overlay.
+func (c *Cache) AddOverlay(overlay map[string]string, contents map[string][]byte) error {
+	entry, names := Files{}, map[string]string{}
+	for i, path := range slices.Sorted(maps.Keys(contents)) {
+		names[path] = fmt.Sprintf("%d-%s", i, filepath.Base(path))
+		entry[names[path]] = contents[path]
+	}
+	dir, err := c.Add(entry) // which writes nothing if there are no files
+	for path, name := range names {
+		overlay[path] = filepath.Join(dir, name)
+	}
+	return err
+}
+
 func holds(dir string, files Files) bool {
 	for name, content := range files {
 		if info, err := os.Stat(filepath.Join(dir, name)); err != nil || info.Size() != int64(len(content)) {

@@ -21,16 +21,16 @@ import (
 
 // This file plans the check files, by which a program finds out that its twins are stale.
 
-// An outcome is a whole folder as the planned changes leave it, also if only some of its files were named.
-type outcome struct {
+// A plannedFolder is a whole folder as the planned changes leave it, also if only some of its files were named.
+type plannedFolder struct {
 	folder
 	irregular bool // a link or a folder in it has the name of a Go file
 }
 
-// settleChecks gives each folder a check file for its twins, and another for those of its tests.
-func (j *job) settleChecks() error {
+// planChecks gives each folder a check file for its twins, and another for those of its tests.
+func (j *job) planChecks() error {
 	for _, f := range j.folders {
-		o, err := j.outcomeOf(f)
+		o, err := j.plannedFolderOf(f)
 		if err != nil {
 			return err
 		}
@@ -44,22 +44,22 @@ func (j *job) settleChecks() error {
 				check.Plain[filepath.Base(s.path)] = twincheck.Digest(s.disk)
 			}
 		}
-		if err := j.settleCheck(f, twincheck.CheckFile, ofCode); err != nil {
+		if err := j.planCheck(f, twincheck.CheckFile, ofCode); err != nil {
 			return err
 		}
-		if err := j.settleCheck(f, twincheck.TestCheckFile, ofTests); err != nil {
+		if err := j.planCheck(f, twincheck.TestCheckFile, ofTests); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (j *job) outcomeOf(f *folder) (*outcome, error) {
+func (j *job) plannedFolderOf(f *folder) (*plannedFolder, error) {
 	entries, err := os.ReadDir(f.Dir)
 	if err != nil {
 		return nil, err
 	}
-	o := &outcome{folder: folder{Folder: f.Folder, twins: map[string][]byte{}, calls: f.calls}}
+	o := &plannedFolder{folder: folder{Folder: f.Folder, twins: map[string][]byte{}, calls: f.calls}}
 	texts := map[string][]byte{}
 	for _, entry := range entries {
 		switch path := filepath.Join(f.Dir, entry.Name()); {
@@ -91,13 +91,13 @@ func (j *job) outcomeOf(f *folder) (*outcome, error) {
 }
 
 // needsNoTwin reports whether the tagged build is right to have the source as it is, or to lack it.
-func (o *outcome) needsNoTwin(s *source) bool {
-	return o.twins[twin.Name(s.path)] == nil && !twincheck.Ignored(s.disk) && (!twin.Marked(s.disk) || s.steeredByTag())
+func (o *plannedFolder) needsNoTwin(s *source) bool {
+	return o.twins[twin.Name(s.path)] == nil && !twincheck.Ignored(s.disk) && (!twin.Marked(s.disk) || s.hasOwnTag())
 }
 
 // check returns the check file of the tests or of the rest, as yet with no plain files, or nil if those have no twins.
 // It is built only where one of those twins is, or it would make a package of a folder that is for other platforms.
-func (o *outcome) check(tests bool) *twin.Check {
+func (o *plannedFolder) check(tests bool) *twin.Check {
 	var clause string
 	var files []*platform.File
 	for _, path := range slices.Sorted(maps.Keys(o.twins)) {
@@ -128,7 +128,7 @@ func packageName(text []byte) string {
 	return syntax.Name.Name
 }
 
-func (o *outcome) command(importPath string) string {
+func (o *plannedFolder) command(importPath string) string {
 	command := "ddgen gen"
 	for _, pattern := range slices.Compact(slices.Sorted(slices.Values(o.calls))) {
 		command += " --calls '" + pattern + "'"
@@ -137,7 +137,7 @@ func (o *outcome) command(importPath string) string {
 }
 
 // embedPatterns returns those that take in the folder's Go files, or none if the go command would refuse to.
-func (o *outcome) embedPatterns() (patterns []string) {
+func (o *plannedFolder) embedPatterns() (patterns []string) {
 	if line := o.Module.File.Go; line != nil && version.Compare("go"+line.Version, "go1.16") < 0 {
 		return nil
 	}
@@ -157,8 +157,8 @@ func (o *outcome) embedPatterns() (patterns []string) {
 	return []string{"[^._]*.go"}
 }
 
-// settleCheck plans for a check file to be as given, or to go if that is nil.
-func (j *job) settleCheck(f *folder, name string, check *twin.Check) error {
+// planCheck plans for a check file to be as given, or to go if that is nil.
+func (j *job) planCheck(f *folder, name string, check *twin.Check) error {
 	path := filepath.Join(f.Dir, name)
 	delete(j.changes, path)
 	if check == nil {

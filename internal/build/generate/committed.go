@@ -2,19 +2,21 @@ package generate
 
 import (
 	"context"
+	"fmt"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/ddgen/ddgen/internal/build/generate/edit"
+	"github.com/ddgen/ddgen/internal/build/generate/tree"
 	"github.com/ddgen/ddgen/internal/run/launch"
 )
 
-// Uncommitted returns the files that the changes overwrite and git could not bring back.
-func Uncommitted(ctx context.Context, changes []edit.Change) (paths []string) {
+// CheckCommitted returns an error that names the files which the plan overwrites and git could not bring back.
+func (p *Plan) CheckCommitted(ctx context.Context, t *tree.Tree) error {
+	var names []string
 	committed := map[string][]string{}
-	for _, change := range changes {
+	for _, change := range p.Sources {
 		if change.Old == nil {
 			continue
 		}
@@ -23,10 +25,14 @@ func Uncommitted(ctx context.Context, changes []edit.Change) (paths []string) {
 			committed[dir] = committedIn(ctx, dir)
 		}
 		if !slices.Contains(committed[dir], name) {
-			paths = append(paths, change.Path)
+			names = append(names, t.Show(change.Path))
 		}
 	}
-	return paths
+	if len(names) > 0 {
+		return fmt.Errorf("rewriting cannot be undone, and these files have uncommitted changes or are not in git; "+
+			"commit them, or add --force:\n  %s", strings.Join(names, "\n  "))
+	}
+	return nil
 }
 
 // committedIn returns the Go files of dir that are as HEAD has them. Outside a repository there are none.

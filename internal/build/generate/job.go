@@ -9,7 +9,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"go/token"
 	"io/fs"
 	"maps"
 	"os"
@@ -41,11 +40,11 @@ type job struct {
 	tree     *tree.Tree
 	folders  []*folder
 	sources  map[string]*source
-	runtimes map[*tree.Module]home
+	runtimes map[*tree.Module]runtimeCopy
 	changes  map[string]edit.Change
 	embeds   tree.Embeds
-	renamed  bool // whether the output is for twins
-	calls    calls
+	renamed  bool     // whether the output is for twins
+	calls    []string // see [rewrite.Options]
 }
 
 type folder struct {
@@ -70,17 +69,17 @@ type source struct {
 	obstacle    string // why it stays as it is
 }
 
-func newJob(t *tree.Tree, patterns []string) (*job, error) {
+func newJob(t *tree.Tree, patterns, calls []string) (*job, error) {
 	matched, err := t.Match(patterns)
 	if err != nil {
 		return nil, err
 	}
 	j := &job{
-		tree: t, sources: map[string]*source{}, runtimes: map[*tree.Module]home{},
+		tree: t, calls: calls, sources: map[string]*source{}, runtimes: map[*tree.Module]runtimeCopy{},
 		changes: map[string]edit.Change{}, embeds: tree.Embeds{},
 	}
 	for _, match := range matched {
-		if importPath := match.Module.ImportPath(match.Dir); bundle.Contains(importPath) || twin.InRuntime(importPath) {
+		if bundle.IsRuntime(match.Module.ImportPath(match.Dir)) {
 			continue
 		}
 		f := &folder{Folder: match, twins: map[string][]byte{}}
@@ -140,13 +139,9 @@ func (j *job) report(s *source, shift int) {
 		if position.Filename == s.path {
 			position.Line += shift
 		}
-		j.note("%s: left as it is: %s", j.show(position), skipped.Reason)
+		position.Filename = j.tree.Show(position.Filename)
+		j.note("%s: left as it is: %s", position, skipped.Reason)
 	}
-}
-
-func (j *job) show(position token.Position) token.Position {
-	position.Filename = j.tree.Show(position.Filename)
-	return position
 }
 
 // replace plans new content for a file of the user's.
@@ -173,8 +168,12 @@ func (j *job) generated(path string, text []byte) ([]edit.Change, error) {
 
 // finish adds the runtime that the changed tree needs.
 func (j *job) finish() (*Plan, error) {
-	j.checkCalls()
-	if err := j.settleRuntimes(); err != nil {
+	for _, pattern := range j.calls {
+		if !slices.ContainsFunc(j.folders, func(f *folder) bool { return slices.Contains(f.calls, pattern) }) {
+			j.note("--calls %s matches no function of these packages", pattern)
+		}
+	}
+	if err := j.planRuntimes(); err != nil {
 		return nil, err
 	}
 	j.Sources = slices.SortedFunc(maps.Values(j.changes), func(a, b edit.Change) int { return cmp.Compare(a.Path, b.Path) })

@@ -16,7 +16,8 @@ import (
 	"golang.org/x/tools/go/packages"
 
 	"github.com/ddgen/ddgen/internal/build/generate/platform"
-	"github.com/ddgen/ddgen/internal/run/launch"
+	"github.com/ddgen/ddgen/internal/build/gotool"
+	"github.com/ddgen/ddgen/internal/scratch"
 	"github.com/ddgen/ddgen/rewrite"
 )
 
@@ -55,7 +56,7 @@ func (j *job) rewriteAll(ctx context.Context) error {
 		}
 		if !declaresAnything(s.text) { // such as tools.go, which is not meant to compile
 			s.obstacle = ""
-		} else if err := Outdated(j.tree.Go); err != nil && s.constraints.In(host) {
+		} else if err := j.tree.Go.Outdated(); err != nil && s.constraints.In(host) {
 			return fmt.Errorf("cannot read %s: %w (%s)", j.tree.Show(s.path), err, s.obstacle)
 		}
 	}
@@ -146,11 +147,10 @@ func (j *job) rewriteIn(ctx context.Context, b platform.Build, folders []*folder
 }
 
 func (j *job) rewritePackage(pkg *packages.Package, b platform.Build, f *folder) error {
-	result, err := rewrite.Package(pkg, rewrite.Options{Runtime: j.runtimes[f.Module].entry(), ReadFile: j.readFile, Renamed: j.renamed, Calls: j.calls.patterns})
+	result, err := rewrite.Package(pkg, rewrite.Options{Runtime: j.runtimes[f.Module].entry(), ReadFile: j.readFile, Renamed: j.renamed, Calls: j.calls})
 	if err != nil {
 		return err
 	}
-	j.calls.matched = append(j.calls.matched, result.Calls...)
 	f.calls = append(f.calls, result.Calls...)
 	var first *source
 	for _, name := range pkg.GoFiles {
@@ -197,9 +197,9 @@ func (j *job) load(ctx context.Context, b platform.Build, folders []*folder) ([]
 	if b.Cgo {
 		cgo = "1"
 	}
-	config := &packages.Config{
-		Context: ctx, Mode: rewrite.LoadMode | packages.NeedDeps, Dir: j.tree.Go.Dir, Tests: true,
-		Env:        slices.Concat(j.tree.Go.Environ, []string{"GOOS=" + b.GOOS, "GOARCH=" + b.GOARCH, "CGO_ENABLED=" + cgo}),
+	return j.tree.Go.Load(ctx, packages.Config{
+		Mode:       rewrite.LoadMode | packages.NeedDeps,
+		Env:        []string{"GOOS=" + b.GOOS, "GOARCH=" + b.GOARCH, "CGO_ENABLED=" + cgo},
 		BuildFlags: []string{"-tags=" + b.Tags},
 		Overlay:    j.overlay(),
 		ParseFile: func(positions *token.FileSet, name string, text []byte) (*ast.File, error) {
@@ -210,9 +210,7 @@ func (j *job) load(ctx context.Context, b platform.Build, folders []*folder) ([]
 			}
 			return parser.ParseFile(positions, name, text, parser.AllErrors|parser.ParseComments|parser.SkipObjectResolution)
 		},
-	}
-	defer launch.TieChildren()()
-	return packages.Load(config, patterns(folders)...)
+	}, patterns(folders))
 }
 
 // overlay supplies the go.mod of a folder that has none.
@@ -277,4 +275,28 @@ func (known faults) of(pkg *packages.Package, root bool) (fault string) {
 		}
 	}
 	return ""
+}
+
+// compile returns the compiler's message if the folders do not compile in the user's own build.
+func (j *job) compile(ctx context.Context, folders []*folder) error {
+	if len(folders) == 0 {
+		return nil
+	}
+	var flags []string
+	if m := j.tree.Modules[0]; m.Invented != nil {
+		dir, err := scratch.New("gen")
+		if err != nil {
+			return err
+		}
+		defer dir.Remove()
+		manifest, overlay := filepath.Join(dir.Path, "manifest"), filepath.Join(dir.Path, "overlay.json")
+		if err := os.WriteFile(manifest, m.Invented, 0o600); err != nil {
+			return err
+		}
+		if err := (gotool.Overlay{m.Manifest(): manifest}).Write(overlay); err != nil {
+			return err
+		}
+		flags = []string{"-overlay=" + overlay}
+	}
+	return j.tree.Go.Compile(ctx, flags, patterns(folders))
 }

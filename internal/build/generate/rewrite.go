@@ -20,7 +20,7 @@ const (
 
 // Rewrite plans to replace the packages' sources by their rewritten form.
 func Rewrite(ctx context.Context, t *tree.Tree, patterns, calls []string, target Target) (*Plan, error) {
-	j, err := newJob(t, patterns)
+	j, err := newJob(t, patterns, calls)
 	if err != nil {
 		return nil, err
 	}
@@ -30,12 +30,11 @@ func Rewrite(ctx context.Context, t *tree.Tree, patterns, calls []string, target
 				f.Module.ImportPath(f.Dir))
 		}
 	}
-	j.calls.patterns = calls
 	j.chooseRuntimes(ctx, target == Copy)
 	if err := j.rewriteAll(ctx); err != nil {
 		return nil, err
 	}
-	if err := j.spare(target != Copy); err != nil {
+	if err := j.exclude(target != Copy); err != nil {
 		return nil, err
 	}
 	for _, s := range j.all() {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"go/ast"
 	"go/parser"
 	"go/token"
 	"io"
@@ -24,51 +23,54 @@ import (
 	"github.com/ddgen/ddgen/internal/build/generate/platform"
 	"github.com/ddgen/ddgen/internal/build/generate/tree"
 	"github.com/ddgen/ddgen/internal/build/twin"
+	"github.com/ddgen/ddgen/internal/gotext"
 )
 
-// A home is the place of a copy of the runtime. The zero value stands for ddgen's own module.
-type home struct {
+// A runtimeCopy is the place of a copy of the runtime. The zero value stands for ddgen's own module.
+type runtimeCopy struct {
 	module *tree.Module
 	dir    string
 }
 
-// privateHome serves one module.
-func privateHome(m *tree.Module) home {
-	return home{m, filepath.Join(m.Dir, "internal", runtimepath.CopyFolder)}
+// privateCopy serves one module.
+func privateCopy(m *tree.Module) runtimeCopy {
+	return runtimeCopy{m, filepath.Join(m.Dir, "internal", runtimepath.CopyFolder)}
 }
 
-// sharedHome serves a whole workspace, whose modules may import each other without a require line.
-func sharedHome(m *tree.Module) home { return home{m, filepath.Join(m.Dir, runtimepath.CopyFolder)} }
+// sharedCopy serves a whole workspace, whose modules may import each other without a require line.
+func sharedCopy(m *tree.Module) runtimeCopy {
+	return runtimeCopy{m, filepath.Join(m.Dir, runtimepath.CopyFolder)}
+}
 
 // entry returns the import path of rt.
-func (h home) entry() string {
+func (h runtimeCopy) entry() string {
 	if h.module == nil {
 		return bundle.Entry
 	}
 	return h.module.ImportPath(h.dir) + "/rt"
 }
 
-// permanent reports whether the home has a copy that is built without the tag, for rewritten sources.
-func (h home) permanent() bool {
+// permanent reports whether the copy exists and is built without the tag, for rewritten sources.
+func (h runtimeCopy) permanent() bool {
 	text, _ := os.ReadFile(filepath.Join(h.dir, "rt", "doc.go"))
 	return twin.Generated(text) && !slices.Contains(platform.Tags(twin.Condition(text)), twin.Tag)
 }
 
 // pickRuntimes decides where each module gets rt from. With share, a workspace gets one copy for all.
 func (j *job) pickRuntimes(share bool) {
-	shared := slices.IndexFunc(j.tree.Modules, func(m *tree.Module) bool { return sharedHome(m).permanent() })
+	shared := slices.IndexFunc(j.tree.Modules, func(m *tree.Module) bool { return sharedCopy(m).permanent() })
 	for _, m := range j.modules() {
 		switch {
-		case privateHome(m).permanent():
-			j.runtimes[m] = privateHome(m)
+		case privateCopy(m).permanent():
+			j.runtimes[m] = privateCopy(m)
 		case shared >= 0:
-			j.runtimes[m] = sharedHome(j.tree.Modules[shared])
+			j.runtimes[m] = sharedCopy(j.tree.Modules[shared])
 		case requiresDdgen(m):
-			j.runtimes[m] = home{}
+			j.runtimes[m] = runtimeCopy{}
 		case share && len(j.modules()) > 1:
-			j.runtimes[m] = sharedHome(j.modules()[0])
+			j.runtimes[m] = sharedCopy(j.modules()[0])
 		default:
-			j.runtimes[m] = privateHome(m)
+			j.runtimes[m] = privateCopy(m)
 		}
 	}
 }
@@ -76,7 +78,7 @@ func (j *job) pickRuntimes(share bool) {
 // chooseRuntimes is pickRuntimes, and tells the user if the go command has yet to fetch one.
 func (j *job) chooseRuntimes(ctx context.Context, share bool) {
 	j.pickRuntimes(share)
-	if slices.Contains(slices.Collect(maps.Values(j.runtimes)), home{}) {
+	if slices.Contains(slices.Collect(maps.Values(j.runtimes)), runtimeCopy{}) {
 		listed, _ := j.tree.Go.List(ctx, io.Discard, nil, []string{bundle.Entry}) // loading reports a broken module
 		if last := len(listed) - 1; last >= 0 && listed[last].Error != nil {
 			j.note("go.mod requires ddgen, so the output imports %s; run 'go mod tidy', and 'go mod vendor' if you vendor, to make it available", bundle.Entry)
@@ -89,18 +91,18 @@ func requiresDdgen(m *tree.Module) bool {
 		slices.ContainsFunc(m.File.Require, func(r *modfile.Require) bool { return r.Mod.Path == runtimepath.Module })
 }
 
-// settleRuntimes gives each home what the changed tree imports from it: a copy
-// under the tag if only twins do, a plain copy if other files do, and else none.
-func (j *job) settleRuntimes() error {
-	var homes []home
+// planRuntimes plans each copy for the files of the changed tree that import it: it is built
+// under the tag if only twins do, always if other files do, and else removed.
+func (j *job) planRuntimes() error {
+	var copies []runtimeCopy
 	for _, m := range j.modules() {
-		for _, h := range []home{privateHome(m), j.runtimes[m]} {
-			if h.module != nil && !slices.Contains(homes, h) {
-				homes = append(homes, h)
+		for _, h := range []runtimeCopy{privateCopy(m), j.runtimes[m]} {
+			if h.module != nil && !slices.Contains(copies, h) {
+				copies = append(copies, h)
 			}
 		}
 	}
-	for _, h := range homes {
+	for _, h := range copies {
 		twins, others, err := j.importers(h)
 		if err != nil {
 			return err
@@ -115,19 +117,19 @@ func (j *job) settleRuntimes() error {
 			return err
 		}
 		before := len(j.Runtime)
-		if err := j.settleCopy(h, files); err != nil {
+		if err := j.planCopy(h, files); err != nil {
 			return err
 		}
 		if len(j.Runtime) > before {
 			j.Copies = append(j.Copies, h.dir)
 		}
-		j.settleManifest(h.module, twins || others)
+		j.planManifest(h.module, twins || others)
 	}
 	return nil
 }
 
-// importers reports which kinds of file will import the home's rt.
-func (j *job) importers(h home) (twins, others bool, err error) {
+// importers reports which kinds of file will import the copy's rt.
+func (j *job) importers(h runtimeCopy) (twins, others bool, err error) {
 	consider := func(path string, text []byte) {
 		if imports(text, h.entry()) {
 			isTwin := twin.Is(path, text)
@@ -138,14 +140,14 @@ func (j *job) importers(h home) (twins, others bool, err error) {
 		consider(path, change.New)
 	}
 	modules := j.tree.Modules
-	if h == privateHome(h.module) {
+	if h == privateCopy(h.module) {
 		modules = []*tree.Module{h.module}
 	}
 	for _, m := range modules {
 		err = errors.Join(err, m.Walk(func(dir string, files []fs.DirEntry) error {
 			for _, file := range files {
 				path := filepath.Join(dir, file.Name())
-				if _, changed := j.changes[path]; !changed && !twin.InRuntime(m.ImportPath(dir)) {
+				if _, changed := j.changes[path]; !changed && !bundle.InCopy(m.ImportPath(dir)) {
 					text, _ := os.ReadFile(path) // what cannot be read is in no build
 					consider(path, text)
 				}
@@ -157,16 +159,15 @@ func (j *job) importers(h home) (twins, others bool, err error) {
 }
 
 func imports(text []byte, path string) bool {
-	quoted := strconv.Quote(path)
-	if !bytes.Contains(text, []byte(quoted)) {
+	if !bytes.Contains(text, []byte(strconv.Quote(path))) {
 		return false
 	}
 	syntax, _ := parser.ParseFile(token.NewFileSet(), "", text, parser.ImportsOnly)
-	return slices.ContainsFunc(syntax.Imports, func(spec *ast.ImportSpec) bool { return spec.Path.Value == quoted })
+	return gotext.Imports(syntax, path)
 }
 
-// settleCopy plans for the home to hold these files, and no others of ddgen's.
-func (j *job) settleCopy(h home, files map[string][]byte) error {
+// planCopy plans for the copy to hold these files, and no others of ddgen's.
+func (j *job) planCopy(h runtimeCopy, files map[string][]byte) error {
 	wanted := map[string]bool{}
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		path := filepath.Join(h.dir, filepath.FromSlash(name))
@@ -198,8 +199,8 @@ func (j *job) settleCopy(h home, files map[string][]byte) error {
 	})
 }
 
-// settleManifest gives a folder without a go.mod one for as long as it has a runtime to import.
-func (j *job) settleManifest(m *tree.Module, needed bool) {
+// planManifest gives a folder without a go.mod one for as long as it has a runtime to import.
+func (j *job) planManifest(m *tree.Module, needed bool) {
 	switch {
 	case needed && m.Invented != nil:
 		j.changes[m.Manifest()] = edit.Change{Path: m.Manifest(), New: m.Invented}

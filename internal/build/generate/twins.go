@@ -2,7 +2,6 @@ package generate
 
 import (
 	"context"
-	"slices"
 
 	"github.com/ddgen/ddgen/internal/build/generate/edit"
 	"github.com/ddgen/ddgen/internal/build/generate/tree"
@@ -11,35 +10,35 @@ import (
 
 // Twins plans up-to-date twins for the packages, and the removal of those that are no longer needed.
 func Twins(ctx context.Context, t *tree.Tree, patterns, calls []string) (*Plan, error) {
-	j, err := newJob(t, patterns)
+	j, err := newJob(t, patterns, calls)
 	if err != nil {
 		return nil, err
 	}
-	j.renamed, j.calls.patterns = true, calls
+	j.renamed = true
 	j.chooseRuntimes(ctx, false)
 	// The rewriter sees each file as it will be if it gets a twin, so the twin has the right line numbers.
-	steered := map[*source]bool{}
+	hasOwnTag := map[*source]bool{}
 	for _, s := range j.all() {
-		steered[s] = s.steeredByTag()
-		if !steered[s] {
+		hasOwnTag[s] = s.hasOwnTag()
+		if !hasOwnTag[s] {
 			s.text = twin.Mark(s.disk)
 		}
 	}
 	if err := j.rewriteAll(ctx); err != nil {
 		return nil, err
 	}
-	if err := j.spare(true); err != nil {
+	if err := j.exclude(true); err != nil {
 		return nil, err
 	}
 	j.removeTwins()
 	for _, s := range j.all() {
-		if steered[s] {
-			j.leaveSteered(s)
-		} else if err := j.settleTwin(s); err != nil {
+		if hasOwnTag[s] {
+			j.noteOwnTag(s)
+		} else if err := j.planTwin(s); err != nil {
 			return nil, err
 		}
 	}
-	if err := j.settleChecks(); err != nil {
+	if err := j.planChecks(); err != nil {
 		return nil, err
 	}
 	return j.finish()
@@ -48,18 +47,18 @@ func Twins(ctx context.Context, t *tree.Tree, patterns, calls []string) (*Plan, 
 // Remove plans the removal of the packages' twins and of the constraints that made room for them.
 // It needs no code to compile.
 func Remove(t *tree.Tree, patterns []string) (*Plan, error) {
-	j, err := newJob(t, patterns)
+	j, err := newJob(t, patterns, nil)
 	if err != nil {
 		return nil, err
 	}
 	j.removeTwins()
 	for _, s := range j.all() {
-		if !s.steeredByTag() && !s.isLink() {
+		if !s.hasOwnTag() && !s.isLink() {
 			j.replace(s, twin.Unmark(s.disk))
 		}
 	}
 	j.pickRuntimes(false)
-	if err := j.settleChecks(); err != nil { // files that were not named keep their twins
+	if err := j.planChecks(); err != nil { // files that were not named keep their twins
 		return nil, err
 	}
 	return j.finish()
@@ -73,8 +72,8 @@ func (j *job) removeTwins() {
 	}
 }
 
-// settleTwin plans the source's constraint and its twin, whose removal is planned so far.
-func (j *job) settleTwin(s *source) error {
+// planTwin plans the source's constraint and its twin, whose removal is planned so far.
+func (j *job) planTwin(s *source) error {
 	name := twin.Name(s.path)
 	old := s.folder.twins[name]
 	switch {
@@ -104,9 +103,9 @@ func (j *job) settleTwin(s *source) error {
 	return err
 }
 
-// leaveSteered says that a file is unrecorded if the tagged build may have it.
-func (j *job) leaveSteered(s *source) {
-	if !twin.Marked(s.disk) && !slices.Contains(headerWords(s.disk), ignoreDirective) {
+// noteOwnTag says that a file is unrecorded if the tagged build may have it.
+func (j *job) noteOwnTag(s *source) {
+	if !twin.Marked(s.disk) && !s.isIgnored() {
 		j.note("%s: not recorded: its own constraint uses the tag %s, so it can have no twin", j.tree.Show(s.path), twin.Tag)
 	}
 }

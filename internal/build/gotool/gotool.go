@@ -8,11 +8,15 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"go/build"
+	"go/token"
 	"go/version"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 	"syscall"
@@ -55,14 +59,12 @@ func Find(ctx context.Context, dir string) (*Go, error) {
 	if err != nil {
 		return nil, err
 	}
-	command := g.Command(ctx, "env", "-json", "GOARCH", "GOEXE", "GOFLAGS", "GOHOSTARCH", "GOHOSTOS",
+	output, err := g.Output(ctx, os.Stderr, "env", "-json", "GOARCH", "GOEXE", "GOFLAGS", "GOHOSTARCH", "GOHOSTOS",
 		"GOMOD", "GOMODCACHE", "GOOS", "GOPATH", "GOROOT", "GOTMPDIR", "GOVERSION", "GOWORK")
-	var output bytes.Buffer
-	command.Stdout, command.Stderr = &output, os.Stderr
-	if err := Run(ctx, command); err != nil {
+	if err != nil {
 		return nil, err
 	}
-	if err := json.Unmarshal(output.Bytes(), &g.Env); err != nil {
+	if err := json.Unmarshal(output, &g.Env); err != nil {
 		return nil, fmt.Errorf("cannot read the output of go env: %w", err)
 	}
 	if version.Compare(g.Language(), oldest) < 0 {
@@ -118,11 +120,34 @@ var language = regexp.MustCompile(`go1\.\d+`)
 func (g *Go) Language() string { return language.FindString(g.Env.GOVERSION) }
 
 // Abs resolves a path as the go command would.
-func (g *Go) Abs(path string) string {
-	if filepath.IsAbs(path) {
-		return filepath.Clean(path)
+func (g *Go) Abs(path string) string { return Resolve(g.Dir, path) }
+
+// Resolve returns the absolute form of a path that is written in dir.
+func Resolve(dir, written string) string {
+	if filepath.IsAbs(written) {
+		return filepath.Clean(written)
 	}
-	return filepath.Join(g.Dir, path)
+	return filepath.Join(dir, written)
+}
+
+// Show returns a position as go's messages spell it: relative to the go command's folder, if it lies within.
+func (g *Go) Show(position token.Position) token.Position {
+	if Within(g.Dir, position.Filename) {
+		position.Filename, _ = filepath.Rel(g.Dir, position.Filename) // Within has had the same result
+	}
+	return position
+}
+
+// OwnLanguage is the newest language version that this ddgen can read.
+var OwnLanguage = build.Default.ReleaseTags[len(build.Default.ReleaseTags)-1]
+
+// Outdated returns an error if g knows a newer language than this ddgen can read.
+func (g *Go) Outdated() error {
+	if version.Compare(g.Language(), OwnLanguage) <= 0 {
+		return nil
+	}
+	return fmt.Errorf("this ddgen was built with %s, which is older than the %s that the source is for; install ddgen again with GOTOOLCHAIN=%[2]s",
+		runtime.Version(), g.Env.GOVERSION)
 }
 
 // Command prepares a go command, which is interrupted when ctx ends.
@@ -133,6 +158,15 @@ func (g *Go) Command(ctx context.Context, args ...string) *exec.Cmd {
 	command.Cancel = func() error { return command.Process.Signal(os.Interrupt) }
 	command.WaitDelay = 2 * time.Second
 	return command
+}
+
+// Output runs a go command as [Run] does, and returns its standard output.
+func (g *Go) Output(ctx context.Context, stderr io.Writer, args ...string) ([]byte, error) {
+	var output bytes.Buffer
+	command := g.Command(ctx, args...)
+	command.Stdout, command.Stderr = &output, stderr
+	err := Run(ctx, command)
+	return output.Bytes(), err
 }
 
 // Run runs a [Go.Command]. The error is a [Failure] if go exits with a status, and ctx's cause if ctx ends.

@@ -12,6 +12,8 @@ import (
 	"strings"
 
 	"golang.org/x/tools/go/packages"
+
+	"github.com/ddgen/ddgen/internal/run/launch"
 )
 
 // A Package is part of what go list prints.
@@ -35,8 +37,11 @@ type Package struct {
 }
 
 // Path returns the import path without the variant.
-func (p *Package) Path() string {
-	path, _, _ := strings.Cut(p.ImportPath, " [")
+func (p *Package) Path() string { return PathOf(p.ImportPath) }
+
+// PathOf is [Package.Path] for an entry of Imports.
+func PathOf(id string) string {
+	path, _, _ := strings.Cut(id, " [")
 	return path
 }
 
@@ -67,15 +72,13 @@ func (g *Go) List(ctx context.Context, stderr io.Writer, flags, patterns []strin
 		fields = append(fields, field.Name)
 	}
 	// The later flags undo GOFLAGS that would make go list slower, or list other code than the user's.
-	command := g.Command(ctx, slices.Concat([]string{"list", "-e", "-deps", "-json=" + strings.Join(fields, ",")},
+	output, err := g.Output(ctx, stderr, slices.Concat([]string{"list", "-e", "-deps", "-json=" + strings.Join(fields, ",")},
 		flags, []string{"-buildvcs=false", "-pgo=off", "-cover=false", "-a=false", "-n=false", "--"}, patterns)...)
-	var output bytes.Buffer
-	command.Stdout, command.Stderr = &output, stderr
-	if err := Run(ctx, command); err != nil {
+	if err != nil {
 		return nil, err
 	}
 	var listed []*Package
-	for decoder := json.NewDecoder(&output); decoder.More(); {
+	for decoder := json.NewDecoder(bytes.NewReader(output)); decoder.More(); {
 		pkg := new(Package)
 		if err := decoder.Decode(pkg); err != nil {
 			return nil, fmt.Errorf("cannot read the output of go list: %w", err)
@@ -83,4 +86,41 @@ func (g *Go) List(ctx context.Context, stderr io.Writer, flags, patterns []strin
 		listed = append(listed, pkg)
 	}
 	return listed, nil
+}
+
+// Load is [packages.Load] with tests, in g's folder and environment. config.Env is added to that.
+func (g *Go) Load(ctx context.Context, config packages.Config, patterns []string) ([]*packages.Package, error) {
+	config.Context, config.Dir, config.Tests = ctx, g.Dir, true
+	config.Env = slices.Concat(g.Environ, []string{"PWD=" + g.Dir, "GOPACKAGESDRIVER=off"}, config.Env)
+	defer launch.TieChildren()()
+	return packages.Load(&config, patterns...)
+}
+
+// Compile returns the go command's message if packages or their tests do not compile.
+// A package that has no files in this build is no error.
+func (g *Go) Compile(ctx context.Context, flags, patterns []string) error {
+	var stderr bytes.Buffer
+	listed, err := g.List(ctx, &stderr, slices.Concat(flags, []string{"-export", "-test"}), patterns)
+	if ctx.Err() != nil {
+		return err
+	} else if err != nil {
+		return fmt.Errorf("the go command cannot list the code:\n%s", strings.TrimSpace(stderr.String()))
+	}
+	var messages []string
+	reported := map[string]bool{}
+	for _, pkg := range listed {
+		if pkg.Error == nil || reported[pkg.Path()] || !pkg.DepOnly && strings.HasPrefix(pkg.Error.Err, "build constraints exclude") {
+			continue
+		}
+		reported[pkg.Path()] = true
+		message := strings.TrimSpace(pkg.Error.Err)
+		if pkg.Error.Pos != "" {
+			message = pkg.Error.Pos + ": " + message
+		}
+		messages = append(messages, message)
+	}
+	if len(messages) == 0 {
+		return nil
+	}
+	return fmt.Errorf("the code does not compile:\n%s", strings.Join(slices.Compact(messages), "\n"))
 }

@@ -5,6 +5,9 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
+
+	"golang.org/x/mod/modfile"
 )
 
 // An Overlay maps absolute paths to the files that go reads in their place. An empty name is a deleted file.
@@ -59,4 +62,32 @@ func (o Overlay) Write(name string) error {
 		return err
 	}
 	return os.WriteFile(name, text, 0o600)
+}
+
+// ReadModule parses a go.mod.
+func (o Overlay) ReadModule(name string) (*modfile.File, error) {
+	text, err := o.ReadFile(name)
+	if err != nil {
+		return nil, err
+	}
+	return modfile.Parse(name, text, nil)
+}
+
+// ReadWorkspace parses a go.work, and the go.mod of each module that it uses.
+func (o Overlay) ReadWorkspace(name string) (work *modfile.WorkFile, modules []*modfile.File, err error) {
+	text, err := o.ReadFile(name)
+	if err == nil {
+		work, err = modfile.ParseWork(name, text, nil)
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, use := range work.Use {
+		module, err := o.ReadModule(filepath.Join(Resolve(filepath.Dir(name), use.Path), "go.mod"))
+		if err != nil {
+			return nil, nil, err
+		}
+		modules = append(modules, module)
+	}
+	return work, modules, nil
 }

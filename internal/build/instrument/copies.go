@@ -1,22 +1,20 @@
 package instrument
 
 import (
-	"go/parser"
-	"go/token"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/ddgen/ddgen/internal/base/runtimepath"
 	"github.com/ddgen/ddgen/internal/build/bundle"
 	"github.com/ddgen/ddgen/internal/build/gotool"
+	"github.com/ddgen/ddgen/internal/gotext"
 	"github.com/ddgen/ddgen/rewrite"
 )
 
 // ImportsCopy reports whether pkg imports a copy of the runtime, as twins and rewritten trees do.
 func ImportsCopy(pkg *gotool.Package) bool {
-	return slices.ContainsFunc(pkg.Imports, func(id string) bool { return isCopy((&gotool.Package{ImportPath: id}).Path()) })
+	return slices.ContainsFunc(pkg.Imports, func(id string) bool { return isCopy(gotool.PathOf(id)) })
 }
 
 func isCopy(importPath string) bool {
@@ -38,13 +36,11 @@ func (u *unit) dropCopies(result *rewrite.Result) {
 }
 
 func redirect(source []byte) (_ []byte, changed bool) {
-	syntax, _ := parser.ParseFile(token.NewFileSet(), "", source, parser.ImportsOnly) // it compiles
-	for _, spec := range slices.Backward(syntax.Imports) {
-		if imported, _ := strconv.Unquote(spec.Path.Value); isCopy(imported) {
-			start := int(spec.Path.Pos() - syntax.FileStart)
-			source = slices.Concat(source[:start], []byte(strconv.Quote(bundle.Entry)), source[start+len(spec.Path.Value):])
-			changed = true
+	edits := gotext.ReplaceImports(source, func(imported string) string {
+		if isCopy(imported) {
+			return bundle.Entry
 		}
-	}
-	return source, changed
+		return imported
+	})
+	return gotext.Apply(source, edits...), len(edits) > 0
 }

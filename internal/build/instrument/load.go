@@ -5,14 +5,12 @@ import (
 	"cmp"
 	"fmt"
 	"go/ast"
-	"go/build"
 	"go/parser"
 	"go/token"
 	"go/types"
 	"go/version"
 	"io"
 	"os"
-	"runtime"
 
 	"golang.org/x/tools/go/gcexportdata"
 	"golang.org/x/tools/go/packages"
@@ -64,8 +62,8 @@ func (u *unit) load() (*packages.Package, error) {
 		GoVersion: u.language(),
 	}
 	// go/types refuses a version that it does not know, though most code uses nothing new in it.
-	if version.Compare(config.GoVersion, ownLanguage()) > 0 {
-		config.GoVersion = ownLanguage()
+	if version.Compare(config.GoVersion, gotool.OwnLanguage) > 0 {
+		config.GoVersion = gotool.OwnLanguage
 	}
 	var err error
 	pkg.Types, err = config.Check(pkg.PkgPath, pkg.Fset, pkg.Syntax, pkg.TypesInfo)
@@ -80,13 +78,10 @@ func (u *unit) language() string {
 	return u.Go.Language()
 }
 
-func ownLanguage() string { return build.Default.ReleaseTags[len(build.Default.ReleaseTags)-1] }
-
 // explain says why a package that compiles could not be rewritten.
 func (u *unit) explain(cause error) error {
-	if version.Compare(u.Go.Language(), ownLanguage()) > 0 {
-		return fmt.Errorf("cannot read %s: this ddgen was built with %s, which is older than the %s that the source is for; "+
-			"install ddgen again with GOTOOLCHAIN=%[3]s (%w)", u.pkg.Path(), runtime.Version(), u.Go.Env.GOVERSION, cause)
+	if err := u.Go.Outdated(); err != nil {
+		return fmt.Errorf("cannot read %s: %w (%w)", u.pkg.Path(), err, cause)
 	}
 	return fmt.Errorf("cannot rewrite %s, though it compiles; this is a bug in ddgen: %w", u.pkg.Path(), cause)
 }
@@ -106,7 +101,6 @@ func (i *importer) Import(written string) (*types.Package, error) {
 		return imported.Types, nil
 	}
 	id := cmp.Or(i.pkg.ImportMap[written], written)
-	listed := gotool.Package{ImportPath: id}
 	file, err := os.Open(i.exports[id])
 	if err != nil {
 		return nil, fmt.Errorf("no export data for %s: %w", id, err)
@@ -121,7 +115,7 @@ func (i *importer) Import(written string) (*types.Package, error) {
 			return nil, err
 		}
 	}
-	imported, err := gcexportdata.Read(data, i.into.Fset, i.known, listed.Path())
+	imported, err := gcexportdata.Read(data, i.into.Fset, i.known, gotool.PathOf(id))
 	if err != nil {
 		return nil, err
 	}

@@ -1,12 +1,11 @@
 package instrument
 
 import (
-	"go/scanner"
-	"go/token"
 	"iter"
 	"strconv"
 
 	"github.com/ddgen/ddgen/internal/base/site"
+	"github.com/ddgen/ddgen/internal/gotext"
 )
 
 // AdoptSites returns annotated with its sites spelled as in plain. Both are rewritings of one
@@ -17,38 +16,25 @@ func AdoptSites(annotated, plain []byte) []byte {
 		ordinal  int
 	}
 	spelling, present := map[identity]string{}, map[string]bool{}
-	for literal := range siteLiterals(plain) {
+	for literal, s := range sitesIn(plain) {
 		// The table ends the file, so it wins over a string of the user's that only looks like a site.
-		spelling[identity{literal.Function, literal.Ordinal}], present[literal.text] = literal.text, true
+		spelling[identity{s.Function, s.Ordinal}], present[literal.Text] = literal.Text, true
 	}
-	var output []byte
-	copied := 0
-	for literal := range siteLiterals(annotated) {
-		if text, ok := spelling[identity{literal.Function, literal.Ordinal}]; ok && !present[literal.text] {
-			output = append(append(output, annotated[copied:literal.offset]...), text...)
-			copied = literal.offset + len(literal.text)
+	var edits []gotext.Edit
+	for literal, s := range sitesIn(annotated) {
+		if text, ok := spelling[identity{s.Function, s.Ordinal}]; ok && !present[literal.Text] {
+			edits = append(edits, literal.Replace(text))
 		}
 	}
-	return append(output, annotated[copied:]...)
+	return gotext.Apply(annotated, edits...)
 }
 
-type siteLiteral struct {
-	site.Site
-	offset int
-	text   string
-}
-
-func siteLiterals(source []byte) iter.Seq[siteLiteral] {
-	return func(yield func(siteLiteral) bool) {
-		file := token.NewFileSet().AddFile("", -1, len(source))
-		var tokens scanner.Scanner
-		tokens.Init(file, source, nil, 0)
-		for pos, kind, text := tokens.Scan(); kind != token.EOF; pos, kind, text = tokens.Scan() {
-			if kind != token.STRING {
-				continue
-			}
-			value, _ := strconv.Unquote(text)
-			if decoded, ok := site.Text(value).Decode(); ok && !yield(siteLiteral{decoded, file.Offset(pos), text}) {
+// sitesIn yields the string literals that are sites.
+func sitesIn(source []byte) iter.Seq2[gotext.Token, site.Site] {
+	return func(yield func(gotext.Token, site.Site) bool) {
+		for literal := range gotext.Tokens(source) {
+			value, _ := strconv.Unquote(literal.Text) // "" for most other tokens
+			if decoded, ok := site.Text(value).Decode(); ok && !yield(literal, decoded) {
 				return
 			}
 		}

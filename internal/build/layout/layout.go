@@ -4,7 +4,6 @@ package layout
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
@@ -62,29 +61,12 @@ func Wire(ctx context.Context, tree Tree, c *cache.Cache) (*Wiring, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &w.Wiring, w.overlayFiles()
+	return &w.Wiring, c.AddOverlay(w.Wiring.Overlay, w.files)
 }
 
 func (w *wirer) setenv(name, value string) {
 	w.Wiring.Go.Environ = append(slices.Clip(w.Wiring.Go.Environ), name+"="+value)
 	w.Wiring.Changed = append(w.Wiring.Changed, name)
-}
-
-func (w *wirer) overlayFiles() error {
-	if len(w.files) == 0 {
-		return nil
-	}
-	paths := slices.Sorted(maps.Keys(w.files))
-	entry := cache.Files{}
-	name := func(i int) string { return fmt.Sprintf("%d-%s", i, filepath.Base(paths[i])) }
-	for i, path := range paths {
-		entry[name(i)] = w.files[path]
-	}
-	dir, err := w.cache.Put(entry.Key(), entry)
-	for i, path := range paths {
-		w.Wiring.Overlay[path] = filepath.Join(dir, name(i))
-	}
-	return err
 }
 
 // extract writes the runtime, with any further files of ddgen's module, to a
@@ -99,7 +81,7 @@ func (w *wirer) extract(further cache.Files) (gopath, dir string, err error) {
 	for name, content := range files {
 		entry["src/"+runtimepath.Module+"/"+name] = content
 	}
-	gopath, err = w.cache.Put(entry.Key(), entry)
+	gopath, err = w.cache.Add(entry)
 	return gopath, filepath.Join(gopath, "src", runtimepath.Module), err
 }
 

@@ -20,7 +20,8 @@ type manifest struct {
 // readManifest returns nil outside any module.
 func (w *wirer) readManifest() (*manifest, error) {
 	if name := w.Go.Env.GOWORK; name != "" && name != "off" {
-		return w.readWorkspace(name)
+		work, mains, err := w.Overlay.ReadWorkspace(name)
+		return &manifest{path: name, root: filepath.Dir(name), work: work, mains: mains}, err
 	}
 	name := w.Go.Env.GOMOD
 	for _, pkg := range w.Packages { // go env does not see a go.mod that exists only in the user's overlay
@@ -35,39 +36,9 @@ func (w *wirer) readManifest() (*manifest, error) {
 	if w.ModFile != "" {
 		m.path = w.Go.Abs(w.ModFile)
 	}
-	return m, w.readMain(m, m.path)
-}
-
-func (w *wirer) readWorkspace(name string) (*manifest, error) {
-	text, err := w.Overlay.ReadFile(name)
-	if err != nil {
-		return nil, err
-	}
-	m := &manifest{path: name, root: filepath.Dir(name)}
-	m.work, err = modfile.ParseWork(name, text, nil)
-	if err != nil {
-		return nil, err
-	}
-	for _, use := range m.work.Use {
-		dir := use.Path
-		if !filepath.IsAbs(dir) {
-			dir = filepath.Join(m.root, dir)
-		}
-		if err := w.readMain(m, filepath.Join(dir, "go.mod")); err != nil {
-			return nil, err
-		}
-	}
-	return m, nil
-}
-
-func (w *wirer) readMain(m *manifest, name string) error {
-	text, err := w.Overlay.ReadFile(name)
-	if err != nil {
-		return err
-	}
-	file, err := modfile.Parse(name, text, nil)
-	m.mains = append(m.mains, file)
-	return err
+	file, err := w.Overlay.ReadModule(m.path)
+	m.mains = []*modfile.File{file}
+	return m, err
 }
 
 func (m *manifest) goVersion() string {

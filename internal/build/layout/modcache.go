@@ -23,8 +23,7 @@ func (w *wirer) aliasModuleCache() (aliased bool, err error) {
 	if !slices.ContainsFunc(w.Overlaid, func(dir string) bool { return gotool.Within(env.GOMODCACHE, dir) }) {
 		return false, nil
 	}
-	entry := cache.Files{"target": []byte(env.GOMODCACHE)}
-	dir, err := w.cache.Put(entry.Key(), entry)
+	dir, err := w.cache.Add(cache.Files{"target": []byte(env.GOMODCACHE)})
 	if err != nil {
 		return false, err
 	}

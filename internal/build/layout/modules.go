@@ -1,7 +1,6 @@
 package layout
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -17,7 +16,6 @@ import (
 	"github.com/ddgen/ddgen/internal/base/runtimepath"
 	"github.com/ddgen/ddgen/internal/build/bundle"
 	"github.com/ddgen/ddgen/internal/build/cache"
-	"github.com/ddgen/ddgen/internal/build/gotool"
 )
 
 func (w *wirer) wireModules(ctx context.Context, aliased bool) error {
@@ -57,7 +55,7 @@ func (w *wirer) wireLoneFiles() error {
 	}
 	entry := cache.Files{"go.work": fmt.Appendf(nil, "go %s\n\nuse %s\n",
 		strings.TrimPrefix(w.Go.Language(), "go"), modfile.AutoQuote(runtime))}
-	dir, err := w.cache.Put(entry.Key(), entry)
+	dir, err := w.cache.Add(entry)
 	w.setenv("GOWORK", filepath.Join(dir, "go.work"))
 	return err
 }
@@ -139,12 +137,10 @@ func (w *wirer) listModule(ctx context.Context, path string) (*packages.Module, 
 	if w.ModFile != "" {
 		args = append(args, "-modfile="+w.ModFile)
 	}
-	command := w.Go.Command(ctx, append(args, path)...)
-	var output bytes.Buffer
-	command.Stdout, command.Stderr = &output, os.Stderr
-	if err := gotool.Run(ctx, command); err != nil {
+	output, err := w.Go.Output(ctx, os.Stderr, append(args, path)...)
+	if err != nil {
 		return nil, err
 	}
 	module := new(packages.Module)
-	return module, json.Unmarshal(output.Bytes(), module)
+	return module, json.Unmarshal(output, module)
 }

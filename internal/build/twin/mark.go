@@ -4,6 +4,8 @@ import (
 	"go/build/constraint"
 	"slices"
 	"strings"
+
+	"github.com/ddgen/ddgen/internal/gotext"
 )
 
 const (
@@ -33,52 +35,47 @@ func Mark(text []byte) []byte {
 	if Marked(text) {
 		return text
 	}
-	h := readHeader(text)
-	lines := h.lines()
+	lines, _ := constraints(text)
+	legacy := slices.DeleteFunc(slices.Clone(lines), func(l gotext.Constraint) bool { return constraint.IsGoBuild(l.Comment) })
 	if len(lines) == 0 {
 		end := lineEnd(text, 0)
 		return splice(text, start(text), start(text), modernPrefix+" "+mark+end+end)
 	}
 	for _, l := range lines {
 		switch {
-		case constraint.IsGoBuild(l.comment):
-			written := strings.TrimSpace(strings.TrimPrefix(l.comment, modernPrefix))
+		case constraint.IsGoBuild(l.Comment):
+			written := strings.TrimSpace(strings.TrimPrefix(l.Comment, modernPrefix))
 			operand := written
-			if isAlternative(written) {
+			if _, isOr := l.Expr.(*constraint.OrExpr); isOr {
 				operand = "(" + written + ")"
 			}
-			text = splice(text, l.end-len(written), l.end, operand+" && "+mark)
-		case l.start != h.legacy[len(h.legacy)-1].start:
-		case len(h.legacy) == 1 && len(strings.Fields(strings.TrimPrefix(l.comment, "//"))) == 2:
-			text = splice(text, l.end, l.end, ","+mark)
+			text = splice(text, l.End-len(written), l.End, operand+" && "+mark)
+		case l.Start != legacy[0].Start: // the mark goes with the last
+		case len(legacy) == 1 && len(strings.Fields(strings.TrimPrefix(l.Comment, "//"))) == 2:
+			text = splice(text, l.End, l.End, ","+mark)
 		default:
-			text = splice(text, l.next, l.next, legacyPrefix+" "+mark+lineEnd(text, l.start))
+			next := gotext.NextLine(text, l.Start)
+			text = splice(text, next, next, legacyPrefix+" "+mark+lineEnd(text, l.Start))
 		}
 	}
 	return text
 }
 
-func isAlternative(written string) bool {
-	condition, _ := constraint.Parse(modernPrefix + " " + written)
-	_, ok := condition.(*constraint.OrExpr)
-	return ok
-}
-
 // Unmark undoes [Mark], also after the user has edited the constraint.
 func Unmark(text []byte) []byte {
-	lines := readHeader(text).lines()
+	lines, _ := constraints(text)
 	remaining := len(lines)
 	for _, l := range lines {
-		whole := Terms(l.condition)
+		whole := Terms(l.Expr)
 		rest := slices.DeleteFunc(slices.Clone(whole), isMark)
 		switch {
 		case len(rest) == len(whole):
 		case len(rest) > 0:
-			text = splice(text, l.start, l.end, withoutMark(l.comment, All(rest)))
+			text = splice(text, l.Start, l.End, withoutMark(l.Comment, gotext.And(rest...)))
 		case remaining == 1:
-			text = splice(text, l.start, skipBlank(text, l.next), "")
+			text = splice(text, l.Start, skipBlank(text, gotext.NextLine(text, l.Start)), "")
 		default:
-			text = splice(text, l.start, l.next, "")
+			text = splice(text, l.Start, gotext.NextLine(text, l.Start), "")
 			remaining--
 		}
 	}

@@ -6,12 +6,11 @@ import (
 	"bytes"
 	"fmt"
 	"go/build/constraint"
-	"go/scanner"
-	"go/token"
 	"slices"
 	"strings"
 
 	"github.com/ddgen/ddgen/internal/base/twincheck"
+	"github.com/ddgen/ddgen/internal/gotext"
 )
 
 // Tag is the build tag that selects twins.
@@ -49,17 +48,17 @@ func unixLines(text []byte) []byte { return bytes.ReplaceAll(text, []byte("\r\n"
 
 // Make returns the twin of a marked original, given its rewritten form.
 func Make(original, rewritten []byte) []byte {
-	condition := Terms(Condition(rewritten))
-	condition = slices.Insert(slices.DeleteFunc(condition, isMark), 0, constraint.Expr(&constraint.TagExpr{Tag: Tag}))
+	lines, condition := constraints(rewritten)
+	terms := slices.Insert(slices.DeleteFunc(Terms(condition), isMark), 0, constraint.Expr(&constraint.TagExpr{Tag: Tag}))
 	// Lines may go here: a line directive follows the imports.
-	for _, l := range readHeader(rewritten).lines() {
-		end := l.next
-		if before := rewritten[:l.start]; len(before) == 0 || bytes.HasSuffix(before, []byte("\n\n")) {
+	for _, l := range lines {
+		end := gotext.NextLine(rewritten, l.Start)
+		if before := rewritten[:l.Start]; len(before) == 0 || bytes.HasSuffix(before, []byte("\n\n")) {
 			end = skipBlank(rewritten, end)
 		}
-		rewritten = splice(rewritten, l.start, end, "")
+		rewritten = splice(rewritten, l.Start, end, "")
 	}
-	return fmt.Appendf(nil, "%s%s\n\n%s %s\n\n%s", banner, twincheck.Origin(original), modernPrefix, All(condition), defuseGenerate(rewritten))
+	return fmt.Appendf(nil, "%s%s\n\n%s %s\n\n%s", banner, twincheck.Origin(original), modernPrefix, gotext.And(terms...), defuseGenerate(rewritten))
 }
 
 // MadeFrom reports whether the original is as it was when the twin was made.
@@ -69,16 +68,11 @@ func MadeFrom(twin, original []byte) bool {
 
 // defuseGenerate keeps go generate from running a line twice. A comment holds its place, so no line moves.
 func defuseGenerate(text []byte) []byte {
-	file := token.NewFileSet().AddFile("", -1, len(text))
-	var tokens scanner.Scanner
-	tokens.Init(file, text, nil, scanner.ScanComments)
-	var output []byte
-	copied := 0
-	for pos, kind, comment := tokens.Scan(); kind != token.EOF; pos, kind, comment = tokens.Scan() {
-		if kind == token.COMMENT && (strings.HasPrefix(comment, "//go:generate ") || strings.HasPrefix(comment, "//go:generate\t")) {
-			output = append(append(output, text[copied:file.Offset(pos)]...), "// The original runs a generator here."...)
-			copied = file.Offset(pos) + len(comment)
+	var edits []gotext.Edit
+	for t := range gotext.Tokens(text) {
+		if strings.HasPrefix(t.Text, "//go:generate ") || strings.HasPrefix(t.Text, "//go:generate\t") {
+			edits = append(edits, t.Replace("// The original runs a generator here."))
 		}
 	}
-	return append(output, text[copied:]...)
+	return gotext.Apply(text, edits...)
 }

@@ -7,6 +7,8 @@ import (
 	"io"
 	"strings"
 	"testing"
+
+	"github.com/ddgen/ddgen/internal/gotext"
 )
 
 var headers = []struct{ plain, marked string }{
@@ -48,7 +50,7 @@ func TestMarkIsUndoneByteForByte(t *testing.T) {
 	spellings := []func(string) string{
 		func(text string) string { return text },
 		func(text string) string { return strings.TrimSuffix(text, "\n") },
-		func(text string) string { return byteOrderMark + text },
+		func(text string) string { return gotext.ByteOrderMark + text },
 		func(text string) string { return strings.ReplaceAll(text, "\n", "\r\n") },
 	}
 	for _, h := range headers {

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -14,29 +13,23 @@ import (
 	"golang.org/x/tools/go/analysis/checker"
 	"golang.org/x/tools/go/packages"
 
-	"github.com/ddgen/ddgen/internal/build/generate"
 	"github.com/ddgen/ddgen/internal/build/gotool"
-	"github.com/ddgen/ddgen/internal/run/launch"
 	"github.com/ddgen/ddgen/rewrite"
 )
 
 // Packages returns the diagnostics for the packages and their tests, in source order.
 func Packages(ctx context.Context, g *gotool.Go, flags, patterns []string) ([]string, error) {
-	defer launch.TieChildren()()
-	loaded, err := packages.Load(&packages.Config{
-		Context: ctx, Mode: rewrite.LoadMode, Tests: true, BuildFlags: flags,
-		Dir: g.Dir, Env: slices.Concat(g.Environ, []string{"PWD=" + g.Dir, "GOPACKAGESDRIVER=off"}),
-	}, patterns...)
+	loaded, err := g.Load(ctx, packages.Config{Mode: rewrite.LoadMode, BuildFlags: flags}, patterns)
 	for pkg := range packages.Postorder(loaded) {
 		if err == nil && len(pkg.Errors) > 0 {
-			err = errors.Join(fmt.Errorf("cannot read %s: %w", pkg.PkgPath, pkg.Errors[0]), generate.Outdated(g))
+			err = errors.Join(fmt.Errorf("cannot read %s: %w", pkg.PkgPath, pkg.Errors[0]), g.Outdated())
 		}
 	}
 	if err == nil && len(loaded) == 0 {
 		err = fmt.Errorf("%s matches no packages", cmp.Or(strings.Join(patterns, " "), "."))
 	}
 	if err != nil {
-		return nil, cmp.Or(generate.Compile(ctx, g, flags, patterns), err)
+		return nil, cmp.Or(g.Compile(ctx, flags, patterns), err)
 	}
 	graph, err := checker.Analyze([]*analysis.Analyzer{rewrite.Analyzer}, loaded, nil)
 	if err != nil {
@@ -57,10 +50,7 @@ func Packages(ctx context.Context, g *gotool.Go, flags, patterns []string) ([]st
 	})
 	var lines []string
 	for _, f := range found {
-		if relative, err := filepath.Rel(g.Dir, f.Position.Filename); err == nil && filepath.IsLocal(relative) {
-			f.Position.Filename = relative
-		}
-		lines = append(lines, fmt.Sprintf("%s: %s", f.Position, f.Reason))
+		lines = append(lines, fmt.Sprintf("%s: %s", g.Show(f.Position), f.Reason))
 	}
 	return slices.Compact(lines), nil // a file is analyzed with its package's tests and without
 }

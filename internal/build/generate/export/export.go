@@ -42,7 +42,7 @@ type exporter struct {
 	replaced map[string][]byte
 }
 
-// To copies t into dir, which must pass [Check]. After a failure dir is as it was.
+// To copies t into dir, which must pass [Check]. It edits t's parsed go.mod and go.work. After a failure dir is as it was.
 func To(ctx context.Context, t *tree.Tree, changes []edit.Change, dir string) (err error) {
 	if err := Check(dir); err != nil {
 		return err
@@ -155,7 +155,7 @@ func (e *exporter) copyLink(root, source, target string) error {
 	if err != nil {
 		return err
 	}
-	destination := tree.Resolve(filepath.Dir(source), written)
+	destination := gotool.Resolve(filepath.Dir(source), written)
 	stays := !filepath.IsAbs(written) && gotool.Within(root, destination)
 	info, err := os.Stat(source)
 	if err == nil && info.Mode().IsRegular() && (!stays || strings.HasSuffix(source, ".go") || e.replaced[target] != nil) {

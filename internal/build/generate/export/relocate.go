@@ -56,8 +56,8 @@ func (e *exporter) include(dir string) {
 
 // respell returns how the copy of dir reaches what written reaches from dir.
 func (e *exporter) respell(dir, written string) string {
-	from, to := e.place(dir), e.place(tree.Resolve(dir, written))
-	if tree.Resolve(from, written) == to {
+	from, to := e.place(dir), e.place(gotool.Resolve(dir, written))
+	if gotool.Resolve(from, written) == to {
 		return written
 	}
 	relative, _ := filepath.Rel(from, to) // both are in the copy
@@ -70,13 +70,13 @@ func (e *exporter) respell(dir, written string) string {
 
 // movable reports whether a replacement is a module at a relative path.
 func movable(dir, written string) bool {
-	return modfile.IsDirectoryPath(written) && !filepath.IsAbs(written) && tree.HasManifest(tree.Resolve(dir, written))
+	return modfile.IsDirectoryPath(written) && !filepath.IsAbs(written) && tree.HasManifest(gotool.Resolve(dir, written))
 }
 
 func (e *exporter) relocateReplacements(dir string, replacements []*modfile.Replace) (changed bool) {
 	for _, r := range replacements {
 		if movable(dir, r.New.Path) {
-			e.include(tree.Resolve(dir, r.New.Path))
+			e.include(gotool.Resolve(dir, r.New.Path))
 			changed = e.respellLine(dir, r.New.Path, r.Syntax) || changed
 		}
 	}
@@ -91,14 +91,11 @@ func (e *exporter) respellLine(dir, written string, line *modfile.Line) (changed
 }
 
 func (e *exporter) relocateWorkspace() error {
-	if e.tree.Work == "" {
+	work := e.tree.WorkFile
+	if work == nil {
 		return nil
 	}
 	text, err := os.ReadFile(e.tree.Work)
-	if err != nil {
-		return err
-	}
-	work, err := modfile.ParseWork(e.tree.Work, text, nil)
 	if err != nil {
 		return err
 	}

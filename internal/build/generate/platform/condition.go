@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/ddgen/ddgen/internal/build/twin"
+	"github.com/ddgen/ddgen/internal/gotext"
 )
 
 // terms returns all that a build needs to have the file: its constraint, and what its name and its use of cgo add to that.
@@ -38,7 +39,7 @@ func AnyOf(twins []*File) constraint.Expr {
 	var either constraint.Expr
 	var seen []string
 	for _, f := range twins {
-		condition := twin.All(f.terms())
+		condition := gotext.And(f.terms()...)
 		switch {
 		case condition.String() == twin.Tag: // all the others need that tag too
 			return condition

@@ -16,6 +16,7 @@ import (
 	"strings"
 
 	"github.com/ddgen/ddgen/internal/build/twin"
+	"github.com/ddgen/ddgen/internal/gotext"
 )
 
 // A Build is what decides which files the go command compiles.
@@ -63,9 +64,7 @@ type File struct {
 func Read(name string, text []byte) *File {
 	f := &File{name: name, text: text}
 	if syntax, err := parser.ParseFile(token.NewFileSet(), "", text, parser.ImportsOnly); err == nil {
-		for _, spec := range syntax.Imports {
-			f.cgo = f.cgo || spec.Path.Value == `"C"`
-		}
+		f.cgo = gotext.Imports(syntax, "C")
 	}
 	tags := Tags(twin.Condition(text))
 	f.tags = slices.DeleteFunc(tags, func(tag string) bool { return !settable(tag) })

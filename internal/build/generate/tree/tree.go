@@ -5,6 +5,7 @@
 package tree
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -24,10 +25,11 @@ import (
 
 // A Tree is a module or a workspace.
 type Tree struct {
-	Go      *gotool.Go // with GOFLAGS that neither choose files nor let go.mod change
-	Root    string     // the folder of go.work, or else of go.mod
-	Work    string     // the path of go.work, or ""
-	Modules []*Module
+	Go       *gotool.Go        // with GOFLAGS that neither choose files nor let go.mod change
+	Root     string            // the folder of go.work, or else of go.mod
+	Work     string            // the path of go.work, or ""
+	WorkFile *modfile.WorkFile // or nil
+	Modules  []*Module
 }
 
 // A Module is a main module.
@@ -57,16 +59,22 @@ func Open(ctx context.Context) (*Tree, error) {
 		return nil, errors.New("generated code needs a module, and GO111MODULE turns modules off; set GO111MODULE=on, or use 'ddgen run'")
 	}
 	t := &Tree{Go: g}
-	if err := t.settleFlags(); err != nil {
+	if err := t.cleanFlags(); err != nil {
 		return nil, err
 	}
 	switch {
 	case g.Env.GOWORK != "" && g.Env.GOWORK != "off":
 		t.Work, t.Root = g.Env.GOWORK, filepath.Dir(g.Env.GOWORK)
-		return t, t.readWorkspace()
+		work, files, err := gotool.Overlay{}.ReadWorkspace(t.Work)
+		t.WorkFile = work
+		return t, cmp.Or(err, t.addModules(files...))
 	case g.Env.GOMOD != os.DevNull:
 		t.Root = filepath.Dir(g.Env.GOMOD)
-		return t, t.readModule(t.Root)
+		file, err := gotool.Overlay{}.ReadModule(g.Env.GOMOD)
+		if err != nil {
+			return nil, err
+		}
+		return t, t.addModules(file)
 	}
 	// Files outside a module have the toolchain's language version.
 	t.Root = g.Dir
@@ -81,7 +89,7 @@ func InventedManifest(goVersion string) []byte {
 	return twin.Stamp(fmt.Appendf(nil, "module program\n\ngo %s\n", goVersion))
 }
 
-func (t *Tree) settleFlags() error {
+func (t *Tree) cleanFlags() error {
 	words, err := cmdline.Split(t.Go.Env.GOFLAGS)
 	if err != nil {
 		return fmt.Errorf("GOFLAGS: %w", err)
@@ -95,51 +103,18 @@ func (t *Tree) settleFlags() error {
 			kept += ` "` + word + `"`
 		}
 	}
-	t.Go.Environ = append(t.Go.Environ, "GOFLAGS="+kept, "GOPACKAGESDRIVER=off", "PWD="+t.Go.Dir)
+	t.Go.Environ = append(t.Go.Environ, "GOFLAGS="+kept)
 	return nil
 }
 
-func (t *Tree) readWorkspace() error {
-	text, err := os.ReadFile(t.Work)
-	if err != nil {
-		return err
-	}
-	work, err := modfile.ParseWork(t.Work, text, nil)
-	if err != nil {
-		return err
-	}
-	for _, use := range work.Use {
-		if err := t.readModule(Resolve(t.Root, use.Path)); err != nil {
-			return err
+func (t *Tree) addModules(files ...*modfile.File) error {
+	for _, file := range files {
+		if file.Module == nil {
+			return fmt.Errorf("%s has no module line", t.Show(file.Syntax.Name))
 		}
+		t.Modules = append(t.Modules, &Module{Path: file.Module.Mod.Path, Dir: filepath.Dir(file.Syntax.Name), File: file})
 	}
 	return nil
-}
-
-func (t *Tree) readModule(dir string) error {
-	m := &Module{Dir: dir}
-	text, err := os.ReadFile(m.Manifest())
-	if err != nil {
-		return err
-	}
-	m.File, err = modfile.Parse(m.Manifest(), text, nil)
-	if err != nil {
-		return err
-	}
-	if m.File.Module == nil {
-		return fmt.Errorf("%s has no module line", t.Show(m.Manifest()))
-	}
-	m.Path = m.File.Module.Mod.Path
-	t.Modules = append(t.Modules, m)
-	return nil
-}
-
-// Resolve returns the absolute form of a path that is written in dir.
-func Resolve(dir, written string) string {
-	if filepath.IsAbs(written) {
-		return filepath.Clean(written)
-	}
-	return filepath.Join(dir, written)
 }
 
 // Show returns a path as messages spell it: relative to the current folder.

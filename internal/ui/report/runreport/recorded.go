@@ -10,6 +10,8 @@ import (
 	"slices"
 
 	"github.com/ddgen/ddgen/internal/analysis/findings"
+	"github.com/ddgen/ddgen/internal/analysis/snapshots"
+	"github.com/ddgen/ddgen/internal/base/job"
 	"github.com/ddgen/ddgen/internal/base/store"
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/history/display"
@@ -119,4 +121,16 @@ func (r Recording) writeFindings(w io.Writer, traces []string, name string) (*fi
 // Style returns how to print to w the findings of the run that commands know by name.
 func Style(w io.Writer, name string) findings.Style {
 	return findings.Style{Color: display.WantsColor(w), Replay: "ddgen replay " + display.ShellWord(name)}
+}
+
+// ExplainNoSnapshot says why the run in dir has no snapshot, if some were asked for.
+func ExplainNoSnapshot(w io.Writer, dir string) {
+	every := os.Getenv(job.SnapshotEveryVariable)
+	switch {
+	case every == "" && os.Getenv(job.SnapshotVariable) == "" || !snapshots.NoneIn(dir):
+	case every == "":
+		fmt.Fprintln(w, "ddgen: no snapshot was taken: --snapshot only chooses the algorithm; add --snapshot-every MESSAGES or a //ddgen:snapshot comment")
+	default:
+		fmt.Fprintf(w, "ddgen: no snapshot was taken: the program ended first; try less than --snapshot-every %s\n", every)
+	}
 }

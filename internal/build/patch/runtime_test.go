@@ -1,4 +1,4 @@
-package runtimepatch
+package patch
 
 import (
 	"bytes"
@@ -14,8 +14,8 @@ func readRuntime(name string) ([]byte, error) {
 }
 
 // The script stacks.txtar compiles the patch, links it and runs it.
-func TestApplyKeepsLines(t *testing.T) {
-	files, err := Apply(readRuntime)
+func TestRuntimeKeepsLines(t *testing.T) {
+	files, err := Runtime(readRuntime)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -27,8 +27,8 @@ func TestApplyKeepsLines(t *testing.T) {
 	}
 }
 
-func TestApplyNamesWhatDoesNotFit(t *testing.T) {
-	_, err := Apply(func(name string) ([]byte, error) {
+func TestRuntimeNamesWhatDoesNotFit(t *testing.T) {
+	_, err := Runtime(func(name string) ([]byte, error) {
 		source, err := readRuntime(name)
 		return bytes.Replace(source, []byte("func Stack(buf "), []byte("func Stack(out "), 1), err
 	})

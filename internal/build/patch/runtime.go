@@ -1,11 +1,6 @@
-// Package runtimepatch makes Go's package runtime pass its stack dumps and goroutine profiles
-// through the hooks of internal/runtime/modes/traceback. Without those hooks the patched package behaves as the original.
-//
-// Every package imports runtime, so an overlay would have all of them compiled again. This patch leaves the
-// package's export data as it is: it keeps each line in its place, changes no function that another package
-// can inline, and adds only symbols that are linked by name. What was compiled against the original can therefore
-// be linked with the patched package, which is compiled on its own. [SameExports] checks that, and so does the linker.
-package runtimepatch
+// Package patch edits the few packages of Go and of libraries that rewriting cannot reach: [Runtime], [Net] and [PlainReads].
+// Every patch keeps each line in its place, and fails with the name of what it misses if it does not fit the source.
+package patch
 
 import (
 	"bytes"
@@ -14,8 +9,9 @@ import (
 	"go/ast"
 	"go/parser"
 	"go/token"
-	"slices"
 	"strings"
+
+	"github.com/ddgen/ddgen/internal/gotext"
 )
 
 //go:embed runtime.go.txt
@@ -43,11 +39,18 @@ var changes = []change{
 	{file: "symtab.go", function: "runtime_FrameSymbolName", parameters: "f", final: "return ddgenRename(%s, f.File, f.Line)"},
 }
 
-// Identity is a text that changes whenever the patch does.
-func Identity() string { return fmt.Sprint(changes) + additions }
+// RuntimeIdentity is a text that changes whenever [Runtime] does.
+func RuntimeIdentity() string { return fmt.Sprint(changes) + additions }
 
-// Apply returns the files of package runtime that change or are new, by their base names, which read is given too.
-func Apply(read func(name string) ([]byte, error)) (map[string][]byte, error) {
+// Runtime makes Go's package runtime pass its stack dumps and goroutine profiles through the hooks of
+// package traceback. Without those hooks the patched package behaves as the original.
+// It returns the files that change or are new, by their base names, which read is given too.
+//
+// Every package imports runtime, so an overlay would have all of them compiled again. This patch leaves the
+// package's export data as it is: it changes no function that another package can inline, and adds only
+// symbols that are linked by name. What was compiled against the original can therefore be linked with
+// the patched package, which is compiled on its own. [SameExports] checks that, and so does the linker.
+func Runtime(read func(name string) ([]byte, error)) (map[string][]byte, error) {
 	files := map[string][]byte{}
 	for _, c := range changes {
 		var err error
@@ -75,21 +78,18 @@ func (c change) apply(source []byte) ([]byte, error) {
 	if body == nil || len(body.List) == 0 {
 		return nil, fmt.Errorf("runtime/%s has no function %s(%s)", c.file, c.function, strings.ReplaceAll(c.parameters, " ", ", "))
 	}
-	replace := func(from, to token.Pos, text string) []byte {
-		return slices.Concat(source[:from-file.FileStart], []byte(text), source[to-file.FileStart:])
-	}
 	switch {
 	case c.first != "":
-		return replace(body.Lbrace+1, body.Lbrace+1, c.first+";"), nil
+		return gotext.Apply(source, insert(file, body.Lbrace+1, c.first+";")), nil
 	case c.last != "":
-		return replace(body.Rbrace, body.Rbrace, c.last), nil
+		return gotext.Apply(source, insert(file, body.Rbrace, c.last)), nil
 	}
 	final, ok := body.List[len(body.List)-1].(*ast.ReturnStmt)
 	if !ok {
 		return nil, fmt.Errorf("runtime/%s: %s does not end with a return", c.file, c.function)
 	}
-	operands := source[final.Pos()-file.FileStart : final.End()-file.FileStart][len("return"):]
-	return replace(final.Pos(), final.End(), fmt.Sprintf(c.final, operands)), nil
+	start, end := gotext.Offset(file, final.Pos()), gotext.Offset(file, final.End())
+	return gotext.Apply(source, gotext.Edit{Start: start, End: end, Text: fmt.Sprintf(c.final, source[start+len("return"):end])}), nil
 }
 
 // find returns the body of c's function, or nil if the file has none with those parameters.

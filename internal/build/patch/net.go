@@ -1,13 +1,4 @@
-// Package netpatch makes package net record its connections.
-//
-// No type changes, and no call site. Each function of net.go.txt that has a namesake in
-// package net takes its place, and the namesake stays under its name with "plain" in front:
-//
-//	func (fd *netFD) Read(p []byte) (int, error)         // before
-//	func (fd *netFD) plainRead(p []byte) (int, error)    // after, and on the same line
-//
-// The new functions go at the end of a file that every Unix build has. A file of their own would upset vet, which is shown the originals.
-package netpatch
+package patch
 
 import (
 	_ "embed"
@@ -20,13 +11,15 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/ddgen/ddgen/internal/gotext"
 )
 
 //go:embed net.go.txt
-var hooks string
+var netHooks string
 
 const (
-	host = "fd_unix.go"
+	netHost = "fd_unix.go"
 	// own begins the names that the hooks add.
 	own = "ddgen"
 )
@@ -34,20 +27,22 @@ const (
 // Sources holds the files of a package, by path.
 type Sources map[string][]byte
 
-// An insertion puts text before a byte of a file.
-type insertion struct {
-	offset int
-	text   string
-}
-
-// Net returns the files of package net that change, given those that are built for a system.
+// Net makes package net record its connections. Given the files that are built for a system, it returns those that change.
+//
+// No type changes, and no call site. Each function of net.go.txt that has a namesake in
+// package net takes its place, and the namesake stays under its name with "plain" in front:
+//
+//	func (fd *netFD) Read(p []byte) (int, error)         // before
+//	func (fd *netFD) plainRead(p []byte) (int, error)    // after, and on the same line
+//
+// The new functions go at the end of a file that every Unix build has. A file of their own would upset vet, which is shown the originals.
 func Net(sources Sources, system string) (Sources, error) {
 	positions := token.NewFileSet()
-	added, err := parser.ParseFile(positions, "net.go.txt", hooks, parser.SkipObjectResolution)
+	added, err := parser.ParseFile(positions, "net.go.txt", netHooks, parser.SkipObjectResolution)
 	if err != nil {
 		return nil, err
 	}
-	wanted := map[string]bool{"type netFD": true, "file " + host: true}
+	wanted := map[string]bool{"type netFD": true, "file " + netHost: true}
 	for _, declaration := range added.Decls {
 		if function, ok := declaration.(*ast.FuncDecl); ok && !strings.Contains(nameOf(function), own) {
 			wanted[nameOf(function)] = true
@@ -59,13 +54,13 @@ func Net(sources Sources, system string) (Sources, error) {
 		if err != nil {
 			return nil, err
 		}
-		insertions := makeWay(file, wanted)
-		if filepath.Base(path) == host {
-			delete(wanted, "file "+host)
+		insertions := renameWanted(file, wanted)
+		if filepath.Base(path) == netHost {
+			delete(wanted, "file "+netHost)
 			insertions = append(insertions, addHooks(file, added, system)...)
 		}
 		if len(insertions) > 0 {
-			changed[path] = apply(source, insertions)
+			changed[path] = gotext.Apply(source, insertions...)
 		}
 	}
 	if len(wanted) > 0 {
@@ -81,22 +76,24 @@ func nameOf(function *ast.FuncDecl) string {
 	return "func (" + types.ExprString(function.Recv.List[0].Type) + ") " + function.Name.Name
 }
 
-func offset(file *ast.File, pos token.Pos) int { return int(pos - file.FileStart) }
+func insert(file *ast.File, pos token.Pos, text string) gotext.Edit {
+	return gotext.Edit{Start: gotext.Offset(file, pos), End: gotext.Offset(file, pos), Text: text}
+}
 
-// makeWay renames the file's wanted functions and gives netFD its field. It takes what it finds out of wanted.
-func makeWay(file *ast.File, wanted map[string]bool) (insertions []insertion) {
+// renameWanted renames the file's wanted functions and gives netFD its field. It takes what it finds out of wanted.
+func renameWanted(file *ast.File, wanted map[string]bool) (insertions []gotext.Edit) {
 	for _, declaration := range file.Decls {
 		switch d := declaration.(type) {
 		case *ast.FuncDecl:
 			if wanted[nameOf(d)] {
 				delete(wanted, nameOf(d))
-				insertions = append(insertions, insertion{offset(file, d.Name.Pos()), "plain"})
+				insertions = append(insertions, insert(file, d.Name.Pos(), "plain"))
 			}
 		case *ast.GenDecl:
 			for _, spec := range d.Specs {
 				if named, ok := spec.(*ast.TypeSpec); ok && named.Name.Name == "netFD" {
 					delete(wanted, "type netFD")
-					insertions = append(insertions, insertion{offset(file, named.End()) - 1, "ddgenState"})
+					insertions = append(insertions, insert(file, named.End()-1, "ddgenState"))
 				}
 			}
 		}
@@ -111,10 +108,10 @@ var peerProcess = map[string]string{
 }
 
 // addHooks adds the imports that file lacks, on the line of its package clause, and the rest of the hooks at its end.
-func addHooks(file, added *ast.File, system string) []insertion {
+func addHooks(file, added *ast.File, system string) []gotext.Edit {
 	var imports strings.Builder
 	for _, spec := range added.Imports {
-		if !slices.ContainsFunc(file.Imports, func(present *ast.ImportSpec) bool { return present.Path.Value == spec.Path.Value }) {
+		if !gotext.Imports(file, gotext.ImportPath(spec)) {
 			imports.WriteString("; import " + spec.Path.Value)
 		}
 	}
@@ -122,16 +119,8 @@ func addHooks(file, added *ast.File, system string) []insertion {
 	if !known {
 		option = "-1, -1"
 	}
-	body := hooks[offset(added, added.Decls[0].End()):] + "\nconst ddgenPeerLevel, ddgenPeerOption = " + option + "\n"
-	return []insertion{{offset(file, file.Name.End()), imports.String()}, {offset(file, file.FileEnd), body}}
-}
-
-func apply(source []byte, insertions []insertion) []byte {
-	slices.SortFunc(insertions, func(a, b insertion) int { return b.offset - a.offset })
-	for _, i := range insertions {
-		source = slices.Concat(source[:i.offset], []byte(i.text), source[i.offset:])
-	}
-	return source
+	body := netHooks[gotext.Offset(added, added.Decls[0].End()):] + "\nconst ddgenPeerLevel, ddgenPeerOption = " + option + "\n"
+	return []gotext.Edit{insert(file, file.Name.End(), imports.String()), insert(file, file.FileEnd, body)}
 }
 
 // ReadyReader is the package in which gRPC reads from a connection's descriptor, behind the back of package net.

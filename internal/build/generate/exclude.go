@@ -5,7 +5,6 @@ import (
 	"go/ast"
 	"go/parser"
 	"go/token"
-	"go/types"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -15,14 +14,13 @@ import (
 	"github.com/ddgen/ddgen/internal/build/generate/platform"
 	"github.com/ddgen/ddgen/internal/build/generate/tree"
 	"github.com/ddgen/ddgen/internal/build/twin"
+	"github.com/ddgen/ddgen/internal/gotext"
 )
 
 // This file finds the sources that must stay as they are.
 
-const ignoreDirective = "//ddgen:ignore"
-
-// spare gives an obstacle to the sources whose editing would reach beyond their own package.
-func (j *job) spare(inPlace bool) error {
+// exclude gives an obstacle to the sources whose editing would reach beyond their own package.
+func (j *job) exclude(inPlace bool) error {
 	linked := map[string]bool{}
 	for _, m := range j.tree.Modules {
 		err := m.Walk(func(dir string, files []fs.DirEntry) error {
@@ -59,11 +57,11 @@ func (s *source) isLink() bool {
 	return err == nil && info.Mode()&fs.ModeSymlink != 0
 }
 
-// steeredByTag reports whether the user wrote the tag into the file's constraint.
+// hasOwnTag reports whether the user wrote the tag into the file's constraint.
 //
 // A !ddgen with no twin is in doubt, since twins get deleted or are never committed. It is the
 // user's if the file says //ddgen:ignore, or if a file for the tag declares one of its names again.
-func (s *source) steeredByTag() bool {
+func (s *source) hasOwnTag() bool {
 	if !twin.Marked(s.disk) {
 		return s.namesTag()
 	}
@@ -71,7 +69,7 @@ func (s *source) steeredByTag() bool {
 		return false
 	}
 	names := declared(s.disk)
-	return slices.Contains(headerWords(s.disk), ignoreDirective) || slices.ContainsFunc(s.folder.sources, func(other *source) bool {
+	return s.isIgnored() || slices.ContainsFunc(s.folder.sources, func(other *source) bool {
 		return !twin.Marked(other.disk) && other.namesTag() &&
 			slices.ContainsFunc(declared(other.disk), func(name string) bool { return slices.Contains(names, name) })
 	})
@@ -81,42 +79,17 @@ func (s *source) namesTag() bool {
 	return slices.Contains(platform.Tags(twin.Condition(s.disk)), twin.Tag)
 }
 
-// headerWords returns the first word of each comment above the package clause.
-func headerWords(text []byte) (words []string) {
-	syntax, _ := parser.ParseFile(token.NewFileSet(), "", text, parser.PackageClauseOnly|parser.ParseComments)
-	for _, group := range syntax.Comments {
-		for _, comment := range group.List {
-			if comment.Pos() < syntax.Package {
-				words = append(words, strings.Fields(comment.Text)[0])
-			}
-		}
-	}
-	return words
+// isIgnored reports whether the file says //ddgen:ignore above its package clause.
+func (s *source) isIgnored() bool {
+	syntax, _ := parser.ParseFile(token.NewFileSet(), "", s.disk, parser.PackageClauseOnly|parser.ParseComments)
+	return slices.ContainsFunc(gotext.HeaderComments(syntax), func(c *ast.Comment) bool { return strings.Fields(c.Text)[0] == "//ddgen:ignore" })
 }
 
 // declared returns the top-level names of a file that a package can have only once.
 func declared(text []byte) (names []string) {
 	syntax, _ := parser.ParseFile(token.NewFileSet(), "", text, parser.SkipObjectResolution)
-	for node := range ast.Preorder(syntax) {
-		if function, ok := node.(*ast.FuncDecl); ok {
-			name := function.Name.Name
-			if function.Recv.NumFields() > 0 {
-				name = strings.TrimPrefix(types.ExprString(function.Recv.List[0].Type), "*") + "." + name
-			}
-			names = append(names, name)
-		}
-		if block, ok := node.(*ast.GenDecl); ok && slices.Contains(syntax.Decls, ast.Decl(block)) {
-			for _, spec := range block.Specs {
-				switch spec := spec.(type) {
-				case *ast.TypeSpec:
-					names = append(names, spec.Name.Name)
-				case *ast.ValueSpec:
-					for _, name := range spec.Names {
-						names = append(names, name.Name)
-					}
-				}
-			}
-		}
+	for _, declaration := range syntax.Decls {
+		names = append(names, gotext.Declared(declaration)...)
 	}
 	return slices.DeleteFunc(names, func(name string) bool { return name == "_" || name == "init" })
 }
