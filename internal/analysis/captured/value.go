@@ -2,6 +2,7 @@
 //
 // The program writes a value as the JSON that package valuejson describes. [Parse] reads that,
 // [Value.Format] prints it for people, and [Value.AppendJSON] for other programs.
+// Conditions see it through expression.Decode.
 package captured
 
 import (

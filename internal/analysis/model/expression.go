@@ -20,7 +20,7 @@ const (
 
 var relations = []string{Precedes, Concurrent, Overlaps}
 
-// An Expression is in the language of package expression.
+// An Expression is a condition or a value, as package expression parses it.
 type Expression struct {
 	Text      string
 	Variables []Variable // each once

@@ -181,7 +181,7 @@ func (p *parser) identifier(noun string) string {
 	if p.class != word || !isIdentifier(p.text) {
 		p.expected("a name for the " + noun)
 	}
-	if _, isKind := kinds[p.text]; isKind || keywords[p.text] || ownAttributes[p.text] {
+	if _, isKind := Kinds[p.text]; isKind || keywords[p.text] || ownAttributes[p.text] {
 		fail(p.at, "%q is a word of the language; expected another name for the %s, such as %s", p.text, noun, strings.ToUpper(p.text[:1])+p.text[1:])
 	}
 	return p.advance().text

@@ -12,14 +12,15 @@ import (
 // Closed is the model's word for a receive that found its channel closed.
 const Closed = "closed"
 
-var kinds = func() map[string]trace.Kind {
-	kinds := map[string]trace.Kind{Closed: trace.Recv}
+// Kinds are the kinds of events, by the words that models and predicates have for them.
+var Kinds = func() map[string]trace.Kind {
+	named := map[string]trace.Kind{Closed: trace.Recv}
 	for kind := trace.Start; kind.IsEvent(); kind++ {
 		if name := kind.String(); !strings.HasPrefix(name, "kind-") {
-			kinds[name] = kind
+			named[name] = kind
 		}
 	}
-	return kinds
+	return named
 }()
 
 // pattern reads up to the end of a line that is outside parentheses.
@@ -89,7 +90,7 @@ func (p *parser) repeated() *Pattern {
 
 func (p *parser) primary() *Pattern {
 	pattern := &Pattern{At: p.at}
-	_, isKind := kinds[p.text]
+	_, isKind := Kinds[p.text]
 	switch {
 	case p.is("("):
 		return p.group()
@@ -130,7 +131,7 @@ func (p *parser) atoms() []*Atom {
 }
 
 func (p *parser) atom() *Atom {
-	kind, isKind := kinds[p.text]
+	kind, isKind := Kinds[p.text]
 	switch {
 	case p.is("<-"), p.class == word && p.peek().is("<-"):
 		fail(p.at, `expected "send NAME" or "recv NAME", found Go's arrow`)
@@ -173,7 +174,7 @@ func suggestKind(word string, others []string) string {
 	if usual, ok := map[string]string{"receive": "recv", "spawn": "go"}[strings.ToLower(word)]; ok {
 		return "did you mean " + usual + "?"
 	}
-	if hint := filter.Suggest(word, slices.AppendSeq(others, maps.Keys(kinds))); strings.HasPrefix(hint, "did you") {
+	if hint := filter.Suggest(word, slices.AppendSeq(others, maps.Keys(Kinds))); strings.HasPrefix(hint, "did you") {
 		return hint
 	}
 	return "expected a declared behavior, or a kind such as send, recv, closed, close, go, lock, unlock, done, wait or mark"

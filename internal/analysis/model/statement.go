@@ -66,7 +66,7 @@ func (p *parser) statement() *Statement {
 	case p.keyword("then"):
 		s.Form = Then
 	case p.keyword("for"):
-		s.Form, s.Count = Loop, (Count{0, Many})
+		s.Form, s.Count = Loop, Count{0, Many}
 		if p.class == number {
 			s.Count = p.count("..")
 		}
@@ -132,7 +132,7 @@ func (p *parser) part() *Part {
 	if p.accept("as") {
 		part.Name = p.identifier("part")
 	}
-	if _, isKind := kinds[first.text]; isKind && first.class == word && !p.is(":") {
+	if _, isKind := Kinds[first.text]; isKind && first.class == word && !p.is(":") {
 		fail(first.at, "expected goroutines and a colon before this event; to go on with a pattern on another line, put it in parentheses")
 	}
 	if !p.accept(":") {

@@ -35,7 +35,7 @@ type reportedMessage struct {
 }
 
 // An entry says which goroutine wrote a snapshot.
-type entry struct{ number, taker uint64 }
+type entry struct{ number, initiator uint64 }
 
 // scan passes every note of a trace to visit, until that returns false.
 func scan(file *trace.File, visit func(*trace.Record) bool) error {
@@ -149,13 +149,13 @@ func readReport(cursor *trace.Cursor, number uint64) (*report, error) {
 // A gap is what a goroutine's records say of the time between two of its events.
 type gap struct {
 	seq          uint64 // of the event that ends it
-	before, next landmark
+	before, next neighbor
 	waitsOnCond  bool          // a CondWait has yet to get its lock back
 	block, shown *trace.Record // its Block and Variables notes, if it has them
 }
 
-// A landmark is an event beside a gap. Its kind is 0 if there is none.
-type landmark struct {
+// A neighbor is an event beside a gap. Its kind is 0 if there is none.
+type neighbor struct {
 	kind trace.Kind
 	site uint32
 }
@@ -186,7 +186,7 @@ func (t *tracker) read(keepNotes bool) {
 	for r := t.cursor.Next(); r != nil; r = t.cursor.Next() {
 		switch {
 		case r.Kind.IsEvent():
-			t.next = landmark{r.Kind, r.Site}
+			t.next = neighbor{r.Kind, r.Site}
 			return
 		case !keepNotes:
 		case r.Kind == trace.Block:

@@ -17,19 +17,19 @@ type Series struct {
 	declared []uint64         // the numbers of objects, sorted
 	objects  []history.Object // in the same order
 
-	lives    map[uint64]*life // by number
-	byBirth  []*life
-	colors   map[uint64]uint64   // how many events have each
-	flights  map[sendKey]*flight // the messages that cross some cut, and during the walk those not yet received
-	bySend   []*flight           // those that a protocol must report, by the color of their send
-	backward []backwardEdge
+	colorings map[uint64]*coloring // by number
+	byBirth   []*coloring
+	colors    map[uint64]uint64     // how many events have each
+	transfers map[sendKey]*transfer // the messages that cross some cut, and during the walk those not yet received
+	bySend    []*transfer           // those that a protocol must report, by the color of their send
+	backward  []backwardEdge
 }
 
 // never is the color of what did not happen.
 const never = math.MaxUint64
 
-// A life is the colors of a goroutine's events.
-type life struct {
+// A coloring is the colors of a goroutine's events. An event's color is the number of the latest snapshot before it, so colors never decrease.
+type coloring struct {
 	*history.Goroutine
 	birth uint64 // the color of its go statement, or else of its first event
 	steps []step
@@ -39,14 +39,14 @@ type life struct {
 type step struct{ color, seq uint64 }
 
 // cut returns how many of the goroutine's events have a color below number.
-func (l *life) cut(number uint64) uint64 {
+func (l *coloring) cut(number uint64) uint64 {
 	if i := sort.Search(len(l.steps), func(i int) bool { return l.steps[i].color >= number }); i < len(l.steps) {
 		return l.steps[i].seq
 	}
 	return l.Events
 }
 
-func (l *life) colorOf(seq uint64) uint64 {
+func (l *coloring) colorOf(seq uint64) uint64 {
 	i := len(l.steps) - 1
 	if i >= 0 && l.steps[i].seq > seq {
 		i = sort.Search(i, func(i int) bool { return l.steps[i].seq > seq }) - 1
@@ -61,14 +61,14 @@ type sendKey struct{ goroutine, seq uint64 }
 
 func keyOf(send history.Ref) sendKey { return sendKey{send.Goroutine.Number(), send.Seq} }
 
-// A flight is a message with the colors of its two ends.
-type flight struct {
+// A transfer is a message with the colors of its two ends.
+type transfer struct {
 	from           history.Ref
 	object         history.Object
 	sent, received uint64
 }
 
-func (f *flight) crosses(number uint64) bool { return f.sent < number && number <= f.received }
+func (f *transfer) crosses(number uint64) bool { return f.sent < number && number <= f.received }
 
 // A backwardEdge leads from a higher color to a lower one, so the cuts between them are inconsistent.
 type backwardEdge struct {
@@ -82,9 +82,9 @@ const maxBackward = 1000
 // Open returns a Series for each process of run that has snapshots.
 func Open(run *history.Run) ([]*Series, error) {
 	var all []*Series
-	lives, seriesOf := make([]life, len(run.Goroutines)), map[*history.Process]*Series{}
+	colorings, seriesOf := make([]coloring, len(run.Goroutines)), map[*history.Process]*Series{}
 	for _, p := range run.Processes {
-		s := &Series{Process: p, lives: map[uint64]*life{}, colors: map[uint64]uint64{}, flights: map[sendKey]*flight{}}
+		s := &Series{Process: p, colorings: map[uint64]*coloring{}, colors: map[uint64]uint64{}, transfers: map[sendKey]*transfer{}}
 		if err := s.readNotes(); err != nil {
 			return nil, err
 		}
@@ -93,8 +93,8 @@ func Open(run *history.Run) ([]*Series, error) {
 		}
 		all, seriesOf[p] = append(all, s), s
 		for _, g := range p.Goroutines {
-			lives[g.Index] = life{Goroutine: g, birth: never}
-			s.lives[g.Number()], s.byBirth = &lives[g.Index], append(s.byBirth, &lives[g.Index])
+			colorings[g.Index] = coloring{Goroutine: g, birth: never}
+			s.colorings[g.Number()], s.byBirth = &colorings[g.Index], append(s.byBirth, &colorings[g.Index])
 		}
 	}
 	if len(all) == 0 {
@@ -105,7 +105,7 @@ func Open(run *history.Run) ([]*Series, error) {
 			return nil, err
 		}
 		if s := seriesOf[e.Goroutine.Process]; s != nil {
-			s.add(e, lives)
+			s.add(e, colorings)
 		}
 	}
 	for _, s := range all {
@@ -114,17 +114,17 @@ func Open(run *history.Run) ([]*Series, error) {
 	return all, nil
 }
 
-func (s *Series) add(e *history.Event, lives []life) {
-	l := &lives[e.Goroutine.Index]
+func (s *Series) add(e *history.Event, colorings []coloring) {
+	l := &colorings[e.Goroutine.Index]
 	if len(l.steps) == 0 || e.Color > l.steps[len(l.steps)-1].color {
 		l.steps, l.birth = append(l.steps, step{e.Color, e.Seq}), min(l.birth, e.Color)
 	}
 	s.colors[e.Color]++
 	if e.Child != nil {
-		lives[e.Child.Index].birth = e.Color
+		colorings[e.Child.Index].birth = e.Color
 	}
 	follows := func(cause history.Ref) {
-		if color := lives[cause.Goroutine.Index].colorOf(cause.Seq); color > e.Color && len(s.backward) < maxBackward {
+		if color := colorings[cause.Goroutine.Index].colorOf(cause.Seq); color > e.Color && len(s.backward) < maxBackward {
 			s.backward = append(s.backward, backwardEdge{cause, e.Ref, color, e.Color})
 		}
 	}
@@ -138,26 +138,26 @@ func (s *Series) add(e *history.Event, lives []life) {
 	}
 	switch {
 	case e.IsMessage() && e.Object.Exists():
-		s.flights[keyOf(e.Ref)] = &flight{e.Ref, e.Object, e.Color, never}
+		s.transfers[keyOf(e.Ref)] = &transfer{e.Ref, e.Object, e.Color, never}
 	case e.From.Exists():
 		follows(e.From)
-		if f := s.flights[keyOf(e.From)]; f != nil && f.sent < e.Color {
+		if f := s.transfers[keyOf(e.From)]; f != nil && f.sent < e.Color {
 			f.received = e.Color
 		} else {
-			delete(s.flights, keyOf(e.From))
+			delete(s.transfers, keyOf(e.From))
 		}
 	}
 }
 
 func (s *Series) sort() {
-	slices.SortStableFunc(s.byBirth, func(a, b *life) int { return cmp.Compare(a.birth, b.birth) })
-	for _, f := range s.flights {
+	slices.SortStableFunc(s.byBirth, func(a, b *coloring) int { return cmp.Compare(a.birth, b.birth) })
+	for _, f := range s.transfers {
 		// Uninstrumented code may have received it at any time.
 		if excused := f.received == never && (f.object.Foreign() || !f.object.Made()); !excused {
 			s.bySend = append(s.bySend, f)
 		}
 	}
-	slices.SortFunc(s.bySend, func(a, b *flight) int {
+	slices.SortFunc(s.bySend, func(a, b *transfer) int {
 		return cmp.Or(cmp.Compare(a.sent, b.sent), cmp.Compare(a.from.Goroutine.Index, b.from.Goroutine.Index), cmp.Compare(a.from.Seq, b.from.Seq))
 	})
 }

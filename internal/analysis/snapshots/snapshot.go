@@ -1,7 +1,7 @@
 // Package snapshots reads the snapshots of a run, and holds each against the run's history.
 //
 // A snapshot's cut comes from the colors of the events. Its variables and its
-// messages come from what the protocol wrote; see package observe. Where the two
+// messages come from what the protocol wrote; see package snapshotter. Where the two
 // disagree, the snapshot has Problems.
 //
 // Time is linear in the events and in the size of the snapshots. Only one
@@ -38,7 +38,7 @@ type Snapshot struct {
 	Problems   []string     // where the protocol and the history disagree
 	Unread     string       // why no replay has read its values, if some are unread
 
-	born []*life
+	born []*coloring
 }
 
 // Some triggers. The other is "comment".

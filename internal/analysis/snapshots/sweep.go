@@ -18,15 +18,15 @@ var errOutOfOrder = errors.New("its note is out of order")
 // A sweep goes through a process from cut to cut.
 type sweep struct {
 	*Series
-	takers   map[uint64]*trace.Cursor
-	trackers map[*life]*tracker
-	visits   map[uint64]visit // by taker
-	palette  []uint64         // the colors that have yet to be passed
-	events   uint64
-	born     int     // of byBirth
-	alive    []*life // in order of birth
-	sent     int     // of bySend
-	inFlight []*flight
+	initiators    map[uint64]*trace.Cursor
+	trackers      map[*coloring]*tracker
+	visits        map[uint64]visit // by initiator
+	pendingColors []uint64         // the colors that have yet to be passed
+	events        uint64
+	born          int         // of byBirth
+	alive         []*coloring // in order of birth
+	sent          int         // of bySend
+	crossing      []*transfer
 }
 
 // A visit counts the snapshots that a goroutine has asked for since its latest event.
@@ -39,8 +39,8 @@ type visit struct {
 func (s *Series) Snapshots(numbers ...uint64) iter.Seq2[*Snapshot, error] {
 	return func(yield func(*Snapshot, error) bool) {
 		w := &sweep{
-			Series: s, takers: map[uint64]*trace.Cursor{}, trackers: map[*life]*tracker{}, visits: map[uint64]visit{},
-			palette: slices.Sorted(maps.Keys(s.colors)),
+			Series: s, initiators: map[uint64]*trace.Cursor{}, trackers: map[*coloring]*tracker{}, visits: map[uint64]visit{},
+			pendingColors: slices.Sorted(maps.Keys(s.colors)),
 		}
 		wanted := slices.Sorted(slices.Values(numbers))
 		for _, e := range s.entries {
@@ -61,14 +61,14 @@ func (s *Series) Snapshots(numbers ...uint64) iter.Seq2[*Snapshot, error] {
 }
 
 func (w *sweep) read(e entry, wanted bool) (*Snapshot, error) {
-	if w.takers[e.taker] == nil {
-		w.takers[e.taker] = w.Process.Trace.Cursor(e.taker)
+	if w.initiators[e.initiator] == nil {
+		w.initiators[e.initiator] = w.Process.Trace.Cursor(e.initiator)
 	}
-	r, err := readReport(w.takers[e.taker], e.number)
+	r, err := readReport(w.initiators[e.initiator], e.number)
 	if err != nil {
 		return nil, err
 	}
-	w.countVisit(e.taker, r)
+	w.countVisit(e.initiator, r)
 	if !wanted {
 		return nil, nil
 	}
@@ -76,7 +76,7 @@ func (w *sweep) read(e entry, wanted bool) (*Snapshot, error) {
 	s := &Snapshot{
 		Process: w.Process, Number: e.number, Algorithm: r.Algorithm, Trigger: r.Trigger, Control: r.Control, Regions: r.Regions,
 		Pause: r.Pause, Halted: r.Halted, Terminated: r.Terminated, Deadlocked: r.Deadlocked,
-		Taker: w.lives[e.taker].Goroutine, Events: w.events, born: w.byBirth[:w.born],
+		Taker: w.colorings[e.initiator].Goroutine, Events: w.events, born: w.byBirth[:w.born],
 	}
 	for _, edge := range w.backward {
 		if edge.low < s.Number && s.Number <= edge.high {
@@ -93,15 +93,15 @@ func (s *Snapshot) problem(format string, args ...any) {
 	s.Problems = append(s.Problems, fmt.Sprintf(format, args...))
 }
 
-func (w *sweep) countVisit(taker uint64, r *report) {
-	i := slices.IndexFunc(r.Goroutines, func(g reportedGoroutine) bool { return g.Number == taker })
+func (w *sweep) countVisit(initiator uint64, r *report) {
+	i := slices.IndexFunc(r.Goroutines, func(g reportedGoroutine) bool { return g.Number == initiator })
 	if r.Trigger == ByMessages || i < 0 {
 		return
 	}
-	g, v := r.Goroutines[i], w.visits[taker]
+	g, v := r.Goroutines[i], w.visits[initiator]
 	if v.taken == nil || v.cut != g.Cut {
 		v = visit{g.Cut, map[uint32]uint64{}}
-		w.visits[taker] = v
+		w.visits[initiator] = v
 	}
 	if r.Trigger == ByCall {
 		g.Site = 0
@@ -111,13 +111,13 @@ func (w *sweep) countVisit(taker uint64, r *report) {
 
 // advance works out from the history who is alive at a cut, and what crosses it.
 func (w *sweep) advance(number uint64) {
-	for ; len(w.palette) > 0 && w.palette[0] < number; w.palette = w.palette[1:] {
-		w.events += w.colors[w.palette[0]]
+	for ; len(w.pendingColors) > 0 && w.pendingColors[0] < number; w.pendingColors = w.pendingColors[1:] {
+		w.events += w.colors[w.pendingColors[0]]
 	}
 	for ; w.born < len(w.byBirth) && w.byBirth[w.born].birth < number; w.born++ {
 		w.alive = append(w.alive, w.byBirth[w.born])
 	}
-	w.alive = slices.DeleteFunc(w.alive, func(l *life) bool {
+	w.alive = slices.DeleteFunc(w.alive, func(l *coloring) bool {
 		// Nothing marks the end of a goroutine that uninstrumented code started.
 		gone := l.cut(number) == l.Events && (l.ends() || l.Origin == history.Adopted && l.Block == nil)
 		if gone {
@@ -126,17 +126,17 @@ func (w *sweep) advance(number uint64) {
 		return gone
 	})
 	for ; w.sent < len(w.bySend) && w.bySend[w.sent].sent < number; w.sent++ {
-		w.inFlight = append(w.inFlight, w.bySend[w.sent])
+		w.crossing = append(w.crossing, w.bySend[w.sent])
 	}
-	w.inFlight = slices.DeleteFunc(w.inFlight, func(f *flight) bool { return !f.crosses(number) })
+	w.crossing = slices.DeleteFunc(w.crossing, func(f *transfer) bool { return !f.crosses(number) })
 }
 
-func (l *life) ends() bool { return l.Last.Kind == trace.End || l.Last.Kind == trace.TestEnd }
+func (l *coloring) ends() bool { return l.Last.Kind == trace.End || l.Last.Kind == trace.TestEnd }
 
 func (w *sweep) addGoroutines(s *Snapshot, r *report) error {
-	reported := make(map[*life]reportedGoroutine, len(r.Goroutines))
+	reported := make(map[*coloring]reportedGoroutine, len(r.Goroutines))
 	for _, g := range r.Goroutines {
-		l := w.lives[g.Number]
+		l := w.colorings[g.Number]
 		switch {
 		case l == nil:
 			s.problem("the protocol reports goroutine number %d, which the trace lacks", g.Number)
@@ -151,13 +151,13 @@ func (w *sweep) addGoroutines(s *Snapshot, r *report) error {
 	}
 	for _, l := range w.alive {
 		if _, found := reported[l]; !found {
-			reported[l] = (reportedGoroutine{})
+			reported[l] = reportedGoroutine{}
 			if l.Origin == history.Spawned || l.Origin == history.Main {
 				s.problem("the protocol leaves out %s, which is alive at the cut", l.ID())
 			}
 		}
 	}
-	for _, l := range slices.SortedFunc(maps.Keys(reported), func(a, b *life) int { return cmp.Compare(a.Index, b.Index) }) {
+	for _, l := range slices.SortedFunc(maps.Keys(reported), func(a, b *coloring) int { return cmp.Compare(a.Index, b.Index) }) {
 		cut := l.cut(s.Number)
 		if l.birth >= s.Number || cut == l.Events && l.ends() {
 			continue
@@ -172,7 +172,7 @@ func (w *sweep) addGoroutines(s *Snapshot, r *report) error {
 }
 
 // describe adds what a goroutine's own records say to what the protocol reported of it.
-func (w *sweep) describe(l *life, cut uint64, reported reportedGoroutine) (g *Goroutine, err error) {
+func (w *sweep) describe(l *coloring, cut uint64, reported reportedGoroutine) (g *Goroutine, err error) {
 	t := w.trackers[l]
 	if t == nil {
 		t = newTracker(w.Process.Trace, l.Number())
@@ -216,7 +216,7 @@ func (w *sweep) describe(l *life, cut uint64, reported reportedGoroutine) (g *Go
 }
 
 func (w *sweep) addTransit(s *Snapshot, r *report) error {
-	reported := make(map[*flight]bool, len(r.Transit))
+	reported := make(map[*transfer]bool, len(r.Transit))
 	for _, m := range r.Transit {
 		value, err := captured.Parse(m.Value, w.Object)
 		if err != nil {
@@ -224,7 +224,7 @@ func (w *sweep) addTransit(s *Snapshot, r *report) error {
 		}
 		message := &Message{Object: w.Object(m.Object), Value: cmp.Or(value, &captured.Value{Kind: captured.Unread, Text: "message"})}
 		s.Transit = append(s.Transit, message)
-		switch f, sender := w.flights[sendKey{m.Goroutine, m.Seq}], w.lives[m.Goroutine]; {
+		switch f, sender := w.transfers[sendKey{m.Goroutine, m.Seq}], w.colorings[m.Goroutine]; {
 		case m.Goroutine == 0: // the history has no send to hold it against
 		case sender == nil:
 			s.problem("the protocol reports a message from goroutine number %d, which the trace lacks", m.Goroutine)
@@ -238,7 +238,7 @@ func (w *sweep) addTransit(s *Snapshot, r *report) error {
 			message.From, reported[f] = f.from, true
 		}
 	}
-	for _, f := range w.inFlight {
+	for _, f := range w.crossing {
 		if !reported[f] {
 			s.problem("the history has %s in transit on %s, and the protocol does not", f.from.ID(), f.object.ID())
 		}

@@ -6,7 +6,7 @@
 // and does without regexp and math/big. Package expression adds the two things that need those:
 // regular expressions, and exact arithmetic on constants.
 //
-// Start at [Evaluate], which walks a tree. A caller with a logic of its own walks the tree itself,
+// Start at [Evaluator.Evaluate], which walks a tree. A caller with a logic of its own walks the tree itself,
 // and leaves each operation to [Apply]. The types of variables are known only once their
 // values are, so operands are checked as they are met.
 package eval

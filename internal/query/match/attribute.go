@@ -161,7 +161,7 @@ func (i Instance) attribute(at model.Position, name, field string) any {
 	t := i.tree
 	first, found := i.firstSpan()
 	if t.file.Subject(i.name) == model.Mark && t.file.Attribute(i.name, name) == nil {
-		n := t.members[first.member].lane[first.from]
+		n := t.goroutines[first.goroutine].events[first.from]
 		if record := t.valuesOf(n, nil); slices.Contains(record.Keys, name) || !model.IsOwnAttribute(name) {
 			return t.field(n, record, at, name, field)
 		}
@@ -180,9 +180,9 @@ func (i Instance) attribute(at model.Position, name, field string) any {
 	case !found:
 		return nil
 	}
-	m := t.members[first.member]
+	m := t.goroutines[first.goroutine]
 	if name == model.Pos {
-		return t.names.Position(t.label(m.lane[first.from]).Site)
+		return t.names.Position(t.label(m.events[first.from]).Site)
 	}
 	return t.names.ID(m.Process, m.ID())
 }

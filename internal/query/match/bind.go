@@ -11,10 +11,10 @@ import (
 	"github.com/ddgen/ddgen/internal/query/match/automaton"
 )
 
-// A class is the members that have the same roles.
+// A class is the goroutines that have the same roles.
 type class struct {
-	ready []*actor // those that stand at a watched event, and perhaps some that no longer do
-	part  *item    // theirs in the step under way, or nil
+	ready []*cursor // those that stand at a watched event, and perhaps some that no longer do
+	part  *item     // theirs in the step under way, or nil
 }
 
 // A binder finds the goroutines and events that one model speaks of.
@@ -32,8 +32,8 @@ func (r *Result) bind(m *model.Model) *tree {
 		claimed: map[*history.Goroutine]bool{}, chosen: map[*model.Selector][]*history.Goroutine{},
 	}
 	b.collect(m.Root)
-	b.cast()
-	b.spell()
+	b.assignGoroutines()
+	b.classify()
 	for last := b.compile(m.Root); last.Form == model.Event || last.isStep; last = last.body[len(last.body)-1] {
 		last.isLast = last.isStep
 		if last.isStep || len(last.body) == 0 {
@@ -53,9 +53,9 @@ func (b *binder) collect(s *model.Statement) {
 	}
 }
 
-// cast gives each role its members, and sorts those into classes.
-func (b *binder) cast() {
-	sets, members := map[*role][]*history.Goroutine{}, map[*history.Goroutine]*member{}
+// assignGoroutines gives each role its goroutines, and sorts those into classes.
+func (b *binder) assignGoroutines() {
+	sets, goroutines := map[*role][]*history.Goroutine{}, map[*history.Goroutine]*goroutine{}
 	for _, others := range []bool{false, true} {
 		for _, r := range b.order {
 			if saysOthers(r.Set) == others {
@@ -67,37 +67,37 @@ func (b *binder) cast() {
 				if !others {
 					b.claimed[g] = true
 				}
-				if members[g] == nil {
-					members[g] = &member{Goroutine: g, lane: b.graph.Lane(g)}
+				if goroutines[g] == nil {
+					goroutines[g] = &goroutine{Goroutine: g, events: b.graph.Events(g.Index)}
 				}
 			}
 		}
 	}
 	// The order of the trace depends on the schedule, and that of ids does not.
-	b.members = slices.SortedFunc(maps.Values(members), func(x, y *member) int { return compareIDs(x.ID(), y.ID()) })
-	for i, m := range b.members {
+	b.goroutines = slices.SortedFunc(maps.Values(goroutines), func(x, y *goroutine) int { return compareIDs(x.ID(), y.ID()) })
+	for i, m := range b.goroutines {
 		m.number = int32(i)
 	}
 	for _, r := range b.order {
 		split := map[*class]*class{}
 		for _, g := range sets[r] {
-			m := members[g]
+			m := goroutines[g]
 			if split[m.class] == nil {
 				split[m.class] = new(class)
 			}
-			m.class, r.members = split[m.class], append(r.members, m)
+			m.class, r.goroutines = split[m.class], append(r.goroutines, m)
 		}
-		slices.SortFunc(r.members, func(x, y *member) int { return cmp.Compare(x.number, y.number) })
+		slices.SortFunc(r.goroutines, func(x, y *goroutine) int { return cmp.Compare(x.number, y.number) })
 	}
-	b.classes = classesOf(b.members)
+	b.classes = classesOf(b.goroutines)
 	for _, r := range b.order {
-		r.classes = classesOf(r.members)
+		r.classes = classesOf(r.goroutines)
 	}
 }
 
-func classesOf(members []*member) (classes []*class) {
+func classesOf(goroutines []*goroutine) (classes []*class) {
 	seen := map[*class]bool{}
-	for _, m := range members {
+	for _, m := range goroutines {
 		if !seen[m.class] {
 			seen[m.class], classes = true, append(classes, m.class)
 		}

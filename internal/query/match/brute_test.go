@@ -22,20 +22,20 @@ type sketch struct {
 }
 
 type sketchedPart struct {
-	members []int
-	all     bool
-	count   model.Count
-	pattern *regexp.Regexp // over the letters of letterOf
+	goroutines []int
+	all        bool
+	count      model.Count
+	pattern    *regexp.Regexp // over the symbols of symbolOf
 }
 
 var sketchedAtoms = [][2]string{{"send a", "s"}, {"recv a", "r"}, {"send b", "S"}, {"recv b", "R"}, {"send", "[sS]"}, {"recv", "[rR]"}, {"_", "."}, {"!send b", "[^S]"}}
 
-func letterOf(o operation) string {
-	letter := o.kind.String()[:1]
+func symbolOf(o operation) string {
+	symbol := o.kind.String()[:1]
 	if o.pipe.name == "b" {
-		return strings.ToUpper(letter)
+		return strings.ToUpper(symbol)
 	}
-	return letter
+	return symbol
 }
 
 func sketchPattern(random *rand.Rand, depth int) (text, expression string) {
@@ -63,7 +63,7 @@ func sketchStep(random *rand.Rand) *sketch {
 		part := sketchedPart{pattern: regexp.MustCompile("^(?:" + expression + ")$"), count: model.Count{Max: model.Many}}
 		for g, function := range functions {
 			if strings.Contains(set, function) {
-				part.members = append(part.members, g)
+				part.goroutines = append(part.goroutines, g)
 			}
 		}
 		quantifier := "any"
@@ -109,35 +109,35 @@ func sketchModel(random *rand.Rand) (*sketch, string) {
 }
 
 // A frontier counts each goroutine's sends and receives that are taken.
-type frontier [4]int
+type counts [4]int
 
 // A bruteForce matches by trying every cut. It knows the network, and nothing of its trace.
 type bruteForce struct {
-	lanes [][]operation
-	at    frontier
-	parts []string // what each instance of Part took
+	sequences [][]operation
+	at        counts
+	parts     []string // what each instance of Part took
 }
 
 func newBruteForce(n *network) *bruteForce {
 	b := new(bruteForce)
-	for _, lane := range n.lanes {
-		b.lanes = append(b.lanes, slices.DeleteFunc(slices.Clone(lane), func(o operation) bool { return o.kind == trace.Lock }))
+	for _, events := range n.sequences {
+		b.sequences = append(b.sequences, slices.DeleteFunc(slices.Clone(events), func(o operation) bool { return o.kind == trace.Lock }))
 	}
 	return b
 }
 
 // allows reports whether a step may take all up to a cut.
-func (b *bruteForce) allows(s *sketch, cut frontier) bool {
-	for g, lane := range b.lanes {
+func (b *bruteForce) allows(s *sketch, cut counts) bool {
+	for g, events := range b.sequences {
 		var word string
-		for _, o := range lane[b.at[g]:cut[g]] {
+		for _, o := range events[b.at[g]:cut[g]] {
 			isItsSend := func(send operation) bool { return send.kind == trace.Send && send.pipe == o.pipe && send.nth == o.nth }
-			word += letterOf(o)
-			if o.kind == trace.Recv && !slices.ContainsFunc(b.lanes[o.pipe.from][:cut[o.pipe.from]], isItsSend) {
+			word += symbolOf(o)
+			if o.kind == trace.Recv && !slices.ContainsFunc(b.sequences[o.pipe.from][:cut[o.pipe.from]], isItsSend) {
 				return false
 			}
 		}
-		if word != "" && !slices.ContainsFunc(s.parts, func(p sketchedPart) bool { return slices.Contains(p.members, g) && p.pattern.MatchString(word) }) {
+		if word != "" && !slices.ContainsFunc(s.parts, func(p sketchedPart) bool { return slices.Contains(p.goroutines, g) && p.pattern.MatchString(word) }) {
 			return false
 		}
 	}
@@ -145,33 +145,33 @@ func (b *bruteForce) allows(s *sketch, cut frontier) bool {
 }
 
 func (b *bruteForce) step(s *sketch) bool {
-	greatest, size := b.at, func(f frontier) int { return f[0] + f[1] + f[2] + f[3] }
-	var try func(cut frontier, g int)
-	try = func(cut frontier, g int) {
+	greatest, size := b.at, func(f counts) int { return f[0] + f[1] + f[2] + f[3] }
+	var try func(cut counts, g int)
+	try = func(cut counts, g int) {
 		if g == len(cut) {
 			if size(cut) > size(greatest) && b.allows(s, cut) {
 				greatest = cut
 			}
 			return
 		}
-		for ; cut[g] <= len(b.lanes[g]); cut[g]++ {
+		for ; cut[g] <= len(b.sequences[g]); cut[g]++ {
 			try(cut, g+1)
 		}
 	}
 	try(b.at, 0)
 	for _, p := range s.parts {
 		var took []string
-		for _, g := range p.members {
+		for _, g := range p.goroutines {
 			if greatest[g] > b.at[g] {
-				took = append(took, fmt.Sprint(idOf(g), ":", b.lanes[g][b.at[g]].place, "-", b.lanes[g][greatest[g]-1].place))
+				took = append(took, fmt.Sprint(idOf(g), ":", b.sequences[g][b.at[g]].place, "-", b.sequences[g][greatest[g]-1].place))
 			}
 		}
 		want, most := p.count, len(took)
 		if p.all {
-			want = model.Count{Min: len(p.members), Max: len(p.members)}
+			want = model.Count{Min: len(p.goroutines), Max: len(p.goroutines)}
 		}
 		if p.pattern.MatchString("") {
-			most = len(p.members)
+			most = len(p.goroutines)
 		}
 		if most < want.Min || len(took) > want.Max {
 			return false
@@ -206,7 +206,7 @@ func (b *bruteForce) match(s *sketch) bool {
 }
 
 func (b *bruteForce) matchesAll(s *sketch) bool {
-	return b.match(s) && b.at == frontier{len(b.lanes[0]), len(b.lanes[1]), len(b.lanes[2]), len(b.lanes[3])}
+	return b.match(s) && b.at == counts{len(b.sequences[0]), len(b.sequences[1]), len(b.sequences[2]), len(b.sequences[3])}
 }
 
 func TestAgreesWithBruteForce(t *testing.T) {
@@ -222,7 +222,7 @@ func TestAgreesWithBruteForce(t *testing.T) {
 			result, report := mustMatch(t, run, text)
 			verdicts[want]++
 			if report.Matched != want {
-				t.Fatalf("seed %d: matched is %v, but by brute force %v\n%v\n%s", seed, report.Matched, want, n.lanes, text)
+				t.Fatalf("seed %d: matched is %v, but by brute force %v\n%v\n%s", seed, report.Matched, want, n.sequences, text)
 			}
 			if !want {
 				requireBlame(t, result, report, text)
@@ -237,7 +237,7 @@ func TestAgreesWithBruteForce(t *testing.T) {
 				parts = append(parts, strings.Join(took, " "))
 			}
 			if !slices.Equal(parts, brute.parts) {
-				t.Fatalf("seed %d: the parts took %q, but by brute force %q\n%v\n%s", seed, parts, brute.parts, n.lanes, text)
+				t.Fatalf("seed %d: the parts took %q, but by brute force %q\n%v\n%s", seed, parts, brute.parts, n.sequences, text)
 			}
 		}
 	}
@@ -255,9 +255,9 @@ func requireBlame(t *testing.T, result *Result, report *Report, text string) {
 	if !blamed && !slices.ContainsFunc(m.Reasons, func(reason string) bool { return strings.Contains(reason, "to take part") }) {
 		t.Fatalf("the mismatch blames nothing:\n%s\n%s", textOfReport(t, report), text)
 	}
-	for member, s := range result.trees[0].mismatch.standings {
-		if s.status == Unexpected && slices.ContainsFunc(s.hopes, func(h hope) bool { return h.fits(member.letters[s.next]) }) {
-			t.Fatalf("what %s did is among what was expected:\n%s\n%s", member.ID(), textOfReport(t, report), text)
+	for goroutine, s := range result.trees[0].mismatch.outcomes {
+		if s.status == Unexpected && slices.ContainsFunc(s.expectations, func(h expectation) bool { return h.fits(goroutine.symbols[s.next]) }) {
+			t.Fatalf("what %s did is among what was expected:\n%s\n%s", goroutine.ID(), textOfReport(t, report), text)
 		}
 	}
 	if _, err := result.Find(m.Path); err != nil {

@@ -67,16 +67,16 @@ func (r *Result) mismatchCut() (history.Cut, error) {
 			continue
 		}
 		r.refill(t.model.Root.At)
-		for _, alike := range t.groupStandings() {
+		for _, alike := range t.groupOutcomes() {
 			m := alike[0]
-			switch s := t.mismatch.standings[m]; {
-			case !s.status.isFault() || len(m.lane) == 0:
-			case int(s.next) < len(m.lane):
-				return r.before([]bounds{{m.lane[s.next], m.lane[s.next]}}), nil
+			switch s := t.mismatch.outcomes[m]; {
+			case !s.status.isFault() || len(m.events) == 0:
+			case int(s.next) < len(m.events):
+				return r.before([]bounds{{m.events[s.next], m.events[s.next]}}), nil
 			case m.Last.Kind == trace.End:
-				return r.graph.ResetLine(m.lane[len(m.lane)-1]), nil
+				return r.graph.ResetLine(m.events[len(m.events)-1]), nil
 			default:
-				return r.after([]bounds{{last: m.lane[len(m.lane)-1]}}), nil
+				return r.after([]bounds{{last: m.events[len(m.events)-1]}}), nil
 			}
 		}
 	}

@@ -30,57 +30,59 @@ type diagnosis struct {
 	ancestors map[int32]bool // the events under way
 	innermost int32
 	firstPart int32 // the nodes from here on are those of step
-	standings map[*member]*standing
+	outcomes  map[*goroutine]*outcome
 }
 
-// A standing is how one goroutine stood.
-type standing struct {
-	status   Status
-	part     *item           // nil if it had none in the step
-	hopes    []hope          // what it could have taken
-	next     int32           // its next watched event in its lane, or the lane's length
-	took     int             // in the step
-	heldBy   *member         // whose next watched event its own comes of
-	since    int32           // the node of an earlier event in which it had already come this far, or 0
-	late     *item           // if it is Late, the part that it is late for
-	cause    eventgraph.Node // and the event that it had to wait for
-	canEnd   bool
-	gaveBack bool // it got this far in an earlier attempt
+// An outcome is how one goroutine stood.
+type outcome struct {
+	status       Status
+	part         *item           // nil if it had none in the step
+	expectations []expectation   // what it could have taken
+	next         int32           // the index of its next watched event, or the count of its events
+	took         int             // in the step
+	heldBy       *goroutine      // whose next watched event its own comes of
+	since        int32           // the node of an earlier event in which it had already come this far, or 0
+	late         *item           // if it is Late, the part that it is late for
+	cause        eventgraph.Node // and the event that it had to wait for
+	canEnd       bool
+	gaveBack     bool // it got this far in an earlier attempt
 }
 
-// A hope is a state in which a pattern stood.
-type hope struct {
+// An expectation is a part and a state of its automaton, which together say what events a goroutine could have taken next.
+type expectation struct {
 	part  *item
 	state *automaton.State
 }
 
-// A farthest is the most watched events that a goroutine has had behind it in any attempt, and what was hoped of it there.
+// A farthest records a goroutine's greatest progress over all attempts, and what was expected of it there.
+// Backtracking undoes that progress, but it is usually where the goroutine really differs from the model.
 type farthest struct {
-	taken int32
-	hopes []hope
-	where node  // the innermost event of the first attempt that failed it there
-	index int32 // of that node
+	taken        int32
+	expectations []expectation
+	where        node  // the innermost event of the first attempt that failed it there
+	index        int32 // of that node
 
 	late  *item           // the latest part that would have taken its next event, or nil
 	cause eventgraph.Node // the watched event for which it had to wait then
 }
 
-const maxHopes = 16
+const maxExpectations = 16
 
+// remember updates the [farthest] of each goroutine in the step, before any of them retreats.
 func (m *matcher) remember() {
-	roots := map[*actor]*actor{}
-	for _, a := range m.engaged {
+	roots := map[*cursor]*cursor{}
+	for _, a := range m.participants {
 		if a.far == nil {
 			a.far = new(farthest)
 		}
 		if a.taken > a.far.taken {
-			*a.far = farthest{taken: a.taken, hopes: a.far.hopes[:0]}
+			*a.far = farthest{taken: a.taken, expectations: a.far.expectations[:0]}
 		}
 		if n := m.open[len(m.open)-1]; a.taken == a.far.taken && a.far.index == 0 && a.to > a.from && !a.state.Accepts {
 			a.far.where, a.far.index = *m.nodes.at(n), n
 		}
-		if h := (hope{a.member.class.part, a.state}); a.taken == a.far.taken && len(a.far.hopes) < maxHopes && !slices.Contains(a.far.hopes, h) {
-			a.far.hopes = append(a.far.hopes, h)
+		if h := (expectation{a.goroutine.class.part, a.state}); a.taken == a.far.taken && len(a.far.expectations) < maxExpectations && !slices.Contains(a.far.expectations, h) {
+			a.far.expectations = append(a.far.expectations, h)
 		}
 		if a.taken == a.far.taken {
 			m.rememberWait(a, roots)
@@ -89,12 +91,12 @@ func (m *matcher) remember() {
 }
 
 // rememberWait notes what keeps a from an event that its pattern would take.
-func (m *matcher) rememberWait(a *actor, roots map[*actor]*actor) {
-	next, part := a.member.watchedFrom(a.at), a.member.class.part
+func (m *matcher) rememberWait(a *cursor, roots map[*cursor]*cursor) {
+	next, part := a.goroutine.watchedFrom(a.at), a.goroutine.class.part
 	m.spend(int(next-a.at) / 8)
-	if int(next) < len(a.lane) && (hope{part, a.state}).fits(a.member.letters[next]) {
+	if int(next) < len(a.events) && (expectation{part, a.state}).fits(a.goroutine.symbols[next]) {
 		root := m.rootOf(a, roots)
-		a.far.late, a.far.cause = part, root.lane[root.at]
+		a.far.late, a.far.cause = part, root.events[root.at]
 	}
 }
 
@@ -102,7 +104,7 @@ func (m *matcher) rememberWait(a *actor, roots map[*actor]*actor) {
 func (m *matcher) diagnose(step *item) {
 	d := &diagnosis{
 		step: step, taken: m.taken, ancestors: map[int32]bool{}, innermost: m.open[len(m.open)-1],
-		firstPart: m.nodes.length, standings: map[*member]*standing{},
+		firstPart: m.nodes.length, outcomes: map[*goroutine]*outcome{},
 	}
 	for _, n := range m.open {
 		d.ancestors[n] = true
@@ -111,9 +113,9 @@ func (m *matcher) diagnose(step *item) {
 	if step != nil {
 		m.record(step)
 	}
-	for _, member := range m.members {
-		if s := m.standing(m.actors[member.Index], step == nil || step.isLast); s.part != nil || step == nil || s.status.isFault() {
-			d.standings[member] = s
+	for _, goroutine := range m.goroutines {
+		if s := m.outcome(m.cursors[goroutine.Index], step == nil || step.isLast); s.part != nil || step == nil || s.status.isFault() {
+			d.outcomes[goroutine] = s
 		}
 	}
 	if step != nil {
@@ -121,19 +123,19 @@ func (m *matcher) diagnose(step *item) {
 			m.checkCount(part)
 		}
 	}
-	roots := map[*actor]*actor{}
-	for _, member := range m.members {
-		if s := d.standings[member]; s != nil && s.status == Held {
-			root := m.rootOf(m.actors[member.Index], roots)
-			s.heldBy = root.member
-			if d.standings[root.member] == nil || !d.standings[root.member].status.isFault() {
-				d.standings[root.member] = m.standing(root, true)
+	roots := map[*cursor]*cursor{}
+	for _, goroutine := range m.goroutines {
+		if s := d.outcomes[goroutine]; s != nil && s.status == Held {
+			root := m.rootOf(m.cursors[goroutine.Index], roots)
+			s.heldBy = root.goroutine
+			if d.outcomes[root.goroutine] == nil || !d.outcomes[root.goroutine].status.isFault() {
+				d.outcomes[root.goroutine] = m.outcome(root, true)
 			}
 		}
 	}
-	for _, member := range m.members {
-		if s := d.standings[member]; s != nil && s.status == Unexpected && !s.gaveBack {
-			if root := m.rootOf(m.actors[member.Index], roots).member; root != member && d.standings[root] != nil && d.standings[root].status.isFault() {
+	for _, goroutine := range m.goroutines {
+		if s := d.outcomes[goroutine]; s != nil && s.status == Unexpected && !s.gaveBack {
+			if root := m.rootOf(m.cursors[goroutine.Index], roots).goroutine; root != goroutine && d.outcomes[root] != nil && d.outcomes[root].status.isFault() {
 				s.heldBy = root
 			}
 		}
@@ -148,41 +150,41 @@ func (m *matcher) since(far *farthest) int32 {
 	return 0
 }
 
-// standing judges one goroutine. If final, it must have no watched event left.
-func (m *matcher) standing(a *actor, final bool) *standing {
-	s := &standing{status: Matched, part: a.member.class.part, next: a.member.watchedFrom(a.at), canEnd: true}
+// outcome judges one goroutine. If final, it must have no watched event left.
+func (m *matcher) outcome(a *cursor, final bool) *outcome {
+	s := &outcome{status: Matched, part: a.goroutine.class.part, next: a.goroutine.watchedFrom(a.at), canEnd: true}
 	if s.part != nil {
 		state := s.part.role.Start()
 		if a.attempt == m.attempt {
-			state, s.took = a.state, m.length(span{a.member.number, a.from, a.to})
+			state, s.took = a.state, m.length(span{a.goroutine.number, a.from, a.to})
 		}
-		s.hopes, s.canEnd = []hope{{s.part, state}}, state.Accepts
+		s.expectations, s.canEnd = []expectation{{s.part, state}}, state.Accepts
 		if s.took == 0 && !s.part.role.All {
 			s.status, s.canEnd = Idle, true
 		}
 	}
 	if a.far != nil && a.far.taken == a.taken {
-		s.hopes, s.since = append(s.hopes, a.far.hopes...), m.since(a.far)
+		s.expectations, s.since = append(s.expectations, a.far.expectations...), m.since(a.far)
 	}
 	if a.far != nil && a.far.taken > a.taken && (s.took == 0 || !s.canEnd) {
-		if earlier := a.member.standingAt(a.far); earlier.status.isFault() {
+		if earlier := a.goroutine.outcomeAt(a.far); earlier.status.isFault() {
 			earlier.since = m.since(a.far)
 			return earlier
 		}
 	}
-	if !s.canEnd || final && int(s.next) < len(a.lane) {
+	if !s.canEnd || final && int(s.next) < len(a.events) {
 		s.status = m.obstacle(a, s)
 	}
 	return s
 }
 
 // obstacle says why a goroutine does not go on. Of one that is Late, it notes the part and the cause in s.
-func (m *matcher) obstacle(a *actor, s *standing) Status {
-	if int(s.next) == len(a.lane) {
+func (m *matcher) obstacle(a *cursor, s *outcome) Status {
+	if int(s.next) == len(a.events) {
 		return Ended
 	}
-	fits := func(h hope) bool { return h.fits(a.member.letters[s.next]) }
-	if source, _ := m.missing(a); source != eventgraph.None && (s.part == nil || slices.ContainsFunc(s.hopes, fits)) {
+	fits := func(h expectation) bool { return h.fits(a.goroutine.symbols[s.next]) }
+	if source, _ := m.missing(a); source != eventgraph.None && (s.part == nil || slices.ContainsFunc(s.expectations, fits)) {
 		return Held
 	}
 	if a.far != nil && a.far.taken == a.taken && a.far.late != nil {
@@ -192,28 +194,30 @@ func (m *matcher) obstacle(a *actor, s *standing) Status {
 	return Unexpected
 }
 
-func (h hope) fits(letter automaton.Letter) bool { return h.part.role.Next(h.state, letter) != nil }
+func (h expectation) fits(symbol automaton.Symbol) bool {
+	return h.part.role.Next(h.state, symbol) != nil
+}
 
-// standingAt judges a goroutine at the farthest point from which it was taken back.
-func (m *member) standingAt(far *farthest) *standing {
-	s := &standing{status: Unexpected, part: far.hopes[0].part, hopes: far.hopes, next: m.watchedFrom(0), gaveBack: true}
+// outcomeAt judges a goroutine at the farthest point from which it was taken back.
+func (m *goroutine) outcomeAt(far *farthest) *outcome {
+	s := &outcome{status: Unexpected, part: far.expectations[0].part, expectations: far.expectations, next: m.watchedFrom(0), gaveBack: true}
 	for range far.taken {
 		s.next = m.watchedFrom(s.next + 1)
 	}
-	if int(s.next) == len(m.lane) {
+	if int(s.next) == len(m.events) {
 		s.status = Ended
 	}
-	for _, h := range far.hopes {
-		if h.state.Accepts || s.status == Unexpected && h.fits(m.letters[s.next]) {
+	for _, h := range far.expectations {
+		if h.state.Accepts || s.status == Unexpected && h.fits(m.symbols[s.next]) {
 			s.status = Matched // another goroutine was the reason
 		}
 	}
 	return s
 }
 
-// watchedFrom returns the first watched event of the lane from at on, or the lane's length.
-func (m *member) watchedFrom(at int32) int32 {
-	for int(at) < len(m.letters) && m.letters[at] == automaton.Unwatched {
+// watchedFrom returns the index of the first watched event from at on, or the count of the events.
+func (m *goroutine) watchedFrom(at int32) int32 {
+	for int(at) < len(m.symbols) && m.symbols[at] == automaton.Unwatched {
 		at++
 	}
 	return at
@@ -225,31 +229,31 @@ func (m *matcher) checkCount(part *item) {
 		return
 	}
 	active := 0
-	for _, member := range part.role.members {
-		if s := m.mismatch.standings[member]; s.took > 0 || s.gaveBack {
+	for _, goroutine := range part.role.goroutines {
+		if s := m.mismatch.outcomes[goroutine]; s.took > 0 || s.gaveBack {
 			active++
 		}
 	}
-	for _, member := range part.role.members {
-		switch s := m.mismatch.standings[member]; {
-		case part.role.isContentWith(active):
+	for _, goroutine := range part.role.goroutines {
+		switch s := m.mismatch.outcomes[goroutine]; {
+		case part.role.allowsActive(active):
 		case active > part.role.Count.Max && s.status == Matched:
 			s.status = Surplus
 		case active < part.role.Count.Min && s.status == Idle:
-			s.status, s.canEnd = m.obstacle(m.actors[member.Index], s), false
+			s.status, s.canEnd = m.obstacle(m.cursors[goroutine.Index], s), false
 		}
 	}
 }
 
 // rootOf follows what a waits for, to a goroutine that stands at a watched event and waits for nothing.
-func (m *matcher) rootOf(a *actor, roots map[*actor]*actor) *actor {
-	var chain []*actor
+func (m *matcher) rootOf(a *cursor, roots map[*cursor]*cursor) *cursor {
+	var chain []*cursor
 	for roots[a] == nil {
 		chain = append(chain, a)
 		if source := m.firstMissing(a); source == eventgraph.None {
 			roots[a] = a
 		} else {
-			a = m.actorOf(source)
+			a = m.cursorOf(source)
 		}
 	}
 	for _, waiter := range chain {
@@ -258,10 +262,10 @@ func (m *matcher) rootOf(a *actor, roots map[*actor]*actor) *actor {
 	return roots[a]
 }
 
-// firstMissing is [flow.missing], but chooses by id, since the order of causes depends on the schedule.
-func (m *matcher) firstMissing(a *actor) eventgraph.Node {
+// firstMissing is [frontier.missing], but chooses by id, since the order of causes depends on the schedule.
+func (m *matcher) firstMissing(a *cursor) eventgraph.Node {
 	first, _ := m.missing(a)
-	for _, cause := range m.graph.After(a.lane[a.at]) {
+	for _, cause := range m.graph.After(a.events[a.at]) {
 		if m.marks[cause]&passed == 0 && m.isSource(cause) && compareIDs(m.graph.Goroutine(cause).ID(), m.graph.Goroutine(first).ID()) < 0 {
 			first = cause
 		}

@@ -19,7 +19,7 @@ type fold struct {
 	index    map[foldKey]*fold // of children, once they are many
 	variants map[int32]int
 
-	members    []*member
+	goroutines []*goroutine
 	lets       []*model.Query
 	moreRounds bool
 
@@ -93,8 +93,8 @@ func (f *fold) flush() {
 	}
 }
 
-// A folder walks a tree.
-type folder struct {
+// A treeFolder walks a tree.
+type treeFolder struct {
 	*tree
 	shapes shapes
 	chain  []int32          // the named nodes that it is within
@@ -103,14 +103,14 @@ type folder struct {
 }
 
 func (t *tree) fold() *Node {
-	f, top := &folder{tree: t, shapes: t.shapes(), counts: map[string]int32{}}, &fold{Node: Node{Instances: 1}}
+	f, top := &treeFolder{tree: t, shapes: t.shapes(), counts: map[string]int32{}}, &fold{Node: Node{Instances: 1}}
 	f.node(top, 0)
 	root := f.finish(top.children[0], 1)
 	root.Kind = ModelNode
 	return root
 }
 
-func (f *folder) node(parent *fold, n int32) (events int) {
+func (f *treeFolder) node(parent *fold, n int32) (events int) {
 	it, key := f.itemOf(n), foldKey{kind: ofItem, number: f.nodes.at(n).item, shape: f.shapes.nodes[n]}
 	if it.role != nil {
 		key.shape = 0 // its goroutines are told apart
@@ -141,7 +141,7 @@ func (f *folder) node(parent *fold, n int32) (events int) {
 	return events
 }
 
-func (f *folder) begin(c *fold, kind Kind, name string) {
+func (f *treeFolder) begin(c *fold, kind Kind, name string) {
 	c.Kind, c.Name = kind, name
 	for _, q := range f.file.Attributes {
 		if q.Subject == name {
@@ -151,7 +151,7 @@ func (f *folder) begin(c *fold, kind Kind, name string) {
 }
 
 // attributes works out the lets of the next instance of a name, which lies in node n.
-func (f *folder) attributes(c *fold, name string, n int32) {
+func (f *treeFolder) attributes(c *fold, name string, n int32) {
 	if len(c.lets) == 0 {
 		return
 	}
@@ -182,7 +182,7 @@ func (f *fold) addRound(place, count int) {
 	}
 }
 
-func (f *folder) part(c *fold, n int32) (events int) {
+func (f *treeFolder) part(c *fold, n int32) (events int) {
 	it := f.itemOf(n)
 	if c.Instances == 1 {
 		c.Kind, c.Name = PartNode, it.role.Heading
@@ -197,18 +197,18 @@ func (f *folder) part(c *fold, n int32) (events int) {
 		events += f.span(c, n, k)
 	}
 	if f.isOpen(n) {
-		c.Failed = !it.role.isContentWith(int(end-first)) || slices.ContainsFunc(it.role.members, func(m *member) bool {
-			return f.mismatch.standings[m].status.isFault()
+		c.Failed = !it.role.allowsActive(int(end-first)) || slices.ContainsFunc(it.role.goroutines, func(m *goroutine) bool {
+			return f.mismatch.outcomes[m].status.isFault()
 		})
 	}
 	return events
 }
 
-func (f *folder) span(part *fold, n, k int32) (events int) {
+func (f *treeFolder) span(part *fold, n, k int32) (events int) {
 	s, key := *f.spans.at(k), foldKey{kind: ofSpan, shape: f.shapes.spans[k]}
-	m := f.members[s.member]
+	m := f.goroutines[s.goroutine]
 	if f.isOpen(n) {
-		key.name = string(f.mismatch.standings[m].status)
+		key.name = string(f.mismatch.outcomes[m].status)
 	}
 	c, isNew := part.child(key)
 	if isNew {
@@ -216,14 +216,14 @@ func (f *folder) span(part *fold, n, k int32) (events int) {
 	} else if key.shape != c.key.shape && c.Name != m.Function() {
 		c.Name = "others"
 	}
-	if len(c.members) < maxNamed && !slices.Contains(c.members, m) {
-		c.members = append(c.members, m)
+	if len(c.goroutines) < maxNamed && !slices.Contains(c.goroutines, m) {
+		c.goroutines = append(c.goroutines, m)
 	}
 	f.stack = append(f.stack[:0], c)
-	f.itemOf(n).role.Parse(f.lettersOf(s), func(i int, context *automaton.Context, kept int) {
+	f.itemOf(n).role.Parse(f.symbolsOf(s), func(i int, context *automaton.Context, kept int) {
 		f.stack = f.stack[:1+kept]
 		f.enter(context, n)
-		event := m.lane[int(s.from)+i]
+		event := m.events[int(s.from)+i]
 		leaf, isNew := f.stack[len(f.stack)-1].child(foldKey{kind: ofLeaf, number: f.leafNumber(event)})
 		if isNew {
 			label := f.label(event)
@@ -239,7 +239,7 @@ func (f *folder) span(part *fold, n, k int32) (events int) {
 }
 
 // enter begins an instance of each behavior around an event that the stack does not hold.
-func (f *folder) enter(context *automaton.Context, n int32) {
+func (f *treeFolder) enter(context *automaton.Context, n int32) {
 	if context.Depth() < len(f.stack) {
 		return
 	}
@@ -253,7 +253,7 @@ func (f *folder) enter(context *automaton.Context, n int32) {
 }
 
 // finish makes the node of a fold whose parent has so many instances.
-func (f *folder) finish(c *fold, parents int) *Node {
+func (f *treeFolder) finish(c *fold, parents int) *Node {
 	c.flush()
 	if c.parents < parents {
 		c.Least = 0
@@ -262,8 +262,8 @@ func (f *folder) finish(c *fold, parents int) *Node {
 		c.Rounds = nil
 	}
 	var ids []string
-	slices.SortFunc(c.members, func(a, b *member) int { return cmp.Compare(a.number, b.number) })
-	for _, m := range c.members {
+	slices.SortFunc(c.goroutines, func(a, b *goroutine) int { return cmp.Compare(a.number, b.number) })
+	for _, m := range c.goroutines {
 		c.Goroutines, ids = append(c.Goroutines, m.ID()), append(ids, f.names.ID(m.Process, m.ID()))
 	}
 	if c.Kind == PartNode {

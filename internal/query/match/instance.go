@@ -17,8 +17,8 @@ import (
 type Instance struct {
 	tree  *tree
 	name  string
-	index int32   // among the tree's instances of name
-	only  *member // if not nil, the one goroutine that it is narrowed to
+	index int32      // among the tree's instances of name
+	only  *goroutine // if not nil, the one goroutine that it is narrowed to
 }
 
 // An extent places an instance in a tree. It is a whole node, or a stretch of one of its spans.
@@ -64,7 +64,7 @@ func (t *tree) instances(name string) []extent {
 
 func (t *tree) appendBehaviors(extents []extent, name string, n, s int32) []extent {
 	stretch := *t.spans.at(s)
-	t.itemOf(n).role.Parse(t.lettersOf(stretch), func(i int, context *automaton.Context, kept int) {
+	t.itemOf(n).role.Parse(t.symbolsOf(stretch), func(i int, context *automaton.Context, kept int) {
 		for context != nil && context.Name != name {
 			context = context.Outer
 		}
@@ -79,8 +79,8 @@ func (t *tree) appendBehaviors(extents []extent, name string, n, s int32) []exte
 
 func (t *tree) appendMarks(extents []extent, name string, n, s int32) []extent {
 	stretch := *t.spans.at(s)
-	for m, at := t.members[stretch.member], stretch.from; at < stretch.to; at++ {
-		if label := t.label(m.lane[at]); label.Kind == trace.Mark && label.Site.Name == name && m.letters[at] != automaton.Unwatched {
+	for m, at := t.goroutines[stretch.goroutine], stretch.from; at < stretch.to; at++ {
+		if label := t.label(m.events[at]); label.Kind == trace.Mark && label.Site.Name == name && m.symbols[at] != automaton.Unwatched {
 			extents = append(extents, extent{n, s, at, at + 1, math.MaxInt32})
 		}
 	}
@@ -121,7 +121,7 @@ func (i Instance) spans() iter.Seq[span] {
 			if e.span != wholeNode {
 				s.from, s.to = e.from, e.to
 			}
-			if (i.only == nil || i.only.number == s.member) && !yield(s) {
+			if (i.only == nil || i.only.number == s.goroutine) && !yield(s) {
 				return
 			}
 		}

@@ -9,6 +9,8 @@
 //	report, err := result.Report()                // the folded tree, and what failed
 //	cut, err := result.Cut("before Round[3]")
 //
+// Start at matcher.go; bind.go and classify.go prepare its input, and fold.go and mismatch.go make the report.
+//
 // The matcher moves a frontier through the run. Parts that stand together form
 // a step, which takes the greatest stretch beyond the frontier such that each
 // goroutine's share matches its pattern, and no event is taken before one that
@@ -61,11 +63,11 @@ func Run(run *history.Run, file *model.File, options Options) (_ *Result, err er
 	defer catch(&err)
 	r.listNames()
 	r.numberLeaves()
-	flow := newFlow(r.graph)
+	frontier := newFrontier(r.graph)
 	for _, m := range file.Models {
 		r.refill(m.Root.At)
 		t := r.bind(m)
-		t.match(flow)
+		t.match(frontier)
 		r.trees = append(r.trees, t)
 	}
 	r.failIfIdle()

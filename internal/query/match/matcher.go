@@ -8,11 +8,11 @@ import "github.com/ddgen/ddgen/internal/analysis/model"
 // that matches. Neither is reconsidered when something later fails.
 type matcher struct {
 	*tree
-	*flow
-	taken   int // watched events behind the frontier
-	attempt int // counts the steps that were tried
-	engaged []*actor
-	open    []int32 // the nodes of the events that are under way
+	*frontier
+	taken        int // watched events behind the frontier
+	attempt      int // counts the steps that were tried
+	participants []*cursor
+	open         []int32 // the nodes of the events that are under way
 
 	farthest, farthestAttempt int // of the attempts that failed or gave something up
 
@@ -22,11 +22,11 @@ type matcher struct {
 
 // match builds the tree. If the model fails, it matches again up to the attempt
 // that came farthest, since to keep the tree at every failure would cost too much.
-func (t *tree) match(f *flow) {
-	first := &matcher{tree: t, flow: f}
+func (t *tree) match(f *frontier) {
+	first := &matcher{tree: t, frontier: f}
 	if !first.matchModel() {
 		t.refill(t.model.Root.At)
-		(&matcher{tree: t, flow: f, haltAt: first.farthestAttempt}).matchModel()
+		(&matcher{tree: t, frontier: f, haltAt: first.farthestAttempt}).matchModel()
 	}
 }
 
@@ -35,8 +35,8 @@ func (m *matcher) matchModel() bool {
 	for _, c := range m.classes {
 		*c = class{}
 	}
-	m.reset(m.members)
-	m.flood()
+	m.reset(m.goroutines)
+	m.advanceAll()
 	if !m.item(m.items[0]) {
 		return false
 	}
@@ -65,7 +65,7 @@ func (m *matcher) item(it *item) bool {
 	case it.isStep:
 		matched := m.step(it)
 		if !m.halted {
-			m.flood()
+			m.advanceAll()
 		}
 		return matched
 	case it.Form == model.Loop:
@@ -118,8 +118,8 @@ func (m *matcher) try(it *item, keepEmpty bool) bool {
 	}
 	m.nodes.length, m.spans.length = nodes, spans
 	for ; len(m.log) > log; m.log = m.log[:len(m.log)-1] {
-		m.unpass(m.actorOf(m.log[len(m.log)-1]))
+		m.unpass(m.cursorOf(m.log[len(m.log)-1]))
 	}
-	m.flood()
+	m.advanceAll()
 	return matched
 }

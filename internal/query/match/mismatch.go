@@ -48,12 +48,12 @@ type Group struct {
 	Found      *Leaf    `json:"found,omitempty"`
 	HeldBy     *Leaf    `json:"held_by,omitempty"` // an event that Found comes of, and that the model did not take in time
 
-	first *member
+	first *goroutine
 }
 
-// groupStandings returns the goroutines that stood alike, in the order of [Mismatch.Groups].
-func (t *tree) groupStandings() (groups [][]*member) {
-	type likeness struct {
+// groupOutcomes returns the goroutines that stood alike, in the order of [Mismatch.Groups].
+func (t *tree) groupOutcomes() (groups [][]*goroutine) {
+	type groupKey struct {
 		status   Status
 		function string
 		part     *item
@@ -62,18 +62,18 @@ func (t *tree) groupStandings() (groups [][]*member) {
 		held     bool
 		block    *trace.Site
 	}
-	places := map[likeness]int{}
-	for _, m := range t.members {
-		s := t.mismatch.standings[m]
+	places := map[groupKey]int{}
+	for _, m := range t.goroutines {
+		s := t.mismatch.outcomes[m]
 		if s == nil {
 			continue
 		}
-		key := likeness{status: s.status, function: m.Function(), part: s.part, found: -1, held: s.heldBy != nil}
-		if s.status.isFault() && len(s.hopes) > 0 {
-			key.state = s.hopes[0].state
+		key := groupKey{status: s.status, function: m.Function(), part: s.part, found: -1, held: s.heldBy != nil}
+		if s.status.isFault() && len(s.expectations) > 0 {
+			key.state = s.expectations[0].state
 		}
 		if s.status == Unexpected || s.status == Late {
-			key.found = t.leafNumber(m.lane[s.next])
+			key.found = t.leafNumber(m.events[s.next])
 		} else if s.status == Ended && m.Block != nil {
 			key.block = m.Block.Site
 		}
@@ -82,14 +82,14 @@ func (t *tree) groupStandings() (groups [][]*member) {
 		}
 		groups[places[key]] = append(groups[places[key]], m)
 	}
-	rank := func(group []*member) int {
-		s := t.mismatch.standings[group[0]]
+	rank := func(group []*goroutine) int {
+		s := t.mismatch.outcomes[group[0]]
 		if s.status == Ended && group[0].Block != nil || s.status == Unexpected && s.heldBy != nil {
 			return 1 // it may only suffer from another's fault
 		}
 		return map[Status]int{Held: 2, Matched: 3, Idle: 4}[s.status]
 	}
-	slices.SortStableFunc(groups, func(a, b []*member) int { return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(len(a), len(b))) })
+	slices.SortStableFunc(groups, func(a, b []*goroutine) int { return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(len(a), len(b))) })
 	return groups
 }
 
@@ -106,15 +106,15 @@ func (t *tree) explain() *Mismatch {
 		for k, part := range d.step.body {
 			first, end := t.spansOf(d.firstPart + int32(k))
 			switch r := part.role; {
-			case r.isContentWith(int(end - first)):
-			case len(r.members) == 0:
+			case r.allowsActive(int(end - first)):
+			case len(r.goroutines) == 0:
 				m.Reasons = append(m.Reasons, fmt.Sprintf("%s: %s: the run has no such goroutine%s", r.At, r.Heading, t.nearGoroutines(r.Set.Include[0])))
 			case !r.All:
-				m.Reasons = append(m.Reasons, fmt.Sprintf("%s: %s: expected %s to take part, found %d of %d", r.At, r.Heading, r.Count, end-first, len(r.members)))
+				m.Reasons = append(m.Reasons, fmt.Sprintf("%s: %s: expected %s to take part, found %d of %d", r.At, r.Heading, r.Count, end-first, len(r.goroutines)))
 			}
 		}
 	}
-	for _, alike := range t.groupStandings() {
+	for _, alike := range t.groupOutcomes() {
 		if len(m.Groups) == maxGroups {
 			m.Others += len(alike)
 		} else {
@@ -124,15 +124,15 @@ func (t *tree) explain() *Mismatch {
 	return m
 }
 
-func (t *tree) group(alike []*member) *Group {
+func (t *tree) group(alike []*goroutine) *Group {
 	m := alike[0]
-	s := t.mismatch.standings[m]
+	s := t.mismatch.outcomes[m]
 	g := &Group{Status: s.status, Count: len(alike), Func: m.Function(), Took: s.took, first: m}
 	for _, each := range alike[:min(len(alike), maxNamed)] {
 		g.Goroutines = append(g.Goroutines, each.ID())
 	}
 	if part := cmp.Or(s.late, s.part); part != nil {
-		g.Part, g.At, g.Of = part.role.Heading, part.At.String(), len(part.role.members)
+		g.Part, g.At, g.Of = part.role.Heading, part.At.String(), len(part.role.goroutines)
 	}
 	if s.status == Matched || s.status == Idle {
 		return g
@@ -141,8 +141,8 @@ func (t *tree) group(alike []*member) *Group {
 		g.Since = t.pathOf(t.ancestry(s.since))
 	}
 	for at := s.next - 1; at >= 0 && g.After == nil; at-- {
-		if m.letters[at] != automaton.Unwatched {
-			g.After = t.leaf(m.lane[at])
+		if m.symbols[at] != automaton.Unwatched {
+			g.After = t.leaf(m.events[at])
 		}
 	}
 	if s.status == Late {
@@ -151,48 +151,48 @@ func (t *tree) group(alike []*member) *Group {
 	if s.status == Surplus || s.status == Late {
 		return g
 	}
-	if last := len(m.lane) - 2; s.status == Ended && m.Last.Kind == trace.End && last > 0 && m.letters[last] == automaton.Unwatched {
-		g.Last = t.leaf(m.lane[last])
+	if last := len(m.events) - 2; s.status == Ended && m.Last.Kind == trace.End && last > 0 && m.symbols[last] == automaton.Unwatched {
+		g.Last = t.leaf(m.events[last])
 	}
 	g.Expected, g.Found = t.expected(s), t.found(m, s.next)
 	if s.heldBy != nil {
-		root := t.mismatch.standings[s.heldBy]
+		root := t.mismatch.outcomes[s.heldBy]
 		g.HeldBy = t.found(s.heldBy, root.next)
 	}
 	return g
 }
 
 // found returns a goroutine's event, or how it stood when it had no more.
-func (t *tree) found(m *member, at int32) *Leaf {
+func (t *tree) found(m *goroutine, at int32) *Leaf {
 	switch last := m.Last.Kind; {
-	case int(at) < len(m.lane):
-		return t.leaf(m.lane[at])
+	case int(at) < len(m.events):
+		return t.leaf(m.events[at])
 	case m.Block != nil:
 		var wants []string
 		for _, want := range m.Block.Wants[:min(len(m.Block.Wants), 3)] {
 			wants = append(wants, t.names.Want(want))
 		}
 		return leafAt("it waits "+cmp.Or(strings.Join(wants, ", or "), "there")+" until the run ends", m.Block.Site)
-	case len(m.lane) == 0:
+	case len(m.events) == 0:
 		return leafAt("it never started", m.Site)
 	case last == trace.End || last == trace.Quit || last == trace.TestEnd:
-		leaf := t.leaf(m.lane[len(m.lane)-1])
+		leaf := t.leaf(m.events[len(m.events)-1])
 		leaf.Text = "its end: " + leaf.Text
 		return leaf
 	}
-	leaf := t.leaf(m.lane[len(m.lane)-1])
+	leaf := t.leaf(m.events[len(m.events)-1])
 	leaf.Text = "no event after " + leaf.Text
 	return leaf
 }
 
-func (t *tree) expected(s *standing) (expected []*Leaf) {
+func (t *tree) expected(s *outcome) (expected []*Leaf) {
 	seen, unlisted := map[string]bool{}, 0
-	for _, h := range s.hopes {
+	for _, h := range s.expectations {
 		for _, p := range h.part.role.Expected(h.state) {
 			switch text := textOf(p); {
 			case seen[text]:
 			case len(expected) < maxExpected:
-				seen[text], expected = true, append(expected, t.sightings(h.part.role, p, text)...)
+				seen[text], expected = true, append(expected, t.linesOf(h.part.role, p, text)...)
 			default:
 				seen[text], unlisted = true, unlisted+1
 			}
@@ -221,21 +221,21 @@ func textOf(p *model.Pattern) string {
 	return "any event"
 }
 
-// sightings returns a leaf for each of the first lines at which a role's goroutines did what p describes.
-func (t *tree) sightings(r *role, p *model.Pattern, text string) (leaves []*Leaf) {
+// linesOf returns a leaf for each of the first lines at which a role's goroutines did what p describes.
+func (t *tree) linesOf(r *role, p *model.Pattern, text string) (leaves []*Leaf) {
 	const most = 2
 	budget, seen := maxLookedOver, map[int32]bool{}
-	for _, m := range r.members {
+	for _, m := range r.goroutines {
 		if p.Operator != model.OneOf || budget <= 0 {
 			break
 		}
 		atom := t.alphabet.Number(p.Atoms[0])
-		for at, letter := range m.letters[:min(len(m.letters), budget)] {
-			if letter != automaton.Unwatched && len(leaves) < most && t.alphabet.Fits(letter, atom) && !seen[t.leafNumber(m.lane[at])] {
-				seen[t.leafNumber(m.lane[at])], leaves = true, append(leaves, leafAt(text, t.label(m.lane[at]).Site))
+		for at, symbol := range m.symbols[:min(len(m.symbols), budget)] {
+			if symbol != automaton.Unwatched && len(leaves) < most && t.alphabet.Fits(symbol, atom) && !seen[t.leafNumber(m.events[at])] {
+				seen[t.leafNumber(m.events[at])], leaves = true, append(leaves, leafAt(text, t.label(m.events[at]).Site))
 			}
 		}
-		budget -= 1 + len(m.letters)
+		budget -= 1 + len(m.symbols)
 	}
 	if leaves == nil {
 		return []*Leaf{leafAt(text, new(trace.Site))}

@@ -39,9 +39,9 @@ func (r *Result) listNames() {
 	}
 }
 
-// answers reports whether something that the source calls actual goes by name.
+// goesBy reports whether something that the source calls actual goes by name.
 // Unless it is quoted, jobs also finds s.jobs and jobs[i].
-func answers(actual string, name model.Name) bool {
+func goesBy(actual string, name model.Name) bool {
 	for !name.Quoted && actual != name.Text {
 		if before, ok := strings.CutSuffix(actual, name.Text); ok && strings.HasSuffix(before, ".") {
 			return true
@@ -85,7 +85,7 @@ func (b *binder) selector(s *model.Selector) []*history.Goroutine {
 	case s.Set != nil:
 		chosen = b.set(s.Set)
 	default:
-		chosen = b.goroutines(s.Name)
+		chosen = b.goroutinesNamed(s.Name)
 	}
 	b.spend(len(chosen))
 	b.checkPlace(s.Place)
@@ -113,13 +113,13 @@ func (r *Result) processes(name model.Name) map[*history.Process]bool {
 	return found
 }
 
-// goroutines returns those that have that function or test, or else that id.
-func (r *Result) goroutines(name model.Name) (found []*history.Goroutine) {
+// goroutinesNamed returns those that have that function or test, or else that id.
+func (r *Result) goroutinesNamed(name model.Name) (found []*history.Goroutine) {
 	test, subtests := strings.CutSuffix(name.Text, model.Subtests)
 	r.spend(len(r.functions))
 	for function, alike := range r.functions {
 		if subtests && (function == test || strings.HasPrefix(function, test+"/")) ||
-			function == name.Text || alike[0].Origin != history.Test && answers(function, name) {
+			function == name.Text || alike[0].Origin != history.Test && goesBy(function, name) {
 			found = append(found, alike...)
 		}
 	}
@@ -135,7 +135,7 @@ func (r *Result) goroutines(name model.Name) (found []*history.Goroutine) {
 
 // nearGoroutines offers other names for a selector whose function the program has, but no goroutine began with.
 func (r *Result) nearGoroutines(s *model.Selector) string {
-	if s.Others || s.Set != nil || len(r.goroutines(s.Name)) > 0 {
+	if s.Others || s.Set != nil || len(r.goroutinesNamed(s.Name)) > 0 {
 		return ""
 	}
 	return "; " + filter.Suggest(s.Name.Text, slices.Sorted(maps.Keys(r.functions)))

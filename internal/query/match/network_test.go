@@ -15,7 +15,7 @@ import (
 // A network is a small program whose channels each have one sender and one receiver.
 // So every schedule gives each goroutine the same events, and each receive the same send.
 type network struct {
-	lanes [][]operation // main's, and then those of main.1, main.2 and so on
+	sequences [][]operation // main's, and then those of main.1, main.2 and so on
 }
 
 // An operation sends or receives on a channel called a or b, or takes and frees the one lock.
@@ -45,11 +45,11 @@ func idOf(g int) string {
 
 // randomNetwork returns a network that runs to its end, though some values may stay in their buffers.
 func randomNetwork(random *rand.Rand, steps int, locks bool) *network {
-	n := &network{lanes: make([][]operation, len(functions))}
+	n := &network{sequences: make([][]operation, len(functions))}
 	sent, received := map[pipe]int{}, map[pipe]int{}
 	var buffered []pipe
 	add := func(g int, kind trace.Kind, p pipe, counts map[pipe]int) {
-		n.lanes[g] = append(n.lanes[g], operation{kind: kind, pipe: p, nth: counts[p]})
+		n.sequences[g] = append(n.sequences[g], operation{kind: kind, pipe: p, nth: counts[p]})
 		counts[p]++
 	}
 	for range steps {
@@ -67,7 +67,7 @@ func randomNetwork(random *rand.Rand, steps int, locks bool) *network {
 			buffered = append(buffered, p)
 		}
 		if locks && random.IntN(2) == 0 {
-			n.lanes[order[2]] = append(n.lanes[order[2]], operation{kind: trace.Lock})
+			n.sequences[order[2]] = append(n.sequences[order[2]], operation{kind: trace.Lock})
 		}
 	}
 	return n
@@ -84,7 +84,7 @@ func (n *network) record(t testing.TB, schedule *rand.Rand) *history.Run {
 	siteOf := func(o operation) uint32 { return sites[operation{kind: o.kind, pipe: pipe{name: o.pipe.name}}] }
 	locking := p.Site(40, "mu", "mu.Lock()")
 	mu, channels := p.Main.At(locking).Touch(trace.ClassMutex), map[pipe]*historytest.Object{}
-	for _, o := range slices.Concat(n.lanes...) {
+	for _, o := range slices.Concat(n.sequences...) {
 		if o.kind == trace.Send && o.nth == 0 {
 			channels[o.pipe] = p.Main.At(p.Site(10+o.pipe.capacity(), o.pipe.name, "make")).Make(uint64(o.pipe.capacity()))
 		}
@@ -93,12 +93,12 @@ func (n *network) record(t testing.TB, schedule *rand.Rand) *history.Run {
 	for _, function := range functions[1:] {
 		goroutines = append(goroutines, p.Main.At(p.Site(15, function, "go "+function+"()")).Go())
 	}
-	rest, buffers := slices.Clone(n.lanes), map[pipe][]historytest.Event{}
+	rest, buffers := slices.Clone(n.sequences), map[pipe][]historytest.Event{}
 	finish := func(g int) {
 		rest[g][0].place, rest[g] = seqs[g], rest[g][1:]
 		seqs[g]++
 	}
-	for slices.ContainsFunc(rest, func(lane []operation) bool { return len(lane) > 0 }) {
+	for slices.ContainsFunc(rest, func(events []operation) bool { return len(events) > 0 }) {
 		g := schedule.IntN(len(rest))
 		if len(rest[g]) == 0 {
 			continue

@@ -40,18 +40,18 @@ func TestInterleavingDoesNotMatter(t *testing.T) {
 			if k%3 == 0 {
 				text += "model Locks {\nwatch send\nfor { any main, worker, helper: lock; unlock | send }\n}\n"
 			}
-			var answers []string
+			var goesBy []string
 			for _, run := range runs {
 				_, report := mustMatch(t, run, text)
 				answer, err := json.Marshal(report)
 				if err != nil {
 					t.Fatal(err)
 				}
-				answers = append(answers, textOfReport(t, report)+string(answer))
+				goesBy = append(goesBy, textOfReport(t, report)+string(answer))
 			}
-			answers = slices.Compact(answers)
-			if len(answers) > 1 {
-				t.Fatalf("seed %d: two schedules differ:\n%s\n\n%s\n\n%s", seed, answers[0], answers[1], text)
+			goesBy = slices.Compact(goesBy)
+			if len(goesBy) > 1 {
+				t.Fatalf("seed %d: two schedules differ:\n%s\n\n%s\n\n%s", seed, goesBy[0], goesBy[1], text)
 			}
 		}
 	}

@@ -88,12 +88,12 @@ func narrow(found []Instance, done, choice string) (kept []Instance, _ error) {
 		return nil, err
 	}
 	for _, i := range found {
-		members := i.tree.members
-		k, isMember := slices.BinarySearchFunc(members, g.ID(), func(m *member, id string) int { return compareIDs(m.ID(), id) })
-		if !isMember || i.only != nil && i.only != members[k] {
+		goroutines := i.tree.goroutines
+		k, isMember := slices.BinarySearchFunc(goroutines, g.ID(), func(m *goroutine, id string) int { return compareIDs(m.ID(), id) })
+		if !isMember || i.only != nil && i.only != goroutines[k] {
 			continue
 		}
-		i.only = members[k]
+		i.only = goroutines[k]
 		if !i.isEmpty() {
 			kept = append(kept, i)
 		}
@@ -114,17 +114,17 @@ func (i Instance) Path() string {
 		}
 		return path
 	}
-	chain, m := t.ancestry(e.node), t.members[t.spans.at(e.span).member]
+	chain, m := t.ancestry(e.node), t.goroutines[t.spans.at(e.span).goroutine]
 	place := 1
 	for all, k := t.instances(i.name), i.index-1; k >= 0 && all[k].node >= chain[len(chain)-1]; k-- {
-		if t.spans.at(all[k].span).member == m.number {
+		if t.spans.at(all[k].span).goroutine == m.number {
 			place++
 		}
 	}
 	return fmt.Sprintf("%s.%s[%d]", t.narrowed(t.pathOf(chain), m), i.name, place)
 }
 
-func (t *tree) narrowed(path string, m *member) string {
+func (t *tree) narrowed(path string, m *goroutine) string {
 	return path + "[" + t.names.ID(m.Process, m.ID()) + "]"
 }
 

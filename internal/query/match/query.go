@@ -105,7 +105,7 @@ func (r *Result) overlooksMarks(name string) bool {
 func (i Instance) example(q *model.Query) *Example {
 	t, e := i.tree, &Example{Path: i.Path()}
 	if s, found := i.firstSpan(); found {
-		e.First = t.leaf(t.members[s.member].lane[s.from])
+		e.First = t.leaf(t.goroutines[s.goroutine].events[s.from])
 	}
 	for _, v := range q.Variables {
 		if v.Field != "" || v.Name != model.This && v.Name != model.Previous {

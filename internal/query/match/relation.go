@@ -28,8 +28,8 @@ func boundsOf(instances []Instance) (all []bounds) {
 	places := map[*history.Goroutine]int{}
 	for _, i := range instances {
 		for s := range i.spans() {
-			m := i.tree.members[s.member]
-			b := bounds{m.lane[s.from], m.lane[s.to-1]}
+			m := i.tree.goroutines[s.goroutine]
+			b := bounds{m.events[s.from], m.events[s.to-1]}
 			if k, known := places[m.Goroutine]; known {
 				all[k] = bounds{min(all[k].first, b.first), max(all[k].last, b.last)}
 			} else {
@@ -102,7 +102,7 @@ func (r *Result) reaches(a, b []bounds) bool {
 	if len(a) == 0 {
 		return false
 	}
-	floor := slices.MinFunc(a, func(x, y bounds) int { return cmp.Compare(x.first, y.first) }).first
+	earliest := slices.MinFunc(a, func(x, y bounds) int { return cmp.Compare(x.first, y.first) }).first
 	firsts, searched := map[*history.Goroutine]eventgraph.Node{}, map[*history.Goroutine]eventgraph.Node{}
 	for _, each := range a {
 		firsts[r.graph.Goroutine(each.first)] = each.first
@@ -115,7 +115,7 @@ func (r *Result) reaches(a, b []bounds) bool {
 	for len(pending) > 0 {
 		n := pending[len(pending)-1]
 		pending = pending[:len(pending)-1]
-		if n < floor {
+		if n < earliest {
 			continue
 		}
 		g := r.graph.Goroutine(n)
@@ -123,7 +123,7 @@ func (r *Result) reaches(a, b []bounds) bool {
 			return true
 		}
 		done := searched[g]
-		for searched[g] = max(done, n); n > done && n >= floor; n = r.graph.Previous(n) {
+		for searched[g] = max(done, n); n > done && n >= earliest; n = r.graph.Previous(n) {
 			r.spend(2 + len(r.graph.After(n)))
 			pending = append(append(pending, r.graph.From(n)), r.graph.After(n)...)
 		}

@@ -129,10 +129,10 @@ type leafTable struct {
 }
 
 func (r *Result) numberLeaves() {
-	type look struct{ action, position string }
-	numbers := map[look]int32{}
+	type leafKey struct{ action, position string }
+	numbers := map[leafKey]int32{}
 	for _, label := range r.labels {
-		key := look{actionOf(label), history.Position(label.Site)}
+		key := leafKey{actionOf(label), history.Position(label.Site)}
 		if _, known := numbers[key]; !known {
 			numbers[key] = int32(len(numbers))
 		}

@@ -13,7 +13,7 @@ import (
 // This file is what must happen at all. A pattern cannot say that, where any one goroutine may have no work.
 
 // require notes each event that the model requires and that none of its goroutines had.
-func (s *speller) require(r *model.Requirement) {
+func (s *classifier) require(r *model.Requirement) {
 	set := s.set(r.Set)
 	for _, a := range r.Atoms {
 		s.checkAtom(a)
@@ -22,7 +22,7 @@ func (s *speller) require(r *model.Requirement) {
 			fitting[number] = mentions(a, label) && isAt(label.Site, a.Place) && label.Flags&trace.Panicked == 0
 		}
 		has := func(g *history.Goroutine) bool {
-			return slices.ContainsFunc(s.graph.Lane(g), func(n eventgraph.Node) bool { return fitting[s.graph.LabelNumber(n)] && s.holds(a, n) })
+			return slices.ContainsFunc(s.graph.Events(g.Index), func(n eventgraph.Node) bool { return fitting[s.graph.LabelNumber(n)] && s.holds(a, n) })
 		}
 		if slices.ContainsFunc(set, has) {
 			continue
@@ -39,7 +39,7 @@ func (s *speller) require(r *model.Requirement) {
 
 // isIdle reports whether a model matches only because the run has none of its goroutines.
 func (t *tree) isIdle() bool {
-	return t.mismatch == nil && len(t.members) == 0 && len(t.model.Required) == 0
+	return t.mismatch == nil && len(t.goroutines) == 0 && len(t.model.Required) == 0
 }
 
 // failIfIdle refuses a run that no model of the file is about. One of several may well describe what need not happen.

@@ -28,20 +28,20 @@ type shapes struct{ nodes, spans []shape }
 
 func (t *tree) shapes() shapes {
 	all := shapes{make([]shape, t.nodes.length), make([]shape, t.spans.length)}
-	functions := make([]shape, len(t.members))
-	for k, m := range t.members {
+	functions := make([]shape, len(t.goroutines))
+	for k, m := range t.goroutines {
 		functions[k] = shapeOfText(m.Function())
 	}
 	seen := make([]int32, t.leaves.count) // by leaf: the latest span that has it, plus 1
 	for k := range t.spans.length {
 		s := *t.spans.at(k)
-		lane := t.members[s.member].lane[s.from:]
-		all.spans[k] = functions[s.member]
-		for at, letter := range t.lettersOf(s) {
-			if letter == automaton.Unwatched {
+		events := t.goroutines[s.goroutine].events[s.from:]
+		all.spans[k] = functions[s.goroutine]
+		for at, symbol := range t.symbolsOf(s) {
+			if symbol == automaton.Unwatched {
 				continue
 			}
-			if leaf := t.leafNumber(lane[at]); seen[leaf] != k+1 {
+			if leaf := t.leafNumber(events[at]); seen[leaf] != k+1 {
 				seen[leaf] = k + 1
 				all.spans[k] += mix(0, shape(leaf))
 			}
@@ -52,7 +52,7 @@ func (t *tree) shapes() shapes {
 		inner = inner[:0]
 		if t.itemOf(n).role != nil {
 			first, end := t.spansOf(n)
-			t.setApart(first, all.spans[first:end])
+			t.markOutliers(first, all.spans[first:end])
 			inner = append(inner, all.spans[first:end]...)
 		}
 		for child := n + 1; child < t.nodes.at(n).end; child = t.nodes.at(child).end {
@@ -68,10 +68,10 @@ func (t *tree) shapes() shapes {
 	return all
 }
 
-// setApart changes the shape of the few spans of a part whose length is not that of nearly all the others.
-func (t *tree) setApart(first int32, spans []shape) {
-	const crowd = 8 // of which one may differ
-	if len(spans) < crowd {
+// markOutliers changes the shape of the few spans of a part whose length is not that of nearly all the others.
+func (t *tree) markOutliers(first int32, spans []shape) {
+	const groupSize = 8 // at most one in so many counts as an outlier
+	if len(spans) < groupSize {
 		return
 	}
 	lengths := make([]int, len(spans))
@@ -81,7 +81,7 @@ func (t *tree) setApart(first int32, spans []shape) {
 	sorted := slices.Sorted(slices.Values(lengths))
 	usual := sorted[len(sorted)/2]
 	from, _ := slices.BinarySearch(sorted, usual)
-	if to, _ := slices.BinarySearch(sorted, usual+1); (len(spans)-(to-from))*crowd > len(spans) {
+	if to, _ := slices.BinarySearch(sorted, usual+1); (len(spans)-(to-from))*groupSize > len(spans) {
 		return
 	}
 	for k, length := range lengths {

@@ -14,7 +14,7 @@ import (
 // each that stands where its pattern cannot end goes back to where it could,
 // and with it all that came of the events which it gives up.
 func (m *matcher) step(s *item) bool {
-	m.at, m.engaged = s.At, m.engaged[:0]
+	m.at, m.participants = s.At, m.participants[:0]
 	m.attempt++
 	begin := len(m.log)
 	for _, part := range s.body {
@@ -27,8 +27,8 @@ func (m *matcher) step(s *item) bool {
 			c.part, c.ready = part, c.ready[:0]
 		}
 	}
-	m.flood()
-	slices.SortFunc(m.engaged, func(a, b *actor) int { return cmp.Compare(a.member.number, b.member.number) })
+	m.advanceAll()
+	slices.SortFunc(m.participants, func(a, b *cursor) int { return cmp.Compare(a.goroutine.number, b.goroutine.number) })
 	if m.haltAt != 0 {
 		m.halted = m.attempt == m.haltAt
 		if m.halted {
@@ -51,36 +51,36 @@ func (m *matcher) step(s *item) bool {
 	return enough
 }
 
-// flood moves every queued goroutine as far as it can go.
-func (m *matcher) flood() {
+// advanceAll moves every queued goroutine as far as it can go.
+func (m *matcher) advanceAll() {
 	for len(m.queue) > 0 {
 		a := m.queue[len(m.queue)-1]
 		m.queue, a.queued = m.queue[:len(m.queue)-1], false
-		for int(a.at) < len(a.lane) && m.advance(a) {
+		for int(a.at) < len(a.events) && m.advance(a) {
 		}
 	}
 }
 
 // advance moves a over one event, if it can.
-func (m *matcher) advance(a *actor) bool {
+func (m *matcher) advance(a *cursor) bool {
 	source, looked := m.missing(a)
 	m.spend(1 + looked/64)
 	if source != eventgraph.None {
 		m.await(a, source)
 		return false
 	}
-	letter := a.letter(a.at)
-	if letter == automaton.Unwatched {
+	symbol := a.symbol(a.at)
+	if symbol == automaton.Unwatched {
 		m.pass(a, passed)
 		return true
 	}
-	class := a.member.class
+	class := a.goroutine.class
 	if class.part != nil {
 		if a.attempt != m.attempt {
 			a.attempt, a.state, a.from, a.to = m.attempt, class.part.role.Start(), a.at, a.at
-			m.engaged = append(m.engaged, a)
+			m.participants = append(m.participants, a)
 		}
-		if next := class.part.role.Next(a.state, letter); next != nil {
+		if next := class.part.role.Next(a.state, symbol); next != nil {
 			a.state, a.to, a.taken, m.taken = next, a.at+1, a.taken+1, m.taken+1
 			if next.Accepts {
 				m.pass(a, passed|accepting)
@@ -97,11 +97,11 @@ func (m *matcher) advance(a *actor) bool {
 }
 
 // unpass moves a back over one event.
-func (m *matcher) unpass(a *actor) {
+func (m *matcher) unpass(a *cursor) {
 	a.at--
-	m.marks[a.lane[a.at]] = 0
+	m.marks[a.events[a.at]] = 0
 	m.enqueue(a)
-	if a.letter(a.at) != automaton.Unwatched {
+	if a.symbol(a.at) != automaton.Unwatched {
 		a.taken, m.taken = a.taken-1, m.taken-1
 	}
 }
@@ -111,34 +111,34 @@ type edge struct{ source, event eventgraph.Node }
 
 // retreat gives up the least part of the log from begin on that leaves every pattern where it can end.
 func (m *matcher) retreat(begin int) {
-	var doomed []eventgraph.Node // each goes, with the rest of its lane
-	for _, a := range m.engaged {
+	var undo []eventgraph.Node // each is undone, with all of its goroutine's later events
+	for _, a := range m.participants {
 		if a.to > a.from && !a.state.Accepts {
-			doomed = append(doomed, a.lane[a.to-1])
+			undo = append(undo, a.events[a.to-1])
 		}
 	}
-	if len(doomed) == 0 {
+	if len(undo) == 0 {
 		return
 	}
 	edges := m.edgesOf(m.log[begin:])
-	for len(doomed) > 0 {
-		n := doomed[len(doomed)-1]
-		doomed = doomed[:len(doomed)-1]
-		a := m.actorOf(n)
+	for len(undo) > 0 {
+		n := undo[len(undo)-1]
+		undo = undo[:len(undo)-1]
+		a := m.cursorOf(n)
 		for m.marks[n]&passed != 0 {
 			m.unpass(a)
-			given := a.lane[a.at]
+			given := a.events[a.at]
 			i, _ := slices.BinarySearchFunc(edges, given, func(e edge, n eventgraph.Node) int { return cmp.Compare(e.source, n) })
 			for ; i < len(edges) && edges[i].source == given; i++ {
-				doomed = append(doomed, edges[i].event)
+				undo = append(undo, edges[i].event)
 			}
 		}
 		if a.attempt == m.attempt && a.to > a.at {
-			for a.to = max(a.at, a.from); a.to > a.from && a.letter(a.to-1) == automaton.Unwatched; {
+			for a.to = max(a.at, a.from); a.to > a.from && a.symbol(a.to-1) == automaton.Unwatched; {
 				a.to--
 			}
-			if a.to > a.from && m.marks[a.lane[a.to-1]]&accepting == 0 {
-				doomed = append(doomed, a.lane[a.to-1])
+			if a.to > a.from && m.marks[a.events[a.to-1]]&accepting == 0 {
+				undo = append(undo, a.events[a.to-1])
 			}
 		}
 	}
@@ -166,26 +166,28 @@ func (m *matcher) edgesOf(events []eventgraph.Node) (edges []edge) {
 // record adds the parts of s to the tree, and reports whether each has as many goroutines as it asks for.
 func (m *matcher) record(s *item) (enough bool) {
 	if len(s.body) > 1 {
-		slices.SortStableFunc(m.engaged, func(a, b *actor) int { return cmp.Compare(a.member.class.part.number, b.member.class.part.number) })
+		slices.SortStableFunc(m.participants, func(a, b *cursor) int {
+			return cmp.Compare(a.goroutine.class.part.number, b.goroutine.class.part.number)
+		})
 	}
-	enough, rest := true, m.engaged
+	enough, rest := true, m.participants
 	for _, part := range s.body {
 		n := m.nodes.add(node{part.number, m.nodes.length + 1, m.spans.length})
-		for ; len(rest) > 0 && rest[0].member.class.part == part; rest = rest[1:] {
+		for ; len(rest) > 0 && rest[0].goroutine.class.part == part; rest = rest[1:] {
 			if a := rest[0]; a.to > a.from {
-				m.spans.add(span{a.member.number, a.from, a.to})
+				m.spans.add(span{a.goroutine.number, a.from, a.to})
 			}
 		}
-		enough = enough && part.role.isContentWith(int(m.spans.length-m.nodes.at(n).spans))
+		enough = enough && part.role.allowsActive(int(m.spans.length-m.nodes.at(n).spans))
 	}
 	return enough
 }
 
-// isContentWith reports whether it is right that so many of the members had events.
-func (r *role) isContentWith(active int) bool {
+// allowsActive reports whether it is right that so many of the goroutines had events.
+func (r *role) allowsActive(active int) bool {
 	if r.All {
-		return r.Count.Allows(len(r.members)) && (active == len(r.members) || r.Start().Accepts)
+		return r.Count.Allows(len(r.goroutines)) && (active == len(r.goroutines) || r.Start().Accepts)
 	}
 	// Those that did nothing also follow a pattern that asks for nothing.
-	return r.Count.Allows(active) || active < r.Count.Min && r.Count.Min <= len(r.members) && r.Start().Accepts
+	return r.Count.Allows(active) || active < r.Count.Min && r.Count.Min <= len(r.goroutines) && r.Start().Accepts
 }

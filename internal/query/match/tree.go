@@ -10,15 +10,15 @@ import (
 // A tree is the match of one model, unfolded. It may have millions of nodes, so they hold no pointers.
 type tree struct {
 	*Result
-	model    *model.Model
-	alphabet automaton.Alphabet
-	items    []*item
-	members  []*member // in order of id
-	classes  []*class
-	watched  int // events of all members
+	model      *model.Model
+	alphabet   automaton.Alphabet
+	items      []*item
+	goroutines []*goroutine // in order of id
+	classes    []*class
+	watched    int // events of all goroutines
 
 	nodes    list[node]   // in preorder
-	spans    list[span]   // in the order of their nodes, and then of their members
+	spans    list[span]   // in the order of their nodes, and then of their goroutines
 	mismatch *diagnosis   // nil if the model matched
 	unmet    []*Violation // of what it requires
 
@@ -40,17 +40,17 @@ type item struct {
 type role struct {
 	*model.Part
 	*automaton.Automaton
-	members []*member
-	classes []*class
+	goroutines []*goroutine
+	classes    []*class
 }
 
-// A member is a goroutine that has a part in the model.
-type member struct {
+// A goroutine is one of the run that has a part in the model.
+type goroutine struct {
 	*history.Goroutine
 	number  int32
 	class   *class
-	lane    []eventgraph.Node
-	letters []automaton.Letter // of each event of lane
+	events  []eventgraph.Node
+	symbols []automaton.Symbol // one for each of events
 }
 
 // A node is an instance of an event or of a part.
@@ -60,8 +60,8 @@ type node struct {
 	spans int32 // the first that is its own or a descendant's
 }
 
-// A span is what one member gave to one part: the watched events of its lane from from up to to.
-type span struct{ member, from, to int32 }
+// A span is what one goroutine gave to one part: the watched ones among its events[from:to].
+type span struct{ goroutine, from, to int32 }
 
 func (t *tree) itemOf(n int32) *item { return t.items[t.nodes.at(n).item] }
 
@@ -73,12 +73,14 @@ func (t *tree) spansOf(n int32) (first, end int32) {
 	return t.nodes.at(n).spans, t.spans.length
 }
 
-func (t *tree) lettersOf(s span) []automaton.Letter { return t.members[s.member].letters[s.from:s.to] }
+func (t *tree) symbolsOf(s span) []automaton.Symbol {
+	return t.goroutines[s.goroutine].symbols[s.from:s.to]
+}
 
 // length returns the number of watched events of s.
 func (t *tree) length(s span) (events int) {
-	for _, letter := range t.lettersOf(s) {
-		if letter != automaton.Unwatched {
+	for _, symbol := range t.symbolsOf(s) {
+		if symbol != automaton.Unwatched {
 			events++
 		}
 	}

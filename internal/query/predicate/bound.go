@@ -34,13 +34,13 @@ type Bound struct {
 	// Options may be changed between questions, but then only Budget and Cuts have any effect.
 	Options
 
-	*grounder     // of root
+	*compiler     // of root
 	recording     *recording
 	root          *term
 	leaves        []int // the goroutines that it depends on
 	wantsMessages bool
-	wantsValues   bool   // of messages or of variables
-	doubt         *doubt // why a "no" cannot be trusted
+	wantsValues   bool          // of messages or of variables
+	uncertainty   *unknownValue // why a "no" cannot be trusted
 	clauses       []clause
 	possibly      *Answer
 }
@@ -61,20 +61,20 @@ func (p *Predicate) Bind(run *history.Run, options Options) (*Bound, error) {
 	if err != nil {
 		return nil, err
 	}
-	b := &Bound{Options: options, recording: r, grounder: p.newGrounder(r, size{len(run.Goroutines), r.Len()})}
-	needs, err := p.survey(func(name string) bool { return b.directory[name] != nil })
+	b := &Bound{Options: options, recording: r, compiler: p.newCompiler(r, size{len(run.Goroutines), r.Len()})}
+	needs, err := p.analyze(func(name string) bool { return b.goroutineIndex[name] != nil })
 	if err != nil {
 		return nil, err
 	}
 	b.wantsMessages, b.wantsValues = needs.Messages, needs.Messages || len(needs.Variables) > 0
 	r.values = readout.Open(run, readout.Options{Variables: needs.Variables, Messages: needs.Messages, NoReplay: options.NoReplay, Trust: options.Trust, Note: options.Note})
 	r.lattice = lattice.New(r.Graph, options.From)
-	b.root, err = b.whole()
+	b.root, err = b.compileRoot()
 	err = cmp.Or(r.failure, err)
 	if err != nil {
 		return nil, err
 	}
-	b.doubt = firstDoubt(b.root)
+	b.uncertainty = firstUnknown(b.root)
 	b.sample()
 	if err := b.fault(); err != nil {
 		return nil, err
@@ -96,19 +96,19 @@ func (b *Bound) At(count func(*history.Goroutine) uint64) (Verdict, error) {
 	if b.recording.failure != nil {
 		return Unknown, b.recording.failure
 	}
-	b.doubt = cmp.Or(b.doubt, doubtOf(v))
+	b.uncertainty = cmp.Or(b.uncertainty, asUnknown(v))
 	return b.verdictOf(v)
 }
 
 // Width returns how many goroutines the predicate depends on, which is what [Bound.At] costs.
 func (b *Bound) Width() int { return len(b.leaves) }
 
-// Doubt says why a verdict of [Bound.At] may be Unknown, or returns "". It may hold the program's text.
-func (b *Bound) Doubt() string {
-	if b.doubt == nil {
+// WhyUnknown says why a verdict of [Bound.At] may be Unknown, or returns "". It may hold the program's text.
+func (b *Bound) WhyUnknown() string {
+	if b.uncertainty == nil {
 		return ""
 	}
-	return b.doubt.why
+	return b.uncertainty.why
 }
 
 // valueAt works out a term, given the state of each goroutine that it depends on.
@@ -119,7 +119,7 @@ func (b *Bound) valueAt(t *term, states []uint32) any {
 	return b.value(t)
 }
 
-// meets returns the test of whether a cut meets all of a clause. It notes any doubt that comes up.
+// meets returns the test of whether a cut meets all of a clause. It notes any unknownValue that comes up.
 func (b *Bound) meets(c clause) func(history.Cut) bool {
 	var watched []lattice.Changes
 	return func(cut history.Cut) bool {
@@ -129,17 +129,17 @@ func (b *Bound) meets(c clause) func(history.Cut) bool {
 		for _, changes := range watched {
 			b.states[changes.Lane] = b.recording.lattice.StateAt(cut, changes.Lane)
 		}
-		var unsettled *doubt
+		var unsettled *unknownValue
 		for _, d := range c {
 			v := condition(b.valueAt(d.term, b.states), d.at)
-			if unknown := doubtOf(v); unknown != nil {
+			if unknown := asUnknown(v); unknown != nil {
 				unsettled = unknown
 			} else if !d.accepts(v) {
 				return false
 			}
 		}
-		if unsettled != nil && (b.doubt == nil || b.doubt.at == nil) {
-			b.doubt = unsettled
+		if unsettled != nil && (b.uncertainty == nil || b.uncertainty.at == nil) {
+			b.uncertainty = unsettled
 		}
 		return unsettled == nil
 	}
@@ -175,7 +175,7 @@ func (b *Bound) Possibly() (Answer, error) {
 		}
 	}
 	b.clauses = nil
-	for i, c := range clausesOf(demand{term: b.root, truth: true}) {
+	for i, c := range clausesOf(requirement{term: b.root, truth: true}) {
 		p := planOf(c)
 		if p.pure && len(p.conditions) == 1 {
 			single, b.clauses = append(single, p.conditions[0]), append(b.clauses, c)
@@ -227,8 +227,8 @@ func (b *Bound) Possibly() (Answer, error) {
 // isFalseAnyway reports whether the predicate would be false in every cut whatever its unknown values were.
 // That is so where one goroutine's condition guards what might panic in another's.
 func (b *Bound) isFalseAnyway() bool {
-	for _, c := range clausesOf(demand{term: b.root, truth: true, hopeful: true}) {
-		locals := slices.DeleteFunc(slices.Clone(c), func(d demand) bool { return d.form != local })
+	for _, c := range clausesOf(requirement{term: b.root, truth: true, allowUnknown: true}) {
+		locals := slices.DeleteFunc(slices.Clone(c), func(d requirement) bool { return d.form != local })
 		if _, possible := b.recording.lattice.Least(planOf(locals).conditions); possible {
 			return false
 		}
@@ -266,8 +266,8 @@ func (b *Bound) conclude(holds bool, ranOut error, budget *lattice.Budget) (Answ
 				answer.Why += " after " + display.Count(budget.Visited, "cut")
 			}
 		}
-	case b.doubt != nil:
-		answer.Verdict, answer.Why = Unknown, b.doubt.why
+	case b.uncertainty != nil:
+		answer.Verdict, answer.Why = Unknown, b.uncertainty.why
 	case b.unsearched() != "":
 		answer.Verdict, answer.Why = Unknown, b.unsearched()
 	}

@@ -54,13 +54,13 @@ func newOracle(t testing.TB, seed uint64, steps int) *oracle {
 			o.messages[slices.IndexFunc(o.messages, func(m parcel) bool { return m.send.ID() == e.From.ID() })].receive = e.Ref
 		}
 	}
-	var list func(c counts, lane int)
-	list = func(c counts, lane int) {
-		if lane == len(c) && o.isConsistent(c) {
+	var list func(c counts, owner int)
+	list = func(c counts, owner int) {
+		if owner == len(c) && o.isConsistent(c) {
 			o.cuts = append(o.cuts, c)
 		}
-		for ; lane < len(c) && c[lane] <= uint64(len(o.events[lane])); c[lane]++ {
-			list(c, lane+1)
+		for ; owner < len(c) && c[owner] <= uint64(len(o.events[owner])); c[owner]++ {
+			list(c, owner+1)
 		}
 	}
 	list(counts{}, 0)
@@ -76,9 +76,9 @@ func newOracle(t testing.TB, seed uint64, steps int) *oracle {
 }
 
 func (o *oracle) isConsistent(c counts) bool {
-	for lane, count := range c {
+	for owner, count := range c {
 		for other := 0; count > 0 && other < len(c); other++ {
-			if o.events[lane][count-1].Vector().Count(uint64(other)) > c[other] {
+			if o.events[owner][count-1].Vector().Count(uint64(other)) > c[other] {
 				return false
 			}
 		}
@@ -118,13 +118,13 @@ type composer struct {
 	*rand.Rand
 }
 
-func (c composer) name(lane int) string {
-	return fmt.Sprintf("goroutines(%q)", c.run.Goroutines[lane].ID())
+func (c composer) name(owner int) string {
+	return fmt.Sprintf("goroutines(%q)", c.run.Goroutines[owner].ID())
 }
 
 // number is an arbitrary function of one goroutine's state, which at times is absent.
-func (c composer) number(lane int) formula {
-	table, cells := make([][]int, len(c.events[lane])+1), []string{}
+func (c composer) number(owner int) formula {
+	table, cells := make([][]int, len(c.events[owner])+1), []string{}
 	gaps := c.IntN(3) == 0
 	for i := range table {
 		if i > 0 && c.IntN(2) == 0 {
@@ -134,8 +134,8 @@ func (c composer) number(lane int) formula {
 		}
 		cells = append(cells, fmt.Sprint(table[i]))
 	}
-	return formula{fmt.Sprintf("[%s][%s.events()]?.[0]", strings.Join(cells, ", "), c.name(lane)), func(at counts) (int, bool) {
-		return append(table[at[lane]], 0)[0], table[at[lane]] != nil
+	return formula{fmt.Sprintf("[%s][%s.events()]?.[0]", strings.Join(cells, ", "), c.name(owner)), func(at counts) (int, bool) {
+		return append(table[at[owner]], 0)[0], table[at[owner]] != nil
 	}}
 }
 
@@ -152,9 +152,9 @@ func fixed(n int) formula {
 	return formula{strconv.Itoa(n), func(counts) (int, bool) { return n, true }}
 }
 
-func (c composer) lane() int { return c.IntN(len(c.run.Goroutines)) }
+func (c composer) owner() int { return c.IntN(len(c.run.Goroutines)) }
 
-func (c composer) local(lane int) formula { return c.compare(c.number(lane), fixed(1+c.IntN(2))) }
+func (c composer) local(owner int) formula { return c.compare(c.number(owner), fixed(1+c.IntN(2))) }
 
 func arithmetic(left formula, operator string, right formula) formula {
 	return formula{"(" + left.text + " " + operator + " " + right.text + ")", func(at counts) (int, bool) {
@@ -185,8 +185,8 @@ func connect(operator string, parts ...formula) formula {
 
 func (c composer) conjunction() formula {
 	var parts []formula
-	for _, lane := range c.Perm(len(c.run.Goroutines))[:2+c.IntN(len(c.run.Goroutines)-1)] {
-		parts = append(parts, c.local(lane))
+	for _, owner := range c.Perm(len(c.run.Goroutines))[:2+c.IntN(len(c.run.Goroutines)-1)] {
+		parts = append(parts, c.local(owner))
 	}
 	return connect("&&", parts...)
 }
@@ -196,8 +196,8 @@ func (c composer) tally() formula {
 	kind := []trace.Kind{trace.Send, trace.Recv, trace.Lock, trace.Unlock}[c.IntN(4)]
 	eachGoroutine := func(part func(had []history.Ref) int) func(counts) (int, bool) {
 		return func(at counts) (total int, _ bool) {
-			for lane := range c.run.Goroutines {
-				total += part(c.events[lane][:at[lane]])
+			for owner := range c.run.Goroutines {
+				total += part(c.events[owner][:at[owner]])
 			}
 			return total, true
 		}
@@ -232,9 +232,9 @@ func (c composer) tally() formula {
 }
 
 func (c composer) linear() formula {
-	sum := c.number(c.lane())
+	sum := c.number(c.owner())
 	for range 1 + c.IntN(3) {
-		next := c.number(c.lane())
+		next := c.number(c.owner())
 		if c.IntN(3) == 0 {
 			next = c.tally()
 		} else if c.IntN(4) == 0 {
@@ -248,21 +248,21 @@ func (c composer) linear() formula {
 func (c composer) linked() formula {
 	var stages []formula
 	var texts []string
-	var lanes [][2]int
+	var owners [][2]int
 	for range 2 + c.IntN(2) {
-		pair := [2]int{c.lane(), c.lane()}
+		pair := [2]int{c.owner(), c.owner()}
 		// A stage must not hold always, and so each needs a started goroutine.
 		sides := [2]formula{}
-		for i, lane := range pair {
-			sides[i] = connect("&&", c.local(lane), formula{c.name(lane) + ".started()", func(at counts) (int, bool) { return bit(at[lane] > 0), true }})
+		for i, owner := range pair {
+			sides[i] = connect("&&", c.local(owner), formula{c.name(owner) + ".started()", func(at counts) (int, bool) { return bit(at[owner] > 0), true }})
 		}
 		stage := connect("||", sides[:]...)
-		stages, texts, lanes = append(stages, stage), append(texts, stage.text), append(lanes, pair)
+		stages, texts, owners = append(stages, stage), append(texts, stage.text), append(owners, pair)
 	}
 	var ends []history.Ref
 	for i, stage := range stages {
 		var longer []history.Ref
-		for _, e := range slices.Concat(c.events[lanes[i][0]], c.events[lanes[i][1]]) {
+		for _, e := range slices.Concat(c.events[owners[i][0]], c.events[owners[i][1]]) {
 			var alone counts
 			alone[e.Goroutine.Index] = e.Seq + 1
 			if stage.holds(alone) && (i == 0 || slices.ContainsFunc(ends, func(end history.Ref) bool { return end.HappensBefore(e) })) {
@@ -288,11 +288,11 @@ func (c composer) mixed(depth int) formula {
 		inner := c.mixed(depth - 1)
 		return formula{"none([0], " + inner.text + ")", func(at counts) (int, bool) { return bit(!inner.holds(at)), true }}
 	}
-	return []func() formula{c.conjunction, c.linear, c.linked, c.product, func() formula { return c.local(c.lane()) }}[c.IntN(5)]()
+	return []func() formula{c.conjunction, c.linear, c.linked, c.product, func() formula { return c.local(c.owner()) }}[c.IntN(5)]()
 }
 
 func (c composer) product() formula {
-	return c.compare(arithmetic(c.number(c.lane()), "*", c.number(c.lane())), arithmetic(c.number(c.lane()), "+", fixed(3)))
+	return c.compare(arithmetic(c.number(c.owner()), "*", c.number(c.owner())), arithmetic(c.number(c.owner()), "+", fixed(3)))
 }
 
 func (o *oracle) countsOf(cut history.Cut) (c counts) {
@@ -307,9 +307,9 @@ func TestAgreesWithBruteForce(t *testing.T) {
 		c := composer{o, rand.New(rand.NewPCG(seed, 1))}
 		shapes := map[string]func() formula{
 			"conjunction": c.conjunction, "sum": c.linear, "linked": c.linked, "product": c.product,
-			"disjunction": func() formula { return connect("||", c.local(c.lane()), c.local(c.lane())) },
+			"disjunction": func() formula { return connect("||", c.local(c.owner()), c.local(c.owner())) },
 			"tally":       func() formula { return c.compare(c.tally(), fixed(c.IntN(4))) },
-			"guarded sum": func() formula { return connect("&&", c.linear(), c.local(c.lane())) },
+			"guarded sum": func() formula { return connect("&&", c.linear(), c.local(c.owner())) },
 			"mixed":       func() formula { return c.mixed(3) },
 		}
 		for _, shape := range slices.Repeat(slices.Sorted(maps.Keys(shapes)), 5) {

@@ -3,43 +3,43 @@ package predicate
 import "github.com/ddgen/ddgen/internal/base/eval"
 
 // build returns a term that means what t does. If t depends on at most one goroutine, that is a constant or a local.
-func (g *grounder) build(t *term) *term {
+func (g *compiler) build(t *term) *term {
 	if g.terms > g.maxTerms || g.steps < 0 {
 		return g.fail(g.root, "%s", tooCostly.why)
 	}
-	t.lane = noLane
+	t.owner = noGoroutine
 	for _, arg := range t.args {
-		if arg.form == crowd {
+		if arg.form == collection {
 			return g.fail(t.at, "expected a value, found several goroutines or messages; give them to any, all, none, count, sum, filter or map")
 		}
 		t.slots |= arg.slots
-		if t.lane == noLane {
-			t.lane = arg.lane
-		} else if arg.lane != noLane && arg.lane != t.lane {
-			t.lane = severalLanes
+		if t.owner == noGoroutine {
+			t.owner = arg.owner
+		} else if arg.owner != noGoroutine && arg.owner != t.owner {
+			t.owner = severalGoroutines
 		}
 	}
 	if t.form == loop {
 		t.slots = t.args[0].slots | t.args[1].slots&^(1<<t.slot)
 	}
 	switch {
-	case t.slots != 0 || t.lane == severalLanes:
+	case t.slots != 0 || t.owner == severalGoroutines:
 		g.terms += 1 + len(t.args)
 		return t
-	case t.lane == noLane:
+	case t.owner == noGoroutine:
 		return constantOf(g.value(t))
 	}
-	merged := &track{tallies: true}
-	t.locals(map[*term]bool{}, func(l *term) { merged.tallies = merged.tallies && l.track.tallies })
+	merged := &series{countsMessages: true}
+	t.locals(map[*term]bool{}, func(l *term) { merged.countsMessages = merged.countsMessages && l.series.countsMessages })
 	for _, state := range changesOf(t)[0].States {
-		g.states[t.lane] = state
+		g.states[t.owner] = state
 		merged.set(state, g.value(t))
 	}
 	g.terms++
-	return localOf(t.lane, merged)
+	return localOf(t.owner, merged)
 }
 
-func (g *grounder) make(f form, at *eval.Node, args ...*term) *term {
+func (g *compiler) make(f form, at *eval.Node, args ...*term) *term {
 	if f == choice && args[0].form == constant && args[0].value == true {
 		return args[1]
 	} else if f == choice && args[0].form == constant && args[0].value == false {
@@ -48,12 +48,12 @@ func (g *grounder) make(f form, at *eval.Node, args ...*term) *term {
 	return g.build(&term{form: f, at: at, args: args})
 }
 
-func (g *grounder) apply(at *eval.Node, function func([]any) any, args ...*term) *term {
+func (g *compiler) apply(at *eval.Node, function func([]any) any, args ...*term) *term {
 	return g.build(&term{form: applied, at: at, function: function, args: args})
 }
 
 // join makes an and, an or or a total, in which the locals of each goroutine are one.
-func (g *grounder) join(f form, at *eval.Node, args ...*term) *term {
+func (g *compiler) join(f form, at *eval.Node, args ...*term) *term {
 	var flat []*term
 	for _, arg := range args {
 		switch {
@@ -70,11 +70,11 @@ func (g *grounder) join(f form, at *eval.Node, args ...*term) *term {
 	var groups [][]*term
 	places := map[int]int{}
 	for _, arg := range flat {
-		place, known := places[arg.lane]
+		place, known := places[arg.owner]
 		if mergeable := arg.form == local || arg.form == constant; !mergeable || !known {
 			place, groups = len(groups), append(groups, nil)
 			if mergeable {
-				places[arg.lane] = place
+				places[arg.owner] = place
 			}
 		}
 		groups[place] = append(groups[place], arg)
@@ -87,7 +87,7 @@ func (g *grounder) join(f form, at *eval.Node, args ...*term) *term {
 }
 
 // merge joins by halves, since each of a great many may change in a state of its own.
-func (g *grounder) merge(f form, at *eval.Node, group []*term) *term {
+func (g *compiler) merge(f form, at *eval.Node, group []*term) *term {
 	if len(group) == 1 {
 		return group[0]
 	}

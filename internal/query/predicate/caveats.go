@@ -56,7 +56,7 @@ func (b *Bound) Caveats() (caveats []string) {
 	note(b.wantsValues && slices.ContainsFunc(r.Run.Processes, func(p *history.Process) bool { return p.Trace.Version == 1 }),
 		"this run does not give the types of its values, so a whole number is taken for an int; record it again for Go's arithmetic on other types")
 	if b.possibly != nil && b.possibly.Verdict == No {
-		return slices.Concat(caveats, b.vacuities(), b.coverage())
+		return slices.Concat(caveats, b.vacuousOperations(), b.coverage())
 	}
 	if len(b.leaves) < 2 {
 		return caveats
@@ -89,8 +89,8 @@ func (t *term) hasValue() bool {
 	return t.form == local || t.form == constant && !same(absent{}, t.value) || t.slots != 0
 }
 
-// vacuities names an operation that has a value in no cut, so that a "no" says nothing of it.
-func (b *Bound) vacuities() []string {
+// vacuousOperations names an operation that has a value in no cut, so that a "no" says nothing of it.
+func (b *Bound) vacuousOperations() []string {
 	const enough = 100 // of an operation's instances to look at
 	for _, at := range inOrder(b.operations) {
 		if instances := b.operations[at]; len(instances) <= enough && !slices.ContainsFunc(instances, b.canHaveValue) {
@@ -110,11 +110,11 @@ func (b *Bound) canHaveValue(t *term) bool {
 		case t.form == constant:
 			possible = possible && t.hasValue()
 		case t.form == local:
-			present := spansOf(t.track, func(v any) bool { return !same(absent{}, v) })
-			if earlier, ok := spans[t.lane]; ok {
+			present := spansOf(t.series, func(v any) bool { return !same(absent{}, v) })
+			if earlier, ok := spans[t.owner]; ok {
 				present = intersect(earlier, present)
 			}
-			spans[t.lane] = present
+			spans[t.owner] = present
 		case t.form == total || t.operator != "":
 			seen[t] = true
 			for _, arg := range t.args {
@@ -132,22 +132,22 @@ func (b *Bound) canHaveValue(t *term) bool {
 
 // coverage says in how many states each variable was there to be tested.
 func (b *Bound) coverage() (notes []string) {
-	type tally struct{ shown, states, goroutines int }
+	type tally struct{ seen, states, goroutines int }
 	tallies := map[string]tally{}
-	for q, t := range b.answers {
+	for q, t := range b.queries {
 		if q.method != "" || t.form != local {
 			continue
 		}
-		sum, events := tallies[q.first], len(b.recording.Lane(q.actor.(lane).g))
-		for _, s := range spansOf(t.track, func(v any) bool { return !same(absent{}, v) }) {
-			sum.shown += int(min(s.Last, uint32(events))-s.First) + 1
+		sum, events := tallies[q.first], len(b.recording.Events(q.goroutine.(recordedGoroutine).g.Index))
+		for _, s := range spansOf(t.series, func(v any) bool { return !same(absent{}, v) }) {
+			sum.seen += int(min(s.Last, uint32(events))-s.First) + 1
 		}
-		tallies[q.first] = tally{sum.shown, sum.states + events + 1, sum.goroutines + 1}
+		tallies[q.first] = tally{sum.seen, sum.states + events + 1, sum.goroutines + 1}
 	}
 	for _, name := range slices.Sorted(maps.Keys(tallies)) {
 		t := tallies[name]
 		notes = append(notes, fmt.Sprintf("%s was seen in %s of the %s of %s; a variable shows only at the recorded operations of its own function",
-			name, display.Number(t.shown), display.Count(t.states, "state"), display.Count(t.goroutines, "goroutine")))
+			name, display.Number(t.seen), display.Count(t.states, "state"), display.Count(t.goroutines, "goroutine")))
 	}
 	return notes
 }

@@ -8,28 +8,28 @@ import (
 	"github.com/ddgen/ddgen/internal/base/eval"
 )
 
-// A demand is that a term be true, or false. If lenient, absent will do too, and if hopeful, a doubt.
-type demand struct {
+// A requirement is that a term be true, or false. It may also accept a term that is absent, or unknown.
+type requirement struct {
 	*term
-	truth, lenient, hopeful bool
+	truth, allowAbsent, allowUnknown bool
 }
 
-func (d demand) accepts(v any) bool {
+func (d requirement) accepts(v any) bool {
 	v = condition(v, d.at)
-	return v == d.truth || d.lenient && v == absent{} || d.hopeful && doubtOf(v) != nil
+	return v == d.truth || d.allowAbsent && v == absent{} || d.allowUnknown && asUnknown(v) != nil
 }
 
-// A clause is demands that must all be met.
-type clause []demand
+// A clause is requirements that must all be met.
+type clause []requirement
 
 // maxClauses bounds what multiplying out may make.
 const maxClauses = 4096
 
-// clausesOf returns the disjunctive normal form of a demand.
-func clausesOf(d demand) []clause {
+// clausesOf returns the disjunctive normal form of a requirement.
+func clausesOf(d requirement) []clause {
 	left := 1_000_000 // parts that are looked into; a let can make a small predicate have very many
-	var expand func(d demand) []clause
-	expand = func(d demand) (clauses []clause) {
+	var expand func(d requirement) []clause
+	expand = func(d requirement) (clauses []clause) {
 		left--
 		switch {
 		case d.form == constant && d.accepts(d.value):
@@ -38,18 +38,18 @@ func clausesOf(d demand) []clause {
 			return nil
 		case left < 0:
 		case d.form == not:
-			return expand(demand{d.args[0], !d.truth, d.lenient, d.hopeful})
+			return expand(requirement{d.args[0], !d.truth, d.allowAbsent, d.allowUnknown})
 		case d.form == holds:
-			return expand(demand{d.args[0], d.truth, !d.truth, d.hopeful})
+			return expand(requirement{d.args[0], d.truth, !d.truth, d.allowUnknown})
 		case d.form == or && d.truth, d.form == and && !d.truth:
 			for _, arg := range d.args {
-				clauses = append(clauses, expand(demand{arg, d.truth, d.lenient, d.hopeful})...)
+				clauses = append(clauses, expand(requirement{arg, d.truth, d.allowAbsent, d.allowUnknown})...)
 			}
 			return clauses
 		case d.form == or, d.form == and:
 			clauses = []clause{{}}
 			for _, arg := range d.args {
-				factor := demand{arg, d.truth, d.lenient, d.hopeful}
+				factor := requirement{arg, d.truth, d.allowAbsent, d.allowUnknown}
 				choices := expand(factor)
 				if len(clauses) > 1 && len(choices) > 1 && len(clauses)*len(choices) > maxClauses {
 					choices = []clause{{factor}}
@@ -76,7 +76,7 @@ func multiply(left, right []clause) (product []clause) {
 	return product
 }
 
-// A plan is a clause sorted by what package lattice can do with its demands.
+// A plan is a clause sorted by what package lattice can do with its requirements.
 type plan struct {
 	conditions []lattice.Local
 	goals      []lattice.Goal
@@ -86,10 +86,10 @@ type plan struct {
 func planOf(c clause) plan {
 	p, spans := plan{pure: true}, map[int][]lattice.Span{}
 	require := func(l *term, accepts func(any) bool) {
-		if earlier, ok := spans[l.lane]; ok {
-			spans[l.lane] = intersect(earlier, spansOf(l.track, accepts))
+		if earlier, ok := spans[l.owner]; ok {
+			spans[l.owner] = intersect(earlier, spansOf(l.series, accepts))
 		} else {
-			spans[l.lane] = spansOf(l.track, accepts)
+			spans[l.owner] = spansOf(l.series, accepts)
 		}
 	}
 	for _, d := range c {
@@ -101,7 +101,7 @@ func planOf(c clause) plan {
 		if goal, parts, ok := goalOf(d); ok {
 			p.goals = append(p.goals, goal)
 			for _, part := range parts {
-				if slices.ContainsFunc(part.track.values, func(v any) bool { return !isWhole(v) }) {
+				if slices.ContainsFunc(part.series.values, func(v any) bool { return !isWhole(v) }) {
 					require(part, isWhole)
 				}
 			}
@@ -112,8 +112,8 @@ func planOf(c clause) plan {
 }
 
 func conditionsOf(spans map[int][]lattice.Span) (conditions []lattice.Local) {
-	for _, lane := range slices.Sorted(maps.Keys(spans)) {
-		conditions = append(conditions, lattice.Local{Lane: lane, Spans: spans[lane]})
+	for _, owner := range slices.Sorted(maps.Keys(spans)) {
+		conditions = append(conditions, lattice.Local{Lane: owner, Spans: spans[owner]})
 	}
 	return conditions
 }
@@ -126,7 +126,7 @@ func isWhole(v any) bool {
 // lastState is beyond any goroutine's, and leaves room to add one.
 const lastState = 1<<32 - 2
 
-func spansOf(t *track, accepts func(any) bool) (spans []lattice.Span) {
+func spansOf(t *series, accepts func(any) bool) (spans []lattice.Span) {
 	inside := false
 	for i, start := range t.starts {
 		accepted := accepts(t.values[i])
@@ -156,17 +156,17 @@ func intersect(a, b []lattice.Span) (both []lattice.Span) {
 
 // disjuncts returns a condition for each goroutine, if t holds just when one of them does.
 func disjuncts(t *term) (conditions []lattice.Local, ok bool) {
-	tracks := map[int][]lattice.Span{}
-	for _, c := range clausesOf(demand{term: t, truth: true}) {
+	spansByOwner := map[int][]lattice.Span{}
+	for _, c := range clausesOf(requirement{term: t, truth: true}) {
 		p := planOf(c)
 		if !p.pure || len(p.conditions) > 1 || t.slots != 0 {
 			return nil, false
 		}
 		for _, own := range p.conditions {
-			tracks[own.Lane] = append(tracks[own.Lane], own.Spans...)
+			spansByOwner[own.Lane] = append(spansByOwner[own.Lane], own.Spans...)
 		}
 	}
-	for lane, spans := range tracks {
+	for owner, spans := range spansByOwner {
 		slices.SortFunc(spans, func(a, b lattice.Span) int { return int(int64(a.First) - int64(b.First)) })
 		var united []lattice.Span
 		for _, s := range spans {
@@ -176,7 +176,7 @@ func disjuncts(t *term) (conditions []lattice.Local, ok bool) {
 				united = append(united, s)
 			}
 		}
-		conditions = append(conditions, lattice.Local{Lane: lane, Spans: united})
+		conditions = append(conditions, lattice.Local{Lane: owner, Spans: united})
 	}
 	return conditions, true
 }

@@ -5,9 +5,9 @@
 //	bound, err := p.Bind(run, predicate.Options{})
 //	answer, err := bound.Possibly()            // the first cut of a run in which it holds
 //
-// The syntax, the operators and the functions on values are those of package expression.
+// Package expression parses it, and package eval has the operators and the functions on values.
 //
-// A predicate is first grounded: quantifiers are spelled out for the goroutines that there are,
+// A predicate is first compiled (compile.go): quantifiers are spelled out for the goroutines that there are,
 // and each part that depends on one goroutine is worked out for all of that one's states. What
 // is left combines several goroutines, and its shape decides which algorithm of package lattice is used.
 package predicate

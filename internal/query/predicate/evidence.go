@@ -14,7 +14,7 @@ import (
 
 // Evidence is what makes a predicate hold in a cut.
 type Evidence struct {
-	Goroutines []Standing
+	Goroutines []GoroutineState
 	Transit    []Step   // the messages in transit, if it asks about those
 	Fields     []string // of values, those that the predicate may look at
 	Chains     [][]Step // for each before that holds, an event of each stage
@@ -23,8 +23,8 @@ type Evidence struct {
 	Apart      time.Duration
 }
 
-// A Standing is where a goroutine is in a cut.
-type Standing struct {
+// A GoroutineState is where a goroutine is in a cut.
+type GoroutineState struct {
 	*history.Goroutine
 	Had          uint64 // events
 	Ended        bool
@@ -48,18 +48,18 @@ func (b *Bound) Explain(cut history.Cut) Evidence {
 		states[g] = r.lattice.StateAt(cut, g)
 	}
 	e := Evidence{Fields: b.needs.Fields}
-	blamed := map[int]bool{}
-	b.blameAt(b.root, states, blamed, map[*term]bool{})
-	reached := func(m mark) bool { return m.lane != noLane && states[m.lane] >= m.state }
+	involved := map[int]bool{}
+	b.addInvolved(b.root, states, involved, map[*term]bool{})
+	reached := func(m localState) bool { return m.owner != noGoroutine && states[m.owner] >= m.state }
 	listed := map[eventgraph.Node]bool{}
 	for _, m := range r.transit {
-		if send := m.send.(occurrence).node; reached(m.sent) && !reached(m.received) && !listed[send] {
+		if send := m.send.(recordedEvent).node; reached(m.sent) && !reached(m.received) && !listed[send] {
 			listed[send], e.Transit = true, append(e.Transit, b.step(send))
 		}
 	}
 	for _, chains := range r.chains {
 		for _, index := range slices.Sorted(maps.Keys(chains)) {
-			if chain := chains[index]; reached(r.markOf(chain[len(chain)-1])) {
+			if chain := chains[index]; reached(r.stateAfter(chain[len(chain)-1])) {
 				steps := make([]Step, len(chain))
 				for i, n := range chain {
 					steps[i] = b.step(n)
@@ -69,21 +69,21 @@ func (b *Bound) Explain(cut history.Cut) Evidence {
 			}
 		}
 	}
-	for _, index := range slices.Sorted(maps.Keys(blamed)) {
-		e.Goroutines = append(e.Goroutines, b.standing(r.Run.Goroutines[index], states[index]))
+	for _, index := range slices.Sorted(maps.Keys(involved)) {
+		e.Goroutines = append(e.Goroutines, b.stateOf(r.Run.Goroutines[index], states[index]))
 	}
 	e.findApart()
 	return e
 }
 
-// blameAt adds the goroutines whose states give a term the value that it has.
-func (b *Bound) blameAt(t *term, states []uint32, blamed map[int]bool, seen map[*term]bool) {
-	if t.lane == noLane || seen[t] {
+// addInvolved adds the goroutines whose states give a term the value that it has.
+func (b *Bound) addInvolved(t *term, states []uint32, involved map[int]bool, seen map[*term]bool) {
+	if t.owner == noGoroutine || seen[t] {
 		return
 	}
 	seen[t] = true
-	if t.form == local && !t.track.tallies {
-		blamed[t.lane] = true
+	if t.form == local && !t.series.countsMessages {
+		involved[t.owner] = true
 	}
 	args := t.args
 	has := func(arg *term, v any) bool { return arg.slots == 0 && same(v, b.valueAt(arg, states)) }
@@ -105,7 +105,7 @@ func (b *Bound) blameAt(t *term, states []uint32, blamed map[int]bool, seen map[
 		}
 	}
 	for _, arg := range args {
-		b.blameAt(arg, states, blamed, seen)
+		b.addInvolved(arg, states, involved, seen)
 	}
 }
 
@@ -113,21 +113,21 @@ func (b *Bound) step(n eventgraph.Node) Step {
 	if n == eventgraph.None {
 		return Step{}
 	}
-	s := Step{Ref: b.recording.Ref(n), Object: b.recording.objects[n], Closed: b.recording.Label(n).Flags&trace.Closed != 0}
+	s := Step{Ref: b.recording.Ref(n), Object: b.recording.Object(n), Closed: b.recording.Label(n).Flags&trace.Closed != 0}
 	if b.wantsMessages {
 		s.Value = b.recording.messageOf(n)
 	}
 	return s
 }
 
-func (b *Bound) standing(g *history.Goroutine, state uint32) Standing {
+func (b *Bound) stateOf(g *history.Goroutine, state uint32) GoroutineState {
 	r := b.recording
-	s, nodes := Standing{Goroutine: g, Had: r.seqAt(g, state)}, r.Lane(g)
+	s, nodes := GoroutineState{Goroutine: g, Had: r.seqAt(g, state)}, r.Events(g.Index)
 	if state > 0 {
-		s.Latest, s.Ended = b.step(nodes[state-1]), lane{r, g}.hasEnded(nodes[state-1])
+		s.Latest, s.Ended = b.step(nodes[state-1]), recordedGoroutine{r, g}.hasEnded(nodes[state-1])
 	}
 	if int(state) < len(nodes) {
-		s.Next = Step{Ref: r.Ref(nodes[state]), Object: r.objects[nodes[state]]}
+		s.Next = Step{Ref: r.Ref(nodes[state]), Object: r.Object(nodes[state])}
 	} else if g.Block != nil {
 		s.Next.Site = g.Block.Site
 	}

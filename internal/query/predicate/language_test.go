@@ -140,7 +140,7 @@ func sampleRun(t testing.TB) *history.Run {
 	}
 }
 
-func ask(text string, run *history.Run) error {
+func callMethod(text string, run *history.Run) error {
 	p, err := Parse(text)
 	if err != nil {
 		return err
@@ -158,7 +158,7 @@ func ask(text string, run *history.Run) error {
 func TestFaults(t *testing.T) {
 	run := sampleRun(t)
 	for text, want := range faults {
-		if err := ask(text, run); want == "" && err != nil || want != "" && (err == nil || !strings.HasPrefix(err.Error(), "predicate:"+want)) {
+		if err := callMethod(text, run); want == "" && err != nil || want != "" && (err == nil || !strings.HasPrefix(err.Error(), "predicate:"+want)) {
 			t.Errorf("%.60s: got %v\nwant %s", text, err, want)
 		}
 	}
@@ -216,7 +216,7 @@ func FuzzPredicate(f *testing.F) {
 		if p, err := Parse(text); err == nil {
 			_, _ = p.Holds(state) // it must not panic
 		}
-		if fault, ok := errors.AsType[*Error](ask(text, run)); ok {
+		if fault, ok := errors.AsType[*Error](callMethod(text, run)); ok {
 			lines := strings.FieldsFunc(" "+strings.NewReplacer("\n", "\n ", "\r", "\r ").Replace(text), func(r rune) bool { return r == '\n' || r == '\r' })
 			if fault.Line < 1 || fault.Line > len(lines) || fault.Column < 1 || fault.Column > len(text)+1 || strings.Count(fault.Error(), "\n") != 2 {
 				t.Errorf("the error is not three lines about a place in the text: %q", fault)

@@ -19,8 +19,8 @@ type linear struct {
 
 var negations = map[string]string{"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "=="}
 
-// goalOf restates a comparison of two sums. The demand is met just when the goal is and each of parts is a number.
-func goalOf(d demand) (goal lattice.Goal, parts []*term, ok bool) {
+// goalOf restates a comparison of two sums. The requirement is met just when the goal is and each of parts is a number.
+func goalOf(d requirement) (goal lattice.Goal, parts []*term, ok bool) {
 	operator := d.operator
 	if _, compares := negations[operator]; !compares || d.form != applied {
 		return goal, nil, false
@@ -46,13 +46,13 @@ func goalOf(d demand) (goal lattice.Goal, parts []*term, ok bool) {
 		return goal, nil, false
 	}
 	for i, part := range l.parts {
-		addend := lattice.Addend{Changes: lattice.Changes{Lane: part.lane, States: part.track.starts}}
+		addend := lattice.Addend{Changes: lattice.Changes{Lane: part.owner, States: part.series.starts}}
 		previous := 0
-		for _, v := range part.track.values {
+		for _, v := range part.series.values {
 			if whole, ok := eval.Whole(v); ok {
 				l.reach += math.Abs((float64(whole) - float64(previous)) * float64(l.factors[i]))
 				previous = whole
-			} else if d.lenient || missing([]any{v}) == nil {
+			} else if d.allowAbsent || missing([]any{v}) == nil {
 				return goal, nil, false
 			}
 			addend.Values = append(addend.Values, int64(previous)*l.factors[i])
@@ -75,7 +75,7 @@ func extentOf(t *term) extent {
 	case constant:
 		return extentOfValues([]any{t.value})
 	case local:
-		return extentOfValues(t.track.values)
+		return extentOfValues(t.series.values)
 	}
 	e, samples := extent{exact: true, sample: 0}, make([]any, len(t.args))
 	for i, arg := range t.args {

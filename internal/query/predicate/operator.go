@@ -5,8 +5,8 @@ import (
 	"github.com/ddgen/ddgen/internal/base/eval"
 )
 
-// operate grounds an operator or a function, which package expression carries out.
-func (g *grounder) operate(at *eval.Node, args ...*term) *term {
+// operate compiles an operator or a function, which package eval carries out.
+func (g *compiler) operate(at *eval.Node, args ...*term) *term {
 	t := g.build(&term{form: applied, at: at, operator: at.Text, function: g.operation(at), args: args})
 	if earlier := g.operations[at]; len(earlier) == 0 || !earlier[len(earlier)-1].hasValue() {
 		g.operations[at] = append(earlier, t)
@@ -14,30 +14,30 @@ func (g *grounder) operate(at *eval.Node, args ...*term) *term {
 	return t
 }
 
-// A fit says whether the operands of an ==, an in or an index ever had types that go together.
+// A typeCheck says whether the operands of an ==, an in or an index ever had types that go together.
 //
 // Go would know from their declarations. Here one name may stand for variables of several types, an
 // interface does not always show as one, and transit has the messages of all channels. So operands
 // that do not go together are merely unequal, and it is a fault only if they never do.
-type fit struct {
-	ever   bool
-	misfit error // the latest
+type typeCheck struct {
+	ever     bool
+	mismatch error // the latest
 }
 
-// misfit returns the fault of the first operation whose operands have never gone together, or nil.
-func (g *grounder) misfit() *doubt {
+// mismatch returns the fault of the first operation whose operands have never gone together, or nil.
+func (g *compiler) mismatch() *unknownValue {
 	for _, at := range inOrder(g.fits) {
-		if f := g.fits[at]; !f.ever && f.misfit != nil {
-			return faultAt(at, "%v", f.misfit)
+		if f := g.fits[at]; !f.ever && f.mismatch != nil {
+			return faultAt(at, "%v", f.mismatch)
 		}
 	}
 	return nil
 }
 
 // operation returns the function that works out a node from the values of its arguments.
-func (g *grounder) operation(at *eval.Node) func(args []any) any {
+func (g *compiler) operation(at *eval.Node) func(args []any) any {
 	if g.fits[at] == nil {
-		g.fits[at] = new(fit)
+		g.fits[at] = new(typeCheck)
 	}
 	f := g.fits[at]
 	return func(args []any) any {
@@ -49,7 +49,7 @@ func (g *grounder) operation(at *eval.Node) func(args []any) any {
 		const perStep = 8
 		work, err := eval.Work(at, args)
 		if err != nil {
-			return doubtFor(at, err)
+			return unknownFor(at, err)
 		}
 		result, err := expression.Apply(at, args)
 		g.steps -= (work + eval.Output(at, result)) / perStep
@@ -57,35 +57,35 @@ func (g *grounder) operation(at *eval.Node) func(args []any) any {
 	}
 }
 
-func (f *fit) outcome(at *eval.Node, args []any, result any, err error) any {
+func (f *typeCheck) outcome(at *eval.Node, args []any, result any, err error) any {
 	switch {
 	case err == nil:
 		f.ever = f.ever || args[0] != nil && args[len(args)-1] != nil
-		return doubtIfUnread(result)
+		return unknownIfUnread(result)
 	case eval.ClassOf(err) == eval.Missing, at.Forgives(err):
 		return absent{}
 	case eval.ClassOf(err) != eval.Mismatch:
-		return doubtFor(at, err)
+		return unknownFor(at, err)
 	}
-	f.misfit = err
+	f.mismatch = err
 	switch {
 	case at.Form == eval.Index:
 		return absent{}
 	case at.Form == eval.Binary && (at.Text == "==" || at.Text == "!=" || at.Text == "in"):
 		return at.Text == "!="
 	}
-	return doubtFor(at, err)
+	return unknownFor(at, err)
 }
 
 // refusal returns the fault of giving an operation what only the predicate's own language can take, or nil.
-func refusal(at *eval.Node, args []any) *doubt {
+func refusal(at *eval.Node, args []any) *unknownValue {
 	for _, arg := range args {
 		switch arg.(type) {
 		case event:
 			if at.Text != "==" && at.Text != "!=" {
 				return faultAt(at, "expected a field of the event or message, such as .value")
 			}
-		case actor:
+		case goroutine:
 			return faultAt(at, "expected a value, found a goroutine; name one of its variables, or its id()")
 		case variables:
 			return faultAt(at, "expected a dot and a variable's name after vars")

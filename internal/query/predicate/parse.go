@@ -52,7 +52,7 @@ func Parse(text string) (*Predicate, error) {
 	if err != nil {
 		return nil, p.errorAtOffset(eval.FaultOf(err).At, err.Error())
 	}
-	p.needs, err = p.survey(nil)
+	p.needs, err = p.analyze(nil)
 	if err != nil {
 		return nil, err
 	}
@@ -81,7 +81,7 @@ func (p *Predicate) errorAtOffset(offset int, message string) *Error {
 	if len(left) > margin {
 		left = append([]rune("…"), left[len(left)-margin:]...)
 	}
-	shown := display.Clean(string(left))
-	e.excerpt = "\n  " + shown + display.Clip(right, margin) + "\n  " + strings.Repeat(" ", utf8.RuneCountInString(shown)) + "^"
+	recordedVariables := display.Clean(string(left))
+	e.excerpt = "\n  " + recordedVariables + display.Clip(right, margin) + "\n  " + strings.Repeat(" ", utf8.RuneCountInString(recordedVariables)) + "^"
 	return e
 }

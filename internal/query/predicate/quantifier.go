@@ -9,30 +9,30 @@ import (
 	"github.com/ddgen/ddgen/internal/base/eval"
 )
 
-// quantify grounds one of the quantifiers. body may be nil.
-func (g *grounder) quantify(at *eval.Node, name string, over *term, body *eval.Node, in scope) *term {
-	members := over.members
+// quantify compiles one of the quantifiers. body may be nil.
+func (g *compiler) quantify(at *eval.Node, name string, over *term, body *eval.Node, in scope) *term {
+	elements := over.elements
 	list, fixed := over.value.([]any)
-	if _, single := over.value.(actor); single {
-		members = []member{{guard: always, item: over}}
-	} else if over.form != crowd && (!fixed || name == "filter" || name == "map") {
+	if _, single := over.value.(goroutine); single {
+		elements = []element{{guard: always, item: over}}
+	} else if over.form != collection && (!fixed || name == "filter" || name == "map") {
 		return g.iterate(at, name, over, body, in)
 	}
 	for _, item := range list {
-		members = append(members, member{guard: always, item: constantOf(doubtIfUnread(item))})
+		elements = append(elements, element{guard: always, item: constantOf(unknownIfUnread(item))})
 	}
-	bodies := make([]*term, len(members))
-	for i, m := range members {
+	bodies := make([]*term, len(elements))
+	for i, m := range elements {
 		inner := in
-		if a, ok := m.item.value.(actor); ok {
+		if a, ok := m.item.value.(goroutine); ok {
 			inner.subject, inner.implied = a, false
 		}
-		inner.pointer = m.item
+		inner.current = m.item
 		if body != nil {
-			bodies[i] = g.ground(body, inner)
+			bodies[i] = g.compile(body, inner)
 		} else {
 			bodies[i] = m.item
-			if over.form == crowd && name == "count" {
+			if over.form == collection && name == "count" {
 				bodies[i] = always
 			}
 		}
@@ -40,78 +40,78 @@ func (g *grounder) quantify(at *eval.Node, name string, over *term, body *eval.N
 			return constantOf(absent{})
 		}
 	}
-	return g.fold(cmp.Or(body, at), name, members, bodies)
+	return g.fold(cmp.Or(body, at), name, elements, bodies)
 }
 
-// fold puts together what a quantifier's body is for each member. A member for which a condition is absent does not meet it.
-func (g *grounder) fold(at *eval.Node, name string, members []member, bodies []*term) *term {
-	meets := func(i int) *term { return g.make(holds, at, g.join(and, at, members[i].guard, bodies[i])) }
-	ofMessages := len(members) > 0 && members[0].message != nil
-	parts := make([]*term, len(members))
+// fold puts together what a quantifier's body is for each element. An element for which a condition is absent does not meet it.
+func (g *compiler) fold(at *eval.Node, name string, elements []element, bodies []*term) *term {
+	meets := func(i int) *term { return g.make(holds, at, g.join(and, at, elements[i].guard, bodies[i])) }
+	ofMessages := len(elements) > 0 && elements[0].message != nil
+	parts := make([]*term, len(elements))
 	switch name {
 	case "filter":
-		kept := &term{form: crowd, lane: severalLanes}
-		for i, m := range members {
+		kept := &term{form: collection, owner: severalGoroutines}
+		for i, m := range elements {
 			m.guard = meets(i)
 			if m.guard.form == constant && m.guard.value == true {
 				m.guard = always
 			}
 			if m.guard.form != constant || m.guard.value != false {
-				kept.members = append(kept.members, m)
+				kept.elements = append(kept.elements, m)
 			}
 		}
 		return kept
 	case "map":
-		for i, m := range members {
+		for i, m := range elements {
 			parts[i] = g.make(choice, at, g.join(and, at, m.guard, g.presence(at, m.message)), bodies[i], constantOf(absent{}))
 		}
 		return g.apply(at, present, parts...)
 	case "sum":
-		for i, m := range members {
+		for i, m := range elements {
 			parts[i] = bodies[i]
 			if ofMessages { // a message of another type has no such part
 				parts[i] = g.make(fallback, at, parts[i], zero)
 			}
 			parts[i] = g.make(choice, at, m.guard, parts[i], zero)
-			if a, ok := m.item.value.(actor); ok && same(absent{}, parts[i].value) {
-				g.spoilSum(at, a)
+			if a, ok := m.item.value.(goroutine); ok && same(absent{}, parts[i].value) {
+				g.noteEmptySum(at, a)
 			}
 		}
-		return g.tally(at, members, parts)
+		return g.tally(at, elements, parts)
 	case "count", "one":
-		for i := range members {
+		for i := range elements {
 			parts[i] = g.make(choice, at, meets(i), constantOf(1), zero)
 		}
 		if name == "one" {
-			return g.compare(at, "==", g.tally(at, members, parts), 1)
+			return g.compare(at, "==", g.tally(at, elements, parts), 1)
 		}
-		return g.tally(at, members, parts)
+		return g.tally(at, elements, parts)
 	case "none":
-		return g.make(not, at, g.fold(at, "any", members, bodies))
+		return g.make(not, at, g.fold(at, "any", elements, bodies))
 	case "any":
 		if ofMessages {
-			return g.compare(at, ">", g.fold(at, "count", members, bodies), 0)
+			return g.compare(at, ">", g.fold(at, "count", elements, bodies), 0)
 		}
-		for i := range members {
+		for i := range elements {
 			parts[i] = meets(i)
 		}
 		return g.join(or, at, parts...)
 	}
-	for i, m := range members { // all
+	for i, m := range elements { // all
 		parts[i] = g.join(or, at, g.make(not, at, m.guard), bodies[i])
 		if ofMessages {
 			parts[i] = g.make(not, at, g.make(holds, at, parts[i]))
 		}
 	}
 	if ofMessages {
-		return g.fold(at, "none", members, parts)
+		return g.fold(at, "none", elements, parts)
 	}
 	return g.join(and, at, parts...)
 }
 
 var zero = constantOf(0)
 
-func (g *grounder) compare(at *eval.Node, operator string, t *term, with int) *term {
+func (g *compiler) compare(at *eval.Node, operator string, t *term, with int) *term {
 	return g.operate(&eval.Node{Form: eval.Binary, Text: operator, At: at.At, Source: at.Source}, t, constantOf(with))
 }
 
@@ -125,16 +125,16 @@ func present(values []any) any {
 }
 
 // presence returns the condition that m, if it is not nil, is in transit.
-func (g *grounder) presence(at *eval.Node, m *message) *term {
+func (g *compiler) presence(at *eval.Node, m *message) *term {
 	t := always
 	if m == nil {
 		return t
 	}
-	if m.sent.lane != noLane {
-		t = from(m.sent.lane, m.sent.state)
+	if m.sent.owner != noGoroutine {
+		t = from(m.sent.owner, m.sent.state)
 	}
-	if m.received.lane != noLane {
-		t = g.join(and, at, t, g.make(not, at, from(m.received.lane, m.received.state)))
+	if m.received.owner != noGoroutine {
+		t = g.join(and, at, t, g.make(not, at, from(m.received.owner, m.received.state)))
 	}
 	if m.unsure != nil {
 		t = g.join(and, at, t, constantOf(m.unsure))
@@ -142,54 +142,54 @@ func (g *grounder) presence(at *eval.Node, m *message) *term {
 	return t
 }
 
-// tally adds up the parts of the members that are there.
+// tally adds up the parts of the elements that are there.
 //
 // What is in transit is what has been sent less what has been received. So whole numbers
 // make a running sum for each goroutine, and the result depends on no pair of them.
-func (g *grounder) tally(at *eval.Node, members []member, parts []*term) *term {
+func (g *compiler) tally(at *eval.Node, elements []element, parts []*term) *term {
 	type entry struct {
 		state  uint32
 		amount int
 	}
-	ledgers := map[int][]entry{}
+	deltas := map[int][]entry{}
 	var addends []*term
 	for i, part := range parts {
-		m := members[i].message
+		m := elements[i].message
 		amount, whole := eval.Whole(part.value)
 		switch {
 		case whole && amount == 0:
-		case !whole || max(amount, -amount-1) > math.MaxInt/(len(parts)+1) || m == nil || m.unsure != nil || m.sent.lane == noLane:
+		case !whole || max(amount, -amount-1) > math.MaxInt/(len(parts)+1) || m == nil || m.unsure != nil || m.sent.owner == noGoroutine:
 			addends = append(addends, g.make(choice, at, g.presence(at, m), part, zero))
 		default:
-			ledgers[m.sent.lane] = append(ledgers[m.sent.lane], entry{m.sent.state, amount})
-			if m.received.lane != noLane {
-				ledgers[m.received.lane] = append(ledgers[m.received.lane], entry{m.received.state, -amount})
+			deltas[m.sent.owner] = append(deltas[m.sent.owner], entry{m.sent.state, amount})
+			if m.received.owner != noGoroutine {
+				deltas[m.received.owner] = append(deltas[m.received.owner], entry{m.received.state, -amount})
 			}
 		}
 	}
-	for _, lane := range slices.Sorted(maps.Keys(ledgers)) {
-		running, sum := &track{tallies: true}, 0
+	for _, owner := range slices.Sorted(maps.Keys(deltas)) {
+		running, sum := &series{countsMessages: true}, 0
 		running.set(0, sum)
-		slices.SortFunc(ledgers[lane], func(a, b entry) int { return cmp.Compare(a.state, b.state) })
-		for _, e := range ledgers[lane] {
+		slices.SortFunc(deltas[owner], func(a, b entry) int { return cmp.Compare(a.state, b.state) })
+		for _, e := range deltas[owner] {
 			sum += e.amount
 			running.set(e.state, sum)
 		}
-		addends = append(addends, localOf(lane, running))
+		addends = append(addends, localOf(owner, running))
 	}
 	return g.join(total, at, addends...)
 }
 
-// iterate grounds a quantifier over a list that changes from state to state.
-func (g *grounder) iterate(at *eval.Node, name string, over *term, body *eval.Node, in scope) *term {
+// iterate compiles a quantifier over a list that changes from state to state.
+func (g *compiler) iterate(at *eval.Node, name string, over *term, body *eval.Node, in scope) *term {
 	if in.loops == len(g.slots) {
 		return g.fail(at, "quantifiers are nested more than %d deep", len(g.slots))
 	}
 	t := &term{form: loop, at: at, slot: in.loops}
-	each := &term{form: slot, lane: noLane, slot: t.slot, slots: 1 << t.slot}
-	in.pointer, in.loops = each, in.loops+1
+	each := &term{form: slot, owner: noGoroutine, slot: t.slot, slots: 1 << t.slot}
+	in.current, in.loops = each, in.loops+1
 	if body != nil {
-		each = g.ground(body, in)
+		each = g.compile(body, in)
 	}
 	t.args = []*term{over, each}
 	t.function = func(args []any) any { return reduce(cmp.Or(body, at), name, args[0].([]any), args[1].([]any)) }
@@ -217,14 +217,9 @@ func reduce(at *eval.Node, name string, items, results []any) any {
 		return false
 	case name == "any" && len(meeting) > 0:
 		return true
-	case doubtOf(gap) != nil, name == "all" && gap != nil:
+	case asUnknown(gap) != nil, name == "all" && gap != nil:
 		return gap
-	case name == "filter":
-		return meeting
-	case name == "count":
-		return len(meeting)
-	case name == "one":
-		return len(meeting) == 1
 	}
-	return name != "any"
+	result, _ := eval.Conclude(name, meeting) // only a sum can fail
+	return result
 }

@@ -13,21 +13,20 @@ import (
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
-// A recording is the world of a run.
+// A recording is the stateSource of a run.
 type recording struct {
 	*eventgraph.Graph
 	lattice *lattice.Lattice
 	values  *readout.Store
-	all     []actor
+	all     []goroutine
 
-	objects    []history.Object            // by Node
 	handed     map[history.Object]bool     // locks that one goroutine took and another released
 	writes     map[eventgraph.Node]*packet // on connections between the run's processes
 	selects    map[*trace.Site]*trace.Site // the select of each case that was waited for
 	operations map[*trace.Site]bool        // the sites of those that have an object
 	gaps       gaps
 
-	selections map[question]*selection
+	selections map[methodCall]*selection
 	// What the predicate turned out to use.
 	transit []*message
 	chains  []map[int][]eventgraph.Node
@@ -47,14 +46,13 @@ type stream struct{ unread []*packet }
 
 func newRecording(run *history.Run, needs Needs) (*recording, error) {
 	r := &recording{
-		objects: make([]history.Object, 1, eventgraph.ExpectedLen(run)+1), handed: map[history.Object]bool{},
-		writes: map[eventgraph.Node]*packet{}, selections: map[question]*selection{}, shared: map[string]bool{},
+		handed: map[history.Object]bool{},
+		writes: map[eventgraph.Node]*packet{}, selections: map[methodCall]*selection{}, shared: map[string]bool{},
 		selects: map[*trace.Site]*trace.Site{}, operations: map[*trace.Site]bool{},
 	}
 	streams := map[*history.Socket]*stream{}
 	var err error
 	r.Graph, err = eventgraph.Load(run, func(n eventgraph.Node, e *history.Event) {
-		r.objects = append(r.objects, e.Object)
 		if e.State != nil && e.State.Handed {
 			r.handed[e.Object] = true
 		}
@@ -70,9 +68,9 @@ func newRecording(run *history.Run, needs Needs) (*recording, error) {
 		if e.Kind.IsNetwork() && (needs.Transit || needs.Messages) {
 			r.observeBytes(n, e, streams)
 		}
-	})
+	}, eventgraph.Objects)
 	for _, g := range run.Goroutines {
-		r.all = append(r.all, lane{r, g})
+		r.all = append(r.all, recordedGoroutine{r, g})
 		for i := 0; g.Block != nil && i < len(g.Block.Wants); i++ {
 			r.operations[g.Block.Wants[i].Site] = true
 		}
@@ -111,8 +109,8 @@ func bytesOf(payload []byte, count uint64) *captured.Value {
 	return &captured.Value{Kind: captured.String, Text: string(payload[:count])}
 }
 
-func (r *recording) actors() []actor { return r.all }
-func (*recording) isWhole() bool     { return true }
+func (r *recording) goroutines() []goroutine { return r.all }
+func (*recording) isComplete() bool          { return true }
 
 func (r *recording) variableNames() (names []string) {
 	for _, p := range r.Run.Processes {
@@ -122,11 +120,11 @@ func (r *recording) variableNames() (names []string) {
 	return slices.Compact(names)
 }
 
-func (r *recording) markOf(n eventgraph.Node) mark {
+func (r *recording) stateAfter(n eventgraph.Node) localState {
 	if n == eventgraph.None {
-		return mark{lane: noLane}
+		return localState{owner: noGoroutine}
 	}
-	return mark{r.Goroutine(n).Index, r.lattice.State(n)}
+	return localState{r.Goroutine(n).Index, r.lattice.State(n)}
 }
 
 // messages leaves out those that pass from hand to hand, which no cut parts from their receives.
@@ -141,8 +139,8 @@ func (r *recording) messages(channel string) (messages []*message, err error) {
 		case label.Flags&(trace.Direct|trace.Foreign) != 0:
 			continue
 		case label.IsDelivery() && label.Lost && on.has(r, n):
-			unsure := &doubt{why: "the trace lacks the sends of some messages in transit"}
-			messages = append(messages, &message{send: occurrence{r, n}, sent: r.markOf(eventgraph.None), received: r.markOf(n), unsure: unsure})
+			unsure := &unknownValue{why: "the trace lacks the sends of some messages in transit"}
+			messages = append(messages, &message{send: recordedEvent{r, n}, sent: r.stateAfter(eventgraph.None), received: r.stateAfter(n), unsure: unsure})
 			continue
 		case label.Kind == trace.NetWrite && r.writes[n] != nil:
 			receive = r.writes[n].taken
@@ -152,9 +150,9 @@ func (r *recording) messages(channel string) (messages []*message, err error) {
 		if !on.has(r, n) {
 			continue
 		}
-		m := &message{send: occurrence{r, n}, sent: r.markOf(n), received: r.markOf(receive)}
-		if o := r.objects[n]; receive == eventgraph.None && o.Exists() && o.Foreign() {
-			m.unsure = &doubt{why: "uninstrumented code may have received messages from " + o.Name()}
+		m := &message{send: recordedEvent{r, n}, sent: r.stateAfter(n), received: r.stateAfter(receive)}
+		if o := r.Object(n); receive == eventgraph.None && o.Exists() && o.Foreign() {
+			m.unsure = &unknownValue{why: "uninstrumented code may have received messages from " + o.Name()}
 		}
 		messages = append(messages, m)
 	}
@@ -183,12 +181,12 @@ func (r *recording) seqAt(g *history.Goroutine, state uint32) uint64 {
 	if state == 0 {
 		return 0
 	}
-	return r.Seq(r.Lane(g)[state-1]) + 1
+	return r.Seq(r.Events(g.Index)[state-1]) + 1
 }
 
 // messageOf returns what an event sent or received, or nil.
 func (r *recording) messageOf(n eventgraph.Node) *captured.Value {
-	label, o := r.Label(n), r.objects[n]
+	label, o := r.Label(n), r.Object(n)
 	switch {
 	case r.writes[n] != nil:
 		return r.writes[n].bytes
@@ -205,14 +203,14 @@ func (r *recording) messageOf(n eventgraph.Node) *captured.Value {
 	return r.values.Message(r.Goroutine(n), r.Seq(n))
 }
 
-// An occurrence is an event of a recording.
-type occurrence struct {
+// A recordedEvent is an event of a recording.
+type recordedEvent struct {
 	*recording
 	node eventgraph.Node
 }
 
-func (e occurrence) field(name string) any {
-	label, object := e.Label(e.node), e.objects[e.node]
+func (e recordedEvent) field(name string) any {
+	label, object := e.Label(e.node), e.Object(e.node)
 	switch name {
 	case "id":
 		return e.Ref(e.node).ID()
@@ -227,7 +225,7 @@ func (e occurrence) field(name string) any {
 	case "value":
 		return convert(e.messageOf(e.node))
 	case "vars":
-		return shown(e)
+		return recordedVariables(e)
 	case "name":
 		if object.Exists() {
 			return object.Name()
@@ -240,10 +238,10 @@ func (e occurrence) field(name string) any {
 	return ""
 }
 
-// shown is the variables at an occurrence.
-type shown occurrence
+// recordedVariables are those at a recordedEvent.
+type recordedVariables recordedEvent
 
-func (s shown) variable(name string) any {
+func (s recordedVariables) variable(name string) any {
 	g := s.Goroutine(s.node)
 	s.load(g.Process)
 	return convert(s.values.Variable(g, s.Seq(s.node), name))

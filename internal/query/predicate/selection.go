@@ -7,8 +7,8 @@ import (
 	"maps"
 	"path"
 	"slices"
-	"strings"
 
+	"github.com/ddgen/ddgen/internal/analysis/model"
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/history/eventgraph"
 	"github.com/ddgen/ddgen/internal/history/filter"
@@ -17,15 +17,12 @@ import (
 
 // A selection is the events of some kind, on the objects or of the functions that have some name.
 type selection struct {
-	kind     trace.Kind              // 0 for all
-	closed   bool                    // only the receives that found their channel closed
-	objects  map[history.Object]bool // nil for all
-	spellers map[*trace.Site]bool    // where the name is the operand, whatever its object is called
-	sites    map[*trace.Site]bool    // nil for all
+	kind         trace.Kind              // 0 for all
+	closed       bool                    // only the receives that found their channel closed
+	objects      map[history.Object]bool // nil for all
+	operandSites map[*trace.Site]bool    // where the name is the operand, whatever its object is called
+	sites        map[*trace.Site]bool    // nil for all
 }
-
-// closedKind is what a receive is called that found its channel closed, as in a model.
-const closedKind = "closed"
 
 func (s *selection) has(r *recording, n eventgraph.Node) bool {
 	return r.Label(n).Flags&trace.Panicked == 0 && s.fits(r, n)
@@ -34,36 +31,29 @@ func (s *selection) has(r *recording, n eventgraph.Node) bool {
 // fits is has for an operation that may yet panic.
 func (s *selection) fits(r *recording, n eventgraph.Node) bool {
 	label := r.Label(n)
-	return (!s.closed || label.Flags&trace.Closed != 0) && s.takes(label.Kind, label.Site, r.objects[n])
+	return (!s.closed || label.Flags&trace.Closed != 0) && s.takes(label.Kind, label.Site, r.Object(n))
 }
 
 func (s *selection) takes(kind trace.Kind, site *trace.Site, o history.Object) bool {
-	return (s.kind == 0 || kind == s.kind) && (s.sites == nil || s.sites[site]) && (s.objects == nil || s.objects[o] || s.spellers[site] && o.Exists())
+	return (s.kind == 0 || kind == s.kind) && (s.sites == nil || s.sites[site]) && (s.objects == nil || s.objects[o] || s.operandSites[site] && o.Exists())
 }
 
 func kindNamed(name string) (trace.Kind, error) {
-	if name == closedKind {
-		return trace.Recv, nil
+	kind, known := model.Kinds[name]
+	if !known {
+		return 0, fmt.Errorf("unknown kind of event %q; %s", name, filter.Suggest(name, slices.Collect(maps.Keys(model.Kinds))))
 	}
-	names := []string{closedKind}
-	for kind := trace.Start; kind.IsEvent(); kind++ {
-		if kind.String() == name {
-			return kind, nil
-		} else if !strings.HasPrefix(kind.String(), "kind-") {
-			names = append(names, kind.String())
-		}
-	}
-	return 0, fmt.Errorf("unknown kind of event %q; %s", name, filter.Suggest(name, names))
+	return kind, nil
 }
 
 // selectEvents takes "" for every kind, and for every name.
 func (r *recording) selectEvents(kind, name string) (s *selection, err error) {
-	key := question{"events", kind, name}
+	key := methodCall{"events", kind, name}
 	s = r.selections[key]
 	if s != nil {
 		return s, nil
 	}
-	s = (&selection{closed: kind == closedKind})
+	s = &selection{closed: kind == model.Closed}
 	if kind != "" {
 		s.kind, err = kindNamed(kind)
 		if err != nil {
@@ -77,7 +67,7 @@ func (r *recording) selectEvents(kind, name string) (s *selection, err error) {
 	case s.kind == trace.Go || s.kind == trace.Mark:
 		s.sites, err = r.sitesNamed(name, s.kind)
 	default:
-		s.objects, s.spellers, err = r.objectsNamed(name)
+		s.objects, s.operandSites, err = r.objectsNamed(name)
 	}
 	if err != nil {
 		return nil, err
@@ -88,14 +78,14 @@ func (r *recording) selectEvents(kind, name string) (s *selection, err error) {
 
 // objectsNamed returns the objects that answer to a name, and the sites of operations that spell their operand so.
 func (r *recording) objectsNamed(name string) (map[history.Object]bool, map[*trace.Site]bool, error) {
-	objects, spellers := map[history.Object]bool{}, map[*trace.Site]bool{}
+	objects, operandSites := map[history.Object]bool{}, map[*trace.Site]bool{}
 	for site := range r.operations {
-		if slices.Contains(spellings(site.Name), name) {
-			spellers[site] = true
+		if slices.Contains(aliases(site.Name), name) {
+			operandSites[site] = true
 		}
 	}
 	found, err := filter.Filter{Objects: []string{name}}.Select(r.Run)
-	if err != nil && len(spellers) == 0 {
+	if err != nil && len(operandSites) == 0 {
 		return nil, nil, err
 	}
 	for _, p := range r.Run.Processes {
@@ -105,12 +95,12 @@ func (r *recording) objectsNamed(name string) (map[history.Object]bool, map[*tra
 			}
 		}
 	}
-	return objects, spellers, nil
+	return objects, operandSites, nil
 }
 
 // selectLocks takes every event of each lock that has a name anywhere, since it may be taken under one and released under another.
 func (r *recording) selectLocks(name string) (*selection, error) {
-	key := question{"locks", name, ""}
+	key := methodCall{"locks", name, ""}
 	if s := r.selections[key]; s != nil {
 		return s, nil
 	}
@@ -121,7 +111,7 @@ func (r *recording) selectLocks(name string) (*selection, error) {
 	s := &selection{objects: map[history.Object]bool{}}
 	for n := eventgraph.Node(1); int(n) <= r.Len(); n++ {
 		if kind := r.Label(n).Kind; (isLock(kind) || isUnlock(kind)) && named.has(r, n) {
-			s.objects[r.objects[n]] = true
+			s.objects[r.Object(n)] = true
 		}
 	}
 	if len(s.objects) == 0 {
@@ -140,7 +130,7 @@ func (r *recording) sitesNamed(name string, kinds ...trace.Kind) (map[*trace.Sit
 			continue
 		}
 		if _, seen := sites[label.Site]; !seen {
-			own := append(spellings(label.Site.Name), path.Base(label.Site.Package)+"."+label.Site.Name, label.Site.Package+"."+label.Site.Name)
+			own := append(aliases(label.Site.Name), path.Base(label.Site.Package)+"."+label.Site.Name, label.Site.Package+"."+label.Site.Name)
 			sites[label.Site], names[label.Site.Name] = slices.Contains(own, name), true
 		}
 	}
@@ -158,7 +148,7 @@ func (r *recording) sitesNamed(name string, kinds ...trace.Kind) (map[*trace.Sit
 }
 
 func (r *recording) selectSites(position string) (*selection, error) {
-	key := question{"sites", position, ""}
+	key := methodCall{"sites", position, ""}
 	if s := r.selections[key]; s != nil {
 		return s, nil
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/ddgen/ddgen/internal/analysis/captured"
 	"github.com/ddgen/ddgen/internal/analysis/lattice"
+	"github.com/ddgen/ddgen/internal/analysis/model"
 )
 
 // A State is one global state. It need only have what [Predicate.Needs] lists.
@@ -57,21 +58,21 @@ func (v Verdict) String() string { return [...]string{"no", "yes", "unknown"}[v]
 
 // Holds says whether the predicate holds in a state. A name that the state lacks is no error, since a later one may have it.
 func (p *Predicate) Holds(state *State) (Answer, error) {
-	w := &instant{State: state}
+	w := &singleState{State: state}
 	for i := range state.Goroutines {
-		w.all = append(w.all, standing{&state.Goroutines[i]})
+		w.all = append(w.all, stateGoroutine{&state.Goroutines[i]})
 	}
-	g := p.newGrounder(w, size{events: len(state.Goroutines) + len(state.Transit)})
-	root, err := g.whole()
+	g := p.newCompiler(w, size{events: len(state.Goroutines) + len(state.Transit)})
+	root, err := g.compileRoot()
 	if err != nil {
 		return Answer{Verdict: Unknown}, err
 	}
 	v := root.value
-	if misfit := g.misfit(); misfit != nil && v == false { // a later state may have values of another type there
-		v = &doubt{why: misfit.why}
+	if mismatch := g.mismatch(); mismatch != nil && v == false { // a later state may have values of another type there
+		v = &unknownValue{why: mismatch.why}
 	}
 	answer := Answer{}
-	if d := doubtOf(v); d != nil {
+	if d := asUnknown(v); d != nil {
 		answer.Why = d.why
 	}
 	answer.Verdict, err = p.verdictOf(v)
@@ -79,7 +80,7 @@ func (p *Predicate) Holds(state *State) (Answer, error) {
 }
 
 func (p *Predicate) verdictOf(v any) (Verdict, error) {
-	switch d := doubtOf(v); {
+	switch d := asUnknown(v); {
 	case d != nil && d.at != nil:
 		return Unknown, p.errorAt(d.at, "%s", d.why)
 	case d != nil:
@@ -90,23 +91,23 @@ func (p *Predicate) verdictOf(v any) (Verdict, error) {
 	return No, nil
 }
 
-// An instant is the world of one state.
-type instant struct {
+// A singleState is the stateSource of one state.
+type singleState struct {
 	*State
-	all []actor
+	all []goroutine
 }
 
 var errNoPast = errors.New("this needs the events that led to the state, so it works only on a recorded run")
 
-func (w *instant) actors() []actor                         { return w.all }
-func (*instant) linked([][]lattice.Local) ([]*term, error) { return nil, errNoPast }
-func (*instant) variableNames() []string                   { return nil }
-func (*instant) isWhole() bool                             { return false }
+func (w *singleState) goroutines() []goroutine                 { return w.all }
+func (*singleState) linked([][]lattice.Local) ([]*term, error) { return nil, errNoPast }
+func (*singleState) variableNames() []string                   { return nil }
+func (*singleState) isComplete() bool                          { return false }
 
-func (w *instant) messages(channel string) (messages []*message, err error) {
+func (w *singleState) messages(channel string) (messages []*message, err error) {
 	for i := range w.Transit {
 		if send := &w.Transit[i]; send.isOn(channel) {
-			messages = append(messages, &message{send: described{send}, sent: mark{lane: noLane}, received: mark{lane: noLane}})
+			messages = append(messages, &message{send: stateEvent{send}, sent: localState{owner: noGoroutine}, received: localState{owner: noGoroutine}})
 		}
 	}
 	return messages, nil
@@ -114,7 +115,7 @@ func (w *instant) messages(channel string) (messages []*message, err error) {
 
 // isOn reports whether a name or an id, if there is one, is that of the event's object or function.
 func (e *Event) isOn(name string) bool {
-	return name == "" || slices.Contains(spellings(e.Name), name) || e.Object == name || strings.HasSuffix(e.Object, "/"+name)
+	return name == "" || slices.Contains(aliases(e.Name), name) || e.Object == name || strings.HasSuffix(e.Object, "/"+name)
 }
 
 func (e *Event) is(kind, name string) bool { return e != nil && e.Kind == kind && e.isOn(name) }
@@ -125,16 +126,16 @@ func (e *Event) isAt(position string) bool {
 	return e != nil && (strings.HasSuffix("/"+e.File, position) || strings.HasSuffix("/"+e.File+":"+strconv.Itoa(e.Line), position))
 }
 
-// standing is a goroutine of an instant.
-type standing struct{ *Goroutine }
+// A stateGoroutine is a goroutine of a singleState.
+type stateGoroutine struct{ *Goroutine }
 
-func (s standing) identity() (id, function, process string) { return s.ID, s.Func, s.Process }
+func (s stateGoroutine) identity() (id, function, process string) { return s.ID, s.Func, s.Process }
 
-func (s standing) variable(name string) (*term, error) {
-	return constantOf(record{s.Vars}.variable(name)), nil
+func (s stateGoroutine) variable(name string) (*term, error) {
+	return constantOf(stateVariables{s.Vars}.variable(name)), nil
 }
 
-func (s standing) ask(q question) (*term, error) {
+func (s stateGoroutine) callMethod(q methodCall) (*term, error) {
 	var v any
 	switch q.method {
 	case "events":
@@ -144,21 +145,21 @@ func (s standing) ask(q question) (*term, error) {
 	case "ended":
 		v = s.Ended
 	case "latest":
-		v = describedOrAbsent(s.Latest)
+		v = eventOrAbsent(s.Latest)
 	case "next":
-		v = describedOrAbsent(s.Next)
+		v = eventOrAbsent(s.Next)
 	case "at":
 		v = s.Next.isAt(q.first)
 	case "holds":
-		v = slices.ContainsFunc(s.Holds, func(name string) bool { return slices.Contains(spellings(name), q.first) })
+		v = slices.ContainsFunc(s.Holds, func(name string) bool { return slices.Contains(aliases(name), q.first) })
 	case "within":
 		v = s.innermost(q.first) != nil
 	case "call":
-		v = describedOrAbsent(s.innermost(q.first))
+		v = eventOrAbsent(s.innermost(q.first))
 	case "did", "will":
 		if _, err := kindNamed(q.first); err != nil {
 			return nil, err
-		} else if q.first == closedKind {
+		} else if q.first == model.Closed {
 			return nil, errNoPast
 		}
 		v = q.method == "did" && s.Latest.is(q.first, q.second) || q.method == "will" && s.Next.is(q.first, q.second)
@@ -168,7 +169,7 @@ func (s standing) ask(q question) (*term, error) {
 	return constantOf(v), nil
 }
 
-func (s standing) innermost(function string) *Event {
+func (s stateGoroutine) innermost(function string) *Event {
 	for i := range slices.Backward(s.Calls) {
 		if s.Calls[i].isOn(function) {
 			return &s.Calls[i]
@@ -177,32 +178,32 @@ func (s standing) innermost(function string) *Event {
 	return nil
 }
 
-// described is an event of an instant.
-type described struct{ *Event }
+// A stateEvent is an event of a singleState.
+type stateEvent struct{ *Event }
 
-func describedOrAbsent(e *Event) any {
+func eventOrAbsent(e *Event) any {
 	if e == nil {
 		return absent{}
 	}
-	return described{e}
+	return stateEvent{e}
 }
 
-func (e described) field(name string) any {
+func (e stateEvent) field(name string) any {
 	switch name {
 	case "line":
 		return e.Line
 	case "value":
 		return convert(e.Value)
 	case "vars":
-		return record{e.Vars}
+		return stateVariables{e.Vars}
 	}
 	return map[string]string{"id": e.ID, "goroutine": e.Goroutine, "kind": e.Kind, "name": e.Name, "object": e.Object, "file": e.File}[name]
 }
 
-// record is the variables of an instant.
-type record struct{ all *captured.Value }
+// stateVariables are those of a singleState.
+type stateVariables struct{ all *captured.Value }
 
-func (r record) variable(name string) any {
+func (r stateVariables) variable(name string) any {
 	if r.all == nil || r.all.Kind != captured.Record {
 		return convert(r.all)
 	}

@@ -7,20 +7,20 @@ import (
 	"github.com/ddgen/ddgen/internal/base/eval"
 )
 
-// A term is a grounded expression.
+// A term is a compiled expression.
 type term struct {
 	form  form
 	args  []*term
 	at    *eval.Node
-	lane  int    // the one goroutine that it depends on, or noLane or severalLanes
+	owner int    // the Index of the one goroutine that it depends on, or noGoroutine or severalGoroutines
 	slots uint64 // a bit for each slot of an enclosing loop that it reads
 
 	value    any                  // of a constant
-	track    *track               // of a local
+	series   *series              // of a local
 	slot     int                  // of a slot or a loop
 	operator string               // of an applied, if it may be part of a sum
 	function func(args []any) any // of an applied or a loop
-	members  []member             // of a crowd
+	elements []element            // of a collection
 }
 
 type form uint8
@@ -28,37 +28,37 @@ type form uint8
 const (
 	constant form = iota
 	local         // it depends on one goroutine, and is known for all its states
-	slot          // the element at hand of a loop
+	slot          // the current element of a loop
 	and
 	or
 	not
-	holds    // true if its argument is, and false if that is false or absent
-	fallback // ??
-	choice   // ?:
-	total    // the sum of its arguments
-	applied  // a function of its arguments, which sees those that are absent or in doubt too
-	loop     // a function of a list, and of the list of what its second argument is for each element
-	crowd    // goroutines or messages; it has no value, and only quantifiers take it
+	holds      // true if its argument is, and false if that is false or absent
+	fallback   // ??
+	choice     // ?:
+	total      // the sum of its arguments
+	applied    // a function of its arguments, which sees those that are absent or unknown too
+	loop       // a function of a list, and of the list of what its second argument is for each element
+	collection // goroutines or messages; it has no value, and only quantifiers take it
 )
 
-const noLane, severalLanes = -1, -2
+const noGoroutine, severalGoroutines = -1, -2
 
-// A member is a goroutine or a message, which belongs to its crowd while guard holds.
-type member struct {
+// An element is a goroutine or a message, which belongs to its collection while guard holds.
+type element struct {
 	guard, item *term
 	message     *message // then guard does not say whether it is in transit
 }
 
-// A track is a value for each state of a goroutine: from each of starts on, the matching one of values.
-type track struct {
-	starts  []uint32 // the first is 0
-	values  []any
-	tallies bool // it only counts messages, and says nothing of the goroutine
-	latest  int  // the index that was last looked up
+// A series is a value for each state of a goroutine: from each of starts on, the matching one of values.
+type series struct {
+	starts         []uint32 // the first is 0
+	values         []any
+	countsMessages bool // it only counts messages, and says nothing of the goroutine
+	latest         int  // the index that was last looked up
 }
 
 // set gives the states from start on a value. start must not be below an earlier one.
-func (t *track) set(start uint32, v any) {
+func (t *series) set(start uint32, v any) {
 	last := len(t.starts) - 1
 	if last >= 0 && t.starts[last] == start {
 		t.starts, t.values, last = t.starts[:last], t.values[:last], last-1
@@ -68,7 +68,7 @@ func (t *track) set(start uint32, v any) {
 	}
 }
 
-func (t *track) at(state uint32) any {
+func (t *series) at(state uint32) any {
 	covers := func(i int) bool { return t.starts[i] <= state && (i+1 == len(t.starts) || state < t.starts[i+1]) }
 	switch {
 	case covers(t.latest):
@@ -84,25 +84,25 @@ func (t *track) at(state uint32) any {
 	return t.values[t.latest]
 }
 
-func constantOf(v any) *term { return &term{form: constant, lane: noLane, value: v} }
+func constantOf(v any) *term { return &term{form: constant, owner: noGoroutine, value: v} }
 
 var always = constantOf(true)
 
-func localOf(lane int, t *track) *term {
+func localOf(owner int, t *series) *term {
 	if len(t.values) == 1 {
 		return constantOf(t.values[0])
 	}
-	return &term{form: local, lane: lane, track: t}
+	return &term{form: local, owner: owner, series: t}
 }
 
 // from returns the term that is true once a goroutine has had so many events.
-func from(lane int, state uint32) *term {
-	return localOf(lane, &track{starts: []uint32{0, state}, values: []any{false, true}})
+func from(owner int, state uint32) *term {
+	return localOf(owner, &series{starts: []uint32{0, state}, values: []any{false, true}})
 }
 
 // locals calls visit once for each local within t.
 func (t *term) locals(seen map[*term]bool, visit func(*term)) {
-	if t.lane == noLane || seen[t] {
+	if t.owner == noGoroutine || seen[t] {
 		return
 	}
 	seen[t] = true
@@ -119,11 +119,11 @@ func changesOf(terms ...*term) (changes []lattice.Changes) {
 	seen, places := map[*term]bool{}, map[int]int{}
 	for _, t := range terms {
 		t.locals(seen, func(l *term) {
-			place, known := places[l.lane]
+			place, known := places[l.owner]
 			if !known {
-				place, places[l.lane], changes = len(changes), len(changes), append(changes, lattice.Changes{Lane: l.lane})
+				place, places[l.owner], changes = len(changes), len(changes), append(changes, lattice.Changes{Lane: l.owner})
 			}
-			changes[place].States = append(changes[place].States, l.track.starts...)
+			changes[place].States = append(changes[place].States, l.series.starts...)
 		})
 	}
 	for i := range changes {
@@ -142,7 +142,7 @@ type evaluator struct {
 }
 
 // tooCostly is the value of everything once the steps are spent.
-var tooCostly = &doubt{why: "the predicate takes too many steps to work out; narrow its quantifiers"}
+var tooCostly = &unknownValue{why: "the predicate takes too many steps to work out; narrow its quantifiers"}
 
 func (e *evaluator) value(t *term) any {
 	e.steps--
@@ -153,7 +153,7 @@ func (e *evaluator) value(t *term) any {
 	case constant:
 		return t.value
 	case local:
-		return t.track.at(e.states[t.lane])
+		return t.series.at(e.states[t.owner])
 	case slot:
 		return e.slots[t.slot]
 	case and, or:
@@ -199,10 +199,10 @@ func (e *evaluator) value(t *term) any {
 	return t.function(args)
 }
 
-// condition returns a bool, absent or a doubt.
+// condition returns a bool, absent or an unknownValue.
 func condition(v any, at *eval.Node) any {
-	switch v := doubtIfUnread(eval.Plain(v)); v.(type) {
-	case bool, absent, *doubt:
+	switch v := unknownIfUnread(eval.Plain(v)); v.(type) {
+	case bool, absent, *unknownValue:
 		return v
 	case nil:
 		return absent{}
@@ -218,18 +218,18 @@ func (e *evaluator) connect(t *term) any {
 		switch v := condition(e.value(arg), t.at); {
 		case v == settling:
 			return v
-		case v != !settling && doubtOf(result) == nil:
+		case v != !settling && asUnknown(result) == nil:
 			result = v
 		}
 	}
 	return result
 }
 
-// missing returns the first doubt among values, or else absent if one of them is, or else nil.
+// missing returns the first unknownValue among values, or else absent if one of them is, or else nil.
 func missing(values []any) (result any) {
 	for _, v := range values {
 		switch v.(type) {
-		case *doubt:
+		case *unknownValue:
 			return v
 		case absent:
 			result = v
@@ -247,7 +247,7 @@ func sum(values []any, at *eval.Node) any {
 	}
 	total, err := eval.Sum(values)
 	if err != nil {
-		return doubtFor(at, err)
+		return unknownFor(at, err)
 	}
 	return total
 }
@@ -259,11 +259,11 @@ func (e *evaluator) loop(t *term) any {
 	}
 	list, err := eval.Elements(v)
 	if err != nil {
-		return doubtFor(t.at, err)
+		return unknownFor(t.at, err)
 	}
 	outer, results := e.slots[t.slot], make([]any, len(list))
 	for i := 0; i < len(list) && e.steps >= 0; i++ {
-		e.slots[t.slot] = doubtIfUnread(list[i])
+		e.slots[t.slot] = unknownIfUnread(list[i])
 		results[i] = e.value(t.args[1])
 	}
 	e.slots[t.slot] = outer

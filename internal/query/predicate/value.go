@@ -9,35 +9,36 @@ import (
 	"github.com/ddgen/ddgen/internal/history/display"
 )
 
-// A value is one of package expression, or one of the types below, or an [event], its [variables] or an [actor].
+// A value is one of package eval, or one of the types below, or an [event], its [variables] or an [goroutine].
 
 // absent is the value of a variable that is not in scope, and of all that is made from it.
 type absent struct{}
 
-// A doubt stands for a value that there is, but that is not known. With a place, it is a fault of the predicate's.
-type doubt struct {
+// An unknownValue stands for a value that exists but is not known, such as one that was too large to read.
+// If at is set, it is instead an error in the predicate, at that node.
+type unknownValue struct {
 	why string
 	at  *eval.Node
 }
 
-// doubtOf returns v if it is a doubt.
-func doubtOf(v any) *doubt {
-	d, _ := v.(*doubt)
+// asUnknown returns v if it is an unknownValue.
+func asUnknown(v any) *unknownValue {
+	d, _ := v.(*unknownValue)
 	return d
 }
 
-func faultAt(at *eval.Node, format string, args ...any) *doubt {
-	return &doubt{fmt.Sprintf(format, args...), at}
+func faultAt(at *eval.Node, format string, args ...any) *unknownValue {
+	return &unknownValue{fmt.Sprintf(format, args...), at}
 }
 
-// doubtFor returns what stands for the value of an operation that failed. Where Go would
+// unknownFor returns what stands for the value of an operation that failed. Where Go would
 // panic, that is only so in some states, so the predicate may still hold in others.
-func doubtFor(at *eval.Node, err error) *doubt {
+func unknownFor(at *eval.Node, err error) *unknownValue {
 	switch eval.ClassOf(err) {
 	case eval.Unknown:
-		return &doubt{why: err.Error()}
+		return &unknownValue{why: err.Error()}
 	case eval.Panic:
-		return &doubt{why: fmt.Sprintf("%s fails in some states: %v; guard it with &&", display.Clip(at.Source, 60), err)}
+		return &unknownValue{why: fmt.Sprintf("%s fails in some states: %v; guard it with &&", display.Clip(at.Source, 60), err)}
 	}
 	return faultAt(at, "%v", err)
 }
@@ -47,8 +48,8 @@ func same(a, b any) bool {
 	switch a := a.(type) {
 	case absent:
 		return a == b
-	case *doubt:
-		other, ok := b.(*doubt)
+	case *unknownValue:
+		other, ok := b.(*unknownValue)
 		return ok && *a == *other
 	}
 	return eval.Same(a, b)
@@ -59,7 +60,7 @@ func describe(v any) string {
 	switch v.(type) {
 	case variables:
 		return "vars"
-	case actor:
+	case goroutine:
 		return "a goroutine"
 	}
 	return eval.TypeName(v)
@@ -70,12 +71,12 @@ func convert(v *captured.Value) any {
 	if v == nil {
 		return absent{}
 	}
-	return doubtIfUnread(expression.Decode(v))
+	return unknownIfUnread(expression.Decode(v))
 }
 
-func doubtIfUnread(v any) any {
+func unknownIfUnread(v any) any {
 	if why, ok := v.(eval.Unread); ok {
-		return &doubt{why: string(why)}
+		return &unknownValue{why: string(why)}
 	}
 	return v
 }

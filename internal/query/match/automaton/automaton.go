@@ -12,19 +12,19 @@ import (
 	"github.com/ddgen/ddgen/internal/analysis/model"
 )
 
-// A Letter stands for the events that fit the same atoms.
-type Letter uint32
+// A Symbol of the alphabet stands for the events that fit the same atoms.
+type Symbol uint32
 
-// Unwatched is the letter of the events that patterns pass over.
-const Unwatched Letter = 0
+// Unwatched is the symbol of the events that patterns pass over.
+const Unwatched Symbol = 0
 
-// An Alphabet numbers atoms and letters. Its zero value is ready to use.
+// An Alphabet numbers atoms and symbols. Its zero value is ready to use.
 type Alphabet struct {
 	Atoms []*model.Atom // by number; those with the same text are one
 
 	numbers map[string]int32
-	fits    [][]int32 // by Letter-1
-	letters map[string]Letter
+	fits    [][]int32 // by Symbol-1
+	symbols map[string]Symbol
 }
 
 // Number returns the number of an atom, which it adds if it is new.
@@ -40,28 +40,28 @@ func (a *Alphabet) Number(atom *model.Atom) int32 {
 	return number
 }
 
-// Letter returns the letter of a watched event that fits these atoms, which are in increasing order.
-func (a *Alphabet) Letter(atoms []int32) Letter {
+// Symbol returns the symbol of a watched event that fits these atoms, which are in increasing order.
+func (a *Alphabet) Symbol(atoms []int32) Symbol {
 	key := appendKey(make([]byte, 0, 32), atoms)
-	letter, known := a.letters[string(key)]
+	symbol, known := a.symbols[string(key)]
 	if !known {
-		if a.letters == nil {
-			a.letters = map[string]Letter{}
+		if a.symbols == nil {
+			a.symbols = map[string]Symbol{}
 		}
 		a.fits = append(a.fits, slices.Clone(atoms))
-		letter = Letter(len(a.fits))
-		a.letters[string(key)] = letter
+		symbol = Symbol(len(a.fits))
+		a.symbols[string(key)] = symbol
 	}
-	return letter
+	return symbol
 }
 
-// Fits reports whether the events of a letter fit an atom.
-func (a *Alphabet) Fits(letter Letter, atom int32) bool {
-	_, found := slices.BinarySearch(a.fits[letter-1], atom)
+// Fits reports whether the events of a symbol fit an atom.
+func (a *Alphabet) Fits(symbol Symbol, atom int32) bool {
+	_, found := slices.BinarySearch(a.fits[symbol-1], atom)
 	return found
 }
 
-// Unused returns the atoms that no letter fits.
+// Unused returns the atoms that no symbol fits.
 func (a *Alphabet) Unused() (unused []*model.Atom) {
 	used := make([]bool, len(a.Atoms))
 	for _, number := range slices.Concat(a.fits...) {
@@ -199,9 +199,9 @@ func (a *Automaton) repeat(p *model.Pattern, next, exit int32, context *Context)
 	return entry
 }
 
-func (a *Automaton) takes(n int32, letter Letter) bool {
+func (a *Automaton) takes(n int32, symbol Symbol) bool {
 	taker := &a.nodes[n]
-	fits := slices.ContainsFunc(taker.atoms, func(atom int32) bool { return a.alphabet.Fits(letter, atom) })
+	fits := slices.ContainsFunc(taker.atoms, func(atom int32) bool { return a.alphabet.Fits(symbol, atom) })
 	return fits == (taker.pattern.Operator == model.OneOf)
 }
 

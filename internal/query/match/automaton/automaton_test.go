@@ -12,7 +12,7 @@ import (
 	"github.com/ddgen/ddgen/internal/query/match/automaton"
 )
 
-// A machine is a pattern over the marks a and b, which a word spells as letters.
+// A machine is a pattern over the marks a and b, which a word spells as symbols.
 type machine struct {
 	*automaton.Automaton
 	alphabet automaton.Alphabet
@@ -30,21 +30,21 @@ func compile(t *testing.T, declarations, pattern string) *machine {
 	return m
 }
 
-func (m *machine) spell(word string) (letters []automaton.Letter) {
+func (m *machine) spell(word string) (symbols []automaton.Symbol) {
 	for _, name := range word {
 		var fits []int32
 		if k := slices.IndexFunc(m.alphabet.Atoms, func(a *model.Atom) bool { return a.Name.Text == string(name) }); k >= 0 {
 			fits = append(fits, int32(k))
 		}
-		letters = append(letters, m.alphabet.Letter(fits))
+		symbols = append(symbols, m.alphabet.Symbol(fits))
 	}
-	return letters
+	return symbols
 }
 
 func (m *machine) accepts(word string) bool {
 	s := m.Start()
-	for _, letter := range m.spell(word) {
-		s = m.Next(s, letter)
+	for _, symbol := range m.spell(word) {
+		s = m.Next(s, symbol)
 		if s == nil {
 			return false
 		}

@@ -15,10 +15,10 @@ type choice struct {
 // Where there are several ways, it prefers as package regexp does: the earlier
 // alternative, and one more repetition. A pass from the end finds the nodes from
 // which the rest can be matched, so the pass from the start never has to go back.
-func (a *Automaton) Parse(letters []Letter, visit func(index int, context *Context, kept int)) {
+func (a *Automaton) Parse(symbols []Symbol, visit func(index int, context *Context, kept int)) {
 	if !a.HasBehaviors {
-		for i, letter := range letters {
-			if letter != Unwatched {
+		for i, symbol := range symbols {
+			if symbol != Unwatched {
 				visit(i, nil, 0)
 			}
 		}
@@ -26,19 +26,19 @@ func (a *Automaton) Parse(letters []Letter, visit func(index int, context *Conte
 	}
 	var few [16]*State
 	viable := few[:0]
-	if len(letters) > len(few) {
-		viable = make([]*State, 0, len(letters))
+	if len(symbols) > len(few) {
+		viable = make([]*State, 0, len(symbols))
 	}
-	s := a.ending(letters)
-	for _, letter := range slices.Backward(letters) {
-		if letter != Unwatched {
-			s = a.previous(s, letter)
+	s := a.ending(symbols)
+	for _, symbol := range slices.Backward(symbols) {
+		if symbol != Unwatched {
+			s = a.previous(s, symbol)
 			viable = append(viable, s)
 		}
 	}
 	at, depth := a.entry, 0
-	for i, letter := range letters {
-		if letter != Unwatched {
+	for i, symbol := range symbols {
+		if symbol != Unwatched {
 			s, viable = viable[len(viable)-1], viable[:len(viable)-1]
 			chosen := a.choose(at, s)
 			taker := &a.nodes[chosen.node]
@@ -48,12 +48,12 @@ func (a *Automaton) Parse(letters []Letter, visit func(index int, context *Conte
 	}
 }
 
-// ending returns the backward state after the last of letters.
-func (a *Automaton) ending(letters []Letter) *State {
+// ending returns the backward state after the last of symbols.
+func (a *Automaton) ending(symbols []Symbol) *State {
 	s := a.Start()
-	for _, letter := range letters {
-		if letter != Unwatched {
-			s = a.Next(s, letter)
+	for _, symbol := range symbols {
+		if symbol != Unwatched {
+			s = a.Next(s, symbol)
 		}
 	}
 	if !s.Accepts {
@@ -66,9 +66,9 @@ func (a *Automaton) ending(letters []Letter) *State {
 	return a.backward.start
 }
 
-// previous returns the nodes that take letter and then lead to one of s.
-func (a *Automaton) previous(s *State, letter Letter) *State {
-	if known, ok := s.edges.get(letter); ok {
+// previous returns the nodes that take symbol and then lead to one of s.
+func (a *Automaton) previous(s *State, symbol Symbol) *State {
+	if known, ok := s.edges.get(symbol); ok {
 		return known
 	}
 	if a.before == nil {
@@ -92,14 +92,14 @@ func (a *Automaton) previous(s *State, letter Letter) *State {
 			case !a.visit(earlier):
 			case a.nodes[earlier].pattern == nil:
 				pending = append(pending, earlier)
-			case a.takes(earlier, letter):
+			case a.takes(earlier, symbol):
 				takers = append(takers, earlier)
 			}
 		}
 	}
 	a.spend(nodeWork * work)
 	previous := a.backward.state(takers)
-	s.edges.put(letter, previous)
+	s.edges.put(symbol, previous)
 	return previous
 }
 

@@ -17,7 +17,7 @@ type State struct {
 	Accepts bool // they match
 
 	nodes   []int32 // those that may take an event, and accept, in increasing order
-	edges   memo[Letter, *State]
+	edges   memo[Symbol, *State]
 	choices memo[int32, choice] // of a backward state
 }
 
@@ -82,18 +82,18 @@ func (a *Automaton) Start() *State {
 }
 
 // Next returns the state after a watched event, or nil if the pattern cannot take it.
-func (a *Automaton) Next(s *State, letter Letter) *State {
-	next, known := s.edges.get(letter)
+func (a *Automaton) Next(s *State, symbol Symbol) *State {
+	next, known := s.edges.get(symbol)
 	if !known {
 		var taken []int32
 		for _, n := range s.nodes {
-			if n != accept && a.takes(n, letter) {
+			if n != accept && a.takes(n, symbol) {
 				taken = append(taken, a.nodes[n].next)
 			}
 		}
 		a.spend(nodeWork * len(s.nodes))
 		next = a.close(taken)
-		s.edges.put(letter, next)
+		s.edges.put(symbol, next)
 	}
 	return next
 }

@@ -9,8 +9,14 @@ import (
 	"github.com/ddgen/ddgen/internal/runtime/memory"
 )
 
-// This file copies what lies on the caller's stack, and stops at every pointer that leads off it.
-// Nothing else can reach that memory, so reading it is safe while others run. No pointer into it is ever stored.
+// This file copies what lies on the caller's stack, and stops at every pointer that leads off it. The invariants:
+//
+//   - Only the goroutine that owns the stack runs this code. Go lets no other refer to that memory, so reading it is
+//     safe while others run. Memory off the stack is never read, except for the entries of a map that is on it.
+//   - No pointer into the stack is stored in the heap, where it would dangle once the stack moved. Each is
+//     replaced by a pointer to a copy, and the original is remembered only by its depth from the stack's base.
+//   - Every copy that has pointers is allocated with its own type, and each pointer is stored as a pointer, so the
+//     collector sees them all. Plain bytes are copied only where the type has no pointers.
 
 // maxCaptured bounds the bytes that are copied for one variable, at every operation.
 const maxCaptured = 16 << 10
@@ -22,6 +28,7 @@ type capturer struct {
 	left  int
 }
 
+// The layouts of an interface and of a slice.
 type (
 	interfaceWords struct{ kind, data unsafe.Pointer }
 	sliceWords     struct {
@@ -30,32 +37,28 @@ type (
 	}
 )
 
-func hidden[T any](p *T) unsafe.Pointer { return memory.Hide(unsafe.Pointer(p)) }
-
-// flat reports whether a type has no pointers. Go's description of a type has the size of that part as its second word.
-func flat(t reflect.Type) bool {
+// isPointerFree reports whether a type has no pointers. Go's description of a type has the size of that part as its second word.
+func isPointerFree(t reflect.Type) bool {
 	return (*[2]uintptr)((*interfaceWords)(unsafe.Pointer(&t)).data)[1] == 0
 }
 
 // direct reports whether an interface holds a value of type t itself, and no pointer to it.
 func direct(t reflect.Type) bool {
-	if t.Size() != word || flat(t) {
-		return false
-	}
-	zero := reflect.Zero(t).Interface()
-	return (*interfaceWords)(unsafe.Pointer(&zero)).data == nil
+	return t.Size() == word && !isPointerFree(t) && memory.IsDirect(t)
 }
 
 func copyBytes(to, from unsafe.Pointer, size uintptr) {
 	copy(unsafe.Slice((*byte)(to), size), unsafe.Slice((*byte)(from), size))
 }
 
+// capture copies one variable. If that cannot be done, to holds [unread].
+//
 //go:nocheckptr
 func (f *Frame) capture(to, from *any) {
 	t, source := reflect.TypeOf(*from), (*interfaceWords)(unsafe.Pointer(from))
 	switch {
 	case t == nil:
-	case flat(t):
+	case isPointerFree(t):
 		size := int(t.Size()/8 + 1)
 		if len(f.words)+size > cap(f.words) {
 			f.words = make([]uint64, 0, 2*(cap(f.words)+size))
@@ -92,6 +95,8 @@ func (c *capturer) boxed(t reflect.Type, to, from *interfaceWords) {
 // elided stands for a function, or for memory of no known type, that lies on the stack.
 var elided = func() { panic("ddgen: the debugger cannot copy a function from a goroutine's stack") }
 
+// value copies a t, and what it refers to on the stack. It stops once c.left is negative.
+//
 //go:nocheckptr
 func (c *capturer) value(t reflect.Type, to, from unsafe.Pointer) {
 	c.left -= int(t.Size())
@@ -99,7 +104,7 @@ func (c *capturer) value(t reflect.Type, to, from unsafe.Pointer) {
 		return
 	}
 	switch kind := t.Kind(); {
-	case flat(t):
+	case isPointerFree(t):
 		copyBytes(to, from, t.Size())
 	case kind == reflect.Struct:
 		for i := range t.NumField() {
@@ -134,7 +139,7 @@ func (c *capturer) value(t reflect.Type, to, from unsafe.Pointer) {
 }
 
 func (c *capturer) elements(t reflect.Type, count int, to, from unsafe.Pointer) {
-	if size := t.Size() * uintptr(count); flat(t) {
+	if size := t.Size() * uintptr(count); isPointerFree(t) {
 		c.left -= int(size)
 		copyBytes(to, from, size)
 		return
@@ -177,14 +182,14 @@ func (c *capturer) entries(t reflect.Type, to, from unsafe.Pointer) {
 	if c.left < 0 {
 		return
 	}
-	twin := reflect.MakeMapWithSize(t, source.Len())
+	clone := reflect.MakeMapWithSize(t, source.Len())
 	var onStack reflect.MapIter
-	iterator := (*reflect.MapIter)(hidden(&onStack))
+	iterator := memory.Hidden(&onStack) // it will point to the map, so it must not escape
 	for iterator.Reset(source); iterator.Next(); {
-		twin.SetMapIndex(iterator.Key(), iterator.Value())
+		clone.SetMapIndex(iterator.Key(), iterator.Value())
 	}
-	*(*unsafe.Pointer)(to) = twin.UnsafePointer()
-	c.frame.copies = append(c.frame.copies, copied{start: twin.UnsafePointer(), kind: t, depth: goroutine.Depth(*(*unsafe.Pointer)(from))})
+	*(*unsafe.Pointer)(to) = clone.UnsafePointer()
+	c.frame.copies = append(c.frame.copies, copied{start: clone.UnsafePointer(), kind: t, depth: goroutine.Depth(*(*unsafe.Pointer)(from))})
 }
 
 // copyAt returns the copy that p points into, or nil if p is the program's own.

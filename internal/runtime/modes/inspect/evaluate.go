@@ -107,6 +107,12 @@ func (e *evaluation) apply(n *eval.Node, args []any) (any, error) {
 	switch kind := x.dynamic().Kind(); {
 	case n.Is("in") && last.Kind() == reflect.Map:
 		return last.entry(args[0]).IsValid(), nil
+	case n.Is("in") && kind == reflect.Pointer && x.dynamic().Type().Elem().Kind() == reflect.Struct: // by address, as for ==
+		items, err := eval.Elements(args[1])
+		return slices.ContainsFunc(items, func(item any) bool {
+			same, _ := x.Equal(item)
+			return same
+		}), err
 	case n.Is("**") && last.Kind() == reflect.Pointer:
 		return nil, eval.ErrPowerOfPointer
 	case !inMemory:

@@ -105,6 +105,8 @@ var prints = map[string]string{
 	"&msg.N == &msg.N && msg.C == msg.C && msg.C in [msg.C]":           "true",
 	`msg.Held == msg.Color && msg.Held != "red" && msg.Color == "red"`: "true",
 
+	"msg in [msg] && &point{} not in [&point{}]": "true",
+
 	"[]int{2: 5}":                                  "[]int{0, 0, 5}",
 	"[2]string{`a`}":                               `[2]string{"a", ""}`,
 	"map[string]int{`b`: 1, `a`: 2}":               `map[string]int{"a": 2, "b": 1}`,

@@ -1,4 +1,5 @@
-// Package inspect reads and changes a goroutine's variables for the debugger, and works out expressions over them.
+// Package inspect reads and changes a goroutine's variables for the debugger, and evaluates expressions over them.
+// Start at [Scope]. The operators and functions are those of package eval.
 //
 // A goroutine shows its variables as it comes to an operation; see rt.With. Some lie on
 // its stack, which may move and which no other goroutine may point into. So a [Frame] has a
@@ -14,6 +15,7 @@ import (
 
 	"github.com/ddgen/ddgen/internal/base/site"
 	"github.com/ddgen/ddgen/internal/runtime/goroutine"
+	"github.com/ddgen/ddgen/internal/runtime/memory"
 )
 
 // A Frame is the variables that a goroutine has shown at one site.
@@ -153,15 +155,15 @@ var anyType = reflect.TypeFor[any]()
 
 // duplicate returns an addressable copy of v.
 func duplicate(v reflect.Value) reflect.Value {
-	twin := reflect.New(v.Type()).Elem()
-	twin.Set(v)
-	return twin
+	clone := reflect.New(v.Type()).Elem()
+	clone.Set(v)
+	return clone
 }
 
 // A change is an assignment that its goroutine has yet to make.
 type change struct {
 	value, key reflect.Value
-	mapKind    reflect.Type // if it has a key
+	mapType    reflect.Type // if it has a key
 	depth      uintptr      // of the place or the map, if it is on the stack
 
 	// Or else it is to a part of a variable, after the operation at site.
@@ -184,10 +186,12 @@ func (s *Stack) Resume() {
 	s.changes = slices.DeleteFunc(s.changes, func(c change) bool { return c.depth != 0 })
 }
 
+// applyToStack must run on the goroutine that owns the stack. A depth is a distance from the stack's
+// base, so it stays right when the stack moves, and place is a real pointer that moves with it.
 func (c *change) applyToStack() {
 	place := goroutine.AtDepth(c.depth)
 	if c.key.IsValid() {
-		reflect.NewAt(c.mapKind, hidden(&place)).Elem().SetMapIndex(c.key, c.value)
+		reflect.NewAt(c.mapType, memory.Hide(unsafe.Pointer(&place))).Elem().SetMapIndex(c.key, c.value)
 	} else {
 		reflect.NewAt(c.value.Type(), place).Elem().Set(c.value)
 	}

@@ -165,7 +165,7 @@ func (e *evaluation) entryAssignment(container operand, keyExpr, valueExpr *eval
 	return func() {
 		container.SetMapIndex(key, value)
 		if original != nil {
-			e.Stack.changes = append(e.Stack.changes, change{value: value, key: key, mapKind: container.Type(), depth: original.depth})
+			e.Stack.changes = append(e.Stack.changes, change{value: value, key: key, mapType: container.Type(), depth: original.depth})
 		}
 	}
 }

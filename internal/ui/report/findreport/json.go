@@ -70,7 +70,7 @@ func WriteJSON(w io.Writer, r *predicate.Result) error {
 	return display.WriteJSON(w, out)
 }
 
-func goroutineOf(s predicate.Standing) goroutineJSON {
+func goroutineOf(s predicate.GoroutineState) goroutineJSON {
 	g := goroutineJSON{ID: s.ID(), Func: s.Function(), Ended: s.Ended, Calls: eventsOf(s.Calls...)}
 	if s.Next.Site != nil {
 		g.Pos = history.Position(s.Next.Site)

@@ -99,7 +99,7 @@ func rounded(d time.Duration) time.Duration {
 	return d.Truncate(unit)
 }
 
-func (p *page) goroutine(s predicate.Standing) {
+func (p *page) goroutine(s predicate.GoroutineState) {
 	p.printf("  %s ", p.names.Goroutine(s.Goroutine))
 	switch {
 	case s.Ended:

@@ -13,8 +13,8 @@ import (
 // Diff returns what changed from one snapshot of a process to a later one.
 func (p *Page) Diff(from, to *snapshots.Snapshot) []byte {
 	p.printf("from snapshot %d to %d of %s: %s\n", from.Number, to.Number, to.Process.ID, display.Count(to.Events-from.Events, "event"))
-	p.doubts(from)
-	p.doubts(to)
+	p.problems(from)
+	p.problems(to)
 	before := map[*history.Goroutine]*snapshots.Goroutine{}
 	for _, g := range from.Goroutines {
 		before[g.Goroutine] = g
@@ -31,15 +31,15 @@ func (p *Page) Diff(from, to *snapshots.Snapshot) []byte {
 	}
 	ended := slices.DeleteFunc(slices.Clone(from.Goroutines), func(g *snapshots.Goroutine) bool { return before[g.Goroutine] == nil })
 	p.changed(changed)
-	p.roll("started", started)
-	p.roll("ended", ended)
+	p.listByFunction("started", started)
+	p.listByFunction("ended", ended)
 	if passing := began(to) - began(from) - len(started); passing > 0 {
 		p.printf("\n%s started and ended in between\n", display.Count(passing, "goroutine"))
 	}
 	if same := len(to.Goroutines) - len(started) - len(changed); same > 0 {
 		p.printf("\nno change seen in %s\n", display.Count(same, "goroutine"))
 	}
-	p.traffic(from.Transit, to.Transit)
+	p.transitChanges(from.Transit, to.Transit)
 	return p.finish()
 }
 
@@ -131,8 +131,8 @@ func (p *Page) fieldDifferences(path string, was, is *captured.Value) (lines []s
 	return lines
 }
 
-// roll names goroutines by function.
-func (p *Page) roll(heading string, goroutines []*snapshots.Goroutine) {
+// listByFunction names goroutines by function.
+func (p *Page) listByFunction(heading string, goroutines []*snapshots.Goroutine) {
 	if len(goroutines) > 0 {
 		p.printf("\n%s\n", heading)
 	}
@@ -141,7 +141,7 @@ func (p *Page) roll(heading string, goroutines []*snapshots.Goroutine) {
 	})
 }
 
-func (p *Page) traffic(was, is []*snapshots.Message) {
+func (p *Page) transitChanges(was, is []*snapshots.Message) {
 	without := func(messages, others []*snapshots.Message) []*snapshots.Message {
 		sends := map[history.Ref]bool{}
 		for _, m := range others {

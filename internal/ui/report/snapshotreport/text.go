@@ -68,8 +68,8 @@ func rows[T any](p *Page, indent string, items []T, row func(T)) {
 
 const columns = "%8s  %-18s  %-8s  %11s  %10s  %10s  %8s  %8s  %s"
 
-// Heading returns the first lines of a process's list.
-func Heading(series *snapshots.Series) []byte {
+// heading returns the first lines of a process's list.
+func heading(series *snapshots.Series) []byte {
 	return fmt.Appendf(nil, "%s: %s\n%s", series.Process.ID, display.Count(len(series.Numbers()), "snapshot"),
 		row("number", "algorithm", "trigger", "events", "goroutines", "in transit", "control", "pause", ""))
 }
@@ -113,12 +113,12 @@ func (p *Page) Full(s *snapshots.Snapshot) []byte {
 	p.printf("snapshot %d of %s, after %s: %s, %s in transit\n", s.Number, s.Process.ID, display.Count(s.Events, "event"),
 		display.Count(len(s.Goroutines), "goroutine"), display.Count(len(s.Transit), "message"))
 	p.protocol(s)
-	p.doubts(s)
-	type likeness struct {
+	p.problems(s)
+	type groupKey struct {
 		function string
 		at       *trace.Site
 	}
-	for _, group := range groupBy(s.Goroutines, func(g *snapshots.Goroutine) likeness { return likeness{g.Function(), g.At} }) {
+	for _, group := range groupBy(s.Goroutines, func(g *snapshots.Goroutine) groupKey { return groupKey{g.Function(), g.At} }) {
 		p.group(group)
 	}
 	p.messages("in transit on", s.Transit)
@@ -143,8 +143,8 @@ func (p *Page) protocol(s *snapshots.Snapshot) {
 	}
 }
 
-// doubts prints what a reader must know before trusting a snapshot.
-func (p *Page) doubts(s *snapshots.Snapshot) {
+// problems prints what a reader must know before trusting a snapshot.
+func (p *Page) problems(s *snapshots.Snapshot) {
 	rows(p, "  ", s.Problems, func(problem string) { p.printf("  snapshot %d is WRONG: %s\n", s.Number, problem) })
 	if s.Unread != "" {
 		p.printf("  snapshot %d has values that were not read: %s\n", s.Number, display.Clean(s.Unread))
@@ -178,33 +178,33 @@ func (p *Page) place(g *snapshots.Goroutine) string {
 func (p *Page) id(g *history.Goroutine) string { return p.names.ID(g.Process, g.ID()) }
 
 // group prints goroutines of one function and position: first what all have in common, and then the rest of each.
-func (p *Page) group(members []*snapshots.Goroutine) {
-	first := members[0]
+func (p *Page) group(goroutines []*snapshots.Goroutine) {
+	first := goroutines[0]
 	who := p.names.Goroutine(first.Goroutine)
-	if len(members) > 1 {
-		who = p.names.Function(first.Goroutine) + " ×" + display.Number(len(members))
+	if len(goroutines) > 1 {
+		who = p.names.Function(first.Goroutine) + " ×" + display.Number(len(goroutines))
 	}
 	p.printf("\n%s\n", strings.TrimSpace(who+" "+p.place(first)+"  "+display.Clip(first.At.Source, maxSource)))
 	facts, holders := map[*snapshots.Goroutine][]fact{}, map[string]int{}
-	for _, g := range members {
+	for _, g := range goroutines {
 		facts[g] = p.facts(g)
 		for _, f := range facts[g] {
 			holders[f.whole]++
 		}
 	}
-	common := func(f fact) bool { return holders[f.whole] == len(members) }
+	common := func(f fact) bool { return holders[f.whole] == len(goroutines) }
 	for _, f := range facts[first] {
 		if common(f) {
 			p.printf("    %s\n", f.shown)
 		}
 	}
-	if len(members) == 1 {
+	if len(goroutines) == 1 {
 		return
 	}
-	for _, g := range members {
+	for _, g := range goroutines {
 		facts[g] = slices.DeleteFunc(facts[g], common)
 	}
-	alike := groupBy(members, func(g *snapshots.Goroutine) string { return fmt.Sprint(facts[g]) })
+	alike := groupBy(goroutines, func(g *snapshots.Goroutine) string { return fmt.Sprint(facts[g]) })
 	rows(p, "  ", alike, func(same []*snapshots.Goroutine) {
 		var own []string
 		for _, f := range facts[same[0]] {

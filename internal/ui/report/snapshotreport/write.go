@@ -117,7 +117,7 @@ func (q *writer) print(series *snapshots.Series) error {
 		return err
 	}
 	if !q.JSON && numbers == nil {
-		_, _ = q.out.Write(Heading(series)) // Flush has the error
+		_, _ = q.out.Write(heading(series)) // Flush has the error
 		return q.each(series, nil, func(s *snapshots.Snapshot) ([]byte, error) { return Row(s), nil })
 	}
 	values := readout.OpenSnapshots(q.run, series)

@@ -20,11 +20,11 @@ type Needs struct {
 // Needs returns what the predicate may ask of a state.
 func (p *Predicate) Needs() Needs { return p.needs }
 
-// A sort says what an expression, or each of its elements, may be.
-type sort uint8
+// A category says, as a set of bits, whether an expression or its elements may have variables or be events.
+type category uint8
 
 const (
-	hasVariables sort = 1 << iota // a goroutine, or an event's vars
+	hasVariables category = 1 << iota // a goroutine, or an event's vars
 	isEvent
 )
 
@@ -32,7 +32,7 @@ const (
 type signature struct {
 	least, most int
 	example     string
-	result      sort
+	result      category
 }
 
 var methods = map[string]signature{
@@ -54,23 +54,23 @@ const (
 	linked        = "before"
 )
 
-// A surveyor checks what can be checked without a state, and learns the needs.
-type surveyor struct {
+// An analyzer checks what can be checked without a state, and learns the needs.
+type analyzer struct {
 	*Predicate
 	isGoroutine func(name string) bool // nil if that is not known
 	needs       Needs
 	err         *Error
 }
 
-// A setting is what the names mean at a place.
-type setting struct {
-	pointer sort
-	lets    map[string]sort
+// An analysisScope is what the names mean at a place.
+type analysisScope struct {
+	current category
+	lets    map[string]category
 }
 
-func (p *Predicate) survey(isGoroutine func(string) bool) (Needs, error) {
-	s := &surveyor{Predicate: p, isGoroutine: isGoroutine}
-	s.visit(p.root, setting{})
+func (p *Predicate) analyze(isGoroutine func(string) bool) (Needs, error) {
+	s := &analyzer{Predicate: p, isGoroutine: isGoroutine}
+	s.visit(p.root, analysisScope{})
 	if s.err != nil {
 		return Needs{}, s.err
 	}
@@ -80,14 +80,14 @@ func (p *Predicate) survey(isGoroutine func(string) bool) (Needs, error) {
 	return s.needs, nil
 }
 
-func (s *surveyor) fail(at *eval.Node, format string, args ...any) sort {
+func (s *analyzer) fail(at *eval.Node, format string, args ...any) category {
 	if s.err == nil {
 		s.err = s.errorAt(at, format, args...)
 	}
 	return 0
 }
 
-func (s *surveyor) visit(node *eval.Node, in setting) sort {
+func (s *analyzer) visit(node *eval.Node, in analysisScope) category {
 	if s.err != nil || node == nil {
 		return 0
 	} else if _, isLiteral := node.Literal(); isLiteral {
@@ -97,9 +97,9 @@ func (s *surveyor) visit(node *eval.Node, in setting) sort {
 	case eval.Name:
 		return s.identifier(node.Text, in)
 	case eval.Element:
-		return in.pointer
+		return in.current
 	case eval.Field, eval.Index:
-		return s.member(node, in)
+		return s.selector(node, in)
 	case eval.Method:
 		return s.call(node, in)
 	case eval.Call:
@@ -109,7 +109,7 @@ func (s *surveyor) visit(node *eval.Node, in setting) sort {
 	case eval.Quantifier:
 		return s.quantifier(node, in)
 	case eval.Let:
-		lets := map[string]sort{}
+		lets := map[string]category{}
 		maps.Copy(lets, in.lets)
 		lets[node.Text], in.lets = s.visit(node.Args[0], in), lets
 		return s.visit(node.Args[1], in)
@@ -117,14 +117,14 @@ func (s *surveyor) visit(node *eval.Node, in setting) sort {
 	return s.each(in, node.Args...)
 }
 
-func (s *surveyor) each(in setting, nodes ...*eval.Node) (union sort) {
+func (s *analyzer) each(in analysisScope, nodes ...*eval.Node) (union category) {
 	for _, node := range nodes {
 		union |= s.visit(node, in)
 	}
 	return union
 }
 
-func (s *surveyor) identifier(name string, in setting) sort {
+func (s *analyzer) identifier(name string, in analysisScope) category {
 	switch bound, isLet := in.lets[name]; {
 	case isLet:
 		return bound
@@ -155,7 +155,7 @@ func dotted(node *eval.Node) (text, first string) {
 	return "", ""
 }
 
-func (s *surveyor) member(node *eval.Node, in setting) sort {
+func (s *analyzer) selector(node *eval.Node, in analysisScope) category {
 	text, first := dotted(node)
 	_, isLet := in.lets[first]
 	if text != "" && !isLet && s.isGoroutine != nil && s.isGoroutine(text) {
@@ -188,7 +188,7 @@ func callee(node *eval.Node) (name string, receiver *eval.Node, args []*eval.Nod
 	return node.Text, nil, node.Args
 }
 
-func (s *surveyor) call(node *eval.Node, in setting) sort {
+func (s *analyzer) call(node *eval.Node, in analysisScope) category {
 	name, receiver, args := callee(node)
 	s.each(in, receiver)
 	s.each(in, args...)
@@ -216,12 +216,12 @@ func (s *surveyor) call(node *eval.Node, in setting) sort {
 	return wanted.result
 }
 
-func (s *surveyor) quantifier(node *eval.Node, in setting) sort {
-	in.pointer = s.visit(node.Args[0], in)
+func (s *analyzer) quantifier(node *eval.Node, in analysisScope) category {
+	in.current = s.visit(node.Args[0], in)
 	if body := s.each(in, node.Args[1:]...); node.Text == "map" {
 		return body
 	} else if node.Text == "filter" {
-		return in.pointer
+		return in.current
 	}
 	return 0
 }

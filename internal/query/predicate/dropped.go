@@ -8,7 +8,7 @@ import (
 )
 
 // A trace that was kept within a size begins in the middle of its goroutines. What
-// depends on their dropped events is worked out from the kept ones, or is a doubt.
+// depends on their dropped events is worked out from the kept ones, or is an unknownValue.
 
 func (r *recording) isLimited() bool {
 	return slices.ContainsFunc(r.Run.Processes, func(p *history.Process) bool { return p.Trace.Horizon != 0 })
@@ -25,13 +25,13 @@ func (b *Bound) unsearched() string {
 	return ""
 }
 
-func (l lane) dropped() *doubt {
-	return &doubt{why: "it depends on events of " + l.g.Function() + " that the trace has dropped"}
+func (l recordedGoroutine) dropped() *unknownValue {
+	return &unknownValue{why: "it depends on events of " + l.g.Function() + " that the trace has dropped"}
 }
 
-// amend corrects t, which answers q as if the goroutine's first kept event were its first.
-func (l lane) amend(q question, t *term) *term {
-	nodes := l.Lane(l.g)
+// correctForDropped corrects t, which answers q as if the goroutine's first kept event were its first.
+func (l recordedGoroutine) correctForDropped(q methodCall, t *term) *term {
+	nodes := l.Events(l.g.Index)
 	switch {
 	case q.method == "times" || l.g.Dropped():
 		return constantOf(l.dropped())
@@ -46,15 +46,15 @@ func (l lane) amend(q question, t *term) *term {
 }
 
 // beginWith returns t with another value before the goroutine's first kept event.
-func (l lane) beginWith(first any, t *term) *term {
-	old := t.track
+func (l recordedGoroutine) beginWith(first any, t *term) *term {
+	old := t.series
 	if t.form == constant {
-		old = &track{starts: []uint32{0}, values: []any{t.value}}
+		old = &series{starts: []uint32{0}, values: []any{t.value}}
 	}
-	amended := new(track)
+	amended := new(series)
 	amended.set(0, first)
 	for i, start := range old.starts {
-		if state := max(start, 1); int(state) <= len(l.Lane(l.g)) && (i+1 == len(old.starts) || old.starts[i+1] > state) {
+		if state := max(start, 1); int(state) <= len(l.Events(l.g.Index)) && (i+1 == len(old.starts) || old.starts[i+1] > state) {
 			amended.set(state, old.values[i])
 		}
 	}
@@ -63,13 +63,13 @@ func (l lane) beginWith(first any, t *term) *term {
 
 // inherited returns how many locks or calls of s the goroutine was in where its kept events begin,
 // going by the ends that have no beginning. If it has neither, it may be in one throughout.
-func (l lane) inherited(s *selection, begins, ends func(trace.Kind) bool) (count int, unsure *doubt) {
+func (l recordedGoroutine) inherited(s *selection, begins, ends func(trace.Kind) bool) (count int, unsure *unknownValue) {
 	if !l.g.Midway() {
 		return 0, nil
 	}
 	open := 0
 	unsure = l.dropped()
-	for _, n := range l.Lane(l.g) {
+	for _, n := range l.Events(l.g.Index) {
 		switch kind := l.Label(n).Kind; {
 		case !begins(kind) && !ends(kind) || !s.fits(l.recording, n):
 			continue

@@ -12,10 +12,10 @@ import (
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
-// A spelling is what the label of an event says of its letter.
-type spelling struct {
-	letter      automaton.Letter
-	conditional bool // the letter depends on the event's peer or values too
+// A labelInfo is what all the events with one label have in common: the atoms that they may fit, and usually their symbol.
+type labelInfo struct {
+	symbol      automaton.Symbol
+	conditional bool // the symbol depends on the event's peer or values too
 	atoms       []int32
 	watched     bool
 	watchedIf   []*model.Atom
@@ -23,48 +23,48 @@ type spelling struct {
 	events      int
 }
 
-// A speller gives each event of the members its letter.
-type speller struct {
+// A classifier gives each event of the model's goroutines its symbol in the alphabet of the automata.
+type classifier struct {
 	*binder
 	peers map[*model.Selector]map[*history.Goroutine]bool
 	fit   []int32
 }
 
-// spell decides which events are watched: those of a kind and a name that a
+// classify decides which events are watched: those of a kind and a name that a
 // pattern mentions or that "watch" describes, unless "ignore" does.
-func (b *binder) spell() {
-	s := &speller{binder: b, peers: map[*model.Selector]map[*history.Goroutine]bool{}}
+func (b *binder) classify() {
+	s := &classifier{binder: b, peers: map[*model.Selector]map[*history.Goroutine]bool{}}
 	for _, a := range slices.Concat(b.alphabet.Atoms, b.model.Watched, b.model.Ignored) {
 		s.checkAtom(a)
 	}
-	spellings := make([]*spelling, len(b.labels))
-	for _, m := range b.members {
-		m.letters = make([]automaton.Letter, len(m.lane))
-		for i, n := range m.lane {
-			spelled := spellings[b.graph.LabelNumber(n)]
-			if spelled == nil {
-				spelled = s.spelling(b.label(n))
-				spellings[b.graph.LabelNumber(n)] = spelled
+	infos := make([]*labelInfo, len(b.labels))
+	for _, m := range b.goroutines {
+		m.symbols = make([]automaton.Symbol, len(m.events))
+		for i, n := range m.events {
+			info := infos[b.graph.LabelNumber(n)]
+			if info == nil {
+				info = s.labelInfo(b.label(n))
+				infos[b.graph.LabelNumber(n)] = info
 			}
-			m.letters[i] = spelled.letter
-			if spelled.conditional {
-				m.letters[i] = s.letter(spelled, n)
+			m.symbols[i] = info.symbol
+			if info.conditional {
+				m.symbols[i] = s.symbol(info, n)
 			}
-			if m.letters[i] != automaton.Unwatched {
+			if m.symbols[i] != automaton.Unwatched {
 				b.watched++
-				spelled.events++
+				info.events++
 			}
 		}
 	}
 	for _, r := range b.model.Required {
 		s.require(r)
 	}
-	s.noteDoubts(spellings)
+	s.noteCaveats(infos)
 	s.noteUnused()
 }
 
 // noteUnused names the atoms that no event fits, since a slip in an optional one would else go unseen.
-func (s *speller) noteUnused() {
+func (s *classifier) noteUnused() {
 	const most = 5
 	var unused []string
 	for _, a := range s.alphabet.Unused() {
@@ -89,7 +89,7 @@ func namesOf(label *eventgraph.Label) [2]string {
 
 func isCalled(label *eventgraph.Label, name model.Name) bool {
 	names := namesOf(label)
-	return name.Text == "" || answers(names[0], name) || answers(names[1], name)
+	return name.Text == "" || goesBy(names[0], name) || goesBy(names[1], name)
 }
 
 // mentions reports whether the events of label have the kind and the name of a.
@@ -99,44 +99,44 @@ func mentions(a *model.Atom, label *eventgraph.Label) bool {
 
 func isConditional(a *model.Atom) bool { return a.Peer != nil || a.Where != nil }
 
-func (s *speller) spelling(label *eventgraph.Label) *spelling {
-	spelled := new(spelling)
+func (s *classifier) labelInfo(label *eventgraph.Label) *labelInfo {
+	info := new(labelInfo)
 	s.spend(len(s.alphabet.Atoms))
 	for number, a := range s.alphabet.Atoms {
 		if mentions(a, label) {
-			spelled.watched = true
+			info.watched = true
 			if isAt(label.Site, a.Place) && (label.Flags&trace.Panicked == 0 || a.Kind == trace.Return) {
-				spelled.atoms, spelled.conditional = append(spelled.atoms, int32(number)), spelled.conditional || isConditional(a)
+				info.atoms, info.conditional = append(info.atoms, int32(number)), info.conditional || isConditional(a)
 			}
 		}
 	}
 	describing := func(atoms []*model.Atom) []*model.Atom {
 		return slices.DeleteFunc(slices.Clone(atoms), func(a *model.Atom) bool { return !mentions(a, label) || !isAt(label.Site, a.Place) })
 	}
-	spelled.watchedIf, spelled.ignoredIf = describing(s.model.Watched), describing(s.model.Ignored)
-	spelled.conditional = spelled.conditional || slices.ContainsFunc(slices.Concat(spelled.watchedIf, spelled.ignoredIf), isConditional)
-	if !spelled.conditional {
-		spelled.letter = s.letter(spelled, eventgraph.None)
+	info.watchedIf, info.ignoredIf = describing(s.model.Watched), describing(s.model.Ignored)
+	info.conditional = info.conditional || slices.ContainsFunc(slices.Concat(info.watchedIf, info.ignoredIf), isConditional)
+	if !info.conditional {
+		info.symbol = s.symbol(info, eventgraph.None)
 	}
-	return spelled
+	return info
 }
 
-func (s *speller) letter(spelled *spelling, n eventgraph.Node) automaton.Letter {
+func (s *classifier) symbol(info *labelInfo, n eventgraph.Node) automaton.Symbol {
 	holds := func(a *model.Atom) bool { return s.holds(a, n) }
-	if !spelled.watched && !slices.ContainsFunc(spelled.watchedIf, holds) || slices.ContainsFunc(spelled.ignoredIf, holds) {
+	if !info.watched && !slices.ContainsFunc(info.watchedIf, holds) || slices.ContainsFunc(info.ignoredIf, holds) {
 		return automaton.Unwatched
 	}
 	s.fit = s.fit[:0]
-	for _, number := range spelled.atoms {
+	for _, number := range info.atoms {
 		if holds(s.alphabet.Atoms[number]) {
 			s.fit = append(s.fit, number)
 		}
 	}
-	return s.alphabet.Letter(s.fit)
+	return s.alphabet.Symbol(s.fit)
 }
 
 // holds reports whether an event has the peer and the values that a asks for.
-func (s *speller) holds(a *model.Atom, n eventgraph.Node) bool {
+func (s *classifier) holds(a *model.Atom, n eventgraph.Node) bool {
 	s.spend(1)
 	if a.Peer != nil {
 		if mate := s.graph.Mate(n); mate == eventgraph.None || !s.peers[a.Peer][s.graph.Goroutine(mate)] {
@@ -146,7 +146,7 @@ func (s *speller) holds(a *model.Atom, n eventgraph.Node) bool {
 	return a.Where == nil || s.satisfies(n, a.Where)
 }
 
-func (s *speller) checkAtom(a *model.Atom) {
+func (s *classifier) checkAtom(a *model.Atom) {
 	s.checkPlace(a.Place)
 	if a.Peer != nil {
 		s.peers[a.Peer] = map[*history.Goroutine]bool{}
@@ -196,18 +196,18 @@ func nounOf(kind trace.Kind) string {
 	return "object"
 }
 
-// noteDoubts says what the match could not see.
-func (s *speller) noteDoubts(spellings []*spelling) {
+// noteCaveats says what the match could not see.
+func (s *classifier) noteCaveats(infos []*labelInfo) {
 	var unsure, lost, foreign int
-	for number, spelled := range spellings {
+	for number, info := range infos {
 		switch label := s.labels[number]; {
-		case spelled == nil:
+		case info == nil:
 		case label.Lost:
-			lost += spelled.events
+			lost += info.events
 		case label.Flags&trace.Unsure != 0:
-			unsure += spelled.events
+			unsure += info.events
 		case label.Flags&trace.Foreign != 0 && label.Object.Exists() && label.Object.Class() == trace.ClassChannel:
-			foreign += spelled.events
+			foreign += info.events
 		}
 	}
 	name := s.model.Root.Name

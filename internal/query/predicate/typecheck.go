@@ -6,7 +6,7 @@ import (
 	"github.com/ddgen/ddgen/internal/base/eval"
 )
 
-// This file checks the types of operands that belong to different goroutines. Grounding has tried all
+// This file checks the types of operands that belong to different goroutines. Compiling has tried all
 // other operations in every state, but an algorithm may answer without ever working these out.
 
 // maxSamples bounds the values of different types that stand for a term.
@@ -36,7 +36,7 @@ func (b *Bound) samplesFrom(t *term, args [][]any) []any {
 	case t.form == constant:
 		return oneOfEachType([]any{t.value})
 	case t.form == local:
-		return oneOfEachType(t.track.values)
+		return oneOfEachType(t.series.values)
 	case t.form == fallback:
 		return oneOfEachType(slices.Concat(args...))
 	case t.form == choice:
@@ -47,12 +47,12 @@ func (b *Bound) samplesFrom(t *term, args [][]any) []any {
 		return nil
 	}
 	var results []any
-	var fault *doubt
+	var fault *unknownValue
 	sound := false
 	for _, left := range args[0] {
 		for _, right := range args[1] {
 			v := t.function([]any{left, right})
-			if d := doubtOf(v); d != nil && d.at != nil {
+			if d := asUnknown(v); d != nil && d.at != nil {
 				fault = d
 			} else {
 				results, sound = append(results, v), true
@@ -60,7 +60,7 @@ func (b *Bound) samplesFrom(t *term, args [][]any) []any {
 		}
 	}
 	if fault != nil && !sound {
-		b.doubt = fault
+		b.uncertainty = fault
 	}
 	return oneOfEachType(results)
 }
@@ -80,9 +80,9 @@ func oneOfEachType(values []any) (samples []any) {
 
 // fault returns what has been found wrong with the predicate so far, or nil.
 func (b *Bound) fault() error {
-	if _, err := b.verdictOf(b.doubt); err != nil {
+	if _, err := b.verdictOf(b.uncertainty); err != nil {
 		return err
 	}
-	_, err := b.verdictOf(b.misfit())
+	_, err := b.verdictOf(b.mismatch())
 	return err
 }

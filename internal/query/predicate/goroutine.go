@@ -9,37 +9,37 @@ import (
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
-// A lane is a goroutine of a recording.
-type lane struct {
+// A recordedGoroutine is a goroutine of a recording.
+type recordedGoroutine struct {
 	*recording
 	g *history.Goroutine
 }
 
-func (l lane) identity() (id, function, process string) {
+func (l recordedGoroutine) identity() (id, function, process string) {
 	return l.g.ID(), l.g.Function(), l.g.Process.ID
 }
 
 // follow returns the local that has a value for each state, which value is given in order with the latest event and the next.
-func (l lane) follow(value func(latest, next eventgraph.Node) any) *term {
-	t, latest := new(track), eventgraph.None
-	for state, next := range l.Lane(l.g) {
+func (l recordedGoroutine) follow(value func(latest, next eventgraph.Node) any) *term {
+	t, latest := new(series), eventgraph.None
+	for state, next := range l.Events(l.g.Index) {
 		t.set(uint32(state), value(latest, next))
 		latest = next
 	}
-	t.set(uint32(len(l.Lane(l.g))), value(latest, eventgraph.None))
+	t.set(uint32(len(l.Events(l.g.Index))), value(latest, eventgraph.None))
 	return localOf(l.g.Index, t)
 }
 
-func (l lane) variable(name string) (*term, error) {
+func (l recordedGoroutine) variable(name string) (*term, error) {
 	if err := l.values.Load(l.g.Process); err != nil {
 		return nil, failure{err}
 	}
-	t := new(track)
+	t := new(series)
 	var previous *captured.Value
-	for state := range uint32(len(l.Lane(l.g))) + 1 {
+	for state := range uint32(len(l.Events(l.g.Index))) + 1 {
 		seq := l.seqAt(l.g, state)
 		v := l.values.Variable(l.g, seq, name)
-		if state == 0 || l.hasEnded(l.Lane(l.g)[state-1]) {
+		if state == 0 || l.hasEnded(l.Events(l.g.Index)[state-1]) {
 			v = nil
 		}
 		if state > 0 && v == previous {
@@ -55,7 +55,7 @@ func (l lane) variable(name string) (*term, error) {
 	return localOf(l.g.Index, t), nil
 }
 
-func (l lane) hasEnded(latest eventgraph.Node) bool {
+func (l recordedGoroutine) hasEnded(latest eventgraph.Node) bool {
 	if latest == eventgraph.None || l.Next(latest) != eventgraph.None {
 		return false
 	}
@@ -63,22 +63,22 @@ func (l lane) hasEnded(latest eventgraph.Node) bool {
 	return kind == trace.End || kind == trace.Quit || kind == trace.TestEnd && l.g.Origin == history.Test
 }
 
-func (l lane) eventOrAbsent(n eventgraph.Node) any {
+func (l recordedGoroutine) eventOrAbsent(n eventgraph.Node) any {
 	if n == eventgraph.None {
 		return absent{}
 	}
-	return occurrence{l.recording, n}
+	return recordedEvent{l.recording, n}
 }
 
-func (l lane) ask(q question) (*term, error) {
+func (l recordedGoroutine) callMethod(q methodCall) (*term, error) {
 	t, err := l.answer(q)
 	if err == nil && l.g.Midway() {
-		t = l.amend(q, t)
+		t = l.correctForDropped(q, t)
 	}
 	return t, err
 }
 
-func (l lane) answer(q question) (*term, error) {
+func (l recordedGoroutine) answer(q methodCall) (*term, error) {
 	switch q.method {
 	case "events":
 		return l.follow(func(latest, _ eventgraph.Node) any {
@@ -102,15 +102,15 @@ func (l lane) answer(q question) (*term, error) {
 	case "within", "call":
 		return l.calls(q)
 	}
-	return l.acts(q)
+	return l.countEvents(q)
 }
 
 // awaits reports whether the goroutine, after its last event, waits for an operation that s takes.
-func (l lane) awaits(s *selection) bool {
+func (l recordedGoroutine) awaits(s *selection) bool {
 	return l.g.Block != nil && slices.ContainsFunc(l.g.Block.Wants, func(w history.Want) bool { return s.takes(w.Kind, w.Site, w.Object) })
 }
 
-func (l lane) acts(q question) (*term, error) {
+func (l recordedGoroutine) countEvents(q methodCall) (*term, error) {
 	s, err := l.selectEvents(q.first, q.second)
 	if err != nil {
 		return nil, err
@@ -132,7 +132,7 @@ func (l lane) acts(q question) (*term, error) {
 	}), nil
 }
 
-func (l lane) at(position string) (*term, error) {
+func (l recordedGoroutine) at(position string) (*term, error) {
 	s, err := l.selectSites(position)
 	if err != nil {
 		return nil, err
@@ -150,7 +150,7 @@ func (l lane) at(position string) (*term, error) {
 func isLock(kind trace.Kind) bool   { return kind == trace.Lock || kind == trace.RLock }
 func isUnlock(kind trace.Kind) bool { return kind == trace.Unlock || kind == trace.RUnlock }
 
-func (l lane) holds(name string) (*term, error) {
+func (l recordedGoroutine) holds(name string) (*term, error) {
 	s, err := l.selectLocks(name)
 	if err != nil {
 		return nil, err
@@ -159,11 +159,11 @@ func (l lane) holds(name string) (*term, error) {
 	return l.follow(func(latest, _ eventgraph.Node) any {
 		if latest != eventgraph.None && s.has(l.recording, latest) {
 			switch kind := l.Label(latest).Kind; {
-			case isLock(kind) && l.handed[l.objects[latest]]:
-				unsure = &doubt{why: name + " is released by other goroutines than take it, so a goroutine's own events do not say whether it holds that"}
+			case isLock(kind) && l.handed[l.Object(latest)]:
+				unsure = &unknownValue{why: name + " is released by other goroutines than take it, so a goroutine's own events do not say whether it holds that"}
 			case isLock(kind):
 				held++
-			case isUnlock(kind) && !l.handed[l.objects[latest]]:
+			case isUnlock(kind) && !l.handed[l.Object(latest)]:
 				held = max(held-1, 0)
 			}
 		}
@@ -174,7 +174,7 @@ func (l lane) holds(name string) (*term, error) {
 	}), nil
 }
 
-func (l lane) calls(q question) (*term, error) {
+func (l recordedGoroutine) calls(q methodCall) (*term, error) {
 	s, err := l.selectEvents(trace.Call.String(), q.first)
 	if err != nil {
 		return nil, err
@@ -194,7 +194,7 @@ func (l lane) calls(q question) (*term, error) {
 		case open[len(open)-1] == eventgraph.None:
 			return l.dropped()
 		}
-		return occurrence{l.recording, open[len(open)-1]}
+		return recordedEvent{l.recording, open[len(open)-1]}
 	}), nil
 }
 

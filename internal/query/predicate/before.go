@@ -5,50 +5,51 @@ import (
 	"github.com/ddgen/ddgen/internal/base/eval"
 )
 
-// A linkage is a use of before.
-type linkage struct {
+// A chainKey is a use of before.
+type chainKey struct {
 	at *eval.Node
 	scope
 }
 
-// before grounds a linked predicate. Once its chain is complete it holds for good, which the last goroutine alone can tell.
-func (g *grounder) before(node *eval.Node, in scope) *term {
+// before compiles before(a, b, …): an event that makes each condition true happens before one for the next.
+// Once such a chain is complete it holds for good, which the last goroutine alone can tell.
+func (g *compiler) before(node *eval.Node, in scope) *term {
 	if in.implied { // each stage has a goroutine of its own
 		in.subject, in.implied = nil, false
 	}
-	if t := g.chains[linkage{node, in}]; t != nil {
+	if t := g.chains[chainKey{node, in}]; t != nil {
 		return t
 	}
 	var stages [][]lattice.Local
 	var unknown []*term
 	for _, arg := range node.Args {
-		stage := g.make(holds, arg, g.sentence(arg, in))
-		if stage.form == constant && stage.value == true && g.world.isWhole() {
+		stage := g.make(holds, arg, g.compileCondition(arg, in))
+		if stage.form == constant && stage.value == true && g.source.isComplete() {
 			return g.fail(arg, "expected a condition that an event makes true, found one that always holds")
 		}
 		conditions, ok := disjuncts(stage)
 		if !ok {
 			return g.fail(arg, "expected a condition on one goroutine, or several joined by || or any; this one needs several goroutines at once")
 		}
-		if d := firstDoubt(stage); d != nil {
+		if d := firstUnknown(stage); d != nil {
 			unknown = append(unknown, constantOf(d))
 		}
 		stages = append(stages, conditions)
 	}
 	g.steps -= len(stages) * g.events
-	ends, err := g.world.linked(stages)
+	ends, err := g.source.linked(stages)
 	if err != nil {
-		return g.blame(node, err)
+		return g.failWith(node, err)
 	}
-	g.chains[linkage{node, in}] = g.join(or, node, append(ends, unknown...)...)
-	return g.chains[linkage{node, in}]
+	g.chains[chainKey{node, in}] = g.join(or, node, append(ends, unknown...)...)
+	return g.chains[chainKey{node, in}]
 }
 
-// firstDoubt returns a doubt that some part of t has in some state, and a fault rather than any other.
-func firstDoubt(t *term) (found *doubt) {
+// firstUnknown returns an unknownValue that some part of t has in some state, and a fault rather than any other.
+func firstUnknown(t *term) (found *unknownValue) {
 	seen := map[*term]bool{}
 	note := func(v any) {
-		if d, ok := v.(*doubt); ok && (found == nil || found.at == nil && d.at != nil) {
+		if d, ok := v.(*unknownValue); ok && (found == nil || found.at == nil && d.at != nil) {
 			found = d
 		}
 	}
@@ -60,7 +61,7 @@ func firstDoubt(t *term) (found *doubt) {
 		seen[t] = true
 		note(t.value)
 		if t.form == local {
-			for _, v := range t.track.values {
+			for _, v := range t.series.values {
 				note(v)
 			}
 		}
