@@ -23,21 +23,21 @@ type Socket struct {
 	Shut          bool    // it was closed, at least for writing
 
 	endpoint    endpoint.Endpoint
-	deaf        bool // it was shut for reading, so an end of file says nothing of the peer
-	sent, taken opening
+	readShut    bool // it was shut for reading, so an end of file says nothing of the peer
+	sent, taken firstBytes
 }
 
-// An opening is the first bytes that went one way.
-type opening struct {
+// A firstBytes is the beginning of what went one way.
+type firstBytes struct {
 	order uint64
 	bytes []byte
 	event eventKey
 	size  uint64 // of that event, which may be more than is kept
 }
 
-func (o *opening) offer(g *Goroutine, r *trace.Record) {
+func (o *firstBytes) offer(g *Goroutine, r *trace.Record) {
 	if len(r.Payload) > 0 && (o.order == 0 || r.Order < o.order) {
-		*o = opening{r.Order, bytes.Clone(r.Payload[:min(len(r.Payload), trace.WrittenKept)]), eventKey{g, r.Seq}, uint64(max(r.Value, 0))}
+		*o = firstBytes{r.Order, bytes.Clone(r.Payload[:min(len(r.Payload), trace.WrittenKept)]), eventKey{g, r.Seq}, uint64(max(r.Value, 0))}
 	}
 }
 
@@ -121,7 +121,7 @@ func (p *Process) surveySocket(g *Goroutine, r *trace.Record) {
 			s.Written, n.unwritten[eventKey{g, r.Seq - 1}] = s.Written-count, count
 		}
 	case trace.NetClose:
-		s.Shut, s.deaf = s.Shut || r.Value != trace.ShutRead, s.deaf || r.Value == trace.ShutRead
+		s.Shut, s.readShut = s.Shut || r.Value != trace.ShutRead, s.readShut || r.Value == trace.ShutRead
 	}
 	s.Network = strings.TrimRight(s.Network, "46")
 }

@@ -1,4 +1,4 @@
-// Package history is the event graph of a run, which every command that reads a run shares.
+// Package history reads a run as events and the edges between them. Every command that reads a run starts here.
 //
 // [Open] reads a run once, to learn its processes, goroutines and objects and
 // to give them ids that hold from run to run. A [Walk] then streams the events,
@@ -8,11 +8,11 @@
 //	for event, err := range walk.Events() {
 //		// event.From, event.After, event.State
 //	}
-//	// walk.Fate(goroutine), walk.State(object), walk.Held()
+//	// walk.EndState(goroutine), walk.State(object), walk.Held()
 //
 // An event is not kept once no later one can name it. Memory therefore follows
 // the number of goroutines and objects, not of events, and a question that needs
-// hindsight takes a second walk.
+// hindsight takes a second walk, or package eventgraph. A [Cut] is a global state between events.
 //
 // The records are not trusted. Where one names a cause that the trace does not
 // hold, the event has no such edge and is marked Lost.

@@ -8,16 +8,16 @@ import (
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
-// A sourced is a record with the process whose trace holds it.
-type sourced struct {
+// A processRecord is a record with the process whose trace holds it.
+type processRecord struct {
 	process *Process
 	*trace.Record
 }
 
 // records yields the records of all processes, each after its causes. A process that
 // has no connection to another comes as a whole. The rest come last, merged.
-func (w *Walk) records() iter.Seq2[sourced, error] {
-	return func(yield func(sourced, error) bool) {
+func (w *Walk) records() iter.Seq2[processRecord, error] {
+	return func(yield func(processRecord, error) bool) {
 		w.outflows = map[*Socket]*outflow{}
 		var joined []*Process
 		for _, p := range w.run.Processes {
@@ -26,7 +26,7 @@ func (w *Walk) records() iter.Seq2[sourced, error] {
 				continue
 			}
 			for r, err := range causal(p.Trace) {
-				if !yield(sourced{p, r}, err) {
+				if !yield(processRecord{p, r}, err) {
 					return
 				}
 			}
@@ -35,8 +35,8 @@ func (w *Walk) records() iter.Seq2[sourced, error] {
 	}
 }
 
-// A feed is one trace in a merge.
-type feed struct {
+// An input is one trace in a merge.
+type input struct {
 	process *Process
 	rank    int
 	next    func() (*trace.Record, error, bool)
@@ -50,18 +50,18 @@ type feed struct {
 // Each trace can be taken in its own order. The runtime stamps a read after all that its process
 // had written by then, so a circle of waiting traces would be a circle in real time.
 type merger struct {
-	ready   feeds
-	waiting map[*Socket]*feed // by the end whose event it awaits
+	ready   inputHeap
+	waiting map[*Socket]*input // by the end whose event it awaits
 	latest  map[*Socket]clock.Lamport
 }
 
-func (w *Walk) merge(processes []*Process, yield func(sourced, error) bool) {
-	m := merger{waiting: map[*Socket]*feed{}, latest: map[*Socket]clock.Lamport{}}
+func (w *Walk) merge(processes []*Process, yield func(processRecord, error) bool) {
+	m := merger{waiting: map[*Socket]*input{}, latest: map[*Socket]clock.Lamport{}}
 	for rank, p := range processes {
 		next, stop := iter.Pull2(p.Trace.Causal())
 		defer stop()
-		if err := m.advance(&feed{process: p, rank: rank, next: next}); err != nil {
-			yield(sourced{}, err)
+		if err := m.advance(&input{process: p, rank: rank, next: next}); err != nil {
+			yield(processRecord{}, err)
 			return
 		}
 	}
@@ -79,20 +79,20 @@ func (w *Walk) merge(processes []*Process, yield func(sourced, error) bool) {
 			}
 		}
 		record.Lamport += f.lead
-		if !yield(sourced{f.process, &record}, nil) {
+		if !yield(processRecord{f.process, &record}, nil) {
 			return
 		}
 		if s != nil && (record.Kind == trace.NetDial || record.Kind == trace.NetWrite || record.Kind == trace.NetClose) {
 			m.gave(s, record.Lamport)
 		}
 		if err := m.advance(f); err != nil {
-			yield(sourced{}, err)
+			yield(processRecord{}, err)
 			return
 		}
 	}
 }
 
-func (m *merger) advance(f *feed) error {
+func (m *merger) advance(f *input) error {
 	r, err, more := f.next()
 	if more && err == nil {
 		f.head = r
@@ -101,10 +101,10 @@ func (m *merger) advance(f *feed) error {
 	return err
 }
 
-// choose removes and returns the feed whose record comes next.
-func (m *merger) choose(w *Walk) *feed {
+// choose removes and returns the input whose record comes next.
+func (m *merger) choose(w *Walk) *input {
 	for len(m.ready) > 0 {
-		f := heap.Pop(&m.ready).(*feed)
+		f := heap.Pop(&m.ready).(*input)
 		if !w.awaitsPeer(f.process, f.head) {
 			return f
 		}
@@ -130,20 +130,20 @@ func (m *merger) gave(s *Socket, time clock.Lamport) {
 	}
 }
 
-func (f *feed) before(other *feed) bool {
+func (f *input) before(other *input) bool {
 	a, b := f.head.Lamport+f.lead, other.head.Lamport+other.lead
 	return a < b || a == b && f.rank < other.rank
 }
 
-// feeds implements [heap.Interface].
-type feeds []*feed
+// inputHeap implements [heap.Interface].
+type inputHeap []*input
 
-func (h *feeds) Len() int           { return len(*h) }
-func (h *feeds) Less(i, j int) bool { return (*h)[i].before((*h)[j]) }
-func (h *feeds) Swap(i, j int)      { (*h)[i], (*h)[j] = (*h)[j], (*h)[i] }
-func (h *feeds) Push(f any)         { *h = append(*h, f.(*feed)) }
+func (h *inputHeap) Len() int           { return len(*h) }
+func (h *inputHeap) Less(i, j int) bool { return (*h)[i].before((*h)[j]) }
+func (h *inputHeap) Swap(i, j int)      { (*h)[i], (*h)[j] = (*h)[j], (*h)[i] }
+func (h *inputHeap) Push(f any)         { *h = append(*h, f.(*input)) }
 
-func (h *feeds) Pop() any {
+func (h *inputHeap) Pop() any {
 	last := (*h)[len(*h)-1]
 	*h = (*h)[:len(*h)-1]
 	return last

@@ -13,7 +13,7 @@ import (
 //
 // It costs about twice what [Options.Vectors] does, and 24 bytes for each kept event.
 func (w *Walk) Restrict(keep func(*Event) bool) {
-	w.restriction = &restriction{keep: keep, lanes: make([]keptLane, len(w.run.Goroutines))}
+	w.restriction = &restriction{keep: keep, goroutines: make([]keptGoroutine, len(w.run.Goroutines))}
 }
 
 // IsHidden reports whether r comes from a restricted walk that did not keep it.
@@ -28,12 +28,12 @@ func (r Ref) KeptVector() clock.Vector {
 }
 
 type restriction struct {
-	keep    func(*Event) bool
-	lanes   []keptLane // by Goroutine.Index
-	through []Ref      // memory for Event.Through
+	keep       func(*Event) bool
+	goroutines []keptGoroutine // by Goroutine.Index
+	through    []Ref           // memory for Event.Through
 }
 
-type keptLane struct {
+type keptGoroutine struct {
 	latest *keptPast
 	events []keptEvent
 }
@@ -67,10 +67,10 @@ func pastOf(refs []Ref) keptPast {
 	return keptPast{}
 }
 
-// judge fills in e.past and e.Through, once e has its edges.
-func (r *restriction) judge(run *Run, e *Event) {
+// classify fills in e.past and e.Through, once e has its edges.
+func (r *restriction) classify(run *Run, e *Event) {
 	index := e.Goroutine.Index
-	own, past := &r.lanes[index], pastOf(e.After)
+	own, past := &r.goroutines[index], pastOf(e.After)
 	for _, other := range [...]*keptPast{own.latest, e.From.past} {
 		if other != nil {
 			past = other.merge(past)
@@ -99,7 +99,7 @@ func (r *restriction) findThrough(run *Run, e *Event, past keptPast) {
 		}
 	}
 	for index, count := range past.seen.Beyond(past.covered) {
-		g, latest := run.Goroutines[index], r.lanes[index].events[count-1]
+		g, latest := run.Goroutines[index], r.goroutines[index].events[count-1]
 		is := func(cause Ref) bool { return cause.Goroutine == g && cause.Seq == latest.seq }
 		if g != e.Goroutine && !is(e.From) && direct[g] != latest.seq+1 && (direct != nil || !slices.ContainsFunc(e.After, is)) {
 			r.through = append(r.through, Ref{Goroutine: g, Seq: latest.seq, Kind: latest.kind, Site: latest.site})

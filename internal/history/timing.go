@@ -46,8 +46,8 @@ func (s *State) derive(e *Event) {
 	}
 }
 
-// prospect reports whether the context or one above it was cancelled, and whether one could end with no recorded event.
-func (s *scope) prospect() (cancelled, expires bool) {
+// ending reports whether the context or one above it was cancelled, and whether one could end with no recorded event.
+func (s *scope) ending() (cancelled, expires bool) {
 	expires = s == nil
 	for ; s != nil && !cancelled; s = s.parent {
 		cancelled, expires = s.cancelled, expires || s.expires

@@ -6,11 +6,11 @@ import "github.com/ddgen/ddgen/logging/trace"
 type outflow struct {
 	dial, shut     Ref
 	written, taken uint64
-	unread         queue[Chunk]
+	unread         queue[chunk]
 }
 
-// A Chunk is a write, as a stretch of its connection's bytes.
-type Chunk struct {
+// A chunk is a write, as a stretch of its connection's bytes.
+type chunk struct {
 	Ref
 	Start, End uint64
 }
@@ -20,14 +20,6 @@ func (w *Walk) outflow(s *Socket) *outflow {
 		w.outflows[s] = new(outflow)
 	}
 	return w.outflows[s]
-}
-
-// Unread returns the writes on s of which its Peer has yet to read all, and how many of the connection's bytes it has read.
-func (w *Walk) Unread(s *Socket) (writes []Chunk, read uint64) {
-	if out := w.outflows[s]; out != nil {
-		return out.unread.all(), out.taken
-	}
-	return nil, 0
 }
 
 // awaitsPeer reports whether r follows an event that the other end's trace holds and the walk has not come to.
@@ -50,7 +42,7 @@ func (w *Walk) awaitsPeer(p *Process, r *trace.Record) bool {
 }
 
 // seesShutting reports whether an end of file on s comes from a recorded event of its peer.
-func (s *Socket) seesShutting() bool { return s.Peer.Shut && !s.deaf }
+func (s *Socket) seesShutting() bool { return s.Peer.Shut && !s.readShut }
 
 // linkSocket adds the edges that cross a connection: from a dial to its accept,
 // from a write to each read of its bytes, and from a close to the end of file.
@@ -89,7 +81,7 @@ func (w *Walk) linkSocket(e *Event) {
 	case e.Kind == trace.NetWrite && count > 0:
 		own.written += count
 		if own.written > own.taken {
-			own.unread.push(Chunk{e.Ref, own.written - count, own.written})
+			own.unread.push(chunk{e.Ref, own.written - count, own.written})
 		}
 	case e.Kind == trace.NetRead && e.Has(trace.Closed) && s.seesShutting():
 		follow(peer.shut)

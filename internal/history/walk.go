@@ -32,7 +32,7 @@ type Walk struct {
 	event    Event
 	after    []Ref // memory for event.After
 	latest   []Ref // each goroutine's latest event, by Index, if any process namesWriters
-	wanted   map[operation]wanters
+	wanted   map[operation]waiters
 
 	restriction *restriction // or nil
 	outflows    map[*Socket]*outflow
@@ -164,7 +164,7 @@ func (w *Walk) link(g *Goroutine, r *trace.Record) {
 		own.readLive(e)
 	}
 	if w.restriction != nil {
-		w.restriction.judge(w.run, e)
+		w.restriction.classify(w.run, e)
 	}
 }
 

@@ -11,15 +11,15 @@ import (
 	"github.com/ddgen/ddgen/internal/history/eventgraph"
 )
 
-// An Inconsistency is an edge that leads into a cut from beyond it.
-type Inconsistency struct{ Cause, Effect history.Ref }
+// An inconsistency is an edge that leads into a cut from beyond it.
+type inconsistency struct{ Cause, Effect history.Ref }
 
-func (i *Inconsistency) Error() string {
+func (i *inconsistency) Error() string {
 	return fmt.Sprintf("the cut is not consistent: it holds the %s %s, but not its cause, the %s %s",
 		i.Effect.Kind, i.Effect.ID(), i.Cause.Kind, i.Cause.ID())
 }
 
-// Check returns an [*Inconsistency] if c is not consistent. It takes one walk, up to the cut's last event.
+// Check returns an error that names an edge into c if that is not consistent. It takes one walk, up to the cut's last event.
 func Check(run *history.Run, c history.Cut) error {
 	begun := c.Goroutines(run)
 	for _, g := range begun {
@@ -36,7 +36,7 @@ func Check(run *history.Run, c history.Cut) error {
 			continue
 		}
 		if cause := missingCause(c, e); cause.Exists() {
-			return &Inconsistency{cause, e.Ref}
+			return &inconsistency{cause, e.Ref}
 		}
 		if e.Seq+1 == c.Count(e.Goroutine) {
 			unfinished--

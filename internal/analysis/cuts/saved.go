@@ -1,7 +1,6 @@
 package cuts
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -78,14 +77,9 @@ func Save(run *history.Run, saved Saved) error {
 			contents.Processes = append(contents.Processes, cutProcess{p.Trace.Header.PID, p.Trace.Header.Started.UnixNano(), counts})
 		}
 	}
-	draft, err := scratch.CreateTemp(folder(run), ".cut-")
-	if err == nil {
-		err = cmp.Or(json.NewEncoder(draft).Encode(contents), draft.Close())
-		if err == nil {
-			err = os.Rename(draft.Name(), filepath.Join(folder(run), saved.Name+suffix))
-		}
-		os.Remove(draft.Name()) // if it is still there
-	}
+	err := scratch.Replace(filepath.Join(folder(run), saved.Name+suffix), func(draft *os.File) error {
+		return json.NewEncoder(draft).Encode(contents)
+	})
 	if err != nil {
 		return fmt.Errorf("cannot save the cut %s: %w", saved.Name, err)
 	}

@@ -82,8 +82,8 @@ func socketWant(g *history.Goroutine) history.Want {
 }
 
 func (b *crossProcess) isGone(g *history.Goroutine) bool {
-	fate := b.walk.Fate(g)
-	return fate == history.Ended || fate == history.Panicked
+	state := b.walk.EndState(g)
+	return state == history.Ended || state == history.Panicked
 }
 
 // isIdle reports whether g waits, with no timer to end that and nothing on its way.
@@ -92,7 +92,7 @@ func (b *crossProcess) isIdle(g *history.Goroutine) bool {
 	s := want.Object.Socket()
 	switch {
 	case s == nil:
-		return b.walk.Fate(g) == history.Blocked
+		return b.walk.EndState(g) == history.Blocked
 	case g.Block.Sleep > 0 || s.Peer == nil || s.Unsure || s.Peer.Shut:
 		return false
 	}

@@ -42,7 +42,7 @@ func (p *process) failedTests() []*history.Goroutine {
 		}
 	}
 	return slices.DeleteFunc(slices.Clone(p.Goroutines), func(g *history.Goroutine) bool {
-		return !g.Failed || excused[g] || p.walk.Fate(g) == history.Panicked
+		return !g.Failed || excused[g] || p.walk.EndState(g) == history.Panicked
 	})
 }
 

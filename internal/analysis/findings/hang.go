@@ -49,7 +49,7 @@ func AwaitsTimer(run *history.Run) bool {
 		return want.Object.Exists() && want.Object.Made() && (want.Object.Class() == trace.ClassTimer || want.Object.Class() == trace.ClassContext)
 	}
 	return len(p.waits.callbacks) > 0 || slices.ContainsFunc(p.Goroutines, func(g *history.Goroutine) bool {
-		return slices.ContainsFunc(wantsOf(g), timed) && p.walk.Fate(g) == history.Wakeable
+		return slices.ContainsFunc(wantsOf(g), timed) && p.walk.EndState(g) == history.Wakeable
 	})
 }
 

@@ -61,21 +61,21 @@ func (p *process) initialLiveness(g *history.Goroutine) liveness {
 			return stuck
 		}
 		return parked
-	case p.walk.Fate(g) != history.Blocked, slices.ContainsFunc(g.Block.Wants, awaitsSignal):
+	case p.walk.EndState(g) != history.Blocked, slices.ContainsFunc(g.Block.Wants, awaitsSignal):
 		return runnable
 	}
 	return stuck
 }
 
 func (p *process) unblockedLiveness(g *history.Goroutine, stack *stacks.Goroutine) liveness {
-	switch fate := p.walk.Fate(g); {
+	switch state := p.walk.EndState(g); {
 	case g.Last.Kind == trace.Quit && g.Origin != history.Main:
 		return runnable // it ended the program under the others' feet
-	case fate == history.Ended, fate == history.Panicked:
+	case state == history.Ended, state == history.Panicked:
 		return exited
 	case stack != nil && (p.ending == asleep || isParked(stack)):
 		return parked
-	case stack == nil && p.stackOf != nil && (fate == history.Unknown || g.Origin == history.Main), p.ending == asleep:
+	case stack == nil && p.stackOf != nil && (state == history.Unknown || g.Origin == history.Main), p.ending == asleep:
 		return exited
 	case g.Origin == history.Main && p.ending == finished:
 		return exited

@@ -82,18 +82,19 @@ const (
 // Of walks run. A selection, if there is one, limits the statistics to its
 // events, and the edges to those that have one of its events at either end.
 func Of(run *history.Run, selection *filter.Selection) (*Flow, error) {
-	return NewTally(run).walk(selection)
+	roles, roleOf := Roles(run)
+	return newTally(run, roles, roleOf).walk(selection)
 }
 
 // OfEach is [Of] with nothing grouped: each goroutine is a role, and each object a channel.
 func OfEach(run *history.Run, selection *filter.Selection) (*Flow, error) {
-	t := newTally(run)
-	t.roles, t.roleOf = singleRoles(run)
+	roles := singleRoles(run)
+	t := newTally(run, roles, roles)
 	t.single = map[history.Object]*Channel{}
 	return t.walk(selection)
 }
 
-func (t *Tally) walk(selection *filter.Selection) (*Flow, error) {
+func (t *tally) walk(selection *filter.Selection) (*Flow, error) {
 	keeps := func(*history.Event) bool { return true }
 	if selection != nil && !selection.KeepsAll() {
 		keeps, t.kept = selection.Counter(), map[eventKey]bool{}
@@ -103,10 +104,10 @@ func (t *Tally) walk(selection *filter.Selection) (*Flow, error) {
 			return nil, err
 		}
 		if keeps(e) {
-			t.Add(e)
+			t.add(e)
 		} else {
 			t.link(e, false)
 		}
 	}
-	return t.Flow(), nil
+	return t.flow(), nil
 }

@@ -16,7 +16,7 @@ type flowJSON struct {
 	Edges   []edgeJSON   `json:"edges"`
 }
 
-// A role or an object has the id of its first member.
+// A role or an object has the id of its first goroutine or object.
 type roleJSON struct {
 	ID       string       `json:"id"`
 	Func     string       `json:"func"`
@@ -106,9 +106,5 @@ func (f *Flow) WriteJSON(w io.Writer) error {
 		}
 		j.Edges = append(j.Edges, edge)
 	}
-	line, err := display.JSON(j)
-	if err == nil {
-		_, err = w.Write(append(line, '\n'))
-	}
-	return err
+	return display.WriteJSON(w, j)
 }

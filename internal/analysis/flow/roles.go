@@ -13,7 +13,7 @@ type Role struct {
 	Name       string // clean; with the program if the run has several
 	Goroutines []*history.Goroutine
 
-	// A [Tally] fills in the rest.
+	// [Of] fills in the rest.
 	Events, Sent, Received uint64
 	Blocked                Blocking
 	Waiting                int // how many of them were waiting when the trace ended
@@ -21,24 +21,24 @@ type Role struct {
 
 // Roles returns the roles of a run, and the role of each goroutine by its Index.
 func Roles(run *history.Run) (roles, byGoroutine []*Role) {
-	type likeness struct{ program, pkg, function string }
-	byLikeness, byGoroutine := map[likeness]*Role{}, make([]*Role, len(run.Goroutines))
+	type roleKey struct{ program, pkg, function string }
+	byKey, byGoroutine := map[roleKey]*Role{}, make([]*Role, len(run.Goroutines))
 	severalPrograms := run.Processes[0].Program() != run.Processes[len(run.Processes)-1].Program()
 	for _, p := range run.Processes {
 		program := p.Program()
 		for _, g := range p.Goroutines {
-			key := likeness{program, g.Site.Package, g.Function()}
+			key := roleKey{program, g.Site.Package, g.Function()}
 			if g.Origin == history.Test {
 				key.pkg = ""
 				key.function, _, _ = strings.Cut(key.function, "/")
 			}
-			role := byLikeness[key]
+			role := byKey[key]
 			if role == nil {
 				role = &Role{Number: len(roles), Name: display.Clip(key.function, maxName)}
 				if severalPrograms {
 					role.Name = display.Clip(program, maxName) + "/" + role.Name
 				}
-				byLikeness[key], roles = role, append(roles, role)
+				byKey[key], roles = role, append(roles, role)
 			}
 			role.Goroutines, byGoroutine[g.Index] = append(role.Goroutines, g), role
 		}
@@ -48,11 +48,11 @@ func Roles(run *history.Run) (roles, byGoroutine []*Role) {
 
 const maxName = 48
 
-// singleRoles is [Roles] with a role for each goroutine.
-func singleRoles(run *history.Run) (roles, byGoroutine []*Role) {
+// singleRoles returns a role for each goroutine, by its Index.
+func singleRoles(run *history.Run) (roles []*Role) {
 	names := display.NewNames(run)
 	for i, g := range run.Goroutines {
 		roles = append(roles, &Role{Number: i, Name: names.Goroutine(g), Goroutines: run.Goroutines[i : i+1]})
 	}
-	return roles, roles
+	return roles
 }

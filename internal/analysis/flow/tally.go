@@ -9,8 +9,8 @@ import (
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
-// A Tally works out a [Flow] from the events of someone's walk.
-type Tally struct {
+// A tally works out a [Flow] from the events of a walk.
+type tally struct {
 	run           *history.Run
 	names         *display.Names
 	roles, roleOf []*Role
@@ -42,25 +42,17 @@ type eventKey struct {
 	seq       uint64
 }
 
-// NewTally returns a tally that has seen no event of run.
-func NewTally(run *history.Run) *Tally {
-	t := newTally(run)
-	t.roles, t.roleOf = Roles(run)
-	return t
-}
-
-func newTally(run *history.Run) *Tally {
-	return &Tally{
-		run: run, names: display.NewNames(run),
+func newTally(run *history.Run, roles, roleOf []*Role) *tally {
+	return &tally{
+		run: run, roles: roles, roleOf: roleOf, names: display.NewNames(run),
 		bySite: map[origin]*Channel{}, byPlace: map[origin]*Channel{}, byEnds: map[ends]*Edge{},
 	}
 }
 
-// Role returns the role of a goroutine.
-func (t *Tally) Role(g *history.Goroutine) *Role { return t.roleOf[g.Index] }
+func (t *tally) role(g *history.Goroutine) *Role { return t.roleOf[g.Index] }
 
-// Channel returns the group of an object.
-func (t *Tally) Channel(o history.Object) *Channel {
+// channel returns the group of an object.
+func (t *tally) channel(o history.Object) *Channel {
 	if t.single != nil {
 		if t.single[o] == nil {
 			t.single[o] = t.newChannel(o, t.names.Object(o)+" ("+t.names.ID(o.Process(), o.ID())+")")
@@ -80,14 +72,14 @@ func (t *Tally) Channel(o history.Object) *Channel {
 	return c
 }
 
-func (t *Tally) newChannel(first history.Object, name string) *Channel {
+func (t *tally) newChannel(first history.Object, name string) *Channel {
 	t.channels = append(t.channels, &Channel{Number: len(t.channels), Name: name, First: first})
 	return t.channels[len(t.channels)-1]
 }
 
-// Add counts the next event.
-func (t *Tally) Add(e *history.Event) {
-	role := t.Role(e.Goroutine)
+// add counts the next event.
+func (t *tally) add(e *history.Event) {
+	role := t.role(e.Goroutine)
 	role.Events++
 	if e.Kind != trace.Sleep {
 		role.Blocked.add(e)
@@ -96,7 +88,7 @@ func (t *Tally) Add(e *history.Event) {
 		role.Waiting++
 	}
 	if e.Object.Exists() {
-		t.Channel(e.Object).add(e, role)
+		t.channel(e.Object).add(e, role)
 	}
 	t.link(e, true)
 }
@@ -118,20 +110,20 @@ func (c *Channel) add(e *history.Event, role *Role) {
 }
 
 // link counts the edges that begin or end at e.
-func (t *Tally) link(e *history.Event, kept bool) {
-	role := t.Role(e.Goroutine)
+func (t *tally) link(e *history.Event, kept bool) {
+	role := t.role(e.Goroutine)
 	if t.kept != nil && kept && (e.IsMessage() || e.Kind == trace.Go || e.Kind == trace.Close || e.Kind == trace.Cancel || e.Kind == trace.NetWrite) {
 		t.kept[eventKey{e.Goroutine, e.Seq}] = true
 	}
 	switch {
 	case e.From.Exists():
 		if t.wasKept(e.From) {
-			t.edge(Unreceived, t.Role(e.From.Goroutine), nil, e).Messages--
+			t.edge(Unreceived, t.role(e.From.Goroutine), nil, e).Messages--
 			kept = true
 		}
 		delete(t.kept, eventKey{e.From.Goroutine, e.From.Seq})
 		if kept {
-			t.count(Sends, t.Role(e.From.Goroutine), role, e)
+			t.count(Sends, t.role(e.From.Goroutine), role, e)
 		}
 	case kept && e.IsDelivery():
 		t.count(Sends, nil, role, e)
@@ -151,16 +143,16 @@ func (t *Tally) link(e *history.Event, kept bool) {
 			kind = Writes
 		}
 		if kind != "" && (kept || t.wasKept(cause)) {
-			t.count(kind, t.Role(cause.Goroutine), role, e)
+			t.count(kind, t.role(cause.Goroutine), role, e)
 		}
 	}
 }
 
-func (t *Tally) wasKept(r history.Ref) bool {
+func (t *tally) wasKept(r history.Ref) bool {
 	return t.kept == nil || t.kept[eventKey{r.Goroutine, r.Seq}]
 }
 
-func (t *Tally) count(kind EdgeKind, from, to *Role, e *history.Event) {
+func (t *tally) count(kind EdgeKind, from, to *Role, e *history.Event) {
 	edge := t.edge(kind, from, to, e)
 	edge.Messages++
 	if e.IsUnsure() {
@@ -168,10 +160,10 @@ func (t *Tally) count(kind EdgeKind, from, to *Role, e *history.Event) {
 	}
 }
 
-func (t *Tally) edge(kind EdgeKind, from, to *Role, e *history.Event) *Edge {
+func (t *tally) edge(kind EdgeKind, from, to *Role, e *history.Event) *Edge {
 	key := ends{kind: kind, from: from, to: to}
 	if kind != Starts && e.Object.Exists() {
-		key.channel = t.Channel(e.Object)
+		key.channel = t.channel(e.Object)
 	}
 	edge := t.byEnds[key]
 	if edge == nil {
@@ -181,8 +173,8 @@ func (t *Tally) edge(kind EdgeKind, from, to *Role, e *history.Event) *Edge {
 	return edge
 }
 
-// Flow returns the result, once all events have been added.
-func (t *Tally) Flow() *Flow {
+// flow returns the result, once all events have been added.
+func (t *tally) flow() *Flow {
 	f := &Flow{Run: t.run, Edges: slices.DeleteFunc(slices.Clone(t.edges), func(e *Edge) bool { return e.Messages == 0 })}
 	linked := map[*Role]bool{}
 	for _, edge := range f.Edges {
@@ -203,7 +195,7 @@ func (t *Tally) Flow() *Flow {
 	for _, p := range t.run.Processes {
 		for o := range p.Objects() {
 			if t.single == nil || t.single[o] != nil {
-				t.Channel(o).Count++
+				t.channel(o).Count++
 			}
 		}
 	}

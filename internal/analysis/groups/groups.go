@@ -27,8 +27,8 @@ type Partition struct {
 	tied    []bool                                // by Node: it shares a group with its goroutine's next event. nil for atoms
 	readers map[eventgraph.Node][]eventgraph.Node // of each write to a connection; nil for atoms
 	groupOf []uint32                              // by Node
-	members []eventgraph.Node                     // of one group after another
-	bounds  []uint32                              // where each group begins in members, and where the last ends
+	events  []eventgraph.Node                     // of one group after another
+	bounds  []uint32                              // where each group begins in events, and where the last ends
 }
 
 // Atoms returns the atomic groups.
@@ -40,12 +40,12 @@ func Atoms(graph *eventgraph.Graph) *Partition {
 
 // divide finds the groups. A component is found after all that it needs, so they come out causes first.
 func (p *Partition) divide() {
-	events := p.Graph.Len()
-	p.members, p.bounds = make([]eventgraph.Node, 0, events), make([]uint32, 1, events+1)
-	p.groupOf = scc.Find(events+1, scc.Range(1, eventgraph.Node(events+1)), p.need, func(group []eventgraph.Node) {
+	size := p.Graph.Len() + 1
+	p.events, p.bounds = make([]eventgraph.Node, 0, size), make([]uint32, 1, size)
+	p.groupOf = scc.Find(size, scc.Range(1, eventgraph.Node(size)), p.need, func(group []eventgraph.Node) {
 		slices.Sort(group)
-		p.members = append(p.members, group...)
-		p.bounds = append(p.bounds, uint32(len(p.members)))
+		p.events = append(p.events, group...)
+		p.bounds = append(p.bounds, uint32(len(p.events)))
 	})
 }
 
@@ -80,7 +80,7 @@ func (p *Partition) Len() int { return len(p.bounds) - 1 }
 func (p *Partition) Of(n eventgraph.Node) Group { return Group(p.groupOf[n]) }
 
 // Events returns the events of g, causes first. The caller must not change them.
-func (p *Partition) Events(g Group) []eventgraph.Node { return p.members[p.bounds[g]:p.bounds[g+1]] }
+func (p *Partition) Events(g Group) []eventgraph.Node { return p.events[p.bounds[g]:p.bounds[g+1]] }
 
 // ID returns the id of g, which is that of its first event.
 func (p *Partition) ID(g Group) string { return p.Graph.Ref(p.Events(g)[0]).ID() }

@@ -34,7 +34,7 @@ func quietCuts(graph *eventgraph.Graph) (quiet []set) {
 	for _, g := range graph.Run.Goroutines {
 		var prefix set
 		shorter := all
-		for _, n := range graph.Lane(g) {
+		for _, n := range graph.Events(g.Index) {
 			prefix |= 1 << n
 			for _, cut := range shorter {
 				all = append(all, cut|prefix)

@@ -15,8 +15,8 @@ func Molecules(graph *eventgraph.Graph) *Partition {
 	p := &Partition{Graph: graph, tied: make([]bool, graph.Len()+1), readers: map[eventgraph.Node][]eventgraph.Node{}}
 	rounds := rounds{seen: map[operation]int{}}
 	for _, g := range graph.Run.Goroutines {
-		p.tieRounds(graph.Lane(g), &rounds)
-		p.sections(graph.Lane(g), p.tie)
+		p.tieRounds(graph.Events(g.Index), &rounds)
+		p.sections(graph.Events(g.Index), p.tie)
 	}
 	for n := eventgraph.Node(1); int(n) <= graph.Len(); n++ {
 		for _, cause := range graph.After(n) {
@@ -41,13 +41,13 @@ func (p *Partition) tie(stretch []eventgraph.Node) {
 }
 
 // tieRounds ties each round together, from its first message to its last.
-func (p *Partition) tieRounds(lane []eventgraph.Node, r *rounds) {
+func (p *Partition) tieRounds(events []eventgraph.Node, r *rounds) {
 	r.begin()
 	latest := -1
-	for i, n := range lane {
+	for i, n := range events {
 		if label := p.Graph.Label(n); communicates(label) {
 			if r.continues(label) && latest >= 0 {
-				p.tie(lane[latest:i])
+				p.tie(events[latest:i])
 			}
 			latest = i
 		}
@@ -55,9 +55,9 @@ func (p *Partition) tieRounds(lane []eventgraph.Node, r *rounds) {
 }
 
 // sections visits the events from each outermost Lock up to its Unlock. It returns the Lock that has none, or None.
-func (p *Partition) sections(lane []eventgraph.Node, visit func([]eventgraph.Node)) eventgraph.Node {
+func (p *Partition) sections(events []eventgraph.Node, visit func([]eventgraph.Node)) eventgraph.Node {
 	depth, begin := 0, 0
-	for i, n := range lane {
+	for i, n := range events {
 		switch p.Graph.Label(n).Kind {
 		case trace.Lock, trace.RLock:
 			depth++
@@ -66,7 +66,7 @@ func (p *Partition) sections(lane []eventgraph.Node, visit func([]eventgraph.Nod
 			}
 		case trace.Unlock, trace.RUnlock:
 			if depth == 1 {
-				visit(lane[begin:i])
+				visit(events[begin:i])
 			}
 			depth = max(depth-1, 0)
 		}
@@ -74,7 +74,7 @@ func (p *Partition) sections(lane []eventgraph.Node, visit func([]eventgraph.Nod
 	if depth == 0 {
 		return eventgraph.None
 	}
-	return lane[begin]
+	return events[begin]
 }
 
 // rounds tells where a goroutine's loop comes round, which the trace does not

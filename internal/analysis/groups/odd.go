@@ -59,7 +59,7 @@ func (c *Catalog) findOddities() {
 	}
 	byStep := map[*Step]*Oddity{}
 	for _, step := range c.steps.all {
-		if odd := c.judge(step, commonest[step.Act]); odd != nil {
+		if odd := c.oddStep(step, commonest[step.Act]); odd != nil {
 			odd.step, odd.What, odd.Count, odd.First = step, step.Text(c.names), step.Count, c.Partition.Of(step.First)
 			byStep[step], c.Oddities = odd, append(c.Oddities, odd)
 		}
@@ -72,7 +72,7 @@ func (c *Catalog) findOddities() {
 			}
 		}
 		if worst == nil && c.Partition.tied != nil {
-			worst = c.judgeMolecule(shape)
+			worst = c.oddMolecule(shape)
 			if worst != nil {
 				c.Oddities = append(c.Oddities, worst)
 			}
@@ -86,8 +86,8 @@ func (c *Catalog) findOddities() {
 	})
 }
 
-// judge says why a step is odd, or returns nil. usual is the commonest step with the same send.
-func (c *Catalog) judge(step, usual *Step) *Oddity {
+// oddStep says why a step is odd, or returns nil. usual is the commonest step with the same send.
+func (c *Catalog) oddStep(step, usual *Step) *Oddity {
 	last := cmp.Or(step.Receive, step.Act)
 	switch {
 	case step.Act.Flags&trace.Panicked != 0:
@@ -134,9 +134,9 @@ func (c *Catalog) loopAround(n eventgraph.Node, often int) (loop *Step) {
 	return loop
 }
 
-// judgeMolecule finds a rare shape odd if it is a common one with something left out, such as a request with no reply.
-// One that has all of a commoner shape is whole, whatever a tangle of several such has besides.
-func (c *Catalog) judgeMolecule(shape *Shape) *Oddity {
+// oddMolecule finds a rare shape odd if it is a common one with something left out, such as a request with no reply.
+// One that has all of a commoner shape is whole, whatever else it has from several such molecules that timing merged.
+func (c *Catalog) oddMolecule(shape *Shape) *Oddity {
 	for _, usual := range c.Shapes[:min(len(c.Shapes), usualShapes)] {
 		if !shape.HasMessage || !usual.HasMessage || usual.Count < rarity*shape.Count || shape.includes(usual) {
 			return nil

@@ -17,7 +17,7 @@ func (p *Partition) Provisional() []bool {
 	provisional := make([]bool, p.Len())
 	for _, g := range p.Graph.Run.Goroutines {
 		if p.tied != nil && g.Last.Kind != trace.End && g.Process.Trace.Exit == nil {
-			p.markUnfinished(provisional, p.Graph.Lane(g))
+			p.markUnfinished(provisional, p.Graph.Events(g.Index))
 		}
 	}
 	incomplete := func(n eventgraph.Node) bool {
@@ -34,14 +34,14 @@ func (p *Partition) Provisional() []bool {
 }
 
 // markUnfinished marks the molecules of a goroutine's last round, and of a lock that it still holds.
-func (p *Partition) markUnfinished(provisional []bool, lane []eventgraph.Node) {
-	for _, n := range slices.Backward(lane) {
+func (p *Partition) markUnfinished(provisional []bool, events []eventgraph.Node) {
+	for _, n := range slices.Backward(events) {
 		if communicates(p.Graph.Label(n)) {
 			provisional[p.Of(n)] = true
 			break
 		}
 	}
-	if held := p.sections(lane, func([]eventgraph.Node) {}); held != eventgraph.None {
+	if held := p.sections(events, func([]eventgraph.Node) {}); held != eventgraph.None {
 		provisional[p.Of(held)] = true
 	}
 }

@@ -48,9 +48,6 @@ type Link struct {
 // Of returns the shape of a group.
 func (c *Catalog) Of(g Group) *Shape { return c.found[c.shapeOf[g]] }
 
-// Step returns the step that an event is in.
-func (c *Catalog) Step(n eventgraph.Node) *Step { return c.steps.of(n) }
-
 // Outline returns a clean line for each step of a shape. If limit is not 0 and there
 // are more steps than that, it has the first that send, and a line that counts the rest.
 func (c *Catalog) Outline(shape *Shape, limit int) (lines []string) {

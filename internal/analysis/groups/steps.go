@@ -84,18 +84,18 @@ func (a *Act) remarks() (text string) {
 	return text
 }
 
-// steps finds the step of each event, which must be quick.
+// steps finds the step of each event. That is done for every event of a run, so it caches by label and role.
 type steps struct {
 	graph    *eventgraph.Graph
 	roleOf   []*flow.Role
 	byRole   map[[2]uint32]*Act
-	acts     map[actLikeness]*Act
+	acts     map[actKey]*Act
 	messages map[[2]uint32]*Step
 	all      []*Step
 }
 
-// An actLikeness is the same in every process of a program.
-type actLikeness struct {
+// An actKey is what the events of an Act share. It is the same in every process of a program.
+type actKey struct {
 	role          *flow.Role
 	place, origin string
 	column        int
@@ -106,18 +106,18 @@ type actLikeness struct {
 
 func newSteps(graph *eventgraph.Graph) *steps {
 	_, roleOf := flow.Roles(graph.Run)
-	return &steps{graph: graph, roleOf: roleOf, byRole: map[[2]uint32]*Act{}, acts: map[actLikeness]*Act{}, messages: map[[2]uint32]*Step{}}
+	return &steps{graph: graph, roleOf: roleOf, byRole: map[[2]uint32]*Act{}, acts: map[actKey]*Act{}, messages: map[[2]uint32]*Step{}}
 }
 
 func (s *steps) act(n eventgraph.Node) *Act {
 	role := s.roleOf[s.graph.Goroutine(n).Index]
-	quick := [2]uint32{s.graph.LabelNumber(n), uint32(role.Number)}
-	act := s.byRole[quick]
+	cached := [2]uint32{s.graph.LabelNumber(n), uint32(role.Number)}
+	act := s.byRole[cached]
 	if act != nil {
 		return act
 	}
 	label := s.graph.Label(n)
-	key := actLikeness{role, history.Position(label.Site), "", label.Site.Column, label.Kind, label.Flags &^ trace.Direct, label.Lost}
+	key := actKey{role, history.Position(label.Site), "", label.Site.Column, label.Kind, label.Flags &^ trace.Direct, label.Lost}
 	if label.Object.Exists() {
 		key.origin = history.Position(label.Object.Site())
 	}
@@ -125,7 +125,7 @@ func (s *steps) act(n eventgraph.Node) *Act {
 	if act == nil {
 		act = &Act{Role: role, Label: label, number: uint32(len(s.acts))}
 	}
-	s.acts[key], s.byRole[quick] = act, act
+	s.acts[key], s.byRole[cached] = act, act
 	return act
 }
 

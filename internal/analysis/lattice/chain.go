@@ -17,7 +17,7 @@ func (l *Lattice) Chains(stages [][]Local) map[int][]eventgraph.Node {
 	behind := make([]eventgraph.Node, l.graph.Len()+1) // the end of a chain that happens before each event
 	var causes []eventgraph.Node
 	for number, stage := range stages {
-		conditions, longer := indexByLane(stage), map[int][]eventgraph.Node{}
+		conditions, longer := indexByGoroutine(stage), map[int][]eventgraph.Node{}
 		ends := map[eventgraph.Node][]eventgraph.Node{}
 		for _, chain := range chains {
 			ends[chain[len(chain)-1]] = chain
@@ -37,8 +37,8 @@ func (l *Lattice) Chains(stages [][]Local) map[int][]eventgraph.Node {
 				}
 			}
 			// A goroutine's first event of a stage happens before all that its later ones do.
-			if lane := l.graph.Index(n); longer[lane] == nil && conditions[lane].holds(l.State(n)) {
-				longer[lane] = append(slices.Clone(ends[behind[n]]), n)
+			if g := l.graph.Index(n); longer[g] == nil && conditions[g].holds(l.State(n)) {
+				longer[g] = append(slices.Clone(ends[behind[n]]), n)
 			}
 		}
 		chains = longer

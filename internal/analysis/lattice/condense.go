@@ -37,7 +37,7 @@ type condenser struct {
 // condense returns the blocks beyond base that the weights need, each after those that it needs.
 func (l *Lattice) condense(base history.Cut, conditions []Local, weights []weight) []block {
 	c := &condenser{
-		Lattice: l, base: base, conditions: indexByLane(conditions), weights: make(map[eventgraph.Node]int64, len(weights)),
+		Lattice: l, base: base, conditions: indexByGoroutine(conditions), weights: make(map[eventgraph.Node]int64, len(weights)),
 		blockOf: make([]int32, l.graph.Len()+1),
 	}
 	roots := make([]eventgraph.Node, len(weights))

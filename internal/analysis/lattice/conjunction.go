@@ -16,7 +16,7 @@ func (l *Lattice) Least(conditions []Local) (history.Cut, bool) { return l.least
 
 // least is Least among the cuts that hold seeds.
 func (l *Lattice) least(conditions []Local, seeds []eventgraph.Node) (history.Cut, bool) {
-	cut, byLane, possible := slices.Clone(l.bottom), indexByLane(conditions), true
+	cut, byGoroutine, possible := slices.Clone(l.bottom), indexByGoroutine(conditions), true
 	// advance appends the event that next makes a goroutine's condition hold, unless it holds in state.
 	advance := func(list []eventgraph.Node, c Local, state uint32) []eventgraph.Node {
 		next, ok := c.from(state)
@@ -39,7 +39,7 @@ func (l *Lattice) least(conditions []Local, seeds []eventgraph.Node) (history.Cu
 	l.graph.Extend(cut, seeds, func(list []eventgraph.Node, n eventgraph.Node) []eventgraph.Node {
 		list = append(l.graph.Causes(list, n), l.graph.Handoff(n))
 		if g := l.graph.Index(n); l.graph.Seq(n)+1 == cut[g] {
-			if c, constrained := byLane[g]; constrained {
+			if c, constrained := byGoroutine[g]; constrained {
 				return advance(list, c, l.State(n))
 			}
 		}
@@ -51,12 +51,12 @@ func (l *Lattice) least(conditions []Local, seeds []eventgraph.Node) (history.Cu
 	return cut, true
 }
 
-func indexByLane(conditions []Local) map[int]Local {
-	byLane := make(map[int]Local, len(conditions))
+func indexByGoroutine(conditions []Local) map[int]Local {
+	byGoroutine := make(map[int]Local, len(conditions))
 	for _, c := range conditions {
-		byLane[c.Lane] = c
+		byGoroutine[c.Lane] = c
 	}
-	return byLane
+	return byGoroutine
 }
 
 // First returns a least cut in which one of the conditions holds, if there is any. Every path meets such a cut.
@@ -86,7 +86,7 @@ func (l *Lattice) First(conditions []Local) (history.Cut, bool) {
 // goroutine has a span such that every span begins before any ends. A span that can end
 // before another goroutine's begins cannot do so with that one's later spans either, and is dropped.
 func (l *Lattice) Unavoidable(conditions []Local) bool {
-	// The changes of a lane are the beginnings and ends of its spans in turn.
+	// The changes of a goroutine are the beginnings and ends of its spans in turn.
 	// Its current span begins at change number begin, which is 0 if the span is there from the start.
 	var watched []Changes
 	var begin []uint32
@@ -100,25 +100,25 @@ func (l *Lattice) Unavoidable(conditions []Local) bool {
 			begin[len(begin)-1] = 0
 		}
 	}
-	lanes := l.project(watched)
+	sequences := l.project(watched)
 	endsTooSoon := func(i, other int) bool {
-		if begin[other] == 0 || int(begin[i]) == len(lanes[i].steps) {
+		if begin[other] == 0 || int(begin[i]) == len(sequences[i].steps) {
 			return false
 		}
-		end := lanes[i].steps[begin[i]]
-		return end.past.Count(uint64(other)) < uint64(begin[other]) || end.node == lanes[other].steps[begin[other]-1].node
+		end := sequences[i].steps[begin[i]]
+		return end.past.Count(uint64(other)) < uint64(begin[other]) || end.node == sequences[other].steps[begin[other]-1].node
 	}
 	var moved []int
-	for i := range lanes {
+	for i := range sequences {
 		moved = append(moved, i)
-		if int(begin[i]) > len(lanes[i].steps) {
+		if int(begin[i]) > len(sequences[i].steps) {
 			return false
 		}
 	}
 	for len(moved) > 0 {
 		i := moved[len(moved)-1]
 		moved = moved[:len(moved)-1]
-		for j := range lanes {
+		for j := range sequences {
 			dropped := i
 			if endsTooSoon(j, i) {
 				dropped = j
@@ -126,7 +126,7 @@ func (l *Lattice) Unavoidable(conditions []Local) bool {
 				continue
 			}
 			begin[dropped] += 2
-			if int(begin[dropped]) > len(lanes[dropped].steps) {
+			if int(begin[dropped]) > len(sequences[dropped].steps) {
 				return false
 			}
 			moved = append(moved, i, dropped)

@@ -4,7 +4,8 @@
 // happened is a path from its bottom to its top. A condition holds possibly if it
 // holds in some cut, and definitely if every path meets such a cut (Cooper and Marzullo).
 //
-// A goroutine's state is the number of its events that the graph holds before a cut.
+// [New] makes the lattice; [Lattice.Least] and [Lattice.Sum] take polynomial time, and [Lattice.Search] answers the rest.
+//
 // The two halves of an unbuffered message are one step: no cut has one without the other.
 package lattice
 
@@ -18,7 +19,7 @@ import (
 	"github.com/ddgen/ddgen/internal/history/eventgraph"
 )
 
-// A Local is a condition on one goroutine.
+// A Local is a condition on the state of one goroutine. A state is the number of its events that the graph holds before a cut.
 type Local struct {
 	Lane  int    // the goroutine's Index
 	Spans []Span // in which it holds; in order, and not adjacent
@@ -104,8 +105,8 @@ type Budget struct {
 // The ways in which a budget runs out.
 var (
 	ErrTime   = errors.New("the time ran out")
-	ErrCuts   = errors.New("the limit on cuts was reached")
-	ErrMemory = errors.New("the cuts to remember passed 1 GiB")
+	errCuts   = errors.New("the limit on cuts was reached")
+	errMemory = errors.New("the cuts to remember passed 1 GiB")
 )
 
 // tick is called for each small piece of work.
@@ -121,7 +122,7 @@ func (b *Budget) tick() error {
 
 func (b *Budget) visit() error {
 	if b.Visited >= b.Cuts {
-		return ErrCuts
+		return errCuts
 	}
 	b.Visited++
 	return b.tick()

@@ -11,31 +11,31 @@ type Changes struct {
 	States []uint32 // in order
 }
 
-// A strand is the steps that change one goroutine. The steps of some strands,
+// A sequence is the steps that change one goroutine. The steps of some sequences,
 // with the order that they have in the whole run, make a far smaller lattice that has the same answers.
-type strand struct {
-	lane  int
-	steps []step
+type sequence struct {
+	goroutine int
+	steps     []step
 }
 
 type step struct {
 	node  eventgraph.Node // see stepOf
 	count uint64          // of its goroutine's events, once it is taken
-	past  clock.Vector    // how many steps of each strand happen before it or are it
+	past  clock.Vector    // how many steps of each sequence happen before it or are it
 }
 
-// project returns a strand for each of watched, without the changes that are not above the bottom.
-func (l *Lattice) project(watched []Changes) []strand {
-	type place struct{ strand, index int }
-	strands, places, last := make([]strand, len(watched)), map[eventgraph.Node][]place{}, eventgraph.None
+// project returns a sequence for each of watched, without the changes that are not above the bottom.
+func (l *Lattice) project(watched []Changes) []sequence {
+	type place struct{ sequence, index int }
+	sequences, places, last := make([]sequence, len(watched)), map[eventgraph.Node][]place{}, eventgraph.None
 	for i, changes := range watched {
-		strands[i].lane = changes.Lane
+		sequences[i].goroutine = changes.Lane
 		for _, state := range changes.States {
 			if state > l.StateAt(l.bottom, changes.Lane) && int(state) <= len(l.graph.Events(changes.Lane)) {
 				event := l.eventTo(changes.Lane, state)
 				n := l.stepOf(event)
-				places[n], last = append(places[n], place{i, len(strands[i].steps)}), max(last, n)
-				strands[i].steps = append(strands[i].steps, step{node: n, count: l.graph.Seq(event) + 1})
+				places[n], last = append(places[n], place{i, len(sequences[i].steps)}), max(last, n)
+				sequences[i].steps = append(sequences[i].steps, step{node: n, count: l.graph.Seq(event) + 1})
 			}
 		}
 	}
@@ -48,13 +48,13 @@ func (l *Lattice) project(watched []Changes) []strand {
 			past = past.Merge(pasts[cause])
 		}
 		for _, p := range places[n] {
-			past = past.Raise(uint64(p.strand), uint64(p.index)+1)
+			past = past.Raise(uint64(p.sequence), uint64(p.index)+1)
 		}
 		for _, p := range places[n] {
-			strands[p.strand].steps[p.index].past = past
+			sequences[p.sequence].steps[p.index].past = past
 		}
 		// The sender's next event has an edge from the receive, and so learns of this step.
 		pasts[n] = past
 	}
-	return strands
+	return sequences
 }

@@ -8,23 +8,23 @@ import (
 	"github.com/ddgen/ddgen/internal/history/eventgraph"
 )
 
-// A space is the lattice of some strands. A point of it counts the steps that each has taken.
+// A space is the lattice of some sequences. A point of it counts the steps that each has taken.
 type space struct {
 	*Lattice
-	strands []strand
-	moves   [][]move // for each step
-	holds   func(history.Cut) bool
-	budget  *Budget
-	cut     history.Cut // for holds
+	sequences []sequence
+	moves     [][]move // for each step
+	holds     func(history.Cut) bool
+	budget    *Budget
+	cut       history.Cut // for holds
 }
 
 // A move says when a step can be taken.
 type move struct {
-	needs   []need // beyond those of its strand's previous step
-	partner int    // the strand that takes the step too, or -1
+	needs   []need // beyond those of its sequence's previous step
+	partner int    // the sequence that takes the step too, or -1
 }
 
-type need struct{ strand, steps uint32 }
+type need struct{ sequence, steps uint32 }
 
 type point []uint32
 
@@ -32,14 +32,14 @@ type point []uint32
 const maxBytes, entryBytes = 1 << 30, 64
 
 func (l *Lattice) newSpace(watched []Changes, holds func(history.Cut) bool, budget *Budget) (*space, error) {
-	s := &space{Lattice: l, strands: l.project(watched), holds: holds, budget: budget, cut: slices.Clone(l.bottom)}
+	s := &space{Lattice: l, sequences: l.project(watched), holds: holds, budget: budget, cut: slices.Clone(l.bottom)}
 	size := 0
-	for i, own := range s.strands {
+	for i, own := range s.sequences {
 		moves, previous := make([]move, len(own.steps)), step{}
 		for k, current := range own.steps {
 			moves[k].partner = -1
 			for other, count := range current.past.Beyond(previous.past) {
-				if s.strands[other].steps[count-1].node == current.node {
+				if s.sequences[other].steps[count-1].node == current.node {
 					count--
 					if int(other) == i {
 						continue
@@ -50,7 +50,7 @@ func (l *Lattice) newSpace(watched []Changes, holds func(history.Cut) bool, budg
 			}
 			previous, size = current, size+8*len(moves[k].needs)
 			if size > maxBytes {
-				return nil, ErrMemory
+				return nil, errMemory
 			}
 			if err := budget.tick(); err != nil {
 				return nil, err
@@ -61,14 +61,14 @@ func (l *Lattice) newSpace(watched []Changes, holds func(history.Cut) bool, budg
 	return s, nil
 }
 
-// advance takes the next step of strand i, if it can.
+// advance takes the next step of sequence i, if it can.
 func (s *space) advance(p point, i int) bool {
 	if int(p[i]) == len(s.moves[i]) {
 		return false
 	}
 	m := &s.moves[i][p[i]]
 	for _, n := range m.needs {
-		if p[n.strand] < n.steps {
+		if p[n.sequence] < n.steps {
 			return false
 		}
 	}
@@ -91,10 +91,10 @@ func (s *space) test(p point) (bool, error) {
 	if err := s.budget.visit(); err != nil {
 		return false, err
 	}
-	for i, own := range s.strands {
-		s.cut[own.lane] = s.bottom[own.lane]
+	for i, own := range s.sequences {
+		s.cut[own.goroutine] = s.bottom[own.goroutine]
 		if p[i] > 0 {
-			s.cut[own.lane] = own.steps[p[i]-1].count
+			s.cut[own.goroutine] = own.steps[p[i]-1].count
 		}
 	}
 	return s.holds(s.cut), nil
@@ -103,7 +103,7 @@ func (s *space) test(p point) (bool, error) {
 // whole returns the least cut of the whole run that has the steps of p.
 func (s *space) whole(p point) history.Cut {
 	var seeds []eventgraph.Node
-	for i, own := range s.strands {
+	for i, own := range s.sequences {
 		if p[i] > 0 {
 			seeds = append(seeds, own.steps[p[i]-1].node)
 		}
@@ -168,7 +168,7 @@ func (l *Lattice) Search(watched []Changes, holds func(history.Cut) bool, budget
 					seen[next[len(next)-1]] = struct{}{}
 					size += len(key) + entryBytes
 					if size > maxBytes/2 {
-						return nil, ErrMemory
+						return nil, errMemory
 					}
 				}
 			}
@@ -180,10 +180,10 @@ func (l *Lattice) Search(watched []Changes, holds func(history.Cut) bool, budget
 
 // followOnePath takes the steps in the order in which a walk has them.
 func (s *space) followOnePath() (history.Cut, error) {
-	for p := make(point, len(s.strands)); ; {
+	for p := make(point, len(s.sequences)); ; {
 		next := -1
-		for i, own := range s.strands {
-			if int(p[i]) < len(own.steps) && (next < 0 || own.steps[p[i]].node < s.strands[next].steps[p[next]].node) {
+		for i, own := range s.sequences {
+			if int(p[i]) < len(own.steps) && (next < 0 || own.steps[p[i]].node < s.sequences[next].steps[p[next]].node) {
 				next = i
 			}
 		}
@@ -211,7 +211,7 @@ func (l *Lattice) Avoidable(watched []Changes, holds func(history.Cut) bool, bud
 	if found, err := s.test(p); found || err != nil {
 		return false, err
 	}
-	var path []int // the strand of each step to p
+	var path []int // the sequence of each step to p
 	var key []byte
 	for i := 0; ; i++ {
 		if i == 0 && s.isTop(p) {
@@ -234,7 +234,7 @@ func (l *Lattice) Avoidable(watched []Changes, holds func(history.Cut) bool, bud
 			seen[string(key)] = struct{}{}
 			size += len(key) + entryBytes
 			if size > maxBytes {
-				return false, ErrMemory
+				return false, errMemory
 			}
 			barred, err = s.test(p)
 			if err != nil {
@@ -250,7 +250,7 @@ func (l *Lattice) Avoidable(watched []Changes, holds func(history.Cut) bool, bud
 }
 
 func (s *space) isTop(p point) bool {
-	for i, own := range s.strands {
+	for i, own := range s.sequences {
 		if int(p[i]) < len(own.steps) {
 			return false
 		}

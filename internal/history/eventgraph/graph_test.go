@@ -110,3 +110,18 @@ func TestTimelineSpreadsEventsBetweenRecordedTimes(t *testing.T) {
 		}
 	}
 }
+
+func TestTimelinePutsWhatEndedAWaitBesideTheWaking(t *testing.T) {
+	const woke = time.Second
+	p := historytest.Start(t, t.TempDir(), "app")
+	c, worker := p.Main.Make(1), p.Main.Go()
+	p.Main.Note(trace.Record{Kind: trace.Block, Time: 1000, Waits: []trace.Want{{Kind: trace.Recv, Object: c.Number}}})
+	p.Main.Log(trace.Record{Kind: trace.Recv, Time: int64(woke)}, c, worker.Do(trace.Send, c))
+	timeline, err := eventgraph.LoadTimeline(historytest.Open(t, p.Path), nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if spawn, send := timeline.Time(timeline.At(0, 2)), timeline.Time(timeline.At(1, 1)); spawn >= 1000 || send >= woke || send < woke-10 {
+		t.Errorf("the go statement is at %v and the send at %v, around a wait from 1µs to %v", spawn, send, woke)
+	}
+}

@@ -105,16 +105,32 @@ type Observer func(t *Trace, goroutine int, n Node, r *trace.Record)
 func ReadTrace(file *trace.File, observe Observer, keep ...Columns) (*Trace, error) {
 	numbers := file.KeptGoroutines()
 	counts := make(history.Cut, len(numbers))
-	if file.Horizon == 0 { // or else a goroutine's last Seq does not say how many events are left
-		for i, number := range numbers {
-			cursor := file.Cursor(number)
-			cursor.SkipTo(math.MaxUint64)
-			for r := cursor.Next(); r != nil; r = cursor.Next() {
-				counts[i] = r.Seq + 1
-			}
-		}
+	for i, number := range numbers {
+		counts[i] = countEvents(file, number)
 	}
 	return read(file, numbers, counts, observe, keep)
+}
+
+// countEvents returns about how many events the trace holds of a goroutine, and decodes few of them.
+// It leaves any error to the reading that follows.
+func countEvents(file *trace.File, number uint64) (count uint64) {
+	if file.Horizon != 0 {
+		cursor := file.Kept(number)
+		for r := cursor.Next(); r != nil && r.Epoch == 0; r = cursor.Next() {
+			count = r.Seq + 1
+		}
+	}
+	cursor := file.Cursor(number)
+	r := cursor.Next()
+	if r == nil {
+		return count
+	}
+	first, last := r.Seq, r.Seq
+	cursor.SkipTo(math.MaxUint64)
+	for r := cursor.Next(); r != nil; r = cursor.Next() {
+		last = r.Seq
+	}
+	return count + last - first + 1
 }
 
 // ReadProcess reads the trace of one process of a run. It indexes the goroutines as the run
@@ -123,7 +139,7 @@ func ReadProcess(run *history.Run, p *history.Process, observe Observer, keep ..
 	numbers, counts := make([]uint64, len(run.Goroutines)), run.Start()
 	for _, g := range p.Goroutines {
 		numbers[g.Index] = g.Number()
-		if p.Trace.Horizon == 0 {
+		if p.Trace.Horizon == 0 { // or else Events also counts those that were dropped
 			counts[g.Index] = g.Events
 		}
 	}

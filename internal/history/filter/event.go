@@ -2,6 +2,7 @@ package filter
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -53,6 +54,12 @@ func Goroutine(run *history.Run, name string) (*history.Goroutine, error) {
 		return nil, fmt.Errorf("%d goroutines answer to %q; name one by its id, such as %s or %s", len(all), name, all[0].ID(), all[1].ID())
 	}
 	return all[0], nil
+}
+
+// Goroutines returns those of run that answer to a word, as in [Filter.Goroutines]. There is at least one.
+func Goroutines(run *history.Run, word string) ([]*history.Goroutine, error) {
+	named, err := lookUp("goroutine", []string{word}, goroutineNames(run))
+	return slices.DeleteFunc(slices.Clone(run.Goroutines), func(g *history.Goroutine) bool { return !named[g] }), err
 }
 
 // Suggest says which of names are near a word that is none of them, as in "did you mean jobs?".

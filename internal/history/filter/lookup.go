@@ -22,29 +22,29 @@ func (e *UnknownError) Error() string {
 	return fmt.Sprintf("unknown %s %q; %s", e.noun, e.word, e.hint)
 }
 
-// lookUp returns the things that answer to any of words, or nil if there are no words.
-func lookUp[T comparable](noun string, words []string, things catalog[T]) (map[T]bool, error) {
+// lookUp returns the entities that answer to any of words, or nil if there are no words.
+func lookUp[T comparable](noun string, words []string, entities catalog[T]) (map[T]bool, error) {
 	if len(words) == 0 {
 		return nil, nil
 	}
 	found, used := map[T]bool{}, make([]bool, len(words))
-	for thing, names := range things {
+	for entity, names := range entities {
 		for i, word := range words {
 			if slices.Contains(names, word) {
-				found[thing], used[i] = true, true
+				found[entity], used[i] = true, true
 			}
 		}
 	}
 	if i := slices.Index(used, false); i >= 0 {
-		return nil, &UnknownError{noun, words[i], suggest(words[i], things)}
+		return nil, &UnknownError{noun, words[i], suggest(words[i], entities)}
 	}
 	return found, nil
 }
 
 // suggest offers the names that are near word, or if none is, some that exist.
-func suggest[T any](word string, things catalog[T]) string {
+func suggest[T any](word string, entities catalog[T]) string {
 	distances, usual := map[string]int{}, map[string]bool{}
-	for _, names := range things {
+	for _, names := range entities {
 		for i, name := range names {
 			if _, known := distances[name]; known || len(distances) >= maxCandidates && (i > 0 || len(usual) >= maxCandidates) {
 				continue

@@ -12,7 +12,7 @@ import (
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
-// A catalog yields things, each with all the names that it answers to. The
+// A catalog yields the entities of one sort, each with all the names that it answers to. The
 // first name is the one that people know it by. The names are valid until the next is yielded.
 type catalog[T any] = iter.Seq2[T, []string]
 

@@ -17,6 +17,7 @@ type event struct{ goroutine, seq uint64 }
 
 // A model is a made-up run, with its own account of what each event needs.
 type model struct {
+	trace      *historytest.Process
 	dir        string
 	goroutines []*historytest.Goroutine
 	counts     map[uint64]uint64
@@ -27,7 +28,8 @@ type model struct {
 
 func newModel(t *testing.T, goroutines int) *model {
 	p := &model{dir: t.TempDir(), counts: map[uint64]uint64{1: 1}, needs: map[event][]event{}, latest: map[*historytest.Object]event{}}
-	p.goroutines = append(p.goroutines, historytest.Start(t, p.dir, "app").Main)
+	p.trace = historytest.Start(t, p.dir, "app")
+	p.goroutines = append(p.goroutines, p.trace.Main)
 	for range goroutines - 1 {
 		child := p.goroutines[0].Go()
 		p.goroutines = append(p.goroutines, child)
@@ -161,5 +163,36 @@ func TestEveryMovementEndsWhereAReplayCanStand(t *testing.T) {
 				t.Fatalf("seed %d: %v takes %d events from its reset line", seed, event, added)
 			}
 		}
+	}
+}
+
+func TestEditIsAStepOfItsOwn(t *testing.T) {
+	p := newModel(t, 2)
+	main, worker := p.goroutines[0], p.goroutines[1]
+	c := main.Make(1)
+	editor := p.trace.NewGoroutine()
+	editor.Log(trace.Record{Kind: trace.Start, Payload: []byte(protocol.Editor)}, nil, main.Do(trace.Len, c))
+	worker.Do(trace.Recv, c, editor.Do(trace.Send, c))
+	s := p.load(t)
+	before, after := history.Cut{4, 1, 0}, history.Cut{4, 1, 2}
+	for what, test := range map[string]struct{ got, want history.Cut }{
+		"step":       {s.Step(before), after},
+		"back":       {s.Back(after), before},
+		"half of it": {s.Close(s.Start(), history.Cut{0, 0, 1}), after},
+		"reset line": {s.ResetLine(s.Start(), s.At(1, 1)), after},
+	} {
+		if !slices.Equal(test.got, test.want) {
+			t.Errorf("%s: got %v, want %v", what, test.got, test.want)
+		}
+	}
+}
+
+func TestNoCutHoldsTheExit(t *testing.T) {
+	p := newModel(t, 2)
+	p.goroutines[0].Do(trace.Quit, nil)
+	s := p.load(t)
+	want := history.Cut{2, 1}
+	if closed, line := s.Close(s.Start(), history.Cut{3, 1}), s.ResetLine(s.Start(), s.At(0, 2)); !slices.Equal(closed, want) || !slices.Equal(line, want) || !s.Exits {
+		t.Errorf("got %v and the reset line %v, want %v", closed, line, want)
 	}
 }

@@ -48,7 +48,7 @@ func graphOf(t *testing.T, run *history.Run) string {
 		}
 	}
 	for _, g := range run.Goroutines {
-		fmt.Fprint(&text, " ", walk.Fate(g))
+		fmt.Fprint(&text, " ", walk.EndState(g))
 	}
 	return text.String()
 }

@@ -131,7 +131,7 @@ func (s *waitsSketch) goroutineNode(g *history.Goroutine) int {
 		alike.site = g.Block.Site
 	}
 	return s.node(waitKey{goroutine: g}, alike, func() graphNode {
-		node := graphNode{Label: s.names.Function(g), Details: []string{lane.Fate.String()}}
+		node := graphNode{Label: s.names.Function(g), Details: []string{lane.EndState.String()}}
 		if !s.folded {
 			node.Label = s.names.Goroutine(g)
 		}

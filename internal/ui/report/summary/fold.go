@@ -18,7 +18,7 @@ type goroutineGroup struct {
 	first  *history.Goroutine
 	size   int
 	events uint64
-	fates  [history.Released + 1]int
+	states [history.Released + 1]int
 }
 
 func foldGoroutines(run *history.Run, walk *history.Walk) (groups []*goroutineGroup) {
@@ -43,7 +43,7 @@ func foldGoroutines(run *history.Run, walk *history.Walk) (groups []*goroutineGr
 		}
 		group.size++
 		group.events += g.Events
-		group.fates[walk.Fate(g)]++
+		group.states[walk.EndState(g)]++
 	}
 	return groups
 }
@@ -51,14 +51,14 @@ func foldGoroutines(run *history.Run, walk *history.Walk) (groups []*goroutineGr
 // A waiterGroup is alike goroutines that waited in one place at the end.
 type waiterGroup struct {
 	members []*history.Goroutine
-	fate    history.Fate
+	state   history.EndState
 }
 
 func foldWaits(run *history.Run, walk *history.Walk) (groups []*waiterGroup) {
 	type likeness struct {
 		place
 		function string
-		fate     history.Fate
+		state    history.EndState
 		wants    [4]place // where the objects of the first few come from
 	}
 	byLikeness := map[likeness]*waiterGroup{}
@@ -66,7 +66,7 @@ func foldWaits(run *history.Run, walk *history.Walk) (groups []*waiterGroup) {
 		if g.Block == nil {
 			continue
 		}
-		key := likeness{place: placeOf(g.Block.Site), function: g.Function(), fate: walk.Fate(g)}
+		key := likeness{place: placeOf(g.Block.Site), function: g.Function(), state: walk.EndState(g)}
 		for i, want := range g.Block.Wants[:min(len(g.Block.Wants), len(key.wants))] {
 			if want.Object.Exists() {
 				key.wants[i] = placeOf(want.Object.Site())
@@ -74,7 +74,7 @@ func foldWaits(run *history.Run, walk *history.Walk) (groups []*waiterGroup) {
 		}
 		group := byLikeness[key]
 		if group == nil {
-			group = &waiterGroup{fate: key.fate}
+			group = &waiterGroup{state: key.state}
 			byLikeness[key], groups = group, append(groups, group)
 		}
 		group.members = append(group.members, g)

@@ -83,7 +83,7 @@ func (s *Summary) WriteJSON(w io.Writer) error {
 func (group *waiterGroup) json() waitingJSON {
 	g := group.members[0]
 	waiting := waitingJSON{
-		Count: len(group.members), Goroutine: g.ID(), Func: g.Function(), State: group.fate.String(),
+		Count: len(group.members), Goroutine: g.ID(), Func: g.Function(), State: group.state.String(),
 		Pos: history.Position(g.Block.Site), Wants: []wantJSON{},
 	}
 	for _, want := range g.Block.Wants {

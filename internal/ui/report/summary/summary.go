@@ -70,7 +70,7 @@ func Of(run *history.Run) (*Summary, error) {
 	s.objects, s.goroutines, s.waiting = objects.groups, foldGoroutines(run, s.walk), foldWaits(run, s.walk)
 	slices.SortStableFunc(s.objects, func(a, b *objectGroup) int { return cmp.Compare(b.events, a.events) })
 	slices.SortStableFunc(s.goroutines, func(a, b *goroutineGroup) int { return cmp.Compare(b.events, a.events) })
-	slices.SortStableFunc(s.waiting, func(a, b *waiterGroup) int { return cmp.Compare(a.fate, b.fate) })
+	slices.SortStableFunc(s.waiting, func(a, b *waiterGroup) int { return cmp.Compare(a.state, b.state) })
 	return s, nil
 }
 

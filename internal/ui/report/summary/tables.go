@@ -26,15 +26,15 @@ func (p *page) goroutineTable() {
 		} else if group.first.Origin == history.Adopted {
 			position = "unseen"
 		}
-		var fates []string
-		for fate, count := range group.fates {
+		var states []string
+		for state, count := range group.states {
 			if count == group.size {
-				fates = append(fates, history.Fate(fate).String())
+				states = append(states, history.EndState(state).String())
 			} else if count > 0 {
-				fates = append(fates, display.Number(count)+" "+history.Fate(fate).String())
+				states = append(states, display.Number(count)+" "+history.EndState(state).String())
 			}
 		}
-		return cells(display.Times(name, group.size), position, display.Number(group.events), strings.Join(fates, ", "))
+		return cells(display.Times(name, group.size), position, display.Number(group.events), strings.Join(states, ", "))
 	})
 }
 

@@ -102,14 +102,14 @@ func (p *page) outcomes() {
 
 func (p *page) waiters() {
 	// A released goroutine was about to go on, so only the table of goroutines counts it.
-	groups := slices.DeleteFunc(slices.Clone(p.waiting), func(g *waiterGroup) bool { return g.fate == history.Released && !p.all })
+	groups := slices.DeleteFunc(slices.Clone(p.waiting), func(g *waiterGroup) bool { return g.state == history.Released && !p.all })
 	section(p, "waiting at the end", groups, func(group *waiterGroup) string {
 		g := group.members[0]
 		who := p.names.Goroutine(g)
 		if len(group.members) > 1 {
 			who = display.Times(p.names.Function(g), len(group.members)) + " (such as " + p.names.ID(g.Process, g.ID()) + ")"
 		}
-		lines := []string{who + ": " + fatePhrases[group.fate]}
+		lines := []string{who + ": " + statePhrases[group.state]}
 		if position := p.names.Position(g.Block.Site); position != "" {
 			lines = append(lines, position+"  "+display.Clip(g.Block.Site.Source, maxLine))
 		}
@@ -117,7 +117,7 @@ func (p *page) waiters() {
 	})
 }
 
-var fatePhrases = map[history.Fate]string{
+var statePhrases = map[history.EndState]string{
 	history.Blocked:  "blocked",
 	history.Wakeable: "blocked, but a timer, a deadline or uninstrumented code may end the wait",
 	history.Sleeping: "asleep",

@@ -103,7 +103,7 @@ func (b *builder) readAll(walk *history.Walk) (err error) {
 	stuck := b.stuck()
 	for i := range b.Lanes {
 		lane := &b.Lanes[i]
-		lane.Fate = walk.Fate(lane.Goroutine)
+		lane.EndState = walk.EndState(lane.Goroutine)
 		if lane.Block != nil {
 			b.addWait(lane, stuck[lane.Goroutine])
 		}
@@ -216,7 +216,7 @@ func (b *builder) addWait(lane *Lane, marks shapeMarks) {
 	kept := slices.ContainsFunc(lane.Block.Wants, keeps) || keeps(history.Want{Site: e.Site})
 	n := b.push(&e)
 	if kept {
-		b.shape[n] = b.shapeOf(shapeKey{site: e.Site, family: b.familyOf[b.object[n]], kind: trace.Block, marks: marks, fate: lane.Fate})
+		b.shape[n] = b.shapeOf(shapeKey{site: e.Site, family: b.familyOf[b.object[n]], kind: trace.Block, marks: marks, state: lane.EndState})
 	}
 }
 

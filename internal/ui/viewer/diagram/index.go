@@ -39,7 +39,7 @@ type Index struct {
 	Report    *findings.Report
 	Waits     []findings.Wait
 	Events    int  // that the filter kept
-	Whole     bool // no limit ended the walk, so that Report and the fates are known
+	Whole     bool // no limit ended the walk, so that Report and the end states are known
 
 	graph  *eventgraph.Graph
 	events *eventgraph.Graph // the same without the waits

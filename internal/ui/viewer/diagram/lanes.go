@@ -12,8 +12,8 @@ import (
 // A Lane is a goroutine's line in the diagram.
 type Lane struct {
 	*history.Goroutine
-	Fold int32
-	Fate history.Fate
+	Fold     int32
+	EndState history.EndState
 }
 
 // A Fold is the goroutines that one statement started with one function, for one test.
@@ -27,7 +27,8 @@ type Fold struct {
 	Count   int32  `json:"count"`
 }
 
-type likeness struct {
+// A foldKey is what the goroutines of a fold share.
+type foldKey struct {
 	test, function, starter string
 	site                    *trace.Site
 	origin                  history.Origin
@@ -39,20 +40,20 @@ func (x *Index) layLanes() {
 	x.Lanes = make([]Lane, 0, len(x.Run.Goroutines))
 	tests := make([]string, len(x.Run.Goroutines))
 	for number, p := range x.Run.Processes {
-		var order []likeness
-		members, testRank := map[likeness][]*history.Goroutine{}, map[string]int{}
+		var order []foldKey
+		goroutines, testRank := map[foldKey][]*history.Goroutine{}, map[string]int{}
 		for _, g := range p.GoroutinesByNumber() {
 			tests[g.Index] = testOf(g, tests)
-			key := likenessOf(g, tests[g.Index])
-			if members[key] == nil {
+			key := foldKeyOf(g, tests[g.Index])
+			if goroutines[key] == nil {
 				order = append(order, key)
 				testRank[key.test] = cmp.Or(testRank[key.test], len(order))
 			}
-			members[key] = append(members[key], g)
+			goroutines[key] = append(goroutines[key], g)
 		}
-		slices.SortStableFunc(order, func(a, b likeness) int { return testRank[a.test] - testRank[b.test] })
+		slices.SortStableFunc(order, func(a, b foldKey) int { return testRank[a.test] - testRank[b.test] })
 		for _, key := range order {
-			x.addFold(number, key, members[key])
+			x.addFold(number, key, goroutines[key])
 		}
 	}
 }
@@ -73,8 +74,8 @@ func testOf(g *history.Goroutine, tests []string) string {
 	return tests[parent.Index]
 }
 
-func likenessOf(g *history.Goroutine, test string) likeness {
-	key := likeness{test: test, function: g.Function(), starter: g.Starter(), site: g.Site, origin: g.Origin}
+func foldKeyOf(g *history.Goroutine, test string) foldKey {
+	key := foldKey{test: test, function: g.Function(), starter: g.Starter(), site: g.Site, origin: g.Origin}
 	switch g.Origin {
 	case history.Test:
 		key.site = nil
@@ -87,20 +88,20 @@ func likenessOf(g *history.Goroutine, test string) likeness {
 	return key
 }
 
-func (x *Index) addFold(process int, key likeness, members []*history.Goroutine) {
+func (x *Index) addFold(process int, key foldKey, goroutines []*history.Goroutine) {
 	fold := Fold{
 		Name: Name(key.function), Process: process, Test: Name(key.test),
-		First: int32(len(x.Lanes)), Count: int32(len(members)),
+		First: int32(len(x.Lanes)), Count: int32(len(goroutines)),
 	}
 	if key.site != nil {
 		fold.Pos = x.names.Position(key.site)
 	}
-	for _, g := range members {
+	for _, g := range goroutines {
 		x.laneOf[g.Index] = int32(len(x.Lanes))
-		x.Lanes = append(x.Lanes, Lane{Goroutine: g, Fold: int32(len(x.Folds)), Fate: history.Unknown})
+		x.Lanes = append(x.Lanes, Lane{Goroutine: g, Fold: int32(len(x.Folds)), EndState: history.Unknown})
 	}
 	x.Folds = append(x.Folds, fold)
 }
 
 // isOver reports whether the lane's line ends at its last event, and does not run on to the edge.
-func (l *Lane) isOver() bool { return l.Fate != history.Running }
+func (l *Lane) isOver() bool { return l.EndState != history.Running }

@@ -8,6 +8,7 @@ import (
 	"sort"
 
 	"github.com/ddgen/ddgen/internal/history/display"
+	"github.com/ddgen/ddgen/logging/trace"
 )
 
 // Limits on a window, and on the scene that it yields.
@@ -113,8 +114,8 @@ func CheckTerms(lists ...[]Term) error {
 	return nil
 }
 
-// A sketch is a scene in the making.
-type sketch struct {
+// A sceneBuilder has what is needed while a scene is made.
+type sceneBuilder struct {
 	*Index
 	Window
 	axis        *axis
@@ -132,7 +133,7 @@ func (x *Index) Scene(w Window) (Scene, error) {
 	if err := w.check(len(x.Lanes)); err != nil {
 		return Scene{}, err
 	}
-	s := &sketch{Index: x, Window: w, axis: x.axisOf(w.Lens), cone: x.coneOf(x.Lookup(w.Selected)), rowOf: make([]int32, len(x.Lanes))}
+	s := &sceneBuilder{Index: x, Window: w, axis: x.axisOf(w.Lens), cone: x.coneOf(x.Lookup(w.Selected)), rowOf: make([]int32, len(x.Lanes))}
 	s.checkpoints = x.tags[TagCheckpoint]
 	if len(w.Search) > 0 {
 		s.found = x.matcher(w.Search)
@@ -146,7 +147,7 @@ func (x *Index) Scene(w Window) (Scene, error) {
 }
 
 // gather fills the bins, and returns how many have a mark.
-func (s *sketch) gather() (marks int) {
+func (s *sceneBuilder) gather() (marks int) {
 	s.scene = Scene{Bin: s.Bin, Rows: make([]Row, len(s.Rows)), Arrows: []Arrow{}}
 	s.bins, s.arrows = make([][]Mark, len(s.Rows)), s.arrows[:0]
 	for i, row := range s.Rows {
@@ -172,7 +173,7 @@ func (s *sketch) gather() (marks int) {
 	return marks
 }
 
-func (s *sketch) newRow(index int, first, count int32) Row {
+func (s *sceneBuilder) newRow(index int, first, count int32) Row {
 	row := Row{First: first, Count: count, Begin: s.axis.extent, Marks: []Mark{}, Waits: [][2]float64{}}
 	if count == 1 {
 		row.Name, row.ID = s.names.Function(s.Lanes[first].Goroutine), s.laneID(first)
@@ -191,7 +192,7 @@ func (s *sketch) newRow(index int, first, count int32) Row {
 }
 
 // addFrontiers widens a row's lit stretches by those of a lane.
-func (s *sketch) addFrontiers(row *Row, nodes []Node) {
+func (s *sceneBuilder) addFrontiers(row *Row, nodes []Node) {
 	if s.Selected == "" {
 		return
 	}
@@ -206,7 +207,7 @@ func (s *sketch) addFrontiers(row *Row, nodes []Node) {
 }
 
 // mark adds n to its bin, and reports whether it is the first there.
-func (s *sketch) mark(row int32, n Node) bool {
+func (s *sceneBuilder) mark(row int32, n Node) bool {
 	first := math.Floor(s.From / s.Bin)
 	if s.bins[row] == nil {
 		s.bins[row] = make([]Mark, int(math.Floor(s.To/s.Bin)-first)+1)
@@ -235,7 +236,7 @@ func (s *sketch) mark(row int32, n Node) bool {
 }
 
 // link notes the arrows into n and the wait before it, as far as they touch the window.
-func (s *sketch) link(row int32, n Node) {
+func (s *sceneBuilder) link(row int32, n Node) {
 	add := func(cause Node) {
 		if s.axis.shown[cause] && s.axis.at[cause] <= s.To && (row >= 0 || s.rowOf[s.lane(cause)] > 0) {
 			s.arrows = append(s.arrows, [2]Node{cause, n})
@@ -261,7 +262,7 @@ func (s *sketch) link(row int32, n Node) {
 	}
 }
 
-func (s *sketch) finishMarks() {
+func (s *sceneBuilder) finishMarks() {
 	for row, bins := range s.bins {
 		for _, m := range bins {
 			if m.Count > 0 {
@@ -286,7 +287,7 @@ func (x *Index) tagsOf(n Node) (tags map[string]uint32) {
 }
 
 // sampleArrows keeps about maxArrows at most. It picks them by a hash, so that the same ones stay while the window moves.
-func (s *sketch) sampleArrows() {
+func (s *sceneBuilder) sampleArrows() {
 	s.scene.Crossed = len(s.arrows)
 	threshold := uint32(math.MaxUint32)
 	for count := len(s.arrows); count > maxArrows; count /= 2 {
@@ -302,10 +303,21 @@ func (s *sketch) sampleArrows() {
 	}
 }
 
-func (s *sketch) end(n Node) End {
+func (s *sceneBuilder) end(n Node) End {
 	end := End{Lane: s.lane(n), X: s.axis.at[n], Shape: s.shape[n]}
 	if levels := s.tags[TagSnapshot]; levels != nil {
 		end.Level = levels[n]
 	}
 	return end
+}
+
+// isMessage reports whether the edge from cause to n carries a value, or the bytes of a connection.
+func (x *Index) isMessage(cause, n Node) bool {
+	return cause == x.graph.From(n) || x.Shape(cause).key.kind == trace.NetWrite && x.Shape(n).key.kind == trace.NetRead
+}
+
+// isDrawn reports whether a diagram has an arrow for the edge from cause to n, which is not a message's.
+// Those from a receive, which only say that a sender could go on, would double the arrows of every channel.
+func (x *Index) isDrawn(cause, n Node) bool {
+	return x.lane(cause) != x.lane(n) && x.Shapes[x.shape[cause]].key.kind != trace.Recv
 }

@@ -46,7 +46,7 @@ type shapeKey struct {
 	kind   trace.Kind
 	flags  trace.Flags
 	marks  shapeMarks
-	fate   history.Fate // of a wait
+	state  history.EndState // of a wait
 }
 
 type shapeMarks uint8
@@ -96,11 +96,11 @@ func (b *builder) newShape(key shapeKey) Shape {
 	}
 	switch {
 	case key.kind == trace.Block:
-		s.Kind, s.Label = "waiting", key.fate.String()
+		s.Kind, s.Label = "waiting", key.state.String()
 		if s.Object != "" {
 			s.Label += " on " + s.Object
 		}
-		s.Remarks = []string{fateRemarks[key.fate]}
+		s.Remarks = []string{stateRemarks[key.state]}
 		return s
 	case (key.kind == trace.Go || key.kind == trace.Mark || s.Category == "call") && key.site.Name != "":
 		s.Label = s.Kind + " " + Name(key.site.Name)
@@ -111,7 +111,7 @@ func (b *builder) newShape(key shapeKey) Shape {
 	return s
 }
 
-var fateRemarks = map[history.Fate]string{
+var stateRemarks = map[history.EndState]string{
 	history.Blocked:  "it still waited here when the trace ended",
 	history.Wakeable: "it still waited here, and a timer or uninstrumented code might have woken it",
 	history.Sleeping: "it was asleep when the trace ended",

@@ -85,11 +85,11 @@ func (x *Index) prepare(term Term) test {
 	return t
 }
 
-func setOf(members []int32, size int) []bool {
+func setOf(indexes []int32, size int) []bool {
 	set := make([]bool, size)
-	for _, member := range members {
-		if member >= 0 && int(member) < size {
-			set[member] = true
+	for _, i := range indexes {
+		if i >= 0 && int(i) < size {
+			set[i] = true
 		}
 	}
 	return set

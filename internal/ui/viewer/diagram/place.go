@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/ddgen/ddgen/internal/history/eventgraph"
-	"github.com/ddgen/ddgen/logging/trace"
 )
 
 // laySteps places each node in logical time, one step after the latest of its causes.
@@ -91,15 +90,4 @@ func (x *Index) wallTimes() []float64 {
 		}
 	}
 	return x.wall
-}
-
-// isMessage reports whether the edge from cause to n carries a value, or the bytes of a connection.
-func (x *Index) isMessage(cause, n Node) bool {
-	return cause == x.graph.From(n) || x.Shape(cause).key.kind == trace.NetWrite && x.Shape(n).key.kind == trace.NetRead
-}
-
-// isDrawn reports whether a diagram has an arrow for the edge from cause to n, which is not a message's.
-// Those from a receive, which only say that a sender could go on, would double the arrows of every channel.
-func (x *Index) isDrawn(cause, n Node) bool {
-	return x.lane(cause) != x.lane(n) && x.Shapes[x.shape[cause]].key.kind != trace.Recv
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
-func TestFates(t *testing.T) {
+func TestEndStates(t *testing.T) {
 	want := historytest.Want
 	// on declares an object, lets main do kinds to it, and leaves g waiting for it.
 	on := func(class trace.Class, capacity uint64, wanted trace.Kind, kinds ...trace.Kind) func(main, g *goroutine) {
@@ -26,7 +26,7 @@ func TestFates(t *testing.T) {
 	for _, test := range []struct {
 		name   string
 		script func(main, g *goroutine)
-		want   history.Fate
+		want   history.EndState
 	}{
 		{"returned", func(_, g *goroutine) { g.Do(trace.End, nil) }, history.Ended},
 		{"panicked", func(_, g *goroutine) { g.Log(flagged(trace.End, trace.Panicked), nil) }, history.Panicked},
@@ -98,7 +98,7 @@ func TestFates(t *testing.T) {
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			run := play(t, func(p *process) { test.script(p.Main, p.Main.Go()) })
-			if got := finish(t, run, history.Options{}, func(*history.Event) {}).Fate(run.Goroutines[1]); got != test.want {
+			if got := finish(t, run, history.Options{}, func(*history.Event) {}).EndState(run.Goroutines[1]); got != test.want {
 				t.Errorf("got %v, want %v", got, test.want)
 			}
 		})

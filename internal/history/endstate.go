@@ -7,29 +7,29 @@ import (
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
-// A Fate is where a goroutine stood when its trace ended.
-type Fate uint8
+// An EndState is where a goroutine stood when its trace ended.
+type EndState uint8
 
-// The fates. A goroutine with any from Blocked on has a Block, and the later
-// the fate, the surer it is that the goroutine would have gone on.
+// The end states. A goroutine with any from Blocked on has a Block, and the later
+// the state, the surer it is that the goroutine would have gone on.
 const (
-	Ended     Fate = iota // it returned, or it ended the program
-	Panicked              // it ended by a panic
-	Unstarted             // it has no events
-	Running               // or it waited for something that is not recorded, such as I/O
-	Unknown               // uninstrumented code started it, or recording stopped, so its end would not be recorded
-	Blocked               // it waited, and the trace shows no timer or uninstrumented user of what it wanted
-	Wakeable              // it waited, and a timer, a deadline or uninstrumented code might end that
-	Sleeping              // its sleep would have ended
-	Released              // what it waited for had become possible
+	Ended     EndState = iota // it returned, or it ended the program
+	Panicked                  // it ended by a panic
+	Unstarted                 // it has no events
+	Running                   // or it waited for something that is not recorded, such as I/O
+	Unknown                   // uninstrumented code started it, or recording stopped, so its end would not be recorded
+	Blocked                   // it waited, and the trace shows no timer or uninstrumented user of what it wanted
+	Wakeable                  // it waited, and a timer, a deadline or uninstrumented code might end that
+	Sleeping                  // its sleep would have ended
+	Released                  // what it waited for had become possible
 )
 
-func (f Fate) String() string {
-	return [...]string{"ended", "panicked", "unstarted", "running", "unknown", "blocked", "wakeable", "sleeping", "released"}[f]
+func (s EndState) String() string {
+	return [...]string{"ended", "panicked", "unstarted", "running", "unknown", "blocked", "wakeable", "sleeping", "released"}[s]
 }
 
-// Fate returns g's fate. The walk must have reached the end.
-func (w *Walk) Fate(g *Goroutine) Fate {
+// EndState returns where g stood at the end. The walk must have reached the end.
+func (w *Walk) EndState(g *Goroutine) EndState {
 	switch {
 	case g.Block != nil:
 	case g.Dropped():
@@ -49,18 +49,18 @@ func (w *Walk) Fate(g *Goroutine) Fate {
 	default:
 		return Running
 	}
-	fate := Blocked
+	state := Blocked
 	if g.Block.Sleep > 0 {
-		fate = Sleeping
+		state = Sleeping
 	}
 	for _, want := range g.Block.Wants {
-		fate = max(fate, w.prospect(g, want))
+		state = max(state, w.endStateWaitingFor(g, want))
 	}
-	return fate
+	return state
 }
 
-// prospect returns the fate of a goroutine that waits for want alone.
-func (w *Walk) prospect(g *Goroutine, want Want) Fate {
+// endStateWaitingFor returns the end state of a goroutine that waits for want alone.
+func (w *Walk) endStateWaitingFor(g *Goroutine, want Want) EndState {
 	if want.Kind == trace.Sleep {
 		return Sleeping
 	}
@@ -81,7 +81,7 @@ func (w *Walk) prospect(g *Goroutine, want Want) Fate {
 		case class == trace.ClassTimer:
 			outside = s.Armed
 		case class == trace.ClassContext:
-			cancelled, expires := s.scope.prospect()
+			cancelled, expires := s.scope.ending()
 			possible, outside = possible || cancelled, expires
 		}
 	case trace.Lock:
@@ -111,19 +111,19 @@ type operation struct {
 	object Object
 }
 
-// wanters are the first and the last goroutine that waited for an operation at the end.
-type wanters struct{ first, last *Goroutine }
+// waiters are the first and the last goroutine that waited for an operation at the end.
+type waiters struct{ first, last *Goroutine }
 
 func (w *Walk) anotherWants(g *Goroutine, kind trace.Kind, s *State) bool {
 	if w.wanted == nil {
-		w.wanted = map[operation]wanters{}
+		w.wanted = map[operation]waiters{}
 		for _, waiter := range w.run.Goroutines {
 			if waiter.Block == nil {
 				continue
 			}
 			for _, want := range waiter.Block.Wants {
 				key := operation{want.Kind, want.Object}
-				w.wanted[key] = wanters{cmp.Or(w.wanted[key].first, waiter), waiter}
+				w.wanted[key] = waiters{cmp.Or(w.wanted[key].first, waiter), waiter}
 			}
 		}
 	}

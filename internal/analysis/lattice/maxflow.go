@@ -2,7 +2,8 @@ package lattice
 
 import "math"
 
-// A network carries the weight of each heavy block to the blocks of negative weight that it needs.
+// A network finds the heaviest closed set of blocks as a minimum cut (Picard).
+// It carries the weight of each heavy block to the blocks of negative weight that it needs.
 // What cannot be carried away is the weight of the heaviest closed set.
 type network struct {
 	first  []int32 // by block: where its arcs begin
