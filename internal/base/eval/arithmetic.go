@@ -23,6 +23,15 @@ func onNumbers(operator string, a, b any) (any, error) {
 	if operator == "<<" || operator == ">>" {
 		return shift(operator, a, b)
 	}
+	if x, ok := a.(Int); ok { // the usual case, without the cost of converting
+		if y, ok := b.(Int); ok && y.kind == x.kind {
+			return onInts(operator, x, y)
+		} else if c, ok := b.(Constant); ok && (c.small != 0 || IsComparison(operator)) {
+			if y, fits := c.asInt(x.kind); fits {
+				return onInts(operator, x, y)
+			}
+		}
+	}
 	kind, typing, err := commonKind(a, b)
 	if err != nil {
 		return nil, err

@@ -20,7 +20,7 @@ type Constant struct {
 // NewConstant returns the constant that digits spell.
 func NewConstant(kind reflect.Kind, digits string) Constant {
 	c := Constant{Kind: kind, Digits: digits}
-	if c.isWhole() {
+	if kind != reflect.Float64 || c.isWhole() {
 		var err error
 		c.small, err = strconv.ParseInt(digits, 10, 64)
 		c.isSmall = err == nil
@@ -30,12 +30,16 @@ func NewConstant(kind reflect.Kind, digits string) Constant {
 
 func (c Constant) isWhole() bool { return !strings.ContainsAny(c.Digits, ".e") }
 
+// asInt returns c as an integer of a kind, if that and an int64 can hold it.
+func (c Constant) asInt(kind reflect.Kind) (i Int, fits bool) {
+	i = wrap(kind, uint64(c.small))
+	return i, c.isSmall && int64(i.bits) == c.small && i.isNegative() == (c.small < 0)
+}
+
 // as returns c as an Int or a Float, if that kind can represent it.
 func (c Constant) as(kind reflect.Kind) (any, error) {
-	if c.isSmall && !isFloat(kind) {
-		if i := wrap(kind, uint64(c.small)); int64(i.bits) == c.small && i.isNegative() == (c.small < 0) {
-			return i, nil
-		}
+	if i, fits := c.asInt(kind); fits && !isFloat(kind) {
+		return i, nil
 	} else if number := ParseNumber(c.Digits, kind); number != nil {
 		if f, ok := number.(Float); ok && f.value == 0 {
 			return Float{kind, 0}, nil // no constant is a negative zero

@@ -4,7 +4,7 @@ package eval
 type Env interface {
 	// Resolve may evaluate any node itself, and must do so for every Name that is no literal.
 	Resolve(n *Node) (value any, ok bool, err error)
-	// Apply is [Apply], with the user's own functions and operands.
+	// Apply is [Apply], with the user's own functions and operands. It must not keep args.
 	Apply(n *Node, args []any) (any, error)
 	// Spend is told of the work as it is done, and may panic to end it.
 	Spend(work int)
@@ -16,6 +16,8 @@ type Evaluator struct {
 
 	element any // of the innermost quantifier
 	lets    *binding
+	args    []any  // a stack of those of the operations under way
+	few     [4]any // where that begins, since a breakpoint's condition is evaluated at every hit
 }
 
 type binding struct {
@@ -84,14 +86,19 @@ func (e *Evaluator) branch(n *Node) (any, error) {
 }
 
 func (e *Evaluator) apply(n *Node) (any, error) {
-	args := make([]any, len(n.Args))
-	for i, arg := range n.Args {
-		var err error
-		args[i], err = e.Evaluate(arg)
+	if e.args == nil {
+		e.args = e.few[:0]
+	}
+	base := len(e.args)
+	defer func() { e.args = e.args[:base] }()
+	for _, arg := range n.Args {
+		v, err := e.Evaluate(arg)
 		if err != nil {
 			return nil, err
 		}
+		e.args = append(e.args, v)
 	}
+	args := e.args[base:]
 	// The Env's lists may be of any length, so only Spend limits the work.
 	work, _ := Work(n, args)
 	e.Env.Spend(work)

@@ -42,9 +42,11 @@ func (e *evaluation) construct(n *eval.Node, wanted reflect.Type) (v any, ok boo
 // As in Go, a type of the program's hides a function of the same name, such as round or count.
 func isConversion(n *eval.Node, wanted reflect.Type) bool {
 	switch name := n.Text; {
+	case name == "len" || name == "cap":
+		return false
 	case name == "time.Duration" || name == "string" || name == "[]byte" || name == "[]rune", n.Form == eval.Call && !eval.IsFunction(name):
 		return true
-	case len(n.Args) != 1 || name == "len" || name == "cap" || eval.NumberKind(name) != reflect.Invalid:
+	case len(n.Args) != 1 || eval.NumberKind(name) != reflect.Invalid:
 		return false
 	default:
 		return wanted != nil && wanted.Name() == name || slices.ContainsFunc(linkedTypes(name), isOfMain)

@@ -102,19 +102,15 @@ func (e *evaluation) apply(n *eval.Node, args []any) (any, error) {
 	if n.Form == eval.List {
 		return eval.Apply(n, args)
 	}
-	x, inMemory := args[0].(operand)
-	last, _ := args[len(args)-1].(operand)
-	switch kind := x.dynamic().Kind(); {
-	case n.Is("in") && last.Kind() == reflect.Map:
-		return last.entry(args[0]).IsValid(), nil
-	case n.Is("in") && kind == reflect.Pointer && x.dynamic().Type().Elem().Kind() == reflect.Struct: // by address, as for ==
-		items, err := eval.Elements(args[1])
-		return slices.ContainsFunc(items, func(item any) bool {
-			same, _ := x.Equal(item)
-			return same
-		}), err
-	case n.Is("**") && last.Kind() == reflect.Pointer:
-		return nil, eval.ErrPowerOfPointer
+	switch x, inMemory := args[0].(operand); {
+	case n.Is("in"):
+		if found, decided := isIn(args[0], args[1]); decided {
+			return found, nil
+		}
+	case n.Is("**"):
+		if exponent, _ := args[1].(operand); exponent.Kind() == reflect.Pointer {
+			return nil, eval.ErrPowerOfPointer
+		}
 	case !inMemory:
 	case n.Form == eval.Field:
 		return x.field(n.Text)
@@ -126,12 +122,10 @@ func (e *evaluation) apply(n *eval.Node, args []any) (any, error) {
 		return x.assert(n.Text)
 	case n.Form == eval.Unary && n.Text == "*":
 		return x.dynamic().dereference()
-	case n.Form == eval.Call && n.Text == "len" && (kind == reflect.Map || hasCapacity(kind)):
-		return e.temporary(reflect.ValueOf(x.dynamic().Len())), nil
-	case n.Form == eval.Call && n.Text == "cap" && hasCapacity(kind):
-		return e.temporary(reflect.ValueOf(x.dynamic().Cap())), nil
-	case n.Form == eval.Call && n.Text == "cap":
-		return nil, eval.Errorf(eval.Invalid, "cannot apply cap to %s", describe(x))
+	case n.Form == eval.Call && (n.Text == "len" || n.Text == "cap"):
+		if size, ok := sizeOf(n.Text, x.dynamic().Value); ok {
+			return eval.NumberOf(reflect.ValueOf(size)), nil
+		}
 	}
 	result, err := eval.Apply(n, args)
 	if err != nil {
@@ -140,8 +134,34 @@ func (e *evaluation) apply(n *eval.Node, args []any) (any, error) {
 	return e.retype(n, args, result), nil
 }
 
-func hasCapacity(kind reflect.Kind) bool {
-	return kind == reflect.Slice || kind == reflect.Array || kind == reflect.Chan
+// isIn decides v in container where loading them would not do: for a map, which may be large, and for a pointer to a struct.
+func isIn(v, container any) (found, decided bool) {
+	if m, _ := container.(operand); m.Kind() == reflect.Map {
+		return m.entry(v).IsValid(), true
+	}
+	x, _ := v.(operand)
+	if p := x.dynamic(); p.Kind() != reflect.Pointer || p.Type().Elem().Kind() != reflect.Struct {
+		return false, false
+	}
+	items, err := eval.Elements(container)
+	return slices.ContainsFunc(items, func(item any) bool {
+		same, _ := x.Equal(item)
+		return same
+	}), err == nil
+}
+
+// sizeOf is len or cap, without loading v.
+func sizeOf(function string, v reflect.Value) (size int, ok bool) {
+	hasCapacity := v.Kind() == reflect.Slice || v.Kind() == reflect.Array || v.Kind() == reflect.Chan
+	switch {
+	case function == "len" && (hasCapacity || v.Kind() == reflect.Map):
+		return v.Len(), true
+	case function == "len":
+		return 0, false
+	case !hasCapacity:
+		fail("cap takes a slice, an array or a channel")
+	}
+	return v.Cap(), true
 }
 
 // retype gives the result of arithmetic the type of its operands, which package eval

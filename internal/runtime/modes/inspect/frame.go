@@ -105,9 +105,24 @@ func (f *Frame) Names() []string {
 	return strings.Fields(strings.ReplaceAll(f.names, "&", ""))[:len(f.values)]
 }
 
+// find returns the index of a variable, or -1, and whether the frame has its address in place of its value.
+func (f *Frame) find(name string) (index int, isAddress bool) {
+	if f == nil {
+		return -1, false
+	}
+	for rest := f.names; index < len(f.values); index++ {
+		var word string
+		word, rest, _ = strings.Cut(rest, " ")
+		if word, isAddress := strings.CutPrefix(word, "&"); word == name {
+			return index, isAddress
+		}
+	}
+	return -1, false
+}
+
 // variable returns the place of a variable, or of its copy.
 func (f *Frame) variable(name string) (_ reflect.Value, ok bool) {
-	i := slices.Index(f.Names(), name)
+	i, isAddress := f.find(name)
 	if i < 0 {
 		return reflect.Value{}, false
 	}
@@ -118,7 +133,7 @@ func (f *Frame) variable(name string) (_ reflect.Value, ok bool) {
 	case f.roots[i].IsValid():
 	case f.values[i] == any(unread{}):
 		fail("%s is too large to be read from its goroutine's stack", name)
-	case strings.Fields(f.names)[i][0] == '&':
+	case isAddress:
 		f.roots[i] = v.Elem()
 	default:
 		if !v.IsValid() { // a nil interface

@@ -47,18 +47,25 @@ func (x operand) dereference() (operand, error) {
 
 // resolved looks through interfaces and pointers.
 func (x operand) resolved() (_ operand, err error) {
-	x = x.dynamic()
-	for i := 0; i < maxDepth && err == nil && x.Kind() == reflect.Pointer; i++ {
-		x, err = x.dereference()
-		x = x.dynamic()
+	for i := 0; i < maxLoadDepth && err == nil; i++ {
+		switch x.Kind() {
+		case reflect.Interface:
+			x = x.dynamic()
+		case reflect.Pointer:
+			x, err = x.dereference()
+		default:
+			return x, nil
+		}
 	}
 	return x, err
 }
 
-// fieldOf returns a field, exported or not, as an addressable value. Package reflect would
+// fieldOf returns a field, exported or not, which is addressable if v is. Package reflect would
 // mark an unexported one as read-only, so this makes a new Value for the same address and type.
 func fieldOf(v reflect.Value, i int) reflect.Value {
-	if !v.CanAddr() {
+	if f := v.Field(i); f.CanInterface() {
+		return f
+	} else if !v.CanAddr() {
 		v = duplicate(v)
 	}
 	f := v.Field(i)
