@@ -25,13 +25,13 @@ func (l *Lattice) least(conditions []Local, seeds []eventgraph.Node) (history.Cu
 			return nil
 		}
 		if next > state {
-			list = append(list, l.eventTo(c.Lane, next))
+			list = append(list, l.eventTo(c.Goroutine, next))
 		}
 		return list
 	}
 	seeds = slices.Clip(seeds)
 	for _, c := range conditions {
-		seeds = advance(seeds, c, l.StateAt(cut, c.Lane))
+		seeds = advance(seeds, c, l.StateAt(cut, c.Goroutine))
 		if !possible {
 			return nil, false
 		}
@@ -54,7 +54,7 @@ func (l *Lattice) least(conditions []Local, seeds []eventgraph.Node) (history.Cu
 func indexByGoroutine(conditions []Local) map[int]Local {
 	byGoroutine := make(map[int]Local, len(conditions))
 	for _, c := range conditions {
-		byGoroutine[c.Lane] = c
+		byGoroutine[c.Goroutine] = c
 	}
 	return byGoroutine
 }
@@ -63,14 +63,14 @@ func indexByGoroutine(conditions []Local) map[int]Local {
 func (l *Lattice) First(conditions []Local) (history.Cut, bool) {
 	first := eventgraph.None
 	for _, c := range conditions {
-		state, holds := c.from(l.StateAt(l.bottom, c.Lane))
+		state, holds := c.from(l.StateAt(l.bottom, c.Goroutine))
 		if !holds {
 			continue
 		}
-		if state == l.StateAt(l.bottom, c.Lane) {
+		if state == l.StateAt(l.bottom, c.Goroutine) {
 			return slices.Clone(l.bottom), true
 		}
-		if step := l.stepOf(l.eventTo(c.Lane, state)); first == eventgraph.None || step < first {
+		if step := l.stepOf(l.eventTo(c.Goroutine, state)); first == eventgraph.None || step < first {
 			first = step
 		}
 	}
@@ -91,12 +91,12 @@ func (l *Lattice) Unavoidable(conditions []Local) bool {
 	var watched []Changes
 	var begin []uint32
 	for _, c := range conditions {
-		changes := Changes{Lane: c.Lane}
+		changes := Changes{Goroutine: c.Goroutine}
 		for _, s := range c.Spans {
 			changes.States = append(changes.States, s.First, s.Last+1)
 		}
 		watched, begin = append(watched, changes), append(begin, 1)
-		if c.holds(l.StateAt(l.bottom, c.Lane)) {
+		if c.holds(l.StateAt(l.bottom, c.Goroutine)) {
 			begin[len(begin)-1] = 0
 		}
 	}

@@ -21,8 +21,8 @@ import (
 
 // A Local is a condition on the state of one goroutine. A state is the number of its events that the graph holds before a cut.
 type Local struct {
-	Lane  int    // the goroutine's Index
-	Spans []Span // in which it holds; in order, and not adjacent
+	Goroutine int    // its Index
+	Spans     []Span // in which it holds; in order, and not adjacent
 }
 
 // A Span is the states from First to Last.

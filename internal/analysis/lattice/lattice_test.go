@@ -52,7 +52,7 @@ func TestLeastAndSumAgreeWithBruteForce(t *testing.T) {
 			var conditions []Local
 			goal := Goal{Constant: -random.Int64N(6), Relation: AtLeast}
 			for g, events := range l.Top()[:2] {
-				condition, addend := Local{Lane: g}, Addend{Changes: Changes{Lane: g}}
+				condition, addend := Local{Goroutine: g}, Addend{Changes: Changes{Goroutine: g}}
 				for state := range uint32(events) + 1 {
 					if state%2 == 0 && random.IntN(2) == 0 {
 						condition.Spans = append(condition.Spans, Span{state, state})

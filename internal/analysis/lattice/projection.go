@@ -7,8 +7,8 @@ import (
 
 // Changes are the states of a goroutine in which it may look otherwise than in the state before.
 type Changes struct {
-	Lane   int
-	States []uint32 // in order
+	Goroutine int      // its Index
+	States    []uint32 // in order
 }
 
 // A sequence is the steps that change one goroutine. The steps of some sequences,
@@ -29,10 +29,10 @@ func (l *Lattice) project(watched []Changes) []sequence {
 	type place struct{ sequence, index int }
 	sequences, places, last := make([]sequence, len(watched)), map[eventgraph.Node][]place{}, eventgraph.None
 	for i, changes := range watched {
-		sequences[i].goroutine = changes.Lane
+		sequences[i].goroutine = changes.Goroutine
 		for _, state := range changes.States {
-			if state > l.StateAt(l.bottom, changes.Lane) && int(state) <= len(l.graph.Events(changes.Lane)) {
-				event := l.eventTo(changes.Lane, state)
+			if state > l.StateAt(l.bottom, changes.Goroutine) && int(state) <= len(l.graph.Events(changes.Goroutine)) {
+				event := l.eventTo(changes.Goroutine, state)
 				n := l.stepOf(event)
 				places[n], last = append(places[n], place{i, len(sequences[i].steps)}), max(last, n)
 				sequences[i].steps = append(sequences[i].steps, step{node: n, count: l.graph.Seq(event) + 1})

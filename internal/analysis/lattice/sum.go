@@ -97,10 +97,10 @@ func (l *Lattice) weigh(goal Goal, base history.Cut) (total int64, weights []wei
 		for i, state := range a.States {
 			amount := a.Values[i] - previous
 			previous = a.Values[i]
-			if state <= l.StateAt(base, a.Lane) {
+			if state <= l.StateAt(base, a.Goroutine) {
 				total += amount
 			} else if amount != 0 {
-				weights = append(weights, weight{l.eventTo(a.Lane, state), amount})
+				weights = append(weights, weight{l.eventTo(a.Goroutine, state), amount})
 			}
 		}
 	}

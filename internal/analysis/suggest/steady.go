@@ -26,7 +26,7 @@ func newSurvey(graph *eventgraph.Graph) *survey {
 
 // settles reports whether g had time for all its events, although nothing waited for them. Its parent must have been asked about.
 func (s *survey) settles(g *history.Goroutine) bool {
-	for _, n := range s.graph.Lane(g) {
+	for _, n := range s.graph.Events(g.Index) {
 		switch label := s.graph.Label(n); {
 		case g.Origin != history.Main && g.Origin != history.Test:
 		case label.Kind == trace.Go:

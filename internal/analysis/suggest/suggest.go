@@ -134,7 +134,7 @@ func (in *sample) add(g *history.Goroutine) {
 	own, settled := in.shares[r], in.settles(g)
 	selects := choice{always: g.Origin == history.Spawned && in.chosen[g.Site]}
 	var numbers []int32
-	for _, n := range in.graph.Lane(g) {
+	for _, n := range in.graph.Events(g.Index) {
 		label := in.graph.Label(n)
 		var atom string
 		var chosen bool

@@ -193,9 +193,6 @@ type Graph struct {
 // Goroutine returns the goroutine of an event.
 func (g *Graph) Goroutine(n Node) *history.Goroutine { return g.Run.Goroutines[g.nodes[n].goroutine] }
 
-// Lane returns the events of a goroutine in order. The caller must not change them.
-func (g *Graph) Lane(goroutine *history.Goroutine) []Node { return g.Events(goroutine.Index) }
-
 // Node returns the event of a goroutine that has that Seq, or None if the trace does not hold it.
 func (g *Graph) Node(goroutine *history.Goroutine, seq uint64) Node {
 	return g.At(goroutine.Index, seq)

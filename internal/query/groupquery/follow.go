@@ -90,7 +90,7 @@ func (f *Follower) step(last bool) (running bool, err error) {
 		return complete(g) && final.Seq >= f.passed[keyOf(final.Goroutine)]
 	})
 	for _, g := range run.Goroutines {
-		for _, n := range slices.Backward(graph.Lane(g)) {
+		for _, n := range slices.Backward(graph.Events(g.Index)) {
 			if complete(s.Partition.Of(n)) {
 				f.passed[keyOf(g)] = max(f.passed[keyOf(g)], graph.Seq(n)+1)
 				break

@@ -80,7 +80,7 @@ func (p *Predicate) Bind(run *history.Run, options Options) (*Bound, error) {
 		return nil, err
 	}
 	for _, changes := range changesOf(b.root) {
-		b.leaves = append(b.leaves, changes.Lane)
+		b.leaves = append(b.leaves, changes.Goroutine)
 	}
 	return b, nil
 }
@@ -127,7 +127,7 @@ func (b *Bound) meets(c clause) func(history.Cut) bool {
 			watched = c.changes()
 		}
 		for _, changes := range watched {
-			b.states[changes.Lane] = b.recording.lattice.StateAt(cut, changes.Lane)
+			b.states[changes.Goroutine] = b.recording.lattice.StateAt(cut, changes.Goroutine)
 		}
 		var unsettled *unknownValue
 		for _, d := range c {

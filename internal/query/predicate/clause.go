@@ -113,7 +113,7 @@ func planOf(c clause) plan {
 
 func conditionsOf(spans map[int][]lattice.Span) (conditions []lattice.Local) {
 	for _, owner := range slices.Sorted(maps.Keys(spans)) {
-		conditions = append(conditions, lattice.Local{Lane: owner, Spans: spans[owner]})
+		conditions = append(conditions, lattice.Local{Goroutine: owner, Spans: spans[owner]})
 	}
 	return conditions
 }
@@ -163,7 +163,7 @@ func disjuncts(t *term) (conditions []lattice.Local, ok bool) {
 			return nil, false
 		}
 		for _, own := range p.conditions {
-			spansByOwner[own.Lane] = append(spansByOwner[own.Lane], own.Spans...)
+			spansByOwner[own.Goroutine] = append(spansByOwner[own.Goroutine], own.Spans...)
 		}
 	}
 	for owner, spans := range spansByOwner {
@@ -176,7 +176,7 @@ func disjuncts(t *term) (conditions []lattice.Local, ok bool) {
 				united = append(united, s)
 			}
 		}
-		conditions = append(conditions, lattice.Local{Lane: owner, Spans: united})
+		conditions = append(conditions, lattice.Local{Goroutine: owner, Spans: united})
 	}
 	return conditions, true
 }

@@ -46,7 +46,7 @@ func goalOf(d requirement) (goal lattice.Goal, parts []*term, ok bool) {
 		return goal, nil, false
 	}
 	for i, part := range l.parts {
-		addend := lattice.Addend{Changes: lattice.Changes{Lane: part.owner, States: part.series.starts}}
+		addend := lattice.Addend{Changes: lattice.Changes{Goroutine: part.owner, States: part.series.starts}}
 		previous := 0
 		for _, v := range part.series.values {
 			if whole, ok := eval.Whole(v); ok {

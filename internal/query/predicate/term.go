@@ -121,7 +121,7 @@ func changesOf(terms ...*term) (changes []lattice.Changes) {
 		t.locals(seen, func(l *term) {
 			place, known := places[l.owner]
 			if !known {
-				place, places[l.owner], changes = len(changes), len(changes), append(changes, lattice.Changes{Lane: l.owner})
+				place, places[l.owner], changes = len(changes), len(changes), append(changes, lattice.Changes{Goroutine: l.owner})
 			}
 			changes[place].States = append(changes[place].States, l.series.starts...)
 		})

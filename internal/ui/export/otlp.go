@@ -128,8 +128,8 @@ func (o *otlp) goroutine(g *history.Goroutine) {
 	o.begun[g.Index] = true
 	s.Attributes.text("ddgen.goroutine", g.ID())
 	s.Attributes.site(g.Site)
-	lane := o.timeline.Lane(g)
-	end := o.timeline.Time(lane[len(lane)-1])
+	nodes := o.timeline.Events(g.Index)
+	end := o.timeline.Time(nodes[len(nodes)-1])
 	if waiting := o.waitingAtEnd(&history.Event{Ref: g.Last}); waiting != "" {
 		s.Attributes.text("ddgen.waiting", waiting)
 		end = o.timeline.End()
@@ -137,7 +137,7 @@ func (o *otlp) goroutine(g *history.Goroutine) {
 	if g.Failed {
 		s.Status = &status{statusError, "the test failed"}
 	}
-	o.add(g.Process, s, o.timeline.Time(lane[0]), end)
+	o.add(g.Process, s, o.timeline.Time(nodes[0]), end)
 }
 
 // event adds e's span, which lasts as long as e waited.
