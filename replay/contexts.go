@@ -11,12 +11,13 @@ import (
 // leaves up, which the order of events on each one does not ensure.
 
 type contextFacts struct {
-	parent, expiredBy uint64
-	outlives          int  // the events below it for which isOutlived keeps it alive
-	ended             bool // by its own cancel function
-	cancelled         bool // it was seen to have ended other than by a deadline
-	expired           bool // its own deadline was seen to have ended it
-	doomed            bool // one of those two holds for an ancestor
+	parent    uint64
+	expiredBy uint64 // the value of its Expiry note
+	outlives  int    // the events below it for which isOutlived keeps it alive
+	ended     bool   // by its own cancel function
+	cancelled bool   // it was seen to have ended other than by a deadline
+	expired   bool   // its own deadline was seen to have ended it
+	doomed    bool   // one of those two holds for an ancestor
 }
 
 // readContext notes what r says about contexts. previous is the object of the goroutine's latest event.
@@ -47,6 +48,7 @@ func (s *Script) readContext(r *trace.Record, previous uint64) {
 	}
 }
 
+// relateContexts passes counts up each tree of contexts, and then causes of ending down it.
 func (s *Script) relateContexts() {
 	s.expiredBelow = map[uint64][]uint64{}
 	for context := range slices.Backward(s.objects) {

@@ -95,7 +95,7 @@ func (d *driver) step(g *task) bool {
 		}
 		var divergence *replay.Divergence
 		at := d.file.Site(next.Site).ID()
-		g.recorded, _, divergence = g.Arrive(at, []replay.Option{{Kind: next.Kind, Site: at, Object: next.Object}})
+		g.recorded, _, divergence = g.Arrive(&at, []replay.Option{{Kind: next.Kind, Site: &at, Object: next.Object}})
 		d.require(divergence)
 		g.left, g.arrived = g.left[1:], true
 		return true
@@ -109,7 +109,7 @@ func (d *driver) step(g *task) bool {
 		return false // it waits in the real receive
 	default:
 		event := *g.recorded
-		d.require(g.Logged(event))
+		d.require(g.Logged(&event))
 		d.logged, g.arrived = append(d.logged, event), false
 		if g.MustLeave() {
 			g.Leave()

@@ -52,7 +52,9 @@ func canBecome(begun, ended trace.Kind) bool {
 
 // difference says how an event differs from the recorded one that it was meant
 // to repeat, or returns "". exact says that its object is a channel with the same messages in every run.
-func difference(recorded, got trace.Record, exact bool) string {
+//
+//go:norace
+func difference(recorded, got *trace.Record, exact bool) string {
 	const outcome = trace.Closed | trace.Panicked | trace.Expired
 	switch changed := (recorded.Flags ^ got.Flags) & outcome; {
 	case recorded.Kind != got.Kind:

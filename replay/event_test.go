@@ -46,7 +46,7 @@ func TestDifference(t *testing.T) {
 		{record{Kind: trace.TestEnd, Value: 1}, record{Kind: trace.TestEnd}, "passes now"},
 		{record{Kind: trace.Sleep, Value: 1}, record{Kind: trace.Sleep, Value: 2}, ""},
 	} {
-		if got := difference(test.recorded, test.got, true); !strings.Contains(got, test.want) || test.want == "" && got != "" {
+		if got := difference(&test.recorded, &test.got, true); !strings.Contains(got, test.want) || test.want == "" && got != "" {
 			t.Errorf("%+v against %+v: %q, want %q", test.got, test.recorded, got, test.want)
 		}
 	}

@@ -29,7 +29,7 @@ func Example() {
 			next = cursor.Next()
 		}
 		at := file.Site(next.Site).ID()
-		recorded, _, divergence := g.Arrive(at, []replay.Option{{Kind: next.Kind, Site: at, Object: next.Object}})
+		recorded, _, divergence := g.Arrive(&at, []replay.Option{{Kind: next.Kind, Site: &at, Object: next.Object}})
 		if divergence != nil {
 			log.Fatal("diverged: ", divergence.Why)
 		}
@@ -39,7 +39,7 @@ func Example() {
 	run := func(g *replay.Goroutine, events int) {
 		for range events {
 			recorded := arrive(g)
-			if !g.Ready() || g.Logged(*recorded) != nil {
+			if !g.Ready() || g.Logged(recorded) != nil {
 				log.Fatal("it waits or diverges")
 			}
 			g.Leave()

@@ -57,8 +57,8 @@ const (
 // An Option is an event that an operation may have. A select has one for each case, with its default last.
 type Option struct {
 	Kind   trace.Kind
-	Site   trace.SiteID
-	Object uint64 // as the replaying process numbers it, or 0 for none
+	Site   *trace.SiteID // which must not change afterwards
+	Object uint64        // as the replaying process numbers it, or 0 for none
 }
 
 // A Divergence says that a goroutine cannot do what it did in the recording.
@@ -82,8 +82,8 @@ func (g *Goroutine) diverge(why string) *Divergence {
 // the recording ended in a deadlock, which it must join by doing the operation.
 //
 //go:norace
-func (g *Goroutine) Arrive(at trace.SiteID, options []Option) (recorded *trace.Record, index int, d *Divergence) {
-	g.Kind = trace.Recv // which is how an empty select is told
+func (g *Goroutine) Arrive(at *trace.SiteID, options []Option) (recorded *trace.Record, index int, d *Divergence) {
+	g.Kind = trace.Recv // as an empty select is reported
 	if len(options) > 0 {
 		g.Kind = options[0].Kind
 	}
@@ -119,7 +119,7 @@ func (g *Goroutine) Arrive(at trace.SiteID, options []Option) (recorded *trace.R
 // Ready and no Logged. After g's last recorded event the result is nil, and g diverges if it ever gets ready.
 //
 //go:norace
-func (g *Goroutine) Key(at trace.SiteID) (*trace.Record, *Divergence) {
+func (g *Goroutine) Key(at *trace.SiteID) (*trace.Record, *Divergence) {
 	g.Kind = trace.Key
 	record := g.read()
 	switch {
@@ -170,7 +170,7 @@ func (g *Goroutine) match(options []Option) (int, *Divergence) {
 	case trace.Default:
 		index = len(options) - 1
 	}
-	if index < 0 || index >= len(options) || !canBecome(options[index].Kind, next.Kind) || options[index].Site != r.file.Site(next.Site).ID() {
+	if index < 0 || index >= len(options) || !canBecome(options[index].Kind, next.Kind) || !r.isSite(options[index].Site, next.Site) {
 		return -1, g.diverge("")
 	}
 	g.Kind = options[index].Kind
@@ -187,13 +187,13 @@ func (g *Goroutine) match(options []Option) (int, *Divergence) {
 // passEnd deals with an operation after g's last recorded event. If g was blocked when the recording ended, it must have been there.
 //
 //go:norace
-func (g *Goroutine) passEnd(at trace.SiteID) *Divergence {
+func (g *Goroutine) passEnd(at *trace.SiteID) *Divergence {
 	g.State, g.unmet, g.whenReady = Beyond, deadlockDue, ""
 	if !g.block.noted {
 		return nil
 	}
 	g.State = Blocked
-	if at != g.replay.file.Site(g.block.site).ID() {
+	if !g.replay.isSite(at, g.block.site) {
 		return g.diverge("")
 	}
 	return nil
@@ -203,13 +203,13 @@ func (g *Goroutine) passEnd(at trace.SiteID) *Divergence {
 // The divergence may be that of another goroutine, whose turn is next.
 //
 //go:norace
-func (g *Goroutine) Logged(got trace.Record) *Divergence {
+func (g *Goroutine) Logged(got *trace.Record) *Divergence {
 	r, recorded := g.replay, &g.next
 	if recorded.Kind == 0 {
 		return g.diverge("it was blocked here for good, and now goes on")
 	}
 	// A route leaves messages out, so that the orders on a channel are no longer the recorded ones.
-	if why := difference(*recorded, got, r.Script.objects[recorded.Object].exact && r.route == nil); why != "" {
+	if why := difference(recorded, got, r.Script.objects[recorded.Object].exact && r.route == nil); why != "" {
 		return g.diverge(why)
 	}
 	if recorded.Kind == trace.Make {

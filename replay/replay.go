@@ -25,7 +25,8 @@ type Replay struct {
 	goroutines []*Goroutine // by number; nil before a goroutine starts and after it ends
 	identified []bool       // by number: Identify has returned it
 	arrivals   map[Arrival]*[]uint64
-	objects    []objectState // by number
+	objects    []objectState   // by number
+	sites      []*trace.SiteID // by number: the latest that isSite accepted
 
 	// steps[era] counts the steps of that era which are still to come, and remaining is the sum.
 	// Every era before the present one has none left, unless Relent or Hasten has cut it short.
@@ -121,9 +122,7 @@ func (r *Replay) Start(number, bubble uint64) *Goroutine {
 	if r.route != nil {
 		g.part = r.route.parts[number]
 	}
-	for uint64(len(r.goroutines)) <= number {
-		r.goroutines = race.Append(r.goroutines, nil)
-	}
+	r.goroutines = race.Extend(r.goroutines, number)
 	r.goroutines[number] = g
 	return g
 }
@@ -143,6 +142,18 @@ func (r *Replay) NextWoken() *Goroutine {
 //
 //go:norace
 func (r *Replay) CompletedBy() uint64 { return r.completedBy }
+
+// isSite reports whether id is that of the recorded site with a number. It compares the names only for a new pointer.
+//
+//go:norace
+func (r *Replay) isSite(id *trace.SiteID, number uint32) bool {
+	r.sites = race.Extend(r.sites, uint64(number))
+	if r.sites[number] != id && *id != r.file.Site(number).ID() {
+		return false
+	}
+	r.sites[number] = id
+	return true
+}
 
 // countStep counts a step of an era as replayed.
 //

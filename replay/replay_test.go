@@ -12,6 +12,9 @@ import (
 	"github.com/ddgen/ddgen/replay"
 )
 
+// nowhere is the site of a made-up event that was given none.
+var nowhere = new(trace.SiteID)
+
 // In each case goroutine 2 would run first, and must wait in a state for main.
 func TestWaits(t *testing.T) {
 	for _, test := range []struct {
@@ -115,7 +118,7 @@ func TestEveryScheduleKeepsEachObjectsOrder(t *testing.T) {
 }
 
 func TestArrive(t *testing.T) {
-	here, elsewhere := trace.SiteID{Package: "app", Function: "main"}, trace.SiteID{Package: "app", Function: "main", Ordinal: 1}
+	here, elsewhere := &trace.SiteID{Package: "app", Function: "main"}, &trace.SiteID{Package: "app", Function: "main", Ordinal: 1}
 	const twin, other, agrees = 70, 71, "-" // twin is the number that the recorded channel has in the replay
 	option := func(kind trace.Kind, object uint64) replay.Option {
 		return replay.Option{Kind: kind, Site: here, Object: object}
@@ -147,7 +150,7 @@ func TestArrive(t *testing.T) {
 			for range 3 { // as far as arriving at the Make
 				d.step(main)
 			}
-			d.require(main.Logged(record{Kind: trace.Make, Object: twin}))
+			d.require(main.Logged(&record{Kind: trace.Make, Object: twin}))
 			recorded, index, divergence := main.Arrive(here, test.options)
 			why := agrees
 			if divergence != nil {
@@ -163,9 +166,8 @@ func TestArrive(t *testing.T) {
 }
 
 func TestDivergenceAfterTheStart(t *testing.T) {
-	var nowhere trace.SiteID
 	arrive := func(g *replay.Goroutine, kind trace.Kind) *replay.Divergence {
-		_, _, d := g.Arrive(nowhere, []replay.Option{{Kind: kind}})
+		_, _, d := g.Arrive(nowhere, []replay.Option{{Kind: kind, Site: nowhere}})
 		return d
 	}
 	key := func(p *process) {
@@ -180,7 +182,7 @@ func TestDivergenceAfterTheStart(t *testing.T) {
 	}{
 		{"another result", func(p *process) { p.Main.Log(record{Kind: trace.Load, Value: 1}, nil) }, func(g *replay.Goroutine) *replay.Divergence {
 			arrive(g, trace.Load)
-			return g.Logged(record{Kind: trace.Load, Value: 2})
+			return g.Logged(&record{Kind: trace.Load, Value: 2})
 		}, "its result was 1, and is now 2"},
 		{"a map is left early", key, func(g *replay.Goroutine) *replay.Divergence { return arrive(g, trace.Now) }, "in the recording it was still iterating"},
 		{"a map has one key more", key, func(g *replay.Goroutine) *replay.Divergence {
@@ -195,7 +197,7 @@ func TestDivergenceAfterTheStart(t *testing.T) {
 		}, ""},
 		{"it does not stay blocked", func(p *process) { p.Main.Block() }, func(g *replay.Goroutine) *replay.Divergence {
 			arrive(g, trace.Recv)
-			return g.Logged(record{Kind: trace.Recv})
+			return g.Logged(&record{Kind: trace.Recv})
 		}, "it was blocked here for good"},
 	} {
 		d := newDriver(t, recording(t, test.write), nil)
@@ -240,7 +242,7 @@ func TestIdentify(t *testing.T) {
 		t.Errorf("the timer fired %d times", got)
 	}
 	stranger := d.Start(9, 0)
-	if recorded, _, _ := stranger.Arrive(trace.SiteID{}, nil); recorded != nil || stranger.Ready() || stranger.State != replay.Beyond {
+	if recorded, _, _ := stranger.Arrive(nowhere, nil); recorded != nil || stranger.Ready() || stranger.State != replay.Beyond {
 		t.Errorf("a goroutine that the recording lacks is %s", stranger.State)
 	}
 }
@@ -259,8 +261,8 @@ func TestOnlyItsOwnBubbleWakesADurableWait(t *testing.T) {
 		r := newDriver(t, file, nil)
 		first, second := r.Start(2, bubble), r.Start(3, 1)
 		do := func(g *replay.Goroutine, kind trace.Kind) *replay.Divergence {
-			if recorded, _, _ := g.Arrive(trace.SiteID{}, []replay.Option{{Kind: kind}}); g.Ready() {
-				return g.Logged(*recorded)
+			if recorded, _, _ := g.Arrive(nowhere, []replay.Option{{Kind: kind, Site: nowhere}}); g.Ready() {
+				return g.Logged(recorded)
 			}
 			return nil
 		}

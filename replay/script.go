@@ -2,7 +2,6 @@ package replay
 
 import (
 	"iter"
-	"strings"
 	"time"
 
 	"github.com/ddgen/ddgen/logging/trace"
@@ -28,17 +27,6 @@ type Script struct {
 	eraEnds      []int64           // the latest time that was noted in each era
 }
 
-// An Ending is how a recorded process ended.
-type Ending int
-
-// The endings.
-const (
-	EndedItself Ending = iota // by returning, exiting or panicking
-	Deadlocked
-	Killed  // by a signal, by a test's timeout, or by ddgen for a deadlock that Go did not notice
-	Unknown // the recording just stops
-)
-
 // An Arrival is all that tells apart goroutines that no Go event announced.
 // It has a Test, or a Timer, or else a Creator and a Site.
 type Arrival struct {
@@ -48,13 +36,6 @@ type Arrival struct {
 	Site    trace.SiteID // of its first operation
 	Parent  uint64       // 0 stands for any
 	Socket  uint64       // that its first operation is on, if any
-}
-
-// An Exit marks an event after which its goroutine may end the process,
-// so that all other events must be replayed first.
-type Exit struct {
-	Seq     uint64
-	Certain bool
 }
 
 type objectFacts struct {
@@ -125,7 +106,7 @@ func newScript(file *trace.File, goroutines iter.Seq2[uint64, source]) (*Script,
 	return s, nil
 }
 
-// A summary is what one goroutine's records come to.
+// A summary is what must be known of one goroutine once all have been read.
 type summary struct {
 	number  uint64
 	goID    int64
@@ -137,6 +118,7 @@ type summary struct {
 	testEnd uint64       // the order of its TestEnd
 }
 
+// read adds one goroutine's records to the script, and its children to announced.
 func (s *Script) read(file *trace.File, number uint64, cursor source, announced map[uint64]bool) (summary, error) {
 	g := summary{number: number}
 	var bubbled bool
@@ -190,6 +172,7 @@ func (s *Script) read(file *trace.File, number uint64, cursor source, announced 
 	return g, cursor.Err()
 }
 
+// grown returns list with zero elements appended, as many as it takes to have that index.
 func grown[T any](list []T, index uint64) []T {
 	if missing := int(index) + 1 - len(list); missing > 0 {
 		return append(list, make([]T, missing)...)
@@ -207,57 +190,8 @@ func arrivalOf(file *trace.File, start *trace.Record) Arrival {
 	return Arrival{Timer: start.Object}
 }
 
-func (s *Script) findEnding(file *trace.File, summaries []summary) {
-	// A panicking test goes on, as a goroutine that seems new, to run its parents' cleanups.
-	latest := map[int64]uint64{}
-	for _, g := range summaries {
-		latest[g.goID] = g.number
-	}
-	var lastTest summary
-	for _, g := range summaries {
-		panicked := g.final.Kind == trace.End && g.final.Flags&trace.Panicked != 0
-		if g.final.Kind == trace.Quit || panicked && latest[g.goID] == g.number {
-			s.exits[g.number] = Exit{g.final.Seq, true}
-		}
-		if g.testEnd > lastTest.testEnd {
-			lastTest = g
-		}
-	}
-	switch crash := file.Crash(); {
-	case len(s.exits) > 0:
-		return
-	case file.Stopped: // the process ended later, whatever its crash report or its status say
-		s.Ending = Unknown
-		return
-	case strings.HasPrefix(crash, "panic: test timed out"), strings.HasPrefix(crash, "ddgen: "):
-		s.Ending = Killed
-		return
-	case file.Exit != nil && file.Exit.Signal != "": // which the program may have sent itself
-		s.Ending = Killed
-	case crash != "" && !strings.Contains(crash, "[running") && !strings.Contains(crash, "panic: "):
-		s.Ending = Deadlocked
-		return
-	case crash == "" && file.Exit == nil && lastTest.number == 0:
-		s.Ending = Unknown
-	}
-	// Uninstrumented code ended the process, such as log.Fatal or package testing.
-	for _, g := range summaries {
-		open := g.final.Kind != trace.End && !g.blocked && g.final.Seq > 0 && g.arrival.Creator == ""
-		// Examples and TestMain may have gone on after the last test.
-		if open || g.number == lastTest.number && g.time > summaries[0].time {
-			s.exits[g.number] = Exit{Seq: g.final.Seq}
-		}
-	}
-}
-
 // Firings returns how many goroutines a timer started.
 func (s *Script) Firings(timer uint64) int { return len(s.arrivals[Arrival{Timer: timer}]) }
-
-// Exit returns the goroutine's event after which it may end the process, if it has one.
-func (s *Script) Exit(goroutine uint64) (Exit, bool) {
-	exit, ok := s.exits[goroutine]
-	return exit, ok
-}
 
 // GotAgain reports whether a Get takes the item of a Put. Otherwise the pool forgot it, or still had it at the end.
 func (s *Script) GotAgain(put *trace.Record) bool {

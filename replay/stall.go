@@ -13,8 +13,8 @@ const (
 	Stalled                  // it has been idle for its Timeout
 )
 
-// lastWords is how long a program may go on after its last event, where the recording was cut short.
-const lastWords = 100 * time.Millisecond
+// gracePeriod is how long a program may go on after its last event, where the recording was cut short.
+const gracePeriod = 100 * time.Millisecond
 
 // Progress returns a count that changes whenever the replay gets further.
 //
@@ -28,8 +28,8 @@ func (r *Replay) Judge(idle time.Duration) Status {
 	switch ending := r.Script.Ending; {
 	case r.over && ending == Deadlocked:
 		return InDeadlock
-	case r.over && ending == Killed && idle >= lastWords,
-		r.over && ending == Unknown && (idle >= r.Timeout || idle >= lastWords && r.allWait()):
+	case r.over && ending == Killed && idle >= gracePeriod,
+		r.over && ending == Unknown && (idle >= r.Timeout || idle >= gracePeriod && r.allWait()):
 		return Stopped
 	case idle >= r.Timeout:
 		return Stalled

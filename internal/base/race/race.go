@@ -121,6 +121,17 @@ func Append[T any](list []T, element T) []T {
 	return list
 }
 
+// Extend returns a shared slice with zero elements appended, as many as it takes to have that index.
+//
+//go:norace
+func Extend[T any](list []T, index uint64) []T {
+	var zero T
+	for uint64(len(list)) <= index {
+		list = Append(list, zero)
+	}
+	return list
+}
+
 // AddCleanup is [runtime.AddCleanup], which would otherwise order the cleanup after its caller.
 //
 //go:norace

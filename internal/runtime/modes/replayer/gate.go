@@ -36,9 +36,7 @@ func (r *Replayer) lock(g *goroutine.G) *replayed {
 	if r.tracker != nil {
 		own.repeated = new(trace.Record)
 	}
-	for uint64(len(r.goroutines)) <= g.Number {
-		r.goroutines = race.Append(r.goroutines, nil)
-	}
+	r.goroutines = race.Extend(r.goroutines, g.Number)
 	g.Watcher, r.goroutines[g.Number] = own, own
 	return own
 }
@@ -85,7 +83,7 @@ func (r *Replayer) Identify(birth gate.Birth) uint64 {
 	case birth.Timer != 0:
 		return r.core.Identify(replay.Arrival{Timer: birth.Timer})
 	}
-	return r.core.Identify(replay.Arrival{Creator: birth.Name, Site: r.siteID(birth.Site), Parent: birth.Parent, Socket: birth.Socket})
+	return r.core.Identify(replay.Arrival{Creator: birth.Name, Site: *r.siteID(birth.Site), Parent: birth.Parent, Socket: birth.Socket})
 }
 
 // Before implements [gate.Controller].
@@ -97,15 +95,7 @@ func (r *Replayer) Before(g *goroutine.G, at site.Text, options []gate.Option) g
 	}
 	own := r.lock(g)
 	defer r.unlock()
-	r.options = r.options[:0]
-	for i := range options {
-		option := replay.Option{Kind: options[i].Kind, Site: r.siteID(options[i].Site)}
-		if o := options[i].Object; o != nil {
-			option.Object = o.Number
-		}
-		r.options = race.Append(r.options, option)
-	}
-	recorded, index, d := own.core.Arrive(r.siteID(at), r.options)
+	recorded, index, d := own.core.Arrive(r.siteID(at), r.convert(options))
 	own.recorded, own.site = recorded, at
 	if index >= 0 {
 		own.site = options[index].Site
@@ -119,6 +109,23 @@ func (r *Replayer) Before(g *goroutine.G, at site.Text, options []gate.Option) g
 	}
 	own.await()
 	return gate.Decision{Record: recorded, Index: max(index, 0)}
+}
+
+// convert returns the options as the core takes them. They are valid while the mutex is held.
+//
+//go:norace
+func (r *Replayer) convert(options []gate.Option) []replay.Option {
+	if len(options) > len(r.options) {
+		r.options = make([]replay.Option, len(options))
+	}
+	for i := range options {
+		from, to := &options[i], &r.options[i]
+		to.Kind, to.Site, to.Object = from.Kind, r.siteID(from.Site), 0
+		if from.Object != nil {
+			to.Object = from.Object.Number
+		}
+	}
+	return r.options[:len(options)]
 }
 
 // sleepUntil lets real time pass as it did in the recording. It releases the mutex meanwhile.
@@ -142,7 +149,7 @@ func (g *replayed) Logged(got trace.Record, o *object.Object) {
 	if r.tracker != nil && g.recorded != nil {
 		*g.repeated = *g.recorded
 	}
-	g.failOn(g.core.Logged(got))
+	g.failOn(g.core.Logged(&got))
 	if r.tracker != nil {
 		r.tracker.Logged(g.repeated, o)
 	}

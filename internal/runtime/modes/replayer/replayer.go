@@ -105,9 +105,9 @@ func (r *Replayer) unlock() {
 // siteID is called with the mutex held.
 //
 //go:norace
-func (r *Replayer) siteID(text site.Text) trace.SiteID {
+func (r *Replayer) siteID(text site.Text) *trace.SiteID {
 	if text == "" {
-		return trace.SiteID{}
+		return new(trace.SiteID)
 	}
 	id := r.sites.Get(text.Address())
 	if id == nil {
@@ -115,7 +115,7 @@ func (r *Replayer) siteID(text site.Text) trace.SiteID {
 		id = &trace.SiteID{Package: decoded.Package, Function: decoded.Function, Ordinal: decoded.Ordinal}
 		r.sites.Put(text.Address(), id)
 	}
-	return *id
+	return id
 }
 
 // File returns the trace that is replayed.

@@ -14,11 +14,12 @@ import (
 //
 //go:norace
 func (s *Scheduler) runsAway(next setting) bool {
-	polls := s.spin - s.order.MaxSpin/10
+	polls := s.spin - s.order.MaxSpin/10 // steps of polling beyond what is let pass
 	switch {
 	case s.step > s.order.MaxSteps:
 		s.abandon(schedule.TooLong)
 	case polls > 0 && s.eligible[0].readsClock && s.spin <= s.order.MaxSpin:
+		// The time that it waits for is unknown, so the clock moves ever faster.
 		gap := min(time.Duration(polls)*time.Duration(polls)*time.Microsecond, time.Minute)
 		s.skip(gap)
 		s.awaitRealClock(s.programClock() + gap)
@@ -112,6 +113,7 @@ func (s *Scheduler) settleLater(next setting) bool {
 	if s.end.rings == nil {
 		s.end.rings = map[site.Text]int{}
 	}
+	// Each goroutine may sleep at a site once. An alarm that rings well beyond that is in a loop.
 	s.end.rings[next.alarm.Site]++
 	if s.end.rings[next.alarm.Site] > s.order.MaxSpin/500+s.system.Goroutines() {
 		s.end.setAside = append(s.end.setAside, next)
