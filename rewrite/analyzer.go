@@ -46,27 +46,27 @@ type Site struct {
 	// context is put into, or the function that a new goroutine runs.
 	Name string
 
-	pos        token.Pos
-	standIn    string              // the function of rt that it calls, where that varies
-	cases      []*Site             // of a Select, without the default
-	inBlock    bool                // of a Send that is not in the header of another statement
-	yieldsOK   bool                // of a Receive
-	indexed    bool                // of a Receive whose results must come from a map index
-	launch     *launch             // of a Go, or of a Method whose arguments go first
-	route      library.Route       // of a Function
-	receiver   *receiver           // of a Method
-	asFunc     bool                // of a Method that its stand-in hands out as a function
-	started    *Site               // of a Method that starts a goroutine, or the Return of a Call
-	around     ast.Node            // the expression or statement that changes with a Function or Method
-	spelled    []dst.Expr          // type arguments that a Function or Method cannot leave to inference
-	signature  *dst.FuncType       // of a Method whose arguments go through a function literal
-	insertions []insertion         // of an Insertion
-	values     []mark.Value        // of a Mark
-	variables  []string            // that snapshots see here, as words for rt.With
-	partly     map[string]dst.Expr // what stands for those that are shown only in part
-	writeBacks []writeBack         // that let a debugger set some of them
-	settable   string              // the last word for rt.With, which lists those
-	loop       *loops.Loop         // of a Loop
+	pos           token.Pos
+	standIn       string              // the function of rt that it calls, where that varies
+	cases         []*Site             // of a Select, without the default
+	inBlock       bool                // of a Send that is not in the header of another statement
+	yieldsOK      bool                // of a Receive
+	indexed       bool                // of a Receive whose results must come from a map index
+	hoisting      *hoisting           // of a Go, or of a Method whose arguments go first
+	route         library.Route       // of a Function
+	receiver      *receiver           // of a Method
+	asFunc        bool                // of a Method that its stand-in hands out as a function
+	companion     *Site               // the Started of a Method, or the Return of a Call
+	outer         ast.Node            // the expression or statement around a Function or Method that changes with it
+	typeArguments []dst.Expr          // that a Function or Method cannot leave to inference
+	signature     *dst.FuncType       // of a Method whose arguments go through a function literal
+	insertions    []insertion         // of an Insertion
+	values        []mark.Value        // of a Mark
+	variables     []string            // that snapshots see here, as words for rt.With
+	partial       map[string]dst.Expr // what stands for those that are shown only in part
+	writeBacks    []writeBack         // that let a debugger set some of them
+	settable      string              // the last word for rt.With, which lists those
+	loop          *loops.Loop         // of a Loop
 }
 
 // A Kind is a kind of [Site].

@@ -26,17 +26,17 @@ func (e *editor) argumentsFirst(site *Site) dst.Node {
 	if e.MethodValue(site.Node.(ast.Expr)) == nil {
 		return e.bindDeferred(site)
 	}
-	if original, ok := site.around.(*ast.ExprStmt); ok {
+	if original, ok := site.outer.(*ast.ExprStmt); ok {
 		statement := e.current[original].(*dst.ExprStmt)
 		called := e.expr(ast.Unparen(original.X)).(*dst.CallExpr)
-		block := succeed(&dst.BlockStmt{}, statement)
-		block.List = lines(append(e.evaluateOperands(nil, site.launch, called), statement)...)
+		block := inPlaceOf(&dst.BlockStmt{}, statement)
+		block.List = lines(append(e.evaluateOperands(nil, site.hoisting, called), statement)...)
 		return block
 	}
 
-	called := e.current[site.around].(*dst.CallExpr)
+	called := e.current[site.outer].(*dst.CallExpr)
 	inner := call(called.Fun)
-	e.places[inner] = site.around.(*ast.CallExpr).Lparen
+	e.places[inner] = site.outer.(*ast.CallExpr).Lparen
 	for i, parameter := range site.signature.Params.List {
 		name := e.temporary(fmt.Sprint("a", i))
 		parameter.Names, inner.Args = []*dst.Ident{dst.NewIdent(name)}, append(inner.Args, dst.NewIdent(name))
@@ -52,19 +52,19 @@ func (e *editor) argumentsFirst(site *Site) dst.Node {
 func (f *finder) planArgumentsFirst(site *Site, called *ast.CallExpr, stack []ast.Node) {
 	x, r := site.Node.(*ast.SelectorExpr).X, site.receiver
 	if !f.RunsCode(called.Args...) || f.RunsCode(x) ||
-		r.wantPointer && !r.isPointer && f.settledField(x, r.indexes) || len(r.indexes) == 0 && f.settled(x) {
+		r.wantPointer && !r.isPointer && f.isStableField(x, r.indexes) || len(r.indexes) == 0 && f.isStable(x) {
 		return
 	}
-	switch parent, _, above := outside(called, stack); parent.(type) {
+	switch parent, _, above := enclosing(called, stack); parent.(type) {
 	case *ast.GoStmt, *ast.DeferStmt:
 		return // a function literal would read the receiver later still
 	case *ast.ExprStmt:
-		l, planned := &launch{}, holdsStatements(above[len(above)-1])
+		h, planned := &hoisting{}, holdsStatements(above[len(above)-1])
 		for _, argument := range called.Args {
-			planned = planned && f.planArgument(l, argument, false) == ""
+			planned = planned && f.planArgument(h, argument, false) == ""
 		}
 		if planned {
-			site.around, site.launch = parent, l
+			site.outer, site.hoisting = parent, h
 			return
 		}
 	}
@@ -73,8 +73,8 @@ func (f *finder) planArgumentsFirst(site *Site, called *ast.CallExpr, stack []as
 	}
 	signature := f.TypeOf(called.Fun).(*types.Signature)
 	nameless := types.NewSignatureType(nil, nil, nil, unnamed(signature.Params()), unnamed(signature.Results()), false)
-	if spelled, ok := f.spell(nameless, called.Pos()).(*dst.FuncType); ok {
-		site.around, site.signature = called, spelled
+	if spelled, ok := f.typeExpr(nameless, called.Pos()).(*dst.FuncType); ok {
+		site.outer, site.signature = called, spelled
 	}
 }
 

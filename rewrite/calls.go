@@ -10,8 +10,6 @@ import (
 	"strings"
 
 	"github.com/dave/dst"
-
-	"github.com/ddgen/ddgen/rewrite/internal/typed"
 )
 
 // recordCalls turns
@@ -36,7 +34,7 @@ func (e *editor) recordCalls(site *Site) dst.Node {
 	}
 	function.Body.List = lines(slices.Insert[[]dst.Stmt, dst.Stmt](function.Body.List, entered,
 		&dst.ExprStmt{X: e.record("Call", site, original.Body.Lbrace)},
-		&dst.DeferStmt{Call: e.record("Return", site.started, original.Body.Lbrace, append([]dst.Expr{names}, results...)...)},
+		&dst.DeferStmt{Call: e.record("Return", site.companion, original.Body.Lbrace, append([]dst.Expr{names}, results...)...)},
 	)...)
 	return nil
 }
@@ -75,31 +73,15 @@ func (f *finder) findCalls(function *ast.FuncDecl, name string) {
 	if !f.add(site) {
 		return
 	}
-	site.started = &Site{Kind: Return, Node: function, Name: name, pos: function.Body.Rbrace}
-	f.add(site.started)
+	site.companion = &Site{Kind: Return, Node: function, Name: name, pos: function.Body.Rbrace}
+	f.add(site.companion)
 	// Nothing else can reach a parameter yet, so each is safe to copy.
-	for _, list := range []*ast.FieldList{function.Recv, function.Type.Params} {
-		for _, v := range f.parameters(list) {
-			if f.ContentOf(v.Type()).Copyable() && len(site.variables) < maxShown {
-				site.variables = append(site.variables, v.Name())
-			}
+	signature := f.Info.Defs[function.Name].Type().(*types.Signature)
+	for _, v := range slices.AppendSeq([]*types.Var{signature.Recv()}, signature.Params().Variables()) {
+		if v != nil && v.Name() != "" && v.Name() != "_" && f.ContentOf(v.Type()).Copyable() && len(site.variables) < maxShown {
+			site.variables = append(site.variables, v.Name())
 		}
 	}
-}
-
-// parameters returns those that have names.
-func (f *finder) parameters(list *ast.FieldList) (named []*types.Var) {
-	if list == nil {
-		return nil
-	}
-	for _, field := range list.List {
-		for _, name := range field.Names {
-			if v, ok := f.Info.Defs[name].(*types.Var); ok && !typed.IsBlank(name) {
-				named = append(named, v)
-			}
-		}
-	}
-	return named
 }
 
 // beginsCall reports whether statement is one that recordCalls added.

@@ -8,8 +8,8 @@ import (
 	"github.com/dave/dst/dstutil"
 )
 
-// succeed moves the comments and line breaks around old to its successor.
-func succeed[Node dst.Node](successor Node, old dst.Node) Node {
+// inPlaceOf moves the comments and line breaks around old to the node that replaces it, and returns that node.
+func inPlaceOf[Node dst.Node](successor Node, old dst.Node) Node {
 	*successor.Decorations(), *old.Decorations() = *old.Decorations(), dst.NodeDecs{}
 	return successor
 }
@@ -28,6 +28,17 @@ func commentsOf(nodes ...dst.Node) []string {
 			}
 		}
 	}
+	return comments
+}
+
+// commentsWithin is commentsOf for root and all the nodes under it.
+func commentsWithin(root dst.Node) (comments []string) {
+	dst.Inspect(root, func(node dst.Node) bool {
+		if node != nil {
+			comments = append(comments, commentsOf(node)...)
+		}
+		return true
+	})
 	return comments
 }
 

@@ -37,7 +37,7 @@ func (f *finder) readDirectives() map[ast.Decl]bool {
 			case word == "//ddgen:ignore":
 				reason = "//ddgen:ignore has no effect here; put it directly above a func declaration, or above the package clause"
 			case word == snapshotDirective || word == mark.Directive:
-				f.snapshots = append(f.snapshots, comment)
+				f.comments = append(f.comments, comment)
 			case nearMiss.MatchString(comment.Text):
 				reason = fmt.Sprintf("%q has no effect; write //ddgen:%s", comment.Text, strings.ToLower(nearMiss.FindStringSubmatch(comment.Text)[2]))
 			case nearMark.MatchString(comment.Text):

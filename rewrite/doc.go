@@ -14,4 +14,12 @@
 // alone. Above the package clause, it leaves the file's operations alone.
 // A //ddgen:snapshot comment between statements takes a snapshot there, and
 // //ddgen:mark NAME [EXPR…] logs an event with that name and those values.
+//
+// # Implementation
+//
+// A finder (find.go) lists the sites of a file on its typed syntax. An editor (editor.go) changes a copy of
+// that syntax which keeps its comments, and print.go prints it. Each construct has a file with both its find
+// and its edit, which opens with the code before and after. The analyses are the packages under internal:
+// typed has the questions that all of them ask, library the recorded functions, liveness the variables that a site
+// may show, loops the checkpoints, confine the channels that stay in the package, and linemap the line directives.
 package rewrite

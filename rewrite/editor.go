@@ -25,6 +25,7 @@ type editor struct {
 	inUse   map[string]bool        // identifiers of the declaration being edited
 }
 
+// edit rewrites the sites in the decorated copy of the file.
 func (e *editor) edit(decorated *dst.File) {
 	// A node's edits are listed as they were found, outermost first.
 	edits := map[ast.Node][]func() dst.Node{}
@@ -33,10 +34,10 @@ func (e *editor) edit(decorated *dst.File) {
 		switch {
 		case site.Kind == Loop:
 			at(site.loop.Function, func() dst.Node { return e.checkpointLoop(site) })
-		case site.around != nil && site.Kind == Function:
-			at(site.around, func() dst.Node { return e.passSite(site) })
-		case site.around != nil:
-			at(site.around, func() dst.Node { return e.argumentsFirst(site) })
+		case site.outer != nil && site.Kind == Function:
+			at(site.outer, func() dst.Node { return e.passSite(site) })
+		case site.outer != nil:
+			at(site.outer, func() dst.Node { return e.argumentsFirst(site) })
 		}
 		for _, i := range site.insertions {
 			at(cmp.Or(i.after, i.key), func() dst.Node { return e.noteKey(site, i) })
@@ -44,7 +45,9 @@ func (e *editor) edit(decorated *dst.File) {
 		for _, back := range site.writeBacks {
 			at(back.owner, func() dst.Node { return e.writeBack(site, back) })
 		}
-		at(site.Node, func() dst.Node { return e.rewrite(site) })
+		if rewrite := rewriters[site.Kind]; rewrite != nil {
+			at(site.Node, func() dst.Node { return rewrite(e, site) })
+		}
 	}
 	for _, declaration := range decorated.Decls {
 		e.inUse = e.namesInUse(e.origins[declaration])
@@ -58,39 +61,27 @@ func (e *editor) edit(decorated *dst.File) {
 			}
 			return true
 		})
-		e.file.literals = append(e.file.literals, e.renumberedLiterals(declaration)...)
 	}
 }
 
-// rewrite returns the replacement of a site's node, or nil if the node stays.
-func (e *editor) rewrite(site *Site) dst.Node {
-	switch site.Kind {
-	case Make, Input:
-		return e.wrapValue(site)
-	case Close, Len:
-		return e.replaceBuiltin(site)
-	case Send:
-		return e.send(site)
-	case Receive:
-		return e.receive(site)
-	case Range:
-		return e.rangeOverChannel(site)
-	case Select:
-		return e.selectStatement(site)
-	case Go:
-		return e.goStatement(site)
-	case Function:
-		return e.routeFunction(site)
-	case Method:
-		return e.wrapReceiver(site)
-	case MapRange:
-		return e.rangeOverMap(site)
-	case Main, Test:
-		return e.enter(site)
-	case Call:
-		return e.recordCalls(site)
-	}
-	return nil // it is rewritten with its select, its method or its keys
+// rewriters return the replacement of a site's node, or nil if the node stays.
+// A site of another kind is rewritten along with its select, its method, its function or its keys.
+var rewriters = map[Kind]func(*editor, *Site) dst.Node{
+	Make:     (*editor).wrapValue,
+	Input:    (*editor).wrapValue,
+	Close:    (*editor).replaceBuiltin,
+	Len:      (*editor).replaceBuiltin,
+	Send:     (*editor).send,
+	Receive:  (*editor).receive,
+	Range:    (*editor).rangeOverChannel,
+	Select:   (*editor).selectStatement,
+	Go:       (*editor).goStatement,
+	Function: (*editor).routeFunction,
+	Method:   (*editor).wrapReceiver,
+	MapRange: (*editor).rangeOverMap,
+	Main:     (*editor).enter,
+	Test:     (*editor).enter,
+	Call:     (*editor).recordCalls,
 }
 
 func (e *editor) expr(original ast.Expr) dst.Expr {
@@ -126,10 +117,10 @@ func (e *editor) temporary(name string) string {
 	return name
 }
 
-// release frees node from its original lines, which saves line directives. It
+// unpin frees node from its original lines, which saves line directives. It
 // is for code that no stack trace or race report can point at, or that belongs
 // on the line of the code around it.
-func (e *editor) release(node dst.Node) {
+func (e *editor) unpin(node dst.Node) {
 	dst.Inspect(node, func(node dst.Node) bool {
 		delete(e.origins, node)
 		delete(e.places, node)

@@ -12,10 +12,15 @@ import (
 	"github.com/ddgen/ddgen/rewrite/internal/typed"
 )
 
-// enter starts the body of func main, or of a test, with
+// enter turns
 //
-//	defer ddgen.Main(site)()
-//	ddgen.Test(site, t)
+//	func main() { body }
+//	func TestPool(*testing.T) { body }
+//
+// into
+//
+//	func main() { defer ddgen.Main(site)(); body }
+//	func TestPool(t *testing.T) { ddgen.Test(site, t); body }
 func (e *editor) enter(site *Site) dst.Node {
 	original := site.Node.(*ast.FuncDecl)
 	function := e.current[original].(*dst.FuncDecl)

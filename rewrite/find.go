@@ -52,14 +52,14 @@ type finder struct {
 	ordinals map[string]int    // the next one of each function
 	handled  map[ast.Node]bool // operations that are part of another site
 
-	snapshots []*ast.Comment // the snapshot and mark comments, in order
+	comments []*ast.Comment // the snapshot and mark comments, in order
 
 	// The declaration being searched.
 	function  string
 	forbidden string // why none of it can be rewritten
 	literals  map[*ast.FuncLit]string
 	root      ast.Node
-	changed   map[types.Object]bool // see changing
+	modified  map[types.Object]bool // see modifiedVariables
 }
 
 type problem struct {
@@ -124,7 +124,7 @@ func receiverName(receiver ast.Expr) string {
 // search finds the sites under root, which is the body or value of name.
 func (f *finder) search(name, forbidden string, parent, root ast.Node) {
 	f.function, f.forbidden, f.literals = name, forbidden, map[*ast.FuncLit]string{}
-	f.root, f.changed = root, nil
+	f.root, f.modified = root, nil
 	nameLiterals(root, name+".func", f.literals)
 	if name == "init" || name == "_" || strings.HasSuffix(name, "._") {
 		f.function += "@" + filepath.Base(f.file.Name)
@@ -189,7 +189,7 @@ func (f *finder) visit(node ast.Node, stack []ast.Node) {
 func (f *finder) add(site *Site) bool {
 	site.pos = cmp.Or(site.pos, site.Node.Pos())
 	if f.forbidden != "" {
-		f.leave(site.pos, site.Kind, f.forbidden)
+		f.skip(site.pos, site.Kind, f.forbidden)
 		return false
 	}
 	site.Function, site.Ordinal = f.function, f.ordinals[f.function]
@@ -198,15 +198,15 @@ func (f *finder) add(site *Site) bool {
 	return true
 }
 
-func (f *finder) leave(pos token.Pos, kind Kind, reason string) {
+func (f *finder) skip(pos token.Pos, kind Kind, reason string) {
 	f.problems = append(f.problems, problem{pos, fmt.Sprintf("cannot record this %s: %s", kind, reason)})
 }
 
 const unknownType = "its operand's type depends on C in a way that go/types cannot follow; assign the operand to a variable with a declared type"
 
-// outside returns the nearest ancestor that is not a pair of parentheses, and
+// enclosing returns the nearest ancestor that is not a pair of parentheses, and
 // its child on the way to node.
-func outside(node ast.Node, stack []ast.Node) (parent, child ast.Node, rest []ast.Node) {
+func enclosing(node ast.Node, stack []ast.Node) (parent, child ast.Node, rest []ast.Node) {
 	for {
 		parent, stack = stack[len(stack)-1], stack[:len(stack)-1]
 		if _, ok := parent.(*ast.ParenExpr); !ok {

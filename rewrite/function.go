@@ -31,29 +31,37 @@ func (e *editor) routeFunction(site *Site) dst.Node {
 	case library.ThroughPackage:
 		standIn := e.record(site.standIn, site, site.pos)
 		if selector, ok := function.(*dst.SelectorExpr); ok {
-			selector.X = succeed(standIn, selector.X)
+			selector.X = inPlaceOf(standIn, selector.X)
 			return nil
 		}
-		return succeed(&dst.SelectorExpr{X: standIn, Sel: function.(*dst.Ident)}, function)
+		return inPlaceOf(&dst.SelectorExpr{X: standIn, Sel: function.(*dst.Ident)}, function)
 	case library.ThroughFunction:
 		replacement := e.rt(site.standIn)
 		if selector, ok := function.(*dst.SelectorExpr); ok {
 			selector.X.(*dst.Ident).Name, selector.Sel.Name = e.runtime, site.standIn
 			return nil
 		}
-		return succeed(replacement, function)
+		return inPlaceOf(replacement, function)
 	}
 	return e.wrapValue(site)
 }
 
-// passSite finishes routeFunction's work on the call or the value that a function of rt has become part of.
+// passSite finishes routeFunction's work on the call or the value around a function of rt. It turns
+//
+//	ddgen.MapKeys(m)
+//	ddgen.MapKeys[M]
+//
+// into
+//
+//	ddgen.MapKeys(site, m)
+//	ddgen.Bind(site, ddgen.MapKeys[M])
 func (e *editor) passSite(site *Site) dst.Node {
-	use := e.expr(site.around.(ast.Expr))
+	use := e.expr(site.outer.(ast.Expr))
 	if called, ok := use.(*dst.CallExpr); ok {
 		called.Args = append([]dst.Expr{e.siteArgument(site)}, called.Args...)
 		return nil
 	}
-	return succeed(e.record("Bind", site, site.pos, instantiate(use, site.spelled)), use)
+	return inPlaceOf(e.record("Bind", site, site.pos, instantiate(use, site.typeArguments)), use)
 }
 
 // findFunction handles name if it is an identifier, perhaps qualified, of a recorded function.
@@ -63,18 +71,12 @@ func (f *finder) findFunction(name ast.Expr, stack []ast.Node) {
 		return
 	}
 	site := &Site{Kind: Function, Node: name, Name: describe(name), standIn: row.StandIn, route: row.Route}
-	value := name
-	switch parent, _, rest := outside(name, stack); parent.(type) {
-	case *ast.IndexExpr, *ast.IndexListExpr:
-		if typed.Uninstantiated(parent.(ast.Expr)) == name {
-			value, stack = parent.(ast.Expr), rest
-		}
-	}
+	value, stack := withTypeArguments(name, stack)
 	called, above := callOf(value, stack)
 	switch {
 	case called == nil:
 	case row.Naming == library.AfterOperand:
-		site.Name = describe(f.addressed(called.Args[0]))
+		site.Name = describe(f.addressedOperand(called.Args[0]))
 	case row.Naming == library.AfterDestination:
 		site.Name = f.destination(called, above)
 	case row.Naming == library.AfterStarted:
@@ -84,19 +86,19 @@ func (f *finder) findFunction(name ast.Expr, stack []ast.Node) {
 	switch {
 	case row.Route != library.ThroughFunction:
 	case called != nil && !f.spreadsResults(called):
-		site.around = called
+		site.outer = called
 	case f.Info.Uses[typed.NameIn(name)].(*types.Func).Signature().Params().Len() > 1:
-		f.leave(name.Pos(), Function, "it is a value, or takes its arguments from one call; call it with each argument written out")
+		f.skip(name.Pos(), Function, "it is a value, or takes its arguments from one call; call it with each argument written out")
 		return
 	case f.Generic(name):
 		// Bind cuts the function off from the context that gives it its type arguments.
-		site.around = value
+		site.outer = value
 		if !f.inferMissing(site, f.Info.Instances[typed.NameIn(name)].TypeArgs) {
-			f.leave(name.Pos(), Function, "this file has no name for one of its type arguments; call it from a function literal")
+			f.skip(name.Pos(), Function, "this file has no name for one of its type arguments; call it from a function literal")
 			return
 		}
 	default:
-		site.around = value
+		site.outer = value
 	}
 	f.add(site)
 }
@@ -117,10 +119,10 @@ func (s *source) spreadsResults(called *ast.CallExpr) bool {
 	return isTuple
 }
 
-// inferMissing spells the type arguments that a generic function of rt needs as a value, and reports whether it could.
+// inferMissing writes out the type arguments that a generic function of rt needs as a value, and reports whether it could.
 func (f *finder) inferMissing(site *Site, arguments *types.TypeList) bool {
 	given, needed := 0, 1 // the first determines the others, with two exceptions
-	switch indexed := site.around.(type) {
+	switch indexed := site.outer.(type) {
 	case *ast.IndexExpr:
 		given = 1
 	case *ast.IndexListExpr:
@@ -130,26 +132,35 @@ func (f *finder) inferMissing(site *Site, arguments *types.TypeList) bool {
 		needed = 2
 	}
 	for i := given; i < needed; i++ {
-		spelled := f.spell(arguments.At(i), site.Node.Pos())
-		if spelled == nil {
+		argument := f.typeExpr(arguments.At(i), site.Node.Pos())
+		if argument == nil {
 			return false
 		}
-		site.spelled = append(site.spelled, spelled)
+		site.typeArguments = append(site.typeArguments, argument)
 	}
 	return true
 }
 
+// withTypeArguments returns the name of a function together with its type arguments, if it has any, and the ancestors of that.
+func withTypeArguments(name ast.Expr, stack []ast.Node) (ast.Expr, []ast.Node) {
+	parent, _, rest := enclosing(name, stack)
+	if instance, ok := parent.(ast.Expr); ok && typed.Uninstantiated(instance) == name {
+		return instance, rest
+	}
+	return name, stack
+}
+
 // callOf returns the call whose function is expr, if there is one, and that call's ancestors.
 func callOf(expr ast.Expr, stack []ast.Node) (*ast.CallExpr, []ast.Node) {
-	parent, child, above := outside(expr, stack)
+	parent, child, above := enclosing(expr, stack)
 	if called, ok := parent.(*ast.CallExpr); ok && called.Fun == child {
 		return called, above
 	}
 	return nil, nil
 }
 
-// addressed returns x if expr is &x under any conversions, and otherwise expr.
-func (s *source) addressed(expr ast.Expr) ast.Expr {
+// addressedOperand returns x if expr is &x under any conversions, and otherwise expr.
+func (s *source) addressedOperand(expr ast.Expr) ast.Expr {
 	if address, ok := s.addressIn(expr).(*ast.UnaryExpr); ok {
 		return address.X
 	}

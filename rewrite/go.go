@@ -36,22 +36,16 @@ func (e *editor) goStatement(site *Site) dst.Node {
 	start := func(function dst.Expr) {
 		statement.Call = call(e.record("Go", site, site.pos, function))
 	}
-	if site.launch.direct {
+	if site.hoisting.direct {
 		start(started.Fun)
 		commentAbove(statement, commentsOf(started))
 		return statement
 	}
 
-	preparation := e.evaluateOperands(original, site.launch, started)
+	preparation := e.evaluateOperands(original, site.hoisting, started)
 	// What is left of the call goes on one line, and its comments above.
-	var comments []string
-	dst.Inspect(started, func(node dst.Node) bool {
-		if node != nil {
-			comments = append(comments, commentsOf(node)...)
-		}
-		return true
-	})
-	e.release(started)
+	comments := commentsWithin(started)
+	e.unpin(started)
 	start(&dst.FuncLit{
 		Type: &dst.FuncType{Func: true, Params: &dst.FieldList{}},
 		Body: &dst.BlockStmt{List: []dst.Stmt{&dst.ExprStmt{X: undecorated(started)}}},
@@ -60,15 +54,15 @@ func (e *editor) goStatement(site *Site) dst.Node {
 		commentAbove(statement, comments)
 		return statement
 	}
-	block := succeed(&dst.BlockStmt{}, statement)
+	block := inPlaceOf(&dst.BlockStmt{}, statement)
 	block.List = lines(append(preparation, statement)...)
 	commentAbove(block, comments)
 	return block
 }
 
-// evaluateOperands takes the operands of a launch out of the call, and returns
+// evaluateOperands takes the hoisted operands out of the call, and returns
 // the statements that evaluate them.
-func (e *editor) evaluateOperands(original *ast.GoStmt, l *launch, started *dst.CallExpr) []dst.Stmt {
+func (e *editor) evaluateOperands(original *ast.GoStmt, h *hoisting, started *dst.CallExpr) []dst.Stmt {
 	var statements, checks []dst.Stmt
 	var together *dst.AssignStmt // one assignment keeps the compiler's order of evaluation
 	evaluate := func(value dst.Expr, names ...string) {
@@ -83,23 +77,23 @@ func (e *editor) evaluateOperands(original *ast.GoStmt, l *launch, started *dst.
 		together.Lhs, together.Rhs = append(together.Lhs, next.Lhs...), append(together.Rhs, value)
 	}
 
-	if l.receiver != nil {
+	if h.receiver != nil {
 		selector := e.current[typed.Uninstantiated(original.Call.Fun)].(*dst.SelectorExpr)
 		name := e.temporary("r0")
-		evaluate(reach(selector.X, l.receiver), name)
+		evaluate(selectReceiver(selector.X, h.receiver), name)
 		selector.X = dst.NewIdent(name)
-	} else if l.functionValue {
+	} else if h.functionValue {
 		name := e.temporary("f0")
 		evaluate(started.Fun, name)
 		started.Fun = dst.NewIdent(name)
-		if l.mayBeNil {
+		if h.mayBeNil {
 			check := call(e.rt("CheckFunc"), dst.NewIdent(name))
 			e.places[check] = original.Go
 			checks = append(checks, &dst.ExprStmt{X: check})
 		}
 	}
 
-	for i, operand := range l.operands {
+	for i, operand := range h.operands {
 		value := e.expr(operand.expr)
 		if tuple, ok := e.TypeOf(operand.expr).(*types.Tuple); ok {
 			var names []string
@@ -118,7 +112,7 @@ func (e *editor) evaluateOperands(original *ast.GoStmt, l *launch, started *dst.
 		case asUntypedBool:
 			use = e.untypedBool(use)
 		case asConverted:
-			evaluated = succeed(call(dst.NewIdent(e.TypeOf(operand.expr).Underlying().String()), value), value)
+			evaluated = inPlaceOf(call(dst.NewIdent(e.TypeOf(operand.expr).Underlying().String()), value), value)
 		case asAddress:
 			use = addressOf(&dst.StarExpr{X: use})
 		case asShiftCount:
@@ -138,12 +132,12 @@ func (e *editor) evaluateOperands(original *ast.GoStmt, l *launch, started *dst.
 }
 
 func (f *finder) findGo(statement *ast.GoStmt) {
-	l, obstacle := f.planLaunch(statement.Call)
+	h, obstacle := f.planHoisting(statement.Call)
 	if obstacle != "" {
-		f.leave(statement.Pos(), Go+" statement", obstacle)
+		f.skip(statement.Pos(), Go+" statement", obstacle)
 		return
 	}
-	f.add(&Site{Kind: Go, Node: statement, Name: f.startedName(statement.Call.Fun), launch: l})
+	f.add(&Site{Kind: Go, Node: statement, Name: f.startedName(statement.Call.Fun), hoisting: h})
 }
 
 // startedName names the function that a go statement starts.

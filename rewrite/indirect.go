@@ -30,7 +30,7 @@ import (
 //
 // since the program's own method may recover, which works only if defer calls it directly.
 func (e *editor) bindDeferred(site *Site) dst.Node {
-	called := e.current[site.around].(*dst.CallExpr)
+	called := e.current[site.outer].(*dst.CallExpr)
 	selector := e.current[site.Node].(*dst.SelectorExpr)
 	receiver := call(&dst.ParenExpr{X: selector.X}, called.Args[0])
 	selector.X, called.Args = e.standInFor(receiver, site), called.Args[1:]

@@ -40,9 +40,9 @@ func (e *editor) noteKey(site *Site, i insertion) dst.Node {
 	case i.after != nil:
 		value := e.expr(i.after)
 		again := undecorated(dst.Clone(key).(dst.Expr))
-		return succeed(e.record("KeyAfter", site, i.after.Pos(), value, again), value)
+		return inPlaceOf(e.record("KeyAfter", site, i.after.Pos(), value, again), value)
 	case i.byAddress:
-		return succeed(&dst.StarExpr{X: e.record("KeyAt", site, i.key.Pos(), addressOf(key))}, key)
+		return inPlaceOf(&dst.StarExpr{X: e.record("KeyAt", site, i.key.Pos(), addressOf(key))}, key)
 	}
 	operand := key
 	if i.elided != nil {
@@ -52,14 +52,14 @@ func (e *editor) noteKey(site *Site, i insertion) dst.Node {
 			operand = addressOf(literal)
 		}
 	}
-	return succeed(e.record("Key", site, i.key.Pos(), operand), key)
+	return inPlaceOf(e.record("Key", site, i.key.Pos(), operand), key)
 }
 
 // findInsertion handles m[k] if it is assigned to.
 func (f *finder) findInsertion(index *ast.IndexExpr, stack []ast.Node) {
 	var later []ast.Expr
 	var last ast.Expr
-	switch parent, child, above := outside(index, stack); parent := parent.(type) {
+	switch parent, child, above := enclosing(index, stack); parent := parent.(type) {
 	case *ast.AssignStmt:
 		i := slices.Index(parent.Lhs, child.(ast.Expr))
 		if i < 0 {
@@ -113,14 +113,14 @@ func (f *finder) planInsertion(m *types.Map, key ast.Expr, later []ast.Expr, las
 	i := insertion{key: key}
 	if isElided(key) {
 		t, _ := typed.Dereference(m.Key())
-		i.elided = f.spell(t, key.Pos())
+		i.elided = f.typeExpr(t, key.Pos())
 		if i.elided == nil {
-			f.leave(key.Pos(), Insertion, "this file has no name for the type of its key; build the key outside the literal")
+			f.skip(key.Pos(), Insertion, "this file has no name for the type of its key; build the key outside the literal")
 		}
 		return i, i.elided != nil
 	}
 	switch {
-	case !f.RunsCode(later...) || f.settled(key) || f.copiedInTurn(m, key):
+	case !f.RunsCode(later...) || f.isStable(key) || f.readsKeyFirst(m, key):
 	case !f.HasEffects(key) && last != nil && f.passesThrough(last):
 		i.after = last
 	default:

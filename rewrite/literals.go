@@ -8,8 +8,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/dave/dst"
-
 	"github.com/ddgen/ddgen/rewrite/internal/typed"
 )
 
@@ -20,105 +18,77 @@ import (
 //
 // This file lists such literals, so that package traceback can give stack traces the original names.
 
-// numbering counts literals as the compiler does: in order, and afresh within each.
-type numbering struct {
-	prefix string
-	count  int
-}
-
-func (n *numbering) next() (number string, within *numbering) {
-	n.count++
-	number = n.prefix + strconv.Itoa(n.count)
-	return number, &numbering{prefix: number + "."}
-}
-
-// renumberedLiterals compares a declaration that has been edited with its original.
-func (e *editor) renumberedLiterals(declaration dst.Decl) (found []string) {
-	if function, ok := declaration.(*dst.FuncDecl); ok {
-		if function.Body == nil {
-			return nil
-		}
-		return e.compareLiterals(function.Name.Name, function, e.origins[function])
-	}
-	dst.Inspect(declaration, func(node dst.Node) bool {
-		literal, ok := node.(*dst.FuncLit)
-		if original, kept := e.origins[node].(*ast.FuncLit); ok && kept {
-			found = append(found, e.compareLiterals("init", literal.Body, original.Body)...)
-		}
-		return !ok
-	})
-	return found
-}
-
-func (e *editor) compareLiterals(owner string, edited dst.Node, original ast.Node) (found []string) {
-	numbers, dead := e.numberOriginals(original)
-	var visit func(root dst.Node, around ast.Node, n *numbering)
-	visit = func(root dst.Node, around ast.Node, n *numbering) {
-		dst.Inspect(root, func(node dst.Node) bool {
-			origin := e.origins[node]
-			literal, isLiteral := node.(*dst.FuncLit)
-			loop, isLoop := node.(*dst.RangeStmt)
-			statement, isGo := origin.(*ast.GoStmt)
-			switch {
-			case dead[origin]:
-			case e.RangesOverFunction(origin) && isLoop:
-				visit(loop.Body, nil, n)
-				visit(loop.X, nil, n)
-			case isGo && node != root:
-				// The compiler puts the call of a method with no arguments in a wrapper, although the rewriter needs no literal for it.
-				if len(statement.Call.Args) == 0 && e.MethodValue(statement.Call.Fun) != nil && typed.Uninstantiated(statement.Call.Fun) == ast.Unparen(statement.Call.Fun) {
-					found = append(found, e.literalAt(origin, owner, "", ""))
+// renumberedLiterals returns the rows for an edited file. origin leads from its nodes to the original's, or to nil.
+func (e *editor) renumberedLiterals(edited *ast.File, origin func(ast.Node) ast.Node) (rows []string) {
+	compare := func(owner string, root, original ast.Node) {
+		before := map[ast.Node]string{}
+		e.numberLiterals(original, func(node ast.Node) ast.Node { return node }, func(node ast.Node, number string, _ *ast.GoStmt) { before[node] = number })
+		e.numberLiterals(root, origin, func(node ast.Node, number string, within *ast.GoStmt) {
+			switch kept := origin(node); {
+			case number == "":
+				// The compiler wraps the call of a method with no arguments, although the rewriter needs no literal for it.
+				if function := ast.Unparen(within.Call.Fun); len(within.Call.Args) == 0 && e.MethodValue(function) != nil && typed.Uninstantiated(function) == function {
+					rows = append(rows, e.literalAt(within, owner, "", ""))
 				}
-				visit(node, origin, n)
-			case isLiteral:
-				number, within := n.next()
+			case kept != nil && number != before[kept]:
+				rows = append(rows, e.literalAt(kept, owner, number, before[kept]))
+			case kept == nil && within != nil:
 				// Of the added literals, only those of go statements stay on a stack. The runtime knows a select's by its caller.
-				if origin != nil && number != numbers[origin] {
-					found = append(found, e.literalAt(origin, owner, number, numbers[origin]))
-				} else if origin == nil && around != nil {
-					found = append(found, e.literalAt(around, owner, number, ""))
-				}
-				visit(literal.Body, nil, within)
+				rows = append(rows, e.literalAt(within, owner, number, ""))
+			}
+		})
+	}
+	ast.Inspect(edited, func(node ast.Node) bool {
+		switch node := node.(type) {
+		case *ast.FuncDecl:
+			compare(node.Name.Name, node, origin(node))
+		case *ast.FuncLit:
+			if original, kept := origin(node).(*ast.FuncLit); kept {
+				compare("init", node.Body, original.Body)
+			}
+		default:
+			return true
+		}
+		return false
+	})
+	return rows
+}
+
+// numberLiterals counts the literals under root as the compiler does: in order, and afresh within each.
+// It visits each with its number, and each go statement with none. within is the original of that go statement,
+// or of the one that holds the literal directly.
+func (e *editor) numberLiterals(root ast.Node, origin func(ast.Node) ast.Node, visit func(node ast.Node, number string, within *ast.GoStmt)) {
+	dropped := map[ast.Node]bool{} // the branches that the compiler drops before it counts
+	var walk func(root ast.Node, within *ast.GoStmt, prefix string, count *int)
+	walk = func(root ast.Node, within *ast.GoStmt, prefix string, count *int) {
+		ast.Inspect(root, func(node ast.Node) bool {
+			original := origin(node)
+			if branch, ok := original.(*ast.IfStmt); ok && e.Constant(branch.Cond) {
+				holds := constant.BoolVal(e.Info.Types[branch.Cond].Value)
+				dropped[branch.Body], dropped[branch.Else] = !holds, holds && branch.Else != nil
+			}
+			literal, isLiteral := node.(*ast.FuncLit)
+			statement, isGo := original.(*ast.GoStmt)
+			switch {
+			case dropped[original]:
+			case e.RangesOverFunction(original): // the compiler moves the body before the operand
+				walk(node.(*ast.RangeStmt).Body, nil, prefix, count)
+				walk(node.(*ast.RangeStmt).X, nil, prefix, count)
+			case isGo && node != root:
+				visit(node, "", statement)
+				walk(node, statement, prefix, count)
+			case isLiteral:
+				*count++
+				number := prefix + strconv.Itoa(*count)
+				visit(node, number, within)
+				walk(literal.Body, nil, number+".", new(int))
 			default:
 				return true
 			}
 			return false
 		})
 	}
-	visit(edited, nil, new(numbering))
-	return found
-}
-
-// numberOriginals also returns the branches that the compiler drops before it counts.
-func (e *editor) numberOriginals(root ast.Node) (numbers map[ast.Node]string, dead map[ast.Node]bool) {
-	numbers, dead = map[ast.Node]string{}, map[ast.Node]bool{}
-	var visit func(root ast.Node, n *numbering)
-	visit = func(root ast.Node, n *numbering) {
-		ast.Inspect(root, func(node ast.Node) bool {
-			switch node := node.(type) {
-			case *ast.FuncLit:
-				number, within := n.next()
-				numbers[node] = number
-				visit(node.Body, within)
-				return false
-			case *ast.RangeStmt:
-				if e.RangesOverFunction(node) {
-					visit(node.Body, n)
-					visit(node.X, n)
-					return false
-				}
-			case *ast.IfStmt:
-				if value := e.Info.Types[node.Cond].Value; value != nil && !constant.BoolVal(value) {
-					dead[node.Body] = true
-				} else if value != nil && node.Else != nil {
-					dead[node.Else] = true
-				}
-			}
-			return !dead[node]
-		})
-	}
-	visit(root, new(numbering))
-	return numbers, dead
+	walk(root, nil, "", new(int))
 }
 
 // literalAt returns the row "file,from,to,owner,number,original;" for a literal within the lines of node.

@@ -34,7 +34,7 @@ func (e *editor) rangeOverMap(site *Site) dst.Node {
 	old.X.Decorations().Before = dst.None
 	iterator := e.record(site.standIn, site, original.Range, old.X)
 	next := call(part("Next"))
-	loop := succeed(&dst.ForStmt{Init: define(iterator, entry), Cond: next, Body: old.Body}, old)
+	loop := inPlaceOf(&dst.ForStmt{Init: define(iterator, entry), Cond: next, Body: old.Body}, old)
 	e.places[loop], e.places[next] = original.For, original.For
 	commentAbove(loop, commentsOf(old))
 
@@ -47,7 +47,7 @@ func (e *editor) rangeOverMap(site *Site) dst.Node {
 		edited := e.expr(target)
 		if typed.IsBlank(target) || original.Tok == token.DEFINE {
 			commentAbove(loop, commentsOf(edited))
-			e.release(undecorated(edited))
+			e.unpin(undecorated(edited))
 		}
 		if typed.IsBlank(target) {
 			continue

@@ -30,22 +30,22 @@ func (e *editor) wrapReceiver(site *Site) dst.Node {
 	selector := e.current[original].(*dst.SelectorExpr)
 	wrap := func(operand dst.Expr) dst.Expr {
 		standIn := e.standInFor(operand, site)
-		if site.started != nil {
-			return call(member(standIn, "Starting"), dst.NewIdent(e.constants[site.started]))
+		if site.companion != nil {
+			return call(member(standIn, "Starting"), dst.NewIdent(e.constants[site.companion]))
 		}
 		return standIn
 	}
 	if e.Info.Selections[original].Kind() == types.MethodVal {
 		operand := selector.X
-		selector.X = succeed(wrap(operand), operand)
+		selector.X = inPlaceOf(wrap(operand), operand)
 		if site.asFunc {
 			selector.Sel.Name += "Func"
-			return succeed(call(selector), selector)
+			return inPlaceOf(call(selector), selector)
 		}
 		return selector
 	}
 
-	if site.around != nil {
+	if site.outer != nil {
 		return nil // see bindDeferred
 	}
 	name := e.temporary("receiver")
@@ -57,7 +57,7 @@ func (e *editor) wrapReceiver(site *Site) dst.Node {
 			&dst.ReturnStmt{Results: []dst.Expr{member(wrap(dst.NewIdent(name)), original.Sel.Name)}},
 		}},
 	}
-	return succeed(call(e.rt("Unbound"), selector, bind), selector)
+	return inPlaceOf(call(e.rt("Unbound"), selector, bind), selector)
 }
 
 // standInFor returns the stand-in for the receiver that operand leads to, such as
@@ -67,12 +67,12 @@ func (e *editor) wrapReceiver(site *Site) dst.Node {
 func (e *editor) standInFor(operand dst.Expr, site *Site) dst.Expr {
 	r, pos := site.receiver, site.Node.Pos()
 	if !r.hidden {
-		return e.record(site.standIn, site, pos, reach(operand, r))
+		return e.record(site.standIn, site, pos, selectReceiver(operand, r))
 	}
 	if r.addressable && !r.outerPointer {
 		operand = addressOf(operand)
 	}
-	arguments := []dst.Expr{instantiate(e.rt(site.standIn), site.spelled), operand}
+	arguments := []dst.Expr{instantiate(e.rt(site.standIn), site.typeArguments), operand}
 	for _, index := range r.indexes {
 		arguments = append(arguments, number(index))
 	}
@@ -92,11 +92,11 @@ func (f *finder) findMethod(selector *ast.SelectorExpr, stack []ast.Node) {
 	site := &Site{Kind: Method, Node: selector, Name: describe(selector.X), pos: selector.Sel.Pos(), standIn: standIn, receiver: r}
 	if r.hidden {
 		for _, argument := range typeArguments {
-			site.spelled = append(site.spelled, f.spell(argument, selector.Pos()))
+			site.typeArguments = append(site.typeArguments, f.typeExpr(argument, selector.Pos()))
 		}
 	}
-	if slices.Contains(site.spelled, nil) {
-		f.leave(site.pos, Method, "it is promoted through an unexported field, and this file has no name for its type argument; wrap the call in a method beside the field")
+	if slices.Contains(site.typeArguments, nil) {
+		f.skip(site.pos, Method, "it is promoted through an unexported field, and this file has no name for its type argument; wrap the call in a method beside the field")
 		return
 	}
 
@@ -111,20 +111,20 @@ func (f *finder) findMethod(selector *ast.SelectorExpr, stack []ast.Node) {
 		if selection.Kind() == types.MethodVal {
 			f.planArgumentsFirst(site, called, above)
 		} else if strings.HasPrefix(standIn, library.IndirectPrefix) && types.IsInterface(selection.Recv()) && isDeferred(called, above) && !f.spreadsResults(called) {
-			site.around = called
+			site.outer = called
 		}
 	}
 	mayBeDeferred := called == nil || isDeferred(called, above)
-	if selection.Kind() == types.MethodExpr && site.around == nil && mayBeDeferred && types.IsInterface(r.declaring) && f.mayRecover(selector.Sel.Name) {
-		f.leave(site.pos, Method, "a stand-in for this method expression would keep a deferred method from recovering; call it from a function literal")
+	if selection.Kind() == types.MethodExpr && site.outer == nil && mayBeDeferred && types.IsInterface(r.declaring) && f.mayRecover(selector.Sel.Name) {
+		f.skip(site.pos, Method, "a stand-in for this method expression would keep a deferred method from recovering; call it from a function literal")
 		return
 	}
 	if started != "" && site.runsSubtest() {
 		site.Name = started
 	}
 	if f.add(site) && started != "" && standIn == "WaitGroup" && selector.Sel.Name == "Go" {
-		site.started = &Site{Kind: Started, Node: called, Name: started, pos: site.pos}
-		f.add(site.started)
+		site.companion = &Site{Kind: Started, Node: called, Name: started, pos: site.pos}
+		f.add(site.companion)
 	}
 }
 
@@ -134,7 +134,7 @@ func (f *finder) standInOf(selector *ast.SelectorExpr, selection *types.Selectio
 	name, fields := selector.Sel.Name, typed.EmbeddedPath(selection)
 	if row, ok := library.MethodOf(f.Package, selection.Obj()); ok {
 		r := f.findReceiver(selection.Recv(), fields, row.Pointer)
-		return row.StandIn, r, typeArguments(row, r.declaring)
+		return row.StandIn, r, standInTypeArguments(row, r.declaring)
 	}
 	signature := selection.Obj().Type().(*types.Signature)
 	// An unexported type declares the Context of a test, for B and F too, so it has no row in the tables.
@@ -170,8 +170,8 @@ func isDeferred(called *ast.CallExpr, stack []ast.Node) bool {
 	return ok && statement.Call == called
 }
 
-// typeArguments returns what a generic stand-in is instantiated with for a receiver of type t, or nil.
-func typeArguments(row library.Type, t types.Type) []types.Type {
+// standInTypeArguments returns what a generic stand-in is instantiated with for a receiver of type t, or nil.
+func standInTypeArguments(row library.Type, t types.Type) []types.Type {
 	t, _ = typed.Dereference(t)
 	switch row.StandIn {
 	case "AtomicPointer":

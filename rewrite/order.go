@@ -8,40 +8,40 @@ import (
 	"github.com/ddgen/ddgen/rewrite/internal/typed"
 )
 
-// The compiler makes the calls of a statement first, and reads its variables
-// afterwards. An operand that moves into a call of rt is read in that call's
-// turn instead. This file tells where a program could notice.
+// The compiler makes the calls of a statement first, and reads its variables afterwards. So in m[k] = f(),
+// it reads k after f has run. An operand that moves into a call of rt is read with that call, and so
+// earlier. This file tells where a program could notice.
 
-// settled reports whether expr has the same value before and after the calls that follow it.
-func (f *finder) settled(expr ast.Expr) bool {
+// isStable reports whether expr has the same value before and after the calls that follow it.
+func (f *finder) isStable(expr ast.Expr) bool {
 	switch expr := ast.Unparen(expr).(type) {
 	case *ast.Ident:
-		return typed.IsLocal(f.Info.Uses[expr]) && !f.changing()[f.Info.Uses[expr]]
+		return typed.IsLocal(f.Info.Uses[expr]) && !f.modifiedVariables()[f.Info.Uses[expr]]
 	case *ast.SelectorExpr:
 		selection := f.Info.Selections[expr]
-		return selection != nil && !selection.Indirect() && f.settled(expr.X)
+		return selection != nil && !selection.Indirect() && f.isStable(expr.X)
 	case *ast.CallExpr:
-		return f.Converted(expr) == nil || f.settled(f.Converted(expr))
+		return f.Converted(expr) == nil || f.isStable(f.Converted(expr))
 	case *ast.UnaryExpr:
-		return expr.Op == token.ARROW || expr.Op == token.AND && f.settledAddress(expr.X)
+		return expr.Op == token.ARROW || expr.Op == token.AND && f.isStableAddress(expr.X)
 	}
 	return false
 }
 
-// settledAddress is settled for &expr.
-func (f *finder) settledAddress(expr ast.Expr) bool {
+// isStableAddress is isStable for &expr.
+func (f *finder) isStableAddress(expr ast.Expr) bool {
 	switch expr := ast.Unparen(expr).(type) {
 	case *ast.Ident, *ast.CompositeLit:
 		return true
 	case *ast.SelectorExpr:
 		selection := f.Info.Selections[expr]
-		return selection == nil || f.settledField(expr.X, selection.Index())
+		return selection == nil || f.isStableField(expr.X, selection.Index())
 	}
 	return false
 }
 
-// settledField is settled for the address of the field of x to which path leads.
-func (f *finder) settledField(x ast.Expr, path []int) bool {
+// isStableField is isStable for the address of the field of x to which path leads.
+func (f *finder) isStableField(x ast.Expr, path []int) bool {
 	t, throughPointer := typed.Dereference(f.TypeOf(x))
 	for _, index := range path {
 		fields, ok := t.Underlying().(*types.Struct)
@@ -51,20 +51,20 @@ func (f *finder) settledField(x ast.Expr, path []int) bool {
 		t = fields.Field(index).Type()
 	}
 	if throughPointer {
-		return f.settled(x)
+		return f.isStable(x)
 	}
-	return f.settledAddress(x)
+	return f.isStableAddress(x)
 }
 
-// changing returns the variables that the declaration being searched assigns to or takes the address of.
-func (f *finder) changing() map[types.Object]bool {
-	if f.changed != nil {
-		return f.changed
+// modifiedVariables returns the variables that the declaration being searched assigns to or takes the address of.
+func (f *finder) modifiedVariables() map[types.Object]bool {
+	if f.modified != nil {
+		return f.modified
 	}
-	f.changed = map[types.Object]bool{}
+	f.modified = map[types.Object]bool{}
 	mark := func(exprs ...ast.Expr) {
 		for _, expr := range exprs {
-			f.changed[f.Info.Uses[f.holder(expr)]] = true
+			f.modified[f.Info.Uses[f.rootVariable(expr)]] = true
 		}
 	}
 	for node := range ast.Preorder(f.root) {
@@ -82,11 +82,11 @@ func (f *finder) changing() map[types.Object]bool {
 			}
 		}
 	}
-	return f.changed
+	return f.modified
 }
 
-// holder returns the variable that expr is or lies in, or nil.
-func (s *source) holder(expr ast.Expr) *ast.Ident {
+// rootVariable returns the variable that expr is or lies in, or nil.
+func (s *source) rootVariable(expr ast.Expr) *ast.Ident {
 	var outer ast.Expr
 	switch expr := ast.Unparen(expr).(type) {
 	case *ast.Ident:
@@ -99,7 +99,7 @@ func (s *source) holder(expr ast.Expr) *ast.Ident {
 	if outer == nil || s.refers(outer) {
 		return nil
 	}
-	return s.holder(outer)
+	return s.rootVariable(outer)
 }
 
 // refers reports whether the fields, elements and methods of expr belong to some other variable.
@@ -115,10 +115,10 @@ func (s *source) refers(expr ast.Expr) bool {
 	return false
 }
 
-// copiedInTurn reports whether the compiler reads the key of an insertion before the calls
+// readsKeyFirst reports whether the compiler reads the key of an insertion before the calls
 // that follow it. A map takes a pointer or a channel by value, and any other key by
 // its address, or that of a copy if it has none.
-func (s *source) copiedInTurn(m *types.Map, key ast.Expr) bool {
+func (s *source) readsKeyFirst(m *types.Map, key ast.Expr) bool {
 	switch m.Key().Underlying().(type) {
 	case *types.Pointer, *types.Chan, *types.Basic:
 		return false

@@ -137,12 +137,13 @@ func (e *editor) body(text []byte, headerEnd int, m *linemap.Map) ([]byte, error
 	if err != nil {
 		return nil, printError{err}
 	}
-	var unsettled bytes.Buffer
-	if err := format.Node(&unsettled, restoring.Fset, restored); err != nil {
+	e.file.literals = e.renumberedLiterals(restored, func(node ast.Node) ast.Node { return e.origins[restoring.Dst.Nodes[node]] })
+	var firstPass bytes.Buffer
+	if err := format.Node(&firstPass, restoring.Fset, restored); err != nil {
 		return nil, printError{err}
 	}
-	// The positions that dst makes up leave some alignment for a second pass to settle.
-	printed, err := format.Source(unsettled.Bytes())
+	// The positions that dst makes up leave some alignment for a second pass to correct.
+	printed, err := format.Source(firstPass.Bytes())
 	if err != nil {
 		return nil, printError{err}
 	}

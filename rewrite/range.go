@@ -32,7 +32,7 @@ func (e *editor) rangeOverChannel(site *Site) dst.Node {
 	original := site.Node.(*ast.RangeStmt)
 	old := e.current[original].(*dst.RangeStmt)
 	channel, open := e.temporary("channel"), e.temporary("open")
-	loop := succeed(&dst.ForStmt{Init: define(old.X, channel), Body: old.Body}, old)
+	loop := inPlaceOf(&dst.ForStmt{Init: define(old.X, channel), Body: old.Body}, old)
 	e.places[loop] = original.For
 	commentAbove(loop, commentsOf(old))
 	old.X.Decorations().Before = dst.None
@@ -45,7 +45,7 @@ func (e *editor) rangeOverChannel(site *Site) dst.Node {
 	body := old.Body.List
 	key, _ := original.Key.(*ast.Ident) // a name if the loop declares it
 	if original.Tok == token.DEFINE {
-		e.release(old.Key)
+		e.unpin(old.Key)
 	}
 	switch {
 	case original.Key == nil:
@@ -74,7 +74,7 @@ func (f *finder) findRange(loop *ast.RangeStmt) {
 	switch {
 	case f.Unknown(loop.X):
 		if loop.Value == nil {
-			f.leave(loop.Pos(), Range, unknownType)
+			f.skip(loop.Pos(), Range, unknownType)
 		}
 	case typed.Element(f.TypeOf(loop.X)) != nil:
 		f.add(&Site{Kind: Range, Node: loop, Name: describe(loop.X)})

@@ -36,14 +36,14 @@ func (e *editor) receive(site *Site) dst.Node {
 	default:
 		result = &dst.IndexExpr{X: call(e.rt("CommaOK"), e.record("RecvOK", site, site.pos, channel)), Index: number(0)}
 	}
-	succeed(result, old)
+	inPlaceOf(result, old)
 	commentBefore(channel, commentsOf(old))
 	return result
 }
 
 func (f *finder) findReceive(receive *ast.UnaryExpr, stack []ast.Node) {
 	site := &Site{Kind: Receive, Node: receive, Name: describe(receive.X)}
-	switch parent, child, above := outside(receive, stack); parent := parent.(type) {
+	switch parent, child, above := enclosing(receive, stack); parent := parent.(type) {
 	case *ast.AssignStmt:
 		if len(parent.Lhs) == 2 && len(parent.Rhs) == 1 && parent.Rhs[0] == child {
 			site.yieldsOK, site.indexed = true, !f.takesBool(parent.Lhs[1])

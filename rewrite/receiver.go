@@ -9,7 +9,7 @@ import (
 	"github.com/ddgen/ddgen/rewrite/internal/typed"
 )
 
-// A receiver spells out the steps that x.Method takes silently from x to the
+// A receiver lists the steps that x.Method takes silently from x to the
 // method's receiver.
 type receiver struct {
 	fields      []string // the embedded fields to select
@@ -24,11 +24,11 @@ type receiver struct {
 	addressable  bool // whether x is addressable
 }
 
-// reach turns x into the receiver of its method, such as
+// selectReceiver turns x into the receiver of its method, such as
 //
 //	&x.inner.Mutex
 //	*x.Value
-func reach(x dst.Expr, r *receiver) dst.Expr {
+func selectReceiver(x dst.Expr, r *receiver) dst.Expr {
 	for _, name := range r.fields {
 		x = member(x, name)
 	}

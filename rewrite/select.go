@@ -65,7 +65,7 @@ func (e *editor) selectStatement(site *Site) dst.Node {
 	var cases []dst.Expr
 	for i, clause := range original.Body.List {
 		oldClause := old.Body.List[i].(*dst.CommClause)
-		branch := succeed(&dst.CaseClause{Body: oldClause.Body}, oldClause)
+		branch := inPlaceOf(&dst.CaseClause{Body: oldClause.Body}, oldClause)
 		branch.Decs.Colon, oldClause.Decs.Colon = oldClause.Decs.Colon, nil
 		commentAbove(branch, commentsOf(oldClause))
 		old.Body.List[i] = branch
@@ -102,7 +102,7 @@ func (e *editor) selectStatement(site *Site) dst.Node {
 	}
 	e.places[result] = pos
 	delete(e.origins, old.Body) // its braces hold no code
-	succeed(result, old)
+	inPlaceOf(result, old)
 	commentAbove(result, commentsOf(old))
 	return result
 }
@@ -150,7 +150,7 @@ func (e *editor) selectCase(site *Site, name string, branch *dst.CaseClause) (op
 		if original.Tok == token.ASSIGN {
 			e.places[store] = original.Pos()
 		} else {
-			e.release(store)
+			e.unpin(store)
 		}
 		branch.Body = append(lines(store), branch.Body...)
 	}

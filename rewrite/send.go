@@ -32,7 +32,7 @@ import (
 func (e *editor) send(site *Site) dst.Node {
 	original := site.Node.(*ast.SendStmt)
 	old := e.current[original]
-	statement := succeed(&dst.ExprStmt{}, old)
+	statement := inPlaceOf(&dst.ExprStmt{}, old)
 	channel, value := e.expr(original.Chan), commentBefore(e.expr(original.Value), commentsOf(old))
 	if e.infersElement(original) {
 		statement.X = e.record("Send", site, original.Arrow, channel, value)
@@ -44,7 +44,7 @@ func (e *editor) send(site *Site) dst.Node {
 		operands := define(channel, channelName, valueName)
 		operands.Rhs = append(operands.Rhs, value)
 		channel, value = dst.NewIdent(channelName), dst.NewIdent(valueName)
-		block := succeed(&dst.BlockStmt{}, statement)
+		block := inPlaceOf(&dst.BlockStmt{}, statement)
 		block.List, result = lines(operands, statement), block
 	}
 	statement.X = call(member(e.record("To", site, original.Pos(), channel), "Send"), value)

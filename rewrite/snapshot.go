@@ -51,7 +51,7 @@ func (e *editor) fillPlaceholders(nodes []ast.Node, decorated map[ast.Node]dst.N
 			others = append(others, node)
 		} else if statement, ok := decorated[nodes[i-1]].(*dst.ExprStmt); ok {
 			site := sites[name.Name]
-			statement.X, others = succeed(e.callOfComment(site), statement.X), others[:len(others)-1]
+			statement.X, others = inPlaceOf(e.callOfComment(site), statement.X), others[:len(others)-1]
 		}
 	}
 	return others
@@ -63,19 +63,19 @@ func (f *file) needsSnapshots(path string) bool {
 		!gotext.Imports(f.Syntax, path)
 }
 
-// snapshotsIn returns the snapshot comments from start up to end.
-func (f *finder) snapshotsIn(start, end token.Pos) []*ast.Comment {
+// commentsIn returns the snapshot comments from start up to end.
+func (f *finder) commentsIn(start, end token.Pos) []*ast.Comment {
 	index := func(pos token.Pos) int {
-		i, _ := slices.BinarySearchFunc(f.snapshots, pos, func(c *ast.Comment, pos token.Pos) int { return cmp.Compare(c.Pos(), pos) })
+		i, _ := slices.BinarySearchFunc(f.comments, pos, func(c *ast.Comment, pos token.Pos) int { return cmp.Compare(c.Pos(), pos) })
 		return i
 	}
-	return f.snapshots[index(start):index(max(start, end))]
+	return f.comments[index(start):index(max(start, end))]
 }
 
 // findSnapshots makes show points of the snapshot and mark comments between the statements of node.
 func (c *chooser) findSnapshots(node, parent ast.Node, around liveness.Context) {
 	list, ok := typed.StatementsOf(node, parent)
-	if !ok || len(c.snapshots) == 0 {
+	if !ok || len(c.comments) == 0 {
 		return
 	}
 	var start, end token.Pos
@@ -92,7 +92,7 @@ func (c *chooser) findSnapshots(node, parent ast.Node, around liveness.Context) 
 		if i < len(list) {
 			next = list[i].Pos()
 		}
-		for _, comment := range c.snapshotsIn(start, next) {
+		for _, comment := range c.commentsIn(start, next) {
 			if c.file.Line(comment.Pos()) > c.file.Line(start) {
 				c.handled[comment] = true
 				c.points = append(c.points, showPoint{Context: around, site: &Site{Kind: Snapshot, Node: comment}, gap: liveness.Gap{Owner: node, Index: i}})
@@ -133,11 +133,11 @@ func (f *finder) addSnapshot(site *Site, at liveness.Point) bool {
 // reportSnapshots reports the snapshot comments that no function took, outside code that is ignored.
 func (f *finder) reportSnapshots(ignored map[ast.Decl]bool) {
 	for declaration := range ignored {
-		for _, comment := range f.snapshotsIn(declaration.Pos(), declaration.End()) {
+		for _, comment := range f.commentsIn(declaration.Pos(), declaration.End()) {
 			f.handled[comment] = true
 		}
 	}
-	for _, comment := range f.snapshots {
+	for _, comment := range f.comments {
 		if !f.handled[comment] && !f.file.ignored {
 			f.problems = append(f.problems, problem{comment.Pos(), firstWord(comment) + " has no effect here; put it on a line of its own, between the statements of a function"})
 		}

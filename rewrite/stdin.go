@@ -42,7 +42,7 @@ func (f *finder) findConsumer(function ast.Expr, stack []ast.Node) {
 		isReader := typed.TypeName(parameter) == typed.Name{Path: "io", Name: "Reader"}
 		isSpread := called.Ellipsis.IsValid() && i == len(called.Args)-1
 		wanted := isReader && f.mayBeFile(argument) && f.RuntimeCall(argument) != "Stdin"
-		if isTuple || isReader && isSpread || wanted && f.RunsCode(called.Args[i+1:]...) && !f.settled(argument) {
+		if isTuple || isReader && isSpread || wanted && f.RunsCode(called.Args[i+1:]...) && !f.isStable(argument) {
 			f.add(whole)
 			return
 		}

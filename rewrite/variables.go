@@ -20,9 +20,13 @@ const (
 	maxExamined = 128 // variables and scopes that one site looks through to find them
 )
 
-// siteArgument returns a site's constant, with the variables that snapshots see there:
+// siteArgument returns a site's constant, with the variables that snapshots see there. That turns
 //
-//	ddgen.With(site, "id balance &total", id, balance, &total)
+//	ddgen.Send(site, c, v)
+//
+// into
+//
+//	ddgen.Send(ddgen.With(site, "id balance &total", id, balance, &total), c, v)
 func (e *editor) siteArgument(site *Site) dst.Expr {
 	constant := dst.NewIdent(e.constants[site])
 	if len(site.variables) == 0 {
@@ -30,7 +34,7 @@ func (e *editor) siteArgument(site *Site) dst.Expr {
 	}
 	with := call(e.rt("With"), constant, quoted(strings.TrimSpace(strings.Join(site.variables, " ")+" "+site.settable)))
 	for _, word := range site.variables {
-		with.Args = append(with.Args, cmp.Or(site.partly[word], variableArgument(word)))
+		with.Args = append(with.Args, cmp.Or(site.partial[word], variableArgument(word)))
 	}
 	return with
 }
@@ -55,7 +59,7 @@ type showPoint struct {
 // findVariables chooses the variables of the sites that were found in the
 // declaration being searched, and adds the sites of its snapshot and mark comments.
 func (f *finder) findVariables(parent ast.Node, sites []*Site) {
-	if len(sites) == 0 && len(f.snapshotsIn(f.root.Pos(), f.root.End())) == 0 {
+	if len(sites) == 0 && len(f.commentsIn(f.root.Pos(), f.root.End())) == 0 {
 		return
 	}
 	sitesAt := map[ast.Node][]*Site{}
@@ -121,8 +125,8 @@ func (c *chooser) pointOf(p showPoint) liveness.Point {
 			at = p.flow.After(node)
 		}
 	default:
-		if site.launch != nil {
-			at = p.flow.After(site.around)
+		if site.hoisting != nil {
+			at = p.flow.After(site.outer)
 		}
 	}
 	return at
@@ -136,11 +140,7 @@ func (f *finder) actsAtOnce(site *Site, stack []ast.Node) bool {
 		return true
 	case Close:
 	case Function, Method:
-		name := site.Node.(ast.Expr)
-		if parent, _, rest := outside(name, stack); site.Kind == Function && isInstance(parent, name) {
-			name, stack = parent.(ast.Expr), rest
-		}
-		called, above := callOf(name, stack)
+		called, above := callOf(withTypeArguments(site.Node.(ast.Expr), stack))
 		if called == nil || !f.logsEvent(site) {
 			return false
 		}
@@ -148,16 +148,11 @@ func (f *finder) actsAtOnce(site *Site, stack []ast.Node) bool {
 	default:
 		return false
 	}
-	switch parent, _, _ := outside(operation, stack); parent.(type) {
+	switch parent, _, _ := enclosing(operation, stack); parent.(type) {
 	case *ast.GoStmt, *ast.DeferStmt:
 		return false
 	}
 	return true
-}
-
-func isInstance(node ast.Node, generic ast.Expr) bool {
-	expr, ok := node.(*ast.IndexExpr)
-	return ok && ast.Unparen(expr.X) == generic
 }
 
 // logsEvent reports whether the call of a Function or Method synchronises, or asks for the time
@@ -180,7 +175,7 @@ func (f *finder) logsEvent(site *Site) bool {
 	case "reflect":
 		return typed.Listed("Send Recv TrySend TryRecv Close Select MakeChan", name.Name)
 	case "math/rand/v2":
-		_, called := site.around.(*ast.CallExpr)
+		_, called := site.outer.(*ast.CallExpr)
 		return site.route != library.ThroughFunction || called
 	case "sync/atomic", "time", "math/rand", "crypto/rand", "testing":
 		return true
@@ -286,10 +281,10 @@ func (c *chooser) canShow(p showPoint, v *types.Var, at liveness.Point) bool {
 	if part == nil {
 		return false
 	}
-	if p.site.partly == nil {
-		p.site.partly = map[string]dst.Expr{}
+	if p.site.partial == nil {
+		p.site.partial = map[string]dst.Expr{}
 	}
-	p.site.partly[v.Name()] = part
+	p.site.partial[v.Name()] = part
 	return true
 }
 
@@ -311,7 +306,7 @@ func (c *chooser) partOf(v *types.Var, dead []liveness.Reference, pos token.Pos)
 	if len(fields) == 0 {
 		return nil
 	}
-	literal.Type = c.spell(types.NewStruct(fields, nil), pos)
+	literal.Type = c.typeExpr(types.NewStruct(fields, nil), pos)
 	if literal.Type == nil {
 		return nil
 	}

@@ -24,7 +24,7 @@ import (
 //		total = ddgen.Set("total", total)
 //	}
 //
-// and for a select or a range that begins each case or each round. Passing &total instead would
+// For a select that statement begins each case, and for a range each iteration. Passing &total instead would
 // keep it in memory throughout its function. The assignment must change nothing else either,
 // so it names only variables that are read later anyway, with all that they refer to, and none that a literal has copied.
 
@@ -41,7 +41,7 @@ func (c *chooser) findWriteBacks(p showPoint, statements map[ast.Node]liveness.G
 	var candidates []*types.Var
 	for _, name := range p.site.variables {
 		_, found := p.Scope.LookupParent(name, p.site.Node.Pos()) // none for a name with &
-		if v, ok := found.(*types.Var); ok && p.site.partly[name] == nil && c.assignable(v, p) {
+		if v, ok := found.(*types.Var); ok && p.site.partial[name] == nil && c.assignable(v, p) {
 			candidates = append(candidates, v)
 		}
 	}

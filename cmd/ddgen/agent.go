@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 
 	"github.com/spf13/cobra"
 
@@ -32,18 +33,24 @@ It runs until it is interrupted, and then lets go of every process.`,
 		if err != nil {
 			return err
 		}
-		cluster, err := agent.Join(settings)
-		if err != nil {
-			return err
-		}
-		defer cluster.Close()
-		ctx, release := launch.Interruptible(command.Context())
-		defer release()
 		name = cmp.Or(name, agent.HostName())
 		log := func(line string) { noteTo(command)("%s", display.Clean(line)) }
-		return cluster.Serve(ctx, agent.Agent{Name: name, Machine: machine, Log: log, Ready: func() {
-			log("agent " + name + " has joined cluster " + settings.Cluster)
-		}})
+		ready := func() { log("agent " + name + " has joined cluster " + settings.Cluster) }
+		return withCluster(command, settings, func(ctx context.Context, cluster *agent.Cluster) error {
+			return cluster.Serve(ctx, agent.Agent{Name: name, Machine: machine, Log: log, Ready: ready})
+		})
 	}
 	return command
+}
+
+// withCluster joins a cluster for the time of use, whose context a signal ends.
+func withCluster(command *cobra.Command, settings agent.Settings, use func(context.Context, *agent.Cluster) error) error {
+	cluster, err := agent.Join(settings)
+	if err != nil {
+		return err
+	}
+	defer cluster.Close()
+	ctx, release := launch.Interruptible(command.Context())
+	defer release()
+	return use(ctx, cluster)
 }

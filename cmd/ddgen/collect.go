@@ -33,14 +33,9 @@ The exit status is 1 if the run lacks an agent or a file. The run then says so t
 		if err := destination.Check(); err != nil {
 			return err
 		}
-		cluster, err := agent.Join(settings)
-		if err != nil {
-			return err
-		}
-		defer cluster.Close()
-		ctx, release := launch.Interruptible(command.Context())
-		defer release()
-		return collect(ctx, cluster, *destination, programs, noteTo(command))
+		return withCluster(command, settings, func(ctx context.Context, cluster *agent.Cluster) error {
+			return collect(ctx, cluster, *destination, programs, noteTo(command))
+		})
 	}
 	return command
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -11,8 +12,8 @@ import (
 	"github.com/ddgen/ddgen/internal/build"
 	"github.com/ddgen/ddgen/internal/build/cmdline"
 	"github.com/ddgen/ddgen/internal/build/gotool"
-	"github.com/ddgen/ddgen/internal/history/display"
 	"github.com/ddgen/ddgen/internal/run/launch"
+	"github.com/ddgen/ddgen/rewrite"
 )
 
 // likeGo makes command take the arguments of a go command, mixed with its own two-dash flags.
@@ -67,4 +68,25 @@ func addBuildFlags(command *cobra.Command) *build.Options {
 	return options
 }
 
-var shellWord = display.ShellWord
+// callPatterns is the value of --calls.
+type callPatterns []string
+
+func addCallsFlag(command *cobra.Command, patterns *[]string) {
+	command.Flags().Var((*callPatterns)(patterns), "calls",
+		"also record each call and return of the functions that match `PATTERN[,...]`, such as transfer or 'Pool.*'")
+}
+
+func (c *callPatterns) Set(text string) error {
+	for pattern := range strings.SplitSeq(text, ",") {
+		pattern = strings.TrimSpace(pattern)
+		if err := rewrite.CheckCalls(pattern); err != nil {
+			return err
+		}
+		*c = append(*c, pattern)
+	}
+	return nil
+}
+
+func (c *callPatterns) GetSlice() []string { return *c }
+func (c *callPatterns) String() string     { return strings.Join(*c, ",") }
+func (*callPatterns) Type() string         { return "patterns" }

@@ -35,7 +35,7 @@ func (c *toolCall) cover(ctx context.Context) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	pkg := job.find(config.PkgPath)
+	pkg := gotool.Lookup(job.Scope, config.PkgPath)
 	if pkg == nil {
 		if job.importedOnlyByDdgen(config.PkgPath) {
 			c.args[slices.Index(c.args, "-mode")+1] = "testmain" // has no counters, and no place in the profile

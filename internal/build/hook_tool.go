@@ -106,11 +106,3 @@ func (c *toolCall) job() (*toolJob, error) {
 	job := new(toolJob)
 	return job, readJSON(filepath.Join(c.scratch, toolJobFile), job)
 }
-
-// find returns the rewritten package with that import path, or nil.
-func (j *toolJob) find(path string) *gotool.Package {
-	if i := slices.IndexFunc(j.Scope, func(pkg *gotool.Package) bool { return pkg.Path() == path }); i >= 0 {
-		return j.Scope[i]
-	}
-	return nil
-}

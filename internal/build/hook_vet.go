@@ -37,7 +37,7 @@ func (c *toolCall) restoreOriginals(name string) error {
 	if err != nil {
 		return err
 	}
-	pkg := job.find(config.ImportPath)
+	pkg := gotool.Lookup(job.Scope, config.ImportPath)
 	if pkg == nil {
 		return nil
 	}

@@ -23,16 +23,9 @@ func (p *Plan) isTransport(pkg *gotool.Package) bool {
 
 // excludeNet takes package net out of scope, since a replay skips what it does, and returns its folder.
 func (p *Plan) excludeNet() (folders []string) {
-	if pkg := p.find("net"); pkg != nil && p.options.Net {
+	if pkg := gotool.Lookup(p.source.Packages, "net"); pkg != nil && p.options.Net {
 		p.scope = slices.DeleteFunc(p.scope, func(pkg *gotool.Package) bool { return pkg.Path() == "net" })
 		return []string{pkg.Dir}
-	}
-	return nil
-}
-
-func (p *Plan) find(importPath string) *gotool.Package {
-	if i := slices.IndexFunc(p.source.Packages, func(pkg *gotool.Package) bool { return pkg.Path() == importPath }); i >= 0 {
-		return p.source.Packages[i]
 	}
 	return nil
 }
@@ -50,7 +43,7 @@ func (p *Plan) patchNet() error {
 	if !p.options.Net {
 		return nil
 	}
-	if p.find("net") == nil {
+	if gotool.Lookup(p.source.Packages, "net") == nil {
 		p.note("--net has nothing to record: this build does not use package net")
 		return nil
 	}
@@ -66,11 +59,13 @@ func (p *Plan) patchNet() error {
 	return p.patchPackage(patch.ReadyReader, func(sources patch.Sources) (patch.Sources, error) { return patch.PlainReads(sources), nil })
 }
 
-func (p *Plan) matchesNet(pattern string) bool { return p.matcher(pattern)(p.find("net")) }
+func (p *Plan) matchesNet(pattern string) bool {
+	return p.matcher(pattern)(gotool.Lookup(p.source.Packages, "net"))
+}
 
 // patchPackage overlays the files that change returns, if the build has the package.
 func (p *Plan) patchPackage(importPath string, change func(patch.Sources) (patch.Sources, error)) (err error) {
-	pkg := p.find(importPath)
+	pkg := gotool.Lookup(p.source.Packages, importPath)
 	if pkg == nil {
 		return nil
 	}

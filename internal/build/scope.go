@@ -32,8 +32,9 @@ func (p *Plan) chooseScope() []*gotool.Package {
 	place := map[string]int{}
 	for _, pkg := range p.source.Packages {
 		asked := !pkg.DepOnly || slices.ContainsFunc(deps, func(matches func(*gotool.Package) bool) bool { return matches(pkg) })
+		wanted := asked || p.isMain(pkg) || neededForReplay(pkg) || p.isTransport(pkg) || instrument.ImportsCopy(pkg)
 		switch i, seen := place[pkg.Path()]; {
-		case !asked && !p.isMain(pkg) && !neededForReplay(pkg) && !p.isTransport(pkg) && !instrument.ImportsCopy(pkg) || !pkg.Compiles() || pkg.IsTestMain():
+		case !wanted || !pkg.Compiles() || pkg.IsTestMain():
 		case bundle.IsRuntime(pkg.Path()):
 			if asked {
 				own = append(own, pkg.Path())
@@ -75,15 +76,14 @@ func (p *Plan) rewriteScope(ctx context.Context) ([]*instrument.Result, error) {
 }
 
 func (p *Plan) addToScope(importPath string) {
-	pkg := p.find(importPath)
-	inScope := slices.ContainsFunc(p.scope, func(other *gotool.Package) bool { return other.Path() == importPath })
-	if pkg != nil && !inScope && !pkg.Standard && pkg.Compiles() && !bundle.IsRuntime(importPath) {
+	pkg := gotool.Lookup(p.source.Packages, importPath)
+	if pkg != nil && gotool.Lookup(p.scope, importPath) == nil && !pkg.Standard && pkg.Compiles() && !bundle.IsRuntime(importPath) {
 		p.scope = append(p.scope, pkg)
 	}
 }
 
 // neededForReplay reports whether nothing that uses pkg could be replayed unless it is instrumented.
-// errgroup and its kin start the user's goroutines and choose among their results, and quick seeds itself from the clock.
+// The packages of x/sync start the user's goroutines and choose among their results, and quick seeds itself from the clock.
 func neededForReplay(pkg *gotool.Package) bool {
 	return strings.HasPrefix(pkg.Path(), "golang.org/x/sync/") || pkg.Path() == "testing/quick"
 }

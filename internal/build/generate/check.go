@@ -92,7 +92,7 @@ func (j *job) plannedFolderOf(f *folder) (*plannedFolder, error) {
 
 // needsNoTwin reports whether the tagged build is right to have the source as it is, or to lack it.
 func (o *plannedFolder) needsNoTwin(s *source) bool {
-	return o.twins[twin.Name(s.path)] == nil && !twincheck.Ignored(s.disk) && (!twin.Marked(s.disk) || s.hasOwnTag())
+	return o.twins[twincheck.Name(s.path)] == nil && !twincheck.Ignored(s.disk) && (!twin.Marked(s.disk) || s.hasOwnTag())
 }
 
 // check returns the check file of the tests or of the rest, as yet with no plain files, or nil if those have no twins.

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ddgen/ddgen/internal/base/twincheck"
 	"github.com/ddgen/ddgen/internal/build/generate/platform"
 	"github.com/ddgen/ddgen/internal/build/generate/tree"
 	"github.com/ddgen/ddgen/internal/build/twin"
@@ -41,7 +42,7 @@ func (j *job) exclude(inPlace bool) error {
 		}
 		pattern := j.embeds.Pattern(s.folder.Module, s.path)
 		if pattern == "" && j.renamed {
-			pattern = j.embeds.Pattern(s.folder.Module, twin.Name(s.path))
+			pattern = j.embeds.Pattern(s.folder.Module, twincheck.Name(s.path))
 		}
 		if pattern != "" {
 			s.obstacle = fmt.Sprintf("what //go:embed %s holds would change; narrow the pattern, or use 'ddgen run'", pattern)
@@ -65,7 +66,7 @@ func (s *source) hasOwnTag() bool {
 	if !twin.Marked(s.disk) {
 		return s.namesTag()
 	}
-	if s.folder.twins[twin.Name(s.path)] != nil {
+	if s.folder.twins[twincheck.Name(s.path)] != nil {
 		return false
 	}
 	names := declared(s.disk)

@@ -15,6 +15,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ddgen/ddgen/internal/base/twincheck"
 	"github.com/ddgen/ddgen/internal/build/bundle"
 	"github.com/ddgen/ddgen/internal/build/generate/edit"
 	"github.com/ddgen/ddgen/internal/build/generate/platform"
@@ -104,8 +105,8 @@ func (j *job) read(f *folder, path string) error {
 	}
 	s := &source{path: path, folder: f, disk: text, text: text}
 	j.sources[path], f.sources = s, append(f.sources, s)
-	if text, err := os.ReadFile(twin.Name(path)); f.Loose && err == nil && twin.Generated(text) {
-		f.twins[twin.Name(path)] = text
+	if text, err := os.ReadFile(twincheck.Name(path)); f.Loose && err == nil && twin.Generated(text) {
+		f.twins[twincheck.Name(path)] = text
 	}
 	return nil
 }

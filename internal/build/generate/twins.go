@@ -3,6 +3,7 @@ package generate
 import (
 	"context"
 
+	"github.com/ddgen/ddgen/internal/base/twincheck"
 	"github.com/ddgen/ddgen/internal/build/generate/edit"
 	"github.com/ddgen/ddgen/internal/build/generate/tree"
 	"github.com/ddgen/ddgen/internal/build/twin"
@@ -17,10 +18,10 @@ func Twins(ctx context.Context, t *tree.Tree, patterns, calls []string) (*Plan, 
 	j.renamed = true
 	j.chooseRuntimes(ctx, false)
 	// The rewriter sees each file as it will be if it gets a twin, so the twin has the right line numbers.
-	hasOwnTag := map[*source]bool{}
+	ownTag := map[*source]bool{}
 	for _, s := range j.all() {
-		hasOwnTag[s] = s.hasOwnTag()
-		if !hasOwnTag[s] {
+		ownTag[s] = s.hasOwnTag()
+		if !ownTag[s] {
 			s.text = twin.Mark(s.disk)
 		}
 	}
@@ -32,7 +33,7 @@ func Twins(ctx context.Context, t *tree.Tree, patterns, calls []string) (*Plan, 
 	}
 	j.removeTwins()
 	for _, s := range j.all() {
-		if hasOwnTag[s] {
+		if ownTag[s] {
 			j.noteOwnTag(s)
 		} else if err := j.planTwin(s); err != nil {
 			return nil, err
@@ -72,9 +73,9 @@ func (j *job) removeTwins() {
 	}
 }
 
-// planTwin plans the source's constraint and its twin, whose removal is planned so far.
+// planTwin plans the source's constraint and its twin. It overrides the removal that removeTwins has planned.
 func (j *job) planTwin(s *source) error {
-	name := twin.Name(s.path)
+	name := twincheck.Name(s.path)
 	old := s.folder.twins[name]
 	switch {
 	case s.checkedIn == nil && twin.MadeFrom(old, s.disk) && imports(old, j.runtimes[s.folder.Module].entry()):

@@ -45,6 +45,14 @@ func PathOf(id string) string {
 	return path
 }
 
+// Lookup returns the first of packages that is a variant of the one with that import path, or nil.
+func Lookup(packages []*Package, importPath string) *Package {
+	if i := slices.IndexFunc(packages, func(p *Package) bool { return p.Path() == importPath }); i >= 0 {
+		return packages[i]
+	}
+	return nil
+}
+
 // Compiles reports whether the package has been compiled.
 func (p *Package) Compiles() bool { return p.Error == nil && p.Export != "" }
 

@@ -18,22 +18,17 @@ import (
 	"github.com/ddgen/ddgen/internal/build/gotool"
 )
 
-// load parses and type-checks the package, as packages.Load would with rewrite.LoadMode.
-// That function would list the build a second time and, given an overlay, check every dependency from source.
+// load parses and type-checks the package, with as much as package rewrite reads.
+// packages.Load would list the build a second time and, given an overlay, check every dependency from source.
 func (u *unit) load() (*packages.Package, error) {
 	listed := u.pkg
 	pkg := &packages.Package{
-		ID:              listed.ImportPath,
-		Name:            listed.Name,
-		PkgPath:         listed.Path(),
-		Dir:             listed.Dir,
-		ForTest:         listed.ForTest,
-		Module:          listed.Module,
-		GoFiles:         listed.Abs(listed.GoFiles, listed.CgoFiles),
-		CompiledGoFiles: listed.Abs(listed.CompiledGoFiles),
-		Imports:         map[string]*packages.Package{},
-		Fset:            token.NewFileSet(),
-		TypesSizes:      types.SizesFor("gc", u.Go.Env.GOARCH),
+		ID:         listed.ImportPath,
+		PkgPath:    listed.Path(),
+		Module:     listed.Module,
+		GoFiles:    listed.Abs(listed.GoFiles, listed.CgoFiles),
+		Fset:       token.NewFileSet(),
+		TypesSizes: types.SizesFor("gc", u.Go.Env.GOARCH),
 		TypesInfo: &types.Info{
 			Types:        map[ast.Expr]types.TypeAndValue{},
 			Instances:    map[*ast.Ident]types.Instance{},
@@ -45,7 +40,7 @@ func (u *unit) load() (*packages.Package, error) {
 			FileVersions: map[*ast.File]string{},
 		},
 	}
-	for _, name := range pkg.CompiledGoFiles {
+	for _, name := range listed.Abs(listed.CompiledGoFiles) {
 		source, err := u.readFile(name)
 		if err != nil {
 			return nil, err
@@ -57,7 +52,7 @@ func (u *unit) load() (*packages.Package, error) {
 		pkg.Syntax = append(pkg.Syntax, file)
 	}
 	config := types.Config{
-		Importer:  &importer{unit: u, into: pkg, known: map[string]*types.Package{}},
+		Importer:  &importer{unit: u, fset: pkg.Fset, known: map[string]*types.Package{}},
 		Sizes:     pkg.TypesSizes,
 		GoVersion: u.language(),
 	}
@@ -89,18 +84,18 @@ func (u *unit) explain(cause error) error {
 // An importer reads the export data that go list has left in its cache.
 type importer struct {
 	*unit
-	into  *packages.Package
-	known map[string]*types.Package
+	fset  *token.FileSet
+	known map[string]*types.Package // with those that are only mentioned so far
 }
 
 func (i *importer) Import(written string) (*types.Package, error) {
 	if written == "unsafe" {
 		return types.Unsafe, nil
 	}
-	if imported, ok := i.into.Imports[written]; ok {
-		return imported.Types, nil
-	}
 	id := cmp.Or(i.pkg.ImportMap[written], written)
+	if pkg := i.known[gotool.PathOf(id)]; pkg != nil && pkg.Complete() {
+		return pkg, nil
+	}
 	file, err := os.Open(i.exports[id])
 	if err != nil {
 		return nil, fmt.Errorf("no export data for %s: %w", id, err)
@@ -115,10 +110,5 @@ func (i *importer) Import(written string) (*types.Package, error) {
 			return nil, err
 		}
 	}
-	imported, err := gcexportdata.Read(data, i.into.Fset, i.known, gotool.PathOf(id))
-	if err != nil {
-		return nil, err
-	}
-	i.into.Imports[written] = &packages.Package{ID: id, Name: imported.Name(), PkgPath: imported.Path(), Types: imported}
-	return imported, nil
+	return gcexportdata.Read(data, i.fset, i.known, gotool.PathOf(id))
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/ddgen/ddgen/internal/base/twincheck"
 	"github.com/ddgen/ddgen/internal/gotext"
 )
 
@@ -86,7 +87,7 @@ func TestTwinTakesTheOriginalsPlace(t *testing.T) {
 		switch {
 		case built(t, made) || !built(t, made, Tag):
 			t.Errorf("%q is in the wrong build", made)
-		case !Is(Name("p_test.go"), made) || Is(Name("p.go"), original):
+		case !Is(twincheck.Name("p_test.go"), made) || Is(twincheck.Name("p.go"), original):
 			t.Errorf("%q is not told from its original", made)
 		case !MadeFrom(made, original) || MadeFrom(made, append(original, '\n')):
 			t.Errorf("%q does not know its original", made)

@@ -93,7 +93,7 @@ func (c *Proof) join(a, b place) {
 	}
 }
 
-// closed reports whether no other package can name what this one declares. In any other, only local variables are followed.
+// closed reports whether no other package can name what this one declares. If one can, only local variables are followed.
 func (c *Proof) closed() bool { return c.Types.Name() == "main" }
 
 // innermost returns the element type of an array of any depth, or else t.

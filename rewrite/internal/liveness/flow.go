@@ -101,7 +101,7 @@ func (s *Variables) Flow(function *Closure, bias Bias, watched func(ast.Node) bo
 	return f
 }
 
-// placeBlock notes what starts or ends where block starts.
+// placeBlock notes which statement starts or ends at the start of block.
 func (f *Flow) placeBlock(block *cfg.Block) {
 	at := Point{block: block}
 	switch block.Kind {

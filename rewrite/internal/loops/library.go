@@ -10,7 +10,7 @@ import (
 	"github.com/ddgen/ddgen/rewrite/internal/typed"
 )
 
-// This file sorts the functions that a loop may call by what a replay loses if it skips the call.
+// This file sorts the library's functions by what a replay loses if it skips a call of one.
 
 const (
 	// outsidePackages act on the world, apart from what [checkpoint.IsHarmless] allows.
@@ -30,7 +30,7 @@ const (
 	laterFunctions = "time.AfterFunc context.AfterFunc"
 	// hidingFunctions reach state behind a context or a test, which a checkpoint does not look into.
 	hidingFunctions = "context.Context.Value testing.common.Cleanup testing.common.Setenv testing.T.Setenv testing.TB.Cleanup testing.TB.Setenv"
-	// askingFunctions answer from settings of their package.
+	// askingFunctions return settings of their package.
 	askingFunctions = "os.Getenv os.LookupEnv os.Environ os.ExpandEnv os.Getwd flag.Arg flag.Args flag.NArg"
 	// sharingTypes let one goroutine hand a value to another with no message.
 	sharingTypes = "sync.Mutex sync.RWMutex sync.Locker sync.Map sync.Pool sync/atomic.Pointer sync/atomic.Value"

@@ -270,8 +270,8 @@ func mayImplement(t types.Type, wanted *types.Interface) bool {
 	return true
 }
 
-// isTransparent reports whether other packages' methods behind an interface may be skipped: those of an error only
-// describe it, and all that a context or a test does in answer is in the trace.
+// isTransparent reports whether a replay may skip other packages' methods behind an interface: those of an error only
+// describe it, and all that those of a context or a test do is in the trace.
 func isTransparent(t *types.Interface) bool {
 	for method := range t.Methods() {
 		if method.Pkg() != nil && !typed.Listed("context reflect testing", method.Pkg().Path()) {

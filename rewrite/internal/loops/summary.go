@@ -220,7 +220,7 @@ func (a *Analysis) noteName(d *summary, name *ast.Ident, stack []ast.Node) {
 			return
 		}
 		if used.Pkg() != a.Types {
-			// Reading it is doubted too: another loop may change it, and the index would not see that they share it.
+			// Even a read is a doubt: another loop may change the variable, and the indexing replay would not see that they share it.
 			qualified := checkpoint.Qualify(used.Pkg().Path(), used.Name())
 			if !isHarmless(qualified) && used.Type().String() != "error" {
 				d.doubts[qualified] = true
@@ -271,7 +271,7 @@ func (a *Analysis) notePath(d *summary, t types.Type, path []int) {
 	}
 }
 
-// noteCall notes what the callee may do with arguments whose types it cannot know, or that it may call.
+// noteCall notes the target of a call, and the arguments that a library may look into by reflection or may call.
 func (a *Analysis) noteCall(d *summary, call *ast.CallExpr, direct bool) {
 	signature, ok := a.TypeOf(call.Fun).Underlying().(*types.Signature)
 	if !ok || !a.Info.Types[call.Fun].IsValue() {

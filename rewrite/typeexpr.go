@@ -9,8 +9,8 @@ import (
 	"github.com/dave/dst/decorator"
 )
 
-// spell returns an expression that means t at pos, or nil if the file has none.
-func (f *finder) spell(t types.Type, pos token.Pos) dst.Expr {
+// typeExpr returns an expression that means t at pos, or nil if the file has none.
+func (f *finder) typeExpr(t types.Type, pos token.Pos) dst.Expr {
 	text := types.TypeString(t, func(pkg *types.Package) string {
 		for _, spec := range f.file.Syntax.Imports {
 			if name := f.Info.PkgNameOf(spec); name != nil && name.Imported() == pkg && name.Name() != "." && name.Name() != "_" {

@@ -8,8 +8,8 @@ import (
 	"github.com/ddgen/ddgen/rewrite/internal/typed"
 )
 
-// A launch says which parts of the call in a go statement the caller evaluates.
-type launch struct {
+// A hoisting says which parts of a call are evaluated into temporaries before it, as the caller must for a go statement.
+type hoisting struct {
 	direct        bool      // the function is a func(), and needs no closure
 	functionValue bool      // the function is a value to evaluate
 	mayBeNil      bool      // and that value may be nil
@@ -34,40 +34,40 @@ const (
 	asAddress          // a := &x.f, used as &*a
 )
 
-// planLaunch returns the launch of call, or the reason why there is none.
-func (f *finder) planLaunch(call *ast.CallExpr) (*launch, string) {
-	l := &launch{}
+// planHoisting returns the hoisting for the call of a go statement, or the reason why there is none.
+func (f *finder) planHoisting(call *ast.CallExpr) (*hoisting, string) {
+	h := &hoisting{}
 	special := f.Builtin(call) != "" || f.FromC(call.Fun) || f.Generic(call.Fun)
 	if !special && f.Unknown(call.Fun) {
 		return nil, unknownType
 	}
 	if !special && types.AssignableTo(f.TypeOf(call.Fun), types.NewSignatureType(nil, nil, nil, nil, nil, false)) {
-		l.direct = true
-		return l, ""
+		h.direct = true
+		return h, ""
 	}
 
 	method := f.MethodValue(call.Fun)
 	switch {
 	case method != nil && special:
 		_, pointer := typed.Dereference(method.Obj().(*types.Func).Signature().Recv().Type())
-		l.receiver = f.findReceiver(method.Recv(), typed.EmbeddedPath(method), pointer)
-		if l.receiver.hidden {
+		h.receiver = f.findReceiver(method.Recv(), typed.EmbeddedPath(method), pointer)
+		if h.receiver.hidden {
 			return nil, "its generic method is promoted through a field that this package cannot name; call it from a function literal"
 		}
 	case !special && !f.declaredFunction(call.Fun):
 		_, isLiteral := ast.Unparen(call.Fun).(*ast.FuncLit)
-		l.functionValue, l.mayBeNil = true, !isLiteral && method == nil
+		h.functionValue, h.mayBeNil = true, !isLiteral && method == nil
 	}
 	for _, argument := range call.Args {
-		if obstacle := f.planArgument(l, argument, f.FromC(call.Fun)); obstacle != "" {
+		if obstacle := f.planArgument(h, argument, f.FromC(call.Fun)); obstacle != "" {
 			return nil, obstacle
 		}
 	}
-	return l, ""
+	return h, ""
 }
 
-func (f *finder) planArgument(l *launch, argument ast.Expr, toC bool) (obstacle string) {
-	add := func(expr ast.Expr, form form) { l.operands = append(l.operands, operand{expr, form}) }
+func (f *finder) planArgument(h *hoisting, argument ast.Expr, toC bool) (obstacle string) {
+	add := func(expr ast.Expr, form form) { h.operands = append(h.operands, operand{expr, form}) }
 	basic, _ := f.TypeOf(argument).Underlying().(*types.Basic)
 	switch {
 	case f.Constant(argument) || f.IsNil(argument) || f.declaredFunction(argument) && !f.FromC(argument):
@@ -78,7 +78,7 @@ func (f *finder) planArgument(l *launch, argument ast.Expr, toC bool) (obstacle 
 	case f.Untyped(argument) && types.Unalias(f.TypeOf(argument)) == basic && f.predeclared(basic.Name(), argument.Pos()):
 		add(argument, asConverted)
 	case f.Untyped(argument):
-		if !f.planShifts(l, argument) {
+		if !f.planShifts(h, argument) {
 			return "an argument divides by an untyped shift; convert that argument to its type"
 		}
 	case toC && f.addressIn(argument) != nil:
@@ -97,21 +97,21 @@ func (f *finder) planArgument(l *launch, argument ast.Expr, toC bool) (obstacle 
 // planShifts handles arithmetic on untyped shifts, whose type may have no name
 // here. Their counts are all that is not constant, so the arithmetic can stay in
 // the call, unless it could panic there.
-func (f *finder) planShifts(l *launch, expr ast.Expr) bool {
+func (f *finder) planShifts(h *hoisting, expr ast.Expr) bool {
 	if f.Constant(expr) {
 		return true
 	}
 	switch expr := ast.Unparen(expr).(type) {
 	case *ast.UnaryExpr:
-		return f.planShifts(l, expr.X)
+		return f.planShifts(h, expr.X)
 	case *ast.BinaryExpr:
-		if (expr.Op == token.QUO || expr.Op == token.REM) && !f.Constant(expr.Y) || !f.planShifts(l, expr.X) {
+		if (expr.Op == token.QUO || expr.Op == token.REM) && !f.Constant(expr.Y) || !f.planShifts(h, expr.X) {
 			return false
 		}
 		if f.Untyped(expr.Y) || f.Constant(expr.Y) {
-			return f.planShifts(l, expr.Y)
+			return f.planShifts(h, expr.Y)
 		}
-		l.operands = append(l.operands, operand{expr.Y, asShiftCount})
+		h.operands = append(h.operands, operand{expr.Y, asShiftCount})
 		return true
 	}
 	return false
