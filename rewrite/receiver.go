@@ -46,7 +46,7 @@ func (s *source) findReceiver(operand types.Type, fields []int, wantPointer bool
 	r := &receiver{wantPointer: wantPointer, indexes: fields}
 	_, r.outerPointer = typed.Dereference(operand)
 
-	// A field that cannot be named is passed over, in the hope that a later one is promoted through it.
+	// A field that cannot be named is skipped, since a later one may be promoted through it.
 	named, steps := operand, []int(nil)
 	current := named
 	for _, index := range r.indexes {

@@ -28,9 +28,9 @@ func BenchmarkHalt(b *testing.B) {
 		})
 		b.Run(fmt.Sprint("agents/", size), func(b *testing.B) {
 			url := agenttest.Server(b)
-			bed, machines := newTestbed(b).with("DDGEN_NATS="+url), make([]*testbed, size)
+			console, machines := newTestbed(b).with("DDGEN_NATS="+url), make([]*testbed, size)
 			for i := range machines {
-				machines[i], _ = bed.machine("m" + strconv.Itoa(i))
+				machines[i], _ = console.machine("m" + strconv.Itoa(i))
 			}
 			startRing(program, "ring", machines...)
 			group, err := cluster.Connect(b.Context(), agent.Settings{Servers: url}, nil)

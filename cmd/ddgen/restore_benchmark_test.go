@@ -12,7 +12,7 @@ import (
 // BenchmarkSeek records each pattern under each policy in 50 epochs, and replays the last five: from the
 // trace alone, then as the command does by default, with an index if it wants one, and again by the kept route. Times are CPU times.
 func BenchmarkSeek(b *testing.B) {
-	w, count := newWorkshop(b, filepath.Join("testdata", "traffic")), regexp.MustCompile(`: (\d+) of \d+ intervals`)
+	w, count := newRestoreFixture(b, filepath.Join("testdata", "traffic")), regexp.MustCompile(`: (\d+) of \d+ intervals`)
 	for _, pattern := range []string{"ring", "pipeline", "workers", "stencil", "server", "random"} {
 		for _, policy := range []string{"epoch", "domino", "bounded", "all", "none"} {
 			b.Run(pattern+"/"+policy, func(b *testing.B) {

@@ -22,7 +22,7 @@ var seekCount = flag.Int("seek.programs", 2, "how many random programs to replay
 var policies = []string{"epoch", "domino", "bounded:8", "all", "none"}
 
 // seekAll replays a recording to each goal, and requires its result with no second attempt. It returns how many restored a loop.
-func (r take) seekAll(t *testing.T, noIndex bool, goals ...planner.Goal) (restores int) {
+func (r recordedRun) seekAll(t *testing.T, noIndex bool, goals ...planner.Goal) (restores int) {
 	t.Helper()
 	var out, messages strings.Builder
 	note := func(format string, args ...any) { fmt.Fprintf(&messages, format+"\n", args...) }
@@ -48,7 +48,7 @@ func (r take) seekAll(t *testing.T, noIndex bool, goals ...planner.Goal) (restor
 	return restores
 }
 
-func (r take) everyEpoch() (goals []planner.Goal) {
+func (r recordedRun) everyEpoch() (goals []planner.Goal) {
 	for epoch := range r.epochs {
 		goals = append(goals, planner.Goal{Epoch: epoch})
 	}
@@ -65,7 +65,7 @@ func TestSeekRandomPrograms(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	w, restores, seeks := newWorkshop(t, dir, "-race="+strconv.FormatBool(*randomRace)), 0, uint64(0)
+	w, restores, seeks := newRestoreFixture(t, dir, "-race="+strconv.FormatBool(*randomRace)), 0, uint64(0)
 	for seed := *randomSeed; seed < *randomSeed+uint64(*seekCount); seed++ {
 		messages := w.record(t, fmt.Sprint(seed), "DDGEN_CHECKPOINT_EVERY=1").epochs
 		for i, policy := range policies {
@@ -82,7 +82,7 @@ func TestSeekRandomPrograms(t *testing.T) {
 }
 
 // testEveryEpoch is the same for programs whose loops can all be restored.
-func (w *workshop) testEveryEpoch(t *testing.T) {
+func (w *restoreFixture) testEveryEpoch(t *testing.T) {
 	for i, policy := range policies {
 		for _, scenario := range []string{"mesh", []string{"receiver", "graph", "handed", "futures", "relayed"}[i]} {
 			t.Run(scenario+"/"+policy, func(t *testing.T) {
@@ -96,7 +96,7 @@ func (w *workshop) testEveryEpoch(t *testing.T) {
 }
 
 // testCuts follows the routes that a debugger asks for, to the cut before each epoch.
-func (w *workshop) testCuts(t *testing.T) {
+func (w *restoreFixture) testCuts(t *testing.T) {
 	for _, scenario := range []string{"mesh", "receiver"} {
 		r := w.record(t, scenario, "DDGEN_CHECKPOINT_EVERY=150")
 		goals, file := r.everyEpoch(), historytest.Open(t, r.dir).Processes[0].Trace

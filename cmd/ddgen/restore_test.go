@@ -15,15 +15,15 @@ import (
 	"github.com/ddgen/ddgen/internal/testenv/historytest"
 )
 
-// A workshop executes programs with a store of its own.
-type workshop struct {
+// A restoreFixture executes programs with a store of its own.
+type restoreFixture struct {
 	environment []string
 	program     string
 }
 
-// newWorkshop builds the main package in dir with ddgen.
-func newWorkshop(t testing.TB, dir string, flags ...string) *workshop {
-	w := &workshop{append(os.Environ(), "DDGEN_STORE="+t.TempDir()), filepath.Join(t.TempDir(), "program.exe")}
+// newRestoreFixture builds the main package in dir with ddgen.
+func newRestoreFixture(t testing.TB, dir string, flags ...string) *restoreFixture {
+	w := &restoreFixture{append(os.Environ(), "DDGEN_STORE="+t.TempDir()), filepath.Join(t.TempDir(), "program.exe")}
 	for name, value := range sharedEnvironment(t) {
 		w.environment = append(w.environment, name+"="+value)
 	}
@@ -42,7 +42,7 @@ type execution struct {
 	cpu           time.Duration // with that of its children
 }
 
-func (w *workshop) execute(t testing.TB, variables []string, program string, args ...string) execution {
+func (w *restoreFixture) execute(t testing.TB, variables []string, program string, args ...string) execution {
 	t.Helper()
 	command := exec.CommandContext(t.Context(), program, args...)
 	var out, messages strings.Builder
@@ -53,29 +53,29 @@ func (w *workshop) execute(t testing.TB, variables []string, program string, arg
 	return execution{out.String(), messages.String(), command.ProcessState.ExitCode(), command.ProcessState.UserTime() + command.ProcessState.SystemTime()}
 }
 
-// A take is a recorded run of the workshop's program.
-type take struct {
+// A recordedRun is a recorded run of the fixture's program.
+type recordedRun struct {
 	execution
-	*workshop
+	*restoreFixture
 	dir    string
 	epochs uint64
 }
 
-func (w *workshop) record(t testing.TB, argument string, variables ...string) take {
+func (w *restoreFixture) record(t testing.TB, argument string, variables ...string) recordedRun {
 	t.Helper()
-	r := take{workshop: w, dir: t.TempDir()}
+	r := recordedRun{restoreFixture: w, dir: t.TempDir()}
 	variables = append([]string{"DDGEN_OUT=" + r.dir, "DDGEN_CHECKPOINT_EVERY=20"}, variables...)
 	r.execution = w.execute(t, variables, w.program, argument, filepath.Join(t.TempDir(), "file"))
 	r.epochs = historytest.Open(t, r.dir).Processes[0].Trace.Epochs()
 	return r
 }
 
-func (r take) ddgen(t testing.TB, args ...string) execution {
+func (r recordedRun) ddgen(t testing.TB, args ...string) execution {
 	t.Helper()
 	return r.execute(t, nil, "ddgen", append(args, r.dir)...)
 }
 
-func (r take) late() string { return fmt.Sprint("--from=", r.epochs-3) }
+func (r recordedRun) late() string { return fmt.Sprint("--from=", r.epochs-3) }
 
 func (e execution) rounds() int { return strings.Count(e.out, "round\n") }
 
@@ -102,7 +102,7 @@ const (
 
 func TestRestore(t *testing.T) {
 	t.Parallel()
-	w := newWorkshop(t, filepath.Join("testdata", "restore"))
+	w := newRestoreFixture(t, filepath.Join("testdata", "restore"))
 	for name, test := range map[string]func(*testing.T){
 		"restored": w.testRestored, "refused": w.testRefused, "index": w.testIndex, "only": w.testOnly,
 		"limited": w.testLimited, "show": w.testShow, "usage": w.testUsage, "cuts": w.testCuts, "every epoch": w.testEveryEpoch,
@@ -112,7 +112,7 @@ func TestRestore(t *testing.T) {
 }
 
 // testRestored counts the rounds that a replay of the last three epochs executes.
-func (w *workshop) testRestored(t *testing.T) {
+func (w *restoreFixture) testRestored(t *testing.T) {
 	const flat, deep = "!indexing", "indexing"
 	for scenario, pattern := range map[string]string{
 		"flat": flat, "counted": flat, "timers": flat, "contexts": flat, "groups": "", "children": "", "held": "", "hidden-wait": flat, "panics": flat, "deadlocks": flat,
@@ -132,7 +132,7 @@ func (w *workshop) testRestored(t *testing.T) {
 }
 
 // testRefused requires that the replay goes further back, says why, and has the right result.
-func (w *workshop) testRefused(t *testing.T) {
+func (w *restoreFixture) testRefused(t *testing.T) {
 	for scenario, reason := range map[string]string{
 		"guarded":       `deep.go:\d+: cannot restore this loop in store.serveLocked .*: it shares memory that changes with guarded.func1`,
 		"guarded-plain": `further back in store.serveLocked .*: its state may be seen`,
@@ -177,12 +177,12 @@ func (w *workshop) testRefused(t *testing.T) {
 	})
 }
 
-func (r take) indexes() []string {
+func (r recordedRun) indexes() []string {
 	paths, _ := filepath.Glob(filepath.Join(r.dir, "*.index")) // the pattern is well formed
 	return paths
 }
 
-func (w *workshop) testIndex(t *testing.T) {
+func (w *restoreFixture) testIndex(t *testing.T) {
 	r := w.record(t, "receiver")
 	result := regexp.QuoteMeta(r.result())
 	r.ddgen(t, "replay", r.late(), "--no-index").expect(t, 0, result, "!indexing", "its state is not in the trace")
@@ -206,7 +206,7 @@ func (w *workshop) testIndex(t *testing.T) {
 	}
 }
 
-func (w *workshop) testOnly(t *testing.T) {
+func (w *restoreFixture) testOnly(t *testing.T) {
 	r := w.record(t, "receiver")
 	server := r.ddgen(t, "replay", "--only=serve")
 	server.expect(t, 0, "replaying serve .* from epoch 0", "!result", "!further back")
@@ -229,7 +229,7 @@ func (w *workshop) testOnly(t *testing.T) {
 	shared.ddgen(t, "replay", "--only=store.serveLocked").expect(t, 0, "further back in guarded.func1")
 }
 
-func (w *workshop) testLimited(t *testing.T) {
+func (w *restoreFixture) testLimited(t *testing.T) {
 	settings := []string{"DDGEN_MAX_SIZE=1MB", "DDGEN_CHECKPOINT_EVERY=2000"}
 	r := w.record(t, "long", settings...)
 	r.ddgen(t, "replay").expect(t, 0, r.result(), `dropped its epochs before \d+`, `replaying from epoch [1-9]\d+`)
@@ -242,7 +242,7 @@ func (w *workshop) testLimited(t *testing.T) {
 	deep.ddgen(t, "show").expect(t, 0, "replay of .*: not possible")
 }
 
-func (w *workshop) testShow(t *testing.T) {
+func (w *restoreFixture) testShow(t *testing.T) {
 	r := w.record(t, "receiver")
 	r.ddgen(t, "show").expect(t, 0, `at worst, from epoch \d+, it executes [\d,]+ earlier events again \((9\d|100)\.\d% of the run\)`, "without an index")
 	r.ddgen(t, "replay", r.late())
@@ -258,7 +258,7 @@ func (w *workshop) testShow(t *testing.T) {
 		"it defers calls", "unless replay is given --pure example.com/restore/ledger", "!deep.go")
 }
 
-func (w *workshop) testUsage(t *testing.T) {
+func (w *restoreFixture) testUsage(t *testing.T) {
 	r := w.record(t, "children")
 	for flag, complaint := range map[string]string{
 		"--from=999": `--from: the run's last epoch is \d+`, "--from=-1": "invalid argument", "--only=": `--only: unknown goroutine ""`,

@@ -41,7 +41,7 @@ func (s *Selection) KeepWhere(p *predicate.Predicate, options predicate.Options)
 		}
 	}
 	s.Chosen = holds
-	if unknown > 0 {
+	if unknown > 0 && options.Note != nil {
 		options.Note("warning: left out %s for which the predicate is unknown: %s", display.Count(unknown, "group"), display.Clean(bound.WhyUnknown()))
 	}
 	return unknown == 0, nil
