@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/ddgen/ddgen/internal/base/ids"
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
@@ -129,7 +130,7 @@ func NameProcesses(processes []*Process) {
 	equals := map[string]int{}
 	for _, p := range processes {
 		equals[p.Program()]++
-		p.ID = numberAmongEquals(strings.ReplaceAll(escape(p.Program()), "%2E", "."), equals[p.Program()])
+		p.ID = ids.Numbered(strings.ReplaceAll(ids.Escape(p.Program()), "%2E", "."), equals[p.Program()])
 	}
 }
 

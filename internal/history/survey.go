@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/ddgen/ddgen/internal/base/ids"
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
@@ -243,7 +244,7 @@ func (s *surveyor) countAdopted() {
 		if g.Origin == Adopted {
 			key := family{parent: g.Parent}
 			if g.Parent == nil {
-				key.starter = starterName(g.label)
+				key.starter = ids.Starter(g.label)
 			}
 			counts[key]++
 			g.count = counts[key]
