@@ -85,8 +85,11 @@ func Identify(birth Birth) uint64 {
 			return number
 		}
 	}
-	return numbers.Add(1)
+	return NewNumber()
 }
+
+// NewNumber returns a goroutine number that is higher than any so far.
+func NewNumber() uint64 { return numbers.Add(1) }
 
 // Begun reports whether [BeginMain] has been called, as it has in a program that links package rt.
 func Begun() bool { return numbers.Load() != 0 }

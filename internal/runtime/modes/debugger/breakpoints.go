@@ -15,50 +15,50 @@ import (
 )
 
 // A breakpoint halts the program before its event where that can be foreseen, and otherwise just after it.
-// Everything in this file is called with the point's mutex held.
+// Everything in this file is called with the debugger's mutex held.
 
 // maxHits are kept until the console hears of them.
 const maxHits = 1000
 
-func (p *point) setBreakpoints(list []protocol.Breakpoint) {
-	p.breakpoints = list
-	p.looking.Store(0)
-	if len(list) > 0 && p.inner == nil {
-		p.looking.Store(1)
+func (d *debugger) setBreakpoints(list []protocol.Breakpoint) {
+	d.breakpoints = list
+	d.needsReadiness.Store(0)
+	if len(list) > 0 && d.inner == nil {
+		d.needsReadiness.Store(1)
 	}
 }
 
-// checkArrival looks at an actor that has come to the gate of a program that is no replay.
-func (p *point) checkArrival(a *actor) {
-	if a.kind() == trace.End && panicking() && p.level != protocol.FreeRun {
-		p.hit(a, protocol.Sighting{}, a.options[0], reflect.Value{})
+// checkArrival looks at a goroutine that has come to the gate of a program that is no replay.
+func (d *debugger) checkArrival(gs *goroutineState) {
+	if gs.kind() == trace.End && panicking() && d.level != protocol.FreeRun {
+		d.hit(gs, protocol.Sighting{}, gs.options[0], reflect.Value{})
 	}
-	if p.watching && p.mode == running {
-		p.alert()
+	if d.watching && d.mode == running {
+		d.requestHalt()
 	}
-	if len(p.breakpoints) == 0 {
+	if len(d.breakpoints) == 0 {
 		return
 	}
-	if !a.offering {
-		p.check(a, a.options[0], reflect.Value{}, false)
+	if !gs.offering {
+		d.check(gs, gs.options[0], reflect.Value{}, false)
 		return
 	}
-	if p.checkLine(a) {
+	if d.checkLine(gs) {
 		return
 	}
-	for i, o := range a.offers {
-		option := a.options[i]
-		if !o.ready && option.Kind == trace.Recv && p.watchesReceives(option) {
+	for i, o := range gs.offers {
+		option := gs.options[i]
+		if !o.ready && option.Kind == trace.Recv && d.watchesReceives(option) {
 			// A sender may have passed the gate, and not yet have come to the channel.
-			if sender, _ := p.peer(option.Object, trace.Send, a, blocked, operating); sender != nil && len(sender.offers) == 1 {
+			if sender, _ := d.peer(option.Object, trace.Send, gs, blocked, operating); sender != nil && len(sender.offers) == 1 {
 				o.message, o.ready = sender.offers[0].message, true
 			}
 		}
-		certain := len(a.options) == 1 && option.Kind == trace.Send
-		hit := (certain || o.ready) && p.check(a, option, o.message, false)
-		if !hit && option.Kind == trace.Send && p.checkReceiver(a, option, o.message) || hit {
-			if len(a.options) > 1 && option.Object != nil {
-				a.preferred, a.insists = i+1, false
+		certain := len(gs.options) == 1 && option.Kind == trace.Send
+		hit := (certain || o.ready) && d.check(gs, option, o.message, false)
+		if !hit && option.Kind == trace.Send && d.checkReceiver(gs, option, o.message) || hit {
+			if len(gs.options) > 1 && option.Object != nil {
+				gs.preferred, gs.insists = i+1, false
 			}
 			return
 		}
@@ -66,15 +66,15 @@ func (p *point) checkArrival(a *actor) {
 }
 
 // checkLine finds a breakpoint on the line of a channel operation as a whole, which need not be ready for that.
-func (p *point) checkLine(a *actor) bool {
-	for i := range p.breakpoints {
-		if b := &p.breakpoints[i]; b.Line != 0 && b.Condition == nil && b.Covers(a.kind(), p.decoded(a.at)) {
+func (d *debugger) checkLine(gs *goroutineState) bool {
+	for i := range d.breakpoints {
+		if b := &d.breakpoints[i]; b.Line != 0 && b.Condition == nil && b.Covers(gs.kind(), d.decoded(gs.at)) {
 			var message reflect.Value
-			option := gate.Option{Kind: a.kind(), Site: a.at}
-			if len(a.options) == 1 {
-				option, message = a.options[0], a.offers[0].message
+			option := gate.Option{Kind: gs.kind(), Site: gs.at}
+			if len(gs.options) == 1 {
+				option, message = gs.options[0], gs.offers[0].message
 			}
-			p.hit(a, protocol.Sighting{Breakpoint: b.Number}, option, message)
+			d.hit(gs, protocol.Sighting{Breakpoint: b.Number}, option, message)
 			return true
 		}
 	}
@@ -82,58 +82,58 @@ func (p *point) checkLine(a *actor) bool {
 }
 
 // checkReceiver looks at the goroutine that waits for what sender is about to send.
-func (p *point) checkReceiver(sender *actor, option gate.Option, message reflect.Value) bool {
-	if t := p.things[option.Object]; t == nil || t.sent > t.received || !p.watchesReceives(option) {
+func (d *debugger) checkReceiver(sender *goroutineState, option gate.Option, message reflect.Value) bool {
+	if obj := d.objects[option.Object]; obj == nil || obj.sent > obj.received || !d.watchesReceives(option) {
 		return false
 	}
-	receiver, index := p.peer(option.Object, trace.Recv, sender, blocked, operating)
-	return receiver != nil && receiver.reported != receiver.events+1 && p.check(receiver, receiver.options[index], message, false)
+	receiver, index := d.peer(option.Object, trace.Recv, sender, blocked, operating)
+	return receiver != nil && receiver.reported != receiver.events+1 && d.check(receiver, receiver.options[index], message, false)
 }
 
 // watchesReceives reports whether a breakpoint may apply to the receives from an option's channel.
-func (p *point) watchesReceives(option gate.Option) bool {
-	t := p.things[option.Object]
-	return t != nil && slices.ContainsFunc(p.breakpoints, func(b protocol.Breakpoint) bool {
-		return slices.Contains(b.Kinds, trace.Recv) && b.CoversChannel(p.decoded(option.Site), t.id, p.decoded(t.site))
+func (d *debugger) watchesReceives(option gate.Option) bool {
+	obj := d.objects[option.Object]
+	return obj != nil && slices.ContainsFunc(d.breakpoints, func(b protocol.Breakpoint) bool {
+		return slices.Contains(b.Kinds, trace.Recv) && b.CoversChannel(d.decoded(option.Site), obj.id, d.decoded(obj.site))
 	})
 }
 
-// check holds an actor's next event, or its latest if done is set, against the breakpoints.
-func (p *point) check(a *actor, option gate.Option, message reflect.Value, done bool) (hit bool) {
-	for i := range p.breakpoints {
-		b := &p.breakpoints[i]
-		if !p.covers(b, a, option) || b.Type != "" && !hasType(message, b.Type) {
+// check tests a goroutine's next event, or its latest if done is set, against the breakpoints.
+func (d *debugger) check(gs *goroutineState, option gate.Option, message reflect.Value, done bool) (hit bool) {
+	for i := range d.breakpoints {
+		b := &d.breakpoints[i]
+		if !d.covers(b, gs, option) || b.Type != "" && !hasType(message, b.Type) {
 			continue
 		}
-		sighting := protocol.Sighting{Breakpoint: b.Number, Done: done}
+		found := protocol.Sighting{Breakpoint: b.Number, Done: done}
 		if b.Condition != nil {
-			scope := p.scope(a)
+			scope := d.scope(gs)
 			scope.Message, scope.Unsettled = message, true
 			holds, err := scope.Holds(b.Condition)
-			if err == nil && !holds || errors.Is(err, inspect.ErrOtherType) || err != nil && !message.IsValid() && mentionsMessage(b.Condition) && a.offering {
+			if err == nil && !holds || errors.Is(err, inspect.ErrOtherType) || err != nil && !message.IsValid() && mentionsMessage(b.Condition) && gs.offering {
 				continue
 			} else if err != nil {
-				sighting.Error = err.Error()
+				found.Error = err.Error()
 			}
 		}
 		hit = true
-		if p.scanning {
-			p.scanned(a, sighting)
+		if d.scanning {
+			d.scanned(gs, found)
 		} else {
-			p.hit(a, sighting, option, message)
+			d.hit(gs, found, option, message)
 			break
 		}
 	}
 	return hit
 }
 
-func (p *point) covers(b *protocol.Breakpoint, a *actor, option gate.Option) bool {
-	at := p.decoded(option.Site)
-	if !b.Covers(option.Kind, at) && (b.Line == 0 || !b.Covers(option.Kind, p.decoded(a.at))) {
+func (d *debugger) covers(b *protocol.Breakpoint, gs *goroutineState, option gate.Option) bool {
+	at := d.decoded(option.Site)
+	if !b.Covers(option.Kind, at) && (b.Line == 0 || !b.Covers(option.Kind, d.decoded(gs.at))) {
 		return false
 	}
-	if t := p.things[option.Object]; t != nil {
-		return b.CoversChannel(at, t.id, p.decoded(t.site))
+	if obj := d.objects[option.Object]; obj != nil {
+		return b.CoversChannel(at, obj.id, d.decoded(obj.site))
 	}
 	return b.CoversChannel(at, "", new(site.Site))
 }
@@ -149,41 +149,43 @@ func mentionsMessage(e *eval.Node) bool {
 	return e.Form == eval.Name && e.Text == protocol.MessageName || slices.ContainsFunc(e.Args, mentionsMessage)
 }
 
-func (a *actor) identify(sighting *protocol.Sighting) {
-	sighting.Goroutine, sighting.Seq = a.number, a.events
-	if sighting.Done {
-		sighting.Seq--
+func (gs *goroutineState) identify(found *protocol.Sighting) {
+	found.Goroutine, found.Seq = gs.number, gs.events
+	if found.Done {
+		found.Seq--
 	}
 }
 
-func (p *point) scanned(a *actor, sighting protocol.Sighting) {
-	a.identify(&sighting)
-	if len(p.hits) <= protocol.MaxScanned {
-		p.hits = append(p.hits, sighting)
+// scanned lists a hit of a Scan.
+func (d *debugger) scanned(gs *goroutineState, found protocol.Sighting) {
+	gs.identify(&found)
+	if len(d.hits) <= protocol.MaxScanned {
+		d.hits = append(d.hits, found)
 	}
 }
 
-func (p *point) hit(a *actor, sighting protocol.Sighting, option gate.Option, message reflect.Value) {
-	a.identify(&sighting)
-	a.reported, a.message = sighting.Seq+1, message
-	if len(p.hits) < maxHits {
-		sighting.Name, sighting.Operation = a.id, p.describe(deed{Option: option, message: message, closed: sighting.Done && a.latest.closed})
-		p.hits = append(p.hits, sighting)
+// hit notes that a breakpoint applies, and halts the program or tells the console.
+func (d *debugger) hit(gs *goroutineState, found protocol.Sighting, option gate.Option, message reflect.Value) {
+	gs.identify(&found)
+	gs.reported, gs.message = found.Seq+1, message
+	if len(d.hits) < maxHits {
+		found.Name, found.Operation = gs.id, d.describe(operation{Option: option, message: message, closed: found.Done && gs.latest.closed})
+		d.hits = append(d.hits, found)
 	}
 	switch {
-	case p.level == protocol.FreeRun && p.report != nil: // the program may end before the server has its turn
-		p.report(p.hits)
-		p.hits = nil
-	case p.level != protocol.FreeRun && p.mode == running:
-		p.alert()
+	case d.level == protocol.FreeRun && d.report != nil: // the program may end before the server has its turn
+		d.report(d.hits)
+		d.hits = nil
+	case d.level != protocol.FreeRun && d.mode == running:
+		d.requestHalt()
 	}
 }
 
-// alert begins a halt, and has the server complete it.
-func (p *point) alert() {
-	p.beginHalt()
+// requestHalt begins a halt, and has the server complete it.
+func (d *debugger) requestHalt() {
+	d.beginHalt()
 	select {
-	case p.wake <- struct{}{}:
+	case d.wake <- struct{}{}:
 	default:
 	}
 }

@@ -17,67 +17,67 @@ import (
 // The clock stands still while the goroutine is in the debugger, and each object carries the latest time
 // of its users on to the next, as it does their Lamport clocks. In a replay the clocks follow the recording.
 
-// A keeper is the point's part that keeps time.
-type keeper struct {
+// timekeeping is the debugger's part that keeps time.
+type timekeeping struct {
 	epoch  time.Time     // when the process began
 	shift  time.Duration // from its wall clock to that of its recording
 	clock  clock.Private // for goroutines that have none of their own
-	common time.Duration // stands for the time of each object that is no thing
+	common time.Duration // stands for the time of each object that has no objectState
 	skewed bool          // clocks may differ
-	alarms map[*gate.Alarm]*setting
+	alarms map[*gate.Alarm]*pendingAlarm
 }
 
-// A setting is an alarm that has yet to ring.
-type setting struct {
+// A pendingAlarm has been set, and has yet to ring.
+type pendingAlarm struct {
 	alarm  *gate.Alarm
 	when   time.Duration
 	period time.Duration
-	owner  *actor      // nil if none is known
-	timer  *time.Timer // looks at the owner's clock when that should have come to the time
+	owner  *goroutineState // nil if none is known
+	timer  *time.Timer     // checks the owner's clock when that should have come to the time; nil until the alarm counts
 }
 
-func (p *point) clockOf(a *actor) *clock.Private {
-	if a == nil || a.state == ended {
-		return &p.clock
+func (d *debugger) clockOf(gs *goroutineState) *clock.Private {
+	if gs == nil || gs.state == ended {
+		return &d.clock
 	}
-	return &a.clock
+	return &gs.clock
 }
 
-func (p *point) caller() *actor {
+func (d *debugger) caller() *goroutineState {
 	if g, id := goroutine.Current(); g.ID == id {
-		return p.byNumber.Get(g.Number)
+		return d.byNumber.Get(g.Number)
 	}
 	return nil
 }
 
 // Now implements [gate.Clock].
-func (p *point) Now() time.Time {
-	p.mutex.Lock()
-	defer p.mutex.Unlock()
+func (d *debugger) Now() time.Time {
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
 	t := time.Now()
-	real := t.Sub(p.epoch)
-	t = t.Add(p.clockOf(p.caller()).Read(real) - real)
-	if p.shift != 0 {
-		return timing.WithWall(t, t.UnixNano()+int64(p.shift))
+	real := t.Sub(d.epoch)
+	t = t.Add(d.clockOf(d.caller()).Read(real) - real)
+	if d.shift != 0 {
+		return timing.WithWall(t, t.UnixNano()+int64(d.shift))
 	}
 	return t
 }
 
 // Set implements [gate.Clock]. The alarm counts once the caller has finished with its timer, or sleeps.
-func (p *point) Set(alarm *gate.Alarm, when time.Time) {
+func (d *debugger) Set(alarm *gate.Alarm, when time.Time) {
 	const latest = 200 * 365 * 24 * time.Hour // keeps sums from overflowing
-	p.mutex.Lock()
-	defer p.mutex.Unlock()
-	p.clear(alarm)
-	s := &setting{alarm: alarm, when: min(when.Sub(p.epoch), latest), period: alarm.Period, owner: p.caller()}
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	d.clear(alarm)
+	s := &pendingAlarm{alarm: alarm, when: min(when.Sub(d.epoch), latest), period: alarm.Period, owner: d.caller()}
 	if !isMonotonic(when) {
-		s.when = min(when.Sub(p.epoch.Add(p.shift)), latest)
+		s.when = min(when.Sub(d.epoch.Add(d.shift)), latest)
 	}
-	p.alarms[alarm] = s
+	d.alarms[alarm] = s
 	if s.owner != nil && s.owner.state != blocked {
-		s.owner.unset = append(s.owner.unset, s)
+		s.owner.uncommitted = append(s.owner.uncommitted, s)
 	} else {
-		p.commit(s)
+		d.commit(s)
 	}
 }
 
@@ -86,163 +86,166 @@ func isMonotonic(t time.Time) bool {
 }
 
 // Clear implements [gate.Clock].
-func (p *point) Clear(alarm *gate.Alarm) { p.locked(func() { p.clear(alarm) }) }
+func (d *debugger) Clear(alarm *gate.Alarm) { d.locked(func() { d.clear(alarm) }) }
 
 // The rest is called with the mutex held.
 
-func (p *point) clear(alarm *gate.Alarm) {
-	if s := p.alarms[alarm]; s != nil {
-		delete(p.alarms, alarm)
+func (d *debugger) clear(alarm *gate.Alarm) {
+	if s := d.alarms[alarm]; s != nil {
+		delete(d.alarms, alarm)
 		if s.timer != nil {
 			s.timer.Stop()
 		}
 	}
 }
 
-func (p *point) commitAlarms(a *actor) {
-	for _, s := range a.unset {
-		p.commit(s)
+func (d *debugger) commitAlarms(gs *goroutineState) {
+	for _, s := range gs.uncommitted {
+		d.commit(s)
 	}
-	a.unset = nil
+	gs.uncommitted = nil
 }
 
-func (p *point) commit(s *setting) {
-	s.timer = time.AfterFunc(time.Hour, func() { p.locked(func() { p.look(s) }) })
-	p.look(s)
+func (d *debugger) commit(s *pendingAlarm) {
+	s.timer = time.AfterFunc(time.Hour, func() { d.locked(func() { d.checkAlarm(s) }) })
+	d.checkAlarm(s)
 }
 
-func (p *point) left(s *setting) time.Duration { return s.when - p.clockOf(s.owner).Read(now()) }
+func (d *debugger) left(s *pendingAlarm) time.Duration {
+	return s.when - d.clockOf(s.owner).Read(now())
+}
 
-// look rings an alarm if it is due, and else sees to it that it is looked at again.
-func (p *point) look(s *setting) {
-	left := p.left(s)
+// checkAlarm rings an alarm if it is due, and else sees to it that it is checked again.
+func (d *debugger) checkAlarm(s *pendingAlarm) {
+	left := d.left(s)
 	switch {
 	case s.timer == nil:
-	case p.alarms[s.alarm] != s || p.inner != nil || left > 0 && p.clockOf(s.owner).Stopped():
+	case d.alarms[s.alarm] != s || d.inner != nil || left > 0 && d.clockOf(s.owner).Stopped():
 		s.timer.Stop()
 	case left > 0:
 		s.timer.Reset(left)
 	case s.period > 0: // uninstrumented code may be the one that reads it, and so never set it again
 		s.alarm.Ringer.Ring()
 		s.when += (-left/s.period + 1) * s.period
-		s.timer.Reset(max(p.left(s), time.Millisecond))
+		s.timer.Reset(max(d.left(s), time.Millisecond))
 	default:
 		s.alarm.Ringer.Ring()
-		p.clear(s.alarm)
+		d.clear(s.alarm)
 	}
 }
 
-func (p *point) eachClock(f func(c *clock.Private, real time.Duration)) {
+func (d *debugger) eachClock(f func(c *clock.Private, real time.Duration)) {
 	real := now()
-	f(&p.clock, real)
-	for a := range p.actors {
-		f(&a.clock, real)
+	f(&d.clock, real)
+	for gs := range d.goroutines {
+		f(&gs.clock, real)
 	}
 }
 
-func (p *point) lookAtAlarms() {
-	for _, s := range p.alarms {
-		p.look(s)
+func (d *debugger) checkAlarms() {
+	for _, s := range d.alarms {
+		d.checkAlarm(s)
 	}
 }
 
-func (p *point) stopClocks() {
-	if p.level == protocol.PseudoRealTime || p.inner != nil {
-		p.eachClock((*clock.Private).Stop)
-		p.skewed = true
+func (d *debugger) stopClocks() {
+	if d.level == protocol.PseudoRealTime || d.inner != nil {
+		d.eachClock((*clock.Private).Stop)
+		d.skewed = true
 	}
 }
 
 // startClocks starts those of all goroutines.
-func (p *point) startClocks() {
-	if p.inner == nil {
-		p.eachClock((*clock.Private).Start)
-		p.lookAtAlarms()
+func (d *debugger) startClocks() {
+	if d.inner == nil {
+		d.eachClock((*clock.Private).Start)
+		d.checkAlarms()
 	}
 }
 
 // During a step, a goroutine's clock runs only while it computes, so that the debugger's own waits cost it nothing.
 
-// rest stops the clock of an actor that has come to the end of its step.
-func (p *point) rest(a *actor) {
-	if p.mode != running && p.level == protocol.PseudoRealTime {
-		a.clock.Stop(now())
+// endStep stops the clock of a goroutine that has come to the end of its step.
+func (d *debugger) endStep(gs *goroutineState) {
+	if d.mode != running && d.level == protocol.PseudoRealTime {
+		gs.clock.Stop(now())
 	}
 }
 
-func (p *point) readClocks() map[*actor]time.Duration {
-	readings, real := make(map[*actor]time.Duration, len(p.actors)), now()
-	for a := range p.actors {
-		readings[a], a.gained = a.clock.Read(real), 0
+func (d *debugger) readClocks() map[*goroutineState]time.Duration {
+	readings, real := make(map[*goroutineState]time.Duration, len(d.goroutines)), now()
+	for gs := range d.goroutines {
+		readings[gs], gs.gained = gs.clock.Read(real), 0
 	}
 	return readings
 }
 
 // keepPace gives every clock the time that the slowest goroutine has taken since they had those readings.
-func (p *point) keepPace(began map[*actor]time.Duration) {
+func (d *debugger) keepPace(began map[*goroutineState]time.Duration) {
 	var taken time.Duration
 	real := now()
-	for a, reading := range began {
-		if a.still() {
-			taken = max(taken, a.clock.Read(real)-a.gained-reading)
+	for gs, reading := range began {
+		if gs.still() {
+			taken = max(taken, gs.clock.Read(real)-gs.gained-reading)
 		}
 	}
-	for a, reading := range began {
-		a.clock.Advance(real, reading+taken)
+	for gs, reading := range began {
+		gs.clock.Advance(real, reading+taken)
 	}
-	if p.clock.Stopped() {
-		p.clock.Advance(real, p.clock.Read(real)+taken)
+	if d.clock.Stopped() {
+		d.clock.Advance(real, d.clock.Read(real)+taken)
 	}
-	p.lookAtAlarms()
+	d.checkAlarms()
 }
 
 // catchUp makes time real again.
-func (p *point) catchUp() {
-	p.eachClock(func(c *clock.Private, real time.Duration) { c.Advance(real, real) })
-	p.startClocks()
+func (d *debugger) catchUp() {
+	d.eachClock(func(c *clock.Private, real time.Duration) { c.Advance(real, real) })
+	d.startClocks()
 }
 
-// synchronize comes with each event of an actor's on an object. t is nil unless that is a thing.
-func (p *point) synchronize(a *actor, t *thing) {
-	if !p.skewed {
+// synchronize passes time on through an object, with each event on it. The state is nil if the object has none.
+func (d *debugger) synchronize(gs *goroutineState, obj *objectState) {
+	if !d.skewed {
 		return
 	}
-	stamp, real := &p.common, now()
-	if t != nil {
-		stamp = &t.time
+	stamp, real := &d.common, now()
+	if obj != nil {
+		stamp = &obj.time
 	}
-	a.gained += max(0, *stamp-a.clock.Read(real))
-	a.clock.Advance(real, max(*stamp, a.recorded))
-	*stamp, a.recorded = a.clock.Read(real), 0
-	if p.inner != nil {
-		p.clock.Advance(real, *stamp)
+	gs.gained += max(0, *stamp-gs.clock.Read(real))
+	gs.clock.Advance(real, max(*stamp, gs.recorded))
+	*stamp, gs.recorded = gs.clock.Read(real), 0
+	if d.inner != nil {
+		d.clock.Advance(real, *stamp)
 	}
 }
 
 // timeOf returns when a recorded event happened, or 0.
-func (p *point) timeOf(r *trace.Record) time.Duration {
+func (d *debugger) timeOf(r *trace.Record) time.Duration {
 	if r.Kind != trace.Now || len(r.Payload) != 16 {
 		return time.Duration(r.Time)
 	}
-	// What the program has read must not run backwards after a branch. The payload is a time's first two words.
+	// What the program has read must not run backwards after a branch. The payload is the first
+	// two words of a time.Time, which hold its wall and monotonic readings and no pointer, so any bits are safe there.
 	var read time.Time
 	*(*[2]uint64)(unsafe.Pointer(&read)) = [2]uint64{binary.LittleEndian.Uint64(r.Payload), binary.LittleEndian.Uint64(r.Payload[8:])}
 	if !isMonotonic(read) { // it is a synctest bubble's
 		return 0
 	}
-	return read.Sub(p.epoch)
+	return read.Sub(d.epoch)
 }
 
 // nextAlarm returns the one that is due first among those that some goroutine may be waiting for, or nil.
-func (p *point) nextAlarm() (next *setting) {
+func (d *debugger) nextAlarm() (next *pendingAlarm) {
 	ticking := false
-	for a := range p.actors {
-		for _, option := range a.options {
-			ticking = ticking || a.state == blocked && option.Object != nil && option.Object.Class == trace.ClassTimer
+	for gs := range d.goroutines {
+		for _, option := range gs.options {
+			ticking = ticking || gs.state == blocked && option.Object != nil && option.Object.Class == trace.ClassTimer
 		}
 	}
-	for _, s := range p.alarms {
-		if (ticking || s.period == 0) && (next == nil || p.left(s) < p.left(next)) {
+	for _, s := range d.alarms {
+		if (ticking || s.period == 0) && (next == nil || d.left(s) < d.left(next)) {
 			next = s
 		}
 	}
@@ -250,10 +253,10 @@ func (p *point) nextAlarm() (next *setting) {
 }
 
 // skipToAlarm puts all clocks forward until the next alarm rings, and reports whether there is one.
-func (p *point) skipToAlarm() bool {
-	next := p.nextAlarm()
+func (d *debugger) skipToAlarm() bool {
+	next := d.nextAlarm()
 	if next != nil {
-		p.skip(max(p.left(next), 0))
+		d.skip(max(d.left(next), 0))
 	}
 	return next != nil
 }
@@ -261,7 +264,7 @@ func (p *point) skipToAlarm() bool {
 // delivery is how long Go's own timers are given to deliver an alarm that has rung.
 const delivery = 2 * time.Millisecond
 
-func (p *point) skip(d time.Duration) {
-	p.eachClock(func(c *clock.Private, real time.Duration) { c.Advance(real, c.Read(real)+d) })
-	p.lookAtAlarms()
+func (d *debugger) skip(by time.Duration) {
+	d.eachClock(func(c *clock.Private, real time.Duration) { c.Advance(real, c.Read(real)+by) })
+	d.checkAlarms()
 }

@@ -16,7 +16,7 @@ import (
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
-// This file tells the console what the halted program is like. It is all called with the point's mutex held.
+// This file tells the console what the halted program is like. It is all called with the debugger's mutex held.
 
 // The limits of a list.
 const (
@@ -37,49 +37,49 @@ func peek(o *object.Object, limit int) (channel.View, error) {
 	return channel.View{}, errGone
 }
 
-func checkStill(a *actor) error {
+func checkStill(gs *goroutineState) error {
 	switch {
-	case a == nil:
+	case gs == nil:
 		return errors.New("the goroutine has ended")
-	case !a.still():
+	case !gs.still():
 		return errors.New("the goroutine is not at a recorded operation, so its variables cannot be seen")
 	}
 	return nil
 }
 
 // unsettled reports whether some of the program's code is known to be running.
-func (p *point) unsettled() bool {
-	for a := range p.actors {
-		if !a.editor && a.standing() == protocol.Running {
+func (d *debugger) unsettled() bool {
+	for gs := range d.goroutines {
+		if !gs.editor && gs.standing() == protocol.Running {
 			return true
 		}
 	}
 	return false
 }
 
-// scope returns what names mean to a, which may be nil.
-func (p *point) scope(a *actor) *inspect.Scope {
-	scope := &inspect.Scope{Channel: p.channelNamed, Describe: p.describeChannel, Unsettled: true}
-	if a != nil {
-		scope.Stack, scope.Frame = &a.stack, a.frame
+// scope returns what names mean to a goroutine, which may be nil.
+func (d *debugger) scope(gs *goroutineState) *inspect.Scope {
+	scope := &inspect.Scope{Channel: d.channelNamed, Describe: d.describeChannel, Unsettled: true}
+	if gs != nil {
+		scope.Stack, scope.Frame = &gs.stack, gs.frame
 	}
 	return scope
 }
 
 // editScope is the scope of a halted goroutine, with only what a replay would see there too.
-func (p *point) editScope(a *actor) *inspect.Scope {
-	if checkStill(a) != nil {
-		a = nil
+func (d *debugger) editScope(gs *goroutineState) *inspect.Scope {
+	if checkStill(gs) != nil {
+		gs = nil
 	}
-	scope := p.scope(a)
-	scope.Unsettled = p.unsettled()
+	scope := d.scope(gs)
+	scope.Unsettled = d.unsettled()
 	switch {
-	case a == nil:
-	case a.state == paused:
-		scope.Message = a.message
-	case len(a.offers) == 1:
-		scope.Message = a.offers[0].message
-		if a.kind() != trace.Send {
+	case gs == nil:
+	case gs.state == paused:
+		scope.Message = gs.message
+	case len(gs.offers) == 1:
+		scope.Message = gs.offers[0].message
+		if gs.kind() != trace.Send {
 			scope.Message = reflect.Value{}
 		}
 	}
@@ -87,15 +87,15 @@ func (p *point) editScope(a *actor) *inspect.Scope {
 }
 
 // printScope adds the message that the goroutine is about to receive.
-func (p *point) printScope(a *actor) *inspect.Scope {
-	scope := p.editScope(a)
-	if checkStill(a) != nil || scope.Message.IsValid() {
+func (d *debugger) printScope(gs *goroutineState) *inspect.Scope {
+	scope := d.editScope(gs)
+	if checkStill(gs) != nil || scope.Message.IsValid() {
 		return scope
 	}
-	for i := range a.offers {
-		scope.Message = a.message
-		if !a.message.IsValid() {
-			scope.Message = p.nextMessage(a, i)
+	for i := range gs.offers {
+		scope.Message = gs.message
+		if !gs.message.IsValid() {
+			scope.Message = d.nextMessage(gs, i)
 		}
 		if scope.Message.IsValid() {
 			break
@@ -105,11 +105,11 @@ func (p *point) printScope(a *actor) *inspect.Scope {
 }
 
 // nextMessage returns what a case would send, or what there is for it to receive.
-func (p *point) nextMessage(a *actor, index int) reflect.Value {
-	option := a.options[index]
+func (d *debugger) nextMessage(gs *goroutineState, index int) reflect.Value {
+	option := gs.options[index]
 	if option.Kind == trace.Send {
-		return a.offers[index].message
-	} else if p.things[option.Object] == nil {
+		return gs.offers[index].message
+	} else if d.objects[option.Object] == nil {
 		return reflect.Value{}
 	}
 	if view, _ := peek(option.Object, 1); len(view.Messages) > 0 {
@@ -119,133 +119,131 @@ func (p *point) nextMessage(a *actor, index int) reflect.Value {
 }
 
 // channelNamed returns the only channel that was made into a name, if there is such a one.
-func (p *point) channelNamed(name string) (found reflect.Value) {
-	for o, t := range p.things {
-		if o.Class != trace.ClassChannel || !protocol.Abbreviates(name, p.decoded(t.site).Name) {
+func (d *debugger) channelNamed(name string) (found reflect.Value) {
+	for o, obj := range d.objects {
+		if o.Class != trace.ClassChannel || !protocol.Abbreviates(name, d.decoded(obj.site).Name) {
 			continue
 		}
 		if view, err := peek(o, 0); err == nil && found.IsValid() {
 			return reflect.Value{}
 		} else if address := object.Thing(o); err == nil {
+			// A channel value is one pointer to the runtime's channel, so address can stand for a variable of its type.
 			found = reflect.NewAt(reflect.ChanOf(reflect.BothDir, view.Element), unsafe.Pointer(&address)).Elem()
 		}
 	}
 	return found
 }
 
-func (p *point) describeChannel(address unsafe.Pointer) string {
-	if t := p.things[channel.ObjectOf(address)]; t != nil {
-		return "(" + p.nameOf(t) + ")"
+func (d *debugger) describeChannel(address unsafe.Pointer) string {
+	if obj := d.objects[channel.ObjectOf(address)]; obj != nil {
+		return "(" + d.nameOf(obj) + ")"
 	}
 	return ""
 }
 
-func (p *point) nameOf(t *thing) string {
-	return cmp.Or(p.decoded(t.site).Name, t.id, t.object.Class.String()+" "+strconv.FormatUint(t.object.Number, 10))
+func (d *debugger) nameOf(obj *objectState) string {
+	return cmp.Or(d.decoded(obj.site).Name, obj.id, obj.object.Class.String()+" "+strconv.FormatUint(obj.object.Number, 10))
 }
 
-func (p *point) describe(d deed) protocol.Operation {
-	described := protocol.Operation{Kind: d.Kind, Site: d.Site, Name: p.decoded(d.Site).Name, Closed: d.closed}
-	if d.Object != nil {
-		described.Object = d.Object.Number
+func (d *debugger) describe(op operation) protocol.Operation {
+	described := protocol.Operation{Kind: op.Kind, Site: op.Site, Name: d.decoded(op.Site).Name, Closed: op.closed}
+	if op.Object != nil {
+		described.Object = op.Object.Number
 	}
-	if t := p.things[d.Object]; t != nil && t.object.Made {
-		described.Name = p.nameOf(t)
+	if obj := d.objects[op.Object]; obj != nil && obj.object.Made {
+		described.Name = d.nameOf(obj)
 	}
-	if d.message.IsValid() {
-		scope := p.scope(nil)
-		scope.Unsettled = p.mode != halted && p.inner == nil
-		described.Message = scope.Format(d.message)
+	if op.message.IsValid() {
+		scope := d.scope(nil)
+		scope.Unsettled = d.mode != halted && d.inner == nil
+		described.Message = scope.Format(op.message)
 	}
 	return described
 }
 
-func (p *point) listGoroutines(r *protocol.Request) (reply protocol.Reply) {
-	unsettled := p.unsettled()
-	for _, a := range p.sorted() {
-		if r.Goroutine != 0 && a.number != r.Goroutine || a.editor {
+func (d *debugger) listGoroutines(r *protocol.Request) (reply protocol.Reply) {
+	unsettled := d.unsettled()
+	for _, gs := range d.sorted() {
+		if r.Goroutine != 0 && gs.number != r.Goroutine || gs.editor {
 			continue
 		} else if len(reply.Goroutines) == maxListed {
 			reply.Omitted++
 			continue
 		}
 		g := protocol.Goroutine{
-			Number: a.number, ID: a.id, Function: a.function, GoID: a.goID, Events: a.events, Standing: a.standing(),
-			Status: a.status, Since: a.since, Latest: p.describe(a.latest), Clock: a.clock.Read(now()),
+			Number: gs.number, ID: gs.id, Function: gs.function, GoID: gs.goID, Events: gs.events, Standing: gs.standing(),
+			Status: gs.status, Since: gs.since, Latest: d.describe(gs.latest), Clock: gs.clock.Read(now()),
 		}
-		if a.number == 1 {
-			g.ID, g.Function = "main", "main"
+		if gs.still() {
+			g.Site, g.Options = gs.at, d.describeOptions(gs)
 		}
-		if a.still() {
-			g.Site, g.Options = a.at, p.describeOptions(a)
-		}
-		if a.still() && r.Values && !unsettled {
+		if gs.still() && r.Values && !unsettled {
 			deep := valuejson.Deep{Channel: channel.Number, Budget: valueBudget, Typed: true}
-			g.Values = string(deep.Variables(a.frame.Shown()))
-			if a.latest.message.IsValid() {
-				g.Latest.Message = string(deep.Message(a.latest.message))
+			g.Values = string(deep.Variables(gs.frame.Shown()))
+			if gs.latest.message.IsValid() {
+				g.Latest.Message = string(deep.Message(gs.latest.message))
 			}
 		} else if r.Values {
 			g.Latest.Message = ""
 		}
-		for _, call := range a.calls {
-			g.Calls = append(g.Calls, protocol.Operation{Kind: trace.Call, Site: call, Name: p.decoded(call).Name})
+		for _, call := range gs.calls {
+			g.Calls = append(g.Calls, protocol.Operation{Kind: trace.Call, Site: call, Name: d.decoded(call).Name})
 		}
 		reply.Goroutines = append(reply.Goroutines, g)
 	}
 	return reply
 }
 
-func (p *point) describeOptions(a *actor) (options []protocol.Operation) {
-	if a.state == paused {
+func (d *debugger) describeOptions(gs *goroutineState) (options []protocol.Operation) {
+	if gs.state == paused {
 		return nil
 	}
-	for i, option := range a.options {
-		d := deed{Option: option}
-		if i < len(a.offers) {
-			d.message = p.nextMessage(a, i)
+	for i, option := range gs.options {
+		op := operation{Option: option}
+		if i < len(gs.offers) {
+			op.message = d.nextMessage(gs, i)
 		}
-		options = append(options, p.describe(d))
+		options = append(options, d.describe(op))
 	}
 	return options
 }
 
 // isShared reports whether uninstrumented code has made a channel, has moved its messages, or waits on it.
-func (p *point) isShared(t *thing, view channel.View) bool {
-	if t.foreign || !t.object.Made || t.sent-t.received != uint64(view.Length) && p.inner == nil {
+func (d *debugger) isShared(obj *objectState, view channel.View) bool {
+	if obj.foreign || !obj.object.Made || obj.sent-obj.received != uint64(view.Length) && d.inner == nil {
 		return true
 	} else if !view.Awaited {
 		return false
 	}
-	sender, _ := p.peer(t.object, trace.Send, nil, blocked, operating)
-	receiver, _ := p.peer(t.object, trace.Recv, nil, blocked, operating)
+	sender, _ := d.peer(obj.object, trace.Send, nil, blocked, operating)
+	receiver, _ := d.peer(obj.object, trace.Recv, nil, blocked, operating)
 	return sender == nil && receiver == nil
 }
 
-func (p *point) listObjects(r *protocol.Request) (reply protocol.Reply) {
-	p.sweep()
+func (d *debugger) listObjects(r *protocol.Request) (reply protocol.Reply) {
+	d.sweep()
 	if r.Expr != nil {
-		t := p.things[channel.ObjectOf(p.printScope(p.byNumber.Get(r.Goroutine)).ChannelIn(r.Expr))]
-		if t == nil {
+		obj := d.objects[channel.ObjectOf(d.printScope(d.byNumber.Get(r.Goroutine)).ChannelIn(r.Expr))]
+		if obj == nil {
 			return reply
 		}
-		r.Object = t.object.Number
+		r.Object = obj.object.Number
 	}
-	var things []*thing
-	for o, t := range p.things {
+	var objects []*objectState
+	for o, obj := range d.objects {
 		if r.Object == 0 || o.Number == r.Object {
-			things = append(things, t)
+			objects = append(objects, obj)
 		}
 	}
-	slices.SortFunc(things, func(a, b *thing) int { return cmp.Compare(a.object.Number, b.object.Number) })
-	reply.Omitted = max(0, len(things)-maxListed)
-	scope := p.editScope(nil)
-	for _, t := range things[:min(len(things), maxListed)] {
+	slices.SortFunc(objects, func(x, y *objectState) int { return cmp.Compare(x.object.Number, y.object.Number) })
+	reply.Omitted = max(0, len(objects)-maxListed)
+	scope := d.editScope(nil)
+	for _, obj := range objects[:min(len(objects), maxListed)] {
 		o := protocol.Object{
-			Number: t.object.Number, ID: t.id, Class: t.object.Class, Site: t.site, Events: t.events,
-			Sent: t.sent, Received: t.received, Holders: slices.Clone(t.holders), Counter: t.counter,
+			Number: obj.object.Number, ID: obj.id, Class: obj.object.Class, Site: obj.site, Events: obj.events,
+			Sent: obj.sent, Received: obj.received, Holders: slices.Clone(obj.holders), Counter: obj.counter,
 		}
-		if o.Class != trace.ClassChannel || p.addContents(&o, t, r, scope) {
+		if o.Class != trace.ClassChannel || d.addContents(&o, obj, r, scope) {
 			reply.Objects = append(reply.Objects, o)
 		}
 	}
@@ -253,16 +251,16 @@ func (p *point) listObjects(r *protocol.Request) (reply protocol.Reply) {
 }
 
 // addContents reports false if the channel is gone.
-func (p *point) addContents(o *protocol.Object, t *thing, r *protocol.Request, scope *inspect.Scope) bool {
+func (d *debugger) addContents(o *protocol.Object, obj *objectState, r *protocol.Request, scope *inspect.Scope) bool {
 	limit := fewMessages
 	if r.Object != 0 || r.Values {
 		limit = maxMessages
 	}
-	view, err := peek(t.object, limit)
+	view, err := peek(obj.object, limit)
 	if err != nil {
 		return !errors.Is(err, errGone)
 	}
-	o.Element, o.Length, o.Capacity, o.Closed, o.Foreign = inspect.TypeName(view.Element), view.Length, view.Capacity, view.Closed, p.isShared(t, view)
+	o.Element, o.Length, o.Capacity, o.Closed, o.Foreign = inspect.TypeName(view.Element), view.Length, view.Capacity, view.Closed, d.isShared(obj, view)
 	for _, message := range view.Messages {
 		if deep := (valuejson.Deep{Channel: channel.Number, Budget: valueBudget, Typed: true}); !r.Values {
 			o.Messages = append(o.Messages, scope.Format(message))

@@ -1,11 +1,13 @@
 package debugger
 
 import (
+	"cmp"
 	"os"
 	"reflect"
 	"runtime"
 
 	"github.com/ddgen/ddgen/clock"
+	"github.com/ddgen/ddgen/internal/base/ids"
 	"github.com/ddgen/ddgen/internal/base/protocol"
 	"github.com/ddgen/ddgen/internal/base/site"
 	"github.com/ddgen/ddgen/internal/runtime/gate"
@@ -14,61 +16,68 @@ import (
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
-// This file is the program's side of the point, in the order in which an operation comes by.
+// This file is the program's side of the debugger, in the order in which an operation comes by.
 
-// Identify implements [gate.Controller].
-func (p *point) Identify(birth gate.Birth) uint64 {
-	p.mutex.Lock()
-	inner := p.inner
-	p.mutex.Unlock()
-	if inner == nil {
-		return 0
+// Identify implements [gate.Controller]. A run's history counts the goroutines of uninstrumented
+// code in the order of their numbers, so each gets its number and its id under one hold of the mutex.
+func (d *debugger) Identify(birth gate.Birth) uint64 {
+	d.mutex.Lock()
+	inner, id := d.inner, ""
+	if !birth.Test && birth.Name != "" {
+		id = d.adoptedID(birth)
 	}
-	return inner.Identify(birth)
+	if inner != nil { // a replay gives out its numbers in any order, so the id could be wrong
+		d.mutex.Unlock()
+		return inner.Identify(birth)
+	}
+	defer d.mutex.Unlock()
+	gs := d.add(gate.NewNumber(), d.clock)
+	gs.id = cmp.Or(id, gs.id)
+	return gs.number
 }
 
-func (p *point) variablesOf(g *goroutine.G) gate.Variables {
-	if a := p.byNumber.Get(g.Number); a != nil {
-		return &a.stack
+func (d *debugger) variablesOf(g *goroutine.G) gate.Variables {
+	if gs := d.byNumber.Get(g.Number); gs != nil {
+		return &gs.stack
 	}
 	return nil
 }
 
 // Offering implements [gate.SelectObserver].
-func (p *point) Offering(g *goroutine.G, s gate.Select) {
-	a, looking := p.byNumber.Get(g.Number), p.looking.Load() != 0
-	if a == nil {
+func (d *debugger) Offering(g *goroutine.G, s gate.Select) {
+	gs, needsReadiness := d.byNumber.Get(g.Number), d.needsReadiness.Load() != 0
+	if gs == nil {
 		return
 	}
-	a.offering, a.offers = true, a.offers[:0]
+	gs.offering, gs.offers = true, gs.offers[:0]
 	for i := range s.NumCase() {
 		var o offer
 		c := s.Case(i)
-		if looking {
+		if needsReadiness {
 			o.message, o.ready = c.Look()
 		}
 		if c.Sends() {
 			o.message = c.Message()
 		}
-		a.offers = append(a.offers, o)
+		gs.offers = append(gs.offers, o)
 	}
 }
 
 // Before implements [gate.Controller].
-func (p *point) Before(g *goroutine.G, at site.Text, options []gate.Option) gate.Decision {
-	p.mutex.Lock()
-	a := p.actorOf(g)
-	p.arrive(a, at, options)
-	if p.admits(a) {
-		a.state, a.begun = operating, true
+func (d *debugger) Before(g *goroutine.G, at site.Text, options []gate.Option) gate.Decision {
+	d.mutex.Lock()
+	gs := d.stateOf(g)
+	d.arrive(gs, at, options)
+	if d.admits(gs) {
+		gs.state, gs.begun = operating, true
 	} else {
-		p.sleep(a, held)
+		d.park(gs, held)
 	}
-	inner, preferred, scanning, abandoned := p.inner, a.preferred, p.scanning, a.abandoned
-	if a.stack.Pending() {
-		a.stack.Resume()
+	inner, preferred, scanning, abandoned := d.inner, gs.preferred, d.scanning, gs.abandoned
+	if gs.stack.Pending() {
+		gs.stack.Resume()
 	}
-	p.mutex.Unlock()
+	d.mutex.Unlock()
 	if abandoned {
 		g.End()
 		runtime.Goexit()
@@ -76,187 +85,197 @@ func (p *point) Before(g *goroutine.G, at site.Text, options []gate.Option) gate
 	if inner == nil {
 		return gate.Decision{Index: max(preferred-1, 0), Preferred: preferred > 0}
 	}
+	gs.inReplayer.Store(true)
 	decision := inner.Before(g, at, options)
+	gs.inReplayer.Store(false)
 	if decision.Record != nil {
-		a.recorded = p.timeOf(decision.Record)
-		if scanning && !a.offering {
-			p.locked(func() { p.check(a, options[decision.Index], reflect.Value{}, false) })
+		gs.recorded = d.timeOf(decision.Record)
+		if scanning && !gs.offering {
+			d.locked(func() { d.check(gs, options[decision.Index], reflect.Value{}, false) })
 		}
 	}
 	return decision
 }
 
-func (p *point) arrive(a *actor, at site.Text, options []gate.Option) {
-	p.progress++
-	a.status, a.dawdles = "", false
-	if a.begun && a.preferred != 0 { // that case was not ready after all
-		a.preferred, a.reported, a.begun = 0, 0, false
-		if !a.insists && p.mode != running {
-			a.passes++
+// arrive notes what a goroutine at the gate is about to do, and checks the breakpoints.
+func (d *debugger) arrive(gs *goroutineState, at site.Text, options []gate.Option) {
+	d.progress++
+	gs.status, gs.overdue = "", false
+	if gs.begun && gs.preferred != 0 { // that case was not ready after all
+		gs.preferred, gs.reported, gs.begun = 0, 0, false
+		if !gs.insists && d.mode != running {
+			gs.passes++
 		}
 		return
 	}
-	if p.inner != nil && a.g.Seq > a.events { // a loop has been restored from a checkpoint
-		a.jumped = true
-		p.counts.set(a.number, a.g.Seq)
+	if d.inner != nil && gs.g.Seq > gs.events { // a loop has been restored from a checkpoint
+		gs.jumped = true
+		d.counts.set(gs.number, gs.g.Seq)
 	}
-	a.events, a.at, a.options, a.begun = a.g.Seq, at, append(a.options[:0], options...), false
-	a.frame, a.message = a.stack.Reach(at), reflect.Value{}
+	gs.events, gs.at, gs.options, gs.begun = gs.g.Seq, at, append(gs.options[:0], options...), false
+	gs.frame, gs.message = gs.stack.Reach(at), reflect.Value{}
 	for _, option := range options {
-		p.thingOf(option.Object, option.Site)
+		d.track(option.Object, option.Site)
 	}
-	if p.inner == nil && p.attached && !a.editor {
-		p.checkArrival(a)
+	if d.inner == nil && d.attached && !gs.editor {
+		d.checkArrival(gs)
 	}
 }
 
-// admits reports whether an actor at the gate may go on, and counts that.
-func (p *point) admits(a *actor) bool {
+// admits reports whether a goroutine at the gate may go on, and uses up one of its passes if it takes that.
+func (d *debugger) admits(gs *goroutineState) bool {
 	switch {
-	case a.editor:
-	case p.inner != nil:
-		return (!p.limited || a.events < p.limits.of(a.number)) && (p.pending == nil || a.events < p.pending.limits.of(a.number))
-	case a.passes > 0:
-		a.passes--
-	case p.mode != running:
-		return (p.mode == stepping || a.stepping) && !protocol.IsInteraction(a.kind())
+	case gs.editor:
+	case d.inner != nil:
+		return (!d.limited || gs.events < d.limits.of(gs.number)) && (d.pending == nil || gs.events < d.pending.limits.of(gs.number))
+	case gs.passes > 0:
+		gs.passes--
+	case d.mode != running:
+		return (d.mode == stepping || gs.stepping) && !protocol.IsInteraction(gs.kind())
 	}
 	return true
 }
 
 // Waiting implements [goroutine.Observer].
-func (p *point) Waiting(g *goroutine.G, at uint32, wants []byte) {
-	p.mutex.Lock()
-	defer p.mutex.Unlock()
-	a := p.actorOf(g)
-	if !a.begun && len(wants) > 0 { // a test waits before it comes to the gate
-		a.at, a.frame = goroutine.SiteText(at), nil
-		a.options = append(a.options[:0], gate.Option{Kind: trace.Kind(wants[0]), Site: a.at})
+func (d *debugger) Waiting(g *goroutine.G, at uint32, wants []byte) {
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	gs := d.stateOf(g)
+	if !gs.begun && len(wants) > 0 { // a test waits before it comes to the gate
+		gs.at, gs.frame = goroutine.SiteText(at), nil
+		gs.options = append(gs.options[:0], gate.Option{Kind: trace.Kind(wants[0]), Site: gs.at})
 	}
-	p.progress++
-	a.state, a.since = blocked, p.progress
-	p.rest(a)
+	d.progress++
+	gs.state, gs.since = blocked, d.progress
+	d.endStep(gs)
 }
 
 // Logging implements [goroutine.Observer].
 //
 //go:norace
-func (p *point) Logging(g *goroutine.G, _ *object.Object, _ trace.Record) {
-	g.Clock = max(g.Clock, clock.Lamport(p.floor.Load()))
+func (d *debugger) Logging(g *goroutine.G, _ *object.Object, _ trace.Record) {
+	g.Clock = max(g.Clock, clock.Lamport(d.floor.Load()))
 }
 
 // Logged implements [goroutine.Observer].
-func (p *point) Logged(g *goroutine.G, o *object.Object, r trace.Record) {
-	p.mutex.Lock()
-	defer p.mutex.Unlock()
-	a := p.actorOf(g)
-	if p.inner != nil {
-		p.counts.set(a.number, g.Seq)
+func (d *debugger) Logged(g *goroutine.G, o *object.Object, r trace.Record) {
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	gs := d.stateOf(g)
+	if d.inner != nil {
+		d.counts.set(gs.number, g.Seq)
 	}
-	p.events, p.progress, p.lamport = p.events+1, p.progress+1, max(p.lamport, r.Lamport)
-	if !a.begun { // a replay does some events without the gate
-		a.options = a.options[:0]
+	d.events, d.progress, d.lamport = d.events+1, d.progress+1, max(d.lamport, r.Lamport)
+	if !gs.begun { // a replay does some events without the gate
+		gs.options = gs.options[:0]
 	}
-	a.events, a.state, a.begun, a.preferred, a.status = g.Seq, operating, false, 0, ""
-	if p.mode == stepping || a.stepping { // another goroutine may have woken it
-		a.clock.Start(now())
+	gs.events, gs.state, gs.begun, gs.preferred, gs.status = g.Seq, operating, false, 0, ""
+	if d.mode == stepping || gs.stepping { // another goroutine may have woken it
+		gs.clock.Start(now())
 	}
-	at := a.siteOf(&r)
-	t := p.thingOf(o, at)
-	if t != nil {
-		t.count(a, at, &r)
+	at := gs.siteOf(&r)
+	obj := d.track(o, at)
+	if obj != nil {
+		obj.count(gs, at, &r)
 	}
-	if o != nil || a.recorded != 0 {
-		p.synchronize(a, t)
+	if o != nil || gs.recorded != 0 {
+		d.synchronize(gs, obj)
 	}
 	if o != nil && o.Made && r.Order == 1 {
-		a.made++
-		if t != nil && !a.jumped {
-			t.setOrigin(a, &r)
-		}
+		d.noteMade(gs, o, obj, &r)
 	}
 	if protocol.IsInteraction(r.Kind) {
-		a.latest = deed{Option: gate.Option{Kind: r.Kind, Site: at, Object: o}, closed: r.Flags&trace.Closed != 0}
+		gs.latest = operation{Option: gate.Option{Kind: r.Kind, Site: at, Object: o}, closed: r.Flags&trace.Closed != 0}
 	}
 	switch r.Kind {
 	case trace.Start:
-		p.name(a, &r)
+		d.name(gs, o, &r)
 	case trace.Go:
-		child := p.enroll(uint64(r.Value), a.clock)
-		child.jumped = a.jumped
-		child.id, child.function, child.stepping = a.childID(child.number), p.decoded(at).Name, a.stepping
+		child := d.add(uint64(r.Value), gs.clock)
+		child.function, child.stepping, child.jumped = d.decoded(at).Name, gs.stepping, gs.jumped
+		gs.spawns++
+		if !gs.jumped {
+			child.id = ids.Child(gs.id, gs.spawns)
+		}
 	case trace.Call:
-		a.calls = append(a.calls, at)
+		gs.calls = append(gs.calls, at)
 	case trace.Return:
-		a.calls = a.calls[:max(len(a.calls)-1, 0)]
+		gs.calls = gs.calls[:max(len(gs.calls)-1, 0)]
 	case trace.End:
-		p.dismiss(a)
+		d.remove(gs)
 	case trace.Quit:
-		if p.socket != "" {
-			_ = os.Remove(p.socket) // whoever lists the sockets removes it otherwise
+		if d.socket != "" {
+			_ = os.Remove(d.socket) // whoever lists the sockets removes it otherwise
 		}
 	}
 }
 
-// siteOf returns the site of the actor's event r.
-func (a *actor) siteOf(r *trace.Record) site.Text {
+// siteOf returns the site of the goroutine's event r.
+func (gs *goroutineState) siteOf(r *trace.Record) site.Text {
 	switch {
-	case len(a.options) == 0:
+	case len(gs.options) == 0:
 		return goroutine.SiteText(r.Site)
-	case (r.Kind == trace.Send || r.Kind == trace.Recv) && r.Value < int64(len(a.options)):
-		return a.options[r.Value].Site
+	case protocol.IsTransfer(r.Kind) && r.Value < int64(len(gs.options)):
+		return gs.options[r.Value].Site
 	}
-	return a.at
+	return gs.at
 }
 
 // After implements [gate.Controller].
-func (p *point) After(g *goroutine.G) {
-	p.mutex.Lock()
-	defer p.mutex.Unlock()
-	a := p.byNumber.Get(g.Number)
-	if inner := p.inner; inner != nil {
-		if a != nil && p.limited && p.replay.WaiveExit(g) {
-			a.mayExit = !p.unfinished
+func (d *debugger) After(g *goroutine.G) {
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	gs := d.byNumber.Get(g.Number)
+	if inner := d.inner; inner != nil {
+		if gs != nil && d.limited && d.replay.WaiveExit(g) {
+			gs.mayExit = !d.unfinished
 		}
-		p.mutex.Unlock()
+		if gs != nil {
+			gs.inReplayer.Store(true)
+		}
+		d.mutex.Unlock()
 		inner.After(g)
-		p.mutex.Lock()
+		d.mutex.Lock()
 	}
-	if a != nil && !a.offering {
-		p.depart(a, false)
+	if gs == nil { // it has had its End
+		return
+	}
+	gs.inReplayer.Store(false)
+	if !gs.offering { // otherwise Completed follows
+		d.depart(gs, false)
 	}
 }
 
 // Completed implements [gate.SelectObserver].
-func (p *point) Completed(g *goroutine.G, done gate.Case) {
+func (d *debugger) Completed(g *goroutine.G, done gate.Case) {
 	var message reflect.Value
 	if done != nil {
 		message = done.Message()
 	}
-	p.mutex.Lock()
-	defer p.mutex.Unlock()
-	a := p.actorOf(g)
-	a.message, a.latest.message = message, message
-	hit := len(p.breakpoints) > 0 && (p.inner == nil || p.scanning) && !a.editor && a.reported != a.events && p.check(a, a.latest.Option, message, true)
-	p.depart(a, hit && !p.scanning && p.level != protocol.FreeRun)
-	clear(a.offers)
-	a.offering, a.offers = false, a.offers[:0]
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	gs := d.stateOf(g)
+	gs.message, gs.latest.message = message, message
+	hit := len(d.breakpoints) > 0 && (d.inner == nil || d.scanning) && !gs.editor && gs.reported != gs.events && d.check(gs, gs.latest.Option, message, true)
+	d.depart(gs, hit && !d.scanning && d.level != protocol.FreeRun)
+	clear(gs.offers)
+	gs.offering, gs.offers = false, gs.offers[:0]
 }
 
-// depart lets an actor go back to the program's code, unless that must wait.
-func (p *point) depart(a *actor, hit bool) {
-	p.commitAlarms(a)
+// depart lets a goroutine go back to the program's code, unless that must wait.
+func (d *debugger) depart(gs *goroutineState, hit bool) {
+	d.commitAlarms(gs)
 	switch {
-	case a.editor || a.latest.Kind == trace.Quit:
-	case p.inner != nil:
-		if p.pausesForEdit(a) || a.mayExit {
-			p.sleep(a, paused)
+	case gs.editor || gs.latest.Kind == trace.Quit:
+	case d.inner != nil:
+		if d.pausesForEdit(gs) || gs.mayExit {
+			d.park(gs, paused)
 		}
-	case hit || p.mode == halted && !a.stepping:
-		p.sleep(a, paused)
+	case hit || d.mode == halted && !gs.stepping:
+		d.park(gs, paused)
 	}
-	a.state = computing
-	if a.stack.Pending() {
-		a.stack.Resume()
+	gs.state = computing
+	if gs.stack.Pending() {
+		gs.stack.Resume()
 	}
 }

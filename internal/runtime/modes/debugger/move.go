@@ -8,258 +8,273 @@ import (
 	"github.com/ddgen/ddgen/internal/base/protocol"
 	"github.com/ddgen/ddgen/internal/runtime/object"
 	"github.com/ddgen/ddgen/internal/runtime/ops/channel"
+	"github.com/ddgen/ddgen/internal/runtime/quiesce"
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
 // This file moves a program that is no replay.
 
 // beginHalt is called with the mutex held.
-func (p *point) beginHalt() {
-	if p.mode != halted {
-		p.mode = halting
+func (d *debugger) beginHalt() {
+	if d.mode != halted {
+		d.mode = halting
 	}
-	p.stopClocks()
+	d.stopClocks()
 }
 
 // halt brings the program to rest, wherever it is.
-func (p *point) halt(reason protocol.Reason) (stop protocol.Stop) {
-	p.locked(func() {
-		p.beginHalt()
-		for a := range p.actors {
-			a.passes, a.stepping = 0, false
+func (d *debugger) halt(reason protocol.Reason) (stop protocol.Stop) {
+	d.locked(func() {
+		d.beginHalt()
+		for gs := range d.goroutines {
+			gs.passes, gs.stepping = 0, false
 		}
 	})
-	p.settle()
-	p.locked(func() { p.mode = halted })
-	p.freeze()
-	p.locked(func() {
-		stop = (protocol.Stop{Reason: reason, Hits: p.hits, Events: p.events})
-		if len(p.hits) > 0 && p.level != protocol.FreeRun {
+	d.settle()
+	d.locked(func() { d.mode = halted })
+	d.freeze()
+	d.locked(func() {
+		stop = protocol.Stop{Reason: reason, Hits: d.hits, Events: d.events}
+		if len(d.hits) > 0 && d.level != protocol.FreeRun {
 			stop.Reason = protocol.Hit
 		}
-		p.hits = nil
-		stop.Idle, stop.Timer = p.idleness()
+		d.hits = nil
+		stop.Idle, stop.Timer = d.idleness()
 	})
 	return stop
 }
 
+// idleness returns [protocol.Stop.Idle] and [protocol.Stop.Timer]. It is called with the mutex held.
+func (d *debugger) idleness() (idle bool, timer time.Duration) {
+	for gs := range d.goroutines {
+		if standing := gs.standing(); standing != protocol.Blocked && standing != protocol.Outside {
+			return false, 0
+		}
+	}
+	if next := d.nextAlarm(); next != nil {
+		timer = max(d.left(next), 1)
+	}
+	return true, timer
+}
+
 // resume lets everything run. It is called with the mutex held.
-func (p *point) resume() {
-	p.mode = running
-	p.unfreeze()
-	p.startClocks()
-	for a := range p.actors {
-		a.passes = 0
-		if a.state == held || a.state == paused {
-			a.release()
+func (d *debugger) resume() {
+	d.mode = running
+	d.unfreeze()
+	d.startClocks()
+	for gs := range d.goroutines {
+		gs.passes = 0
+		if gs.parked() {
+			gs.release()
 		}
 	}
 }
 
-func (s *server) proceed(watch bool) protocol.Stop {
-	p := s.point
-	p.locked(func() {
-		p.watching, p.report = watch, func(hits []protocol.Sighting) { s.send(&protocol.Reply{Stop: protocol.Stop{Hits: hits}}) }
-		p.resume()
+// runToHalt lets the program run until a breakpoint, a deadlock or a Halt.
+func (s *server) runToHalt(watch bool) protocol.Stop {
+	d := s.debugger
+	d.locked(func() {
+		d.watching, d.report = watch, func(hits []protocol.Sighting) { s.send(&protocol.Reply{Stop: protocol.Stop{Hits: hits}}) }
+		d.resume()
 	})
-	defer p.locked(func() { p.watching, p.report = false, nil })
-	const interval, idleLooks = 50 * time.Millisecond, 4
+	defer d.locked(func() { d.watching, d.report = false, nil })
+	const interval, idleTicks = 50 * time.Millisecond, 4
 	ticker := time.NewTicker(interval)
 	defer ticker.Stop()
 	var progress uint64
 	for idle := 0; !s.interrupted(); {
 		select {
-		case <-p.wake:
+		case <-d.wake:
 		case <-s.nudge:
 		case <-ticker.C:
 			idle++
 		}
-		p.mutex.Lock()
-		mode := p.mode
-		if p.progress != progress {
-			progress, idle = p.progress, 0
+		d.mutex.Lock()
+		mode := d.mode
+		if d.progress != progress {
+			progress, idle = d.progress, 0
 		}
-		p.mutex.Unlock()
+		d.mutex.Unlock()
 		if mode != running {
-			return p.halt(protocol.Arrived)
+			return d.halt(protocol.Arrived)
 		}
-		// It looks less and less often, since a server may be idle for long.
-		if idle >= idleLooks && idle&(idle-1) == 0 && p.hopeless() {
-			return p.halt(protocol.Deadlocked)
+		// It checks less and less often, since a server may be idle for long.
+		if idle >= idleTicks && idle&(idle-1) == 0 && d.deadlocked() {
+			return d.halt(protocol.Deadlocked)
 		}
 	}
-	return p.halt(protocol.Asked)
+	return d.halt(protocol.Asked)
 }
 
 // step is the distributed trace step: each goroutine does the operation that it stands
 // at and moves to its next interaction. Sends go first, so that their messages are there to be received.
-func (p *point) step(skip time.Duration) protocol.Stop {
-	var first, second []*actor
-	var began map[*actor]time.Duration
+func (d *debugger) step(skip time.Duration) protocol.Stop {
+	var first, second []*goroutineState
+	var began map[*goroutineState]time.Duration
 	var events uint64
-	p.locked(func() {
-		p.mode, events = stepping, p.events
-		p.unfreeze()
+	d.locked(func() {
+		d.mode, events = stepping, d.events
+		d.unfreeze()
 		if skip > 0 {
-			p.skip(skip)
+			d.skip(skip)
 		}
-		began = p.readClocks()
-		for _, a := range p.sorted() {
-			if a.state == held && a.kind() == trace.Recv {
-				second = append(second, a)
-			} else if a.state == held || a.state == paused {
-				first = append(first, a)
+		began = d.readClocks()
+		for _, gs := range d.sorted() {
+			if gs.state == held && gs.kind() == trace.Recv {
+				second = append(second, gs)
+			} else if gs.parked() {
+				first = append(first, gs)
 			}
 		}
 	})
 	if skip > 0 {
 		time.Sleep(delivery)
 	}
-	p.settle()
-	p.releaseInTurn(first)
-	p.releaseInTurn(second)
-	p.locked(func() { p.keepPace(began) })
+	d.settle()
+	d.releaseInTurn(first)
+	d.releaseInTurn(second)
+	d.locked(func() { d.keepPace(began) })
 	// If all of them wait, the step lasts until the next timer.
 	for range 100 {
 		skipped := false
-		p.locked(func() { skipped = skip == 0 && len(first)+len(second) == 0 && p.events == events && p.skipToAlarm() })
+		d.locked(func() { skipped = skip == 0 && len(first)+len(second) == 0 && d.events == events && d.skipToAlarm() })
 		if !skipped {
 			break
 		}
 		time.Sleep(delivery)
-		p.settle()
+		d.settle()
 	}
-	return p.halt(protocol.Arrived)
+	return d.halt(protocol.Arrived)
 }
 
-// releaseInTurn gives each of a few actors a head start over the next, so that a step can be repeated.
-func (p *point) releaseInTurn(actors []*actor) {
+// releaseInTurn gives each of a few goroutines a head start over the next, so that a step can be repeated.
+func (d *debugger) releaseInTurn(goroutines []*goroutineState) {
 	const few = 64
-	for _, a := range actors {
-		p.locked(func() {
-			a.clock.Start(now())
-			a.release()
+	for _, gs := range goroutines {
+		d.locked(func() {
+			gs.clock.Start(now())
+			gs.release()
 		})
-		if len(actors) <= few {
-			p.awaitStill(a, 100*time.Millisecond)
+		if len(goroutines) <= few {
+			d.awaitStill(gs, 100*time.Millisecond)
 		}
 	}
-	if len(actors) > 0 {
-		p.settle()
+	if len(goroutines) > 0 {
+		d.settle()
 	}
 }
 
-// awaitStill waits until an actor stands in an operation again, or has ended, and reports whether it did.
-func (p *point) awaitStill(a *actor, patience time.Duration) (still bool) {
-	var wait backoff
-	for began := now(); !still && now()-began < patience; wait.pause() {
-		p.locked(func() { still = a.still() || a.state == ended })
+// awaitStill waits until a goroutine stands in an operation again, or has ended.
+func (d *debugger) awaitStill(gs *goroutineState, limit time.Duration) {
+	still := false
+	for poller := quiesce.NewPoller(nil); !still && poller.Waited() < limit; poller.Pause() {
+		d.locked(func() { still = gs.still() || gs.state == ended })
 	}
-	return still
 }
 
-// advance lets one actor go to its next interaction, trying first the option that preferred counts from 1.
-func (p *point) advance(a *actor, preferred int) {
-	p.locked(func() {
-		p.unfreeze()
+// advance lets one goroutine go to its next interaction, trying first the option that preferred counts from 1.
+func (d *debugger) advance(gs *goroutineState, preferred int) {
+	d.locked(func() {
+		d.unfreeze()
 		if preferred > 0 {
-			a.preferred, a.insists = preferred, true
+			gs.preferred, gs.insists = preferred, true
 		}
-		a.stepping = true
-		a.clock.Start(now())
-		p.lookAtAlarms()
-		if a.state == held || a.state == paused {
-			a.release()
+		gs.stepping = true
+		gs.clock.Start(now())
+		d.checkAlarms()
+		if gs.parked() {
+			gs.release()
 		}
 	})
-	p.settle()
+	d.settle()
 }
 
-func (p *point) stepOne(a *actor) protocol.Stop {
-	p.advance(a, 0)
+// stepOne moves one goroutine. If that begins a sleep, its clock is put forward to the end of it.
+func (d *debugger) stepOne(gs *goroutineState) protocol.Stop {
+	d.advance(gs, 0)
 	sleeps := false
-	p.locked(func() {
-		for _, s := range p.alarms {
-			if s.owner == a && a.state == blocked && a.kind() == trace.Sleep && s.alarm.Site == a.at {
+	d.locked(func() {
+		for _, s := range d.alarms {
+			if s.owner == gs && gs.state == blocked && gs.kind() == trace.Sleep && s.alarm.Site == gs.at {
 				sleeps = true
-				a.clock.Advance(now(), s.when)
-				p.look(s)
+				gs.clock.Advance(now(), s.when)
+				d.checkAlarm(s)
 			}
 		}
 	})
 	if sleeps {
-		p.settle()
+		d.settle()
 	}
-	return p.halt(protocol.Arrived)
+	return d.halt(protocol.Arrived)
 }
 
 // A choice is a case that is to win.
 type choice struct {
-	actor, peer      *actor // the peer is at the gate, and has the other half
+	chooser, peer    *goroutineState // the peer is at the gate, and has the other half
 	index, peerIndex int
 	channel          *object.Object
 	sends            bool
 }
 
 // planChoice is called with the mutex held. index counts from 0, and is negative if the user gave none.
-func (p *point) planChoice(a *actor, index int) (c choice, err error) {
-	cases := len(a.offers)
+func (d *debugger) planChoice(gs *goroutineState, index int) (c choice, err error) {
+	cases := len(gs.offers)
 	switch {
-	case a.state != held && a.state != blocked || !a.offering:
+	case gs.state != held && gs.state != blocked || !gs.offering:
 		return c, errors.New("it is not at a send, a receive or a select")
-	case index < 0 && len(a.options) > 1:
+	case index < 0 && len(gs.options) > 1:
 		return c, fmt.Errorf("it is at a select; say which of its %d cases", cases)
-	case index >= cases:
-		return c, fmt.Errorf("it has no case %d that sends or receives", index+1)
-	case a.options[max(index, 0)].Object == nil:
+	case max(index, 0) >= cases:
+		return c, fmt.Errorf("it has no case %d that sends or receives", max(index, 0)+1)
+	case gs.options[max(index, 0)].Object == nil:
 		return c, errors.New("that case's channel is nil")
 	}
-	option := a.options[max(index, 0)]
-	c = choice{actor: a, index: max(index, 0), channel: option.Object, sends: option.Kind == trace.Send}
+	option := gs.options[max(index, 0)]
+	c = choice{chooser: gs, index: max(index, 0), channel: option.Object, sends: option.Kind == trace.Send}
 	view, err := peek(option.Object, 0)
 	if err != nil {
 		return c, err
 	}
-	parked, _ := p.peer(option.Object, opposite(option.Kind), a, blocked)
+	parked, _ := d.peer(option.Object, opposite(option.Kind), gs, blocked)
 	ready := parked != nil || view.Closed || c.sends && view.Length < view.Capacity || !c.sends && view.Length > 0
 	if !ready && option.Object.Class == trace.ClassChannel {
-		c.peer, c.peerIndex = p.peer(option.Object, opposite(option.Kind), a, held)
+		c.peer, c.peerIndex = d.peer(option.Object, opposite(option.Kind), gs, held)
 	}
-	if !ready && c.peer == nil && len(a.options) > 1 && (option.Object.Class != trace.ClassTimer || a.state == blocked) {
+	if !ready && c.peer == nil && len(gs.options) > 1 && (option.Object.Class != trace.ClassTimer || gs.state == blocked) {
 		return c, errors.New("that case is not ready, and no goroutine stands at its other half")
 	}
 	return c, nil
 }
 
 // choose lets a case win. If it cannot be done yet, its goroutine gets the first place among those that wait.
-func (p *point) choose(c choice) (protocol.Stop, error) {
-	a := c.actor
+func (d *debugger) choose(c choice) (protocol.Stop, error) {
+	gs := c.chooser
 	var events uint64
 	var atGate, lone, peerLone bool
-	p.locked(func() {
-		p.unfreeze()
-		events, atGate, lone, peerLone = a.events, a.state == held, len(a.options) == 1, c.peer != nil && len(c.peer.options) == 1
+	d.locked(func() {
+		d.unfreeze()
+		events, atGate, lone, peerLone = gs.events, gs.state == held, len(gs.options) == 1, c.peer != nil && len(c.peer.options) == 1
 	})
-	if atGate && !lone && peerLone { // the peer waits, and is found
-		p.advance(c.peer, 0)
+	if atGate && !lone && peerLone { // the peer goes first and blocks, so that the case is ready
+		d.advance(c.peer, 0)
 		c.peer = nil
 	}
 	if atGate && !lone && c.peer == nil {
-		p.advance(a, c.index+1)
+		d.advance(gs, c.index+1)
 	} else {
-		p.advance(a, 0)
+		d.advance(gs, 0)
 	}
-	for waits := true; waits; p.settle() {
-		p.locked(func() { waits = a.state == blocked && a.events == events })
-		waits = waits && channel.Requeue(c.channel, c.sends, a.g)
+	for waits := true; waits; d.settle() {
+		d.locked(func() { waits = gs.state == blocked && gs.events == events })
+		waits = waits && channel.Requeue(c.channel, c.sends, gs.g)
 	}
 	if c.peer != nil {
-		p.advance(c.peer, c.peerIndex+1)
+		d.advance(c.peer, c.peerIndex+1)
 	}
-	stop := p.halt(protocol.Arrived)
-	p.mutex.Lock()
-	defer p.mutex.Unlock()
-	if a.events == events && a.state == held {
+	stop := d.halt(protocol.Arrived)
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	if gs.events == events && gs.state == held {
 		return stop, errors.New("that case is not ready")
 	}
 	return stop, nil

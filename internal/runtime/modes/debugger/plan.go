@@ -14,12 +14,12 @@ import (
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
-// A plan is a change that has been checked.
+// A plan is a change that has been checked, so that it can be made whole.
 type plan struct {
-	assign    func()
+	assign    func() // nil unless it sets a variable
 	transfers []transfer
-	current   *transfer
-	taken     reflect.Value
+	current   *transfer     // the one that the editor is at
+	taken     reflect.Value // gets the message that is extracted or forwarded
 }
 
 // A transfer is a send or a receive of the editor's.
@@ -27,26 +27,23 @@ type transfer struct {
 	channel   unsafe.Pointer
 	value     reflect.Value
 	sends     bool
-	peer      *actor // at the gate, and needed for the other half
+	peer      *goroutineState // at the gate, and needed for the other half
 	peerIndex int
-	partner   *actor // the peer, or the parked goroutine that takes part
+	partner   *goroutineState // the peer, or the parked goroutine that takes part
 }
 
 // plan is called with the mutex held. It fills in the channels of edit, unless that comes from a recording.
-func (p *point) plan(edit *protocol.Edit) (planned *plan, err error) {
+func (d *debugger) plan(edit *protocol.Edit) (planned *plan, err error) {
 	r, planned := &edit.Request, new(plan)
-	if p.level == protocol.FreeRun {
-		return nil, errors.New("nothing can be changed at the level free; choose another with 'level'")
-	}
-	a := p.byNumber.Get(r.Goroutine)
+	gs := d.byNumber.Get(r.Goroutine)
 	if r.Op == protocol.Set {
-		if err := checkStill(a); err != nil || r.Expr == nil || r.Value == nil {
+		if err := checkStill(gs); err != nil || r.Expr == nil || r.Value == nil {
 			return nil, cmp.Or(err, errIncomplete)
 		}
-		planned.assign, err = p.editScope(a).Assignment(r.Expr, r.Value)
+		planned.assign, err = d.editScope(gs).Assignment(r.Expr, r.Value)
 		return planned, err
 	}
-	from, err := p.editable(r.Object, &edit.Object)
+	from, err := d.editable(r.Object, &edit.Object)
 	if err != nil {
 		return nil, err
 	}
@@ -54,27 +51,27 @@ func (p *point) plan(edit *protocol.Edit) (planned *plan, err error) {
 		if r.Value == nil {
 			return nil, errIncomplete
 		}
-		value, err := p.editScope(a).Value(r.Value, from.Element)
+		value, err := d.editScope(gs).Value(r.Value, from.Element)
 		if err != nil {
 			return nil, err
 		}
-		return planned, p.planSend(planned, from, value)
+		return planned, d.planSend(planned, from, value)
 	}
-	if err := p.planReceive(planned, from, r.Index); err != nil || r.Op == protocol.Extract {
+	if err := d.planReceive(planned, from, r.Index); err != nil || r.Op == protocol.Extract {
 		return planned, err
 	}
-	to, err := p.editable(r.Target, &edit.Target)
+	to, err := d.editable(r.Target, &edit.Target)
 	switch {
 	case err != nil:
 		return nil, err
 	case to.Element != from.Element:
 		return nil, fmt.Errorf("%s carries %s, and %s carries %s", from.name, inspect.TypeName(from.Element), to.name, inspect.TypeName(to.Element))
-	case to.thing == from.thing && planned.transfers[0].partner != nil:
+	case to.state == from.state && planned.transfers[0].partner != nil:
 		return nil, fmt.Errorf("a waiting sender would take the room in %s", to.name)
-	case to.thing == from.thing:
+	case to.state == from.state:
 		to.Length--
 	}
-	return planned, p.planSend(planned, to, planned.taken)
+	return planned, d.planSend(planned, to, planned.taken)
 }
 
 var errIncomplete = errors.New("the request is incomplete")
@@ -82,46 +79,47 @@ var errIncomplete = errors.New("the request is incomplete")
 // An editedChannel is one that may be changed.
 type editedChannel struct {
 	channel.View
-	thing   *thing
+	state   *objectState
 	address unsafe.Pointer
 	name    string
 }
 
-func (p *point) editable(number uint64, origin *protocol.Count) (c editedChannel, err error) {
-	c.thing = p.find(func(t *thing) bool {
-		return origin.Goroutine == 0 && t.object.Number == number || origin.Goroutine != 0 && t.origin == *origin
+// editable finds a channel by its origin, which holds in every replay, or else by its number, and then sets the origin.
+func (d *debugger) editable(number uint64, origin *protocol.Count) (c editedChannel, err error) {
+	c.state = d.find(func(obj *objectState) bool {
+		return origin.Goroutine == 0 && obj.object.Number == number || origin.Goroutine != 0 && obj.origin == *origin
 	})
-	if c.thing == nil || c.thing.object.Class != trace.ClassChannel {
+	if c.state == nil || c.state.object.Class != trace.ClassChannel {
 		return c, errGone
 	}
-	c.View, err = peek(c.thing.object, 0)
+	c.View, err = peek(c.state.object, 0)
 	if err != nil {
 		return c, err
 	}
-	c.address, c.name, *origin = object.Thing(c.thing.object), p.nameOf(c.thing), c.thing.origin
-	if p.isShared(c.thing, c.View) {
+	c.address, c.name, *origin = object.Thing(c.state.object), d.nameOf(c.state), c.state.origin
+	if d.isShared(c.state, c.View) {
 		return c, fmt.Errorf("uninstrumented code also uses %s, so a change to it could not be replayed; instrument that code with --deps", c.name)
 	}
 	return c, nil
 }
 
 // partner finds who can do the other half of a transfer that the buffer alone cannot.
-func (p *point) partner(t *transfer, c editedChannel, kind trace.Kind, except *actor) bool {
-	t.partner, _ = p.peer(c.thing.object, kind, except, blocked)
+func (d *debugger) partner(t *transfer, c editedChannel, kind trace.Kind, except *goroutineState) bool {
+	t.partner, _ = d.peer(c.state.object, kind, except, blocked)
 	if t.partner == nil && c.Capacity == 0 {
-		t.peer, t.peerIndex = p.peer(c.thing.object, kind, except, held)
+		t.peer, t.peerIndex = d.peer(c.state.object, kind, except, held)
 		t.partner = t.peer
 	}
 	return t.partner != nil
 }
 
-func (p *point) planSend(planned *plan, c editedChannel, value reflect.Value) error {
+func (d *debugger) planSend(planned *plan, c editedChannel, value reflect.Value) error {
 	t := transfer{channel: c.address, value: value, sends: true}
-	var busy *actor
+	var busy *goroutineState
 	if len(planned.transfers) > 0 {
 		busy = planned.transfers[0].partner
 	}
-	switch met := p.partner(&t, c, trace.Recv, busy); {
+	switch met := d.partner(&t, c, trace.Recv, busy); {
 	case c.Closed:
 		return fmt.Errorf("%s is closed", c.name)
 	case !met && c.Capacity == 0:
@@ -133,11 +131,11 @@ func (p *point) planSend(planned *plan, c editedChannel, value reflect.Value) er
 	return nil
 }
 
-// planReceive takes out the message that has index others before it. For that, all the rest must go round once.
-func (p *point) planReceive(planned *plan, c editedChannel, index int) error {
+// planReceive takes out the message at an index. Unless that is the first, it receives all of them and sends the others again.
+func (d *debugger) planReceive(planned *plan, c editedChannel, index int) error {
 	first := transfer{channel: c.address}
 	count := 1
-	switch met := p.partner(&first, c, trace.Send, nil); {
+	switch met := d.partner(&first, c, trace.Send, nil); {
 	case c.Length == 0 && (!met || c.Closed):
 		return fmt.Errorf("%s has no message", c.name)
 	case index < 0 || index >= max(c.Length, 1):

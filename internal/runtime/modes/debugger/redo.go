@@ -24,10 +24,10 @@ type recordedEdit struct {
 	editor        uint64
 	start, end    clock.Lamport
 	before, after counts
-	limits        counts // one of those
+	limits        counts // before, and after from when the change is under way
 }
 
-// readEdits returns those of the given goroutines' changes, in order.
+// readEdits returns the changes that any of the candidate goroutines has made, in order.
 func readEdits(file *trace.File, candidates []uint64) (edits []*recordedEdit, err error) {
 	for _, number := range candidates {
 		cursor := file.Cursor(number)
@@ -47,13 +47,14 @@ func readEdits(file *trace.File, candidates []uint64) (edits []*recordedEdit, er
 		}
 		edits = append(edits, e)
 	}
-	slices.SortFunc(edits, func(a, b *recordedEdit) int { return cmp.Compare(a.start, b.start) })
+	slices.SortFunc(edits, func(x, y *recordedEdit) int { return cmp.Compare(x.start, y.start) })
 	if len(edits) > 0 {
 		findCuts(file, edits)
 	}
 	return edits, err
 }
 
+// findCuts works out from the Lamport times how many events each goroutine has had before and after each edit.
 func findCuts(file *trace.File, edits []*recordedEdit) {
 	for number := range file.Goroutines() {
 		cursor, count := file.Cursor(number), uint64(0)
@@ -76,74 +77,63 @@ func findCuts(file *trace.File, edits []*recordedEdit) {
 	}
 }
 
-func (c counts) list() (list []protocol.Count) {
-	for number, count := range c {
-		if count > 0 {
-			list = append(list, protocol.Count{Goroutine: uint64(number), Events: count})
-		}
-	}
-	return list
-}
-
 // redo runs on a goroutine of its own, until the last change is made or the replay has branched.
-func (p *point) redo(edits []*recordedEdit) {
+func (d *debugger) redo(edits []*recordedEdit) {
 	for i, e := range edits {
-		if !p.awaitEdit(e, e.before) {
+		if !d.awaitEdit(e, e.before) {
 			return
 		}
-		p.settle()
+		d.settle()
 		var planned *plan
 		var at site.Text
 		var err error
-		p.locked(func() {
-			level := p.level
-			p.level = protocol.PseudoRealTime
-			planned, err = p.plan(&e.Edit)
-			p.level, at, e.limits = level, p.editSite(e.Request.Text), e.after
-			p.admitAll()
+		d.locked(func() {
+			planned, err = d.plan(&e.Edit)
+			at, e.limits = d.editSite(e.Request.Text), e.after
+			d.admitAll()
 		})
 		if err == nil {
 			done := make(chan error)
-			go func() { done <- p.edit(at, &e.Edit, planned, make(chan *actor, 1)) }()
+			go func() { done <- d.edit(at, &e.Edit, planned, make(chan *goroutineState, 1)) }()
 			err = <-done
 		}
 		if err != nil {
 			fmt.Fprintf(os.Stderr, "ddgen: cannot repeat the console's %q: %v\n", e.Request.Text, err)
 			syscall.Exit(job.FailureStatus)
 		}
-		p.awaitEdit(e, e.after)
-		p.locked(func() {
-			p.pending = nil
-			if i+1 < len(edits) && p.inner != nil {
-				p.pending = edits[i+1]
+		d.awaitEdit(e, e.after)
+		d.locked(func() {
+			d.pending = nil
+			if d.inner == nil { // it has branched
+				return
+			} else if i+1 < len(edits) {
+				d.pending = edits[i+1]
 			}
-			for a := range p.actors {
-				if a.state == paused && p.inner != nil && !p.pausesForEdit(a) && !a.mayExit {
-					a.release()
+			for gs := range d.goroutines {
+				if gs.state == paused && !d.pausesForEdit(gs) && !gs.mayExit {
+					gs.release()
 				}
 			}
-			if p.inner != nil {
-				p.admitAll()
-			}
+			d.admitAll()
 		})
 	}
 }
 
-// pausesForEdit reports whether the next change found the actor on its way out of this operation. The mutex is held.
-func (p *point) pausesForEdit(a *actor) bool {
-	e := p.pending
-	return e != nil && a.events == e.before.of(a.number) && slices.Contains(e.After, a.number)
+// pausesForEdit reports whether the next change found the goroutine on its way out of this operation. The mutex is held.
+func (d *debugger) pausesForEdit(gs *goroutineState) bool {
+	e := d.pending
+	return e != nil && gs.events == e.before.of(gs.number) && slices.Contains(e.After, gs.number)
 }
 
 // awaitEdit waits until the replay is at a cut, and the console allows the change. It reports false after a branch.
-func (p *point) awaitEdit(e *recordedEdit, cut counts) bool {
+func (d *debugger) awaitEdit(e *recordedEdit, cut counts) bool {
 	for ; ; time.Sleep(time.Millisecond) {
 		var branched bool
 		barred := func() (barred bool) {
-			p.locked(func() { branched, barred = p.inner == nil, p.limited && p.limits.of(e.editor) == 0 })
+			d.locked(func() { branched, barred = d.inner == nil, d.limited && d.limits.of(e.editor) == 0 })
 			return barred || branched
 		}
-		if !barred() && p.await(&protocol.Request{Awaited: cut.list(), Patient: true}, barred) == protocol.Arrived {
+		if !barred() && d.await(&protocol.Request{Awaited: cut.list(), Patient: true}, barred) == protocol.Arrived {
 			return true
 		} else if branched {
 			return false

@@ -1,175 +1,165 @@
 package debugger
 
 import (
-	"path"
-	"reflect"
-	"runtime"
 	"sync"
+	"sync/atomic"
 	"time"
 
+	"github.com/ddgen/ddgen/internal/base/protocol"
 	"github.com/ddgen/ddgen/internal/base/stacks"
 	"github.com/ddgen/ddgen/internal/runtime/ops/channel"
-	"github.com/ddgen/ddgen/logging/trace"
+	"github.com/ddgen/ddgen/internal/runtime/quiesce"
 )
 
-// This file finds out when the program has come to rest. Whether a goroutine that
-// is not at the gate waits or runs, only Go knows, and says in a dump of all stacks.
+// This file finds out when the program has come to rest. The debugger knows which goroutines
+// are at the gate. Whether each of the others waits or runs, it learns from a [quiesce.View].
 
-// How long the point waits for those that have not come to the gate.
-const (
-	longRun      = time.Second            // a goroutine that computes
-	longCall     = 200 * time.Millisecond // one in a system call
-	longStranger = 20 * time.Millisecond  // one that has had no event, and may yet wake another
+var (
+	// patience is how long a halt waits for a goroutine that has had an event.
+	patience = quiesce.Patience{Syscall: 200 * time.Millisecond, Computing: time.Second}
+	// unknownPatience is that for one which has had none, and may yet wake another.
+	unknownPatience = quiesce.Patience{Computing: 20 * time.Millisecond}
 )
 
-// pointPackage begins the names of this package's functions, whatever import path the runtime was given.
-var pointPackage = reflect.TypeFor[point]().PkgPath()
+// A countingMutex can tell whether anyone has had to wait for it. To Go, a goroutine in line for
+// the debugger's lock looks like one that is blocked for good, so a view is void if there was one.
+//
+// A waiter adds to queued before it blocks, and to served once it has the lock. So if served before
+// an interval equals queued after it, no goroutine was in line at any moment of that interval.
+type countingMutex struct {
+	sync.Mutex
+	queued, served atomic.Uint64
+}
 
-// waits reports whether g will stay where it is until something wakes it.
-func waits(g *stacks.Goroutine) bool { return g.WaitsForOthers() || g.Activity() == stacks.Outside }
-
-// isOwn reports whether g is one of the point's.
-func isOwn(g *stacks.Goroutine) bool { return g.Creator.In(pointPackage + ".") }
-
-// A backoff spaces out the looks of one who waits.
-type backoff struct{ looks int }
-
-func (b *backoff) pause() {
-	b.looks++
-	if b.looks < 50 {
-		runtime.Gosched()
-	} else {
-		time.Sleep(min(time.Duration(b.looks-49)*50*time.Microsecond, 2*time.Millisecond))
+func (m *countingMutex) Lock() {
+	if !m.TryLock() {
+		m.queued.Add(1)
+		m.Mutex.Lock()
+		m.served.Add(1)
 	}
 }
 
-// settle returns once every goroutine is held or waits, or has had its time.
-func (p *point) settle() {
-	var wait backoff
-	began := now()
-	for nextDump := time.Duration(0); ; wait.pause() {
-		var moving, doubtful bool
-		p.mutex.Lock()
-		progress := p.progress
-		for a := range p.actors {
-			doubtful = doubtful || a.state != held && a.state != paused && !a.dawdles
-			moving = moving || (a.state == computing || a.state == operating) && a.status == "" && !a.dawdles
+// takeView returns a view, and whether no goroutine was in line for the mutex meanwhile.
+func (d *debugger) takeView(poller *quiesce.Poller) (view quiesce.View, valid bool) {
+	served := d.mutex.served.Load()
+	view = poller.Look()
+	return view, d.mutex.queued.Load() == served
+}
+
+// settle returns once every goroutine is held or waits, or is overdue.
+func (d *debugger) settle() {
+	viewed := false
+	for poller := quiesce.NewPoller(nil); ; poller.Pause() {
+		var moving, uncertain bool
+		d.mutex.Lock()
+		progress := d.progress
+		for gs := range d.goroutines {
+			uncertain = uncertain || !gs.parked() && !gs.overdue
+			moving = moving || gs.moving()
 		}
-		p.mutex.Unlock()
-		if !doubtful {
+		d.mutex.Unlock()
+		if !uncertain {
 			return
-		} else if moving && wait.looks < 50 || now() < nextDump {
-			continue
+		} else if poller.Due() || !moving && !viewed {
+			viewed = true
+			view, valid := d.takeView(&poller)
+			if d.atRest(view, valid, progress, poller.Waited()) {
+				return
+			}
 		}
-		before := now()
-		if p.atRest(stacks.All(), progress, now()-began) {
-			return
-		}
-		nextDump = now() + (now()-before)*2 // a dump stops the world
 	}
 }
 
-// atRest judges a dump that was taken at some progress, and notes what it says of each actor.
-func (p *point) atRest(dump stacks.Dump, progress uint64, waited time.Duration) bool {
-	p.mutex.Lock()
-	defer p.mutex.Unlock()
-	if p.progress != progress || dump.Err != nil {
-		return waited > 2*longRun
+// atRest judges a view that was taken at some progress, and notes what it says of each goroutine.
+func (d *debugger) atRest(view quiesce.View, valid bool, progress uint64, waited time.Duration) bool {
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	if !valid || !view.Whole() || d.progress != progress {
+		return waited > 2*patience.Computing
 	}
-	all, rest := dump.ByID(), true
-	for a := range p.actors {
-		g := all[a.goID]
-		delete(all, a.goID)
-		a.status = ""
+	known, rest := map[uint64]bool{}, true
+	for gs := range d.goroutines {
+		activity := view.Activity(gs.goID)
+		if gs.goID == 0 { // it has yet to start
+			activity = stacks.Computing
+		}
+		known[gs.goID], gs.status = true, ""
 		switch {
-		case a.state == held || a.state == paused:
-		case g == nil && a.goID != 0: // uninstrumented code started it, and it has ended
-			p.dismiss(a)
-		case g != nil && g.Calls(pointPackage+".(*point).") && a.state != blocked && waited < longRun:
-			rest = rest && g.Calls(path.Dir(pointPackage)+"/replayer.") && waits(g) // it may be in line for the mutex
-		case waits(g):
-			a.status = g.State
-		case a.dawdles || waited > longRun || waited > longCall && g.Activity() == stacks.InSyscall:
-			a.dawdles = true
-			if g.Activity() == stacks.InSyscall {
-				a.status = g.State
+		case gs.parked():
+		case activity == stacks.Ended: // uninstrumented code started it, so it has no End event
+			d.remove(gs)
+		case activity < stacks.InSyscall:
+			if !gs.inReplayer.Load() {
+				gs.status = view.Stack(gs.goID).State
+			}
+		case gs.overdue || patience.Judge(activity, waited) != quiesce.Moving:
+			gs.overdue = true
+			if activity == stacks.InSyscall {
+				gs.status = view.Stack(gs.goID).State
 			}
 		default:
 			rest = false
 		}
 	}
-	for _, g := range all {
-		rest = rest && (waited > longStranger || g.Activity() != stacks.Computing || isOwn(g))
-	}
-	return rest
+	busiest := view.Busiest(func(g *stacks.Goroutine) bool { return known[g.ID] })
+	return rest && unknownPatience.Judge(busiest, waited) != quiesce.Moving
 }
 
-// hopeless reports whether nothing is in sight that could wake a goroutine, apart from the console.
-func (p *point) hopeless() bool {
-	p.mutex.Lock()
-	progress, hope := p.progress, p.nextAlarm() != nil
-	p.mutex.Unlock()
-	if hope {
+// deadlocked reports whether nothing is in sight that could wake a goroutine, apart from the console.
+func (d *debugger) deadlocked() bool {
+	d.mutex.Lock()
+	progress, alarm := d.progress, d.nextAlarm()
+	d.mutex.Unlock()
+	if alarm != nil {
 		return false
 	}
-	dump := stacks.All()
-	if dump.Err != nil {
-		return false
-	}
-	all := dump.ByID()
-	p.mutex.Lock()
-	defer p.mutex.Unlock()
-	for a := range p.actors {
-		if a.state == blocked && p.awaitsOutsider(a) {
-			return false
-		} else if a.state == blocked && all[a.goID].WaitsForOthers() {
-			delete(all, a.goID)
-		}
-	}
-	for _, g := range all {
-		// An uninstrumented select may have a timer in it.
-		mayTimeOut := g.Activity() == stacks.Receiving && !g.Top().In("testing.")
-		if !isOwn(g) && (!g.WaitsForOthers() || mayTimeOut) {
+	poller := quiesce.NewPoller(nil)
+	view, valid := d.takeView(&poller)
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	blockedIDs := map[uint64]bool{}
+	for gs := range d.goroutines {
+		if gs.state == blocked && d.awaitsOutsider(gs) {
 			return false
 		}
+		blockedIDs[gs.goID] = gs.state == blocked
 	}
-	return p.progress == progress
+	// Only alarms and other goroutines can end an instrumented wait, even if it is a receive.
+	return valid && d.progress == progress && view.Stuck(func(g *stacks.Goroutine) bool { return blockedIDs[g.ID] && g.WaitsForOthers() })
 }
 
-func (p *point) awaitsOutsider(a *actor) bool {
-	for _, option := range a.options {
-		if o := option.Object; o != nil && (!o.Made && isChannel(option.Kind) || p.things[o] != nil && p.things[o].foreign) {
+// awaitsOutsider reports whether a goroutine waits on an object that uninstrumented code has too.
+func (d *debugger) awaitsOutsider(gs *goroutineState) bool {
+	for _, option := range gs.options {
+		if o := option.Object; o != nil && (!o.Made && protocol.IsTransfer(option.Kind) || d.objects[o] != nil && d.objects[o].foreign) {
 			return true
 		}
 	}
 	return false
 }
 
-func isChannel(kind trace.Kind) bool { return kind == trace.Send || kind == trace.Recv }
-
 // freeze takes the parked goroutines out of their selects through the debugger
 // alternative, so that neither a timer nor uninstrumented code can complete their cases.
-func (p *point) freeze() {
-	p.mutex.Lock()
-	defer p.mutex.Unlock()
-	if p.thaw != nil {
+func (d *debugger) freeze() {
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	if d.thaw != nil {
 		return
 	}
 	thaw := new(sync.RWMutex)
 	thaw.Lock()
-	p.thaw = thaw
-	wait := thaw.RLock
-	for a := range p.actors {
-		if a.state == blocked && a.offering && a.g.Bubble == 0 {
-			channel.Interrupt(a.g, wait)
+	d.thaw = thaw
+	for gs := range d.goroutines {
+		if gs.state == blocked && gs.offering && gs.g.Bubble == 0 {
+			channel.Interrupt(gs.g, thaw.RLock)
 		}
 	}
 }
 
 // unfreeze is called with the mutex held.
-func (p *point) unfreeze() {
-	if p.thaw != nil {
-		p.thaw.Unlock()
-		p.thaw = nil
+func (d *debugger) unfreeze() {
+	if d.thaw != nil {
+		d.thaw.Unlock()
+		d.thaw = nil
 	}
 }

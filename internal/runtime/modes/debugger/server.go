@@ -9,9 +9,10 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/ddgen/ddgen/internal/base/endpoint"
 	"github.com/ddgen/ddgen/internal/base/protocol"
-	"github.com/ddgen/ddgen/internal/base/stacks"
 	"github.com/ddgen/ddgen/internal/runtime/goroutine"
+	"github.com/ddgen/ddgen/internal/runtime/quiesce"
 )
 
 // A connection leads to a console.
@@ -22,12 +23,12 @@ type connection interface {
 
 // A server serves one connection.
 type server struct {
-	point      *point
+	debugger   *debugger
 	connection connection
-	lease      time.Duration // 0 is for ever
+	lease      time.Duration // how long the console may be silent; 0 is for ever
 	writing    sync.Mutex
 	halts      atomic.Int64  // that wait their turn; the end of the connection counts as one
-	nudge      chan struct{} // follows each of them
+	nudge      chan struct{} // wakes a movement after each of them
 }
 
 // The bounds of a connection.
@@ -39,11 +40,11 @@ const (
 var errBusy = errors.New("another console is in control of this process")
 
 // serve returns when the connection has ended, and reports whether it was in control.
-func (p *point) serve(c connection, lease time.Duration) (inControl bool) {
+func (d *debugger) serve(c connection, lease time.Duration) (inControl bool) {
 	defer c.Close()
-	s := &server{point: p, connection: c, lease: lease, nudge: make(chan struct{}, 1)}
-	hello := p.hello
-	p.locked(func() { hello.Busy = p.attached })
+	s := &server{debugger: d, connection: c, lease: lease, nudge: make(chan struct{}, 1)}
+	hello := d.hello
+	d.locked(func() { hello.Busy = d.attached })
 	if protocol.Write(c, &hello) != nil {
 		return false
 	}
@@ -51,7 +52,7 @@ func (p *point) serve(c connection, lease time.Duration) (inControl bool) {
 	goroutine.GoHidden(func() { s.read(requests) })
 	for r := range requests {
 		if !inControl {
-			p.locked(func() { inControl, p.attached = !p.attached, true })
+			d.locked(func() { inControl, d.attached = !d.attached, true })
 		}
 		if r.Op == protocol.Halt {
 			s.halts.Add(-1)
@@ -88,7 +89,7 @@ func (s *server) read(requests chan<- *protocol.Request) {
 				s.lease = min(r.Lease, maxLease)
 			}
 			reply := protocol.Reply{ID: r.ID}
-			s.point.locked(func() { reply.Stop.Events = s.point.events })
+			s.debugger.locked(func() { reply.Stop.Events = s.debugger.events })
 			s.send(&reply)
 			continue
 		case protocol.Halt:
@@ -121,35 +122,35 @@ func (s *server) send(reply *protocol.Reply) {
 }
 
 // detach lets the program run on as if no console had been there.
-func (p *point) detach() {
-	p.locked(func() {
-		p.attached, p.level, p.hits = false, protocol.PseudoRealTime, nil
-		p.setBreakpoints(nil)
-		p.resume()
-		p.catchUp()
+func (d *debugger) detach() {
+	d.locked(func() {
+		d.attached, d.level, d.hits = false, protocol.PseudoRealTime, nil
+		d.setBreakpoints(nil)
+		d.resume()
+		d.catchUp()
 	})
 }
 
 func (s *server) handle(r *protocol.Request) (reply protocol.Reply, err error) {
-	p := s.point
+	d := s.debugger
 	var replays, isHalted bool
-	p.locked(func() { replays, isHalted = p.inner != nil, p.mode == halted })
+	d.locked(func() { replays, isHalted = d.inner != nil, d.mode == halted })
 	switch {
 	case r.Op == protocol.ListSites:
 		reply.Sites, err = listSites()
 	case r.Op == protocol.SetBreakpoints:
-		p.locked(func() { p.setBreakpoints(r.Breakpoints) })
+		d.locked(func() { d.setBreakpoints(r.Breakpoints) })
 	case r.Op == protocol.Halt && replays:
-		p.settle()
+		d.settle()
 	case r.Op == protocol.Halt:
-		reply.Stop = p.halt(protocol.Asked)
+		reply.Stop = d.halt(protocol.Asked)
 	case replays && (r.Op == protocol.Continue || r.Op == protocol.Seek || r.Op == protocol.Scan):
-		err = p.checkLimits(r.Limits)
+		err = d.checkLimits(r.Limits)
 		if err == nil {
 			reply.Stop = s.seek(r)
 		}
 	case r.Op == protocol.Continue:
-		reply.Stop = s.proceed(r.Watch)
+		reply.Stop = s.runToHalt(r.Watch)
 	case !replays && !isHalted:
 		err = errors.New("the program is not halted")
 	default:
@@ -158,9 +159,9 @@ func (s *server) handle(r *protocol.Request) (reply protocol.Reply, err error) {
 	return reply, err
 }
 
-func (p *point) checkLimits(limits []protocol.Count) error {
+func (d *debugger) checkLimits(limits []protocol.Count) error {
 	for _, limit := range limits {
-		if limit.Goroutine >= p.goroutines {
+		if limit.Goroutine >= d.numberLimit {
 			return fmt.Errorf("the recording has no goroutine %d", limit.Goroutine)
 		}
 	}
@@ -168,67 +169,72 @@ func (p *point) checkLimits(limits []protocol.Count) error {
 }
 
 // queries answer with the mutex held.
-var queries = map[protocol.Op]func(*point, *protocol.Request) (protocol.Reply, error){
-	protocol.SetLevel:       (*point).setLevel,
-	protocol.ListGoroutines: func(p *point, r *protocol.Request) (protocol.Reply, error) { return p.listGoroutines(r), nil },
-	protocol.ListObjects:    func(p *point, r *protocol.Request) (protocol.Reply, error) { return p.listObjects(r), nil },
-	protocol.ListSockets:    (*point).listSockets,
-	protocol.Stack:          (*point).stack,
-	protocol.Variables:      (*point).variables,
-	protocol.Print:          (*point).print,
+var queries = map[protocol.Op]func(*debugger, *protocol.Request) (protocol.Reply, error){
+	protocol.SetLevel:       (*debugger).setLevel,
+	protocol.ListGoroutines: func(d *debugger, r *protocol.Request) (protocol.Reply, error) { return d.listGoroutines(r), nil },
+	protocol.ListObjects:    func(d *debugger, r *protocol.Request) (protocol.Reply, error) { return d.listObjects(r), nil },
+	protocol.ListSockets:    listSockets,
+	protocol.Stack:          (*debugger).stack,
+	protocol.Variables:      (*debugger).variables,
+	protocol.Print:          (*debugger).print,
 }
 
 func (s *server) handleHalted(r *protocol.Request, replays bool) (reply protocol.Reply, err error) {
-	p := s.point
-	a := p.byNumber.Get(r.Goroutine)
+	d := s.debugger
+	gs := d.byNumber.Get(r.Goroutine)
 	switch query := queries[r.Op]; {
 	case query != nil:
-		p.locked(func() { reply, err = query(p, r) })
+		d.locked(func() { reply, err = query(d, r) })
 	case r.Op == protocol.Set || r.Op == protocol.Insert || r.Op == protocol.Extract || r.Op == protocol.Forward:
-		return p.change(r)
+		return d.change(r)
 	case r.Op == protocol.Branch:
-		reply.Branched = p.branch()
+		reply.Branched = d.branch()
 	case r.Op != protocol.Step && r.Op != protocol.Choose || r.Op == protocol.Step && replays:
 		err = errors.New("the process cannot do that; a newer ddgen may have to build it")
 	case r.Op == protocol.Step && r.Goroutine == 0:
-		reply.Stop = p.step(r.Skip)
-	case a == nil:
-		err = checkStill(a)
+		reply.Stop = d.step(r.Skip)
+	case gs == nil:
+		err = checkStill(gs)
 	case r.Op == protocol.Step:
-		reply.Stop = p.stepOne(a)
+		reply.Stop = d.stepOne(gs)
 	default:
 		var c choice
-		p.locked(func() { c, err = p.planChoice(a, r.Index) })
+		d.locked(func() { c, err = d.planChoice(gs, r.Index) })
 		if err == nil && !r.Check {
-			reply.Branched = p.branch()
-			reply.Stop, err = p.choose(c)
+			reply.Branched = d.branch()
+			reply.Stop, err = d.choose(c)
 		}
 	}
 	return reply, err
 }
 
-func (p *point) setLevel(r *protocol.Request) (protocol.Reply, error) {
+func listSockets(*debugger, *protocol.Request) (reply protocol.Reply, _ error) {
+	reply.Sockets, reply.Omitted = endpoint.List(maxListed)
+	return reply, nil
+}
+
+func (d *debugger) setLevel(r *protocol.Request) (protocol.Reply, error) {
 	if r.Level > protocol.FreeRun {
 		return protocol.Reply{}, errors.New("the process does not know that level")
 	}
-	p.level = r.Level
+	d.level = r.Level
 	switch {
-	case r.Level == protocol.PseudoRealTime || p.inner != nil:
-		p.stopClocks()
+	case r.Level == protocol.PseudoRealTime || d.inner != nil:
+		d.stopClocks()
 	case r.Level == protocol.FullControl:
-		p.startClocks()
+		d.startClocks()
 	default:
-		p.catchUp()
+		d.catchUp()
 	}
 	return protocol.Reply{}, nil
 }
 
-func (p *point) stack(r *protocol.Request) (protocol.Reply, error) {
-	a := p.byNumber.Get(r.Goroutine)
-	if a == nil {
-		return protocol.Reply{}, checkStill(a)
+func (d *debugger) stack(r *protocol.Request) (protocol.Reply, error) {
+	gs := d.byNumber.Get(r.Goroutine)
+	if gs == nil {
+		return protocol.Reply{}, checkStill(gs)
 	}
-	g := stacks.All().ByID()[a.goID]
+	g := quiesce.Look().Stack(gs.goID)
 	if g == nil {
 		return protocol.Reply{}, nil
 	}
@@ -236,19 +242,19 @@ func (p *point) stack(r *protocol.Request) (protocol.Reply, error) {
 	return protocol.Reply{Text: frames}, nil
 }
 
-func (p *point) variables(r *protocol.Request) (protocol.Reply, error) {
-	a := p.byNumber.Get(r.Goroutine)
-	return protocol.Reply{Variables: p.printScope(a).Variables()}, checkStill(a)
+func (d *debugger) variables(r *protocol.Request) (protocol.Reply, error) {
+	gs := d.byNumber.Get(r.Goroutine)
+	return protocol.Reply{Variables: d.printScope(gs).Variables()}, checkStill(gs)
 }
 
-func (p *point) print(r *protocol.Request) (reply protocol.Reply, err error) {
+func (d *debugger) print(r *protocol.Request) (reply protocol.Reply, err error) {
 	if r.Expr == nil {
 		return reply, errIncomplete
 	}
-	a := p.byNumber.Get(r.Goroutine)
-	reply.Text, err = p.printScope(a).Print(r.Expr)
-	if err != nil && checkStill(a) != nil {
-		err = checkStill(a)
+	gs := d.byNumber.Get(r.Goroutine)
+	reply.Text, err = d.printScope(gs).Print(r.Expr)
+	if err != nil && checkStill(gs) != nil {
+		err = checkStill(gs)
 	}
 	return reply, err
 }

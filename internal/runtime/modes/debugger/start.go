@@ -17,9 +17,9 @@ import (
 	"github.com/ddgen/ddgen/internal/runtime/modes/replayer"
 )
 
-// New returns the hooks of a control point if a console has started the process, if it is asked to listen, or
-// if it replays a run that a console has changed. The point stands before the controller of inner, if there is one.
-// console is that of the job.
+// New returns the hooks of a debugger if a console has started the process, if it is asked to listen, or
+// if it replays a run that a console has changed. It stands before the controller of inner, if there is one.
+// console is the socket of the console that has started it, or "".
 func New(inner gate.Hooks, console string, settings job.Settings, tracePath string, warn func(string)) gate.Hooks {
 	replay, _ := inner.Recording.(*replayer.Replayer)
 	var edits []*recordedEdit
@@ -30,20 +30,20 @@ func New(inner gate.Hooks, console string, settings job.Settings, tracePath stri
 	if listening := settings.Listen && inner.Controller == nil; console == "" && !listening && len(edits) == 0 {
 		return gate.Hooks{}
 	}
-	p := newPoint()
+	d := newDebugger()
 	executable, _ := os.Executable() // it is only for the console to show
 	dir, _ := os.Getwd()             // and so is this
-	p.hello = protocol.Hello{
+	d.hello = protocol.Hello{
 		Version: protocol.Version, PID: os.Getpid(), Program: filepath.Base(executable), Trace: tracePath,
-		Args: slices.Clone(os.Args), Dir: dir, Started: p.epoch.UnixNano(),
+		Args: slices.Clone(os.Args), Dir: dir, Started: d.epoch.UnixNano(),
 	}
 	var serve func()
 	switch {
 	case err != nil:
 	case console != "":
-		serve, err = p.dialConsole(console)
+		serve, err = d.dialConsole(console)
 	case replay == nil:
-		serve, err = p.listen(settings.Sockets, settings.Wait)
+		serve, err = d.listen(settings.Sockets, settings.Wait)
 		if err != nil {
 			warn("cannot listen for a console: " + err.Error())
 			return gate.Hooks{}
@@ -56,10 +56,10 @@ func New(inner gate.Hooks, console string, settings job.Settings, tracePath stri
 	if race.Enabled && serve != nil {
 		warn("the debugger orders the program's goroutines, so the race detector may miss races")
 	}
-	hooks := p.hooks(inner, replay, serve != nil)
+	hooks := d.hooks(inner, replay, serve != nil)
 	if len(edits) > 0 {
-		p.pending = edits[0]
-		hooks.Start = append(hooks.Start, func() { goroutine.GoHidden(func() { p.redo(edits) }) })
+		d.pending = edits[0]
+		hooks.Start = append(hooks.Start, func() { goroutine.GoHidden(func() { d.redo(edits) }) })
 	}
 	if serve != nil {
 		hooks.Start = append(hooks.Start, func() { goroutine.GoHidden(serve) })
@@ -67,46 +67,46 @@ func New(inner gate.Hooks, console string, settings job.Settings, tracePath stri
 	return hooks
 }
 
-func (p *point) hooks(inner gate.Hooks, replay *replayer.Replayer, keepsTime bool) gate.Hooks {
-	hooks := gate.Hooks{Controller: p, SelectObserver: p, Observers: []goroutine.Observer{p}, Variables: p.variablesOf}
+func (d *debugger) hooks(inner gate.Hooks, replay *replayer.Replayer, keepsTime bool) gate.Hooks {
+	hooks := gate.Hooks{Controller: d, SelectObserver: d, Observers: []goroutine.Observer{d}, Variables: d.variablesOf}
 	if keepsTime && inner.Clock == nil {
-		hooks.Clock = p
+		hooks.Clock = d
 	}
 	if replay != nil {
-		p.goroutines, p.shift = inner.Recording.Script().Goroutines, replay.File().Header.Started.Sub(p.epoch.Round(0))
-		p.limited = keepsTime
+		d.numberLimit, d.shift = inner.Recording.Script().Goroutines, replay.File().Header.Started.Sub(d.epoch.Round(0))
+		d.replay, d.limited = replay, keepsTime
 		if keepsTime {
 			replay.Pause()
-			p.skewed = true
-			p.clock.Stop(0)
+			d.skewed = true
+			d.clock.Stop(0)
 		}
-	} else if p.mode == halted {
-		p.stopClocks()
+	} else if d.mode == halted {
+		d.stopClocks()
 	}
-	p.inner, p.replay = inner.Controller, replay
-	p.enroll(1, p.clock) // so that a halt waits for it
+	d.inner = inner.Controller
+	d.add(1, d.clock) // so that a halt waits for it
 	return hooks
 }
 
 // dialConsole connects to the console that has started the process.
-func (p *point) dialConsole(path string) (serve func(), err error) {
+func (d *debugger) dialConsole(path string) (serve func(), err error) {
 	c, err := dial(path)
-	p.mode = halted
+	d.mode = halted
 	return func() {
-		p.serve(c, 0)
+		d.serve(c, 0)
 		syscall.Exit(job.FailureStatus)
 	}, err
 }
 
-func (p *point) listen(dir string, waits bool) (serve func(), err error) {
+func (d *debugger) listen(dir string, waits bool) (serve func(), err error) {
 	if err := protocol.MakeSocketDir(dir); err != nil {
 		return nil, err
 	}
-	p.socket = filepath.Join(dir, strconv.Itoa(os.Getpid())+protocol.SocketSuffix)
+	d.socket = filepath.Join(dir, strconv.Itoa(os.Getpid())+protocol.SocketSuffix)
 	if waits {
-		p.mode = halted
+		d.mode = halted
 	}
-	listener, err := listen(p.socket)
+	listener, err := listen(d.socket)
 	return func() {
 		for {
 			c, err := accept(listener)
@@ -117,8 +117,8 @@ func (p *point) listen(dir string, waits bool) (serve func(), err error) {
 				continue
 			}
 			goroutine.GoHidden(func() {
-				if p.serve(c, defaultLease) {
-					p.detach()
+				if d.serve(c, defaultLease) {
+					d.detach()
 				}
 			})
 		}
