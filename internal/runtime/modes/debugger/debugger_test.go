@@ -32,8 +32,12 @@ type pipe struct {
 	c    chan int
 }
 
+// pipes keeps every channel alive, since the debugger forgets those that have been collected.
+var pipes sync.Map
+
 func newPipe(name string, capacity int) pipe {
 	p := pipe{name, make(chan int, capacity)}
+	pipes.Store(p, true)
 	channel.Made(at(name), channel.Address(p.c), false)
 	return p
 }
@@ -90,6 +94,7 @@ func (f *fixture) finish() {
 	f.debugger.locked(func() { f.debugger.limited = false })
 	f.debugger.detach()
 	f.running.Wait()
+	f.debugger.settle() // a timer's goroutine has its End after its function has returned
 }
 
 func (f *fixture) do(r protocol.Request) protocol.Reply {
@@ -261,9 +266,10 @@ func TestEdits(t *testing.T) {
 		"forward, closed":      {protocol.Forward, "full", "closed", 0, "closed is closed"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			var full, empty, closed, unbuffered pipe
+			var unbuffered pipe
 			f := debug(t, func(*fixture) {
-				full, empty, closed, unbuffered = newPipe("full", 3), newPipe("empty", 1), newPipe("closed", 2), newPipe("unbuffered", 0)
+				full, _, closed := newPipe("full", 3), newPipe("empty", 1), newPipe("closed", 2)
+				unbuffered = newPipe("unbuffered", 0)
 				full.send(1, 2, 3)
 				closed.send(4, 5)
 				closed.close()
@@ -275,7 +281,7 @@ func TestEdits(t *testing.T) {
 				r.Target = f.channel(test.to).Number
 			}
 			reply, err := f.handle(&r)
-			got := fmt.Sprint(reply.Text+" ", f.channel(full.name).Messages, f.channel(empty.name).Messages)
+			got := fmt.Sprint(reply.Text+" ", f.channel("full").Messages, f.channel("empty").Messages)
 			if err != nil {
 				same(t, "what a refusal leaves", got, " [1 2 3] []")
 				got = err.Error()
