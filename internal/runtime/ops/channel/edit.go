@@ -13,7 +13,9 @@ import (
 
 // Transfer has the caller send the variable value on a channel, or receive into it. It reports whether that was done.
 func Transfer(at site.Text, channel unsafe.Pointer, value reflect.Value, send, blocks bool) bool {
-	c := &Case{at: at, channel: channel, element: reflected{reflect.ChanOf(reflect.BothDir, value.Type())}, value: value.Addr().UnsafePointer(), send: send}
+	element := Element(reflected{reflect.ChanOf(reflect.BothDir, value.Type())})
+	Escape(element) // a wait keeps it in a cell, which perform hides from the compiler
+	c := &Case{at: at, channel: channel, element: element, value: value.Addr().UnsafePointer(), ok: new(bool), send: send}
 	return perform(at, []*Case{c}, nil, blocks) != None
 }
 
