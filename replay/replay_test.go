@@ -39,11 +39,6 @@ func TestWaits(t *testing.T) {
 		{"a receive begins with its send", func(main, other *historytest.Goroutine) {
 			main.Hand(main.Touch(trace.ClassChannel), other)
 		}, "", replay.Operating, "1:send 2:recv"},
-		{"a receive is woken with its send", func(main, other *historytest.Goroutine) {
-			channel := main.Touch(trace.ClassChannel)
-			main.Do(trace.Len, channel)
-			main.Hand(channel, other)
-		}, "", replay.Queued, "1:len 1:send 2:recv"},
 		{"a sleep ends with the eras before it", func(main, other *historytest.Goroutine) {
 			main.Do(trace.Now, nil)
 			main.Log(record{Kind: trace.Sleep, Era: 1}, nil)
@@ -95,6 +90,20 @@ func TestWaits(t *testing.T) {
 			}
 		})
 	}
+}
+
+// An unbuffered send cannot end until its receiver has been woken.
+func TestAReceiveIsWokenBeforeItsSend(t *testing.T) {
+	d := newDriver(t, recording(t, func(p *process) {
+		channel, receiver := p.Main.Touch(trace.ClassChannel), p.Main.Go()
+		p.Main.Go().Do(trace.Len, channel)
+		p.Main.Hand(channel, receiver)
+	}), nil)
+	d.expect("", 1, 2)
+	d.expectState(2, replay.Queued)
+	d.expect("3:len", 3, 2)
+	d.expectState(2, replay.Operating)
+	d.expect("1:send 2:recv", 1, 2)
 }
 
 func TestEveryScheduleKeepsEachObjectsOrder(t *testing.T) {

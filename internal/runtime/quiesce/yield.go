@@ -91,6 +91,13 @@ func (y *Yielder) count() (runnable, calling uint64) {
 	return y.samples[0].Value.Uint64(), y.samples[1].Value.Uint64()
 }
 
+// IsIdle reports whether only the caller wants a processor, of however many there are.
+func IsIdle() bool {
+	samples := [...]metrics.Sample{{Name: "/sched/goroutines/running:goroutines"}, {Name: "/sched/goroutines/runnable:goroutines"}}
+	metrics.Read(samples[:])
+	return samples[0].Value.Uint64()+samples[1].Value.Uint64() <= 1
+}
+
 // Sleep is time.Sleep, unseen by the race detector, for which a timer would order the caller after others that have set one.
 func Sleep(duration time.Duration) {
 	race.Disable()

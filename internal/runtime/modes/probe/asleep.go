@@ -69,7 +69,7 @@ func horizonOf(dump stacks.Dump) int64 {
 //go:norace
 func (p *probe) isStill(horizon int64) bool {
 	for range 100 {
-		if p.nextTimer() < horizon || !isIdle() {
+		if p.nextTimer() < horizon || !quiesce.IsIdle() {
 			return false
 		}
 	}

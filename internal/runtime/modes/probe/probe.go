@@ -8,7 +8,6 @@ package probe
 
 import (
 	"os"
-	"runtime/metrics"
 	"strings"
 	"syscall"
 	"time"
@@ -19,6 +18,7 @@ import (
 	"github.com/ddgen/ddgen/internal/base/stacks"
 	"github.com/ddgen/ddgen/internal/runtime/gate"
 	"github.com/ddgen/ddgen/internal/runtime/modes/traceback"
+	"github.com/ddgen/ddgen/internal/runtime/quiesce"
 )
 
 const (
@@ -47,7 +47,7 @@ func New(path string) gate.Hooks {
 	if !race.Enabled && !usesCgo && !hasTestTimeout(os.Args) {
 		return gate.Hooks{}
 	}
-	isIdle() // the race detector sees Go fill in its table of metrics, so that must come before any other goroutine
+	quiesce.IsIdle() // the race detector sees Go fill in its table of metrics, so that must come before any other goroutine
 	p := &probe{path: path}
 	active = p
 	p.timer = time.AfterFunc(time.Hour, lookHidden)
@@ -83,7 +83,7 @@ func (p *probe) look() {
 	p.started.Acquire()
 	race.Disable()
 	p.busy++
-	if isIdle() {
+	if quiesce.IsIdle() {
 		p.idle++
 	} else {
 		p.idle = 0
@@ -94,13 +94,6 @@ func (p *probe) look() {
 	}
 	p.timer.Reset(interval)
 	race.Enable()
-}
-
-// isIdle reports whether only the caller wants a processor.
-func isIdle() bool {
-	samples := [...]metrics.Sample{{Name: "/sched/goroutines/running:goroutines"}, {Name: "/sched/goroutines/runnable:goroutines"}}
-	metrics.Read(samples[:])
-	return samples[0].Value.Uint64()+samples[1].Value.Uint64() <= 1
 }
 
 // dump gives up on any error: the process is then merely not watched.
