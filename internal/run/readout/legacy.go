@@ -7,6 +7,9 @@ import (
 	"github.com/ddgen/ddgen/internal/base/valuefile"
 )
 
+// notLegacy ends the heading of a file of cuts, so that the first release, which would lose their channels, takes the file for empty.
+const notLegacy = " lines"
+
 // A legacyCut is the line that the binaries of ddgen's first release write for a cut, and that its files of values hold.
 // Their other lines are those of package valuefile.
 type legacyCut struct {

@@ -23,6 +23,7 @@ import (
 // when they are asked for, and those at cuts stay in the file until then.
 type contents struct {
 	request    valuefile.Request
+	start      int64 // of the line after the heading
 	size       int64 // up to the end of the last whole line
 	full       bool
 	layouts    []*layout
@@ -87,6 +88,7 @@ func parse(file io.Reader, heading string) (*contents, error) {
 		request: valuefile.ParseRequest(request), size: int64(len(lines.Bytes())) + 1,
 		goroutines: map[uint64]*timeline{}, cuts: map[uint64]cut{}, channels: channels{}, objects: map[valuefile.Event]uint64{},
 	}
+	c.start = c.size
 	var fields [][]byte
 	for count := 1; lines.Scan(); count++ {
 		line := lines.Bytes()

@@ -27,7 +27,7 @@ import (
 type Snapshots struct {
 	*cache
 	series *snapshots.Series
-	// earlier is how much of the file earlier commands wrote. The cuts that they missed count as not yet tried.
+	// earlier is how much of the file earlier replays wrote. The cuts that they missed count as not yet tried.
 	earlier int64
 }
 
@@ -68,10 +68,9 @@ func (v *Snapshots) Replay(numbers []uint64, trust bool, note func(format string
 	}
 	note("replaying %s to read the maps, slices and pointers of %s; --no-replay leaves them out",
 		display.Clean(v.process.ID), display.Count(len(planned), "snapshot"))
-	var start io.Reader = strings.NewReader(v.heading + "\n")
-	if v.size > 0 {
-		start = io.NewSectionReader(v.file, 0, v.size)
-	}
+	heading := v.heading + notLegacy + "\n"
+	v.earlier = int64(len(heading)) + v.size - v.start
+	start := io.MultiReader(strings.NewReader(heading), io.NewSectionReader(v.file, v.start, v.size-v.start))
 	failure, interrupt := v.replay(asked, start, rerun.Options{Trust: trust, Note: note})
 	if interrupt != nil && !errors.As(interrupt, new(launch.Interrupted)) {
 		return interrupt
