@@ -19,7 +19,7 @@ func number(channel unsafe.Pointer) uint64 {
 	return map[unsafe.Pointer]uint64{address(known): 7}[channel]
 }
 
-func resolve(object uint64) unsafe.Pointer {
+func resolve(object uint64, _ reflect.Type) unsafe.Pointer {
 	return map[uint64]unsafe.Pointer{7: address(known)}[object]
 }
 
@@ -105,10 +105,6 @@ func TestWhatIsNotFlatIsRefused(t *testing.T) {
 		if _, data, ok := encode(value); ok || len(data) > 0 {
 			t.Errorf("a %T is taken for flat", value)
 		}
-	}
-	var c chan int
-	if _, err := Of(reflect.TypeOf(c)).Decode([]byte{8}, unsafe.Pointer(&c), resolve); err == nil {
-		t.Error("a channel that is not there is decoded")
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/ddgen/ddgen/internal/base/valuejson"
+	"github.com/ddgen/ddgen/internal/base/wire"
 )
 
 // maxJSON bounds the text of one value, since a short shape can stand for many empty elements.
@@ -14,14 +15,14 @@ const maxJSON = 1 << 20
 // AppendJSON appends to text the value in data, whose type has that shape. It trusts neither.
 // The JSON is that of package valuejson.
 func AppendJSON(text []byte, shape string, data []byte) ([]byte, error) {
-	s := scanner{data: []byte(shape)}
+	s := scanner{wire.Scanner{Data: []byte(shape)}}
 	root := s.node(0)
-	if s.err != nil || len(s.data) > 0 {
+	if s.Failed || len(s.Data) > 0 {
 		return text, errMalformed
 	}
-	p := printer{scanner{data: data}, valuejson.Writer{Text: text}, len(text) + maxJSON}
+	p := printer{scanner{wire.Scanner{Data: data}}, valuejson.Writer{Text: text}, len(text) + maxJSON}
 	p.value(root)
-	if p.err != nil || len(p.data) > 0 {
+	if p.Failed || len(p.Data) > 0 {
 		return text, errMalformed
 	}
 	return p.Text, nil
@@ -38,17 +39,17 @@ type node struct {
 func (s *scanner) node(depth int) node {
 	n := node{form: form(s.fixed(1))}
 	if depth > maxDepth {
-		s.fail(errMalformed)
+		s.Fail()
 	}
 	switch n.form {
 	case formArray:
-		n.length = s.unsigned()
+		n.length = s.Number()
 		fallthrough
 	case formComplex:
 		n.parts = []node{s.node(depth + 1)}
 	case formStruct:
-		for count := s.unsigned(); count > 0 && s.err == nil; count-- {
-			name := string(s.take(s.unsigned()))
+		for count := s.Number(); count > 0 && !s.Failed; count-- {
+			name := string(s.Bytes())
 			n.parts = append(n.parts, s.node(depth+1))
 			n.parts[len(n.parts)-1].name = name
 		}
@@ -64,15 +65,15 @@ type printer struct {
 
 func (p *printer) value(n node) {
 	if len(p.Text) > p.limit {
-		p.fail(errMalformed)
+		p.Fail()
 	}
 	switch n.form {
 	case formBool:
-		p.Text = strconv.AppendBool(p.Text, p.unsigned() != 0)
+		p.Text = strconv.AppendBool(p.Text, p.Number() != 0)
 	case formSigned:
 		p.Text = strconv.AppendInt(p.Text, p.signed(), 10)
 	case formUnsigned:
-		p.Text = strconv.AppendUint(p.Text, p.unsigned(), 10)
+		p.Text = strconv.AppendUint(p.Text, p.Number(), 10)
 	case formFloat32, formFloat64:
 		p.Float(p.float(n.form))
 	case formComplex:
@@ -80,12 +81,12 @@ func (p *printer) value(n node) {
 		im, _ := p.float(n.parts[0].form)
 		p.Tagged("$text", strconv.FormatComplex(complex(re, im), 'g', -1, 2*bits))
 	case formString:
-		p.String(string(p.take(p.unsigned())))
+		p.String(string(p.Bytes()))
 	case formTime:
 		m := p.moment()
 		p.Tagged("$text", valuejson.TimeText(reflect.ValueOf(m)))
 	case formChannel:
-		if object := p.unsigned(); object != 0 {
+		if object := p.Number(); object != 0 {
 			p.ChannelNumber(object)
 		} else {
 			p.Raw("null")
@@ -94,7 +95,7 @@ func (p *printer) value(n node) {
 		p.Raw("null")
 	case formArray:
 		p.Raw("[")
-		for i := uint64(0); i < n.length && p.err == nil; i++ {
+		for i := uint64(0); i < n.length && !p.Failed; i++ {
 			p.Separate()
 			p.value(n.parts[0])
 		}
@@ -108,7 +109,7 @@ func (p *printer) value(n node) {
 		}
 		p.Raw("}")
 	default:
-		p.fail(errMalformed)
+		p.Fail()
 	}
 }
 

@@ -49,6 +49,7 @@ type Type struct {
 	element *Type
 	fields  []field
 	shape   string
+	goType  reflect.Type
 }
 
 type field struct {
@@ -82,7 +83,7 @@ func Of(t reflect.Type) *Type {
 func (t *Type) Shape() string { return t.shape }
 
 func describe(t reflect.Type, depth int) *Type {
-	d := &Type{form: formOf(t), size: t.Size()}
+	d := &Type{form: formOf(t), size: t.Size(), goType: t}
 	if depth == maxDepth {
 		d.form = formNever
 	}

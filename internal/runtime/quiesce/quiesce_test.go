@@ -169,7 +169,7 @@ func TestViewsLeaveTheProgramTimeToRun(t *testing.T) {
 
 // The writers keep two counters equal whenever they are at the gate, and one goroutine never comes there.
 func TestReadersSeeNoGoroutineBetweenGates(t *testing.T) {
-	b := Barrier{Patience: Patience{Computing: Forever}}
+	b := Barrier{Patience: Patience{Computing: time.Hour}}
 	var counters [4][2]int
 	var writers sync.WaitGroup
 	blocked := make(chan bool)

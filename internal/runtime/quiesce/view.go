@@ -1,7 +1,6 @@
 package quiesce
 
 import (
-	"math"
 	"time"
 
 	"github.com/ddgen/ddgen/internal/base/stacks"
@@ -72,9 +71,6 @@ func needsWaking(g *stacks.Goroutine) bool {
 func AwaitsTest(g *stacks.Goroutine) bool {
 	return g.State == "chan receive" && g.Top().In("testing.") && !g.Top().In("testing.runExample")
 }
-
-// Forever is the patience that never runs out.
-const Forever time.Duration = math.MaxInt64
 
 // A Patience says how long to wait for a goroutine to come to the gate, by what it is doing.
 // One that has ended, or waits for another goroutine, is never waited for.

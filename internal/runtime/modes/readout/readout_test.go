@@ -70,7 +70,7 @@ func TestOperations(t *testing.T) {
 func TestOperationsStopTheWritersOfAMap(t *testing.T) {
 	out := new(strings.Builder)
 	r := newOperationReader(newWriter(out), valuefile.Request{Variables: []string{"counts"}})
-	r.barrier.Patience.Computing = quiesce.Forever
+	r.barrier.Patience.Computing = time.Hour
 	counts := [...]map[int]int{{}, {}, {}}
 	var all sync.WaitGroup
 	for own := range counts {

@@ -62,34 +62,5 @@ func (c *channels) Channel(number uint64, t reflect.Type, capacity int) unsafe.P
 
 // decodeFlat stores at p the value of type t that data begins with, and returns the rest of data.
 func (c *channels) decodeFlat(data []byte, t reflect.Type, p unsafe.Pointer) ([]byte, error) {
-	// The flat codec knows no channel's type, so each slot for a channel first gets a pointer to the channel's number.
-	// The collector takes that for any other pointer, and resolve replaces it before the program can see the value.
-	hasChannels := false
-	rest, err := flatcodec.Of(t).Decode(data, p, func(number uint64) unsafe.Pointer {
-		hasChannels = true
-		return unsafe.Pointer(&number)
-	})
-	if hasChannels {
-		c.resolve(t, p)
-	}
-	return rest, err
-}
-
-func (c *channels) resolve(t reflect.Type, p unsafe.Pointer) {
-	switch t.Kind() {
-	case reflect.Chan:
-		if slot := (*unsafe.Pointer)(p); *slot != nil {
-			*slot = c.Channel(*(*uint64)(*slot), t, 0)
-		}
-	case reflect.Array:
-		for i := range uintptr(t.Len()) {
-			c.resolve(t.Elem(), unsafe.Add(p, i*t.Elem().Size()))
-		}
-	case reflect.Struct:
-		for i := range t.NumField() {
-			if field := t.Field(i); field.Type.Size() > 0 {
-				c.resolve(field.Type, unsafe.Add(p, field.Offset))
-			}
-		}
-	}
+	return flatcodec.Of(t).Decode(data, p, func(number uint64, t reflect.Type) unsafe.Pointer { return c.Channel(number, t, 0) })
 }

@@ -174,6 +174,18 @@ func TestMessages(t *testing.T) {
 	}
 }
 
+func TestFlatMessageGetsStandInChannels(t *testing.T) {
+	var message struct {
+		in   <-chan int
+		rest [2]chan int
+	}
+	replayer := &fakeReplayer{step: checkpoint.Step{Action: checkpoint.DeliverFlat, Value: []byte{7, 7, 0}}}
+	relay(Follow(&checkpoint.Route{Capacities: map[uint64]uint64{7: 3}}, 4, replayer), 1, &message)
+	if replayer.rejection != "" || cap(message.in) != 3 || message.in != message.rest[0] || message.rest[1] != nil {
+		t.Errorf("got %v, rejected with %q", message, replayer.rejection)
+	}
+}
+
 func TestSharing(t *testing.T) {
 	memory := new([64]byte)
 	at := func(offset int, by claimant) claim {
