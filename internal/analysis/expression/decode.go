@@ -1,6 +1,7 @@
 package expression
 
 import (
+	"cmp"
 	"reflect"
 	"strconv"
 	"strings"
@@ -11,8 +12,7 @@ import (
 
 // Decode returns the value of a variable or a message, with as much of its type as the program has written.
 func Decode(v *captured.Value) any {
-	d := decoder{root: v, typed: v.Type != nil}
-	return d.decode(v, nil)
+	return (&decoder{root: v, typed: v.Type != nil}).decode(v, nil)
 }
 
 type decoder struct {
@@ -23,10 +23,7 @@ type decoder struct {
 
 // decode takes the type that v has if it gives none itself, which may be nil.
 func (d *decoder) decode(v *captured.Value, t *captured.Type) any {
-	if v.Type != nil {
-		t = v.Type
-	}
-	return d.enclosed(v, t)
+	return d.enclosed(v, cmp.Or(v.Type, t))
 }
 
 // enclosed puts v within the pointers and interfaces that led to it.
@@ -138,7 +135,7 @@ func (d *decoder) composite(v *captured.Value, t *captured.Type) (made any) {
 		items, rest = items[:last], leftOut(items[last])
 	}
 	var element *captured.Type
-	if eval.NumberKind(kindName(t.Zero)) != 0 {
+	if numberKind(t.Zero) != 0 {
 		element = t.Zero.Type
 	}
 	if v.Kind == captured.List {
@@ -164,11 +161,12 @@ func (d *decoder) composite(v *captured.Value, t *captured.Type) (made any) {
 	return made
 }
 
-func kindName(v *captured.Value) string {
+// numberKind returns the kind of v's type if v is not nil and that is one of numbers, or else 0.
+func numberKind(v *captured.Value) reflect.Kind {
 	if v == nil || v.Type == nil {
-		return ""
+		return 0
 	}
-	return v.Type.Kind
+	return eval.NumberKind(v.Type.Kind)
 }
 
 func (d *decoder) record(t *captured.Type) *eval.Record {
@@ -181,7 +179,7 @@ func (d *decoder) record(t *captured.Type) *eval.Record {
 
 // keyNamed returns the key of a map of type t that JSON has made a string of.
 func keyNamed(name string, t *captured.Type) any {
-	if kind := eval.NumberKind(kindName(t.Key)); kind != 0 {
+	if kind := numberKind(t.Key); kind != 0 {
 		return eval.ParseNumber(name, kind)
 	}
 	return name

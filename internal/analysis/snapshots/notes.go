@@ -3,7 +3,6 @@ package snapshots
 import (
 	"cmp"
 	"encoding/json"
-	"fmt"
 	"slices"
 	"time"
 
@@ -87,39 +86,26 @@ func NoneIn(dir string) bool {
 	return len(paths) > 0
 }
 
-// readNotes finds the snapshots, and the numbers by which they name objects.
+// readNotes finds the snapshots, and the objects that they may name.
 func (s *Series) readNotes() error {
 	err := scan(s.Process.Trace, func(r *trace.Record) bool {
-		switch {
-		case r.Kind == trace.Snapshot && r.Value > 0:
+		if r.Kind == trace.Snapshot && r.Value > 0 {
 			s.entries = append(s.entries, entry{uint64(r.Value), r.Goroutine})
-		case r.Kind == trace.Declare && r.Object != 0:
-			s.declared = append(s.declared, r.Object)
 		}
 		return true
 	})
 	if err != nil || len(s.entries) == 0 {
-		s.declared = nil
 		return err
 	}
 	slices.SortFunc(s.entries, func(a, b entry) int { return cmp.Compare(a.number, b.number) })
 	s.entries = slices.CompactFunc(s.entries, func(a, b entry) bool { return a.number == b.number })
-	slices.Sort(s.declared)
-	s.declared = slices.Compact(s.declared)
-	for o := range s.Process.Objects() { // in order of number
-		if o.Creator() != nil {
-			s.objects = append(s.objects, o)
-		}
-	}
-	if len(s.objects) != len(s.declared) {
-		return fmt.Errorf("%s changed while it was read", s.Process.Trace.Path)
-	}
+	s.objects = slices.DeleteFunc(slices.Collect(s.Process.Objects()), func(o history.Object) bool { return o.Creator() == nil })
 	return nil
 }
 
-// Object returns the object that has a number in the trace, or none.
+// Object returns the object that the trace declares with a number, or none.
 func (s *Series) Object(number uint64) history.Object {
-	if i, found := slices.BinarySearch(s.declared, number); found {
+	if i, found := slices.BinarySearchFunc(s.objects, number, func(o history.Object, n uint64) int { return cmp.Compare(o.Number(), n) }); found {
 		return s.objects[i]
 	}
 	return history.Object{}

@@ -13,9 +13,8 @@ import (
 type Series struct {
 	Process *history.Process
 
-	entries  []entry          // by number
-	declared []uint64         // the numbers of objects, sorted
-	objects  []history.Object // in the same order
+	entries []entry          // by number
+	objects []history.Object // by number
 
 	colorings map[uint64]*coloring // by number
 	byBirth   []*coloring

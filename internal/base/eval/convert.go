@@ -43,14 +43,14 @@ func Convert(kind reflect.Kind, v any) (any, error) {
 // ParseNumber returns nil if text is no decimal number of that kind.
 func ParseNumber(text string, kind reflect.Kind) any {
 	if isFloat(kind) {
-		if f, err := strconv.ParseFloat(text, sizeOf(kind)); err == nil {
+		if f, err := strconv.ParseFloat(text, bitsOf[kind]); err == nil {
 			return Float{kind, f}
 		}
 	} else if isSigned(kind) {
-		if i, err := strconv.ParseInt(text, 10, sizeOf(kind)); err == nil {
+		if i, err := strconv.ParseInt(text, 10, bitsOf[kind]); err == nil {
 			return Int{kind, uint64(i)}
 		}
-	} else if u, err := strconv.ParseUint(text, 10, sizeOf(kind)); err == nil {
+	} else if u, err := strconv.ParseUint(text, 10, bitsOf[kind]); err == nil {
 		return Int{kind, u}
 	}
 	return nil

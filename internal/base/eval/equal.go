@@ -16,12 +16,8 @@ func equal(a, b any) (bool, error) {
 			return same, nil
 		}
 		return equal(o.Load(), b)
-	}
-	if o, ok := b.(Object); ok {
-		if same, decided := o.Equal(a); decided {
-			return same, nil
-		}
-		return equal(a, o.Load())
+	} else if _, ok := b.(Object); ok {
+		return equal(b, a)
 	}
 	for _, v := range [...]any{a, b} {
 		if _, ok := v.(Unread); ok {

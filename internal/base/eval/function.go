@@ -64,9 +64,8 @@ var functions = sync.OnceValue(func() map[string]function {
 		"strings.HasPrefix": ofStrings(strings.HasPrefix), "strings.HasSuffix": ofStrings(strings.HasSuffix),
 		"strings.Contains": ofStrings(strings.Contains), "strconv.Itoa": always("i", func(args []any) any { return strconv.Itoa(args[0].(int)) }),
 
-		"first": always("l", func(args []any) any { return elementOrNil(args[0].([]any), 0) }),
-		"last":  always("l", func(args []any) any { return elementOrNil(args[0].([]any), len(args[0].([]any))-1) }),
-		"get":   {"vv", get}, "take": always("li", take), "reverse": always("l", reverse), "uniq": always("l", uniq),
+		"first": endOf("0"), "last": endOf("-1"),
+		"get": {"vv", get}, "take": always("li", take), "reverse": always("l", reverse), "uniq": always("l", uniq),
 		"concat": always("l*", concat), "flatten": always("l", func(args []any) any { return flatten(args) }), "sort": {"l?s", sorted},
 		"mean": {"v*", mean}, "median": {"v*", median},
 		"keys":   always("r", func(args []any) any { return append([]any{}, args[0].(*Record).keys...) }),

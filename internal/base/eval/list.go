@@ -2,16 +2,15 @@ package eval
 
 import (
 	"cmp"
+	"reflect"
 	"slices"
 )
 
 // This file is the functions on lists.
 
-func elementOrNil(list []any, i int) any {
-	if len(list) == 0 {
-		return nil
-	}
-	return list[i]
+// endOf makes first or last, which are nil for an empty list.
+func endOf(index string) function {
+	return function{"l", func(args []any) (any, error) { return get([]any{args[0], NewConstant(reflect.Int, index)}) }}
 }
 
 func get(args []any) (any, error) {

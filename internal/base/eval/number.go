@@ -20,22 +20,15 @@ type Float struct {
 func isSigned(kind reflect.Kind) bool { return reflect.Int <= kind && kind <= reflect.Int64 }
 func isFloat(kind reflect.Kind) bool  { return kind == reflect.Float32 || kind == reflect.Float64 }
 
-// sizeOf returns the bits of a kind of number.
-func sizeOf(kind reflect.Kind) int {
-	switch kind {
-	case reflect.Int8, reflect.Uint8:
-		return 8
-	case reflect.Int16, reflect.Uint16:
-		return 16
-	case reflect.Int32, reflect.Uint32, reflect.Float32:
-		return 32
-	}
-	return 64
+// bitsOf has the size of each kind of number.
+var bitsOf = [...]int{
+	reflect.Int: 64, reflect.Int8: 8, reflect.Int16: 16, reflect.Int32: 32, reflect.Int64: 64, reflect.Float32: 32, reflect.Float64: 64,
+	reflect.Uint: 64, reflect.Uint8: 8, reflect.Uint16: 16, reflect.Uint32: 32, reflect.Uint64: 64, reflect.Uintptr: 64,
 }
 
 // wrap keeps as many of bits as kind has.
 func wrap(kind reflect.Kind, bits uint64) Int {
-	spare := 64 - sizeOf(kind)
+	spare := 64 - bitsOf[kind]
 	if isSigned(kind) {
 		return Int{kind, uint64(int64(bits<<spare) >> spare)}
 	}
@@ -105,9 +98,9 @@ func Range(v any) (least, greatest float64, ok bool) {
 	if typing == notNumber || isFloat(kind) {
 		return 0, 0, false
 	} else if isSigned(kind) {
-		return -math.Ldexp(1, sizeOf(kind)-1), math.Ldexp(1, sizeOf(kind)-1) - 1, true
+		return -math.Ldexp(1, bitsOf[kind]-1), math.Ldexp(1, bitsOf[kind]-1) - 1, true
 	}
-	return 0, math.Ldexp(1, sizeOf(kind)) - 1, true
+	return 0, math.Ldexp(1, bitsOf[kind]) - 1, true
 }
 
 // Settle gives a constant, or a shift of one, the type that it has by default, if that can hold it.

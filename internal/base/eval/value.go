@@ -181,7 +181,7 @@ func Native(v any) any {
 		}
 		return v.bits
 	case Float:
-		shortest, _ := strconv.ParseFloat(strconv.FormatFloat(v.value, 'g', -1, sizeOf(v.kind)), 64) // it reads what it writes
+		shortest, _ := strconv.ParseFloat(strconv.FormatFloat(v.value, 'g', -1, bitsOf[v.kind]), 64) // it reads what it writes
 		return shortest
 	case []any:
 		list := make([]any, len(v))

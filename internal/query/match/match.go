@@ -41,7 +41,7 @@ type Result struct {
 
 	meter
 	catalog
-	leaves  leafTable
+	leaves  []int32 // by label; those that read alike have one number
 	values  valueStore
 	refuted **Comparison // if not nil, where to put the evidence against a relation
 	notes   []string
@@ -56,6 +56,7 @@ type Options struct {
 // program does not have, or that would take too long, is a [*model.Error].
 func Run(run *history.Run, file *model.File, options Options) (_ *Result, err error) {
 	r := &Result{run: run, file: file, options: options, names: display.NewNames(run)}
+	r.values.marks = map[*history.Goroutine]*markValues{}
 	r.graph, err = eventgraph.Load(run, nil)
 	if err != nil {
 		return nil, err

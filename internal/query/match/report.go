@@ -98,7 +98,8 @@ func (r *Result) leaf(n eventgraph.Node) *Leaf {
 	label := r.label(n)
 	leaf := leafAt(actionOf(label), label.Site)
 	if label.Kind == trace.Mark {
-		leaf.Text = "mark " + display.Mark(label.Site, r.payload(n))
+		payload, _ := r.markOf(n)
+		leaf.Text = "mark " + display.Mark(label.Site, payload)
 	}
 	leaf.ref = r.graph.Ref(n)
 	leaf.Event = leaf.ref.ID()
@@ -122,12 +123,6 @@ func actionOf(label *eventgraph.Label) string {
 	return action
 }
 
-// A leafTable gives one number to the labels that read alike.
-type leafTable struct {
-	numbers []int32 // by label
-	count   int
-}
-
 func (r *Result) numberLeaves() {
 	type leafKey struct{ action, position string }
 	numbers := map[leafKey]int32{}
@@ -136,9 +131,8 @@ func (r *Result) numberLeaves() {
 		if _, known := numbers[key]; !known {
 			numbers[key] = int32(len(numbers))
 		}
-		r.leaves.numbers = append(r.leaves.numbers, numbers[key])
+		r.leaves = append(r.leaves, numbers[key])
 	}
-	r.leaves.count = len(numbers)
 }
 
-func (r *Result) leafNumber(n eventgraph.Node) int32 { return r.leaves.numbers[r.graph.LabelNumber(n)] }
+func (r *Result) leafNumber(n eventgraph.Node) int32 { return r.leaves[r.graph.LabelNumber(n)] }

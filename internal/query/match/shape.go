@@ -32,7 +32,7 @@ func (t *tree) shapes() shapes {
 	for k, m := range t.goroutines {
 		functions[k] = shapeOfText(m.Function())
 	}
-	seen := make([]int32, t.leaves.count) // by leaf: the latest span that has it, plus 1
+	seen := make([]int32, len(t.leaves)) // by leaf: the latest span that has it, plus 1
 	for k := range t.spans.length {
 		s := *t.spans.at(k)
 		events := t.goroutines[s.goroutine].events[s.from:]

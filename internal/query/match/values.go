@@ -35,12 +35,6 @@ type markPlace struct {
 	kinds uint64 // of its numbers
 }
 
-// payload returns the values of a mark, as the trace has them.
-func (r *Result) payload(n eventgraph.Node) []byte {
-	text, _ := r.markOf(n)
-	return text
-}
-
 // markOf returns a mark's payload, and the kinds of the numbers in it.
 func (r *Result) markOf(n eventgraph.Node) (payload []byte, kinds uint64) {
 	g := r.graph.Goroutine(n)
@@ -55,9 +49,6 @@ func (r *Result) markOf(n eventgraph.Node) (payload []byte, kinds uint64) {
 			}
 		}
 		check(cursor.Err())
-		if r.values.marks == nil {
-			r.values.marks = map[*history.Goroutine]*markValues{}
-		}
 		r.values.marks[g] = held
 	}
 	k, found := slices.BinarySearchFunc(held.places[1:], r.graph.Seq(n), func(p markPlace, seq uint64) int { return cmp.Compare(p.seq, seq) })

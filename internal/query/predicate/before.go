@@ -48,25 +48,18 @@ func (g *compiler) before(node *eval.Node, in scope) *term {
 // firstUnknown returns an unknownValue that some part of t has in some state, and a fault rather than any other.
 func firstUnknown(t *term) (found *unknownValue) {
 	seen := map[*term]bool{}
-	note := func(v any) {
-		if d, ok := v.(*unknownValue); ok && (found == nil || found.at == nil && d.at != nil) {
-			found = d
-		}
-	}
 	var visit func(t *term)
 	visit = func(t *term) {
-		if seen[t] {
-			return
-		}
 		seen[t] = true
-		note(t.value)
-		if t.form == local {
-			for _, v := range t.series.values {
-				note(v)
+		for _, v := range t.values() {
+			if d := asUnknown(v); d != nil && (found == nil || found.at == nil && d.at != nil) {
+				found = d
 			}
 		}
 		for _, arg := range t.args {
-			visit(arg)
+			if !seen[arg] {
+				visit(arg)
+			}
 		}
 	}
 	visit(t)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/ddgen/ddgen/internal/analysis/lattice"
@@ -121,12 +122,9 @@ func (b *Bound) valueAt(t *term, states []uint32) any {
 
 // meets returns the test of whether a cut meets all of a clause. It notes any unknownValue that comes up.
 func (b *Bound) meets(c clause) func(history.Cut) bool {
-	var watched []lattice.Changes
+	watched := sync.OnceValue(c.changes)
 	return func(cut history.Cut) bool {
-		if watched == nil {
-			watched = c.changes()
-		}
-		for _, changes := range watched {
+		for _, changes := range watched() {
 			b.states[changes.Goroutine] = b.recording.lattice.StateAt(cut, changes.Goroutine)
 		}
 		var unsettled *unknownValue

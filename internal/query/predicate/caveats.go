@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ddgen/ddgen/internal/analysis/lattice"
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/history/display"
 	"github.com/ddgen/ddgen/logging/trace"
@@ -86,7 +85,7 @@ func starterOf(g *history.Goroutine) string {
 
 // hasValue reports whether t is sure to be something other than absent in some cut.
 func (t *term) hasValue() bool {
-	return t.form == local || t.form == constant && !same(absent{}, t.value) || t.slots != 0
+	return t.form == local || t.form == constant && isPresent(t.value) || t.slots != 0
 }
 
 // vacuousOperations names an operation that has a value in no cut, so that a "no" says nothing of it.
@@ -102,7 +101,7 @@ func (b *Bound) vacuousOperations() []string {
 }
 
 func (b *Bound) canHaveValue(t *term) bool {
-	spans, possible, seen := map[int][]lattice.Span{}, true, map[*term]bool{}
+	spans, possible, seen := allowedStates{}, true, map[*term]bool{}
 	var require func(t *term)
 	require = func(t *term) {
 		switch {
@@ -110,11 +109,7 @@ func (b *Bound) canHaveValue(t *term) bool {
 		case t.form == constant:
 			possible = possible && t.hasValue()
 		case t.form == local:
-			present := spansOf(t.series, func(v any) bool { return !same(absent{}, v) })
-			if earlier, ok := spans[t.owner]; ok {
-				present = intersect(earlier, present)
-			}
-			spans[t.owner] = present
+			spans.require(t, isPresent)
 		case t.form == total || t.operator != "":
 			seen[t] = true
 			for _, arg := range t.args {
@@ -126,7 +121,7 @@ func (b *Bound) canHaveValue(t *term) bool {
 	if !possible {
 		return false
 	}
-	_, possible = b.recording.lattice.Least(conditionsOf(spans))
+	_, possible = b.recording.lattice.Least(spans.conditions())
 	return possible
 }
 
@@ -139,7 +134,7 @@ func (b *Bound) coverage() (notes []string) {
 			continue
 		}
 		sum, events := tallies[q.first], len(b.recording.Events(q.goroutine.(recordedGoroutine).g.Index))
-		for _, s := range spansOf(t.series, func(v any) bool { return !same(absent{}, v) }) {
+		for _, s := range spansOf(t.series, isPresent) {
 			sum.seen += int(min(s.Last, uint32(events))-s.First) + 1
 		}
 		tallies[q.first] = tally{sum.seen, sum.states + events + 1, sum.goroutines + 1}

@@ -84,17 +84,10 @@ type plan struct {
 }
 
 func planOf(c clause) plan {
-	p, spans := plan{pure: true}, map[int][]lattice.Span{}
-	require := func(l *term, accepts func(any) bool) {
-		if earlier, ok := spans[l.owner]; ok {
-			spans[l.owner] = intersect(earlier, spansOf(l.series, accepts))
-		} else {
-			spans[l.owner] = spansOf(l.series, accepts)
-		}
-	}
+	p, spans := plan{pure: true}, allowedStates{}
 	for _, d := range c {
 		if d.form == local {
-			require(d.term, d.accepts)
+			spans.require(d.term, d.accepts)
 			continue
 		}
 		p.pure = false
@@ -102,16 +95,28 @@ func planOf(c clause) plan {
 			p.goals = append(p.goals, goal)
 			for _, part := range parts {
 				if slices.ContainsFunc(part.series.values, func(v any) bool { return !isWhole(v) }) {
-					require(part, isWhole)
+					spans.require(part, isWhole)
 				}
 			}
 		}
 	}
-	p.conditions = conditionsOf(spans)
+	p.conditions = spans.conditions()
 	return p
 }
 
-func conditionsOf(spans map[int][]lattice.Span) (conditions []lattice.Local) {
+// allowedStates has those of each goroutine that is constrained, by its Index.
+type allowedStates map[int][]lattice.Span
+
+// require keeps only the states in which the value of a local is accepted.
+func (spans allowedStates) require(l *term, accepts func(any) bool) {
+	allowed := spansOf(l.series, accepts)
+	if earlier, ok := spans[l.owner]; ok {
+		allowed = intersect(earlier, allowed)
+	}
+	spans[l.owner] = allowed
+}
+
+func (spans allowedStates) conditions() (conditions []lattice.Local) {
 	for _, owner := range slices.Sorted(maps.Keys(spans)) {
 		conditions = append(conditions, lattice.Local{Goroutine: owner, Spans: spans[owner]})
 	}

@@ -137,11 +137,7 @@ func (g *compiler) compile(node *eval.Node, in scope) *term {
 			return g.call(node, in)
 		}
 	case eval.Quantifier:
-		var body *eval.Node
-		if len(node.Args) > 1 {
-			body = node.Args[1]
-		}
-		return g.quantify(node, node.Text, g.compile(node.Args[0], in), body, in)
+		return g.quantify(node, node.Text, g.compile(node.Args[0], in), in)
 	}
 	return g.combine(node, g.each(in, node.Args...), in)
 }
@@ -167,7 +163,7 @@ func (g *compiler) combine(node *eval.Node, args []*term, in scope) *term {
 	case node.Form == eval.List:
 		return g.apply(node, listOf, args...)
 	case node.Form == eval.Call && node.Text == "len" && args[0].form == collection:
-		return g.quantify(node, "count", args[0], nil, in)
+		return g.quantify(node, "count", args[0], in)
 	case isBinary && (node.Text == "==" || node.Text == "!=") && isGoroutines(args[0]) && isGoroutines(args[1]):
 		return constantOf(g.one(node.Args[0], args[0]) == g.one(node.Args[1], args[1]) == (node.Text == "=="))
 	case isBinary && slices.ContainsFunc(args, isGoroutines):

@@ -71,11 +71,8 @@ type extent struct {
 }
 
 func extentOf(t *term) extent {
-	switch t.form {
-	case constant:
-		return extentOfValues([]any{t.value})
-	case local:
-		return extentOfValues(t.series.values)
+	if t.form == constant || t.form == local {
+		return extentOfValues(t.values())
 	}
 	e, samples := extent{exact: true, sample: 0}, make([]any, len(t.args))
 	for i, arg := range t.args {

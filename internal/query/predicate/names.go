@@ -130,7 +130,7 @@ func (g *compiler) variable(at *eval.Node, noun string, a goroutine, name string
 		return constantOf(absent{})
 	}
 	t, l := g.runQuery(at, query{a, methodCall{first: name}}), g.lookupAt(at, noun, name)
-	l.found = l.found || !same(absent{}, t.value)
+	l.found = l.found || isPresent(t.value)
 	return t
 }
 
@@ -212,7 +212,7 @@ func (g *compiler) field(node *eval.Node, args []any, operation func([]any) any)
 			l.offer(eval.FieldNames(of))
 		}
 	}
-	l.found = l.found || !same(absent{}, v)
+	l.found = l.found || isPresent(v)
 	return v
 }
 

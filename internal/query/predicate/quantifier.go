@@ -9,8 +9,12 @@ import (
 	"github.com/ddgen/ddgen/internal/base/eval"
 )
 
-// quantify compiles one of the quantifiers. body may be nil.
-func (g *compiler) quantify(at *eval.Node, name string, over *term, body *eval.Node, in scope) *term {
+// quantify compiles one of the quantifiers, whose body is the second argument of at if that has one.
+func (g *compiler) quantify(at *eval.Node, name string, over *term, in scope) *term {
+	var body *eval.Node
+	if len(at.Args) > 1 {
+		body = at.Args[1]
+	}
 	elements := over.elements
 	list, fixed := over.value.([]any)
 	if _, single := over.value.(goroutine); single {
@@ -28,13 +32,13 @@ func (g *compiler) quantify(at *eval.Node, name string, over *term, body *eval.N
 			inner.subject, inner.implied = a, false
 		}
 		inner.current = m.item
-		if body != nil {
+		switch {
+		case body != nil:
 			bodies[i] = g.compile(body, inner)
-		} else {
+		case over.form == collection && name == "count":
+			bodies[i] = always
+		default:
 			bodies[i] = m.item
-			if over.form == collection && name == "count" {
-				bodies[i] = always
-			}
 		}
 		if g.err != nil {
 			return constantOf(absent{})

@@ -41,16 +41,13 @@ type packet struct {
 	taken  eventgraph.Node // the read of its last byte
 }
 
-// A stream is one direction of a connection, as far as the walk has come.
-type stream struct{ unread []*packet }
-
 func newRecording(run *history.Run, needs Needs) (*recording, error) {
 	r := &recording{
 		handed: map[history.Object]bool{},
 		writes: map[eventgraph.Node]*packet{}, selections: map[methodCall]*selection{}, shared: map[string]bool{},
 		selects: map[*trace.Site]*trace.Site{}, operations: map[*trace.Site]bool{},
 	}
-	streams := map[*history.Socket]*stream{}
+	streams := map[*history.Socket][]*packet{} // the writes on each that are not yet read in full
 	var err error
 	r.Graph, err = eventgraph.Load(run, func(n eventgraph.Node, e *history.Event) {
 		if e.State != nil && e.State.Handed {
@@ -78,25 +75,21 @@ func newRecording(run *history.Run, needs Needs) (*recording, error) {
 	return r, err
 }
 
-func (r *recording) observeBytes(n eventgraph.Node, e *history.Event, streams map[*history.Socket]*stream) {
+func (r *recording) observeBytes(n eventgraph.Node, e *history.Event, streams map[*history.Socket][]*packet) {
 	socket, count := e.Object.Socket(), uint64(max(e.Value, 0))
 	switch {
 	case socket == nil || count == 0:
 	case e.Kind == trace.NetWrite:
 		p := &packet{bytes: bytesOf(e.Payload, count), unread: count}
-		r.writes[n] = p
-		if streams[socket] == nil {
-			streams[socket] = new(stream)
-		}
-		streams[socket].unread = append(streams[socket].unread, p)
+		r.writes[n], streams[socket] = p, append(streams[socket], p)
 	case e.Kind == trace.NetRead:
 		r.writes[n] = &packet{bytes: bytesOf(e.Payload, count)}
-		for s := streams[socket.Peer]; s != nil && count > 0 && len(s.unread) > 0; {
-			first := s.unread[0]
+		for count > 0 && len(streams[socket.Peer]) > 0 {
+			first := streams[socket.Peer][0]
 			taken := min(count, first.unread)
 			count, first.unread = count-taken, first.unread-taken
 			if first.unread == 0 {
-				first.taken, s.unread = n, s.unread[1:]
+				first.taken, streams[socket.Peer] = n, streams[socket.Peer][1:]
 			}
 		}
 	}

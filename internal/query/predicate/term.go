@@ -100,6 +100,14 @@ func from(owner int, state uint32) *term {
 	return localOf(owner, &series{starts: []uint32{0, state}, values: []any{false, true}})
 }
 
+// values returns all that a constant or a local ever has.
+func (t *term) values() []any {
+	if t.form == local {
+		return t.series.values
+	}
+	return []any{t.value}
+}
+
 // locals calls visit once for each local within t.
 func (t *term) locals(seen map[*term]bool, visit func(*term)) {
 	if t.owner == noGoroutine || seen[t] {
@@ -170,7 +178,7 @@ func (e *evaluator) value(t *term) any {
 		}
 		return false
 	case fallback:
-		if v := e.value(t.args[0]); !eval.IsNil(v) && !same(absent{}, v) {
+		if v := e.value(t.args[0]); !eval.IsNil(v) && isPresent(v) {
 			return v
 		}
 		return e.value(t.args[1])

@@ -33,10 +33,8 @@ func (b *Bound) sample() {
 
 func (b *Bound) samplesFrom(t *term, args [][]any) []any {
 	switch {
-	case t.form == constant:
-		return oneOfEachType([]any{t.value})
-	case t.form == local:
-		return oneOfEachType(t.series.values)
+	case t.form == constant || t.form == local:
+		return oneOfEachType(t.values())
 	case t.form == fallback:
 		return oneOfEachType(slices.Concat(args...))
 	case t.form == choice:

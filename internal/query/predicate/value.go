@@ -14,6 +14,8 @@ import (
 // absent is the value of a variable that is not in scope, and of all that is made from it.
 type absent struct{}
 
+func isPresent(v any) bool { return !same(absent{}, v) }
+
 // An unknownValue stands for a value that exists but is not known, such as one that was too large to read.
 // If at is set, it is instead an error in the predicate, at that node.
 type unknownValue struct {

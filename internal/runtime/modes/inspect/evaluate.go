@@ -85,7 +85,7 @@ func (e *evaluation) temporary(v reflect.Value) operand { return operand{Value: 
 func (e *evaluation) Apply(n *eval.Node, args []any) (any, error) {
 	result, err := e.apply(n, args)
 	if err != nil && !n.Forgives(err) && blamesType(n, args, err) {
-		panic(problem{fmt.Errorf("%w: %w", err, ErrOtherType)})
+		fail("%w: %w", err, ErrOtherType)
 	}
 	return result, err
 }

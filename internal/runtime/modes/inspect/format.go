@@ -102,10 +102,10 @@ func (f *formatter) pointer(v reflect.Value) {
 		return
 	}
 	f.write("&")
-	if slices.Contains(f.path, v.UnsafePointer()) && v.Elem().Kind() != reflect.Struct || len(f.path) > maxDepth {
+	if cyclic := slices.Contains(f.path, v.UnsafePointer()); cyclic && v.Elem().Kind() != reflect.Struct || len(f.path) > maxDepth {
 		f.write("…")
 		return
-	} else if slices.Contains(f.path, v.UnsafePointer()) {
+	} else if cyclic {
 		f.write(TypeName(v.Type().Elem()), "{…}")
 		return
 	}

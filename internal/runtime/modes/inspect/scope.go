@@ -30,7 +30,7 @@ func fail(format string, args ...any) { panic(problem{fmt.Errorf(format, args...
 
 func must(v any, err error) any {
 	if err != nil {
-		panic(problem{err})
+		fail("%w", err)
 	}
 	return v
 }
