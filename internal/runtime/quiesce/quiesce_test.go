@@ -220,3 +220,25 @@ func TestIdleTimer(t *testing.T) {
 		}
 	}
 }
+
+func TestDepartWaitsForTheReader(t *testing.T) {
+	var b Barrier
+	b.Lock()
+	b.Stop(false)
+	ids, departed := make(chan uint64, 1), make(chan struct{})
+	go func() {
+		defer close(departed)
+		id := stacks.OwnHeading().ID
+		ids <- id
+		b.Depart(new(Goroutine), id)
+	}()
+	activity := stacks.Computing
+	for id := <-ids; activity == stacks.Computing; (process{}).Pause(0) {
+		activity = Look().Activity(id)
+	}
+	if activity != stacks.Parked || b.running.Load() != 0 {
+		t.Errorf("the goroutine's activity is %d, and %d count as running", activity, b.running.Load())
+	}
+	b.Unlock()
+	<-departed
+}
