@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ddgen/ddgen/internal/history/pairing"
+
 	"github.com/ddgen/ddgen/internal/base/endpoint"
 	"github.com/ddgen/ddgen/logging/trace"
 )
@@ -72,7 +74,7 @@ func (o Object) Socket() *Socket {
 // Sockets returns the process's listeners and connections, in the order in which it made them.
 func (p *Process) Sockets() []*Socket { return p.network.ordered }
 
-// A network is what the survey learns of a process's sockets.
+// A network is what the scan learns of a process's sockets.
 type network struct {
 	sockets map[uint64]*Socket
 	ordered []*Socket
@@ -86,8 +88,8 @@ type eventKey struct {
 	seq       uint64
 }
 
-// surveySocket reads one of the events that --net records.
-func (p *Process) surveySocket(g *Goroutine, r *trace.Record) {
+// scanSocket reads one of the events that --net records.
+func (p *Process) scanSocket(g *Goroutine, r *trace.Record) {
 	n := &p.network
 	if r.Object == 0 {
 		return
@@ -126,11 +128,37 @@ func (p *Process) surveySocket(g *Goroutine, r *trace.Record) {
 	s.Network = strings.TrimRight(s.Network, "46")
 }
 
-// finish follows the survey. What a first write left unwritten says nothing of its connection.
+// finish follows the scan. What a first write left unwritten says nothing of its connection.
 func (n *network) finish() {
 	for _, s := range n.ordered {
 		written := s.sent.size - min(s.sent.size, n.unwritten[s.sent.event])
 		s.sent.bytes = s.sent.bytes[:min(uint64(len(s.sent.bytes)), written)]
 	}
 	slices.SortFunc(n.ordered, func(a, b *Socket) int { return cmp.Compare(a.Object.number, b.Object.number) })
+}
+
+// join gives each connection its Peer, if the run holds it.
+func (r *Run) join() {
+	var ends []*pairing.End
+	sockets := map[*pairing.End]*Socket{}
+	for _, p := range r.Processes {
+		p.network.finish()
+		for _, s := range p.Sockets() {
+			if s.Established && s.Object.Class() == trace.ClassConnection {
+				end := &pairing.End{
+					Endpoint: s.endpoint, PID: p.Trace.Header.PID, Dialed: s.Dialed, Sent: s.sent.bytes, Taken: s.taken.bytes, Unsure: s.Unsure,
+				}
+				ends, sockets[end] = append(ends, end), s
+			}
+		}
+	}
+	pairing.Join(ends)
+	for _, end := range ends {
+		if s := sockets[end]; end.Peer != nil {
+			s.Peer, s.Unsure = sockets[end.Peer], end.Unsure
+			p := s.Object.process
+			p.network.joined = p.network.joined || s.Peer.Object.process != p
+			p.liveVectors = false // they do not cross connections
+		}
+	}
 }

@@ -16,7 +16,6 @@ type Goroutine struct {
 	Parent  *Goroutine  // for Spawned, and for Adopted if it is known
 	Site    *trace.Site // where it was started, or first seen if Adopted; never nil
 	GoID    int64       // Go's own id, as in a stack dump, or 0
-	Bubbled bool        // it ran in a testing/synctest bubble
 	Failed  bool        // it ran a test that ended in failure
 	Events  uint64      // how many it has
 	Last    Ref         // its last event, if it has any

@@ -20,7 +20,7 @@ func (g *Goroutine) ID() string {
 	// A spawn chain may be very deep, and in a damaged trace a circle. Each link
 	// gets a fallback first, which also stops the climb when it comes round.
 	var chain []*Goroutine
-	for link := g; link != nil && link.id == ""; link = link.namesake() {
+	for link := g; link != nil && link.id == ""; link = link.namedAfter() {
 		link.id = link.Process.ID + "/lost." + strconv.FormatUint(link.number, 10)
 		chain = append(chain, link)
 	}
@@ -32,8 +32,8 @@ func (g *Goroutine) ID() string {
 	return g.id
 }
 
-// namesake returns the goroutine whose id g's is made from, or nil.
-func (g *Goroutine) namesake() *Goroutine {
+// namedAfter returns the goroutine whose id g's is made from, or nil.
+func (g *Goroutine) namedAfter() *Goroutine {
 	switch g.Origin {
 	case Spawned, Adopted:
 		return g.Parent

@@ -1,8 +1,9 @@
 package history
 
 import (
-	"container/heap"
 	"iter"
+	"slices"
+	"sort"
 
 	"github.com/ddgen/ddgen/clock"
 	"github.com/ddgen/ddgen/logging/trace"
@@ -50,7 +51,7 @@ type input struct {
 // Each trace can be taken in its own order. The runtime stamps a read after all that its process
 // had written by then, so a circle of waiting traces would be a circle in real time.
 type merger struct {
-	ready   inputHeap
+	ready   []*input           // the one that comes first is last
 	waiting map[*Socket]*input // by the end whose event it awaits
 	latest  map[*Socket]clock.Lamport
 }
@@ -96,7 +97,7 @@ func (m *merger) advance(f *input) error {
 	r, err, more := f.next()
 	if more && err == nil {
 		f.head = r
-		heap.Push(&m.ready, f)
+		m.makeReady(f)
 	}
 	return err
 }
@@ -104,7 +105,8 @@ func (m *merger) advance(f *input) error {
 // choose removes and returns the input whose record comes next.
 func (m *merger) choose(w *Walk) *input {
 	for len(m.ready) > 0 {
-		f := heap.Pop(&m.ready).(*input)
+		f := m.ready[len(m.ready)-1]
+		m.ready = m.ready[:len(m.ready)-1]
 		if !w.awaitsPeer(f.process, f.head) {
 			return f
 		}
@@ -126,7 +128,7 @@ func (m *merger) gave(s *Socket, time clock.Lamport) {
 	m.latest[s] = time
 	if f := m.waiting[s]; f != nil {
 		delete(m.waiting, s)
-		heap.Push(&m.ready, f)
+		m.makeReady(f)
 	}
 }
 
@@ -135,16 +137,6 @@ func (f *input) before(other *input) bool {
 	return a < b || a == b && f.rank < other.rank
 }
 
-// inputHeap implements [heap.Interface].
-type inputHeap []*input
-
-func (h *inputHeap) Len() int           { return len(*h) }
-func (h *inputHeap) Less(i, j int) bool { return (*h)[i].before((*h)[j]) }
-func (h *inputHeap) Swap(i, j int)      { (*h)[i], (*h)[j] = (*h)[j], (*h)[i] }
-func (h *inputHeap) Push(f any)         { *h = append(*h, f.(*input)) }
-
-func (h *inputHeap) Pop() any {
-	last := (*h)[len(*h)-1]
-	*h = (*h)[:len(*h)-1]
-	return last
+func (m *merger) makeReady(f *input) {
+	m.ready = slices.Insert(m.ready, sort.Search(len(m.ready), func(i int) bool { return m.ready[i].before(f) }), f)
 }

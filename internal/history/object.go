@@ -15,19 +15,19 @@ type Object struct {
 	number  uint64
 }
 
-// An objectRecord is what the survey learns of an object. A run may have many
+// An objectRecord is what the scan learns of an object. A run may have many
 // millions, so it is small and holds no pointers.
 type objectRecord struct {
-	creator  uint32 // the place of the goroutine that made or first touched it
-	count    uint32 // among the objects that the creator made, or among those that it touched first
-	shape    uint32 // 0 if the trace has lost its declaration
-	nameSite uint32 // the earliest use that spells a name
-	uses     uint32 // records that need its State, or forever
-	polls    uint32 // records that look at it and are not its events, or forever
-	reach    uint32 // how far back in its Order an event may find its cause, or forever
-	nameRank uint8  // the higher, the earlier nameSite is
-	foreign  bool
-	observed bool // the outcome of some event depends on its state
+	creator     uint32 // the place of the goroutine that made or first touched it
+	count       uint32 // among the objects that the creator made, or among those that it touched first
+	declaration uint32 // 0 if the trace has lost its declaration
+	nameSite    uint32 // the earliest use that spells a name
+	uses        uint32 // records that need its State, or forever
+	polls       uint32 // records that look at it and are not its events, or forever
+	reach       uint32 // how far back in its Order an event may find its cause, or forever
+	nameRank    uint8  // the higher, the earlier nameSite is
+	foreign     bool
+	observed    bool // the outcome of some event depends on its state
 }
 
 // forever is where the counts of an objectRecord stop.
@@ -39,8 +39,8 @@ func (r *objectRecord) use() {
 	}
 }
 
-// A shape is the part of a declaration that many objects share.
-type shape struct {
+// A declaration is the part of a Declare note that many objects share.
+type declaration struct {
 	capacity uint64
 	site     uint32
 	class    trace.Class
@@ -61,15 +61,15 @@ func (p *Process) ObjectNumbered(number uint64) Object { return p.object(number)
 func (p *Process) Objects() iter.Seq[Object] {
 	return func(yield func(Object) bool) {
 		for number, record := range p.objects.all() {
-			if (record.shape != 0 || record.uses != 0) && !yield(Object{p, number}) {
+			if (record.declaration != 0 || record.uses != 0) && !yield(Object{p, number}) {
 				return
 			}
 		}
 	}
 }
 
-func (o Object) record() *objectRecord { return o.process.objects.at(o.number) }
-func (o Object) shape() *shape         { return &o.process.shapes[o.record().shape] }
+func (o Object) record() *objectRecord     { return o.process.objects.at(o.number) }
+func (o Object) declaration() *declaration { return &o.process.declarations[o.record().declaration] }
 
 // Exists reports whether o is an object rather than none.
 func (o Object) Exists() bool { return o.number != 0 }
@@ -81,21 +81,21 @@ func (o Object) Number() uint64 { return o.number }
 func (o Object) Process() *Process { return o.process }
 
 // Class returns what o is, or 0 if the trace has lost that.
-func (o Object) Class() trace.Class { return o.shape().class }
+func (o Object) Class() trace.Class { return o.declaration().class }
 
 // Capacity returns the size of a channel's buffer.
-func (o Object) Capacity() uint64 { return o.shape().capacity }
+func (o Object) Capacity() uint64 { return o.declaration().capacity }
 
 // Made reports whether the making of o was recorded. If not, o is a zero value
 // such as a mutex, or uninstrumented code made it.
-func (o Object) Made() bool { return o.record().shape != 0 && !o.shape().touched }
+func (o Object) Made() bool { return o.record().declaration != 0 && !o.declaration().touched }
 
 // Foreign reports whether any event, however late, shows that uninstrumented code also uses o.
 func (o Object) Foreign() bool { return o.record().foreign }
 
 // Creator returns the goroutine that made o or touched it first, or nil if the trace has lost that.
 func (o Object) Creator() *Goroutine {
-	if o.record().shape == 0 {
+	if o.record().declaration == 0 {
 		return nil
 	}
 	return o.process.Goroutines[o.record().creator]
@@ -103,7 +103,7 @@ func (o Object) Creator() *Goroutine {
 
 // Site returns where o was made, or else first used. It is never nil.
 func (o Object) Site() *trace.Site {
-	return o.process.site(cmp.Or(o.shape().site, o.record().nameSite))
+	return o.process.site(cmp.Or(o.declaration().site, o.record().nameSite))
 }
 
 // Name returns what the source calls o where it is made, or else where it is
@@ -112,7 +112,7 @@ func (o Object) Name() string {
 	if socket := o.Socket(); socket != nil {
 		return socket.Name()
 	}
-	if name := o.process.site(o.shape().site).Name; name != "" && o.Made() {
+	if name := o.process.site(o.declaration().site).Name; name != "" && o.Made() {
 		return name
 	}
 	if name := o.process.site(o.record().nameSite).Name; name != "" {

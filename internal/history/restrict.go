@@ -56,21 +56,10 @@ func (p keptPast) merge(other keptPast) keptPast {
 	return keptPast{seen: p.seen.Merge(other.seen), covered: p.covered.Merge(other.covered)}
 }
 
-// pastOf merges by halves, like mergeAll.
-func pastOf(refs []Ref) keptPast {
-	switch {
-	case len(refs) > 1:
-		return pastOf(refs[:len(refs)/2]).merge(pastOf(refs[len(refs)/2:]))
-	case len(refs) == 1 && refs[0].past != nil:
-		return *refs[0].past
-	}
-	return keptPast{}
-}
-
 // classify fills in e.past and e.Through, once e has its edges.
 func (r *restriction) classify(run *Run, e *Event) {
 	index := e.Goroutine.Index
-	own, past := &r.goroutines[index], pastOf(e.After)
+	own, past := &r.goroutines[index], mergeAll(e.After, func(cause Ref) keptPast { return *cause.past }, keptPast.merge)
 	for _, other := range [...]*keptPast{own.latest, e.From.past} {
 		if other != nil {
 			past = other.merge(past)

@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/ddgen/ddgen/internal/base/wire"
+
 	"github.com/ddgen/ddgen/internal/base/ids"
 	"github.com/ddgen/ddgen/logging/trace"
 )
@@ -30,12 +32,12 @@ type Process struct {
 	Goroutines []*Goroutine
 	Quit       *int // the status that the program chose to end with, if it got that far
 
-	numbered table[*Goroutine]
-	objects  table[objectRecord]
-	shapes   []shape
-	sites    []*trace.Site
-	network  network
-	backlogs map[uint64]*backlog // by object, if epochs were dropped
+	numbered     table[*Goroutine]
+	objects      table[objectRecord]
+	declarations []declaration
+	sites        []*trace.Site
+	network      network
+	backlogs     map[uint64]*backlog // by object, if epochs were dropped
 
 	liveVectors  bool // it has Vector notes
 	namesWriters bool // see namesWriter
@@ -73,7 +75,7 @@ func OpenTraces(path string, paths []string) (*Run, error) {
 	run.Damage = append(run.Damage, uncollected(path)...)
 	NameProcesses(run.Processes)
 	for _, p := range run.Processes {
-		if err := p.survey(); err != nil {
+		if err := p.scan(); err != nil {
 			run.Close()
 			return nil, err
 		}
@@ -184,4 +186,17 @@ func Position(site *trace.Site) string {
 		return ""
 	}
 	return site.File + ":" + strconv.Itoa(site.Line)
+}
+
+// uncollected returns what could not be fetched, if the run at path was collected from several machines.
+func uncollected(path string) []string {
+	name := filepath.Join(path, wire.MissingFile)
+	if info, err := os.Lstat(name); err != nil || !info.Mode().IsRegular() {
+		return nil
+	}
+	text, err := os.ReadFile(name)
+	if err != nil {
+		return []string{err.Error()}
+	}
+	return strings.FieldsFunc(string(text), func(r rune) bool { return r == '\n' })
 }

@@ -3,7 +3,9 @@ package history
 import (
 	"cmp"
 	"slices"
+	"sort"
 
+	"github.com/ddgen/ddgen/internal/base/container"
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
@@ -26,9 +28,9 @@ type State struct {
 	observed    bool
 	outcomes    outcomes
 	capacity    uint64
-	causes      queue[cause] // by order
-	room        queue[Ref]   // receives that made room which no send has taken yet
-	free        uint64       // the sends that need no receive to make room
+	causes      container.Queue[cause] // by order
+	room        container.Queue[Ref]   // receives that made room which no send has taken yet
+	free        uint64                 // the sends that need no receive to make room
 	knowsRoom   bool
 	unlock      Ref
 	readers     refSet // the RLocks that hold it
@@ -56,10 +58,12 @@ func (s *State) begin(object Object) {
 	// A program that kept vectors could not foresee uninstrumented code, and its edges must be those that it knew.
 	foreseen := record.foreign && !object.process.liveVectors
 	*s = State{
-		Object: object, Inexact: foreseen || record.shape == 0,
+		Object: object, Inexact: foreseen || record.declaration == 0,
 		uses: record.uses, reach: record.reach, polls: record.polls, observed: record.observed, capacity: object.Capacity(),
-		causes: s.causes.emptied(), room: s.room.emptied(),
+		causes: s.causes, room: s.room, // only for their memory
 	}
+	s.causes.Clear()
+	s.room.Clear()
 	s.free, s.knowsRoom = s.capacity, s.capacity > 0 && !s.Inexact
 }
 
@@ -77,12 +81,11 @@ func (s *State) isHeld() bool { return s.Holder.Exists() || len(s.readers.refs) 
 
 // find returns the object's event of that order, or nil.
 func (s *State) find(order uint64) *cause {
-	causes := s.causes.all()
-	i, found := slices.BinarySearchFunc(causes, order, func(c cause, order uint64) int { return cmp.Compare(c.order, order) })
+	i, found := sort.Find(s.causes.Len(), func(i int) int { return cmp.Compare(order, s.causes.At(i).order) })
 	if !found {
 		return nil
 	}
-	return &causes[i]
+	return s.causes.At(i)
 }
 
 // advance applies an event, and adds to it the edges that follow from the object's order.
@@ -148,13 +151,13 @@ func (s *State) remember(e *Event) {
 	if s.reach == 0 {
 		return
 	}
-	for s.reach != forever && len(s.causes.all()) > 0 && s.order-s.causes.all()[0].order >= uint64(s.reach) {
-		s.causes.pop()
+	for s.reach != forever && s.causes.Len() > 0 && s.order-s.causes.At(0).order >= uint64(s.reach) {
+		s.causes.Drop()
 	}
 	switch e.Kind {
 	case trace.Recv, trace.Load, trace.Len, trace.Err, trace.Once: // these only observe, and may be very many
 	default:
-		s.causes.push(cause{Ref: e.Ref, order: s.order, undelivered: e.IsMessage(), direct: e.Has(trace.Direct)})
+		s.causes.Push(cause{Ref: e.Ref, order: s.order, undelivered: e.IsMessage(), direct: e.Has(trace.Direct)})
 	}
 }
 
@@ -174,8 +177,8 @@ func (s *State) communicate(e *Event) {
 		case !s.knowsRoom:
 		case s.free > 0:
 			s.free--
-		case len(s.room.all()) > 0:
-			e.After = append(e.After, s.room.pop())
+		case s.room.Len() > 0:
+			e.After = append(e.After, s.room.Pop())
 		default:
 			s.Inexact, s.knowsRoom = true, false
 		}
@@ -187,7 +190,7 @@ func (s *State) communicate(e *Event) {
 			s.Inexact, s.knowsRoom = true, false
 		}
 		if s.knowsRoom {
-			s.room.push(e.Ref)
+			s.room.Push(e.Ref)
 		}
 	}
 }

@@ -66,26 +66,3 @@ func (t *table[T]) all() iter.Seq2[uint64, *T] {
 		}
 	}
 }
-
-// A queue is first in, first out, in memory that follows its length.
-type queue[T any] struct {
-	items []T
-	head  int
-}
-
-func (q *queue[T]) all() []T { return q.items[q.head:] }
-
-func (q *queue[T]) push(item T) {
-	if len(q.items) == cap(q.items) && q.head >= len(q.items)/2 {
-		q.items, q.head = q.items[:copy(q.items, q.all())], 0
-	}
-	q.items = append(q.items, item)
-}
-
-func (q *queue[T]) pop() T {
-	q.head++
-	return q.items[q.head-1]
-}
-
-// emptied returns an empty queue that reuses q's memory.
-func (q *queue[T]) emptied() queue[T] { return queue[T]{items: q.items[:0]} }

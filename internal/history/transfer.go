@@ -1,12 +1,15 @@
 package history
 
-import "github.com/ddgen/ddgen/logging/trace"
+import (
+	"github.com/ddgen/ddgen/internal/base/container"
+	"github.com/ddgen/ddgen/logging/trace"
+)
 
 // An outflow is what a walk has seen one end of a connection give to its peer.
 type outflow struct {
 	dial, shut     Ref
 	written, taken uint64
-	unread         queue[chunk]
+	unread         container.Queue[chunk]
 }
 
 // A chunk is a write, as a stretch of its connection's bytes.
@@ -81,7 +84,7 @@ func (w *Walk) linkSocket(e *Event) {
 	case e.Kind == trace.NetWrite && count > 0:
 		own.written += count
 		if own.written > own.taken {
-			own.unread.push(chunk{e.Ref, own.written - count, own.written})
+			own.unread.Push(chunk{e.Ref, own.written - count, own.written})
 		}
 	case e.Kind == trace.NetRead && e.Has(trace.Closed) && s.seesShutting():
 		follow(peer.shut)
@@ -94,10 +97,12 @@ func (w *Walk) linkSocket(e *Event) {
 func (out *outflow) take(read *Event, count uint64) {
 	out.taken += count
 	read.Lost = read.Lost || out.written < out.taken
-	for writes := out.unread.all(); len(writes) > 0 && writes[0].Start < out.taken; writes = writes[1:] {
-		read.After = append(read.After, writes[0].Ref)
-		if writes[0].End <= out.taken {
-			out.unread.pop()
+	for out.unread.Len() > 0 && out.unread.At(0).Start < out.taken {
+		write := out.unread.At(0)
+		read.After = append(read.After, write.Ref)
+		if write.End > out.taken { // the next read takes the rest
+			return
 		}
+		out.unread.Drop()
 	}
 }

@@ -72,7 +72,7 @@ func (w *Walk) Events() iter.Seq2[*Event, error] {
 			p, r := next.process, next.Record
 			g := *p.numbered.at(r.Goroutine)
 			switch {
-			case g == nil: // the file changed after the survey
+			case g == nil: // the file changed after the scan
 			case r.Kind == trace.Block:
 				w.progress[g.Index].block(p, r)
 			case r.Kind == trace.Message:
@@ -215,7 +215,7 @@ func stamp(e *Event, own *progress, counted bool) {
 	if own.vector != nil {
 		vector = own.vector.Merge(vector)
 	}
-	*e.vector = mergeAll(vector, e.After)
+	*e.vector = vector.Merge(mergeAll(e.After, Ref.Vector, clock.Vector.Merge))
 	if counted {
 		*e.vector = e.vector.Tick(uint64(e.Goroutine.Index))
 	}
@@ -225,16 +225,16 @@ func stamp(e *Event, own *progress, counted bool) {
 	}
 }
 
-// mergeAll merges by halves, since one Wait may follow a great many Dones.
-func mergeAll(vector clock.Vector, refs []Ref) clock.Vector {
+// mergeAll merges the values of refs. It goes by halves, since one Wait may follow a great many Dones.
+func mergeAll[T any](refs []Ref, value func(Ref) T, merge func(T, T) T) (merged T) {
 	switch len(refs) {
 	case 0:
-		return vector
+		return merged
 	case 1:
-		return vector.Merge(refs[0].Vector())
+		return value(refs[0])
 	}
 	half := len(refs) / 2
-	return mergeAll(vector, refs[:half]).Merge(mergeAll(clock.Vector{}, refs[half:]))
+	return merge(mergeAll(refs[:half], value, merge), mergeAll(refs[half:], value, merge))
 }
 
 // state returns the state of object, which it begins if there is none yet.

@@ -11,14 +11,6 @@ import (
 	"github.com/ddgen/ddgen/internal/history/eventgraph"
 )
 
-// An inconsistency is an edge that leads into a cut from beyond it.
-type inconsistency struct{ Cause, Effect history.Ref }
-
-func (i *inconsistency) Error() string {
-	return fmt.Sprintf("the cut is not consistent: it holds the %s %s, but not its cause, the %s %s",
-		i.Effect.Kind, i.Effect.ID(), i.Cause.Kind, i.Cause.ID())
-}
-
 // Check returns an error that names an edge into c if that is not consistent. It takes one walk, up to the cut's last event.
 func Check(run *history.Run, c history.Cut) error {
 	begun := c.Goroutines(run)
@@ -36,7 +28,7 @@ func Check(run *history.Run, c history.Cut) error {
 			continue
 		}
 		if cause := missingCause(c, e); cause.Exists() {
-			return &inconsistency{cause, e.Ref}
+			return fmt.Errorf("the cut is not consistent: it holds the %s %s, but not its cause, the %s %s", e.Kind, e.ID(), cause.Kind, cause.ID())
 		}
 		if e.Seq+1 == c.Count(e.Goroutine) {
 			unfinished--

@@ -47,7 +47,7 @@ func TestCheckAgreesWithVectorClocks(t *testing.T) {
 			}
 			verdicts[consistent]++
 			err := Check(run, cut)
-			if _, refused := errors.AsType[*inconsistency](err); refused == consistent {
+			if refused := err != nil && strings.Contains(err.Error(), "not consistent"); refused == consistent {
 				t.Fatalf("seed %d: cut %v: consistent is %v, and Check says %v", seed, cut.ByID(run), consistent, err)
 			}
 		}

@@ -49,6 +49,11 @@ func (q *Queue[T]) Drop() {
 	q.count--
 }
 
+// Clear removes all elements as Drop does, and keeps the memory.
+//
+//go:norace
+func (q *Queue[T]) Clear() { q.count = 0 }
+
 // Pop removes the first element, which must exist.
 //
 //go:norace

@@ -2,6 +2,8 @@
 package display
 
 import (
+	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
@@ -64,4 +66,42 @@ func Few(texts []string) string {
 		texts = append(texts[:limit:limit], "and "+Number(len(texts)-limit)+" more")
 	}
 	return strings.Join(texts, ", ")
+}
+
+// Bytes describes count bytes of a connection that begin with head, as in: 6 bytes "GET x\n".
+func Bytes(head []byte, count uint64) string {
+	const width = 48
+	head = head[:min(uint64(len(head)), count, width)]
+	for len(strconv.Quote(string(head))) > width {
+		head = head[:len(head)-1]
+	}
+	text := Count(count, "byte")
+	if len(head) > 0 {
+		text += " " + strconv.Quote(string(head))
+	}
+	if len(head) > 0 && uint64(len(head)) < count {
+		text += "…"
+	}
+	return text
+}
+
+// List joins at most so many names with commas, and counts the rest.
+func List(names []string, most int) string {
+	if len(names) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+	}
+	return strings.Join(names, ", ")
+}
+
+var plainWord = regexp.MustCompile(`^[\pL\pN_./:@%+=,-]+$`)
+
+// ShellWord quotes a path for a command that the user may paste.
+func ShellWord(path string) string {
+	if strings.HasPrefix(path, "-") {
+		path = "./" + path
+	}
+	if plainWord.MatchString(path) {
+		return path
+	}
+	return "'" + strings.ReplaceAll(path, "'", `'\''`) + "'"
 }

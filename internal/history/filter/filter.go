@@ -2,6 +2,7 @@
 package filter
 
 import (
+	"cmp"
 	"errors"
 	"iter"
 	"slices"
@@ -51,32 +52,18 @@ func (f Filter) Select(run *history.Run) (*Selection, error) {
 		return nil, errors.New("the limit must not be negative")
 	}
 	s := &Selection{foreign: f.Foreign, logged: f.Logged, limit: f.Limit}
-	var err error
-	s.processes, err = lookUp("process", f.Processes, processNames(run))
-	if err != nil {
-		return nil, err
-	}
-	s.goroutines, err = lookUp("goroutine", f.Goroutines, goroutineNames(run))
-	if err != nil {
-		return nil, err
-	}
-	s.objects, err = lookUp("object", f.Objects, objectNames(run))
-	if err != nil {
-		return nil, err
-	}
-	s.kinds, err = lookUp("kind", f.Kinds, actionNames(run))
-	if err != nil {
-		return nil, err
-	}
-	s.sites, err = lookUp("position", f.Positions, siteNames(run))
-	if err != nil {
-		return nil, err
-	}
-	if len(f.Since)+len(f.Until) > 0 {
+	var errs [5]error
+	s.processes, errs[0] = lookUp("process", f.Processes, processNames(run))
+	s.goroutines, errs[1] = lookUp("goroutine", f.Goroutines, goroutineNames(run))
+	s.objects, errs[2] = lookUp("object", f.Objects, objectNames(run))
+	s.kinds, errs[3] = lookUp("kind", f.Kinds, actionNames(run))
+	s.sites, errs[4] = lookUp("position", f.Positions, siteNames(run))
+	err := cmp.Or(errs[:]...)
+	if err == nil && len(f.Since)+len(f.Until) > 0 {
 		s.since, s.until, err = f.window(run)
-		if err != nil {
-			return nil, err
-		}
+	}
+	if err != nil {
+		return nil, err
 	}
 	return s, nil
 }

@@ -27,9 +27,8 @@ type builder struct {
 
 	shapes         map[shapeKey]int32
 	objectNumber   map[history.Object]int32
-	familyOf       []int32 // by object
-	families       []family
-	familyNumber   map[family]int32
+	familyOf       []*family // by object
+	families       map[family]*family
 	hues           map[[2]string]int
 	colors, epochs []uint32
 }
@@ -48,7 +47,7 @@ func Build(run *history.Run, wanted filter.Filter) (*Index, error) {
 			graph: nodes.Graph, events: nodes.Graph, shape: make([]int32, 1), object: make([]int32, 1),
 		},
 		limit: wanted.Limit, nodes: nodes, shapes: map[shapeKey]int32{}, objectNumber: map[history.Object]int32{},
-		familyOf: make([]int32, 1), families: make([]family, 1), familyNumber: map[family]int32{},
+		familyOf: []*family{{}}, families: map[family]*family{},
 		hues: map[[2]string]int{},
 	}
 	var total uint64
@@ -241,10 +240,10 @@ func (b *builder) numberOf(o history.Object) int32 {
 		return number
 	}
 	key := family{o.Site(), o.Name(), o.Class()}
-	if b.familyNumber[key] == 0 {
-		b.familyNumber[key], b.families = int32(len(b.families)), append(b.families, key)
+	if b.families[key] == nil {
+		b.families[key] = new(key)
 	}
 	number = int32(len(b.objects))
-	b.objectNumber[o], b.objects, b.familyOf = number, append(b.objects, o), append(b.familyOf, b.familyNumber[key])
+	b.objectNumber[o], b.objects, b.familyOf = number, append(b.objects, o), append(b.familyOf, b.families[key])
 	return number
 }

@@ -42,7 +42,7 @@ type Shape struct {
 
 type shapeKey struct {
 	site   *trace.Site
-	family int32 // of its object
+	family *family // of its object; the zero family if it has none
 	kind   trace.Kind
 	flags  trace.Flags
 	marks  shapeMarks
@@ -82,14 +82,14 @@ func (b *builder) newShape(key shapeKey) Shape {
 		Pos: b.names.Position(key.site), Function: Name(key.site.Function), Source: display.Clip(key.site.Source, maxSource),
 		Logged: key.marks&logged != 0, Open: key.marks&unreceived != 0, Alarm: key.flags&trace.Panicked != 0 || key.marks&failed != 0,
 	}
-	f := b.families[key.family]
-	if key.family != 0 && f.class != trace.ClassTests {
+	f := key.family
+	if f.site != nil && f.class != trace.ClassTests {
 		s.Object, s.Made = Name(f.name), b.names.Position(f.site)
 	}
 	if s.Category == "channel" || s.Category == "network" {
 		// Sites are told apart by their text, so that the processes of one program share their hues.
 		sort := [2]string{s.Object, s.Made}
-		if b.hues[sort] == 0 && key.family != 0 {
+		if b.hues[sort] == 0 && f.site != nil {
 			b.hues[sort] = len(b.hues) + 1
 		}
 		s.Hue = b.hues[sort]

@@ -5,7 +5,54 @@ import (
 	"slices"
 
 	"github.com/ddgen/ddgen/clock"
+	"github.com/ddgen/ddgen/internal/history/eventgraph"
 )
+
+// Ends yields each group in order with the cut at which it ends, as [Partition.Bounds]
+// has it, keyed by [history.Goroutine.Index]. The cuts share memory.
+func (p *Partition) Ends() iter.Seq2[Group, clock.Vector] {
+	return func(yield func(Group, clock.Vector) bool) {
+		propagate(p, clock.Vector.Merge, func(g Group, _ []Group, end clock.Vector) (clock.Vector, bool) {
+			for _, n := range p.Events(g) {
+				if next := p.Graph.Next(n); next == eventgraph.None || p.Of(next) != g {
+					end = end.Raise(uint64(p.Graph.Goroutine(n).Index), p.Graph.Seq(n)+1)
+				}
+			}
+			return end, yield(g, end)
+		})
+	}
+}
+
+// propagate passes values down the DAG. visit gets each group in order, those that it directly follows,
+// and their values merged. It returns the group's own value, and whether to go on. A value is dropped after its last use.
+func propagate[T any](p *Partition, merge func(T, T) T, visit func(g Group, after []Group, before T) (T, bool)) {
+	var after []Group
+	lastUse := make([]Group, p.Len())
+	for g := range Group(p.Len()) {
+		after = p.After(after[:0], g)
+		for _, earlier := range after {
+			lastUse[earlier] = g
+		}
+	}
+	needed := map[Group]T{}
+	for g := range Group(p.Len()) {
+		var before T
+		after = p.After(after[:0], g)
+		for _, earlier := range after {
+			before = merge(before, needed[earlier])
+			if lastUse[earlier] == g {
+				delete(needed, earlier)
+			}
+		}
+		own, more := visit(g, after, before)
+		if !more {
+			return
+		}
+		if lastUse[g] > g {
+			needed[g] = own
+		}
+	}
+}
 
 // Restricted yields in order each group that is chosen, with the chosen groups
 // that have an edge to it, or that lead to it through hidden groups alone. So

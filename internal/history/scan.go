@@ -9,13 +9,13 @@ import (
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
-// A surveyor makes the first pass over a trace, one goroutine after another.
+// A scanner makes the first pass over a trace, one goroutine after another.
 // It learns who is who, and how long a walk must remember each object's events.
-type surveyor struct {
+type scanner struct {
 	*Process
-	shapeNumbers map[shape]uint32
-	starts       []start
-	cursor       trace.Cursor // one for all goroutines, which may be millions
+	declarationNumbers map[declaration]uint32
+	starts             []start
+	cursor             trace.Cursor // one for all goroutines, which may be millions
 }
 
 // A start is a Start event that names an object, whose class may not be known yet.
@@ -24,12 +24,12 @@ type start struct {
 	object, order uint64
 }
 
-func (p *Process) survey() error {
+func (p *Process) scan() error {
 	p.numbered.limit, p.objects.limit = uint64(p.Trace.Size), uint64(p.Trace.Size)
-	p.shapes = []shape{{}}
+	p.declarations = []declaration{{}}
 	p.readSites()
-	s := surveyor{Process: p, shapeNumbers: map[shape]uint32{}}
-	if err := s.readOpening(); err != nil {
+	s := scanner{Process: p, declarationNumbers: map[declaration]uint32{}}
+	if err := s.readFirstEpoch(); err != nil {
 		return err
 	}
 	for number := range p.Trace.Goroutines() {
@@ -55,8 +55,8 @@ func (p *Process) goroutine(number uint64) *Goroutine {
 	return *slot
 }
 
-func (s *surveyor) read(g *Goroutine) error {
-	var spawned, made, touched uint32
+func (s *scanner) read(g *Goroutine) error {
+	var counts creations
 	var block trace.Record // the latest record, if that is a Block
 	cursor := &s.cursor
 	*cursor = *s.Trace.Cursor(g.number)
@@ -64,22 +64,12 @@ func (s *surveyor) read(g *Goroutine) error {
 		if r.Kind != trace.Parent {
 			block.Kind = 0
 		}
+		s.readOrigin(g, r, &counts)
 		switch r.Kind {
-		case trace.Start:
-			s.start(g, r)
-		case trace.Go:
-			spawned++
-			s.spawn(g, r, spawned)
 		case trace.Quit:
 			s.Quit = new(int(r.Value))
 		case trace.TestEnd:
 			g.Failed = r.Value == 1
-		case trace.Declare:
-			if r.Flags&trace.Foreign != 0 {
-				s.declare(g, r, &touched)
-			} else {
-				s.declare(g, r, &made)
-			}
 		case trace.Parent:
 			if g.Origin == Adopted && r.Value > 0 && uint64(r.Value) != g.number {
 				g.Parent = s.goroutine(uint64(r.Value))
@@ -97,7 +87,7 @@ func (s *surveyor) read(g *Goroutine) error {
 			s.event(g, r)
 		}
 		if r.Kind.IsNetwork() {
-			s.surveySocket(g, r)
+			s.scanSocket(g, r)
 		}
 	}
 	if block.Kind == trace.Block && !s.Trace.Stopped { // or else nobody knows how long it waited
@@ -106,11 +96,29 @@ func (s *surveyor) read(g *Goroutine) error {
 	return cursor.Err()
 }
 
-func (s *surveyor) start(g *Goroutine, r *trace.Record) {
+// creations counts what one goroutine has brought into being so far. Ids are made of these counts.
+type creations struct{ spawned, made, touched uint32 }
+
+// readOrigin takes from a record of g what it says of where a goroutine or an object comes from.
+func (s *scanner) readOrigin(g *Goroutine, r *trace.Record, counts *creations) {
+	switch {
+	case r.Kind == trace.Start:
+		s.start(g, r)
+	case r.Kind == trace.Go:
+		counts.spawned++
+		s.spawn(g, r, counts.spawned)
+	case r.Kind == trace.Declare && r.Flags&trace.Foreign != 0:
+		s.declare(g, r, &counts.touched)
+	case r.Kind == trace.Declare:
+		s.declare(g, r, &counts.made)
+	}
+}
+
+func (s *scanner) start(g *Goroutine, r *trace.Record) {
 	if r.Seq != 0 {
 		return
 	}
-	g.GoID, g.Bubbled, g.label = r.Value, r.Flags&trace.Bubbled != 0, string(r.Payload)
+	g.GoID, g.label = r.Value, string(r.Payload)
 	g.begun = r.Epoch >= s.Trace.Horizon
 	if g.Site == noSite {
 		g.Site = s.site(r.Site)
@@ -123,7 +131,7 @@ func (s *surveyor) start(g *Goroutine, r *trace.Record) {
 	}
 }
 
-func (s *surveyor) spawn(parent *Goroutine, r *trace.Record, count uint32) {
+func (s *scanner) spawn(parent *Goroutine, r *trace.Record, count uint32) {
 	if r.Value <= 0 || uint64(r.Value) == parent.number {
 		return
 	}
@@ -132,22 +140,22 @@ func (s *surveyor) spawn(parent *Goroutine, r *trace.Record, count uint32) {
 	}
 }
 
-func (s *surveyor) declare(g *Goroutine, r *trace.Record, count *uint32) {
+func (s *scanner) declare(g *Goroutine, r *trace.Record, count *uint32) {
 	record := s.objects.at(r.Object)
-	if r.Object == 0 || record.shape != 0 {
+	if r.Object == 0 || record.declaration != 0 {
 		return
 	}
-	declared := shape{capacity: r.Order, site: r.Site, class: trace.Class(r.Value), touched: r.Flags&trace.Foreign != 0}
-	number := s.shapeNumbers[declared]
+	declared := declaration{capacity: r.Order, site: r.Site, class: trace.Class(r.Value), touched: r.Flags&trace.Foreign != 0}
+	number := s.declarationNumbers[declared]
 	if number == 0 {
-		number = uint32(len(s.shapes))
-		s.shapes, s.shapeNumbers[declared] = append(s.shapes, declared), number
+		number = uint32(len(s.declarations))
+		s.declarations, s.declarationNumbers[declared] = append(s.declarations, declared), number
 	}
 	*count++
-	record.creator, record.count, record.shape = g.place, s.countAt(g, r, *count), number
+	record.creator, record.count, record.declaration = g.place, s.countAt(g, r, *count), number
 }
 
-func (s *surveyor) event(g *Goroutine, r *trace.Record) {
+func (s *scanner) event(g *Goroutine, r *trace.Record) {
 	site := s.site(r.Site)
 	g.Events, g.Last = r.Seq+1, Ref{Goroutine: g, Seq: r.Seq, Kind: r.Kind, Site: site}
 	g.panicked = r.Flags&trace.Panicked != 0
@@ -184,7 +192,7 @@ func (s *surveyor) event(g *Goroutine, r *trace.Record) {
 }
 
 // cite notes that a record which is not on the cause's object names it.
-func (s *surveyor) cite(cause trace.Ref) {
+func (s *scanner) cite(cause trace.Ref) {
 	if cause.Object != 0 {
 		cited := s.objects.at(cause.Object)
 		cited.use()
@@ -193,14 +201,14 @@ func (s *surveyor) cite(cause trace.Ref) {
 }
 
 // offerName notes a use of an object, whose place among its events is order.
-func (s *surveyor) offerName(record *objectRecord, site uint32, order uint64) {
+func (s *scanner) offerName(record *objectRecord, site uint32, order uint64) {
 	rank := math.MaxUint8 - uint8(min(order, math.MaxUint8-1))
 	if rank > record.nameRank && s.site(site).Name != "" {
 		record.nameSite, record.nameRank = site, rank
 	}
 }
 
-func (s *surveyor) lastBlock(r *trace.Record) *Block {
+func (s *scanner) lastBlock(r *trace.Record) *Block {
 	block := new(Block)
 	block.read(s.Process, r)
 	for _, want := range r.Waits {
@@ -214,7 +222,7 @@ func (s *surveyor) lastBlock(r *trace.Record) *Block {
 }
 
 // placeStarts finds the goroutines of tests and timers, and counts them in the order of their object.
-func (s *surveyor) placeStarts() {
+func (s *scanner) placeStarts() {
 	slices.SortStableFunc(s.starts, func(a, b start) int { return cmp.Compare(a.order, b.order) })
 	runs, firings := map[string]uint32{}, map[uint64]uint32{}
 	for _, start := range s.starts {
@@ -234,7 +242,7 @@ func (s *surveyor) placeStarts() {
 }
 
 // countAdopted counts the Adopted goroutines of each parent, and those with none by their starter.
-func (s *surveyor) countAdopted() {
+func (s *scanner) countAdopted() {
 	type family struct {
 		parent  *Goroutine
 		starter string
