@@ -10,15 +10,14 @@ import (
 )
 
 const (
-	wholeNumber  = "a whole number, such as 100"
-	numberFrom0  = "a whole number from 0 up, such as 100"
-	trueOrFalse  = "true or false, or no value for true"
-	durationForm = "a duration with its unit, such as 500ms, 30s or 1h30m"
+	wholeNumber = "a whole number, such as 100"
+	numberFrom0 = "a whole number from 0 up, such as 100"
+	trueOrFalse = "true or false, or no value for true"
 )
 
 // valueForms says what to give for each of pflag's types. ddgen's own types word their errors themselves.
 var valueForms = map[string]string{
-	"duration":    durationForm,
+	"duration":    "a duration with its unit, such as 500ms, 30s or 1h30m",
 	"int":         wholeNumber,
 	"int64":       wholeNumber,
 	"uint":        numberFrom0,

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"go/build/constraint"
 	"go/format"
+	"go/token"
 	"hash/crc32"
 	"io/fs"
 	"path"
@@ -99,23 +100,18 @@ func sources(tag string) (map[string][]byte, error) {
 	return files, err
 }
 
-// constrain adds needed to the file's //go:build line.
+// constrain adds needed to the //go:build line of a Go or assembly file.
 func constrain(source []byte, needed constraint.Expr) ([]byte, error) {
-	offset := 0
-	for line := range bytes.Lines(source) {
-		text := string(bytes.TrimSpace(line))
-		if constraint.IsGoBuild(text) {
-			present, err := constraint.Parse(text)
+	for t := range gotext.Tokens(source) {
+		if t.Kind != token.COMMENT {
+			break
+		} else if constraint.IsGoBuild(t.Text) {
+			present, err := constraint.Parse(t.Text)
 			if err != nil {
 				return nil, err
 			}
-			both := &constraint.AndExpr{X: needed, Y: present}
-			return fmt.Appendf(nil, "%s//go:build %s\n%s", source[:offset], both, source[offset+len(line):]), nil
+			return gotext.Apply(source, t.Replace("//go:build "+gotext.And(needed, present).String())), nil
 		}
-		if text != "" && !strings.HasPrefix(text, "//") {
-			break
-		}
-		offset += len(line)
 	}
 	return fmt.Appendf(nil, "//go:build %s\n\n%s", needed, source), nil
 }

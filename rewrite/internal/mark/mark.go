@@ -10,12 +10,12 @@ import (
 	"fmt"
 	"go/ast"
 	"go/parser"
-	"go/scanner"
 	"go/token"
 	"go/types"
 	"slices"
 	"strings"
 
+	"github.com/ddgen/ddgen/internal/gotext"
 	"github.com/ddgen/ddgen/rewrite/internal/typed"
 )
 
@@ -92,9 +92,6 @@ func labelOf(expr ast.Expr) string {
 // splitExpressions cuts text at commas, and at the spaces between one expression and the next.
 // So "a -b" is two expressions, and "a - b" and "a-b" are one.
 func splitExpressions(text string) (words []string) {
-	var tokens scanner.Scanner
-	file := token.NewFileSet().AddFile("", -1, len(text))
-	tokens.Init(file, []byte(text), nil, scanner.ScanComments)
 	start, depth, complete := 0, 0, false
 	cut := func(end, next int) {
 		if word := strings.TrimSpace(text[start:end]); word != "" {
@@ -103,13 +100,12 @@ func splitExpressions(text string) (words []string) {
 		start = next
 	}
 	spaceAt := func(i int) bool { return i < len(text) && (text[i] == ' ' || text[i] == '\t') }
-	for {
-		pos, kind, _ := tokens.Scan()
-		at := file.Offset(pos)
+	for t := range gotext.Tokens([]byte(text)) {
+		kind, at := t.Kind, t.Offset
 		unary := slices.Contains([]token.Token{token.ADD, token.SUB, token.MUL, token.XOR, token.AND, token.ARROW}, kind)
 		begins := kind.IsLiteral() || kind == token.LPAREN || kind == token.NOT || unary && !spaceAt(at+len(kind.String()))
 		switch {
-		case kind == token.EOF || kind == token.COMMENT && text[at+1] == '/':
+		case kind == token.COMMENT && text[at+1] == '/':
 			cut(at, at)
 			return words
 		case depth == 0 && kind == token.COMMA:
@@ -125,6 +121,8 @@ func splitExpressions(text string) (words []string) {
 		}
 		complete = closes || kind.IsLiteral()
 	}
+	cut(len(text), len(text))
+	return words
 }
 
 // check refuses an expression that does not compile at pos, or that does more than read.
