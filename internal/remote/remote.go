@@ -33,7 +33,7 @@ type Process struct {
 	mutex   sync.Mutex
 	lastID  uint64
 	waiting map[uint64]chan protocol.Reply
-	sighted func([]protocol.Sighting)
+	onHits  func([]protocol.Hit)
 }
 
 // Connect reads the process's greeting from connection, which it then owns. That does not disturb the process.
@@ -70,13 +70,13 @@ func (p *Process) read(reader io.Reader) {
 			return
 		}
 		p.mutex.Lock()
-		waiter, sighted := p.waiting[reply.ID], p.sighted
+		waiter, onHits := p.waiting[reply.ID], p.onHits
 		delete(p.waiting, reply.ID)
 		p.mutex.Unlock()
 		if waiter != nil {
 			waiter <- reply
-		} else if sighted != nil {
-			sighted(reply.Stop.Hits)
+		} else if onHits != nil {
+			onHits(reply.Stop.Hits)
 		}
 	}
 }
@@ -113,11 +113,11 @@ func (p *Process) Cause() error { return context.Cause(p.life) }
 // Close ends the connection. An attached process then runs on, and one that the console started ends.
 func (p *Process) Close() { p.Abort(errSilent) }
 
-// OnSightings has f called with the hits that do not halt the process, before the reply to their movement.
-func (p *Process) OnSightings(f func([]protocol.Sighting)) {
+// OnHits has f called with the hits that do not halt the process, before the reply to their movement.
+func (p *Process) OnHits(f func([]protocol.Hit)) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	p.sighted = f
+	p.onHits = f
 }
 
 // Gone is closed once the connection has ended.

@@ -15,8 +15,8 @@ import (
 
 // The limits of a message.
 const (
-	MaxSize  = 64 << 20
-	MaxDepth = 256       // of structs and lists within each other
+	maxSize  = 64 << 20
+	maxDepth = 256       // of structs and lists within each other
 	maxHeap  = 256 << 20 // bytes of the lists and pointers that it decodes to
 )
 
@@ -30,7 +30,7 @@ var errMalformed = errors.New("malformed message")
 // Write sends a message with one write.
 func Write[M Message](w io.Writer, message *M) error {
 	data := encode(make([]byte, 4, 128), reflect.ValueOf(message))
-	if len(data)-4 > MaxSize {
+	if len(data)-4 > maxSize {
 		return ErrTooLarge
 	}
 	binary.LittleEndian.PutUint32(data, uint32(len(data)-4))
@@ -38,8 +38,8 @@ func Write[M Message](w io.Writer, message *M) error {
 	return err
 }
 
-// ErrTooLarge is the error of a message that passes [MaxSize].
-var ErrTooLarge = fmt.Errorf("a message may have at most %d MiB", MaxSize>>20)
+// ErrTooLarge is the error of a message that passes maxSize.
+var ErrTooLarge = fmt.Errorf("a message may have at most %d MiB", maxSize>>20)
 
 // Read receives a message. It returns io.EOF only between messages.
 func Read[M Message](r io.Reader, message *M) error {
@@ -48,7 +48,7 @@ func Read[M Message](r io.Reader, message *M) error {
 		return err
 	}
 	size := int64(binary.LittleEndian.Uint32(header[:]))
-	if size > MaxSize {
+	if size > maxSize {
 		return ErrTooLarge
 	}
 	data, err := io.ReadAll(io.LimitReader(r, size)) // memory follows what comes, not what is announced
@@ -111,7 +111,7 @@ func encodeSized(data []byte, v reflect.Value) []byte {
 type decoder struct{ heap int }
 
 func (d *decoder) decode(data []byte, v reflect.Value, depth int) error {
-	if depth > MaxDepth || d.heap < 0 {
+	if depth > maxDepth || d.heap < 0 {
 		return errors.New("a message is too deep or holds too much")
 	}
 	switch kind := v.Kind(); {

@@ -28,11 +28,11 @@ func TestLimits(t *testing.T) {
 		t.Errorf("a message of 4 GiB: %v", err)
 	}
 	deep := new(eval.Node)
-	for range MaxDepth {
+	for range maxDepth {
 		deep = &eval.Node{Form: eval.Unary, Args: []*eval.Node{deep}}
 	}
 	if Decode(Encode(&Request{Expr: deep}), new(Request)) == nil {
-		t.Error("an expression beyond MaxDepth was read")
+		t.Error("an expression beyond maxDepth was read")
 	}
 }
 

@@ -1,4 +1,7 @@
-// Package protocol is what the console and a process's control point say to each other.
+// Package protocol is what the console and the debugger in a process say to each other.
+//
+// A stored run holds the binary that made it, so these messages must stay readable in both directions. A field
+// is known by its place in its struct, and a constant by its value: names may change, and new ones go last.
 //
 // The process speaks first, with a [Hello]. The console then sends [Request]s,
 // and each gets one [Reply] with its ID. They are served in order, except that
@@ -132,17 +135,17 @@ type Reason uint8
 
 // The reasons.
 const (
-	Asked      Reason = iota // by a Halt
-	Arrived                  // the step or the seek is done
-	Hit                      // see [Stop.Hits]
-	Deadlocked               // nothing is in sight that could wake any goroutine
-	Stuck                    // a replay cannot come to its limits without passing some
+	Asked        Reason = iota // by a Halt
+	Arrived                    // the step or the seek is done
+	AtBreakpoint               // see [Stop.Hits]
+	Deadlocked                 // nothing is in sight that could wake any goroutine
+	Stuck                      // a replay cannot come to its limits without passing some
 )
 
 // A Stop is the end of a movement.
 type Stop struct {
 	Reason Reason
-	Hits   []Sighting
+	Hits   []Hit
 	Events uint64 // that the process has had
 	// Counts says, where a replay did not arrive or was Loose, how many events each goroutine has had or begun.
 	Counts []Count
@@ -151,8 +154,8 @@ type Stop struct {
 	Timer time.Duration
 }
 
-// A Sighting is an event that a breakpoint applies to.
-type Sighting struct {
+// A Hit is an event that a breakpoint applies to.
+type Hit struct {
 	Breakpoint int // its number, or 0 for a panic that ends the program
 	Goroutine  uint64
 	Name       string // the goroutine's id

@@ -8,16 +8,16 @@ import (
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
-// A Standing is where a goroutine is while its process is halted.
-type Standing uint8
+// A State is where a goroutine is while its process is halted.
+type State uint8
 
-// The standings.
+// The states.
 const (
-	Running Standing = iota // it has not come to an operation in the time allowed
-	Before                  // it is about to do one of its options
-	Blocked                 // it has begun them, and waits
-	After                   // it has done one, and has yet to see the result
-	Outside                 // it waits in uninstrumented code
+	Running State = iota // it has not come to an operation in the time allowed
+	Before               // it is about to do one of its options
+	Blocked              // it has begun them, and waits
+	After                // it has done one, and has yet to see the result
+	Outside              // it waits in uninstrumented code
 )
 
 // A Goroutine is one that has not ended.
@@ -27,7 +27,7 @@ type Goroutine struct {
 	Function string
 	GoID     uint64
 	Events   uint64
-	Standing Standing
+	State    State
 	Status   string    // Go's own word for what it waits for, if it is Outside
 	Site     site.Text // of its operation as a whole
 	Options  []Operation

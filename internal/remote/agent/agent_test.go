@@ -98,7 +98,7 @@ func wantError(t *testing.T, err error, text string) {
 func awaitAbsence(t *testing.T, console *Cluster, name string) {
 	t.Helper()
 	for {
-		ctx, cancel := context.WithTimeout(t.Context(), pulse/10)
+		ctx, cancel := context.WithTimeout(t.Context(), heartbeat/10)
 		_, err := console.ask(ctx, name)
 		cancel()
 		if errors.Is(err, nats.ErrNoResponders) {
@@ -232,7 +232,7 @@ func TestAgentServesNothingElse(t *testing.T) {
 	agent, console := startAgent(t, settings, "a"), join(t, settings)
 	_, err := console.Dial(t.Context(), Process{Agent: "a", ID: "../kv-1"})
 	wantError(t, err, `no process "../kv-1" listens there`)
-	if _, err := console.open(t.Context(), "a", "run", opening{}); err == nil {
+	if _, err := console.open(t.Context(), "a", "run", linkRequest{}); err == nil {
 		t.Error("the agent took a request that it does not have")
 	}
 	for request, want := range map[string]string{
@@ -241,7 +241,7 @@ func TestAgentServesNothingElse(t *testing.T) {
 		`{"protocol":2,"link":"x"}`:           "speaks protocol 1, not 2",
 		`{"protocol":1,"link":"x","path":""}`: `no process ""`,
 	} {
-		answer, err := console.nats.Request(console.subject("agent", "a", "dial"), []byte(request), patience)
+		answer, err := console.nats.Request(console.subject("agent", "a", "dial"), []byte(request), silenceLimit)
 		if err != nil || !strings.Contains(string(answer.Data), want) {
 			t.Errorf("%s: got %v, %v; want %q", request, answer, err, want)
 		}

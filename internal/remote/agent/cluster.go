@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -28,10 +30,10 @@ type Cluster struct {
 }
 
 const (
-	// patience is how long a party may be silent before it counts as gone.
-	patience = 10 * time.Second
-	// pulse is how often a party shows that it is there.
-	pulse = time.Second
+	// silenceLimit is how long a party may be silent before it counts as gone.
+	silenceLimit = 10 * time.Second
+	// heartbeat is how often a party shows that it is there.
+	heartbeat = time.Second
 	// leastPayload is the max_payload that JetStream's own requests need. Any longer message of ddgen's is sent in parts.
 	leastPayload = 1024
 )
@@ -49,9 +51,9 @@ func Join(settings Settings) (*Cluster, error) {
 	options = append(options, noticeSilence()...)
 	c.nats, err = nats.Connect(settings.servers(), append(options,
 		nats.Name("ddgen"),
-		nats.Timeout(patience),
+		nats.Timeout(silenceLimit),
 		nats.MaxReconnects(-1),
-		nats.ReconnectWait(pulse/4),
+		nats.ReconnectWait(heartbeat/4),
 		nats.ReconnectBufSize(-1), // a request that is held back would come after its sender gave up
 		nats.DisconnectErrHandler(func(*nats.Conn, error) { c.endLinks(errDisconnected) }),
 		nats.ErrorHandler(c.noteRefusal),
@@ -89,11 +91,7 @@ var errDisconnected = errors.New("the connection to NATS was lost")
 func (c *Cluster) openLinks() []*link {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	links := make([]*link, 0, len(c.links))
-	for l := range c.links {
-		links = append(links, l)
-	}
-	return links
+	return slices.Collect(maps.Keys(c.links))
 }
 
 func (c *Cluster) endLinks(cause error) {
@@ -121,7 +119,7 @@ func (c *Cluster) explain(err error) error {
 	case silent && c.refusal != nil:
 		return c.refusal
 	case silent:
-		return fmt.Errorf("it did not answer within %v", patience)
+		return fmt.Errorf("it did not answer within %v", silenceLimit)
 	case errors.Is(err, nats.ErrNoResponders):
 		return errors.New("it is no longer connected to NATS")
 	case errors.Is(err, nats.ErrMaxPayload):
@@ -142,8 +140,8 @@ func (c *Cluster) bucket(name string) string { return "ddgen-" + c.name + "-" + 
 // protocol is the version of what agents and consoles say to each other.
 const protocol = 1
 
-// An opening asks an agent to open a link.
-type opening struct {
+// A linkRequest asks an agent to open a link.
+type linkRequest struct {
 	Protocol int    `json:"protocol"`
 	Link     string `json:"link"`
 	Process  string `json:"process,omitempty"`  // for dial
@@ -152,7 +150,7 @@ type opening struct {
 }
 
 // open asks an agent for a link. The agent answers with nothing, or with why not.
-func (c *Cluster) open(ctx context.Context, agent, verb string, request opening) (*link, error) {
+func (c *Cluster) open(ctx context.Context, agent, verb string, request linkRequest) (*link, error) {
 	if err := checkName("an agent", agent); err != nil {
 		return nil, err
 	}
@@ -165,7 +163,7 @@ func (c *Cluster) open(ctx context.Context, agent, verb string, request opening)
 	if err != nil {
 		return nil, c.explain(err)
 	}
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, silenceLimit)
 	defer cancel()
 	answer, err := c.nats.RequestWithContext(ctx, c.subject("agent", agent, verb), text)
 	if err != nil {

@@ -24,8 +24,8 @@ import (
 	"github.com/ddgen/ddgen/internal/scratch"
 )
 
-// shelfLife is how long the object store keeps a file that nobody fetched.
-const shelfLife = time.Hour
+// objectLifetime is how long the object store keeps a file that nobody fetched.
+const objectLifetime = time.Hour
 
 // A Collection is what was fetched from a cluster. Its lists are sorted by agent.
 type Collection struct {
@@ -46,33 +46,33 @@ type Trace struct {
 // It fails only if it can ask nobody. Each file is whole or absent.
 // What is missing is also noted in the run, so that whoever reads it is told.
 func (c *Cluster) Collect(ctx context.Context, dir string, programs bool) (*Collection, error) {
-	shelf, survey, err := c.prepare(ctx)
+	objects, survey, err := c.prepare(ctx)
 	if err != nil {
 		return nil, err
 	}
-	f := fetcher{cluster: c, shelf: shelf, dir: dir, result: Collection{Missing: survey.Missing, Doubt: survey.Doubt}}
-	requests := map[string]opening{}
+	f := fetcher{cluster: c, objects: objects, dir: dir, result: Collection{Missing: survey.Missing, Doubt: survey.Doubt}}
+	requests := map[string]linkRequest{}
 	for _, agent := range survey.Agents {
-		requests[agent] = opening{Programs: programs}
+		requests[agent] = linkRequest{Programs: programs}
 	}
 	return f.fromAgents(ctx, requests)
 }
 
 // CollectOf is [Cluster.Collect] for the traces of some processes, which are given by Agent and PID.
 func (c *Cluster) CollectOf(ctx context.Context, dir string, processes []Process) (*Collection, error) {
-	shelf, err := c.openShelf(ctx)
+	objects, err := c.openObjectStore(ctx)
 	if err != nil {
-		return nil, c.noShelf(err)
+		return nil, err
 	}
-	requests := map[string]opening{}
+	requests := map[string]linkRequest{}
 	for _, p := range processes {
-		requests[p.Agent] = opening{PIDs: append(requests[p.Agent].PIDs, p.PID)}
+		requests[p.Agent] = linkRequest{PIDs: append(requests[p.Agent].PIDs, p.PID)}
 	}
-	f := fetcher{cluster: c, shelf: shelf, dir: dir}
+	f := fetcher{cluster: c, objects: objects, dir: dir}
 	return f.fromAgents(ctx, requests)
 }
 
-func (f *fetcher) fromAgents(ctx context.Context, requests map[string]opening) (*Collection, error) {
+func (f *fetcher) fromAgents(ctx context.Context, requests map[string]linkRequest) (*Collection, error) {
 	var group errgroup.Group
 	group.SetLimit(8)
 	for agent, request := range requests {
@@ -80,7 +80,7 @@ func (f *fetcher) fromAgents(ctx context.Context, requests map[string]opening) (
 			names := namer{agent: agent, counts: map[string]int{}}
 			for _, part := range f.cluster.split(request) {
 				if err := f.fromAgent(ctx, agent, part, names); err != nil {
-					f.lack(agent, err.Error())
+					f.addMissing(agent, err.Error())
 					break
 				}
 			}
@@ -94,10 +94,10 @@ func (f *fetcher) fromAgents(ctx context.Context, requests map[string]opening) (
 }
 
 // split returns requests that each fit in a message, and together ask for the same.
-func (c *Cluster) split(request opening) (parts []opening) {
+func (c *Cluster) split(request linkRequest) (parts []linkRequest) {
 	const fixed, perPID = 128, len("4294967295,") // bytes of a request
 	if len(request.PIDs) == 0 {
-		return []opening{request}
+		return []linkRequest{request}
 	}
 	for pids := range slices.Chunk(request.PIDs, max(1, (c.maxPayload()-fixed)/perPID)) {
 		request.PIDs = pids
@@ -113,41 +113,42 @@ func (c *Cluster) CheckCollect(ctx context.Context) error {
 }
 
 func (c *Cluster) prepare(ctx context.Context) (jetstream.ObjectStore, *Survey, error) {
-	shelf, err := c.openShelf(ctx)
+	objects, err := c.openObjectStore(ctx)
 	if err != nil {
-		return nil, nil, c.noShelf(err)
+		return nil, nil, err
 	}
 	survey, err := c.Survey(ctx)
-	return shelf, survey, err
+	return objects, survey, err
 }
 
-func (c *Cluster) noShelf(err error) error {
-	return fmt.Errorf("traces travel through NATS's object store, which cannot be opened: %w", c.explain(err))
-}
-
-func (c *Cluster) openShelf(ctx context.Context) (jetstream.ObjectStore, error) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+// openObjectStore makes the bucket for traces if there is none.
+func (c *Cluster) openObjectStore(ctx context.Context) (objects jetstream.ObjectStore, err error) {
+	ctx, cancel := context.WithTimeout(ctx, silenceLimit)
 	defer cancel()
-	if err := c.checkJetStream(ctx); err != nil {
-		return nil, err
+	err = c.checkJetStream(ctx)
+	if err == nil {
+		objects, err = c.streams.ObjectStore(ctx, c.bucket("traces"))
 	}
-	shelf, err := c.streams.ObjectStore(ctx, c.bucket("traces"))
 	if errors.Is(err, jetstream.ErrBucketNotFound) {
-		return c.streams.CreateObjectStore(ctx, jetstream.ObjectStoreConfig{Bucket: c.bucket("traces"), TTL: shelfLife})
+		objects, err = c.streams.CreateObjectStore(ctx, jetstream.ObjectStoreConfig{Bucket: c.bucket("traces"), TTL: objectLifetime})
 	}
-	return shelf, err
+	if err != nil {
+		return nil, fmt.Errorf("traces travel through NATS's object store, which cannot be opened: %w", c.explain(err))
+	}
+	return objects, nil
 }
 
+// A fetcher is the console's side of one collection.
 type fetcher struct {
 	cluster *Cluster
-	shelf   jetstream.ObjectStore
+	objects jetstream.ObjectStore
 	dir     string
 
 	mutex  sync.Mutex
 	result Collection
 }
 
-func (f *fetcher) lack(agent, why string) {
+func (f *fetcher) addMissing(agent, why string) {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
 	f.result.Missing = append(f.result.Missing, Absence{Agent: agent, Why: why})
@@ -164,7 +165,7 @@ func (f *fetcher) noteMissing() error {
 	return os.WriteFile(filepath.Join(f.dir, wire.MissingFile), []byte(text.String()), 0o600)
 }
 
-func (f *fetcher) fromAgent(ctx context.Context, agent string, request opening, names namer) error {
+func (f *fetcher) fromAgent(ctx context.Context, agent string, request linkRequest, names namer) error {
 	l, err := f.cluster.open(ctx, agent, "collect", request)
 	if err != nil {
 		return err
@@ -173,7 +174,7 @@ func (f *fetcher) fromAgent(ctx context.Context, agent string, request opening, 
 	defer context.AfterFunc(ctx, func() { l.end(context.Cause(ctx)) })()
 	lines := bufio.NewScanner(l)
 	for lines.Scan() {
-		var p parcel
+		var p listedFile
 		switch err := json.Unmarshal(lines.Bytes(), &p); {
 		case err != nil:
 			return fmt.Errorf("its list of files is garbled: %w", err)
@@ -183,7 +184,7 @@ func (f *fetcher) fromAgent(ctx context.Context, agent string, request opening, 
 			return nil
 		}
 		if err := f.fetch(ctx, agent, p, names.local(p.Name)); err != nil {
-			f.lack(agent, fmt.Sprintf("%s: %v", p.Name, err))
+			f.addMissing(agent, fmt.Sprintf("%s: %v", p.Name, err))
 		}
 	}
 	return fmt.Errorf("it did not send all its traces: %w", cmp.Or(lines.Err(), io.ErrUnexpectedEOF))
@@ -219,11 +220,11 @@ func isFileName(name, suffix string) bool {
 	return strings.HasSuffix(name, suffix) && filepath.IsLocal(name) && !strings.ContainsAny(name, `/\`)
 }
 
-func (f *fetcher) fetch(ctx context.Context, agent string, p parcel, name string) error {
+func (f *fetcher) fetch(ctx context.Context, agent string, p listedFile, name string) error {
 	if p.Error != "" {
 		return errors.New(p.Error)
 	}
-	defer func() { _ = f.shelf.Delete(context.WithoutCancel(ctx), p.Object) }() // or else it lapses
+	defer func() { _ = f.objects.Delete(context.WithoutCancel(ctx), p.Object) }() // or else it lapses
 	if name == "" {
 		return errors.New("no file of a run has such a name")
 	}
@@ -241,33 +242,27 @@ func (f *fetcher) fetch(ctx context.Context, agent string, p parcel, name string
 
 // download checks the object against its digest before it gives the file its name.
 func (f *fetcher) download(ctx context.Context, object, path string) error {
-	ctx, cancel := context.WithTimeout(ctx, shelfLife)
+	ctx, cancel := context.WithTimeout(ctx, objectLifetime)
 	defer cancel()
-	stall := time.AfterFunc(patience, cancel)
+	stall := time.AfterFunc(silenceLimit, cancel)
 	defer stall.Stop()
-	contents, err := f.shelf.Get(ctx, object)
+	contents, err := f.objects.Get(ctx, object)
 	if err != nil {
 		return err
 	}
 	defer context.AfterFunc(ctx, func() { contents.Close() })()
 	defer contents.Close()
-	draft, err := scratch.CreateTemp(f.dir, ".collect-*")
-	if err != nil {
+	return scratch.Replace(path, func(draft *os.File) (err error) {
+		for err == nil {
+			stall.Reset(silenceLimit)
+			_, err = io.CopyN(draft, contents, 64<<10)
+		}
+		if errors.Is(err, io.EOF) {
+			err = ctx.Err()
+		}
+		if err == nil && strings.HasSuffix(path, wire.ProgramSuffix) {
+			err = draft.Chmod(0o700)
+		}
 		return err
-	}
-	defer os.Remove(draft.Name())
-	for err == nil {
-		stall.Reset(patience)
-		_, err = io.CopyN(draft, contents, 64<<10)
-	}
-	if errors.Is(err, io.EOF) {
-		err = ctx.Err()
-	}
-	if err == nil && strings.HasSuffix(path, wire.ProgramSuffix) {
-		err = draft.Chmod(0o700)
-	}
-	if err := errors.Join(err, draft.Close()); err != nil {
-		return err
-	}
-	return os.Rename(draft.Name(), path)
+	})
 }

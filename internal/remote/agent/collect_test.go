@@ -62,7 +62,7 @@ func TestCollect(t *testing.T) {
 		run.Damage[2] != "not collected from agent c: it is not connected to NATS" {
 		t.Errorf("the run has %d processes and damage %v", len(run.Processes), run.Damage)
 	}
-	if left, _ := must(console.openShelf(t.Context())).List(t.Context()); len(left) > 0 {
+	if left, _ := must(console.openObjectStore(t.Context())).List(t.Context()); len(left) > 0 {
 		t.Errorf("%d objects are left in the store", len(left))
 	}
 	bare := t.TempDir()

@@ -18,7 +18,7 @@ import (
 // NATS may drop a message, so each piece is numbered, and is sent again until
 // the other end acknowledges it. An end that has no room withholds that. Each
 // end also asks the other for a sign of life, so a link fails within
-// [patience] of losing its peer, even if it is idle.
+// silenceLimit of losing its peer, even if it is idle.
 type link struct {
 	cluster      *Cluster
 	peer         string // the subject on which the other end listens
@@ -36,9 +36,9 @@ type link struct {
 
 // A message of a link begins with one of these.
 const (
-	tagPiece = 'p' // its number in 8 bytes, and data
-	tagPulse = '?'
-	tagClose = '.'
+	tagPiece     = 'p' // its number in 8 bytes, and data
+	tagHeartbeat = '?'
+	tagClose     = '.'
 )
 
 const (
@@ -93,7 +93,7 @@ func (l *link) receive(message *nats.Msg) {
 				return
 			}
 		}
-	case data[0] != tagPulse:
+	case data[0] != tagHeartbeat:
 		return
 	}
 	_ = message.Respond(nil) // the other end asks again
@@ -101,7 +101,7 @@ func (l *link) receive(message *nats.Msg) {
 
 // watch ends the link when the other end is gone.
 func (l *link) watch() {
-	ticker := time.NewTicker(pulse)
+	ticker := time.NewTicker(heartbeat)
 	defer ticker.Stop()
 	for {
 		select {
@@ -109,8 +109,8 @@ func (l *link) watch() {
 			return
 		case <-ticker.C:
 		}
-		ctx, cancel := context.WithTimeout(l.life, patience)
-		if err := l.deliver(ctx, []byte{tagPulse}); err != nil {
+		ctx, cancel := context.WithTimeout(l.life, silenceLimit)
+		if err := l.deliver(ctx, []byte{tagHeartbeat}); err != nil {
 			l.fail(err)
 		}
 		cancel()
@@ -119,7 +119,7 @@ func (l *link) watch() {
 
 // deliver sends a message until it is acknowledged.
 func (l *link) deliver(ctx context.Context, message []byte) error {
-	for wait := pulse / 8; ; wait = min(2*wait, patience/2) {
+	for wait := heartbeat / 8; ; wait = min(2*wait, silenceLimit/2) {
 		attempt, cancel := context.WithTimeout(ctx, wait)
 		_, err := l.cluster.nats.RequestWithContext(attempt, l.peer, message)
 		cancel()
@@ -138,7 +138,7 @@ func (l *link) fail(err error) {
 			select {
 			case <-handled:
 			case <-l.life.Done():
-			case <-time.After(pulse):
+			case <-time.After(heartbeat):
 			}
 		}
 	}
@@ -194,7 +194,7 @@ func (l *link) Write(data []byte) (written int, err error) {
 	return written, nil
 }
 
-// Close tells the other end. If that is lost, its pulse tells it instead.
+// Close tells the other end. If that is lost, its heartbeat tells it instead.
 func (l *link) Close() error {
 	if l.life.Err() == nil {
 		_ = l.cluster.nats.Publish(l.peer, []byte{tagClose})

@@ -22,9 +22,9 @@ import (
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
-// A parcel is a file that an agent has put in the object store, or has failed to.
+// A listedFile is a file that an agent has put in the object store, or has failed to.
 // On a collect link, each is a line of JSON, and one that is Last ends them.
-type parcel struct {
+type listedFile struct {
 	Name    string `json:"name,omitempty"` // of the file, without its folder
 	Object  string `json:"object,omitempty"`
 	Running bool   `json:"running,omitempty"` // it is the trace of a process that still listens
@@ -37,12 +37,12 @@ type parcel struct {
 type offer struct {
 	ctx      context.Context
 	cluster  *Cluster
-	shelf    jetstream.ObjectStore
+	objects  jetstream.ObjectStore
 	list     *json.Encoder
 	programs map[string]bool // those already offered, or nil if none are wanted
 }
 
-func (s *server) collect(request opening) (job, error) {
+func (s *server) collect(request linkRequest) (linkHandler, error) {
 	traces, err := s.Machine.Traces()
 	if err != nil {
 		return nil, err
@@ -64,8 +64,8 @@ func (s *server) collect(request opening) (job, error) {
 		if request.Programs {
 			o.programs = map[string]bool{}
 		}
-		last := parcel{Last: true}
-		o.shelf, err = s.cluster.streams.ObjectStore(l.life, s.cluster.bucket("traces"))
+		last := listedFile{Last: true}
+		o.objects, err = s.cluster.streams.ObjectStore(l.life, s.cluster.bucket("traces"))
 		if err != nil {
 			last.Error = "it cannot open the object store: " + err.Error()
 			traces = nil
@@ -94,21 +94,21 @@ func latestOf(traces []string, pids []int) []string {
 func (o *offer) process(path string, listening map[int]bool) error {
 	header, err := readHeader(path)
 	if err != nil {
-		return o.list.Encode(parcel{Name: filepath.Base(path), Error: err.Error()})
+		return o.list.Encode(listedFile{Name: filepath.Base(path), Error: err.Error()})
 	}
-	if err := o.put(path, parcel{Running: listening[header.PID], PID: header.PID}, traceSoFar); err != nil {
+	if err := o.put(path, listedFile{Running: listening[header.PID], PID: header.PID}, traceSoFar); err != nil {
 		return err
 	}
 	whole := func(file *os.File) (io.Reader, error) { return file, nil }
 	crash := strings.TrimSuffix(path, wire.TraceSuffix) + wire.CrashSuffix
 	if info, err := os.Lstat(crash); err == nil && info.Size() > 0 {
-		if err := o.put(crash, parcel{}, whole); err != nil {
+		if err := o.put(crash, listedFile{}, whole); err != nil {
 			return err
 		}
 	}
 	if name := header.Program; o.programs != nil && !o.programs[name] && isFileName(name, wire.ProgramSuffix) {
 		o.programs[name] = true
-		return o.put(filepath.Join(filepath.Dir(path), name), parcel{}, whole)
+		return o.put(filepath.Join(filepath.Dir(path), name), listedFile{}, whole)
 	}
 	return nil
 }
@@ -124,10 +124,10 @@ func readHeader(path string) (trace.Header, error) {
 	return file.Header, file.Close()
 }
 
-func (o *offer) put(path string, p parcel, contents func(*os.File) (io.Reader, error)) error {
+func (o *offer) put(path string, p listedFile, contents func(*os.File) (io.Reader, error)) error {
 	p.Name, p.Object = filepath.Base(path), newID()
 	if err := o.upload(path, p.Object, contents); err != nil {
-		p = parcel{Name: p.Name, Error: err.Error()}
+		p = listedFile{Name: p.Name, Error: err.Error()}
 	}
 	return o.list.Encode(p)
 }
@@ -142,7 +142,7 @@ func (o *offer) upload(path, object string, contents func(*os.File) (io.Reader, 
 	if err != nil {
 		return err
 	}
-	return o.cluster.upload(o.ctx, o.shelf, object, reader)
+	return o.cluster.upload(o.ctx, o.objects, object, reader)
 }
 
 var errNotRegular = errors.New("it is not a regular file")

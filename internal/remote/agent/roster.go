@@ -12,8 +12,8 @@ import (
 
 // The roster is a key-value bucket with a key for each agent. An agent that is
 // told to stop takes its key away, so one that is on the roster and does not
-// answer has died or is cut off. The key lapses after rosterMemory.
-const rosterMemory = time.Hour
+// answer has died or is cut off. The key lapses after rosterLifetime.
+const rosterLifetime = time.Hour
 
 var errNoJetStream = errors.New("the NATS server has no JetStream (nats-server -js)")
 
@@ -34,13 +34,13 @@ func (c *Cluster) openRoster(ctx context.Context) (jetstream.KeyValue, error) {
 	return c.streams.KeyValue(ctx, c.bucket("agents"))
 }
 
-// enrol puts an agent on the roster, or renews its place.
-func (c *Cluster) enrol(ctx context.Context, agent string) error {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+// enroll puts an agent on the roster, or renews its place.
+func (c *Cluster) enroll(ctx context.Context, agent string) error {
+	ctx, cancel := context.WithTimeout(ctx, silenceLimit)
 	defer cancel()
 	roster, err := c.openRoster(ctx)
 	if errors.Is(err, jetstream.ErrBucketNotFound) {
-		roster, err = c.streams.CreateKeyValue(ctx, jetstream.KeyValueConfig{Bucket: c.bucket("agents"), TTL: rosterMemory})
+		roster, err = c.streams.CreateKeyValue(ctx, jetstream.KeyValueConfig{Bucket: c.bucket("agents"), TTL: rosterLifetime})
 		if err != nil { // another agent may have been quicker
 			if again, retry := c.openRoster(ctx); retry == nil {
 				roster, err = again, nil
@@ -54,7 +54,7 @@ func (c *Cluster) enrol(ctx context.Context, agent string) error {
 }
 
 func (c *Cluster) withdraw(agent string) error {
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	ctx, cancel := context.WithTimeout(context.Background(), silenceLimit)
 	defer cancel()
 	roster, err := c.openRoster(ctx)
 	if err != nil {
@@ -65,7 +65,7 @@ func (c *Cluster) withdraw(agent string) error {
 
 // enrolled returns the agents on the roster.
 func (c *Cluster) enrolled(ctx context.Context) ([]string, error) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, silenceLimit)
 	defer cancel()
 	roster, err := c.openRoster(ctx)
 	if errors.Is(err, jetstream.ErrBucketNotFound) {

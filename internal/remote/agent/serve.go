@@ -42,8 +42,8 @@ type server struct {
 	stop    context.CancelFunc
 	listed  atomic.Pointer[[]Process]
 
-	mutex sync.Mutex // orders the start of a job with stop
-	jobs  sync.WaitGroup
+	mutex    sync.Mutex // orders the start of a handler with stop
+	handlers sync.WaitGroup
 }
 
 // Serve answers consoles until ctx ends. Then it hangs up on them and leaves the roster.
@@ -65,9 +65,9 @@ func (c *Cluster) Serve(ctx context.Context, agent Agent) error {
 	s.life, s.stop = context.WithCancel(ctx)
 	defer s.drain()
 	for subject, handle := range map[string]nats.MsgHandler{
-		c.subject("survey"):                       s.present,
-		c.subject("agent", agent.Name, "survey"):  s.present,
-		c.subject("agent", agent.Name, "list"):    s.opener(s.presentAtLength),
+		c.subject("survey"):                       s.answerSurvey,
+		c.subject("agent", agent.Name, "survey"):  s.answerSurvey,
+		c.subject("agent", agent.Name, "list"):    s.opener(s.answerOnLink),
 		c.subject("agent", agent.Name, "dial"):    s.opener(s.dial),
 		c.subject("agent", agent.Name, "collect"): s.opener(s.collect),
 	} {
@@ -85,7 +85,7 @@ func (c *Cluster) Serve(ctx context.Context, agent Agent) error {
 
 // confirm waits until the server has seen the subscriptions so far, and fails if it has refused one.
 func (c *Cluster) confirm() error {
-	if err := c.nats.FlushTimeout(patience); err != nil {
+	if err := c.nats.FlushTimeout(silenceLimit); err != nil {
 		return c.explain(err)
 	}
 	if err := c.nats.LastError(); errors.Is(err, nats.ErrPermissionViolation) {
@@ -98,7 +98,7 @@ func (s *server) drain() {
 	s.mutex.Lock()
 	s.stop()
 	s.mutex.Unlock()
-	s.jobs.Wait()
+	s.handlers.Wait()
 }
 
 // stayEnrolled keeps the agent on the roster until it stops. It fails if NATS turns the agent away for good.
@@ -106,16 +106,16 @@ func (s *server) stayEnrolled() error {
 	c := s.cluster
 	changes := c.nats.StatusChanged(nats.CONNECTED, nats.RECONNECTING, nats.CLOSED)
 	defer c.nats.RemoveStatusListener(changes)
-	renewal := time.NewTicker(rosterMemory / 60)
+	renewal := time.NewTicker(rosterLifetime / 60)
 	defer renewal.Stop()
-	err := c.enrol(s.life, s.Name)
+	err := c.enroll(s.life, s.Name)
 	if err != nil && s.life.Err() == nil {
 		s.Log(fmt.Sprintf("not on the roster, so consoles will miss this agent only if they name it with --agents: %v", c.explain(err)))
 	}
 	if s.Ready != nil {
 		s.Ready()
 	}
-	for enrolled := err == nil; ; enrolled = c.enrol(s.life, s.Name) == nil || enrolled {
+	for enrolled := err == nil; ; enrolled = c.enroll(s.life, s.Name) == nil || enrolled {
 		select {
 		case <-renewal.C:
 		case status := <-changes:
@@ -138,9 +138,9 @@ func (s *server) stayEnrolled() error {
 	}
 }
 
-// presence returns the answer to a survey.
-func (s *server) presence() []byte {
-	answer := presence{Protocol: protocol, Agent: s.Name}
+// surveyAnswer returns the answer to a survey.
+func (s *server) surveyAnswer() []byte {
+	answer := surveyAnswer{Protocol: protocol, Agent: s.Name}
 	var err error
 	answer.Processes, err = s.list()
 	if err != nil {
@@ -150,23 +150,23 @@ func (s *server) presence() []byte {
 	return text
 }
 
-func (s *server) present(request *nats.Msg) {
-	if err := request.Respond(s.presence()); errors.Is(err, nats.ErrMaxPayload) {
-		text, _ := json.Marshal(presence{Protocol: protocol, Agent: s.Name, TooLong: true, Error: "its list of processes exceeds max_payload"})
+func (s *server) answerSurvey(request *nats.Msg) {
+	if err := request.Respond(s.surveyAnswer()); errors.Is(err, nats.ErrMaxPayload) {
+		text, _ := json.Marshal(surveyAnswer{Protocol: protocol, Agent: s.Name, TooLong: true, Error: "its list of processes exceeds max_payload"})
 		_ = request.Respond(text) // the console asks again
 	}
 }
 
-// presentAtLength answers a survey on a link, which carries any length.
-func (s *server) presentAtLength(opening) (job, error) {
-	return func(l *link) { _, _ = l.Write(s.presence()) }, nil // the console sees that it is cut short
+// answerOnLink answers a survey on a link, which carries any length.
+func (s *server) answerOnLink(linkRequest) (linkHandler, error) {
+	return func(l *link) { _, _ = l.Write(s.surveyAnswer()) }, nil // the console sees that it is cut short
 }
 
-// A job serves a link until either ends.
-type job func(*link)
+// A linkHandler serves a link until either ends.
+type linkHandler func(*link)
 
 // opener handles requests for links. prepare says what to do with one, or why not.
-func (s *server) opener(prepare func(opening) (job, error)) nats.MsgHandler {
+func (s *server) opener(prepare func(linkRequest) (linkHandler, error)) nats.MsgHandler {
 	return func(request *nats.Msg) {
 		l, work, err := s.accept(request.Data, prepare)
 		if err != nil {
@@ -177,7 +177,7 @@ func (s *server) opener(prepare func(opening) (job, error)) nats.MsgHandler {
 		_ = request.Respond(nil) // or else the link fails by itself
 		go l.watch()
 		go func() {
-			defer s.jobs.Done()
+			defer s.handlers.Done()
 			defer l.Close()
 			defer context.AfterFunc(s.life, func() { l.end(context.Canceled) })()
 			work(l)
@@ -185,8 +185,8 @@ func (s *server) opener(prepare func(opening) (job, error)) nats.MsgHandler {
 	}
 }
 
-func (s *server) accept(text []byte, prepare func(opening) (job, error)) (*link, job, error) {
-	var request opening
+func (s *server) accept(text []byte, prepare func(linkRequest) (linkHandler, error)) (*link, linkHandler, error) {
+	var request linkRequest
 	if err := json.Unmarshal(text, &request); err != nil || !namePattern.MatchString(request.Link) {
 		return nil, nil, errors.New("it does not understand the request")
 	} else if request.Protocol != protocol {
@@ -206,7 +206,7 @@ func (s *server) accept(text []byte, prepare func(opening) (job, error)) (*link,
 		l.end(err)
 		return nil, nil, err
 	}
-	s.jobs.Add(1)
+	s.handlers.Add(1)
 	return l, work, nil
 }
 
@@ -231,7 +231,7 @@ func (s *server) find(id string) (Process, error) {
 	return Process{}, cmp.Or(err, fmt.Errorf("no process %q listens there", id))
 }
 
-func (s *server) dial(request opening) (job, error) {
+func (s *server) dial(request linkRequest) (linkHandler, error) {
 	listed, err := s.find(request.Process)
 	if err != nil {
 		return nil, err
@@ -245,7 +245,7 @@ func (s *server) dial(request opening) (job, error) {
 		s.Log("a console attached to " + name)
 		defer s.Log("the console left " + name)
 		// A process that reads nothing must not keep the agent from hanging up.
-		context.AfterFunc(l.life, func() { time.AfterFunc(pulse, func() { process.Close() }) })
+		context.AfterFunc(l.life, func() { time.AfterFunc(heartbeat, func() { process.Close() }) })
 		var down sync.WaitGroup
 		down.Go(func() {
 			_, _ = io.Copy(process, l) // whichever side failed, the other sees the end

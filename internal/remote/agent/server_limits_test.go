@@ -114,10 +114,10 @@ func TestAgentComesBackAfterASilentDrop(t *testing.T) {
 	relay, console := startRelay(t, direct.Servers), join(t, direct)
 	startAgent(t, Settings{Servers: relay.url}, "a")
 	relay.drops.Add(1)
-	ctx, cancel := context.WithTimeout(t.Context(), 12*patience) // the client's own pings would take longer
+	ctx, cancel := context.WithTimeout(t.Context(), 12*silenceLimit) // the client's own pings would take longer
 	defer cancel()
 	for ctx.Err() == nil {
-		attempt, cancel := context.WithTimeout(ctx, pulse/2)
+		attempt, cancel := context.WithTimeout(ctx, heartbeat/2)
 		_, err := console.ask(attempt, "a")
 		cancel()
 		if err == nil {

@@ -7,6 +7,8 @@ import (
 	"os"
 	"regexp"
 
+	"strings"
+
 	"github.com/nats-io/nats.go"
 	"github.com/spf13/pflag"
 )
@@ -100,4 +102,13 @@ func (s *Settings) security() ([]nats.Option, error) {
 		options = append(options, nats.ClientCert(s.Certificate, s.Key))
 	}
 	return options, nil
+}
+
+var notInHostName = regexp.MustCompile(`[^A-Za-z0-9_-]`)
+
+// HostName returns the host's name as an agent's, or "" if it is unknown.
+func HostName() string {
+	host, _ := os.Hostname() // Serve refuses an empty name, and says what a name may be
+	host, _, _ = strings.Cut(host, ".")
+	return notInHostName.ReplaceAllString(host, "-")
 }

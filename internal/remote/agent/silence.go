@@ -8,12 +8,12 @@ import (
 )
 
 const (
-	pingInterval = 2 * pulse
+	pingInterval = 2 * heartbeat
 	// maxPingsOut only ends a connection that goes on bringing bytes, and no answer to a ping, for minutes.
 	maxPingsOut = 150
 )
 
-// noticeSilence makes a connection end when the server has sent nothing for [patience].
+// noticeSilence makes a connection end when the server has sent nothing for silenceLimit.
 //
 // Pings give a live server a reason to send. But to count only their answers, as the client does by
 // itself, would end a slow connection too: an answer waits behind all of a file that is on its way.
@@ -21,28 +21,28 @@ func noticeSilence() []nats.Option {
 	return []nats.Option{
 		nats.PingInterval(pingInterval),
 		nats.MaxPingsOutstanding(maxPingsOut),
-		nats.SetCustomDialer(impatientDialer{}),
+		nats.SetCustomDialer(timeoutDialer{}),
 	}
 }
 
-type impatientDialer struct{}
+type timeoutDialer struct{}
 
-func (impatientDialer) Dial(network, address string) (net.Conn, error) {
-	conn, err := net.DialTimeout(network, address, patience)
+func (timeoutDialer) Dial(network, address string) (net.Conn, error) {
+	conn, err := net.DialTimeout(network, address, silenceLimit)
 	if err != nil {
 		return nil, err
 	}
-	return impatientConn{conn}, nil
+	return timeoutConn{conn}, nil
 }
 
-// An impatientConn closes itself when a read has waited in vain. The client is always reading.
+// A timeoutConn closes itself when a read has waited in vain. The client is always reading.
 //
 // A deadline would not do. The client clears those when it has connected, and
 // a write that is stuck would keep the lock which the client needs to connect again.
-type impatientConn struct{ net.Conn }
+type timeoutConn struct{ net.Conn }
 
-func (c impatientConn) Read(buffer []byte) (int, error) {
-	silence := time.AfterFunc(patience, func() { c.Close() })
+func (c timeoutConn) Read(buffer []byte) (int, error) {
+	silence := time.AfterFunc(silenceLimit, func() { c.Close() })
 	defer silence.Stop()
 	return c.Conn.Read(buffer)
 }

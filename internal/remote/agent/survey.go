@@ -9,6 +9,7 @@ import (
 	"io"
 	"maps"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -39,8 +40,8 @@ type Survey struct {
 	Doubt string
 }
 
-// A presence is an agent's answer to a survey.
-type presence struct {
+// A surveyAnswer is an agent's answer to a survey.
+type surveyAnswer struct {
 	Protocol  int       `json:"protocol"`
 	Agent     string    `json:"agent"`
 	Processes []Process `json:"processes"`
@@ -77,7 +78,7 @@ func (c *Cluster) Survey(ctx context.Context) (*Survey, error) {
 	for _, name := range slices.Sorted(maps.Keys(answers)) {
 		answer := answers[name]
 		if answer.TooLong && answer.Protocol == protocol {
-			answer = c.askAtLength(ctx, name)
+			answer = c.askOnLink(ctx, name)
 		}
 		switch {
 		case answer.Protocol != protocol:
@@ -104,7 +105,7 @@ func (c *Cluster) Survey(ctx context.Context) (*Survey, error) {
 }
 
 // gather returns the answers of all agents that answer before a silence of the given length.
-func (c *Cluster) gather(ctx context.Context, silence time.Duration) (map[string]presence, error) {
+func (c *Cluster) gather(ctx context.Context, silence time.Duration) (map[string]surveyAnswer, error) {
 	inbox, err := c.nats.SubscribeSync(c.nats.NewInbox())
 	if err != nil {
 		return nil, c.explain(err)
@@ -113,7 +114,7 @@ func (c *Cluster) gather(ctx context.Context, silence time.Duration) (map[string
 	if err := c.nats.PublishRequest(c.subject("survey"), inbox.Subject, nil); err != nil {
 		return nil, c.explain(err)
 	}
-	answers := map[string]presence{}
+	answers := map[string]surveyAnswer{}
 	for ctx.Err() == nil {
 		message, err := inbox.NextMsg(silence)
 		if errors.Is(err, nats.ErrTimeout) || errors.Is(err, nats.ErrNoResponders) {
@@ -121,7 +122,7 @@ func (c *Cluster) gather(ctx context.Context, silence time.Duration) (map[string
 		} else if err != nil {
 			return nil, c.explain(err)
 		}
-		var answer presence
+		var answer surveyAnswer
 		if json.Unmarshal(message.Data, &answer) != nil || !namePattern.MatchString(answer.Agent) {
 			continue
 		}
@@ -135,39 +136,33 @@ func (c *Cluster) gather(ctx context.Context, silence time.Duration) (map[string
 
 // askLate asks by name for the agents that have not answered, which tells the slow from the gone.
 // It adds to answers, and returns why the others gave none.
-func (c *Cluster) askLate(ctx context.Context, names []string, answers map[string]presence) map[string]error {
-	type result struct {
-		name   string
-		answer presence
-		err    error
-	}
+func (c *Cluster) askLate(ctx context.Context, names []string, answers map[string]surveyAnswer) map[string]error {
 	slices.Sort(names)
 	names = slices.DeleteFunc(slices.Compact(names), func(name string) bool {
 		_, answered := answers[name]
 		return answered || !namePattern.MatchString(name)
 	})
-	results := make(chan result)
-	for _, name := range names {
-		go func() {
-			answer, err := c.ask(ctx, name)
-			results <- result{name, answer, err}
-		}()
+	late, errs := make([]surveyAnswer, len(names)), make([]error, len(names))
+	var asking sync.WaitGroup
+	for i, name := range names {
+		asking.Go(func() { late[i], errs[i] = c.ask(ctx, name) })
 	}
+	asking.Wait()
 	failures := map[string]error{}
-	for range names {
-		if r := <-results; errors.Is(r.err, nats.ErrNoResponders) {
-			failures[r.name] = errors.New("it is not connected to NATS")
-		} else if r.err != nil {
-			failures[r.name] = c.explain(r.err)
+	for i, name := range names {
+		if errors.Is(errs[i], nats.ErrNoResponders) {
+			failures[name] = errors.New("it is not connected to NATS")
+		} else if errs[i] != nil {
+			failures[name] = c.explain(errs[i])
 		} else {
-			answers[r.name] = r.answer
+			answers[name] = late[i]
 		}
 	}
 	return failures
 }
 
-func (c *Cluster) ask(ctx context.Context, agent string) (answer presence, err error) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+func (c *Cluster) ask(ctx context.Context, agent string) (answer surveyAnswer, err error) {
+	ctx, cancel := context.WithTimeout(ctx, silenceLimit)
 	defer cancel()
 	message, err := c.nats.RequestWithContext(ctx, c.subject("agent", agent, "survey"), nil)
 	if err != nil {
@@ -177,16 +172,16 @@ func (c *Cluster) ask(ctx context.Context, agent string) (answer presence, err e
 	return answer, err
 }
 
-// askAtLength fetches an answer that one message cannot hold. A failure is the answer's Error.
-func (c *Cluster) askAtLength(ctx context.Context, agent string) (answer presence) {
-	l, err := c.open(ctx, agent, "list", opening{})
+// askOnLink fetches an answer that one message cannot hold. A failure is the answer's Error.
+func (c *Cluster) askOnLink(ctx context.Context, agent string) (answer surveyAnswer) {
+	l, err := c.open(ctx, agent, "list", linkRequest{})
 	if err == nil {
 		defer l.Close()
 		defer context.AfterFunc(ctx, func() { l.end(context.Cause(ctx)) })()
 		err = json.NewDecoder(l).Decode(&answer)
 	}
 	if err != nil {
-		return presence{Protocol: protocol, Agent: agent, Error: "it did not send its list of processes: " + err.Error()}
+		return surveyAnswer{Protocol: protocol, Agent: agent, Error: "it did not send its list of processes: " + err.Error()}
 	}
 	return answer
 }
@@ -194,7 +189,7 @@ func (c *Cluster) askAtLength(ctx context.Context, agent string) (answer presenc
 // Dial connects to a process's control point. If its agent or NATS is lost, the
 // connection fails with that cause, and the agent, if it lives, hangs up on the process.
 func (c *Cluster) Dial(ctx context.Context, process Process) (io.ReadWriteCloser, error) {
-	l, err := c.open(ctx, process.Agent, "dial", opening{Process: process.ID})
+	l, err := c.open(ctx, process.Agent, "dial", linkRequest{Process: process.ID})
 	if err != nil {
 		return nil, fmt.Errorf("agent %s: %w", process.Agent, err)
 	}
@@ -207,11 +202,11 @@ type connection struct {
 	agent string
 }
 
-func (c connection) Read(buffer []byte) (int, error) { return c.blame(c.link.Read(buffer)) }
+func (c connection) Read(buffer []byte) (int, error) { return c.annotate(c.link.Read(buffer)) }
 
-func (c connection) Write(data []byte) (int, error) { return c.blame(c.link.Write(data)) }
+func (c connection) Write(data []byte) (int, error) { return c.annotate(c.link.Write(data)) }
 
-func (c connection) blame(count int, err error) (int, error) {
+func (c connection) annotate(count int, err error) (int, error) {
 	if err == nil || errors.Is(err, io.EOF) {
 		return count, err
 	}

@@ -17,7 +17,6 @@ import (
 	"github.com/ddgen/ddgen/internal/history/display"
 	"github.com/ddgen/ddgen/internal/remote"
 	"github.com/ddgen/ddgen/internal/remote/agent"
-	"github.com/ddgen/ddgen/internal/scratch"
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
@@ -26,13 +25,22 @@ import (
 // it takes only the processes that one of them names, as PID, PROGRAM, AGENT, AGENT/PID or AGENT/PROGRAM.
 func Connect(ctx context.Context, settings agent.Settings, selectors []string) (*Group, error) {
 	if !settings.Given() {
-		return local(selectors)
+		machine, _ := agent.Local(nil) // only a run folder can be wrong
+		processes, err := machine.Processes()
+		if err != nil {
+			return nil, err
+		}
+		return attach(&agent.Survey{Processes: processes}, selectors, func(p agent.Process) (io.ReadWriteCloser, error) { return machine.Dial(p.ID) })
 	}
 	agents, err := agent.Join(settings)
 	if err != nil {
 		return nil, err
 	}
-	g, err := through(ctx, agents, selectors)
+	var g *Group
+	survey, err := agents.Survey(ctx)
+	if err == nil {
+		g, err = attach(survey, selectors, func(p agent.Process) (io.ReadWriteCloser, error) { return agents.Dial(ctx, p) })
+	}
 	if err != nil {
 		agents.Close()
 		return nil, err
@@ -41,43 +49,15 @@ func Connect(ctx context.Context, settings agent.Settings, selectors []string) (
 	return g, nil
 }
 
-func local(selectors []string) (*Group, error) {
-	machine, err := agent.Local(nil)
-	if err != nil {
-		return nil, err
-	}
-	processes, err := machine.Processes()
-	if err != nil {
-		return nil, err
-	}
-	dial := func(p agent.Process) (io.ReadWriteCloser, error) { return machine.Dial(p.ID) }
-	return attach(&agent.Survey{Processes: processes}, selectors, dial, fetcher{get: tracesInPlace})
-}
-
-func through(ctx context.Context, agents *agent.Cluster, selectors []string) (*Group, error) {
-	survey, err := agents.Survey(ctx)
-	if err != nil {
-		return nil, err
-	}
-	dial := func(p agent.Process) (io.ReadWriteCloser, error) { return agents.Dial(ctx, p) }
-	get := func(ctx context.Context, members []*member) (map[*member]string, func(), error) {
-		return copyTraces(ctx, agents, members)
-	}
-	return attach(survey, selectors, dial, fetcher{get: get, copies: true})
-}
-
 // maxDials is how many processes are dialled at a time.
 const maxDials = 64
 
-func attach(survey *agent.Survey, selectors []string, dial func(agent.Process) (io.ReadWriteCloser, error), fetch fetcher) (*Group, error) {
+func attach(survey *agent.Survey, selectors []string, dial func(agent.Process) (io.ReadWriteCloser, error)) (*Group, error) {
 	chosen, err := choose(survey, selectors)
 	if err != nil {
 		return nil, err
 	}
-	g := &Group{
-		doubt: survey.Doubt, fetch: fetch, watch: watch{reported: map[string]bool{}},
-		gone: make(chan struct{}), nudge: make(chan struct{}, 1),
-	}
+	g := &Group{doubt: survey.Doubt, gone: make(chan struct{}), nudge: make(chan struct{}, 1)}
 	for _, absence := range survey.Missing {
 		g.absent = append(g.absent, display.Clean(absence.String()))
 	}
@@ -186,39 +166,4 @@ func (g *Group) nameMembers() {
 			m.prefix = m.name + "/"
 		}
 	}
-}
-
-func tracesInPlace(_ context.Context, members []*member) (map[*member]string, func(), error) {
-	paths := map[*member]string{}
-	for _, m := range members {
-		paths[m] = m.Hello.Trace
-	}
-	return paths, func() {}, nil
-}
-
-func copyTraces(ctx context.Context, agents *agent.Cluster, members []*member) (map[*member]string, func(), error) {
-	dir, err := scratch.New("traces")
-	if err != nil {
-		return nil, nil, err
-	}
-	release := dir.Remove
-	wanted := make([]agent.Process, len(members))
-	for i, m := range members {
-		wanted[i] = agent.Process{Agent: m.agent, PID: m.Hello.PID}
-	}
-	collection, err := agents.CollectOf(ctx, dir.Path, wanted)
-	if err == nil && len(collection.Missing) > 0 {
-		err = errors.New(display.Clean(collection.Missing[0].String()))
-	}
-	if err != nil {
-		release()
-		return nil, nil, err
-	}
-	paths := map[*member]string{}
-	for _, t := range collection.Traces {
-		if i := slices.IndexFunc(members, func(m *member) bool { return m.agent == t.Agent && m.Hello.PID == t.PID }); i >= 0 {
-			paths[members[i]] = t.Path
-		}
-	}
-	return paths, release, nil
 }

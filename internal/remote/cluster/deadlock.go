@@ -12,23 +12,18 @@ import (
 	"github.com/ddgen/ddgen/internal/analysis/findings"
 	"github.com/ddgen/ddgen/internal/base/protocol"
 	"github.com/ddgen/ddgen/internal/history"
+	"github.com/ddgen/ddgen/internal/history/display"
+	"github.com/ddgen/ddgen/internal/remote/agent"
+	"github.com/ddgen/ddgen/internal/scratch"
 )
 
 // No process can tell that it is in a deadlock with others: it merely waits for the network.
 // Who waits for whom is in their traces, from which package findings reads it.
 
-// A fetcher gets at the traces of processes.
-type fetcher struct {
-	// get returns the paths of those that it could get, which hold until release is called.
-	get    func(context.Context, []*member) (paths map[*member]string, release func(), err error)
-	copies bool // over the network
-}
-
-// A watch is what a group remembers of its search for deadlocks.
-type watch struct {
-	mutex    sync.Mutex
-	reported map[string]bool
-	warned   bool
+// A deadlockWatch is what a group remembers of its search for deadlocks.
+type deadlockWatch struct {
+	reported sync.Map  // has the key of each that the user has seen
+	warning  sync.Once // that the traces cannot be read
 }
 
 // While the processes run, their traces are read this often at most, and for at most this share of the time.
@@ -40,11 +35,21 @@ const (
 // deadlocks reads the traces of the members that are present.
 func (g *Group) deadlocks(ctx context.Context) ([]findings.Finding, error) {
 	present := g.present()
-	paths, release, err := g.fetch.get(ctx, present)
-	if err != nil {
-		return nil, err
+	paths := map[*member]string{}
+	for _, m := range present {
+		paths[m] = m.Hello.Trace
 	}
-	defer release()
+	if g.agents != nil {
+		dir, err := scratch.New("traces")
+		if err != nil {
+			return nil, err
+		}
+		defer dir.Remove()
+		paths, err = g.copyTraces(ctx, dir.Path, present)
+		if err != nil {
+			return nil, err
+		}
+	}
 	var traces []string
 	names := map[string]string{}
 	for _, m := range present {
@@ -74,6 +79,27 @@ func (g *Group) deadlocks(ctx context.Context) ([]findings.Finding, error) {
 	return slices.DeleteFunc(report.Findings, func(f findings.Finding) bool { return f.Kind != findings.Deadlock }), nil
 }
 
+// copyTraces fetches the traces of members into dir, and returns the paths of those that their agents have.
+func (g *Group) copyTraces(ctx context.Context, dir string, members []*member) (map[*member]string, error) {
+	wanted := make([]agent.Process, len(members))
+	for i, m := range members {
+		wanted[i] = agent.Process{Agent: m.agent, PID: m.Hello.PID}
+	}
+	collection, err := g.agents.CollectOf(ctx, dir, wanted)
+	if err != nil {
+		return nil, err
+	} else if len(collection.Missing) > 0 {
+		return nil, errors.New(display.Clean(collection.Missing[0].String()))
+	}
+	paths := map[*member]string{}
+	for _, t := range collection.Traces {
+		if i := slices.Index(wanted, agent.Process{Agent: t.Agent, PID: t.PID}); i >= 0 {
+			paths[members[i]] = t.Path
+		}
+	}
+	return paths, nil
+}
+
 // Deadlocks describes those among the halted processes, or returns "" if there are none. No request may be under way.
 func (g *Group) Deadlocks(ctx context.Context) (string, error) {
 	found, err := g.deadlocks(ctx)
@@ -84,18 +110,17 @@ func (g *Group) Deadlocks(ctx context.Context) (string, error) {
 }
 
 // report returns the text of deadlocks that were found during a halt, and remembers that the user has seen them.
-func (w *watch) report(found []findings.Finding) string {
-	w.mutex.Lock()
-	defer w.mutex.Unlock()
+func (w *deadlockWatch) report(found []findings.Finding) string {
 	var text strings.Builder
 	for _, f := range found {
-		w.reported[identify(f)] = true
+		w.reported.Store(identify(f), true)
 		f.Doubts = slices.DeleteFunc(f.Doubts, func(doubt string) bool { return doubt == findings.StillRunning })
 		text.WriteString(f.Text(findings.Style{}))
 	}
 	return text.String()
 }
 
+// identify returns a key that tells one deadlock from another.
 func identify(f findings.Finding) string {
 	goroutines := []string{f.Fingerprint}
 	for _, party := range f.Parties {
@@ -106,15 +131,16 @@ func identify(f findings.Finding) string {
 }
 
 // areNew reports whether the user has yet to be told of one of the deadlocks.
-func (w *watch) areNew(found []findings.Finding) bool {
-	w.mutex.Lock()
-	defer w.mutex.Unlock()
-	return slices.ContainsFunc(found, func(f findings.Finding) bool { return !w.reported[identify(f)] })
+func (w *deadlockWatch) areNew(found []findings.Finding) bool {
+	return slices.ContainsFunc(found, func(f findings.Finding) bool {
+		_, seen := w.reported.Load(identify(f))
+		return !seen
+	})
 }
 
-// suspect watches the running processes until ctx ends. It closes the channel if their traces show a new deadlock.
+// watchForDeadlock watches the running processes until ctx ends. It closes the channel if their traces show a new deadlock.
 // Traces that would have to be copied are read only while no process has any event.
-func (g *Group) suspect(ctx context.Context) <-chan struct{} {
+func (g *Group) watchForDeadlock(ctx context.Context) <-chan struct{} {
 	suspicion := make(chan struct{})
 	if len(g.members) == 1 { // it sees its own
 		return suspicion
@@ -133,13 +159,13 @@ func (g *Group) suspect(ctx context.Context) <-chan struct{} {
 			}
 			quiet := events == previous
 			previous, pause = events, watchInterval
-			if !quiet && g.fetch.copies || events == checked {
+			if !quiet && g.agents != nil || events == checked {
 				continue
 			}
 			began := time.Now()
 			found, err := g.deadlocks(ctx)
 			if err != nil && ctx.Err() == nil {
-				g.warnOnce(err)
+				g.watch.warning.Do(func() { g.note("a deadlock between processes may go unnoticed: %v", err) })
 			} else if g.watch.areNew(found) {
 				close(suspicion)
 				return
@@ -151,14 +177,4 @@ func (g *Group) suspect(ctx context.Context) <-chan struct{} {
 		}
 	}()
 	return suspicion
-}
-
-func (g *Group) warnOnce(err error) {
-	g.watch.mutex.Lock()
-	first := !g.watch.warned
-	g.watch.warned = true
-	g.watch.mutex.Unlock()
-	if first {
-		g.note("a deadlock between processes may go unnoticed: %v", err)
-	}
 }

@@ -29,14 +29,13 @@ type Group struct {
 	members []*member
 	absent  []string // agents and processes that were never reached, each with why
 	doubt   string   // why absent may be incomplete
-	fetch   fetcher
-	watch   watch
+	watch   deadlockWatch
 	halted  bool // from the first halt on, the processes stand still between requests
 	gone    chan struct{}
-	telling sync.Mutex // makes the calls of Note and of the function for sightings one at a time
+	telling sync.Mutex // makes the calls of Note and of the function for hits one at a time
 
 	halts atomic.Int64  // that wait their turn
-	nudge chan struct{} // follows each of them
+	nudge chan struct{} // wakes a movement after each of them
 
 	mutex  sync.Mutex
 	latest chan struct{} // closed once the latest request has been answered
@@ -91,10 +90,10 @@ func (g *Group) Close() {
 // Gone is closed once no process is left.
 func (g *Group) Gone() <-chan struct{} { return g.gone }
 
-// OnSightings has f called with the hits that do not halt.
-func (g *Group) OnSightings(f func([]protocol.Sighting)) {
+// OnHits has f called with the hits that do not halt.
+func (g *Group) OnHits(f func([]protocol.Hit)) {
 	for _, m := range g.members {
-		m.OnSightings(func(hits []protocol.Sighting) {
+		m.OnHits(func(hits []protocol.Hit) {
 			g.telling.Lock()
 			defer g.telling.Unlock()
 			m.qualifyHits(hits)
@@ -159,9 +158,9 @@ func (g *Group) handle(r protocol.Request) (protocol.Reply, error) {
 	case r.Op == protocol.Halt && g.halted: // the movement before it has seen to that
 		return protocol.Reply{Stop: protocol.Stop{Events: g.events()}}, nil
 	case r.Op == protocol.Halt:
-		return protocol.Reply{Stop: g.rest(g.haltEach(protocol.Stop{}))}, nil
+		return protocol.Reply{Stop: g.settle(g.haltEach(protocol.Stop{}))}, nil
 	case r.Op == protocol.Continue:
-		return g.proceed(r), nil
+		return g.runToHalt(r), nil
 	case r.Op == protocol.Step && r.Goroutine == 0:
 		return g.step()
 	case r.Op == protocol.SetBreakpoints:
@@ -175,7 +174,7 @@ func (g *Group) handle(r protocol.Request) (protocol.Reply, error) {
 	}
 	reply, err := g.route(r)
 	if err == nil && !r.Check && slices.Contains(wakers, r.Op) {
-		reply.Stop = g.rest(reply.Stop) // what it wrote may wake a reader elsewhere
+		reply.Stop = g.settle(reply.Stop) // what it wrote may wake a reader elsewhere
 	}
 	return reply, err
 }

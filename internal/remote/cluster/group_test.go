@@ -2,7 +2,6 @@ package cluster
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -95,9 +94,7 @@ func attachTo(t *testing.T, selectors []string, fakes ...*fake) (*Group, error) 
 		f.connection, f.continued = theirs, make(chan uint64, 8)
 		go f.serve(p.PID)
 		return ours, nil
-	}, fetcher{get: func(context.Context, []*member) (map[*member]string, func(), error) {
-		return nil, nil, errors.New("no traces")
-	}})
+	})
 	if err == nil {
 		t.Cleanup(g.Close)
 	}
@@ -192,11 +189,11 @@ func TestContinue(t *testing.T) {
 		}
 		return reply.Stop
 	}
-	hit := protocol.Stop{Reason: protocol.Hit, Hits: []protocol.Sighting{{Breakpoint: 1, Goroutine: 1, Name: "main"}}}
+	hit := protocol.Stop{Reason: protocol.AtBreakpoint, Hits: []protocol.Hit{{Breakpoint: 1, Goroutine: 1, Name: "main"}}}
 
 	wait := begin(a, b, c)
 	b.arrive(hit)
-	same(t, "the hit", expect(wait, protocol.Hit).Hits[0].Name, "kv~2/main")
+	same(t, "the hit", expect(wait, protocol.AtBreakpoint).Hits[0].Name, "kv~2/main")
 
 	wait = begin(a, b, c)
 	call(t, g, protocol.Request{Op: protocol.Halt})
@@ -219,7 +216,7 @@ func TestContinue(t *testing.T) {
 	c.connection.Close()
 	same(t, "the note", <-lost, "lost kv~3 (pid 3 on m3): it has ended or hung up; the others run on")
 	b.arrive(hit)
-	expect(wait, protocol.Hit)
+	expect(wait, protocol.AtBreakpoint)
 	same(t, "missing", g.Missing(), []string{"kv~3 (pid 3 on m3): it has ended or hung up"})
 
 	wait = begin(a, b)

@@ -103,7 +103,7 @@ func (m *member) qualify(reply *protocol.Reply) {
 	}
 }
 
-func (m *member) qualifyHits(hits []protocol.Sighting) {
+func (m *member) qualifyHits(hits []protocol.Hit) {
 	for i := range hits {
 		m.number(&hits[i].Goroutine)
 		m.id(&hits[i].Name)

@@ -39,8 +39,8 @@ func (g *Group) gather(stop protocol.Stop, answers []answer) protocol.Stop {
 
 func add(all *protocol.Stop, one protocol.Stop) {
 	all.Hits = append(all.Hits, one.Hits...)
-	if one.Reason == protocol.Hit {
-		all.Reason = protocol.Hit
+	if one.Reason == protocol.AtBreakpoint {
+		all.Reason = protocol.AtBreakpoint
 	}
 }
 
@@ -52,8 +52,8 @@ func (g *Group) events() (sum uint64) {
 	return sum
 }
 
-// rest follows the halting of each process, and returns once none will be woken by another.
-func (g *Group) rest(stop protocol.Stop) protocol.Stop {
+// settle follows the halting of each process, and returns once none will be woken by another.
+func (g *Group) settle(stop protocol.Stop) protocol.Stop {
 	if len(g.members) == 1 {
 		return stop
 	}
@@ -84,7 +84,7 @@ func (g *Group) step() (protocol.Reply, error) {
 		if _, err := g.join(answers); err != nil {
 			return protocol.Reply{}, err
 		}
-		stop = g.rest(g.gather(stop, answers))
+		stop = g.settle(g.gather(stop, answers))
 		if skip == protocol.NoSkip || stop.Events != events {
 			break
 		}
@@ -104,12 +104,12 @@ func (g *Group) nextTimer() time.Duration {
 	return next
 }
 
-// proceed lets all run until one of them halts, the console asks for a halt, or they are in a deadlock.
-func (g *Group) proceed(request protocol.Request) (reply protocol.Reply) {
+// runToHalt lets all run until one of them halts, the console asks for a halt, or they are in a deadlock.
+func (g *Group) runToHalt(request protocol.Request) (reply protocol.Reply) {
 	for {
 		stop, suspected := g.run(request)
 		reply.Stop = stop
-		if stop.Reason == protocol.Hit || stop.Reason != protocol.Deadlocked && !suspected {
+		if stop.Reason == protocol.AtBreakpoint || stop.Reason != protocol.Deadlocked && !suspected {
 			return reply
 		}
 		// What traces say while they are written is only a suspicion. Without them, the console says what it can.
@@ -123,7 +123,7 @@ func (g *Group) proceed(request protocol.Request) (reply protocol.Reply) {
 	}
 }
 
-// run is one movement of proceed's.
+// run is one movement of runToHalt's.
 func (g *Group) run(request protocol.Request) (stop protocol.Stop, suspected bool) {
 	endings := make(chan answer, len(g.members))
 	running := len(g.each(func(m *member) (protocol.Reply, error) {
@@ -136,7 +136,7 @@ func (g *Group) run(request protocol.Request) (stop protocol.Stop, suspected boo
 	}))
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
-	suspicion, stuck := g.suspect(ctx), false
+	suspicion, stuck := g.watchForDeadlock(ctx), false
 	for going := true; going && running > 0 && g.halts.Load() == 0; {
 		select {
 		case <-g.nudge:
@@ -144,7 +144,7 @@ func (g *Group) run(request protocol.Request) (stop protocol.Stop, suspected boo
 			going, suspected = false, true
 		case ending := <-endings:
 			running--
-			going, stuck = g.outlasts(ending, &stop), stuck || ending.Stop.Reason == protocol.Deadlocked
+			going, stuck = g.othersGoOn(ending, &stop), stuck || ending.Stop.Reason == protocol.Deadlocked
 		}
 	}
 	if stuck && running == 0 && stop.Reason == protocol.Asked {
@@ -155,11 +155,11 @@ func (g *Group) run(request protocol.Request) (stop protocol.Stop, suspected boo
 	for range running {
 		add(&stop, (<-endings).Stop)
 	}
-	return g.rest(stop), suspected
+	return g.settle(stop), suspected
 }
 
-// outlasts adds the end of one process's movement to stop, and reports whether the others go on.
-func (g *Group) outlasts(ending answer, stop *protocol.Stop) bool {
+// othersGoOn adds the end of one process's movement to stop, and reports whether the others go on.
+func (g *Group) othersGoOn(ending answer, stop *protocol.Stop) bool {
 	m := ending.from
 	add(stop, ending.Stop)
 	switch {

@@ -18,12 +18,16 @@ import (
 	"strconv"
 	"strings"
 
+	"debug/elf"
+	"debug/macho"
+	"slices"
+
 	"github.com/ddgen/ddgen/internal/run/launch"
 	"github.com/ddgen/ddgen/internal/scratch"
 )
 
-// ErrMissing is the error where there is no dlv.
-var ErrMissing = errors.New("there is no dlv on PATH; install Delve with\n\tgo install github.com/go-delve/delve/cmd/dlv@latest")
+// errMissing is the error where there is no dlv.
+var errMissing = errors.New("there is no dlv on PATH; install Delve with\n\tgo install github.com/go-delve/delve/cmd/dlv@latest")
 
 // Find returns the path of dlv. It also looks where go install puts it.
 func Find() (string, error) {
@@ -39,7 +43,7 @@ func Find() (string, error) {
 			return path, nil
 		}
 	}
-	return "", ErrMissing
+	return "", errMissing
 }
 
 // A Server is a headless Delve that holds a process stopped until a client moves it.
@@ -187,4 +191,21 @@ func (s *Server) Close() {
 	s.child.Kill()
 	<-s.child.Done()
 	s.dir.Remove()
+}
+
+// Stripped reports whether an executable is known to lack the DWARF that Delve needs.
+func Stripped(path string) bool {
+	var sections []string
+	if file, err := elf.Open(path); err == nil {
+		defer file.Close()
+		for _, section := range file.Sections {
+			sections = append(sections, section.Name)
+		}
+	} else if file, err := macho.Open(path); err == nil {
+		defer file.Close()
+		for _, section := range file.Sections {
+			sections = append(sections, section.Name)
+		}
+	}
+	return sections != nil && !slices.ContainsFunc(sections, func(name string) bool { return strings.HasSuffix(name, "debug_info") })
 }

@@ -27,17 +27,18 @@ what was written and not read, with its first bytes. (other) is an end that no a
 
 // sayMissing names the agents and processes that an answer lacks.
 func (c *Console) sayMissing(limit int) {
-	if group := c.session.Group(); group != nil {
+	if group, _ := c.session.Group(); group != nil {
 		c.table(mapped(group.Missing(), func(line string) []string { return []string{"missing: " + line} }), limit)
 	}
 }
 
 func (c *Console) showProcesses(_ context.Context, text string) error {
 	const maxCommand = 60
-	if err := c.session.CheckAttached(); err != nil {
+	group, err := c.session.Group()
+	if err != nil {
 		return err
 	}
-	processes, err := c.session.Group().Processes()
+	processes, err := group.Processes()
 	c.table(matching(mapped(processes, func(p cluster.Process) []string {
 		return []string{p.Name, p.Where, display.Clip(strings.Join(p.Args, " "), maxCommand)}
 	}), text))
@@ -45,10 +46,11 @@ func (c *Console) showProcesses(_ context.Context, text string) error {
 }
 
 func (c *Console) showConnections(_ context.Context, text string) error {
-	if err := c.session.CheckAttached(); err != nil {
+	group, err := c.session.Group()
+	if err != nil {
 		return err
 	}
-	flows, omitted, err := c.session.Group().Flows()
+	flows, omitted, err := group.Flows()
 	if err != nil {
 		return err
 	} else if len(flows) == 0 {
@@ -90,10 +92,11 @@ func flowRow(f cluster.Flow) []string {
 }
 
 func (c *Console) showDeadlocks(ctx context.Context, _ string) error {
-	if err := c.session.CheckAttached(); err != nil {
+	group, err := c.session.Group()
+	if err != nil {
 		return err
 	}
-	text, err := c.session.Group().Deadlocks(ctx)
+	text, err := group.Deadlocks(ctx)
 	if err == nil {
 		c.sayLines(cmp.Or(text, "the traces show no deadlock"))
 	}

@@ -106,7 +106,8 @@ func (c *Console) breakAtCut(label, text string) (debugengine.Breakpoint, error)
 // breakAtEvent reads [in PROCESS] WHERE [type TYPE] [if CONDITION]. A position may name its process too, as in kv~2/node.go:31.
 func (c *Console) breakAtEvent(ctx context.Context, label string) (none debugengine.Breakpoint, err error) {
 	var pattern protocol.Breakpoint
-	args, group := label, c.session.Group()
+	args := label
+	group, _ := c.session.Group()
 	if word, rest := cutWord(args); word == "in" {
 		pattern.Process, args = cutWord(rest)
 	} else if process, _, found := strings.Cut(word, "/"); found && group != nil && slices.Contains(group.Names(), process) {

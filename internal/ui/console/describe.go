@@ -52,7 +52,7 @@ func phrase(o protocol.Operation) string {
 // activity says what a goroutine does.
 func activity(g protocol.Goroutine) string {
 	lead := "about to "
-	switch g.Standing {
+	switch g.State {
 	case protocol.Running:
 		return "running"
 	case protocol.Outside:
@@ -65,7 +65,7 @@ func activity(g protocol.Goroutine) string {
 	switch {
 	case len(g.Options) == 0:
 		return "waiting for ever"
-	case len(g.Options) == 1 && g.Standing == protocol.Blocked && g.Options[0].Kind == trace.Sleep:
+	case len(g.Options) == 1 && g.State == protocol.Blocked && g.Options[0].Kind == trace.Sleep:
 		return "sleeping"
 	case len(g.Options) == 1 || !protocol.IsTransfer(g.Options[0].Kind): // TryLock has its two outcomes
 		return lead + phrase(g.Options[0])

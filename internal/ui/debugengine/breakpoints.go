@@ -93,7 +93,7 @@ func (s *Session) BreakAtCut(label string, name CutName) (Breakpoint, error) {
 // code. In place of the pattern's Channels it takes the names of channels or locks, the positions of their makes, or their ids.
 func (s *Session) BreakAtEvent(ctx context.Context, label string, pattern protocol.Breakpoint, objects ...string) (Breakpoint, error) {
 	if pattern.Process != "" && s.group == nil {
-		return Breakpoint{}, s.CheckAttached()
+		return Breakpoint{}, errNotAttached
 	} else if err := s.checkProcess(pattern.Process); err != nil {
 		return Breakpoint{}, err
 	}

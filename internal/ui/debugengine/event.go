@@ -9,7 +9,7 @@ import (
 )
 
 // An Event is a [Note], [Hit], [Reached], [Stopped], [Jumped] or [Ended].
-// A movement that succeeds ends with one of the last three.
+// A movement that succeeds reports Stopped, Jumped or Ended, and the last of these says where the program stands.
 type Event interface{ event() }
 
 func (Note) event()    {}
@@ -24,7 +24,7 @@ type Note string
 
 // A Hit says that a breakpoint applies to an event of the program's, or that a goroutine panics.
 type Hit struct {
-	protocol.Sighting
+	protocol.Hit
 	Halts bool // false at the level [protocol.FreeRun]
 }
 

@@ -117,7 +117,7 @@ func (s *Session) objects(ctx context.Context, only uint64) (objects []Object, o
 	}
 	goroutines, _, err := s.Goroutines(ctx)
 	place := func(g protocol.Goroutine) uint64 {
-		if g.Standing == protocol.Blocked {
+		if g.State == protocol.Blocked {
 			return g.Since
 		}
 		return math.MaxUint64

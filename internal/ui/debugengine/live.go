@@ -64,7 +64,7 @@ func (s *Session) report(ctx context.Context, reply protocol.Reply) (stopped boo
 	switch {
 	case s.live == nil:
 		return true, nil
-	case reply.Stop.Reason == protocol.Hit && len(reply.Stop.Hits) > 0:
+	case reply.Stop.Reason == protocol.AtBreakpoint && len(reply.Stop.Hits) > 0:
 		s.selected = reply.Stop.Hits[0].Goroutine
 		_, err := s.checkPredicates()
 		return true, cmp.Or(err, s.stopped(ctx, Stopped{Reason: AtEvent}))
@@ -82,7 +82,7 @@ func (s *Session) report(ctx context.Context, reply protocol.Reply) (stopped boo
 }
 
 // reportHits is also called by a process's connection, but only while the session waits for a movement.
-func (s *Session) reportHits(hits []protocol.Sighting) {
+func (s *Session) reportHits(hits []protocol.Hit) {
 	for _, hit := range hits {
 		for _, b := range s.breakpoints {
 			if b.Number == hit.Breakpoint {

@@ -217,7 +217,7 @@ func (s *Session) stopAt(ctx context.Context, l *location) error {
 		return s.stopped(ctx, Stopped{})
 	}
 	s.selected = r.goroutineOf(l.event).Number()
-	hit := protocol.Sighting{
+	hit := protocol.Hit{
 		Breakpoint: l.breakpoint.Number, Name: r.goroutineID(r.goroutineOf(l.event)), Operation: r.operation(l.event),
 		Goroutine: s.selected, Seq: r.Seq(l.event), Error: l.problem,
 	}

@@ -202,7 +202,7 @@ func (s *Session) jump(r *recording, to history.Cut, e Jumped) {
 			operation := r.operation(next)
 			e.Moved = append(e.Moved, protocol.Goroutine{
 				Number: g.Number(), ID: r.goroutineID(g), Function: g.Function(),
-				Events: count, Standing: protocol.Before, Site: operation.Site, Options: []protocol.Operation{operation},
+				Events: count, State: protocol.Before, Site: operation.Site, Options: []protocol.Operation{operation},
 			})
 		}
 	}

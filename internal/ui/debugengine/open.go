@@ -134,16 +134,15 @@ func Attach(group *cluster.Group, options Options) (*Session, error) {
 	return s, nil
 }
 
-// Group returns the processes that the session has attached to, or nil. Its
-// own queries, such as for connections, may be made between the session's calls.
-func (s *Session) Group() *cluster.Group { return s.group }
-
-// CheckAttached fails unless the session has attached to processes, and some of them are left.
-func (s *Session) CheckAttached() error {
+// Group returns the processes that the session has attached to, or nil. Their own queries, such as for connections,
+// may be made between the session's calls. The error says why that is of no use: there are none, or all have ended.
+func (s *Session) Group() (*cluster.Group, error) {
 	if s.group == nil {
-		return errors.New("that is for running processes; see 'ddgen debug attach'")
+		return nil, errNotAttached
 	} else if s.live == nil {
-		return ErrEnded
+		return s.group, ErrEnded
 	}
-	return nil
+	return s.group, nil
 }
+
+var errNotAttached = errors.New("that is for running processes; see 'ddgen debug attach'")

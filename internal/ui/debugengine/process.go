@@ -29,7 +29,7 @@ import (
 // A target is the connection to one process, or to several that answer as one. [remote.Process] describes the methods.
 type target interface {
 	Begin(protocol.Request) func() (protocol.Reply, error)
-	OnSightings(func([]protocol.Sighting))
+	OnHits(func([]protocol.Hit))
 	Gone() <-chan struct{}
 	Close()
 }
@@ -49,7 +49,7 @@ type process struct {
 }
 
 func (s *Session) newProcess(name string, t target) *process {
-	t.OnSightings(s.reportHits)
+	t.OnHits(s.reportHits)
 	return &process{target: t, name: display.Clean(name)}
 }
 

@@ -120,7 +120,7 @@ func (r *recording) awaited(c history.Cut) uint64 {
 }
 
 // scan replays the whole recording once more, to see which events agree with a breakpoint's values.
-func (s *Session) scan(ctx context.Context, b *protocol.Breakpoint) ([]protocol.Sighting, error) {
+func (s *Session) scan(ctx context.Context, b *protocol.Breakpoint) ([]protocol.Hit, error) {
 	p, err := s.startReplay(ctx, nil)
 	if err != nil {
 		return nil, err

@@ -29,7 +29,7 @@ type replayMove struct {
 	steps   int // that were last allowed
 	events  uint64
 	waiting time.Time // since when the replay has had that many
-	hits    []protocol.Sighting
+	hits    []protocol.Hit
 }
 
 func (r *recording) newMove(p *process, from, to history.Cut, request protocol.Request) *replayMove {
@@ -134,6 +134,6 @@ func (m *replayMove) awaitsOutside() bool {
 	goal := m.byNumber(m.goal())
 	return slices.ContainsFunc(reply.Goroutines, func(g protocol.Goroutine) bool {
 		behind := g.Events < goal[g.Number]
-		return behind && g.Standing == protocol.Outside && slices.Contains([]string{"IO wait", "sleep", "syscall", "select"}, g.Status)
+		return behind && g.State == protocol.Outside && slices.Contains([]string{"IO wait", "sleep", "syscall", "select"}, g.Status)
 	})
 }

@@ -216,7 +216,7 @@ func (c *client) state() (state []any) {
 	for _, g := range goroutines {
 		variables, err := c.Variables(c.ctx, g.Number)
 		c.check(err)
-		state = append(state, g.ID, g.Site, g.Standing, variables)
+		state = append(state, g.ID, g.Site, g.State, variables)
 		for _, option := range g.Options {
 			state = append(state, option.Kind, option.Name, option.Message)
 		}

@@ -31,7 +31,7 @@ func (d *debugger) setBreakpoints(list []protocol.Breakpoint) {
 // checkArrival looks at a goroutine that has come to the gate of a program that is no replay.
 func (d *debugger) checkArrival(gs *goroutineState) {
 	if gs.kind() == trace.End && panicking() && d.level != protocol.FreeRun {
-		d.hit(gs, protocol.Sighting{}, gs.options[0], reflect.Value{})
+		d.hit(gs, protocol.Hit{}, gs.options[0], reflect.Value{})
 	}
 	if d.watching && d.mode == running {
 		d.requestHalt()
@@ -74,7 +74,7 @@ func (d *debugger) checkLine(gs *goroutineState) bool {
 			if len(gs.options) == 1 {
 				option, message = gs.options[0], gs.offers[0].message
 			}
-			d.hit(gs, protocol.Sighting{Breakpoint: b.Number}, option, message)
+			d.hit(gs, protocol.Hit{Breakpoint: b.Number}, option, message)
 			return true
 		}
 	}
@@ -105,7 +105,7 @@ func (d *debugger) check(gs *goroutineState, option gate.Option, message reflect
 		if !d.covers(b, gs, option) || b.Type != "" && !hasType(message, b.Type) {
 			continue
 		}
-		found := protocol.Sighting{Breakpoint: b.Number, Done: done}
+		found := protocol.Hit{Breakpoint: b.Number, Done: done}
 		if b.Condition != nil {
 			scope := d.scope(gs)
 			scope.Message, scope.Unsettled = message, true
@@ -149,7 +149,7 @@ func mentionsMessage(e *eval.Node) bool {
 	return e.Form == eval.Name && e.Text == protocol.MessageName || slices.ContainsFunc(e.Args, mentionsMessage)
 }
 
-func (gs *goroutineState) identify(found *protocol.Sighting) {
+func (gs *goroutineState) identify(found *protocol.Hit) {
 	found.Goroutine, found.Seq = gs.number, gs.events
 	if found.Done {
 		found.Seq--
@@ -157,7 +157,7 @@ func (gs *goroutineState) identify(found *protocol.Sighting) {
 }
 
 // scanned lists a hit of a Scan.
-func (d *debugger) scanned(gs *goroutineState, found protocol.Sighting) {
+func (d *debugger) scanned(gs *goroutineState, found protocol.Hit) {
 	gs.identify(&found)
 	if len(d.hits) <= protocol.MaxScanned {
 		d.hits = append(d.hits, found)
@@ -165,7 +165,7 @@ func (d *debugger) scanned(gs *goroutineState, found protocol.Sighting) {
 }
 
 // hit notes that a breakpoint applies, and halts the program or tells the console.
-func (d *debugger) hit(gs *goroutineState, found protocol.Sighting, option gate.Option, message reflect.Value) {
+func (d *debugger) hit(gs *goroutineState, found protocol.Hit, option gate.Option, message reflect.Value) {
 	gs.identify(&found)
 	gs.reported, gs.message = found.Seq+1, message
 	if len(d.hits) < maxHits {

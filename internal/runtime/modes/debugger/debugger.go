@@ -64,10 +64,10 @@ type debugger struct {
 	thaw       *sync.RWMutex // locked while parked goroutines are kept out of their selects
 
 	breakpoints []protocol.Breakpoint
-	hits        []protocol.Sighting
-	scanning    bool                      // a replay lists its hits, and does not halt at them
-	report      func([]protocol.Sighting) // tells the console at once, during a Continue
-	watching    bool                      // every arrival at the gate halts the program
+	hits        []protocol.Hit
+	scanning    bool                 // a replay lists its hits, and does not halt at them
+	report      func([]protocol.Hit) // tells the console at once, during a Continue
+	watching    bool                 // every arrival at the gate halts the program
 
 	timekeeping
 	replaying

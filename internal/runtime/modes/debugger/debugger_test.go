@@ -135,15 +135,15 @@ func (f *fixture) channel(name string) protocol.Object {
 	return all[slices.IndexFunc(all, func(o protocol.Object) bool { return o.Name() == name })]
 }
 
-var standings = [...]string{"running", "before", "blocked", "after", "outside"}
+var stateNames = [...]string{"running", "before", "blocked", "after", "outside"}
 
 // expect checks what each goroutine is at.
 func (f *fixture) expect(want ...string) {
 	f.Helper()
 	var got []string
 	for _, g := range f.goroutines() {
-		words := []string{g.ID, standings[g.Standing]}
-		if g.Standing == protocol.Outside {
+		words := []string{g.ID, stateNames[g.State]}
+		if g.State == protocol.Outside {
 			words = append(words, g.Status)
 		}
 		for _, o := range g.Options {
@@ -383,7 +383,7 @@ func TestSeek(t *testing.T) {
 
 	f.do(protocol.Request{Op: protocol.SetBreakpoints, Breakpoints: []protocol.Breakpoint{{Number: 7, Kinds: []trace.Kind{trace.Send}}}})
 	stop = f.do(protocol.Request{Op: protocol.Scan, Limits: events(6), Awaited: events(6)}).Stop
-	same(t, "the hits of a scan", stop.Hits, []protocol.Sighting{
+	same(t, "the hits of a scan", stop.Hits, []protocol.Hit{
 		{Breakpoint: 7, Goroutine: 1, Seq: 4, Done: true}, {Breakpoint: 7, Goroutine: 1, Seq: 5, Done: true},
 	})
 

@@ -28,6 +28,11 @@ const (
 
 var errGone = errors.New("the program no longer has that channel")
 
+// newEncoder returns what writes values as JSON, for predicates.
+func newEncoder() *valuejson.Deep {
+	return &valuejson.Deep{Channel: channel.Number, Budget: valueBudget, Typed: true}
+}
+
 func peek(o *object.Object, limit int) (channel.View, error) {
 	if !channel.Readable() {
 		return channel.View{}, errors.New("ddgen cannot look into a channel on this version of Go; upgrade ddgen")
@@ -50,7 +55,7 @@ func checkStill(gs *goroutineState) error {
 // unsettled reports whether some of the program's code is known to be running.
 func (d *debugger) unsettled() bool {
 	for gs := range d.goroutines {
-		if !gs.editor && gs.standing() == protocol.Running {
+		if !gs.editor && gs.publicState() == protocol.Running {
 			return true
 		}
 	}
@@ -77,11 +82,8 @@ func (d *debugger) editScope(gs *goroutineState) *inspect.Scope {
 	case gs == nil:
 	case gs.state == paused:
 		scope.Message = gs.message
-	case len(gs.offers) == 1:
+	case len(gs.offers) == 1 && gs.kind() == trace.Send:
 		scope.Message = gs.offers[0].message
-		if gs.kind() != trace.Send {
-			scope.Message = reflect.Value{}
-		}
 	}
 	return scope
 }
@@ -171,14 +173,14 @@ func (d *debugger) listGoroutines(r *protocol.Request) (reply protocol.Reply) {
 			continue
 		}
 		g := protocol.Goroutine{
-			Number: gs.number, ID: gs.id, Function: gs.function, GoID: gs.goID, Events: gs.events, Standing: gs.standing(),
+			Number: gs.number, ID: gs.id, Function: gs.function, GoID: gs.goID, Events: gs.events, State: gs.publicState(),
 			Status: gs.status, Since: gs.since, Latest: d.describe(gs.latest), Clock: gs.clock.Read(now()),
 		}
 		if gs.still() {
 			g.Site, g.Options = gs.at, d.describeOptions(gs)
 		}
 		if gs.still() && r.Values && !unsettled {
-			deep := valuejson.Deep{Channel: channel.Number, Budget: valueBudget, Typed: true}
+			deep := newEncoder()
 			g.Values = string(deep.Variables(gs.frame.Shown()))
 			if gs.latest.message.IsValid() {
 				g.Latest.Message = string(deep.Message(gs.latest.message))
@@ -262,10 +264,10 @@ func (d *debugger) addContents(o *protocol.Object, obj *objectState, r *protocol
 	}
 	o.Element, o.Length, o.Capacity, o.Closed, o.Foreign = inspect.TypeName(view.Element), view.Length, view.Capacity, view.Closed, d.isShared(obj, view)
 	for _, message := range view.Messages {
-		if deep := (valuejson.Deep{Channel: channel.Number, Budget: valueBudget, Typed: true}); !r.Values {
+		if !r.Values {
 			o.Messages = append(o.Messages, scope.Format(message))
 		} else if !scope.Unsettled {
-			o.Messages = append(o.Messages, string(deep.Message(message)))
+			o.Messages = append(o.Messages, string(newEncoder().Message(message)))
 		}
 	}
 	return true

@@ -206,7 +206,7 @@ func (d *debugger) adoptedID(birth gate.Birth) string {
 	return ids.Adopted(parent.id, parent.adopted)
 }
 
-func (gs *goroutineState) standing() protocol.Standing {
+func (gs *goroutineState) publicState() protocol.State {
 	switch {
 	case gs.state == held:
 		return protocol.Before

@@ -45,7 +45,7 @@ func (d *debugger) variablesOf(g *goroutine.G) gate.Variables {
 
 // Offering implements [gate.SelectObserver].
 func (d *debugger) Offering(g *goroutine.G, s gate.Select) {
-	gs, needsReadiness := d.byNumber.Get(g.Number), d.needsReadiness.Load() != 0
+	gs := d.byNumber.Get(g.Number)
 	if gs == nil {
 		return
 	}
@@ -53,7 +53,7 @@ func (d *debugger) Offering(g *goroutine.G, s gate.Select) {
 	for i := range s.NumCase() {
 		var o offer
 		c := s.Case(i)
-		if needsReadiness {
+		if d.needsReadiness.Load() != 0 {
 			o.message, o.ready = c.Look()
 		}
 		if c.Sends() {
@@ -227,11 +227,11 @@ func (d *debugger) After(g *goroutine.G) {
 	defer d.mutex.Unlock()
 	gs := d.byNumber.Get(g.Number)
 	if inner := d.inner; inner != nil {
-		if gs != nil && d.limited && d.replay.WaiveExit(g) {
-			gs.mayExit = !d.unfinished
-		}
 		if gs != nil {
 			gs.inReplayer.Store(true)
+			if d.limited && d.replay.WaiveExit(g) {
+				gs.mayExit = !d.unfinished
+			}
 		}
 		d.mutex.Unlock()
 		inner.After(g)

@@ -36,7 +36,7 @@ func (d *debugger) halt(reason protocol.Reason) (stop protocol.Stop) {
 	d.locked(func() {
 		stop = protocol.Stop{Reason: reason, Hits: d.hits, Events: d.events}
 		if len(d.hits) > 0 && d.level != protocol.FreeRun {
-			stop.Reason = protocol.Hit
+			stop.Reason = protocol.AtBreakpoint
 		}
 		d.hits = nil
 		stop.Idle, stop.Timer = d.idleness()
@@ -47,7 +47,7 @@ func (d *debugger) halt(reason protocol.Reason) (stop protocol.Stop) {
 // idleness returns [protocol.Stop.Idle] and [protocol.Stop.Timer]. It is called with the mutex held.
 func (d *debugger) idleness() (idle bool, timer time.Duration) {
 	for gs := range d.goroutines {
-		if standing := gs.standing(); standing != protocol.Blocked && standing != protocol.Outside {
+		if state := gs.publicState(); state != protocol.Blocked && state != protocol.Outside {
 			return false, 0
 		}
 	}
@@ -74,7 +74,7 @@ func (d *debugger) resume() {
 func (s *server) runToHalt(watch bool) protocol.Stop {
 	d := s.debugger
 	d.locked(func() {
-		d.watching, d.report = watch, func(hits []protocol.Sighting) { s.send(&protocol.Reply{Stop: protocol.Stop{Hits: hits}}) }
+		d.watching, d.report = watch, func(hits []protocol.Hit) { s.send(&protocol.Reply{Stop: protocol.Stop{Hits: hits}}) }
 		d.resume()
 	})
 	defer d.locked(func() { d.watching, d.report = false, nil })

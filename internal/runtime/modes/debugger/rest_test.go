@@ -38,7 +38,7 @@ func TestAtRest(t *testing.T) {
 		gs.goID, gs.state = known, test.state
 		gs.inReplayer.Store(test.inReplayer)
 		view := quiesce.ViewOf(stacks.Parse(fmt.Sprintf("goroutine %d [%s]:\nmain.f()\n\t/main.go:1 +0x1\n", test.id, test.status)))
-		got := fmt.Sprint(d.atRest(view, !test.void, 0, test.waited), " ", standings[gs.standing()])
+		got := fmt.Sprint(d.atRest(view, !test.void, 0, test.waited), " ", stateNames[gs.publicState()])
 		if gs.overdue {
 			got += " overdue"
 		} else if gs.state == ended {

@@ -1,6 +1,7 @@
 package debugger
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -168,29 +169,16 @@ func (d *debugger) checkLimits(limits []protocol.Count) error {
 	return nil
 }
 
-// queries answer with the mutex held.
-var queries = map[protocol.Op]func(*debugger, *protocol.Request) (protocol.Reply, error){
-	protocol.SetLevel:       (*debugger).setLevel,
-	protocol.ListGoroutines: func(d *debugger, r *protocol.Request) (protocol.Reply, error) { return d.listGoroutines(r), nil },
-	protocol.ListObjects:    func(d *debugger, r *protocol.Request) (protocol.Reply, error) { return d.listObjects(r), nil },
-	protocol.ListSockets:    listSockets,
-	protocol.Stack:          (*debugger).stack,
-	protocol.Variables:      (*debugger).variables,
-	protocol.Print:          (*debugger).print,
-}
-
 func (s *server) handleHalted(r *protocol.Request, replays bool) (reply protocol.Reply, err error) {
 	d := s.debugger
 	gs := d.byNumber.Get(r.Goroutine)
-	switch query := queries[r.Op]; {
-	case query != nil:
-		d.locked(func() { reply, err = query(d, r) })
+	switch {
 	case r.Op == protocol.Set || r.Op == protocol.Insert || r.Op == protocol.Extract || r.Op == protocol.Forward:
 		return d.change(r)
 	case r.Op == protocol.Branch:
 		reply.Branched = d.branch()
 	case r.Op != protocol.Step && r.Op != protocol.Choose || r.Op == protocol.Step && replays:
-		err = errors.New("the process cannot do that; a newer ddgen may have to build it")
+		d.locked(func() { reply, err = d.query(r, gs) })
 	case r.Op == protocol.Step && r.Goroutine == 0:
 		reply.Stop = d.step(r.Skip)
 	case gs == nil:
@@ -208,53 +196,51 @@ func (s *server) handleHalted(r *protocol.Request, replays bool) (reply protocol
 	return reply, err
 }
 
-func listSockets(*debugger, *protocol.Request) (reply protocol.Reply, _ error) {
-	reply.Sockets, reply.Omitted = endpoint.List(maxListed)
-	return reply, nil
+// query answers a request that moves nothing, about a goroutine that may be nil. It is called with the mutex held.
+func (d *debugger) query(r *protocol.Request, gs *goroutineState) (reply protocol.Reply, err error) {
+	switch r.Op {
+	case protocol.SetLevel:
+		err = d.setLevel(r.Level)
+	case protocol.ListGoroutines:
+		reply = d.listGoroutines(r)
+	case protocol.ListObjects:
+		reply = d.listObjects(r)
+	case protocol.ListSockets:
+		reply.Sockets, reply.Omitted = endpoint.List(maxListed)
+	case protocol.Stack:
+		if gs == nil {
+			err = checkStill(gs)
+		} else if g := quiesce.Look().Stack(gs.goID); g != nil {
+			_, reply.Text, _ = strings.Cut(g.Text, "\n")
+		}
+	case protocol.Variables:
+		reply.Variables, err = d.printScope(gs).Variables(), checkStill(gs)
+	case protocol.Print:
+		if r.Expr == nil {
+			return reply, errIncomplete
+		}
+		reply.Text, err = d.printScope(gs).Print(r.Expr)
+		if err != nil {
+			err = cmp.Or(checkStill(gs), err)
+		}
+	default:
+		err = errors.New("the process cannot do that; a newer ddgen may have to build it")
+	}
+	return reply, err
 }
 
-func (d *debugger) setLevel(r *protocol.Request) (protocol.Reply, error) {
-	if r.Level > protocol.FreeRun {
-		return protocol.Reply{}, errors.New("the process does not know that level")
+func (d *debugger) setLevel(level protocol.Level) error {
+	if level > protocol.FreeRun {
+		return errors.New("the process does not know that level")
 	}
-	d.level = r.Level
+	d.level = level
 	switch {
-	case r.Level == protocol.PseudoRealTime || d.inner != nil:
+	case level == protocol.PseudoRealTime || d.inner != nil:
 		d.stopClocks()
-	case r.Level == protocol.FullControl:
+	case level == protocol.FullControl:
 		d.startClocks()
 	default:
 		d.catchUp()
 	}
-	return protocol.Reply{}, nil
-}
-
-func (d *debugger) stack(r *protocol.Request) (protocol.Reply, error) {
-	gs := d.byNumber.Get(r.Goroutine)
-	if gs == nil {
-		return protocol.Reply{}, checkStill(gs)
-	}
-	g := quiesce.Look().Stack(gs.goID)
-	if g == nil {
-		return protocol.Reply{}, nil
-	}
-	_, frames, _ := strings.Cut(g.Text, "\n")
-	return protocol.Reply{Text: frames}, nil
-}
-
-func (d *debugger) variables(r *protocol.Request) (protocol.Reply, error) {
-	gs := d.byNumber.Get(r.Goroutine)
-	return protocol.Reply{Variables: d.printScope(gs).Variables()}, checkStill(gs)
-}
-
-func (d *debugger) print(r *protocol.Request) (reply protocol.Reply, err error) {
-	if r.Expr == nil {
-		return reply, errIncomplete
-	}
-	gs := d.byNumber.Get(r.Goroutine)
-	reply.Text, err = d.printScope(gs).Print(r.Expr)
-	if err != nil && checkStill(gs) != nil {
-		err = checkStill(gs)
-	}
-	return reply, err
+	return nil
 }
