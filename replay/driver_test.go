@@ -105,7 +105,7 @@ func (d *driver) step(g *task) bool {
 		g.parked = true
 	case g.recorded == nil:
 		g.joined = true
-	case g.recorded.Kind == trace.Recv && g.recorded.Cause.Order != 0 && g.Step().Action == checkpoint.Perform && !d.hasLogged(g.recorded.Cause):
+	case g.recorded.Kind == trace.Recv && g.recorded.Cause.Order != 0 && !d.hasLogged(g.recorded.Cause):
 		return false // it waits in the real receive
 	default:
 		event := *g.recorded

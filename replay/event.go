@@ -31,6 +31,12 @@ func WaitsForTime(r *trace.Record) bool {
 	return r.Flags&trace.Expired != 0 || IsNetworkInput(r.Kind)
 }
 
+// IsNetworkInput reports whether an event of that kind brings something from the network.
+// Each begins an era, so that a replay serves them in the order in which they came.
+func IsNetworkInput(kind trace.Kind) bool {
+	return kind == trace.NetConnect || kind == trace.NetAccept || kind == trace.NetRead || kind == trace.NetError
+}
+
 // endsContext reports whether r is a call of a cancel function that found its context alive.
 //
 //go:norace

@@ -10,6 +10,8 @@ type Goroutine struct {
 	Kind   trace.Kind // of what it is about to do, or last did if it is Running
 	// Durable says, when Ready has reported false, that testing/synctest must take the wait for a durable block, as it was when recorded.
 	Durable bool
+	// Ended says that it has logged its End. The replay forgets it when it has left that and is ready.
+	Ended bool
 
 	replay  *Replay
 	cursor  *trace.Cursor
@@ -17,7 +19,6 @@ type Goroutine struct {
 	bubble  uint64
 	exit    Exit
 	mayExit bool // it has an exit
-	ended   bool
 
 	next     trace.Record                  // the event under way, if its Kind is not 0
 	block    block                         // that was recorded before it
@@ -128,7 +129,7 @@ func (g *Goroutine) Key(at *trace.SiteID) (*trace.Record, *Divergence) {
 	case record.Kind != trace.Key:
 		return nil, g.diverge("")
 	}
-	g.replay.progress++
+	g.replay.Progress++
 	return record, nil
 }
 
@@ -228,7 +229,7 @@ func (g *Goroutine) Logged(got *trace.Record) *Divergence {
 	} else {
 		r.countStep(recorded.Era, g)
 	}
-	g.Seq, g.State, g.ended = g.Seq+1, Running, recorded.Kind == trace.End
+	g.Seq, g.State, g.Ended = g.Seq+1, Running, recorded.Kind == trace.End
 	recorded.Kind = 0
 	return nil
 }
@@ -236,7 +237,7 @@ func (g *Goroutine) Logged(got *trace.Record) *Divergence {
 // MustLeave reports whether Leave has anything to do, which is rare. Between g's own calls it needs no lock.
 //
 //go:norace
-func (g *Goroutine) MustLeave() bool { return g.ended || g.outlived.context != 0 || g.isPastExit() }
+func (g *Goroutine) MustLeave() bool { return g.Ended || g.outlived.context != 0 || g.isPastExit() }
 
 // Leave says that g's operation has taken effect. Once g is ready, it may run the program's code again.
 //
@@ -249,11 +250,6 @@ func (g *Goroutine) Leave() {
 		g.State, g.unmet, g.whenReady = Exiting, othersDone, Running
 	}
 }
-
-// Ended reports whether g has logged its End. The replay forgets it when it has left that and is ready.
-//
-//go:norace
-func (g *Goroutine) Ended() bool { return g.ended }
 
 // isPastExit reports whether g has just had the event after which uninstrumented code may end the process.
 //

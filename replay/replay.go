@@ -19,6 +19,10 @@ type Replay struct {
 	Script *Script
 	// Timeout is how long the replay may make no progress before it has stalled. New sets it to suit the recording.
 	Timeout time.Duration
+	// Progress changes whenever the replay gets further.
+	Progress uint64
+	// CompletedBy is the goroutine that has taken the last step, or 0 while more is to come than the end of the process.
+	CompletedBy uint64
 
 	file       *trace.File
 	route      *route       // nil if every event is replayed
@@ -33,7 +37,6 @@ type Replay struct {
 	steps     []int
 	remaining int
 	era       uint64
-	progress  uint64
 
 	queued     container.Map[Goroutine] // by the eventKey of the event whose turn each waits for
 	sleepers   container.Map[Goroutine] // by era, linked through nextSleeper
@@ -41,8 +44,7 @@ type Replay struct {
 	exiting    []*Goroutine             // each at an event that certainly ends the process
 	woken      container.Queue[*Goroutine]
 
-	over        bool // it is complete or abandoned
-	completedBy uint64
+	over bool // it is complete or abandoned
 }
 
 type objectState struct {
@@ -138,11 +140,6 @@ func (r *Replay) NextWoken() *Goroutine {
 	return r.woken.Pop()
 }
 
-// CompletedBy returns the goroutine that has taken the last step, or 0 while more is to come than the end of the process.
-//
-//go:norace
-func (r *Replay) CompletedBy() uint64 { return r.completedBy }
-
 // isSite reports whether id is that of the recorded site with a number. It compares the names only for a new pointer.
 //
 //go:norace
@@ -161,7 +158,7 @@ func (r *Replay) isSite(id *trace.SiteID, number uint32) bool {
 func (r *Replay) countStep(era uint64, by *Goroutine) {
 	r.steps[era]--
 	r.remaining--
-	r.progress++
+	r.Progress++
 	r.advanceTo(0)
 	r.completeIfDone(by)
 }
@@ -184,7 +181,7 @@ func (r *Replay) advanceTo(era uint64) {
 //go:norace
 func (r *Replay) completeIfDone(by *Goroutine) {
 	if !r.over && r.remaining <= len(r.exiting) {
-		r.completedBy = by.Number
+		r.CompletedBy = by.Number
 		r.end(by)
 	}
 }

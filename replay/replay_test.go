@@ -81,11 +81,11 @@ func TestWaits(t *testing.T) {
 			}
 			d.expect(test.before, 2)
 			d.expectState(2, test.state)
-			if d.CompletedBy() != 0 {
+			if d.CompletedBy != 0 {
 				t.Error("it is complete too early")
 			}
 			d.expect(test.after, 2, 1)
-			if d.CompletedBy() == 0 {
+			if d.CompletedBy == 0 {
 				t.Error("it is not complete")
 			}
 		})
@@ -120,7 +120,7 @@ func TestEveryScheduleKeepsEachObjectsOrder(t *testing.T) {
 			}
 			orders[r.Object] = r.Order
 		}
-		if d.CompletedBy() == 0 {
+		if d.CompletedBy == 0 {
 			t.Errorf("seed %d: it stalls after %d events", seed, len(d.logged))
 		}
 	}

@@ -1,6 +1,7 @@
 package replay
 
 import (
+	"maps"
 	"math"
 	"slices"
 
@@ -15,7 +16,7 @@ type route struct {
 	frontier frontier
 }
 
-// A part is one goroutine's share of a route. Its Steps are those still to come.
+// A part is one goroutine's share of a route. Its Steps are those still to come, and its excerpt uses up its Jumps.
 type part struct {
 	checkpoint.Part
 	step checkpoint.Step // of the event under way
@@ -32,20 +33,18 @@ func newRoute(file *trace.File, plan *checkpoint.Route) (*route, *Script, error)
 	for _, gap := range plan.Gaps {
 		r.gaps[eventKey(gap.Object, gap.After)] = gap.Last
 	}
-	s, err := newScript(file, func(yield func(uint64, source) bool) {
-		for _, planned := range plan.Parts {
-			p := &part{Part: planned, slot: -1}
-			e := &excerpt{Cursor: file.Kept(p.Goroutine), part: p, jumps: p.Jumps}
-			if !yield(p.Goroutine, e) {
-				return
-			}
-			e.passJumps(checkpoint.Never)
-			r.parts[p.Goroutine] = p
-			r.frontier.update(p)
-		}
+	for _, planned := range plan.Parts {
+		r.parts[planned.Goroutine] = &part{Part: planned, slot: -1}
+	}
+	s, err := newScript(file, slices.Values(slices.Sorted(maps.Keys(r.parts))), func(number uint64) source {
+		return &excerpt{file.Kept(number), r.parts[number]}
 	})
 	if err != nil {
 		return nil, nil, err
+	}
+	for _, planned := range plan.Parts {
+		r.parts[planned.Goroutine].passJumps(checkpoint.Never)
+		r.frontier.update(r.parts[planned.Goroutine])
 	}
 	if kept := file.KeptGoroutines(); len(kept) > 0 {
 		s.Goroutines = max(s.Goroutines, slices.Max(kept)+1)
@@ -63,14 +62,13 @@ func momentOf(r *trace.Record) checkpoint.Moment {
 // An excerpt is a cursor over the records that a part executes. It lists the part's moments as it goes.
 type excerpt struct {
 	*trace.Cursor
-	part  *part
-	jumps []checkpoint.Jump // to come
+	*part
 }
 
-// passJumps drops those that end at or before an event.
-func (e *excerpt) passJumps(seq uint64) {
-	for ; len(e.jumps) > 0 && seq >= e.jumps[0].Resume; e.jumps = e.jumps[1:] {
-		e.part.moments = append(e.part.moments, e.jumps[0].Leave, e.jumps[0].Arrive)
+// passJumps lists the moments of the jumps that end at or before an event.
+func (p *part) passJumps(seq uint64) {
+	for ; len(p.Jumps) > 0 && seq >= p.Jumps[0].Resume; p.Jumps = p.Jumps[1:] {
+		p.moments = append(p.moments, p.Jumps[0].Leave, p.Jumps[0].Arrive)
 	}
 }
 
@@ -82,13 +80,13 @@ func (e *excerpt) Next() *trace.Record {
 		}
 		e.passJumps(seq)
 		switch {
-		case seq >= e.part.Limit:
+		case seq >= e.Limit:
 			return nil
-		case len(e.jumps) > 0 && seq >= e.jumps[0].Seq:
-			e.SkipTo(e.jumps[0].Resume)
+		case len(e.Jumps) > 0 && seq >= e.Jumps[0].Seq:
+			e.SkipTo(e.Jumps[0].Resume)
 		default:
-			if r.Kind.IsEvent() && seq < e.part.Cut {
-				e.part.moments = append(e.part.moments, momentOf(r))
+			if r.Kind.IsEvent() && seq < e.Cut {
+				e.moments = append(e.moments, momentOf(r))
 			}
 			return r
 		}
@@ -120,13 +118,8 @@ func (g *Goroutine) arriveOnRoute() {
 	}
 }
 
-// Step returns what the route says of the event that g is about to repeat. Between g's own calls it needs no lock.
-func (g *Goroutine) Step() checkpoint.Step {
-	if g.part == nil {
-		return checkpoint.Step{}
-	}
-	return g.part.step
-}
+// Step returns what its route says of the event that g is about to repeat. Between g's own calls it needs no lock.
+func (g *Goroutine) Step() checkpoint.Step { return g.part.step }
 
 // BeginJump says that g has come to a jump of its route. It is ready to restore
 // the jump's state when nothing earlier than the end of the jump is left for others to do.
@@ -147,7 +140,7 @@ func (g *Goroutine) EndJump(j *checkpoint.Jump) {
 		}
 	}
 	g.Seq = j.Resume
-	g.replay.progress++
+	g.replay.Progress++
 	g.replay.route.frontier.reach(g.part, j.Arrive)
 }
 
@@ -168,5 +161,5 @@ func (r *Replay) MayExcuse() bool {
 // may be waiting there, short of an early moment, for one that waits for it in turn.
 func (r *Replay) Excuse() {
 	r.route.frontier.excuse()
-	r.progress++
+	r.Progress++
 }

@@ -40,8 +40,8 @@ func TestRoutePassesOverAGap(t *testing.T) {
 	d := relay(t, false)
 	d.expect("4:store 2:now 2:now 2:now 2:now 2:now", 1, 4, 3, 2)
 	d.expectState(3, replay.Beyond)
-	if d.CompletedBy() != 2 || d.Judge(100*ms) != replay.Stopped {
-		t.Errorf("completed by %d, with status %v", d.CompletedBy(), d.Judge(100*ms))
+	if d.CompletedBy != 2 || d.Judge(100*ms) != replay.Stopped {
+		t.Errorf("completed by %d, with status %v", d.CompletedBy, d.Judge(100*ms))
 	}
 }
 
@@ -98,7 +98,7 @@ func TestJump(t *testing.T) {
 	main.EndJump(&jump)
 	main.left = main.left[3:]
 	d.expect("1:store", 1)
-	if last := d.logged[len(d.logged)-1]; last.Value != 3 || main.Seq != 6 || d.CompletedBy() != 1 {
-		t.Errorf("after the jump it stores %d, has had %d events, and %d completes the replay", last.Value, main.Seq, d.CompletedBy())
+	if last := d.logged[len(d.logged)-1]; last.Value != 3 || main.Seq != 6 || d.CompletedBy != 1 {
+		t.Errorf("after the jump it stores %d, has had %d events, and %d completes the replay", last.Value, main.Seq, d.CompletedBy)
 	}
 }

@@ -57,13 +57,7 @@ func isStep(r *trace.Record) bool {
 
 // NewScript reads a whole trace.
 func NewScript(file *trace.File) (*Script, error) {
-	return newScript(file, func(yield func(uint64, source) bool) {
-		for number := range file.Goroutines() {
-			if !yield(number, file.Cursor(number)) {
-				return
-			}
-		}
-	})
+	return newScript(file, file.Goroutines(), func(number uint64) source { return file.Cursor(number) })
 }
 
 // A source gives the records of one goroutine, as a [trace.Cursor] does.
@@ -72,12 +66,12 @@ type source interface {
 	Err() error
 }
 
-func newScript(file *trace.File, goroutines iter.Seq2[uint64, source]) (*Script, error) {
-	s := &Script{arrivals: map[Arrival][]uint64{}, exits: map[uint64]Exit{}, gotAgain: map[uint64][]byte{}}
+func newScript(file *trace.File, goroutines iter.Seq[uint64], open func(uint64) source) (*Script, error) {
+	s := &Script{arrivals: map[Arrival][]uint64{}, exits: map[uint64]Exit{}, gotAgain: map[uint64][]byte{}, unfinished: map[position]bool{}}
 	var summaries []summary
 	announced := map[uint64]bool{1: true}
-	for number, cursor := range goroutines {
-		g, err := s.read(file, number, cursor, announced)
+	for number := range goroutines {
+		g, err := s.read(file, number, open(number), announced)
 		if err != nil {
 			return nil, err
 		}
@@ -197,4 +191,28 @@ func (s *Script) Firings(timer uint64) int { return len(s.arrivals[Arrival{Timer
 func (s *Script) GotAgain(put *trace.Record) bool {
 	bits := s.gotAgain[put.Object]
 	return put.Order/8 < uint64(len(bits)) && bits[put.Order/8]&(1<<(put.Order%8)) != 0
+}
+
+// A position is a place among a goroutine's records: after seq events.
+type position struct{ goroutine, seq uint64 }
+
+// readNetwork notes what a replay must know of r before it comes to it.
+func (s *Script) readNetwork(r *trace.Record, g *summary) {
+	kind, object := r.Kind, r.Object
+	if kind == trace.Block && len(r.Waits) == 1 {
+		kind, object = r.Waits[0].Kind, r.Waits[0].Object
+	}
+	switch kind {
+	case trace.NetWritten:
+		s.unfinished[position{r.Goroutine, r.Seq}] = true
+	case trace.NetAccept, trace.NetRead, trace.NetWrite, trace.NetClose:
+		if r.Seq == 1 && g.arrival.Creator != "" && g.arrival.Socket == 0 {
+			g.arrival.Socket = object
+		}
+	}
+}
+
+// Unfinished reports whether the write or close that brought a goroutine to that many events went on to wait or to fail.
+func (s *Script) Unfinished(goroutine, events uint64) bool {
+	return s.unfinished[position{goroutine, events}]
 }

@@ -16,11 +16,6 @@ const (
 // gracePeriod is how long a program may go on after its last event, where the recording was cut short.
 const gracePeriod = 100 * time.Millisecond
 
-// Progress returns a count that changes whenever the replay gets further.
-//
-//go:norace
-func (r *Replay) Progress() uint64 { return r.progress }
-
 // Judge returns the status of a replay that has made no progress for so long.
 //
 //go:norace
@@ -29,7 +24,7 @@ func (r *Replay) Judge(idle time.Duration) Status {
 	case r.over && ending == Deadlocked:
 		return InDeadlock
 	case r.over && ending == Killed && idle >= gracePeriod,
-		r.over && ending == Unknown && (idle >= r.Timeout || idle >= gracePeriod && r.allWait()):
+		r.over && ending == Unknown && (idle >= r.Timeout || idle >= gracePeriod && r.count(false) == 0):
 		return Stopped
 	case idle >= r.Timeout:
 		return Stalled
@@ -37,14 +32,16 @@ func (r *Replay) Judge(idle time.Duration) Status {
 	return Going
 }
 
+// count returns how many goroutines wait, or how many do not.
+//
 //go:norace
-func (r *Replay) allWait() bool {
+func (r *Replay) count(waiting bool) (n int) {
 	for _, g := range r.goroutines {
-		if g != nil && !g.waiting {
-			return false
+		if g != nil && g.waiting == waiting {
+			n++
 		}
 	}
-	return true
+	return n
 }
 
 // Relent ends one wait that rests on a guess, if the replay has been idle long enough for that.
@@ -57,7 +54,7 @@ func (r *Replay) allWait() bool {
 func (r *Replay) Relent(idle time.Duration, hurry bool) {
 	if sleeper := r.earliestSleeper(); sleeper != nil && (hurry || idle >= sleeper.patience()) {
 		r.advanceTo(sleeper.next.Era)
-		r.progress++
+		r.Progress++
 		return
 	}
 	var exiting *Goroutine
@@ -69,7 +66,7 @@ func (r *Replay) Relent(idle time.Duration, hurry bool) {
 	if exiting != nil && idle >= min(300*time.Millisecond+2*r.Script.LongestRun, r.Timeout/2) {
 		exiting.State = Running
 		exiting.wake(nil)
-		r.progress++
+		r.Progress++
 	}
 }
 
@@ -97,13 +94,8 @@ func (r *Replay) earliestSleeper() (earliest *Goroutine) {
 //
 //go:norace
 func (r *Replay) Hasten(waiting int) bool {
-	for _, g := range r.goroutines {
-		if g != nil && g.waiting {
-			waiting--
-		}
-	}
 	sleeper := r.earliestSleeper()
-	if sleeper == nil || waiting > 0 {
+	if sleeper == nil || r.count(true) < waiting {
 		return false
 	}
 	r.advanceTo(sleeper.next.Era)

@@ -110,9 +110,9 @@ func TestRelentEndsTheEarliestSleep(t *testing.T) {
 	} {
 		d := sleepers(t)
 		d.Timeout = test.timeout
-		progress := d.Progress()
+		progress := d.Progress
 		d.Relent(test.idle, test.hurry)
-		if moved := d.Progress() != progress; moved != (test.want != "") {
+		if moved := d.Progress != progress; moved != (test.want != "") {
 			t.Errorf("%+v: progress %t", test, moved)
 		}
 		d.expect(test.want, 2, 3)
@@ -148,8 +148,8 @@ func TestUncertainExit(t *testing.T) {
 			release(d)
 			d.run(1)
 			d.expectState(1, replay.Running)
-			if complete := d.CompletedBy() == 2; complete != (name == "the others finish") {
-				t.Errorf("completed by %d", d.CompletedBy())
+			if complete := d.CompletedBy == 2; complete != (name == "the others finish") {
+				t.Errorf("completed by %d", d.CompletedBy)
 			}
 			if main := d.tasks[1]; !main.WaiveExit() || main.MustLeave() {
 				t.Error("the exit cannot be waived")

@@ -36,7 +36,7 @@ func (g *Goroutine) Ready() bool {
 	if g.whenReady != "" {
 		g.State, g.whenReady = g.whenReady, ""
 	}
-	if g.ended {
+	if g.Ended {
 		g.replay.goroutines[g.Number] = nil
 	}
 	return true

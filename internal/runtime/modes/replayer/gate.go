@@ -167,7 +167,7 @@ func (r *Replayer) After(g *goroutine.G) {
 		r.mutex.Lock()
 		own.core.Leave()
 		own.await()
-		if own.core.Ended() {
+		if own.core.Ended {
 			r.goroutines[g.Number] = nil
 		}
 		r.unlock()

@@ -67,12 +67,17 @@ func (r *Replayer) load(asked job.Replay) (err error) {
 		return err
 	}
 	goroutine.AllowSize(2 * r.file.Size) // its own trace must hold all that the recording does
-	err = r.file.Preload()
-	if err == nil && asked.Route != "" {
-		r.route, err = readRoute(asked.Route)
-	}
-	if err != nil {
+	if err := r.file.Preload(); err != nil {
 		return err
+	}
+	if asked.Route != "" {
+		data, err := os.ReadFile(asked.Route)
+		if err == nil {
+			r.route, err = checkpoint.ParseRoute(data)
+		}
+		if err != nil {
+			return err
+		}
 	}
 	r.core, err = replay.New(r.file, r.route)
 	switch {
@@ -89,7 +94,7 @@ func (r *Replayer) load(asked job.Replay) (err error) {
 //
 //go:norace
 func (r *Replayer) unlock() {
-	if last := r.core.CompletedBy(); last != 0 && !r.complete {
+	if last := r.core.CompletedBy; last != 0 && !r.complete {
 		r.complete = true
 		if r.tracker != nil {
 			r.tracker.Finish(last)

@@ -1,8 +1,6 @@
 package replayer
 
 import (
-	"os"
-
 	"github.com/ddgen/ddgen/internal/base/job"
 	"github.com/ddgen/ddgen/internal/base/site"
 	"github.com/ddgen/ddgen/internal/runtime/goroutine"
@@ -10,14 +8,6 @@ import (
 	"github.com/ddgen/ddgen/logging/trace"
 	"github.com/ddgen/ddgen/replay/checkpoint"
 )
-
-func readRoute(path string) (*checkpoint.Route, error) {
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return nil, err
-	}
-	return checkpoint.ParseRoute(data)
-}
 
 // checkChannel rejects an operation on a stand-in for a channel, unless the route has planned for that. o may be nil.
 func (g *replayed) checkChannel(o *object.Object) {

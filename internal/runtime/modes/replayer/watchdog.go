@@ -60,7 +60,7 @@ func (r *Replayer) check() {
 	if r.pauses > 0 || r.tracker != nil && r.tracker.Busy() {
 		r.pauseTicks++
 	}
-	idle := r.idle.Tick(tick, r.core.Progress()+r.pauseTicks)
+	idle := r.idle.Tick(tick, r.core.Progress+r.pauseTicks)
 	r.ringDeadlines()
 	switch r.core.Judge(idle) {
 	case replay.InDeadlock:

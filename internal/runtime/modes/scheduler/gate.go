@@ -7,18 +7,15 @@ import (
 	"github.com/ddgen/ddgen/internal/base/site"
 	"github.com/ddgen/ddgen/internal/runtime/gate"
 	"github.com/ddgen/ddgen/internal/runtime/goroutine"
-	"github.com/ddgen/ddgen/internal/runtime/modes/scheduler/core"
 	"github.com/ddgen/ddgen/internal/runtime/object"
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
-// scheduled is the scheduler's state for one goroutine, and its [goroutine.Watcher].
-type scheduled struct {
-	core      core.Goroutine
+// live ties a [scheduled] to its goroutine in the running program.
+type live struct {
 	scheduler *scheduler
 	g         *goroutine.G // which another goroutine may reuse once this one has ended
 	goID      uint64
-	slot      int // in the scheduler's goroutines
 	parker    goroutine.Parker
 
 	waitsForeign bool   // its operation has a channel that uninstrumented code made
@@ -32,19 +29,11 @@ func (s *scheduler) lock(g *goroutine.G, first site.Text) *scheduled {
 	s.mutex.Lock()
 	own, ok := g.Watcher.(*scheduled)
 	if !ok {
-		own = &scheduled{scheduler: s, g: g, goID: g.ID, slot: len(s.goroutines)}
-		s.core.Start(&own.core, g.Number, first, &own.parker)
-		g.Watcher, s.goroutines = own, race.Append(s.goroutines, own)
+		own = &scheduled{live: live{scheduler: s, g: g, goID: g.ID}}
+		g.Watcher = own
+		s.enter(own, g.Number, first)
 	}
 	return own
-}
-
-//go:norace
-func (s *scheduler) forget(g *scheduled) {
-	last := len(s.goroutines) - 1
-	s.goroutines[g.slot], s.goroutines[last].slot = s.goroutines[last], g.slot
-	s.goroutines[last] = nil
-	s.goroutines = s.goroutines[:last]
 }
 
 // awaitTurn releases the mutex until the core has given g the turn.
@@ -71,16 +60,13 @@ func (s *scheduler) Identify(gate.Birth) uint64 { return 0 }
 //
 //go:norace
 func (s *scheduler) Before(g *goroutine.G, at site.Text, options []gate.Option) gate.Decision {
-	var kind trace.Kind
-	if len(options) > 0 {
-		kind = options[0].Kind
-	}
+	kind := firstKind(options)
 	if s.order.Patient || kind == trace.Sleep || kind == trace.Arm || kind == trace.Quit || kind == trace.TestEnd {
 		takeSignals()
 	}
 	own := s.lock(g, at)
 	defer s.mutex.Unlock()
-	if !s.core.Arrive(&own.core, g.Seq, at, options) {
+	if !s.arrive(own, g.Seq, at, options) {
 		return gate.Decision{}
 	}
 	own.waitsForeign = false
@@ -89,20 +75,16 @@ func (s *scheduler) Before(g *goroutine.G, at site.Text, options []gate.Option) 
 		own.waitsForeign = own.waitsForeign || o != nil && o.Class == trace.ClassChannel && !o.Made
 	}
 	own.awaitTurn()
-	return gate.Decision{Seed: own.core.Seed()}
+	return gate.Decision{Seed: own.seed}
 }
 
 // Logged implements [goroutine.Watcher].
 //
 //go:norace
 func (g *scheduled) Logged(r trace.Record, o *object.Object) {
-	s := g.scheduler
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	s.core.Logged(&g.core, &r, o)
-	if r.Kind == trace.End {
-		s.forget(g)
-	}
+	g.scheduler.mutex.Lock()
+	defer g.scheduler.mutex.Unlock()
+	g.scheduler.logged(g, &r, o)
 }
 
 // After implements [gate.Controller].
@@ -111,7 +93,7 @@ func (g *scheduled) Logged(r trace.Record, o *object.Object) {
 func (s *scheduler) After(g *goroutine.G) {
 	own := s.lock(g, "")
 	defer s.mutex.Unlock()
-	if s.core.Leave(&own.core, g.Seq) {
+	if s.leave(own, g.Seq) {
 		own.awaitTurn()
 	}
 }
@@ -122,11 +104,13 @@ func (s *scheduler) After(g *goroutine.G) {
 func (s *scheduler) Now() time.Time {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
+	virtual := s.readClock()
 	if s.order.RealTime <= 0 {
-		return s.start.Add(s.core.Now())
+		return s.start.Add(virtual)
 	}
-	now := time.Now()
-	return now.Add(s.core.RealNow(now.Sub(s.start)))
+	now := time.Now().Add(s.clock.skipped)
+	s.clock.lag = now.Sub(s.start) - virtual
+	return now
 }
 
 // Set implements [gate.Clock].
@@ -135,7 +119,7 @@ func (s *scheduler) Now() time.Time {
 func (s *scheduler) Set(alarm *gate.Alarm, when time.Time) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	s.core.Set(alarm, when.Sub(s.start))
+	s.setAlarm(alarm, when.Sub(s.start))
 }
 
 // Clear implements [gate.Clock].
@@ -144,7 +128,7 @@ func (s *scheduler) Set(alarm *gate.Alarm, when time.Time) {
 func (s *scheduler) Clear(alarm *gate.Alarm) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	s.core.Clear(alarm)
+	alarm.Setting = 0
 }
 
 // Random implements [gate.Random].
@@ -155,7 +139,7 @@ func (s *scheduler) Random() uint64 {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	if own, ok := g.Watcher.(*scheduled); ok {
-		return s.core.Random(&own.core)
+		return s.random(own)
 	}
 	return s.order.Values
 }
@@ -168,11 +152,11 @@ func (s *scheduler) Secret(at site.Text, buffer []byte) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	if own, ok := g.Watcher.(*scheduled); ok && len(buffer) > 0 {
-		s.core.Secret(&own.core, at, buffer)
+		s.secret(own, at, buffer)
 	}
 }
 
 // Shuffle implements [gate.Random].
 //
 //go:norace
-func (s *scheduler) Shuffle(g *goroutine.G) uint64 { return g.Watcher.(*scheduled).core.Seed() }
+func (s *scheduler) Shuffle(g *goroutine.G) uint64 { return g.Watcher.(*scheduled).seed }

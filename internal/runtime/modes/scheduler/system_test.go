@@ -31,7 +31,7 @@ func TestIsStuck(t *testing.T) {
 		{"a test waits for its subtest", stack(1, "chan receive", "testing.(*T).Run", "") + stack(2, "chan send", "main.work", "testing.(*T).Run"), true},
 		{"the dump cannot be read", stuckExample + "goroutine 2 of another kind [select\n", false},
 	} {
-		if got := new(scheduler).isStuck(quiesce.ViewOf(stacks.Parse(c.dump))); got != c.stuck {
+		if got := (&scheduler{core: new(core)}).isStuck(quiesce.ViewOf(stacks.Parse(c.dump))); got != c.stuck {
 			t.Errorf("%s: stuck is %t", c.name, got)
 		}
 	}

@@ -1,19 +1,18 @@
-package core_test
+package scheduler
 
 import (
 	"iter"
 	"time"
 
 	"github.com/ddgen/ddgen/internal/runtime/gate"
-	"github.com/ddgen/ddgen/internal/runtime/modes/scheduler/core"
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
 // A task is a goroutine of a program.
 type task struct {
-	core.Goroutine
+	scheduled
 	program *program
-	seq     uint64
+	events  uint64
 	resume  func()
 	park    func()
 }
@@ -22,8 +21,8 @@ type testOver struct{}
 
 func (p *program) start(body func(g *task)) {
 	g := &task{program: p}
-	p.goroutines = append(p.goroutines, g)
-	number := uint64(len(p.goroutines))
+	p.tasks = append(p.tasks, g)
+	number := uint64(len(p.tasks))
 	next, stop := iter.Pull(func(yield func(bool) bool) {
 		defer func() {
 			if problem := recover(); problem != nil && problem != (testOver{}) {
@@ -35,34 +34,34 @@ func (p *program) start(body func(g *task)) {
 				panic(testOver{})
 			}
 		}
-		p.Start(&g.Goroutine, number, at("start"), g)
+		p.enter(&g.scheduled, number, at("start"))
 		g.do(trace.Start)
 		body(g)
-		if p.end == "" {
+		if p.ending == "" {
 			g.do(trace.End)
 		}
 	})
 	p.t.Cleanup(stop)
 	g.resume = func() { next() }
-	g.Unpark()
+	g.wake()
 }
 
-func (g *task) Unpark() { g.program.runnable = append(g.program.runnable, g) }
+func (g *task) wake() { g.program.runnable = append(g.program.runnable, g) }
 
-func (g *task) Ring() { g.Unpark() }
+func (g *task) Ring() { g.wake() }
 
 // operate takes g through the gate, with work in the place of the real operation.
 func (g *task) operate(event trace.Record, work func(), more ...gate.Option) {
 	p := g.program
-	if p.Arrive(&g.Goroutine, g.seq, at("op"), append([]gate.Option{{Kind: event.Kind, Site: at("op")}}, more...)) {
+	if p.arrive(&g.scheduled, g.events, at("op"), append([]gate.Option{{Kind: event.Kind, Site: at("op")}}, more...)) {
 		g.park()
 	}
 	if work != nil {
 		work()
 	}
-	g.seq++
-	p.Logged(&g.Goroutine, &event, nil)
-	if p.Leave(&g.Goroutine, g.seq) {
+	g.events++
+	p.logged(&g.scheduled, &event, nil)
+	if p.leave(&g.scheduled, g.events) {
 		g.park()
 	}
 }
@@ -77,23 +76,23 @@ func (g *task) print(words ...string) {
 }
 
 func (g *task) spawn(body func(g *task)) {
-	g.operate(trace.Record{Kind: trace.Go, Value: int64(len(g.program.goroutines) + 1)}, nil)
+	g.operate(trace.Record{Kind: trace.Go, Value: int64(len(g.program.tasks) + 1)}, nil)
 	g.program.start(body)
 }
 
-// block waits until another calls g.Unpark.
+// block waits until another calls g.wake.
 func (g *task) block() { g.operate(trace.Record{Kind: trace.Recv}, g.park) }
 
 func (g *task) sleep(d time.Duration) {
 	g.operate(trace.Record{Kind: trace.Sleep, Value: int64(d)}, func() {
-		g.program.Set(&gate.Alarm{Site: at("sleep"), Ringer: g}, g.program.Now()+d)
+		g.program.setAlarm(&gate.Alarm{Site: at("sleep"), Ringer: g}, g.program.readClock()+d)
 		g.park()
 	})
 }
 
 // readOutside waits in uninstrumented code until so much real time has passed.
 func (g *task) readOutside(until time.Duration) {
-	g.program.outside, g.program.outsideEnd, g.program.background = g, until, core.MayWake
+	g.program.outside, g.program.outsideEnd, g.program.state = g, until, mayWake
 	g.park()
 }
 

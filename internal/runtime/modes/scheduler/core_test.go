@@ -1,4 +1,4 @@
-package core_test
+package scheduler
 
 import (
 	"bytes"
@@ -80,7 +80,7 @@ func TestSchedules(t *testing.T) {
 		{name: "one that has blocked goes behind",
 			main: func(main *task) {
 				main.spawn(func(g *task) {
-					main.Unpark()
+					main.wake()
 					g.print("b", "c")
 				})
 				main.block()
@@ -99,17 +99,17 @@ func TestSchedules(t *testing.T) {
 		{name: "time passes only when no one can run", main: with(sleeping(ms, "c"), printing("a", "b")), want: "a b c quit"},
 		{name: "a cleared alarm and a replaced setting do not ring", main: func(g *task) {
 			cleared, moved := &gate.Alarm{Ringer: g}, &gate.Alarm{Ringer: g}
-			g.program.Set(cleared, ms)
-			g.program.Set(moved, 2*ms)
-			g.program.Clear(cleared)
-			g.program.Set(moved, time.Minute)
+			g.program.setAlarm(cleared, ms)
+			g.program.setAlarm(moved, 2*ms)
+			cleared.Setting = 0
+			g.program.setAlarm(moved, time.Minute)
 			g.block()
-			g.print(g.program.Now().Round(ms).String())
+			g.print(g.program.readClock().Round(ms).String())
 		}, want: "1m0s quit"},
 		{name: "time is skipped for one that polls", main: with(poll, setAfter(sleeping(time.Hour, "set"))),
 			want: "set seen quit", marks: marks(schedule.Skipped)},
 		{name: "and for one that polls the clock", main: func(g *task) {
-			for g.program.Now() < time.Second {
+			for g.program.readClock() < time.Second {
 				g.do(trace.Now)
 			}
 		}, want: "quit", marks: marks(schedule.Skipped)},
@@ -148,8 +148,8 @@ func TestSchedules(t *testing.T) {
 			set = false
 			p := newProgram(t, test.order)
 			p.goDetects = test.goDetects
-			if got := p.run(test.main); got != test.want || p.marks() != test.marks || p.elapsed.Round(100*ms) != test.elapsed {
-				t.Errorf("got %q with marks %q after %v, want %q with %q after %v", got, p.marks(), p.elapsed, test.want, test.marks, test.elapsed)
+			if got := p.run(test.main); got != test.want || p.marks() != test.marks || p.realTime.Round(100*ms) != test.elapsed {
+				t.Errorf("got %q with marks %q after %v, want %q with %q after %v", got, p.marks(), p.realTime, test.want, test.marks, test.elapsed)
 			}
 		})
 	}
@@ -162,7 +162,7 @@ func racing(main *task) {
 			g.print(name, name)
 			g.sleep(ms)
 			g.operate(trace.Record{Kind: trace.Recv}, nil, gate.Option{Kind: trace.Send})
-			g.print(name + strconv.FormatUint(g.Seed()%10, 10))
+			g.print(name + strconv.FormatUint(g.seed%10, 10))
 		})
 	}
 	main.sleep(time.Second)
@@ -176,7 +176,7 @@ func TestAnOrderDeterminesItsSchedule(t *testing.T) {
 			first, second := newProgram(t, order), newProgram(t, order)
 			output := first.run(racing)
 			outputs[output] = true
-			if again := second.run(racing); again != output || !bytes.Equal(first.journal, second.journal) {
+			if again := second.run(racing); again != output || !bytes.Equal(first.written, second.written) {
 				t.Fatalf("strategy %d, seed %d: %q and then %q", strategy, seed, output, again)
 			}
 			if delay := first.noted().Delay; delay > order.MaxDelay {
@@ -202,12 +202,13 @@ func TestOnlyTheEndsOfALongQueueAreEligible(t *testing.T) {
 	for seed := range uint64(300) {
 		p := newProgram(t, schedule.Order{Plan: search.Plan{Strategy: search.Walk, Noise: 1, Seed: seed}})
 		for i := range count {
-			g := &task{program: p, seq: uint64(i)}
-			p.Start(&g.Goroutine, uint64(i+1), at("start"), g)
-			p.Arrive(&g.Goroutine, 0, at("op"), []gate.Option{{Kind: trace.Store}})
+			g := &task{program: p}
+			p.tasks = append(p.tasks, g)
+			p.enter(&g.scheduled, uint64(i+1), at("start"))
+			p.arrive(&g.scheduled, 0, at("op"), []gate.Option{{Kind: trace.Store}})
 		}
-		p.Decide()
-		firsts = append(firsts, int(p.runnable[0].seq))
+		p.decide()
+		firsts = append(firsts, int(p.runnable[0].number)-1)
 	}
 	slices.Sort(firsts)
 	firsts = slices.Compact(firsts)
@@ -222,7 +223,7 @@ func TestRandomNumbersFollowTheValuesAndNotTheSchedule(t *testing.T) {
 		p := newProgram(t, schedule.Order{Values: values, Plan: search.Plan{Strategy: search.Walk, Noise: 1, Seed: seed}})
 		p.run(func(main *task) {
 			for i := range drawn {
-				main.spawn(func(g *task) { drawn[i] = fmt.Sprint(p.Random(&g.Goroutine), p.Random(&g.Goroutine)) })
+				main.spawn(func(g *task) { drawn[i] = fmt.Sprint(p.random(&g.scheduled), p.random(&g.scheduled)) })
 			}
 		})
 		return strings.Join(drawn, " ")
@@ -236,7 +237,7 @@ func TestRandomNumbersFollowTheValuesAndNotTheSchedule(t *testing.T) {
 func TestASecretReturnsOnlyToItsOwnRead(t *testing.T) {
 	read := func(given []schedule.Secret, site, fresh string) (string, []schedule.Secret) {
 		p, buffer := newProgram(t, schedule.Order{Secrets: given}), []byte(fresh)
-		p.run(func(g *task) { p.Secret(&g.Goroutine, at(site), buffer) })
+		p.run(func(g *task) { p.secret(&g.scheduled, at(site), buffer) })
 		return string(buffer), p.noted().Secrets
 	}
 	_, noted := read(nil, "key", "old")
@@ -250,11 +251,11 @@ func TestASecretReturnsOnlyToItsOwnRead(t *testing.T) {
 func TestSystemCallsByTheRealClock(t *testing.T) {
 	virtual, realTime := newProgram(t, schedule.Order{}), newProgram(t, schedule.Order{RealTime: time.Minute})
 	for _, p := range []*program{virtual, realTime} {
-		p.Set(&gate.Alarm{}, 150*ms)
-		p.Worked(10 * ms) // which is too little to count
-		p.Worked(100 * ms)
+		p.setAlarm(&gate.Alarm{}, 150*ms)
+		p.worked(10 * ms) // which is too little to count
+		p.worked(100 * ms)
 	}
-	if virtual.LongestCall() != 200*ms || realTime.LongestCall() != 50*ms {
-		t.Errorf("a call may take %v in virtual time, and %v with an alarm due in 50 ms", virtual.LongestCall(), realTime.LongestCall())
+	if virtual.longestCall() != 200*ms || realTime.longestCall() != 50*ms {
+		t.Errorf("a call may take %v in virtual time, and %v with an alarm due in 50 ms", virtual.longestCall(), realTime.longestCall())
 	}
 }

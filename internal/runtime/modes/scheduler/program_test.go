@@ -1,4 +1,4 @@
-package core_test
+package scheduler
 
 import (
 	"slices"
@@ -9,23 +9,22 @@ import (
 	"github.com/ddgen/ddgen/internal/base/schedule"
 	"github.com/ddgen/ddgen/internal/base/site"
 	"github.com/ddgen/ddgen/internal/runtime/gate"
-	"github.com/ddgen/ddgen/internal/runtime/modes/scheduler/core"
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
-// A program is a made-up process under the core, and its [core.System]. Each goroutine is a coroutine, and real time is a number.
+// A program is a made-up process under the core, and its system. Each goroutine is a coroutine, and real time is a number.
 type program struct {
-	*core.Scheduler
-	t          *testing.T
-	goroutines []*task
-	runnable   []*task
-	output     []string
-	journal    []byte
-	end        string // how it ended, or ""
+	*core
+	t        *testing.T
+	tasks    []*task
+	runnable []*task
+	output   []string
+	written  []byte
+	ending   string // how it ended, or ""
 
-	background core.Background
+	state      background
 	goDetects  bool
-	elapsed    time.Duration
+	realTime   time.Duration
 	outside    *task // waits in uninstrumented code until so much real time has passed
 	outsideEnd time.Duration
 }
@@ -38,7 +37,7 @@ func newProgram(t *testing.T, order schedule.Order) *program {
 		order.MaxSpin = 1000
 	}
 	p := &program{t: t}
-	p.Scheduler = core.New(order, p)
+	p.core = newCore(order, p)
 	return p
 }
 
@@ -47,15 +46,15 @@ func (p *program) run(main func(g *task)) string {
 	p.start(func(g *task) {
 		main(g)
 		g.do(trace.Quit)
-		p.end = "quit"
+		p.ending = "quit"
 	})
-	for p.end == "" {
+	for p.ending == "" {
 		p.rest()
-		if p.end == "" {
-			p.Decide()
+		if p.ending == "" {
+			p.decide()
 		}
 	}
-	return strings.Join(append(p.output, p.end), " ")
+	return strings.Join(append(p.output, p.ending), " ")
 }
 
 // rest runs the goroutines until each is at the gate or blocked, last first, as Go may.
@@ -67,7 +66,7 @@ func (p *program) rest() {
 	}
 }
 
-func (p *program) noted() schedule.Journal { return schedule.ParseJournal(string(p.journal)) }
+func (p *program) noted() schedule.Journal { return schedule.ParseJournal(string(p.written)) }
 
 // marks returns the marks of the journal but for those that only decisions and time leave.
 func (p *program) marks() string {
@@ -86,29 +85,29 @@ func marks(all ...schedule.Mark) string {
 	return string(all)
 }
 
-func (p *program) Await(limit time.Duration) (time.Duration, bool) {
-	if left := p.outsideEnd - p.elapsed; p.outside != nil && (limit < 0 || left <= limit) {
-		p.outside.Unpark()
-		p.elapsed, p.outside, p.background = p.outsideEnd, nil, core.Quiet
+func (p *program) await(limit time.Duration) (time.Duration, bool) {
+	if left := p.outsideEnd - p.realTime; p.outside != nil && (limit < 0 || left <= limit) {
+		p.outside.wake()
+		p.realTime, p.outside, p.state = p.outsideEnd, nil, quiet
 		p.rest()
 		return left, true
 	}
 	if limit < 0 {
-		p.end = "waits for ever"
+		p.ending = "waits for ever"
 	}
-	p.elapsed += max(limit, 0)
+	p.realTime += max(limit, 0)
 	return limit, false
 }
 
-func (p *program) Background() core.Background { return p.background }
-func (p *program) Sleep(d time.Duration)       { p.elapsed += d }
-func (p *program) Elapsed() time.Duration      { return p.elapsed }
-func (p *program) Goroutines() int             { return len(p.goroutines) }
-func (p *program) HasChild() bool              { return false }
-func (p *program) GoDetectsDeadlock() bool     { return p.goDetects }
-func (p *program) Ring(alarm *gate.Alarm)      { alarm.Ringer.Ring() }
-func (p *program) WriteJournal(line []byte)    { p.journal = append(p.journal, line...) }
-func (p *program) Deadlock()                   { p.end = "deadlock" }
-func (p *program) Exit()                       { p.end = "abandoned" }
+func (p *program) background() background   { return p.state }
+func (p *program) sleep(d time.Duration)    { p.realTime += d }
+func (p *program) elapsed() time.Duration   { return p.realTime }
+func (p *program) wake(g *scheduled)        { p.tasks[g.number-1].wake() }
+func (p *program) hasChild() bool           { return false }
+func (p *program) goDetectsDeadlock() bool  { return p.goDetects }
+func (p *program) fire(alarm *gate.Alarm)   { alarm.Ringer.Ring() }
+func (p *program) writeJournal(line []byte) { p.written = append(p.written, line...) }
+func (p *program) deadlock()                { p.ending = "deadlock" }
+func (p *program) exit()                    { p.ending = "abandoned" }
 
 func at(name string) site.Text { return site.Site{Package: "app", Function: name}.Encode() }

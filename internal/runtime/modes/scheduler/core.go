@@ -1,0 +1,179 @@
+package scheduler
+
+import (
+	"time"
+
+	"github.com/ddgen/ddgen/internal/base/container"
+	"github.com/ddgen/ddgen/internal/base/schedule"
+	"github.com/ddgen/ddgen/internal/base/site"
+	"github.com/ddgen/ddgen/internal/base/wire"
+	"github.com/ddgen/ddgen/internal/runtime/gate"
+	"github.com/ddgen/ddgen/logging/trace"
+	"github.com/ddgen/ddgen/replay/search"
+)
+
+// A system is the process, as a core sees it. Goroutines may come to the gate during await and sleep, and during no other call.
+type system interface {
+	background() background
+	// await waits until a goroutine comes to the gate, for up to limit unless that is negative.
+	await(limit time.Duration) (took time.Duration, arrived bool)
+	sleep(time.Duration)
+	elapsed() time.Duration // real time since the schedule began
+	hasChild() bool
+	goDetectsDeadlock() bool
+	wake(*scheduled)
+	fire(*gate.Alarm)
+	writeJournal(line []byte)
+	// deadlock and exit end the process, as a deadlock does and as a failure of ddgen's.
+	deadlock()
+	exit()
+}
+
+// A core makes the decisions of one schedule. It takes no lock and reaches the process only
+// through its system, so the same order and the same answers from that give the same schedule.
+//
+// Goroutines report to it through enter, arrive, logged and leave, and park when told to. Whenever they have all
+// come to rest, it is asked to decide. The caller serialises all that with a lock that the race detector cannot see.
+// So whatever the program's goroutines touch is used only in //go:norace functions, and never through append or a map.
+type core struct {
+	order  schedule.Order
+	system system
+
+	// The program's goroutines touch these.
+	current      *scheduled            // who has the turn, or nil
+	goroutines   []*scheduled          // that have not ended
+	ready        []*scheduled          // those at the gate, in order of arrival
+	children     container.Map[uint64] // by number: the ids of goroutines that have yet to start
+	arrivals     container.Map[uint64] // by the key of their first site: how many unannounced goroutines there have been
+	tests        int                   // top-level ones under way
+	now          time.Duration         // virtual time
+	alarms       alarms
+	clock        realClock
+	givenSecrets container.Map[schedule.Secret]
+	notedSecrets int // bytes
+
+	// Only the goroutine that calls decide touches these, so they may be maps and may be appended to.
+	search     *search.Search
+	journal    schedule.Writer
+	step       int
+	delay      time.Duration // by which alarms have got ahead of goroutines that could run, in all
+	slack      time.Duration // what is left of fullSlack
+	spin       int           // steps in a row at which every goroutine that could run was polling
+	rung       int           // the step at which an alarm last rang
+	starvation int           // steps after which a goroutine that can run does
+	end        ending
+	eligible   []*scheduled       // for this step; nil stands for the next alarm
+	candidates []search.Candidate // the same, as the search sees them
+	sites      []uint64           // the memory of the candidates' Sites
+	siteKeys   map[site.Text]uint64
+}
+
+func newCore(order schedule.Order, system system) *core {
+	c := &core{
+		order: order, system: system, search: search.New(order.Plan),
+		slack: fullSlack, starvation: firstStarvation, siteKeys: map[site.Text]uint64{},
+	}
+	for _, secret := range order.Secrets {
+		c.givenSecrets.Put(secret.Key, &secret)
+	}
+	c.journal.Write = system.writeJournal
+	c.journal.Once(schedule.Began)
+	return c
+}
+
+const stepTime = 200 * time.Nanosecond // about what an operation really takes
+
+// decide takes one step: it gives a goroutine the turn, rings an alarm, waits for uninstrumented code or ends the process.
+// Call it when every goroutine is at the gate or blocked, and always on the same goroutine.
+//
+//go:norace
+func (c *core) decide() {
+	previous := c.current
+	c.current = nil
+	next := c.alarms.first()
+	if next.exists() && next.when <= c.now {
+		c.ring(next)
+		if previous != nil && previous.atGate { // a due alarm costs no one the turn
+			c.current = previous
+		}
+		return
+	}
+	final, usual := c.gather(previous)
+	switch {
+	case final != nil && c.settled(next):
+		c.grant(final)
+	case len(c.eligible) > 0:
+		c.step++
+		if final != nil {
+			c.choose(usual, setting{})
+		} else if !c.runsAway(next) {
+			c.choose(usual, next)
+		}
+	case final == nil:
+		c.starvation = firstStarvation // no busy loop is left
+		c.idle(next)
+	}
+}
+
+// choose has the search pick among the eligible goroutines and the alarm, if there is one that the order lets come early.
+//
+//go:norace
+func (c *core) choose(usual int, next setting) {
+	c.now += stepTime
+	if next.exists() && next.when-c.now <= c.order.MaxDelay-c.delay {
+		c.eligible = append(c.eligible, nil)
+		c.candidates = append(c.candidates, search.Candidate{ID: wire.Mix(c.cachedSiteKey(next.alarm.Site), next.alarm.Rings)})
+	}
+	chosen, choice := c.search.Choose(c.candidates, usual)
+	g := c.eligible[chosen]
+	if chosen != usual {
+		var ran schedule.Party
+		if g != nil {
+			ran = g.party()
+		} else {
+			ran.Site = next.alarm.Site
+		}
+		c.eligible[usual].passedAt = c.step
+		c.journal.Note(schedule.Switched, []uint64{choice.Point, choice.Value}, c.eligible[usual].party(), ran)
+	}
+	if g == nil {
+		gap := max(0, next.when-c.now)
+		c.delay += gap
+		c.journal.Note(schedule.Delayed, []uint64{uint64(gap)})
+		c.ring(next)
+		return
+	}
+	if len(g.options) > 1 && g.options[1].Kind != trace.Default || len(g.options) == 1 && g.options[0].Kind == trace.Range {
+		g.seed, choice = c.search.Draw(c.candidates[chosen])
+		if choice != (search.Choice{}) {
+			c.journal.Note(schedule.Drew, []uint64{choice.Point, choice.Value}, g.party())
+		}
+	}
+	c.grant(g)
+}
+
+//go:norace
+func (c *core) grant(g *scheduled) {
+	kept := 0
+	for _, other := range c.ready {
+		if other != g {
+			c.ready[kept] = other
+			kept++
+		}
+	}
+	c.ready, c.current = c.ready[:kept], g
+	g.turns, g.passedAt, g.atGate = g.turns+1, 0, false
+	c.system.wake(g)
+}
+
+func siteKey(text site.Text) uint64 {
+	decoded, _ := text.Decode()
+	return schedule.SiteKey(trace.Site(decoded))
+}
+
+func (c *core) cachedSiteKey(text site.Text) uint64 {
+	if c.siteKeys[text] == 0 {
+		c.siteKeys[text] = siteKey(text)
+	}
+	return c.siteKeys[text]
+}

@@ -1,0 +1,109 @@
+package scheduler
+
+import (
+	"time"
+
+	"github.com/ddgen/ddgen/internal/base/schedule"
+)
+
+// A background is what goes on outside the scheduler's control, in uninstrumented code.
+type background int
+
+const (
+	quiet   background = iota // nothing can happen unless the scheduler acts, or such code has set an AfterFunc
+	mayWake                   // something waits for I/O or perhaps for real time
+	busy                      // something is running
+)
+
+const (
+	// A schedule that is not Patient waits only this long for uninstrumented code before time moves on,
+	// and before it takes the program to be stuck.
+	hurry, hurryStuck = time.Millisecond, 100 * time.Millisecond
+	// A Patient one waits this long where no alarm limits the wait.
+	patience = 2 * time.Second
+	// Nothing shows that uninstrumented code has set an AfterFunc. So a Patient schedule keeps
+	// to real time for this long after such code was last heard of, even if all seems quiet.
+	fullSlack = time.Second
+	forever   = time.Duration(-1)
+)
+
+// idle is the step at which no goroutine is at the gate.
+//
+//go:norace
+func (c *core) idle(next setting) {
+	if next.exists() {
+		if c.mayPass(next) {
+			c.ring(next)
+		}
+		return
+	}
+	switch background := c.system.background(); {
+	case background == quiet && c.system.goDetectsDeadlock(): // Go knows best, since it sees every timer
+		c.awaitArrival(forever)
+	case background == quiet:
+		if !c.awaitBackground(background, patience, hurry) {
+			c.system.deadlock()
+		}
+	case background == busy || c.order.Patient: // the ddgen command limits the whole run
+		c.awaitArrival(forever)
+	case !c.awaitBackground(background, patience, hurryStuck):
+		c.abandon(schedule.Stuck)
+	}
+}
+
+// mayPass reports whether virtual time may move on to the next alarm, having given uninstrumented code its chance.
+//
+//go:norace
+func (c *core) mayPass(next setting) bool {
+	gap, background := next.when-c.now, c.system.background()
+	switch {
+	case c.waitsUntil(next.alarm.Due):
+		left := max(0, next.alarm.Due-c.programClock())
+		if background != quiet {
+			left = max(left, gap) // the scheduler's own time is not to be taken from that code
+		}
+		c.slack -= left
+		return !c.awaitArrival(left)
+	case background != quiet:
+		return !c.awaitBackground(background, gap, hurry)
+	}
+	return !c.spendSlack(gap)
+}
+
+// awaitArrival lets up to limit of real time pass, and reports whether a goroutine came to the gate. If so, virtual time has passed too.
+//
+//go:norace
+func (c *core) awaitArrival(limit time.Duration) bool {
+	took, arrived := c.system.await(limit)
+	if arrived {
+		c.journal.Once(schedule.Loose)
+		c.now, c.slack = c.now+took, fullSlack
+	}
+	return arrived
+}
+
+// spendSlack is awaitArrival for no longer than a Patient schedule's slack.
+//
+//go:norace
+func (c *core) spendSlack(limit time.Duration) bool {
+	limit = min(limit, c.slack)
+	if !c.order.Patient || limit <= 0 {
+		return false
+	}
+	c.slack -= limit
+	return c.awaitArrival(limit)
+}
+
+// awaitBackground is awaitArrival for due, or for no longer than brief if the schedule is in a hurry.
+//
+//go:norace
+func (c *core) awaitBackground(state background, due, brief time.Duration) bool {
+	if c.order.Patient || state == busy || due <= brief {
+		return c.awaitArrival(max(due, 0))
+	}
+	if c.awaitArrival(brief) {
+		return true
+	}
+	c.journal.Once(schedule.Hurried)
+	return false
+}

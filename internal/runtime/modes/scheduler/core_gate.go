@@ -1,0 +1,194 @@
+package scheduler
+
+import (
+	"github.com/ddgen/ddgen/internal/base/race"
+	"github.com/ddgen/ddgen/internal/base/schedule"
+	"github.com/ddgen/ddgen/internal/base/site"
+	"github.com/ddgen/ddgen/internal/base/wire"
+	"github.com/ddgen/ddgen/internal/runtime/gate"
+	"github.com/ddgen/ddgen/internal/runtime/object"
+	"github.com/ddgen/ddgen/logging/trace"
+)
+
+// scheduled is the scheduler's state for one goroutine.
+type scheduled struct {
+	live          // which the core leaves alone
+	slot   int    // in the core's goroutines
+	id     uint64 // the same in every schedule, as its number is not
+	number uint64
+	test   bool // it runs a top-level test
+
+	// What it is about to do, while it is among the ready:
+	atGate   bool
+	at       site.Text
+	options  []gate.Option // none if it has only to go on after an operation
+	seq      uint64
+	since    int  // the step at which it arrived, or -1 until a step has seen it
+	passedAt int  // the step at which it was last passed over, which puts it behind the others
+	final    bool // it is about to end the program, or its last test
+
+	turns, spawns, draws, secrets uint64 // how many it has had of each
+	seed                          uint64 // by which it orders the cases of its latest select, or the keys of its latest map
+	lastKind                      trace.Kind
+	local                         int  // operations since it last waited for its turn
+	idleness                      int  // the weight of its events in a row that changed nothing, up to polling
+	readsClock                    bool // among those
+}
+
+// enter adds a goroutine that is about to have its first event, at a site.
+//
+//go:norace
+func (c *core) enter(g *scheduled, number uint64, first site.Text) {
+	g.number, g.slot, c.goroutines = number, len(c.goroutines), race.Append(c.goroutines, g)
+	if id := c.children.Get(number); id != nil {
+		g.id = *id
+		c.children.Put(number, nil)
+		return
+	}
+	key := siteKey(first)
+	if c.arrivals.Get(key) == nil {
+		c.arrivals.Put(key, new(uint64))
+	}
+	count := c.arrivals.Get(key)
+	*count++
+	g.id, g.test = wire.Mix(key, *count), true // until its Start shows otherwise
+}
+
+//go:norace
+func (c *core) forget(g *scheduled) {
+	last := len(c.goroutines) - 1
+	c.goroutines[g.slot], c.goroutines[last].slot = c.goroutines[last], g.slot
+	c.goroutines[last] = nil
+	c.goroutines = c.goroutines[:last]
+}
+
+// maxLocal keeps a loop of operations that concern no one else from holding the turn for ever.
+const maxLocal = 16
+
+// arrive says that g has come to an operation after seq events, and reports whether it must park until it is given the turn.
+//
+//go:norace
+func (c *core) arrive(g *scheduled, seq uint64, at site.Text, options []gate.Option) (park bool) {
+	kind := firstKind(options)
+	switch kind {
+	case trace.Make, trace.Go, trace.End, trace.Now, trace.Random, trace.Input, trace.Context, trace.CondWake, trace.OnceDone, trace.Mark:
+		g.local++
+		if c.current == g && g.local < maxLocal {
+			return false
+		}
+	}
+	g.final = kind == trace.Quit
+	if kind == trace.TestEnd && g.test {
+		c.tests--
+		g.final = c.tests == 0
+	}
+	c.enqueue(g, seq, at, options)
+	return true
+}
+
+//go:norace
+func firstKind(options []gate.Option) trace.Kind {
+	if len(options) == 0 {
+		return 0
+	}
+	return options[0].Kind
+}
+
+// leave is arrive for the end of an operation. A goroutine that has blocked in it has lost the turn.
+//
+//go:norace
+func (c *core) leave(g *scheduled, seq uint64) (park bool) {
+	switches := c.order.Fine && g.idleness == 0 && g.lastKind != trace.Start && g.lastKind != trace.TestEnd
+	if g.lastKind == trace.End || g.lastKind == trace.Quit || c.current == g && !switches {
+		return false
+	}
+	g.final = false
+	c.enqueue(g, seq, g.at, nil)
+	return true
+}
+
+//go:norace
+func (c *core) enqueue(g *scheduled, seq uint64, at site.Text, options []gate.Option) {
+	g.atGate, g.at, g.options, g.seq, g.since, g.local = true, at, options, seq, -1, 0
+	c.ready = race.Append(c.ready, g)
+}
+
+// logged tells of g's event on an object, which may be nil.
+//
+//go:norace
+func (c *core) logged(g *scheduled, r *trace.Record, o *object.Object) {
+	g.lastKind = r.Kind
+	switch r.Kind {
+	case trace.Start:
+		g.test = g.test && o != nil && o.Class == trace.ClassTests
+		if g.test {
+			c.tests++
+		}
+	case trace.Go:
+		g.spawns++
+		id := wire.Mix(g.id, g.spawns)
+		c.children.Put(uint64(r.Value), &id)
+	case trace.End:
+		c.forget(g)
+	}
+	if weight := idleness(r); weight > 0 {
+		g.idleness = min(g.idleness+weight, polling)
+		g.readsClock = g.readsClock || r.Kind == trace.Now
+	} else {
+		g.idleness, g.readsClock = 0, false
+	}
+}
+
+// polling is the idleness at which a goroutine gives way.
+const polling = 1000
+
+// idleness says how strongly an event suggests a polling loop. It is 0 for one that changes something.
+// Locking says little, since what the program does under a lock cannot be seen.
+//
+//go:norace
+func idleness(r *trace.Record) int {
+	const weak, strong = 1, 10
+	switch r.Kind {
+	case trace.Load, trace.Default, trace.Busy, trace.Now, trace.Len, trace.Err:
+		return strong
+	case trace.Range, trace.Random, trace.Input, trace.Lock, trace.Unlock, trace.RLock, trace.RUnlock, trace.Once, trace.Call, trace.Return, trace.Mark:
+		return weak
+	}
+	if r.Kind == trace.Recv && r.Flags&trace.Closed != 0 || r.Kind == trace.Sleep && r.Value <= 0 {
+		return strong
+	}
+	return 0
+}
+
+//go:norace
+func (g *scheduled) party() schedule.Party {
+	return schedule.Party{Goroutine: g.number, Seq: g.seq, Site: g.at}
+}
+
+// random returns g's next random number. Each goroutine has a sequence of its own, which the schedule does not disturb.
+//
+//go:norace
+func (c *core) random(g *scheduled) uint64 {
+	g.draws++
+	return wire.Mix(wire.Mix(wire.Mix(c.order.Values, g.id), g.draws), 0x2545F4914F6CDD1D)
+}
+
+// maxSecrets is how many bytes a journal takes. More than that is filling rather than keys.
+const maxSecrets = 256 << 10
+
+// secret is given the bytes that g has just read from crypto/rand at a site, and replaces them if the order has that read.
+// Programs make keys of such bytes and store those, so they never follow from a seed. The journal has them instead.
+//
+//go:norace
+func (c *core) secret(g *scheduled, at site.Text, buffer []byte) {
+	// The site is part of the key, so that what was a nonce in one schedule does not become a private key in another.
+	g.secrets++
+	key := wire.Mix(wire.Mix(g.id, g.secrets), siteKey(at)) | 1
+	if given := c.givenSecrets.Get(key); given != nil && len(given.Bytes) == len(buffer) {
+		race.Copy(buffer, given.Bytes)
+	}
+	if c.notedSecrets+len(buffer) <= maxSecrets {
+		c.notedSecrets += len(buffer)
+		c.system.writeJournal(schedule.Secret{Key: key, Bytes: buffer}.JournalLine())
+	}
+}
