@@ -45,16 +45,11 @@ type Watch struct {
 	trace  string // the path, once it is known
 	finder findings.HangFinder
 
+	native    string         // the dump that proved a deadlock, as Go would print it
 	asleep    bool           // the last dump said so
 	suspected *findings.Hang // what the last dump led to
 	since     time.Time      // when one first led to that
 	warned    bool
-}
-
-// A Deadlock says why a process should be ended.
-type Deadlock struct {
-	Message     string
-	dump, trace string
 }
 
 // New returns a watch for a process that is about to record into run.
@@ -74,9 +69,9 @@ func (w *Watch) Close() {
 	}
 }
 
-// Await returns once process pid is deadlocked, or nil once ctx ends.
+// Await returns why process pid should be ended once it is deadlocked, or "" once ctx ends.
 // It calls warn, once, if the process has long seemed to be but may yet be woken.
-func (w *Watch) Await(ctx context.Context, pid int, warn func(string)) *Deadlock {
+func (w *Watch) Await(ctx context.Context, pid int, warn func(string)) (message string) {
 	rest := poll
 	for pause(ctx, poll) {
 		text, err := os.ReadFile(w.File)
@@ -86,13 +81,14 @@ func (w *Watch) Await(ctx context.Context, pid int, warn func(string)) *Deadlock
 		began := time.Now()
 		result, _ := job.ParseResult(string(text)) // other text is the dump of no process
 		if result.Dump.PID != pid {                // a wrapper has forked, and its child is not ddgen's to end
-			return nil
+			return ""
 		}
 		if w.trace == "" {
 			w.trace, _ = exits.TraceOf(w.run, pid) // a process that does not record is watched without
 		}
 		if message := w.judge(result.Dump, warn); message != "" {
-			return &Deadlock{message, result.Dump.Native, w.trace}
+			w.native = result.Dump.Native
+			return message
 		}
 		if fresh := w.asleep || w.suspected != nil && !w.since.Before(began); !fresh {
 			rest = min(2*rest, maxRest)
@@ -102,7 +98,7 @@ func (w *Watch) Await(ctx context.Context, pid int, warn func(string)) *Deadlock
 		}
 		_ = os.Remove(w.File) // asks for the next, which is then later than this reading of the trace
 	}
-	return nil
+	return ""
 }
 
 func pause(ctx context.Context, d time.Duration) bool {
@@ -187,12 +183,12 @@ func (w *Watch) findHang(dump stacks.Dump) *findings.Hang {
 	return hang
 }
 
-// Save writes the message and the goroutine dump as the process's crash file.
-func (d *Deadlock) Save() error {
-	if d.trace == "" {
+// Save writes the message of [Watch.Await] and the goroutine dump as the process's crash file.
+func (w *Watch) Save(message string) error {
+	if w.trace == "" {
 		return nil
 	}
-	err := os.WriteFile(strings.TrimSuffix(d.trace, wire.TraceSuffix)+wire.CrashSuffix, []byte(d.Message+"\n\n"+d.dump), 0o600)
+	err := os.WriteFile(strings.TrimSuffix(w.trace, wire.TraceSuffix)+wire.CrashSuffix, []byte(message+"\n\n"+w.native), 0o600)
 	if err != nil {
 		return fmt.Errorf("cannot note the deadlock in the run: %w", err)
 	}

@@ -35,16 +35,10 @@ func Run(command *exec.Cmd) error {
 
 // Supervise runs command to its end, and passes on the signals that ddgen receives meanwhile.
 // Death by a signal has the status that a shell would give it.
-func Supervise(command *exec.Cmd) (trace.Exit, error) {
-	child, err := supervise(command, nil)
-	if err != nil {
-		return trace.Exit{}, err
-	}
-	return child.Exit(), nil
-}
+func Supervise(command *exec.Cmd) (trace.Exit, error) { return supervise(command, nil) }
 
 // supervise returns once the child has ended, and watch has returned unless it is nil.
-func supervise(command *exec.Cmd, watch func(context.Context, *Child)) (*Child, error) {
+func supervise(command *exec.Cmd, watch func(context.Context, *Child)) (trace.Exit, error) {
 	var watching sync.WaitGroup
 	defer watching.Wait()
 	ctx, stop := context.WithCancel(context.Background())
@@ -55,7 +49,7 @@ func supervise(command *exec.Cmd, watch func(context.Context, *Child)) (*Child, 
 
 	child, err := startTied(command)
 	if err != nil {
-		return nil, err
+		return trace.Exit{}, err
 	}
 	if watch != nil {
 		watching.Go(func() { watch(ctx, child) })
@@ -68,9 +62,9 @@ func supervise(command *exec.Cmd, watch func(context.Context, *Child)) (*Child, 
 			}
 		case <-child.done:
 			if command.ProcessState == nil {
-				return nil, child.err
+				return trace.Exit{}, child.err
 			}
-			return child, nil
+			return child.Exit(), nil
 		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/ddgen/ddgen/internal/base/wire"
@@ -98,13 +99,7 @@ func (d Destination) traces() ([]string, error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("--out: %w", err)
 	}
-	var own []string
-	for _, name := range names {
-		if startsAsTrace(name) {
-			own = append(own, name)
-		}
-	}
-	return own, nil
+	return slices.DeleteFunc(names, func(name string) bool { return !startsAsTrace(name) }), nil
 }
 
 func startsAsTrace(name string) bool {

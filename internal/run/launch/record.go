@@ -24,15 +24,15 @@ func Record(program Program, run string, streams Streams) (trace.Exit, error) {
 		}
 	}
 	task := Task{Program: program, Streams: streams, Job: job.Job{Out: run, Probe: watch.File != "", ResultFile: watch.File}}
-	var deadlock *hang.Deadlock
+	var deadlock string
 	exit, err := task.Run(func(ctx context.Context, child *Child) {
-		if found := watch.Await(ctx, child.PID(), tell); found != nil && child.command.Process.Kill() == nil {
+		if found := watch.Await(ctx, child.PID(), tell); found != "" && child.command.Process.Kill() == nil {
 			deadlock = found
 		}
 	})
-	if deadlock != nil && exit.Status != 0 {
-		tell(deadlock.Message)
-		exit, err = trace.Exit{Status: hang.Status}, cmp.Or(err, deadlock.Save())
+	if deadlock != "" && exit.Status != 0 {
+		tell(deadlock)
+		exit, err = trace.Exit{Status: hang.Status}, cmp.Or(err, watch.Save(deadlock))
 	}
 	if err != nil {
 		return exit, err

@@ -1,3 +1,7 @@
+// Package launch starts every process that ddgen needs, so that it dies with ddgen.
+//
+// A recorded program is started as a [Task], which hands it a job. [Record] is the task of recording
+// into the folder that a [Destination] opens. [Run], [Start] and [Supervise] are for other programs.
 package launch
 
 import (
@@ -56,12 +60,12 @@ func (t *Task) Start() (*Child, error) {
 // Run runs the task to its end, as [Supervise] does. Unless watch is nil, it runs beside the process
 // and may kill that. Its context ends when the process has, and Run waits for it to return.
 func (t *Task) Run(watch func(context.Context, *Child)) (trace.Exit, error) {
-	child, err := supervise(t.command(), watch)
-	if err != nil {
-		return trace.Exit{}, err
+	command := t.command()
+	exit, err := supervise(command, watch)
+	if err == nil {
+		t.PID = command.Process.Pid
 	}
-	t.PID = child.PID()
-	return child.Exit(), nil
+	return exit, err
 }
 
 func (t *Task) command() *exec.Cmd {

@@ -3,10 +3,10 @@
 package launch
 
 import (
+	"fmt"
 	"io"
 	"os/exec"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 )
@@ -19,15 +19,14 @@ var killer struct {
 	sync.Mutex
 	shell *exec.Cmd
 	input io.WriteCloser // nil until the shell runs
-	pids  []string
+	pids  []int
 }
 
-// tie has process pid killed when ddgen ends. Without a shell, only the death signal is left to do that.
-func tie(pid int) (untie func()) {
-	id := strconv.Itoa(pid)
+// tie has processes killed when ddgen ends. Without a shell, only the death signal is left to do that.
+func tie(pids ...int) (untie func()) {
 	killer.Lock()
 	defer killer.Unlock()
-	killer.pids = append(killer.pids, id)
+	killer.pids = append(killer.pids, pids...)
 	if killer.input == nil {
 		startKiller()
 	}
@@ -35,8 +34,10 @@ func tie(pid int) (untie func()) {
 	return func() {
 		killer.Lock()
 		defer killer.Unlock()
-		at := slices.Index(killer.pids, id) // it may be tied more than once
-		killer.pids = slices.Delete(killer.pids, at, at+1)
+		for _, pid := range pids {
+			at := slices.Index(killer.pids, pid) // it may be tied more than once
+			killer.pids = slices.Delete(killer.pids, at, at+1)
+		}
 		tellKiller()
 	}
 }
@@ -53,7 +54,7 @@ func startKiller() {
 
 func tellKiller() {
 	if killer.input != nil {
-		_, _ = io.WriteString(killer.input, strings.Join(killer.pids, " ")+"\n") // this fails only if the shell was killed
+		_, _ = fmt.Fprintln(killer.input, strings.Trim(fmt.Sprint(killer.pids), "[]")) // this fails only if the shell was killed
 	}
 }
 

@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/exec"
 	"slices"
-	"strconv"
 	"syscall"
 	"testing"
 	"time"
@@ -54,7 +53,7 @@ func TestEndedProcessIsUntiedWhileItsOutputIsOpen(t *testing.T) {
 	isTied := func() bool {
 		killer.Lock()
 		defer killer.Unlock()
-		return slices.Contains(killer.pids, strconv.Itoa(command.Process.Pid))
+		return slices.Contains(killer.pids, command.Process.Pid)
 	}
 	for giveUp := time.Now().Add(time.Minute); isTied() && time.Now().Before(giveUp); {
 		time.Sleep(10 * time.Millisecond)

@@ -32,7 +32,7 @@ func (a *Attempt) causes() []string {
 	if a.options.Binary != "" {
 		note(true, "the edited build: it must do the same operations, in the same order within each function")
 	}
-	if named, others := ChangedVariables(a.header, a.binary, a.options.Env); len(named) > 0 {
+	if named, others := ChangedVariables(a.header, a.Task.Path, a.options.Env); len(named) > 0 {
 		note(true, "a changed environment variable: "+display.List(named, maxListed))
 	} else if len(others) > 0 {
 		note(false, "a changed environment variable, though the program does not name it: "+display.List(others, maxListed))
@@ -67,7 +67,7 @@ func (a *Attempt) suspectPackages() (patterns []string, evidence bool) {
 		}
 	}
 	evidence = len(patterns) > 0
-	for _, pattern := range Uninstrumented(a.process, a.binary) {
+	for _, pattern := range Uninstrumented(a.process, a.Task.Path) {
 		if !slices.Contains(patterns, pattern) && !slices.Contains(patterns, strings.TrimSuffix(pattern, "/...")) {
 			patterns = append(patterns, pattern)
 		}
@@ -120,12 +120,7 @@ func Uninstrumented(process *history.Process, binary string) (patterns []string)
 		}
 	}
 	seen := func(prefix string) bool {
-		for _, site := range process.Sites() {
-			if site.Package == prefix || strings.HasPrefix(site.Package, prefix+"/") {
-				return true
-			}
-		}
-		return false
+		return slices.ContainsFunc(process.Sites(), func(site *trace.Site) bool { return strings.HasPrefix(site.Package+"/", prefix+"/") })
 	}
 	for _, g := range process.Goroutines {
 		if pkg := packageOf(g.Starter()); g.Origin == history.Adopted && !slices.Contains(beyondDeps, pkg) && !seen(pkg) {

@@ -3,9 +3,12 @@ package rerun
 import (
 	"errors"
 	"fmt"
+	"io"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"runtime"
+	"syscall"
 
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/history/display"
@@ -72,4 +75,50 @@ func findBinary(process *history.Process, edited string) (string, error) {
 		return "", fmt.Errorf("the run has no copy of its program; %s", remedy)
 	}
 	return path, nil
+}
+
+// makeExecutable replaces a binary that cannot be executed where it is by a copy in the scratch folder.
+// Archives and uploads lose the execute bit, and the run may be read-only or on a file system that executes nothing.
+func (a *Attempt) makeExecutable() error {
+	if isExecutable(a.Task.Path) {
+		return nil
+	}
+	path, err := a.binaryAs(filepath.Base(a.Task.Path), copyExecutable)
+	if err != nil {
+		return fmt.Errorf("%s cannot be executed, and cannot be copied: %w", a.Task.Path, err)
+	}
+	a.Task.Path = path
+	return nil
+}
+
+// binaryAs gives the binary another name, in a folder of its own.
+func (a *Attempt) binaryAs(name string, place func(from, to string) error) (string, error) {
+	dir, err := os.MkdirTemp(a.scratch.Path, "exe-")
+	if err != nil {
+		return "", err
+	}
+	path := filepath.Join(dir, name)
+	return path, place(a.Task.Path, path)
+}
+
+func isExecutable(path string) bool {
+	_, err := exec.LookPath(path)
+	return err == nil
+}
+
+func copyExecutable(from, to string) error {
+	source, err := os.Open(from)
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	// A child that is forked meanwhile would hold the copy open for writing, and Linux would refuse to execute it.
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
+	target, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o700)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(target, source)
+	return errors.Join(err, target.Close())
 }

@@ -18,7 +18,7 @@ func (a *Attempt) failure(format string, args ...any) *Failure {
 	for _, cause := range a.causes() {
 		report += "\n    - " + cause
 	}
-	return &Failure{report}
+	return &Failure{report: report}
 }
 
 func (a *Attempt) name(goroutine uint64) string {
@@ -80,9 +80,9 @@ func (a *Attempt) diverged(result job.Result) error {
 }
 
 // endedEarly names the first event that the replay's own trace lacks.
-func (a *Attempt) endedEarly(exit trace.Exit, pid int) error {
+func (a *Attempt) endedEarly(exit trace.Exit) error {
 	paths, _ := trace.List(a.scratch.Path) // it is ours, and if it cannot be read it shows no events
-	i := slices.IndexFunc(paths, func(path string) bool { return strings.Contains(path, fmt.Sprintf("-%d.", pid)) })
+	i := slices.IndexFunc(paths, func(path string) bool { return strings.Contains(path, fmt.Sprintf("-%d.", a.Task.PID)) })
 	if i < 0 {
 		return fmt.Errorf("the program ended with %s before its replay began", ending(exit))
 	}
@@ -112,7 +112,7 @@ func (a *Attempt) endedEarly(exit trace.Exit, pid int) error {
 		}
 	}
 	if missing == 0 { // some goroutine had yet to arrive where it was blocked
-		return nil
+		return a.compareEndings(exit)
 	}
 	return a.failure("replay diverged in %s: the program ended with %s, with %s to go\n  recorded: %s\n  now:      nothing\n",
 		a.name(first.Goroutine), ending(exit), display.Count(missing, "event"), a.at(first.Kind, a.process.Trace.Site(first.Site), true))

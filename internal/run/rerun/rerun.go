@@ -39,18 +39,13 @@ type Options struct {
 	Note     func(format string, args ...any) // tells the user something, unless it is nil
 }
 
-// A Failure is a replay that did not repeat its recording. Its text is a report of several lines.
-type Failure struct{ report string }
-
-func (f *Failure) Error() string { return f.report }
-
-// An Unverified is the error of a replay that found a goroutine not to be in the recorded state.
-type Unverified struct {
-	Loop   trace.Site // the zero Site if none is to blame
+// A Failure is a replay that did not repeat its recording, or found a restored goroutine not to be in the recorded state.
+type Failure struct {
+	Loop   trace.Site // of that goroutine, or the zero Site if no loop is to blame
 	report string
 }
 
-func (u *Unverified) Error() string { return u.report }
+func (f *Failure) Error() string { return f.report }
 
 // NoRaceReports is the setting for a replay that leaves out synchronisation, or reads memory with none.
 const NoRaceReports = "GORACE=report_bugs=0"
@@ -60,11 +55,9 @@ type Attempt struct {
 	Task launch.Task
 
 	options        Options
-	run            *history.Run
 	process        *history.Process
 	header         trace.Header
 	names          *display.Names
-	binary         string
 	scratch        *scratch.Dir // holds the result, and the replay's own trace
 	files          []*os.File   // of its standard input
 	starved        bool         // its standard input is a pipe on which nothing comes
@@ -91,7 +84,7 @@ func Prepare(run *history.Run, process *history.Process, options Options) (*Atte
 	if err != nil {
 		return nil, err
 	}
-	a := &Attempt{options: options, run: run, process: process, header: process.Trace.Header, names: display.NewNames(run), binary: program.Path}
+	a := &Attempt{options: options, process: process, header: process.Trace.Header, names: display.NewNames(run)}
 	a.Task = launch.Task{Program: program, Job: options.Job, Streams: launch.Streams{Out: options.Streams.Out, Err: options.Streams.Err}}
 	a.scratch, err = scratch.New("replay")
 	if err != nil {
@@ -118,18 +111,12 @@ func (a *Attempt) Close() {
 }
 
 // setProgram gives the task the arguments, the folder and the GODEBUG of the recording.
-func (a *Attempt) setProgram() (err error) {
-	var args []string
-	if a.isTest() {
-		args, err = testArguments(a.binary, a.header.Args)
-	} else {
-		args = a.programArguments()
-	}
+func (a *Attempt) setProgram() error {
+	args, err := a.arguments()
 	if err != nil {
 		return err
 	}
 	program := &a.Task.Program
-	program.Path = a.binary
 	if len(args) > 0 {
 		program.Name, program.Args = args[0], args[1:]
 	}
@@ -168,15 +155,12 @@ func (a *Attempt) note(format string, args ...any) {
 // Judge compares the result and the exit of a task that ended by itself with the recording.
 func (a *Attempt) Judge(exit trace.Exit) (trace.Exit, error) {
 	result, err := a.Task.Result()
-	if errors.Is(err, fs.ErrNotExist) {
-		if exit.Signal == os.Interrupt.String() {
-			return exit, nil
-		}
-		if err := a.endedEarly(exit, a.Task.PID); err != nil {
-			return exit, err
-		}
-		return exit, a.compareEndings(exit)
-	} else if err != nil {
+	switch missing := errors.Is(err, fs.ErrNotExist); {
+	case missing && exit.Signal == os.Interrupt.String():
+		return exit, nil
+	case missing:
+		return exit, a.endedEarly(exit)
+	case err != nil:
 		return exit, err
 	}
 	switch result.Outcome {
@@ -198,7 +182,7 @@ func (a *Attempt) Judge(exit trace.Exit) (trace.Exit, error) {
 }
 
 func (a *Attempt) unverified(result job.Result) error {
-	u := &Unverified{report: display.Clean(result.Why)}
+	u := &Failure{report: display.Clean(result.Why)}
 	for _, p := range result.Places {
 		who := a.name(p.Goroutine)
 		if p.Site != "" {

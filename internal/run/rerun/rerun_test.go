@@ -58,7 +58,7 @@ func TestStallReport(t *testing.T) {
 	worker.Do(trace.Unlock, lock)
 	p.Main.At(p.Site(7, "mu", "mu.Lock()")).Do(trace.Lock, lock)
 	run := historytest.Open(t, dir)
-	a := &Attempt{run: run, process: run.Processes[0], names: display.NewNames(run)}
+	a := &Attempt{process: run.Processes[0], names: display.NewNames(run)}
 	report := a.stalled(job.Result{Why: "5s", Places: []job.Place{
 		{Goroutine: 1, Seq: 2, State: replay.Queued, Kind: trace.Lock, Site: "app|main|0|main.go|7|2|mu|mu.Lock()"},
 		{Goroutine: 2, Seq: 1, State: replay.Running, Stack: "goroutine 9 [select]:\n" +
@@ -107,7 +107,7 @@ func TestJudge(t *testing.T) {
 		"interrupted":         {job.Result{}, interrupted, interrupted, ""},
 		"ended with no trace": {job.Result{}, trace.Exit{Status: 1}, trace.Exit{Status: 1}, "status 1 before its replay began"},
 	} {
-		a := &Attempt{run: run, process: run.Processes[0], names: display.NewNames(run), scratch: &scratch.Dir{Path: t.TempDir()}}
+		a := &Attempt{process: run.Processes[0], names: display.NewNames(run), scratch: &scratch.Dir{Path: t.TempDir()}}
 		a.Task.Job.ResultFile = filepath.Join(a.Dir(), "result")
 		if c.result.Outcome != "" {
 			if err := os.WriteFile(a.Task.Job.ResultFile, []byte(c.result.String()), 0o600); err != nil {

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"path"
 	"slices"
-	"strings"
 
 	"github.com/ddgen/ddgen/internal/base/stacks"
 	"github.com/ddgen/ddgen/internal/history/display"
@@ -49,12 +48,6 @@ func (c call) String() string {
 
 // stuckIn reports whether a stalled goroutine is within a function whose name has one of the prefixes.
 func (a *Attempt) stuckIn(prefixes ...string) bool {
-	for _, c := range a.stuck {
-		for _, frame := range c.frames {
-			if slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(frame.Function, prefix) }) {
-				return true
-			}
-		}
-	}
-	return false
+	named := func(frame stacks.Frame) bool { return frame.In(prefixes...) }
+	return slices.ContainsFunc(a.stuck, func(c call) bool { return slices.ContainsFunc(c.frames, named) })
 }

@@ -1,10 +1,14 @@
 package seek
 
 import (
+	"encoding/binary"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
+	"time"
 
 	"github.com/ddgen/ddgen/internal/history/display"
 	"github.com/ddgen/ddgen/internal/run/launch"
@@ -63,6 +67,27 @@ func (s *Seeker) indexReplay(path string, avoided []string) (trace.Exit, error) 
 	options.Streams, options.Note = launch.Streams{}, nil
 	options.Env = append(slices.Clip(options.Env), rerun.NoRaceReports)
 	options.Job.Replay.Index, options.Job.Replay.Avoid = path, avoided
-	defer showProgress(s.options.Progress, path, s.events())()
+	status, total := display.NewStatusLine(s.options.Progress), s.events()
+	defer status.Hide()
+	status.Show(200*time.Millisecond, func() string {
+		events, _ := readProgress(path)
+		return bar(events, total)
+	})
 	return rerun.Replay(s.run, s.process, options)
+}
+
+// readProgress returns what an index replay has noted beside its index: how far it is, and what it is reading that may crash it.
+func readProgress(index string) (events uint64, risked string) {
+	data, _ := os.ReadFile(index + checkpoint.ProgressSuffix) // it may not have begun
+	if len(data) < 8 {
+		return 0, ""
+	}
+	risked, _, _ = strings.Cut(string(data[8:]), "\n")
+	return binary.LittleEndian.Uint64(data), risked
+}
+
+func bar(done, total uint64) string {
+	const width = 30
+	percent := int(100 * min(done, total) / max(total, 1))
+	return fmt.Sprintf("ddgen: [%-*s] %3d%% of %s", width, strings.Repeat("#", width*percent/100), percent, display.Count(total, "event"))
 }

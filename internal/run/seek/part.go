@@ -7,11 +7,13 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ddgen/ddgen/internal/base/wire"
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/history/display"
 	"github.com/ddgen/ddgen/internal/history/filter"
 	"github.com/ddgen/ddgen/internal/run/rerun"
 	"github.com/ddgen/ddgen/logging/trace"
+	"github.com/ddgen/ddgen/replay/planner"
 )
 
 // A Part is as much of a run as ddgen replay is asked for. The zero value is all of it.
@@ -19,21 +21,21 @@ type Part struct {
 	Process string   // an id, or "" for those that ddgen started
 	From    *uint64  // the epoch to begin at, or nil for the first that the trace allows
 	Only    *string  // the name of the one goroutine to execute, or nil
-	Pure    []string // see [Request]
+	Pure    []string // the packages that change nothing but their arguments, as import paths that may end in "..."
 }
 
 // Replay replays the part's processes one after the other, until a signal ends one.
 // It returns the first exit status that is not 0.
 func (p Part) Replay(run *history.Run, options Options) (status int, err error) {
-	request := Request{Earliest: p.From == nil, Pure: p.Pure}
+	goal := planner.Goal{Pure: p.isPure}
 	if p.From != nil {
-		request.From = *p.From
+		goal.Epoch = *p.From
 	}
-	processes, err := p.choose(run, &request)
+	processes, err := p.choose(run, &goal)
 	switch {
 	case err != nil:
 		return 0, err
-	case len(processes) > 1 && request.From != 0:
+	case len(processes) > 1 && goal.Epoch != 0:
 		return 0, errors.New("--from needs --process, as the run has several and each counts its own epochs; 'ddgen show' lists them")
 	case len(processes) > 1 && options.Binary != "":
 		return 0, errors.New("--binary needs --process, as the run has several; 'ddgen show' lists them")
@@ -42,7 +44,7 @@ func (p Part) Replay(run *history.Run, options Options) (status int, err error) 
 		if len(processes) > 1 {
 			options.Note("replaying %s", display.Clean(process.ID))
 		}
-		exit, err := replayProcess(run, process, request, options)
+		exit, err := p.replayProcess(run, process, goal, options)
 		if err != nil {
 			return 0, err
 		}
@@ -54,8 +56,15 @@ func (p Part) Replay(run *history.Run, options Options) (status int, err error) 
 	return status, nil
 }
 
-// choose returns the processes to replay, and sets request.Only.
-func (p Part) choose(run *history.Run, request *Request) ([]*history.Process, error) {
+func (p Part) isPure(path string) bool {
+	return slices.ContainsFunc(p.Pure, func(pattern string) bool {
+		prefix, wild := strings.CutSuffix(pattern, "...")
+		return path == pattern || wild && strings.HasPrefix(path+"/", prefix)
+	})
+}
+
+// choose returns the processes to replay, and sets goal.Only.
+func (p Part) choose(run *history.Run, goal *planner.Goal) ([]*history.Process, error) {
 	if p.Only == nil {
 		return rerun.Choose(run, p.Process)
 	}
@@ -73,7 +82,7 @@ func (p Part) choose(run *history.Run, request *Request) ([]*history.Process, er
 	case 0:
 		return nil, fmt.Errorf("--only: %s has no goroutine %q", display.Clean(p.Process), *p.Only)
 	case 1:
-		request.Only = named[0].Number()
+		goal.Only = named[0].Number()
 		return []*history.Process{named[0].Process}, nil
 	}
 	const shown = 5
@@ -88,16 +97,40 @@ func (p Part) choose(run *history.Run, request *Request) ([]*history.Process, er
 }
 
 // replayProcess plans a route only if something is to be left out, or the trace has dropped its first epochs.
-func replayProcess(run *history.Run, process *history.Process, request Request, options Options) (trace.Exit, error) {
+// The route is kept, so that the same request again needs no planning.
+func (p Part) replayProcess(run *history.Run, process *history.Process, goal planner.Goal, options Options) (trace.Exit, error) {
 	file := process.Trace
 	switch last := file.Epochs() - 1; {
-	case request.From == 0 && request.Only == 0 && file.Horizon == 0:
+	case goal.Epoch == 0 && goal.Only == 0 && file.Horizon == 0:
 		return rerun.Replay(run, process, options.Options)
-	case request.From > 0 && last == 0:
+	case goal.Epoch > 0 && last == 0:
 		return trace.Exit{}, errors.New("--from: the run has only epoch 0; record with a lower --checkpoint-every for more")
-	case request.From > last:
+	case goal.Epoch > last:
 		return trace.Exit{}, fmt.Errorf("--from: the run's last epoch is %d", last)
 	}
-	request.Earliest = request.Earliest && file.Horizon != 0
-	return replayRequest(run, process, request, options)
+	s, earliest := &Seeker{run: run, process: process, options: options}, p.From == nil && file.Horizon != 0
+	routeFile := sealedFile{file, wire.RouteSuffix, fmt.Sprintln("route", goal.Epoch, earliest, goal.Only, p.Pure, options.NoIndex)}
+	if kept, err := decodeItinerary(routeFile.read()); err == nil && s.keeps() {
+		goal.Epoch = kept.Epoch
+		exit, err := s.follow(goal, &kept.Itinerary)
+		if routeFailure(exit, err) == nil {
+			return exit, err
+		}
+		options.Note("%s; starting again", firstLine(err))
+	}
+	s, err := New(run, process, options)
+	if err != nil {
+		return trace.Exit{}, err
+	}
+	if earliest {
+		goal.Epoch = s.planner.Worst(goal, s.index).Earliest
+		if goal.Epoch == file.Epochs() {
+			return trace.Exit{}, s.explainDropped(goal)
+		}
+	}
+	exit, err := s.Replay(goal)
+	if err == nil && s.followed != nil && s.keeps() {
+		_ = routeFile.write(keptItinerary{goal.Epoch, *s.followed}.encode()) // it only saves time
+	}
+	return exit, err
 }

@@ -1,6 +1,7 @@
 package seek
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/ddgen/ddgen/internal/history/display"
@@ -80,4 +81,17 @@ func (s *Seeker) Explain(setbacks []planner.Setback) (lines []string) {
 		lines = append(lines, fmt.Sprintf("%s: cannot restore this loop in %s: %s", names.Position(&site), who, reason))
 	}
 	return lines
+}
+
+func (s *Seeker) explainDropped(goal planner.Goal) error {
+	file, worst := s.process.Trace, s.planner.Worst(goal, s.index)
+	text := fmt.Sprintf("%s dropped its epochs before %d to keep to its size", display.Clean(s.process.ID), file.Horizon)
+	if worst.Earliest < file.Epochs() {
+		return fmt.Errorf("%s; the first that it can be replayed from is %d", text, worst.Earliest)
+	}
+	text += ", and what remains can be viewed but not replayed: it depends on events that are gone"
+	for _, line := range s.Explain(worst.Setbacks) {
+		text += "\n  " + line
+	}
+	return errors.New(text)
 }

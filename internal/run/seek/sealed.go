@@ -72,12 +72,7 @@ func (s *Seeker) indexFile() sealedFile {
 	return sealedFile{s.process.Trace, wire.IndexSuffix, "index"}
 }
 
-// routeFile has the itinerary of the latest replay that succeeded, if that was for the same request.
-func (s *Seeker) routeFile(r Request) sealedFile {
-	return sealedFile{s.process.Trace, wire.RouteSuffix, fmt.Sprintf("route %+v %t", r, s.options.NoIndex)}
-}
-
-// A keptItinerary is a line of JSON, which the route follows.
+// A keptItinerary is that of the latest replay that succeeded. Its file has a line of JSON, and then the route.
 type keptItinerary struct {
 	Epoch uint64
 	planner.Itinerary

@@ -8,10 +8,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
+	"slices"
+	"strings"
 
 	"github.com/ddgen/ddgen/internal/history"
-	"github.com/ddgen/ddgen/internal/history/display"
 	"github.com/ddgen/ddgen/internal/run/rerun"
+	"github.com/ddgen/ddgen/logging/trace"
 	"github.com/ddgen/ddgen/replay/checkpoint"
 	"github.com/ddgen/ddgen/replay/planner"
 )
@@ -69,15 +72,57 @@ func (s *Seeker) Plan(goal planner.Goal) (*planner.Itinerary, error) {
 	return s.planner.Plan(goal, s.index)
 }
 
-func (s *Seeker) explainDropped(goal planner.Goal) error {
-	file, worst := s.process.Trace, s.planner.Worst(goal, s.index)
-	text := fmt.Sprintf("%s dropped its epochs before %d to keep to its size", display.Clean(s.process.ID), file.Horizon)
-	if worst.Earliest < file.Epochs() {
-		return fmt.Errorf("%s; the first that it can be replayed from is %d", text, worst.Earliest)
+// maxDistrusted is how many loops may fail their checks, one after the other, before all is replayed.
+const maxDistrusted = 2
+
+// Replay executes what a goal needs, and goes further back if that fails.
+func (s *Seeker) Replay(goal planner.Goal) (trace.Exit, error) {
+	for s.followed = nil; ; {
+		itinerary, err := s.Plan(goal)
+		if errors.Is(err, planner.ErrDropped) {
+			return trace.Exit{}, s.explainDropped(goal)
+		} else if err != nil {
+			return trace.Exit{}, err
+		}
+		exit, err := s.follow(goal, itinerary)
+		failure := routeFailure(exit, err)
+		isFailedLoop := func(site uint32) bool { return s.process.Trace.Site(site).ID() == failure.Loop.ID() }
+		switch {
+		case failure == nil:
+			s.followed = itinerary
+			return exit, err
+		case len(goal.Distrusted) < maxDistrusted && slices.ContainsFunc(itinerary.Restored, isFailedLoop):
+			s.options.Note("%v; starting again, with that loop replayed from its start", err)
+			goal.Distrusted = append(goal.Distrusted, failure.Loop.ID())
+		case goal.Only != 0:
+			return exit, fmt.Errorf("%w\nthe goroutine may depend on memory that others write; replay it with them, without --only", err)
+		case s.process.Trace.Horizon != 0:
+			return exit, err
+		default:
+			s.options.Note("%s; starting again, from the start of the run", firstLine(err))
+			return rerun.Replay(s.run, s.process, s.options.Options)
+		}
 	}
-	text += ", and what remains can be viewed but not replayed: it depends on events that are gone"
-	for _, line := range s.Explain(worst.Setbacks) {
-		text += "\n  " + line
+}
+
+// follow tells the user how much an itinerary is, and executes it.
+func (s *Seeker) follow(goal planner.Goal, itinerary *planner.Itinerary) (trace.Exit, error) {
+	s.announce(goal, itinerary)
+	options := s.options.Options
+	options.Route = itinerary.Route
+	return rerun.Replay(s.run, s.process, options)
+}
+
+// routeFailure returns the failure of a replay if its route may be the cause of that, and else nil.
+func routeFailure(exit trace.Exit, err error) *rerun.Failure {
+	if exit.Signal == os.Interrupt.String() {
+		return nil
 	}
-	return errors.New(text)
+	failure, _ := errors.AsType[*rerun.Failure](err)
+	return failure
+}
+
+func firstLine(err error) string {
+	line, _, _ := strings.Cut(err.Error(), "\n")
+	return line
 }

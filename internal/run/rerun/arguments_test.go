@@ -26,7 +26,8 @@ func TestAProgramCanStartItselfInAReplay(t *testing.T) {
 		t.Fatal(err)
 	}
 	arguments := func(binary, first string) []string {
-		a := &Attempt{binary: binary, scratch: dir, header: trace.Header{Args: []string{first, "-v"}, Dir: dir.Path}}
+		a := &Attempt{scratch: dir, header: trace.Header{Args: []string{first, "-v"}, Dir: dir.Path}}
+		a.Task.Path = binary
 		return a.programArguments()
 	}
 	if got := arguments(starter, gone); filepath.Base(got[0]) != "server" || !isExecutable(got[0]) || got[1] != "-v" {

@@ -4,6 +4,7 @@ package launch
 
 import (
 	"os"
+	"os/exec"
 
 	"github.com/ddgen/ddgen/logging/trace"
 )
@@ -17,3 +18,8 @@ func exitOf(state *os.ProcessState) trace.Exit { return trace.Exit{Status: state
 
 // Reraise does nothing: no process dies by a signal here.
 func Reraise(trace.Exit) {}
+
+func leaveGroup(*exec.Cmd) {}
+
+// KillGroup is [Child.Kill], as there are no process groups here.
+func (c *Child) KillGroup() { c.Kill() }

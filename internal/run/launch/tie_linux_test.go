@@ -11,11 +11,11 @@ func TestChildrenThatOthersStartedAreTied(t *testing.T) {
 	if err := command.Start(); err != nil {
 		t.Fatal(err)
 	}
-	defer tieAll(children())()
+	defer tie(children()...)()
 	if got := children(); !slices.Equal(got, []int{command.Process.Pid}) {
 		t.Errorf("the children are %v, want only %d and not the killer", got, command.Process.Pid)
 	}
-	tieAll(children())() // another look has ended, and the first still holds
+	tie(children()...)() // another look has ended, and the first still holds
 	Finish()
 	_ = command.Wait()
 	if got := exitOf(command.ProcessState).Signal; got != "killed" {

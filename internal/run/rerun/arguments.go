@@ -1,7 +1,10 @@
 package rerun
 
 import (
+	"bytes"
 	"errors"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -9,9 +12,13 @@ import (
 	"github.com/ddgen/ddgen/internal/history"
 )
 
-func (a *Attempt) isTest() bool {
-	return slices.Contains(a.header.Args, "-test.paniconexit0") ||
-		slices.ContainsFunc(a.process.Goroutines, func(g *history.Goroutine) bool { return g.Origin == history.Test })
+// arguments returns those of the replay, with the program's name first.
+func (a *Attempt) arguments() ([]string, error) {
+	isTest := func(g *history.Goroutine) bool { return g.Origin == history.Test }
+	if slices.Contains(a.header.Args, "-test.paniconexit0") || slices.ContainsFunc(a.process.Goroutines, isTest) {
+		return testArguments(a.Task.Path, a.header.Args)
+	}
+	return a.programArguments(), nil
 }
 
 // testArguments adapts the arguments that go test gave a test binary.
@@ -50,4 +57,33 @@ func testArguments(binary string, recorded []string) ([]string, error) {
 var droppedTestFlags = []string{
 	"test.parallel", "test.testlogfile", "test.gocoverdir", "test.coverprofile", "test.outputdir",
 	"test.cpuprofile", "test.memprofile", "test.blockprofile", "test.mutexprofile", "test.trace",
+}
+
+// programArguments returns the recorded arguments. A program may start itself again by the first,
+// so if that is gone, as after 'ddgen run', it becomes a path of the same name to the replay's binary.
+func (a *Attempt) programArguments() []string {
+	args := a.header.Args
+	if len(args) == 0 {
+		return nil
+	}
+	recorded, name := args[0], filepath.Base(args[0])
+	if recorded != name && !filepath.IsAbs(recorded) {
+		recorded = filepath.Join(a.header.Dir, recorded)
+	}
+	// A bare name may be any that the parent chose, and a program that starts nothing is better off with what it had.
+	if args[0] == name || isExecutable(recorded) || !startsProcesses(a.Task.Path) {
+		return args
+	}
+	path, err := a.binaryAs(name, os.Symlink)
+	if err != nil {
+		path = a.Task.Path
+	}
+	return slices.Concat([]string{path}, args[1:])
+}
+
+// startsProcesses looks for the names of the functions that do so. The linker keeps only those that are used.
+func startsProcesses(binary string) bool {
+	contents, _ := os.ReadFile(binary) // the error comes up again when it is started
+	return bytes.Contains(contents, []byte("syscall.StartProcess\x00")) ||
+		bytes.Contains(contents, []byte("syscall.forkExec\x00")) || bytes.Contains(contents, []byte("syscall.Exec\x00"))
 }

@@ -3,11 +3,21 @@ package launch
 import (
 	"bytes"
 	"os"
+	"os/exec"
 	"strconv"
 	"sync"
 	"syscall"
 	"time"
 )
+
+// askForDeathSignal has the kernel kill the child when the thread that started it ends.
+// That holds from the child's first instruction, until it changes its user or calls exec on another thread.
+func askForDeathSignal(command *exec.Cmd) {
+	if command.SysProcAttr == nil {
+		command.SysProcAttr = new(syscall.SysProcAttr)
+	}
+	command.SysProcAttr.Pdeathsig = syscall.SIGKILL
+}
 
 // TieChildren ties to ddgen the processes that a library starts out of its sight, as go/packages does with the
 // go command. It looks for them several times a second, until stop is called.
@@ -15,17 +25,15 @@ func TieChildren() (stop func()) {
 	done := make(chan struct{})
 	var looking sync.WaitGroup
 	looking.Go(func() {
-		ticker := time.NewTicker(100 * time.Millisecond)
-		defer ticker.Stop()
 		untie := func() {}
 		for {
 			select {
 			case <-done:
 				untie()
 				return
-			case <-ticker.C:
+			case <-time.After(100 * time.Millisecond):
 				previous := untie
-				untie = tieAll(children())
+				untie = tie(children()...)
 				previous()
 			}
 		}
@@ -33,18 +41,6 @@ func TieChildren() (stop func()) {
 	return func() {
 		close(done)
 		looking.Wait()
-	}
-}
-
-func tieAll(pids []int) (untie func()) {
-	var each []func()
-	for _, pid := range pids {
-		each = append(each, tie(pid))
-	}
-	return func() {
-		for _, untie := range each {
-			untie()
-		}
 	}
 }
 
