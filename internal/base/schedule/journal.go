@@ -18,24 +18,24 @@ type Mark byte
 
 // The marks.
 const (
-	Began    Mark = 'B'
-	Named    Mark = 'N' // the text of the next site, from 1 on
-	Switched Mark = 'S' // point, value, and a party each for who was passed over and who ran
-	Drew     Mark = 'D' // point, value, and a party
-	Delayed  Mark = 'L' // nanoseconds by which a timer got ahead of a goroutine that could run
-	Skipped  Mark = 'J' // nanoseconds that were skipped because goroutines kept running, perhaps to wait for that time
-	Hurried  Mark = 'H' // time was skipped, or the end declared, while uninstrumented code may have been at work
-	Reached  Mark = 'V' // nanoseconds of virtual time, whenever that has doubled before the program's end
-	Outran   Mark = 'X' // a wait was left out, because it went beyond the order's RealTime
-	Unwaited Mark = 'W' // the program had a child then, which that wait may have been for
-	Read     Mark = 'C' // a Secret: its key, and its bytes in quotes
-	Overtime Mark = 'O' // time passed after the program had come to its end
-	Endless  Mark = 'E' // a party for each goroutine or timer that kept going after that end
-	Restless Mark = 'R' // others were still at work after that end, and might have settled later
-	Loose    Mark = 'U' // a goroutine ran or waited outside the scheduler's control
-	Spun     Mark = 'P' // the end: goroutines kept running without effect
-	TooLong  Mark = 'T' // the end: MaxSteps was reached
-	Stuck    Mark = 'K' // the end: nothing can run, but uninstrumented code might yet change that
+	Began            Mark = 'B'
+	NamedSite        Mark = 'N' // the text of the next site, from 1 on
+	Switched         Mark = 'S' // point, value, and a party each for who was passed over and who ran
+	Drew             Mark = 'D' // point, value, and a party
+	Delayed          Mark = 'L' // nanoseconds by which a timer got ahead of a goroutine that could run
+	Skipped          Mark = 'J' // nanoseconds that were skipped because goroutines kept running, perhaps to wait for that time
+	SkippedEarly     Mark = 'H' // time was skipped, or the end declared, while uninstrumented code may have been at work
+	Reached          Mark = 'V' // nanoseconds of virtual time, whenever that has doubled before the program's end
+	OmittedWait      Mark = 'X' // a wait was left out, because it went beyond the config's RealTime
+	OmittedChildWait Mark = 'W' // the program had a child then, which that wait may have been for
+	ReadSecret       Mark = 'C' // a Secret: its key, and its bytes in quotes
+	Overtime         Mark = 'O' // time passed after the program had come to its end
+	Endless          Mark = 'E' // a party for each goroutine or timer that kept going after that end
+	Unsettled        Mark = 'R' // others were still at work after that end, and might have settled later
+	Uncontrolled     Mark = 'U' // a goroutine ran or waited outside the scheduler's control
+	Spun             Mark = 'P' // the end: goroutines kept running without effect
+	TooLong          Mark = 'T' // the end: MaxSteps was reached
+	Stuck            Mark = 'K' // the end: nothing can run, but uninstrumented code might yet change that
 )
 
 // A Party is a goroutine at a decision, or a timer if Goroutine is 0.
@@ -87,7 +87,7 @@ func ParseJournal(text string) Journal {
 		}
 		mark, rest := Mark(line[0]), line[1:len(line)-1]
 		j.Marks[mark] = true
-		if mark == Named {
+		if mark == NamedSite {
 			name, _ := strconv.Unquote(rest)
 			sites = append(sites, site.Text(name))
 			continue
@@ -108,7 +108,7 @@ func ParseJournal(text string) Journal {
 			j.Skipped += time.Duration(next())
 		case Reached:
 			j.Reached = time.Duration(next())
-		case Read:
+		case ReadSecret:
 			bytes, _ := strconv.Unquote(rest[max(0, strings.IndexByte(rest, '"')):])
 			j.Secrets = append(j.Secrets, Secret{next(), []byte(bytes)})
 		case Endless:
@@ -122,7 +122,7 @@ func ParseJournal(text string) Journal {
 
 // JournalLine returns the line that notes the secret. It needs no [Writer], so any goroutine may make it.
 func (s Secret) JournalLine() []byte {
-	line := strconv.AppendUint([]byte{byte(Read), ' '}, s.Key, 10)
+	line := strconv.AppendUint([]byte{byte(ReadSecret), ' '}, s.Key, 10)
 	return append(strconv.AppendQuote(append(line, ' '), string(s.Bytes)), '\n')
 }
 
@@ -161,7 +161,7 @@ func (w *Writer) number(text site.Text) uint64 {
 	}
 	if _, ok := w.sites[text]; !ok {
 		w.sites[text] = uint64(len(w.sites))
-		w.Write(append(strconv.AppendQuote([]byte{byte(Named)}, string(text)), '\n'))
+		w.Write(append(strconv.AppendQuote([]byte{byte(NamedSite)}, string(text)), '\n'))
 	}
 	return w.sites[text]
 }

@@ -13,7 +13,7 @@ import (
 
 // The files in the folder of a job.Search. The scheduler reads the first and writes the second.
 const (
-	OrderFile   = "schedule.txt"
+	ConfigFile  = "schedule.txt"
 	JournalFile = "journal.txt"
 )
 
@@ -22,8 +22,8 @@ func SiteKey(s trace.Site) uint64 {
 	return wire.Mix(wire.MixString(wire.MixString(0, s.Package), s.Function), uint64(s.Ordinal)) | 1
 }
 
-// An Order is all that determines one controlled run.
-type Order struct {
+// An Config is all that determines one controlled run.
+type Config struct {
 	search.Plan
 	Target   string        // what is run, for a later search near this one
 	Values   uint64        // the seed of the program's own random numbers
@@ -50,55 +50,55 @@ type Secret struct {
 	Bytes []byte
 }
 
-const orderFormat = "ddgen schedule 1\ntarget %q\nvalues %d start %d delay %d steps %d spin %d fine %t patient %t punctual %t\n" +
+const configFormat = "ddgen schedule 1\ntarget %q\nvalues %d start %d delay %d steps %d spin %d fine %t patient %t punctual %t\n" +
 	"strategy %d seed %d noise %g depth %d length %d hold %d until %d skip %d wait %d alone %t after %d window %d\n"
 
-// String encodes the order.
-func (o Order) String() string {
+// String encodes the config.
+func (c Config) String() string {
 	var text strings.Builder
-	fmt.Fprintf(&text, orderFormat, o.Target, o.Values, o.Start, o.MaxDelay, o.MaxSteps, o.MaxSpin, o.Fine, o.Patient, o.Punctual,
-		o.Strategy, o.Seed, o.Noise, o.Depth, o.Length, o.Hold, o.Until, o.Skip, o.Wait, o.Alone, o.After, o.Window)
-	if o.RealTime != 0 {
-		fmt.Fprintf(&text, "real %d\n", o.RealTime)
+	fmt.Fprintf(&text, configFormat, c.Target, c.Values, c.Start, c.MaxDelay, c.MaxSteps, c.MaxSpin, c.Fine, c.Patient, c.Punctual,
+		c.Strategy, c.Seed, c.Noise, c.Depth, c.Length, c.Hold, c.Until, c.Skip, c.Wait, c.Alone, c.After, c.Window)
+	if c.RealTime != 0 {
+		fmt.Fprintf(&text, "real %d\n", c.RealTime)
 	}
-	for _, secret := range o.Secrets {
+	for _, secret := range c.Secrets {
 		fmt.Fprintf(&text, "secret %d %x\n", secret.Key, secret.Bytes)
 	}
-	for _, site := range o.Suspects {
+	for _, site := range c.Suspects {
 		fmt.Fprintf(&text, "suspect %d\n", site)
 	}
-	for _, choice := range o.Forced {
+	for _, choice := range c.Forced {
 		fmt.Fprintf(&text, "force %d %d\n", choice.Point, choice.Value)
 	}
 	return text.String()
 }
 
-// ParseOrder is the inverse of [Order.String].
-func ParseOrder(text string) (o Order, err error) {
+// ParseConfig is the inverse of [Config.String].
+func ParseConfig(text string) (c Config, err error) {
 	text = strings.ReplaceAll(text, "\r\n", "\n")
 	reader := strings.NewReader(text)
-	_, err = fmt.Fscanf(reader, orderFormat, &o.Target, &o.Values, &o.Start, &o.MaxDelay, &o.MaxSteps, &o.MaxSpin, &o.Fine, &o.Patient, &o.Punctual,
-		&o.Strategy, &o.Seed, &o.Noise, &o.Depth, &o.Length, &o.Hold, &o.Until, &o.Skip, &o.Wait, &o.Alone, &o.After, &o.Window)
+	_, err = fmt.Fscanf(reader, configFormat, &c.Target, &c.Values, &c.Start, &c.MaxDelay, &c.MaxSteps, &c.MaxSpin, &c.Fine, &c.Patient, &c.Punctual,
+		&c.Strategy, &c.Seed, &c.Noise, &c.Depth, &c.Length, &c.Hold, &c.Until, &c.Skip, &c.Wait, &c.Alone, &c.After, &c.Window)
 	for err == nil && reader.Len() > 0 {
 		switch word, _, _ := strings.Cut(text[len(text)-reader.Len():], " "); word {
 		case "real":
-			_, err = fmt.Fscanf(reader, "real %d\n", &o.RealTime)
+			_, err = fmt.Fscanf(reader, "real %d\n", &c.RealTime)
 		case "secret":
 			var secret Secret
 			_, err = fmt.Fscanf(reader, "secret %d %x\n", &secret.Key, &secret.Bytes)
-			o.Secrets = append(o.Secrets, secret)
+			c.Secrets = append(c.Secrets, secret)
 		case "suspect":
 			var site uint64
 			_, err = fmt.Fscanf(reader, "suspect %d\n", &site)
-			o.Suspects = append(o.Suspects, site)
+			c.Suspects = append(c.Suspects, site)
 		default:
 			var choice search.Choice
 			_, err = fmt.Fscanf(reader, "force %d %d\n", &choice.Point, &choice.Value)
-			o.Forced = append(o.Forced, choice)
+			c.Forced = append(c.Forced, choice)
 		}
 	}
 	if err != nil {
-		return o, fmt.Errorf("not a schedule that this ddgen can read: %w", err)
+		return c, fmt.Errorf("not a schedule that this ddgen can read: %w", err)
 	}
-	return o, nil
+	return c, nil
 }

@@ -9,8 +9,8 @@ import (
 	"github.com/ddgen/ddgen/replay/search"
 )
 
-func TestOrderSurvivesItsText(t *testing.T) {
-	want := Order{
+func TestConfigSurvivesItsText(t *testing.T) {
+	want := Config{
 		Plan: search.Plan{
 			Strategy: search.PCT, Seed: 1 << 63, Noise: 1.0 / 3, Depth: 2, Length: 3, Hold: 4, Until: 5, Skip: 6, After: 7, Window: 8, Wait: 18, Alone: true,
 			Forced: []search.Choice{{Point: 1<<64 - 1, Value: 9}, {Point: 10, Value: 11}},
@@ -20,12 +20,12 @@ func TestOrderSurvivesItsText(t *testing.T) {
 		RealTime: time.Minute, Secrets: []Secret{{19, []byte{0, 255}}, {20, []byte("\n")}},
 	}
 	for _, text := range []string{want.String(), strings.ReplaceAll(want.String(), "\n", "\r\n")} {
-		if got, err := ParseOrder(text); err != nil || !reflect.DeepEqual(got, want) {
+		if got, err := ParseConfig(text); err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("got %+v and %v from %q", got, err, text)
 		}
 	}
 	for _, text := range []string{"", strings.Replace(want.String(), "schedule 1", "schedule 2", 1), want.String() + "force 1\n", want.String() + "x"} {
-		if _, err := ParseOrder(text); err == nil {
+		if _, err := ParseConfig(text); err == nil {
 			t.Errorf("%q was accepted", text)
 		}
 	}
@@ -47,7 +47,7 @@ func TestJournalSurvivesBeingCutAnywhere(t *testing.T) {
 	w.Write(Secret{11, []byte{0, 255}}.JournalLine())
 	w.Note(Drew, []uint64{9, 1000}, held)
 	want := Journal{
-		Marks: map[Mark]bool{Began: true, Named: true, Switched: true, Delayed: true, Skipped: true, Endless: true, Drew: true, Reached: true, Read: true},
+		Marks: map[Mark]bool{Began: true, NamedSite: true, Switched: true, Delayed: true, Skipped: true, Endless: true, Drew: true, Reached: true, ReadSecret: true},
 		Decisions: []Decision{
 			{Choice: search.Choice{Point: 4, Value: 5}, Passed: held, Ran: timer},
 			{Choice: search.Choice{Point: 9, Value: 1000}, Ran: held, Draw: true},

@@ -23,14 +23,14 @@ func (s *explorer) compare(ctx, effort context.Context, f *Finding, failing *ope
 	with, withFails := failing, len(failing.journal.Decisions) > 0
 	if !withFails {
 		var err error
-		with, err = s.nearestPass(ctx, f, failing.target, failing.order, passes)
+		with, err = s.nearestPass(ctx, f, failing.target, failing.config, passes)
 		if with == nil {
 			return err
 		}
 		defer with.run.Close()
 	}
 	choices := with.choices()
-	without, err := s.runAndOpen(ctx, failing.target, forcing(with.order, choices[:len(choices)-1]))
+	without, err := s.runAndOpen(ctx, failing.target, forcing(with.config, choices[:len(choices)-1]))
 	if without == nil {
 		return err
 	}
@@ -69,29 +69,29 @@ func (s *explorer) compare(ctx, effort context.Context, f *Finding, failing *ope
 // There the goroutine that was held goes on just before the operation that does the harm.
 func (s *explorer) narrow(ctx context.Context, failing *openTrial, passes func(*trial) bool) (*openTrial, error) {
 	choices := failing.choices()
-	order := forcing(failing.order, choices)
-	order.After = choices[len(choices)-1].Point
+	config := forcing(failing.config, choices)
+	config.After = choices[len(choices)-1].Point
 	good, bad := 0, 0 // windows
 	for bad != good+1 {
-		order.Window = (good + bad) / 2
+		config.Window = (good + bad) / 2
 		if bad == 0 {
-			order.Window = 2*good + 1
+			config.Window = 2*good + 1
 		}
-		t := &trial{target: failing.target, order: order}
+		t := &trial{target: failing.target, config: config}
 		if err := s.run(ctx, t); err != nil || !t.done {
 			return nil, err
 		}
 		if passes(t) && len(t.journal.Decisions) == len(choices)+1 {
-			good = order.Window
+			good = config.Window
 		} else {
-			bad = order.Window
+			bad = config.Window
 		}
 	}
-	order.Window = good
+	config.Window = good
 	if good == 0 {
 		return nil, nil
 	}
-	closer, err := s.runAndOpen(ctx, failing.target, order)
+	closer, err := s.runAndOpen(ctx, failing.target, config)
 	if closer != nil && (!passes(closer.trial) || len(closer.journal.Decisions) != len(choices)+1) {
 		return nil, closer.run.Close()
 	}
@@ -99,7 +99,7 @@ func (s *explorer) narrow(ctx context.Context, failing *openTrial, passes func(*
 }
 
 // nearestPass returns a run that passes with few choices, for a bug that needs none. If there is none it says why in f.
-func (s *explorer) nearestPass(ctx context.Context, f *Finding, target *Target, quick schedule.Order, passes func(*trial) bool) (*openTrial, error) {
+func (s *explorer) nearestPass(ctx context.Context, f *Finding, target *Target, quick schedule.Config, passes func(*trial) bool) (*openTrial, error) {
 	i := slices.IndexFunc(target.outcomes, func(o outcome) bool { return !o.fails && !slices.Contains(o.fingerprints, f.Fingerprint) })
 	if i < 0 {
 		if target.runs > 1 && f.Schedules >= target.runs {
@@ -107,7 +107,7 @@ func (s *explorer) nearestPass(ctx context.Context, f *Finding, target *Target, 
 		}
 		return nil, nil
 	}
-	first := &trial{target: target, order: target.outcomes[i].order}
+	first := &trial{target: target, config: target.outcomes[i].config}
 	if err := s.run(ctx, first); err != nil || !first.done {
 		return nil, err
 	}
@@ -116,12 +116,12 @@ func (s *explorer) nearestPass(ctx context.Context, f *Finding, target *Target, 
 		return nil, err
 	}
 	if len(small.journal.Decisions) == 0 {
-		if first.order.Values != quick.Values && len(quick.Secrets) == 0 {
+		if first.config.Values != quick.Values && len(quick.Secrets) == 0 {
 			f.Remarks = append(f.Remarks, "it depends on the program's random numbers: the same schedule passes with others")
 		}
 		return nil, nil
 	}
-	return s.runAndOpen(ctx, target, forcing(first.order, small.choices()))
+	return s.runAndOpen(ctx, target, forcing(first.config, small.choices()))
 }
 
 // blame adds lines that a comparison points to, after the finding's own most guilty ones.

@@ -57,7 +57,7 @@ func (s *explorer) learn(ctx context.Context, trials []*trial) error {
 					b.simplest = t
 				}
 			case b.outran == t.target && t.target.passes == 0: // another try would take as long, and tell no more
-			case b.dismissed < maxDismissals || t.order.Patient && b.dismissed < 2*maxDismissals:
+			case b.dismissed < maxDismissals || t.config.Patient && b.dismissed < 2*maxDismissals:
 				if err := s.confirm(ctx, b, t); err != nil {
 					return err
 				}
@@ -80,16 +80,16 @@ func (s *explorer) confirm(ctx context.Context, b *bug, first *trial) error {
 		first.target.endless = first.target.endless || first.abandoned != ""
 		return nil
 	}
-	order, target := first.order, first.target
-	order.Patient = true
+	config, target := first.config, first.target
+	config.Patient = true
 	if first.abandoned != "" || len(first.loops) > 0 && b.finding.Kind == findings.Leak {
-		order = thoroughly(order)
+		config = thoroughly(config)
 	}
-	strict := order
+	strict := config
 	if first.mayBeMisled() && first.abandoned != "" {
-		strict = s.byRealClockBriefly(target, order)
+		strict = s.byRealClockBriefly(target, config)
 	} else if first.mayBeMisled() {
-		strict = s.byRealClock(target, order)
+		strict = s.byRealClock(target, config)
 	}
 	again, err := s.repeat(ctx, b, first, strict)
 	if err != nil || !again.done {
@@ -120,7 +120,7 @@ func (s *explorer) confirm(ctx context.Context, b *bug, first *trial) error {
 	}
 	if first.mayBeMisled() && again.abandoned == "" {
 		// The clock is to blame if the failure does come again without the real one.
-		virtual := &trial{target: target, order: first.withOwnSecrets().order}
+		virtual := &trial{target: target, config: first.withOwnSecrets().config}
 		if err := s.run(ctx, virtual); err != nil || !virtual.done {
 			return err
 		}
@@ -140,10 +140,10 @@ func blameShortCut(b *bug, first, again *trial) bool {
 	switch target := first.target; {
 	case first.abandoned == spun || first.abandoned == tooLong:
 		target.thorough = target.thorough || again.abandoned == ""
-		return first.order.MaxSpin < thoroughSpin || again.abandoned != ""
+		return first.config.MaxSpin < thoroughSpin || again.abandoned != ""
 	case len(first.loops) > 0 && b.finding.Kind == findings.Leak:
 		return true
-	case again.journal.Marks[schedule.Loose] && !first.order.Patient && (first.journal.Marks[schedule.Hurried] || !first.journal.Marks[schedule.Loose]):
+	case again.journal.Marks[schedule.Uncontrolled] && !first.config.Patient && (first.journal.Marks[schedule.SkippedEarly] || !first.journal.Marks[schedule.Uncontrolled]):
 		target.patient = true
 		return true
 	}
@@ -153,15 +153,15 @@ func blameShortCut(b *bug, first, again *trial) bool {
 // maxAttempts is how often a schedule is run to reproduce a failure, where the schedule does not decide everything.
 const maxAttempts = 3
 
-// repeat returns the last of a few attempts to reproduce first's failure under order. Its run is kept whole.
-func (s *explorer) repeat(ctx context.Context, b *bug, first *trial, order schedule.Order) (*trial, error) {
+// repeat returns the last of a few attempts to reproduce first's failure under config. Its run is kept whole.
+func (s *explorer) repeat(ctx context.Context, b *bug, first *trial, config schedule.Config) (*trial, error) {
 	dir, err := os.MkdirTemp(s.scratch, "")
 	if err != nil {
 		return nil, err
 	}
-	t := &trial{target: first.target, order: order, timeout: s.Timeout + order.RealTime, keep: dir, whole: true}
+	t := &trial{target: first.target, config: config, timeout: s.Timeout + config.RealTime, keep: dir, whole: true}
 	if first.abandoned == timedOut || first.abandoned == stuck {
-		t.timeout = min(s.Timeout, freeRun+50*t.target.longest) + order.RealTime
+		t.timeout = min(s.Timeout, freeRun+50*t.target.longest) + config.RealTime
 	}
 	for attempts := 1; ; attempts++ {
 		err := s.run(ctx, t)
@@ -170,10 +170,10 @@ func (s *explorer) repeat(ctx context.Context, b *bug, first *trial, order sched
 		}
 		// Only uninstrumented code, other random bytes and other readings of the clock can make it come out otherwise.
 		switch {
-		case len(t.order.Secrets) == 0 && len(first.journal.Secrets) > 0:
-			t.order.Secrets = first.journal.Secrets
-		case first.journal.Marks[schedule.Loose]:
-		case order.RealTime == 0 || t.took > time.Second:
+		case len(t.config.Secrets) == 0 && len(first.journal.Secrets) > 0:
+			t.config.Secrets = first.journal.Secrets
+		case first.journal.Marks[schedule.Uncontrolled]:
+		case config.RealTime == 0 || t.took > time.Second:
 			return t, nil
 		}
 		t.reset()

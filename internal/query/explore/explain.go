@@ -31,13 +31,13 @@ func (v *openTrial) at(site *trace.Site) string {
 	return position
 }
 
-// runAndOpen runs an order and opens its run. It returns nil if ctx ends first.
-func (s *explorer) runAndOpen(ctx context.Context, target *Target, order schedule.Order) (*openTrial, error) {
+// runAndOpen runs a config and opens its run. It returns nil if ctx ends first.
+func (s *explorer) runAndOpen(ctx context.Context, target *Target, config schedule.Config) (*openTrial, error) {
 	dir, err := os.MkdirTemp(s.scratch, "")
 	if err != nil {
 		return nil, err
 	}
-	t := &trial{target: target, order: order, keep: dir}
+	t := &trial{target: target, config: config, keep: dir}
 	if err := s.run(ctx, t); err != nil || !t.done {
 		return nil, err
 	}
@@ -177,7 +177,7 @@ func (v *openTrial) switches(shrunk bool) (lines []string) {
 		heading = "fewer may do, as shrinking was cut short, but this run has " + count
 	}
 	if len(decisions) > maxListed {
-		return []string{heading + ", which are in its " + schedule.OrderFile}
+		return []string{heading + ", which are in its " + schedule.ConfigFile}
 	}
 	lines = []string{heading + ":"}
 	for i, d := range decisions {

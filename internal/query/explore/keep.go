@@ -41,18 +41,18 @@ func (s *explorer) keep(ctx, effort context.Context, b *bug) (*Finding, error) {
 	shrunk := small != nil && effort.Err() == nil
 	// What has been confirmed need not be as long again. Patience stays if it made a difference,
 	// as it does to a signal, which takes real time to arrive.
-	order := b.first.order
-	order.Patient = order.Patient || b.confirmed.journal.Marks[schedule.Loose] || b.confirmed.exit.Signal != ""
-	orders := []schedule.Order{order, order} // uninstrumented code may make it come out otherwise
+	config := b.first.config
+	config.Patient = config.Patient || b.confirmed.journal.Marks[schedule.Uncontrolled] || b.confirmed.exit.Signal != ""
+	configs := []schedule.Config{config, config} // uninstrumented code may make it come out otherwise
 	if small != nil {
-		orders = slices.Insert(orders, 0, small.order)
-		orders[0].Patient = order.Patient
+		configs = slices.Insert(configs, 0, small.config)
+		configs[0].Patient = config.Patient
 	}
 	dir, err := s.NewRun(string(b.finding.Kind) + "-" + fingerprint[:8])
 	if err != nil {
 		return nil, err
 	}
-	recorded, err := s.record(ctx, b, dir, orders)
+	recorded, err := s.record(ctx, b, dir, configs)
 	if err != nil {
 		return nil, err
 	}
@@ -69,7 +69,7 @@ func (s *explorer) keep(ctx, effort context.Context, b *bug) (*Finding, error) {
 	if b.confirmed.abandoned == spun && !b.confirmed.outlasts() {
 		f.Doubts = append(f.Doubts, fmt.Sprintf("the loop may be long rather than endless; left to itself, it had not ended after %v", min(s.Timeout, freeRun)))
 	}
-	if b.confirmed.journal.Marks[schedule.Outran] && b.confirmed.abandoned == "" && kept.target.passes == 0 {
+	if b.confirmed.journal.Marks[schedule.OmittedWait] && b.confirmed.abandoned == "" && kept.target.passes == 0 {
 		f.Doubts = append(f.Doubts, "it waits too long to be tried by the real clock, which files, children and uninstrumented code go by; a longer --timeout allows that")
 	}
 	if needsSecrets {
@@ -99,10 +99,10 @@ func rounded(d time.Duration) time.Duration {
 	return (d + unit - 1).Truncate(unit)
 }
 
-// record runs orders into dir until one shows the bug. If none does, it moves the run that confirmed the bug there.
-func (s *explorer) record(ctx context.Context, b *bug, dir string, orders []schedule.Order) (*trial, error) {
-	for _, order := range orders {
-		t := &trial{target: b.first.target, order: order, keep: dir, whole: true}
+// record runs configs into dir until one shows the bug. If none does, it moves the run that confirmed the bug there.
+func (s *explorer) record(ctx context.Context, b *bug, dir string, configs []schedule.Config) (*trial, error) {
+	for _, config := range configs {
+		t := &trial{target: b.first.target, config: config, keep: dir, whole: true}
 		if b.first.abandoned == "" {
 			t.timeout = s.Timeout
 		}
@@ -142,12 +142,12 @@ func (t *trial) save(withSecrets bool) (*openTrial, error) {
 	if withSecrets {
 		t = t.withOwnSecrets()
 	}
-	saved := forcing(t.order, t.choices())
+	saved := forcing(t.config, t.choices())
 	saved.Suspects = t.suspects()
 	if !t.target.realTime { // it was only for the confirmation
 		saved.RealTime = 0
 	}
-	if err := os.WriteFile(filepath.Join(t.keep, schedule.OrderFile), []byte(saved.String()), 0o600); err != nil {
+	if err := os.WriteFile(filepath.Join(t.keep, schedule.ConfigFile), []byte(saved.String()), 0o600); err != nil {
 		return nil, err
 	}
 	_ = os.Remove(filepath.Join(t.keep, schedule.JournalFile))

@@ -16,7 +16,7 @@ import (
 
 // A Failure is the run of an earlier search's finding, around which to search.
 type Failure struct {
-	schedule.Order
+	schedule.Config
 	Run *history.Run
 	// Rebuilt says that the targets were built with the run's own flags, as far as the user did not give others.
 	Rebuilt bool
@@ -26,16 +26,16 @@ type Failure struct {
 
 // OpenFailure reads the run in dir. Its Run must be closed.
 func OpenFailure(dir string) (*Failure, error) {
-	text, err := os.ReadFile(filepath.Join(dir, schedule.OrderFile))
+	text, err := os.ReadFile(filepath.Join(dir, schedule.ConfigFile))
 	if err != nil {
 		return nil, fmt.Errorf("%s has no schedule; it must be the run of one of explore's findings", dir)
 	}
-	order, err := schedule.ParseOrder(string(text))
+	config, err := schedule.ParseConfig(string(text))
 	if err != nil {
 		return nil, err
 	}
 	run, err := history.Open(dir)
-	return &Failure{Order: order, Run: run}, err
+	return &Failure{Config: config, Run: run}, err
 }
 
 // Process returns the one that the search started, whose children may have traces too.
@@ -89,7 +89,7 @@ func (s *explorer) tryOldProgram(ctx context.Context, r *Report) error {
 	old := &Target{Name: like.Name, test: like.test, program: like.program}
 	old.program.Path, old.program.Legacy, old.program.Args = kept.Path, kept.Legacy, process.Trace.Header.Args[1:]
 	for range maxAttempts {
-		t := &trial{target: old, order: s.Near.Order}
+		t := &trial{target: old, config: s.Near.Config}
 		if err := s.runOnce(ctx, t); err != nil || !t.done || len(t.findings) > 0 || t.abandoned != "" {
 			return err
 		}

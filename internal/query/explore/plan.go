@@ -40,11 +40,11 @@ func (p *planner) next(size int) (trials []*trial) {
 	}
 	for ; p.started < len(p.targets) && len(trials) < size; p.started++ {
 		target := p.targets[p.started]
-		order := p.usual(target)
+		config := p.usual(target)
 		if p.Near != nil {
-			order = p.near(target, 0)
+			config = p.near(target, 0)
 		}
-		trials = append(trials, &trial{target: target, order: order})
+		trials = append(trials, &trial{target: target, config: config})
 	}
 	if len(trials) > 0 {
 		return trials
@@ -56,7 +56,7 @@ func (p *planner) next(size int) (trials []*trial) {
 		target := slices.MinFunc(open, func(a, b *Target) int { return cmp.Compare(a.cost+planned[a], b.cost+planned[b]) })
 		cost := target.cost / max(target.runs, 1)
 		planned[target], work = planned[target]+cost, work+cost
-		trials = append(trials, &trial{target: target, order: p.vary(target)})
+		trials = append(trials, &trial{target: target, config: p.vary(target)})
 	}
 	return trials
 }
@@ -72,92 +72,92 @@ func (p *planner) joinParallelTests() {
 	}
 }
 
-func (p *planner) usual(target *Target) schedule.Order {
-	o := schedule.Order{
+func (p *planner) usual(target *Target) schedule.Config {
+	c := schedule.Config{
 		Target: target.Name, Values: p.Seed, Start: p.start.Truncate(time.Second).UnixNano(),
 		MaxDelay: p.MaxDelay, MaxSteps: maxSteps, MaxSpin: maxSpin, Patient: target.patient,
 	}
 	if target.realTime {
-		o = p.byRealClock(target, o)
+		c = p.byRealClock(target, c)
 	}
 	switch {
 	case target.thorough:
-		return thoroughly(o)
+		return thoroughly(c)
 	case target.length > 0 && target.endless:
-		o.MaxSteps = min(maxSteps, max(2*maxSpin, 30*target.length))
+		c.MaxSteps = min(maxSteps, max(2*maxSpin, 30*target.length))
 	case target.length > 0:
-		o.MaxSteps = min(maxSteps, max(10*maxSpin, 30*target.length))
+		c.MaxSteps = min(maxSteps, max(10*maxSpin, 30*target.length))
 	}
-	return o
+	return c
 }
 
-func thoroughly(o schedule.Order) schedule.Order {
-	o.MaxSteps, o.MaxSpin = thoroughSteps, thoroughSpin
-	return o
+func thoroughly(c schedule.Config) schedule.Config {
+	c.MaxSteps, c.MaxSpin = thoroughSteps, thoroughSpin
+	return c
 }
 
 func pick[T any](random *rand.Rand, options ...T) T { return options[random.IntN(len(options))] }
 
 // vary draws a schedule from a mix of strategies, since each finds bugs that the others are slow to.
-func (p *planner) vary(target *Target) schedule.Order {
+func (p *planner) vary(target *Target) schedule.Config {
 	if p.Near != nil && p.random.IntN(4) != 0 {
 		return p.near(target, pick(p.random, 0.01, 0.05, 0.2))
 	}
-	o := p.usual(target)
-	o.Seed, o.Values, o.Fine = p.random.Uint64(), p.random.Uint64(), p.random.IntN(4) == 0
+	c := p.usual(target)
+	c.Seed, c.Values, c.Fine = p.random.Uint64(), p.random.Uint64(), p.random.IntN(4) == 0
 	// Most schedules allow little delay, so that the findings which need little come first.
-	o.MaxDelay = pick(p.random, 0, p.MaxDelay/100, p.MaxDelay/20, p.MaxDelay/4, p.MaxDelay)
+	c.MaxDelay = pick(p.random, 0, p.MaxDelay/100, p.MaxDelay/20, p.MaxDelay/4, p.MaxDelay)
 	length := max(target.length, 4)
 	switch p.random.IntN(14) {
 	case 0:
-		o.Strategy, o.Noise = search.Walk, pick(p.random, 1, 0.5, 0.1)
+		c.Strategy, c.Noise = search.Walk, pick(p.random, 1, 0.5, 0.1)
 	case 1, 2: // a few switches in all
-		o.Strategy, o.Noise = search.Walk, pick(p.random, 2.0, 4, 8)/float64(length)
+		c.Strategy, c.Noise = search.Walk, pick(p.random, 2.0, 4, 8)/float64(length)
 	case 3, 4, 5:
-		o.Strategy, o.Depth, o.Length = search.PCT, pick(p.random, 1, 2, 2, 3, 3, 4), max(length/pick(p.random, 1, 2, 4), 4)
+		c.Strategy, c.Depth, c.Length = search.PCT, pick(p.random, 1, 2, 2, 3, 3, 4), max(length/pick(p.random, 1, 2, 4), 4)
 	case 6, 7:
-		o.Strategy = search.POS
+		c.Strategy = search.POS
 	case 8, 9: // one long pause, and little else
 		s := target.orderings.nextSweep(p.random)
-		o.Strategy, o.Noise, o.Fine, o.MaxDelay = search.Walk, 0.1/float64(length), false, pick(p.random, p.MaxDelay/20, p.MaxDelay)
-		o.Hold, o.Skip, o.Alone = s.site, s.skip, true
+		c.Strategy, c.Noise, c.Fine, c.MaxDelay = search.Walk, 0.1/float64(length), false, pick(p.random, p.MaxDelay/20, p.MaxDelay)
+		c.Hold, c.Skip, c.Alone = s.site, s.skip, true
 	case 10, 11:
 		if pair, ok := target.orderings.unseen(p.random); ok {
-			p.hold(&o, target, pair.second, pair.first)
+			p.hold(&c, target, pair.second, pair.first)
 			break
 		}
 		fallthrough
 	default: // a site that is passed once is held as often as one that is passed all the time
-		p.hold(&o, target, target.orderings.site(p.random), target.orderings.site(p.random))
+		p.hold(&c, target, target.orderings.site(p.random), target.orderings.site(p.random))
 	}
-	return o
+	return c
 }
 
-// hold makes an order keep goroutines waiting at one site until another is passed.
-func (p *planner) hold(o *schedule.Order, target *Target, at, until uint64) {
+// hold makes a config keep goroutines waiting at one site until another is passed.
+func (p *planner) hold(c *schedule.Config, target *Target, at, until uint64) {
 	some := func(site uint64) int { return p.random.IntN(max(target.orderings.visits[site].all, 1)) }
-	o.Strategy, o.Noise = pick(p.random, search.POS, search.Walk, search.Walk), pick(p.random, 0.1, 2/float64(max(target.length, 4)))
-	o.Hold, o.Until, o.Skip = at, until, pick(p.random, 0, 0, some(at))
-	o.Wait, o.Alone = pick(p.random, 0, some(until)), p.random.IntN(3) > 0
-	o.MaxDelay = pick(p.random, p.MaxDelay/20, p.MaxDelay)
+	c.Strategy, c.Noise = pick(p.random, search.POS, search.Walk, search.Walk), pick(p.random, 0.1, 2/float64(max(target.length, 4)))
+	c.Hold, c.Until, c.Skip = at, until, pick(p.random, 0, 0, some(at))
+	c.Wait, c.Alone = pick(p.random, 0, some(until)), p.random.IntN(3) > 0
+	c.MaxDelay = pick(p.random, p.MaxDelay/20, p.MaxDelay)
 }
 
 // near returns the saved failure's schedule, disturbed at the rate noise.
-func (p *planner) near(target *Target, noise float64) schedule.Order {
-	o := p.usual(target)
+func (p *planner) near(target *Target, noise float64) schedule.Config {
+	c := p.usual(target)
 	if noise == 0 {
-		same := p.Near.Order
-		same.MaxDelay = o.MaxDelay
+		same := p.Near.Config
+		same.MaxDelay = c.MaxDelay
 		return same
 	}
-	o.Values, o.Fine, o.Forced, o.Secrets = p.Near.Values, p.Near.Fine, p.Near.Forced, p.Near.Secrets
-	o.Seed, o.Noise = p.random.Uint64(), noise
-	o.Forced = slices.DeleteFunc(slices.Clone(o.Forced), func(search.Choice) bool { return p.random.Float64() < noise })
+	c.Values, c.Fine, c.Forced, c.Secrets = p.Near.Values, p.Near.Fine, p.Near.Forced, p.Near.Secrets
+	c.Seed, c.Noise = p.random.Uint64(), noise
+	c.Forced = slices.DeleteFunc(slices.Clone(c.Forced), func(search.Choice) bool { return p.random.Float64() < noise })
 	// A fix that adds or drops an operation moves the points of the forced choices, but leaves most sites.
 	if len(p.Near.Suspects) > 0 && p.random.IntN(2) == 0 {
-		p.hold(&o, target, pick(p.random, p.Near.Suspects...), 0)
+		p.hold(&c, target, pick(p.random, p.Near.Suspects...), 0)
 	}
-	return o
+	return c
 }
 
 func (p *planner) learn(t *trial) {
@@ -173,7 +173,7 @@ func (p *planner) learn(t *trial) {
 	target.cost += startCost + t.summary.events
 	target.orderings.add(t.summary)
 	target.parallel = target.parallel || t.summary.parallel > 0 && target.test != ""
-	if marks[schedule.Loose] || marks[schedule.Hurried] || t.abandoned == timedOut { // then steps are no measure, and the seed does not decide all anyway
+	if marks[schedule.Uncontrolled] || marks[schedule.SkippedEarly] || t.abandoned == timedOut { // then steps are no measure, and the seed does not decide all anyway
 		target.cost += int(t.took / time.Microsecond / 4)
 	}
 	if t.abandoned != "" {
@@ -183,15 +183,15 @@ func (p *planner) learn(t *trial) {
 		}
 		return
 	}
-	if t.order.RealTime > 0 {
+	if t.config.RealTime > 0 {
 		target.realTime = true
-	} else if t.order.Patient && (p.Near == nil || target.runs > 1) { // a failure's own schedule is often more patient than it needs to be
+	} else if t.config.Patient && (p.Near == nil || target.runs > 1) { // a failure's own schedule is often more patient than it needs to be
 		target.patient = true
 	}
 	if !t.outlasts() || !t.fails() {
 		target.length, target.longest = max(target.length, t.summary.events), max(target.longest, t.took)
 	}
-	target.settled = target.runs == 1 && !t.summary.choices && !marks[schedule.Hurried]
+	target.settled = target.runs == 1 && !t.summary.choices && !marks[schedule.SkippedEarly]
 	if t.overdue {
 		return
 	}
@@ -200,7 +200,7 @@ func (p *planner) learn(t *trial) {
 	}
 	fingerprints := t.fingerprints()
 	if !slices.ContainsFunc(target.outcomes, func(o outcome) bool { return slices.Equal(o.fingerprints, fingerprints) }) {
-		target.outcomes = append(target.outcomes, outcome{t.order, fingerprints, t.fails()})
+		target.outcomes = append(target.outcomes, outcome{t.config, fingerprints, t.fails()})
 	}
 }
 
@@ -209,11 +209,11 @@ func (p *planner) passed(t *trial) {
 	target := t.target
 	target.passes++
 	target.reached = max(target.reached, t.journal.Reached)
-	target.thorough = target.thorough || t.order.MaxSpin == thoroughSpin
+	target.thorough = target.thorough || t.config.MaxSpin == thoroughSpin
 	if target.runs == 1 || len(t.findings) == 0 {
 		target.skips = max(target.skips, t.journal.Skipped)
 	}
-	if t.journal.Marks[schedule.Restless] {
+	if t.journal.Marks[schedule.Unsettled] {
 		return
 	}
 	target.rests++

@@ -11,18 +11,18 @@ import (
 )
 
 // simulate plans batches for targets whose schedules all have the given shapes.
-func simulate(options Options, batches int, shapes ...traceSummary) (targets []*Target, orders []schedule.Order) {
+func simulate(options Options, batches int, shapes ...traceSummary) (targets []*Target, configs []schedule.Config) {
 	for range shapes {
 		targets = append(targets, new(Target))
 	}
 	p := newPlanner(&explorer{Options: options, targets: targets})
 	for range batches {
 		for _, t := range p.next(batch) {
-			t.summary, orders = shapes[slices.Index(targets, t.target)], append(orders, t.order)
+			t.summary, configs = shapes[slices.Index(targets, t.target)], append(configs, t.config)
 			p.learn(t)
 		}
 	}
-	return targets, orders
+	return targets, configs
 }
 
 var small = traceSummary{events: 50, choices: true, sites: []uint64{1, 3, 5}, pairs: []pair{{1, 3}, {3, 1}, {3, 5}}}
@@ -40,13 +40,13 @@ func TestPlansFollowFromTheSeed(t *testing.T) {
 }
 
 func TestPlansMixStrategiesWithinTheDelay(t *testing.T) {
-	_, orders := simulate(Options{Seed: 1, MaxDelay: time.Second}, 10, small)
+	_, configs := simulate(Options{Seed: 1, MaxDelay: time.Second}, 10, small)
 	strategies, holds := map[search.Strategy]bool{}, map[pair]int{}
-	for _, o := range orders {
-		strategies[o.Strategy] = true
-		holds[pair{o.Until, o.Hold}]++
-		if o.MaxDelay > time.Second {
-			t.Fatalf("an order allows a delay of %v", o.MaxDelay)
+	for _, c := range configs {
+		strategies[c.Strategy] = true
+		holds[pair{c.Until, c.Hold}]++
+		if c.MaxDelay > time.Second {
+			t.Fatalf("a config allows a delay of %v", c.MaxDelay)
 		}
 	}
 	if len(strategies) != 4 {
@@ -65,12 +65,12 @@ func TestTargetsShareTheWork(t *testing.T) {
 }
 
 func TestNearStartsWithTheFailure(t *testing.T) {
-	near := &schedule.Order{Plan: search.Plan{Forced: []search.Choice{{Point: 1, Value: 2}}}, Values: 9, Suspects: []uint64{7}}
-	_, orders := simulate(Options{Near: &Failure{Order: *near}}, 2, small)
-	if !reflect.DeepEqual(orders[0].Plan, near.Plan) || orders[0].Values != 9 {
-		t.Errorf("the first order is %+v", orders[0])
+	near := &schedule.Config{Plan: search.Plan{Forced: []search.Choice{{Point: 1, Value: 2}}}, Values: 9, Suspects: []uint64{7}}
+	_, configs := simulate(Options{Near: &Failure{Config: *near}}, 2, small)
+	if !reflect.DeepEqual(configs[0].Plan, near.Plan) || configs[0].Values != 9 {
+		t.Errorf("the first config is %+v", configs[0])
 	}
-	if !slices.ContainsFunc(orders, func(o schedule.Order) bool { return o.Hold == 7 }) {
-		t.Error("no order holds a goroutine where the failure did")
+	if !slices.ContainsFunc(configs, func(c schedule.Config) bool { return c.Hold == 7 }) {
+		t.Error("no config holds a goroutine where the failure did")
 	}
 }

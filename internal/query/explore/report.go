@@ -43,10 +43,10 @@ func (c *tally) add(t *trial) {
 	if c.abandoned == nil {
 		c.abandoned, c.abandonedIn = map[string]int{}, map[string]string{}
 	}
-	if t.journal.Marks[schedule.Loose] {
+	if t.journal.Marks[schedule.Uncontrolled] {
 		c.loose++
 	}
-	if t.journal.Marks[schedule.Hurried] {
+	if t.journal.Marks[schedule.SkippedEarly] {
 		c.hurried++
 	}
 	if t.overdue {

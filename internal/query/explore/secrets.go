@@ -13,12 +13,12 @@ func (s *explorer) needsSecrets(ctx context.Context, b *bug) (bool, error) {
 	if len(b.first.journal.Secrets) == 0 {
 		return false, nil
 	}
-	if len(b.confirmed.order.Secrets) > 0 {
+	if len(b.confirmed.config.Secrets) > 0 {
 		return true, nil
 	}
 	trials := make([]*trial, freshTries)
 	for i := range trials {
-		trials[i] = &trial{target: b.first.target, order: b.first.order}
+		trials[i] = &trial{target: b.first.target, config: b.first.config}
 	}
 	err := s.runAll(ctx, trials, nil)
 	for _, t := range trials {
@@ -29,9 +29,9 @@ func (s *explorer) needsSecrets(ctx context.Context, b *bug) (bool, error) {
 	return false, err
 }
 
-// withOwnSecrets returns a copy of the trial whose order has the bytes that it read.
+// withOwnSecrets returns a copy of the trial whose config has the bytes that it read.
 func (t *trial) withOwnSecrets() *trial {
 	same := *t
-	same.order.Secrets = t.journal.Secrets
+	same.config.Secrets = t.journal.Secrets
 	return &same
 }

@@ -8,8 +8,8 @@ import (
 	"github.com/ddgen/ddgen/replay/search"
 )
 
-// forcing returns the order that is the usual schedule but for the choices.
-func forcing(like schedule.Order, choices []search.Choice) schedule.Order {
+// forcing returns the config that is the usual schedule but for the choices.
+func forcing(like schedule.Config, choices []search.Choice) schedule.Config {
 	like.Plan = search.Plan{Forced: choices}
 	return like
 }
@@ -43,9 +43,9 @@ func (s *explorer) simplify(ctx context.Context, b *bug) (best *trial, err error
 	like := best
 	for _, site := range like.suspects() {
 		for skip := 0; skip < 3 && err == nil && len(best.journal.Decisions) > 1; skip++ {
-			t := &trial{target: like.target, order: like.order}
-			t.order.Plan = search.Plan{Hold: site, Skip: skip, Alone: true}
-			t.order.MaxDelay = min(t.order.MaxDelay, 2*like.journal.Delay)
+			t := &trial{target: like.target, config: like.config}
+			t.config.Plan = search.Plan{Hold: site, Skip: skip, Alone: true}
+			t.config.MaxDelay = min(t.config.MaxDelay, 2*like.journal.Delay)
 			err = s.run(ctx, t)
 			if t.done && holds(t) {
 				consider(t)
@@ -74,7 +74,7 @@ func (s *explorer) shrink(ctx context.Context, first *trial, holds func(*trial) 
 		for some := range slices.Chunk(candidates, s.Jobs) {
 			var trials []*trial
 			for _, choices := range some {
-				trials = append(trials, &trial{target: first.target, order: forcing(first.order, choices)})
+				trials = append(trials, &trial{target: first.target, config: forcing(first.config, choices)})
 			}
 			err = s.runAll(ctx, trials, nil)
 			if err != nil {

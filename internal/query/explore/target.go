@@ -69,7 +69,7 @@ func (t *Target) environment(replayed bool) []string {
 
 // An outcome is a schedule with the fingerprints of its findings.
 type outcome struct {
-	order        schedule.Order
+	config       schedule.Config
 	fingerprints []string
 	fails        bool
 }

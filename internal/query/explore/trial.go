@@ -25,7 +25,7 @@ const outputFile = "output.txt"
 // A trial is one schedule of one target.
 type trial struct {
 	target  *Target
-	order   schedule.Order
+	config  schedule.Config
 	timeout time.Duration // in place of the target's usual one
 	keep    string        // the folder to leave it in, if any
 	whole   bool          // with the program, so that it replays
@@ -72,7 +72,7 @@ func (t *trial) fingerprints() (all []string) {
 
 // reset readies a trial to be run again.
 func (t *trial) reset() {
-	*t = trial{target: t.target, order: t.order, timeout: t.timeout, keep: t.keep, whole: t.whole}
+	*t = trial{target: t.target, config: t.config, timeout: t.timeout, keep: t.keep, whole: t.whole}
 	if t.keep != "" {
 		entries, _ := os.ReadDir(t.keep) // all of it is this trial's
 		for _, entry := range entries {
@@ -82,7 +82,7 @@ func (t *trial) reset() {
 }
 
 // run carries out a trial. If a short cut of the scheduler's may have decided how that
-// went, it changes the trial's order and runs it again. It may be called concurrently.
+// went, it changes the trial's config and runs it again. It may be called concurrently.
 func (s *explorer) run(ctx context.Context, t *trial) error {
 	for {
 		if err := s.runOnce(ctx, t); err != nil || !t.done {
@@ -90,13 +90,13 @@ func (s *explorer) run(ctx context.Context, t *trial) error {
 		}
 		switch {
 		case t.journal.Marks[schedule.Overtime] && t.fails():
-			t.order.Punctual = true
-		case t.overdue && t.order.MaxSpin < thoroughSpin:
-			t.order = thoroughly(t.order)
-		case t.abandoned == stuck && t.target.runs == 0 && !t.order.Patient:
-			t.order.Patient = true
+			t.config.Punctual = true
+		case t.overdue && t.config.MaxSpin < thoroughSpin:
+			t.config = thoroughly(t.config)
+		case t.abandoned == stuck && t.target.runs == 0 && !t.config.Patient:
+			t.config.Patient = true
 		case t.abandoned == tooLong && t.target.runs == 0 && t.mayBeMisled() && len(t.findings) == 0:
-			t.order = s.byRealClockBriefly(t.target, t.order) // it may be polling for a child
+			t.config = s.byRealClockBriefly(t.target, t.config) // it may be polling for a child
 		default:
 			s.noteJudged(t)
 			return nil
@@ -186,7 +186,7 @@ func (s *explorer) task(target *Target, replayed bool, j job.Job) *launch.Task {
 }
 
 func (s *explorer) execute(ctx context.Context, t *trial, dir string) (pid int, err error) {
-	if err := os.WriteFile(filepath.Join(dir, schedule.OrderFile), []byte(t.order.String()), 0o600); err != nil {
+	if err := os.WriteFile(filepath.Join(dir, schedule.ConfigFile), []byte(t.config.String()), 0o600); err != nil {
 		return 0, err
 	}
 	output, err := os.OpenFile(filepath.Join(dir, outputFile), os.O_WRONLY|os.O_CREATE|os.O_TRUNC|os.O_APPEND, 0o600)

@@ -30,13 +30,13 @@ type system interface {
 }
 
 // A core makes the decisions of one schedule. It takes no lock and reaches the process only
-// through its system, so the same order and the same answers from that give the same schedule.
+// through its system, so the same config and the same answers from that give the same schedule.
 //
 // Goroutines report to it through enter, arrive, logged and leave, and park when told to. Whenever they have all
 // come to rest, it is asked to decide. The caller serialises all that with a lock that the race detector cannot see.
 // So whatever the program's goroutines touch is used only in //go:norace functions, and never through append or a map.
 type core struct {
-	order  schedule.Order
+	config schedule.Config
 	system system
 
 	// The program's goroutines touch these.
@@ -68,12 +68,12 @@ type core struct {
 	siteKeys   map[site.Text]uint64
 }
 
-func newCore(order schedule.Order, system system) *core {
+func newCore(config schedule.Config, system system) *core {
 	c := &core{
-		order: order, system: system, search: search.New(order.Plan),
+		config: config, system: system, search: search.New(config.Plan),
 		slack: fullSlack, starvation: firstStarvation, siteKeys: map[site.Text]uint64{},
 	}
-	for _, secret := range order.Secrets {
+	for _, secret := range config.Secrets {
 		c.givenSecrets.Put(secret.Key, &secret)
 	}
 	c.journal.Write = system.writeJournal
@@ -115,12 +115,12 @@ func (c *core) decide() {
 	}
 }
 
-// choose has the search pick among the eligible goroutines and the alarm, if there is one that the order lets come early.
+// choose has the search pick among the eligible goroutines and the alarm, if there is one that the config lets come early.
 //
 //go:norace
 func (c *core) choose(usual int, next setting) {
 	c.now += stepTime
-	if next.exists() && next.when-c.now <= c.order.MaxDelay-c.delay {
+	if next.exists() && next.when-c.now <= c.config.MaxDelay-c.delay {
 		c.eligible = append(c.eligible, nil)
 		c.candidates = append(c.candidates, search.Candidate{ID: wire.Mix(c.cachedSiteKey(next.alarm.Site), next.alarm.Rings)})
 	}

@@ -44,7 +44,7 @@ func (c *core) idle(next setting) {
 		if !c.awaitBackground(background, patience, hurry) {
 			c.system.deadlock()
 		}
-	case background == busy || c.order.Patient: // the ddgen command limits the whole run
+	case background == busy || c.config.Patient: // the ddgen command limits the whole run
 		c.awaitArrival(forever)
 	case !c.awaitBackground(background, patience, hurryStuck):
 		c.abandon(schedule.Stuck)
@@ -76,7 +76,7 @@ func (c *core) mayPass(next setting) bool {
 func (c *core) awaitArrival(limit time.Duration) bool {
 	took, arrived := c.system.await(limit)
 	if arrived {
-		c.journal.Once(schedule.Loose)
+		c.journal.Once(schedule.Uncontrolled)
 		c.now, c.slack = c.now+took, fullSlack
 	}
 	return arrived
@@ -87,7 +87,7 @@ func (c *core) awaitArrival(limit time.Duration) bool {
 //go:norace
 func (c *core) spendSlack(limit time.Duration) bool {
 	limit = min(limit, c.slack)
-	if !c.order.Patient || limit <= 0 {
+	if !c.config.Patient || limit <= 0 {
 		return false
 	}
 	c.slack -= limit
@@ -98,12 +98,12 @@ func (c *core) spendSlack(limit time.Duration) bool {
 //
 //go:norace
 func (c *core) awaitBackground(state background, due, brief time.Duration) bool {
-	if c.order.Patient || state == busy || due <= brief {
+	if c.config.Patient || state == busy || due <= brief {
 		return c.awaitArrival(max(due, 0))
 	}
 	if c.awaitArrival(brief) {
 		return true
 	}
-	c.journal.Once(schedule.Hurried)
+	c.journal.Once(schedule.SkippedEarly)
 	return false
 }

@@ -14,23 +14,23 @@ import (
 //
 //go:norace
 func (c *core) runsAway(next setting) bool {
-	polls := c.spin - c.order.MaxSpin/10 // steps of polling beyond what is let pass
+	polls := c.spin - c.config.MaxSpin/10 // steps of polling beyond what is let pass
 	switch {
-	case c.step > c.order.MaxSteps:
+	case c.step > c.config.MaxSteps:
 		c.abandon(schedule.TooLong)
-	case polls > 0 && c.eligible[0].readsClock && c.spin <= c.order.MaxSpin:
+	case polls > 0 && c.eligible[0].readsClock && c.spin <= c.config.MaxSpin:
 		// The time that it waits for is unknown, so the clock moves ever faster.
 		gap := min(time.Duration(polls)*time.Duration(polls)*time.Microsecond, time.Minute)
 		c.skip(gap)
 		c.awaitRealClock(c.programClock() + gap)
-	case next.exists() && (polls > 0 || c.step-c.rung > 5*c.order.MaxSpin):
+	case next.exists() && (polls > 0 || c.step-c.rung > 5*c.config.MaxSpin):
 		c.spin, c.rung = 0, c.step
 		if c.mayPass(next) {
 			c.skip(next.when - c.now)
 			c.ring(next)
 		}
 		return true
-	case c.spin > c.order.MaxSpin:
+	case c.spin > c.config.MaxSpin:
 		if c.system.background() != quiet {
 			c.awaitArrival(hurry) // it may be polling for uninstrumented code
 		} else if !c.spendSlack(fullSlack) {
@@ -71,12 +71,12 @@ func (c *core) settled(next setting) bool {
 	var endless []schedule.Party
 	c.end.steps++
 	switch {
-	case c.end.steps <= c.order.MaxSpin:
+	case c.end.steps <= c.config.MaxSpin:
 		if len(c.eligible) > 0 || c.settleLater(next) {
 			return false
 		}
 	case next.exists() || c.system.background() != quiet:
-		c.journal.Once(schedule.Restless)
+		c.journal.Once(schedule.Unsettled)
 	default:
 		for _, g := range c.eligible {
 			endless = append(endless, g.party())
@@ -105,8 +105,8 @@ func (c *core) settleLater(next setting) bool {
 	if !next.exists() {
 		return false
 	}
-	if c.order.Punctual {
-		c.journal.Once(schedule.Restless)
+	if c.config.Punctual {
+		c.journal.Once(schedule.Unsettled)
 		return false
 	}
 	c.journal.Once(schedule.Overtime)
@@ -115,7 +115,7 @@ func (c *core) settleLater(next setting) bool {
 	}
 	// Each goroutine may sleep at a site once. An alarm that rings well beyond that is in a loop.
 	c.end.rings[next.alarm.Site]++
-	if c.end.rings[next.alarm.Site] > c.order.MaxSpin/500+len(c.goroutines) {
+	if c.end.rings[next.alarm.Site] > c.config.MaxSpin/500+len(c.goroutines) {
 		c.end.setAside = append(c.end.setAside, next)
 		c.alarms.drop()
 	} else {

@@ -94,7 +94,7 @@ func (c *core) dropMiddle(usual int) int {
 func (c *core) candidate(g *scheduled) search.Candidate {
 	candidate, first := search.Candidate{ID: g.id, Count: g.turns}, len(c.sites)
 	for i := range g.options {
-		if c.order.Hold != 0 {
+		if c.config.Hold != 0 {
 			c.sites = append(c.sites, c.cachedSiteKey(g.options[i].Site))
 		}
 		if o := g.options[i].Object; o != nil && candidate.Object == 0 {

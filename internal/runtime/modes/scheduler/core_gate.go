@@ -98,7 +98,7 @@ func firstKind(options []gate.Option) trace.Kind {
 //
 //go:norace
 func (c *core) leave(g *scheduled, seq uint64) (park bool) {
-	switches := c.order.Fine && g.idleness == 0 && g.lastKind != trace.Start && g.lastKind != trace.TestEnd
+	switches := c.config.Fine && g.idleness == 0 && g.lastKind != trace.Start && g.lastKind != trace.TestEnd
 	if g.lastKind == trace.End || g.lastKind == trace.Quit || c.current == g && !switches {
 		return false
 	}
@@ -170,13 +170,13 @@ func (g *scheduled) party() schedule.Party {
 //go:norace
 func (c *core) random(g *scheduled) uint64 {
 	g.draws++
-	return wire.Mix(wire.Mix(wire.Mix(c.order.Values, g.id), g.draws), 0x2545F4914F6CDD1D)
+	return wire.Mix(wire.Mix(wire.Mix(c.config.Values, g.id), g.draws), 0x2545F4914F6CDD1D)
 }
 
 // maxSecrets is how many bytes a journal takes. More than that is filling rather than keys.
 const maxSecrets = 256 << 10
 
-// secret is given the bytes that g has just read from crypto/rand at a site, and replaces them if the order has that read.
+// secret is given the bytes that g has just read from crypto/rand at a site, and replaces them if the config has that read.
 // Programs make keys of such bytes and store those, so they never follow from a seed. The journal has them instead.
 //
 //go:norace

@@ -52,7 +52,7 @@ func with(own func(*task), others ...func(*task)) func(*task) {
 }
 
 func TestSchedules(t *testing.T) {
-	type order = schedule.Order
+	type config = schedule.Config
 	var set bool
 	poll := func(g *task) {
 		g.pollUntil(&set)
@@ -67,7 +67,7 @@ func TestSchedules(t *testing.T) {
 	load, store := func(g *task) { g.do(trace.Load) }, func(g *task) { g.do(trace.Store) }
 	for _, test := range []struct {
 		name      string
-		order     order
+		config    config
 		goDetects bool
 		main      func(*task)
 		want      string
@@ -115,38 +115,38 @@ func TestSchedules(t *testing.T) {
 		}, want: "quit", marks: marks(schedule.Skipped)},
 
 		// Real time
-		{name: "a wait within the order's real time is real", order: order{RealTime: 2 * time.Second},
+		{name: "a wait within the config's real time is real", config: config{RealTime: 2 * time.Second},
 			main: sleeping(time.Second, "a"), want: "a quit", elapsed: time.Second},
-		{name: "one beyond it is left out", order: order{RealTime: 2 * time.Second},
-			main: sleeping(time.Hour, "a"), want: "a quit", marks: marks(schedule.Outran)},
+		{name: "one beyond it is left out", config: config{RealTime: 2 * time.Second},
+			main: sleeping(time.Hour, "a"), want: "a quit", marks: marks(schedule.OmittedWait)},
 
 		// Uninstrumented code
 		{name: "a timeout overtakes a read in a hurry", main: with(sleeping(time.Second, "timeout"), reading(500*ms, "read")),
-			want: "timeout quit", marks: marks(schedule.Hurried)},
-		{name: "but not with patience", order: order{Patient: true}, main: with(sleeping(time.Second, "timeout"), reading(500*ms, "read")),
-			want: "read timeout quit", marks: marks(schedule.Loose), elapsed: time.Second},
+			want: "timeout quit", marks: marks(schedule.SkippedEarly)},
+		{name: "but not with patience", config: config{Patient: true}, main: with(sleeping(time.Second, "timeout"), reading(500*ms, "read")),
+			want: "read timeout quit", marks: marks(schedule.Uncontrolled), elapsed: time.Second},
 		{name: "a long read seems stuck", main: reading(time.Minute, "read"),
-			want: "abandoned", marks: marks(schedule.Hurried, schedule.Stuck), elapsed: 100 * ms},
-		{name: "but not to patience", order: order{Patient: true}, main: reading(time.Minute, "read"),
-			want: "read quit", marks: marks(schedule.Loose), elapsed: time.Minute},
+			want: "abandoned", marks: marks(schedule.SkippedEarly, schedule.Stuck), elapsed: 100 * ms},
+		{name: "but not to patience", config: config{Patient: true}, main: reading(time.Minute, "read"),
+			want: "read quit", marks: marks(schedule.Uncontrolled), elapsed: time.Minute},
 
 		// Programs that do not end
 		{name: "a deadlock is left to Go", goDetects: true, main: (*task).block, want: "waits for ever"},
-		{name: "unless Go cannot tell", order: order{Patient: true}, main: (*task).block, want: "deadlock", elapsed: 2 * time.Second},
+		{name: "unless Go cannot tell", config: config{Patient: true}, main: (*task).block, want: "deadlock", elapsed: 2 * time.Second},
 		{name: "a livelock", main: with(repeating(load), repeating(load)), want: "abandoned", marks: marks(schedule.Spun)},
-		{name: "endless work", order: order{MaxSteps: 500}, main: repeating(store), want: "abandoned", marks: marks(schedule.TooLong)},
+		{name: "endless work", config: config{MaxSteps: 500}, main: repeating(store), want: "abandoned", marks: marks(schedule.TooLong)},
 
 		// Goroutines that outlive main
 		{name: "they settle before the end", main: with(printing("a"), sleeping(time.Hour, "b")), want: "a b quit", marks: marks(schedule.Overtime)},
-		{name: "but get no time if the order is punctual", order: order{Punctual: true},
-			main: with(printing("a"), sleeping(time.Hour, "b")), want: "a quit", marks: marks(schedule.Restless)},
+		{name: "but get no time if the config is punctual", config: config{Punctual: true},
+			main: with(printing("a"), sleeping(time.Hour, "b")), want: "a quit", marks: marks(schedule.Unsettled)},
 		{name: "a busy loop", main: with(printing("a"), repeating(store)), want: "a quit", marks: marks(schedule.Endless)},
 		{name: "a loop on a timer", main: with(printing("a"), repeating(func(g *task) { g.sleep(time.Second) })),
 			want: "a quit", marks: marks(schedule.Endless, schedule.Overtime)},
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			set = false
-			p := newProgram(t, test.order)
+			p := newProgram(t, test.config)
 			p.goDetects = test.goDetects
 			if got := p.run(test.main); got != test.want || p.marks() != test.marks || p.realTime.Round(100*ms) != test.elapsed {
 				t.Errorf("got %q with marks %q after %v, want %q with %q after %v", got, p.marks(), p.realTime, test.want, test.marks, test.elapsed)
@@ -172,21 +172,21 @@ func TestAnOrderDeterminesItsSchedule(t *testing.T) {
 	for _, strategy := range []search.Strategy{search.Walk, search.PCT, search.POS} {
 		outputs := map[string]bool{}
 		for seed := range uint64(20) {
-			order := schedule.Order{Plan: search.Plan{Strategy: strategy, Seed: seed, Noise: 0.5, Depth: 3, Length: 20}, MaxDelay: 5 * ms, Fine: seed%2 == 0}
-			first, second := newProgram(t, order), newProgram(t, order)
+			config := schedule.Config{Plan: search.Plan{Strategy: strategy, Seed: seed, Noise: 0.5, Depth: 3, Length: 20}, MaxDelay: 5 * ms, Fine: seed%2 == 0}
+			first, second := newProgram(t, config), newProgram(t, config)
 			output := first.run(racing)
 			outputs[output] = true
 			if again := second.run(racing); again != output || !bytes.Equal(first.written, second.written) {
 				t.Fatalf("strategy %d, seed %d: %q and then %q", strategy, seed, output, again)
 			}
-			if delay := first.noted().Delay; delay > order.MaxDelay {
+			if delay := first.noted().Delay; delay > config.MaxDelay {
 				t.Errorf("strategy %d, seed %d: alarms got ahead by %v", strategy, seed, delay)
 			}
-			order.Plan = search.Plan{}
+			config.Plan = search.Plan{}
 			for _, decision := range first.noted().Decisions {
-				order.Forced = append(order.Forced, decision.Choice)
+				config.Forced = append(config.Forced, decision.Choice)
 			}
-			if forced := newProgram(t, order).run(racing); forced != output {
+			if forced := newProgram(t, config).run(racing); forced != output {
 				t.Errorf("strategy %d, seed %d: %q, but the journal's choices give %q", strategy, seed, output, forced)
 			}
 		}
@@ -200,7 +200,7 @@ func TestOnlyTheEndsOfALongQueueAreEligible(t *testing.T) {
 	const count, ends = 50, 16
 	var firsts []int
 	for seed := range uint64(300) {
-		p := newProgram(t, schedule.Order{Plan: search.Plan{Strategy: search.Walk, Noise: 1, Seed: seed}})
+		p := newProgram(t, schedule.Config{Plan: search.Plan{Strategy: search.Walk, Noise: 1, Seed: seed}})
 		for i := range count {
 			g := &task{program: p}
 			p.tasks = append(p.tasks, g)
@@ -220,7 +220,7 @@ func TestOnlyTheEndsOfALongQueueAreEligible(t *testing.T) {
 func TestRandomNumbersFollowTheValuesAndNotTheSchedule(t *testing.T) {
 	draw := func(values, seed uint64) string {
 		drawn := make([]string, 3)
-		p := newProgram(t, schedule.Order{Values: values, Plan: search.Plan{Strategy: search.Walk, Noise: 1, Seed: seed}})
+		p := newProgram(t, schedule.Config{Values: values, Plan: search.Plan{Strategy: search.Walk, Noise: 1, Seed: seed}})
 		p.run(func(main *task) {
 			for i := range drawn {
 				main.spawn(func(g *task) { drawn[i] = fmt.Sprint(p.random(&g.scheduled), p.random(&g.scheduled)) })
@@ -236,7 +236,7 @@ func TestRandomNumbersFollowTheValuesAndNotTheSchedule(t *testing.T) {
 
 func TestASecretReturnsOnlyToItsOwnRead(t *testing.T) {
 	read := func(given []schedule.Secret, site, fresh string) (string, []schedule.Secret) {
-		p, buffer := newProgram(t, schedule.Order{Secrets: given}), []byte(fresh)
+		p, buffer := newProgram(t, schedule.Config{Secrets: given}), []byte(fresh)
 		p.run(func(g *task) { p.secret(&g.scheduled, at(site), buffer) })
 		return string(buffer), p.noted().Secrets
 	}
@@ -249,7 +249,7 @@ func TestASecretReturnsOnlyToItsOwnRead(t *testing.T) {
 }
 
 func TestSystemCallsByTheRealClock(t *testing.T) {
-	virtual, realTime := newProgram(t, schedule.Order{}), newProgram(t, schedule.Order{RealTime: time.Minute})
+	virtual, realTime := newProgram(t, schedule.Config{}), newProgram(t, schedule.Config{RealTime: time.Minute})
 	for _, p := range []*program{virtual, realTime} {
 		p.setAlarm(&gate.Alarm{}, 150*ms)
 		p.worked(10 * ms) // which is too little to count

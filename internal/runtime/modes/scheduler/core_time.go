@@ -100,14 +100,14 @@ func (c *core) programClock() time.Duration { return c.system.elapsed() + c.cloc
 //
 //go:norace
 func (c *core) waitsUntil(due time.Duration) bool {
-	return c.order.RealTime > 0 && due-c.clock.skipped <= c.order.RealTime && c.end.steps == 0
+	return c.config.RealTime > 0 && due-c.clock.skipped <= c.config.RealTime && c.end.steps == 0
 }
 
 // awaitRealClock lets the program's clock come to due. Goroutines that come to the gate meanwhile stay there.
 //
 //go:norace
 func (c *core) awaitRealClock(due time.Duration) {
-	if c.order.RealTime <= 0 {
+	if c.config.RealTime <= 0 {
 		return
 	}
 	switch left := due - c.programClock(); {
@@ -117,28 +117,28 @@ func (c *core) awaitRealClock(due time.Duration) {
 	default:
 		c.clock.skipped += left
 		if c.end.steps == 0 {
-			c.journal.Once(schedule.Outran)
+			c.journal.Once(schedule.OmittedWait)
 			if c.system.hasChild() {
-				c.journal.Once(schedule.Unwaited)
+				c.journal.Once(schedule.OmittedChildWait)
 			}
 		}
 	}
 }
 
 // longestCall returns how long a system call keeps its goroutine's turn. By the real clock,
-// that must not make an alarm late, nor hold up other goroutines for longer than the order allows.
+// that must not make an alarm late, nor hold up other goroutines for longer than the config allows.
 //
 //go:norace
 func (c *core) longestCall() time.Duration {
 	limit := longCall
-	if c.order.RealTime <= 0 {
+	if c.config.RealTime <= 0 {
 		return limit
 	}
 	if next := c.alarms.first(); next.exists() {
 		limit = min(limit, next.when-c.now)
 	}
 	if len(c.ready) > 0 {
-		limit = min(limit, c.order.MaxDelay-c.delay-c.clock.heldUp)
+		limit = min(limit, c.config.MaxDelay-c.delay-c.clock.heldUp)
 	}
 	return max(limit, notableWork)
 }
@@ -148,7 +148,7 @@ func (c *core) longestCall() time.Duration {
 //
 //go:norace
 func (c *core) worked(took time.Duration) {
-	if c.order.RealTime <= 0 || took <= notableWork {
+	if c.config.RealTime <= 0 || took <= notableWork {
 		return
 	}
 	c.now += took

@@ -61,7 +61,7 @@ func (s *scheduler) Identify(gate.Birth) uint64 { return 0 }
 //go:norace
 func (s *scheduler) Before(g *goroutine.G, at site.Text, options []gate.Option) gate.Decision {
 	kind := firstKind(options)
-	if s.order.Patient || kind == trace.Sleep || kind == trace.Arm || kind == trace.Quit || kind == trace.TestEnd {
+	if s.config.Patient || kind == trace.Sleep || kind == trace.Arm || kind == trace.Quit || kind == trace.TestEnd {
 		takeSignals()
 	}
 	own := s.lock(g, at)
@@ -105,7 +105,7 @@ func (s *scheduler) Now() time.Time {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	virtual := s.readClock()
-	if s.order.RealTime <= 0 {
+	if s.config.RealTime <= 0 {
 		return s.start.Add(virtual)
 	}
 	now := time.Now().Add(s.clock.skipped)
@@ -141,7 +141,7 @@ func (s *scheduler) Random() uint64 {
 	if own, ok := g.Watcher.(*scheduled); ok {
 		return s.random(own)
 	}
-	return s.order.Values
+	return s.config.Values
 }
 
 // Secret implements [gate.Random].

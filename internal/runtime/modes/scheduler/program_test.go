@@ -29,15 +29,15 @@ type program struct {
 	outsideEnd time.Duration
 }
 
-func newProgram(t *testing.T, order schedule.Order) *program {
-	if order.MaxSteps == 0 {
-		order.MaxSteps = 100_000
+func newProgram(t *testing.T, config schedule.Config) *program {
+	if config.MaxSteps == 0 {
+		config.MaxSteps = 100_000
 	}
-	if order.MaxSpin == 0 {
-		order.MaxSpin = 1000
+	if config.MaxSpin == 0 {
+		config.MaxSpin = 1000
 	}
 	p := &program{t: t}
-	p.core = newCore(order, p)
+	p.core = newCore(config, p)
 	return p
 }
 
@@ -72,7 +72,7 @@ func (p *program) noted() schedule.Journal { return schedule.ParseJournal(string
 func (p *program) marks() string {
 	var marks []byte
 	for mark := range p.noted().Marks {
-		if !slices.Contains([]schedule.Mark{schedule.Began, schedule.Named, schedule.Reached, schedule.Switched}, mark) {
+		if !slices.Contains([]schedule.Mark{schedule.Began, schedule.NamedSite, schedule.Reached, schedule.Switched}, mark) {
 			marks = append(marks, byte(mark))
 		}
 	}

@@ -36,7 +36,7 @@ type scheduler struct {
 	yielder     quiesce.Yielder
 	runsExample bool // package testing reads an example's output from a pipe
 
-	mutex race.Mutex // guards the core, apart from its order, and each goroutine's state
+	mutex race.Mutex // guards the core, apart from its config, and each goroutine's state
 	*core
 }
 
@@ -44,10 +44,10 @@ type scheduler struct {
 // endInDeadlock must end the process as a deadlock does.
 func New(asked job.Search, endInDeadlock func(reason string)) gate.Hooks {
 	s := &scheduler{arrived: make(chan struct{}, 1), endInDeadlock: endInDeadlock}
-	var order schedule.Order
-	text, err := os.ReadFile(filepath.Join(asked.Dir, schedule.OrderFile))
+	var config schedule.Config
+	text, err := os.ReadFile(filepath.Join(asked.Dir, schedule.ConfigFile))
 	if err == nil {
-		order, err = schedule.ParseOrder(string(text))
+		config, err = schedule.ParseConfig(string(text))
 	}
 	if err == nil {
 		s.journalFile, err = os.OpenFile(filepath.Join(asked.Dir, schedule.JournalFile), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
@@ -57,12 +57,12 @@ func New(asked job.Search, endInDeadlock func(reason string)) gate.Hooks {
 		syscall.Exit(job.FailureStatus)
 	}
 	s.start = time.Now()
-	if order.RealTime <= 0 {
-		s.start = timing.WithWall(s.start, order.Start)
+	if config.RealTime <= 0 {
+		s.start = timing.WithWall(s.start, config.Start)
 	}
 	s.processors = runtime.GOMAXPROCS(1)
 	time.NewTimer(time.Hour).Stop() // package time sets itself up at first use, which the race detector must see
-	s.core = newCore(order, s)
+	s.core = newCore(config, s)
 	return gate.Hooks{
 		Controller: s, Serial: true, Clock: s, Random: s, GOMAXPROCS: s.setProcessors,
 		Start: []func(){func() { goroutine.GoHidden(s.run) }},
@@ -77,7 +77,7 @@ func (s *scheduler) run() {
 		began := goroutine.Now()
 		worked, gaveUp := s.yielder.Yield(s) // until every goroutine is at the gate or blocked
 		if gaveUp {
-			s.journal.Once(schedule.Loose)
+			s.journal.Once(schedule.Uncontrolled)
 		}
 		if worked { // other time is the scheduler's own or the machine's load, and must not put the alarms in another order
 			s.mutex.Lock()

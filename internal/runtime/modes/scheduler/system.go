@@ -42,7 +42,7 @@ func (s *scheduler) background() background {
 //
 //go:norace
 func (s *scheduler) isQuiet(g *scheduled) bool {
-	return g.atGate || g.number == 1 && s.tests > 0 || g.g.Blocked && !g.waitsForeign || g.awaitsTest == g.g.Seq+1 && !s.order.Patient
+	return g.atGate || g.number == 1 && s.tests > 0 || g.g.Blocked && !g.waitsForeign || g.awaitsTest == g.g.Seq+1 && !s.config.Patient
 }
 
 //go:norace
