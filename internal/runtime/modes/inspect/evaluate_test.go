@@ -132,6 +132,7 @@ var prints = map[string]string{
 	"2**msg":                               "error: write * *",
 	"&(msg.N + 1)":                         "error: no address",
 	"msg.C == `main:1`":                    "error: cannot be compared",
+	"[]copied{}":                           "error: no type copied", // only ddgen has one
 	"3i":                                   "error: complex numbers",
 	"{1}":                                  "error: needs the name of its type",
 	"msg.Next.Run()":                       "error: cannot be called",

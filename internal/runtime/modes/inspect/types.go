@@ -70,6 +70,14 @@ func typeNamed(name string, wanted reflect.Type) reflect.Type {
 
 func isOfMain(t reflect.Type) bool { return t.PkgPath() == "main" }
 
+// isMachinery reports whether a type is ddgen's or the compiler's, or a list of such or a reference to one.
+func isMachinery(t reflect.Type) bool {
+	for t.Name() == "" && slices.Contains([]reflect.Kind{reflect.Pointer, reflect.Slice, reflect.Array, reflect.Map, reflect.Chan}, t.Kind()) {
+		t = t.Elem()
+	}
+	return runtimepath.IsMachinery(t.PkgPath()) || strings.Contains(t.String(), "go.shape.")
+}
+
 // linked keeps what [linkedTypes] has found for each name, since a breakpoint's condition asks at every hit.
 var linked sync.Map
 
@@ -93,8 +101,7 @@ func linkedTypes(name string) (found []reflect.Type) {
 			if t.Kind() == reflect.Pointer && t.Name() == "" && name[0] != '*' {
 				t = t.Elem()
 			}
-			own := runtimepath.IsMachinery(t.PkgPath()) || strings.Contains(t.String(), "go.shape.")
-			if (last == "byte" || last == "rune" || last == "any" || strings.HasSuffix(t.String(), last)) && !own && HasName(t, name) && !slices.Contains(found, t) {
+			if (last == "byte" || last == "rune" || last == "any" || strings.HasSuffix(t.String(), last)) && !isMachinery(t) && HasName(t, name) && !slices.Contains(found, t) {
 				found = append(found, t)
 			}
 		}
