@@ -8,45 +8,20 @@ import (
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
-// access does operation on the atomic variable at p, which reports whether it wrote.
-func access[T any](s Site, p unsafe.Pointer, kind trace.Kind, operation func() (T, bool)) T {
-	var a syncs.Access
-	a.Atomic(s, p, kind)
-	defer a.End()
-	result, wrote := operation()
-	var check int64 // addresses differ from run to run, so only numbers are checked
-	switch result := any(result).(type) {
-	case int32:
-		check = int64(result)
-	case int64:
-		check = result
-	case uint32:
-		check = int64(result)
-	case uint64:
-		check = int64(result)
-	case bool:
-		if result {
-			check = 1
-		}
-	}
-	a.Done(wrote, check)
-	return result
-}
-
 func load[T any](s Site, p unsafe.Pointer, operation func() T) T {
-	return access(s, p, trace.Load, func() (T, bool) { return operation(), false })
+	return syncs.AccessAtomic(s, p, trace.Load, func(*trace.Record) (T, bool) { return operation(), false })
 }
 
 func store(s Site, p unsafe.Pointer, operation func()) {
-	access(s, p, trace.Store, func() (struct{}, bool) { operation(); return struct{}{}, true })
+	syncs.AccessAtomic(s, p, trace.Store, func(*trace.Record) (struct{}, bool) { operation(); return struct{}{}, true })
 }
 
 func update[T any](s Site, p unsafe.Pointer, operation func() T) T {
-	return access(s, p, trace.Store, func() (T, bool) { return operation(), true })
+	return syncs.AccessAtomic(s, p, trace.Store, func(*trace.Record) (T, bool) { return operation(), true })
 }
 
 func compareAndSwap(s Site, p unsafe.Pointer, operation func() bool) bool {
-	return access(s, p, trace.Store, func() (bool, bool) { swapped := operation(); return swapped, swapped })
+	return syncs.AccessAtomic(s, p, trace.Store, func(*trace.Record) (bool, bool) { swapped := operation(); return swapped, swapped })
 }
 
 // AtomicLoad stands in for one of sync/atomic's Load functions, which it is given.

@@ -1,6 +1,7 @@
 package rt
 
 import (
+	"github.com/ddgen/ddgen/internal/runtime/goroutine"
 	"github.com/ddgen/ddgen/internal/runtime/memory"
 	"github.com/ddgen/ddgen/internal/runtime/ops/mark"
 )
@@ -18,4 +19,15 @@ func Try(read func() any) (value any) {
 		}
 	}()
 	return read()
+}
+
+// Call begins a function whose calls are recorded.
+func Call(s Site) { mark.Call(s) }
+
+// Return is deferred after a [Call]. names and results are as for [With], and each result is passed by its address.
+func Return(s Site, names string, results ...any) {
+	if goroutine.Observers != nil && len(results) > 0 {
+		show(s, names, results)
+	}
+	mark.Return(s)
 }

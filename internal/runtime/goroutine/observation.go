@@ -15,7 +15,7 @@ import (
 func (g *G) LogObservation(objects []*object.Object, r *trace.Record) {
 	payload, n := g.Scratch(len(objects)*binary.MaxVarintLen64), 0
 	for _, o := range objects {
-		n = recorder.PutObject(payload, n, o.Number)
+		n = recorder.PutUvarint(payload, n, o.Number)
 		g.Clock, g.Color = max(g.Clock, o.Clock), max(g.Color, o.Color)
 		for _, observer := range Observers {
 			observer.Observing(g, o)

@@ -2,6 +2,7 @@ package recorder
 
 import (
 	"cmp"
+	"encoding/binary"
 	"errors"
 	"slices"
 
@@ -51,7 +52,7 @@ func (l *limit) largestChunk() int {
 //go:norace
 func (l *limit) label(chunk []byte) {
 	l.serial++
-	putUint64(chunk[wire.AtSerial:], l.serial)
+	binary.LittleEndian.PutUint64(chunk[wire.AtSerial:], l.serial)
 	publishTag(&chunk[wire.ChunkHeader], wire.TagLabel)
 	if now := l.epoch.Load(); now != l.latest {
 		l.latest, l.taken = now, 0
@@ -93,11 +94,11 @@ func (l *limit) split(i, size int) []byte {
 	l.free[i] = nil
 	if len(chunk) >= size+minRest {
 		rest := chunk[size:]
-		putUint64(rest, uint64(len(rest)))
+		binary.LittleEndian.PutUint64(rest, uint64(len(rest)))
 		rest[wire.ChunkHeader] = wire.TagEnd
 		chunk, l.free[i] = chunk[:size:size], rest
 	}
-	race.Clear(chunk[wire.ChunkHeader:])
+	clear(chunk[wire.ChunkHeader:])
 	publishUint32(chunk, uint32(len(chunk)))
 	return chunk
 }
@@ -168,7 +169,7 @@ func (l *limit) drop() {
 
 //go:norace
 func cutChunk(memory []byte) (chunk, rest []byte) {
-	size := getUint32(memory)
+	size := binary.LittleEndian.Uint32(memory)
 	return memory[:size:size], memory[size:]
 }
 
@@ -176,8 +177,8 @@ func cutChunk(memory []byte) (chunk, rest []byte) {
 //
 //go:norace
 func lastEpoch(chunk []byte) uint64 {
-	if len(chunk) < wire.LabelEnd || getUint32(chunk[4:]) == 0 {
+	if len(chunk) < wire.LabelEnd || binary.LittleEndian.Uint32(chunk[4:]) == 0 {
 		return 0
 	}
-	return uint64(getUint32(chunk[wire.AtLastEpoch:])) | uint64(getUint32(chunk[wire.AtLastEpoch+4:]))<<32
+	return binary.LittleEndian.Uint64(chunk[wire.AtLastEpoch:])
 }

@@ -5,14 +5,13 @@ import (
 	"runtime"
 	"sync/atomic"
 	"unsafe"
-
-	"github.com/ddgen/ddgen/internal/base/race"
 )
 
 // Other processes read a trace while it is written, and take a tag, a chunk's size or checksum, or a field
 // of the preamble to vouch for all that was written before it. So each of those is stored by a function
-// of this file, which keeps every earlier store ahead of it and does not let the race detector see that.
-// The memory is a mapping that the collector does not know, and each field is aligned to its own size.
+// of this file, which keeps every earlier store ahead of it.
+// Each field is aligned to its own size. The memory lies outside Go's heap, so the race detector ignores
+// it, and these atomic operations order nothing in its eyes.
 
 // publishTag stores the byte that makes an entry of a chunk count. On amd64 no store overtakes another.
 //
@@ -35,9 +34,7 @@ func publishInWord(at *byte, tag byte) {
 	word := (*uint32)(unsafe.Add(unsafe.Pointer(at), -within))
 	value := *word
 	(*[4]byte)(unsafe.Pointer(&value))[within] = tag
-	race.Disable()
 	atomic.StoreUint32(word, value)
-	race.Enable()
 }
 
 // publishUint32 stores a little-endian field at the start of buffer, which is aligned.
@@ -53,10 +50,8 @@ func publishUint32(buffer []byte, value uint32) {
 		*word = native
 		return
 	}
-	race.Disable()
 	atomic.StoreUint32(word, native)
 	atomic.LoadUint32(word) // no later store passes this load, and it does not pass the store
-	race.Enable()
 }
 
 // publishUint64 is publishUint32 for a field of 8 bytes, which is never seen half written. It is seldom called.
@@ -67,8 +62,6 @@ func publishUint64(buffer []byte, value uint64) {
 	var bytes [8]byte
 	binary.LittleEndian.PutUint64(bytes[:], value)
 	word := (*uint64)(unsafe.Pointer((*[8]byte)(buffer)))
-	race.Disable()
 	atomic.StoreUint64(word, binary.NativeEndian.Uint64(bytes[:]))
 	atomic.LoadUint64(word)
-	race.Enable()
 }

@@ -2,6 +2,7 @@ package recorder
 
 import (
 	"errors"
+	"slices"
 	"strconv"
 
 	"github.com/ddgen/ddgen/internal/base/job"
@@ -33,6 +34,13 @@ type limitError struct{ reason string }
 
 func (e limitError) Error() string {
 	return e.reason + "; raise the limit with --stop-at-size or DDGEN_STOP_AT_SIZE, or keep the latest events with --max-size"
+}
+
+var errCrowded = errors.New("the disk is nearly full, and the rest is left to the program")
+
+// LacksRoom reports whether err comes of a full disk, a quota or a limit on the size of files.
+func LacksRoom(err error) bool {
+	return errors.Is(err, errCrowded) || slices.ContainsFunc(noRoom, func(target error) bool { return errors.Is(err, target) })
 }
 
 // fit returns how many of size bytes the next segment may have, which is at least need, or else an error.

@@ -1,6 +1,8 @@
 package recorder
 
 import (
+	"encoding/binary"
+
 	"github.com/ddgen/ddgen/clock"
 	"github.com/ddgen/ddgen/internal/base/race"
 	"github.com/ddgen/ddgen/internal/base/wire"
@@ -80,7 +82,7 @@ func (s *Stream) writeSlowly(f *File, r *trace.Record) {
 		n := 0
 		if r.Epoch != s.epoch {
 			buffer[0] = wire.TagEpoch
-			n = putUnsigned(buffer, 1, r.Epoch)
+			n = PutUvarint(buffer, 1, r.Epoch)
 		}
 		if r.Goroutine != s.span.goroutine || n != 0 {
 			n += s.span.open(buffer[n:], r)
@@ -127,7 +129,7 @@ func (s *Stream) nextChunk(f *File, need int) bool {
 func (s *Stream) seal() {
 	if s.chunk != nil {
 		if s.chunk[wire.ChunkHeader] == wire.TagLabel && !s.lasting {
-			putUint64(s.chunk[wire.AtLastEpoch:], s.epoch)
+			binary.LittleEndian.PutUint64(s.chunk[wire.AtLastEpoch:], s.epoch)
 		}
 		publishUint32(s.chunk[4:], wire.Checksum(s.chunk[wire.ChunkHeader:]))
 	}
@@ -138,7 +140,7 @@ func (s *Stream) seal() {
 func (s *span) open(buffer []byte, r *trace.Record) int {
 	*s = span{goroutine: r.Goroutine, lamport: r.Lamport}
 	buffer[0] = wire.TagSpan
-	return putUnsigned(buffer, putUnsigned(buffer, putUnsigned(buffer, 1, r.Goroutine), r.Seq), uint64(r.Lamport))
+	return PutUvarint(buffer, PutUvarint(buffer, PutUvarint(buffer, 1, r.Goroutine), r.Seq), uint64(r.Lamport))
 }
 
 // encodeShort is a quicker encode for one more record on the same object, with a byte for each
@@ -157,7 +159,7 @@ func (s *span) encodeShort(buffer []byte, r *trace.Record) int {
 		if r.Cause.Object != r.Object || r.Cause.Order >= r.Order {
 			return 0
 		}
-		mask, n = mask|wire.HasCause, putUnsigned(buffer, n, distance)
+		mask, n = mask|wire.HasCause, PutUvarint(buffer, n, distance)
 	}
 	s.lamport, *order = r.Lamport, r.Order
 	buffer[4], buffer[3], buffer[2], buffer[1] = byte(advance<<1), byte(tick), byte(r.Site), mask
@@ -170,8 +172,8 @@ func (s *span) encodeShort(buffer []byte, r *trace.Record) int {
 //go:norace
 func (s *span) encode(buffer []byte, r *trace.Record) (int, byte) {
 	tag, mask := byte(r.Kind), byte(0)
-	n := putUnsigned(buffer, 2, uint64(r.Site))
-	n = putUnsigned(buffer, n, uint64(r.Lamport-s.lamport))
+	n := PutUvarint(buffer, 2, uint64(r.Site))
+	n = PutUvarint(buffer, n, uint64(r.Lamport-s.lamport))
 	s.lamport = r.Lamport
 	if r.Object != 0 {
 		if r.Object != s.object {
@@ -185,9 +187,9 @@ func (s *span) encode(buffer []byte, r *trace.Record) (int, byte) {
 	if r.Cause.Order != 0 {
 		mask |= wire.HasCause
 		if r.Cause.Object == r.Object && r.Cause.Order < r.Order {
-			n = putUnsigned(buffer, n, r.Order-r.Cause.Order)
+			n = PutUvarint(buffer, n, r.Order-r.Cause.Order)
 		} else {
-			n = putUnsigned(buffer, putUnsigned(buffer, putUnsigned(buffer, n, 0), r.Cause.Object), r.Cause.Order)
+			n = PutUvarint(buffer, PutUvarint(buffer, PutUvarint(buffer, n, 0), r.Cause.Object), r.Cause.Order)
 		}
 	}
 	if r.Value != 0 {
@@ -204,12 +206,12 @@ func (s *span) encode(buffer []byte, r *trace.Record) (int, byte) {
 	if r.Kind == trace.Block && s.repeats(r.Payload) {
 		tag = wire.TagBlockAgain
 	} else if len(r.Payload) != 0 {
-		n = putUnsigned(buffer, n, uint64(len(r.Payload)))
+		n = PutUvarint(buffer, n, uint64(len(r.Payload)))
 		race.Copy(buffer[n:], r.Payload)
 		mask, n = mask|wire.HasPayload, n+len(r.Payload)
 	}
 	if r.Color != s.color || r.Era != s.era {
-		mask, n = mask|wire.HasContext, putUnsigned(buffer, putUnsigned(buffer, n, r.Color), r.Era)
+		mask, n = mask|wire.HasContext, PutUvarint(buffer, PutUvarint(buffer, n, r.Color), r.Era)
 		s.color, s.era = r.Color, r.Era
 	}
 	buffer[1] = mask
@@ -242,16 +244,13 @@ const MaxWant = 1 + 5 + 10
 //go:norace
 func PutWant(payload []byte, n int, want trace.Want) int {
 	payload[n] = byte(want.Kind)
-	return putUnsigned(payload, putUnsigned(payload, n+1, uint64(want.Site)), want.Object)
+	return PutUvarint(payload, PutUvarint(payload, n+1, uint64(want.Site)), want.Object)
 }
 
-// PutObject writes one of the objects of [trace.Record.Observed] at payload[n:], and returns where it ends.
+// PutUvarint writes value at buffer[n:], unseen by the race detector, and returns where it ends.
 //
 //go:norace
-func PutObject(payload []byte, n int, object uint64) int { return putUnsigned(payload, n, object) }
-
-//go:norace
-func putUnsigned(buffer []byte, n int, value uint64) int {
+func PutUvarint(buffer []byte, n int, value uint64) int {
 	for ; value >= 0x80; value >>= 7 {
 		buffer[n] = byte(value) | 0x80
 		n++
@@ -262,22 +261,5 @@ func putUnsigned(buffer []byte, n int, value uint64) int {
 
 //go:norace
 func putSigned(buffer []byte, n int, value int64) int {
-	return putUnsigned(buffer, n, zigzag(value))
-}
-
-//go:norace
-func putUint32(buffer []byte, value uint32) {
-	_ = buffer[3] // so that the four stores become one
-	buffer[0], buffer[1], buffer[2], buffer[3] = byte(value), byte(value>>8), byte(value>>16), byte(value>>24)
-}
-
-//go:norace
-func putUint64(buffer []byte, value uint64) {
-	putUint32(buffer, uint32(value))
-	putUint32(buffer[4:], uint32(value>>32))
-}
-
-//go:norace
-func getUint32(buffer []byte) uint32 {
-	return uint32(buffer[0]) | uint32(buffer[1])<<8 | uint32(buffer[2])<<16 | uint32(buffer[3])<<24
+	return PutUvarint(buffer, n, zigzag(value))
 }

@@ -2,7 +2,6 @@ package snapshotter
 
 import (
 	"github.com/ddgen/ddgen/internal/base/race"
-	"github.com/ddgen/ddgen/internal/runtime/ops/channel"
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
@@ -68,7 +67,7 @@ func (m *model) sent(gm *goroutineModel, om *objectModel, r *trace.Record) {
 	}
 	om.buffer.Push(sent)
 	om.now.Count++
-	if om.buffer.Len() > max(channel.Capacity(om.object), 1) { // uninstrumented code has made room
+	if om.buffer.Len() > max(int(om.object.Capacity), 1) { // uninstrumented code has made room
 		m.received(l)
 	}
 }

@@ -2,7 +2,6 @@ package snapshotter
 
 import (
 	"github.com/ddgen/ddgen/internal/base/wire"
-	"github.com/ddgen/ddgen/internal/runtime/ops/channel"
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
@@ -73,7 +72,7 @@ func (s *system) canGoOn(want trace.Want, others map[trace.Want]int) bool {
 	case trace.Recv:
 		return at.closed || at.Count > 0 || wanted(trace.Send)
 	case trace.Send:
-		return at.closed || at.Count < uint64(channel.Capacity(om.object)) || wanted(trace.Recv)
+		return at.closed || at.Count < uint64(om.object.Capacity) || wanted(trace.Recv)
 	case trace.Lock:
 		return at.held == 0 && at.readers <= 0
 	case trace.RLock:

@@ -25,7 +25,7 @@ func Transfer(at site.Text, channel unsafe.Pointer, value reflect.Value, send, b
 //
 //go:norace
 func Requeue(o *object.Object, senders bool, wanted *goroutine.G) bool {
-	r := (*record)(unsafe.Pointer(o)) // o is a channel's, and a record begins with its object
+	r := recordFor(o)
 	r.Lock()
 	defer r.Unlock()
 	w := r.State.receivers.first

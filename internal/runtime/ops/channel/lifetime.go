@@ -14,7 +14,7 @@ import (
 //go:norace
 func Made(at site.Text, channel unsafe.Pointer, confined bool) {
 	g := gate.Current(at)
-	r := declare(g, at, channel, trace.ClassChannel, nil)
+	r := Declare(g, at, channel, trace.ClassChannel, nil)
 	confined = confined && mayConfine(g)
 	r.State.confined, r.State.trusted = confined, confined
 	gate.Pass(g, at, &r.Object, &trace.Record{Kind: trace.Make})

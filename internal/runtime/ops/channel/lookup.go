@@ -39,11 +39,6 @@ func Number(channel unsafe.Pointer) uint64 {
 	return 0
 }
 
-// Capacity returns the size of the buffer of the channel whose object is o.
-//
-//go:norace
-func Capacity(o *object.Object) int { return (*record)(unsafe.Pointer(o)).State.capacity } // a record begins with its object
-
 // MadeNumber is [Number] for the channels that a replay can find again by their numbers, and 0 for others.
 //
 //go:norace

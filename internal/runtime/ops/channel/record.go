@@ -70,15 +70,31 @@ type Source interface {
 	Reproduce(g *goroutine.G, r *trace.Record, value unsafe.Pointer) bool
 }
 
+// Reserve declares the record of an unbuffered channel that may never be made, as a context's may not.
+//
+//go:norace
+func Reserve(g *goroutine.G, declaration object.Declaration, source Source) *object.Object {
+	r := &record{State: state{source: source}}
+	g.Declare(&r.Object, declaration)
+	return &r.Object
+}
+
+// Attach makes a reserved record the channel's, unless that has one. Calls for one record must not overlap.
+//
+//go:norace
+func Attach(reserved *object.Object, channel unsafe.Pointer) {
+	if ObjectOf(channel) == nil {
+		records.Attach(channel, recordFor(reserved), nil, object.Declaration{})
+	}
+}
+
+// recordFor returns the record of an object that is a channel's. A record begins with its object.
+func recordFor(o *object.Object) *record { return (*record)(unsafe.Pointer(o)) }
+
 // Declare makes the record of a channel that the caller has just made or been handed by its maker.
 //
 //go:norace
-func Declare(g *goroutine.G, at site.Text, channel unsafe.Pointer, class trace.Class, source Source) *object.Object {
-	return &declare(g, at, channel, class, source).Object
-}
-
-//go:norace
-func declare(g *goroutine.G, at site.Text, channel unsafe.Pointer, class trace.Class, source Source) *record {
+func Declare(g *goroutine.G, at site.Text, channel unsafe.Pointer, class trace.Class, source Source) *record {
 	capacity := cap(native(channel))
 	declaration := object.Declaration{Class: class, Site: at, Capacity: capacity, Made: true}
 	r := records.Obtain(channel, g, declaration, state{capacity: capacity, bubble: g.Bubble, source: source})

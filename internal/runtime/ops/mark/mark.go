@@ -1,10 +1,11 @@
-// Package mark logs the events that a program's own //ddgen:mark comments ask for.
+// Package mark logs the events that only mark a place: //ddgen:mark comments, and calls of the functions that --calls names.
 package mark
 
 import (
 	"bytes"
 	"fmt"
 	"reflect"
+	"runtime"
 	"strings"
 	"unsafe"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/ddgen/ddgen/internal/base/site"
 	"github.com/ddgen/ddgen/internal/base/valuejson"
 	"github.com/ddgen/ddgen/internal/runtime/gate"
+	"github.com/ddgen/ddgen/internal/runtime/goroutine"
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
@@ -75,4 +77,25 @@ func encode(names string, values []any) ([]byte, valuejson.Kinds) {
 	}
 	w.Text[0] = '{'
 	return append(w.Text, '}'), w.Numbers
+}
+
+// Call logs that a function has been entered.
+//
+//go:norace
+func Call(at site.Text) {
+	gate.Pass(gate.Current(at), at, nil, &trace.Record{Kind: trace.Call, Time: goroutine.Now()})
+}
+
+// Return logs that a function is left. Its caller must be the deferred function.
+//
+//go:norace
+func Return(at site.Text) {
+	r := trace.Record{Kind: trace.Return, Time: goroutine.Now()}
+	// Only the frame that runs the deferred call tells: further up may be a panic that this function is no part of.
+	const fromCallers, fromHere, fromDeferred = 1, 1, 1
+	var runner [1]uintptr
+	if runtime.Callers(fromCallers+fromHere+fromDeferred, runner[:]) == 1 && runtime.FuncForPC(runner[0]-1).Name() == "runtime.gopanic" {
+		r.Value = 1
+	}
+	gate.Pass(gate.Current(at), at, nil, &r)
 }

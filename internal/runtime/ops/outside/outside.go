@@ -32,8 +32,8 @@ const (
 	readFailed
 )
 
-// Read logs what read puts in buffer. A replay fills buffer from the recording instead.
-func Read(at site.Text, kind trace.Kind, buffer []byte, read func([]byte) (int, error)) (n int, err error) {
+// logRead logs what read puts in buffer. A replay fills buffer from the recording instead.
+func logRead(at site.Text, kind trace.Kind, buffer []byte, read func([]byte) (int, error)) (n int, err error) {
 	g := gate.Current(at)
 	event := trace.Record{Kind: kind}
 	if recorded := gate.Before(g, kind, at, nil); recorded == nil {
@@ -62,18 +62,22 @@ var stdin = os.Stdin
 
 // Reader returns r, or a recording stand-in if r is the standard input or crypto/rand's Reader.
 func Reader(at site.Text, r io.Reader) io.Reader {
-	if file, ok := r.(*os.File); ok && file == stdin {
-		return stdinReader{at}
-	} else if isSecureRandom(r) {
-		return randomReader{at, r}
+	if r == io.Reader(stdin) || isSecureRandom(r) {
+		return reader{at, r}
 	}
 	return r
 }
 
-type stdinReader struct{ at site.Text }
+type reader struct {
+	at   site.Text
+	real io.Reader
+}
 
-func (r stdinReader) Read(buffer []byte) (int, error) {
-	return Read(r.at, trace.Input, buffer, stdin.Read)
+func (r reader) Read(buffer []byte) (int, error) {
+	if r.real == io.Reader(stdin) {
+		return logRead(r.at, trace.Input, buffer, stdin.Read)
+	}
+	return readSecret(r.at, buffer, r.real.Read)
 }
 
 // GOMAXPROCS is [runtime.GOMAXPROCS].

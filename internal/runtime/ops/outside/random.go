@@ -87,7 +87,7 @@ func RandomBytes(at site.Text, buffer []byte, read func([]byte) (int, error)) (i
 			return len(buffer), nil
 		}
 	}
-	return Read(at, trace.Random, buffer, read)
+	return logRead(at, trace.Random, buffer, read)
 }
 
 func isMathRead(read func([]byte) (int, error)) bool {
@@ -96,7 +96,7 @@ func isMathRead(read func([]byte) (int, error)) bool {
 
 // readSecret logs bytes that the program may make keys of. They are really read, even under a [gate.Random].
 func readSecret(at site.Text, buffer []byte, read func([]byte) (int, error)) (int, error) {
-	return Read(at, trace.Random, buffer, func(buffer []byte) (int, error) {
+	return logRead(at, trace.Random, buffer, func(buffer []byte) (int, error) {
 		n, err := read(buffer)
 		if random := gate.Installed.Random; random != nil {
 			random.Secret(at, buffer[:n])
@@ -116,13 +116,6 @@ func isSecureRandom(r io.Reader) bool {
 	}
 	return strings.HasPrefix(t.PkgPath(), "crypto/")
 }
-
-type randomReader struct {
-	at   site.Text
-	real io.Reader
-}
-
-func (r randomReader) Read(buffer []byte) (int, error) { return readSecret(r.at, buffer, r.real.Read) }
 
 // RandomText stands in for crypto/rand's Text, which it is given.
 func RandomText(at site.Text, real func() string) string {

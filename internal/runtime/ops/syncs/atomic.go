@@ -13,63 +13,50 @@ import (
 // atomics and maps hold the order of each one's latest Store.
 var atomics, maps object.Table[uint64]
 
-// An Access is an operation on an atomic variable or a sync.Map.
-type Access struct {
-	step  gate.Step
-	entry *object.Entry[uint64] // nil if the pointer is, so that the operation will panic
+// An access is an operation on an atomic variable or a sync.Map. It returns its result, and whether it wrote.
+// It is given the event that a replay is reproducing, or nil.
+type access[T any] = func(recorded *trace.Record) (result T, wrote bool)
+
+// AccessAtomic makes an event of an operation on the atomic variable at p.
+func AccessAtomic[T any](at site.Text, p unsafe.Pointer, kind trace.Kind, operation access[T]) T {
+	return logAccess(&atomics, trace.ClassAtomic, at, p, kind, operation)
 }
 
-// Atomic begins an access to the variable at p. The caller must defer [Access.End].
-//
-//go:norace
-func (a *Access) Atomic(at site.Text, p unsafe.Pointer, kind trace.Kind) {
-	a.begin(&atomics, trace.ClassAtomic, at, p, kind)
+// AccessMap makes an event of an operation on m, whose result is whether it found its key.
+func AccessMap(at site.Text, m *sync.Map, kind trace.Kind, operation access[bool]) bool {
+	return logAccess(&maps, trace.ClassMap, at, unsafe.Pointer(m), kind, operation)
 }
 
-// AccessMap makes an event of an operation on m, which reports whether it found its key and whether it changed the map.
-// The operation is given the event that a replay is reproducing, or nil.
-//
 //go:norace
-func AccessMap(at site.Text, m *sync.Map, kind trace.Kind, operation func(recorded *trace.Record) (found, wrote bool)) bool {
-	var a Access
-	a.begin(&maps, trace.ClassMap, at, unsafe.Pointer(m), kind)
-	defer a.End()
-	found, wrote := operation(a.step.Recorded)
-	if found {
-		a.Done(wrote, 1)
-	} else {
-		a.Done(wrote, 0)
+func logAccess[T any](table *object.Table[uint64], class trace.Class, at site.Text, p unsafe.Pointer, kind trace.Kind, operation access[T]) T {
+	if p == nil {
+		operation(nil) // panics
 	}
-	return found
-}
-
-//go:norace
-func (a *Access) begin(table *object.Table[uint64], class trace.Class, at site.Text, p unsafe.Pointer, kind trace.Kind) {
-	if p != nil {
-		g, entry := gate.Touch(table, at, p, class)
-		a.entry = entry
-		a.step.Begin(g, kind, at, &entry.Object)
-	}
-}
-
-// Done says that the operation did not panic, and whether it wrote.
-// A replay checks that it comes to the same result.
-//
-//go:norace
-func (a *Access) Done(wrote bool, result int64) {
-	a.step.Done()
-	a.step.Cause(a.entry.State)
-	a.step.Event.Kind, a.step.Event.Value = trace.Load, result
+	g, entry := gate.Touch(table, at, p, class)
+	var step gate.Step
+	step.Begin(g, kind, at, &entry.Object)
+	defer step.End()
+	result, wrote := operation(step.Recorded)
+	step.Done()
+	step.Cause(entry.State)
+	step.Event.Kind = trace.Load
 	if wrote {
-		a.step.Event.Kind, a.entry.State = trace.Store, a.step.Order()
+		step.Event.Kind, entry.State = trace.Store, step.Order()
 	}
-}
-
-// End logs the access.
-//
-//go:norace
-func (a *Access) End() {
-	if a.entry != nil {
-		a.step.End()
+	// A replay checks that it comes to the same result. Addresses differ from run to run, so only numbers are logged.
+	switch result := any(result).(type) {
+	case int32:
+		step.Event.Value = int64(result)
+	case int64:
+		step.Event.Value = result
+	case uint32:
+		step.Event.Value = int64(result)
+	case uint64:
+		step.Event.Value = int64(result)
+	case bool:
+		if result {
+			step.Event.Value = 1
+		}
 	}
+	return result
 }

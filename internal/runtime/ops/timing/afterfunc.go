@@ -3,6 +3,7 @@ package timing
 import (
 	"time"
 	"unsafe"
+	"weak"
 
 	"github.com/ddgen/ddgen/internal/base/site"
 	"github.com/ddgen/ddgen/internal/runtime/gate"
@@ -15,7 +16,6 @@ import (
 type callback struct {
 	timer *timer
 	f     func()
-	real  *time.Timer // if it is a timer's
 	// If it is a context's:
 	done  <-chan struct{} // in a replay
 	scope *Scope
@@ -27,14 +27,14 @@ type callback struct {
 func newCallback(g *goroutine.G, at site.Text, f func(), d time.Duration, real *time.Timer) *callback {
 	t := &timer{site: at, bubble: g.Bubble, object: new(object.Object)}
 	if recorded := gate.Before(g, trace.Arm, at, nil); recorded != nil {
-		t.recorded, t.muted = recorded.Object, g.Bubble == 0
+		t.recorded, t.muted, t.real = recorded.Object, g.Bubble == 0, weak.Make(real)
 	}
 	if real != nil && clockOf(g) != nil {
 		t.goVirtual(real)
 	}
 	g.Declare(t.object, object.Declaration{Class: trace.ClassTimer, Site: at, Made: true})
 	t.logFirstArm(g, d)
-	return &callback{timer: t, f: f, real: real}
+	return &callback{timer: t, f: f}
 }
 
 // AfterFunc is [time.AfterFunc].
@@ -150,9 +150,7 @@ func (c *callback) start() *goroutine.G {
 	replayed := t.isReplayed()
 	if replayed {
 		t.replayedFiring(time.Time{})
-		if c.real != nil {
-			c.real.Stop() // uninstrumented code that stops or resets it must learn that it has fired
-		}
+		t.stopReal()
 	}
 	t.object.Unlock()
 	if !replayed && c.scope != nil {
@@ -160,4 +158,13 @@ func (c *callback) start() *goroutine.G {
 	}
 	gate.After(g)
 	return g
+}
+
+// fireAfterBranch stands in for a context's callback in a replay, which starts that itself until a debugger ends it.
+//
+//go:norace
+func (c *callback) fireAfterBranch() {
+	if gate.AwaitBranch() && !c.timer.spent {
+		c.fire()
+	}
 }

@@ -49,8 +49,7 @@ var instrumented race.Uint64
 // self and kind are the address and the type of one of package context's structs, from which context rebuilds the interface.
 type Scope struct {
 	object     *object.Object
-	channel    channel.Reserved
-	linking    race.Mutex // guards the attaching of channel
+	linking    race.Mutex // guards the attaching of object to the channel
 	site       site.Text
 	parent     *Scope
 	cancelling *race.Uint64 // shared by a whole tree of contexts; see takeTurn
@@ -114,8 +113,7 @@ func Derive(at site.Text, parent Context, deadline *Deadline, derive func(parent
 		event.Payload, s.timed = encodeTime(g, due), !inherits || due.Before(inherited)
 		event.Value = remaining(s.timed, due, recorded, clockOf(g))
 	}
-	s.channel = channel.Reserve(g, object.Declaration{Class: trace.ClassContext, Site: at, Made: true}, s)
-	s.object = s.channel.Object()
+	s.object = channel.Reserve(g, object.Declaration{Class: trace.ClassContext, Site: at, Made: true}, s)
 	switch err := quietErr(ctx); {
 	case err != nil:
 		event = s.explain(g, event, err)

@@ -83,9 +83,9 @@ func link(g *goroutine.G, at site.Text, ctx Context, done <-chan struct{}) {
 	s.linking.Lock()
 	defer s.linking.Unlock()
 	if own := s.context(); own != nil && quietErr(own) == nil {
-		s.channel.Attach(channel.Address(done))
+		channel.Attach(s.object, channel.Address(done))
 	} else if channel.ObjectOf(channel.Address(done)) == nil {
-		channel.Reserve(g, object.Declaration{Class: trace.ClassContext, Site: at}, new(ended)).Attach(channel.Address(done))
+		channel.Attach(channel.Reserve(g, object.Declaration{Class: trace.ClassContext, Site: at}, new(ended)), channel.Address(done))
 	}
 }
 

@@ -50,6 +50,16 @@ const timeSize = 16
 
 func words(t *time.Time) *[2]uint64 { return (*[2]uint64)(unsafe.Pointer(t)) }
 
+// WithWall returns now with another wall reading, in nanoseconds since 1970. The monotonic
+// one stays real, so that deadlines which the program hands to uninstrumented code still make sense.
+func WithWall(now time.Time, wall int64) time.Time {
+	shifted := now.Add(time.Unix(0, wall).Sub(now.Round(0)))
+	if words(&shifted)[0]>>63 != 0 { // only then is the second word a monotonic reading
+		words(&shifted)[1] = words(&now)[1]
+	}
+	return shifted
+}
+
 //go:norace
 func encodeTime(g *goroutine.G, t time.Time) []byte {
 	payload := g.Scratch(timeSize)

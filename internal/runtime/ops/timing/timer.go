@@ -37,7 +37,7 @@ type timer struct {
 	// untouchedAt is when uninstrumented code was last known not to have reset it, by [monotonic.Now].
 	untouchedAt int64
 
-	real weak.Pointer[time.Timer] // in a replay, of a timer with a channel, which a replayed receive must stop
+	real weak.Pointer[time.Timer] // in a replay, unless it is a ticker
 }
 
 // NewTimer is [time.NewTimer].
@@ -83,12 +83,12 @@ func newChannelTimer(at site.Text, d, period time.Duration) (real *time.Timer, t
 		real = (*time.Timer)(unsafe.Pointer(time.NewTicker(d)))
 	default:
 		real = time.NewTimer(d)
-		if recorded != nil {
-			t.real = weak.Make(real)
-		}
+	}
+	if recorded != nil && period == 0 {
+		t.real = weak.Make(real)
 	}
 	announce(g, real)
-	t.object = channel.Declare(g, at, channel.Address(real.C), trace.ClassTimer, t)
+	t.object = &channel.Declare(g, at, channel.Address(real.C), trace.ClassTimer, t).Object
 	t.logFirstArm(g, d)
 	gate.After(g)
 	return real, t
@@ -171,12 +171,37 @@ func (t *timer) Reproduce(g *goroutine.G, r *trace.Record, value unsafe.Pointer)
 	}
 	t.object.Lock()
 	t.trigger.armed.Acquire()
-	if real := t.real.Value(); real != nil {
-		real.Stop() // uninstrumented code that stops or resets it must learn that it has fired
-	}
+	t.stopReal()
 	t.object.Unlock()
 	*(*time.Time)(value) = decodeTime(r.Payload)
 	return true
+}
+
+// replayedFiring brings the alarm up to date with a firing that the recording had. The object is locked.
+//
+// A debugger may end a replay at any event and let the program go on. Its timers
+// must then be as they were in the recording, so their alarms follow the replay.
+//
+//go:norace
+func (t *timer) replayedFiring(at time.Time) {
+	t.spent = true
+	switch {
+	case t.alarm == nil:
+	case t.period > 0:
+		t.due = at.Add(t.period)
+		gate.Installed.Clock.Set(t.alarm, t.due)
+	default:
+		gate.Installed.Clock.Clear(t.alarm)
+	}
+}
+
+// stopReal follows a firing that a replay has repeated. Uninstrumented code that stops or resets the timer must learn of it.
+//
+//go:norace
+func (t *timer) stopReal() {
+	if real := t.real.Value(); real != nil {
+		real.Stop()
+	}
 }
 
 // Stop is [time.Timer.Stop].
