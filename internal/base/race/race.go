@@ -94,19 +94,6 @@ func Copy[T any](to, from []T) {
 	}
 }
 
-// Clear is clear for shared slices.
-//
-//go:norace
-func Clear(data []byte) {
-	if !Enabled {
-		clear(data)
-		return
-	}
-	for i := 0; i < len(data); i++ { //nolint:intrange // the compiler would make a range loop a clear
-		data[i] = 0
-	}
-}
-
 // Append is append for shared slices.
 //
 //go:norace
