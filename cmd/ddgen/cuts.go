@@ -1,18 +1,20 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 
 	"github.com/spf13/cobra"
 
 	"github.com/ddgen/ddgen/internal/analysis/cuts"
 	"github.com/ddgen/ddgen/internal/history"
+	"github.com/ddgen/ddgen/internal/history/display"
 	"github.com/ddgen/ddgen/internal/ui/report/cutreport"
 )
 
 // causalCommand completes a command that asks about the order of events. Its last argument, after so many others, is RUN.
 func causalCommand(command *cobra.Command, operands int, answer func(page *cutreport.Page, operands []string) error) *cobra.Command {
-	page := new(cutreport.Page)
+	var asJSON, all bool
 	command.Long += "\n\n" + runHelp
 	command.Args = func(command *cobra.Command, args []string) error {
 		if len(args) < operands || len(args) > operands+1 {
@@ -22,12 +24,12 @@ func causalCommand(command *cobra.Command, operands int, answer func(page *cutre
 	}
 	command.RunE = func(command *cobra.Command, args []string) error {
 		return withRun(command, args[operands:], func(run *history.Run, _ string) error {
-			page.Run, page.Out = run, command.OutOrStdout()
-			return cleanError(answer(page, args[:operands]))
+			page := &cutreport.Page{Page: display.NewPage(command.OutOrStdout(), run, all), Resolver: cuts.Resolver{Run: run}, JSON: asJSON}
+			return cleanError(cmp.Or(answer(page, args[:operands]), page.Flush()))
 		})
 	}
-	command.Flags().BoolVar(&page.JSON, "json", false, "print JSON")
-	command.Flags().BoolVar(&page.All, "all", false, "shorten no list")
+	command.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	command.Flags().BoolVar(&all, "all", false, "shorten no list")
 	return command
 }
 

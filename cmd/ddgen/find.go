@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"io"
 
 	"github.com/spf13/cobra"
 
@@ -136,7 +135,7 @@ func (q *findQuery) answer(command *cobra.Command, p *predicate.Predicate, run *
 	if q.asJSON {
 		err = findreport.WriteJSON(command.OutOrStdout(), result)
 	} else {
-		_, err = io.WriteString(command.OutOrStdout(), findreport.Text(result, display.ShellWord(name), q.all))
+		err = findreport.WriteText(command.OutOrStdout(), result, display.ShellWord(name), q.all)
 	}
 	if err != nil {
 		return err

@@ -122,16 +122,16 @@ func (q *groupQuery) printGroup(selection *groupquery.Selection) error {
 	if selection.Chosen != nil {
 		return errors.New("--open prints one whole group, and takes no filter")
 	}
-	return groupreport.NewPage(selection, q.all).WriteGroup(q.command.OutOrStdout(), selection.Partition.Of(event), q.asJSON)
+	return groupreport.NewPage(q.command.OutOrStdout(), selection, q.all).WriteGroup(selection.Partition.Of(event), q.asJSON)
 }
 
 func (q *groupQuery) print(selection *groupquery.Selection) error {
-	switch page, out := groupreport.NewPage(selection, q.all), q.command.OutOrStdout(); {
+	switch page := groupreport.NewPage(q.command.OutOrStdout(), selection, q.all); {
 	case q.asJSON:
-		return page.WriteJSON(out)
+		return page.WriteJSON()
 	case q.list || q.follow:
-		return page.WriteList(out)
+		return page.WriteList()
 	default:
-		return page.WriteSummary(out)
+		return page.WriteSummary()
 	}
 }

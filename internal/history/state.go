@@ -70,6 +70,14 @@ func (s *State) begin(object Object) {
 // Buffered returns how many values wait in a channel.
 func (s *State) Buffered() uint64 { return min(s.Sent-min(s.Received, s.Sent), s.capacity) }
 
+// Holders returns the event by which each goroutine holds the object: one Lock or Once, or else each reader's latest RLock.
+func (s *State) Holders() []Ref {
+	if s.Holder.Exists() {
+		return []Ref{s.Holder}
+	}
+	return s.Readers()
+}
+
 // Readers returns, for each goroutine that holds an RWMutex for reading, its latest RLock.
 func (s *State) Readers() []Ref { return s.readers.refs }
 

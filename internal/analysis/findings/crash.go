@@ -27,17 +27,17 @@ func (p *process) reportCrash() {
 	if at := slices.IndexFunc(p.dump.Goroutines, func(g *stacks.Goroutine) bool { return g.ID != 0 }); at >= 0 {
 		stack = p.dump.Goroutines[at]
 	}
-	var g *history.Goroutine
-	if at := slices.IndexFunc(p.Goroutines, func(g *history.Goroutine) bool { return uint64(g.GoID) == stack.ID && g.GoID != 0 }); at >= 0 {
-		g = p.Goroutines[at]
-	}
+	g := p.find(func(g *history.Goroutine) bool { return uint64(g.GoID) == stack.ID && g.GoID != 0 })
 	title := crashTitle(p.dump.Message, stack)
 	if strings.HasPrefix(title, "SIGQUIT") { // somebody asked for the stacks
 		return
 	}
-	if m := p.panickedOpOf(g, title); m != nil {
-		p.reportPanickedOp(m, title)
-		return
+	// The goroutine may have recovered from its latest operation that panicked, so the message must be about that.
+	if g != nil {
+		if op := p.info(g).panicked; op != nil && panics[op.Kind].message != "" && strings.Contains(title, panics[op.Kind].message) {
+			p.reportPanickedOp(op, title)
+			return
+		}
 	}
 	site := p.ownFrame(stack)
 	d := p.draft(Panic, title, site.Function, "message "+varying.ReplaceAllString(title, "N"))
@@ -69,21 +69,15 @@ func crashTitle(message string, stack *stacks.Goroutine) string {
 	return "fatal error, whose message Go printed only to stderr"
 }
 
-// panickedOpOf returns the operation of g that the message is about, or nil. An earlier one may have been recovered from.
-func (p *process) panickedOpOf(g *history.Goroutine, message string) *panickedOp {
-	if g == nil || p.info(g).panicked == nil {
-		return nil
-	}
-	m := p.info(g).panicked
-	about := map[trace.Kind]string{
-		trace.Send: "send on closed channel", trace.Close: "close of ", trace.Done: "WaitGroup", trace.Add: "WaitGroup",
-		trace.Wait:   "WaitGroup is reused",
-		trace.Unlock: "unlock of", trace.RUnlock: "unlock of",
-	}[m.Kind]
-	if about == "" || !strings.Contains(message, about) {
-		return nil
-	}
-	return m
+// panics has, for each operation that can panic, a part of Go's message, what the operation does, and what its other party did.
+var panics = map[trace.Kind]struct{ message, does, otherDid string }{
+	trace.Send:    {"send on closed channel", "sends on", "closed it"},
+	trace.Close:   {"close of ", "closes", "closed it first"},
+	trace.Done:    {"WaitGroup", "counts down", "counted it down before"},
+	trace.Add:     {"WaitGroup", "adds to", "counted it down to zero"},
+	trace.Wait:    {"WaitGroup is reused", "had been woken from its wait for", "added to it again before that Wait had returned"},
+	trace.Unlock:  {"unlock of", "unlocks", "unlocked it before"},
+	trace.RUnlock: {"unlock of", "unlocks", "unlocked it before"},
 }
 
 // reportPanickedOp reports the panic of a recorded operation, with its other party.
@@ -97,17 +91,11 @@ func (p *process) reportPanickedOp(m *panickedOp, title string) {
 	if m.object.Exists() {
 		name = p.describeAt(m.Site, m.object)
 	}
-	verbs := map[trace.Kind][2]string{
-		trace.Send: {"sends on", "closed it"}, trace.Close: {"closes", "closed it first"},
-		trace.Done: {"counts down", "counted it down before"}, trace.Add: {"adds to", "counted it down to zero"},
-		trace.Wait:   {"had been woken from its wait for", "added to it again before that Wait had returned"},
-		trace.Unlock: {"unlocks", "unlocked it before"}, trace.RUnlock: {"unlocks", "unlocked it before"},
-	}[m.Kind]
-	d.party(m.Goroutine, m.Site, verbs[0]+" "+name)
+	d.party(m.Goroutine, m.Site, panics[m.Kind].does+" "+name)
 	d.blame(m.Site)
 	d.blameTest(m.Goroutine)
 	if m.other.Exists() {
-		other := d.party(m.other.Goroutine, m.other.Site, verbs[1])
+		other := d.party(m.other.Goroutine, m.other.Site, panics[m.Kind].otherDid)
 		if m.other.Goroutine != m.Goroutine && other.Func == p.who(m.Goroutine) {
 			other.Func = "another " + other.Func
 		}
@@ -140,9 +128,7 @@ func (p *process) ownFrame(stack *stacks.Goroutine) *trace.Site {
 	if at < 0 {
 		return new(trace.Site)
 	}
-	site := p.sources.site(frames[at].File, frames[at].Line)
-	site.Function = frames[at].Function
-	return site
+	return p.sources.withLine(&trace.Site{File: frames[at].File, Line: frames[at].Line, Function: frames[at].Function})
 }
 
 func shortFunction(function string) string {

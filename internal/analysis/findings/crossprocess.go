@@ -15,11 +15,10 @@ const StillRunning = "a process that is still running may have gone on since its
 // crossProcess looks for cycles of waiting goroutines that pass through connections.
 type crossProcess struct {
 	*analysis
-	emit      func(Wait) // may be nil
-	processOf map[*history.Process]*process
-	servers   map[*history.Socket][]service // by the end that wrote the request
-	onSocket  map[operation][]*history.Goroutine
-	waits     map[*history.Goroutine]*crossWait
+	emit     func(Wait)                    // may be nil
+	servers  map[*history.Socket][]service // by the end that wrote the request
+	onSocket map[operation][]*history.Goroutine
+	waits    map[*history.Goroutine]*crossWait
 }
 
 // A service is a goroutine's having a request.
@@ -42,11 +41,8 @@ func (a *analysis) reportCrossProcess(tell func(Wait)) {
 		return
 	}
 	b := &crossProcess{
-		analysis: a, emit: tell, processOf: map[*history.Process]*process{}, servers: map[*history.Socket][]service{},
+		analysis: a, emit: tell, servers: map[*history.Socket][]service{},
 		onSocket: map[operation][]*history.Goroutine{}, waits: map[*history.Goroutine]*crossWait{},
-	}
-	for _, p := range a.processes {
-		b.processOf[p.Process] = p
 	}
 	for _, g := range a.run.Goroutines {
 		for _, served := range a.requests.clients[g.Index].serves {
@@ -295,11 +291,8 @@ func (b *crossProcess) reportCycle(cycle []*history.Goroutine) {
 			d.blame(g.Block.Site)
 		}
 		d.blame(causes...)
-		site := g.Block.Site
-		if site.Source == "" { // the trace has none for an operation on a socket
-			site = b.processOf[g.Process].sources.site(site.File, site.Line)
-		}
-		d.party(g, site, facts...).Func = b.across(g)
+		// The trace has no source line for an operation on a socket.
+		d.party(g, b.processOf[g.Process].sources.withLine(g.Block.Site), facts...).Func = b.across(g)
 		d.blameTest(g)
 	}
 	d.blame(libraries...)

@@ -49,11 +49,11 @@ func (p *process) explain(g *history.Goroutine) (facts []string, causes []*trace
 
 // holdings names the locks that the waiter holds.
 func (x *explanation) holdings() {
-	p, own := x.process, x.info(x.waiter)
-	for i, hold := range own.holds[:min(len(own.holds), maxCases)] {
+	holds := x.info(x.waiter).holds
+	for _, hold := range holds[:min(len(holds), maxCases)] {
 		verb := map[trace.Kind]string{trace.Lock: "holds", trace.RLock: "holds a read lock on", trace.Once: "runs the function of"}[hold.Kind]
-		x.say("%s %s since %s", verb, p.nameAt(hold.Site, own.held[i]), p.at(hold.Site))
-		if p.waits.awaited[own.held[i]] != nil {
+		x.say("%s %s since %s", verb, x.nameAt(hold.Site, hold.lock), x.at(hold.Site))
+		if x.waits.awaited[hold.lock] != nil {
 			x.causes = append(x.causes, hold.Site)
 		}
 	}
@@ -121,7 +121,7 @@ func (p *process) whereabouts(g *history.Goroutine) string {
 
 func (x *explanation) lock(want history.Want) {
 	state, name := x.walk.State(want.Object), x.nameAt(want.Site, want.Object)
-	holders := holdersOf(state)
+	holders := state.Holders()
 	// Name a holder that is stuck or gone, since the others would let go.
 	at := max(0, slices.IndexFunc(holders, func(h history.Ref) bool { return !x.info(h.Goroutine).liveness.canGoOn() }))
 	switch {
@@ -154,10 +154,8 @@ func (x *explanation) lock(want history.Want) {
 }
 
 func (x *explanation) writerOf(lock history.Object) string {
-	for _, g := range x.Goroutines {
-		if waitsTo(g, trace.Lock) && g.Block.Wants[0].Object == lock {
-			return ", " + x.who(g)
-		}
+	if g := x.find(func(g *history.Goroutine) bool { return waitsTo(g, trace.Lock) && g.Block.Wants[0].Object == lock }); g != nil {
+		return ", " + x.who(g)
 	}
 	return ""
 }

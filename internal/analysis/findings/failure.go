@@ -1,6 +1,7 @@
 package findings
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -47,12 +48,12 @@ func (p *process) failedTests() []*history.Goroutine {
 }
 
 func (p *process) reportQuit() {
-	g, site := p.main(), new(trace.Site)
-	if at := slices.IndexFunc(p.Goroutines, func(g *history.Goroutine) bool { return g.Last.Kind == trace.Quit }); at >= 0 {
-		g, site = p.Goroutines[at], p.Goroutines[at].Last.Site
-	} else if at := slices.IndexFunc(p.Goroutines, func(g *history.Goroutine) bool { return isRunningTest(g) && g.Block == nil }); at >= 0 {
-		g = p.Goroutines[at]
+	g, site := p.find(func(g *history.Goroutine) bool { return g.Last.Kind == trace.Quit }), new(trace.Site)
+	if g != nil {
+		site = g.Last.Site
 	}
+	g = cmp.Or(g, p.find(func(g *history.Goroutine) bool { return isRunningTest(g) && g.Block == nil }),
+		p.find(func(g *history.Goroutine) bool { return g.Origin == history.Main }))
 	d := p.draft(Exit, fmt.Sprintf("%s exited with status %d", p.ID, p.status), p.Program(), Identify(site), fmt.Sprint("status ", p.status))
 	d.addsNothing = true
 	if g != nil {

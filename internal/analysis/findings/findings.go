@@ -147,6 +147,7 @@ type analysis struct {
 	names     *display.Names
 	report    *Report
 	processes []*process
+	processOf map[*history.Process]*process
 	infos     []goroutineInfo // by Goroutine.Index
 	requests  *requests       // nil if no deadlock can pass through a connection
 }
@@ -160,18 +161,18 @@ type goroutineInfo struct {
 	subtest  *history.Goroutine // the latest goroutine that it started, which is what a Join waits for
 	choice   history.Ref        // the case that its latest select took
 	panicked *panickedOp        // its latest operation that panicked
-	holds    []history.Ref      // the locks that it held at the end
-	held     []history.Object   // and their objects
+	holds    []hold             // the locks that it held at the end
 }
 
 func newAnalysis(run *history.Run, options Options) *analysis {
 	a := &analysis{
 		run: run, walk: cmp.Or(options.Walk, run.Walk(history.Options{})), observe: options.Observe, names: display.NewNames(run),
 		report: &Report{Findings: []Finding{}, Warnings: []Finding{}}, infos: make([]goroutineInfo, len(run.Goroutines)),
+		processOf: map[*history.Process]*process{}, requests: newRequests(run),
 	}
-	a.requests = newRequests(run)
 	for _, p := range run.Processes {
-		a.processes = append(a.processes, newProcess(a, p, options))
+		a.processOf[p] = newProcess(a, p, options)
+		a.processes = append(a.processes, a.processOf[p])
 	}
 	return a
 }
@@ -183,17 +184,13 @@ func (a *analysis) gather() error {
 	if a.observe == nil && !slices.ContainsFunc(a.processes, (*process).needsWalk) {
 		return nil
 	}
-	processOf := map[*history.Process]*process{}
-	for _, p := range a.processes {
-		processOf[p.Process] = p
-	}
 	p := a.processes[0]
 	for e, err := range a.walk.Events() {
 		if err != nil {
 			return err
 		}
 		if p.Process != e.Goroutine.Process {
-			p = processOf[e.Goroutine.Process]
+			p = a.processOf[e.Goroutine.Process]
 		}
 		if a.requests != nil {
 			a.requests.observe(e)

@@ -119,12 +119,7 @@ func (p *process) findUnrecorded() {
 	for _, g := range p.Goroutines {
 		recorded[g.GoID] = true
 	}
-	for _, stack := range p.dump.Goroutines {
-		if !recorded[int64(stack.ID)] && !isParked(stack) {
-			p.unrecorded = stack
-			return
-		}
-	}
+	p.anyLive = slices.ContainsFunc(p.dump.Goroutines, func(stack *stacks.Goroutine) bool { return !recorded[int64(stack.ID)] && !isParked(stack) })
 }
 
 func (p *process) noteHolds() {
@@ -132,18 +127,11 @@ func (p *process) noteHolds() {
 		if state.Object.Process() != p.Process {
 			continue
 		}
-		for _, ref := range holdersOf(state) {
+		for _, ref := range state.Holders() {
 			own := p.info(ref.Goroutine)
-			own.holds, own.held = append(own.holds, ref), append(own.held, state.Object)
+			own.holds = append(own.holds, hold{ref, state.Object})
 		}
 	}
-}
-
-func holdersOf(state *history.State) []history.Ref {
-	if state.Holder.Exists() {
-		return []history.Ref{state.Holder}
-	}
-	return state.Readers()
 }
 
 // An operation is something that goroutines wait to do.
@@ -157,7 +145,7 @@ func (p *process) blockersOf(op operation) (blockers []*history.Goroutine, known
 	state := p.walk.State(op.object)
 	switch op.kind {
 	case trace.Lock, trace.RLock, trace.Once:
-		for _, holder := range holdersOf(state) {
+		for _, holder := range state.Holders() {
 			blockers = append(blockers, holder.Goroutine)
 		}
 		return blockers, len(blockers) > 0 && !state.Handed && !state.Inexact

@@ -40,7 +40,6 @@ func (s *propagation) propagate() {
 			s.byTest[s.topLevelTest(g)] = append(s.byTest[s.topLevelTest(g)], g) // nothing tells whom it waits for
 		}
 	}
-	s.anyLive = s.unrecorded != nil
 	if s.waits != nil {
 		for _, pending := range s.waits.callbacks {
 			s.markLive(pending.armed.Goroutine, pending.mayHold)
@@ -118,8 +117,12 @@ func (s *propagation) releaseBy(g *history.Goroutine) {
 // markLive notes that something of g's goes on, which may hold the objects in mayHold.
 func (s *propagation) markLive(g *history.Goroutine, mayHold objectSet) {
 	s.anyLive = true
-	for bit := range s.reached.merge(mayHold).all() {
-		s.markReleasable(s.byBit[bit]...)
+	if gained := s.reached.merge(mayHold); gained != (objectSet{}) {
+		for bit := range objectSetBits {
+			if gained.has(bit) {
+				s.markReleasable(s.byBit[bit]...)
+			}
+		}
 	}
 	test := s.topLevelTest(g)
 	for _, key := range []*history.Goroutine{test, nil} {

@@ -60,9 +60,8 @@ func (a *analysis) warnOfClosings() error {
 		goroutine *history.Goroutine
 		seq       uint64
 	}
-	senders, closings, processes := map[*history.Goroutine]bool{}, map[event][]closing{}, map[*history.Process]*process{}
+	senders, closings := map[*history.Goroutine]bool{}, map[event][]closing{}
 	for _, p := range a.processes {
-		processes[p.Process] = p
 		if p.nearMisses == nil || !p.Trace.Whole() {
 			continue
 		}
@@ -84,7 +83,7 @@ func (a *analysis) warnOfClosings() error {
 		key := event{e.Goroutine, e.Seq}
 		for _, c := range closings[key] {
 			if !c.send.HappensBefore(e.Ref) && !c.channel.Foreign() {
-				processes[e.Goroutine.Process].warnOfClosing(c)
+				a.processOf[e.Goroutine.Process].warnOfClosing(c)
 			}
 		}
 		delete(closings, key)

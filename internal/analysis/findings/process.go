@@ -40,9 +40,8 @@ type process struct {
 	suspects   *suspects
 	nearMisses *nearMisses
 
-	stuck      []*history.Goroutine
-	unrecorded *stacks.Goroutine // an unrecorded goroutine that could go on
-	anyLive    bool
+	stuck   []*history.Goroutine
+	anyLive bool // some goroutine, recorded or not, or some timer could go on
 }
 
 func newProcess(a *analysis, recorded *history.Process, options Options) *process {
@@ -57,7 +56,7 @@ func newProcess(a *analysis, recorded *history.Process, options Options) *proces
 	if slices.ContainsFunc(p.Goroutines, func(g *history.Goroutine) bool { return g.Block != nil }) {
 		p.waits = newWaits(p)
 	}
-	if p.status != 0 || p.ending == crashed || slices.ContainsFunc(p.Goroutines, failed) {
+	if p.status != 0 || p.ending == crashed || slices.ContainsFunc(p.Goroutines, func(g *history.Goroutine) bool { return g.Failed }) {
 		p.suspects = newSuspects(p)
 	}
 	if !options.SkipWarnings && p.status == 0 && (p.ending == finished || p.ending == unfinished) {
@@ -65,8 +64,6 @@ func newProcess(a *analysis, recorded *history.Process, options Options) *proces
 	}
 	return p
 }
-
-func failed(g *history.Goroutine) bool { return g.Failed }
 
 func (p *process) classify() {
 	exit, message := p.Trace.Exit, p.dump.Message
@@ -170,8 +167,9 @@ func (p *process) topLevelTest(g *history.Goroutine) *history.Goroutine {
 // maxNesting bounds a climb through subtests, which in a damaged trace may go round.
 const maxNesting = 64
 
-func (p *process) main() *history.Goroutine {
-	if at := slices.IndexFunc(p.Goroutines, func(g *history.Goroutine) bool { return g.Origin == history.Main }); at >= 0 {
+// find returns the first of p's goroutines that meets a condition, or nil.
+func (p *process) find(wanted func(*history.Goroutine) bool) *history.Goroutine {
+	if at := slices.IndexFunc(p.Goroutines, wanted); at >= 0 {
 		return p.Goroutines[at]
 	}
 	return nil

@@ -53,7 +53,7 @@ func (p *process) mayEnd(g *history.Goroutine, want history.Want, halted func(*h
 	proof := p.sources.proof(want.Site)
 	if state := p.walk.State(want.Object); (proof.Balanced || want.Kind == trace.Once) && !state.Inexact {
 		// One halted reader is not enough, since an assignment may have reset the lock after that one took it.
-		holders := holdersOf(state)
+		holders := state.Holders()
 		return len(holders) == 0 || slices.ContainsFunc(holders, func(holder history.Ref) bool { return !halted(holder.Goroutine) })
 	}
 	if proof.Cond && want.Kind != trace.CondWake {

@@ -2,8 +2,12 @@ package findings
 
 import (
 	"go/ast"
+	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 
+	"github.com/ddgen/ddgen/internal/analysis/findings/ownership"
 	"github.com/ddgen/ddgen/internal/analysis/source"
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/logging/trace"
@@ -34,36 +38,28 @@ func (s *sources) file(path string) *source.File {
 	return file
 }
 
-// site returns a line as a site, with its text if that is to be had.
-func (s *sources) site(path string, line int) *trace.Site {
-	site := &trace.Site{File: path, Line: line}
-	if file := s.file(path); file != nil {
-		site.Source = strings.TrimSpace(file.Line(line))
+// withLine returns site, or a copy with the text of its line if it lacks that and that is to be had.
+func (s *sources) withLine(site *trace.Site) *trace.Site {
+	if site.Source != "" || s.file(site.File) == nil {
+		return site
 	}
-	return site
-}
-
-// inspect visits the syntax of a file, if it is usable. line gives a node's line.
-func (s *sources) inspect(path string, visit func(node ast.Node, line func(ast.Node) int)) {
-	if file := s.file(path); file != nil {
-		for node := range ast.Preorder(file.Syntax) {
-			visit(node, file.LineOf)
-		}
-	}
+	filled := *site
+	filled.Source = strings.TrimSpace(s.file(site.File).Line(site.Line))
+	return &filled
 }
 
 // selectOf returns the select that a case belongs to, or else the case itself.
 func (s *sources) selectOf(taken *trace.Site) *trace.Site {
-	found := taken
-	s.inspect(taken.File, func(node ast.Node, line func(ast.Node) int) {
-		if statement, ok := node.(*ast.SelectStmt); ok {
-			for _, clause := range statement.Body.List {
-				if line(clause) == taken.Line {
-					found = s.site(taken.File, line(statement))
-				}
-			}
+	file, found := s.file(taken.File), taken
+	if file == nil {
+		return taken
+	}
+	isTaken := func(clause ast.Stmt) bool { return file.LineOf(clause) == taken.Line }
+	for node := range ast.Preorder(file.Syntax) {
+		if statement, ok := node.(*ast.SelectStmt); ok && slices.ContainsFunc(statement.Body.List, isTaken) {
+			found = s.withLine(&trace.Site{File: taken.File, Line: file.LineOf(statement)})
 		}
-	})
+	}
 	return found
 }
 
@@ -76,8 +72,12 @@ func (s *sources) inDifferentSelects(a, b *trace.Site) bool {
 // openingAdd returns the WaitGroup.Add with which the function of a go
 // statement begins, or nil if it does not or is in another file.
 func (s *sources) openingAdd(spawn *trace.Site) (found *trace.Site) {
+	file := s.file(spawn.File)
+	if file == nil {
+		return nil
+	}
 	name := spawn.Name[strings.LastIndexByte(spawn.Name, '.')+1:]
-	s.inspect(spawn.File, func(node ast.Node, line func(ast.Node) int) {
+	for node := range ast.Preorder(file.Syntax) {
 		var body *ast.BlockStmt
 		switch node := node.(type) {
 		case *ast.FuncDecl:
@@ -85,23 +85,23 @@ func (s *sources) openingAdd(spawn *trace.Site) (found *trace.Site) {
 				body = node.Body
 			}
 		case *ast.GoStmt:
-			if literal, ok := node.Call.Fun.(*ast.FuncLit); ok && line(node) == spawn.Line {
+			if literal, ok := node.Call.Fun.(*ast.FuncLit); ok && file.LineOf(node) == spawn.Line {
 				body = literal.Body
 			}
 		}
 		if body == nil || len(body.List) == 0 {
-			return
+			continue
 		}
 		first, ok := body.List[0].(*ast.ExprStmt)
 		if !ok || !callsMethod(first.X, "Add") {
-			return
+			continue
 		}
 		for inner := range ast.Preorder(body) {
 			if callsMethod(inner, "Done") {
-				found = s.site(spawn.File, line(first))
+				found = s.withLine(&trace.Site{File: spawn.File, Line: file.LineOf(first)})
 			}
 		}
-	})
+	}
 	return found
 }
 
@@ -112,4 +112,51 @@ func callsMethod(node ast.Node, method string) bool {
 	}
 	selector, ok := call.Fun.(*ast.SelectorExpr)
 	return ok && selector.Sel.Name == method
+}
+
+// packages holds the proofs of each file's package, or nil where the source is not to be had.
+type packages map[string]*ownership.Package
+
+// proof returns what the source proves of who can use the object of an operation.
+func (s *sources) proof(site *trace.Site) ownership.Proof {
+	if s.packages == nil {
+		s.packages = packages{}
+	}
+	if _, tried := s.packages[site.File]; !tried {
+		s.packages[site.File] = nil
+		s.loadPackage(site.File)
+	}
+	if p := s.packages[site.File]; p != nil {
+		return p.Of(site.File, site.Line, site.Column, site.Name)
+	}
+	return ownership.Proof{}
+}
+
+// loadPackage analyses the package of a file, if every Go file in its folder is plainly as it was compiled.
+func (s *sources) loadPackage(file string) {
+	folder, _ := filepath.Split(file)
+	entries, err := os.ReadDir(folder)
+	if err != nil || !filepath.IsAbs(file) {
+		return
+	}
+	byPackage, own := map[string][]*ast.File{}, ""
+	for _, entry := range entries {
+		name, path := entry.Name(), folder+entry.Name()
+		if entry.IsDir() || !strings.HasSuffix(name, ".go") || name[0] == '.' || name[0] == '_' {
+			continue
+		}
+		other := s.file(path)
+		if other == nil {
+			return
+		}
+		syntax := other.Syntax
+		byPackage[syntax.Name.Name] = append(byPackage[syntax.Name.Name], syntax)
+		if path == file {
+			own = syntax.Name.Name
+		}
+	}
+	proofs := ownership.Analyze(s.disk.Positions, byPackage[own])
+	for _, syntax := range byPackage[own] {
+		s.packages[s.disk.Positions.File(syntax.Package).Name()] = proofs
+	}
 }

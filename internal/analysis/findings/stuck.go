@@ -119,7 +119,7 @@ func (p *process) causeSites(goroutines []*history.Goroutine) (identity []string
 	var others []*history.Goroutine
 	for _, g := range goroutines {
 		if waitsForLock(g) {
-			if holders := holdersOf(p.walk.State(g.Block.Wants[0].Object)); len(holders) > 0 && p.info(holders[0].Goroutine).liveness == exited {
+			if holders := p.walk.State(g.Block.Wants[0].Object).Holders(); len(holders) > 0 && p.info(holders[0].Goroutine).liveness == exited {
 				identity = append(identity, "held since "+Identify(holders[0].Site))
 				continue
 			}

@@ -121,14 +121,6 @@ func (f *Finding) inTests() string {
 	return ", in " + text
 }
 
-func (p Party) name() string {
-	if p.Count > 1 {
-		return p.Func + " ×" + display.Number(p.Count)
-	}
-	return p.Func
-}
+func (p Party) name() string { return display.Times(p.Func, max(p.Count, 1)) }
 
 func (p Party) position() string { return cmp.Or(p.shortPos, display.Clean(p.Pos)) }
-
-// WantsColor is [display.WantsColor].
-var WantsColor = display.WantsColor

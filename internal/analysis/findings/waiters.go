@@ -47,19 +47,12 @@ func (d *draft) addGroup(group []*history.Goroutine) (causes []*trace.Site) {
 }
 
 // fold groups the goroutines that run one function and wait in one place, in the order of the source.
-func (p *process) fold(goroutines []*history.Goroutine) (groups [][]*history.Goroutine) {
+func (p *process) fold(goroutines []*history.Goroutine) [][]*history.Goroutine {
 	type place struct {
 		site     *trace.Site
 		function string
 	}
-	places := map[place]int{}
-	for _, g := range goroutines {
-		key := place{g.Block.Site, g.Function()}
-		if _, known := places[key]; !known {
-			places[key], groups = len(groups), append(groups, nil)
-		}
-		groups[places[key]] = append(groups[places[key]], g)
-	}
+	groups := display.Fold(goroutines, func(g *history.Goroutine) place { return place{g.Block.Site, g.Function()} })
 	for _, group := range groups {
 		slices.SortFunc(group, func(a, b *history.Goroutine) int { return a.Index - b.Index })
 	}

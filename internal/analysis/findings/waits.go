@@ -30,7 +30,26 @@ type waits struct {
 	published   objectSet // was written to a carrier that keeps it, where a newcomer could find it
 }
 
-// A objectOrigin is the objects that one test makes at one site.
+// An objectSet is a set of the objects that goroutines waited for at the end. Its
+// size is fixed, so that following it through a run is linear. Objects share
+// a bit if they are alike or too many, which can only hide a finding.
+type objectSet [4]uint64
+
+const objectSetBits = 64 * len(objectSet{})
+
+func (s *objectSet) add(bit int)      { s[bit/64] |= 1 << (bit % 64) }
+func (s *objectSet) has(bit int) bool { return s[bit/64]&(1<<(bit%64)) != 0 }
+
+// merge adds other to s, and returns what is new.
+func (s *objectSet) merge(other objectSet) (gained objectSet) {
+	for i := range s {
+		gained[i] = other[i] &^ s[i]
+		s[i] |= other[i]
+	}
+	return gained
+}
+
+// An objectOrigin is the objects that one test makes at one site.
 type objectOrigin struct {
 	site *trace.Site
 	test *history.Goroutine

@@ -1,6 +1,8 @@
 package findings
 
 import (
+	"cmp"
+
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/logging/trace"
 )
@@ -23,19 +25,12 @@ func New(run *history.Run, kind Kind, title string, witnesses []Witness) Finding
 	p := newAnalysis(run, Options{SkipWarnings: true}).processes[0]
 	var identity []string
 	for _, w := range witnesses {
-		if w.Identity == "" {
-			w.Identity = Identify(w.Site)
-		}
-		identity = append(identity, w.Identity)
+		identity = append(identity, cmp.Or(w.Identity, Identify(w.Site)))
 	}
 	d := p.draft(kind, title, identity...)
 	for _, w := range witnesses[:min(len(witnesses), maxPositions)] {
-		site := w.Site
-		if site.Source == "" {
-			site = p.sources.site(site.File, site.Line)
-		}
-		d.party(w.Goroutine, site, w.Fact)
-		d.blame(site)
+		d.party(w.Goroutine, p.sources.withLine(w.Site), w.Fact)
+		d.blame(w.Site)
 	}
 	return d.Finding
 }

@@ -1,8 +1,6 @@
 package flow
 
 import (
-	"bufio"
-	"fmt"
 	"io"
 	"slices"
 	"strconv"
@@ -56,17 +54,15 @@ func (b Blocking) String() string {
 
 // WriteText prints the flow for people. Unless all is set, each table has only its first rows.
 func (f *Flow) WriteText(w io.Writer, all bool) error {
-	out, names, limit := bufio.NewWriter(w), display.NewNames(f.Run), maxRows
-	if all {
-		limit = 0
-	}
+	out := display.NewPage(w, f.Run, all)
+	names := out.Names
 	var events, sent uint64
 	for _, role := range f.Roles {
 		events, sent = events+role.Events, sent+role.Sent
 	}
-	fmt.Fprintf(out, "run %s: %s, %s\n", names.Path(f.Run.Path), display.Count(events, "event"), display.Count(sent, "message"))
+	out.Printf("run %s: %s, %s\n", names.Path(f.Run.Path), display.Count(events, "event"), display.Count(sent, "message"))
 	edges := slices.DeleteFunc(slices.Clone(f.Edges), func(e *Edge) bool { return e.Kind == Starts })
-	display.Table(out, []string{"from", "through", "to", "count", "first at"}, edges, limit, func(e *Edge) []string {
+	display.Table(out, []string{"from", "through", "to", "count", "first at"}, edges, maxRows, func(e *Edge) []string {
 		from, to := e.Ends()
 		count := display.Number(e.Messages)
 		if e.Unsure > 0 {
@@ -82,14 +78,14 @@ func (f *Flow) WriteText(w io.Writer, all bool) error {
 		return display.Duration(b.Longest) + " at " + names.Brief(at.Site) + " (" + names.ID(at.Goroutine.Process, at.ID()) + ")"
 	}
 	heading := []string{"goroutines", "events", "sent", "received", "left waiting", "blocked", "longest"}
-	display.Table(out, heading, f.Roles, limit, func(r *Role) []string {
+	display.Table(out, heading, f.Roles, maxRows, func(r *Role) []string {
 		return []string{
 			r.Title(), display.Number(r.Events), display.Number(r.Sent), display.Number(r.Received),
 			display.Number(r.Waiting), r.Blocked.String(), longest(r.Blocked),
 		}
 	})
 	heading = []string{"channels", "made at", "sent", "received", "buffer", "mean", "peak", "senders blocked", "receivers blocked"}
-	display.Table(out, heading, f.Channels, limit, func(c *Channel) []string {
+	display.Table(out, heading, f.Channels, maxRows, func(c *Channel) []string {
 		mean, peak := strconv.FormatFloat(c.MeanDepth(), 'f', 1, 64), display.Number(c.Peak)
 		if c.Capacity == 0 || c.First.Class() != trace.ClassChannel {
 			mean, peak = "", ""
@@ -101,7 +97,7 @@ func (f *Flow) WriteText(w io.Writer, all bool) error {
 			display.Number(c.Capacity), mean, peak, c.Senders.String(), c.Receivers.String(),
 		}
 	})
-	display.Table(out, []string{"other waits", "class", "events", "blocked", "longest"}, f.Locks, limit, func(c *Channel) []string {
+	display.Table(out, []string{"other waits", "class", "events", "blocked", "longest"}, f.Locks, maxRows, func(c *Channel) []string {
 		return []string{c.Title(), c.First.Class().String(), display.Number(c.Events), c.Receivers.String(), longest(c.Receivers)}
 	})
 	return out.Flush()

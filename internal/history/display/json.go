@@ -53,3 +53,14 @@ func AppendJSONString(line []byte, text string) []byte {
 	quoted, _ := JSON(text)
 	return append(line, quoted...)
 }
+
+// An EventJSON is how reports give an event in JSON, or an operation that a goroutine waits to do.
+type EventJSON struct {
+	ID     string          `json:"id,omitempty"`
+	Kind   string          `json:"kind"`
+	Func   string          `json:"func,omitempty"`
+	Pos    string          `json:"pos,omitempty"`
+	Object string          `json:"object,omitempty"`
+	Name   string          `json:"name,omitempty"`
+	Value  json.RawMessage `json:"value,omitempty"`
+}

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"time"
 	"unicode"
 	"unicode/utf8"
 )
@@ -104,4 +105,21 @@ func ShellWord(path string) string {
 		return path
 	}
 	return "'" + strings.ReplaceAll(path, "'", `'\''`) + "'"
+}
+
+// Times writes a name that stands for count things, as in "worker ×8".
+func Times[N int | uint64](name string, count N) string {
+	if count == 1 {
+		return name
+	}
+	return name + " ×" + Number(count)
+}
+
+// Duration writes d to three digits.
+func Duration(d time.Duration) string {
+	unit := time.Duration(1)
+	for d/unit >= 1000 && unit < time.Second {
+		unit *= 10
+	}
+	return d.Round(unit).String()
 }

@@ -1,8 +1,6 @@
 package cutreport
 
 import (
-	"fmt"
-	"io"
 	"slices"
 
 	"github.com/ddgen/ddgen/internal/analysis/cuts"
@@ -29,9 +27,9 @@ func (p *Page) List() error {
 		saved, err := cuts.Read(p.Run, name)
 		switch {
 		case p.JSON && err != nil:
-			err = display.WriteJSON(p.Out, map[string]string{"name": name, "error": err.Error()})
+			err = display.WriteJSON(p, map[string]string{"name": name, "error": err.Error()})
 		case p.JSON:
-			err = display.WriteJSON(p.Out, cutJSON{name, saved.About, saved.Cut.ByID(p.Run)})
+			err = display.WriteJSON(p, cutJSON{name, saved.About, saved.Cut.ByID(p.Run)})
 		case err != nil:
 			rows, err = append(rows, []string{name, "", display.Clean(err.Error())}), nil
 		default:
@@ -44,10 +42,9 @@ func (p *Page) List() error {
 	if p.JSON {
 		return nil
 	}
-	return p.text(func(out io.Writer) {
-		fmt.Fprintf(out, "run %s: %s\n", p.names.Path(p.Run.Path), display.Count(len(names), "saved cut"))
-		display.Table(out, []string{"name", "events", "about"}, rows, 0, func(row []string) []string { return row })
-	})
+	p.Printf("run %s: %s\n", p.Names.Path(p.Run.Path), display.Count(len(names), "saved cut"))
+	display.Table(p.Page, []string{"name", "events", "about"}, rows, 0, func(row []string) []string { return row })
+	return nil
 }
 
 // Cut prints where each goroutine stands at a cut, and the messages that cross it.
@@ -61,34 +58,33 @@ func (p *Page) Cut(name string) error {
 	}
 	transit := p.inTransit(cut)
 	if p.JSON {
-		return display.WriteJSON(p.Out, struct {
+		return display.WriteJSON(p, struct {
 			cutJSON
-			Transit []eventJSON `json:"in_transit"`
+			Transit []display.EventJSON `json:"in_transit"`
 		}{cutJSON{Name: name, Cut: cut.ByID(p.Run)}, p.eventsJSON(transit...)})
 	}
-	return p.text(func(out io.Writer) {
-		latest := p.Graph.Frontier(cut)
-		begun := len(latest)
-		latest = slices.DeleteFunc(latest, func(n eventgraph.Node) bool { return p.Graph.Label(n).Kind == trace.End })
-		slices.Reverse(latest)
-		fmt.Fprintf(out, "cut %s is consistent: %s of %s, of which %s ended; %s in transit\n", display.Clean(name),
-			display.Count(cut.Events(), "event"), display.Count(begun, "goroutine"), display.Number(begun-len(latest)), display.Count(len(transit), "message"))
-		display.Table(out, []string{"latest event", "function", "did", "at", "does next", "at"}, latest, p.limit(), func(n eventgraph.Node) []string {
-			row := p.row(n)[:4]
-			if next := p.Graph.Next(n); next != eventgraph.None {
-				return append(row, p.row(next)[2:4]...)
-			} else if block := p.Graph.Goroutine(n).Block; block != nil {
-				return append(row, "waits", p.names.Position(block.Site))
-			}
-			return append(row, "", "")
-		})
-		display.Table(out, []string{"in transit", "from", "event", "at", "received by"}, transit, p.limit(), func(n eventgraph.Node) []string {
-			if receive := p.Graph.Mate(n); receive != eventgraph.None {
-				return append(p.row(n)[:4], p.id(receive))
-			}
-			return append(p.row(n)[:4], "nobody seen")
-		})
+	latest := p.Graph.Frontier(cut)
+	begun := len(latest)
+	latest = slices.DeleteFunc(latest, func(n eventgraph.Node) bool { return p.Graph.Label(n).Kind == trace.End })
+	slices.Reverse(latest)
+	p.Printf("cut %s is consistent: %s of %s, of which %s ended; %s in transit\n", display.Clean(name),
+		display.Count(cut.Events(), "event"), display.Count(begun, "goroutine"), display.Number(begun-len(latest)), display.Count(len(transit), "message"))
+	display.Table(p.Page, []string{"latest event", "function", "did", "at", "does next", "at"}, latest, maxRows, func(n eventgraph.Node) []string {
+		row := p.row(n)[:4]
+		if next := p.Graph.Next(n); next != eventgraph.None {
+			return append(row, p.row(next)[2:4]...)
+		} else if block := p.Graph.Goroutine(n).Block; block != nil {
+			return append(row, "waits", p.Names.Position(block.Site))
+		}
+		return append(row, "", "")
 	})
+	display.Table(p.Page, []string{"in transit", "from", "event", "at", "received by"}, transit, maxRows, func(n eventgraph.Node) []string {
+		if receive := p.Graph.Mate(n); receive != eventgraph.None {
+			return append(p.row(n)[:4], p.id(receive))
+		}
+		return append(p.row(n)[:4], "nobody seen")
+	})
+	return nil
 }
 
 // inTransit returns the sends before the cut that were not seen to be received before it.

@@ -3,9 +3,6 @@
 package cutreport
 
 import (
-	"bufio"
-	"io"
-
 	"github.com/ddgen/ddgen/internal/analysis/cuts"
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/history/display"
@@ -18,33 +15,15 @@ const (
 	maxSource = 70 // characters
 )
 
-// A Page prints answers about one run.
+// A Page prints answers about one run. The caller flushes it.
 type Page struct {
+	*display.Page
 	cuts.Resolver
-	Out  io.Writer
 	JSON bool
-	All  bool // shorten no list
-
-	names *display.Names
-}
-
-// text runs write on a buffer, which keeps the first error.
-func (p *Page) text(write func(out io.Writer)) error {
-	p.names = display.NewNames(p.Run)
-	out := bufio.NewWriter(p.Out)
-	write(out)
-	return out.Flush()
-}
-
-func (p *Page) limit() int {
-	if p.All {
-		return 0
-	}
-	return maxRows
 }
 
 func (p *Page) id(n eventgraph.Node) string {
-	return p.names.ID(p.Graph.Goroutine(n).Process, p.Graph.Ref(n).ID())
+	return p.Names.ID(p.Graph.Goroutine(n).Process, p.Graph.Ref(n).ID())
 }
 
 // action says what an event did, as in "recv jobs".
@@ -52,7 +31,7 @@ func (p *Page) action(n eventgraph.Node) string {
 	label := p.Graph.Label(n)
 	text := label.Action()
 	if label.Object.Exists() && label.Object.Class() != trace.ClassTests {
-		text += " " + p.names.Object(label.Object)
+		text += " " + p.Names.Object(label.Object)
 	} else if name := label.Name(); name != "" {
 		text += " " + display.Clip(name, maxSource)
 	}
@@ -76,7 +55,7 @@ func (p *Page) action(n eventgraph.Node) string {
 // row returns the cells that describe an event, under [eventHeading].
 func (p *Page) row(n eventgraph.Node) []string {
 	site := p.Graph.Label(n).Site
-	return []string{p.id(n), p.names.Function(p.Graph.Goroutine(n)), p.action(n), p.names.Position(site), display.Clip(site.Source, maxSource)}
+	return []string{p.id(n), p.Names.Function(p.Graph.Goroutine(n)), p.action(n), p.Names.Position(site), display.Clip(site.Source, maxSource)}
 }
 
 func eventHeading(title string) []string { return []string{title, "function", "event", "at", "source"} }
@@ -84,25 +63,17 @@ func eventHeading(title string) []string { return []string{title, "function", "e
 // phrase names an event in a sentence.
 func (p *Page) phrase(n eventgraph.Node) string {
 	text := p.id(n) + " (" + p.action(n)
-	if position := p.names.Position(p.Graph.Label(n).Site); position != "" {
+	if position := p.Names.Position(p.Graph.Label(n).Site); position != "" {
 		text += " at " + position
 	}
 	return text + ")"
 }
 
-type eventJSON struct {
-	ID   string `json:"id"`
-	Kind string `json:"kind"`
-	Func string `json:"func"`
-	Pos  string `json:"pos,omitempty"`
-	Name string `json:"name,omitempty"`
-}
-
-func (p *Page) eventsJSON(nodes ...eventgraph.Node) []eventJSON {
-	events := make([]eventJSON, len(nodes))
+func (p *Page) eventsJSON(nodes ...eventgraph.Node) []display.EventJSON {
+	events := make([]display.EventJSON, len(nodes))
 	for i, n := range nodes {
 		ref := p.Graph.Ref(n)
-		events[i] = eventJSON{ID: ref.ID(), Kind: ref.Kind.String(), Func: ref.Goroutine.Function(), Pos: history.Position(ref.Site)}
+		events[i] = display.EventJSON{ID: ref.ID(), Kind: ref.Kind.String(), Func: ref.Goroutine.Function(), Pos: history.Position(ref.Site)}
 		if object := p.Graph.Label(n).Object; object.Exists() {
 			events[i].Name = object.Name()
 		} else {

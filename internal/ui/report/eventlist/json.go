@@ -4,6 +4,7 @@ import (
 	"strconv"
 
 	"github.com/ddgen/ddgen/clock"
+	"github.com/ddgen/ddgen/internal/analysis/captured"
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/history/display"
 	"github.com/ddgen/ddgen/logging/trace"
@@ -95,6 +96,44 @@ func appendFlags(line []byte, e *history.Event) []byte {
 	flag(`,"lost":true`, e.Lost)
 	flag(`,"closed":true`, e.Has(trace.Closed))
 	flag(`,"panicked":true`, e.Has(trace.Panicked))
+	return line
+}
+
+// appendNetwork adds the JSON fields of an event that --net records.
+func appendNetwork(line []byte, e *history.Event) []byte {
+	field := func(name, value string) {
+		line = append(append(line, `,"`+name+`":`...), display.JSONString(value)...)
+	}
+	switch e.Kind {
+	case trace.NetRead, trace.NetWrite:
+		line = strconv.AppendInt(append(line, `,"bytes":`...), e.Value, 10)
+	case trace.NetError:
+		field("error", errorText(e))
+	case trace.NetListen, trace.NetConnect, trace.NetAccept:
+		if s := e.Object.Socket(); s != nil {
+			field("local", s.Local)
+			if s.Remote != "" {
+				field("remote", s.Remote)
+			}
+		}
+	}
+	return line
+}
+
+// appendLogged adds the JSON fields for an event's epoch and its logged message.
+func appendLogged(line []byte, e *history.Event) []byte {
+	if e.Epoch != 0 {
+		line = strconv.AppendUint(append(line, `,"epoch":`...), e.Epoch, 10)
+	}
+	switch e.Logging {
+	case history.Logged:
+		line = append(line, `,"logged":true`...)
+		if value := captured.Logged(e); value != nil {
+			line = value.AppendJSON(append(line, `,"value":`...))
+		}
+	case history.Withheld:
+		line = append(line, `,"withheld":true`...)
+	}
 	return line
 }
 

@@ -3,9 +3,11 @@ package eventlist
 import (
 	"fmt"
 	"strconv"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/ddgen/ddgen/clock"
+	"github.com/ddgen/ddgen/internal/analysis/captured"
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/history/display"
 	"github.com/ddgen/ddgen/logging/trace"
@@ -110,6 +112,16 @@ func (t *textLines) appendAction(line []byte, e *history.Event) []byte {
 	return line
 }
 
+func (t *textLines) appendLogged(line []byte, e *history.Event) []byte {
+	switch e.Logging {
+	case history.Logged:
+		return append(append(line, "  = "...), captured.Logged(e).Short(t.names)...)
+	case history.Withheld:
+		return append(line, "  value withheld"...)
+	}
+	return line
+}
+
 func appendRemarks(line []byte, e *history.Event) []byte {
 	remark := func(text string, applies bool) {
 		if applies {
@@ -144,6 +156,30 @@ func appendRemarks(line []byte, e *history.Event) []byte {
 	remark("unsure", e.Has(trace.Unsure))
 	remark("its cause is missing from the trace", e.Lost)
 	return line
+}
+
+// networkRemark says what an event that --net records carried, after two spaces. It is empty for any other.
+func networkRemark(e *history.Event) string {
+	switch s := e.Object.Socket(); {
+	case e.Kind == trace.NetWrite, e.Kind == trace.NetRead && !e.Has(trace.Closed):
+		return "  " + display.Bytes(e.Payload, uint64(max(e.Value, 0)))
+	case e.Kind == trace.NetError:
+		return "  " + display.Clean(errorText(e))
+	case e.Kind == trace.NetLookup:
+		return " " + display.Clean(strings.ReplaceAll(string(e.Payload), "\x00", " "))
+	case e.Kind == trace.NetClose && e.Value == trace.ShutWrite:
+		return "  for writing"
+	case e.Kind == trace.NetClose && e.Value == trace.ShutRead:
+		return "  for reading"
+	case (e.Kind == trace.NetConnect || e.Kind == trace.NetAccept) && s != nil:
+		return "  " + display.Clean("local "+s.Local+", remote "+s.Remote)
+	}
+	return ""
+}
+
+func errorText(e *history.Event) string {
+	text, _, _ := strings.Cut(string(e.Payload), "\x00")
+	return text
 }
 
 func otherParty(e *history.Event) string {

@@ -25,31 +25,22 @@ type answerJSON struct {
 }
 
 type witnessJSON struct {
-	Name       string            `json:"name,omitempty"`
-	Cut        map[string]uint64 `json:"cut"`
-	Goroutines []goroutineJSON   `json:"goroutines"`
-	InTransit  []eventJSON       `json:"in_transit,omitempty"`
-	Chains     [][]eventJSON     `json:"chains,omitempty"`
-	Apart      int64             `json:"apart,omitempty"`
+	Name       string                `json:"name,omitempty"`
+	Cut        map[string]uint64     `json:"cut"`
+	Goroutines []goroutineJSON       `json:"goroutines"`
+	InTransit  []display.EventJSON   `json:"in_transit,omitempty"`
+	Chains     [][]display.EventJSON `json:"chains,omitempty"`
+	Apart      int64                 `json:"apart,omitempty"`
 }
 
 type goroutineJSON struct {
-	ID     string          `json:"id"`
-	Func   string          `json:"func"`
-	Pos    string          `json:"pos,omitempty"`
-	Ended  bool            `json:"ended,omitempty"`
-	Latest *eventJSON      `json:"latest,omitempty"`
-	Calls  []eventJSON     `json:"calls,omitempty"`
-	Vars   json.RawMessage `json:"vars,omitempty"`
-}
-
-type eventJSON struct {
-	ID     string          `json:"id"`
-	Kind   string          `json:"kind"`
-	Pos    string          `json:"pos,omitempty"`
-	Object string          `json:"object,omitempty"`
-	Name   string          `json:"name,omitempty"`
-	Value  json.RawMessage `json:"value,omitempty"`
+	ID     string              `json:"id"`
+	Func   string              `json:"func"`
+	Pos    string              `json:"pos,omitempty"`
+	Ended  bool                `json:"ended,omitempty"`
+	Latest *display.EventJSON  `json:"latest,omitempty"`
+	Calls  []display.EventJSON `json:"calls,omitempty"`
+	Vars   json.RawMessage     `json:"vars,omitempty"`
 }
 
 // WriteJSON prints the result as one object on one line.
@@ -84,9 +75,9 @@ func goroutineOf(s predicate.GoroutineState) goroutineJSON {
 	return g
 }
 
-func eventsOf(steps ...predicate.Step) (events []eventJSON) {
+func eventsOf(steps ...predicate.Step) (events []display.EventJSON) {
 	for _, s := range steps {
-		e := eventJSON{ID: s.ID(), Kind: s.Kind.String(), Pos: history.Position(s.Site), Name: nameOf(s)}
+		e := display.EventJSON{ID: s.ID(), Kind: s.Kind.String(), Pos: history.Position(s.Site), Name: nameOf(s)}
 		if s.Object.Exists() {
 			e.Object = s.Object.ID()
 		}

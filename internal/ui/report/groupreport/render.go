@@ -2,12 +2,10 @@
 package groupreport
 
 import (
-	"bufio"
 	"io"
 	"iter"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/ddgen/ddgen/internal/analysis/groups"
 	"github.com/ddgen/ddgen/internal/history/display"
@@ -17,15 +15,13 @@ import (
 
 // A Page prints a selection of groups.
 type Page struct {
+	*display.Page
 	*groupquery.Selection
-	All bool // shorten nothing
-
-	names *display.Names
 }
 
-// NewPage returns a page for a selection. Unless all is set, it shortens long lists.
-func NewPage(selection *groupquery.Selection, all bool) *Page {
-	return &Page{Selection: selection, All: all, names: display.NewNames(selection.Partition.Graph.Run)}
+// NewPage returns a page that prints a selection to w. Unless all is set, it shortens long lists.
+func NewPage(w io.Writer, selection *groupquery.Selection, all bool) *Page {
+	return &Page{display.NewPage(w, selection.Partition.Graph.Run, all), selection}
 }
 
 // links are the groups that one follows: directly, and among the chosen ones by way of hidden groups alone.
@@ -67,26 +63,13 @@ func (p *Page) noun() string {
 
 // id returns a group's id as people see it.
 func (p *Page) id(g groups.Group) string {
-	return p.names.ID(p.Partition.Graph.Goroutine(p.Partition.Events(g)[0]).Process, p.Partition.ID(g))
-}
-
-// some joins the first few items, and counts the rest.
-func some[T any](p *Page, items []T, few int, text func(T) string) string {
-	var words []string
-	for i, item := range items {
-		if i == few && len(items) > few+1 && !p.All {
-			return strings.Join(words, ", ") + " and " + display.Number(len(items)-i) + " more"
-		}
-		words = append(words, text(item))
-	}
-	return strings.Join(words, ", ")
+	return p.Names.ID(p.Partition.Graph.Goroutine(p.Partition.Events(g)[0]).Process, p.Partition.ID(g))
 }
 
 // WriteJSON prints an object a line for each chosen group. It appends, since there may be many millions and ids need no escapes.
-func (p *Page) WriteJSON(w io.Writer) error {
-	out, graph := bufio.NewWriterSize(w, 64<<10), p.Partition.Graph
+func (p *Page) WriteJSON() error {
 	var line []byte
-	appendID := func(n eventgraph.Node) { line = append(graph.Ref(n).AppendID(append(line, '"')), `",`...) }
+	appendID := func(n eventgraph.Node) { line = append(p.Partition.Graph.Ref(n).AppendID(append(line, '"')), `",`...) }
 	appendGroups := func(field string, list []groups.Group) {
 		line = append(line, field...)
 		for _, g := range list {
@@ -106,11 +89,11 @@ func (p *Page) WriteJSON(w io.Writer) error {
 		if len(links.through) > 0 {
 			appendGroups(`,"through":[`, links.through)
 		}
-		if _, err := out.Write(append(p.appendMarks(line, g), "}\n"...)); err != nil {
+		if _, err := p.Write(append(p.appendMarks(line, g), "}\n"...)); err != nil {
 			return err
 		}
 	}
-	return out.Flush()
+	return p.Flush()
 }
 
 func (p *Page) appendMarks(line []byte, g groups.Group) []byte {

@@ -1,10 +1,7 @@
 package groupreport
 
 import (
-	"bufio"
 	"cmp"
-	"fmt"
-	"io"
 	"slices"
 	"strconv"
 
@@ -29,30 +26,29 @@ type tally struct {
 }
 
 // WriteSummary prints the chosen groups coalesced by shape, after the odd ones.
-func (p *Page) WriteSummary(w io.Writer) error {
-	out := bufio.NewWriter(w)
+func (p *Page) WriteSummary() error {
 	tallies, provisional := p.tally()
 	var count, events int
 	for _, t := range tallies {
 		count, events = count+t.count, events+t.events
 	}
-	fmt.Fprintf(out, "run %s: %s in %s of %s", p.names.Path(p.Partition.Graph.Run.Path),
+	p.Printf("run %s: %s in %s of %s", p.Names.Path(p.Partition.Graph.Run.Path),
 		display.Count(events, "event"), display.Count(count, p.noun()), display.Count(len(tallies), "shape"))
 	if p.Chosen != nil {
-		fmt.Fprintf(out, ", chosen from %s", display.Count(p.Partition.Len(), "group"))
+		p.Printf(", chosen from %s", display.Count(p.Partition.Len(), "group"))
 	}
-	fmt.Fprintln(out)
+	p.Printf("\n")
 	if p.Provisional != nil {
-		fmt.Fprintf(out, "  the run is still being written, and %s may yet change\n", display.Count(provisional, "group"))
+		p.Printf("  the run is still being written, and %s may yet change\n", display.Count(provisional, "group"))
 	}
-	p.writeOddities(out, tallies)
+	p.writeOddities(tallies)
 	withMessages := slices.DeleteFunc(slices.Clone(tallies), func(t *tally) bool { return !t.HasMessage })
-	p.writeShapes(out, "with messages", maxShapes, withMessages)
-	p.writeShapes(out, "the rest", maxOthers, slices.DeleteFunc(tallies, func(t *tally) bool { return t.HasMessage }))
+	p.writeShapes("with messages", maxShapes, withMessages)
+	p.writeShapes("the rest", maxOthers, slices.DeleteFunc(tallies, func(t *tally) bool { return t.HasMessage }))
 	if count > 0 {
-		fmt.Fprintf(out, "\n--shape N lists the groups of a shape, and --open ID the events of a group\n")
+		p.Printf("\n--shape N lists the groups of a shape, and --open ID the events of a group\n")
 	}
-	return out.Flush()
+	return p.Flush()
 }
 
 func (p *Page) tally() (tallies []*tally, provisional int) {
@@ -75,35 +71,27 @@ func (p *Page) tally() (tallies []*tally, provisional int) {
 	return tallies, provisional
 }
 
-func (p *Page) writeOddities(out io.Writer, tallies []*tally) {
+func (p *Page) writeOddities(tallies []*tally) {
 	oddities := p.Oddities
 	if p.Chosen != nil {
 		oddities = slices.DeleteFunc(slices.Clone(oddities), func(odd *groups.Oddity) bool {
 			return !slices.ContainsFunc(tallies, func(t *tally) bool { return odd.Marks(t.Shape) })
 		})
 	}
-	for i, odd := range oddities {
-		if i == 0 {
-			fmt.Fprintf(out, "\nodd\n")
-		}
-		if i == maxOddities && len(oddities) > i+1 && !p.All {
-			fmt.Fprintf(out, "  and %s more; --all lists them\n", display.Number(len(oddities)-i))
-			break
-		}
+	if len(oddities) > 0 {
+		p.Printf("\nodd\n")
+	}
+	display.Rows(p.Page, "  ", oddities, maxOddities, func(odd *groups.Oddity) {
 		when := "once, in "
 		if odd.Count > 1 {
 			when = display.Number(odd.Count) + " times, first in "
 		}
-		fmt.Fprintf(out, "  %s\n    %s%s; %s\n", odd.What, when, p.id(odd.First), odd.Why)
-	}
+		p.Printf("  %s\n    %s%s; %s\n", odd.What, when, p.id(odd.First), odd.Why)
+	})
 }
 
-func (p *Page) writeShapes(out io.Writer, heading string, limit int, tallies []*tally) {
-	shown := tallies
-	if len(tallies) > limit+1 && !p.All {
-		shown = tallies[:limit]
-	}
-	steps := maxSteps
+func (p *Page) writeShapes(heading string, limit int, tallies []*tally) {
+	shown, steps := tallies[:p.Shown(len(tallies), limit)], maxSteps
 	if p.All {
 		steps = 0
 	}
@@ -117,18 +105,18 @@ func (p *Page) writeShapes(out io.Writer, heading string, limit int, tallies []*
 		if t.Odd != "" {
 			name += " (odd)"
 		}
-		after := some(p, t.After, maxLinks, func(l groups.Link) string { return strconv.Itoa(l.Shape.Number) })
+		after := display.Some(p.Page, t.After, maxLinks, func(l groups.Link) string { return strconv.Itoa(l.Shape.Number) })
 		cells := []string{name, display.Number(t.count), size, p.id(t.first), after}
 		for _, step := range p.Outline(t.Shape, steps) {
 			rows, cells = append(rows, append(cells, step)), []string{" ", " ", " ", " ", " "}
 		}
 	}
-	display.Table(out, []string{heading, "groups", "events", "first", "after shapes", "what happens"}, rows, 0, func(row []string) []string { return row })
+	display.Table(p.Page, []string{heading, "groups", "events", "first", "after shapes", "what happens"}, rows, 0, func(row []string) []string { return row })
 	if rest := tallies[len(shown):]; len(rest) > 0 {
 		count := 0
 		for _, t := range rest {
 			count += t.count
 		}
-		fmt.Fprintf(out, "  and %s more shapes, of %s; --all lists them\n", display.Number(len(rest)), display.Count(count, "group"))
+		p.Printf("  and %s more shapes, of %s; --all lists them\n", display.Number(len(rest)), display.Count(count, "group"))
 	}
 }

@@ -10,9 +10,9 @@ import (
 	"github.com/ddgen/ddgen/internal/history/display"
 )
 
-// Diff returns what changed from one snapshot of a process to a later one.
-func (p *Page) Diff(from, to *snapshots.Snapshot) []byte {
-	p.printf("from snapshot %d to %d of %s: %s\n", from.Number, to.Number, to.Process.ID, display.Count(to.Events-from.Events, "event"))
+// diff prints what changed from one snapshot of a process to a later one.
+func (p *page) diff(from, to *snapshots.Snapshot) {
+	p.Printf("from snapshot %d to %d of %s: %s\n", from.Number, to.Number, to.Process.ID, display.Count(to.Events-from.Events, "event"))
 	p.problems(from)
 	p.problems(to)
 	before := map[*history.Goroutine]*snapshots.Goroutine{}
@@ -34,13 +34,13 @@ func (p *Page) Diff(from, to *snapshots.Snapshot) []byte {
 	p.listByFunction("started", started)
 	p.listByFunction("ended", ended)
 	if passing := began(to) - began(from) - len(started); passing > 0 {
-		p.printf("\n%s started and ended in between\n", display.Count(passing, "goroutine"))
+		p.Printf("\n%s started and ended in between\n", display.Count(passing, "goroutine"))
 	}
 	if same := len(to.Goroutines) - len(started) - len(changed); same > 0 {
-		p.printf("\nno change seen in %s\n", display.Count(same, "goroutine"))
+		p.Printf("\nno change seen in %s\n", display.Count(same, "goroutine"))
 	}
 	p.transitChanges(from.Transit, to.Transit)
-	return p.finish()
+	p.finish()
 }
 
 func began(s *snapshots.Snapshot) (count int) {
@@ -55,16 +55,16 @@ type change struct {
 	lines []string
 }
 
-func (p *Page) changed(changes []change) {
-	for _, group := range groupBy(changes, change.Function) {
+func (p *page) changed(changes []change) {
+	for _, group := range display.Fold(changes, change.Function) {
 		rows(p, "\n", group, func(c change) {
-			p.printf("\n%s %s\n", p.names.Goroutine(c.Goroutine.Goroutine), p.place(c.Goroutine))
-			rows(p, "    ", c.lines, func(line string) { p.printf("    %s\n", line) })
+			p.Printf("\n%s %s\n", p.Names.Goroutine(c.Goroutine.Goroutine), p.place(c.Goroutine))
+			rows(p, "    ", c.lines, func(line string) { p.Printf("    %s\n", line) })
 		})
 	}
 }
 
-func (p *Page) changes(was, is *snapshots.Goroutine) (lines []string) {
+func (p *page) changes(was, is *snapshots.Goroutine) (lines []string) {
 	if p.place(was) != p.place(is) {
 		lines = append(lines, "moved: was "+p.place(was))
 	}
@@ -83,12 +83,12 @@ func (p *Page) changes(was, is *snapshots.Goroutine) (lines []string) {
 }
 
 // differences returns a line for each smallest part in which two values differ. Either may be nil, for one that is absent.
-func (p *Page) differences(path string, was, is *captured.Value) (lines []string) {
+func (p *page) differences(path string, was, is *captured.Value) (lines []string) {
 	switch {
 	case was == nil:
-		return []string{path + ": new, " + p.Value(is)}
+		return []string{path + ": new, " + p.value(is)}
 	case is == nil:
-		return []string{path + ": gone, was " + p.Value(was)}
+		return []string{path + ": gone, was " + p.value(was)}
 	case was.Kind == captured.Record && is.Kind == captured.Record:
 		return p.fieldDifferences(path, was, is)
 	case was.Kind == captured.List && is.Kind == captured.List && len(was.Items) == len(is.Items):
@@ -101,10 +101,10 @@ func (p *Page) differences(path string, was, is *captured.Value) (lines []string
 	case was.Equal(is):
 		return nil
 	}
-	return []string{path + ": " + p.Value(was) + " → " + p.Value(is)}
+	return []string{path + ": " + p.value(was) + " → " + p.value(is)}
 }
 
-func (p *Page) fieldDifferences(path string, was, is *captured.Value) (lines []string) {
+func (p *page) fieldDifferences(path string, was, is *captured.Value) (lines []string) {
 	within := func(name string) string {
 		switch shown := captured.FormatKey(name); {
 		case path == "":
@@ -132,16 +132,16 @@ func (p *Page) fieldDifferences(path string, was, is *captured.Value) (lines []s
 }
 
 // listByFunction names goroutines by function.
-func (p *Page) listByFunction(heading string, goroutines []*snapshots.Goroutine) {
+func (p *page) listByFunction(heading string, goroutines []*snapshots.Goroutine) {
 	if len(goroutines) > 0 {
-		p.printf("\n%s\n", heading)
+		p.Printf("\n%s\n", heading)
 	}
-	rows(p, "  ", groupBy(goroutines, (*snapshots.Goroutine).Function), func(group []*snapshots.Goroutine) {
-		p.printf("  %s (%s)\n", p.names.Function(group[0].Goroutine), p.ids(group))
+	rows(p, "  ", display.Fold(goroutines, (*snapshots.Goroutine).Function), func(group []*snapshots.Goroutine) {
+		p.Printf("  %s (%s)\n", p.Names.Function(group[0].Goroutine), p.ids(group))
 	})
 }
 
-func (p *Page) transitChanges(was, is []*snapshots.Message) {
+func (p *page) transitChanges(was, is []*snapshots.Message) {
 	without := func(messages, others []*snapshots.Message) []*snapshots.Message {
 		sends := map[history.Ref]bool{}
 		for _, m := range others {
@@ -153,6 +153,6 @@ func (p *Page) transitChanges(was, is []*snapshots.Message) {
 	p.messages("no longer in transit on", without(was, is))
 	p.messages("newly in transit on", arrived)
 	if staying := len(is) - len(arrived); staying > 0 {
-		p.printf("\n%s in transit in both\n", display.Count(staying, "message"))
+		p.Printf("\n%s in transit in both\n", display.Count(staying, "message"))
 	}
 }

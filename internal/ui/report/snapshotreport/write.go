@@ -1,7 +1,6 @@
 package snapshotreport
 
 import (
-	"bufio"
 	"cmp"
 	"errors"
 	"fmt"
@@ -34,14 +33,14 @@ type Request struct {
 type writer struct {
 	Request
 	run      *history.Run
-	out      *bufio.Writer
+	out      page
 	wrong    int    // snapshots with problems
 	evidence string // the first of those problems
 }
 
 // Write prints the snapshots that a request names. It fails at the end if one of them disagrees with the run's history.
 func Write(w io.Writer, run *history.Run, request Request) error {
-	q := &writer{Request: request, run: run, out: bufio.NewWriterSize(w, 64<<10)}
+	q := &writer{Request: request, run: run, out: page{Page: display.NewPage(w, run, request.All)}}
 	return cmp.Or(q.write(), q.out.Flush())
 }
 
@@ -52,7 +51,7 @@ func (q *writer) write() error {
 	}
 	for i, series := range all {
 		if i > 0 && !q.JSON {
-			_ = q.out.WriteByte('\n') // Flush has the error
+			q.out.Printf("\n")
 		}
 		if err := q.print(series); err != nil {
 			return err
@@ -117,8 +116,12 @@ func (q *writer) print(series *snapshots.Series) error {
 		return err
 	}
 	if !q.JSON && numbers == nil {
-		_, _ = q.out.Write(heading(series)) // Flush has the error
-		return q.each(series, nil, func(s *snapshots.Snapshot) ([]byte, error) { return Row(s), nil })
+		q.out.Printf("%s: %s\n%s", series.Process.ID, display.Count(len(series.Numbers()), "snapshot"),
+			row("number", "algorithm", "trigger", "events", "goroutines", "in transit", "control", "pause", ""))
+		return q.each(series, nil, func(s *snapshots.Snapshot) error {
+			_, err := q.out.Write(Row(s))
+			return err
+		})
 	}
 	values := readout.OpenSnapshots(q.run, series)
 	defer values.Close()
@@ -127,26 +130,26 @@ func (q *writer) print(series *snapshots.Series) error {
 			return err
 		}
 	}
-	page := NewPage(q.run, q.All)
 	var earlier *snapshots.Snapshot
-	return q.each(series, numbers, func(s *snapshots.Snapshot) ([]byte, error) {
-		switch err := values.Fill(s); {
+	return q.each(series, numbers, func(s *snapshots.Snapshot) error {
+		err := values.Fill(s)
+		switch {
 		case err != nil:
-			return nil, err
 		case q.JSON:
-			return JSON(s), nil
+			_, err = q.out.Write(JSON(s))
 		case len(numbers) == 1:
-			return page.Full(s), nil
+			q.out.full(s)
 		case earlier != nil:
-			return page.Diff(earlier, s), nil
+			q.out.diff(earlier, s)
+		default:
+			earlier = s
 		}
-		earlier = s
-		return nil, nil
+		return err
 	})
 }
 
-// each prints what text makes of each snapshot, and counts those that are wrong.
-func (q *writer) each(series *snapshots.Series, numbers []uint64, text func(*snapshots.Snapshot) ([]byte, error)) error {
+// each calls print for each snapshot, and counts those that are wrong.
+func (q *writer) each(series *snapshots.Series, numbers []uint64, print func(*snapshots.Snapshot) error) error {
 	for s, err := range series.Snapshots(numbers...) {
 		if err != nil {
 			return err
@@ -155,11 +158,7 @@ func (q *writer) each(series *snapshots.Series, numbers []uint64, text func(*sna
 			q.wrong++
 			q.evidence = cmp.Or(q.evidence, fmt.Sprintf("in snapshot %d, %s", s.Number, s.Problems[0]))
 		}
-		made, err := text(s)
-		if err == nil {
-			_, err = q.out.Write(made)
-		}
-		if err != nil {
+		if err := print(s); err != nil {
 			return err
 		}
 	}

@@ -106,7 +106,7 @@ func printGroups(divide func(*eventgraph.Graph) *groups.Partition) func(*history
 		if err != nil {
 			return err
 		}
-		return groupreport.NewPage(&groupquery.Selection{Catalog: divide(graph).Shapes()}, false).WriteSummary(io.Discard)
+		return groupreport.NewPage(io.Discard, &groupquery.Selection{Catalog: divide(graph).Shapes()}, false).WriteSummary()
 	}
 }
 

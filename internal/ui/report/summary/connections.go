@@ -69,7 +69,7 @@ func linkOf(end *history.Socket) (_ link, counts bool) {
 }
 
 func (p *page) connectionTable() {
-	section(p, cells("connections from", "to", "at", "bytes sent", "answered", "unread"), p.links(), func(l *link) string {
+	display.Table(p.Page, []string{"connections from", "to", "at", "bytes sent", "answered", "unread"}, p.links(), maxRows, func(l *link) []string {
 		const outsider = "(not in this run)"
 		from, address, unread := cmp.Or(l.From, strings.TrimSpace(l.Host+" "+outsider)), l.Address, display.Number(l.InFlight)
 		if l.From == "" || l.To == "" {
@@ -78,7 +78,9 @@ func (p *page) connectionTable() {
 		if l.Unsure {
 			address += " (unsure)"
 		}
-		return cells(display.Times(display.Clean(from), l.Count), display.Clean(cmp.Or(l.To, outsider)), display.Clean(address),
-			display.Number(l.Sent), display.Number(l.Answered), unread)
+		return []string{
+			display.Times(display.Clean(from), l.Count), display.Clean(cmp.Or(l.To, outsider)), display.Clean(address),
+			display.Number(l.Sent), display.Number(l.Answered), unread,
+		}
 	})
 }

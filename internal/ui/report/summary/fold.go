@@ -1,7 +1,10 @@
 package summary
 
 import (
+	"slices"
+
 	"github.com/ddgen/ddgen/internal/history"
+	"github.com/ddgen/ddgen/internal/history/display"
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
@@ -49,37 +52,25 @@ func foldGoroutines(run *history.Run, walk *history.Walk) (groups []*goroutineGr
 }
 
 // A waiterGroup is alike goroutines that waited in one place at the end.
-type waiterGroup struct {
-	members []*history.Goroutine
-	state   history.EndState
-}
+type waiterGroup = []*history.Goroutine
 
-func foldWaits(run *history.Run, walk *history.Walk) (groups []*waiterGroup) {
+func foldWaits(run *history.Run, walk *history.Walk) []waiterGroup {
 	type likeness struct {
 		place
 		function string
 		state    history.EndState
 		wants    [4]place // where the objects of the first few come from
 	}
-	byLikeness := map[likeness]*waiterGroup{}
-	for _, g := range run.Goroutines {
-		if g.Block == nil {
-			continue
-		}
+	waiters := slices.DeleteFunc(slices.Clone(run.Goroutines), func(g *history.Goroutine) bool { return g.Block == nil })
+	return display.Fold(waiters, func(g *history.Goroutine) likeness {
 		key := likeness{place: placeOf(g.Block.Site), function: g.Function(), state: walk.EndState(g)}
 		for i, want := range g.Block.Wants[:min(len(g.Block.Wants), len(key.wants))] {
 			if want.Object.Exists() {
 				key.wants[i] = placeOf(want.Object.Site())
 			}
 		}
-		group := byLikeness[key]
-		if group == nil {
-			group = &waiterGroup{state: key.state}
-			byLikeness[key], groups = group, append(groups, group)
-		}
-		group.members = append(group.members, g)
-	}
-	return groups
+		return key
+	})
 }
 
 // An objectGroup is the objects of one name that come from one place.
@@ -109,11 +100,16 @@ type objectLikeness struct {
 	made  bool
 }
 
+type placedLikeness struct {
+	place
+	objectLikeness
+}
+
 // An objectFolder finds an object's group, which must be quick: it does so for every event.
 type objectFolder struct {
-	groups  []*objectGroup
-	byPlace map[place]map[objectLikeness]*objectGroup
-	recent  [256]struct {
+	groups     []*objectGroup
+	byLikeness map[placedLikeness]*objectGroup
+	recent     [256]struct {
 		site     *trace.Site
 		likeness objectLikeness
 		group    *objectGroup
@@ -124,24 +120,15 @@ func (f *objectFolder) groupOf(o history.Object) *objectGroup {
 	site, key := o.Site(), objectLikeness{o.Name(), o.Class(), o.Made()}
 	recent := &f.recent[uint8(site.Line)]
 	if recent.site != site || recent.likeness != key {
-		recent.site, recent.likeness, recent.group = site, key, f.lookUp(o, placeOf(site), key)
+		placed := placedLikeness{placeOf(site), key}
+		group := f.byLikeness[placed]
+		if group == nil {
+			group = &objectGroup{first: o, smallest: o.Capacity()}
+			f.byLikeness[placed], f.groups = group, append(f.groups, group)
+		}
+		recent.site, recent.likeness, recent.group = site, key, group
 	}
 	group, capacity := recent.group, o.Capacity()
 	group.smallest, group.largest = min(group.smallest, capacity), max(group.largest, capacity)
-	return group
-}
-
-func (f *objectFolder) lookUp(o history.Object, at place, key objectLikeness) *objectGroup {
-	if f.byPlace == nil {
-		f.byPlace = map[place]map[objectLikeness]*objectGroup{}
-	}
-	if f.byPlace[at] == nil {
-		f.byPlace[at] = map[objectLikeness]*objectGroup{}
-	}
-	group := f.byPlace[at][key]
-	if group == nil {
-		group = &objectGroup{first: o, smallest: o.Capacity()}
-		f.byPlace[at][key], f.groups = group, append(f.groups, group)
-	}
 	return group
 }

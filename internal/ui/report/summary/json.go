@@ -34,60 +34,57 @@ type processJSON struct {
 	PID  int      `json:"pid"`
 	Args []string `json:"args"`
 	outcome
-	Events     uint64 `json:"events"`
-	Goroutines int    `json:"goroutines"`
-	Messages   uint64 `json:"messages"`
-	loggingJSON
-	Replay *replayJSON `json:"replay,omitempty"`
+	Events     uint64      `json:"events"`
+	Goroutines int         `json:"goroutines"`
+	Messages   uint64      `json:"messages"`
+	Policy     string      `json:"policy,omitempty"`
+	Epochs     uint64      `json:"epochs"`
+	Logged     uint64      `json:"logged"`
+	Horizon    uint64      `json:"horizon,omitempty"`
+	Replay     *replayJSON `json:"replay,omitempty"`
 }
 
 // waitingJSON describes alike goroutines by the first of them.
 type waitingJSON struct {
-	Count     int        `json:"count"`
-	Goroutine string     `json:"goroutine"`
-	Func      string     `json:"func"`
-	State     string     `json:"state"`
-	Pos       string     `json:"pos,omitempty"`
-	Wants     []wantJSON `json:"wants"`
-}
-
-type wantJSON struct {
-	Kind   string `json:"kind"`
-	Pos    string `json:"pos,omitempty"`
-	Object string `json:"object,omitempty"`
-	Name   string `json:"name,omitempty"`
+	Count     int                 `json:"count"`
+	Goroutine string              `json:"goroutine"`
+	Func      string              `json:"func"`
+	State     string              `json:"state"`
+	Pos       string              `json:"pos,omitempty"`
+	Wants     []display.EventJSON `json:"wants"`
 }
 
 // WriteJSON prints the summary as one object on one line.
 func (s *Summary) WriteJSON(w io.Writer) error {
 	run := runJSON{
 		Run: s.run.Path, Events: s.total.events, Goroutines: len(s.run.Goroutines), Messages: s.total.messages,
-		Bytes: s.bytes(), Findings: s.report.Findings, Warnings: s.report.Warnings, Notes: append([]string{}, s.report.Notes...),
+		Bytes: s.bytes, Findings: s.report.Findings, Warnings: s.report.Warnings, Notes: append([]string{}, s.report.Notes...),
 		Foreign: s.total.foreign, Unsure: s.total.unsure, Lost: s.total.lost,
-		Logged: s.total.logged, Withheld: s.total.withheld, Epochs: s.epochs(),
+		Logged: s.total.logged, Withheld: s.total.withheld, Epochs: s.epochs,
 		Damage: append([]string{}, s.run.Damage...), Waiting: []waitingJSON{}, Links: s.links(),
 	}
 	for _, p := range s.run.Processes {
 		run.Processes = append(run.Processes, processJSON{
 			ID: p.ID, PID: p.Trace.Header.PID, Args: append([]string{}, p.Trace.Header.Args...), outcome: outcomeOf(p),
 			Events: s.processes[p].events, Goroutines: len(p.Goroutines), Messages: s.processes[p].messages,
-			loggingJSON: s.loggingOf(p), Replay: s.replayOf(p, false),
+			Policy: p.Trace.Header.Policy, Epochs: p.Trace.Epochs(), Logged: s.processes[p].logged, Horizon: p.Trace.Horizon,
+			Replay: s.replayOf(p, false),
 		})
 	}
 	for _, group := range s.waiting {
-		run.Waiting = append(run.Waiting, group.json())
+		run.Waiting = append(run.Waiting, s.waitingOf(group))
 	}
 	return display.WriteJSON(w, run)
 }
 
-func (group *waiterGroup) json() waitingJSON {
-	g := group.members[0]
+func (s *Summary) waitingOf(group waiterGroup) waitingJSON {
+	g := group[0]
 	waiting := waitingJSON{
-		Count: len(group.members), Goroutine: g.ID(), Func: g.Function(), State: group.state.String(),
-		Pos: history.Position(g.Block.Site), Wants: []wantJSON{},
+		Count: len(group), Goroutine: g.ID(), Func: g.Function(), State: s.walk.EndState(g).String(),
+		Pos: history.Position(g.Block.Site), Wants: []display.EventJSON{},
 	}
 	for _, want := range g.Block.Wants {
-		wanted := wantJSON{Kind: want.Kind.String(), Pos: history.Position(want.Site)}
+		wanted := display.EventJSON{Kind: want.Kind.String(), Pos: history.Position(want.Site)}
 		if want.Object.Exists() {
 			wanted.Object, wanted.Name = want.Object.ID(), want.Object.Name()
 		}

@@ -64,3 +64,9 @@ func (o outcome) String() string {
 	}
 	return "is still running, or its end was not recorded"
 }
+
+// Ending says how p ended, in words that follow its name, and whether that was a success.
+func Ending(p *history.Process) (words string, succeeded bool) {
+	o := outcomeOf(p)
+	return o.String(), o.succeeded()
+}

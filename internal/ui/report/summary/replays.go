@@ -46,40 +46,37 @@ func (s *Summary) replayOf(p *history.Process, anySize bool) *replayJSON {
 // replays gives the worst re-execution of each process that has epochs, and the reasons for it.
 func (p *page) replays() {
 	for _, process := range p.run.Processes {
-		r, id := p.replayOf(process, p.all), display.Clean(process.ID)
+		r, id := p.replayOf(process, p.All), display.Clean(process.ID)
 		switch {
-		case r == nil && p.processes[process].events > maxPlanned && !p.all:
-			p.printf("\nreplay of %s: --all plans it from each epoch\n", id)
+		case r == nil && p.processes[process].events > maxPlanned && !p.All:
+			p.Printf("\nreplay of %s: --all plans it from each epoch\n", id)
 			p.reasons(p.refusals(process))
 			continue
 		case r == nil:
 			continue
 		case r.Earliest == nil:
-			p.printf("\nreplay of %s: not possible, since what remains depends on dropped events\n", id)
+			p.Printf("\nreplay of %s: not possible, since what remains depends on dropped events\n", id)
 		default:
-			p.printf("\nreplay of %s: at worst, from epoch %d, it executes %s again (%.1f%% of the run)\n", id, r.WorstEpoch,
+			p.Printf("\nreplay of %s: at worst, from epoch %d, it executes %s again (%.1f%% of the run)\n", id, r.WorstEpoch,
 				display.Count(r.WorstEvents, "earlier event"), 100*float64(r.WorstEvents)/float64(max(p.processes[process].events, 1)))
 			if *r.Earliest > 0 {
-				p.printf("  it can begin at epoch %d or later\n", *r.Earliest)
+				p.Printf("  it can begin at epoch %d or later\n", *r.Earliest)
 			}
 		}
 		if r.WantsIndex {
-			p.printf("  that is without an index, which the first 'ddgen replay --from' makes\n")
+			p.Printf("  that is without an index, which the first 'ddgen replay --from' makes\n")
 		}
 		p.reasons(r.Reasons)
 	}
 }
 
 func (p *page) reasons(lines []string) {
-	shown := lines
-	if !p.all && len(lines) > maxRows+1 {
-		shown = lines[:maxRows]
-	}
+	shown := lines[:p.Shown(len(lines), maxRows)]
 	for _, line := range shown {
-		p.printf("  %s\n", line)
+		p.Printf("  %s\n", line)
 	}
 	if len(shown) < len(lines) {
-		p.printf("  and %d more\n", len(lines)-len(shown))
+		p.Printf("  and %d more\n", len(lines)-len(shown))
 	}
 }
 
@@ -87,7 +84,7 @@ func (p *page) reasons(lines []string) {
 func (p *page) refusals(process *history.Process) (lines []string) {
 	for _, site := range process.Sites() {
 		if strings.HasPrefix(site.Name, "!") {
-			lines = append(lines, p.names.Position(site)+": cannot restore this loop: "+display.Clean(checkpoint.ParseLoop(site.Name).Refusal))
+			lines = append(lines, p.Names.Position(site)+": cannot restore this loop: "+display.Clean(checkpoint.ParseLoop(site.Name).Refusal))
 		}
 	}
 	return lines

@@ -17,17 +17,24 @@ type Summary struct {
 
 	report     *findings.Report
 	total      counts
+	bytes      int64
+	epochs     uint64 // the most that a process has, since each counts its own
 	processes  map[*history.Process]*counts
 	goroutines []*goroutineGroup // busiest first
 	objects    []*objectGroup    // busiest first
-	waiting    []*waiterGroup    // the most stuck first
+	waiting    []waiterGroup     // the most stuck first
 }
 
 type counts struct{ events, messages, foreign, unsure, shared, lost, logged, withheld uint64 }
 
 func (c *counts) add(e *history.Event) {
 	c.events++
-	c.addLogging(e)
+	switch e.Logging {
+	case history.Logged:
+		c.logged++
+	case history.Withheld:
+		c.withheld++
+	}
 	if e.IsMessage() {
 		c.messages++
 	}
@@ -49,9 +56,11 @@ func (c *counts) add(e *history.Event) {
 // Of walks run.
 func Of(run *history.Run) (*Summary, error) {
 	s := &Summary{run: run, walk: run.Walk(history.Options{}), processes: map[*history.Process]*counts{}}
-	var objects objectFolder
+	objects := objectFolder{byLikeness: map[placedLikeness]*objectGroup{}}
 	for _, p := range run.Processes {
 		s.processes[p] = new(counts)
+		s.bytes += p.Trace.Size
+		s.epochs = max(s.epochs, p.Trace.Epochs())
 		for o := range p.Objects() {
 			objects.groupOf(o).size++
 		}
@@ -70,15 +79,8 @@ func Of(run *history.Run) (*Summary, error) {
 	s.objects, s.goroutines, s.waiting = objects.groups, foldGoroutines(run, s.walk), foldWaits(run, s.walk)
 	slices.SortStableFunc(s.objects, func(a, b *objectGroup) int { return cmp.Compare(b.events, a.events) })
 	slices.SortStableFunc(s.goroutines, func(a, b *goroutineGroup) int { return cmp.Compare(b.events, a.events) })
-	slices.SortStableFunc(s.waiting, func(a, b *waiterGroup) int { return cmp.Compare(a.state, b.state) })
+	slices.SortStableFunc(s.waiting, func(a, b waiterGroup) int { return cmp.Compare(s.walk.EndState(a[0]), s.walk.EndState(b[0])) })
 	return s, nil
-}
-
-func (s *Summary) bytes() (size int64) {
-	for _, p := range s.run.Processes {
-		size += p.Trace.Size
-	}
-	return size
 }
 
 // HasFindings reports whether the page tells the user to replay the run.

@@ -2,6 +2,8 @@ package summary
 
 import (
 	"cmp"
+	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/ddgen/ddgen/internal/base/protocol"
@@ -10,17 +12,9 @@ import (
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
-// cells makes a row, with a dash in each empty cell.
-func cells(texts ...string) string {
-	for i, text := range texts {
-		texts[i] = cmp.Or(text, "-")
-	}
-	return strings.Join(texts, "\t")
-}
-
 func (p *page) goroutineTable() {
-	section(p, cells("goroutines", "started at", "events", "at the end"), p.goroutines, func(group *goroutineGroup) string {
-		name, position := p.names.Function(group.first), p.names.Position(group.first.Site)
+	display.Table(p.Page, []string{"goroutines", "started at", "events", "at the end"}, p.goroutines, maxRows, func(group *goroutineGroup) []string {
+		name, position := p.Names.Function(group.first), p.Names.Position(group.first.Site)
 		if group.first.Origin == history.Test && group.size > 1 {
 			name, position = "tests", ""
 		} else if group.first.Origin == history.Adopted {
@@ -34,23 +28,18 @@ func (p *page) goroutineTable() {
 				states = append(states, display.Number(count)+" "+history.EndState(state).String())
 			}
 		}
-		return cells(display.Times(name, group.size), position, display.Number(group.events), strings.Join(states, ", "))
+		return []string{display.Times(name, group.size), position, display.Number(group.events), strings.Join(states, ", ")}
 	})
 }
 
-func (p *page) objectsWhere(keep func(*objectGroup) bool) (groups []*objectGroup) {
-	for _, group := range p.objects {
-		if keep(group) {
-			groups = append(groups, group)
-		}
-	}
-	return groups
+func (p *page) objectsWhere(keep func(*objectGroup) bool) []*objectGroup {
+	return slices.DeleteFunc(slices.Clone(p.objects), func(g *objectGroup) bool { return !keep(g) })
 }
 
 func (p *page) channelTable() {
 	channels := p.objectsWhere(func(g *objectGroup) bool { return g.first.Class() == trace.ClassChannel })
-	section(p, cells("channels", "made at", "buffer", "peak", "sent", "received", "closed"), channels, func(group *objectGroup) string {
-		position, buffer, peak := p.names.Position(group.first.Site()), display.Number(group.smallest), display.Number(group.peak)
+	display.Table(p.Page, []string{"channels", "made at", "buffer", "peak", "sent", "received", "closed"}, channels, maxRows, func(group *objectGroup) []string {
+		position, buffer, peak := p.Names.Position(group.first.Site()), display.Number(group.smallest), display.Number(group.peak)
 		if !group.first.Made() {
 			position = "unseen"
 		}
@@ -62,8 +51,10 @@ func (p *page) channelTable() {
 		} else if group.inexact {
 			peak = "?"
 		}
-		return cells(display.Times(p.names.Object(group.first), group.size), position, buffer, peak,
-			display.Number(group.messages), display.Number(group.received), display.Number(group.closed))
+		return []string{
+			display.Times(p.Names.Object(group.first), group.size), position, buffer, peak,
+			display.Number(group.messages), display.Number(group.received), display.Number(group.closed),
+		}
 	})
 }
 
@@ -71,18 +62,46 @@ func (p *page) objectTable() {
 	others := p.objectsWhere(func(g *objectGroup) bool {
 		return g.first.Class() != trace.ClassChannel && g.first.Class() != trace.ClassTests && g.first.Class() != trace.ClassConnection
 	})
-	section(p, cells("other objects", "first seen at", "class", "events"), others, func(group *objectGroup) string {
+	display.Table(p.Page, []string{"other objects", "first seen at", "class", "events"}, others, maxRows, func(group *objectGroup) []string {
 		class := "unknown"
 		if group.first.Class() != 0 {
 			class = group.first.Class().String()
 		}
-		return cells(display.Times(p.names.Object(group.first), group.size), p.names.Position(group.first.Site()), class, display.Number(group.events))
+		return []string{display.Times(p.Names.Object(group.first), group.size), p.Names.Position(group.first.Site()), class, display.Number(group.events)}
 	})
+}
+
+// logging gives the share logged of each process that has anything to say of it.
+func (p *page) logging() {
+	var processes []*history.Process
+	for _, process := range p.run.Processes {
+		if c := p.processes[process]; process.Trace.Epochs() > 1 || c.logged+c.withheld > 0 {
+			processes = append(processes, process)
+		}
+	}
+	display.Table(p.Page, []string{"logging", "policy", "epochs", "logged", "withheld"}, processes, maxRows, func(process *history.Process) []string {
+		c := p.processes[process]
+		return []string{
+			process.ID, display.Clean(process.Trace.Header.Policy), display.Number(process.Trace.Epochs()),
+			share(c.logged, c.messages), share(c.withheld, c.messages),
+		}
+	})
+}
+
+func share(count, messages uint64) string {
+	if count == 0 || messages == 0 {
+		return display.Number(count)
+	}
+	percent := 100 * float64(count) / float64(max(messages, count))
+	if percent < 0.01 {
+		return display.Number(count) + " (<0.01%)"
+	}
+	return fmt.Sprintf("%s (%.2f%%)", display.Number(count), percent)
 }
 
 // unseen says what ran outside ddgen's sight.
 func (p *page) unseen() {
-	var lines []string
+	var lines [][]string
 	for _, group := range p.objectsWhere(func(g *objectGroup) bool { return g.foreign > 0 || g.shared > 0 }) {
 		var facts []string
 		if group.foreign > 0 {
@@ -91,17 +110,17 @@ func (p *page) unseen() {
 		if group.shared > 0 {
 			facts = append(facts, display.Count(group.shared, "unsure event"))
 		}
-		lines = append(lines, cells(display.Times(p.names.Object(group.first), group.size), p.names.Position(group.first.Site()), strings.Join(facts, ", ")))
+		lines = append(lines, []string{display.Times(p.Names.Object(group.first), group.size), p.Names.Position(group.first.Site()), strings.Join(facts, ", ")})
 	}
 	for _, group := range p.goroutines {
 		if g := group.first; g.Origin == history.Adopted && g.Starter() != protocol.Editor {
 			starter := cmp.Or(display.Clip(g.Starter(), maxLine), "code")
-			lines = append(lines, cells(display.Times(p.names.Function(g), group.size), p.names.Position(g.Site), "started by uninstrumented "+starter))
+			lines = append(lines, []string{display.Times(p.Names.Function(g), group.size), p.Names.Position(g.Site), "started by uninstrumented " + starter})
 		}
 	}
-	section(p, "outside ddgen's sight (--deps instruments more packages; 'ddgen events --foreign' lists the events)", lines,
-		func(line string) string { return line })
+	heading := []string{"outside ddgen's sight (--deps instruments more packages; 'ddgen events --foreign' lists the events)"}
+	display.Table(p.Page, heading, lines, maxRows, func(cells []string) []string { return cells })
 	if p.total.lost > 0 {
-		p.printf("\nthe trace lacks a cause of %s\n", display.Count(p.total.lost, "event"))
+		p.Printf("\nthe trace lacks a cause of %s\n", display.Count(p.total.lost, "event"))
 	}
 }

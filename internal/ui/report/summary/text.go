@@ -1,12 +1,9 @@
 package summary
 
 import (
-	"bytes"
-	"fmt"
 	"io"
 	"slices"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/ddgen/ddgen/internal/analysis/findings"
 	"github.com/ddgen/ddgen/internal/history"
@@ -19,22 +16,19 @@ const (
 	maxLine       = 120 // characters of a source line or a panic's message
 )
 
-// A page is the text of a summary in the making. All that is added to it must be clean.
+// A page prints a summary for people.
 type page struct {
+	*display.Page
 	*Summary
-	names *display.Names
-	all   bool
-	text  bytes.Buffer
 }
 
 // WriteText prints the summary for people. Unless all is set, each section has only its first rows.
 func (s *Summary) WriteText(w io.Writer, all bool, style findings.Style) error {
-	p := &page{Summary: s, names: display.NewNames(s.run), all: all}
-	p.printf("run %s: %s, %s, %s, %s\n", p.names.Path(s.run.Path), display.Count(s.total.events, "event"),
-		display.Count(len(s.run.Goroutines), "goroutine"), display.Count(s.total.messages, "message"), display.Count(s.bytes(), "byte"))
+	p := &page{display.NewPage(w, s.run, all), s}
+	p.Printf("run %s: %s, %s, %s, %s\n", p.Names.Path(s.run.Path), display.Count(s.total.events, "event"),
+		display.Count(len(s.run.Goroutines), "goroutine"), display.Count(s.total.messages, "message"), display.Count(s.bytes, "byte"))
 	p.outcomes()
-	p.horizons()
-	_ = s.report.WriteText(&p.text, style) // a buffer takes all
+	_ = s.report.WriteText(p, style) // the page keeps the error
 	p.waiters()
 	p.goroutineTable()
 	p.connectionTable()
@@ -43,32 +37,7 @@ func (s *Summary) WriteText(w io.Writer, all bool, style findings.Style) error {
 	p.logging()
 	p.replays()
 	p.unseen()
-	_, err := p.text.WriteTo(w)
-	return err
-}
-
-func (p *page) printf(format string, args ...any) { fmt.Fprintf(&p.text, format, args...) }
-
-// section prints a heading, if there is one, and the rows for the first items, aligned at their tabs.
-func section[T any](p *page, heading string, items []T, rows func(T) string) {
-	if len(items) == 0 {
-		return
-	}
-	shown := items
-	if !p.all && len(items) > maxRows+1 {
-		shown = items[:maxRows]
-	}
-	table := tabwriter.NewWriter(&p.text, 0, 0, 2, ' ', 0)
-	if heading != "" {
-		fmt.Fprintf(table, "\n%s\n", heading)
-	}
-	for _, item := range shown {
-		fmt.Fprintf(table, "  %s\n", rows(item))
-	}
-	_ = table.Flush() // a buffer takes all
-	if len(shown) < len(items) {
-		p.printf("  and %s more; --all lists them\n", display.Number(len(items)-len(shown)))
-	}
+	return p.Flush()
 }
 
 func (p *page) outcomes() {
@@ -84,36 +53,42 @@ func (p *page) outcomes() {
 			failed = append(failed, ending{process.ID, o})
 		}
 	}
-	section(p, "", slices.Concat(failed, succeeded), func(e ending) string {
+	display.Table(p.Page, nil, slices.Concat(failed, succeeded), maxRows, func(e ending) []string {
 		lines := []string{e.id + " " + display.Clean(e.String())}
 		for line := range strings.Lines(e.Crash) {
-			if len(lines) > maxCrashLines && !p.all {
+			if len(lines) > maxCrashLines && !p.All {
 				lines = append(lines, "…")
 				break
 			}
 			lines = append(lines, display.Clip(strings.TrimSpace(line), maxLine))
 		}
-		return strings.Join(lines, "\n    ")
+		return []string{strings.Join(lines, "\n    ")}
 	})
 	if len(p.run.Damage) > 0 {
-		p.printf("  part of the run is missing, so what follows may stop short of its end\n")
+		p.Printf("  part of the run is missing, so what follows may stop short of its end\n")
+	}
+	for _, process := range p.run.Processes {
+		if file := process.Trace; file.Horizon != 0 {
+			p.Printf("  %s dropped its oldest epochs to stay within %s: what follows is from epoch %d on, and it cannot be replayed from its start\n",
+				process.ID, display.Count(file.Header.MaxSize, "byte"), file.Horizon)
+		}
 	}
 }
 
 func (p *page) waiters() {
 	// A released goroutine was about to go on, so only the table of goroutines counts it.
-	groups := slices.DeleteFunc(slices.Clone(p.waiting), func(g *waiterGroup) bool { return g.state == history.Released && !p.all })
-	section(p, "waiting at the end", groups, func(group *waiterGroup) string {
-		g := group.members[0]
-		who := p.names.Goroutine(g)
-		if len(group.members) > 1 {
-			who = display.Times(p.names.Function(g), len(group.members)) + " (such as " + p.names.ID(g.Process, g.ID()) + ")"
+	groups := slices.DeleteFunc(slices.Clone(p.waiting), func(g waiterGroup) bool { return p.walk.EndState(g[0]) == history.Released && !p.All })
+	display.Table(p.Page, []string{"waiting at the end"}, groups, maxRows, func(group waiterGroup) []string {
+		g := group[0]
+		who := p.Names.Goroutine(g)
+		if len(group) > 1 {
+			who = display.Times(p.Names.Function(g), len(group)) + " (such as " + p.Names.ID(g.Process, g.ID()) + ")"
 		}
-		lines := []string{who + ": " + statePhrases[group.state]}
-		if position := p.names.Position(g.Block.Site); position != "" {
+		lines := []string{who + ": " + statePhrases[p.walk.EndState(g)]}
+		if position := p.Names.Position(g.Block.Site); position != "" {
 			lines = append(lines, position+"  "+display.Clip(g.Block.Site.Source, maxLine))
 		}
-		return strings.Join(append(lines, p.wants(g.Block)...), "\n    ")
+		return []string{strings.Join(append(lines, p.wants(g.Block)...), "\n    ")}
 	})
 }
 
@@ -133,10 +108,10 @@ func (p *page) wants(block *history.Block) (lines []string) {
 	}
 	verb := "waits "
 	for i, want := range block.Wants {
-		if i == maxRows && !p.all {
+		if i == maxRows && !p.All {
 			return append(lines, "   or for "+display.Count(len(block.Wants)-i, "more case"))
 		}
-		lines = append(lines, verb+p.names.Want(want)+p.holders(want))
+		lines = append(lines, verb+p.Names.Want(want)+p.holders(want))
 		verb = "   or "
 	}
 	return lines
@@ -147,14 +122,11 @@ func (p *page) holders(want history.Want) string {
 	if state == nil {
 		return ""
 	}
-	holders := state.Readers()
-	if state.Holder.Exists() {
-		holders = []history.Ref{state.Holder}
-	}
+	holders := state.Holders()
 	if len(holders) == 0 {
 		return ""
 	}
-	text := ", held by " + p.names.Goroutine(holders[0].Goroutine) + " since " + p.names.Position(holders[0].Site)
+	text := ", held by " + p.Names.Goroutine(holders[0].Goroutine) + " since " + p.Names.Position(holders[0].Site)
 	if len(holders) > 1 {
 		text += " and by " + display.Count(len(holders)-1, "other reader")
 	}
