@@ -1,6 +1,7 @@
 package captured
 
 import (
+	"bytes"
 	"encoding/json"
 	"reflect"
 	"strings"
@@ -35,7 +36,7 @@ func TestParseAndPrint(t *testing.T) {
 }
 
 func TestParseRefusesDamage(t *testing.T) {
-	for _, text := range []string{`[1,]`, `[1 2]`, `[,1]`, `{"a"1}`, `{a:1}`, `{"a":`, `"a`, `"a\`, `"\x"`, "\"\n\"", `01`, `1x`, `nil`, `]`, strings.Repeat("[", 1<<20)} {
+	for _, text := range []string{`[1,]`, `[1 2]`, `[,1]`, `{"a"1}`, `{a:1}`, `{"a":`, `"a`, `"a\`, `"\x"`, "\"\n\"", `01`, `1x`, `nil`, `]`, `{"$typed":["int"]}`, `{"$typed":["int","",1]`, strings.Repeat("[", 1<<20)} {
 		if v, err := Parse([]byte(text), nil); err == nil {
 			t.Errorf("%.20s: got %+v", text, v)
 		}
@@ -60,7 +61,7 @@ func FuzzParse(f *testing.F) {
 		f.Add([]byte(sample.written))
 	}
 	f.Fuzz(func(t *testing.T, text []byte) {
-		if v, err := Parse(text, nil); err != nil && json.Valid(text) || !json.Valid(v.AppendJSON(nil)) {
+		if v, err := Parse(text, nil); err != nil && json.Valid(text) && !bytes.Contains(text, []byte("$typed")) || !json.Valid(v.AppendJSON(nil)) {
 			t.Errorf("got %s, %v", v.AppendJSON(nil), err)
 		}
 	})

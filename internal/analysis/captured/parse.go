@@ -1,7 +1,6 @@
 package captured
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"reflect"
@@ -96,6 +95,10 @@ func (p *parser) require(ok bool) {
 
 func (p *parser) value(depth int) *Value {
 	p.require(depth < maxDepth)
+	if rest, ok := strings.CutPrefix(p.rest, `{"$typed":["`); ok {
+		p.rest = rest
+		return p.typed(depth)
+	}
 	switch {
 	case p.accept('"'):
 		return &Value{Kind: String, Text: p.string()}
@@ -170,8 +173,6 @@ func (p *parser) untagged(record *Value) *Value {
 			v.Channel = p.channel(number)
 		}
 		return v
-	case "$typed":
-		return cmp.Or(withType(content.Items), record)
 	case Pairs:
 		return &Value{Kind: kind, Items: content.Items}
 	case Described, Unread, Omitted, Alias:
@@ -180,14 +181,16 @@ func (p *parser) untagged(record *Value) *Value {
 	return record
 }
 
-// withType returns the value that the parts of a $typed describe, or nil if there are too few.
-func withType(parts []*Value) *Value {
-	if len(parts) < 3 {
-		return nil
-	}
-	v := parts[2]
-	v.Type = &Type{Kind: parts[0].Text, Name: parts[1].Text, Elem: v.Type}
-	for _, part := range parts[3:] {
+// typed reads a value with its type, from within the first string of the $typed. Nearly every variable is one.
+func (p *parser) typed(depth int) *Value {
+	t := &Type{Kind: p.string()}
+	p.require(p.accept(',') && p.accept('"'))
+	t.Name = p.string()
+	p.require(p.accept(','))
+	v := p.value(depth + 1)
+	t.Elem, v.Type = v.Type, t
+	for p.accept(',') {
+		part := p.value(depth + 1)
 		switch {
 		case v.Type.Kind == reflect.Struct.String():
 			v.Type.Embedded = append(v.Type.Embedded, part.Text)
@@ -197,5 +200,6 @@ func withType(parts []*Value) *Value {
 			v.Type.Key = part
 		}
 	}
+	p.require(p.accept(']') && p.accept('}'))
 	return v
 }
