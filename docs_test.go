@@ -46,7 +46,7 @@ func TestLinksLeadSomewhere(t *testing.T) {
 			t.Errorf("the README does not list %s", page)
 		}
 	}
-	for _, page := range append(pages, "README.md") {
+	for _, page := range append(pages, "README.md", "CONTRIBUTING.md", "CHANGELOG.md") {
 		for _, match := range link.FindAllStringSubmatch(fenced.ReplaceAllString(read(t, page), ""), -1) {
 			text, target, anchor := match[1], page, match[3]
 			if strings.Contains(match[2], "://") {

@@ -2,6 +2,8 @@ package ddgen_test
 
 import (
 	"os"
+	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -105,5 +107,29 @@ func TestRuntimeLeavesLibrariesToThePrograms(t *testing.T) {
 				t.Errorf("on %s, rt reaches %s", system, pkg.PkgPath)
 			}
 		}
+	}
+}
+
+func TestDesignListsEveryPackage(t *testing.T) {
+	design, err := os.ReadFile("docs/design.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	listed := map[string]bool{}
+	_, section, _ := strings.Cut(string(design), "\n## Packages\n")
+	for _, row := range regexp.MustCompile("(?m)^\\| (`.*?`) \\|").FindAllStringSubmatch(strings.Split(section, "\n## ")[0], -1) {
+		for name := range strings.SplitSeq(row[1], ", ") {
+			listed[strings.Trim(name, "`")] = true
+		}
+	}
+	for _, pkg := range loadImports(t, runtime.GOOS, "./...") {
+		name := strings.TrimPrefix(strings.TrimPrefix(pkg.PkgPath, runtimepath.Module+"/"), "internal/")
+		if !listed[name] && name != runtimepath.Module && layerOf(pkg.PkgPath).side != "test" {
+			t.Errorf("docs/design.md does not list %s", name)
+		}
+		delete(listed, name)
+	}
+	for name := range listed {
+		t.Errorf("docs/design.md lists %s, which is no package", name)
 	}
 }
