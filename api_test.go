@@ -18,7 +18,7 @@ import (
 var promised = map[string]string{
 	"rt":       `.*`,
 	"snapshot": `.*`,
-	"rewrite":  `Package|LoadMode|Analyzer|Options|Result(\.Files|\.Skipped)?|File(\.Name|\.Source)?|(Skipped|Site)(\..*)?`,
+	"rewrite":  `Package|LoadMode|Analyzer|Options|Result(\.Files|\.Skipped)?|File(\.Name|\.Source)?|(Skipped|Site)(\..*)?|Kind|const Kind`,
 	"logging/trace": `List|Open|File(\.(Causal|Close|Damage|Exit|Header|Path|Site|Version))?|` +
 		`(Record|Ref|Want|Site|Header|Exit)(\.[A-Z]\w*)?|(Kind|Class|Flags)(\.String)?|const (Kind|Class|Flags)`,
 }
