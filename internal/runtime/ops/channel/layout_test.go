@@ -24,3 +24,20 @@ func TestBusyStructuresBeginCacheLines(t *testing.T) {
 		}
 	}
 }
+
+// If the check failed, nothing would break, but every channel would take the slow path.
+func TestGoLaysChannelsOutAsExpected(t *testing.T) {
+	if !Readable() {
+		t.Fatal("the header does not fit this release of Go")
+	}
+	c := make(chan string, 3)
+	for _, message := range []string{"gone", "first", "second"} {
+		c <- message
+	}
+	<-c
+	c <- "third" // wraps around
+	view := Peek(Address(c), 3)
+	if view.Length != 3 || view.Closed || view.Messages[0].String() != "first" || view.Messages[2].String() != "third" {
+		t.Errorf("got %+v", view)
+	}
+}
