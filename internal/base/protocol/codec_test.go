@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"reflect"
+	"strings"
 	"testing"
 
 	"github.com/ddgen/ddgen/internal/base/eval"
@@ -49,4 +50,38 @@ func FuzzDecode(f *testing.F) {
 			t.Errorf("%+v has become %+v, with error %v", first, second, err)
 		}
 	})
+}
+
+// The binaries of stored runs know fields by their places, and constants by their values.
+func TestStoredBinariesStayUnderstood(t *testing.T) {
+	for _, test := range []struct {
+		message any
+		fields  string // more may follow
+	}{
+		{Hello{}, "Version PID Program Trace Busy Args Dir Started"},
+		{Request{}, "ID Op Goroutine Object Target Index Expr Value Text Breakpoints Limits Level Lease Quiet Values Patient Check Unfinished Watch Skip Awaited Loose"},
+		{Reply{}, "ID Error Stop Goroutines Objects Sites Variables Text Omitted Branched Sockets"},
+		{Edit{}, "Request Object Target After"},
+		{Count{}, "Goroutine Events"},
+		{Stop{}, "Reason Hits Events Counts Idle Timer"},
+		{Hit{}, "Breakpoint Goroutine Name Seq Operation Done Error"},
+		{Breakpoint{}, "Number Kinds Channels File Line Function Type Condition Process"},
+		{Channel{}, "Name Operand File Line ID"},
+		{Goroutine{}, "Number ID Function GoID Events State Status Site Options Since Latest Clock Calls Values"},
+		{Operation{}, "Kind Site Object Name Message Closed"},
+		{Object{}, "Number ID Class Site Events Element Length Capacity Closed Foreign Sent Received Messages Holders Counter"},
+		{Holder{}, "Goroutine ID Site Reading"},
+		{Site{}, "File Line Name Makes Function Select Mark"},
+		{Variable{}, "Name Type Value Settable"},
+	} {
+		typ := reflect.TypeOf(test.message)
+		for i, want := range strings.Fields(test.fields) {
+			if i >= typ.NumField() || typ.Field(i).Name != want {
+				t.Errorf("field %d of %v is no longer %s", i, typ, want)
+			}
+		}
+	}
+	if ListSockets != 21 || FreeRun != 2 || Stuck != 4 || Outside != 4 {
+		t.Error("a constant has been added before the last of its type, or removed")
+	}
 }
