@@ -17,7 +17,7 @@ import (
 )
 
 // settings are those that have a flag. It reaches the recorded program as a variable of its environment.
-var settings = slices.DeleteFunc(job.Table(), func(s job.Setting) bool { return s.Flag == "" })
+var settings = job.Table()
 
 // A recording is what the user has asked to be recorded beside the events.
 type recording struct{ flags *pflag.FlagSet }

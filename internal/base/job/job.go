@@ -11,7 +11,11 @@
 // The names of the fields of Job and Result are part of the encoding: add fields, but rename none.
 package job
 
-import "time"
+import (
+	"time"
+
+	"github.com/ddgen/ddgen/internal/base/valuefile"
+)
 
 // Variable is the variable of the environment that holds a job.
 const Variable = "DDGEN_JOB"
@@ -52,6 +56,13 @@ type Replay struct {
 // A Search puts the process under a scheduler, unless Dir is empty.
 type Search struct {
 	Dir string // has the schedule to run and gets the journal, as package schedule names them
+}
+
+// Values makes a replaying process append the values of variables and messages to File, unless that is empty.
+type Values struct {
+	File    string
+	Request valuefile.Request // which values to write at every operation
+	Plan    string            // if not empty, a file of [valuefile.Cut.Append]: the cuts at which to write them instead
 }
 
 // Environ returns the entries of the environment that hand the job to a process.

@@ -1,6 +1,7 @@
 package job
 
 import (
+	"cmp"
 	"errors"
 	"os"
 	"path/filepath"
@@ -11,7 +12,7 @@ import (
 	"github.com/ddgen/ddgen/snapshot/algorithm"
 )
 
-// The variables that other packages name. [Table] has them all.
+// The variables that other packages name.
 const (
 	OutVariable           = "DDGEN_OUT"
 	ListenVariable        = "DDGEN_LISTEN"
@@ -60,10 +61,13 @@ const (
 
 // ParseSettings reads the variables that getenv gives. It has a warning for each that it cannot use.
 func ParseSettings(getenv func(string) string) (s Settings, warnings []string) {
-	s = Settings{
-		Sockets:     filepath.Join("/tmp", "ddgen-"+strconv.Itoa(os.Geteuid())), // not $TMPDIR, on which a service and a shell may disagree
-		KeepProgram: true, KeepValues: true, Snapshot: defaultSnapshot, CheckpointEvery: defaultCheckpointEvery, Limits: DefaultLimits,
-	}
+	s = Settings{KeepValues: true, Snapshot: defaultSnapshot, CheckpointEvery: defaultCheckpointEvery, Limits: DefaultLimits}
+	s.Out, s.Store, s.Cache = getenv(OutVariable), getenv("DDGEN_STORE"), getenv("DDGEN_CACHE")
+	// The usual folder is not in $TMPDIR, on which a service and a shell may disagree.
+	s.Sockets = cmp.Or(getenv("DDGEN_SOCKETS"), filepath.Join("/tmp", "ddgen-"+strconv.Itoa(os.Geteuid())))
+	s.KeepProgram = getenv(keepProgramVariable) != "0"
+	listen := getenv(ListenVariable)
+	s.Listen, s.Wait = listen != "" && listen != "0", listen == "wait"
 	for _, setting := range Table() {
 		text := getenv(setting.Variable)
 		if text == "" {
@@ -80,7 +84,7 @@ func ParseSettings(getenv func(string) string) (s Settings, warnings []string) {
 	return s, warnings
 }
 
-// A Setting is a variable that users may set, with the flag that sets it if there is one.
+// A Setting is a variable that users may set, with the flag that sets it.
 type Setting struct {
 	Variable    string
 	Flag, Usage string
@@ -101,15 +105,9 @@ func (s Setting) Check(text string) error {
 	return s.parse(new(Settings), text)
 }
 
-// Table returns all settings. It is a function so that programs keep none of it in memory.
+// Table returns the settings that have a flag. It is a function so that programs keep none of it in memory.
 func Table() []Setting {
 	return []Setting{
-		{Variable: OutVariable, parse: anyText(func(s *Settings, text string) { s.Out = text })},
-		{Variable: "DDGEN_STORE", parse: anyText(func(s *Settings, text string) { s.Store = text })},
-		{Variable: "DDGEN_CACHE", parse: anyText(func(s *Settings, text string) { s.Cache = text })},
-		{Variable: "DDGEN_SOCKETS", parse: anyText(func(s *Settings, text string) { s.Sockets = text })},
-		{Variable: ListenVariable, parse: anyText(func(s *Settings, text string) { s.Listen, s.Wait = text != "0", text == "wait" })},
-		{Variable: keepProgramVariable, parse: anyText(func(s *Settings, text string) { s.KeepProgram = text != "0" })},
 		{
 			Variable: SnapshotVariable, Flag: "snapshot", Values: algorithm.Names(),
 			Usage: "take snapshots with this `ALGORITHM`: " + strings.Join(algorithm.Names(), ", ") + " (default " + defaultSnapshot + ")",
@@ -151,13 +149,6 @@ func Table() []Setting {
 			Usage: "stop recording a process when its trace has this `SIZE`; 0 for never (default 1GiB, unless --max-size is given)",
 			parse: func(s *Settings, text string) error { return s.Limits.parse(&s.Limits.Stop, text) }, remedy: "ignoring it",
 		},
-	}
-}
-
-func anyText(set func(*Settings, string)) func(*Settings, string) error {
-	return func(s *Settings, text string) error {
-		set(s, text)
-		return nil
 	}
 }
 

@@ -5,17 +5,14 @@ import (
 	"strings"
 )
 
-// AllText returns Go's dump of all goroutines, whole. It stops the world.
-func AllText() string { return take(true, 32<<10+1<<10*runtime.NumGoroutine()) }
-
-// All returns all goroutines but the caller. It stops the world.
-func All() Dump {
-	dump := Parse(AllText())
-	if len(dump.Goroutines) > 0 {
-		dump.Goroutines = dump.Goroutines[1:]
-	}
-	return dump
+// AllText returns Go's dump of all goroutines but the caller, whole. It stops the world.
+func AllText() string {
+	_, others, _ := strings.Cut(take(true, 32<<10+1<<10*runtime.NumGoroutine()), "\n\n") // the caller comes first
+	return others
 }
+
+// All is [AllText], parsed.
+func All() Dump { return Parse(AllText()) }
 
 // Own returns the calling goroutine. That takes microseconds.
 func Own() *Goroutine { return first(take(false, 4<<10)) }

@@ -31,15 +31,15 @@ const (
 //
 // It makes system calls directly, since package os would tell the race detector and the test log of them.
 func SetOutcome(dir string, outcome Outcome) {
-	for marked, name := range [...]string{MayLeak: mayLeakFile, Passed: passedFile} {
-		switch {
-		case name == "":
-		case Outcome(marked) == outcome:
+	mark := func(name string, wanted bool) {
+		if wanted {
 			touch(filepath.Join(dir, name))
-		default:
+		} else {
 			_ = syscall.Unlink(filepath.Join(dir, name))
 		}
 	}
+	mark(mayLeakFile, outcome == MayLeak)
+	mark(passedFile, outcome == Passed)
 }
 
 // SetReported notes that the user has been told to replay a run, so that it is not removed in silence.
@@ -62,9 +62,7 @@ func (r Run) Outcome() Outcome {
 	outcome := Failed
 	for _, entry := range entries {
 		switch name := entry.Name(); {
-		case name == mayLeakFile:
-			outcome = MayLeak
-		case name == passedFile && r.Reported():
+		case name == mayLeakFile, name == passedFile && r.Reported():
 			outcome = MayLeak
 		case name == passedFile:
 			outcome = Passed

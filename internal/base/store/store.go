@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -112,10 +113,9 @@ func (s Store) List() ([]Run, error) {
 		return nil, err
 	}
 	var runs []Run
-	for i := len(entries) - 1; i >= 0; i-- {
-		name := entries[i].Name()
-		if started, maker, ok := parseName(name); ok && entries[i].IsDir() {
-			runs = append(runs, Run{Dir: filepath.Join(dir, name), Started: started, maker: maker})
+	for _, entry := range slices.Backward(entries) {
+		if started, maker, ok := parseName(entry.Name()); ok && entry.IsDir() {
+			runs = append(runs, Run{Dir: filepath.Join(dir, entry.Name()), Started: started, maker: maker})
 		}
 	}
 	return runs, nil
@@ -150,12 +150,11 @@ func (s Store) SetLatest(dir string) error {
 	if err != nil {
 		return err
 	}
-	name := filepath.Join(parent, latestFile)
 	draft := filepath.Join(parent, latestDraftPrefix+strconv.Itoa(os.Getpid()))
 	if err := os.WriteFile(draft, []byte(time.Now().UTC().Format(timeLayout)+"\n"+dir), 0o600); err != nil {
 		return err
 	}
-	return os.Rename(draft, name)
+	return os.Rename(draft, filepath.Join(parent, latestFile))
 }
 
 // Latest returns the folder of the last run, in the store or given to [Store.SetLatest].
@@ -165,10 +164,7 @@ func (s Store) Latest() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	parent, err := s.Dir()
-	if err != nil {
-		return "", err
-	}
+	parent, _ := s.Dir()                                      // List has found it
 	text, _ := os.ReadFile(filepath.Join(parent, latestFile)) // most stores have none
 	stamp, outside, ok := strings.Cut(string(text), "\n")
 	switch {

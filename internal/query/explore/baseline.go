@@ -1,6 +1,7 @@
 package explore
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"regexp"
@@ -62,13 +63,12 @@ func (b *Baseline) Accept(found []*Finding) error {
 		added += newline
 	}
 	file, err := os.OpenFile(b.path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
+	if err == nil {
+		_, err = file.WriteString(added)
+		err = cmp.Or(err, file.Close())
+	}
 	if err != nil {
 		return fmt.Errorf("--baseline: %w", err)
 	}
-	_, err = file.WriteString(added)
-	if err != nil {
-		file.Close()
-		return fmt.Errorf("--baseline: %w", err)
-	}
-	return file.Close()
+	return nil
 }

@@ -59,7 +59,7 @@ func searchFor(t testing.TB, program launch.Program, options Options, args ...st
 	program.Args = args
 	options.MaxDelay, options.Timeout, options.Progress = 500*time.Millisecond, time.Minute, func(Progress) {}
 	options.NewRun = func(string) (string, error) { return t.TempDir(), nil }
-	report, err := Explore(t.Context(), []*Target{programTarget(program)}, options)
+	report, err := Explore(t.Context(), []*Target{{Name: program.Package, program: program}}, options)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -22,7 +22,7 @@ type bug struct {
 	count     int     // of schedules that showed it
 	dismissed int     // times that it could not be reproduced
 	explained int     // those of them for which a short cut is to blame
-	outran    *Target // in which it came again only with a wait for a child left out
+	unwaited  *Target // in which it came again only with a wait for a child left out
 }
 
 // maxDismissals keeps a failure that never holds up from using up the budget.
@@ -33,7 +33,7 @@ const maxDismissals = 4
 func (s *explorer) learn(ctx context.Context, trials []*trial) error {
 	trials = slices.DeleteFunc(trials, func(t *trial) bool { return !t.done })
 	for _, t := range trials {
-		s.planner.learn(t)
+		s.measure(t)
 		s.tally.add(t)
 	}
 	for _, t := range trials {
@@ -56,7 +56,7 @@ func (s *explorer) learn(ctx context.Context, trials []*trial) error {
 				if t.target == b.first.target && compareSimplicity(t, b.simplest) < 0 {
 					b.simplest = t
 				}
-			case b.outran == t.target && t.target.passes == 0: // another try would take as long, and tell no more
+			case b.unwaited == t.target && t.target.passes == 0: // another try would take as long, and tell no more
 			case b.dismissed < maxDismissals || t.config.Patient && b.dismissed < 2*maxDismissals:
 				if err := s.confirm(ctx, b, t); err != nil {
 					return err
@@ -97,7 +97,7 @@ func (s *explorer) confirm(ctx context.Context, b *bug, first *trial) error {
 	}
 	holds := again.shows(b.finding.Fingerprint)
 	if holds && again.mayHaveOutrunChild(b.finding.Kind) {
-		b.outran = target
+		b.unwaited = target
 		_ = os.RemoveAll(again.keep) // or else it goes with the search
 		return nil
 	}
@@ -179,3 +179,40 @@ func (s *explorer) repeat(ctx context.Context, b *bug, first *trial, config sche
 		t.reset()
 	}
 }
+
+// Files, children, connections and uninstrumented code go by the real clock, and a program that compares
+// them with virtual time may fail for that reason alone. Nothing shows that it does. So a failure
+// counts only if it also comes under the real clock, with the same order of goroutines and timers.
+
+// byRealClock returns config with the real clock, which is waited for as long as a sound run of the target may need.
+func (s *explorer) byRealClock(target *Target, config schedule.Config) schedule.Config {
+	config.Patient, config.RealTime = true, s.Timeout*3/4
+	if target.passes > 0 && !target.realTime {
+		// A wait that is far longer than all those of the passing schedules is a sign of the failure, and not its cause.
+		config.RealTime = min(config.RealTime, 2*time.Second+4*target.reached)
+	}
+	return config
+}
+
+// byRealClockBriefly is byRealClock for a schedule that did not end, and so would use up any wait.
+func (s *explorer) byRealClockBriefly(target *Target, config schedule.Config) schedule.Config {
+	config = s.byRealClock(target, config)
+	if !target.realTime {
+		config.RealTime = min(config.RealTime, s.Timeout/4)
+	}
+	return config
+}
+
+// needsRealClock puts the rest of a target's schedules under the real clock. sound is one that has ended there.
+func (t *Target) needsRealClock(sound *trial) {
+	t.realTime, t.longest = true, max(t.longest, sound.took)
+}
+
+// mayHaveOutrunChild reports whether a trial's failure may only come from a wait for a child that was too long to make.
+// A schedule that passes without the waits shows that the test does not need them. A race needs no time.
+func (t *trial) mayHaveOutrunChild(kind findings.Kind) bool {
+	return t.journal.Marks[schedule.OmittedChildWait] && t.abandoned == "" && t.target.passes == 0 && kind != Race
+}
+
+// mayBeMisled reports whether virtual time may have decided how a trial went.
+func (t *trial) mayBeMisled() bool { return t.summary.timed && t.config.RealTime == 0 }

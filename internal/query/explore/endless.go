@@ -33,11 +33,7 @@ func (t *trial) neverEnds(run *history.Run, report *findings.Report) []findings.
 	case t.abandoned != stuck || t.target.longest == 0:
 		return nil
 	}
-	f := findings.New(run, Spin, "the program keeps running and never ends", witnesses)
-	f.Fingerprint = fingerprint(run, Spin, t.target.Name)
-	if t.target.test != "" {
-		f.Tests = []string{t.target.test}
-	}
+	f := t.target.finding(run, Spin, "the program keeps running and never ends", t.target.Name, witnesses)
 	// The trace's own account of a process that was stopped says what main or the test waited for.
 	var waiting findings.Finding
 	if i := slices.IndexFunc(report.Findings, func(f findings.Finding) bool { return strings.HasSuffix(f.Title, t.abandoned) }); i >= 0 {
@@ -88,7 +84,7 @@ func pollers(run *history.Run, idle bool) (witnesses []findings.Witness) {
 	var writers []findings.Witness
 	for _, e := range latest[:min(count, window)] {
 		repeats[e.Site]++
-		if repeats[e.Site] != 10 || e.Kind == trace.Unlock || e.Kind == trace.RUnlock {
+		if repeats[e.Site] != 10 || isRelease(e.Kind) {
 			continue
 		}
 		w := findings.Witness{Goroutine: e.Goroutine, Site: e.Site, Fact: "goes round and round"}

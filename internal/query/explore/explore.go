@@ -10,6 +10,9 @@ package explore
 
 import (
 	"context"
+	"fmt"
+	"io"
+	"math/rand/v2"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -17,6 +20,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/ddgen/ddgen/internal/analysis/findings"
+	"github.com/ddgen/ddgen/internal/history/display"
 	"github.com/ddgen/ddgen/internal/scratch"
 )
 
@@ -50,7 +54,9 @@ type explorer struct {
 	scratch string
 	start   time.Time // of virtual time
 	targets []*Target
-	planner *planner
+	random  *rand.Rand
+	started int  // targets that have been given their first schedule
+	joined  bool // the targets that run parallel tests together have been added
 	runs    int
 	bugs    []*bug
 	seen    map[string]*bug // by fingerprint
@@ -72,7 +78,7 @@ func Explore(ctx context.Context, targets []*Target, options Options) (*Report, 
 	}
 	defer folder.Remove()
 	s := &explorer{Options: options, scratch: folder.Path, start: time.Now(), targets: targets, seen: map[string]*bug{}}
-	s.planner = newPlanner(s)
+	s.random = rand.New(rand.NewPCG(s.Seed, 0))
 	if s.Near != nil {
 		s.MaxDelay = max(s.MaxDelay, s.Near.MaxDelay)
 		targets[0].realTime = s.Near.RealTime > 0
@@ -91,7 +97,7 @@ func Explore(ctx context.Context, targets []*Target, options Options) (*Report, 
 		if s.Runs > 0 {
 			size = min(size, s.Runs-s.runs)
 		}
-		trials := s.planner.next(size)
+		trials := s.next(size)
 		if len(trials) == 0 {
 			break
 		}
@@ -132,4 +138,26 @@ func (s *explorer) found() (count int) {
 		}
 	}
 	return count
+}
+
+// ShowProgress returns a value for [Options.Progress] that keeps one changing line on a terminal,
+// and writes a line now and then to a log. The caller calls hide when the search has ended.
+func ShowProgress(out io.Writer) (show func(Progress), hide func()) {
+	const terminalDelay, logInterval = 200 * time.Millisecond, 15 * time.Second
+	status, terminal := display.NewStatusLine(out), display.IsTerminal(out)
+	began, logged := time.Now(), time.Now()
+	return func(p Progress) {
+		text := func() string {
+			line := fmt.Sprintf("ddgen: %s in %v, %s", display.Count(p.Runs, "schedule"), time.Since(began).Round(time.Second), display.Count(p.Findings, "finding"))
+			if p.Shrinking {
+				line += "; shrinking"
+			}
+			return line
+		}
+		status.Show(terminalDelay, text)
+		if !terminal && time.Since(logged) >= logInterval {
+			logged = time.Now()
+			fmt.Fprintln(out, text())
+		}
+	}, status.Hide
 }

@@ -1,13 +1,16 @@
 package explore
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/ddgen/ddgen/internal/analysis/findings"
 	"github.com/ddgen/ddgen/internal/history"
+	"github.com/ddgen/ddgen/internal/history/display"
 	"github.com/ddgen/ddgen/internal/run/rerun"
 	"github.com/ddgen/ddgen/logging/trace"
 )
@@ -85,7 +88,8 @@ func (s *explorer) judge(t *trial, dir string) error {
 // outlasts reports whether a trial is far longer than any schedule of its target that ended.
 func (t *trial) outlasts() bool { return t.target.length > 0 && t.summary.events > 10*t.target.length }
 
-// nameFailures makes the failed rows of a table one finding, and puts an exit that names no test down to the target's.
+// nameFailures puts an exit that names no test down to the target's, gives the failed rows
+// of a table one fingerprint, and keeps one finding for each fingerprint.
 func (t *trial) nameFailures(run *history.Run) {
 	var distinct []findings.Finding
 	for _, f := range t.findings {
@@ -113,4 +117,34 @@ func (t *trial) nameFailures(run *history.Run) {
 
 func fingerprint(run *history.Run, kind findings.Kind, identity string) string {
 	return findings.New(run, kind, "", []findings.Witness{{Site: new(trace.Site), Identity: identity}}).Fingerprint
+}
+
+// badEnding returns the finding for a process that did not end with status 0, where its trace shows no fault.
+// That is so after SIGTERM, SIGQUIT or SIGKILL, which in a recording are taken for the user's doing. In a search nobody sends those.
+func (t *trial) badEnding(run *history.Run) findings.Finding {
+	ending := fmt.Sprint("exited with status ", t.exit.Status)
+	signal := t.exit.Signal
+	if strings.HasPrefix(run.Processes[0].Trace.Crash(), "SIGQUIT") { // Go catches it, prints the stacks and exits with 2
+		signal = syscall.SIGQUIT.String()
+	}
+	if signal != "" {
+		ending = "was ended by a signal (" + display.Clean(signal) + ")"
+	}
+	var last []findings.Witness
+	for e, err := range run.Walk(history.Options{}).Events() {
+		if err == nil && e.Site.Line != 0 {
+			last = append(last[:0], findings.Witness{Goroutine: e.Goroutine, Site: e.Site, Fact: "took the last recorded step"})
+		}
+	}
+	return t.target.finding(run, findings.Exit, "the program "+ending, t.target.Name+" "+ending, last)
+}
+
+// finding returns one of the whole target, whose fingerprint follows from identity and not from the witnesses.
+func (t *Target) finding(run *history.Run, kind findings.Kind, title, identity string, witnesses []findings.Witness) findings.Finding {
+	f := findings.New(run, kind, title, witnesses)
+	f.Fingerprint = fingerprint(run, kind, identity)
+	if t.test != "" {
+		f.Tests = []string{t.test}
+	}
+	return f
 }

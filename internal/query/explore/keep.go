@@ -2,7 +2,9 @@ package explore
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -11,6 +13,7 @@ import (
 
 	"github.com/ddgen/ddgen/internal/analysis/findings"
 	"github.com/ddgen/ddgen/internal/base/schedule"
+	"github.com/ddgen/ddgen/internal/run/launch"
 	"github.com/ddgen/ddgen/internal/run/rerun"
 )
 
@@ -173,4 +176,28 @@ func (s *explorer) replay(ctx context.Context, v *openTrial) error {
 	}
 	_, err = prepared.Judge(exit)
 	return err
+}
+
+// RunsIn returns a value for [Options.NewRun] that keeps runs in the folder out, or in the store if that is "".
+// It never reuses a folder, so that an earlier search's run is not lost.
+func RunsIn(out string) (func(name string) (string, error), error) {
+	if out == "" {
+		return func(string) (string, error) { return launch.Store().NewRun() }, nil
+	}
+	out, err := filepath.Abs(out)
+	if err == nil {
+		err = os.MkdirAll(out, 0o700)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("--out: %w", err)
+	}
+	return func(name string) (string, error) {
+		dir := filepath.Join(out, name)
+		for count := 2; ; count++ {
+			if err := os.Mkdir(dir, 0o700); !errors.Is(err, fs.ErrExist) {
+				return dir, err
+			}
+			dir = filepath.Join(out, fmt.Sprint(name, "-", count))
+		}
+	}, nil
 }

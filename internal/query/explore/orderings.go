@@ -88,7 +88,7 @@ func (o *orderings) unseen(random *rand.Rand) (best pair, found bool) {
 	return best, found
 }
 
-// A traceSummary is what the planner learns from a trace.
+// A traceSummary is what a search learns from a trace.
 type traceSummary struct {
 	events   int
 	sites    []uint64 // in order of first appearance

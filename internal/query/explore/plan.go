@@ -10,17 +10,7 @@ import (
 	"github.com/ddgen/ddgen/replay/search"
 )
 
-// A planner decides which schedules to try. What it decides depends only on the seed and on what earlier batches showed.
-type planner struct {
-	*explorer
-	random  *rand.Rand
-	started int  // targets that have been given their first schedule
-	joined  bool // the targets that run parallel tests together have been added
-}
-
-func newPlanner(s *explorer) *planner {
-	return &planner{explorer: s, random: rand.New(rand.NewPCG(s.Seed, 0))}
-}
+// Which schedules are tried depends only on the seed and on what earlier batches showed.
 
 const (
 	// Most schedules are given up early, and those that matter are run again thoroughly.
@@ -34,15 +24,15 @@ const (
 )
 
 // next plans at most size trials. Each target's first is its usual schedule.
-func (p *planner) next(size int) (trials []*trial) {
-	if p.started == len(p.targets) && !p.joined && p.Near == nil {
-		p.joinParallelTests()
+func (s *explorer) next(size int) (trials []*trial) {
+	if s.started == len(s.targets) && !s.joined && s.Near == nil {
+		s.joinParallelTests()
 	}
-	for ; p.started < len(p.targets) && len(trials) < size; p.started++ {
-		target := p.targets[p.started]
-		config := p.usual(target)
-		if p.Near != nil {
-			config = p.near(target, 0)
+	for ; s.started < len(s.targets) && len(trials) < size; s.started++ {
+		target := s.targets[s.started]
+		config := s.usual(target)
+		if s.Near != nil {
+			config = s.near(target, 0)
 		}
 		trials = append(trials, &trial{target: target, config: config})
 	}
@@ -51,34 +41,34 @@ func (p *planner) next(size int) (trials []*trial) {
 	}
 	// Targets get equal shares of the work, so that a long test does not starve the short ones.
 	planned := map[*Target]int{}
-	open := slices.DeleteFunc(slices.Clone(p.targets), func(t *Target) bool { return t.settled || t.slow >= maxSlow })
+	open := slices.DeleteFunc(slices.Clone(s.targets), func(t *Target) bool { return t.settled || t.slow >= maxSlow })
 	for work := 0; len(trials) < size && len(open) > 0 && (work < 2*abandonCost || len(trials) < 4); {
 		target := slices.MinFunc(open, func(a, b *Target) int { return cmp.Compare(a.cost+planned[a], b.cost+planned[b]) })
 		cost := target.cost / max(target.runs, 1)
 		planned[target], work = planned[target]+cost, work+cost
-		trials = append(trials, &trial{target: target, config: p.vary(target)})
+		trials = append(trials, &trial{target: target, config: s.vary(target)})
 	}
 	return trials
 }
 
-func (p *planner) joinParallelTests() {
-	p.joined = true
-	for i, target := range p.targets {
-		if i == 0 || target.program.Path != p.targets[i-1].program.Path {
-			if all := together(target, p.targets); all != nil {
-				p.targets = append(p.targets, all)
+func (s *explorer) joinParallelTests() {
+	s.joined = true
+	for i, target := range s.targets {
+		if i == 0 || target.program.Path != s.targets[i-1].program.Path {
+			if all := together(target, s.targets); all != nil {
+				s.targets = append(s.targets, all)
 			}
 		}
 	}
 }
 
-func (p *planner) usual(target *Target) schedule.Config {
+func (s *explorer) usual(target *Target) schedule.Config {
 	c := schedule.Config{
-		Target: target.Name, Values: p.Seed, Start: p.start.Truncate(time.Second).UnixNano(),
-		MaxDelay: p.MaxDelay, MaxSteps: maxSteps, MaxSpin: maxSpin, Patient: target.patient,
+		Target: target.Name, Values: s.Seed, Start: s.start.Truncate(time.Second).UnixNano(),
+		MaxDelay: s.MaxDelay, MaxSteps: maxSteps, MaxSpin: maxSpin, Patient: target.patient,
 	}
 	if target.realTime {
-		c = p.byRealClock(target, c)
+		c = s.byRealClock(target, c)
 	}
 	switch {
 	case target.thorough:
@@ -99,72 +89,73 @@ func thoroughly(c schedule.Config) schedule.Config {
 func pick[T any](random *rand.Rand, options ...T) T { return options[random.IntN(len(options))] }
 
 // vary draws a schedule from a mix of strategies, since each finds bugs that the others are slow to.
-func (p *planner) vary(target *Target) schedule.Config {
-	if p.Near != nil && p.random.IntN(4) != 0 {
-		return p.near(target, pick(p.random, 0.01, 0.05, 0.2))
+func (s *explorer) vary(target *Target) schedule.Config {
+	if s.Near != nil && s.random.IntN(4) != 0 {
+		return s.near(target, pick(s.random, 0.01, 0.05, 0.2))
 	}
-	c := p.usual(target)
-	c.Seed, c.Values, c.Fine = p.random.Uint64(), p.random.Uint64(), p.random.IntN(4) == 0
+	c := s.usual(target)
+	c.Seed, c.Values, c.Fine = s.random.Uint64(), s.random.Uint64(), s.random.IntN(4) == 0
 	// Most schedules allow little delay, so that the findings which need little come first.
-	c.MaxDelay = pick(p.random, 0, p.MaxDelay/100, p.MaxDelay/20, p.MaxDelay/4, p.MaxDelay)
+	c.MaxDelay = pick(s.random, 0, s.MaxDelay/100, s.MaxDelay/20, s.MaxDelay/4, s.MaxDelay)
 	length := max(target.length, 4)
-	switch p.random.IntN(14) {
+	switch s.random.IntN(14) {
 	case 0:
-		c.Strategy, c.Noise = search.Walk, pick(p.random, 1, 0.5, 0.1)
+		c.Strategy, c.Noise = search.Walk, pick(s.random, 1, 0.5, 0.1)
 	case 1, 2: // a few switches in all
-		c.Strategy, c.Noise = search.Walk, pick(p.random, 2.0, 4, 8)/float64(length)
+		c.Strategy, c.Noise = search.Walk, pick(s.random, 2.0, 4, 8)/float64(length)
 	case 3, 4, 5:
-		c.Strategy, c.Depth, c.Length = search.PCT, pick(p.random, 1, 2, 2, 3, 3, 4), max(length/pick(p.random, 1, 2, 4), 4)
+		c.Strategy, c.Depth, c.Length = search.PCT, pick(s.random, 1, 2, 2, 3, 3, 4), max(length/pick(s.random, 1, 2, 4), 4)
 	case 6, 7:
 		c.Strategy = search.POS
 	case 8, 9: // one long pause, and little else
-		s := target.orderings.nextSweep(p.random)
-		c.Strategy, c.Noise, c.Fine, c.MaxDelay = search.Walk, 0.1/float64(length), false, pick(p.random, p.MaxDelay/20, p.MaxDelay)
-		c.Hold, c.Skip, c.Alone = s.site, s.skip, true
+		next := target.orderings.nextSweep(s.random)
+		c.Strategy, c.Noise, c.Fine, c.MaxDelay = search.Walk, 0.1/float64(length), false, pick(s.random, s.MaxDelay/20, s.MaxDelay)
+		c.Hold, c.Skip, c.Alone = next.site, next.skip, true
 	case 10, 11:
-		if pair, ok := target.orderings.unseen(p.random); ok {
-			p.hold(&c, target, pair.second, pair.first)
+		if pair, ok := target.orderings.unseen(s.random); ok {
+			s.hold(&c, target, pair.second, pair.first)
 			break
 		}
 		fallthrough
 	default: // a site that is passed once is held as often as one that is passed all the time
-		p.hold(&c, target, target.orderings.site(p.random), target.orderings.site(p.random))
+		s.hold(&c, target, target.orderings.site(s.random), target.orderings.site(s.random))
 	}
 	return c
 }
 
 // hold makes a config keep goroutines waiting at one site until another is passed.
-func (p *planner) hold(c *schedule.Config, target *Target, at, until uint64) {
-	some := func(site uint64) int { return p.random.IntN(max(target.orderings.visits[site].all, 1)) }
-	c.Strategy, c.Noise = pick(p.random, search.POS, search.Walk, search.Walk), pick(p.random, 0.1, 2/float64(max(target.length, 4)))
-	c.Hold, c.Until, c.Skip = at, until, pick(p.random, 0, 0, some(at))
-	c.Wait, c.Alone = pick(p.random, 0, some(until)), p.random.IntN(3) > 0
-	c.MaxDelay = pick(p.random, p.MaxDelay/20, p.MaxDelay)
+func (s *explorer) hold(c *schedule.Config, target *Target, at, until uint64) {
+	some := func(site uint64) int { return s.random.IntN(max(target.orderings.visits[site].all, 1)) }
+	c.Strategy, c.Noise = pick(s.random, search.POS, search.Walk, search.Walk), pick(s.random, 0.1, 2/float64(max(target.length, 4)))
+	c.Hold, c.Until, c.Skip = at, until, pick(s.random, 0, 0, some(at))
+	c.Wait, c.Alone = pick(s.random, 0, some(until)), s.random.IntN(3) > 0
+	c.MaxDelay = pick(s.random, s.MaxDelay/20, s.MaxDelay)
 }
 
 // near returns the saved failure's schedule, disturbed at the rate noise.
-func (p *planner) near(target *Target, noise float64) schedule.Config {
-	c := p.usual(target)
+func (s *explorer) near(target *Target, noise float64) schedule.Config {
+	c := s.usual(target)
 	if noise == 0 {
-		same := p.Near.Config
+		same := s.Near.Config
 		same.MaxDelay = c.MaxDelay
 		return same
 	}
-	c.Values, c.Fine, c.Forced, c.Secrets = p.Near.Values, p.Near.Fine, p.Near.Forced, p.Near.Secrets
-	c.Seed, c.Noise = p.random.Uint64(), noise
-	c.Forced = slices.DeleteFunc(slices.Clone(c.Forced), func(search.Choice) bool { return p.random.Float64() < noise })
+	c.Values, c.Fine, c.Forced, c.Secrets = s.Near.Values, s.Near.Fine, s.Near.Forced, s.Near.Secrets
+	c.Seed, c.Noise = s.random.Uint64(), noise
+	c.Forced = slices.DeleteFunc(slices.Clone(c.Forced), func(search.Choice) bool { return s.random.Float64() < noise })
 	// A fix that adds or drops an operation moves the points of the forced choices, but leaves most sites.
-	if len(p.Near.Suspects) > 0 && p.random.IntN(2) == 0 {
-		p.hold(&c, target, pick(p.random, p.Near.Suspects...), 0)
+	if len(s.Near.Suspects) > 0 && s.random.IntN(2) == 0 {
+		s.hold(&c, target, pick(s.random, s.Near.Suspects...), 0)
 	}
 	return c
 }
 
-func (p *planner) learn(t *trial) {
+// measure adds a trial to what is known of its target.
+func (s *explorer) measure(t *trial) {
 	target, marks := t.target, t.journal.Marks
 	target.runs++
 	if target.first == nil {
-		target.first, target.packages = t, map[string]bool{}
+		target.first, target.packages, target.loops = t, map[string]bool{}, map[string]int{}
 	}
 	for _, name := range t.packages {
 		target.packages[name] = true
@@ -185,7 +176,7 @@ func (p *planner) learn(t *trial) {
 	}
 	if t.config.RealTime > 0 {
 		target.realTime = true
-	} else if t.config.Patient && (p.Near == nil || target.runs > 1) { // a failure's own schedule is often more patient than it needs to be
+	} else if t.config.Patient && (s.Near == nil || target.runs > 1) { // a failure's own schedule is often more patient than it needs to be
 		target.patient = true
 	}
 	if !t.outlasts() || !t.fails() {
@@ -196,7 +187,7 @@ func (p *planner) learn(t *trial) {
 		return
 	}
 	if !t.fails() {
-		p.passed(t)
+		target.passed(t)
 	}
 	fingerprints := t.fingerprints()
 	if !slices.ContainsFunc(target.outcomes, func(o outcome) bool { return slices.Equal(o.fingerprints, fingerprints) }) {
@@ -205,22 +196,18 @@ func (p *planner) learn(t *trial) {
 }
 
 // passed takes in a schedule that ended without a failure.
-func (p *planner) passed(t *trial) {
-	target := t.target
-	target.passes++
-	target.reached = max(target.reached, t.journal.Reached)
-	target.thorough = target.thorough || t.config.MaxSpin == thoroughSpin
-	if target.runs == 1 || len(t.findings) == 0 {
-		target.skips = max(target.skips, t.journal.Skipped)
+func (t *Target) passed(pass *trial) {
+	t.passes++
+	t.reached = max(t.reached, pass.journal.Reached)
+	t.thorough = t.thorough || pass.config.MaxSpin == thoroughSpin
+	if t.runs == 1 || len(pass.findings) == 0 {
+		t.skips = max(t.skips, pass.journal.Skipped)
 	}
-	if t.journal.Marks[schedule.Unsettled] {
+	if pass.journal.Marks[schedule.Unsettled] {
 		return
 	}
-	target.rests++
-	if target.loops == nil {
-		target.loops = map[string]int{}
-	}
-	for _, start := range t.loops {
-		target.loops[start]++
+	t.rests++
+	for _, start := range pass.loops {
+		t.loops[start]++
 	}
 }

@@ -1,6 +1,7 @@
 package explore
 
 import (
+	"math/rand/v2"
 	"reflect"
 	"slices"
 	"testing"
@@ -15,11 +16,11 @@ func simulate(options Options, batches int, shapes ...traceSummary) (targets []*
 	for range shapes {
 		targets = append(targets, new(Target))
 	}
-	p := newPlanner(&explorer{Options: options, targets: targets})
+	s := &explorer{Options: options, targets: targets, random: rand.New(rand.NewPCG(options.Seed, 0))}
 	for range batches {
-		for _, t := range p.next(batch) {
+		for _, t := range s.next(batch) {
 			t.summary, configs = shapes[slices.Index(targets, t.target)], append(configs, t.config)
-			p.learn(t)
+			s.measure(t)
 		}
 	}
 	return targets, configs

@@ -49,9 +49,7 @@ func parseRaces(output string, run *history.Run) (races []findings.Finding) {
 		}
 		race := findings.New(run, Race, "two goroutines use the same memory, and nothing orders them", witnesses)
 		race.Remarks = []string{"the race detector's whole report is in the run's " + outputFile}
-		if !slices.ContainsFunc(races, func(f findings.Finding) bool { return f.Fingerprint == race.Fingerprint }) {
-			races = append(races, race)
-		}
+		races = append(races, race)
 	}
 	return races
 }

@@ -33,21 +33,19 @@ type Report struct {
 
 // A tally counts what limits the worth of a search.
 type tally struct {
-	loose, hurried, overdue int
-	abandoned               map[string]int // by reason, where that was no finding
-	abandonedIn             map[string]string
-	foreign                 []string
+	marks       map[schedule.Mark]int
+	overdue     int
+	abandoned   map[string]int // by reason, where that was no finding
+	abandonedIn map[string]string
+	foreign     []string
 }
 
 func (c *tally) add(t *trial) {
-	if c.abandoned == nil {
-		c.abandoned, c.abandonedIn = map[string]int{}, map[string]string{}
+	if c.marks == nil {
+		c.marks, c.abandoned, c.abandonedIn = map[schedule.Mark]int{}, map[string]int{}, map[string]string{}
 	}
-	if t.journal.Marks[schedule.Uncontrolled] {
-		c.loose++
-	}
-	if t.journal.Marks[schedule.SkippedEarly] {
-		c.hurried++
+	for mark := range t.journal.Marks {
+		c.marks[mark]++
 	}
 	if t.overdue {
 		c.overdue++
@@ -118,7 +116,7 @@ func (s *explorer) countUndecided(r *Report) {
 	case len(r.Findings) > 0:
 	case r.Runs == 0:
 		r.Unsound = "no schedule ended within --budget"
-	case unconfirmed != nil && unconfirmed.outran != nil:
+	case unconfirmed != nil && unconfirmed.unwaited != nil:
 		r.Unsound = "a failure may come from a wait for a child that was too long to make, so search again with a longer --timeout: " + unconfirmed.String()
 	case unconfirmed != nil:
 		r.Unsound = "there was no time to confirm a failure, so search again with a longer --budget: " + unconfirmed.String()
@@ -141,6 +139,11 @@ func (s *explorer) notes() []string {
 			notes = append(notes, display.Count(count, noun)+" "+fmt.Sprintf(format, args...))
 		}
 	}
+	list := func(heading string, names []string) {
+		if len(names) > 0 {
+			notes = append(notes, heading+": "+some(names))
+		}
+	}
 	var unrun, retired, patient, realTime []string
 	for _, t := range s.targets {
 		if t.runs == 0 {
@@ -155,21 +158,15 @@ func (s *explorer) notes() []string {
 		}
 	}
 	note(len(unrun), "test", "never ran before the search ended: %s", some(unrun))
-	if len(retired) > 0 {
-		notes = append(notes, fmt.Sprintf("given up after %d schedules that did not end: %s", maxSlow, some(retired)))
-	}
-	if len(patient) > 0 {
-		notes = append(notes, "run in real time, for the sake of uninstrumented code: "+some(patient))
-	}
-	if len(realTime) > 0 {
-		notes = append(notes, "run by the real clock, since they do not pass in virtual time: "+some(realTime))
-	}
+	list(fmt.Sprintf("given up after %d schedules that did not end", maxSlow), retired)
+	list("run in real time, for the sake of uninstrumented code", patient)
+	list("run by the real clock, since they do not pass in virtual time", realTime)
 	for _, why := range slices.Sorted(maps.Keys(s.tally.abandoned)) {
 		note(s.tally.abandoned[why], "schedule", "%s, and told nothing (such as one of %s)", why, display.Clip(s.tally.abandonedIn[why], maxName))
 	}
 	note(s.tally.overdue, "schedule", "kept running until a timer beyond --max-delay fired, and told nothing")
-	note(s.tally.loose, "schedule", "ran partly uncontrolled, while goroutines computed at length or waited for I/O or uninstrumented code")
-	note(s.tally.hurried, "schedule", "skipped time while uninstrumented code may have been at work")
+	note(s.tally.marks[schedule.Uncontrolled], "schedule", "ran partly uncontrolled, while goroutines computed at length or waited for I/O or uninstrumented code")
+	note(s.tally.marks[schedule.SkippedEarly], "schedule", "skipped time while uninstrumented code may have been at work")
 	for _, b := range s.bugs {
 		if b.unconfirmed() {
 			note(b.count, "schedule", "showed a failure that there was no time to confirm: %s", b)
@@ -177,9 +174,7 @@ func (s *explorer) notes() []string {
 			note(b.count, "schedule", "showed a failure that did not come again when run alone and without short cuts: %s", b)
 		}
 	}
-	if len(s.tally.foreign) > 0 {
-		notes = append(notes, "these ran uncontrolled, and --deps would take them in: "+some(s.tally.foreign))
-	}
+	list("these ran uncontrolled, and --deps would take them in", s.tally.foreign)
 	return notes
 }
 

@@ -3,6 +3,7 @@ package explore
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"regexp"
@@ -12,6 +13,9 @@ import (
 
 	"github.com/ddgen/ddgen/internal/base/job"
 	"github.com/ddgen/ddgen/internal/base/schedule"
+	"github.com/ddgen/ddgen/internal/build"
+	"github.com/ddgen/ddgen/internal/build/cmdline"
+	"github.com/ddgen/ddgen/internal/history/display"
 	"github.com/ddgen/ddgen/internal/run/launch"
 )
 
@@ -50,14 +54,6 @@ type Target struct {
 	outcomes  []outcome // one for each set of findings
 }
 
-// arguments returns those of the target's program.
-func (t *Target) arguments() []string {
-	if t.pattern == "" {
-		return t.program.Args
-	}
-	return slices.Concat([]string{"-test.run=" + t.pattern}, t.program.Args)
-}
-
 // environment returns the target's settings. replayed says that the run is to be kept.
 func (t *Target) environment(replayed bool) []string {
 	settings := slices.Clip(t.program.Env)
@@ -74,9 +70,42 @@ type outcome struct {
 	fails        bool
 }
 
-// programTarget returns the target that is a whole program.
-func programTarget(program launch.Program) *Target {
-	return &Target{Name: program.Package, program: program}
+// Targets builds a plan and returns what to search: its program, or each of its tests.
+// With options.Near, that is only the target of that run.
+func Targets(ctx context.Context, plan *build.Plan, verb cmdline.Verb, options Options) ([]*Target, error) {
+	if verb == cmdline.Run {
+		program, err := plan.Program(ctx)
+		if err != nil {
+			return nil, err
+		} else if program == nil {
+			return nil, errors.New("-n builds nothing to explore")
+		} else if options.Near != nil && options.Near.Target != program.Package {
+			return nil, fmt.Errorf("--near: the run is of %s, and this is %s", display.Clean(options.Near.Target), program.Package)
+		}
+		return []*Target{{Name: program.Package, program: *program}}, nil
+	}
+	programs, err := plan.TestPrograms(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var targets []*Target
+	for _, program := range programs {
+		tests, err := testTargets(ctx, program, options.Timeout)
+		if err != nil {
+			return nil, err
+		}
+		targets = append(targets, tests...)
+	}
+	if options.Near != nil {
+		targets = targetNamed(targets, options.Near.Target)
+		if len(targets) == 0 {
+			return nil, fmt.Errorf("--near: the run is of %s, which is not among these tests", display.Clean(options.Near.Target))
+		}
+	}
+	if len(targets) == 0 {
+		return nil, errors.New("there is no test to explore")
+	}
+	return targets, nil
 }
 
 // testTargets returns a target for each top-level test and example that a test binary would run.

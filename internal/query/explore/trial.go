@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/ddgen/ddgen/internal/analysis/findings"
@@ -60,9 +61,6 @@ func (t *trial) fails() bool {
 	return slices.ContainsFunc(t.findings, func(f findings.Finding) bool { return f.Kind != findings.Leak })
 }
 
-// passes reports whether the trial came to its end, and nothing failed. It may have a leak.
-func (t *trial) passes() bool { return t.done && t.abandoned == "" && !t.overdue && !t.fails() }
-
 func (t *trial) fingerprints() (all []string) {
 	for _, f := range t.findings {
 		all = append(all, f.Fingerprint)
@@ -98,18 +96,19 @@ func (s *explorer) run(ctx context.Context, t *trial) error {
 		case t.abandoned == tooLong && t.target.runs == 0 && t.mayBeMisled() && len(t.findings) == 0:
 			t.config = s.byRealClockBriefly(t.target, t.config) // it may be polling for a child
 		default:
-			s.noteJudged(t)
+			if s.passes(t) {
+				s.judged.Store(true)
+			}
 			return nil
 		}
 		t.reset()
 	}
 }
 
-func (s *explorer) noteJudged(t *trial) {
+// passes reports whether a trial came to its end with at most a leak, or has only findings that are ignored.
+func (s *explorer) passes(t *trial) bool {
 	counts := func(f findings.Finding) bool { return !slices.Contains(s.Ignore, f.Kind) }
-	if t.passes() || len(t.findings) > 0 && !slices.ContainsFunc(t.findings, counts) {
-		s.judged.Store(true)
-	}
+	return t.abandoned == "" && !t.overdue && !t.fails() || len(t.findings) > 0 && !slices.ContainsFunc(t.findings, counts)
 }
 
 // runOnce leaves the trial not done if ctx ends first.
@@ -178,7 +177,10 @@ func (s *explorer) timeoutOf(target *Target) time.Duration {
 // that fails leaves them behind. A run that is to be replayed has the environment that its replay will have.
 func (s *explorer) task(target *Target, replayed bool, j job.Job) *launch.Task {
 	task := &launch.Task{Program: target.program, Job: j}
-	task.Args, task.Env = target.arguments(), target.environment(replayed)
+	task.Env = target.environment(replayed)
+	if target.pattern != "" {
+		task.Args = slices.Concat([]string{"-test.run=" + target.pattern}, task.Args)
+	}
 	if !replayed {
 		task.Env = append(task.Env, "TMPDIR="+s.scratch)
 	}
@@ -231,4 +233,31 @@ func noteEnd(t *trial, dir string, pid int) (string, error) {
 		t.exit = trace.Exit{Status: 2}
 	}
 	return paths[own], exits.Record(dir, pid, t.exit)
+}
+
+// supervise runs a task until it ends, its time is up or ctx ends, and reports whether it had to be stopped.
+// Every process of a search is started here. The signals that are meant for ddgen do not reach it, so one that ends it is its own.
+func supervise(ctx context.Context, task *launch.Task, timeout time.Duration) (exit trace.Exit, stopped bool, err error) {
+	const grace = time.Second
+	task.WaitDelay = grace // its children may keep its output open
+	child, err := task.Start()
+	if err != nil {
+		return exit, false, err
+	}
+	select {
+	case <-child.Done():
+		if child.Exit().Status != 0 { // it may not have come to end its children, which would then disturb other schedules
+			child.KillGroup()
+		}
+		return child.Exit(), false, nil
+	case <-ctx.Done():
+	case <-time.After(timeout):
+		child.Signal(syscall.SIGQUIT) // for the stacks
+		select {
+		case <-child.Done():
+		case <-time.After(grace):
+		}
+	}
+	child.KillGroup()
+	return child.Exit(), true, nil
 }

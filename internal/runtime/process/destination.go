@@ -40,13 +40,9 @@ func findDestination(settings job.Settings) destination {
 		place, _ = d.store.Dir() // the error comes up again when the run is made
 		named = settings.Store != ""
 	}
-	switch ancestry.Compare(place) {
-	case ancestry.Same:
-		d.child, d.inherited = true, true
-	case ancestry.Different:
-		d.child, d.inherited = true, !named
-		d.nowhere = d.nowhere || !named
-	}
+	child, same := ancestry.Compare(place)
+	elsewhere := child && !same && !named // the usual store, as its environment has it, is not where its ancestor records
+	d.child, d.inherited, d.nowhere = child, same || elsewhere, d.nowhere || elsewhere
 	if !d.inherited {
 		ancestry.Set(place)
 	}

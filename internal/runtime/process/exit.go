@@ -1,11 +1,15 @@
 package process
 
 import (
+	"os"
 	"runtime"
+	"syscall"
 
 	"github.com/ddgen/ddgen/internal/base/site"
+	"github.com/ddgen/ddgen/internal/base/stacks"
 	"github.com/ddgen/ddgen/internal/runtime/gate"
 	"github.com/ddgen/ddgen/internal/runtime/goroutine"
+	"github.com/ddgen/ddgen/internal/runtime/modes/traceback"
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
@@ -29,4 +33,12 @@ func MainEnded(at site.Text) {
 	} else {
 		gate.End(gate.Current(at), at, unwind == gate.Panic)
 	}
+}
+
+// endInDeadlock ends the process as Go would if it could tell that it is deadlocked.
+func endInDeadlock(reason string) {
+	report := []byte("ddgen: " + reason + "\n\n" + traceback.Native(stacks.AllText()))
+	_ = os.WriteFile(crashPath, report, 0o600) // the status and the trace still tell
+	warn(reason)
+	syscall.Exit(2)
 }

@@ -1,11 +1,7 @@
 package process
 
 import (
-	"path/filepath"
-	"strings"
-
 	"github.com/ddgen/ddgen/internal/base/job"
-	"github.com/ddgen/ddgen/internal/base/wire"
 	"github.com/ddgen/ddgen/internal/runtime/epoch"
 	"github.com/ddgen/ddgen/internal/runtime/gate"
 	"github.com/ddgen/ddgen/internal/runtime/modes/debugger"
@@ -31,7 +27,7 @@ func composeHooks(asked job.Job, settings job.Settings) gate.Hooks {
 	if asked.Search.Dir != "" {
 		hooks.Add(scheduler.New(asked.Search, endInDeadlock))
 	}
-	hooks.Add(debugger.New(hooks, asked.Console, settings, tracePath(), warn))
+	hooks.Add(debugger.New(hooks, asked.Console, settings, tracePath, warn))
 	if asked.Probe && hooks.Controller == nil { // a controller notices a deadlock itself
 		hooks.Add(probe.New(asked.ResultFile))
 	}
@@ -44,14 +40,4 @@ func composeHooks(asked job.Job, settings job.Settings) gate.Hooks {
 		hooks.Add(reader)
 	}
 	return hooks
-}
-
-// tracePath returns the process's trace for a console to show, or "".
-func tracePath() string {
-	stem, recording := strings.CutSuffix(crashPath, wire.CrashSuffix)
-	if !recording {
-		return ""
-	}
-	path, _ := filepath.Abs(stem + wire.TraceSuffix)
-	return path
 }

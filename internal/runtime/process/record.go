@@ -20,6 +20,9 @@ import (
 	"github.com/ddgen/ddgen/internal/runtime/recorder"
 )
 
+// The process's trace, and the file beside it that says how the process died. Both are "" if it does not record.
+var tracePath, crashPath string
+
 // record creates the trace, and directs all events to it.
 func record(to destination, settings job.Settings) (err error) {
 	dir := to.dir
@@ -56,7 +59,9 @@ func record(to destination, settings job.Settings) (err error) {
 	}
 	goroutine.RecordTo(output)
 	goroutine.LimitSize(settings.Limits)
-	keepCrash(strings.TrimSuffix(file.Name(), wire.TraceSuffix) + wire.CrashSuffix)
+	tracePath, _ = filepath.Abs(file.Name())
+	crashPath = strings.TrimSuffix(file.Name(), wire.TraceSuffix) + wire.CrashSuffix
+	keepCrash(crashPath)
 	return nil
 }
 
@@ -74,7 +79,6 @@ func createTrace(dir, name string) (*os.File, error) {
 // keepCrash has Go write its report of a panic or a fatal error to path too.
 // The report only adds to the trace, so a failure is not worth a warning.
 func keepCrash(path string) {
-	crashPath = path
 	if file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600); err == nil {
 		_ = debug.SetCrashOutput(file, debug.CrashOptions{})
 		file.Close()

@@ -104,7 +104,7 @@ func (p *probe) dump() {
 		_ = syscall.Close(file)
 		return
 	}
-	_, others, _ := strings.Cut(stacks.AllText(), "\n\n") // the caller comes first
+	others := stacks.AllText()
 	dump := job.Dump{PID: syscall.Getpid(), Asleep: p.allAsleep(stacks.Parse(others)), Stacks: others, Native: traceback.Native(others)}
 	text := []byte(job.Result{Outcome: job.Probed, Dump: dump}.String())
 	file, err := syscall.Open(p.path+".new", syscall.O_WRONLY|syscall.O_CREAT|syscall.O_TRUNC|syscall.O_CLOEXEC, 0o600)

@@ -7,16 +7,6 @@ package ancestry
 
 import "github.com/ddgen/ddgen/internal/base/wire"
 
-// A Relation is that of a place to the one in which the nearest recorded ancestor records.
-type Relation int
-
-// The relations.
-const (
-	None Relation = iota // there is no such ancestor
-	Same
-	Different
-)
-
 // A mark is a tag above a hash of the place. It is positive as an int32, as some readers of limits require.
 const (
 	hashBits = 24
@@ -27,15 +17,10 @@ func markOf(place string) uint32 {
 	return tag<<hashBits | uint32(wire.MixString(0, place)>>(64-hashBits))
 }
 
-// Compare relates a place to the one that an ancestor has given to [Set].
-func Compare(place string) Relation {
-	switch mark := readMark(); {
-	case mark>>hashBits != tag:
-		return None
-	case mark == markOf(place):
-		return Same
-	}
-	return Different
+// Compare reports whether the process has a recorded ancestor, and whether place is what the nearest has given to [Set].
+func Compare(place string) (child, same bool) {
+	mark := readMark()
+	return mark>>hashBits == tag, mark == markOf(place)
 }
 
 // Set tells the descendants of this process where it records. If the system refuses, they take themselves for the first.
