@@ -13,6 +13,7 @@ type Edge struct{}
 
 func Disable()            {}
 func Enable()             {}
+func Errors() int         { return 0 }
 func Read(unsafe.Pointer) {}
 func Release() *Edge      { return nil }
 func (*Edge) Acquire()    {}

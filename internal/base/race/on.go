@@ -16,6 +16,9 @@ func Disable() { runtime.RaceDisable() }
 // Enable ends a Disable.
 func Enable() { runtime.RaceEnable() }
 
+// Errors returns how many races the detector has reported. With any, it turns an exit status of 0 into its own.
+func Errors() int { return runtime.RaceErrors() }
+
 // Read tells the detector that this goroutine reads at address.
 func Read(address unsafe.Pointer) { runtime.RaceRead(address) }
 

@@ -21,7 +21,7 @@ const manyGoroutines = 200
 func noteOutcome(passed bool) {
 	switch {
 	case ownRun == "":
-	case !passed || sawRace():
+	case !passed || race.Errors() > 0:
 		store.SetOutcome(ownRun, store.Failed)
 	case mayLeak():
 		store.SetOutcome(ownRun, store.MayLeak)

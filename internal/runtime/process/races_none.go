@@ -1,5 +1,0 @@
-//go:build !race
-
-package process
-
-func sawRace() bool { return false }
