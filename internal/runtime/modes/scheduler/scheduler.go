@@ -74,12 +74,15 @@ func New(asked job.Search, endInDeadlock func(reason string)) gate.Hooks {
 //go:norace
 func (s *scheduler) run() {
 	for {
-		began := goroutine.Now()
+		var began int64
+		if s.config.RealTime > 0 { // no other schedule counts work, or needs to pay for a reading
+			began = goroutine.Now()
+		}
 		worked, gaveUp := s.yielder.Yield(s) // until every goroutine is at the gate or blocked
 		if gaveUp {
 			s.journal.Once(schedule.Uncontrolled)
 		}
-		if worked { // other time is the scheduler's own or the machine's load, and must not put the alarms in another order
+		if worked && began != 0 { // other time is the scheduler's own or the machine's load, and must not put the alarms in another order
 			s.mutex.Lock()
 			s.worked(time.Duration(goroutine.Now() - began))
 			s.mutex.Unlock()
