@@ -1,11 +1,13 @@
 package trace
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"strings"
 
 	"github.com/ddgen/ddgen/clock"
+	"github.com/ddgen/ddgen/internal/base/flatcodec"
 	"github.com/ddgen/ddgen/internal/base/wire"
 )
 
@@ -96,6 +98,17 @@ func (f *File) Site(number uint32) Site {
 		return Site{}
 	}
 	return f.sites[number]
+}
+
+// Epochs returns how many epochs the process reached, dropped ones included.
+func (f *File) Epochs() uint64 { return f.lastEpoch + 1 }
+
+// AppendMessage appends to text, as JSON, the value that a Message note holds.
+func (f *File) AppendMessage(text []byte, r *Record) ([]byte, error) {
+	if r.Kind != Message || r.Value <= 0 || r.Value > int64(len(f.shapes)) {
+		return text, errors.New("the trace does not hold the message's value")
+	}
+	return flatcodec.AppendJSON(text, f.shapes[r.Value-1], r.Payload)
 }
 
 // Crash returns what Go printed when the process died of a panic or a fatal

@@ -183,6 +183,15 @@ func (f *File) defineSite(s *wire.Scanner) {
 	f.sites = append(f.sites, Site(decoded))
 }
 
+func (f *File) defineShape(s *wire.Scanner) {
+	s.Byte()
+	if number, shape := s.Number(), s.Bytes(); number == uint64(len(f.shapes))+1 {
+		f.shapes = append(f.shapes, string(shape))
+	} else {
+		s.Fail()
+	}
+}
+
 func (f *File) linkSpans() {
 	slices.SortFunc(f.spans, func(a, b span) int {
 		if a.goroutine != b.goroutine {

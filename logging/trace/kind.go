@@ -72,6 +72,30 @@ const (
 	Quit     // the program ends, by os.Exit or main's return. Value is the status
 )
 
+// The events of a program that was built with --net. An operation that fails is a NetError instead.
+// All but NetLookup are on a connection or a listener, which is Unsure once the program has used its descriptor directly.
+const (
+	NetListen  Kind = 43 + iota // Object is the new listener, and Payload its endpoint
+	NetDial                     // a dial began. Object is the new connection, and Payload the network, a space and the address
+	NetConnect                  // the dial ended, or the program made a connection of a file. Payload is its endpoint
+	NetAccept                   // Object is the new connection, and Payload its endpoint
+	NetRead                     // Value bytes were read, and are the Payload. If Closed, the peer writes no more
+	NetWrite                    // a write of Value bytes began. Payload is the first [WrittenKept] of them
+	NetWritten                  // a write that had to wait ended, with Value bytes left unwritten
+	NetClose                    // Value is 0, [ShutWrite] or [ShutRead]
+	NetError                    // Payload is the error's text, a zero byte and its parts. Value as for NetWritten. If Expired, it timed out
+	NetLookup                   // a name was resolved. Payload is the answers, each after a zero byte
+)
+
+// WrittenKept is how many bytes of each write a trace holds.
+const WrittenKept = 256
+
+// The values of a NetClose that closes one direction.
+const (
+	ShutWrite = 1 + iota
+	ShutRead
+)
+
 // The events of the functions that --calls names. Their sites' Function says which.
 const (
 	Call   Kind = 53 // the function was entered
@@ -131,6 +155,9 @@ const (
 // IsEvent reports whether k is an event rather than a note.
 func (k Kind) IsEvent() bool { return k < Declare }
 
+// IsNetwork reports whether k is one of the events that --net records.
+func (k Kind) IsNetwork() bool { return NetListen <= k && k <= NetLookup }
+
 var kindNames = [256]string{
 	Start: "start", End: "exit", Go: "go", Make: "make", Send: "send", Recv: "recv", Close: "close", Default: "default",
 	Lock: "lock", Unlock: "unlock", RLock: "rlock", RUnlock: "runlock", Busy: "busy",
@@ -155,6 +182,36 @@ func (k Kind) String() string {
 	return "kind-" + strconv.Itoa(int(k))
 }
 
+// operations gives the words for the methods of package sync/atomic and of sync.Map:
+// for a call that changed its object, which is a Store, and for one that did not, which is a Load.
+var operations = map[string]struct{ store, load string }{
+	"Add":              {"atomic-add", ""},
+	"And":              {"atomic-and", ""},
+	"Or":               {"atomic-or", ""},
+	"Swap":             {"swap", ""},
+	"CompareAndSwap":   {"compare-and-swap", "failed-compare-and-swap"},
+	"CompareAndDelete": {"compare-and-delete", "failed-compare-and-delete"},
+	"Delete":           {"delete", "delete"},
+	"LoadAndDelete":    {"load-and-delete", "load-and-delete"},
+	"LoadOrStore":      {"load-or-store", "load-or-store"},
+	"Clear":            {"clear", ""},
+	"Range":            {"", "map-range"},
+}
+
+// Action returns the word for an event of kind k at a site with that [Site.Operation].
+// It is k's own name, unless that would call an add or a Delete a "store".
+func (k Kind) Action(operation string) string {
+	if operation != "" {
+		switch words := operations[operation]; {
+		case k == Store && words.store != "":
+			return words.store
+		case k == Load && words.load != "":
+			return words.load
+		}
+	}
+	return k.String()
+}
+
 // A Class says what an object is.
 type Class uint8
 
@@ -167,11 +224,13 @@ const (
 	ClassCond
 	ClassOnce
 	ClassAtomic
-	ClassMap     // a sync.Map
-	ClassPool    // a sync.Pool
-	ClassTimer   // a timer or ticker with its channel, or the registration of an AfterFunc
-	ClassContext // a context with its Done channel
-	ClassTests   // the one object on which a process's tests begin and end
+	ClassMap        // a sync.Map
+	ClassPool       // a sync.Pool
+	ClassTimer      // a timer or ticker with its channel, or the registration of an AfterFunc
+	ClassContext    // a context with its Done channel
+	ClassTests      // the one object on which a process's tests begin and end
+	ClassConnection // one end of a TCP or Unix stream, with --net
+	ClassListener   // with --net
 )
 
 var classNames = [256]string{

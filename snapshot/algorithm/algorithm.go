@@ -10,6 +10,7 @@ package algorithm
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -125,10 +126,8 @@ func Names() (names []string) {
 
 // Check returns an error if there is no algorithm of that name.
 func Check(name string) error {
-	for _, p := range protocols {
-		if p.name == name {
-			return nil
-		}
+	if slices.Contains(Names(), name) {
+		return nil
 	}
 	return fmt.Errorf("%q is no snapshot algorithm; there are %s", name, strings.Join(Names(), ", "))
 }
@@ -139,7 +138,8 @@ func NeedsLogs(name string) bool { return name == "lai-yang" }
 // Take runs the named algorithm, which must pass [Check], until no control message is left.
 // The first initiator is the goroutine that wants the snapshot; only spezialetti-kearns uses the others.
 func Take(name string, system System, initiators []Process) Result {
-	n := &network{System: system, result: Result{Channels: map[Process]Span{}, Control: map[Kind]int{}, Regions: 1}}
+	n := &network{System: system, collectors: map[Process]*collector{}}
+	n.result = Result{Channels: map[Process]Span{}, Control: map[Kind]int{}, Regions: 1}
 	for _, p := range protocols {
 		if p.name == name {
 			n.run(p.make(n), initiators)

@@ -4,19 +4,15 @@ package algorithm
 // paper's Marker_no, with which the system tags every message. No channel is
 // asked for its state. Each goroutine's observer counts what it has sent and
 // received, and the root works out: in transit = before + sent − received.
-type li struct {
-	*network
-	collectors map[Process]*collector
-}
+type li struct{ *network }
 
-func newLi(n *network) protocol { return &li{n, map[Process]*collector{}} }
+func newLi(n *network) protocol { return &li{n} }
 
 func (l *li) initiate([]Process) { l.receive(message{kind: Marker, to: l.Root()}) }
 
 func (l *li) receive(m message) {
 	if m.kind == Marker {
-		l.collectors[m.to] = l.descend(Marker, m.to, m.from)
-		l.collectors[m.to].state.links = l.Links(m.to)
+		l.descend(Marker, m.to, m.from).state.links = l.Links(m.to)
 	}
 	c := l.collectors[m.to]
 	if !l.answered(c, m.state) {

@@ -3,8 +3,9 @@ package algorithm
 // A network carries one snapshot's control messages. It need not keep their order.
 type network struct {
 	System
-	pending []message
-	result  Result
+	pending    []message
+	result     Result
+	collectors map[Process]*collector // of the goroutines that descend has reached
 }
 
 func (n *network) send(m message) {
@@ -114,6 +115,7 @@ func (n *network) answered(c *collector, state *part) (complete bool) {
 // children. The caller must call answered once for its own part.
 func (n *network) descend(kind Kind, goroutine, parent Process) *collector {
 	c := &collector{state: n.record(goroutine), parent: parent, awaited: 1}
+	n.collectors[goroutine] = c
 	for _, child := range n.Children(goroutine) {
 		n.send(message{kind: kind, from: goroutine, to: child})
 		c.awaited++

@@ -7,11 +7,10 @@ package algorithm
 // The paper's channels are synchronous and so have no state. Here each goroutine also records the buffers that it has used.
 type tree struct {
 	*network
-	collectors map[Process]*collector
-	unhalted   int
+	unhalted int
 }
 
-func newTree(n *network) protocol { return &tree{network: n, collectors: map[Process]*collector{}} }
+func newTree(n *network) protocol { return &tree{network: n} }
 
 func (t *tree) initiate([]Process) { t.receive(message{kind: Marker, to: t.Root()}) }
 
@@ -24,7 +23,6 @@ func (t *tree) receive(m message) {
 		for _, link := range t.Links(m.to) {
 			c.state.add(t.record(link.Channel))
 		}
-		t.collectors[m.to] = c
 		fallthrough
 	case Report:
 		if c := t.collectors[m.to]; t.answered(c, m.state) {

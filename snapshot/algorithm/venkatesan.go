@@ -3,18 +3,14 @@ package algorithm
 // venkatesan is §3.1.3. An initiation travels the spawn tree, and a goroutine
 // sends markers only to the channels that it has used since its previous cut.
 // The state of every other channel is carried forward. Report is the paper's "snapshot complete".
-type venkatesan struct {
-	*network
-	collectors map[Process]*collector
-}
+type venkatesan struct{ *network }
 
-func newVenkatesan(n *network) protocol { return &venkatesan{n, map[Process]*collector{}} }
+func newVenkatesan(n *network) protocol { return &venkatesan{n} }
 
 func (v *venkatesan) initiate([]Process) { v.begin(v.Root(), Process{}) }
 
 func (v *venkatesan) begin(goroutine, parent Process) {
 	c := v.descend(Initiate, goroutine, parent)
-	v.collectors[goroutine] = c
 	for _, link := range v.Links(goroutine) {
 		if link.Sent+link.Received > 0 {
 			v.send(message{kind: Marker, from: goroutine, to: link.Channel})

@@ -17,16 +17,6 @@ type NATS struct {
 	Stop func() // kills the server; the test's end does that too
 }
 
-// Program returns the path of nats-server, or "" if it is not installed.
-func Program() string {
-	for _, name := range []string{"nats-server", "/usr/sbin/nats-server"} {
-		if path, err := exec.LookPath(name); err == nil {
-			return path
-		}
-	}
-	return ""
-}
-
 // Server starts a server with JetStream, and returns its URL.
 func Server(t testing.TB) string { return Start(t, "-js", "-sd", t.TempDir()).URL }
 
@@ -34,10 +24,14 @@ func Server(t testing.TB) string { return Start(t, "-js", "-sd", t.TempDir()).UR
 // it skips the test, unless DDGEN_TEST_ALL is set, as it is in CI.
 func Start(t testing.TB, args ...string) NATS {
 	t.Helper()
-	if Program() == "" && os.Getenv("DDGEN_TEST_ALL") == "" {
+	program, err := exec.LookPath("nats-server")
+	if err != nil {
+		program, err = exec.LookPath("/usr/sbin/nats-server")
+	}
+	if err != nil && os.Getenv("DDGEN_TEST_ALL") == "" {
 		t.Skip("nats-server is not installed")
 	}
-	command := exec.Command(Program(), append([]string{"-a", "127.0.0.1", "-p", "-1"}, args...)...)
+	command := exec.Command(program, append([]string{"-a", "127.0.0.1", "-p", "-1"}, args...)...)
 	log, err := command.StderrPipe()
 	if err == nil {
 		err = command.Start()

@@ -6,10 +6,13 @@ package historytest
 
 import (
 	"encoding/binary"
+	"flag"
 	"os"
 	"path/filepath"
 	"strconv"
 	"testing"
+
+	"github.com/aymanbagabas/go-udiff"
 
 	"github.com/ddgen/ddgen/clock"
 	"github.com/ddgen/ddgen/internal/base/site"
@@ -200,4 +203,25 @@ func (g *Goroutine) Block(wants ...trace.Want) {
 		n = recorder.PutWant(payload, n, want)
 	}
 	g.Note(trace.Record{Kind: trace.Block, Payload: payload[:n]})
+}
+
+// Update is the flag -update.
+var Update = flag.Bool("update", false, "rewrite the files that tests compare with")
+
+// Golden requires got to equal the file testdata/name, which -update rewrites.
+func Golden(t testing.TB, name, got string) {
+	t.Helper()
+	path := filepath.Join("testdata", name)
+	if *Update {
+		if err := os.WriteFile(path, []byte(got), 0o666); err != nil {
+			t.Fatal(err)
+		}
+	}
+	want, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if diff := udiff.Unified(path, "got", string(want), got); diff != "" {
+		t.Errorf("the output differs; -update accepts it:\n%s", diff)
+	}
 }

@@ -67,8 +67,8 @@ type context struct {
 	Sure bool
 }
 
-// choose returns the name of a random template of a family. "send/try" is of the family "send".
-func (w *writer) choose(family string) string {
+// oneOf writes a random template of a family. "send/try" is of the family "send".
+func (w *writer) oneOf(family string, c context) (string, error) {
 	var names []string
 	for _, t := range w.templates.Templates() {
 		if strings.HasPrefix(t.Name(), family+"/") {
@@ -76,13 +76,8 @@ func (w *writer) choose(family string) string {
 		}
 	}
 	slices.Sort(names)
-	return names[w.random.IntN(len(names))]
-}
-
-// oneOf writes a random template of a family.
-func (w *writer) oneOf(family string, c context) (string, error) {
 	var text strings.Builder
-	err := w.templates.ExecuteTemplate(&text, w.choose(family), c)
+	err := w.templates.ExecuteTemplate(&text, names[w.random.IntN(len(names))], c)
 	return text.String(), err
 }
 

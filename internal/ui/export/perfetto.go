@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"fmt"
 	"io"
-	"strings"
 	"time"
 
 	"github.com/ddgen/ddgen/internal/history"
@@ -55,14 +54,6 @@ func (s *Scene) Perfetto(w io.Writer) error {
 	return p.out.Flush()
 }
 
-// quote returns text as a JSON string.
-func quote(text string) string {
-	if !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' || r == '"' || r == '\\' }) {
-		return `"` + text + `"`
-	}
-	return string(display.JSONString(text))
-}
-
 func microseconds(d time.Duration) string {
 	return fmt.Sprintf("%d.%03d", d/time.Microsecond, d%time.Microsecond)
 }
@@ -70,7 +61,7 @@ func microseconds(d time.Duration) string {
 // begin starts a record on g's thread, and leaves it open for more fields.
 func (p *perfetto) begin(phase, category, name string, g *history.Goroutine, at time.Duration) {
 	fmt.Fprintf(p.out, "%s\n"+`{"ph":"%s","cat":"%s","name":%s,"pid":%d,"tid":%d,"ts":%s`,
-		p.separator, phase, category, quote(name), p.pids[g.Process], p.tid(g), microseconds(at))
+		p.separator, phase, category, display.JSONString(name), p.pids[g.Process], p.tid(g), microseconds(at))
 	p.separator = ","
 }
 
@@ -82,11 +73,11 @@ func (p *perfetto) introduce(g *history.Goroutine) {
 	if p.pids[g.Process] == 0 {
 		p.pids[g.Process] = len(p.pids) + 1
 		p.begin("M", "__metadata", "process_name", g, 0)
-		fmt.Fprintf(p.out, `,"args":{"name":%s}}`, quote(fmt.Sprintf("%s (pid %d)", g.Process.ID, g.Process.Trace.Header.PID)))
+		fmt.Fprintf(p.out, `,"args":{"name":%s}}`, display.JSONString(fmt.Sprintf("%s (pid %d)", g.Process.ID, g.Process.Trace.Header.PID)))
 	}
 	p.named[g.Index] = true
 	p.begin("M", "__metadata", "thread_name", g, 0)
-	fmt.Fprintf(p.out, `,"args":{"name":%s}}`, quote(p.names.Goroutine(g)))
+	fmt.Fprintf(p.out, `,"args":{"name":%s}}`, display.JSONString(p.names.Goroutine(g)))
 	p.begin("M", "__metadata", "thread_sort_index", g, 0)
 	fmt.Fprintf(p.out, `,"args":{"sort_index":%d}}`, g.Index)
 }
@@ -143,7 +134,7 @@ func (p *perfetto) wait(name string, g *history.Goroutine, from, to time.Duratio
 func (p *perfetto) arguments(e *history.Event, n eventgraph.Node) {
 	argument := func(name, value string) {
 		if value != "" {
-			fmt.Fprintf(p.out, `,"%s":%s`, name, quote(value))
+			fmt.Fprintf(p.out, `,"%s":%s`, name, display.JSONString(value))
 		}
 	}
 	argument("pos", history.Position(e.Site))

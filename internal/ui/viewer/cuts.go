@@ -148,7 +148,7 @@ func (v *Viewer) allCuts() ([]cut, error) {
 	return resource.([]cut), nil
 }
 
-func (v *Viewer) cutSheet(key string) (*sheet, error) {
+func (v *Viewer) cutCard(key string) (*card, error) {
 	all, err := v.allCuts()
 	if err != nil {
 		return nil, err
@@ -158,7 +158,7 @@ func (v *Viewer) cutSheet(key string) (*sheet, error) {
 		return nil, errNoResource
 	}
 	c := &all[at]
-	s := newSheet(strings.ToUpper(c.Name[:1]) + c.Name[1:])
+	s := newCard(strings.ToUpper(c.Name[:1]) + c.Name[1:])
 	var process []string // the flag that names it
 	if len(v.run.Processes) > 1 && c.Process >= 0 {
 		process = []string{"--process", v.run.Processes[c.Process].ID}

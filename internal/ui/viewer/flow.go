@@ -8,19 +8,10 @@ import (
 	"github.com/ddgen/ddgen/internal/ui/viewer/diagram"
 )
 
-// A flowSketch is a flow graph in the making. Its nodes are roles, and the channels between them.
-type flowSketch struct {
+// A flowBuilder fills in a flow graph. Its nodes are roles, and the channels between them.
+type flowBuilder struct {
 	*Viewer
 	*graph
-	roles    map[*flow.Role]int
-	channels map[*flow.Channel]int
-	traffic  map[[2]int]*traffic
-}
-
-// traffic is what passes along one edge.
-type traffic struct {
-	edge             int
-	messages, closes uint64
 }
 
 func (v *Viewer) flowGraph() (*graph, error) {
@@ -28,10 +19,7 @@ func (v *Viewer) flowGraph() (*graph, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &flowSketch{
-		Viewer: v, roles: map[*flow.Role]int{}, channels: map[*flow.Channel]int{}, traffic: map[[2]int]*traffic{},
-		graph: newGraph("Message flow", "Goroutines by function, and the channels between them by where they were made."),
-	}
+	s := &flowBuilder{v, newGraph("Message flow", "Goroutines by function, and the channels between them by where they were made.")}
 	left := 0
 	for _, edge := range f.Edges {
 		if edge.Kind == flow.Starts {
@@ -44,14 +32,10 @@ func (v *Viewer) flowGraph() (*graph, error) {
 	}
 	// A goroutine that passes no messages is tied to the rest by who started it.
 	for _, edge := range f.Edges {
-		if _, drawn := s.roles[edge.To]; edge.Kind == flow.Starts && edge.From != nil && !drawn && len(s.Nodes) < maxNodes/4 {
-			s.Edges = append(s.Edges, graphEdge{
-				From: s.roleNode(edge.From), To: s.roleNode(edge.To), Label: "starts", Link: link{Event: s.eventID(edge.First.Goroutine, edge.First.Seq)},
-			})
+		if _, drawn := s.nodeAt[edge.To]; edge.Kind == flow.Starts && edge.From != nil && !drawn && len(s.Nodes) < maxNodes/4 {
+			start, _ := s.edge(s.roleNode(edge.From), s.roleNode(edge.To))
+			start.Label, start.Link.Event = "starts", s.eventID(edge.First.Goroutine, edge.First.Seq)
 		}
-	}
-	for _, t := range s.traffic {
-		s.Edges[t.edge].Label, s.Edges[t.edge].Weight = t.label(), max(t.messages, 1)
 	}
 	switch {
 	case left > 0:
@@ -62,30 +46,30 @@ func (v *Viewer) flowGraph() (*graph, error) {
 	return s.graph, nil
 }
 
-func (t *traffic) label() string {
+func trafficLabel(messages, closes uint64) string {
 	switch {
-	case t.messages == 0:
+	case messages == 0:
 		return "close"
-	case t.closes > 0:
-		return display.Number(t.messages) + ", close"
+	case closes > 0:
+		return display.Number(messages) + ", close"
 	}
-	return display.Number(t.messages)
+	return display.Number(messages)
 }
 
-func (s *flowSketch) addPassage(edge *flow.Edge) {
+// addPassage draws an edge of the flow as two: into its channel, and out of it.
+func (s *flowBuilder) addPassage(edge *flow.Edge) {
 	add := func(from, to int, role *flow.Role, kinds ...string) {
-		t := s.traffic[[2]int{from, to}]
-		if t == nil {
-			t = &traffic{edge: len(s.Edges)}
-			search := term("kind", kinds...) + " " + s.alikeSearch(edge.Channel.First) + " " + s.goroutinesSearch(role.Goroutines)
-			s.traffic[[2]int{from, to}] = t
-			s.Edges = append(s.Edges, graphEdge{From: from, To: to, Hue: s.hueOf(edge.Channel.First), Link: link{Search: search}})
+		e, added := s.edge(from, to)
+		if added {
+			e.Hue = s.hueOf(edge.Channel.First)
+			e.Link.Search = term("kind", kinds...) + " " + s.alikeSearch(edge.Channel.First) + " " + s.goroutinesSearch(role.Goroutines)
 		}
 		if edge.Kind == flow.Closes {
-			t.closes += edge.Messages
+			e.closes += edge.Messages
 		} else {
-			t.messages += edge.Messages
+			e.messages += edge.Messages
 		}
+		e.Label, e.Weight = trafficLabel(e.messages, e.closes), max(e.messages, 1)
 	}
 	gives, takes := []string{"send", "close", "cancel"}, []string{"recv"}
 	if edge.Kind == flow.Writes {
@@ -110,8 +94,8 @@ func (s *flowSketch) addPassage(edge *flow.Edge) {
 	remark("some pairings are unsure", edge.Unsure > 0)
 }
 
-func (s *flowSketch) roleNode(role *flow.Role) int {
-	if _, known := s.roles[role]; !known {
+func (s *flowBuilder) roleNode(role *flow.Role) int {
+	return s.node(role, func() graphNode {
 		node := graphNode{Label: role.Title(), Details: []string{display.Count(role.Events, "event")}, Link: link{Search: s.goroutinesSearch(role.Goroutines)}}
 		if role.Blocked.Count > 0 {
 			node.Details[0] += ", blocked " + display.Duration(role.Blocked.Total)
@@ -119,20 +103,18 @@ func (s *flowSketch) roleNode(role *flow.Role) int {
 		if role.Waiting > 0 {
 			node.Details = append(node.Details, display.Number(role.Waiting)+" still waiting at the end")
 		}
-		s.roles[role] = s.add(node)
-	}
-	return s.roles[role]
+		return node
+	})
 }
 
-func (s *flowSketch) channelNode(c *flow.Channel) int {
-	if _, known := s.channels[c]; !known {
+func (s *flowBuilder) channelNode(c *flow.Channel) int {
+	return s.node(c, func() graphNode {
 		sort := sortOf(c.First)
 		if c.Capacity > 0 && !c.Inexact {
 			sort = "buffer of " + display.Number(c.Capacity) + ", peak " + display.Number(c.Peak)
 		}
-		s.channels[c] = s.add(graphNode{
+		return graphNode{
 			Label: c.Title(), Details: []string{sort, diagram.Base(s.names.Position(c.First.Site()))}, Round: true, Hue: s.hueOf(c.First), Link: link{Search: s.alikeSearch(c.First)},
-		})
-	}
-	return s.channels[c]
+		}
+	})
 }

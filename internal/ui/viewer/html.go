@@ -23,7 +23,7 @@ import (
 const (
 	maxFileEvents   = 200_000
 	maxFileCarriers = 300_000
-	maxFileSheets   = 200 // cuts, the latest of each kind
+	maxFileCards    = 200 // cuts, the latest of each kind
 )
 
 // A bundle is all that a page in a file knows.
@@ -49,16 +49,16 @@ func WriteHTML(w io.Writer, run *history.Run, options Options) error {
 }
 
 func (v *Viewer) bundle(events, carriers int) (*bundle, error) {
-	o := v.outline()
+	o := v.overview()
 	b := &bundle{Resources: map[string]any{"run": o}, contents: contentsNote(o)}
 	all, err := v.allCuts()
 	if err != nil {
 		return nil, err
 	}
-	names, sheets := append([]string{"cuts", "groups/molecules", "groups/each"}, o.Views...), map[string]int{}
+	names, cards := append([]string{"cuts", "groups/molecules", "groups/each"}, o.Views...), map[string]int{}
 	for _, c := range slices.Backward(all) {
-		sheets[c.Kind]++
-		if sheets[c.Kind] <= maxFileSheets {
+		cards[c.Kind]++
+		if cards[c.Kind] <= maxFileCards {
 			names = append(names, "cut/"+c.Key)
 		}
 	}
@@ -78,7 +78,7 @@ func (v *Viewer) bundle(events, carriers int) (*bundle, error) {
 }
 
 // contentsNote says in plain text whether the page has the program's data, since no search of the file could tell.
-func contentsNote(o *outline) string {
+func contentsNote(o *overview) string {
 	if o.LeftOut != "" {
 		return "A run's events and source lines, compressed; " + o.LeftOut
 	}

@@ -45,8 +45,8 @@ type problem struct {
 	Lines []branch `json:"lines"`
 }
 
-// A treeSketch is a match tree in the making.
-type treeSketch struct {
+// A treeBuilder makes the tree of a match.
+type treeBuilder struct {
 	*Viewer
 	result *match.Result
 	parts  int
@@ -76,7 +76,7 @@ func NewMatch(run *history.Run, file *model.File, options match.Options) (*Match
 
 // matchTree returns the match as the page draws it, and names its abstract events in the index.
 func (v *Viewer) matchTree() *tree {
-	s, report := &treeSketch{Viewer: v, result: v.options.Match.result}, v.options.Match.Report
+	s, report := &treeBuilder{Viewer: v, result: v.options.Match.result}, v.options.Match.Report
 	t := &tree{
 		Title: "Match", About: "Alike abstract events are one line, which leads to the first of them.",
 		Failed: !report.Matched, Notes: cleanAll(report.Notes), Problems: []problem{}, Roots: []branch{},
@@ -94,7 +94,7 @@ func (v *Viewer) matchTree() *tree {
 }
 
 // branch returns the tree below n. A node with no path of its own lights the events of the one above it.
-func (s *treeSketch) branch(n *match.Node, above link) branch {
+func (s *treeBuilder) branch(n *match.Node, above link) branch {
 	if n.Leaf != nil {
 		b := s.leaf("", n.Leaf)
 		b.Label, b.Link.Search = display.Clip(n.Label, maxText), above.Search
@@ -124,7 +124,7 @@ func (s *treeSketch) branch(n *match.Node, above link) branch {
 }
 
 // part returns a search for the abstract event at a path, or "" if there is no single one.
-func (s *treeSketch) part(path string) string {
+func (s *treeBuilder) part(path string) string {
 	s.parts++
 	if path == "" || s.parts > maxParts {
 		return ""
@@ -142,7 +142,7 @@ func (s *treeSketch) part(path string) string {
 	return term("match", name)
 }
 
-func (s *treeSketch) leaf(lead string, leaf *match.Leaf) branch {
+func (s *treeBuilder) leaf(lead string, leaf *match.Leaf) branch {
 	return branch{
 		Kind: lead, Label: display.Clip(leaf.Text, maxText), Pos: s.position(leaf.Pos), Source: display.Clip(leaf.Source, maxText),
 		Link: link{Event: s.nodeID(s.index.Lookup(leaf.Event))},
@@ -150,7 +150,7 @@ func (s *treeSketch) leaf(lead string, leaf *match.Leaf) branch {
 }
 
 // addLeaves puts below b those of leaves that exist.
-func (s *treeSketch) addLeaves(b *branch, lead string, leaves ...*match.Leaf) {
+func (s *treeBuilder) addLeaves(b *branch, lead string, leaves ...*match.Leaf) {
 	for _, leaf := range leaves {
 		if leaf != nil {
 			b.Children = append(b.Children, s.leaf(lead, leaf))
@@ -159,7 +159,7 @@ func (s *treeSketch) addLeaves(b *branch, lead string, leaves ...*match.Leaf) {
 	}
 }
 
-func (s *treeSketch) mismatch(m *match.Mismatch) problem {
+func (s *treeBuilder) mismatch(m *match.Mismatch) problem {
 	p := problem{
 		Title: display.Clip(fmt.Sprintf("Mismatch in %s, after %s of %s", m.Path, display.Number(m.Reached), display.Count(m.Watched, "watched event")), maxText),
 		Pos:   display.Clean(m.At), Lines: []branch{},
@@ -190,7 +190,7 @@ func (s *treeSketch) mismatch(m *match.Mismatch) problem {
 	return p
 }
 
-func (s *treeSketch) violation(v *match.Violation) problem {
+func (s *treeBuilder) violation(v *match.Violation) problem {
 	p := problem{
 		Title: display.Clip(fmt.Sprintf("False for %s of %s %s: %s", display.Number(v.Failed), display.Number(v.Instances), v.Subject, v.Assertion), maxText),
 		Pos:   display.Clean(v.At), Lines: []branch{},

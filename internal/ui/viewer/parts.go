@@ -23,6 +23,9 @@ type graph struct {
 	Variants [][2]string `json:"variants,omitempty"` // the resources that show the same in other ways, each with a name
 	Nodes    []graphNode `json:"nodes"`
 	Edges    []graphEdge `json:"edges"`
+
+	nodeAt map[any]int    // by what the node stands for
+	edgeAt map[[2]int]int // by its ends
 }
 
 type graphNode struct {
@@ -43,13 +46,15 @@ type graphEdge struct {
 	Alarm  bool   `json:"alarm,omitempty"`
 	Hue    int    `json:"hue,omitempty"`
 	Link   link   `json:"link"`
+
+	messages, closes uint64 // that pass along it, in a flow graph
 }
 
 // maxNodes bounds a graph. More than that nobody can read.
 const maxNodes = 80
 
 func newGraph(title, about string) *graph {
-	return &graph{Title: title, About: about, Nodes: []graphNode{}, Edges: []graphEdge{}}
+	return &graph{Title: title, About: about, Nodes: []graphNode{}, Edges: []graphEdge{}, nodeAt: map[any]int{}, edgeAt: map[[2]int]int{}}
 }
 
 func (g *graph) add(node graphNode) int {
@@ -58,8 +63,26 @@ func (g *graph) add(node graphNode) int {
 	return len(g.Nodes) - 1
 }
 
-// A sheet is a card in the page's panel.
-type sheet struct {
+// node returns the index of the node that stands for key. If there is none yet, it adds the one that describe returns.
+func (g *graph) node(key any, describe func() graphNode) int {
+	if _, known := g.nodeAt[key]; !known {
+		g.nodeAt[key] = g.add(describe())
+	}
+	return g.nodeAt[key]
+}
+
+// edge returns the edge between two nodes, which it adds if there is none yet. The result is valid until the next call.
+func (g *graph) edge(from, to int) (edge *graphEdge, added bool) {
+	ends := [2]int{from, to}
+	_, known := g.edgeAt[ends]
+	if !known {
+		g.edgeAt[ends], g.Edges = len(g.Edges), append(g.Edges, graphEdge{From: from, To: to})
+	}
+	return &g.Edges[g.edgeAt[ends]], !known
+}
+
+// A card is a box of facts and lists in the page's side panel.
+type card struct {
 	Title   string      `json:"title"`
 	Facts   [][2]string `json:"facts"`
 	Doubts  []string    `json:"doubts,omitempty"`
@@ -67,11 +90,11 @@ type sheet struct {
 	Command []string    `json:"command,omitempty"` // the words between ddgen and the run
 }
 
-func newSheet(title string) *sheet {
-	return &sheet{Title: title, Facts: [][2]string{}, Lists: []listing{}}
+func newCard(title string) *card {
+	return &card{Title: title, Facts: [][2]string{}, Lists: []listing{}}
 }
 
-func (s *sheet) fact(name, value string) { s.Facts = append(s.Facts, [2]string{name, value}) }
+func (s *card) fact(name, value string) { s.Facts = append(s.Facts, [2]string{name, value}) }
 
 type listing struct {
 	Title   string  `json:"title"`

@@ -23,7 +23,9 @@ type replays struct {
 	store *readout.Store
 }
 
-func (r *replays) close() error {
+// Close releases what the viewer has opened itself.
+func (v *Viewer) Close() error {
+	r := &v.replays
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	if r.run == nil {
@@ -39,7 +41,7 @@ type eventName struct {
 }
 
 // replay returns the variables at an event, and the message that it sent or received.
-func (v *Viewer) replay(choice diagram.Choice) (*sheet, error) {
+func (v *Viewer) replay(choice diagram.Choice) (*card, error) {
 	if !v.options.Replay {
 		return nil, errors.New("this viewer may not run the program")
 	}
@@ -88,8 +90,8 @@ func (r *replays) goroutine(id string) *history.Goroutine {
 	return nil
 }
 
-func (r *replays) read(event, send eventName) (*sheet, error) {
-	g, names, s := r.goroutine(event.goroutine), display.NewNames(r.run), newSheet("Values")
+func (r *replays) read(event, send eventName) (*card, error) {
+	g, names, s := r.goroutine(event.goroutine), display.NewNames(r.run), newCard("Values")
 	if g == nil {
 		return nil, errors.New("the run has changed since the viewer began")
 	}

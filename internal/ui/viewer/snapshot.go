@@ -10,7 +10,7 @@ import (
 )
 
 // fillSnapshot describes the state at a snapshot. It has the values that earlier replays have read, and runs none.
-func (v *Viewer) fillSnapshot(s *sheet, c *cut) error {
+func (v *Viewer) fillSnapshot(s *card, c *cut) error {
 	series := v.series[slices.IndexFunc(v.series, func(series *snapshots.Series) bool { return series.Process == v.run.Processes[c.Process] })]
 	kept := readout.OpenSnapshots(v.run, series)
 	defer kept.Close()
@@ -26,7 +26,7 @@ func (v *Viewer) fillSnapshot(s *sheet, c *cut) error {
 	return nil
 }
 
-func (v *Viewer) describeSnapshot(s *sheet, snapshot *snapshots.Snapshot) {
+func (v *Viewer) describeSnapshot(s *card, snapshot *snapshots.Snapshot) {
 	s.fact("Algorithm", display.Clean(snapshot.Algorithm)+", "+display.Count(snapshot.ControlMessages(), "control message"))
 	s.fact("Before it", display.Count(snapshot.Events, "event"))
 	s.fact("Alive", display.Count(len(snapshot.Goroutines), "goroutine"))

@@ -39,7 +39,7 @@ func WriteSVG(w io.Writer, run *history.Run, options Options) error {
 	return v.writeSVG(w, maxPictureEvents)
 }
 
-// A picture is an SVG image in the making.
+// A picture draws a plan as an SVG image.
 type picture struct {
 	*plan
 	body  strings.Builder
@@ -48,7 +48,7 @@ type picture struct {
 }
 
 func (v *Viewer) writeSVG(w io.Writer, events int) error {
-	o := v.outline()
+	o := v.overview()
 	p := &picture{plan: newPlan(v.index, v.index.Extract(events, 0)), top: margin + 8, width: 320}
 	var names []string
 	for _, process := range o.Processes {

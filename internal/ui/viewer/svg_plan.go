@@ -99,7 +99,7 @@ func (p *plan) findUnits(nodes []diagram.Item) {
 		u := units[p.unitOf(n)]
 		if u == nil {
 			fold := p.index.Folds[p.Lanes[p.Lane[n]].Fold]
-			u = (&unit{key: p.unitOf(n), name: fold.Name, first: p.rowOf[n]})
+			u = &unit{key: p.unitOf(n), name: fold.Name, first: p.rowOf[n]}
 			if len(p.index.Run.Processes) > 1 {
 				u.name = p.index.Run.Processes[fold.Process].ID + "/" + u.name
 			}

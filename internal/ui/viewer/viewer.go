@@ -1,7 +1,7 @@
 // Package viewer shows a run: as a page that it serves on loopback, as the same page in one file, or as a picture.
 //
-// The page is in the folder page. It asks package timeline about the space-time diagram, and loads the rest
-// by name, as resources. A file holds those resources and an extract of the timeline, and answers for itself.
+// The page is in the folder page. It asks package diagram about the space-time diagram, and loads the rest
+// by name, as resources. A file holds those resources and an extract of the diagram, and answers for itself.
 package viewer
 
 import (
@@ -78,9 +78,6 @@ func New(run *history.Run, options Options) (*Viewer, error) {
 	return v, nil
 }
 
-// Close releases what the viewer has opened itself.
-func (v *Viewer) Close() error { return v.replays.close() }
-
 var errNoResource = errors.New("the run has no such part")
 
 // resource returns the value that has a name, ready to be encoded as JSON. The caller holds the mutex.
@@ -89,11 +86,11 @@ func (v *Viewer) resource(name string) (value any, err error) {
 		return value, nil
 	}
 	if key, isCut := strings.CutPrefix(name, "cut/"); isCut {
-		return v.cutSheet(key) // not kept, since a run may have very many
+		return v.cutCard(key) // not kept, since a run may have very many
 	}
 	switch name {
 	case "run":
-		value = v.outline()
+		value = v.overview()
 	case "cuts":
 		value, err = v.cuts()
 	case "waits":

@@ -101,7 +101,7 @@ func TestOpensOnWhatMatters(t *testing.T) {
 	for want, options := range map[string]Options{
 		"event=main%407&finding=1": {}, "event=main.1%401": {At: "app/main.1@1"}, "view=match": {Match: stuckMatch(run)}, "": {Filter: filter.Filter{Limit: 3}},
 	} {
-		if got := must(New(run, options)).outline().Start; got != want {
+		if got := must(New(run, options)).overview().Start; got != want {
 			t.Errorf("opens on %q, want %q", got, want)
 		}
 	}
@@ -166,7 +166,7 @@ func TestFilesSayWhatTheyLack(t *testing.T) {
 	if d := readSVG(t, &image); d.elements["circle"] != 20 || !strings.Contains(strings.Join(d.texts, ""), want) {
 		t.Errorf("the picture has %d events, and says %q", d.elements["circle"], d.texts[:9])
 	}
-	if notes := must(v.bundle(20, 1000)).Resources["run"].(*outline).Notes; !strings.Contains(strings.Join(notes, ""), want) {
+	if notes := must(v.bundle(20, 1000)).Resources["run"].(*overview).Notes; !strings.Contains(strings.Join(notes, ""), want) {
 		t.Errorf("the page's notes are %q", notes)
 	}
 	if len(warnings) != 2 {

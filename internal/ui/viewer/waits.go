@@ -14,14 +14,13 @@ import (
 // fewWaiters is how many goroutines a wait-for graph draws one by one. With more, alike ones are one node.
 const fewWaiters = 12
 
-// A waitsSketch is a wait-for graph in the making.
-type waitsSketch struct {
+// A waitsBuilder fills in a wait-for graph.
+type waitsBuilder struct {
 	*Viewer
 	*graph
 	folded  bool
-	nodes   map[waitKey]int
-	members []map[waitKey]bool // by node: what it stands for
-	edges   map[[2]int]int
+	counted map[waitKey]bool // the goroutines and objects that have a node
+	sizes   map[int]int      // by node: how many of those it stands for
 }
 
 // A waitKey stands for a goroutine or an object, or for all that are alike.
@@ -34,8 +33,8 @@ type waitKey struct {
 }
 
 func (v *Viewer) waitsGraph() *graph {
-	s := &waitsSketch{
-		Viewer: v, nodes: map[waitKey]int{}, edges: map[[2]int]int{},
+	s := &waitsBuilder{
+		Viewer: v, counted: map[waitKey]bool{}, sizes: map[int]int{},
 		graph: newGraph("Wait-for graph", "What each stuck goroutine waits for, and who could end that wait. A deadlock's cycle is red."),
 	}
 	waits, waiters := slices.Clone(v.index.Waits), map[*history.Goroutine]bool{}
@@ -56,8 +55,8 @@ func (v *Viewer) waitsGraph() *graph {
 		}
 		s.addWait(wait)
 	}
-	for node, members := range s.members {
-		s.Nodes[node].Label = display.Times(s.Nodes[node].Label, len(members))
+	for node, size := range s.sizes {
+		s.Nodes[node].Label = display.Times(s.Nodes[node].Label, size)
 	}
 	return s.graph
 }
@@ -69,7 +68,7 @@ func cycleRank(wait findings.Wait) int {
 	return 1
 }
 
-func (s *waitsSketch) addWait(wait findings.Wait) {
+func (s *waitsBuilder) addWait(wait findings.Wait) {
 	wants, enables := verbsOf(wait.Kind)
 	for _, waiter := range wait.Waiters {
 		from := s.goroutineNode(waiter.Goroutine)
@@ -111,26 +110,26 @@ func verbsOf(kind trace.Kind) (wants, enables string) {
 	return "waits", "needs"
 }
 
-func (s *waitsSketch) node(own, alike waitKey, describe func() graphNode) int {
+// foldedNode returns the node of a goroutine or an object, which in a folded graph is that of all alike ones.
+func (s *waitsBuilder) foldedNode(own, alike waitKey, describe func() graphNode) int {
 	if !s.folded {
 		alike = own
 	}
-	node, known := s.nodes[alike]
-	if !known {
-		node = s.add(describe())
-		s.nodes[alike], s.members = node, append(s.members, map[waitKey]bool{})
+	node := s.node(alike, describe)
+	if !s.counted[own] {
+		s.counted[own] = true
+		s.sizes[node]++
 	}
-	s.members[node][own] = true
 	return node
 }
 
-func (s *waitsSketch) goroutineNode(g *history.Goroutine) int {
+func (s *waitsBuilder) goroutineNode(g *history.Goroutine) int {
 	lane := &s.index.Lanes[s.index.LaneOf(g)]
 	alike := waitKey{fold: lane.Fold}
 	if g.Block != nil {
 		alike.site = g.Block.Site
 	}
-	return s.node(waitKey{goroutine: g}, alike, func() graphNode {
+	return s.foldedNode(waitKey{goroutine: g}, alike, func() graphNode {
 		node := graphNode{Label: s.names.Function(g), Details: []string{lane.EndState.String()}}
 		if !s.folded {
 			node.Label = s.names.Goroutine(g)
@@ -144,16 +143,16 @@ func (s *waitsSketch) goroutineNode(g *history.Goroutine) int {
 	})
 }
 
-func (s *waitsSketch) objectNode(wait findings.Wait) int {
+func (s *waitsBuilder) objectNode(wait findings.Wait) int {
 	o := wait.Object
 	if !o.Exists() {
 		name := "a nil channel"
 		if wait.Kind != trace.Send && wait.Kind != trace.Recv {
 			name = "nothing"
 		}
-		return s.node(waitKey{name: name}, waitKey{name: name}, func() graphNode { return graphNode{Label: name, Round: true} })
+		return s.foldedNode(waitKey{name: name}, waitKey{name: name}, func() graphNode { return graphNode{Label: name, Round: true} })
 	}
-	return s.node(waitKey{object: o}, waitKey{fold: -1, site: o.Site(), name: o.Name()}, func() graphNode {
+	return s.foldedNode(waitKey{object: o}, waitKey{fold: -1, site: o.Site(), name: o.Name()}, func() graphNode {
 		node := graphNode{Label: s.names.Object(o), Details: []string{sortOf(o)}, Round: true, Hue: s.hueOf(o)}
 		node.Link.Search = s.alikeSearch(o)
 		if !s.folded {
@@ -177,13 +176,10 @@ func sortOf(o history.Object) string {
 	return "channel, buffer of " + display.Number(o.Capacity())
 }
 
-func (s *waitsSketch) addEdge(from, to int, label string, inCycle bool) {
-	at, known := s.edges[[2]int{from, to}]
-	if !known {
-		at = len(s.Edges)
-		s.edges[[2]int{from, to}], s.Edges = at, append(s.Edges, graphEdge{From: from, To: to, Label: label})
-	}
+func (s *waitsBuilder) addEdge(from, to int, label string, inCycle bool) {
+	edge, _ := s.edge(from, to)
+	edge.Label = cmp.Or(edge.Label, label)
 	if inCycle {
-		s.Edges[at].Alarm, s.Nodes[from].Alarm, s.Nodes[to].Alarm = true, true, true
+		edge.Alarm, s.Nodes[from].Alarm, s.Nodes[to].Alarm = true, true, true
 	}
 }

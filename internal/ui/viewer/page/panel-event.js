@@ -1,16 +1,16 @@
 // The card of the selected event.
 
 /** @import {App} from "./app.js" */
-/** @import {Brief, Detail, Sheet} from "./types.js" */
+/** @import {Brief, Detail, Card} from "./types.js" */
 
 import { attempt } from "./activity.js";
 import { h } from "./dom.js";
 import { duration, number } from "./format.js";
 import { glyphElement } from "./glyphs.js";
 import { quote } from "./terms.js";
-import { command, eventLink, facts, goroutineID, goroutineOf, more, section, sheetBody, sourceLine } from "./widgets.js";
+import { command, eventLink, facts, goroutineID, goroutineOf, more, section, cardBody, sourceLine } from "./widgets.js";
 
-/** What replays have read, by event. null stands for one that is under way. @type {Map<string, Sheet | null>} */
+/** What replays have read, by event. null stands for one that is under way. @type {Map<string, Card | null>} */
 const replayed = new Map();
 let replayedBefore = false;
 
@@ -94,9 +94,9 @@ function valuesSection(app, { id }) {
       }
     });
   };
-  const sheet = replayed.get(id);
-  if (sheet) return h("div", { id: "values" }, sheetBody(app, sheet));
+  const card = replayed.get(id);
+  if (card) return h("div", { id: "values" }, cardBody(app, card));
   return section("Values", h("div.line", {},
-    h("button", { id: "read-values", "data-key": "values", click: read, disabled: sheet === null }, sheet === null ? "Replaying…" : "Read by replay"),
+    h("button", { id: "read-values", "data-key": "values", click: read, disabled: card === null }, card === null ? "Replaying…" : "Read by replay"),
     h("span.muted", {}, replayedBefore ? "Each process runs once." : "This runs the program again.")));
 }

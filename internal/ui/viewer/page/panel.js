@@ -1,14 +1,14 @@
 // The panel beside every view: matches, the selected event or cut, findings, and the run itself.
 
 /** @import {App} from "./app.js" */
-/** @import {Finding, Found, Sheet} from "./types.js" */
+/** @import {Finding, Found, Card} from "./types.js" */
 
 import { byID, h, redraw } from "./dom.js";
 import { basePos, count, number } from "./format.js";
 import { glyphElement } from "./glyphs.js";
 import { eventCard } from "./panel-event.js";
 import { quote } from "./terms.js";
-import { command, eventLink, facts, more, section, sheetBody } from "./widgets.js";
+import { command, eventLink, facts, more, section, cardBody } from "./widgets.js";
 
 /** How many findings, cuts or channels are listed. */
 const LISTED = 60;
@@ -18,20 +18,20 @@ export async function renderPanel(app) {
   const { values } = app.state;
   const onDiagram = app.view === "";
   const cut = onDiagram && app.cuts.find((c) => c.key === values.cut);
-  const sheet = cut && /** @type {Sheet} */ (await app.resource("cut/" + cut.key));
+  const card = cut && /** @type {Card} */ (await app.resource("cut/" + cut.key));
   const finding = app.run.findings[Number(values.finding) - 1];
   const detail = onDiagram && app.detail;
   // A finding leads while the event is one of its own. Once the user has moved on, the event does.
-  const leads = finding && !sheet && (!detail || finding.parties.some((party) => party.event === detail.id));
+  const leads = finding && !card && (!detail || finding.parties.some((party) => party.event === detail.id));
   const panel = byID("panel");
   redraw(
     panel,
     onDiagram && app.found && matchesCard(app, app.found),
     leads && findingCard(app, finding),
     detail && eventCard(app, detail),
-    cut && sheet && h("article", { id: "cut" }, h("h2", {}, sheet.title, h("span.spacer"), neighbour(app, cut.key, -1), neighbour(app, cut.key, 1)), sheetBody(app, sheet)),
+    cut && card && h("article", { id: "cut" }, h("h2", {}, card.title, h("span.spacer"), neighbour(app, cut.key, -1), neighbour(app, cut.key, 1)), cardBody(app, card)),
     findingList(app, leads ? finding : undefined),
-    !detail && !sheet && runCard(app),
+    !detail && !card && runCard(app),
     app.run.leftOut && h("article", { id: "left-out" }, h("p.remark", {}, app.run.leftOut)),
   );
   if (app.changed("panel", values.finding, values.cut, values.search, app.view, !!detail)) panel.scrollTop = 0;

@@ -36,7 +36,7 @@
  * @typedef {{key: string, kind: string, name: string, tag: string, level: number, process: number}} Cut
  * @typedef {{label: string, pos?: string, event?: string, values?: [string, string][]}} Entry
  * @typedef {{title: string, entries: Entry[], more?: number}} Listing
- * @typedef {{title: string, facts: [string, string][], doubts?: string[], lists: Listing[], command?: string[]}} Sheet
+ * @typedef {{title: string, facts: [string, string][], doubts?: string[], lists: Listing[], command?: string[]}} Card
  *
  * @typedef {{event?: string, search?: string}} Link
  * @typedef {{label: string, details?: string[], round?: boolean, odd?: boolean, alarm?: boolean, hue?: number, link: Link}} GraphNode
@@ -51,7 +51,7 @@
  * @property {(window: Window) => Promise<Scene>} scene
  * @property {(search: Search) => Promise<Found>} find
  * @property {(choice: Choice) => Promise<Detail>} detail
- * @property {(id: string) => Promise<Sheet>} replay
+ * @property {(id: string) => Promise<Card>} replay
  */
 
 export const PAST = 1;

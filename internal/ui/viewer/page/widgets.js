@@ -1,7 +1,7 @@
 // The pieces that the panel and the boards share.
 
 /** @import {App} from "./app.js" */
-/** @import {Brief, Listing, Sheet} from "./types.js" */
+/** @import {Brief, Listing, Card} from "./types.js" */
 /** @import {Child} from "./dom.js" */
 
 import { copy, h } from "./dom.js";
@@ -51,10 +51,10 @@ function listingOf(app, { title, entries, more: left = 0 }) {
   }), more(left));
 }
 
-/** @param {App} app @param {Sheet} sheet */
-export const sheetBody = (app, sheet) => [
-  sheet.facts.length > 0 && facts(sheet.facts),
-  ...(sheet.doubts ?? []).map((doubt) => h("p.doubt", {}, doubt)),
-  ...sheet.lists.map((listing) => listingOf(app, listing)),
-  sheet.command && command(app, ...sheet.command),
+/** @param {App} app @param {Card} card */
+export const cardBody = (app, card) => [
+  card.facts.length > 0 && facts(card.facts),
+  ...(card.doubts ?? []).map((doubt) => h("p.doubt", {}, doubt)),
+  ...card.lists.map((listing) => listingOf(app, listing)),
+  card.command && command(app, ...card.command),
 ];

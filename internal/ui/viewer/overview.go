@@ -12,8 +12,8 @@ import (
 	"github.com/ddgen/ddgen/internal/ui/viewer/diagram"
 )
 
-// An outline is what the page needs before it can draw anything.
-type outline struct {
+// An overview is what the page needs before it can draw anything.
+type overview struct {
 	Name       string          `json:"name"`
 	Processes  []process       `json:"processes"`
 	Events     int             `json:"events"`
@@ -66,9 +66,9 @@ func cleanAll(texts []string) []string {
 	return clean
 }
 
-func (v *Viewer) outline() *outline {
+func (v *Viewer) overview() *overview {
 	x := v.index
-	o := &outline{
+	o := &overview{
 		Name: display.Clean(v.options.Name), Events: x.Events, Goroutines: len(x.Lanes), Shapes: x.Shapes, Folds: x.Folds, Wall: x.HasWallTime(),
 		Findings: []finding{}, Notes: cleanAll(slices.Concat(v.run.Damage, x.Report.Notes)), Views: []string{"flow", "groups"}, Replays: v.options.Replay,
 	}
