@@ -136,7 +136,7 @@ func TestOnlyHeldLocksOutliveTheirLastEvent(t *testing.T) {
 	if got := held[0].Holder.ID(); got != "app/main@1" {
 		t.Errorf("the mutex is held by %s", got)
 	}
-	if got := held[1].Readers(); len(got) != 1 || got[0].ID() != "app/main.5@1" {
+	if got := held[1].Holders(); len(got) != 1 || got[0].ID() != "app/main.5@1" {
 		t.Errorf("the readers are %v", got)
 	}
 }

@@ -75,11 +75,8 @@ func (s *State) Holders() []Ref {
 	if s.Holder.Exists() {
 		return []Ref{s.Holder}
 	}
-	return s.Readers()
+	return s.readers.refs
 }
-
-// Readers returns, for each goroutine that holds an RWMutex for reading, its latest RLock.
-func (s *State) Readers() []Ref { return s.readers.refs }
 
 // Final reports whether the event at hand is the last that needs the state.
 // The states of objects that goroutines wait for at the end are never final: see [Walk.State].

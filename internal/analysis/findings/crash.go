@@ -81,26 +81,26 @@ var panics = map[trace.Kind]struct{ message, does, otherDid string }{
 }
 
 // reportPanickedOp reports the panic of a recorded operation, with its other party.
-func (p *process) reportPanickedOp(m *panickedOp, title string) {
-	identity := []string{Identify(m.Site)}
-	if m.other.Exists() && m.Kind != trace.Done {
-		identity = append(identity, Identify(m.other.Site))
+func (p *process) reportPanickedOp(op *panickedOp, title string) {
+	identity := []string{Identify(op.Site)}
+	if op.other.Exists() && op.Kind != trace.Done {
+		identity = append(identity, Identify(op.other.Site))
 	}
 	d := p.draft(Panic, title, identity...)
 	name := "a nil channel"
-	if m.object.Exists() {
-		name = p.describeAt(m.Site, m.object)
+	if op.object.Exists() {
+		name = p.describeAt(op.Site, op.object)
 	}
-	d.party(m.Goroutine, m.Site, panics[m.Kind].does+" "+name)
-	d.blame(m.Site)
-	d.blameTest(m.Goroutine)
-	if m.other.Exists() {
-		other := d.party(m.other.Goroutine, m.other.Site, panics[m.Kind].otherDid)
-		if m.other.Goroutine != m.Goroutine && other.Func == p.who(m.Goroutine) {
+	d.party(op.Goroutine, op.Site, panics[op.Kind].does+" "+name)
+	d.blame(op.Site)
+	d.blameTest(op.Goroutine)
+	if op.other.Exists() {
+		other := d.party(op.other.Goroutine, op.other.Site, panics[op.Kind].otherDid)
+		if op.other.Goroutine != op.Goroutine && other.Func == p.who(op.Goroutine) {
 			other.Func = "another " + other.Func
 		}
-		d.blame(m.other.Site)
-	} else if m.object.Exists() && m.object.Class() == trace.ClassChannel {
+		d.blame(op.other.Site)
+	} else if op.object.Exists() && op.object.Class() == trace.ClassChannel {
 		d.Doubts = append(d.Doubts, "no close of it was recorded, so uninstrumented code closed it")
 	}
 	d.addTo(&p.report.Findings)

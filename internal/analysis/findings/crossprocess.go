@@ -40,31 +40,31 @@ func (a *analysis) reportCrossProcess(tell func(Wait)) {
 	if a.requests == nil {
 		return
 	}
-	b := &crossProcess{
+	c := &crossProcess{
 		analysis: a, emit: tell, servers: map[*history.Socket][]service{},
 		onSocket: map[operation][]*history.Goroutine{}, waits: map[*history.Goroutine]*crossWait{},
 	}
 	for _, g := range a.run.Goroutines {
 		for _, served := range a.requests.clients[g.Index].serves {
-			if served.socket.Peer.Object.Process() == g.Process && !b.isGone(g) {
-				b.servers[served.socket] = append(b.servers[served.socket], service{served, g})
+			if served.socket.Peer.Object.Process() == g.Process && !c.isGone(g) {
+				c.servers[served.socket] = append(c.servers[served.socket], service{served, g})
 			}
 		}
 		if want := socketWant(g); want.Object.Exists() {
-			b.onSocket[operation{want.Kind, want.Object}] = append(b.onSocket[operation{want.Kind, want.Object}], g)
+			c.onSocket[operation{want.Kind, want.Object}] = append(c.onSocket[operation{want.Kind, want.Object}], g)
 		}
 	}
 	for _, g := range a.run.Goroutines {
-		if b.isIdle(g) && b.processOf[g.Process].Trace.Damage == "" {
-			if wait := b.waitOf(g); wait != nil && len(wait.on) > 0 {
-				b.waits[g] = wait
+		if c.isIdle(g) && c.processOf[g.Process].Trace.Damage == "" {
+			if wait := c.waitOf(g); wait != nil && len(wait.on) > 0 {
+				c.waits[g] = wait
 			}
 		}
 	}
-	b.dropReleasable()
-	for _, k := range b.components() {
-		if len(k.goroutines) > 1 && slices.ContainsFunc(k.goroutines, func(g *history.Goroutine) bool { return b.waits[g].socket != nil }) {
-			b.judge(k.goroutines)
+	c.dropReleasable()
+	for _, part := range c.components() {
+		if len(part.goroutines) > 1 && slices.ContainsFunc(part.goroutines, func(g *history.Goroutine) bool { return c.waits[g].socket != nil }) {
+			c.judge(part.goroutines)
 		}
 	}
 }
@@ -77,63 +77,63 @@ func socketWant(g *history.Goroutine) history.Want {
 	return history.Want{}
 }
 
-func (b *crossProcess) isGone(g *history.Goroutine) bool {
-	state := b.walk.EndState(g)
+func (c *crossProcess) isGone(g *history.Goroutine) bool {
+	state := c.walk.EndState(g)
 	return state == history.Ended || state == history.Panicked
 }
 
 // isIdle reports whether g waits, with no timer to end that and nothing on its way.
-func (b *crossProcess) isIdle(g *history.Goroutine) bool {
+func (c *crossProcess) isIdle(g *history.Goroutine) bool {
 	want := socketWant(g)
 	s := want.Object.Socket()
 	switch {
 	case s == nil:
-		return b.walk.EndState(g) == history.Blocked
+		return c.walk.EndState(g) == history.Blocked
 	case g.Block.Sleep > 0 || s.Peer == nil || s.Unsure || s.Peer.Shut:
 		return false
 	}
 	return want.Kind != trace.NetRead || s.Peer.Written == s.Read
 }
 
-func (b *crossProcess) waitOf(g *history.Goroutine) *crossWait {
+func (c *crossProcess) waitOf(g *history.Goroutine) *crossWait {
 	want := socketWant(g)
 	s := want.Object.Socket()
 	switch want.Kind {
 	case trace.NetRead:
-		unanswered := func(r *request) bool { return r.number > b.requests.end(s.Peer).latest }
-		on := slices.Concat(b.serversOf(s, unanswered), b.requests.end(s.Peer).writers)
-		on = slices.DeleteFunc(on, b.isGone)
+		unanswered := func(r *request) bool { return r.number > c.requests.end(s.Peer).latest }
+		on := slices.Concat(c.serversOf(s, unanswered), c.requests.end(s.Peer).writers)
+		on = slices.DeleteFunc(on, c.isGone)
 		if len(on) == 0 {
-			on = b.onSocket[operation{trace.NetRead, s.Peer.Object}]
+			on = c.onSocket[operation{trace.NetRead, s.Peer.Object}]
 		}
 		return &crossWait{on: on, any: true, socket: s}
 	case trace.NetWritten:
-		if len(b.onSocket[operation{trace.NetRead, s.Peer.Object}]) > 0 {
+		if len(c.onSocket[operation{trace.NetRead, s.Peer.Object}]) > 0 {
 			return nil
 		}
-		reader := b.requests.end(s.Peer).reader
+		reader := c.requests.end(s.Peer).reader
 		if reader == nil { // whoever has the connection in hand
-			return &crossWait{on: b.holdersOfEnd(s.Peer), any: true, socket: s}
+			return &crossWait{on: c.holdersOfEnd(s.Peer), any: true, socket: s}
 		}
 		return &crossWait{on: []*history.Goroutine{reader}, any: true, socket: s}
 	case trace.NetWrite:
-		return &crossWait{on: b.onSocket[operation{trace.NetWritten, s.Object}]}
+		return &crossWait{on: c.onSocket[operation{trace.NetWritten, s.Object}]}
 	case 0:
-		return b.localWait(g)
+		return c.localWait(g)
 	}
 	return nil
 }
 
-func (b *crossProcess) holdersOfEnd(s *history.Socket) []*history.Goroutine {
-	if writers := b.requests.end(s).writers; len(writers) > 0 || s.Object.Creator() == nil {
+func (c *crossProcess) holdersOfEnd(s *history.Socket) []*history.Goroutine {
+	if writers := c.requests.end(s).writers; len(writers) > 0 || s.Object.Creator() == nil {
 		return writers
 	}
 	return []*history.Goroutine{s.Object.Creator()}
 }
 
 // serversOf returns the goroutines that have one of the wanted requests from s.
-func (b *crossProcess) serversOf(s *history.Socket, wanted func(*request) bool) (servers []*history.Goroutine) {
-	for _, found := range b.servers[s] {
+func (c *crossProcess) serversOf(s *history.Socket, wanted func(*request) bool) (servers []*history.Goroutine) {
+	for _, found := range c.servers[s] {
 		if wanted(found.request) {
 			servers = append(servers, found.server)
 		}
@@ -141,8 +141,8 @@ func (b *crossProcess) serversOf(s *history.Socket, wanted func(*request) bool) 
 	return slices.Compact(servers)
 }
 
-func (b *crossProcess) localWait(g *history.Goroutine) *crossWait {
-	p, wait := b.processOf[g.Process], &crossWait{any: true}
+func (c *crossProcess) localWait(g *history.Goroutine) *crossWait {
+	p, wait := c.processOf[g.Process], &crossWait{any: true}
 	if waitsForLock(g) || waitsTo(g, trace.Wait) {
 		blockers, known := p.blockersOf(operation{g.Block.Wants[0].Kind, g.Block.Wants[0].Object})
 		if !known {
@@ -151,10 +151,10 @@ func (b *crossProcess) localWait(g *history.Goroutine) *crossWait {
 		return &crossWait{on: blockers}
 	}
 	sends := slices.ContainsFunc(g.Block.Wants, func(want history.Want) bool { return want.Kind == trace.Send })
-	if asked := b.requests.clients[g.Index].asked; asked != nil && !sends && !asked.socket.Unsure && !asked.socket.Peer.Shut {
-		servers := b.serversOf(asked.socket, func(r *request) bool { return r.number >= asked.number && slices.Contains(r.callers, g) })
+	if asked := c.requests.clients[g.Index].asked; asked != nil && !sends && !asked.socket.Unsure && !asked.socket.Peer.Shut {
+		servers := c.serversOf(asked.socket, func(r *request) bool { return r.number >= asked.number && slices.Contains(r.callers, g) })
 		// The rest of those who have the request are a library's, and wait for more to do.
-		if !slices.ContainsFunc(servers, func(server *history.Goroutine) bool { return !b.isIdle(server) }) {
+		if !slices.ContainsFunc(servers, func(server *history.Goroutine) bool { return !c.isIdle(server) }) {
 			servers = slices.DeleteFunc(servers, func(server *history.Goroutine) bool {
 				return socketWant(server).Object == asked.socket.Peer.Object
 			})
@@ -165,7 +165,7 @@ func (b *crossProcess) localWait(g *history.Goroutine) *crossWait {
 	for _, want := range g.Block.Wants {
 		if kind, has := counterparts[want.Kind]; has && p.waits.awaited[want.Object] != nil {
 			for _, ref := range p.waits.awaited[want.Object].uses(kind).refs {
-				if ref.Goroutine != g && !b.isGone(ref.Goroutine) {
+				if ref.Goroutine != g && !c.isGone(ref.Goroutine) {
 					wait.on = append(wait.on, ref.Goroutine)
 				}
 			}
@@ -175,14 +175,14 @@ func (b *crossProcess) localWait(g *history.Goroutine) *crossWait {
 }
 
 // dropReleasable forgets each wait that could be ended by a goroutine which is not among the waiting.
-func (b *crossProcess) dropReleasable() {
+func (c *crossProcess) dropReleasable() {
 	dependents := map[*history.Goroutine][]*history.Goroutine{}
 	var free []*history.Goroutine
-	for g, wait := range b.waits {
+	for g, wait := range c.waits {
 		for _, other := range wait.on {
 			if wait.any {
 				dependents[other] = append(dependents[other], g)
-				if b.waits[other] == nil {
+				if c.waits[other] == nil {
 					free = append(free, other)
 				}
 			}
@@ -190,8 +190,8 @@ func (b *crossProcess) dropReleasable() {
 	}
 	for ; len(free) > 0; free = free[1:] {
 		for _, g := range dependents[free[0]] {
-			if b.waits[g] != nil {
-				delete(b.waits, g)
+			if c.waits[g] != nil {
+				delete(c.waits, g)
 				free = append(free, g)
 			}
 		}
@@ -199,45 +199,45 @@ func (b *crossProcess) dropReleasable() {
 	}
 }
 
-func (b *crossProcess) components() []*component {
+func (c *crossProcess) components() []*component {
 	graph := &waitGraph{nodes: map[*history.Goroutine]int{}}
-	for _, g := range b.run.Goroutines {
-		if b.waits[g] != nil {
+	for _, g := range c.run.Goroutines {
+		if c.waits[g] != nil {
 			graph.nodes[g], graph.waiters = graph.addNode(), append(graph.waiters, g)
 		}
 	}
 	for node, g := range graph.waiters {
-		graph.link(node, b.waits[g].on...)
+		graph.link(node, c.waits[g].on...)
 	}
 	graph.findComponents()
 	return graph.components
 }
 
 // judge tells a deadlock from an idle connection, at both ends of which someone waits to read.
-func (b *crossProcess) judge(members []*history.Goroutine) {
+func (c *crossProcess) judge(goroutines []*history.Goroutine) {
 	pushes := func(g *history.Goroutine) bool {
 		return waitsForLock(g) || waitsTo(g, trace.Send) || waitsTo(g, trace.Wait) || waitsTo(g, trace.NetWritten)
 	}
-	if at := slices.IndexFunc(members, pushes); at >= 0 {
-		b.reportCycle(b.shortestCycle(members[at]))
+	if at := slices.IndexFunc(goroutines, pushes); at >= 0 {
+		c.reportCycle(c.shortestCycle(goroutines[at]))
 		return
 	}
 	mayGoOn, accepts := false, false
-	for _, p := range processesOf(members) {
+	for _, p := range processesOf(goroutines) {
 		for _, g := range p.Goroutines {
 			accepts = accepts || waitsTo(g, trace.NetAccept)
-			mayGoOn = mayGoOn || !b.isGone(g) && !b.isIdle(g) && !waitsTo(g, trace.NetAccept)
+			mayGoOn = mayGoOn || !c.isGone(g) && !c.isIdle(g) && !waitsTo(g, trace.NetAccept)
 		}
 	}
-	at := slices.IndexFunc(members, func(g *history.Goroutine) bool { return g.Origin == history.Main || g.Origin == history.Test })
+	at := slices.IndexFunc(goroutines, func(g *history.Goroutine) bool { return g.Origin == history.Main || g.Origin == history.Test })
 	switch {
 	case mayGoOn:
 	case !accepts:
-		b.reportCycle(b.shortestCycle(members[max(at, 0)]))
-	case at >= 0 && waitsTo(members[at], trace.NetRead):
-		g := members[at]
-		b.processOf[g.Process].note("%s waits at %s to read from %s, which waits to read too; that is a deadlock unless a new connection ends it",
-			b.who(g), b.at(g.Block.Site), display.Clean(b.waits[g].socket.Peer.Object.Process().ID))
+		c.reportCycle(c.shortestCycle(goroutines[max(at, 0)]))
+	case at >= 0 && waitsTo(goroutines[at], trace.NetRead):
+		g := goroutines[at]
+		c.processOf[g.Process].note("%s waits at %s to read from %s, which waits to read too; that is a deadlock unless a new connection ends it",
+			c.who(g), c.at(g.Block.Site), display.Clean(c.waits[g].socket.Peer.Object.Process().ID))
 	}
 }
 
@@ -251,11 +251,11 @@ func processesOf(goroutines []*history.Goroutine) (processes []*history.Process)
 }
 
 // shortestCycle returns the waits that lead from start back to it, in their order. There must be some.
-func (b *crossProcess) shortestCycle(start *history.Goroutine) []*history.Goroutine {
+func (c *crossProcess) shortestCycle(start *history.Goroutine) []*history.Goroutine {
 	via := map[*history.Goroutine]*history.Goroutine{}
 	for queue := []*history.Goroutine{start}; via[start] == nil; queue = queue[1:] {
-		for _, next := range b.waits[queue[0]].on {
-			if via[next] == nil && b.waits[next] != nil && next != queue[0] {
+		for _, next := range c.waits[queue[0]].on {
+			if via[next] == nil && c.waits[next] != nil && next != queue[0] {
 				via[next], queue = queue[0], append(queue, next)
 			}
 		}
@@ -269,63 +269,63 @@ func (b *crossProcess) shortestCycle(start *history.Goroutine) []*history.Gorout
 	return cycle
 }
 
-func (b *crossProcess) reportCycle(cycle []*history.Goroutine) {
-	if !slices.ContainsFunc(cycle, func(g *history.Goroutine) bool { return b.waits[g].socket != nil }) {
+func (c *crossProcess) reportCycle(cycle []*history.Goroutine) {
+	if !slices.ContainsFunc(cycle, func(g *history.Goroutine) bool { return c.waits[g].socket != nil }) {
 		return // its own process reports it
 	}
 	title := cycleTitle(len(cycle)) + " through a connection"
 	if processes := processesOf(cycle); len(processes) > 1 {
 		title = fmt.Sprintf("%d goroutines in %d processes wait for each other", len(cycle), len(processes))
 	}
-	d := b.processOf[cycle[0].Process].draft(Deadlock, title, blockSites(cycle)...)
+	d := c.processOf[cycle[0].Process].draft(Deadlock, title, blockSites(cycle)...)
 	var libraries []*trace.Site
 	for i, g := range cycle {
 		next := cycle[(i+1)%len(cycle)]
-		if wants := g.Block.Wants; b.emit != nil && len(wants) > 0 {
-			b.emit(Wait{Kind: wants[0].Kind, Object: wants[0].Object, Waiters: []Waiter{{g, true}}, Enablers: []Waiter{{next, true}}})
+		if wants := g.Block.Wants; c.emit != nil && len(wants) > 0 {
+			c.emit(Wait{Kind: wants[0].Kind, Object: wants[0].Object, Waiters: []Waiter{{g, true}}, Enablers: []Waiter{{next, true}}})
 		}
-		facts, causes := b.explainWait(g, next)
-		if b.waits[g].relays {
+		facts, causes := c.explainWait(g, next)
+		if c.waits[g].relays {
 			libraries = append(libraries, g.Block.Site)
 		} else {
 			d.blame(g.Block.Site)
 		}
 		d.blame(causes...)
 		// The trace has no source line for an operation on a socket.
-		d.party(g, b.processOf[g.Process].sources.withLine(g.Block.Site), facts...).Func = b.across(g)
+		d.party(g, c.processOf[g.Process].sources.withLine(g.Block.Site), facts...).Func = c.across(g)
 		d.blameTest(g)
 	}
 	d.blame(libraries...)
 	if len(libraries) > 0 {
 		d.Doubts = append(d.Doubts, "a goroutine whose request has had no answer is taken to be waiting for it")
 	}
-	if slices.ContainsFunc(processesOf(cycle), func(p *history.Process) bool { return b.processOf[p].ending == unfinished }) {
+	if slices.ContainsFunc(processesOf(cycle), func(p *history.Process) bool { return c.processOf[p].ending == unfinished }) {
 		d.Doubts = append(d.Doubts, StillRunning)
 	}
-	d.addTo(&b.report.Findings)
+	d.addTo(&c.report.Findings)
 }
 
 // across names a goroutine with its process.
-func (b *crossProcess) across(g *history.Goroutine) string {
-	if len(b.processes) == 1 {
-		return b.who(g)
+func (c *crossProcess) across(g *history.Goroutine) string {
+	if len(c.processes) == 1 {
+		return c.who(g)
 	}
-	return display.Clean(g.Process.ID) + "/" + b.who(g)
+	return display.Clean(g.Process.ID) + "/" + c.who(g)
 }
 
-func (b *crossProcess) explainWait(g, next *history.Goroutine) (facts []string, causes []*trace.Site) {
-	p, wait := b.processOf[g.Process], b.waits[g]
+func (c *crossProcess) explainWait(g, next *history.Goroutine) (facts []string, causes []*trace.Site) {
+	p, wait := c.processOf[g.Process], c.waits[g]
 	if wait.socket == nil {
 		return p.explain(g)
 	}
-	x, name := &explanation{process: p, waiter: g}, b.names.Object(wait.socket.Object)
+	x, name := &explanation{process: p, waiter: g}, c.names.Object(wait.socket.Object)
 	switch {
 	case wait.relays:
-		x.say("has had no answer from %s, where %s has its request", name, b.who(next))
+		x.say("has had no answer from %s, where %s has its request", name, c.who(next))
 	case waitsTo(g, trace.NetRead):
-		x.say("reads from %s, with nothing in flight; %s there could write", name, b.who(next))
+		x.say("reads from %s, with nothing in flight; %s there could write", name, c.who(next))
 	default:
-		x.say("writes to %s, which is full; %s there does not read", name, b.who(next))
+		x.say("writes to %s, which is full; %s there does not read", name, c.who(next))
 	}
 	x.holdings()
 	return x.facts, x.causes

@@ -79,9 +79,9 @@ func (p *process) awaitedBy(mainAndTests []*history.Goroutine) (awaited []*histo
 	}
 	graph := p.waitGraphOf(slices.DeleteFunc(slices.Clone(p.Goroutines), goesOn), true)
 	needed := graph.awaitedBy(slices.DeleteFunc(slices.Clone(mainAndTests), goesOn))
-	for _, k := range graph.components {
-		if needed[k] && k.root == k {
-			awaited = append(awaited, k.goroutines...)
+	for _, c := range graph.components {
+		if needed[c] && c.root == c {
+			awaited = append(awaited, c.goroutines...)
 		}
 	}
 	awaited = slices.DeleteFunc(awaited, func(g *history.Goroutine) bool { return slices.Contains(mainAndTests, g) })

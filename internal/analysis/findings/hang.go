@@ -95,5 +95,5 @@ func (p *process) isBehindCycle(mainAndTests []*history.Goroutine) bool {
 	// A guess may lead from a test to a cycle, but must not close one.
 	seen, guessed := p.newWaitGraph(false), p.newWaitGraph(true)
 	needed := guessed.awaitedBy(mainAndTests)
-	return slices.ContainsFunc(seen.components, func(k *component) bool { return k.cycle && needed[guessed.componentOf[seen.nodes[k.goroutines[0]]]] })
+	return slices.ContainsFunc(seen.components, func(c *component) bool { return c.cycle && needed[guessed.componentOf[seen.nodes[c.goroutines[0]]]] })
 }

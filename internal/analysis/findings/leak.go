@@ -11,7 +11,7 @@ import (
 )
 
 // reportLeak returns how many of the goroutines it leaves out because they are idle by design.
-func (p *process) reportLeak(t *stuckGroup) (idle int) {
+func (p *process) reportLeak(group *stuckGroup) (idle int) {
 	excused := func(g *history.Goroutine) bool {
 		if p.isIdle(g) {
 			idle++
@@ -20,7 +20,7 @@ func (p *process) reportLeak(t *stuckGroup) (idle int) {
 		test := p.info(g).test // one that failed may have stopped before it tidied up
 		return g.Origin == history.Main || test != nil && test.Failed
 	}
-	core, behind := slices.DeleteFunc(t.core, excused), slices.DeleteFunc(t.behind, excused)
+	core, behind := slices.DeleteFunc(group.core, excused), slices.DeleteFunc(group.behind, excused)
 	if len(core) == 0 {
 		core, behind = behind, nil
 		if len(core) == 0 {

@@ -29,108 +29,108 @@ func newPropagation(p *process) *propagation {
 	}
 }
 
-func (s *propagation) propagate() {
-	for _, g := range s.Goroutines {
-		switch liveness := s.info(g).liveness; {
+func (p *propagation) propagate() {
+	for _, g := range p.Goroutines {
+		switch liveness := p.info(g).liveness; {
 		case liveness == runnable:
-			s.queue = append(s.queue, g)
+			p.queue = append(p.queue, g)
 		case liveness == stuck:
-			s.fileWaiter(g)
+			p.fileWaiter(g)
 		case liveness == parked && g.Block == nil && g.Origin != history.Main:
-			s.byTest[s.topLevelTest(g)] = append(s.byTest[s.topLevelTest(g)], g) // nothing tells whom it waits for
+			p.byTest[p.topLevelTest(g)] = append(p.byTest[p.topLevelTest(g)], g) // nothing tells whom it waits for
 		}
 	}
-	if s.waits != nil {
-		for _, pending := range s.waits.callbacks {
-			s.markLive(pending.armed.Goroutine, pending.mayHold)
+	if p.waits != nil {
+		for _, pending := range p.waits.callbacks {
+			p.markLive(pending.armed.Goroutine, pending.mayHold)
 		}
 	}
-	for again := true; again; again = s.releaseHandedLocks() {
-		for len(s.queue) > 0 {
-			g := s.queue[0]
-			s.queue = s.queue[1:]
-			s.releaseBy(g)
+	for again := true; again; again = p.releaseHandedLocks() {
+		for len(p.queue) > 0 {
+			g := p.queue[0]
+			p.queue = p.queue[1:]
+			p.releaseBy(g)
 		}
 	}
 }
 
 // fileWaiter files a waiting goroutine under whatever could release it.
-func (s *propagation) fileWaiter(g *history.Goroutine) {
+func (p *propagation) fileWaiter(g *history.Goroutine) {
 	for _, want := range g.Block.Wants {
 		if !want.Object.Exists() || want.Object.Class() == trace.ClassTests {
 			continue
 		}
 		op := operation{want.Kind, want.Object}
-		if _, seen := s.blockers[op]; !seen {
-			s.blockers[op] = -1
-			if blockers, known := s.blockersOf(op); known {
-				s.blockers[op] = len(blockers)
+		if _, seen := p.blockers[op]; !seen {
+			p.blockers[op] = -1
+			if blockers, known := p.blockersOf(op); known {
+				p.blockers[op] = len(blockers)
 				for _, blocker := range blockers {
-					s.blocks[blocker] = append(s.blocks[blocker], op)
+					p.blocks[blocker] = append(p.blocks[blocker], op)
 				}
 			}
 		}
-		bit := s.waits.bitOf(want.Object, g)
-		s.info(g).mayHold.add(bit)
-		if s.blockers[op] > 0 {
-			s.byLock[op] = append(s.byLock[op], g)
+		bit := p.waits.bitOf(want.Object, g)
+		p.info(g).mayHold.add(bit)
+		if p.blockers[op] > 0 {
+			p.byLock[op] = append(p.byLock[op], g)
 			continue
 		}
-		s.byBit[bit] = append(s.byBit[bit], g)
+		p.byBit[bit] = append(p.byBit[bit], g)
 		// The making of these is not recorded, or a context above it may be cancelled, so nothing tells who holds them.
 		if !want.Object.Made() || want.Object.Class() == trace.ClassContext {
-			test := s.topLevelTest(g)
-			s.byTest[test] = append(s.byTest[test], g)
-		} else if s.waits.published.has(bit) {
-			test := s.topLevelTest(g)
-			s.byNewcomer[test] = append(s.byNewcomer[test], g)
+			test := p.topLevelTest(g)
+			p.byTest[test] = append(p.byTest[test], g)
+		} else if p.waits.published.has(bit) {
+			test := p.topLevelTest(g)
+			p.byNewcomer[test] = append(p.byNewcomer[test], g)
 		}
 	}
 }
 
-func (s *propagation) markReleasable(waiters ...*history.Goroutine) {
+func (p *propagation) markReleasable(waiters ...*history.Goroutine) {
 	for _, g := range waiters {
-		if own := s.info(g); own.liveness == stuck || own.liveness == parked {
-			own.liveness, s.queue = releasable, append(s.queue, g)
+		if own := p.info(g); own.liveness == stuck || own.liveness == parked {
+			own.liveness, p.queue = releasable, append(p.queue, g)
 		}
 	}
 }
 
 // releaseBy marks as releasable those that g could release.
-func (s *propagation) releaseBy(g *history.Goroutine) {
-	s.markLive(g, s.info(g).mayHold)
-	for _, op := range s.blocks[g] {
-		s.blockers[op]--
-		if s.blockers[op] == 0 {
-			s.markReleasable(s.byLock[op]...)
+func (p *propagation) releaseBy(g *history.Goroutine) {
+	p.markLive(g, p.info(g).mayHold)
+	for _, op := range p.blocks[g] {
+		p.blockers[op]--
+		if p.blockers[op] == 0 {
+			p.markReleasable(p.byLock[op]...)
 		}
 	}
 	if g.Parent == nil {
 		return
 	}
 	if g.Origin == history.Test && waitsTo(g.Parent, trace.Join) {
-		s.markReleasable(g.Parent)
+		p.markReleasable(g.Parent)
 	}
-	s.liveChildren[g.Parent] = append(s.liveChildren[g.Parent], g)
+	p.liveChildren[g.Parent] = append(p.liveChildren[g.Parent], g)
 }
 
 // markLive notes that something of g's goes on, which may hold the objects in mayHold.
-func (s *propagation) markLive(g *history.Goroutine, mayHold objectSet) {
-	s.anyLive = true
-	if gained := s.reached.merge(mayHold); gained != (objectSet{}) {
+func (p *propagation) markLive(g *history.Goroutine, mayHold objectSet) {
+	p.anyLive = true
+	if gained := p.reached.merge(mayHold); gained != (objectSet{}) {
 		for bit := range objectSetBits {
 			if gained.has(bit) {
-				s.markReleasable(s.byBit[bit]...)
+				p.markReleasable(p.byBit[bit]...)
 			}
 		}
 	}
-	test := s.topLevelTest(g)
+	test := p.topLevelTest(g)
 	for _, key := range []*history.Goroutine{test, nil} {
-		s.markReleasable(s.byTest[key]...)
-		delete(s.byTest, key)
-		if !s.info(g).loops {
-			s.markReleasable(s.byNewcomer[key]...)
-			delete(s.byNewcomer, key)
+		p.markReleasable(p.byTest[key]...)
+		delete(p.byTest, key)
+		if !p.info(g).loops {
+			p.markReleasable(p.byNewcomer[key]...)
+			delete(p.byNewcomer, key)
 		}
 	}
 }
@@ -138,27 +138,27 @@ func (s *propagation) markLive(g *history.Goroutine, mayHold objectSet) {
 // releaseHandedLocks marks as releasable those who wait for a lock that its holder may have left
 // for another to release: the holder has ended or waits for that very lock, the source allows
 // others to unlock it, and a goroutine goes on that the holder has since started or sent to.
-func (s *propagation) releaseHandedLocks() (changed bool) {
-	for op, waiters := range s.byLock {
-		holder := s.walk.State(op.object).Holder
-		if op.kind == trace.Wait || s.blockers[op] <= 0 || !holder.Exists() {
+func (p *propagation) releaseHandedLocks() (changed bool) {
+	for op, waiters := range p.byLock {
+		holder := p.walk.State(op.object).Holder
+		if op.kind == trace.Wait || p.blockers[op] <= 0 || !holder.Exists() {
 			continue
 		}
-		if s.info(holder.Goroutine).liveness != exited && !slices.Contains(waiters, holder.Goroutine) {
+		if p.info(holder.Goroutine).liveness != exited && !slices.Contains(waiters, holder.Goroutine) {
 			continue
 		}
-		passed := slices.ContainsFunc(s.liveChildren[holder.Goroutine], func(g *history.Goroutine) bool {
+		passed := slices.ContainsFunc(p.liveChildren[holder.Goroutine], func(g *history.Goroutine) bool {
 			return g.SpawnedAfter(holder) || g.Origin == history.Adopted
 		})
-		for _, pending := range s.waits.callbacks {
+		for _, pending := range p.waits.callbacks {
 			passed = passed || pending.armed.Goroutine == holder.Goroutine
 		}
-		for receiver, sent := range s.waits.lastSent[holder.Goroutine] {
-			passed = passed || s.info(receiver).liveness.canGoOn() && sent > holder.Seq
+		for receiver, sent := range p.waits.lastSent[holder.Goroutine] {
+			passed = passed || p.info(receiver).liveness.canGoOn() && sent > holder.Seq
 		}
-		if passed && !s.sources.proof(holder.Site).Balanced {
-			s.blockers[op], changed = 0, true
-			s.markReleasable(waiters...)
+		if passed && !p.sources.proof(holder.Site).Balanced {
+			p.blockers[op], changed = 0, true
+			p.markReleasable(waiters...)
 		}
 	}
 	return changed

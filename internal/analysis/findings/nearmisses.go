@@ -57,66 +57,66 @@ func newNearMisses(p *process) *nearMisses {
 	}
 }
 
-func (h *nearMisses) observe(e *history.Event) {
+func (m *nearMisses) observe(e *history.Event) {
 	if e.State == nil {
 		if e.Kind == trace.End {
-			delete(h.holding, e.Goroutine)
+			delete(m.holding, e.Goroutine)
 		}
 		return
 	}
 	switch e.Kind {
 	case trace.Lock, trace.RLock:
-		h.acquire(e)
+		m.acquire(e)
 	case trace.Unlock, trace.RUnlock:
-		held := h.holding[e.Goroutine]
+		held := m.holding[e.Goroutine]
 		for i, candidate := range slices.Backward(held) {
 			if candidate.lock == e.Object {
-				h.holding[e.Goroutine] = slices.Delete(held, i, i+1)
+				m.holding[e.Goroutine] = slices.Delete(held, i, i+1)
 				break
 			}
 		}
 	case trace.Send:
-		h.send(e)
+		m.send(e)
 	case trace.Close:
-		h.close(e)
+		m.close(e)
 	}
 	if e.State.Final() {
-		delete(h.senders, e.Object)
-		if _, needed := h.rereads[e.Object]; !needed {
-			delete(h.writes, e.Object)
+		delete(m.senders, e.Object)
+		if _, needed := m.rereads[e.Object]; !needed {
+			delete(m.writes, e.Object)
 		}
 	}
 }
 
-func (h *nearMisses) acquire(e *history.Event) {
+func (m *nearMisses) acquire(e *history.Event) {
 	if e.State.Handed { // it is a semaphore, and nobody can be said to hold it
 		return
 	}
-	inner, held := hold{e.Ref, e.Object}, h.holding[e.Goroutine]
+	inner, held := hold{e.Ref, e.Object}, m.holding[e.Goroutine]
 	if e.Kind == trace.Lock && e.Object.Class() == trace.ClassRWMutex {
-		h.writes[e.Object] = e.Ref
+		m.writes[e.Object] = e.Ref
 	}
 	if len(held) > 0 && !strings.Contains(e.Site.Source, ".Try") {
 		for _, outer := range held {
 			if outer.lock != e.Object {
-				h.nest(outer, inner, held)
-			} else if _, known := h.rereads[e.Object]; !known && e.Kind == trace.RLock {
-				h.rereads[e.Object], h.reread = nesting{outer: outer, inner: inner}, append(h.reread, e.Object)
+				m.nest(outer, inner, held)
+			} else if _, known := m.rereads[e.Object]; !known && e.Kind == trace.RLock {
+				m.rereads[e.Object], m.reread = nesting{outer: outer, inner: inner}, append(m.reread, e.Object)
 			}
 		}
 	}
 	if len(held) == maxHeld {
-		held, h.overflown = slices.Delete(held, 0, 1), true
+		held, m.overflown = slices.Delete(held, 0, 1), true
 	}
-	h.holding[e.Goroutine] = append(held, inner)
+	m.holding[e.Goroutine] = append(held, inner)
 }
 
-func (h *nearMisses) nest(outer, inner hold, held []hold) {
+func (m *nearMisses) nest(outer, inner hold, held []hold) {
 	guards := func(lock history.Object) bool {
 		return lock != outer.lock && slices.ContainsFunc(held, func(x hold) bool { return x.lock == lock && x.Kind == trace.Lock })
 	}
 	key := [2]history.Object{outer.lock, inner.lock}
-	known := h.orders[key]
+	known := m.orders[key]
 	at := slices.IndexFunc(known, func(n nesting) bool { return n.outer.Site == outer.Site && n.inner.Site == inner.Site })
 	switch {
 	case at >= 0:
@@ -125,8 +125,8 @@ func (h *nearMisses) nest(outer, inner hold, held []hold) {
 		if len(known[at].guards) == before {
 			return
 		}
-	case len(h.orders) == maxOrders:
-		h.overflown = true
+	case len(m.orders) == maxOrders:
+		m.overflown = true
 		return
 	default:
 		n := nesting{outer: outer, inner: inner}
@@ -136,13 +136,13 @@ func (h *nearMisses) nest(outer, inner hold, held []hold) {
 			}
 		}
 		at, known = len(known), append(known, n)
-		h.orders[key] = known
+		m.orders[key] = known
 	}
-	for _, opposite := range h.orders[[2]history.Object{inner.lock, outer.lock}] {
+	for _, opposite := range m.orders[[2]history.Object{inner.lock, outer.lock}] {
 		sites := [2]*trace.Site{opposite.inner.Site, inner.Site}
-		if h.pairs[sites] == 0 && known[at].collides(opposite) {
-			h.pairs[sites]++
-			h.inverted = append(h.inverted, [2]nesting{opposite, known[at]})
+		if m.pairs[sites] == 0 && known[at].collides(opposite) {
+			m.pairs[sites]++
+			m.inverted = append(m.inverted, [2]nesting{opposite, known[at]})
 		}
 	}
 }
@@ -154,12 +154,12 @@ func (n nesting) collides(opposite nesting) bool {
 		!slices.ContainsFunc(n.guards, func(lock history.Object) bool { return slices.Contains(opposite.guards, lock) })
 }
 
-func (h *nearMisses) send(e *history.Event) {
+func (m *nearMisses) send(e *history.Event) {
 	// Whatever waits for a goroutine that uninstrumented code started, such as an errgroup, does so out of sight.
 	if !e.IsMessage() || e.Goroutine.Origin == history.Adopted {
 		return
 	}
-	senders := h.senders[e.Object]
+	senders := m.senders[e.Object]
 	if at := slices.IndexFunc(senders, func(r history.Ref) bool { return r.Goroutine == e.Goroutine }); at >= 0 {
 		senders[at] = e.Ref
 		return
@@ -167,23 +167,23 @@ func (h *nearMisses) send(e *history.Event) {
 	if len(senders) == maxSenders {
 		senders = slices.Delete(senders, 0, 1)
 	}
-	h.senders[e.Object] = append(senders, e.Ref)
+	m.senders[e.Object] = append(senders, e.Ref)
 }
 
-func (h *nearMisses) close(e *history.Event) {
+func (m *nearMisses) close(e *history.Event) {
 	if e.Has(trace.Panicked) || e.Goroutine.Origin == history.Adopted {
 		return
 	}
-	for _, send := range h.senders[e.Object] {
+	for _, send := range m.senders[e.Object] {
 		sites := [2]*trace.Site{send.Site, e.Site}
 		switch {
-		case send.Goroutine == e.Goroutine || h.pairs[sites] == maxSamples:
-		case len(h.closings) >= maxClosings && h.pairs[sites] > 0:
-		case len(h.closings) >= 2*maxClosings:
-			h.overflown = true
+		case send.Goroutine == e.Goroutine || m.pairs[sites] == maxSamples:
+		case len(m.closings) >= maxClosings && m.pairs[sites] > 0:
+		case len(m.closings) >= 2*maxClosings:
+			m.overflown = true
 		default:
-			h.pairs[sites]++
-			h.closings = append(h.closings, closing{send, e.Ref, e.Object})
+			m.pairs[sites]++
+			m.closings = append(m.closings, closing{send, e.Ref, e.Object})
 		}
 	}
 }

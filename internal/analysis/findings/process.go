@@ -33,7 +33,7 @@ type process struct {
 	dump     stacks.Dump
 	stackOf  map[uint64]*stacks.Goroutine // by Go's id, if the dump has every goroutine
 	reported map[string]bool              // fingerprints
-	sources  sources
+	sources  *sources
 
 	// What the walk gathers. Each is nil if the process has no use for it.
 	waits      *waits
@@ -45,7 +45,7 @@ type process struct {
 }
 
 func newProcess(a *analysis, recorded *history.Process, options Options) *process {
-	p := &process{analysis: a, Process: recorded, reported: map[string]bool{}, sources: sources{process: recorded}}
+	p := &process{analysis: a, Process: recorded, reported: map[string]bool{}, sources: newSources(recorded)}
 	p.testing = strings.HasSuffix(p.Program(), ".test") ||
 		slices.ContainsFunc(p.Goroutines, func(g *history.Goroutine) bool { return g.Origin == history.Test })
 	p.dump = stacks.Parse(p.Trace.Crash())

@@ -2,6 +2,7 @@ package findings
 
 import (
 	"go/ast"
+	"go/token"
 	"os"
 	"path/filepath"
 	"slices"
@@ -15,27 +16,25 @@ import (
 
 // sources reads from disk the lines that are not sites. It uses a file only if that is plainly the one that ran.
 type sources struct {
-	process  *history.Process
-	disk     source.Files
-	files    map[string]*source.File
-	packages packages
+	process   *history.Process
+	positions *token.FileSet
+	files     map[string]*source.File
+	packages  packages
+}
+
+func newSources(p *history.Process) *sources {
+	return &sources{p, token.NewFileSet(), map[string]*source.File{}, packages{}}
 }
 
 // file returns nil if the file at path is unusable.
 func (s *sources) file(path string) *source.File {
-	file, tried := s.files[path]
-	if tried {
-		return file
+	if _, tried := s.files[path]; !tried {
+		s.files[path] = nil
+		if file := source.Read(s.positions, path); file != nil && file.RanIn(s.process) {
+			s.files[path] = file
+		}
 	}
-	if s.files == nil {
-		s.files = map[string]*source.File{}
-	}
-	file = s.disk.Read(path)
-	if file != nil && !file.RanIn(s.process) {
-		file = nil
-	}
-	s.files[path] = file
-	return file
+	return s.files[path]
 }
 
 // withLine returns site, or a copy with the text of its line if it lacks that and that is to be had.
@@ -119,9 +118,6 @@ type packages map[string]*ownership.Package
 
 // proof returns what the source proves of who can use the object of an operation.
 func (s *sources) proof(site *trace.Site) ownership.Proof {
-	if s.packages == nil {
-		s.packages = packages{}
-	}
 	if _, tried := s.packages[site.File]; !tried {
 		s.packages[site.File] = nil
 		s.loadPackage(site.File)
@@ -155,8 +151,8 @@ func (s *sources) loadPackage(file string) {
 			own = syntax.Name.Name
 		}
 	}
-	proofs := ownership.Analyze(s.disk.Positions, byPackage[own])
+	proofs := ownership.Analyze(s.positions, byPackage[own])
 	for _, syntax := range byPackage[own] {
-		s.packages[s.disk.Positions.File(syntax.Package).Name()] = proofs
+		s.packages[s.positions.File(syntax.Package).Name()] = proofs
 	}
 }

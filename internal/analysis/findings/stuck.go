@@ -46,26 +46,21 @@ func (p *process) reportHang() {
 	var core, behind, others []*history.Goroutine
 	cycle := false
 	if len(p.stuck) > 0 {
-		graph := p.newWaitGraph(false)
-		mainAndTests := p.stuckMainAndTests()
-		if !slices.ContainsFunc(graph.components, func(k *component) bool { return k.cycle }) {
+		graph, mainAndTests := p.newWaitGraph(false), p.stuckMainAndTests()
+		if !graph.hasCycle() {
 			graph = p.newWaitGraph(true)
 		}
 		needed := graph.awaitedBy(mainAndTests)
-		for _, k := range graph.components {
-			switch {
-			case k.cycle, k.root == k && (needed[k] || len(mainAndTests) == 0):
-				core, cycle = append(core, k.goroutines...), cycle || k.cycle
-			case needed[k]:
-				behind = append(behind, k.goroutines...)
+		cycle = graph.hasCycle()
+		for _, c := range graph.components {
+			switch isRoot := c.root == c && (needed[c] || len(mainAndTests) == 0); {
+			case c.cycle, isRoot && !cycle: // beside a cycle, the rest only suffer from it
+				core = append(core, c.goroutines...)
+			case isRoot, needed[c]:
+				behind = append(behind, c.goroutines...)
 			default:
-				others = append(others, k.goroutines...)
+				others = append(others, c.goroutines...)
 			}
-		}
-		if cycle { // the rest only suffer from it
-			inCycle := func(g *history.Goroutine) bool { return graph.componentOf[graph.nodes[g]].cycle }
-			behind = append(behind, slices.DeleteFunc(slices.Clone(core), inCycle)...)
-			core = slices.DeleteFunc(core, func(g *history.Goroutine) bool { return !inCycle(g) })
 		}
 	}
 	title := "no goroutine can go on"
@@ -140,29 +135,29 @@ type stuckGroup struct {
 func (p *process) reportComponents() {
 	var groups []*stuckGroup
 	bySites, byRoot := map[string]*stuckGroup{}, map[*component]*stuckGroup{}
-	for _, k := range p.newWaitGraph(p.ending == stopped).components {
+	for _, c := range p.newWaitGraph(p.ending == stopped).components {
 		switch {
-		case k.root == k:
-			key := fmt.Sprint(k.cycle, blockSites(k.goroutines))
+		case c.root == c:
+			key := fmt.Sprint(c.cycle, blockSites(c.goroutines))
 			if bySites[key] == nil {
-				bySites[key] = &stuckGroup{cycle: k.cycle}
+				bySites[key] = &stuckGroup{cycle: c.cycle}
 				groups = append(groups, bySites[key])
 			}
-			t := bySites[key]
-			byRoot[k], t.core, t.components = t, append(t.core, k.goroutines...), t.components+1
-		case k.root != nil:
-			byRoot[k.root].behind = append(byRoot[k.root].behind, k.goroutines...)
+			group := bySites[key]
+			byRoot[c], group.core, group.components = group, append(group.core, c.goroutines...), group.components+1
+		case c.root != nil:
+			byRoot[c.root].behind = append(byRoot[c.root].behind, c.goroutines...)
 		}
 	}
-	for _, t := range groups {
-		if t.cycle {
-			p.reportCycle(t)
+	for _, group := range groups {
+		if group.cycle {
+			p.reportCycle(group)
 		}
 	}
 	idle := 0
-	for _, t := range groups {
-		if !t.cycle && p.ending == finished {
-			idle += p.reportLeak(t)
+	for _, group := range groups {
+		if !group.cycle && p.ending == finished {
+			idle += p.reportLeak(group)
 		}
 	}
 	if idle > 0 {
@@ -170,17 +165,17 @@ func (p *process) reportComponents() {
 	}
 }
 
-func (p *process) reportCycle(t *stuckGroup) {
-	lockOnly := !slices.ContainsFunc(t.core, func(g *history.Goroutine) bool { return !waitsForLock(g) })
+func (p *process) reportCycle(group *stuckGroup) {
+	lockOnly := !slices.ContainsFunc(group.core, func(g *history.Goroutine) bool { return !waitsForLock(g) })
 	if !lockOnly && p.ending != finished && p.stackOf == nil {
 		return // the process was cut short, and nothing tells what uninstrumented code was doing
 	}
-	title := cycleTitle(len(t.core) / t.components)
-	if t.components > 1 {
-		title += ", " + display.Number(t.components) + " times over"
+	title := cycleTitle(len(group.core) / group.components)
+	if group.components > 1 {
+		title += ", " + display.Number(group.components) + " times over"
 	}
-	d := p.draft(Deadlock, title, blockSites(t.core)...)
-	d.addWaiters(t.core, t.behind, nil)
+	d := p.draft(Deadlock, title, blockSites(group.core)...)
+	d.addWaiters(group.core, group.behind, nil)
 	if p.ending == unfinished {
 		d.Doubts = append(d.Doubts, "the process may still be running, and its trace was read as it changed")
 	}

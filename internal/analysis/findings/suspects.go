@@ -65,35 +65,35 @@ func newSuspects(p *process) *suspects {
 	}
 }
 
-func (l *suspects) observe(e *history.Event) {
-	l.lamport[e.Goroutine.Index] = e.Lamport
+func (s *suspects) observe(e *history.Event) {
+	s.lamport[e.Goroutine.Index] = e.Lamport
 	switch {
 	case e.Kind == trace.Add || e.Kind == trace.Done || e.Kind == trace.Wait:
-		l.observeGroup(e)
+		s.observeGroup(e)
 	case e.Has(trace.Panicked) && e.Kind != trace.End:
-		m := &panickedOp{Ref: e.Ref, object: e.Object}
+		op := &panickedOp{Ref: e.Ref, object: e.Object}
 		if e.State != nil {
-			m.other = e.State.Closer
+			op.other = e.State.Closer
 		}
-		l.info(e.Goroutine).panicked = m
+		s.info(e.Goroutine).panicked = op
 	case e.Kind == trace.Unlock || e.Kind == trace.RUnlock:
 		if e.Seq+1 == e.Goroutine.Events { // a fatal error may have followed
-			l.info(e.Goroutine).panicked = &panickedOp{e.Ref, e.Object, l.unlocks[e.Object]}
+			s.info(e.Goroutine).panicked = &panickedOp{e.Ref, e.Object, s.unlocks[e.Object]}
 		}
-		l.unlocks[e.Object] = e.Ref
+		s.unlocks[e.Object] = e.Ref
 		if e.State != nil && e.State.Final() {
-			delete(l.unlocks, e.Object)
+			delete(s.unlocks, e.Object)
 		}
 	case isChoice(e), e.Kind == trace.Busy, e.Kind == trace.Start && e.Goroutine.Origin == history.Fired, e.Kind == trace.Err && e.Value == 1:
-		l.keep(l.suspectOf(e, choice))
+		s.keep(s.suspectOf(e, choice))
 	case e.Kind == trace.Recv, e.Kind == trace.Load, e.Kind == trace.Store, e.Kind == trace.Lock, e.Kind == trace.RLock:
-		if found := l.suspectOf(e, handover); found.other.Exists() {
-			l.keep(found)
+		if found := s.suspectOf(e, handover); found.other.Exists() {
+			s.keep(found)
 		}
 	}
 }
 
-func (l *suspects) suspectOf(e *history.Event, kind suspectKind) suspect {
+func (s *suspects) suspectOf(e *history.Event, kind suspectKind) suspect {
 	found := suspect{Ref: e.Ref, kind: kind, object: e.Object, other: e.From, closed: e.Has(trace.Closed), lamport: e.Lamport}
 	if len(e.Synced) > 0 && !found.other.Exists() {
 		if last := e.Synced[len(e.Synced)-1]; last.Kind != trace.Recv {
@@ -109,28 +109,28 @@ func (l *suspects) suspectOf(e *history.Event, kind suspectKind) suspect {
 	return found
 }
 
-func (l *suspects) keep(found suspect) {
+func (s *suspects) keep(found suspect) {
 	g := found.Goroutine
-	key := suspectKey{found.Site, l.info(g).test, g.Origin == history.Main || g.Origin == history.Test}
-	kept := l.latest[key]
+	key := suspectKey{found.Site, s.info(g).test, g.Origin == history.Main || g.Origin == history.Test}
+	kept := s.latest[key]
 	if kept == nil {
 		kept = new(suspect)
-		l.latest[key] = kept
+		s.latest[key] = kept
 	}
 	found.within = cmp.Or(found.within, kept.within)
 	*kept = found
 }
 
-func (l *suspects) observeGroup(e *history.Event) {
-	use := l.groups[e.Object]
+func (s *suspects) observeGroup(e *history.Event) {
+	use := s.groups[e.Object]
 	if use == nil {
 		use = new(groupUse)
-		l.groups[e.Object] = use
+		s.groups[e.Object] = use
 	}
 	if e.Has(trace.Panicked) && e.Kind == trace.Wait {
-		l.info(e.Goroutine).panicked = &panickedOp{e.Ref, e.Object, use.add}
+		s.info(e.Goroutine).panicked = &panickedOp{e.Ref, e.Object, use.add}
 	} else if e.Has(trace.Panicked) {
-		l.info(e.Goroutine).panicked = &panickedOp{e.Ref, e.Object, use.done}
+		s.info(e.Goroutine).panicked = &panickedOp{e.Ref, e.Object, use.done}
 	} else if e.Kind == trace.Add {
 		use.add = e.Ref
 	}
@@ -141,25 +141,25 @@ func (l *suspects) observeGroup(e *history.Event) {
 		use.wait = e.Ref
 		if use.early != nil && use.early.Goroutine != g {
 			use.early.other = e.Ref
-			l.keep(*use.early)
+			s.keep(*use.early)
 		}
 	case g.Origin == history.Main || g.Origin == history.Test:
 	case use.wait.Exists() && use.wait.Goroutine != g && !g.SpawnedAfter(use.wait):
-		l.keep(suspect{Ref: e.Ref, kind: lateAdd, object: e.Object, other: use.wait, closed: true, lamport: e.Lamport})
+		s.keep(suspect{Ref: e.Ref, kind: lateAdd, object: e.Object, other: use.wait, closed: true, lamport: e.Lamport})
 	case e.Seq == 1:
 		use.early = &suspect{Ref: e.Ref, kind: lateAdd, object: e.Object, lamport: e.Lamport}
 	}
 	if e.State != nil && e.State.Final() {
-		delete(l.groups, e.Object)
+		delete(s.groups, e.Object)
 	}
 }
 
 // to returns the suspects in the failure of g, the most telling first.
-func (l *suspects) to(g *history.Goroutine) (found []*suspect) {
-	test := l.info(g).test
-	for key, kept := range l.latest {
+func (s *suspects) to(g *history.Goroutine) (found []*suspect) {
+	test := s.info(g).test
+	for key, kept := range s.latest {
 		own := kept.Goroutine == g
-		if key.test == test && (own || kept.kind == lateAdd || kept.lamport <= l.lamport[g.Index]) {
+		if key.test == test && (own || kept.kind == lateAdd || kept.lamport <= s.lamport[g.Index]) {
 			found = append(found, kept)
 		}
 	}

@@ -158,42 +158,46 @@ func (w *waitGraph) findComponents() {
 }
 
 func (w *waitGraph) addComponent(nodes []int) {
-	k := &component{size: len(nodes)}
+	c := &component{size: len(nodes)}
 	slices.Sort(nodes)
 	for _, node := range nodes {
-		w.componentOf[node] = k
+		w.componentOf[node] = c
 		if node < len(w.waiters) {
-			k.goroutines = append(k.goroutines, w.waiters[node])
+			c.goroutines = append(c.goroutines, w.waiters[node])
 		}
 	}
-	k.cycle = k.isCycle()
+	c.cycle = c.isCycle()
 	for _, node := range nodes {
 		for _, next := range w.edges[node] {
-			if root := w.componentOf[next].root; root != nil && (k.root == nil || root.cycle && !k.root.cycle) {
-				k.root = root
+			if root := w.componentOf[next].root; root != nil && (c.root == nil || root.cycle && !c.root.cycle) {
+				c.root = root
 			}
 		}
 	}
-	if k.cycle || k.root == nil && len(k.goroutines) > 0 {
-		k.root = k
+	if c.cycle || c.root == nil && len(c.goroutines) > 0 {
+		c.root = c
 	}
-	w.components = append(w.components, k)
+	w.components = append(w.components, c)
+}
+
+func (w *waitGraph) hasCycle() bool {
+	return slices.ContainsFunc(w.components, func(c *component) bool { return c.cycle })
 }
 
 // isCycle tells a deadlock from servers that feed each other and have run out of work.
 // Those wait to receive or in a select, and hold no lock meanwhile. Where each has something to send, none is out of work.
-func (k *component) isCycle() bool {
-	if k.size < 2 {
+func (c *component) isCycle() bool {
+	if c.size < 2 {
 		return false
 	}
 	locks, pushes, selects, allPush := false, false, false, true
-	for _, g := range k.goroutines {
+	for _, g := range c.goroutines {
 		push := slices.ContainsFunc(g.Block.Wants, func(want history.Want) bool { return want.Kind == trace.Send || want.Kind == trace.Wait })
 		locks = locks || waitsForLock(g)
 		pushes, allPush = pushes || push, allPush && push
 		selects = selects || len(g.Block.Wants) > 1
 	}
-	return locks || len(k.goroutines) > 1 && (allPush || pushes && !selects)
+	return locks || len(c.goroutines) > 1 && (allPush || pushes && !selects)
 }
 
 // awaitedBy returns the components that any of goroutines is in or waits for, however indirectly.

@@ -222,16 +222,16 @@ func (object *awaited) uses(kind trace.Kind) *useList {
 	return object.users[kind]
 }
 
-func (r *useList) add(ref history.Ref) {
-	place, known := r.places[ref.Goroutine]
+func (u *useList) add(ref history.Ref) {
+	place, known := u.places[ref.Goroutine]
 	if !known {
-		if r.places == nil {
-			r.places = map[*history.Goroutine]int{}
+		if u.places == nil {
+			u.places = map[*history.Goroutine]int{}
 		}
-		place, r.places[ref.Goroutine], r.refs = len(r.refs), len(r.refs), append(r.refs, ref)
+		place, u.places[ref.Goroutine], u.refs = len(u.refs), len(u.refs), append(u.refs, ref)
 	}
-	r.refs[place], r.latest = ref, ref
-	r.total++
+	u.refs[place], u.latest = ref, ref
+	u.total++
 }
 
 // observeChoice notes the awaited objects that a select turned away from.
@@ -264,11 +264,11 @@ func (w *waits) observeChoice(e *history.Event) {
 }
 
 // offer adds a goroutine that was ready for the operation and did another.
-func (r *useList) offer(instead history.Ref) {
-	if _, known := r.places[instead.Goroutine]; !known {
-		latest, total := r.latest, r.total
-		r.add(instead)
-		r.latest, r.total = latest, total
+func (u *useList) offer(instead history.Ref) {
+	if _, known := u.places[instead.Goroutine]; !known {
+		latest, total := u.latest, u.total
+		u.add(instead)
+		u.latest, u.total = latest, total
 	}
 }
 

@@ -17,7 +17,7 @@ type Witness struct {
 
 // SelectOf returns the select that a case of run's first process belongs to, or else the site itself.
 func SelectOf(run *history.Run, site *trace.Site) *trace.Site {
-	return (&sources{process: run.Processes[0]}).selectOf(site)
+	return newSources(run.Processes[0]).selectOf(site)
 }
 
 // New returns a finding about the first process of run.

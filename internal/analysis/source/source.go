@@ -28,32 +28,18 @@ type File struct {
 	modified time.Time
 }
 
-// Files reads each file once. The zero value is ready.
-type Files struct {
-	Positions *token.FileSet // of the files that have been read
-	read      map[string]*File
-}
-
-// Read returns nil unless path is a Go file that parses.
-func (s *Files) Read(path string) *File {
-	if file, tried := s.read[path]; tried {
-		return file
-	}
-	if s.read == nil {
-		s.Positions, s.read = token.NewFileSet(), map[string]*File{}
-	}
-	s.read[path] = nil
+// Read adds the file at path to positions. It returns nil unless that is a Go file that parses.
+func Read(positions *token.FileSet, path string) *File {
 	info, err := os.Stat(path)
 	if err != nil || !info.Mode().IsRegular() || !strings.HasSuffix(path, ".go") || info.Size() > maxSize {
 		return nil
 	}
 	text, _ := os.ReadFile(path) // then it does not parse
-	syntax, err := parser.ParseFile(s.Positions, path, text, parser.SkipObjectResolution)
+	syntax, err := parser.ParseFile(positions, path, text, parser.SkipObjectResolution)
 	if err != nil {
 		return nil
 	}
-	s.read[path] = &File{syntax, s.Positions.File(syntax.Package), path, strings.Split(string(text), "\n"), info.ModTime()}
-	return s.read[path]
+	return &File{syntax, positions.File(syntax.Package), path, strings.Split(string(text), "\n"), info.ModTime()}
 }
 
 // Line returns the text of a line, counted from 1, or "" if there is no such line.

@@ -30,7 +30,6 @@ type exit struct{ at, end token.Pos }
 
 // sources are the parsed files, which are nil if they cannot be read.
 type sources struct {
-	disk     source.Files
 	files    map[string]*sourceFile
 	settings map[*trace.Site]setting
 }
@@ -46,7 +45,7 @@ func (s *sources) file(path string) *sourceFile {
 	if known {
 		return file
 	}
-	if read := s.disk.Read(path); read != nil {
+	if read := source.Read(token.NewFileSet(), path); read != nil {
 		file = &sourceFile{File: read, exits: map[ast.Node][]exit{}}
 	}
 	s.files[path] = file

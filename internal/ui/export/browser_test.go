@@ -50,9 +50,9 @@ func catapult(t *testing.T) []string {
 }
 
 func TestChromeImportsPerfetto(t *testing.T) {
-	scenes := []*Scene{
-		scene(t, marked(t), filter.Filter{}), scene(t, random(t, 1, 200), filter.Filter{}),
-		scene(t, random(t, 2, 200), filter.Filter{Kinds: []string{"recv"}}),
+	scenes := []*subset{
+		subsetOf(t, marked(t), filter.Filter{}), subsetOf(t, random(t, 1, 200), filter.Filter{}),
+		subsetOf(t, random(t, 2, 200), filter.Filter{Kinds: []string{"recv"}}),
 	}
 	var traces []string
 	for _, s := range scenes {
@@ -79,11 +79,11 @@ func TestChromeImportsPerfetto(t *testing.T) {
 	for i, s := range scenes {
 		model, flows := models[i], 0
 		if len(model.Warnings) > 0 || model.Nested > 0 {
-			t.Errorf("scene %d: %d slices overlap others; warnings: %q", i, model.Nested, model.Warnings)
+			t.Errorf("subset %d: %d slices overlap others; warnings: %q", i, model.Nested, model.Warnings)
 		}
 		for e := range s.events() {
 			if e.IsDelivery() && model.Titles[e.ID()] != "recv "+e.Object.Name() {
-				t.Errorf("scene %d: %s has the title %q", i, e.ID(), model.Titles[e.ID()])
+				t.Errorf("subset %d: %s has the title %q", i, e.ID(), model.Titles[e.ID()])
 			}
 			want := map[relation][]history.Ref{through: e.Through}
 			if e.From.Exists() && !e.From.IsHidden() {
@@ -93,13 +93,13 @@ func TestChromeImportsPerfetto(t *testing.T) {
 				for _, cause := range causes {
 					flows++
 					if !model.Flows[fmt.Sprint(relation, " ", cause.ID(), " ", e.ID())] {
-						t.Errorf("scene %d: no arrow from %s to %s", i, cause.ID(), e.ID())
+						t.Errorf("subset %d: no arrow from %s to %s", i, cause.ID(), e.ID())
 					}
 				}
 			}
 		}
 		if flows < len(markup) {
-			t.Errorf("scene %d has only %d arrows", i, flows)
+			t.Errorf("subset %d has only %d arrows", i, flows)
 		}
 	}
 }
@@ -112,7 +112,7 @@ func TestMermaidDrawsEachGraph(t *testing.T) {
 	}
 	var diagrams []string
 	for _, graph := range Graphs {
-		diagrams = append(diagrams, string(written(t, func(w io.Writer) error { return scene(t, marked(t), filter.Filter{}).Mermaid(w, graph) })))
+		diagrams = append(diagrams, string(written(t, func(w io.Writer) error { return subsetOf(t, marked(t), filter.Filter{}).Mermaid(w, graph) })))
 	}
 	texts := inBrowser[[]string, []string](t, []string{string(library)}, `async diagrams => {
 		const texts = []

@@ -21,7 +21,7 @@ type dot struct {
 }
 
 // DOT writes a graph for Graphviz.
-func (s *Scene) DOT(w io.Writer, graph Graph) error {
+func (s *subset) DOT(w io.Writer, graph Graph) error {
 	d := &dot{out: bufio.NewWriterSize(w, 64<<10)}
 	fmt.Fprintf(d.out, "digraph %s {\n", graph)
 	fmt.Fprintln(d.out, `  node [shape=box, style="rounded,filled", fillcolor="#f4f6fa", color="#8a93a5", fontname="Helvetica", fontsize=10];`)
@@ -53,8 +53,8 @@ func dotLabel(lines ...string) string {
 
 func (d *dot) box(b box) {
 	attributes := dotLabel(b.lines...)
-	if b.lane != "" {
-		attributes += ", group=" + b.lane
+	if b.column != "" {
+		attributes += ", group=" + b.column
 	}
 	if b.odd {
 		attributes += `, fillcolor="#fde7e4", color="#c0392b"`

@@ -17,8 +17,8 @@ import (
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
-// A Scene is the part of a run that is exported.
-type Scene struct {
+// A subset is the part of a run that is exported.
+type subset struct {
 	run       *history.Run
 	selection *filter.Selection
 	names     *display.Names
@@ -26,17 +26,17 @@ type Scene struct {
 	warn      func(string)
 }
 
-// NewScene returns the events of run that pass a filter. warn is told of anything that an export leaves out.
-func NewScene(run *history.Run, wanted filter.Filter, warn func(string)) (*Scene, error) {
+// newSubset returns the events of run that pass a filter. warn is told of anything that an export leaves out.
+func newSubset(run *history.Run, wanted filter.Filter, warn func(string)) (*subset, error) {
 	selection, err := wanted.Select(run)
 	if err != nil {
 		return nil, err
 	}
-	return &Scene{run, selection, display.NewNames(run), wanted.Limit > 0, warn}, nil
+	return &subset{run, selection, display.NewNames(run), wanted.Limit > 0, warn}, nil
 }
 
 // events yields the kept events, causes first.
-func (s *Scene) events() iter.Seq2[*history.Event, error] {
+func (s *subset) events() iter.Seq2[*history.Event, error] {
 	return s.selection.Restricted(s.run.Walk(history.Options{}))
 }
 
@@ -52,7 +52,7 @@ const (
 )
 
 // causes yields the kept events that have an edge to e, apart from its goroutine's own unless they sent it a message.
-func (s *Scene) causes(e *history.Event) iter.Seq2[history.Ref, relation] {
+func (s *subset) causes(e *history.Event) iter.Seq2[history.Ref, relation] {
 	return func(yield func(history.Ref, relation) bool) {
 		if e.From.Exists() && s.selection.Kept(e.From) && !yield(e.From, message) {
 			return
@@ -82,10 +82,10 @@ func relationOf(cause history.Ref) relation {
 	return after
 }
 
-func (s *Scene) id(r history.Ref) string { return s.names.ID(r.Goroutine.Process, r.ID()) }
+func (s *subset) id(r history.Ref) string { return s.names.ID(r.Goroutine.Process, r.ID()) }
 
 // action says what an event did, as in "recv jobs". It is the same for alike events.
-func (s *Scene) action(e *history.Event) string {
+func (s *subset) action(e *history.Event) string {
 	switch {
 	case e.Child != nil:
 		return "go " + s.names.Function(e.Child)
@@ -100,7 +100,7 @@ func (s *Scene) action(e *history.Event) string {
 }
 
 // value returns what the trace holds of the value or the bytes that e carried, or "".
-func (s *Scene) value(e *history.Event) string {
+func (s *subset) value(e *history.Event) string {
 	switch {
 	case e.Logging == history.Logged:
 		return captured.Logged(e).Short(s.names)
@@ -112,34 +112,34 @@ func (s *Scene) value(e *history.Event) string {
 	return ""
 }
 
-// marks returns the words that `ddgen events --json` has as flags of e.
-func marks(e *history.Event) (words []string) {
-	mark := func(word string, applies bool) {
+// flagsOf returns the words that `ddgen events --json` has as flags of e.
+func flagsOf(e *history.Event) (words []string) {
+	add := func(word string, applies bool) {
 		if applies {
 			words = append(words, word)
 		}
 	}
-	mark("closed", e.Has(trace.Closed))
-	mark("panicked", e.Has(trace.Panicked))
-	mark("foreign", e.Has(trace.Foreign))
-	mark("unsure", e.IsUnsure())
-	mark("lost", e.Lost)
+	add("closed", e.Has(trace.Closed))
+	add("panicked", e.Has(trace.Panicked))
+	add("foreign", e.Has(trace.Foreign))
+	add("unsure", e.IsUnsure())
+	add("lost", e.Lost)
 	return words
 }
 
-// details returns e's value and marks, to follow its action.
-func (s *Scene) details(e *history.Event) (text string) {
+// details returns e's value and flags, to follow its action.
+func (s *subset) details(e *history.Event) (text string) {
 	if value := s.value(e); value != "" {
 		text = " = " + value
 	}
-	if words := marks(e); len(words) > 0 {
+	if words := flagsOf(e); len(words) > 0 {
 		text += " (" + strings.Join(words, ", ") + ")"
 	}
 	return text
 }
 
 // sentence says what an event did, and where.
-func (s *Scene) sentence(e *history.Event) string {
+func (s *subset) sentence(e *history.Event) string {
 	text := s.action(e) + s.details(e)
 	if position := s.names.Position(e.Site); position != "" {
 		text += " at " + position
@@ -148,7 +148,7 @@ func (s *Scene) sentence(e *history.Event) string {
 }
 
 // waitingAtEnd returns what e's goroutine went on to wait for until the trace ended, or "" if e is not its last or it did not.
-func (s *Scene) waitingAtEnd(e *history.Event) string {
+func (s *subset) waitingAtEnd(e *history.Event) string {
 	block := e.Goroutine.Block
 	if block == nil || e.Seq+1 != e.Goroutine.Events {
 		return ""
@@ -171,7 +171,7 @@ func (s *Scene) waitingAtEnd(e *history.Event) string {
 	return text
 }
 
-func (s *Scene) objectName(o history.Object) string {
+func (s *subset) objectName(o history.Object) string {
 	if !o.Exists() || o.Class() == trace.ClassTests {
 		return ""
 	}

@@ -44,8 +44,8 @@ func random(t testing.TB, seed uint64, steps int) *history.Run {
 	return historytest.Open(t, historytest.Random(t, t.TempDir(), seed, steps).Path)
 }
 
-func scene(t testing.TB, run *history.Run, wanted filter.Filter) *Scene {
-	s, err := NewScene(run, wanted, func(warning string) { t.Errorf("warning: %s", warning) })
+func subsetOf(t testing.TB, run *history.Run, wanted filter.Filter) *subset {
+	s, err := newSubset(run, wanted, func(warning string) { t.Errorf("warning: %s", warning) })
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -67,7 +67,7 @@ func TestShiViz(t *testing.T) {
 		if seed == 3 {
 			run = marked(t)
 		}
-		s := scene(t, run, wanted)
+		s := subsetOf(t, run, wanted)
 		lines := strings.SplitN(string(written(t, s.ShiViz)), "\n", 3)
 		matches := regexp.MustCompile("(?m)^"+lines[0]+"$").FindAllStringSubmatch(lines[2], -1)
 		var events []history.Ref
@@ -100,7 +100,7 @@ func TestGraphvizDrawsEachGraph(t *testing.T) {
 	for _, graph := range Graphs {
 		for _, wanted := range []filter.Filter{{}, {Kinds: []string{"recv"}}} {
 			command := exec.Command(dot, "-Tsvg")
-			command.Stdin = bytes.NewReader(written(t, func(w io.Writer) error { return scene(t, marked(t), wanted).DOT(w, graph) }))
+			command.Stdin = bytes.NewReader(written(t, func(w io.Writer) error { return subsetOf(t, marked(t), wanted).DOT(w, graph) }))
 			output, err := command.CombinedOutput()
 			var picture struct {
 				Parts []struct {
@@ -131,13 +131,13 @@ func TestGraphvizDrawsEachGraph(t *testing.T) {
 func TestMermaidStopsWithinItsLimits(t *testing.T) {
 	run := random(t, 1, 3000)
 	for _, graph := range []Graph{Events, Groups} {
-		s, warned := scene(t, run, filter.Filter{}), false
+		s, warned := subsetOf(t, run, filter.Filter{}), false
 		s.warn = func(string) { warned = true }
 		text := string(written(t, func(w io.Writer) error { return s.Mermaid(w, graph) }))
 		if !warned || !strings.Contains(text, cutNote) || len(text) >= 50_000 || strings.Count(text, "--> ") > 500 {
 			t.Errorf("%s: warned is %v, with %d bytes", graph, warned, len(text))
 		}
-		if all := written(t, func(w io.Writer) error { return scene(t, run, filter.Filter{Limit: 9999}).Mermaid(w, graph) }); len(all) < 100_000 {
+		if all := written(t, func(w io.Writer) error { return subsetOf(t, run, filter.Filter{Limit: 9999}).Mermaid(w, graph) }); len(all) < 100_000 {
 			t.Errorf("%s: a limit of the user's gave only %d bytes", graph, len(all))
 		}
 	}
@@ -146,6 +146,6 @@ func TestMermaidStopsWithinItsLimits(t *testing.T) {
 func TestMermaidSequence(t *testing.T) {
 	dir := t.TempDir()
 	historytest.Sample(t, dir, "app")
-	s := scene(t, historytest.Open(t, dir), filter.Filter{})
+	s := subsetOf(t, historytest.Open(t, dir), filter.Filter{})
 	historytest.Golden(t, "sample.mmd", string(written(t, func(w io.Writer) error { return s.Mermaid(w, Events) })))
 }

@@ -36,10 +36,10 @@ type canvas interface {
 }
 
 type box struct {
-	id    string   // letters and digits
-	lines []string // clean
-	lane  string   // boxes of one lane should line up
-	odd   bool
+	id     string   // letters and digits
+	lines  []string // clean
+	column string   // boxes of one column should line up
+	odd    bool
 }
 
 type arrow struct {
@@ -54,10 +54,10 @@ const (
 	plain  arrowStyle = iota
 	bold              // a message
 	dashed            // it carries no value
-	spine             // from one box of a lane to the next
+	spine             // from one box of a column to the next
 )
 
-func (s *Scene) draw(graph Graph, c canvas) error {
+func (s *subset) draw(graph Graph, c canvas) error {
 	switch graph {
 	case Flow:
 		return s.drawFlow(c)
@@ -71,7 +71,7 @@ func (s *Scene) draw(graph Graph, c canvas) error {
 	return s.drawEvents(c)
 }
 
-func (s *Scene) drawEvents(c canvas) error {
+func (s *subset) drawEvents(c canvas) error {
 	name := func(r history.Ref) string { return fmt.Sprintf("g%de%d", r.Goroutine.Index, r.Seq) }
 	latest := make([]string, len(s.run.Goroutines))
 	for e, err := range s.events() {
@@ -79,12 +79,12 @@ func (s *Scene) drawEvents(c canvas) error {
 			return err
 		}
 		g, id := e.Goroutine, name(e.Ref)
-		lane := "g" + strconv.Itoa(g.Index)
+		column := "g" + strconv.Itoa(g.Index)
 		lines := []string{s.action(e) + s.details(e), strings.TrimSpace(s.id(e.Ref) + " " + s.names.Position(e.Site))}
 		if latest[g.Index] == "" {
 			lines = slices.Insert(lines, 0, s.names.Goroutine(g))
 		}
-		c.box(box{id, lines, lane, e.Lost || e.IsUnsure()})
+		c.box(box{id, lines, column, e.Lost || e.IsUnsure()})
 		if latest[g.Index] != "" {
 			c.arrow(arrow{latest[g.Index], id, "", spine})
 		}
@@ -100,14 +100,14 @@ func (s *Scene) drawEvents(c canvas) error {
 			}
 		}
 		if waiting := s.waitingAtEnd(e); waiting != "" {
-			c.box(box{lane + "end", []string{waiting}, lane, true})
-			c.arrow(arrow{id, lane + "end", "", spine})
+			c.box(box{column + "end", []string{waiting}, column, true})
+			c.arrow(arrow{id, column + "end", "", spine})
 		}
 	}
 	return nil
 }
 
-func (s *Scene) drawFlow(c canvas) error {
+func (s *subset) drawFlow(c canvas) error {
 	result, err := flow.Of(s.run, s.selection)
 	if err != nil {
 		return err
@@ -148,7 +148,7 @@ func (s *Scene) drawFlow(c canvas) error {
 }
 
 // divide returns the groups of the run, and which of them have a kept event.
-func (s *Scene) divide(into func(*eventgraph.Graph) *groups.Partition) (*groups.Catalog, []bool, error) {
+func (s *subset) divide(into func(*eventgraph.Graph) *groups.Partition) (*groups.Catalog, []bool, error) {
 	var kept []eventgraph.Node
 	keeps := s.selection.Counter()
 	graph, err := eventgraph.Load(s.run, func(n eventgraph.Node, e *history.Event) {
@@ -174,7 +174,7 @@ func shapeBox(id, heading string, catalog *groups.Catalog, shape *groups.Shape) 
 	return box{id: id, lines: append([]string{heading}, catalog.Outline(shape, maxSteps)...), odd: shape.Odd != ""}
 }
 
-func (s *Scene) drawGroups(c canvas, into func(*eventgraph.Graph) *groups.Partition) error {
+func (s *subset) drawGroups(c canvas, into func(*eventgraph.Graph) *groups.Partition) error {
 	catalog, chosen, err := s.divide(into)
 	if err != nil {
 		return err
@@ -200,7 +200,7 @@ func (s *Scene) drawGroups(c canvas, into func(*eventgraph.Graph) *groups.Partit
 	return nil
 }
 
-func (s *Scene) drawShapes(c canvas) error {
+func (s *subset) drawShapes(c canvas) error {
 	catalog, chosen, err := s.divide(groups.Atoms)
 	if err != nil {
 		return err

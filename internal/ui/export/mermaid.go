@@ -27,7 +27,7 @@ type mermaid struct {
 }
 
 // Mermaid writes the events as a sequence diagram, and any other graph as a flowchart.
-func (s *Scene) Mermaid(w io.Writer, graph Graph) error {
+func (s *subset) Mermaid(w io.Writer, graph Graph) error {
 	m := &mermaid{unbounded: s.limited}
 	var err error
 	if graph == Events {
@@ -86,7 +86,7 @@ func mermaidLines(lines []string) string {
 	return strings.Join(escaped, "<br>")
 }
 
-func (s *Scene) drawFlowchart(m *mermaid, graph Graph) error {
+func (s *subset) drawFlowchart(m *mermaid, graph Graph) error {
 	direction := "TD"
 	if graph == Flow {
 		direction = "LR"

@@ -23,10 +23,10 @@ const (
 	linksInASpan = 8
 )
 
-// An otlp turns a scene into the spans of one trace: one for the run, one for
+// An otlp turns a subset into the spans of one trace: one for the run, one for
 // each goroutine under that of its parent, and one for each event under its goroutine's.
 type otlp struct {
-	*Scene
+	*subset
 	timeline *eventgraph.Timeline
 	traceID  string
 	begun    []bool // by Goroutine.Index: its span has been made
@@ -35,8 +35,8 @@ type otlp struct {
 	size     int
 }
 
-// OTLP writes the scene as one ExportTraceServiceRequest, in the JSON encoding.
-func (s *Scene) OTLP(w io.Writer) error {
+// OTLP writes the subset as one ExportTraceServiceRequest, in the JSON encoding.
+func (s *subset) OTLP(w io.Writer) error {
 	out, opening := bufio.NewWriterSize(w, 64<<10), `{"resourceSpans":[`
 	for batch, err := range s.batches() {
 		if err != nil {
@@ -58,7 +58,7 @@ func (s *Scene) OTLP(w io.Writer) error {
 }
 
 // TraceID returns the id of the run's OTLP trace, which is the same at each export.
-func (s *Scene) TraceID() string {
+func (s *subset) TraceID() string {
 	hash := sha256.New()
 	for _, p := range s.run.Processes {
 		fmt.Fprintln(hash, p.ID, p.Trace.Header.PID, p.Trace.Header.Started.UnixNano())
@@ -67,14 +67,14 @@ func (s *Scene) TraceID() string {
 }
 
 // batches yields the spans, each after its parent and after those that it links to.
-func (s *Scene) batches() iter.Seq2[[]resourceSpans, error] {
+func (s *subset) batches() iter.Seq2[[]resourceSpans, error] {
 	return func(yield func([]resourceSpans, error) bool) {
 		timeline, err := eventgraph.LoadTimeline(s.run, nil)
 		if err != nil {
 			yield(nil, err)
 			return
 		}
-		o := otlp{Scene: s, timeline: timeline, traceID: s.TraceID(), begun: make([]bool, len(s.run.Goroutines)), places: map[*history.Process]int{}}
+		o := otlp{subset: s, timeline: timeline, traceID: s.TraceID(), begun: make([]bool, len(s.run.Goroutines)), places: map[*history.Process]int{}}
 		o.add(s.run.Processes[0], span{SpanID: runSpan, Name: "run " + s.run.Processes[0].ID, Kind: kindInternal}, 0, timeline.End())
 		for e, err := range s.events() {
 			if err != nil {
@@ -186,7 +186,7 @@ func (o *otlp) describe(e *history.Event, n eventgraph.Node) (a attributes) {
 	if e.Object.Exists() {
 		a.text("ddgen.object", e.Object.ID())
 	}
-	for _, word := range marks(e) {
+	for _, word := range flagsOf(e) {
 		a.flag("ddgen." + word)
 	}
 	if !o.timeline.IsRecorded(n) {

@@ -33,9 +33,9 @@ func parse(t *testing.T, body []byte) (spans []ptrace.Span) {
 }
 
 func TestOTLP(t *testing.T) {
-	for _, s := range []*Scene{
-		scene(t, marked(t), filter.Filter{}), scene(t, random(t, 1, 800), filter.Filter{}),
-		scene(t, random(t, 2, 100), filter.Filter{Kinds: []string{"recv"}}),
+	for _, s := range []*subset{
+		subsetOf(t, marked(t), filter.Filter{}), subsetOf(t, random(t, 1, 800), filter.Filter{}),
+		subsetOf(t, random(t, 2, 100), filter.Filter{Kinds: []string{"recv"}}),
 	} {
 		byID, senders, names := map[pcommon.SpanID]ptrace.Span{}, map[string]string{}, map[string]bool{}
 		event := func(span ptrace.Span) string {
@@ -75,7 +75,7 @@ func TestOTLP(t *testing.T) {
 
 // A collector that rejects a part of one batch still gets the others.
 func TestCollectorGetsEverySpan(t *testing.T) {
-	s := scene(t, random(t, 1, 800), filter.Filter{})
+	s := subsetOf(t, random(t, 1, 800), filter.Filter{})
 	var requests, spans atomic.Int64
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)

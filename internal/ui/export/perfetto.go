@@ -21,7 +21,7 @@ const (
 
 // A perfetto writes Chrome's Trace Event Format.
 type perfetto struct {
-	*Scene
+	*subset
 	timeline  *eventgraph.Timeline
 	out       *bufio.Writer
 	separator string
@@ -32,13 +32,13 @@ type perfetto struct {
 }
 
 // Perfetto writes a trace with a thread for each goroutine, a slice for each event and each wait, and a flow for each edge.
-func (s *Scene) Perfetto(w io.Writer) error {
+func (s *subset) Perfetto(w io.Writer) error {
 	timeline, err := eventgraph.LoadTimeline(s.run, nil)
 	if err != nil {
 		return err
 	}
 	p := perfetto{
-		Scene: s, timeline: timeline, out: bufio.NewWriterSize(w, 64<<10),
+		subset: s, timeline: timeline, out: bufio.NewWriterSize(w, 64<<10),
 		pids: map[*history.Process]int{}, named: make([]bool, len(s.run.Goroutines)), counters: map[history.Object]*counter{},
 	}
 	fmt.Fprint(p.out, `{"displayTimeUnit":"ns","traceEvents":[`)
@@ -146,7 +146,7 @@ func (p *perfetto) arguments(e *history.Event, n eventgraph.Node) {
 	if e.From.Exists() {
 		argument("from", e.From.ID())
 	}
-	words := marks(e)
+	words := flagsOf(e)
 	if !p.timeline.IsRecorded(n) {
 		words = append(words, "time_estimated")
 	}

@@ -12,7 +12,7 @@ import (
 // An arrow there has one moment, which is that of its effect. So each event is
 // held back: it needs no note of its own if its arrow is its goroutine's next mark.
 type sequence struct {
-	*Scene
+	*subset
 	*mermaid
 	held   map[*history.Goroutine]heldEvent
 	shown  []*history.Goroutine // in order of appearance
@@ -24,8 +24,8 @@ type heldEvent struct {
 	text string
 }
 
-func (s *Scene) drawSequence(m *mermaid) error {
-	q := sequence{Scene: s, mermaid: m, held: map[*history.Goroutine]heldEvent{}, listed: map[*history.Goroutine]bool{}}
+func (s *subset) drawSequence(m *mermaid) error {
+	q := sequence{subset: s, mermaid: m, held: map[*history.Goroutine]heldEvent{}, listed: map[*history.Goroutine]bool{}}
 	fmt.Fprintln(m, "sequenceDiagram")
 	for e, err := range s.events() {
 		if err != nil {

@@ -15,7 +15,7 @@ const shivizHeading = `(?<host>\S*) (?<clock>{.*})\n(?<event>.*)` + "\n\n"
 
 // ShiViz writes a log that ShiViz can open, with a host for each goroutine.
 // ShiViz wants a host's own count to rise by one at each event, so the clocks count only those that are kept.
-func (s *Scene) ShiViz(w io.Writer) error {
+func (s *subset) ShiViz(w io.Writer) error {
 	out, walk := bufio.NewWriterSize(w, 64<<10), s.run.Walk(history.Options{})
 	walk.Restrict(s.selection.Keeps)
 	hosts := make([]string, len(s.run.Goroutines))
@@ -41,7 +41,7 @@ func (s *Scene) ShiViz(w io.Writer) error {
 }
 
 // host returns a name with no space and nothing that JSON must escape. Its id makes it unique.
-func (s *Scene) host(g *history.Goroutine) string {
+func (s *subset) host(g *history.Goroutine) string {
 	function := strings.Map(func(r rune) rune {
 		if unicode.IsSpace(r) || r == '"' || r == '\\' {
 			return '_'

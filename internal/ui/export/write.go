@@ -39,21 +39,21 @@ func (r Request) Write(w io.Writer, run *history.Run) error {
 	case "html":
 		return viewer.WriteHTML(w, run, r.Options)
 	}
-	scene, err := NewScene(run, r.Filter, r.Warn)
+	part, err := newSubset(run, r.Filter, r.Warn)
 	if err != nil {
 		return err
 	}
 	switch r.Format {
 	case "dot":
-		return scene.DOT(w, r.Graph)
+		return part.DOT(w, r.Graph)
 	case "mermaid":
-		return scene.Mermaid(w, r.Graph)
+		return part.Mermaid(w, r.Graph)
 	case "otlp":
-		return scene.OTLP(w)
+		return part.OTLP(w)
 	case "perfetto":
-		return scene.Perfetto(w)
+		return part.Perfetto(w)
 	case "shiviz":
-		return scene.ShiViz(w)
+		return part.ShiViz(w)
 	}
 	return fmt.Errorf("unknown format %q", r.Format)
 }
@@ -63,15 +63,15 @@ func (r Request) Send(ctx context.Context, to *collector.Collector, run *history
 	if err := r.prepare(run); err != nil {
 		return "", err
 	}
-	scene, err := NewScene(run, r.Filter, r.Warn)
+	part, err := newSubset(run, r.Filter, r.Warn)
 	if err != nil {
 		return "", err
 	}
-	taken, err := scene.Send(ctx, to)
+	taken, err := part.Send(ctx, to)
 	if err != nil {
 		return "", fmt.Errorf("%w; it took %s", err, display.Count(taken, "span"))
 	}
-	return fmt.Sprintf("sent %s to %s as trace %s", display.Count(taken, "span"), to, scene.TraceID()), nil
+	return fmt.Sprintf("sent %s to %s as trace %s", display.Count(taken, "span"), to, part.TraceID()), nil
 }
 
 // prepare matches the model, which needs the program's data, and then takes that data out of all that a format can read.
@@ -87,9 +87,9 @@ func (r *Request) prepare(run *history.Run) (err error) {
 	return nil
 }
 
-// Send posts the scene's spans in batches, and returns how many the collector took. It stops at
+// Send posts the subset's spans in batches, and returns how many the collector took. It stops at
 // a batch that cannot be delivered. If the collector only rejects some spans, it fails at the end.
-func (s *Scene) Send(ctx context.Context, to *collector.Collector) (taken int64, err error) {
+func (s *subset) Send(ctx context.Context, to *collector.Collector) (taken int64, err error) {
 	var rejected int64
 	var reason, warning string
 	for batch, err := range s.batches() {

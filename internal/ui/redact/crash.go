@@ -20,7 +20,7 @@ func crashReport(report string) string {
 		writeStack(&text, g)
 	}
 	if dump.Err != nil { // a heading that cannot be read keeps the report from being taken for whole
-		text.WriteString("goroutine 0 " + LeftOut + "\n")
+		text.WriteString("goroutine 0 " + leftOut + "\n")
 	}
 	return text.String()
 }
@@ -63,5 +63,5 @@ func crashMessage(message string) string {
 	if kept == line {
 		return kept
 	}
-	return strings.TrimSpace(kept + " " + LeftOut)
+	return strings.TrimSpace(kept + " " + leftOut)
 }

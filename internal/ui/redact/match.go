@@ -74,7 +74,7 @@ func violation(v *match.Violation) *match.Violation {
 func example(e *match.Example) *match.Example {
 	kept := &match.Example{Path: e.Path, First: leaf(e.First)}
 	for _, binding := range e.Values {
-		kept.Values = append(kept.Values, match.Binding{Name: binding.Name, Value: LeftOut})
+		kept.Values = append(kept.Values, match.Binding{Name: binding.Name, Value: leftOut})
 	}
 	if e.Comparison != nil {
 		kept.Comparison = &match.Comparison{Forward: witness(e.Comparison.Forward), Backward: witness(e.Comparison.Backward)}

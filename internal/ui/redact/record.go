@@ -77,7 +77,7 @@ type leftOutValue struct{}
 func (*leftOutValue) UnmarshalJSON([]byte) error { return nil }
 
 func (leftOutValue) MarshalJSON() ([]byte, error) {
-	return json.Marshal(map[string]string{"$text": LeftOut})
+	return json.Marshal(map[string]string{"$text": leftOut})
 }
 
 // snapshotPayload returns nil for a damaged note, which its reader then reports.

@@ -17,8 +17,8 @@ import (
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
-// LeftOut stands where a value was.
-const LeftOut = "(left out)"
+// leftOut stands where a value was.
+const leftOut = "(left out)"
 
 // Note tells the reader of an export what it lacks.
 const Note = "the program's values are left out: messages, variables, bytes, arguments and error texts; 'ddgen export --values' includes them"
