@@ -2,6 +2,7 @@ package debugger
 
 import (
 	"fmt"
+	"io"
 	"reflect"
 	"slices"
 	"strings"
@@ -219,6 +220,16 @@ func TestBreakpoints(t *testing.T) {
 			same(t, "the hits", got, test.want)
 		})
 	}
+}
+
+func TestWaitOnPipeIsNoDeadlock(t *testing.T) {
+	reader, writer := io.Pipe()
+	timeout := time.AfterFunc(time.Hour, func() { writer.Close() }) // as an uninstrumented library sets one
+	defer timeout.Reset(0)
+	f := debug(t, func(*fixture) { _, _ = io.ReadAll(reader) })
+	f.step()
+	f.expect("main outside select")
+	same(t, "deadlocked", f.debugger.deadlocked(), false)
 }
 
 func TestHaltFindsEachGoroutine(t *testing.T) {

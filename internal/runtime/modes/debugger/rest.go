@@ -124,8 +124,12 @@ func (d *debugger) deadlocked() bool {
 		}
 		blockedIDs[gs.goID] = gs.state == blocked
 	}
-	// Only alarms and other goroutines can end an instrumented wait, even if it is a receive.
-	return valid && d.progress == progress && view.Stuck(func(g *stacks.Goroutine) bool { return blockedIDs[g.ID] && g.WaitsForOthers() })
+	// Only alarms and other goroutines can end an instrumented wait, even if it is a receive. [quiesce.View.Stuck] would
+	// also count a wait on an io.Pipe, but libraries close those from timers that no view shows.
+	stuck := func(g *stacks.Goroutine) bool {
+		return g.Activity() == stacks.Parked || quiesce.AwaitsTest(g) || blockedIDs[g.ID] && g.WaitsForOthers()
+	}
+	return valid && d.progress == progress && view.Busiest(stuck) == stacks.Ended
 }
 
 // awaitsOutsider reports whether a goroutine waits on an object that uninstrumented code has too.
