@@ -38,7 +38,7 @@ type Decision struct {
 // Each method is called on g's own goroutine, and may keep it waiting.
 type Controller interface {
 	// Identify returns the number for a goroutine that no Go event announced, or 0 for a new number.
-	Identify(birth Birth) uint64
+	Identify(origin Origin) uint64
 	// Before comes before g's next event, which is one of options. at is the operation as a whole.
 	Before(g *goroutine.G, at site.Text, options []Option) Decision
 	// After comes when the operation is complete, before the program sees its result.

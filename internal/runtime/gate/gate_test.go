@@ -24,11 +24,11 @@ type spy struct {
 	calls    []string
 	recorded map[trace.Kind]*trace.Record // what Before returns
 	number   uint64                       // what Identify returns
-	birth    gate.Birth
+	origin   gate.Origin
 }
 
-func (s *spy) Identify(birth gate.Birth) uint64 {
-	s.birth = birth
+func (s *spy) Identify(origin gate.Origin) uint64 {
+	s.origin = origin
 	return s.number
 }
 
@@ -84,7 +84,7 @@ func TestAddingNothingLeavesTheZeroHooks(t *testing.T) {
 
 func TestGoroutineNumbers(t *testing.T) {
 	s := new(spy)
-	reserved := gate.Identify(gate.Birth{}) + 100
+	reserved := gate.Identify(gate.Origin{}) + 100
 	gatetest.Install(t, gate.Hooks{Controller: s, Reserved: reserved})
 	if number := gatetest.Run(func() {}); number <= reserved {
 		t.Errorf("a new goroutine got %d, but those up to %d are reserved", number, reserved)
@@ -111,12 +111,12 @@ func TestForeignGoroutineIsAdoptedOnce(t *testing.T) {
 		}
 	}()
 	<-done
-	if s.birth.Parent != parent || s.birth.Socket != 7 || s.birth.Site != here {
-		t.Errorf("birth is %+v, want parent %d and socket 7", s.birth, parent)
+	if s.origin.Parent != parent || s.origin.Socket != 7 || s.origin.Site != here {
+		t.Errorf("origin is %+v, want parent %d and socket 7", s.origin, parent)
 	}
 	events := log.Events(s.number)
-	if len(events) != 1 || events[0].Kind != trace.Start || events[0].Flags != trace.Foreign || string(events[0].Payload) != s.birth.Name {
-		t.Errorf("got %+v, want one foreign Start that names %s", events, s.birth.Name)
+	if len(events) != 1 || events[0].Kind != trace.Start || events[0].Flags != trace.Foreign || string(events[0].Payload) != s.origin.Name {
+		t.Errorf("got %+v, want one foreign Start that names %s", events, s.origin.Name)
 	}
 }
 

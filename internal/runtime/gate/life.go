@@ -16,8 +16,8 @@ import (
 // numbers is the highest number that a goroutine has, or that is reserved for one.
 var numbers race.Uint64
 
-// A Birth describes a goroutine that no instrumented go statement started.
-type Birth struct {
+// An Origin describes a goroutine that no instrumented go statement started.
+type Origin struct {
 	Site   site.Text // of its first operation
 	Name   string    // of the function that started it, or of the test that it runs
 	Parent uint64    // the goroutine that called that function, if it is known
@@ -65,23 +65,23 @@ func Identified() *goroutine.G {
 
 //go:norace
 func adopt(g *goroutine.G, at site.Text, socket uint64) {
-	origin := stacks.Own()
-	birth := Birth{Site: at, Name: origin.Creator.Function, Parent: goroutine.NumberOf(origin.Parent), Socket: socket}
-	g.Begin(goroutine.Life{ID: origin.ID, Number: Identify(birth), Bubble: origin.Bubble})
+	self := stacks.Own()
+	origin := Origin{Site: at, Name: self.Creator.Function, Parent: goroutine.NumberOf(self.Parent), Socket: socket}
+	g.Begin(goroutine.Life{ID: self.ID, Number: Identify(origin), Bubble: self.Bubble})
 	Before(g, trace.Start, at, nil)
 	event := StartEvent(g, at)
-	event.Flags, event.Payload = event.Flags|trace.Foreign, []byte(origin.Creator.Function)
+	event.Flags, event.Payload = event.Flags|trace.Foreign, []byte(self.Creator.Function)
 	g.Log(nil, &event)
-	if birth.Parent != 0 {
-		g.Note(&trace.Record{Kind: trace.Parent, Value: int64(birth.Parent)})
+	if origin.Parent != 0 {
+		g.Note(&trace.Record{Kind: trace.Parent, Value: int64(origin.Parent)})
 	}
 	After(g)
 }
 
 // Identify returns the number for a goroutine that no Go event announced.
-func Identify(birth Birth) uint64 {
+func Identify(origin Origin) uint64 {
 	if Installed.Controller != nil {
-		if number := Installed.Controller.Identify(birth); number != 0 {
+		if number := Installed.Controller.Identify(origin); number != 0 {
 			return number
 		}
 	}

@@ -81,10 +81,10 @@ func (e *Entry[S]) Watch() memory.Watch { return e.place.Watch }
 //go:norace
 func Alive(o *Object) bool { return (*Entry[struct{}])(unsafe.Pointer(o)).Alive() }
 
-// Thing returns the address of the value that o stands for, if that is in the heap and still there. As for [Alive], o must be an entry's.
+// Address returns the address of the value that o stands for, if that is in the heap and still there. As for [Alive], o must be an entry's.
 //
 //go:norace
-func Thing(o *Object) unsafe.Pointer { return (*Entry[struct{}])(unsafe.Pointer(o)).place.Pointer() }
+func Address(o *Object) unsafe.Pointer { return (*Entry[struct{}])(unsafe.Pointer(o)).place.Pointer() }
 
 // A Table finds entries by the address of their value. The zero Table is empty.
 //

@@ -36,7 +36,7 @@ func newEncoder() *valuejson.Deep {
 func peek(o *object.Object, limit int) (channel.View, error) {
 	if !channel.Readable() {
 		return channel.View{}, errors.New("ddgen cannot look into a channel on this version of Go; upgrade ddgen")
-	} else if address := object.Thing(o); address != nil {
+	} else if address := object.Address(o); address != nil {
 		return channel.Peek(address, limit), nil
 	}
 	return channel.View{}, errGone
@@ -128,7 +128,7 @@ func (d *debugger) channelNamed(name string) (found reflect.Value) {
 		}
 		if view, err := peek(o, 0); err == nil && found.IsValid() {
 			return reflect.Value{}
-		} else if address := object.Thing(o); err == nil {
+		} else if address := object.Address(o); err == nil {
 			// A channel value is one pointer to the runtime's channel, so address can stand for a variable of its type.
 			found = reflect.NewAt(reflect.ChanOf(reflect.BothDir, view.Element), unsafe.Pointer(&address)).Elem()
 		}

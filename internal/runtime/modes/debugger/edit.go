@@ -88,7 +88,7 @@ func (d *debugger) bringPeers(editor *goroutineState, planned *plan, done <-chan
 // edit runs as the editor, which it sends to started.
 func (d *debugger) edit(at site.Text, edit *protocol.Edit, planned *plan, started chan<- *goroutineState) (err error) {
 	g, id := goroutine.Current()
-	g.Begin(goroutine.Life{ID: id, Number: gate.Identify(gate.Birth{Site: at, Name: protocol.Editor})})
+	g.Begin(goroutine.Life{ID: id, Number: gate.Identify(gate.Origin{Site: at, Name: protocol.Editor})})
 	d.locked(func() {
 		gs := d.stateOf(g)
 		gs.editor = true

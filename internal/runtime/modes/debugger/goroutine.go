@@ -192,13 +192,13 @@ func (d *debugger) name(gs *goroutineState, o *object.Object, start *trace.Recor
 }
 
 // adoptedID counts a goroutine that uninstrumented code has started. It returns "" if the parent has ended.
-func (d *debugger) adoptedID(birth gate.Birth) string {
-	if birth.Parent == 0 {
-		starter := ids.Starter(birth.Name)
+func (d *debugger) adoptedID(origin gate.Origin) string {
+	if origin.Parent == 0 {
+		starter := ids.Starter(origin.Name)
 		d.starters[starter]++
-		return ids.Parentless(birth.Name, d.starters[starter])
+		return ids.Parentless(origin.Name, d.starters[starter])
 	}
-	parent := d.byNumber.Get(birth.Parent)
+	parent := d.byNumber.Get(origin.Parent)
 	if parent == nil {
 		return ""
 	}

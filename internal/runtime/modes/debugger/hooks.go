@@ -20,15 +20,15 @@ import (
 
 // Identify implements [gate.Controller]. A run's history counts the goroutines of uninstrumented
 // code in the order of their numbers, so each gets its number and its id under one hold of the mutex.
-func (d *debugger) Identify(birth gate.Birth) uint64 {
+func (d *debugger) Identify(origin gate.Origin) uint64 {
 	d.mutex.Lock()
 	inner, id := d.inner, ""
-	if !birth.Test && birth.Name != "" {
-		id = d.adoptedID(birth)
+	if !origin.Test && origin.Name != "" {
+		id = d.adoptedID(origin)
 	}
 	if inner != nil { // a replay gives out its numbers in any order, so the id could be wrong
 		d.mutex.Unlock()
-		return inner.Identify(birth)
+		return inner.Identify(origin)
 	}
 	defer d.mutex.Unlock()
 	gs := d.add(gate.NewNumber(), d.clock)

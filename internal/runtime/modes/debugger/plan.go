@@ -96,7 +96,7 @@ func (d *debugger) editable(number uint64, origin *protocol.Count) (c editedChan
 	if err != nil {
 		return c, err
 	}
-	c.address, c.name, *origin = object.Thing(c.state.object), d.nameOf(c.state), c.state.origin
+	c.address, c.name, *origin = object.Address(c.state.object), d.nameOf(c.state), c.state.origin
 	if d.isShared(c.state, c.View) {
 		return c, fmt.Errorf("uninstrumented code also uses %s, so a change to it could not be replayed; instrument that code with --deps", c.name)
 	}

@@ -74,16 +74,16 @@ func (g *replayed) failOn(d *replay.Divergence) {
 // Identify implements [gate.Controller].
 //
 //go:norace
-func (r *Replayer) Identify(birth gate.Birth) uint64 {
+func (r *Replayer) Identify(origin gate.Origin) uint64 {
 	r.mutex.Lock()
 	defer r.unlock()
 	switch {
-	case birth.Test:
-		return r.core.Identify(replay.Arrival{Test: birth.Name})
-	case birth.Timer != 0:
-		return r.core.Identify(replay.Arrival{Timer: birth.Timer})
+	case origin.Test:
+		return r.core.Identify(replay.Arrival{Test: origin.Name})
+	case origin.Timer != 0:
+		return r.core.Identify(replay.Arrival{Timer: origin.Timer})
 	}
-	return r.core.Identify(replay.Arrival{Creator: birth.Name, Site: *r.siteID(birth.Site), Parent: birth.Parent, Socket: birth.Socket})
+	return r.core.Identify(replay.Arrival{Creator: origin.Name, Site: *r.siteID(origin.Site), Parent: origin.Parent, Socket: origin.Socket})
 }
 
 // Before implements [gate.Controller].

@@ -28,14 +28,14 @@ func (c *channels) made(number uint64, o *object.Object) {
 	}
 	c.recorded[o.Number] = number
 	if c.byNumber != nil {
-		c.byNumber[number] = object.Thing(o)
+		c.byNumber[number] = object.Address(o)
 	}
 }
 
 func (c *channels) isStandIn(o *object.Object) bool {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	return !o.Made && c.standIns[object.Thing(o)] != 0
+	return !o.Made && c.standIns[object.Address(o)] != 0
 }
 
 // Number implements [heapcodec.Channels].

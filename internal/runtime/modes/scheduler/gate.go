@@ -54,7 +54,7 @@ func (g *scheduled) awaitTurn() {
 }
 
 // Identify implements [gate.Controller].
-func (s *scheduler) Identify(gate.Birth) uint64 { return 0 }
+func (s *scheduler) Identify(gate.Origin) uint64 { return 0 }
 
 // Before implements [gate.Controller].
 //

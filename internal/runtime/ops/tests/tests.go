@@ -60,7 +60,7 @@ func Begin(at site.Text, t T) {
 	if g.ID == id {
 		return
 	}
-	number := gate.Identify(gate.Birth{Site: at, Name: t.Name(), Test: true})
+	number := gate.Identify(gate.Origin{Site: at, Name: t.Name(), Test: true})
 	g.Begin(goroutine.Life{ID: id, Number: number, Bubble: stacks.OwnHeading().Bubble})
 	noteDeadline(g, t)
 	(&Test{site: at, parent: &root}).start(g, t)

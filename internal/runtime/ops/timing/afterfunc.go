@@ -138,7 +138,7 @@ func (c *callback) replayFiring(left int) {
 func (c *callback) start() *goroutine.G {
 	t := c.timer
 	g, id := goroutine.Current()
-	g.Begin(goroutine.Life{ID: id, Number: gate.Identify(gate.Birth{Site: t.site, Timer: t.recorded}), Bubble: t.bubble})
+	g.Begin(goroutine.Life{ID: id, Number: gate.Identify(gate.Origin{Site: t.site, Timer: t.recorded}), Bubble: t.bubble})
 	gate.Before(g, trace.Start, t.site, t.object)
 	passTime(g)
 	c.scope.noteCancel(g)

@@ -131,7 +131,7 @@ func (r *fakeReplay) Before(g *goroutine.G, _ site.Text, options []gate.Option) 
 	return gate.Decision{Record: next, Index: index}
 }
 
-func (r *fakeReplay) Identify(gate.Birth) uint64                { return 0 }
+func (r *fakeReplay) Identify(gate.Origin) uint64               { return 0 }
 func (r *fakeReplay) After(*goroutine.G)                        {}
 func (r *fakeReplay) Script() *replay.Script                    { return r.script }
 func (r *fakeReplay) Expire(uint64, time.Duration, gate.Ringer) {}
