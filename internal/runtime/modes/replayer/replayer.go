@@ -27,6 +27,7 @@ type Replayer struct {
 	file       *trace.File
 	resultFile string
 	realTime   bool
+	exit       func(status int)
 	route      *checkpoint.Route // nil if every event is replayed
 	tracker    *restore.Tracker  // nil unless there is a route, or an index to write
 
@@ -42,7 +43,7 @@ type Replayer struct {
 
 // New returns the hooks that make the program follow a recording. If it cannot, the process ends.
 func New(asked job.Replay, resultFile string) gate.Hooks {
-	r := &Replayer{resultFile: resultFile, realTime: asked.RealTime}
+	r := &Replayer{resultFile: resultFile, realTime: asked.RealTime, exit: syscall.Exit}
 	if err := r.load(asked); err != nil {
 		r.fail(job.Result{Outcome: job.Unusable, Why: err.Error()})
 	}
@@ -140,7 +141,7 @@ func (r *Replayer) Warn(at site.Text, message string) {
 //go:norace
 func (r *Replayer) fail(result job.Result) {
 	r.report(result)
-	syscall.Exit(job.FailureStatus)
+	r.exit(job.FailureStatus)
 }
 
 //go:norace

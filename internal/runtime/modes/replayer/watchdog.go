@@ -117,8 +117,13 @@ func (r *Replayer) places() (places []job.Place) {
 	return places
 }
 
+// addTimer leaves a debugger's timers alone, since the program needs them if it goes on from a branch.
+//
 //go:norace
 func (r *Replayer) addTimer(timer *time.Timer) {
+	if gate.MayBranch() {
+		return
+	}
 	r.mutex.Lock()
 	defer r.unlock()
 	r.timers = race.Append(r.timers, timer)
