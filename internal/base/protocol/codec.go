@@ -6,6 +6,9 @@ import (
 	"fmt"
 	"io"
 	"reflect"
+	"slices"
+
+	"github.com/ddgen/ddgen/internal/base/wire"
 )
 
 // A message is its size, as four little-endian bytes, and then a struct. A struct
@@ -97,15 +100,9 @@ func encode(data []byte, v reflect.Value) []byte {
 
 func encodeSized(data []byte, v reflect.Value) []byte {
 	start := len(data)
-	data = encode(append(data, 0), v)
-	var buffer [binary.MaxVarintLen64]byte
-	size := binary.AppendUvarint(buffer[:0], uint64(len(data)-start-1))
-	if len(size) > 1 {
-		data = append(data, size[1:]...)
-		copy(data[start+len(size):], data[start+1:])
-	}
-	copy(data[start:], size)
-	return data
+	data = encode(data, v)
+	var size [binary.MaxVarintLen64]byte
+	return slices.Insert(data, start, binary.AppendUvarint(size[:0], uint64(len(data)-start))...)
 }
 
 type decoder struct{ heap int }
@@ -135,51 +132,30 @@ func (d *decoder) decode(data []byte, v reflect.Value, depth int) error {
 		d.heap -= int(v.Type().Elem().Size())
 		v.Set(reflect.New(v.Type().Elem()))
 		return d.decode(data, v.Elem(), depth)
-	case kind == reflect.Slice:
-		return d.list(data, v, depth+1)
 	default:
-		return d.fields(data, v, depth+1)
+		return d.parts(data, v, depth+1)
 	}
 	return nil
 }
 
-func (d *decoder) list(data []byte, v reflect.Value, depth int) error {
-	for len(data) > 0 {
-		element, rest, ok := cutSized(data)
-		if !ok {
-			return errMalformed
+// parts decodes the elements of a list, or the fields of a struct.
+func (d *decoder) parts(data []byte, v reflect.Value, depth int) (err error) {
+	scanner := wire.Scanner{Data: data}
+	for len(scanner.Data) > 0 && err == nil {
+		var part reflect.Value // stays invalid for a field that is not known
+		if v.Kind() == reflect.Slice {
+			d.heap -= int(v.Type().Elem().Size())
+			v.Grow(1)
+			v.SetLen(v.Len() + 1)
+			part = v.Index(v.Len() - 1)
+		} else if index := scanner.Number(); index < uint64(v.NumField()) {
+			part = v.Field(int(index))
 		}
-		data, d.heap = rest, d.heap-int(v.Type().Elem().Size())
-		v.Grow(1)
-		v.SetLen(v.Len() + 1)
-		if err := d.decode(element, v.Index(v.Len()-1), depth); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (d *decoder) fields(data []byte, v reflect.Value, depth int) error {
-	for len(data) > 0 {
-		index, n := binary.Uvarint(data)
-		field, rest, ok := cutSized(data[max(n, 0):])
-		if n <= 0 || !ok {
-			return errMalformed
-		}
-		data = rest
-		if index < uint64(v.NumField()) {
-			if err := d.decode(field, v.Field(int(index)), depth); err != nil {
-				return err
-			}
+		if contents := scanner.Bytes(); scanner.Failed {
+			err = errMalformed
+		} else if part.IsValid() {
+			err = d.decode(contents, part, depth)
 		}
 	}
-	return nil
-}
-
-func cutSized(data []byte) (part, rest []byte, ok bool) {
-	size, n := binary.Uvarint(data)
-	if n <= 0 || size > uint64(len(data)-n) {
-		return nil, nil, false
-	}
-	return data[n : n+int(size)], data[n+int(size):], true
+	return err
 }

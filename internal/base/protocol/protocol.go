@@ -14,6 +14,8 @@ package protocol
 
 import (
 	"errors"
+	"io/fs"
+	"os"
 	"time"
 
 	"github.com/ddgen/ddgen/internal/base/endpoint"
@@ -22,6 +24,24 @@ import (
 
 // Version changes when an older peer would misread a message. A new field or operation does not change it.
 const Version = 1
+
+// SocketSuffix ends the name of a listening process's socket, which begins with its process id.
+const SocketSuffix = ".sock"
+
+// MakeSocketDir makes the folder in which processes listen, and fails unless it is the user's alone.
+func MakeSocketDir(dir string) error {
+	if err := os.Mkdir(dir, 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	info, err := os.Lstat(dir)
+	if err != nil {
+		return err
+	}
+	if !info.IsDir() || info.Mode().Perm()&0o077 != 0 || !owned(info) {
+		return errors.New(dir + " must be a folder of yours that nobody else can use (mode 700); DDGEN_SOCKETS names another")
+	}
+	return nil
+}
 
 // A Hello introduces a process.
 type Hello struct {
@@ -113,7 +133,7 @@ type Reply struct {
 	Variables  []Variable
 	Text       string
 	Omitted    int  // how many entries a list lacks, for its length
-	Branched   bool // the process was a replay, and has now left its recording
+	Branched   bool // is unused, and keeps the place of the next field
 	Sockets    []endpoint.State
 }
 

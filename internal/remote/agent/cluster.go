@@ -3,6 +3,7 @@ package agent
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -154,7 +155,7 @@ func (c *Cluster) open(ctx context.Context, agent, verb string, request linkRequ
 	if err := checkName("an agent", agent); err != nil {
 		return nil, err
 	}
-	request.Protocol, request.Link = protocol, newID()
+	request.Protocol, request.Link = protocol, rand.Text()
 	text, err := json.Marshal(request)
 	if err != nil {
 		return nil, err

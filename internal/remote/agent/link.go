@@ -2,7 +2,6 @@ package agent
 
 import (
 	"context"
-	"crypto/rand"
 	"encoding/binary"
 	"errors"
 	"io"
@@ -54,8 +53,6 @@ var (
 	consoleEnd = end{listens: "up", sends: "down"}
 	agentEnd   = end{listens: "down", sends: "up"}
 )
-
-func newID() string { return rand.Text() }
 
 // newLink returns one end of a link. Once the other end exists, the caller must start watch.
 func (c *Cluster) newLink(id string, side end) (*link, error) {

@@ -3,6 +3,7 @@ package agent
 import (
 	"bytes"
 	"context"
+	"crypto/rand"
 	"encoding/binary"
 	"encoding/json"
 	"errors"
@@ -125,7 +126,7 @@ func readHeader(path string) (trace.Header, error) {
 }
 
 func (o *offer) put(path string, p listedFile, contents func(*os.File) (io.Reader, error)) error {
-	p.Name, p.Object = filepath.Base(path), newID()
+	p.Name, p.Object = filepath.Base(path), rand.Text()
 	if err := o.upload(path, p.Object, contents); err != nil {
 		p = listedFile{Name: p.Name, Error: err.Error()}
 	}

@@ -3,6 +3,7 @@ package agent
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -52,7 +53,7 @@ func (c *Cluster) Serve(ctx context.Context, agent Agent) error {
 		return err
 	}
 	// A request that is not permitted only times out, so a subscription is tried first.
-	trial, err := c.nats.SubscribeSync(c.subject("link", newID(), agentEnd.listens))
+	trial, err := c.nats.SubscribeSync(c.subject("link", rand.Text(), agentEnd.listens))
 	if err != nil {
 		return c.explain(err)
 	} else if err := errors.Join(c.confirm(), trial.Unsubscribe()); err != nil {

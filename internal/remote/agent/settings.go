@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"regexp"
-
 	"strings"
 
 	"github.com/nats-io/nats.go"

@@ -57,7 +57,7 @@ func attach(survey *agent.Survey, selectors []string, dial func(agent.Process) (
 	if err != nil {
 		return nil, err
 	}
-	g := &Group{doubt: survey.Doubt, gone: make(chan struct{}), nudge: make(chan struct{}, 1)}
+	g := &Group{Doubt: survey.Doubt, gone: make(chan struct{}), nudge: make(chan struct{}, 1)}
 	for _, absence := range survey.Missing {
 		g.absent = append(g.absent, display.Clean(absence.String()))
 	}

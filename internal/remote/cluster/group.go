@@ -24,11 +24,12 @@ import (
 type Group struct {
 	// Note, if it is set before the first request, is told what happens during one.
 	Note func(format string, args ...any)
+	// Doubt says why [Group.Missing] may be incomplete, or is empty.
+	Doubt string
 
 	agents  *agent.Cluster // nil for the processes of this machine
 	members []*member
 	absent  []string // agents and processes that were never reached, each with why
-	doubt   string   // why absent may be incomplete
 	watch   deadlockWatch
 	halted  bool // from the first halt on, the processes stand still between requests
 	gone    chan struct{}
@@ -137,9 +138,6 @@ func (g *Group) Missing() []string {
 	}
 	return missing
 }
-
-// Doubt says why [Group.Missing] may be incomplete, or is empty.
-func (g *Group) Doubt() string { return g.doubt }
 
 func (g *Group) present() []*member {
 	return slices.DeleteFunc(slices.Clone(g.members), (*member).isLost)

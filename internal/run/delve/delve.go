@@ -5,6 +5,8 @@ package delve
 import (
 	"bufio"
 	"context"
+	"debug/elf"
+	"debug/macho"
 	"errors"
 	"fmt"
 	"go/build"
@@ -17,10 +19,6 @@ import (
 	"runtime"
 	"strconv"
 	"strings"
-
-	"debug/elf"
-	"debug/macho"
-	"slices"
 
 	"github.com/ddgen/ddgen/internal/run/launch"
 	"github.com/ddgen/ddgen/internal/scratch"
@@ -195,17 +193,13 @@ func (s *Server) Close() {
 
 // Stripped reports whether an executable is known to lack the DWARF that Delve needs.
 func Stripped(path string) bool {
-	var sections []string
 	if file, err := elf.Open(path); err == nil {
 		defer file.Close()
-		for _, section := range file.Sections {
-			sections = append(sections, section.Name)
-		}
-	} else if file, err := macho.Open(path); err == nil {
-		defer file.Close()
-		for _, section := range file.Sections {
-			sections = append(sections, section.Name)
-		}
+		return len(file.Sections) > 0 && file.Section(".debug_info") == nil && file.Section(".zdebug_info") == nil
 	}
-	return sections != nil && !slices.ContainsFunc(sections, func(name string) bool { return strings.HasSuffix(name, "debug_info") })
+	if file, err := macho.Open(path); err == nil {
+		defer file.Close()
+		return file.Section("__debug_info") == nil && file.Section("__zdebug_info") == nil
+	}
+	return false
 }

@@ -64,20 +64,8 @@ func (c *Console) breakpointWords(before []string) []string {
 	return c.session.KnownSites().Names(func(site protocol.Site) bool { return site.Function == (before[0] == "call" || before[0] == "return") })
 }
 
-func (c *Console) setBreakpoint(ctx context.Context, args string) (err error) {
-	var b debugengine.Breakpoint
-	switch word, rest := cutWord(args); {
-	case word == "" || word == "when" && rest == "":
-		return errUsage
-	case word == "when":
-		b, err = c.breakWhen(args, rest)
-	case word == "at":
-		b, err = c.breakAtCut(args, rest)
-	case sides[word] != nil:
-		b, err = c.breakAtCut(args, args)
-	default:
-		b, err = c.breakAtEvent(ctx, args)
-	}
+func (c *Console) setBreakpoint(ctx context.Context, args string) error {
+	b, err := c.breakAt(ctx, args)
 	if b.Behind {
 		c.note("that cut lies behind; 'back breakpoint' returns to it")
 	}
@@ -87,18 +75,23 @@ func (c *Console) setBreakpoint(ctx context.Context, args string) (err error) {
 	return err
 }
 
-func (c *Console) breakWhen(label, text string) (debugengine.Breakpoint, error) {
-	p, err := predicate.Parse(text)
-	if err != nil {
-		return debugengine.Breakpoint{}, err
+func (c *Console) breakAt(ctx context.Context, label string) (none debugengine.Breakpoint, _ error) {
+	word, rest := cutWord(label)
+	switch {
+	case word == "when" && rest != "":
+		p, err := predicate.Parse(rest)
+		if err != nil {
+			return none, err
+		}
+		return c.session.BreakWhen(label, p)
+	case sides[word] != nil:
+		rest = label
+	case word != "at":
+		return c.breakAtEvent(ctx, label)
 	}
-	return c.session.BreakWhen(label, p)
-}
-
-func (c *Console) breakAtCut(label, text string) (debugengine.Breakpoint, error) {
-	name, err := c.parseCut(text)
+	name, err := c.parseCut(rest)
 	if err != nil {
-		return debugengine.Breakpoint{}, err
+		return none, err
 	}
 	return c.session.BreakAtCut(label, name)
 }
@@ -163,19 +156,18 @@ func (c *Console) deleteBreakpoints(_ context.Context, args string) error {
 		return errUsage
 	}
 	set := mapped(c.session.Breakpoints(), func(b debugengine.Breakpoint) int { return b.Number })
-	numbers := set
-	if args != "all" {
-		numbers = nil
-		for word := range strings.FieldsSeq(args) {
-			number, _ := strconv.Atoi(word) // no breakpoint has the number 0
-			if !slices.Contains(set, number) {
-				return fmt.Errorf("there is no breakpoint %s", display.Clip(word, 40))
-			}
-			numbers = append(numbers, number)
+	if args == "all" {
+		c.session.DeleteBreakpoints(set...)
+		return nil
+	}
+	var numbers []int
+	for word := range strings.FieldsSeq(args) {
+		number, _ := strconv.Atoi(word) // no breakpoint has the number 0
+		if !slices.Contains(set, number) {
+			return fmt.Errorf("there is no breakpoint %s", display.Clip(word, 40))
 		}
+		numbers = append(numbers, number)
 	}
-	for _, number := range numbers {
-		c.session.DeleteBreakpoint(number)
-	}
+	c.session.DeleteBreakpoints(numbers...)
 	return nil
 }

@@ -65,8 +65,8 @@ func (c *Console) set(ctx context.Context, args string) error {
 	if err := cmp.Or(badVariable, badValue); err != nil {
 		return err
 	}
-	edit := debugengine.Edit{Op: protocol.Set, Label: "set " + args, Variable: variable, Value: value}
-	return c.session.Edit(ctx, edit, func(value string, _ []protocol.Object) {
+	edit := protocol.Request{Op: protocol.Set, Text: "set " + args, Expr: variable, Value: value}
+	return c.session.Edit(ctx, edit, nil, func(value string, _ []protocol.Object) {
 		if value != "" {
 			c.say("%s = %s", strings.TrimSpace(left), strings.Join(strings.Fields(value), " "))
 		}
@@ -79,12 +79,12 @@ func (c *Console) insert(ctx context.Context, args string) error {
 	if err != nil {
 		return err
 	}
-	edit := debugengine.Edit{Op: protocol.Insert, Label: "insert " + args, Value: value, Channels: []debugengine.ChannelName{parseChannel(name)}}
-	return c.session.Edit(ctx, edit, func(string, []protocol.Object) { c.say("inserted %s into %s", text, name) })
+	edit := protocol.Request{Op: protocol.Insert, Text: "insert " + args, Value: value}
+	return c.session.Edit(ctx, edit, []debugengine.ChannelName{parseChannel(name)}, func(string, []protocol.Object) { c.say("inserted %s into %s", text, name) })
 }
 
 // take carries out a command that names some channels, and perhaps a message of the first.
-func (c *Console) take(ctx context.Context, edit debugengine.Edit, args string, channels int, made func(string, []protocol.Object)) error {
+func (c *Console) take(ctx context.Context, edit protocol.Request, args string, channels int, made func(string, []protocol.Object)) error {
 	words := strings.Fields(args)
 	if len(words) < channels || len(words) > channels+1 {
 		return errUsage
@@ -93,18 +93,18 @@ func (c *Console) take(ctx context.Context, edit debugengine.Edit, args string, 
 	if err != nil {
 		return err
 	}
-	edit.Channels, edit.Index = mapped(words[:channels], parseChannel), number-1
-	return c.session.Edit(ctx, edit, made)
+	edit.Index = number - 1
+	return c.session.Edit(ctx, edit, mapped(words[:channels], parseChannel), made)
 }
 
 func (c *Console) extract(ctx context.Context, args string) error {
-	return c.take(ctx, debugengine.Edit{Op: protocol.Extract, Label: "extract " + args}, args, 1, func(message string, channels []protocol.Object) {
+	return c.take(ctx, protocol.Request{Op: protocol.Extract, Text: "extract " + args}, args, 1, func(message string, channels []protocol.Object) {
 		c.say("extracted %s from %s", message, channels[0].Name())
 	})
 }
 
 func (c *Console) forward(ctx context.Context, args string) error {
-	return c.take(ctx, debugengine.Edit{Op: protocol.Forward, Label: "forward " + args}, args, 2, func(message string, channels []protocol.Object) {
+	return c.take(ctx, protocol.Request{Op: protocol.Forward, Text: "forward " + args}, args, 2, func(message string, channels []protocol.Object) {
 		c.say("forwarded %s from %s to %s", message, channels[0].Name(), channels[1].Name())
 	})
 }

@@ -51,9 +51,9 @@ func (s *Session) Breakpoints() (list []Breakpoint) {
 	return list
 }
 
-// DeleteBreakpoint removes the breakpoint with a number, if there is one.
-func (s *Session) DeleteBreakpoint(number int) {
-	s.breakpoints = slices.DeleteFunc(s.breakpoints, func(b *breakpoint) bool { return b.Number == number })
+// DeleteBreakpoints removes those that have one of the numbers.
+func (s *Session) DeleteBreakpoints(numbers ...int) {
+	s.breakpoints = slices.DeleteFunc(s.breakpoints, func(b *breakpoint) bool { return slices.Contains(numbers, b.Number) })
 }
 
 // add numbers and sets a breakpoint, unless checking it has failed.

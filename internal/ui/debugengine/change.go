@@ -5,34 +5,24 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/ddgen/ddgen/internal/base/eval"
 	"github.com/ddgen/ddgen/internal/base/protocol"
 	"github.com/ddgen/ddgen/internal/remote"
 )
 
 // This file changes the program. In a recording, each change first branches into a new run.
 
-// An Edit is a change to a variable or to the messages of channels.
-// Its expressions are evaluated for the selected goroutine.
-type Edit struct {
-	Op       protocol.Op   // Set, Insert, Extract or Forward
-	Label    string        // is kept in the trace, and comes back in [Jumped.Undone]
-	Variable *eval.Node    // that Set assigns to
-	Value    *eval.Node    // for Set and Insert
-	Channels []ChannelName // one, or for Forward the source and the destination
-	Index    int           // of the message that Extract and Forward take, from 0
-}
-
-// Edit makes a change, or fails and changes nothing. It calls made as soon as the change is made, and so before
-// the events that follow from it, with the channels that it has found and with the message that it has taken or
-// the variable's new value. That is "" if the change has moved its own variable.
-func (s *Session) Edit(ctx context.Context, e Edit, made func(value string, channels []protocol.Object)) error {
+// Edit makes a Set, an Insert, an Extract or a Forward for the selected goroutine, or fails and changes nothing. In place of
+// the request's Object and Target it takes the names of channels. The request's Text comes back in [Jumped.Undone].
+//
+// It calls made as soon as the change is made, and so before the events that follow from it, with the channels that it has found
+// and with the message that it has taken or the variable's new value. That is "" if the change has moved its own variable.
+func (s *Session) Edit(ctx context.Context, request protocol.Request, names []ChannelName, made func(value string, channels []protocol.Object)) error {
 	if err := s.ReplayWhole(ctx); err != nil { // the numbers of objects hold only in the process that is changed
 		return err
 	}
-	request := protocol.Request{Op: e.Op, Text: e.Label, Goroutine: s.selected, Expr: e.Variable, Value: e.Value, Index: e.Index}
+	request.Goroutine = s.selected
 	var channels []protocol.Object
-	for i, name := range e.Channels {
+	for i, name := range names {
 		found, err := s.findChannel(ctx, name)
 		if err != nil {
 			return err
@@ -48,8 +38,8 @@ func (s *Session) Edit(ctx context.Context, e Edit, made func(value string, chan
 		return err
 	}
 	value := reply.Text
-	if e.Op == protocol.Set {
-		value, _ = s.Evaluate(ctx, s.selected, e.Variable)
+	if request.Op == protocol.Set {
+		value, _ = s.Evaluate(ctx, s.selected, request.Expr)
 	}
 	made(value, channels)
 	_, err = s.report(ctx, reply)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -17,7 +18,10 @@ import (
 
 func (s *Session) setLive(p *process) {
 	s.dropLive()
-	s.live, s.trace = p, p.keptTrace()
+	s.live, s.trace = p, ""
+	if p.hello.Trace != "" {
+		s.trace = filepath.Join(p.run, filepath.Base(p.hello.Trace)) // a replay that has branched writes it elsewhere
+	}
 }
 
 func (s *Session) dropLive() {

@@ -27,9 +27,8 @@ type location struct {
 type search struct {
 	events   []eventgraph.Node
 	problems map[eventgraph.Node]string
-	cut      history.Cut
-	caveat   string // how that differs from the breakpoint's own
-	passed   uint64 // the rank up to which continue has gone. A reset line may leave earlier events undone.
+	cut      *location // or nil
+	passed   uint64    // the rank up to which continue has gone. A reset line may leave earlier events undone.
 }
 
 func (r *recording) rank(event eventgraph.Node) uint64 {
@@ -65,7 +64,9 @@ func (s *Session) search(ctx context.Context, b *breakpoint) (found *search, err
 	found = new(search)
 	switch {
 	case b.cut != nil:
-		found.cut, found.caveat, _ = s.resolveCut(r, *b.cut) // it may lie beyond what a live program has recorded
+		if cut, caveat, err := s.resolveCut(r, *b.cut); err == nil { // it may lie beyond what a live program has recorded
+			found.cut = r.cutLocation(b, cut, caveat)
+		}
 	case b.event != nil:
 		// The trace has no values, and gives a select the line of the case that it took.
 		needsReplay := b.event.Condition != nil || b.event.Type != ""
@@ -141,11 +142,8 @@ func (s *Session) nextLocation(ctx context.Context) (next *location, err error) 
 			if err != nil {
 				return nil, err
 			}
-		} else if found.cut != nil && !r.at.Includes(found.cut) {
-			candidate = r.cutLocation(b, found.cut, found.caveat)
-			if candidate.rank <= found.passed {
-				candidate = nil
-			}
+		} else if l := found.cut; l != nil && l.rank > found.passed && !r.at.Includes(l.cut) {
+			candidate = l
 		}
 		for _, event := range found.events {
 			if rank := r.rank(event); rank > found.passed && !r.Holds(r.at, event) && (candidate == nil || rank < candidate.rank) {
@@ -188,7 +186,7 @@ func (s *Session) previousLocation(ctx context.Context, inPresent bool) (previou
 			consider(location{breakpoint: b, event: event, problem: found.problems[event], rank: r.rank(event)})
 		}
 		if found.cut != nil {
-			consider(*r.cutLocation(b, found.cut, found.caveat))
+			consider(*found.cut)
 		}
 		for from := r.Start(); b.predicate != nil; {
 			witness, err := s.nextWitness(ctx, b, from)

@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"strings"
 
+	"github.com/ddgen/ddgen/internal/base/job"
 	"github.com/ddgen/ddgen/internal/base/protocol"
 	"github.com/ddgen/ddgen/internal/build"
 	"github.com/ddgen/ddgen/internal/build/cmdline"
@@ -17,15 +18,23 @@ import (
 	"github.com/ddgen/ddgen/internal/remote/cluster"
 	"github.com/ddgen/ddgen/internal/run/launch"
 	"github.com/ddgen/ddgen/internal/run/rerun"
+	"github.com/ddgen/ddgen/logging/trace"
 )
 
 // Launch starts an instrumented program, halted at its beginning, and records it.
 func Launch(ctx context.Context, program launch.Program, options Options) (*Session, error) {
 	s := newSession(options)
-	p, err := s.launch(ctx, program)
+	run, destination, err := s.newRun()
 	if err != nil {
 		return nil, err
 	}
+	task := &launch.Task{Program: program, Job: job.Job{Out: run}, Streams: options.Program}
+	p, err := s.start(ctx, task, func(trace.Exit) error { return nil })
+	if err != nil {
+		destination.Close(run)
+		return nil, err
+	}
+	p.run, p.destination = run, destination
 	s.setLive(p)
 	s.note("%s is halted at its beginning", p.name)
 	return s, nil
@@ -116,8 +125,8 @@ func Attach(group *cluster.Group, options Options) (*Session, error) {
 	}
 	s.live, s.group = s.newProcess(name, group), group
 	group.Note = s.note
-	if doubt := group.Doubt(); doubt != "" {
-		s.note("warning: %s", doubt)
+	if group.Doubt != "" {
+		s.note("warning: %s", group.Doubt)
 	}
 	_, err := s.live.call(protocol.Request{Op: protocol.Halt})
 	if err == nil {

@@ -12,7 +12,6 @@ import (
 	"path/filepath"
 	"strconv"
 
-	"github.com/ddgen/ddgen/internal/base/job"
 	"github.com/ddgen/ddgen/internal/base/protocol"
 	"github.com/ddgen/ddgen/internal/base/store"
 	"github.com/ddgen/ddgen/internal/base/wire"
@@ -54,22 +53,6 @@ func (s *Session) newProcess(name string, t target) *process {
 }
 
 func (p *process) call(request protocol.Request) (protocol.Reply, error) { return p.Begin(request)() }
-
-// launch starts a program that records into a new run.
-func (s *Session) launch(ctx context.Context, program launch.Program) (*process, error) {
-	run, destination, err := s.newRun()
-	if err != nil {
-		return nil, err
-	}
-	task := &launch.Task{Program: program, Job: job.Job{Out: run}, Streams: s.options.Program}
-	p, err := s.start(ctx, task, func(trace.Exit) error { return nil })
-	if err != nil {
-		destination.Close(run)
-		return nil, err
-	}
-	p.run, p.destination = run, destination
-	return p, nil
-}
 
 func (s *Session) newRun() (dir string, destination launch.Destination, err error) {
 	destination = s.options.Destination
@@ -197,14 +180,6 @@ func (s *Session) release(p *process) {
 }
 
 func (p *process) runName() string { return cmp.Or(p.destination.Out, filepath.Base(p.run)) }
-
-// keptTrace returns the path of its trace in its run, or "" if it does not record.
-func (p *process) keptTrace() string {
-	if p.hello.Trace == "" {
-		return ""
-	}
-	return filepath.Join(p.run, filepath.Base(p.hello.Trace))
-}
 
 // syncRun brings the run of a replay that has branched up to date. Where files can be linked, it always is.
 func (p *process) syncRun() error {

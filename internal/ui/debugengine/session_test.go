@@ -146,7 +146,7 @@ func testThereAndBack(c *client, recorded bool) {
 		c.Errorf("before the first hit: %+v", jumped)
 	}
 
-	c.DeleteBreakpoint(b.Number)
+	c.DeleteBreakpoints(b.Number)
 	c.check(c.Continue(c.ctx))
 	c.same("the reason", expect[Stopped](c).Reason, map[bool]Reason{false: InPresent, true: EndsBeforeExit}[recorded])
 	c.check(c.Continue(c.ctx))
@@ -162,8 +162,8 @@ func testBranch(c *client) {
 	c.hit(c.Continue)
 	var made []string
 	set := func(variable string) error {
-		edit := Edit{Op: protocol.Set, Label: "rich", Variable: name(variable), Value: integer(100)}
-		return c.Edit(c.ctx, edit, func(value string, _ []protocol.Object) { made = append(made, value) })
+		edit := protocol.Request{Op: protocol.Set, Text: "rich", Expr: name(variable), Value: integer(100)}
+		return c.Edit(c.ctx, edit, nil, func(value string, _ []protocol.Object) { made = append(made, value) })
 	}
 	err := set("nothing")
 	if _, inRecording := c.Position(); err == nil || !inRecording {

@@ -31,7 +31,7 @@ func (d *debugger) setBreakpoints(list []protocol.Breakpoint) {
 // checkArrival looks at a goroutine that has come to the gate of a program that is no replay.
 func (d *debugger) checkArrival(gs *goroutineState) {
 	if gs.kind() == trace.End && panicking() && d.level != protocol.FreeRun {
-		d.hit(gs, protocol.Hit{}, gs.options[0], reflect.Value{})
+		d.hit(gs, gs.newHit(0, false), gs.options[0], reflect.Value{})
 	}
 	if d.watching && d.mode == running {
 		d.requestHalt()
@@ -56,7 +56,7 @@ func (d *debugger) checkArrival(gs *goroutineState) {
 		}
 		certain := len(gs.options) == 1 && option.Kind == trace.Send
 		hit := (certain || o.ready) && d.check(gs, option, o.message, false)
-		if !hit && option.Kind == trace.Send && d.checkReceiver(gs, option, o.message) || hit {
+		if hit || option.Kind == trace.Send && d.checkReceiver(gs, option, o.message) {
 			if len(gs.options) > 1 && option.Object != nil {
 				gs.preferred, gs.insists = i+1, false
 			}
@@ -74,7 +74,7 @@ func (d *debugger) checkLine(gs *goroutineState) bool {
 			if len(gs.options) == 1 {
 				option, message = gs.options[0], gs.offers[0].message
 			}
-			d.hit(gs, protocol.Hit{Breakpoint: b.Number}, option, message)
+			d.hit(gs, gs.newHit(b.Number, false), option, message)
 			return true
 		}
 	}
@@ -105,7 +105,7 @@ func (d *debugger) check(gs *goroutineState, option gate.Option, message reflect
 		if !d.covers(b, gs, option) || b.Type != "" && !hasType(message, b.Type) {
 			continue
 		}
-		found := protocol.Hit{Breakpoint: b.Number, Done: done}
+		found := gs.newHit(b.Number, done)
 		if b.Condition != nil {
 			scope := d.scope(gs)
 			scope.Message, scope.Unsettled = message, true
@@ -116,12 +116,13 @@ func (d *debugger) check(gs *goroutineState, option gate.Option, message reflect
 				found.Error = err.Error()
 			}
 		}
-		hit = true
-		if d.scanning {
-			d.scanned(gs, found)
-		} else {
+		if !d.scanning {
 			d.hit(gs, found, option, message)
-			break
+			return true
+		}
+		hit = true
+		if len(d.hits) <= protocol.MaxScanned {
+			d.hits = append(d.hits, found)
 		}
 	}
 	return hit
@@ -149,24 +150,17 @@ func mentionsMessage(e *eval.Node) bool {
 	return e.Form == eval.Name && e.Text == protocol.MessageName || slices.ContainsFunc(e.Args, mentionsMessage)
 }
 
-func (gs *goroutineState) identify(found *protocol.Hit) {
-	found.Goroutine, found.Seq = gs.number, gs.events
-	if found.Done {
+// newHit returns one at the goroutine's next event, or at its latest if done is set.
+func (gs *goroutineState) newHit(breakpoint int, done bool) protocol.Hit {
+	found := protocol.Hit{Breakpoint: breakpoint, Goroutine: gs.number, Seq: gs.events, Done: done}
+	if done {
 		found.Seq--
 	}
-}
-
-// scanned lists a hit of a Scan.
-func (d *debugger) scanned(gs *goroutineState, found protocol.Hit) {
-	gs.identify(&found)
-	if len(d.hits) <= protocol.MaxScanned {
-		d.hits = append(d.hits, found)
-	}
+	return found
 }
 
 // hit notes that a breakpoint applies, and halts the program or tells the console.
 func (d *debugger) hit(gs *goroutineState, found protocol.Hit, option gate.Option, message reflect.Value) {
-	gs.identify(&found)
 	gs.reported, gs.message = found.Seq+1, message
 	if len(d.hits) < maxHits {
 		found.Name, found.Operation = gs.id, d.describe(operation{Option: option, message: message, closed: found.Done && gs.latest.closed})
@@ -184,10 +178,7 @@ func (d *debugger) hit(gs *goroutineState, found protocol.Hit, option gate.Optio
 // requestHalt begins a halt, and has the server complete it.
 func (d *debugger) requestHalt() {
 	d.beginHalt()
-	select {
-	case d.wake <- struct{}{}:
-	default:
-	}
+	notify(d.wake)
 }
 
 // panicking reports whether the caller runs because of a panic.

@@ -94,14 +94,11 @@ func (d *debugger) printScope(gs *goroutineState) *inspect.Scope {
 	if checkStill(gs) != nil || scope.Message.IsValid() {
 		return scope
 	}
-	for i := range gs.offers {
+	if len(gs.offers) > 0 {
 		scope.Message = gs.message
-		if !gs.message.IsValid() {
-			scope.Message = d.nextMessage(gs, i)
-		}
-		if scope.Message.IsValid() {
-			break
-		}
+	}
+	for i := 0; i < len(gs.offers) && !scope.Message.IsValid(); i++ {
+		scope.Message = d.nextMessage(gs, i)
 	}
 	return scope
 }

@@ -30,7 +30,7 @@ func (d *debugger) change(r *protocol.Request) (reply protocol.Reply, err error)
 	if err != nil || r.Check {
 		return reply, err
 	}
-	reply.Branched = d.branch()
+	d.branch()
 	d.settle()
 	var at site.Text
 	d.locked(func() {

@@ -2,6 +2,7 @@ package debugger
 
 import (
 	"cmp"
+	"maps"
 	"reflect"
 	"slices"
 	"strconv"
@@ -122,12 +123,7 @@ func (d *debugger) remove(gs *goroutineState) {
 
 // sorted returns the goroutines that the user knows of, by number.
 func (d *debugger) sorted() []*goroutineState {
-	list := make([]*goroutineState, 0, len(d.goroutines))
-	for gs := range d.goroutines {
-		if !d.standsForTimer(gs) {
-			list = append(list, gs)
-		}
-	}
+	list := slices.DeleteFunc(slices.Collect(maps.Keys(d.goroutines)), d.standsForTimer)
 	slices.SortFunc(list, func(x, y *goroutineState) int { return cmp.Compare(x.number, y.number) })
 	return list
 }

@@ -219,18 +219,19 @@ type choice struct {
 // planChoice is called with the mutex held. index counts from 0, and is negative if the user gave none.
 func (d *debugger) planChoice(gs *goroutineState, index int) (c choice, err error) {
 	cases := len(gs.offers)
+	c = choice{chooser: gs, index: max(index, 0)}
 	switch {
 	case gs.state != held && gs.state != blocked || !gs.offering:
 		return c, errors.New("it is not at a send, a receive or a select")
 	case index < 0 && len(gs.options) > 1:
 		return c, fmt.Errorf("it is at a select; say which of its %d cases", cases)
-	case max(index, 0) >= cases:
-		return c, fmt.Errorf("it has no case %d that sends or receives", max(index, 0)+1)
-	case gs.options[max(index, 0)].Object == nil:
+	case c.index >= cases:
+		return c, fmt.Errorf("it has no case %d that sends or receives", c.index+1)
+	case gs.options[c.index].Object == nil:
 		return c, errors.New("that case's channel is nil")
 	}
-	option := gs.options[max(index, 0)]
-	c = choice{chooser: gs, index: max(index, 0), channel: option.Object, sends: option.Kind == trace.Send}
+	option := gs.options[c.index]
+	c.channel, c.sends = option.Object, option.Kind == trace.Send
 	view, err := peek(option.Object, 0)
 	if err != nil {
 		return c, err

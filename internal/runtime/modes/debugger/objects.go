@@ -62,15 +62,6 @@ func (d *debugger) sweep() {
 	d.sweepAt = 1024 + 2*(len(d.objects)+len(d.timers))
 }
 
-func (d *debugger) find(wanted func(*objectState) bool) *objectState {
-	for _, obj := range d.objects {
-		if wanted(obj) {
-			return obj
-		}
-	}
-	return nil
-}
-
 // noteMade names the object o, whose first event r is. Its state is nil unless the console lists it.
 func (d *debugger) noteMade(gs *goroutineState, o *object.Object, obj *objectState, r *trace.Record) {
 	gs.made++

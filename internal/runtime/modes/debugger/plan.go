@@ -86,9 +86,12 @@ type editedChannel struct {
 
 // editable finds a channel by its origin, which holds in every replay, or else by its number, and then sets the origin.
 func (d *debugger) editable(number uint64, origin *protocol.Count) (c editedChannel, err error) {
-	c.state = d.find(func(obj *objectState) bool {
-		return origin.Goroutine == 0 && obj.object.Number == number || origin.Goroutine != 0 && obj.origin == *origin
-	})
+	for o, obj := range d.objects {
+		if origin.Goroutine == 0 && o.Number == number || origin.Goroutine != 0 && obj.origin == *origin {
+			c.state = obj
+			break
+		}
+	}
 	if c.state == nil || c.state.object.Class != trace.ClassChannel {
 		return c, errGone
 	}

@@ -1,6 +1,8 @@
 package debugger
 
 import (
+	"fmt"
+	"slices"
 	"time"
 
 	"github.com/ddgen/ddgen/internal/base/protocol"
@@ -74,8 +76,13 @@ func (d *debugger) await(r *protocol.Request, interrupted func() bool) protocol.
 }
 
 // seek lets the replay go on to the console's new limits, or to its end if there are none.
-func (s *server) seek(r *protocol.Request) (stop protocol.Stop) {
+func (s *server) seek(r *protocol.Request) (stop protocol.Stop, _ error) {
 	d := s.debugger
+	for _, limit := range r.Limits {
+		if limit.Goroutine >= d.numberLimit {
+			return stop, fmt.Errorf("the recording has no goroutine %d", limit.Goroutine)
+		}
+	}
 	if r.Quiet {
 		defer mute()()
 	}
@@ -105,7 +112,7 @@ func (s *server) seek(r *protocol.Request) (stop protocol.Stop) {
 		if stop.Reason == protocol.Arrived && !r.Loose {
 			return
 		}
-		d.limited, d.limits = true, append(counts(nil), d.counts...)
+		d.limited, d.limits = true, slices.Clone(d.counts)
 		for gs := range d.goroutines {
 			if gs.begun {
 				d.limits.set(gs.number, gs.events+1)
@@ -115,15 +122,15 @@ func (s *server) seek(r *protocol.Request) (stop protocol.Stop) {
 	})
 	d.settle()
 	d.locked(func() { stop.Hits, stop.Events, d.hits = d.hits, d.events, nil })
-	return stop
+	return stop, nil
 }
 
-// branch ends a replay that stands at its limits, and reports whether there was one.
-func (d *debugger) branch() bool {
+// branch ends a replay that stands at its limits, if there is one.
+func (d *debugger) branch() {
 	d.mutex.Lock()
 	defer d.mutex.Unlock()
 	if d.inner == nil {
-		return false
+		return
 	}
 	for gs := range d.goroutines {
 		if gs.g != nil && gs.g.ID == gs.goID {
@@ -143,5 +150,4 @@ func (d *debugger) branch() bool {
 	if d.level != protocol.PseudoRealTime {
 		d.startClocks()
 	}
-	return true
 }

@@ -3,7 +3,6 @@ package debugger
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"io"
 	"strings"
 	"sync"
@@ -102,8 +101,13 @@ func (s *server) read(requests chan<- *protocol.Request) {
 
 func (s *server) interrupt() {
 	s.halts.Add(1)
+	notify(s.nudge)
+}
+
+// notify wakes the receiver of a channel that has a buffer, now or at its next receive.
+func notify(c chan<- struct{}) {
 	select {
-	case s.nudge <- struct{}{}:
+	case c <- struct{}{}:
 	default:
 	}
 }
@@ -146,37 +150,24 @@ func (s *server) handle(r *protocol.Request) (reply protocol.Reply, err error) {
 	case r.Op == protocol.Halt:
 		reply.Stop = d.halt(protocol.Asked)
 	case replays && (r.Op == protocol.Continue || r.Op == protocol.Seek || r.Op == protocol.Scan):
-		err = d.checkLimits(r.Limits)
-		if err == nil {
-			reply.Stop = s.seek(r)
-		}
+		reply.Stop, err = s.seek(r)
 	case r.Op == protocol.Continue:
 		reply.Stop = s.runToHalt(r.Watch)
 	case !replays && !isHalted:
 		err = errors.New("the program is not halted")
 	default:
-		return s.handleHalted(r, replays)
+		return d.handleHalted(r, replays)
 	}
 	return reply, err
 }
 
-func (d *debugger) checkLimits(limits []protocol.Count) error {
-	for _, limit := range limits {
-		if limit.Goroutine >= d.numberLimit {
-			return fmt.Errorf("the recording has no goroutine %d", limit.Goroutine)
-		}
-	}
-	return nil
-}
-
-func (s *server) handleHalted(r *protocol.Request, replays bool) (reply protocol.Reply, err error) {
-	d := s.debugger
+func (d *debugger) handleHalted(r *protocol.Request, replays bool) (reply protocol.Reply, err error) {
 	gs := d.byNumber.Get(r.Goroutine)
 	switch {
 	case r.Op == protocol.Set || r.Op == protocol.Insert || r.Op == protocol.Extract || r.Op == protocol.Forward:
 		return d.change(r)
 	case r.Op == protocol.Branch:
-		reply.Branched = d.branch()
+		d.branch()
 	case r.Op != protocol.Step && r.Op != protocol.Choose || r.Op == protocol.Step && replays:
 		d.locked(func() { reply, err = d.query(r, gs) })
 	case r.Op == protocol.Step && r.Goroutine == 0:
@@ -189,7 +180,7 @@ func (s *server) handleHalted(r *protocol.Request, replays bool) (reply protocol
 		var c choice
 		d.locked(func() { c, err = d.planChoice(gs, r.Index) })
 		if err == nil && !r.Check {
-			reply.Branched = d.branch()
+			d.branch()
 			reply.Stop, err = d.choose(c)
 		}
 	}
