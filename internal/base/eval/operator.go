@@ -49,7 +49,7 @@ func binary(operator string, a, b any) (any, error) {
 		return power(a, b)
 	case leftIsString && rightIsString:
 		return onStrings(operator, left, right)
-	case isNumber(a) && isNumber(b) && isArithmetic(operator):
+	case isNumber(a) && isNumber(b) && IsArithmetic(operator):
 		result, err := onNumbers(operator, a, b)
 		if err != nil && ClassOf(err) == Mismatch {
 			err = invalid("%v", err)
@@ -59,8 +59,8 @@ func binary(operator string, a, b any) (any, error) {
 	return nil, inapplicable(operator, a, b)
 }
 
-// isArithmetic reports whether an operator, other than == and !=, takes two numbers as it does in Go.
-func isArithmetic(operator string) bool {
+// IsArithmetic reports whether an operator, other than == and !=, takes two numbers as it does in Go.
+func IsArithmetic(operator string) bool {
 	switch operator {
 	case "+", "-", "*", "/", "%", "&", "|", "^", "&^", "<<", ">>", "min", "max":
 		return true

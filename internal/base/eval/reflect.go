@@ -21,6 +21,12 @@ var zeroNumbers = [...]any{
 	reflect.Int: 0, int8(0), int16(0), int32(0), int64(0), uint(0), uint8(0), uint16(0), uint32(0), uint64(0), uintptr(0), float32(0), float64(0),
 }
 
+// NumberType returns the predeclared type of an Int or a Float.
+func NumberType(v any) reflect.Type {
+	kind, _ := kindOf(v)
+	return reflect.TypeOf(zeroNumbers[kind])
+}
+
 // IsNumberKind reports whether a kind is one of integers or floats.
 func IsNumberKind(kind reflect.Kind) bool { return reflect.Int <= kind && kind <= reflect.Float64 }
 

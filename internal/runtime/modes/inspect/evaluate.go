@@ -19,6 +19,7 @@ type evaluation struct {
 	*Scope
 	evaluator eval.Evaluator
 	work      int
+	hasLet    bool // so a name may stand for the result of any expression
 }
 
 func (s *Scope) newEvaluation() *evaluation {
@@ -46,6 +47,8 @@ func (e *evaluation) Resolve(n *eval.Node) (v any, ok bool, err error) {
 	switch n.Form {
 	case eval.Name:
 		return e.lookUp(n.Text), true, nil
+	case eval.Let:
+		e.hasLet = true
 	case eval.Method:
 		fail("%s", noCalls)
 	case eval.Index: // a literal for a key may need the map's type
@@ -101,6 +104,8 @@ func blamesType(n *eval.Node, args []any, err error) bool {
 func (e *evaluation) apply(n *eval.Node, args []any) (any, error) {
 	if n.Form == eval.List {
 		return eval.Apply(n, args)
+	} else if err := e.checkTypes(n, args); err != nil {
+		return nil, err
 	}
 	switch x, inMemory := args[0].(operand); {
 	case n.Is("in"):
@@ -111,6 +116,11 @@ func (e *evaluation) apply(n *eval.Node, args []any) (any, error) {
 		if exponent, _ := args[1].(operand); exponent.Kind() == reflect.Pointer {
 			return nil, eval.ErrPowerOfPointer
 		}
+	case n.Form == eval.Unary && n.Text == "*":
+		if x.dynamic().Kind() != reflect.Pointer {
+			fail("cannot apply * to %s", describe(args[0]))
+		}
+		return x.dynamic().dereference()
 	case !inMemory:
 	case n.Form == eval.Field:
 		return x.field(n.Text)
@@ -120,12 +130,8 @@ func (e *evaluation) apply(n *eval.Node, args []any) (any, error) {
 		return x.slice(args[1:])
 	case n.Form == eval.Assert:
 		return x.assert(n.Text)
-	case n.Form == eval.Unary && n.Text == "*":
-		return x.dynamic().dereference()
 	case n.Form == eval.Call && (n.Text == "len" || n.Text == "cap"):
-		if size, ok := sizeOf(n.Text, x.dynamic().Value); ok {
-			return eval.NumberOf(reflect.ValueOf(size)), nil
-		}
+		return x.size(n.Text)
 	}
 	result, err := eval.Apply(n, args)
 	if err != nil {
@@ -148,48 +154,6 @@ func isIn(v, container any) (found, decided bool) {
 		same, _ := x.Equal(item)
 		return same
 	}), err == nil
-}
-
-// sizeOf is len or cap, without loading v.
-func sizeOf(function string, v reflect.Value) (size int, ok bool) {
-	hasCapacity := v.Kind() == reflect.Slice || v.Kind() == reflect.Array || v.Kind() == reflect.Chan
-	switch {
-	case function == "len" && (hasCapacity || v.Kind() == reflect.Map):
-		return v.Len(), true
-	case function == "len":
-		return 0, false
-	case !hasCapacity:
-		fail("cap takes a slice, an array or a channel")
-	}
-	return v.Cap(), true
-}
-
-// retype gives the result of arithmetic the type of its operands, which package eval
-// knows only by its kind. So twice a time.Duration is one, and prints as one.
-func (e *evaluation) retype(n *eval.Node, args []any, result any) any {
-	if _, isTruth := result.(bool); isTruth || n.Form == eval.Call && n.Text != "min" && n.Text != "max" && n.Text != "abs" {
-		return result
-	} else if n.Is("<<") || n.Is(">>") {
-		args = args[:1]
-	}
-	for _, arg := range args {
-		x, _ := arg.(operand)
-		x = x.dynamic()
-		if !x.IsValid() {
-			continue
-		}
-		t := x.Type()
-		if kind := t.Kind(); kind == reflect.Pointer || kind == reflect.Slice || kind == reflect.Array {
-			t = t.Elem()
-		}
-		if t.PkgPath() == "" && t.Kind() != reflect.String {
-			continue
-		}
-		if v, ok := e.goValue(result, nil); ok && v.Kind() == t.Kind() {
-			return e.temporary(v.Convert(t))
-		}
-	}
-	return result
 }
 
 // describe names a value in an error.

@@ -33,6 +33,8 @@ type (
 		C         chan int
 		Z         complex128
 		Ring      []any
+		Rows      map[int][2]int
+		Pair      *[2]int
 		mu        sync.Mutex
 	}
 )
@@ -43,6 +45,7 @@ func newSample() *sample {
 	return &sample{
 		N: 3, Text: "héllo", List: []float64{0.5, 2}, Any: &sample{N: 4}, Held: color("red"), Wait: time.Second,
 		Color: "red", Points: map[point]color{{1, 2}: "blue"}, C: make(chan int, 5), Z: 1, Ring: ring,
+		Rows: map[int][2]int{1: {2, 3}},
 	}
 }
 
@@ -140,6 +143,28 @@ var prints = map[string]string{
 	"msg.Ring == msg.Ring":                 "error: holds itself",
 	"any(1..99, repeat(`x`, 1<<19) == ``)": "error: too many steps",
 
+	"msg.N == nil":                 "error: a value of type int8 cannot be nil",
+	"nil != msg.N+1":               "error: cannot be nil",
+	"len(msg.Text) == nil":         "error: cannot be nil",
+	"*msg == nil":                  "error: cannot be nil",
+	"msg.Color == msg.Text":        "error: color and string",
+	"msg.Color + msg.Text":         "error: mismatched types",
+	"msg.Round < len(msg.Text)":    "error: round and int",
+	"msg.Wait * int64(2)":          "error: mismatched types time.Duration and int64",
+	"min(1, msg.Wait, int64(2))":   "error: mismatched types",
+	"point{} == struct{}{}":        "error: mismatched types",
+	"len(*msg)":                    "error: cannot apply len",
+	"len(msg.Pair)":                "error: is nil", // Go says 2
+	"len(msg.Any.(*sample).Any)":   "error: cannot apply len to nil",
+	"*(msg.N + 1)":                 "error: cannot apply *",
+	"msg.Rows[1][1:]":              "[]int{3}",
+	"1<<msg.Round + len(msg.Text)": "7",
+
+	"[len(msg.Text)][msg.Round] == len(msg.Text)":                       "true",
+	"max(map(1..2, msg.Wait * #)) > time.Second":                        "true",
+	"msg?.N != nil && first(msg.List) != nil && msg.Next?.N == nil":     "true",
+	"let n = msg?.N; n != nil && all([1], # != nil) && msg.Held != nil": "true",
+
 	strings.Repeat("!", 150) + "true": "error: nested more than",
 	strings.Repeat("9", 5000):         "error: too long",
 }
@@ -180,6 +205,7 @@ func TestAssignment(t *testing.T) {
 		"msg.N = len(msg.Text) + 1":  "error: cannot use a value of type int as int8",
 		"msg.N = nil":                "error: cannot use nil",
 		"msg.Color = msg.Text + `!`": "error: cannot use a value of type string",
+		"msg.Rows[1][:][0] = 1":      "error: no variable",
 		"msg.Text[0] = 1":            "error: no variable",
 		"msg.Next = &{N: 1, N: 2}":   "error: twice",
 	} {

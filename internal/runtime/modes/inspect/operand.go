@@ -37,9 +37,7 @@ func (x operand) dynamic() operand {
 }
 
 func (x operand) dereference() (operand, error) {
-	if x.Kind() != reflect.Pointer {
-		return x, eval.Errorf(eval.Invalid, "cannot apply * to %s", describe(x))
-	} else if x.IsNil() {
+	if x.IsNil() {
 		return x, eval.Errorf(eval.Panic, "the %s is nil", TypeName(x.Type()))
 	}
 	return x.part(x.Elem(), true), nil
@@ -147,8 +145,8 @@ func (x operand) slice(bounds []any) (_ any, err error) {
 		return nil, err
 	case kind != reflect.Slice && kind != reflect.Array && kind != reflect.String:
 		return nil, eval.Errorf(eval.Invalid, "%s cannot be sliced", describe(x))
-	case kind == reflect.Array && !x.CanAddr():
-		x.Value = duplicate(x.Value)
+	case kind == reflect.Array && !x.assignable: // its elements must not become assignable
+		return eval.Apply(&eval.Node{Form: eval.Slice}, append([]any{x}, bounds...))
 	}
 	ends, limit := [2]int{0, x.Len()}, x.Len()
 	if x.Kind() == reflect.Slice {
@@ -164,6 +162,22 @@ func (x operand) slice(bounds []any) (_ any, err error) {
 		return nil, eval.Errorf(eval.Panic, "[%d:%d] is out of range: the length is %d", low, high, x.Len())
 	}
 	return x.part(x.Slice(ends[0], ends[1]), false), nil
+}
+
+// size is len or cap, without loading x.
+func (x operand) size(function string) (_ any, err error) {
+	x, err = x.resolved()
+	kind := x.Kind()
+	hasCapacity := kind == reflect.Slice || kind == reflect.Array || kind == reflect.Chan
+	switch {
+	case err != nil:
+		return nil, err
+	case function == "cap" && hasCapacity:
+		return eval.NumberOf(reflect.ValueOf(x.Cap())), nil
+	case function == "len" && (hasCapacity || kind == reflect.Map || kind == reflect.String):
+		return eval.NumberOf(reflect.ValueOf(x.Len())), nil
+	}
+	return nil, eval.Errorf(eval.Invalid, "cannot apply %s to %s", function, describe(x))
 }
 
 func (x operand) assert(name string) (any, error) {
