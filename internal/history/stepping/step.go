@@ -150,7 +150,13 @@ func (s *Stepper) Back(from history.Cut) history.Cut {
 	if latest == 0 {
 		return s.Start()
 	}
-	c := s.earlier(from, latest)
+	// Few events are undone, so this is quicker than a search.
+	c := slices.Clone(from)
+	for g := range c {
+		for s.Lamport(s.Last(c, g)) >= latest {
+			c[g]--
+		}
+	}
 	for g := range c {
 		if !s.Holds(c, s.Handoff(s.Last(c, g))) {
 			c[g]--

@@ -69,7 +69,7 @@ func Load(run *history.Run, process *history.Process) (*Stepper, error) {
 		if r.Kind == trace.Start && string(r.Payload) == protocol.Editor {
 			editors = append(editors, goroutine)
 		}
-	}, eventgraph.Lamports, eventgraph.Eras)
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -80,7 +80,7 @@ func Load(run *history.Run, process *history.Process) (*Stepper, error) {
 	for _, goroutine := range editors {
 		events := s.Events(goroutine)
 		start, end := s.Lamport(events[0]), s.Lamport(events[len(events)-1])
-		s.edits = append(s.edits, edit{start, end, s.earlier(s.end, start), s.earlier(s.end, end+1)})
+		s.edits = append(s.edits, edit{start, end, s.before(start), s.before(end+1)})
 	}
 	slices.SortFunc(s.edits, func(a, b edit) int { return cmp.Compare(a.start, b.start) })
 	return s, nil
@@ -140,27 +140,27 @@ func (s *Stepper) Latest(c history.Cut) (latest clock.Lamport) {
 	return latest
 }
 
-// earlier returns the events of c that come before a Lamport time.
-func (s *Stepper) earlier(c history.Cut, limit clock.Lamport) history.Cut {
-	result := s.Start()
-	for goroutine, count := range c {
+// before returns the events that come before a Lamport time.
+func (s *Stepper) before(limit clock.Lamport) history.Cut {
+	cut := s.Start()
+	for goroutine, count := range s.end {
 		events := s.Events(goroutine)[:count]
-		result[goroutine] = uint64(sort.Search(len(events), func(i int) bool { return s.Lamport(events[i]) >= limit }))
+		cut[goroutine] = uint64(sort.Search(len(events), func(i int) bool { return s.Lamport(events[i]) >= limit }))
 	}
-	return result
+	return cut
 }
 
 // partner returns the other half of an unbuffered message, or None.
 func (s *Stepper) partner(n eventgraph.Node) eventgraph.Node {
-	if send := s.From(n); s.Handoff(send) == n {
-		return send
+	if mate := s.Mate(n); mate != eventgraph.None && (s.Label(n).Flags|s.Label(mate).Flags)&trace.Direct != 0 {
+		return mate
 	}
-	return s.Handoff(n)
+	return eventgraph.None
 }
 
-// causes appends what must have happened before n in a replay. Its partner and None may be among them.
+// causes appends what must have happened before n in a replay, beside its goroutine's earlier events. Its partner and None may be among them.
 func (s *Stepper) causes(list []eventgraph.Node, n eventgraph.Node) []eventgraph.Node {
-	return append(s.Causes(list, n), s.Find(s.ObjectOf(n), s.Order(n)-1))
+	return append(append(list, s.After(n)...), s.From(n), s.Find(s.ObjectOf(n), s.Order(n)-1))
 }
 
 // Close returns the least cut at which a replay can stand that includes both from, at which it can, and wanted.
@@ -201,9 +201,9 @@ func (s *Stepper) ResetLine(from history.Cut, event eventgraph.Node) history.Cut
 	if !s.Holds(s.end, event) { // it ends the process, and so waits for all others
 		return s.End()
 	}
-	seeds, partner := s.causes(nil, event), s.partner(event)
+	seeds, partner := append(s.causes(nil, event), s.Previous(event)), s.partner(event)
 	if partner != eventgraph.None {
-		seeds = s.causes(seeds, partner)
+		seeds = append(s.causes(seeds, partner), s.Previous(partner))
 	}
 	seeds = slices.DeleteFunc(seeds, func(n eventgraph.Node) bool { return n == event || n == partner })
 	for _, e := range s.edits {
