@@ -6,9 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ddgen/ddgen/internal/history/pairing"
-
 	"github.com/ddgen/ddgen/internal/base/endpoint"
+	"github.com/ddgen/ddgen/internal/history/pairing"
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
@@ -99,7 +98,7 @@ func (p *Process) scanSocket(g *Goroutine, r *trace.Record) {
 	}
 	s := n.sockets[r.Object]
 	if s == nil {
-		s = &Socket{Object: p.object(r.Object)}
+		s = &Socket{Object: p.ObjectNumbered(r.Object)}
 		n.sockets[r.Object], n.ordered = s, append(n.ordered, s)
 	}
 	s.Unsure = s.Unsure || r.Flags&trace.Unsure != 0

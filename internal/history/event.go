@@ -1,6 +1,7 @@
 package history
 
 import (
+	"encoding/json"
 	"time"
 
 	"github.com/ddgen/ddgen/clock"
@@ -95,3 +96,24 @@ func (e *Event) IsDelivery() bool {
 
 // IsUnsure reports whether the event's pairing is in doubt.
 func (e *Event) IsUnsure() bool { return e.Has(trace.Unsure) || e.Lost && e.IsDelivery() }
+
+// A Logging says what the logging policy did with the message that an event received.
+type Logging uint8
+
+// The outcomes.
+const (
+	Unlogged Logging = iota // the policy passed over it, or the event received none
+	Logged                  // the trace holds its value
+	Withheld                // the policy picked it, but it was not flat or values were not to be kept
+)
+
+// LoggedValue returns the message of an event that is [Logged], in the JSON of a
+// snapshot's values, and a function that finds the channels in it by their numbers.
+func (e *Event) LoggedValue() (value json.RawMessage, channel func(uint64) Object, err error) {
+	if e.Logging != Logged {
+		return nil, nil, nil
+	}
+	p := e.Goroutine.Process
+	value, err = p.Trace.AppendMessage(nil, e.message)
+	return value, p.ObjectNumbered, err
+}

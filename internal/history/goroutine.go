@@ -57,7 +57,7 @@ type Block struct {
 func (b *Block) read(p *Process, r *trace.Record) {
 	*b = Block{Site: p.site(r.Site), Wants: b.Wants[:0], Time: time.Duration(r.Time), Sleep: time.Duration(r.Value)}
 	for _, want := range r.Waits {
-		b.Wants = append(b.Wants, Want{want.Kind, p.site(cmp.Or(want.Site, r.Site)), p.object(want.Object)})
+		b.Wants = append(b.Wants, Want{want.Kind, p.site(cmp.Or(want.Site, r.Site)), p.ObjectNumbered(want.Object)})
 	}
 }
 
@@ -72,7 +72,7 @@ type Want struct {
 func (g *Goroutine) Number() uint64 { return g.number }
 
 // GoroutineNumbered returns the goroutine that has a number in the trace of p, or nil.
-func (p *Process) GoroutineNumbered(number uint64) *Goroutine { return p.numbered.get(number) }
+func (p *Process) GoroutineNumbered(number uint64) *Goroutine { return p.numbered.Get(number) }
 
 // GoroutinesByNumber returns the goroutines of p in the order in which the process numbered them.
 func (p *Process) GoroutinesByNumber() []*Goroutine {
@@ -108,4 +108,4 @@ func (g *Goroutine) SpawnedAfter(event Ref) bool {
 }
 
 // Timer returns the timer that started a Fired goroutine, else none.
-func (g *Goroutine) Timer() Object { return g.Process.object(g.timer) }
+func (g *Goroutine) Timer() Object { return g.Process.ObjectNumbered(g.timer) }

@@ -1,9 +1,8 @@
 package history
 
 import (
-	"encoding/binary"
-
 	"github.com/ddgen/ddgen/clock"
+	"github.com/ddgen/ddgen/internal/base/wire"
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
@@ -61,34 +60,26 @@ func (own *progress) readLive(e *Event) {
 
 // decode reads a note, which gives the difference from an earlier event's vector; see docs/trace-format.md.
 func (l *liveReader) decode(e *Event, payload []byte) liveVector {
-	malformed := false
-	next := func() uint64 {
-		value, n := binary.Uvarint(payload)
-		if n <= 0 {
-			malformed, n = true, len(payload)
-		}
-		payload = payload[n:]
-		return value
-	}
-	base := l.previous
+	s, base := wire.Scanner{Data: payload}, l.previous
 	if len(payload) > 0 {
-		if number := next(); number != 0 {
-			base = e.directCause(number, next())
+		if number := s.Number(); number != 0 {
+			base = e.directCause(number, s.Number())
 		}
 	}
 	if base == nil || !base.known {
 		return liveVector{unreadable: base == nil}
 	}
 	vector := base.vector
-	for number := uint64(0); len(payload) > 0; {
-		number += next()
-		g, increase := e.Goroutine.Process.numbered.get(number), next()
-		malformed = malformed || g == nil
-		if !malformed {
-			vector = vector.Raise(uint64(g.Index), base.vector.Count(uint64(g.Index))+increase)
+	for number := uint64(0); len(s.Data) > 0; {
+		number += s.Number()
+		g, increase := e.Goroutine.Process.GoroutineNumbered(number), s.Number()
+		if g == nil || s.Failed {
+			s.Fail()
+			break
 		}
+		vector = vector.Raise(uint64(g.Index), base.vector.Count(uint64(g.Index))+increase)
 	}
-	return liveVector{vector.Tick(uint64(e.Goroutine.Index)), !malformed, malformed}
+	return liveVector{vector.Tick(uint64(e.Goroutine.Index)), !s.Failed, s.Failed}
 }
 
 // directCause returns the live vector of an event that has an edge to e, or nil if that event has none.

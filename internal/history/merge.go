@@ -72,7 +72,7 @@ func (w *Walk) merge(processes []*Process, yield func(processRecord, error) bool
 		record = *f.head
 		var s *Socket
 		if record.Kind.IsNetwork() {
-			s = f.process.object(record.Object).Socket()
+			s = f.process.ObjectNumbered(record.Object).Socket()
 		}
 		if s != nil && s.Peer != nil && (record.Kind == trace.NetAccept || record.Kind == trace.NetRead) {
 			if cause := m.latest[s.Peer]; cause >= record.Lamport+f.lead {
@@ -110,7 +110,7 @@ func (m *merger) choose(w *Walk) *input {
 		if !w.awaitsPeer(f.process, f.head) {
 			return f
 		}
-		m.waiting[f.process.object(f.head.Object).Socket().Peer] = f
+		m.waiting[f.process.ObjectNumbered(f.head.Object).Socket().Peer] = f
 	}
 	// Only damage or a wrong guess at a peer leads here. The event that goes first is marked Lost.
 	var first *Socket

@@ -47,15 +47,13 @@ type declaration struct {
 	touched  bool
 }
 
-func (p *Process) object(number uint64) Object {
+// ObjectNumbered returns the object that has a number in the trace of p, or none for 0.
+func (p *Process) ObjectNumbered(number uint64) Object {
 	if number == 0 {
 		return Object{}
 	}
 	return Object{p, number}
 }
-
-// ObjectNumbered returns the object that has a number in the trace of p, or none for 0.
-func (p *Process) ObjectNumbered(number uint64) Object { return p.object(number) }
 
 // Objects yields the objects of the process, in the order in which it met them.
 func (p *Process) Objects() iter.Seq[Object] {
@@ -68,7 +66,7 @@ func (p *Process) Objects() iter.Seq[Object] {
 	}
 }
 
-func (o Object) record() *objectRecord     { return o.process.objects.at(o.number) }
+func (o Object) record() *objectRecord     { return o.process.objects.At(o.number) }
 func (o Object) declaration() *declaration { return &o.process.declarations[o.record().declaration] }
 
 // Exists reports whether o is an object rather than none.

@@ -81,7 +81,7 @@ func (w *Walk) linkOutcome(e *Event, r *trace.Record) {
 	if r.Kind == trace.Default || r.Kind == trace.Err {
 		e.Payload, e.Unplaced = nil, r.Kind == trace.Default && p.Trace.Version == 1
 		for number := range r.Observed() {
-			s := w.state(p.object(number))
+			s := w.state(p.ObjectNumbered(number))
 			if ordered {
 				s.poll(e)
 			}
@@ -98,7 +98,7 @@ func (w *Walk) linkOutcome(e *Event, r *trace.Record) {
 		e.Unplaced = !s.Holder.Exists() && (len(s.readers.refs) == 0 && r.Value == 0 || r.Value == 1)
 	}
 	if ordered && namesWriter(r) {
-		if writer := p.numbered.get(uint64(r.Value - 1)); writer != nil && w.latest != nil {
+		if writer := p.numbered.Get(uint64(r.Value - 1)); writer != nil && w.latest != nil {
 			e.follow(w.latest[writer.Index]) // its wait is no event, and comes after this one
 		}
 	}

@@ -11,9 +11,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/ddgen/ddgen/internal/base/wire"
-
 	"github.com/ddgen/ddgen/internal/base/ids"
+	"github.com/ddgen/ddgen/internal/base/wire"
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
@@ -32,8 +31,8 @@ type Process struct {
 	Goroutines []*Goroutine
 	Quit       *int // the status that the program chose to end with, if it got that far
 
-	numbered     table[*Goroutine]
-	objects      table[objectRecord]
+	numbered     Table[*Goroutine]
+	objects      Table[objectRecord]
 	declarations []declaration
 	sites        []*trace.Site
 	network      network

@@ -25,7 +25,7 @@ type start struct {
 }
 
 func (p *Process) scan() error {
-	p.numbered.limit, p.objects.limit = uint64(p.Trace.Size), uint64(p.Trace.Size)
+	p.numbered.Limit, p.objects.Limit = uint64(p.Trace.Size), uint64(p.Trace.Size)
 	p.declarations = []declaration{{}}
 	p.readSites()
 	s := scanner{Process: p, declarationNumbers: map[declaration]uint32{}}
@@ -44,7 +44,7 @@ func (p *Process) scan() error {
 
 // goroutine returns the goroutine of that number, which it adds if it is new.
 func (p *Process) goroutine(number uint64) *Goroutine {
-	slot := p.numbered.at(number)
+	slot := p.numbered.At(number)
 	if *slot == nil {
 		*slot = &Goroutine{Process: p, Site: noSite, number: number, place: uint32(len(p.Goroutines))}
 		p.Goroutines = append(p.Goroutines, *slot)
@@ -141,7 +141,7 @@ func (s *scanner) spawn(parent *Goroutine, r *trace.Record, count uint32) {
 }
 
 func (s *scanner) declare(g *Goroutine, r *trace.Record, count *uint32) {
-	record := s.objects.at(r.Object)
+	record := s.objects.At(r.Object)
 	if r.Object == 0 || record.declaration != 0 {
 		return
 	}
@@ -170,7 +170,7 @@ func (s *scanner) event(g *Goroutine, r *trace.Record) {
 	}
 	s.namesWriters = s.namesWriters || namesWriter(r)
 	for number := range r.Observed() {
-		polled := s.objects.at(number)
+		polled := s.objects.At(number)
 		polled.polls, polled.observed = min(polled.polls, forever-1)+1, true
 	}
 	if r.Object == 0 {
@@ -179,7 +179,7 @@ func (s *scanner) event(g *Goroutine, r *trace.Record) {
 	if s.backlogs != nil && s.backlogs[r.Object] != nil {
 		s.backlogs[r.Object].add(r)
 	}
-	record := s.objects.at(r.Object)
+	record := s.objects.At(r.Object)
 	record.use()
 	record.observed = record.observed || r.Kind == trace.Load || r.Kind == trace.Len || r.Kind == trace.Busy || r.Kind == trace.Wait
 	record.foreign = record.foreign || r.Flags&(trace.Foreign|trace.Unsure) != 0
@@ -194,7 +194,7 @@ func (s *scanner) event(g *Goroutine, r *trace.Record) {
 // cite notes that a record which is not on the cause's object names it.
 func (s *scanner) cite(cause trace.Ref) {
 	if cause.Object != 0 {
-		cited := s.objects.at(cause.Object)
+		cited := s.objects.At(cause.Object)
 		cited.use()
 		cited.reach = forever
 	}
@@ -213,7 +213,7 @@ func (s *scanner) lastBlock(r *trace.Record) *Block {
 	block.read(s.Process, r)
 	for _, want := range r.Waits {
 		if want.Object != 0 {
-			record := s.objects.at(want.Object)
+			record := s.objects.At(want.Object)
 			record.uses = forever // its final state tells whether the wait could end
 			s.offerName(record, cmp.Or(want.Site, r.Site), math.MaxUint64)
 		}
@@ -226,7 +226,7 @@ func (s *scanner) placeStarts() {
 	slices.SortStableFunc(s.starts, func(a, b start) int { return cmp.Compare(a.order, b.order) })
 	runs, firings := map[string]uint32{}, map[uint64]uint32{}
 	for _, start := range s.starts {
-		g, object := start.goroutine, s.object(start.object)
+		g, object := start.goroutine, s.ObjectNumbered(start.object)
 		switch {
 		case object.Class() == trace.ClassTests && g.label != "":
 			runs[g.label]++

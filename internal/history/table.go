@@ -8,18 +8,18 @@ import (
 
 const pageSize = 1024
 
-// A table maps the numbers of a trace to values that never move. The numbers
-// are dense, so most index pages. Those from limit on, which only a damaged
+// A Table maps the numbers of a trace to values that never move. The numbers
+// are dense, so most index pages. Those from Limit on, which only a damaged
 // trace has, go to a map so that they cannot claim much memory.
-type table[T any] struct {
-	limit  uint64
+type Table[T any] struct {
+	Limit  uint64
 	pages  []*[pageSize]T
 	sparse map[uint64]*T
 }
 
-// at returns the value of number, which is zero at first.
-func (t *table[T]) at(number uint64) *T {
-	if number >= t.limit {
+// At returns the value of number, which is zero at first.
+func (t *Table[T]) At(number uint64) *T {
+	if number >= t.Limit {
 		if t.sparse[number] == nil {
 			if t.sparse == nil {
 				t.sparse = map[uint64]*T{}
@@ -38,9 +38,9 @@ func (t *table[T]) at(number uint64) *T {
 	return &t.pages[page][number%pageSize]
 }
 
-// get is at for a number that may be far from any in use. It adds nothing.
-func (t *table[T]) get(number uint64) (value T) {
-	if page := number / pageSize; number < t.limit && page < uint64(len(t.pages)) && t.pages[page] != nil {
+// Get is At for a number that may be far from any in use. It adds nothing.
+func (t *Table[T]) Get(number uint64) (value T) {
+	if page := number / pageSize; number < t.Limit && page < uint64(len(t.pages)) && t.pages[page] != nil {
 		return t.pages[page][number%pageSize]
 	}
 	if held := t.sparse[number]; held != nil {
@@ -50,7 +50,7 @@ func (t *table[T]) get(number uint64) (value T) {
 }
 
 // all yields, in increasing order, every number that was asked for and some that were not.
-func (t *table[T]) all() iter.Seq2[uint64, *T] {
+func (t *Table[T]) all() iter.Seq2[uint64, *T] {
 	return func(yield func(uint64, *T) bool) {
 		for i, page := range t.pages {
 			for j := 0; page != nil && j < pageSize; j++ {

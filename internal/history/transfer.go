@@ -30,7 +30,7 @@ func (w *Walk) awaitsPeer(p *Process, r *trace.Record) bool {
 	if r.Kind != trace.NetAccept && r.Kind != trace.NetRead {
 		return false
 	}
-	s := p.object(r.Object).Socket()
+	s := p.ObjectNumbered(r.Object).Socket()
 	if s == nil || s.Peer == nil || s.Peer.Object.process == p {
 		return false
 	}

@@ -45,7 +45,7 @@ type progress struct {
 	noted     trace.Ref // the cause that a Follows note gave its next event
 	vector    *clock.Vector
 	notes     *liveReader
-	message   *loggedMessage
+	message   *trace.Record // its latest Message note; the memory is reused
 	blockedAt time.Duration
 	selecting *Block // its latest select of several cases; the memory is reused
 	inSelect  bool
@@ -70,7 +70,7 @@ func (w *Walk) Events() iter.Seq2[*Event, error] {
 				return
 			}
 			p, r := next.process, next.Record
-			g := *p.numbered.at(r.Goroutine)
+			g := *p.numbered.At(r.Goroutine)
 			switch {
 			case g == nil: // the file changed after the scan
 			case r.Kind == trace.Block:
@@ -101,6 +101,14 @@ func (own *progress) block(p *Process, r *trace.Record) {
 	own.selecting.read(p, r)
 }
 
+// noteMessage keeps a Message note until its receive.
+func (own *progress) noteMessage(r *trace.Record) {
+	if own.message == nil {
+		own.message = new(trace.Record)
+	}
+	*own.message = trace.Record{Kind: r.Kind, Seq: r.Seq, Value: r.Value, Payload: append(own.message.Payload[:0], r.Payload...)}
+}
+
 // link makes w.event from a record, and brings the walk up to date with it.
 func (w *Walk) link(g *Goroutine, r *trace.Record) {
 	p, own, e := g.Process, &w.progress[g.Index], &w.event
@@ -108,9 +116,14 @@ func (w *Walk) link(g *Goroutine, r *trace.Record) {
 	*e = Event{
 		Ref:   Ref{Goroutine: g, Seq: r.Seq, Kind: r.Kind, Site: p.site(r.Site)},
 		Flags: r.Flags, Lamport: r.Lamport, Color: r.Color, Time: time.Duration(r.Time),
-		Value: r.Value, Payload: r.Payload, Object: p.object(r.Object), After: w.after[:0], Epoch: r.Epoch,
+		Value: r.Value, Payload: r.Payload, Object: p.ObjectNumbered(r.Object), After: w.after[:0], Epoch: r.Epoch,
 	}
-	own.deliverMessage(e)
+	if note := own.message; note != nil && note.Seq == e.Seq && e.IsDelivery() {
+		e.Logging, e.message = Logged, note
+		if note.Value == 0 {
+			e.Logging = Withheld
+		}
+	}
 	if w.options.Vectors {
 		e.vector = new(clock.Vector) // filled in last, when every copy of the Ref already points to it
 	}
@@ -155,7 +168,7 @@ func (w *Walk) link(g *Goroutine, r *trace.Record) {
 		w.latest[g.Index] = e.Ref
 	}
 	if e.Kind == trace.Go && r.Value > 0 {
-		w.linkChild(e, *p.numbered.at(uint64(r.Value)))
+		w.linkChild(e, *p.numbered.At(uint64(r.Value)))
 	}
 	if w.options.Vectors {
 		stamp(e, own, w.options.Counted == nil || w.options.Counted[g])
@@ -175,7 +188,7 @@ func (w *Walk) linkCause(e *Event, cause trace.Ref) {
 		return
 	}
 	state := e.State
-	if object := e.Goroutine.Process.object(cause.Object); object != e.Object {
+	if object := e.Goroutine.Process.ObjectNumbered(cause.Object); object != e.Object {
 		state = w.state(object)
 		defer w.release(state)
 	}

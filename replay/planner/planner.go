@@ -36,7 +36,7 @@ type Planner struct {
 // NewPlanner reads a whole trace.
 func NewPlanner(file *trace.File) (*Planner, error) {
 	notes := newNoteReader(file.KeptGoroutines())
-	graph, err := eventgraph.ReadTrace(file, notes.observe, eventgraph.Lamports, eventgraph.Eras, eventgraph.Epochs)
+	graph, err := eventgraph.ReadTrace(file, notes.observe)
 	if err != nil {
 		return nil, err
 	}

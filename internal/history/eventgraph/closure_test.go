@@ -110,7 +110,7 @@ func TestTraceAgreesWithTheWalk(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		direct, err := eventgraph.ReadProcess(run, run.Processes[0], nil, eventgraph.Lamports)
+		direct, err := eventgraph.ReadProcess(run, run.Processes[0], nil)
 		if err != nil || direct.Len() != graph.Len() {
 			t.Fatalf("seed %d: not all %d events were read: %v", seed, graph.Len(), err)
 		}

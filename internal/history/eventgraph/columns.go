@@ -7,22 +7,15 @@ import (
 	"github.com/ddgen/ddgen/internal/history"
 )
 
-// Columns are the optional facts about each event that a graph is to keep. One that is not kept reads as zero.
+// Columns are the optional facts about each event that a [Graph] is to keep. One that is not kept reads as zero.
 type Columns uint8
 
 // The columns.
 const (
 	Lamports Columns = 1 << iota
-	Objects          // a Trace always keeps these
-	Times            // only in a Graph
-	Eras             // only in a Trace
-	Epochs           // only in a Trace
+	Objects
+	Times
 )
-
-type columns struct {
-	kept                                             Columns
-	lamport, object, order, era, epoch, time, waited column
-}
 
 // A column is a number for each Node. Each half of the bits takes memory only once some number
 // needs it, so a column costs nothing while all are 0, and 4 bytes an event while all fit in 32 bits.
@@ -60,7 +53,7 @@ func reach(half []uint32, n Node, room int) []uint32 {
 	return longer
 }
 
-// Lamport returns the Lamport time of n; see [Lamports].
+// Lamport returns the Lamport time of n. A [Trace] always has it; for a Graph see [Lamports].
 func (g *dag) Lamport(n Node) clock.Lamport { return clock.Lamport(g.lamport.at(n)) }
 
 // Object returns the object that n acted on, which may be none; see [Objects].
@@ -74,8 +67,8 @@ func (g *Graph) Recorded(n Node) time.Duration { return time.Duration(g.time.at(
 // Waited returns how long n's goroutine was blocked just before, where that was recorded; see [Times].
 func (g *Graph) Waited(n Node) time.Duration { return time.Duration(g.waited.at(n)) }
 
-// Era returns [trace.Record.Era] of n; see [Eras].
+// Era returns [trace.Record.Era] of n.
 func (t *Trace) Era(n Node) uint64 { return t.era.at(n) }
 
-// Epoch returns [trace.Record.Epoch] of n; see [Epochs].
+// Epoch returns [trace.Record.Epoch] of n, in a trace from [ReadTrace].
 func (t *Trace) Epoch(n Node) uint64 { return t.epoch.at(n) }

@@ -10,7 +10,7 @@
 //     faster. They give a [Trace], which has what a replay follows: the causes that the records
 //     name, and the order of each object's events.
 //
-// An event takes about 25 bytes. Anything more is in optional [Columns], of 4 bytes each for most runs.
+// An event takes about 25 bytes. Anything more is in columns, of 4 bytes each for most runs; see [Columns].
 //
 // Every closure over causes is [Graph.Extend], which takes the edges to follow as a parameter.
 // A [Timeline] adds an estimate of each event's time.

@@ -16,11 +16,11 @@ const None Node = 0
 // A dag is the events and the edges of a [Graph] or a [Trace]. Once loaded it does not change.
 // Its methods know a goroutine by its index, which is its place in a [history.Cut].
 type dag struct {
-	nodes     []node     // by Node
-	sequences []sequence // by goroutine
-	lists     [][]Node   // the causes of the events that have several
-	labels    []Label
-	columns
+	nodes           []node     // by Node
+	sequences       []sequence // by goroutine
+	lists           [][]Node   // the causes of the events that have several
+	labels          []Label
+	lamport, object column
 }
 
 type node struct {
@@ -185,6 +185,7 @@ type Graph struct {
 	dag
 	Run *history.Run
 
+	time, waited column
 	unsynced     []uint8       // by Node: how many at the end of After are not Synced
 	manyUnsynced map[Node]int  // where that does not fit
 	barriers     map[Node]Node // by the encoding of a long list of causes: the first event that has it

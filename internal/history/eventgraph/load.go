@@ -45,6 +45,7 @@ func Load(run *history.Run, observe func(Node, *history.Event), keep ...Columns)
 // A Builder makes a graph from a walk that its caller drives, and may end early. Most callers want [Load].
 type Builder struct {
 	*Graph
+	kept      Columns
 	labeller  labeller
 	causes    []Node
 	longLists map[history.Object]Node // the encoding of each object's latest barrier
@@ -52,26 +53,27 @@ type Builder struct {
 
 // NewBuilder returns a builder whose graph has no events yet.
 func NewBuilder(run *history.Run, keep ...Columns) *Builder {
-	graph := &Graph{
-		dag: newDAG(len(run.Goroutines), keep), Run: run,
+	b := &Builder{longLists: map[history.Object]Node{}, Graph: &Graph{
+		dag: newDAG(len(run.Goroutines)), Run: run,
 		unsynced: make([]uint8, 1), manyUnsynced: map[Node]int{}, barriers: map[Node]Node{},
+	}}
+	for _, columns := range keep {
+		b.kept |= columns
 	}
-	return &Builder{Graph: graph, longLists: map[history.Object]Node{}}
+	return b
 }
 
-func newDAG(goroutines int, keep []Columns) dag {
-	g := dag{nodes: make([]node, 1), sequences: make([]sequence, goroutines)}
-	for _, columns := range keep {
-		g.kept |= columns
-	}
-	return g
+func newDAG(goroutines int) dag {
+	return dag{nodes: make([]node, 1), sequences: make([]sequence, goroutines)}
 }
 
 // Reserve makes room at once for all events of the run, since growing would double the peak.
 // It also leaves room for a node that stands for each goroutine's last [history.Block]. It must come before Add.
-func (b *Builder) Reserve() {
+// It returns the room, None included, for those who keep something of their own for each Node.
+func (b *Builder) Reserve() int {
 	b.reserve(expectedEvents(b.Run))
 	b.unsynced = make([]uint8, 1, cap(b.nodes))
+	return cap(b.nodes)
 }
 
 // reserve makes room for so many events of each goroutine.
@@ -86,9 +88,6 @@ func (g *dag) reserve(counts history.Cut) {
 		g.sequences[i].nodes, all = all[:0:count], all[count:]
 	}
 }
-
-// ExpectedLen returns at least the Len of run's graph, for those who keep something of their own for each Node.
-func ExpectedLen(run *history.Run) int { return int(min(expectedEvents(run).Events(), maxEvents)) }
 
 func expectedEvents(run *history.Run) history.Cut {
 	counts := run.Start()

@@ -20,7 +20,7 @@ func TestColumnTakesOnlyTheHalvesThatItNeeds(t *testing.T) {
 
 func TestHoleKeepsSeqsAndCutsRight(t *testing.T) {
 	for _, seqs := range [][]uint64{{0, 1, 2}, {5, 6, 7}, {0, 1, 8, 9}, {}} {
-		g := newDAG(1, nil)
+		g := newDAG(1)
 		for _, seq := range seqs {
 			g.skipTo(0, seq)
 			if n := g.push(0, 0); g.Seq(n) != seq {

@@ -2,6 +2,7 @@ package eventgraph
 
 import (
 	"math"
+	"slices"
 	"time"
 
 	"github.com/ddgen/ddgen/internal/history"
@@ -19,6 +20,7 @@ type Timeline struct {
 
 	offsets map[*history.Process]time.Duration // from Began to each one's beginning
 	times   []time.Duration                    // by Node
+	gaps    []uint32                           // by Node, while times holds ceilings
 	end     time.Duration
 }
 
@@ -68,9 +70,9 @@ func NewTimeline(graph *Graph) *Timeline {
 		t.offsets[p] = min(p.Trace.Header.Started.Sub(t.Began), farthest)
 	}
 	// The ceilings are needed only until each event has its time, which then takes their place.
-	ceilings := t.findCeilings()
-	t.times = ceilings.times
-	t.spread(ceilings.gaps)
+	t.findCeilings()
+	t.spread()
+	t.gaps = nil
 	return t
 }
 
@@ -86,45 +88,37 @@ func (c ceiling) isBelow(other ceiling) bool {
 	return c.time < other.time || c.time == other.time && c.gaps > other.gaps
 }
 
-// ceilings has one for each Node, in two slices to save the padding.
-type ceilings struct {
-	times []time.Duration
-	gaps  []uint32
-}
+// ceilingOf returns the ceiling of n. Its two halves lie apart to save the padding.
+func (t *Timeline) ceilingOf(n Node) ceiling { return ceiling{t.times[n], t.gaps[n]} }
 
-func (c ceilings) at(n Node) ceiling { return ceiling{c.times[n], c.gaps[n]} }
-
-func (c ceilings) lower(n Node, to ceiling) {
-	if to.isBelow(c.at(n)) {
-		c.times[n], c.gaps[n] = to.time, to.gaps
+func (t *Timeline) lower(n Node, to ceiling) {
+	if to.isBelow(t.ceilingOf(n)) {
+		t.times[n], t.gaps[n] = to.time, to.gaps
 	}
 }
 
 // findCeilings passes each known time back to the events before it.
-func (t *Timeline) findCeilings() ceilings {
-	c := ceilings{make([]time.Duration, len(t.nodes)), make([]uint32, len(t.nodes))}
-	for n := range c.times {
-		c.times[n] = unbounded
-	}
+func (t *Timeline) findCeilings() {
+	t.times, t.gaps = slices.Repeat([]time.Duration{unbounded}, len(t.nodes)), make([]uint32, len(t.nodes))
 	for _, g := range t.Run.Goroutines {
 		if g.Block != nil && g.Block.Time > 0 {
-			c.lower(t.Node(g, g.Events-1), ceiling{t.Since(g.Process, g.Block.Time), 1})
+			t.lower(t.Node(g, g.Events-1), ceiling{t.Since(g.Process, g.Block.Time), 1})
 		}
 	}
 	barriers := map[Node]ceiling{} // the lowest among each one's waiters so far
 	for n := Node(t.Len()); n > None; n-- {
-		own := ceiling{c.times[n], c.gaps[n] + 1}
+		own := ceiling{t.times[n], t.gaps[n] + 1}
 		if t.IsRecorded(n) {
 			own = ceiling{t.Since(t.Goroutine(n).Process, t.Recorded(n)), 1}
 		}
 		from, after, waited := t.From(n), t.After(n), min(t.Waited(n), t.Recorded(n), farthest)
-		c.lower(t.Previous(n), ceiling{own.time - waited, own.gaps})
+		t.lower(t.Previous(n), ceiling{own.time - waited, own.gaps})
 		// Of several causes, the trace does not say which ended the wait.
 		waker := ceiling{own.time, 0}
 		if waited == 0 || len(after) > 1 {
 			waker = own
 		}
-		c.lower(from, waker)
+		t.lower(from, waker)
 		if from == None {
 			own = waker
 		}
@@ -138,14 +132,13 @@ func (t *Timeline) findCeilings() ceilings {
 			}
 		}
 		for _, cause := range after {
-			c.lower(cause, own)
+			t.lower(cause, own)
 		}
 	}
-	return c
 }
 
 // spread replaces each ceiling in t.times with the event's time: an even share of the room between its causes and that ceiling.
-func (t *Timeline) spread(gaps []uint32) {
+func (t *Timeline) spread() {
 	t.times[None] = 0
 	sweep := NewSweep(t.Graph, t.times)
 	for n := Node(1); int(n) <= t.Len(); n++ {
@@ -162,7 +155,7 @@ func (t *Timeline) spread(gaps []uint32) {
 		case limit == unbounded:
 			t.times[n] = floor + pace
 		default:
-			share := (limit - floor) / time.Duration(gaps[n]+1)
+			share := (limit - floor) / time.Duration(t.gaps[n]+1)
 			t.times[n] = max(min(floor+share, limit-closest), floor+closest)
 		}
 		t.end = max(t.end, t.times[n])

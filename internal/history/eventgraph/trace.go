@@ -19,11 +19,12 @@ type Trace struct {
 	// Objects are those that records name, in the order in which they were read. The first stands for none.
 	Objects []Object
 
-	numbers  []uint64 // by goroutine
-	spawns   []Node   // by goroutine
-	byObject []Node   // the events of one object after another
-	indexes  []uint32 // in Objects, by number
-	sparse   map[uint64]uint32
+	numbers  []uint64              // by goroutine
+	spawns   []Node                // by goroutine
+	byObject []Node                // the events of one object after another
+	indexes  history.Table[uint32] // in Objects, by number
+
+	order, era, epoch column
 }
 
 // An Object is what a [Trace] knows of a channel, a lock or anything else that events act on.
@@ -64,12 +65,7 @@ func (t *Trace) Cause(n Node) Node {
 func (t *Trace) ObjectOf(n Node) int { return int(t.object.at(n)) }
 
 // ObjectNumbered returns the index in Objects of the one that has a number in the trace, or 0.
-func (t *Trace) ObjectNumbered(number uint64) int {
-	if number < uint64(len(t.indexes)) {
-		return int(t.indexes[number])
-	}
-	return int(t.sparse[number])
-}
+func (t *Trace) ObjectNumbered(number uint64) int { return int(t.indexes.Get(number)) }
 
 // Order returns the place of n among the events of its object, from 1, counting those that were dropped.
 func (t *Trace) Order(n Node) uint64 { return t.order.at(n) }
@@ -102,13 +98,13 @@ func (t *Trace) Find(object int, order uint64) Node {
 type Observer func(t *Trace, goroutine int, n Node, r *trace.Record)
 
 // ReadTrace reads a trace on its own. It indexes the goroutines in the order of their numbers.
-func ReadTrace(file *trace.File, observe Observer, keep ...Columns) (*Trace, error) {
+func ReadTrace(file *trace.File, observe Observer) (*Trace, error) {
 	numbers := file.KeptGoroutines()
 	counts := make(history.Cut, len(numbers))
 	for i, number := range numbers {
 		counts[i] = countEvents(file, number)
 	}
-	return read(file, numbers, counts, observe, keep)
+	return (&reader{file: file, keepsEpochs: true}).read(numbers, counts, observe)
 }
 
 // countEvents returns about how many events the trace holds of a goroutine, and decodes few of them.
@@ -135,7 +131,7 @@ func countEvents(file *trace.File, number uint64) (count uint64) {
 
 // ReadProcess reads the trace of one process of a run. It indexes the goroutines as the run
 // does, so its cuts are the run's. The goroutines of other processes have no events, and the Number 0.
-func ReadProcess(run *history.Run, p *history.Process, observe Observer, keep ...Columns) (*Trace, error) {
+func ReadProcess(run *history.Run, p *history.Process, observe Observer) (*Trace, error) {
 	numbers, counts := make([]uint64, len(run.Goroutines)), run.Start()
 	for _, g := range p.Goroutines {
 		numbers[g.Index] = g.Number()
@@ -143,29 +139,31 @@ func ReadProcess(run *history.Run, p *history.Process, observe Observer, keep ..
 			counts[g.Index] = g.Events
 		}
 	}
-	return read(p.Trace, numbers, counts, observe, keep)
+	return (&reader{file: p.Trace}).read(numbers, counts, observe)
 }
 
 // A reader has what is needed only until a trace's events are linked.
 type reader struct {
 	*Trace
-	file     *trace.File
-	labeller labeller
-	sites    []*trace.Site
-	children map[uint64]Node // the go statement of each goroutine, by its number
+	file        *trace.File
+	keepsEpochs bool
+	labeller    labeller
+	sites       []*trace.Site
+	children    map[uint64]Node // the go statement of each goroutine, by its number
 	// A record names its cause by an object and an order, which may be those of an event that is yet to be read.
 	causeObject, causeOrder column
 }
 
-func read(file *trace.File, numbers []uint64, counts history.Cut, observe Observer, keep []Columns) (*Trace, error) {
-	t := &Trace{dag: newDAG(len(numbers), keep), Objects: make([]Object, 1), numbers: numbers, sparse: map[uint64]uint32{}}
+func (rd *reader) read(numbers []uint64, counts history.Cut, observe Observer) (*Trace, error) {
+	t := &Trace{dag: newDAG(len(numbers)), Objects: make([]Object, 1), numbers: numbers}
+	t.indexes.Limit = uint64(rd.file.Size)
 	t.reserve(counts)
-	rd := &reader{Trace: t, file: file, children: map[uint64]Node{}}
+	rd.Trace, rd.children = t, map[uint64]Node{}
 	for goroutine, number := range numbers {
 		if number == 0 {
 			continue
 		}
-		cursor := file.Kept(number)
+		cursor := rd.file.Kept(number)
 		for r := cursor.Next(); r != nil; r = cursor.Next() {
 			if t.Len() == maxEvents {
 				return nil, errTooLarge
@@ -211,13 +209,9 @@ func (rd *reader) add(goroutine int, r *trace.Record) Node {
 		rd.causeObject.set(n, uint64(rd.objectIndex(r.Cause.Object)), room)
 		rd.causeOrder.set(n, r.Cause.Order, room)
 	}
-	if rd.kept&Lamports != 0 {
-		rd.lamport.set(n, uint64(r.Lamport), room)
-	}
-	if rd.kept&Eras != 0 {
-		rd.era.set(n, r.Era, room)
-	}
-	if rd.kept&Epochs != 0 {
+	rd.lamport.set(n, uint64(r.Lamport), room)
+	rd.era.set(n, r.Era, room)
+	if rd.keepsEpochs {
 		rd.epoch.set(n, r.Epoch, room)
 	}
 	return n
@@ -241,15 +235,7 @@ func (rd *reader) objectIndex(number uint64) int {
 		rd.Objects = slices.Grow(rd.Objects, index)
 	}
 	rd.Objects = append(rd.Objects, Object{Number: number})
-	// Numbers are dense unless epochs were dropped or the trace is damaged. Far ones must not claim much memory.
-	if number >= uint64(rd.file.Size)/smallestRecord {
-		rd.sparse[number] = uint32(index)
-		return index
-	}
-	for uint64(len(rd.indexes)) <= number {
-		rd.indexes = append(rd.indexes, 0)
-	}
-	rd.indexes[number] = uint32(index)
+	*rd.indexes.At(number) = uint32(index)
 	return index
 }
 

@@ -34,19 +34,11 @@ func Event(run *history.Run, name string) (*history.Goroutine, uint64, error) {
 
 // Goroutine finds the one goroutine that has that id, or else that function or test.
 func Goroutine(run *history.Run, name string) (*history.Goroutine, error) {
-	found, err := lookUp("goroutine", []string{name}, goroutineNames(run))
+	all, err := Goroutines(run, name)
 	if err != nil {
 		return nil, err
 	}
-	var byID, all []*history.Goroutine
-	for _, g := range run.Goroutines {
-		if found[g] {
-			all = append(all, g)
-			if g.ID() == name || g.Process.Local(g.ID()) == name {
-				byID = append(byID, g)
-			}
-		}
-	}
+	byID := slices.DeleteFunc(slices.Clone(all), func(g *history.Goroutine) bool { return g.ID() != name && g.Process.Local(g.ID()) != name })
 	if len(byID) > 0 {
 		all = byID
 	}
@@ -64,11 +56,5 @@ func Goroutines(run *history.Run, word string) ([]*history.Goroutine, error) {
 
 // Suggest says which of names are near a word that is none of them, as in "did you mean jobs?".
 func Suggest(word string, names []string) string {
-	return suggest(word, func(yield func(string, []string) bool) {
-		for i, name := range names {
-			if !yield(name, names[i:i+1]) {
-				return
-			}
-		}
-	})
+	return suggest(word, catalogOf(names, func(name string) []string { return []string{name} }))
 }

@@ -16,25 +16,26 @@ import (
 // first name is the one that people know it by. The names are valid until the next is yielded.
 type catalog[T any] = iter.Seq2[T, []string]
 
-func processNames(run *history.Run) catalog[*history.Process] {
-	return func(yield func(*history.Process, []string) bool) {
-		for _, p := range run.Processes {
-			if !yield(p, []string{p.ID, p.Program()}) {
+func catalogOf[T any](entities []T, names func(T) []string) catalog[T] {
+	return func(yield func(T, []string) bool) {
+		for _, entity := range entities {
+			if !yield(entity, names(entity)) {
 				return
 			}
 		}
 	}
 }
 
+func processNames(run *history.Run) catalog[*history.Process] {
+	return catalogOf(run.Processes, func(p *history.Process) []string { return []string{p.ID, p.Program()} })
+}
+
 func goroutineNames(run *history.Run) catalog[*history.Goroutine] {
-	return func(yield func(*history.Goroutine, []string) bool) {
-		var names []string
-		for _, g := range run.Goroutines {
-			if !yield(g, append(appendName(names[:0], g.Function()), g.ID(), g.Process.Local(g.ID()))) {
-				return
-			}
-		}
-	}
+	var names []string
+	return catalogOf(run.Goroutines, func(g *history.Goroutine) []string {
+		names = append(appendName(names[:0], g.Function()), g.ID(), g.Process.Local(g.ID()))
+		return names
+	})
 }
 
 func objectNames(run *history.Run) catalog[history.Object] {
@@ -80,15 +81,11 @@ func actionNames(run *history.Run) catalog[action] {
 }
 
 func siteNames(run *history.Run) catalog[*trace.Site] {
-	return func(yield func(*trace.Site, []string) bool) {
-		for _, p := range run.Processes {
-			for _, site := range p.Sites() {
-				if !yield(site, append(appendPositions(nil, site), pathEnds(site.File)...)) {
-					return
-				}
-			}
-		}
+	var sites []*trace.Site
+	for _, p := range run.Processes {
+		sites = append(sites, p.Sites()...)
 	}
+	return catalogOf(sites, func(site *trace.Site) []string { return append(appendPositions(nil, site), pathEnds(site.File)...) })
 }
 
 // appendName appends a name, and if it is a selector such as s.jobs, also its field.

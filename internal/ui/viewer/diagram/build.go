@@ -134,8 +134,7 @@ func (b *builder) stuck() map[*history.Goroutine]shapeMarks {
 }
 
 func (b *builder) reserve() {
-	b.nodes.Reserve()
-	size := eventgraph.ExpectedLen(b.Run) + 1
+	size := b.nodes.Reserve()
 	b.shape, b.object = make([]int32, 1, size), make([]int32, 1, size)
 }
 
