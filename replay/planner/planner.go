@@ -1,3 +1,7 @@
+// Package planner finds the least that must be executed to replay a part of a recording,
+// given its checkpoints and logged messages. Start with [NewPlanner] and [Planner.Plan].
+//
+// It runs in the ddgen command. Programs do not link it, and get only its answer, a route.
 package planner
 
 import (
@@ -122,7 +126,7 @@ func (p *Planner) Plan(goal Goal, index *checkpoint.Index) (*Itinerary, error) {
 			}
 		}
 	}
-	return it, c.err
+	return it, nil
 }
 
 // A Worst is the most that a replay from any epoch must execute of earlier ones.
@@ -201,7 +205,7 @@ func (c *closure) allSetbacks() []Setback {
 		g := &c.goroutines[i]
 		for _, site := range g.refused {
 			if c.progress[i].upTo != nil {
-				all = append(all, Setback{Goroutine: g.number, Loop: site, Reason: checkpoint.ParseLoop(c.file.Site(site).Name).Refusal})
+				all = append(all, Setback{Goroutine: g.number, Loop: site, Reason: c.loopAt(site).Refusal})
 			}
 		}
 	}

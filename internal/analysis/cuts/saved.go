@@ -101,13 +101,13 @@ func Names(run *history.Run) ([]string, error) {
 // Load reads a saved cut, and checks that it is a consistent cut of run.
 func Load(run *history.Run, name string) (Saved, error) {
 	saved, err := Read(run, name)
-	if err == nil {
-		err = Check(run, saved.Cut)
-		if err != nil {
-			return Saved{}, fmt.Errorf("cut %s: %w", name, err)
-		}
+	if err != nil {
+		return Saved{}, err
 	}
-	return saved, err
+	if err := Check(run, saved.Cut); err != nil {
+		return Saved{}, fmt.Errorf("cut %s: %w", name, err)
+	}
+	return saved, nil
 }
 
 // Read is [Load] without the walk that checks consistency.

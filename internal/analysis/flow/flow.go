@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/ddgen/ddgen/internal/history"
+	"github.com/ddgen/ddgen/internal/history/display"
 	"github.com/ddgen/ddgen/internal/history/filter"
 )
 
@@ -34,7 +35,6 @@ type Channel struct {
 	Senders, Receivers Blocking
 
 	depths uint64 // summed over the sends
-	passed bool   // by an edge
 }
 
 // MeanDepth returns how many values a buffer held just after a send, on average.
@@ -82,19 +82,23 @@ const (
 // Of walks run. A selection, if there is one, limits the statistics to its
 // events, and the edges to those that have one of its events at either end.
 func Of(run *history.Run, selection *filter.Selection) (*Flow, error) {
-	roles, roleOf := Roles(run)
-	return newTally(run, roles, roleOf).walk(selection)
+	t := tally{run: run, names: display.NewNames(run), bySite: map[origin]*Channel{}, byPlace: map[origin]*Channel{}}
+	t.roles, t.roleOf = Roles(run)
+	return t.walk(selection)
 }
 
 // OfEach is [Of] with nothing grouped: each goroutine is a role, and each object a channel.
 func OfEach(run *history.Run, selection *filter.Selection) (*Flow, error) {
-	roles := singleRoles(run)
-	t := newTally(run, roles, roles)
-	t.single = map[history.Object]*Channel{}
+	t := tally{run: run, names: display.NewNames(run), single: map[history.Object]*Channel{}}
+	for i, g := range run.Goroutines {
+		t.roles = append(t.roles, &Role{Number: i, Name: t.names.Goroutine(g), Goroutines: run.Goroutines[i : i+1]})
+	}
+	t.roleOf = t.roles
 	return t.walk(selection)
 }
 
 func (t *tally) walk(selection *filter.Selection) (*Flow, error) {
+	t.byEnds = map[ends]*Edge{}
 	keeps := func(*history.Event) bool { return true }
 	if selection != nil && !selection.KeepsAll() {
 		keeps, t.kept = selection.Counter(), map[eventKey]bool{}
@@ -103,11 +107,11 @@ func (t *tally) walk(selection *filter.Selection) (*Flow, error) {
 		if err != nil {
 			return nil, err
 		}
-		if keeps(e) {
+		kept := keeps(e)
+		if kept {
 			t.add(e)
-		} else {
-			t.link(e, false)
 		}
+		t.link(e, kept)
 	}
 	return t.flow(), nil
 }

@@ -47,12 +47,3 @@ func Roles(run *history.Run) (roles, byGoroutine []*Role) {
 }
 
 const maxName = 48
-
-// singleRoles returns a role for each goroutine, by its Index.
-func singleRoles(run *history.Run) (roles []*Role) {
-	names := display.NewNames(run)
-	for i, g := range run.Goroutines {
-		roles = append(roles, &Role{Number: i, Name: names.Goroutine(g), Goroutines: run.Goroutines[i : i+1]})
-	}
-	return roles
-}

@@ -42,13 +42,6 @@ type eventKey struct {
 	seq       uint64
 }
 
-func newTally(run *history.Run, roles, roleOf []*Role) *tally {
-	return &tally{
-		run: run, roles: roles, roleOf: roleOf, names: display.NewNames(run),
-		bySite: map[origin]*Channel{}, byPlace: map[origin]*Channel{}, byEnds: map[ends]*Edge{},
-	}
-}
-
 func (t *tally) role(g *history.Goroutine) *Role { return t.roleOf[g.Index] }
 
 // channel returns the group of an object.
@@ -77,7 +70,7 @@ func (t *tally) newChannel(first history.Object, name string) *Channel {
 	return t.channels[len(t.channels)-1]
 }
 
-// add counts the next event.
+// add counts an event that is kept.
 func (t *tally) add(e *history.Event) {
 	role := t.role(e.Goroutine)
 	role.Events++
@@ -90,7 +83,6 @@ func (t *tally) add(e *history.Event) {
 	if e.Object.Exists() {
 		t.channel(e.Object).add(e, role)
 	}
-	t.link(e, true)
 }
 
 func (c *Channel) add(e *history.Event, role *Role) {
@@ -176,17 +168,13 @@ func (t *tally) edge(kind EdgeKind, from, to *Role, e *history.Event) *Edge {
 // flow returns the result, once all events have been added.
 func (t *tally) flow() *Flow {
 	f := &Flow{Run: t.run, Edges: slices.DeleteFunc(slices.Clone(t.edges), func(e *Edge) bool { return e.Messages == 0 })}
-	linked := map[*Role]bool{}
+	linked, passed := map[*Role]bool{}, map[*Channel]bool{}
 	for _, edge := range f.Edges {
-		linked[edge.From], linked[edge.To] = true, true
-		if edge.Channel != nil {
-			edge.Channel.passed = true
-		}
+		linked[edge.From], linked[edge.To], passed[edge.Channel] = true, true, true
 	}
 	f.Roles = slices.DeleteFunc(slices.Clone(t.roles), func(r *Role) bool { return r.Events == 0 && !linked[r] })
 	for _, c := range t.channels {
-		c.Count = 0
-		if c.First.Class() == trace.ClassChannel || c.passed {
+		if c.First.Class() == trace.ClassChannel || passed[c] {
 			f.Channels = append(f.Channels, c)
 		} else if c.Receivers.Count > 0 && c.First.Class() != trace.ClassTests {
 			f.Locks = append(f.Locks, c)

@@ -123,7 +123,7 @@ func (c *Catalog) countSteps(distinct []*Step, g Group) []*Step {
 
 func (c *Catalog) newShape(first Group, steps []*Step) *Shape {
 	shape := &Shape{Steps: slices.Clone(steps), First: first, Smallest: len(c.Partition.Events(first)), links: map[*Shape]int{}}
-	message := slices.IndexFunc(steps, func(s *Step) bool { return s.Sends() })
+	message := slices.IndexFunc(steps, (*Step).Sends)
 	shape.HasMessage, shape.Title = message >= 0, steps[max(message, 0)].Text(c.names)
 	if len(steps) > 1 {
 		shape.Title += ", and " + strconv.Itoa(len(steps)-1) + " more"

@@ -1,6 +1,7 @@
 package lattice
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/ddgen/ddgen/internal/analysis/scc"
@@ -35,17 +36,9 @@ type condenser struct {
 }
 
 // condense returns the blocks beyond base that the weights need, each after those that it needs.
-func (l *Lattice) condense(base history.Cut, conditions []Local, weights []weight) []block {
-	c := &condenser{
-		Lattice: l, base: base, conditions: indexByGoroutine(conditions), weights: make(map[eventgraph.Node]int64, len(weights)),
-		blockOf: make([]int32, l.graph.Len()+1),
-	}
-	roots := make([]eventgraph.Node, len(weights))
-	for i, w := range weights {
-		c.weights[w.node] += w.amount
-		roots[i] = w.node
-	}
-	scc.Find(l.graph.Len()+1, slices.Values(roots), c.implied, c.place)
+func (l *Lattice) condense(base history.Cut, conditions []Local, weights map[eventgraph.Node]int64) []block {
+	c := &condenser{Lattice: l, base: base, conditions: indexByGoroutine(conditions), weights: weights, blockOf: make([]int32, l.graph.Len()+1)}
+	scc.Find(len(c.blockOf), slices.Values(slices.Sorted(maps.Keys(weights))), c.implied, c.place)
 	return c.blocks
 }
 

@@ -100,8 +100,11 @@ func (s *space) test(p point) (bool, error) {
 	return s.holds(s.cut), nil
 }
 
-// whole returns the least cut of the whole run that has the steps of p.
-func (s *space) whole(p point) history.Cut {
+// witness tests p, and if the condition holds there, returns the least cut of the whole run that has its steps.
+func (s *space) witness(p point) (history.Cut, error) {
+	if found, err := s.test(p); !found {
+		return nil, err
+	}
 	var seeds []eventgraph.Node
 	for i, own := range s.sequences {
 		if p[i] > 0 {
@@ -109,7 +112,7 @@ func (s *space) whole(p point) history.Cut {
 		}
 	}
 	cut, _ := s.least(nil, seeds)
-	return cut
+	return cut, nil
 }
 
 func (p point) encode(key []byte) []byte {
@@ -152,10 +155,8 @@ func (l *Lattice) Search(watched []Changes, holds func(history.Cut) bool, budget
 			}
 			key = append(key[:0], current...)
 			p.decode(key)
-			if found, err := s.test(p); err != nil {
-				return nil, err
-			} else if found {
-				return s.whole(p), nil
+			if cut, err := s.witness(p); cut != nil || err != nil {
+				return cut, err
 			}
 			for i := range p {
 				if !s.advance(p, i) {
@@ -190,10 +191,8 @@ func (s *space) followOnePath() (history.Cut, error) {
 		if next < 0 || !s.advance(p, next) {
 			return nil, nil
 		}
-		if found, err := s.test(p); err != nil {
-			return nil, err
-		} else if found {
-			return s.whole(p), nil
+		if cut, err := s.witness(p); cut != nil || err != nil {
+			return cut, err
 		}
 	}
 }
@@ -211,10 +210,14 @@ func (l *Lattice) Avoidable(watched []Changes, holds func(history.Cut) bool, bud
 	if found, err := s.test(p); found || err != nil {
 		return false, err
 	}
+	top := make(point, len(p))
+	for i, own := range s.sequences {
+		top[i] = uint32(len(own.steps))
+	}
 	var path []int // the sequence of each step to p
 	var key []byte
 	for i := 0; ; i++ {
-		if i == 0 && s.isTop(p) {
+		if i == 0 && slices.Equal(p, top) {
 			return true, nil
 		}
 		if i == len(p) {
@@ -247,13 +250,4 @@ func (l *Lattice) Avoidable(watched []Changes, holds func(history.Cut) bool, bud
 			path, i = append(path, i), -1
 		}
 	}
-}
-
-func (s *space) isTop(p point) bool {
-	for i, own := range s.sequences {
-		if int(p[i]) < len(own.steps) {
-			return false
-		}
-	}
-	return true
 }

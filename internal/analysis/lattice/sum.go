@@ -1,7 +1,6 @@
 package lattice
 
 import (
-	"cmp"
 	"errors"
 	"slices"
 
@@ -32,8 +31,8 @@ type Goal struct {
 	Relation Relation
 }
 
-// ErrUndecided says that a sum can pass over the value that it must equal, which only [Lattice.Search] can settle.
-var ErrUndecided = errors.New("undecided")
+// errUndecided says that a sum can pass over the value that it must equal, which only [Lattice.Search] can settle.
+var errUndecided = errors.New("undecided")
 
 // Sum returns an early cut in which all conditions hold and the goal is met, or nil if there is none.
 //
@@ -78,20 +77,14 @@ func (l *Lattice) Sum(conditions []Local, goal Goal, budget *Budget) (history.Cu
 		}
 	}
 	if goal.Relation == Equal {
-		return nil, ErrUndecided
+		return nil, errUndecided
 	}
 	return nil, nil
 }
 
-// A weight is what an event adds to a sum.
-type weight struct {
-	node   eventgraph.Node
-	amount int64
-}
-
-// weigh returns the sum in base, and the weights of the events beyond it in the order of a walk.
-func (l *Lattice) weigh(goal Goal, base history.Cut) (total int64, weights []weight) {
-	total = goal.Constant
+// weigh returns the sum in base, and what each event beyond it adds to that.
+func (l *Lattice) weigh(goal Goal, base history.Cut) (total int64, weights map[eventgraph.Node]int64) {
+	total, weights = goal.Constant, map[eventgraph.Node]int64{}
 	for _, a := range goal.Addends {
 		var previous int64
 		for i, state := range a.States {
@@ -100,11 +93,10 @@ func (l *Lattice) weigh(goal Goal, base history.Cut) (total int64, weights []wei
 			if state <= l.StateAt(base, a.Goroutine) {
 				total += amount
 			} else if amount != 0 {
-				weights = append(weights, weight{l.eventTo(a.Goroutine, state), amount})
+				weights[l.eventTo(a.Goroutine, state)] += amount
 			}
 		}
 	}
-	slices.SortFunc(weights, func(a, b weight) int { return cmp.Compare(a.node, b.node) })
 	return total, weights
 }
 

@@ -79,7 +79,7 @@ func (c *cache) replay(asked job.Values, start io.Reader, options rerun.Options)
 		}
 	}
 	_, copying := io.Copy(file, start)
-	c.close()
+	c.Close()
 	c.draft, c.unkept = file.Name(), unkept
 	asked.File, err = filepath.Abs(c.draft)
 	if err := cmp.Or(copying, file.Close(), err); err != nil {
@@ -115,8 +115,8 @@ func (c *cache) closeFile() {
 	}
 }
 
-// close releases the files. What has been parsed stays.
-func (c *cache) close() {
+// Close releases the files. What has been parsed stays.
+func (c *cache) Close() {
 	c.closeFile()
 	if c.draft != "" {
 		os.Remove(c.draft)

@@ -39,9 +39,6 @@ func OpenSnapshots(run *history.Run, series *snapshots.Series) *Snapshots {
 	return &Snapshots{cache: c, series: series, earlier: c.size}
 }
 
-// Close releases the files.
-func (v *Snapshots) Close() { v.close() }
-
 func (v *Snapshots) has(number uint64) bool { return v.cuts[number].size > 0 && !v.cuts[number].missed }
 
 func (v *Snapshots) missed(number uint64) bool {

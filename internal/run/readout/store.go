@@ -64,7 +64,7 @@ func (s *Store) Load(p *history.Process) error {
 	}
 	const maxHeading = 1 << 20
 	c := openCache(s.run, p, wire.StatesSuffix, statesHeading(p), valuefile.MaxBytes+maxHeading)
-	defer c.close()
+	defer c.Close()
 	switch request := s.request.With(c.request); {
 	case c.size > 0 && request.String() == c.request.String():
 	case s.options.NoReplay:

@@ -32,7 +32,7 @@ func (v *Viewer) groupAtoms() (*groups.Catalog, error) {
 	if v.atoms != nil {
 		return v.atoms, nil
 	}
-	events, err := v.index.Graph()
+	events, err := v.index.RunGraph()
 	if err != nil {
 		return nil, err
 	}

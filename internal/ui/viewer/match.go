@@ -174,8 +174,7 @@ func (s *treeBuilder) mismatch(m *match.Mismatch) problem {
 		b := branch{Kind: string(g.Status), Label: display.Times(display.Clip(g.Func, maxText), g.Count)}
 		if g.Count == 1 && len(g.Goroutines) == 1 {
 			if n := s.index.Latest(g.Goroutines[0], ""); n != diagram.None {
-				goroutine, _, _ := s.index.Ref(n)
-				b.Label = s.names.Goroutine(goroutine)
+				b.Label = s.names.Goroutine(s.index.Goroutine(n))
 			}
 		}
 		if g.Since != "" {

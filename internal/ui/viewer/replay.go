@@ -67,18 +67,15 @@ func (v *Viewer) replay(choice diagram.Choice) (*card, error) {
 func (v *Viewer) nameEvent(id string) (event, send eventName, found bool) {
 	v.mutex.Lock()
 	defer v.mutex.Unlock()
-	nameOf := func(n diagram.Node) eventName {
-		g, seq, _ := v.index.Ref(n)
-		return eventName{g.ID(), seq}
-	}
+	nameOf := func(n diagram.Node) eventName { return eventName{v.index.Goroutine(n).ID(), v.index.Seq(n)} }
 	n := v.index.Lookup(id)
 	switch {
 	case n == diagram.None:
 		return event, send, false
 	case v.index.Shape(n).Kind == trace.Send.String():
 		send = nameOf(n)
-	case v.index.Sender(n) != diagram.None:
-		send = nameOf(v.index.Sender(n))
+	case v.index.From(n) != diagram.None:
+		send = nameOf(v.index.From(n))
 	}
 	return nameOf(n), send, true
 }

@@ -1,6 +1,7 @@
 package readout
 
 import (
+	"maps"
 	"reflect"
 	"slices"
 	"strconv"
@@ -40,11 +41,11 @@ type cutReader struct {
 	*writer
 	plan       []string // the cuts to come
 	cut        valuefile.Cut
-	fields     []string // of its line
-	reading    bool     // all stand at the cut
-	awaited    int      // goroutines that the cut still waits for
-	unwritten  int      // goroutines that are held with variables that they have yet to write
-	misses     int      // cuts in a row
+	fields     []string                // of its line
+	reading    bool                    // all stand at the cut
+	awaited    map[*heldGoroutine]bool // those that the cut still waits for
+	unwritten  map[*heldGoroutine]bool // those that are held with variables that they have yet to write
+	misses     int                     // cuts in a row
 	goroutines map[uint64]*heldGoroutine
 	transit    map[valuefile.Event]*transit
 	// Held goroutines wait for this lock, which any goroutine can release and a synctest bubble waits for.
@@ -56,11 +57,10 @@ type cutReader struct {
 // A heldGoroutine is what a cutReader keeps of one.
 type heldGoroutine struct {
 	valuefile.Stop
-	id, events         uint64
-	visits             map[valuefile.Place]uint64 // since its latest event
-	excused            bool                       // since its latest event, a cut has stopped waiting for it
-	writtenFor         uint64                     // the latest cut for which it wrote its variables
-	awaited, unwritten bool                       // it is in the reader's count of that name
+	id, events uint64
+	visits     map[valuefile.Place]uint64 // since its latest event
+	excused    bool                       // since its latest event, a cut has stopped waiting for it
+	writtenFor uint64                     // the latest cut for which it wrote its variables
 }
 
 // A transit is a message that is in transit at some of the cuts to come.
@@ -131,14 +131,11 @@ func (r *cutReader) Variables(g *goroutine.G, at site.Text, names string, values
 
 // offerVariables writes a goroutine's variables if all stand still, and else makes the cut wait for them.
 func (r *cutReader) offerVariables(h *heldGoroutine, names string, values []any) {
-	if !h.unwritten {
-		h.unwritten = true
-		r.unwritten++
-	}
+	r.unwritten[h] = true
 	if r.reading {
 		r.fields = append(r.fields, strconv.FormatUint(h.Goroutine, 10), string(r.cutEncoder().Variables(names, values)))
-		h.unwritten, h.writtenFor = false, r.cut.Number
-		r.unwritten--
+		h.writtenFor = r.cut.Number
+		delete(r.unwritten, h)
 		r.progress++
 	}
 }
@@ -188,9 +185,8 @@ func placeOf(at site.Text) valuefile.Place {
 }
 
 func (r *cutReader) stopAwaiting(h *heldGoroutine) {
-	if h.awaited {
-		h.awaited = false
-		r.awaited--
+	if r.awaited[h] {
+		delete(r.awaited, h)
 		r.progress++
 	}
 }
@@ -206,7 +202,9 @@ func (r *cutReader) wait() {
 	r.mutex.Lock()
 }
 
-func (r *cutReader) due() bool { return !r.reading && r.awaited == 0 || r.reading && r.unwritten == 0 }
+func (r *cutReader) due() bool {
+	return !r.reading && len(r.awaited) == 0 || r.reading && len(r.unwritten) == 0
+}
 
 // advance takes the steps that are due.
 func (r *cutReader) advance() {
@@ -263,17 +261,15 @@ func (r *cutReader) finishCut() {
 // nextCut lets the goroutines go on.
 func (r *cutReader) nextCut() {
 	for _, stop := range r.cut.Stops {
-		h := r.stateOf(stop.Goroutine)
-		h.Mode, h.awaited, h.unwritten = valuefile.Passive, false, false
+		r.stateOf(stop.Goroutine).Mode = valuefile.Passive
 	}
 	r.cut, r.plan = valuefile.ParseCut(r.plan[0]), r.plan[1:]
-	r.fields, r.reading, r.awaited, r.unwritten = nil, false, 0, 0
+	r.fields, r.reading, r.awaited, r.unwritten = nil, false, map[*heldGoroutine]bool{}, map[*heldGoroutine]bool{}
 	for _, stop := range r.cut.Stops {
 		h := r.stateOf(stop.Goroutine)
 		h.Stop = stop
 		if !h.needsNoWait() {
-			h.awaited = true
-			r.awaited++
+			r.awaited[h] = true
 		}
 	}
 	r.wake()
@@ -296,14 +292,8 @@ func (r *cutReader) watch() {
 // giveUpWaiting goes on without the awaited goroutines if all have been idle for long enough,
 // unless one of them is computing, and so may be changing what would be read.
 func (r *cutReader) giveUpWaiting(idle time.Duration, look func() quiesce.View) {
-	var awaited []*heldGoroutine
-	patience := shortWait
-	for _, stop := range r.cut.Stops {
-		h := r.stateOf(stop.Goroutine)
-		if !h.awaited {
-			continue
-		}
-		awaited = append(awaited, h)
+	awaited, patience := slices.Collect(maps.Keys(r.awaited)), shortWait
+	for _, h := range awaited {
 		if h.events < h.Seq {
 			patience = lastWait
 		} else if h.Mode >= valuefile.AtPlace {

@@ -42,26 +42,18 @@ func Build(run *history.Run, wanted filter.Filter) (*Index, error) {
 	nodes := eventgraph.NewBuilder(run, eventgraph.Lamports, eventgraph.Times)
 	b := &builder{
 		Index: &Index{
-			Run: run, Selection: selection, Shapes: make([]Shape, 1), objects: make([]history.Object, 1), names: display.NewNames(run),
+			Graph: nodes.Graph, Selection: selection, Shapes: make([]Shape, 1), objects: make([]history.Object, 1), names: display.NewNames(run),
 			tags: map[string][]uint32{}, parts: map[string][]Stretch{}, Report: new(findings.Report),
-			graph: nodes.Graph, events: nodes.Graph, shape: make([]int32, 1), object: make([]int32, 1),
+			events: nodes.Graph, shape: make([]int32, 1), object: make([]int32, 1),
 		},
 		limit: wanted.Limit, nodes: nodes, shapes: map[shapeKey]int32{}, objectNumber: map[history.Object]int32{},
-		familyOf: []*family{{}}, families: map[family]*family{},
-		hues: map[[2]string]int{},
-	}
-	var total uint64
-	for _, g := range run.Goroutines {
-		total += min(g.Events, maxEvents+1)
+		familyOf: []*family{{}}, families: map[family]*family{}, hues: map[[2]string]int{},
 	}
 	b.layLanes()
 	walk := run.Walk(history.Options{})
-	if b.limit > 0 && uint64(b.limit) < total {
+	if b.limit > 0 && uint64(b.limit) < run.End().Events() {
 		err = b.readBeginning(walk)
 	} else {
-		if total <= maxEvents {
-			b.reserve()
-		}
 		err = b.readAll(walk)
 	}
 	if err != nil {
@@ -88,6 +80,10 @@ func (b *builder) readBeginning(walk *history.Walk) error {
 }
 
 func (b *builder) readAll(walk *history.Walk) (err error) {
+	if b.Run.End().Events() <= maxEvents {
+		size := b.nodes.Reserve()
+		b.shape, b.object = make([]int32, 1, size), make([]int32, 1, size)
+	}
 	b.Report, err = findings.Of(b.Run, findings.Options{
 		Walk: walk, Observe: b.add, Waits: func(w findings.Wait) { b.Waits = append(b.Waits, w) },
 	})
@@ -97,7 +93,7 @@ func (b *builder) readAll(walk *history.Walk) (err error) {
 	if b.Len() >= maxEvents {
 		return errTooLarge
 	}
-	b.Whole, b.events = true, b.graph.Clone()
+	b.Whole, b.events = true, b.Graph.Clone()
 	b.markUnreceived()
 	stuck := b.stuck()
 	for i := range b.Lanes {
@@ -131,11 +127,6 @@ func (b *builder) stuck() map[*history.Goroutine]shapeMarks {
 		}
 	}
 	return marks
-}
-
-func (b *builder) reserve() {
-	size := b.nodes.Reserve()
-	b.shape, b.object = make([]int32, 1, size), make([]int32, 1, size)
 }
 
 // push adds a node that is not shown.
@@ -222,7 +213,7 @@ func (b *builder) addWait(lane *Lane, marks shapeMarks) {
 func (b *builder) markUnreceived() {
 	for n, number := range b.shape {
 		key := b.Shapes[number].key
-		if o := b.objects[b.object[n]]; key.kind == trace.Send && key.flags == 0 && b.graph.Mate(Node(n)) == None && o.Exists() && !o.Foreign() {
+		if o := b.objects[b.object[n]]; key.kind == trace.Send && key.flags == 0 && b.Graph.Mate(Node(n)) == None && o.Exists() && !o.Foreign() {
 			b.Shapes[number].Count--
 			key.marks |= unreceived
 			b.shape[n] = b.shapeOf(key)

@@ -28,10 +28,10 @@ const None = eventgraph.None
 
 // An Index is the graph of a run, with what a diagram adds to each node.
 //
-// After the events, the graph has a node for each wait that never ended. The events
-// that the filter dropped are never shown, but causality passes through them.
+// After the events, the graph has a node for each wait that never ended, whose Seq is one past
+// its goroutine's last. The events that the filter dropped are never shown, but causality passes through them.
 type Index struct {
-	Run       *history.Run
+	*eventgraph.Graph
 	Selection *filter.Selection
 	Lanes     []Lane  // alike goroutines lie side by side, and so do those of a process
 	Folds     []Fold  // in the order of their lanes
@@ -41,8 +41,7 @@ type Index struct {
 	Events    int  // that the filter kept
 	Whole     bool // no limit ended the walk, so that Report and the end states are known
 
-	graph  *eventgraph.Graph
-	events *eventgraph.Graph // the same without the waits
+	events *eventgraph.Graph // Graph without the waits
 
 	// By node, None included.
 	shape  []int32
@@ -62,47 +61,33 @@ type Index struct {
 	cone     cone
 }
 
-// Len returns the number of nodes, which is also the last.
-func (x *Index) Len() int { return x.graph.Len() }
-
-// Graph returns the events of the whole run. Those that the index has are the same nodes in both.
-func (x *Index) Graph() (*eventgraph.Graph, error) {
+// RunGraph returns the events of the whole run. Those that the index has are the same nodes in both.
+func (x *Index) RunGraph() (*eventgraph.Graph, error) {
 	if x.Whole {
 		return x.events, nil
 	}
 	return eventgraph.Load(x.Run, nil)
 }
 
-// HasEvent reports whether a node of [Index.Graph] is among the events that were read.
+// HasEvent reports whether a node of [Index.RunGraph] is among the events that were read.
 func (x *Index) HasEvent(n Node) bool { return n != None && int(n) <= x.events.Len() }
 
 func (x *Index) isWait(n Node) bool { return int(n) > x.events.Len() }
 
-func (x *Index) lane(n Node) int32 { return x.laneOf[x.graph.Index(n)] }
+func (x *Index) lane(n Node) int32 { return x.laneOf[x.Graph.Index(n)] }
 
 // nodesOf returns the nodes of a lane in order.
-func (x *Index) nodesOf(lane int32) []Node { return x.graph.Events(x.Lanes[lane].Index) }
-
-// Node returns the node of g's event with that Seq, or None. One past the last event is the wait that never ended.
-func (x *Index) Node(g *history.Goroutine, seq uint64) Node { return x.graph.Node(g, seq) }
+func (x *Index) nodesOf(lane int32) []Node { return x.Graph.Events(x.Lanes[lane].Index) }
 
 // LaneOf returns the number of g's lane.
 func (x *Index) LaneOf(g *history.Goroutine) int { return int(x.laneOf[g.Index]) }
-
-// Ref returns the goroutine and the Seq of n, and whether that is an event rather than a wait.
-func (x *Index) Ref(n Node) (g *history.Goroutine, seq uint64, isEvent bool) {
-	return x.graph.Goroutine(n), x.graph.Seq(n), !x.isWait(n)
-}
-
-// Sender returns the send whose value n received, or None.
-func (x *Index) Sender(n Node) Node { return x.graph.From(n) }
 
 // Shape returns the shape of n.
 func (x *Index) Shape(n Node) *Shape { return &x.Shapes[x.shape[n]] }
 
 // ID returns the id of n, without the process if the run has only one.
 func (x *Index) ID(n Node) string {
-	return x.laneID(x.lane(n)) + "@" + strconv.FormatUint(x.graph.Seq(n), 10)
+	return x.laneID(x.lane(n)) + "@" + strconv.FormatUint(x.Graph.Seq(n), 10)
 }
 
 func (x *Index) laneID(lane int32) string {
@@ -125,19 +110,14 @@ func (x *Index) findLane(id string) int32 {
 			x.laneByID[x.laneID(int32(lane))] = int32(lane)
 		}
 	}
-	for _, spelling := range []string{id, x.local(id)} {
-		if lane, found := x.laneByID[spelling]; found {
-			return lane
-		}
+	lane, found := x.laneByID[id]
+	if !found && len(x.Run.Processes) == 1 {
+		lane, found = x.laneByID[strings.TrimPrefix(id, x.Run.Processes[0].ID+"/")]
 	}
-	return -1
-}
-
-func (x *Index) local(id string) string {
-	if len(x.Run.Processes) > 1 {
-		return id
+	if !found {
+		return -1
 	}
-	return strings.TrimPrefix(id, x.Run.Processes[0].ID+"/")
+	return lane
 }
 
 // Lookup returns the node with that id, or None.

@@ -15,7 +15,7 @@ import (
 func (x *Index) laySteps() {
 	x.step = make([]int32, len(x.shape))
 	x.step[None] = -1 // until all are placed, so that a node without causes takes step 0
-	steps := eventgraph.NewSweep(x.graph, x.step)
+	steps := eventgraph.NewSweep(x.Graph, x.step)
 	ofObject := make([]int32, len(x.objects))
 	levels := x.tags[TagSnapshot]
 	if levels == nil {
@@ -28,7 +28,7 @@ func (x *Index) laySteps() {
 			floor, level = last+1, levels[n]
 		}
 		step := max(floor, ofObject[x.object[n]], steps.MaxOfCauses(n)+1)
-		if x.graph.Barrier(n) != None { // it has no arrows, and an empty step shows it
+		if x.Graph.Barrier(n) != None { // it has no arrows, and an empty step shows it
 			step = max(step, floor+1, steps.MaxOfAfter(n)+2)
 		}
 		x.step[n] = step
@@ -47,7 +47,7 @@ func (x *Index) laySteps() {
 // That happens between processes, which number their snapshots apart.
 func (x *Index) orderBy(levels []uint32) []Node {
 	order := make([]Node, x.events.Len())
-	sweep, sortable := eventgraph.NewSweep(x.graph, levels), levels != nil
+	sweep, sortable := eventgraph.NewSweep(x.Graph, levels), levels != nil
 	for i := range order {
 		order[i] = Node(i + 1)
 		sortable = sortable && sweep.MaxOfCauses(order[i]) <= levels[order[i]]
@@ -69,7 +69,7 @@ func (x *Index) orderBy(levels []uint32) []Node {
 // HasWallTime reports whether any event has a recorded time.
 func (x *Index) HasWallTime() bool {
 	for n := Node(1); int(n) <= x.Len(); n++ {
-		if x.graph.Recorded(n) != 0 {
+		if x.Graph.Recorded(n) != 0 {
 			return true
 		}
 	}
@@ -81,7 +81,7 @@ func (x *Index) wallTimes() []float64 {
 	if x.wall != nil {
 		return x.wall
 	}
-	timeline := eventgraph.NewTimeline(x.graph)
+	timeline := eventgraph.NewTimeline(x.Graph)
 	x.wall = make([]float64, len(x.shape))
 	for n := range Node(len(x.wall)) {
 		x.wall[n] = float64(timeline.Time(n))
