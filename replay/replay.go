@@ -19,7 +19,7 @@ type Replay struct {
 	Script *Script
 	// Timeout is how long the replay may make no progress before it has stalled. New sets it to suit the recording.
 	Timeout time.Duration
-	// Progress changes whenever the replay gets further.
+	// Progress changes whenever the replay gets further. The driver may add to it, for work of its own.
 	Progress uint64
 	// CompletedBy is the goroutine that has taken the last step, or 0 while more is to come than the end of the process.
 	CompletedBy uint64

@@ -12,7 +12,6 @@ import (
 	"github.com/ddgen/ddgen/internal/runtime/modes/traceback"
 	"github.com/ddgen/ddgen/internal/runtime/ops/channel"
 	"github.com/ddgen/ddgen/internal/runtime/ops/outside"
-	"github.com/ddgen/ddgen/logging/trace"
 )
 
 // Len is len(c), where c is a channel, or is of a type parameter that may be one.
@@ -64,13 +63,11 @@ func Runtime(s Site) runtimePackage { return runtimePackage{s} }
 type runtimePackage struct{ site Site }
 
 func (p runtimePackage) GOMAXPROCS(n int) int { return outside.GOMAXPROCS(p.site, n) }
-func (p runtimePackage) NumGoroutine() int    { return outside.NumGoroutine(p.site) }
+func (p runtimePackage) NumGoroutine() int    { return outside.Count(p.site, runtime.NumGoroutine()) }
+func (p runtimePackage) NumCPU() int          { return outside.Count(p.site, runtime.NumCPU()) }
 
 // Stack leaves out ddgen's frames, also in a program that plain go has built.
 func (runtimePackage) Stack(buffer []byte, all bool) int { return traceback.Stack(buffer, all) }
-func (p runtimePackage) NumCPU() int {
-	return int(outside.Number(p.site, trace.Input, int64(runtime.NumCPU())))
-}
 
 // Stdin returns r, or a stand-in that records what is read if r is the standard input or crypto/rand's Reader, or embeds one.
 func Stdin(s Site, r io.Reader) io.Reader {

@@ -141,7 +141,7 @@ func Spawn(at site.Text) Child {
 	if recorded := Before(g, trace.Go, at, nil); recorded != nil {
 		number = uint64(recorded.Value)
 	} else {
-		number = numbers.Add(1)
+		number = NewNumber()
 	}
 	Log(g, at, nil, &trace.Record{Kind: trace.Go, Value: int64(number)})
 	After(g)

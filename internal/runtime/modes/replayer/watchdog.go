@@ -16,12 +16,11 @@ import (
 // A watchdog does all in a replay that depends on real time. It is a timer rather than a goroutine,
 // so that the program's leak checks do not see it. The replayer's mutex guards it.
 type watchdog struct {
-	idle       quiesce.IdleTimer
-	pauses     int    // goroutines that wait out real time, and the debugger if it has halted the program
-	pauseTicks uint64 // which count as progress
-	deadlines  []deadline
-	loaded     *race.Edge    // from the making of the script, before any of the program's own code
-	timers     []*time.Timer // the program's, if the recording ends in a deadlock
+	idle      quiesce.IdleTimer
+	pauses    int // goroutines that wait out real time, and the debugger if it has halted the program
+	deadlines []deadline
+	loaded    *race.Edge    // from the making of the script, before any of the program's own code
+	timers    []*time.Timer // the program's, if the recording ends in a deadlock
 
 	pausedAt        int64 // by the debugger, or 0
 	pausedDeadlines []deadline
@@ -58,9 +57,9 @@ func (r *Replayer) check() {
 	r.mutex.Lock()
 	defer r.unlock()
 	if r.pauses > 0 || r.tracker != nil && r.tracker.Busy() {
-		r.pauseTicks++
+		r.core.Progress++
 	}
-	idle := r.idle.Tick(tick, r.core.Progress+r.pauseTicks)
+	idle := r.idle.Tick(tick, r.core.Progress)
 	r.ringDeadlines()
 	switch r.core.Judge(idle) {
 	case replay.InDeadlock:

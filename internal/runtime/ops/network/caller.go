@@ -66,9 +66,6 @@ func addFrame(pc uintptr) *frame {
 		text: site.Site{Package: importPath, Function: function, File: path.Base(found.File), Line: found.Line}.Encode(),
 		rank: rankOf(importPath),
 	}
-	if importPath == "main" {
-		f.rank = ofProgram
-	}
 	if runtimepath.IsMachinery(found.Function) {
 		f.rank = ofRuntime
 	}
@@ -105,7 +102,7 @@ func rankOf(importPath string) rank {
 		return ofRuntime
 	case importPath == "net" || slices.ContainsFunc(plumbing, within):
 		return ofPlumbing
-	case within(mainModule) || within(mainModule+"_test") || strings.HasPrefix(importPath, "command-line-arguments"):
+	case importPath == "main" || within(mainModule) || within(mainModule+"_test") || strings.HasPrefix(importPath, "command-line-arguments"):
 		return ofProgram
 	}
 	return ofLibrary

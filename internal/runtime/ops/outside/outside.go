@@ -42,9 +42,8 @@ func logRead(at site.Text, kind trace.Kind, buffer []byte, read func([]byte) (in
 		n = copy(buffer, recorded.Payload)
 		if n < len(recorded.Payload) {
 			gate.Installed.Recording.Diverge(g, at, "it reads fewer bytes than it did in the recording")
-		} else {
-			err = map[int64]error{readEOF: io.EOF, readFailed: errors.New("read failed in the recording")}[recorded.Value]
 		}
+		err = map[int64]error{readEOF: io.EOF, readFailed: errors.New("read failed in the recording")}[recorded.Value]
 	}
 	event.Payload = buffer[:n]
 	if errors.Is(err, io.EOF) {
@@ -88,10 +87,8 @@ func GOMAXPROCS(at site.Text, n int) int {
 	if gate.Installed.GOMAXPROCS != nil {
 		set = gate.Installed.GOMAXPROCS
 	}
-	return int(Number(at, trace.Input, int64(set(n))))
+	return Count(at, set(n))
 }
 
-// NumGoroutine is [runtime.NumGoroutine].
-func NumGoroutine(at site.Text) int {
-	return int(Number(at, trace.Input, int64(runtime.NumGoroutine())))
-}
+// Count is [Number] for a count that depends on the machine or the schedule.
+func Count(at site.Text, n int) int { return int(Number(at, trace.Input, int64(n))) }

@@ -2,7 +2,6 @@ package timing
 
 import (
 	"time"
-	"unsafe"
 	"weak"
 
 	"github.com/ddgen/ddgen/internal/base/site"
@@ -21,10 +20,10 @@ type callback struct {
 	scope *Scope
 }
 
-// newCallback logs the first Arm, before anything can fire. The caller must leave the gate.
+// newCallbackTimer logs the first Arm, before anything can fire. real is nil for a context's. The caller must leave the gate.
 //
 //go:norace
-func newCallback(g *goroutine.G, at site.Text, f func(), d time.Duration, real *time.Timer) *callback {
+func newCallbackTimer(g *goroutine.G, at site.Text, d time.Duration, real *time.Timer) *timer {
 	t := &timer{site: at, bubble: g.Bubble, object: new(object.Object)}
 	if recorded := gate.Before(g, trace.Arm, at, nil); recorded != nil {
 		t.recorded, t.muted, t.real = recorded.Object, g.Bubble == 0, weak.Make(real)
@@ -34,7 +33,7 @@ func newCallback(g *goroutine.G, at site.Text, f func(), d time.Duration, real *
 	}
 	g.Declare(t.object, object.Declaration{Class: trace.ClassTimer, Site: at, Made: true})
 	t.logFirstArm(g, d)
-	return &callback{timer: t, f: f}
+	return t
 }
 
 // AfterFunc is [time.AfterFunc].
@@ -42,11 +41,10 @@ func newCallback(g *goroutine.G, at site.Text, f func(), d time.Duration, real *
 //go:norace
 func AfterFunc(at site.Text, d time.Duration, f func()) *time.Timer {
 	g := gate.Current(at)
-	c := new(callback)
+	c := &callback{f: f}
 	real := time.AfterFunc(never, c.fire)
-	*c = *newCallback(g, at, f, d, real)
-	timers.Obtain(unsafe.Pointer(real), nil, object.Declaration{}, c.timer)
-	c.timer.watch()
+	c.timer = newCallbackTimer(g, at, d, real)
+	c.timer.register(real)
 	announce(g, real)
 	if c.timer.muted {
 		c.replayFirings(gate.Script().Firings(c.timer.recorded))
@@ -65,7 +63,7 @@ func AfterDone(at site.Text, ctx Context, f func(), register func(func()) func()
 		return register(f)
 	}
 	g := gate.Current(at)
-	c := newCallback(g, at, f, 0, nil)
+	c := &callback{timer: newCallbackTimer(g, at, 0, nil), f: f}
 	gate.After(g)
 	done := ctx.Done()
 	c.scope = scopeOf(ctx, done)

@@ -75,20 +75,20 @@ func (s *Scope) hold(ctx Context, recorded *trace.Record, deadline Deadline, inh
 		s.trigger.Ring()
 		<-ctx.Done()
 	default:
+		mayExpire := recorded != nil && !gate.Script().Cancelled(recorded.Object)
 		// Natively its running timer would keep the context alive, for those who have only its channel.
-		if clock != nil || !gate.Script().Cancelled(recorded.Object) {
+		if clock != nil || mayExpire {
 			s.trigger.pinned = real
 		}
 		if clock != nil {
 			s.alarm = &gate.Alarm{Site: s.site, Ringer: &s.trigger}
 			clock.Set(s.alarm, due)
 		}
-		if recorded == nil {
-			return
+		if recorded != nil {
+			s.recorded = recorded.Object
+			held.Add(recorded.Object, s)
 		}
-		s.recorded = recorded.Object
-		held.Add(recorded.Object, s)
-		if !gate.Script().Cancelled(recorded.Object) {
+		if mayExpire {
 			gate.Installed.Recording.Expire(recorded.Object, left, s)
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/ddgen/ddgen/internal/base/monotonic"
 	"github.com/ddgen/ddgen/internal/base/race"
 	"github.com/ddgen/ddgen/internal/runtime/gate"
+	"github.com/ddgen/ddgen/internal/runtime/object"
 )
 
 // A program may hand a timer to uninstrumented code, which stops or resets the real one with no event.
@@ -126,8 +127,11 @@ var watched struct {
 	next   int // of the older ones, which take turns
 }
 
+// register is for a timer that the program gets a pointer to, and so can stop, reset or hand on.
+//
 //go:norace
-func (t *timer) watch() {
+func (t *timer) register(real *time.Timer) {
+	timers.Obtain(unsafe.Pointer(real), nil, object.Declaration{}, t)
 	if t.alarm != nil && gate.Installed.Serial {
 		watched.Lock()
 		watched.timers = race.Append(watched.timers, t)

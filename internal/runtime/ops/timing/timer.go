@@ -43,8 +43,7 @@ type timer struct {
 // NewTimer is [time.NewTimer].
 func NewTimer(at site.Text, d time.Duration) *time.Timer {
 	real, t := newChannelTimer(at, d, 0)
-	timers.Obtain(unsafe.Pointer(real), nil, object.Declaration{}, t)
-	t.watch()
+	t.register(real)
 	return real
 }
 
@@ -60,8 +59,7 @@ func NewTicker(at site.Text, d time.Duration) *time.Ticker {
 		return time.NewTicker(d) // panics
 	}
 	real, t := newChannelTimer(at, d, d)
-	timers.Obtain(unsafe.Pointer(real), nil, object.Declaration{}, t)
-	t.watch()
+	t.register(real)
 	return (*time.Ticker)(unsafe.Pointer(real))
 }
 
