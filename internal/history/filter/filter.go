@@ -130,7 +130,7 @@ func (s *Selection) inWindow(r history.Ref) bool {
 }
 
 func (s *Selection) picks() bool {
-	return s.processes != nil || s.goroutines != nil || s.objects != nil || s.kinds != nil || s.sites != nil || s.foreign
+	return s.processes != nil || s.goroutines != nil || s.objects != nil || s.kinds != nil || s.sites != nil || s.foreign || s.logged
 }
 
 // KeepsAll reports whether s has no condition and no limit.

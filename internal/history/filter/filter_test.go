@@ -54,3 +54,26 @@ func TestFilter(t *testing.T) {
 		}
 	}
 }
+
+// Reports skip a filter that keeps all, and exports draw edges from the causes that are Kept.
+func TestEveryConditionHidesEventsOnItsOwn(t *testing.T) {
+	dir := t.TempDir()
+	historytest.Sample(t, dir, "a")
+	run := historytest.Open(t, dir)
+	for _, f := range []filter.Filter{{Kinds: []string{"recv"}}, {Foreign: true}, {Logged: true}} {
+		selection, err := f.Select(run)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if selection.KeepsAll() {
+			t.Errorf("%+v claims to keep all", f)
+		}
+		walk := run.Walk(history.Options{})
+		selection.Restricted(walk)
+		for e := range walk.Events() {
+			if selection.Kept(e.Ref) != selection.Keeps(e) {
+				t.Errorf("%+v: Kept and Keeps differ about %s", f, e.ID())
+			}
+		}
+	}
+}
