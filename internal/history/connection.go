@@ -13,9 +13,9 @@ import (
 
 // A Socket is a listener, or one end of a connection, in a program that was built with --net.
 type Socket struct {
-	Object        Object
-	Network       string // tcp or unix
-	Local, Remote string // Remote is what was asked for if the dial did not succeed
+	Object Object
+	// Its Network is tcp or unix. If a dial did not succeed, Remote is what was asked for.
+	endpoint.Endpoint
 	Dialed        bool
 	Established   bool    // the trace holds its making; a dial may have failed, or be under way
 	Peer          *Socket // the other end, or nil if the run does not hold it
@@ -23,7 +23,6 @@ type Socket struct {
 	Written, Read uint64  // bytes by the end of the trace; a write that was under way counts in full
 	Shut          bool    // it was closed, at least for writing
 
-	endpoint    endpoint.Endpoint
 	readShut    bool // it was shut for reading, so an end of file says nothing of the peer
 	sent, taken firstBytes
 }
@@ -108,8 +107,7 @@ func (p *Process) scanSocket(g *Goroutine, r *trace.Record) {
 		s.Dialed = true
 		s.Network, s.Remote, _ = strings.Cut(string(r.Payload), " ")
 	case trace.NetListen, trace.NetConnect, trace.NetAccept:
-		s.endpoint, s.Established = endpoint.Decode(r.Payload)
-		s.Network, s.Local, s.Remote = s.endpoint.Network, s.endpoint.Local, s.endpoint.Remote
+		s.Endpoint, s.Established = endpoint.Decode(r.Payload)
 	case trace.NetRead:
 		s.Read += count
 		s.taken.offer(g, r)
@@ -145,7 +143,7 @@ func (r *Run) join() {
 		for _, s := range p.Sockets() {
 			if s.Established && s.Object.Class() == trace.ClassConnection {
 				end := &pairing.End{
-					Endpoint: s.endpoint, PID: p.Trace.Header.PID, Dialed: s.Dialed, Sent: s.sent.bytes, Taken: s.taken.bytes, Unsure: s.Unsure,
+					Endpoint: s.Endpoint, PID: p.Trace.Header.PID, Dialed: s.Dialed, Sent: s.sent.bytes, Taken: s.taken.bytes, Unsure: s.Unsure,
 				}
 				ends, sockets[end] = append(ends, end), s
 			}

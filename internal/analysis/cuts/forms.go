@@ -19,7 +19,7 @@ func (r *Resolver) wallTime(text string) (history.Cut, error) {
 		return nil, fmt.Errorf("%q is not a time since the run began, such as 1.5ms or 2s, or write lamport:N for logical time", text)
 	}
 	if r.timeline == nil {
-		r.timeline, err = eventgraph.LoadTimeline(r.Run, nil)
+		r.timeline, err = eventgraph.LoadTimeline(r.Run)
 		if err != nil {
 			return nil, err
 		}

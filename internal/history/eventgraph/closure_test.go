@@ -66,7 +66,7 @@ func barrier(t *testing.T) *history.Run {
 
 func TestBarrierSharesItsCauses(t *testing.T) {
 	run := barrier(t)
-	timeline, err := eventgraph.LoadTimeline(run, nil)
+	timeline, err := eventgraph.LoadTimeline(run)
 	if err != nil {
 		t.Fatal(err)
 	}

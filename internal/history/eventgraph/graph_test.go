@@ -93,7 +93,7 @@ func TestTimelineSpreadsEventsBetweenRecordedTimes(t *testing.T) {
 	worker.Log(trace.Record{Kind: trace.Recv, Time: 4000}, c, send)
 	worker.Log(trace.Record{Kind: trace.Now, Time: 3000}, nil) // a clock that went back
 	run := historytest.Open(t, p.Path)
-	timeline, err := eventgraph.LoadTimeline(run, nil)
+	timeline, err := eventgraph.LoadTimeline(run)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -117,7 +117,7 @@ func TestTimelinePutsWhatEndedAWaitBesideTheWaking(t *testing.T) {
 	c, worker := p.Main.Make(1), p.Main.Go()
 	p.Main.Note(trace.Record{Kind: trace.Block, Time: 1000, Waits: []trace.Want{{Kind: trace.Recv, Object: c.Number}}})
 	p.Main.Log(trace.Record{Kind: trace.Recv, Time: int64(woke)}, c, worker.Do(trace.Send, c))
-	timeline, err := eventgraph.LoadTimeline(historytest.Open(t, p.Path), nil)
+	timeline, err := eventgraph.LoadTimeline(historytest.Open(t, p.Path))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -49,8 +49,8 @@ const (
 )
 
 // LoadTimeline loads a run's graph and estimates its times.
-func LoadTimeline(run *history.Run, observe func(Node, *history.Event)) (*Timeline, error) {
-	graph, err := Load(run, observe, Times)
+func LoadTimeline(run *history.Run) (*Timeline, error) {
+	graph, err := Load(run, nil, Times)
 	if err != nil {
 		return nil, err
 	}

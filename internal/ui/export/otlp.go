@@ -69,7 +69,7 @@ func (s *subset) TraceID() string {
 // batches yields the spans, each after its parent and after those that it links to.
 func (s *subset) batches() iter.Seq2[[]resourceSpans, error] {
 	return func(yield func([]resourceSpans, error) bool) {
-		timeline, err := eventgraph.LoadTimeline(s.run, nil)
+		timeline, err := eventgraph.LoadTimeline(s.run)
 		if err != nil {
 			yield(nil, err)
 			return

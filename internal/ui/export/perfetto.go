@@ -33,7 +33,7 @@ type perfetto struct {
 
 // Perfetto writes a trace with a thread for each goroutine, a slice for each event and each wait, and a flow for each edge.
 func (s *subset) Perfetto(w io.Writer) error {
-	timeline, err := eventgraph.LoadTimeline(s.run, nil)
+	timeline, err := eventgraph.LoadTimeline(s.run)
 	if err != nil {
 		return err
 	}
