@@ -36,7 +36,7 @@ func TestParseAndPrint(t *testing.T) {
 }
 
 func TestParseRefusesDamage(t *testing.T) {
-	for _, text := range []string{`[1,]`, `[1 2]`, `[,1]`, `{"a"1}`, `{a:1}`, `{"a":`, `"a`, `"a\`, `"\x"`, "\"\n\"", `01`, `1x`, `nil`, `]`, `{"$typed":["int"]}`, `{"$typed":["int","",1]`, strings.Repeat("[", 1<<20)} {
+	for _, text := range []string{`[1,]`, `[1 2]`, `[,1]`, `{"a"1}`, `{a:1}`, `{"a":`, `"a`, `"a\`, `"\x"`, "\"\n\"", `01`, `1x`, `nil`, `]`, `1 2`, `{}}`, `{"$typed":["int"]}`, `{"$typed":["int","",1]`, strings.Repeat("[", 1<<20)} {
 		if v, err := Parse([]byte(text), nil); err == nil {
 			t.Errorf("%.20s: got %+v", text, v)
 		}

@@ -22,7 +22,7 @@ func Parse(text []byte, channel func(uint64) history.Object) (*Value, error) {
 	}
 	p := parser{rest: string(text), channel: channel}
 	v := p.value(0)
-	if p.failed {
+	if p.failed || strings.TrimSpace(p.rest) != "" {
 		return nil, errMalformed
 	}
 	return v, nil

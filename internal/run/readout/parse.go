@@ -92,7 +92,10 @@ func parse(file io.Reader, heading string) (*contents, error) {
 	var fields [][]byte
 	for count := 1; lines.Scan(); count++ {
 		line := lines.Bytes()
-		fields = slices.AppendSeq(fields[:0], bytes.SplitSeq(line, []byte("\t")))
+		fields = fields[:0]
+		for field := range bytes.SplitSeq(line, []byte("\t")) { // slices.AppendSeq would allocate for each line
+			fields = append(fields, field)
+		}
 		if !c.add(line, fields) {
 			return nil, fmt.Errorf("line %d of the values is damaged", count)
 		}
@@ -239,8 +242,9 @@ func (c *contents) findObjects(recording *trace.File) error {
 
 // parseValue reads a value that was written by a replay with these channels. It returns nil for no text.
 func (c *cache) parseValue(text []byte, of channels) (*captured.Value, error) {
-	if len(text) > 0 && !json.Valid(text) { // which also bounds its depth
+	v, err := captured.Parse(text, func(number uint64) history.Object { return c.process.ObjectNumbered(c.objects[of[number]]) })
+	if err != nil {
 		return nil, errors.New("the kept value is damaged")
 	}
-	return captured.Parse(text, func(number uint64) history.Object { return c.process.ObjectNumbered(c.objects[of[number]]) })
+	return v, nil
 }
