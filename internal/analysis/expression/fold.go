@@ -1,6 +1,7 @@
 package expression
 
 import (
+	"fmt"
 	"go/constant"
 	"go/token"
 	"math"
@@ -30,34 +31,30 @@ const maxConstantBits, maxConstantShift = 512, 1074
 
 var errConstantTooLarge = invalid("the constant is too large")
 
-var durations = map[string]time.Duration{
+// library has the constants of the standard library that the language knows.
+var library = map[string]any{
 	"time.Nanosecond": time.Nanosecond, "time.Microsecond": time.Microsecond, "time.Millisecond": time.Millisecond,
 	"time.Second": time.Second, "time.Minute": time.Minute, "time.Hour": time.Hour,
-}
-
-var limits = map[string]any{
 	"math.MaxInt": int64(math.MaxInt64), "math.MinInt": int64(math.MinInt64), "math.MaxUint": uint64(math.MaxUint64),
-	"math.MaxInt8": int64(math.MaxInt8), "math.MinInt8": int64(math.MinInt8), "math.MaxUint8": uint64(math.MaxUint8),
-	"math.MaxInt16": int64(math.MaxInt16), "math.MinInt16": int64(math.MinInt16), "math.MaxUint16": uint64(math.MaxUint16),
-	"math.MaxInt32": int64(math.MaxInt32), "math.MinInt32": int64(math.MinInt32), "math.MaxUint32": uint64(math.MaxUint32),
+	"math.MaxInt8": math.MaxInt8, "math.MinInt8": math.MinInt8, "math.MaxUint8": math.MaxUint8,
+	"math.MaxInt16": math.MaxInt16, "math.MinInt16": math.MinInt16, "math.MaxUint16": math.MaxUint16,
+	"math.MaxInt32": math.MaxInt32, "math.MinInt32": math.MinInt32, "math.MaxUint32": uint32(math.MaxUint32),
 	"math.MaxInt64": int64(math.MaxInt64), "math.MinInt64": int64(math.MinInt64), "math.MaxUint64": uint64(math.MaxUint64),
 	"math.MaxFloat32": math.MaxFloat32, "math.MaxFloat64": math.MaxFloat64,
 }
 
-// libraryConstant returns one of the standard library's, such as time.Second or math.MaxInt32, or nil.
+// libraryConstant returns one such as time.Second or math.MaxInt32, or nil.
 func libraryConstant(name string) *exact {
-	switch limit := limits[name].(type) {
-	case int64:
-		return &exact{value: constant.MakeInt64(limit), kind: reflect.Int}
-	case uint64:
-		return &exact{value: constant.MakeUint64(limit), kind: reflect.Int}
+	switch v := library[name].(type) {
+	case nil:
+		return nil
+	case time.Duration:
+		return &exact{constant.MakeInt64(int64(v)), reflect.Int64, "time.Duration"}
 	case float64:
-		return &exact{value: constant.MakeFloat64(limit), kind: reflect.Float64}
+		return &exact{value: constant.MakeFloat64(v), kind: reflect.Float64}
+	default:
+		return exactOf(eval.NewConstant(reflect.Int, fmt.Sprint(v)))
 	}
-	if duration, ok := durations[name]; ok {
-		return &exact{constant.MakeInt64(int64(duration)), reflect.Int64, "time.Duration"}
-	}
-	return nil
 }
 
 func (c exact) isFloat() bool { return c.kind == reflect.Float32 || c.kind == reflect.Float64 }

@@ -85,8 +85,8 @@ func (e *Expression) Errorf(format string, arguments ...any) error {
 }
 
 func (e *Expression) position(offset int) Position {
-	s := scanner{text: e.Text[:offset], at: e.at}
-	s.skip(len(s.text))
+	s := scanner{text: e.Text, at: e.at}
+	s.skip(offset)
 	return s.at
 }
 

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -181,7 +182,7 @@ func (p *parser) identifier(noun string) string {
 	if p.class != word || !isIdentifier(p.text) {
 		p.expected("a name for the " + noun)
 	}
-	if _, isKind := Kinds[p.text]; isKind || keywords[p.text] || ownAttributes[p.text] {
+	if _, isKind := Kinds[p.text]; isKind || slices.Contains(keywords, p.text) || IsOwnAttribute(p.text) {
 		fail(p.at, "%q is a word of the language; expected another name for the %s, such as %s", p.text, noun, strings.ToUpper(p.text[:1])+p.text[1:])
 	}
 	return p.advance().text

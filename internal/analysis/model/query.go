@@ -23,7 +23,7 @@ const (
 	Value    = "value"    // a message, in a condition
 )
 
-var ownAttributes = map[string]bool{Index: true, Events: true, Goroutines: true, Goroutine: true, Pos: true}
+var ownAttributes = []string{Index, Events, Goroutines, Goroutine, Pos}
 
 // Subject returns what a name stands for.
 func (f *File) Subject(name string) Subject { return f.subjects[name] }
@@ -55,7 +55,7 @@ func (f *File) checkQuery(q *Query, attributes int) {
 				subject = v.Name
 			}
 		}
-		if name == "" || ownAttributes[name] {
+		if name == "" || IsOwnAttribute(name) {
 			continue
 		}
 		if declared := f.Attribute(subject, name); declared != nil {
@@ -63,7 +63,7 @@ func (f *File) checkQuery(q *Query, attributes int) {
 				fail(v.At, "%s.%s is not declared until line %d; an attribute may use only earlier ones", subject, name, declared.At.Line)
 			}
 		} else if f.subjects[subject] != Mark {
-			known := slices.AppendSeq(others, maps.Keys(ownAttributes))
+			known := slices.Concat(others, ownAttributes)
 			for _, other := range f.Attributes {
 				if other.Subject == subject {
 					known = append(known, other.Name)
@@ -75,4 +75,4 @@ func (f *File) checkQuery(q *Query, attributes int) {
 }
 
 // IsOwnAttribute reports whether every instance has an attribute of that name.
-func IsOwnAttribute(name string) bool { return ownAttributes[name] }
+func IsOwnAttribute(name string) bool { return slices.Contains(ownAttributes, name) }

@@ -24,14 +24,10 @@ func (p *parser) resolve() {
 	r := &resolver{parser: p, open: map[string]bool{}, inUse: true}
 	for _, m := range p.file.Models {
 		r.statement(m.Root)
-		for _, a := range slices.Concat(m.Watched, m.Ignored) {
-			r.atom(a)
-		}
+		r.atoms(slices.Concat(m.Watched, m.Ignored))
 		for _, required := range m.Required {
 			r.set(required.Set)
-			for _, a := range required.Atoms {
-				r.atom(a)
-			}
+			r.atoms(required.Atoms)
 		}
 	}
 	r.inUse, r.size = false, -maxSize
@@ -47,7 +43,7 @@ func (p *parser) resolve() {
 		}
 	}
 	for i, q := range p.file.Attributes {
-		if ownAttributes[q.Name] || keywords[q.Name] || p.file.subjects[q.Name] != Unknown || p.file.Attribute(q.Subject, q.Name) != q {
+		if IsOwnAttribute(q.Name) || slices.Contains(keywords, q.Name) || p.file.subjects[q.Name] != Unknown || p.file.Attribute(q.Subject, q.Name) != q {
 			fail(q.At, "%s already has a meaning here; expected another name for the attribute", q.Name)
 		}
 		p.file.checkQuery(q, i)
@@ -143,22 +139,23 @@ func (r *resolver) pattern(p *Pattern, times int) {
 		}
 		times = int(min(int64(times)*int64(max(copies, 1)), 2*maxSize))
 	}
-	for _, a := range p.Atoms {
-		r.atom(a)
-	}
+	r.atoms(p.Atoms)
 	for _, item := range p.Items {
 		r.pattern(item, times)
 	}
 }
 
-func (r *resolver) atom(a *Atom) {
-	if a.Kind == trace.Mark {
-		r.subject(a.At, a.Name.Text, Mark)
-	}
-	if a.Peer != nil {
-		r.selector(a.Peer)
-	}
-	if a.Where != nil && a.Kind != trace.Mark {
+func (r *resolver) atoms(atoms []*Atom) {
+	for _, a := range atoms {
+		if a.Kind == trace.Mark {
+			r.subject(a.At, a.Name.Text, Mark)
+		}
+		if a.Peer != nil {
+			r.selector(a.Peer)
+		}
+		if a.Where == nil || a.Kind == trace.Mark {
+			continue
+		}
 		for _, v := range a.Where.Variables {
 			if v.Name != Value {
 				fail(v.At, "unknown name %s; a message is called %s, as in %s.ID > 0", v.Name, Value, Value)

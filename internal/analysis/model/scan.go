@@ -1,6 +1,7 @@
 package model
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -32,23 +33,20 @@ func (t token) is(text string) bool { return (t.class == word || t.class == symb
 func (t token) isName() bool { return t.class == word || t.class == quoted }
 
 func (t token) String() string {
+	const most = 60
+	text := t.text
+	if utf8.RuneCountInString(text) > most {
+		text = string([]rune(text)[:most]) + "…"
+	}
 	switch t.class {
 	case endOfFile:
 		return "the end of the file"
 	case endOfLine:
 		return "the end of the line"
 	case quoted:
-		return "the string " + strconv.Quote(clip(t.text))
+		return "the string " + strconv.Quote(text)
 	}
-	return strconv.Quote(clip(t.text))
-}
-
-func clip(text string) string {
-	const most = 60
-	if utf8.RuneCountInString(text) > most {
-		return string([]rune(text)[:most]) + "…"
-	}
-	return text
+	return strconv.Quote(text)
 }
 
 // A scanner is a place in a file. A copy of it can look ahead.
@@ -88,7 +86,8 @@ func (s *scanner) skipBlanks() {
 		s.skip(len(s.rest()) - len(strings.TrimLeftFunc(s.rest(), func(r rune) bool { return r != '\n' && unicode.IsSpace(r) })))
 		switch {
 		case strings.HasPrefix(s.rest(), "//"):
-			s.skip(len(lineOf(s.rest())))
+			comment, _, _ := strings.Cut(s.rest(), "\n")
+			s.skip(len(comment))
 		case strings.HasPrefix(s.rest(), "/*"):
 			length := strings.Index(s.rest()[2:], "*/")
 			if length < 0 {
@@ -99,11 +98,6 @@ func (s *scanner) skipBlanks() {
 			return
 		}
 	}
-}
-
-func lineOf(text string) string {
-	line, _, _ := strings.Cut(text, "\n")
-	return line
 }
 
 func (s *scanner) scan() token {
@@ -179,22 +173,14 @@ const Subtests = "/..."
 // Quote returns name as a model file must spell it.
 func Quote(name string) string {
 	first, _ := utf8.DecodeRuneInString(name)
-	if isLetter(first) && wordLength(name) == len(name) && !keywords[name] && strconv.CanBackquote(name) {
+	if isLetter(first) && wordLength(name) == len(name) && !slices.Contains(keywords, name) && strconv.CanBackquote(name) {
 		return name
 	}
 	return strconv.Quote(name)
 }
 
-var keywords = setOf("model event behavior set let assert partition by watch ignore then for maybe either or " +
+var keywords = strings.Fields("model event behavior set let assert partition by watch ignore then for maybe either or " +
 	"all each some any as in at except others from to where nothing prefix _ this previous")
-
-func setOf(words string) map[string]bool {
-	set := map[string]bool{}
-	for word := range strings.FieldsSeq(words) {
-		set[word] = true
-	}
-	return set
-}
 
 // expression returns the text up to the end of the line, or up to a parenthesis that it did not open.
 func (s *scanner) expression() (text string, at Position) {

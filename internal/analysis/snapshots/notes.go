@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"slices"
-	"time"
 
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/logging/trace"
@@ -12,13 +11,9 @@ import (
 
 // A report is the payload of a Snapshot note.
 type report struct {
-	Algorithm, Trigger             string
-	Control                        map[string]int
-	Regions                        int
-	Pause                          time.Duration
-	Halted, Terminated, Deadlocked bool
-	Goroutines                     []reportedGoroutine
-	Transit                        []reportedMessage
+	Summary
+	Goroutines []reportedGoroutine
+	Transit    []reportedMessage
 }
 
 type reportedGoroutine struct {
@@ -36,12 +31,12 @@ type reportedMessage struct {
 // An entry says which goroutine wrote a snapshot.
 type entry struct{ number, initiator uint64 }
 
-// scan passes every note of a trace to visit, until that returns false.
+// scan passes every Snapshot note of a trace to visit, until that returns false.
 func scan(file *trace.File, visit func(*trace.Record) bool) error {
 	for number := range file.Goroutines() {
 		cursor := file.Cursor(number)
 		for r := cursor.Next(); r != nil; r = cursor.Next() {
-			if !r.Kind.IsEvent() && !visit(r) {
+			if r.Kind == trace.Snapshot && !visit(r) {
 				return nil
 			}
 		}
@@ -55,10 +50,8 @@ func scan(file *trace.File, visit func(*trace.Record) bool) error {
 // Count returns how many snapshots a run has.
 func Count(run *history.Run) (count int, err error) {
 	for _, p := range run.Processes {
-		err = cmp.Or(err, scan(p.Trace, func(r *trace.Record) bool {
-			if r.Kind == trace.Snapshot {
-				count++
-			}
+		err = cmp.Or(err, scan(p.Trace, func(*trace.Record) bool {
+			count++
 			return true
 		}))
 	}
@@ -74,9 +67,9 @@ func NoneIn(dir string) bool {
 			return false
 		}
 		none := true
-		err = scan(file, func(r *trace.Record) bool {
-			none = r.Kind != trace.Snapshot
-			return none
+		err = scan(file, func(*trace.Record) bool {
+			none = false
+			return false
 		})
 		file.Close()
 		if err != nil || !none {
@@ -89,7 +82,7 @@ func NoneIn(dir string) bool {
 // readNotes finds the snapshots, and the objects that they may name.
 func (s *Series) readNotes() error {
 	err := scan(s.Process.Trace, func(r *trace.Record) bool {
-		if r.Kind == trace.Snapshot && r.Value > 0 {
+		if r.Value > 0 {
 			s.entries = append(s.entries, entry{uint64(r.Value), r.Goroutine})
 		}
 		return true
@@ -103,8 +96,8 @@ func (s *Series) readNotes() error {
 	return nil
 }
 
-// Object returns the object that the trace declares with a number, or none.
-func (s *Series) Object(number uint64) history.Object {
+// object returns the object that the trace declares with a number, or none.
+func (s *Series) object(number uint64) history.Object {
 	if i, found := slices.BinarySearchFunc(s.objects, number, func(o history.Object, n uint64) int { return cmp.Compare(o.Number(), n) }); found {
 		return s.objects[i]
 	}

@@ -20,17 +20,10 @@ import (
 
 // A Snapshot is the state of one process at a cut.
 type Snapshot struct {
-	Process    *history.Process
-	Number     uint64 // from 1 in each process
-	Algorithm  string
-	Trigger    string
-	Taker      *history.Goroutine
-	Control    map[string]int // control messages by kind
-	Regions    int
-	Pause      time.Duration
-	Halted     bool
-	Terminated bool
-	Deadlocked bool
+	Summary
+	Process *history.Process
+	Number  uint64 // from 1 in each process
+	Taker   *history.Goroutine
 
 	Events     uint64       // before the cut
 	Goroutines []*Goroutine // those alive at the cut, in order of Index
@@ -39,6 +32,15 @@ type Snapshot struct {
 	Unread     string       // why no replay has read its values, if some are unread
 
 	born []*coloring
+}
+
+// A Summary is what the protocol says of a snapshot as a whole.
+type Summary struct {
+	Algorithm, Trigger             string
+	Control                        map[string]int // control messages by kind
+	Regions                        int
+	Pause                          time.Duration
+	Halted, Terminated, Deadlocked bool
 }
 
 // Some triggers. The other is "comment".

@@ -74,8 +74,7 @@ func (w *sweep) read(e entry, wanted bool) (*Snapshot, error) {
 	}
 	w.advance(e.number)
 	s := &Snapshot{
-		Process: w.Process, Number: e.number, Algorithm: r.Algorithm, Trigger: r.Trigger, Control: r.Control, Regions: r.Regions,
-		Pause: r.Pause, Halted: r.Halted, Terminated: r.Terminated, Deadlocked: r.Deadlocked,
+		Summary: r.Summary, Process: w.Process, Number: e.number,
 		Taker: w.colorings[e.initiator].Goroutine, Events: w.events, born: w.byBirth[:w.born],
 	}
 	for _, edge := range w.backward {
@@ -204,11 +203,11 @@ func (w *sweep) describe(l *coloring, cut uint64, reported reportedGoroutine) (g
 		g.State = Blocked
 		if t.block != nil {
 			for _, want := range t.block.Waits {
-				g.Waits = append(g.Waits, history.Want{Kind: want.Kind, Site: w.site(cmp.Or(want.Site, t.block.Site)), Object: w.Object(want.Object)})
+				g.Waits = append(g.Waits, history.Want{Kind: want.Kind, Site: w.site(cmp.Or(want.Site, t.block.Site)), Object: w.object(want.Object)})
 			}
 		}
 	}
-	g.Vars, err = captured.Parse(reported.Vars, w.Object)
+	g.Vars, err = captured.Parse(reported.Vars, w.object)
 	if g.Vars != nil && g.Vars.Kind != captured.Record {
 		g.Vars = nil
 	}
@@ -218,11 +217,11 @@ func (w *sweep) describe(l *coloring, cut uint64, reported reportedGoroutine) (g
 func (w *sweep) addTransit(s *Snapshot, r *report) error {
 	reported := make(map[*transfer]bool, len(r.Transit))
 	for _, m := range r.Transit {
-		value, err := captured.Parse(m.Value, w.Object)
+		value, err := captured.Parse(m.Value, w.object)
 		if err != nil {
 			return err
 		}
-		message := &Message{Object: w.Object(m.Object), Value: cmp.Or(value, &captured.Value{Kind: captured.Unread, Text: "message"})}
+		message := &Message{Object: w.object(m.Object), Value: cmp.Or(value, &captured.Value{Kind: captured.Unread, Text: "message"})}
 		s.Transit = append(s.Transit, message)
 		switch f, sender := w.transfers[sendKey{m.Goroutine, m.Seq}], w.colorings[m.Goroutine]; {
 		case m.Goroutine == 0: // the history has no send to hold it against

@@ -43,7 +43,7 @@ func requireMatch(t *testing.T, samples []*history.Run, runs ...*history.Run) {
 		}
 		if !report.Matched {
 			var answer strings.Builder
-			err := report.WriteText(&answer, false)
+			err := (&match.Answer{Report: report}).WriteText(&answer, false)
 			t.Fatalf("%s\n%s%v", text, &answer, err)
 		}
 	}

@@ -145,7 +145,7 @@ func index(v, key any, lenient bool) (any, error) {
 		}
 		return nil, Errorf(Mismatch, "cannot index %s", TypeName(v))
 	}
-	i, err := position(key, length, rest)
+	i, err := Position(key, length, rest)
 	switch {
 	case err != nil:
 		return nil, err
@@ -175,11 +175,9 @@ func (r *Record) index(key any, lenient bool, rest error) (any, error) {
 	return nil, Errorf(Unknown, "there is no key %s, and no type to take a zero value from; give one with ??", Format(key))
 }
 
-// Position returns an index or a bound in something of a length. A negative constant, which Go would refuse, counts from the end.
-func Position(v any, length int) (int, error) { return position(v, length, nil) }
-
-// position is [Position] for a list of which rest, unless it is nil, says that the end was not read.
-func position(v any, length int, rest error) (int, error) {
+// Position returns an index or a bound in something of a length. A negative constant, which Go would refuse,
+// counts from the end. rest, unless it is nil, is the fault of a list whose end was not read.
+func Position(v any, length int, rest error) (int, error) {
 	_, isConstant := v.(Constant)
 	if pending, ok := v.(*shifted); ok {
 		var err error
@@ -213,7 +211,7 @@ func slice(v any, bounds []any) (any, error) {
 	ends := [2]int{0, length}
 	for i, bound := range bounds {
 		var err error
-		ends[i], err = position(bound, length, rest)
+		ends[i], err = Position(bound, length, rest)
 		if err != nil {
 			return nil, err
 		}

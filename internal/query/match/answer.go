@@ -3,7 +3,6 @@ package match
 import (
 	"errors"
 	"fmt"
-	"io"
 	"regexp"
 	"strings"
 
@@ -27,7 +26,6 @@ type Answer struct {
 	Relations []relatedPair `json:"relations"`
 	Cuts      []savedCut    `json:"cuts"`
 
-	run    *history.Run
 	result *Result
 }
 
@@ -50,7 +48,7 @@ func Ask(run *history.Run, file *model.File, questions Questions, note func(form
 	if err != nil {
 		return nil, err
 	}
-	a := &Answer{Relations: []relatedPair{}, Cuts: []savedCut{}, run: run, result: result}
+	a := &Answer{Relations: []relatedPair{}, Cuts: []savedCut{}, result: result}
 	a.Report, err = result.Report()
 	if err != nil {
 		return nil, err
@@ -65,7 +63,7 @@ func Ask(run *history.Run, file *model.File, questions Questions, note func(form
 			return nil, fmt.Errorf("--cut: %w", err)
 		}
 	}
-	if err := a.saveCut(questions.ModelPath, MismatchCut); err != nil && !errors.Is(err, ErrNoMismatch) {
+	if err := a.saveCut(questions.ModelPath, MismatchCut); err != nil && !errors.Is(err, errNoMismatch) {
 		note("warning: %s", display.Clean(err.Error()))
 	}
 	return a, nil
@@ -104,26 +102,10 @@ func (a *Answer) saveCut(modelPath, moment string) error {
 	}
 	cut, err := a.result.Cut(moment)
 	if err == nil {
-		err = cuts.Save(a.run, cuts.Saved{Name: name, About: moment + ", of " + modelPath, Cut: cut})
+		err = cuts.Save(a.result.run, cuts.Saved{Name: name, About: moment + ", of " + modelPath, Cut: cut})
 	}
 	if err == nil {
-		a.Cuts = append(a.Cuts, savedCut{name, moment, cut.ByID(a.run)})
-	}
-	return err
-}
-
-// WriteText prints the report, the relations, and the names of the saved cuts.
-func (a *Answer) WriteText(w io.Writer, all bool) error {
-	err := a.Report.WriteText(w, all)
-	for _, r := range a.Relations {
-		fmt.Fprintln(w)
-		err = errors.Join(err, a.result.WriteComparison(w, r.First, r.Second, r.Comparison))
-	}
-	for k, saved := range a.Cuts {
-		if k == 0 {
-			fmt.Fprintln(w)
-		}
-		fmt.Fprintf(w, "saved the cut %s, at which 'ddgen debug' can stop\n", saved.Name)
+		a.Cuts = append(a.Cuts, savedCut{name, moment, cut.ByID(a.result.run)})
 	}
 	return err
 }

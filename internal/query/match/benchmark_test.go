@@ -88,7 +88,7 @@ func BenchmarkMatch(b *testing.B) {
 				if err != nil || report.Matched != (c.odd == 0) {
 					b.Fatalf("got %+v, %v", report, err)
 				}
-				if err := errors.Join(report.WriteText(io.Discard, false), run.Close()); err != nil {
+				if err := errors.Join((&Answer{Report: report}).WriteText(io.Discard, false), run.Close()); err != nil {
 					b.Fatal(err)
 				}
 			}

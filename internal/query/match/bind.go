@@ -24,12 +24,15 @@ type binder struct {
 	order   []*role
 	claimed map[*history.Goroutine]bool // by the parts that do not say "others"
 	chosen  map[*model.Selector][]*history.Goroutine
+	peers   map[*model.Selector]map[*history.Goroutine]bool // the same as sets, for those of atoms
+	fit     []int32                                         // scratch space of symbol
 }
 
 func (r *Result) bind(m *model.Model) *tree {
 	b := &binder{
 		tree: &tree{Result: r, model: m, extents: map[string][]extent{}}, roles: map[*model.Part]*role{},
 		claimed: map[*history.Goroutine]bool{}, chosen: map[*model.Selector][]*history.Goroutine{},
+		peers: map[*model.Selector]map[*history.Goroutine]bool{},
 	}
 	b.collect(m.Root)
 	b.assignGoroutines()

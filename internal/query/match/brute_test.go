@@ -268,7 +268,7 @@ func requireBlame(t *testing.T, result *Result, report *Report, text string) {
 func textOfReport(t *testing.T, report *Report) string {
 	t.Helper()
 	var text strings.Builder
-	if err := report.WriteText(&text, false); err != nil {
+	if err := (&Answer{Report: report}).WriteText(&text, false); err != nil {
 		t.Fatal(err)
 	}
 	return text.String()

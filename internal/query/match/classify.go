@@ -23,19 +23,11 @@ type labelInfo struct {
 	events      int
 }
 
-// A classifier gives each event of the model's goroutines its symbol in the alphabet of the automata.
-type classifier struct {
-	*binder
-	peers map[*model.Selector]map[*history.Goroutine]bool
-	fit   []int32
-}
-
-// classify decides which events are watched: those of a kind and a name that a
-// pattern mentions or that "watch" describes, unless "ignore" does.
+// classify gives each event of the model's goroutines its symbol in the alphabet of the automata. It
+// watches those of a kind and a name that a pattern mentions or that "watch" describes, unless "ignore" does.
 func (b *binder) classify() {
-	s := &classifier{binder: b, peers: map[*model.Selector]map[*history.Goroutine]bool{}}
 	for _, a := range slices.Concat(b.alphabet.Atoms, b.model.Watched, b.model.Ignored) {
-		s.checkAtom(a)
+		b.checkAtom(a)
 	}
 	infos := make([]*labelInfo, len(b.labels))
 	for _, m := range b.goroutines {
@@ -43,12 +35,12 @@ func (b *binder) classify() {
 		for i, n := range m.events {
 			info := infos[b.graph.LabelNumber(n)]
 			if info == nil {
-				info = s.labelInfo(b.label(n))
+				info = b.labelInfo(b.label(n))
 				infos[b.graph.LabelNumber(n)] = info
 			}
 			m.symbols[i] = info.symbol
 			if info.conditional {
-				m.symbols[i] = s.symbol(info, n)
+				m.symbols[i] = b.symbol(info, n)
 			}
 			if m.symbols[i] != automaton.Unwatched {
 				b.watched++
@@ -57,21 +49,21 @@ func (b *binder) classify() {
 		}
 	}
 	for _, r := range b.model.Required {
-		s.require(r)
+		b.require(r)
 	}
-	s.noteCaveats(infos)
-	s.noteUnused()
+	b.noteCaveats(infos)
+	b.noteUnused()
 }
 
 // noteUnused names the atoms that no event fits, since a slip in an optional one would else go unseen.
-func (s *classifier) noteUnused() {
+func (b *binder) noteUnused() {
 	const most = 5
 	var unused []string
-	for _, a := range s.alphabet.Unused() {
+	for _, a := range b.alphabet.Unused() {
 		unused = append(unused, display.Clip(a.Text, sourceWidth))
 	}
-	if len(unused) > 0 && s.watched > 0 {
-		s.note("no goroutine of %s did any of: %s", s.model.Root.Name, enumerate(unused[:min(len(unused), most)], len(unused) > most))
+	if len(unused) > 0 && b.watched > 0 {
+		b.note("no goroutine of %s did any of: %s", b.model.Root.Name, enumerate(unused[:min(len(unused), most)], len(unused) > most))
 	}
 }
 
@@ -99,10 +91,10 @@ func mentions(a *model.Atom, label *eventgraph.Label) bool {
 
 func isConditional(a *model.Atom) bool { return a.Peer != nil || a.Where != nil }
 
-func (s *classifier) labelInfo(label *eventgraph.Label) *labelInfo {
+func (b *binder) labelInfo(label *eventgraph.Label) *labelInfo {
 	info := new(labelInfo)
-	s.spend(len(s.alphabet.Atoms))
-	for number, a := range s.alphabet.Atoms {
+	b.spend(len(b.alphabet.Atoms))
+	for number, a := range b.alphabet.Atoms {
 		if mentions(a, label) {
 			info.watched = true
 			if isAt(label.Site, a.Place) && (label.Flags&trace.Panicked == 0 || a.Kind == trace.Return) {
@@ -113,56 +105,56 @@ func (s *classifier) labelInfo(label *eventgraph.Label) *labelInfo {
 	describing := func(atoms []*model.Atom) []*model.Atom {
 		return slices.DeleteFunc(slices.Clone(atoms), func(a *model.Atom) bool { return !mentions(a, label) || !isAt(label.Site, a.Place) })
 	}
-	info.watchedIf, info.ignoredIf = describing(s.model.Watched), describing(s.model.Ignored)
+	info.watchedIf, info.ignoredIf = describing(b.model.Watched), describing(b.model.Ignored)
 	info.conditional = info.conditional || slices.ContainsFunc(slices.Concat(info.watchedIf, info.ignoredIf), isConditional)
 	if !info.conditional {
-		info.symbol = s.symbol(info, eventgraph.None)
+		info.symbol = b.symbol(info, eventgraph.None)
 	}
 	return info
 }
 
-func (s *classifier) symbol(info *labelInfo, n eventgraph.Node) automaton.Symbol {
-	holds := func(a *model.Atom) bool { return s.holds(a, n) }
+func (b *binder) symbol(info *labelInfo, n eventgraph.Node) automaton.Symbol {
+	holds := func(a *model.Atom) bool { return b.holds(a, n) }
 	if !info.watched && !slices.ContainsFunc(info.watchedIf, holds) || slices.ContainsFunc(info.ignoredIf, holds) {
 		return automaton.Unwatched
 	}
-	s.fit = s.fit[:0]
+	b.fit = b.fit[:0]
 	for _, number := range info.atoms {
-		if holds(s.alphabet.Atoms[number]) {
-			s.fit = append(s.fit, number)
+		if holds(b.alphabet.Atoms[number]) {
+			b.fit = append(b.fit, number)
 		}
 	}
-	return s.alphabet.Symbol(s.fit)
+	return b.alphabet.Symbol(b.fit)
 }
 
 // holds reports whether an event has the peer and the values that a asks for.
-func (s *classifier) holds(a *model.Atom, n eventgraph.Node) bool {
-	s.spend(1)
+func (b *binder) holds(a *model.Atom, n eventgraph.Node) bool {
+	b.spend(1)
 	if a.Peer != nil {
-		if mate := s.graph.Mate(n); mate == eventgraph.None || !s.peers[a.Peer][s.graph.Goroutine(mate)] {
+		if mate := b.graph.Mate(n); mate == eventgraph.None || !b.peers[a.Peer][b.graph.Goroutine(mate)] {
 			return false
 		}
 	}
-	return a.Where == nil || s.satisfies(n, a.Where)
+	return a.Where == nil || b.satisfies(n, a.Where)
 }
 
-func (s *classifier) checkAtom(a *model.Atom) {
-	s.checkPlace(a.Place)
+func (b *binder) checkAtom(a *model.Atom) {
+	b.checkPlace(a.Place)
 	if a.Peer != nil {
-		s.peers[a.Peer] = map[*history.Goroutine]bool{}
-		for _, g := range s.selector(a.Peer) {
-			s.peers[a.Peer][g] = true
+		b.peers[a.Peer] = map[*history.Goroutine]bool{}
+		for _, g := range b.selector(a.Peer) {
+			b.peers[a.Peer][g] = true
 		}
 	}
-	s.spend(len(s.labels))
-	if slices.ContainsFunc(s.labels, func(label *eventgraph.Label) bool { return mentions(a, label) }) {
+	b.spend(len(b.labels))
+	if slices.ContainsFunc(b.labels, func(label *eventgraph.Label) bool { return mentions(a, label) }) {
 		return
 	}
 	var alike, all []string
 	called := a.Name.Text == ""
-	for _, label := range s.labels {
+	for _, label := range b.labels {
 		if a.Kind == trace.Recv && label.Kind == trace.Recv && !a.Closed && isCalled(label, a.Name) {
-			s.note("%s: every such receive found its channel closed, which a model calls %q", a.At, strings.TrimSpace(model.Closed+" "+a.Name.Text))
+			b.note("%s: every such receive found its channel closed, which a model calls %q", a.At, strings.TrimSpace(model.Closed+" "+a.Name.Text))
 		}
 		names := namesOf(label)
 		for _, name := range slices.DeleteFunc(names[:], func(name string) bool { return name == "" }) {
@@ -177,10 +169,10 @@ func (s *classifier) checkAtom(a *model.Atom) {
 		alike = all
 	}
 	if !called {
-		s.absent(a.Name, nounOf(a.Kind), a.Name.Text, alike)
+		b.absent(a.Name, nounOf(a.Kind), a.Name.Text, alike)
 	}
 	if a.Kind == trace.Call || a.Kind == trace.Return {
-		s.note("%s: this run has no %s; calls are recorded only with --calls", a.At, a.Text)
+		b.note("%s: this run has no %s; calls are recorded only with --calls", a.At, a.Text)
 	}
 }
 
@@ -197,10 +189,10 @@ func nounOf(kind trace.Kind) string {
 }
 
 // noteCaveats says what the match could not see.
-func (s *classifier) noteCaveats(infos []*labelInfo) {
+func (b *binder) noteCaveats(infos []*labelInfo) {
 	var unsure, lost, foreign int
 	for number, info := range infos {
-		switch label := s.labels[number]; {
+		switch label := b.labels[number]; {
 		case info == nil:
 		case label.Lost:
 			lost += info.events
@@ -210,15 +202,15 @@ func (s *classifier) noteCaveats(infos []*labelInfo) {
 			foreign += info.events
 		}
 	}
-	name := s.model.Root.Name
+	name := b.model.Root.Name
 	if unsure+foreign > 0 {
-		s.note("%s watches %s on channels that uninstrumented code also uses; their peers and their order across goroutines are unsure",
+		b.note("%s watches %s on channels that uninstrumented code also uses; their peers and their order across goroutines are unsure",
 			name, display.Count(unsure+foreign, "event"))
 	}
 	if lost > 0 {
-		s.note("%s watches %s whose cause the trace does not hold", name, display.Count(lost, "event"))
+		b.note("%s watches %s whose cause the trace does not hold", name, display.Count(lost, "event"))
 	}
-	if s.watched == 0 {
-		s.note("%s watches no event of this run", name)
+	if b.watched == 0 {
+		b.note("%s watches no event of this run", name)
 	}
 }

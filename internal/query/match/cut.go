@@ -80,8 +80,8 @@ func (r *Result) mismatchCut() (history.Cut, error) {
 			}
 		}
 	}
-	return nil, ErrNoMismatch
+	return nil, errNoMismatch
 }
 
-// ErrNoMismatch is the error for [MismatchCut] when there is no such moment.
-var ErrNoMismatch = errors.New("no goroutine differs from the model, so there is no moment of mismatch")
+// errNoMismatch is the error for [MismatchCut] when there is no such moment.
+var errNoMismatch = errors.New("no goroutine differs from the model, so there is no moment of mismatch")

@@ -28,6 +28,7 @@ import (
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/history/display"
 	"github.com/ddgen/ddgen/internal/history/eventgraph"
+	"github.com/ddgen/ddgen/internal/run/readout"
 )
 
 // A Result is a run, as the models of a file have divided it. It must be used by one goroutine at a time.
@@ -41,10 +42,14 @@ type Result struct {
 
 	meter
 	catalog
-	leaves  []int32 // by label; those that read alike have one number
-	values  valueStore
+	leaves  []int32      // by label; those that read alike have one number
 	refuted **Comparison // if not nil, where to put the evidence against a relation
 	notes   []string
+
+	// Values are read when they are first asked for.
+	payloads     map[*history.Goroutine]*markValues
+	messages     *readout.Store
+	notedUntyped bool
 }
 
 // Options steer a match, which may replay the run to read its messages.
@@ -55,8 +60,7 @@ type Options struct {
 // Run matches each model of file against run. A model that names what the
 // program does not have, or that would take too long, is a [*model.Error].
 func Run(run *history.Run, file *model.File, options Options) (_ *Result, err error) {
-	r := &Result{run: run, file: file, options: options, names: display.NewNames(run)}
-	r.values.marks = map[*history.Goroutine]*markValues{}
+	r := &Result{run: run, file: file, options: options, names: display.NewNames(run), payloads: map[*history.Goroutine]*markValues{}}
 	r.graph, err = eventgraph.Load(run, nil)
 	if err != nil {
 		return nil, err

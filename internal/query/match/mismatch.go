@@ -52,7 +52,7 @@ type Group struct {
 }
 
 // groupOutcomes returns the goroutines that stood alike, in the order of [Mismatch.Groups].
-func (t *tree) groupOutcomes() (groups [][]*goroutine) {
+func (t *tree) groupOutcomes() [][]*goroutine {
 	type groupKey struct {
 		status   Status
 		function string
@@ -62,12 +62,9 @@ func (t *tree) groupOutcomes() (groups [][]*goroutine) {
 		held     bool
 		block    *trace.Site
 	}
-	places := map[groupKey]int{}
-	for _, m := range t.goroutines {
+	judged := slices.DeleteFunc(slices.Clone(t.goroutines), func(m *goroutine) bool { return t.mismatch.outcomes[m] == nil })
+	groups := display.Fold(judged, func(m *goroutine) groupKey {
 		s := t.mismatch.outcomes[m]
-		if s == nil {
-			continue
-		}
 		key := groupKey{status: s.status, function: m.Function(), part: s.part, found: -1, held: s.heldBy != nil}
 		if s.status.isFault() && len(s.expectations) > 0 {
 			key.state = s.expectations[0].state
@@ -77,11 +74,8 @@ func (t *tree) groupOutcomes() (groups [][]*goroutine) {
 		} else if s.status == Ended && m.Block != nil {
 			key.block = m.Block.Site
 		}
-		if _, known := places[key]; !known {
-			places[key], groups = len(groups), append(groups, nil)
-		}
-		groups[places[key]] = append(groups[places[key]], m)
-	}
+		return key
+	})
 	rank := func(group []*goroutine) int {
 		s := t.mismatch.outcomes[group[0]]
 		if s.status == Ended && group[0].Block != nil || s.status == Unexpected && s.heldBy != nil {

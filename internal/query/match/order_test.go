@@ -136,7 +136,7 @@ func TestCutsAreConsistent(t *testing.T) {
 		for range 20 {
 			_, text := sketchModel(random)
 			result, _ := mustMatch(t, run, text)
-			if cut, err := result.Cut(MismatchCut); !errors.Is(err, ErrNoMismatch) {
+			if cut, err := result.Cut(MismatchCut); !errors.Is(err, errNoMismatch) {
 				err = errors.Join(err, cuts.Check(run, cut))
 				if err != nil {
 					t.Fatal(fmt.Sprint("seed ", seed), err, text)

@@ -142,13 +142,10 @@ func (r *Result) partition(q *model.Query) *Partition {
 // compareValues puts numbers first.
 func compareValues(a, b any) int {
 	number := func(value any) (rank int, _ float64) {
-		switch value := value.(type) {
-		case int:
-			return 0, float64(value)
-		case uint64:
-			return 0, float64(value)
-		case float64:
-			return 0, value
+		if large, ok := value.(uint64); ok {
+			return 0, float64(large)
+		} else if f, ok := eval.Float64(value); ok {
+			return 0, f
 		}
 		return 1, 0
 	}

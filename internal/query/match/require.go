@@ -13,16 +13,16 @@ import (
 // This file is what must happen at all. A pattern cannot say that, where any one goroutine may have no work.
 
 // require notes each event that the model requires and that none of its goroutines had.
-func (s *classifier) require(r *model.Requirement) {
-	set := s.set(r.Set)
+func (b *binder) require(r *model.Requirement) {
+	set := b.set(r.Set)
 	for _, a := range r.Atoms {
-		s.checkAtom(a)
-		fitting := make([]bool, len(s.labels))
-		for number, label := range s.labels {
+		b.checkAtom(a)
+		fitting := make([]bool, len(b.labels))
+		for number, label := range b.labels {
 			fitting[number] = mentions(a, label) && isAt(label.Site, a.Place) && label.Flags&trace.Panicked == 0
 		}
 		has := func(g *history.Goroutine) bool {
-			return slices.ContainsFunc(s.graph.Events(g.Index), func(n eventgraph.Node) bool { return fitting[s.graph.LabelNumber(n)] && s.holds(a, n) })
+			return slices.ContainsFunc(b.graph.Events(g.Index), func(n eventgraph.Node) bool { return fitting[b.graph.LabelNumber(n)] && b.holds(a, n) })
 		}
 		if slices.ContainsFunc(set, has) {
 			continue
@@ -31,7 +31,7 @@ func (s *classifier) require(r *model.Requirement) {
 		if len(set) == 0 {
 			reason = fmt.Sprintf("the run has no %s, which the model requires to do %s", r.Heading, a.Text)
 		}
-		s.unmet = append(s.unmet, &Violation{
+		b.unmet = append(b.unmet, &Violation{
 			At: a.At.String(), Subject: r.Heading, Assertion: "require " + a.Text, Instances: len(set), Failed: len(set), Examples: []*Example{}, Reason: reason,
 		})
 	}

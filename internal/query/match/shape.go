@@ -1,9 +1,9 @@
 package match
 
 import (
-	"hash/fnv"
 	"slices"
 
+	"github.com/ddgen/ddgen/internal/base/wire"
 	"github.com/ddgen/ddgen/internal/query/match/automaton"
 )
 
@@ -17,12 +17,6 @@ func mix(a, b shape) shape {
 	return shape((h ^ h>>27) * 0x94D049BB133111EB >> 32)
 }
 
-func shapeOfText(text string) shape {
-	h := fnv.New32a()
-	h.Write([]byte(text))
-	return shape(h.Sum32())
-}
-
 // shapes are those of a tree's nodes and spans.
 type shapes struct{ nodes, spans []shape }
 
@@ -30,7 +24,7 @@ func (t *tree) shapes() shapes {
 	all := shapes{make([]shape, t.nodes.length), make([]shape, t.spans.length)}
 	functions := make([]shape, len(t.goroutines))
 	for k, m := range t.goroutines {
-		functions[k] = shapeOfText(m.Function())
+		functions[k] = shape(wire.Checksum([]byte(m.Function())))
 	}
 	seen := make([]int32, len(t.leaves)) // by leaf: the latest span that has it, plus 1
 	for k := range t.spans.length {

@@ -2,6 +2,7 @@ package match
 
 import (
 	"bufio"
+	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -28,32 +29,39 @@ type printer struct {
 	all   bool
 }
 
-// WriteText writes the trees, and then what failed. Unless all, it leaves out what would not fit on a screen.
-func (r *Report) WriteText(w io.Writer, all bool) error {
+// WriteText writes the trees, what failed, the relations and the saved cuts. Unless all, it leaves out what would not fit on a screen.
+func (a *Answer) WriteText(w io.Writer, all bool) error {
 	out := bufio.NewWriter(w)
-	p := &printer{r, tabwriter.NewWriter(out, 0, 0, 2, ' ', 0), all}
-	for _, root := range r.Models {
+	p := &printer{a.Report, tabwriter.NewWriter(out, 0, 0, 2, ' ', 0), all}
+	for _, root := range a.Models {
 		p.model(root)
 	}
-	for _, partition := range r.Partitions {
+	for _, partition := range a.Partitions {
 		p.partition(partition)
 	}
-	for _, m := range r.Mismatches {
+	for _, m := range a.Mismatches {
 		p.mismatch(m)
 	}
-	for _, v := range r.Violations {
+	for _, v := range a.Violations {
 		p.violation(v)
 	}
-	for k, note := range r.Notes {
+	for k, note := range a.Notes {
 		if k == 0 {
 			p.line("")
 		}
 		p.line("note: " + note)
 	}
-	if err := p.table.Flush(); err != nil {
-		return err
+	for _, r := range a.Relations {
+		p.line("")
+		p.comparison(r.Comparison, r.First+" "+r.Relation.phrase()+" "+r.Second, "")
 	}
-	return out.Flush()
+	for k, saved := range a.Cuts {
+		if k == 0 {
+			p.line("")
+		}
+		p.line("saved the cut " + saved.Name + ", at which 'ddgen debug' can stop")
+	}
+	return cmp.Or(p.table.Flush(), out.Flush())
 }
 
 func (p *printer) line(cells ...string) {
@@ -208,13 +216,6 @@ func (p *printer) comparison(c Comparison, heading, indent string) {
 			p.event(indent+"    happens before ", w.To)
 		}
 	}
-}
-
-// WriteComparison writes how the instance at one path stands to that at another.
-func (r *Result) WriteComparison(w io.Writer, first, second string, c Comparison) error {
-	p := &printer{Report: &Report{names: r.names}, table: tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)}
-	p.comparison(c, first+" "+c.Relation.phrase()+" "+second, "")
-	return p.table.Flush()
 }
 
 func (p *printer) mismatch(m *Mismatch) {

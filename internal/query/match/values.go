@@ -9,19 +9,11 @@ import (
 	"github.com/ddgen/ddgen/internal/analysis/expression"
 	"github.com/ddgen/ddgen/internal/analysis/model"
 	"github.com/ddgen/ddgen/internal/base/eval"
-	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/history/eventgraph"
 	"github.com/ddgen/ddgen/internal/history/filter"
 	"github.com/ddgen/ddgen/internal/run/readout"
 	"github.com/ddgen/ddgen/logging/trace"
 )
-
-// A valueStore reads values when they are first asked for.
-type valueStore struct {
-	marks    map[*history.Goroutine]*markValues
-	messages *readout.Store
-	untyped  bool // the user has been told that the run is so
-}
 
 // markValues are the payloads of one goroutine's marks.
 type markValues struct {
@@ -38,7 +30,7 @@ type markPlace struct {
 // markOf returns a mark's payload, and the kinds of the numbers in it.
 func (r *Result) markOf(n eventgraph.Node) (payload []byte, kinds uint64) {
 	g := r.graph.Goroutine(n)
-	held := r.values.marks[g]
+	held := r.payloads[g]
 	if held == nil {
 		held = &markValues{places: []markPlace{{}}}
 		cursor := g.Process.Trace.Cursor(g.Number())
@@ -49,7 +41,7 @@ func (r *Result) markOf(n eventgraph.Node) (payload []byte, kinds uint64) {
 			}
 		}
 		check(cursor.Err())
-		r.values.marks[g] = held
+		r.payloads[g] = held
 	}
 	k, found := slices.BinarySearchFunc(held.places[1:], r.graph.Seq(n), func(p markPlace, seq uint64) int { return cmp.Compare(p.seq, seq) })
 	if !found {
@@ -60,8 +52,8 @@ func (r *Result) markOf(n eventgraph.Node) (payload []byte, kinds uint64) {
 
 // valuesOf returns a record of a mark's values, or of a message under the name [model.Value].
 func (r *Result) valuesOf(n eventgraph.Node, asker *model.Expression) *captured.Value {
-	if !r.values.untyped && r.graph.Goroutine(n).Process.Trace.Version == 1 {
-		r.values.untyped = true
+	if !r.notedUntyped && r.graph.Goroutine(n).Process.Trace.Version == 1 {
+		r.notedUntyped = true
 		r.note("this run does not give the types of its values, so a whole number is taken for an int; record it again for Go's arithmetic on other types")
 	}
 	if r.label(n).Kind == trace.Mark {
@@ -74,14 +66,14 @@ func (r *Result) valuesOf(n eventgraph.Node, asker *model.Expression) *captured.
 			check(asker.Errorf("the value of %s is unknown, since its sender is", r.describe(n)))
 		}
 	}
-	if r.values.messages == nil {
-		r.values.messages = readout.Open(r.run, readout.Options{Messages: true, Trust: r.options.Trust, Note: r.note})
+	if r.messages == nil {
+		r.messages = readout.Open(r.run, readout.Options{Messages: true, Trust: r.options.Trust, Note: r.note})
 	}
 	sender := r.graph.Goroutine(send)
-	check(r.values.messages.Load(sender.Process))
-	message := r.values.messages.Message(sender, r.graph.Seq(send))
+	check(r.messages.Load(sender.Process))
+	message := r.messages.Message(sender, r.graph.Seq(send))
 	if message == nil || message.Kind == captured.Unread {
-		check(asker.Errorf("the value of %s is unknown: %s", r.describe(n), cmp.Or(r.values.messages.Unread(sender.Process), "a replay did not read it")))
+		check(asker.Errorf("the value of %s is unknown: %s", r.describe(n), cmp.Or(r.messages.Unread(sender.Process), "a replay did not read it")))
 	}
 	return &captured.Value{Kind: captured.Record, Keys: []string{model.Value}, Items: []*captured.Value{message}}
 }

@@ -13,39 +13,39 @@ type chainKey struct {
 
 // before compiles before(a, b, …): an event that makes each condition true happens before one for the next.
 // Once such a chain is complete it holds for good, which the last goroutine alone can tell.
-func (g *compiler) before(node *eval.Node, in scope) *term {
+func (c *compiler) before(node *eval.Node, in scope) *term {
 	if in.implied { // each stage has a goroutine of its own
 		in.subject, in.implied = nil, false
 	}
-	if t := g.chains[chainKey{node, in}]; t != nil {
+	if t := c.chains[chainKey{node, in}]; t != nil {
 		return t
 	}
 	var stages [][]lattice.Local
 	var unknown []*term
 	for _, arg := range node.Args {
-		stage := g.make(holds, arg, g.compileCondition(arg, in))
-		if stage.form == constant && stage.value == true && g.source.isComplete() {
-			return g.fail(arg, "expected a condition that an event makes true, found one that always holds")
+		stage := c.make(holds, arg, c.compileCondition(arg, in))
+		if stage.form == constant && stage.value == true && c.recording != nil {
+			return c.fail(arg, "expected a condition that an event makes true, found one that always holds")
 		}
 		conditions, ok := disjuncts(stage)
 		if !ok {
-			return g.fail(arg, "expected a condition on one goroutine, or several joined by || or any; this one needs several goroutines at once")
+			return c.fail(arg, "expected a condition on one goroutine, or several joined by || or any; this one needs several goroutines at once")
 		}
 		if d := firstUnknown(stage); d != nil {
 			unknown = append(unknown, constantOf(d))
 		}
 		stages = append(stages, conditions)
 	}
-	g.steps -= len(stages) * g.events
-	ends, err := g.source.linked(stages)
-	if err != nil {
-		return g.failWith(node, err)
+	if c.recording == nil {
+		return c.fail(node, "%v", errNoPast)
 	}
-	g.chains[chainKey{node, in}] = g.join(or, node, append(ends, unknown...)...)
-	return g.chains[chainKey{node, in}]
+	c.steps -= len(stages) * c.recording.Len()
+	ends := c.recording.linked(stages)
+	c.chains[chainKey{node, in}] = c.join(or, node, append(ends, unknown...)...)
+	return c.chains[chainKey{node, in}]
 }
 
-// firstUnknown returns an unknownValue that some part of t has in some state, and a fault rather than any other.
+// firstUnknown returns an unknown value that some part of t has in some state, and a fault rather than any other.
 func firstUnknown(t *term) (found *unknownValue) {
 	seen := map[*term]bool{}
 	var visit func(t *term)

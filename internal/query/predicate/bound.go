@@ -36,7 +36,6 @@ type Bound struct {
 	Options
 
 	*compiler     // of root
-	recording     *recording
 	root          *term
 	leaves        []int // the goroutines that it depends on
 	wantsMessages bool
@@ -62,7 +61,12 @@ func (p *Predicate) Bind(run *history.Run, options Options) (*Bound, error) {
 	if err != nil {
 		return nil, err
 	}
-	b := &Bound{Options: options, recording: r, compiler: p.newCompiler(r, size{len(run.Goroutines), r.Len()})}
+	goroutines := make([]goroutine, len(run.Goroutines))
+	for i, g := range run.Goroutines {
+		goroutines[i] = recordedGoroutine{r, g}
+	}
+	b := &Bound{Options: options, compiler: p.newCompiler(goroutines, r.messages, r.Len())}
+	b.recording, b.states = r, make([]uint32, len(goroutines))
 	needs, err := p.analyze(func(name string) bool { return b.goroutineIndex[name] != nil })
 	if err != nil {
 		return nil, err
@@ -76,7 +80,7 @@ func (p *Predicate) Bind(run *history.Run, options Options) (*Bound, error) {
 		return nil, err
 	}
 	b.uncertainty = firstUnknown(b.root)
-	b.sample()
+	b.sample(b.root, map[*term][]any{})
 	if err := b.fault(); err != nil {
 		return nil, err
 	}
@@ -93,7 +97,7 @@ func (b *Bound) At(count func(*history.Goroutine) uint64) (Verdict, error) {
 		g := b.recording.Run.Goroutines[index]
 		b.states[index] = uint32(b.recording.Held(index, count(g)))
 	}
-	v := b.valueAt(b.root, b.states)
+	v := b.evaluate(b.root)
 	if b.recording.failure != nil {
 		return Unknown, b.recording.failure
 	}
@@ -112,15 +116,13 @@ func (b *Bound) WhyUnknown() string {
 	return b.uncertainty.why
 }
 
-// valueAt works out a term, given the state of each goroutine that it depends on.
-func (b *Bound) valueAt(t *term, states []uint32) any {
-	own := b.states
-	b.states, b.steps = states, 50_000_000+b.maxTerms
-	defer func() { b.states = own }()
+// evaluate works out a term in the cut that b.states holds, with a fresh allowance of steps.
+func (b *Bound) evaluate(t *term) any {
+	b.steps = 50_000_000 + b.maxTerms
 	return b.value(t)
 }
 
-// meets returns the test of whether a cut meets all of a clause. It notes any unknownValue that comes up.
+// meets returns the test of whether a cut meets all of a clause. It notes any unknown value that comes up.
 func (b *Bound) meets(c clause) func(history.Cut) bool {
 	watched := sync.OnceValue(c.changes)
 	return func(cut history.Cut) bool {
@@ -129,7 +131,7 @@ func (b *Bound) meets(c clause) func(history.Cut) bool {
 		}
 		var unsettled *unknownValue
 		for _, d := range c {
-			v := condition(b.valueAt(d.term, b.states), d.at)
+			v := condition(b.evaluate(d.term), d.at)
 			if unknown := asUnknown(v); unknown != nil {
 				unsettled = unknown
 			} else if !d.accepts(v) {

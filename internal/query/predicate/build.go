@@ -3,14 +3,14 @@ package predicate
 import "github.com/ddgen/ddgen/internal/base/eval"
 
 // build returns a term that means what t does. If t depends on at most one goroutine, that is a constant or a local.
-func (g *compiler) build(t *term) *term {
-	if g.terms > g.maxTerms || g.steps < 0 {
-		return g.fail(g.root, "%s", tooCostly.why)
+func (c *compiler) build(t *term) *term {
+	if c.terms > c.maxTerms || c.steps < 0 {
+		return c.fail(c.root, "%s", tooCostly.why)
 	}
 	t.owner = noGoroutine
 	for _, arg := range t.args {
 		if arg.form == collection {
-			return g.fail(t.at, "expected a value, found several goroutines or messages; give them to any, all, none, count, sum, filter or map")
+			return c.fail(t.at, "expected a value, found several goroutines or messages; give them to any, all, none, count, sum, filter or map")
 		}
 		t.slots |= arg.slots
 		if t.owner == noGoroutine {
@@ -24,36 +24,36 @@ func (g *compiler) build(t *term) *term {
 	}
 	switch {
 	case t.slots != 0 || t.owner == severalGoroutines:
-		g.terms += 1 + len(t.args)
+		c.terms += 1 + len(t.args)
 		return t
 	case t.owner == noGoroutine:
-		return constantOf(g.value(t))
+		return constantOf(c.value(t))
 	}
 	merged := &series{countsMessages: true}
 	t.locals(map[*term]bool{}, func(l *term) { merged.countsMessages = merged.countsMessages && l.series.countsMessages })
 	for _, state := range changesOf(t)[0].States {
-		g.states[t.owner] = state
-		merged.set(state, g.value(t))
+		c.states[t.owner] = state
+		merged.set(state, c.value(t))
 	}
-	g.terms++
+	c.terms++
 	return localOf(t.owner, merged)
 }
 
-func (g *compiler) make(f form, at *eval.Node, args ...*term) *term {
+func (c *compiler) make(f form, at *eval.Node, args ...*term) *term {
 	if f == choice && args[0].form == constant && args[0].value == true {
 		return args[1]
 	} else if f == choice && args[0].form == constant && args[0].value == false {
 		return args[2]
 	}
-	return g.build(&term{form: f, at: at, args: args})
+	return c.build(&term{form: f, at: at, args: args})
 }
 
-func (g *compiler) apply(at *eval.Node, function func([]any) any, args ...*term) *term {
-	return g.build(&term{form: applied, at: at, function: function, args: args})
+func (c *compiler) apply(at *eval.Node, function func([]any) any, args ...*term) *term {
+	return c.build(&term{form: applied, at: at, function: function, args: args})
 }
 
 // join makes an and, an or or a total, in which the locals of each goroutine are one.
-func (g *compiler) join(f form, at *eval.Node, args ...*term) *term {
+func (c *compiler) join(f form, at *eval.Node, args ...*term) *term {
 	var flat []*term
 	for _, arg := range args {
 		switch {
@@ -81,16 +81,16 @@ func (g *compiler) join(f form, at *eval.Node, args ...*term) *term {
 	}
 	flat = flat[:0]
 	for _, group := range groups {
-		flat = append(flat, g.merge(f, at, group))
+		flat = append(flat, c.merge(f, at, group))
 	}
-	return g.make(f, at, flat...)
+	return c.make(f, at, flat...)
 }
 
 // merge joins by halves, since each of a great many may change in a state of its own.
-func (g *compiler) merge(f form, at *eval.Node, group []*term) *term {
+func (c *compiler) merge(f form, at *eval.Node, group []*term) *term {
 	if len(group) == 1 {
 		return group[0]
 	}
 	half := len(group) / 2
-	return g.make(f, at, g.merge(f, at, group[:half]), g.merge(f, at, group[half:]))
+	return c.make(f, at, c.merge(f, at, group[:half]), c.merge(f, at, group[half:]))
 }

@@ -1,18 +1,18 @@
 package predicate
 
 import (
-	"errors"
 	"slices"
 
 	"github.com/ddgen/ddgen/internal/base/eval"
 )
 
-// A compiler turns a predicate into a term over the goroutines of one [stateSource].
+// A compiler turns a predicate into a term over all the global states of a recorded run, or over a single one.
 type compiler struct {
 	*Predicate
 	evaluator
-	size
-	source         stateSource
+	recording      *recording // nil for a single state, in which a name that is missing may be yet to come
+	goroutines     []goroutine
+	messages       func(channel string) ([]*message, error) // that are ever in transit, on the channels of that name or on all
 	goroutineIndex goroutineIndex
 	queries        map[query]*term
 	lookups        map[*eval.Node]*lookup
@@ -50,71 +50,59 @@ func (b *binding) lookUp(name string) *term {
 	return nil
 }
 
-// A size is how large a stateSource is, and so what may be spent on it.
-type size struct{ goroutines, events int }
-
-func (p *Predicate) newCompiler(w stateSource, s size) *compiler {
-	g := &compiler{
-		Predicate: p, source: w, size: s, goroutineIndex: newGoroutineIndex(w.goroutines()), maxTerms: 5_000_000 + 10*s.events,
+// newCompiler sets its limits by the number of events.
+func (p *Predicate) newCompiler(goroutines []goroutine, messages func(string) ([]*message, error), events int) *compiler {
+	c := &compiler{
+		Predicate: p, goroutines: goroutines, messages: messages, goroutineIndex: newGoroutineIndex(goroutines), maxTerms: 5_000_000 + 10*events,
 		queries: map[query]*term{}, lookups: map[*eval.Node]*lookup{}, chains: map[chainKey]*term{},
 		operations: map[*eval.Node][]*term{}, fits: map[*eval.Node]*typeCheck{},
 	}
-	g.states, g.steps = make([]uint32, s.goroutines), 50_000_000+200*s.events
-	return g
+	c.steps = 50_000_000 + 200*events
+	return c
 }
 
 // compileRoot compiles the predicate.
-func (g *compiler) compileRoot() (*term, error) {
-	root := g.make(holds, g.root, g.compileCondition(g.root, scope{}))
-	if g.steps < 0 {
-		g.fail(g.root, "%s", tooCostly.why)
+func (c *compiler) compileRoot() (*term, error) {
+	root := c.make(holds, c.root, c.compileCondition(c.root, scope{}))
+	if c.steps < 0 {
+		c.fail(c.root, "%s", tooCostly.why)
 	}
-	if g.err == nil && g.source.isComplete() {
-		g.checkLookups()
+	if c.err == nil && c.recording != nil {
+		c.checkLookups()
 	}
-	return root, g.err
+	return root, c.err
 }
 
 // fail keeps the first error. After that, compile returns at once.
-func (g *compiler) fail(at *eval.Node, format string, args ...any) *term {
-	if g.err == nil {
-		g.err = g.errorAt(at, format, args...)
+func (c *compiler) fail(at *eval.Node, format string, args ...any) *term {
+	if c.err == nil {
+		c.err = c.errorAt(at, format, args...)
 	}
 	return constantOf(absent{})
 }
 
-// A failure is an error that is no fault of the predicate's.
-type failure struct{ error }
-
-func (g *compiler) failWith(at *eval.Node, err error) *term {
-	if f, ok := errors.AsType[failure](err); ok && g.err == nil {
-		g.err = f.error
-	}
-	return g.fail(at, "%v", err)
-}
-
 // compileCondition compiles a condition. If it has bare names, they are those of any one goroutine.
-func (g *compiler) compileCondition(node *eval.Node, in scope) *term {
-	outer := g.wantsSubject
-	defer func() { g.wantsSubject = outer }()
-	g.wantsSubject = false
-	if t := g.compile(node, in); !g.wantsSubject {
+func (c *compiler) compileCondition(node *eval.Node, in scope) *term {
+	outer := c.wantsSubject
+	defer func() { c.wantsSubject = outer }()
+	c.wantsSubject = false
+	if t := c.compile(node, in); !c.wantsSubject {
 		return t
 	}
 	var each []*term
 	in.implied = true
-	for _, in.subject = range g.source.goroutines() {
-		each = append(each, g.make(holds, node, g.compile(node, in)))
+	for _, in.subject = range c.goroutines {
+		each = append(each, c.make(holds, node, c.compile(node, in)))
 	}
-	return g.join(or, node, each...)
+	return c.join(or, node, each...)
 }
 
-func (g *compiler) compile(node *eval.Node, in scope) *term {
-	g.steps--
-	if g.steps < 0 {
-		g.fail(g.root, "%s", tooCostly.why)
+func (c *compiler) compile(node *eval.Node, in scope) *term {
+	c.steps--
+	if c.steps < 0 {
+		c.fail(c.root, "%s", tooCostly.why)
 	}
-	if g.err != nil {
+	if c.err != nil {
 		return constantOf(absent{})
 	}
 	if v, ok := node.Literal(); ok {
@@ -122,28 +110,28 @@ func (g *compiler) compile(node *eval.Node, in scope) *term {
 	}
 	switch node.Form {
 	case eval.Name:
-		return g.identifier(node, in)
+		return c.identifier(node, in)
 	case eval.Element:
 		return in.current
 	case eval.Let:
-		in.lets = &binding{node.Text, g.compile(node.Args[0], in), in.lets}
-		return g.compile(node.Args[1], in)
+		in.lets = &binding{node.Text, c.compile(node.Args[0], in), in.lets}
+		return c.compile(node.Args[1], in)
 	case eval.Field, eval.Index:
-		return g.compileSelector(node, in)
+		return c.compileSelector(node, in)
 	case eval.Method:
-		return g.call(node, in)
+		return c.call(node, in)
 	case eval.Call:
 		if !eval.IsFunction(node.Text) {
-			return g.call(node, in)
+			return c.call(node, in)
 		}
 	case eval.Quantifier:
-		return g.quantify(node, node.Text, g.compile(node.Args[0], in), in)
+		return c.quantify(node, node.Text, c.compile(node.Args[0], in), in)
 	}
-	return g.combine(node, g.each(in, node.Args...), in)
+	return c.combine(node, c.each(in, node.Args...), in)
 }
 
 // combine compiles a node that is a function of its arguments.
-func (g *compiler) combine(node *eval.Node, args []*term, in scope) *term {
+func (c *compiler) combine(node *eval.Node, args []*term, in scope) *term {
 	for i := 1; i < len(args) && (node.Form == eval.Choice || node.Form == eval.Fallback); i++ {
 		if args[i].form == constant {
 			args[i] = constantOf(eval.Chosen(args[i].value))
@@ -151,25 +139,25 @@ func (g *compiler) combine(node *eval.Node, args []*term, in scope) *term {
 	}
 	switch isBinary := node.Form == eval.Binary; {
 	case node.Is("!"):
-		return g.make(not, node, args...)
+		return c.make(not, node, args...)
 	case node.Is("&&"):
-		return g.join(and, node, args...)
+		return c.join(and, node, args...)
 	case node.Is("||"):
-		return g.join(or, node, args...)
+		return c.join(or, node, args...)
 	case node.Form == eval.Fallback:
-		return g.make(fallback, node, args...)
+		return c.make(fallback, node, args...)
 	case node.Form == eval.Choice:
-		return g.make(choice, node, args...)
+		return c.make(choice, node, args...)
 	case node.Form == eval.List:
-		return g.apply(node, listOf, args...)
+		return c.apply(node, listOf, args...)
 	case node.Form == eval.Call && node.Text == "len" && args[0].form == collection:
-		return g.quantify(node, "count", args[0], in)
+		return c.quantify(node, "count", args[0], in)
 	case isBinary && (node.Text == "==" || node.Text == "!=") && isGoroutines(args[0]) && isGoroutines(args[1]):
-		return constantOf(g.one(node.Args[0], args[0]) == g.one(node.Args[1], args[1]) == (node.Text == "=="))
+		return constantOf(c.one(node.Args[0], args[0]) == c.one(node.Args[1], args[1]) == (node.Text == "=="))
 	case isBinary && slices.ContainsFunc(args, isGoroutines):
-		return g.fail(node, "expected values on both sides of %s, found a goroutine; name one of its variables, or its id()", node.Text)
+		return c.fail(node, "expected values on both sides of %s, found a goroutine; name one of its variables, or its id()", node.Text)
 	}
-	return g.operate(node, args...)
+	return c.operate(node, args...)
 }
 
 func listOf(items []any) any {
@@ -179,9 +167,9 @@ func listOf(items []any) any {
 	return append([]any{}, items...)
 }
 
-func (g *compiler) each(in scope, nodes ...*eval.Node) (terms []*term) {
+func (c *compiler) each(in scope, nodes ...*eval.Node) (terms []*term) {
 	for _, node := range nodes {
-		terms = append(terms, g.compile(node, in))
+		terms = append(terms, c.compile(node, in))
 	}
 	return terms
 }

@@ -8,7 +8,7 @@ import (
 )
 
 // A trace that was kept within a size begins in the middle of its goroutines. What
-// depends on their dropped events is worked out from the kept ones, or is an unknownValue.
+// depends on their dropped events is worked out from the kept ones, or is unknown.
 
 func (r *recording) isLimited() bool {
 	return slices.ContainsFunc(r.Run.Processes, func(p *history.Process) bool { return p.Trace.Horizon != 0 })

@@ -43,14 +43,15 @@ type Step struct {
 
 // Explain says what makes the predicate hold in a cut.
 func (b *Bound) Explain(cut history.Cut) Evidence {
-	r, states := b.recording, make([]uint32, len(b.states))
+	r := b.recording
+	clear(b.states)
 	for g := range cut {
-		states[g] = r.lattice.StateAt(cut, g)
+		b.states[g] = r.lattice.StateAt(cut, g)
 	}
 	e := Evidence{Fields: b.needs.Fields}
 	involved := map[int]bool{}
-	b.addInvolved(b.root, states, involved, map[*term]bool{})
-	reached := func(m localState) bool { return m.owner != noGoroutine && states[m.owner] >= m.state }
+	b.addInvolved(b.root, involved, map[*term]bool{})
+	reached := func(m localState) bool { return m.owner != noGoroutine && b.states[m.owner] >= m.state }
 	listed := map[eventgraph.Node]bool{}
 	for _, m := range r.transit {
 		if send := m.send.(recordedEvent).node; reached(m.sent) && !reached(m.received) && !listed[send] {
@@ -70,14 +71,14 @@ func (b *Bound) Explain(cut history.Cut) Evidence {
 		}
 	}
 	for _, index := range slices.Sorted(maps.Keys(involved)) {
-		e.Goroutines = append(e.Goroutines, b.stateOf(r.Run.Goroutines[index], states[index]))
+		e.Goroutines = append(e.Goroutines, b.stateOf(r.Run.Goroutines[index], b.states[index]))
 	}
 	e.findApart()
 	return e
 }
 
 // addInvolved adds the goroutines whose states give a term the value that it has.
-func (b *Bound) addInvolved(t *term, states []uint32, involved map[int]bool, seen map[*term]bool) {
+func (b *Bound) addInvolved(t *term, involved map[int]bool, seen map[*term]bool) {
 	if t.owner == noGoroutine || seen[t] {
 		return
 	}
@@ -86,12 +87,12 @@ func (b *Bound) addInvolved(t *term, states []uint32, involved map[int]bool, see
 		involved[t.owner] = true
 	}
 	args := t.args
-	has := func(arg *term, v any) bool { return arg.slots == 0 && same(v, b.valueAt(arg, states)) }
+	has := func(arg *term, v any) bool { return arg.slots == 0 && same(v, b.evaluate(arg)) }
 	addsNothing := func(arg *term) bool {
 		if arg.slots != 0 {
 			return false
 		}
-		addend, whole := eval.Whole(b.valueAt(arg, states))
+		addend, whole := eval.Whole(b.evaluate(arg))
 		return whole && addend == 0
 	}
 	switch t.form {
@@ -105,7 +106,7 @@ func (b *Bound) addInvolved(t *term, states []uint32, involved map[int]bool, see
 		}
 	}
 	for _, arg := range args {
-		b.addInvolved(arg, states, involved, seen)
+		b.addInvolved(arg, involved, seen)
 	}
 }
 

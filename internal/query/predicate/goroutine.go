@@ -31,8 +31,9 @@ func (l recordedGoroutine) follow(value func(latest, next eventgraph.Node) any) 
 }
 
 func (l recordedGoroutine) variable(name string) (*term, error) {
-	if err := l.values.Load(l.g.Process); err != nil {
-		return nil, failure{err}
+	l.load(l.g.Process)
+	if l.failure != nil {
+		return nil, l.failure
 	}
 	t := new(series)
 	var previous *captured.Value

@@ -22,53 +22,53 @@ type lookup struct {
 	candidates map[string]bool
 }
 
-func (g *compiler) lookupAt(at *eval.Node, noun, name string) *lookup {
-	if g.lookups[at] == nil {
-		g.lookups[at] = &lookup{name: name, noun: noun}
+func (c *compiler) lookupAt(at *eval.Node, noun, name string) *lookup {
+	if c.lookups[at] == nil {
+		c.lookups[at] = &lookup{name: name, noun: noun}
 	}
-	return g.lookups[at]
+	return c.lookups[at]
 }
 
 // checkLookups fails if a name was looked for and never found.
-func (g *compiler) checkLookups() {
-	for _, at := range inOrder(g.lookups) {
-		l := g.lookups[at]
+func (c *compiler) checkLookups() {
+	for _, at := range inOrder(c.lookups) {
+		l := c.lookups[at]
 		if l.found {
 			continue
 		}
 		names := slices.Collect(maps.Keys(l.candidates))
 		if l.noun == "field" && len(names) == 0 {
-			g.fail(at, "unknown field %q; what stands before it is never a struct or a map with any", l.name)
+			c.fail(at, "unknown field %q; what stands before it is never a struct or a map with any", l.name)
 		} else if l.noun == "field" {
-			g.fail(at, "unknown field %q; %s", l.name, filter.Suggest(l.name, names))
+			c.fail(at, "unknown field %q; %s", l.name, filter.Suggest(l.name, names))
 		} else {
-			names = g.source.variableNames()
+			names = c.recording.variableNames()
 			if slices.Contains(names, l.name) {
-				g.fail(at, "other goroutines show a variable %s, but these never do; a variable shows only at the recorded operations of its own function", l.name)
+				c.fail(at, "other goroutines show a variable %s, but these never do; a variable shows only at the recorded operations of its own function", l.name)
 			} else if l.noun == "variable" {
-				g.fail(at, "unknown variable %q; %s", l.name, filter.Suggest(l.name, names))
+				c.fail(at, "unknown variable %q; %s", l.name, filter.Suggest(l.name, names))
 			} else {
-				names = slices.Concat(names, g.goroutineIndex.names(true), []string{allGoroutines, inTransit})
-				g.fail(at, "unknown variable or goroutine %q; %s", l.name, filter.Suggest(l.name, names))
+				names = slices.Concat(names, c.goroutineIndex.names(true), []string{allGoroutines, inTransit})
+				c.fail(at, "unknown variable or goroutine %q; %s", l.name, filter.Suggest(l.name, names))
 			}
 		}
 	}
-	if g.err == nil && g.emptySum != nil {
-		g.err = g.emptySum
+	if c.err == nil && c.emptySum != nil {
+		c.err = c.emptySum
 	}
 }
 
 // noteEmptySum notes that a sum can have no value. That is reported only if no name is misspelt.
-func (g *compiler) noteEmptySum(at *eval.Node, a goroutine) {
-	if id, function, _ := a.identity(); g.emptySum == nil {
-		g.emptySum = g.errorAt(at, "this never has a value in %s (%s), and so the sum has none; leave that goroutine out, or count it as nothing with ?? 0", function, id)
+func (c *compiler) noteEmptySum(at *eval.Node, g goroutine) {
+	if id, function, _ := g.identity(); c.emptySum == nil {
+		c.emptySum = c.errorAt(at, "this never has a value in %s (%s), and so the sum has none; leave that goroutine out, or count it as nothing with ?? 0", function, id)
 	}
 }
 
-func collectionOf(allOf []goroutine) *term {
+func collectionOf(goroutines []goroutine) *term {
 	t := &term{form: collection, owner: severalGoroutines}
-	for _, a := range allOf {
-		t.elements = append(t.elements, element{guard: always, item: constantOf(a)})
+	for _, g := range goroutines {
+		t.elements = append(t.elements, element{guard: always, item: constantOf(g)})
 	}
 	return t
 }
@@ -79,44 +79,44 @@ func isGoroutines(t *term) bool {
 }
 
 // one returns the goroutine that t stands for, or nil.
-func (g *compiler) one(at *eval.Node, t *term) goroutine {
-	if a, ok := t.value.(goroutine); ok || same(absent{}, t.value) || t.form == collection && len(t.elements) == 0 {
-		return a
+func (c *compiler) one(at *eval.Node, t *term) goroutine {
+	if g, ok := t.value.(goroutine); ok || same(absent{}, t.value) || t.form == collection && len(t.elements) == 0 {
+		return g
 	}
 	switch {
 	case !isGoroutines(t):
-		g.fail(at, "expected a goroutine before the dot")
+		c.fail(at, "expected a goroutine before the dot")
 	case len(t.elements) > 1:
-		g.fail(at, "expected one goroutine, found %d; write any(%s, …) or all(%[2]s, …), or pick one as in %[2]s[0]", len(t.elements), at.Source)
+		c.fail(at, "expected one goroutine, found %d; write any(%s, …) or all(%[2]s, …), or pick one as in %[2]s[0]", len(t.elements), at.Source)
 	case t.elements[0].guard != always:
-		g.fail(at, "expected a goroutine that is the same in every state; write any(%s, …)", at.Source)
+		c.fail(at, "expected a goroutine that is the same in every state; write any(%s, …)", at.Source)
 	default:
 		return t.elements[0].item.value.(goroutine)
 	}
 	return nil
 }
 
-func (g *compiler) identifier(node *eval.Node, in scope) *term {
+func (c *compiler) identifier(node *eval.Node, in scope) *term {
 	if t := in.lets.lookUp(node.Text); t != nil {
 		return t
 	}
 	switch {
 	case node.Text == allGoroutines:
-		return collectionOf(g.source.goroutines())
+		return collectionOf(c.goroutines)
 	case node.Text == inTransit:
-		return g.transit(node, "")
-	case g.goroutineIndex[node.Text] != nil:
-		return collectionOf(g.goroutineIndex[node.Text])
+		return c.transit(node, "")
+	case c.goroutineIndex[node.Text] != nil:
+		return collectionOf(c.goroutineIndex[node.Text])
 	case in.subject == nil:
-		g.wantsSubject = true
+		c.wantsSubject = true
 	}
-	return g.variable(node, "name", in.subject, node.Text)
+	return c.variable(node, "name", in.subject, node.Text)
 }
 
-func (g *compiler) transit(at *eval.Node, channel string) *term {
-	messages, err := g.source.messages(channel)
+func (c *compiler) transit(at *eval.Node, channel string) *term {
+	messages, err := c.messages(channel)
 	if err != nil {
-		return g.failWith(at, err)
+		return c.fail(at, "%v", err)
 	}
 	t := &term{form: collection, owner: severalGoroutines, elements: make([]element, len(messages))}
 	for i, m := range messages {
@@ -125,17 +125,17 @@ func (g *compiler) transit(at *eval.Node, channel string) *term {
 	return t
 }
 
-func (g *compiler) variable(at *eval.Node, noun string, a goroutine, name string) *term {
-	if a == nil {
+func (c *compiler) variable(at *eval.Node, noun string, g goroutine, name string) *term {
+	if g == nil {
 		return constantOf(absent{})
 	}
-	t, l := g.runQuery(at, query{a, methodCall{first: name}}), g.lookupAt(at, noun, name)
+	t, l := c.runQuery(at, query{g, methodCall{first: name}}), c.lookupAt(at, noun, name)
 	l.found = l.found || isPresent(t.value)
 	return t
 }
 
-func (g *compiler) runQuery(at *eval.Node, q query) *term {
-	t, known := g.queries[q]
+func (c *compiler) runQuery(at *eval.Node, q query) *term {
+	t, known := c.queries[q]
 	if known {
 		return t
 	}
@@ -146,41 +146,41 @@ func (g *compiler) runQuery(at *eval.Node, q query) *term {
 		t, err = q.callMethod(q.methodCall)
 	}
 	if err != nil {
-		return g.failWith(at, err)
+		return c.fail(at, "%v", err)
 	}
-	g.queries[q] = t
+	c.queries[q] = t
 	return t
 }
 
-func (g *compiler) compileSelector(node *eval.Node, in scope) *term {
-	if name, first := dotted(node); g.goroutineIndex[name] != nil && in.lets.lookUp(first) == nil {
-		return collectionOf(g.goroutineIndex[name])
+func (c *compiler) compileSelector(node *eval.Node, in scope) *term {
+	if name, first := dotted(node); c.goroutineIndex[name] != nil && in.lets.lookUp(first) == nil {
+		return collectionOf(c.goroutineIndex[name])
 	}
-	args := g.each(in, node.Args...)
+	args := c.each(in, node.Args...)
 	of := args[0]
 	if of.form == collection && len(of.elements) == 0 {
 		return constantOf(absent{})
 	} else if !isGoroutines(of) {
-		operation := g.operation(node)
-		return g.apply(node, func(args []any) any { return g.field(node, args, operation) }, args...)
+		operation := c.operation(node)
+		return c.apply(node, func(args []any) any { return c.field(node, args, operation) }, args...)
 	}
 	if name, named := node.Selected(); named {
-		return g.variable(node, "variable", g.one(node.Args[0], of), name)
+		return c.variable(node, "variable", c.one(node.Args[0], of), name)
 	}
 	index, ok := eval.Whole(args[1].value)
 	switch {
 	case !ok || of.form != collection || slices.ContainsFunc(of.elements, func(m element) bool { return m.guard != always }):
-		return g.fail(node, "expected a variable's name after a goroutine, or a fixed number in brackets after several")
+		return c.fail(node, "expected a variable's name after a goroutine, or a fixed number in brackets after several")
 	case 0 <= index && index < len(of.elements):
 		return of.elements[index].item
-	case g.source.isComplete():
-		return g.fail(node, "expected a number from 0 to %d, one for each of these goroutines", len(of.elements)-1)
+	case c.recording != nil:
+		return c.fail(node, "expected a number from 0 to %d, one for each of these goroutines", len(of.elements)-1)
 	}
 	return constantOf(absent{})
 }
 
 // field returns a part of an event, or else what operation makes of the arguments.
-func (g *compiler) field(node *eval.Node, args []any, operation func([]any) any) any {
+func (c *compiler) field(node *eval.Node, args []any, operation func([]any) any) any {
 	if gap := missing(args); gap != nil {
 		return gap
 	}
@@ -188,7 +188,7 @@ func (g *compiler) field(node *eval.Node, args []any, operation func([]any) any)
 	// After a dot the name is meant to exist. In brackets, or after ?., it may be a key that never does.
 	l := &lookup{}
 	if node.Form == eval.Field && !node.Optional && args[0] != nil {
-		l = g.lookupAt(node, "field", name)
+		l = c.lookupAt(node, "field", name)
 	}
 	var v any
 	switch of := args[0].(type) {
@@ -229,35 +229,35 @@ func (l *lookup) offer(fields []string) {
 	}
 }
 
-func (g *compiler) call(node *eval.Node, in scope) *term {
+func (c *compiler) call(node *eval.Node, in scope) *term {
 	name, receiver, args := callee(node)
 	if name == linked {
-		return g.before(node, in)
+		return c.before(node, in)
 	}
 	var words [2]string
-	for i, arg := range g.each(in, args...) {
+	for i, arg := range c.each(in, args...) {
 		words[i], _ = arg.value.(string)
 		if words[i] == "" {
-			return g.fail(args[i], `expected a name in quotes, such as "jobs", that is the same in every state`)
+			return c.fail(args[i], `expected a name in quotes, such as "jobs", that is the same in every state`)
 		}
 	}
-	a := in.subject
+	g := in.subject
 	switch {
 	case name == inTransit:
-		return g.transit(args[0], words[0])
-	case name == allGoroutines && g.goroutineIndex[words[0]] == nil && g.source.isComplete():
-		return g.fail(args[0], "unknown goroutine %q; %s", words[0], filter.Suggest(words[0], g.goroutineIndex.names(false)))
+		return c.transit(args[0], words[0])
+	case name == allGoroutines && c.goroutineIndex[words[0]] == nil && c.recording != nil:
+		return c.fail(args[0], "unknown goroutine %q; %s", words[0], filter.Suggest(words[0], c.goroutineIndex.names(false)))
 	case name == allGoroutines:
-		return collectionOf(g.goroutineIndex[words[0]])
+		return collectionOf(c.goroutineIndex[words[0]])
 	case receiver != nil:
-		a = g.one(receiver, g.compile(receiver, in))
-	case a == nil:
-		g.wantsSubject = true
+		g = c.one(receiver, c.compile(receiver, in))
+	case g == nil:
+		c.wantsSubject = true
 	}
-	if a == nil {
+	if g == nil {
 		return constantOf(absent{})
 	}
-	switch id, function, process := a.identity(); name {
+	switch id, function, process := g.identity(); name {
 	case "id":
 		return constantOf(id)
 	case "func":
@@ -265,5 +265,5 @@ func (g *compiler) call(node *eval.Node, in scope) *term {
 	case "process":
 		return constantOf(process)
 	}
-	return g.runQuery(node, query{a, methodCall{name, words[0], words[1]}})
+	return c.runQuery(node, query{g, methodCall{name, words[0], words[1]}})
 }

@@ -6,10 +6,10 @@ import (
 )
 
 // operate compiles an operator or a function, which package eval carries out.
-func (g *compiler) operate(at *eval.Node, args ...*term) *term {
-	t := g.build(&term{form: applied, at: at, operator: at.Text, function: g.operation(at), args: args})
-	if earlier := g.operations[at]; len(earlier) == 0 || !earlier[len(earlier)-1].hasValue() {
-		g.operations[at] = append(earlier, t)
+func (c *compiler) operate(at *eval.Node, args ...*term) *term {
+	t := c.build(&term{form: applied, at: at, operator: at.Text, function: c.operation(at), args: args})
+	if earlier := c.operations[at]; len(earlier) == 0 || !earlier[len(earlier)-1].hasValue() {
+		c.operations[at] = append(earlier, t)
 	}
 	return t
 }
@@ -25,9 +25,9 @@ type typeCheck struct {
 }
 
 // mismatch returns the fault of the first operation whose operands have never gone together, or nil.
-func (g *compiler) mismatch() *unknownValue {
-	for _, at := range inOrder(g.fits) {
-		if f := g.fits[at]; !f.ever && f.mismatch != nil {
+func (c *compiler) mismatch() *unknownValue {
+	for _, at := range inOrder(c.fits) {
+		if f := c.fits[at]; !f.ever && f.mismatch != nil {
 			return faultAt(at, "%v", f.mismatch)
 		}
 	}
@@ -35,11 +35,11 @@ func (g *compiler) mismatch() *unknownValue {
 }
 
 // operation returns the function that works out a node from the values of its arguments.
-func (g *compiler) operation(at *eval.Node) func(args []any) any {
-	if g.fits[at] == nil {
-		g.fits[at] = new(typeCheck)
+func (c *compiler) operation(at *eval.Node) func(args []any) any {
+	if c.fits[at] == nil {
+		c.fits[at] = new(typeCheck)
 	}
-	f := g.fits[at]
+	f := c.fits[at]
 	return func(args []any) any {
 		if gap := missing(args); gap != nil {
 			return gap
@@ -52,7 +52,7 @@ func (g *compiler) operation(at *eval.Node) func(args []any) any {
 			return unknownFor(at, err)
 		}
 		result, err := expression.Apply(at, args)
-		g.steps -= (work + eval.Output(at, result)) / perStep
+		c.steps -= (work + eval.Output(at, result)) / perStep
 		return f.outcome(at, args, result, err)
 	}
 }

@@ -81,7 +81,7 @@ func (p *Predicate) errorAtOffset(offset int, message string) *Error {
 	if len(left) > margin {
 		left = append([]rune("…"), left[len(left)-margin:]...)
 	}
-	recordedVariables := display.Clean(string(left))
-	e.excerpt = "\n  " + recordedVariables + display.Clip(right, margin) + "\n  " + strings.Repeat(" ", utf8.RuneCountInString(recordedVariables)) + "^"
+	shown := display.Clean(string(left))
+	e.excerpt = "\n  " + shown + display.Clip(right, margin) + "\n  " + strings.Repeat(" ", utf8.RuneCountInString(shown)) + "^"
 	return e
 }

@@ -10,7 +10,7 @@ import (
 )
 
 // quantify compiles one of the quantifiers, whose body is the second argument of at if that has one.
-func (g *compiler) quantify(at *eval.Node, name string, over *term, in scope) *term {
+func (c *compiler) quantify(at *eval.Node, name string, over *term, in scope) *term {
 	var body *eval.Node
 	if len(at.Args) > 1 {
 		body = at.Args[1]
@@ -20,7 +20,7 @@ func (g *compiler) quantify(at *eval.Node, name string, over *term, in scope) *t
 	if _, single := over.value.(goroutine); single {
 		elements = []element{{guard: always, item: over}}
 	} else if over.form != collection && (!fixed || name == "filter" || name == "map") {
-		return g.iterate(at, name, over, body, in)
+		return c.iterate(at, name, over, body, in)
 	}
 	for _, item := range list {
 		elements = append(elements, element{guard: always, item: constantOf(unknownIfUnread(item))})
@@ -28,28 +28,28 @@ func (g *compiler) quantify(at *eval.Node, name string, over *term, in scope) *t
 	bodies := make([]*term, len(elements))
 	for i, m := range elements {
 		inner := in
-		if a, ok := m.item.value.(goroutine); ok {
-			inner.subject, inner.implied = a, false
+		if g, ok := m.item.value.(goroutine); ok {
+			inner.subject, inner.implied = g, false
 		}
 		inner.current = m.item
 		switch {
 		case body != nil:
-			bodies[i] = g.compile(body, inner)
+			bodies[i] = c.compile(body, inner)
 		case over.form == collection && name == "count":
 			bodies[i] = always
 		default:
 			bodies[i] = m.item
 		}
-		if g.err != nil {
+		if c.err != nil {
 			return constantOf(absent{})
 		}
 	}
-	return g.fold(cmp.Or(body, at), name, elements, bodies)
+	return c.fold(cmp.Or(body, at), name, elements, bodies)
 }
 
 // fold puts together what a quantifier's body is for each element. An element for which a condition is absent does not meet it.
-func (g *compiler) fold(at *eval.Node, name string, elements []element, bodies []*term) *term {
-	meets := func(i int) *term { return g.make(holds, at, g.join(and, at, elements[i].guard, bodies[i])) }
+func (c *compiler) fold(at *eval.Node, name string, elements []element, bodies []*term) *term {
+	meets := func(i int) *term { return c.make(holds, at, c.join(and, at, elements[i].guard, bodies[i])) }
 	ofMessages := len(elements) > 0 && elements[0].message != nil
 	parts := make([]*term, len(elements))
 	switch name {
@@ -67,56 +67,56 @@ func (g *compiler) fold(at *eval.Node, name string, elements []element, bodies [
 		return kept
 	case "map":
 		for i, m := range elements {
-			parts[i] = g.make(choice, at, g.join(and, at, m.guard, g.presence(at, m.message)), bodies[i], constantOf(absent{}))
+			parts[i] = c.make(choice, at, c.join(and, at, m.guard, c.presence(at, m.message)), bodies[i], constantOf(absent{}))
 		}
-		return g.apply(at, present, parts...)
+		return c.apply(at, present, parts...)
 	case "sum":
 		for i, m := range elements {
 			parts[i] = bodies[i]
 			if ofMessages { // a message of another type has no such part
-				parts[i] = g.make(fallback, at, parts[i], zero)
+				parts[i] = c.make(fallback, at, parts[i], zero)
 			}
-			parts[i] = g.make(choice, at, m.guard, parts[i], zero)
-			if a, ok := m.item.value.(goroutine); ok && same(absent{}, parts[i].value) {
-				g.noteEmptySum(at, a)
+			parts[i] = c.make(choice, at, m.guard, parts[i], zero)
+			if g, ok := m.item.value.(goroutine); ok && same(absent{}, parts[i].value) {
+				c.noteEmptySum(at, g)
 			}
 		}
-		return g.tally(at, elements, parts)
+		return c.tally(at, elements, parts)
 	case "count", "one":
 		for i := range elements {
-			parts[i] = g.make(choice, at, meets(i), constantOf(1), zero)
+			parts[i] = c.make(choice, at, meets(i), constantOf(1), zero)
 		}
 		if name == "one" {
-			return g.compare(at, "==", g.tally(at, elements, parts), 1)
+			return c.compare(at, "==", c.tally(at, elements, parts), 1)
 		}
-		return g.tally(at, elements, parts)
+		return c.tally(at, elements, parts)
 	case "none":
-		return g.make(not, at, g.fold(at, "any", elements, bodies))
+		return c.make(not, at, c.fold(at, "any", elements, bodies))
 	case "any":
 		if ofMessages {
-			return g.compare(at, ">", g.fold(at, "count", elements, bodies), 0)
+			return c.compare(at, ">", c.fold(at, "count", elements, bodies), 0)
 		}
 		for i := range elements {
 			parts[i] = meets(i)
 		}
-		return g.join(or, at, parts...)
+		return c.join(or, at, parts...)
 	}
 	for i, m := range elements { // all
-		parts[i] = g.join(or, at, g.make(not, at, m.guard), bodies[i])
+		parts[i] = c.join(or, at, c.make(not, at, m.guard), bodies[i])
 		if ofMessages {
-			parts[i] = g.make(not, at, g.make(holds, at, parts[i]))
+			parts[i] = c.make(not, at, c.make(holds, at, parts[i]))
 		}
 	}
 	if ofMessages {
-		return g.fold(at, "none", elements, parts)
+		return c.fold(at, "none", elements, parts)
 	}
-	return g.join(and, at, parts...)
+	return c.join(and, at, parts...)
 }
 
 var zero = constantOf(0)
 
-func (g *compiler) compare(at *eval.Node, operator string, t *term, with int) *term {
-	return g.operate(&eval.Node{Form: eval.Binary, Text: operator, At: at.At, Source: at.Source}, t, constantOf(with))
+func (c *compiler) compare(at *eval.Node, operator string, t *term, with int) *term {
+	return c.operate(&eval.Node{Form: eval.Binary, Text: operator, At: at.At, Source: at.Source}, t, constantOf(with))
 }
 
 // present returns the list of the values that are not absent.
@@ -129,7 +129,7 @@ func present(values []any) any {
 }
 
 // presence returns the condition that m, if it is not nil, is in transit.
-func (g *compiler) presence(at *eval.Node, m *message) *term {
+func (c *compiler) presence(at *eval.Node, m *message) *term {
 	t := always
 	if m == nil {
 		return t
@@ -138,10 +138,10 @@ func (g *compiler) presence(at *eval.Node, m *message) *term {
 		t = from(m.sent.owner, m.sent.state)
 	}
 	if m.received.owner != noGoroutine {
-		t = g.join(and, at, t, g.make(not, at, from(m.received.owner, m.received.state)))
+		t = c.join(and, at, t, c.make(not, at, from(m.received.owner, m.received.state)))
 	}
 	if m.unsure != nil {
-		t = g.join(and, at, t, constantOf(m.unsure))
+		t = c.join(and, at, t, constantOf(m.unsure))
 	}
 	return t
 }
@@ -150,7 +150,7 @@ func (g *compiler) presence(at *eval.Node, m *message) *term {
 //
 // What is in transit is what has been sent less what has been received. So whole numbers
 // make a running sum for each goroutine, and the result depends on no pair of them.
-func (g *compiler) tally(at *eval.Node, elements []element, parts []*term) *term {
+func (c *compiler) tally(at *eval.Node, elements []element, parts []*term) *term {
 	type entry struct {
 		state  uint32
 		amount int
@@ -163,7 +163,7 @@ func (g *compiler) tally(at *eval.Node, elements []element, parts []*term) *term
 		switch {
 		case whole && amount == 0:
 		case !whole || max(amount, -amount-1) > math.MaxInt/(len(parts)+1) || m == nil || m.unsure != nil || m.sent.owner == noGoroutine:
-			addends = append(addends, g.make(choice, at, g.presence(at, m), part, zero))
+			addends = append(addends, c.make(choice, at, c.presence(at, m), part, zero))
 		default:
 			deltas[m.sent.owner] = append(deltas[m.sent.owner], entry{m.sent.state, amount})
 			if m.received.owner != noGoroutine {
@@ -181,23 +181,23 @@ func (g *compiler) tally(at *eval.Node, elements []element, parts []*term) *term
 		}
 		addends = append(addends, localOf(owner, running))
 	}
-	return g.join(total, at, addends...)
+	return c.join(total, at, addends...)
 }
 
 // iterate compiles a quantifier over a list that changes from state to state.
-func (g *compiler) iterate(at *eval.Node, name string, over *term, body *eval.Node, in scope) *term {
-	if in.loops == len(g.slots) {
-		return g.fail(at, "quantifiers are nested more than %d deep", len(g.slots))
+func (c *compiler) iterate(at *eval.Node, name string, over *term, body *eval.Node, in scope) *term {
+	if in.loops == len(c.slots) {
+		return c.fail(at, "quantifiers are nested more than %d deep", len(c.slots))
 	}
 	t := &term{form: loop, at: at, slot: in.loops}
 	each := &term{form: slot, owner: noGoroutine, slot: t.slot, slots: 1 << t.slot}
 	in.current, in.loops = each, in.loops+1
 	if body != nil {
-		each = g.compile(body, in)
+		each = c.compile(body, in)
 	}
 	t.args = []*term{over, each}
 	t.function = func(args []any) any { return reduce(cmp.Or(body, at), name, args[0].([]any), args[1].([]any)) }
-	return g.build(t)
+	return c.build(t)
 }
 
 // reduce is fold for values.

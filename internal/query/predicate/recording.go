@@ -13,12 +13,11 @@ import (
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
-// A recording is the stateSource of a run.
+// A recording gives a predicate the states of a run.
 type recording struct {
 	*eventgraph.Graph
 	lattice *lattice.Lattice
 	values  *readout.Store
-	all     []goroutine
 
 	handed     map[history.Object]bool     // locks that one goroutine took and another released
 	writes     map[eventgraph.Node]*packet // on connections between the run's processes
@@ -31,7 +30,7 @@ type recording struct {
 	transit []*message
 	chains  []map[int][]eventgraph.Node
 	shared  map[string]bool
-	failure error // of a replay that was started from within a value
+	failure error // of a replay; it is no fault of the predicate's, and comes before any that it causes
 }
 
 // A packet is a write on a connection.
@@ -67,7 +66,6 @@ func newRecording(run *history.Run, needs Needs) (*recording, error) {
 		}
 	}, eventgraph.Objects)
 	for _, g := range run.Goroutines {
-		r.all = append(r.all, recordedGoroutine{r, g})
 		for i := 0; g.Block != nil && i < len(g.Block.Wants); i++ {
 			r.operations[g.Block.Wants[i].Site] = true
 		}
@@ -102,9 +100,7 @@ func bytesOf(payload []byte, count uint64) *captured.Value {
 	return &captured.Value{Kind: captured.String, Text: string(payload[:count])}
 }
 
-func (r *recording) goroutines() []goroutine { return r.all }
-func (*recording) isComplete() bool          { return true }
-
+// variableNames returns those that any goroutine shows.
 func (r *recording) variableNames() (names []string) {
 	for _, p := range r.Run.Processes {
 		names = append(names, r.values.Names(p)...)
@@ -153,16 +149,17 @@ func (r *recording) messages(channel string) (messages []*message, err error) {
 	return messages, nil
 }
 
-func (r *recording) linked(stages [][]lattice.Local) (ends []*term, err error) {
+// linked returns the conditions, of which one holds once an event of each stage has led to one of the next.
+func (r *recording) linked(stages [][]lattice.Local) (ends []*term) {
 	chains := r.lattice.Chains(stages)
 	r.chains = append(r.chains, chains)
 	for _, index := range slices.Sorted(maps.Keys(chains)) {
 		ends = append(ends, from(index, r.lattice.State(chains[index][len(stages)-1])))
 	}
-	return ends, nil
+	return ends
 }
 
-// load gets the values of a process from within a value, which cannot return an error.
+// load gets the values of a process. It keeps any error in r.failure, since working out a value cannot return one.
 func (r *recording) load(p *history.Process) {
 	if r.failure == nil {
 		r.failure = r.values.Load(p)

@@ -4,22 +4,7 @@ import (
 	"go/token"
 	"slices"
 	"strings"
-
-	"github.com/ddgen/ddgen/internal/analysis/lattice"
 )
-
-// A stateSource has the global states that a predicate is compiled for: all those of a recorded run, or a single one.
-type stateSource interface {
-	goroutines() []goroutine
-	// messages returns those that are ever in transit, on the channels of that name or on all.
-	messages(channel string) ([]*message, error)
-	// linked returns the conditions, of which one holds once an event of each stage has led to one of the next.
-	linked(stages [][]lattice.Local) ([]*term, error)
-	// variableNames returns those that any goroutine shows.
-	variableNames() []string
-	// isComplete reports whether a name that the stateSource lacks is a mistake, rather than yet to come.
-	isComplete() bool
-}
 
 // A goroutine gives the terms for what a predicate asks of one. They are constants in a single state, and locals in a run.
 type goroutine interface {
@@ -56,9 +41,9 @@ type localState struct {
 // A goroutineIndex finds goroutines by name.
 type goroutineIndex map[string][]goroutine
 
-func newGoroutineIndex(allOf []goroutine) goroutineIndex {
+func newGoroutineIndex(goroutines []goroutine) goroutineIndex {
 	d := goroutineIndex{}
-	for _, a := range allOf {
+	for _, a := range goroutines {
 		id, function, process := a.identity()
 		names := []string{id, strings.TrimPrefix(id, process+"/")}
 		for _, name := range aliases(function) {

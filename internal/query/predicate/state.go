@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/ddgen/ddgen/internal/analysis/captured"
-	"github.com/ddgen/ddgen/internal/analysis/lattice"
 	"github.com/ddgen/ddgen/internal/analysis/model"
 )
 
@@ -58,11 +57,11 @@ func (v Verdict) String() string { return [...]string{"no", "yes", "unknown"}[v]
 
 // Holds says whether the predicate holds in a state. A name that the state lacks is no error, since a later one may have it.
 func (p *Predicate) Holds(state *State) (Answer, error) {
-	w := &singleState{State: state}
-	for i := range state.Goroutines {
-		w.all = append(w.all, stateGoroutine{&state.Goroutines[i]})
+	goroutines := make([]goroutine, len(state.Goroutines))
+	for i := range goroutines {
+		goroutines[i] = &state.Goroutines[i]
 	}
-	g := p.newCompiler(w, size{events: len(state.Goroutines) + len(state.Transit)})
+	g := p.newCompiler(goroutines, state.messages, len(state.Goroutines)+len(state.Transit))
 	root, err := g.compileRoot()
 	if err != nil {
 		return Answer{Verdict: Unknown}, err
@@ -91,23 +90,12 @@ func (p *Predicate) verdictOf(v any) (Verdict, error) {
 	return No, nil
 }
 
-// A singleState is the stateSource of one state.
-type singleState struct {
-	*State
-	all []goroutine
-}
-
 var errNoPast = errors.New("this needs the events that led to the state, so it works only on a recorded run")
 
-func (w *singleState) goroutines() []goroutine                 { return w.all }
-func (*singleState) linked([][]lattice.Local) ([]*term, error) { return nil, errNoPast }
-func (*singleState) variableNames() []string                   { return nil }
-func (*singleState) isComplete() bool                          { return false }
-
-func (w *singleState) messages(channel string) (messages []*message, err error) {
-	for i := range w.Transit {
-		if send := &w.Transit[i]; send.isOn(channel) {
-			messages = append(messages, &message{send: stateEvent{send}, sent: localState{owner: noGoroutine}, received: localState{owner: noGoroutine}})
+func (s *State) messages(channel string) (messages []*message, err error) {
+	for i := range s.Transit {
+		if send := &s.Transit[i]; send.isOn(channel) {
+			messages = append(messages, &message{send: send, sent: localState{owner: noGoroutine}, received: localState{owner: noGoroutine}})
 		}
 	}
 	return messages, nil
@@ -126,16 +114,13 @@ func (e *Event) isAt(position string) bool {
 	return e != nil && (strings.HasSuffix("/"+e.File, position) || strings.HasSuffix("/"+e.File+":"+strconv.Itoa(e.Line), position))
 }
 
-// A stateGoroutine is a goroutine of a singleState.
-type stateGoroutine struct{ *Goroutine }
+func (s *Goroutine) identity() (id, function, process string) { return s.ID, s.Func, s.Process }
 
-func (s stateGoroutine) identity() (id, function, process string) { return s.ID, s.Func, s.Process }
-
-func (s stateGoroutine) variable(name string) (*term, error) {
+func (s *Goroutine) variable(name string) (*term, error) {
 	return constantOf(stateVariables{s.Vars}.variable(name)), nil
 }
 
-func (s stateGoroutine) callMethod(q methodCall) (*term, error) {
+func (s *Goroutine) callMethod(q methodCall) (*term, error) {
 	var v any
 	switch q.method {
 	case "events":
@@ -169,7 +154,7 @@ func (s stateGoroutine) callMethod(q methodCall) (*term, error) {
 	return constantOf(v), nil
 }
 
-func (s stateGoroutine) innermost(function string) *Event {
+func (s *Goroutine) innermost(function string) *Event {
 	for i := range slices.Backward(s.Calls) {
 		if s.Calls[i].isOn(function) {
 			return &s.Calls[i]
@@ -178,17 +163,14 @@ func (s stateGoroutine) innermost(function string) *Event {
 	return nil
 }
 
-// A stateEvent is an event of a singleState.
-type stateEvent struct{ *Event }
-
 func eventOrAbsent(e *Event) any {
 	if e == nil {
 		return absent{}
 	}
-	return stateEvent{e}
+	return e
 }
 
-func (e stateEvent) field(name string) any {
+func (e *Event) field(name string) any {
 	switch name {
 	case "line":
 		return e.Line
@@ -200,7 +182,7 @@ func (e stateEvent) field(name string) any {
 	return map[string]string{"id": e.ID, "goroutine": e.Goroutine, "kind": e.Kind, "name": e.Name, "object": e.Object, "file": e.File}[name]
 }
 
-// stateVariables are those of a singleState.
+// stateVariables are those of a [Goroutine] or an [Event].
 type stateVariables struct{ all *captured.Value }
 
 func (r stateVariables) variable(name string) any {

@@ -12,23 +12,17 @@ import (
 // maxSamples bounds the values of different types that stand for a term.
 const maxSamples = 8
 
-// sample tries each operation on a value of each type that its operands have, and notes any fault.
-func (b *Bound) sample() {
-	known := map[*term][]any{}
-	var samplesOf func(t *term) []any
-	samplesOf = func(t *term) []any {
-		samples, seen := known[t]
-		if seen {
-			return samples
-		}
+// sample tries each operation in t on a value of each type that its operands have, and notes any fault.
+// It returns a value of each type that t has. known has those of the terms that were tried before.
+func (b *Bound) sample(t *term, known map[*term][]any) []any {
+	if _, seen := known[t]; !seen {
 		args := make([][]any, len(t.args))
 		for i, arg := range t.args {
-			args[i] = samplesOf(arg)
+			args[i] = b.sample(arg, known)
 		}
 		known[t] = b.samplesFrom(t, args)
-		return known[t]
 	}
-	samplesOf(b.root)
+	return known[t]
 }
 
 func (b *Bound) samplesFrom(t *term, args [][]any) []any {

@@ -9,7 +9,7 @@ import (
 	"github.com/ddgen/ddgen/internal/history/display"
 )
 
-// A value is one of package eval, or one of the types below, or an [event], its [variables] or an [goroutine].
+// A value is one of package eval, or one of the types below, or an [event], its [variables] or a [goroutine].
 
 // absent is the value of a variable that is not in scope, and of all that is made from it.
 type absent struct{}

@@ -102,7 +102,7 @@ func (e *evaluation) make(n *eval.Node, wanted reflect.Type) reflect.Value {
 
 // integer evaluates a size or an index, which may not count from the end.
 func (e *evaluation) integer(n *eval.Node) int {
-	return must(eval.Position(e.evaluate(n, nil), 0)).(int)
+	return must(eval.Position(e.evaluate(n, nil), 0, nil)).(int)
 }
 
 // valueOf returns a new variable of type t that n has been assigned to.

@@ -128,7 +128,7 @@ func (x operand) index(key any, lenient bool) (_ any, err error) {
 	case kind != reflect.Slice && kind != reflect.Array && kind != reflect.String:
 		return eval.Apply(&eval.Node{Form: eval.Index, Lenient: lenient}, []any{x, key})
 	}
-	i, err := eval.Position(key, x.Len())
+	i, err := eval.Position(key, x.Len(), nil)
 	if err != nil {
 		return nil, err
 	} else if i < 0 || i >= x.Len() {
@@ -153,7 +153,7 @@ func (x operand) slice(bounds []any) (_ any, err error) {
 		limit = x.Cap()
 	}
 	for i, bound := range bounds {
-		ends[i], err = eval.Position(bound, x.Len())
+		ends[i], err = eval.Position(bound, x.Len(), nil)
 		if err != nil {
 			return nil, err
 		}
