@@ -50,7 +50,6 @@ type Site struct {
 	standIn       string              // the function of rt that it calls, where that varies
 	cases         []*Site             // of a Select, without the default
 	inBlock       bool                // of a Send that is not in the header of another statement
-	yieldsOK      bool                // of a Receive
 	indexed       bool                // of a Receive whose results must come from a map index
 	hoisting      *hoisting           // of a Go, or of a Method whose arguments go first
 	route         library.Route       // of a Function

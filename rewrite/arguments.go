@@ -43,7 +43,7 @@ func (e *editor) argumentsFirst(site *Site) dst.Node {
 	}
 	var body dst.Stmt = &dst.ExprStmt{X: inner}
 	if site.signature.Results != nil {
-		body = &dst.ReturnStmt{Results: []dst.Expr{inner}}
+		body = returning(inner)
 	}
 	called.Fun = &dst.FuncLit{Type: site.signature, Body: &dst.BlockStmt{List: []dst.Stmt{body}}}
 	return nil

@@ -30,13 +30,6 @@ func (e *editor) replaceBuiltin(site *Site) dst.Node {
 	return called
 }
 
-// findLen handles len(c) if c may be a channel.
-func (f *finder) findLen(call *ast.CallExpr) {
-	if len(typed.TermsOf[*types.Chan](f.TypeOf(call.Args[0]))) > 0 {
-		f.add(&Site{Kind: Len, Node: call, Name: describe(call.Args[0]), standIn: "Len"})
-	}
-}
-
 // wrapValue turns an expression such as
 //
 //	make(chan T, n)
@@ -50,14 +43,11 @@ func (e *editor) wrapValue(site *Site) dst.Node {
 }
 
 func (f *finder) findMake(call *ast.CallExpr, stack []ast.Node) {
-	if f.Unknown(call.Args[0]) {
-		if _, ok := ast.Unparen(call.Args[0]).(*ast.ChanType); !ok {
-			return // C has no channel types
-		}
-	} else if typed.Element(f.TypeOf(call.Args[0])) == nil {
-		return
+	// C has no channel types, so the syntax tells where cgo has left the type unknown.
+	_, spelledOut := ast.Unparen(call.Args[0]).(*ast.ChanType)
+	if spelledOut || typed.Element(f.TypeOf(call.Args[0])) != nil {
+		f.add(&Site{Kind: Make, Node: call, Name: f.destination(call, stack), standIn: "Made"})
 	}
-	f.add(&Site{Kind: Make, Node: call, Name: f.destination(call, stack), standIn: "Made"})
 }
 
 // destination names the variable or field that receives the value of expr, if any does.

@@ -2,6 +2,7 @@ package rewrite
 
 import (
 	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/dave/dst"
@@ -14,21 +15,14 @@ func inPlaceOf[Node dst.Node](successor Node, old dst.Node) Node {
 	return successor
 }
 
-// commentsOf returns the comments that belong to the nodes themselves, not to
-// their children. It rescues them from nodes that an edit drops.
-func commentsOf(nodes ...dst.Node) []string {
-	var comments []string
-	for _, node := range nodes {
-		_, _, points := dstutil.Decorations(node)
-		for _, point := range points {
-			for _, text := range point.Decs {
-				if text != "\n" {
-					comments = append(comments, text)
-				}
-			}
-		}
+// commentsOf returns the comments that belong to node itself, not to
+// its children. It rescues them from a node that an edit drops.
+func commentsOf(node dst.Node) (comments []string) {
+	_, _, points := dstutil.Decorations(node)
+	for _, point := range points {
+		comments = append(comments, point.Decs...)
 	}
-	return comments
+	return slices.DeleteFunc(comments, func(text string) bool { return text == "\n" })
 }
 
 // commentsWithin is commentsOf for root and all the nodes under it.

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ddgen/ddgen/internal/gotext"
 	"github.com/ddgen/ddgen/rewrite/internal/mark"
 )
 
@@ -28,36 +29,25 @@ func (f *finder) readDirectives() map[ast.Decl]bool {
 	ignored := map[ast.Decl]bool{}
 	for _, group := range f.file.Syntax.Comments {
 		for _, comment := range group.List {
-			reason := ""
-			switch word := firstWord(comment); {
+			switch word := gotext.FirstWord(comment.Text); {
 			case word == "//ddgen:ignore" && comment.Pos() < f.file.Syntax.Package:
 				f.file.ignored = true
 			case word == "//ddgen:ignore" && documents[group] != nil:
 				ignored[documents[group]] = true
 			case word == "//ddgen:ignore":
-				reason = "//ddgen:ignore has no effect here; put it directly above a func declaration, or above the package clause"
+				f.report(comment.Pos(), "//ddgen:ignore has no effect here; put it directly above a func declaration, or above the package clause")
 			case word == snapshotDirective || word == mark.Directive:
 				f.comments = append(f.comments, comment)
 			case nearMiss.MatchString(comment.Text):
-				reason = fmt.Sprintf("%q has no effect; write //ddgen:%s", comment.Text, strings.ToLower(nearMiss.FindStringSubmatch(comment.Text)[2]))
+				f.report(comment.Pos(), "%q has no effect; write //ddgen:%s", comment.Text, strings.ToLower(nearMiss.FindStringSubmatch(comment.Text)[2]))
 			case nearMark.MatchString(comment.Text):
-				reason = fmt.Sprintf("%q has no effect; write %s NAME", comment.Text, mark.Directive)
+				f.report(comment.Pos(), "%q has no effect; write %s NAME", comment.Text, mark.Directive)
 			case strings.HasPrefix(word, "//ddgen:"):
-				reason = fmt.Sprintf("unknown directive %q; the only ones are //ddgen:ignore, //ddgen:mark and //ddgen:snapshot", word)
-			}
-			if reason != "" {
-				f.problems = append(f.problems, problem{comment.Pos(), reason})
+				f.report(comment.Pos(), "unknown directive %q; the only ones are //ddgen:ignore, //ddgen:mark and //ddgen:snapshot", word)
 			}
 		}
 	}
 	return ignored
-}
-
-func firstWord(comment *ast.Comment) string {
-	if end := strings.IndexAny(comment.Text, " \t"); end >= 0 {
-		return comment.Text[:end]
-	}
-	return comment.Text
 }
 
 // restrictive lists the compiler directives whose promise a call of the runtime
@@ -71,7 +61,7 @@ func forbiddenBy(doc *ast.CommentGroup) string {
 		return ""
 	}
 	for _, comment := range doc.List {
-		if word := firstWord(comment); slices.Contains(restrictive, word) {
+		if word := gotext.FirstWord(comment.Text); slices.Contains(restrictive, word) {
 			return fmt.Sprintf("a %s function cannot call ddgen's runtime; move the operation to another function, or add //ddgen:ignore", word)
 		}
 	}

@@ -158,6 +158,12 @@ func assign(target, value dst.Expr) *dst.AssignStmt {
 	return &dst.AssignStmt{Lhs: []dst.Expr{target}, Tok: token.ASSIGN, Rhs: []dst.Expr{value}}
 }
 
+func funcLit(parameters, results *dst.FieldList, body ...dst.Stmt) *dst.FuncLit {
+	return &dst.FuncLit{Type: &dst.FuncType{Func: true, Params: parameters, Results: results}, Body: &dst.BlockStmt{List: body}}
+}
+
+func returning(result dst.Expr) dst.Stmt { return &dst.ReturnStmt{Results: []dst.Expr{result}} }
+
 func field(name string, of dst.Expr) *dst.FieldList {
 	result := &dst.Field{Type: of}
 	if name != "" {

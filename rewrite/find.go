@@ -156,10 +156,12 @@ func (f *finder) visit(node ast.Node, stack []ast.Node) {
 		case "close":
 			f.add(&Site{Kind: Close, Node: node, Name: describe(node.Args[0]), standIn: "Close"})
 		case "len":
-			f.findLen(node)
+			if len(typed.TermsOf[*types.Chan](f.TypeOf(node.Args[0]))) > 0 {
+				f.add(&Site{Kind: Len, Node: node, Name: describe(node.Args[0]), standIn: "Len"})
+			}
 		}
 	case *ast.SendStmt:
-		f.findSend(node, stack[len(stack)-1])
+		f.add(&Site{Kind: Send, Node: node, Name: describe(node.Chan), inBlock: holdsStatements(stack[len(stack)-1])})
 	case *ast.UnaryExpr:
 		if node.Op == token.ARROW {
 			f.findReceive(node, stack)
@@ -198,8 +200,12 @@ func (f *finder) add(site *Site) bool {
 	return true
 }
 
+func (f *finder) report(pos token.Pos, format string, args ...any) {
+	f.problems = append(f.problems, problem{pos, fmt.Sprintf(format, args...)})
+}
+
 func (f *finder) skip(pos token.Pos, kind Kind, reason string) {
-	f.problems = append(f.problems, problem{pos, fmt.Sprintf("cannot record this %s: %s", kind, reason)})
+	f.report(pos, "cannot record this %s: %s", kind, reason)
 }
 
 const unknownType = "its operand's type depends on C in a way that go/types cannot follow; assign the operand to a variable with a declared type"

@@ -3,6 +3,7 @@ package rewrite
 import (
 	"go/ast"
 	"go/types"
+	"strings"
 
 	"github.com/dave/dst"
 
@@ -36,12 +37,11 @@ func (e *editor) routeFunction(site *Site) dst.Node {
 		}
 		return inPlaceOf(&dst.SelectorExpr{X: standIn, Sel: function.(*dst.Ident)}, function)
 	case library.ThroughFunction:
-		replacement := e.rt(site.standIn)
 		if selector, ok := function.(*dst.SelectorExpr); ok {
 			selector.X.(*dst.Ident).Name, selector.Sel.Name = e.runtime, site.standIn
 			return nil
 		}
-		return inPlaceOf(replacement, function)
+		return inPlaceOf(e.rt(site.standIn), function)
 	}
 	return e.wrapValue(site)
 }
@@ -67,7 +67,7 @@ func (e *editor) passSite(site *Site) dst.Node {
 // findFunction handles name if it is an identifier, perhaps qualified, of a recorded function.
 func (f *finder) findFunction(name ast.Expr, stack []ast.Node) {
 	row, ok := library.FunctionOf(f.Package, f.Info.Uses[typed.NameIn(name)])
-	if !ok || isCoverageCounter(name) {
+	if !ok || strings.HasPrefix(types.ExprString(name), "_cover_atomic_.") { // a counter that go's cover tool has added
 		return
 	}
 	site := &Site{Kind: Function, Node: name, Name: describe(name), standIn: row.StandIn, route: row.Route}
@@ -101,16 +101,6 @@ func (f *finder) findFunction(name ast.Expr, stack []ast.Node) {
 		site.outer = value
 	}
 	f.add(site)
-}
-
-// isCoverageCounter reports whether name is part of a counter that go's cover tool has added.
-func isCoverageCounter(name ast.Expr) bool {
-	selector, ok := name.(*ast.SelectorExpr)
-	if !ok {
-		return false
-	}
-	qualifier, ok := selector.X.(*ast.Ident)
-	return ok && qualifier.Name == "_cover_atomic_"
 }
 
 // spreadsResults reports whether the arguments of called are the results of one call.

@@ -46,10 +46,7 @@ func (e *editor) goStatement(site *Site) dst.Node {
 	// What is left of the call goes on one line, and its comments above.
 	comments := commentsWithin(started)
 	e.unpin(started)
-	start(&dst.FuncLit{
-		Type: &dst.FuncType{Func: true, Params: &dst.FieldList{}},
-		Body: &dst.BlockStmt{List: []dst.Stmt{&dst.ExprStmt{X: undecorated(started)}}},
-	})
+	start(funcLit(&dst.FieldList{}, nil, &dst.ExprStmt{X: undecorated(started)}))
 	if len(preparation) == 0 {
 		commentAbove(statement, comments)
 		return statement

@@ -49,13 +49,7 @@ func (e *editor) checkpointLoop(site *Site) dst.Node {
 	if len(restore) > 0 {
 		hook.Cond, hook.Body.List = &dst.BinaryExpr{X: hook.Cond, Op: token.LAND, Y: reach}, lines(restore...)
 	}
-	var body *dst.BlockStmt
-	switch edited := e.current[site.Node].(type) {
-	case *dst.ForStmt:
-		body = edited.Body
-	case *dst.RangeStmt:
-		body = edited.Body
-	}
+	body := e.current[h.Body].(*dst.BlockStmt) // the edit of a range keeps its block
 	body.List = lines(slices.Insert(body.List, 0, dst.Stmt(hook))...)
 
 	declaration := &dst.GenDecl{Tok: token.VAR, Specs: []dst.Spec{&dst.ValueSpec{Names: []*dst.Ident{dst.NewIdent(name)}, Type: e.rt("Loop")}}}

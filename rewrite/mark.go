@@ -3,12 +3,10 @@ package rewrite
 import (
 	"fmt"
 	"go/ast"
+	"maps"
 	"strings"
 
 	"github.com/dave/dst"
-	"github.com/dave/dst/decorator"
-
-	"github.com/ddgen/ddgen/rewrite/internal/mark"
 )
 
 // The line
@@ -34,8 +32,7 @@ func (e *editor) callOfComment(site *Site) *dst.CallExpr {
 		if value.MayPanic {
 			text = fmt.Sprintf("%s.Try(func() interface{} { return %s })", e.runtime, text)
 		}
-		file, _ := decorator.Parse("package p; var _ = " + text) // it has been parsed before
-		labels, arguments = append(labels, value.Label), append(arguments, file.Decls[0].(*dst.GenDecl).Specs[0].(*dst.ValueSpec).Values[0])
+		labels, arguments = append(labels, value.Label), append(arguments, parseExpr(text))
 	}
 	names := quoted(strings.Join(labels, " "))
 	return e.record("Mark", site, site.pos, append([]dst.Expr{names}, arguments...)...)
@@ -47,26 +44,9 @@ func (e *editor) namesInUse(declaration ast.Node) map[string]bool {
 	for _, site := range e.file.sites {
 		for _, value := range site.values {
 			if declaration.Pos() <= site.pos && site.pos < declaration.End() {
-				for _, name := range unqualified(&ast.ParenExpr{X: value.Syntax}) {
-					names[name.Name] = true
-				}
+				maps.Copy(names, identifiers(value.Syntax))
 			}
 		}
 	}
 	return names
-}
-
-// readMark makes site a Mark if its comment is one. It reports a faulty one, and returns false.
-func (f *finder) readMark(site *Site) bool {
-	comment := site.Node.(*ast.Comment)
-	if firstWord(comment) != mark.Directive {
-		return true
-	}
-	var err error
-	site.Kind = Mark
-	site.Name, site.values, err = mark.Read(f.Package, comment)
-	if err != nil {
-		f.problems = append(f.problems, problem{comment.Pos(), fmt.Sprintf("%s has no effect; %v", mark.Directive, err)})
-	}
-	return err == nil
 }

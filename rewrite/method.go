@@ -51,12 +51,7 @@ func (e *editor) wrapReceiver(site *Site) dst.Node {
 	name := e.temporary("receiver")
 	receiverType := undecorated(dst.Clone(e.expr(ast.Unparen(original.X))).(dst.Expr))
 	anything := &dst.InterfaceType{Methods: &dst.FieldList{Opening: true, Closing: true}}
-	bind := &dst.FuncLit{
-		Type: &dst.FuncType{Func: true, Params: field(name, receiverType), Results: field("", anything)},
-		Body: &dst.BlockStmt{List: []dst.Stmt{
-			&dst.ReturnStmt{Results: []dst.Expr{member(wrap(dst.NewIdent(name)), original.Sel.Name)}},
-		}},
-	}
+	bind := funcLit(field(name, receiverType), field("", anything), returning(member(wrap(dst.NewIdent(name)), original.Sel.Name)))
 	return inPlaceOf(call(e.rt("Unbound"), selector, bind), selector)
 }
 

@@ -9,6 +9,7 @@ import (
 	"hash/crc32"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -30,13 +31,14 @@ func identifiers(root ast.Node) map[string]bool {
 	return names
 }
 
-func unqualified(root ast.Node) []*ast.Ident {
-	var names []*ast.Ident
-	ast.PreorderStack(root, nil, func(node ast.Node, stack []ast.Node) bool {
-		if name, ok := node.(*ast.Ident); ok && len(stack) > 0 {
-			if selector, ok := stack[len(stack)-1].(*ast.SelectorExpr); !ok || selector.Sel != name {
-				names = append(names, name)
-			}
+func unqualified(root ast.Node) (names []*ast.Ident) {
+	ast.Inspect(root, func(node ast.Node) bool {
+		switch node := node.(type) {
+		case *ast.Ident:
+			names = append(names, node)
+		case *ast.SelectorExpr:
+			names = append(names, unqualified(node.X)...)
+			return false
 		}
 		return true
 	})
@@ -73,18 +75,15 @@ func (e *editor) chooseNames(options Options) (imported bool) {
 // usableImport returns the name under which the file imports path, provided
 // that the name means nothing else anywhere in the file.
 func (e *editor) usableImport(path string) string {
-imports:
 	for _, spec := range e.file.Syntax.Imports {
 		imported := e.Info.PkgNameOf(spec)
 		if gotext.ImportPath(spec) != path || imported == nil || imported.Name() == "_" || imported.Name() == "." {
 			continue
 		}
-		for _, name := range unqualified(e.file.Syntax) {
-			if name.Name == imported.Name() && e.Info.ObjectOf(name) != imported {
-				continue imports
-			}
+		meansOther := func(name *ast.Ident) bool { return name.Name == imported.Name() && e.Info.ObjectOf(name) != imported }
+		if !slices.ContainsFunc(unqualified(e.file.Syntax), meansOther) {
+			return imported.Name()
 		}
-		return imported.Name()
 	}
 	return ""
 }

@@ -43,12 +43,8 @@ func (f *finder) isStableAddress(expr ast.Expr) bool {
 // isStableField is isStable for the address of the field of x to which path leads.
 func (f *finder) isStableField(x ast.Expr, path []int) bool {
 	t, throughPointer := typed.Dereference(f.TypeOf(x))
-	for _, index := range path {
-		fields, ok := t.Underlying().(*types.Struct)
-		if !ok {
-			return false // an embedded pointer
-		}
-		t = fields.Field(index).Type()
+	if typed.FieldType(t, path) == nil {
+		return false
 	}
 	if throughPointer {
 		return f.isStable(x)

@@ -27,14 +27,9 @@ func (e *editor) receive(site *Site) dst.Node {
 	original := site.Node.(*ast.UnaryExpr)
 	old := e.current[original]
 	channel := e.expr(original.X)
-	var result dst.Expr
-	switch {
-	case !site.yieldsOK:
-		result = e.record("Recv", site, site.pos, channel)
-	case !site.indexed:
-		result = e.record("RecvOK", site, site.pos, channel)
-	default:
-		result = &dst.IndexExpr{X: call(e.rt("CommaOK"), e.record("RecvOK", site, site.pos, channel)), Index: number(0)}
+	var result dst.Expr = e.record(site.standIn, site, site.pos, channel)
+	if site.indexed {
+		result = &dst.IndexExpr{X: call(e.rt("CommaOK"), result), Index: number(0)}
 	}
 	inPlaceOf(result, old)
 	commentBefore(channel, commentsOf(old))
@@ -42,17 +37,17 @@ func (e *editor) receive(site *Site) dst.Node {
 }
 
 func (f *finder) findReceive(receive *ast.UnaryExpr, stack []ast.Node) {
-	site := &Site{Kind: Receive, Node: receive, Name: describe(receive.X)}
+	site := &Site{Kind: Receive, Node: receive, Name: describe(receive.X), standIn: "Recv"}
 	switch parent, child, above := enclosing(receive, stack); parent := parent.(type) {
 	case *ast.AssignStmt:
 		if len(parent.Lhs) == 2 && len(parent.Rhs) == 1 && parent.Rhs[0] == child {
-			site.yieldsOK, site.indexed = true, !f.takesBool(parent.Lhs[1])
+			site.standIn, site.indexed = "RecvOK", !f.takesBool(parent.Lhs[1])
 		}
 	case *ast.ValueSpec:
 		if len(parent.Names) == 2 && len(parent.Values) == 1 {
 			// The compiler crashes if a package-level declaration converts the results of a generic call.
 			converts := len(above) == 0 && parent.Type != nil
-			site.yieldsOK, site.indexed = true, converts || !f.takesBool(parent.Names[1])
+			site.standIn, site.indexed = "RecvOK", converts || !f.takesBool(parent.Names[1])
 		}
 	}
 	f.add(site)

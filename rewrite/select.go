@@ -168,14 +168,11 @@ func (e *editor) blockingPart(guards []dst.Stmt, pos token.Pos) dst.Expr {
 	alternative := guardReturning(&dst.SendStmt{Chan: dst.NewIdent(debugger), Value: nothing}, e.rt("Interrupted"))
 	wait := &dst.SelectStmt{Body: &dst.BlockStmt{List: lines(append(guards, alternative)...)}}
 	e.places[wait] = pos
-	return &dst.FuncLit{
-		Type: &dst.FuncType{Func: true, Params: field(debugger, e.rt("Debugger")), Results: field("", e.rt("Choice"))},
-		Body: &dst.BlockStmt{List: lines(wait)},
-	}
+	return funcLit(field(debugger, e.rt("Debugger")), field("", e.rt("Choice")), lines(wait)...)
 }
 
 func guardReturning(guard dst.Stmt, result dst.Expr) dst.Stmt {
-	return &dst.CommClause{Comm: guard, Body: lines(&dst.ReturnStmt{Results: []dst.Expr{result}})}
+	return &dst.CommClause{Comm: guard, Body: lines(returning(result))}
 }
 
 func (f *finder) findSelect(statement *ast.SelectStmt) {

@@ -52,10 +52,6 @@ func (e *editor) send(site *Site) dst.Node {
 	return result
 }
 
-func (f *finder) findSend(send *ast.SendStmt, parent ast.Node) {
-	f.add(&Site{Kind: Send, Node: send, Name: describe(send.Chan), inBlock: holdsStatements(parent)})
-}
-
 // holdsStatements reports whether a block may take the place of a statement whose parent is node.
 func holdsStatements(node ast.Node) bool {
 	switch node.(type) {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/ddgen/ddgen/internal/gotext"
 	"github.com/ddgen/ddgen/rewrite/internal/liveness"
+	"github.com/ddgen/ddgen/rewrite/internal/mark"
 	"github.com/ddgen/ddgen/rewrite/internal/typed"
 )
 
@@ -123,11 +124,21 @@ func (s *source) takesSnapshot(statement ast.Stmt) bool {
 // addSnapshot adds the site of a comment that control can reach. A statement
 // elsewhere could follow a fallthrough, or the return that must end a function.
 func (f *finder) addSnapshot(site *Site, at liveness.Point) bool {
+	comment := site.Node.(*ast.Comment)
+	directive := gotext.FirstWord(comment.Text)
 	if !at.Reachable() {
-		f.problems = append(f.problems, problem{site.Node.Pos(), firstWord(site.Node.(*ast.Comment)) + " has no effect here; it is never reached, so move it up"})
+		f.report(comment.Pos(), "%s has no effect here; it is never reached, so move it up", directive)
 		return false
 	}
-	return f.readMark(site) && f.add(site)
+	if directive == mark.Directive {
+		name, values, err := mark.Read(f.Package, comment)
+		if err != nil {
+			f.report(comment.Pos(), "%s has no effect; %v", directive, err)
+			return false
+		}
+		site.Kind, site.Name, site.values = Mark, name, values
+	}
+	return f.add(site)
 }
 
 // reportSnapshots reports the snapshot comments that no function took, outside code that is ignored.
@@ -139,7 +150,7 @@ func (f *finder) reportSnapshots(ignored map[ast.Decl]bool) {
 	}
 	for _, comment := range f.comments {
 		if !f.handled[comment] && !f.file.ignored {
-			f.problems = append(f.problems, problem{comment.Pos(), firstWord(comment) + " has no effect here; put it on a line of its own, between the statements of a function"})
+			f.report(comment.Pos(), "%s has no effect here; put it on a line of its own, between the statements of a function", gotext.FirstWord(comment.Text))
 		}
 	}
 }

@@ -60,12 +60,10 @@ func (s *source) mayReadInput(selector *ast.SelectorExpr, t types.Type) bool {
 	if selector.Sel.Name != "Read" || !types.IsInterface(t) || s.RuntimeCall(selector.X) != "" {
 		return false
 	}
-	variable := func(t types.Type) *types.Var { return types.NewParam(token.NoPos, nil, "", t) }
-	read := types.NewSignatureType(nil, nil, nil,
-		types.NewTuple(variable(types.NewSlice(types.Typ[types.Byte]))),
-		types.NewTuple(variable(types.Typ[types.Int]), variable(types.Universe.Lookup("error").Type())), false)
-	return types.Identical(s.Info.Selections[selector].Obj().Type(), read)
+	return types.Identical(s.Info.Selections[selector].Obj().Type(), readSignature.Type)
 }
+
+var readSignature, _ = types.Eval(token.NewFileSet(), nil, token.NoPos, "func([]byte) (int, error)")
 
 // mayBeFile reports whether the value of expr may be an *os.File.
 func (s *source) mayBeFile(expr ast.Expr) bool {

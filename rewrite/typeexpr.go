@@ -1,7 +1,6 @@
 package rewrite
 
 import (
-	"go/parser"
 	"go/token"
 	"go/types"
 
@@ -22,16 +21,13 @@ func (f *finder) typeExpr(t types.Type, pos token.Pos) dst.Expr {
 	if meant, err := types.Eval(f.Fset, f.Types, pos, text); err != nil || !meant.IsType() || !types.Identical(meant.Type, t) {
 		return nil
 	}
-	fset := token.NewFileSet()
-	syntax, err := parser.ParseExprFrom(fset, "", text, parser.SkipObjectResolution)
-	if err != nil {
-		return nil
-	}
-	decorated, err := decorator.Decorate(fset, syntax)
-	if err != nil {
-		return nil
-	}
-	return decorated.(dst.Expr)
+	return parseExpr(text)
+}
+
+// parseExpr returns the syntax of an expression that the type checker has accepted.
+func parseExpr(text string) dst.Expr {
+	file, _ := decorator.Parse("package p; var _ = " + text)
+	return file.Decls[0].(*dst.GenDecl).Specs[0].(*dst.ValueSpec).Values[0]
 }
 
 // instantiate adds type arguments to those that function has.

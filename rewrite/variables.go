@@ -259,7 +259,7 @@ func (c *chooser) declaredIn(scope *types.Scope) []*types.Var {
 }
 
 // canShow reports whether a show point can pass v, which refers to memory, and keep none of that alive.
-// If that holds only for some fields of a struct, the p passes those:
+// If that holds only for some fields of a struct, it passes those:
 //
 //	ddgen.With(site, "request", struct{ id int }{request.id})
 func (c *chooser) canShow(p showPoint, v *types.Var, at liveness.Point) bool {

@@ -109,13 +109,10 @@ func (c *chooser) writes(statement ast.Stmt, v *types.Var) bool {
 }
 
 func unlabeled(statement ast.Stmt) ast.Stmt {
-	for {
-		labeled, ok := statement.(*ast.LabeledStmt)
-		if !ok {
-			return statement
-		}
-		statement = labeled.Stmt
+	if labeled, ok := statement.(*ast.LabeledStmt); ok {
+		return unlabeled(labeled.Stmt)
 	}
+	return statement
 }
 
 // simpleStatements returns, for the node of the first show point in each simple statement of a list, where that statement stands.

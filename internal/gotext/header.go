@@ -22,6 +22,14 @@ func HeaderComments(file *ast.File) (comments []*ast.Comment) {
 	return comments
 }
 
+// FirstWord returns text up to its first space or tab, such as the directive that a comment begins with.
+func FirstWord(text string) string {
+	if end := strings.IndexAny(text, " \t"); end >= 0 {
+		return text[:end]
+	}
+	return text
+}
+
 // A Constraint is a //go:build or // +build line.
 type Constraint struct {
 	Start, End int    // the offsets of Comment

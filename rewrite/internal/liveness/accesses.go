@@ -71,10 +71,9 @@ func (f *Flow) findAccesses(graph *cfg.CFG, function *Closure) {
 
 // holdChannel makes c live throughout "for range c", if it stays the channel that the loop holds anyway.
 func (f *Flow) holdChannel(loop *ast.RangeStmt) {
-	if name, ok := ast.Unparen(loop.X).(*ast.Ident); ok && typed.Element(f.TypeOf(name)) != nil {
-		if f.Usage(f.Local(name)).Fixed() {
-			f.read(f.heads[loop], name)
-		}
+	name, ok := ast.Unparen(loop.X).(*ast.Ident)
+	if ok && typed.Element(f.TypeOf(name)) != nil && f.Usage(f.Local(name)).Fixed() {
+		f.read(f.heads[loop], name)
 	}
 }
 
@@ -174,24 +173,17 @@ func (f *Flow) overwrite(at Point, v *types.Var, path []int) {
 	}
 }
 
-// next returns the first access of v from at to the end of its block.
-func (f *Flow) next(v *types.Var, at Point) (access, bool) {
+// neighbours returns the last access of v before at and the first from at on. Each is nil if at's block has none.
+func (f *Flow) neighbours(v *types.Var, at Point) (previous, next *access) {
 	accesses := f.accesses[v]
 	i, _ := slices.BinarySearchFunc(accesses, at, func(a access, at Point) int { return comparePoints(a.Point, at) })
-	if i == len(accesses) || accesses[i].block != at.block {
-		return access{}, false
+	if i > 0 && accesses[i-1].block == at.block {
+		previous = &accesses[i-1]
 	}
-	return accesses[i], true
-}
-
-// previous returns the last access of v from the start of a block up to at.
-func (f *Flow) previous(v *types.Var, at Point) (access, bool) {
-	accesses := f.accesses[v]
-	i, _ := slices.BinarySearchFunc(accesses, at, func(a access, at Point) int { return comparePoints(a.Point, at) })
-	if i == 0 || accesses[i-1].block != at.block {
-		return access{}, false
+	if i < len(accesses) && accesses[i].block == at.block {
+		next = &accesses[i]
 	}
-	return accesses[i-1], true
+	return previous, next
 }
 
 // Live reports whether the value that v has at a point may yet be read. v is a local variable, or the Var of one of its references.
@@ -203,7 +195,7 @@ func (f *Flow) Live(v *types.Var, at Point) bool {
 }
 
 func (f *Flow) mayBeRead(v *types.Var, at Point) bool {
-	if next, ok := f.next(v, at); ok {
+	if _, next := f.neighbours(v, at); next != nil {
 		return !next.overwrites
 	}
 	if f.liveIn[v] == nil {
@@ -232,7 +224,7 @@ func (f *Flow) liveRange(v *types.Var) map[*cfg.Block]bool {
 	for ; len(queue) > 0 && f.budget > 0; queue = queue[1:] {
 		for _, block := range f.predecessors[queue[0]] {
 			f.budget--
-			if _, accessed := f.next(v, Point{block: block, node: onEntry}); !accessed && !liveIn[block] && f.liveAfter(block, liveIn) {
+			if _, next := f.neighbours(v, Point{block: block, node: onEntry}); next == nil && !liveIn[block] && f.liveAfter(block, liveIn) {
 				liveIn[block], queue = true, append(queue, block)
 			}
 		}

@@ -85,11 +85,10 @@ func (f *Flow) partRead(name *ast.Ident, stack []ast.Node) (path []int, lengthOn
 			if selection == nil {
 				return path, false
 			}
-			index := selection.Index()
 			if selection.Kind() != types.FieldVal {
-				return append(path, index[:len(index)-1]...), false
+				return append(path, typed.EmbeddedPath(selection)...), false
 			}
-			path = append(path, index...)
+			path = append(path, selection.Index()...)
 		case *ast.CallExpr:
 			return path, f.Builtin(parent) == "len" || f.Builtin(parent) == "cap"
 		default:
@@ -141,10 +140,10 @@ const maxBlocksBack = 8
 // Naming v there keeps its memory for only a few instructions more.
 func (f *Flow) IsFresh(v *types.Var, at Point) bool {
 	for steps := 0; at.block != nil && steps < maxBlocksBack; steps++ {
-		accessed, wasAccessed := f.previous(v, at)
-		delayed, wasDelayed := f.previous(delays, at)
-		if wasAccessed || wasDelayed {
-			return !wasDelayed || wasAccessed && comparePoints(accessed.Point, delayed.Point) > 0
+		accessed, _ := f.neighbours(v, at)
+		delayed, _ := f.neighbours(delays, at)
+		if accessed != nil || delayed != nil {
+			return delayed == nil || accessed != nil && comparePoints(accessed.Point, delayed.Point) > 0
 		}
 		if at.block.Kind == cfg.KindForBody {
 			return false // a replay may jump to this iteration, and restores only what is live

@@ -108,7 +108,7 @@ func (s *Variables) Function(node ast.Node) *Closure { return s.functions[node] 
 
 func (s *Variables) enterFunction(around Context, node ast.Node, signature *ast.FuncType, body *ast.BlockStmt) Context {
 	around.Scope = s.Info.Scopes[signature]
-	around.Closure = &Closure{outer: around.Closure, Node: node, Scope: around.Scope, Signature: signature, Body: body}
+	around.Closure = &Closure{outer: around.Closure, Node: node, Scope: around.Scope, Signature: signature, Body: body, captures: map[*types.Var]bool{}}
 	around.Function, s.functions[node] = around.Closure, around.Closure
 	return around
 }
@@ -121,7 +121,7 @@ func (s *Variables) contextOf(node ast.Node, stack []ast.Node, around Context) C
 	switch parent := stack[len(stack)-1].(type) {
 	case *ast.RangeStmt:
 		if node == parent.Body && s.RangesOverFunction(parent) {
-			around.Closure = &Closure{outer: around.Closure, Node: parent, Scope: s.Info.Scopes[parent]}
+			around.Closure = &Closure{outer: around.Closure, Node: parent, Scope: s.Info.Scopes[parent], captures: map[*types.Var]bool{}}
 		}
 	case *ast.CommClause:
 		if node == parent.Comm { // all operands are evaluated before any case assigns
@@ -238,9 +238,6 @@ func (s *Variables) mention(name *ast.Ident, around Context) {
 		}
 	}
 	for c := around.Closure; !around.conditional && c != nil && v.Pos() < c.Node.Pos() && !c.captures[v]; c = c.outer {
-		if c.captures == nil {
-			c.captures = map[*types.Var]bool{}
-		}
 		c.captures[v], c.Captured = true, append(c.Captured, v)
 	}
 }

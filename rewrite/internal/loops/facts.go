@@ -2,7 +2,6 @@ package loops
 
 import (
 	"go/ast"
-	"go/token"
 	"go/types"
 	"slices"
 	"strings"
@@ -50,25 +49,14 @@ func (a *Analysis) gatherFacts() {
 		changers: map[*types.Var][]*typed.File{}, initializing: map[ast.Node]bool{},
 	}
 	a.facts = o
-	var initializers []ast.Node
 	for _, f := range a.Files {
 		for _, declaration := range f.Syntax.Decls {
 			a.gatherDeclaration(f, declaration)
-			switch declaration := declaration.(type) {
-			case *ast.FuncDecl:
-				if function, ok := a.Info.Defs[declaration.Name].(*types.Func); ok && declaration.Body != nil {
-					o.functions[function] = declaredCode{f, declaration.Body}
-				}
-			case *ast.GenDecl:
-				for _, spec := range declaration.Specs {
-					if spec, ok := spec.(*ast.ValueSpec); ok && declaration.Tok == token.VAR {
-						for _, value := range spec.Values {
-							initializers = append(initializers, value)
-						}
-					}
-				}
-			}
 		}
+	}
+	var initializers []ast.Node
+	for _, initializer := range a.Info.InitOrder {
+		initializers = append(initializers, initializer.Rhs)
 	}
 	for ; len(initializers) > 0; initializers = initializers[1:] {
 		if code := initializers[0]; code != nil && !o.initializing[code] {
@@ -94,6 +82,10 @@ func (a *Analysis) gatherDeclaration(f *typed.File, declaration ast.Decl) {
 			}
 		}
 		switch node := node.(type) {
+		case *ast.FuncDecl:
+			if declared, ok := a.Info.Defs[node.Name].(*types.Func); ok && node.Body != nil {
+				o.functions[declared] = declaredCode{f, node.Body}
+			}
 		case *ast.FuncLit:
 			a.gatherLiteral(f, node, stack)
 		case *ast.KeyValueExpr:
@@ -189,8 +181,8 @@ func (a *Analysis) gatherLiteral(f *typed.File, literal *ast.FuncLit, stack []as
 
 // isCalled reports whether a literal or a name is the function of a call.
 func isCalled(node ast.Node, stack []ast.Node) bool {
-	for i := len(stack) - 1; i >= 0; i-- {
-		switch parent := stack[i].(type) {
+	for _, parent := range slices.Backward(stack) {
+		switch parent := parent.(type) {
 		case *ast.CallExpr:
 			return parent.Fun == node
 		case *ast.SelectorExpr, *ast.IndexExpr, *ast.IndexListExpr, *ast.ParenExpr:

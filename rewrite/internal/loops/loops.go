@@ -41,7 +41,8 @@ func New(pkg *typed.Package) *Analysis {
 // A Loop is one that gets a checkpoint at its head. If it has a Refusal, that only tells a replay why it cannot be restored.
 type Loop struct {
 	checkpoint.Loop
-	Node     ast.Node       // an *ast.ForStmt or an *ast.RangeStmt
+	Node     ast.Node // an *ast.ForStmt or an *ast.RangeStmt
+	Body     *ast.BlockStmt
 	Function *ast.BlockStmt // the body of the function around it
 	Index    int            // among that function's loops
 }
@@ -127,7 +128,7 @@ func (a *Analysis) hasCheckpoint(body *ast.BlockStmt) bool {
 
 // examineLoop returns nil for a loop that gets no checkpoint at all.
 func (f *finder) examineLoop(loop ast.Node, owner *liveness.Closure) *Loop {
-	h := &Loop{Node: loop, Function: owner.Body}
+	h := &Loop{Node: loop, Body: loopBody(loop), Function: owner.Body}
 	if ranging, ok := loop.(*ast.RangeStmt); ok {
 		t := f.TypeOf(ranging.X)
 		switch {
@@ -140,13 +141,13 @@ func (f *finder) examineLoop(loop ast.Node, owner *liveness.Closure) *Loop {
 		h.Counted = len(typed.TermsOf[*types.Chan](t)) == 0
 	}
 	r := f.footprintOf(loop)
-	refusal := cmp.Or(defers(loopBody(loop)), r.refusal)
+	refusal := cmp.Or(defers(h.Body), r.refusal)
 	if f.variables.JumpsBack {
 		f.refuse(loop, "a goto may lead back to it", "")
 		return nil
 	}
 	if refusal == "" {
-		refusal = f.chooseVariables(h, loop, owner, r)
+		refusal = f.chooseVariables(h, owner, r)
 	}
 	if refusal != "" {
 		f.refuse(loop, refusal, "")

@@ -19,14 +19,13 @@ import (
 const maxLoopVariables = 64
 
 // chooseVariables fills in the loop's variables, or returns why they cannot be had.
-func (f *finder) chooseVariables(h *Loop, loop ast.Node, owner *liveness.Closure, r *footprint) (refusal string) {
-	body := loopBody(loop)
-	isLive := f.livenessAt(loop, owner)
+func (f *finder) chooseVariables(h *Loop, owner *liveness.Closure, r *footprint) (refusal string) {
+	isLive := f.livenessAt(h.Node, owner)
 	for _, v := range slices.SortedFunc(maps.Keys(r.variables), byDeclaration) {
 		u, local, assigned := f.variables.Usage(v), typed.IsLocal(v), r.variables[v]
 		shared := !local || u.Shared()
 		content, flat := f.ContentOf(v.Type()), isFlat(v.Type())
-		_, found := f.Info.Scopes[body].LookupParent(v.Name(), body.Lbrace)
+		_, found := f.Info.Scopes[h.Body].LookupParent(v.Name(), h.Body.Lbrace)
 		shown := assigned && found == v && flat && f.variables.Passing(v) == liveness.Copied // operations show it to snapshots even where it is dead
 		switch {
 		case local && !shared && !isLive(v, v) && !shown, isInert(v.Type(), shared) && !assigned && (local || !f.isChanged(v)):

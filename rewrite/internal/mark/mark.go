@@ -52,10 +52,7 @@ func parse(text string) (name string, values []Value, err error) {
 		return "", nil, fmt.Errorf("it is longer than %d bytes", maxBytes)
 	}
 	text = strings.TrimSpace(text)
-	name = text
-	if strings.ContainsAny(text, " \t") {
-		name = text[:strings.IndexAny(text, " \t")]
-	}
+	name = gotext.FirstWord(text)
 	if !token.IsIdentifier(name) || len(name) > maxNameBytes {
 		return "", nil, fmt.Errorf("a name of up to %d letters, digits and underscores must follow, as in %s merged", maxNameBytes, Directive)
 	}

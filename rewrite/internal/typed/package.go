@@ -124,5 +124,5 @@ func (f *File) isUnconstrained() bool {
 	return holds && !varies
 }
 
-// oldestToolchain is the first Go that can build the runtime.
+// oldestToolchain is a release that every Go which can build the runtime has.
 const oldestToolchain = "go1.24"

@@ -131,11 +131,8 @@ func (p *Package) unevaluated(expr ast.Expr, parent ast.Node) bool {
 		if expr != parent.X || parent.Value != nil {
 			return false
 		}
-		ranged := p.TypeOf(expr).Underlying()
-		if pointer, ok := ranged.(*types.Pointer); ok {
-			ranged = pointer.Elem().Underlying()
-		}
-		_, isArray := ranged.(*types.Array)
+		ranged, _ := Dereference(p.TypeOf(expr))
+		_, isArray := ranged.Underlying().(*types.Array)
 		return isArray && !p.HasEffects(expr)
 	}
 	return false

@@ -55,6 +55,18 @@ func Dereference(t types.Type) (types.Type, bool) {
 	return t, false
 }
 
+// FieldType returns the type of the field of t to which path leads, or nil if that lies behind a pointer.
+func FieldType(t types.Type, path []int) types.Type {
+	for _, index := range path {
+		fields, ok := t.Underlying().(*types.Struct)
+		if !ok {
+			return nil
+		}
+		t = fields.Field(index).Type()
+	}
+	return t
+}
+
 // EmbeddedPath returns the indexes of the fields through which a method is promoted.
 func EmbeddedPath(method *types.Selection) []int { return method.Index()[:len(method.Index())-1] }
 

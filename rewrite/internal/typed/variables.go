@@ -48,19 +48,11 @@ func (p *Package) mayBeArray(expr ast.Expr) bool {
 
 // takesAddress reports whether x.Method passes a pointer into x itself.
 func takesAddress(method *types.Selection) bool {
-	receiver := method.Obj().(*types.Func).Signature().Recv()
-	if receiver == nil {
+	receiver, t := method.Obj().(*types.Func).Signature().Recv(), FieldType(method.Recv(), EmbeddedPath(method))
+	if receiver == nil || t == nil {
 		return false
 	}
 	_, wantsPointer := Dereference(receiver.Type())
-	t, path := method.Recv(), method.Index()
-	for _, index := range path[:len(path)-1] {
-		fields, ok := t.Underlying().(*types.Struct)
-		if !ok {
-			return false // it lies behind a pointer
-		}
-		t = fields.Field(index).Type()
-	}
 	_, isPointer := Dereference(t)
 	return wantsPointer && !isPointer
 }
