@@ -2,11 +2,18 @@ package main
 
 import (
 	"context"
+	"errors"
+	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/ddgen/ddgen/internal/build"
 	"github.com/ddgen/ddgen/internal/build/cmdline"
+	"github.com/ddgen/ddgen/internal/build/gotool"
+	"github.com/ddgen/ddgen/internal/run/launch"
+	"github.com/ddgen/ddgen/rewrite"
 )
 
 func newBuildCommand() *cobra.Command {
@@ -27,3 +34,76 @@ that DDGEN_OUT names, or else into the store. Flags with one dash go to the go c
 		return plan.Build(ctx)
 	})
 }
+
+// likeGo makes command take the arguments of a go command, mixed with its own two-dash flags.
+func likeGo(command *cobra.Command, verb cmdline.Verb, action func(context.Context, *cmdline.Line) error) *cobra.Command {
+	command.DisableFlagParsing = true
+	command.DisableFlagsInUseLine = true
+	command.RunE = runWithLine(func(flags *pflag.FlagSet, args []string) (*cmdline.Line, error) {
+		return cmdline.Parse(verb, args, flags)
+	}, action)
+	return command
+}
+
+// runWithLine is the RunE of a command that parses its own arguments into a go command line.
+// A signal cancels action's context.
+func runWithLine(
+	parse func(*pflag.FlagSet, []string) (*cmdline.Line, error),
+	action func(context.Context, *cmdline.Line) error,
+) func(*cobra.Command, []string) error {
+	return func(command *cobra.Command, args []string) error {
+		line, err := parse(command.Flags(), args)
+		if errors.Is(err, pflag.ErrHelp) {
+			return command.Help()
+		} else if err != nil {
+			return command.FlagErrorFunc()(command, err)
+		}
+		ctx, release := launch.Interruptible(command.Context())
+		defer release()
+		return passOnStatus(action(ctx, line))
+	}
+}
+
+// passOnStatus turns the end of a go command, which has had its say, into ddgen's own.
+func passOnStatus(err error) error {
+	if failure, ok := errors.AsType[*gotool.Failure](err); ok {
+		return exitStatus(failure.Status)
+	}
+	if interrupted, ok := errors.AsType[launch.Interrupted](err); ok {
+		return exitStatus(interrupted.Status())
+	}
+	return err
+}
+
+// addBuildFlags defines the flags of every command that instruments code.
+func addBuildFlags(command *cobra.Command) *build.Options {
+	options := &build.Options{Stdout: os.Stdout, Stderr: os.Stderr}
+	command.Flags().StringSliceVar(&options.Deps, "deps", nil,
+		"also instrument the dependency or standard packages that match `PATTERN[,...]`")
+	addCallsFlag(command, &options.Calls)
+	command.Flags().BoolVar(&options.Net, "net", false, "record TCP and Unix connections, and instrument net/http, net/rpc and gRPC")
+	return options
+}
+
+// callPatterns is the value of --calls.
+type callPatterns []string
+
+func addCallsFlag(command *cobra.Command, patterns *[]string) {
+	command.Flags().Var((*callPatterns)(patterns), "calls",
+		"also record each call and return of the functions that match `PATTERN[,...]`, such as transfer or 'Pool.*'")
+}
+
+func (c *callPatterns) Set(text string) error {
+	for pattern := range strings.SplitSeq(text, ",") {
+		pattern = strings.TrimSpace(pattern)
+		if err := rewrite.CheckCalls(pattern); err != nil {
+			return err
+		}
+		*c = append(*c, pattern)
+	}
+	return nil
+}
+
+func (c *callPatterns) GetSlice() []string { return *c }
+func (c *callPatterns) String() string     { return strings.Join(*c, ",") }
+func (*callPatterns) Type() string         { return "patterns" }

@@ -107,9 +107,6 @@ func (e *exploration) run(ctx context.Context, line *cmdline.Line) error {
 	if err != nil {
 		return builtNothing(err)
 	}
-	if e.Runs == 0 && e.Budget == 0 {
-		e.Runs, e.Budget = max(1000, 100*len(targets)), time.Minute
-	}
 	var hideProgress func()
 	e.Progress, hideProgress = explore.ShowProgress(os.Stderr)
 	report, err := explore.Explore(ctx, targets, e.Options)
@@ -147,7 +144,7 @@ func (e *exploration) run(ctx context.Context, line *cmdline.Line) error {
 
 // builtNothing keeps the status of a failed build, which is often 1, from passing for a finding.
 func builtNothing(err error) error {
-	if status := exitStatus(0); errors.As(passOnStatus(err), &status) && status == 1 {
+	if errors.Is(passOnStatus(err), exitStatus(1)) {
 		return errors.New("nothing was explored, because the build failed")
 	}
 	return err

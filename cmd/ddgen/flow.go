@@ -9,10 +9,8 @@ import (
 )
 
 func newFlowCommand() *cobra.Command {
-	var (
-		asJSON, all, each bool
-		wanted            filter.Filter
-	)
+	var asJSON, all, each bool
+	var wanted filter.Filter
 	command := &cobra.Command{
 		Use:   "flow [flags] [RUN]",
 		Short: "Print who sends what to whom, with queue depths and blocking",

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -12,6 +13,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/ddgen/ddgen/internal/base/job"
+	"github.com/ddgen/ddgen/internal/build"
+	"github.com/ddgen/ddgen/internal/build/cmdline"
 	"github.com/ddgen/ddgen/internal/run/launch"
 	"github.com/ddgen/ddgen/internal/ui/report/runreport"
 )
@@ -73,17 +76,34 @@ func addRecordFlags(command *cobra.Command) *launch.Destination {
 	return destination
 }
 
-// addReportFlags returns the function that ends the run in dir and prints its findings.
-// That returns the command's outcome, which only a leak can change.
-func addReportFlags(command *cobra.Command, destination *launch.Destination) (failOnLeak *bool, finish func(dir string, outcome error) error) {
-	failOnLeak = command.Flags().Bool("fail-on-leak", false, "exit with status 1 if a run that passed leaves goroutines blocked for good")
-	return failOnLeak, func(dir string, outcome error) error {
-		passed := outcome == nil || errors.Is(outcome, exitStatus(0))
-		// Findings go to stderr, where they cannot break the stream of go test -json.
-		leaked, err := runreport.Recording{Destination: *destination, Dir: dir, Passed: passed, FailOnLeak: *failOnLeak}.Finish(os.Stderr)
-		if leaked {
-			return exitStatus(1)
-		}
-		return cmp.Or(err, outcome)
+// A recorder holds the flags that run and test share.
+type recorder struct {
+	build       *build.Options
+	destination *launch.Destination
+	recording   recording
+	failOnLeak  *bool
+}
+
+func addRecorderFlags(command *cobra.Command) recorder {
+	failOnLeak := command.Flags().Bool("fail-on-leak", false, "exit with status 1 if a run that passed leaves goroutines blocked for good")
+	return recorder{addBuildFlags(command), addRecordFlags(command), addSettingFlags(command), failOnLeak}
+}
+
+// prepare checks the flags before it does the slow work of instrumenting the build.
+func (r recorder) prepare(ctx context.Context, line *cmdline.Line) (*build.Plan, error) {
+	if err := cmp.Or(r.recording.export(), r.destination.Check()); err != nil {
+		return nil, err
 	}
+	return build.Prepare(ctx, line, *r.build)
+}
+
+// finish ends the run in dir and prints its findings. It returns the command's outcome, which only a leak can change.
+func (r recorder) finish(dir string, outcome error) error {
+	passed := outcome == nil || errors.Is(outcome, exitStatus(0))
+	// Findings go to stderr, where they cannot break the stream of go test -json.
+	leaked, err := runreport.Recording{Destination: *r.destination, Dir: dir, Passed: passed, FailOnLeak: *r.failOnLeak}.Finish(os.Stderr)
+	if leaked {
+		return exitStatus(1)
+	}
+	return cmp.Or(err, outcome)
 }

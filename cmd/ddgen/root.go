@@ -36,7 +36,7 @@ func newRootCommand() *cobra.Command {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 		PersistentPreRun: func(command *cobra.Command, _ []string) {
-			if isForUsers(command) {
+			if !command.Hidden { // as are shell completion and the hooks, which go calls for each package
 				sweep()
 			}
 		},
@@ -86,9 +86,6 @@ func newHookCommand(name string, serve func(context.Context, []string) (int, err
 	}
 }
 
-// isForUsers is false for the hooks that go calls for each package, and for shell completion.
-func isForUsers(command *cobra.Command) bool { return !command.Hidden }
-
 // sweep removes what killed commands and programs have left behind.
 func sweep() {
 	scratch.Sweep(os.TempDir())
@@ -103,7 +100,7 @@ func execute(args []string) int {
 	root := newRootCommand()
 	root.SetArgs(args)
 	command, err := root.ExecuteC()
-	if isForUsers(command) {
+	if !command.Hidden {
 		defer stored.NotePruned(noteTo(root))
 	}
 	var status exitStatus

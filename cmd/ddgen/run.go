@@ -1,14 +1,12 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"os"
 
 	"github.com/spf13/cobra"
 
-	"github.com/ddgen/ddgen/internal/build"
 	"github.com/ddgen/ddgen/internal/build/cmdline"
 	"github.com/ddgen/ddgen/internal/run/launch"
 	"github.com/ddgen/ddgen/internal/ui/report/runreport"
@@ -22,14 +20,9 @@ func newRunCommand() *cobra.Command {
 Flags with one dash go to the go command. The exit status is the program's.`,
 		Example: "  ddgen run .\n  ddgen run --out /tmp/run --deps net/http -race ./cmd/server -port 8080",
 	}
-	options, destination := addBuildFlags(command), addRecordFlags(command)
-	recording := addSettingFlags(command)
-	_, finish := addReportFlags(command, destination)
+	r := addRecorderFlags(command)
 	return likeGo(command, cmdline.Run, func(ctx context.Context, line *cmdline.Line) error {
-		if err := cmp.Or(recording.export(), destination.Check()); err != nil {
-			return err
-		}
-		plan, err := build.Prepare(ctx, line, *options)
+		plan, err := r.prepare(ctx, line)
 		if err != nil {
 			return err
 		}
@@ -38,18 +31,18 @@ Flags with one dash go to the go command. The exit status is the program's.`,
 		if program == nil {
 			return err
 		}
-		dir, err := destination.Open()
+		dir, err := r.destination.Open()
 		if err != nil {
 			return err
 		}
 		exit, err := launch.Record(*program, dir, launch.Inherited())
 		if err != nil {
-			return finish(dir, err)
+			return r.finish(dir, err)
 		}
 		if exit.Signal != "" {
 			fmt.Fprintf(os.Stderr, "signal: %s\n", exit.Signal)
 		}
 		runreport.ExplainNoSnapshot(os.Stderr, dir)
-		return finish(dir, exitStatus(exit.Status))
+		return r.finish(dir, exitStatus(exit.Status))
 	})
 }

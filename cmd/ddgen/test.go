@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -21,18 +20,13 @@ func newTestCommand() *cobra.Command {
 Flags with one dash go to the go command. No result comes from go's test cache.`,
 		Example: "  ddgen test ./...\n  ddgen test --deps golang.org/x/sync/... -race -run TestPool ./worker",
 	}
-	options, destination := addBuildFlags(command), addRecordFlags(command)
-	recording := addSettingFlags(command)
-	failOnLeak, finish := addReportFlags(command, destination)
+	r := addRecorderFlags(command)
 	return likeGo(command, cmdline.Test, func(ctx context.Context, line *cmdline.Line) error {
 		if reason := build.Unrecorded(line); reason != "" {
 			noteTo(command)("not recording: %s", reason)
-			return build.PlainTest(ctx, line, *options)
+			return build.PlainTest(ctx, line, *r.build)
 		}
-		if err := cmp.Or(recording.export(), destination.Check()); err != nil {
-			return err
-		}
-		plan, err := build.Prepare(ctx, line, *options)
+		plan, err := r.prepare(ctx, line)
 		if err != nil {
 			return err
 		}
@@ -40,13 +34,13 @@ Flags with one dash go to the go command. No result comes from go's test cache.`
 		if !plan.RunsTests() {
 			return plan.Test(ctx, "", false)
 		}
-		dir, err := destination.Open()
+		dir, err := r.destination.Open()
 		if err != nil {
 			return err
 		}
-		tested := plan.Test(ctx, dir, *failOnLeak)
+		tested := plan.Test(ctx, dir, *r.failOnLeak)
 		runreport.ExplainNoSnapshot(os.Stderr, dir)
-		outcome := finish(dir, tested)
+		outcome := r.finish(dir, tested)
 		if tested == nil && outcome != nil && plan.PrintsJSON() {
 			// The leak is in a child that ran outside every package's folder. The stream must not end as one that passed.
 			fmt.Println(`{"Action":"start","Package":"ddgen"}` + "\n" + `{"Action":"fail","Package":"ddgen"}`)

@@ -14,12 +14,8 @@ import (
 )
 
 func newViewCommand() *cobra.Command {
-	var (
-		options          viewer.Options
-		file             *model.File
-		port             uint16
-		noOpen, noReplay bool
-	)
+	var options viewer.Options
+	var file *model.File
 	command := &cobra.Command{
 		Use:   "view [flags] [RUN]",
 		Short: "Look at a run in the browser",
@@ -37,9 +33,9 @@ the program's values.
 	flags := command.Flags()
 	flags.StringVar(&options.At, "at", "", "open at this `EVENT`, in place of the first finding")
 	flags.String("model", "", "also show how the run matches the model in this `FILE`")
-	flags.Uint16Var(&port, "port", 0, "serve on this `PORT` of 127.0.0.1; by default, on any that is free")
-	flags.BoolVar(&noOpen, "no-open", false, "only print the address")
-	flags.BoolVar(&noReplay, "no-replay", false, "never run the program, and so offer no values that only a replay can read")
+	port := flags.Uint16("port", 0, "serve on this `PORT` of 127.0.0.1; by default, on any that is free")
+	noOpen := flags.Bool("no-open", false, "only print the address")
+	noReplay := flags.Bool("no-replay", false, "never run the program, and so offer no values that only a replay can read")
 	addFilterFlags(command, &options.Filter)
 	addTrustFlag(command, &options.Trust)
 	command.PreRunE = func(*cobra.Command, []string) (err error) {
@@ -51,14 +47,14 @@ the program's values.
 		if err != nil {
 			return cleanError(err)
 		}
-		options.Name, options.Replay = name, !noReplay
+		options.Name, options.Replay = name, !*noReplay
 		options.Warn = func(text string) { noteTo(command)("%s", text) }
-		return viewer.Serve(command.Context(), run, options, port, func(url string) error {
+		return viewer.Serve(command.Context(), run, options, *port, func(url string) error {
 			if _, err := fmt.Fprintln(command.OutOrStdout(), url); err != nil {
 				return err
 			}
 			options.Warn("serving until interrupted")
-			if !noOpen && term.IsTerminal(int(os.Stdout.Fd())) {
+			if !*noOpen && term.IsTerminal(int(os.Stdout.Fd())) {
 				viewer.OpenBrowser(url)
 			}
 			return nil

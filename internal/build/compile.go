@@ -84,17 +84,13 @@ func (p *Plan) Program(ctx context.Context) (*launch.Program, error) {
 func (p *Plan) mainPackage() (*gotool.Package, error) {
 	named := p.named()
 	mains := slices.DeleteFunc(slices.Clone(named), func(pkg *gotool.Package) bool { return pkg.Name != "main" })
-	var paths []string
-	for _, pkg := range mains {
-		paths = append(paths, pkg.ImportPath)
-	}
 	switch pattern := p.line.Packages[0]; {
 	case len(mains) > 1:
-		return nil, fmt.Errorf("%s matches several programs: %s", pattern, some(paths))
+		return nil, fmt.Errorf("%s matches several programs: %s", pattern, some(importPaths(mains)))
 	case len(mains) == 0:
 		return nil, fmt.Errorf("%s is not a main package", pattern)
 	case len(named) > 1: // go run leaves out the libraries that a wildcard matches
-		p.line = p.line.WithPackages(paths)
+		p.line = p.line.WithPackages(importPaths(mains))
 	}
 	return mains[0], nil
 }
@@ -161,17 +157,14 @@ var errOwnFault = errors.New("the original code builds and the rewritten code do
 // blame turns a failure into errOwnFault if the code builds without ddgen and not with it.
 // Other failures, such as a link error or an unwritable -o, are the user's to read.
 func (p *Plan) blame(ctx context.Context, err error) error {
-	if failure := (*gotool.Failure)(nil); !errors.As(err, &failure) {
+	if _, failed := errors.AsType[*gotool.Failure](err); !failed {
 		return err
 	}
 	verb, flags, packages := cmdline.Build, []string{"-o", os.DevNull}, p.line.Packages
 	if p.line.Verb == cmdline.Test {
 		verb, flags = cmdline.Test, append(flags, "-c", "-vet=off")
 		if p.firstBroken() != nil {
-			packages = nil
-			for _, pkg := range p.compilingTests() {
-				packages = append(packages, pkg.ImportPath)
-			}
+			packages = importPaths(p.compilingTests())
 		}
 	}
 	if p.covers() {

@@ -24,11 +24,8 @@ const countersFile = "zz_ddgen_counters.go"
 // Left alone it would read past the overlay, and the package would run unrecorded.
 func (c *toolCall) cover(ctx context.Context) (int, error) {
 	var config struct{ PkgPath string }
-	if err := readJSON(c.flag("-pkgcfg"), &config); err != nil {
-		return 0, fmt.Errorf("cannot follow this toolchain's cover tool: %w", err)
-	}
-	list, err := os.ReadFile(c.flag("-outfilelist"))
-	if err != nil {
+	list, listErr := os.ReadFile(c.flag("-outfilelist"))
+	if err := cmp.Or(readJSON(c.flag("-pkgcfg"), &config), listErr); err != nil {
 		return 0, fmt.Errorf("cannot follow this toolchain's cover tool: %w", err)
 	}
 	job, err := c.job()

@@ -30,24 +30,17 @@ func (p *Plan) excludeNet() (folders []string) {
 	return nil
 }
 
-// checkNet refuses --net on a system whose connections cannot be recorded.
-func (p *Plan) checkNet() error {
-	if system := p.source.Go.Env.GOOS; p.options.Net && slices.Contains([]string{"windows", "plan9", "js", "wasip1"}, system) {
-		return fmt.Errorf("--net needs a Unix system, and this build is for %s", system)
-	}
-	return nil
-}
-
 // patchNet adds to the overlay what makes connections record themselves.
 func (p *Plan) patchNet() error {
 	if !p.options.Net {
 		return nil
 	}
-	if gotool.Lookup(p.source.Packages, "net") == nil {
+	net := gotool.Lookup(p.source.Packages, "net")
+	if net == nil {
 		p.note("--net has nothing to record: this build does not use package net")
 		return nil
 	}
-	if slices.ContainsFunc(strings.Split(p.flag("coverpkg"), ","), p.matchesNet) {
+	if slices.ContainsFunc(strings.Split(p.flag("coverpkg"), ","), func(pattern string) bool { return p.matcher(pattern)(net) }) {
 		return errors.New("--net cannot record while package net itself is covered; narrow -coverpkg")
 	}
 	err := p.patchPackage("net", func(sources patch.Sources) (patch.Sources, error) {
@@ -57,10 +50,6 @@ func (p *Plan) patchNet() error {
 		return fmt.Errorf("--net does not fit %s, so a newer ddgen is needed: %w", p.source.Go.Language(), err)
 	}
 	return p.patchPackage(patch.ReadyReader, func(sources patch.Sources) (patch.Sources, error) { return patch.PlainReads(sources), nil })
-}
-
-func (p *Plan) matchesNet(pattern string) bool {
-	return p.matcher(pattern)(gotool.Lookup(p.source.Packages, "net"))
 }
 
 // patchPackage overlays the files that change returns, if the build has the package.

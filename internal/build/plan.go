@@ -17,6 +17,7 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -88,7 +89,8 @@ func (p *Plan) flag(name string) string {
 }
 
 func (p *Plan) enabled(name string) bool {
-	return slices.Contains([]string{"true", "1", "t", "T", "TRUE", "True"}, p.flag(name))
+	on, _ := strconv.ParseBool(p.flag(name)) // go reports any other value
+	return on
 }
 
 func (p *Plan) note(format string, args ...any) {
@@ -113,8 +115,8 @@ func (p *Plan) open(ctx context.Context) (err error) {
 	if compiler := p.flag("compiler"); compiler != "" && compiler != "gc" {
 		return fmt.Errorf("-compiler=%s: ddgen's runtime needs the gc compiler", compiler)
 	}
-	if err := p.checkNet(); err != nil {
-		return err
+	if system := p.source.Go.Env.GOOS; p.options.Net && slices.Contains([]string{"windows", "plan9", "js", "wasip1"}, system) {
+		return fmt.Errorf("--net needs a Unix system, and this build is for %s", system)
 	}
 	p.source.Overlay, err = p.source.Go.ReadOverlay(p.flag("overlay"))
 	if err != nil {
@@ -152,7 +154,7 @@ func (p *Plan) list(ctx context.Context) (err error) {
 	}
 	complaints := &downloadFilter{to: p.progress}
 	p.source.Packages, err = p.source.Go.List(ctx, complaints, flags, p.line.Packages)
-	if failure := (*gotool.Failure)(nil); errors.As(err, &failure) {
+	if _, failed := errors.AsType[*gotool.Failure](err); failed {
 		return p.failAsGo(ctx, complaints.rest.String())
 	} else if err != nil {
 		return err
@@ -173,18 +175,16 @@ type downloadFilter struct {
 
 func (f *downloadFilter) Write(text []byte) (int, error) {
 	f.pending = append(f.pending, text...)
-	for {
-		line, after, whole := bytes.Cut(f.pending, []byte("\n"))
-		if !whole {
-			return len(text), nil
-		}
-		to := io.Writer(&f.rest)
+	whole := bytes.LastIndexByte(f.pending, '\n') + 1
+	for line := range bytes.Lines(f.pending[:whole]) {
 		if bytes.HasPrefix(line, []byte("go: downloading ")) {
-			to = f.to
+			_, _ = f.to.Write(line)
+		} else {
+			f.rest.Write(line)
 		}
-		fmt.Fprintf(to, "%s\n", line)
-		f.pending = after
 	}
+	f.pending = f.pending[whole:]
+	return len(text), nil
 }
 
 func (p *Plan) firstBroken() *gotool.Package {

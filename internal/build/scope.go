@@ -65,7 +65,10 @@ func (p *Plan) rewriteScope(ctx context.Context) ([]*instrument.Result, error) {
 		results = append(results, more...)
 		for _, result := range more {
 			for _, path := range result.SharedWith {
-				p.addToScope(path)
+				pkg := gotool.Lookup(p.source.Packages, path)
+				if pkg != nil && gotool.Lookup(p.scope, path) == nil && !pkg.Standard && pkg.Compiles() && !bundle.IsRuntime(path) {
+					p.scope = append(p.scope, pkg)
+				}
 			}
 		}
 	}
@@ -73,13 +76,6 @@ func (p *Plan) rewriteScope(ctx context.Context) ([]*instrument.Result, error) {
 		return results, nil
 	}
 	return results, p.wireScope(ctx)
-}
-
-func (p *Plan) addToScope(importPath string) {
-	pkg := gotool.Lookup(p.source.Packages, importPath)
-	if pkg != nil && gotool.Lookup(p.scope, importPath) == nil && !pkg.Standard && pkg.Compiles() && !bundle.IsRuntime(importPath) {
-		p.scope = append(p.scope, pkg)
-	}
 }
 
 // neededForReplay reports whether nothing that uses pkg could be replayed unless it is instrumented.
@@ -93,11 +89,7 @@ func (p *Plan) expandPatterns() {
 	widens := func(pattern string) bool {
 		return pattern == "work" || p.matcher(pattern)(&gotool.Package{ImportPath: bundle.Entry})
 	}
-	var paths []string
-	for _, pkg := range p.named() {
-		paths = append(paths, pkg.ImportPath)
-	}
-	if len(paths) > 0 && slices.ContainsFunc(p.line.Packages, widens) {
+	if paths := importPaths(p.named()); len(paths) > 0 && slices.ContainsFunc(p.line.Packages, widens) {
 		p.line = p.line.WithPackages(paths)
 	}
 }
@@ -150,8 +142,7 @@ func (p *Plan) excludeRuntimeImports(ctx context.Context) error {
 	var excluded []string
 	p.scope = slices.DeleteFunc(p.scope, func(pkg *gotool.Package) bool {
 		path := pkg.Path()
-		beneath := pkg.Standard && (belowRuntime.MatchString(path) ||
-			slices.ContainsFunc(imported, func(dep *gotool.Package) bool { return dep.ImportPath == path }))
+		beneath := pkg.Standard && (belowRuntime.MatchString(path) || gotool.Lookup(imported, path) != nil)
 		if beneath {
 			excluded = append(excluded, path)
 		}
@@ -182,6 +173,13 @@ func some(paths []string) string {
 		return fmt.Sprintf("%s and %d more", strings.Join(paths[:few], ", "), len(paths)-few)
 	}
 	return strings.Join(paths, ", ")
+}
+
+func importPaths(packages []*gotool.Package) (paths []string) {
+	for _, pkg := range packages {
+		paths = append(paths, pkg.ImportPath)
+	}
+	return paths
 }
 
 // named returns the packages of the command line, without their test variants.

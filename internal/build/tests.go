@@ -32,11 +32,12 @@ func (p *Plan) Test(ctx context.Context, run string, failOnLeak bool) error {
 	if err != nil {
 		return err
 	}
-	command.Stdin, command.Stdout, command.Stderr = os.Stdin, p.options.Stdout, p.options.Stderr
-	return p.judgeTests(ctx, superviseGo(command))
+	return p.judgeTests(ctx, p.supervise(command))
 }
 
-func superviseGo(command *exec.Cmd) error {
+// supervise runs a go command on the user's streams.
+func (p *Plan) supervise(command *exec.Cmd) error {
+	command.Stdin, command.Stdout, command.Stderr = os.Stdin, p.options.Stdout, p.options.Stderr
 	exit, err := launch.Supervise(command)
 	if err == nil && exit.Status != 0 {
 		return &gotool.Failure{Status: exit.Status}
@@ -54,7 +55,11 @@ func (p *Plan) TestPrograms(ctx context.Context) ([]launch.Program, error) {
 	if err != nil {
 		return nil, err
 	}
-	command, err := p.testCommand(ctx, execJob{Collect: dir}, p.keepDebugInformation()...)
+	var flags []string
+	if p.flag("o") == "" { // go test strips what Delve needs from a binary, unless it is asked to keep that
+		flags = []string{"-o=" + os.DevNull}
+	}
+	command, err := p.testCommand(ctx, execJob{Collect: dir}, flags...)
 	if err != nil {
 		return nil, err
 	}
@@ -74,14 +79,6 @@ func (p *Plan) TestPrograms(ctx context.Context) ([]launch.Program, error) {
 		return nil, err
 	}
 	return p.collected(dir)
-}
-
-// keepDebugInformation returns flags that leave in what Delve needs. go test strips a binary unless it is asked to keep it.
-func (p *Plan) keepDebugInformation() []string {
-	if p.flag("o") != "" {
-		return nil
-	}
-	return []string{"-o=" + os.DevNull}
 }
 
 func (p *Plan) collected(dir string) ([]launch.Program, error) {
@@ -167,7 +164,5 @@ func PlainTest(ctx context.Context, line *cmdline.Line, options Options) (err er
 	if err != nil {
 		return err
 	}
-	command := p.source.Go.Command(context.WithoutCancel(ctx), append([]string{"test", hook}, line.Words("exec")...)...)
-	command.Stdin, command.Stdout, command.Stderr = os.Stdin, options.Stdout, options.Stderr
-	return superviseGo(command)
+	return p.supervise(p.source.Go.Command(context.WithoutCancel(ctx), append([]string{"test", hook}, line.Words("exec")...)...))
 }

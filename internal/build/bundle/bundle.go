@@ -47,33 +47,14 @@ func IsRuntime(importPath string) bool { return Contains(importPath) || InCopy(i
 
 // Module returns the runtime as a module that requires nothing, by slash-separated name.
 func Module() (map[string][]byte, error) {
-	files, err := sources("")
-	if err != nil {
-		return nil, err
-	}
+	files, err := Rerooted("", "")
 	files["go.mod"] = []byte(goMod)
-	return files, nil
+	return files, err
 }
 
-// Rerooted returns the runtime as packages under the import path root, with no go.mod.
+// Rerooted returns the runtime with no go.mod, as packages under the import path root, or under their own if that is empty.
 // Unless tag is empty, every file is built only with that tag.
 func Rerooted(root, tag string) (map[string][]byte, error) {
-	files, err := sources(tag)
-	if err != nil {
-		return nil, err
-	}
-	for name, source := range files {
-		if path.Ext(name) == ".go" {
-			files[name], err = reroot(source, root)
-			if err != nil {
-				return nil, err
-			}
-		}
-	}
-	return files, nil
-}
-
-func sources(tag string) (map[string][]byte, error) {
 	var needed constraint.Expr = &constraint.TagExpr{Tag: language}
 	if tag != "" {
 		needed = &constraint.AndExpr{X: &constraint.TagExpr{Tag: tag}, Y: needed}
@@ -91,6 +72,9 @@ func sources(tag string) (map[string][]byte, error) {
 		source, err := ddgen.Runtime.ReadFile(name)
 		if err == nil {
 			files[name], err = constrain(source, needed)
+		}
+		if err == nil && root != "" && path.Ext(name) == ".go" {
+			files[name], err = reroot(files[name], root)
 		}
 		if err != nil {
 			return fmt.Errorf("the embedded runtime: %s: %w", name, err)

@@ -1,6 +1,7 @@
 package generate
 
 import (
+	"cmp"
 	"fmt"
 	"go/parser"
 	"go/token"
@@ -44,10 +45,7 @@ func (j *job) planChecks() error {
 				check.Plain[filepath.Base(s.path)] = twincheck.Digest(s.disk)
 			}
 		}
-		if err := j.planCheck(f, twincheck.CheckFile, ofCode); err != nil {
-			return err
-		}
-		if err := j.planCheck(f, twincheck.TestCheckFile, ofTests); err != nil {
+		if err := cmp.Or(j.planCheck(f, twincheck.CheckFile, ofCode), j.planCheck(f, twincheck.TestCheckFile, ofTests)); err != nil {
 			return err
 		}
 	}

@@ -9,7 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/ddgen/ddgen/internal/base/twincheck"
 	"github.com/ddgen/ddgen/internal/build/generate/platform"
@@ -24,13 +23,12 @@ import (
 func (j *job) exclude(inPlace bool) error {
 	linked := map[string]bool{}
 	for _, m := range j.tree.Modules {
-		err := m.Walk(func(dir string, files []fs.DirEntry) error {
+		err := m.Walk(func(dir string, files []fs.DirEntry) {
 			for _, file := range files {
 				if file.Type()&fs.ModeSymlink != 0 {
 					linked[tree.Physical(filepath.Join(dir, file.Name()))] = true
 				}
 			}
-			return nil
 		})
 		if err != nil {
 			return err
@@ -83,7 +81,7 @@ func (s *source) namesTag() bool {
 // isIgnored reports whether the file says //ddgen:ignore above its package clause.
 func (s *source) isIgnored() bool {
 	syntax, _ := parser.ParseFile(token.NewFileSet(), "", s.disk, parser.PackageClauseOnly|parser.ParseComments)
-	return slices.ContainsFunc(gotext.HeaderComments(syntax), func(c *ast.Comment) bool { return strings.Fields(c.Text)[0] == "//ddgen:ignore" })
+	return slices.ContainsFunc(gotext.HeaderComments(syntax), func(c *ast.Comment) bool { return gotext.FirstWord(c.Text) == "//ddgen:ignore" })
 }
 
 // declared returns the top-level names of a file that a package can have only once.

@@ -2,6 +2,7 @@ package generate
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"go/ast"
@@ -124,11 +125,9 @@ func (j *job) rewriteIn(ctx context.Context, b platform.Build, folders []*folder
 		}
 	}
 	for _, f := range folders {
-		complaint := "the go command leaves it out"
+		complaint := cmp.Or(complaints[f], "the go command leaves it out")
 		if loadErr != nil {
 			complaint = loadErr.Error()
-		} else if complaints[f] != "" {
-			complaint = complaints[f]
 		}
 		complaint, _, _ = strings.Cut(strings.ReplaceAll(complaint, j.tree.Go.Dir+string(filepath.Separator), ""), "\n")
 		for _, s := range f.sources {
@@ -167,15 +166,10 @@ func (j *job) rewritePackage(pkg *packages.Package, b platform.Build, f *folder)
 		} else if s.obstacle == "" && !bytes.Equal(s.output, output) {
 			s.obstacle = fmt.Sprintf("its types call for one rewriting for %s and another for %s; move that code to files for each", s.checkedIn, b)
 		}
-		if first == nil {
-			first = s
-		}
+		first = cmp.Or(first, s)
 	}
 	for _, skipped := range result.Skipped {
-		s := j.sources[skipped.Position.Filename]
-		if s == nil { // a line directive names another file
-			s = first
-		}
+		s := cmp.Or(j.sources[skipped.Position.Filename], first) // a line directive may name another file
 		if s != nil && !slices.Contains(s.skipped, skipped) {
 			s.skipped = append(s.skipped, skipped)
 		}
@@ -197,11 +191,15 @@ func (j *job) load(ctx context.Context, b platform.Build, folders []*folder) ([]
 	if b.Cgo {
 		cgo = "1"
 	}
+	var overlay map[string][]byte
+	if m := j.tree.Modules[0]; m.Invented != nil {
+		overlay = map[string][]byte{m.Manifest(): m.Invented}
+	}
 	return j.tree.Go.Load(ctx, packages.Config{
 		Mode:       rewrite.LoadMode | packages.NeedDeps,
 		Env:        []string{"GOOS=" + b.GOOS, "GOARCH=" + b.GOARCH, "CGO_ENABLED=" + cgo},
 		BuildFlags: []string{"-tags=" + b.Tags},
-		Overlay:    j.overlay(),
+		Overlay:    overlay,
 		ParseFile: func(positions *token.FileSet, name string, text []byte) (*ast.File, error) {
 			if s := j.sources[name]; s != nil {
 				text = s.text
@@ -211,14 +209,6 @@ func (j *job) load(ctx context.Context, b platform.Build, folders []*folder) ([]
 			return parser.ParseFile(positions, name, text, parser.AllErrors|parser.ParseComments|parser.SkipObjectResolution)
 		},
 	}, patterns(folders))
-}
-
-// overlay supplies the go.mod of a folder that has none.
-func (j *job) overlay() map[string][]byte {
-	if m := j.tree.Modules[0]; m.Invented != nil {
-		return map[string][]byte{m.Manifest(): m.Invented}
-	}
-	return nil
 }
 
 func patterns(folders []*folder) (patterns []string) {
@@ -290,10 +280,7 @@ func (j *job) compile(ctx context.Context, folders []*folder) error {
 		}
 		defer dir.Remove()
 		manifest, overlay := filepath.Join(dir.Path, "manifest"), filepath.Join(dir.Path, "overlay.json")
-		if err := os.WriteFile(manifest, m.Invented, 0o600); err != nil {
-			return err
-		}
-		if err := (gotool.Overlay{m.Manifest(): manifest}).Write(overlay); err != nil {
+		if err := cmp.Or(os.WriteFile(manifest, m.Invented, 0o600), gotool.Overlay{m.Manifest(): manifest}.Write(overlay)); err != nil {
 			return err
 		}
 		flags = []string{"-overlay=" + overlay}

@@ -144,7 +144,7 @@ func (j *job) importers(h runtimeCopy) (twins, others bool, err error) {
 		modules = []*tree.Module{h.module}
 	}
 	for _, m := range modules {
-		err = errors.Join(err, m.Walk(func(dir string, files []fs.DirEntry) error {
+		err = errors.Join(err, m.Walk(func(dir string, files []fs.DirEntry) {
 			for _, file := range files {
 				path := filepath.Join(dir, file.Name())
 				if _, changed := j.changes[path]; !changed && !bundle.InCopy(m.ImportPath(dir)) {
@@ -152,7 +152,6 @@ func (j *job) importers(h runtimeCopy) (twins, others bool, err error) {
 					consider(path, text)
 				}
 			}
-			return nil
 		}))
 	}
 	return twins, others, err

@@ -42,16 +42,13 @@ func (w *wirer) readManifest() (*manifest, error) {
 }
 
 func (m *manifest) goVersion() string {
-	var line *modfile.Go
-	if m.work != nil {
-		line = m.work.Go
-	} else {
-		line = m.mains[0].Go
+	switch {
+	case m.work != nil && m.work.Go != nil:
+		return "go" + m.work.Go.Version
+	case m.work == nil && m.mains[0].Go != nil:
+		return "go" + m.mains[0].Go.Version
 	}
-	if line == nil {
-		return ""
-	}
-	return "go" + line.Version
+	return ""
 }
 
 func (m *manifest) isMain(module string) bool {

@@ -31,13 +31,11 @@ func (w *wirer) wireModules(ctx context.Context, aliased bool) error {
 	var vendored []vendoredModule
 	if w.usesVendor(m) {
 		vendored, err = w.replaceVendored(m)
-		if err != nil {
-			return err
-		}
 	} else if aliased {
-		if err := w.pinModules(m); err != nil {
-			return err
-		}
+		err = w.pinModules(m)
+	}
+	if err != nil {
+		return err
 	}
 	if err := w.addRuntime(ctx, m, vendored); err != nil {
 		return err

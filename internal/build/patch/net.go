@@ -1,6 +1,7 @@
 package patch
 
 import (
+	"cmp"
 	_ "embed"
 	"fmt"
 	"go/ast"
@@ -115,10 +116,7 @@ func addHooks(file, added *ast.File, system string) []gotext.Edit {
 			imports.WriteString("; import " + spec.Path.Value)
 		}
 	}
-	option, known := peerProcess[system]
-	if !known {
-		option = "-1, -1"
-	}
+	option := cmp.Or(peerProcess[system], "-1, -1")
 	body := netHooks[gotext.Offset(added, added.Decls[0].End()):] + "\nconst ddgenPeerLevel, ddgenPeerOption = " + option + "\n"
 	return []gotext.Edit{insert(file, file.Name.End(), imports.String()), insert(file, file.FileEnd, body)}
 }

@@ -70,6 +70,7 @@ const batch = 32
 
 // Explore searches until a limit is reached or ctx ends, and reports what it has found by then.
 //
+// With no limit at all it runs 1,000 schedules, or 100 for each target, for at most a minute.
 // With a Budget, all of it takes at most that, twice the Timeout, and the time for shrinking.
 func Explore(ctx context.Context, targets []*Target, options Options) (*Report, error) {
 	folder, err := scratch.New("search")
@@ -78,6 +79,9 @@ func Explore(ctx context.Context, targets []*Target, options Options) (*Report, 
 	}
 	defer folder.Remove()
 	s := &explorer{Options: options, scratch: folder.Path, start: time.Now(), targets: targets, seen: map[string]*bug{}}
+	if s.Runs == 0 && s.Budget == 0 {
+		s.Runs, s.Budget = max(1000, 100*len(targets)), time.Minute
+	}
 	s.random = rand.New(rand.NewPCG(s.Seed, 0))
 	if s.Near != nil {
 		s.MaxDelay = max(s.MaxDelay, s.Near.MaxDelay)

@@ -3,6 +3,7 @@ package edit
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -149,10 +150,7 @@ func create(path string, text []byte, replaced fs.FileInfo) error {
 			err = file.Sync()
 		}
 	}
-	if closing := file.Close(); err == nil {
-		return closing
-	}
-	return err
+	return cmp.Or(err, file.Close())
 }
 
 func (t *transaction) commit(s *step) error {

@@ -150,14 +150,13 @@ func (t *Tree) matchWildcard(pattern string, local bool, add func(*Module, strin
 		if local {
 			root = filepath.ToSlash(Physical(m.Dir))
 		}
-		err := m.Walk(func(dir string, files []fs.DirEntry) error {
+		err := m.Walk(func(dir string, files []fs.DirEntry) {
 			inside := filepath.ToSlash(strings.TrimPrefix(dir, m.Dir)) + "/"
 			rest, ok := strings.CutPrefix(root+inside, fixed)
 			passed := strings.Split(inside[max(0, len(inside)-len(rest)):], "/")
 			if ok && matches(rest) && !slices.ContainsFunc(passed, hidden) && !slices.Contains(passed, "testdata") {
 				add(m, dir, files)
 			}
-			return nil
 		})
 		if err != nil {
 			return err

@@ -127,7 +127,7 @@ func (t *Tree) Show(path string) string {
 
 // Walk calls visit with each folder of the module and the Go files in it. It leaves
 // out vendor and hidden folders, and those that cannot be read, as the go command does.
-func (m *Module) Walk(visit func(dir string, files []fs.DirEntry) error) error {
+func (m *Module) Walk(visit func(dir string, files []fs.DirEntry)) error {
 	var walk func(dir string) error
 	walk = func(dir string) error {
 		entries, err := os.ReadDir(dir)
@@ -137,9 +137,7 @@ func (m *Module) Walk(visit func(dir string, files []fs.DirEntry) error) error {
 		if dir != m.Dir && HasManifest(dir) {
 			return nil
 		}
-		if err := visit(dir, goFiles(entries)); err != nil {
-			return err
-		}
+		visit(dir, goFiles(entries))
 		for _, entry := range entries {
 			if entry.IsDir() && entry.Name() != "vendor" && !strings.HasPrefix(entry.Name(), ".") {
 				if err := walk(filepath.Join(dir, entry.Name())); err != nil {
