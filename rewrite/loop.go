@@ -28,32 +28,32 @@ import (
 // Variables go in and out by value, so they can stay in registers. A range over
 // an integer or a slice cannot be moved forward, so there the if ends with a continue.
 func (e *editor) checkpointLoop(site *Site) dst.Node {
-	h := site.loop
+	l := site.loop
 	name := e.temporary("loop")
-	if h.Index > 0 {
-		name = e.temporary("loop" + strconv.Itoa(h.Index+1))
+	if l.Index > 0 {
+		name = e.temporary("loop" + strconv.Itoa(l.Index+1))
 	}
 	loop := func() dst.Expr { return addressOf(dst.NewIdent(name)) }
 	reach := call(e.rt("Checkpoint"), dst.NewIdent(e.constants[site]), loop())
-	for _, word := range slices.Concat(h.Assigned, h.Roots) {
+	for _, word := range slices.Concat(l.Assigned, l.Roots) {
 		reach.Args = append(reach.Args, variableArgument(word))
 	}
 	var restore []dst.Stmt
-	for _, variable := range h.Assigned {
+	for _, variable := range l.Assigned {
 		restore = append(restore, assign(dst.NewIdent(variable), call(e.rt("Restored"), loop(), dst.NewIdent(variable))))
 	}
-	if h.Counted {
+	if l.Counted {
 		restore = append(restore, &dst.BranchStmt{Tok: token.CONTINUE})
 	}
 	hook := &dst.IfStmt{Cond: call(member(dst.NewIdent(name), "Due")), Body: &dst.BlockStmt{List: lines(&dst.ExprStmt{X: reach})}}
 	if len(restore) > 0 {
 		hook.Cond, hook.Body.List = &dst.BinaryExpr{X: hook.Cond, Op: token.LAND, Y: reach}, lines(restore...)
 	}
-	body := e.current[h.Body].(*dst.BlockStmt) // the edit of a range keeps its block
+	body := e.current[l.Body].(*dst.BlockStmt) // the edit of a range keeps its block
 	body.List = lines(slices.Insert(body.List, 0, dst.Stmt(hook))...)
 
 	declaration := &dst.GenDecl{Tok: token.VAR, Specs: []dst.Spec{&dst.ValueSpec{Names: []*dst.Ident{dst.NewIdent(name)}, Type: e.rt("Loop")}}}
-	function := e.current[h.Function].(*dst.BlockStmt)
+	function := e.current[l.Function].(*dst.BlockStmt)
 	function.List = lines(slices.Insert(function.List, 0, dst.Stmt(&dst.DeclStmt{Decl: declaration}))...)
 	return nil
 }

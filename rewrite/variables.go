@@ -66,28 +66,28 @@ func (f *finder) findVariables(parent ast.Node, sites []*Site) {
 	for _, site := range sites {
 		sitesAt[site.Node] = append(sitesAt[site.Node], site)
 	}
-	s := &chooser{finder: f, globals: map[*liveness.Closure][]*types.Var{}, declared: map[*types.Scope][]*types.Var{}}
-	s.variables = liveness.Analyze(f.Package, f.file.File, f.root, parent, func(node ast.Node, stack []ast.Node, around liveness.Context) {
+	c := &chooser{finder: f, globals: map[*liveness.Closure][]*types.Var{}, declared: map[*types.Scope][]*types.Var{}}
+	c.variables = liveness.Analyze(f.Package, f.file.File, f.root, parent, func(node ast.Node, stack []ast.Node, around liveness.Context) {
 		for _, site := range sitesAt[node] {
 			if f.actsAtOnce(site, stack) {
-				s.points = append(s.points, showPoint{Context: around, site: site})
+				c.points = append(c.points, showPoint{Context: around, site: site})
 			}
 		}
-		s.findSnapshots(node, stack[len(stack)-1], around)
+		c.findSnapshots(node, stack[len(stack)-1], around)
 		if name, ok := node.(*ast.Ident); ok {
-			s.noteGlobal(name, around.Function)
+			c.noteGlobal(name, around.Function)
 		}
 	})
-	statements, flows := s.simpleStatements(parent), map[*liveness.Closure]*liveness.Flow{}
-	for _, p := range s.points {
+	statements, flows := c.simpleStatements(parent), map[*liveness.Closure]*liveness.Flow{}
+	for _, p := range c.points {
 		if flows[p.Function] == nil {
-			flows[p.Function] = s.variables.Flow(p.Function, liveness.AssumeDead, func(node ast.Node) bool { return sitesAt[node] != nil })
+			flows[p.Function] = c.variables.Flow(p.Function, liveness.AssumeDead, func(node ast.Node) bool { return sitesAt[node] != nil })
 		}
 		p.flow = flows[p.Function]
-		at := s.pointOf(p)
+		at := c.pointOf(p)
 		if p.site.Kind != Snapshot || f.addSnapshot(p.site, at) {
-			p.site.variables = s.shown(p, at)
-			p.site.settable = s.findWriteBacks(p, statements)
+			p.site.variables = c.shown(p, at)
+			p.site.settable = c.findWriteBacks(p, statements)
 		}
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/ddgen/ddgen/internal/build/bundle"
 	"github.com/ddgen/ddgen/internal/build/gotool"
 	"github.com/ddgen/ddgen/internal/build/instrument"
+	"github.com/ddgen/ddgen/internal/history/display"
 )
 
 // chooseScope returns the packages to rewrite. One overlay serves all variants of a package, so
@@ -160,7 +161,6 @@ var belowRuntime = regexp.MustCompile(`^(runtime/(cgo|race|msan|asan)|internal/r
 
 // some lists the first few paths, public packages first.
 func some(paths []string) string {
-	const few = 8
 	rank := func(path string) string {
 		if strings.Contains(path, "internal") {
 			return "~" + path
@@ -168,11 +168,7 @@ func some(paths []string) string {
 		return path
 	}
 	slices.SortFunc(paths, func(a, b string) int { return strings.Compare(rank(a), rank(b)) })
-	paths = slices.Compact(paths)
-	if len(paths) > few {
-		return fmt.Sprintf("%s and %d more", strings.Join(paths[:few], ", "), len(paths)-few)
-	}
-	return strings.Join(paths, ", ")
+	return display.List(slices.Compact(paths), 8)
 }
 
 func importPaths(packages []*gotool.Package) (paths []string) {

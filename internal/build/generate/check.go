@@ -31,17 +31,17 @@ type plannedFolder struct {
 // planChecks gives each folder a check file for its twins, and another for those of its tests.
 func (j *job) planChecks() error {
 	for _, f := range j.folders {
-		o, err := j.plannedFolderOf(f)
+		p, err := j.plannedFolderOf(f)
 		if err != nil {
 			return err
 		}
-		ofCode, ofTests := o.check(false), o.check(true)
-		for _, s := range o.sources {
+		ofCode, ofTests := p.check(false), p.check(true)
+		for _, s := range p.sources {
 			check := ofCode
 			if twincheck.IsTest(s.path) && ofTests != nil {
 				check = ofTests
 			}
-			if check != nil && o.needsNoTwin(s) {
+			if check != nil && p.needsNoTwin(s) {
 				check.Plain[filepath.Base(s.path)] = twincheck.Digest(s.disk)
 			}
 		}
@@ -57,13 +57,13 @@ func (j *job) plannedFolderOf(f *folder) (*plannedFolder, error) {
 	if err != nil {
 		return nil, err
 	}
-	o := &plannedFolder{folder: folder{Folder: f.Folder, twins: map[string][]byte{}, calls: f.calls}}
+	p := &plannedFolder{folder: folder{Folder: f.Folder, twins: map[string][]byte{}, calls: f.calls}}
 	texts := map[string][]byte{}
 	for _, entry := range entries {
 		switch path := filepath.Join(f.Dir, entry.Name()); {
 		case !twincheck.IsSource(entry.Name()):
 		case !entry.Type().IsRegular():
-			o.irregular = true
+			p.irregular = true
 		default:
 			texts[path], err = os.ReadFile(path)
 			if err != nil {
@@ -80,26 +80,26 @@ func (j *job) plannedFolderOf(f *folder) (*plannedFolder, error) {
 		switch text := texts[path]; {
 		case text == nil || twin.IsCheck(path):
 		case twin.Is(path, text):
-			o.twins[path] = text
+			p.twins[path] = text
 		default:
-			o.sources = append(o.sources, &source{path: path, folder: &o.folder, disk: text})
+			p.sources = append(p.sources, &source{path: path, folder: &p.folder, disk: text})
 		}
 	}
-	return o, nil
+	return p, nil
 }
 
 // needsNoTwin reports whether the tagged build is right to have the source as it is, or to lack it.
-func (o *plannedFolder) needsNoTwin(s *source) bool {
-	return o.twins[twincheck.Name(s.path)] == nil && !twincheck.Ignored(s.disk) && (!twin.Marked(s.disk) || s.hasOwnTag())
+func (p *plannedFolder) needsNoTwin(s *source) bool {
+	return p.twins[twincheck.Name(s.path)] == nil && !twincheck.Ignored(s.disk) && (!twin.Marked(s.disk) || s.hasOwnTag())
 }
 
 // check returns the check file of the tests or of the rest, as yet with no plain files, or nil if those have no twins.
 // It is built only where one of those twins is, or it would make a package of a folder that is for other platforms.
-func (o *plannedFolder) check(tests bool) *twin.Check {
+func (p *plannedFolder) check(tests bool) *twin.Check {
 	var clause string
 	var files []*platform.File
-	for _, path := range slices.Sorted(maps.Keys(o.twins)) {
-		text := o.twins[path]
+	for _, path := range slices.Sorted(maps.Keys(p.twins)) {
+		text := p.twins[path]
 		if twincheck.IsTest(path) != tests || slices.Contains(platform.Tags(twin.Condition(text)), "ignore") {
 			continue
 		}
@@ -114,10 +114,10 @@ func (o *plannedFolder) check(tests bool) *twin.Check {
 	if len(files) == 0 {
 		return nil
 	}
-	importPath := o.Module.ImportPath(o.Dir)
+	importPath := p.Module.ImportPath(p.Dir)
 	return &twin.Check{
-		Package: twincheck.Package{Path: importPath, Command: o.command(importPath), Tests: tests, Plain: map[string]string{}},
-		Clause:  clause, Condition: platform.AnyOf(files), Embeds: o.embedPatterns(), Module: o.Module.Path,
+		Package: twincheck.Package{Path: importPath, Command: p.command(importPath), Tests: tests, Plain: map[string]string{}},
+		Clause:  clause, Condition: platform.AnyOf(files), Embeds: p.embedPatterns(), Module: p.Module.Path,
 	}
 }
 
@@ -126,21 +126,21 @@ func packageName(text []byte) string {
 	return syntax.Name.Name
 }
 
-func (o *plannedFolder) command(importPath string) string {
+func (p *plannedFolder) command(importPath string) string {
 	command := "ddgen gen"
-	for _, pattern := range slices.Compact(slices.Sorted(slices.Values(o.calls))) {
+	for _, pattern := range slices.Compact(slices.Sorted(slices.Values(p.calls))) {
 		command += " --calls '" + pattern + "'"
 	}
 	return command + " " + importPath
 }
 
 // embedPatterns returns those that take in the folder's Go files, or none if the go command would refuse to.
-func (o *plannedFolder) embedPatterns() (patterns []string) {
-	if line := o.Module.File.Go; line != nil && version.Compare("go"+line.Version, "go1.16") < 0 {
+func (p *plannedFolder) embedPatterns() (patterns []string) {
+	if line := p.Module.File.Go; line != nil && version.Compare("go"+line.Version, "go1.16") < 0 {
 		return nil
 	}
-	paths := slices.Collect(maps.Keys(o.twins))
-	for _, s := range o.sources {
+	paths := slices.Collect(maps.Keys(p.twins))
+	for _, s := range p.sources {
 		paths = append(paths, s.path)
 	}
 	for _, path := range paths {
@@ -149,7 +149,7 @@ func (o *plannedFolder) embedPatterns() (patterns []string) {
 		}
 		patterns = append(patterns, strings.ReplaceAll(filepath.Base(path), "[", "[[]"))
 	}
-	if o.irregular { // one pattern for all would match what cannot be embedded
+	if p.irregular { // one pattern for all would match what cannot be embedded
 		return slices.Sorted(slices.Values(append(patterns, "0.sources*.go")))
 	}
 	return []string{"[^._]*.go"}

@@ -43,16 +43,16 @@ func sharedCopy(m *tree.Module) runtimeCopy {
 }
 
 // entry returns the import path of rt.
-func (h runtimeCopy) entry() string {
-	if h.module == nil {
+func (c runtimeCopy) entry() string {
+	if c.module == nil {
 		return bundle.Entry
 	}
-	return h.module.ImportPath(h.dir) + "/rt"
+	return c.module.ImportPath(c.dir) + "/rt"
 }
 
 // permanent reports whether the copy exists and is built without the tag, for rewritten sources.
-func (h runtimeCopy) permanent() bool {
-	text, _ := os.ReadFile(filepath.Join(h.dir, "rt", "doc.go"))
+func (c runtimeCopy) permanent() bool {
+	text, _ := os.ReadFile(filepath.Join(c.dir, "rt", "doc.go"))
 	return twin.Generated(text) && !slices.Contains(platform.Tags(twin.Condition(text)), twin.Tag)
 }
 
@@ -96,42 +96,42 @@ func requiresDdgen(m *tree.Module) bool {
 func (j *job) planRuntimes() error {
 	var copies []runtimeCopy
 	for _, m := range j.modules() {
-		for _, h := range []runtimeCopy{privateCopy(m), j.runtimes[m]} {
-			if h.module != nil && !slices.Contains(copies, h) {
-				copies = append(copies, h)
+		for _, c := range []runtimeCopy{privateCopy(m), j.runtimes[m]} {
+			if c.module != nil && !slices.Contains(copies, c) {
+				copies = append(copies, c)
 			}
 		}
 	}
-	for _, h := range copies {
-		twins, others, err := j.importers(h)
+	for _, c := range copies {
+		twins, others, err := j.importers(c)
 		if err != nil {
 			return err
 		}
 		var files map[string][]byte
 		if others {
-			files, err = bundle.Rerooted(h.module.ImportPath(h.dir), "")
+			files, err = bundle.Rerooted(c.module.ImportPath(c.dir), "")
 		} else if twins {
-			files, err = bundle.Rerooted(h.module.ImportPath(h.dir), twin.Tag)
+			files, err = bundle.Rerooted(c.module.ImportPath(c.dir), twin.Tag)
 		}
 		if err != nil {
 			return err
 		}
 		before := len(j.Runtime)
-		if err := j.planCopy(h, files); err != nil {
+		if err := j.planCopy(c, files); err != nil {
 			return err
 		}
 		if len(j.Runtime) > before {
-			j.Copies = append(j.Copies, h.dir)
+			j.Copies = append(j.Copies, c.dir)
 		}
-		j.planManifest(h.module, twins || others)
+		j.planManifest(c.module, twins || others)
 	}
 	return nil
 }
 
 // importers reports which kinds of file will import the copy's rt.
-func (j *job) importers(h runtimeCopy) (twins, others bool, err error) {
+func (j *job) importers(c runtimeCopy) (twins, others bool, err error) {
 	consider := func(path string, text []byte) {
-		if imports(text, h.entry()) {
+		if imports(text, c.entry()) {
 			isTwin := twin.Is(path, text)
 			twins, others = twins || isTwin, others || !isTwin
 		}
@@ -140,8 +140,8 @@ func (j *job) importers(h runtimeCopy) (twins, others bool, err error) {
 		consider(path, change.New)
 	}
 	modules := j.tree.Modules
-	if h == privateCopy(h.module) {
-		modules = []*tree.Module{h.module}
+	if c == privateCopy(c.module) {
+		modules = []*tree.Module{c.module}
 	}
 	for _, m := range modules {
 		err = errors.Join(err, m.Walk(func(dir string, files []fs.DirEntry) {
@@ -166,13 +166,13 @@ func imports(text []byte, path string) bool {
 }
 
 // planCopy plans for the copy to hold these files, and no others of ddgen's.
-func (j *job) planCopy(h runtimeCopy, files map[string][]byte) error {
+func (j *job) planCopy(c runtimeCopy, files map[string][]byte) error {
 	wanted := map[string]bool{}
 	for _, name := range slices.Sorted(maps.Keys(files)) {
-		path := filepath.Join(h.dir, filepath.FromSlash(name))
-		if pattern := j.embeds.Pattern(h.module, path); pattern != "" {
+		path := filepath.Join(c.dir, filepath.FromSlash(name))
+		if pattern := j.embeds.Pattern(c.module, path); pattern != "" {
 			return fmt.Errorf("//go:embed %s would take in ddgen's runtime, which goes to %s; narrow the pattern, or require %s in go.mod",
-				pattern, j.tree.Show(h.dir), runtimepath.Module)
+				pattern, j.tree.Show(c.dir), runtimepath.Module)
 		}
 		changes, err := j.generated(path, twin.Stamp(files[name]))
 		if err != nil {
@@ -180,13 +180,13 @@ func (j *job) planCopy(h runtimeCopy, files map[string][]byte) error {
 		}
 		wanted[path], j.Runtime = true, append(j.Runtime, changes...)
 	}
-	if parent := filepath.Dir(h.dir); len(files) > 0 && parent != h.module.Dir && tree.HasManifest(parent) {
-		return fmt.Errorf("ddgen's runtime goes to %s, which is in another module; require %s in go.mod", j.tree.Show(h.dir), runtimepath.Module)
+	if parent := filepath.Dir(c.dir); len(files) > 0 && parent != c.module.Dir && tree.HasManifest(parent) {
+		return fmt.Errorf("ddgen's runtime goes to %s, which is in another module; require %s in go.mod", j.tree.Show(c.dir), runtimepath.Module)
 	}
-	if info, err := os.Stat(h.dir); err != nil || !info.IsDir() {
+	if info, err := os.Stat(c.dir); err != nil || !info.IsDir() {
 		return nil
 	}
-	return filepath.WalkDir(h.dir, func(path string, entry fs.DirEntry, err error) error {
+	return filepath.WalkDir(c.dir, func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || !entry.Type().IsRegular() || wanted[path] {
 			return err
 		}

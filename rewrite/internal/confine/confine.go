@@ -30,34 +30,34 @@ type Proof struct {
 // Prove follows the channels of pkg, all of whose files it must have. recorded holds the operations that will go
 // through the runtime: send statements, receive expressions, range statements and calls of close.
 func Prove(pkg *typed.Package, recorded map[ast.Node]bool) *Proof {
-	c := &Proof{Package: pkg, recorded: recorded, parents: map[place]place{}, bodies: map[types.Object]bool{}}
-	if c.imports("unsafe C runtime/cgo") { // any memory can be read, and the types may be incomplete
+	p := &Proof{Package: pkg, recorded: recorded, parents: map[place]place{}, bodies: map[types.Object]bool{}}
+	if p.imports("unsafe C runtime/cgo") { // any memory can be read, and the types may be incomplete
 		return nil
 	}
-	c.reflects = c.imports("reflect")
-	for _, f := range c.Files {
+	p.reflects = p.imports("reflect")
+	for _, f := range p.Files {
 		for _, declaration := range f.Syntax.Decls {
 			if function, ok := declaration.(*ast.FuncDecl); ok && function.Body != nil {
-				c.bodies[c.Info.Defs[function.Name]] = true
+				p.bodies[p.Info.Defs[function.Name]] = true
 			}
 		}
 	}
-	for _, f := range c.Files {
+	for _, f := range p.Files {
 		ast.PreorderStack(f.Syntax, nil, func(node ast.Node, stack []ast.Node) bool {
-			c.visit(node, stack)
+			p.visit(node, stack)
 			return true
 		})
 	}
-	return c
+	return p
 }
 
 // Confined reports whether only recorded operations can reach the channel that a call of make returns.
-func (c *Proof) Confined(call *ast.CallExpr) bool {
-	return c != nil && c.placeOf(call) != nil && c.find(call) != c.find(exposed{})
+func (p *Proof) Confined(call *ast.CallExpr) bool {
+	return p != nil && p.placeOf(call) != nil && p.find(call) != p.find(exposed{})
 }
 
-func (c *Proof) imports(paths string) bool {
-	return slices.ContainsFunc(c.Types.Imports(), func(pkg *types.Package) bool { return typed.Listed(paths, pkg.Path()) })
+func (p *Proof) imports(paths string) bool {
+	return slices.ContainsFunc(p.Types.Imports(), func(pkg *types.Package) bool { return typed.Listed(paths, pkg.Path()) })
 }
 
 // A place holds a channel or an array of them: a *types.Var, a
@@ -70,31 +70,31 @@ type fieldName string
 // exposed stands for every place that is not followed.
 type exposed struct{}
 
-// find returns the place that stands for the class of h.
-func (c *Proof) find(h place) place {
-	root := h
-	for c.parents[root] != nil {
-		root = c.parents[root]
+// find returns the place that stands for the class of member.
+func (p *Proof) find(member place) place {
+	root := member
+	for p.parents[root] != nil {
+		root = p.parents[root]
 	}
-	for h != root {
-		h, c.parents[h] = c.parents[h], root
+	for member != root {
+		member, p.parents[member] = p.parents[member], root
 	}
 	return root
 }
 
 // join puts two places in one class. nil is exposed.
-func (c *Proof) join(a, b place) {
+func (p *Proof) join(a, b place) {
 	if b == nil {
 		b = exposed{}
 	}
-	a, b = c.find(a), c.find(b)
+	a, b = p.find(a), p.find(b)
 	if a != b {
-		c.parents[a] = b
+		p.parents[a] = b
 	}
 }
 
 // closed reports whether no other package can name what this one declares. If one can, only local variables are followed.
-func (c *Proof) closed() bool { return c.Types.Name() == "main" }
+func (p *Proof) closed() bool { return p.Types.Name() == "main" }
 
 // innermost returns the element type of an array of any depth, or else t.
 func innermost(t types.Type) types.Type {
@@ -118,16 +118,16 @@ func holdsChannels(t types.Type) bool {
 }
 
 // variable returns the place that v is, or nil if it is not followed.
-func (c *Proof) variable(v *types.Var) place {
+func (p *Proof) variable(v *types.Var) place {
 	v = v.Origin()
 	switch {
-	case v.Pkg() != c.Types || !holdsChannels(v.Type()) || v.Embedded():
+	case v.Pkg() != p.Types || !holdsChannels(v.Type()) || v.Embedded():
 		return nil
-	case !v.IsField() && v.Parent() != c.Types.Scope():
+	case !v.IsField() && v.Parent() != p.Types.Scope():
 		return v
-	case !c.closed() || v.Exported():
+	case !p.closed() || v.Exported():
 		return nil
-	case v.IsField() && c.reflects:
+	case v.IsField() && p.reflects:
 		return nil
 	case v.IsField():
 		return fieldName(v.Name())
@@ -136,48 +136,48 @@ func (c *Proof) variable(v *types.Var) place {
 }
 
 // placeOf returns the place that expr reads or assigns, or nil if it is not followed.
-func (c *Proof) placeOf(expr ast.Expr) place {
-	if !holdsChannels(c.Info.TypeOf(expr)) {
+func (p *Proof) placeOf(expr ast.Expr) place {
+	if !holdsChannels(p.Info.TypeOf(expr)) {
 		return nil
 	}
 	switch expr := expr.(type) {
 	case *ast.Ident:
-		if v, ok := c.Info.ObjectOf(expr).(*types.Var); ok {
-			return c.variable(v)
+		if v, ok := p.Info.ObjectOf(expr).(*types.Var); ok {
+			return p.variable(v)
 		}
 	case *ast.SelectorExpr:
-		if v, ok := c.Info.Uses[expr.Sel].(*types.Var); ok {
-			return c.variable(v)
+		if v, ok := p.Info.Uses[expr.Sel].(*types.Var); ok {
+			return p.variable(v)
 		}
 	case *ast.ParenExpr:
-		return c.placeOf(expr.X)
+		return p.placeOf(expr.X)
 	case *ast.IndexExpr:
-		return c.placeOf(expr.X)
+		return p.placeOf(expr.X)
 	case *ast.CompositeLit:
 		return expr
 	case *ast.CallExpr:
-		if c.Builtin(expr) == "make" {
+		if p.Builtin(expr) == "make" {
 			return expr
-		} else if c.Info.Types[expr.Fun].IsType() {
-			return c.placeOf(expr.Args[0])
-		} else if callee := c.callee(expr); callee != nil {
-			return c.variable(callee.Results().At(0))
+		} else if p.Info.Types[expr.Fun].IsType() {
+			return p.placeOf(expr.Args[0])
+		} else if callee := p.callee(expr); callee != nil {
+			return p.variable(callee.Results().At(0))
 		}
 	}
 	return nil
 }
 
 // callee returns the signature, as declared, of the function that is certain to be called, if its body is in this package.
-func (c *Proof) callee(call *ast.CallExpr) *types.Signature {
+func (p *Proof) callee(call *ast.CallExpr) *types.Signature {
 	switch function := ast.Unparen(call.Fun).(type) {
 	case *ast.FuncLit:
-		return c.Info.TypeOf(function).(*types.Signature)
+		return p.Info.TypeOf(function).(*types.Signature)
 	case *ast.SelectorExpr:
-		if selection := c.Info.Selections[function]; selection == nil || selection.Kind() != types.MethodVal {
+		if selection := p.Info.Selections[function]; selection == nil || selection.Kind() != types.MethodVal {
 			return nil
 		}
 	}
-	if function := typeutil.StaticCallee(c.Info, call); function != nil && c.bodies[function.Origin()] {
+	if function := typeutil.StaticCallee(p.Info, call); function != nil && p.bodies[function.Origin()] {
 		return function.Origin().Signature()
 	}
 	return nil

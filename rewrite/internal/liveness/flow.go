@@ -70,10 +70,10 @@ const (
 )
 
 // Flow builds the graph of a function. [Flow.Before] will also know the expressions for which watched is true.
-func (s *Variables) Flow(function *Closure, bias Bias, watched func(ast.Node) bool) *Flow {
-	graph := cfg.New(function.Body, func(call *ast.CallExpr) bool { return s.Builtin(call) != "panic" })
+func (vs *Variables) Flow(function *Closure, bias Bias, watched func(ast.Node) bool) *Flow {
+	graph := cfg.New(function.Body, func(call *ast.CallExpr) bool { return vs.Builtin(call) != "panic" })
 	f := &Flow{
-		Variables: s, bias: bias, watched: watched, starts: map[ast.Node]Point{function.Body: {block: graph.Blocks[0]}}, ends: map[ast.Node]Point{},
+		Variables: vs, bias: bias, watched: watched, starts: map[ast.Node]Point{function.Body: {block: graph.Blocks[0]}}, ends: map[ast.Node]Point{},
 		heads: map[ast.Node]Point{}, missed: map[ast.Node]Point{}, gaps: map[Gap]Point{}, decided: map[ast.Node]bool{},
 		predecessors: map[*cfg.Block][]*cfg.Block{}, accesses: map[*types.Var][]access{},
 		liveIn: map[*types.Var]map[*cfg.Block]bool{}, counted: map[ast.Node]bool{}, budget: stepsPerBlock * len(graph.Blocks),

@@ -31,14 +31,14 @@ type Reference struct {
 const maxSplitWords = 4
 
 // References returns the references in a local variable. A nil one has none.
-func (s *Variables) References(v *types.Var) []Reference {
-	references, known := s.references[v]
+func (vs *Variables) References(v *types.Var) []Reference {
+	references, known := vs.references[v]
 	if known || v == nil {
 		return references
 	}
 	var split func(t types.Type, path []int)
 	split = func(t types.Type, path []int) {
-		c := s.ContentOf(t)
+		c := vs.ContentOf(t)
 		fields, isStruct := t.Underlying().(*types.Struct)
 		switch {
 		case !c.Pointer && !c.Text:
@@ -53,7 +53,7 @@ func (s *Variables) References(v *types.Var) []Reference {
 		}
 	}
 	split(v.Type(), nil)
-	s.references[v] = references
+	vs.references[v] = references
 	return references
 }
 
@@ -100,13 +100,13 @@ func (f *Flow) partRead(name *ast.Ident, stack []ast.Node) (path []int, lengthOn
 }
 
 // fieldOf returns the local variable that expr is, or is a field of, with the path to that field. It may be nil.
-func (s *Variables) fieldOf(expr ast.Expr) (*types.Var, []int) {
+func (vs *Variables) fieldOf(expr ast.Expr) (*types.Var, []int) {
 	switch expr := ast.Unparen(expr).(type) {
 	case *ast.Ident:
-		return s.Local(expr), nil
+		return vs.Local(expr), nil
 	case *ast.SelectorExpr:
-		if field := s.Info.Selections[expr]; field != nil && !field.Indirect() {
-			v, path := s.fieldOf(expr.X)
+		if field := vs.Info.Selections[expr]; field != nil && !field.Indirect() {
+			v, path := vs.fieldOf(expr.X)
 			return v, append(path, field.Index()...)
 		}
 	}
@@ -121,10 +121,10 @@ func (f *Flow) LiveThroughout(v *types.Var, at Point) bool {
 // delays stands among a flow's accesses for all that may take time: calls and channel operations.
 var delays = new(types.Var)
 
-func (s *Variables) takesTime(node ast.Node) bool {
+func (vs *Variables) takesTime(node ast.Node) bool {
 	switch node := node.(type) {
 	case *ast.CallExpr:
-		return s.Builtin(node) == "" && s.Converted(node) == nil
+		return vs.Builtin(node) == "" && vs.Converted(node) == nil
 	case *ast.UnaryExpr:
 		return node.Op == token.ARROW
 	case *ast.SendStmt:

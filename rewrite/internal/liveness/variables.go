@@ -80,13 +80,13 @@ type backEdge struct {
 // Analyze walks root, which is the body of the function parent or the value of a package's variable.
 // It calls visit, unless that is nil, for each node within a function. The usages are complete only once it returns.
 func Analyze(pkg *typed.Package, file *typed.File, root, parent ast.Node, visit func(node ast.Node, stack []ast.Node, around Context)) *Variables {
-	s := &Variables{Package: pkg, file: file, usages: map[*types.Var]*Usage{}, functions: map[ast.Node]*Closure{}, references: map[*types.Var][]Reference{}}
+	vs := &Variables{Package: pkg, file: file, usages: map[*types.Var]*Usage{}, functions: map[ast.Node]*Closure{}, references: map[*types.Var][]Reference{}}
 	contexts := []Context{{}} // inside each node of the stack
 	if function, ok := parent.(*ast.FuncDecl); ok {
-		contexts[0] = s.enterFunction(Context{}, function, function.Type, function.Body)
+		contexts[0] = vs.enterFunction(Context{}, function, function.Type, function.Body)
 	}
-	s.Walk(root, parent, func(node ast.Node, stack []ast.Node) bool {
-		around := s.contextOf(node, stack, contexts[len(stack)-1])
+	vs.Walk(root, parent, func(node ast.Node, stack []ast.Node) bool {
+		around := vs.contextOf(node, stack, contexts[len(stack)-1])
 		contexts = append(contexts[:len(stack)], around)
 		if around.Function == nil {
 			return true
@@ -94,34 +94,34 @@ func Analyze(pkg *typed.Package, file *typed.File, root, parent ast.Node, visit 
 		if visit != nil {
 			visit(node, stack, around)
 		}
-		s.note(node, around)
-		for _, name := range s.TemporariesOf(node) {
-			s.Usage(s.Local(name)).generated = true
+		vs.note(node, around)
+		for _, name := range vs.TemporariesOf(node) {
+			vs.Usage(vs.Local(name)).generated = true
 		}
 		return true
 	})
-	return s
+	return vs
 }
 
 // Function returns the closure of an *ast.FuncDecl or an *ast.FuncLit.
-func (s *Variables) Function(node ast.Node) *Closure { return s.functions[node] }
+func (vs *Variables) Function(node ast.Node) *Closure { return vs.functions[node] }
 
-func (s *Variables) enterFunction(around Context, node ast.Node, signature *ast.FuncType, body *ast.BlockStmt) Context {
-	around.Scope = s.Info.Scopes[signature]
+func (vs *Variables) enterFunction(around Context, node ast.Node, signature *ast.FuncType, body *ast.BlockStmt) Context {
+	around.Scope = vs.Info.Scopes[signature]
 	around.Closure = &Closure{outer: around.Closure, Node: node, Scope: around.Scope, Signature: signature, Body: body, captures: map[*types.Var]bool{}}
-	around.Function, s.functions[node] = around.Closure, around.Closure
+	around.Function, vs.functions[node] = around.Closure, around.Closure
 	return around
 }
 
 // contextOf returns the context inside node, given the one inside its parent.
-func (s *Variables) contextOf(node ast.Node, stack []ast.Node, around Context) Context {
-	if scope := s.Info.Scopes[node]; scope != nil {
+func (vs *Variables) contextOf(node ast.Node, stack []ast.Node, around Context) Context {
+	if scope := vs.Info.Scopes[node]; scope != nil {
 		around.Scope = scope
 	}
 	switch parent := stack[len(stack)-1].(type) {
 	case *ast.RangeStmt:
-		if node == parent.Body && s.RangesOverFunction(parent) {
-			around.Closure = &Closure{outer: around.Closure, Node: parent, Scope: s.Info.Scopes[parent], captures: map[*types.Var]bool{}}
+		if node == parent.Body && vs.RangesOverFunction(parent) {
+			around.Closure = &Closure{outer: around.Closure, Node: parent, Scope: vs.Info.Scopes[parent], captures: map[*types.Var]bool{}}
 		}
 	case *ast.CommClause:
 		if node == parent.Comm { // all operands are evaluated before any case assigns
@@ -134,46 +134,46 @@ func (s *Variables) contextOf(node ast.Node, stack []ast.Node, around Context) C
 	}
 	loop := func(body *ast.BlockStmt) {
 		around.backEdge = &backEdge{outer: around.backEdge, start: node.Pos()}
-		if s.file.Before("go1.22") {
+		if vs.file.Before("go1.22") {
 			around.backEdge.shares = body.Pos()
 		}
 	}
 	switch node := node.(type) {
 	case *ast.FuncLit:
-		around = s.enterFunction(around, node, node.Type, node.Body)
+		around = vs.enterFunction(around, node, node.Type, node.Body)
 	case *ast.ForStmt:
 		loop(node.Body)
 	case *ast.RangeStmt:
 		loop(node.Body)
 	case *ast.IfStmt:
-		around.conditional = around.conditional || s.folds(node.Cond)
+		around.conditional = around.conditional || vs.folds(node.Cond)
 	case *ast.SwitchStmt:
-		around.conditional = around.conditional || node.Tag != nil && s.Constant(node.Tag)
+		around.conditional = around.conditional || node.Tag != nil && vs.Constant(node.Tag)
 	}
 	return around
 }
 
 // folds reports whether a constant may decide a condition. Its value does not
 // count, since it may differ from one build to the next.
-func (s *Variables) folds(condition ast.Expr) bool {
+func (vs *Variables) folds(condition ast.Expr) bool {
 	if both, ok := ast.Unparen(condition).(*ast.BinaryExpr); ok && (both.Op == token.LAND || both.Op == token.LOR) {
-		return s.folds(both.X) || s.folds(both.Y)
+		return vs.folds(both.X) || vs.folds(both.Y)
 	}
-	return s.Constant(condition)
+	return vs.Constant(condition)
 }
 
 // Usage returns the usage of a local variable. That of nil means nothing.
-func (s *Variables) Usage(v *types.Var) *Usage {
-	if s.usages[v] == nil {
-		s.usages[v] = &Usage{}
+func (vs *Variables) Usage(v *types.Var) *Usage {
+	if vs.usages[v] == nil {
+		vs.usages[v] = &Usage{}
 	}
-	return s.usages[v]
+	return vs.usages[v]
 }
 
 // note records what node itself does to variables.
-func (s *Variables) note(node ast.Node, around Context) {
+func (vs *Variables) note(node ast.Node, around Context) {
 	touch := func(v *types.Var) *Usage {
-		u := s.Usage(v)
+		u := vs.Usage(v)
 		u.conditional = u.conditional || around.conditional
 		return u
 	}
@@ -182,56 +182,56 @@ func (s *Variables) note(node ast.Node, around Context) {
 		assignConstant(v)
 		touch(v).computed = true
 	}
-	if operand := s.Addressed(node); operand != nil {
-		touch(s.Storage(operand)).Addressed = true
+	if operand := vs.Addressed(node); operand != nil {
+		touch(vs.Storage(operand)).Addressed = true
 	}
 	switch node := node.(type) {
 	case *ast.Ident:
-		s.mention(node, around)
+		vs.mention(node, around)
 	case *ast.AssignStmt:
 		isPlain := len(node.Lhs) == len(node.Rhs) && (node.Tok == token.ASSIGN || node.Tok == token.DEFINE)
 		for i, target := range node.Lhs {
-			if !isPlain || !s.Constant(node.Rhs[i]) {
-				assign(s.Storage(target))
-			} else if name, ok := target.(*ast.Ident); ok && s.Info.Defs[name] != nil {
-				s.Usage(s.Local(name)).constant = true
+			if !isPlain || !vs.Constant(node.Rhs[i]) {
+				assign(vs.Storage(target))
+			} else if name, ok := target.(*ast.Ident); ok && vs.Info.Defs[name] != nil {
+				vs.Usage(vs.Local(name)).constant = true
 			} else {
-				assignConstant(s.Storage(target))
+				assignConstant(vs.Storage(target))
 			}
 		}
 	case *ast.ValueSpec:
 		for i, name := range node.Names {
-			s.Usage(s.Local(name)).constant = len(node.Values) == 0 || len(node.Values) == len(node.Names) && s.Constant(node.Values[i])
+			vs.Usage(vs.Local(name)).constant = len(node.Values) == 0 || len(node.Values) == len(node.Names) && vs.Constant(node.Values[i])
 		}
 	case *ast.IncDecStmt:
-		assign(s.Storage(node.X))
+		assign(vs.Storage(node.X))
 	case *ast.RangeStmt:
 		for _, target := range []ast.Expr{node.Key, node.Value} {
-			if name, ok := target.(*ast.Ident); ok && node.Tok == token.DEFINE && s.file.Before("go1.22") {
-				assign(s.Local(name))
+			if name, ok := target.(*ast.Ident); ok && node.Tok == token.DEFINE && vs.file.Before("go1.22") {
+				assign(vs.Local(name))
 			}
-			assign(s.Storage(target))
+			assign(vs.Storage(target))
 		}
 	case *ast.ReturnStmt:
 		if len(node.Results) > 0 {
 			for _, name := range typed.ResultNames(around.Function.Signature) {
-				assign(s.Local(name))
+				assign(vs.Local(name))
 			}
 		}
 	case *ast.BranchStmt:
-		if label := s.Info.Uses[node.Label]; node.Tok == token.GOTO && (label == nil || label.Pos() < node.Pos()) {
-			s.JumpsBack = true
+		if label := vs.Info.Uses[node.Label]; node.Tok == token.GOTO && (label == nil || label.Pos() < node.Pos()) {
+			vs.JumpsBack = true
 		}
 	}
 }
 
 // mention notes that the closures between name and the declaration of its variable capture that variable.
-func (s *Variables) mention(name *ast.Ident, around Context) {
-	v := s.Local(name)
-	if v == nil || s.Info.Uses[name] != v {
+func (vs *Variables) mention(name *ast.Ident, around Context) {
+	v := vs.Local(name)
+	if v == nil || vs.Info.Uses[name] != v {
 		return
 	}
-	if u := s.Usage(v); v.Pos() < around.Function.Node.Pos() && !u.Captured.IsValid() {
+	if u := vs.Usage(v); v.Pos() < around.Function.Node.Pos() && !u.Captured.IsValid() {
 		u.Captured, u.conditional = name.Pos(), u.conditional || around.conditional
 		for d := around.backEdge; d != nil && v.Pos() < max(d.start, d.shares); d = d.outer {
 			u.Captured = d.start
@@ -254,8 +254,8 @@ const (
 )
 
 // Passing returns how v may be passed.
-func (s *Variables) Passing(v *types.Var) Passing {
-	u, c := s.Usage(v), s.ContentOf(v.Type())
+func (vs *Variables) Passing(v *types.Var) Passing {
+	u, c := vs.Usage(v), vs.ContentOf(v.Type())
 	switch {
 	case u.generated || c.Invalid:
 		return LeftOut
@@ -264,7 +264,7 @@ func (s *Variables) Passing(v *types.Var) Passing {
 			return LeftOut // the compiler may capture it by value, which its address would prevent
 		}
 		return AddressIfLive
-	case u.Captured.IsValid() && u.Assigned.IsValid() && s.JumpsBack:
+	case u.Captured.IsValid() && u.Assigned.IsValid() && vs.JumpsBack:
 		return LeftOut // positions do not tell which comes first
 	case !c.Copyable():
 		return LeftOut

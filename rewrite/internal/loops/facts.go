@@ -44,11 +44,11 @@ type functionValue struct {
 }
 
 func (a *Analysis) gatherFacts() {
-	o := &facts{
+	known := &facts{
 		functions: map[*types.Func]declaredCode{}, literals: map[*types.Var]*ast.FuncLit{},
 		changers: map[*types.Var][]*typed.File{}, initializing: map[ast.Node]bool{},
 	}
-	a.facts = o
+	a.facts = known
 	for _, f := range a.Files {
 		for _, declaration := range f.Syntax.Decls {
 			a.gatherDeclaration(f, declaration)
@@ -59,32 +59,32 @@ func (a *Analysis) gatherFacts() {
 		initializers = append(initializers, initializer.Rhs)
 	}
 	for ; len(initializers) > 0; initializers = initializers[1:] {
-		if code := initializers[0]; code != nil && !o.initializing[code] {
-			o.initializing[code] = true
+		if code := initializers[0]; code != nil && !known.initializing[code] {
+			known.initializing[code] = true
 			for _, function := range a.summaryOf(code).functions {
-				initializers = append(initializers, o.functions[function].code)
+				initializers = append(initializers, known.functions[function].code)
 			}
 		}
 	}
 }
 
 func (a *Analysis) gatherDeclaration(f *typed.File, declaration ast.Decl) {
-	o := a.facts
+	known := a.facts
 	function, _ := declaration.(*ast.FuncDecl)
 	setsUp := function != nil && function.Recv == nil && (function.Name.Name == "init" || function.Name.Name == "main")
 	ast.PreorderStack(declaration, []ast.Node{f.Syntax}, func(node ast.Node, stack []ast.Node) bool {
 		for _, target := range a.changedBy(node) {
 			if v := a.variableOf(target); v != nil && !typed.IsLocal(v) && (!setsUp || functionOfOutermost(stack) != declaration) {
-				o.changers[v] = append(o.changers[v], f)
+				known.changers[v] = append(known.changers[v], f)
 			}
 			if _, assigns := node.(*ast.AssignStmt); assigns && a.isStandardStream(target) {
-				o.redirectors = append(o.redirectors, f)
+				known.redirectors = append(known.redirectors, f)
 			}
 		}
 		switch node := node.(type) {
 		case *ast.FuncDecl:
 			if declared, ok := a.Info.Defs[node.Name].(*types.Func); ok && node.Body != nil {
-				o.functions[declared] = declaredCode{f, node.Body}
+				known.functions[declared] = declaredCode{f, node.Body}
 			}
 		case *ast.FuncLit:
 			a.gatherLiteral(f, node, stack)
@@ -97,11 +97,11 @@ func (a *Analysis) gatherDeclaration(f *typed.File, declaration ast.Decl) {
 		case *ast.ImportSpec:
 			name := a.Info.PkgNameOf(node)
 			if !checkpoint.IsStandard(gotext.ImportPath(node)) && (name == nil || !typed.InRuntime(name.Imported())) {
-				o.importers = append(o.importers, f)
+				known.importers = append(known.importers, f)
 			}
 		case *ast.TypeSpec:
 			if declared := a.Info.Defs[node.Name]; declared != nil && !node.Assign.IsValid() && !types.IsInterface(declared.Type()) {
-				o.types = append(o.types, declaredType{f, declared.Type()})
+				known.types = append(known.types, declaredType{f, declared.Type()})
 			}
 		case *ast.Ident:
 			a.gatherName(f, node, stack)
@@ -123,27 +123,27 @@ func isPoolMaker(field *types.Var) bool {
 const redirecting = "log.SetOutput log.Logger.SetOutput log/slog.SetDefault"
 
 func (a *Analysis) gatherName(f *typed.File, name *ast.Ident, stack []ast.Node) {
-	o, used := a.facts, a.Info.Uses[name]
+	known, used := a.facts, a.Info.Uses[name]
 	if used == nil || used.Pkg() == nil || typed.InRuntime(used.Pkg()) {
 		return
 	}
 	function, isFunction := used.(*types.Func)
 	called := isFunction && isCalled(name, stack)
 	if used.Pkg() != a.Types && !checkpoint.IsStandard(used.Pkg().Path()) && !isPlainData(used.Type(), called) {
-		o.exchangers = append(o.exchangers, f)
+		known.exchangers = append(known.exchangers, f)
 	}
 	if !isFunction {
 		return
 	}
 	if typed.Listed(redirecting, qualified(function)) {
-		o.redirectors = append(o.redirectors, f)
+		known.redirectors = append(known.redirectors, f)
 	}
 	signature := function.Signature()
 	if selector, ok := stack[len(stack)-1].(*ast.SelectorExpr); ok { // a method expression takes its receiver
 		signature, _ = a.TypeOf(selector).(*types.Signature)
 	}
 	if !called && signature != nil {
-		o.values = append(o.values, functionValue{declaredCode{file: f}, function.Origin(), signature})
+		known.values = append(known.values, functionValue{declaredCode{file: f}, function.Origin(), signature})
 	}
 }
 
@@ -159,9 +159,9 @@ func isPlainData(t types.Type, called bool) bool {
 }
 
 func (a *Analysis) gatherLiteral(f *typed.File, literal *ast.FuncLit, stack []ast.Node) {
-	o := a.facts
+	known := a.facts
 	if signature, ok := a.TypeOf(literal).(*types.Signature); ok && !isCalled(literal, stack) && !a.GeneratedSelect(literal, stack[len(stack)-1]) {
-		o.values = append(o.values, functionValue{declaredCode{f, literal}, nil, signature})
+		known.values = append(known.values, functionValue{declaredCode{f, literal}, nil, signature})
 	}
 	var name *ast.Ident
 	switch parent := stack[len(stack)-1].(type) {
@@ -175,7 +175,7 @@ func (a *Analysis) gatherLiteral(f *typed.File, literal *ast.FuncLit, stack []as
 		}
 	}
 	if v, ok := a.Info.Defs[name].(*types.Var); ok && typed.IsLocal(v) {
-		o.literals[v] = literal
+		known.literals[v] = literal
 	}
 }
 

@@ -25,11 +25,11 @@ func (f *finder) footprintOf(loop ast.Node) *footprint {
 	r := &footprint{effects: newEffects(), variables: map[*types.Var]bool{}, referenced: map[*types.Var]bool{}}
 	seen, own := map[ast.Node]bool{}, map[ast.Node]bool{loop: true} // own code is part of the loop's declaration
 	queue, indirect := []ast.Node{loop}, f.newResolver()
-	absorb := func(d *summary) {
-		r.merge(d.effects)
-		indirect.add(d)
-		queue = append(queue, d.literals...)
-		for _, function := range d.functions {
+	absorb := func(s *summary) {
+		r.merge(s.effects)
+		indirect.add(s)
+		queue = append(queue, s.literals...)
+		for _, function := range s.functions {
 			if body := f.bodyOf(function); body != nil {
 				queue = append(queue, body)
 			} else {
@@ -44,16 +44,16 @@ func (f *finder) footprintOf(loop ast.Node) *footprint {
 				continue
 			}
 			seen[code] = true
-			d := f.summaryOf(code)
-			absorb(d)
-			for v, assigned := range d.variables {
+			s := f.summaryOf(code)
+			absorb(s)
+			for v, assigned := range s.variables {
 				if !typed.IsLocal(v) {
 					r.variables[v], r.referenced[v] = r.variables[v] || assigned, r.referenced[v] || static
 				} else if own[code] && outlasts(v, loop) && (code == loop || v.Pos() < code.Pos()) && f.literalOf(v) == nil {
 					r.variables[v] = r.variables[v] || assigned
 				}
 			}
-			for _, v := range d.functionVariables {
+			for _, v := range s.functionVariables {
 				if literal := f.literalOf(v); literal != nil && own[code] {
 					own[literal], queue = true, append(queue, literal)
 				} else {
@@ -108,11 +108,11 @@ func (f *finder) literalOf(v *types.Var) *ast.FuncLit {
 func (f *finder) communicates(code ast.Node) bool {
 	seen := map[ast.Node]bool{code: true}
 	for queue := []ast.Node{code}; len(queue) > 0; queue = queue[1:] {
-		d := f.summaryOf(queue[0])
-		if d.usesChannel || d.starts {
+		s := f.summaryOf(queue[0])
+		if s.usesChannel || s.starts {
 			return true
 		}
-		for _, callee := range d.calls {
+		for _, callee := range s.calls {
 			var body ast.Node
 			if function, ok := callee.(*types.Func); ok {
 				body = f.bodyOf(function)

@@ -39,14 +39,14 @@ const (
 )
 
 // noteFunction notes a use of a function or method.
-func (a *Analysis) noteFunction(d *summary, function *types.Func, parent ast.Node) {
+func (a *Analysis) noteFunction(s *summary, function *types.Func, parent ast.Node) {
 	if name := qualified(function); typed.Listed(hidingFunctions, name) {
-		d.refuse("it calls " + strings.Replace(name, ".common.", ".T.", 1) + ", whose state a checkpoint cannot hold")
+		s.refuse("it calls " + strings.Replace(name, ".common.", ".T.", 1) + ", whose state a checkpoint cannot hold")
 	}
 	if typed.IsAbstract(function) {
-		d.methods = append(d.methods, function)
+		s.methods = append(s.methods, function)
 	} else if function.Pkg() == a.Types {
-		d.functions = append(d.functions, function)
+		s.functions = append(s.functions, function)
 	}
 	if function.Pkg() == a.Types || function.Pkg() == nil {
 		return
@@ -55,33 +55,33 @@ func (a *Analysis) noteFunction(d *summary, function *types.Func, parent ast.Nod
 	selector, _ := parent.(*ast.SelectorExpr)
 	switch {
 	case typed.InRuntime(function.Pkg()):
-		d.deepMessages = true // it may be a channel operation that was rewritten earlier
+		s.deepMessages = true // it may be a channel operation that was rewritten earlier
 		return
 	case !checkpoint.IsStandard(path):
 		if !typed.IsAbstract(function) { // what stands behind an interface decides, not who declares that
-			d.doubts[name] = true
+			s.doubts[name] = true
 		}
 		return
 	case typed.Listed(settingFunctions, name), typed.Listed(laterFunctions, name):
-		d.refuse(checkpoint.Calls(name))
+		s.refuse(checkpoint.Calls(name))
 	case selector != nil && a.isStandardStream(selector.X) && typed.Listed(streamOperations, function.Name()), typed.Listed(printingFunctions, name):
-		d.prints = true
+		s.prints = true
 	case typed.Listed(loggingFunctions, name):
-		d.prints, d.logs = true, cmp.Or(d.logs, name)
-		d.reads = append(d.reads, "log", "log/slog")
+		s.prints, s.logs = true, cmp.Or(s.logs, name)
+		s.reads = append(s.reads, "log", "log/slog")
 	case typed.Listed(askingFunctions, name):
-		d.reads = append(d.reads, path)
+		s.reads = append(s.reads, path)
 	case typed.Listed(channelFunctions, name):
-		d.deepMessages = true
+		s.deepMessages = true
 	case isHarmless(name) && (selector == nil || !a.isStandardStream(selector.X)):
 	case typed.Listed(outsidePackages, path):
-		d.refuse(checkpoint.Calls(name) + ", which acts outside the program")
+		s.refuse(checkpoint.Calls(name) + ", which acts outside the program")
 	default:
-		d.doubts[strings.Replace(name, ".common.", ".T.", 1)] = true
+		s.doubts[strings.Replace(name, ".common.", ".T.", 1)] = true
 	}
-	d.shares = d.shares || typed.Listed(sharingTypes, strings.TrimSuffix(name, "."+function.Name()))
+	s.shares = s.shares || typed.Listed(sharingTypes, strings.TrimSuffix(name, "."+function.Name()))
 	if receiver != nil && !typed.IsAbstract(function) && (callsWhatItHolds(path) || path == "sync") {
-		d.passed = append(d.passed, libraryArgument{t: receiver.Type()})
+		s.passed = append(s.passed, libraryArgument{t: receiver.Type()})
 	}
 }
 

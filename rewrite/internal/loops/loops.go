@@ -128,7 +128,7 @@ func (a *Analysis) hasCheckpoint(body *ast.BlockStmt) bool {
 
 // examineLoop returns nil for a loop that gets no checkpoint at all.
 func (f *finder) examineLoop(loop ast.Node, owner *liveness.Closure) *Loop {
-	h := &Loop{Node: loop, Body: loopBody(loop), Function: owner.Body}
+	l := &Loop{Node: loop, Body: loopBody(loop), Function: owner.Body}
 	if ranging, ok := loop.(*ast.RangeStmt); ok {
 		t := f.TypeOf(ranging.X)
 		switch {
@@ -138,35 +138,35 @@ func (f *finder) examineLoop(loop ast.Node, owner *liveness.Closure) *Loop {
 		case len(typed.TermsOf[*types.Map](t)) > 0 || f.Unknown(ranging.X):
 			return nil
 		}
-		h.Counted = len(typed.TermsOf[*types.Chan](t)) == 0
+		l.Counted = len(typed.TermsOf[*types.Chan](t)) == 0
 	}
 	r := f.footprintOf(loop)
-	refusal := cmp.Or(defers(h.Body), r.refusal)
+	refusal := cmp.Or(defers(l.Body), r.refusal)
 	if f.variables.JumpsBack {
 		f.refuse(loop, "a goto may lead back to it", "")
 		return nil
 	}
 	if refusal == "" {
-		refusal = f.chooseVariables(h, owner, r)
+		refusal = f.chooseVariables(l, owner, r)
 	}
 	if refusal != "" {
 		f.refuse(loop, refusal, "")
-		h.Loop = checkpoint.Loop{Refusal: refusal}
-		return h
+		l.Loop = checkpoint.Loop{Refusal: refusal}
+		return l
 	}
-	h.Doubts = r.firstDoubts()
-	if len(h.Doubts) > 0 {
-		f.refuse(loop, checkpoint.Doubt(h.Doubts[0]), ", unless replay is given --pure "+checkpoint.PackageOf(h.Doubts[0]))
+	l.Doubts = r.firstDoubts()
+	if len(l.Doubts) > 0 {
+		f.refuse(loop, checkpoint.Doubt(l.Doubts[0]), ", unless replay is given --pure "+checkpoint.PackageOf(l.Doubts[0]))
 	}
-	h.Deep = h.Deep || r.deepMessages || len(h.Roots) > 0
-	if h.Deep {
-		h.Fields, h.Main = slices.Sorted(maps.Keys(r.fields)), f.Types.Name() == "main"
+	l.Deep = l.Deep || r.deepMessages || len(l.Roots) > 0
+	if l.Deep {
+		l.Fields, l.Main = slices.Sorted(maps.Keys(r.fields)), f.Types.Name() == "main"
 	}
-	if h.Deep && r.dynamic {
-		h.Dynamic, h.Types, h.Test = true, r.types, f.file.IsTest()
+	if l.Deep && r.dynamic {
+		l.Dynamic, l.Types, l.Test = true, r.types, f.file.IsTest()
 	}
-	h.Prints, h.Reads = r.prints, slices.Compact(slices.Sorted(slices.Values(r.reads)))
-	return h
+	l.Prints, l.Reads = r.prints, slices.Compact(slices.Sorted(slices.Values(r.reads)))
+	return l
 }
 
 // refuse reports a loop, if it uses a channel itself. Others are seldom meant as a goroutine's main loop.

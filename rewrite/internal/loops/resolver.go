@@ -58,158 +58,158 @@ type openCall struct {
 }
 
 func (f *finder) newResolver() *resolver {
-	x := &resolver{finder: f, found: newSummary(), seen: map[any]bool{}, followed: map[string]bool{}}
+	r := &resolver{finder: f, found: newSummary(), seen: map[any]bool{}, followed: map[string]bool{}}
 	for _, declared := range f.facts.types {
 		if f.sees(declared.file) {
-			x.candidates = append(x.candidates, declared.t)
+			r.candidates = append(r.candidates, declared.t)
 		}
 	}
-	return x
+	return r
 }
 
 // invoked is the key by which a method is seen as the target of a call.
 type invoked struct{ method *types.Func }
 
 // isNew reports whether key comes for the first time.
-func (x *resolver) isNew(key any) bool {
-	known := x.seen[key]
-	x.seen[key] = true
+func (r *resolver) isNew(key any) bool {
+	known := r.seen[key]
+	r.seen[key] = true
 	return !known
 }
 
-// add takes in the types that d mentions, and its calls whose targets are open.
-func (x *resolver) add(d *summary) {
-	x.generic = x.generic || d.callsTypeArgument
-	for _, t := range d.otherTypes {
-		if x.isNew(t) {
-			x.candidates = append(x.candidates, t)
+// add takes in the types that s mentions, and its calls whose targets are open.
+func (r *resolver) add(s *summary) {
+	r.generic = r.generic || s.callsTypeArgument
+	for _, t := range s.otherTypes {
+		if r.isNew(t) {
+			r.candidates = append(r.candidates, t)
 		}
 	}
-	for _, method := range d.methods {
-		if of, ok := method.Signature().Recv().Type().Underlying().(*types.Interface); ok && x.isNew(method) {
-			x.open, x.dynamic = append(x.open, openCall{of: of, method: method}), x.dynamic || !isTransparent(of)
+	for _, method := range s.methods {
+		if of, ok := method.Signature().Recv().Type().Underlying().(*types.Interface); ok && r.isNew(method) {
+			r.open, r.dynamic = append(r.open, openCall{of: of, method: method}), r.dynamic || !isTransparent(of)
 		}
 	}
-	for _, signature := range d.signatures {
-		x.callValue(signature)
+	for _, signature := range s.signatures {
+		r.callValue(signature)
 	}
-	for _, h := range d.passed {
-		x.pass(h.t, h.as)
+	for _, argument := range s.passed {
+		r.pass(argument.t, argument.as)
 	}
 }
 
 // take returns what has been found since it was last called, or nil if nothing more can be.
-func (x *resolver) take() *summary {
-	for i := 0; i < len(x.open); i++ { // it grows meanwhile
-		for x.open[i].tried < len(x.candidates) {
-			call := x.open[i]
-			x.open[i].tried++
-			x.match(call, x.candidates[call.tried])
+func (r *resolver) take() *summary {
+	for i := 0; i < len(r.open); i++ { // it grows meanwhile
+		for r.open[i].tried < len(r.candidates) {
+			call := r.open[i]
+			r.open[i].tried++
+			r.match(call, r.candidates[call.tried])
 		}
 	}
-	if x.found.isEmpty() {
+	if r.found.isEmpty() {
 		return nil
 	}
-	found := x.found
-	x.found = newSummary()
+	found := r.found
+	r.found = newSummary()
 	return found
 }
 
-func (x *resolver) match(call openCall, t types.Type) {
+func (r *resolver) match(call openCall, t types.Type) {
 	if !mayImplement(t, call.of) || isResource(t) {
 		return
 	}
 	if call.method == nil {
-		x.pass(t, call.as)
+		r.pass(t, call.as)
 	} else {
-		x.invoke(t, call.method.Pkg(), call.method.Name())
+		r.invoke(t, call.method.Pkg(), call.method.Name())
 	}
-	if name := typed.TypeName(t); name.Path == x.Types.Path() && !x.followed[name.Name] {
+	if name := typed.TypeName(t); name.Path == r.Types.Path() && !r.followed[name.Name] {
 		// The indexing replay will take this type for followed wherever it is, also inside a reader or a writer of the library's.
-		x.followed[name.Name] = true
-		x.invokeStream(t)
+		r.followed[name.Name] = true
+		r.invokeStream(t)
 	}
 }
 
 // callValue follows the functions that a value of type t may be.
-func (x *resolver) callValue(t types.Type) {
-	if !x.isNew(libraryArgument{t: t}) {
+func (r *resolver) callValue(t types.Type) {
+	if !r.isNew(libraryArgument{t: t}) {
 		return
 	}
-	x.dynamic = true
-	for _, value := range x.valuesLike(t) {
+	r.dynamic = true
+	for _, value := range r.valuesLike(t) {
 		if value.code != nil {
-			x.found.literals = append(x.found.literals, value.code)
+			r.found.literals = append(r.found.literals, value.code)
 		} else {
-			x.noteFunction(x.found, value.function, nil)
+			r.noteFunction(r.found, value.function, nil)
 		}
 	}
 }
 
 // pass follows what a library may call, given a value of type t.
-func (x *resolver) pass(t types.Type, as *types.Interface) {
+func (r *resolver) pass(t types.Type, as *types.Interface) {
 	t = types.Unalias(t)
 	if _, isFunction := t.Underlying().(*types.Signature); isFunction && as == nil {
-		x.callValue(t)
+		r.callValue(t)
 		return
 	}
 	_, isParameter := t.(*types.TypeParam)
-	if isParameter && as == nil || !x.isNew(libraryArgument{t, as}) {
+	if isParameter && as == nil || !r.isNew(libraryArgument{t, as}) {
 		return
 	}
 	if of, ok := t.Underlying().(*types.Interface); ok {
 		if as == nil {
 			as = of
 		}
-		x.open, x.dynamic, x.generic = append(x.open, openCall{of: of, as: as}), x.dynamic || !isTransparent(of), x.generic || isParameter
+		r.open, r.dynamic, r.generic = append(r.open, openCall{of: of, as: as}), r.dynamic || !isTransparent(of), r.generic || isParameter
 		return
 	}
 	if as != nil {
-		x.invokeAll(t, as)
+		r.invokeAll(t, as)
 	}
 	if as != nil && as.Empty() {
-		x.noteFields(x.found, t, map[types.Type]bool{})
+		r.noteFields(r.found, t, map[types.Type]bool{})
 	} else {
 		as = nil // the library does not look inside, except into its own types
 	}
 	switch shape := t.Underlying().(type) {
 	case *types.Struct:
-		x.passFields(t, shape, as)
+		r.passFields(t, shape, as)
 	case *types.Map:
-		x.pass(shape.Key(), as)
-		x.pass(shape.Elem(), as)
+		r.pass(shape.Key(), as)
+		r.pass(shape.Elem(), as)
 	case *types.Chan:
 	case interface{ Elem() types.Type }:
-		x.pass(shape.Elem(), as)
+		r.pass(shape.Elem(), as)
 	}
 }
 
-func (x *resolver) passFields(t types.Type, shape *types.Struct, as *types.Interface) {
+func (r *resolver) passFields(t types.Type, shape *types.Struct, as *types.Interface) {
 	name := typed.TypeName(t)
 	if name == (typed.Name{Path: "reflect", Name: "Value"}) || name == (typed.Name{Path: "log/slog", Name: "Value"}) {
-		x.pass(anyInterface, anyInterface)
+		r.pass(anyInterface, anyInterface)
 		return
 	}
 	for field := range shape.Fields() {
 		switch {
 		case as == nil && isPoolMaker(field):
-			x.callPoolMakers(field.Type())
+			r.callPoolMakers(field.Type())
 		case as != nil && (field.Exported() || field.Embedded()):
-			x.pass(field.Type(), as)
+			r.pass(field.Type(), as)
 		case as == nil && checkpoint.IsStandard(name.Path) && (field.Exported() || callsWhatItHolds(name.Path)):
-			x.pass(field.Type(), nil)
+			r.pass(field.Type(), nil)
 		}
 	}
 }
 
 // callPoolMakers is callValue for the New of a sync.Pool, whose type t would fit far more functions than can be there.
-func (x *resolver) callPoolMakers(t types.Type) {
-	x.dynamic = true
-	for _, maker := range x.facts.poolMakers {
-		if _, isLiteral := maker.code.(*ast.FuncLit); isLiteral && x.sees(maker.file) {
-			x.found.literals = append(x.found.literals, maker.code)
-		} else if x.sees(maker.file) {
-			x.callValue(t)
+func (r *resolver) callPoolMakers(t types.Type) {
+	r.dynamic = true
+	for _, maker := range r.facts.poolMakers {
+		if _, isLiteral := maker.code.(*ast.FuncLit); isLiteral && r.sees(maker.file) {
+			r.found.literals = append(r.found.literals, maker.code)
+		} else if r.sees(maker.file) {
+			r.callValue(t)
 		}
 	}
 }
@@ -222,42 +222,42 @@ func callsWhatItHolds(path string) bool {
 }
 
 // invokeAll calls the methods that a library may look for in a value that it takes as an interface.
-func (x *resolver) invokeAll(t types.Type, as *types.Interface) {
+func (r *resolver) invokeAll(t types.Type, as *types.Interface) {
 	for method := range as.Methods() {
-		x.invoke(t, method.Pkg(), method.Name())
+		r.invoke(t, method.Pkg(), method.Name())
 	}
 	if as.Empty() || isError(as) {
-		x.invoke(t, nil, strings.Fields(describingMethods)...)
+		r.invoke(t, nil, strings.Fields(describingMethods)...)
 		return
 	}
-	x.invoke(t, nil, sourceMethods)
-	x.invokeStream(t)
+	r.invoke(t, nil, sourceMethods)
+	r.invokeStream(t)
 }
 
-func (x *resolver) invokeStream(t types.Type) {
+func (r *resolver) invokeStream(t types.Type) {
 	if slices.ContainsFunc([]string{"Read", "Write", "Open"}, func(name string) bool { method, _ := typed.MethodOf(t, nil, name); return method != nil }) {
-		x.invoke(t, nil, strings.Fields(streamMethods)...)
+		r.invoke(t, nil, strings.Fields(streamMethods)...)
 	}
 }
 
 // invoke calls those of the named methods that t has.
-func (x *resolver) invoke(t types.Type, pkg *types.Package, names ...string) {
+func (r *resolver) invoke(t types.Type, pkg *types.Package, names ...string) {
 	for _, name := range names {
 		method, fields := typed.MethodOf(t, pkg, name)
-		if method == nil || x.isOfUnseenTest(method) || isResource(t) {
+		if method == nil || r.isOfUnseenTest(method) || isResource(t) {
 			continue
 		}
-		x.notePath(x.found, t, fields)
-		if x.isNew(invoked{method}) {
-			x.noteFunction(x.found, method, nil)
+		r.notePath(r.found, t, fields)
+		if r.isNew(invoked{method}) {
+			r.noteFunction(r.found, method, nil)
 		}
 	}
 }
 
 // isOfUnseenTest reports whether a test file declares a method, which must then not decide the output of a file that is no test.
-func (x *resolver) isOfUnseenTest(method *types.Func) bool {
-	declared, ok := x.facts.functions[method]
-	return ok && declared.file.IsTest() && !x.file.IsTest()
+func (r *resolver) isOfUnseenTest(method *types.Func) bool {
+	declared, ok := r.facts.functions[method]
+	return ok && declared.file.IsTest() && !r.file.IsTest()
 }
 
 // mayImplement compares only the names of methods, which are the same for every instance of a generic interface.

@@ -19,13 +19,13 @@ import (
 const maxLoopVariables = 64
 
 // chooseVariables fills in the loop's variables, or returns why they cannot be had.
-func (f *finder) chooseVariables(h *Loop, owner *liveness.Closure, r *footprint) (refusal string) {
-	isLive := f.livenessAt(h.Node, owner)
+func (f *finder) chooseVariables(l *Loop, owner *liveness.Closure, r *footprint) (refusal string) {
+	isLive := f.livenessAt(l.Node, owner)
 	for _, v := range slices.SortedFunc(maps.Keys(r.variables), byDeclaration) {
 		u, local, assigned := f.variables.Usage(v), typed.IsLocal(v), r.variables[v]
 		shared := !local || u.Shared()
 		content, flat := f.ContentOf(v.Type()), isFlat(v.Type())
-		_, found := f.Info.Scopes[h.Body].LookupParent(v.Name(), h.Body.Lbrace)
+		_, found := f.Info.Scopes[l.Body].LookupParent(v.Name(), l.Body.Lbrace)
 		shown := assigned && found == v && flat && f.variables.Passing(v) == liveness.Copied // operations show it to snapshots even where it is dead
 		switch {
 		case local && !shared && !isLive(v, v) && !shown, isInert(v.Type(), shared) && !assigned && (local || !f.isChanged(v)):
@@ -42,14 +42,14 @@ func (f *finder) chooseVariables(h *Loop, owner *liveness.Closure, r *footprint)
 		}
 		switch {
 		case shared || !content.Copyable():
-			h.Roots = append(h.Roots, "&"+v.Name())
+			l.Roots = append(l.Roots, "&"+v.Name())
 		case assigned:
-			h.Assigned, h.Deep = append(h.Assigned, v.Name()), h.Deep || !flat
+			l.Assigned, l.Deep = append(l.Assigned, v.Name()), l.Deep || !flat
 		default:
-			h.Roots = append(h.Roots, f.rootsIn(v, isLive)...)
+			l.Roots = append(l.Roots, f.rootsIn(v, isLive)...)
 		}
 	}
-	if len(h.Assigned)+len(h.Roots) > maxLoopVariables {
+	if len(l.Assigned)+len(l.Roots) > maxLoopVariables {
 		return fmt.Sprintf("it uses more than %d variables", maxLoopVariables)
 	}
 	return ""

@@ -56,20 +56,20 @@ func newSummary() *summary {
 	return &summary{effects: newEffects(), variables: map[*types.Var]bool{}}
 }
 
-// isEmpty reports whether d has none of what a [resolver] can find.
-func (d *summary) isEmpty() bool {
-	return len(d.fields)+len(d.functions)+len(d.methods)+len(d.passed)+len(d.literals)+len(d.doubts)+len(d.reads) == 0 &&
-		d.refusal == "" && !d.deepMessages && !d.prints && !d.shares
+// isEmpty reports whether s has none of what a [resolver] can find.
+func (s *summary) isEmpty() bool {
+	return len(s.fields)+len(s.functions)+len(s.methods)+len(s.passed)+len(s.literals)+len(s.doubts)+len(s.reads) == 0 &&
+		s.refusal == "" && !s.deepMessages && !s.prints && !s.shares
 }
 
 // summaryOf summarizes a function's body, a literal, or a loop. Of a loop it leaves out what runs once, before the first iteration.
 func (a *Analysis) summaryOf(code ast.Node) *summary {
-	d := a.summaries[code]
-	if d != nil {
-		return d
+	s := a.summaries[code]
+	if s != nil {
+		return s
 	}
-	d = newSummary()
-	a.summaries[code] = d
+	s = newSummary()
+	a.summaries[code] = s
 	var once ast.Node
 	switch loop := code.(type) {
 	case *ast.ForStmt:
@@ -78,7 +78,7 @@ func (a *Analysis) summaryOf(code ast.Node) *summary {
 		if !a.yieldsReferences(loop) {
 			once = loop.X
 		} else if a.variableAtRoot(loop.X) == nil {
-			d.refuse("it ranges over references that no variable holds")
+			s.refuse("it ranges over references that no variable holds")
 		}
 	}
 	a.Walk(code, nil, func(node ast.Node, stack []ast.Node) bool {
@@ -86,10 +86,10 @@ func (a *Analysis) summaryOf(code ast.Node) *summary {
 			return false
 		}
 		direct := !slices.ContainsFunc(stack[min(2, len(stack)):], func(above ast.Node) bool { _, ok := above.(*ast.FuncLit); return ok })
-		a.noteNode(d, node, stack, direct)
+		a.noteNode(s, node, stack, direct)
 		return true
 	})
-	return d
+	return s
 }
 
 // yieldsReferences reports whether the iterations of a loop reach memory through the slice or array that it ranges over.
@@ -114,30 +114,30 @@ func (a *Analysis) variableAtRoot(expr ast.Expr) *types.Var {
 	return a.variableOf(expr)
 }
 
-// noteNode adds to d what node itself does. direct says that it lies in no function literal of the code.
-func (a *Analysis) noteNode(d *summary, node ast.Node, stack []ast.Node, direct bool) {
+// noteNode adds to s what node itself does. direct says that it lies in no function literal of the code.
+func (a *Analysis) noteNode(s *summary, node ast.Node, stack []ast.Node, direct bool) {
 	for _, target := range a.changedBy(node) {
 		if v := a.variableOf(target); v != nil && v.Pkg() == a.Types && !typed.IsCoverCounter(v) {
-			d.variables[v] = true
+			s.variables[v] = true
 		} else if v != nil && v.Pkg() != a.Types {
-			d.refuse("it changes " + v.Pkg().Name() + "." + v.Name())
+			s.refuse("it changes " + v.Pkg().Name() + "." + v.Name())
 		}
 	}
 	for _, target := range typed.Assigned(node) {
 		if v := a.variableAtRoot(target); v != nil && v.Pkg() != a.Types {
-			d.refuse("it changes " + v.Pkg().Name() + "." + v.Name())
+			s.refuse("it changes " + v.Pkg().Name() + "." + v.Name())
 		}
 	}
 	var channel ast.Expr
 	switch node := node.(type) {
 	case *ast.Ident:
-		a.noteName(d, node, stack)
+		a.noteName(s, node, stack)
 	case *ast.SelectorExpr:
-		a.noteSelection(d, node)
+		a.noteSelection(s, node)
 	case *ast.CallExpr:
-		a.noteCall(d, node, direct)
+		a.noteCall(s, node, direct)
 	case *ast.GoStmt:
-		d.starts = d.starts || direct
+		s.starts = s.starts || direct
 	case *ast.SendStmt:
 		channel = node.Chan
 	case *ast.UnaryExpr:
@@ -148,33 +148,33 @@ func (a *Analysis) noteNode(d *summary, node ast.Node, stack []ast.Node, direct 
 		if typed.Element(a.TypeOf(node.X)) != nil {
 			channel = node.X
 		} else if a.RangesOverFunction(node) {
-			d.signatures = append(d.signatures, a.TypeOf(node.X))
+			s.signatures = append(s.signatures, a.TypeOf(node.X))
 		}
 	}
 	if channel != nil {
 		message := typed.Element(a.TypeOf(channel))
-		d.usesChannel, d.deepMessages = d.usesChannel || direct, d.deepMessages || message == nil || !isFlat(message)
+		s.usesChannel, s.deepMessages = s.usesChannel || direct, s.deepMessages || message == nil || !isFlat(message)
 	}
 	if expr, ok := node.(ast.Expr); ok && a.Info.Types[expr].IsValue() {
-		a.noteType(d, a.TypeOf(expr))
+		a.noteType(s, a.TypeOf(expr))
 		if isWhole(expr, stack[len(stack)-1]) {
-			a.noteFields(d, a.TypeOf(expr), nil)
+			a.noteFields(s, a.TypeOf(expr), nil)
 		}
 	}
 }
 
 // noteType notes the type of a value if it may come to stand behind an interface, and the package does not declare it.
-func (a *Analysis) noteType(d *summary, t types.Type) {
+func (a *Analysis) noteType(s *summary, t types.Type) {
 	t, _ = typed.Dereference(t)
 	t = types.Unalias(t)
 	_, isNamed := t.(*types.Named)
 	_, isStruct := t.(*types.Struct)
-	if (isNamed && typed.TypeName(t).Path != a.Types.Path() || isStruct) && !types.IsInterface(t) && !slices.Contains(d.otherTypes, t) {
-		d.otherTypes = append(d.otherTypes, t)
+	if (isNamed && typed.TypeName(t).Path != a.Types.Path() || isStruct) && !types.IsInterface(t) && !slices.Contains(s.otherTypes, t) {
+		s.otherTypes = append(s.otherTypes, t)
 	}
 }
 
-func (d *summary) refuse(reason string) { d.refusal = cmp.Or(d.refusal, reason) }
+func (s *summary) refuse(reason string) { s.refusal = cmp.Or(s.refusal, reason) }
 
 // isWhole reports whether all of expr may be read or written, rather than one field or its address be taken.
 func isWhole(expr ast.Expr, parent ast.Node) bool {
@@ -189,7 +189,7 @@ func isWhole(expr ast.Expr, parent ast.Node) bool {
 }
 
 // noteFields notes the fields within a value of type t, and if behind is not nil, those behind its references too.
-func (a *Analysis) noteFields(d *summary, t types.Type, behind map[types.Type]bool) {
+func (a *Analysis) noteFields(s *summary, t types.Type, behind map[types.Type]bool) {
 	if behind[t] {
 		return
 	} else if behind != nil {
@@ -199,21 +199,21 @@ func (a *Analysis) noteFields(d *summary, t types.Type, behind map[types.Type]bo
 	case *types.Struct:
 		for field := range shape.Fields() {
 			if field.Pkg() == a.Types {
-				d.fields[field.Name()] = true
-				a.noteFields(d, field.Type(), behind)
+				s.fields[field.Name()] = true
+				a.noteFields(s, field.Type(), behind)
 			}
 		}
 	case *types.Array:
-		a.noteFields(d, shape.Elem(), behind)
+		a.noteFields(s, shape.Elem(), behind)
 	case *types.Chan:
 	case interface{ Elem() types.Type }:
 		if behind != nil {
-			a.noteFields(d, shape.Elem(), behind)
+			a.noteFields(s, shape.Elem(), behind)
 		}
 	}
 }
 
-func (a *Analysis) noteName(d *summary, name *ast.Ident, stack []ast.Node) {
+func (a *Analysis) noteName(s *summary, name *ast.Ident, stack []ast.Node) {
 	switch used := a.Info.Uses[name].(type) {
 	case *types.Var:
 		if used.IsField() || typed.IsCoverCounter(used) {
@@ -223,56 +223,56 @@ func (a *Analysis) noteName(d *summary, name *ast.Ident, stack []ast.Node) {
 			// Even a read is a doubt: another loop may change the variable, and the indexing replay would not see that they share it.
 			qualified := checkpoint.Qualify(used.Pkg().Path(), used.Name())
 			if !isHarmless(qualified) && used.Type().String() != "error" {
-				d.doubts[qualified] = true
+				s.doubts[qualified] = true
 			}
-			d.prints = d.prints || a.isStandardStream(name)
+			s.prints = s.prints || a.isStandardStream(name)
 			return
 		}
-		if _, known := d.variables[used]; !known {
-			d.variables[used] = false
+		if _, known := s.variables[used]; !known {
+			s.variables[used] = false
 			if _, callable := used.Type().Underlying().(*types.Signature); callable && typed.IsLocal(used) && !isInert(used.Type(), false) {
-				d.functionVariables = append(d.functionVariables, used)
+				s.functionVariables = append(s.functionVariables, used)
 			}
 		}
 	case *types.Func:
-		a.noteFunction(d, used.Origin(), stack[len(stack)-1])
+		a.noteFunction(s, used.Origin(), stack[len(stack)-1])
 	case *types.PkgName:
 		if path := used.Imported().Path(); path == "C" || path == "unsafe" {
-			d.refuse("it uses package " + path)
+			s.refuse("it uses package " + path)
 		}
 	}
 }
 
-func (a *Analysis) noteSelection(d *summary, selector *ast.SelectorExpr) {
+func (a *Analysis) noteSelection(s *summary, selector *ast.SelectorExpr) {
 	selection := a.Info.Selections[selector]
 	if selection == nil {
 		return
 	}
 	if selection.Kind() == types.FieldVal {
-		a.notePath(d, selection.Recv(), selection.Index())
+		a.notePath(s, selection.Recv(), selection.Index())
 		return
 	}
-	a.notePath(d, selection.Recv(), typed.EmbeddedPath(selection))
+	a.notePath(s, selection.Recv(), typed.EmbeddedPath(selection))
 	if _, ok := types.Unalias(selection.Recv()).(*types.TypeParam); ok {
-		d.callsTypeArgument = true
+		s.callsTypeArgument = true
 	}
 }
 
 // notePath notes the fields with the given indexes, each of which is in the one before, and the first in t.
-func (a *Analysis) notePath(d *summary, t types.Type, path []int) {
+func (a *Analysis) notePath(s *summary, t types.Type, path []int) {
 	for _, index := range path {
 		t, _ = typed.Dereference(t)
 		if fields, ok := t.Underlying().(*types.Struct); ok {
 			t = fields.Field(index).Type()
 			if fields.Field(index).Pkg() == a.Types {
-				d.fields[fields.Field(index).Name()] = true
+				s.fields[fields.Field(index).Name()] = true
 			}
 		}
 	}
 }
 
 // noteCall notes the target of a call, and the arguments that a library may look into by reflection or may call.
-func (a *Analysis) noteCall(d *summary, call *ast.CallExpr, direct bool) {
+func (a *Analysis) noteCall(s *summary, call *ast.CallExpr, direct bool) {
 	signature, ok := a.TypeOf(call.Fun).Underlying().(*types.Signature)
 	if !ok || !a.Info.Types[call.Fun].IsValue() {
 		return
@@ -286,28 +286,28 @@ func (a *Analysis) noteCall(d *summary, call *ast.CallExpr, direct bool) {
 	_, literal := ast.Unparen(call.Fun).(*ast.FuncLit)
 	switch {
 	case named && direct:
-		d.calls = append(d.calls, function.Origin())
-		d.starts = d.starts || qualified(function) == "sync.WaitGroup.Go"
+		s.calls = append(s.calls, function.Origin())
+		s.starts = s.starts || qualified(function) == "sync.WaitGroup.Go"
 	case variable != nil && !variable.IsField() && typed.IsLocal(variable):
 		if direct {
-			d.calls = append(d.calls, variable)
+			s.calls = append(s.calls, variable)
 		}
 	case !named && !literal && !isInert(a.TypeOf(call.Fun), false):
-		d.signatures = append(d.signatures, signature)
+		s.signatures = append(s.signatures, signature)
 	}
 	if named && function.Pkg() != a.Types || named && function.Exported() && typed.IsAbstract(function) || !named && !literal {
-		a.notePassed(d, call, signature, function)
+		a.notePassed(s, call, signature, function)
 	}
 	for i, argument := range call.Args {
 		wanted, _ := typed.ParameterFor(signature, i).Underlying().(*types.Interface)
 		if named && function.Pkg() != a.Types || wanted != nil && wanted.Empty() {
-			a.noteFields(d, a.TypeOf(argument), map[types.Type]bool{})
+			a.noteFields(s, a.TypeOf(argument), map[types.Type]bool{})
 		}
 	}
 }
 
 // notePassed notes the arguments of a call that may land in a library. function is nil for a function value.
-func (a *Analysis) notePassed(d *summary, call *ast.CallExpr, signature *types.Signature, function *types.Func) {
+func (a *Analysis) notePassed(s *summary, call *ast.CallExpr, signature *types.Signature, function *types.Func) {
 	isLibrary := function != nil && function.Pkg() != a.Types
 	for i, argument := range call.Args {
 		given := []types.Type{a.TypeOf(argument)}
@@ -326,7 +326,7 @@ func (a *Analysis) notePassed(d *summary, call *ast.CallExpr, signature *types.S
 			case !isLibrary && (as == nil || typed.TypeName(parameter).Path == a.Types.Path()):
 			case isLibrary && function.Pkg() != nil && !callsWhatItHolds(function.Pkg().Path()) && function.Pkg().Path() != "testing" && !isFunction:
 			default:
-				d.passed = append(d.passed, libraryArgument{t, as})
+				s.passed = append(s.passed, libraryArgument{t, as})
 			}
 		}
 	}
