@@ -11,7 +11,7 @@ import (
 
 	"github.com/ddgen/ddgen/internal/build"
 	"github.com/ddgen/ddgen/internal/build/cache"
-	"github.com/ddgen/ddgen/internal/remote"
+	"github.com/ddgen/ddgen/internal/remote/agent"
 	"github.com/ddgen/ddgen/internal/run/launch"
 	"github.com/ddgen/ddgen/internal/run/stored"
 	"github.com/ddgen/ddgen/internal/scratch"
@@ -90,7 +90,7 @@ func newHookCommand(name string, serve func(context.Context, []string) (int, err
 func sweep() {
 	scratch.Sweep(os.TempDir())
 	cache.Sweep()
-	remote.SweepSockets()
+	agent.SweepSockets()
 }
 
 // execute runs one command line and returns ddgen's exit status.

@@ -49,10 +49,12 @@ func Join(settings Settings) (*Cluster, error) {
 		return nil, err
 	}
 	c := &Cluster{name: cmp.Or(settings.Cluster, defaultCluster), expected: settings.Expected, links: map[*link]bool{}}
-	options = append(options, noticeSilence()...)
 	c.nats, err = nats.Connect(settings.servers(), append(options,
 		nats.Name("ddgen"),
 		nats.Timeout(silenceLimit),
+		nats.PingInterval(pingInterval),
+		nats.MaxPingsOutstanding(maxPingsOut),
+		nats.SetCustomDialer(timeoutDialer{}),
 		nats.MaxReconnects(-1),
 		nats.ReconnectWait(heartbeat/4),
 		nats.ReconnectBufSize(-1), // a request that is held back would come after its sender gave up
@@ -138,8 +140,8 @@ func (c *Cluster) subject(tokens ...string) string {
 
 func (c *Cluster) bucket(name string) string { return "ddgen-" + c.name + "-" + name }
 
-// protocol is the version of what agents and consoles say to each other.
-const protocol = 1
+// protocolVersion is the version of what agents and consoles say to each other.
+const protocolVersion = 1
 
 // A linkRequest asks an agent to open a link.
 type linkRequest struct {
@@ -155,7 +157,7 @@ func (c *Cluster) open(ctx context.Context, agent, verb string, request linkRequ
 	if err := checkName("an agent", agent); err != nil {
 		return nil, err
 	}
-	request.Protocol, request.Link = protocol, rand.Text()
+	request.Protocol, request.Link = protocolVersion, rand.Text()
 	text, err := json.Marshal(request)
 	if err != nil {
 		return nil, err

@@ -32,7 +32,7 @@ type Agent struct {
 	Machine Machine
 	// Log is told, a line at a time and perhaps concurrently, of what consoles do.
 	Log func(line string)
-	// Ready, if not nil, is called once consoles can find the agent.
+	// Ready is called once consoles can find the agent.
 	Ready func()
 }
 
@@ -113,9 +113,7 @@ func (s *server) stayEnrolled() error {
 	if err != nil && s.life.Err() == nil {
 		s.Log(fmt.Sprintf("not on the roster, so consoles will miss this agent only if they name it with --agents: %v", c.explain(err)))
 	}
-	if s.Ready != nil {
-		s.Ready()
-	}
+	s.Ready()
 	for enrolled := err == nil; ; enrolled = c.enroll(s.life, s.Name) == nil || enrolled {
 		select {
 		case <-renewal.C:
@@ -141,7 +139,7 @@ func (s *server) stayEnrolled() error {
 
 // surveyAnswer returns the answer to a survey.
 func (s *server) surveyAnswer() []byte {
-	answer := surveyAnswer{Protocol: protocol, Agent: s.Name}
+	answer := surveyAnswer{Protocol: protocolVersion, Agent: s.Name}
 	var err error
 	answer.Processes, err = s.list()
 	if err != nil {
@@ -153,7 +151,7 @@ func (s *server) surveyAnswer() []byte {
 
 func (s *server) answerSurvey(request *nats.Msg) {
 	if err := request.Respond(s.surveyAnswer()); errors.Is(err, nats.ErrMaxPayload) {
-		text, _ := json.Marshal(surveyAnswer{Protocol: protocol, Agent: s.Name, TooLong: true, Error: "its list of processes exceeds max_payload"})
+		text, _ := json.Marshal(surveyAnswer{Protocol: protocolVersion, Agent: s.Name, TooLong: true, Error: "its list of processes exceeds max_payload"})
 		_ = request.Respond(text) // the console asks again
 	}
 }
@@ -190,8 +188,8 @@ func (s *server) accept(text []byte, prepare func(linkRequest) (linkHandler, err
 	var request linkRequest
 	if err := json.Unmarshal(text, &request); err != nil || !namePattern.MatchString(request.Link) {
 		return nil, nil, errors.New("it does not understand the request")
-	} else if request.Protocol != protocol {
-		return nil, nil, fmt.Errorf("it speaks protocol %d, not %d", protocol, request.Protocol)
+	} else if request.Protocol != protocolVersion {
+		return nil, nil, fmt.Errorf("it speaks protocol %d, not %d", protocolVersion, request.Protocol)
 	}
 	s.mutex.Lock()
 	defer s.mutex.Unlock()

@@ -3,8 +3,6 @@ package agent
 import (
 	"net"
 	"time"
-
-	"github.com/nats-io/nats.go"
 )
 
 const (
@@ -13,18 +11,10 @@ const (
 	maxPingsOut = 150
 )
 
-// noticeSilence makes a connection end when the server has sent nothing for silenceLimit.
+// A timeoutDialer makes connections that end when the server has sent nothing for silenceLimit.
 //
 // Pings give a live server a reason to send. But to count only their answers, as the client does by
 // itself, would end a slow connection too: an answer waits behind all of a file that is on its way.
-func noticeSilence() []nats.Option {
-	return []nats.Option{
-		nats.PingInterval(pingInterval),
-		nats.MaxPingsOutstanding(maxPingsOut),
-		nats.SetCustomDialer(timeoutDialer{}),
-	}
-}
-
 type timeoutDialer struct{}
 
 func (timeoutDialer) Dial(network, address string) (net.Conn, error) {

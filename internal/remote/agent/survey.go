@@ -77,12 +77,12 @@ func (c *Cluster) Survey(ctx context.Context) (*Survey, error) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(answers)) {
 		answer := answers[name]
-		if answer.TooLong && answer.Protocol == protocol {
+		if answer.TooLong && answer.Protocol == protocolVersion {
 			answer = c.askOnLink(ctx, name)
 		}
 		switch {
-		case answer.Protocol != protocol:
-			failures[name] = fmt.Errorf("it speaks protocol %d and this ddgen speaks %d; use one release on both", answer.Protocol, protocol)
+		case answer.Protocol != protocolVersion:
+			failures[name] = fmt.Errorf("it speaks protocol %d and this ddgen speaks %d; use one release on both", answer.Protocol, protocolVersion)
 		case answer.Error != "":
 			failures[name] = errors.New(answer.Error)
 		default:
@@ -181,7 +181,7 @@ func (c *Cluster) askOnLink(ctx context.Context, agent string) (answer surveyAns
 		err = json.NewDecoder(l).Decode(&answer)
 	}
 	if err != nil {
-		return surveyAnswer{Protocol: protocol, Agent: agent, Error: "it did not send its list of processes: " + err.Error()}
+		return surveyAnswer{Protocol: protocolVersion, Agent: agent, Error: "it did not send its list of processes: " + err.Error()}
 	}
 	return answer
 }

@@ -8,7 +8,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -17,7 +16,6 @@ import (
 	"github.com/ddgen/ddgen/internal/base/endpoint"
 	"github.com/ddgen/ddgen/internal/base/job"
 	"github.com/ddgen/ddgen/internal/base/protocol"
-	"github.com/ddgen/ddgen/internal/remote"
 	"github.com/ddgen/ddgen/internal/remote/agent"
 	"github.com/ddgen/ddgen/internal/remote/cluster"
 	"github.com/ddgen/ddgen/internal/run/launch"
@@ -75,11 +73,15 @@ func attaching(group *cluster.Group) func(debugengine.Options) (*debugengine.Ses
 
 // attach waits until the process has noticed that its last console is gone.
 func (s *stage) attach(pid int) *cluster.Group {
-	busy := func(hello protocol.Hello) bool { return hello.Busy }
-	for s.end(); slices.ContainsFunc(must(remote.List())(s), busy); {
+	s.end()
+	connect := func() (*cluster.Group, error) {
+		return cluster.Connect(s.Context(), agent.Settings{}, []string{strconv.Itoa(pid)})
+	}
+	group, err := connect()
+	for ; err != nil && strings.Contains(err.Error(), "another console"); group, err = connect() {
 		time.Sleep(time.Millisecond)
 	}
-	group := must(cluster.Connect(s.Context(), agent.Settings{}, []string{strconv.Itoa(pid)}))(s)
+	group = must(group, err)(s)
 	s.console = must(s.begin(attaching(group)))(s)
 	return group
 }
@@ -106,7 +108,7 @@ func testInterrupt(s *stage) {
 
 func testAttach(s *stage) {
 	quiet := s.background()
-	if _, err := remote.Dial(quiet.Process.Pid); err == nil || !strings.Contains(err.Error(), "DDGEN_LISTEN=1") {
+	if _, err := must(agent.Local(nil))(s).Dial(strconv.Itoa(quiet.Process.Pid)); err == nil || !strings.Contains(err.Error(), "DDGEN_LISTEN=1") {
 		s.Errorf("a process that was not asked to listen: %v", err)
 	}
 

@@ -26,7 +26,7 @@ type replayMove struct {
 	allowed      history.Cut // to, and the steps that may free a goroutine
 	mayStopShort bool        // it may once make do with a cut before to
 
-	steps   int // that were last allowed
+	steps   int // how many extra steps allowMore gave last
 	events  uint64
 	waiting time.Time // since when the replay has had that many
 	hits    []protocol.Hit
