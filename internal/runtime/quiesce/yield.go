@@ -91,6 +91,14 @@ func (y *Yielder) count() (runnable, calling uint64) {
 	return y.samples[0].Value.Uint64(), y.samples[1].Value.Uint64()
 }
 
+// The race detector sees Go fill in its table of metrics at the first reading, and sees each later one look there.
+// The runtime hides the lock between them, so the first must come before any other goroutine.
+func init() {
+	if race.Enabled {
+		IsIdle()
+	}
+}
+
 // IsIdle reports whether only the caller wants a processor, of however many there are.
 func IsIdle() bool {
 	samples := [...]metrics.Sample{{Name: "/sched/goroutines/running:goroutines"}, {Name: "/sched/goroutines/runnable:goroutines"}}

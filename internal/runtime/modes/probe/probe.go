@@ -47,7 +47,6 @@ func New(path string) gate.Hooks {
 	if !race.Enabled && !usesCgo && !hasTestTimeout(os.Args) {
 		return gate.Hooks{}
 	}
-	quiesce.IsIdle() // the race detector sees Go fill in its table of metrics, so that must come before any other goroutine
 	p := &probe{path: path}
 	active = p
 	p.timer = time.AfterFunc(time.Hour, lookHidden)
