@@ -93,7 +93,9 @@ func parse(file io.Reader, heading string) (*contents, error) {
 	for count := 1; lines.Scan(); count++ {
 		line := lines.Bytes()
 		fields = fields[:0]
-		for field := range bytes.SplitSeq(line, []byte("\t")) { // slices.AppendSeq would allocate for each line
+		for rest, more := line, true; more; { // bytes.SplitSeq would allocate for each line
+			var field []byte
+			field, rest, more = bytes.Cut(rest, []byte("\t"))
 			fields = append(fields, field)
 		}
 		if !c.add(line, fields) {
