@@ -115,7 +115,11 @@ func (p *parser) fold(n *eval.Node) {
 	for i, arg := range n.Args {
 		operands[i] = p.nodes[arg].constant
 	}
-	if len(operands) == 0 || slices.Contains(operands, nil) {
+	has := func(typeName string) bool {
+		return slices.ContainsFunc(operands, func(c *exact) bool { return c.typeName == typeName })
+	}
+	// A process tells a time.Duration from an int64, and so must see both.
+	if len(operands) == 0 || slices.Contains(operands, nil) || p.forProcess && has("time.Duration") && has("int64") {
 		return
 	}
 	result, err := foldOperation(n, operands)

@@ -61,10 +61,15 @@ func (e *evaluation) convert(n *eval.Node, v any, t reflect.Type) any {
 	}
 	if x, ok := e.goValue(v, t); ok && x.CanConvert(t) {
 		return e.temporary(x.Convert(t))
-	} else if n.Text != "string" {
-		fail("cannot convert %s to %s", describe(v), TypeName(t))
 	}
-	return must(eval.Apply(n, []any{v})) // it writes out what Go cannot convert
+	switch plain := eval.Plain(v); plain.(type) {
+	case bool, string, eval.Int, eval.Float, eval.Constant, int, float64:
+		if n.Text == "string" {
+			return must(eval.Apply(n, []any{plain})) // it writes out what Go cannot convert
+		}
+	}
+	fail("cannot convert %s to %s", describe(v), TypeName(t))
+	return nil
 }
 
 func (e *evaluation) address(n *eval.Node, wanted reflect.Type) reflect.Value {

@@ -34,6 +34,8 @@ type (
 		Z         complex128
 		Ring      []any
 		Rows      map[int][2]int
+		At        time.Time
+		Func      func()
 		Pair      *[2]int
 		mu        sync.Mutex
 	}
@@ -143,22 +145,29 @@ var prints = map[string]string{
 	"msg.Ring == msg.Ring":                 "error: holds itself",
 	"any(1..99, repeat(`x`, 1<<19) == ``)": "error: too many steps",
 
-	"msg.N == nil":                 "error: a value of type int8 cannot be nil",
-	"nil != msg.N+1":               "error: cannot be nil",
-	"len(msg.Text) == nil":         "error: cannot be nil",
-	"*msg == nil":                  "error: cannot be nil",
-	"msg.Color == msg.Text":        "error: color and string",
-	"msg.Color + msg.Text":         "error: mismatched types",
-	"msg.Round < len(msg.Text)":    "error: round and int",
-	"msg.Wait * int64(2)":          "error: mismatched types time.Duration and int64",
-	"min(1, msg.Wait, int64(2))":   "error: mismatched types",
-	"point{} == struct{}{}":        "error: mismatched types",
-	"len(*msg)":                    "error: cannot apply len",
-	"len(msg.Pair)":                "error: is nil", // Go says 2
-	"len(msg.Any.(*sample).Any)":   "error: cannot apply len to nil",
-	"*(msg.N + 1)":                 "error: cannot apply *",
-	"msg.Rows[1][1:]":              "[]int{3}",
-	"1<<msg.Round + len(msg.Text)": "7",
+	"msg.N == nil":                        "error: a value of type int8 cannot be nil",
+	"nil != msg.N+1":                      "error: cannot be nil",
+	"len(msg.Text) == nil":                "error: cannot be nil",
+	"*msg == nil":                         "error: cannot be nil",
+	"msg.Color == msg.Text":               "error: color and string",
+	"msg.Color + msg.Text":                "error: mismatched types",
+	"msg.Round < len(msg.Text)":           "error: round and int",
+	"msg.Wait * int64(2)":                 "error: mismatched types time.Duration and int64",
+	"min(1, msg.Wait, int64(2))":          "error: mismatched types",
+	"point{} == struct{}{}":               "error: mismatched types",
+	"len(*msg)":                           "error: cannot apply len",
+	"len(msg.Pair)":                       "error: is nil", // Go says 2
+	"len(msg.Any.(*sample).Any)":          "error: cannot apply len to nil",
+	"*(msg.N + 1)":                        "error: cannot apply *",
+	"time.Second + int64(1)":              "error: mismatched types",
+	"msg.Next == 3":                       "error: cannot be compared",
+	"msg.Func == msg.Func":                "error: cannot be compared",
+	"msg.At < msg.At":                     "error: cannot apply < to a time.Time",
+	"msg.At == msg.Text":                  "error: mismatched types",
+	"string(errors.New(`a`))":             "error: cannot convert",
+	"msg.Func == nil && msg.At == msg.At": "true",
+	"msg.Rows[1][1:]":                     "[]int{3}",
+	"1<<msg.Round + len(msg.Text)":        "7",
 
 	"[len(msg.Text)][msg.Round] == len(msg.Text)":                       "true",
 	"max(map(1..2, msg.Wait * #)) > time.Second":                        "true",

@@ -44,7 +44,7 @@ func (f *formatter) value(v reflect.Value, typed bool) {
 		f.write("nil")
 	case v.Type() == reflect.TypeFor[time.Duration]():
 		f.write(time.Duration(v.Int()).String())
-	case v.Type() == reflect.TypeFor[time.Time]():
+	case v.Type() == timeType:
 		f.write(valuejson.TimeText(v))
 	case kind == reflect.Bool:
 		f.write(strconv.FormatBool(v.Bool()))

@@ -3,7 +3,6 @@ package inspect
 import (
 	"fmt"
 	"reflect"
-	"time"
 	"unsafe"
 
 	"github.com/ddgen/ddgen/internal/base/eval"
@@ -210,7 +209,7 @@ func (x operand) Load() any {
 		return x.part(x.Elem(), kind == reflect.Pointer)
 	case kind == reflect.Chan:
 		return eval.Channel(fmt.Sprint(x.UnsafePointer()))
-	case x.Type() == reflect.TypeFor[time.Time]():
+	case x.Type() == timeType:
 		return valuejson.TimeText(x.Value)
 	case kind == reflect.Struct && !isHidden(x.Type()):
 		record := new(eval.Record)

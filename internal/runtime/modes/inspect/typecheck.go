@@ -1,7 +1,10 @@
 package inspect
 
 import (
+	"cmp"
 	"reflect"
+	"slices"
+	"time"
 
 	"github.com/ddgen/ddgen/internal/base/eval"
 )
@@ -35,42 +38,54 @@ func typeOf(v any) reflect.Type {
 
 // checkTypes refuses the operands that Go would, and that package eval would take.
 func (e *evaluation) checkTypes(n *eval.Node, args []any) error {
-	if n.Is("==") || n.Is("!=") {
-		for i, arg := range args {
-			x, _ := arg.(operand)
-			if x.Kind() == reflect.Interface || x.Kind() == reflect.Chan {
-				return nil // operand.Equal decides
-			} else if other := n.Args[1-i]; other.Form == eval.Name && other.Text == "nil" && !e.canBeNil(n.Args[i], arg) {
-				return eval.Errorf(eval.Invalid, "%s cannot be nil", describe(arg))
-			}
+	isEquality := n.Is("==") || n.Is("!=")
+	if isEquality {
+		x, _ := args[0].(operand)
+		y, _ := args[1].(operand)
+		switch {
+		case x.Kind() == reflect.Interface || y.Kind() == reflect.Interface || x.Kind() == y.Kind() && (x.Kind() == reflect.Pointer || x.Kind() == reflect.Chan):
+			return nil // operand.Equal decides
+		case args[0] == nil || args[1] == nil:
+			return cmp.Or(e.checkNil(n.Args[0], n.Args[1], args[0]), e.checkNil(n.Args[1], n.Args[0], args[1]))
+		case x.hasNoContent() || y.hasNoContent():
+			return eval.Errorf(eval.Invalid, "%s cannot be compared with %s", describe(args[0]), describe(args[1]))
 		}
 	}
 	var first reflect.Type
 	for _, arg := range sharedOperands(n, args) {
 		switch t := typeOf(arg); {
+		case t == timeType && !isEquality: // its text would sort 5.5s before 5s
+			return eval.Errorf(eval.Invalid, "cannot apply %s to a time.Time", n.Text)
 		case first == nil:
 			first = t
-		case t != nil && t.Kind() == first.Kind() && !t.AssignableTo(first):
+		case t != nil && !t.AssignableTo(first) && (t.Kind() == first.Kind() || t.Kind() == reflect.Struct || first.Kind() == reflect.Struct):
 			return eval.Errorf(eval.Invalid, "mismatched types %s and %s", TypeName(first), TypeName(t))
 		}
 	}
 	return nil
 }
 
-// canBeNil reports whether n, whose value is v, may be compared with nil. Beside Go's references,
-// that is so of the forms which give nil for what is not there, such as p?.n and first(list).
-func (e *evaluation) canBeNil(n *eval.Node, v any) bool {
+var timeType = reflect.TypeFor[time.Time]()
+
+// hasNoContent reports whether x is a function or a nil pointer, in which an operator cannot look for a value.
+func (x operand) hasNoContent() bool {
+	return x.Kind() == reflect.Func || x.Kind() == reflect.Pointer && x.IsNil()
+}
+
+// checkNil refuses n == nil, where other is that nil and v is the value of n, unless n can be nil. Beside
+// Go's references, the forms can be that give nil for what is not there, such as p?.n and first(list).
+func (e *evaluation) checkNil(n, other *eval.Node, v any) error {
 	x, _ := v.(operand)
-	if _, isList := v.([]any); isList || v == nil || isNillable(x.Kind()) {
-		return true
+	_, isList := v.([]any)
+	switch {
+	case other.Form != eval.Name || other.Text != "nil":
+	case v == nil, isList, isNillable(x.Kind()):
+	case n.Form > eval.Assert, n.Form == eval.Name && e.hasLet: // the forms that Go lacks
+	case n.Form == eval.Call && slices.Contains([]string{"first", "last", "get", "min", "max"}, n.Text):
+	default:
+		return eval.Errorf(eval.Invalid, "%s cannot be nil", describe(v))
 	}
-	switch n.Form {
-	case eval.Name:
-		return e.hasLet
-	case eval.Call:
-		return n.Text == "first" || n.Text == "last" || n.Text == "get" || n.Text == "min" || n.Text == "max"
-	}
-	return n.Form > eval.Assert // the forms that Go lacks
+	return nil
 }
 
 // retype gives the result of arithmetic the type of its operands. So twice a time.Duration is one, and prints as one.
