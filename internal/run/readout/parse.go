@@ -244,7 +244,11 @@ func (c *contents) findObjects(recording *trace.File) error {
 
 // parseValue reads a value that was written by a replay with these channels. It returns nil for no text.
 func (c *cache) parseValue(text []byte, of channels) (*captured.Value, error) {
-	v, err := captured.Parse(text, func(number uint64) history.Object { return c.process.ObjectNumbered(c.objects[of[number]]) })
+	var channel func(uint64) history.Object
+	if len(of) > 0 { // the closure escapes, and most values have no use for it
+		channel = func(number uint64) history.Object { return c.process.ObjectNumbered(c.objects[of[number]]) }
+	}
+	v, err := captured.Parse(text, channel)
 	if err != nil {
 		return nil, errors.New("the kept value is damaged")
 	}
