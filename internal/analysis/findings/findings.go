@@ -47,6 +47,8 @@ const (
 	NestedRead Kind = "nested-read-lock"
 )
 
+var warningKinds = []Kind{SendClose, LockOrder, NestedRead}
+
 // maxPositions is how many lines a finding may blame.
 const maxPositions = 8
 

@@ -62,7 +62,7 @@ func (r *Report) WriteText(w io.Writer, style Style) error {
 // Text returns the finding as lines for people.
 func (f *Finding) Text(style Style) string {
 	label := style.paint(red, string(f.Kind)+":")
-	if f.Kind == SendClose || f.Kind == LockOrder || f.Kind == NestedRead {
+	if slices.Contains(warningKinds, f.Kind) {
 		label = style.paint(yellow, "warning:")
 	}
 	lines := []string{label + " " + style.paint(bold, f.Title+f.inTests())}
