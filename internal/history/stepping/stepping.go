@@ -80,7 +80,7 @@ func Load(run *history.Run, process *history.Process) (*Stepper, error) {
 	for _, goroutine := range editors {
 		events := s.Events(goroutine)
 		start, end := s.Lamport(events[0]), s.Lamport(events[len(events)-1])
-		s.edits = append(s.edits, edit{start, end, s.before(start), s.before(end+1)})
+		s.edits = append(s.edits, edit{start, end, s.before(start), s.before(end + 1)})
 	}
 	slices.SortFunc(s.edits, func(a, b edit) int { return cmp.Compare(a.start, b.start) })
 	return s, nil

@@ -40,7 +40,7 @@ func IsLegacy(binary string) (bool, error) {
 		legacy = legacy || bytes.Contains(block[:n], []byte(legacyMark))
 	}
 	switch {
-	case err != io.EOF:
+	case !errors.Is(err, io.EOF):
 		return false, err
 	case !legacy:
 		return false, ErrNoRuntime

@@ -64,7 +64,7 @@ func (c *client) begin(recorded bool, env []string, args ...string) {
 		c.Session, err = Launch(c.ctx, program, options)
 	}
 	c.check(err)
-	c.Cleanup(c.Session.Close)
+	c.Cleanup(c.Close)
 }
 
 // expect returns the next event, which must be an E.

@@ -51,7 +51,7 @@ func (x *Index) axisOf(lens Lens) *axis {
 		if a.shown[n] {
 			block := &a.blocks[n/blockSize]
 			block.begin, block.end = min(block.begin, a.at[n]), max(block.end, a.at[n])
-			block.begin = min(block.begin, a.at[cmp.Or(x.Graph.Previous(n), n)], a.at[cmp.Or(x.Graph.From(n), n)])
+			block.begin = min(block.begin, a.at[cmp.Or(x.Previous(n), n)], a.at[cmp.Or(x.From(n), n)])
 			for _, cause := range x.arrowCauses(n) {
 				block.begin = min(block.begin, a.at[cause])
 			}
@@ -63,10 +63,10 @@ func (x *Index) axisOf(lens Lens) *axis {
 
 // arrowCauses is After of n, but none at a barrier, whose arrows would blacken the diagram.
 func (x *Index) arrowCauses(n Node) []Node {
-	if x.Graph.Barrier(n) != None {
+	if x.Barrier(n) != None {
 		return nil
 	}
-	return x.Graph.After(n)
+	return x.After(n)
 }
 
 // closeGaps numbers the steps at which something is shown. The nodes of other steps fall between two numbers.

@@ -93,7 +93,7 @@ func (b *builder) readAll(walk *history.Walk) (err error) {
 	if b.Len() >= maxEvents {
 		return errTooLarge
 	}
-	b.Whole, b.events = true, b.Graph.Clone()
+	b.Whole, b.events = true, b.Clone()
 	b.markUnreceived()
 	stuck := b.stuck()
 	for i := range b.Lanes {
@@ -213,7 +213,7 @@ func (b *builder) addWait(lane *Lane, marks shapeMarks) {
 func (b *builder) markUnreceived() {
 	for n, number := range b.shape {
 		key := b.Shapes[number].key
-		if o := b.objects[b.object[n]]; key.kind == trace.Send && key.flags == 0 && b.Graph.Mate(Node(n)) == None && o.Exists() && !o.Foreign() {
+		if o := b.objects[b.object[n]]; key.kind == trace.Send && key.flags == 0 && b.Mate(Node(n)) == None && o.Exists() && !o.Foreign() {
 			b.Shapes[number].Count--
 			key.marks |= unreceived
 			b.shape[n] = b.shapeOf(key)

@@ -19,7 +19,7 @@ type cone struct {
 }
 
 func (x *Index) newCone(nodes ...Node) cone {
-	return cone{past: x.Graph.Past(nodes...), without: x.Graph.Without(nodes...)}
+	return cone{past: x.Past(nodes...), without: x.Without(nodes...)}
 }
 
 // coneOf returns the cone of one node, which may be None. The latest is kept.
@@ -38,10 +38,10 @@ func (x *Index) light(c *cone, n Node) (light Light) {
 	if c.past == nil {
 		return 0
 	}
-	if x.Graph.Holds(c.past, n) {
+	if x.Holds(c.past, n) {
 		light |= Past
 	}
-	if !x.Graph.Holds(c.without, n) {
+	if !x.Holds(c.without, n) {
 		light |= Future
 	}
 	return light

@@ -70,7 +70,7 @@ func (x *Index) Detail(choice Choice) (*Detail, error) {
 	a := x.axisOf(choice.Lens)
 	d := &Detail{
 		Brief: x.brief(a, n), Shown: a.shown[n], Object: x.objectID(x.object[n]), About: x.about(x.object[n]), Value: x.valueOf(n),
-		Wants: x.wants(n), Lamport: x.Graph.Lamport(n), Time: x.Graph.Recorded(n), Waited: x.Graph.Waited(n), Tags: x.tagsOf(n),
+		Wants: x.wants(n), Lamport: x.Lamport(n), Time: x.Recorded(n), Waited: x.Waited(n), Tags: x.tagsOf(n),
 		Causes: []Brief{}, Effects: []Brief{}, Vector: []Count{},
 	}
 	x.addNeighbours(d, a, n)
@@ -101,7 +101,7 @@ func (x *Index) wants(n Node) (wants []string) {
 	if !x.isWait(n) {
 		return nil
 	}
-	for _, want := range x.Graph.Goroutine(n).Block.Wants {
+	for _, want := range x.Goroutine(n).Block.Wants {
 		wants = append(wants, x.withoutFolder(x.names.Want(want), want.Object))
 	}
 	if wants == nil {
@@ -119,22 +119,22 @@ func (x *Index) addNeighbours(d *Detail, a *axis, n Node) {
 			}
 		}
 	}
-	if send := x.Graph.From(n); send != None {
+	if send := x.From(n); send != None {
 		d.Sender = new(x.brief(a, send))
-	} else if receive := x.Graph.Mate(n); receive != None {
+	} else if receive := x.Mate(n); receive != None {
 		d.Receiver, d.Value = new(x.brief(a, receive)), x.valueOf(receive)
 	}
-	for _, cause := range x.Graph.After(n) {
+	for _, cause := range x.After(n) {
 		add(&d.Causes, &d.CauseCount, cause)
 	}
 	follows := map[Node]bool{} // the first waiters of the barriers that n is a cause of
 	for later := n + 1; int(later) <= x.Len(); later++ {
-		barrier := x.Graph.Barrier(later)
+		barrier := x.Barrier(later)
 		if barrier != None && barrier != later {
 			if follows[barrier] {
 				add(&d.Effects, &d.EffectCount, later)
 			}
-		} else if slices.Contains(x.Graph.After(later), n) {
+		} else if slices.Contains(x.After(later), n) {
 			follows[barrier] = true
 			add(&d.Effects, &d.EffectCount, later)
 		}
@@ -159,7 +159,7 @@ func (x *Index) addCone(d *Detail, a *axis, apex Node) {
 	// The past of an event is its vector clock. A wait is no event, and does not count itself.
 	counts := slices.Clone(c.past)
 	if x.isWait(apex) {
-		counts = x.Graph.ResetLine(apex)
+		counts = x.ResetLine(apex)
 	}
 	add := func(lane int32) {
 		if g := x.Lanes[lane].Index; counts[g] > 0 {

@@ -35,7 +35,7 @@ func barrier(t *testing.T) *Index {
 	p.Main.Do(trace.Wait, wg)
 	other.Do(trace.Wait, wg)
 	x := must(Build(historytest.Open(t, p.Path), filter.Filter{}))
-	if x.Graph.Barrier(Node(x.Len())) == None {
+	if x.Barrier(Node(x.Len())) == None {
 		t.Fatal("the run has no barrier")
 	}
 	return x
@@ -104,7 +104,7 @@ func TestNoEffectIsDrawnBeforeItsCause(t *testing.T) {
 		for _, lens := range []Lens{{}, {Wall: true}} {
 			at := x.axisOf(lens).at
 			for n := Node(1); int(n) <= x.Len(); n++ {
-				for _, cause := range x.Graph.Causes(nil, n) {
+				for _, cause := range x.Causes(nil, n) {
 					if at[cause] >= at[n] {
 						t.Fatalf("under %+v node %d is at %v, and its cause at %v", lens, n, at[n], at[cause])
 					}
@@ -140,7 +140,7 @@ func TestSceneHasEachEventAndMessageOnce(t *testing.T) {
 		w.From, w.To, w.Bin = stretch[0], min(w.To, stretch[1]), 4
 		events, messages := 0, 0
 		for n := Node(1); int(n) <= x.Len(); n++ {
-			from := x.Graph.From(n)
+			from := x.From(n)
 			if w.From <= at[n] && at[n] <= w.To {
 				events++
 			}

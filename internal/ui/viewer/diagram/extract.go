@@ -109,12 +109,12 @@ type extractor struct {
 
 // after returns the items that n directly follows, apart from its previous event and its send.
 func (x *extractor) after(n Node) []Item {
-	barrier := x.Graph.Barrier(n)
+	barrier := x.Barrier(n)
 	if hub, known := x.hubs[barrier]; known {
 		return hub
 	}
 	after := []Item{}
-	for _, cause := range x.Graph.After(n) {
+	for _, cause := range x.After(n) {
 		if x.items[cause] != NoItem {
 			after = append(after, x.items[cause])
 		}
@@ -134,7 +134,7 @@ func (x *extractor) after(n Node) []Item {
 func (x *extractor) copy(n Node, shown bool) {
 	e, lane := x.e, x.lane(n)
 	item := x.addItem(n, lane, x.after(n))
-	x.items[n], e.Seq[item] = item, x.Graph.Seq(n)
+	x.items[n], e.Seq[item] = item, x.Seq(n)
 	if e.Lanes[lane].ID == "" {
 		own := &x.Lanes[lane]
 		e.Lanes[lane] = LaneText{ID: x.laneID(lane), Name: x.names.Function(own.Goroutine), Fold: own.Fold, Running: !own.isOver()}
@@ -159,9 +159,9 @@ func (x *extractor) copy(n Node, shown bool) {
 func (x *extractor) addItem(n Node, lane int32, after []Item) Item {
 	e := x.e
 	e.Lane, e.Seq, e.Shape, e.Object = append(e.Lane, lane), append(e.Seq, 0), append(e.Shape, 0), append(e.Object, 0)
-	e.From, e.After = append(e.From, x.items[x.Graph.From(n)]), append(e.After, after)
+	e.From, e.After = append(e.From, x.items[x.From(n)]), append(e.After, after)
 	e.Step, e.Wall = append(e.Step, x.step[n]), append(e.Wall, x.wallTimes()[n])
-	e.Lamport, e.Time, e.Waited = append(e.Lamport, x.Graph.Lamport(n)), append(e.Time, x.Graph.Recorded(n)), append(e.Waited, x.Graph.Waited(n))
+	e.Lamport, e.Time, e.Waited = append(e.Lamport, x.Lamport(n)), append(e.Time, x.Recorded(n)), append(e.Waited, x.Waited(n))
 	for name, levels := range x.tags {
 		e.Tags[name] = append(e.Tags[name], levels[n])
 	}

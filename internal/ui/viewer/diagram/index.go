@@ -74,7 +74,7 @@ func (x *Index) HasEvent(n Node) bool { return n != None && int(n) <= x.events.L
 
 func (x *Index) isWait(n Node) bool { return int(n) > x.events.Len() }
 
-func (x *Index) lane(n Node) int32 { return x.laneOf[x.Graph.Index(n)] }
+func (x *Index) lane(n Node) int32 { return x.laneOf[x.Index(n)] }
 
 // nodesOf returns the nodes of a lane in order.
 func (x *Index) nodesOf(lane int32) []Node { return x.Graph.Events(x.Lanes[lane].Index) }
@@ -87,7 +87,7 @@ func (x *Index) Shape(n Node) *Shape { return &x.Shapes[x.shape[n]] }
 
 // ID returns the id of n, without the process if the run has only one.
 func (x *Index) ID(n Node) string {
-	return x.laneID(x.lane(n)) + "@" + strconv.FormatUint(x.Graph.Seq(n), 10)
+	return x.laneID(x.lane(n)) + "@" + strconv.FormatUint(x.Seq(n), 10)
 }
 
 func (x *Index) laneID(lane int32) string {

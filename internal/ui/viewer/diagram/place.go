@@ -28,7 +28,7 @@ func (x *Index) laySteps() {
 			floor, level = last+1, levels[n]
 		}
 		step := max(floor, ofObject[x.object[n]], steps.MaxOfCauses(n)+1)
-		if x.Graph.Barrier(n) != None { // it has no arrows, and an empty step shows it
+		if x.Barrier(n) != None { // it has no arrows, and an empty step shows it
 			step = max(step, floor+1, steps.MaxOfAfter(n)+2)
 		}
 		x.step[n] = step
@@ -69,7 +69,7 @@ func (x *Index) orderBy(levels []uint32) []Node {
 // HasWallTime reports whether any event has a recorded time.
 func (x *Index) HasWallTime() bool {
 	for n := Node(1); int(n) <= x.Len(); n++ {
-		if x.Graph.Recorded(n) != 0 {
+		if x.Recorded(n) != 0 {
 			return true
 		}
 	}

@@ -250,7 +250,7 @@ func (s *sceneBuilder) link(row int32, n Node) {
 			add(cause)
 		}
 	}
-	previous, waited := s.Graph.Previous(n), s.Graph.Waited(n)
+	previous, waited := s.Previous(n), s.Waited(n)
 	if row >= 0 && s.Rows[row][1] == 1 && previous != None && (waited > 0 || s.isWait(n)) {
 		begin, end := s.axis.at[previous], s.axis.at[n]
 		if s.Wall && waited > 0 {
@@ -266,7 +266,7 @@ func (s *sceneBuilder) finishMarks() {
 	for row, bins := range s.bins {
 		for _, m := range bins {
 			if m.Count > 0 {
-				m.X, m.Shape, m.Guessed, m.Tags = s.axis.at[m.Node], s.shape[m.Node], s.Wall && s.Graph.Recorded(m.Node) == 0, s.tagsOf(m.Node)
+				m.X, m.Shape, m.Guessed, m.Tags = s.axis.at[m.Node], s.shape[m.Node], s.Wall && s.Recorded(m.Node) == 0, s.tagsOf(m.Node)
 				s.scene.Rows[row].Marks = append(s.scene.Rows[row].Marks, m)
 			}
 		}
@@ -313,7 +313,7 @@ func (s *sceneBuilder) end(n Node) End {
 
 // isMessage reports whether the edge from cause to n carries a value, or the bytes of a connection.
 func (x *Index) isMessage(cause, n Node) bool {
-	return cause == x.Graph.From(n) || x.Shape(cause).key.kind == trace.NetWrite && x.Shape(n).key.kind == trace.NetRead
+	return cause == x.From(n) || x.Shape(cause).key.kind == trace.NetWrite && x.Shape(n).key.kind == trace.NetRead
 }
 
 // isDrawn reports whether a diagram has an arrow for the edge from cause to n, which is not a message's.

@@ -57,7 +57,7 @@ func (x *Index) meets(n Node, t *test) bool {
 
 func (x *Index) isWithin(n Node, stretches map[int32]Stretch) bool {
 	s, exists := stretches[x.lane(n)]
-	return exists && s.First <= x.Graph.Seq(n) && x.Graph.Seq(n) <= s.Last
+	return exists && s.First <= x.Seq(n) && x.Seq(n) <= s.Last
 }
 
 func (x *Index) prepare(term Term) test {
@@ -78,7 +78,7 @@ func (x *Index) prepare(term Term) test {
 		t.valued = map[Node]bool{}
 		for _, v := range x.values {
 			if strings.Contains(strings.ToLower(x.valueText(v)), part) {
-				t.valued[v.node], t.valued[x.Graph.From(v.node)] = true, true
+				t.valued[v.node], t.valued[x.From(v.node)] = true, true
 			}
 		}
 	}
