@@ -60,8 +60,8 @@ func (b *Barrier) Depart(g *Goroutine, id uint64) {
 			return
 		}
 		b.Arrive(g)
-		b.Lock() // which waits for the reader
-		b.Unlock()
+		b.Lock()
+		b.Unlock() //nolint:staticcheck // taking the lock is how it waits for the reader
 	}
 }
 

@@ -37,7 +37,7 @@ type (
 		At        time.Time
 		Func      func()
 		Pair      *[2]int
-		mu        sync.Mutex
+		mu        sync.Mutex //nolint:unused // expressions name it
 	}
 )
 

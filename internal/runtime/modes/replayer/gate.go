@@ -190,6 +190,7 @@ func (r *Replayer) Key(g *goroutine.G, at site.Text) uint64 {
 	if key == nil {
 		own.await()
 		own.failOn(&replay.Divergence{Goroutine: own.core})
+		return 0
 	}
 	return uint64(key.Value)
 }
