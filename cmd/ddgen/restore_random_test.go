@@ -41,7 +41,7 @@ func (r recordedRun) seekAll(t *testing.T, noIndex bool, goals ...planner.Goal) 
 		if err != nil || got.result() != r.result() {
 			t.Fatalf("from epoch %d of %d, cut %v: %v\n%sthe result is %q, want %q", goal.Epoch, r.epochs, goal.Cut, err, got.messages, got.result(), r.result())
 		}
-		if itinerary, _ := seeker.Plan(goal); len(itinerary.Restored) > 0 {
+		if plan, _ := seeker.Plan(goal); len(plan.Restored) > 0 {
 			restores++
 		}
 	}

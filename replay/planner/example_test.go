@@ -19,12 +19,12 @@ func ExamplePlanner_Plan() {
 		log.Fatal(err)
 	}
 	pure := func(string) bool { return true } // no package that this program calls keeps state
-	itinerary, err := p.Plan(planner.Goal{Epoch: file.Epochs() - 1, Pure: pure}, nil)
+	plan, err := p.Plan(planner.Goal{Epoch: file.Epochs() - 1, Pure: pure}, nil)
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Println(itinerary.Intervals, "of", itinerary.AllIntervals, "intervals")
-	for _, setback := range itinerary.Setbacks {
+	fmt.Println(plan.Intervals, "of", plan.AllIntervals, "intervals")
+	for _, setback := range plan.Setbacks {
 		fmt.Println("goroutine", setback.Goroutine, "goes further back:", setback.Reason)
 	}
 	file.Close()

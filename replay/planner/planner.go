@@ -72,8 +72,8 @@ type Goal struct {
 	Edited bool
 }
 
-// An Itinerary is a planner's answer.
-type Itinerary struct {
+// A Plan is a planner's answer.
+type Plan struct {
 	// Route is what the ddgen command hands to the program. Its content may change from release to release.
 	Route *checkpoint.Route
 	// Intervals counts those that are executed, wholly or in part, and AllIntervals those of the recording.
@@ -102,7 +102,7 @@ type Setback struct {
 var ErrDropped = errors.New("the replay needs events of epochs that were dropped")
 
 // Plan returns the route to a goal. Only the ddgen command has an index; with nil, the trace alone is used.
-func (p *Planner) Plan(goal Goal, index *checkpoint.Index) (*Itinerary, error) {
+func (p *Planner) Plan(goal Goal, index *checkpoint.Index) (*Plan, error) {
 	c := p.newClosure(goal, index)
 	c.wantFrom(goal.Epoch)
 	if !c.whole() {
@@ -112,7 +112,7 @@ func (p *Planner) Plan(goal Goal, index *checkpoint.Index) (*Itinerary, error) {
 	if c.err != nil {
 		return nil, c.err
 	}
-	it := &Itinerary{Route: c.route(), Events: c.events, Wanted: c.wanted, WantsIndex: c.wouldIndex(), Setbacks: c.allSetbacks()}
+	it := &Plan{Route: c.route(), Events: c.events, Wanted: c.wanted, WantsIndex: c.wouldIndex(), Setbacks: c.allSetbacks()}
 	it.Unguarded, it.Restored = c.unguarded, c.restored
 	for i := range p.goroutines {
 		g := &p.goroutines[i]

@@ -40,28 +40,28 @@ func pingPong(t *testing.T, logged bool) *planner.Planner {
 }
 
 func TestPlanJumpsToTheLatestCheckpoints(t *testing.T) {
-	itinerary, err := pingPong(t, true).Plan(planner.Goal{Epoch: 8}, nil)
+	plan, err := pingPong(t, true).Plan(planner.Goal{Epoch: 8}, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
-	sender, receiver := itinerary.Route.Part(1), itinerary.Route.Part(2)
+	sender, receiver := plan.Route.Part(1), plan.Route.Part(2)
 	if len(sender.Jumps) != 1 || sender.Jumps[0].Round != 10 || len(receiver.Jumps) != 1 || receiver.Jumps[0].Round != 9 {
 		t.Errorf("the sender jumps %+v and the receiver %+v", sender.Jumps, receiver.Jumps)
 	}
 	// Four events lead to the loops, and two epochs are wanted.
-	if itinerary.Events != 4+4 || itinerary.Wanted != 4 || itinerary.WantsIndex {
-		t.Errorf("planned %+v", itinerary)
+	if plan.Events != 4+4 || plan.Wanted != 4 || plan.WantsIndex {
+		t.Errorf("planned %+v", plan)
 	}
 }
 
 func TestOneGoroutineNeedsItsSenderUnlessTheLogHasItsMessages(t *testing.T) {
 	for logged, want := range map[bool]uint64{true: 3, false: 3 + epochs} {
-		itinerary, err := pingPong(t, logged).Plan(planner.Goal{Only: 2}, nil)
+		plan, err := pingPong(t, logged).Plan(planner.Goal{Only: 2}, nil)
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got := itinerary.Events - itinerary.Wanted; got != want || itinerary.WantsIndex == logged || !itinerary.Route.Partial {
-			t.Errorf("logged %t: the sender executes %d events, want %d; %+v", logged, got, want, itinerary)
+		if got := plan.Events - plan.Wanted; got != want || plan.WantsIndex == logged || !plan.Route.Partial {
+			t.Errorf("logged %t: the sender executes %d events, want %d; %+v", logged, got, want, plan)
 		}
 	}
 }
@@ -85,8 +85,8 @@ func TestLoopsOfFormatVersion1AreNotRestoredUnasked(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	itinerary, err := plans.Plan(planner.Goal{Epoch: file.Epochs() - 1}, nil)
-	if err != nil || itinerary.Intervals != itinerary.AllIntervals || itinerary.Setbacks[0].Doubt != "..." {
-		t.Errorf("got %+v, %v", itinerary, err)
+	plan, err := plans.Plan(planner.Goal{Epoch: file.Epochs() - 1}, nil)
+	if err != nil || plan.Intervals != plan.AllIntervals || plan.Setbacks[0].Doubt != "..." {
+		t.Errorf("got %+v, %v", plan, err)
 	}
 }

@@ -108,7 +108,7 @@ func (d *decoder) literal(text string, t *captured.Type) any {
 	return eval.Unread("a number was not read: " + text)
 }
 
-// described reads what JSON has no form for. A time is its text, and so is all that has no type to go by.
+// described reads what JSON has no form for. What has no type to go by is its text.
 func (d *decoder) described(text string, t *captured.Type) any {
 	quoted, err := strconv.Unquote(text)
 	switch {
@@ -121,7 +121,9 @@ func (d *decoder) described(text string, t *captured.Type) any {
 		return f
 	case text == "secret" || strings.HasPrefix(text, "panic"):
 		return eval.Unread("a value was not read: " + text)
-	case t.Name == "time.Time" || !d.typed:
+	case t.Name == "time.Time":
+		return eval.Time(text)
+	case !d.typed:
 		return text
 	}
 	return eval.Opaque(text)

@@ -37,6 +37,7 @@ func variables(t testing.TB) map[string]any {
 	names := map[string]any{"count": 3, "untyped": written(t, map[string]float64{"f": 7}, false)}
 	for name, v := range map[string]any{
 		"msg": expressiontest.Sample(), "in": 1, "not": 2, "let": 3, "or": 4, "wait": 1500 * time.Millisecond, "long": make([]int, 5000),
+		"early": time.Unix(5, 0), "late": new(time.Unix(5, 5e8)), "times": []time.Time{time.Unix(5, 5e8), time.Unix(5, 0)},
 		"p": &job{1}, "q": &job{1}, "c": make(chan int), "f": func() {}, "tree": tree{"a": nil}, "login": login{"x"}, "byAny": map[any]int{1: 5, "1": 6},
 	} {
 		names[name] = written(t, v, true)
@@ -94,6 +95,8 @@ var truths = append([]string{
 	`count < msg.Uint64 && -count < msg.Uint64 && count + msg.Uint8*1 == 203 && count > 2.5 && count/2 == 1`,
 	`msg.String matches "^h" && msg.String not matches "^é"`, `wait > time.Second && wait/time.Millisecond == 1500`,
 	`long[5] == 0 && long != nil && f != nil && c != nil && *p == *q && p.(*job).ID == 1 && tree["a"]["b"] == nil`, `untyped["f"] > 6.5`,
+	`early < late && late >= early && early == "1970-01-01T00:00:05Z" && late > "1970-01-01T00:00:05Z" && early[:4] == "1970" && len(early) == 20`,
+	`min(late, early) == early && max(times) == *late && times[1] < times[0] && early in times && early startsWith "1970" && string(early) + "" == early`,
 	`let tenth = 0.1; tenth + 0.2 == 0.3`, `sum([msg.Uint64, msg.Uint64, 3]) == 1<<65 + 1 && sum([math.MinInt64, math.MinInt64, -1]) == -1<<64 - 1`,
 }, expressiontest.BeyondGo...)
 

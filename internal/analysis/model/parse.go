@@ -9,6 +9,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/ddgen/ddgen/internal/history/display"
 	"github.com/ddgen/ddgen/internal/history/filter"
 )
 
@@ -66,12 +67,9 @@ type parser struct {
 	sets      map[string]*Set
 }
 
-// plainText makes one thing of the ways in which editors end a line.
-var plainText = strings.NewReplacer("\r\n", "\n", "\r", "\n")
-
 func newParser(name, text string) *parser {
 	p := &parser{
-		source: scanner{text: plainText.Replace(strings.TrimPrefix(text, "\uFEFF")), at: Position{name, 1, 1}},
+		source: scanner{text: display.PlainLines(text), at: Position{name, 1, 1}},
 		file:   &File{subjects: map[string]Subject{}}, declared: map[string]Position{},
 		events: map[string]*Statement{}, behaviors: map[string]*Pattern{}, sets: map[string]*Set{},
 	}

@@ -37,6 +37,7 @@ func binary(operator string, a, b any) (any, error) {
 	} else if _, isPointer := b.(*Pointer); isPointer && operator == "**" {
 		return nil, ErrPowerOfPointer
 	}
+	onTimes := isTime(a) || isTime(b)
 	a, b = Plain(a), Plain(b)
 	left, leftIsString := a.(string)
 	right, rightIsString := b.(string)
@@ -47,6 +48,8 @@ func binary(operator string, a, b any) (any, error) {
 		return span(a, b)
 	case operator == "**":
 		return power(a, b)
+	case leftIsString && rightIsString && onTimes:
+		return orderTimes(operator, left, right)
 	case leftIsString && rightIsString:
 		return onStrings(operator, left, right)
 	case isNumber(a) && isNumber(b) && IsArithmetic(operator):
@@ -87,6 +90,20 @@ func onStrings(operator, a, b string) (any, error) {
 		return nil, inapplicable(operator, a, b)
 	}
 	return compare(operator, a, b), nil
+}
+
+// orderTimes is onStrings for the texts of times. Those sort by their instants only without the final Z, which would put 05.5Z before 05Z.
+func orderTimes(operator, a, b string) (any, error) {
+	left, right := strings.TrimSuffix(a, "Z"), strings.TrimSuffix(b, "Z")
+	switch {
+	case IsOrdering(operator):
+		return compare(operator, left, right), nil
+	case operator != "min" && operator != "max":
+		return onStrings(operator, a, b)
+	case left < right == (operator == "min"):
+		return Time(a), nil
+	}
+	return Time(b), nil
 }
 
 func span(a, b any) (any, error) {

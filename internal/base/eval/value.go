@@ -17,7 +17,7 @@ import (
 //	*Record        a struct or a map
 //	*Pointer, Interface, Channel, Opaque
 //	Unread, Partial
-//	Object         a value in the memory of a running program
+//	Object         a value in the memory of a running program, or a Time
 //
 // Any other is the caller's own, and can only be passed on or compared.
 
@@ -71,6 +71,26 @@ type Interface struct {
 
 // A Channel is the id of one, or "" if it has had no event.
 type Channel string
+
+// A Time is a time.Time. It stands for its text in RFC 3339 and UTC, but is ordered by its instant.
+type Time string
+
+// Load implements [Object].
+func (t Time) Load() any { return string(t) }
+
+// Equal implements [Object].
+func (Time) Equal(any) (equal, decided bool) { return false, false }
+
+func isTime(v any) bool {
+	switch v := v.(type) {
+	case *Pointer:
+		return isTime(v.To)
+	case Interface:
+		return isTime(v.Value)
+	}
+	_, is := v.(Time)
+	return is
+}
 
 // An Opaque describes a value, such as a function, of which it is known only that it is not nil.
 type Opaque string
@@ -131,7 +151,7 @@ func IsNil(v any) bool {
 // Same reports whether two values are sure to be interchangeable. It is quick, and says no for all that have parts.
 func Same(a, b any) bool {
 	switch a := a.(type) {
-	case nil, bool, int, string, Int, Constant, Channel, Opaque, Unread:
+	case nil, bool, int, string, Int, Constant, Channel, Time, Opaque, Unread:
 		return a == b
 	case float64:
 		return a == b && math.Signbit(a) == math.Signbit(b.(float64))

@@ -123,3 +123,8 @@ func Duration(d time.Duration) string {
 	}
 	return d.Round(unit).String()
 }
+
+// PlainLines returns text that a user has saved or typed, without a byte order mark and with each line ended by \n alone.
+func PlainLines(text string) string {
+	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimPrefix(text, "\uFEFF"))
+}

@@ -29,8 +29,7 @@ func ReadBaseline(path string, mayBeNew bool) (*Baseline, error) {
 		return nil, fmt.Errorf("--baseline: %w", err)
 	}
 	b := &Baseline{Accepted: map[string]bool{}, path: path, text: string(contents)}
-	lines := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimPrefix(b.text, "\uFEFF"))
-	for i, line := range strings.Split(lines, "\n") {
+	for i, line := range strings.Split(display.PlainLines(b.text), "\n") {
 		words := strings.Fields(line)
 		if len(words) == 0 || strings.HasPrefix(words[0], "#") {
 			continue

@@ -45,7 +45,7 @@ func Parse(text string) (*Predicate, error) {
 	if !utf8.ValidString(text) || strings.ContainsRune(text, 0) {
 		return nil, errors.New("the predicate is not UTF-8 text")
 	}
-	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimPrefix(text, "\uFEFF"))
+	text = display.PlainLines(text)
 	p := &Predicate{text: text}
 	var err error
 	p.root, err = expression.Parse(text)

@@ -110,9 +110,9 @@ func (p Part) replayProcess(run *history.Run, process *history.Process, goal pla
 	}
 	s, earliest := &Seeker{run: run, process: process, options: options}, p.From == nil && file.Horizon != 0
 	routeFile := sealedFile{file, wire.RouteSuffix, fmt.Sprintln("route", goal.Epoch, earliest, goal.Only, p.Pure, options.NoIndex)}
-	if kept, err := decodeItinerary(routeFile.read()); err == nil && s.keeps() {
+	if kept, err := decodePlan(routeFile.read()); err == nil && s.keeps() {
 		goal.Epoch = kept.Epoch
-		exit, err := s.follow(goal, &kept.Itinerary)
+		exit, err := s.follow(goal, &kept.Plan)
 		if routeFailure(exit, err) == nil {
 			return exit, err
 		}
@@ -130,7 +130,7 @@ func (p Part) replayProcess(run *history.Run, process *history.Process, goal pla
 	}
 	exit, err := s.Replay(goal)
 	if err == nil && s.followed != nil && s.keeps() {
-		_ = routeFile.write(keptItinerary{goal.Epoch, *s.followed}.encode()) // it only saves time
+		_ = routeFile.write(keptPlan{goal.Epoch, *s.followed}.encode()) // it only saves time
 	}
 	return exit, err
 }

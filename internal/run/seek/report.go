@@ -10,7 +10,7 @@ import (
 
 const maxAnnounced = 6 // setbacks
 
-func (s *Seeker) announce(goal planner.Goal, it *planner.Itinerary) {
+func (s *Seeker) announce(goal planner.Goal, it *planner.Plan) {
 	what := fmt.Sprintf("from epoch %d", goal.Epoch)
 	if goal.Only != 0 {
 		what = s.nameOf(display.NewNames(s.run), goal.Only) + " " + what

@@ -72,20 +72,20 @@ func (s *Seeker) indexFile() sealedFile {
 	return sealedFile{s.process.Trace, wire.IndexSuffix, "index"}
 }
 
-// A keptItinerary is that of the latest replay that succeeded. Its file has a line of JSON, and then the route.
-type keptItinerary struct {
+// A keptPlan is that of the latest replay that succeeded. Its file has a line of JSON, and then the route.
+type keptPlan struct {
 	Epoch uint64
-	planner.Itinerary
+	planner.Plan
 }
 
-func (k keptItinerary) encode() []byte {
+func (k keptPlan) encode() []byte {
 	route := k.Route
 	k.Route = nil
 	line, _ := json.Marshal(k) // it has only numbers and text
 	return route.Append(append(line, '\n'))
 }
 
-func decodeItinerary(data []byte) (k keptItinerary, err error) {
+func decodePlan(data []byte) (k keptPlan, err error) {
 	line, route, _ := bytes.Cut(data, []byte("\n"))
 	err = json.Unmarshal(line, &k)
 	if err == nil {

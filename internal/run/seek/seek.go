@@ -33,8 +33,8 @@ type Seeker struct {
 	options  Options
 	planner  *planner.Planner
 	index    *checkpoint.Index
-	settled  bool               // there will be no other index
-	followed *planner.Itinerary // by the latest replay, unless that had to be a whole one
+	settled  bool          // there will be no other index
+	followed *planner.Plan // by the latest replay, unless that had to be a whole one
 }
 
 // ErrInterrupted says that the user ended the index replay.
@@ -60,14 +60,14 @@ func New(run *history.Run, process *history.Process, options Options) (*Seeker, 
 func (s *Seeker) Worst() planner.Worst { return s.planner.Worst(planner.Goal{}, s.index) }
 
 // Plan returns the route to a goal. If that would be shorter with an index and there is none, it makes one first.
-func (s *Seeker) Plan(goal planner.Goal) (*planner.Itinerary, error) {
+func (s *Seeker) Plan(goal planner.Goal) (*planner.Plan, error) {
 	goal.Edited = s.options.Binary != ""
-	itinerary, err := s.planner.Plan(goal, s.index)
-	if err != nil || !itinerary.WantsIndex || s.settled {
-		return itinerary, err
+	plan, err := s.planner.Plan(goal, s.index)
+	if err != nil || !plan.WantsIndex || s.settled {
+		return plan, err
 	}
 	if err := s.makeIndex(); err != nil || s.index == nil {
-		return itinerary, err
+		return plan, err
 	}
 	return s.planner.Plan(goal, s.index)
 }
@@ -78,20 +78,20 @@ const maxDistrusted = 2
 // Replay executes what a goal needs, and goes further back if that fails.
 func (s *Seeker) Replay(goal planner.Goal) (trace.Exit, error) {
 	for s.followed = nil; ; {
-		itinerary, err := s.Plan(goal)
+		plan, err := s.Plan(goal)
 		if errors.Is(err, planner.ErrDropped) {
 			return trace.Exit{}, s.explainDropped(goal)
 		} else if err != nil {
 			return trace.Exit{}, err
 		}
-		exit, err := s.follow(goal, itinerary)
+		exit, err := s.follow(goal, plan)
 		failure := routeFailure(exit, err)
 		isFailedLoop := func(site uint32) bool { return s.process.Trace.Site(site).ID() == failure.Loop.ID() }
 		switch {
 		case failure == nil:
-			s.followed = itinerary
+			s.followed = plan
 			return exit, err
-		case len(goal.Distrusted) < maxDistrusted && slices.ContainsFunc(itinerary.Restored, isFailedLoop):
+		case len(goal.Distrusted) < maxDistrusted && slices.ContainsFunc(plan.Restored, isFailedLoop):
 			s.options.Note("%v; starting again, with that loop replayed from its start", err)
 			goal.Distrusted = append(goal.Distrusted, failure.Loop.ID())
 		case goal.Only != 0:
@@ -105,11 +105,11 @@ func (s *Seeker) Replay(goal planner.Goal) (trace.Exit, error) {
 	}
 }
 
-// follow tells the user how much an itinerary is, and executes it.
-func (s *Seeker) follow(goal planner.Goal, itinerary *planner.Itinerary) (trace.Exit, error) {
-	s.announce(goal, itinerary)
+// follow tells the user how much a plan is, and executes it.
+func (s *Seeker) follow(goal planner.Goal, plan *planner.Plan) (trace.Exit, error) {
+	s.announce(goal, plan)
 	options := s.options.Options
-	options.Route = itinerary.Route
+	options.Route = plan.Route
 	return rerun.Replay(s.run, s.process, options)
 }
 

@@ -26,9 +26,9 @@ func (s *Session) route() (*checkpoint.Route, error) {
 	if r.seeker == nil {
 		r.seeker, err = seek.New(r.run, r.process, seek.Options{Options: s.options.Replay, NoIndex: s.options.NoIndex, Progress: s.options.Progress})
 	}
-	var itinerary *planner.Itinerary
+	var plan *planner.Plan
 	if err == nil {
-		itinerary, err = r.seeker.Plan(planner.Goal{Cut: r.byNumber(r.at)})
+		plan, err = r.seeker.Plan(planner.Goal{Cut: r.byNumber(r.at)})
 	}
 	switch {
 	case errors.Is(err, seek.ErrInterrupted):
@@ -37,10 +37,10 @@ func (s *Session) route() (*checkpoint.Route, error) {
 	case err != nil:
 		s.abandonRoutes(err)
 		return nil, nil
-	case itinerary.Events-itinerary.Wanted > r.at.Events()/2:
+	case plan.Events-plan.Wanted > r.at.Events()/2:
 		return nil, nil
 	}
-	return itinerary.Route, nil
+	return plan.Route, nil
 }
 
 func (s *Session) abandonRoutes(why error) {
