@@ -106,6 +106,10 @@ func call(name string, args []any) (any, error) {
 	sorts := strings.TrimSuffix(strings.Replace(f.parameters, "?", "", 1), "*")
 	fitted := make([]any, len(args))
 	for i, arg := range args {
+		if isTime(arg) && (name == "min" || name == "max") { // which must know that it is no mere string
+			fitted[i] = arg
+			continue
+		}
 		var ok bool
 		fitted[i], ok = fit(sorts[min(i, len(sorts)-1)], Plain(arg))
 		if !ok {

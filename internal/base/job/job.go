@@ -8,13 +8,16 @@
 // [Settings] are the other way in. They are variables that users may set by hand, and children inherit them.
 //
 // A stored run holds its binary, so later versions of the command must be able to talk to this one.
-// The names of the fields of Job and Result are part of the encoding: add fields, but rename none.
+// The places of the fields of Job and Result are part of the encoding: add fields last, and remove none.
 package job
 
 import (
+	"cmp"
+	"strconv"
 	"time"
 
 	"github.com/ddgen/ddgen/internal/base/valuefile"
+	"github.com/ddgen/ddgen/internal/base/wire"
 )
 
 // Variable is the variable of the environment that holds a job.
@@ -26,8 +29,8 @@ const FailureStatus = 125
 // A Job is all that the command asks of one process. The zero Job asks it to record as its settings say.
 type Job struct {
 	// Out and KeepProgram override those [Settings], and so hold for the process's descendants too.
-	Out         string `job:"-"`
-	KeepProgram *bool  `job:"-"`
+	Out         string
+	KeepProgram *bool
 
 	// ResultFile is where the process writes the [Result] of a replay or of the probe.
 	ResultFile string
@@ -68,10 +71,12 @@ type Values struct {
 // Environ returns the entries of the environment that hand the job to a process.
 // A job that only overrides settings has no [Variable], so any program may be started with it.
 func (j Job) Environ() []string {
-	if text := encode(j); text != encode(Job{}) {
-		return append(j.Overrides(), Variable+"="+text)
+	entries := j.Overrides()
+	j.Out, j.KeepProgram = "", nil
+	if data := wire.AppendMessage(nil, &j); len(data) > 0 {
+		entries = append(entries, Variable+"="+strconv.QuoteToASCII(string(data)))
 	}
-	return j.Overrides()
+	return entries
 }
 
 // Overrides returns those of [Job.Environ] that are settings.
@@ -91,6 +96,9 @@ func (j Job) Overrides() (entries []string) {
 
 // Parse reads the value of [Variable]. An empty text is the zero Job.
 func Parse(text string) (j Job, err error) {
-	err = decode(text, &j)
+	data, err := strconv.Unquote(cmp.Or(text, `""`))
+	if err == nil {
+		err = wire.ParseMessage([]byte(data), &j)
+	}
 	return j, err
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"github.com/ddgen/ddgen/internal/base/site"
+	"github.com/ddgen/ddgen/internal/base/wire"
 	"github.com/ddgen/ddgen/logging/trace"
 	"github.com/ddgen/ddgen/replay"
 )
@@ -16,12 +17,12 @@ type Result struct {
 	Dump    Dump // if the outcome is Probed
 }
 
-// String encodes the result.
-func (r Result) String() string { return encode(r) }
+// Encode returns the contents of the result's file.
+func (r Result) Encode() []byte { return wire.AppendMessage(nil, &r) }
 
-// ParseResult is the inverse of [Result.String].
-func ParseResult(text string) (r Result, err error) {
-	err = decode(text, &r)
+// ParseResult is the inverse of [Result.Encode].
+func ParseResult(data []byte) (r Result, err error) {
+	err = wire.ParseMessage(data, &r)
 	if err == nil && r.Outcome == "" {
 		err = errors.New("the program's result has no outcome")
 	}

@@ -79,8 +79,8 @@ func (w *Watch) Await(ctx context.Context, pid int, warn func(string)) (message 
 			continue
 		}
 		began := time.Now()
-		result, _ := job.ParseResult(string(text)) // other text is the dump of no process
-		if result.Dump.PID != pid {                // a wrapper has forked, and its child is not ddgen's to end
+		result, _ := job.ParseResult(text) // other text is the dump of no process
+		if result.Dump.PID != pid {        // a wrapper has forked, and its child is not ddgen's to end
 			return ""
 		}
 		if w.trace == "" {

@@ -90,5 +90,5 @@ func (t *Task) Result() (job.Result, error) {
 	case t.Legacy:
 		return parseLegacyResult(string(text))
 	}
-	return job.ParseResult(string(text))
+	return job.ParseResult(text)
 }

@@ -110,7 +110,7 @@ func TestJudge(t *testing.T) {
 		a := &Attempt{process: run.Processes[0], names: display.NewNames(run), scratch: &scratch.Dir{Path: t.TempDir()}}
 		a.Task.Job.ResultFile = filepath.Join(a.Dir(), "result")
 		if c.result.Outcome != "" {
-			if err := os.WriteFile(a.Task.Job.ResultFile, []byte(c.result.String()), 0o600); err != nil {
+			if err := os.WriteFile(a.Task.Job.ResultFile, c.result.Encode(), 0o600); err != nil {
 				t.Fatal(err)
 			}
 		}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/ddgen/ddgen/internal/base/protocol"
 	"github.com/ddgen/ddgen/internal/base/site"
+	"github.com/ddgen/ddgen/internal/base/wire"
 	"github.com/ddgen/ddgen/internal/runtime/gate"
 	"github.com/ddgen/ddgen/internal/runtime/goroutine"
 	"github.com/ddgen/ddgen/internal/runtime/ops/channel"
@@ -99,7 +100,7 @@ func (d *debugger) edit(at site.Text, edit *protocol.Edit, planned *plan, starte
 	start := gate.StartEvent(g, at)
 	start.Flags, start.Payload = trace.Foreign, []byte(protocol.Editor)
 	g.Log(nil, &start)
-	g.Note(&trace.Record{Kind: trace.Edit, Site: start.Site, Payload: protocol.Encode(edit)})
+	g.Note(&trace.Record{Kind: trace.Edit, Site: start.Site, Payload: wire.AppendMessage(nil, edit)})
 	gate.After(g)
 	if planned.assign != nil {
 		d.locked(planned.assign)

@@ -13,6 +13,7 @@ import (
 	"github.com/ddgen/ddgen/internal/base/job"
 	"github.com/ddgen/ddgen/internal/base/protocol"
 	"github.com/ddgen/ddgen/internal/base/site"
+	"github.com/ddgen/ddgen/internal/base/wire"
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
@@ -42,7 +43,7 @@ func readEdits(file *trace.File, candidates []uint64) (edits []*recordedEdit, er
 		for r := cursor.Next(); r != nil; r = cursor.Next() {
 			e.end = r.Lamport
 			if r.Kind == trace.Edit {
-				err = errors.Join(err, protocol.Decode(r.Payload, &e.Edit))
+				err = errors.Join(err, wire.ParseMessage(r.Payload, &e.Edit))
 			}
 		}
 		edits = append(edits, e)

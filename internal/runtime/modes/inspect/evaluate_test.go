@@ -11,6 +11,7 @@ import (
 	"github.com/ddgen/ddgen/internal/analysis/expression"
 	"github.com/ddgen/ddgen/internal/base/eval"
 	"github.com/ddgen/ddgen/internal/base/protocol"
+	"github.com/ddgen/ddgen/internal/base/wire"
 	"github.com/ddgen/ddgen/internal/runtime/modes/inspect"
 	"github.com/ddgen/ddgen/internal/testenv/expressiontest"
 )
@@ -58,7 +59,7 @@ func received(text string) (*eval.Node, error) {
 		return nil, err
 	}
 	var request protocol.Request
-	err = protocol.Decode(protocol.Encode(&protocol.Request{Expr: root}), &request)
+	err = wire.ParseMessage(wire.AppendMessage(nil, &protocol.Request{Expr: root}), &request)
 	return request.Expr, err
 }
 

@@ -105,7 +105,7 @@ func (p *probe) dump() {
 	}
 	others := stacks.AllText()
 	dump := job.Dump{PID: syscall.Getpid(), Asleep: p.allAsleep(stacks.Parse(others)), Stacks: others, Native: traceback.Native(others)}
-	text := []byte(job.Result{Outcome: job.Probed, Dump: dump}.String())
+	text := job.Result{Outcome: job.Probed, Dump: dump}.Encode()
 	file, err := syscall.Open(p.path+".new", syscall.O_WRONLY|syscall.O_CREAT|syscall.O_TRUNC|syscall.O_CLOEXEC, 0o600)
 	if err != nil {
 		return

@@ -148,10 +148,10 @@ func (r *Replayer) fail(result job.Result) {
 func (r *Replayer) report(result job.Result) {
 	// The process may die at any moment, and must not leave half a result.
 	draft := r.resultFile + ".draft"
-	if r.resultFile != "" && os.WriteFile(draft, []byte(result.String()), 0o600) == nil && os.Rename(draft, r.resultFile) == nil {
+	if r.resultFile != "" && os.WriteFile(draft, result.Encode(), 0o600) == nil && os.Rename(draft, r.resultFile) == nil {
 		return
 	}
 	if result.Outcome != job.Complete {
-		_, _ = os.Stderr.WriteString("ddgen: replay " + result.String() + "\n")
+		_, _ = os.Stderr.WriteString("ddgen: replay " + string(result.Outcome) + ": " + result.Why + "\n")
 	}
 }

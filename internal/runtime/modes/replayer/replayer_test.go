@@ -131,7 +131,7 @@ func resultOf(t *testing.T, r *Replayer) job.Result {
 	if err != nil {
 		t.Fatal(err)
 	}
-	result, err := job.ParseResult(string(text))
+	result, err := job.ParseResult(text)
 	if err != nil {
 		t.Fatal(err)
 	}

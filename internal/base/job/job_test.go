@@ -12,7 +12,7 @@ import (
 	"github.com/ddgen/ddgen/replay"
 )
 
-// Binaries that stored runs hold read and write these very names, so the texts below may only grow.
+// Binaries that stored runs hold read and write these very bytes, so the texts below may only grow.
 
 func TestJobKeepsItsEncoding(t *testing.T) {
 	want := Job{
@@ -20,12 +20,11 @@ func TestJobKeepsItsEncoding(t *testing.T) {
 		Replay: Replay{Trace: "/t=1", Timeout: time.Second, RealTime: true, Route: "/route", Index: "/index", Avoid: []string{"", "loop 1\n2"}},
 		Values: Values{File: "/values", Plan: "/plan", Request: valuefile.Request{Variables: []string{"x"}, AllVariables: true, Messages: true}},
 	}
-	const text = `ResultFile="/a b/result" Replay.Trace="/t=1" Replay.Timeout="1000000000" Replay.RealTime="true" Replay.Route="/route" ` +
-		`Replay.Index="/index" Replay.Avoid.0="" Replay.Avoid.1="loop 1\n2" Search.Dir="/dir\xff" Console="/\"socket\"" Probe="true" ` +
-		`Values.File="/values" Values.Plan="/plan" Values.Request.Variables.0="x" Values.Request.AllVariables="true" Values.Request.Messages="true"`
-	for _, text := range []string{text, encode(want), `Later.Field.0="x" Out="/elsewhere" ` + text} {
+	const text = `"\x02\v/a b/result\x03,\x00\x04/t=1\x01\x05\x80\xa8\u05b9\a\x02\x01\x01\x03\x06/route\x04\x06/index\x05\n\x00\bloop 1\n2` +
+		`\x04\a\x00\x05/dir\xff\x05\x1c\x00\a/values\x01\n\x00\x02\x01x\x01\x01\x01\x02\x01\x01\x02\x05/plan\x06\t/\"socket\"\a\x01\x01"`
+	for _, text := range []string{text, strings.TrimPrefix(want.Environ()[0], Variable+"="), strings.TrimSuffix(text, `"`) + `\x7f\x05later"`} {
 		if got, err := Parse(text); err != nil || !reflect.DeepEqual(got, want) {
-			t.Errorf("got %+v and %v from %s", got, err, text)
+			t.Errorf("got %+v and %v from %s; it is written as %s", got, err, text, want.Environ())
 		}
 	}
 }
@@ -36,25 +35,20 @@ func TestResultKeepsItsEncoding(t *testing.T) {
 		Places: []Place{{}, {Goroutine: 1<<64 - 1, Seq: 2, State: replay.Queued, Kind: trace.Kind(4), Site: "app|main|0|a b.go", Done: 5, Stack: "main.f()\n\t/a.go:1"}},
 		Dump:   Dump{PID: 7, Asleep: true, Stacks: "a\x00", Native: "b"},
 	}
-	const text = `Outcome="stalled" Why="two\nlines" Places.0.Seq="0" Places.1.Goroutine="18446744073709551615" Places.1.Seq="2" ` +
-		`Places.1.State="queued" Places.1.Kind="4" Places.1.Site="app|main|0|a b.go" Places.1.Done="5" Places.1.Stack="main.f()\n\t/a.go:1" ` +
-		`Dump.PID="7" Dump.Asleep="true" Dump.Stacks="a\x00" Dump.Native="b"`
-	for _, text := range []string{text, want.String()} {
-		if got, err := ParseResult(text); err != nil || !reflect.DeepEqual(got, want) {
-			t.Errorf("got %+v and %v from %s", got, err, text)
+	const text = "\x00\astalled\x01\ttwo\nlines\x02E\x00C\x00\n\xff\xff\xff\xff\xff\xff\xff\xff\xff\x01\x01\x01\x02\x02\x06queued\x03\x01\x04" +
+		"\x04\x11app|main|0|a b.go\x05\x01\x05\x06\x11main.f()\n\t/a.go:1\x03\r\x00\x01\x0e\x01\x01\x01\x02\x02a\x00\x03\x01b"
+	for _, data := range [][]byte{[]byte(text), want.Encode()} {
+		if got, err := ParseResult(data); err != nil || !reflect.DeepEqual(got, want) {
+			t.Errorf("got %+v and %v from %q; it is written as %q", got, err, data, want.Encode())
 		}
 	}
 }
 
 func TestMalformedResults(t *testing.T) {
-	const start = `Outcome="stalled" `
-	for _, text := range []string{
-		"", "stalled", `Why="no outcome"`, `Outcome="cut`, "Outcome=stalled", start + "Why",
-		start + `Places.1.Seq="1"`, start + `Places.-1.Seq="1"`, start + `Places="1"`, start + `Places.0.Seq="-1"`,
-		start + `Places.0.Kind="70000"`, start + `Dump.Asleep="perhaps"`, start + `Dump.PID="one"`,
-	} {
-		if got, err := ParseResult(text); err == nil {
-			t.Errorf("%s is read as %+v", text, got)
+	whole := Result{Outcome: Stalled, Why: "5s"}.Encode()
+	for _, data := range [][]byte{nil, []byte("stalled"), Result{Why: "no outcome"}.Encode(), whole[:len(whole)-1]} {
+		if got, err := ParseResult(data); err == nil {
+			t.Errorf("%q is read as %+v", data, got)
 		}
 	}
 }

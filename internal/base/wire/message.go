@@ -1,73 +1,35 @@
-package protocol
+package wire
 
 import (
 	"encoding/binary"
 	"errors"
-	"fmt"
-	"io"
 	"reflect"
 	"slices"
-
-	"github.com/ddgen/ddgen/internal/base/wire"
 )
 
-// A message is its size, as four little-endian bytes, and then a struct. A struct
-// is its fields that are not zero, each as its index, its size and its bytes, so a
-// reader passes over those that it does not know. New fields therefore go last.
+// All that the tool and a program say to each other, a job and its result as well as the console's
+// messages, is a struct in one encoding. Package encoding/json would do, but what the runtime imports
+// cannot be instrumented.
+//
+// A struct is its fields that are not zero, each as its index, its size and its bytes, so a reader passes
+// over those that it does not know. Stored runs hold binaries that speak this, so new fields go last, and none is removed.
 // A list is its elements, each as its size and its bytes. Numbers are varints.
 
 // The limits of a message.
 const (
-	maxSize  = 64 << 20
-	maxDepth = 256       // of structs and lists within each other
+	MaxDepth = 256       // of structs and lists within each other
 	maxHeap  = 256 << 20 // bytes of the lists and pointers that it decodes to
 )
 
-// A Message is what can be sent, or kept in a trace.
-type Message interface {
-	Hello | Request | Reply | Edit
-}
-
 var errMalformed = errors.New("malformed message")
 
-// Write sends a message with one write.
-func Write[M Message](w io.Writer, message *M) error {
-	data := encode(make([]byte, 4, 128), reflect.ValueOf(message))
-	if len(data)-4 > maxSize {
-		return ErrTooLarge
-	}
-	binary.LittleEndian.PutUint32(data, uint32(len(data)-4))
-	_, err := w.Write(data)
-	return err
+// AppendMessage appends the encoding of a struct.
+func AppendMessage[M any](data []byte, message *M) []byte {
+	return encode(data, reflect.ValueOf(message))
 }
 
-// ErrTooLarge is the error of a message that passes maxSize.
-var ErrTooLarge = fmt.Errorf("a message may have at most %d MiB", maxSize>>20)
-
-// Read receives a message. It returns io.EOF only between messages.
-func Read[M Message](r io.Reader, message *M) error {
-	var header [4]byte
-	if _, err := io.ReadFull(r, header[:]); err != nil {
-		return err
-	}
-	size := int64(binary.LittleEndian.Uint32(header[:]))
-	if size > maxSize {
-		return ErrTooLarge
-	}
-	data, err := io.ReadAll(io.LimitReader(r, size)) // memory follows what comes, not what is announced
-	if err != nil {
-		return err
-	} else if int64(len(data)) < size {
-		return io.ErrUnexpectedEOF
-	}
-	return Decode(data, message)
-}
-
-// Encode returns a message without its size.
-func Encode[M Message](message *M) []byte { return encode(nil, reflect.ValueOf(message)) }
-
-// Decode is the inverse of [Encode].
-func Decode[M Message](data []byte, message *M) error {
+// ParseMessage is the inverse of [AppendMessage].
+func ParseMessage[M any](data []byte, message *M) error {
 	d := decoder{heap: maxHeap}
 	return d.decode(data, reflect.ValueOf(message).Elem(), 0)
 }
@@ -108,7 +70,7 @@ func encodeSized(data []byte, v reflect.Value) []byte {
 type decoder struct{ heap int }
 
 func (d *decoder) decode(data []byte, v reflect.Value, depth int) error {
-	if depth > maxDepth || d.heap < 0 {
+	if depth > MaxDepth || d.heap < 0 {
 		return errors.New("a message is too deep or holds too much")
 	}
 	switch kind := v.Kind(); {
@@ -140,7 +102,7 @@ func (d *decoder) decode(data []byte, v reflect.Value, depth int) error {
 
 // parts decodes the elements of a list, or the fields of a struct.
 func (d *decoder) parts(data []byte, v reflect.Value, depth int) (err error) {
-	scanner := wire.Scanner{Data: data}
+	scanner := Scanner{Data: data}
 	for len(scanner.Data) > 0 && err == nil {
 		var part reflect.Value // stays invalid for a field that is not known
 		if v.Kind() == reflect.Slice {

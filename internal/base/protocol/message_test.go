@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/ddgen/ddgen/internal/base/eval"
+	"github.com/ddgen/ddgen/internal/base/wire"
 )
 
 var sample = Request{
@@ -29,24 +30,24 @@ func TestLimits(t *testing.T) {
 		t.Errorf("a message of 4 GiB: %v", err)
 	}
 	deep := new(eval.Node)
-	for range maxDepth {
+	for range wire.MaxDepth {
 		deep = &eval.Node{Form: eval.Unary, Args: []*eval.Node{deep}}
 	}
-	if Decode(Encode(&Request{Expr: deep}), new(Request)) == nil {
-		t.Error("an expression beyond maxDepth was read")
+	if wire.ParseMessage(wire.AppendMessage(nil, &Request{Expr: deep}), new(Request)) == nil {
+		t.Error("an expression beyond wire.MaxDepth was read")
 	}
 }
 
 func FuzzDecode(f *testing.F) {
-	encoded := Encode(&sample)
+	encoded := wire.AppendMessage(nil, &sample)
 	f.Add(encoded)
 	f.Add(encoded[:len(encoded)/2])
 	f.Fuzz(func(t *testing.T, data []byte) {
 		var first, second Request
-		if Decode(data, &first) != nil {
+		if wire.ParseMessage(data, &first) != nil {
 			return
 		}
-		if err := Decode(Encode(&first), &second); err != nil || !bytes.Equal(Encode(&first), Encode(&second)) {
+		if err := wire.ParseMessage(wire.AppendMessage(nil, &first), &second); err != nil || !bytes.Equal(wire.AppendMessage(nil, &first), wire.AppendMessage(nil, &second)) {
 			t.Errorf("%+v has become %+v, with error %v", first, second, err)
 		}
 	})
