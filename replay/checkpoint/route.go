@@ -93,10 +93,7 @@ var Last = Moment{Era: math.MaxUint64}
 
 // Compare orders moments.
 func (m Moment) Compare(other Moment) int {
-	if m.Era != other.Era {
-		return cmp.Compare(m.Era, other.Era)
-	}
-	return cmp.Or(cmp.Compare(m.Epoch, other.Epoch), cmp.Compare(m.Tick, other.Tick))
+	return cmp.Or(cmp.Compare(m.Era, other.Era), cmp.Compare(m.Epoch, other.Epoch), cmp.Compare(m.Tick, other.Tick))
 }
 
 // Part returns a goroutine's part, or nil if it does not run.

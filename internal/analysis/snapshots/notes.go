@@ -3,6 +3,7 @@ package snapshots
 import (
 	"cmp"
 	"encoding/json"
+	"math"
 	"slices"
 
 	"github.com/ddgen/ddgen/internal/history"
@@ -31,29 +32,27 @@ type reportedMessage struct {
 // An entry says which goroutine wrote a snapshot.
 type entry struct{ number, initiator uint64 }
 
-// scan passes every Snapshot note of a trace to visit, until that returns false.
-func scan(file *trace.File, visit func(*trace.Record) bool) error {
+// findNotes returns an entry for each Snapshot note of a trace, up to a limit.
+func findNotes(file *trace.File, limit int) (found []entry, err error) {
 	for number := range file.Goroutines() {
 		cursor := file.Cursor(number)
-		for r := cursor.Next(); r != nil; r = cursor.Next() {
-			if r.Kind == trace.Snapshot && !visit(r) {
-				return nil
+		for r := cursor.Next(); r != nil && len(found) < limit; r = cursor.Next() {
+			if r.Kind == trace.Snapshot {
+				found = append(found, entry{uint64(max(r.Value, 0)), r.Goroutine})
 			}
 		}
-		if err := cursor.Err(); err != nil {
-			return err
+		if len(found) == limit || cursor.Err() != nil {
+			return found, cursor.Err()
 		}
 	}
-	return nil
+	return found, nil
 }
 
 // Count returns how many snapshots a run has.
 func Count(run *history.Run) (count int, err error) {
 	for _, p := range run.Processes {
-		err = cmp.Or(err, scan(p.Trace, func(*trace.Record) bool {
-			count++
-			return true
-		}))
+		found, failure := findNotes(p.Trace, math.MaxInt)
+		count, err = count+len(found), cmp.Or(err, failure)
 	}
 	return count, err
 }
@@ -66,13 +65,9 @@ func NoneIn(dir string) bool {
 		if err != nil {
 			return false
 		}
-		none := true
-		err = scan(file, func(*trace.Record) bool {
-			none = false
-			return false
-		})
+		found, err := findNotes(file, 1)
 		file.Close()
-		if err != nil || !none {
+		if err != nil || len(found) > 0 {
 			return false
 		}
 	}
@@ -81,17 +76,13 @@ func NoneIn(dir string) bool {
 
 // readNotes finds the snapshots, and the objects that they may name.
 func (s *Series) readNotes() error {
-	err := scan(s.Process.Trace, func(r *trace.Record) bool {
-		if r.Value > 0 {
-			s.entries = append(s.entries, entry{uint64(r.Value), r.Goroutine})
-		}
-		return true
-	})
-	if err != nil || len(s.entries) == 0 {
+	found, err := findNotes(s.Process.Trace, math.MaxInt)
+	if err != nil || len(found) == 0 {
 		return err
 	}
-	slices.SortFunc(s.entries, func(a, b entry) int { return cmp.Compare(a.number, b.number) })
-	s.entries = slices.CompactFunc(s.entries, func(a, b entry) bool { return a.number == b.number })
+	found = slices.DeleteFunc(found, func(e entry) bool { return e.number == 0 })
+	slices.SortFunc(found, func(a, b entry) int { return cmp.Compare(a.number, b.number) })
+	s.entries = slices.CompactFunc(found, func(a, b entry) bool { return a.number == b.number })
 	s.objects = slices.DeleteFunc(slices.Collect(s.Process.Objects()), func(o history.Object) bool { return o.Creator() == nil })
 	return nil
 }

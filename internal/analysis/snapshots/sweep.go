@@ -82,10 +82,7 @@ func (w *sweep) read(e entry, wanted bool) (*Snapshot, error) {
 			s.problem("%s is before the cut, and its cause %s is not", edge.effect.ID(), edge.cause.ID())
 		}
 	}
-	if err := cmp.Or(w.addGoroutines(s, r), w.addTransit(s, r)); err != nil {
-		return nil, err
-	}
-	return s, nil
+	return s, cmp.Or(w.addGoroutines(s, r), w.addTransit(s, r))
 }
 
 func (s *Snapshot) problem(format string, args ...any) {

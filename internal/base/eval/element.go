@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"cmp"
 	"maps"
 	"reflect"
 	"slices"
@@ -58,10 +59,7 @@ func FieldOf(v any, name string) (any, error) {
 		}
 		level = deeper
 	}
-	if rest != nil {
-		return nil, rest
-	}
-	return nil, Errorf(Missing, "the %s has no field %s", TypeName(v), name)
+	return nil, cmp.Or(rest, Errorf(Missing, "the %s has no field %s", TypeName(v), name))
 }
 
 // keyText returns the string that stands for a map's key.
@@ -140,10 +138,7 @@ func index(v, key any, lenient bool) (any, error) {
 	case nil:
 		return nil, Errorf(Panic, "cannot index nil")
 	default:
-		if err := unreadFault(v); err != nil {
-			return nil, err
-		}
-		return nil, Errorf(Mismatch, "cannot index %s", TypeName(v))
+		return nil, cmp.Or(unreadFault(v), Errorf(Mismatch, "cannot index %s", TypeName(v)))
 	}
 	i, err := Position(key, length, rest)
 	switch {
@@ -188,13 +183,12 @@ func Position(v any, length int, rest error) (int, error) {
 	}
 	v = Plain(v)
 	i, ok := Whole(v)
-	if _, isLarge := v.(Int); !ok && isLarge {
+	switch _, isLarge := v.(Int); {
+	case !ok && isLarge:
 		return 0, Errorf(Panic, "index out of range [%s] with length %d", Format(v), length)
-	} else if err := unreadFault(v); err != nil {
-		return 0, err
-	} else if !ok {
-		return 0, Errorf(Mismatch, "expected an integer in the brackets, found %s", TypeName(v))
-	} else if i < 0 && isConstant {
+	case !ok:
+		return 0, cmp.Or(unreadFault(v), Errorf(Mismatch, "expected an integer in the brackets, found %s", TypeName(v)))
+	case i < 0 && isConstant:
 		return i + length, rest
 	}
 	return i, nil
@@ -234,11 +228,10 @@ func assert(v any, name string) (any, error) {
 	if held, ok := v.(Interface); ok {
 		v = held.Value
 	}
-	if err := unreadFault(v); err != nil && actual == "" {
-		return nil, err
-	} else if actual == "" && v != nil && (!isBasic(v) || name != "bool" && name != "string" && kinds[name] == 0) {
-		return nil, Errorf(Unknown, "the name of this value's type is not known; leave out .(%s)", name)
-	} else if actual == "" {
+	if actual == "" {
+		if v != nil && (!isBasic(v) || name != "bool" && name != "string" && kinds[name] == 0) {
+			return nil, cmp.Or(unreadFault(v), Errorf(Unknown, "the name of this value's type is not known; leave out .(%s)", name))
+		}
 		actual = TypeName(v)
 	}
 	if !NamesType(name, actual) {

@@ -1,5 +1,7 @@
 package eval
 
+import "cmp"
+
 // An Env gives an expression its variables, and whatever else the language leaves to its user.
 type Env interface {
 	// Resolve may evaluate any node itself, and must do so for every Name that is no literal.
@@ -129,10 +131,8 @@ func Truth(v any) (bool, error) {
 	v = Plain(v)
 	if truth, ok := v.(bool); ok {
 		return truth, nil
-	} else if err := unreadFault(v); err != nil {
-		return false, err
 	}
-	return false, invalid("expected true or false, found %.60s", Format(v))
+	return false, cmp.Or(unreadFault(v), invalid("expected true or false, found %.60s", Format(v)))
 }
 
 // Elements returns those of a list that a quantifier is given. Nil has none.
@@ -140,10 +140,8 @@ func Elements(v any) ([]any, error) {
 	v = Plain(v)
 	if list, ok := v.([]any); ok || v == nil {
 		return list, nil
-	} else if err := unreadFault(v); err != nil {
-		return nil, err
 	}
-	return nil, invalid("expected a list, found %s; for a map, take keys(…) or values(…)", TypeName(v))
+	return nil, cmp.Or(unreadFault(v), invalid("expected a list, found %s; for a map, take keys(…) or values(…)", TypeName(v)))
 }
 
 func (e *Evaluator) quantify(n *Node) (any, error) {

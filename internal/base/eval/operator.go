@@ -126,10 +126,7 @@ func span(a, b any) (any, error) {
 
 // isIn looks for an element of a list, or a key of a map. A list may hold several types, but one must be that of v.
 func isIn(v, container any) (any, error) {
-	var unknown, mismatch error
-	if some, ok := container.(Partial); ok {
-		container, unknown = some.Known, unreadFault(some)
-	}
+	container, unknown := opened(container)
 	switch container := container.(type) {
 	case nil:
 	case *Record:
@@ -138,6 +135,7 @@ func isIn(v, container any) (any, error) {
 			return found, err
 		}
 	case []any:
+		var mismatch error
 		fits := false
 		for _, item := range container {
 			switch equal, err := equal(v, item); {

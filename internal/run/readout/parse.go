@@ -170,7 +170,7 @@ func parseCut(line []byte) map[string]json.RawMessage {
 
 func (c *contents) timelineOf(goroutine uint64) *timeline {
 	if c.goroutines[goroutine] == nil {
-		c.goroutines[goroutine] = new(timeline)
+		c.goroutines[goroutine] = &timeline{variables: map[string]*series{}}
 	}
 	return c.goroutines[goroutine]
 }
@@ -203,10 +203,7 @@ func (t *timeline) addState(seq uint64, l *layout, values [][]byte) bool {
 			return false
 		case len(values[i]) == 0:
 			continue
-		case t.variables == nil:
-			t.variables = map[string]*series{}
-		}
-		if s == nil {
+		case s == nil:
 			s = new(series)
 			t.variables[name] = s
 		}

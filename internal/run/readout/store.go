@@ -121,13 +121,10 @@ func describe(request valuefile.Request) string {
 	return cmp.Or(strings.Join(parts, " and "), "the names of its variables")
 }
 
-// cacheOf stands in for a process that has not been loaded.
-func (s *Store) cacheOf(p *history.Process) *cache {
-	if c := s.processes[p]; c != nil {
-		return c
-	}
-	return &cache{unread: noReplay}
-}
+// notLoaded stands in for the cache of a process that has not been loaded. It never changes.
+var notLoaded = &cache{unread: noReplay}
+
+func (s *Store) cacheOf(p *history.Process) *cache { return cmp.Or(s.processes[p], notLoaded) }
 
 // Unread says why some values of a process are unread, or returns "".
 func (s *Store) Unread(p *history.Process) string { return s.cacheOf(p).unread }

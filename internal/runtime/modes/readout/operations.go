@@ -83,7 +83,7 @@ func newOperationReader(w *writer, request valuefile.Request) *operationReader {
 func (r *operationReader) stateOf(g *goroutine.G) *readGoroutine {
 	state := r.goroutines[g.Number]
 	if state == nil {
-		state = &readGoroutine{}
+		state = &readGoroutine{latest: map[string]string{}}
 		r.goroutines[g.Number] = state
 	}
 	return state
@@ -167,9 +167,6 @@ func (r *operationReader) Arrive(g *goroutine.G, at site.Text) {
 // writeState empties those of values that have not changed.
 func (r *operationReader) writeState(g *goroutine.G, state *readGoroutine, values []string) {
 	for i, v := range state.shown.wanted {
-		if state.latest == nil {
-			state.latest = map[string]string{}
-		}
 		if values[i] == state.latest[v.name] {
 			values[i] = ""
 		} else if values[i] != "" {

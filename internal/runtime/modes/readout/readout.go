@@ -19,6 +19,7 @@ import (
 	"unsafe"
 
 	"github.com/ddgen/ddgen/internal/base/job"
+	"github.com/ddgen/ddgen/internal/base/race"
 	"github.com/ddgen/ddgen/internal/base/valuefile"
 	"github.com/ddgen/ddgen/internal/base/valuejson"
 	"github.com/ddgen/ddgen/internal/runtime/gate"
@@ -93,9 +94,7 @@ func (w *writer) noteUse(o *object.Object, event valuefile.Event) {
 	if o == nil {
 		return
 	}
-	if grow := int(o.Number) + 1 - len(w.objects); grow > 0 {
-		w.objects = append(w.objects, make([]firstUse, grow)...)
-	}
+	w.objects = race.Extend(w.objects, o.Number)
 	if w.objects[o.Number].Goroutine == 0 {
 		w.objects[o.Number].Event = event
 	}

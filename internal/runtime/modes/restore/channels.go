@@ -6,6 +6,7 @@ import (
 	"unsafe"
 
 	"github.com/ddgen/ddgen/internal/base/flatcodec"
+	"github.com/ddgen/ddgen/internal/base/race"
 	"github.com/ddgen/ddgen/internal/runtime/object"
 	"github.com/ddgen/ddgen/internal/runtime/ops/channel"
 )
@@ -23,9 +24,7 @@ type channels struct {
 func (c *channels) made(number uint64, o *object.Object) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	if missing := int(o.Number) + 1 - len(c.recorded); missing > 0 {
-		c.recorded = append(c.recorded, make([]uint64, missing)...)
-	}
+	c.recorded = race.Extend(c.recorded, o.Number)
 	c.recorded[o.Number] = number
 	if c.byNumber != nil {
 		c.byNumber[number] = object.Address(o)

@@ -26,7 +26,8 @@ type indexer struct {
 	clock    uint64 // orders captures and messages
 	finished bool
 
-	indexed      []indexedGoroutine // by number
+	indexed      []indexedGoroutine                        // by number
+	byLoop       map[checkpoint.Point][]recordedCheckpoint // never changes once the replay has begun
 	loops        []*loopIndexer
 	claims       []claim
 	messages     []*message
@@ -37,12 +38,11 @@ type indexer struct {
 
 // An indexedGoroutine is what the indexer keeps of one.
 type indexedGoroutine struct {
-	checkpoints map[uint64][]recordedCheckpoint // by loop
-	sent        []*message                      // since its latest head
-	received    []*message                      // since its latest head, and since it last synchronised
-	subtree     *subtree                        // of which it is the root, or nil if no go statement started it
-	children    []*subtree                      // by Seq
-	callees     []receivedCallee
+	sent     []*message // since its latest head
+	received []*message // since its latest head, and since it last synchronised
+	subtree  *subtree   // of which it is the root, or nil if no go statement started it
+	children []*subtree // by Seq
+	callees  []receivedCallee
 }
 
 type recordedCheckpoint struct{ round, epoch, entered uint64 }
@@ -51,37 +51,33 @@ type recordedCheckpoint struct{ round, epoch, entered uint64 }
 func Index(recording *trace.File, goroutines uint64, path string, avoid []string) (*Tracker, error) {
 	x := &indexer{
 		Tracker: newTracker(goroutines), avoided: avoid, indexed: make([]indexedGoroutine, goroutines),
-		inFlight: map[trace.Ref]*message{}, callees: map[trace.Ref][]heapcodec.Callee{},
+		byLoop: map[checkpoint.Point][]recordedCheckpoint{}, inFlight: map[trace.Ref]*message{}, callees: map[trace.Ref][]heapcodec.Callee{},
 	}
 	var err, other error
 	x.file, err = os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 	x.progress, other = os.OpenFile(path+checkpoint.ProgressSuffix, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	err = cmp.Or(err, other)
-	if err != nil {
+	if err := cmp.Or(err, other); err != nil {
 		return nil, err
 	}
 	x.out, x.indexer = bufio.NewWriterSize(x.file, 1<<16), x
-	for number := range x.indexed {
-		x.indexed[number].checkpoints = readCheckpoints(recording, uint64(number))
+	for number := range goroutines {
+		x.readCheckpoints(recording, number)
 	}
 	x.Hooks = gate.Hooks{EnterLoop: x.enterLoop, Relay: x}
 	return x.Tracker, nil
 }
 
-func readCheckpoints(recording *trace.File, goroutine uint64) (byLoop map[uint64][]recordedCheckpoint) {
+func (x *indexer) readCheckpoints(recording *trace.File, goroutine uint64) {
 	cursor := recording.Cursor(goroutine)
 	for r := cursor.Next(); r != nil; r = cursor.Next() {
 		if r.Kind != trace.Checkpoint {
 			continue
 		}
 		if note, ok := checkpoint.ParseNote(r.Payload); ok {
-			if byLoop == nil {
-				byLoop = map[uint64][]recordedCheckpoint{}
-			}
-			byLoop[note.Loop] = append(byLoop[note.Loop], recordedCheckpoint{note.Round, r.Epoch, note.Entered})
+			loop := checkpoint.Point{Goroutine: goroutine, Head: note.Head}.Whole()
+			x.byLoop[loop] = append(x.byLoop[loop], recordedCheckpoint{note.Round, r.Epoch, note.Entered})
 		}
 	}
-	return byLoop
 }
 
 // write adds a record that was appended to x.record[:0].

@@ -27,14 +27,11 @@ type loopIndexer struct {
 }
 
 func (x *indexer) enterLoop(g *goroutine.G, at site.Text, loop uint64) gate.LoopFollower {
-	indexed := &x.indexed[x.slot(g)]
-	if indexed.checkpoints[loop] == nil {
+	whole := checkpoint.Point{Goroutine: g.Number, Head: checkpoint.Head{Loop: loop}}
+	if x.byLoop[whole] == nil {
 		return nil
 	}
-	return &loopIndexer{
-		indexer: x, execution: executionAt(at), goroutine: indexed, checkpoints: indexed.checkpoints[loop],
-		loop: checkpoint.Point{Goroutine: g.Number, Head: checkpoint.Head{Loop: loop}},
-	}
+	return &loopIndexer{indexer: x, execution: executionAt(at), goroutine: &x.indexed[g.Number], loop: whole, checkpoints: x.byLoop[whole]}
 }
 
 // Assigned implements [gate.LoopFollower].
@@ -88,7 +85,7 @@ func (x *loopIndexer) read(at checkpoint.Point, reading func() (refusal string))
 func (x *loopIndexer) takeImage(values []any) (refusal string) {
 	x.image = x.codec.Image(&x.facts, x.home, values)
 	x.claim(x.image.Extents(), &claimant{kind: inImage, at: x.loop})
-	return x.image.Problem()
+	return x.image.Problem
 }
 
 func (x *loopIndexer) capture(at checkpoint.Point, values []any) (refusal string) {

@@ -138,9 +138,6 @@ func judgeMessages(group []claim, holders []*holder, byNumber map[uint64]*holder
 	}
 	slices.SortFunc(sends, func(a, b *claimant) int { return cmp.Compare(a.time, b.time) })
 	sends = slices.Compact(sends)
-	if len(sends) == 0 {
-		return nil
-	}
 	kept := slices.ContainsFunc(holders, func(h *holder) bool { return h.fromStart })
 	if len(sends) > 1 {
 		sent, had := map[uint64]bool{}, map[uint64]bool{}

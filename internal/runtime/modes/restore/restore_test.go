@@ -54,8 +54,8 @@ func index(t *testing.T, program func(*Tracker), avoid ...string) *checkpoint.In
 		t.Fatal(err)
 	}
 	defer tracker.indexer.progress.Close()
-	for number := 1; number <= 2; number++ {
-		tracker.indexer.indexed[number].checkpoints = map[uint64][]recordedCheckpoint{1: {{round: 4, epoch: 1}, {round: 6, epoch: 2}}}
+	for number := uint64(1); number <= 2; number++ {
+		tracker.indexer.byLoop[point(number, 0)] = []recordedCheckpoint{{round: 4, epoch: 1}, {round: 6, epoch: 2}}
 	}
 	program(tracker)
 	tracker.Finish(1)

@@ -33,13 +33,12 @@ func (gm *goroutineModel) successor() *goroutineModel {
 	if gm.child != nil {
 		return gm.child
 	}
-	for gm != nil && gm.next == nil {
-		gm = gm.parent
+	for ; gm != nil; gm = gm.parent {
+		if gm.next != nil {
+			return gm.next
+		}
 	}
-	if gm == nil {
-		return nil
-	}
-	return gm.next
+	return nil
 }
 
 // end takes an ended goroutine out of the tree. A protocol may be on its way

@@ -73,7 +73,7 @@ type Capture struct {
 // The stack must be [Pin]ned, and nothing may change the state meanwhile.
 func (c *Codec) Capture(image *Image, values []any) Capture {
 	e := c.newEncoder(image, maxState)
-	e.result.Problem, e.result.Callees = image.problem, slices.Clip(image.callees)
+	e.result.Problem, e.result.Callees = image.Problem, slices.Clip(image.callees)
 	e.guard(func() {
 		assigned, box := values[:len(image.loop.Assigned)], c.layoutOf(reflect.TypeFor[any]())
 		for i := range assigned {
@@ -84,7 +84,7 @@ func (c *Codec) Capture(image *Image, values []any) Capture {
 		for i := range image.cells {
 			cell := &image.cells[i]
 			e.origin = cell.origin
-			e.scanRegion(cell.region(e.stack))
+			e.scanRegion(cell.on(e.stack))
 			e.scanPending()
 		}
 		e.mergeFresh()
@@ -114,13 +114,13 @@ func (c *Codec) Restore(image *Image, data []byte, values []any) (assigned []any
 	return assigned, d.guard(func() {
 		for _, i := range stale {
 			earlier := c.newDecoder(image, image.cells[i].baseline)
-			earlier.region(image.cells[i].region(d.stack))
+			earlier.region(image.cells[i].on(d.stack))
 		}
 		for i := range assigned {
 			d.value(c.layoutOf(reflect.TypeFor[any]()), unsafe.Pointer(&assigned[i]), 0)
 		}
 		for i := d.Number(); i != 0; i = d.Number() {
-			d.region(image.cells[i-1].region(d.stack))
+			d.region(image.cells[i-1].on(d.stack))
 		}
 		d.freshObjects()
 	})

@@ -126,7 +126,7 @@ func (d *decoder) reference(of *layout, p unsafe.Pointer) {
 		target, room = unsafe.Pointer(new(struct{})), 0
 	case refCell:
 		number := d.Number()
-		cell := d.image.cells[number].region(d.stack)
+		cell := d.image.cells[number].on(d.stack)
 		target, room = within(of, cell, d.image.spanOf(int(number)), d.Number())
 	case refStatic:
 		target = d.static(d.Number())

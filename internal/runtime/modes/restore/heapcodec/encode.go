@@ -115,7 +115,7 @@ func (e *encoder) changedCells() {
 	for i := range e.image.cells {
 		cell, mark := &e.image.cells[i], len(e.result.Data)
 		e.number(uint64(i + 1))
-		r, start := cell.region(e.stack), len(e.result.Data)
+		r, start := cell.on(e.stack), len(e.result.Data)
 		e.origin = cell.origin
 		e.region(r)
 		if bytes.Equal(e.result.Data[start:], cell.baseline) {
@@ -123,7 +123,7 @@ func (e *encoder) changedCells() {
 			continue
 		}
 		e.result.cells = append(e.result.cells, i)
-		if cell.pointer != nil {
+		if cell.start != nil {
 			e.result.Changed = append(e.result.Changed, Extent{r.start, r.size()})
 		}
 	}

@@ -13,6 +13,9 @@ import (
 
 // An Image numbers what a loop reaches in its first round, and remembers what that held.
 type Image struct {
+	// Problem says why no state of the loop can be restored, if none can.
+	Problem string
+
 	loop      *checkpoint.Loop
 	home      string // the loop's package
 	taking    bool   // Codec.Image has yet to return
@@ -20,23 +23,20 @@ type Image struct {
 	blocks    []block         // of values, by address, with no overlap
 	byAddress map[address]int // the other cells
 	sum       uint64          // of the baselines
-	problem   string
 	callees   []Callee
 }
 
 // A cell is a region that is restored in place.
 type cell struct {
+	region   // whose start keeps it alive, and is nil if it is on the stack
 	at       address
-	pointer  unsafe.Pointer // which keeps it alive; nil if it is on the stack
-	layout   *layout
-	count    uintptr
-	kind     regionKind
 	origin   string
 	baseline []byte // its encoding in the first round
 }
 
-func (c *cell) region(s stack) region {
-	r := region{c.pointer, c.layout, c.count, c.kind}
+// on returns the region where it lies now, on that stack or elsewhere.
+func (c *cell) on(s stack) region {
+	r := c.region
 	if c.at&onStack != 0 {
 		r.start = s.pointerTo(c.at)
 	}
@@ -67,19 +67,19 @@ func (c *Codec) Image(loop *checkpoint.Loop, home string, values []any) *Image {
 		for i, next := 0, 0; i < len(values); i++ {
 			e.origin = names[i]
 			for e.scan(c.layoutOf(reflect.TypeFor[any]()), unsafe.Pointer(&values[i]), 0); next < len(image.cells); next++ {
-				e.scanRegion(image.cells[next].region(e.stack))
+				e.scanRegion(image.cells[next].on(e.stack))
 			}
 		}
 		image.mergeBlocks()
 		for i := range image.cells {
 			cell, start := &image.cells[i], len(e.result.Data)
-			e.region(cell.region(e.stack))
+			e.region(cell.on(e.stack))
 			cell.baseline = slices.Clone(e.result.Data[start:])
 			image.sum = wire.MixBytes(wire.Mix(image.sum, uint64(cell.count)), cell.baseline)
 		}
 	})
-	image.taking, image.problem, image.callees = false, e.result.Problem, e.result.Callees
-	if image.problem != "" {
+	image.taking, image.Problem, image.callees = false, e.result.Problem, e.result.Callees
+	if image.Problem != "" {
 		image.cells, image.blocks, image.byAddress = nil, nil, nil
 	}
 	return image
@@ -89,9 +89,9 @@ func (c *Codec) Image(loop *checkpoint.Loop, home string, values []any) *Image {
 // the loop may use: the others may be another goroutine's, as a server's are to its clients.
 func (i *Image) add(s *scanner, r region) {
 	split := r.kind == valueRegion && r.count == 1 && r.layout.kind == reflect.Struct && i.isHome(r.layout.PkgPath())
-	added := cell{at: s.stack.addressOf(r.start), layout: r.layout, count: r.count, kind: r.kind, origin: s.origin}
-	if added.at&onStack == 0 {
-		added.pointer = r.start
+	added := cell{region: r, at: s.stack.addressOf(r.start), origin: s.origin}
+	if added.at&onStack != 0 {
+		added.start = nil
 	}
 	if split {
 		added.kind = splitRegion
@@ -119,7 +119,7 @@ func (i *Image) mergeBlocks() {
 	var all []block
 	for number, c := range i.cells {
 		if c.kind == valueRegion || c.kind == splitRegion {
-			all = append(all, block{c.at, c.at + address(c.layout.size*c.count), number})
+			all = append(all, block{c.at, c.at + address(c.size()), number})
 		}
 	}
 	slices.SortStableFunc(all, func(a, b block) int { return cmp.Compare(a.start, b.start) })
@@ -165,12 +165,9 @@ func (i *Image) spanOf(cell int) uintptr {
 // Extents returns the memory whose contents the image has, apart from the stack.
 func (i *Image) Extents() (extents []Extent) {
 	for _, c := range i.cells {
-		if c.pointer != nil && (c.kind == valueRegion || c.kind == mapRegion) {
-			extents = append(extents, Extent{c.pointer, c.region(stack{}).size()})
+		if c.start != nil && (c.kind == valueRegion || c.kind == mapRegion) {
+			extents = append(extents, Extent{c.start, c.size()})
 		}
 	}
 	return extents
 }
-
-// Problem says why no state of the loop can be restored, if none can.
-func (i *Image) Problem() string { return i.problem }

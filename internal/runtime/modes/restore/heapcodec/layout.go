@@ -7,6 +7,8 @@ import (
 	"unsafe"
 
 	"github.com/ddgen/ddgen/internal/base/runtimepath"
+	"github.com/ddgen/ddgen/internal/base/valuejson"
+	"github.com/ddgen/ddgen/internal/runtime/memory"
 	"github.com/ddgen/ddgen/replay/checkpoint"
 )
 
@@ -55,11 +57,7 @@ func (c *Codec) layoutOf(t reflect.Type) *layout {
 	default:
 		s.dense, s.follows = true, false
 	}
-	if s.size == unsafe.Sizeof(uintptr(0)) && s.kind != reflect.Interface {
-		// Only a zero value that an interface holds directly leaves the second word nil.
-		zero := reflect.Zero(t).Interface()
-		s.direct = (*[2]unsafe.Pointer)(unsafe.Pointer(&zero))[1] == nil
-	}
+	s.direct = s.size == unsafe.Sizeof(uintptr(0)) && s.kind != reflect.Interface && memory.IsDirect(t)
 	return s
 }
 
@@ -97,7 +95,7 @@ func (c *Codec) layOutStruct(s *layout) {
 	s.dense, s.follows = true, false
 	for i := range s.NumField() {
 		if f := s.Field(i); f.Name != "_" {
-			part := field{c.layoutOf(f.Type), f.Name, f.Offset, f.Tag.Get("ddgen") == "secret"}
+			part := field{c.layoutOf(f.Type), f.Name, f.Offset, valuejson.IsSecret(f)}
 			s.fields, covered = append(s.fields, part), covered+part.size
 			s.dense, s.follows = s.dense && part.dense && !part.secret, s.follows || part.follows
 		}
