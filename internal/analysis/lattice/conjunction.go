@@ -7,15 +7,15 @@ import (
 	"github.com/ddgen/ddgen/internal/history/eventgraph"
 )
 
-// Least returns the least cut in which all conditions hold, if there is any. No two may be on one goroutine.
+// Least returns the least cut in which all conditions hold, or nil. No two may be on one goroutine.
 //
 // This is Garg and Waldecker's test of a weak conjunctive predicate: while a
 // goroutine's condition is false, no cut from here on can do without its next event.
 // It follows each edge at most once.
-func (l *Lattice) Least(conditions []Local) (history.Cut, bool) { return l.least(conditions, nil) }
+func (l *Lattice) Least(conditions []Local) history.Cut { return l.least(conditions, nil) }
 
 // least is Least among the cuts that hold seeds.
-func (l *Lattice) least(conditions []Local, seeds []eventgraph.Node) (history.Cut, bool) {
+func (l *Lattice) least(conditions []Local, seeds []eventgraph.Node) history.Cut {
 	cut, byGoroutine, possible := slices.Clone(l.bottom), indexByGoroutine(conditions), true
 	// advance appends the event that next makes a goroutine's condition hold, unless it holds in state.
 	advance := func(list []eventgraph.Node, c Local, state uint32) []eventgraph.Node {
@@ -33,7 +33,7 @@ func (l *Lattice) least(conditions []Local, seeds []eventgraph.Node) (history.Cu
 	for _, c := range conditions {
 		seeds = advance(seeds, c, l.StateAt(cut, c.Goroutine))
 		if !possible {
-			return nil, false
+			return nil
 		}
 	}
 	l.graph.Extend(cut, seeds, func(list []eventgraph.Node, n eventgraph.Node) []eventgraph.Node {
@@ -46,9 +46,9 @@ func (l *Lattice) least(conditions []Local, seeds []eventgraph.Node) (history.Cu
 		return list
 	})
 	if !possible {
-		return nil, false
+		return nil
 	}
-	return cut, true
+	return cut
 }
 
 func indexByGoroutine(conditions []Local) map[int]Local {
@@ -59,8 +59,8 @@ func indexByGoroutine(conditions []Local) map[int]Local {
 	return byGoroutine
 }
 
-// First returns a least cut in which one of the conditions holds, if there is any. Every path meets such a cut.
-func (l *Lattice) First(conditions []Local) (history.Cut, bool) {
+// First returns a least cut in which one of the conditions holds, or nil. Every path meets such a cut.
+func (l *Lattice) First(conditions []Local) history.Cut {
 	first := eventgraph.None
 	for _, c := range conditions {
 		state, holds := c.from(l.StateAt(l.bottom, c.Goroutine))
@@ -68,14 +68,14 @@ func (l *Lattice) First(conditions []Local) (history.Cut, bool) {
 			continue
 		}
 		if state == l.StateAt(l.bottom, c.Goroutine) {
-			return slices.Clone(l.bottom), true
+			return slices.Clone(l.bottom)
 		}
 		if step := l.stepOf(l.eventTo(c.Goroutine, state)); first == eventgraph.None || step < first {
 			first = step
 		}
 	}
 	if first == eventgraph.None {
-		return nil, false
+		return nil
 	}
 	return l.least(nil, []eventgraph.Node{first})
 }

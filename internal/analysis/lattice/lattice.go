@@ -30,7 +30,7 @@ type Span struct{ First, Last uint32 }
 
 // from returns the first state in which the condition holds, from state on.
 func (c Local) from(state uint32) (uint32, bool) {
-	i, _ := slices.BinarySearchFunc(c.Spans, state, func(s Span, state uint32) int { return int(int64(s.Last) - int64(state)) })
+	i, _ := slices.BinarySearchFunc(c.Spans, state, func(s Span, state uint32) int { return cmp.Compare(s.Last, state) })
 	if i == len(c.Spans) {
 		return 0, false
 	}
@@ -51,7 +51,7 @@ type Lattice struct {
 // New returns the cuts of graph that hold floor, which may be nil.
 func New(graph *eventgraph.Graph, floor history.Cut) *Lattice {
 	l := &Lattice{graph: graph, bottom: graph.Run.Start()}
-	l.bottom, _ = l.least(nil, graph.Frontier(floor))
+	l.bottom = l.least(nil, graph.Frontier(floor))
 	return l
 }
 

@@ -71,7 +71,8 @@ func TestLeastAndSumAgreeWithBruteForce(t *testing.T) {
 				return slices.ContainsFunc(cuts, func(other history.Cut) bool { return slices.Equal(c, other) })
 			}
 
-			least, possible := l.Least(conditions)
+			least := l.Least(conditions)
+			possible := least != nil
 			isBelow := func(c history.Cut) bool { return meets(c) && !c.Includes(least) }
 			if possible != slices.ContainsFunc(cuts, meets) || possible && (!inLattice(least) || !meets(least) || slices.ContainsFunc(cuts, isBelow)) {
 				t.Fatalf("seed %d: the least cut for %v is %v, %t", seed, conditions, least, possible)

@@ -111,8 +111,7 @@ func (s *space) witness(p point) (history.Cut, error) {
 			seeds = append(seeds, own.steps[p[i]-1].node)
 		}
 	}
-	cut, _ := s.least(nil, seeds)
-	return cut, nil
+	return s.least(nil, seeds), nil
 }
 
 func (p point) encode(key []byte) []byte {

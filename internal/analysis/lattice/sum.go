@@ -40,8 +40,8 @@ var errUndecided = errors.New("undecided")
 // weighted graph. The sum is constant unless some group of inseparable events has a weight,
 // and its greatest value takes a maximum flow (Chase and Garg). Both take polynomial time.
 func (l *Lattice) Sum(conditions []Local, goal Goal, budget *Budget) (history.Cut, error) {
-	base, ok := l.Least(conditions)
-	if !ok {
+	base := l.Least(conditions)
+	if base == nil {
 		return nil, nil
 	}
 	total, weights := l.weigh(goal, base)
@@ -72,8 +72,7 @@ func (l *Lattice) Sum(conditions []Local, goal Goal, budget *Budget) (history.Cu
 		}
 		total += b.weight
 		if met(total) {
-			cut, _ := l.least(conditions, essential(blocks[:i+1], chosen, total, met))
-			return cut, nil
+			return l.least(conditions, essential(blocks[:i+1], chosen, total, met)), nil
 		}
 	}
 	if goal.Relation == Equal {

@@ -74,8 +74,7 @@ func (p *Predicate) analyze(isGoroutine func(string) bool) (Needs, error) {
 	if s.err != nil {
 		return Needs{}, s.err
 	}
-	slices.Sort(s.needs.Variables)
-	s.needs.Variables = slices.Compact(s.needs.Variables)
+	s.needs.Variables = slices.Compact(slices.Sorted(slices.Values(s.needs.Variables)))
 	s.needs.Fields = slices.Compact(slices.Sorted(slices.Values(s.needs.Fields)))
 	return s.needs, nil
 }
@@ -88,9 +87,7 @@ func (s *analyzer) fail(at *eval.Node, format string, args ...any) category {
 }
 
 func (s *analyzer) visit(node *eval.Node, in analysisScope) category {
-	if s.err != nil || node == nil {
-		return 0
-	} else if _, isLiteral := node.Literal(); isLiteral {
+	if _, isLiteral := node.Literal(); isLiteral || s.err != nil {
 		return 0
 	}
 	switch node.Form {
@@ -158,7 +155,8 @@ func dotted(node *eval.Node) (text, first string) {
 func (s *analyzer) selector(node *eval.Node, in analysisScope) category {
 	text, first := dotted(node)
 	_, isLet := in.lets[first]
-	if text != "" && !isLet && s.isGoroutine != nil && s.isGoroutine(text) {
+	mayBeGoroutine := text != "" && !isLet
+	if mayBeGoroutine && s.isGoroutine != nil && s.isGoroutine(text) {
 		return hasVariables
 	}
 	of := s.visit(node.Args[0], in)
@@ -172,9 +170,7 @@ func (s *analyzer) selector(node *eval.Node, in analysisScope) category {
 		s.needs.Variables = append(s.needs.Variables, name)
 	}
 	s.needs.Messages = s.needs.Messages || of&isEvent != 0 && name == "value"
-	if of&isEvent != 0 && name == "vars" {
-		return hasVariables
-	} else if text != "" && !isLet && s.isGoroutine == nil {
+	if of&isEvent != 0 && name == "vars" || mayBeGoroutine && s.isGoroutine == nil {
 		return hasVariables
 	}
 	return 0
@@ -190,8 +186,7 @@ func callee(node *eval.Node) (name string, receiver *eval.Node, args []*eval.Nod
 
 func (s *analyzer) call(node *eval.Node, in analysisScope) category {
 	name, receiver, args := callee(node)
-	s.each(in, receiver)
-	s.each(in, args...)
+	s.each(in, node.Args...)
 	wanted, known := methods[name]
 	switch {
 	case receiver != nil && !known:

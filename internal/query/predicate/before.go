@@ -24,7 +24,7 @@ func (c *compiler) before(node *eval.Node, in scope) *term {
 	var unknown []*term
 	for _, arg := range node.Args {
 		stage := c.make(holds, arg, c.compileCondition(arg, in))
-		if stage.form == constant && stage.value == true && c.recording != nil {
+		if stage.value == true && c.recording != nil {
 			return c.fail(arg, "expected a condition that an event makes true, found one that always holds")
 		}
 		conditions, ok := disjuncts(stage)

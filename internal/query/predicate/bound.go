@@ -176,28 +176,23 @@ func (b *Bound) Possibly() (Answer, error) {
 	}
 	b.clauses = nil
 	for i, c := range clausesOf(requirement{term: b.root, truth: true}) {
-		p := planOf(c)
-		if p.pure && len(p.conditions) == 1 {
-			single, b.clauses = append(single, p.conditions[0]), append(b.clauses, c)
-			continue
-		}
-		if i > 0 && time.Now().After(budget.Deadline) {
+		switch p := planOf(c); {
+		case p.pure && len(p.conditions) == 1:
+			single = append(single, p.conditions[0])
+		case i > 0 && time.Now().After(budget.Deadline):
 			offer(nil, lattice.ErrTime)
-			b.clauses = append(b.clauses, c)
-			continue
-		}
-		cut, refuted := b.solve(c, p, budget)
-		offer(cut, nil)
-		if !refuted {
-			b.clauses = append(b.clauses, c)
-			if cut == nil {
+		default:
+			cut, refuted := b.solve(c, p, budget)
+			if refuted {
+				continue
+			} else if cut == nil {
 				hard = append(hard, c)
 			}
+			offer(cut, nil)
 		}
+		b.clauses = append(b.clauses, c)
 	}
-	if cut, ok := l.First(single); ok {
-		offer(cut, nil)
-	}
+	offer(l.First(single), nil)
 	// Each search gets a share of what is left, so that one wide lattice does not starve the others.
 	for i, c := range hard {
 		share := *budget
@@ -229,7 +224,7 @@ func (b *Bound) Possibly() (Answer, error) {
 func (b *Bound) isFalseAnyway() bool {
 	for _, c := range clausesOf(requirement{term: b.root, truth: true, allowUnknown: true}) {
 		locals := slices.DeleteFunc(slices.Clone(c), func(d requirement) bool { return d.form != local })
-		if _, possible := b.recording.lattice.Least(planOf(locals).conditions); possible {
+		if b.recording.lattice.Least(planOf(locals).conditions) != nil {
 			return false
 		}
 	}
@@ -239,9 +234,9 @@ func (b *Bound) isFalseAnyway() bool {
 // solve tries what takes polynomial time. With neither a cut nor a refutation, the clause needs a search.
 func (b *Bound) solve(c clause, p plan, budget *lattice.Budget) (cut history.Cut, refuted bool) {
 	l, meets := b.recording.lattice, b.meets(c)
-	cut, possible := l.Least(p.conditions)
-	if !possible || p.pure || meets(cut) {
-		return cut, !possible
+	cut = l.Least(p.conditions)
+	if cut == nil || p.pure || meets(cut) {
+		return cut, cut == nil
 	}
 	for _, goal := range p.goals {
 		if cut, err := l.Sum(p.conditions, goal, budget); err == nil && (cut == nil || meets(cut)) {
@@ -313,7 +308,7 @@ func (b *Bound) unavoidable(budget *lattice.Budget) (bool, error) {
 			conjunctions = append(conjunctions, p.conditions)
 		}
 	}
-	if _, ok := l.First(single); ok {
+	if l.First(single) != nil {
 		return true, nil
 	}
 	for i, conditions := range conjunctions {

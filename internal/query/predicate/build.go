@@ -40,9 +40,9 @@ func (c *compiler) build(t *term) *term {
 }
 
 func (c *compiler) make(f form, at *eval.Node, args ...*term) *term {
-	if f == choice && args[0].form == constant && args[0].value == true {
+	if f == choice && args[0].value == true {
 		return args[1]
-	} else if f == choice && args[0].form == constant && args[0].value == false {
+	} else if f == choice && args[0].value == false {
 		return args[2]
 	}
 	return c.build(&term{form: f, at: at, args: args})
@@ -59,11 +59,9 @@ func (c *compiler) join(f form, at *eval.Node, args ...*term) *term {
 		switch {
 		case arg.form == f:
 			flat = append(flat, arg.args...)
-		case arg.form != constant || f == total:
-			flat = append(flat, arg)
-		case arg.value == (f == or):
+		case f != total && arg.value == (f == or): // it settles the matter
 			return arg
-		case arg.value != (f == and):
+		case f == total || arg.value != (f == and):
 			flat = append(flat, arg)
 		}
 	}

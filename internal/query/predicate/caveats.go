@@ -118,11 +118,7 @@ func (b *Bound) canHaveValue(t *term) bool {
 		}
 	}
 	require(t)
-	if !possible {
-		return false
-	}
-	_, possible = b.recording.lattice.Least(spans.conditions())
-	return possible
+	return possible && b.recording.lattice.Least(spans.conditions()) != nil
 }
 
 // coverage says in how many states each variable was there to be tested.

@@ -1,6 +1,7 @@
 package predicate
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -172,7 +173,7 @@ func disjuncts(t *term) (conditions []lattice.Local, ok bool) {
 		}
 	}
 	for owner, spans := range spansByOwner {
-		slices.SortFunc(spans, func(a, b lattice.Span) int { return int(int64(a.First) - int64(b.First)) })
+		slices.SortFunc(spans, func(a, b lattice.Span) int { return cmp.Compare(a.First, b.First) })
 		var united []lattice.Span
 		for _, s := range spans {
 			if last := len(united) - 1; last >= 0 && s.First <= united[last].Last+1 {

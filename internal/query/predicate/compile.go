@@ -22,7 +22,7 @@ type compiler struct {
 
 	terms, maxTerms int
 	wantsSubject    bool // a name has been met that needs a goroutine, and there was none
-	emptySum        *Error
+	emptySum        error
 	err             error
 }
 

@@ -72,6 +72,9 @@ func (l recordedGoroutine) eventOrAbsent(n eventgraph.Node) any {
 }
 
 func (l recordedGoroutine) callMethod(q methodCall) (*term, error) {
+	if q.method == "" {
+		return l.variable(q.first)
+	}
 	t, err := l.answer(q)
 	if err == nil && l.g.Midway() {
 		t = l.correctForDropped(q, t)

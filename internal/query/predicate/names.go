@@ -1,6 +1,8 @@
 package predicate
 
 import (
+	"cmp"
+	"go/token"
 	"maps"
 	"slices"
 
@@ -8,7 +10,7 @@ import (
 	"github.com/ddgen/ddgen/internal/history/filter"
 )
 
-// A query asks something of a goroutine. With no method, it asks for the variable whose name is in first.
+// A query asks something of a goroutine.
 type query struct {
 	goroutine
 	methodCall
@@ -24,7 +26,7 @@ type lookup struct {
 
 func (c *compiler) lookupAt(at *eval.Node, noun, name string) *lookup {
 	if c.lookups[at] == nil {
-		c.lookups[at] = &lookup{name: name, noun: noun}
+		c.lookups[at] = &lookup{name: name, noun: noun, candidates: map[string]bool{}}
 	}
 	return c.lookups[at]
 }
@@ -32,29 +34,26 @@ func (c *compiler) lookupAt(at *eval.Node, noun, name string) *lookup {
 // checkLookups fails if a name was looked for and never found.
 func (c *compiler) checkLookups() {
 	for _, at := range inOrder(c.lookups) {
-		l := c.lookups[at]
-		if l.found {
-			continue
-		}
-		names := slices.Collect(maps.Keys(l.candidates))
-		if l.noun == "field" && len(names) == 0 {
-			c.fail(at, "unknown field %q; what stands before it is never a struct or a map with any", l.name)
-		} else if l.noun == "field" {
-			c.fail(at, "unknown field %q; %s", l.name, filter.Suggest(l.name, names))
-		} else {
-			names = c.recording.variableNames()
-			if slices.Contains(names, l.name) {
-				c.fail(at, "other goroutines show a variable %s, but these never do; a variable shows only at the recorded operations of its own function", l.name)
-			} else if l.noun == "variable" {
-				c.fail(at, "unknown variable %q; %s", l.name, filter.Suggest(l.name, names))
-			} else {
-				names = slices.Concat(names, c.goroutineIndex.names(true), []string{allGoroutines, inTransit})
-				c.fail(at, "unknown variable or goroutine %q; %s", l.name, filter.Suggest(l.name, names))
-			}
+		if l := c.lookups[at]; !l.found {
+			c.failLookup(at, l)
 		}
 	}
-	if c.err == nil && c.emptySum != nil {
-		c.err = c.emptySum
+	c.err = cmp.Or(c.err, c.emptySum)
+}
+
+func (c *compiler) failLookup(at *eval.Node, l *lookup) {
+	switch names := c.recording.variableNames(); {
+	case l.noun == "field" && len(l.candidates) == 0:
+		c.fail(at, "unknown field %q; what stands before it is never a struct or a map with any", l.name)
+	case l.noun == "field":
+		c.fail(at, "unknown field %q; %s", l.name, filter.Suggest(l.name, slices.Collect(maps.Keys(l.candidates))))
+	case slices.Contains(names, l.name):
+		c.fail(at, "other goroutines show a variable %s, but these never do; a variable shows only at the recorded operations of its own function", l.name)
+	case l.noun == "variable":
+		c.fail(at, "unknown variable %q; %s", l.name, filter.Suggest(l.name, names))
+	default:
+		unquoted := slices.DeleteFunc(slices.Sorted(maps.Keys(c.goroutineIndex)), func(name string) bool { return !token.IsIdentifier(name) })
+		c.fail(at, "unknown variable or goroutine %q; %s", l.name, filter.Suggest(l.name, slices.Concat(names, unquoted, []string{allGoroutines, inTransit})))
 	}
 }
 
@@ -135,16 +134,10 @@ func (c *compiler) variable(at *eval.Node, noun string, g goroutine, name string
 }
 
 func (c *compiler) runQuery(at *eval.Node, q query) *term {
-	t, known := c.queries[q]
-	if known {
+	if t := c.queries[q]; t != nil {
 		return t
 	}
-	var err error
-	if q.method == "" {
-		t, err = q.variable(q.first)
-	} else {
-		t, err = q.callMethod(q.methodCall)
-	}
+	t, err := q.callMethod(q.methodCall)
 	if err != nil {
 		return c.fail(at, "%v", err)
 	}
@@ -219,13 +212,9 @@ func (c *compiler) field(node *eval.Node, args []any, operation func([]any) any)
 func (l *lookup) offer(fields []string) {
 	const enough = 1000
 	for _, name := range fields {
-		if len(l.candidates) == enough {
-			return
+		if len(l.candidates) < enough {
+			l.candidates[name] = true
 		}
-		if l.candidates == nil {
-			l.candidates = map[string]bool{}
-		}
-		l.candidates[name] = true
 	}
 }
 
@@ -246,7 +235,7 @@ func (c *compiler) call(node *eval.Node, in scope) *term {
 	case name == inTransit:
 		return c.transit(args[0], words[0])
 	case name == allGoroutines && c.goroutineIndex[words[0]] == nil && c.recording != nil:
-		return c.fail(args[0], "unknown goroutine %q; %s", words[0], filter.Suggest(words[0], c.goroutineIndex.names(false)))
+		return c.fail(args[0], "unknown goroutine %q; %s", words[0], filter.Suggest(words[0], slices.Sorted(maps.Keys(c.goroutineIndex))))
 	case name == allGoroutines:
 		return collectionOf(c.goroutineIndex[words[0]])
 	case receiver != nil:

@@ -57,10 +57,10 @@ func (c *compiler) fold(at *eval.Node, name string, elements []element, bodies [
 		kept := &term{form: collection, owner: severalGoroutines}
 		for i, m := range elements {
 			m.guard = meets(i)
-			if m.guard.form == constant && m.guard.value == true {
+			if m.guard.value == true {
 				m.guard = always
 			}
-			if m.guard.form != constant || m.guard.value != false {
+			if m.guard.value != false {
 				kept.elements = append(kept.elements, m)
 			}
 		}

@@ -124,20 +124,16 @@ func (r *recording) messages(channel string) (messages []*message, err error) {
 	}
 	for n := eventgraph.Node(1); int(n) <= r.Len(); n++ {
 		label, receive := r.Label(n), r.Mate(n)
+		lost, written := label.IsDelivery() && label.Lost, label.Kind == trace.NetWrite && r.writes[n] != nil
 		switch {
-		case label.Flags&(trace.Direct|trace.Foreign) != 0:
+		case !lost && !written && !label.IsMessage(), label.Flags&(trace.Direct|trace.Foreign) != 0, !on.has(r, n):
 			continue
-		case label.IsDelivery() && label.Lost && on.has(r, n):
+		case lost:
 			unsure := &unknownValue{why: "the trace lacks the sends of some messages in transit"}
 			messages = append(messages, &message{send: recordedEvent{r, n}, sent: r.stateAfter(eventgraph.None), received: r.stateAfter(n), unsure: unsure})
 			continue
-		case label.Kind == trace.NetWrite && r.writes[n] != nil:
+		case written:
 			receive = r.writes[n].taken
-		case !label.IsMessage():
-			continue
-		}
-		if !on.has(r, n) {
-			continue
 		}
 		m := &message{send: recordedEvent{r, n}, sent: r.stateAfter(n), received: r.stateAfter(receive)}
 		if o := r.Object(n); receive == eventgraph.None && o.Exists() && o.Foreign() {

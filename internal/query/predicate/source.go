@@ -9,11 +9,11 @@ import (
 // A goroutine gives the terms for what a predicate asks of one. They are constants in a single state, and locals in a run.
 type goroutine interface {
 	identity() (id, function, process string)
-	variable(name string) (*term, error)
 	callMethod(methodCall) (*term, error)
 }
 
 // A methodCall is a call of one of the methods that depend on a goroutine's state.
+// With no method, it asks for the variable whose name is in first.
 type methodCall struct{ method, first, second string }
 
 // An event is a value with the eventFields.
@@ -55,17 +55,6 @@ func newGoroutineIndex(goroutines []goroutine) goroutineIndex {
 		}
 	}
 	return d
-}
-
-// names returns all that can be looked up, or only what can be written without quotes.
-func (d goroutineIndex) names(onlyIdentifiers bool) (names []string) {
-	for name := range d {
-		if !onlyIdentifiers || token.IsIdentifier(name) {
-			names = append(names, name)
-		}
-	}
-	slices.Sort(names)
-	return names
 }
 
 // aliases returns a name, and if it is a selector such as pool.run, also its last part.

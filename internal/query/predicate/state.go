@@ -116,13 +116,11 @@ func (e *Event) isAt(position string) bool {
 
 func (s *Goroutine) identity() (id, function, process string) { return s.ID, s.Func, s.Process }
 
-func (s *Goroutine) variable(name string) (*term, error) {
-	return constantOf(stateVariables{s.Vars}.variable(name)), nil
-}
-
 func (s *Goroutine) callMethod(q methodCall) (*term, error) {
 	var v any
 	switch q.method {
+	case "":
+		v = stateVariables{s.Vars}.variable(q.first)
 	case "events":
 		v = int(s.Events)
 	case "started":

@@ -15,7 +15,7 @@ type term struct {
 	owner int    // the Index of the one goroutine that it depends on, or noGoroutine or severalGoroutines
 	slots uint64 // a bit for each slot of an enclosing loop that it reads
 
-	value    any                  // of a constant
+	value    any                  // of a constant, and nil in any other
 	series   *series              // of a local
 	slot     int                  // of a slot or a loop
 	operator string               // of an applied, if it may be part of a sum

@@ -40,18 +40,17 @@ func (b *Bound) samplesFrom(t *term, args [][]any) []any {
 	}
 	var results []any
 	var fault *unknownValue
-	sound := false
 	for _, left := range args[0] {
 		for _, right := range args[1] {
 			v := t.function([]any{left, right})
 			if d := asUnknown(v); d != nil && d.at != nil {
 				fault = d
 			} else {
-				results, sound = append(results, v), true
+				results = append(results, v)
 			}
 		}
 	}
-	if fault != nil && !sound {
+	if fault != nil && results == nil {
 		b.uncertainty = fault
 	}
 	return oneOfEachType(results)
