@@ -115,9 +115,12 @@ func (p *parser) accept(text string) bool {
 	return found
 }
 
-func (p *parser) require(text string) {
+func (p *parser) require(text string) { p.requireAs(text, strconv.Quote(text)) }
+
+// requireAs takes text, or fails with what it expected.
+func (p *parser) requireAs(text, what string) {
 	if !p.accept(text) {
-		p.expected(strconv.Quote(text))
+		p.expected(what)
 	}
 }
 
@@ -230,15 +233,29 @@ func (p *parser) declaration() {
 	case p.accept("partition"):
 		p.file.Partitions = append(p.file.Partitions, p.query("by"))
 	case p.class == word:
-		const words = "model event behavior set let assert partition"
-		hint := filter.Suggest(p.text, strings.Fields(words))
-		if !strings.HasPrefix(hint, "did you") {
-			hint = "parts and loops belong within model Name { … }"
-		}
+		hint := suggestOr(p.text, strings.Fields("model event behavior set let assert partition"), "parts and loops belong within model Name { … }")
 		fail(at, "expected model, event, behavior, set, let, assert or partition, found %s; %s", p.token, hint)
 	default:
 		p.expected("model, event, behavior, set, let, assert or partition")
 	}
+}
+
+// suggestOr offers the names that are near word, or returns advice if none is.
+func suggestOr(word string, names []string, advice string) string {
+	if hint := filter.Suggest(word, names); strings.HasPrefix(hint, "did you") {
+		return hint
+	}
+	return advice
+}
+
+// list reads items with commas between them. A line may end after a comma.
+func list[T any](p *parser, item func() T) []T {
+	items := []T{item()}
+	for p.accept(",") {
+		p.skipLines()
+		items = append(items, item())
+	}
+	return items
 }
 
 func (p *parser) query(separator string) *Query {

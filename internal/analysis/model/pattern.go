@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ddgen/ddgen/internal/history/filter"
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
@@ -79,9 +78,7 @@ func (p *parser) repeated() *Pattern {
 		repeat.Count = Count{0, 1}
 	case p.accept("{"):
 		repeat.Count = p.count(",")
-		if !p.accept("}") {
-			p.expected("a count such as {3}, {1,5} or {2,}")
-		}
+		p.requireAs("}", "a count such as {3}, {1,5} or {2,}")
 	default:
 		return repeat.Items[0]
 	}
@@ -108,9 +105,7 @@ func (p *parser) primary() *Pattern {
 		grouped := p.accept("(")
 		pattern.Operator, pattern.Atoms = NoneOf, []*Atom{p.atom()}
 		for grouped && !p.accept(")") {
-			if !p.accept("|") {
-				p.expected(`"|" or ")", since "!" applies to single events`)
-			}
+			p.requireAs("|", `"|" or ")", since "!" applies to single events`)
 			pattern.Atoms = append(pattern.Atoms, p.atom())
 		}
 	case p.class == word && !isKind && !p.peek().isName() && !p.peek().is("<-") && !p.peek().is(":"):
@@ -119,15 +114,6 @@ func (p *parser) primary() *Pattern {
 		pattern.Atoms = []*Atom{p.atom()}
 	}
 	return pattern
-}
-
-func (p *parser) atoms() []*Atom {
-	atoms := []*Atom{p.atom()}
-	for p.accept(",") {
-		p.skipLines()
-		atoms = append(atoms, p.atom())
-	}
-	return atoms
 }
 
 func (p *parser) atom() *Atom {
@@ -174,8 +160,6 @@ func suggestKind(word string, others []string) string {
 	if usual, ok := map[string]string{"receive": "recv", "spawn": "go"}[strings.ToLower(word)]; ok {
 		return "did you mean " + usual + "?"
 	}
-	if hint := filter.Suggest(word, slices.AppendSeq(others, maps.Keys(Kinds))); strings.HasPrefix(hint, "did you") {
-		return hint
-	}
-	return "expected a declared behavior, or a kind such as send, recv, closed, close, go, lock, unlock, done, wait or mark"
+	return suggestOr(word, slices.AppendSeq(others, maps.Keys(Kinds)),
+		"expected a declared behavior, or a kind such as send, recv, closed, close, go, lock, unlock, done, wait or mark")
 }

@@ -3,9 +3,7 @@ package model
 import (
 	"maps"
 	"slices"
-	"strings"
 
-	"github.com/ddgen/ddgen/internal/history/filter"
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
@@ -94,8 +92,10 @@ func (r *resolver) statement(s *Statement) {
 	}
 	if s.Form == use {
 		declared := r.events[s.Name]
-		if declared == nil {
-			fail(s.At, "unknown event %s; %s", s.Name, r.explain(s.Name, slices.Collect(maps.Keys(r.events)), "declare it as: event "+s.Name+" { … }"))
+		if declared == nil && r.behaviors[s.Name] != nil {
+			fail(s.At, "unknown event %s; it is a behavior, so say who follows it, as in: all worker: %[1]s", s.Name)
+		} else if declared == nil {
+			fail(s.At, "unknown event %s; %s", s.Name, suggestOr(s.Name, slices.Collect(maps.Keys(r.events)), "declare it as: event "+s.Name+" { … }"))
 		}
 		defer r.enter(s.At, s.Name)()
 		r.statement(declared)
@@ -107,17 +107,6 @@ func (r *resolver) statement(s *Statement) {
 	for _, inner := range s.Body {
 		r.statement(inner)
 	}
-}
-
-// explain says why a name is not one of names.
-func (r *resolver) explain(name string, names []string, otherwise string) string {
-	switch hint := filter.Suggest(name, names); {
-	case r.behaviors[name] != nil:
-		return "it is a behavior, so say who follows it, as in: all worker: " + name
-	case strings.HasPrefix(hint, "did you"):
-		return hint
-	}
-	return otherwise
 }
 
 // pattern resolves one that is written out so many times.

@@ -12,9 +12,9 @@ func (p *parser) block(m *Model) (body []*Statement) {
 		case p.class == endOfFile:
 			fail(p.at, `expected "}" to close the block of line %d, found %s`, opening.Line, p.token)
 		case m != nil && p.keyword("watch"):
-			m.Watched = append(m.Watched, p.atoms()...)
+			m.Watched = append(m.Watched, list(p, p.atom)...)
 		case m != nil && p.keyword("ignore"):
-			m.Ignored = append(m.Ignored, p.atoms()...)
+			m.Ignored = append(m.Ignored, list(p, p.atom)...)
 		case m != nil && p.isRequirement():
 			m.Required = append(m.Required, p.requirement())
 		default:
@@ -49,10 +49,8 @@ func (p *parser) requirement() *Requirement {
 	first := p.token
 	r := &Requirement{Set: p.set()}
 	r.Heading = p.since(first)
-	if !p.accept(":") {
-		p.expected(`":" after the goroutines, as in: require worker: send results`)
-	}
-	r.Atoms = p.atoms()
+	p.requireAs(":", `":" after the goroutines, as in: require worker: send results`)
+	r.Atoms = list(p, p.atom)
 	return r
 }
 
@@ -135,33 +133,26 @@ func (p *parser) part() *Part {
 	if _, isKind := Kinds[first.text]; isKind && first.class == word && !p.is(":") {
 		fail(first.at, "expected goroutines and a colon before this event; to go on with a pattern on another line, put it in parentheses")
 	}
-	if !p.accept(":") {
-		p.expected(`":" after the goroutines, as in: all worker: recv jobs`)
-	}
+	p.requireAs(":", `":" after the goroutines, as in: all worker: recv jobs`)
 	part.Pattern = p.pattern()
 	return part
 }
 
 func (p *parser) set() *Set {
-	s := &Set{Include: p.selectors()}
+	s := &Set{Include: list(p, p.placedSelector)}
 	if p.accept("except") {
-		s.Exclude = p.selectors()
+		s.Exclude = list(p, p.placedSelector)
 	}
 	return s
 }
 
-func (p *parser) selectors() (list []*Selector) {
-	for {
-		s := p.selector()
-		if p.accept("at") {
-			s.Place = p.place()
-		}
-		list = append(list, s)
-		if !p.accept(",") {
-			return list
-		}
-		p.skipLines()
+// placedSelector reads a selector that may name the line of a go statement.
+func (p *parser) placedSelector() *Selector {
+	s := p.selector()
+	if p.accept("at") {
+		s.Place = p.place()
 	}
+	return s
 }
 
 func (p *parser) selector() *Selector {

@@ -24,11 +24,13 @@ func newSurvey(graph *eventgraph.Graph) *survey {
 	return &survey{graph, awaited(graph), map[*trace.Site]bool{}, map[*history.Goroutine]bool{}}
 }
 
+func isRoot(g *history.Goroutine) bool { return g.Origin == history.Main || g.Origin == history.Test }
+
 // settles reports whether g had time for all its events, although nothing waited for them. Its parent must have been asked about.
 func (s *survey) settles(g *history.Goroutine) bool {
 	for _, n := range s.graph.Events(g.Index) {
 		switch label := s.graph.Label(n); {
-		case g.Origin != history.Main && g.Origin != history.Test:
+		case !isRoot(g):
 		case label.Kind == trace.Go:
 			s.patient[g] = false
 		case label.Kind == trace.Sleep, label.Kind == trace.Recv && label.Object.Exists() && label.Object.Class() == trace.ClassTimer:
@@ -64,8 +66,7 @@ func (c *choice) decides(s *setting, own bool) bool {
 func awaited(graph *eventgraph.Graph) []bool {
 	needed := make([]bool, graph.Len()+1)
 	for n := eventgraph.Node(graph.Len()); n > eventgraph.None; n-- {
-		origin := graph.Goroutine(n).Origin
-		needed[n] = needed[n] || origin == history.Main || origin == history.Test
+		needed[n] = needed[n] || isRoot(graph.Goroutine(n))
 		if !needed[n] {
 			continue
 		}

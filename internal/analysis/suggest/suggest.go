@@ -167,10 +167,9 @@ func (in *sample) add(g *history.Goroutine) {
 		}
 	}
 	r.samples = append(r.samples, numbers)
-	isRoot := g.Origin == history.Main || g.Origin == history.Test
 	r.spawned = r.spawned || g.Origin == history.Spawned
-	r.ended = r.ended || isRoot || g.Last.Kind == trace.End
-	r.cutShort = r.cutShort || !isRoot && g.Last.Kind != trace.End && g.Block == nil
+	r.ended = r.ended || isRoot(g) || g.Last.Kind == trace.End
+	r.cutShort = r.cutShort || !isRoot(g) && g.Last.Kind != trace.End && g.Block == nil
 	own.goroutines, own.certain = own.goroutines+1, own.certain || in.isCertain(g)
 }
 
@@ -244,8 +243,8 @@ func (s *Sampler) symbol(r *role, g *history.Goroutine, label *eventgraph.Label)
 // isCertain reports whether every run can be expected to have a goroutine such as g.
 func (s *Sampler) isCertain(g *history.Goroutine) bool {
 	if g.Origin != history.Spawned {
-		return g.Origin == history.Main || g.Origin == history.Test
+		return isRoot(g)
 	}
 	around := s.sources.settingOf(g.Site)
-	return (g.Parent.Origin == history.Main || g.Parent.Origin == history.Test) && around.begins(g.Parent) && around.isSureAfter(nil, true)
+	return isRoot(g.Parent) && around.begins(g.Parent) && around.isSureAfter(nil, true)
 }

@@ -125,18 +125,17 @@ func (i Instance) declared(q *model.Query) any {
 }
 
 func (i Instance) variable(v model.Variable) any {
-	file, about := i.tree.file, i
-	switch {
+	switch file := i.tree.file; {
 	case v.Name == model.Previous && i.index == 0:
 		return nil
-	case v.Name == model.Previous || v.Name == model.This:
-		if v.Name == model.Previous {
-			about.index--
-		}
+	case v.Name == model.Previous:
+		i.index--
+		fallthrough
+	case v.Name == model.This:
 		if v.Field == "" {
-			return about
+			return i
 		}
-		return about.attribute(v.At, v.Field, "")
+		return i.attribute(v.At, v.Field, "")
 	case file.Subject(v.Name) == model.Unknown || file.Subject(i.name) == model.Mark:
 		return i.attribute(v.At, v.Name, v.Field)
 	}

@@ -190,22 +190,20 @@ func nounOf(kind trace.Kind) string {
 
 // noteCaveats says what the match could not see.
 func (b *binder) noteCaveats(infos []*labelInfo) {
-	var unsure, lost, foreign int
+	var unsure, lost int
 	for number, info := range infos {
 		switch label := b.labels[number]; {
 		case info == nil:
 		case label.Lost:
 			lost += info.events
-		case label.Flags&trace.Unsure != 0:
+		case label.Flags&trace.Unsure != 0, label.Flags&trace.Foreign != 0 && label.Object.Exists() && label.Object.Class() == trace.ClassChannel:
 			unsure += info.events
-		case label.Flags&trace.Foreign != 0 && label.Object.Exists() && label.Object.Class() == trace.ClassChannel:
-			foreign += info.events
 		}
 	}
 	name := b.model.Root.Name
-	if unsure+foreign > 0 {
+	if unsure > 0 {
 		b.note("%s watches %s on channels that uninstrumented code also uses; their peers and their order across goroutines are unsure",
-			name, display.Count(unsure+foreign, "event"))
+			name, display.Count(unsure, "event"))
 	}
 	if lost > 0 {
 		b.note("%s watches %s whose cause the trace does not hold", name, display.Count(lost, "event"))

@@ -27,9 +27,8 @@ func (s Status) isFault() bool { return s == Unexpected || s == Ended || s == La
 type diagnosis struct {
 	step      *item // nil if the model ended before the run did
 	taken     int
-	ancestors map[int32]bool // the events under way
-	innermost int32
-	firstPart int32 // the nodes from here on are those of step
+	open      []int32 // the nodes of the events under way, from the root
+	firstPart int32   // the nodes from here on are those of step
 	outcomes  map[*goroutine]*outcome
 }
 
@@ -75,40 +74,30 @@ func (m *matcher) remember() {
 		if a.far == nil {
 			a.far = new(farthest)
 		}
-		if a.taken > a.far.taken {
+		if a.taken < a.far.taken {
+			continue
+		} else if a.taken > a.far.taken {
 			*a.far = farthest{taken: a.taken, expectations: a.far.expectations[:0]}
 		}
-		if n := m.open[len(m.open)-1]; a.taken == a.far.taken && a.far.index == 0 && a.to > a.from && !a.state.Accepts {
+		if n := m.open[len(m.open)-1]; a.far.index == 0 && a.to > a.from && !a.state.Accepts {
 			a.far.where, a.far.index = *m.nodes.at(n), n
 		}
-		if h := (expectation{a.goroutine.class.part, a.state}); a.taken == a.far.taken && len(a.far.expectations) < maxExpectations && !slices.Contains(a.far.expectations, h) {
+		h := expectation{a.goroutine.class.part, a.state}
+		if len(a.far.expectations) < maxExpectations && !slices.Contains(a.far.expectations, h) {
 			a.far.expectations = append(a.far.expectations, h)
 		}
-		if a.taken == a.far.taken {
-			m.rememberWait(a, roots)
+		next := a.goroutine.watchedFrom(a.at)
+		m.spend(int(next-a.at) / 8)
+		if int(next) < len(a.events) && h.fits(a.goroutine.symbols[next]) { // only a source keeps it from that event
+			root := m.rootOf(a, roots)
+			a.far.late, a.far.cause = h.part, root.events[root.at]
 		}
-	}
-}
-
-// rememberWait notes what keeps a from an event that its pattern would take.
-func (m *matcher) rememberWait(a *cursor, roots map[*cursor]*cursor) {
-	next, part := a.goroutine.watchedFrom(a.at), a.goroutine.class.part
-	m.spend(int(next-a.at) / 8)
-	if int(next) < len(a.events) && (expectation{part, a.state}).fits(a.goroutine.symbols[next]) {
-		root := m.rootOf(a, roots)
-		a.far.late, a.far.cause = part, root.events[root.at]
 	}
 }
 
 // diagnose finds how each goroutine stands, now that all have gone as far as step lets them.
 func (m *matcher) diagnose(step *item) {
-	d := &diagnosis{
-		step: step, taken: m.taken, ancestors: map[int32]bool{}, innermost: m.open[len(m.open)-1],
-		firstPart: m.nodes.length, outcomes: map[*goroutine]*outcome{},
-	}
-	for _, n := range m.open {
-		d.ancestors[n] = true
-	}
+	d := &diagnosis{step: step, taken: m.taken, open: slices.Clone(m.open), firstPart: m.nodes.length, outcomes: map[*goroutine]*outcome{}}
 	m.mismatch = d
 	if step != nil {
 		m.record(step)
@@ -144,7 +133,7 @@ func (m *matcher) diagnose(step *item) {
 
 // since returns the node in which a goroutine was first failed at its farthest, if the tree still has it and it is over.
 func (m *matcher) since(far *farthest) int32 {
-	if n := far.index; n < m.mismatch.firstPart && !m.mismatch.ancestors[n] && m.nodes.at(n).item == far.where.item && m.nodes.at(n).spans == far.where.spans {
+	if n := far.index; !m.isOpen(n) && m.nodes.at(n).item == far.where.item && m.nodes.at(n).spans == far.where.spans {
 		return n
 	}
 	return 0

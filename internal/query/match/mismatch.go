@@ -90,7 +90,7 @@ func (t *tree) groupOutcomes() [][]*goroutine {
 func (t *tree) explain() *Mismatch {
 	d := t.mismatch
 	m := &Mismatch{
-		Model: t.model.Root.Name, Path: t.pathOf(t.ancestry(d.innermost)), At: t.model.Root.At.String(),
+		Model: t.model.Root.Name, Path: t.pathOf(d.open), At: t.model.Root.At.String(),
 		Reached: d.taken, Watched: t.watched, Groups: []*Group{},
 	}
 	if d.step == nil {
@@ -150,15 +150,14 @@ func (t *tree) group(alike []*goroutine) *Group {
 	}
 	g.Expected, g.Found = t.expected(s), t.found(m, s.next)
 	if s.heldBy != nil {
-		root := t.mismatch.outcomes[s.heldBy]
-		g.HeldBy = t.found(s.heldBy, root.next)
+		g.HeldBy = t.found(s.heldBy, t.mismatch.outcomes[s.heldBy].next)
 	}
 	return g
 }
 
 // found returns a goroutine's event, or how it stood when it had no more.
 func (t *tree) found(m *goroutine, at int32) *Leaf {
-	switch last := m.Last.Kind; {
+	switch {
 	case int(at) < len(m.events):
 		return t.leaf(m.events[at])
 	case m.Block != nil:
@@ -169,13 +168,12 @@ func (t *tree) found(m *goroutine, at int32) *Leaf {
 		return leafAt("it waits "+cmp.Or(strings.Join(wants, ", or "), "there")+" until the run ends", m.Block.Site)
 	case len(m.events) == 0:
 		return leafAt("it never started", m.Site)
-	case last == trace.End || last == trace.Quit || last == trace.TestEnd:
-		leaf := t.leaf(m.events[len(m.events)-1])
-		leaf.Text = "its end: " + leaf.Text
-		return leaf
 	}
-	leaf := t.leaf(m.events[len(m.events)-1])
-	leaf.Text = "no event after " + leaf.Text
+	leaf, lead := t.leaf(m.events[len(m.events)-1]), "no event after "
+	if last := m.Last.Kind; last == trace.End || last == trace.Quit || last == trace.TestEnd {
+		lead = "its end: "
+	}
+	leaf.Text = lead + leaf.Text
 	return leaf
 }
 

@@ -1,6 +1,8 @@
 package match
 
 import (
+	"slices"
+
 	"github.com/ddgen/ddgen/internal/analysis/model"
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/history/eventgraph"
@@ -89,7 +91,7 @@ func (t *tree) length(s span) (events int) {
 
 // isOpen reports whether a node was under way when the match failed.
 func (t *tree) isOpen(n int32) bool {
-	return t.mismatch != nil && (n >= t.mismatch.firstPart || t.mismatch.ancestors[n])
+	return t.mismatch != nil && (n >= t.mismatch.firstPart || slices.Contains(t.mismatch.open, n))
 }
 
 const pageSize = 1 << 12

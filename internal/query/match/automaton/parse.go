@@ -60,8 +60,7 @@ func (a *Automaton) ending(symbols []Symbol) *State {
 		return a.backward.state(slices.Clone(s.nodes))
 	}
 	if a.backward.start == nil {
-		start := a.backward.state([]int32{accept})
-		a.backward.start = start
+		a.backward.start = a.backward.state([]int32{accept})
 	}
 	return a.backward.start
 }

@@ -75,8 +75,7 @@ func (c *cache) state(nodes []int32) *State {
 // Start returns the state before any event.
 func (a *Automaton) Start() *State {
 	if a.forward.start == nil {
-		start := a.close([]int32{a.entry})
-		a.forward.start = start
+		a.forward.start = a.close([]int32{a.entry})
 	}
 	return a.forward.start
 }
