@@ -82,13 +82,11 @@ func (p *Process) read(reader io.Reader) {
 }
 
 func (p *Process) renew(lease time.Duration) {
-	ticker := time.NewTicker(lease / 5)
-	defer ticker.Stop()
-	for {
+	for ticks := time.Tick(lease / 5); ; {
 		select {
 		case <-p.Gone():
 			return
-		case <-ticker.C:
+		case <-ticks:
 		}
 		p.mutex.Lock()
 		inControl := p.lastID != 0

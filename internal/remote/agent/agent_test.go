@@ -167,11 +167,11 @@ func TestLinkCarriesEveryByte(t *testing.T) {
 func TestLinkSurvivesLostMessages(t *testing.T) {
 	t.Parallel()
 	c := join(t, Settings{Servers: agenttest.Start(t).URL})
-	sender, err := c.newLink("lossy", consoleEnd)
+	sender, err := c.newLink("lossy", toConsole, toAgent)
 	if err != nil {
 		t.Fatal(err)
 	}
-	receiver, err := c.newLink("sound", agentEnd)
+	receiver, err := c.newLink("sound", toAgent, toConsole)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -162,7 +162,7 @@ func (c *Cluster) open(ctx context.Context, agent, verb string, request linkRequ
 	if err != nil {
 		return nil, err
 	}
-	l, err := c.newLink(request.Link, consoleEnd)
+	l, err := c.newLink(request.Link, toConsole, toAgent)
 	if err != nil {
 		return nil, c.explain(err)
 	}

@@ -46,23 +46,18 @@ const (
 	piecesPending = 32
 )
 
-// An end of a link is the last tokens of the subjects on which it listens and sends.
-type end struct{ listens, sends string }
-
-var (
-	consoleEnd = end{listens: "up", sends: "down"}
-	agentEnd   = end{listens: "down", sends: "up"}
-)
+// The directions of a link, which end its two subjects.
+const toConsole, toAgent = "up", "down"
 
 // newLink returns one end of a link. Once the other end exists, the caller must start watch.
-func (c *Cluster) newLink(id string, side end) (*link, error) {
-	l := &link{cluster: c, peer: c.subject("link", id, side.sends), pieces: make(chan []byte, piecesPending)}
+func (c *Cluster) newLink(id, listens, sends string) (*link, error) {
+	l := &link{cluster: c, peer: c.subject("link", id, sends), pieces: make(chan []byte, piecesPending)}
 	l.life, l.stop = context.WithCancelCause(context.Background())
 	// receive may end the link at once, and must then find it whole.
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	var err error
-	l.subscription, err = c.nats.Subscribe(c.subject("link", id, side.listens), l.receive)
+	l.subscription, err = c.nats.Subscribe(c.subject("link", id, listens), l.receive)
 	if err != nil {
 		l.stop(err)
 		return nil, err
@@ -98,13 +93,11 @@ func (l *link) receive(message *nats.Msg) {
 
 // watch ends the link when the other end is gone.
 func (l *link) watch() {
-	ticker := time.NewTicker(heartbeat)
-	defer ticker.Stop()
-	for {
+	for ticks := time.Tick(heartbeat); ; {
 		select {
 		case <-l.life.Done():
 			return
-		case <-ticker.C:
+		case <-ticks:
 		}
 		ctx, cancel := context.WithTimeout(l.life, silenceLimit)
 		if err := l.deliver(ctx, []byte{tagHeartbeat}); err != nil {

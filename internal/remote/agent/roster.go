@@ -64,17 +64,14 @@ func (c *Cluster) withdraw(agent string) error {
 }
 
 // enrolled returns the agents on the roster.
-func (c *Cluster) enrolled(ctx context.Context) ([]string, error) {
+func (c *Cluster) enrolled(ctx context.Context) (names []string, _ error) {
 	ctx, cancel := context.WithTimeout(ctx, silenceLimit)
 	defer cancel()
 	roster, err := c.openRoster(ctx)
-	if errors.Is(err, jetstream.ErrBucketNotFound) {
-		return nil, nil
-	} else if err != nil {
-		return nil, err
+	if err == nil {
+		names, err = roster.Keys(ctx)
 	}
-	names, err := roster.Keys(ctx)
-	if errors.Is(err, jetstream.ErrNoKeysFound) {
+	if errors.Is(err, jetstream.ErrBucketNotFound) || errors.Is(err, jetstream.ErrNoKeysFound) {
 		return nil, nil
 	}
 	return names, cmp.Or(err, ctx.Err())

@@ -53,7 +53,7 @@ func (c *Cluster) Serve(ctx context.Context, agent Agent) error {
 		return err
 	}
 	// A request that is not permitted only times out, so a subscription is tried first.
-	trial, err := c.nats.SubscribeSync(c.subject("link", rand.Text(), agentEnd.listens))
+	trial, err := c.nats.SubscribeSync(c.subject("link", rand.Text(), toAgent))
 	if err != nil {
 		return c.explain(err)
 	} else if err := errors.Join(c.confirm(), trial.Unsubscribe()); err != nil {
@@ -107,8 +107,7 @@ func (s *server) stayEnrolled() error {
 	c := s.cluster
 	changes := c.nats.StatusChanged(nats.CONNECTED, nats.RECONNECTING, nats.CLOSED)
 	defer c.nats.RemoveStatusListener(changes)
-	renewal := time.NewTicker(rosterLifetime / 60)
-	defer renewal.Stop()
+	renewal := time.Tick(rosterLifetime / 60)
 	err := c.enroll(s.life, s.Name)
 	if err != nil && s.life.Err() == nil {
 		s.Log(fmt.Sprintf("not on the roster, so consoles will miss this agent only if they name it with --agents: %v", c.explain(err)))
@@ -116,7 +115,7 @@ func (s *server) stayEnrolled() error {
 	s.Ready()
 	for enrolled := err == nil; ; enrolled = c.enroll(s.life, s.Name) == nil || enrolled {
 		select {
-		case <-renewal.C:
+		case <-renewal:
 		case status := <-changes:
 			switch status {
 			case nats.CLOSED:
@@ -196,7 +195,7 @@ func (s *server) accept(text []byte, prepare func(linkRequest) (linkHandler, err
 	if s.life.Err() != nil {
 		return nil, nil, errors.New("it is stopping")
 	}
-	l, err := s.cluster.newLink(request.Link, agentEnd)
+	l, err := s.cluster.newLink(request.Link, toAgent, toConsole)
 	if err != nil {
 		return nil, nil, err
 	}

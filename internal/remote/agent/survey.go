@@ -71,7 +71,7 @@ func (c *Cluster) Survey(ctx context.Context) (*Survey, error) {
 	if err != nil {
 		return nil, err
 	}
-	failures := c.askLate(ctx, slices.Concat(expected, c.expected), answers)
+	c.askLate(ctx, slices.Concat(expected, c.expected), answers)
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
@@ -80,23 +80,20 @@ func (c *Cluster) Survey(ctx context.Context) (*Survey, error) {
 		if answer.TooLong && answer.Protocol == protocolVersion {
 			answer = c.askOnLink(ctx, name)
 		}
-		switch {
-		case answer.Protocol != protocolVersion:
-			failures[name] = fmt.Errorf("it speaks protocol %d and this ddgen speaks %d; use one release on both", answer.Protocol, protocolVersion)
-		case answer.Error != "":
-			failures[name] = errors.New(answer.Error)
-		default:
-			survey.Agents = append(survey.Agents, name)
-			for _, process := range answer.Processes {
-				process.Agent = name
-				survey.Processes = append(survey.Processes, process)
-			}
+		if answer.Protocol != protocolVersion {
+			answer.Error = fmt.Sprintf("it speaks protocol %d and this ddgen speaks %d; use one release on both", answer.Protocol, protocolVersion)
+		}
+		if answer.Error != "" {
+			survey.Missing = append(survey.Missing, Absence{Agent: name, Why: answer.Error})
+			continue
+		}
+		survey.Agents = append(survey.Agents, name)
+		for _, process := range answer.Processes {
+			process.Agent = name
+			survey.Processes = append(survey.Processes, process)
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(failures)) {
-		survey.Missing = append(survey.Missing, Absence{Agent: name, Why: failures[name].Error()})
-	}
-	if len(survey.Agents)+len(survey.Missing) == 0 {
+	if len(answers) == 0 {
 		c.mutex.Lock()
 		defer c.mutex.Unlock()
 		return nil, cmp.Or(c.refusal, fmt.Errorf("no agent has joined cluster %q; start 'ddgen agent' on each machine", c.name))
@@ -135,8 +132,8 @@ func (c *Cluster) gather(ctx context.Context, silence time.Duration) (map[string
 }
 
 // askLate asks by name for the agents that have not answered, which tells the slow from the gone.
-// It adds to answers, and returns why the others gave none.
-func (c *Cluster) askLate(ctx context.Context, names []string, answers map[string]surveyAnswer) map[string]error {
+// It adds an answer for each of them, whose Error says why if the agent gave none.
+func (c *Cluster) askLate(ctx context.Context, names []string, answers map[string]surveyAnswer) {
 	slices.Sort(names)
 	names = slices.DeleteFunc(slices.Compact(names), func(name string) bool {
 		_, answered := answers[name]
@@ -148,17 +145,14 @@ func (c *Cluster) askLate(ctx context.Context, names []string, answers map[strin
 		asking.Go(func() { late[i], errs[i] = c.ask(ctx, name) })
 	}
 	asking.Wait()
-	failures := map[string]error{}
 	for i, name := range names {
 		if errors.Is(errs[i], nats.ErrNoResponders) {
-			failures[name] = errors.New("it is not connected to NATS")
+			late[i] = surveyAnswer{Protocol: protocolVersion, Error: "it is not connected to NATS"}
 		} else if errs[i] != nil {
-			failures[name] = c.explain(errs[i])
-		} else {
-			answers[name] = late[i]
+			late[i] = surveyAnswer{Protocol: protocolVersion, Error: c.explain(errs[i]).Error()}
 		}
+		answers[name] = late[i]
 	}
-	return failures
 }
 
 func (c *Cluster) ask(ctx context.Context, agent string) (answer surveyAnswer, err error) {

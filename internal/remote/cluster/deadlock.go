@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/ddgen/ddgen/internal/analysis/findings"
@@ -20,12 +19,6 @@ import (
 // No process can tell that it is in a deadlock with others: it merely waits for the network.
 // Who waits for whom is in their traces, from which package findings reads it.
 
-// A deadlockWatch is what a group remembers of its search for deadlocks.
-type deadlockWatch struct {
-	reported sync.Map  // has the key of each that the user has seen
-	warning  sync.Once // that the traces cannot be read
-}
-
 // While the processes run, their traces are read this often at most, and for at most this share of the time.
 const (
 	watchInterval = 500 * time.Millisecond
@@ -35,9 +28,9 @@ const (
 // deadlocks reads the traces of the members that are present.
 func (g *Group) deadlocks(ctx context.Context) ([]findings.Finding, error) {
 	present := g.present()
-	paths := map[*member]string{}
-	for _, m := range present {
-		paths[m] = m.Hello.Trace
+	paths := make([]string, len(present))
+	for i, m := range present {
+		paths[i] = m.Hello.Trace
 	}
 	if g.agents != nil {
 		dir, err := scratch.New("traces")
@@ -50,27 +43,21 @@ func (g *Group) deadlocks(ctx context.Context) ([]findings.Finding, error) {
 			return nil, err
 		}
 	}
-	var traces []string
-	names := map[string]string{}
-	for _, m := range present {
-		if paths[m] == "" {
-			return nil, fmt.Errorf("there is no trace of %s", m.name)
-		}
-		traces, names[paths[m]] = append(traces, paths[m]), m.name
-	}
-	if len(traces) == 0 {
+	if i := slices.Index(paths, ""); i >= 0 {
+		return nil, fmt.Errorf("there is no trace of %s", present[i].name)
+	} else if len(paths) == 0 {
 		return nil, errors.New("no process is left")
 	}
-	run, err := history.OpenTraces(traces[0], traces)
+	run, err := history.OpenTraces(paths[0], paths)
 	if err != nil {
 		return nil, err
 	}
 	defer run.Close()
-	if len(run.Processes) < len(traces) {
+	if len(run.Processes) < len(paths) {
 		return nil, errors.New(run.Damage[0])
 	}
 	for _, p := range run.Processes {
-		p.ID = names[p.Trace.Path]
+		p.ID = present[slices.Index(paths, p.Trace.Path)].name
 	}
 	report, err := findings.Of(run, findings.Options{SkipWarnings: true})
 	if err != nil {
@@ -79,8 +66,8 @@ func (g *Group) deadlocks(ctx context.Context) ([]findings.Finding, error) {
 	return slices.DeleteFunc(report.Findings, func(f findings.Finding) bool { return f.Kind != findings.Deadlock }), nil
 }
 
-// copyTraces fetches the traces of members into dir, and returns the paths of those that their agents have.
-func (g *Group) copyTraces(ctx context.Context, dir string, members []*member) (map[*member]string, error) {
+// copyTraces fetches the traces of members into dir, and returns their paths, with "" for one that its agent lacks.
+func (g *Group) copyTraces(ctx context.Context, dir string, members []*member) ([]string, error) {
 	wanted := make([]agent.Process, len(members))
 	for i, m := range members {
 		wanted[i] = agent.Process{Agent: m.agent, PID: m.Hello.PID}
@@ -91,10 +78,10 @@ func (g *Group) copyTraces(ctx context.Context, dir string, members []*member) (
 	} else if len(collection.Missing) > 0 {
 		return nil, errors.New(display.Clean(collection.Missing[0].String()))
 	}
-	paths := map[*member]string{}
+	paths := make([]string, len(members))
 	for _, t := range collection.Traces {
 		if i := slices.Index(wanted, agent.Process{Agent: t.Agent, PID: t.PID}); i >= 0 {
-			paths[members[i]] = t.Path
+			paths[i] = t.Path
 		}
 	}
 	return paths, nil
@@ -106,14 +93,14 @@ func (g *Group) Deadlocks(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("cannot look for deadlocks: %w", err)
 	}
-	return g.watch.report(found), nil
+	return g.report(found), nil
 }
 
 // report returns the text of deadlocks that were found during a halt, and remembers that the user has seen them.
-func (w *deadlockWatch) report(found []findings.Finding) string {
+func (g *Group) report(found []findings.Finding) string {
 	var text strings.Builder
 	for _, f := range found {
-		w.reported.Store(identify(f), true)
+		g.reported.Store(identify(f), true)
 		f.Doubts = slices.DeleteFunc(f.Doubts, func(doubt string) bool { return doubt == findings.StillRunning })
 		text.WriteString(f.Text(findings.Style{}))
 	}
@@ -131,9 +118,9 @@ func identify(f findings.Finding) string {
 }
 
 // areNew reports whether the user has yet to be told of one of the deadlocks.
-func (w *deadlockWatch) areNew(found []findings.Finding) bool {
+func (g *Group) areNew(found []findings.Finding) bool {
 	return slices.ContainsFunc(found, func(f findings.Finding) bool {
-		_, seen := w.reported.Load(identify(f))
+		_, seen := g.reported.Load(identify(f))
 		return !seen
 	})
 }
@@ -165,8 +152,8 @@ func (g *Group) watchForDeadlock(ctx context.Context) <-chan struct{} {
 			began := time.Now()
 			found, err := g.deadlocks(ctx)
 			if err != nil && ctx.Err() == nil {
-				g.watch.warning.Do(func() { g.note("a deadlock between processes may go unnoticed: %v", err) })
-			} else if g.watch.areNew(found) {
+				g.warning.Do(func() { g.note("a deadlock between processes may go unnoticed: %v", err) })
+			} else if g.areNew(found) {
 				close(suspicion)
 				return
 			}

@@ -30,10 +30,12 @@ type Group struct {
 	agents  *agent.Cluster // nil for the processes of this machine
 	members []*member
 	absent  []string // agents and processes that were never reached, each with why
-	watch   deadlockWatch
-	halted  bool // from the first halt on, the processes stand still between requests
+	halted  bool     // from the first halt on, the processes stand still between requests
 	gone    chan struct{}
 	telling sync.Mutex // makes the calls of Note and of the function for hits one at a time
+
+	reported sync.Map  // has the key of each deadlock that the user has seen
+	warning  sync.Once // that the traces cannot be read
 
 	halts atomic.Int64  // that wait their turn
 	nudge chan struct{} // wakes a movement after each of them
@@ -104,10 +106,9 @@ func (g *Group) OnHits(f func([]protocol.Hit)) {
 }
 
 // Names returns those of the processes, the lost ones too.
-func (g *Group) Names() []string {
-	names := make([]string, len(g.members))
-	for i, m := range g.members {
-		names[i] = m.name
+func (g *Group) Names() (names []string) {
+	for _, m := range g.members {
+		names = append(names, m.name)
 	}
 	return names
 }

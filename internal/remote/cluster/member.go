@@ -51,15 +51,8 @@ func describe(name string, pid int, agent string) string {
 }
 
 // call takes a request in the process's own numbers, and returns the reply in the group's.
-func (m *member) call(request protocol.Request) (protocol.Reply, error) { return m.begin(request)() }
-
-func (m *member) begin(request protocol.Request) func() (protocol.Reply, error) {
-	wait := m.Begin(request)
-	return func() (protocol.Reply, error) {
-		reply, err := wait()
-		m.qualify(&reply)
-		return reply, err
-	}
+func (m *member) call(request protocol.Request) (protocol.Reply, error) {
+	return m.qualify(m.Begin(request)())
 }
 
 // A number of the group's has the member's index above the process's own.
@@ -81,7 +74,8 @@ func (m *member) id(own *string) {
 	}
 }
 
-func (m *member) qualify(reply *protocol.Reply) {
+// qualify turns the numbers and ids in the outcome of a request into the group's.
+func (m *member) qualify(reply protocol.Reply, err error) (protocol.Reply, error) {
 	m.qualifyHits(reply.Stop.Hits)
 	for i := range reply.Goroutines {
 		g := &reply.Goroutines[i]
@@ -101,6 +95,7 @@ func (m *member) qualify(reply *protocol.Reply) {
 			m.id(&o.Holders[j].ID)
 		}
 	}
+	return reply, err
 }
 
 func (m *member) qualifyHits(hits []protocol.Hit) {

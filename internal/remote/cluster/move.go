@@ -114,8 +114,8 @@ func (g *Group) runToHalt(request protocol.Request) (reply protocol.Reply) {
 		}
 		// What traces say while they are written is only a suspicion. Without them, the console says what it can.
 		found, _ := g.deadlocks(context.Background())
-		if stop.Reason == protocol.Deadlocked || g.watch.areNew(found) {
-			reply.Stop.Reason, reply.Text = protocol.Deadlocked, g.watch.report(found)
+		if stop.Reason == protocol.Deadlocked || g.areNew(found) {
+			reply.Stop.Reason, reply.Text = protocol.Deadlocked, g.report(found)
 			return reply
 		} else if g.halts.Load() > 0 || len(stop.Hits) > 0 {
 			return reply
@@ -127,9 +127,9 @@ func (g *Group) runToHalt(request protocol.Request) (reply protocol.Reply) {
 func (g *Group) run(request protocol.Request) (stop protocol.Stop, suspected bool) {
 	endings := make(chan answer, len(g.members))
 	running := len(g.each(func(m *member) (protocol.Reply, error) {
-		wait := m.begin(request)
+		wait := m.Begin(request)
 		go func() {
-			reply, err := wait()
+			reply, err := m.qualify(wait())
 			endings <- answer{reply, m, err}
 		}()
 		return protocol.Reply{}, nil

@@ -152,9 +152,6 @@ func (c *Console) listBreakpoints(context.Context, string) error {
 }
 
 func (c *Console) deleteBreakpoints(_ context.Context, args string) error {
-	if args == "" {
-		return errUsage
-	}
 	set := mapped(c.session.Breakpoints(), func(b debugengine.Breakpoint) int { return b.Number })
 	if args == "all" {
 		c.session.DeleteBreakpoints(set...)

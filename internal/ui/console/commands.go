@@ -19,7 +19,7 @@ import (
 type command struct {
 	name      string
 	aliases   []string
-	arguments string // as the help shows them; "" if it takes none
+	arguments string // as the help shows them, in brackets if they may be left out
 	summary   string
 	details   string
 	run       func(c *Console, ctx context.Context, args string) error

@@ -62,7 +62,7 @@ func (c *Console) Execute(ctx context.Context, line string) error {
 	} else if slices.Contains(movingCommands, cmd) || slices.Contains(lookingCommands, cmd) {
 		defer c.sayMissing(fewRows)
 	}
-	if args != "" && cmd.arguments == "" {
+	if required := cmd.arguments != "" && cmd.arguments[0] != '['; args == "" && required || args != "" && cmd.arguments == "" {
 		err = errUsage
 	} else {
 		err = cmd.run(c, ctx, args)

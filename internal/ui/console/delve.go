@@ -1,6 +1,7 @@
 package console
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,34 +23,22 @@ Ctrl-C. On Linux, where Delve can tell who connects, it may have a PORT of 127.0
 	run: (*Console).handOver, complete: func(*Console, []string) []string { return []string{"listen"} },
 }
 
-// parseHandOver reads [listen [PORT]].
-func parseHandOver(args string) (headless bool, port int, err error) {
+func (c *Console) handOver(ctx context.Context, args string) error {
 	word, number := cutWord(args)
+	port, err := strconv.ParseUint(cmp.Or(number, "0"), 10, 16)
 	switch {
 	case word == "" && !isTerminal(os.Stdin):
-		return false, 0, errors.New("the console does not read from a terminal; 'delve listen' serves an editor, or 'dlv connect'")
+		return errors.New("the console does not read from a terminal; 'delve listen' serves an editor, or 'dlv connect'")
 	case word != "" && word != "listen":
-		return false, 0, errUsage
-	case number == "":
-		return word != "", 0, nil
+		return errUsage
+	case err != nil:
+		return fmt.Errorf("%s is no port; Delve can run any code, so it listens on a private socket or on 127.0.0.1 only", display.Clip(number, 40))
 	}
-	parsed, err := strconv.ParseUint(number, 10, 16)
-	if err != nil {
-		return false, 0, fmt.Errorf("%s is no port; Delve can run any code, so it listens on a private socket or on 127.0.0.1 only", display.Clip(number, 40))
-	}
-	return true, int(parsed), nil
-}
-
-func (c *Console) handOver(ctx context.Context, args string) error {
-	headless, port, err := parseHandOver(args)
-	if err != nil {
-		return err
-	}
-	return c.session.HandOver(ctx, port, func(h *debugengine.Handover) error {
+	return c.session.HandOver(ctx, int(port), func(h *debugengine.Handover) error {
 		if h.Frame.Function != "" {
 			c.say("%s is Delve's goroutine %d, and %s its frame %d", h.Goroutine.ID, h.Goroutine.GoID, shortPosition(h.Frame), h.FrameNumber)
 		}
-		if !headless {
+		if word != "listen" {
 			c.say("to come back, say exit to Delve, and n to its question")
 			return h.Terminal(h.FrameNumber) // Ctrl-C is Delve's meanwhile
 		}

@@ -102,9 +102,6 @@ func (c *Console) goTo(ctx context.Context, args string) error {
 }
 
 func (c *Console) save(_ context.Context, name string) error {
-	if name == "" {
-		return errUsage
-	}
 	events, err := c.session.SaveCut(name)
 	if err == nil {
 		c.say("saved %s, after %s", name, display.Count(events, "event"))

@@ -31,11 +31,8 @@ const channelHelp = `A channel goes by the variable or field that it was made in
 its id, or by an expression of the selected goroutine's, such as req.reply.`
 
 func parseChannel(text string) debugengine.ChannelName {
-	name := debugengine.ChannelName{Text: text}
-	if e, err := parseExpr(text); err == nil {
-		name.Expr = e
-	}
-	return name
+	e, _ := parseExpr(text) // a position or an id is no expression
+	return debugengine.ChannelName{Text: text, Expr: e}
 }
 
 // waiters returns those that stand at some kinds of operation on an object.
@@ -82,9 +79,6 @@ func channelRow(o debugengine.Object) []string {
 }
 
 func (c *Console) read(ctx context.Context, name string) error {
-	if name == "" {
-		return errUsage
-	}
 	o, err := c.session.Channel(ctx, parseChannel(name))
 	if err != nil {
 		return err

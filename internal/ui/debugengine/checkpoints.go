@@ -36,11 +36,10 @@ func (s *Session) route() (*checkpoint.Route, error) {
 		return nil, errInterrupted
 	case err != nil:
 		s.abandonRoutes(err)
-		return nil, nil
-	case plan.Events-plan.Wanted > r.at.Events()/2:
-		return nil, nil
+	case plan.Events-plan.Wanted <= r.at.Events()/2:
+		return plan.Route, nil
 	}
-	return plan.Route, nil
+	return nil, nil
 }
 
 func (s *Session) abandonRoutes(why error) {

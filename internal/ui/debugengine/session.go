@@ -102,17 +102,15 @@ func (s *Session) Select(goroutine uint64) { s.selected = goroutine }
 func (s *Session) Level() protocol.Level { return s.level }
 
 // SetLevel sets that, for the processes that are there and those to come.
-func (s *Session) SetLevel(level protocol.Level) error {
+func (s *Session) SetLevel(level protocol.Level) (err error) {
 	s.level = level
 	if s.past != nil && s.past.replay != nil {
-		if err := s.sendLevel(s.past.replay); err != nil {
-			return err
-		}
+		err = s.sendLevel(s.past.replay)
 	}
-	if s.live != nil {
-		return s.sendLevel(s.live)
+	if err == nil && s.live != nil {
+		err = s.sendLevel(s.live)
 	}
-	return nil
+	return err
 }
 
 func (s *Session) sendLevel(p *process) error {
