@@ -23,11 +23,8 @@ func (p *process) reportCrash() {
 	if p.ending != crashed {
 		return
 	}
-	stack := new(stacks.Goroutine)
-	if at := slices.IndexFunc(p.dump.Goroutines, func(g *stacks.Goroutine) bool { return g.ID != 0 }); at >= 0 {
-		stack = p.dump.Goroutines[at]
-	}
-	g := p.find(func(g *history.Goroutine) bool { return uint64(g.GoID) == stack.ID && g.GoID != 0 })
+	stack := cmp.Or(firstWhere(p.dump.Goroutines, func(g *stacks.Goroutine) bool { return g.ID != 0 }), new(stacks.Goroutine))
+	g := firstWhere(p.Goroutines, func(g *history.Goroutine) bool { return uint64(g.GoID) == stack.ID && g.GoID != 0 })
 	title := crashTitle(p.dump.Message, stack)
 	if strings.HasPrefix(title, "SIGQUIT") { // somebody asked for the stacks
 		return
@@ -42,7 +39,6 @@ func (p *process) reportCrash() {
 	site := p.ownFrame(stack)
 	d := p.draft(Panic, title, site.Function, "message "+varying.ReplaceAllString(title, "N"))
 	party := d.party(g, site, "panicked here")
-	d.blame(site)
 	if g == nil {
 		party.Func = shortFunction(stack.Top().Function)
 	} else {
@@ -92,14 +88,12 @@ func (p *process) reportPanickedOp(op *panickedOp, title string) {
 		name = p.describeAt(op.Site, op.object)
 	}
 	d.party(op.Goroutine, op.Site, panics[op.Kind].does+" "+name)
-	d.blame(op.Site)
 	d.blameTest(op.Goroutine)
 	if op.other.Exists() {
 		other := d.party(op.other.Goroutine, op.other.Site, panics[op.Kind].otherDid)
 		if op.other.Goroutine != op.Goroutine && other.Func == p.who(op.Goroutine) {
 			other.Func = "another " + other.Func
 		}
-		d.blame(op.other.Site)
 	} else if op.object.Exists() && op.object.Class() == trace.ClassChannel {
 		d.Doubts = append(d.Doubts, "no close of it was recorded, so uninstrumented code closed it")
 	}

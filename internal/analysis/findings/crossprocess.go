@@ -1,6 +1,7 @@
 package findings
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -153,14 +154,12 @@ func (c *crossProcess) localWait(g *history.Goroutine) *crossWait {
 	sends := slices.ContainsFunc(g.Block.Wants, func(want history.Want) bool { return want.Kind == trace.Send })
 	if asked := c.requests.clients[g.Index].asked; asked != nil && !sends && !asked.socket.Unsure && !asked.socket.Peer.Shut {
 		servers := c.serversOf(asked.socket, func(r *request) bool { return r.number >= asked.number && slices.Contains(r.callers, g) })
-		// The rest of those who have the request are a library's, and wait for more to do.
-		if !slices.ContainsFunc(servers, func(server *history.Goroutine) bool { return !c.isIdle(server) }) {
-			servers = slices.DeleteFunc(servers, func(server *history.Goroutine) bool {
-				return socketWant(server).Object == asked.socket.Peer.Object
-			})
-			return &crossWait{on: servers, socket: asked.socket, relays: true}
+		if slices.ContainsFunc(servers, func(server *history.Goroutine) bool { return !c.isIdle(server) }) {
+			return nil
 		}
-		return nil
+		// Those who wait on the connection itself are a library's, and wait for more to do.
+		servers = slices.DeleteFunc(servers, func(server *history.Goroutine) bool { return socketWant(server).Object == asked.socket.Peer.Object })
+		return &crossWait{on: servers, socket: asked.socket, relays: true}
 	}
 	for _, want := range g.Block.Wants {
 		if kind, has := counterparts[want.Kind]; has && p.waits.awaited[want.Object] != nil {
@@ -218,8 +217,8 @@ func (c *crossProcess) judge(goroutines []*history.Goroutine) {
 	pushes := func(g *history.Goroutine) bool {
 		return waitsForLock(g) || waitsTo(g, trace.Send) || waitsTo(g, trace.Wait) || waitsTo(g, trace.NetWritten)
 	}
-	if at := slices.IndexFunc(goroutines, pushes); at >= 0 {
-		c.reportCycle(c.shortestCycle(goroutines[at]))
+	if g := firstWhere(goroutines, pushes); g != nil {
+		c.reportCycle(c.shortestCycle(g))
 		return
 	}
 	mayGoOn, accepts := false, false
@@ -229,13 +228,11 @@ func (c *crossProcess) judge(goroutines []*history.Goroutine) {
 			mayGoOn = mayGoOn || !c.isGone(g) && !c.isIdle(g) && !waitsTo(g, trace.NetAccept)
 		}
 	}
-	at := slices.IndexFunc(goroutines, func(g *history.Goroutine) bool { return g.Origin == history.Main || g.Origin == history.Test })
-	switch {
+	switch g := firstWhere(goroutines, isMainOrTest); {
 	case mayGoOn:
 	case !accepts:
-		c.reportCycle(c.shortestCycle(goroutines[max(at, 0)]))
-	case at >= 0 && waitsTo(goroutines[at], trace.NetRead):
-		g := goroutines[at]
+		c.reportCycle(c.shortestCycle(cmp.Or(g, goroutines[0])))
+	case g != nil && waitsTo(g, trace.NetRead):
 		c.processOf[g.Process].note("%s waits at %s to read from %s, which waits to read too; that is a deadlock unless a new connection ends it",
 			c.who(g), c.at(g.Block.Site), display.Clean(c.waits[g].socket.Peer.Object.Process().ID))
 	}
@@ -292,7 +289,7 @@ func (c *crossProcess) reportCycle(cycle []*history.Goroutine) {
 		}
 		d.blame(causes...)
 		// The trace has no source line for an operation on a socket.
-		d.party(g, c.processOf[g.Process].sources.withLine(g.Block.Site), facts...).Func = c.across(g)
+		d.blamelessParty(g, c.processOf[g.Process].sources.withLine(g.Block.Site), facts...).Func = c.across(g)
 		d.blameTest(g)
 	}
 	d.blame(libraries...)

@@ -1,8 +1,8 @@
 package findings
 
 import (
+	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/ddgen/ddgen/internal/history"
@@ -61,6 +61,14 @@ func (x *explanation) holdings() {
 
 func (x *explanation) say(format string, args ...any) {
 	x.facts = append(x.facts, fmt.Sprintf(format, args...))
+}
+
+// sayWhoDid says that the goroutine of ref did something there, which makes that line a cause. ref may be none.
+func (x *explanation) sayWhoDid(ref history.Ref, what string) {
+	if ref.Exists() {
+		x.say("%s %s at %s", x.who(ref.Goroutine), what, x.at(ref.Site))
+		x.causes = append(x.causes, ref.Site)
+	}
 }
 
 // another names g, and says so if it is not the waiter but has its name.
@@ -122,8 +130,6 @@ func (p *process) whereabouts(g *history.Goroutine) string {
 func (x *explanation) lock(want history.Want) {
 	state, name := x.walk.State(want.Object), x.nameAt(want.Site, want.Object)
 	holders := state.Holders()
-	// Name a holder that is stuck or gone, since the others would let go.
-	at := max(0, slices.IndexFunc(holders, func(h history.Ref) bool { return !x.info(h.Goroutine).liveness.canGoOn() }))
 	switch {
 	case len(holders) == 0:
 		x.say("wants %s, held by uninstrumented code", name)
@@ -132,7 +138,8 @@ func (x *explanation) lock(want history.Want) {
 		x.say("wants to read-lock %s, behind a waiting writer%s", name, x.writerOf(want.Object))
 		return
 	}
-	holder := holders[at]
+	// Name a holder that is stuck or gone, since the others would let go.
+	holder := cmp.Or(firstWhere(holders, func(h history.Ref) bool { return !x.info(h.Goroutine).liveness.canGoOn() }), holders[0])
 	who, how := x.another(holder.Goroutine), "held"
 	if holder.Goroutine == x.waiter {
 		who = "itself"
@@ -154,7 +161,7 @@ func (x *explanation) lock(want history.Want) {
 }
 
 func (x *explanation) writerOf(lock history.Object) string {
-	if g := x.find(func(g *history.Goroutine) bool { return waitsTo(g, trace.Lock) && g.Block.Wants[0].Object == lock }); g != nil {
+	if g := firstWhere(x.Goroutines, func(g *history.Goroutine) bool { return waitsTo(g, trace.Lock) && g.Block.Wants[0].Object == lock }); g != nil {
 		return ", " + x.who(g)
 	}
 	return ""
@@ -163,19 +170,14 @@ func (x *explanation) writerOf(lock history.Object) string {
 func (x *explanation) group(want history.Want) {
 	x.say("waits for %s, whose counter is %d", x.nameAt(want.Site, want.Object), x.walk.State(want.Object).Counter)
 	owing, _ := x.blockersOf(operation{want.Kind, want.Object})
-	add := x.waits.awaited[want.Object].uses(trace.Add).latest
-	if at := slices.IndexFunc(owing, func(g *history.Goroutine) bool { return !x.info(g).liveness.canGoOn() }); at >= 0 {
-		late := owing[at]
+	if late := firstWhere(owing, func(g *history.Goroutine) bool { return !x.info(g).liveness.canGoOn() }); late != nil {
 		x.say("%s, started at %s, has not called Done and %s", x.who(late), x.at(late.Site), x.whereabouts(late))
 		if late.Block != nil {
 			return
 		}
 		x.causes = append(x.causes, late.Site)
 	}
-	if add.Exists() {
-		x.say("%s last added to it at %s", x.who(add.Goroutine), x.at(add.Site))
-		x.causes = append(x.causes, add.Site)
-	}
+	x.sayWhoDid(x.waits.awaited[want.Object].uses(trace.Add).latest, "last added to it")
 }
 
 func (x *explanation) cond(want history.Want) {

@@ -17,15 +17,8 @@ func (x *explanation) channel(want history.Want) {
 		x.say("nobody cancelled that context, and it has no deadline")
 		x.causes = append(x.causes, want.Object.Site())
 	case class == trace.ClassTimer:
-		stop, fired := object.uses(trace.Stop).latest, object.uses(trace.Recv).latest
-		if fired.Exists() {
-			x.say("%s took its last firing at %s", x.who(fired.Goroutine), x.at(fired.Site))
-			x.causes = append(x.causes, fired.Site)
-		}
-		if stop.Exists() {
-			x.say("%s stopped it at %s", x.who(stop.Goroutine), x.at(stop.Site))
-			x.causes = append(x.causes, stop.Site)
-		}
+		x.sayWhoDid(object.uses(trace.Recv).latest, "took its last firing")
+		x.sayWhoDid(object.uses(trace.Stop).latest, "stopped it")
 	default:
 		if token := x.tokenIn(operation{want.Kind, want.Object}); token.Exists() {
 			x.say("%s filled it at %s and %s", x.another(token.Goroutine), x.at(token.Site), x.whereabouts(token.Goroutine))

@@ -48,18 +48,17 @@ func (p *process) failedTests() []*history.Goroutine {
 }
 
 func (p *process) reportQuit() {
-	g, site := p.find(func(g *history.Goroutine) bool { return g.Last.Kind == trace.Quit }), new(trace.Site)
+	g, site := firstWhere(p.Goroutines, func(g *history.Goroutine) bool { return g.Last.Kind == trace.Quit }), new(trace.Site)
 	if g != nil {
 		site = g.Last.Site
 	}
-	g = cmp.Or(g, p.find(func(g *history.Goroutine) bool { return isRunningTest(g) && g.Block == nil }),
-		p.find(func(g *history.Goroutine) bool { return g.Origin == history.Main }))
+	g = cmp.Or(g, firstWhere(p.Goroutines, func(g *history.Goroutine) bool { return isRunningTest(g) && g.Block == nil }),
+		firstWhere(p.Goroutines, func(g *history.Goroutine) bool { return g.Origin == history.Main }))
 	d := p.draft(Exit, fmt.Sprintf("%s exited with status %d", p.ID, p.status), p.Program(), Identify(site), fmt.Sprint("status ", p.status))
 	d.addsNothing = true
 	if g != nil {
 		if site.File != "" {
 			d.party(g, site, "ended the program here")
-			d.blame(site)
 		}
 		d.blameTest(g)
 		d.addsNothing = !d.addSuspects(g)
@@ -77,7 +76,7 @@ func (p *process) awaitedBy(mainAndTests []*history.Goroutine) (awaited []*histo
 		liveness := p.info(g).liveness
 		return g.Block == nil || liveness != stuck && liveness != releasable
 	}
-	graph := p.waitGraphOf(slices.DeleteFunc(slices.Clone(p.Goroutines), goesOn), true)
+	graph := p.newWaitGraph(slices.DeleteFunc(slices.Clone(p.Goroutines), goesOn), true)
 	needed := graph.awaitedBy(slices.DeleteFunc(slices.Clone(mainAndTests), goesOn))
 	for _, c := range graph.components {
 		if needed[c] && c.root == c {
@@ -113,7 +112,6 @@ func (p *process) reportStop() {
 		} else if stack != nil && !stack.Top().In("testing.") {
 			site := p.ownFrame(stack)
 			d.party(g, site, "was here ("+display.Clean(stack.State)+")")
-			d.blame(site)
 			d.blameTest(g)
 		}
 	}

@@ -235,8 +235,13 @@ func (d *draft) blame(sites ...*trace.Site) {
 	}
 }
 
-// party adds g, at a site. The result is valid until the next party is added.
+// party adds g at a site, and blames that line. The result is valid until the next party is added.
 func (d *draft) party(g *history.Goroutine, site *trace.Site, facts ...string) *Party {
+	d.blame(site)
+	return d.blamelessParty(g, site, facts...)
+}
+
+func (d *draft) blamelessParty(g *history.Goroutine, site *trace.Site, facts ...string) *Party {
 	party := Party{Count: 1, Pos: history.Position(site), Source: site.Source, Facts: append([]string{}, facts...), shortPos: d.at(site)}
 	if folder, _ := filepath.Split(party.shortPos); folder != "" { // the files beside its own need no path
 		for i, fact := range facts {

@@ -93,7 +93,7 @@ func (f *HangFinder) Find(run *history.Run, dump stacks.Dump) (*Hang, error) {
 
 func (p *process) isBehindCycle(mainAndTests []*history.Goroutine) bool {
 	// A guess may lead from a test to a cycle, but must not close one.
-	seen, guessed := p.newWaitGraph(false), p.newWaitGraph(true)
+	seen, guessed := p.newWaitGraph(p.stuck, false), p.newWaitGraph(p.stuck, true)
 	needed := guessed.awaitedBy(mainAndTests)
 	return slices.ContainsFunc(seen.components, func(c *component) bool { return c.cycle && needed[guessed.componentOf[seen.nodes[c.goroutines[0]]]] })
 }

@@ -1,7 +1,6 @@
 package findings
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -71,15 +70,9 @@ func isExample(site *trace.Site) bool { return strings.HasPrefix(site.Function, 
 
 // noteReleasable says which waits were not judged.
 func (p *process) noteReleasable() {
-	var first *history.Goroutine
-	count := 0
-	for _, g := range p.Goroutines {
-		if p.info(g).liveness == releasable && g.Block != nil {
-			first, count = cmp.Or(first, g), count+1
-		}
-	}
-	if count > 0 && p.ending == finished {
+	waiting := slices.DeleteFunc(slices.Clone(p.Goroutines), func(g *history.Goroutine) bool { return p.info(g).liveness != releasable || g.Block == nil })
+	if len(waiting) > 0 && p.ending == finished {
 		p.note("not counted as leaks: %s that others, still at work, might have released (such as %s at %s)",
-			display.Count(count, "waiting goroutine"), p.who(first), p.at(first.Block.Site))
+			display.Count(len(waiting), "waiting goroutine"), p.who(waiting[0]), p.at(waiting[0].Block.Site))
 	}
 }

@@ -1,6 +1,7 @@
 package findings
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -46,10 +47,9 @@ func (p *process) findLiveness() {
 
 func (p *process) initialLiveness(g *history.Goroutine) liveness {
 	stack := p.stackOf[uint64(g.GoID)]
-	if g.Block == nil {
-		return p.unblockedLiveness(g, stack)
-	}
 	switch {
+	case g.Block == nil:
+		return p.unblockedLiveness(g, stack)
 	case waitsTo(g, trace.Resume):
 		return parked
 	case p.ending == asleep:
@@ -150,10 +150,7 @@ func (p *process) blockersOf(op operation) (blockers []*history.Goroutine, known
 		}
 		return blockers, len(blockers) > 0 && !state.Handed && !state.Inexact
 	case trace.Wait:
-		for late := range p.waits.awaited[op.object].owingDone {
-			blockers = append(blockers, late)
-		}
-		slices.SortFunc(blockers, func(a, b *history.Goroutine) int { return a.Index - b.Index })
+		blockers = slices.SortedFunc(maps.Keys(p.waits.awaited[op.object].owingDone), byIndex)
 		// One that ended without a Done may have passed the duty on.
 		ended := slices.ContainsFunc(blockers, func(g *history.Goroutine) bool { return p.info(g).liveness == exited })
 		return blockers, len(blockers) > 0 && int64(len(blockers)) == state.Counter && !ended

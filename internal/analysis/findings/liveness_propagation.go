@@ -77,12 +77,11 @@ func (p *propagation) fileWaiter(g *history.Goroutine) {
 			continue
 		}
 		p.byBit[bit] = append(p.byBit[bit], g)
+		test := p.topLevelTest(g)
 		// The making of these is not recorded, or a context above it may be cancelled, so nothing tells who holds them.
 		if !want.Object.Made() || want.Object.Class() == trace.ClassContext {
-			test := p.topLevelTest(g)
 			p.byTest[test] = append(p.byTest[test], g)
 		} else if p.waits.published.has(bit) {
-			test := p.topLevelTest(g)
 			p.byNewcomer[test] = append(p.byNewcomer[test], g)
 		}
 	}

@@ -32,7 +32,6 @@ func (p *process) warnOfOrder(pair [2]nesting) {
 			fact += ", with the two locks swapped" // the names alone would read as one order
 		}
 		d.party(n.inner.Goroutine, n.inner.Site, fact)
-		d.blame(n.inner.Site)
 		d.blameTest(n.inner.Goroutine)
 	}
 	d.blame(pair[0].outer.Site, pair[1].outer.Site)
@@ -47,8 +46,8 @@ func (p *process) warnOfReread(n nesting, write history.Ref) {
 	name := p.nameAt(n.inner.Site, n.inner.lock)
 	d := p.draft(NestedRead, "a read lock was taken twice, and a writer between the two would deadlock", Identify(n.inner.Site), Identify(n.outer.Site))
 	d.party(n.inner.Goroutine, n.inner.Site, "read-locked "+name+", which it had held since "+p.at(n.outer.Site))
+	d.blame(n.outer.Site)
 	d.party(write.Goroutine, write.Site, "locked it for writing")
-	d.blame(n.inner.Site, n.outer.Site, write.Site)
 	d.blameTest(n.inner.Goroutine)
 	d.Doubts = []string{"they deadlock only if both can run at once"}
 	d.addTo(&p.report.Warnings)
@@ -98,7 +97,6 @@ func (p *process) warnOfClosing(c closing) {
 	d := p.draft(SendClose, "a send raced with the close of its channel, and would panic if it lost", Identify(c.send.Site), Identify(c.close.Site))
 	d.party(c.send.Goroutine, c.send.Site, "sent on "+p.describeAt(c.send.Site, c.channel))
 	d.party(c.close.Goroutine, c.close.Site, "closed it, and nothing recorded made it wait for that send")
-	d.blame(c.send.Site, c.close.Site)
 	d.blameTest(c.close.Goroutine)
 	d.Doubts = []string{"uninstrumented code or I/O may have ordered the two"}
 	d.addTo(&p.report.Warnings)

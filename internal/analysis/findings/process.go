@@ -98,15 +98,13 @@ func (p *process) failsOnPurpose() bool {
 	if p.Trace.Exit != nil || p.ending == unfinished || p.ending == finished && p.status == 0 {
 		return false
 	}
-	started := false
-	for _, other := range p.processes {
-		if exit := other.Trace.Exit; exit != nil && exit.Status != 0 {
-			return false
-		} else if exit != nil {
-			started = true
-		}
-	}
-	return started
+	started := func(other *process) bool { return other.Trace.Exit != nil }
+	failed := func(other *process) bool { return started(other) && other.status != 0 }
+	return slices.ContainsFunc(p.processes, started) && !slices.ContainsFunc(p.processes, failed)
+}
+
+func isMainOrTest(g *history.Goroutine) bool {
+	return g.Origin == history.Main || g.Origin == history.Test
 }
 
 func isRunningTest(g *history.Goroutine) bool {
@@ -167,10 +165,10 @@ func (p *process) topLevelTest(g *history.Goroutine) *history.Goroutine {
 // maxNesting bounds a climb through subtests, which in a damaged trace may go round.
 const maxNesting = 64
 
-// find returns the first of p's goroutines that meets a condition, or nil.
-func (p *process) find(wanted func(*history.Goroutine) bool) *history.Goroutine {
-	if at := slices.IndexFunc(p.Goroutines, wanted); at >= 0 {
-		return p.Goroutines[at]
+// firstWhere returns the first of items that meets a condition, or else the zero value.
+func firstWhere[T any](items []T, wanted func(T) bool) (found T) {
+	if at := slices.IndexFunc(items, wanted); at >= 0 {
+		return items[at]
 	}
-	return nil
+	return found
 }

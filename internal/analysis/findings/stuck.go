@@ -36,9 +36,7 @@ func (p *process) hangs() bool {
 
 // stuckMainAndTests returns the stuck goroutines that keep the process from ending: main and the tests.
 func (p *process) stuckMainAndTests() []*history.Goroutine {
-	return slices.DeleteFunc(slices.Clone(p.stuck), func(g *history.Goroutine) bool {
-		return g.Origin != history.Main && g.Origin != history.Test
-	})
+	return slices.DeleteFunc(slices.Clone(p.stuck), func(g *history.Goroutine) bool { return !isMainOrTest(g) })
 }
 
 // reportHang reports a deadlock of the whole process. Its core is what main and the tests come down to.
@@ -46,9 +44,9 @@ func (p *process) reportHang() {
 	var core, behind, others []*history.Goroutine
 	cycle := false
 	if len(p.stuck) > 0 {
-		graph, mainAndTests := p.newWaitGraph(false), p.stuckMainAndTests()
+		graph, mainAndTests := p.newWaitGraph(p.stuck, false), p.stuckMainAndTests()
 		if !graph.hasCycle() {
-			graph = p.newWaitGraph(true)
+			graph = p.newWaitGraph(p.stuck, true)
 		}
 		needed := graph.awaitedBy(mainAndTests)
 		cycle = graph.hasCycle()
@@ -80,7 +78,6 @@ func (p *process) reportHang() {
 	d.addWaiters(core, behind, others)
 	for _, party := range outside {
 		d.party(nil, party.site, party.fact).Func = party.name
-		d.blame(party.site)
 	}
 	if p.ending == timedOut {
 		d.Doubts = append(d.Doubts, "the test timed out; a timer that uninstrumented code has set cannot be seen")
@@ -98,12 +95,10 @@ func cycleTitle(size int) string {
 	return display.Number(size) + " goroutines wait for each other"
 }
 
+// blockSites identifies the sites at which goroutines wait, in sorted order.
 func blockSites(goroutines []*history.Goroutine) (identity []string) {
-	seen := map[*trace.Site]bool{}
-	for _, g := range goroutines {
-		if !seen[g.Block.Site] {
-			seen[g.Block.Site], identity = true, append(identity, Identify(g.Block.Site))
-		}
+	for _, alike := range display.Fold(goroutines, func(g *history.Goroutine) *trace.Site { return g.Block.Site }) {
+		identity = append(identity, Identify(alike[0].Block.Site))
 	}
 	slices.Sort(identity)
 	return identity
@@ -135,7 +130,7 @@ type stuckGroup struct {
 func (p *process) reportComponents() {
 	var groups []*stuckGroup
 	bySites, byRoot := map[string]*stuckGroup{}, map[*component]*stuckGroup{}
-	for _, c := range p.newWaitGraph(p.ending == stopped).components {
+	for _, c := range p.newWaitGraph(p.stuck, p.ending == stopped).components {
 		switch {
 		case c.root == c:
 			key := fmt.Sprint(c.cycle, blockSites(c.goroutines))

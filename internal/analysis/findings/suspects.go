@@ -111,7 +111,7 @@ func (s *suspects) suspectOf(e *history.Event, kind suspectKind) suspect {
 
 func (s *suspects) keep(found suspect) {
 	g := found.Goroutine
-	key := suspectKey{found.Site, s.info(g).test, g.Origin == history.Main || g.Origin == history.Test}
+	key := suspectKey{found.Site, s.info(g).test, isMainOrTest(g)}
 	kept := s.latest[key]
 	if kept == nil {
 		kept = new(suspect)
@@ -143,7 +143,7 @@ func (s *suspects) observeGroup(e *history.Event) {
 			use.early.other = e.Ref
 			s.keep(*use.early)
 		}
-	case g.Origin == history.Main || g.Origin == history.Test:
+	case isMainOrTest(g):
 	case use.wait.Exists() && use.wait.Goroutine != g && !g.SpawnedAfter(use.wait):
 		s.keep(suspect{Ref: e.Ref, kind: lateAdd, object: e.Object, other: use.wait, closed: true, lamport: e.Lamport})
 	case e.Seq == 1:
@@ -185,7 +185,6 @@ func (d *draft) addSuspects(g *history.Goroutine) (telling bool) {
 	found = found[:min(len(found), maxSuspects)]
 	for _, x := range found {
 		d.party(x.Goroutine, x.Site, d.describeSuspect(x))
-		d.blame(x.Site)
 		if x.kind == choice {
 			d.blame(cmp.Or(x.within, d.sources.selectOf(x.Site)))
 		}
@@ -212,7 +211,7 @@ func (d *draft) addLatecomers(g *history.Goroutine) (found bool) {
 		seen[late.Site] = true
 		if add := d.sources.openingAdd(late.Site); add != nil {
 			d.party(late, add, "had not got as far as this Add, so no Wait could wait for it", "started at "+d.at(late.Site))
-			d.blame(add, late.Site)
+			d.blame(late.Site)
 			found = true
 		}
 	}

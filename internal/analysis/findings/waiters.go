@@ -16,7 +16,6 @@ const maxParties = 6
 func (d *draft) addWaiters(core, behind, others []*history.Goroutine) {
 	var causes []*trace.Site
 	for _, group := range d.fold(core) {
-		d.blame(group[0].Block.Site)
 		causes = append(causes, d.addGroup(group)...)
 	}
 	d.blame(causes...)
@@ -27,7 +26,6 @@ func (d *draft) addWaiters(core, behind, others []*history.Goroutine) {
 			break
 		}
 		if !waitsTo(group[0], trace.Join) {
-			d.blame(group[0].Block.Site)
 			d.addGroup(group)
 		}
 	}
@@ -46,6 +44,8 @@ func (d *draft) addGroup(group []*history.Goroutine) (causes []*trace.Site) {
 	return causes
 }
 
+func byIndex(a, b *history.Goroutine) int { return a.Index - b.Index }
+
 // fold groups the goroutines that run one function and wait in one place, in the order of the source.
 func (p *process) fold(goroutines []*history.Goroutine) [][]*history.Goroutine {
 	type place struct {
@@ -54,7 +54,7 @@ func (p *process) fold(goroutines []*history.Goroutine) [][]*history.Goroutine {
 	}
 	groups := display.Fold(goroutines, func(g *history.Goroutine) place { return place{g.Block.Site, g.Function()} })
 	for _, group := range groups {
-		slices.SortFunc(group, func(a, b *history.Goroutine) int { return a.Index - b.Index })
+		slices.SortFunc(group, byIndex)
 	}
 	slices.SortStableFunc(groups, func(a, b []*history.Goroutine) int {
 		x, y := a[0].Block.Site, b[0].Block.Site

@@ -28,16 +28,13 @@ type waitGraph struct {
 // A component is a strongly connected component of a waitGraph.
 type component struct {
 	goroutines []*history.Goroutine
-	size       int        // in nodes
 	cycle      bool       // its members certainly wait for each other
 	root       *component // what it comes down to: itself, or a component that it waits for; nil if that has no goroutine
 }
 
 // newWaitGraph links each waiter to those who were seen to do what it needs.
 // If there are none and guessing is set, it links it to all who may hold the object.
-func (p *process) newWaitGraph(guessing bool) *waitGraph { return p.waitGraphOf(p.stuck, guessing) }
-
-func (p *process) waitGraphOf(waiters []*history.Goroutine, guessing bool) *waitGraph {
+func (p *process) newWaitGraph(waiters []*history.Goroutine, guessing bool) *waitGraph {
 	w := &waitGraph{
 		process: p, waiters: waiters, edges: make([][]int, len(waiters)), guessing: guessing, nodes: map[*history.Goroutine]int{},
 		operations: map[operation]int{}, holders: map[int]int{}, writers: map[history.Object][]*history.Goroutine{},
@@ -158,7 +155,7 @@ func (w *waitGraph) findComponents() {
 }
 
 func (w *waitGraph) addComponent(nodes []int) {
-	c := &component{size: len(nodes)}
+	c := new(component)
 	slices.Sort(nodes)
 	for _, node := range nodes {
 		w.componentOf[node] = c
@@ -166,7 +163,7 @@ func (w *waitGraph) addComponent(nodes []int) {
 			c.goroutines = append(c.goroutines, w.waiters[node])
 		}
 	}
-	c.cycle = c.isCycle()
+	c.cycle = len(nodes) > 1 && c.isCycle()
 	for _, node := range nodes {
 		for _, next := range w.edges[node] {
 			if root := w.componentOf[next].root; root != nil && (c.root == nil || root.cycle && !c.root.cycle) {
@@ -187,9 +184,6 @@ func (w *waitGraph) hasCycle() bool {
 // isCycle tells a deadlock from servers that feed each other and have run out of work.
 // Those wait to receive or in a select, and hold no lock meanwhile. Where each has something to send, none is out of work.
 func (c *component) isCycle() bool {
-	if c.size < 2 {
-		return false
-	}
 	locks, pushes, selects, allPush := false, false, false, true
 	for _, g := range c.goroutines {
 		push := slices.ContainsFunc(g.Block.Wants, func(want history.Want) bool { return want.Kind == trace.Send || want.Kind == trace.Wait })

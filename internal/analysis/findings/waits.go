@@ -101,7 +101,9 @@ func newWaits(p *process) *waits {
 		}
 		for _, want := range wantsOf(g) {
 			if want.Object.Exists() && want.Object.Class() != trace.ClassTests && w.awaited[want.Object] == nil {
-				w.awaited[want.Object] = &awaited{bit: -1}
+				w.awaited[want.Object] = &awaited{
+					bit: -1, users: map[trace.Kind]*useList{}, left: map[trace.Kind]history.Ref{}, owingDone: map[*history.Goroutine]bool{},
+				}
 			}
 		}
 	}
@@ -191,9 +193,6 @@ func (w *waits) observeUse(e *history.Event, object *awaited) {
 	case trace.Make:
 		w.madeSinceSelect[g] = append(w.madeSinceSelect[g], object)
 	case trace.Add:
-		if object.owingDone == nil {
-			object.owingDone = map[*history.Goroutine]bool{}
-		}
 		if c := w.pendingAdds[g]; c != nil && c.group == object {
 			c.left += e.Value
 		} else {
@@ -213,25 +212,26 @@ func (w *waits) observeUse(e *history.Event, object *awaited) {
 }
 
 func (object *awaited) uses(kind trace.Kind) *useList {
-	if object.users == nil {
-		object.users = map[trace.Kind]*useList{}
-	}
 	if object.users[kind] == nil {
-		object.users[kind] = new(useList)
+		object.users[kind] = &useList{places: map[*history.Goroutine]int{}}
 	}
 	return object.users[kind]
 }
 
 func (u *useList) add(ref history.Ref) {
-	place, known := u.places[ref.Goroutine]
-	if !known {
-		if u.places == nil {
-			u.places = map[*history.Goroutine]int{}
-		}
-		place, u.places[ref.Goroutine], u.refs = len(u.refs), len(u.refs), append(u.refs, ref)
-	}
+	place := u.offer(ref)
 	u.refs[place], u.latest = ref, ref
 	u.total++
+}
+
+// offer lists a goroutine that was ready for the operation, whether or not it did it, and returns its place in refs.
+func (u *useList) offer(ref history.Ref) int {
+	place, known := u.places[ref.Goroutine]
+	if !known {
+		place = len(u.refs)
+		u.places[ref.Goroutine], u.refs = place, append(u.refs, ref)
+	}
+	return place
 }
 
 // observeChoice notes the awaited objects that a select turned away from.
@@ -253,22 +253,10 @@ func (w *waits) observeChoice(e *history.Event) {
 		case want.Object == e.Object:
 			delete(object.left, want.Kind)
 		default:
-			if object.left == nil {
-				object.left = map[trace.Kind]history.Ref{}
-			}
 			object.left[want.Kind] = e.Ref
 			w.info(e.Goroutine).mayHold.add(w.bitOf(want.Object, e.Goroutine))
 			object.uses(want.Kind).offer(e.Ref)
 		}
-	}
-}
-
-// offer adds a goroutine that was ready for the operation and did another.
-func (u *useList) offer(instead history.Ref) {
-	if _, known := u.places[instead.Goroutine]; !known {
-		latest, total := u.latest, u.total
-		u.add(instead)
-		u.latest, u.total = latest, total
 	}
 }
 

@@ -26,7 +26,7 @@ func (p *process) emitWaits(tell func(Wait)) {
 	if tell == nil || len(p.stuck) == 0 {
 		return
 	}
-	graph := p.newWaitGraph(false)
+	graph := p.newWaitGraph(p.stuck, false)
 	inCycle := func(from, to int) bool {
 		return graph.componentOf[from] == graph.componentOf[to] && graph.componentOf[from].cycle
 	}

@@ -30,7 +30,6 @@ func New(run *history.Run, kind Kind, title string, witnesses []Witness) Finding
 	d := p.draft(kind, title, identity...)
 	for _, w := range witnesses[:min(len(witnesses), maxPositions)] {
 		d.party(w.Goroutine, p.sources.withLine(w.Site), w.Fact)
-		d.blame(w.Site)
 	}
 	return d.Finding
 }

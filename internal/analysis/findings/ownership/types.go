@@ -68,10 +68,7 @@ func (p *Package) variableOf(expr ast.Expr) *types.Var {
 
 // callsBuiltin reports whether call is of one of those built-in functions.
 func (p *Package) callsBuiltin(call *ast.CallExpr, names ...string) bool {
-	name, ok := call.Fun.(*ast.Ident)
-	if !ok {
-		return false
-	}
+	name, _ := call.Fun.(*ast.Ident)
 	_, builtin := p.info.Uses[name].(*types.Builtin)
 	return builtin && slices.Contains(names, name.Name)
 }

@@ -102,39 +102,37 @@ func (s *survey) use(name *ast.Ident, above []ast.Node) {
 	if selector, ok := above[len(above)-1].(*ast.SelectorExpr); ok && selector.Sel == name {
 		operand, above = selector, above[:len(above)-1]
 	}
-	sites, call := s.operation(operand, above)
-	if sites == nil {
+	site, call := s.operation(operand, above)
+	if !site.IsValid() {
 		record.Proof = Proof{}
 		return
 	}
-	for _, pos := range sites {
-		at := s.fset.PositionFor(pos, false)
-		s.operations[place{at.Filename, at.Line, at.Column}] = record
-	}
+	at := s.fset.PositionFor(site, false)
+	s.operations[place{at.Filename, at.Line, at.Column}] = record
 	record.Balanced = record.Balanced && s.keepsBalance(call, above)
 	record.Local = record.Local && s.staysLocal(v, record, above)
 }
 
-// operation returns the positions that a site has if operand is the object of an operation, or else nil.
+// operation returns the position of the site if operand is the object of an operation, or else NoPos.
 // If the operation is a method of package sync, it also returns the call.
-func (s *survey) operation(operand ast.Expr, above []ast.Node) ([]token.Pos, *ast.CallExpr) {
+func (s *survey) operation(operand ast.Expr, above []ast.Node) (token.Pos, *ast.CallExpr) {
 	switch parent := above[len(above)-1].(type) {
 	case *ast.SelectorExpr:
 		call, called := above[len(above)-2].(*ast.CallExpr)
 		if called && call.Fun == parent && parent.Sel.Name != "RLocker" && isSync(pointee(s.variableOf(operand).Type()), "Mutex", "RWMutex", "WaitGroup", "Cond") {
-			return []token.Pos{parent.Sel.Pos()}, call
+			return parent.Sel.Pos(), call
 		}
 	case *ast.SendStmt:
 		if parent.Chan == operand {
-			return []token.Pos{parent.Pos()}, nil
+			return parent.Pos(), nil
 		}
 	case *ast.RangeStmt:
 		if parent.X == operand {
-			return []token.Pos{parent.Pos()}, nil
+			return parent.Pos(), nil
 		}
 	case *ast.CallExpr:
 		if s.callsBuiltin(parent, "close", "len", "cap") {
-			return []token.Pos{parent.Pos()}, nil
+			return parent.Pos(), nil
 		}
 	case *ast.UnaryExpr:
 		if parent.Op != token.ARROW {
@@ -142,11 +140,11 @@ func (s *survey) operation(operand ast.Expr, above []ast.Node) ([]token.Pos, *as
 		}
 		_, isSent := above[len(above)-2].(*ast.SendStmt) // then the case's site is the send's
 		if clause, ok := above[len(above)-3].(*ast.CommClause); ok && clause.Comm == above[len(above)-2] && !isSent {
-			return []token.Pos{clause.Comm.Pos()}, nil
+			return clause.Comm.Pos(), nil
 		}
-		return []token.Pos{parent.Pos()}, nil
+		return parent.Pos(), nil
 	}
-	return nil, nil
+	return token.NoPos, nil
 }
 
 // staysLocal reports whether a use of v is executed by the goroutine that declared v or by one that a statement
