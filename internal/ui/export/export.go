@@ -89,10 +89,8 @@ func (s *subset) action(e *history.Event) string {
 	switch {
 	case e.Child != nil:
 		return "go " + s.names.Function(e.Child)
-	case e.Kind == trace.Call || e.Kind == trace.Return:
+	case e.Kind == trace.Call, e.Kind == trace.Return, e.Kind == trace.Mark:
 		return e.Kind.String() + " " + display.Clean(e.Site.Name)
-	case e.Kind == trace.Mark:
-		return "mark " + display.Clean(e.Site.Name)
 	case !e.Object.Exists() || e.Object.Class() == trace.ClassTests:
 		return e.Action()
 	}
@@ -140,11 +138,15 @@ func (s *subset) details(e *history.Event) (text string) {
 
 // sentence says what an event did, and where.
 func (s *subset) sentence(e *history.Event) string {
-	text := s.action(e) + s.details(e)
-	if position := s.names.Position(e.Site); position != "" {
-		text += " at " + position
+	return s.action(e) + s.details(e) + s.at(e.Site)
+}
+
+// at returns the words that end a sentence with a position, if site has one.
+func (s *subset) at(site *trace.Site) string {
+	if site.File == "" {
+		return ""
 	}
-	return text
+	return " at " + s.names.Position(site)
 }
 
 // waitingAtEnd returns what e's goroutine went on to wait for until the trace ended, or "" if e is not its last or it did not.
@@ -164,11 +166,7 @@ func (s *subset) waitingAtEnd(e *history.Event) string {
 	if len(block.Wants) > len(wants) {
 		wants = append(wants, "more")
 	}
-	text := "waits at the end: " + cmp.Or(strings.Join(wants, " or "), "nothing")
-	if position := s.names.Position(block.Site); position != "" {
-		text += " at " + position
-	}
-	return text
+	return "waits at the end: " + cmp.Or(strings.Join(wants, " or "), "nothing") + s.at(block.Site)
 }
 
 func (s *subset) objectName(o history.Object) string {

@@ -2,6 +2,7 @@ package viewer
 
 import (
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"crypto/sha256"
 	"encoding/base64"
@@ -68,10 +69,9 @@ func (v *Viewer) bundle(events, carriers int) (*bundle, error) {
 			return nil, err
 		}
 	}
-	b.Extract = v.index.Extract(events, carriers) // last, since resources add tags
-	for _, note := range shortfalls(b.Extract) {
-		v.options.Warn(note)
-		o.Notes = append(o.Notes, note)
+	b.Extract = v.extract(o, events, carriers) // last, since resources add tags
+	if !b.Extract.Paths {
+		v.warn(o, "this file lacks the many events that the filters hide, so it shows as concurrent some events that are ordered through those")
 	}
 	o.Events = min(o.Events, b.Extract.Shown)
 	return b, nil
@@ -85,19 +85,20 @@ func contentsNote(o *overview) string {
 	return "A run's events, source lines and the program's values, compressed, so that a search of this file does not find them"
 }
 
-func dropped(e *diagram.Extract) string {
-	return "this file has only the latest " + display.Count(e.Shown, "event") + ", and lacks " + display.Number(e.Dropped) +
-		" earlier ones; --since, --until and the other filters pick a different part"
+// extract returns as much of the diagram as a file may hold, and warns if that is not all.
+func (v *Viewer) extract(o *overview, events, carriers int) *diagram.Extract {
+	e := v.index.Extract(events, carriers)
+	if e.Dropped > 0 {
+		v.warn(o, "this file has only the latest "+display.Count(e.Shown, "event")+", and lacks "+display.Number(e.Dropped)+
+			" earlier ones; --since, --until and the other filters pick a different part")
+	}
+	return e
 }
 
-func shortfalls(e *diagram.Extract) (notes []string) {
-	if e.Dropped > 0 {
-		notes = append(notes, dropped(e))
-	}
-	if !e.Paths {
-		notes = append(notes, "this file lacks the many events that the filters hide, so it shows as concurrent some events that are ordered through those")
-	}
-	return notes
+// warn tells both the user and the file's readers of something that it lacks.
+func (v *Viewer) warn(o *overview, note string) {
+	v.options.Warn(note)
+	o.Notes = append(o.Notes, note)
 }
 
 // importPath matches the path in an import of another of the page's modules.
@@ -107,37 +108,25 @@ var importPath = regexp.MustCompile(`(?m)^(import .* from ")\./`)
 // The run's data is compressed and in base 64, so no text of the program's ever meets the HTML parser.
 func writePage(w io.Writer, b *bundle) error {
 	files, imports := map[string]string{}, map[string]string{}
-	paths, err := fs.Glob(pageFiles, "page/*")
-	if err != nil {
-		return err
-	}
+	paths, _ := fs.Glob(pageFiles, "page/*") // the pattern is valid
 	for _, file := range paths {
-		content, err := pageFiles.ReadFile(file)
-		if err != nil {
-			return err
-		}
+		content, _ := pageFiles.ReadFile(file) // it is embedded
 		// A browser turns line ends into \n before it hashes a style.
 		files[path.Base(file)] = strings.ReplaceAll(string(content), "\r\n", "\n")
 		if path.Ext(file) == ".js" {
 			imports["ddgen/"+path.Base(file)] = "data:text/javascript;base64," + base64.StdEncoding.EncodeToString(importPath.ReplaceAll(content, []byte("${1}ddgen/")))
 		}
 	}
-	importMap, err := json.Marshal(map[string]map[string]string{"imports": imports})
-	if err != nil {
-		return err
-	}
+	importMap, _ := json.Marshal(map[string]map[string]string{"imports": imports}) // strings can be encoded
 	var data bytes.Buffer
 	compressor := gzip.NewWriter(&data)
-	if err := json.NewEncoder(compressor).Encode(b); err != nil {
-		return err
-	}
-	if err := compressor.Close(); err != nil {
+	if err := cmp.Or(json.NewEncoder(compressor).Encode(b), compressor.Close()); err != nil {
 		return err
 	}
 	const start = `import "ddgen/main.js";`
 	policy := fmt.Sprintf("default-src 'none'; script-src data: %s %s; style-src %s; img-src data:; base-uri 'none'; form-action 'none'",
 		hashSource(string(importMap)), hashSource(start), hashSource(files["style.css"]))
-	_, err = strings.NewReplacer(
+	_, err := strings.NewReplacer(
 		`<title>`, `<meta http-equiv="Content-Security-Policy" content="`+policy+`">`+"\n"+`<meta name="description" content="`+b.contents+`">`+"\n<title>",
 		`<link rel="stylesheet" href="style.css">`, "<style>"+files["style.css"]+"</style>",
 		`<script type="module" src="main.js"></script>`, `<script type="importmap">`+string(importMap)+"</script>\n"+`<script type="module">`+start+"</script>",

@@ -48,8 +48,7 @@ type problem struct {
 // A treeBuilder makes the tree of a match.
 type treeBuilder struct {
 	*Viewer
-	result *match.Result
-	parts  int
+	parts int
 }
 
 // A Match is how a run matches a model.
@@ -76,7 +75,7 @@ func NewMatch(run *history.Run, file *model.File, options match.Options) (*Match
 
 // matchTree returns the match as the page draws it, and names its abstract events in the index.
 func (v *Viewer) matchTree() *tree {
-	s, report := &treeBuilder{Viewer: v, result: v.options.Match.result}, v.options.Match.Report
+	s, report := &treeBuilder{Viewer: v}, v.options.Match.Report
 	t := &tree{
 		Title: "Match", About: "Alike abstract events are one line, which leads to the first of them.",
 		Failed: !report.Matched, Notes: cleanAll(report.Notes), Problems: []problem{}, Roots: []branch{},
@@ -129,7 +128,7 @@ func (s *treeBuilder) part(path string) string {
 	if path == "" || s.parts > maxParts {
 		return ""
 	}
-	instance, err := s.result.Find(path)
+	instance, err := s.options.Match.result.Find(path)
 	if err != nil {
 		return ""
 	}

@@ -1,6 +1,7 @@
 package viewer
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/subtle"
@@ -112,10 +113,7 @@ func isOwnOrigin(r *http.Request) bool {
 var contentTypes = map[string]string{".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
 
 func serveFile(w http.ResponseWriter, r *http.Request) {
-	name := r.PathValue("file")
-	if name == "" {
-		name = "index.html"
-	}
+	name := cmp.Or(r.PathValue("file"), "index.html")
 	content, err := pageFiles.ReadFile("page/" + name)
 	if err != nil {
 		http.NotFound(w, r)

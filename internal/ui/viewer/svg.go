@@ -49,7 +49,7 @@ type picture struct {
 
 func (v *Viewer) writeSVG(w io.Writer, events int) error {
 	o := v.overview()
-	p := &picture{plan: newPlan(v.index, v.index.Extract(events, 0)), top: margin + 8, width: 320}
+	p := &picture{plan: newPlan(v.index, v.extract(o, events, 0)), top: margin + 8, width: 320}
 	var names []string
 	for _, process := range o.Processes {
 		names = append(names, process.ID)
@@ -58,10 +58,6 @@ func (v *Viewer) writeSVG(w io.Writer, events int) error {
 	p.line("bold", title)
 	for _, f := range o.Findings[:min(len(o.Findings), 5)] {
 		p.line("alarm", string(f.Kind)+": "+f.Title)
-	}
-	if p.Dropped > 0 {
-		v.options.Warn(dropped(p.Extract))
-		o.Notes = append(o.Notes, dropped(p.Extract))
 	}
 	for _, note := range o.Notes {
 		p.line("muted", note)
@@ -126,7 +122,7 @@ func (p *picture) drawLives() {
 	for _, unit := range p.units {
 		x, end := p.x(p.rows[unit.last].node), unit.last
 		if p.Wants[p.rows[end].node] != nil && unit.members == 1 {
-			end = max(unit.beforeLast, unit.first)
+			end = unit.beforeLast
 			p.printf(`<path d="M%.1f %.1fV%.1f" class="life wait"/>`, x, p.y(end), p.y(unit.last))
 		}
 		p.printf(`<path d="M%.1f %.1fV%.1f" class="life"/>`, x, p.y(unit.first), p.y(end))

@@ -94,25 +94,16 @@ func (p *plan) unitOf(n diagram.Item) int32 {
 }
 
 func (p *plan) findUnits(nodes []diagram.Item) {
-	units, seen := map[int32]*unit{}, map[int32]bool{}
-	for _, n := range nodes {
-		u := units[p.unitOf(n)]
-		if u == nil {
-			fold := p.index.Folds[p.Lanes[p.Lane[n]].Fold]
-			u = &unit{key: p.unitOf(n), name: fold.Name, first: p.rowOf[n]}
-			if len(p.index.Run.Processes) > 1 {
-				u.name = p.index.Run.Processes[fold.Process].ID + "/" + u.name
-			}
-			units[u.key], p.units = u, append(p.units, u)
+	for _, own := range display.Fold(nodes, p.unitOf) {
+		fold := p.index.Folds[p.Lanes[p.Lane[own[0]]].Fold]
+		name, lanes := fold.Name, display.Fold(own, func(n diagram.Item) int32 { return p.Lane[n] })
+		if len(p.index.Run.Processes) > 1 {
+			name = p.index.Run.Processes[fold.Process].ID + "/" + name
 		}
-		u.beforeLast, u.last = u.last, p.rowOf[n]
-		if !seen[p.Lane[n]] {
-			seen[p.Lane[n]] = true
-			u.members++
-		}
-	}
-	for _, u := range p.units {
-		u.name = display.Times(display.Clip(u.name, 32), u.members)
+		p.units = append(p.units, &unit{
+			key: p.unitOf(own[0]), name: display.Times(display.Clip(name, 32), len(lanes)), members: len(lanes),
+			first: p.rowOf[own[0]], beforeLast: p.rowOf[own[max(len(own)-2, 0)]], last: p.rowOf[own[len(own)-1]],
+		})
 	}
 }
 

@@ -5,6 +5,7 @@
 package viewer
 
 import (
+	"cmp"
 	"embed"
 	"errors"
 	"fmt"
@@ -65,9 +66,7 @@ func New(run *history.Run, options Options) (*Viewer, error) {
 			return nil, fmt.Errorf("%s is not among the events that were read", options.At)
 		}
 	}
-	if options.Name == "" {
-		options.Name = run.Path
-	}
+	options.Name = cmp.Or(options.Name, run.Path)
 	if options.Warn == nil {
 		options.Warn = func(string) {}
 	}

@@ -69,7 +69,7 @@ func cycleRank(wait findings.Wait) int {
 }
 
 func (s *waitsBuilder) addWait(wait findings.Wait) {
-	wants, enables := verbsOf(wait.Kind)
+	wants, enables := cmp.Or(verbs[wait.Kind].wants, "waits"), cmp.Or(verbs[wait.Kind].enables, "needs")
 	for _, waiter := range wait.Waiters {
 		from := s.goroutineNode(waiter.Goroutine)
 		if wait.Kind == trace.Join {
@@ -83,31 +83,20 @@ func (s *waitsBuilder) addWait(wait findings.Wait) {
 	}
 }
 
-// verbsOf returns the labels of the edges into an operation and out of it.
-func verbsOf(kind trace.Kind) (wants, enables string) {
-	switch kind {
-	case trace.Send:
-		return "waits to send", "needs a receive by"
-	case trace.Recv:
-		return "waits to receive", "needs a send by"
-	case trace.Lock:
-		return "waits to lock", "held by"
-	case trace.RLock:
-		return "waits to read-lock", "held or wanted by"
-	case trace.Wait:
-		return "waits", "needs a Done by"
-	case trace.CondWait, trace.CondWake:
-		return "waits", "needs a signal by"
-	case trace.Once:
-		return "waits", "being run by"
-	case trace.Join:
-		return "waits for its subtest", ""
-	case trace.NetRead:
-		return "waits to read", "needs a write by"
-	case trace.NetWrite, trace.NetWritten:
-		return "waits to write", "needs a read by"
-	}
-	return "waits", "needs"
+// verbs has the labels of the edges into an operation and out of it.
+var verbs = map[trace.Kind]struct{ wants, enables string }{
+	trace.Send:       {"waits to send", "needs a receive by"},
+	trace.Recv:       {"waits to receive", "needs a send by"},
+	trace.Lock:       {"waits to lock", "held by"},
+	trace.RLock:      {"waits to read-lock", "held or wanted by"},
+	trace.Wait:       {"waits", "needs a Done by"},
+	trace.CondWait:   {"waits", "needs a signal by"},
+	trace.CondWake:   {"waits", "needs a signal by"},
+	trace.Once:       {"waits", "being run by"},
+	trace.Join:       {wants: "waits for its subtest"},
+	trace.NetRead:    {"waits to read", "needs a write by"},
+	trace.NetWrite:   {"waits to write", "needs a read by"},
+	trace.NetWritten: {"waits to write", "needs a read by"},
 }
 
 // foldedNode returns the node of a goroutine or an object, which in a folded graph is that of all alike ones.

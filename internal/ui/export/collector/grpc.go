@@ -85,8 +85,8 @@ func grpcMessage(body []byte) (message, error) {
 // retryInfo returns the delay that the details of a status ask for, if they have a RetryInfo.
 func retryInfo(header string) (delay time.Duration, found bool) {
 	status, _ := base64.RawStdEncoding.DecodeString(strings.TrimRight(header, "=")) // garbled details ask for nothing
-	for number, detail := range message(status).fields() {
-		if number == statusDetails && strings.HasSuffix(string(detail.bytes.bytes(anyType)), "/google.rpc.RetryInfo") {
+	for _, detail := range message(status).fields(statusDetails) {
+		if strings.HasSuffix(string(detail.bytes.bytes(anyType)), "/google.rpc.RetryInfo") {
 			duration := detail.bytes.bytes(anyValue).bytes(retryDelay)
 			seconds := min(duration.number(durationSeconds), math.MaxInt32)
 			return time.Duration(seconds)*time.Second + time.Duration(duration.number(durationNanos)), true

@@ -1,8 +1,6 @@
 package collector
 
 import (
-	"iter"
-
 	"go.opentelemetry.io/collector/pdata/ptrace"
 	"google.golang.org/protobuf/encoding/protowire"
 )
@@ -41,36 +39,33 @@ type field struct {
 	bytes  message
 }
 
-// fields yields each field with its number, up to the first that is garbled.
-func (m message) fields() iter.Seq2[protowire.Number, field] {
-	return func(yield func(protowire.Number, field) bool) {
-		for rest := m; ; {
-			number, wireType, length := protowire.ConsumeField(rest)
-			if length < 0 {
-				return
-			}
-			var f field
-			switch value := rest[protowire.SizeTag(number):]; wireType {
-			case protowire.VarintType:
-				f.number, _ = protowire.ConsumeVarint(value)
-			case protowire.BytesType:
-				f.bytes, _ = protowire.ConsumeBytes(value)
-			}
-			if !yield(number, f) {
-				return
-			}
-			rest = rest[length:]
+// fields returns those that have the wanted number, up to the first field that is garbled.
+func (m message) fields(wanted protowire.Number) (found []field) {
+	for {
+		number, wireType, length := protowire.ConsumeField(m)
+		if length < 0 {
+			return found
 		}
+		var f field
+		switch value := m[protowire.SizeTag(number):]; wireType {
+		case protowire.VarintType:
+			f.number, _ = protowire.ConsumeVarint(value)
+		case protowire.BytesType:
+			f.bytes, _ = protowire.ConsumeBytes(value)
+		}
+		if number == wanted {
+			found = append(found, f)
+		}
+		m = m[length:]
 	}
 }
 
-func (m message) field(wanted protowire.Number) (last field) {
-	for number, f := range m.fields() {
-		if number == wanted {
-			last = f
-		}
+// field returns the last with that number, which is the one that counts if a field is repeated.
+func (m message) field(wanted protowire.Number) field {
+	if found := m.fields(wanted); len(found) > 0 {
+		return found[len(found)-1]
 	}
-	return last
+	return field{}
 }
 
 func (m message) number(wanted protowire.Number) uint64 { return m.field(wanted).number }

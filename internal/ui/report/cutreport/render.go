@@ -72,12 +72,10 @@ func (p *Page) phrase(n eventgraph.Node) string {
 func (p *Page) eventsJSON(nodes ...eventgraph.Node) []display.EventJSON {
 	events := make([]display.EventJSON, len(nodes))
 	for i, n := range nodes {
-		ref := p.Graph.Ref(n)
-		events[i] = display.EventJSON{ID: ref.ID(), Kind: ref.Kind.String(), Func: ref.Goroutine.Function(), Pos: history.Position(ref.Site)}
-		if object := p.Graph.Label(n).Object; object.Exists() {
+		ref, label := p.Graph.Ref(n), p.Graph.Label(n)
+		events[i] = display.EventJSON{ID: ref.ID(), Kind: ref.Kind.String(), Func: ref.Goroutine.Function(), Pos: history.Position(ref.Site), Name: label.Name()}
+		if object := label.Object; object.Exists() {
 			events[i].Name = object.Name()
-		} else {
-			events[i].Name = p.Graph.Label(n).Name()
 		}
 	}
 	return events

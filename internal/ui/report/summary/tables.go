@@ -73,12 +73,9 @@ func (p *page) objectTable() {
 
 // logging gives the share logged of each process that has anything to say of it.
 func (p *page) logging() {
-	var processes []*history.Process
-	for _, process := range p.run.Processes {
-		if c := p.processes[process]; process.Trace.Epochs() > 1 || c.logged+c.withheld > 0 {
-			processes = append(processes, process)
-		}
-	}
+	processes := slices.DeleteFunc(slices.Clone(p.run.Processes), func(process *history.Process) bool {
+		return process.Trace.Epochs() <= 1 && p.processes[process].logged+p.processes[process].withheld == 0
+	})
 	display.Table(p.Page, []string{"logging", "policy", "epochs", "logged", "withheld"}, processes, maxRows, func(process *history.Process) []string {
 		c := p.processes[process]
 		return []string{

@@ -119,13 +119,10 @@ func (p *page) wants(block *history.Block) (lines []string) {
 
 func (p *page) holders(want history.Want) string {
 	state := p.walk.State(want.Object)
-	if state == nil {
+	if state == nil || len(state.Holders()) == 0 {
 		return ""
 	}
 	holders := state.Holders()
-	if len(holders) == 0 {
-		return ""
-	}
 	text := ", held by " + p.Names.Goroutine(holders[0].Goroutine) + " since " + p.Names.Position(holders[0].Site)
 	if len(holders) > 1 {
 		text += " and by " + display.Count(len(holders)-1, "other reader")

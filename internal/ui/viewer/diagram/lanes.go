@@ -1,11 +1,10 @@
 package diagram
 
 import (
-	"cmp"
-	"slices"
 	"strings"
 
 	"github.com/ddgen/ddgen/internal/history"
+	"github.com/ddgen/ddgen/internal/history/display"
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
@@ -40,20 +39,15 @@ func (x *Index) layLanes() {
 	x.Lanes = make([]Lane, 0, len(x.Run.Goroutines))
 	tests := make([]string, len(x.Run.Goroutines))
 	for number, p := range x.Run.Processes {
-		var order []foldKey
-		goroutines, testRank := map[foldKey][]*history.Goroutine{}, map[string]int{}
-		for _, g := range p.GoroutinesByNumber() {
+		goroutines := p.GoroutinesByNumber()
+		for _, g := range goroutines {
 			tests[g.Index] = testOf(g, tests)
-			key := foldKeyOf(g, tests[g.Index])
-			if goroutines[key] == nil {
-				order = append(order, key)
-				testRank[key.test] = cmp.Or(testRank[key.test], len(order))
-			}
-			goroutines[key] = append(goroutines[key], g)
 		}
-		slices.SortStableFunc(order, func(a, b foldKey) int { return testRank[a.test] - testRank[b.test] })
-		for _, key := range order {
-			x.addFold(number, key, goroutines[key])
+		for _, ofTest := range display.Fold(goroutines, func(g *history.Goroutine) string { return tests[g.Index] }) {
+			test := tests[ofTest[0].Index]
+			for _, alike := range display.Fold(ofTest, func(g *history.Goroutine) foldKey { return foldKeyOf(g, test) }) {
+				x.addFold(number, foldKeyOf(alike[0], test), alike)
+			}
 		}
 	}
 }
