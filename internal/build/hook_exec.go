@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/ddgen/ddgen/internal/run/launch"
+	"github.com/ddgen/ddgen/internal/scratch"
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
@@ -39,12 +40,12 @@ func ServeExec(_ context.Context, args []string) (int, error) {
 	if len(args) < 2 {
 		return 0, errors.New(ExecHook + " is for the go command to call")
 	}
-	scratch := args[0]
+	planDir := args[0]
 	var job execJob
-	if err := errors.Join(readJSON(filepath.Join(scratch, execJobFile), &job), mark(scratch, testRanMark)); err != nil {
+	if err := errors.Join(readJSON(filepath.Join(planDir, execJobFile), &job), mark(planDir, testRanMark)); err != nil {
 		return 0, err
 	}
-	go exitWithPlan(scratch)
+	go exitWithPlan(planDir)
 	dir, err := os.Getwd()
 	if err != nil {
 		return 0, err
@@ -89,11 +90,7 @@ func keep(program launch.Program, parent string) error {
 	if err != nil {
 		return err
 	}
-	work := filepath.Dir(program.Path)
-	binary, err := os.ReadFile(program.Path)
-	if err != nil {
-		return err
-	}
+	binary, work := program.Path, filepath.Dir(program.Path)
 	program.Path = filepath.Join(dir, filepath.Base(program.Path))
 	// Coverage goes to the work folder too.
 	for _, list := range [][]string{program.Args, program.Env} {
@@ -102,7 +99,7 @@ func keep(program launch.Program, parent string) error {
 		}
 	}
 	return errors.Join(
-		os.WriteFile(program.Path, binary, 0o755),
+		scratch.Copy(binary, program.Path, 0o755),
 		os.Mkdir(filepath.Join(dir, "gocoverdir"), 0o700),
 		writeJSON(filepath.Join(dir, programFile), program))
 }

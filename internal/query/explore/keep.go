@@ -15,6 +15,7 @@ import (
 	"github.com/ddgen/ddgen/internal/base/schedule"
 	"github.com/ddgen/ddgen/internal/run/launch"
 	"github.com/ddgen/ddgen/internal/run/rerun"
+	"github.com/ddgen/ddgen/internal/scratch"
 )
 
 // A Finding is a bug with the schedule that shows it.
@@ -128,11 +129,7 @@ func (t *trial) moveTo(dir string) error {
 		if err != nil {
 			return err
 		}
-		contents, err := os.ReadFile(filepath.Join(t.keep, entry.Name()))
-		if err != nil {
-			return err
-		}
-		if err := os.WriteFile(filepath.Join(dir, entry.Name()), contents, info.Mode().Perm()); err != nil {
+		if err := scratch.Copy(filepath.Join(t.keep, entry.Name()), filepath.Join(dir, entry.Name()), info.Mode().Perm()); err != nil {
 			return err
 		}
 	}

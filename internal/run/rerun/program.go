@@ -3,16 +3,15 @@ package rerun
 import (
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
-	"syscall"
 
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/history/display"
 	"github.com/ddgen/ddgen/internal/run/launch"
+	"github.com/ddgen/ddgen/internal/scratch"
 )
 
 const trustAdvice = "add --trust if you would run a program from its source"
@@ -83,7 +82,7 @@ func (a *Attempt) makeExecutable() error {
 	if isExecutable(a.Task.Path) {
 		return nil
 	}
-	path, err := a.binaryAs(filepath.Base(a.Task.Path), copyExecutable)
+	path, err := a.binaryAs(filepath.Base(a.Task.Path), func(from, to string) error { return scratch.Copy(from, to, 0o700) })
 	if err != nil {
 		return fmt.Errorf("%s cannot be executed, and cannot be copied: %w", a.Task.Path, err)
 	}
@@ -104,21 +103,4 @@ func (a *Attempt) binaryAs(name string, place func(from, to string) error) (stri
 func isExecutable(path string) bool {
 	_, err := exec.LookPath(path)
 	return err == nil
-}
-
-func copyExecutable(from, to string) error {
-	source, err := os.Open(from)
-	if err != nil {
-		return err
-	}
-	defer source.Close()
-	// A child that is forked meanwhile would hold the copy open for writing, and Linux would refuse to execute it.
-	syscall.ForkLock.RLock()
-	defer syscall.ForkLock.RUnlock()
-	target, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o700)
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(target, source)
-	return errors.Join(err, target.Close())
 }

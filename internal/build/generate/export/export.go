@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -15,6 +14,7 @@ import (
 	"github.com/ddgen/ddgen/internal/build/generate/edit"
 	"github.com/ddgen/ddgen/internal/build/generate/tree"
 	"github.com/ddgen/ddgen/internal/build/gotool"
+	"github.com/ddgen/ddgen/internal/scratch"
 )
 
 // Check returns an error unless dir is absent or an empty folder.
@@ -174,15 +174,5 @@ func (e *exporter) copyLink(root, source, target string) error {
 
 // copyFile makes a copy that its owner can write, even of a read-only file.
 func copyFile(source, target string, info fs.FileInfo) error {
-	from, err := os.Open(source)
-	if err != nil {
-		return err
-	}
-	defer from.Close()
-	to, err := os.OpenFile(target, os.O_WRONLY|os.O_CREATE|os.O_EXCL, info.Mode().Perm()|0o200)
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(to, from)
-	return errors.Join(err, to.Close())
+	return scratch.Copy(source, target, info.Mode().Perm()|0o200)
 }
