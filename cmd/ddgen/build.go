@@ -53,10 +53,8 @@ func runWithLine(
 ) func(*cobra.Command, []string) error {
 	return func(command *cobra.Command, args []string) error {
 		line, err := parse(command.Flags(), args)
-		if errors.Is(err, pflag.ErrHelp) {
-			return command.Help()
-		} else if err != nil {
-			return command.FlagErrorFunc()(command, err)
+		if err != nil {
+			return explainFlagError(command, err)
 		}
 		ctx, release := launch.Interruptible(command.Context())
 		defer release()

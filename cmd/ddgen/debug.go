@@ -40,7 +40,6 @@ run branches into a new run. The exit status is 0, or 125 if a line of a script 
 type debugging struct {
 	command                      *cobra.Command
 	build                        *build.Options
-	recording                    recording
 	destination                  *launch.Destination
 	agents                       agent.Settings
 	script, model, process, feed string
@@ -57,7 +56,8 @@ func newDebugCommand() *cobra.Command {
 
 		DisableFlagParsing: true, DisableFlagsInUseLine: true,
 	}
-	d := &debugging{command: command, build: addBuildFlags(command), destination: addRecordFlags(command), recording: addSettingFlags(command)}
+	d := &debugging{command: command, build: addBuildFlags(command), destination: addRecordFlags(command)}
+	addSettingFlags(command)
 	flags := command.Flags()
 	flags.StringVar(&d.script, "script", "", "read the commands from `FILE`, and end with it")
 	flags.StringVar(&d.at, "at", "", "begin at this `CUT` of a recorded run; see 'ddgen cuts --help'")
@@ -70,10 +70,8 @@ func newDebugCommand() *cobra.Command {
 	addTrustFlag(command, &d.trust)
 	command.RunE = func(_ *cobra.Command, args []string) error {
 		action, err := d.parse(args)
-		if errors.Is(err, pflag.ErrHelp) {
-			return command.Help()
-		} else if err != nil {
-			return command.FlagErrorFunc()(command, err)
+		if err != nil {
+			return explainFlagError(command, err)
 		}
 		return passOnStatus(d.run(action))
 	}
@@ -139,7 +137,7 @@ func (d *debugging) run(open opener) (err error) {
 		}
 		defer script.Close()
 	}
-	if err := cmp.Or(d.recording.export(), d.destination.Check()); err != nil {
+	if err := cmp.Or(exportSettings(d.command.Flags()), d.destination.Check()); err != nil {
 		return err
 	}
 	options := debugengine.Options{

@@ -123,12 +123,12 @@ func (q *findQuery) answer(command *cobra.Command, p *predicate.Predicate, run *
 		return q.locate(err)
 	}
 	if result.Witness != nil && q.save != "" {
-		err := cuts.Save(run, cuts.Saved{Name: q.save, About: p.String(), Cut: result.Witness})
-		if err == nil {
+		switch err := cuts.Save(run, cuts.Saved{Name: q.save, About: p.String(), Cut: result.Witness}); {
+		case err == nil:
 			result.Name = q.save
-		} else if command.Flags().Changed("save") {
+		case command.Flags().Changed("save"):
 			return err
-		} else {
+		default:
 			q.Note("warning: %v", err)
 		}
 	}

@@ -30,6 +30,7 @@ var valueForms = map[string]string{
 }
 
 // explainFlagError words every error in a command line. It puts an example in the place of a parser's complaint.
+// The result wraps any other error, so cobra still answers [pflag.ErrHelp] with the command's help.
 func explainFlagError(command *cobra.Command, err error) error {
 	if invalid, ok := errors.AsType[*pflag.InvalidValueError](err); ok {
 		flag, advice := invalid.GetFlag(), invalid.Unwrap().Error()

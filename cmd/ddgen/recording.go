@@ -22,15 +22,12 @@ import (
 // settings are those that have a flag. It reaches the recorded program as a variable of its environment.
 var settings = job.Table()
 
-// A recording is what the user has asked to be recorded beside the events.
-type recording struct{ flags *pflag.FlagSet }
-
-func addSettingFlags(command *cobra.Command) recording {
+// addSettingFlags defines the flags that say what is recorded beside the events.
+func addSettingFlags(command *cobra.Command) {
 	for _, s := range settings {
 		command.Flags().String(s.Flag, "", s.Usage)
 	}
 	command.ValidArgsFunction = completeSetting
-	return recording{command.Flags()}
 }
 
 // completeSetting does what cobra does only for commands whose flags it parses.
@@ -48,11 +45,11 @@ func completeSetting(_ *cobra.Command, args []string, word string) ([]string, co
 	return nil, cobra.ShellCompDirectiveDefault
 }
 
-// export checks each setting, whether flag or variable, and puts it in the environment that programs inherit.
-func (r recording) export() error {
+// exportSettings checks each setting, whether flag or variable, and puts it in the environment that programs inherit.
+func exportSettings(flags *pflag.FlagSet) error {
 	for _, s := range settings {
 		source, value := s.Variable, os.Getenv(s.Variable)
-		if flag := r.flags.Lookup(s.Flag); flag.Changed {
+		if flag := flags.Lookup(s.Flag); flag.Changed {
 			source, value = "--"+s.Flag, flag.Value.String()
 		} else if value == "" {
 			continue
@@ -80,18 +77,19 @@ func addRecordFlags(command *cobra.Command) *launch.Destination {
 type recorder struct {
 	build       *build.Options
 	destination *launch.Destination
-	recording   recording
+	flags       *pflag.FlagSet
 	failOnLeak  *bool
 }
 
 func addRecorderFlags(command *cobra.Command) recorder {
 	failOnLeak := command.Flags().Bool("fail-on-leak", false, "exit with status 1 if a run that passed leaves goroutines blocked for good")
-	return recorder{addBuildFlags(command), addRecordFlags(command), addSettingFlags(command), failOnLeak}
+	addSettingFlags(command)
+	return recorder{addBuildFlags(command), addRecordFlags(command), command.Flags(), failOnLeak}
 }
 
 // prepare checks the flags before it does the slow work of instrumenting the build.
 func (r recorder) prepare(ctx context.Context, line *cmdline.Line) (*build.Plan, error) {
-	if err := cmp.Or(r.recording.export(), r.destination.Check()); err != nil {
+	if err := cmp.Or(exportSettings(r.flags), r.destination.Check()); err != nil {
 		return nil, err
 	}
 	return build.Prepare(ctx, line, *r.build)
