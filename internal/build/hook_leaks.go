@@ -17,12 +17,9 @@ import (
 // for good. It is the binary that fails, so that the go command's verdict and its JSON name the package.
 func failOnLeak(program launch.Program, dir string, output io.Writer) (int, error) {
 	paths, err := trace.List(dir)
-	if err != nil {
-		return 0, err
-	}
 	paths = slices.DeleteFunc(paths, func(path string) bool { return !belongsTo(program, path) })
-	if len(paths) == 0 {
-		return 0, nil
+	if err != nil || len(paths) == 0 {
+		return 0, err
 	}
 	run, err := history.OpenTraces(dir, paths)
 	if err != nil {
@@ -37,14 +34,11 @@ func failOnLeak(program launch.Program, dir string, output io.Writer) (int, erro
 	if err != nil {
 		return 0, fmt.Errorf("cannot look for leaks: %w", err)
 	}
-	if len(leaks) == 0 {
-		return 0, nil
-	}
 	for _, leak := range leaks {
 		where := cmp.Or(append(leak.Positions, leak.Process)...)
 		fmt.Fprintf(output, "%s: %s: %s (--fail-on-leak)\n", filepath.Base(where), leak.Kind, leak.Title)
 	}
-	return 1, nil
+	return min(len(leaks), 1), nil
 }
 
 // belongsTo reports whether the trace at path is of program, or of a process that ran in its package's folder.

@@ -2,7 +2,6 @@ package build
 
 import (
 	"cmp"
-	"encoding/json"
 	"os"
 	"slices"
 	"strings"
@@ -30,11 +29,9 @@ type vetConfig struct {
 
 func (c *toolCall) restoreOriginals(name string) error {
 	var config vetConfig
-	if err := readJSON(name, &config); err != nil {
-		return err
-	}
-	job, err := c.job()
-	if err != nil {
+	var whole map[string]any
+	job, jobErr := c.job()
+	if err := cmp.Or(readJSON(name, &config), readJSON(name, &whole), jobErr); err != nil {
 		return err
 	}
 	pkg := gotool.Lookup(job.Scope, config.ImportPath)
@@ -50,15 +47,7 @@ func (c *toolCall) restoreOriginals(name string) error {
 		}
 	}
 	job.addDroppedImports(pkg, &config)
-
-	var whole map[string]json.RawMessage
-	changes, err := json.Marshal(config)
-	if err == nil {
-		err = cmp.Or(readJSON(name, &whole), json.Unmarshal(changes, &whole))
-	}
-	if err != nil {
-		return err
-	}
+	whole["GoFiles"], whole["ImportMap"], whole["PackageFile"] = config.GoFiles, config.ImportMap, config.PackageFile
 	return writeJSON(name, whole)
 }
 

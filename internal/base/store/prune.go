@@ -63,16 +63,7 @@ func (s Store) prune(limits bounds) {
 
 // surplus picks the runs to remove from a list that has the newest first.
 // However large they are, it spares active runs, the last finished one and the last that failed.
-func surplus(entries []entry, limits bounds) []entry {
-	var lastFinished, lastFailed string
-	for _, e := range entries {
-		if !e.active && lastFinished == "" {
-			lastFinished = e.Dir
-		}
-		if !e.active && lastFailed == "" && e.outcome == Failed {
-			lastFailed = e.Dir
-		}
-	}
+func surplus(entries []entry, limits bounds) (removable []entry) {
 	fitted := map[string]bool{}
 	fit := func(entries []entry, room *share) {
 		for _, e := range entries {
@@ -88,7 +79,13 @@ func surplus(entries []entry, limits bounds) []entry {
 		bytes: max(limits.passed.bytes, limits.all.bytes-(limits.failed.bytes-room.bytes)),
 	}
 	fit(where(entries, func(e entry) bool { return !fitted[e.Dir] && (e.active || e.outcome != Failed && !e.reported) }), &room)
-	return where(finished, func(e entry) bool { return !fitted[e.Dir] && e.Dir != lastFinished && e.Dir != lastFailed })
+	lastFailed := slices.IndexFunc(finished, func(e entry) bool { return e.outcome == Failed })
+	for i, e := range finished {
+		if !fitted[e.Dir] && i != 0 && i != lastFailed {
+			removable = append(removable, e)
+		}
+	}
+	return removable
 }
 
 // inTurn returns a run whose findings were reported, then a failure that was not, and so on. So a program that fails

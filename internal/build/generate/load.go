@@ -24,7 +24,9 @@ import (
 
 // rewriteAll rewrites each source in some build that has it, and in every other
 // build that its folder needs. Folders that need the same build are loaded together.
-func (j *job) rewriteAll(ctx context.Context) error {
+// inPlace says that the output is for the tree itself, and not for a copy, whose modules can share one runtime.
+func (j *job) rewriteAll(ctx context.Context, inPlace bool) error {
+	j.chooseRuntimes(ctx, !inPlace)
 	env := j.tree.Go.Env
 	host := platform.Build{GOOS: env.GOHOSTOS, GOARCH: env.GOHOSTARCH, Language: j.tree.Go.Language()}
 	for _, s := range j.all() {
@@ -61,7 +63,7 @@ func (j *job) rewriteAll(ctx context.Context) error {
 			return fmt.Errorf("cannot read %s: %w (%s)", j.tree.Show(s.path), err, s.obstacle)
 		}
 	}
-	return nil
+	return j.exclude(inPlace)
 }
 
 // unreachable says why no build here has the file. It is "" if no recording build anywhere has it.

@@ -30,11 +30,7 @@ func Rewrite(ctx context.Context, t *tree.Tree, patterns, calls []string, target
 				f.Module.ImportPath(f.Dir))
 		}
 	}
-	j.chooseRuntimes(ctx, target == Copy)
-	if err := j.rewriteAll(ctx); err != nil {
-		return nil, err
-	}
-	if err := j.exclude(target != Copy); err != nil {
+	if err := j.rewriteAll(ctx, target != Copy); err != nil {
 		return nil, err
 	}
 	for _, s := range j.all() {

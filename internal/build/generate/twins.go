@@ -16,7 +16,6 @@ func Twins(ctx context.Context, t *tree.Tree, patterns, calls []string) (*Plan, 
 		return nil, err
 	}
 	j.renamed = true
-	j.chooseRuntimes(ctx, false)
 	// The rewriter sees each file as it will be if it gets a twin, so the twin has the right line numbers.
 	ownTag := map[*source]bool{}
 	for _, s := range j.all() {
@@ -25,10 +24,7 @@ func Twins(ctx context.Context, t *tree.Tree, patterns, calls []string) (*Plan, 
 			s.text = twin.Mark(s.disk)
 		}
 	}
-	if err := j.rewriteAll(ctx); err != nil {
-		return nil, err
-	}
-	if err := j.exclude(true); err != nil {
+	if err := j.rewriteAll(ctx, true); err != nil {
 		return nil, err
 	}
 	j.removeTwins()

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
@@ -66,9 +65,7 @@ func (p *Package) IsTestMain() bool {
 func (p *Package) Abs(lists ...[]string) []string {
 	names := slices.Concat(lists...)
 	for i, name := range names {
-		if !filepath.IsAbs(name) {
-			names[i] = filepath.Join(p.Dir, name)
-		}
+		names[i] = Resolve(p.Dir, name)
 	}
 	return names
 }

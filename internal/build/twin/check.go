@@ -44,11 +44,8 @@ func (c *Check) Text() ([]byte, error) {
 		}
 		fmt.Fprintf(&text, "var %s _ddgenEmbed.FS\n\nvar _ = _ddgenRuntime.CheckTwins(%[1]s, ", variable)
 	}
-	fmt.Fprintf(&text, "_ddgenRuntime.Twins{\nPath: %q,\nCommand: %q,\nTests: %t,\nPlain: map[string]string{", c.Path, c.Command, c.Tests)
-	for i, name := range slices.Sorted(maps.Keys(c.Plain)) {
-		if i == 0 {
-			text.WriteString("\n")
-		}
+	fmt.Fprintf(&text, "_ddgenRuntime.Twins{\nPath: %q,\nCommand: %q,\nTests: %t,\nPlain: map[string]string{\n", c.Path, c.Command, c.Tests)
+	for _, name := range slices.Sorted(maps.Keys(c.Plain)) {
 		fmt.Fprintf(&text, "%q: %q,\n", name, c.Plain[name])
 	}
 	text.WriteString("},\n})\n")

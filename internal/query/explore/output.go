@@ -82,11 +82,6 @@ var logCall = regexp.MustCompile(`\.Logf?\(`)
 func onlyLogs(path, line string) bool {
 	source, _ := os.ReadFile(path)
 	number, _ := strconv.Atoi(line)
-	for text := range strings.Lines(string(source)) {
-		number--
-		if number == 0 {
-			return logCall.MatchString(text)
-		}
-	}
-	return false
+	lines := strings.Split(string(source), "\n")
+	return 0 < number && number <= len(lines) && logCall.MatchString(lines[number-1])
 }

@@ -133,12 +133,7 @@ func (s *explorer) needsSecrets(ctx context.Context, b *bug) (bool, error) {
 		trials[i] = &trial{target: b.first.target, config: b.first.config}
 	}
 	err := s.runAll(ctx, trials, nil)
-	for _, t := range trials {
-		if t.done && !t.shows(b.finding.Fingerprint) {
-			return true, err
-		}
-	}
-	return false, err
+	return slices.ContainsFunc(trials, func(t *trial) bool { return t.done && !t.shows(b.finding.Fingerprint) }), err
 }
 
 // withOwnSecrets returns a copy of the trial whose config has the bytes that it read.

@@ -152,10 +152,7 @@ func (w *Watch) openTrace() *history.Run {
 	if w.trace == "" || trace.IsStopped(w.trace) {
 		return nil
 	}
-	run, err := history.Open(w.trace)
-	if err != nil {
-		return nil
-	}
+	run, _ := history.Open(w.trace) // nil with an error
 	return run
 }
 

@@ -3,6 +3,7 @@
 package launch
 
 import (
+	"cmp"
 	"os"
 	"os/exec"
 	"os/signal"
@@ -61,9 +62,7 @@ func Reraise(exit trace.Exit) {
 }
 
 func leaveGroup(command *exec.Cmd) {
-	if command.SysProcAttr == nil {
-		command.SysProcAttr = new(syscall.SysProcAttr)
-	}
+	command.SysProcAttr = cmp.Or(command.SysProcAttr, new(syscall.SysProcAttr))
 	command.SysProcAttr.Setpgid = true
 }
 

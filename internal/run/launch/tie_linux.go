@@ -2,6 +2,7 @@ package launch
 
 import (
 	"bytes"
+	"cmp"
 	"os"
 	"os/exec"
 	"strconv"
@@ -13,9 +14,7 @@ import (
 // askForDeathSignal has the kernel kill the child when the thread that started it ends.
 // That holds from the child's first instruction, until it changes its user or calls exec on another thread.
 func askForDeathSignal(command *exec.Cmd) {
-	if command.SysProcAttr == nil {
-		command.SysProcAttr = new(syscall.SysProcAttr)
-	}
+	command.SysProcAttr = cmp.Or(command.SysProcAttr, new(syscall.SysProcAttr))
 	command.SysProcAttr.Pdeathsig = syscall.SIGKILL
 }
 

@@ -145,10 +145,7 @@ func create(path string, text []byte, replaced fs.FileInfo) error {
 	_, err = file.Write(text)
 	if err == nil && replaced != nil {
 		keepOwner(file, replaced)
-		err = file.Chmod(replaced.Mode())
-		if err == nil {
-			err = file.Sync()
-		}
+		err = cmp.Or(file.Chmod(replaced.Mode()), file.Sync())
 	}
 	return cmp.Or(err, file.Close())
 }

@@ -11,7 +11,6 @@ import (
 	"go/version"
 	"io"
 	"maps"
-	"math/bits"
 	"slices"
 	"strings"
 
@@ -137,21 +136,14 @@ func (f *File) onPorts(b Build) (builds []Build) {
 }
 
 // tagSets returns every combination of the file's tags, smallest first.
-func (f *File) tagSets() (sets []string) {
-	for size := range len(f.tags) + 1 {
-		for chosen := range uint(1) << len(f.tags) {
-			if bits.OnesCount(chosen) != size {
-				continue
-			}
-			var set []string
-			for i, tag := range f.tags {
-				if chosen>>i&1 == 1 {
-					set = append(set, tag)
-				}
-			}
-			sets = append(sets, strings.Join(set, ","))
+func (f *File) tagSets() []string {
+	sets := []string{""}
+	for _, tag := range f.tags {
+		for _, without := range sets {
+			sets = append(sets, strings.TrimPrefix(without+","+tag, ","))
 		}
 	}
+	slices.SortStableFunc(sets, func(a, b string) int { return strings.Count(a, ",") - strings.Count(b, ",") })
 	return sets
 }
 
