@@ -66,7 +66,8 @@ func (e *editor) nameResults(results *dst.FieldList) (words []string, addresses 
 
 // findCalls adds the sites of a function that one of the patterns matches.
 func (f *finder) findCalls(function *ast.FuncDecl, name string) {
-	if function.Name.Name == "_" || !f.calls.match(f.Types, name) || slices.ContainsFunc(function.Body.List, f.beginsCall) {
+	addedEarlier := func(statement ast.Stmt) bool { return f.CallStatement(statement) == "Call" }
+	if function.Name.Name == "_" || !f.calls.match(f.Types, name) || slices.ContainsFunc(function.Body.List, addedEarlier) {
 		return
 	}
 	site := &Site{Kind: Call, Node: function, Name: name, pos: function.Name.Pos()}
@@ -82,12 +83,6 @@ func (f *finder) findCalls(function *ast.FuncDecl, name string) {
 			site.variables = append(site.variables, v.Name())
 		}
 	}
-}
-
-// beginsCall reports whether statement is one that recordCalls added.
-func (f *finder) beginsCall(statement ast.Stmt) bool {
-	called, ok := statement.(*ast.ExprStmt)
-	return ok && f.RuntimeCall(called.X) == "Call"
 }
 
 // callPatterns are [Options.Calls], with a note of those that have matched.

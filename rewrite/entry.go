@@ -70,11 +70,6 @@ func (f *finder) isTest(function *ast.FuncDecl) bool {
 
 // entersRuntime reports whether statement is one that enter added.
 func (s *source) entersRuntime(statement ast.Stmt) bool {
-	switch statement := statement.(type) {
-	case *ast.DeferStmt:
-		return s.RuntimeCall(statement.Call.Fun) == "Main"
-	case *ast.ExprStmt:
-		return s.RuntimeCall(statement.X) == "Test"
-	}
-	return false
+	deferred, ok := statement.(*ast.DeferStmt)
+	return ok && s.RuntimeCall(deferred.Call.Fun) == "Main" || s.CallStatement(statement) == "Test"
 }

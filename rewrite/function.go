@@ -90,15 +90,13 @@ func (f *finder) findFunction(name ast.Expr, stack []ast.Node) {
 	case f.Info.Uses[typed.NameIn(name)].(*types.Func).Signature().Params().Len() > 1:
 		f.skip(name.Pos(), Function, "it is a value, or takes its arguments from one call; call it with each argument written out")
 		return
-	case f.Generic(name):
-		// Bind cuts the function off from the context that gives it its type arguments.
+	default:
+		// Bind cuts a generic function off from the context that gives it its type arguments.
 		site.outer = value
-		if !f.inferMissing(site, f.Info.Instances[typed.NameIn(name)].TypeArgs) {
+		if f.Generic(name) && !f.inferMissing(site, f.Info.Instances[typed.NameIn(name)].TypeArgs) {
 			f.skip(name.Pos(), Function, "this file has no name for one of its type arguments; call it from a function literal")
 			return
 		}
-	default:
-		site.outer = value
 	}
 	f.add(site)
 }

@@ -62,16 +62,9 @@ func (e *editor) keepImports() []byte {
 // every build, so that it is the same on every platform, with tests or without.
 func (s *source) blankImporters(runtime string) map[*file]bool {
 	hasRuntime := func(f *file) bool { return len(f.sites) > 0 || s.importsRuntime(f, runtime) }
-	var ordinary, tests []*file
-	for _, f := range s.files {
-		if f.IsTest() {
-			tests = append(tests, f)
-		} else {
-			ordinary = append(ordinary, f)
-		}
-	}
 	chosen := map[*file]bool{}
-	for _, files := range [][]*file{ordinary, tests} {
+	for _, tests := range []bool{false, true} {
+		files := slices.DeleteFunc(slices.Clone(s.files), func(f *file) bool { return f.IsTest() != tests })
 		always := slices.DeleteFunc(slices.Clone(files), func(f *file) bool { return !f.AlwaysBuilt })
 		if len(always) == 0 {
 			for _, f := range files {

@@ -177,11 +177,7 @@ func holdsPointers(t types.Type) bool {
 	case *types.Array:
 		return holdsPointers(t.Elem())
 	case *types.Struct:
-		for field := range t.Fields() {
-			if holdsPointers(field.Type()) {
-				return true
-			}
-		}
+		return slices.ContainsFunc(slices.Collect(t.Fields()), func(field *types.Var) bool { return holdsPointers(field.Type()) })
 	}
 	return false
 }

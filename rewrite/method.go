@@ -96,20 +96,18 @@ func (f *finder) findMethod(selector *ast.SelectorExpr, stack []ast.Node) {
 	}
 
 	called, above := callOf(selector, stack)
-	if strings.HasSuffix(standIn, "Locker") && strings.HasSuffix(selector.Sel.Name, "Unlock") {
-		// The program's own method may recover, which works only if defer calls it directly.
-		site.asFunc = called == nil || isDeferred(called, above)
-	}
+	// The program's own method may recover, which works only if defer calls it directly.
+	mayBeDeferred := called == nil || isDeferred(called, above)
+	site.asFunc = mayBeDeferred && strings.HasSuffix(standIn, "Locker") && strings.HasSuffix(selector.Sel.Name, "Unlock")
 	var started string
 	if called != nil && len(called.Args) > 0 {
 		started = f.startedName(called.Args[len(called.Args)-1])
 		if selection.Kind() == types.MethodVal {
 			f.planArgumentsFirst(site, called, above)
-		} else if strings.HasPrefix(standIn, library.IndirectPrefix) && types.IsInterface(selection.Recv()) && isDeferred(called, above) && !f.spreadsResults(called) {
+		} else if strings.HasPrefix(standIn, library.IndirectPrefix) && types.IsInterface(selection.Recv()) && mayBeDeferred && !f.spreadsResults(called) {
 			site.outer = called
 		}
 	}
-	mayBeDeferred := called == nil || isDeferred(called, above)
 	if selection.Kind() == types.MethodExpr && site.outer == nil && mayBeDeferred && types.IsInterface(r.declaring) && f.mayRecover(selector.Sel.Name) {
 		f.skip(site.pos, Method, "a stand-in for this method expression would keep a deferred method from recovering; call it from a function literal")
 		return

@@ -2,6 +2,7 @@ package rewrite
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"go/ast"
 	"go/build/constraint"
@@ -139,21 +140,16 @@ func (e *editor) body(text []byte, headerEnd int, m *linemap.Map) ([]byte, error
 	}
 	e.file.literals = e.renumberedLiterals(restored, func(node ast.Node) ast.Node { return e.origins[restoring.Dst.Nodes[node]] })
 	var firstPass bytes.Buffer
-	if err := format.Node(&firstPass, restoring.Fset, restored); err != nil {
-		return nil, printError{err}
-	}
+	firstErr := format.Node(&firstPass, restoring.Fset, restored)
 	// The positions that dst makes up leave some alignment for a second pass to correct.
-	printed, err := format.Source(firstPass.Bytes())
-	if err != nil {
+	printed, secondErr := format.Source(firstPass.Bytes())
+	table, tableErr := format.Source(append(e.siteTable(text), e.keepImports()...))
+	if err := cmp.Or(firstErr, secondErr, tableErr); err != nil {
 		return nil, printError{err}
 	}
 	aligned, err := m.Align(printed, len(clause), headerEnd, restored, func(node ast.Node) (token.Pos, ast.Node) {
 		return e.places[restoring.Dst.Nodes[node]], e.origins[restoring.Dst.Nodes[node]]
 	})
-	if err != nil {
-		return nil, printError{err}
-	}
-	table, err := format.Source(append(e.siteTable(text), e.keepImports()...))
 	if err != nil {
 		return nil, printError{err}
 	}

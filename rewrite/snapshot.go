@@ -97,7 +97,7 @@ func (c *chooser) findSnapshots(node, parent ast.Node, around liveness.Context) 
 			if c.file.Line(comment.Pos()) > c.file.Line(start) {
 				c.handled[comment] = true
 				c.points = append(c.points, showPoint{Context: around, site: &Site{Kind: Snapshot, Node: comment}, gap: liveness.Gap{Owner: node, Index: i}})
-			} else if i > 0 && c.takesSnapshot(list[i-1]) {
+			} else if i > 0 && typed.Listed("Snapshot Mark", c.CallStatement(list[i-1])) { // an earlier rewriting made its call
 				c.handled[comment] = true
 			}
 		}
@@ -114,11 +114,6 @@ func endOfClause(clause ast.Stmt, clauses *ast.BlockStmt) token.Pos {
 		return clauses.List[i+1].Pos()
 	}
 	return clauses.Rbrace
-}
-
-func (s *source) takesSnapshot(statement ast.Stmt) bool {
-	called, ok := statement.(*ast.ExprStmt)
-	return ok && typed.Listed("Snapshot Mark", s.RuntimeCall(called.X))
 }
 
 // addSnapshot adds the site of a comment that control can reach. A statement

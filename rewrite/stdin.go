@@ -34,12 +34,8 @@ func (f *finder) findConsumer(function ast.Expr, stack []ast.Node) {
 	signature := f.TypeOf(function).(*types.Signature)
 	var sites []*Site
 	for i, argument := range called.Args {
-		parameter := signature.Params().At(min(i, signature.Params().Len()-1)).Type()
-		if slice, ok := parameter.(*types.Slice); ok {
-			parameter = slice.Elem()
-		}
 		_, isTuple := f.TypeOf(argument).(*types.Tuple)
-		isReader := typed.TypeName(parameter) == typed.Name{Path: "io", Name: "Reader"}
+		isReader := typed.TypeName(typed.ParameterFor(signature, i)) == typed.Name{Path: "io", Name: "Reader"}
 		isSpread := called.Ellipsis.IsValid() && i == len(called.Args)-1
 		wanted := isReader && f.mayBeFile(argument) && f.RuntimeCall(argument) != "Stdin"
 		if isTuple || isReader && isSpread || wanted && f.RunsCode(called.Args[i+1:]...) && !f.isStable(argument) {

@@ -277,15 +277,12 @@ func (c *chooser) canShow(p showPoint, v *types.Var, at liveness.Point) bool {
 	if !live || len(dead[0].Path) == 0 {
 		return false
 	}
-	part := c.partOf(v, dead, p.site.Node.Pos())
-	if part == nil {
-		return false
-	}
 	if p.site.partial == nil {
 		p.site.partial = map[string]dst.Expr{}
 	}
+	part := c.partOf(v, dead, p.site.Node.Pos())
 	p.site.partial[v.Name()] = part
-	return true
+	return part != nil
 }
 
 // partOf returns a literal with those fields of the struct v that hold none of the dead references,
@@ -303,10 +300,9 @@ func (c *chooser) partOf(v *types.Var, dead []liveness.Reference, pos token.Pos)
 			literal.Elts = append(literal.Elts, member(dst.NewIdent(v.Name()), field.Name()))
 		}
 	}
-	if len(fields) == 0 {
-		return nil
+	if len(fields) > 0 {
+		literal.Type = c.typeExpr(types.NewStruct(fields, nil), pos)
 	}
-	literal.Type = c.typeExpr(types.NewStruct(fields, nil), pos)
 	if literal.Type == nil {
 		return nil
 	}

@@ -98,22 +98,14 @@ func (p *Proof) closed() bool { return p.Types.Name() == "main" }
 
 // innermost returns the element type of an array of any depth, or else t.
 func innermost(t types.Type) types.Type {
-	for t != nil {
-		array, ok := t.Underlying().(*types.Array)
-		if !ok {
-			break
-		}
-		t = array.Elem()
+	if array, ok := t.Underlying().(*types.Array); ok {
+		return innermost(array.Elem())
 	}
 	return t
 }
 
 func holdsChannels(t types.Type) bool {
-	t = innermost(t)
-	if t == nil {
-		return false
-	}
-	_, ok := t.Underlying().(*types.Chan)
+	_, ok := innermost(t).Underlying().(*types.Chan)
 	return ok
 }
 
@@ -125,9 +117,7 @@ func (p *Proof) variable(v *types.Var) place {
 		return nil
 	case !v.IsField() && v.Parent() != p.Types.Scope():
 		return v
-	case !p.closed() || v.Exported():
-		return nil
-	case v.IsField() && p.reflects:
+	case !p.closed(), v.Exported(), v.IsField() && p.reflects:
 		return nil
 	case v.IsField():
 		return fieldName(v.Name())
@@ -137,16 +127,12 @@ func (p *Proof) variable(v *types.Var) place {
 
 // placeOf returns the place that expr reads or assigns, or nil if it is not followed.
 func (p *Proof) placeOf(expr ast.Expr) place {
-	if !holdsChannels(p.Info.TypeOf(expr)) {
+	if !holdsChannels(p.TypeOf(expr)) {
 		return nil
 	}
 	switch expr := expr.(type) {
-	case *ast.Ident:
-		if v, ok := p.Info.ObjectOf(expr).(*types.Var); ok {
-			return p.variable(v)
-		}
-	case *ast.SelectorExpr:
-		if v, ok := p.Info.Uses[expr.Sel].(*types.Var); ok {
+	case *ast.Ident, *ast.SelectorExpr:
+		if v, ok := p.Info.ObjectOf(typed.NameIn(expr)).(*types.Var); ok {
 			return p.variable(v)
 		}
 	case *ast.ParenExpr:

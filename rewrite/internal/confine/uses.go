@@ -14,10 +14,9 @@ import (
 func (p *Proof) visit(node ast.Node, stack []ast.Node) {
 	switch node := node.(type) {
 	case *ast.FuncDecl:
-		if function, ok := p.Info.Defs[node.Name].(*types.Func); ok {
-			if !p.closed() || function.Exported() || node.Recv != nil || function.Signature().Results().Len() > 1 {
-				p.exposeResults(function.Signature())
-			}
+		function, ok := p.Info.Defs[node.Name].(*types.Func)
+		if ok && (!p.closed() || function.Exported() || node.Recv != nil || function.Signature().Results().Len() > 1) {
+			p.exposeResults(function.Signature())
 		}
 	case *ast.FuncLit:
 		p.exposeResults(p.Info.TypeOf(node).(*types.Signature))

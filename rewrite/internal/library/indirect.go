@@ -122,15 +122,12 @@ func (m *signatureMatch) fits(pattern ast.Expr, t types.Type) bool {
 }
 
 func (m *signatureMatch) fitsAll(patterns *ast.FieldList, variables *types.Tuple) bool {
-	if patterns.NumFields() != variables.Len() {
-		return false
+	if patterns == nil {
+		return variables.Len() == 0
 	}
-	for i := range variables.Len() {
-		if !m.fits(patterns.List[i].Type, variables.At(i).Type()) {
-			return false
-		}
-	}
-	return true
+	return slices.EqualFunc(patterns.List, slices.Collect(variables.Variables()), func(pattern *ast.Field, v *types.Var) bool {
+		return m.fits(pattern.Type, v.Type())
+	})
 }
 
 func (m *signatureMatch) bind(letter string, t types.Type) bool {

@@ -104,10 +104,8 @@ func pinAdded(anchors []anchor, parsed *ast.File, tokens *token.File) []anchor {
 	}
 	var pins []anchor
 	for node := range ast.Preorder(parsed) {
-		if _, ok := node.(ast.Stmt); !ok || anchored[tokens.Line(node.Pos())] {
-			continue
-		}
-		if _, isBlock := node.(*ast.BlockStmt); isBlock {
+		_, isStatement := node.(ast.Stmt)
+		if _, isBlock := node.(*ast.BlockStmt); !isStatement || isBlock || anchored[tokens.Line(node.Pos())] {
 			continue
 		}
 		if next, _ := slices.BinarySearchFunc(anchors, anchor{printed: node.Pos()}, inPrintedOrder); next > 0 {
@@ -115,9 +113,7 @@ func pinAdded(anchors []anchor, parsed *ast.File, tokens *token.File) []anchor {
 			anchored[tokens.Line(node.Pos())] = true
 		}
 	}
-	anchors = append(anchors, pins...)
-	slices.SortStableFunc(anchors, inPrintedOrder)
-	return anchors
+	return slices.SortedStableFunc(slices.Values(append(anchors, pins...)), inPrintedOrder)
 }
 
 func inPrintedOrder(a, b anchor) int { return cmp.Compare(a.printed, b.printed) }

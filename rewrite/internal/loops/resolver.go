@@ -137,10 +137,12 @@ func (r *resolver) callValue(t types.Type) {
 		return
 	}
 	r.dynamic = true
-	for _, value := range r.valuesLike(t) {
-		if value.code != nil {
+	for _, value := range r.facts.values {
+		switch {
+		case !r.sees(value.file) || !value.mayHaveType(t):
+		case value.code != nil:
 			r.found.literals = append(r.found.literals, value.code)
-		} else {
+		default:
 			r.noteFunction(r.found, value.function, nil)
 		}
 	}
@@ -283,18 +285,14 @@ func isTransparent(t *types.Interface) bool {
 
 func isError(t *types.Interface) bool { return t.NumMethods() == 1 && t.Method(0).Name() == "Error" }
 
-// valuesLike returns the functions that the package uses as values and that may have type t.
-func (f *finder) valuesLike(t types.Type) (values []functionValue) {
+// mayHaveType reports whether the function may be a value of type t.
+func (v functionValue) mayHaveType(t types.Type) bool {
 	wanted, known := t.Underlying().(*types.Signature)
-	for _, value := range f.facts.values {
-		if !f.sees(value.file) || known && (wanted.Params().Len() != value.signature.Params().Len() || wanted.Results().Len() != value.signature.Results().Len()) {
-			continue
-		}
-		if !known || types.Identical(wanted, value.signature) || mentionsTypeParameter(wanted) || mentionsTypeParameter(value.signature) {
-			values = append(values, value)
-		}
+	if !known || types.Identical(wanted, v.signature) {
+		return true
 	}
-	return values
+	return wanted.Params().Len() == v.signature.Params().Len() && wanted.Results().Len() == v.signature.Results().Len() &&
+		(mentionsTypeParameter(wanted) || mentionsTypeParameter(v.signature))
 }
 
 func mentionsTypeParameter(t types.Type) bool {

@@ -134,11 +134,10 @@ func isFlat(t types.Type) bool {
 // isInert reports whether all that a loop can do to a variable of type t, short of assigning it, is in the trace.
 func isInert(t types.Type, shared bool) bool {
 	target, isPointer := typed.Dereference(t)
-	switch name := typed.TypeName(target); name {
-	case typed.Name{Path: "sync", Name: "Mutex"}, typed.Name{Path: "sync", Name: "RWMutex"}, typed.Name{Path: "sync", Name: "WaitGroup"}, typed.Name{Path: "sync", Name: "Once"}:
+	switch name := typed.TypeName(target); name.Path + "." + name.Name {
+	case "sync.Mutex", "sync.RWMutex", "sync.WaitGroup", "sync.Once":
 		return !isPointer || !shared
-	case typed.Name{Path: "context", Name: "Context"}, typed.Name{Path: "context", Name: "CancelFunc"}, typed.Name{Path: "time", Name: "Timer"}, typed.Name{Path: "time", Name: "Ticker"},
-		typed.Name{Path: "testing", Name: "T"}, typed.Name{Path: "testing", Name: "B"}, typed.Name{Path: "testing", Name: "TB"}:
+	case "context.Context", "context.CancelFunc", "time.Timer", "time.Ticker", "testing.T", "testing.B", "testing.TB":
 		return !shared
 	}
 	return false

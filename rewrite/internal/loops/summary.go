@@ -253,9 +253,8 @@ func (a *Analysis) noteSelection(s *summary, selector *ast.SelectorExpr) {
 		return
 	}
 	a.notePath(s, selection.Recv(), typed.EmbeddedPath(selection))
-	if _, ok := types.Unalias(selection.Recv()).(*types.TypeParam); ok {
-		s.callsTypeArgument = true
-	}
+	_, ofParameter := types.Unalias(selection.Recv()).(*types.TypeParam)
+	s.callsTypeArgument = s.callsTypeArgument || ofParameter
 }
 
 // notePath notes the fields with the given indexes, each of which is in the one before, and the first in t.

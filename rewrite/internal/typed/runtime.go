@@ -92,6 +92,14 @@ func (p *Package) TemporariesOf(statement ast.Node) []*ast.Ident {
 	return temporaries
 }
 
+// CallStatement returns the name of the function of rt whose call is the whole of statement, or "".
+func (p *Package) CallStatement(statement ast.Stmt) string {
+	if called, ok := statement.(*ast.ExprStmt); ok {
+		return p.RuntimeCall(called.X)
+	}
+	return ""
+}
+
 // assignedCall returns the name of the function of rt whose results statement assigns, or "".
 func (p *Package) assignedCall(statement ast.Stmt) string {
 	if assignment, ok := statement.(*ast.AssignStmt); ok {

@@ -145,9 +145,8 @@ func IsBlank(expr ast.Expr) bool {
 
 // RunsCode reports whether evaluating any of exprs calls a function that is not
 // built in, or receives, and so may change a variable.
-func (p *Package) RunsCode(exprs ...ast.Expr) bool {
-	return slices.ContainsFunc(exprs, func(expr ast.Expr) bool {
-		found := false
+func (p *Package) RunsCode(exprs ...ast.Expr) (found bool) {
+	for _, expr := range exprs {
 		ast.Inspect(expr, func(node ast.Node) bool {
 			switch node := node.(type) {
 			case *ast.FuncLit:
@@ -159,8 +158,8 @@ func (p *Package) RunsCode(exprs ...ast.Expr) bool {
 			}
 			return !found
 		})
-		return found
-	})
+	}
+	return found
 }
 
 // MethodValue returns the selection if expr is x.Method, perhaps instantiated.
@@ -208,19 +207,15 @@ func Received(clause *ast.CommClause) ast.Expr {
 func StatementsOf(node, parent ast.Node) ([]ast.Stmt, bool) {
 	switch node := node.(type) {
 	case *ast.BlockStmt:
-		return node.List, !holdsClauses(parent)
+		switch parent.(type) {
+		case *ast.SwitchStmt, *ast.TypeSwitchStmt, *ast.SelectStmt: // its list is of clauses
+			return node.List, false
+		}
+		return node.List, true
 	case *ast.CaseClause:
 		return node.Body, true
 	case *ast.CommClause:
 		return node.Body, true
 	}
 	return nil, false
-}
-
-func holdsClauses(statement ast.Node) bool {
-	switch statement.(type) {
-	case *ast.SwitchStmt, *ast.TypeSwitchStmt, *ast.SelectStmt:
-		return true
-	}
-	return false
 }
