@@ -33,8 +33,8 @@ func (s *scanner) readFirstEpoch() error {
 const uncounted = 0
 
 // countAt returns count, or uncounted if g's earlier events are not all there.
-func (s *scanner) countAt(g *Goroutine, r *trace.Record, count uint32) uint32 {
-	if r.Epoch != 0 && s.Trace.Horizon != 0 && !g.begun {
+func countAt(g *Goroutine, r *trace.Record, count uint32) uint32 {
+	if r.Epoch != 0 && g.Midway() {
 		return uncounted
 	}
 	return count

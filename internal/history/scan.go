@@ -136,7 +136,7 @@ func (s *scanner) spawn(parent *Goroutine, r *trace.Record, count uint32) {
 		return
 	}
 	if child := s.goroutine(uint64(r.Value)); child.Origin == Orphaned {
-		child.Origin, child.Parent, child.count, child.spawn, child.Site = Spawned, parent, s.countAt(parent, r, count), r.Seq, s.site(r.Site)
+		child.Origin, child.Parent, child.count, child.spawn, child.Site = Spawned, parent, countAt(parent, r, count), r.Seq, s.site(r.Site)
 	}
 }
 
@@ -152,7 +152,7 @@ func (s *scanner) declare(g *Goroutine, r *trace.Record, count *uint32) {
 		s.declarations, s.declarationNumbers[declared] = append(s.declarations, declared), number
 	}
 	*count++
-	record.creator, record.count, record.declaration = g.place, s.countAt(g, r, *count), number
+	record.creator, record.count, record.declaration = g.place, countAt(g, r, *count), number
 }
 
 func (s *scanner) event(g *Goroutine, r *trace.Record) {

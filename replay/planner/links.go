@@ -1,6 +1,7 @@
 package planner
 
 import (
+	"cmp"
 	"math"
 
 	"github.com/ddgen/ddgen/internal/history/eventgraph"
@@ -26,10 +27,8 @@ func (p *Planner) link(deltas map[node]int64) {
 		case label.Kind == trace.Go:
 		case label.Lost:
 			p.links[n] = dropped
-		case p.graph.Mate(n) != none:
-			p.links[n] = p.graph.Mate(n)
 		default:
-			p.links[n] = p.graph.Cause(n)
+			p.links[n] = cmp.Or(p.graph.Mate(n), p.graph.Cause(n))
 		}
 	}
 	for index := range p.goroutines {
@@ -65,12 +64,7 @@ func (p *Planner) sameGoroutine(n, other node) bool {
 func (p *Planner) objectOf(n node) *eventgraph.Object { return &p.graph.Objects[p.graph.ObjectOf(n)] }
 
 // firstOn returns the first event of an object, or dropped.
-func (p *Planner) firstOn(object int) node {
-	if first := p.graph.Find(object, 1); first != none {
-		return first
-	}
-	return dropped
-}
+func (p *Planner) firstOn(object int) node { return cmp.Or(p.graph.Find(object, 1), dropped) }
 
 // isUnbroken reports whether none of an object's events was dropped before the one at a place in its list.
 func (p *Planner) isUnbroken(object, place int) bool {

@@ -264,8 +264,7 @@ func (c *closure) needFor(n node, reason string, by node) {
 // needPinned adds the messages that changed memory which their senders kept. No checkpoint is sure to have that change.
 func (c *closure) needPinned() {
 	const pinned = checkpoint.Kept | checkpoint.Changed
-	for i := range c.goroutines {
-		g := &c.goroutines[i]
+	for i, g := range c.goroutines {
 		for _, message := range c.index.Messages(g.number) {
 			rank := c.graph.Held(i, message.Seq)
 			if message.Traits&pinned != pinned || rank == len(g.events) || !exists(c.links[g.events[rank]]) {

@@ -21,21 +21,18 @@ func (c *closure) observe(n node) {
 	if !c.anyExposed || c.isWithinLoop(n) {
 		return
 	}
+	var sees bool
 	switch kind, link := c.kind(n), c.links[n]; kind {
 	case trace.Recv, trace.Err:
-		if !exists(link) && !c.hasFlag(n, trace.Foreign) || c.sameGoroutine(n, link) || c.objectOf(n).Class == trace.ClassTimer {
-			return
-		}
+		sees = (exists(link) || c.hasFlag(n, trace.Foreign)) && !c.sameGoroutine(n, link) && c.objectOf(n).Class != trace.ClassTimer
 	case trace.Send:
-		if !c.hasFlag(n, trace.Direct) {
-			return
-		}
+		sees = c.hasFlag(n, trace.Direct)
 	default:
-		if !checkpoint.Acquires(kind) {
-			return
-		}
+		sees = checkpoint.Acquires(kind)
 	}
-	c.observations = append(c.observations, observation{c.moment(n), n})
+	if sees {
+		c.observations = append(c.observations, observation{c.moment(n), n})
+	}
 }
 
 // settleObservations adds the exposed segments during which there was one.
@@ -44,8 +41,7 @@ func (c *closure) settleObservations() {
 	c.observations = nil
 	slices.SortFunc(seen, func(a, b observation) int { return a.moment.Compare(b.moment) })
 	for i := range c.goroutines {
-		g := &c.goroutines[i]
-		p := &c.progress[i]
+		g, p := &c.goroutines[i], &c.progress[i]
 		for k := 0; k < len(p.exposed) && len(seen) > 0; k++ {
 			if !p.exposed[k] || g.borders[k].at == g.end(k) {
 				continue

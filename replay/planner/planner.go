@@ -112,21 +112,20 @@ func (p *Planner) Plan(goal Goal, index *checkpoint.Index) (*Plan, error) {
 	if c.err != nil {
 		return nil, c.err
 	}
-	it := &Plan{Route: c.route(), Events: c.events, Wanted: c.wanted, WantsIndex: c.wouldIndex(), Setbacks: c.allSetbacks()}
-	it.Unguarded, it.Restored = c.unguarded, c.restored
-	for i := range p.goroutines {
-		g := &p.goroutines[i]
+	plan := &Plan{Route: c.route(), Events: c.events, Wanted: c.wanted, WantsIndex: c.wouldIndex(), Setbacks: c.allSetbacks()}
+	plan.Unguarded, plan.Restored = c.unguarded, c.restored
+	for i, g := range p.goroutines {
 		counted := false
 		for k, b := range g.borders {
 			if b.role == birth || b.role == checkpointed {
-				it.AllIntervals, counted = it.AllIntervals+1, false
+				plan.AllIntervals, counted = plan.AllIntervals+1, false
 			}
 			if c.progress[i].needs(k) && !counted && (c.progress[i].upTo[k] > b.at || b.role == checkpointed) {
-				it.Intervals, counted = it.Intervals+1, true
+				plan.Intervals, counted = plan.Intervals+1, true
 			}
 		}
 	}
-	return it, nil
+	return plan, nil
 }
 
 // A Worst is the most that a replay from any epoch must execute of earlier ones.
@@ -143,8 +142,7 @@ func (p *Planner) Worst(goal Goal, index *checkpoint.Index) Worst {
 	c, worst := p.newClosure(goal, index), Worst{Earliest: p.file.Epochs()}
 	// What one epoch needs, every earlier one does too. Only one with a checkpoint can need less than that before it.
 	epochs := []uint64{p.file.Horizon, p.file.Epochs() - 1}
-	for i := range p.goroutines {
-		g := &p.goroutines[i]
+	for _, g := range p.goroutines {
 		for _, b := range g.borders {
 			epochs = append(epochs, max(b.moment.Epoch, p.file.Horizon), min(max(b.moment.Epoch, p.file.Horizon)+1, p.file.Epochs()-1))
 		}
@@ -182,8 +180,7 @@ func (c *closure) isCostly(events uint64) bool {
 func (c *closure) withoutCheckpoints() (setbacks []Setback) {
 	var early []int
 	var events uint64
-	for i := range c.goroutines {
-		g := &c.goroutines[i]
+	for i, g := range c.goroutines {
 		if p := &c.progress[i]; len(g.borders) == 1 && len(g.refused) == 0 && p.needs(0) && p.wantFrom > 0 && c.whole() {
 			early, events = append(early, i), events+uint64(p.wantFrom)
 		}
@@ -201,8 +198,7 @@ func (c *closure) withoutCheckpoints() (setbacks []Setback) {
 // allSetbacks adds the loops that the rewriter refused, in the goroutines that run.
 func (c *closure) allSetbacks() []Setback {
 	all := slices.Clone(c.setbacks)
-	for i := range c.goroutines {
-		g := &c.goroutines[i]
+	for i, g := range c.goroutines {
 		for _, site := range g.refused {
 			if c.progress[i].upTo != nil {
 				all = append(all, Setback{Goroutine: g.number, Loop: site, Reason: c.loopAt(site).Refusal})

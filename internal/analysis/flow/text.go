@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/history/display"
 	"github.com/ddgen/ddgen/logging/trace"
 )
@@ -92,8 +91,12 @@ func (f *Flow) WriteText(w io.Writer, all bool) error {
 		} else if c.Inexact {
 			mean, peak = "?", "?"
 		}
+		madeAt := "unseen"
+		if c.First.Made() {
+			madeAt = names.Brief(c.First.Site())
+		}
 		return []string{
-			c.Title(), madeAt(names, c.First), display.Number(c.Sent), display.Number(c.Received),
+			c.Title(), madeAt, display.Number(c.Sent), display.Number(c.Received),
 			display.Number(c.Capacity), mean, peak, c.Senders.String(), c.Receivers.String(),
 		}
 	})
@@ -101,11 +104,4 @@ func (f *Flow) WriteText(w io.Writer, all bool) error {
 		return []string{c.Title(), c.First.Class().String(), display.Number(c.Events), c.Receivers.String(), longest(c.Receivers)}
 	})
 	return out.Flush()
-}
-
-func madeAt(names *display.Names, o history.Object) string {
-	if !o.Made() {
-		return "unseen"
-	}
-	return names.Brief(o.Site())
 }

@@ -102,16 +102,15 @@ func (c *Catalog) oddStep(step, usual *Step) *Oddity {
 		why := fmt.Sprintf("%s others from that send went to %s", display.Number(usual.Count), usual.Receive.who(c.names))
 		return &Oddity{class: otherReceiver, Why: why, usual: usual.Count}
 	}
-	for _, n := range []eventgraph.Node{step.First, c.Partition.Graph.Mate(step.First)} {
-		if n == eventgraph.None {
-			continue
-		}
-		if loop := c.loopAround(n, rarity*step.Count); loop != nil {
-			why := fmt.Sprintf("it interrupts %s of: %s", display.Count(loop.Count, "repeat"), loop.Text(c.names))
-			return &Oddity{class: interruption, Why: why, usual: loop.Count}
-		}
+	loop := c.loopAround(step.First, rarity*step.Count)
+	if mate := c.Partition.Graph.Mate(step.First); loop == nil && mate != eventgraph.None {
+		loop = c.loopAround(mate, rarity*step.Count)
 	}
-	return nil
+	if loop == nil {
+		return nil
+	}
+	why := fmt.Sprintf("it interrupts %s of: %s", display.Count(loop.Count, "repeat"), loop.Text(c.names))
+	return &Oddity{class: interruption, Why: why, usual: loop.Count}
 }
 
 // loopAround returns the commonest step that n's goroutine takes both shortly

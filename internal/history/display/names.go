@@ -1,6 +1,7 @@
 package display
 
 import (
+	"cmp"
 	"os"
 	"path"
 	"path/filepath"
@@ -101,40 +102,30 @@ func (n *Names) Describe(o history.Object) string {
 	return n.Object(o) + " (" + strings.Join(facts, ", ") + ")"
 }
 
+// wantWords has what comes before the object of a wait, where that is not "for".
+var wantWords = map[trace.Kind]string{
+	trace.Send: "to send on", trace.Recv: "to receive from",
+	trace.Lock: "to lock", trace.RLock: "to read-lock",
+	trace.CondWait: "for a signal on", trace.CondWake: "for a signal on",
+	trace.NetWrite: "to write to", trace.NetWritten: "to write to",
+	trace.NetRead: "to read from", trace.NetAccept: "to accept on",
+}
+
 // Want returns what a goroutine waits for, to follow the word "waits".
 func (n *Names) Want(want history.Want) string {
-	object := "a nil channel"
-	if want.Object.Exists() {
-		object = n.Describe(want.Object)
-	}
-	switch want.Kind {
-	case trace.Send:
-		return "to send on " + object
-	case trace.Recv:
-		return "to receive from " + object
-	case trace.Lock:
-		return "to lock " + object
-	case trace.RLock:
-		return "to read-lock " + object
-	case trace.CondWait, trace.CondWake:
-		return "for a signal on " + object
-	case trace.NetRead:
-		return "to read from " + object
-	case trace.NetWrite, trace.NetWritten:
-		return "to write to " + object
-	case trace.NetAccept:
-		return "to accept on " + object
-	case trace.Sleep:
+	switch words := wantWords[want.Kind]; {
+	case want.Kind == trace.Sleep:
 		return "for its sleep to end"
-	case trace.Join:
+	case want.Kind == trace.Join:
 		return "for a subtest"
-	case trace.Resume:
+	case want.Kind == trace.Resume:
 		return "for its turn as a parallel test"
+	case want.Object.Exists():
+		return cmp.Or(words, "for") + " " + n.Describe(want.Object)
+	case words != "":
+		return words + " a nil channel"
 	}
-	if !want.Object.Exists() {
-		return "for " + want.Kind.String()
-	}
-	return "for " + object
+	return "for " + want.Kind.String()
 }
 
 // Brief is [Names.Position] for a line that has several. Of a file far from the working directory

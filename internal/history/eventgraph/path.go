@@ -93,16 +93,14 @@ func (g *Graph) Prompt(n Node) Node {
 func (g *Graph) Chain(n Node) []Node {
 	chain := []Node{n}
 	for n != None {
-		prompt := g.Prompt(n)
-		if prompt == None && g.Previous(n) != None {
+		switch prompt := g.Prompt(n); {
+		case prompt != None:
+			chain, n = append(chain, n, prompt), prompt
+		case g.Previous(n) != None:
 			n = g.Previous(n)
-			continue
+		default:
+			chain, n = append(chain, n), None
 		}
-		chain = append(chain, n)
-		if prompt != None {
-			chain = append(chain, prompt)
-		}
-		n = prompt
 	}
 	slices.Reverse(chain)
 	return slices.Compact(chain)

@@ -60,12 +60,8 @@ func LoadTimeline(run *history.Run) (*Timeline, error) {
 // NewTimeline estimates the times of a graph that keeps [Times]. It takes 8 bytes an event, and 4 more meanwhile.
 func NewTimeline(graph *Graph) *Timeline {
 	processes := graph.Run.Processes
-	t := &Timeline{Graph: graph, Began: processes[0].Trace.Header.Started, offsets: map[*history.Process]time.Duration{}}
-	for _, p := range processes {
-		if started := p.Trace.Header.Started; started.Before(t.Began) {
-			t.Began = started
-		}
-	}
+	first := slices.MinFunc(processes, func(a, b *history.Process) int { return a.Trace.Header.Started.Compare(b.Trace.Header.Started) })
+	t := &Timeline{Graph: graph, Began: first.Trace.Header.Started, offsets: map[*history.Process]time.Duration{}}
 	for _, p := range processes {
 		t.offsets[p] = min(p.Trace.Header.Started.Sub(t.Began), farthest)
 	}

@@ -70,11 +70,8 @@ func Load(run *history.Run, process *history.Process) (*Stepper, error) {
 			editors = append(editors, goroutine)
 		}
 	})
-	if err != nil {
-		return nil, err
-	}
-	if !inRange {
-		return nil, errRange
+	if err != nil || !inRange {
+		return nil, cmp.Or(err, errRange)
 	}
 	s.findEnd(process, script)
 	for _, goroutine := range editors {
