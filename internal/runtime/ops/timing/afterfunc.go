@@ -4,6 +4,7 @@ import (
 	"time"
 	"weak"
 
+	"github.com/ddgen/ddgen/internal/base/race"
 	"github.com/ddgen/ddgen/internal/base/site"
 	"github.com/ddgen/ddgen/internal/runtime/gate"
 	"github.com/ddgen/ddgen/internal/runtime/goroutine"
@@ -15,6 +16,7 @@ import (
 type callback struct {
 	timer *timer
 	f     func()
+	setUp race.SpinLock // held until timer is set, since the real timer may fire before that
 	// If it is a context's:
 	done  <-chan struct{} // in a replay
 	scope *Scope
@@ -42,13 +44,21 @@ func newCallbackTimer(g *goroutine.G, at site.Text, d time.Duration, real *time.
 func AfterFunc(at site.Text, d time.Duration, f func()) *time.Timer {
 	g := gate.Current(at)
 	c := &callback{f: f}
-	real := time.AfterFunc(never, c.fire)
+	// A controller may hold g, and a clock takes the timer over, so under those it is parked first. Otherwise it must not be: an idle
+	// thread that had seen the parked timer would sleep for as long, and Go notices no deadlock while a thread waits for a timer.
+	parked, first := gate.Controlled() || clockOf(g) != nil, d
+	if parked {
+		first = never
+	}
+	c.setUp.Lock()
+	real := time.AfterFunc(first, c.fire)
 	c.timer = newCallbackTimer(g, at, d, real)
 	c.timer.register(real)
 	announce(g, real)
+	c.setUp.Unlock()
 	if c.timer.muted {
 		c.replayFirings(gate.Script().Firings(c.timer.recorded))
-	} else if c.timer.alarm == nil {
+	} else if parked && c.timer.alarm == nil {
 		real.Reset(d)
 	}
 	gate.After(g)
@@ -101,7 +111,10 @@ func (s stopper) stop() bool {
 //
 //go:norace
 func (c *callback) fire() {
-	if c.timer.isReplayed() {
+	c.setUp.Lock()
+	timer := c.timer
+	c.setUp.Unlock()
+	if timer.isReplayed() {
 		return // uninstrumented code has reset the timer, and the recording says what came of that
 	}
 	gate.RunToEnd(c.start(), c.timer.site, c.f)
