@@ -20,9 +20,10 @@ const maxNameBytes = 60
 // A source is a package on its way through the rewriter.
 type source struct {
 	*typed.Package
-	files []*file // one for each of the package's Files
-	calls callPatterns
-	loops *loops.Analysis
+	files   []*file // one for each of the package's Files
+	calls   callPatterns
+	loops   *loops.Analysis
+	library bool // see [Options.Library]
 
 	declaredNearby map[string]bool // see packageNames
 	refusals       []problem       // the loops that cannot be checkpointed, which only the analyzer reports
@@ -79,7 +80,9 @@ func (s *source) findSites() (problems []problem) {
 				f.declaration(declaration)
 			}
 		}
-		f.reportSnapshots(ignored)
+		if !s.library {
+			f.reportSnapshots(ignored)
+		}
 		slices.SortStableFunc(f.problems, func(a, b problem) int { return cmp.Compare(a.pos, b.pos) })
 		problems = append(problems, f.problems...)
 	}
@@ -143,8 +146,10 @@ func (f *finder) search(name, forbidden string, parent, root ast.Node) {
 		}
 		return true
 	})
-	f.findVariables(parent, f.file.sites[first:])
-	f.findLoops(parent)
+	if !f.library {
+		f.findVariables(parent, f.file.sites[first:])
+		f.findLoops(parent)
+	}
 }
 
 func (f *finder) visit(node ast.Node, stack []ast.Node) {

@@ -184,6 +184,7 @@ func (e *editor) siteTable(text []byte) []byte {
 			Source:   shorten(strings.TrimSpace(line), maxSourceBytes),
 
 			Operation: operation,
+			Library:   e.library,
 		}.Encode()
 		table = fmt.Appendf(table, "%s = %q\n", e.constants[s], encoded)
 	}

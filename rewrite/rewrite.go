@@ -7,11 +7,11 @@ import (
 	"go/token"
 	"go/types"
 	"os"
+	"path/filepath"
 	"slices"
 
 	"golang.org/x/tools/go/packages"
 
-	"github.com/ddgen/ddgen/rewrite/internal/library"
 	"github.com/ddgen/ddgen/rewrite/internal/typed"
 )
 
@@ -42,6 +42,11 @@ type Options struct {
 	// loaded, as they are now. Waits on channels that cannot leave the package are then cheaper.
 	// And since nobody will read it, each added statement gets a line directive, which debuggers need.
 	Final bool
+	// Library says that the package is not the user's. Its events are then shown at the user's calls,
+	// and it shows no variables, takes no checkpoints and has no marks.
+	Library bool
+	// Skip has the base names of files to leave as they are.
+	Skip []string
 }
 
 // A Result is a rewritten package.
@@ -49,9 +54,6 @@ type Result struct {
 	Files   []File    // only those that changed, sorted by name
 	Skipped []Skipped // in source order
 	Calls   []string  // those of [Options.Calls] that matched a function
-	// SharedWith has the packages, other than standard ones, to which this one gives a lock, a timer or their like.
-	// What they do with it is recorded only if they are rewritten too.
-	SharedWith []string
 }
 
 // A File is the rewritten source of one file.
@@ -101,12 +103,16 @@ func Package(pkg *packages.Package, options Options) (*Result, error) {
 		}
 	}
 	source := newSource(checked)
+	source.library = options.Library
+	for _, f := range source.files {
+		f.ignored = slices.Contains(options.Skip, filepath.Base(f.Name))
+	}
 	source.calls, err = compileCalls(options.Calls)
 	if err != nil {
 		return nil, err
 	}
 	problems := source.findSites()
-	result.Calls, result.SharedWith = source.calls.matched, library.SharedWith(checked)
+	result.Calls = source.calls.matched
 
 	if options.Final {
 		source.confine()

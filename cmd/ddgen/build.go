@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -77,10 +78,22 @@ func passOnStatus(err error) error {
 func addBuildFlags(command *cobra.Command) *build.Options {
 	options := &build.Options{Stdout: os.Stdout, Stderr: os.Stderr}
 	command.Flags().StringSliceVar(&options.Deps, "deps", nil,
-		"also instrument the dependency or standard packages that match `PATTERN[,...]`")
+		"of the dependencies and the standard library, instrument only what matches `PATTERN[,...]`, or none")
 	addCallsFlag(command, &options.Calls)
-	command.Flags().BoolVar(&options.Net, "net", false, "record TCP and Unix connections, and instrument net/http, net/rpc and gRPC")
+	command.Flags().VarPF((*negated)(&options.NoNet), "net", "", "record TCP and Unix connections, with the bytes that they bring").NoOptDefVal = "true"
 	return options
+}
+
+// negated is the value of a flag that is on unless the variable says otherwise.
+type negated bool
+
+func (n *negated) String() string { return strconv.FormatBool(!bool(*n)) }
+func (*negated) Type() string     { return "bool" }
+
+func (n *negated) Set(text string) error {
+	on, err := strconv.ParseBool(text)
+	*n = negated(!on)
+	return err
 }
 
 // callPatterns is the value of --calls.

@@ -32,7 +32,7 @@ func (c *toolCall) cover(ctx context.Context) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	pkg := gotool.Lookup(job.Scope, config.PkgPath)
+	pkg := job.target(config.PkgPath)
 	if pkg == nil {
 		if job.importedOnlyByDdgen(config.PkgPath) {
 			c.args[slices.Index(c.args, "-mode")+1] = "testmain" // has no counters, and no place in the profile
@@ -54,7 +54,7 @@ func (c *toolCall) cover(ctx context.Context) (int, error) {
 	if status, err := c.run(os.Stdout); status != 0 || err != nil {
 		return status, err
 	}
-	return 0, job.rewriteInPlace(ctx, pkg, annotated)
+	return 0, job.rewriteInPlace(ctx, *pkg, annotated)
 }
 
 func (c *toolCall) flag(name string) string {
@@ -65,7 +65,7 @@ func (c *toolCall) flag(name string) string {
 }
 
 // rewriteInPlace rewrites the annotated files, which stand in for those of pkg.
-func (j *toolJob) rewriteInPlace(ctx context.Context, pkg *gotool.Package, annotated gotool.Overlay) error {
+func (j *toolJob) rewriteInPlace(ctx context.Context, pkg instrument.Target, annotated gotool.Overlay) error {
 	counters := filepath.Join(pkg.Dir, countersFile)
 	source := instrument.Source{Go: j.Go, Overlay: maps.Clone(j.Overlay)}
 	maps.Copy(source.Overlay, annotated)
@@ -106,7 +106,8 @@ func (j *toolJob) rewriteInPlace(ctx context.Context, pkg *gotool.Package, annot
 	if err != nil {
 		return err
 	}
-	results, err := source.Rewrite(ctx, c, []*gotool.Package{chosen})
+	pkg.Package = chosen
+	results, err := source.Rewrite(ctx, c, []instrument.Target{pkg})
 	if err != nil {
 		return err
 	}

@@ -25,12 +25,13 @@ const (
 	linkFolder  = "link"
 )
 
-// A linkJob is what the hook around the linker needs to give a program its native stack traces.
+// A linkJob is what the hook around the linker needs to give a program its native stack traces, and to tell it the user's code.
 type linkJob struct {
 	Env      gotool.Env
 	Overlay  gotool.Overlay // the user's own
 	Flags    []string       // that bear on how package runtime is compiled
 	Literals map[string][]string
+	Own      string // the value of the variable own in package callers
 }
 
 // notForRuntime are the build flags that the compilation of the patched package runtime does without, or sets itself.
@@ -38,9 +39,18 @@ var notForRuntime = strings.Fields(`C a buildvcs cover covermode coverpkg debug-
 	json ldflags mod modcacherw modfile n overlay pgo toolexec v work x`)
 
 func (p *Plan) writeLinkJob(toolexec string) error {
-	job := linkJob{Env: p.source.Go.Env, Overlay: p.source.Overlay, Literals: p.literals}
+	job := linkJob{Env: p.source.Go.Env, Overlay: p.source.Overlay, Literals: p.literals, Own: p.ownMarks()}
 	job.Flags = append(p.line.BuildFlags(notForRuntime...), "-toolexec="+toolexec)
 	return writeJSON(filepath.Join(p.scratch.Path, linkJobFile), job)
+}
+
+// linkVersion has go link again when what ddgen adds to a link has changed.
+func (c *toolCall) linkVersion() (int, error) {
+	var job linkJob
+	if err := readJSON(filepath.Join(c.scratch, linkJobFile), &job); err != nil {
+		return 0, err
+	}
+	return c.saltVersion(patch.RuntimeIdentity() + job.Own)
 }
 
 // link links a program with the patched package runtime. If there can be none, it says so and links the original.
@@ -65,19 +75,18 @@ func (c *toolCall) link(ctx context.Context) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	patched, err := job.patchedRuntime(ctx, config, dir)
-	if err != nil {
-		fmt.Fprintf(os.Stderr, "ddgen: this program's stack traces will show ddgen's frames: %v\n", err)
-		return c.run(os.Stdout)
-	}
 	// The linker takes the last line for a package, and reads arguments from a file, since they may be too long for the system.
+	settings := "-X=ddgen.own=" + job.Own
+	if patched, err := job.patchedRuntime(ctx, config, dir); err != nil {
+		fmt.Fprintf(os.Stderr, "ddgen: this program's stack traces will show ddgen's frames: %v\n", err)
+	} else {
+		text = fmt.Appendf(text, "\npackagefile runtime=%s\n", patched)
+		settings += "\n-X=ddgen.literals=" + job.literalTable(config)
+	}
 	c.args[at] = filepath.Join(dir, "importcfg")
 	arguments := filepath.Join(dir, "arguments")
 	c.args = slices.Insert(c.args, at+1, "@"+arguments)
-	err = errors.Join(
-		os.WriteFile(c.args[at], fmt.Appendf(text, "\npackagefile runtime=%s\n", patched), 0o600),
-		os.WriteFile(arguments, []byte("-X=ddgen.literals="+job.literalTable(config)), 0o600))
-	if err != nil {
+	if err := errors.Join(os.WriteFile(c.args[at], text, 0o600), os.WriteFile(arguments, []byte(settings), 0o600)); err != nil {
 		return 0, err
 	}
 	return c.run(os.Stdout)

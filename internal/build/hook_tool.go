@@ -13,7 +13,7 @@ import (
 
 	"github.com/ddgen/ddgen/internal/build/cmdline"
 	"github.com/ddgen/ddgen/internal/build/gotool"
-	"github.com/ddgen/ddgen/internal/build/patch"
+	"github.com/ddgen/ddgen/internal/build/instrument"
 	"github.com/ddgen/ddgen/internal/run/launch"
 )
 
@@ -24,9 +24,17 @@ type toolJob struct {
 	Rewritten gotool.Overlay // with them
 	LoadFlags []string
 	Patterns  []string
-	Scope     []*gotool.Package
+	Scope     []instrument.Target
 	Coverable []string          // see Plan.findCoverable
 	Exports   map[string]string // by ImportPath
+}
+
+// target returns the package in scope that has an import path, or nil.
+func (j *toolJob) target(importPath string) *instrument.Target {
+	if i := slices.IndexFunc(j.Scope, func(t instrument.Target) bool { return t.Path() == importPath }); i >= 0 {
+		return &j.Scope[i]
+	}
+	return nil
 }
 
 // toolexec returns the value for -toolexec, which puts ddgen in front of the user's own.
@@ -66,7 +74,7 @@ func ServeTool(ctx context.Context, args []string) (status int, err error) {
 	case tool == "cover" && asksVersion:
 		return call.coverVersion()
 	case tool == "link" && asksVersion:
-		return call.saltVersion(patch.RuntimeIdentity())
+		return call.linkVersion()
 	case tool == "link":
 		status, err = call.link(ctx)
 	case tool == "compile":

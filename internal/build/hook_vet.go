@@ -34,7 +34,7 @@ func (c *toolCall) restoreOriginals(name string) error {
 	if err := cmp.Or(readJSON(name, &config), readJSON(name, &whole), jobErr); err != nil {
 		return err
 	}
-	pkg := gotool.Lookup(job.Scope, config.ImportPath)
+	pkg := job.target(config.ImportPath)
 	if pkg == nil {
 		return nil
 	}
@@ -46,7 +46,7 @@ func (c *toolCall) restoreOriginals(name string) error {
 			config.GoFiles = append(config.GoFiles, job.Overlay.Actual(name))
 		}
 	}
-	job.addDroppedImports(pkg, &config)
+	job.addDroppedImports(pkg.Package, &config)
 	whole["GoFiles"], whole["ImportMap"], whole["PackageFile"] = config.GoFiles, config.ImportMap, config.PackageFile
 	return writeJSON(name, whole)
 }

@@ -10,36 +10,28 @@ import (
 	"github.com/ddgen/ddgen/internal/build/patch"
 )
 
-// transports are instrumented under --net. Their goroutines stand between the program's and its connections,
-// so without them no edge would lead from a call to its bytes, and a replay could not repeat their writes.
-var transports = []string{"net/http", "net/http/httptest", "net/http/httputil", "net/http/internal/http2", "net/rpc", "golang.org/x/net/http2"}
-
-const grpc = "google.golang.org/grpc"
-
-// isTransport reports whether --net instruments pkg.
-func (p *Plan) isTransport(pkg *gotool.Package) bool {
-	return p.options.Net && (slices.Contains(transports, pkg.Path()) || strings.HasPrefix(pkg.Path()+"/", grpc+"/"))
+// recordsNet reports whether the build records connections.
+func (p *Plan) recordsNet() bool {
+	return !p.options.NoNet && !slices.Contains([]string{"windows", "plan9", "js", "wasip1"}, p.source.Go.Env.GOOS) &&
+		gotool.Lookup(p.source.Packages, "net") != nil
 }
 
-// excludeNet takes package net out of scope, since a replay skips what it does, and returns its folder.
-func (p *Plan) excludeNet() (folders []string) {
-	if pkg := gotool.Lookup(p.source.Packages, "net"); pkg != nil && p.options.Net {
-		p.scope = slices.DeleteFunc(p.scope, func(pkg *gotool.Package) bool { return pkg.Path() == "net" })
-		return []string{pkg.Dir}
+// patchedFolders returns the folders in which patches overlay files.
+func (p *Plan) patchedFolders() (folders []string) {
+	for _, importPath := range []string{"net", patch.ReadyReader} {
+		if pkg := gotool.Lookup(p.source.Packages, importPath); pkg != nil && p.recordsNet() {
+			folders = append(folders, pkg.Dir)
+		}
 	}
-	return nil
+	return folders
 }
 
 // patchNet adds to the overlay what makes connections record themselves.
 func (p *Plan) patchNet() error {
-	if !p.options.Net {
+	if !p.recordsNet() {
 		return nil
 	}
 	net := gotool.Lookup(p.source.Packages, "net")
-	if net == nil {
-		p.note("--net has nothing to record: this build does not use package net")
-		return nil
-	}
 	if slices.ContainsFunc(strings.Split(p.flag("coverpkg"), ","), func(pattern string) bool { return p.matcher(pattern)(net) }) {
 		return errors.New("--net cannot record while package net itself is covered; narrow -coverpkg")
 	}

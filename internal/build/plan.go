@@ -32,8 +32,8 @@ import (
 
 // Options are ddgen's own settings for a build.
 type Options struct {
-	Deps  []string // patterns of further packages to instrument
-	Net   bool     // record connections
+	Deps  []string // if not nil, the patterns of the only libraries to instrument
+	NoNet bool     // leave connections out
 	Calls []string // patterns of functions whose calls are recorded
 	// Stdout and Stderr receive the go command's output, and Stderr ddgen's notes.
 	Stdout, Stderr io.Writer
@@ -53,7 +53,7 @@ type Plan struct {
 
 	source  instrument.Source // the build without ddgen
 	goflags []string
-	scope   []*gotool.Package // a variant of each package that is rewritten
+	scope   []instrument.Target // a variant of each package that is rewritten
 	wiring  *layout.Wiring
 	overlay gotool.Overlay // the wiring's, and the rewritten files
 
@@ -114,9 +114,6 @@ func (p *Plan) open(ctx context.Context) (err error) {
 	}
 	if compiler := p.flag("compiler"); compiler != "" && compiler != "gc" {
 		return fmt.Errorf("-compiler=%s: ddgen's runtime needs the gc compiler", compiler)
-	}
-	if system := p.source.Go.Env.GOOS; p.options.Net && slices.Contains([]string{"windows", "plan9", "js", "wasip1"}, system) {
-		return fmt.Errorf("--net needs a Unix system, and this build is for %s", system)
 	}
 	p.source.Overlay, err = p.source.Go.ReadOverlay(p.flag("overlay"))
 	if err != nil {
@@ -196,16 +193,12 @@ func (p *Plan) firstBroken() *gotool.Package {
 	return nil
 }
 
-func (p *Plan) wire(ctx context.Context) error {
+func (p *Plan) wire(ctx context.Context) (err error) {
 	p.scope = p.chooseScope()
 	p.expandPatterns()
-	return p.wireScope(ctx)
-}
-
-func (p *Plan) wireScope(ctx context.Context) (err error) {
 	tree := layout.Tree{
 		Go: p.source.Go, Overlay: p.source.Overlay, Packages: p.source.Packages,
-		Mod: p.flag("mod"), ModFile: p.flag("modfile"), Overlaid: p.excludeNet(),
+		Mod: p.flag("mod"), ModFile: p.flag("modfile"), Overlaid: p.patchedFolders(),
 	}
 	for _, pkg := range p.scope {
 		tree.Overlaid = append(tree.Overlaid, pkg.Dir)
@@ -220,7 +213,7 @@ func (p *Plan) wireScope(ctx context.Context) (err error) {
 func (p *Plan) rewrite(ctx context.Context) error {
 	p.showStep("rewriting " + display.Count(len(p.scope), "package"))
 	p.source.Calls = p.options.Calls
-	results, err := p.rewriteScope(ctx)
+	results, err := p.source.Rewrite(ctx, p.cache, p.scope)
 	if err != nil {
 		return err
 	}
@@ -233,6 +226,9 @@ func (p *Plan) rewrite(ctx context.Context) error {
 	for i, result := range results {
 		p.literals[p.scope[i].Path()] = result.Literals
 		maps.Copy(p.overlay, result.Files)
+		if p.scope[i].Library {
+			continue
+		}
 		for _, skipped := range result.Skipped {
 			p.note("%s: left as it is: %s", p.source.Go.Show(skipped.Position), skipped.Reason)
 		}

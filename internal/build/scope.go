@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ddgen/ddgen/internal/base/site"
 	"github.com/ddgen/ddgen/internal/build/bundle"
 	"github.com/ddgen/ddgen/internal/build/gotool"
 	"github.com/ddgen/ddgen/internal/build/instrument"
@@ -18,71 +19,73 @@ import (
 
 // chooseScope returns the packages to rewrite. One overlay serves all variants of a package, so
 // it takes the one with the most files that compiles: names that are free there are free in all.
-func (p *Plan) chooseScope() []*gotool.Package {
-	var deps []func(*gotool.Package) bool
+func (p *Plan) chooseScope() []instrument.Target {
 	for _, pattern := range p.options.Deps {
-		matches := p.matcher(pattern)
-		if !slices.ContainsFunc(p.source.Packages, matches) {
+		if pattern != "none" && !slices.ContainsFunc(p.source.Packages, p.matcher(pattern)) {
 			p.note("--deps %s matches no package in this build", pattern)
 		}
-		deps = append(deps, matches)
+	}
+	deps := p.anyOf(p.options.Deps)
+	adopted := p.anyOf(slices.DeleteFunc(slices.Clone(p.options.Deps), func(pattern string) bool { return pattern == "all" }))
+	named := map[string]bool{}
+	for _, pkg := range p.source.Packages {
+		named[pkg.Path()] = named[pkg.Path()] || !pkg.DepOnly
 	}
 
-	var scope []*gotool.Package
-	var own []string
+	var scope []instrument.Target
+	var runtime []string
 	place := map[string]int{}
 	for _, pkg := range p.source.Packages {
-		asked := !pkg.DepOnly || slices.ContainsFunc(deps, func(matches func(*gotool.Package) bool) bool { return matches(pkg) })
-		wanted := asked || p.isMain(pkg) || neededForReplay(pkg) || p.isTransport(pkg) || instrument.ImportsCopy(pkg)
+		own := named[pkg.Path()] || p.isMain(pkg) || adopted(pkg) && !pkg.Standard || instrument.ImportsCopy(pkg)
+		wanted := own || (p.options.Deps == nil || deps(pkg)) && !(pkg.Standard && onlyComputes(pkg.Path()))
+		target := instrument.Target{Package: pkg, Library: !own, Skip: modelledFiles(pkg)}
 		switch i, seen := place[pkg.Path()]; {
 		case !wanted || !pkg.Compiles() || pkg.IsTestMain():
 		case bundle.IsRuntime(pkg.Path()):
-			if asked {
-				own = append(own, pkg.Path())
+			if named[pkg.Path()] {
+				runtime = append(runtime, pkg.Path())
 			}
 		case !seen:
 			place[pkg.Path()] = len(scope)
-			scope = append(scope, pkg)
+			scope = append(scope, target)
 		case len(pkg.GoFiles) > len(scope[i].GoFiles):
-			scope[i] = pkg
+			scope[i] = target
 		}
 	}
-	if len(own) > 0 {
-		p.note("not recorded, as part of ddgen's runtime: %s", some(own))
+	if len(runtime) > 0 {
+		p.note("not recorded, as part of ddgen's runtime: %s", some(runtime))
 	}
 	return scope
 }
 
-// rewriteScope rewrites the packages in scope, and adds to the scope those that they give a lock or a timer.
-// The results are in the order of the scope.
-func (p *Plan) rewriteScope(ctx context.Context) ([]*instrument.Result, error) {
-	var results []*instrument.Result
-	chosen := len(p.scope)
-	for len(results) < len(p.scope) {
-		more, err := p.source.Rewrite(ctx, p.cache, p.scope[len(results):])
-		if err != nil {
-			return nil, err
-		}
-		results = append(results, more...)
-		for _, result := range more {
-			for _, path := range result.SharedWith {
-				pkg := gotool.Lookup(p.source.Packages, path)
-				if pkg != nil && gotool.Lookup(p.scope, path) == nil && !pkg.Standard && pkg.Compiles() && !bundle.IsRuntime(path) {
-					p.scope = append(p.scope, pkg)
-				}
-			}
-		}
+// anyOf returns a test of whether a package matches one of patterns.
+func (p *Plan) anyOf(patterns []string) func(*gotool.Package) bool {
+	var matchers []func(*gotool.Package) bool
+	for _, pattern := range patterns {
+		matchers = append(matchers, p.matcher(pattern))
 	}
-	if len(p.scope) == chosen {
-		return results, nil
+	return func(pkg *gotool.Package) bool {
+		return slices.ContainsFunc(matchers, func(matches func(*gotool.Package) bool) bool { return matches(pkg) })
 	}
-	return results, p.wireScope(ctx)
 }
 
-// neededForReplay reports whether nothing that uses pkg could be replayed unless it is instrumented.
-// The packages of x/sync start the user's goroutines and choose among their results, and quick seeds itself from the clock.
-func neededForReplay(pkg *gotool.Package) bool {
-	return strings.HasPrefix(pkg.Path(), "golang.org/x/sync/") || pkg.Path() == "testing/quick"
+// ownMarks returns the list by which the program tells the user's frames from a library's: each
+// package's import path, and its folder as the compiler spells it with and without -trimpath.
+func (p *Plan) ownMarks() string {
+	var marks strings.Builder
+	for _, pkg := range p.scope {
+		if pkg.Library {
+			continue
+		}
+		folder := filepath.ToSlash(pkg.Dir)
+		if module := pkg.Module; p.enabled("trimpath") && module != nil && module.Version != "" {
+			folder = module.Path + "@" + module.Version + strings.TrimPrefix(pkg.Path(), module.Path)
+		} else if p.enabled("trimpath") {
+			folder = pkg.Path()
+		}
+		marks.WriteString(site.OwnMark(pkg.Path()) + site.OwnMark(folder))
+	}
+	return marks.String()
 }
 
 // expandPatterns spells out the packages of the command line if a pattern would come to match ddgen's runtime.
@@ -126,7 +129,7 @@ func (p *Plan) matcher(pattern string) func(*gotool.Package) bool {
 
 // excludeRuntimeImports takes out of scope the standard packages that cannot import ddgen's runtime.
 func (p *Plan) excludeRuntimeImports(ctx context.Context) error {
-	if !slices.ContainsFunc(p.scope, func(pkg *gotool.Package) bool { return pkg.Standard }) {
+	if !slices.ContainsFunc(p.scope, func(pkg instrument.Target) bool { return pkg.Standard }) {
 		return nil
 	}
 	if err := p.wiring.Overlay.Write(p.overlayFile()); err != nil {
@@ -141,10 +144,10 @@ func (p *Plan) excludeRuntimeImports(ctx context.Context) error {
 		return err
 	}
 	var excluded []string
-	p.scope = slices.DeleteFunc(p.scope, func(pkg *gotool.Package) bool {
+	p.scope = slices.DeleteFunc(p.scope, func(pkg instrument.Target) bool {
 		path := pkg.Path()
 		beneath := pkg.Standard && (belowRuntime.MatchString(path) || gotool.Lookup(imported, path) != nil)
-		if beneath {
+		if beneath && !pkg.Library {
 			excluded = append(excluded, path)
 		}
 		return beneath

@@ -86,6 +86,20 @@ type Event struct {
 // Has reports whether the event has any of flags.
 func (e *Event) Has(flags trace.Flags) bool { return e.Flags&flags != 0 }
 
+// IsFolded reports whether the event belongs to a library's inner workings, which people see only on request.
+// What a library does to an object of the user's is not, and nor is the life of a goroutine that runs their code.
+func (e *Event) IsFolded() bool {
+	switch {
+	case !e.Site.Library:
+		return false
+	case e.Kind == trace.Start || e.Kind == trace.End:
+		return e.Goroutine.IsLibrary()
+	case e.Kind == trace.Go:
+		return !e.Site.HasUserFrame() || e.Child == nil || e.Child.IsLibrary()
+	}
+	return !e.Object.Exists() || e.Object.IsLibrary()
+}
+
 // IsMessage reports whether the event sent a value.
 func (e *Event) IsMessage() bool { return e.Kind == trace.Send && !e.Has(trace.Panicked) }
 

@@ -21,16 +21,17 @@ type Goroutine struct {
 	Last    Ref         // its last event, if it has any
 	Block   *Block      // what it noted that it waits for, if nothing followed
 
-	number   uint64 // in the trace
-	place    uint32 // in Process.Goroutines
-	count    uint32 // among the goroutines that are named after the same thing
-	spawn    uint64 // the Seq of its parent's Go event
-	timer    uint64 // the object that started it
-	label    string // a test's name, or the uninstrumented function that started it
-	function string // the first that it was seen in
-	panicked bool
-	begun    bool   // its events are there from its Start on
-	id       string // made on demand
+	number      uint64 // in the trace
+	place       uint32 // in Process.Goroutines
+	count       uint32 // among the goroutines that are named after the same thing
+	spawn       uint64 // the Seq of its parent's Go event
+	timer       uint64 // the object that started it
+	label       string // a test's name, or the uninstrumented function that started it
+	function    string // the first of the user's that it was seen in
+	panicked    bool
+	ranUserCode bool
+	begun       bool   // its events are there from its Start on
+	id          string // made on demand
 }
 
 // An Origin says what started a goroutine.
@@ -93,6 +94,9 @@ func (g *Goroutine) Function() string {
 	}
 	return cmp.Or(g.function, g.label, "unknown")
 }
+
+// IsLibrary reports whether g is a library's own: the user's code neither started it nor was ever seen on its stack.
+func (g *Goroutine) IsLibrary() bool { return g.Site.Library && !g.ranUserCode }
 
 // Starter returns the uninstrumented function that started an Adopted goroutine, else "".
 func (g *Goroutine) Starter() string {

@@ -51,6 +51,8 @@ func (g *Goroutine) path() string {
 		return ids.Test(g.label, n)
 	case g.Origin == Fired:
 		return ids.Child(g.Process.Local(g.Timer().ID()), n)
+	case g.Origin == Spawned && g.Site.Library:
+		return ids.LibraryChild(g.Process.Local(g.Parent.id), n)
 	case g.Origin == Spawned:
 		return ids.Child(g.Process.Local(g.Parent.id), n)
 	case g.Parent != nil:
@@ -72,7 +74,7 @@ func (o Object) AppendID(text []byte) []byte {
 	if creator == nil || o.record().count == uncounted {
 		return strconv.AppendUint(append(append(text, o.process.ID...), "/lost:"...), o.number, 10)
 	}
-	return ids.AppendObject(append(text, creator.ID()...), o.Made(), int(o.record().count))
+	return ids.AppendObject(append(text, creator.ID()...), ids.SeriesOf(o.Made(), o.Site().Library), int(o.record().count))
 }
 
 // ID returns the event's id, which is unique in the run and holds from run to run.

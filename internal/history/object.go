@@ -27,6 +27,7 @@ type objectRecord struct {
 	reach       uint32 // how far back in its Order an event may find its cause, or forever
 	nameRank    uint8  // the higher, the earlier nameSite is
 	foreign     bool
+	usersOwn    bool // an operation in the user's code is on it
 	observed    bool // the outcome of some event depends on its state
 }
 
@@ -90,6 +91,9 @@ func (o Object) Made() bool { return o.record().declaration != 0 && !o.declarati
 
 // Foreign reports whether any event, however late, shows that uninstrumented code also uses o.
 func (o Object) Foreign() bool { return o.record().foreign }
+
+// IsLibrary reports whether o is a library's own: the user's code did not make it, and has no operation on it.
+func (o Object) IsLibrary() bool { return o.Site().Library && !o.record().usersOwn }
 
 // Creator returns the goroutine that made o or touched it first, or nil if the trace has lost that.
 func (o Object) Creator() *Goroutine {

@@ -92,25 +92,30 @@ func (s *scanner) read(g *Goroutine) error {
 	}
 	if block.Kind == trace.Block && !s.Trace.Stopped { // or else nobody knows how long it waited
 		g.Block = s.lastBlock(&block)
+		g.ranUserCode = g.ranUserCode || g.Block.Site.HasUserFrame()
 	}
 	return cursor.Err()
 }
 
 // creations counts what one goroutine has brought into being so far. Ids are made of these counts.
-type creations struct{ spawned, made, touched uint32 }
+type creations struct {
+	spawned, spawnedByLibraries uint32
+	objects                     [ids.NumSeries]uint32
+}
 
 // readOrigin takes from a record of g what it says of where a goroutine or an object comes from.
 func (s *scanner) readOrigin(g *Goroutine, r *trace.Record, counts *creations) {
 	switch {
 	case r.Kind == trace.Start:
 		s.start(g, r)
+	case r.Kind == trace.Go && s.site(r.Site).Library:
+		counts.spawnedByLibraries++
+		s.spawn(g, r, counts.spawnedByLibraries)
 	case r.Kind == trace.Go:
 		counts.spawned++
 		s.spawn(g, r, counts.spawned)
-	case r.Kind == trace.Declare && r.Flags&trace.Foreign != 0:
-		s.declare(g, r, &counts.touched)
 	case r.Kind == trace.Declare:
-		s.declare(g, r, &counts.made)
+		s.declare(g, r, &counts.objects[ids.SeriesOf(r.Flags&trace.Foreign == 0, s.site(r.Site).Library)])
 	}
 }
 
@@ -159,7 +164,8 @@ func (s *scanner) event(g *Goroutine, r *trace.Record) {
 	site := s.site(r.Site)
 	g.Events, g.Last = r.Seq+1, Ref{Goroutine: g, Seq: r.Seq, Kind: r.Kind, Site: site}
 	g.panicked = r.Flags&trace.Panicked != 0
-	if g.function == "" && (r.Kind != trace.Start || g.Origin == Adopted) && r.Kind != trace.End {
+	g.ranUserCode = g.ranUserCode || site != noSite && site.HasUserFrame()
+	if g.function == "" && site.HasUserFrame() && (r.Kind != trace.Start || g.Origin == Adopted) && r.Kind != trace.End {
 		g.function = site.Function
 		if g.function == "main" {
 			g.function = "main.func" // only a literal within main can run on another goroutine
@@ -181,6 +187,7 @@ func (s *scanner) event(g *Goroutine, r *trace.Record) {
 	}
 	record := s.objects.At(r.Object)
 	record.use()
+	record.usersOwn = record.usersOwn || !site.Library
 	record.observed = record.observed || r.Kind == trace.Load || r.Kind == trace.Len || r.Kind == trace.Busy || r.Kind == trace.Wait
 	record.foreign = record.foreign || r.Flags&(trace.Foreign|trace.Unsure) != 0
 	if r.Cause.Object == r.Object && r.Cause.Order < r.Order {
@@ -215,6 +222,7 @@ func (s *scanner) lastBlock(r *trace.Record) *Block {
 		if want.Object != 0 {
 			record := s.objects.At(want.Object)
 			record.uses = forever // its final state tells whether the wait could end
+			record.usersOwn = record.usersOwn || !block.Site.Library
 			s.offerName(record, cmp.Or(want.Site, r.Site), math.MaxUint64)
 		}
 	}

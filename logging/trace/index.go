@@ -132,6 +132,9 @@ func (f *File) indexChunk(view chunkView, number uint32, offset int64) {
 		case tag == wire.TagSite:
 			f.defineSite(&d.Scanner)
 			current = nil
+		case tag == wire.TagCalledSite:
+			f.defineCalledSite(&d.Scanner)
+			current = nil
 		case tag == wire.TagShape:
 			f.defineShape(&d.Scanner)
 			current = nil
@@ -180,7 +183,20 @@ func (f *File) defineSite(s *wire.Scanner) {
 		return
 	}
 	decoded.File = cmp.Or(file, path.Join(decoded.Package, decoded.File))
-	f.sites = append(f.sites, Site(decoded))
+	f.sites = append(f.sites, SiteOf(decoded))
+}
+
+func (f *File) defineCalledSite(s *wire.Scanner) {
+	s.Byte()
+	number, inner, call, background := s.Number(), s.Number(), s.Number(), s.Number()
+	if s.Failed || number != uint64(len(f.sites)) || max(inner, call) >= number || f.sites[inner].Inner != nil {
+		s.Fail()
+		return
+	}
+	called, library := f.sites[call], f.sites[inner]
+	called.Callee, called.Name, called.Operation = called.Name, library.Name, library.Operation
+	called.Library, called.Inner, called.Background = true, &library, background != 0
+	f.sites = append(f.sites, called)
 }
 
 func (f *File) defineShape(s *wire.Scanner) {

@@ -5,6 +5,7 @@ import (
 	"iter"
 
 	"github.com/ddgen/ddgen/clock"
+	"github.com/ddgen/ddgen/internal/base/site"
 )
 
 // A Record is an event, or a note between a goroutine's events.
@@ -72,7 +73,10 @@ const (
 )
 
 // A Site is an operation in the original source.
-// Package, Function and Ordinal identify it from build to build.
+// [Site.ID] identifies it from build to build.
+//
+// An operation in a library has a site for each call of the user's that leads to it. Package, Function, File and Line
+// are then the call's, and so is Source where that is known. Name and Operation are the library's, and Inner has all of its site.
 type Site struct {
 	Package  string // import path
 	Function string // enclosing top-level declaration
@@ -86,7 +90,42 @@ type Site struct {
 	// Operation is the method of package sync/atomic or of sync.Map that it calls, such as "Add", or "".
 	// A trace of format version 1 has none. See [Kind.Action].
 	Operation string
+
+	// Library says that the operation is not in the user's code. If no call of the user's is known, Inner is nil and all else is the library's.
+	Library bool
+	Inner   *Site
+	Callee  string // what the user's code called, such as "http.Get"
+	// Background says that the call was not on the stack, but had started the goroutine, directly or not.
+	Background bool
 }
+
+// SiteOf returns a site as the rewriter described it, with no call.
+func SiteOf(s site.Site) Site {
+	return Site{
+		Package: s.Package, Function: s.Function, Ordinal: s.Ordinal, File: s.File, Line: s.Line, Column: s.Column,
+		Name: s.Name, Source: s.Source, Operation: s.Operation, Library: s.Library,
+	}
+}
+
+// Plain is the inverse of [SiteOf]. It leaves out the call.
+func (s *Site) Plain() site.Site {
+	a := s.Actual()
+	return site.Site{
+		Package: a.Package, Function: a.Function, Ordinal: a.Ordinal, File: a.File, Line: a.Line, Column: a.Column,
+		Name: a.Name, Source: a.Source, Operation: a.Operation, Library: a.Library,
+	}
+}
+
+// Actual returns the site at which the operation itself stands.
+func (s *Site) Actual() *Site {
+	if s.Inner != nil {
+		return s.Inner
+	}
+	return s
+}
+
+// HasUserFrame reports whether the user's code was on the stack: it has the operation, or had called the library that does.
+func (s *Site) HasUserFrame() bool { return !s.Library || s.Inner != nil && !s.Background }
 
 // A SiteID is the part of a site that stays the same when lines move.
 type SiteID struct {
@@ -94,5 +133,8 @@ type SiteID struct {
 	Ordinal           int
 }
 
-// ID returns the identity of the site.
-func (s Site) ID() SiteID { return SiteID{s.Package, s.Function, s.Ordinal} }
+// ID returns the identity of the operation, whichever call led to it.
+func (s Site) ID() SiteID {
+	actual := s.Actual()
+	return SiteID{actual.Package, actual.Function, actual.Ordinal}
+}

@@ -6,13 +6,16 @@
 //	main          the main goroutine
 //	TestPut/big   a test's goroutine; TestPut~2 when it runs again
 //	main.2        the second goroutine that main started
+//	main.2L       the second that a library started on main
 //	main.2f       the second that uninstrumented code started on a call from main
 //	by-Serve.2    the second that an uninstrumented Serve started, for nobody known
 //	main:3        the third object that main made
 //	main:t3       the third that main was the first to touch
+//	main:L3       the third that a library made or first touched on main
 //	main:3.2      the goroutine of that timer's second firing
 //	x1kq0c7vd2m9  a hash in place of a long path
 //
+// What libraries do is counted apart, so that the ids of the user's own goroutines and objects do not depend on it.
 // Counts begin at 1. Ids hold only printable characters, and none that JSON must escape.
 package ids
 
@@ -30,6 +33,9 @@ const Main = "main"
 
 // Child returns the id of the nth goroutine that a goroutine or a timer has started.
 func Child(parent string, n int) string { return shorten(parent + "." + strconv.Itoa(n)) }
+
+// LibraryChild returns the id of the nth goroutine that a library's go statement has started on parent.
+func LibraryChild(parent string, n int) string { return shorten(parent + "." + strconv.Itoa(n) + "L") }
 
 // Adopted returns the id of the nth goroutine that uninstrumented code has started on a call from parent.
 func Adopted(parent string, n int) string { return shorten(parent + "." + strconv.Itoa(n) + "f") }
@@ -61,13 +67,31 @@ func Numbered(name string, n int) string {
 	return name + "~" + strconv.Itoa(n)
 }
 
-// AppendObject makes the id of a goroutine, with which text ends, that of the nth object that it has made, or else first touched.
-func AppendObject(text []byte, made bool, n int) []byte {
-	text = append(text, ':')
-	if !made {
-		text = append(text, 't')
+// A Series is a sequence in which a goroutine's objects are counted.
+type Series uint8
+
+// The series.
+const (
+	Made    Series = iota // by the user's code
+	Touched               // first, by the user's code
+	Library               // made or first touched by a library
+	NumSeries
+)
+
+// SeriesOf returns the series of an object, given how and where it was declared.
+func SeriesOf(made, library bool) Series {
+	switch {
+	case library:
+		return Library
+	case made:
+		return Made
 	}
-	return strconv.AppendInt(text, int64(n), 10)
+	return Touched
+}
+
+// AppendObject makes the id of a goroutine, with which text ends, that of its nth object of a series.
+func AppendObject(text []byte, series Series, n int) []byte {
+	return strconv.AppendInt(append(text, [NumSeries]string{":", ":t", ":L"}[series]...), int64(n), 10)
 }
 
 // shorten hashes a path that has too many steps after its root.

@@ -47,7 +47,7 @@ type Party struct {
 // Location decodes the party's site, whose file has no folder.
 func (p Party) Location() trace.Site {
 	decoded, _ := p.Site.Decode()
-	return trace.Site(decoded)
+	return trace.SiteOf(decoded)
 }
 
 // A Decision is a departure from the usual schedule.

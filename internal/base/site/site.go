@@ -6,10 +6,12 @@
 package site
 
 import (
-	"fmt"
+	"path"
 	"strconv"
 	"strings"
 	"unsafe"
+
+	"github.com/ddgen/ddgen/internal/base/wire"
 )
 
 // A Site is one operation in the original source.
@@ -26,13 +28,15 @@ type Site struct {
 
 	// Operation is the method of package sync/atomic or of sync.Map that it calls, such as "Add", or "".
 	Operation string
+	// Library says that it is not in the user's code.
+	Library bool
 }
 
 // A Text is an encoded Site:
 //
 //	package|function|ordinal|file|line|column|name|source
 //
-// If it has an Operation, a colon and that follow the column.
+// If it has an Operation, a colon and that follow the column. In a library, an L precedes the ordinal.
 type Text string
 
 const fields = 8
@@ -44,8 +48,20 @@ func (s Site) Encode() Text {
 	if s.Operation != "" {
 		column += ":" + s.Operation
 	}
-	return Text(fmt.Sprintf("%s|%s|%d|%s|%d|%s|%s|%s",
-		escape(s.Package), escape(s.Function), s.Ordinal, escape(s.File), s.Line, column, escape(s.Name), s.Source))
+	ordinal := strconv.Itoa(s.Ordinal)
+	if s.Library {
+		ordinal = "L" + ordinal
+	}
+	// A running program encodes sites too. The race detector would see package fmt's pool, and sees no concatenation.
+	return Text(escape(s.Package) + "|" + escape(s.Function) + "|" + ordinal + "|" + escape(s.File) + "|" +
+		strconv.Itoa(s.Line) + "|" + column + "|" + escape(s.Name) + "|" + s.Source)
+}
+
+// InLibrary is the [Site.Library] of t, without decoding the rest.
+func (t Text) InLibrary() bool {
+	_, rest, _ := strings.Cut(string(t), "|")
+	_, rest, _ = strings.Cut(rest, "|")
+	return strings.HasPrefix(rest, "L")
 }
 
 // Decode is the inverse of [Site.Encode]. It reports whether t is well formed.
@@ -61,10 +77,11 @@ func (t Text) Decode() (Site, bool) {
 		return n
 	}
 	column, operation, _ := strings.Cut(part[5], ":")
+	ordinal, library := strings.CutPrefix(part[2], "L")
 	s := Site{
-		Package: unescape(part[0]), Function: unescape(part[1]), Ordinal: number(part[2]),
+		Package: unescape(part[0]), Function: unescape(part[1]), Ordinal: number(ordinal),
 		File: unescape(part[3]), Line: number(part[4]), Column: number(column),
-		Name: unescape(part[6]), Source: part[7], Operation: operation,
+		Name: unescape(part[6]), Source: part[7], Operation: operation, Library: library,
 	}
 	return s, wellFormed
 }
@@ -72,6 +89,20 @@ func (t Text) Decode() (Site, bool) {
 func unescape(field string) string {
 	return strings.ReplaceAll(strings.ReplaceAll(field, "%7C", "|"), "%25", "%")
 }
+
+// Qualify returns a name of a package as people write it elsewhere, such as http.Client.Do. A major version is passed over.
+func Qualify(importPath, name string) string {
+	short := path.Base(importPath)
+	if _, err := strconv.Atoi(strings.TrimPrefix(short, "v")); err == nil && short != importPath {
+		short = path.Base(path.Dir(importPath))
+	}
+	short, _, _ = strings.Cut(short, ".v")
+	return short + "." + name
+}
+
+// OwnMark stands for an import path or a folder in the list by which a program knows the user's code.
+// The list is a plain word for the linker, and gives no path away.
+func OwnMark(name string) string { return "." + strconv.FormatUint(wire.MixString(0, name), 36) + "." }
 
 // Address tells constants apart without reading them.
 func (t Text) Address() uint64 { return uint64(uintptr(unsafe.Pointer(unsafe.StringData(string(t))))) }

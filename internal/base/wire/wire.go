@@ -7,7 +7,7 @@ import "strconv"
 // Magic opens every trace, and Version follows it.
 const (
 	Magic   = "ddgen trace\n"
-	Version = 2
+	Version = 3
 )
 
 // The names of a run's files. A process's files share their stem.
@@ -63,6 +63,7 @@ const (
 	TagShape      = 252 // defines the next shape of a flat type
 	TagEpoch      = 251 // the chunk's later spans are of this epoch
 	TagLabel      = 250 // begins each chunk of a trace whose size is limited
+	TagCalledSite = 249 // defines the next site, as a library's with the user's call that led to it
 )
 
 // Offsets in a chunk that has a label.

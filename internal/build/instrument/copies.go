@@ -23,7 +23,7 @@ func isCopy(importPath string) bool {
 
 // dropCopies makes the package import ddgen's own runtime in place of a copy, so that the program links only one.
 func (u *unit) dropCopies(result *rewrite.Result) {
-	if !ImportsCopy(u.pkg) {
+	if !ImportsCopy(u.pkg.Package) {
 		return
 	}
 	for _, name := range slices.Sorted(maps.Keys(u.files)) {

@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"runtime/debug"
+	"slices"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
@@ -29,13 +30,19 @@ type Source struct {
 	Calls    []string // see [rewrite.Options]
 }
 
+// A Target is a package to rewrite.
+type Target struct {
+	*gotool.Package
+	Library bool     // see [rewrite.Options]
+	Skip    []string // likewise
+}
+
 // A Result is one rewritten package.
 type Result struct {
-	Files      map[string]string // the path of an original to that of its rewritten form
-	Skipped    []rewrite.Skipped
-	Calls      []string // the patterns that matched
-	SharedWith []string // see [rewrite.Result]
-	Literals   []string
+	Files    map[string]string // the path of an original to that of its rewritten form
+	Skipped  []rewrite.Skipped
+	Calls    []string // the patterns that matched
+	Literals []string
 }
 
 // summaryFile holds a cache entry's Result. The rewritten files lie beside it under their own names.
@@ -58,7 +65,7 @@ var Identity = sync.OnceValues(func() (string, error) {
 })
 
 // Rewrite rewrites the given packages of the source, which must compile. The results are in the same order.
-func (s *Source) Rewrite(ctx context.Context, c *cache.Cache, chosen []*gotool.Package) ([]*Result, error) {
+func (s *Source) Rewrite(ctx context.Context, c *cache.Cache, chosen []Target) ([]*Result, error) {
 	exports := make(map[string]string, len(s.Packages))
 	for _, pkg := range s.Packages {
 		exports[pkg.ImportPath] = pkg.Export
@@ -81,7 +88,7 @@ func (s *Source) Rewrite(ctx context.Context, c *cache.Cache, chosen []*gotool.P
 // A unit is a package on its way through the rewriter.
 type unit struct {
 	*Source
-	pkg     *gotool.Package
+	pkg     Target
 	exports map[string]string
 	// files are read once, so that an edit during the build cannot part an entry from its key.
 	files cache.Files
@@ -100,7 +107,7 @@ func (u *unit) cached(c *cache.Cache) (*Result, error) {
 		return nil, err
 	}
 	u.dropCopies(rewritten)
-	result := &Result{Files: map[string]string{}, Skipped: rewritten.Skipped, Calls: rewritten.Calls, SharedWith: rewritten.SharedWith}
+	result := &Result{Files: map[string]string{}, Skipped: rewritten.Skipped, Calls: rewritten.Calls}
 	entry := cache.Files{}
 	for _, file := range rewritten.Files {
 		// Cover and vet are given the original, so go's cache must notice every change to it.
@@ -131,7 +138,7 @@ func (u *unit) read() (key string, err error) {
 		}
 	}
 	parts := cache.Files{"ddgen": []byte(identity), "build": []byte(u.pkg.BuildID), "files": []byte(u.files.Key())}
-	parts["calls"] = fmt.Appendf(nil, "%q", u.Calls)
+	parts["options"] = fmt.Appendf(nil, "%q %t %q", u.Calls, u.pkg.Library, u.pkg.Skip)
 	if u.needsAbsoluteNames() {
 		parts["folder"] = []byte(u.pkg.Dir)
 	}
@@ -172,7 +179,14 @@ func (u *unit) rewrite() (result *rewrite.Result, err error) {
 	if err != nil {
 		return nil, err
 	}
-	return rewrite.Package(loaded, rewrite.Options{ReadFile: u.readFile, AbsoluteNames: u.needsAbsoluteNames(), Calls: u.Calls, Final: true})
+	result, err = rewrite.Package(loaded, rewrite.Options{
+		ReadFile: u.readFile, AbsoluteNames: u.needsAbsoluteNames(), Calls: u.Calls, Final: true, Library: u.pkg.Library, Skip: u.pkg.Skip,
+	})
+	if err == nil && u.pkg.Standard {
+		// A blank import would only keep the order of initialisation, which nothing in the standard library depends on.
+		result.Files = slices.DeleteFunc(result.Files, func(f rewrite.File) bool { return f.Sites == 0 })
+	}
+	return result, err
 }
 
 // needsAbsoluteNames reports whether the compiler would look for the files of the user's line directives in ddgen's cache.

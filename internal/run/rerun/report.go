@@ -62,7 +62,7 @@ func (a *Attempt) at(kind trace.Kind, site trace.Site, withSource bool) string {
 // siteOf decodes a place's site, which names its file without the folder.
 func (a *Attempt) siteOf(p job.Place) trace.Site {
 	decoded, _ := p.Site.Decode()
-	site := trace.Site(decoded)
+	site := trace.SiteOf(decoded)
 	site.File = a.process.Locate(site.Package, site.File)
 	return site
 }

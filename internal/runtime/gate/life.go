@@ -130,6 +130,7 @@ type Child struct {
 	number, bubble uint64
 	spawn          object.Stamp
 	parent         logging.Interval
+	cause          uint32
 }
 
 // Spawn logs that the caller is about to start a goroutine, which must then call [Child.Run] or [Child.Begin].
@@ -145,7 +146,7 @@ func Spawn(at site.Text) Child {
 	}
 	Log(g, at, nil, &trace.Record{Kind: trace.Go, Value: int64(number)})
 	After(g)
-	return Child{at, number, g.Bubble, object.Stamp{Clock: g.Clock, Color: g.Color}, g.Interval}
+	return Child{at, number, g.Bubble, object.Stamp{Clock: g.Clock, Color: g.Color}, g.Interval, goroutine.Call(at)}
 }
 
 // Run runs body as the child.
@@ -162,7 +163,7 @@ func (c Child) Run(body func()) {
 //go:norace
 func (c Child) Begin() *goroutine.G {
 	g, id := goroutine.Current()
-	g.Begin(goroutine.Life{ID: id, Number: c.number, Bubble: c.bubble})
+	g.Begin(goroutine.Life{ID: id, Number: c.number, Bubble: c.bubble, Cause: c.cause})
 	g.Follow(c.spawn)
 	g.Interval = goroutine.Policy.Spawn(c.parent, c.number)
 	return g

@@ -8,7 +8,6 @@ import (
 	"github.com/ddgen/ddgen/clock"
 	"github.com/ddgen/ddgen/internal/base/monotonic"
 	"github.com/ddgen/ddgen/internal/base/race"
-	"github.com/ddgen/ddgen/internal/base/site"
 	"github.com/ddgen/ddgen/internal/runtime/object"
 	"github.com/ddgen/ddgen/internal/runtime/recorder"
 	"github.com/ddgen/ddgen/logging"
@@ -52,6 +51,8 @@ type Life struct {
 	Sent    uint64 // messages
 	Blocked bool   // the latest record is a Block
 	spawns  uint32
+	// Cause is the number of the user's site that started the goroutine, directly or through libraries, or 0. See [Call].
+	Cause uint32
 }
 
 // A Watcher is told of each event of one goroutine, with the event's object still locked.
@@ -61,8 +62,7 @@ type Watcher interface {
 
 var (
 	output  *recorder.File // nil if nothing is recorded
-	sites   recorder.Sites
-	objects race.Uint64 // the number of the latest
+	objects race.Uint64    // the number of the latest
 	era     race.Uint64
 	began   = monotonic.Now() - 1
 )
@@ -77,17 +77,6 @@ func Now() int64 { return monotonic.Now() - began }
 
 // NextEra notes that a sleep or a timer has ended. See [trace.Record.Era].
 func NextEra() { era.Add(1) }
-
-// Site returns the number by which records name a site.
-//
-//go:norace
-func Site(text site.Text) uint32 { return sites.Number(output, text) }
-
-// SiteText is the inverse of [Site].
-func SiteText(number uint32) site.Text { return sites.Text(number) }
-
-// Instrumented reports whether a package has had an event.
-func Instrumented(importPath string) bool { return sites.Seen(importPath) }
 
 // timeEvery is how many events of a goroutine that never blocks lie between two with a time.
 const timeEvery = 64

@@ -19,22 +19,30 @@ import (
 // A site is known by the address and length of its text, which saves hashing it. An entry keeps that text alive, so
 // the address cannot come to mean another. A definition is written before its entry is put in known, so no record can
 // name a number that the trace lacks. Lookups take no lock, and a miss is repeated under the mutex. quick is only
-// a hint: a slot may hold any entry, and is believed only if its text is the same string.
+// a hint: a slot may hold any entry but a library's, and is believed only if its text is the same string.
+//
+// A library's site has a further number for each call of the user's that leads to it, so events name both at no cost in bytes.
 type Sites struct {
+	// Caller returns the number of the site of the user's call under way, or 0. If that is not on the stack,
+	// but started the goroutine, it says background. It must be set before a library's site is numbered.
+	Caller func() (call uint32, background bool)
+
 	known  container.Map[knownSite]      // by the address and length of the constant
 	quick  [1024]race.Pointer[knownSite] // a quicker way to most of them
 	mutex  race.Mutex                    // guards stream and texts, and changes to the maps
 	stream Stream
 	texts  []site.Text
 	shapes container.Map[knownSite] // by the address of the shape
+	called container.Map[knownSite] // by the numbers of a library's site and a call, and whether in the background
 }
 
 type knownSite struct {
-	text   site.Text // keeps the address in use, should it not be a constant's
-	number uint32
+	text    site.Text // keeps the address in use, should it not be a constant's
+	number  uint32
+	library bool
 }
 
-// Number returns the number of a site, or 0 for the empty text.
+// Number returns the number of a site that the calling goroutine has come to, or 0 for the empty text.
 //
 //go:norace
 func (s *Sites) Number(f *File, text site.Text) uint32 {
@@ -46,10 +54,12 @@ func (s *Sites) Number(f *File, text site.Text) uint32 {
 	if text == "" {
 		return 0
 	}
-	key := uint64(uintptr(unsafe.Pointer(address))) + uint64(len(text))<<48
-	known := s.known.Get(key)
+	known := s.known.Get(keyOf(text))
 	if known == nil {
-		return s.add(f, key, text)
+		known = s.add(f, text, locate(text))
+	}
+	if known.library {
+		return s.numberCalled(f, known)
 	}
 	if slot.Load() == nil { // two that took turns would only contend for it
 		slot.Store(known)
@@ -57,23 +67,80 @@ func (s *Sites) Number(f *File, text site.Text) uint32 {
 	return known.number
 }
 
+func keyOf(text site.Text) uint64 { return text.Address() + uint64(len(text))<<48 }
+
+// NumberIn returns the plain number of a site whose file is known.
+//
 //go:norace
-func (s *Sites) add(f *File, key uint64, text site.Text) uint32 {
-	file := locate(text)
+func (s *Sites) NumberIn(f *File, text site.Text, file string) uint32 {
+	known := s.known.Get(keyOf(text))
+	if known == nil {
+		known = s.add(f, text, file)
+	}
+	return known.number
+}
+
+// Call returns the number of the user's site that stands for one that the calling goroutine has come to: itself, or the call that led to it.
+//
+//go:norace
+func (s *Sites) Call(f *File, text site.Text) uint32 {
+	number := s.Number(f, text)
+	if known := s.known.Get(keyOf(text)); known != nil && known.library {
+		number, _ = s.Caller()
+	}
+	return number
+}
+
+//go:norace
+func (s *Sites) add(f *File, text site.Text, file string) *knownSite {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	if known := s.known.Get(key); known != nil {
-		return known.number
+	if known := s.known.Get(keyOf(text)); known != nil {
+		return known
 	}
-	s.texts = race.Append(s.texts, text)
-	number := uint32(len(s.texts))
-	definition := binary.AppendUvarint([]byte{wire.TagSite}, uint64(number))
+	known, definition := s.next(wire.TagSite, text)
 	for _, field := range []string{string(text), file} {
 		definition = append(binary.AppendUvarint(definition, uint64(len(field))), field...)
 	}
 	s.define(f, definition)
-	s.known.Put(key, &knownSite{text, number})
-	return number
+	known.library = text.InLibrary()
+	s.known.Put(keyOf(text), known)
+	return known
+}
+
+// next gives text the next number, and begins its definition. The mutex must be held.
+//
+//go:norace
+func (s *Sites) next(tag byte, text site.Text) (known *knownSite, definition []byte) {
+	s.texts = race.Append(s.texts, text)
+	return &knownSite{text: text, number: uint32(len(s.texts))}, binary.AppendUvarint([]byte{tag}, uint64(len(s.texts)))
+}
+
+//go:norace
+func (s *Sites) numberCalled(f *File, inner *knownSite) uint32 {
+	call, background := s.Caller()
+	if call == 0 {
+		return inner.number
+	}
+	key := uint64(inner.number)<<33 | uint64(call)<<1
+	if background {
+		key |= 1
+	}
+	if known := s.called.Get(key); known != nil {
+		return known.number
+	}
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if known := s.called.Get(key); known != nil {
+		return known.number
+	}
+	known, definition := s.next(wire.TagCalledSite, inner.text)
+	for _, field := range []uint64{uint64(inner.number), uint64(call), key & 1} {
+		definition = binary.AppendUvarint(definition, field)
+	}
+	s.define(f, definition)
+	s.called.Put(key, known)
+	return known.number
 }
 
 //go:norace
@@ -102,11 +169,11 @@ func (s *Sites) Shape(f *File, shape string) uint32 {
 		definition = append(definition, shape[i])
 	}
 	s.define(f, definition)
-	s.shapes.Put(key, &knownSite{site.Text(shape), number})
+	s.shapes.Put(key, &knownSite{text: site.Text(shape), number: number})
 	return number
 }
 
-// Text is the inverse of Number.
+// Text is the inverse of Number. Of a library's site it does not tell the call.
 //
 //go:norace
 func (s *Sites) Text(number uint32) site.Text {
@@ -116,20 +183,6 @@ func (s *Sites) Text(number uint32) site.Text {
 		return ""
 	}
 	return s.texts[number-1]
-}
-
-// Seen reports whether a site of the package has been used.
-//
-//go:norace
-func (s *Sites) Seen(importPath string) bool {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	for _, text := range s.texts {
-		if strings.HasPrefix(string(text), importPath+"|") {
-			return true
-		}
-	}
-	return false
 }
 
 // locate finds the site's file on the stack, since generated code holds no

@@ -68,7 +68,7 @@ func (d *debugger) noteMade(gs *goroutineState, o *object.Object, obj *objectSta
 	if gs.jumped || obj == nil && o.Class != trace.ClassTimer {
 		return
 	}
-	id := string(ids.AppendObject([]byte(gs.id), true, gs.made))
+	id := string(ids.AppendObject([]byte(gs.id), ids.Made, gs.made))
 	if obj != nil {
 		obj.id, obj.origin = id, protocol.Count{Goroutine: gs.number, Events: r.Seq}
 		return

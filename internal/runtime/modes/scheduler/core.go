@@ -168,7 +168,7 @@ func (c *core) grant(g *scheduled) {
 
 func siteKey(text site.Text) uint64 {
 	decoded, _ := text.Decode()
-	return schedule.SiteKey(trace.Site(decoded))
+	return schedule.SiteKey(trace.SiteOf(decoded))
 }
 
 func (c *core) cachedSiteKey(text site.Text) uint64 {

@@ -1,112 +1,62 @@
 package network
 
 import (
-	"path"
-	"runtime"
-	"runtime/debug"
 	"slices"
 	"strings"
 
 	"github.com/ddgen/ddgen/internal/base/container"
-	"github.com/ddgen/ddgen/internal/base/runtimepath"
 	"github.com/ddgen/ddgen/internal/base/site"
+	"github.com/ddgen/ddgen/internal/runtime/callers"
 	"github.com/ddgen/ddgen/internal/runtime/gate"
 	"github.com/ddgen/ddgen/internal/runtime/goroutine"
 )
 
-// A frame is a return address as a candidate for an operation's site.
-type frame struct {
-	text site.Text
-	rank rank
+// A candidate is a frame as the site of an operation.
+type candidate struct {
+	text     site.Text
+	plumbing bool
 }
 
-// A rank says how much a frame tells the user.
-type rank uint8
-
-const (
-	ofRuntime rank = iota // Go's or ddgen's
-	ofPlumbing
-	ofLibrary
-	ofProgram
-)
-
 var (
-	frames container.Cache[frame]  // by return address
-	warned container.Cache[string] // by the address of the site
+	candidates container.Cache[candidate] // by the address of the frame
+	warned     container.Cache[string]    // by the address of the site
 )
 
-// caller returns the site of the operation under way. Bytes reach a connection
-// through any number of interfaces, so no rewrite could tell, and the stack must.
+// caller returns the site of the operation under way: the nearest frame that does more than pass bytes on.
+// Bytes reach a connection through any number of interfaces, so no rewrite could tell, and the stack must.
 //
 //go:norace
 func caller() site.Text {
-	var callers [20]uintptr // no more than recorder.Sites looks through for the file
-	best := new(frame)
-	for _, pc := range callers[:runtime.Callers(2, callers[:])] {
-		f := frames.Get(uint64(pc))
-		if f == nil {
-			f = addFrame(pc)
-		}
-		if f.rank > best.rank {
-			best = f
-			if f.rank == ofProgram {
-				break
+	var outermost site.Text
+	var stack callers.Stack
+	for frames := stack.Next(); frames != nil; frames = stack.Next() {
+		for _, f := range *frames {
+			c := candidateOf(f)
+			if !c.plumbing {
+				return c.text
 			}
+			outermost = c.text
 		}
 	}
-	goroutine.Site(best.text)
-	return best.text
+	return outermost
 }
 
 //go:norace
-func addFrame(pc uintptr) *frame {
-	found, _ := runtime.CallersFrames([]uintptr{pc}).Next()
-	importPath, function := splitFunction(found.Function)
-	f := &frame{
-		text: site.Site{Package: importPath, Function: function, File: path.Base(found.File), Line: found.Line}.Encode(),
-		rank: rankOf(importPath),
+func candidateOf(f *callers.Frame) *candidate {
+	if c := candidates.Get(f.Key()); c != nil {
+		return c
 	}
-	if runtimepath.IsMachinery(found.Function) {
-		f.rank = ofRuntime
+	folder := f.Package + "/"
+	within := func(root string) bool { return strings.HasPrefix(folder, root+"/") }
+	c := &candidate{text: f.Site("").Encode(), plumbing: !f.Own && (f.Package == "net" || slices.ContainsFunc(plumbing, within))}
+	if !c.plumbing {
+		goroutine.SiteIn(c.text, f.File)
 	}
-	return frames.Add(uint64(pc), f)
-}
-
-// splitFunction turns example.com/kv.(*Store[...]).serve.func1 into example.com/kv and Store.serve.
-func splitFunction(name string) (importPath, function string) {
-	name = strings.NewReplacer("[...]", "", "(*", "", ")", "").Replace(name)
-	folder, rest := path.Split(name)
-	importPath, function, _ = strings.Cut(rest, ".")
-	for _, suffix := range []string{".func", ".gowrap", ".deferwrap", "-range"} {
-		if before, after, found := strings.Cut(function, suffix); found && after != "" && '0' <= after[0] && after[0] <= '9' {
-			function = before
-		}
-	}
-	return folder + strings.ReplaceAll(importPath, "%2e", "."), function
+	return candidates.Add(f.Key(), c)
 }
 
 // plumbing has the packages, with those beneath them, that only pass bytes on.
 var plumbing = []string{"bufio", "bytes", "compress", "crypto", "encoding", "fmt", "io", "log", "net/textproto", "os", "strings", "sync"}
-
-var mainModule = func() string {
-	if info, ok := debug.ReadBuildInfo(); ok {
-		return info.Main.Path
-	}
-	return ""
-}()
-
-func rankOf(importPath string) rank {
-	within := func(root string) bool { return strings.HasPrefix(importPath+"/", root+"/") }
-	switch {
-	case within("runtime"):
-		return ofRuntime
-	case importPath == "net" || slices.ContainsFunc(plumbing, within):
-		return ofPlumbing
-	case importPath == "main" || within(mainModule) || within(mainModule+"_test") || strings.HasPrefix(importPath, "command-line-arguments"):
-		return ofProgram
-	}
-	return ofLibrary
-}
 
 // warnOnce tells the user of a replay something about a site.
 //

@@ -22,11 +22,11 @@ type callback struct {
 	scope *Scope
 }
 
-// newCallbackTimer logs the first Arm, before anything can fire. real is nil for a context's. The caller must leave the gate.
+// newCallbackTimer logs the first Arm, before the callback can run. real is nil for a context's. The caller must leave the gate.
 //
 //go:norace
 func newCallbackTimer(g *goroutine.G, at site.Text, d time.Duration, real *time.Timer) *timer {
-	t := &timer{site: at, bubble: g.Bubble, object: new(object.Object)}
+	t := &timer{site: at, cause: goroutine.Call(at), bubble: g.Bubble, object: new(object.Object)}
 	if recorded := gate.Before(g, trace.Arm, at, nil); recorded != nil {
 		t.recorded, t.muted, t.real = recorded.Object, g.Bubble == 0, weak.Make(real)
 	}
@@ -69,7 +69,7 @@ func AfterFunc(at site.Text, d time.Duration, f func()) *time.Timer {
 //
 //go:norace
 func AfterDone(at site.Text, ctx Context, f func(), register func(func()) func() bool) (stop func() bool) {
-	if ctx == nil || contextInstrumented() {
+	if ctx == nil {
 		return register(f)
 	}
 	g := gate.Current(at)
@@ -149,7 +149,7 @@ func (c *callback) replayFiring(left int) {
 func (c *callback) start() *goroutine.G {
 	t := c.timer
 	g, id := goroutine.Current()
-	g.Begin(goroutine.Life{ID: id, Number: gate.Identify(gate.Origin{Site: t.site, Timer: t.recorded}), Bubble: t.bubble})
+	g.Begin(goroutine.Life{ID: id, Number: gate.Identify(gate.Origin{Site: t.site, Timer: t.recorded}), Bubble: t.bubble, Cause: t.cause})
 	gate.Before(g, trace.Start, t.site, t.object)
 	passTime(g)
 	c.scope.noteCancel(g)

@@ -16,30 +16,13 @@ import (
 	"github.com/ddgen/ddgen/replay"
 )
 
-// A Context is a context.Context. The runtime does not import that package, so that it can be instrumented.
+// A Context is a context.Context. The runtime does not import that package, which a program may do without.
 type Context interface {
 	Deadline() (time.Time, bool)
 	Done() <-chan struct{}
 	Err() error
 	Value(key any) any
 }
-
-// contextInstrumented reports whether package context logs its own events, so
-// that there is nothing to add. Its init closes a channel, which gives that away.
-func contextInstrumented() bool {
-	if instrumented.Load() == unknown {
-		answer := uint64(no)
-		if goroutine.Instrumented("context") {
-			answer = yes
-		}
-		instrumented.Store(answer)
-	}
-	return instrumented.Load() == yes
-}
-
-const unknown, no, yes = 0, 1, 2
-
-var instrumented race.Uint64
 
 // A Scope is the record of a context that can be cancelled.
 // It refers to that context only weakly, since the context's channel leads back to it.
@@ -75,7 +58,7 @@ type Deadline struct {
 //
 //go:norace
 func Derive(at site.Text, parent Context, deadline *Deadline, derive func(parent Context, postpone bool) Context) *Scope {
-	if parent == nil || contextInstrumented() {
+	if parent == nil {
 		derive(parent, false)
 		return nil
 	}
@@ -217,9 +200,6 @@ func (s *Scope) Reproduce(g *goroutine.G, r *trace.Record, _ unsafe.Pointer) boo
 //go:norace
 func Err(at site.Text, ctx Context, ask func() error) error {
 	answer := ask() // first, as it may have events of its own
-	if contextInstrumented() {
-		return answer
-	}
 	g := gate.Current(at)
 	if recorded := gate.Before(g, trace.Err, at, nil); recorded != nil && recorded.Value == 0 {
 		answer = nil

@@ -61,7 +61,7 @@ func embeddedContext(v reflect.Value) reflect.Value {
 //go:norace
 func Done(at site.Text, ctx Context) <-chan struct{} {
 	done := ctx.Done()
-	if done == nil || contextInstrumented() {
+	if done == nil {
 		return done
 	}
 	g, address := gate.Current(at), channel.Address(done)

@@ -22,6 +22,7 @@ var timers object.Table[*timer]
 type timer struct {
 	object   *object.Object
 	site     site.Text
+	cause    uint32 // of its callback's goroutines; see [goroutine.Life]
 	bubble   uint64
 	recorded uint64 // its number in the recording, in a replay
 	armedAt  uint64 // the order of its latest Arm
