@@ -80,19 +80,24 @@ func addBuildFlags(command *cobra.Command) *build.Options {
 	command.Flags().StringSliceVar(&options.Deps, "deps", nil,
 		"of the dependencies and the standard library, instrument only what matches `PATTERN[,...]`, or none")
 	addCallsFlag(command, &options.Calls)
-	command.Flags().VarPF((*negated)(&options.NoNet), "net", "", "record TCP and Unix connections, with the bytes that they bring").NoOptDefVal = "true"
+	command.Flags().StringSliceVar(&options.Skip, "skip", nil, "leave as they are the packages and the files that match `PATTERN[,...]`")
+	net := command.Flags().VarPF((*netFlag)(&options.Net), "net", "", "record connections, with the bytes that they bring; --net=false leaves them out")
+	net.NoOptDefVal = "true"
 	return options
 }
 
-// negated is the value of a flag that is on unless the variable says otherwise.
-type negated bool
+// netFlag is the value of --net.
+type netFlag build.NetMode
 
-func (n *negated) String() string { return strconv.FormatBool(!bool(*n)) }
-func (*negated) Type() string     { return "bool" }
+func (n *netFlag) String() string { return strconv.FormatBool(build.NetMode(*n) != build.NetOff) }
+func (*netFlag) Type() string     { return "bool" }
 
-func (n *negated) Set(text string) error {
+func (n *netFlag) Set(text string) error {
 	on, err := strconv.ParseBool(text)
-	*n = negated(!on)
+	*n = netFlag(build.NetOff)
+	if on {
+		*n = netFlag(build.NetOn)
+	}
 	return err
 }
 

@@ -205,7 +205,7 @@ func (d *debugging) refuse(why string, names ...string) error {
 }
 
 func (d *debugging) refuseBuildFlags() error {
-	return d.refuse("the program is built already", "deps", "calls", "net")
+	return d.refuse("the program is built already", "deps", "skip", "calls", "net")
 }
 
 func (d *debugging) refuseReplayFlags() error {

@@ -32,6 +32,7 @@ type linkJob struct {
 	Flags    []string       // that bear on how package runtime is compiled
 	Literals map[string][]string
 	Own      string // the value of the variable own in package callers
+	Narrowed string // see [trace.Header]
 }
 
 // notForRuntime are the build flags that the compilation of the patched package runtime does without, or sets itself.
@@ -39,7 +40,7 @@ var notForRuntime = strings.Fields(`C a buildvcs cover covermode coverpkg debug-
 	json ldflags mod modcacherw modfile n overlay pgo toolexec v work x`)
 
 func (p *Plan) writeLinkJob(toolexec string) error {
-	job := linkJob{Env: p.source.Go.Env, Overlay: p.source.Overlay, Literals: p.literals, Own: p.ownMarks()}
+	job := linkJob{Env: p.source.Go.Env, Overlay: p.source.Overlay, Literals: p.literals, Own: p.ownMarks(), Narrowed: p.narrowed()}
 	job.Flags = append(p.line.BuildFlags(notForRuntime...), "-toolexec="+toolexec)
 	return writeJSON(filepath.Join(p.scratch.Path, linkJobFile), job)
 }
@@ -50,7 +51,7 @@ func (c *toolCall) linkVersion() (int, error) {
 	if err := readJSON(filepath.Join(c.scratch, linkJobFile), &job); err != nil {
 		return 0, err
 	}
-	return c.saltVersion(patch.RuntimeIdentity() + job.Own)
+	return c.saltVersion(patch.RuntimeIdentity() + job.Own + job.Narrowed)
 }
 
 // link links a program with the patched package runtime. If there can be none, it says so and links the original.
@@ -76,7 +77,10 @@ func (c *toolCall) link(ctx context.Context) (int, error) {
 		return 0, err
 	}
 	// The linker takes the last line for a package, and reads arguments from a file, since they may be too long for the system.
-	settings := "-X=ddgen.own=" + job.Own
+	settings := "-X=ddgen.own=" + job.Own + "\n-X=ddgen.narrowed=+"
+	for _, b := range []byte(job.Narrowed) { // releases of Go differ in how that file quotes
+		settings += fmt.Sprintf("x%02x", b)
+	}
 	if patched, err := job.patchedRuntime(ctx, config, dir); err != nil {
 		fmt.Fprintf(os.Stderr, "ddgen: this program's stack traces will show ddgen's frames: %v\n", err)
 	} else {

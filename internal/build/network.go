@@ -10,12 +10,6 @@ import (
 	"github.com/ddgen/ddgen/internal/build/patch"
 )
 
-// recordsNet reports whether the build records connections.
-func (p *Plan) recordsNet() bool {
-	return !p.options.NoNet && !slices.Contains([]string{"windows", "plan9", "js", "wasip1"}, p.source.Go.Env.GOOS) &&
-		gotool.Lookup(p.source.Packages, "net") != nil
-}
-
 // patchedFolders returns the folders in which patches overlay files.
 func (p *Plan) patchedFolders() (folders []string) {
 	for _, importPath := range []string{"net", patch.ReadyReader} {

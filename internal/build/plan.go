@@ -33,7 +33,8 @@ import (
 // Options are ddgen's own settings for a build.
 type Options struct {
 	Deps  []string // if not nil, the patterns of the only libraries to instrument
-	NoNet bool     // leave connections out
+	Skip  []string // patterns of packages and files to leave as they are
+	Net   NetMode
 	Calls []string // patterns of functions whose calls are recorded
 	// Stdout and Stderr receive the go command's output, and Stderr ddgen's notes.
 	Stdout, Stderr io.Writer
@@ -53,6 +54,7 @@ type Plan struct {
 
 	source  instrument.Source // the build without ddgen
 	goflags []string
+	choice  choice
 	scope   []instrument.Target // a variant of each package that is rewritten
 	wiring  *layout.Wiring
 	overlay gotool.Overlay // the wiring's, and the rewritten files
@@ -194,6 +196,12 @@ func (p *Plan) firstBroken() *gotool.Package {
 }
 
 func (p *Plan) wire(ctx context.Context) (err error) {
+	if err := p.choose(); err != nil {
+		return err
+	}
+	if err := p.checkNet(); err != nil {
+		return err
+	}
 	p.scope = p.chooseScope()
 	p.expandPatterns()
 	tree := layout.Tree{

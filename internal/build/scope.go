@@ -20,29 +20,20 @@ import (
 // chooseScope returns the packages to rewrite. One overlay serves all variants of a package, so
 // it takes the one with the most files that compiles: names that are free there are free in all.
 func (p *Plan) chooseScope() []instrument.Target {
-	for _, pattern := range p.options.Deps {
-		if pattern != "none" && !slices.ContainsFunc(p.source.Packages, p.matcher(pattern)) {
-			p.note("--deps %s matches no package in this build", pattern)
-		}
-	}
-	deps := p.anyOf(p.options.Deps)
-	adopted := p.anyOf(slices.DeleteFunc(slices.Clone(p.options.Deps), func(pattern string) bool { return pattern == "all" }))
-	named := map[string]bool{}
-	for _, pkg := range p.source.Packages {
-		named[pkg.Path()] = named[pkg.Path()] || !pkg.DepOnly
-	}
-
 	var scope []instrument.Target
 	var runtime []string
 	place := map[string]int{}
 	for _, pkg := range p.source.Packages {
-		own := named[pkg.Path()] || p.isMain(pkg) || adopted(pkg) && !pkg.Standard || instrument.ImportsCopy(pkg)
-		wanted := own || (p.options.Deps == nil || deps(pkg)) && !(pkg.Standard && onlyComputes(pkg.Path()))
+		own := p.isOwn(pkg) || instrument.ImportsCopy(pkg)
+		wanted := instrument.ImportsCopy(pkg) || p.chosen(pkg) && (own || !pkg.Standard || !onlyComputes(pkg.Path()))
 		target := instrument.Target{Package: pkg, Library: !own, Skip: modelledFiles(pkg)}
+		for _, pattern := range p.choice.files {
+			target.Skip = append(target.Skip, p.filesMatching(pkg, pattern)...)
+		}
 		switch i, seen := place[pkg.Path()]; {
 		case !wanted || !pkg.Compiles() || pkg.IsTestMain():
 		case bundle.IsRuntime(pkg.Path()):
-			if named[pkg.Path()] {
+			if p.choice.named[pkg.Path()] {
 				runtime = append(runtime, pkg.Path())
 			}
 		case !seen:
@@ -58,23 +49,12 @@ func (p *Plan) chooseScope() []instrument.Target {
 	return scope
 }
 
-// anyOf returns a test of whether a package matches one of patterns.
-func (p *Plan) anyOf(patterns []string) func(*gotool.Package) bool {
-	var matchers []func(*gotool.Package) bool
-	for _, pattern := range patterns {
-		matchers = append(matchers, p.matcher(pattern))
-	}
-	return func(pkg *gotool.Package) bool {
-		return slices.ContainsFunc(matchers, func(matches func(*gotool.Package) bool) bool { return matches(pkg) })
-	}
-}
-
 // ownMarks returns the list by which the program tells the user's frames from a library's: each
 // package's import path, and its folder as the compiler spells it with and without -trimpath.
 func (p *Plan) ownMarks() string {
 	var marks strings.Builder
-	for _, pkg := range p.scope {
-		if pkg.Library {
+	for _, pkg := range p.source.Packages {
+		if !p.isOwn(pkg) && !instrument.ImportsCopy(pkg) || pkg.IsTestMain() || bundle.IsRuntime(pkg.Path()) {
 			continue
 		}
 		folder := filepath.ToSlash(pkg.Dir)
@@ -114,7 +94,7 @@ func (p *Plan) matcher(pattern string) func(*gotool.Package) bool {
 		return func(*gotool.Package) bool { return true }
 	case pattern == "std":
 		return func(pkg *gotool.Package) bool { return pkg.Standard }
-	case gobuild.IsLocalImport(filepath.ToSlash(pattern)) || filepath.IsAbs(pattern):
+	case isPath(pattern):
 		pattern = filepath.ToSlash(p.source.Go.Abs(pattern))
 		subject = func(pkg *gotool.Package) string { return filepath.ToSlash(pkg.Dir) }
 	}
@@ -125,6 +105,10 @@ func (p *Plan) matcher(pattern string) func(*gotool.Package) bool {
 	}
 	matches := regexp.MustCompile("^" + expression + "$").MatchString
 	return func(pkg *gotool.Package) bool { return matches(subject(pkg)) }
+}
+
+func isPath(pattern string) bool {
+	return gobuild.IsLocalImport(filepath.ToSlash(pattern)) || filepath.IsAbs(pattern)
 }
 
 // excludeRuntimeImports takes out of scope the standard packages that cannot import ddgen's runtime.

@@ -21,8 +21,7 @@ var waiting = strings.Fields(`crypto/tls crypto/x509 encoding/gob mime/multipart
 
 // onlyComputes reports whether a standard package has nothing to record.
 func onlyComputes(importPath string) bool {
-	within := func(root string) bool { return strings.HasPrefix(importPath+"/", root+"/") }
-	return slices.ContainsFunc(computing, within) && !slices.Contains(waiting, importPath)
+	return slices.ContainsFunc(computing, func(root string) bool { return within(root, importPath) }) && !slices.Contains(waiting, importPath)
 }
 
 // modelledFiles returns the files of pkg whose work the runtime records as a whole, so that rewriting them would record it twice.

@@ -28,11 +28,20 @@ type Header struct {
 	GODEBUG     string
 	Race        bool              // built with the race detector
 	Environment map[string]string // for each variable, a hash of its value
+	// Narrowed is "" if the whole program was instrumented. Otherwise it is the flags
+	// that kept a part out, such as "--deps=none --net=false", or [Twins] or [EarlierRelease].
+	Narrowed string
 
 	Policy          string // which messages were logged, as package logging names it
 	CheckpointEvery uint64 // messages to an epoch, or 0 if they were not counted
 	MaxSize         int64  // the size that the trace was kept to, or 0
 }
+
+// Values of [Header.Narrowed] that no flag gave. Such a program had little instrumented but the user's own code.
+const (
+	Twins          = "twins"           // a plain go command built it, from twins or a rewritten tree
+	EarlierRelease = "earlier release" // its trace has a format version below 3
+)
 
 // An Exit is how a process ended, as its parent saw it.
 type Exit struct {
@@ -92,7 +101,7 @@ func (f *File) readHeader() (int64, error) {
 }
 
 func parseHeader(body string) Header {
-	h := Header{Environment: map[string]string{}}
+	h := Header{Environment: map[string]string{}, Narrowed: EarlierRelease}
 	for field := range strings.SplitSeq(body, "\x00") {
 		key, value, _ := strings.Cut(field, "=")
 		switch key {
@@ -119,6 +128,11 @@ func parseHeader(body string) Header {
 			h.GODEBUG = value
 		case "race":
 			h.Race = value == "true"
+		case "narrowed":
+			h.Narrowed = Twins
+			if bytes, linked := strings.CutPrefix(value, "+"); linked {
+				h.Narrowed, _ = strconv.Unquote(`"` + strings.ReplaceAll(bytes, "x", `\x`) + `"`)
+			}
 		case "log":
 			h.Policy = value
 		case "checkpoint-every":

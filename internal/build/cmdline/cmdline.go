@@ -3,6 +3,7 @@ package cmdline
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -121,6 +122,18 @@ func isFlag(arg string) bool {
 	return strings.HasPrefix(arg, "-") && name != "" && name[0] != '-'
 }
 
+// testNames matches a pattern of tests that no import path or file's name is like.
+var testNames = regexp.MustCompile(`^--skip[= ][(^]*\p{Lu}([^.]|\.[*+])*$`)
+
+// skipsTests reports whether the next flag is go test's -skip, written with two dashes.
+func (p *parser) skipsTests() bool {
+	words := p.rest[:min(2, len(p.rest))]
+	if strings.Contains(words[0], "=") {
+		words = words[:1]
+	}
+	return p.Verb == Test && testNames.MatchString(strings.Join(words, " "))
+}
+
 func (p *parser) flag() error {
 	arg := p.rest[0]
 	long := strings.HasPrefix(arg, "--")
@@ -128,7 +141,7 @@ func (p *parser) flag() error {
 	if slices.Contains([]string{"help", "h", "?"}, name) && !hasValue && len(p.Packages) == 0 {
 		return pflag.ErrHelp
 	}
-	if flag := p.own.Lookup(name); long && flag != nil && name != "help" {
+	if flag := p.own.Lookup(name); long && flag != nil && name != "help" && !p.skipsTests() {
 		return p.ownFlag(flag)
 	}
 

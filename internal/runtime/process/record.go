@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	_ "unsafe" // for go:linkname
 
 	"github.com/ddgen/ddgen/internal/base/job"
 	"github.com/ddgen/ddgen/internal/base/race"
@@ -85,6 +86,11 @@ func keepCrash(path string) {
 	}
 }
 
+// narrowed is the header's field of that name. The tool has the linker set it, so it is empty after a plain go build.
+//
+//go:linkname narrowed ddgen.narrowed
+var narrowed string
+
 func header(buildID, kept string, settings job.Settings) []string {
 	dir, _ := os.Getwd()
 	fields := []string{
@@ -97,6 +103,7 @@ func header(buildID, kept string, settings job.Settings) []string {
 		"platform=" + runtime.GOOS + "/" + runtime.GOARCH,
 		"godebug=" + os.Getenv("GODEBUG"),
 		"race=" + strconv.FormatBool(race.Enabled),
+		"narrowed=" + narrowed,
 		"log=" + settings.Log.String(),
 		"checkpoint-every=" + strconv.FormatUint(settings.CheckpointEvery, 10),
 		"max-size=" + strconv.FormatInt(settings.Limits.Reuse, 10),
