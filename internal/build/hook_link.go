@@ -42,7 +42,7 @@ var notForRuntime = strings.Fields(`C a buildvcs cover covermode coverpkg debug-
 func (p *Plan) writeLinkJob(toolexec string) error {
 	job := linkJob{Env: p.source.Go.Env, Overlay: p.source.Overlay, Literals: p.literals, Own: p.ownMarks(), Narrowed: p.narrowed()}
 	job.Flags = append(p.line.BuildFlags(notForRuntime...), "-toolexec="+toolexec)
-	return writeJSON(filepath.Join(p.scratch.Path, linkJobFile), job)
+	return errors.Join(writeJSON(filepath.Join(p.scratch.Path, linkJobFile), job), writeJSON(filepath.Join(p.scratch.Path, graphFile), p.graph()))
 }
 
 // linkVersion has go link again when what ddgen adds to a link has changed.
@@ -69,7 +69,12 @@ func (c *toolCall) link(ctx context.Context) (int, error) {
 		return c.run(os.Stdout)
 	}
 	var job linkJob
-	if err := readJSON(filepath.Join(c.scratch, linkJobFile), &job); err != nil {
+	var graph []*gotool.Package
+	if err := errors.Join(readJSON(filepath.Join(c.scratch, linkJobFile), &job), readJSON(filepath.Join(c.scratch, graphFile), &graph)); err != nil {
+		return 0, err
+	}
+	config, err = config.withNativeBuildInfo(graph)
+	if err != nil {
 		return 0, err
 	}
 	dir, err := os.MkdirTemp(c.scratch, linkFolder)
@@ -82,15 +87,18 @@ func (c *toolCall) link(ctx context.Context) (int, error) {
 		settings += fmt.Sprintf("x%02x", b)
 	}
 	if patched, err := job.patchedRuntime(ctx, config, dir); err != nil {
-		fmt.Fprintf(os.Stderr, "ddgen: this program's stack traces will show ddgen's frames: %v\n", err)
+		fmt.Fprintf(os.Stderr, "ddgen: this program's stack traces will show ddgen's frames, and its packages may be initialised in another order: %v\n", err)
 	} else {
-		text = fmt.Appendf(text, "\npackagefile runtime=%s\n", patched)
 		settings += "\n-X=ddgen.literals=" + job.literalTable(config)
+		if len(c.chain) == 0 { // another -toolexec may add imports that the graph lacks
+			settings += "\n-X=ddgen.initOrder=" + config.initOrder(graph)
+		}
+		config += importConfig("\npackagefile runtime=" + patched + "\n")
 	}
 	c.args[at] = filepath.Join(dir, "importcfg")
 	arguments := filepath.Join(dir, "arguments")
 	c.args = slices.Insert(c.args, at+1, "@"+arguments)
-	if err := errors.Join(os.WriteFile(c.args[at], text, 0o600), os.WriteFile(arguments, []byte(settings), 0o600)); err != nil {
+	if err := errors.Join(os.WriteFile(c.args[at], []byte(config), 0o600), os.WriteFile(arguments, []byte(settings), 0o600)); err != nil {
 		return 0, err
 	}
 	return c.run(os.Stdout)

@@ -13,6 +13,7 @@ func parse(text string) (line *Line, out string, err error) {
 	own := pflag.NewFlagSet("", pflag.ContinueOnError)
 	own.StringVar(&out, "out", "", "")
 	own.Bool("replace", false, "")
+	own.String("skip", "", "")
 	words := strings.Fields(text)
 	line, err = Parse(Verb(words[0]), words[1:], own)
 	return line, out, err
@@ -26,6 +27,8 @@ func TestParse(t *testing.T) {
 		{line: "build -o f ./a ./b --out=r", out: "r", packages: "./a ./b", words: "-o f ./a ./b"},
 		{line: "build -novel ./a", packages: "./a", words: "-novel ./a"},
 		{line: "test", words: ""},
+		{line: "test --skip io --skip=Big.go ./a", packages: "./a", words: "./a"},
+		{line: "test --skip TestBig|Slow.* --skip=^(Example)$ ./a", packages: "./a", words: "--skip TestBig|Slow.* --skip=^(Example)$ ./a"},
 		{line: "test -run X ./a ./b -test.count 2 --out r", out: "r", packages: "./a ./b", words: "-run X ./a ./b -test.count 2"},
 		{line: "test ./a --out r ./b", out: "r", packages: "./a ./b", words: "./a ./b"},
 		{line: "test ./a -v ./b --out r", packages: "./a", words: "./a -v ./b --out r"},

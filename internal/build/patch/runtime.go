@@ -34,6 +34,7 @@ var changes = []change{
 	{file: "mprof.go", function: "goroutineLeakProfileWithLabels", parameters: "p labels", final: "n, ok = %s; return ddgenProfile(p, labels, n, ok)"},
 	{file: "traceback.go", function: "goroutineheader", parameters: "gp", first: "ddgenBeginStack()"},
 	{file: "traceback.go", function: "printcreatedby", parameters: "gp", last: "ddgenEndStack(true)"},
+	{file: "proc.go", function: "doInit", parameters: "ts", first: "ddgenSortInits(ts)"},
 	{file: "print.go", function: "gwrite", parameters: "b", first: "if ddgenHoldBack(b) { return }"},
 	{file: "symtab.go", function: "Next", final: "frame.Function = ddgenRename(frame.Function, frame.File, frame.Line); return %s"},
 	{file: "symtab.go", function: "runtime_FrameSymbolName", parameters: "f", final: "return ddgenRename(%s, f.File, f.Line)"},
@@ -43,7 +44,7 @@ var changes = []change{
 func RuntimeIdentity() string { return fmt.Sprint(changes) + additions }
 
 // Runtime makes Go's package runtime pass its stack dumps and goroutine profiles through the hooks of
-// package traceback. Without those hooks the patched package behaves as the original.
+// package traceback, and initialise packages in the order that the linker is given. Without those the patched package behaves as the original.
 // It returns the files that change or are new, by their base names, which read is given too.
 //
 // Every package imports runtime, so an overlay would have all of them compiled again. This patch leaves the
