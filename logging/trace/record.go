@@ -107,8 +107,8 @@ func SiteOf(s site.Site) Site {
 	}
 }
 
-// Plain is the inverse of [SiteOf]. It leaves out the call.
-func (s *Site) Plain() site.Site {
+// PlainSite is the inverse of [SiteOf]. It leaves out the call.
+func PlainSite(s *Site) site.Site {
 	a := s.Actual()
 	return site.Site{
 		Package: a.Package, Function: a.Function, Ordinal: a.Ordinal, File: a.File, Line: a.Line, Column: a.Column,

@@ -39,7 +39,7 @@ func (s *Stack) Next() *[]*Frame {
 	frame := *(**[2]uintptr)(unsafe.Pointer(&address))
 	outer, pc := frame[0], frame[1]
 	s.depth = 0
-	if address < outer && outer < high {
+	if address < outer && outer <= high-unsafe.Sizeof(*frame) {
 		s.depth = high - outer
 	}
 	if pc == 0 {

@@ -94,7 +94,7 @@ func (s *Session) leavePast() {
 
 // shortSite returns a site as the protocol has it, without its file's folder.
 func shortSite(full *trace.Site) *site.Site {
-	s := full.Plain()
+	s := trace.PlainSite(full)
 	_, s.File = filepath.Split(s.File)
 	return &s
 }
