@@ -2,7 +2,6 @@ package findings
 
 import (
 	"go/ast"
-	"go/token"
 	"os"
 	"path/filepath"
 	"slices"
@@ -16,40 +15,26 @@ import (
 
 // sources reads from disk the lines that are not sites. It uses a file only if that is plainly the one that ran.
 type sources struct {
-	process   *history.Process
-	positions *token.FileSet
-	files     map[string]*source.File
-	packages  packages
+	files    *source.Files
+	packages packages
 }
 
-func newSources(p *history.Process) *sources {
-	return &sources{p, token.NewFileSet(), map[string]*source.File{}, packages{}}
-}
-
-// file returns nil if the file at path is unusable.
-func (s *sources) file(path string) *source.File {
-	if _, tried := s.files[path]; !tried {
-		s.files[path] = nil
-		if file := source.Read(s.positions, path); file != nil && file.RanIn(s.process) {
-			s.files[path] = file
-		}
-	}
-	return s.files[path]
-}
+func newSources(p *history.Process) *sources { return &sources{source.FilesOf(p), packages{}} }
 
 // withLine returns site, or a copy with the text of its line if it lacks that and that is to be had.
 func (s *sources) withLine(site *trace.Site) *trace.Site {
-	if site.Source != "" || s.file(site.File) == nil {
+	line := s.files.Line(site)
+	if line == site.Source {
 		return site
 	}
 	filled := *site
-	filled.Source = strings.TrimSpace(s.file(site.File).Line(site.Line))
+	filled.Source = line
 	return &filled
 }
 
 // selectOf returns the select that a case belongs to, or else the case itself.
 func (s *sources) selectOf(taken *trace.Site) *trace.Site {
-	file, found := s.file(taken.File), taken
+	file, found := s.files.At(taken.File), taken
 	if file == nil {
 		return taken
 	}
@@ -71,7 +56,7 @@ func (s *sources) inDifferentSelects(a, b *trace.Site) bool {
 // openingAdd returns the WaitGroup.Add with which the function of a go
 // statement begins, or nil if it does not or is in another file.
 func (s *sources) openingAdd(spawn *trace.Site) (found *trace.Site) {
-	file := s.file(spawn.File)
+	file := s.files.At(spawn.File)
 	if file == nil {
 		return nil
 	}
@@ -141,7 +126,7 @@ func (s *sources) loadPackage(file string) {
 		if entry.IsDir() || !strings.HasSuffix(name, ".go") || name[0] == '.' || name[0] == '_' {
 			continue
 		}
-		other := s.file(path)
+		other := s.files.At(path)
 		if other == nil {
 			return
 		}
@@ -151,8 +136,8 @@ func (s *sources) loadPackage(file string) {
 			own = syntax.Name.Name
 		}
 	}
-	proofs := ownership.Analyze(s.positions, byPackage[own])
+	proofs := ownership.Analyze(s.files.Positions, byPackage[own])
 	for _, syntax := range byPackage[own] {
-		s.packages[s.positions.File(syntax.Package).Name()] = proofs
+		s.packages[s.files.Positions.File(syntax.Package).Name()] = proofs
 	}
 }
