@@ -40,6 +40,7 @@ Where hidden events order two that are listed, the later one says so.
 	command.Flags().BoolVar(&options.Vectors, "vector", false, "add each event's vector clock, and check the live one against it")
 	addFilterFlags(command, &wanted)
 	return readsRun(command, func(run *history.Run, _ string) error {
+		wanted.Unfold = wanted.Unfold || asJSON
 		selection, err := wanted.Select(run)
 		if err != nil {
 			return cleanError(err)
@@ -50,6 +51,11 @@ Where hidden events order two that are listed, the later one says so.
 		}
 		return eventlist.Write(command.OutOrStdout(), selection.Restricted(run.Walk(options)), format(run))
 	})
+}
+
+// addUnfoldFlag gives command the flag that shows what is folded.
+func addUnfoldFlag(command *cobra.Command, unfold *bool) {
+	command.Flags().BoolVar(unfold, "unfold", false, "show what happens inside libraries too")
 }
 
 // addFilterFlags gives command the flags that fill in f.
@@ -63,6 +69,7 @@ func addFilterFlags(command *cobra.Command, f *filter.Filter) {
 	flags.StringArrayVar(&f.Positions, "pos", nil, "only events at this `POSITION`: file or file:line")
 	flags.BoolVar(&f.Foreign, "foreign", false, "only events whose other party is uninstrumented, in doubt or lost")
 	flags.BoolVar(&f.Logged, "logged", false, "only receives whose message the logging policy picked, with its value")
+	addUnfoldFlag(command, &f.Unfold)
 	flags.IntVar(&f.Limit, "limit", 0, "stop after `N` events")
 	window := func(name, usage string, since, until []string) {
 		flags.Func(name, usage, func(value string) error {

@@ -14,6 +14,8 @@
 // the number of goroutines and objects, not of events, and a question that needs
 // hindsight takes a second walk, or package eventgraph. A [Cut] is a global state between events.
 //
+// Most events of a real program are in libraries. Reports leave out those that are not [Event.IsShown]; fold.go has the rules.
+//
 // The records are not trusted. Where one names a cause that the trace does not
 // hold, the event has no such edge and is marked Lost.
 //

@@ -13,11 +13,15 @@ type Ref struct {
 	Goroutine *Goroutine
 	Seq       uint64 // the number of the goroutine's earlier events
 	Kind      trace.Kind
-	Site      *trace.Site // never nil
+	// Folded says that the event belongs to a library's inner workings, which people see only on request.
+	// It is known once the run is open, and so not in [Goroutine.Last].
+	Folded bool
+	Site   *trace.Site // never nil
 
 	vector *clock.Vector
 	live   *liveVector
 	past   *keptPast
+	source *source
 }
 
 // Exists reports whether r names an event.
@@ -78,6 +82,14 @@ type Event struct {
 	// that lead to this one through hidden events alone; see [Walk.Restrict].
 	Through []Ref
 
+	// Call is set if the event is Folded, and stands for a call of the user's that is worth a line.
+	Call *Call
+	// Via holds, for an event that is shown, the events of other goroutines whose message libraries have brought to it:
+	// for a handler's first event the client's request, and for the client's call the handler's last event.
+	// Each happens before this one, and is either not Folded or under a call of the user's.
+	Via  []Ref
+	call Call // memory for Call
+
 	Epoch   uint64  // the process's at that moment
 	Logging Logging // of the message that it received
 	message *trace.Record
@@ -85,20 +97,6 @@ type Event struct {
 
 // Has reports whether the event has any of flags.
 func (e *Event) Has(flags trace.Flags) bool { return e.Flags&flags != 0 }
-
-// IsFolded reports whether the event belongs to a library's inner workings, which people see only on request.
-// What a library does to an object of the user's is not, and nor is the life of a goroutine that runs their code.
-func (e *Event) IsFolded() bool {
-	switch {
-	case !e.Site.Library:
-		return false
-	case e.Kind == trace.Start || e.Kind == trace.End:
-		return e.Goroutine.IsLibrary()
-	case e.Kind == trace.Go:
-		return !e.Site.HasUserFrame() || e.Child == nil || e.Child.IsLibrary()
-	}
-	return !e.Object.Exists() || e.Object.IsLibrary()
-}
 
 // IsMessage reports whether the event sent a value.
 func (e *Event) IsMessage() bool { return e.Kind == trace.Send && !e.Has(trace.Panicked) }

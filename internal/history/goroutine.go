@@ -21,17 +21,17 @@ type Goroutine struct {
 	Last    Ref         // its last event, if it has any
 	Block   *Block      // what it noted that it waits for, if nothing followed
 
-	number      uint64 // in the trace
-	place       uint32 // in Process.Goroutines
-	count       uint32 // among the goroutines that are named after the same thing
-	spawn       uint64 // the Seq of its parent's Go event
-	timer       uint64 // the object that started it
-	label       string // a test's name, or the uninstrumented function that started it
-	function    string // the first of the user's that it was seen in
-	panicked    bool
-	ranUserCode bool
-	begun       bool   // its events are there from its Start on
-	id          string // made on demand
+	number   uint64      // in the trace
+	place    uint32      // in Process.Goroutines
+	count    uint32      // among the goroutines that are named after the same thing
+	spawn    uint64      // the Seq of its parent's Go event
+	timer    uint64      // the object that started it
+	label    string      // a test's name, or the uninstrumented function that started it
+	seenAt   *trace.Site // its first operation in the user's code, or else its first under a call of theirs, or nil
+	callEnds []uint64    // the Seq of the last event under each of its calls into a library
+	panicked bool
+	begun    bool   // its events are there from its Start on
+	id       string // made on demand
 }
 
 // An Origin says what started a goroutine.
@@ -80,23 +80,10 @@ func (p *Process) GoroutinesByNumber() []*Goroutine {
 	return slices.SortedFunc(slices.Values(p.Goroutines), func(a, b *Goroutine) int { return cmp.Compare(a.number, b.number) })
 }
 
-// Function returns what people call the goroutine: the function that it runs, or its test.
-func (g *Goroutine) Function() string {
-	switch g.Origin {
-	case Main:
-		return "main"
-	case Test:
-		return g.label
-	case Fired:
-		return cmp.Or(g.Site.Name, "AfterFunc")
-	case Spawned:
-		return cmp.Or(g.Site.Name, g.function, "func")
-	}
-	return cmp.Or(g.function, g.label, "unknown")
-}
-
 // IsLibrary reports whether g is a library's own: the user's code neither started it nor was ever seen on its stack.
-func (g *Goroutine) IsLibrary() bool { return g.Site.Library && !g.ranUserCode }
+func (g *Goroutine) IsLibrary() bool {
+	return g.Site.Library && g.seenAt == nil && g.Origin != Main && g.Origin != Test
+}
 
 // Starter returns the uninstrumented function that started an Adopted goroutine, else "".
 func (g *Goroutine) Starter() string {

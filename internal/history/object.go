@@ -107,21 +107,3 @@ func (o Object) Creator() *Goroutine {
 func (o Object) Site() *trace.Site {
 	return o.process.site(cmp.Or(o.declaration().site, o.record().nameSite))
 }
-
-// Name returns what the source calls o where it is made, or else where it is
-// first used. An object with no name goes by its class.
-func (o Object) Name() string {
-	if socket := o.Socket(); socket != nil {
-		return socket.Name()
-	}
-	if name := o.process.site(o.declaration().site).Name; name != "" && o.Made() {
-		return name
-	}
-	if name := o.process.site(o.record().nameSite).Name; name != "" {
-		return name
-	}
-	if o.Class() == 0 {
-		return "object"
-	}
-	return o.Class().String()
-}

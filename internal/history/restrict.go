@@ -39,9 +39,10 @@ type keptGoroutine struct {
 }
 
 type keptEvent struct {
-	seq  uint64
-	site *trace.Site
-	kind trace.Kind
+	seq    uint64
+	site   *trace.Site
+	kind   trace.Kind
+	folded bool
 }
 
 // A keptPast counts kept events. Those that are seen and not covered are the
@@ -69,7 +70,7 @@ func (r *restriction) classify(run *Run, e *Event) {
 	if past.kept {
 		r.findThrough(run, e, past)
 		past.covered, past.seen = past.seen, past.seen.Tick(uint64(index))
-		own.events = append(own.events, keptEvent{e.Seq, e.Site, e.Kind})
+		own.events = append(own.events, keptEvent{e.Seq, e.Site, e.Kind, e.Folded})
 	}
 	*e.past = past
 	own.latest = e.past
@@ -91,7 +92,7 @@ func (r *restriction) findThrough(run *Run, e *Event, past keptPast) {
 		g, latest := run.Goroutines[index], r.goroutines[index].events[count-1]
 		is := func(cause Ref) bool { return cause.Goroutine == g && cause.Seq == latest.seq }
 		if g != e.Goroutine && !is(e.From) && direct[g] != latest.seq+1 && (direct != nil || !slices.ContainsFunc(e.After, is)) {
-			r.through = append(r.through, Ref{Goroutine: g, Seq: latest.seq, Kind: latest.kind, Site: latest.site})
+			r.through = append(r.through, Ref{Goroutine: g, Seq: latest.seq, Kind: latest.kind, Folded: latest.folded, Site: latest.site})
 		}
 	}
 	e.Through = r.through

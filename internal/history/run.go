@@ -35,9 +35,12 @@ type Process struct {
 	objects      Table[objectRecord]
 	declarations []declaration
 	sites        []*trace.Site
+	calls        map[*trace.Site]*trace.Site // see callOf
+	qualified    map[qualifiedName]string
 	network      network
 	backlogs     map[uint64]*backlog // by object, if epochs were dropped
 
+	hasLibraries bool
 	liveVectors  bool // it has Vector notes
 	namesWriters bool // see namesWriter
 }

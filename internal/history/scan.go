@@ -15,6 +15,7 @@ type scanner struct {
 	*Process
 	declarationNumbers map[declaration]uint32
 	starts             []start
+	call               *trace.Site  // under which the latest event happened, or nil
 	cursor             trace.Cursor // one for all goroutines, which may be millions
 }
 
@@ -27,7 +28,9 @@ type start struct {
 func (p *Process) scan() error {
 	p.numbered.Limit, p.objects.Limit = uint64(p.Trace.Size), uint64(p.Trace.Size)
 	p.declarations = []declaration{{}}
+	p.qualified = map[qualifiedName]string{}
 	p.readSites()
+	p.readCalls()
 	s := scanner{Process: p, declarationNumbers: map[declaration]uint32{}}
 	if err := s.readFirstEpoch(); err != nil {
 		return err
@@ -92,7 +95,7 @@ func (s *scanner) read(g *Goroutine) error {
 	}
 	if block.Kind == trace.Block && !s.Trace.Stopped { // or else nobody knows how long it waited
 		g.Block = s.lastBlock(&block)
-		g.ranUserCode = g.ranUserCode || g.Block.Site.HasUserFrame()
+		g.see(g.Block.Site)
 	}
 	return cursor.Err()
 }
@@ -162,14 +165,11 @@ func (s *scanner) declare(g *Goroutine, r *trace.Record, count *uint32) {
 
 func (s *scanner) event(g *Goroutine, r *trace.Record) {
 	site := s.site(r.Site)
+	s.noteCall(g, r, site)
 	g.Events, g.Last = r.Seq+1, Ref{Goroutine: g, Seq: r.Seq, Kind: r.Kind, Site: site}
 	g.panicked = r.Flags&trace.Panicked != 0
-	g.ranUserCode = g.ranUserCode || site != noSite && site.HasUserFrame()
-	if g.function == "" && site.HasUserFrame() && (r.Kind != trace.Start || g.Origin == Adopted) && r.Kind != trace.End {
-		g.function = site.Function
-		if g.function == "main" {
-			g.function = "main.func" // only a literal within main can run on another goroutine
-		}
+	if (r.Kind != trace.Start || g.Origin == Adopted) && r.Kind != trace.End {
+		g.see(site)
 	}
 	if r.Cause.Object != r.Object {
 		s.cite(r.Cause)
@@ -198,6 +198,13 @@ func (s *scanner) event(g *Goroutine, r *trace.Record) {
 	}
 }
 
+// see notes that g itself has come to a site.
+func (g *Goroutine) see(site *trace.Site) {
+	if site.Function != "" && site.HasUserFrame() && (g.seenAt == nil || g.seenAt.Library && !site.Library) {
+		g.seenAt = site
+	}
+}
+
 // cite notes that a record which is not on the cause's object names it.
 func (s *scanner) cite(cause trace.Ref) {
 	if cause.Object != 0 {
@@ -210,7 +217,11 @@ func (s *scanner) cite(cause trace.Ref) {
 // offerName notes a use of an object, whose place among its events is order.
 func (s *scanner) offerName(record *objectRecord, site uint32, order uint64) {
 	rank := math.MaxUint8 - uint8(min(order, math.MaxUint8-1))
-	if rank > record.nameRank && s.site(site).Name != "" {
+	offered, held := s.site(site), s.site(record.nameSite)
+	if offered.Name == "" || offered.Library && !held.Library && record.nameSite != 0 {
+		return
+	}
+	if rank > record.nameRank || held.Library && !offered.Library {
 		record.nameSite, record.nameRank = site, rank
 	}
 }

@@ -33,6 +33,7 @@ type Walk struct {
 	after    []Ref // memory for event.After
 	latest   []Ref // each goroutine's latest event, by Index, if any process namesWriters
 	wanted   map[operation]waiters
+	folds    bool
 
 	restriction *restriction // or nil
 	outflows    map[*Socket]*outflow
@@ -48,13 +49,14 @@ type progress struct {
 	message   *trace.Record // its latest Message note; the memory is reused
 	blockedAt time.Duration
 	selecting *Block // its latest select of several cases; the memory is reused
+	folding   *folding
 	inSelect  bool
 	ticket    uint64 // its place among the waiters of the Cond that it last waited on
 }
 
 // Walk returns a walk that has not begun.
 func (r *Run) Walk(options Options) *Walk {
-	return &Walk{run: r, options: options, after: make([]Ref, 0, 2*maxPhase)}
+	return &Walk{run: r, options: options, folds: r.HasLibraries(), after: make([]Ref, 0, 2*maxPhase)}
 }
 
 // Events yields every event from the run's beginning, each after all that happen before it.
@@ -133,6 +135,13 @@ func (w *Walk) link(g *Goroutine, r *trace.Record) {
 	if w.restriction != nil {
 		e.past = new(keptPast)
 	}
+	if e.Kind == trace.Go && r.Value > 0 {
+		e.Child = childOf(e, *p.numbered.At(uint64(r.Value)))
+	}
+	e.Folded = isFolded(e)
+	if w.folds && mayCarry(e) {
+		e.source = new(source) // filled in last, as the vector is
+	}
 	if own.blockedAt != 0 && e.Time > own.blockedAt {
 		e.Waited = e.Time - own.blockedAt
 	}
@@ -167,8 +176,11 @@ func (w *Walk) link(g *Goroutine, r *trace.Record) {
 	if w.latest != nil {
 		w.latest[g.Index] = e.Ref
 	}
-	if e.Kind == trace.Go && r.Value > 0 {
-		w.linkChild(e, *p.numbered.At(uint64(r.Value)))
+	if e.Child != nil && w.progress[e.Child.Index].events == 0 {
+		w.progress[e.Child.Index].enabler = e.Ref
+	}
+	if w.folds {
+		w.fold(e)
 	}
 	if w.options.Vectors {
 		stamp(e, own, w.options.Counted == nil || w.options.Counted[g])
@@ -212,14 +224,12 @@ func (w *Walk) linkCause(e *Event, cause trace.Ref) {
 	}
 }
 
-func (w *Walk) linkChild(e *Event, child *Goroutine) {
+// childOf returns child if the Go event e is what started it, else nil.
+func childOf(e *Event, child *Goroutine) *Goroutine {
 	if child == nil || child.Parent != e.Goroutine || child.spawn != e.Seq || child.Origin == Adopted {
-		return
+		return nil
 	}
-	e.Child = child
-	if progress := &w.progress[child.Index]; progress.events == 0 {
-		progress.enabler = e.Ref
-	}
+	return child
 }
 
 // stamp works out the event's vector clock from its edges.

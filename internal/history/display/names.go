@@ -5,9 +5,11 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/ddgen/ddgen/internal/base/site"
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/logging/trace"
 )
@@ -20,12 +22,13 @@ type Names struct {
 	run       *history.Run
 	dirs      []string // spellings of the working directory
 	positions map[*trace.Site]string
-	endings   map[string]int // how many files' paths end so; made on demand
+	packages  map[*history.Process]map[string][]string // see packagesWith
+	endings   map[string]int                           // how many files' paths end so; made on demand
 }
 
 // NewNames returns the names of run for a reader in the working directory.
 func NewNames(run *history.Run) *Names {
-	n := &Names{run: run, positions: map[*trace.Site]string{}}
+	n := &Names{run: run, positions: map[*trace.Site]string{}, packages: map[*history.Process]map[string][]string{}}
 	if dir, err := os.Getwd(); err == nil {
 		n.dirs = append(n.dirs, dir)
 		if resolved, err := filepath.EvalSymlinks(dir); err == nil && resolved != dir {
@@ -77,8 +80,50 @@ func (n *Names) Goroutine(g *history.Goroutine) string {
 	return function + " (" + id + ")"
 }
 
-// Object returns the source's name for o.
-func (n *Names) Object(o history.Object) string { return Clip(o.Name(), maxName) }
+// Object returns the source's name for o, with the package if the user has objects of that name in several, as in "store.s.mu".
+func (n *Names) Object(o history.Object) string {
+	name := o.Name()
+	if o.Socket() != nil || o.IsLibrary() {
+		return Clip(name, maxName)
+	}
+	packages := n.packagesWith(o.Process())[name]
+	if len(packages) < 2 || o.Package() == "" {
+		return Clip(name, maxName)
+	}
+	qualified := site.Qualify(o.Package(), name)
+	if slices.ContainsFunc(packages, func(other string) bool { return other != o.Package() && site.Qualify(other, name) == qualified }) {
+		return Clean(o.Package()) + "." + Clip(name, maxName)
+	}
+	return Clip(qualified, maxName)
+}
+
+// packagesWith returns the user's packages in which p has an object of each name.
+func (n *Names) packagesWith(p *history.Process) map[string][]string {
+	if n.packages[p] == nil {
+		packages := map[string][]string{}
+		for o := range p.Objects() {
+			if o.IsLibrary() || o.Socket() != nil {
+				continue
+			}
+			if name, pkg := o.Name(), o.Package(); pkg != "" && name != o.Class().String() && !slices.Contains(packages[name], pkg) {
+				packages[name] = append(packages[name], pkg)
+			}
+		}
+		n.packages[p] = packages
+	}
+	return n.packages[p]
+}
+
+// Callee returns what the user's code called to come to a site in a library, such as "http.Get", or else the library's function.
+func (n *Names) Callee(at *trace.Site) string {
+	return Clip(cmp.Or(at.Callee, site.Qualify(at.Actual().Package, at.Actual().Function)), maxName)
+}
+
+// Inner returns where in a library a site's operation stands, as in "net/http/server.go:90".
+func (n *Names) Inner(at *trace.Site) string {
+	at = at.Actual()
+	return Clean(path.Join(at.Package, path.Base(filepath.ToSlash(at.File)))) + ":" + strconv.Itoa(at.Line)
+}
 
 // Describe returns o's name with what and where it is, as in "jobs (buffer of 4, made at main.go:12)".
 func (n *Names) Describe(o history.Object) string {

@@ -50,12 +50,14 @@ func (s *sequence) seq(rank uint32) uint64 {
 
 // A Label is what alike events have in common.
 type Label struct {
-	Kind    trace.Kind
-	Site    *trace.Site // never nil
-	Flags   trace.Flags
-	Lost    bool           // it has a cause that the trace does not hold
-	Inexact bool           // in a Graph: earlier events of its object are missing, and with them perhaps an edge
-	Object  history.Object // in a Graph: the first of the objects that share its name and origin
+	Kind     trace.Kind
+	Site     *trace.Site // never nil
+	Flags    trace.Flags
+	Lost     bool           // it has a cause that the trace does not hold
+	Inexact  bool           // in a Graph: earlier events of its object are missing, and with them perhaps an edge
+	Folded   bool           // in a Graph: see [history.Ref.Folded]
+	EndsCall bool           // in a Graph: it stands for a [Graph.Call]
+	Object   history.Object // in a Graph: the first of the objects that share its name and origin
 }
 
 // IsMessage reports whether the event sent a value.
@@ -157,8 +159,10 @@ func (g *dag) Handoff(n Node) Node {
 }
 
 // After returns the direct causes of n other than Previous and From. The caller must not change them.
-func (g *dag) After(n Node) []Node {
-	after := &g.nodes[n].after
+func (g *dag) After(n Node) []Node { return g.decode(&g.nodes[n].after) }
+
+// decode is the inverse of encode.
+func (g *dag) decode(after *[1]Node) []Node {
 	switch {
 	case after[0] == None:
 		return nil
@@ -186,6 +190,7 @@ type Graph struct {
 	Run *history.Run
 
 	time, waited column
+	shown        []shownEvent  // in increasing order
 	unsynced     []uint8       // by Node: how many at the end of After are not Synced
 	manyUnsynced map[Node]int  // where that does not fit
 	barriers     map[Node]Node // by the encoding of a long list of causes: the first event that has it
@@ -202,7 +207,7 @@ func (g *Graph) Node(goroutine *history.Goroutine, seq uint64) Node {
 // Ref returns the name of an event.
 func (g *Graph) Ref(n Node) history.Ref {
 	label := g.Label(n)
-	return history.Ref{Goroutine: g.Goroutine(n), Seq: g.Seq(n), Kind: label.Kind, Site: label.Site}
+	return history.Ref{Goroutine: g.Goroutine(n), Seq: g.Seq(n), Kind: label.Kind, Folded: label.Folded, Site: label.Site}
 }
 
 // Synced returns the start of After: the events that n synchronised with. See [history.Event.Synced].

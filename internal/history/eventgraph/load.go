@@ -106,7 +106,7 @@ func expectedEvents(run *history.Run) history.Cut {
 
 // Add adds the next event of a walk.
 func (b *Builder) Add(e *history.Event) Node {
-	key := labelKey{site: e.Site, kind: e.Kind, flags: e.Flags, lost: e.Lost}
+	key := labelKey{site: e.Site, kind: e.Kind, flags: e.Flags, lost: e.Lost, folded: e.Folded, endsCall: e.Call != nil}
 	if e.Object.Exists() {
 		key.origin = e.Object.Site()
 		key.inexact = e.State != nil && e.State.Inexact && !e.Object.Foreign()
@@ -128,6 +128,8 @@ func (b *Builder) Add(e *history.Event) Node {
 	if unsynced >= manyUnsynced {
 		b.manyUnsynced[n] = unsynced
 	}
+
+	b.addFold(n, e)
 
 	room := cap(b.nodes)
 	if b.kept&Lamports != 0 {
@@ -201,10 +203,11 @@ func (g *dag) pair(send, receive Node) { g.nodes[send].mate, g.nodes[receive].ma
 
 // A labelKey is what decides an event's label.
 type labelKey struct {
-	site, origin  *trace.Site
-	kind          trace.Kind
-	flags         trace.Flags
-	lost, inexact bool
+	site, origin     *trace.Site
+	kind             trace.Kind
+	flags            trace.Flags
+	lost, inexact    bool
+	folded, endsCall bool
 }
 
 // A labeller numbers the labels of a graph. A small cache in front of the map serves almost every event.
@@ -229,7 +232,7 @@ func (l *labeller) number(g *dag, key labelKey, object history.Object) uint32 {
 		}
 		number = uint32(len(g.labels))
 		l.numbers[key] = number
-		g.labels = append(g.labels, Label{key.kind, key.site, key.flags, key.lost, key.inexact, object})
+		g.labels = append(g.labels, Label{key.kind, key.site, key.flags, key.lost, key.inexact, key.folded, key.endsCall, object})
 	}
 	recent.key, recent.number = key, number
 	return number

@@ -22,6 +22,9 @@ type Filter struct {
 	Foreign    bool     // only events that are foreign, unsure or lost
 	Logged     bool     // only receives whose message the logging policy picked
 	Limit      int      // stop after so many events; 0 for no limit
+	// Unfold keeps the events in libraries too. Without it only those that are [history.Event.IsShown] are kept,
+	// and those that are asked for by name: by their object, a library's own goroutine or position, or a kind of the network.
+	Unfold bool
 
 	// Since and Until name cuts. Only the events beyond each of Since, and before each of Until, are kept.
 	Since, Until []string
@@ -40,6 +43,8 @@ type Selection struct {
 	objects      map[history.Object]bool
 	kinds        map[action]bool
 	sites        map[*trace.Site]bool
+	innerSites   map[*trace.Site]bool // those of sites that were named by their position in a library
+	folds        bool
 	foreign      bool
 	logged       bool
 	limit        int
@@ -51,13 +56,13 @@ func (f Filter) Select(run *history.Run) (*Selection, error) {
 	if f.Limit < 0 {
 		return nil, errors.New("the limit must not be negative")
 	}
-	s := &Selection{foreign: f.Foreign, logged: f.Logged, limit: f.Limit}
+	s := &Selection{foreign: f.Foreign, logged: f.Logged, limit: f.Limit, folds: !f.Unfold && run.HasLibraries()}
 	var errs [5]error
 	s.processes, errs[0] = lookUp("process", f.Processes, processNames(run))
-	s.goroutines, errs[1] = lookUp("goroutine", f.Goroutines, goroutineNames(run))
-	s.objects, errs[2] = lookUp("object", f.Objects, objectNames(run))
+	s.goroutines, errs[1] = lookUp("goroutine", f.Goroutines, goroutineNames(run, false), goroutineNames(run, true))
+	s.objects, errs[2] = lookUp("object", f.Objects, objectNames(run, false), objectNames(run, true))
 	s.kinds, errs[3] = lookUp("kind", f.Kinds, actionNames(run))
-	s.sites, errs[4] = lookUp("position", f.Positions, siteNames(run))
+	errs[4] = s.findPositions(run, f.Positions)
 	err := cmp.Or(errs[:]...)
 	if err == nil && len(f.Since)+len(f.Until) > 0 {
 		s.since, s.until, err = f.window(run)
@@ -66,6 +71,20 @@ func (f Filter) Select(run *history.Run) (*Selection, error) {
 		return nil, err
 	}
 	return s, nil
+}
+
+// findPositions looks for each word among the user's positions, and only then among those in libraries.
+func (s *Selection) findPositions(run *history.Run, words []string) error {
+	found, err := lookUp("position", words, positionNames(run, false), positionNames(run, true))
+	if found == nil {
+		return err
+	}
+	s.sites, s.innerSites = map[*trace.Site]bool{}, map[*trace.Site]bool{}
+	for p := range found {
+		s.sites[p.site] = true
+		s.innerSites[p.site] = s.innerSites[p.site] || p.inner
+	}
+	return nil
 }
 
 // window returns the least cut that holds all of Since, and the greatest that each of Until holds.
@@ -88,7 +107,8 @@ func (f Filter) window(run *history.Run) (since, until history.Cut, err error) {
 
 // Keeps reports whether e meets every condition but the limit.
 func (s *Selection) Keeps(e *history.Event) bool {
-	return (s.processes == nil || s.processes[e.Goroutine.Process]) &&
+	return (!s.folds || !e.Folded || s.Unfolds(e) || e.Call != nil && !s.picksOperations()) &&
+		(s.processes == nil || s.processes[e.Goroutine.Process]) &&
 		(s.goroutines == nil || s.goroutines[e.Goroutine]) &&
 		(s.objects == nil || s.objects[e.Object]) &&
 		(s.kinds == nil || s.kinds[action{e.Kind, e.Action()}]) &&
@@ -97,6 +117,18 @@ func (s *Selection) Keeps(e *history.Event) bool {
 		(!s.logged || e.Logging != history.Unlogged) &&
 		(!s.foreign || e.Lost || e.Has(trace.Foreign|trace.Unsure))
 }
+
+// Unfolds reports whether a folded event, if it is kept, is so as itself and not for its [history.Call].
+func (s *Selection) Unfolds(e *history.Event) bool {
+	return !s.folds || s.objects != nil || s.innerSites[e.Site] ||
+		s.goroutines != nil && e.Goroutine.IsLibrary() || s.kinds != nil && e.Kind.IsNetwork()
+}
+
+// Folds reports whether s leaves out events for being folded.
+func (s *Selection) Folds() bool { return s.folds }
+
+// picksOperations reports whether s asks what an event did, which a call's last event cannot answer for the call.
+func (s *Selection) picksOperations() bool { return s.kinds != nil || s.foreign || s.logged }
 
 // Events yields the events of walk that s keeps. Their edges and vector clocks are those of the whole run.
 func (s *Selection) Events(walk *history.Walk) iter.Seq2[*history.Event, error] {
@@ -116,7 +148,7 @@ func (s *Selection) Events(walk *history.Walk) iter.Seq2[*history.Event, error] 
 // Restricted is [Selection.Events], and gives each event its Through: the edges that lead through hidden events.
 func (s *Selection) Restricted(walk *history.Walk) iter.Seq2[*history.Event, error] {
 	// No path between two events leaves the stretch between two consistent cuts, so a window alone hides none.
-	if s.picks() {
+	if s.folds || s.Picks() {
 		walk.Restrict(s.Keeps)
 	}
 	return s.Events(walk)
@@ -129,12 +161,16 @@ func (s *Selection) inWindow(r history.Ref) bool {
 	return s.until == nil || !s.since.Holds(r) && s.until.Holds(r)
 }
 
-func (s *Selection) picks() bool {
+// Picks reports whether s has a condition other than folding, the cuts and the limit.
+func (s *Selection) Picks() bool {
 	return s.processes != nil || s.goroutines != nil || s.objects != nil || s.kinds != nil || s.sites != nil || s.foreign || s.logged
 }
 
-// KeepsAll reports whether s has no condition and no limit.
-func (s *Selection) KeepsAll() bool { return !s.picks() && s.until == nil && s.limit == 0 }
+// Narrows reports whether s has a condition other than folding, or a limit.
+func (s *Selection) Narrows() bool { return s.Picks() || s.until != nil || s.limit != 0 }
+
+// KeepsAll reports whether s neither folds nor narrows.
+func (s *Selection) KeepsAll() bool { return !s.folds && !s.Narrows() }
 
 // Counter returns a [Selection.Keeps] for one walk, which also observes the limit.
 func (s *Selection) Counter() func(*history.Event) bool {

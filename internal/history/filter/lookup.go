@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/agnivade/levenshtein"
+
+	"github.com/ddgen/ddgen/internal/history/display"
 )
 
 const (
@@ -23,22 +25,47 @@ func (e *UnknownError) Error() string {
 }
 
 // lookUp returns the entities that answer to any of words, or nil if there are no words.
-func lookUp[T comparable](noun string, words []string, entities catalog[T]) (map[T]bool, error) {
+// A word that one catalog knows is not looked for in the later ones, so the user's names hide those of libraries.
+func lookUp[T comparable](noun string, words []string, catalogs ...catalog[T]) (map[T]bool, error) {
 	if len(words) == 0 {
 		return nil, nil
 	}
-	found, used := map[T]bool{}, make([]bool, len(words))
-	for entity, names := range entities {
-		for i, word := range words {
-			if slices.Contains(names, word) {
-				found[entity], used[i] = true, true
+	found := map[T]bool{}
+	for _, entities := range catalogs {
+		used := map[string]bool{}
+		for entity, names := range entities {
+			for _, word := range words {
+				if slices.Contains(names, word) {
+					found[entity], used[word] = true, true
+				}
 			}
 		}
+		words = slices.DeleteFunc(slices.Clone(words), func(word string) bool { return used[word] })
+		if len(words) == 0 {
+			return found, nil
+		}
 	}
-	if i := slices.Index(used, false); i >= 0 {
-		return nil, &UnknownError{noun, words[i], suggest(words[i], entities)}
+	hint := suggest(words[0], catalogs[0])
+	if !strings.HasPrefix(hint, didYouMean) && len(catalogs) > 1 {
+		hint += qualified(words[0], catalogs[1])
 	}
-	return found, nil
+	return nil, &UnknownError{noun, words[0], hint}
+}
+
+const didYouMean = "did you mean "
+
+// qualified offers the names of a library's entities that would be word but for their package.
+func qualified[T any](word string, entities catalog[T]) string {
+	near := map[string]bool{}
+	for _, names := range entities {
+		if len(names) > 0 && strings.HasSuffix(names[0], "."+word) {
+			near[names[0]] = true
+		}
+	}
+	if len(near) == 0 {
+		return ""
+	}
+	return "; libraries have " + display.List(slices.Sorted(maps.Keys(near)), maxSuggestions)
 }
 
 // suggest offers the names that are near word, or if none is, some that exist.
@@ -61,7 +88,7 @@ func suggest[T any](word string, entities catalog[T]) string {
 	})
 	switch {
 	case len(near) > 0:
-		return "did you mean " + strings.Join(near[:min(len(near), maxSuggestions)], ", ") + "?"
+		return didYouMean + strings.Join(near[:min(len(near), maxSuggestions)], ", ") + "?"
 	case len(usual) == 0:
 		return "the run has none"
 	}

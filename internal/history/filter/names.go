@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/ddgen/ddgen/internal/base/site"
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/logging/trace"
 )
@@ -30,25 +31,45 @@ func processNames(run *history.Run) catalog[*history.Process] {
 	return catalogOf(run.Processes, func(p *history.Process) []string { return []string{p.ID, p.Program()} })
 }
 
-func goroutineNames(run *history.Run) catalog[*history.Goroutine] {
-	var names []string
-	return catalogOf(run.Goroutines, func(g *history.Goroutine) []string {
-		names = append(appendName(names[:0], g.Function()), g.ID(), g.Process.Local(g.ID()))
-		return names
-	})
+// goroutineNames has either the libraries' own goroutines or the rest. Only the rest answer to a part of their name.
+func goroutineNames(run *history.Run, library bool) catalog[*history.Goroutine] {
+	return func(yield func(*history.Goroutine, []string) bool) {
+		var names []string
+		for _, g := range run.Goroutines {
+			if g.IsLibrary() != library {
+				continue
+			}
+			names = append(appendNames(names[:0], g.Function(), g.Package(), library), g.ID(), g.Process.Local(g.ID()))
+			if !yield(g, names) {
+				return
+			}
+		}
+	}
 }
 
-func objectNames(run *history.Run) catalog[history.Object] {
+// objectNames is as goroutineNames.
+func objectNames(run *history.Run, library bool) catalog[history.Object] {
+	type likeness struct {
+		site      *trace.Site
+		name, pkg string
+	}
 	return func(yield func(history.Object, []string) bool) {
 		var names []string
-		positions := map[*trace.Site][]string{}
+		shared := map[likeness][]string{}
 		for _, p := range run.Processes {
 			for o := range p.Objects() {
-				id, site := o.ID(), o.Site()
-				if _, known := positions[site]; !known {
-					positions[site] = appendPositions(nil, site)
+				// Connections have the name of their peer, whoever made them.
+				if (o.IsLibrary() && o.Socket() == nil) != library {
+					continue
 				}
-				names = append(append(appendName(names[:0], o.Name()), id, p.Local(id)), positions[site]...)
+				id, key := o.ID(), likeness{o.Site(), o.Name(), o.Package()}
+				if library {
+					key.site = key.site.Actual()
+				}
+				if shared[key] == nil {
+					shared[key] = appendPositions(appendNames(nil, key.name, key.pkg, library), key.site)
+				}
+				names = append(append(names[:0], shared[key]...), id, p.Local(id))
 				if !yield(o, names) {
 					return
 				}
@@ -70,7 +91,7 @@ func actionNames(run *history.Run) catalog[action] {
 				return
 			}
 		}
-		for site := range siteNames(run) {
+		for _, site := range sitesOf(run) {
 			for _, kind := range [...]trace.Kind{trace.Load, trace.Store} {
 				if word := kind.Action(site.Operation); word != kind.String() && !yield(action{kind, word}, []string{word, kind.String()}) {
 					return
@@ -80,19 +101,54 @@ func actionNames(run *history.Run) catalog[action] {
 	}
 }
 
-func siteNames(run *history.Run) catalog[*trace.Site] {
-	var sites []*trace.Site
+func sitesOf(run *history.Run) (sites []*trace.Site) {
 	for _, p := range run.Processes {
 		sites = append(sites, p.Sites()...)
 	}
-	return catalogOf(sites, func(site *trace.Site) []string { return append(appendPositions(nil, site), pathEnds(site.File)...) })
+	return sites
 }
 
-// appendName appends a name, and if it is a selector such as s.jobs, also its field.
-func appendName(names []string, name string) []string {
-	names = append(names, name)
+// A position is a site by its place in the user's code, or by its inner one in a library.
+type position struct {
+	site  *trace.Site
+	inner bool
+}
+
+func positionNames(run *history.Run, inner bool) catalog[position] {
+	return func(yield func(position, []string) bool) {
+		ends := map[string][]string{}
+		for _, site := range sitesOf(run) {
+			place := site
+			if inner {
+				place = site.Actual()
+			}
+			if inLibrary := place.Library && place.Inner == nil; inLibrary != inner {
+				continue
+			}
+			if ends[place.File] == nil {
+				ends[place.File] = pathEnds(place.File)
+			}
+			if !yield(position{site, inner}, append(appendPositions(nil, place), ends[place.File]...)) {
+				return
+			}
+		}
+	}
+}
+
+// appendNames appends a name. One of the user's also goes by its field, if it is a selector such as s.jobs, and with its package before either.
+func appendNames(names []string, name, importPath string, library bool) []string {
+	if library {
+		return append(names, name)
+	}
+	plain := []string{name}
 	if dot := strings.LastIndexByte(name, '.'); dot >= 0 && token.IsIdentifier(name[dot+1:]) {
-		names = append(names, name[dot+1:])
+		plain = append(plain, name[dot+1:])
+	}
+	names = append(names, plain...)
+	if importPath != "" {
+		for _, name := range plain {
+			names = append(names, site.Qualify(importPath, name), importPath+"."+name)
+		}
 	}
 	return names
 }

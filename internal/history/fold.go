@@ -1,0 +1,272 @@
+package history
+
+import (
+	"slices"
+	"time"
+
+	"github.com/ddgen/ddgen/logging/trace"
+)
+
+// Libraries have most of a run's events, and people want to read of their own code. This file folds the rest away:
+//
+//   - What a library does within itself is folded; see [Ref.Folded].
+//   - The folded events under one call of the user's get one line, if the call dealt with another goroutine; see [Call].
+//   - A message that libraries pass on is traced back to the user's code that it came from; see [Event.Via].
+//
+// Folding only marks events. A walk yields them all, with all their edges, and [Walk.Restrict] gives the exact order among those shown.
+
+// A Call is the folded events under one call of the user's into a library, such as http.Get. Its last event stands for it,
+// and has the call's position and Callee in its Site. An event that is not folded ends it.
+// The trace does not mark returns, so calls in a row from one place, with no event between them, are one.
+//
+// A call that only took free locks, or used atomic variables, pools and the like, is not worth a line and has no Call.
+type Call struct {
+	First  uint64 // the Seq of its first event
+	Events uint64
+	Waited time.Duration // by all of them
+}
+
+// IsFolded is [Ref.Folded].
+func (e *Event) IsFolded() bool { return e.Folded }
+
+// IsShown reports whether the event has a line unless people ask to unfold: as itself, or for its Call.
+func (e *Event) IsShown() bool { return !e.Folded || e.Call != nil }
+
+// HasLibraries reports whether the run reached any site in a library. If not, nothing is folded.
+func (r *Run) HasLibraries() bool {
+	return slices.ContainsFunc(r.Processes, func(p *Process) bool { return p.hasLibraries })
+}
+
+// isFolded defines [Ref.Folded]. What a library does to an object of the user's is not folded, and nor is the life of a goroutine that runs their code.
+func isFolded(e *Event) bool {
+	switch {
+	case !e.Site.Library:
+		return false
+	case e.Kind == trace.Start || e.Kind == trace.End:
+		return e.Goroutine.IsLibrary()
+	case e.Kind == trace.Go:
+		return !e.Site.HasUserFrame() || e.Child == nil || e.Child.IsLibrary()
+	case !e.Object.Exists() || e.Object.IsLibrary() || e.Kind.IsNetwork():
+		return true
+	}
+	// Contexts and connections are handed to libraries as a matter of course. Only the end of a context is news.
+	return e.Object.Class() == trace.ClassContext && (e.Kind != trace.Cancel || e.Value != 1)
+}
+
+// callOf returns the site that stands for the user's call under which an event happened, or nil if there is none.
+// A goroutine's Start and End have the site of its go statement, and so a call that is not on its own stack.
+func (p *Process) callOf(kind trace.Kind, site *trace.Site) *trace.Site {
+	if site.Inner == nil || site.Background || kind == trace.Start || kind == trace.End {
+		return nil
+	}
+	return p.calls[site]
+}
+
+// readCalls finds the sites that share a call.
+func (p *Process) readCalls() {
+	type call struct {
+		file, callee string
+		line         int
+	}
+	first := map[call]*trace.Site{}
+	p.calls = map[*trace.Site]*trace.Site{}
+	for _, site := range p.Sites() {
+		p.hasLibraries = p.hasLibraries || site.Library
+		if site.Inner == nil {
+			continue
+		}
+		key := call{site.File, site.Callee, site.Line}
+		if first[key] == nil {
+			first[key] = site
+		}
+		p.calls[site] = first[key]
+	}
+}
+
+// noteCall notes where g's calls end, which a walk must know before it sees the next event. It comes before g.Last advances.
+func (s *scanner) noteCall(g *Goroutine, r *trace.Record, site *trace.Site) {
+	call := s.callOf(r.Kind, site)
+	switch {
+	case call == nil:
+	case call == s.call && g.Last.Exists():
+		g.callEnds[len(g.callEnds)-1] = r.Seq
+	default:
+		g.callEnds = append(g.callEnds, r.Seq)
+	}
+	s.call = call
+}
+
+// A source is the user's code on whose behalf a library works. It never changes, so many events can share it.
+//
+// It has the event before the latest too. A library that has read an answer often takes
+// the question from a queue before it hands the answer on, and the asker is then the latest.
+type source struct{ latest, earlier Ref }
+
+// outside returns the latest of s that is not an event of g, if there is one.
+func (s *source) outside(g *Goroutine) Ref {
+	switch {
+	case s.latest.Goroutine != g:
+		return s.latest
+	case s.earlier.Goroutine != g:
+		return s.earlier
+	}
+	return Ref{}
+}
+
+// noSource is that of work which the user's code did not ask for.
+var noSource = new(source)
+
+// folding is where the fold stands in one goroutine.
+type folding struct {
+	call     Call // so far
+	notable  bool // the call has dealt with another goroutine
+	locks    int  // how many more the call has taken than released
+	callEnds []uint64
+
+	via     []Ref   // for its next event that is shown
+	own     Ref     // its latest event in or under the user's code, if it has received nothing since
+	source  *source // of what it does, if it has no own
+	holding bool    // it has not passed its source on yet
+}
+
+// fold fills in what e has of this file, once it has its edges.
+func (w *Walk) fold(e *Event) {
+	own := &w.progress[e.Goroutine.Index]
+	if own.folding == nil {
+		own.folding = &folding{callEnds: e.Goroutine.callEnds, source: noSource}
+	}
+	f := own.folding
+	f.receive(e)
+	if e.Folded && e.Site.HasUserFrame() && e.Kind != trace.Start && e.Kind != trace.End {
+		f.extendCall(e)
+	}
+	if e.IsShown() {
+		if e.Kind != trace.End {
+			e.Via = f.via
+		}
+		f.via, f.call, f.notable, f.locks = f.via[:0], Call{}, false, 0
+	}
+	f.give(e)
+	if e.Seq+1 == e.Goroutine.Events {
+		own.folding = nil
+	}
+}
+
+// receive takes over the sources of the messages that e got.
+func (f *folding) receive(e *Event) {
+	first := true
+	take := func(cause Ref) {
+		from := cause.source
+		if from == nil {
+			return
+		}
+		if e.Folded || e.Kind == trace.Start {
+			f.adopt(from)
+		}
+		if asker := from.outside(e.Goroutine); asker.Exists() && (e.Folded || cause.Folded) {
+			if first {
+				f.via, first = f.via[:0], false
+			}
+			if last := len(f.via) - 1; last < 0 || f.via[last].Goroutine != asker.Goroutine {
+				f.via = append(f.via, asker)
+			}
+		}
+	}
+	if e.Folded && e.Has(trace.Foreign) && (e.IsDelivery() || e.Kind == trace.NetRead || e.Kind == trace.NetAccept) {
+		f.own, f.source, f.holding = Ref{}, noSource, false // it now works for a timer, or for a peer outside the run
+		if !e.Site.HasUserFrame() {
+			f.via = f.via[:0]
+		}
+	}
+	take(e.From)
+	for _, cause := range e.Synced {
+		if carries(cause.Kind, e) && cause.Goroutine != e.Goroutine {
+			take(cause)
+		}
+	}
+}
+
+// carries reports whether an edge to e from an event of that kind is a message, and does more than keep order.
+func carries(cause trace.Kind, e *Event) bool {
+	switch cause {
+	case trace.Unlock, trace.RUnlock, trace.OnceDone:
+		return e.Waited > 0 && e.Site.HasUserFrame()
+	case trace.Cancel:
+		return e.Kind == trace.Recv
+	case trace.Arm:
+		return e.Kind == trace.Start
+	}
+	return gives(cause)
+}
+
+// gives reports whether events of that kind may hand another goroutine something to do.
+func gives(kind trace.Kind) bool {
+	switch kind {
+	case trace.Go, trace.Send, trace.Close, trace.Done, trace.Signal, trace.Broadcast, trace.NetDial, trace.NetWrite, trace.NetClose:
+		return true
+	}
+	return false
+}
+
+func (f *folding) adopt(from *source) {
+	if f.holding && !from.earlier.Exists() && f.source.latest.Goroutine != from.latest.Goroutine {
+		from = &source{from.latest, f.source.latest}
+	}
+	f.own, f.source, f.holding = Ref{}, from, true
+}
+
+// extendCall adds a folded event to the call under way, and gives it the Call if it is the last.
+func (f *folding) extendCall(e *Event) {
+	if f.call.Events == 0 {
+		f.call.First = e.Seq
+	}
+	f.call.Events++
+	f.call.Waited += e.Waited
+	switch e.Kind {
+	case trace.Lock, trace.RLock:
+		f.locks++
+	case trace.Unlock, trace.RUnlock:
+		f.locks--
+	case trace.Recv, trace.Wait, trace.CondWake, trace.Sleep:
+		f.notable = true
+	}
+	f.notable = f.notable || e.Waited > 0 || gives(e.Kind) || e.Kind.IsNetwork() || e.Has(trace.Panicked)
+	for len(f.callEnds) > 0 && f.callEnds[0] < e.Seq {
+		f.callEnds = f.callEnds[1:]
+	}
+	if len(f.callEnds) > 0 && f.callEnds[0] > e.Seq {
+		return
+	}
+	if f.notable || f.locks != 0 || len(f.via) > 0 {
+		e.call = f.call
+		e.Call = &e.call
+	}
+	f.call, f.notable, f.locks = Call{}, false, 0
+}
+
+// give tells the effects of e on whose behalf it happened.
+func (f *folding) give(e *Event) {
+	if e.Kind != trace.Start && (!e.Folded || e.Site.HasUserFrame()) {
+		f.own, f.holding = e.Ref, false
+		f.own.source = nil
+	}
+	if e.source == nil {
+		return
+	}
+	if f.own.Exists() {
+		*e.source = source{latest: f.own}
+	} else {
+		*e.source = *f.source
+	}
+	f.holding = f.holding && !gives(e.Kind)
+}
+
+// mayCarry reports whether [carries] may hold for an edge from e, which then needs a source.
+// A library's own locks have most of a run's events, and nobody asks on whose behalf they were released.
+func mayCarry(e *Event) bool {
+	switch e.Kind {
+	case trace.Unlock, trace.RUnlock, trace.OnceDone:
+		return e.Folded && e.Site.HasUserFrame()
+	}
+	return gives(e.Kind) || e.Kind == trace.Cancel || e.Kind == trace.Arm
+}

@@ -1,0 +1,100 @@
+package history
+
+import (
+	"cmp"
+
+	"github.com/ddgen/ddgen/internal/base/site"
+	"github.com/ddgen/ddgen/logging/trace"
+)
+
+// Function returns what people call the goroutine: the function that it runs, or its test.
+// One that a library started goes by the first of the user's functions that it was seen in.
+// A library's own has the package, as in "http.persistConn.readLoop".
+func (g *Goroutine) Function() string {
+	switch {
+	case g.Origin == Main:
+		return "main"
+	case g.Origin == Test:
+		return g.label
+	case g.IsLibrary() && g.Origin == Fired:
+		return g.Process.qualify(g.Site, cmp.Or(g.Site.Name, "AfterFunc"))
+	case g.IsLibrary() && g.Origin == Spawned:
+		return g.Process.qualify(g.Site, cmp.Or(g.Site.Name, "func"))
+	case g.IsLibrary():
+		return g.Process.qualify(g.Site, g.Site.Actual().Function)
+	case g.Site.Library:
+		return g.seenFunction()
+	case g.Origin == Fired:
+		return cmp.Or(g.Site.Name, "AfterFunc")
+	case g.Origin == Spawned:
+		return cmp.Or(g.Site.Name, g.seenFunction(), "func")
+	}
+	return cmp.Or(g.seenFunction(), g.label, "unknown")
+}
+
+func (g *Goroutine) seenFunction() string {
+	switch {
+	case g.seenAt == nil:
+		return ""
+	case g.seenAt.Function == "main":
+		return "main.func" // only a literal within main can run on another goroutine
+	}
+	return g.seenAt.Function
+}
+
+// Package returns the import path of the code that [Goroutine.Function] is named from, or "".
+func (g *Goroutine) Package() string {
+	if g.Site.Library && g.seenAt != nil {
+		return g.seenAt.Package
+	}
+	return g.Site.Actual().Package
+}
+
+// Name returns what the source calls o where it is made, or else where it is first used. An object with no name goes by its class.
+// The user's name comes before a library's. A library's own object has the package, as in "http.pc.mu".
+func (o Object) Name() string {
+	if socket := o.Socket(); socket != nil {
+		return socket.Name()
+	}
+	at, name := o.namingSite(), "object"
+	if at != nil {
+		name = at.Name
+	} else if o.Class() != 0 {
+		name = o.Class().String()
+	}
+	if o.IsLibrary() {
+		return o.process.qualify(cmp.Or(at, o.Site()), name)
+	}
+	return name
+}
+
+// Package returns the import path of the code that [Object.Name] is from, or "".
+func (o Object) Package() string { return cmp.Or(o.namingSite(), o.Site()).Actual().Package }
+
+// namingSite returns the site that gives o its name, or nil.
+func (o Object) namingSite() *trace.Site {
+	made, used := o.process.site(o.declaration().site), o.process.site(o.record().nameSite)
+	switch {
+	case made.Name != "" && o.Made() && (!made.Library || used.Library || used.Name == ""):
+		return made
+	case used.Name != "":
+		return used
+	}
+	return nil
+}
+
+type qualifiedName struct {
+	site *trace.Site
+	name string
+}
+
+// qualify returns a name with the package in which a site's operation stands. Reports ask for each event, so it keeps its answers.
+func (p *Process) qualify(at *trace.Site, name string) string {
+	key := qualifiedName{at, name}
+	qualified, known := p.qualified[key]
+	if !known {
+		qualified = site.Qualify(at.Actual().Package, name)
+		p.qualified[key] = qualified
+	}
+	return qualified
+}
