@@ -29,6 +29,7 @@ const (
 type linkJob struct {
 	Env      gotool.Env
 	Overlay  gotool.Overlay // the user's own
+	Patched  gotool.Overlay // the files that [patch.Runtime] changes, or nil if it is left out
 	Flags    []string       // that bear on how package runtime is compiled
 	Literals map[string][]string
 	Own      string // the value of the variable own in package callers
@@ -40,7 +41,7 @@ var notForRuntime = strings.Fields(`C a buildvcs cover covermode coverpkg debug-
 	json ldflags mod modcacherw modfile n overlay pgo toolexec v work x`)
 
 func (p *Plan) writeLinkJob(toolexec string) error {
-	job := linkJob{Env: p.source.Go.Env, Overlay: p.source.Overlay, Literals: p.literals, Own: p.ownMarks(), Narrowed: p.narrowed()}
+	job := linkJob{Env: p.source.Go.Env, Overlay: p.source.Overlay, Patched: p.patchedRuntime, Literals: p.literals, Own: p.ownMarks(), Narrowed: p.narrowed()}
 	job.Flags = append(p.line.BuildFlags(notForRuntime...), "-toolexec="+toolexec)
 	return errors.Join(writeJSON(filepath.Join(p.scratch.Path, linkJobFile), job), writeJSON(filepath.Join(p.scratch.Path, graphFile), p.graph()))
 }
@@ -51,7 +52,7 @@ func (c *toolCall) linkVersion() (int, error) {
 	if err := readJSON(filepath.Join(c.scratch, linkJobFile), &job); err != nil {
 		return 0, err
 	}
-	return c.saltVersion(patch.RuntimeIdentity() + job.Own + job.Narrowed)
+	return c.saltVersion(patch.RuntimeIdentity() + fmt.Sprint(job.Patched != nil) + job.Own + job.Narrowed)
 }
 
 // link links a program with the patched package runtime. If there can be none, it says so and links the original.
@@ -87,8 +88,8 @@ func (c *toolCall) link(ctx context.Context) (int, error) {
 		settings += fmt.Sprintf("x%02x", b)
 	}
 	if patched, err := job.patchedRuntime(ctx, config, dir); err != nil {
-		fmt.Fprintf(os.Stderr, "ddgen: this program's stack traces will show ddgen's frames, and its packages may be initialised in another order: %v\n", err)
-	} else {
+		fmt.Fprintln(os.Stderr, "ddgen:", patch.Runtime.LeftOut(job.Env.GOVERSION, err))
+	} else if patched != "" {
 		settings += "\n-X=ddgen.literals=" + job.literalTable(config)
 		if len(c.chain) == 0 { // another -toolexec may add imports that the graph lacks
 			settings += "\n-X=ddgen.initOrder=" + config.initOrder(graph)
@@ -139,7 +140,11 @@ func (j *linkJob) literalTable(config importConfig) string {
 }
 
 // patchedRuntime returns the path of a compiled package that can take the place of config's package runtime.
+// It is empty if the plan has left the patch out.
 func (j *linkJob) patchedRuntime(ctx context.Context, config importConfig, dir string) (string, error) {
+	if j.Patched == nil {
+		return "", nil
+	}
 	original, err := os.ReadFile(config.archive("runtime"))
 	if err != nil {
 		return "", err
@@ -160,7 +165,7 @@ func (j *linkJob) patchedRuntime(ctx context.Context, config importConfig, dir s
 		return "", err
 	}
 	if !patch.SameExports(original, patched) {
-		return "", errors.New("package runtime cannot be patched while it is covered, or compiled with flags that ddgen cannot repeat")
+		return "", errors.New("the package is compiled with flags that ddgen cannot repeat")
 	}
 	if err := os.WriteFile(path, patched, 0o600); err != nil {
 		return "", err
@@ -169,19 +174,19 @@ func (j *linkJob) patchedRuntime(ctx context.Context, config importConfig, dir s
 	return path, nil
 }
 
-// compileRuntime patches package runtime and compiles it as the dependency of an empty program, outside any module.
+// compileRuntime compiles the patched package runtime as the dependency of an empty program, outside any module.
 func (j *linkJob) compileRuntime(ctx context.Context, profile, dir string) ([]byte, error) {
-	source := filepath.Join(j.Env.GOROOT, "src", "runtime")
-	files, err := patch.Runtime(func(name string) ([]byte, error) { return j.Overlay.ReadFile(filepath.Join(source, name)) })
-	if err != nil {
-		return nil, fmt.Errorf("the patch of package runtime does not fit %s, so a newer ddgen is needed: %w", j.Env.GOVERSION, err)
+	files := cache.Files{"main.go": []byte("package main\n\nfunc main() {}\n")}
+	for path := range j.Patched {
+		text, err := j.Patched.ReadFile(path)
+		if err != nil {
+			return nil, err
+		}
+		name := filepath.Base(path)
+		files[name], j.Overlay[path] = text, filepath.Join(dir, name)
 	}
-	for name := range files {
-		j.Overlay[filepath.Join(source, name)] = filepath.Join(dir, name)
-	}
-	files["main.go"] = []byte("package main\n\nfunc main() {}\n")
 	overlay := filepath.Join(dir, "overlay.json")
-	if err := errors.Join(cache.Files(files).Write(dir), j.Overlay.Write(overlay)); err != nil {
+	if err := errors.Join(files.Write(dir), j.Overlay.Write(overlay)); err != nil {
 		return nil, err
 	}
 	// Go allows no overlay beneath GOMODCACHE, where a downloaded toolchain lies.
@@ -193,7 +198,7 @@ func (j *linkJob) compileRuntime(ctx context.Context, profile, dir string) ([]by
 		`-f={{if eq .ImportPath "runtime"}}{{.Export}}{{end}}`, "main.go",
 	})...)
 	if err != nil {
-		return nil, fmt.Errorf("cannot compile the patched package runtime of %s: %w\n%s", j.Env.GOVERSION, err, bytes.TrimSpace(complaints.Bytes()))
+		return nil, compileFailure(complaints.String())
 	}
 	return os.ReadFile(strings.TrimSpace(string(path)))
 }

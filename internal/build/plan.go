@@ -59,6 +59,8 @@ type Plan struct {
 	wiring  *layout.Wiring
 	overlay gotool.Overlay // the wiring's, and the rewritten files
 
+	patchedRuntime gotool.Overlay // for the link; see applyPatches
+
 	coverable []string
 	literals  map[string][]string // by import path
 }
@@ -241,7 +243,7 @@ func (p *Plan) rewrite(ctx context.Context) error {
 			p.note("%s: left as it is: %s", p.source.Go.Show(skipped.Position), skipped.Reason)
 		}
 	}
-	if err := p.patchNet(); err != nil {
+	if err := p.applyPatches(ctx); err != nil {
 		return err
 	}
 	return p.overlay.Write(p.overlayFile())

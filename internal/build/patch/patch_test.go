@@ -1,0 +1,102 @@
+package patch
+
+import (
+	"bytes"
+	"go/build"
+	"go/parser"
+	"go/token"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+)
+
+// readStandard returns a package of the toolchain in use.
+func readStandard(t *testing.T, importPath, system string) Sources {
+	t.Helper()
+	context := build.Default
+	context.GOOS, context.CgoEnabled = system, false
+	pkg, err := context.Import(importPath, "", 0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	sources := Sources{}
+	for _, name := range pkg.GoFiles {
+		sources[name], err = os.ReadFile(filepath.Join(pkg.Dir, name))
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	return sources
+}
+
+// declarationLines returns the line on which each declaration of a file ends.
+func declarationLines(t *testing.T, name string, text []byte) (lines []int) {
+	t.Helper()
+	positions := token.NewFileSet()
+	file, err := parser.ParseFile(positions, name, text, parser.SkipObjectResolution)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, declaration := range file.Decls {
+		if line := positions.Position(declaration.End()).Line; line != positions.Position(file.Package).Line {
+			lines = append(lines, line)
+		}
+	}
+	return lines
+}
+
+var standardPatches = []struct {
+	patch    *Patch
+	old, new string // a later Go's change
+	misfit   string
+}{
+	{Runtime, "func Stack(buf ", "func Stack(out ", "it has no function Stack(buf, all)"},
+	{Net, "func (fd *netFD) Read(", "func (fd *netFD) Take(", "it has no function (*netFD).Read"},
+}
+
+// The scripts compile the patched packages and run them.
+func TestPatchesFitAndKeepLines(t *testing.T) {
+	for _, test := range standardPatches {
+		for _, system := range []string{"linux", "darwin", "freebsd"} {
+			sources := readStandard(t, test.patch.Package, system)
+			changed, err := test.patch.Apply(sources, system)
+			if err != nil || len(changed) == 0 {
+				t.Fatalf("%s on %s: %v", test.patch.Package, system, err)
+			}
+			for name, text := range changed {
+				after := declarationLines(t, name, text)
+				if sources[name] == nil {
+					continue
+				}
+				if before := declarationLines(t, name, sources[name]); !slices.Equal(before, after[:len(before)]) {
+					t.Errorf("%s on %s: the lines of %s have moved", test.patch.Package, system, name)
+				}
+			}
+		}
+	}
+}
+
+func TestPatchesNameWhatDoesNotFit(t *testing.T) {
+	for _, test := range standardPatches {
+		sources := readStandard(t, test.patch.Package, "linux")
+		for name, text := range maps.Clone(sources) {
+			sources[name] = bytes.ReplaceAll(text, []byte(test.old), []byte(test.new))
+		}
+		if _, err := test.patch.Apply(sources, "linux"); err == nil || !strings.Contains(err.Error(), test.misfit) {
+			t.Errorf("%s: got %v, want %s", test.patch.Package, err, test.misfit)
+		}
+	}
+}
+
+func TestReadyReader(t *testing.T) {
+	changed, err := ReadyReader.Apply(Sources{"raw.go": []byte("package readyreader\nfunc isRawConnSupported() bool {\n\treturn true\n}\n")}, "linux")
+	if err != nil || !strings.Contains(string(changed["raw.go"]), "bool {return false;\n") {
+		t.Errorf("got %q, %v", changed, err)
+	}
+	if _, err := ReadyReader.Apply(Sources{"raw.go": []byte("package readyreader\n")}, "linux"); err == nil {
+		t.Error("it fits a package that lacks the function")
+	}
+}
