@@ -106,6 +106,23 @@ func (w *Walk) endStateWaitingFor(g *Goroutine, want Want) EndState {
 	return Blocked
 }
 
+// Callers returns the user's calls that had led to the function in which g waited at the end, the nearest first.
+// It returns none if the trace does not have them. It reads all of g's records.
+func (g *Goroutine) Callers() (calls []*trace.Site) {
+	var noted, last []uint32
+	cursor := g.Process.Trace.Cursor(g.number)
+	for r := cursor.Next(); r != nil && g.Block != nil; r = cursor.Next() {
+		if r.Kind == trace.Block {
+			last = noted
+		}
+		noted = r.Callers()
+	}
+	for _, number := range last {
+		calls = append(calls, g.Process.site(number))
+	}
+	return calls
+}
+
 type operation struct {
 	kind   trace.Kind
 	object Object

@@ -134,6 +134,9 @@ const (
 	// Follows gives in Cause a second cause of the event after the note: the Cancel that ended
 	// a context, before the Start of its AfterFunc or before a Stop that came too late.
 	Follows
+	// Callers comes just before a Block, and gives the user's calls that led to the
+	// user's function in which the goroutine waits. See [Record.Callers]. Not every wait has one.
+	Callers Kind = 145
 	// Refusal says that an epoch ended while the goroutine was in the loop at
 	// Site, which cannot be checkpointed. The site's Name is "!" and the reason.
 	Refusal Kind = 140
@@ -171,7 +174,7 @@ var kindNames = [256]string{
 	NetWrite: "net-write", NetWritten: "net-written", NetClose: "net-close", NetError: "net-error", NetLookup: "net-lookup",
 	Call: "call", Return: "return", Mark: "mark",
 	Declare: "declare", Block: "block", Parent: "parent", Key: "key", Snapshot: "snapshot", Variables: "variables", Vector: "vector",
-	Checkpoint: "checkpoint", Message: "message", Follows: "follows", Refusal: "refusal", Edit: "edit",
+	Checkpoint: "checkpoint", Message: "message", Follows: "follows", Refusal: "refusal", Callers: "callers", Edit: "edit",
 	Piped: "piped", Expiry: "expiry",
 }
 

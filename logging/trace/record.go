@@ -47,6 +47,18 @@ func (r *Record) Observed() iter.Seq[uint64] {
 	}
 }
 
+// Callers returns the sites of a Callers note, the nearest first.
+func (r *Record) Callers() (sites []uint32) {
+	for rest := r.Payload; r.Kind == Callers; {
+		number, n := binary.Uvarint(rest)
+		if n <= 0 {
+			break
+		}
+		sites, rest = append(sites, uint32(number)), rest[n:]
+	}
+	return sites
+}
+
 // A Ref names an event by its object. The zero Ref names none.
 type Ref struct{ Object, Order uint64 }
 

@@ -4,7 +4,9 @@ package callers
 
 import (
 	"path"
+	"reflect"
 	"runtime"
+	"strconv"
 	"strings"
 	"unsafe"
 
@@ -25,6 +27,7 @@ type Frame struct {
 	calls container.Cache[Call] // by the hash of the function that it called
 	name  string
 	hash  uint64 // of name
+	place int    // see placeOf
 }
 
 // A Call is a place in the user's code at which a library was called. Its site is named after the function that was.
@@ -50,6 +53,32 @@ func Nearest() *Call {
 	return nil
 }
 
+// Outer fills calls with the user's calls that have led to the innermost function of theirs on the caller's stack,
+// the nearest first, and returns how many it found. A function's calls of itself and of its own literals do not count.
+//
+//go:norace
+func Outer(calls []*Call) (count int) {
+	callee := noFrame
+	var inner *Frame // the user's
+	var stack Stack
+	for frames := stack.Next(); frames != nil; frames = stack.Next() {
+		for _, f := range *frames {
+			if f.Own && inner != nil && f.hash != inner.hash {
+				calls[count] = f.callOf(callee)
+				count++
+			}
+			if count == len(calls) {
+				return count
+			}
+			if f.Own {
+				inner = f
+			}
+			callee = f
+		}
+	}
+	return count
+}
+
 var noFrame = &Frame{hash: 1}
 
 //go:norace
@@ -57,7 +86,9 @@ func (f *Frame) callOf(callee *Frame) *Call {
 	if call := f.calls.Get(callee.hash); call != nil {
 		return call
 	}
-	return f.calls.Add(callee.hash, &Call{Site: f.Site(callee.name).Encode(), File: f.File})
+	at := f.Site(callee.name)
+	at.Ordinal = f.place
+	return f.calls.Add(callee.hash, &Call{Site: at.Encode(), File: f.File})
 }
 
 // Key is different for each Frame, and not 0.
@@ -105,6 +136,20 @@ func newFrame(found runtime.Frame) *Frame {
 	f.Package, f.Function = string([]byte(importPath)), string([]byte(function))
 	f.name = site.Qualify(f.Package, f.Function)
 	f.hash = wire.MixString(0, f.name) | 1
-	f.Own = isOwn(f.Package, f.File, literal)
+	f.Own, f.place = isOwn(f.Package, f.File, literal), placeOf(found, literal)
 	return f
+}
+
+// placeOf tells the calls of one top-level declaration apart, in a way that holds when the declaration moves.
+// It counts lines from the start of the function or literal, and has a literal's number above that.
+func placeOf(found runtime.Frame, literal bool) int {
+	place := found.Line
+	if start := reflect.ValueOf(found).FieldByName("startLine"); start.CanInt() { // no method gives that of an inlined function
+		place = max(0, place-int(start.Int()))
+	}
+	if literal {
+		number, _ := strconv.Atoi(found.Function[len(strings.TrimRight(found.Function, "0123456789")):])
+		place += number << 16
+	}
+	return place
 }

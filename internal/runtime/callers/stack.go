@@ -22,6 +22,15 @@ type Stack struct {
 // outerFrame returns the goroutine's structure, and the depth of the frame of its caller's caller.
 func outerFrame() (bounds *[2]uintptr, depth uintptr)
 
+// Depth returns how much of the goroutine's stack lies above the calling function, or 0 where that is not known.
+//
+//go:norace
+//go:noinline
+func Depth() uintptr {
+	_, depth := outerFrame()
+	return depth
+}
+
 // Next returns the frames at the next return address, innermost first, or nil at the end. There may be none at an address.
 //
 //go:norace

@@ -15,6 +15,9 @@ type Stack struct {
 	size       int
 }
 
+// Depth returns 0, since how much of the stack is in use is not known here.
+func Depth() uintptr { return 0 }
+
 // Next returns the frames at the next return address, innermost first, or nil at the end. There may be none at an address.
 //
 //go:norace

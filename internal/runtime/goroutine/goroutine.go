@@ -50,6 +50,7 @@ type Life struct {
 	Color   uint64
 	Sent    uint64 // messages
 	Blocked bool   // the latest record is a Block
+	waits   uint16 // counts up to waitsWithCallers
 	spawns  uint32
 	// Cause is the number of the user's site that started the goroutine, directly or through libraries, or 0. See [Call].
 	Cause uint32
@@ -150,6 +151,12 @@ func (g *G) Declare(o *object.Object, d object.Declaration) {
 //
 //go:norace
 func (g *G) Block(at uint32, payload []byte, value int64) {
+	g.beforeWait(at)
+	g.block(at, payload, value)
+}
+
+//go:norace
+func (g *G) block(at uint32, payload []byte, value int64) {
 	g.Note(&trace.Record{Kind: trace.Block, Site: at, Time: g.stopwatch.now(), Payload: payload, Value: value})
 	g.Blocked = true
 	for _, observer := range Observers {

@@ -42,19 +42,26 @@ func (g *G) logStepSlowly(o *object.Object, kind trace.Kind, flags trace.Flags, 
 //
 //go:norace
 func (g *G) BlockOn(kind trace.Kind, at uint32, o *object.Object) {
+	g.beforeWait(at)
 	want := trace.Want{Kind: kind, Site: at, Object: o.Number}
 	if Observers == nil && g.stream.Continues(g.Number, g.Color, era.Load(), epoch.Load()) {
 		g.stream.WriteWait(want, g.Clock, g.stopwatch.now())
 		g.Blocked = true
 		return
 	}
-	g.BlockFor(want, 0)
+	g.blockFor(want, 0)
 }
 
 // BlockFor is [G.Block] for one operation that waits no longer than a timeout, in nanoseconds, unless that is 0.
 //
 //go:norace
 func (g *G) BlockFor(want trace.Want, timeout int64) {
+	g.beforeWait(want.Site)
+	g.blockFor(want, timeout)
+}
+
+//go:norace
+func (g *G) blockFor(want trace.Want, timeout int64) {
 	payload := g.Scratch(recorder.MaxWant)
-	g.Block(want.Site, payload[:recorder.PutWant(payload, 0, want)], timeout)
+	g.block(want.Site, payload[:recorder.PutWant(payload, 0, want)], timeout)
 }

@@ -45,7 +45,7 @@ func keptPayload(r *trace.Record) []byte {
 	switch r.Kind {
 	case trace.Start, trace.Vector: // the name of a test or a function, and a clock
 		return r.Payload
-	case trace.Default, trace.Err: // the numbers of objects
+	case trace.Default, trace.Err, trace.Callers: // the numbers of objects and sites
 		return r.Payload
 	case trace.Arm, trace.Stop, trace.Context:
 		return present
