@@ -14,7 +14,7 @@ import (
 
 // causalCommand completes a command that asks about the order of events. Its last argument, after so many others, is RUN.
 func causalCommand(command *cobra.Command, operands int, answer func(page *cutreport.Page, operands []string) error) *cobra.Command {
-	var asJSON, all bool
+	var asJSON, all, unfold bool
 	command.Long += "\n\n" + runHelp
 	command.Args = func(command *cobra.Command, args []string) error {
 		if len(args) < operands || len(args) > operands+1 {
@@ -24,12 +24,13 @@ func causalCommand(command *cobra.Command, operands int, answer func(page *cutre
 	}
 	command.RunE = func(command *cobra.Command, args []string) error {
 		return withRun(command, args[operands:], func(run *history.Run, _ string) error {
-			page := &cutreport.Page{Page: display.NewPage(command.OutOrStdout(), run, all), Resolver: cuts.Resolver{Run: run}, JSON: asJSON}
+			page := &cutreport.Page{Page: display.NewPage(command.OutOrStdout(), run, all), Resolver: cuts.Resolver{Run: run}, JSON: asJSON, Unfold: unfold}
 			return cleanError(cmp.Or(answer(page, args[:operands]), page.Flush()))
 		})
 	}
 	command.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	command.Flags().BoolVar(&all, "all", false, "shorten no list")
+	addUnfoldFlag(command, &unfold)
 	return command
 }
 

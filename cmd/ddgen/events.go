@@ -21,6 +21,9 @@ func newEventsCommand() *cobra.Command {
 		Long: `Events lists what the goroutines of a run did, one event a line, each after its
 causes. A receive names the send whose value it got.
 
+What happens inside a library is folded into one line at your call, or none if the call
+dealt with no other goroutine. --unfold lists every event, and so does --json.
+
 If the run was recorded with --clock vector, each event has its live vector clock.
 --vector works the vectors out from the trace, and fails if a live one differs.
 
@@ -34,6 +37,7 @@ Where hidden events order two that are listed, the later one says so.
   ddgen events --goroutine worker --limit 20
   ddgen events --since 2s --until 2.1s
   ddgen events --concurrent main.2@7 --kind send
+  ddgen events --unfold --goroutine main.2 --pos main.go:42
   ddgen events --json --pos main.go:42`,
 	}
 	command.Flags().BoolVar(&asJSON, "json", false, "print a JSON object a line")
@@ -45,11 +49,15 @@ Where hidden events order two that are listed, the later one says so.
 		if err != nil {
 			return cleanError(err)
 		}
-		format := eventlist.Text
-		if asJSON {
-			format = eventlist.JSON
+		// Libraries' locks and pools order nearly everything, so a plain listing names only the messages that libraries pass on.
+		events := selection.Events
+		if selection.Picks() {
+			events = selection.Restricted
 		}
-		return eventlist.Write(command.OutOrStdout(), selection.Restricted(run.Walk(options)), format(run))
+		if asJSON {
+			return eventlist.Write(command.OutOrStdout(), events(run.Walk(options)), eventlist.JSON(run))
+		}
+		return eventlist.Write(command.OutOrStdout(), events(run.Walk(options)), eventlist.FoldedText(run, selection))
 	})
 }
 

@@ -16,6 +16,7 @@ func newFlowCommand() *cobra.Command {
 		Short: "Print who sends what to whom, with queue depths and blocking",
 		Long: `Flow groups goroutines by their function and channels by where they were made, and
 prints the messages between the groups, how full the buffers got, and who waited how long.
+A message that libraries pass on, such as an HTTP request, is one arrow between your functions.
 
 The filters of 'ddgen events' limit the statistics to some events. A message counts
 in the flow if either of its ends passes them.

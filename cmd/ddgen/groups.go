@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"fmt"
 
 	"github.com/spf13/cobra"
 
@@ -34,6 +35,8 @@ same things at the same lines have one shape, and are counted together. The odd 
 
 A molecule is a larger group, which also keeps whole each round of a goroutine's loop and
 each critical section: a request with its reply, or an item's way through a pipeline.
+
+Libraries are folded, and their own locks join no groups. --unfold and --json divide every event.
 
 A group's id is that of its first event. The filters of 'ddgen events' choose the groups
 that have an event which passes them. --where chooses those at whose end a predicate holds;
@@ -68,6 +71,7 @@ see 'ddgen find --help'. If that names variables, the program is replayed to rea
 }
 
 func (q *groupQuery) answer(args []string) (err error) {
+	q.Filter.Unfold = q.Filter.Unfold || q.asJSON
 	if q.follow {
 		f := groupquery.Follower{Options: q.Options, Note: noteTo(q.command), Write: q.print}
 		f.Path, err = findRun(args)
@@ -121,6 +125,12 @@ func (q *groupQuery) printGroup(selection *groupquery.Selection) error {
 	}
 	if selection.Chosen != nil {
 		return errors.New("--open prints one whole group, and takes no filter")
+	}
+	if !selection.Partition.Holds(event) {
+		event = graph.ShownAs(event)
+	}
+	if !selection.Partition.Holds(event) {
+		return fmt.Errorf("%s is inside a library, and so in no group; add --unfold", q.open)
 	}
 	return groupreport.NewPage(q.command.OutOrStdout(), selection, q.all).WriteGroup(selection.Partition.Of(event), q.asJSON)
 }

@@ -18,13 +18,20 @@ func newShowCommand() *cobra.Command {
 		Short: "Print a run's outcome, findings and statistics",
 		Long: `Show prints how each process of a run ended, its deadlocks, leaks, panics and near misses, where
 goroutines were waiting at the end, statistics of goroutines and channels, and what ran outside ddgen's sight.
+The goroutines and objects that libraries keep to themselves are only counted, unless --unfold is given.
 
 ` + runHelp,
 	}
 	asJSON := command.Flags().Bool("json", false, "print one JSON object")
 	all := command.Flags().Bool("all", false, "print every row, however long the page gets")
+	var unfold bool
+	addUnfoldFlag(command, &unfold)
 	return readsRun(command, func(run *history.Run, name string) error {
-		page, err := summary.Of(run)
+		of := summary.Of
+		if unfold {
+			of = summary.Unfolded
+		}
+		page, err := of(run)
 		if err != nil {
 			return err
 		}

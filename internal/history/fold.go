@@ -2,6 +2,7 @@ package history
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/ddgen/ddgen/logging/trace"
@@ -19,11 +20,13 @@ import (
 // and has the call's position and Callee in its Site. An event that is not folded ends it.
 // The trace does not mark returns, so calls in a row from one place, with no event between them, are one.
 //
-// A call that only took free locks, or used atomic variables, pools and the like, is not worth a line and has no Call.
+// A call that only took free locks of its own, or used atomic variables, pools and the like, is not worth a line and has no Call.
 type Call struct {
 	First  uint64 // the Seq of its first event
 	Events uint64
 	Waited time.Duration // by all of them
+	// Received says that the event's Via came during the call, as an answer does, and not before it, as a handler's request does.
+	Received bool
 }
 
 // IsFolded is [Ref.Folded].
@@ -31,6 +34,11 @@ func (e *Event) IsFolded() bool { return e.Folded }
 
 // IsShown reports whether the event has a line unless people ask to unfold: as itself, or for its Call.
 func (e *Event) IsShown() bool { return !e.Folded || e.Call != nil }
+
+// IsUsers reports whether the event can be told in terms of the user's code: it is not folded, or lies under one of their calls.
+func (r Ref) IsUsers() bool {
+	return !r.Folded || r.Site.HasUserFrame() && r.Kind != trace.Start && r.Kind != trace.End
+}
 
 // HasLibraries reports whether the run reached any site in a library. If not, nothing is folded.
 func (r *Run) HasLibraries() bool {
@@ -96,7 +104,7 @@ func (s *scanner) noteCall(g *Goroutine, r *trace.Record, site *trace.Site) {
 	s.call = call
 }
 
-// A source is the user's code on whose behalf a library works. It never changes, so many events can share it.
+// A source is the user's code on whose behalf a library works, or zero if there is none.
 //
 // It has the event before the latest too. A library that has read an answer often takes
 // the question from a queue before it hands the answer on, and the asker is then the latest.
@@ -113,38 +121,37 @@ func (s *source) outside(g *Goroutine) Ref {
 	return Ref{}
 }
 
-// noSource is that of work which the user's code did not ask for.
-var noSource = new(source)
-
 // folding is where the fold stands in one goroutine.
 type folding struct {
 	call     Call // so far
 	notable  bool // the call has dealt with another goroutine
-	locks    int  // how many more the call has taken than released
 	callEnds []uint64
 
-	via     []Ref   // for its next event that is shown
-	own     Ref     // its latest event in or under the user's code, if it has received nothing since
-	source  *source // of what it does, if it has no own
-	holding bool    // it has not passed its source on yet
+	via     []Ref  // for its next event that is shown
+	own     Ref    // its latest event in or under the user's code, if it has received nothing since
+	source  source // of what it does, if it has no own
+	holding bool   // it has not passed its source on yet
 }
 
 // fold fills in what e has of this file, once it has its edges.
 func (w *Walk) fold(e *Event) {
 	own := &w.progress[e.Goroutine.Index]
 	if own.folding == nil {
-		own.folding = &folding{callEnds: e.Goroutine.callEnds, source: noSource}
+		if !e.Site.Library && !e.From.Folded && !slices.ContainsFunc(e.Synced, func(cause Ref) bool { return cause.Folded }) {
+			return // the goroutine has had nothing to do with libraries so far
+		}
+		own.folding = &folding{callEnds: e.Goroutine.callEnds}
 	}
 	f := own.folding
 	f.receive(e)
-	if e.Folded && e.Site.HasUserFrame() && e.Kind != trace.Start && e.Kind != trace.End {
+	if e.Folded && e.IsUsers() {
 		f.extendCall(e)
 	}
 	if e.IsShown() {
 		if e.Kind != trace.End {
 			e.Via = f.via
 		}
-		f.via, f.call, f.notable, f.locks = f.via[:0], Call{}, false, 0
+		f.via, f.call, f.notable = f.via[:0], Call{}, false
 	}
 	f.give(e)
 	if e.Seq+1 == e.Goroutine.Events {
@@ -156,29 +163,33 @@ func (w *Walk) fold(e *Event) {
 func (f *folding) receive(e *Event) {
 	first := true
 	take := func(cause Ref) {
-		from := cause.source
-		if from == nil {
-			return
+		from := source{latest: cause}
+		if cause.source != nil {
+			from = *cause.source
 		}
 		if e.Folded || e.Kind == trace.Start {
 			f.adopt(from)
 		}
-		if asker := from.outside(e.Goroutine); asker.Exists() && (e.Folded || cause.Folded) {
-			if first {
-				f.via, first = f.via[:0], false
-			}
-			if last := len(f.via) - 1; last < 0 || f.via[last].Goroutine != asker.Goroutine {
-				f.via = append(f.via, asker)
-			}
+		asker := from.outside(e.Goroutine)
+		if !asker.Exists() || !e.Folded && !cause.Folded {
+			return
+		}
+		if first {
+			f.via, f.call.Received, first = f.via[:0], e.Folded && e.IsUsers(), false
+		}
+		if last := len(f.via) - 1; last < 0 || f.via[last].Goroutine != asker.Goroutine {
+			f.via = append(f.via, asker)
 		}
 	}
 	if e.Folded && e.Has(trace.Foreign) && (e.IsDelivery() || e.Kind == trace.NetRead || e.Kind == trace.NetAccept) {
-		f.own, f.source, f.holding = Ref{}, noSource, false // it now works for a timer, or for a peer outside the run
+		f.own, f.source, f.holding = Ref{}, source{}, false // it now works for a timer, or for a peer outside the run
 		if !e.Site.HasUserFrame() {
 			f.via = f.via[:0]
 		}
 	}
-	take(e.From)
+	if e.From.Exists() {
+		take(e.From)
+	}
 	for _, cause := range e.Synced {
 		if carries(cause.Kind, e) && cause.Goroutine != e.Goroutine {
 			take(cause)
@@ -189,8 +200,6 @@ func (f *folding) receive(e *Event) {
 // carries reports whether an edge to e from an event of that kind is a message, and does more than keep order.
 func carries(cause trace.Kind, e *Event) bool {
 	switch cause {
-	case trace.Unlock, trace.RUnlock, trace.OnceDone:
-		return e.Waited > 0 && e.Site.HasUserFrame()
 	case trace.Cancel:
 		return e.Kind == trace.Recv
 	case trace.Arm:
@@ -208,9 +217,9 @@ func gives(kind trace.Kind) bool {
 	return false
 }
 
-func (f *folding) adopt(from *source) {
+func (f *folding) adopt(from source) {
 	if f.holding && !from.earlier.Exists() && f.source.latest.Goroutine != from.latest.Goroutine {
-		from = &source{from.latest, f.source.latest}
+		from.earlier = f.source.latest
 	}
 	f.own, f.source, f.holding = Ref{}, from, true
 }
@@ -223,10 +232,9 @@ func (f *folding) extendCall(e *Event) {
 	f.call.Events++
 	f.call.Waited += e.Waited
 	switch e.Kind {
-	case trace.Lock, trace.RLock:
-		f.locks++
-	case trace.Unlock, trace.RUnlock:
-		f.locks--
+	case trace.Lock, trace.RLock, trace.Unlock, trace.RUnlock:
+		// Where the user calls a library's Lock or Unlock, the lock is theirs in all but its type.
+		f.notable = f.notable || strings.HasSuffix(e.Site.Callee, "Lock") || strings.HasSuffix(e.Site.Callee, "Unlock")
 	case trace.Recv, trace.Wait, trace.CondWake, trace.Sleep:
 		f.notable = true
 	}
@@ -237,16 +245,16 @@ func (f *folding) extendCall(e *Event) {
 	if len(f.callEnds) > 0 && f.callEnds[0] > e.Seq {
 		return
 	}
-	if f.notable || f.locks != 0 || len(f.via) > 0 {
+	if f.notable || len(f.via) > 0 {
 		e.call = f.call
 		e.Call = &e.call
 	}
-	f.call, f.notable, f.locks = Call{}, false, 0
+	f.call, f.notable = Call{}, false
 }
 
 // give tells the effects of e on whose behalf it happened.
 func (f *folding) give(e *Event) {
-	if e.Kind != trace.Start && (!e.Folded || e.Site.HasUserFrame()) {
+	if e.Kind != trace.Start && e.IsUsers() {
 		f.own, f.holding = e.Ref, false
 		f.own.source = nil
 	}
@@ -256,17 +264,12 @@ func (f *folding) give(e *Event) {
 	if f.own.Exists() {
 		*e.source = source{latest: f.own}
 	} else {
-		*e.source = *f.source
+		*e.source = f.source
 	}
 	f.holding = f.holding && !gives(e.Kind)
 }
 
-// mayCarry reports whether [carries] may hold for an edge from e, which then needs a source.
-// A library's own locks have most of a run's events, and nobody asks on whose behalf they were released.
-func mayCarry(e *Event) bool {
-	switch e.Kind {
-	case trace.Unlock, trace.RUnlock, trace.OnceDone:
-		return e.Folded && e.Site.HasUserFrame()
-	}
-	return gives(e.Kind) || e.Kind == trace.Cancel || e.Kind == trace.Arm
+// needsSource reports whether [carries] may hold for an edge from e. An event that is not folded is its own source.
+func needsSource(e *Event) bool {
+	return e.Folded && (gives(e.Kind) || e.Kind == trace.Cancel || e.Kind == trace.Arm)
 }

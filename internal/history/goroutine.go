@@ -85,6 +85,11 @@ func (g *Goroutine) IsLibrary() bool {
 	return g.Site.Library && g.seenAt == nil && g.Origin != Main && g.Origin != Test
 }
 
+// IsIdle reports whether g ended up waiting on a library's account alone, as one that has run a handler waits for the next request.
+func (g *Goroutine) IsIdle() bool {
+	return g.Block != nil && g.Site.Library && !g.Block.Site.HasUserFrame()
+}
+
 // Starter returns the uninstrumented function that started an Adopted goroutine, else "".
 func (g *Goroutine) Starter() string {
 	if g.Origin != Adopted {

@@ -139,7 +139,7 @@ func (w *Walk) link(g *Goroutine, r *trace.Record) {
 		e.Child = childOf(e, *p.numbered.At(uint64(r.Value)))
 	}
 	e.Folded = isFolded(e)
-	if w.folds && mayCarry(e) {
+	if needsSource(e) {
 		e.source = new(source) // filled in last, as the vector is
 	}
 	if own.blockedAt != 0 && e.Time > own.blockedAt {

@@ -119,14 +119,21 @@ func (r *Resolver) around(word, event string) (history.Cut, error) {
 		return r.Graph.Without(n), nil
 	case GroupStart, GroupEnd:
 		if r.Atoms == nil {
-			r.Atoms = groups.Atoms(r.Graph)
+			r.Atoms = groups.ShownAtoms(r.Graph)
 		}
 		partition = r.Atoms
 	default:
 		if r.Molecules == nil {
-			r.Molecules = groups.Molecules(r.Graph)
+			r.Molecules = groups.ShownMolecules(r.Graph)
 		}
 		partition = r.Molecules
+	}
+	switch {
+	case partition.Holds(n):
+	case word == GroupStart || word == GroupEnd: // only a library's event is in no group that people see
+		partition = groups.Atoms(r.Graph)
+	default:
+		partition = groups.Molecules(r.Graph)
 	}
 	start, end := partition.Bounds(partition.Of(n))
 	if word == GroupStart || word == MoleculeStart {

@@ -9,6 +9,7 @@ import (
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/history/display"
 	"github.com/ddgen/ddgen/internal/history/filter"
+	"github.com/ddgen/ddgen/logging/trace"
 )
 
 // A Flow is the abstract message flow of a run. Each list has the busiest first.
@@ -17,6 +18,7 @@ type Flow struct {
 	Roles    []*Role    // those with an event or an edge
 	Channels []*Channel // the channels, and the timers, contexts and connections that an edge passes
 	Locks    []*Channel // the other objects, at which a goroutine had to wait
+	Calls    []*Call    // those that had to wait, if libraries are folded
 	Edges    []*Edge
 }
 
@@ -40,6 +42,12 @@ type Channel struct {
 // MeanDepth returns how many values a buffer held just after a send, on average.
 func (c *Channel) MeanDepth() float64 { return float64(c.depths) / float64(max(c.Sent, 1)) }
 
+// A Call is the calls of one library function from one place.
+type Call struct {
+	Site    *trace.Site // has the place and the Callee
+	Blocked Blocking    // each call counts as one wait
+}
+
 // Blocking sums up the waits that came to an end. A select's wait counts for the case that it took.
 type Blocking struct {
 	Count          uint64
@@ -47,12 +55,12 @@ type Blocking struct {
 	LongestAt      history.Ref // the event that ended the longest
 }
 
-func (b *Blocking) add(e *history.Event) {
-	if e.Waited > 0 {
-		b.Count, b.Total = b.Count+1, b.Total+e.Waited
+func (b *Blocking) add(waited time.Duration, end history.Ref) {
+	if waited > 0 {
+		b.Count, b.Total = b.Count+1, b.Total+waited
 	}
-	if e.Waited > b.Longest {
-		b.Longest, b.LongestAt = e.Waited, e.Ref
+	if waited > b.Longest {
+		b.Longest, b.LongestAt = waited, end
 	}
 }
 
@@ -60,7 +68,8 @@ func (b *Blocking) add(e *history.Event) {
 type Edge struct {
 	Kind     EdgeKind
 	From, To *Role    // nil for a timer or uninstrumented code, and To for what is Unreceived
-	Channel  *Channel // nil for Starts
+	Channel  *Channel // nil for Starts and Library
+	Callee   string   // of Library: the user's call by which it left or arrived; clean
 	Messages uint64   // or whatever Kind counts
 	Unsure   uint64   // how many of the pairings are in doubt
 	// First is the first receive or Start on the edge, or with no To, the first send.
@@ -77,10 +86,12 @@ const (
 	Closes     EdgeKind = "close"      // receives that a close or a cancel ended
 	Writes     EdgeKind = "write"      // reads of what was written to a connection
 	Starts     EdgeKind = "go"         // goroutines
+	Library    EdgeKind = "library"    // messages that libraries passed on, such as requests; see [history.Event.Via]
 )
 
 // Of walks run. A selection, if there is one, limits the statistics to its
 // events, and the edges to those that have one of its events at either end.
+// With no selection nothing is folded.
 func Of(run *history.Run, selection *filter.Selection) (*Flow, error) {
 	t := tally{run: run, names: display.NewNames(run), bySite: map[origin]*Channel{}, byPlace: map[origin]*Channel{}}
 	t.roles, t.roleOf = Roles(run)
@@ -98,20 +109,32 @@ func OfEach(run *history.Run, selection *filter.Selection) (*Flow, error) {
 }
 
 func (t *tally) walk(selection *filter.Selection) (*Flow, error) {
-	t.byEnds = map[ends]*Edge{}
+	t.byEnds, t.byCall, t.selection = map[ends]*Edge{}, map[origin]*Call{}, selection
 	keeps := func(*history.Event) bool { return true }
 	if selection != nil && !selection.KeepsAll() {
-		keeps, t.kept = selection.Counter(), map[eventKey]bool{}
+		keeps, t.folds = selection.Counter(), selection.Folds()
+	}
+	if selection != nil && selection.Narrows() {
+		t.kept = map[eventKey]bool{}
 	}
 	for e, err := range t.run.Walk(history.Options{}).Events() {
 		if err != nil {
 			return nil, err
 		}
 		kept := keeps(e)
-		if kept {
-			t.add(e)
+		t.addEnd(e, kept)
+		if t.folds {
+			t.linkVia(e, kept)
 		}
-		t.link(e, kept)
+		switch {
+		case !t.isFolded(e):
+			if kept {
+				t.add(e)
+			}
+			t.link(e, kept)
+		case kept:
+			t.addCall(e)
+		}
 	}
 	return t.flow(), nil
 }

@@ -14,6 +14,13 @@ type flowJSON struct {
 	Roles   []roleJSON   `json:"roles"`
 	Objects []objectJSON `json:"objects"`
 	Edges   []edgeJSON   `json:"edges"`
+	Calls   []callJSON   `json:"calls,omitempty"`
+}
+
+type callJSON struct {
+	Callee  string       `json:"callee"`
+	Pos     string       `json:"pos"`
+	Blocked blockingJSON `json:"blocked"`
 }
 
 // A role or an object has the id of its first goroutine or object.
@@ -60,6 +67,7 @@ type edgeJSON struct {
 	From   string   `json:"from,omitempty"`
 	To     string   `json:"to,omitempty"`
 	Object string   `json:"object,omitempty"`
+	Callee string   `json:"callee,omitempty"`
 	Count  uint64   `json:"count"`
 	Unsure uint64   `json:"unsure,omitempty"`
 	First  string   `json:"first"`
@@ -82,7 +90,7 @@ func (r *Role) id() string {
 
 // WriteJSON prints the flow as one object on one line.
 func (f *Flow) WriteJSON(w io.Writer) error {
-	j := flowJSON{[]roleJSON{}, []objectJSON{}, []edgeJSON{}}
+	j := flowJSON{Roles: []roleJSON{}, Objects: []objectJSON{}, Edges: []edgeJSON{}}
 	for _, r := range f.Roles {
 		j.Roles = append(j.Roles, roleJSON{
 			r.id(), r.Goroutines[0].Function(), len(r.Goroutines), r.Events, r.Sent, r.Received, r.Waiting, r.Blocked.json(),
@@ -100,11 +108,14 @@ func (f *Flow) WriteJSON(w io.Writer) error {
 		j.Objects = append(j.Objects, object)
 	}
 	for _, e := range f.Edges {
-		edge := edgeJSON{Kind: e.Kind, From: e.From.id(), To: e.To.id(), Count: e.Messages, Unsure: e.Unsure, First: e.First.ID()}
+		edge := edgeJSON{Kind: e.Kind, From: e.From.id(), To: e.To.id(), Callee: e.Callee, Count: e.Messages, Unsure: e.Unsure, First: e.First.ID()}
 		if e.Channel != nil {
 			edge.Object = e.Channel.First.ID()
 		}
 		j.Edges = append(j.Edges, edge)
+	}
+	for _, c := range f.Calls {
+		j.Calls = append(j.Calls, callJSON{c.Site.Callee, history.Position(c.Site), c.Blocked.json()})
 	}
 	return display.WriteJSON(w, j)
 }

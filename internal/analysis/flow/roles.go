@@ -27,7 +27,7 @@ func Roles(run *history.Run) (roles, byGoroutine []*Role) {
 	for _, p := range run.Processes {
 		program := p.Program()
 		for _, g := range p.Goroutines {
-			key := roleKey{program, g.Site.Package, g.Function()}
+			key := roleKey{program, g.Package(), g.Function()}
 			if g.Origin == history.Test {
 				key.pkg = ""
 				key.function, _, _ = strings.Cut(key.function, "/")

@@ -6,6 +6,7 @@ import (
 
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/history/display"
+	"github.com/ddgen/ddgen/internal/history/filter"
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
@@ -21,6 +22,11 @@ type tally struct {
 	edges         []*Edge
 	byEnds        map[ends]*Edge
 	kept          map[eventKey]bool // under a filter: the kept events at which an edge may yet begin
+
+	selection *filter.Selection // or nil
+	folds     bool
+	calls     []*Call
+	byCall    map[origin]*Call
 }
 
 // An origin is what the objects of a Channel share.
@@ -35,6 +41,7 @@ type ends struct {
 	kind     EdgeKind
 	from, to *Role
 	channel  *Channel
+	callee   string
 }
 
 type eventKey struct {
@@ -75,13 +82,21 @@ func (t *tally) add(e *history.Event) {
 	role := t.role(e.Goroutine)
 	role.Events++
 	if e.Kind != trace.Sleep {
-		role.Blocked.add(e)
-	}
-	if e.Seq+1 == e.Goroutine.Events && e.Goroutine.Block != nil {
-		role.Waiting++
+		role.Blocked.add(e.Waited, e.Ref)
 	}
 	if e.Object.Exists() {
 		t.channel(e.Object).add(e, role)
+	}
+}
+
+// addEnd counts a goroutine that was left waiting after e. That may be in a call which has no line yet.
+func (t *tally) addEnd(e *history.Event, kept bool) {
+	g := e.Goroutine
+	if e.Seq+1 != g.Events || g.Block == nil || t.isFolded(e) && g.IsIdle() {
+		return
+	}
+	if kept || t.isFolded(e) && t.kept == nil {
+		t.role(g).Waiting++
 	}
 }
 
@@ -89,9 +104,9 @@ func (c *Channel) add(e *history.Event, role *Role) {
 	c.Events++
 	c.Capacity, c.Inexact = max(c.Capacity, e.Object.Capacity()), c.Inexact || e.State.Inexact
 	if e.Kind == trace.Send {
-		c.Senders.add(e)
+		c.Senders.add(e.Waited, e.Ref)
 	} else {
-		c.Receivers.add(e)
+		c.Receivers.add(e.Waited, e.Ref)
 	}
 	if e.IsMessage() {
 		c.Sent, role.Sent = c.Sent+1, role.Sent+1
@@ -134,7 +149,7 @@ func (t *tally) link(e *history.Event, kept bool) {
 		case cause.Kind == trace.NetWrite:
 			kind = Writes
 		}
-		if kind != "" && (kept || t.wasKept(cause)) {
+		if kind != "" && (!t.folds || e.Folded || !cause.Folded) && (kept || t.wasKept(cause)) {
 			t.count(kind, t.role(cause.Goroutine), role, e)
 		}
 	}
@@ -157,9 +172,13 @@ func (t *tally) edge(kind EdgeKind, from, to *Role, e *history.Event) *Edge {
 	if kind != Starts && e.Object.Exists() {
 		key.channel = t.channel(e.Object)
 	}
+	return t.edgeBetween(key, e)
+}
+
+func (t *tally) edgeBetween(key ends, e *history.Event) *Edge {
 	edge := t.byEnds[key]
 	if edge == nil {
-		edge = &Edge{Kind: kind, From: from, To: to, Channel: key.channel, First: e.Ref}
+		edge = &Edge{Kind: key.kind, From: key.from, To: key.to, Channel: key.channel, Callee: key.callee, First: e.Ref}
 		t.byEnds[key], t.edges = edge, append(t.edges, edge)
 	}
 	return edge
@@ -167,12 +186,12 @@ func (t *tally) edge(kind EdgeKind, from, to *Role, e *history.Event) *Edge {
 
 // flow returns the result, once all events have been added.
 func (t *tally) flow() *Flow {
-	f := &Flow{Run: t.run, Edges: slices.DeleteFunc(slices.Clone(t.edges), func(e *Edge) bool { return e.Messages == 0 })}
+	f := &Flow{Run: t.run, Calls: t.calls, Edges: slices.DeleteFunc(slices.Clone(t.edges), func(e *Edge) bool { return e.Messages == 0 })}
 	linked, passed := map[*Role]bool{}, map[*Channel]bool{}
 	for _, edge := range f.Edges {
 		linked[edge.From], linked[edge.To], passed[edge.Channel] = true, true, true
 	}
-	f.Roles = slices.DeleteFunc(slices.Clone(t.roles), func(r *Role) bool { return r.Events == 0 && !linked[r] })
+	f.Roles = slices.DeleteFunc(slices.Clone(t.roles), func(r *Role) bool { return r.Events == 0 && r.Waiting == 0 && !linked[r] })
 	for _, c := range t.channels {
 		if c.First.Class() == trace.ClassChannel || passed[c] {
 			f.Channels = append(f.Channels, c)
@@ -190,6 +209,7 @@ func (t *tally) flow() *Flow {
 	slices.SortStableFunc(f.Roles, func(a, b *Role) int { return cmp.Compare(b.Events, a.Events) })
 	slices.SortStableFunc(f.Channels, func(a, b *Channel) int { return cmp.Compare(b.Events, a.Events) })
 	slices.SortStableFunc(f.Locks, func(a, b *Channel) int { return cmp.Compare(b.Receivers.Total, a.Receivers.Total) })
+	slices.SortStableFunc(f.Calls, func(a, b *Call) int { return cmp.Compare(b.Blocked.Total, a.Blocked.Total) })
 	slices.SortStableFunc(f.Edges, func(a, b *Edge) int { return cmp.Compare(b.Messages, a.Messages) })
 	return f
 }

@@ -36,6 +36,8 @@ func (e *Edge) Ends() (from, to string) {
 // Via returns what the edge passes through.
 func (e *Edge) Via() string {
 	switch {
+	case e.Kind == Library:
+		return e.Callee
 	case e.Channel == nil:
 		return string(e.Kind)
 	case e.Kind == Closes:
@@ -102,6 +104,9 @@ func (f *Flow) WriteText(w io.Writer, all bool) error {
 	})
 	display.Table(out, []string{"other waits", "class", "events", "blocked", "longest"}, f.Locks, maxRows, func(c *Channel) []string {
 		return []string{c.Title(), c.First.Class().String(), display.Number(c.Events), c.Receivers.String(), longest(c.Receivers)}
+	})
+	display.Table(out, []string{"waits in libraries", "called at", "blocked", "longest"}, f.Calls, maxRows, func(c *Call) []string {
+		return []string{names.Callee(c.Site), names.Brief(c.Site), c.Blocked.String(), longest(c.Blocked)}
 	})
 	return out.Flush()
 }

@@ -20,33 +20,36 @@ import (
 // A Group is a group's place in its [Partition], from 0. Every group comes after those that precede it.
 type Group uint32
 
-// A Partition is the events of a run, each in one group.
+// A Partition is the events of a run, each in one group. With libraries folded it has only those that are shown.
 type Partition struct {
 	Graph *eventgraph.Graph
 
 	tied    []bool                                // by Node: it shares a group with its goroutine's next event. nil for atoms
 	readers map[eventgraph.Node][]eventgraph.Node // of each write to a connection; nil for atoms
+	shown   []eventgraph.Node                     // by Node: its goroutine's latest event up to it that is shown. nil if nothing is folded
+	calls   map[*trace.Site]*eventgraph.Label     // see label
 	groupOf []uint32                              // by Node
 	events  []eventgraph.Node                     // of one group after another
 	bounds  []uint32                              // where each group begins in events, and where the last ends
 }
 
 // Atoms returns the atomic groups.
-func Atoms(graph *eventgraph.Graph) *Partition {
-	p := &Partition{Graph: graph}
-	p.divide()
-	return p
-}
+func Atoms(graph *eventgraph.Graph) *Partition { return (&Partition{Graph: graph}).divide() }
 
 // divide finds the groups. A component is found after all that it needs, so they come out causes first.
-func (p *Partition) divide() {
+func (p *Partition) divide() *Partition {
 	size := p.Graph.Len() + 1
-	p.events, p.bounds = make([]eventgraph.Node, 0, size), make([]uint32, 1, size)
-	p.groupOf = scc.Find(size, scc.Range(1, eventgraph.Node(size)), p.need, func(group []eventgraph.Node) {
+	count := 0
+	for range p.held() {
+		count++
+	}
+	p.events, p.bounds = make([]eventgraph.Node, 0, count), make([]uint32, 1, count+1)
+	p.groupOf = scc.Find(size, p.held(), p.need, func(group []eventgraph.Node) {
 		slices.Sort(group)
 		p.events = append(p.events, group...)
 		p.bounds = append(p.bounds, uint32(len(p.events)))
 	})
+	return p
 }
 
 // need enumerates for [scc.Find] the events that a cut between groups must hold
@@ -54,29 +57,27 @@ func (p *Partition) divide() {
 func (p *Partition) need(n eventgraph.Node, i int) (eventgraph.Node, bool) {
 	switch {
 	case i == 0:
-		return cmp.Or(p.Graph.Previous(n), n), true
+		return cmp.Or(p.previous(n), n), true
 	case i == 1:
-		return cmp.Or(p.Graph.Mate(n), n), true
+		return cmp.Or(p.mate(n), n), true
 	case i == 2 && p.tied != nil && p.tied[n]:
-		return cmp.Or(p.Graph.Next(n), n), true
+		return cmp.Or(p.next(n), n), true
 	case i == 2:
 		return n, true
 	}
 	i -= 3
-	after := p.Graph.After(n)
-	if i < len(after) {
-		return after[i], true
+	readers := p.readers[n]
+	if i < len(readers) {
+		return readers[i], true
 	}
-	if readers := p.readers[n]; i-len(after) < len(readers) {
-		return readers[i-len(after)], true
-	}
-	return n, false
+	cause, more := p.cause(n, i-len(readers))
+	return cmp.Or(cause, n), more
 }
 
 // Len returns the number of groups.
 func (p *Partition) Len() int { return len(p.bounds) - 1 }
 
-// Of returns the group of an event.
+// Of returns the group of an event that p [Partition.Holds].
 func (p *Partition) Of(n eventgraph.Node) Group { return Group(p.groupOf[n]) }
 
 // Events returns the events of g, causes first. The caller must not change them.
@@ -95,8 +96,12 @@ func (p *Partition) After(list []Group, g Group) []Group {
 		}
 	}
 	for _, n := range p.Events(g) {
-		add(p.Graph.Previous(n))
-		for _, cause := range p.Graph.After(n) {
+		add(p.previous(n))
+		for i := 0; ; i++ {
+			cause, more := p.cause(n, i)
+			if !more {
+				break
+			}
 			add(cause)
 		}
 	}
@@ -108,28 +113,37 @@ func (p *Partition) After(list []Group, g Group) []Group {
 func (p *Partition) IsOpen(g Group) bool { return slices.ContainsFunc(p.Events(g), p.isOpen) }
 
 func (p *Partition) isOpen(n eventgraph.Node) bool {
-	label := p.Graph.Label(n)
+	label := p.label(n)
 	return label.IsMessage() && label.Flags&trace.Foreign == 0 && p.Graph.Mate(n) == eventgraph.None
 }
 
 // IsUnsure reports whether g has an event whose pairing is in doubt, or whose cause is lost.
 func (p *Partition) IsUnsure(g Group) bool {
 	return slices.ContainsFunc(p.Events(g), func(n eventgraph.Node) bool {
-		label := p.Graph.Label(n)
+		label := p.label(n)
 		return label.Lost || label.Flags&trace.Unsure != 0
 	})
 }
 
 // Bounds returns the consistent cuts at which g starts and ends.
 // The start is all the groups that precede g, and the end adds g to that.
+// With libraries folded, both also hold what those events need by way of libraries, and the start lacks what needs g so.
 func (p *Partition) Bounds(g Group) (start, end history.Cut) {
 	var before []eventgraph.Node
 	for _, earlier := range p.After(nil, g) {
 		before = append(before, p.Events(earlier)[0])
 	}
 	needs := func(list []eventgraph.Node, n eventgraph.Node) []eventgraph.Node {
+		if !p.Holds(n) {
+			return list
+		}
 		return slices.AppendSeq(list, scc.Targets(n, p.need))
 	}
 	start = p.Graph.Extend(p.Graph.Run.Start(), before, needs)
-	return start, p.Graph.Extend(slices.Clone(start), p.Events(g)[:1], needs)
+	end = p.Graph.Extend(slices.Clone(start), p.Events(g)[:1], needs)
+	if p.shown != nil {
+		start = p.Graph.Past(p.Graph.Frontier(start)...).Meet(p.Graph.Without(p.Events(g)...))
+		end = p.Graph.Past(p.Graph.Frontier(end)...)
+	}
+	return start, end
 }

@@ -12,20 +12,24 @@ import (
 // A request and its reply are then one group, and so is an item's way through a pipeline.
 // A write to a connection shares its molecule with the reads of its bytes.
 func Molecules(graph *eventgraph.Graph) *Partition {
-	p := &Partition{Graph: graph, tied: make([]bool, graph.Len()+1), readers: map[eventgraph.Node][]eventgraph.Node{}}
+	return (&Partition{Graph: graph}).tieMolecules().divide()
+}
+
+func (p *Partition) tieMolecules() *Partition {
+	p.tied, p.readers = make([]bool, p.Graph.Len()+1), map[eventgraph.Node][]eventgraph.Node{}
 	rounds := rounds{seen: map[operation]int{}}
-	for _, g := range graph.Run.Goroutines {
-		p.tieRounds(graph.Events(g.Index), &rounds)
-		p.sections(graph.Events(g.Index), p.tie)
+	for _, g := range p.Graph.Run.Goroutines {
+		events := p.eventsOf(g)
+		p.tieRounds(events, &rounds)
+		p.sections(events, p.tie)
 	}
-	for n := eventgraph.Node(1); int(n) <= graph.Len(); n++ {
-		for _, cause := range graph.After(n) {
-			if graph.Label(n).Kind == trace.NetRead && graph.Label(cause).Kind == trace.NetWrite {
+	for n := range p.held() {
+		for _, cause := range p.Graph.After(n) {
+			if p.label(n).Kind == trace.NetRead && p.label(cause).Kind == trace.NetWrite {
 				p.readers[cause] = append(p.readers[cause], n)
 			}
 		}
 	}
-	p.divide()
 	return p
 }
 
@@ -45,7 +49,7 @@ func (p *Partition) tieRounds(events []eventgraph.Node, r *rounds) {
 	r.begin()
 	latest := -1
 	for i, n := range events {
-		if label := p.Graph.Label(n); communicates(label) {
+		if label := p.label(n); communicates(label) {
 			if r.continues(label) && latest >= 0 {
 				p.tie(events[latest:i])
 			}
@@ -58,7 +62,7 @@ func (p *Partition) tieRounds(events []eventgraph.Node, r *rounds) {
 func (p *Partition) sections(events []eventgraph.Node, visit func([]eventgraph.Node)) eventgraph.Node {
 	depth, begin := 0, 0
 	for i, n := range events {
-		switch p.Graph.Label(n).Kind {
+		switch p.label(n).Kind {
 		case trace.Lock, trace.RLock:
 			depth++
 			if depth == 1 {
@@ -95,9 +99,9 @@ func (r *rounds) begin() { r.number, r.selected = r.number+1, nil }
 
 // continues takes the next send or receive, and reports whether it belongs to the same round as the last.
 func (r *rounds) continues(label *eventgraph.Label) bool {
-	site := label.Site
+	site := label.Site.Actual()
 	selects := label.Kind == trace.Recv && strings.HasPrefix(site.Source, "case ")
-	key := operation{site, label.Kind}
+	key := operation{label.Site, label.Kind}
 	again := r.seen[key] == r.number ||
 		selects && r.selected != nil && r.selected.Function == site.Function && r.selected.Package == site.Package
 	if again {

@@ -90,6 +90,8 @@ func (c *Catalog) findOddities() {
 func (c *Catalog) oddStep(step, usual *Step) *Oddity {
 	last := cmp.Or(step.Receive, step.Act)
 	switch {
+	case step.Count == 0 || c.Partition.isFolded(step.First):
+		return nil // a call that now and then has to wait inside a library is no news
 	case step.Act.Flags&trace.Panicked != 0:
 		return &Oddity{class: panics, Why: "it panicked"}
 	case step.isOpen():
@@ -103,7 +105,7 @@ func (c *Catalog) oddStep(step, usual *Step) *Oddity {
 		return &Oddity{class: otherReceiver, Why: why, usual: usual.Count}
 	}
 	loop := c.loopAround(step.First, rarity*step.Count)
-	if mate := c.Partition.Graph.Mate(step.First); loop == nil && mate != eventgraph.None {
+	if mate := c.Partition.mate(step.First); loop == nil && mate != eventgraph.None {
 		loop = c.loopAround(mate, rarity*step.Count)
 	}
 	if loop == nil {
@@ -117,15 +119,14 @@ func (c *Catalog) oddStep(step, usual *Step) *Oddity {
 // before and shortly after n, if that happens at least so often in the run.
 // So what a goroutine does once before or after its loop is not odd.
 func (c *Catalog) loopAround(n eventgraph.Node, often int) (loop *Step) {
-	graph := c.Partition.Graph
 	nearby := func(move func(eventgraph.Node) eventgraph.Node) (steps []*Step) {
 		for at := move(n); at != eventgraph.None && len(steps) < reach; at = move(at) {
 			steps = append(steps, c.steps.of(at))
 		}
 		return steps
 	}
-	before := nearby(graph.Previous)
-	for _, step := range nearby(graph.Next) {
+	before := nearby(c.Partition.previous)
+	for _, step := range nearby(c.Partition.next) {
 		if step.Count >= often && (loop == nil || step.Count > loop.Count) && slices.Contains(before, step) {
 			loop = step
 		}

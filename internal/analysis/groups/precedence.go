@@ -12,9 +12,16 @@ import (
 // has it, keyed by [history.Goroutine.Index]. The cuts share memory.
 func (p *Partition) Ends() iter.Seq2[Group, clock.Vector] {
 	return func(yield func(Group, clock.Vector) bool) {
+		var pasts []clock.Vector
+		if p.shown != nil {
+			pasts = p.pasts()
+		}
 		propagate(p, clock.Vector.Merge, func(g Group, _ []Group, end clock.Vector) (clock.Vector, bool) {
+			if pasts != nil {
+				end = end.Merge(pasts[g])
+			}
 			for _, n := range p.Events(g) {
-				if next := p.Graph.Next(n); next == eventgraph.None || p.Of(next) != g {
+				if next := p.next(n); next == eventgraph.None || p.Of(next) != g {
 					end = end.Raise(uint64(p.Graph.Goroutine(n).Index), p.Graph.Seq(n)+1)
 				}
 			}

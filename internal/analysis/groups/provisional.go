@@ -17,11 +17,11 @@ func (p *Partition) Provisional() []bool {
 	provisional := make([]bool, p.Len())
 	for _, g := range p.Graph.Run.Goroutines {
 		if p.tied != nil && g.Last.Kind != trace.End && g.Process.Trace.Exit == nil {
-			p.markUnfinished(provisional, p.Graph.Events(g.Index))
+			p.markUnfinished(provisional, p.eventsOf(g))
 		}
 	}
 	incomplete := func(n eventgraph.Node) bool {
-		label := p.Graph.Label(n)
+		label := p.label(n)
 		return (label.Lost || label.Inexact || p.isOpen(n)) && p.Graph.Goroutine(n).Process.Trace.Exit == nil
 	}
 	var after []Group
@@ -36,7 +36,7 @@ func (p *Partition) Provisional() []bool {
 // markUnfinished marks the molecules of a goroutine's last round, and of a lock that it still holds.
 func (p *Partition) markUnfinished(provisional []bool, events []eventgraph.Node) {
 	for _, n := range slices.Backward(events) {
-		if communicates(p.Graph.Label(n)) {
+		if communicates(p.label(n)) {
 			provisional[p.Of(n)] = true
 			break
 		}

@@ -67,7 +67,7 @@ func (c *Catalog) Outline(shape *Shape, limit int) (lines []string) {
 
 // Shapes coalesces the groups, and finds the odd ones.
 func (p *Partition) Shapes() *Catalog {
-	c := &Catalog{Partition: p, shapeOf: make([]uint32, p.Len()), steps: newSteps(p.Graph), names: display.NewNames(p.Graph.Run)}
+	c := &Catalog{Partition: p, shapeOf: make([]uint32, p.Len()), steps: newSteps(p), names: display.NewNames(p.Graph.Run)}
 	byKey := map[string]uint32{}
 	var (
 		distinct []*Step
@@ -105,8 +105,10 @@ func (p *Partition) Shapes() *Catalog {
 
 // countSteps counts the steps of g, and appends each once.
 func (c *Catalog) countSteps(distinct []*Step, g Group) []*Step {
-	for _, n := range c.Partition.Events(g) {
-		if c.Partition.Graph.From(n) != eventgraph.None {
+	p := c.Partition
+	for _, n := range p.Events(g) {
+		// Whether a call has a line may depend on timing, so it is no part of a larger group's shape.
+		if mate := p.mate(n); mate != eventgraph.None && mate < n || p.isFolded(n) && len(p.Events(g)) > 1 {
 			continue
 		}
 		step := c.steps.of(n)

@@ -37,6 +37,8 @@ func (s *Step) Text(names *display.Names) string {
 	text := s.Act.who(names) + ": " + s.Act.Action()
 	if s.Act.Object.Exists() && s.Act.Object.Class() != trace.ClassTests {
 		text += " " + s.Act.object(names)
+	} else if s.Act.Kind == trace.Go && s.Act.Site.Library {
+		text += " in " + names.Callee(s.Act.Site)
 	} else if name := s.Act.Name(); name != "" {
 		text += " " + display.Clip(name, 48)
 	}
@@ -78,7 +80,8 @@ func (a *Act) remarks() (text string) {
 	remark("deadline passed", a.Flags&trace.Expired != 0)
 	remark("panicked", a.Flags&trace.Panicked != 0)
 	remark("from its timer", a.Flags&trace.Foreign != 0 && timer)
-	remark("with uninstrumented code", a.Flags&trace.Foreign != 0 && !timer)
+	remark("its peer is not in this run", a.Flags&trace.Foreign != 0 && a.Kind.IsNetwork())
+	remark("with uninstrumented code", a.Flags&trace.Foreign != 0 && !timer && !a.Kind.IsNetwork())
 	remark("unsure", a.Flags&trace.Unsure != 0)
 	remark("cause missing", a.Lost)
 	return text
@@ -86,27 +89,29 @@ func (a *Act) remarks() (text string) {
 
 // steps finds the step of each event. That is done for every event of a run, so it caches by label and role.
 type steps struct {
-	graph    *eventgraph.Graph
-	roleOf   []*flow.Role
-	byRole   map[[2]uint32]*Act
-	acts     map[actKey]*Act
-	messages map[[2]uint32]*Step
-	all      []*Step
+	partition *Partition
+	graph     *eventgraph.Graph
+	roleOf    []*flow.Role
+	byRole    map[[2]uint32]*Act
+	acts      map[actKey]*Act
+	messages  map[[2]uint32]*Step
+	all       []*Step
 }
 
 // An actKey is what the events of an Act share. It is the same in every process of a program.
 type actKey struct {
 	role          *flow.Role
 	place, origin string
+	library       string // what the user called, or where in a library the operation stands
 	column        int
 	kind          trace.Kind
 	flags         trace.Flags
 	lost          bool
 }
 
-func newSteps(graph *eventgraph.Graph) *steps {
-	_, roleOf := flow.Roles(graph.Run)
-	return &steps{graph: graph, roleOf: roleOf, byRole: map[[2]uint32]*Act{}, acts: map[actKey]*Act{}, messages: map[[2]uint32]*Step{}}
+func newSteps(p *Partition) *steps {
+	_, roleOf := flow.Roles(p.Graph.Run)
+	return &steps{partition: p, graph: p.Graph, roleOf: roleOf, byRole: map[[2]uint32]*Act{}, acts: map[actKey]*Act{}, messages: map[[2]uint32]*Step{}}
 }
 
 func (s *steps) act(n eventgraph.Node) *Act {
@@ -116,10 +121,15 @@ func (s *steps) act(n eventgraph.Node) *Act {
 	if act != nil {
 		return act
 	}
-	label := s.graph.Label(n)
-	key := actKey{role, history.Position(label.Site), "", label.Site.Column, label.Kind, label.Flags &^ trace.Direct, label.Lost}
+	label := s.partition.label(n)
+	key := actKey{role, history.Position(label.Site), "", "", label.Site.Column, label.Kind, label.Flags &^ trace.Direct, label.Lost}
 	if label.Object.Exists() {
 		key.origin = history.Position(label.Object.Site())
+	}
+	if label.EndsCall && label.Kind == trace.Call {
+		key.library = label.Site.Name
+	} else if label.Site.Library {
+		key.library = history.Position(label.Site.Actual())
 	}
 	act = s.acts[key]
 	if act == nil {
@@ -131,7 +141,7 @@ func (s *steps) act(n eventgraph.Node) *Act {
 
 // of returns the step that n is in. The two ends of a message have the same.
 func (s *steps) of(n eventgraph.Node) *Step {
-	mate := s.graph.Mate(n)
+	mate := s.partition.mate(n)
 	if mate == eventgraph.None {
 		act := s.act(n)
 		if act.alone == nil {

@@ -9,6 +9,9 @@ import (
 	"unicode"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"github.com/ddgen/ddgen/internal/history"
+	"github.com/ddgen/ddgen/logging/trace"
 )
 
 // JSON encodes value on one line, without its newline. Unlike encoding/json it
@@ -63,4 +66,16 @@ type EventJSON struct {
 	Object string          `json:"object,omitempty"`
 	Name   string          `json:"name,omitempty"`
 	Value  json.RawMessage `json:"value,omitempty"`
+
+	Callee     string `json:"callee,omitempty"`
+	LibraryPos string `json:"library_pos,omitempty"`
+}
+
+// At returns e with the position of a site, and if that is in a library, with what the user called and the position there.
+func (e EventJSON) At(site *trace.Site) EventJSON {
+	e.Pos = history.Position(site)
+	if site.Library {
+		e.Callee, e.LibraryPos = site.Callee, history.Position(site.Actual())
+	}
+	return e
 }

@@ -55,6 +55,9 @@ func (n *Names) Position(site *trace.Site) string {
 	position, known := n.positions[site]
 	if !known && site.File != "" {
 		position = n.Path(site.File) + ":" + strconv.Itoa(site.Line)
+		if site.Library && site.Inner == nil {
+			position = n.Inner(site)
+		}
 		n.positions[site] = position
 	}
 	return position

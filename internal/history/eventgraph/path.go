@@ -23,7 +23,12 @@ func (g *Graph) Compare(a, b Node) clock.Order {
 // Path returns a chain of events from a to b, each of which happens before the
 // next, or nil if a does not happen before b. No chain changes goroutine less
 // often. Of each stretch within a goroutine it has only the two ends.
-func (g *Graph) Path(a, b Node) []Node {
+func (g *Graph) Path(a, b Node) []Node { return g.path(a, b, false) }
+
+// OwnPath is [Graph.Path] by the edges between events that are not folded.
+func (g *Graph) OwnPath(a, b Node) []Node { return g.path(a, b, true) }
+
+func (g *Graph) path(a, b Node, own bool) []Node {
 	if a >= b {
 		return nil
 	}
@@ -47,7 +52,7 @@ func (g *Graph) Path(a, b Node) []Node {
 		searched[goroutine] = max(floor, queue[i].latest)
 		for n := queue[i].latest; n > floor; n = g.Previous(n) {
 			reach := func(cause Node) {
-				if cause >= a && cause > searched[g.nodes[cause].goroutine] {
+				if cause >= a && cause > searched[g.nodes[cause].goroutine] && (!own || !g.Label(n).Folded && !g.Label(cause).Folded) {
 					queue = append(queue, entry{cause, n, i})
 				}
 			}
@@ -90,10 +95,29 @@ func (g *Graph) Prompt(n Node) Node {
 
 // Chain returns the chain of causes that led to n, from the earliest to n itself.
 // From each event it goes back to the goroutine's latest that has a [Graph.Prompt], and from there to that prompt.
-func (g *Graph) Chain(n Node) []Node {
+func (g *Graph) Chain(n Node) []Node { return g.chain(n, g.Prompt) }
+
+// ShownChain is [Graph.Chain] with libraries folded: it follows their messages back to the user's code, and not their locks.
+// Of its events only n may fail [history.Ref.IsUsers].
+func (g *Graph) ShownChain(n Node) []Node {
+	return slices.DeleteFunc(g.chain(n, g.shownPrompt), func(link Node) bool { return link != n && !g.Ref(link).IsUsers() })
+}
+
+func (g *Graph) shownPrompt(n Node) Node {
+	label, via := g.Label(n), g.Via(n)
+	switch {
+	case len(via) > 0 && (label.Folded || g.From(n) == None):
+		return slices.Max(via)
+	case label.Kind == trace.Start || !label.Folded:
+		return g.Prompt(n)
+	}
+	return None
+}
+
+func (g *Graph) chain(n Node, promptOf func(Node) Node) []Node {
 	chain := []Node{n}
 	for n != None {
-		switch prompt := g.Prompt(n); {
+		switch prompt := promptOf(n); {
 		case prompt != None:
 			chain, n = append(chain, n, prompt), prompt
 		case g.Previous(n) != None:

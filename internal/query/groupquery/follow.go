@@ -91,7 +91,7 @@ func (f *Follower) step(last bool) (running bool, err error) {
 	})
 	for _, g := range run.Goroutines {
 		for _, n := range slices.Backward(graph.Events(g.Index)) {
-			if complete(s.Partition.Of(n)) {
+			if s.Partition.Holds(n) && complete(s.Partition.Of(n)) {
 				f.passed[keyOf(g)] = max(f.passed[keyOf(g)], graph.Seq(n)+1)
 				break
 			}

@@ -54,18 +54,21 @@ func read(run *history.Run, options Options, growing bool) (*Selection, error) {
 	}
 	var observe func(eventgraph.Node, *history.Event)
 	passes := []bool{false} // by Node
-	if !wanted.KeepsAll() {
-		observe = func(_ eventgraph.Node, e *history.Event) { passes = append(passes, wanted.Keeps(e)) }
+	passesShown, passesFolded := false, false
+	if wanted.Narrows() {
+		observe = func(_ eventgraph.Node, e *history.Event) {
+			kept := wanted.Keeps(e)
+			passes = append(passes, kept)
+			inside := e.Folded && wanted.Unfolds(e)
+			passesShown, passesFolded = passesShown || kept && !inside, passesFolded || kept && inside
+		}
 	}
 	graph, err := eventgraph.Load(run, observe)
 	if err != nil {
 		return nil, err
 	}
-	divide := groups.Atoms
-	if options.Molecules {
-		divide = groups.Molecules
-	}
-	s := &Selection{Catalog: divide(graph).Shapes(), Molecules: options.Molecules}
+	unfold := options.Filter.Unfold || passesFolded && !passesShown // the filter names something of a library's
+	s := &Selection{Catalog: divider(options.Molecules, unfold)(graph).Shapes(), Molecules: options.Molecules}
 	if growing {
 		s.Provisional = s.Partition.Provisional()
 	}
@@ -75,6 +78,18 @@ func read(run *history.Run, options Options, growing bool) (*Selection, error) {
 		})
 	}
 	return s, nil
+}
+
+func divider(molecules, unfold bool) func(*eventgraph.Graph) *groups.Partition {
+	switch {
+	case molecules && unfold:
+		return groups.Molecules
+	case molecules:
+		return groups.ShownMolecules
+	case unfold:
+		return groups.Atoms
+	}
+	return groups.ShownAtoms
 }
 
 // Keep narrows the chosen groups to those that pass a test. It asks only about those, in order.

@@ -21,7 +21,12 @@ func (p *Page) Why(event string) error {
 	if err != nil {
 		return err
 	}
-	chain, line := p.Graph.Chain(n), p.Graph.ResetLine(n)
+	p.unfoldFor(n)
+	chainOf := p.Graph.ShownChain
+	if p.Unfold {
+		chainOf = p.Graph.Chain
+	}
+	chain, line := p.fold(chainOf(n)), p.Graph.ResetLine(n)
 	if p.JSON {
 		return display.WriteJSON(p, struct {
 			ID        string              `json:"id"`
@@ -34,7 +39,7 @@ func (p *Page) Why(event string) error {
 	if first := p.Graph.Goroutine(chain[0]); first.Starter() != "" {
 		p.Printf("  uninstrumented %s started %s, so what led to that is unknown\n", display.Clean(first.Starter()), p.Names.Goroutine(first))
 	}
-	latest := p.Graph.Frontier(line)
+	latest := p.frontier(line)
 	slices.Reverse(latest)
 	display.Table(p.Page, eventHeading("reset line"), latest, maxRows, p.row)
 	p.Printf("\nthe reset line is the cut %s:%s\n", cuts.Reset, p.id(n))
@@ -64,7 +69,13 @@ func (p *Page) Order(first, second string) error {
 	if err != nil {
 		return err
 	}
-	order, path, common := p.Graph.Compare(a, b), p.Graph.Path(min(a, b), max(a, b)), eventgraph.None
+	p.unfoldFor(a, b)
+	order, common := p.Graph.Compare(a, b), eventgraph.None
+	path := p.Graph.OwnPath(min(a, b), max(a, b))
+	byLibraries := path == nil
+	if byLibraries || p.Unfold {
+		path = p.fold(p.Graph.Path(min(a, b), max(a, b)))
+	}
 	if order == clock.Concurrent {
 		common = p.commonCause(a, b)
 	}
@@ -90,6 +101,9 @@ func (p *Page) Order(first, second string) error {
 	default:
 		p.Printf("%s happens %s %s\n", p.phrase(a), order, p.phrase(b))
 		p.writeChain("by way of", path)
+		if byLibraries && !p.Unfold {
+			p.Printf("  only what happened inside libraries orders them; --unfold shows that\n")
+		}
 	}
 	return nil
 }
@@ -97,5 +111,5 @@ func (p *Page) Order(first, second string) error {
 // commonCause returns the last event, in the order of a walk, that happens before both a and b. It may be None.
 func (p *Page) commonCause(a, b eventgraph.Node) eventgraph.Node {
 	both := p.Graph.ResetLine(a).Meet(p.Graph.ResetLine(b))
-	return slices.Max(append(p.Graph.Frontier(both), eventgraph.None))
+	return slices.Max(append(p.frontier(both), eventgraph.None))
 }

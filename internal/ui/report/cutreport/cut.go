@@ -63,18 +63,25 @@ func (p *Page) Cut(name string) error {
 			Transit []display.EventJSON `json:"in_transit"`
 		}{cutJSON{Name: name, Cut: cut.ByID(p.Run)}, p.eventsJSON(transit...)})
 	}
-	latest := p.Graph.Frontier(cut)
-	begun := len(latest)
-	latest = slices.DeleteFunc(latest, func(n eventgraph.Node) bool { return p.Graph.Label(n).Kind == trace.End })
-	slices.Reverse(latest)
+	frontier := p.Graph.Frontier(cut)
+	hasEnded := func(n eventgraph.Node) bool {
+		return p.Graph.Label(p.Graph.Last(cut, p.Graph.Index(n))).Kind == trace.End
+	}
+	ended := len(frontier) - len(slices.DeleteFunc(slices.Clone(frontier), hasEnded))
 	p.Printf("cut %s is consistent: %s of %s, of which %s ended; %s in transit\n", display.Clean(name),
-		display.Count(cut.Events(), "event"), display.Count(begun, "goroutine"), display.Number(begun-len(latest)), display.Count(len(transit), "message"))
+		display.Count(cut.Events(), "event"), display.Count(len(frontier), "goroutine"), display.Number(ended), display.Count(len(transit), "message"))
+	latest, all := slices.DeleteFunc(p.frontier(cut), hasEnded), len(transit)
+	slices.Reverse(latest)
+	transit = slices.DeleteFunc(transit, func(n eventgraph.Node) bool { return !p.Unfold && p.Graph.Label(n).Folded })
+	if goroutines, messages := len(frontier)-ended-len(latest), all-len(transit); goroutines+messages > 0 {
+		p.Printf("  libraries have %s of their own there, and %s in transit; --unfold shows them\n", display.Count(goroutines, "goroutine"), display.Count(messages, "message"))
+	}
 	display.Table(p.Page, []string{"latest event", "function", "did", "at", "does next", "at"}, latest, maxRows, func(n eventgraph.Node) []string {
-		row := p.row(n)[:4]
-		if next := p.Graph.Next(n); next != eventgraph.None {
+		row, g := p.row(n)[:4], p.Graph.Goroutine(n)
+		if next := p.skipHidden(p.Graph.Next(n), p.Graph.Next); next != eventgraph.None {
 			return append(row, p.row(next)[2:4]...)
-		} else if block := p.Graph.Goroutine(n).Block; block != nil {
-			return append(row, "waits", p.Names.Position(block.Site))
+		} else if g.Block != nil {
+			return append(row, "waits", p.Names.Position(g.Block.Site))
 		}
 		return append(row, "", "")
 	})

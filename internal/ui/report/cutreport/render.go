@@ -4,6 +4,7 @@ package cutreport
 
 import (
 	"github.com/ddgen/ddgen/internal/analysis/cuts"
+	"github.com/ddgen/ddgen/internal/analysis/source"
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/history/display"
 	"github.com/ddgen/ddgen/internal/history/eventgraph"
@@ -19,7 +20,10 @@ const (
 type Page struct {
 	*display.Page
 	cuts.Resolver
-	JSON bool
+	JSON   bool
+	Unfold bool // tell of events in libraries as themselves, and not as the user's calls
+
+	files map[*history.Process]*source.Files
 }
 
 func (p *Page) id(n eventgraph.Node) string {
@@ -29,9 +33,16 @@ func (p *Page) id(n eventgraph.Node) string {
 // action says what an event did, as in "recv jobs".
 func (p *Page) action(n eventgraph.Node) string {
 	label := p.Graph.Label(n)
+	if p.isCall(n) && label.EndsCall {
+		return p.Names.Callee(label.Site)
+	} else if p.isCall(n) {
+		return "in " + p.Names.Callee(label.Site)
+	}
 	text := label.Action()
 	if label.Object.Exists() && label.Object.Class() != trace.ClassTests {
 		text += " " + p.Names.Object(label.Object)
+	} else if label.Kind == trace.Go && label.Site.Library && !p.Unfold {
+		text += " in " + p.Names.Callee(label.Site)
 	} else if name := label.Name(); name != "" {
 		text += " " + display.Clip(name, maxSource)
 	}
@@ -46,6 +57,8 @@ func (p *Page) action(n eventgraph.Node) string {
 		text += " (unsure)"
 	case label.Flags&trace.Foreign != 0 && label.Object.Exists() && label.Object.Class() == trace.ClassTimer:
 		text += " (timer)"
+	case label.Flags&trace.Foreign != 0 && label.Kind.IsNetwork():
+		text += " (peer not in this run)"
 	case label.Flags&trace.Foreign != 0:
 		text += " (uninstrumented peer)"
 	}
@@ -54,8 +67,8 @@ func (p *Page) action(n eventgraph.Node) string {
 
 // row returns the cells that describe an event, under [eventHeading].
 func (p *Page) row(n eventgraph.Node) []string {
-	site := p.Graph.Label(n).Site
-	return []string{p.id(n), p.Names.Function(p.Graph.Goroutine(n)), p.action(n), p.Names.Position(site), display.Clip(site.Source, maxSource)}
+	g, site := p.Graph.Goroutine(n), p.site(n)
+	return []string{p.id(n), p.Names.Function(g), p.action(n), p.Names.Position(site), display.Clip(p.source(g.Process, site), maxSource)}
 }
 
 func eventHeading(title string) []string { return []string{title, "function", "event", "at", "source"} }
@@ -63,7 +76,7 @@ func eventHeading(title string) []string { return []string{title, "function", "e
 // phrase names an event in a sentence.
 func (p *Page) phrase(n eventgraph.Node) string {
 	text := p.id(n) + " (" + p.action(n)
-	if position := p.Names.Position(p.Graph.Label(n).Site); position != "" {
+	if position := p.Names.Position(p.site(n)); position != "" {
 		text += " at " + position
 	}
 	return text + ")"
@@ -73,7 +86,7 @@ func (p *Page) eventsJSON(nodes ...eventgraph.Node) []display.EventJSON {
 	events := make([]display.EventJSON, len(nodes))
 	for i, n := range nodes {
 		ref, label := p.Graph.Ref(n), p.Graph.Label(n)
-		events[i] = display.EventJSON{ID: ref.ID(), Kind: ref.Kind.String(), Func: ref.Goroutine.Function(), Pos: history.Position(ref.Site), Name: label.Name()}
+		events[i] = display.EventJSON{ID: ref.ID(), Kind: ref.Kind.String(), Func: ref.Goroutine.Function(), Name: label.Name()}.At(ref.Site)
 		if object := label.Object; object.Exists() {
 			events[i].Name = object.Name()
 		}

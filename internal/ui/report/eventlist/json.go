@@ -35,6 +35,7 @@ func (j *jsonLines) appendEvent(line []byte, e *history.Event) []byte {
 	if e.Site.File != "" {
 		line = append(append(line, `,"pos":`...), j.position(e.Site)...)
 	}
+	line = j.appendLibrary(line, e)
 	if e.Object.Exists() {
 		line = e.Object.AppendID(append(line, `,"object":"`...))
 		line = append(append(line, `","name":`...), j.name(e.Object.Name())...)
@@ -62,11 +63,33 @@ func (j *jsonLines) appendEvent(line []byte, e *history.Event) []byte {
 	return append(line, '}')
 }
 
+// appendLibrary adds the fields of an event whose site is in a library.
+func (j *jsonLines) appendLibrary(line []byte, e *history.Event) []byte {
+	if !e.Site.Library {
+		return line
+	}
+	line = append(append(line, `,"library_pos":`...), j.position(e.Site.Actual())...)
+	if e.Site.Callee != "" {
+		line = append(append(line, `,"callee":`...), j.name(e.Site.Callee)...)
+	}
+	if e.Site.Background {
+		line = append(line, `,"background":true`...)
+	}
+	if e.Folded {
+		line = append(line, `,"folded":true`...)
+	}
+	if e.Call != nil {
+		line = strconv.AppendUint(append(line, `,"call_events":`...), e.Call.Events, 10)
+	}
+	return line
+}
+
 func appendEdges(line []byte, e *history.Event) []byte {
 	if e.From.Exists() {
 		line = append(e.From.AppendID(append(line, `,"from":"`...)), '"')
 	}
 	line = appendRefs(appendRefs(line, `,"after":[`, e.After), `,"through":[`, e.Through)
+	line = appendRefs(line, `,"via":[`, e.Via)
 	if e.Child != nil {
 		line = append(append(append(line, `,"child":"`...), e.Child.ID()...), '"')
 	}
@@ -99,7 +122,7 @@ func appendFlags(line []byte, e *history.Event) []byte {
 	return line
 }
 
-// appendNetwork adds the JSON fields of an event that --net records.
+// appendNetwork adds the JSON fields of an event of the network.
 func appendNetwork(line []byte, e *history.Event) []byte {
 	field := func(name, value string) {
 		line = append(append(line, `,"`+name+`":`...), display.JSONString(value)...)

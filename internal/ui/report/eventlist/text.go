@@ -10,6 +10,7 @@ import (
 	"github.com/ddgen/ddgen/internal/analysis/captured"
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/history/display"
+	"github.com/ddgen/ddgen/internal/history/filter"
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
@@ -24,38 +25,65 @@ type textLines struct {
 	names  *display.Names
 	shared map[string]bool // whether several objects have the name
 
+	folding  *filter.Selection // or nil
+	unfolded bool              // the line at hand tells of folded events as themselves
+	causes   []history.Ref     // memory for those that it names
+
 	idWidth, functionWidth, positionWidth int
 }
 
 // Text returns the format for people, which ends with the vector if the events have one:
 //
 //	main.1@1  worker  main.go:9  recv jobs  from main (main@2, main.go:15)
-func Text(run *history.Run) Format {
-	t := &textLines{run: run, names: display.NewNames(run), shared: map[string]bool{}}
+//
+// It prints each event as itself, those in libraries too.
+func Text(run *history.Run) Format { return newText(run, nil).appendEvent }
+
+// FoldedText is [Text] for the events of a selection. An event that it keeps for a call of the user's is printed as that call:
+//
+//	main@58  main  main.go:48  http.Get  33 events  after unlock by serve (main.1L@38, main.go:44)
+func FoldedText(run *history.Run, selection *filter.Selection) Format {
+	if !selection.Folds() {
+		return Text(run)
+	}
+	return newText(run, selection).appendEvent
+}
+
+func newText(run *history.Run, folding *filter.Selection) *textLines {
+	t := &textLines{run: run, names: display.NewNames(run), folding: folding, shared: map[string]bool{}}
 	widen := func(width *int, cell string) { *width = max(*width, min(utf8.RuneCountInString(cell), maxColumn)) }
 	for _, g := range run.Goroutines[:min(len(run.Goroutines), sampled)] {
-		if g.Events > 0 {
+		if g.Events > 0 && (folding == nil || !g.IsLibrary()) {
 			widen(&t.idWidth, t.names.ID(g.Process, g.Last.ID()))
 			widen(&t.functionWidth, t.names.Function(g))
 		}
 	}
 	for _, p := range run.Processes {
 		for _, site := range p.Sites() {
-			widen(&t.positionWidth, t.names.Position(site))
+			if folding == nil || site.HasUserFrame() {
+				widen(&t.positionWidth, t.names.Position(site))
+			}
 		}
 		for o := range p.Objects() {
-			_, seen := t.shared[o.Name()]
-			t.shared[o.Name()] = seen
+			name := t.names.Object(o)
+			_, seen := t.shared[name]
+			t.shared[name] = seen
 		}
 	}
-	return t.appendEvent
+	return t
 }
 
 func (t *textLines) appendEvent(line []byte, e *history.Event) []byte {
 	line = pad(t.appendID(line, e.Ref), len(line), t.idWidth)
 	line = pad(append(line, t.names.Function(e.Goroutine)...), len(line), t.functionWidth)
 	line = pad(append(line, t.names.Position(e.Site)...), len(line), t.positionWidth)
-	line = t.appendCauses(appendRemarks(t.appendLogged(t.appendAction(line, e), e), e), e)
+	t.unfolded = t.folding == nil || e.Folded && t.folding.Unfolds(e)
+	if e.Call != nil && !t.unfolded {
+		line = t.appendCall(line, e)
+	} else {
+		line = t.appendLibrary(appendRemarks(t.appendLogged(t.appendAction(line, e), e), e), e)
+	}
+	line = t.appendCauses(line, e)
 	if e.HasVector() {
 		line = t.appendVector(append(line, "  "...), e.Vector())
 	}
@@ -105,9 +133,34 @@ func (t *textLines) appendAction(line []byte, e *history.Event) []byte {
 	case !e.Object.Exists() || e.Object.Class() == trace.ClassTests:
 		return line
 	}
-	line = append(append(line, ' '), t.names.Object(e.Object)...)
-	if t.shared[e.Object.Name()] {
+	name := t.names.Object(e.Object)
+	line = append(append(line, ' '), name...)
+	if t.shared[name] {
 		line = append(append(append(line, " ("...), t.names.ID(e.Object.Process(), e.Object.ID())...), ')')
+	}
+	return line
+}
+
+func (t *textLines) appendCall(line []byte, e *history.Event) []byte {
+	line = append(append(append(line, t.names.Callee(e.Site)...), "  "...), display.Count(e.Call.Events, "event")...)
+	if e.Call.Waited > 0 {
+		line = append(append(line, ", waited "...), display.Duration(e.Call.Waited)...)
+	}
+	return line
+}
+
+// appendLibrary says in which library an event happened, if it did.
+func (t *textLines) appendLibrary(line []byte, e *history.Event) []byte {
+	if e.Site.Inner == nil || !t.unfolded && (e.Kind == trace.Start || e.Kind == trace.End) {
+		return line
+	}
+	relation := "  in "
+	if e.Site.Background || e.Kind == trace.Start || e.Kind == trace.End {
+		relation = "  for "
+	}
+	line = append(append(line, relation...), t.names.Callee(e.Site)...)
+	if t.unfolded {
+		line = append(append(line, " at "...), t.names.Inner(e.Site)...)
 	}
 	return line
 }
@@ -158,7 +211,7 @@ func appendRemarks(line []byte, e *history.Event) []byte {
 	return line
 }
 
-// networkRemark says what an event that --net records carried, after two spaces. It is empty for any other.
+// networkRemark says what an event of the network carried, after two spaces. It is empty for any other.
 func networkRemark(e *history.Event) string {
 	switch s := e.Object.Socket(); {
 	case e.Kind == trace.NetWrite, e.Kind == trace.NetRead && !e.Has(trace.Closed):
@@ -200,10 +253,24 @@ func otherParty(e *history.Event) string {
 
 // appendCauses names the sender, and the causes in other goroutines.
 func (t *textLines) appendCauses(line []byte, e *history.Event) []byte {
-	if e.From.Exists() {
+	if e.From.Exists() && (t.unfolded || !e.Folded) {
 		line = t.appendRef(append(line, "  from "...), e.From)
 	}
-	return t.appendOthers(t.appendOthers(line, "  after ", e, e.After), "  through hidden events after ", e, e.Through)
+	return t.appendOthers(t.appendOthers(line, "  after ", e, t.shownCauses(e)), "  through hidden events after ", e, e.Through)
+}
+
+// shownCauses returns e.After, with the user's events that libraries acted for in place of the folded ones.
+func (t *textLines) shownCauses(e *history.Event) []history.Ref {
+	if t.unfolded {
+		return e.After
+	}
+	t.causes = append(t.causes[:0], e.Via...)
+	for _, cause := range e.After {
+		if !e.Folded && !cause.Folded {
+			t.causes = append(t.causes, cause)
+		}
+	}
+	return t.causes
 }
 
 func (t *textLines) appendOthers(line []byte, opening string, e *history.Event, causes []history.Ref) []byte {
@@ -219,7 +286,11 @@ func (t *textLines) appendOthers(line []byte, opening string, e *history.Event, 
 		default:
 			line = append(line, ", "...)
 		}
-		line = t.appendRef(append(append(line, cause.Action()...), " by "...), cause)
+		action := cause.Action()
+		if cause.Folded && cause.IsUsers() && !t.unfolded {
+			action = t.names.Callee(cause.Site)
+		}
+		line = t.appendRef(append(append(line, action...), " by "...), cause)
 		named++
 	}
 	return line

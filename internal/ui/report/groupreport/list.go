@@ -9,7 +9,7 @@ import (
 	"github.com/ddgen/ddgen/internal/analysis/groups"
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/history/display"
-	"github.com/ddgen/ddgen/internal/history/eventgraph"
+	"github.com/ddgen/ddgen/internal/history/filter"
 	"github.com/ddgen/ddgen/internal/ui/report/eventlist"
 )
 
@@ -65,7 +65,10 @@ func (p *Page) WriteGroup(g groups.Group, asJSON bool) error {
 	fact("cuts", start+":"+id+", "+end+":"+id)
 	p.Printf("\n")
 	shown := p.Shown(size, maxEvents)
-	err := eventlist.Write(p, p.events(g, shown), eventlist.Text(run))
+	folding, err := filter.Filter{Unfold: !p.Partition.Folds()}.Select(run)
+	if err == nil {
+		err = eventlist.Write(p, p.events(g, shown), eventlist.FoldedText(run, folding))
+	}
 	p.More("", size-shown)
 	return cmp.Or(err, p.Flush())
 }
@@ -87,7 +90,7 @@ func (p *Page) events(g groups.Group, count int) iter.Seq2[*history.Event, error
 		graph := p.Partition.Graph
 		for e, err := range graph.Run.Walk(history.Options{}).Events() {
 			if err == nil {
-				if n := graph.Node(e.Goroutine, e.Seq); n == eventgraph.None || p.Partition.Of(n) != g {
+				if n := graph.Node(e.Goroutine, e.Seq); !p.Partition.Holds(n) || p.Partition.Of(n) != g {
 					continue
 				}
 			}

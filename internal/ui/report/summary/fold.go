@@ -22,16 +22,20 @@ type goroutineGroup struct {
 	size   int
 	events uint64
 	states [history.Released + 1]int
+	idle   int // apart from states
 }
 
-func foldGoroutines(run *history.Run, walk *history.Walk) (groups []*goroutineGroup) {
+func (s *Summary) foldGoroutines() (groups []*goroutineGroup) {
 	type likeness struct {
 		place
 		function, starter string
 		origin            history.Origin
 	}
 	byLikeness := map[likeness]*goroutineGroup{}
-	for _, g := range run.Goroutines {
+	for _, g := range s.run.Goroutines {
+		if s.folds && g.IsLibrary() {
+			continue
+		}
 		key := likeness{placeOf(g.Site), g.Function(), g.Starter(), g.Origin}
 		switch g.Origin {
 		case history.Test: // a suite has too many to list
@@ -45,8 +49,16 @@ func foldGoroutines(run *history.Run, walk *history.Walk) (groups []*goroutineGr
 			byLikeness[key], groups = group, append(groups, group)
 		}
 		group.size++
-		group.events += g.Events
-		group.states[walk.EndState(g)]++
+		if s.folds {
+			group.events += s.shown[g.Index]
+		} else {
+			group.events += g.Events
+		}
+		if s.folds && g.IsIdle() {
+			group.idle++
+		} else {
+			group.states[s.walk.EndState(g)]++
+		}
 	}
 	return groups
 }
@@ -54,16 +66,17 @@ func foldGoroutines(run *history.Run, walk *history.Walk) (groups []*goroutineGr
 // A waiterGroup is alike goroutines that waited in one place at the end.
 type waiterGroup = []*history.Goroutine
 
-func foldWaits(run *history.Run, walk *history.Walk) []waiterGroup {
+func (s *Summary) foldWaits() []waiterGroup {
 	type likeness struct {
 		place
+		inner    place
 		function string
 		state    history.EndState
 		wants    [4]place // where the objects of the first few come from
 	}
-	waiters := slices.DeleteFunc(slices.Clone(run.Goroutines), func(g *history.Goroutine) bool { return g.Block == nil })
+	waiters := slices.DeleteFunc(slices.Clone(s.run.Goroutines), func(g *history.Goroutine) bool { return g.Block == nil || s.folds && g.IsIdle() })
 	return display.Fold(waiters, func(g *history.Goroutine) likeness {
-		key := likeness{place: placeOf(g.Block.Site), function: g.Function(), state: walk.EndState(g)}
+		key := likeness{place: placeOf(g.Block.Site), inner: placeOf(g.Block.Site.Actual()), function: g.Function(), state: s.walk.EndState(g)}
 		for i, want := range g.Block.Wants[:min(len(g.Block.Wants), len(key.wants))] {
 			if want.Object.Exists() {
 				key.wants[i] = placeOf(want.Object.Site())

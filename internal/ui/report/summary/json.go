@@ -26,6 +26,7 @@ type runJSON struct {
 	Damage     []string           `json:"damage"`
 	Processes  []processJSON      `json:"processes"`
 	Waiting    []waitingJSON      `json:"waiting"`
+	Folded     uint64             `json:"folded,omitempty"`
 	Links      []*link            `json:"connections,omitempty"`
 }
 
@@ -61,7 +62,7 @@ func (s *Summary) WriteJSON(w io.Writer) error {
 		Bytes: s.bytes, Findings: s.report.Findings, Warnings: s.report.Warnings, Notes: append([]string{}, s.report.Notes...),
 		Foreign: s.total.foreign, Unsure: s.total.unsure, Lost: s.total.lost,
 		Logged: s.total.logged, Withheld: s.total.withheld, Epochs: s.epochs,
-		Damage: append([]string{}, s.run.Damage...), Waiting: []waitingJSON{}, Links: s.links(),
+		Damage: append([]string{}, s.run.Damage...), Waiting: []waitingJSON{}, Links: s.links(), Folded: s.libraries.events,
 	}
 	for _, p := range s.run.Processes {
 		run.Processes = append(run.Processes, processJSON{
@@ -84,7 +85,7 @@ func (s *Summary) waitingOf(group waiterGroup) waitingJSON {
 		Pos: history.Position(g.Block.Site), Wants: []display.EventJSON{},
 	}
 	for _, want := range g.Block.Wants {
-		wanted := display.EventJSON{Kind: want.Kind.String(), Pos: history.Position(want.Site)}
+		wanted := display.EventJSON{Kind: want.Kind.String()}.At(want.Site)
 		if want.Object.Exists() {
 			wanted.Object, wanted.Name = want.Object.ID(), want.Object.Name()
 		}

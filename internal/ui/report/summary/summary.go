@@ -15,6 +15,10 @@ type Summary struct {
 	run  *history.Run
 	walk *history.Walk // at its end
 
+	folds     bool
+	shown     []uint64 // by Goroutine.Index: how many of its events have a line; nil unless folds
+	libraries libraries
+
 	report     *findings.Report
 	total      counts
 	bytes      int64
@@ -53,30 +57,45 @@ func (c *counts) add(e *history.Event) {
 	}
 }
 
-// Of walks run.
-func Of(run *history.Run) (*Summary, error) {
-	s := &Summary{run: run, walk: run.Walk(history.Options{}), processes: map[*history.Process]*counts{}}
+// Of walks run. Its tables leave out what belongs to libraries.
+func Of(run *history.Run) (*Summary, error) { return summarize(run, run.HasLibraries()) }
+
+// Unfolded is [Of] with the goroutines and objects of libraries too.
+func Unfolded(run *history.Run) (*Summary, error) { return summarize(run, false) }
+
+func summarize(run *history.Run, folds bool) (*Summary, error) {
+	s := &Summary{run: run, walk: run.Walk(history.Options{}), folds: folds, processes: map[*history.Process]*counts{}}
+	if folds {
+		s.shown, s.libraries.bySite = make([]uint64, len(run.Goroutines)), map[*trace.Site]uint64{}
+	}
 	objects := objectFolder{byLikeness: map[placedLikeness]*objectGroup{}}
 	for _, p := range run.Processes {
 		s.processes[p] = new(counts)
 		s.bytes += p.Trace.Size
 		s.epochs = max(s.epochs, p.Trace.Epochs())
 		for o := range p.Objects() {
-			objects.groupOf(o).size++
+			if !folds || !o.IsLibrary() {
+				objects.groupOf(o).size++
+			}
 		}
 	}
 	var err error
 	s.report, err = findings.Of(run, findings.Options{Walk: s.walk, Observe: func(e *history.Event) {
 		s.total.add(e)
 		s.processes[e.Goroutine.Process].add(e)
-		if e.Object.Exists() {
+		if folds && e.IsShown() {
+			s.shown[e.Goroutine.Index]++
+		}
+		if folds && e.Folded {
+			s.libraries.add(e)
+		} else if e.Object.Exists() && (!folds || !e.Object.IsLibrary()) {
 			objects.groupOf(e.Object).add(e)
 		}
 	}})
 	if err != nil {
 		return nil, err
 	}
-	s.objects, s.goroutines, s.waiting = objects.groups, foldGoroutines(run, s.walk), foldWaits(run, s.walk)
+	s.objects, s.goroutines, s.waiting = objects.groups, s.foldGoroutines(), s.foldWaits()
 	slices.SortStableFunc(s.objects, func(a, b *objectGroup) int { return cmp.Compare(b.events, a.events) })
 	slices.SortStableFunc(s.goroutines, func(a, b *goroutineGroup) int { return cmp.Compare(b.events, a.events) })
 	slices.SortStableFunc(s.waiting, func(a, b waiterGroup) int { return cmp.Compare(s.walk.EndState(a[0]), s.walk.EndState(b[0])) })

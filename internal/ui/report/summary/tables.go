@@ -28,6 +28,11 @@ func (p *page) goroutineTable() {
 				states = append(states, display.Number(count)+" "+history.EndState(state).String())
 			}
 		}
+		if group.idle == group.size {
+			states = append(states, "idle")
+		} else if group.idle > 0 {
+			states = append(states, display.Number(group.idle)+" idle")
+		}
 		return []string{display.Times(name, group.size), position, display.Number(group.events), strings.Join(states, ", ")}
 	})
 }
@@ -99,9 +104,11 @@ func share(count, messages uint64) string {
 // unseen says what ran outside ddgen's sight.
 func (p *page) unseen() {
 	var lines [][]string
-	for _, group := range p.objectsWhere(func(g *objectGroup) bool { return g.foreign > 0 || g.shared > 0 }) {
+	// A peer in another run is no code that could have been instrumented, and the table of connections has it.
+	hasForeign := func(g *objectGroup) bool { return g.foreign > 0 && g.first.Socket() == nil }
+	for _, group := range p.objectsWhere(func(g *objectGroup) bool { return hasForeign(g) || g.shared > 0 }) {
 		var facts []string
-		if group.foreign > 0 {
+		if hasForeign(group) {
 			facts = append(facts, display.Count(group.foreign, "event")+" with uninstrumented code")
 		}
 		if group.shared > 0 {
@@ -115,9 +122,25 @@ func (p *page) unseen() {
 			lines = append(lines, []string{display.Times(p.Names.Function(g), group.size), p.Names.Position(g.Site), "started by uninstrumented " + starter})
 		}
 	}
-	heading := []string{"outside ddgen's sight (--deps instruments more packages; 'ddgen events --foreign' lists the events)"}
+	heading := []string{"outside ddgen's sight (" + p.narrowing() + "'ddgen events --foreign' lists the events)"}
 	display.Table(p.Page, heading, lines, maxRows, func(cells []string) []string { return cells })
 	if p.total.lost > 0 {
 		p.Printf("\nthe trace lacks a cause of %s\n", display.Count(p.total.lost, "event"))
 	}
+}
+
+// narrowing says why not all of the program was instrumented, if that is so, and ends with a semicolon and a space.
+func (p *page) narrowing() string {
+	for _, process := range p.run.Processes {
+		switch narrowed := process.Trace.Header.Narrowed; narrowed {
+		case "":
+		case trace.Twins:
+			return "'ddgen run' and 'ddgen build' instrument libraries too; "
+		case trace.EarlierRelease:
+			return "a new recording would have libraries instrumented; "
+		default:
+			return "it was built with " + display.Clip(narrowed, maxLine) + "; "
+		}
+	}
+	return ""
 }

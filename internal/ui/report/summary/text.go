@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/ddgen/ddgen/internal/analysis/findings"
+	"github.com/ddgen/ddgen/internal/analysis/source"
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/history/display"
 )
@@ -20,11 +21,12 @@ const (
 type page struct {
 	*display.Page
 	*Summary
+	files map[*history.Process]*source.Files
 }
 
 // WriteText prints the summary for people. Unless all is set, each section has only its first rows.
 func (s *Summary) WriteText(w io.Writer, all bool, style findings.Style) error {
-	p := &page{display.NewPage(w, s.run, all), s}
+	p := &page{display.NewPage(w, s.run, all), s, map[*history.Process]*source.Files{}}
 	p.Printf("run %s: %s, %s, %s, %s\n", p.Names.Path(s.run.Path), display.Count(s.total.events, "event"),
 		display.Count(len(s.run.Goroutines), "goroutine"), display.Count(s.total.messages, "message"), display.Count(s.bytes, "byte"))
 	p.outcomes()
@@ -34,6 +36,7 @@ func (s *Summary) WriteText(w io.Writer, all bool, style findings.Style) error {
 	p.connectionTable()
 	p.channelTable()
 	p.objectTable()
+	p.libraryLine()
 	p.logging()
 	p.replays()
 	p.unseen()
@@ -84,12 +87,27 @@ func (p *page) waiters() {
 		if len(group) > 1 {
 			who = display.Times(p.Names.Function(g), len(group)) + " (such as " + p.Names.ID(g.Process, g.ID()) + ")"
 		}
-		lines := []string{who + ": " + statePhrases[p.walk.EndState(g)]}
+		phrase := statePhrases[p.walk.EndState(g)]
+		if p.walk.EndState(g) == history.Wakeable && len(g.Block.Wants) == 1 && g.Block.Wants[0].Kind.IsNetwork() {
+			phrase = "waiting for the network"
+		}
+		lines := []string{who + ": " + phrase}
 		if position := p.Names.Position(g.Block.Site); position != "" {
-			lines = append(lines, position+"  "+display.Clip(g.Block.Site.Source, maxLine))
+			lines = append(lines, position+"  "+display.Clip(p.source(g), maxLine))
 		}
 		return []string{strings.Join(append(lines, p.wants(g.Block)...), "\n    ")}
 	})
+}
+
+// source returns the line at which g waits.
+func (p *page) source(g *history.Goroutine) string {
+	if g.Block.Site.Inner == nil {
+		return g.Block.Site.Source
+	}
+	if p.files[g.Process] == nil {
+		p.files[g.Process] = source.FilesOf(g.Process)
+	}
+	return p.files[g.Process].Line(g.Block.Site)
 }
 
 var statePhrases = map[history.EndState]string{
@@ -106,10 +124,17 @@ func (p *page) wants(block *history.Block) (lines []string) {
 	case len(block.Wants) == 0:
 		return []string{"waits for ever"}
 	}
-	verb := "waits "
-	for i, want := range block.Wants {
-		if i == maxRows && !p.All {
-			return append(lines, "   or for "+display.Count(len(block.Wants)-i, "more case"))
+	verb, wants := "waits ", block.Wants
+	if block.Site.Inner != nil {
+		verb = "waits in " + p.Names.Callee(block.Site) + " "
+		// A library selects on the Done of a context that has none, which says nothing.
+		if possible := slices.DeleteFunc(slices.Clone(wants), func(w history.Want) bool { return !w.Object.Exists() }); len(possible) > 0 {
+			wants = possible
+		}
+	}
+	for i, want := range wants {
+		if (i == maxRows || i == 1 && block.Site.Library && p.folds && len(wants) > 2) && !p.All {
+			return append(lines, "   or for "+display.Count(len(wants)-i, "more case"))
 		}
 		lines = append(lines, verb+p.Names.Want(want)+p.holders(want))
 		verb = "   or "
