@@ -20,7 +20,7 @@ import (
 // and has the call's position and Callee in its Site. An event that is not folded ends it.
 // The trace does not mark returns, so calls in a row from one place, with no event between them, are one.
 //
-// A call that only took free locks of its own, or used atomic variables, pools and the like, is not worth a line and has no Call.
+// A call that only took locks of its own without much waiting, or used atomic variables, pools and the like, is not worth a line and has no Call.
 type Call struct {
 	First  uint64 // the Seq of its first event
 	Events uint64
@@ -28,6 +28,9 @@ type Call struct {
 	// Received says that the event's Via came during the call, as an answer does, and not before it, as a handler's request does.
 	Received bool
 }
+
+// notableWait is how long a call must have waited for a library's locks to be worth a line for that alone.
+const notableWait = time.Millisecond
 
 // IsFolded is [Ref.Folded].
 func (e *Event) IsFolded() bool { return e.Folded }
@@ -161,40 +164,48 @@ func (w *Walk) fold(e *Event) {
 
 // receive takes over the sources of the messages that e got.
 func (f *folding) receive(e *Event) {
-	first := true
-	take := func(cause Ref) {
-		from := source{latest: cause}
-		if cause.source != nil {
-			from = *cause.source
-		}
-		if e.Folded || e.Kind == trace.Start {
-			f.adopt(from)
-		}
-		asker := from.outside(e.Goroutine)
-		if !asker.Exists() || !e.Folded && !cause.Folded {
-			return
-		}
-		if first {
-			f.via, f.call.Received, first = f.via[:0], e.Folded && e.IsUsers(), false
-		}
-		if last := len(f.via) - 1; last < 0 || f.via[last].Goroutine != asker.Goroutine {
-			f.via = append(f.via, asker)
-		}
-	}
 	if e.Folded && e.Has(trace.Foreign) && (e.IsDelivery() || e.Kind == trace.NetRead || e.Kind == trace.NetAccept) {
 		f.own, f.source, f.holding = Ref{}, source{}, false // it now works for a timer, or for a peer outside the run
-		if !e.Site.HasUserFrame() {
+		if !e.IsUsers() {
 			f.via = f.via[:0]
 		}
 	}
+	earlier := len(f.via)
 	if e.From.Exists() {
-		take(e.From)
+		f.take(e, e.From)
 	}
 	for _, cause := range e.Synced {
-		if carries(cause.Kind, e) && cause.Goroutine != e.Goroutine {
-			take(cause)
+		if carries(cause.Kind, e) {
+			f.take(e, cause)
 		}
 	}
+	// Only the last message counts. A call's earlier ones prepare for it, as when it is handed a connection that another has dialed.
+	if len(f.via) > earlier || f.call.Received && e.From.Folded && e.From.Goroutine != e.Goroutine {
+		f.via, f.call.Received = slices.Delete(f.via, 0, earlier), e.Folded && e.IsUsers()
+		f.via = slices.CompactFunc(f.via, func(a, b Ref) bool { return a.Goroutine == b.Goroutine })
+	}
+}
+
+// take takes over the source of one message.
+func (f *folding) take(e *Event, cause Ref) {
+	if cause.Goroutine == e.Goroutine {
+		return
+	}
+	from := source{latest: cause}
+	if cause.source != nil {
+		from = *cause.source
+	}
+	if asker := from.outside(e.Goroutine); asker.Exists() && (e.Folded || cause.Folded) {
+		f.via = append(f.via, asker)
+	}
+	if !e.Folded && e.Kind != trace.Start {
+		return
+	}
+	if f.holding && !from.earlier.Exists() && f.source.latest.Goroutine != from.latest.Goroutine {
+		from.earlier = f.source.latest
+	}
+	// The goroutine for whose sake a library starts a worker need not be the one that it serves first.
+	f.own, f.source, f.holding = Ref{}, from, e.Kind != trace.Start
 }
 
 // carries reports whether an edge to e from an event of that kind is a message, and does more than keep order.
@@ -217,13 +228,6 @@ func gives(kind trace.Kind) bool {
 	return false
 }
 
-func (f *folding) adopt(from source) {
-	if f.holding && !from.earlier.Exists() && f.source.latest.Goroutine != from.latest.Goroutine {
-		from.earlier = f.source.latest
-	}
-	f.own, f.source, f.holding = Ref{}, from, true
-}
-
 // extendCall adds a folded event to the call under way, and gives it the Call if it is the last.
 func (f *folding) extendCall(e *Event) {
 	if f.call.Events == 0 {
@@ -238,7 +242,7 @@ func (f *folding) extendCall(e *Event) {
 	case trace.Recv, trace.Wait, trace.CondWake, trace.Sleep:
 		f.notable = true
 	}
-	f.notable = f.notable || e.Waited > 0 || gives(e.Kind) || e.Kind.IsNetwork() || e.Has(trace.Panicked)
+	f.notable = f.notable || f.call.Waited >= notableWait || gives(e.Kind) || e.Kind.IsNetwork() || e.Has(trace.Panicked)
 	for len(f.callEnds) > 0 && f.callEnds[0] < e.Seq {
 		f.callEnds = f.callEnds[1:]
 	}

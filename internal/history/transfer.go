@@ -57,6 +57,9 @@ func (w *Walk) linkSocket(e *Event) {
 	if e.Kind == trace.NetWrite {
 		e.Value = max(0, e.Value-int64(e.Goroutine.Process.network.unwritten[eventKey{e.Goroutine, e.Seq}]))
 	}
+	if e.Kind == trace.NetRead { // a datagram's sender follows its bytes
+		e.Payload = e.Payload[:min(uint64(e.Value), uint64(len(e.Payload)))]
+	}
 	if s.Peer == nil {
 		if e.Kind == trace.NetAccept || e.Kind == trace.NetRead || e.Kind == trace.NetWrite {
 			e.Flags |= trace.Foreign

@@ -46,13 +46,13 @@ func lookUp[T comparable](noun string, words []string, catalogs ...catalog[T]) (
 		}
 	}
 	hint := suggest(words[0], catalogs[0])
-	if !strings.HasPrefix(hint, didYouMean) && len(catalogs) > 1 {
-		hint += qualified(words[0], catalogs[1])
+	for _, entities := range catalogs[1:] {
+		if near := qualified(words[0], entities); near != "" {
+			hint = "libraries have " + near + "; otherwise " + hint
+		}
 	}
 	return nil, &UnknownError{noun, words[0], hint}
 }
-
-const didYouMean = "did you mean "
 
 // qualified offers the names of a library's entities that would be word but for their package.
 func qualified[T any](word string, entities catalog[T]) string {
@@ -62,10 +62,7 @@ func qualified[T any](word string, entities catalog[T]) string {
 			near[names[0]] = true
 		}
 	}
-	if len(near) == 0 {
-		return ""
-	}
-	return "; libraries have " + display.List(slices.Sorted(maps.Keys(near)), maxSuggestions)
+	return display.List(slices.Sorted(maps.Keys(near)), maxSuggestions)
 }
 
 // suggest offers the names that are near word, or if none is, some that exist.
@@ -88,7 +85,7 @@ func suggest[T any](word string, entities catalog[T]) string {
 	})
 	switch {
 	case len(near) > 0:
-		return didYouMean + strings.Join(near[:min(len(near), maxSuggestions)], ", ") + "?"
+		return "did you mean " + strings.Join(near[:min(len(near), maxSuggestions)], ", ") + "?"
 	case len(usual) == 0:
 		return "the run has none"
 	}

@@ -3,7 +3,6 @@ package cutreport
 import (
 	"slices"
 
-	"github.com/ddgen/ddgen/internal/analysis/source"
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/history/eventgraph"
 	"github.com/ddgen/ddgen/logging/trace"
@@ -25,19 +24,6 @@ func (p *Page) site(n eventgraph.Node) *trace.Site {
 		return label.Site.Actual()
 	}
 	return label.Site
-}
-
-func (p *Page) source(process *history.Process, site *trace.Site) string {
-	if site.Inner == nil {
-		return site.Source
-	}
-	if p.files == nil {
-		p.files = map[*history.Process]*source.Files{}
-	}
-	if p.files[process] == nil {
-		p.files[process] = source.FilesOf(process)
-	}
-	return p.files[process].Line(site)
 }
 
 // unfoldFor unfolds the page if the user has asked about an event that it would hide.

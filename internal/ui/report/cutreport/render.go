@@ -5,7 +5,6 @@ package cutreport
 import (
 	"github.com/ddgen/ddgen/internal/analysis/cuts"
 	"github.com/ddgen/ddgen/internal/analysis/source"
-	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/history/display"
 	"github.com/ddgen/ddgen/internal/history/eventgraph"
 	"github.com/ddgen/ddgen/logging/trace"
@@ -23,7 +22,7 @@ type Page struct {
 	JSON   bool
 	Unfold bool // tell of events in libraries as themselves, and not as the user's calls
 
-	files map[*history.Process]*source.Files
+	lines source.Lines
 }
 
 func (p *Page) id(n eventgraph.Node) string {
@@ -68,7 +67,7 @@ func (p *Page) action(n eventgraph.Node) string {
 // row returns the cells that describe an event, under [eventHeading].
 func (p *Page) row(n eventgraph.Node) []string {
 	g, site := p.Graph.Goroutine(n), p.site(n)
-	return []string{p.id(n), p.Names.Function(g), p.action(n), p.Names.Position(site), display.Clip(p.source(g.Process, site), maxSource)}
+	return []string{p.id(n), p.Names.Function(g), p.action(n), p.Names.Position(site), display.Clip(p.lines.Of(g.Process, site), maxSource)}
 }
 
 func eventHeading(title string) []string { return []string{title, "function", "event", "at", "source"} }

@@ -21,12 +21,12 @@ const (
 type page struct {
 	*display.Page
 	*Summary
-	files map[*history.Process]*source.Files
+	lines source.Lines
 }
 
 // WriteText prints the summary for people. Unless all is set, each section has only its first rows.
 func (s *Summary) WriteText(w io.Writer, all bool, style findings.Style) error {
-	p := &page{display.NewPage(w, s.run, all), s, map[*history.Process]*source.Files{}}
+	p := &page{Page: display.NewPage(w, s.run, all), Summary: s}
 	p.Printf("run %s: %s, %s, %s, %s\n", p.Names.Path(s.run.Path), display.Count(s.total.events, "event"),
 		display.Count(len(s.run.Goroutines), "goroutine"), display.Count(s.total.messages, "message"), display.Count(s.bytes, "byte"))
 	p.outcomes()
@@ -93,21 +93,10 @@ func (p *page) waiters() {
 		}
 		lines := []string{who + ": " + phrase}
 		if position := p.Names.Position(g.Block.Site); position != "" {
-			lines = append(lines, position+"  "+display.Clip(p.source(g), maxLine))
+			lines = append(lines, position+"  "+display.Clip(p.lines.Of(g.Process, g.Block.Site), maxLine))
 		}
 		return []string{strings.Join(append(lines, p.wants(g.Block)...), "\n    ")}
 	})
-}
-
-// source returns the line at which g waits.
-func (p *page) source(g *history.Goroutine) string {
-	if g.Block.Site.Inner == nil {
-		return g.Block.Site.Source
-	}
-	if p.files[g.Process] == nil {
-		p.files[g.Process] = source.FilesOf(g.Process)
-	}
-	return p.files[g.Process].Line(g.Block.Site)
 }
 
 var statePhrases = map[history.EndState]string{
