@@ -39,6 +39,10 @@ func (p *process) reportCrash() {
 	site := p.ownFrame(stack)
 	d := p.draft(Panic, title, site.Function, "message "+varying.ReplaceAllString(title, "N"))
 	party := d.party(g, site, "panicked here")
+	if len(p.ownFrames(stack)) > 0 {
+		_, function, _ := stacks.SplitFunction(site.Function)
+		d.blame(d.addCallers(p.throughHelpers(&trace.Site{Function: function, File: site.File}, p.callersIn(stack)))...)
+	}
 	if g == nil {
 		party.Func = shortFunction(stack.Top().Function)
 	} else {
@@ -100,29 +104,39 @@ func (p *process) reportPanickedOp(op *panickedOp, title string) {
 	d.addTo(&p.report.Findings)
 }
 
-// ownFrame returns the innermost line of a stack that is in an instrumented
-// package, or failing that outside Go's runtime. Frames of a panic's deferred calls do not count.
-func (p *process) ownFrame(stack *stacks.Goroutine) *trace.Site {
+// framesBeforePanic leaves out the frames of a panic's deferred calls.
+func framesBeforePanic(stack *stacks.Goroutine) []stacks.Frame {
 	frames := stack.Frames
 	for i, frame := range stack.Frames {
 		if frame.Function == "panic" || frame.Function == "runtime.gopanic" {
 			frames = stack.Frames[i+1:]
 		}
 	}
-	folders := map[string]bool{}
-	for _, site := range p.Sites() {
-		folders[path.Dir(site.File)] = true
+	return frames
+}
+
+// ownFrames returns the frames of a stack that are in the user's code, the innermost first.
+func (p *process) ownFrames(stack *stacks.Goroutine) []stacks.Frame {
+	if p.ownFolders == nil {
+		p.ownFolders = map[string]bool{}
+		for _, site := range p.Sites() {
+			if !site.Library || site.Inner != nil {
+				p.ownFolders[path.Dir(site.File)] = true
+			}
+		}
 	}
-	at := slices.IndexFunc(frames, func(f stacks.Frame) bool { return folders[path.Dir(f.File)] })
-	if at < 0 {
-		at = slices.IndexFunc(frames, func(f stacks.Frame) bool {
-			return !f.In("runtime.", "sync.", "internal/") && !isMachinery(f)
-		})
-	}
-	if at < 0 {
+	return slices.DeleteFunc(slices.Clone(framesBeforePanic(stack)), func(f stacks.Frame) bool { return !p.ownFolders[path.Dir(f.File)] })
+}
+
+// ownFrame returns the innermost line of a stack that is in the user's code, or failing that outside Go's runtime.
+func (p *process) ownFrame(stack *stacks.Goroutine) *trace.Site {
+	frame := firstWhere(slices.Concat(p.ownFrames(stack), framesBeforePanic(stack)), func(f stacks.Frame) bool {
+		return !f.In("runtime.", "sync.", "internal/") && !isMachinery(f) || p.ownFolders[path.Dir(f.File)]
+	})
+	if frame.Function == "" {
 		return new(trace.Site)
 	}
-	return p.sources.withLine(&trace.Site{File: frames[at].File, Line: frames[at].Line, Function: frames[at].Function})
+	return p.sources.withLine(&trace.Site{File: frame.File, Line: frame.Line, Function: frame.Function})
 }
 
 func shortFunction(function string) string {

@@ -64,7 +64,7 @@ func (a *analysis) reportCrossProcess(tell func(Wait)) {
 	}
 	c.dropReleasable()
 	for _, part := range c.components() {
-		if len(part.goroutines) > 1 && slices.ContainsFunc(part.goroutines, func(g *history.Goroutine) bool { return c.waits[g].socket != nil }) {
+		if len(part.goroutines) > 1 && slices.ContainsFunc(part.goroutines, waitsForUser) && slices.ContainsFunc(part.goroutines, func(g *history.Goroutine) bool { return c.waits[g].socket != nil }) {
 			c.judge(part.goroutines)
 		}
 	}
@@ -152,7 +152,7 @@ func (c *crossProcess) localWait(g *history.Goroutine) *crossWait {
 		return &crossWait{on: blockers}
 	}
 	sends := slices.ContainsFunc(g.Block.Wants, func(want history.Want) bool { return want.Kind == trace.Send })
-	if asked := c.requests.clients[g.Index].asked; asked != nil && !sends && !asked.socket.Unsure && !asked.socket.Peer.Shut {
+	if asked := c.requests.clients[g.Index].asked; asked != nil && !sends && mayAwait(g, asked) && !asked.socket.Unsure && !asked.socket.Peer.Shut {
 		servers := c.serversOf(asked.socket, func(r *request) bool { return r.number >= asked.number && slices.Contains(r.callers, g) })
 		if slices.ContainsFunc(servers, func(server *history.Goroutine) bool { return !c.isIdle(server) }) {
 			return nil
@@ -171,6 +171,11 @@ func (c *crossProcess) localWait(g *history.Goroutine) *crossWait {
 		}
 	}
 	return wait
+}
+
+// mayAwait reports whether g's wait could be for the answer to a request. That of a library's client comes through the library's own objects.
+func mayAwait(g *history.Goroutine, asked *request) bool {
+	return !asked.inLibrary || slices.ContainsFunc(g.Block.Wants, func(want history.Want) bool { return want.Object.Exists() && makerOf(want.Object) != byUser })
 }
 
 // dropReleasable forgets each wait that could be ended by a goroutine which is not among the waiting.
@@ -221,7 +226,9 @@ func (c *crossProcess) judge(goroutines []*history.Goroutine) {
 		c.reportCycle(c.shortestCycle(g))
 		return
 	}
-	mayGoOn, accepts := false, false
+	// Two ends that wait to read are idle, if their processes had other things to do and have done them.
+	mayGoOn := !slices.ContainsFunc(processesOf(goroutines), func(p *history.Process) bool { return c.processOf[p].ending != finished })
+	accepts := false
 	for _, p := range processesOf(goroutines) {
 		for _, g := range p.Goroutines {
 			accepts = accepts || waitsTo(g, trace.NetAccept)
@@ -274,26 +281,28 @@ func (c *crossProcess) reportCycle(cycle []*history.Goroutine) {
 	if processes := processesOf(cycle); len(processes) > 1 {
 		title = fmt.Sprintf("%d goroutines in %d processes wait for each other", len(cycle), len(processes))
 	}
-	d := c.processOf[cycle[0].Process].draft(Deadlock, title, blockSites(cycle)...)
-	var libraries []*trace.Site
+	d := c.processOf[cycle[0].Process].draft(Deadlock, title, c.blockSites(cycle)...)
+	var relays []*trace.Site
 	for i, g := range cycle {
 		next := cycle[(i+1)%len(cycle)]
+		c.info(g).acrossCycle = true
 		if wants := g.Block.Wants; c.emit != nil && len(wants) > 0 {
 			c.emit(Wait{Kind: wants[0].Kind, Object: wants[0].Object, Waiters: []Waiter{{g, true}}, Enablers: []Waiter{{next, true}}})
 		}
 		facts, causes := c.explainWait(g, next)
 		if c.waits[g].relays {
-			libraries = append(libraries, g.Block.Site)
+			relays = append(relays, g.Block.Site)
 		} else {
 			d.blame(g.Block.Site)
 		}
 		d.blame(causes...)
 		// The trace has no source line for an operation on a socket.
 		d.blamelessParty(g, c.processOf[g.Process].sources.withLine(g.Block.Site), facts...).Func = c.across(g)
+		d.blame(d.addCallers(c.processOf[g.Process].callersOf(cycle[i : i+1])...)...)
 		d.blameTest(g)
 	}
-	d.blame(libraries...)
-	if len(libraries) > 0 {
+	d.blame(relays...)
+	if len(relays) > 0 {
 		d.Doubts = append(d.Doubts, "a goroutine whose request has had no answer is taken to be waiting for it")
 	}
 	if slices.ContainsFunc(processesOf(cycle), func(p *history.Process) bool { return c.processOf[p].ending == unfinished }) {

@@ -20,9 +20,10 @@ type requests struct {
 
 // A request is one write. An answer is one too.
 type request struct {
-	number  int
-	socket  *history.Socket
-	callers []*history.Goroutine
+	number    int
+	socket    *history.Socket
+	callers   []*history.Goroutine
+	inLibrary bool // a library wrote it
 }
 
 type client struct {
@@ -73,7 +74,7 @@ func (r *requests) observe(e *history.Event) {
 		} else if e.Has(trace.Closed) && len(e.Synced) > 0 {
 			own.learn(r.clients[e.Synced[len(e.Synced)-1].Goroutine.Index].serves...)
 		}
-	case e.Kind == trace.Lock && len(e.Synced) > 0 && e.Synced[len(e.Synced)-1].Goroutine != e.Goroutine:
+	case e.Kind == trace.Lock && len(e.Synced) > 0 && e.Synced[len(e.Synced)-1].Goroutine != e.Goroutine && !ordersByChance(e):
 		own.callers = remember(own.callers, e.Synced[len(e.Synced)-1].Goroutine)
 	case e.Kind == trace.NetWrite && e.Object.Exists() && e.Object.Socket().Peer != nil:
 		r.write(e, own)
@@ -90,7 +91,7 @@ func (r *requests) observe(e *history.Event) {
 
 func (r *requests) write(e *history.Event, own *client) {
 	r.count++
-	made := &request{r.count, e.Object.Socket(), own.callers}
+	made := &request{r.count, e.Object.Socket(), own.callers, e.Site.Library}
 	r.unread[e.Ref], own.callers = made, nil
 	end := r.end(made.socket)
 	end.latest, end.writers = made.number, remember(end.writers, e.Goroutine)

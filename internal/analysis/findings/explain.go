@@ -3,6 +3,7 @@ package findings
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/ddgen/ddgen/internal/history"
@@ -23,6 +24,17 @@ type explanation struct {
 
 func (p *process) explain(g *history.Goroutine) (facts []string, causes []*trace.Site) {
 	x := &explanation{process: p, waiter: g}
+	if g.Block.Site.Library {
+		x.inLibrary()
+	} else {
+		x.inUserCode()
+	}
+	x.holdings()
+	return x.facts, x.causes
+}
+
+func (x *explanation) inUserCode() {
+	g := x.waiter
 	if len(g.Block.Wants) == 0 {
 		x.say("waits for ever, in a select with no cases")
 	}
@@ -43,13 +55,14 @@ func (p *process) explain(g *history.Goroutine) (facts []string, causes []*trace
 			}
 		}
 	}
-	x.holdings()
-	return x.facts, x.causes
 }
 
-// holdings names the locks that the waiter holds.
+// holdings names the locks that the waiter holds. Those of libraries matter only if another goroutine waits for them.
 func (x *explanation) holdings() {
-	holds := x.info(x.waiter).holds
+	holds := slices.DeleteFunc(slices.Clone(x.info(x.waiter).holds), func(h hold) bool {
+		own := waitsForLock(x.waiter) && x.waiter.Block.Wants[0].Object == h.lock
+		return h.lock.IsLibrary() && (x.waits.awaited[h.lock] == nil || own)
+	})
 	for _, hold := range holds[:min(len(holds), maxCases)] {
 		verb := map[trace.Kind]string{trace.Lock: "holds", trace.RLock: "holds a read lock on", trace.Once: "runs the function of"}[hold.Kind]
 		x.say("%s %s since %s", verb, x.nameAt(hold.Site, hold.lock), x.at(hold.Site))
@@ -81,7 +94,7 @@ func (x *explanation) another(g *history.Goroutine) string {
 
 // nameAt returns what the source calls o at a site.
 func (a *analysis) nameAt(site *trace.Site, o history.Object) string {
-	if site.Name != "" && site.Name != "reflect.Select" { // that site has the call's name, as its channels are data
+	if site.Name != "" && site.Name != "reflect.Select" && (!site.Library || o.IsLibrary()) { // that site has the call's name, as its channels are data
 		return display.Clip(site.Name, 48)
 	}
 	return a.names.Object(o)
@@ -117,8 +130,14 @@ var channelVerbs = map[trace.Kind]string{trace.Send: "sends on", trace.Recv: "re
 // whereabouts says what became of g, to follow its name.
 func (p *process) whereabouts(g *history.Goroutine) string {
 	switch liveness := p.info(g).liveness; {
-	case g.Block != nil:
+	case g.Block != nil && waitsForUser(g):
 		return "is blocked at " + p.at(g.Block.Site)
+	case g.Block != nil && !g.IsLibrary():
+		return "has returned"
+	case g.Block != nil:
+		return "waits at " + p.names.Inner(g.Block.Site)
+	case liveness != exited && p.seesAll() && liveness != parked:
+		return "is still running"
 	case liveness != exited:
 		return "is in uninstrumented code"
 	case g.Last.Kind == trace.Quit || g.Origin == history.Main:
@@ -138,8 +157,7 @@ func (x *explanation) lock(want history.Want) {
 		x.say("wants to read-lock %s, behind a waiting writer%s", name, x.writerOf(want.Object))
 		return
 	}
-	// Name a holder that is stuck or gone, since the others would let go.
-	holder := cmp.Or(firstWhere(holders, func(h history.Ref) bool { return !x.info(h.Goroutine).liveness.canGoOn() }), holders[0])
+	holder := x.stuckHolder(holders)
 	who, how := x.another(holder.Goroutine), "held"
 	if holder.Goroutine == x.waiter {
 		who = "itself"
@@ -154,10 +172,21 @@ func (x *explanation) lock(want history.Want) {
 		who += " and " + display.Count(len(holders)-1, "other")
 	}
 	x.say("wants %s, %s by %s", name, how, who)
-	if holder.Goroutine.Block == nil {
+	if holder.Goroutine.Block == nil || !waitsForUser(holder.Goroutine) {
 		x.say("%s took it at %s and %s", x.who(holder.Goroutine), x.at(holder.Site), x.whereabouts(holder.Goroutine))
 	}
 	x.causes = append(x.causes, holder.Site)
+}
+
+// stuckHolder prefers a holder that is stuck or gone, since the others would let go.
+func (x *explanation) stuckHolder(holders []history.Ref) history.Ref {
+	return cmp.Or(firstWhere(holders, func(h history.Ref) bool { return !x.info(h.Goroutine).liveness.canGoOn() }), holders[0])
+}
+
+// lateFor returns a goroutine that owes a WaitGroup a Done and cannot go on, or nil.
+func (x *explanation) lateFor(want history.Want) *history.Goroutine {
+	owing, _ := x.blockersOf(operation{want.Kind, want.Object})
+	return firstWhere(owing, func(g *history.Goroutine) bool { return !x.info(g).liveness.canGoOn() })
 }
 
 func (x *explanation) writerOf(lock history.Object) string {
@@ -169,8 +198,7 @@ func (x *explanation) writerOf(lock history.Object) string {
 
 func (x *explanation) group(want history.Want) {
 	x.say("waits for %s, whose counter is %d", x.nameAt(want.Site, want.Object), x.walk.State(want.Object).Counter)
-	owing, _ := x.blockersOf(operation{want.Kind, want.Object})
-	if late := firstWhere(owing, func(g *history.Goroutine) bool { return !x.info(g).liveness.canGoOn() }); late != nil {
+	if late := x.lateFor(want); late != nil {
 		x.say("%s, started at %s, has not called Done and %s", x.who(late), x.at(late.Site), x.whereabouts(late))
 		if late.Block != nil {
 			return

@@ -95,7 +95,7 @@ func (p *process) leftBy(want history.Want) history.Ref {
 	}
 	// A select that did not have to wait leaves no list of its cases, but their sites are in the trace.
 	cases := slices.DeleteFunc(slices.Clone(p.Sites()), func(site *trace.Site) bool {
-		return site == want.Site || !isCase(site) || site.Name != want.Object.Name() && site.Name != want.Site.Name ||
+		return site == want.Site || site.Library || !isCase(site) || site.Name != want.Object.Name() && site.Name != want.Site.Name ||
 			kindOfCase(site) != counterparts[want.Kind]
 	})
 	passedOver := func(taken history.Ref) bool {

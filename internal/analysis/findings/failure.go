@@ -74,7 +74,7 @@ func (p *process) awaitedBy(mainAndTests []*history.Goroutine) (awaited []*histo
 	}
 	goesOn := func(g *history.Goroutine) bool {
 		liveness := p.info(g).liveness
-		return g.Block == nil || liveness != stuck && liveness != releasable
+		return g.Block == nil || liveness != stuck && liveness != releasable || p.isIdleInLibrary(g)
 	}
 	graph := p.newWaitGraph(slices.DeleteFunc(slices.Clone(p.Goroutines), goesOn), true)
 	needed := graph.awaitedBy(slices.DeleteFunc(slices.Clone(mainAndTests), goesOn))
@@ -83,7 +83,15 @@ func (p *process) awaitedBy(mainAndTests []*history.Goroutine) (awaited []*histo
 			awaited = append(awaited, c.goroutines...)
 		}
 	}
-	awaited = slices.DeleteFunc(awaited, func(g *history.Goroutine) bool { return slices.Contains(mainAndTests, g) })
+	// A wait in a library may be for a callback, as a client's or a server's is for a handler, in ways that the graph lacks.
+	inLibrary := slices.DeleteFunc(slices.Clone(mainAndTests), func(g *history.Goroutine) bool { return g.Block == nil || !g.Block.Site.Library })
+	for _, g := range graph.waiters {
+		sameTest := func(waiter *history.Goroutine) bool { return p.topLevelTest(waiter) == p.topLevelTest(g) }
+		if !g.Site.HasUserFrame() && waitsForUser(g) && !needed[graph.componentOf[graph.nodes[g]]] && slices.ContainsFunc(inLibrary, sameTest) {
+			awaited = append(awaited, g)
+		}
+	}
+	awaited = slices.DeleteFunc(awaited, func(g *history.Goroutine) bool { return slices.Contains(mainAndTests, g) || !waitsForUser(g) })
 	groups := p.fold(awaited)
 	return slices.Concat(groups[:min(len(groups), maxParties)]...)
 }
@@ -115,6 +123,6 @@ func (p *process) reportStop() {
 			d.blameTest(g)
 		}
 	}
-	d.Doubts = append(d.Doubts, "this is not known to be a deadlock: a goroutine, a timer or uninstrumented code could still go on")
+	d.Doubts = append(d.Doubts, "this is not known to be a deadlock: a goroutine, a timer or I/O could still go on")
 	d.addTo(&p.report.Findings)
 }

@@ -11,7 +11,7 @@
 // [Of] walks the run once, and gives each event to three gatherers: waits.go for what goroutines waited for at the end,
 // suspects.go for what may have led to a failure, and nearmisses.go for warnings. liveness.go then says who could
 // still go on, and waitgraph.go whom the others wait for. Each report function turns some of that into a draft,
-// and adds it to the [Report].
+// and adds it to the [Report]. libraries.go has the rules for the goroutines and objects of libraries.
 package findings
 
 import (
@@ -78,6 +78,10 @@ type Party struct {
 	Pos       string   `json:"pos,omitempty"`
 	Source    string   `json:"source,omitempty"`
 	Facts     []string `json:"facts"`
+	// Library is the line at which the operation stands, if that is in a library. Pos is then the user's call.
+	Library string `json:"library,omitempty"`
+	// Callers has the chains of calls that led to Pos, each from the nearest outwards, if that is in a helper which several places call.
+	Callers [][]string `json:"callers,omitempty"`
 
 	shortPos string
 }
@@ -108,18 +112,21 @@ func Of(run *history.Run, options Options) (*Report, error) {
 	if err := a.gather(); err != nil {
 		return nil, err
 	}
+	judged := slices.DeleteFunc(slices.Clone(a.processes), (*process).failsOnPurpose)
+	for _, p := range judged {
+		p.findLiveness()
+	}
+	a.reportCrossProcess(options.Waits) // first, since it may explain a timeout
 	for _, p := range a.processes {
-		if p.failsOnPurpose() {
+		if !slices.Contains(judged, p) {
 			p.note("this child process failed, which is no finding since its parent passed")
 			continue
 		}
-		p.findLiveness()
 		p.reportCrash()
 		p.reportStuck()
 		p.reportFailures()
 		p.emitWaits(options.Waits)
 	}
-	a.reportCrossProcess(options.Waits)
 	if err := a.reportNearMisses(); err != nil {
 		return nil, err
 	}
@@ -156,14 +163,16 @@ type analysis struct {
 
 // A goroutineInfo is what the analysis knows of a goroutine.
 type goroutineInfo struct {
-	test     *history.Goroutine // the test that it works for, or nil
-	liveness liveness
-	mayHold  objectSet
-	loops    bool               // it had been before where it was at the end
-	subtest  *history.Goroutine // the latest goroutine that it started, which is what a Join waits for
-	choice   history.Ref        // the case that its latest select took
-	panicked *panickedOp        // its latest operation that panicked
-	holds    []hold             // the locks that it held at the end
+	test        *history.Goroutine // the test that it works for, or nil
+	liveness    liveness
+	mayHold     objectSet
+	loops       bool               // it had been before where it was at the end
+	subtest     *history.Goroutine // the latest goroutine that it started, which is what a Join waits for
+	choice      history.Ref        // the case that its latest select took
+	panicked    *panickedOp        // its latest operation that panicked
+	holds       []hold             // the locks that it held at the end
+	acrossCycle bool               // it is in a deadlock through a connection
+	library     *libraryInfo       // nil unless a library started it
 }
 
 func newAnalysis(run *history.Run, options Options) *analysis {
@@ -185,6 +194,9 @@ func (a *analysis) info(g *history.Goroutine) *goroutineInfo { return &a.infos[g
 func (a *analysis) gather() error {
 	if a.observe == nil && !slices.ContainsFunc(a.processes, (*process).needsWalk) {
 		return nil
+	}
+	if err := a.findLoans(); err != nil {
+		return err
 	}
 	p := a.processes[0]
 	for e, err := range a.walk.Events() {
@@ -209,6 +221,7 @@ func (a *analysis) gather() error {
 type draft struct {
 	Finding
 	*process
+	ownLines int // how many of the Positions are of the user's operations and calls; they come first
 }
 
 func (p *process) draft(kind Kind, title string, identity ...string) *draft {
@@ -220,18 +233,29 @@ func (p *process) draft(kind Kind, title string, identity ...string) *draft {
 	}}
 }
 
-// Identify names a site in a way that holds from build to build.
+// Identify names a site in a way that holds from build to build. One in a library is told apart by the user's call that is under way.
 func Identify(site *trace.Site) string {
-	return site.Package + " " + site.Function + " " + strconv.Itoa(site.Ordinal)
+	name := func(s *trace.Site) string { return s.Package + " " + s.Function + " " + strconv.Itoa(s.Ordinal) }
+	if site.Inner == nil {
+		return name(site)
+	}
+	return name(site) + " " + name(site.Inner)
 }
 
-// blame adds the lines of sites, as far as there is room.
+// blame adds the lines of sites, as far as there is room. Those with none of the user's code on the stack come last.
 func (d *draft) blame(sites ...*trace.Site) {
 	for _, site := range sites {
 		position := history.Position(site)
-		if position != "" && len(d.Positions) < maxPositions && !slices.Contains(d.Positions, position) {
+		switch at := slices.Index(d.Positions, position); {
+		case position == "", at >= 0 && at < d.ownLines:
+		case site.HasUserFrame():
+			d.Positions = slices.DeleteFunc(d.Positions, func(other string) bool { return other == position })
+			d.Positions = slices.Insert(d.Positions, d.ownLines, position)
+			d.ownLines = min(d.ownLines+1, maxPositions)
+		case at < 0:
 			d.Positions = append(d.Positions, position)
 		}
+		d.Positions = d.Positions[:min(len(d.Positions), maxPositions)]
 	}
 }
 
@@ -242,17 +266,29 @@ func (d *draft) party(g *history.Goroutine, site *trace.Site, facts ...string) *
 }
 
 func (d *draft) blamelessParty(g *history.Goroutine, site *trace.Site, facts ...string) *Party {
-	party := Party{Count: 1, Pos: history.Position(site), Source: site.Source, Facts: append([]string{}, facts...), shortPos: d.at(site)}
-	if folder, _ := filepath.Split(party.shortPos); folder != "" { // the files beside its own need no path
-		for i, fact := range facts {
-			party.Facts[i] = strings.ReplaceAll(fact, " "+folder, " ")
+	party := Party{Count: 1, Pos: history.Position(site), Source: site.Source, Facts: []string{}, shortPos: d.at(site)}
+	if site.Inner != nil {
+		owner := d.process
+		if g != nil {
+			owner = d.processOf[g.Process]
 		}
+		party.Source, party.Library = owner.sources.files.Line(site), history.Position(site.Inner)
+	}
+	for _, fact := range facts {
+		party.addFact(fact)
 	}
 	if g != nil {
 		party.Func, party.Goroutine = d.who(g), g.ID()
 	}
 	d.Parties = append(d.Parties, party)
 	return &d.Parties[len(d.Parties)-1]
+}
+
+func (p *Party) addFact(fact string) {
+	if folder, _ := filepath.Split(p.shortPos); folder != "" { // the files beside its own need no path
+		fact = strings.ReplaceAll(fact, " "+folder, " ")
+	}
+	p.Facts = append(p.Facts, fact)
 }
 
 // blameTest adds the test that g works for, if there is one.

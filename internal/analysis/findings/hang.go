@@ -37,7 +37,8 @@ func MayHang(dump stacks.Dump) bool {
 		(slices.ContainsFunc(dump.Goroutines, testWaits) || !slices.ContainsFunc(dump.Goroutines, goesOn))
 }
 
-// AwaitsTimer reports whether a recorded timer or deadline of a running process is yet to wake a goroutine or start one.
+// AwaitsTimer reports whether a recorded timer or deadline of a running process is yet to wake a goroutine of the user's or start one.
+// Those of libraries do not count, since some library nearly always has one for its housekeeping.
 // A trace that cannot be read shows none.
 func AwaitsTimer(run *history.Run) bool {
 	a := newAnalysis(run, Options{SkipWarnings: true})
@@ -48,8 +49,13 @@ func AwaitsTimer(run *history.Run) bool {
 	timed := func(want history.Want) bool {
 		return want.Object.Exists() && want.Object.Made() && (want.Object.Class() == trace.ClassTimer || want.Object.Class() == trace.ClassContext)
 	}
-	return len(p.waits.callbacks) > 0 || slices.ContainsFunc(p.Goroutines, func(g *history.Goroutine) bool {
-		return slices.ContainsFunc(wantsOf(g), timed) && p.walk.EndState(g) == history.Wakeable
+	for _, pending := range p.waits.callbacks {
+		if !pending.armed.Site.Library {
+			return true
+		}
+	}
+	return slices.ContainsFunc(p.Goroutines, func(g *history.Goroutine) bool {
+		return slices.ContainsFunc(wantsOf(g), timed) && g.Block.Site.HasUserFrame() && p.walk.EndState(g) == history.Wakeable
 	})
 }
 

@@ -20,6 +20,7 @@ const (
 	releasable                 // it waited, and a live goroutine might have released it
 	parked                     // it waited in package testing or on an unrecorded lock, which only another goroutine can end
 	stuck                      // it waited for good
+	idle                       // it is a library's, and waited for work that would never come
 )
 
 func (s liveness) canGoOn() bool { return s == runnable || s == releasable }
@@ -39,7 +40,11 @@ func (p *process) findLiveness() {
 		newPropagation(p).propagate()
 	}
 	for _, g := range p.Goroutines {
-		if p.info(g).liveness == stuck {
+		switch own := p.info(g); {
+		case own.liveness != stuck:
+		case p.isIdleInLibrary(g):
+			own.liveness = idle
+		default:
 			p.stuck = append(p.stuck, g)
 		}
 	}
@@ -89,7 +94,7 @@ func waitsTo(g *history.Goroutine, kind trace.Kind) bool {
 
 // awaitsSignal reports whether want is a channel for signal.Notify, whose use of it is not recorded until a signal comes.
 func awaitsSignal(want history.Want) bool {
-	return want.Kind == trace.Recv && want.Object.Exists() && strings.Contains(want.Object.Site().Source, ".Signal")
+	return want.Kind == trace.Recv && want.Object.Exists() && strings.Contains(want.Object.Site().Actual().Source, ".Signal")
 }
 
 // isParked reports whether only another goroutine can end an unrecorded wait. A receive may be from a timer.

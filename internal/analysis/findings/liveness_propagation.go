@@ -13,7 +13,8 @@ type propagation struct {
 	queue        []*history.Goroutine // go on, and have yet to pass that on
 	reached      objectSet
 	byBit        [objectSetBits][]*history.Goroutine         // releasable if one that may hold that object goes on
-	byTest       map[*history.Goroutine][]*history.Goroutine // releasable if any of that test's goroutines goes on
+	byTest       map[*history.Goroutine][]*history.Goroutine // releasable if any of that test's goroutines goes on in the user's code
+	byLibrary    map[*history.Goroutine][]*history.Goroutine // the same, but a library's goroutine will do too
 	byNewcomer   map[*history.Goroutine][]*history.Goroutine // releasable if one of them goes on that is not in a loop
 	byLock       map[operation][]*history.Goroutine          // releasable once no blocker is left
 	blockers     map[operation]int                           // how many are left; -1 if they are unknown
@@ -24,16 +25,22 @@ type propagation struct {
 func newPropagation(p *process) *propagation {
 	type byGoroutine = map[*history.Goroutine][]*history.Goroutine
 	return &propagation{
-		process: p, byTest: byGoroutine{}, byNewcomer: byGoroutine{}, liveChildren: byGoroutine{},
+		process: p, byTest: byGoroutine{}, byLibrary: byGoroutine{}, byNewcomer: byGoroutine{}, liveChildren: byGoroutine{},
 		byLock: map[operation][]*history.Goroutine{}, blockers: map[operation]int{}, blocks: map[*history.Goroutine][]operation{},
 	}
 }
 
 func (p *propagation) propagate() {
+	if p.waits != nil {
+		p.waits.creditStarters()
+	}
+	refilled := slices.ContainsFunc(p.Goroutines, func(g *history.Goroutine) bool { return p.info(g).liveness == runnable && refillsPool(g) })
 	for _, g := range p.Goroutines {
 		switch liveness := p.info(g).liveness; {
 		case liveness == runnable:
 			p.queue = append(p.queue, g)
+		case liveness == stuck && refilled && waitsForPool(g):
+			p.markReleasable(g)
 		case liveness == stuck:
 			p.fileWaiter(g)
 		case liveness == parked && g.Block == nil && g.Origin != history.Main:
@@ -42,7 +49,7 @@ func (p *propagation) propagate() {
 	}
 	if p.waits != nil {
 		for _, pending := range p.waits.callbacks {
-			p.markLive(pending.armed.Goroutine, pending.mayHold)
+			p.markLive(pending.armed.Goroutine, pending.mayHold, !pending.armed.Site.Library)
 		}
 	}
 	for again := true; again; again = p.releaseHandedLocks() {
@@ -56,6 +63,10 @@ func (p *propagation) propagate() {
 
 // fileWaiter files a waiting goroutine under whatever could release it.
 func (p *propagation) fileWaiter(g *history.Goroutine) {
+	if awaited := p.loans.awaitedBy(g); len(awaited) > 0 { // to be cancelled would be no better
+		p.fileUnderLoans(g, awaited)
+		return
+	}
 	for _, want := range g.Block.Wants {
 		if !want.Object.Exists() || want.Object.Class() == trace.ClassTests {
 			continue
@@ -71,18 +82,30 @@ func (p *propagation) fileWaiter(g *history.Goroutine) {
 			}
 		}
 		bit := p.waits.bitOf(want.Object, g)
-		p.info(g).mayHold.add(bit)
+		p.waits.hold(g, want.Site, bit, false)
 		if p.blockers[op] > 0 {
 			p.byLock[op] = append(p.byLock[op], g)
 			continue
 		}
 		p.byBit[bit] = append(p.byBit[bit], g)
-		test := p.topLevelTest(g)
-		// The making of these is not recorded, or a context above it may be cancelled, so nothing tells who holds them.
-		if !want.Object.Made() || want.Object.Class() == trace.ClassContext {
+		// The making of some is not recorded, and a context above another may be cancelled, so nothing tells who holds those.
+		switch test, o, object := p.topLevelTest(g), want.Object, p.waits.awaited[want.Object]; {
+		case !o.Made() && o.IsLibrary(), object.inherits:
+			p.byLibrary[test] = append(p.byLibrary[test], g)
+		case !o.Made(), o.Class() == trace.ClassContext && (object.parent || !o.IsLibrary()):
 			p.byTest[test] = append(p.byTest[test], g)
-		} else if p.waits.published.has(bit) {
+		case p.waits.published.has(bit):
 			p.byNewcomer[test] = append(p.byNewcomer[test], g)
+		}
+	}
+}
+
+func (p *propagation) fileUnderLoans(g *history.Goroutine, awaited []*loan) {
+	var filed objectSet
+	for _, lent := range awaited {
+		if !filed.has(lent.bit) {
+			filed.add(lent.bit)
+			p.byBit[lent.bit] = append(p.byBit[lent.bit], g)
 		}
 	}
 }
@@ -97,7 +120,11 @@ func (p *propagation) markReleasable(waiters ...*history.Goroutine) {
 
 // releaseBy marks as releasable those that g could release.
 func (p *propagation) releaseBy(g *history.Goroutine) {
-	p.markLive(g, p.info(g).mayHold)
+	reach, runsUserCode := p.info(g).mayHold, true
+	if p.waits != nil {
+		reach, runsUserCode = p.waits.reachOf(g)
+	}
+	p.markLive(g, reach, runsUserCode)
 	for _, op := range p.blocks[g] {
 		p.blockers[op]--
 		if p.blockers[op] == 0 {
@@ -114,7 +141,7 @@ func (p *propagation) releaseBy(g *history.Goroutine) {
 }
 
 // markLive notes that something of g's goes on, which may hold the objects in mayHold.
-func (p *propagation) markLive(g *history.Goroutine, mayHold objectSet) {
+func (p *propagation) markLive(g *history.Goroutine, mayHold objectSet, runsUserCode bool) {
 	p.anyLive = true
 	if gained := p.reached.merge(mayHold); gained != (objectSet{}) {
 		for bit := range objectSetBits {
@@ -125,6 +152,11 @@ func (p *propagation) markLive(g *history.Goroutine, mayHold objectSet) {
 	}
 	test := p.topLevelTest(g)
 	for _, key := range []*history.Goroutine{test, nil} {
+		p.markReleasable(p.byLibrary[key]...)
+		delete(p.byLibrary, key)
+		if !runsUserCode {
+			continue
+		}
 		p.markReleasable(p.byTest[key]...)
 		delete(p.byTest, key)
 		if !p.info(g).loops {
@@ -146,14 +178,15 @@ func (p *propagation) releaseHandedLocks() (changed bool) {
 		if p.info(holder.Goroutine).liveness != exited && !slices.Contains(waiters, holder.Goroutine) {
 			continue
 		}
+		counts := func(g *history.Goroutine) bool { return op.object.IsLibrary() || mayBeInUserCode(g) }
 		passed := slices.ContainsFunc(p.liveChildren[holder.Goroutine], func(g *history.Goroutine) bool {
-			return g.SpawnedAfter(holder) || g.Origin == history.Adopted
+			return (g.SpawnedAfter(holder) || g.Origin == history.Adopted) && counts(g)
 		})
 		for _, pending := range p.waits.callbacks {
-			passed = passed || pending.armed.Goroutine == holder.Goroutine
+			passed = passed || pending.armed.Goroutine == holder.Goroutine && (op.object.IsLibrary() || !pending.armed.Site.Library)
 		}
 		for receiver, sent := range p.waits.lastSent[holder.Goroutine] {
-			passed = passed || p.info(receiver).liveness.canGoOn() && sent > holder.Seq
+			passed = passed || p.info(receiver).liveness.canGoOn() && sent > holder.Seq && counts(receiver)
 		}
 		if passed && !p.sources.proof(holder.Site).Balanced {
 			p.blockers[op], changed = 0, true

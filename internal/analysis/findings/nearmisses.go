@@ -96,8 +96,11 @@ func (m *nearMisses) acquire(e *history.Event) {
 	if e.Kind == trace.Lock && e.Object.Class() == trace.ClassRWMutex {
 		m.writes[e.Object] = e.Ref
 	}
-	if len(held) > 0 && !strings.Contains(e.Site.Source, ".Try") {
+	if len(held) > 0 && !strings.Contains(e.Site.Actual().Source, ".Try") {
 		for _, outer := range held {
+			if outer.Folded && inner.Folded { // how libraries nest their own locks is their affair
+				continue
+			}
 			if outer.lock != e.Object {
 				m.nest(outer, inner, held)
 			} else if _, known := m.rereads[e.Object]; !known && e.Kind == trace.RLock {
@@ -155,8 +158,8 @@ func (n nesting) collides(opposite nesting) bool {
 }
 
 func (m *nearMisses) send(e *history.Event) {
-	// Whatever waits for a goroutine that uninstrumented code started, such as an errgroup, does so out of sight.
-	if !e.IsMessage() || e.Goroutine.Origin == history.Adopted {
+	// Whatever waits for a goroutine that uninstrumented code started does so out of sight.
+	if !e.IsMessage() || e.Folded || e.Goroutine.Origin == history.Adopted {
 		return
 	}
 	senders := m.senders[e.Object]
@@ -177,7 +180,7 @@ func (m *nearMisses) close(e *history.Event) {
 	for _, send := range m.senders[e.Object] {
 		sites := [2]*trace.Site{send.Site, e.Site}
 		switch {
-		case send.Goroutine == e.Goroutine || m.pairs[sites] == maxSamples:
+		case send.Goroutine == e.Goroutine || send.Site.Library && e.Site.Library || m.pairs[sites] == maxSamples:
 		case len(m.closings) >= maxClosings && m.pairs[sites] > 0:
 		case len(m.closings) >= 2*maxClosings:
 			m.overflown = true

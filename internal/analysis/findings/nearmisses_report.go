@@ -55,17 +55,13 @@ func (p *process) warnOfReread(n nesting, write history.Ref) {
 
 // warnOfClosings walks the run again, with vector clocks that count only the senders in question.
 func (a *analysis) warnOfClosings() error {
-	type event struct {
-		goroutine *history.Goroutine
-		seq       uint64
-	}
-	senders, closings := map[*history.Goroutine]bool{}, map[event][]closing{}
+	senders, closings := map[*history.Goroutine]bool{}, map[eventID][]closing{}
 	for _, p := range a.processes {
 		if p.nearMisses == nil || !p.Trace.Whole() {
 			continue
 		}
 		for _, c := range p.nearMisses.closings {
-			key := event{c.close.Goroutine, c.close.Seq}
+			key := idOf(c.close)
 			senders[c.send.Goroutine], closings[key] = true, append(closings[key], c)
 		}
 	}
@@ -79,7 +75,7 @@ func (a *analysis) warnOfClosings() error {
 		if e.Kind != trace.Close {
 			continue
 		}
-		key := event{e.Goroutine, e.Seq}
+		key := idOf(e.Ref)
 		for _, c := range closings[key] {
 			if !c.send.HappensBefore(e.Ref) && !c.channel.Foreign() {
 				a.processOf[e.Goroutine.Process].warnOfClosing(c)

@@ -39,9 +39,12 @@ type process struct {
 	waits      *waits
 	suspects   *suspects
 	nearMisses *nearMisses
+	loans      *loans
 
-	stuck   []*history.Goroutine
-	anyLive bool // some goroutine, recorded or not, or some timer could go on
+	ownFolders map[string]bool // of the user's code; made on demand
+
+	stuck   []*history.Goroutine // but for the idle goroutines of libraries
+	anyLive bool                 // some goroutine, recorded or not, or some timer could go on
 }
 
 func newProcess(a *analysis, recorded *history.Process, options Options) *process {
@@ -149,6 +152,9 @@ func (p *process) testOf(start *history.Event) *history.Goroutine {
 	}
 	return p.info(start.Goroutine).test
 }
+
+// seesAll reports whether the whole program was instrumented.
+func (p *process) seesAll() bool { return p.Trace.Header.Narrowed == "" }
 
 // topLevelTest returns the top-level test that g works for, or nil.
 func (p *process) topLevelTest(g *history.Goroutine) *history.Goroutine {

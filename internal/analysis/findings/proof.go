@@ -59,13 +59,13 @@ func (p *process) mayEnd(g *history.Goroutine, want history.Want, halted func(*h
 	if proof.Cond && want.Kind != trace.CondWake {
 		return true // it waits for the condition's lock, which others may have
 	}
-	return !proof.Local || slices.ContainsFunc(sharers(g, want.Site.File, proof, children), func(g *history.Goroutine) bool { return !halted(g) })
+	return !proof.Local || slices.ContainsFunc(sharers(g, want.Site.Actual().File, proof, children), func(g *history.Goroutine) bool { return !halted(g) })
 }
 
 // sharers returns the goroutines that may hold a local object of g's: the one that declared it, and those that it was shared with.
 func sharers(g *history.Goroutine, file string, proof ownership.Proof, children map[*history.Goroutine][]*history.Goroutine) []*history.Goroutine {
 	received := func(g *history.Goroutine) bool {
-		return g.Origin == history.Spawned && g.Parent != nil && g.Site.File == file && proof.SharedFrom(g.Site.Line)
+		return g.Origin == history.Spawned && g.Parent != nil && g.Site.Actual().File == file && proof.SharedFrom(g.Site.Actual().Line)
 	}
 	for received(g) && g.Parent.Index < g.Index {
 		g = g.Parent

@@ -17,9 +17,12 @@ import (
 type sources struct {
 	files    *source.Files
 	packages packages
+	calls    map[[2]string]int // by folder and name; see callsOf
 }
 
-func newSources(p *history.Process) *sources { return &sources{source.FilesOf(p), packages{}} }
+func newSources(p *history.Process) *sources {
+	return &sources{source.FilesOf(p), packages{}, map[[2]string]int{}}
+}
 
 // withLine returns site, or a copy with the text of its line if it lacks that and that is to be had.
 func (s *sources) withLine(site *trace.Site) *trace.Site {
@@ -35,7 +38,7 @@ func (s *sources) withLine(site *trace.Site) *trace.Site {
 // selectOf returns the select that a case belongs to, or else the case itself.
 func (s *sources) selectOf(taken *trace.Site) *trace.Site {
 	file, found := s.files.At(taken.File), taken
-	if file == nil {
+	if file == nil || taken.Library {
 		return taken
 	}
 	isTaken := func(clause ast.Stmt) bool { return file.LineOf(clause) == taken.Line }
@@ -57,10 +60,10 @@ func (s *sources) inDifferentSelects(a, b *trace.Site) bool {
 // statement begins, or nil if it does not or is in another file.
 func (s *sources) openingAdd(spawn *trace.Site) (found *trace.Site) {
 	file := s.files.At(spawn.File)
-	if file == nil {
+	if file == nil || spawn.Library {
 		return nil
 	}
-	name := spawn.Name[strings.LastIndexByte(spawn.Name, '.')+1:]
+	name := lastName(spawn.Name)
 	for node := range ast.Preorder(file.Syntax) {
 		var body *ast.BlockStmt
 		switch node := node.(type) {
@@ -98,11 +101,77 @@ func callsMethod(node ast.Node, method string) bool {
 	return ok && selector.Sel.Name == method
 }
 
+// isShared reports whether several places call the function of a site, as call does. It goes
+// by the name alone, in the folders of the two. Without their source, any function may be shared.
+func (s *sources) isShared(site, call *trace.Site) bool {
+	if s.files.At(site.File) == nil || s.files.At(call.File) == nil {
+		return true
+	}
+	name := lastName(site.Function)
+	count := s.callsOf(name, site.File)
+	if filepath.Dir(call.File) != filepath.Dir(site.File) {
+		count += s.callsOf(name, call.File)
+	}
+	return count > 1
+}
+
+// callsOf counts the calls of anything with that name in the folder of a file, but not far beyond two.
+func (s *sources) callsOf(name, file string) int {
+	key := [2]string{filepath.Dir(file), name}
+	count, known := s.calls[key]
+	if known {
+		return count
+	}
+	for _, path := range goFilesBeside(file) {
+		if count > 1 {
+			break
+		}
+		if other := s.files.At(path); other != nil {
+			for node := range ast.Preorder(other.Syntax) {
+				if callsMethod(node, name) || callsFunction(node, name) {
+					count++
+				}
+			}
+		}
+	}
+	s.calls[key] = count
+	return count
+}
+
+func callsFunction(node ast.Node, function string) bool {
+	call, ok := node.(*ast.CallExpr)
+	if !ok {
+		return false
+	}
+	callee := call.Fun
+	if instance, ok := callee.(*ast.IndexExpr); ok {
+		callee = instance.X
+	}
+	name, ok := callee.(*ast.Ident)
+	return ok && name.Name == function
+}
+
+// goFilesBeside lists the Go files in the folder of a file, spelled as that is. It lists none if the folder cannot be read.
+func goFilesBeside(file string) (paths []string) {
+	folder, _ := filepath.Split(file)
+	entries, err := os.ReadDir(folder)
+	if err != nil || !filepath.IsAbs(file) {
+		return nil
+	}
+	for _, entry := range entries {
+		if name := entry.Name(); !entry.IsDir() && strings.HasSuffix(name, ".go") && name[0] != '.' && name[0] != '_' {
+			paths = append(paths, folder+name)
+		}
+	}
+	return paths
+}
+
 // packages holds the proofs of each file's package, or nil where the source is not to be had.
 type packages map[string]*ownership.Package
 
 // proof returns what the source proves of who can use the object of an operation.
 func (s *sources) proof(site *trace.Site) ownership.Proof {
+	site = site.Actual()
 	if _, tried := s.packages[site.File]; !tried {
 		s.packages[site.File] = nil
 		s.loadPackage(site.File)
@@ -115,17 +184,8 @@ func (s *sources) proof(site *trace.Site) ownership.Proof {
 
 // loadPackage analyses the package of a file, if every Go file in its folder is plainly as it was compiled.
 func (s *sources) loadPackage(file string) {
-	folder, _ := filepath.Split(file)
-	entries, err := os.ReadDir(folder)
-	if err != nil || !filepath.IsAbs(file) {
-		return
-	}
 	byPackage, own := map[string][]*ast.File{}, ""
-	for _, entry := range entries {
-		name, path := entry.Name(), folder+entry.Name()
-		if entry.IsDir() || !strings.HasSuffix(name, ".go") || name[0] == '.' || name[0] == '_' {
-			continue
-		}
+	for _, path := range goFilesBeside(file) {
 		other := s.files.At(path)
 		if other == nil {
 			return
@@ -135,6 +195,9 @@ func (s *sources) loadPackage(file string) {
 		if path == file {
 			own = syntax.Name.Name
 		}
+	}
+	if own == "" {
+		return
 	}
 	proofs := ownership.Analyze(s.files.Positions, byPackage[own])
 	for _, syntax := range byPackage[own] {

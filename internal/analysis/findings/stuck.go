@@ -56,7 +56,7 @@ func (p *process) reportHang() {
 				core = append(core, c.goroutines...)
 			case isRoot, needed[c]:
 				behind = append(behind, c.goroutines...)
-			default:
+			case slices.ContainsFunc(c.goroutines, p.concernsUser):
 				others = append(others, c.goroutines...)
 			}
 		}
@@ -79,7 +79,7 @@ func (p *process) reportHang() {
 	for _, party := range outside {
 		d.party(nil, party.site, party.fact).Func = party.name
 	}
-	if p.ending == timedOut {
+	if p.ending == timedOut && !p.seesAll() {
 		d.Doubts = append(d.Doubts, "the test timed out; a timer that uninstrumented code has set cannot be seen")
 	}
 	if !p.Trace.Whole() {
@@ -95,28 +95,40 @@ func cycleTitle(size int) string {
 	return display.Number(size) + " goroutines wait for each other"
 }
 
+// placeOf returns the site that stands for g's wait. That of a goroutine which waits for a body is where the user got it.
+func (a *analysis) placeOf(g *history.Goroutine) *trace.Site {
+	if lent := a.processOf[g.Process].loans.lentBy(g); lent != nil {
+		return lent.Site
+	}
+	return g.Block.Site
+}
+
 // blockSites identifies the sites at which goroutines wait, in sorted order.
-func blockSites(goroutines []*history.Goroutine) (identity []string) {
-	for _, alike := range display.Fold(goroutines, func(g *history.Goroutine) *trace.Site { return g.Block.Site }) {
-		identity = append(identity, Identify(alike[0].Block.Site))
+func (a *analysis) blockSites(goroutines []*history.Goroutine) (identity []string) {
+	for _, alike := range display.Fold(goroutines, a.placeOf) {
+		identity = append(identity, Identify(a.placeOf(alike[0])))
 	}
 	slices.Sort(identity)
 	return identity
 }
 
-// causeSites is blockSites, but a lock that was never released is one fault whoever comes to wait for it.
+// causeSites is blockSites, but a lock or a connection that was never released is one fault whoever comes to wait for it.
 func (p *process) causeSites(goroutines []*history.Goroutine) (identity []string) {
 	var others []*history.Goroutine
 	for _, g := range goroutines {
-		if waitsForLock(g) {
-			if holders := p.walk.State(g.Block.Wants[0].Object).Holders(); len(holders) > 0 && p.info(holders[0].Goroutine).liveness == exited {
-				identity = append(identity, "held since "+Identify(holders[0].Site))
-				continue
-			}
+		var holder history.Ref
+		if lent := p.loansBefore(g); len(lent) > 0 {
+			holder = lent[0].Ref
+		} else if waitsForLock(g) {
+			holder = firstWhere(p.walk.State(g.Block.Wants[0].Object).Holders(), history.Ref.Exists)
 		}
-		others = append(others, g)
+		if holder.Exists() && (p.info(holder.Goroutine).liveness == exited || !mayBeInUserCode(holder.Goroutine)) {
+			identity = append(identity, "held since "+Identify(holder.Site))
+		} else {
+			others = append(others, g)
+		}
 	}
-	return append(identity, blockSites(others)...)
+	return append(identity, p.blockSites(others)...)
 }
 
 // A stuckGroup is the alike components that others come down to, with those others.
@@ -133,7 +145,7 @@ func (p *process) reportComponents() {
 	for _, c := range p.newWaitGraph(p.stuck, p.ending == stopped).components {
 		switch {
 		case c.root == c:
-			key := fmt.Sprint(c.cycle, blockSites(c.goroutines))
+			key := fmt.Sprint(c.cycle, p.blockSites(c.goroutines))
 			if bySites[key] == nil {
 				bySites[key] = &stuckGroup{cycle: c.cycle}
 				groups = append(groups, bySites[key])
@@ -144,32 +156,35 @@ func (p *process) reportComponents() {
 			byRoot[c.root].behind = append(byRoot[c.root].behind, c.goroutines...)
 		}
 	}
+	groups = slices.DeleteFunc(groups, func(group *stuckGroup) bool {
+		return !slices.ContainsFunc(group.core, p.concernsUser) && !slices.ContainsFunc(group.behind, p.concernsUser)
+	})
 	for _, group := range groups {
 		if group.cycle {
 			p.reportCycle(group)
 		}
 	}
-	idle := 0
+	lasting := 0
 	for _, group := range groups {
 		if !group.cycle && p.ending == finished {
-			idle += p.reportLeak(group)
+			lasting += p.reportLeak(group)
 		}
 	}
-	if idle > 0 {
-		p.note("not counted as leaks: %s, apparently meant to last as long as the process", display.Count(idle, "waiting goroutine"))
+	if lasting > 0 {
+		p.note("not counted as leaks: %s, apparently meant to last as long as the process", display.Count(lasting, "waiting goroutine"))
 	}
 }
 
 func (p *process) reportCycle(group *stuckGroup) {
-	lockOnly := !slices.ContainsFunc(group.core, func(g *history.Goroutine) bool { return !waitsForLock(g) })
-	if !lockOnly && p.ending != finished && p.stackOf == nil {
-		return // the process was cut short, and nothing tells what uninstrumented code was doing
+	lockOnly := !slices.ContainsFunc(group.core, func(g *history.Goroutine) bool { return !p.waitsForHolder(g) })
+	if !lockOnly && p.ending != finished && p.stackOf == nil && (p.ending != signalled || !p.seesAll()) {
+		return // the process was cut short, and goroutines that the trace lacks may have been at work
 	}
 	title := cycleTitle(len(group.core) / group.components)
 	if group.components > 1 {
 		title += ", " + display.Number(group.components) + " times over"
 	}
-	d := p.draft(Deadlock, title, blockSites(group.core)...)
+	d := p.draft(Deadlock, title, p.blockSites(group.core)...)
 	d.addWaiters(group.core, group.behind, nil)
 	if p.ending == unfinished {
 		d.Doubts = append(d.Doubts, "the process may still be running, and its trace was read as it changed")

@@ -84,6 +84,7 @@ func (s *suspects) observe(e *history.Event) {
 		if e.State != nil && e.State.Final() {
 			delete(s.unlocks, e.Object)
 		}
+	case e.Folded || !e.Site.HasUserFrame(): // a library's steps would crowd out the user's
 	case isChoice(e), e.Kind == trace.Busy, e.Kind == trace.Start && e.Goroutine.Origin == history.Fired, e.Kind == trace.Err && e.Value == 1:
 		s.keep(s.suspectOf(e, choice))
 	case e.Kind == trace.Recv, e.Kind == trace.Load, e.Kind == trace.Store, e.Kind == trace.Lock, e.Kind == trace.RLock:
@@ -100,7 +101,7 @@ func (s *suspects) suspectOf(e *history.Event, kind suspectKind) suspect {
 			found.other = last
 		}
 	}
-	if found.other.Goroutine == e.Goroutine {
+	if found.other.Goroutine == e.Goroutine || kind == choice && found.other.Exists() && !found.other.Site.HasUserFrame() {
 		found.other = history.Ref{}
 	}
 	if e.Select != nil {
@@ -143,7 +144,7 @@ func (s *suspects) observeGroup(e *history.Event) {
 			use.early.other = e.Ref
 			s.keep(*use.early)
 		}
-	case isMainOrTest(g):
+	case isMainOrTest(g), e.Site.Library:
 	case use.wait.Exists() && use.wait.Goroutine != g && !g.SpawnedAfter(use.wait):
 		s.keep(suspect{Ref: e.Ref, kind: lateAdd, object: e.Object, other: use.wait, closed: true, lamport: e.Lamport})
 	case e.Seq == 1:

@@ -30,34 +30,47 @@ func (d *draft) addWaiters(core, behind, others []*history.Goroutine) {
 		}
 	}
 	for _, g := range core {
-		d.blameTest(g)
+		d.blameTest(d.answerableFor(g))
 	}
+}
+
+// answerableFor returns the goroutine that is to blame for g's wait: the one that has its loan, or else g.
+func (p *process) answerableFor(g *history.Goroutine) *history.Goroutine {
+	if lent := p.loans.lentBy(g); lent != nil {
+		return lent.Goroutine
+	}
+	return g
 }
 
 func (d *draft) addGroup(group []*history.Goroutine) (causes []*trace.Site) {
 	g := group[0]
 	facts, causes := d.explain(g)
-	if g.Origin == history.Spawned && d.Kind == Leak {
-		facts = append(facts, "started at "+d.at(g.Site))
+	party := d.party(d.answerableFor(g), d.placeOf(g), facts...)
+	party.Count = len(group)
+	causes = append(causes, d.addCallers(d.callersOf(group)...)...)
+	if g.Origin == history.Spawned && d.Kind == Leak && g.Site.HasUserFrame() && waitsForUser(g) && !g.Block.Site.Background {
+		party.addFact("started at " + d.at(g.Site))
 	}
-	d.party(g, g.Block.Site, facts...).Count = len(group)
 	return causes
 }
 
 func byIndex(a, b *history.Goroutine) int { return a.Index - b.Index }
 
-// fold groups the goroutines that run one function and wait in one place, in the order of the source.
+// fold groups the goroutines that run one function and wait in one place, in the order of the source. The user's come first.
 func (p *process) fold(goroutines []*history.Goroutine) [][]*history.Goroutine {
 	type place struct {
 		site     *trace.Site
 		function string
 	}
-	groups := display.Fold(goroutines, func(g *history.Goroutine) place { return place{g.Block.Site, g.Function()} })
+	groups := display.Fold(goroutines, func(g *history.Goroutine) place { return place{p.placeOf(g), g.Function()} })
 	for _, group := range groups {
 		slices.SortFunc(group, byIndex)
 	}
 	slices.SortStableFunc(groups, func(a, b []*history.Goroutine) int {
-		x, y := a[0].Block.Site, b[0].Block.Site
+		x, y := p.placeOf(a[0]), p.placeOf(b[0])
+		if x.HasUserFrame() != y.HasUserFrame() {
+			return map[bool]int{true: -1, false: 1}[x.HasUserFrame()]
+		}
 		return cmp.Or(cmp.Compare(x.File, y.File), cmp.Compare(x.Line, y.Line), a[0].Index-b[0].Index)
 	})
 	return groups

@@ -84,6 +84,11 @@ func (w *waitGraph) operationNode(op operation, waiter *history.Goroutine) int {
 		blockers = w.writers[op.object]
 	}
 	w.link(node, blockers...)
+	if op.object.Class() == trace.ClassChannel {
+		for _, lent := range w.loansBefore(waiter) {
+			w.link(node, lent.Goroutine)
+		}
+	}
 	if kind, has := counterparts[op.kind]; has {
 		for _, ref := range w.waits.awaited[op.object].uses(kind).refs {
 			if ref.Goroutine != waiter {
@@ -94,7 +99,7 @@ func (w *waitGraph) operationNode(op operation, waiter *history.Goroutine) int {
 	if token := w.tokenIn(op); token.Exists() {
 		w.link(node, token.Goroutine)
 	}
-	if w.guessing && len(w.edges[node]) == 0 && !isLocking(op.kind) {
+	if w.guessing && len(w.edges[node]) == 0 && !w.waitsForHolder(waiter) {
 		next := w.holdersNode(w.waits.bitOf(op.object, waiter))
 		w.edges[node] = append(w.edges[node], next)
 	}
@@ -131,6 +136,11 @@ func waitsForLock(g *history.Goroutine) bool {
 	return len(wantsOf(g)) == 1 && isLocking(g.Block.Wants[0].Kind)
 }
 
+// waitsForHolder reports whether g waits for something that others are known to have: a lock or a loan.
+func (p *process) waitsForHolder(g *history.Goroutine) bool {
+	return waitsForLock(g) || len(p.loansBefore(g)) > 0
+}
+
 func (w *waitGraph) holdersNode(bit int) int {
 	if _, known := w.holders[bit]; !known {
 		w.holders[bit] = w.addNode()
@@ -163,7 +173,7 @@ func (w *waitGraph) addComponent(nodes []int) {
 			c.goroutines = append(c.goroutines, w.waiters[node])
 		}
 	}
-	c.cycle = len(nodes) > 1 && c.isCycle()
+	c.cycle = len(nodes) > 1 && w.process != nil && w.isCycle(c)
 	for _, node := range nodes {
 		for _, next := range w.edges[node] {
 			if root := w.componentOf[next].root; root != nil && (c.root == nil || root.cycle && !c.root.cycle) {
@@ -183,11 +193,11 @@ func (w *waitGraph) hasCycle() bool {
 
 // isCycle tells a deadlock from servers that feed each other and have run out of work.
 // Those wait to receive or in a select, and hold no lock meanwhile. Where each has something to send, none is out of work.
-func (c *component) isCycle() bool {
+func (w *waitGraph) isCycle(c *component) bool {
 	locks, pushes, selects, allPush := false, false, false, true
 	for _, g := range c.goroutines {
 		push := slices.ContainsFunc(g.Block.Wants, func(want history.Want) bool { return want.Kind == trace.Send || want.Kind == trace.Wait })
-		locks = locks || waitsForLock(g)
+		locks = locks || w.waitsForHolder(g)
 		pushes, allPush = pushes || push, allPush && push
 		selects = selects || len(g.Block.Wants) > 1
 	}

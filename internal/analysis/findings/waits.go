@@ -19,6 +19,9 @@ type waits struct {
 	*process
 	awaited         map[history.Object]*awaited
 	bits            map[objectOrigin]int
+	taken           [len(bitRanges)]int   // how many bits each maker has been given
+	byRoot          map[string]*objectSet // the objects of the standard library, by the root of their package
+	underLibrary    map[eventID]bool      // the making of each context of the user's that has a library's above it
 	carriers        map[history.Object]*carrier
 	callbacks       map[history.Object]callback        // AfterFuncs that have yet to run
 	stops           map[*trace.Site]history.Ref        // by where an AfterFunc was made: the latest Stop that kept one from running
@@ -28,25 +31,6 @@ type waits struct {
 	lastSent    map[*history.Goroutine]map[*history.Goroutine]uint64
 	mainMayHold *objectSet
 	published   objectSet // was written to a carrier that keeps it, where a newcomer could find it
-}
-
-// An objectSet is a set of the objects that goroutines waited for at the end. Its
-// size is fixed, so that following it through a run is linear. Objects share
-// a bit if they are alike or too many, which can only hide a finding.
-type objectSet [4]uint64
-
-const objectSetBits = 64 * len(objectSet{})
-
-func (s *objectSet) add(bit int)      { s[bit/64] |= 1 << (bit % 64) }
-func (s *objectSet) has(bit int) bool { return s[bit/64]&(1<<(bit%64)) != 0 }
-
-// merge adds other to s, and returns what is new.
-func (s *objectSet) merge(other objectSet) (gained objectSet) {
-	for i := range s {
-		gained[i] = other[i] &^ s[i]
-		s[i] |= other[i]
-	}
-	return gained
 }
 
 // An objectOrigin is the objects that one test makes at one site.
@@ -61,6 +45,8 @@ type awaited struct {
 	users     map[trace.Kind]*useList
 	left      map[trace.Kind]history.Ref  // the latest case that a select took instead of that operation on it
 	next      history.Ref                 // the first case that its maker took after making it
+	parent    bool                        // of a context: it has one that can be cancelled
+	inherits  bool                        // of a context: a library made one above it
 	owingDone map[*history.Goroutine]bool // of a WaitGroup: started for an Add, and not yet Done
 }
 
@@ -73,6 +59,7 @@ type useList struct {
 }
 
 type carrier struct {
+	cargo   *objectSet // what it can carry
 	carries objectSet
 	users   map[*history.Goroutine]bool // that had not ended at the end
 }
@@ -84,8 +71,9 @@ type callback struct {
 
 // A pendingAdd is the part of an Add for which no goroutine has been started yet.
 type pendingAdd struct {
-	group *awaited
-	left  int64
+	group     *awaited
+	left      int64
+	inLibrary bool // a library's Add is for a goroutine that a library starts, and the user's for one of theirs
 }
 
 func newWaits(p *process) *waits {
@@ -93,7 +81,7 @@ func newWaits(p *process) *waits {
 		process: p, awaited: map[history.Object]*awaited{}, bits: map[objectOrigin]int{}, carriers: map[history.Object]*carrier{},
 		callbacks: map[history.Object]callback{}, stops: map[*trace.Site]history.Ref{},
 		madeSinceSelect: map[*history.Goroutine][]*awaited{}, pendingAdds: map[*history.Goroutine]*pendingAdd{}, mainMayHold: new(objectSet),
-		lastSent: map[*history.Goroutine]map[*history.Goroutine]uint64{},
+		lastSent: map[*history.Goroutine]map[*history.Goroutine]uint64{}, byRoot: map[string]*objectSet{}, underLibrary: map[eventID]bool{},
 	}
 	for _, g := range p.Goroutines {
 		if g.Origin == history.Main {
@@ -122,7 +110,7 @@ func (w *waits) observe(e *history.Event) {
 	switch {
 	case e.Child != nil:
 		w.info(e.Child).mayHold = own.mayHold
-		if c := w.pendingAdds[g]; c != nil && c.left > 0 {
+		if c := w.pendingAdds[g]; c != nil && c.left > 0 && c.inLibrary == e.Site.Library {
 			c.left, c.group.owingDone[e.Child] = c.left-1, true
 		}
 	case e.Kind == trace.Start && g.Origin != history.Spawned:
@@ -131,6 +119,12 @@ func (w *waits) observe(e *history.Event) {
 			own.mayHold.merge(w.info(g.Parent).mayHold)
 		}
 	}
+	if g.Site.Library {
+		w.observeLibraryGoroutine(e, own)
+	}
+	if w.loans != nil {
+		w.observeLoan(e)
+	}
 	w.observeChoice(e)
 	w.observeHandover(e)
 	own.loops = own.loops || g.Last.Kind != trace.End && isWhereItEnds(e)
@@ -138,8 +132,11 @@ func (w *waits) observe(e *history.Event) {
 		return
 	}
 	if object := w.awaited[e.Object]; object != nil {
-		own.mayHold.add(w.bitOf(e.Object, g))
+		w.hold(g, e.Site, w.bitOf(e.Object, g), e.Kind == trace.Make || e.Kind == trace.Context)
 		w.observeUse(e, object)
+	}
+	if e.Kind == trace.Context {
+		w.observeContext(e)
 	}
 	w.carry(e, own)
 	if e.Object.Class() == trace.ClassTimer && isAfterFunc(e.Object.Site()) {
@@ -147,10 +144,24 @@ func (w *waits) observe(e *history.Event) {
 	}
 }
 
+// observeContext follows which contexts a library can cancel from above.
+func (w *waits) observeContext(e *history.Event) {
+	parent := firstWhere(e.Synced, func(r history.Ref) bool { return r.Kind == trace.Context })
+	inherits := parent.Exists() && (parent.Site.Library || w.underLibrary[idOf(parent)])
+	if inherits && !e.Site.Library {
+		w.underLibrary[idOf(e.Ref)] = true
+	}
+	if object := w.awaited[e.Object]; object != nil {
+		object.parent, object.inherits = parent.Exists(), inherits
+	}
+}
+
 // observeHandover notes a message, with which its sender may pass on the duty to unlock or to call Done.
 func (w *waits) observeHandover(e *history.Event) {
 	if e.Kind == trace.Send && !sendsToken(e.Site) {
-		delete(w.pendingAdds, e.Goroutine)
+		if c := w.pendingAdds[e.Goroutine]; c != nil && c.inLibrary == e.Site.Library {
+			delete(w.pendingAdds, e.Goroutine)
+		}
 	}
 	if e.Kind != trace.Recv || !e.From.Exists() || e.Goroutine.Last.Kind == trace.End {
 		return
@@ -163,7 +174,7 @@ func (w *waits) observeHandover(e *history.Event) {
 }
 
 // sendsToken reports whether a send carries no data, as one that takes a place in a semaphore.
-func sendsToken(site *trace.Site) bool { return strings.Contains(site.Source, "struct{}{}") }
+func sendsToken(site *trace.Site) bool { return strings.Contains(site.Actual().Source, "struct{}{}") }
 
 // isWhereItEnds reports whether an event is at the place where its goroutine later was when the trace ended.
 func isWhereItEnds(e *history.Event) bool {
@@ -178,13 +189,20 @@ func isWhereItEnds(e *history.Event) bool {
 func (w *waits) bitOf(o history.Object, user *history.Goroutine) int {
 	object := w.awaited[o]
 	if object.bit < 0 {
-		key := objectOrigin{o.Site(), w.info(user).test}
-		if _, known := w.bits[key]; !known {
-			w.bits[key] = len(w.bits) % objectSetBits
+		object.bit = w.bitFor(objectOrigin{o.Site(), w.info(user).test}, makerOf(o))
+		if makerOf(o) == byStandard {
+			w.objectsUnder(rootOf(o.Site())).add(object.bit)
 		}
-		object.bit = w.bits[key]
 	}
 	return object.bit
+}
+
+func (w *waits) bitFor(origin objectOrigin, by maker) int {
+	if _, known := w.bits[origin]; !known {
+		w.bits[origin] = bitRanges[by].first + w.taken[by]%bitRanges[by].count
+		w.taken[by]++
+	}
+	return w.bits[origin]
 }
 
 func (w *waits) observeUse(e *history.Event, object *awaited) {
@@ -196,7 +214,7 @@ func (w *waits) observeUse(e *history.Event, object *awaited) {
 		if c := w.pendingAdds[g]; c != nil && c.group == object {
 			c.left += e.Value
 		} else {
-			w.pendingAdds[g] = &pendingAdd{object, e.Value}
+			w.pendingAdds[g] = &pendingAdd{object, e.Value, e.Site.Library}
 		}
 	case trace.Done:
 		delete(object.owingDone, g)
@@ -236,7 +254,7 @@ func (u *useList) offer(ref history.Ref) int {
 
 // observeChoice notes the awaited objects that a select turned away from.
 func (w *waits) observeChoice(e *history.Event) {
-	if isChoice(e) {
+	if !e.Site.Library && isChoice(e) {
 		w.info(e.Goroutine).choice = e.Ref
 		for _, object := range w.madeSinceSelect[e.Goroutine] {
 			object.next = e.Ref
@@ -254,7 +272,7 @@ func (w *waits) observeChoice(e *history.Event) {
 			delete(object.left, want.Kind)
 		default:
 			object.left[want.Kind] = e.Ref
-			w.info(e.Goroutine).mayHold.add(w.bitOf(want.Object, e.Goroutine))
+			w.hold(e.Goroutine, e.Site, w.bitOf(want.Object, e.Goroutine), false)
 			object.uses(want.Kind).offer(e.Ref)
 		}
 	}
@@ -271,20 +289,30 @@ func isCase(site *trace.Site) bool {
 
 // carry passes what a goroutine may hold through the object of its event.
 func (w *waits) carry(e *history.Event, own *goroutineInfo) {
-	writes := false
+	c, lasts := w.carriers[e.Object], e.Goroutine.Last.Kind != trace.End
+	var cargo *objectSet
+	if c != nil {
+		cargo = c.cargo
+	} else {
+		cargo = w.cargoOf(e.Object)
+	}
+	if cargo == &noObjects {
+		return
+	}
+	var written objectSet
 	switch e.Kind {
 	case trace.Send, trace.Unlock, trace.Store, trace.Put, trace.Arm, trace.OnceDone:
-		writes = own.mayHold != objectSet{}
+		written = own.mayHold.within(*cargo)
 	}
+	writes := written != objectSet{}
 	if writes && e.Kind != trace.Arm && (e.Kind != trace.Send || e.Object.Capacity() > 0 && w.awaited[e.Object] == nil) {
-		w.published.merge(own.mayHold)
+		w.published.merge(written)
 	}
-	c, lasts := w.carriers[e.Object], e.Goroutine.Last.Kind != trace.End
 	if c == nil {
 		if !writes && !lasts || e.State.Final() {
 			return
 		}
-		c = new(carrier)
+		c = &carrier{cargo: cargo}
 		w.carriers[e.Object] = c
 	}
 	if e.Kind != trace.Send && e.Kind != trace.Make && e.Kind != trace.Close { // those learn nothing
@@ -296,7 +324,7 @@ func (w *waits) carry(e *history.Event, own *goroutineInfo) {
 			c.users[e.Goroutine] = true
 		}
 	}
-	if writes && c.carries.merge(own.mayHold) != (objectSet{}) {
+	if writes && c.carries.merge(written) != (objectSet{}) {
 		for user := range c.users {
 			w.info(user).mayHold.merge(c.carries)
 		}
@@ -308,7 +336,7 @@ func (w *waits) carry(e *history.Event, own *goroutineInfo) {
 
 // isAfterFunc tells a timer that runs a function from one with a channel, which have one class.
 func isAfterFunc(made *trace.Site) bool {
-	return strings.Contains(made.Source, "AfterFunc")
+	return strings.Contains(made.Actual().Source, "AfterFunc")
 }
 
 func (w *waits) observeCallback(e *history.Event, own *goroutineInfo) {
@@ -320,6 +348,9 @@ func (w *waits) observeCallback(e *history.Event, own *goroutineInfo) {
 	} else if e.Kind == trace.Arm {
 		mayHold := w.callbacks[e.Object].mayHold
 		mayHold.merge(own.mayHold)
+		if e.Site.Library {
+			mayHold = mayHold.within(objectsOf(e.Site))
+		}
 		w.callbacks[e.Object] = callback{e.Ref, mayHold}
 	}
 }
