@@ -20,6 +20,8 @@ type Options struct {
 	Live bool
 	// SyncedOnly leaves out the edges that are not in [Event.Synced]. The order that remains is the one that the program enforces.
 	SyncedOnly bool
+	// Unordered, if not nil, picks events that are to follow no other event of their object.
+	Unordered func(*Event) bool
 }
 
 // A Walk is one pass over the events of a run.
@@ -153,6 +155,7 @@ func (w *Walk) link(g *Goroutine, r *trace.Record) {
 	} else if e.Seq == 0 {
 		e.Lost = g.Origin == Orphaned || g.Origin == Spawned
 	}
+	enablers := len(e.After)
 	own.events, own.enabler, own.blockedAt = e.Seq+1, Ref{}, 0
 
 	e.State = previous
@@ -170,6 +173,9 @@ func (w *Walk) link(g *Goroutine, r *trace.Record) {
 	w.after = e.After
 	if e.State != nil {
 		e.State.advance(e, r.Order, own)
+	}
+	if w.options.Unordered != nil && w.options.Unordered(e) {
+		e.After = e.After[:enablers]
 	}
 	e.Synced = slices.Clip(e.After)
 	w.linkOutcome(e, r)

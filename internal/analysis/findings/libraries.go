@@ -156,7 +156,7 @@ func (w *waits) creditStarters() {
 }
 
 // waitsForUser reports whether a waiting goroutine is the user's: their code started it, or is on its stack.
-func waitsForUser(g *history.Goroutine) bool { return !g.Site.Library || g.Block.Site.HasUserFrame() }
+func waitsForUser(g *history.Goroutine) bool { return !g.IsIdle() }
 
 // isIdleInLibrary reports whether g is a library's goroutine that waits for work, and keeps nobody from theirs.
 func (p *process) isIdleInLibrary(g *history.Goroutine) bool {

@@ -68,7 +68,7 @@ func (a *analysis) warnOfClosings() error {
 	if len(closings) == 0 {
 		return nil
 	}
-	for e, err := range a.run.Walk(history.Options{Vectors: true, SyncedOnly: true, Counted: senders}).Events() {
+	for e, err := range a.run.Walk(history.Options{Vectors: true, SyncedOnly: true, Counted: senders, Unordered: ordersByChance}).Events() {
 		if err != nil {
 			return err
 		}
