@@ -17,7 +17,8 @@
 // After any of these calls, wake the goroutines that [Replay.NextWoken] returns. Each of them asks Ready again.
 // A call that returns a [Divergence] ends the replay, and [Replay.CompletedBy] tells when every event has been repeated.
 //
-// A replay can also stand still. While [Replay.Progress] does not change, call [Replay.Judge] and [Replay.Relent] from time to time.
+// A replay can also stand still. While [Replay.Progress] does not change, call [Replay.Judge] and [Replay.Relent] from
+// time to time, and collect garbage if [Replay.AwaitsCollector]. For an edited program, see [Goroutine.Align].
 //
 // # What a goroutine waits for
 //

@@ -34,7 +34,7 @@ func WaitsForTime(r *trace.Record) bool {
 // IsNetworkInput reports whether an event of that kind brings something from the network.
 // Each begins an era, so that a replay serves them in the order in which they came.
 func IsNetworkInput(kind trace.Kind) bool {
-	return kind == trace.NetConnect || kind == trace.NetAccept || kind == trace.NetRead || kind == trace.NetError
+	return kind == trace.NetConnect || kind == trace.NetAccept || kind == trace.NetRead || kind == trace.NetError || kind == trace.NetLookup
 }
 
 // endsContext reports whether r is a call of a cancel function that found its context alive.

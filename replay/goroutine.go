@@ -15,7 +15,9 @@ type Goroutine struct {
 
 	replay  *Replay
 	cursor  *trace.Cursor
-	part    *part // of the route; nil if there is none, or it does not have this goroutine
+	peeked  *trace.Record // what the cursor gave last, if that is still to be read
+	logging bool          // the operation under way is one that an edit may have added
+	part    *part         // of the route; nil if there is none, or it does not have this goroutine
 	bubble  uint64
 	exit    Exit
 	mayExit bool // it has an exit
@@ -142,12 +144,10 @@ func (g *Goroutine) read() *trace.Record {
 		return nil
 	}
 	for {
-		record := g.cursor.Next()
-		if record == nil || record.Kind.IsEvent() || record.Kind == trace.Key {
+		record := g.peek()
+		g.peeked = nil
+		if record == nil || record.Kind != trace.Block {
 			return record
-		}
-		if record.Kind != trace.Block {
-			continue
 		}
 		g.block = block{noted: true, durable: true, site: record.Site, since: record.Time}
 		if len(record.Waits) > 0 {
@@ -158,6 +158,22 @@ func (g *Goroutine) read() *trace.Record {
 			g.replay.countStep(record.Era, g)
 		}
 	}
+}
+
+// peek returns g's next event, Key or Block, or nil, and leaves it to be read.
+//
+//go:norace
+func (g *Goroutine) peek() *trace.Record {
+	for g.peeked == nil {
+		record := g.cursor.Next()
+		if record == nil {
+			return nil
+		}
+		if record.Kind.IsEvent() || record.Kind == trace.Key || record.Kind == trace.Block {
+			g.peeked = record
+		}
+	}
+	return g.peeked
 }
 
 // match finds the option that is g's next event.
@@ -206,11 +222,14 @@ func (g *Goroutine) passEnd(at *trace.SiteID) *Divergence {
 //go:norace
 func (g *Goroutine) Logged(got *trace.Record) *Divergence {
 	r, recorded := g.replay, &g.next
+	if recorded.Kind == 0 && g.logging {
+		return nil
+	}
 	if recorded.Kind == 0 {
 		return g.diverge("it was blocked here for good, and now goes on")
 	}
 	// A route leaves messages out, so that the orders on a channel are no longer the recorded ones.
-	if why := difference(recorded, got, r.Script.objects[recorded.Object].exact && r.route == nil); why != "" {
+	if why := difference(recorded, got, r.Script.objects[recorded.Object].exact && r.route == nil); why != "" && !g.logging {
 		return g.diverge(why)
 	}
 	if recorded.Kind == trace.Make {

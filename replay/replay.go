@@ -19,6 +19,8 @@ type Replay struct {
 	Script *Script
 	// Timeout is how long the replay may make no progress before it has stalled. New sets it to suit the recording.
 	Timeout time.Duration
+	// Edited says that the program may log more or less than the recorded one did. See [Goroutine.Align].
+	Edited bool
 	// Progress changes whenever the replay gets further. The driver may add to it, for work of its own.
 	Progress uint64
 	// CompletedBy is the goroutine that has taken the last step, or 0 while more is to come than the end of the process.
@@ -108,7 +110,7 @@ func (r *Replay) Identify(arrival Arrival) uint64 {
 			return number
 		}
 	}
-	if arrival.Parent == 0 {
+	if arrival.Parent == 0 || arrival.Finalizer != 0 {
 		return 0
 	}
 	arrival.Parent = 0

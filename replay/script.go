@@ -24,7 +24,8 @@ type Script struct {
 	expiredBelow map[uint64][]uint64
 	unfinished   map[position]bool
 	gotAgain     map[uint64][]byte // for each pool, a bit for each order: a Get took the item of that Put
-	eraEnds      []int64           // the latest time that was noted in each era
+	finalizers   []finalizer
+	eraEnds      []int64 // the latest time that was noted in each era
 }
 
 // An Arrival is all that tells apart goroutines that no Go event announced.
@@ -36,13 +37,19 @@ type Arrival struct {
 	Site    trace.SiteID // of its first operation
 	Parent  uint64       // 0 stands for any
 	Socket  uint64       // that its first operation is on, if any
+	// Finalizer counts, from 1, the finalizers and cleanups that Parent set, up to the one that the goroutine runs. Otherwise it is 0.
+	Finalizer uint64
 }
 
 type objectFacts struct {
-	exact          bool // it is a channel that instrumented code made, and so the same in every run
-	outsideBubbles bool // a goroutine outside testing/synctest's bubbles used it
+	exact          bool   // it is a channel that instrumented code made, and so the same in every run
+	outsideBubbles bool   // a goroutine outside testing/synctest's bubbles used it
+	lastFound      uint64 // the order of its last Load whose Value is not 0
 	contextFacts
 }
+
+// A finalizer is a goroutine that runs one, or a cleanup.
+type finalizer struct{ number, era uint64 }
 
 // isStep reports whether a replay must come to r. It comes to a Block by
 // arriving at the operation, except for those of tests, which block before that.
@@ -88,7 +95,7 @@ func newScript(file *trace.File, goroutines iter.Seq[uint64], open func(uint64) 
 				s.Unannounced = append(s.Unannounced, g.number)
 			}
 			s.arrivals[g.arrival] = append(s.arrivals[g.arrival], g.number)
-			if anyParent := g.arrival; anyParent.Parent != 0 {
+			if anyParent := g.arrival; anyParent.Parent != 0 && anyParent.Finalizer == 0 {
 				anyParent.Parent = 0
 				s.arrivals[anyParent] = append(s.arrivals[anyParent], g.number)
 			}
@@ -144,6 +151,12 @@ func (s *Script) read(file *trace.File, number uint64, cursor source, announced 
 			bubbled, g.goID, g.arrival = r.Flags&trace.Bubbled != 0, r.Value, arrivalOf(file, r)
 		case trace.Parent:
 			g.arrival.Parent = uint64(r.Value)
+		case trace.Finalizer:
+			g.arrival.Finalizer, s.finalizers = uint64(r.Value), append(s.finalizers, finalizer{number, g.final.Era})
+		case trace.Load:
+			if r.Value != 0 {
+				facts.lastFound = max(facts.lastFound, r.Order)
+			}
 		case trace.Go:
 			announced[uint64(r.Value)] = true
 			s.Goroutines = max(s.Goroutines, uint64(r.Value)+1)
@@ -192,6 +205,9 @@ func (s *Script) GotAgain(put *trace.Record) bool {
 	bits := s.gotAgain[put.Object]
 	return put.Order/8 < uint64(len(bits)) && bits[put.Order/8]&(1<<(put.Order%8)) != 0
 }
+
+// FoundLater reports whether a weak pointer gave its object in an event after r, which is one of its own.
+func (s *Script) FoundLater(r *trace.Record) bool { return s.objects[r.Object].lastFound > r.Order }
 
 // A position is a place among a goroutine's records: after seq events.
 type position struct{ goroutine, seq uint64 }

@@ -119,6 +119,18 @@ func (r *Replay) Absent() (numbers []uint64) {
 	return numbers
 }
 
+// AwaitsCollector reports whether a finalizer is due that Go has not run, so that the driver should collect garbage.
+//
+//go:norace
+func (r *Replay) AwaitsCollector() bool {
+	for _, f := range r.Script.finalizers {
+		if f.era <= r.era && !r.identified[f.number] {
+			return true
+		}
+	}
+	return false
+}
+
 // ObjectEvents returns how many events have been replayed on the object of g's present or latest one.
 //
 //go:norace

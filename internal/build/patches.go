@@ -24,12 +24,21 @@ func (p *Plan) wantedPatches() (wanted []*patch.Patch) {
 		{patch.Runtime, true},
 		{patch.Net, p.recordsNet()},
 		{patch.ReadyReader, p.recordsNet()},
+		{patch.CryptoRandom, p.recordsKeys()},
+		{patch.CryptoCoin, p.recordsKeys()},
+		{patch.Getenv, p.instruments("os")},
 	} {
 		if row.wanted && gotool.Lookup(p.source.Packages, row.patch.Package) != nil {
 			wanted = append(wanted, row.patch)
 		}
 	}
 	return wanted
+}
+
+// recordsKeys reports whether the build records what the crypto packages draw. It does not where a
+// replay would use recorded keys on real connections, or where unseen code may draw them in any order.
+func (p *Plan) recordsKeys() bool {
+	return p.recordsNet() || p.narrowed() == "" && gotool.Lookup(p.source.Packages, "net") == nil
 }
 
 // patchedFolders returns the folders in which patches overlay files.

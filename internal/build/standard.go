@@ -27,6 +27,9 @@ func onlyComputes(importPath string) bool {
 // modelledFiles returns the files of pkg whose work the runtime records as a whole, so that rewriting them would record it twice.
 // Calls of package context are rewritten where they stand, and package net is patched.
 func modelledFiles(pkg *gotool.Package) []string {
+	if pkg.Standard && pkg.Path() == "crypto/tls" {
+		return []string{"cache.go"} // of parsed certificates, on which nothing depends but a replay's speed
+	}
 	if !pkg.Standard || pkg.Path() != "context" && pkg.Path() != "net" {
 		return nil
 	}

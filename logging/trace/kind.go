@@ -72,14 +72,14 @@ const (
 	Quit     // the program ends, by os.Exit or main's return. Value is the status
 )
 
-// The events of a program that was built with --net. An operation that fails is a NetError instead.
-// All but NetLookup are on a connection or a listener, which is Unsure once the program has used its descriptor directly.
+// The events of package net. An operation that fails is a NetError instead.
+// All but NetLookup are on a socket, which is Unsure once the program has used its descriptor directly.
 const (
 	NetListen  Kind = 43 + iota // Object is the new listener, and Payload its endpoint
 	NetDial                     // a dial began. Object is the new connection, and Payload the network, a space and the address
 	NetConnect                  // the dial ended, or the program made a connection of a file. Payload is its endpoint
 	NetAccept                   // Object is the new connection, and Payload its endpoint
-	NetRead                     // Value bytes were read, and are the Payload. If Closed, the peer writes no more
+	NetRead                     // Value bytes were read, and begin the Payload; a datagram's sender may follow. If Closed, the peer writes no more
 	NetWrite                    // a write of Value bytes began. Payload is the first [WrittenKept] of them
 	NetWritten                  // a write that had to wait ended, with Value bytes left unwritten
 	NetClose                    // Value is 0, [ShutWrite] or [ShutRead]
@@ -153,12 +153,16 @@ const (
 	// Start of a context's AfterFunc, or a Cancel that found its context alive and yet came too late.
 	// It also follows a Context that was born past its own deadline, and then Cause is the parent.
 	Expiry
+	// Finalizer follows the Parent note of a goroutine that runs a finalizer or a cleanup. Value counts those that the parent had set.
+	Finalizer
+	// Getenv gives in Payload the name of an environment variable that the process read for the first time, at Site.
+	Getenv
 )
 
 // IsEvent reports whether k is an event rather than a note.
 func (k Kind) IsEvent() bool { return k < Declare }
 
-// IsNetwork reports whether k is one of the events that --net records.
+// IsNetwork reports whether k is one of the events of package net.
 func (k Kind) IsNetwork() bool { return NetListen <= k && k <= NetLookup }
 
 var kindNames = [256]string{
@@ -175,7 +179,7 @@ var kindNames = [256]string{
 	Call: "call", Return: "return", Mark: "mark",
 	Declare: "declare", Block: "block", Parent: "parent", Key: "key", Snapshot: "snapshot", Variables: "variables", Vector: "vector",
 	Checkpoint: "checkpoint", Message: "message", Follows: "follows", Refusal: "refusal", Callers: "callers", Edit: "edit",
-	Piped: "piped", Expiry: "expiry",
+	Piped: "piped", Expiry: "expiry", Finalizer: "finalizer", Getenv: "getenv",
 }
 
 func (k Kind) String() string {
@@ -232,14 +236,16 @@ const (
 	ClassTimer      // a timer or ticker with its channel, or the registration of an AfterFunc
 	ClassContext    // a context with its Done channel
 	ClassTests      // the one object on which a process's tests begin and end
-	ClassConnection // one end of a TCP or Unix stream, with --net
-	ClassListener   // with --net
+	ClassConnection // one end of a TCP or Unix stream
+	ClassListener
+	ClassDatagram // a UDP, unixgram or unixpacket socket
 )
 
 var classNames = [256]string{
 	ClassChannel: "channel", ClassMutex: "mutex", ClassRWMutex: "rwmutex", ClassWaitGroup: "waitgroup",
 	ClassCond: "cond", ClassOnce: "once", ClassAtomic: "atomic", ClassMap: "map", ClassPool: "pool",
 	ClassTimer: "timer", ClassContext: "context", ClassTests: "tests", ClassConnection: "connection", ClassListener: "listener",
+	ClassDatagram: "datagram",
 }
 
 func (c Class) String() string {

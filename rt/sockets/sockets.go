@@ -1,4 +1,4 @@
-// Package sockets is what package net calls in a program that is built with --net.
+// Package sockets is what package net calls in a program that records connections.
 // Like package rt, it is not for people to use, and changes from version to version.
 package sockets
 
@@ -13,6 +13,8 @@ type (
 	Recorder = network.Recorder
 	// A Socket is a recorded connection or listener.
 	Socket = network.Socket
+	// Callbacks are the calls of the program's functions within one operation.
+	Callbacks = network.Callbacks
 	// An Endpoint describes a socket.
 	Endpoint = endpoint.Endpoint
 )

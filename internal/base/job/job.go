@@ -54,6 +54,7 @@ type Replay struct {
 	Route    string        // the file of a route to follow, in place of every event
 	Index    string        // the file to which to write an index
 	Avoid    []string      // what earlier attempts to write the index died of reading
+	Edited   bool          // the program is another build, which may log more or less
 }
 
 // A Search puts the process under a scheduler, unless Dir is empty.

@@ -52,8 +52,10 @@ type Place struct {
 	State     replay.State
 	Kind      trace.Kind // of what it is about to do, or last did if it is Running
 	Site      site.Text
-	Done      uint64 // if it is Queued, how many events its object has had
-	Stack     string // if it is Running in a stall, its part of runtime.Stack
+	Done      uint64    // if it is Queued, how many events its object has had
+	Stack     string    // if it has diverged, or is Running in a stall, its part of runtime.Stack
+	Call      site.Text // if it has diverged in a library, the user's call that led there
+	CallFile  string    // the path of that call's file
 }
 
 // A Dump is what the probe saw.

@@ -24,6 +24,8 @@ type Origin struct {
 	Timer  uint64    // the timer that started it, as a recording numbers it
 	Socket uint64    // that its first operation is on, as a recording numbers it
 	Test   bool
+	// Finalizer is the [goroutine.Finalizer.Ordinal] of the one that it runs, or 0.
+	Finalizer uint64
 }
 
 // Current returns the calling goroutine, which is about to do the operation at a site.
@@ -67,13 +69,25 @@ func Identified() *goroutine.G {
 func adopt(g *goroutine.G, at site.Text, socket uint64) {
 	self := stacks.Own()
 	origin := Origin{Site: at, Name: self.Creator.Function, Parent: goroutine.NumberOf(self.Parent), Socket: socket}
-	g.Begin(goroutine.Life{ID: self.ID, Number: Identify(origin), Bubble: self.Bubble})
+	life := goroutine.Life{ID: self.ID, Bubble: self.Bubble}
+	if f := g.Finalizer; f != nil {
+		origin.Name, origin.Parent, origin.Finalizer, life.Cause = f.Setter, f.Parent, f.Ordinal, f.Cause
+		f.LetOthersRun()
+	}
+	life.Number = Identify(origin)
+	if origin.Finalizer != 0 && Installed.Recording != nil && life.Number > Installed.Reserved {
+		runtime.Goexit() // the collector had not come to it when the recording ended
+	}
+	g.Begin(life)
 	Before(g, trace.Start, at, nil)
 	event := StartEvent(g, at)
-	event.Flags, event.Payload = event.Flags|trace.Foreign, []byte(self.Creator.Function)
+	event.Flags, event.Payload = event.Flags|trace.Foreign, []byte(origin.Name)
 	g.Log(nil, &event)
 	if origin.Parent != 0 {
 		g.Note(&trace.Record{Kind: trace.Parent, Value: int64(origin.Parent)})
+	}
+	if origin.Finalizer != 0 {
+		g.Note(&trace.Record{Kind: trace.Finalizer, Value: int64(origin.Finalizer)})
 	}
 	After(g)
 }

@@ -27,7 +27,9 @@ type G struct {
 	// Parking is package channel's means of waiting, kept here for reuse.
 	Parking any
 	scratch []byte
-	_       [32]byte
+	// Finalizer is the one that the goroutine runs, from before it is adopted.
+	Finalizer *Finalizer
+	_         [16]byte
 	Life
 	stopwatch stopwatch
 	stream    recorder.Stream
@@ -36,14 +38,15 @@ type G struct {
 
 // Life is the part of a G that starts afresh with each goroutine.
 type Life struct {
-	ID       uint64 // Go's own; 0 while no goroutine has this G
-	Number   uint64
-	Bubble   uint64         // the testing/synctest bubble, or 0
-	Watcher  Watcher        // set by a controller
-	Node     unsafe.Pointer // package snapshotter's
-	Vectors  unsafe.Pointer // package vectors'
-	Interval logging.Interval
-	Loops    uint64 // how many it has entered; package loops'
+	ID         uint64 // Go's own; 0 while no goroutine has this G
+	Number     uint64
+	Finalizers uint64         // how many it has set
+	Bubble     uint64         // the testing/synctest bubble, or 0
+	Watcher    Watcher        // set by a controller
+	Node       unsafe.Pointer // package snapshotter's
+	Vectors    unsafe.Pointer // package vectors'
+	Interval   logging.Interval
+	Loops      uint64 // how many it has entered; package loops'
 
 	Seq     uint64
 	Clock   clock.Lamport
@@ -51,7 +54,9 @@ type Life struct {
 	Sent    uint64 // messages
 	Blocked bool   // the latest record is a Block
 	waits   uint16 // counts up to waitsWithCallers
-	spawns  uint32
+	// Inside says that it does the work of a recorded operation, which a replay leaves out. That work must log nothing.
+	Inside bool
+	spawns uint32
 	// Cause is the number of the user's site that started the goroutine, directly or through libraries, or 0. See [Call].
 	Cause uint32
 }

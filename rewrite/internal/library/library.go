@@ -89,7 +89,9 @@ func init() {
 	for _, name := range []string{"All", "Keys", "Values", "Collect", "Insert", "DeleteFunc", "EqualFunc"} {
 		add("maps", name, row{ThroughFunction, "Map" + name, AfterOperand})
 	}
-	add("runtime", "GOMAXPROCS NumCPU NumGoroutine Stack", row{ThroughPackage, "Runtime", AfterFunction})
+	add("runtime", "GOMAXPROCS NumCPU NumGoroutine Stack SetFinalizer", row{ThroughPackage, "Runtime", AfterFunction})
+	add("runtime", "AddCleanup", row{ThroughFunction, "AddCleanup", AfterFunction})
+	add("weak", "Make", row{ThroughFunction, "WeakMake", AfterOperand})
 	add("fmt", "Scan Scanf Scanln", row{ThroughPackage, "Fmt", AfterFunction})
 	add("os", "Exit", row{ThroughWrapper, "Exit", AfterFunction})
 }
@@ -104,6 +106,7 @@ var Mentions = map[string]string{
 	"runtime":      "Gosched",
 	"sync":         "NewCond",
 	"time":         "Date",
+	"weak":         "Make[struct{}]",
 }
 
 // A Type is a row of the table of types with recorded methods.
@@ -143,6 +146,7 @@ var recordedTypes = map[string]Type{
 	"sync/atomic.Value":   {"AtomicValue", true, atomicMethods},
 	"time.Timer":          {"Timer", true, "Stop Reset"},
 	"time.Ticker":         {"Ticker", true, "Stop Reset"},
+	"weak.Pointer":        {"Weak", false, "Value"},
 	"context.Context":     {"Context", false, "Done Err"},
 	"testing.T":           {"Testing", true, "Run Parallel"},
 	"os.File":             {"Stdin", true, "Read"},

@@ -55,7 +55,7 @@ func TestTablesAgreeWithTheStandardLibraryAndRt(t *testing.T) {
 		for selected := range strings.FieldsSeq(row.methods) {
 			of := scopes[path].Lookup(declared).Type()
 			compare(row.StandIn, method(of, selected))
-			if selected == "Read" || row.StandIn == "TypeMethods" {
+			if selected == "Read" || row.StandIn == "TypeMethods" || row.StandIn == "Weak" {
 				continue
 			}
 			// An interface may have any recorded method.

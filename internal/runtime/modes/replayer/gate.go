@@ -6,9 +6,11 @@ import (
 	"github.com/ddgen/ddgen/internal/base/job"
 	"github.com/ddgen/ddgen/internal/base/race"
 	"github.com/ddgen/ddgen/internal/base/site"
+	"github.com/ddgen/ddgen/internal/runtime/callers"
 	"github.com/ddgen/ddgen/internal/runtime/gate"
 	"github.com/ddgen/ddgen/internal/runtime/goroutine"
 	"github.com/ddgen/ddgen/internal/runtime/object"
+	"github.com/ddgen/ddgen/internal/runtime/quiesce"
 	"github.com/ddgen/ddgen/logging/trace"
 	"github.com/ddgen/ddgen/replay"
 )
@@ -65,10 +67,21 @@ func (g *replayed) failOn(d *replay.Divergence) {
 	if d == nil {
 		return
 	}
-	if d.Goroutine != g.core {
-		g = g.replayer.goroutines[d.Goroutine.Number]
+	g = g.replayer.goroutines[d.Goroutine.Number]
+	place := g.place()
+	if stack := quiesce.Look().Stack(g.goID); stack != nil {
+		place.Stack = stack.Text
 	}
-	g.replayer.fail(job.Result{Outcome: job.Diverged, Why: d.Why, Places: []job.Place{g.place()}})
+	if call := callers.Nearest(); call != nil && isCaller(g.goID) && g.site.InLibrary() {
+		place.Call, place.CallFile = call.Site, call.File
+	}
+	g.replayer.fail(job.Result{Outcome: job.Diverged, Why: d.Why, Places: []job.Place{place}})
+}
+
+// isCaller reports whether the calling goroutine has Go's id. A receive may be logged by its sender.
+func isCaller(goID uint64) bool {
+	_, own := goroutine.Current()
+	return own == goID
 }
 
 // Identify implements [gate.Controller].
@@ -83,7 +96,7 @@ func (r *Replayer) Identify(origin gate.Origin) uint64 {
 	case origin.Timer != 0:
 		return r.core.Identify(replay.Arrival{Timer: origin.Timer})
 	}
-	return r.core.Identify(replay.Arrival{Creator: origin.Name, Site: *r.siteID(origin.Site), Parent: origin.Parent, Socket: origin.Socket})
+	return r.core.Identify(replay.Arrival{Creator: origin.Name, Site: *r.siteID(origin.Site), Parent: origin.Parent, Socket: origin.Socket, Finalizer: origin.Finalizer})
 }
 
 // Before implements [gate.Controller].
@@ -95,6 +108,10 @@ func (r *Replayer) Before(g *goroutine.G, at site.Text, options []gate.Option) g
 	}
 	own := r.lock(g)
 	defer r.unlock()
+	if own.isAdded(at, firstKind(options)) {
+		own.recorded = nil
+		return gate.Decision{}
+	}
 	recorded, index, d := own.core.Arrive(r.siteID(at), r.convert(options))
 	own.recorded, own.site = recorded, at
 	if index >= 0 {
@@ -109,6 +126,32 @@ func (r *Replayer) Before(g *goroutine.G, at site.Text, options []gate.Option) g
 	}
 	own.await()
 	return gate.Decision{Record: recorded, Index: max(index, 0)}
+}
+
+// firstKind is 0 for an empty select.
+//
+//go:norace
+func firstKind(options []gate.Option) trace.Kind {
+	if len(options) == 0 {
+		return 0
+	}
+	return options[0].Kind
+}
+
+// isAdded reports whether an edit has added the operation. It first passes over the events that an edit has removed.
+//
+//go:norace
+func (g *replayed) isAdded(at site.Text, kind trace.Kind) bool {
+	for g.replayer.core.Edited {
+		edit, d := g.core.Align(g.replayer.siteID(at), kind)
+		g.failOn(d)
+		if edit != replay.Removed {
+			return edit == replay.Added
+		}
+		g.await()
+		g.failOn(g.core.Skip())
+	}
+	return false
 }
 
 // convert returns the options as the core takes them. They are valid while the mutex is held.
@@ -185,6 +228,7 @@ func (r *Replayer) Key(g *goroutine.G, at site.Text) uint64 {
 	own := r.lock(g)
 	defer r.unlock()
 	own.site = at
+	own.isAdded(at, trace.Key) // which it never is
 	key, d := own.core.Key(r.siteID(at))
 	own.failOn(d)
 	if key == nil {

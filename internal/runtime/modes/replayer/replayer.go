@@ -50,6 +50,7 @@ func New(asked job.Replay, resultFile string) gate.Hooks {
 	if asked.Timeout > 0 {
 		r.core.Timeout = asked.Timeout
 	}
+	r.core.Edited = asked.Edited && r.route == nil
 	r.loaded = race.Release()
 	hooks := gate.Hooks{Controller: r, Recording: r, Reserved: r.Script().Goroutines - 1, Start: []func(){r.watch}}
 	hooks.Policy, _ = logging.ParsePolicy("none") // the recording has the messages already

@@ -1,6 +1,7 @@
 package replayer
 
 import (
+	"runtime"
 	"time"
 	_ "unsafe" // for go:linkname
 
@@ -79,6 +80,10 @@ func (r *Replayer) check() {
 		r.core.Excuse()
 	} else if idle > 0 {
 		r.core.Relent(idle, gate.Installed.HoldsUp)
+	}
+	// A goroutine may only be computing, so collections come ever more rarely: after 1, 2, 4 and more ticks.
+	if ticks := idle / tick; ticks > 0 && ticks&(ticks-1) == 0 && r.core.AwaitsCollector() {
+		goroutine.GoHidden(runtime.GC)
 	}
 	r.watch()
 }

@@ -15,6 +15,7 @@ import (
 type candidate struct {
 	text     site.Text
 	plumbing bool
+	patch    bool // it was added to package net, and may be on the stack only in a recording or only in a replay
 }
 
 var (
@@ -35,7 +36,9 @@ func caller() site.Text {
 			if !c.plumbing {
 				return c.text
 			}
-			outermost = c.text
+			if !c.patch {
+				outermost = c.text
+			}
 		}
 	}
 	return outermost
@@ -49,6 +52,7 @@ func candidateOf(f *callers.Frame) *candidate {
 	folder := f.Package + "/"
 	within := func(root string) bool { return strings.HasPrefix(folder, root+"/") }
 	c := &candidate{text: f.Site("").Encode(), plumbing: !f.Own && (f.Package == "net" || slices.ContainsFunc(plumbing, within))}
+	c.patch = f.Package == "net" && strings.Contains(f.Function, "ddgen")
 	if !c.plumbing {
 		goroutine.SiteIn(c.text, f.File)
 	}

@@ -1,12 +1,12 @@
-// Package network records what a program does on TCP and Unix streams, and in a replay stands in for its peers.
+// Package network records what a program does on TCP, UDP and Unix sockets, and in a replay stands in for its peers.
 //
-// With --net, package net is patched to hand each operation to this package, as a function that
+// Package net is patched to hand each operation to this package, as a function that
 // does it. A replay calls none of those that would reach a peer. The bytes on the wire stay as they are.
 //
 // What others may depend on, a dial, a write or a close, is logged before it is done. What depends on
 // others is logged afterwards. So the traces never hold an effect without its cause, however the processes end.
 //
-// The patch calls the methods of [Recorder] and [Socket], and nothing else does.
+// The patch calls the methods of [Recorder], [Socket] and [Callbacks], and nothing else does.
 package network
 
 import (
@@ -57,7 +57,7 @@ func isOffline() bool {
 	return offline.Load() != 0
 }
 
-// Listen records the making of a listener.
+// Listen records the making of a listener, or of a socket for datagrams.
 func (r *Recorder) Listen(listen Opener) (*Socket, endpoint.Endpoint, error) {
 	return r.begin(nil).open(trace.NetListen, nil, listen)
 }
@@ -73,7 +73,7 @@ func (r *Recorder) Inherit(inherit Opener) (*Socket, endpoint.Endpoint, error) {
 func (r *Recorder) Dial(network, address string, dial Opener) (*Socket, endpoint.Endpoint, error) {
 	op := r.begin(nil)
 	recorded := op.before(trace.NetDial)
-	op.declare(trace.ClassConnection, recorded)
+	op.declare(classOf(network, trace.ClassConnection), recorded)
 	op.give(&trace.Record{Kind: trace.NetDial, Payload: []byte(network + " " + address)})
 	gate.After(op.g)
 	op.g = gate.Current(op.at)
@@ -101,7 +101,9 @@ func (op operation) open(kind trace.Kind, awaited *Socket, open Opener) (_ *Sock
 	if err == nil && recorded != nil {
 		end, _ = endpoint.Decode(recorded.Payload)
 	} else if err == nil {
+		op.g.Inside = true
 		end, err = open()
+		op.g.Inside = false
 		if kind == trace.NetAccept {
 			clock = monotonic.Now()
 		}
@@ -119,15 +121,25 @@ func (op operation) open(kind trace.Kind, awaited *Socket, open Opener) (_ *Sock
 		op.fail(err, 0, recorded)
 		return nil, end, err
 	case kind == trace.NetListen:
-		op.declare(trace.ClassListener, recorded)
+		op.declare(classOf(end.Network, trace.ClassListener), recorded)
 	case kind == trace.NetAccept || awaited == nil:
-		op.declare(trace.ClassConnection, recorded)
+		op.declare(classOf(end.Network, trace.ClassConnection), recorded)
 	}
-	op.socket.open.Add(endpoint.State{
-		Endpoint: end, Object: op.object().Number, Listens: kind == trace.NetListen, Dialed: kind == trace.NetConnect && awaited != nil,
-	})
+	if op.object().Class != trace.ClassDatagram {
+		op.socket.open.Add(endpoint.State{
+			Endpoint: end, Object: op.object().Number, Listens: kind == trace.NetListen, Dialed: kind == trace.NetConnect && awaited != nil,
+		})
+	}
 	op.take(&trace.Record{Kind: kind, Payload: end.Encode()})
 	return op.socket, end, nil
+}
+
+// classOf returns the class of a socket that would have the given one if it carried a stream.
+func classOf(network string, stream trace.Class) trace.Class {
+	if network == "unix" || strings.HasPrefix(network, "tcp") || network == "unixpacket" && stream == trace.ClassListener {
+		return stream
+	}
+	return trace.ClassDatagram
 }
 
 // connecting makes the Unix dials of this process one at a time.
@@ -143,20 +155,24 @@ func (*Recorder) InTurn(connect func()) int64 {
 	return clock
 }
 
-// Lookup records the answers of a resolver, none of which may hold a zero byte.
+// Lookup records the answers of a resolver.
+//
+//go:norace
 func (r *Recorder) Lookup(lookup func() ([]string, error)) (answers []string, err error) {
 	op := r.begin(nil)
 	recorded := op.before(trace.NetLookup)
 	err = op.failure(recorded)
 	if err == nil && recorded != nil {
-		answers = strings.Split(string(recorded.Payload), "\x00")[1:]
+		answers = Split(recorded.Payload)
 	} else if err == nil {
+		op.g.Inside = true
 		answers, err = lookup()
+		op.g.Inside = false
 	}
 	if err != nil {
 		op.fail(err, 0, recorded)
 	} else {
-		op.log(&trace.Record{Kind: trace.NetLookup, Payload: []byte(strings.Join(append([]string{""}, answers...), "\x00"))})
+		op.log(&trace.Record{Kind: trace.NetLookup, Payload: Join(answers)})
 	}
 	gate.After(op.g)
 	return answers, err

@@ -13,7 +13,7 @@ import (
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
-// A Socket is a recorded connection or listener.
+// A Socket is a recorded connection, listener or socket for datagrams.
 type Socket struct {
 	recorder         *Recorder
 	entry            *object.Entry[struct{}]
@@ -33,26 +33,35 @@ type direction struct {
 var transfers atomic.Uint32
 
 // Read records what read puts in buffer, which must not be empty.
+func (s *Socket) Read(buffer []byte, read func() (int, error)) (int, error) {
+	n, _, err := s.Receive(buffer, func() (int, []string, error) {
+		n, err := read()
+		return n, nil, err
+	})
+	return n, err
+}
+
+// Receive is Read for a datagram, which comes with details such as its sender.
 //
 //go:norace
-func (s *Socket) Read(buffer []byte, read func() (int, error)) (n int, err error) {
+func (s *Socket) Receive(buffer []byte, read func() (int, []string, error)) (n int, details []string, err error) {
 	op := s.recorder.begin(s)
 	recorded := op.before(trace.NetRead)
 	op.block(trace.NetRead, &s.reading)
 	s.reading.mutex.Lock()
 	s.open.Reading.Store(1)
 	if recorded == nil {
-		n, err = read()
+		n, details, err = read()
 	} else {
 		err = op.failure(recorded)
 		if err == nil {
-			n, err = op.replayRead(buffer, recorded)
+			n, details, err = op.replayRead(buffer, recorded)
 		}
 	}
 	switch {
 	case err == nil:
 		s.open.Read.Add(int64(n))
-		op.take(&trace.Record{Kind: trace.NetRead, Value: int64(n), Payload: buffer[:n]})
+		op.take(&trace.Record{Kind: trace.NetRead, Value: int64(n), Payload: append(buffer[:n:n], Join(details)...)})
 	case errors.Is(err, io.EOF):
 		op.take(&trace.Record{Kind: trace.NetRead, Flags: trace.Closed})
 	default:
@@ -61,20 +70,21 @@ func (s *Socket) Read(buffer []byte, read func() (int, error)) (n int, err error
 	s.open.Reading.Store(0)
 	s.reading.mutex.Unlock()
 	gate.After(op.g)
-	return n, err
+	return n, details, err
 }
 
 //go:norace
-func (op *operation) replayRead(buffer []byte, recorded *trace.Record) (int, error) {
-	if len(buffer) < len(recorded.Payload) {
+func (op *operation) replayRead(buffer []byte, recorded *trace.Record) (n int, details []string, err error) {
+	n = int(min(uint64(recorded.Value), uint64(len(recorded.Payload))))
+	if len(buffer) < n {
 		gate.Installed.Recording.Diverge(op.g, op.at, "it reads fewer bytes than it did in the recording")
 	}
 	transfers.Load()
-	race.Copy(buffer, recorded.Payload)
+	race.Copy(buffer, recorded.Payload[:n])
 	if recorded.Flags&trace.Closed != 0 {
-		return 0, io.EOF
+		return 0, nil, io.EOF
 	}
-	return len(recorded.Payload), nil
+	return n, Split(recorded.Payload[n:]), nil
 }
 
 // Write records a write of size bytes that begin with head. attempt, which may be nil,
@@ -86,7 +96,7 @@ func (s *Socket) Write(head []byte, size int, attempt func() (int, error), rest 
 	event := trace.Record{Kind: trace.NetWrite, Value: int64(size), Payload: head[:min(len(head), trace.WrittenKept)]}
 	if recorded := op.before(trace.NetWrite); isOffline() {
 		if recorded != nil && (recorded.Value != event.Value || !bytes.Equal(recorded.Payload, event.Payload)) {
-			warnOnce(op.at, otherBytes(head))
+			warnOnce(op.at, "this writes other bytes than it did in the recording, which its peer's recorded answers may not fit")
 		}
 		transfers.Add(1)
 		unwritten, err := op.replayOutput(&event, recorded)
@@ -116,14 +126,6 @@ func (s *Socket) Write(head []byte, size int, attempt func() (int, error), rest 
 	s.writing.users.Add(-1)
 	gate.After(op.g)
 	return n, err
-}
-
-// otherBytes explains a write that differs from the recorded one.
-func otherBytes(head []byte) string {
-	if bytes.HasPrefix(head, []byte{22, 3}) { // a handshake record
-		return "this connection uses TLS, whose keys are not recorded, so it cannot be replayed; record the program without TLS"
-	}
-	return "this writes other bytes than it did in the recording, which its peer's recorded answers may not fit"
 }
 
 // Close records the closing of the socket, or with [trace.ShutWrite] or [trace.ShutRead] of one direction.

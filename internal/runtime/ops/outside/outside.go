@@ -25,6 +25,19 @@ func Number(at site.Text, kind trace.Kind, value int64) int64 {
 	return value
 }
 
+// Bytes is [Number] for bytes, which the caller must not change.
+//
+//go:norace
+func Bytes(at site.Text, kind trace.Kind, value []byte) []byte {
+	g := gate.Current(at)
+	if recorded := gate.Before(g, kind, at, nil); recorded != nil {
+		value = recorded.Payload
+	}
+	gate.Log(g, at, nil, &trace.Record{Kind: kind, Payload: value})
+	gate.After(g)
+	return value
+}
+
 // What a read's event holds in Value.
 const (
 	readOK = iota
@@ -33,11 +46,15 @@ const (
 )
 
 // logRead logs what read puts in buffer. A replay fills buffer from the recording instead.
+//
+//go:norace
 func logRead(at site.Text, kind trace.Kind, buffer []byte, read func([]byte) (int, error)) (n int, err error) {
 	g := gate.Current(at)
 	event := trace.Record{Kind: kind}
 	if recorded := gate.Before(g, kind, at, nil); recorded == nil {
+		g.Inside = true
 		n, err = read(buffer)
+		g.Inside = false
 	} else {
 		n = copy(buffer, recorded.Payload)
 		if n < len(recorded.Payload) {
