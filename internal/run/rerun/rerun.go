@@ -54,15 +54,13 @@ const NoRaceReports = "GORACE=report_bugs=0"
 type Attempt struct {
 	Task launch.Task
 
-	options        Options
-	process        *history.Process
-	header         trace.Header
-	names          *display.Names
-	scratch        *scratch.Dir // holds the result, and the replay's own trace
-	files          []*os.File   // of its standard input
-	starved        bool         // its standard input is a pipe on which nothing comes
-	stuck          []call       // of a stall
-	awaitsOutsider bool         // in a stall, a goroutine waits for what uninstrumented code did in the recording
+	options Options
+	process *history.Process
+	header  trace.Header
+	names   *display.Names
+	scratch *scratch.Dir // holds the result, and the replay's own trace
+	files   []*os.File   // of its standard input
+	starved bool         // its standard input is a pipe on which nothing comes
 }
 
 // Replay executes a process of run again, and returns how it ended.
@@ -136,7 +134,7 @@ func (a *Attempt) setProgram() error {
 func (a *Attempt) setJob() (err error) {
 	j := &a.Task.Job
 	j.Out, j.ResultFile, j.KeepProgram = a.Dir(), filepath.Join(a.Dir(), "result"), cmp.Or(j.KeepProgram, new(false))
-	j.Replay.Timeout, j.Replay.RealTime = a.options.Timeout, a.options.RealTime
+	j.Replay.Timeout, j.Replay.RealTime, j.Replay.Edited = a.options.Timeout, a.options.RealTime, a.options.Binary != ""
 	j.Replay.Trace, err = filepath.Abs(a.process.Trace.Path)
 	if err != nil || a.options.Route == nil {
 		return err
@@ -199,7 +197,7 @@ func (a *Attempt) compareEndings(exit trace.Exit) error {
 	if recorded == nil || *recorded == exit || exit.Signal == os.Interrupt.String() {
 		return nil
 	}
-	return a.failure("replay diverged after its last event: the program ended with %s, and the recording with %s\n", ending(exit), ending(*recorded))
+	return a.failure(evidence{}, "replay diverged after its last event: the program ended with %s, and the recording with %s\n", ending(exit), ending(*recorded))
 }
 
 // stopped says how a recording ended that the program did not end itself, and returns its status.

@@ -58,7 +58,7 @@ func TestStallReport(t *testing.T) {
 	worker.Do(trace.Unlock, lock)
 	p.Main.At(p.Site(7, "mu", "mu.Lock()")).Do(trace.Lock, lock)
 	run := historytest.Open(t, dir)
-	a := &Attempt{process: run.Processes[0], names: display.NewNames(run)}
+	a := &Attempt{process: run.Processes[0], names: display.NewNames(run), header: trace.Header{Narrowed: "--deps=none"}}
 	report := a.stalled(job.Result{Why: "5s", Places: []job.Place{
 		{Goroutine: 1, Seq: 2, State: replay.Queued, Kind: trace.Lock, Site: "app|main|0|main.go|7|2|mu|mu.Lock()"},
 		{Goroutine: 2, Seq: 1, State: replay.Running, Stack: "goroutine 9 [select]:\n" +
@@ -68,8 +68,9 @@ func TestStallReport(t *testing.T) {
 	for _, want := range []string{
 		"nothing happened for 5s",
 		"is in example.com/pool.Get, called at main.go:19, and has not come to its lock at", "main.go:20",
+		"in example.com/pool.(*Pool).take at pool.go:9",
 		"waits with its lock at", "main.go:7 for work",
-		"likely causes:\n    - an uninstrumented package: record with --deps example.com/pool\n",
+		"likely causes:\n    - example.com/pool is not instrumented: record without --deps=none",
 	} {
 		var found bool
 		_, rest, found = strings.Cut(rest, want)

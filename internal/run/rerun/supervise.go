@@ -28,7 +28,7 @@ func (a *Attempt) supervise() (trace.Exit, error) {
 		return exit, fmt.Errorf("cannot start the program: %w", err)
 	}
 	if killed && exit != *cmp.Or(a.process.Trace.Exit, &trace.Exit{Status: 2}) {
-		return exit, a.failure("replay stalled: every event was replayed, but the deadlock that ended the recording had not come after %v\n"+
+		return exit, a.failure(evidence{}, "replay stalled: every event was replayed, but the deadlock that ended the recording had not come after %v\n"+
 			"  a goroutine or a timer is still running, and --timeout allows it longer\n", timeout)
 	}
 	return a.Judge(exit)
