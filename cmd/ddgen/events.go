@@ -57,7 +57,15 @@ Where hidden events order two that are listed, the later one says so.
 		if asJSON {
 			return eventlist.Write(command.OutOrStdout(), events(run.Walk(options)), eventlist.JSON(run))
 		}
-		return eventlist.Write(command.OutOrStdout(), events(run.Walk(options)), eventlist.FoldedText(run, selection))
+		format, listed := eventlist.FoldedText(run, selection), false
+		err = eventlist.Write(command.OutOrStdout(), events(run.Walk(options)), func(line []byte, e *history.Event) []byte {
+			listed = true
+			return format(line, e)
+		})
+		if err == nil && !listed && selection.Folds() && len(wanted.Positions) > 0 {
+			noteTo(command)("no event has a line there; --unfold lists those inside libraries too")
+		}
+		return err
 	})
 }
 

@@ -32,9 +32,6 @@ type Call struct {
 // notableWait is how long a call must have waited for a library's locks to be worth a line for that alone.
 const notableWait = time.Millisecond
 
-// IsFolded is [Ref.Folded].
-func (e *Event) IsFolded() bool { return e.Folded }
-
 // IsShown reports whether the event has a line unless people ask to unfold: as itself, or for its Call.
 func (e *Event) IsShown() bool { return !e.Folded || e.Call != nil }
 
@@ -126,11 +123,13 @@ func (s *source) outside(g *Goroutine) Ref {
 
 // folding is where the fold stands in one goroutine.
 type folding struct {
-	call     Call // so far
-	notable  bool // the call has dealt with another goroutine
+	call     Call        // so far
+	notable  bool        // the call has dealt with another goroutine
+	opening  *trace.Site // of the call's first event
 	callEnds []uint64
 
 	via     []Ref  // for its next event that is shown
+	settled int    // how many of via are the answers of earlier calls in a row, and stay
 	own     Ref    // its latest event in or under the user's code, if it has received nothing since
 	source  source // of what it does, if it has no own
 	holding bool   // it has not passed its source on yet
@@ -146,6 +145,9 @@ func (w *Walk) fold(e *Event) {
 		own.folding = &folding{callEnds: e.Goroutine.callEnds}
 	}
 	f := own.folding
+	if f.call.Received && e.Site == f.opening { // it looks as if the call were made again
+		f.settled = len(f.via)
+	}
 	f.receive(e)
 	if e.Folded && e.IsUsers() {
 		f.extendCall(e)
@@ -154,7 +156,7 @@ func (w *Walk) fold(e *Event) {
 		if e.Kind != trace.End {
 			e.Via = f.via
 		}
-		f.via, f.call, f.notable = f.via[:0], Call{}, false
+		f.via, f.settled, f.call, f.notable = f.via[:0], 0, Call{}, false
 	}
 	f.give(e)
 	if e.Seq+1 == e.Goroutine.Events {
@@ -167,7 +169,7 @@ func (f *folding) receive(e *Event) {
 	if e.Folded && e.Has(trace.Foreign) && (e.IsDelivery() || e.Kind == trace.NetRead || e.Kind == trace.NetAccept) {
 		f.own, f.source, f.holding = Ref{}, source{}, false // it now works for a timer, or for a peer outside the run
 		if !e.IsUsers() {
-			f.via = f.via[:0]
+			f.via, f.settled = f.via[:0], 0
 		}
 	}
 	earlier := len(f.via)
@@ -180,9 +182,9 @@ func (f *folding) receive(e *Event) {
 		}
 	}
 	// Only the last message counts. A call's earlier ones prepare for it, as when it is handed a connection that another has dialed.
+	f.via = f.via[:earlier+len(slices.CompactFunc(f.via[earlier:], func(a, b Ref) bool { return a.Goroutine == b.Goroutine }))]
 	if len(f.via) > earlier || f.call.Received && e.From.Folded && e.From.Goroutine != e.Goroutine {
-		f.via, f.call.Received = slices.Delete(f.via, 0, earlier), e.Folded && e.IsUsers()
-		f.via = slices.CompactFunc(f.via, func(a, b Ref) bool { return a.Goroutine == b.Goroutine })
+		f.via, f.call.Received = slices.Delete(f.via, f.settled, earlier), e.Folded && e.IsUsers()
 	}
 }
 
@@ -195,7 +197,9 @@ func (f *folding) take(e *Event, cause Ref) {
 	if cause.source != nil {
 		from = *cause.source
 	}
-	if asker := from.outside(e.Goroutine); asker.Exists() && (e.Folded || cause.Folded) {
+	asker := from.outside(e.Goroutine)
+	again := f.settled > 0 && f.via[f.settled-1] == asker // a further piece of one answer
+	if asker.Exists() && !again && (e.Folded || cause.Folded) {
 		f.via = append(f.via, asker)
 	}
 	if !e.Folded && e.Kind != trace.Start {
@@ -231,7 +235,7 @@ func gives(kind trace.Kind) bool {
 // extendCall adds a folded event to the call under way, and gives it the Call if it is the last.
 func (f *folding) extendCall(e *Event) {
 	if f.call.Events == 0 {
-		f.call.First = e.Seq
+		f.call.First, f.opening = e.Seq, e.Site
 	}
 	f.call.Events++
 	f.call.Waited += e.Waited

@@ -74,6 +74,16 @@ func TestFold(t *testing.T) {
 			sent := watcher.At(p.Background(watch, "notify", "w.ev")).Do(trace.Send, c)
 			main.At(p.Site(2, "events", "<-events")).Do(trace.Recv, c, sent)
 		}, []string{"main make events", "main notify.Watch of 1", "notify.loop send events via main:1", "main recv events"}},
+		{"calls in a row", func(p *historytest.Process, main *historytest.Goroutine) {
+			invoke := p.Call(1, "main", "rpc.Invoke")
+			ask, answer := p.Library(invoke, "rpc", "mu"), p.Library(invoke, "rpc", "answers")
+			server := main.At(p.Site(2, "serve", "go serve()")).Go()
+			mu, answers := main.At(ask).Touch(trace.ClassMutex), server.At(p.Library(p.Call(5, "serve", "rpc.Reply"), "rpc", "answers")).Make(3)
+			for range 3 {
+				main.At(ask).Lock(mu)
+				main.At(answer).Do(trace.Recv, answers, server.Do(trace.Send, answers))
+			}
+		}, []string{"main go", "serve start", "serve rpc.Reply of 4", "main rpc.Invoke of 9 via serve:5 via serve:5 via serve:5"}},
 		{"a group of goroutines", func(p *historytest.Process, main *historytest.Goroutine) {
 			start := p.Call(1, "main", "errgroup.Go")
 			wg := main.At(p.Library(start, "errgroup", "g.wg")).Touch(trace.ClassWaitGroup)

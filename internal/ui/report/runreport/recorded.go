@@ -20,7 +20,8 @@ import (
 )
 
 // quickBytes bounds the traces of a passing run that are searched for findings without the user asking.
-const quickBytes = 16 << 20
+// An HTTP request takes about 3 KB with what its libraries do.
+const quickBytes = 64 << 20
 
 // A Recording is a run that has just been made.
 type Recording struct {
