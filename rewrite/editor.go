@@ -25,12 +25,12 @@ type editor struct {
 	inUse   map[string]bool        // identifiers of the declaration being edited
 }
 
-// edit rewrites the sites in the decorated copy of the file.
-func (e *editor) edit(decorated *dst.File) {
+// edit rewrites sites in the decorated copy of their declarations.
+func (e *editor) edit(decorated *dst.File, sites []*Site) {
 	// A node's edits are listed as they were found, outermost first.
 	edits := map[ast.Node][]func() dst.Node{}
 	at := func(node ast.Node, edit func() dst.Node) { edits[node] = append(edits[node], edit) }
-	for _, site := range e.file.sites {
+	for _, site := range sites {
 		switch {
 		case site.Kind == Loop:
 			at(site.loop.Function, func() dst.Node { return e.checkpointLoop(site) })

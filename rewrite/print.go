@@ -2,7 +2,6 @@ package rewrite
 
 import (
 	"bytes"
-	"cmp"
 	"fmt"
 	"go/ast"
 	"go/build/constraint"
@@ -38,7 +37,7 @@ const maxSourceBytes = 200
 // A file without sites keeps its declarations as they were written.
 func (s *source) print(f *file, text []byte, options Options) ([]byte, error) {
 	headerEnd := endOfHeader(f, text)
-	m := linemap.New(f.File, text, linemap.Options{Renamed: options.Renamed, AbsoluteNames: options.AbsoluteNames, PinAdded: options.Final})
+	m := linemap.New(f.File, text, linemap.Options{Renamed: options.Renamed, AbsoluteNames: options.AbsoluteNames, Final: options.Final})
 	headerEdits := m.Respellings
 	name, imported := "_", false
 	body := append([]byte(m.Resume(headerEnd)), linemap.Excerpt(text, headerEnd, len(text), m.Respellings)...)
@@ -46,14 +45,11 @@ func (s *source) print(f *file, text []byte, options Options) ([]byte, error) {
 		if f.Before(genericsVersion) {
 			headerEdits = append(allowGenerics(f, text), headerEdits...)
 		}
-		e := &editor{
-			source: s, file: f, constants: map[*Site]string{},
-			current: map[ast.Node]dst.Node{}, origins: map[dst.Node]ast.Node{}, places: map[dst.Node]token.Pos{},
-		}
+		e := &editor{source: s, file: f, constants: map[*Site]string{}}
 		imported = e.chooseNames(options)
 		name = e.runtime
 		var err error
-		body, err = e.body(text, headerEnd, m)
+		body, err = e.body(text, headerEnd, m, options.Final)
 		if err != nil {
 			return nil, err
 		}
@@ -105,12 +101,41 @@ func countImports(syntax *ast.File) int {
 }
 
 // body returns a line directive, the rewritten declarations and the site constants.
-func (e *editor) body(text []byte, headerEnd int, m *linemap.Map) ([]byte, error) {
+func (e *editor) body(text []byte, headerEnd int, m *linemap.Map, final bool) (body []byte, err error) {
+	stretches := []stretch{{e.file.Syntax.Decls[countImports(e.file.Syntax):], e.file.sites, headerEnd, len(text)}}
+	if final && len(m.Removals) == 0 { // with the user's line directives, a stretch would depend on the one before
+		stretches = e.file.split(stretches[0], text)
+	}
+	e.file.literals = nil
+	for _, s := range stretches {
+		if len(s.sites) == 0 {
+			body = append(append(body, m.Resume(s.start)...), linemap.Excerpt(text, s.start, s.end, nil)...)
+			continue
+		}
+		edited, err := e.printStretch(s, text, m, final)
+		if err != nil {
+			return nil, err
+		}
+		body = append(body, edited...)
+	}
+	table := append(e.siteTable(text), e.keepImports()...)
+	if !final {
+		table, err = format.Source(table)
+		if err != nil {
+			return nil, printError{err}
+		}
+	}
+	return slices.Concat(body, []byte("\n\n"), table), nil
+}
+
+// printStretch returns a line directive and the rewritten declarations of s.
+func (e *editor) printStretch(s stretch, text []byte, m *linemap.Map, final bool) ([]byte, error) {
+	e.current, e.origins, e.places = map[ast.Node]dst.Node{}, map[dst.Node]ast.Node{}, map[dst.Node]token.Pos{}
 	// dst lays out by positions, which line directives and carriage returns
 	// upset. So it gets a copy that has neither.
 	const clause = "package p\n"
 	fset := token.NewFileSet()
-	plain, err := parser.ParseFile(fset, "", append([]byte(clause+"\n"), linemap.Excerpt(text, headerEnd, len(text), append(e.placeholders(), m.Removals...))...),
+	plain, err := parser.ParseFile(fset, "", append([]byte(clause+"\n"), linemap.Excerpt(text, s.start, s.end, append(e.placeholders(), m.Removals...))...),
 		parser.ParseComments|parser.SkipObjectResolution)
 	if err != nil {
 		return nil, changedError(e.file)
@@ -120,7 +145,7 @@ func (e *editor) body(text []byte, headerEnd int, m *linemap.Map) ([]byte, error
 	if err != nil {
 		return nil, printError{err}
 	}
-	originals := linemap.Nodes(e.file.Syntax.Decls[countImports(e.file.Syntax):])
+	originals := linemap.Nodes(s.declarations)
 	copies := e.fillPlaceholders(linemap.Nodes(plain.Decls), decorating.Dst.Nodes)
 	if !linemap.SameShape(originals, copies) {
 		return nil, changedError(e.file)
@@ -131,29 +156,30 @@ func (e *editor) body(text []byte, headerEnd int, m *linemap.Map) ([]byte, error
 		}
 	}
 
-	e.edit(decorated)
+	e.edit(decorated, s.sites)
 
 	restoring := decorator.NewRestorer()
 	restored, err := restoring.RestoreFile(decorated)
 	if err != nil {
 		return nil, printError{err}
 	}
-	e.file.literals = e.renumberedLiterals(restored, func(node ast.Node) ast.Node { return e.origins[restoring.Dst.Nodes[node]] })
+	e.file.literals = append(e.file.literals, e.renumberedLiterals(restored, func(node ast.Node) ast.Node { return e.origins[restoring.Dst.Nodes[node]] })...)
 	var firstPass bytes.Buffer
-	firstErr := format.Node(&firstPass, restoring.Fset, restored)
-	// The positions that dst makes up leave some alignment for a second pass to correct.
-	printed, secondErr := format.Source(firstPass.Bytes())
-	table, tableErr := format.Source(append(e.siteTable(text), e.keepImports()...))
-	if err := cmp.Or(firstErr, secondErr, tableErr); err != nil {
+	err = format.Node(&firstPass, restoring.Fset, restored)
+	printed := firstPass.Bytes()
+	if err == nil && !final { // the positions that dst makes up leave some alignment for a second pass to correct
+		printed, err = format.Source(printed)
+	}
+	if err != nil {
 		return nil, printError{err}
 	}
-	aligned, err := m.Align(printed, len(clause), headerEnd, restored, func(node ast.Node) (token.Pos, ast.Node) {
+	aligned, err := m.Align(printed, len(clause), s.start, restored, func(node ast.Node) (token.Pos, ast.Node) {
 		return e.places[restoring.Dst.Nodes[node]], e.origins[restoring.Dst.Nodes[node]]
 	})
 	if err != nil {
 		return nil, printError{err}
 	}
-	return slices.Concat(aligned, []byte("\n\n"), table), nil
+	return aligned, nil
 }
 
 // A printError says that the edited code did not survive printing.

@@ -40,7 +40,8 @@ type Options struct {
 	Calls []string
 	// Final says that the output will be compiled with just the files of the package that were
 	// loaded, as they are now. Waits on channels that cannot leave the package are then cheaper.
-	// And since nobody will read it, each added statement gets a line directive, which debuggers need.
+	// And since nobody will read it, each added statement gets a line directive, which debuggers need,
+	// and no time goes into layout.
 	Final bool
 	// Library says that the package is not the user's. Its events are then shown at the user's calls,
 	// and it shows no variables, takes no checkpoints and has no marks.

@@ -42,8 +42,10 @@ func (e *editor) placeholders() []gotext.Edit {
 // fillPlaceholders makes calls of the placeholders among nodes, and returns the other nodes.
 func (e *editor) fillPlaceholders(nodes []ast.Node, decorated map[ast.Node]dst.Node) []ast.Node {
 	sites := map[string]*Site{}
-	for site, constant := range e.constants {
-		sites[constant] = site
+	for _, site := range e.file.sites {
+		if site.Kind == Snapshot || site.Kind == Mark {
+			sites[e.constants[site]] = site
+		}
 	}
 	var others []ast.Node
 	for i, node := range nodes {

@@ -59,6 +59,10 @@ func TestStandardLibrary(t *testing.T) {
 		for _, file := range result.Files {
 			sites += file.Sites
 			checkText(t, file)
+			checkFormatted(t, file)
+		}
+		if strings.HasPrefix(pkg.PkgPath, "net/") || longtest.Enabled() && pkg.PkgPath != "testing" {
+			checkFinal(t, pkg, runtime.Types)
 		}
 		if pkg.PkgPath != "testing" {
 			checkPackage(t, pkg, result, runtime.Types)
@@ -71,6 +75,18 @@ func TestStandardLibrary(t *testing.T) {
 	if sites < least {
 		t.Errorf("only %d sites", sites)
 	}
+}
+
+// checkFinal checks the form that builds compile, which is printed in another way.
+func checkFinal(t *testing.T, pkg *packages.Package, runtime *types.Package) {
+	result, err := Package(pkg, Options{Final: true})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, file := range result.Files {
+		checkText(t, file)
+	}
+	checkPackage(t, pkg, result, runtime)
 }
 
 // mustBeRecorded matches functions that rewritten code never names. It restates part of the rewriter's tables on purpose.
@@ -133,7 +149,7 @@ func checkPackage(t *testing.T, pkg *packages.Package, result *Result, runtime *
 			case *ast.CallExpr:
 				missed = info.Types[node.Fun].IsBuiltin() &&
 					(callee(node) == "close" || callee(node) == "len" && isChannel(node.Args[0]) ||
-						callee(node) == "make" && isChannel(node) && callee(stack[len(stack)-1]) != "ddgen.Made")
+						callee(node) == "make" && isChannel(node) && !strings.HasPrefix(callee(stack[len(stack)-1]), "ddgen.Made"))
 			}
 			if missed {
 				t.Errorf("%s: this %T was not rewritten", fset.Position(node.Pos()), node)
@@ -143,7 +159,7 @@ func checkPackage(t *testing.T, pkg *packages.Package, result *Result, runtime *
 	}
 }
 
-// checkText checks that a file keeps its comments and the lines of its calls, and is formatted.
+// checkText checks that a file keeps its comments and the lines of its calls.
 func checkText(t *testing.T, file File) {
 	original, err := os.ReadFile(file.Name)
 	if err != nil {
@@ -155,6 +171,9 @@ func checkText(t *testing.T, file File) {
 			t.Errorf("%s: lost %s", file.Name, landmark)
 		}
 	}
+}
+
+func checkFormatted(t *testing.T, file File) {
 	if file.Sites > 0 {
 		if formatted, _ := format.Source(file.Source); string(formatted) != string(file.Source) {
 			t.Errorf("%s is not formatted:\n%s", file.Name, udiff.Unified("output", "gofmt", string(file.Source), string(formatted)))

@@ -38,7 +38,7 @@ func (m *Map) Align(printed []byte, start, offset int, edited *ast.File, origin 
 		return nil, err
 	}
 	tokens := fset.File(parsed.FileStart)
-	if m.options.PinAdded {
+	if m.options.Final {
 		anchors = pinAdded(anchors, parsed, tokens)
 	}
 	continued := continuedLines(parsed, tokens)
@@ -67,6 +67,9 @@ func (m *Map) Align(printed []byte, start, offset int, edited *ast.File, origin 
 	aligned := bytes.TrimRight(Excerpt(printed, start, len(printed), edits), "\n")
 	if !bytes.HasPrefix(aligned, []byte("\n//line ")) {
 		aligned = append([]byte(m.Resume(offset)), aligned...)
+	}
+	if m.options.Final {
+		return aligned, nil
 	}
 	return reformat(aligned), nil
 }

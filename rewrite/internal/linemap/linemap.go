@@ -65,7 +65,8 @@ type location struct {
 // Options are those of package rewrite that bear on directives.
 type Options struct {
 	Renamed, AbsoluteNames bool
-	PinAdded               bool // added statements get directives too, which makes the output hard to read
+	// Final says that nobody will read the output. Added statements then get directives too, and it is not formatted again.
+	Final bool
 }
 
 // New returns the map of f, whose source is text.

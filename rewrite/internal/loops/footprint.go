@@ -1,6 +1,7 @@
 package loops
 
 import (
+	"fmt"
 	"go/ast"
 	"go/types"
 	"maps"
@@ -19,8 +20,13 @@ type footprint struct {
 	dynamic    bool                // it makes calls whose targets the source does not show
 }
 
+// maxReached bounds the functions and literals that are followed from one loop. Without it, a large
+// package would take time in proportion to its size for each of its loops.
+const maxReached = 1000
+
 // footprintOf follows first the references that Go's order of initialisation counts,
 // and then the calls through interfaces and function values, and those that libraries make.
+// It stops at the first refusal, which is then all that the result tells.
 func (f *finder) footprintOf(loop ast.Node) *footprint {
 	r := &footprint{effects: newEffects(), variables: map[*types.Var]bool{}, referenced: map[*types.Var]bool{}}
 	seen, own := map[ast.Node]bool{}, map[ast.Node]bool{loop: true} // own code is part of the loop's declaration
@@ -43,6 +49,12 @@ func (f *finder) footprintOf(loop ast.Node) *footprint {
 			if seen[code] {
 				continue
 			}
+			if r.refusal == "" && len(seen) > maxReached {
+				r.refusal = fmt.Sprintf("it may call more than %d functions", maxReached)
+			}
+			if r.refusal != "" {
+				return r
+			}
 			seen[code] = true
 			s := f.summaryOf(code)
 			absorb(s)
@@ -60,6 +72,9 @@ func (f *finder) footprintOf(loop ast.Node) *footprint {
 					indirect.callValue(v.Type())
 				}
 			}
+		}
+		if r.refusal != "" {
+			return r
 		}
 		found := indirect.take()
 		if found == nil {

@@ -13,12 +13,13 @@
 package loops
 
 import (
-	"cmp"
 	"go/ast"
 	"go/token"
 	"go/types"
 	"maps"
 	"slices"
+
+	"golang.org/x/tools/go/types/typeutil"
 
 	"github.com/ddgen/ddgen/replay/checkpoint"
 	"github.com/ddgen/ddgen/rewrite/internal/liveness"
@@ -31,11 +32,15 @@ type Analysis struct {
 	facts     *facts // nil until the first loop is met
 	summaries map[ast.Node]*summary
 	silent    map[declaredCode]bool // code that is known not to communicate, as a file sees it
+
+	// Answers that most loops of a package ask for again.
+	implements   map[libraryArgument]bool // see mayImplement
+	valuesByType typeutil.Map             // see valuesOfType
 }
 
 // New returns the analysis of pkg.
 func New(pkg *typed.Package) *Analysis {
-	return &Analysis{Package: pkg, summaries: map[ast.Node]*summary{}, silent: map[declaredCode]bool{}}
+	return &Analysis{Package: pkg, summaries: map[ast.Node]*summary{}, silent: map[declaredCode]bool{}, implements: map[libraryArgument]bool{}}
 }
 
 // A Loop is one that gets a checkpoint at its head. If it has a Refusal, that only tells a replay why it cannot be restored.
@@ -140,11 +145,15 @@ func (f *finder) examineLoop(loop ast.Node, owner *liveness.Closure) *Loop {
 		}
 		l.Counted = len(typed.TermsOf[*types.Chan](t)) == 0
 	}
-	r := f.footprintOf(loop)
-	refusal := cmp.Or(defers(l.Body), r.refusal)
 	if f.variables.JumpsBack {
 		f.refuse(loop, "a goto may lead back to it", "")
 		return nil
+	}
+	var r *footprint
+	refusal := defers(l.Body)
+	if refusal == "" {
+		r = f.footprintOf(loop)
+		refusal = r.refusal
 	}
 	if refusal == "" {
 		refusal = f.chooseVariables(l, owner, r)
@@ -160,6 +169,10 @@ func (f *finder) examineLoop(loop ast.Node, owner *liveness.Closure) *Loop {
 	}
 	l.Deep = l.Deep || r.deepMessages || len(l.Roots) > 0
 	if l.Deep {
+		behind := map[types.Type]bool{}
+		for _, t := range r.inspected {
+			f.noteFields(r.fields, t, behind)
+		}
 		l.Fields, l.Main = slices.Sorted(maps.Keys(r.fields)), f.Types.Name() == "main"
 	}
 	if l.Deep && r.dynamic {

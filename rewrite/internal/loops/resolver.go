@@ -100,7 +100,7 @@ func (r *resolver) add(s *summary) {
 
 // take returns what has been found since it was last called, or nil if nothing more can be.
 func (r *resolver) take() *summary {
-	for i := 0; i < len(r.open); i++ { // it grows meanwhile
+	for i := 0; i < len(r.open) && r.found.refusal == ""; i++ { // it grows meanwhile
 		for r.open[i].tried < len(r.candidates) {
 			call := r.open[i]
 			r.open[i].tried++
@@ -116,7 +116,7 @@ func (r *resolver) take() *summary {
 }
 
 func (r *resolver) match(call openCall, t types.Type) {
-	if !mayImplement(t, call.of) || isResource(t) {
+	if !r.mayImplement(t, call.of) || isResource(t) {
 		return
 	}
 	if call.method == nil {
@@ -137,15 +137,29 @@ func (r *resolver) callValue(t types.Type) {
 		return
 	}
 	r.dynamic = true
-	for _, value := range r.facts.values {
+	for _, value := range r.valuesOfType(t) {
 		switch {
-		case !r.sees(value.file) || !value.mayHaveType(t):
+		case !r.sees(value.file):
 		case value.code != nil:
 			r.found.literals = append(r.found.literals, value.code)
 		default:
 			r.noteFunction(r.found, value.function, nil)
 		}
 	}
+}
+
+// valuesOfType returns those of the package's function values that may have type t.
+func (a *Analysis) valuesOfType(t types.Type) []functionValue {
+	values, known := a.valuesByType.At(t).([]functionValue)
+	if !known {
+		for _, value := range a.facts.values {
+			if value.mayHaveType(t) {
+				values = append(values, value)
+			}
+		}
+		a.valuesByType.Set(t, values)
+	}
+	return values
 }
 
 // pass follows what a library may call, given a value of type t.
@@ -170,7 +184,7 @@ func (r *resolver) pass(t types.Type, as *types.Interface) {
 		r.invokeAll(t, as)
 	}
 	if as != nil && as.Empty() {
-		r.noteFields(r.found, t, map[types.Type]bool{})
+		r.found.inspected = append(r.found.inspected, t)
 	} else {
 		as = nil // the library does not look inside, except into its own types
 	}
@@ -263,13 +277,20 @@ func (r *resolver) isOfUnseenTest(method *types.Func) bool {
 }
 
 // mayImplement compares only the names of methods, which are the same for every instance of a generic interface.
-func mayImplement(t types.Type, wanted *types.Interface) bool {
-	for method := range wanted.Methods() {
-		if found, _ := typed.MethodOf(t, method.Pkg(), method.Name()); found == nil {
-			return false
-		}
+func (a *Analysis) mayImplement(t types.Type, wanted *types.Interface) bool {
+	if wanted.NumMethods() == 0 {
+		return true
 	}
-	return true
+	pair := libraryArgument{t, wanted}
+	fits, known := a.implements[pair]
+	if !known {
+		fits = !slices.ContainsFunc(slices.Collect(wanted.Methods()), func(method *types.Func) bool {
+			found, _ := typed.MethodOf(t, method.Pkg(), method.Name())
+			return found == nil
+		})
+		a.implements[pair] = fits
+	}
+	return fits
 }
 
 // isTransparent reports whether a replay may skip other packages' methods behind an interface: those of an error only

@@ -19,6 +19,9 @@ type effects struct {
 	refusal string          // the first reason why no checkpoint can stand for the code
 	logs    string          // a function by which it writes to the default logger
 	reads   []string        // the standard packages whose settings it depends on
+	// inspected are the types of the values that a library may look into by reflection. In a large package each
+	// leads to most fields, so they are followed once for a loop, and not for each call.
+	inspected []types.Type
 
 	deepMessages bool // it sends or receives values that refer to memory
 	prints       bool // it writes to a standard stream or the default logger
@@ -30,7 +33,7 @@ func newEffects() effects { return effects{fields: map[string]bool{}, doubts: ma
 func (e *effects) merge(other effects) {
 	maps.Copy(e.fields, other.fields)
 	maps.Copy(e.doubts, other.doubts)
-	e.reads = append(e.reads, other.reads...)
+	e.reads, e.inspected = append(e.reads, other.reads...), append(e.inspected, other.inspected...)
 	e.deepMessages, e.prints, e.shares = e.deepMessages || other.deepMessages, e.prints || other.prints, e.shares || other.shares
 	e.refusal, e.logs = cmp.Or(e.refusal, other.refusal), cmp.Or(e.logs, other.logs)
 }
@@ -58,7 +61,7 @@ func newSummary() *summary {
 
 // isEmpty reports whether s has none of what a [resolver] can find.
 func (s *summary) isEmpty() bool {
-	return len(s.fields)+len(s.functions)+len(s.methods)+len(s.passed)+len(s.literals)+len(s.doubts)+len(s.reads) == 0 &&
+	return len(s.fields)+len(s.functions)+len(s.methods)+len(s.passed)+len(s.literals)+len(s.doubts)+len(s.reads)+len(s.inspected) == 0 &&
 		s.refusal == "" && !s.deepMessages && !s.prints && !s.shares
 }
 
@@ -158,7 +161,7 @@ func (a *Analysis) noteNode(s *summary, node ast.Node, stack []ast.Node, direct 
 	if expr, ok := node.(ast.Expr); ok && a.Info.Types[expr].IsValue() {
 		a.noteType(s, a.TypeOf(expr))
 		if isWhole(expr, stack[len(stack)-1]) {
-			a.noteFields(s, a.TypeOf(expr), nil)
+			a.noteFields(s.fields, a.TypeOf(expr), nil)
 		}
 	}
 }
@@ -189,7 +192,7 @@ func isWhole(expr ast.Expr, parent ast.Node) bool {
 }
 
 // noteFields notes the fields within a value of type t, and if behind is not nil, those behind its references too.
-func (a *Analysis) noteFields(s *summary, t types.Type, behind map[types.Type]bool) {
+func (a *Analysis) noteFields(fields map[string]bool, t types.Type, behind map[types.Type]bool) {
 	if behind[t] {
 		return
 	} else if behind != nil {
@@ -199,16 +202,16 @@ func (a *Analysis) noteFields(s *summary, t types.Type, behind map[types.Type]bo
 	case *types.Struct:
 		for field := range shape.Fields() {
 			if field.Pkg() == a.Types {
-				s.fields[field.Name()] = true
-				a.noteFields(s, field.Type(), behind)
+				fields[field.Name()] = true
+				a.noteFields(fields, field.Type(), behind)
 			}
 		}
 	case *types.Array:
-		a.noteFields(s, shape.Elem(), behind)
+		a.noteFields(fields, shape.Elem(), behind)
 	case *types.Chan:
 	case interface{ Elem() types.Type }:
 		if behind != nil {
-			a.noteFields(s, shape.Elem(), behind)
+			a.noteFields(fields, shape.Elem(), behind)
 		}
 	}
 }
@@ -300,7 +303,7 @@ func (a *Analysis) noteCall(s *summary, call *ast.CallExpr, direct bool) {
 	for i, argument := range call.Args {
 		wanted, _ := typed.ParameterFor(signature, i).Underlying().(*types.Interface)
 		if named && function.Pkg() != a.Types || wanted != nil && wanted.Empty() {
-			a.noteFields(s, a.TypeOf(argument), map[types.Type]bool{})
+			s.inspected = append(s.inspected, a.TypeOf(argument))
 		}
 	}
 }

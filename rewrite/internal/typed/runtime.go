@@ -28,12 +28,12 @@ func IsRuntime(pkg *types.Package) bool {
 // PartOfRuntime reports whether a package is one of those that make up the
 // runtime, or the external test of one.
 func PartOfRuntime(importPath, runtime string) bool {
-	importPath = strings.TrimSuffix(importPath, "_test") + "/"
-	for _, rt := range []string{runtime, DefaultRuntime} {
-		for _, folder := range append([]string{path.Base(rt)}, runtimepath.Folders...) {
-			if strings.HasPrefix(importPath, path.Join(path.Dir(rt), folder)+"/") {
-				return true
-			}
+	for _, rt := range [...]string{runtime, DefaultRuntime} {
+		root, entry := path.Split(rt)
+		rest, beneath := strings.CutPrefix(strings.TrimSuffix(importPath, "_test"), root)
+		holds := func(folder string) bool { return rest == folder || strings.HasPrefix(rest, folder+"/") }
+		if beneath && (holds(entry) || slices.ContainsFunc(runtimepath.Folders, holds)) {
+			return true
 		}
 	}
 	return false
