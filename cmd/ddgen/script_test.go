@@ -78,6 +78,7 @@ func sharedEnvironment(t testing.TB) map[string]string {
 	// Most of these tests' time is the toolchain's. Debug information doubles that of a link.
 	shared["GOFLAGS"] = "-buildvcs=false -ldflags=-w"
 	shared["GOGC"] = "400"
+	shared["DDGEN_PROGRESS"] = "off" // whether a build prints any depends on the caches and the clock
 	return shared
 }
 

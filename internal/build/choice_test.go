@@ -10,14 +10,13 @@ import (
 	"golang.org/x/tools/go/packages"
 
 	"github.com/ddgen/ddgen/internal/build/gotool"
-	"github.com/ddgen/ddgen/internal/history/display"
 )
 
 func TestChoice(t *testing.T) {
 	root := t.TempDir()
 	listed := func(importPath string, files ...string) *gotool.Package {
 		return &gotool.Package{
-			ImportPath: importPath, Dir: filepath.Join(root, importPath), GoFiles: files, Export: "compiled",
+			ImportPath: importPath, Dir: filepath.Join(root, importPath), GoFiles: files,
 			DepOnly: importPath != "x.org/app", Standard: !strings.HasPrefix(importPath, "x.org"),
 			Module: &packages.Module{Main: strings.HasPrefix(importPath, "x.org/app")},
 		}
@@ -48,7 +47,7 @@ func TestChoice(t *testing.T) {
 		{options: Options{Skip: []string{"std"}}, scope: "x.org/nats.go:library[] " + own, narrowed: "--skip=std", notes: withoutHTTP},
 	} {
 		var notes bytes.Buffer
-		p := &Plan{options: test.options, progress: display.NewStatusLine(&notes)}
+		p := &Plan{options: test.options, progress: newProgress(&notes), noted: map[string]bool{}}
 		p.source.Packages = build
 		p.source.Go = &gotool.Go{Dir: filepath.Join(root, "x.org/app"), Env: gotool.Env{GOOS: "linux", GOMOD: "go.mod"}}
 		if err := p.choose(); err != nil {

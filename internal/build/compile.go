@@ -44,7 +44,7 @@ func (p *Plan) compile(ctx context.Context, args []string) error {
 		return err
 	}
 	p.showStep("compiling the rewritten code")
-	defer p.progress.Hide()
+	defer p.progress.finish()
 	command.Stdout, command.Stderr = p.options.Stdout, p.progress
 	return p.blame(ctx, gotool.Run(ctx, command))
 }
@@ -97,7 +97,7 @@ func (p *Plan) mainPackage() (*gotool.Package, error) {
 
 // programName returns the name that go run gives the binary.
 func programName(pkg *gotool.Package, written []string) string {
-	if pkg.ImportPath == looseFiles {
+	if pkg.ImportPath == gotool.LooseFiles {
 		return strings.TrimSuffix(filepath.Base(written[0]), ".go")
 	}
 	if prefix, major, ok := module.SplitPathVersion(pkg.ImportPath); ok && pkg.Module != nil && strings.HasPrefix(major, "/") {
@@ -105,9 +105,6 @@ func programName(pkg *gotool.Package, written []string) string {
 	}
 	return path.Base(pkg.ImportPath)
 }
-
-// looseFiles is the import path of a package that is given as files.
-const looseFiles = "command-line-arguments"
 
 // runEnvironment is the user's, with the toolchain first on PATH as under go run.
 func (p *Plan) runEnvironment() []string {
@@ -144,15 +141,15 @@ func (p *Plan) failAsGo(ctx context.Context, complaint string) error {
 		args = append([]string{"test", refuse}, p.line.Words("exec", "o", "c")...)
 	}
 	command := p.source.Go.Command(ctx, args...)
-	p.progress.Hide()
+	p.progress.finish()
 	command.Stdout, command.Stderr = p.options.Stdout, p.options.Stderr
 	return cmp.Or(gotool.Run(ctx, command),
 		fmt.Errorf("go list rejects what go %s accepts: %s", args[0], strings.TrimSpace(complaint)))
 }
 
-// errOwnFault follows the go command's message when the rewritten code is what fails.
+// errOwnFault follows the go command's message when the rewritten code is what fails, and [toolCall.compile] cannot fall back.
 var errOwnFault = errors.New("the original code builds and the rewritten code does not, which is a bug in ddgen; " +
-	"until it is fixed, //ddgen:ignore leaves a function or file as it is")
+	"until it is fixed, --skip leaves a package or file as it is")
 
 // blame turns a failure into errOwnFault if the code builds without ddgen and not with it.
 // Other failures, such as a link error or an unwritable -o, are the user's to read.

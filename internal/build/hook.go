@@ -2,6 +2,7 @@ package build
 
 import (
 	"encoding/json"
+	"errors"
 	"os"
 	"path/filepath"
 
@@ -57,6 +58,16 @@ func readJSON[T any](name string, into *T) error {
 		return err
 	}
 	return json.Unmarshal(text, into)
+}
+
+// appendFile is safe for several hooks at once.
+func appendFile(name, text string) error {
+	file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = file.WriteString(text)
+	return errors.Join(err, file.Close())
 }
 
 func mark(scratch, name string) error { return os.WriteFile(filepath.Join(scratch, name), nil, 0o600) }

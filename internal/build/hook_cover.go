@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -74,17 +75,19 @@ func (j *toolJob) rewriteInPlace(ctx context.Context, pkg instrument.Target, ann
 		return err
 	}
 
-	flags, patterns := append(j.LoadFlags, "-overlay="+overlayFile, "-export", "-compiled"), []string{pkg.Path()}
+	source.Flags = append(j.LoadFlags, "-overlay="+overlayFile)
+	flags, patterns := slices.Clip(source.Flags), []string{pkg.Path()}
 	if pkg.ForTest == pkg.Path() {
 		flags = append(flags, "-test")
 	}
-	if pkg.Path() == looseFiles {
+	if pkg.Path() == gotool.LooseFiles {
 		patterns = append(j.Patterns, filepath.Join(filepath.Dir(j.Patterns[0]), countersFile))
 	} else if strings.HasPrefix(pkg.Path(), "_/") { // outside GOPATH, with modules off
 		patterns = []string{pkg.Dir}
 	}
 	var complaints bytes.Buffer
 	var err error
+	source.Patterns = patterns
 	source.Packages, err = j.Go.List(ctx, &complaints, flags, patterns)
 	if err != nil {
 		return fmt.Errorf("cannot list %s with its coverage counters: %w: %s", pkg.Path(), err, &complaints)
@@ -102,14 +105,23 @@ func (j *toolJob) rewriteInPlace(ctx context.Context, pkg instrument.Target, ann
 		return fmt.Errorf("%s does not compile with its coverage counters: %s", pkg.Path(), &complaints)
 	}
 
+	compiled, err := source.Compile(ctx, slices.DeleteFunc(source.NeedCompiling(), func(pkg *gotool.Package) bool { return len(pkg.CgoFiles) == 0 }))
+	if err := cmp.Or(err, source.Adopt(compiled)); err != nil {
+		return err
+	}
 	c, err := cache.Open()
 	if err != nil {
 		return err
 	}
 	pkg.Package = chosen
 	results, err := source.Rewrite(ctx, c, []instrument.Target{pkg})
-	if err != nil {
+	if errors.Is(err, instrument.ErrBroken) {
+		return nil // the compiler will say what is wrong
+	} else if err != nil {
 		return err
+	}
+	if failure := results[0].Failure; failure != "" {
+		return errors.New(notRecorded(pkg.Path(), failure) + "; leave it out with --skip")
 	}
 	for original, rewritten := range results[0].Files {
 		if output, ok := annotated[original]; ok && original != counters {

@@ -84,7 +84,7 @@ func (c *toolCall) link(ctx context.Context) (int, error) {
 	}
 	// The linker takes the last line for a package, and reads arguments from a file, since they may be too long for the system.
 	settings := "-X=ddgen.own=" + job.Own + "\n-X=ddgen.narrowed=+"
-	for _, b := range []byte(job.Narrowed) { // releases of Go differ in how that file quotes
+	for _, b := range []byte(c.withRejected(job.Narrowed)) { // releases of Go differ in how that file quotes
 		settings += fmt.Sprintf("x%02x", b)
 	}
 	if patched, err := job.patchedRuntime(ctx, config, dir); err != nil {
@@ -203,12 +203,11 @@ func (j *linkJob) compileRuntime(ctx context.Context, profile, dir string) ([]by
 	return os.ReadFile(strings.TrimSpace(string(path)))
 }
 
-// compile gives the patched files of package runtime the names that the originals have in its export data.
+// keepRuntimeNames gives the patched files of package runtime the names that the originals have in its export data.
 // The compiler abbreviates those to $GOROOT, unless an overlay has replaced the file.
-func (c *toolCall) compile() (int, error) {
+func (c *toolCall) keepRuntimeNames() {
 	at := slices.Index(c.args, "-trimpath") + 1
 	if at > 0 && at < len(c.args) && strings.Contains(c.args[at], filepath.Join(c.scratch, linkFolder)) {
 		c.args[at] = strings.ReplaceAll(c.args[at], "=>"+os.Getenv("GOROOT"), "=>$GOROOT")
 	}
-	return c.run(os.Stdout)
 }

@@ -25,6 +25,11 @@ func (p *Plan) graph() (packages []*gotool.Package) {
 
 // initOrder returns the value of the variable ddgenInitOrder in the patched package runtime.
 func (c importConfig) initOrder(graph []*gotool.Package) string {
+	for _, pkg := range graph {
+		if pkg.Standard { // one that imports nothing with a task has not been rewritten
+			pkg.Export = c.archive(pkg.Path())
+		}
+	}
 	// Dependencies come first, and a test's main package may import a program.
 	for _, main := range slices.Backward(graph) {
 		if main.Name != "main" || main.ForTest != "" || c.archive(main.ImportPath) == "" {

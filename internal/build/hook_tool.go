@@ -17,7 +17,7 @@ import (
 	"github.com/ddgen/ddgen/internal/run/launch"
 )
 
-// A toolJob is what the hooks around vet and cover need to know of the original build.
+// A toolJob is what the hooks around vet, cover and the compiler need to know of the original build.
 type toolJob struct {
 	Go        *gotool.Go     // only for cover, as it holds the environment
 	Overlay   gotool.Overlay // without the rewritten files
@@ -25,8 +25,9 @@ type toolJob struct {
 	LoadFlags []string
 	Patterns  []string
 	Scope     []instrument.Target
-	Coverable []string          // see Plan.findCoverable
-	Exports   map[string]string // by ImportPath
+	Coverable []string            // see Plan.findCoverable
+	Exports   map[string]string   // by ImportPath, of the originals that have been compiled
+	Fallbacks map[string]fallback // by import path
 }
 
 // target returns the package in scope that has an import path, or nil.
@@ -45,13 +46,15 @@ func (p *Plan) toolexec() (string, error) {
 	}
 	job := toolJob{
 		Overlay: p.wiring.Overlay, Rewritten: p.overlay, LoadFlags: append(p.line.LoadFlags(), p.wiring.Flags...),
-		Patterns: p.line.Packages, Scope: p.scope, Exports: map[string]string{},
+		Patterns: p.line.Packages, Scope: p.scope, Exports: map[string]string{}, Fallbacks: p.fallbacks,
 	}
 	if p.covers() {
 		job.Go, job.Coverable = p.wiring.Go, p.coverable
 	}
 	for _, pkg := range p.source.Packages {
-		job.Exports[pkg.ImportPath] = pkg.Export
+		if pkg.Export != "" {
+			job.Exports[pkg.ImportPath] = pkg.Export
+		}
 	}
 	command, err := p.hookCommand(ToolHook)
 	return command, errors.Join(err, p.writeLinkJob(command),
@@ -70,10 +73,10 @@ func ServeTool(ctx context.Context, args []string) (status int, err error) {
 	}
 	go exitWithPlan(call.scratch)
 	tool := strings.TrimSuffix(filepath.Base(call.path), ".exe")
-	switch asksVersion := slices.Equal(call.args, []string{"-V=full"}); {
-	case tool == "cover" && asksVersion:
+	switch {
+	case tool == "cover" && call.asksVersion():
 		return call.coverVersion()
-	case tool == "link" && asksVersion:
+	case tool == "link" && call.asksVersion():
 		return call.linkVersion()
 	case tool == "link":
 		status, err = call.link(ctx)
@@ -98,6 +101,8 @@ type toolCall struct {
 	path    string
 	args    []string
 }
+
+func (c *toolCall) asksVersion() bool { return slices.Equal(c.args, []string{"-V=full"}) }
 
 func (c *toolCall) run(stdout io.Writer) (int, error) {
 	words := slices.Concat(c.chain, []string{c.path}, c.args)

@@ -41,7 +41,7 @@ func (c *toolCall) restoreOriginals(name string) error {
 	isTest := func(name string) bool { return strings.HasSuffix(name, "_test.go") }
 	withTests := slices.ContainsFunc(config.GoFiles, isTest)
 	config.GoFiles = nil
-	for _, name := range pkg.Abs(pkg.CompiledGoFiles) {
+	for _, name := range pkg.Sources() {
 		if withTests || !isTest(name) {
 			config.GoFiles = append(config.GoFiles, job.Overlay.Actual(name))
 		}

@@ -14,19 +14,17 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
-	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/ddgen/ddgen/internal/build/cache"
 	"github.com/ddgen/ddgen/internal/build/cmdline"
 	"github.com/ddgen/ddgen/internal/build/gotool"
 	"github.com/ddgen/ddgen/internal/build/instrument"
 	"github.com/ddgen/ddgen/internal/build/layout"
-	"github.com/ddgen/ddgen/internal/history/display"
 	"github.com/ddgen/ddgen/internal/scratch"
 )
 
@@ -47,8 +45,8 @@ type Options struct {
 type Plan struct {
 	line     *cmdline.Line
 	options  Options
-	progress *display.StatusLine // on Stderr
-	began    time.Time
+	progress *buildProgress // on Stderr
+	noted    map[string]bool
 	cache    *cache.Cache
 	scratch  *scratch.Dir
 
@@ -63,14 +61,15 @@ type Plan struct {
 
 	coverable []string
 	literals  map[string][]string // by import path
+	fallbacks map[string]fallback // likewise
 }
 
 // Prepare instruments the build that line describes.
 func Prepare(ctx context.Context, line *cmdline.Line, options Options) (*Plan, error) {
-	p := &Plan{line: line, options: options, progress: display.NewStatusLine(options.Stderr), began: time.Now()}
+	p := &Plan{line: line, options: options, progress: newProgress(options.Stderr), noted: map[string]bool{}}
 	defer p.progress.Hide()
 	go instrument.Identity() //nolint:errcheck // This only starts the work; its user gets the error.
-	for _, step := range []func(context.Context) error{p.open, p.list, p.findCoverable, p.wire, p.rewrite} {
+	for _, step := range []func(context.Context) error{p.open, p.list, p.findCoverable, p.wireAndCompile, p.rewrite} {
 		if err := step(ctx); err != nil {
 			p.Close()
 			return nil, err
@@ -81,6 +80,7 @@ func Prepare(ctx context.Context, line *cmdline.Line, options Options) (*Plan, e
 
 // Close removes the plan's temporary files, and with them the programs that it built.
 func (p *Plan) Close() {
+	p.progress.finish()
 	if p.scratch != nil {
 		p.scratch.Remove()
 	}
@@ -97,14 +97,16 @@ func (p *Plan) enabled(name string) bool {
 	return on
 }
 
+// note tells the user something, once.
 func (p *Plan) note(format string, args ...any) {
-	fmt.Fprintf(p.progress, "ddgen: "+format+"\n", args...)
+	text := fmt.Sprintf(format, args...)
+	if !p.noted[text] {
+		p.noted[text] = true
+		fmt.Fprintln(p.progress, "ddgen:", text)
+	}
 }
 
-// showStep names on a terminal what the build is doing, once that has taken a second.
-func (p *Plan) showStep(step string) {
-	p.progress.Show(time.Second, func() string { return fmt.Sprintf("ddgen: %s (%d s)", step, int(time.Since(p.began).Seconds())) })
-}
+func (p *Plan) showStep(step string) { p.progress.showStep(step) }
 
 func (p *Plan) open(ctx context.Context) (err error) {
 	for _, name := range p.line.Packages {
@@ -128,6 +130,9 @@ func (p *Plan) open(ctx context.Context) (err error) {
 		return err
 	}
 	p.scratch, err = p.cache.Scratch()
+	if err == nil {
+		p.progress.start(ctx, p.scratch.Path)
+	}
 	return err
 }
 
@@ -146,10 +151,10 @@ func (p *Plan) findGo(ctx context.Context) (err error) {
 	return nil
 }
 
-// list compiles the original code. That yields its types, and shows that an error in the rewritten code is ddgen's.
 func (p *Plan) list(ctx context.Context) (err error) {
-	p.showStep("compiling the original code")
-	flags := append(p.line.LoadFlags(), "-export", "-compiled")
+	p.showStep("listing the packages")
+	p.source.Flags, p.source.Patterns = p.line.LoadFlags(), p.line.Packages
+	flags := p.line.LoadFlags()
 	if p.line.Verb == cmdline.Test {
 		flags = append(flags, "-test")
 	}
@@ -160,7 +165,11 @@ func (p *Plan) list(ctx context.Context) (err error) {
 	} else if err != nil {
 		return err
 	}
-	// go test goes on with the packages that do compile.
+	return p.checkBroken(ctx)
+}
+
+// checkBroken has go report the packages that are known not to compile. Only go test goes on, with those that do.
+func (p *Plan) checkBroken(ctx context.Context) error {
 	if broken := p.firstBroken(); broken != nil && (p.line.Verb != cmdline.Test || len(p.compilingTests()) == 0) {
 		return p.failAsGo(ctx, broken.Error.Err)
 	}
@@ -197,6 +206,25 @@ func (p *Plan) firstBroken() *gotool.Package {
 	return nil
 }
 
+// wireAndCompile does two things that each wait for a go command, and neither of which needs the other.
+func (p *Plan) wireAndCompile(ctx context.Context) error {
+	p.showStep("preparing the standard library and cgo")
+	var compiled []*gotool.Package
+	group, both := errgroup.WithContext(ctx)
+	group.Go(func() error { return p.wire(both) })
+	group.Go(func() (err error) {
+		compiled, err = p.source.Compile(both, p.source.NeedCompiling())
+		return err
+	})
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	if errors.Is(p.source.Adopt(compiled), instrument.ErrBroken) {
+		return p.dropBroken(ctx)
+	}
+	return nil
+}
+
 func (p *Plan) wire(ctx context.Context) (err error) {
 	if err := p.choose(); err != nil {
 		return err
@@ -218,35 +246,6 @@ func (p *Plan) wire(ctx context.Context) (err error) {
 		return err
 	}
 	return p.excludeRuntimeImports(ctx)
-}
-
-func (p *Plan) rewrite(ctx context.Context) error {
-	p.showStep("rewriting " + display.Count(len(p.scope), "package"))
-	p.source.Calls = p.options.Calls
-	results, err := p.source.Rewrite(ctx, p.cache, p.scope)
-	if err != nil {
-		return err
-	}
-	for _, pattern := range p.options.Calls {
-		if !slices.ContainsFunc(results, func(r *instrument.Result) bool { return slices.Contains(r.Calls, pattern) }) {
-			p.note("--calls %s matches no function of the instrumented packages", pattern)
-		}
-	}
-	p.overlay, p.literals = maps.Clone(p.wiring.Overlay), map[string][]string{}
-	for i, result := range results {
-		p.literals[p.scope[i].Path()] = result.Literals
-		maps.Copy(p.overlay, result.Files)
-		if p.scope[i].Library {
-			continue
-		}
-		for _, skipped := range result.Skipped {
-			p.note("%s: left as it is: %s", p.source.Go.Show(skipped.Position), skipped.Reason)
-		}
-	}
-	if err := p.applyPatches(ctx); err != nil {
-		return err
-	}
-	return p.overlay.Write(p.overlayFile())
 }
 
 func (p *Plan) overlayFile() string { return filepath.Join(p.scratch.Path, "overlay.json") }

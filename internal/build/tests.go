@@ -28,11 +28,24 @@ func (p *Plan) PrintsJSON() bool { return p.enabled("json") }
 // Test carries out a test line, with every test binary recording into run, an absolute folder.
 // The go command caches no result of a binary that it starts through -exec.
 func (p *Plan) Test(ctx context.Context, run string, failOnLeak bool) error {
-	command, err := p.testCommand(context.WithoutCancel(ctx), execJob{Run: run, FailOnLeak: failOnLeak})
+	defer p.progress.finish()
+	// Once a test runs, a signal is for it to answer. Until then it ends the build.
+	building, abandon := context.WithCancel(context.WithoutCancel(ctx))
+	defer abandon()
+	defer context.AfterFunc(ctx, func() {
+		if !marked(p.scratch.Path, testRanMark) {
+			abandon()
+		}
+	})()
+	command, err := p.testCommand(building, execJob{Run: run, FailOnLeak: failOnLeak})
 	if err != nil {
 		return err
 	}
-	return p.judgeTests(ctx, p.supervise(command))
+	err = p.supervise(command)
+	if building.Err() != nil {
+		return context.Cause(ctx)
+	}
+	return p.judgeTests(ctx, err)
 }
 
 // supervise runs a go command on the user's streams.
@@ -64,7 +77,7 @@ func (p *Plan) TestPrograms(ctx context.Context) ([]launch.Program, error) {
 		return nil, err
 	}
 	p.showStep("compiling the rewritten code")
-	defer p.progress.Hide()
+	defer p.progress.finish()
 	var verdicts bytes.Buffer // they say "ok" of tests that have not run
 	command.Stdout, command.Stderr = &verdicts, p.progress
 	if err := gotool.Run(ctx, command); err != nil {
@@ -151,7 +164,7 @@ func Unrecorded(line *cmdline.Line) string {
 
 // PlainTest runs a test line with nothing rewritten. The hook is there only so that the test binary dies with ddgen.
 func PlainTest(ctx context.Context, line *cmdline.Line, options Options) (err error) {
-	p := &Plan{line: line, options: options}
+	p := &Plan{line: line, options: options, progress: newProgress(options.Stderr)}
 	defer p.Close()
 	if err := p.findGo(ctx); err != nil {
 		return err

@@ -150,12 +150,12 @@ func (g *Go) Outdated() error {
 		runtime.Version(), g.Env.GOVERSION)
 }
 
-// Command prepares a go command, which is interrupted when ctx ends.
+// Command prepares a go command, which ends with its children when ctx does.
 func (g *Go) Command(ctx context.Context, args ...string) *exec.Cmd {
 	command := exec.CommandContext(ctx, g.Path, args...)
 	command.Dir = g.Dir
 	command.Env = append(slices.Clip(g.Environ), "PWD="+g.Dir)
-	command.Cancel = func() error { return command.Process.Signal(os.Interrupt) }
+	command.Cancel = func() error { return launch.EndTree(command.Process) }
 	command.WaitDelay = 2 * time.Second
 	return command
 }

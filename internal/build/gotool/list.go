@@ -25,15 +25,24 @@ type Package struct {
 	DepOnly    bool
 	Module     *packages.Module
 
-	GoFiles, CgoFiles, CompiledGoFiles, SFiles, EmbedFiles []string
+	GoFiles, CgoFiles, SFiles, EmbedFiles []string
 
 	Imports   []string
 	ImportMap map[string]string
 
-	Export  string // empty if the package, or one that it imports, does not compile
-	BuildID string
-	Error   *struct{ Pos, Err string }
+	Error      *PackageError
+	Incomplete bool // it has an error, or a package that it imports does
+
+	// These are empty unless the listing has compiled the package.
+	CompiledGoFiles []string
+	Export, BuildID string
 }
+
+// A PackageError says why a package cannot be loaded or compiled.
+type PackageError struct{ Pos, Err string }
+
+// LooseFiles is the import path of a package that is given as files.
+const LooseFiles = "command-line-arguments"
 
 // Path returns the import path without the variant.
 func (p *Package) Path() string { return PathOf(p.ImportPath) }
@@ -52,8 +61,18 @@ func Lookup(packages []*Package, importPath string) *Package {
 	return nil
 }
 
-// Compiles reports whether the package has been compiled.
-func (p *Package) Compiles() bool { return p.Error == nil && p.Export != "" }
+// Compiles reports whether the package has code, and no error is known in it or in what it imports.
+func (p *Package) Compiles() bool {
+	return p.Error == nil && !p.Incomplete && len(p.GoFiles)+len(p.CgoFiles) > 0 && p.ImportPath != "unsafe"
+}
+
+// Sources returns the absolute names of the files that the compiler reads. With cgo, the package must have been compiled.
+func (p *Package) Sources() []string {
+	if len(p.CgoFiles) > 0 {
+		return p.Abs(p.CompiledGoFiles)
+	}
+	return p.Abs(p.GoFiles)
+}
 
 // IsTestMain reports whether p is the main package that go generates for a test.
 func (p *Package) IsTestMain() bool {

@@ -1,7 +1,6 @@
 package instrument
 
 import (
-	"maps"
 	"slices"
 	"strings"
 
@@ -26,7 +25,7 @@ func (u *unit) dropCopies(result *rewrite.Result) {
 	if !ImportsCopy(u.pkg.Package) {
 		return
 	}
-	for _, name := range slices.Sorted(maps.Keys(u.files)) {
+	for _, name := range u.pkg.Abs(u.pkg.GoFiles, u.pkg.CgoFiles) {
 		if i := slices.IndexFunc(result.Files, func(f rewrite.File) bool { return f.Name == name }); i >= 0 {
 			result.Files[i].Source, _ = redirect(result.Files[i].Source)
 		} else if source, changed := redirect(u.files[name]); changed {

@@ -1,7 +1,6 @@
 package instrument
 
 import (
-	"bufio"
 	"cmp"
 	"fmt"
 	"go/ast"
@@ -9,7 +8,6 @@ import (
 	"go/token"
 	"go/types"
 	"go/version"
-	"io"
 	"os"
 
 	"golang.org/x/tools/go/gcexportdata"
@@ -18,7 +16,7 @@ import (
 	"github.com/ddgen/ddgen/internal/build/gotool"
 )
 
-// load parses and type-checks the package, with as much as package rewrite reads.
+// load parses and type-checks the package, with as much as package rewrite reads, or only its declarations if it is not rewritten.
 // packages.Load would list the build a second time and, given an overlay, check every dependency from source.
 func (u *unit) load() (*packages.Package, error) {
 	listed := u.pkg
@@ -29,7 +27,11 @@ func (u *unit) load() (*packages.Package, error) {
 		GoFiles:    listed.Abs(listed.GoFiles, listed.CgoFiles),
 		Fset:       token.NewFileSet(),
 		TypesSizes: types.SizesFor("gc", u.Go.Env.GOARCH),
-		TypesInfo: &types.Info{
+	}
+	mode := parser.SkipObjectResolution
+	if u.rewritten {
+		mode |= parser.ParseComments
+		pkg.TypesInfo = &types.Info{
 			Types:        map[ast.Expr]types.TypeAndValue{},
 			Instances:    map[*ast.Ident]types.Instance{},
 			Defs:         map[*ast.Ident]types.Object{},
@@ -38,31 +40,38 @@ func (u *unit) load() (*packages.Package, error) {
 			Selections:   map[*ast.SelectorExpr]*types.Selection{},
 			Scopes:       map[ast.Node]*types.Scope{},
 			FileVersions: map[*ast.File]string{},
-		},
+		}
 	}
-	for _, name := range listed.Abs(listed.CompiledGoFiles) {
+	for _, name := range listed.Sources() {
 		source, err := u.readFile(name)
 		if err != nil {
 			return nil, err
 		}
-		file, err := parser.ParseFile(pkg.Fset, name, source, parser.AllErrors|parser.ParseComments)
+		file, err := parser.ParseFile(pkg.Fset, name, source, mode)
 		if err != nil {
 			return nil, err
 		}
+		file.GoVersion = readable(file.GoVersion)
 		pkg.Syntax = append(pkg.Syntax, file)
 	}
 	config := types.Config{
 		Importer:  &importer{unit: u, fset: pkg.Fset, known: map[string]*types.Package{}},
 		Sizes:     pkg.TypesSizes,
-		GoVersion: u.language(),
-	}
-	// go/types refuses a version that it does not know, though most code uses nothing new in it.
-	if version.Compare(config.GoVersion, gotool.OwnLanguage) > 0 {
-		config.GoVersion = gotool.OwnLanguage
+		GoVersion: readable(u.language()),
+
+		IgnoreFuncBodies: !u.rewritten,
 	}
 	var err error
 	pkg.Types, err = config.Check(pkg.PkgPath, pkg.Fset, pkg.Syntax, pkg.TypesInfo)
 	return pkg, err
+}
+
+// readable lowers a version that go/types would refuse because it does not know it. Most code uses nothing new in it.
+func readable(language string) string {
+	if version.Compare(version.Lang(language), gotool.OwnLanguage) > 0 {
+		return gotool.OwnLanguage
+	}
+	return language
 }
 
 // language returns the version that the go command compiles the package at.
@@ -73,15 +82,7 @@ func (u *unit) language() string {
 	return u.Go.Language()
 }
 
-// explain says why a package that compiles could not be rewritten.
-func (u *unit) explain(cause error) error {
-	if err := u.Go.Outdated(); err != nil {
-		return fmt.Errorf("cannot read %s: %w (%w)", u.pkg.Path(), err, cause)
-	}
-	return fmt.Errorf("cannot rewrite %s, though it compiles; this is a bug in ddgen: %w", u.pkg.Path(), cause)
-}
-
-// An importer reads the export data that go list has left in its cache.
+// An importer reads the export data of the units that a unit imports.
 type importer struct {
 	*unit
 	fset  *token.FileSet
@@ -96,19 +97,14 @@ func (i *importer) Import(written string) (*types.Package, error) {
 	if pkg := i.known[gotool.PathOf(id)]; pkg != nil && pkg.Complete() {
 		return pkg, nil
 	}
-	file, err := os.Open(i.exports[id])
+	imported := i.imports[id]
+	if imported == nil {
+		return nil, fmt.Errorf("go list does not know the import %s", id)
+	}
+	file, err := os.Open(imported.exportFile)
 	if err != nil {
-		return nil, fmt.Errorf("no export data for %s: %w", id, err)
+		return nil, err
 	}
 	defer file.Close()
-	buffered := bufio.NewReader(file)
-	var data io.Reader = buffered
-	if start, _ := buffered.Peek(len("!<arch>")); string(start) == "!<arch>" {
-		//nolint:staticcheck // Up to Go 1.27, export data comes in an archive.
-		data, err = gcexportdata.NewReader(buffered)
-		if err != nil {
-			return nil, err
-		}
-	}
-	return gcexportdata.Read(data, i.fset, i.known, gotool.PathOf(id))
+	return gcexportdata.Read(file, i.fset, i.known, gotool.PathOf(id))
 }

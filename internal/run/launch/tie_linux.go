@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"os"
 	"os/exec"
+	"slices"
 	"strconv"
 	"sync"
 	"syscall"
@@ -44,8 +45,11 @@ func TieChildren() (stop func()) {
 }
 
 // children returns ddgen's children in its own process group, which leaves out the killer.
-func children() (pids []int) {
-	parent, group := strconv.Itoa(os.Getpid()), strconv.Itoa(syscall.Getpgrp())
+func children() []int { return childrenOf(os.Getpid()) }
+
+// childrenOf returns those children of a process that are in ddgen's process group.
+func childrenOf(pid int) (pids []int) {
+	parent, group := strconv.Itoa(pid), strconv.Itoa(syscall.Getpgrp())
 	entries, _ := os.ReadDir("/proc") // without it, nothing more is tied
 	for _, entry := range entries {
 		pid, err := strconv.Atoi(entry.Name())
@@ -60,4 +64,23 @@ func children() (pids []int) {
 		}
 	}
 	return pids
+}
+
+// EndTree kills a child of ddgen and its descendants. A go command that ends leaves its compilers running.
+func EndTree(child *os.Process) error {
+	if err := child.Signal(syscall.SIGSTOP); err != nil {
+		return err
+	}
+	// A stopped process starts no child and waits for none, so its children keep their ids.
+	tree := []int{child.Pid}
+	for i := 0; i < len(tree); i++ {
+		for _, pid := range childrenOf(tree[i]) {
+			_ = syscall.Kill(pid, syscall.SIGSTOP) // it may have ended by itself
+			tree = append(tree, pid)
+		}
+	}
+	for _, pid := range slices.Backward(tree[1:]) {
+		_ = syscall.Kill(pid, syscall.SIGKILL)
+	}
+	return child.Kill()
 }

@@ -1,6 +1,7 @@
 package launch
 
 import (
+	"bufio"
 	"os/exec"
 	"slices"
 	"testing"
@@ -20,5 +21,25 @@ func TestChildrenThatOthersStartedAreTied(t *testing.T) {
 	_ = command.Wait()
 	if got := exitOf(command.ProcessState).Signal; got != "killed" {
 		t.Errorf("the child ended with %q", got)
+	}
+}
+
+func TestEndTreeEndsDescendants(t *testing.T) {
+	command := exec.Command("sh", "-c", `sh -c 'echo started; sleep 6000; true' & wait`)
+	output, err := command.StdoutPipe()
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := command.Start(); err != nil {
+		t.Fatal(err)
+	}
+	defer command.Wait()
+	lines := bufio.NewScanner(output)
+	lines.Scan()
+	if err := EndTree(command.Process); err != nil {
+		t.Fatal(err)
+	}
+	if lines.Scan() { // the output ends once the last process that holds it has
+		t.Errorf("a process went on to print %q", lines.Text())
 	}
 }
