@@ -84,6 +84,11 @@ func TestFold(t *testing.T) {
 				main.At(answer).Do(trace.Recv, answers, server.Do(trace.Send, answers))
 			}
 		}, []string{"main go", "serve start", "serve rpc.Reply of 4", "main rpc.Invoke of 9 via serve:5 via serve:5 via serve:5"}},
+		{"a literal that a library runs", func(p *historytest.Process, main *historytest.Goroutine) {
+			crawl := main.At(p.Site(1, "crawl", "go crawl()")).Go()
+			child := crawl.At(p.Library(p.Call(5, "crawl", "errgroup.Go"), "errgroup", "Go.func1")).Go()
+			child.At(p.Library(p.Call(6, "crawl", "log.Print"), "log", "mu")).Lock(child.Touch(trace.ClassMutex))
+		}, []string{"main go", "crawl start", "crawl go", "crawl.func start"}},
 		{"a group of goroutines", func(p *historytest.Process, main *historytest.Goroutine) {
 			start := p.Call(1, "main", "errgroup.Go")
 			wg := main.At(p.Library(start, "errgroup", "g.wg")).Touch(trace.ClassWaitGroup)

@@ -2,6 +2,7 @@ package history
 
 import (
 	"cmp"
+	"strings"
 
 	"github.com/ddgen/ddgen/internal/base/site"
 	"github.com/ddgen/ddgen/logging/trace"
@@ -22,6 +23,8 @@ func (g *Goroutine) Function() string {
 		return g.Process.qualify(g.Site, cmp.Or(g.Site.Name, "func"))
 	case g.IsLibrary():
 		return g.Process.qualify(g.Site, g.Site.Actual().Function)
+	case g.Site.Library && g.runsLiteralOfParent():
+		return g.seenAt.Function + ".func"
 	case g.Site.Library:
 		return g.seenFunction()
 	case g.Origin == Fired:
@@ -30,6 +33,16 @@ func (g *Goroutine) Function() string {
 		return cmp.Or(g.Site.Name, g.seenFunction(), "func")
 	}
 	return cmp.Or(g.seenFunction(), g.label, "unknown")
+}
+
+// runsLiteralOfParent reports whether g was seen in the function that its parent is named after, and that had a library start it.
+// So it is with a literal that is handed to errgroup's Go.
+func (g *Goroutine) runsLiteralOfParent() bool {
+	if g.Origin != Spawned || g.Parent.Site.Library || !g.Site.HasUserFrame() || g.Site.Function != g.seenAt.Function {
+		return false
+	}
+	function, _, _ := strings.Cut(g.Parent.Function(), "/") // a subtest's code is in its test
+	return function == g.seenAt.Function
 }
 
 func (g *Goroutine) seenFunction() string {
