@@ -42,12 +42,12 @@ type traffic struct {
 // remembered bounds the requests that a goroutine is taken to serve, its callers, and the writers of a connection.
 const remembered = 8
 
-// newRequests returns nil unless goroutines wait at the end, in a run that holds both ends of a connection.
+// newRequests returns nil unless goroutines of the user's wait at the end, in a run that holds both ends of a connection.
 func newRequests(run *history.Run) *requests {
 	joined := slices.ContainsFunc(run.Processes, func(p *history.Process) bool {
 		return slices.ContainsFunc(p.Sockets(), func(s *history.Socket) bool { return s.Peer != nil })
 	})
-	if !joined || !slices.ContainsFunc(run.Goroutines, func(g *history.Goroutine) bool { return g.Block != nil }) {
+	if !joined || !slices.ContainsFunc(run.Goroutines, mayLeak) {
 		return nil
 	}
 	return &requests{clients: make([]client, len(run.Goroutines)), unread: map[history.Ref]*request{}, ends: map[*history.Socket]*traffic{}}

@@ -55,7 +55,7 @@ func AwaitsTimer(run *history.Run) bool {
 		}
 	}
 	return slices.ContainsFunc(p.Goroutines, func(g *history.Goroutine) bool {
-		return slices.ContainsFunc(wantsOf(g), timed) && g.Block.Site.HasUserFrame() && p.walk.EndState(g) == history.Wakeable
+		return slices.ContainsFunc(wantsOf(g), timed) && (!g.Block.Site.Library || isMainOrTest(g)) && p.walk.EndState(g) == history.Wakeable
 	})
 }
 

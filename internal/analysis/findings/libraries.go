@@ -1,6 +1,7 @@
 package findings
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -18,6 +19,7 @@ import (
 // A libraryInfo is what more is known of a goroutine that a library started.
 type libraryInfo struct {
 	callsUser bool      // it had an event in the user's code, or started a goroutine that had
+	ranAlone  bool      // it had one with none of the user's code on its stack
 	made      objectSet // in a call of the user's code
 	used      objectSet // by the library's own code
 }
@@ -86,12 +88,16 @@ func (w *waits) observeLibraryGoroutine(e *history.Event, own *goroutineInfo) {
 	if e.From.Exists() && e.From.Site.HasUserFrame() && !e.Site.HasUserFrame() { // it may be a task that the user submitted
 		own.mayHold.merge(w.info(e.From.Goroutine).mayHold)
 	}
-	if e.Site.Library || w.libraryInfoOf(g).callsUser {
-		return
-	}
-	own.library.callsUser = true
-	if !g.Site.HasUserFrame() { // nothing shows how the library came by the user's function, or what that refers to
-		own.mayHold.merge(*w.mainMayHold)
+	library := w.libraryInfoOf(g)
+	switch {
+	case e.Site.Library:
+		library.ranAlone = library.ranAlone || !e.Site.HasUserFrame() && e.Kind != trace.Start
+	case !library.callsUser:
+		library.callsUser = true
+		if library.ranAlone || !g.Site.HasUserFrame() { // nothing shows how it came by the user's function, or what that refers to
+			own.mayHold.merge(*w.mainMayHold)
+			own.mayHold.merge(w.info(cmp.Or(g.Parent, g)).mayHold)
+		}
 	}
 }
 
@@ -173,6 +179,11 @@ func (p *process) isIdleInLibrary(g *history.Goroutine) bool {
 func (p *process) concernsUser(g *history.Goroutine) bool {
 	return waitsForUser(g) || p.loans.lentBy(g) != nil ||
 		waitsTo(g, trace.Send) && g.Block.Wants[0].Object.Exists() && !g.Block.Wants[0].Object.IsLibrary()
+}
+
+// mayLeak reports whether g's wait is worth a walk of the run. Nearly every service leaves some that are not.
+func mayLeak(g *history.Goroutine) bool {
+	return g.Block != nil && (waitsForUser(g) && !serves(g) || waitsForBody(g) || waitsTo(g, trace.Send))
 }
 
 // servingNames begin the names of functions that are meant to wait for as long as nobody stops them.

@@ -56,7 +56,11 @@ func newProcess(a *analysis, recorded *history.Process, options Options) *proces
 	if p.ending == timedOut || p.ending == stopped || p.ending == asleep {
 		p.indexStacks()
 	}
-	if slices.ContainsFunc(p.Goroutines, func(g *history.Goroutine) bool { return g.Block != nil }) {
+	matters := mayLeak
+	if p.ending != finished || a.requests != nil { // any wait may be part of another's explanation
+		matters = func(g *history.Goroutine) bool { return g.Block != nil }
+	}
+	if slices.ContainsFunc(p.Goroutines, matters) {
 		p.waits = newWaits(p)
 	}
 	if p.status != 0 || p.ending == crashed || slices.ContainsFunc(p.Goroutines, func(g *history.Goroutine) bool { return g.Failed }) {
