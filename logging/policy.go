@@ -69,6 +69,9 @@ type Interval struct {
 	needs *dependences // only under the rules that track them
 }
 
+// Unlogged stands for the sender's interval on a message that no policy is to pick, such as a library's.
+var Unlogged = Interval{epoch: 1<<64 - 1}
+
 // Epoch returns the epoch in which the interval began. A child's first has that of its parent's.
 //
 //go:norace
@@ -117,6 +120,9 @@ func (p Policy) Checkpoint(previous Interval, epoch uint64) Interval {
 //
 //go:norace
 func (p Policy) Receive(receiver *Interval, sender Interval) (log bool) {
+	if sender == Unlogged {
+		return false
+	}
 	switch p.rule {
 	case epochRule:
 		return sender.epoch != receiver.epoch

@@ -1,5 +1,7 @@
 // Package epoch counts a program's messages into epochs, begins its goroutines'
 // intervals, and logs the messages that the policy picks. docs/logging.md explains these.
+//
+// Only what the user's code sends is counted, and only what it also receives is logged.
 package epoch
 
 import (
@@ -57,15 +59,19 @@ func Checkpoint(g *goroutine.G, at site.Text, state []byte) {
 	g.Note(&trace.Record{Kind: trace.Checkpoint, Site: goroutine.Site(at), Value: int64(g.Interval.Epoch()), Payload: state})
 }
 
-// Sent counts a message of g's. Most are counted in batches, so that senders do not
-// contend. An epoch may therefore begin late, by less than a batch for each goroutine.
+// Sent counts a message that g has sent at a site, and returns the interval that goes with it.
+// Most are counted in batches, so that senders do not contend. An epoch may therefore begin late, by less than a batch for each goroutine.
 //
 //go:norace
-func Sent(g *goroutine.G) {
+func Sent(g *goroutine.G, at uint32) logging.Interval {
+	if goroutine.Origin(at).Library {
+		return logging.Unlogged
+	}
 	g.Sent++
 	if g.Sent <= batch || g.Sent&(batch-1) == 0 {
 		count(g)
 	}
+	return g.Interval
 }
 
 // count begins an epoch each time that the total passes a multiple of every. Each total
@@ -82,22 +88,22 @@ func count(g *goroutine.G) {
 	}
 }
 
-// Picks applies the policy to a message that g is about to receive, and reports whether to [Log] it.
+// Picks applies the policy to a message that g is about to receive at a site, and reports whether to [Log] it.
 //
 //go:norace
-func Picks(g *goroutine.G, sender logging.Interval) bool {
+func Picks(g *goroutine.G, at uint32, sender logging.Interval) bool {
 	if g.Interval == sender && goroutine.Policy.ByEpoch() {
 		return false
 	}
-	return ask(g, sender)
+	return ask(g, at, sender)
 }
 
 // ask is kept out of line so that Picks stays small.
 //
 //go:norace
 //go:noinline
-func ask(g *goroutine.G, sender logging.Interval) bool {
-	return goroutine.Policy.Receive(&g.Interval, sender)
+func ask(g *goroutine.G, at uint32, sender logging.Interval) bool {
+	return !goroutine.Origin(at).Library && goroutine.Policy.Receive(&g.Interval, sender)
 }
 
 // Log notes the message at p, just before g's receive of it at a site is logged.

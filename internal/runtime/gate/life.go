@@ -158,9 +158,14 @@ func Spawn(at site.Text) Child {
 	} else {
 		number = NewNumber()
 	}
-	Log(g, at, nil, &trace.Record{Kind: trace.Go, Value: int64(number)})
+	event, interval := trace.Record{Kind: trace.Go, Value: int64(number)}, g.Interval
+	Log(g, at, nil, &event)
 	After(g)
-	return Child{at, number, g.Bubble, object.Stamp{Clock: g.Clock, Color: g.Color}, g.Interval, goroutine.Call(at)}
+	// A library's own goroutine, such as a server's, stays in its first interval. If its children did too, all their messages would be logged.
+	if goroutine.Origin(event.Site).Background {
+		interval = goroutine.Policy.Start(number, goroutine.Epoch())
+	}
+	return Child{at, number, g.Bubble, object.Stamp{Clock: g.Clock, Color: g.Color}, interval, goroutine.Call(at)}
 }
 
 // Run runs body as the child.

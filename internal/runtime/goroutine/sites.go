@@ -24,6 +24,11 @@ func SiteIn(text site.Text, file string) uint32 { return sites.NumberIn(output, 
 // SiteText is the inverse of [Site].
 func SiteText(number uint32) site.Text { return sites.Text(number) }
 
+// Origin says whose code the site with a number is in.
+//
+//go:norace
+func Origin(number uint32) recorder.Origin { return sites.Origin(number) }
+
 // Call returns the number of the user's site that stands for one that the caller has come to:
 // itself, or the call that led into the library. It is 0 if there is none.
 //

@@ -34,6 +34,25 @@ type Sites struct {
 	texts  []site.Text
 	shapes container.Map[knownSite] // by the address of the shape
 	called container.Map[knownSite] // by the numbers of a library's site and a call, and whether in the background
+	// origins is by number less one. An element is written before the slice that holds it is stored, and never changes.
+	origins race.Pointer[[]Origin]
+}
+
+// An Origin says whose code a numbered site is in. The zero Origin is the user's.
+type Origin struct {
+	Library    bool
+	Background bool   // it is in a library, and the user's code is not on the stack
+	Call       uint32 // the user's site that has led to a library's, or 0
+}
+
+// Origin returns the origin of the site with a number, which may be 0.
+//
+//go:norace
+func (s *Sites) Origin(number uint32) Origin {
+	if origins := s.origins.Load(); origins != nil && number-1 < uint32(len(*origins)) {
+		return (*origins)[number-1]
+	}
+	return Origin{}
 }
 
 type knownSite struct {
@@ -98,7 +117,7 @@ func (s *Sites) add(f *File, text site.Text, file string) *knownSite {
 	if known := s.known.Get(keyOf(text)); known != nil {
 		return known
 	}
-	known, definition := s.next(wire.TagSite, text)
+	known, definition := s.next(wire.TagSite, text, Origin{Library: text.InLibrary(), Background: text.InLibrary()})
 	for _, field := range []string{string(text), file} {
 		definition = append(binary.AppendUvarint(definition, uint64(len(field))), field...)
 	}
@@ -111,7 +130,13 @@ func (s *Sites) add(f *File, text site.Text, file string) *knownSite {
 // next gives text the next number, and begins its definition. The mutex must be held.
 //
 //go:norace
-func (s *Sites) next(tag byte, text site.Text) (known *knownSite, definition []byte) {
+func (s *Sites) next(tag byte, text site.Text, origin Origin) (known *knownSite, definition []byte) {
+	var origins []Origin
+	if earlier := s.origins.Load(); earlier != nil {
+		origins = *earlier
+	}
+	origins = race.Append(origins, origin)
+	s.origins.Store(&origins)
 	s.texts = race.Append(s.texts, text)
 	return &knownSite{text: text, number: uint32(len(s.texts))}, binary.AppendUvarint([]byte{tag}, uint64(len(s.texts)))
 }
@@ -134,7 +159,7 @@ func (s *Sites) numberCalled(f *File, inner *knownSite) uint32 {
 	if known := s.called.Get(key); known != nil {
 		return known.number
 	}
-	known, definition := s.next(wire.TagCalledSite, inner.text)
+	known, definition := s.next(wire.TagCalledSite, inner.text, Origin{Library: true, Background: background, Call: call})
 	for _, field := range []uint64{uint64(inner.number), uint64(call), key & 1} {
 		definition = binary.AppendUvarint(definition, field)
 	}

@@ -140,8 +140,7 @@ func (c *Case) refillConfined(w *waiter) {
 func logBuffered(r *record, sender *goroutine.G, at uint32, index int32) {
 	sender.LogStep(&r.Object, trace.Send, 0, at, int64(index), 0)
 	added := r.State.stamps.Extend()
-	added.order, added.interval = r.Order, sender.Interval
-	epoch.Sent(sender)
+	added.order, added.interval = r.Order, epoch.Sent(sender, at)
 }
 
 // logTaken logs a receive of value from the buffer of a confined channel.
@@ -149,7 +148,7 @@ func logBuffered(r *record, sender *goroutine.G, at uint32, index int32) {
 //go:norace
 func logTaken(r *record, receiver *goroutine.G, at uint32, index int32, element Element, value unsafe.Pointer) {
 	sent := r.State.stamps.At(0)
-	if epoch.Picks(receiver, sent.interval) {
+	if epoch.Picks(receiver, at, sent.interval) {
 		epoch.Log(receiver, at, element.kind(), value, Number)
 	}
 	receiver.LogStep(&r.Object, trace.Recv, 0, at, int64(index), sent.order)

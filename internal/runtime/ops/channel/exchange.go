@@ -7,6 +7,7 @@ import (
 	"github.com/ddgen/ddgen/internal/runtime/epoch"
 	"github.com/ddgen/ddgen/internal/runtime/gate"
 	"github.com/ddgen/ddgen/internal/runtime/goroutine"
+	"github.com/ddgen/ddgen/logging"
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
@@ -132,8 +133,8 @@ func (c *Case) sentNatively(sender party) {
 	if s.layout == nil && !s.trusted {
 		s.layout = layoutOf(c.element.kind())
 	}
-	extra := logSend(r, sender, s.unsure())
-	s.stamps.Push(stamp{r.Order, s.fingerprint(sender.value), sender.g.Interval, extra})
+	interval, extra := logSend(r, sender, s.unsure())
+	s.stamps.Push(stamp{r.Order, s.fingerprint(sender.value), interval, extra})
 }
 
 //go:norace
@@ -227,7 +228,7 @@ func (c *Case) receivedNatively(g *goroutine.G, buffered bool) {
 		} else {
 			s.shared = s.shared || sent.fingerprint != s.fingerprint(c.value)
 			flags = s.unsure()
-			if epoch.Picks(g, sent.interval) {
+			if epoch.Picks(g, c.site, sent.interval) {
 				logMessage(c.party(g))
 			}
 		}
@@ -257,20 +258,20 @@ func (c *Case) logExplained(g *goroutine.G, flags trace.Flags, cause uint64) {
 	g.Log(&c.record.Object, &event)
 }
 
-// logSend returns what the [gate.Piggyback] sends along, if there is one.
+// logSend returns the interval that goes with the message, and what the [gate.Piggyback] sends along, if there is one.
 //
 //go:norace
-func logSend(r *record, sender party, flags trace.Flags) any {
+func logSend(r *record, sender party, flags trace.Flags) (interval logging.Interval, extra any) {
 	r.State.sent = true
 	if goroutine.Observers != nil && (!race.Enabled || !sender.parked || r.State.capacity == 0) { // or else runDelegated has announced it
 		announce(sender)
 	}
 	sender.g.LogStep(&r.Object, trace.Send, flags, sender.site, int64(sender.index), 0)
-	epoch.Sent(sender.g)
+	interval = epoch.Sent(sender.g, sender.site)
 	if gate.Installed.Piggyback != nil {
-		return gate.Installed.Piggyback.Sent(sender.g, sender.value)
+		extra = gate.Installed.Piggyback.Sent(sender.g, sender.value)
 	}
-	return nil
+	return interval, extra
 }
 
 //go:norace
@@ -298,8 +299,8 @@ func meet(r *record, sender, receiver party) {
 			observer.Meeting(receiver.g, &r.Object)
 		}
 	}
-	extra := logSend(r, sender, flags)
-	if epoch.Picks(receiver.g, sender.g.Interval) {
+	interval, extra := logSend(r, sender, flags)
+	if epoch.Picks(receiver.g, receiver.site, interval) {
 		logMessage(receiver)
 	}
 	receiver.g.LogStep(&r.Object, trace.Recv, 0, receiver.site, int64(receiver.index), r.Order)
