@@ -55,7 +55,7 @@ func (r *Replay) isLoggingRecord(kind trace.Kind, site uint32) bool {
 func isLogging(kind trace.Kind, at *trace.SiteID) bool {
 	switch kind {
 	case trace.Lock, trace.Unlock, trace.Load, trace.Store, trace.Get, trace.Put, trace.Now:
-		return at.Package == "log" || at.Package == "log/slog" || at.Package == "log/slog/internal/buffer"
+		return trace.IsLogging(at.Package)
 	}
 	return false
 }

@@ -140,11 +140,11 @@ func (g *Goroutine) Key(at *trace.SiteID) (*trace.Record, *Divergence) {
 //go:norace
 func (g *Goroutine) read() *trace.Record {
 	g.block = block{}
-	if g.replay.route != nil && (g.part == nil || g.Seq >= g.part.Limit) {
-		return nil
-	}
 	for {
 		record := g.peek()
+		if g.replay.route != nil && (g.part == nil || g.Seq >= g.part.Limit) {
+			return nil
+		}
 		g.peeked = nil
 		if record == nil || record.Kind != trace.Block {
 			return record
@@ -169,7 +169,13 @@ func (g *Goroutine) peek() *trace.Record {
 		if record == nil {
 			return nil
 		}
-		if record.Kind.IsEvent() || record.Kind == trace.Key || record.Kind == trace.Block {
+		switch {
+		case g.replay.unfollowed.has(record):
+			g.Seq = record.Seq
+			if record.Kind.IsEvent() {
+				g.Seq++
+			}
+		case record.Kind.IsEvent(), record.Kind == trace.Key, record.Kind == trace.Block:
 			g.peeked = record
 		}
 	}

@@ -27,7 +27,8 @@ type Replay struct {
 	CompletedBy uint64
 
 	file       *trace.File
-	route      *route       // nil if every event is replayed
+	route      *route // nil if every event is replayed
+	unfollowed unfollowed
 	goroutines []*Goroutine // by number; nil before a goroutine starts and after it ends
 	identified []bool       // by number: Identify has returned it
 	arrivals   map[Arrival]*[]uint64
@@ -60,21 +61,21 @@ type objectState struct {
 //go:norace
 func eventKey(object, order uint64) uint64 { return object<<36 ^ order }
 
-// New begins a replay of the events that a route executes, or of all if plan is nil.
+// New begins a replay of the events that a route executes, or of all if plan is nil. It leaves the packages to themselves; see [Goroutine.Ignores].
 // The replay goes on reading the trace, so a driver that must do no I/O preloads that.
-func New(file *trace.File, plan *checkpoint.Route) (*Replay, error) {
+func New(file *trace.File, plan *checkpoint.Route, packages ...string) (*Replay, error) {
 	if !file.Replayable() {
 		return nil, errors.New(file.Damage)
 	}
-	r := &Replay{file: file, arrivals: map[Arrival]*[]uint64{}}
+	r := &Replay{file: file, unfollowed: newUnfollowed(file, packages), arrivals: map[Arrival]*[]uint64{}}
 	var err error
 	switch {
 	case plan != nil:
-		r.route, r.Script, err = newRoute(file, plan)
+		r.route, r.Script, err = newRoute(file, plan, &r.unfollowed)
 	case file.Horizon != 0:
 		err = errors.New("the trace dropped its oldest epochs to keep to its size, so that it cannot be replayed from its start")
 	default:
-		r.Script, err = NewScript(file)
+		r.Script, err = newScript(file, file.Goroutines(), func(number uint64) source { return followed{file.Cursor(number), &r.unfollowed} })
 	}
 	if err != nil {
 		return nil, err

@@ -28,7 +28,7 @@ type part struct {
 }
 
 // newRoute also returns the script of the records that the plan executes.
-func newRoute(file *trace.File, plan *checkpoint.Route) (*route, *Script, error) {
+func newRoute(file *trace.File, plan *checkpoint.Route, u *unfollowed) (*route, *Script, error) {
 	r := &route{parts: map[uint64]*part{}, gaps: map[uint64]uint64{}}
 	for _, gap := range plan.Gaps {
 		r.gaps[eventKey(gap.Object, gap.After)] = gap.Last
@@ -37,7 +37,7 @@ func newRoute(file *trace.File, plan *checkpoint.Route) (*route, *Script, error)
 		r.parts[planned.Goroutine] = &part{Part: planned, slot: -1}
 	}
 	s, err := newScript(file, slices.Values(slices.Sorted(maps.Keys(r.parts))), func(number uint64) source {
-		return &excerpt{file.Kept(number), r.parts[number]}
+		return &excerpt{file.Kept(number), r.parts[number], u}
 	})
 	if err != nil {
 		return nil, nil, err
@@ -63,6 +63,7 @@ func momentOf(r *trace.Record) checkpoint.Moment {
 type excerpt struct {
 	*trace.Cursor
 	*part
+	unfollowed *unfollowed
 }
 
 // passJumps lists the moments of the jumps that end at or before an event.
@@ -84,6 +85,7 @@ func (e *excerpt) Next() *trace.Record {
 			return nil
 		case len(e.Jumps) > 0 && seq >= e.Jumps[0].Seq:
 			e.SkipTo(e.Jumps[0].Resume)
+		case e.unfollowed.has(r):
 		default:
 			if r.Kind.IsEvent() && seq < e.Cut {
 				e.moments = append(e.moments, momentOf(r))

@@ -169,12 +169,16 @@ func (w *restoreFixture) testRefused(t *testing.T) {
 		r.ddgen(t, "replay", r.late()).expect(t, 0, "the check of main, in its loop at .* failed: .*; starting again", regexp.QuoteMeta(r.result()))
 		r.ddgen(t, "replay", r.late()).expect(t, 0, "it failed its check", noRetry, regexp.QuoteMeta(r.result()))
 	})
-	t.Run("pure", func(t *testing.T) {
-		r := w.record(t, "pure")
-		if got := r.ddgen(t, "replay", r.late(), "--pure=example.com/..."); got.result() != r.result() || got.rounds() > allRounds/2 {
-			t.Errorf("%d rounds give %q, want %q", got.rounds(), got.result(), r.result())
-		}
-	})
+	for _, scenario := range []string{"pure", "logs", "cached"} {
+		t.Run(scenario, func(t *testing.T) {
+			r := w.record(t, scenario)
+			got := r.ddgen(t, "replay", r.late(), "--pure=example.com/...,log/...")
+			got.expect(t, 0, noRetry, "!further back")
+			if got.result() != r.result() || got.rounds() > allRounds/2 {
+				t.Errorf("%d rounds give %q, want %q", got.rounds(), got.result(), r.result())
+			}
+		})
+	}
 }
 
 func (r recordedRun) indexes() []string {
@@ -221,7 +225,7 @@ func (w *restoreFixture) testOnly(t *testing.T) {
 	}
 
 	logged := w.record(t, "flat", "DDGEN_LOG=all")
-	logged.ddgen(t, "replay", "--only=main", "--no-index").expect(t, 0, regexp.QuoteMeta(logged.result()), ` 40\d of 80\d events`)
+	logged.ddgen(t, "replay", "--only=main", "--no-index").expect(t, 0, regexp.QuoteMeta(logged.result()), ` 4[01]\d of 8[01]\d events`)
 
 	w.record(t, "environment").ddgen(t, "replay", "--only=main").expect(t, 0, "result 400", "it may change what package os keeps for main")
 

@@ -11,11 +11,12 @@ import (
 // A closure is the set of segments that a goal needs. It only grows.
 type closure struct {
 	*Planner
-	goal        Goal
-	index       *checkpoint.Index
-	progress    []progress                 // by goroutine
-	marks       []mark                     // by node
-	reached     []objectProgress           // by object
+	goal     Goal
+	index    *checkpoint.Index
+	progress []progress       // by goroutine
+	marks    []mark           // by node
+	reached  []objectProgress // by object
+	libraries
 	loops       map[uint32]checkpoint.Loop // by site
 	shared      map[int]bool               // whether several goroutines use an object, where that has been asked
 	groupRounds map[node]bool              // the rounds of wait groups that are needed, by their first events
@@ -57,7 +58,8 @@ func (p *progress) needs(segment int) bool { return p.upTo != nil && p.upTo[segm
 
 type objectProgress struct {
 	touched, filled bool
-	prefix          int // how many of its first events are needed
+	guarded         bool // it is among the locks
+	prefix          int  // how many of its first events are needed
 }
 
 func (p *Planner) newClosure(goal Goal, index *checkpoint.Index) *closure {
@@ -66,6 +68,7 @@ func (p *Planner) newClosure(goal Goal, index *checkpoint.Index) *closure {
 		progress: make([]progress, len(p.goroutines)), marks: make([]mark, len(p.links)), reached: make([]objectProgress, len(p.graph.Objects)),
 		loops: map[uint32]checkpoint.Loop{}, shared: map[int]bool{}, groupRounds: map[node]bool{}, noted: map[Setback]bool{},
 	}
+	c.judgeLibraries()
 	for i := range p.goroutines {
 		c.progress[i].wantFrom = len(p.goroutines[i].events)
 		c.findExposure(i)
@@ -98,7 +101,7 @@ func (c *closure) needFixtures() {
 	for i := range c.goroutines {
 		g := &c.goroutines[i]
 		unannounced := c.graph.Spawn(i) == none && len(g.events) > 0 && c.hasFlag(g.events[0], trace.Foreign)
-		if i == 0 || unannounced || !c.ended(g) && (deadlocked || c.goal.Cut != nil) {
+		if i == 0 || unannounced || !c.ended(g) && !g.isCutOff() && (deadlocked || c.goal.Cut != nil) {
 			c.finish(i)
 		}
 	}
@@ -116,7 +119,7 @@ func (c *closure) needFixtures() {
 func (c *closure) wantFrom(epoch uint64) {
 	for i := range c.goroutines {
 		g := &c.goroutines[i]
-		if !c.whole() && g.number != c.goal.Only {
+		if !c.whole() && g.number != c.goal.Only || c.whole() && g.isCutOff() {
 			continue
 		}
 		p := &c.progress[i]

@@ -62,7 +62,7 @@ func (c *closure) findExposure(i int) {
 func (c *closure) writesShared(g *goroutine, k int) bool {
 	return slices.ContainsFunc(g.events[g.borders[k].at:g.end(k)], func(n node) bool {
 		kind := c.kind(n)
-		return (kind == trace.Lock || kind == trace.Store) && c.isShared(c.graph.ObjectOf(n))
+		return (kind == trace.Lock || kind == trace.Store) && !c.isVouchedFor(n) && c.isShared(c.graph.ObjectOf(n))
 	})
 }
 

@@ -22,7 +22,11 @@ func exists(n node) bool { return n != none && n != dropped }
 // link fills in what the planner keeps beside the graph for each event and object.
 func (p *Planner) link(deltas map[node]int64) {
 	p.links = make([]node, p.graph.Len()+1)
+	seen := map[*eventgraph.Label]bool{}
 	for n := node(1); int(n) < len(p.links); n++ {
+		if label := p.graph.Label(n); label.Site.Library && !seen[label] {
+			seen[label], p.libraryLabels = true, append(p.libraryLabels, label)
+		}
 		switch label := p.graph.Label(n); {
 		case label.Kind == trace.Go:
 		case label.Lost:

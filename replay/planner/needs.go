@@ -11,10 +11,12 @@ import (
 func (c *closure) follow(n node) {
 	kind, link, object := c.kind(n), c.links[n], c.graph.ObjectOf(n)
 	switch {
+	case c.isUnfollowed(n):
+		return
 	case c.graph.Rank(n) == 0:
 		c.followBirth(n)
 	case kind == trace.Go && c.whole():
-		if child, ran := c.children[n]; ran {
+		if child, ran := c.children[n]; ran && !c.goroutines[child].isCutOff() {
 			c.finish(child)
 		}
 	case kind == trace.TestEnd: // package testing waits for its goroutine
@@ -27,6 +29,10 @@ func (c *closure) follow(n node) {
 	}
 	class, first := c.graph.Objects[object].Class, !c.reached[object].touched
 	c.reached[object].touched = true
+	if c.isVouchedFor(n) {
+		c.followVouched(n, class)
+		return
+	}
 	if class == trace.ClassMap && kind == trace.Store || kind == trace.Put { // what it stores may stay in its state too
 		c.markSharing(n)
 	}
@@ -39,8 +45,8 @@ func (c *closure) follow(n node) {
 		if class != trace.ClassAtomic {
 			c.need(link)
 		}
-		if first {
-			c.locks = append(c.locks, object)
+		if !c.reached[object].guarded {
+			c.reached[object].guarded, c.locks = true, append(c.locks, object)
 		}
 	case trace.ClassWaitGroup:
 		c.followGroup(n, object)
@@ -84,6 +90,10 @@ func (c *closure) followPool(n node) {
 	const doubt = "sync"
 	put := c.links[n]
 	if put == none || c.has(put) || c.isPure(doubt) {
+		return
+	}
+	if c.graph.Label(n).Site.Library {
+		c.needFor(put, "it shares a sync.Pool with", n)
 		return
 	}
 	c.setBack(Setback{Goroutine: c.goroutineOf(n).number, Reason: "it may depend on what earlier rounds left in a sync.Pool", Doubt: doubt})
@@ -174,7 +184,7 @@ func (c *closure) followChannel(n node, channel int) {
 	case c.graph.Objects[channel].Foreign:
 		c.need(link)
 		c.needEarlier(n, "uninstrumented code also uses the channel that it shares with")
-	case label.Flags&trace.Closed != 0 && !c.whole():
+	case label.Flags&trace.Closed != 0 && !c.whole() && !label.Site.Library:
 	case label.Flags&(trace.Closed|trace.Panicked) != 0:
 		c.need(link)
 	case label.Kind == trace.Recv && link != none:
@@ -189,6 +199,10 @@ func (c *closure) followMessage(send, receive, own node) {
 	other := send
 	if own == send {
 		other = receive
+	}
+	if c.isInLibrary(send) || c.isInLibrary(receive) {
+		c.needFor(other, "it exchanges a library's messages with", own)
+		return
 	}
 	message, logged := c.valueOf(send, receive)
 	traits := checkpoint.Traits(0)
@@ -248,12 +262,18 @@ func (c *closure) valueOf(send, receive node) (message *checkpoint.Message, logg
 // needFor adds an event because another needs it, and tells why if that costs more than the one interval that any
 // unlogged message may. The reason is worded so that the name of the other's goroutine can follow it.
 func (c *closure) needFor(n node, reason string, by node) {
-	if exists(n) && reason != "" && !c.has(n) {
+	if exists(n) && reason != "" && !c.has(n) && !c.goroutineOf(n).library {
 		g, k := c.goroutineOf(n), c.segmentOf(n)
 		if !c.whole() || k > 0 && k+2 < len(g.borders) && g.borders[k+2].at <= c.progressOf(n).wantFrom {
 			setback := Setback{Goroutine: g.number, Reason: reason, Other: c.goroutineOf(by).number}
+			if site := c.graph.Label(n).Site; site.Library && c.kind(n).GuardsMemory() {
+				setback.Reason = "it may change what package " + site.Actual().Package + " keeps for"
+				if !c.isVouchedFor(n) {
+					setback.Doubt = site.Actual().Package
+				}
+			}
 			if c.sameGoroutine(n, by) {
-				setback.Reason, setback.Other = reason+" its later rounds", 0
+				setback.Reason, setback.Other = setback.Reason+" its later rounds", 0
 			}
 			c.setBack(setback)
 		}

@@ -18,7 +18,7 @@ type observation struct {
 
 // observe notes n if it is an observation.
 func (c *closure) observe(n node) {
-	if !c.anyExposed || c.isWithinLoop(n) {
+	if !c.anyExposed || c.isWithinLoop(n) || c.isVouchedFor(n) || !c.graph.Label(n).Site.HasUserFrame() {
 		return
 	}
 	var sees bool

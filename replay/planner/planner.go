@@ -23,7 +23,8 @@ import (
 //   - A birth needs its go statement, and a goroutine that is started runs to its end.
 //   - A receive needs its send, unless the log or the index has the message.
 //   - A message through which memory is shared needs both of its ends.
-//   - An event on a lock or on another object needs those whose effect it may see.
+//   - So does a message that a library sends or receives.
+//   - An event on a lock or on another object needs those whose effect it may see, unless it is in a library that is vouched for.
 //
 // It keeps about 50 bytes for each event.
 type Planner struct {
@@ -35,6 +36,8 @@ type Planner struct {
 	links    []node
 	children map[node]int  // the goroutine that each go statement started
 	zeros    map[int][]int // by wait group; see findZeros
+	// libraryLabels has each label of an event in a library.
+	libraryLabels []*eventgraph.Label
 }
 
 // NewPlanner reads a whole trace.
@@ -87,6 +90,10 @@ type Plan struct {
 	Unguarded bool
 	Restored  []uint32 // the sites of the loops that are
 	Setbacks  []Setback
+	// Unfollowed are the packages whose locks and the like the replay is to leave to themselves.
+	Unfollowed []string
+	// Stopped counts the libraries' goroutines that do not run, since the trace has dropped some of their events.
+	Stopped int
 }
 
 // A Setback is why a goroutine is replayed from further back than its latest checkpoint.
@@ -114,7 +121,11 @@ func (p *Planner) Plan(goal Goal, index *checkpoint.Index) (*Plan, error) {
 	}
 	plan := &Plan{Route: c.route(), Events: c.events, Wanted: c.wanted, WantsIndex: c.wouldIndex(), Setbacks: c.allSetbacks()}
 	plan.Unguarded, plan.Restored = c.unguarded, c.restored
+	plan.Unfollowed = c.unfollowed
 	for i, g := range p.goroutines {
+		if g.isCutOff() && c.progress[i].upTo == nil && !p.ended(&g) {
+			plan.Stopped++
+		}
 		counted := false
 		for k, b := range g.borders {
 			if b.role == birth || b.role == checkpointed {
@@ -176,12 +187,12 @@ func (c *closure) isCostly(events uint64) bool {
 	return events > few*uint64(c.graph.Len())/c.file.Epochs()
 }
 
-// withoutCheckpoints returns the goroutines that have none and run before the goal, busiest first, if that is costly.
+// withoutCheckpoints returns the user's goroutines that have none and run before the goal, busiest first, if that is costly.
 func (c *closure) withoutCheckpoints() (setbacks []Setback) {
 	var early []int
 	var events uint64
 	for i, g := range c.goroutines {
-		if p := &c.progress[i]; len(g.borders) == 1 && len(g.refused) == 0 && p.needs(0) && p.wantFrom > 0 && c.whole() {
+		if p := &c.progress[i]; !g.library && len(g.borders) == 1 && len(g.refused) == 0 && p.needs(0) && p.wantFrom > 0 && c.whole() {
 			early, events = append(early, i), events+uint64(p.wantFrom)
 		}
 	}

@@ -19,6 +19,7 @@ type goroutine struct {
 	logged  []loggedMessage
 	waits   []trace.Want // of a Block after its last event
 	refused []uint32     // the sites of its Refusal notes
+	library bool         // the user's code was at none of its kept events
 }
 
 type loggedMessage struct {
@@ -80,7 +81,7 @@ type noteReader struct {
 func newNoteReader(numbers []uint64) *noteReader {
 	rd := &noteReader{goroutines: make([]goroutine, len(numbers)), deltas: map[node]int64{}, entered: map[uint64]bool{}}
 	for i, number := range numbers {
-		rd.goroutines[i] = goroutine{number: number, borders: []border{{role: birth}}}
+		rd.goroutines[i] = goroutine{number: number, borders: []border{{role: birth}}, library: true}
 	}
 	return rd
 }
@@ -96,7 +97,8 @@ func (rd *noteReader) observe(graph *eventgraph.Trace, index int, n node, r *tra
 		g.borders = append(g.borders, border{at: hole, role: beforeHole, Note: g.borders[len(g.borders)-1].Note})
 	}
 	if n != none {
-		g.waits = g.waits[:0]
+		site := graph.Label(n).Site
+		g.waits, g.library = g.waits[:0], g.library && site.Library && (!site.HasUserFrame() || r.Kind == trace.Start || r.Kind == trace.End)
 	}
 	switch r.Kind {
 	case trace.Add, trace.Done:

@@ -55,6 +55,8 @@ type Replay struct {
 	Index    string        // the file to which to write an index
 	Avoid    []string      // what earlier attempts to write the index died of reading
 	Edited   bool          // the program is another build, which may log more or less
+	// Unfollowed has the import paths of libraries whose locks, atomic variables, maps, pools and onces are left to themselves.
+	Unfollowed []string
 }
 
 // A Search puts the process under a scheduler, unless Dir is empty.

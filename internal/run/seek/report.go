@@ -27,6 +27,9 @@ func (s *Seeker) announce(goal planner.Goal, it *planner.Plan) {
 	for _, line := range lines {
 		s.options.Note("%s", line)
 	}
+	if it.Stopped > 0 && goal.Only == 0 {
+		s.options.Note("libraries' goroutines whose earlier events are gone do not run: %s", display.Number(it.Stopped))
+	}
 	if it.Unguarded {
 		s.options.Note("the others do not run: memory that they write and it reads, other than in messages, may not be as it was")
 	}

@@ -109,7 +109,7 @@ func (s *Seeker) Replay(goal planner.Goal) (trace.Exit, error) {
 func (s *Seeker) follow(goal planner.Goal, plan *planner.Plan) (trace.Exit, error) {
 	s.announce(goal, plan)
 	options := s.options.Options
-	options.Route = plan.Route
+	options.Route, options.Job.Replay.Unfollowed = plan.Route, plan.Unfollowed
 	return rerun.Replay(s.run, s.process, options)
 }
 

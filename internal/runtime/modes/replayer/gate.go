@@ -22,6 +22,7 @@ type replayed struct {
 	goID     uint64
 	parker   goroutine.Parker
 	site     site.Text     // of its present or latest operation
+	ignored  bool          // the replay does not follow that
 	recorded *trace.Record // the event that it is to repeat
 	repeated *trace.Record // a copy of that once it is logged, until the tracker has seen it leave
 }
@@ -108,7 +109,8 @@ func (r *Replayer) Before(g *goroutine.G, at site.Text, options []gate.Option) g
 	}
 	own := r.lock(g)
 	defer r.unlock()
-	if own.isAdded(at, firstKind(options)) {
+	own.ignored = r.leavesPackages && at.InLibrary() && own.core.Ignores(r.siteID(at), firstKind(options))
+	if own.ignored || own.isAdded(at, firstKind(options)) {
 		own.recorded = nil
 		return gate.Decision{}
 	}
@@ -186,6 +188,9 @@ func (r *Replayer) sleepUntil(due int64) {
 //
 //go:norace
 func (g *replayed) Logged(got trace.Record, o *object.Object) {
+	if g.ignored {
+		return
+	}
 	r := g.replayer
 	r.mutex.Lock()
 	defer r.unlock()

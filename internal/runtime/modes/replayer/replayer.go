@@ -24,12 +24,13 @@ import (
 
 // A Replayer is the [gate.Controller] and the [gate.Recording] of a replay. Goroutines take the numbers that they have in the recording.
 type Replayer struct {
-	file       *trace.File
-	resultFile string
-	realTime   bool
-	exit       func(status int)
-	route      *checkpoint.Route // nil if every event is replayed
-	tracker    *restore.Tracker  // nil unless there is a route, or an index to write
+	file           *trace.File
+	resultFile     string
+	realTime       bool
+	leavesPackages bool // some are not followed
+	exit           func(status int)
+	route          *checkpoint.Route // nil if every event is replayed
+	tracker        *restore.Tracker  // nil unless there is a route, or an index to write
 
 	// mutex guards the rest, and each goroutine's state. Only unlock releases it after a call of the core.
 	mutex      race.Mutex
@@ -43,7 +44,7 @@ type Replayer struct {
 
 // New returns the hooks that make the program follow a recording. If it cannot, the process ends.
 func New(asked job.Replay, resultFile string) gate.Hooks {
-	r := &Replayer{resultFile: resultFile, realTime: asked.RealTime, exit: syscall.Exit}
+	r := &Replayer{resultFile: resultFile, realTime: asked.RealTime, leavesPackages: len(asked.Unfollowed) > 0, exit: syscall.Exit}
 	if err := r.load(asked); err != nil {
 		r.fail(job.Result{Outcome: job.Unusable, Why: err.Error()})
 	}
@@ -81,7 +82,7 @@ func (r *Replayer) load(asked job.Replay) (err error) {
 			return err
 		}
 	}
-	r.core, err = replay.New(r.file, r.route)
+	r.core, err = replay.New(r.file, r.route, asked.Unfollowed...)
 	switch {
 	case err != nil:
 	case r.route != nil:

@@ -21,7 +21,7 @@ func (g *replayed) checkChannel(o *object.Object) {
 func (r *Replayer) BeginJump(g *goroutine.G, j *checkpoint.Jump) {
 	own := r.lock(g)
 	defer r.unlock()
-	if g.Seq != j.Seq {
+	if !own.core.PassTo(j.Seq) {
 		own.reject("", "it comes to the head of a loop after other events than it did")
 	}
 	own.core.BeginJump(j)

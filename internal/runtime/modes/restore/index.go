@@ -17,14 +17,15 @@ import (
 // An indexer writes the index. The barrier's lock guards it.
 type indexer struct {
 	*Tracker
-	out      *bufio.Writer
-	file     *os.File
-	progress *os.File
-	avoided  []string // what earlier attempts died of reading
-	record   []byte
-	events   uint64
-	clock    uint64 // orders captures and messages
-	finished bool
+	recording *trace.File
+	out       *bufio.Writer
+	file      *os.File
+	progress  *os.File
+	avoided   []string // what earlier attempts died of reading
+	record    []byte
+	events    uint64
+	clock     uint64 // orders captures and messages
+	finished  bool
 
 	indexed      []indexedGoroutine                        // by number
 	byLoop       map[checkpoint.Point][]recordedCheckpoint // never changes once the replay has begun
@@ -50,7 +51,7 @@ type recordedCheckpoint struct{ round, epoch, entered uint64 }
 // Index returns the tracker that writes the index of a recording to a file. avoid names what is not to be read.
 func Index(recording *trace.File, goroutines uint64, path string, avoid []string) (*Tracker, error) {
 	x := &indexer{
-		Tracker: newTracker(goroutines), avoided: avoid, indexed: make([]indexedGoroutine, goroutines),
+		Tracker: newTracker(goroutines), recording: recording, avoided: avoid, indexed: make([]indexedGoroutine, goroutines),
 		byLoop: map[checkpoint.Point][]recordedCheckpoint{}, inFlight: map[trace.Ref]*message{}, callees: map[trace.Ref][]heapcodec.Callee{},
 	}
 	var err, other error

@@ -37,9 +37,9 @@ func (t *Tracker) encodeMessage(g *goroutine.G, kind reflect.Type, value unsafe.
 	})
 }
 
-// Relays implements [gate.Relay].
-func (*indexer) Relays(_ *goroutine.G, recorded *trace.Record) bool {
-	return recorded.Kind == trace.Send && recorded.Flags&trace.Panicked == 0
+// Relays implements [gate.Relay]. No copy can stand for a library's message, so the index has none.
+func (x *indexer) Relays(_ *goroutine.G, recorded *trace.Record) bool {
+	return recorded.Kind == trace.Send && recorded.Flags&trace.Panicked == 0 && !x.recording.Site(recorded.Site).Library
 }
 
 // Relay implements [gate.Relay].
