@@ -122,7 +122,7 @@ func (q *findQuery) answer(command *cobra.Command, p *predicate.Predicate, run *
 	if err != nil {
 		return q.locate(err)
 	}
-	if result.Witness != nil && q.save != "" {
+	if result.Witness != nil && !result.Unreachable && q.save != "" {
 		switch err := cuts.Save(run, cuts.Saved{Name: q.save, About: p.String(), Cut: result.Witness}); {
 		case err == nil:
 			result.Name = q.save

@@ -57,16 +57,25 @@ type Answer struct {
 // Bind works out the predicate for each goroutine of a run. If it names variables
 // or the values of messages, that replays the processes concerned, unless their values are kept.
 func (p *Predicate) Bind(run *history.Run, options Options) (*Bound, error) {
-	r, err := newRecording(run, p.needs)
+	return p.bind(run, options, nil)
+}
+
+// bind is Bind, but leaves out the incidental order unless that is nil.
+func (p *Predicate) bind(run *history.Run, options Options, incidental *incidentalOrder) (*Bound, error) {
+	r, err := newRecording(run, p.needs, incidental)
 	if err != nil {
 		return nil, err
 	}
-	goroutines := make([]goroutine, len(run.Goroutines))
-	for i, g := range run.Goroutines {
-		goroutines[i] = recordedGoroutine{r, g}
+	var goroutines, libraries []goroutine
+	for _, g := range run.Goroutines {
+		if g.IsLibrary() {
+			libraries = append(libraries, recordedGoroutine{r, g})
+		} else {
+			goroutines = append(goroutines, recordedGoroutine{r, g})
+		}
 	}
 	b := &Bound{Options: options, compiler: p.newCompiler(goroutines, r.messages, r.Len())}
-	b.recording, b.states = r, make([]uint32, len(goroutines))
+	b.recording, b.states, b.libraries = r, make([]uint32, len(run.Goroutines)), libraries
 	needs, err := p.analyze(func(name string) bool { return b.goroutineIndex[name] != nil })
 	if err != nil {
 		return nil, err

@@ -28,7 +28,7 @@ func (g *gaps) observe(e *history.Event) {
 		g.lost = g.lost || e.IsMessage() && !e.Has(trace.Direct) && e.Object.Exists() && e.Object.Class() == 0
 	}
 	g.lost = g.lost || e.Unplaced
-	if e.Has(trace.Foreign|trace.Unsure) && e.Object.Exists() && len(g.foreign) < few && e.Object.Class() != trace.ClassTimer &&
+	if e.Has(trace.Foreign|trace.Unsure) && !e.Folded && e.Object.Exists() && len(g.foreign) < few && e.Object.Class() != trace.ClassTimer &&
 		!slices.ContainsFunc(g.foreign, func(o history.Object) bool { return o.Name() == e.Object.Name() }) {
 		g.foreign = append(g.foreign, e.Object)
 	}
@@ -68,10 +68,20 @@ func (b *Bound) Caveats() (caveats []string) {
 	note(r.gaps.lost, "the trace has lost the causes of some events"+unseen)
 	note(len(names) > 0, "uninstrumented code also uses "+strings.Join(names, ", ")+unseen)
 	note(adopted != "", "uninstrumented "+adopted+" started some of these goroutines or their ancestors"+unseen)
-	note(len(processes) > 1 && !r.gaps.joined, "nothing that is recorded orders these processes; build with --net if they talk to each other")
+	note(len(processes) > 1 && !r.gaps.joined, "nothing that is recorded orders these processes"+netAdvice(r.Run))
 	note(len(r.shared) > 0, "other goroutines can write "+strings.Join(slices.Sorted(maps.Keys(r.shared)), ", ")+
 		"; each goroutine has the value that it saw in the replay, which in another order of events may differ")
 	return caveats
+}
+
+// netAdvice says how to record connections, if some process of run was built not to.
+func netAdvice(run *history.Run) string {
+	for _, p := range run.Processes {
+		if strings.Contains(p.Trace.Header.Narrowed, "--net=false") {
+			return "; build without --net=false if they talk to each other"
+		}
+	}
+	return ""
 }
 
 // starterOf returns the uninstrumented function that started g or one that it descends from, or "".

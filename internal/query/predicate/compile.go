@@ -14,6 +14,7 @@ type compiler struct {
 	goroutines     []goroutine
 	messages       func(channel string) ([]*message, error) // that are ever in transit, on the channels of that name or on all
 	goroutineIndex goroutineIndex
+	libraries      []goroutine // their own, which only a name in quotes finds
 	queries        map[query]*term
 	lookups        map[*eval.Node]*lookup
 	chains         map[chainKey]*term

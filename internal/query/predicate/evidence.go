@@ -14,6 +14,7 @@ import (
 
 // Evidence is what makes a predicate hold in a cut.
 type Evidence struct {
+	Events     int // that the cut holds, without the folded ones
 	Goroutines []GoroutineState
 	Transit    []Step   // the messages in transit, if it asks about those
 	Fields     []string // of values, those that the predicate may look at
@@ -31,6 +32,8 @@ type GoroutineState struct {
 	Latest, Next Step            // either may be none; after its last event, Next has only a Site, if it waits there
 	Calls        []Step          // that are under way, the outermost first
 	Vars         *captured.Value // those that the predicate names, or nil
+
+	earlyOrLate []string // those of Vars that it showed only before or after its call into a library
 }
 
 // A Step is an event.
@@ -49,6 +52,11 @@ func (b *Bound) Explain(cut history.Cut) Evidence {
 		b.states[g] = r.lattice.StateAt(cut, g)
 	}
 	e := Evidence{Fields: b.needs.Fields}
+	for n := eventgraph.Node(1); int(n) <= r.Len(); n++ {
+		if cut != nil && !r.Label(n).Folded && r.Holds(cut, n) {
+			e.Events++
+		}
+	}
 	involved := map[int]bool{}
 	b.addInvolved(b.root, involved, map[*term]bool{})
 	reached := func(m localState) bool { return m.owner != noGoroutine && b.states[m.owner] >= m.state }
@@ -124,11 +132,23 @@ func (b *Bound) step(n eventgraph.Node) Step {
 func (b *Bound) stateOf(g *history.Goroutine, state uint32) GoroutineState {
 	r := b.recording
 	s, nodes := GoroutineState{Goroutine: g, Had: r.seqAt(g, state)}, r.Events(g.Index)
-	if state > 0 {
-		s.Latest, s.Ended = b.step(nodes[state-1]), recordedGoroutine{r, g}.hasEnded(nodes[state-1])
+	l := recordedGoroutine{r, g}
+	for _, n := range slices.Backward(nodes[:state]) {
+		if !l.isFolded(n) {
+			s.Latest, s.Ended = b.step(n), l.hasEnded(n)
+			break
+		}
 	}
-	if int(state) < len(nodes) {
-		s.Next = Step{Ref: r.Ref(nodes[state]), Object: r.Object(nodes[state])}
+	vars, next := r.values.Variables(g, s.Had), state
+	if l.isInLibrary(state) {
+		in := l.stretchAt(state)
+		vars, s.earlyOrLate = in.variables(state)
+		if _, site := l.nextOperation(state); state >= in.quiet && !g.IsLibrary() && !r.isNamed(site) {
+			next = in.end
+		}
+	}
+	if int(next) < len(nodes) {
+		s.Next = Step{Ref: r.Ref(nodes[next]), Object: r.Object(nodes[next])}
 	} else if g.Block != nil {
 		s.Next.Site = g.Block.Site
 	}
@@ -139,10 +159,20 @@ func (b *Bound) stateOf(g *history.Goroutine, state uint32) GoroutineState {
 	for _, n := range open {
 		s.Calls = append(s.Calls, b.step(n))
 	}
-	if vars := r.values.Variables(g, s.Had); vars != nil && len(vars.Keys) > 0 {
+	if vars != nil && len(vars.Keys) > 0 {
 		s.Vars = vars
 	}
 	return s
+}
+
+// isNamed reports whether the predicate asks who is at a site.
+func (r *recording) isNamed(site *trace.Site) bool {
+	for _, s := range r.selections {
+		if s.sites[site] {
+			return true
+		}
+	}
+	return false
 }
 
 // findApart uses the times that the trace has: those of calls, of waits, and of every so many other events.

@@ -3,6 +3,8 @@ package predicate
 import (
 	"io"
 	"os"
+	"slices"
+	"strings"
 
 	"github.com/ddgen/ddgen/internal/history"
 )
@@ -28,6 +30,7 @@ type Result struct {
 	Predicate            string
 	Possibly, Definitely Answer
 	Witness              history.Cut // or nil
+	Unreachable          bool        // the witness is no cut of the run, but would be if it had logged in another order
 	Name                 string      // under which it has been saved, or ""
 	Evidence             Evidence
 	Caveats              []string
@@ -35,8 +38,10 @@ type Result struct {
 
 // Find asks whether p possibly and whether it definitely holds in run.
 // The second question gets a tenth of the budget, unless thorough is set.
+//
+// Both disregard the order in which goroutines logged, or used a library's pool. The witness keeps to it if any can.
 func (p *Predicate) Find(run *history.Run, options Options, thorough bool) (*Result, error) {
-	bound, err := p.Bind(run, options)
+	bound, err := p.bind(run, options, &incidentalOrder{kept: map[history.Object]bool{}})
 	if err != nil {
 		return nil, err
 	}
@@ -56,9 +61,38 @@ func (p *Predicate) Find(run *history.Run, options Options, thorough bool) (*Res
 		result.Possibly = result.Definitely
 	}
 	result.Witness = result.Possibly.Witness
-	if result.Witness != nil {
-		result.Evidence = bound.Explain(result.Witness)
-	}
 	result.Caveats = bound.Caveats()
+	if result.Witness == nil {
+		return result, nil
+	}
+	if r := bound.recording; r.incidental.crosses(r.Graph, result.Witness) {
+		strict, err := p.Bind(run, options)
+		if err != nil {
+			return nil, err
+		}
+		// An error here is of a state that the first search had no need to look at, and leaves its witness standing.
+		answer, err := strict.Possibly()
+		result.Unreachable = err != nil || answer.Witness == nil
+		if !result.Unreachable {
+			bound, result.Witness = strict, answer.Witness
+		}
+	}
+	result.Evidence = bound.Explain(result.Witness)
+	result.Caveats = append(result.Caveats, result.witnessCaveats()...)
 	return result, nil
+}
+
+func (r *Result) witnessCaveats() (caveats []string) {
+	if r.Unreachable {
+		caveats = append(caveats, "the witness needs the goroutines to log, or to use a library's pool, in another order than they did; no replay can come to it, so it is not saved")
+	}
+	var names []string
+	for _, g := range r.Evidence.Goroutines {
+		names = append(names, g.earlyOrLate...)
+	}
+	slices.Sort(names)
+	if len(names) > 0 {
+		caveats = append(caveats, "a call into a library shows no variables, so the witness has "+strings.Join(slices.Compact(names), ", ")+" from the operation before or after it")
+	}
+	return caveats
 }

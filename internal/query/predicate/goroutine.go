@@ -30,16 +30,40 @@ func (l recordedGoroutine) follow(value func(latest, next eventgraph.Node) any) 
 	return localOf(l.g.Index, t)
 }
 
+// followUnfolded is follow without the folded events. The states after those have the value of the state before.
+func (l recordedGoroutine) followUnfolded(value func(latest, next eventgraph.Node) any) *term {
+	t, latest, state := new(series), eventgraph.None, uint32(0)
+	for rank, next := range l.Events(l.g.Index) {
+		if !l.isFolded(next) {
+			t.set(state, value(latest, next))
+			latest, state = next, uint32(rank)+1
+		}
+	}
+	t.set(state, value(latest, eventgraph.None))
+	return localOf(l.g.Index, t)
+}
+
 func (l recordedGoroutine) variable(name string) (*term, error) {
 	l.load(l.g.Process)
 	if l.failure != nil {
 		return nil, l.failure
 	}
 	t := new(series)
-	var previous *captured.Value
+	var previous, before, after *captured.Value
+	var in stretch
 	for state := range uint32(len(l.Events(l.g.Index))) + 1 {
 		seq := l.seqAt(l.g, state)
-		v := l.values.Variable(l.g, seq, name)
+		var v *captured.Value
+		if l.isInLibrary(state) {
+			if state >= in.end {
+				in = l.stretchAt(state)
+				before, after = in.sides(func(seq uint64) *captured.Value { return l.values.Variable(l.g, seq, name) })
+			}
+			v, _ = in.choose(state, before, after)
+			seq = l.seqAt(l.g, min(in.end, uint32(len(l.Events(l.g.Index)))))
+		} else {
+			v = l.values.Variable(l.g, seq, name)
+		}
 		if state == 0 || l.hasEnded(l.Events(l.g.Index)[state-1]) {
 			v = nil
 		}
@@ -85,20 +109,23 @@ func (l recordedGoroutine) callMethod(q methodCall) (*term, error) {
 func (l recordedGoroutine) answer(q methodCall) (*term, error) {
 	switch q.method {
 	case "events":
+		folded := 0
 		return l.follow(func(latest, _ eventgraph.Node) any {
 			if latest == eventgraph.None {
 				return 0
+			} else if l.isFolded(latest) {
+				folded++
 			}
-			return int(l.Seq(latest)) + 1
+			return int(l.Seq(latest)) + 1 - folded
 		}), nil
 	case "started":
 		return l.follow(func(latest, _ eventgraph.Node) any { return latest != eventgraph.None }), nil
 	case "ended":
 		return l.follow(func(latest, _ eventgraph.Node) any { return l.hasEnded(latest) }), nil
 	case "latest":
-		return l.follow(func(latest, _ eventgraph.Node) any { return l.eventOrAbsent(latest) }), nil
+		return l.followUnfolded(func(latest, _ eventgraph.Node) any { return l.eventOrAbsent(latest) }), nil
 	case "next":
-		return l.follow(func(_, next eventgraph.Node) any { return l.eventOrAbsent(next) }), nil
+		return l.followUnfolded(func(_, next eventgraph.Node) any { return l.eventOrAbsent(next) }), nil
 	case "at":
 		return l.at(q.first)
 	case "holds":
@@ -111,7 +138,10 @@ func (l recordedGoroutine) answer(q methodCall) (*term, error) {
 
 // awaits reports whether the goroutine, after its last event, waits for an operation that s takes.
 func (l recordedGoroutine) awaits(s *selection) bool {
-	return l.g.Block != nil && slices.ContainsFunc(l.g.Block.Wants, func(w history.Want) bool { return s.takes(w.Kind, w.Site, w.Object) })
+	return l.g.Block != nil && slices.ContainsFunc(l.g.Block.Wants, func(w history.Want) bool {
+		folded := w.Site.Library && (!w.Object.Exists() || w.Object.IsLibrary()) && !l.g.IsLibrary()
+		return (!folded || s.unfolds || s.kind == 0) && s.takes(w.Kind, w.Site, w.Object)
+	})
 }
 
 func (l recordedGoroutine) countEvents(q methodCall) (*term, error) {
@@ -119,8 +149,11 @@ func (l recordedGoroutine) countEvents(q methodCall) (*term, error) {
 	if err != nil {
 		return nil, err
 	}
-	count := 0
-	return l.follow(func(latest, next eventgraph.Node) any {
+	count, follow := 0, l.followUnfolded
+	if s.unfolds {
+		follow = l.follow
+	}
+	return follow(func(latest, next eventgraph.Node) any {
 		did := latest != eventgraph.None && s.has(l.recording, latest)
 		switch {
 		case q.method == "did":

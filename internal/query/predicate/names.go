@@ -235,6 +235,9 @@ func (c *compiler) call(node *eval.Node, in scope) *term {
 	case name == inTransit:
 		return c.transit(args[0], words[0])
 	case name == allGoroutines && c.goroutineIndex[words[0]] == nil && c.recording != nil:
+		if named := newGoroutineIndex(c.libraries)[words[0]]; named != nil {
+			return collectionOf(named)
+		}
 		return c.fail(args[0], "unknown goroutine %q; %s", words[0], filter.Suggest(words[0], slices.Sorted(maps.Keys(c.goroutineIndex))))
 	case name == allGoroutines:
 		return collectionOf(c.goroutineIndex[words[0]])

@@ -24,6 +24,7 @@ type recording struct {
 	selects    map[*trace.Site]*trace.Site // the select of each case that was waited for
 	operations map[*trace.Site]bool        // the sites of those that have an object
 	gaps       gaps
+	incidental *incidentalOrder // nil if the graph has every edge
 
 	selections map[methodCall]*selection
 	// What the predicate turned out to use.
@@ -40,19 +41,20 @@ type packet struct {
 	taken  eventgraph.Node // the read of its last byte
 }
 
-func newRecording(run *history.Run, needs Needs) (*recording, error) {
+// newRecording leaves the incidental order out of the graph, unless that is nil.
+func newRecording(run *history.Run, needs Needs, incidental *incidentalOrder) (*recording, error) {
 	r := &recording{
-		handed: map[history.Object]bool{},
-		writes: map[eventgraph.Node]*packet{}, selections: map[methodCall]*selection{}, shared: map[string]bool{},
+		incidental: incidental,
+		handed:     map[history.Object]bool{},
+		writes:     map[eventgraph.Node]*packet{}, selections: map[methodCall]*selection{}, shared: map[string]bool{},
 		selects: map[*trace.Site]*trace.Site{}, operations: map[*trace.Site]bool{},
 	}
 	streams := map[*history.Socket][]*packet{} // the writes on each that are not yet read in full
-	var err error
-	r.Graph, err = eventgraph.Load(run, func(n eventgraph.Node, e *history.Event) {
+	observe := func(n eventgraph.Node, e *history.Event) {
 		if e.State != nil && e.State.Handed {
 			r.handed[e.Object] = true
 		}
-		if e.Object.Exists() && e.Kind != trace.Start {
+		if e.Object.Exists() && e.Kind != trace.Start && !e.Site.Library {
 			r.operations[e.Site] = true
 		}
 		if e.Select != nil {
@@ -64,9 +66,19 @@ func newRecording(run *history.Run, needs Needs) (*recording, error) {
 		if e.Kind.IsNetwork() && (needs.Transit || needs.Messages) {
 			r.observeBytes(n, e, streams)
 		}
-	}, eventgraph.Objects)
+	}
+	var err error
+	if incidental == nil {
+		r.Graph, err = eventgraph.Load(run, observe, eventgraph.Objects)
+	} else {
+		kept := len(incidental.kept)
+		r.Graph, err = incidental.load(run, observe)
+		if err == nil && len(incidental.kept) > kept {
+			return newRecording(run, needs, incidental)
+		}
+	}
 	for _, g := range run.Goroutines {
-		for i := 0; g.Block != nil && i < len(g.Block.Wants); i++ {
+		for i := 0; g.Block != nil && !g.Block.Site.Library && i < len(g.Block.Wants); i++ {
 			r.operations[g.Block.Wants[i].Site] = true
 		}
 	}
@@ -116,7 +128,7 @@ func (r *recording) stateAfter(n eventgraph.Node) localState {
 	return localState{r.Goroutine(n).Index, r.lattice.State(n)}
 }
 
-// messages leaves out those that pass from hand to hand, which no cut parts from their receives.
+// messages leaves out those that pass from hand to hand, which no cut parts from their receives, and those of libraries unless their channel is named.
 func (r *recording) messages(channel string) (messages []*message, err error) {
 	on, err := r.selectEvents("", channel)
 	if err != nil {
@@ -126,7 +138,7 @@ func (r *recording) messages(channel string) (messages []*message, err error) {
 		label, receive := r.Label(n), r.Mate(n)
 		lost, written := label.IsDelivery() && label.Lost, label.Kind == trace.NetWrite && r.writes[n] != nil
 		switch {
-		case !lost && !written && !label.IsMessage(), label.Flags&(trace.Direct|trace.Foreign) != 0, !on.has(r, n):
+		case !lost && !written && !label.IsMessage(), label.Flags&(trace.Direct|trace.Foreign) != 0, label.Folded && !on.unfolds, !on.has(r, n):
 			continue
 		case lost:
 			unsure := &unknownValue{why: "the trace lacks the sends of some messages in transit"}

@@ -19,6 +19,7 @@ import (
 type selection struct {
 	kind         trace.Kind              // 0 for all
 	closed       bool                    // only the receives that found their channel closed
+	unfolds      bool                    // it names what only libraries have, and so takes folded events
 	objects      map[history.Object]bool // nil for all
 	operandSites map[*trace.Site]bool    // where the name is the operand, whatever its object is called
 	sites        map[*trace.Site]bool    // nil for all
@@ -71,6 +72,10 @@ func (r *recording) selectEvents(kind, name string) (s *selection, err error) {
 	}
 	if err != nil {
 		return nil, err
+	}
+	s.unfolds = s.kind.IsNetwork()
+	for o := range s.objects {
+		s.unfolds = s.unfolds || o.IsLibrary() || o.Socket() != nil
 	}
 	r.selections[key] = s
 	return s, nil
@@ -126,7 +131,7 @@ func (r *recording) sitesNamed(name string, kinds ...trace.Kind) (map[*trace.Sit
 	sites, names := map[*trace.Site]bool{}, map[string]bool{}
 	for n := eventgraph.Node(1); int(n) <= r.Len(); n++ {
 		label := r.Label(n)
-		if !slices.Contains(kinds, label.Kind) {
+		if !slices.Contains(kinds, label.Kind) || label.Folded {
 			continue
 		}
 		if _, seen := sites[label.Site]; !seen {
@@ -159,7 +164,9 @@ func (r *recording) selectSites(position string) (*selection, error) {
 	s := &selection{sites: map[*trace.Site]bool{}}
 	for _, p := range r.Run.Processes {
 		for _, site := range p.Sites() {
-			s.sites[site] = found.Keeps(&history.Event{Ref: history.Ref{Site: site}})
+			// A library's goroutine is not at the call that started it.
+			e := &history.Event{Ref: history.Ref{Site: site}}
+			s.sites[site] = found.Keeps(e) && (site.HasUserFrame() || found.Unfolds(e))
 		}
 	}
 	r.selections[key] = s

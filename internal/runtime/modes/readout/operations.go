@@ -34,6 +34,8 @@ type operationReader struct {
 	layouts    map[string]*layout
 	hasEvents  map[site.Text]bool // the sites that have led to an event
 	pending    []message          // that have references, and have yet to be read
+	// unclaimed has the messages of libraries that are in transit. Only those that the user's code receives are read.
+	unclaimed map[trace.Ref]message
 }
 
 // A readGoroutine is what an operationReader keeps of one.
@@ -43,6 +45,7 @@ type readGoroutine struct {
 	shown      *layout           // there
 	scopes     []scope           // whose operations it has yet to reach
 	latest     map[string]string // the value of each name, as last written
+	sending    message           // from a library, until its send is logged
 	inCondWait bool
 	ended      bool
 }
@@ -76,7 +79,7 @@ func newOperationReader(w *writer, request valuefile.Request) *operationReader {
 	return &operationReader{
 		writer: w, request: request,
 		barrier:    quiesce.Barrier{Patience: quiesce.Patience{Syscall: 20 * time.Millisecond, Computing: 1600 * time.Millisecond}},
-		goroutines: map[uint64]*readGoroutine{}, layouts: map[string]*layout{"": {}}, hasEvents: map[site.Text]bool{},
+		goroutines: map[uint64]*readGoroutine{}, layouts: map[string]*layout{"": {}}, hasEvents: map[site.Text]bool{}, unclaimed: map[trace.Ref]message{},
 	}
 }
 
@@ -183,10 +186,31 @@ func (r *operationReader) Sending(g *goroutine.G, kind reflect.Type, sent unsafe
 	}
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	if m := (message{valuefile.Event{Goroutine: g.Number, Seq: g.Seq}, copyMessage(kind, sent)}); isShallow(m.value) {
+	m := message{valuefile.Event{Goroutine: g.Number, Seq: g.Seq}, copyMessage(kind, sent)}
+	if state := r.stateOf(g); state.at.InLibrary() {
+		state.sending = m
+	} else {
+		r.readMessage(m)
+	}
+}
+
+func (r *operationReader) readMessage(m message) {
+	if isShallow(m.value) {
 		r.writeMessage(m, true)
 	} else {
 		r.pending = append(r.pending, m) // until either party departs
+	}
+}
+
+// followLibraryMessage keeps a library's message from its send to its receive.
+func (r *operationReader) followLibraryMessage(state *readGoroutine, event *trace.Record) {
+	if state.sending.value.IsValid() {
+		r.unclaimed[trace.Ref{Object: event.Object, Order: event.Order}], state.sending = state.sending, message{}
+	} else if m, found := r.unclaimed[event.Cause]; found && event.Kind == trace.Recv {
+		delete(r.unclaimed, event.Cause)
+		if !goroutine.Origin(event.Site).Library {
+			r.readMessage(m)
+		}
 	}
 }
 
@@ -204,6 +228,7 @@ func (r *operationReader) Logged(g *goroutine.G, o *object.Object, event trace.R
 	defer r.mutex.Unlock()
 	state, kind := r.stateOf(g), event.Kind
 	r.hasEvents[state.at], state.ended = true, kind == trace.End || kind == trace.TestEnd
+	r.followLibraryMessage(state, &event)
 	// Cond.Wait is four events, between which the program's code does not run.
 	state.inCondWait = kind == trace.CondWait || state.inCondWait && (kind == trace.Unlock || kind == trace.RUnlock || kind == trace.CondWake)
 	if !state.inCondWait {

@@ -64,7 +64,7 @@ func (p *page) answer(question string, a predicate.Answer, yes, no string) {
 
 func (p *page) witness() {
 	e := p.Evidence
-	p.Printf("\nwitness, after %s\n", display.Count(p.Witness.Events(), "event"))
+	p.Printf("\nwitness, after %s\n", display.Count(e.Events, "event"))
 	display.Rows(p.Page, "  ", e.Goroutines, maxRows, p.goroutine)
 	display.Rows(p.Page, "  ", e.Chains, maxRows, func(chain []predicate.Step) {
 		for i, s := range chain {
@@ -103,6 +103,10 @@ func (p *page) goroutine(s predicate.GoroutineState) {
 		p.Printf("is about to return from %s at %s\n", display.Clean(s.Next.Site.Name), p.Names.Position(s.Next.Site))
 	case s.Next.Site == nil:
 		p.Printf("is past its last recorded event\n")
+	case s.Next.Site.Library && s.Next.Site.HasUserFrame():
+		p.Printf("%s\n", p.place("is in "+p.Names.Callee(s.Next.Site)+" at ", s.Next.Site))
+	case s.Next.Site.Library:
+		p.Printf("is in a library, at %s\n", p.Names.Inner(s.Next.Site))
 	case s.Next.Site.File == "":
 		p.Printf("is before its %s\n", s.Next.Kind)
 	default:
