@@ -14,6 +14,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"strings"
 
 	"github.com/ddgen/ddgen/internal/base/site"
@@ -27,6 +28,7 @@ import (
 var ErrNotInstrumented = errors.New("snapshot: the program was not built by ddgen")
 
 // A State is a consistent global state: whatever a goroutine has received in it has been sent in it.
+// It leaves out the goroutines and the messages that libraries have for themselves.
 type State struct {
 	Goroutines []Goroutine // in the order in which they were started
 	InTransit  []Message   // by channel, oldest first
@@ -34,7 +36,7 @@ type State struct {
 	// Terminated says that nothing is in transit, and that every goroutine has
 	// ended or waits to receive on a channel that only the others could feed.
 	// Deadlocked says that some goroutines are left, and that none of them can go on by itself.
-	// Neither counts the caller, or goroutines that wait in package testing, and
+	// Neither counts the caller, libraries' idle goroutines or those that wait in package testing, and
 	// each stays true until the caller acts.
 	Terminated, Deadlocked bool
 }
@@ -42,10 +44,11 @@ type State struct {
 // A Goroutine is the state of one that is alive.
 type Goroutine struct {
 	Func    string // that it was started with, such as "worker" or "Pool.run"
-	Pos     string // file:line of the operation that it is at, or "" if that is not known
+	Pos     string // file:line of the operation or the call into a library that it is at, or "" if that is not known
 	Blocked bool   // it waits there
 	// Vars are the variables of the function that has that operation. It is nil
 	// if the goroutine came to no operation in time, as in a long computation or a system call.
+	// If it waits or communicates in a library, they are those that are the same at its operations before and after that call.
 	Vars map[string]Value
 }
 
@@ -63,8 +66,8 @@ func Take() (*State, error) { return take(nil, nil) }
 // predicate on their state. If that returns true it calls whileHalted, and
 // reports true. Then all go on as if nothing had happened.
 //
-// A goroutine stops at its next recorded operation, with any locks that it
-// holds, so neither function may wait for one.
+// A goroutine stops at the next recorded operation in your code, with any locks that it
+// holds, so neither function may wait for one. Libraries run on.
 func HaltIf(predicate func(*State) bool, whileHalted func(*State)) (halted bool, err error) {
 	if predicate == nil || whileHalted == nil {
 		return false, errors.New("snapshot: HaltIf needs both of its functions")
@@ -100,6 +103,9 @@ func convert(s *snapshotter.Snapshot) *State {
 		return sites[number]
 	}
 	position := func(number uint32) string {
+		if origin := goroutine.Origin(number); origin.Library {
+			number = origin.Call
+		}
 		if number == 0 {
 			return ""
 		}
@@ -107,25 +113,47 @@ func convert(s *snapshotter.Snapshot) *State {
 	}
 	state := &State{Terminated: s.Terminated, Deadlocked: s.Deadlocked}
 	for _, g := range s.Goroutines {
-		one := Goroutine{Func: siteOf(g.Start).Name, Pos: position(g.Site), Blocked: g.Blocked}
+		if g.Library {
+			continue
+		}
+		one := Goroutine{Func: siteOf(g.Start).Name, Pos: position(g.Site), Blocked: g.Blocked, Vars: variablesOf(g)}
 		if g.Number == 1 {
 			one.Func = "main"
+		} else if g.Entry != 0 {
+			one.Func = siteOf(g.Entry).Function
 		} else if one.Func == "" || g.Adopted {
 			one.Func = siteOf(g.Start).Function
-		}
-		var vars map[string]json.RawMessage
-		if json.Unmarshal(g.Vars, &vars) == nil {
-			one.Vars = make(map[string]Value, len(vars))
-			for name, text := range vars {
-				one.Vars[name] = Value{string(text)}
-			}
 		}
 		state.Goroutines = append(state.Goroutines, one)
 	}
 	for _, m := range s.Transit {
-		state.InTransit = append(state.InTransit, Message{siteOf(m.Made).Name, position(m.Site), Value{string(m.Value)}})
+		if !m.Library {
+			state.InTransit = append(state.InTransit, Message{siteOf(m.Made).Name, position(m.Site), Value{string(m.Value)}})
+		}
 	}
 	return state
+}
+
+func variablesOf(g snapshotter.Goroutine) map[string]Value {
+	if g.Later == nil {
+		return parseVariables(g.Vars)
+	}
+	// One that has changed may have done so before the cut or after it.
+	vars, earlier := parseVariables(g.Later), parseVariables(g.Earlier)
+	maps.DeleteFunc(vars, func(name string, later Value) bool { return earlier[name] != later })
+	return vars
+}
+
+func parseVariables(record []byte) map[string]Value {
+	var texts map[string]json.RawMessage
+	if json.Unmarshal(record, &texts) != nil {
+		return nil
+	}
+	vars := make(map[string]Value, len(texts))
+	for name, text := range texts {
+		vars[name] = Value{string(text)}
+	}
+	return vars
 }
 
 // A Value is a copy of a variable or a message.

@@ -34,6 +34,7 @@ snapshot, once. The program really runs: it writes its files and opens its conne
 	flags.StringVar(&request.Process, "process", "", "only the process with this `ID`")
 	flags.BoolVar(&request.All, "all", false, "shorten no value and no list")
 	flags.BoolVar(&request.NoReplay, "no-replay", false, "never run the program, and leave unread what only a replay can read")
+	addUnfoldFlag(command, &request.Unfold)
 	addTrustFlag(command, &request.Trust)
 	command.PreRunE = func(*cobra.Command, []string) error {
 		flag := "--number"

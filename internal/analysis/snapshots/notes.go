@@ -22,6 +22,11 @@ type reportedGoroutine struct {
 	Site        uint32
 	Blocked     bool
 	Vars        json.RawMessage
+	Shown       uint64
+	Earlier     struct {
+		Site uint32
+		Vars json.RawMessage
+	}
 }
 
 type reportedMessage struct {

@@ -12,17 +12,21 @@ import (
 // A Series is the snapshots of one process, with what its history says of them.
 type Series struct {
 	Process *history.Process
+	// Unfold makes its snapshots list the goroutines and messages of libraries, and count their events.
+	Unfold bool
 
 	entries []entry          // by number
 	objects []history.Object // by number
 
 	colorings map[uint64]*coloring // by number
 	byBirth   []*coloring
-	colors    map[uint64]uint64     // how many events have each
+	colors    map[uint64]eventCount // how many events have each
 	transfers map[sendKey]*transfer // the messages that cross some cut, and during the walk those not yet received
 	bySend    []*transfer           // those that a protocol must report, by the color of their send
 	backward  []backwardEdge
 }
+
+type eventCount struct{ all, folded uint64 }
 
 // never is the color of what did not happen.
 const never = math.MaxUint64
@@ -83,7 +87,7 @@ func Open(run *history.Run) ([]*Series, error) {
 	var all []*Series
 	colorings, seriesOf := make([]coloring, len(run.Goroutines)), map[*history.Process]*Series{}
 	for _, p := range run.Processes {
-		s := &Series{Process: p, colorings: map[uint64]*coloring{}, colors: map[uint64]uint64{}, transfers: map[sendKey]*transfer{}}
+		s := &Series{Process: p, colorings: map[uint64]*coloring{}, colors: map[uint64]eventCount{}, transfers: map[sendKey]*transfer{}}
 		if err := s.readNotes(); err != nil {
 			return nil, err
 		}
@@ -118,7 +122,12 @@ func (s *Series) add(e *history.Event, colorings []coloring) {
 	if len(l.steps) == 0 || e.Color > l.steps[len(l.steps)-1].color {
 		l.steps, l.birth = append(l.steps, step{e.Color, e.Seq}), min(l.birth, e.Color)
 	}
-	s.colors[e.Color]++
+	count := s.colors[e.Color]
+	count.all++
+	if e.Folded {
+		count.folded++
+	}
+	s.colors[e.Color] = count
 	if e.Child != nil {
 		colorings[e.Child.Index].birth = e.Color
 	}

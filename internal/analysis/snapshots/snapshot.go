@@ -28,8 +28,10 @@ type Snapshot struct {
 	Events     uint64       // before the cut
 	Goroutines []*Goroutine // those alive at the cut, in order of Index
 	Transit    []*Message   // as the protocol reported them
-	Problems   []string     // where the protocol and the history disagree
-	Unread     string       // why no replay has read its values, if some are unread
+	// Folded has the goroutines that are left out of Goroutines: libraries' own, and those that are in a library with none of the user's code on their stacks.
+	Folded   []*Goroutine
+	Problems []string // where the protocol and the history disagree
+	Unread   string   // why no replay has read its values, if some are unread
 
 	born []*coloring
 }
@@ -57,6 +59,11 @@ type Goroutine struct {
 	At    *trace.Site     // see State; never nil
 	Waits []history.Want  // if it is Blocked
 	Vars  *captured.Value // a Record, or nil if it did not show its variables
+	// Shown is how many events it had had when it showed Vars. From Cut up to there, it only computed in libraries.
+	Shown uint64
+	// Earlier is what it showed at its latest operation, EarlierAt, if it is in a call into a library that communicates. Else both are nil.
+	Earlier   *captured.Value
+	EarlierAt *trace.Site
 
 	// Visit counts the earlier snapshots that it took at this comment, or by calls, with no event between.
 	Visit uint64

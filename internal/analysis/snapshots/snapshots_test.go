@@ -90,6 +90,33 @@ func TestProtocolIsHeldAgainstHistory(t *testing.T) {
 	}
 }
 
+// The cut finds main.1 in a logger and main.2 waiting in a library, whose own goroutine has left a message in transit.
+func TestLibrariesAreFolded(t *testing.T) {
+	p := historytest.Start(t, t.TempDir(), "app")
+	own, get := p.Site(9, "jobs", "<-jobs"), p.Call(7, "client", "http.Get")
+	logs, waits, background := p.Library(p.Call(8, "till", "log.Print"), "log", "mu"), p.Library(get, "net/http", "reply"), p.Background(get, "net/http", "reply")
+	till, client := p.Main.At(own).Go().At(logs), p.Main.Go().At(waits)
+	reply, reader := client.Make(1), client.Go().At(background)
+	client.Block(historytest.Want(trace.Recv, reply))
+	reader.Do(trace.Send, reply)
+	mutex := till.Touch(trace.ClassMutex)
+	till.Do(trace.Lock, mutex)
+	till.Log(trace.Record{Kind: trace.Unlock, Color: 1}, mutex)
+	till.At(own).Note(trace.Record{Kind: trace.Variables, Color: 1, Payload: []byte(`{"cash":5}`)})
+	note(p.Main, 1, fmt.Sprintf(`"goroutines":[{"number":1,"cut":3},{"number":2,"cut":2},{"number":4,"cut":2},
+		{"number":3,"cut":3,"blocked":true,"site":%d,"earlier":{"site":%d,"vars":{"n":1}}}],"transit":[{"goroutine":4,"seq":1,"object":1}]`, waits, own))
+	s, err := first(t, p)
+	if err != nil || len(s.Problems) > 0 || len(s.Goroutines) != 3 || len(s.Folded) != 1 || len(s.Transit) != 0 || s.Goroutines[1].Shown != 3 {
+		t.Fatalf("got %+v, %v", s, err)
+	}
+	got := string(snapshotreport.JSON(s))
+	for _, want := range []string{`main.go:9","state":"ready","vars":{"cash":5}}`, `main.go:7","state":"blocked"`, `"callee":"http.Get","vars":null,"earlier":{"pos":`} {
+		if !strings.Contains(got, want) {
+			t.Errorf("%s lacks %s", got, want)
+		}
+	}
+}
+
 func TestInconsistentCut(t *testing.T) {
 	p := historytest.Start(t, t.TempDir(), "app")
 	jobs, worker := p.Main.Make(1), p.Main.Go()

@@ -20,9 +20,10 @@ type sweep struct {
 	*Series
 	initiators    map[uint64]*trace.Cursor
 	trackers      map[*coloring]*tracker
-	visits        map[uint64]visit // by initiator
-	pendingColors []uint64         // the colors that have yet to be passed
-	events        uint64
+	scouts        map[*coloring]*tracker // these go on from a cut, through what only computes in libraries
+	visits        map[uint64]visit       // by initiator
+	pendingColors []uint64               // the colors that have yet to be passed
+	events        eventCount
 	born          int         // of byBirth
 	alive         []*coloring // in order of birth
 	sent          int         // of bySend
@@ -39,7 +40,7 @@ type visit struct {
 func (s *Series) Snapshots(numbers ...uint64) iter.Seq2[*Snapshot, error] {
 	return func(yield func(*Snapshot, error) bool) {
 		w := &sweep{
-			Series: s, initiators: map[uint64]*trace.Cursor{}, trackers: map[*coloring]*tracker{}, visits: map[uint64]visit{},
+			Series: s, initiators: map[uint64]*trace.Cursor{}, trackers: map[*coloring]*tracker{}, scouts: map[*coloring]*tracker{}, visits: map[uint64]visit{},
 			pendingColors: slices.Sorted(maps.Keys(s.colors)),
 		}
 		wanted := slices.Sorted(slices.Values(numbers))
@@ -75,7 +76,10 @@ func (w *sweep) read(e entry, wanted bool) (*Snapshot, error) {
 	w.advance(e.number)
 	s := &Snapshot{
 		Summary: r.Summary, Process: w.Process, Number: e.number,
-		Taker: w.colorings[e.initiator].Goroutine, Events: w.events, born: w.byBirth[:w.born],
+		Taker: w.colorings[e.initiator].Goroutine, Events: w.events.all, born: w.byBirth[:w.born],
+	}
+	if !w.Unfold {
+		s.Events -= w.events.folded
 	}
 	for _, edge := range w.backward {
 		if edge.low < s.Number && s.Number <= edge.high {
@@ -108,7 +112,8 @@ func (w *sweep) countVisit(initiator uint64, r *report) {
 // advance works out from the history who is alive at a cut, and what crosses it.
 func (w *sweep) advance(number uint64) {
 	for ; len(w.pendingColors) > 0 && w.pendingColors[0] < number; w.pendingColors = w.pendingColors[1:] {
-		w.events += w.colors[w.pendingColors[0]]
+		count := w.colors[w.pendingColors[0]]
+		w.events = eventCount{w.events.all + count.all, w.events.folded + count.folded}
 	}
 	for ; w.born < len(w.byBirth) && w.byBirth[w.born].birth < number; w.born++ {
 		w.alive = append(w.alive, w.byBirth[w.born])
@@ -118,6 +123,7 @@ func (w *sweep) advance(number uint64) {
 		gone := l.cut(number) == l.Events && (l.ends() || l.Origin == history.Adopted && l.Block == nil)
 		if gone {
 			delete(w.trackers, l)
+			delete(w.scouts, l)
 		}
 		return gone
 	})
@@ -162,25 +168,36 @@ func (w *sweep) addGoroutines(s *Snapshot, r *report) error {
 		if err != nil {
 			return err
 		}
-		s.Goroutines = append(s.Goroutines, g)
+		if !w.Unfold && (g.IsLibrary() || g.State != Starting && g.State != Running && !g.At.HasUserFrame()) {
+			s.Folded = append(s.Folded, g)
+		} else {
+			s.Goroutines = append(s.Goroutines, g)
+		}
 	}
 	return nil
 }
 
 // describe adds what a goroutine's own records say to what the protocol reported of it.
 func (w *sweep) describe(l *coloring, cut uint64, reported reportedGoroutine) (g *Goroutine, err error) {
-	t := w.trackers[l]
-	if t == nil {
-		t = newTracker(w.Process.Trace, l.Number())
-		w.trackers[l] = t
-	}
-	if err := t.seek(cut); err != nil {
+	at, err := w.seek(w.trackers, l, cut)
+	if err != nil {
 		return nil, err
 	}
-	if t.shown != nil && reported.Site == 0 {
-		reported.Site, reported.Vars = t.shown.Site, t.shown.Payload
+	t := at.gap
+	// Waiting for a logger's lock is part of logging, which only computes.
+	if site := w.site(reported.Site); !l.IsLibrary() && (reported.Site == 0 || site.Library && (!reported.Blocked || site.InLogging())) {
+		t, err = w.passComputing(l, t)
+		if err != nil {
+			return nil, err
+		}
+		if t.seq > cut {
+			reported.Site, reported.Blocked = 0, false
+		}
+		if t.shown != nil {
+			reported.Site, reported.Vars, reported.Shown = t.shown.Site, t.shown.Payload, t.seq
+		}
 	}
-	g = &Goroutine{Goroutine: l.Goroutine, Cut: cut, State: Ready, InCondWait: t.waitsOnCond}
+	g = &Goroutine{Goroutine: l.Goroutine, Cut: cut, Shown: max(cut, reported.Shown), State: Ready, InCondWait: t.waitsOnCond}
 	if v := w.visits[l.Number()]; v.cut == cut {
 		g.Visit = max(v.taken[reported.Site], 1) - 1
 	}
@@ -194,7 +211,11 @@ func (w *sweep) describe(l *coloring, cut uint64, reported reportedGoroutine) (g
 	case t.next.site != 0 && t.next.kind != trace.End && t.next.kind != trace.TestEnd:
 		g.At = w.site(t.next.site)
 	default:
-		g.State, g.At = Running, w.site(t.before.site)
+		g.State, g.At = Running, w.site(at.before.site)
+	}
+	// One that is yet to return to the library that started it is still in the user's code.
+	if before := w.site(at.before.site); g.State == Ready && !reported.Blocked && !g.At.HasUserFrame() && before.HasUserFrame() && !l.IsLibrary() {
+		g.State, g.At = Running, before
 	}
 	if reported.Blocked {
 		g.State = Blocked
@@ -204,11 +225,43 @@ func (w *sweep) describe(l *coloring, cut uint64, reported reportedGoroutine) (g
 			}
 		}
 	}
-	g.Vars, err = captured.Parse(reported.Vars, w.object)
-	if g.Vars != nil && g.Vars.Kind != captured.Record {
-		g.Vars = nil
+	if g.At.Library && reported.Earlier.Vars != nil {
+		g.EarlierAt = w.site(reported.Earlier.Site)
+		g.Earlier, err = w.parseVariables(reported.Earlier.Vars)
+		return g, err
 	}
+	g.Vars, err = w.parseVariables(reported.Vars)
 	return g, err
+}
+
+func (w *sweep) parseVariables(text []byte) (*captured.Value, error) {
+	vars, err := captured.Parse(text, w.object)
+	if vars != nil && vars.Kind != captured.Record {
+		return nil, err
+	}
+	return vars, err
+}
+
+// seek brings a goroutine's tracker among trackers to a cut, unless it is past that.
+func (w *sweep) seek(trackers map[*coloring]*tracker, l *coloring, cut uint64) (*tracker, error) {
+	if trackers[l] == nil {
+		trackers[l] = newTracker(w.Process.Trace, l.Number())
+	}
+	return trackers[l], trackers[l].seek(cut)
+}
+
+// passComputing returns the first gap, from one on, that has variables or is not followed by a library's event that only computes.
+// Nothing that the goroutine has then can stem from after the cut, just as if those events were not recorded.
+func (w *sweep) passComputing(l *coloring, from gap) (gap, error) {
+	computes := func(g *gap) bool { return g.shown == nil && w.site(g.next.site).Library && !g.next.kind.Communicates() }
+	if !computes(&from) {
+		return from, nil
+	}
+	scout, err := w.seek(w.scouts, l, from.seq)
+	for err == nil && computes(&scout.gap) {
+		err = scout.seek(scout.seq + 1)
+	}
+	return scout.gap, err
 }
 
 func (w *sweep) addTransit(s *Snapshot, r *report) error {
@@ -219,7 +272,13 @@ func (w *sweep) addTransit(s *Snapshot, r *report) error {
 			return err
 		}
 		message := &Message{Object: w.object(m.Object), Value: cmp.Or(value, &captured.Value{Kind: captured.Unread, Text: "message"})}
-		s.Transit = append(s.Transit, message)
+		folded := message.Object.Exists() && message.Object.IsLibrary()
+		if folded {
+			message.Value = &captured.Value{Kind: captured.Omitted, Text: "a library's message"}
+		}
+		if w.Unfold || !folded {
+			s.Transit = append(s.Transit, message)
+		}
 		switch f, sender := w.transfers[sendKey{m.Goroutine, m.Seq}], w.colorings[m.Goroutine]; {
 		case m.Goroutine == 0: // the history has no send to hold it against
 		case sender == nil:

@@ -45,7 +45,7 @@ func (v *Snapshots) missed(number uint64) bool {
 	return v.cuts[number].missed && v.cuts[number].offset >= v.earlier
 }
 
-const missedCut = "the replay could not bring every goroutine to the cut; some may wait for each other in uninstrumented code"
+const missedCut = "the replay could not bring every goroutine to the cut; some may wait for each other where no event shows it"
 
 // Replay reads what is not yet kept of the snapshots with these numbers, or of all if there are none.
 // A replay that fails is no error: its values stay unread, and note tells the user.
@@ -68,7 +68,9 @@ func (v *Snapshots) Replay(numbers []uint64, trust bool, note func(format string
 	heading := v.heading + notLegacy + "\n"
 	v.earlier = int64(len(heading)) + v.size - v.start
 	start := io.MultiReader(strings.NewReader(heading), io.NewSectionReader(v.file, v.start, v.size-v.start))
-	failure, interrupt := v.replay(asked, start, rerun.Options{Trust: trust, Note: note})
+	// A goroutine may log on its way from the cut to its variables. In the recorded order it would wait for others that are held.
+	options := rerun.Options{Trust: trust, Note: note, Job: job.Job{Replay: job.Replay{Unfollowed: loggingPackages(v.process)}}}
+	failure, interrupt := v.replay(asked, start, options)
 	if interrupt != nil && !errors.As(interrupt, new(launch.Interrupted)) {
 		return interrupt
 	}
@@ -84,6 +86,15 @@ func (v *Snapshots) Replay(numbers []uint64, trust bool, note func(format string
 		note("warning: values stay unread in %s: %s", display.Count(len(left), "snapshot"), v.explain(left, failure))
 	}
 	return interrupt
+}
+
+func loggingPackages(p *history.Process) (paths []string) {
+	for _, site := range p.Sites() {
+		if site.InLogging() && !slices.Contains(paths, site.Actual().Package) {
+			paths = append(paths, site.Actual().Package)
+		}
+	}
+	return paths
 }
 
 // explain returns why a replay has left some snapshots unread.
@@ -117,7 +128,7 @@ func (v *Snapshots) plan(numbers []uint64) (plan []byte, planned []uint64, err e
 			continue
 		}
 		cut := valuefile.Cut{Number: s.Number}
-		for _, g := range s.Goroutines {
+		for _, g := range slices.Concat(s.Goroutines, s.Folded) {
 			cut.Stops, held[g.Index] = append(cut.Stops, stopOf(s, g)), g.Cut
 		}
 		for g, events := range s.Cuts() {
@@ -140,7 +151,7 @@ func eventOf(g *history.Goroutine, seq uint64) valuefile.Event {
 }
 
 func stopOf(s *snapshots.Snapshot, g *snapshots.Goroutine) valuefile.Stop {
-	stop := valuefile.Stop{Event: eventOf(g.Goroutine, g.Cut), Mode: valuefile.Anywhere, Visit: g.Visit}
+	stop := valuefile.Stop{Event: eventOf(g.Goroutine, g.Shown), Mode: valuefile.Anywhere, Visit: g.Visit}
 	switch {
 	case g.InCondWait || g.State == snapshots.Starting:
 		stop.Mode = valuefile.Passive

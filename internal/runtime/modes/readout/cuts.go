@@ -60,6 +60,7 @@ type heldGoroutine struct {
 	id, events uint64
 	visits     map[valuefile.Place]uint64 // since its latest event
 	excused    bool                       // since its latest event, a cut has stopped waiting for it
+	inLibrary  bool                       // the latest operation that it has come to is a library's
 	writtenFor uint64                     // the latest cut for which it wrote its variables
 }
 
@@ -145,6 +146,7 @@ func (r *cutReader) Arrive(g *goroutine.G, at site.Text) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	h := r.stateOf(g.Number)
+	h.inLibrary = at.InLibrary()
 	for r.advance(); h.stopsAt(at); r.advance() {
 		r.stopAwaiting(h)
 		r.wait()
@@ -294,7 +296,8 @@ func (r *cutReader) watch() {
 func (r *cutReader) giveUpWaiting(idle time.Duration, look func() quiesce.View) {
 	awaited, patience := slices.Collect(maps.Keys(r.awaited)), shortWait
 	for _, h := range awaited {
-		if h.events < h.Seq {
+		// One that showed its variables only after a call into a library may wait there for a goroutine that is held.
+		if h.events < h.Seq && (h.Mode < valuefile.AtPlace || !h.inLibrary) {
 			patience = lastWait
 		} else if h.Mode >= valuefile.AtPlace {
 			patience = max(patience, longWait)

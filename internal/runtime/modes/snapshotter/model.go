@@ -48,8 +48,9 @@ type model struct {
 	occupied       []algorithm.Process // the channels that held messages in the previous snapshot
 
 	testing          bool
-	callbacks        int  // timers that will start a goroutine
+	callbacks        int  // timers that will start a goroutine, which the user's code has armed
 	callbacksChanged bool // during this snapshot
+	libraryCallbacks int
 	messages         uint64
 	senders          [2]*goroutineModel // the latest
 }
@@ -61,13 +62,17 @@ type goroutineModel struct {
 	start       uint32       // the site that started it
 	born, color uint64       // born is the color that it began with
 	adopted     bool         // uninstrumented code started it
+	user        bool         // the user's code has started it, or has been seen on its stack
+	entry       uint32       // where it was seen first, in that case
 
 	parent, child, next, previous *goroutineModel // the tree of who started whom
 	links                         []*link
 
 	now, cut  goroutineState
-	late      bool // it was cut between two operations, and has yet to show its variables
-	lateSince uint64
+	late      bool   // it was cut between two operations of the user's, and has yet to show its variables
+	awaitedBy uint64 // the snapshot that waits for those, or 0
+	last      scope  // the latest variables that it has shown and left behind
+	inCall    libraryCall
 
 	// These are used by the goroutine itself, or by a peer while it is parked, and need no lock.
 	spare      []byte // a buffer for its variables
@@ -92,13 +97,25 @@ type goroutineState struct {
 	blocked, ended bool
 }
 
+// A libraryCall is what is known of a goroutine that was cut in a library, or just before one.
+type libraryCall struct {
+	earlier scope // its last, at the cut
+	// communicated says that it has done so since, so that its next variables may hold what happened after the cut.
+	communicated bool
+	later        []byte // those variables
+	shown        uint64 // otherwise they are the cut's, and this is how many events it had had by then
+}
+
 // An objectModel is what the model keeps of a channel, a lock, a wait group, a condition or a Once.
 type objectModel struct {
-	object       *object.Object
-	made         uint32 // the site
-	color        uint64
-	now, cut     objectState
-	foreign      bool // uninstrumented code may change it
+	object   *object.Object
+	made     uint32 // the site
+	color    uint64
+	now, cut objectState
+	foreign  bool // uninstrumented code may change it
+	// These say whose code has used it, and whether a library's own goroutine has.
+	byUser, byLibrary, byLibraryGoroutine bool
+
 	inRendezvous bool // guarded by the object's lock, while a rendezvous holds the model's mutex from its Meeting to its Recv
 
 	// Of a channel:
@@ -150,13 +167,51 @@ func (m *model) colorGoroutine(gm *goroutineModel, color uint64) {
 	}
 	gm.cut = gm.now
 	gm.cut.vars, gm.cut.wants = clone(gm.now.vars), clone(gm.now.wants)
-	if !gm.late && gm.now.site == 0 && !gm.now.ended && !m.isTestMain(gm, &gm.now) {
-		gm.late, gm.lateSince = true, color
-		m.awaited++
+	gm.inCall = libraryCall{}
+	if gm.isInLibrary() {
+		gm.inCall.earlier = scope{gm.last.site, clone(gm.last.vars)}
+	}
+	between := gm.now.site == 0 || goroutine.Origin(gm.now.site).Library
+	if !gm.late && between && !gm.now.ended && !m.isTestMain(gm, &gm.now) {
+		gm.late = true
+		if gm.mayShowVariables() {
+			gm.awaitedBy = color
+			m.awaited++
+		}
 	}
 	for _, l := range gm.links {
 		l.cut, l.now = l.now, traffic{}
 	}
+}
+
+// see notes that the goroutine has come to a site.
+//
+//go:norace
+func (gm *goroutineModel) see(at uint32) {
+	if gm.user {
+		return
+	}
+	if origin := goroutine.Origin(at); !origin.Library {
+		gm.user, gm.entry = true, at
+	} else if !origin.Background {
+		gm.user, gm.entry = true, origin.Call
+	}
+}
+
+// isInLibrary reports whether the latest operation that the goroutine has come to is a library's.
+//
+//go:norace
+func (gm *goroutineModel) isInLibrary() bool { return goroutine.Origin(gm.reached).Library }
+
+// mayShowVariables reports whether the goroutine is worth waiting for. One that a library has just
+// started for the user's code, as errgroup does, may be on its way to its first operation there.
+//
+//go:norace
+func (gm *goroutineModel) mayShowVariables() bool {
+	if gm.now.blocked {
+		return !goroutine.Origin(gm.now.site).Background
+	}
+	return gm.user || !goroutine.Origin(gm.start).Background
 }
 
 // isTestMain reports whether gm is the main goroutine of tests, and in that state waits in package testing.
@@ -170,10 +225,18 @@ func (m *model) isTestMain(gm *goroutineModel, state *goroutineState) bool {
 //
 //go:norace
 func (m *model) stopAwaiting(gm *goroutineModel) {
-	if gm.late && gm.lateSince == m.current {
+	m.excuse(gm)
+	gm.late = false
+}
+
+// excuse lets the snapshot go on without gm's variables, which it may yet note.
+//
+//go:norace
+func (m *model) excuse(gm *goroutineModel) {
+	if gm.awaitedBy == m.current && m.current != 0 {
 		m.awaited--
 	}
-	gm.late = false
+	gm.awaitedBy = 0
 }
 
 // colorObject is colorGoroutine for an object.

@@ -2,6 +2,7 @@ package snapshotter
 
 import (
 	"github.com/ddgen/ddgen/internal/base/race"
+	"github.com/ddgen/ddgen/internal/runtime/goroutine"
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
@@ -10,6 +11,8 @@ import (
 //go:norace
 func (m *model) apply(gm *goroutineModel, om *objectModel, r *trace.Record) {
 	om.foreign = om.foreign || r.Flags&(trace.Foreign|trace.Unsure) != 0
+	inLibrary := goroutine.Origin(r.Site).Library
+	om.byUser, om.byLibrary, om.byLibraryGoroutine = om.byUser || !inLibrary, om.byLibrary || inLibrary, om.byLibraryGoroutine || !gm.user
 	if r.Flags&trace.Panicked != 0 {
 		return
 	}
@@ -49,12 +52,8 @@ func (m *model) apply(gm *goroutineModel, om *objectModel, r *trace.Record) {
 
 //go:norace
 func (m *model) sent(gm *goroutineModel, om *objectModel, r *trace.Record) {
-	m.messages++
-	if m.every != 0 && m.messages%m.every == 0 {
-		m.due.Store(1)
-	}
-	if m.senders[0] != gm {
-		m.senders = [2]*goroutineModel{gm, m.senders[0]}
+	if !goroutine.Origin(r.Site).Library {
+		m.count(gm)
 	}
 	l, sent := m.linkOf(gm, om), &message{gm.number, r.Seq, r.Order, r.Site, gm.outgoing}
 	gm.outgoing = nil
@@ -69,6 +68,19 @@ func (m *model) sent(gm *goroutineModel, om *objectModel, r *trace.Record) {
 	om.now.Count++
 	if om.buffer.Len() > max(int(om.object.Capacity), 1) { // uninstrumented code has made room
 		m.received(l)
+	}
+}
+
+// count counts a message of the user's towards the next snapshot.
+//
+//go:norace
+func (m *model) count(sender *goroutineModel) {
+	m.messages++
+	if m.every != 0 && m.messages%m.every == 0 {
+		m.due.Store(1)
+	}
+	if m.senders[0] != sender {
+		m.senders = [2]*goroutineModel{sender, m.senders[0]}
 	}
 }
 

@@ -27,6 +27,9 @@ func (m *model) Arrive(g *goroutine.G, at site.Text) {
 	}
 	gm := modelOf(g)
 	m.reach(g, goroutine.Site(at))
+	if gm.isInLibrary() { // it may hold a lock there, such as the logger's, that a predicate needs
+		return
+	}
 	if gm.frozen.Load() != 0 {
 		m.mutex.Lock()
 		m.stopAwaiting(gm) // it has no variables to show, or has shown them
@@ -39,7 +42,11 @@ func (m *model) Arrive(g *goroutine.G, at site.Text) {
 }
 
 //go:norace
-func (m *model) Depart(g *goroutine.G) { modelOf(g).waitWhileFrozen() }
+func (m *model) Depart(g *goroutine.G) {
+	if gm := modelOf(g); gm.frozen.Load() != 0 && gm.user && !gm.isInLibrary() {
+		gm.waitWhileFrozen()
+	}
+}
 
 //go:norace
 func (gm *goroutineModel) waitWhileFrozen() {
@@ -57,6 +64,7 @@ func (m *model) Waiting(g *goroutine.G, at uint32, wants []byte) {
 		gm.now.wants = make([]byte, len(wants))
 	}
 	gm.now.wants, gm.now.blocked = gm.now.wants[:len(wants)], true
+	gm.see(at)
 	race.Copy(gm.now.wants, wants)
 	if gm.now.site != at { // what it showed was for an operation that encloses this one
 		gm.leaveSite()
@@ -158,12 +166,17 @@ func (m *model) Logged(g *goroutine.G, o *object.Object, r trace.Record) {
 	if !within {
 		gm.leaveSite()
 	}
-	if gm.cut.seq < g.Seq {
-		m.stopAwaiting(gm)
+	if r.Kind == trace.Start { // it has the site of the go statement
+		gm.user = !goroutine.Origin(r.Site).Library
+	} else if r.Kind != trace.End {
+		gm.see(r.Site)
+	}
+	if gm.late && gm.cut.seq < g.Seq {
+		m.passCut(gm, &r)
 	}
 	switch {
 	case r.Kind == trace.Go:
-		child := &goroutineModel{number: uint64(r.Value), start: r.Site, born: gm.color, color: gm.color}
+		child := &goroutineModel{number: uint64(r.Value), start: r.Site, born: gm.color, color: gm.color, user: !goroutine.Origin(r.Site).Library}
 		m.unstarted.Put(child.number, child)
 		m.add(child, gm)
 	case r.Kind == trace.End:
@@ -173,7 +186,7 @@ func (m *model) Logged(g *goroutine.G, o *object.Object, r trace.Record) {
 	case o != nil && o.Class == trace.ClassTests:
 		m.testing = true
 	case o != nil && o.Class == trace.ClassTimer && !o.HasChannel:
-		m.countCallback(o, r.Kind == trace.Arm)
+		m.countCallback(o, r.Kind == trace.Arm, goroutine.Origin(r.Site).Library)
 	}
 	if m.needsSweep() {
 		m.sweepDue.Store(1)
@@ -187,16 +200,21 @@ func (m *model) Logged(g *goroutine.G, o *object.Object, r trace.Record) {
 	m.mutex.Unlock()
 }
 
-// countCallback follows a timer of time.AfterFunc. Its Node is not nil while it is pending.
+// countCallback follows a timer of time.AfterFunc. While it is pending, its Node points to the count that it is in.
 //
 //go:norace
-func (m *model) countCallback(o *object.Object, pending bool) {
-	if o.Node != nil {
-		m.callbacks--
+func (m *model) countCallback(o *object.Object, pending, inLibrary bool) {
+	count := &m.callbacks
+	if inLibrary {
+		count = &m.libraryCallbacks
 	}
-	o.Node, m.callbacksChanged = nil, true
+	counted := (*int)(o.Node)
+	if counted != nil {
+		*counted--
+	}
+	o.Node, m.callbacksChanged = nil, m.callbacksChanged || !inLibrary || counted == &m.callbacks
 	if pending {
-		o.Node = unsafe.Pointer(o)
-		m.callbacks++
+		o.Node = unsafe.Pointer(count)
+		*count++
 	}
 }

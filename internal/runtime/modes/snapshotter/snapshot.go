@@ -28,11 +28,18 @@ type Snapshot struct {
 type Goroutine struct {
 	Number, Cut      uint64
 	Start, Site      uint32
+	Entry            uint32 // if a library started it, the first site of the user's that it came to
 	Blocked, Adopted bool
 	Vars             []byte // nil if it did not show them
+	// Library says that it is a library's own, or waits in one with none of the user's code on its stack.
+	Library bool
+	// For one that was cut in a library and communicated there, Earlier and Later are the variables that it showed before and after. Either may be nil.
+	Earlier, Later []byte
 
-	wants   []byte
-	ignored bool // by the stable properties
+	earlierSite uint32
+	shown       uint64
+	wants       []byte
+	ignored     bool // by the stable properties
 }
 
 // A Message has been sent before the cut, and not received before it.
@@ -40,7 +47,11 @@ type Message struct {
 	Goroutine, Seq, Object uint64
 	Site, Made             uint32
 	Value                  []byte
+	Library                bool // the user's code has neither sent it nor used its channel, and Value is left out
 }
+
+// unreadMessage stands for a library's message. Should the user's code come to receive that, a replay can read it.
+const unreadMessage = `{"$deep":"message"}`
 
 // lateLimit is how long a call waits for running goroutines to show their variables.
 const lateLimit = 100 * time.Millisecond
@@ -63,10 +74,7 @@ func (s *system) assemble(result algorithm.Result) *Snapshot {
 	snapshot := &Snapshot{Number: s.current, Trigger: s.trigger}
 	for _, p := range result.Goroutines {
 		if gm := s.known[p.Number]; !gm.cut.ended && !gm.endedUnseen() {
-			snapshot.Goroutines = append(snapshot.Goroutines, Goroutine{
-				gm.number, gm.cut.seq, gm.start, gm.cut.site, gm.cut.blocked, gm.adopted, clone(gm.cut.vars), clone(gm.cut.wants),
-				gm == s.taker && s.trigger != byMessages || s.isTestMain(gm, &gm.cut),
-			})
+			snapshot.Goroutines = append(snapshot.Goroutines, s.describe(gm))
 		}
 	}
 	slices.SortFunc(snapshot.Goroutines, byNumber)
@@ -80,13 +88,37 @@ func (s *system) assemble(result algorithm.Result) *Snapshot {
 		s.colorObject(channel, s.current)
 		for i := range min(span.Count, uint64(len(channel.atCut))) {
 			if place := span.First + i - channel.cut.First; place < uint64(len(channel.atCut)) {
-				sent := channel.atCut[place]
-				snapshot.Transit = append(snapshot.Transit, Message{sent.goroutine, sent.seq, p.Number, sent.site, channel.made, clone(sent.value)})
+				snapshot.Transit = append(snapshot.Transit, channel.describe(channel.atCut[place]))
 			}
 		}
 	}
 	snapshot.Terminated, snapshot.Deadlocked = s.stableProperties(snapshot)
 	return snapshot
+}
+
+//go:norace
+func (s *system) describe(gm *goroutineModel) Goroutine {
+	call := &gm.inCall
+	g := Goroutine{
+		Number: gm.number, Cut: gm.cut.seq, Start: gm.start, Entry: gm.entry, Site: gm.cut.site, Blocked: gm.cut.blocked, Adopted: gm.adopted, Vars: clone(gm.cut.vars),
+		Library: !gm.user && gm != s.taker || gm.cut.blocked && goroutine.Origin(gm.cut.site).Background,
+		shown:   call.shown, wants: clone(gm.cut.wants),
+		ignored: gm == s.taker && s.trigger != byMessages || s.isTestMain(gm, &gm.cut),
+	}
+	if g.Vars == nil && !g.Library {
+		g.earlierSite, g.Earlier, g.Later = call.earlier.site, clone(call.earlier.vars), clone(call.later)
+	}
+	return g
+}
+
+//go:norace
+func (om *objectModel) describe(sent *message) Message {
+	m := Message{Goroutine: sent.goroutine, Seq: sent.seq, Object: om.object.Number, Site: sent.site, Made: om.made, Library: !om.byUser}
+	m.Value = []byte(unreadMessage)
+	if !m.Library {
+		m.Value = clone(sent.value)
+	}
+	return m
 }
 
 // endedUnseen reports whether gm is known to have ended unseen, before its cut.
@@ -125,6 +157,13 @@ func (s *Snapshot) encode() []byte {
 		}
 		if g.Vars != nil {
 			text = append(append(text, `,"vars":`...), g.Vars...)
+		}
+		if g.shown > g.Cut {
+			add(`,"shown":`, g.shown)
+		}
+		if g.Earlier != nil {
+			add(`,"earlier":{"site":`, uint64(g.earlierSite))
+			text = append(append(append(text, `,"vars":`...), g.Earlier...), '}')
 		}
 		text = append(text, '}')
 	}

@@ -124,7 +124,7 @@ func (s *system) Previous(c process) algorithm.Span {
 func (s *system) Occupied() []process { return clone(s.occupied) }
 
 // Freeze reaches a goroutine that is parked in a select through its debugger
-// alternative. Any other stops when it next comes to an operation or from one.
+// alternative. Any other stops when it next comes to an operation or from one. None stops in a library.
 //
 //go:norace
 func (s *system) Freeze(p process) {
@@ -135,7 +135,7 @@ func (s *system) Freeze(p process) {
 	gm.restart.Lock()
 	gm.frozen.Store(1)
 	s.mutex.Lock()
-	g, parked := gm.g, gm.g != nil && gm.now.blocked && gm.g.Bubble == 0
+	g, parked := gm.g, gm.g != nil && gm.now.blocked && gm.g.Bubble == 0 && !goroutine.Origin(gm.now.site).Library
 	s.mutex.Unlock()
 	if parked {
 		channel.Interrupt(g, freezeSelf)

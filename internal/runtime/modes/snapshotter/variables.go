@@ -37,6 +37,7 @@ func (m *model) show(g *goroutine.G, s scope, ahead bool) {
 	m.mutex.Lock()
 	gm.leaveSite()
 	gm.now.site, gm.now.vars, gm.ahead = s.site, s.vars, ahead
+	gm.see(s.site)
 	wasLate := gm.late
 	m.completeCut(gm)
 	m.mutex.Unlock()
@@ -52,12 +53,13 @@ func (gm *goroutineModel) leaveSite() {
 	switch {
 	case gm.now.vars == nil:
 	case !gm.ahead:
-		gm.spare = gm.now.vars
+		gm.spare, gm.last = gm.last.vars, scope{gm.now.site, gm.now.vars}
 	case len(gm.scopes) == maxScopes:
 		gm.scopes = gm.scopes[1:]
 		fallthrough
 	default:
 		gm.scopes = race.Append(gm.scopes, scope{gm.now.site, gm.now.vars})
+		gm.last = scope{gm.now.site, clone(gm.now.vars)}
 	}
 	gm.now.site, gm.now.vars = 0, nil
 }
@@ -88,8 +90,35 @@ func (m *model) reach(g *goroutine.G, at uint32) {
 //
 //go:norace
 func (m *model) completeCut(gm *goroutineModel) {
-	if gm.late {
-		gm.cut.site, gm.cut.vars = gm.now.site, clone(gm.now.vars)
+	switch {
+	case !gm.late:
+	case goroutine.Origin(gm.now.site).Library:
+		if gm.cut.seq == gm.now.seq {
+			gm.cut.site = gm.now.site
+		}
+		if !gm.mayShowVariables() {
+			m.excuse(gm)
+		}
+	case gm.inCall.communicated:
+		gm.inCall.later = clone(gm.now.vars)
 		m.stopAwaiting(gm)
+	default:
+		gm.cut.site, gm.cut.vars, gm.cut.blocked, gm.inCall.shown = gm.now.site, clone(gm.now.vars), false, gm.now.seq
+		m.stopAwaiting(gm)
+	}
+}
+
+// passCut is told of each event that comes after the cut of a late goroutine. Those in libraries leave it late.
+//
+//go:norace
+func (m *model) passCut(gm *goroutineModel, r *trace.Record) {
+	switch {
+	case !goroutine.Origin(r.Site).Library:
+		m.stopAwaiting(gm)
+	case r.Kind.Communicates() && !gm.inCall.communicated:
+		gm.inCall.communicated = true
+		if gm.cut.site == 0 {
+			gm.cut.site = r.Site
+		}
 	}
 }

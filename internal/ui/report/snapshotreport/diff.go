@@ -16,12 +16,13 @@ func (p *page) diff(from, to *snapshots.Snapshot) {
 	p.problems(from)
 	p.problems(to)
 	before := map[*history.Goroutine]*snapshots.Goroutine{}
-	for _, g := range from.Goroutines {
+	earlier, later := usersIn(from), usersIn(to)
+	for _, g := range earlier {
 		before[g.Goroutine] = g
 	}
 	var started []*snapshots.Goroutine
 	var changed []change
-	for _, g := range to.Goroutines {
+	for _, g := range later {
 		if was := before[g.Goroutine]; was == nil {
 			started = append(started, g)
 		} else if lines := p.changes(was, g); len(lines) > 0 {
@@ -29,23 +30,30 @@ func (p *page) diff(from, to *snapshots.Snapshot) {
 		}
 		delete(before, g.Goroutine)
 	}
-	ended := slices.DeleteFunc(slices.Clone(from.Goroutines), func(g *snapshots.Goroutine) bool { return before[g.Goroutine] == nil })
+	ended := slices.DeleteFunc(earlier, func(g *snapshots.Goroutine) bool { return before[g.Goroutine] == nil })
 	p.changed(changed)
 	p.listByFunction("started", started)
 	p.listByFunction("ended", ended)
-	if passing := began(to) - began(from) - len(started); passing > 0 {
+	if passing := p.began(to) - p.began(from) - len(started); passing > 0 {
 		p.Printf("\n%s started and ended in between\n", display.Count(passing, "goroutine"))
 	}
-	if same := len(to.Goroutines) - len(started) - len(changed); same > 0 {
+	if same := len(later) - len(started) - len(changed); same > 0 {
 		p.Printf("\nno change seen in %s\n", display.Count(same, "goroutine"))
 	}
 	p.transitChanges(from.Transit, to.Transit)
 	p.finish()
 }
 
-func began(s *snapshots.Snapshot) (count int) {
-	for range s.Cuts() {
-		count++
+// usersIn adds to the goroutines of s those that are folded only for now, as a server's is between two requests.
+func usersIn(s *snapshots.Snapshot) []*snapshots.Goroutine {
+	return append(slices.DeleteFunc(slices.Clone(s.Folded), (*snapshots.Goroutine).IsLibrary), s.Goroutines...)
+}
+
+func (p *page) began(s *snapshots.Snapshot) (count int) {
+	for g := range s.Cuts() {
+		if p.unfold || !g.IsLibrary() {
+			count++
+		}
 	}
 	return count
 }

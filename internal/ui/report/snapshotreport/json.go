@@ -49,7 +49,14 @@ func (j *jsonLine) goroutine(g *snapshots.Goroutine) {
 			j.raw("{").key("kind").quote(want.Kind.String()).position(want.Site).object(want.Object).raw("}")
 		})
 	}
+	if g.At.Library && g.At.HasUserFrame() && g.State != snapshots.Starting {
+		j.key("callee").quote(g.At.Callee)
+	}
 	j.key("vars").value(g.Vars)
+	if g.Earlier != nil {
+		j.key("earlier").raw("{").position(g.EarlierAt).key("vars").value(g.Earlier)
+		j.raw("}")
+	}
 	j.unread(g.Unread)
 	j.strings("replay_differs", g.Differs)
 	j.raw("}")

@@ -2,6 +2,7 @@ package snapshotreport
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -24,6 +25,7 @@ const (
 // A page prints snapshots for people.
 type page struct {
 	*display.Page
+	unfold    bool
 	shortened bool // a value or a list was cut short
 }
 
@@ -100,12 +102,21 @@ func (p *page) full(s *snapshots.Snapshot) {
 	p.problems(s)
 	type groupKey struct {
 		function string
-		at       *trace.Site
+		at       trace.Site
 	}
-	for _, group := range display.Fold(s.Goroutines, func(g *snapshots.Goroutine) groupKey { return groupKey{g.Function(), g.At} }) {
+	keyOf := func(g *snapshots.Goroutine) groupKey {
+		if g.At.Library && !p.unfold { // all that is in one call is at one place
+			return groupKey{g.Function(), trace.Site{File: g.At.File, Line: g.At.Line, Callee: g.At.Callee}}
+		}
+		return groupKey{g.Function(), *g.At}
+	}
+	for _, group := range display.Fold(s.Goroutines, keyOf) {
 		p.group(group)
 	}
 	p.messages("in transit on", s.Transit)
+	if len(s.Folded) > 0 {
+		p.Printf("\n%s in libraries; --unfold shows them\n", display.Count(len(s.Folded), "more goroutine"))
+	}
 	p.finish()
 }
 
@@ -143,6 +154,9 @@ func (p *page) place(g *snapshots.Goroutine) string {
 	if g.At.File == "" {
 		return "running"
 	}
+	if g.At.Library && !g.At.HasUserFrame() {
+		return prepositions[g.State] + " " + p.Names.Inner(g.At)
+	}
 	return prepositions[g.State] + " " + p.Names.Position(g.At)
 }
 
@@ -153,7 +167,11 @@ func (p *page) group(goroutines []*snapshots.Goroutine) {
 	if len(goroutines) > 1 {
 		who = display.Times(p.Names.Function(first.Goroutine), len(goroutines))
 	}
-	p.Printf("\n%s\n", strings.TrimSpace(who+" "+p.place(first)+"  "+display.Clip(first.At.Source, maxSource)))
+	source := first.At.Source
+	if !first.At.HasUserFrame() {
+		source = first.At.Actual().Source
+	}
+	p.Printf("\n%s\n", strings.TrimSpace(who+" "+p.place(first)+"  "+display.Clip(source, maxSource)))
 	facts, holders := map[*snapshots.Goroutine][]fact{}, map[string]int{}
 	for _, g := range goroutines {
 		facts[g] = p.facts(g)
@@ -196,9 +214,13 @@ func (p *page) facts(g *snapshots.Goroutine) (facts []fact) {
 	for _, line := range append(p.waits(g), caveats(g)...) {
 		facts = append(facts, fact{line, line})
 	}
-	if g.Vars != nil {
-		for i, name := range g.Vars.Keys {
-			prefix, v := captured.FormatKey(name)+" = ", g.Vars.Items[i]
+	if g.Earlier != nil {
+		line := "as of its operation at " + p.Names.Position(g.EarlierAt) + ":"
+		facts = append(facts, fact{line, line})
+	}
+	if vars := cmp.Or(g.Vars, g.Earlier); vars != nil {
+		for i, name := range vars.Keys {
+			prefix, v := captured.FormatKey(name)+" = ", vars.Items[i]
 			facts = append(facts, fact{prefix + v.Format(p.Names), prefix + p.value(v)})
 		}
 	}
@@ -208,6 +230,12 @@ func (p *page) facts(g *snapshots.Goroutine) (facts []fact) {
 func (p *page) waits(g *snapshots.Goroutine) []string {
 	if g.State != snapshots.Blocked {
 		return nil
+	}
+	isUsers := func(want history.Want) bool {
+		return want.Object.Exists() && !want.Object.IsLibrary() && want.Object.Class() != trace.ClassContext
+	}
+	if g.At.Library && !p.unfold && !slices.ContainsFunc(g.Waits, isUsers) {
+		return []string{"waits in " + p.Names.Callee(g.At)}
 	}
 	wants := []string{"for ever"}
 	for i, want := range g.Waits {

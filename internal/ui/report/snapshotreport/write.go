@@ -24,6 +24,7 @@ type Request struct {
 	Names    []string // none for a list, one for a snapshot in full, two for a difference; each is a number or [Last]
 	JSON     bool
 	All      bool // shorten no value and no list
+	Unfold   bool // show the goroutines and messages of libraries too
 	NoReplay bool // leave unread what only a replay can read
 	Trust    bool // the program may be run even if the user did not record it
 	Note     func(format string, args ...any)
@@ -40,7 +41,7 @@ type writer struct {
 
 // Write prints the snapshots that a request names. It fails at the end if one of them disagrees with the run's history.
 func Write(w io.Writer, run *history.Run, request Request) error {
-	q := &writer{Request: request, run: run, out: page{Page: display.NewPage(w, run, request.All)}}
+	q := &writer{Request: request, run: run, out: page{Page: display.NewPage(w, run, request.All), unfold: request.Unfold}}
 	return cmp.Or(q.write(), q.out.Flush())
 }
 
@@ -111,6 +112,7 @@ func (q *writer) numbers(series *snapshots.Series) (numbers []uint64, err error)
 }
 
 func (q *writer) print(series *snapshots.Series) error {
+	series.Unfold = q.Unfold
 	numbers, err := q.numbers(series)
 	if err != nil {
 		return err
