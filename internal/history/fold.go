@@ -139,7 +139,7 @@ type folding struct {
 func (w *Walk) fold(e *Event) {
 	own := &w.progress[e.Goroutine.Index]
 	if own.folding == nil {
-		if !e.Site.Library && !e.From.Folded && !slices.ContainsFunc(e.Synced, func(cause Ref) bool { return cause.Folded }) {
+		if !e.Site.Library && !e.From.Folded && !slices.ContainsFunc(foldableCauses(e), func(cause Ref) bool { return cause.Folded }) {
 			return // the goroutine has had nothing to do with libraries so far
 		}
 		own.folding = &folding{callEnds: e.Goroutine.callEnds}
@@ -176,7 +176,7 @@ func (f *folding) receive(e *Event) {
 	if e.From.Exists() {
 		f.take(e, e.From)
 	}
-	for _, cause := range e.Synced {
+	for _, cause := range foldableCauses(e) {
 		if carries(cause.Kind, e) {
 			f.take(e, cause)
 		}
@@ -186,6 +186,14 @@ func (f *folding) receive(e *Event) {
 	if len(f.via) > earlier || f.call.Received && e.From.Folded && e.From.Goroutine != e.Goroutine {
 		f.via, f.call.Received = slices.Delete(f.via, f.settled, earlier), e.Folded && e.IsUsers()
 	}
+}
+
+// foldableCauses is e.Synced, except at a WaitGroup of the user's. No Done of that is folded, and at a barrier each of many waiters follows them all.
+func foldableCauses(e *Event) []Ref {
+	if e.Kind == trace.Wait && !e.Folded {
+		return nil
+	}
+	return e.Synced
 }
 
 // take takes over the source of one message.
