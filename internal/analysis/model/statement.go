@@ -14,7 +14,11 @@ func (p *parser) block(m *Model) (body []*Statement) {
 		case m != nil && p.keyword("watch"):
 			m.Watched = append(m.Watched, list(p, p.atom)...)
 		case m != nil && p.keyword("ignore"):
-			m.Ignored = append(m.Ignored, list(p, p.atom)...)
+			if p.keyword(Libraries) {
+				m.IgnoresLibraries = true
+			} else {
+				m.Ignored = append(m.Ignored, list(p, p.atom)...)
+			}
 		case m != nil && p.isRequirement():
 			m.Required = append(m.Required, p.requirement())
 		default:

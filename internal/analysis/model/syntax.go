@@ -74,6 +74,8 @@ type Model struct {
 	Ignored  []*Atom
 	Required []*Requirement
 	Root     *Statement // an Event
+
+	IgnoresLibraries bool // only a name with its package means a library's
 }
 
 // A Requirement says that for each of Atoms, some goroutine of Set has such an event.

@@ -30,7 +30,7 @@ func isRoot(g *history.Goroutine) bool { return g.Origin == history.Main || g.Or
 func (s *survey) settles(g *history.Goroutine) bool {
 	for _, n := range s.graph.Events(g.Index) {
 		switch label := s.graph.Label(n); {
-		case !isRoot(g):
+		case !isRoot(g), label.Folded:
 		case label.Kind == trace.Go:
 			s.patient[g] = false
 		case label.Kind == trace.Sleep, label.Kind == trace.Recv && label.Object.Exists() && label.Object.Class() == trace.ClassTimer:
@@ -40,8 +40,8 @@ func (s *survey) settles(g *history.Goroutine) bool {
 	if g.Origin == history.Spawned {
 		s.patient[g] = s.patient[g.Parent]
 	}
-	// A library that starts a goroutine, as for a request, tends to wait for it in ways that are not recorded.
-	return (s.patient[g] || g.Origin == history.Adopted) && (g.Last.Kind == trace.End || g.Block != nil)
+	// A library that starts a goroutine, as for a request, tends to wait for it.
+	return (s.patient[g] || g.Origin == history.Adopted || g.Site.Library) && (g.Last.Kind == trace.End || g.Block != nil)
 }
 
 // A choice follows one goroutine, to tell which of its events depend on what a select chose.

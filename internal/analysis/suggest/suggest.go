@@ -25,10 +25,11 @@ var locking = []trace.Kind{trace.Lock, trace.RLock}
 
 // A Sampler gathers what the goroutines of some runs did. Its zero value is ready to use.
 type Sampler struct {
-	roles   map[roleName]*role
-	runs    map[string]int  // how many had each program
-	tests   map[string]bool // the programs that have subtests
-	sources sources
+	roles     map[roleName]*role
+	runs      map[string]int  // how many had each program
+	tests     map[string]bool // the programs that have subtests
+	dependent map[string]bool // the programs with events in a dependency, whose names a model might say by accident
+	sources   sources
 }
 
 type roleName struct {
@@ -71,7 +72,10 @@ func (s *Sampler) Add(run *history.Run) error {
 		return err
 	}
 	if s.roles == nil {
-		s.roles, s.runs, s.tests = map[roleName]*role{}, map[string]int{}, map[string]bool{}
+		s.roles, s.runs, s.tests, s.dependent = map[roleName]*role{}, map[string]int{}, map[string]bool{}, map[string]bool{}
+	}
+	for _, p := range run.Processes {
+		s.dependent[p.Program()] = s.dependent[p.Program()] || slices.ContainsFunc(p.Sites(), model.InDependency)
 	}
 	in := &sample{Sampler: s, survey: newSurvey(graph), subtests: map[*trace.Site]bool{}, numbers: map[use]int32{}, shares: map[*role]*share{}}
 	for _, g := range run.Goroutines {
@@ -79,7 +83,9 @@ func (s *Sampler) Add(run *history.Run) error {
 	}
 	// Symbols are numbered as they are met, so the order must not be the schedule's. A parent's id comes before its children's.
 	for _, g := range slices.SortedFunc(slices.Values(run.Goroutines), func(a, b *history.Goroutine) int { return cmp.Compare(a.ID(), b.ID()) }) {
-		in.add(g)
+		if in.isUsers(g) {
+			in.add(g)
+		}
 	}
 	programs := map[string]bool{}
 	for r, own := range in.shares {
@@ -126,6 +132,12 @@ func (r *role) count(s *share) {
 	}
 }
 
+// isUsers reports whether a model that names no library sees g.
+func (in *sample) isUsers(g *history.Goroutine) bool {
+	return !g.Site.Library || isRoot(g) || model.IsTask(g) || g.Block != nil && !g.Block.Site.Library ||
+		slices.ContainsFunc(in.graph.Events(g.Index), func(n eventgraph.Node) bool { return !in.graph.Label(n).Site.Library })
+}
+
 func (in *sample) add(g *history.Goroutine) {
 	r := in.roleOf(g)
 	if in.shares[r] == nil {
@@ -139,6 +151,11 @@ func (in *sample) add(g *history.Goroutine) {
 		var atom string
 		var chosen bool
 		switch {
+		case label.Site.Library && label.Kind == trace.Go && !label.Folded:
+			in.chosen[label.Site] = selects.always || selects.open
+			continue
+		case label.Site.Library:
+			continue
 		case label.Kind == trace.Go && in.subtests[label.Site]:
 			in.tests[r.program] = true
 			continue
@@ -167,7 +184,7 @@ func (in *sample) add(g *history.Goroutine) {
 		}
 	}
 	r.samples = append(r.samples, numbers)
-	r.spawned = r.spawned || g.Origin == history.Spawned
+	r.spawned = r.spawned || g.Origin == history.Spawned && (!g.Site.Library || model.IsTask(g))
 	r.ended = r.ended || isRoot(g) || g.Last.Kind == trace.End
 	r.cutShort = r.cutShort || !isRoot(g) && g.Last.Kind != trace.End && g.Block == nil
 	own.goroutines, own.certain = own.goroutines+1, own.certain || in.isCertain(g)
@@ -232,7 +249,7 @@ func (s *Sampler) symbol(r *role, g *history.Goroutine, label *eventgraph.Label)
 			around.leaveRange()
 		}
 		added := &symbol{setting: around, atom: atom, kind: label.Kind, own: around.begins(g)}
-		if label.Kind == trace.Done && g.Origin == history.Spawned && name.position == history.Position(g.Site) {
+		if label.Kind == trace.Done && g.Origin == history.Spawned && !g.Site.Library && name.position == history.Position(g.Site) {
 			added = &symbol{atom: atom, kind: label.Kind, own: true, final: true}
 		}
 		r.numbers[name], r.symbols = number, append(r.symbols, added)
@@ -242,7 +259,7 @@ func (s *Sampler) symbol(r *role, g *history.Goroutine, label *eventgraph.Label)
 
 // isCertain reports whether every run can be expected to have a goroutine such as g.
 func (s *Sampler) isCertain(g *history.Goroutine) bool {
-	if g.Origin != history.Spawned {
+	if g.Origin != history.Spawned || g.Site.Library {
 		return isRoot(g)
 	}
 	around := s.sources.settingOf(g.Site)

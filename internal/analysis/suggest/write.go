@@ -46,6 +46,9 @@ func (s *Sampler) body(program string, roles []*role) []string {
 		kinds += ", go"
 	}
 	parts, requirements := []string{"watch " + kinds + " // of other names too"}, []string(nil)
+	if s.dependent[program] {
+		parts = append(parts, "ignore "+model.Libraries)
+	}
 	for _, r := range roles {
 		name, runs := r.name(roles), s.runs[program]
 		var sequence []*factor

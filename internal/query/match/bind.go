@@ -35,6 +35,7 @@ func (r *Result) bind(m *model.Model) *tree {
 		peers: map[*model.Selector]map[*history.Goroutine]bool{},
 	}
 	b.collect(m.Root)
+	b.scope = b.newScope()
 	b.assignGoroutines()
 	b.classify()
 	for last := b.compile(m.Root); last.Form == model.Event || last.isStep; last = last.body[len(last.body)-1] {
@@ -71,7 +72,7 @@ func (b *binder) assignGoroutines() {
 					b.claimed[g] = true
 				}
 				if goroutines[g] == nil {
-					goroutines[g] = &goroutine{Goroutine: g, events: b.graph.Events(g.Index)}
+					goroutines[g] = &goroutine{Goroutine: g, function: b.shownName(g), events: b.graph.Events(g.Index)}
 				}
 			}
 		}

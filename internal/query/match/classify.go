@@ -84,18 +84,13 @@ func isCalled(label *eventgraph.Label, name model.Name) bool {
 	return name.Text == "" || goesBy(names[0], name) || goesBy(names[1], name)
 }
 
-// mentions reports whether the events of label have the kind and the name of a.
-func mentions(a *model.Atom, label *eventgraph.Label) bool {
-	return a.Kind == label.Kind && a.Closed == isClosed(label) && isCalled(label, a.Name)
-}
-
 func isConditional(a *model.Atom) bool { return a.Peer != nil || a.Where != nil }
 
 func (b *binder) labelInfo(label *eventgraph.Label) *labelInfo {
 	info := new(labelInfo)
 	b.spend(len(b.alphabet.Atoms))
 	for number, a := range b.alphabet.Atoms {
-		if mentions(a, label) {
+		if b.mentions(a, label) {
 			info.watched = true
 			if isAt(label.Site, a.Place) && (label.Flags&trace.Panicked == 0 || a.Kind == trace.Return) {
 				info.atoms, info.conditional = append(info.atoms, int32(number)), info.conditional || isConditional(a)
@@ -103,7 +98,7 @@ func (b *binder) labelInfo(label *eventgraph.Label) *labelInfo {
 		}
 	}
 	describing := func(atoms []*model.Atom) []*model.Atom {
-		return slices.DeleteFunc(slices.Clone(atoms), func(a *model.Atom) bool { return !mentions(a, label) || !isAt(label.Site, a.Place) })
+		return slices.DeleteFunc(slices.Clone(atoms), func(a *model.Atom) bool { return !b.mentions(a, label) || !isAt(label.Site, a.Place) })
 	}
 	info.watchedIf, info.ignoredIf = describing(b.model.Watched), describing(b.model.Ignored)
 	info.conditional = info.conditional || slices.ContainsFunc(slices.Concat(info.watchedIf, info.ignoredIf), isConditional)
@@ -131,7 +126,7 @@ func (b *binder) symbol(info *labelInfo, n eventgraph.Node) automaton.Symbol {
 func (b *binder) holds(a *model.Atom, n eventgraph.Node) bool {
 	b.spend(1)
 	if a.Peer != nil {
-		if mate := b.graph.Mate(n); mate == eventgraph.None || !b.peers[a.Peer][b.graph.Goroutine(mate)] {
+		if mate := b.graph.Mate(n); mate == eventgraph.None || !b.ordering[b.graph.LabelNumber(mate)] || !b.peers[a.Peer][b.graph.Goroutine(mate)] {
 			return false
 		}
 	}
@@ -147,13 +142,17 @@ func (b *binder) checkAtom(a *model.Atom) {
 		}
 	}
 	b.spend(len(b.labels))
-	if slices.ContainsFunc(b.labels, func(label *eventgraph.Label) bool { return mentions(a, label) }) {
+	if slices.ContainsFunc(b.labels, func(label *eventgraph.Label) bool { return b.mentions(a, label) }) {
 		return
 	}
 	var alike, all []string
 	called := a.Name.Text == ""
-	for _, label := range b.labels {
-		if a.Kind == trace.Recv && label.Kind == trace.Recv && !a.Closed && isCalled(label, a.Name) {
+	for number, label := range b.labels {
+		answers := b.answersTo(label, a)
+		if !answers && !b.seen[number] {
+			continue
+		}
+		if a.Kind == trace.Recv && label.Kind == trace.Recv && !a.Closed && answers {
 			b.note("%s: every such receive found its channel closed, which a model calls %q", a.At, strings.TrimSpace(model.Closed+" "+a.Name.Text))
 		}
 		names := namesOf(label)
@@ -163,7 +162,7 @@ func (b *binder) checkAtom(a *model.Atom) {
 				alike = append(alike, name)
 			}
 		}
-		called = called || isCalled(label, a.Name)
+		called = called || answers
 	}
 	if len(alike) == 0 && a.Kind != trace.Mark {
 		alike = all

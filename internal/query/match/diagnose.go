@@ -254,6 +254,9 @@ func (m *matcher) rootOf(a *cursor, roots map[*cursor]*cursor) *cursor {
 // firstMissing is [frontier.missing], but chooses by id, since the order of causes depends on the schedule.
 func (m *matcher) firstMissing(a *cursor) eventgraph.Node {
 	first, _ := m.missing(a)
+	if first == eventgraph.None {
+		return first
+	}
 	for _, cause := range m.graph.After(a.events[a.at]) {
 		if m.marks[cause]&passed == 0 && m.isSource(cause) && compareIDs(m.graph.Goroutine(cause).ID(), m.graph.Goroutine(first).ID()) < 0 {
 			first = cause

@@ -212,8 +212,8 @@ func (f *treeFolder) span(part *fold, n, k int32) (events int) {
 	}
 	c, isNew := part.child(key)
 	if isNew {
-		c.Kind, c.Name, c.Failed, c.Path = GoroutinesNode, m.Function(), Status(key.name).isFault(), f.narrowed(f.pathOf(f.chain), m)
-	} else if key.shape != c.key.shape && c.Name != m.Function() {
+		c.Kind, c.Name, c.Failed, c.Path = GoroutinesNode, m.function, Status(key.name).isFault(), f.narrowed(f.pathOf(f.chain), m)
+	} else if key.shape != c.key.shape && c.Name != m.function {
 		c.Name = "others"
 	}
 	if len(c.goroutines) < maxNamed && !slices.Contains(c.goroutines, m) {

@@ -11,8 +11,10 @@ import (
 // The sources of an event are the causes that told it something: the send of its
 // message, the close, the go, the Dones. A cause that only let it go on is none:
 // who had the lock before, or which receive made room, is an accident of the schedule.
+// Nor is anything a source, or has one, in a library that the model does not see.
 type frontier struct {
 	graph   *eventgraph.Graph
+	counted []bool  // by label; see [scope.ordering]
 	marks   []mark  // by Node
 	waiters []int32 // by Node: the first link of those that wait for it, or 0
 	links   []link
@@ -63,7 +65,8 @@ func newFrontier(graph *eventgraph.Graph) *frontier {
 }
 
 // reset puts the frontier before the first event.
-func (f *frontier) reset(goroutines []*goroutine) {
+func (f *frontier) reset(goroutines []*goroutine, counted []bool) {
+	f.counted = counted
 	clear(f.marks)
 	clear(f.waiters)
 	clear(f.cursors)
@@ -98,19 +101,29 @@ func (f *frontier) enqueue(a *cursor) {
 
 // sender returns the send whose value n is sure to have got, or None.
 func (f *frontier) sender(n eventgraph.Node) eventgraph.Node {
-	if from := f.graph.From(n); from != eventgraph.None && f.graph.Label(n).Flags&trace.Unsure == 0 {
+	if from := f.graph.From(n); from != eventgraph.None && f.graph.Label(n).Flags&trace.Unsure == 0 && f.counts(n) && f.counts(from) {
 		return from
 	}
 	return eventgraph.None
 }
 
-// isSource judges one of the causes in [eventgraph.Graph.Synced].
+func (f *frontier) counts(n eventgraph.Node) bool { return f.counted[f.graph.LabelNumber(n)] }
+
+// synced is [eventgraph.Graph.Synced], for an event whose edges count.
+func (f *frontier) synced(n eventgraph.Node) []eventgraph.Node {
+	if !f.counts(n) {
+		return nil
+	}
+	return f.graph.Synced(n)
+}
+
+// isSource judges one of the causes that synced returns.
 func (f *frontier) isSource(cause eventgraph.Node) bool {
 	switch f.graph.Label(cause).Kind {
 	case trace.Recv, trace.Unlock, trace.RUnlock, trace.Store, trace.Put:
 		return false
 	}
-	return true
+	return f.counts(cause)
 }
 
 // missing returns a source of a's next event that is not passed, or None, and how many causes it looked at.
@@ -119,7 +132,7 @@ func (f *frontier) missing(a *cursor) (_ eventgraph.Node, looked int) {
 	if from := f.sender(n); from != eventgraph.None && f.marks[from]&passed == 0 {
 		return from, 1
 	}
-	causes := f.graph.Synced(n)
+	causes := f.synced(n)
 	for i := range causes { // from the hint on, since a Wait may have a great many
 		at := (a.hint + i) % len(causes)
 		if f.marks[causes[at]]&passed == 0 && f.isSource(causes[at]) {

@@ -9,7 +9,7 @@
 //	report, err := result.Report()                // the folded tree, and what failed
 //	cut, err := result.Cut("before Round[3]")
 //
-// Start at matcher.go; bind.go and classify.go prepare its input, and fold.go and mismatch.go make the report.
+// Start at matcher.go; scope.go, bind.go and classify.go prepare its input, and fold.go and mismatch.go make the report.
 //
 // The matcher moves a frontier through the run. Parts that stand together form
 // a step, which takes the greatest stretch beyond the frontier such that each
@@ -42,6 +42,7 @@ type Result struct {
 
 	meter
 	catalog
+	ordered []bool       // by label: its edges count in relations
 	leaves  []int32      // by label; those that read alike have one number
 	refuted **Comparison // if not nil, where to put the evidence against a relation
 	notes   []string

@@ -35,7 +35,7 @@ func (m *matcher) matchModel() bool {
 	for _, c := range m.classes {
 		*c = class{}
 	}
-	m.reset(m.goroutines)
+	m.reset(m.goroutines, m.ordering)
 	m.advanceAll()
 	if !m.item(m.items[0]) {
 		return false

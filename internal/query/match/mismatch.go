@@ -65,7 +65,7 @@ func (t *tree) groupOutcomes() [][]*goroutine {
 	judged := slices.DeleteFunc(slices.Clone(t.goroutines), func(m *goroutine) bool { return t.mismatch.outcomes[m] == nil })
 	groups := display.Fold(judged, func(m *goroutine) groupKey {
 		s := t.mismatch.outcomes[m]
-		key := groupKey{status: s.status, function: m.Function(), part: s.part, found: -1, held: s.heldBy != nil}
+		key := groupKey{status: s.status, function: m.function, part: s.part, found: -1, held: s.heldBy != nil}
 		if s.status.isFault() && len(s.expectations) > 0 {
 			key.state = s.expectations[0].state
 		}
@@ -121,7 +121,7 @@ func (t *tree) explain() *Mismatch {
 func (t *tree) group(alike []*goroutine) *Group {
 	m := alike[0]
 	s := t.mismatch.outcomes[m]
-	g := &Group{Status: s.status, Count: len(alike), Func: m.Function(), Took: s.took, first: m}
+	g := &Group{Status: s.status, Count: len(alike), Func: m.function, Took: s.took, first: m}
 	for _, each := range alike[:min(len(alike), maxNamed)] {
 		g.Goroutines = append(g.Goroutines, each.ID())
 	}
@@ -145,8 +145,10 @@ func (t *tree) group(alike []*goroutine) *Group {
 	if s.status == Surplus || s.status == Late {
 		return g
 	}
-	if last := len(m.events) - 2; s.status == Ended && m.Last.Kind == trace.End && last > 0 && m.symbols[last] == automaton.Unwatched {
-		g.Last = t.leaf(m.events[last])
+	if s.status == Ended && m.Last.Kind == trace.End {
+		if last := t.lastSeen(m, len(m.events)-2); last > 0 && m.symbols[last] == automaton.Unwatched {
+			g.Last = t.leaf(m.events[last])
+		}
 	}
 	g.Expected, g.Found = t.expected(s), t.found(m, s.next)
 	if s.heldBy != nil {
@@ -155,12 +157,22 @@ func (t *tree) group(alike []*goroutine) *Group {
 	return g
 }
 
+// lastSeen returns the index of a goroutine's last event, up to the one at an index, that is not in a library out of the model's sight.
+func (t *tree) lastSeen(m *goroutine, at int) int {
+	for at > 0 && !t.sees(m.events[at]) && !isLife(t.label(m.events[at])) {
+		at--
+	}
+	return at
+}
+
 // found returns a goroutine's event, or how it stood when it had no more.
 func (t *tree) found(m *goroutine, at int32) *Leaf {
 	switch {
 	case int(at) < len(m.events):
 		return t.leaf(m.events[at])
-	case m.Block != nil:
+	case m.Block != nil && !t.inSight(m.Block.Site) && m.Block.Site.HasUserFrame():
+		return leafAt("it waits in "+t.names.Callee(m.Block.Site)+" until the run ends", m.Block.Site)
+	case m.Block != nil && t.inSight(m.Block.Site):
 		var wants []string
 		for _, want := range m.Block.Wants[:min(len(m.Block.Wants), 3)] {
 			wants = append(wants, t.names.Want(want))
@@ -169,7 +181,7 @@ func (t *tree) found(m *goroutine, at int32) *Leaf {
 	case len(m.events) == 0:
 		return leafAt("it never started", m.Site)
 	}
-	leaf, lead := t.leaf(m.events[len(m.events)-1]), "no event after "
+	leaf, lead := t.leaf(m.events[t.lastSeen(m, len(m.events)-1)]), "no event after "
 	if last := m.Last.Kind; last == trace.End || last == trace.Quit || last == trace.TestEnd {
 		lead = "its end: "
 	}

@@ -125,8 +125,24 @@ func (r *Result) reaches(a, b []bounds) bool {
 		done := searched[g]
 		for searched[g] = max(done, n); n > done && n >= earliest; n = r.graph.Previous(n) {
 			r.spend(2 + len(r.graph.After(n)))
-			pending = append(append(pending, r.graph.From(n)), r.graph.After(n)...)
+			pending = r.appendCauses(pending, n)
 		}
 	}
 	return false
+}
+
+// appendCauses appends the events of other goroutines that n follows as far as the models can tell. Of libraries that they do not see,
+// only the messages count that those pass from the user's code to the user's code. Two calls of log.Print order nothing.
+func (r *Result) appendCauses(causes []eventgraph.Node, n eventgraph.Node) []eventgraph.Node {
+	if r.ordered[r.graph.LabelNumber(n)] {
+		if from := r.graph.From(n); from != eventgraph.None && r.ordered[r.graph.LabelNumber(from)] {
+			causes = append(causes, from)
+		}
+		for _, cause := range r.graph.After(n) {
+			if r.ordered[r.graph.LabelNumber(cause)] {
+				causes = append(causes, cause)
+			}
+		}
+	}
+	return append(causes, r.graph.Via(n)...)
 }

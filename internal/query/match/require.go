@@ -19,7 +19,7 @@ func (b *binder) require(r *model.Requirement) {
 		b.checkAtom(a)
 		fitting := make([]bool, len(b.labels))
 		for number, label := range b.labels {
-			fitting[number] = mentions(a, label) && isAt(label.Site, a.Place) && label.Flags&trace.Panicked == 0
+			fitting[number] = b.mentions(a, label) && isAt(label.Site, a.Place) && label.Flags&trace.Panicked == 0
 		}
 		has := func(g *history.Goroutine) bool {
 			return slices.ContainsFunc(b.graph.Events(g.Index), func(n eventgraph.Node) bool { return fitting[b.graph.LabelNumber(n)] && b.holds(a, n) })

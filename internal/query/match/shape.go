@@ -24,7 +24,7 @@ func (t *tree) shapes() shapes {
 	all := shapes{make([]shape, t.nodes.length), make([]shape, t.spans.length)}
 	functions := make([]shape, len(t.goroutines))
 	for k, m := range t.goroutines {
-		functions[k] = shape(wire.Checksum([]byte(m.Function())))
+		functions[k] = shape(wire.Checksum([]byte(m.function)))
 	}
 	seen := make([]int32, len(t.leaves)) // by leaf: the latest span that has it, plus 1
 	for k := range t.spans.length {

@@ -152,8 +152,8 @@ func (m *matcher) edgesOf(events []eventgraph.Node) (edges []edge) {
 		if from := m.sender(n); from != eventgraph.None {
 			edges = append(edges, edge{from, n})
 		}
-		m.spend(4 + len(m.graph.Synced(n)))
-		for _, cause := range m.graph.Synced(n) {
+		m.spend(4 + len(m.synced(n)))
+		for _, cause := range m.synced(n) {
 			if m.isSource(cause) {
 				edges = append(edges, edge{cause, n})
 			}

@@ -12,6 +12,7 @@ import (
 // A tree is the match of one model, unfolded. It may have millions of nodes, so they hold no pointers.
 type tree struct {
 	*Result
+	*scope
 	model      *model.Model
 	alphabet   automaton.Alphabet
 	items      []*item
@@ -49,10 +50,11 @@ type role struct {
 // A goroutine is one of the run that has a part in the model.
 type goroutine struct {
 	*history.Goroutine
-	number  int32
-	class   *class
-	events  []eventgraph.Node
-	symbols []automaton.Symbol // one for each of events
+	function string // what the report calls it
+	number   int32
+	class    *class
+	events   []eventgraph.Node
+	symbols  []automaton.Symbol // one for each of events
 }
 
 // A node is an instance of an event or of a part.
