@@ -26,6 +26,8 @@ func (v *Viewer) flowGraph() (*graph, error) {
 			continue
 		} else if len(s.Nodes) >= maxNodes || len(s.Edges) >= 2*maxNodes {
 			left++
+		} else if edge.Kind == flow.Library {
+			s.addCall(edge)
 		} else {
 			s.addPassage(edge)
 		}
@@ -54,6 +56,20 @@ func trafficLabel(messages, closes uint64) string {
 		return display.Number(messages) + ", close"
 	}
 	return display.Number(messages)
+}
+
+// addCall draws the messages that libraries passed from one role to another as one arrow.
+func (s *flowBuilder) addCall(edge *flow.Edge) {
+	if edge.From == nil || edge.To == nil {
+		return
+	}
+	e, added := s.edge(s.roleNode(edge.From), s.roleNode(edge.To))
+	if added {
+		e.Link.Event = s.eventID(edge.First.Goroutine, edge.First.Seq)
+	} else {
+		e.Label += ", "
+	}
+	e.Label, e.Weight = e.Label+display.Times(edge.Via(), int(edge.Messages)), e.Weight+edge.Messages
 }
 
 // addPassage draws an edge of the flow as two: into its channel, and out of it.

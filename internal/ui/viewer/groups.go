@@ -36,7 +36,11 @@ func (v *Viewer) groupAtoms() (*groups.Catalog, error) {
 	if err != nil {
 		return nil, err
 	}
-	v.atoms = groups.Atoms(events).Shapes()
+	divide := groups.Atoms
+	if v.index.Selection.Folds() {
+		divide = groups.ShownAtoms
+	}
+	v.atoms = divide(events).Shapes()
 	v.tagGroups(diagram.TagGroup, v.atoms, func(group groups.Group) int { return int(group) + 1 })
 	v.tagGroups(tagPattern, v.atoms, func(group groups.Group) int { return v.atoms.Of(group).Number })
 	return v.atoms, nil
@@ -45,7 +49,9 @@ func (v *Viewer) groupAtoms() (*groups.Catalog, error) {
 func (v *Viewer) tagGroups(tag string, catalog *groups.Catalog, number func(groups.Group) int) {
 	numbers := make([]uint32, v.index.Len()+1)
 	for n := eventgraph.Node(1); v.index.HasEvent(n); n++ {
-		numbers[n] = uint32(number(catalog.Partition.Of(n)))
+		if catalog.Partition.Holds(n) {
+			numbers[n] = uint32(number(catalog.Partition.Of(n)))
+		}
 	}
 	v.index.Tag(tag, numbers)
 }
@@ -60,7 +66,11 @@ func (v *Viewer) groupsGraph(name string) (*graph, error) {
 	case "groups":
 		drawn = v.patternsGraph(tagPattern, atoms, newGraph("Atomic groups", "Alike groups are one node. Arrows count which comes next."))
 	case "groups/molecules":
-		molecules := groups.Molecules(atoms.Partition.Graph).Shapes()
+		divide := groups.Molecules
+		if v.index.Selection.Folds() {
+			divide = groups.ShownMolecules
+		}
+		molecules := divide(atoms.Partition.Graph).Shapes()
 		v.tagGroups(tagMolecule, molecules, func(group groups.Group) int { return molecules.Of(group).Number })
 		drawn = v.patternsGraph(tagMolecule, molecules, newGraph("Molecules", "Groups that keep critical sections and rounds of loops whole."))
 	default:

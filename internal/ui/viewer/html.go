@@ -71,7 +71,13 @@ func (v *Viewer) bundle(events, carriers int) (*bundle, error) {
 	}
 	b.Extract = v.extract(o, events, carriers) // last, since resources add tags
 	if !b.Extract.Paths {
-		v.warn(o, "this file lacks the many events that the filters hide, so it shows as concurrent some events that are ordered through those")
+		if err := v.index.AddPaths(b.Extract); err != nil {
+			return nil, err
+		}
+	}
+	if o.Libraries != nil && !b.Extract.Unfolds {
+		o.Libraries.Unfolds = false
+		o.Notes = append(o.Notes, "this file cannot unfold the many events in libraries; 'ddgen view' can")
 	}
 	o.Events = min(o.Events, b.Extract.Shown)
 	return b, nil

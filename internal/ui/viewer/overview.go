@@ -18,6 +18,7 @@ type overview struct {
 	Processes  []process       `json:"processes"`
 	Events     int             `json:"events"`
 	Goroutines int             `json:"goroutines"`
+	Libraries  *libraries      `json:"libraries,omitempty"` // nil if nothing is folded
 	Shapes     []diagram.Shape `json:"shapes"`
 	Folds      []diagram.Fold  `json:"folds"`
 	Wall       bool            `json:"wall"`
@@ -27,6 +28,13 @@ type overview struct {
 	Replays    bool            `json:"replays"`
 	LeftOut    string          `json:"leftOut,omitempty"` // says so if the program's values are
 	Start      string          `json:"start,omitempty"`   // the fragment of the view to open on
+}
+
+// libraries counts what is folded.
+type libraries struct {
+	Events     int  `json:"events"`
+	Goroutines int  `json:"goroutines"`
+	Unfolds    bool `json:"unfolds"` // the page can show them
 }
 
 type process struct {
@@ -72,6 +80,14 @@ func (v *Viewer) overview() *overview {
 		Name: display.Clean(v.options.Name), Events: x.Events, Goroutines: len(x.Lanes), Shapes: x.Shapes, Folds: x.Folds, Wall: x.HasWallTime(),
 		Findings: []finding{}, Notes: cleanAll(slices.Concat(v.run.Damage, x.Report.Notes)), Views: []string{"flow", "groups"}, Replays: v.options.Replay,
 	}
+	if x.Folded > 0 {
+		o.Libraries = &libraries{Events: x.Folded, Unfolds: true}
+		for _, lane := range x.Lanes {
+			if lane.IsLibrary() {
+				o.Libraries.Goroutines++
+			}
+		}
+	}
 	if redact.Applied(v.run) {
 		o.LeftOut = redact.Note
 	}
@@ -85,7 +101,7 @@ func (v *Viewer) overview() *overview {
 	}
 	if !x.Whole {
 		o.Notes = append(o.Notes, "only the first "+display.Count(x.Events, "event")+" were read, so findings were not looked for")
-	} else if !x.Selection.KeepsAll() {
+	} else if x.Selection.Narrows() {
 		o.Notes = append(o.Notes, "the command's filters hide some events; causality, clocks and findings are those of the whole run")
 	}
 	for i, f := range slices.Concat(x.Report.Findings, x.Report.Warnings) {

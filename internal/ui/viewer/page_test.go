@@ -136,6 +136,12 @@ func TestPage(t *testing.T) {
 		p.expect("#finding", "deadlock", "mu.Lock()")
 		p.expectSelected("main@7")
 	})
+	for name, publish := range map[string]func(testing.TB, *history.Run, Options) string{"served": serve, "file": asFile} {
+		in("libraries, "+name, func(t *testing.T, p page) {
+			p.open(publish(t, historytest.Open(t, historytest.Service(t, t.TempDir(), 2).Path), Options{}))
+			unfoldLibraries(p)
+		})
+	}
 	in("a crowd", foldAndPan)
 	in("several processes", crossProcesses)
 	in("a file answers as the server does", compareSources)
@@ -258,6 +264,41 @@ func foldAndPan(t *testing.T, p page) {
 	}
 }
 
+func unfoldLibraries(p page) {
+	p.press("Escape")
+	rows, shown := "main.app.diagram.rows.length", "main.app.diagram.layout.shown"
+	folded := p.number(shown)
+	if p.number(rows) != 2 {
+		p.t.Fatalf("there are %v rows, want those of main and the handler", p.number(rows))
+	}
+	p.press("/")
+	p.Type("http.Get")
+	p.settle()
+	p.expect("#matches h2", "3 matches")
+	p.press("Enter", "n", "[")
+	p.expect("#event", "handle", "Brought by libraries to", "http.Get")
+	p.press("]")
+	p.click("#unfold-call", "Unfold")
+	p.expect("#event", "main.go:20", "net/http/http.go:100")
+	if p.number(shown) <= folded || p.number(rows) != 2 {
+		p.t.Fatalf("with one call unfolded, %v events are shown in %v rows", p.number(shown), p.number(rows))
+	}
+	p.press("U")
+	if p.number(shown) != folded {
+		p.t.Fatalf("folded again, %v events are shown, want %v", p.number(shown), folded)
+	}
+	p.press("U")
+	if p.number(rows) != 4 {
+		p.t.Fatalf("unfolded, there are %v rows", p.number(rows))
+	}
+	browsertest.Eval[any](p.Browser, `main.app.state.set({unfold: "", event: "main.2L@1"})`)
+	p.settle()
+	p.expect("#event", "net-dial")
+	if p.number(rows) != 3 {
+		p.t.Fatalf("a link into a library's goroutine leads to %v rows", p.number(rows))
+	}
+}
+
 func crossProcesses(t *testing.T, p page) {
 	dir := t.TempDir()
 	client, server := historytest.Start(t, dir, "client"), historytest.Start(t, dir, "server")
@@ -281,7 +322,8 @@ const answers = `(async ({source, run}) => {
 	}
 	await source.resource("cuts"), await source.resource("groups")
 	const rows = Array.from({length: run.goroutines}, (_, lane) => [lane, 1])
-	for (const lens of [{wall: false, only: []}, {wall: true, only: []}, {wall: false, only: [{not: true, ids: ["main.1"]}]}]) {
+	for (const lens of [{wall: false, only: []}, {wall: true, only: []}, {wall: false, only: [{not: true, ids: ["main.1"]}]},
+		...run.libraries ? [{only: [], unfold: true}, {only: [], opened: ["main@8", "main.2L@3"]}] : []]) {
 		const {extent} = await ask("layout", lens), {events} = await ask("find", {...lens, limit: 200})
 		for (const {id} of events.filter((_, i) => i % Math.ceil(events.length / 5) === 0)) {
 			await ask("detail", {...lens, id})
@@ -294,7 +336,7 @@ const answers = `(async ({source, run}) => {
 
 func compareSources(t *testing.T, p page) {
 	random := historytest.Random(t, t.TempDir(), 1, 100).Path
-	for _, path := range []string{stuck(t).Path, random} {
+	for _, path := range []string{stuck(t).Path, random, historytest.Service(t, t.TempDir(), 2).Path} {
 		var lines [2][]string
 		for i, publish := range []func(testing.TB, *history.Run, Options) string{serve, asFile} {
 			p.open(publish(t, historytest.Open(t, path), Options{}))

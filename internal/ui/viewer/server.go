@@ -52,7 +52,7 @@ func (v *Viewer) NewServer(address *net.TCPAddr) *Server {
 		answer(w, func() (any, error) { return locked(v, v.resource)(r.URL.Query().Get("name")) })
 	})
 	s.routes.Handle("POST /api/layout", asked(locked(v, func(lens diagram.Lens) (diagram.Layout, error) {
-		if err := diagram.CheckTerms(lens.Only); err != nil {
+		if err := lens.Check(); err != nil {
 			return diagram.Layout{}, err
 		}
 		return v.index.Layout(lens), nil

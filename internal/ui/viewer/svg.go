@@ -144,19 +144,39 @@ func (p *picture) drawArrows() {
 		if r.node == diagram.NoItem {
 			continue
 		}
+		for _, passage := range p.Passages[r.node] {
+			p.arrow(passage.Sender, p.tailY(passage), to, true)
+		}
+		direct := func(cause diagram.Item, message bool) {
+			if p.Shape[cause] != 0 && p.shape(cause).Category != diagram.CategoryLibrary && p.shape(r.node).Category != diagram.CategoryLibrary {
+				p.arrow(cause, p.y(p.rowOf[cause]), to, message)
+			}
+		}
 		if from := p.From[r.node]; from != diagram.NoItem {
-			p.arrow(p.rowOf[from], to, true)
+			direct(from, true)
 		}
 		for _, cause := range p.causesOf(r.node) {
 			if kind := p.shape(cause).Kind; kind != "recv" && p.Lane[cause] != p.Lane[r.node] {
-				p.arrow(p.rowOf[cause], to, kind == "net-write")
+				direct(cause, kind == "net-write")
 			}
 		}
 	}
 }
 
-func (p *picture) arrow(from, to int, message bool) {
-	x1, y1, x2, y2 := p.x(p.rows[from].node), p.y(from), p.x(p.rows[to].node), p.y(to)
+// tailY returns the height at which a passage leaves its sender's line. Within a call, that is between two rows.
+func (p *picture) tailY(passage diagram.Passage[diagram.Item]) float64 {
+	row := p.rowOf[passage.Sender]
+	if passage.Tail == passage.Sender {
+		return p.y(row)
+	}
+	for row > 0 && (p.rows[row-1].node == diagram.NoItem || p.Step[p.rows[row-1].node] > p.Step[passage.Tail]) {
+		row--
+	}
+	return p.y(row) - rowHeight/2
+}
+
+func (p *picture) arrow(from diagram.Item, y1 float64, to int, message bool) {
+	x1, x2, y2 := p.x(from), p.x(p.rows[to].node), p.y(to)
 	bendX, bendY := (x1+x2)/2, (y1+y2)/2
 	if x1 == x2 {
 		bendX += min(p.pitch(), 26)
@@ -167,7 +187,7 @@ func (p *picture) arrow(from, to int, message bool) {
 	if !message {
 		class, stroke = "cause", `stroke-dasharray="3 3" opacity=".7"`
 	}
-	color := colorOf(p.shape(p.rows[from].node))
+	color := colorOf(p.shape(from))
 	p.printf(`<g class="%s"><path d="M%.1f %.1fQ%.1f %.1f %.1f %.1f" fill="none" stroke="%s" %s/><path d="M%.1f %.1fl%.1f %.1f %.1f %.1fz" fill="%[8]s"/></g>`,
 		class, x1, y1, bendX, bendY, x2-10*dx, y2-10*dy, color, stroke, x2-5*dx, y2-5*dy, -7*dx-3*dy, -7*dy+3*dx, 6*dy, -6*dx)
 }

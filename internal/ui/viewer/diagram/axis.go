@@ -2,22 +2,37 @@ package diagram
 
 import (
 	"cmp"
+	"errors"
 	"maps"
 	"math"
 	"reflect"
 	"slices"
 	"strings"
+
+	"github.com/ddgen/ddgen/internal/history/display"
 )
 
 // A Lens says which events a diagram has, and by which clock it places them.
 type Lens struct {
 	Wall bool   `json:"wall,omitempty"`
 	Only []Term `json:"only,omitempty"`
+
+	Unfold bool     `json:"unfold,omitempty"` // all that happens in libraries
+	Opened []string `json:"opened,omitempty"` // or else the calls that hold the events with these ids
+}
+
+// Check refuses a lens that has too many parts.
+func (l Lens) Check() error {
+	if len(l.Opened) > maxTerms {
+		return errors.New("at most " + display.Count(maxTerms, "call") + " can be unfolded one by one")
+	}
+	return checkTerms(l.Only)
 }
 
 // An axis is the place of every node under one lens.
 type axis struct {
 	lens   Lens
+	shape  []int32 // see shapesUnder
 	at     []float64
 	shown  []bool
 	extent float64
@@ -33,8 +48,8 @@ func (x *Index) axisOf(lens Lens) *axis {
 	if x.axis != nil && reflect.DeepEqual(x.axis.lens, lens) {
 		return x.axis
 	}
-	a := &axis{lens: lens, shown: make([]bool, len(x.shape))}
-	keeps := x.matcher(lens.Only)
+	a := &axis{lens: lens, shape: x.shapesUnder(lens), shown: make([]bool, len(x.shape))}
+	keeps := x.matcher(a, lens.Only)
 	for n := range a.shown {
 		a.shown[n] = keeps(Node(n))
 	}
@@ -51,7 +66,11 @@ func (x *Index) axisOf(lens Lens) *axis {
 		if a.shown[n] {
 			block := &a.blocks[n/blockSize]
 			block.begin, block.end = min(block.begin, a.at[n]), max(block.end, a.at[n])
-			block.begin = min(block.begin, a.at[cmp.Or(x.Previous(n), n)], a.at[cmp.Or(x.From(n), n)])
+			previous, _ := x.waitBefore(a, n)
+			block.begin = min(block.begin, a.at[cmp.Or(previous, n)], a.at[cmp.Or(x.From(n), n)])
+			for _, p := range x.passagesTo(a, n) {
+				block.begin = min(block.begin, a.at[p.Tail])
+			}
 			for _, cause := range x.arrowCauses(n) {
 				block.begin = min(block.begin, a.at[cause])
 			}

@@ -22,14 +22,15 @@ var errTooLarge = fmt.Errorf("the run has more than %s events, which is too many
 
 type builder struct {
 	*Index
-	limit int
-	nodes *eventgraph.Builder
+	unfolded *filter.Selection // Selection without its folding
+	limit    int
+	nodes    *eventgraph.Builder
 
 	shapes         map[shapeKey]int32
 	objectNumber   map[history.Object]int32
 	familyOf       []*family // by object
 	families       map[family]*family
-	hues           map[[2]string]int
+	calls          map[[2]string]*trace.Site // by position and callee
 	colors, epochs []uint32
 }
 
@@ -39,6 +40,14 @@ func Build(run *history.Run, wanted filter.Filter) (*Index, error) {
 	if err != nil {
 		return nil, errors.New(display.Clean(err.Error()))
 	}
+	unfolded := selection
+	if selection.Folds() {
+		wanted.Unfold = true
+		unfolded, err = wanted.Select(run)
+		if err != nil {
+			return nil, errors.New(display.Clean(err.Error()))
+		}
+	}
 	nodes := eventgraph.NewBuilder(run, eventgraph.Lamports, eventgraph.Times)
 	b := &builder{
 		Index: &Index{
@@ -46,8 +55,8 @@ func Build(run *history.Run, wanted filter.Filter) (*Index, error) {
 			tags: map[string][]uint32{}, parts: map[string][]Stretch{}, Report: new(findings.Report),
 			events: nodes.Graph, shape: make([]int32, 1), object: make([]int32, 1),
 		},
-		limit: wanted.Limit, nodes: nodes, shapes: map[shapeKey]int32{}, objectNumber: map[history.Object]int32{},
-		familyOf: []*family{{}}, families: map[family]*family{}, hues: map[[2]string]int{},
+		unfolded: unfolded, limit: wanted.Limit, nodes: nodes, shapes: map[shapeKey]int32{}, objectNumber: map[history.Object]int32{},
+		familyOf: []*family{{}}, families: map[family]*family{}, calls: map[[2]string]*trace.Site{},
 	}
 	b.layLanes()
 	walk := run.Walk(history.Options{})
@@ -60,6 +69,8 @@ func Build(run *history.Run, wanted filter.Filter) (*Index, error) {
 		return nil, err
 	}
 	b.finishTags()
+	b.giveHues()
+	b.findPassages()
 	b.laySteps()
 	return b.Index, nil
 }
@@ -169,7 +180,7 @@ func (b *builder) add(e *history.Event) {
 		return
 	}
 	n := b.push(e)
-	if !b.Selection.Keeps(e) {
+	if !b.unfolded.Keeps(e) {
 		return
 	}
 	key := shapeKey{site: e.Site, family: b.familyOf[b.object[n]], kind: e.Kind, flags: e.Flags &^ trace.Direct}
@@ -185,8 +196,10 @@ func (b *builder) add(e *history.Event) {
 	if (e.Kind == trace.TestEnd || e.Kind == trace.Return) && e.Value == 1 || e.Kind == trace.Quit && e.Value != 0 {
 		key.marks |= failed
 	}
+	if b.foldEvent(&key, e) {
+		b.Events++
+	}
 	b.shape[n] = b.shapeOf(key)
-	b.Events++
 	b.noteValue(n, e)
 }
 
@@ -198,12 +211,16 @@ func (b *builder) addWait(lane *Lane, marks shapeMarks) {
 	}
 	// To the filter it is any of the operations that it wants, at the time of the goroutine's last event.
 	keeps := func(want history.Want) bool {
-		return b.Selection.Keeps(&history.Event{
+		return b.unfolded.Keeps(&history.Event{
 			Ref: history.Ref{Goroutine: lane.Goroutine, Seq: lane.Last.Seq, Kind: want.Kind, Site: want.Site}, Object: want.Object,
 		})
 	}
 	kept := slices.ContainsFunc(lane.Block.Wants, keeps) || keeps(history.Want{Site: e.Site})
 	n := b.push(&e)
+	if kept && marks != failed && lane.IsIdle() && !b.Selection.Unfolds(&e) {
+		marks |= folded
+		b.Folded++
+	}
 	if kept {
 		b.shape[n] = b.shapeOf(shapeKey{site: e.Site, family: b.familyOf[b.object[n]], kind: trace.Block, marks: marks, state: lane.EndState})
 	}

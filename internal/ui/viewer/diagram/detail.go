@@ -24,6 +24,8 @@ type Choice struct {
 type Detail struct {
 	Brief
 	Shown   bool              `json:"shown"`
+	Folded  bool              `json:"folded,omitempty"` // the lens does not unfold it
+	Events  uint64            `json:"events,omitempty"` // of the call that it stands for
 	Object  string            `json:"object,omitempty"` // its id
 	About   string            `json:"about,omitempty"`  // what and where the object is
 	Value   string            `json:"value,omitempty"`
@@ -37,6 +39,9 @@ type Detail struct {
 	Receiver *Brief  `json:"receiver,omitempty"`
 	Causes   []Brief `json:"causes"` // in other goroutines, apart from Sender
 	Effects  []Brief `json:"effects"`
+	// Senders and Receivers are at the other ends of its passages.
+	Senders   []Brief `json:"senders,omitempty"`
+	Receivers []Brief `json:"receivers,omitempty"`
 	// The next three count in full what the lists may hold only the first of.
 	CauseCount  int `json:"causeCount"`
 	EffectCount int `json:"effectCount"`
@@ -64,16 +69,22 @@ func (x *Index) Detail(choice Choice) (*Detail, error) {
 	if n == None || int(n) > x.Len() {
 		return nil, fmt.Errorf("the run has no event %q", choice.ID)
 	}
-	if err := CheckTerms(choice.Only); err != nil {
+	if err := choice.Check(); err != nil {
 		return nil, err
 	}
 	a := x.axisOf(choice.Lens)
 	d := &Detail{
-		Brief: x.brief(a, n), Shown: a.shown[n], Object: x.objectID(x.object[n]), About: x.about(x.object[n]), Value: x.valueOf(n),
-		Wants: x.wants(n), Lamport: x.Lamport(n), Time: x.Recorded(n), Waited: x.Waited(n), Tags: x.tagsOf(n),
+		Brief: x.brief(a, n), Shown: a.shown[n], Folded: a.shape[n] == 0 && x.shape[n] != 0,
+		Wants: x.wants(n), Lamport: x.Lamport(n), Time: x.Recorded(n), Tags: x.tagsOf(n),
 		Causes: []Brief{}, Effects: []Brief{}, Vector: []Count{},
 	}
-	x.addNeighbours(d, a, n)
+	if x.isCall(a, n) {
+		d.Events, d.Waited = x.Call(n).Events, x.Call(n).Waited
+	} else {
+		d.Object, d.About, d.Value, d.Waited = x.objectID(x.object[n]), x.about(x.object[n]), x.valueOf(n), x.Waited(n)
+		x.addNeighbours(d, a, n)
+	}
+	x.addPassages(d, a, n)
 	x.addCone(d, a, n)
 	return d, nil
 }
@@ -112,7 +123,7 @@ func (x *Index) wants(n Node) (wants []string) {
 
 func (x *Index) addNeighbours(d *Detail, a *axis, n Node) {
 	add := func(list *[]Brief, count *int, other Node) {
-		if x.lane(other) != x.lane(n) {
+		if x.lane(other) != x.lane(n) && (x.Shapes[x.shape[n]].Folded || !x.isFoldedAway(a, other)) {
 			*count++
 			if *count <= maxListed {
 				*list = append(*list, x.brief(a, other))
@@ -172,6 +183,8 @@ func (x *Index) addCone(d *Detail, a *axis, apex Node) {
 	}
 	add(x.lane(apex))
 	for lane := range x.Lanes {
-		add(int32(lane))
+		if a.lens.Unfold || x.Folded == 0 || !x.Lanes[lane].IsLibrary() {
+			add(int32(lane))
+		}
 	}
 }

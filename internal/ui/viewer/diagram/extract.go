@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/ddgen/ddgen/clock"
+	"github.com/ddgen/ddgen/internal/history"
 )
 
 // An Item is the number of a node in an [Extract], from 0.
@@ -37,10 +38,24 @@ type Extract struct {
 	Values  map[Item]string     `json:"values"`
 	Wants   map[Item][]string   `json:"wants"`
 
+	Calls    map[Item]CallText        `json:"calls"`
+	Passages map[Item][]Passage[Item] `json:"passages"`
+	Through  map[Item][]Item          `json:"through"` // see [Index.AddPaths]
+
 	Shown   int  `json:"-"`
+	Unfolds bool `json:"unfolds"` // it has the events in libraries; if not, a call has only the shape of a whole call
 	Dropped int  `json:"-"`       // the earlier nodes that would have been shown
 	Vectors bool `json:"vectors"` // it has the whole past of each node
 	Paths   bool `json:"-"`       // it has every path between two nodes that are shown
+
+	items []Item // by node
+}
+
+// A CallText is what an extract has of a call into a library.
+type CallText struct {
+	First  uint64        `json:"first"`
+	Events uint64        `json:"events"`
+	Waited time.Duration `json:"waited"`
 }
 
 // A LaneText is what an extract has of a goroutine.
@@ -49,6 +64,7 @@ type LaneText struct {
 	Name    string `json:"name"`
 	Fold    int32  `json:"fold"`
 	Running bool   `json:"running,omitempty"`
+	Library bool   `json:"library,omitempty"` // it is a library's own
 }
 
 // An ObjectText is what an extract has of an object.
@@ -59,18 +75,21 @@ type ObjectText struct {
 
 // Extract returns the latest nodes that can be shown, up to a limit. It has up to carriers
 // more that are not shown and that causality passes through, with nothing but their place.
+// The events in libraries are whole if they are no more than that.
 func (x *Index) Extract(limit, carriers int) *Extract {
 	var nodes []Node
-	for n, shape := range x.shape {
-		if shape != 0 {
+	for n := range x.shape {
+		if x.foldedShape(Node(n)) != 0 {
 			nodes = append(nodes, Node(n))
 		}
 	}
 	e := &Extract{
 		Lanes: map[int32]LaneText{}, Objects: map[int32]ObjectText{}, Tags: map[string][]uint32{},
 		Values: map[Item]string{}, Wants: map[Item][]string{}, Shown: min(len(nodes), limit), Dropped: max(len(nodes)-limit, 0),
-		Parts: x.parts, Lane: []int32{},
+		Parts: x.parts, Lane: []int32{}, Calls: map[Item]CallText{}, Passages: map[Item][]Passage[Item]{}, Through: map[Item][]Item{},
+		items: slices.Repeat([]Item{NoItem}, len(x.shape)),
 	}
+	e.Unfolds = x.Folded > 0 && x.Folded <= carriers && e.Dropped == 0
 	if e.Dropped > 0 {
 		slices.SortFunc(nodes, func(a, b Node) int { return cmp.Or(cmp.Compare(x.step[a], x.step[b]), cmp.Compare(a, b)) })
 	}
@@ -78,6 +97,17 @@ func (x *Index) Extract(limit, carriers int) *Extract {
 	shown := make([]bool, len(x.shape))
 	for _, n := range nodes {
 		shown[n] = true
+	}
+	for n, shape := range x.shape {
+		if e.Unfolds && shape != 0 && !shown[n] {
+			shown[n], nodes = true, append(nodes, Node(n))
+		}
+	}
+	tails := map[Node]bool{}
+	for n, passages := range x.passages {
+		for _, p := range passages {
+			tails[p.Tail] = tails[p.Tail] || shown[n] && shown[p.Sender]
+		}
 	}
 	c := x.newCone(nodes...)
 	var before, between int
@@ -90,13 +120,41 @@ func (x *Index) Extract(limit, carriers int) *Extract {
 		}
 	}
 	e.Vectors, e.Paths = before <= carriers, between <= carriers
-	to := extractor{Index: x, e: e, items: slices.Repeat([]Item{NoItem}, len(x.shape)), hubs: map[Node][]Item{}}
+	to := extractor{Index: x, e: e, items: e.items, hubs: map[Node][]Item{}}
 	for n := Node(1); int(n) <= x.Len(); n++ {
-		if light := x.light(&c, n); shown[n] || e.Vectors && light&Past != 0 || e.Paths && light == Past|Future {
+		if light := x.light(&c, n); shown[n] || tails[n] || e.Vectors && light&Past != 0 || e.Paths && light == Past|Future {
 			to.copy(n, shown[n])
 		}
 	}
+	for n, passages := range x.passages {
+		for _, p := range passages {
+			if shown[n] && shown[p.Sender] {
+				e.Passages[e.items[n]] = append(e.Passages[e.items[n]], Passage[Item]{e.items[p.Sender], e.items[p.Tail]})
+			}
+		}
+	}
 	return e
+}
+
+// AddPaths gives an extract that lacks some Paths an edge for each, so that its events are ordered as in the whole run. It reads the run again.
+func (x *Index) AddPaths(e *Extract) error {
+	itemOf := func(r history.Ref) Item { return e.items[x.Node(r.Goroutine, r.Seq)] }
+	walk, read := x.Run.Walk(history.Options{}), 0
+	walk.Restrict(func(event *history.Event) bool { return itemOf(event.Ref) != NoItem })
+	for event, err := range walk.Events() {
+		if err != nil {
+			return err
+		}
+		for _, cause := range event.Through {
+			e.Through[itemOf(event.Ref)] = append(e.Through[itemOf(event.Ref)], itemOf(cause))
+		}
+		read++
+		if read == x.events.Len() {
+			break
+		}
+	}
+	e.Paths = true
+	return nil
 }
 
 // An extractor copies nodes to an extract.
@@ -137,10 +195,18 @@ func (x *extractor) copy(n Node, shown bool) {
 	x.items[n], e.Seq[item] = item, x.Seq(n)
 	if e.Lanes[lane].ID == "" {
 		own := &x.Lanes[lane]
-		e.Lanes[lane] = LaneText{ID: x.laneID(lane), Name: x.names.Function(own.Goroutine), Fold: own.Fold, Running: !own.isOver()}
+		e.Lanes[lane] = LaneText{ID: x.laneID(lane), Name: x.names.Function(own.Goroutine), Fold: own.Fold, Running: !own.isOver(), Library: own.IsLibrary()}
 	}
 	if !shown {
 		return
+	}
+	if x.Shape(n).Category == CategoryLibrary {
+		call := x.Call(n)
+		e.Calls[item] = CallText{First: call.First, Events: call.Events, Waited: call.Waited}
+		if !e.Unfolds {
+			e.Shape[item] = x.foldedShape(n)
+			return
+		}
 	}
 	object := x.object[n]
 	e.Shape[item], e.Object[item] = x.shape[n], object

@@ -18,7 +18,7 @@ type Brief struct {
 }
 
 func (x *Index) brief(a *axis, n Node) Brief {
-	return Brief{ID: x.ID(n), Name: x.names.Function(x.Goroutine(n)), Lane: x.lane(n), X: a.at[n], Shape: x.shape[n]}
+	return Brief{ID: x.ID(n), Name: x.names.Function(x.Goroutine(n)), Lane: x.lane(n), X: a.at[n], Shape: cmp.Or(a.shape[n], x.shape[n])}
 }
 
 // A Search asks for the next events in the diagram's order, which is by place and then by node.
@@ -41,10 +41,11 @@ type Found struct {
 
 // Find scans every node once.
 func (x *Index) Find(search Search) (Found, error) {
-	if err := CheckTerms(search.Only, search.Terms); err != nil {
+	if err := cmp.Or(search.Check(), checkTerms(search.Terms)); err != nil {
 		return Found{}, err
 	}
-	a, matches, limit := x.axisOf(search.Lens), x.matcher(search.Terms), max(1, min(search.Limit, maxFound))
+	a := x.axisOf(search.Lens)
+	matches, limit := x.matcher(a, search.Terms), max(1, min(search.Limit, maxFound))
 	direction, n := 1, Node(1)
 	if search.Backward {
 		direction, n = -1, Node(x.Len())

@@ -9,6 +9,7 @@
 package diagram
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -38,7 +39,8 @@ type Index struct {
 	Shapes    []Shape // the first is that of nodes which are never shown
 	Report    *findings.Report
 	Waits     []findings.Wait
-	Events    int  // that the filter kept
+	Events    int  // that the filter kept; a call into a library is one
+	Folded    int  // the nodes in libraries that a lens can unfold
 	Whole     bool // no limit ended the walk, so that Report and the end states are known
 
 	events *eventgraph.Graph // Graph without the waits
@@ -49,11 +51,12 @@ type Index struct {
 	step   []int32
 	tags   map[string][]uint32
 
-	parts   map[string][]Stretch
-	objects []history.Object // the first is none
-	values  []nodeValue      // in order of node
-	laneOf  []int32          // by Goroutine.Index
-	names   *display.Names
+	passages map[Node][]Passage[Node] // by the event that they end at
+	parts    map[string][]Stretch
+	objects  []history.Object // the first is none
+	values   []nodeValue      // in order of node
+	laneOf   []int32          // by Goroutine.Index
+	names    *display.Names
 
 	wall     []float64 // made on demand, as are the rest
 	laneByID map[string]int32
@@ -82,8 +85,8 @@ func (x *Index) nodesOf(lane int32) []Node { return x.Graph.Events(x.Lanes[lane]
 // LaneOf returns the number of g's lane.
 func (x *Index) LaneOf(g *history.Goroutine) int { return int(x.laneOf[g.Index]) }
 
-// Shape returns the shape of n.
-func (x *Index) Shape(n Node) *Shape { return &x.Shapes[x.shape[n]] }
+// Shape returns the shape of n while libraries are folded.
+func (x *Index) Shape(n Node) *Shape { return &x.Shapes[x.foldedShape(n)] }
 
 // ID returns the id of n, without the process if the run has only one.
 func (x *Index) ID(n Node) string {
@@ -133,7 +136,7 @@ func (x *Index) Lookup(id string) Node {
 	return None
 }
 
-// Latest returns the last node at a position of the goroutine with that id. If it has
+// Latest returns the last node at a position of the goroutine with that id, preferring those that are not folded. If it has
 // none there, it returns its last node of all, and None if there is no such goroutine.
 func (x *Index) Latest(goroutine, position string) Node {
 	lane := x.findLane(goroutine)
@@ -141,12 +144,21 @@ func (x *Index) Latest(goroutine, position string) Node {
 		return None
 	}
 	nodes := x.nodesOf(lane)
+	last := None
+	for _, n := range slices.Backward(nodes) {
+		if x.Shape(n).position == position && position != "" {
+			return n
+		}
+		if last == None && !x.Shapes[x.shape[n]].Folded {
+			last = n
+		}
+	}
 	for _, n := range slices.Backward(nodes) {
 		if x.Shapes[x.shape[n]].position == position && position != "" {
 			return n
 		}
 	}
-	return nodes[len(nodes)-1]
+	return cmp.Or(last, nodes[len(nodes)-1])
 }
 
 // The tags that cut a run: the events of a process whose tag is below a number lie before that cut.

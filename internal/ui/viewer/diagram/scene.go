@@ -101,15 +101,12 @@ func (w *Window) check(lanes int) error {
 		}
 		end = int64(row[0]) + int64(row[1])
 	}
-	return CheckTerms(w.Only, w.Search)
+	return cmp.Or(w.Check(), checkTerms(w.Search))
 }
 
-// CheckTerms refuses lists that are too long.
-func CheckTerms(lists ...[]Term) error {
-	for _, terms := range lists {
-		if len(terms) > maxTerms || slices.ContainsFunc(terms, func(t Term) bool { return len(t.IDs) > maxTerms }) {
-			return errors.New("a search or a filter may have at most " + display.Count(maxTerms, "term") + ", and a term as many ids")
-		}
+func checkTerms(terms []Term) error {
+	if len(terms) > maxTerms || slices.ContainsFunc(terms, func(t Term) bool { return len(t.IDs) > maxTerms }) {
+		return errors.New("a search or a filter may have at most " + display.Count(maxTerms, "term") + ", and a term as many ids")
 	}
 	return nil
 }
@@ -125,7 +122,13 @@ type sceneBuilder struct {
 	rowOf       []int32 // by lane, from 1
 	scene       Scene
 	bins        [][]Mark // by row
-	arrows      [][2]Node
+	arrows      []edge
+}
+
+// An edge is an arrow that a scene may have. It has the shape of cause, and begins at the place of tail.
+type edge struct {
+	cause, tail, effect Node
+	message             bool
 }
 
 // Scene returns what lies in a window. Its time follows the events near the window, and the number of lanes.
@@ -136,7 +139,7 @@ func (x *Index) Scene(w Window) (Scene, error) {
 	s := &sceneBuilder{Index: x, Window: w, axis: x.axisOf(w.Lens), cone: x.coneOf(x.Lookup(w.Selected)), rowOf: make([]int32, len(x.Lanes))}
 	s.checkpoints = x.tags[TagCheckpoint]
 	if len(w.Search) > 0 {
-		s.found = x.matcher(w.Search)
+		s.found = x.matcher(s.axis, w.Search)
 	}
 	for s.gather() > maxMarks {
 		s.Bin *= 2
@@ -215,7 +218,7 @@ func (s *sceneBuilder) mark(row int32, n Node) bool {
 	m := &s.bins[row][int(math.Floor(s.axis.at[n]/s.Bin)-first)]
 	found, light := s.found != nil && s.found(n), s.light(&s.cone, n)
 	rank := int8(1)
-	switch shape := &s.Shapes[s.shape[n]]; {
+	switch shape := &s.Shapes[s.axis.shape[n]]; {
 	case light == Past|Future:
 		rank = 5
 	case found:
@@ -228,7 +231,7 @@ func (s *sceneBuilder) mark(row int32, n Node) bool {
 	if rank > m.rank {
 		m.Node, m.rank = n, rank
 	}
-	if hue := s.Shapes[s.shape[n]].Hue; hue != 0 {
+	if hue := s.Shapes[s.axis.shape[n]].Hue; hue != 0 {
 		m.Hues = [2]int{min(cmp.Or(m.Hues[0], hue), hue), max(m.Hues[1], hue)}
 	}
 	m.Count, m.Light, m.Found = m.Count+1, m.Light|light, m.Found || found
@@ -237,20 +240,28 @@ func (s *sceneBuilder) mark(row int32, n Node) bool {
 
 // link notes the arrows into n and the wait before it, as far as they touch the window.
 func (s *sceneBuilder) link(row int32, n Node) {
-	add := func(cause Node) {
-		if s.axis.shown[cause] && s.axis.at[cause] <= s.To && (row >= 0 || s.rowOf[s.lane(cause)] > 0) {
-			s.arrows = append(s.arrows, [2]Node{cause, n})
+	add := func(e edge) {
+		if s.axis.shown[e.cause] && s.axis.at[e.tail] <= s.To && (row >= 0 || s.rowOf[s.lane(e.cause)] > 0) {
+			s.arrows = append(s.arrows, e)
+		}
+	}
+	addDirect := func(cause Node) {
+		if !s.isCall(s.axis, n) && !s.isCall(s.axis, cause) {
+			add(edge{cause, cause, n, s.isMessage(cause, n)})
 		}
 	}
 	if from := s.Graph.From(n); from != None {
-		add(from)
+		addDirect(from)
 	}
 	for _, cause := range s.arrowCauses(n) {
 		if s.isDrawn(cause, n) {
-			add(cause)
+			addDirect(cause)
 		}
 	}
-	previous, waited := s.Previous(n), s.Waited(n)
+	for _, p := range s.passagesTo(s.axis, n) {
+		add(edge{p.Sender, p.Tail, n, true})
+	}
+	previous, waited := s.waitBefore(s.axis, n)
 	if row >= 0 && s.Rows[row][1] == 1 && previous != None && (waited > 0 || s.isWait(n)) {
 		begin, end := s.axis.at[previous], s.axis.at[n]
 		if s.Wall && waited > 0 {
@@ -266,7 +277,7 @@ func (s *sceneBuilder) finishMarks() {
 	for row, bins := range s.bins {
 		for _, m := range bins {
 			if m.Count > 0 {
-				m.X, m.Shape, m.Guessed, m.Tags = s.axis.at[m.Node], s.shape[m.Node], s.Wall && s.Recorded(m.Node) == 0, s.tagsOf(m.Node)
+				m.X, m.Shape, m.Guessed, m.Tags = s.axis.at[m.Node], s.axis.shape[m.Node], s.Wall && s.Recorded(m.Node) == 0, s.tagsOf(m.Node)
 				s.scene.Rows[row].Marks = append(s.scene.Rows[row].Marks, m)
 			}
 		}
@@ -293,18 +304,19 @@ func (s *sceneBuilder) sampleArrows() {
 	for count := len(s.arrows); count > maxArrows; count /= 2 {
 		threshold /= 2
 	}
-	for _, ends := range s.arrows {
-		if from, to := ends[0], ends[1]; uint32(from+to)*2654435761 <= threshold {
+	for _, e := range s.arrows {
+		if uint32(e.tail+e.effect)*2654435761 <= threshold {
+			from := s.end(e.tail)
+			from.Shape = s.axis.shape[e.cause]
 			s.scene.Arrows = append(s.scene.Arrows, Arrow{
-				From: s.end(from), To: s.end(to), Light: s.light(&s.cone, from) & s.light(&s.cone, to),
-				Message: s.isMessage(from, to),
+				From: from, To: s.end(e.effect), Light: s.light(&s.cone, e.tail) & s.light(&s.cone, e.effect), Message: e.message,
 			})
 		}
 	}
 }
 
 func (s *sceneBuilder) end(n Node) End {
-	end := End{Lane: s.lane(n), X: s.axis.at[n], Shape: s.shape[n]}
+	end := End{Lane: s.lane(n), X: s.axis.at[n], Shape: s.axis.shape[n]}
 	if levels := s.tags[TagSnapshot]; levels != nil {
 		end.Level = levels[n]
 	}
@@ -313,7 +325,7 @@ func (s *sceneBuilder) end(n Node) End {
 
 // isMessage reports whether the edge from cause to n carries a value, or the bytes of a connection.
 func (x *Index) isMessage(cause, n Node) bool {
-	return cause == x.From(n) || x.Shape(cause).key.kind == trace.NetWrite && x.Shape(n).key.kind == trace.NetRead
+	return cause == x.From(n) || x.Shapes[x.shape[cause]].key.kind == trace.NetWrite && x.Shapes[x.shape[n]].key.kind == trace.NetRead
 }
 
 // isDrawn reports whether a diagram has an arrow for the edge from cause to n, which is not a message's.

@@ -21,7 +21,7 @@ func Name(name string) string { return display.Clip(name, maxName) }
 // them all, and say which events it wants by their shapes. Its text is clean.
 type Shape struct {
 	Kind     string   `json:"kind"`
-	Category string   `json:"category"`         // channel, network, goroutine, lock, sync, time, test, call, wait or other
+	Category string   `json:"category"`         // channel, network, goroutine, lock, sync, time, test, call, library, wait or other
 	Label    string   `json:"label"`            // such as "send jobs"
 	Object   string   `json:"object,omitempty"` // its name
 	Made     string   `json:"made,omitempty"`   // where the object was made or first used
@@ -36,6 +36,13 @@ type Shape struct {
 	Logged   bool     `json:"logged,omitempty"` // the trace holds the value that it received
 	Count    int      `json:"count"`
 
+	// An event in a library has the Pos of the user's call that led to it, if one did.
+	Callee      string `json:"callee,omitempty"` // what that called
+	Inner       string `json:"inner,omitempty"`  // the library's own line
+	InnerSource string `json:"innerSource,omitempty"`
+	Folded      bool   `json:"folded,omitempty"` // it is shown only where a lens unfolds it
+	Call        int32  `json:"call,omitempty"`   // or else as this shape, since it stands for its call
+
 	key      shapeKey
 	position string // in full
 }
@@ -47,6 +54,7 @@ type shapeKey struct {
 	flags  trace.Flags
 	marks  shapeMarks
 	state  history.EndState // of a wait
+	call   int32            // as Shape.Call
 }
 
 type shapeMarks uint8
@@ -57,6 +65,8 @@ const (
 	unreceived
 	logged
 	withheld
+	folded
+	wholeCall
 )
 
 // A family is the objects that one statement made, or that go by one name where they are first used.
@@ -67,6 +77,9 @@ type family struct {
 }
 
 func (b *builder) shapeOf(key shapeKey) int32 {
+	if key.marks&wholeCall != 0 {
+		key.site = b.callSite(key.site)
+	}
 	number, known := b.shapes[key]
 	if !known {
 		number = int32(len(b.Shapes))
@@ -74,6 +87,15 @@ func (b *builder) shapeOf(key shapeKey) int32 {
 	}
 	b.Shapes[number].Count++
 	return number
+}
+
+// callSite returns one site for all those under a call of the user's, whichever of them a call ends at.
+func (b *builder) callSite(site *trace.Site) *trace.Site {
+	call := [2]string{history.Position(site), site.Callee}
+	if b.calls[call] == nil {
+		b.calls[call] = site
+	}
+	return b.calls[call]
 }
 
 func (b *builder) newShape(key shapeKey) Shape {
@@ -86,18 +108,20 @@ func (b *builder) newShape(key shapeKey) Shape {
 	if f.site != nil && f.class != trace.ClassTests {
 		s.Object, s.Made = Name(f.name), b.names.Position(f.site)
 	}
-	if s.Category == "channel" || s.Category == "network" {
-		// Sites are told apart by their text, so that the processes of one program share their hues.
-		sort := [2]string{s.Object, s.Made}
-		if b.hues[sort] == 0 && f.site != nil {
-			b.hues[sort] = len(b.hues) + 1
-		}
-		s.Hue = b.hues[sort]
+	s.Folded, s.Call = key.marks&folded != 0, key.call
+	if key.marks&wholeCall != 0 {
+		s.Kind, s.Category, s.Label = CategoryLibrary, CategoryLibrary, b.names.Callee(key.site)
+		return s
+	}
+	if key.site.Inner != nil {
+		s.Callee, s.Inner, s.InnerSource = b.names.Callee(key.site), b.names.Inner(key.site), display.Clip(key.site.Inner.Source, maxSource)
 	}
 	switch {
 	case key.kind == trace.Block:
 		s.Kind, s.Label = "waiting", key.state.String()
-		if s.Object != "" {
+		if key.site.Inner != nil && key.site.HasUserFrame() {
+			s.Label += " in " + s.Callee
+		} else if s.Object != "" {
 			s.Label += " on " + s.Object
 		}
 		s.Remarks = []string{stateRemarks[key.state]}
@@ -109,6 +133,25 @@ func (b *builder) newShape(key shapeKey) Shape {
 	}
 	s.remark(key, f.class == trace.ClassTimer)
 	return s
+}
+
+// giveHues numbers the sorts of channel and connection. The user's come first, since the colors repeat after a few.
+func (b *builder) giveHues() {
+	hues := map[[2]string]int{}
+	for _, folded := range []bool{false, true} {
+		for i := range b.Shapes {
+			s := &b.Shapes[i]
+			if s.Folded != folded || s.Category != "channel" && s.Category != "network" {
+				continue
+			}
+			// Sites are told apart by their text, so that the processes of one program share their hues.
+			sort := [2]string{s.Object, s.Made}
+			if hues[sort] == 0 && s.key.family.site != nil {
+				hues[sort] = len(hues) + 1
+			}
+			s.Hue = hues[sort]
+		}
+	}
 }
 
 var stateRemarks = map[history.EndState]string{

@@ -30,17 +30,17 @@ type test struct {
 }
 
 // matcher returns a function that reports whether a node can be shown and meets every term.
-func (x *Index) matcher(terms []Term) func(Node) bool {
+func (x *Index) matcher(a *axis, terms []Term) func(Node) bool {
 	tests := make([]test, len(terms))
 	for i, term := range terms {
 		tests[i] = x.prepare(term)
 	}
 	return func(n Node) bool {
-		if x.shape[n] == 0 {
+		if a.shape[n] == 0 {
 			return false
 		}
 		for i := range tests {
-			if x.meets(n, &tests[i]) == tests[i].Not {
+			if x.meets(a, n, &tests[i]) == tests[i].Not {
 				return false
 			}
 		}
@@ -48,11 +48,10 @@ func (x *Index) matcher(terms []Term) func(Node) bool {
 	}
 }
 
-func (x *Index) meets(n Node, t *test) bool {
-	return t.shapes[x.shape[n]] || t.folds[x.Lanes[x.lane(n)].Fold] ||
-		slices.Contains(t.lanes, x.lane(n)) || slices.Contains(t.objects, x.object[n]) || slices.Contains(t.nodes, n) ||
-		t.valued != nil && t.valued[n] || t.stretches != nil && x.isWithin(n, t.stretches) ||
-		t.numbers != nil && t.Low <= t.numbers[n] && t.numbers[n] <= t.High
+func (x *Index) meets(a *axis, n Node, t *test) bool {
+	return t.shapes[a.shape[n]] || t.folds[x.Lanes[x.lane(n)].Fold] || slices.Contains(t.lanes, x.lane(n)) || slices.Contains(t.nodes, n) ||
+		(slices.Contains(t.objects, x.object[n]) || t.valued != nil && t.valued[n]) && !x.isCall(a, n) ||
+		t.stretches != nil && x.isWithin(n, t.stretches) || t.numbers != nil && t.Low <= t.numbers[n] && t.numbers[n] <= t.High
 }
 
 func (x *Index) isWithin(n Node, stretches map[int32]Stretch) bool {

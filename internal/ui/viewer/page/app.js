@@ -16,6 +16,8 @@ import { renderToolbars } from "./toolbar.js";
 
 /** How many matches the panel lists. */
 const LISTED = 50;
+/** How many calls can be unfolded one by one. */
+const MAX_OPENED = 64;
 
 export class App {
   /** @type {Detail | null} */ detail = null;
@@ -56,6 +58,25 @@ export class App {
 
   get view() {
     return this.views.includes(this.state.values.view) ? this.state.values.view : "";
+  }
+
+  /** The part of the lens that says what is shown of libraries. */
+  get unfolding() {
+    const unfold = this.run.libraries?.unfolds ? this.state.values.unfold : "";
+    return unfold === "all" ? { unfold: true, opened: [] } : { unfold: false, opened: items(unfold).map(decodeURIComponent) };
+  }
+
+  /** Unfolds the call that holds an event. The oldest gives way when there are too many. @param {string} id */
+  unfoldCall(id) {
+    this.state.set({ unfold: [...this.unfolding.opened, id].slice(-MAX_OPENED).map((each) => each.replace(/[%,]/g, encodeURIComponent)).join(",") });
+  }
+
+  /** Unfolds all libraries, or folds whatever is unfolded. */
+  flipLibraries() {
+    const { unfold, event } = this.state.values;
+    if (!this.run.libraries?.unfolds) return;
+    const shape = this.detail && this.run.shapes[this.detail.shape];
+    this.state.set(unfold ? { unfold: "", event: shape?.folded && !shape.call ? "" : event } : { unfold: "all" });
   }
 
   /** @param {string} name */
@@ -100,7 +121,7 @@ export class App {
     const { run, source, diagram, state } = this;
     const [linked, hidden] = [state.arrived, items(values.hide).map((category) => ` -is:${category}`).join("")];
     state.arrived = false;
-    const lens = { wall: run.wall && values.clock === "wall", only: parseTerms(run, values.only + hidden) };
+    const lens = { wall: run.wall && values.clock === "wall", only: parseTerms(run, values.only + hidden), ...this.unfolding };
     // The tags of groups exist once their views have been worked out.
     const words = `${values.only} ${values.search}`;
     if (this.shows("group") || /\b(group|pattern):/.test(words)) await this.resource("groups");
@@ -111,6 +132,10 @@ export class App {
     if (this.changed("cuts", lens, this.cuts.length)) diagram.setCuts(this.cuts);
     if (this.changed("detail", lens, values.event, this.shows("group"))) {
       this.detail = diagram.detail = values.event ? await source.detail({ ...lens, id: values.event }).catch((error) => (toast(error.message, true), null)) : null;
+      if (this.detail?.folded) { // a link has led into a library
+        this.approaching = true;
+        return this.unfoldCall(this.detail.id);
+      }
     }
     if (this.changed("search", values.search)) diagram.search = parseTerms(run, values.search);
     if (this.changed("found", lens, values.search)) {

@@ -2,11 +2,13 @@
 
 /** @import {Lens, Run, Term} from "./types.js" */
 /**
- * @typedef {{lanes: Record<number, {id: string, name: string, fold: number, running?: boolean}>, objects: Record<number, {id: string, about: string}>,
+ * @typedef {{lanes: Record<number, {id: string, name: string, fold: number, running?: boolean, library?: boolean}>, objects: Record<number, {id: string, about: string}>,
  *   lane: number[], seq: number[], shape: number[], object: number[], from: number[], after: number[][], step: number[], wall: number[],
  *   lamport: number[], time: number[], waited: number[], tags: Record<string, number[]>, values: Record<number, string>,
- *   wants: Record<number, string[]>, parts: Record<string, {lane: number, first: number, last: number}[] | null>, vectors: boolean}} Extract
- * @typedef {{key: string, at: number[], shown: Uint8Array, nodes: number[], ordered: number[], extent: number}} Axis
+ *   wants: Record<number, string[]>, parts: Record<string, {lane: number, first: number, last: number}[] | null>, vectors: boolean,
+ *   calls: Record<number, {first: number, events: number, waited: number}>, passages: Record<number, {sender: number, tail: number}[]>,
+ *   through: Record<number, number[]>, unfolds: boolean}} Extract
+ * @typedef {{key: string, unfold: boolean, shape: number[], at: number[], shown: Uint8Array, nodes: number[], ordered: number[], extent: number}} Axis
  *   Its nodes are those that are shown; ordered has them by place.
  */
 
@@ -61,34 +63,62 @@ export class Index {
     return drawn.length > 0 ? Object.fromEntries(drawn.map(([tag, numbers]) => [tag, numbers[n]])) : undefined;
   }
 
-  /** @param {Term[]} [terms] @returns {(n: number) => boolean} */
-  matcher(terms = []) {
+  /** Returns the shape of a node while libraries are folded. @param {number} n */
+  foldedShape(n) {
+    const { folded, call = 0 } = this.run.shapes[this.data.shape[n]];
+    return folded ? call : this.data.shape[n];
+  }
+
+  /** Returns the call that a node stands for, or else the folded events next to it. @param {number} n or -1 */
+  foldAround(n) {
+    if (n < 0 || !this.run.shapes[this.data.shape[n]].folded) return [];
+    const nodes = this.ofLane.get(this.data.lane[n]) ?? [];
+    if (this.foldedShape(n)) return nodes.filter((m) => m <= n && this.data.seq[m] >= this.data.calls[n].first);
+    const [before, last] = [nodes.findLast((m) => m < n && this.foldedShape(m)) ?? -1, nodes.find((m) => m > n && this.foldedShape(m)) ?? Infinity];
+    return nodes.filter((m) => before < m && m <= last);
+  }
+
+  /** Reports whether a node stands for a whole call. @param {number[]} shape of each node @param {number} n */
+  isCall(shape, n) {
+    return this.run.shapes[shape[n]].category === "library";
+  }
+
+  /** @param {Axis} axis @param {number} n */
+  passagesTo(axis, n) {
+    return (!axis.unfold && this.data.passages[n]) || [];
+  }
+
+  /** @param {number[]} shape of each node @param {Term[]} [terms] @returns {(n: number) => boolean} */
+  matcher(shape, terms = []) {
     const { data } = this;
     const tests = terms.map(({ not, shapes, folds, ids = [], value, part = "", tag = "", low = 0, high = 0 }) => {
       const wanted = ids.map((id) => this.local(id));
-      const [shapeSet, foldSet, nodes] = [new Set(shapes), new Set(folds), new Set(ids.map((id) => this.lookup(id)))];
+      const [shapeSet, foldSet, nodes, valued] = [new Set(shapes), new Set(folds), new Set(ids.map((id) => this.lookup(id))), new Set()];
       for (const [n, text] of value ? Object.entries(data.values) : []) {
-        if (text.toLowerCase().includes(value?.toLowerCase() ?? "")) nodes.add(Number(n)).add(data.from[Number(n)]);
+        if (text.toLowerCase().includes(value?.toLowerCase() ?? "")) valued.add(Number(n)).add(data.from[Number(n)]);
       }
       const numbers = Object.hasOwn(data.tags, tag) ? data.tags[tag] : null;
       const stretches = new Map((Object.hasOwn(data.parts, part) ? (data.parts[part] ?? []) : []).map((s) => [s.lane, s]));
       const isWithin = (/** @type {number} */ n, s = stretches.get(data.lane[n])) => !!s && s.first <= data.seq[n] && data.seq[n] <= s.last;
       return (/** @type {number} */ n) =>
-        !!not !== (isWithin(n) || shapeSet.has(data.shape[n]) || foldSet.has(this.laneOf(n).fold) || nodes.has(n) ||
-          wanted.includes(this.laneOf(n).id) || wanted.includes(data.objects[data.object[n]]?.id) || (!!numbers && low <= numbers[n] && numbers[n] <= high));
+        !!not !== (isWithin(n) || shapeSet.has(shape[n]) || foldSet.has(this.laneOf(n).fold) || nodes.has(n) ||
+          wanted.includes(this.laneOf(n).id) || ((valued.has(n) || wanted.includes(data.objects[data.object[n]]?.id)) && !this.isCall(shape, n)) ||
+          (!!numbers && low <= numbers[n] && numbers[n] <= high));
     });
-    return (n) => data.shape[n] !== 0 && tests.every((test) => test(n));
+    return (n) => shape[n] !== 0 && tests.every((test) => test(n));
   }
 
   /** @param {Lens} lens @returns {Axis} */
-  axisOf({ wall, only }) {
-    const key = JSON.stringify([wall, only]);
+  axisOf({ wall, only, unfold = false, opened = [] }) {
+    const key = JSON.stringify([wall, only, unfold, opened]);
     if (this.axis?.key === key) return this.axis;
-    const [nodes, shown] = [this.nodes.filter(this.matcher(only)), new Uint8Array(this.nodes.length)];
+    const shape = unfold ? this.data.shape : this.nodes.map((n) => this.foldedShape(n));
+    for (const n of opened.flatMap((id) => this.foldAround(this.lookup(id)))) shape[n] = this.data.shape[n];
+    const [nodes, shown] = [this.nodes.filter(this.matcher(shape, only)), new Uint8Array(this.nodes.length)];
     for (const n of nodes) shown[n] = 1;
     const at = wall ? this.data.wall : this.closeGaps(nodes);
     const ordered = [...nodes].sort((a, b) => at[a] - at[b] || a - b);
-    return (this.axis = { key, at: at ?? [], shown, nodes, ordered, extent: this.nodes.reduce((most, n) => Math.max(most, at[n]), 0) });
+    return (this.axis = { key, unfold, shape, at: at ?? [], shown, nodes, ordered, extent: this.nodes.reduce((most, n) => Math.max(most, at[n]), 0) });
   }
 
   /** Numbers the steps at which something is shown. @param {number[]} shown */
@@ -108,7 +138,7 @@ export class Index {
     light.fill(0);
     if ((this.cone.apex = apex) < 0) return light;
     /** @param {number} n */
-    const causes = (n) => [previous[n], data.from[n], ...data.after[n]].filter((cause) => cause >= 0);
+    const causes = (n) => [previous[n], data.from[n], ...data.after[n], ...(data.through[n] ?? [])].filter((cause) => cause >= 0);
     light[apex] = PAST | FUTURE;
     for (let n = apex; n >= 0; n--) if (light[n] & PAST) for (const cause of causes(n)) light[cause] |= PAST;
     for (let n = apex + 1; n < light.length; n++) if (causes(n).some((cause) => light[cause] & FUTURE)) light[n] |= FUTURE;

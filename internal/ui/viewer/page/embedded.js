@@ -52,12 +52,13 @@ function layoutOf(index, lens) {
 
 /** @param {Index} index @param {Axis} axis @param {number} n @returns {Brief} */
 function briefOf(index, axis, n) {
-  return { id: index.idOf(n), name: index.laneOf(n).name, lane: index.data.lane[n], x: axis.at[n], shape: index.data.shape[n] };
+  return { id: index.idOf(n), name: index.laneOf(n).name, lane: index.data.lane[n], x: axis.at[n], shape: axis.shape[n] || index.data.shape[n] };
 }
 
 /** @param {Index} index @param {Search} search @returns {Found} */
 function find(index, search) {
-  const [axis, matches, beyond] = [index.axisOf(search), index.matcher(search.terms), index.lookup(search.beyond)];
+  const axis = index.axisOf(search);
+  const [matches, beyond] = [index.matcher(axis.shape, search.terms), index.lookup(search.beyond)];
   const [first, count] = search.lanes ?? [0, Infinity];
   const { at } = axis;
   const direction = search.backward ? -1 : 1;
@@ -78,22 +79,31 @@ function detailOf(index, choice) {
   /** @param {number[]} nodes */
   const briefs = (nodes) => nodes.slice(0, MAX_LISTED).map((m) => briefOf(index, axis, m));
   const hubs = new Set(index.nodes.filter((m) => data.lane[m] < 0 && data.after[m].includes(n)));
-  const causes = direct(n).filter((m) => data.lane[m] !== lane);
-  const effects = index.nodes.filter((m) => m > n && data.lane[m] >= 0 && data.lane[m] !== lane && data.after[m].some((c) => c === n || hubs.has(c)));
-  const receiver = data.from.indexOf(n, n);
+  const call = index.isCall(axis.shape, n) && data.calls[n];
+  /** @param {number} m */
+  const isListed = (m) => !call && data.lane[m] !== lane && (index.run.shapes[data.shape[n]].folded || axis.shape[m] === data.shape[m]);
+  const causes = direct(n).filter(isListed);
+  const effects = index.nodes.filter((m) => m > n && data.lane[m] >= 0 && isListed(m) && data.after[m].some((c) => c === n || hubs.has(c)));
+  const [sender, receiver] = call ? [-1, -1] : [data.from[n], data.from.indexOf(n, n)];
+  const senders = index.passagesTo(axis, n).map((passage) => passage.sender);
+  const receivers = Object.keys(data.passages).map(Number).filter((m) => index.passagesTo(axis, m).some((passage) => passage.sender === n));
+  const own = call ? { events: call.events, waited: call.waited } :
+    { object: data.objects[data.object[n]]?.id, about: data.objects[data.object[n]]?.about, value: data.values[n] ?? data.values[receiver], waited: data.waited[n] };
 
   /** @type {Map<number, number>} */
   const counts = new Map();
   for (const m of data.vectors ? index.nodes : []) {
     if (light[m] & PAST && data.lane[m] >= 0 && (m !== n || !data.wants[n])) counts.set(data.lane[m], data.seq[m] + 1);
   }
-  const vector = [...counts].sort(([a], [b]) => Number(b === lane) - Number(a === lane) || a - b);
+  const vector = [...counts].filter(([other]) => other === lane || axis.unfold || !index.run.libraries || !data.lanes[other].library)
+    .sort(([a], [b]) => Number(b === lane) - Number(a === lane) || a - b);
   /** @param {number} wanted */
   const lit = (wanted) => axis.nodes.reduce((sum, m) => sum + Number(light[m] === wanted), 0);
   return {
-    ...briefOf(index, axis, n), shown: !!axis.shown[n], object: data.objects[data.object[n]]?.id, about: data.objects[data.object[n]]?.about,
-    value: data.values[n] ?? data.values[receiver], wants: data.wants[n], lamport: data.lamport[n], time: data.time[n], waited: data.waited[n], tags: index.tagsOf(n),
-    sender: data.from[n] < 0 ? undefined : briefOf(index, axis, data.from[n]), receiver: receiver < 0 ? undefined : briefOf(index, axis, receiver),
+    ...briefOf(index, axis, n), ...own, shown: !!axis.shown[n], folded: !axis.shape[n] && !!data.shape[n],
+    wants: data.wants[n], lamport: data.lamport[n], time: data.time[n], tags: index.tagsOf(n),
+    sender: sender < 0 ? undefined : briefOf(index, axis, sender), receiver: receiver < 0 ? undefined : briefOf(index, axis, receiver),
+    senders: senders.length > 0 ? briefs(senders) : undefined, receivers: receivers.length > 0 ? briefs(receivers) : undefined,
     causes: briefs(causes), effects: briefs(effects), causeCount: causes.length, effectCount: effects.length, vectorSize: vector.length,
     vector: vector.slice(0, MAX_LISTED).map(([lane, events]) => ({ goroutine: data.lanes[lane].id, events })),
     past: lit(PAST), future: lit(FUTURE), concurrent: lit(0),

@@ -18,6 +18,7 @@ const glyphs = {
   go: ["M-3-4L4 0-3 4z", true], start: [circle(2.2), true], exit: [bar, true], quit: [bar, true], "test-end": [bar, true],
   lock: [square, true], rlock: [square, true], unlock: [square, false], runlock: [square, false],
   add: [diamond, true], done: [diamond, true], signal: [diamond, true], broadcast: [diamond, true], store: [diamond, true], put: [diamond, true],
+  library: ["M-5.500 0l2.700-4.200h5.600L5.500 0l-2.700 4.200h-5.600z", false],
   waiting: [circle(7) + "M-2-3v6M2-3v6", false],
 };
 

@@ -26,6 +26,7 @@ const diagramKeys = [
   [["PageUp", "PageDown"], "PgUp PgDn", "Scroll the rows", (app, i) => look(app, (c) => c.pan(0, (i ? 0.8 : -0.8) * c.height))],
   [["0"], "0", "Fit the whole run", (app) => look(app, (c) => c.fit())],
   [["f", "F"], "f F", "Fold or unfold these goroutines, all", (app, i) => (i ? app.flipAll() : app.detail && app.flipFold(app.diagram.rows.ofLane[app.detail.lane]))],
+  [["u", "U"], "u U", "Unfold this call into a library; unfold or fold all libraries", (app, i) => (i ? app.flipLibraries() : app.detail?.events && app.unfoldCall(app.detail.id))],
   [["t"], "t", "Logical or wall time", (app) => app.run.wall && app.state.set({ clock: app.state.values.clock ? "" : "wall" })],
 ];
 
@@ -45,7 +46,7 @@ const searchHelp = [
   ["object:jobs", "By name, id, or where it was made"],
   ["pos:main.go:12", "By file, or file and line"],
   ['value:"a b"', "In a value that the trace holds"],
-  ["is:foreign", "Also failed, unreceived, channel, lock…"],
+  ["is:foreign", "Also failed, unreceived, channel, lock, library…"],
   ["epoch:3-5", "Also snapshot: and group:"],
   ["match:Round[2]", "An abstract event of the match tree"],
   ["-kind:lock", "Anything but"],

@@ -5,7 +5,7 @@
 
 import { attempt } from "./activity.js";
 import { h } from "./dom.js";
-import { duration, number } from "./format.js";
+import { count, duration, number } from "./format.js";
 import { glyphElement } from "./glyphs.js";
 import { quote } from "./terms.js";
 import { command, eventLink, facts, goroutineID, goroutineOf, more, section, cardBody, sourceLine } from "./widgets.js";
@@ -25,6 +25,9 @@ export function eventCard(app, detail) {
   return h("article", { id: "event", "aria-live": "polite" },
     h("h2", {}, detail.shape ? [glyphElement(shape), h("span", {}, shape.label)] : "Filtered out", h("span.spacer"), h("span.pos", {}, detail.id)),
     sourceLine(shape.pos, shape.source),
+    shape.inner && [h("p.muted", {}, "which leads through ", shape.callee, " to"), sourceLine(shape.inner, shape.innerSource)],
+    detail.events && h("div.line", {}, h("span.muted", {}, count(detail.events, "event"), " in libraries"),
+      app.run.libraries?.unfolds && h("button", { id: "unfold-call", "data-key": "unfold", click: () => app.unfoldCall(detail.id) }, "Unfold")),
     !detail.shown && h("p.doubt", {}, "A filter hides this event."),
     shape.remarks?.map((remark) => h(shape.doubt ? "p.doubt" : "p.remark", {}, remark)),
     facts([
@@ -38,6 +41,8 @@ export function eventCard(app, detail) {
     section("Debug here", command(app, "debug", "--at", stopOf(detail), ...processFlag(app, detail))),
     list("Sent by", detail.sender ? [detail.sender] : [], 1),
     list("Received by", detail.receiver ? [detail.receiver] : [], 1),
+    list("Brought by libraries from", detail.senders ?? [], 0),
+    list("Brought by libraries to", detail.receivers ?? [], 0),
     list("Follows", detail.causes, detail.causeCount),
     list("Leads to", detail.effects, detail.effectCount),
     valuesSection(app, detail),

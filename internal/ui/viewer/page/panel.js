@@ -53,6 +53,8 @@ function matchesCard(app, found) {
     h("h2", {}, found.total === 0 ? "No event matches" : `${number(found.total)} ${found.total === 1 ? "match" : "matches"}`, h("span.spacer"),
       found.total > 0 && h("button", { click: filter, "data-key": "only" }, "Show only these")),
     found.total === 0 && h("p.muted", {}, "Press ? for what a search can say."),
+    found.total === 0 && app.run.libraries?.unfolds && !app.unfolding.unfold &&
+      h("button", { click: () => state.go({ unfold: "all" }), "data-key": "libraries" }, "Search in libraries too"),
     h("div.matches", {}, found.events.map((brief) => eventLink(app, brief)), found.total > found.events.length && h("p.muted", {}, "Press n to go on through the rest.")));
 }
 
@@ -92,13 +94,14 @@ function runCard(app) {
   const { run, cuts } = app;
   /** @type {Map<number, {shape: import("./types.js").Shape, events: number}>} */
   const channels = new Map();
-  for (const shape of run.shapes.filter((s) => s.hue && s.count > 0)) {
+  for (const shape of run.shapes.filter((s) => s.hue && s.count > 0 && (!s.folded || app.unfolding.unfold))) {
     channels.set(shape.hue, { shape, events: shape.count + (channels.get(shape.hue)?.events ?? 0) });
   }
   const tests = [...new Set(run.folds.flatMap((fold) => fold.test ?? []))];
   const busiest = [...channels.values()].sort((a, b) => b.events - a.events);
   return h("article", { id: "run" },
-    h("h2", {}, `${count(run.events, "event")}, ${count(run.goroutines, "goroutine")}`),
+    h("h2", {}, `${count(run.events, "event")}, ${count(run.goroutines - (run.libraries?.goroutines ?? 0), "goroutine")}`),
+    run.libraries && h("p.muted", {}, `Libraries have ${count(run.libraries.events, "event")}, and ${count(run.libraries.goroutines, "goroutine")} of their own.`),
     facts(run.processes.slice(0, LISTED).map((p) => [p.id, h("span", { title: p.command }, p.ending)])),
     more(run.processes.length - LISTED),
     run.notes.map((note) => h("p.doubt", {}, note)),

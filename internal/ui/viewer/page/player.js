@@ -86,7 +86,7 @@ export class Player {
   follow(backward) {
     this.enqueue(async () => {
       const { detail } = this.app;
-      const other = backward ? (detail?.sender ?? detail?.causes[0]) : (detail?.receiver ?? detail?.effects[0]);
+      const other = backward ? (detail?.sender ?? detail?.senders?.[0] ?? detail?.causes[0]) : (detail?.receiver ?? detail?.receivers?.[0] ?? detail?.effects[0]);
       if (other) this.app.select(other.id);
     });
   }

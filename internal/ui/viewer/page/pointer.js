@@ -38,6 +38,7 @@ function describe({ run, diagram }, { mark, line, cut, row }) {
   return [
     h("div.line", {}, glyphElement(shape), h("b", {}, shape.label), h("span.pos", {}, shape.pos)),
     shape.source && h("code", {}, shape.source),
+    shape.inner && h("div.pos", {}, "in ", shape.inner),
     diagram.lens.wall && shape.category !== "wait" && h("div.muted", {}, mark.guessed ? `about ${duration(mark.x)}: its time was not recorded` : `at ${duration(mark.x, 100)}`),
     mark.count > 1 && h("div.muted", {}, `and ${count(mark.count - 1, "more event")} here; ${line.count > 1 ? "unfold or " : ""}zoom in`),
   ];

@@ -12,6 +12,7 @@ const blank = {
   clock: "", // wall, or logical if empty
   fold: "", // all, none, or the large folds if empty
   flip: "", // the folds that are open or shut against that, with commas
+  unfold: "", // what is shown of libraries: all, or the calls that hold these events, with commas
   layers: "", // those that are switched from their default, with commas
   at: "", // the places at the left and right edges, and the top row
 };

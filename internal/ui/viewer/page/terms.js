@@ -18,7 +18,7 @@ const isAt = (pos, word) =>
 const shapeFields = {
   kind: (s, word) => s.kind === word,
   object: (s, word) => isNamed(s.object, word) || isAt(s.made, word),
-  pos: (s, word) => isAt(s.pos, word),
+  pos: (s, word) => isAt(s.pos, word) || isAt(s.inner, word),
   is: (s, word) => s.category === word || { foreign: s.doubt, failed: s.alarm, unreceived: s.open, logged: s.logged }[word] === true,
 };
 
@@ -64,7 +64,7 @@ function parseTerm(run, field, rest) {
   return {
     ids: [word],
     value: word,
-    shapes: where(run.shapes, (s) => holds([s.kind, s.label, s.pos, s.source, ...(s.remarks ?? [])])),
+    shapes: where(run.shapes, (s) => holds([s.kind, s.label, s.pos, s.source, s.callee, s.inner, ...(s.remarks ?? [])])),
     folds: where(run.folds, (f) => holds([f.name])),
   };
 }

@@ -11,7 +11,7 @@ import { items, toggled } from "./state.js";
 const viewNames = { "": "Timeline", flow: "Flow", groups: "Groups", waits: "Wait-for", match: "Match" };
 
 /** The categories that can be hidden. @type {Record<string, string>} */
-const categoryNames = { channel: "Channels", network: "Network", lock: "Locks", sync: "Sync", time: "Time", call: "Calls", other: "Other" };
+const categoryNames = { channel: "Channels", network: "Network", lock: "Locks", sync: "Sync", time: "Time", call: "Calls", library: "Library calls", other: "Other" };
 
 /** @type {Record<string, string>} */
 const layerNames = { snapshot: "Snapshots", checkpoint: "Checkpoints", cut: "Cuts", group: "Groups" };
@@ -63,7 +63,7 @@ export function renderToolbars(app) {
   if (input.value !== values.search) input.value = values.search;
 
   put(byID("filters"), values.only && h("button.chip", { title: "Remove this filter", click: () => state.set({ only: "" }) }, h("span", {}, "Only ", h("code", {}, values.only)), "×"));
-  const categories = Object.keys(categoryNames).filter((category) => run.shapes.some((shape) => shape.category === category));
+  const categories = Object.keys(categoryNames).filter((category) => run.shapes.some((shape) => shape.category === category && (!shape.folded || values.unfold)));
   redraw(byID("categories"), categories.length > 1 && categories.map((category) =>
     toggle(category, categoryNames[category], !items(values.hide).includes(category), () => state.set({ hide: toggled(values.hide, category) }), "Show or hide these events")));
 
@@ -76,6 +76,7 @@ export function renderToolbars(app) {
   redraw(
     byID("layers"),
     layers.map((layer) => toggle(layer, layerNames[layer], app.shows(layer), () => state.set({ layers: toggled(values.layers, layer) }), "Draw these on the diagram")),
+    run.libraries?.unfolds && toggle("unfold", "Libraries", !!values.unfold, () => app.flipLibraries(), "Unfold what happens inside libraries (U)"),
     foldable && toggle("fold", "Fold", app.isFolded(), () => app.flipAll(), "Fold alike goroutines into one row (F)"),
     h("button.quiet", { "data-key": "fit", title: "Fit the whole run (0)", click: () => app.fit() }, "Fit"),
   );

@@ -2,16 +2,18 @@
 
 /**
  * @typedef {{kind: string, category: string, label: string, object?: string, made?: string, hue: number, pos?: string,
- *   function?: string, source?: string, remarks?: string[], alarm?: boolean, doubt?: boolean, open?: boolean, logged?: boolean, count: number}} Shape
+ *   function?: string, source?: string, remarks?: string[], alarm?: boolean, doubt?: boolean, open?: boolean, logged?: boolean, count: number,
+ *   callee?: string, inner?: string, innerSource?: string, folded?: boolean, call?: number}} Shape
  * @typedef {{name: string, process: number, test?: string, pos?: string, first: number, count: number}} Fold
  * @typedef {{id: string, command: string, ending: string, succeeded: boolean}} Process
  * @typedef {{name: string, count: number, pos?: string, source?: string, facts: string[], event?: string}} Party
  * @typedef {{kind: string, title: string, warning?: boolean, process: string, tests?: string[], doubts?: string[], parties: Party[]}} Finding
  * @typedef {{name: string, processes: Process[], events: number, goroutines: number, shapes: Shape[], folds: Fold[],
+ *   libraries?: {events: number, goroutines: number, unfolds: boolean},
  *   wall: boolean, findings: Finding[], notes: string[], views: string[], replays: boolean, leftOut?: string, start?: string}} Run
  *
  * @typedef {{not?: boolean, shapes?: number[], folds?: number[], ids?: string[], value?: string, part?: string, tag?: string, low?: number, high?: number}} Term
- * @typedef {{wall: boolean, only: Term[]}} Lens
+ * @typedef {{wall: boolean, only: Term[], unfold?: boolean, opened?: string[]}} Lens
  * @typedef {{tag: string, process: number, level: number, begin: number, end: number}} Band
  * @typedef {{extent: number, shown: number, lanes: [number, number][], bands: Band[]}} Layout
  *
@@ -31,7 +33,7 @@
  * @typedef {Brief & {shown: boolean, object?: string, about?: string, value?: string, wants?: string[], lamport: number, time?: number,
  *   waited?: number, tags?: Record<string, number>, sender?: Brief, receiver?: Brief, causes: Brief[], effects: Brief[],
  *   causeCount: number, effectCount: number, vectorSize: number, vector: {goroutine: string, events: number}[],
- *   past: number, future: number, concurrent: number}} Detail
+ *   folded?: boolean, events?: number, senders?: Brief[], receivers?: Brief[], past: number, future: number, concurrent: number}} Detail
  *
  * @typedef {{key: string, kind: string, name: string, tag: string, level: number, process: number}} Cut
  * @typedef {{label: string, pos?: string, event?: string, values?: [string, string][]}} Entry
