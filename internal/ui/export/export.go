@@ -24,6 +24,10 @@ type subset struct {
 	names     *display.Names
 	limited   bool // the user said how many events they want
 	warn      func(string)
+
+	// These are only kept while libraries are folded.
+	kept [][]history.Ref               // by Goroutine.Index: its events so far
+	last map[*history.Goroutine]uint64 // see lastShown
 }
 
 // newSubset returns the events of run that pass a filter. warn is told of anything that an export leaves out.
@@ -32,12 +36,24 @@ func newSubset(run *history.Run, wanted filter.Filter, warn func(string)) (*subs
 	if err != nil {
 		return nil, err
 	}
-	return &subset{run, selection, display.NewNames(run), wanted.Limit > 0, warn}, nil
+	s := &subset{run: run, selection: selection, names: display.NewNames(run), limited: wanted.Limit > 0, warn: warn}
+	s.last, err = s.lastShown()
+	return s, err
 }
 
 // events yields the kept events, causes first.
 func (s *subset) events() iter.Seq2[*history.Event, error] {
-	return s.selection.Restricted(s.run.Walk(history.Options{}))
+	return func(yield func(*history.Event, error) bool) {
+		s.kept = make([][]history.Ref, len(s.run.Goroutines))
+		for e, err := range s.selection.Restricted(s.run.Walk(history.Options{})) {
+			if !yield(e, err) {
+				return
+			}
+			if err == nil && s.onlyFolds() {
+				s.kept[e.Goroutine.Index] = append(s.kept[e.Goroutine.Index], history.Ref{Goroutine: e.Goroutine, Seq: e.Seq, Kind: e.Kind, Site: e.Site})
+			}
+		}
+	}
 }
 
 // A relation says what an edge stands for.
@@ -48,22 +64,39 @@ const (
 	spawn     relation = "spawn"
 	after     relation = "after"     // any other direct cause
 	handshake relation = "handshake" // a receive made room in a buffer, or completed an unbuffered send
+	library   relation = "library"   // libraries brought a message from the user's code on that goroutine
 	through   relation = "through"   // it leads through hidden events
 )
 
 // causes yields the kept events that have an edge to e, apart from its goroutine's own unless they sent it a message.
 func (s *subset) causes(e *history.Event) iter.Seq2[history.Ref, relation] {
 	return func(yield func(history.Ref, relation) bool) {
-		if e.From.Exists() && s.selection.Kept(e.From) && !yield(e.From, message) {
+		brought := map[*history.Goroutine]uint64{} // the Seq after each sender's
+		for _, cause := range e.Via {
+			if sender := s.keptUpTo(cause); sender.Exists() {
+				brought[sender.Goroutine] = sender.Seq + 1
+				if !yield(sender, library) {
+					return
+				}
+			}
+		}
+		// The edges of a call's last event say nothing of the call, except what it follows.
+		add := func(cause history.Ref, direct relation) bool {
+			if s.isCall(e) || cause.Folded && s.onlyFolds() {
+				direct = through
+			}
+			return direct == through && cause.Seq < brought[cause.Goroutine] || yield(cause, direct)
+		}
+		if e.From.Exists() && s.selection.Kept(e.From) && !add(e.From, message) {
 			return
 		}
 		for _, cause := range e.After {
-			if cause.Goroutine != e.Goroutine && s.selection.Kept(cause) && !yield(cause, relationOf(cause)) {
+			if cause.Goroutine != e.Goroutine && s.selection.Kept(cause) && !add(cause, relationOf(cause)) {
 				return
 			}
 		}
 		for _, cause := range e.Through {
-			if !yield(cause, through) {
+			if !add(cause, through) {
 				return
 			}
 		}
@@ -87,6 +120,8 @@ func (s *subset) id(r history.Ref) string { return s.names.ID(r.Goroutine.Proces
 // action says what an event did, as in "recv jobs". It is the same for alike events.
 func (s *subset) action(e *history.Event) string {
 	switch {
+	case s.isCall(e):
+		return s.names.Callee(e.Site)
 	case e.Child != nil:
 		return "go " + s.names.Function(e.Child)
 	case e.Kind == trace.Call, e.Kind == trace.Return, e.Kind == trace.Mark:
@@ -100,6 +135,7 @@ func (s *subset) action(e *history.Event) string {
 // value returns what the trace holds of the value or the bytes that e carried, or "".
 func (s *subset) value(e *history.Event) string {
 	switch {
+	case s.isCall(e):
 	case e.Logging == history.Logged:
 		return captured.Logged(e).Short(s.names)
 	case e.Kind == trace.Mark && len(e.Payload) > 0:
@@ -111,7 +147,10 @@ func (s *subset) value(e *history.Event) string {
 }
 
 // flagsOf returns the words that `ddgen events --json` has as flags of e.
-func flagsOf(e *history.Event) (words []string) {
+func (s *subset) flagsOf(e *history.Event) (words []string) {
+	if s.isCall(e) {
+		return nil
+	}
 	add := func(word string, applies bool) {
 		if applies {
 			words = append(words, word)
@@ -130,7 +169,7 @@ func (s *subset) details(e *history.Event) (text string) {
 	if value := s.value(e); value != "" {
 		text = " = " + value
 	}
-	if words := flagsOf(e); len(words) > 0 {
+	if words := s.flagsOf(e); len(words) > 0 {
 		text += " (" + strings.Join(words, ", ") + ")"
 	}
 	return text
@@ -151,9 +190,22 @@ func (s *subset) at(site *trace.Site) string {
 
 // waitingAtEnd returns what e's goroutine went on to wait for until the trace ended, or "" if e is not its last or it did not.
 func (s *subset) waitingAtEnd(e *history.Event) string {
-	block := e.Goroutine.Block
-	if block == nil || e.Seq+1 != e.Goroutine.Events {
+	if last, known := s.last[e.Goroutine]; known && e.Seq != last || !known && e.Seq+1 != e.Goroutine.Events {
 		return ""
+	}
+	return s.waiting(e.Goroutine)
+}
+
+// waiting returns what g waited for until the trace ended, or "".
+func (s *subset) waiting(g *history.Goroutine) string {
+	block := g.Block
+	switch {
+	case block == nil:
+		return ""
+	case s.onlyFolds() && g.IsIdle():
+		return ""
+	case s.onlyFolds() && block.Site.Library && block.Site.HasUserFrame():
+		return "waits at the end: in " + s.names.Callee(block.Site) + s.at(block.Site)
 	}
 	var wants []string
 	for _, want := range block.Wants[:min(len(block.Wants), 3)] {

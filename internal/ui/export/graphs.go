@@ -58,15 +58,19 @@ const (
 )
 
 func (s *subset) draw(graph Graph, c canvas) error {
+	atoms, molecules := groups.Atoms, groups.Molecules
+	if s.selection.Folds() {
+		atoms, molecules = groups.ShownAtoms, groups.ShownMolecules
+	}
 	switch graph {
 	case Flow:
 		return s.drawFlow(c)
 	case Groups:
-		return s.drawGroups(c, groups.Atoms)
+		return s.drawGroups(c, atoms)
 	case Molecules:
-		return s.drawGroups(c, groups.Molecules)
+		return s.drawGroups(c, molecules)
 	case Shapes:
-		return s.drawShapes(c)
+		return s.drawShapes(c, atoms)
 	}
 	return s.drawEvents(c)
 }
@@ -84,14 +88,14 @@ func (s *subset) drawEvents(c canvas) error {
 		if latest[g.Index] == "" {
 			lines = slices.Insert(lines, 0, s.names.Goroutine(g))
 		}
-		c.box(box{id, lines, column, e.Lost || e.IsUnsure()})
+		c.box(box{id, lines, column, !s.isCall(e) && (e.Lost || e.IsUnsure())})
 		if latest[g.Index] != "" {
 			c.arrow(arrow{latest[g.Index], id, "", spine})
 		}
 		latest[g.Index] = id
 		for cause, relation := range s.causes(e) {
 			switch relation {
-			case message:
+			case message, library:
 				c.arrow(arrow{name(cause), id, "", bold})
 			case through:
 				c.arrow(arrow{name(cause), id, "hidden", dashed})
@@ -162,7 +166,9 @@ func (s *subset) divide(into func(*eventgraph.Graph) *groups.Partition) (*groups
 	partition := into(graph)
 	chosen := make([]bool, partition.Len())
 	for _, n := range kept {
-		chosen[partition.Of(n)] = true
+		if partition.Holds(n) {
+			chosen[partition.Of(n)] = true
+		}
 	}
 	return partition.Shapes(), chosen, nil
 }
@@ -200,8 +206,8 @@ func (s *subset) drawGroups(c canvas, into func(*eventgraph.Graph) *groups.Parti
 	return nil
 }
 
-func (s *subset) drawShapes(c canvas) error {
-	catalog, chosen, err := s.divide(groups.Atoms)
+func (s *subset) drawShapes(c canvas, into func(*eventgraph.Graph) *groups.Partition) error {
+	catalog, chosen, err := s.divide(into)
 	if err != nil {
 		return err
 	}

@@ -2,6 +2,7 @@ package export
 
 import (
 	"bufio"
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
@@ -119,18 +120,22 @@ func (o *otlp) add(p *history.Process, s span, start, end time.Duration) {
 	o.size += 1 + len(s.Links)/linksInASpan
 }
 
-// goroutine adds g's span. Its parent is the span of the goroutine that started it, if that has one.
+// goroutine adds g's span. Its parent is the span of the goroutine that started it, past any of a library's own that have none.
 func (o *otlp) goroutine(g *history.Goroutine) {
 	s := span{SpanID: goroutineSpan(g), ParentSpanID: runSpan, Name: o.names.Function(g), Kind: kindInternal}
-	if g.Parent != nil && o.begun[g.Parent.Index] {
-		s.ParentSpanID = goroutineSpan(g.Parent)
+	parent := g.Parent
+	for parent != nil && parent.IsLibrary() && !o.begun[parent.Index] {
+		parent = parent.Parent
+	}
+	if parent != nil && o.begun[parent.Index] {
+		s.ParentSpanID = goroutineSpan(parent)
 	}
 	o.begun[g.Index] = true
 	s.Attributes.text("ddgen.goroutine", g.ID())
 	s.Attributes.site(g.Site)
 	nodes := o.timeline.Events(g.Index)
 	end := o.timeline.Time(nodes[len(nodes)-1])
-	if waiting := o.waitingAtEnd(&history.Event{Ref: g.Last}); waiting != "" {
+	if waiting := o.waiting(g); waiting != "" {
 		s.Attributes.text("ddgen.waiting", waiting)
 		end = o.timeline.End()
 	}
@@ -140,7 +145,7 @@ func (o *otlp) goroutine(g *history.Goroutine) {
 	o.add(g.Process, s, o.timeline.Time(nodes[0]), end)
 }
 
-// event adds e's span, which lasts as long as e waited.
+// event adds e's span, which lasts as long as e waited, or as the call that it stands for.
 func (o *otlp) event(e *history.Event) {
 	g, n := e.Goroutine, o.timeline.Node(e.Goroutine, e.Seq)
 	if n == eventgraph.None {
@@ -151,6 +156,7 @@ func (o *otlp) event(e *history.Event) {
 	}
 	s := span{SpanID: eventSpan(n), ParentSpanID: goroutineSpan(g), Name: o.action(e), Kind: kindInternal}
 	switch {
+	case o.isCall(e):
 	case e.Has(trace.Panicked):
 		s.Status = &status{statusError, "it panicked"}
 	case e.IsMessage() || e.Kind == trace.NetWrite:
@@ -170,7 +176,9 @@ func (o *otlp) event(e *history.Event) {
 		s.Links = append(s.Links, edge)
 	}
 	start, end := o.timeline.Time(n), o.timeline.Time(n)
-	if previous := o.timeline.Previous(n); previous != eventgraph.None {
+	if o.isCall(e) {
+		start = o.timeline.Time(cmp.Or(o.timeline.Node(g, e.Call.First), n))
+	} else if previous := o.timeline.Previous(n); previous != eventgraph.None {
 		start = max(end-e.Waited, o.timeline.Time(previous))
 	}
 	o.add(g.Process, s, start, end)
@@ -178,15 +186,16 @@ func (o *otlp) event(e *history.Event) {
 
 func (o *otlp) describe(e *history.Event, n eventgraph.Node) (a attributes) {
 	a.text("ddgen.event", e.ID())
-	a.text("ddgen.kind", e.Kind.String())
+	a.text("ddgen.kind", o.kindOf(e))
 	a.number("ddgen.lamport", int64(e.Lamport))
 	a.site(e.Site)
 	a.text("ddgen.source", e.Site.Source)
 	a.text("ddgen.value", o.value(e))
-	if e.Object.Exists() {
+	a.text("ddgen.library_pos", o.innerOf(e))
+	if e.Object.Exists() && !o.isCall(e) {
 		a.text("ddgen.object", e.Object.ID())
 	}
-	for _, word := range flagsOf(e) {
+	for _, word := range o.flagsOf(e) {
 		a.flag("ddgen." + word)
 	}
 	if !o.timeline.IsRecorded(n) {

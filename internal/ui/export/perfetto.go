@@ -2,6 +2,7 @@ package export
 
 import (
 	"bufio"
+	"cmp"
 	"fmt"
 	"io"
 	"time"
@@ -99,17 +100,20 @@ func (p *perfetto) event(e *history.Event) error {
 		p.introduce(g)
 	}
 	at, action := p.timeline.Time(n), p.action(e)
-	if previous := p.timeline.Previous(n); e.Waited > 0 && previous != eventgraph.None {
+	begin := at
+	if p.isCall(e) {
+		begin = p.timeline.Time(cmp.Or(p.timeline.Node(g, e.Call.First), n))
+	} else if previous := p.timeline.Previous(n); e.Waited > 0 && previous != eventgraph.None {
 		p.wait("waits: "+action, g, max(at-e.Waited, p.timeline.Time(previous)+p.width(previous)), at)
 	}
-	p.begin("X", e.Kind.String(), action, g, at)
-	fmt.Fprintf(p.out, `,"dur":%s,"args":{"id":"%s","lamport":%d`, microseconds(p.width(n)), e.ID(), e.Lamport)
+	p.begin("X", p.kindOf(e), action, g, begin)
+	fmt.Fprintf(p.out, `,"dur":%s,"args":{"id":"%s","lamport":%d`, microseconds(at-begin+p.width(n)), e.ID(), e.Lamport)
 	p.arguments(e, n)
 	_, err := p.out.WriteString("}}")
 	for cause, relation := range p.causes(e) {
 		if from := p.timeline.Node(cause.Goroutine, cause.Seq); relation != handshake && from != eventgraph.None {
 			p.flows++
-			p.begin("s", string(relation), string(relation), cause.Goroutine, p.timeline.Time(from))
+			p.begin("s", string(relation), string(relation), cause.Goroutine, p.timeline.Time(p.tail(e, from, relation)))
 			fmt.Fprintf(p.out, `,"id":%d}`, p.flows)
 			p.begin("f", string(relation), string(relation), g, at)
 			fmt.Fprintf(p.out, `,"id":%d,"bp":"e"}`, p.flows)
@@ -118,8 +122,23 @@ func (p *perfetto) event(e *history.Event) error {
 	if waiting := p.waitingAtEnd(e); waiting != "" {
 		p.wait(waiting, g, at+p.width(n), max(p.timeline.End(), at+2*p.width(n)))
 	}
-	p.count(e, at)
+	if !p.isCall(e) {
+		p.count(e, at)
+	}
 	return err
+}
+
+// tail returns the event at which an arrow to e begins. A message that left within a call begins there, since the call has a slice.
+func (p *perfetto) tail(e *history.Event, from eventgraph.Node, r relation) eventgraph.Node {
+	if r != library || p.selection.Narrows() {
+		return from
+	}
+	for _, cause := range e.Via {
+		if sent := p.timeline.Node(cause.Goroutine, cause.Seq); cause.Goroutine == p.timeline.Goroutine(from) && p.timeline.ShownAs(sent) != eventgraph.None {
+			return sent
+		}
+	}
+	return from
 }
 
 // wait draws a wait, a nanosecond short at each end so that no arrow holds on to it.
@@ -140,13 +159,14 @@ func (p *perfetto) arguments(e *history.Event, n eventgraph.Node) {
 	argument("pos", history.Position(e.Site))
 	argument("source", e.Site.Source)
 	argument("value", p.value(e))
-	if e.Object.Exists() {
+	argument("library_pos", p.innerOf(e))
+	if e.Object.Exists() && !p.isCall(e) {
 		argument("object", e.Object.ID())
 	}
-	if e.From.Exists() {
+	if e.From.Exists() && !p.isCall(e) {
 		argument("from", e.From.ID())
 	}
-	words := flagsOf(e)
+	words := p.flagsOf(e)
 	if !p.timeline.IsRecorded(n) {
 		words = append(words, "time_estimated")
 	}

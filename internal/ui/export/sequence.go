@@ -76,7 +76,8 @@ func (q *sequence) event(e *history.Event) {
 	q.release(g)
 	drawn := false
 	for cause, relation := range q.causes(e) {
-		if relation != handshake && q.fits(lastStep) {
+		// The order of the lines already has what libraries order in passing, as by log's mutex.
+		if relation != handshake && (relation != through || !q.onlyFolds()) && q.fits(lastStep) {
 			drawn = q.connect(cause, relation, e) || drawn
 		}
 	}
@@ -101,6 +102,8 @@ func (q *sequence) connect(cause history.Ref, relation relation, e *history.Even
 		text += ", " + q.names.Position(cause.Site) + " → " + q.names.Position(e.Site)
 	case spawn:
 		text, whole = "go at "+q.names.Position(cause.Site), true
+	case library:
+		line, text = "-)", "through libraries"
 	case through:
 		text = "through hidden events"
 	}
