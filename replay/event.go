@@ -21,7 +21,7 @@ func turn(r *trace.Record) uint64 {
 // it happens instead when the events of all earlier eras have.
 func WaitsForTime(r *trace.Record) bool {
 	switch r.Kind {
-	case trace.Sleep:
+	case trace.Sleep, trace.OSSignal:
 		return true
 	case trace.Recv:
 		return len(r.Payload) > 0 || r.Flags&trace.Expired != 0

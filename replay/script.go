@@ -23,6 +23,7 @@ type Script struct {
 	exits        map[uint64]Exit
 	expiredBelow map[uint64][]uint64
 	unfinished   map[position]bool
+	pipes        map[uint64]*Pipe
 	gotAgain     map[uint64][]byte // for each pool, a bit for each order: a Get took the item of that Put
 	finalizers   []finalizer
 	eraEnds      []int64 // the latest time that was noted in each era
@@ -103,6 +104,7 @@ func newScript(file *trace.File, goroutines iter.Seq[uint64], open func(uint64) 
 	}
 	s.Objects = uint64(len(s.objects))
 	s.relateContexts()
+	s.numberPipeReads()
 	s.findEnding(file, summaries)
 	return s, nil
 }
@@ -145,6 +147,7 @@ func (s *Script) read(file *trace.File, number uint64, cursor source, announced 
 		s.objects = grown(s.objects, r.Object)
 		s.readContext(r, g.final.Object)
 		s.readNetwork(r, &g)
+		s.readPipe(r, &g)
 		facts := &s.objects[r.Object]
 		switch r.Kind {
 		case trace.Start:

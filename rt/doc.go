@@ -24,4 +24,7 @@ const True = true
 // A Site is a constant that describes an operation in the original source.
 type Site = site.Text
 
-func init() { process.Start() }
+func init() {
+	process.Start()
+	installPatchHooks()
+}

@@ -17,11 +17,15 @@ import (
 
 // wantedPatches returns the patches that the options ask for, of the packages that the build has.
 func (p *Plan) wantedPatches() (wanted []*patch.Patch) {
+	unix := hasUnixSockets(p.source.Go.Env.GOOS)
 	for _, row := range []struct {
 		patch  *patch.Patch
 		wanted bool
 	}{
 		{patch.Runtime, true},
+		{patch.IO, p.instruments("io")},
+		{patch.OS, unix && p.instruments("os")},
+		{patch.Signal, unix && p.instruments("os/signal")},
 		{patch.Net, p.recordsNet()},
 		{patch.ReadyReader, p.recordsNet()},
 		{patch.CryptoRandom, p.recordsKeys()},

@@ -14,6 +14,7 @@ import (
 	"github.com/ddgen/ddgen/internal/build/bundle"
 	"github.com/ddgen/ddgen/internal/build/gotool"
 	"github.com/ddgen/ddgen/internal/build/instrument"
+	"github.com/ddgen/ddgen/internal/build/patch"
 	"github.com/ddgen/ddgen/internal/history/display"
 )
 
@@ -131,7 +132,7 @@ func (p *Plan) excludeRuntimeImports(ctx context.Context) error {
 	p.scope = slices.DeleteFunc(p.scope, func(pkg instrument.Target) bool {
 		path := pkg.Path()
 		beneath := pkg.Standard && (belowRuntime.MatchString(path) || gotool.Lookup(imported, path) != nil)
-		if beneath && !pkg.Library {
+		if beneath && !pkg.Library && path != patch.IO.Package && path != patch.OS.Package { // those are patched instead
 			excluded = append(excluded, path)
 		}
 		return beneath

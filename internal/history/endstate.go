@@ -64,6 +64,12 @@ func (w *Walk) endStateWaitingFor(g *Goroutine, want Want) EndState {
 	if want.Kind == trace.Sleep {
 		return Sleeping
 	}
+	if want.Kind == trace.OSSignal {
+		return Wakeable
+	}
+	if want.Kind.IsPipe() {
+		return endStateOnPipe(g, want)
+	}
 	if !want.Object.Exists() {
 		return Blocked
 	}

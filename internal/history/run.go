@@ -38,6 +38,7 @@ type Process struct {
 	calls        map[*trace.Site]*trace.Site // see callOf
 	qualified    map[qualifiedName]string
 	network      network
+	pipes        map[uint64]*Pipe
 	backlogs     map[uint64]*backlog // by object, if epochs were dropped
 
 	hasLibraries bool

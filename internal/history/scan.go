@@ -80,12 +80,15 @@ func (s *scanner) read(g *Goroutine) error {
 		case trace.Follows:
 			s.cite(r.Cause)
 		case trace.Vector:
-			s.liveVectors = true
+			s.liveVectors = s.pipes == nil
 		case trace.Block:
 			waits := append(block.Waits[:0], r.Waits...)
 			block = *r
 			block.Waits = waits
+		case trace.AwaitRead, trace.AwaitWrite, trace.AwaitExit, trace.AwaitSignal:
+			block = blockOf(r)
 		}
+		s.scanPipe(g, r)
 		if r.Kind.IsEvent() {
 			s.event(g, r)
 		}

@@ -105,6 +105,41 @@ const (
 // Mark is the event of a //ddgen:mark comment, whose name is its site's. Payload is a JSON object of its values, if it has any.
 const Mark Kind = 56
 
+// The events of a pipe that os.Pipe made. Its reads and writes are events only until it is [Exposed]; see [Awaited].
+// One that moves no bytes is Closed if it found the other end closed, Expired if it timed out, and neither if it failed otherwise.
+const (
+	PipeOpen  Kind = 70 + iota // Object is the new pipe
+	PipeWrite                  // a write of Value bytes began. Cause is the write before it
+	// PipeRead read Value bytes, and Payload is 1 if none was left. Cause is the write of the last, or if Closed the PipeClose.
+	// A read that moves no bytes is an event on any pipe.
+	PipeRead
+	PipeClose // Value is [ShutWrite] or [ShutRead]. Cause is the last write, if that end was closed
+)
+
+// OSSignal says that package os/signal got signal number Value.
+const OSSignal Kind = 74
+
+// The notes of waits that the system ends. Unlike a Block, such a wait need not end in an event, and a replay need not repeat it.
+const (
+	// AwaitRead says that the goroutine waits, until its next record, to read from the pipe Object. Value is its timeout, or 0.
+	AwaitRead Kind = 160 + iota
+	// AwaitWrite is the same for a write, which cannot end before Order bytes have been read from the pipe in all.
+	AwaitWrite
+	AwaitExit   // it waits for the child process Object
+	AwaitSignal // it is package os/signal's, and waits for any
+	// Awaited ends a wait that has no event. Payload is the Kind of the wait. Value bytes were read or written, and
+	// Order counts the reads of the pipe that moved any. A second byte of Payload says that a write failed, with flags as for an event.
+	Awaited
+	// Exposed says that bytes may pass through the pipe Object unseen. Value is [ToPrints] or [ToAnybody].
+	Exposed
+)
+
+// The values of an Exposed.
+const (
+	ToPrints  = 1 + iota // it has been written to as the standard output or error
+	ToAnybody            // a descriptor of it has been handed out, as it is for a child process
+)
+
 // The notes.
 const (
 	// Declare comes before the first event of Object. Value is its [Class], and
@@ -165,6 +200,12 @@ func (k Kind) IsEvent() bool { return k < Declare }
 // IsNetwork reports whether k is one of the events of package net.
 func (k Kind) IsNetwork() bool { return NetListen <= k && k <= NetLookup }
 
+// IsPipe reports whether k is one of the events of a pipe of the system's.
+func (k Kind) IsPipe() bool { return PipeOpen <= k && k <= PipeClose }
+
+// IsAwait reports whether k begins a wait that the system ends.
+func (k Kind) IsAwait() bool { return AwaitRead <= k && k <= AwaitSignal }
+
 var kindNames = [256]string{
 	Start: "start", End: "exit", Go: "go", Make: "make", Send: "send", Recv: "recv", Close: "close", Default: "default",
 	Lock: "lock", Unlock: "unlock", RLock: "rlock", RUnlock: "runlock", Busy: "busy",
@@ -176,6 +217,8 @@ var kindNames = [256]string{
 	Parallel: "parallel", Resume: "resume", Join: "join", TestEnd: "test-end", Quit: "quit",
 	NetListen: "net-listen", NetDial: "net-dial", NetConnect: "net-connect", NetAccept: "net-accept", NetRead: "net-read",
 	NetWrite: "net-write", NetWritten: "net-written", NetClose: "net-close", NetError: "net-error", NetLookup: "net-lookup",
+	PipeOpen: "pipe-open", PipeWrite: "pipe-write", PipeRead: "pipe-read", PipeClose: "pipe-close", OSSignal: "os-signal",
+	AwaitRead: "await-read", AwaitWrite: "await-write", AwaitExit: "await-exit", AwaitSignal: "await-signal", Awaited: "awaited", Exposed: "exposed",
 	Call: "call", Return: "return", Mark: "mark",
 	Declare: "declare", Block: "block", Parent: "parent", Key: "key", Snapshot: "snapshot", Variables: "variables", Vector: "vector",
 	Checkpoint: "checkpoint", Message: "message", Follows: "follows", Refusal: "refusal", Callers: "callers", Edit: "edit",
@@ -239,6 +282,8 @@ const (
 	ClassConnection // one end of a TCP or Unix stream
 	ClassListener
 	ClassDatagram // a UDP, unixgram or unixpacket socket
+	ClassPipe     // both ends of an os.Pipe
+	ClassChild    // a process that this one started or waits for
 )
 
 var classNames = [256]string{
@@ -246,6 +291,7 @@ var classNames = [256]string{
 	ClassCond: "cond", ClassOnce: "once", ClassAtomic: "atomic", ClassMap: "map", ClassPool: "pool",
 	ClassTimer: "timer", ClassContext: "context", ClassTests: "tests", ClassConnection: "connection", ClassListener: "listener",
 	ClassDatagram: "datagram",
+	ClassPipe:     "pipe", ClassChild: "child",
 }
 
 func (c Class) String() string {

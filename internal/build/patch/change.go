@@ -16,7 +16,7 @@ import (
 	"github.com/ddgen/ddgen/internal/gotext"
 )
 
-// A change edits the body of one function or method. What it adds must have no line break.
+// A change edits the body of one function or method. What it adds must have no line break, and may have sites: see [sitePattern].
 type change struct {
 	file        string // its base name, or "" if that differs between systems
 	function    string // such as "Pipe" or "(*File).read"
@@ -34,8 +34,8 @@ type replacement struct {
 	new string
 }
 
-// applyChanges returns the files that the changes edit.
-func applyChanges(sources Sources, changes []change) (Sources, error) {
+// applyChanges returns the files of a package that the changes edit.
+func applyChanges(importPath string, sources Sources, changes []change) (Sources, error) {
 	files, edits := map[string]*ast.File{}, map[string][]gotext.Edit{}
 	paths := slices.Sorted(maps.Keys(sources))
 	for _, c := range changes {
@@ -56,6 +56,7 @@ func applyChanges(sources Sources, changes []change) (Sources, error) {
 				if err != nil {
 					return nil, fmt.Errorf("%s %w", c.function, err)
 				}
+				fillSites(more, importPath, c.function, path, sources[path])
 				edits[path], found = append(edits[path], more...), true
 			}
 		}

@@ -83,11 +83,13 @@ var peerProcess = map[string]string{
 	"darwin": "0, 2", "ios": "0, 2", // SOL_LOCAL, LOCAL_PEERPID
 }
 
+const readyReader = "google.golang.org/grpc/internal/transport/readyreader"
+
 // ReadyReader has gRPC call Read, as it does on systems other than Linux. There it reads from a connection's descriptor, behind the back of package net.
 var ReadyReader = &Patch{
-	Package: "google.golang.org/grpc/internal/transport/readyreader",
+	Package: readyReader,
 	Without: "what gRPC reads is not recorded",
 	Apply: func(sources Sources, _ string) (Sources, error) {
-		return applyChanges(sources, []change{{function: "isRawConnSupported", first: "return false"}})
+		return applyChanges(readyReader, sources, []change{{function: "isRawConnSupported", first: "return false"}})
 	},
 }

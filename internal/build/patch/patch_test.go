@@ -55,6 +55,14 @@ var standardPatches = []struct {
 }{
 	{Runtime, "func Stack(buf ", "func Stack(out ", "it has no function Stack(buf, all)"},
 	{Net, "func (fd *netFD) Read(", "func (fd *netFD) Take(", "it has no function (*netFD).Read"},
+	{IO, "		nr := copy(b, bw)\n		p.rdCh <- nr", "		p.rdCh <- copy(b, bw)\n		nr := 0", `(*pipe).read has no "p.rdCh <- nr"`},
+	{IO, "	case bw := <-p.wrCh:", "	case <-p.timeout:\n	case bw := <-p.wrCh:", `(*pipe).read has no "select case bw := <-p.wrCh: case <-p.done:"`},
+	{IO, "	return a.err\n", "	a.Lock()\n	return a.err\n", `(*onceError).Load has one more "a.Lock()" than expected`},
+	{OS, "type file struct", "type handle struct", "it has no struct file"},
+	{CryptoRandom, "func Read(", "func Fill(", "it has no function Read"},
+	{CryptoCoin, "func MaybeReadByte(", "func Skip(", "it has no function MaybeReadByte"},
+	{Getenv, "func Getenv(", "func Lookup(", "it has no function Getenv"},
+	{Signal, "(signal_recv())", "(next())", `loop has no "signal_recv()"`},
 }
 
 // The scripts compile the patched packages and run them.

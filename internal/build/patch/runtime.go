@@ -42,7 +42,7 @@ var Runtime = &Patch{
 }
 
 func patchRuntime(sources Sources, _ string) (Sources, error) {
-	changed, err := applyChanges(sources, runtimeChanges)
+	changed, err := applyChanges("runtime", sources, runtimeChanges)
 	for path := range changed {
 		changed[filepath.Join(filepath.Dir(path), addedFile)] = []byte(additions)
 		break // all lie in one folder

@@ -157,6 +157,7 @@ var wantWords = map[trace.Kind]string{
 	trace.CondWait: "for a signal on", trace.CondWake: "for a signal on",
 	trace.NetWrite: "to write to", trace.NetWritten: "to write to",
 	trace.NetRead: "to read from", trace.NetAccept: "to accept on",
+	trace.PipeRead: "to read from", trace.PipeWrite: "to write to", trace.AwaitExit: "for the child process",
 }
 
 // Want returns what a goroutine waits for, to follow the word "waits".
@@ -164,6 +165,8 @@ func (n *Names) Want(want history.Want) string {
 	switch words := wantWords[want.Kind]; {
 	case want.Kind == trace.Sleep:
 		return "for its sleep to end"
+	case want.Kind == trace.OSSignal:
+		return "for a signal from the system"
 	case want.Kind == trace.Join:
 		return "for a subtest"
 	case want.Kind == trace.Resume:

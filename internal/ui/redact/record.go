@@ -32,7 +32,11 @@ func keptValue(r *trace.Record) int64 {
 		return r.Value // which way the operation went
 	case trace.Add, trace.Done, trace.Len, trace.Range, trace.NetRead, trace.NetWrite, trace.NetWritten, trace.NetError:
 		return r.Value // a count
-	case trace.Sleep, trace.Arm, trace.Block, trace.Context:
+	case trace.PipeRead, trace.PipeWrite, trace.Awaited:
+		return r.Value // a count of bytes
+	case trace.PipeClose, trace.Exposed, trace.OSSignal:
+		return r.Value // which one
+	case trace.Sleep, trace.Arm, trace.Block, trace.Context, trace.AwaitRead, trace.AwaitWrite:
 		return r.Value // a duration
 	}
 	return 0
@@ -47,7 +51,9 @@ func keptPayload(r *trace.Record) []byte {
 		return r.Payload
 	case trace.Default, trace.Err, trace.Callers: // the numbers of objects and sites
 		return r.Payload
-	case trace.Arm, trace.Stop, trace.Context:
+	case trace.Awaited: // the kind of a wait, and whether it failed
+		return r.Payload
+	case trace.Arm, trace.Stop, trace.Context, trace.PipeRead:
 		return present
 	case trace.Snapshot:
 		return snapshotPayload(r.Payload)

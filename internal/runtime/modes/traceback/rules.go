@@ -89,6 +89,8 @@ var rules = [...]rule{
 	{function: "syncs.Go", native: &function{name: "sync.(*WaitGroup).Go"}},
 	{function: "syncs.Go.func1", native: &function{name: "sync.(*WaitGroup).Go.func1"}},
 	{function: "syncs.Go.func1.1", native: &function{name: "sync.(*WaitGroup).Go.func1.1"}},
+	{function: "timing.(*ownParent).watch", native: &function{name: "context.(*cancelCtx).propagateCancel"}},
+	{function: "timing.(*ownParent).propagate", role: waits, wait: waitIn("select", "runtime.selectgo"), native: &function{name: "context.(*cancelCtx).propagateCancel.func2"}},
 	{function: "timing.(*callback).replayFirings", native: &function{name: timerCreator}},
 
 	{function: "gate.Before", role: arriving},

@@ -1,0 +1,81 @@
+package system
+
+import (
+	"path"
+	"strconv"
+
+	"github.com/ddgen/ddgen/internal/base/container"
+	"github.com/ddgen/ddgen/internal/base/race"
+	"github.com/ddgen/ddgen/internal/base/site"
+	"github.com/ddgen/ddgen/internal/base/wire"
+	"github.com/ddgen/ddgen/internal/runtime/gate"
+	"github.com/ddgen/ddgen/internal/runtime/object"
+	"github.com/ddgen/ddgen/logging/trace"
+)
+
+// children has the processes that nobody has finished waiting for, by their ids.
+var children struct {
+	race.SpinLock
+	objects container.Map[object.Object]
+}
+
+// Started declares a child, under the name of its program. A child has notes only, and so none on a goroutine that has no events.
+//
+//go:norace
+func (*hooks) Started(at, program string, pid int) {
+	g := gate.Identified()
+	if g == nil || pid <= 0 {
+		return
+	}
+	child := new(object.Object)
+	g.Declare(child, object.Declaration{Class: trace.ClassChild, Site: named(site.Text(at), path.Base(program)), Made: true})
+	setChild(pid, child)
+}
+
+//go:norace
+func (*hooks) Waiting(at string, pid int) {
+	g := gate.Identified()
+	if g == nil || pid <= 0 {
+		return
+	}
+	children.Lock()
+	child := children.objects.Get(uint64(pid))
+	children.Unlock()
+	if child == nil {
+		child = new(object.Object)
+		g.Declare(child, object.Declaration{Class: trace.ClassChild, Site: named(site.Text(at), "pid "+strconv.Itoa(pid))})
+	}
+	await(g, site.Text(at), trace.Record{Kind: trace.AwaitExit, Object: child.Number})
+}
+
+//go:norace
+func (*hooks) Waited(pid int) {
+	if g := gate.Identified(); g != nil && pid > 0 {
+		setChild(pid, nil)
+		awaited(g, trace.AwaitExit, trace.Record{}, false)
+	}
+}
+
+//go:norace
+func setChild(pid int, child *object.Object) {
+	children.Lock()
+	defer children.Unlock()
+	children.objects.Put(uint64(pid), child)
+}
+
+// names keeps one text for each site and name, since a site is known by its address.
+var names container.Cache[site.Text]
+
+// named returns a site under another name.
+//
+//go:norace
+func named(at site.Text, name string) site.Text {
+	key := wire.MixString(at.Address(), name) | 1
+	if text := names.Get(key); text != nil {
+		return *text
+	}
+	decoded, _ := at.Decode() // the patch has encoded it
+	decoded.Name = name
+	text := decoded.Encode()
+	return *names.Add(key, &text)
+}
