@@ -75,7 +75,7 @@ func (o Object) Name() string {
 	} else if o.Class() != 0 {
 		name = o.Class().String()
 	}
-	if o.IsLibrary() {
+	if o.IsLibrary() && o.Class() != trace.ClassChild { // which goes by its program
 		return o.process.qualify(cmp.Or(at, o.Site()), name)
 	}
 	return name

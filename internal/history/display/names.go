@@ -125,7 +125,11 @@ func (n *Names) Callee(at *trace.Site) string {
 // Inner returns where in a library a site's operation stands, as in "net/http/server.go:90".
 func (n *Names) Inner(at *trace.Site) string {
 	at = at.Actual()
-	return Clean(path.Join(at.Package, path.Base(filepath.ToSlash(at.File)))) + ":" + strconv.Itoa(at.Line)
+	file := Clean(path.Join(at.Package, path.Base(filepath.ToSlash(at.File))))
+	if at.Line == 0 { // the runtime does that file's work
+		return file
+	}
+	return file + ":" + strconv.Itoa(at.Line)
 }
 
 // Describe returns o's name with what and where it is, as in "jobs (buffer of 4, made at main.go:12)".
@@ -136,6 +140,7 @@ func (n *Names) Describe(o history.Object) string {
 		facts = append(facts, "unbuffered")
 	case o.Class() == trace.ClassChannel:
 		facts = append(facts, "buffer of "+Number(o.Capacity()))
+	case o.Class() == trace.ClassPipe, o.Class() == trace.ClassChild: // the words around it say so
 	case o.Class() != 0 && o.Name() != o.Class().String():
 		facts = append(facts, o.Class().String())
 	}
