@@ -111,6 +111,9 @@ func keys() {
 	})
 }
 
+//ddgen:ignore
+func ignored() { fmt.Println(rand.Text()) }
+
 // finalizers leaves it to the collector which of them run, and when.
 func finalizers() {
 	var mutex sync.Mutex
