@@ -19,7 +19,8 @@ func WithCancel[C timing.Context, F ~func()](s Site, real func(C) (C, F)) func(C
 // WithCancelCause stands in for context.WithCancelCause.
 func WithCancelCause[C timing.Context, F ~func(error)](s Site, real func(C) (C, F)) func(C) (C, F) {
 	return func(parent C) (ctx C, cancel F) {
-		scope := timing.Derive(s, parent, nil, func(timing.Context, bool) timing.Context {
+		scope := timing.Derive(s, parent, nil, func(given timing.Context, _ bool) timing.Context {
+			parent, _ := given.(C)
 			ctx, cancel = real(parent)
 			return ctx
 		})

@@ -5,6 +5,7 @@ import (
 	"unsafe"
 
 	"github.com/ddgen/ddgen/internal/base/race"
+	"github.com/ddgen/ddgen/internal/base/site"
 	"github.com/ddgen/ddgen/internal/runtime/gate"
 	"github.com/ddgen/ddgen/internal/runtime/goroutine"
 	"github.com/ddgen/ddgen/internal/runtime/memory"
@@ -14,9 +15,12 @@ import (
 // Cancel logs a call of the context's cancel function, and makes it.
 //
 //go:norace
-func (s *Scope) Cancel(ctx Context, cancel func()) {
-	g := gate.Current(s.site)
-	recorded := gate.Before(g, trace.Cancel, s.site, s.object)
+func (s *Scope) Cancel(ctx Context, cancel func()) { s.cancelAt(s.site, ctx, cancel) }
+
+//go:norace
+func (s *Scope) cancelAt(at site.Text, ctx Context, cancel func()) {
+	g := gate.Current(at)
+	recorded := gate.Before(g, trace.Cancel, at, s.object)
 	var overtakenBy uint64
 	switch {
 	case recorded != nil && recorded.Value == 0:
@@ -32,7 +36,7 @@ func (s *Scope) Cancel(ctx Context, cancel func()) {
 	if overtakenBy == 0 {
 		err = quietErr(ctx)
 	}
-	s.logCancel(g, err)
+	s.logCancel(g, at, err)
 	if s.alarm != nil {
 		gate.Installed.Clock.Clear(s.alarm)
 	}
@@ -52,7 +56,7 @@ func (s *Scope) Cancel(ctx Context, cancel func()) {
 //
 //go:norace
 func (s *Scope) noteExpiry(g *goroutine.G) {
-	if s.nearestTimed() == nil {
+	if s.nearestTimed() == nil || s.isTimeoutPassedOn() {
 		return
 	}
 	if ctx := s.context(); ctx != nil && isTimeout(quietErr(ctx)) {
@@ -63,8 +67,8 @@ func (s *Scope) noteExpiry(g *goroutine.G) {
 // logCancel is given the error that the context had before the call.
 //
 //go:norace
-func (s *Scope) logCancel(g *goroutine.G, err error) {
-	event := trace.Record{Kind: trace.Cancel, Site: goroutine.Site(s.site)}
+func (s *Scope) logCancel(g *goroutine.G, at site.Text, err error) {
+	event := trace.Record{Kind: trace.Cancel, Site: goroutine.Site(at)}
 	s.object.Lock()
 	defer s.object.Unlock()
 	if err != nil {

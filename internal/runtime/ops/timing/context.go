@@ -43,7 +43,8 @@ type Scope struct {
 	cancel     race.Pointer[object.Stamp] // of the Cancel that ended it
 	trigger    trigger                    // where time is not real
 	alarm      *gate.Alarm
-	recorded   uint64 // its number in the recording, if a replay holds its deadline
+	passedOn   race.Uint64 // 1 once its [ownParent] has timed out
+	recorded   uint64      // its number in the recording, if a replay holds its deadline
 }
 
 // A Deadline is when a new context is to expire: at a time, or after a timeout.
@@ -69,14 +70,18 @@ func Derive(at site.Text, parent Context, deadline *Deadline, derive func(parent
 	if deadline != nil {
 		inherited, inherits = parent.Deadline()
 	}
-	var ctx Context
-	if held {
-		ctx = derive(timeless{parent}, true)
-	} else {
-		ctx = derive(parent, false)
-	}
 	parentDone := parent.Done()
-	s := &Scope{site: at, parent: scopeOf(parent, parentDone), kind: reflect.TypeOf(ctx).Elem()}
+	own := newOwnParent(parent, parentDone, derive)
+	if own != nil && deadline != nil && deadline.At != nil && deadline.At.Equal(inherited) {
+		inherits = false // the child has a timer too, which may be first
+	}
+	ctx := derive(shownAs(parent, own, held), held)
+	s := &Scope{site: at, kind: reflect.TypeOf(ctx).Elem()}
+	if own != nil {
+		own.restore(ctx)
+	} else {
+		s.parent = scopeOf(parent, parentDone)
+	}
 	s.self = weak.Make((*byte)(reflect.ValueOf(ctx).UnsafePointer()))
 	if s.parent != nil {
 		s.cancelling = s.parent.cancelling
@@ -103,7 +108,7 @@ func Derive(at site.Text, parent Context, deadline *Deadline, derive func(parent
 	case s.parent != nil:
 		g.Follow(s.parent.made)
 		event.Cause = s.parent.made.Ref
-	case parentDone != nil:
+	case parentDone != nil && own == nil:
 		event.Flags = trace.Foreign
 	}
 	s.object.Lock()
@@ -115,7 +120,22 @@ func Derive(at site.Text, parent Context, deadline *Deadline, derive func(parent
 	}
 	scopes.Obtain(reflect.ValueOf(ctx).UnsafePointer(), nil, object.Declaration{}, s)
 	gate.After(g)
+	if own != nil {
+		own.watch(s, ctx)
+	}
 	return s
+}
+
+// shownAs returns the parent that package context is given. own may be nil.
+func shownAs(parent Context, own *ownParent, held bool) Context {
+	switch {
+	case own != nil:
+		own.timeless = held
+		return own
+	case held:
+		return timeless{parent}
+	}
+	return parent
 }
 
 // remaining is a Context event's Value: the nanoseconds until its own deadline, or 0 if it has none.
@@ -147,7 +167,7 @@ func isTimeout(err error) bool {
 //
 //go:norace
 func (s *Scope) explain(g *goroutine.G, r trace.Record, err error) trace.Record {
-	expired := isTimeout(err)
+	expired := isTimeout(err) && !s.isTimeoutPassedOn()
 	r.Flags |= trace.Foreign
 	if expired {
 		r.Flags |= trace.Expired

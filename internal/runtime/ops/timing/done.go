@@ -21,10 +21,21 @@ import (
 var scopes object.Table[*Scope]
 
 // scopeOf returns the record of the context that gives ctx its channel done, or nil.
-// It looks through the contexts that ctx embeds, and so calls none of the program's methods.
+// A context of the program's own type may hand out the channel of one that it keeps, and then its Done has tied that to its record.
 //
 //go:norace
 func scopeOf(ctx Context, done <-chan struct{}) *Scope {
+	if s := embeddedScopeOf(ctx, done); s != nil || done == nil {
+		return s
+	}
+	s, _ := channel.SourceOf(channel.Address(done)).(*Scope)
+	return s
+}
+
+// embeddedScopeOf looks through the contexts that ctx embeds, and so calls none of the program's methods.
+//
+//go:norace
+func embeddedScopeOf(ctx Context, done <-chan struct{}) *Scope {
 	for v := reflect.ValueOf(ctx); done != nil && v.IsValid(); {
 		switch v.Kind() {
 		case reflect.Pointer:
