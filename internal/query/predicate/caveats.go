@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 
+	"github.com/ddgen/ddgen/internal/analysis/lattice"
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/history/display"
 	"github.com/ddgen/ddgen/logging/trace"
@@ -131,6 +133,17 @@ func (b *Bound) canHaveValue(t *term) bool {
 	return possible && b.recording.lattice.Least(spans.conditions()) != nil
 }
 
+// countStates leaves out those whose next event is folded.
+func (l recordedGoroutine) countStates(s lattice.Span) (count int) {
+	nodes := l.Events(l.g.Index)
+	for state := int(s.First); state <= int(min(s.Last, uint32(len(nodes)))); state++ {
+		if state == len(nodes) || !l.isFolded(nodes[state]) {
+			count++
+		}
+	}
+	return count
+}
+
 // coverage says in how many states each variable was there to be tested.
 func (b *Bound) coverage() (notes []string) {
 	type tally struct{ seen, states, goroutines int }
@@ -139,11 +152,11 @@ func (b *Bound) coverage() (notes []string) {
 		if q.method != "" || t.form != local {
 			continue
 		}
-		sum, events := tallies[q.first], len(b.recording.Events(q.goroutine.(recordedGoroutine).g.Index))
+		l, sum := q.goroutine.(recordedGoroutine), tallies[q.first]
 		for _, s := range spansOf(t.series, isPresent) {
-			sum.seen += int(min(s.Last, uint32(events))-s.First) + 1
+			sum.seen += l.countStates(s)
 		}
-		tallies[q.first] = tally{sum.seen, sum.states + events + 1, sum.goroutines + 1}
+		tallies[q.first] = tally{sum.seen, sum.states + l.countStates(lattice.Span{Last: math.MaxUint32}), sum.goroutines + 1}
 	}
 	for _, name := range slices.Sorted(maps.Keys(tallies)) {
 		t := tallies[name]

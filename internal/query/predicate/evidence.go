@@ -34,6 +34,7 @@ type GoroutineState struct {
 	Vars         *captured.Value // those that the predicate names, or nil
 
 	earlyOrLate []string // those of Vars that it showed only before or after its call into a library
+	from, until uint64   // it is at one place in the user's code from having had so many events until it has had more than so many
 }
 
 // A Step is an event.
@@ -140,9 +141,14 @@ func (b *Bound) stateOf(g *history.Goroutine, state uint32) GoroutineState {
 		}
 	}
 	vars, next := r.values.Variables(g, s.Had), state
+	s.from, s.until = s.Had, s.Had
+	if state > 0 && l.isInLibrary(state-1) {
+		s.from = r.seqAt(g, l.stretchAt(state-1).begin)
+	}
 	if l.isInLibrary(state) {
 		in := l.stretchAt(state)
 		vars, s.earlyOrLate = in.variables(state)
+		s.until = r.seqAt(g, min(in.end, uint32(len(nodes))))
 		if _, site := l.nextOperation(state); state >= in.quiet && !g.IsLibrary() && !r.isNamed(site) {
 			next = in.end
 		}
@@ -184,9 +190,9 @@ func (e *Evidence) findApart() {
 		s := e.Goroutines[i]
 		cursor := s.Process.Trace.Cursor(s.Number())
 		for r := cursor.Next(); r != nil && stays[i].left == 0; r = cursor.Next() {
-			if r.Seq < s.Had {
+			if r.Seq < s.from {
 				stays[i].came = max(stays[i].came, r.Time)
-			} else if r.Seq > s.Had || r.Kind.IsEvent() {
+			} else if r.Seq > s.until || r.Seq == s.until && r.Kind.IsEvent() {
 				stays[i].left = r.Time
 			}
 		}

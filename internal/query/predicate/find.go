@@ -30,7 +30,7 @@ type Result struct {
 	Predicate            string
 	Possibly, Definitely Answer
 	Witness              history.Cut // or nil
-	Unreachable          bool        // the witness is no cut of the run, but would be if it had logged in another order
+	Unreachable          bool        // the witness is no cut of the run, but would be without the order that libraries gave it by accident
 	Name                 string      // under which it has been saved, or ""
 	Evidence             Evidence
 	Caveats              []string
@@ -39,7 +39,7 @@ type Result struct {
 // Find asks whether p possibly and whether it definitely holds in run.
 // The second question gets a tenth of the budget, unless thorough is set.
 //
-// Both disregard the order in which goroutines logged, or used a library's pool. The witness keeps to it if any can.
+// Both disregard the order that libraries give by accident, as by logging. The witness keeps to it if any can.
 func (p *Predicate) Find(run *history.Run, options Options, thorough bool) (*Result, error) {
 	bound, err := p.bind(run, options, &incidentalOrder{kept: map[history.Object]bool{}})
 	if err != nil {
@@ -84,7 +84,7 @@ func (p *Predicate) Find(run *history.Run, options Options, thorough bool) (*Res
 
 func (r *Result) witnessCaveats() (caveats []string) {
 	if r.Unreachable {
-		caveats = append(caveats, "the witness needs the goroutines to log, or to use a library's pool, in another order than they did; no replay can come to it, so it is not saved")
+		caveats = append(caveats, "the witness needs a logger, a pool or an HTTP server to have served the goroutines in another order; no replay can come to it, so it is not saved")
 	}
 	var names []string
 	for _, g := range r.Evidence.Goroutines {

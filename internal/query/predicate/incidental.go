@@ -1,6 +1,7 @@
 package predicate
 
 import (
+	"path"
 	"slices"
 
 	"github.com/ddgen/ddgen/internal/history"
@@ -8,8 +9,9 @@ import (
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
-// A logger's mutex orders all goroutines that log, and a library's pool those that happen to get each other's buffers.
-// That order is an accident of timing, which is just what a search is to see through. This file loads a graph without it.
+// A logger's mutex orders all goroutines that log, a library's pool those that happen to get each other's buffers, and an HTTP server's
+// list of connections all that it serves. That order is an accident of timing, which is just what a search is to see through.
+// This file loads a graph without it. Other libraries' locks stay, since they may be what a program relies on, as a semaphore's is.
 
 // incidentalOrder is the edges that a graph has left out.
 type incidentalOrder struct {
@@ -31,7 +33,7 @@ func (o *incidentalOrder) load(run *history.Run, observe func(eventgraph.Node, *
 			return nil, err
 		}
 		o.followLocks(e)
-		if !o.isIncidental(e) {
+		if len(e.After) == 0 || !o.isIncidental(e) {
 			observe(b.Add(e), e)
 			continue
 		}
@@ -47,7 +49,21 @@ func (o *incidentalOrder) load(run *history.Run, observe func(eventgraph.Node, *
 }
 
 func (o *incidentalOrder) isIncidental(e *history.Event) bool {
-	return e.Folded && (e.Kind == trace.Get || e.Kind == trace.Put || e.Kind.GuardsMemory() && e.Site.InLogging() && !o.kept[e.Object])
+	switch {
+	case !e.Folded || !e.Kind.GuardsMemory():
+		return false
+	case e.Kind == trace.Get, e.Kind == trace.Put:
+		return true
+	case e.Site.InLogging():
+		return !o.kept[e.Object]
+	}
+	return isServing(e.Site) && !slices.ContainsFunc(e.After, func(cause history.Ref) bool { return !isServing(cause.Site) })
+}
+
+// isServing reports whether a site is in an HTTP server's own work. What the user's code asks of it, such as a Shutdown, is not.
+func isServing(site *trace.Site) bool {
+	at := site.Actual()
+	return !site.HasUserFrame() && (at.Package == "net/http" || at.Package == "net/http/httptest") && path.Base(at.File) == "server.go"
 }
 
 func (o *incidentalOrder) followLocks(e *history.Event) {

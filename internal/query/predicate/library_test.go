@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/ddgen/ddgen/internal/analysis/captured"
+	"github.com/ddgen/ddgen/internal/base/site"
 	"github.com/ddgen/ddgen/internal/testenv/historytest"
 	"github.com/ddgen/ddgen/logging/trace"
 )
@@ -53,6 +54,30 @@ func TestPredicatesAreOfTheUsersCode(t *testing.T) {
 		got, err := p.Find(historytest.Open(t, lockingInTurn(t, test.library)), Options{}, false)
 		if err != nil || got.Possibly.Verdict != test.want || got.Unreachable != test.unreachable {
 			t.Errorf("with %s, %s: got %+v, %v", test.library, test.text, got, err)
+		}
+	}
+}
+
+func TestAServerOrdersNoRequests(t *testing.T) {
+	for file, want := range map[string]Verdict{"server.go": Yes, "transport.go": No} {
+		p := historytest.Start(t, t.TempDir(), "app")
+		p.Library(0, "net/http", "")
+		own, inner := p.Site(5, "steps", "steps <- 1"), p.SiteOf(site.Site{Package: "net/http", File: file, Name: "mu", Library: true})
+		handlers := []*historytest.Goroutine{p.Main.At(p.Site(2, "handler", "go handler()")).Go(), p.Main.Go()}
+		mutex := handlers[0].At(inner).Touch(trace.ClassMutex)
+		for _, g := range handlers {
+			for range 2 {
+				g.At(inner).Do(trace.Lock, mutex)
+				g.Do(trace.Unlock, mutex)
+				g.At(own).Make(1)
+			}
+		}
+		predicate, err := Parse(`handler[1].did("make") && !handler[0].did("make")`)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got, err := predicate.Find(historytest.Open(t, p.Path), Options{}, false); err != nil || got.Possibly.Verdict != want {
+			t.Errorf("%s: got %+v, %v", file, got, err)
 		}
 	}
 }

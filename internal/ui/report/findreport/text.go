@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/ddgen/ddgen/internal/analysis/captured"
+	"github.com/ddgen/ddgen/internal/analysis/source"
+	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/history/display"
 	"github.com/ddgen/ddgen/internal/query/predicate"
 	"github.com/ddgen/ddgen/logging/trace"
@@ -96,7 +98,7 @@ func (p *page) goroutine(s predicate.GoroutineState) {
 	case s.Ended:
 		p.Printf("has ended\n")
 	case s.Had == 0 && !s.Midway():
-		p.Printf("has not started%s\n", p.place("; it will at ", s.Site))
+		p.Printf("has not started%s\n", p.place("; it will at ", withSource(s.Process, s.Site)))
 	case s.Next.Kind == trace.End:
 		p.Printf("is about to end\n")
 	case s.Next.Kind == trace.Return:
@@ -104,7 +106,7 @@ func (p *page) goroutine(s predicate.GoroutineState) {
 	case s.Next.Site == nil:
 		p.Printf("is past its last recorded event\n")
 	case s.Next.Site.Library && s.Next.Site.HasUserFrame():
-		p.Printf("%s\n", p.place("is in "+p.Names.Callee(s.Next.Site)+" at ", s.Next.Site))
+		p.Printf("%s\n", p.place("is in "+p.Names.Callee(s.Next.Site)+" at ", withSource(s.Process, s.Next.Site)))
 	case s.Next.Site.Library:
 		p.Printf("is in a library, at %s\n", p.Names.Inner(s.Next.Site))
 	case s.Next.Site.File == "":
@@ -144,6 +146,13 @@ func (p *page) place(lead string, site *trace.Site) string {
 	return lead + p.Names.Position(site) + "  " + display.Clip(site.Source, maxSource)
 }
 
+// withSource returns a site with the text of its line, which the trace lacks for a call into a library.
+func withSource(process *history.Process, site *trace.Site) *trace.Site {
+	filled := *site
+	filled.Source = source.FilesOf(process).Line(site)
+	return &filled
+}
+
 func (p *page) step(s predicate.Step) string {
 	text := s.Action()
 	if name := nameOf(s); name != "" {
@@ -155,7 +164,7 @@ func (p *page) step(s predicate.Step) string {
 	if s.Value != nil {
 		text += " = " + p.value(s.Value)
 	}
-	return text + " (" + p.Names.ID(s.Goroutine.Process, s.ID()) + ")" + p.place(" at ", s.Site)
+	return text + " (" + p.Names.ID(s.Goroutine.Process, s.ID()) + ")" + p.place(" at ", withSource(s.Goroutine.Process, s.Site))
 }
 
 func nameOf(s predicate.Step) string {

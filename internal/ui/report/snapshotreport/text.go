@@ -12,6 +12,7 @@ import (
 
 	"github.com/ddgen/ddgen/internal/analysis/captured"
 	"github.com/ddgen/ddgen/internal/analysis/snapshots"
+	"github.com/ddgen/ddgen/internal/analysis/source"
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/history/display"
 	"github.com/ddgen/ddgen/logging/trace"
@@ -110,8 +111,9 @@ func (p *page) full(s *snapshots.Snapshot) {
 		}
 		return groupKey{g.Function(), *g.At}
 	}
+	files := source.FilesOf(s.Process)
 	for _, group := range display.Fold(s.Goroutines, keyOf) {
-		p.group(group)
+		p.group(group, files)
 	}
 	p.messages("in transit on", s.Transit)
 	if len(s.Folded) > 0 {
@@ -161,17 +163,17 @@ func (p *page) place(g *snapshots.Goroutine) string {
 }
 
 // group prints goroutines of one function and position: first what all have in common, and then the rest of each.
-func (p *page) group(goroutines []*snapshots.Goroutine) {
+func (p *page) group(goroutines []*snapshots.Goroutine, files *source.Files) {
 	first := goroutines[0]
 	who := p.Names.Goroutine(first.Goroutine)
 	if len(goroutines) > 1 {
 		who = display.Times(p.Names.Function(first.Goroutine), len(goroutines))
 	}
-	source := first.At.Source
-	if !first.At.HasUserFrame() {
-		source = first.At.Actual().Source
+	line := first.At.Actual().Source
+	if first.At.HasUserFrame() {
+		line = files.Line(first.At)
 	}
-	p.Printf("\n%s\n", strings.TrimSpace(who+" "+p.place(first)+"  "+display.Clip(source, maxSource)))
+	p.Printf("\n%s\n", strings.TrimSpace(who+" "+p.place(first)+"  "+display.Clip(line, maxSource)))
 	facts, holders := map[*snapshots.Goroutine][]fact{}, map[string]int{}
 	for _, g := range goroutines {
 		facts[g] = p.facts(g)
