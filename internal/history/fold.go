@@ -227,6 +227,8 @@ func carries(cause trace.Kind, e *Event) bool {
 		return e.Kind == trace.Recv
 	case trace.Arm:
 		return e.Kind == trace.Start
+	case trace.PipeWrite, trace.PipeClose:
+		return e.Kind == trace.PipeRead
 	}
 	return gives(cause)
 }
@@ -234,7 +236,8 @@ func carries(cause trace.Kind, e *Event) bool {
 // gives reports whether events of that kind may hand another goroutine something to do.
 func gives(kind trace.Kind) bool {
 	switch kind {
-	case trace.Go, trace.Send, trace.Close, trace.Done, trace.Signal, trace.Broadcast, trace.NetDial, trace.NetWrite, trace.NetClose:
+	case trace.Go, trace.Send, trace.Close, trace.Done, trace.Signal, trace.Broadcast,
+		trace.NetDial, trace.NetWrite, trace.NetClose, trace.PipeWrite, trace.PipeClose:
 		return true
 	}
 	return false
@@ -251,7 +254,7 @@ func (f *folding) extendCall(e *Event) {
 	case trace.Lock, trace.RLock, trace.Unlock, trace.RUnlock:
 		// Where the user calls a library's Lock or Unlock, the lock is theirs in all but its type.
 		f.notable = f.notable || strings.HasSuffix(e.Site.Callee, "Lock") || strings.HasSuffix(e.Site.Callee, "Unlock")
-	case trace.Recv, trace.Wait, trace.CondWake, trace.Sleep:
+	case trace.Recv, trace.Wait, trace.CondWake, trace.Sleep, trace.PipeRead:
 		f.notable = true
 	}
 	f.notable = f.notable || f.call.Waited >= notableWait || gives(e.Kind) || e.Kind.IsNetwork() || e.Has(trace.Panicked)

@@ -89,6 +89,12 @@ func TestFold(t *testing.T) {
 			child := crawl.At(p.Library(p.Call(5, "crawl", "errgroup.Go"), "errgroup", "Go.func1")).Go()
 			child.At(p.Library(p.Call(6, "crawl", "log.Print"), "log", "mu")).Lock(child.Touch(trace.ClassMutex))
 		}, []string{"main go", "crawl start", "crawl go", "crawl.func start"}},
+		{"a pipe", func(p *historytest.Process, main *historytest.Goroutine) {
+			writer := main.At(p.Site(1, "feed", "go feed()")).Go()
+			pipe := writer.At(p.Library(p.Call(5, "feed", "os.File.Write"), "os", "")).Declare(trace.ClassPipe, 0, 0)
+			written := writer.Log(trace.Record{Kind: trace.PipeWrite, Value: 2}, pipe)
+			main.At(p.Library(p.Call(2, "main", "io.ReadAll"), "os", "")).Log(trace.Record{Kind: trace.PipeRead, Value: 2}, pipe, written)
+		}, []string{"main go", "feed start", "feed os.File.Write of 1", "main io.ReadAll of 1 via feed:5"}},
 		{"a group of goroutines", func(p *historytest.Process, main *historytest.Goroutine) {
 			start := p.Call(1, "main", "errgroup.Go")
 			wg := main.At(p.Library(start, "errgroup", "g.wg")).Touch(trace.ClassWaitGroup)

@@ -23,7 +23,7 @@ type Filter struct {
 	Logged     bool     // only receives whose message the logging policy picked
 	Limit      int      // stop after so many events; 0 for no limit
 	// Unfold keeps the events in libraries too. Without it only those that are [history.Event.IsShown] are kept,
-	// and those that are asked for by name: by their object, a library's own goroutine or position, or a kind of the network.
+	// and those that are asked for by name: by their object, a library's own goroutine or position, or a kind that meets the system, such as net-read.
 	Unfold bool
 
 	// Since and Until name cuts. Only the events beyond each of Since, and before each of Until, are kept.
@@ -121,7 +121,7 @@ func (s *Selection) Keeps(e *history.Event) bool {
 // Unfolds reports whether a folded event, if it is kept, is so as itself and not for its [history.Call].
 func (s *Selection) Unfolds(e *history.Event) bool {
 	return !s.folds || s.objects != nil || s.innerSites[e.Site] ||
-		s.goroutines != nil && e.Goroutine.IsLibrary() || s.kinds != nil && e.Kind.IsNetwork()
+		s.goroutines != nil && e.Goroutine.IsLibrary() || s.kinds != nil && (e.Kind.IsNetwork() || e.Kind.IsPipe() || e.Kind == trace.OSSignal)
 }
 
 // Folds reports whether s leaves out events for being folded.

@@ -190,6 +190,10 @@ func appendRemarks(line []byte, e *history.Event) []byte {
 		line = fmt.Appendf(line, "  %+d", e.Value)
 	case trace.Len:
 		line = fmt.Appendf(line, "  = %d", e.Value)
+	case trace.PipeRead, trace.PipeWrite:
+		line = append(append(line, "  "...), display.Count(max(e.Value, 0), "byte")...)
+	case trace.OSSignal:
+		line = fmt.Appendf(line, "  number %d", e.Value)
 	case trace.Quit:
 		line = fmt.Appendf(line, "  status %d", e.Value)
 	case trace.TestEnd:

@@ -29,7 +29,11 @@ type Summary struct {
 	waiting    []waiterGroup     // the most stuck first
 }
 
-type counts struct{ events, messages, foreign, unsure, shared, lost, logged, withheld uint64 }
+type counts struct {
+	events, messages, foreign, unsure, shared, lost, logged, withheld uint64
+
+	ownMessages uint64 // those that are not folded, and so could be logged
+}
 
 func (c *counts) add(e *history.Event) {
 	c.events++
@@ -41,6 +45,9 @@ func (c *counts) add(e *history.Event) {
 	}
 	if e.IsMessage() {
 		c.messages++
+	}
+	if e.IsMessage() && !e.Folded {
+		c.ownMessages++
 	}
 	// A timer's value has no sender, yet nothing about it is unseen.
 	if e.Has(trace.Foreign) && (!e.Object.Exists() || e.Object.Class() != trace.ClassTimer) {

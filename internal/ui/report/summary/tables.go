@@ -85,7 +85,7 @@ func (p *page) logging() {
 		c := p.processes[process]
 		return []string{
 			process.ID, display.Clean(process.Trace.Header.Policy), display.Number(process.Trace.Epochs()),
-			share(c.logged, c.messages), share(c.withheld, c.messages),
+			share(c.logged, c.ownMessages), share(c.withheld, c.ownMessages),
 		}
 	})
 }
