@@ -29,9 +29,13 @@ type goroutineNames struct {
 
 func (s *scope) nameGoroutines(selectors []*model.Selector) {
 	s.functions, s.aliases = map[string][]*history.Goroutine{}, map[string][]*history.Goroutine{}
+	said := map[string]bool{}
+	for _, selector := range selectors {
+		said[selector.Name.Text] = true
+	}
 	s.functionOf = make([]string, len(s.run.Goroutines))
 	for _, g := range s.run.Goroutines {
-		if function := s.nameOf(g); function != "" {
+		if function := s.nameOf(g, said); function != "" {
 			s.functionOf[g.Index], s.functions[function] = function, append(s.functions[function], g)
 		}
 	}
@@ -57,7 +61,8 @@ func (s *scope) seesStart(at *trace.Site) bool {
 	return s.inSight(at) || !s.ignoresLibraries && s.synchronisers[packageOf(at)]
 }
 
-func (s *scope) nameOf(g *history.Goroutine) string {
+// nameOf returns what the model calls g, or "". said has the names of goroutines that it uses.
+func (s *scope) nameOf(g *history.Goroutine, said map[string]bool) string {
 	switch {
 	case !isStartedByLibrary(g), s.ignoresLibraries && model.IsTask(g):
 		return g.Function()
@@ -69,6 +74,8 @@ func (s *scope) nameOf(g *history.Goroutine) string {
 		return ""
 	case first.Library && s.inSight(first):
 		return first.Actual().Function
+	case !s.ignoresLibraries && !said[g.Function()] && first.Function != "main" && g.Function() == first.Function+".func":
+		return first.Function // a literal is told from the function around it only for a model that does so
 	}
 	return g.Function()
 }

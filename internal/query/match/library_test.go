@@ -76,6 +76,7 @@ func TestWhatAModelSeesOfLibraries(t *testing.T) {
 		{"errgroup by its own names", dependent, "main: go Group.Go.func1{2}; wait g.wg; send results\nall Group.Go.func1: send results; done g.wg", "", true},
 		{"errgroup by plain names", dependent, "main: go{2}; wait wg; go left; go right", "", true},
 		{"errgroup by the user's function", dependent, "watch done; 2 gather: send results", "", true},
+		{"a requirement opens nothing", dependent, "watch wait\nmain: mark?\nrequire main: add g.wg", "", true},
 		{"errgroup ignored", dependent, "ignore libraries\nmain: go{2}", "", true},
 		{"errgroup's wait is a source", dependent, "main: send results\nthen\nall gather: send results", "", false},
 		{"ids that count errgroup's goroutines", dependent, "main.4: mark b", "", true},

@@ -27,25 +27,29 @@ type scope struct {
 	ignoresLibraries bool
 	opened           map[string]bool      // by import path
 	delegated        map[*model.Atom]bool // those of the second rule
+	required         map[*model.Atom]bool // those of requirements, which find a synchroniser's events without opening it
 	seen             []bool               // by label
 	ordering         []bool               // by label: edges between two such events count
 	goroutineNames
 }
 
-// mentionsOf lists what a model says of a run.
-type mentionsOf struct {
-	expected  []*model.Atom // in patterns and requirements
+// wording lists what a model says of a run.
+type wording struct {
+	expected  []*model.Atom // in patterns
+	required  []*model.Atom
 	filtering []*model.Atom // in watch and ignore
 	selectors []*model.Selector
 }
 
-func (m *mentionsOf) addSet(s *model.Set) {
+func (m *wording) atoms() []*model.Atom { return slices.Concat(m.expected, m.required, m.filtering) }
+
+func (m *wording) addSet(s *model.Set) {
 	for _, selector := range slices.Concat(s.Include, s.Exclude) {
 		m.addSelector(selector)
 	}
 }
 
-func (m *mentionsOf) addSelector(s *model.Selector) {
+func (m *wording) addSelector(s *model.Selector) {
 	switch {
 	case s == nil, s.Others, slices.Contains(m.selectors, s):
 	case s.Set != nil:
@@ -55,36 +59,41 @@ func (m *mentionsOf) addSelector(s *model.Selector) {
 	}
 }
 
-func (b *binder) listMentions() *mentionsOf {
-	m := &mentionsOf{expected: slices.Clone(b.alphabet.Atoms), filtering: slices.Concat(b.model.Watched, b.model.Ignored)}
+func (b *binder) listMentions() *wording {
+	m := &wording{expected: slices.Clone(b.alphabet.Atoms), filtering: slices.Concat(b.model.Watched, b.model.Ignored)}
 	for _, r := range b.order {
 		b.spend(len(m.selectors))
 		m.addSet(r.Set)
 	}
 	for _, r := range b.model.Required {
-		m.expected = append(m.expected, r.Atoms...)
+		m.required = append(m.required, r.Atoms...)
 		m.addSet(r.Set)
 	}
-	for _, a := range slices.Concat(m.expected, m.filtering) {
+	for _, a := range m.atoms() {
 		m.addSelector(a.Peer)
 	}
 	return m
 }
 
 func (b *binder) newScope() *scope {
-	s := &scope{Result: b.Result, ignoresLibraries: b.model.IgnoresLibraries, opened: map[string]bool{}, delegated: map[*model.Atom]bool{}}
-	mentioned := new(mentionsOf)
+	s := &scope{
+		Result: b.Result, ignoresLibraries: b.model.IgnoresLibraries, opened: map[string]bool{},
+		delegated: map[*model.Atom]bool{}, required: map[*model.Atom]bool{},
+	}
+	mentioned := new(wording)
 	if b.run.HasLibraries() {
 		mentioned = b.listMentions()
 	}
 	if !s.ignoresLibraries {
 		s.openPackages(mentioned)
 	}
-	atoms := slices.Concat(mentioned.expected, mentioned.filtering)
+	atoms := mentioned.atoms()
 	for number, label := range s.labels {
 		s.spend(len(atoms))
-		seen := s.inSight(label.Site) || !isLife(label) && slices.ContainsFunc(atoms, func(a *model.Atom) bool { return s.mentions(a, label) })
-		s.seen, s.ordering = append(s.seen, seen), append(s.ordering, seen || s.synchronisers[packageOf(label.Site)])
+		named := !isLife(label) && slices.ContainsFunc(atoms, func(a *model.Atom) bool { return s.mentions(a, label) })
+		// What passes through a pipe is mostly output, whose order is no part of a protocol.
+		ordering := named || s.inSight(label.Site) && !label.Kind.IsPipe() || s.synchronisers[packageOf(label.Site)]
+		s.seen, s.ordering = append(s.seen, named || s.inSight(label.Site)), append(s.ordering, ordering)
 		s.ordered[number] = s.ordered[number] || s.ordering[number] || !label.Folded
 	}
 	s.nameGoroutines(mentioned.selectors)
@@ -134,7 +143,9 @@ func (s *scope) answersTo(label *eventgraph.Label, a *model.Atom) bool {
 	if hasQualifiedName(label, a.Name) {
 		return !label.Site.Library || !s.isUsers(a.Name)
 	}
-	return (s.inSight(label.Site) || isLife(label) && !label.Folded || s.delegated[a] && isDelegated(label)) && isCalled(label, a.Name)
+	sees := s.inSight(label.Site) || isLife(label) && !label.Folded ||
+		s.delegated[a] && isDelegated(label) || s.required[a] && s.synchronisers[packageOf(label.Site)]
+	return sees && isCalled(label, a.Name)
 }
 
 // hasQualifiedName reports whether name is that of label's operand or object, after the package in which the operation stands.
@@ -158,10 +169,13 @@ type request struct {
 }
 
 // openPackages opens as few packages as give each word of the model a meaning.
-func (s *scope) openPackages(mentioned *mentionsOf) {
+func (s *scope) openPackages(mentioned *wording) {
+	for _, a := range mentioned.required {
+		s.required[a] = true
+	}
 	var requests []request
-	for i, a := range slices.Concat(mentioned.expected, mentioned.filtering) {
-		if expected := i < len(mentioned.expected); expected || a.Name.Text != "" || a.Place.File.Text != "" {
+	for i, a := range mentioned.atoms() {
+		if expected := i < len(mentioned.expected)+len(mentioned.required); expected || a.Name.Text != "" || a.Place.File.Text != "" {
 			requests = append(requests, s.requestOfAtom(a, expected))
 		}
 	}
@@ -197,6 +211,8 @@ func (s *scope) requestOfAtom(a *model.Atom, expected bool) request {
 		case !isCalled(label, a.Name) || label.Site.Library && !isAt(label.Site, a.Place):
 		case !label.Site.Library:
 			found = found || isAt(label.Site, a.Place)
+		case s.synchronisers[p] && s.required[a]:
+			found = true
 		case s.synchronisers[p]:
 			found, s.opened[p] = true, true
 		default:
