@@ -47,7 +47,7 @@ func leaf(l *match.Leaf) *match.Leaf {
 }
 
 // actionData matches a mark's name with the values that follow it, or a connection's network with its address.
-var actionData = regexp.MustCompile(`(?s)\b(?:(mark \S+) [^=]*=|(tcp|unix|net):).*`)
+var actionData = regexp.MustCompile(`(?s)\b(?:(mark \S+) [^=]*=|(tcp|udp|unix|unixgram|unixpacket|net):).*`)
 
 // action returns the words for an event, such as "send jobs", as far as they come from the code.
 func action(text string) string { return actionData.ReplaceAllString(text, "$1$2") }

@@ -57,6 +57,8 @@ func header(p *history.Process) trace.Header {
 	return trace.Header{
 		Args: []string{p.Program()}, PID: h.PID, Started: h.Started, GoVersion: h.GoVersion, Platform: h.Platform, Race: h.Race,
 		CheckpointEvery: h.CheckpointEvery, MaxSize: h.MaxSize,
+		Narrowed: h.Narrowed, // findings depend on whether the whole program was seen
+
 	}
 }
 

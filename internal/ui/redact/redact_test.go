@@ -3,6 +3,7 @@ package redact
 import (
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -29,6 +30,30 @@ func TestEachFieldOfARecordIsDecided(t *testing.T) {
 	for about, field := range fields.Fields() {
 		if isData := about.Name == "Value" || about.Name == "Payload"; field.IsZero() != isData {
 			t.Errorf("%s is %v after redaction", about.Name, field)
+		}
+	}
+}
+
+// As above, for the header. An export of a run that saw only a part of its program must not take it for whole.
+func TestEachFieldOfTheHeaderIsDecided(t *testing.T) {
+	decided := "Args PID Started GoVersion Platform Race CheckpointEvery MaxSize Narrowed" + " Dir BuildID Program GODEBUG Environment Policy"
+	for field := range reflect.TypeFor[trace.Header]().Fields() {
+		if !slices.Contains(strings.Fields(decided), field.Name) {
+			t.Errorf("say in header whether an export keeps %s, and list it here", field.Name)
+		}
+	}
+	run := historytest.Open(t, historytest.Start(t, t.TempDir(), "app", "arg=SECRET", "narrowed=--deps=none").Path)
+	narrowed := run.Processes[0].Trace.Header.Narrowed
+	Run(run)
+	if h := run.Processes[0].Trace.Header; h.Narrowed != narrowed || narrowed == "" || strings.Contains(fmt.Sprint(h), "SECRET") {
+		t.Errorf("got %+v", h)
+	}
+}
+
+func TestActionsLoseTheirAddresses(t *testing.T) {
+	for _, network := range []string{"tcp", "udp", "unix", "unixgram", "unixpacket"} {
+		if got := action("net-read " + network + ":10.0.0.7:53"); got != "net-read "+network {
+			t.Errorf("got %q", got)
 		}
 	}
 }
