@@ -60,7 +60,7 @@ func (s *subset) events() iter.Seq2[*history.Event, error] {
 type relation string
 
 const (
-	message   relation = "message" // a value, or bytes on a connection
+	message   relation = "message" // a value, or bytes on a connection or a pipe
 	spawn     relation = "spawn"
 	after     relation = "after"     // any other direct cause
 	handshake relation = "handshake" // a receive made room in a buffer, or completed an unbuffered send
@@ -91,7 +91,7 @@ func (s *subset) causes(e *history.Event) iter.Seq2[history.Ref, relation] {
 			return
 		}
 		for _, cause := range e.After {
-			if cause.Goroutine != e.Goroutine && s.selection.Kept(cause) && !add(cause, relationOf(cause)) {
+			if cause.Goroutine != e.Goroutine && s.selection.Kept(cause) && !add(cause, relationOf(cause, e)) {
 				return
 			}
 		}
@@ -103,7 +103,7 @@ func (s *subset) causes(e *history.Event) iter.Seq2[history.Ref, relation] {
 	}
 }
 
-func relationOf(cause history.Ref) relation {
+func relationOf(cause history.Ref, e *history.Event) relation {
 	switch cause.Kind {
 	case trace.Go:
 		return spawn
@@ -111,6 +111,10 @@ func relationOf(cause history.Ref) relation {
 		return handshake
 	case trace.NetWrite:
 		return message
+	case trace.PipeWrite:
+		if e.Kind == trace.PipeRead {
+			return message
+		}
 	}
 	return after
 }

@@ -90,6 +90,19 @@ func (q *sequence) event(e *history.Event) {
 	}
 }
 
+// carrier names the call by which a message from sender came to e.
+func (q *sequence) carrier(sender *history.Goroutine, e *history.Event) string {
+	if q.isCall(e) && e.Call.Received {
+		return "to " + q.sentence(e)
+	}
+	for _, cause := range e.Via {
+		if cause.Goroutine == sender && cause.Site.Inner != nil {
+			return q.names.Callee(cause.Site) + q.at(cause.Site)
+		}
+	}
+	return "through libraries"
+}
+
 // connect draws an edge, and reports whether the arrow says all that there is to say of e.
 func (q *sequence) connect(cause history.Ref, relation relation, e *history.Event) bool {
 	line, text, whole := "--)", cause.Action(), false
@@ -103,11 +116,11 @@ func (q *sequence) connect(cause history.Ref, relation relation, e *history.Even
 	case spawn:
 		text, whole = "go at "+q.names.Position(cause.Site), true
 	case library:
-		line, text = "-)", "through libraries"
+		line, text, whole = "-)", q.carrier(cause.Goroutine, e), q.isCall(e) && e.Call.Received
 	case through:
 		text = "through hidden events"
 	}
-	if held, ok := q.held[cause.Goroutine]; ok && held.seq == cause.Seq && whole {
+	if held, ok := q.held[cause.Goroutine]; ok && held.seq == cause.Seq && whole && relation != library {
 		delete(q.held, cause.Goroutine)
 	}
 	q.release(cause.Goroutine)

@@ -157,7 +157,7 @@ func (p *picture) drawArrows() {
 		}
 		for _, cause := range p.causesOf(r.node) {
 			if kind := p.shape(cause).Kind; kind != "recv" && p.Lane[cause] != p.Lane[r.node] {
-				direct(cause, kind == "net-write")
+				direct(cause, diagram.PassesBytes(p.shape(cause), p.shape(r.node)))
 			}
 		}
 	}
@@ -232,7 +232,7 @@ func (p *picture) drawRows() {
 		if shape.Hue > 0 || shape.Alarm {
 			radius = 4
 		}
-		if shape.Kind == "recv" || shape.Kind == "net-read" || shape.Kind == "waiting" {
+		if shape.Kind == "recv" || shape.Kind == "net-read" || shape.Kind == "pipe-read" || shape.Category == diagram.CategoryLibrary || shape.Kind == "waiting" {
 			fill = "#fff"
 		}
 		p.printf(`<circle cx="%.1f" cy="%.1f" r="%.0f" fill="%s" stroke="%s" stroke-width="1.6"><title>%s@%d</title></circle>`,

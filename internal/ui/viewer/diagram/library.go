@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/ddgen/ddgen/internal/history"
+	"github.com/ddgen/ddgen/logging/trace"
 )
 
 // An index has the events in libraries too, so that a page can unfold them without reading the run again.
@@ -113,6 +114,20 @@ func (b *builder) findPassages() {
 			}
 		}
 	}
+	// The dial that started a handler's goroutine would be a second arrow for its first request.
+	for n := range b.passages {
+		if label := b.Label(n); label.Kind == trace.Start && !label.Site.HasUserFrame() && b.passages[b.nextShown(n)] != nil {
+			delete(b.passages, n)
+		}
+	}
+}
+
+func (x *Index) nextShown(n Node) Node {
+	n = x.Next(n)
+	for n != None && x.foldedShape(n) == 0 {
+		n = x.Next(n)
+	}
+	return n
 }
 
 // foldEvent marks the shape of an event that the filter would keep if it did not fold. It reports whether the diagram has the event all the same.

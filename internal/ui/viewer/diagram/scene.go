@@ -323,9 +323,14 @@ func (s *sceneBuilder) end(n Node) End {
 	return end
 }
 
-// isMessage reports whether the edge from cause to n carries a value, or the bytes of a connection.
+// isMessage reports whether the edge from cause to n carries a value, or the bytes of a connection or a pipe.
 func (x *Index) isMessage(cause, n Node) bool {
-	return cause == x.From(n) || x.Shapes[x.shape[cause]].key.kind == trace.NetWrite && x.Shapes[x.shape[n]].key.kind == trace.NetRead
+	return cause == x.From(n) || PassesBytes(&x.Shapes[x.shape[cause]], &x.Shapes[x.shape[n]])
+}
+
+// PassesBytes reports whether an edge between such events leads from a write to its read.
+func PassesBytes(cause, effect *Shape) bool {
+	return cause.key.kind == trace.NetWrite && effect.key.kind == trace.NetRead || cause.key.kind == trace.PipeWrite && effect.key.kind == trace.PipeRead
 }
 
 // isDrawn reports whether a diagram has an arrow for the edge from cause to n, which is not a message's.

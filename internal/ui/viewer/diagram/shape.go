@@ -201,7 +201,7 @@ func categoryOf(kind trace.Kind) string {
 	case trace.Block:
 		return "wait"
 	}
-	if kind.IsNetwork() {
+	if kind.IsNetwork() || kind.IsPipe() {
 		return "network"
 	}
 	return "other"

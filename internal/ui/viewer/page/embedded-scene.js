@@ -40,7 +40,7 @@ export function sceneOf(index, window) {
       if (cause < 0 || index.isCall(axis.shape, cause)) continue;
       const { kind } = shapes[data.shape[cause]];
       if (cause === data.from[n]) add(cause, cause, true);
-      else if (data.lane[cause] !== data.lane[n] && kind !== "recv") add(cause, cause, kind === "net-write" && shapes[data.shape[n]].kind === "net-read");
+      else if (data.lane[cause] !== data.lane[n] && kind !== "recv") add(cause, cause, kind.endsWith("-write") && shapes[data.shape[n]].kind === kind.replace("write", "read"));
     }
     for (const { sender, tail } of index.passagesTo(axis, n)) add(sender, tail, true);
     let previous = index.previous[n];

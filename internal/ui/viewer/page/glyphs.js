@@ -14,6 +14,7 @@ const bar = "M-.6-5h1.200v10h-1.200z";
 /** @type {Record<string, [path: string, filled: boolean]>} */
 const glyphs = {
   send: [circle(4), true], "net-write": [circle(4), true], recv: [circle(4), false], "net-read": [circle(4), false],
+  "pipe-write": [circle(4), true], "pipe-read": [circle(4), false],
   close: ["M-4-4L4 4M4-4L-4 4", false], make: ["M-4.500 0h9M0-4.500v9", false],
   go: ["M-3-4L4 0-3 4z", true], start: [circle(2.2), true], exit: [bar, true], quit: [bar, true], "test-end": [bar, true],
   lock: [square, true], rlock: [square, true], unlock: [square, false], runlock: [square, false],
