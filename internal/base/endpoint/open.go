@@ -90,3 +90,24 @@ func List(limit int) (states []State, omitted int) {
 	}
 	return states, omitted
 }
+
+// LeadsOutside reports whether the socket with that number in the trace is other than a listener, or a connection within this process.
+//
+//go:norace
+func LeadsOutside(object uint64) bool {
+	listMutex.Lock()
+	defer listMutex.Unlock()
+	own := list.next
+	for own != nil && own != &list && own.state.Object != object {
+		own = own.next
+	}
+	if own == nil || own == &list { // it is still being dialed
+		return true
+	}
+	for o := list.next; o != &list; o = o.next {
+		if own.state.Listens || o != own && o.state.Local == own.state.Remote {
+			return false
+		}
+	}
+	return true
+}

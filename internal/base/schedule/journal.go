@@ -36,9 +36,11 @@ const (
 	Spun             Mark = 'P' // the end: goroutines kept running without effect
 	TooLong          Mark = 'T' // the end: MaxSteps was reached
 	Stuck            Mark = 'K' // the end: nothing can run, but uninstrumented code might yet change that
+	Ticking          Mark = 'G' // the end: for long, nothing has run but libraries' own goroutines, by their timers
 )
 
 // A Party is a goroutine at a decision, or a timer if Goroutine is 0.
+// A timer that a library has set comes to a decision with the site of the user's call.
 type Party struct {
 	Goroutine, Seq uint64
 	Site           site.Text

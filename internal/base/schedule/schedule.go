@@ -19,7 +19,29 @@ const (
 
 // SiteKey returns the non-zero number by which a plan names a site in every build.
 func SiteKey(s trace.Site) uint64 {
-	return wire.Mix(wire.MixString(wire.MixString(0, s.Package), s.Function), uint64(s.Ordinal)) | 1
+	id := s.ID()
+	return wire.Mix(wire.MixString(wire.MixString(0, id.Package), id.Function), uint64(id.Ordinal)) | 1
+}
+
+// A Scope says at which operations a schedule may switch. Each includes those that follow it.
+// At the others a goroutine just goes on, and ahead of those that stand where a switch may come.
+type Scope int
+
+// The scopes.
+const (
+	Everywhere Scope = iota // within libraries too
+	AtCalls                 // also where the user's code calls a library, is woken in one, or has one start a goroutine
+	InOwnCode               // at the operations in the user's code
+	NumScopes
+)
+
+// IsLocal reports whether operations of that kind concern no other goroutine, so that no switch is needed before one.
+func IsLocal(kind trace.Kind) bool {
+	switch kind {
+	case trace.Make, trace.Go, trace.End, trace.Now, trace.Random, trace.Input, trace.Context, trace.CondWake, trace.OnceDone, trace.Mark:
+		return true
+	}
+	return false
 }
 
 // An Config is all that determines one controlled run.
@@ -33,6 +55,7 @@ type Config struct {
 	// MaxSpin is how many steps in a row may change nothing. It also scales how long goroutines
 	// may keep running before time is skipped for them, and how long they get to settle after the end.
 	MaxSpin  int
+	Scope    Scope
 	Fine     bool // switch after operations as well as before them
 	Patient  bool // keep to real time while uninstrumented code may be at work
 	Punctual bool // let no time pass once the program has come to its end
@@ -61,6 +84,9 @@ func (c Config) String() string {
 	if c.RealTime != 0 {
 		fmt.Fprintf(&text, "real %d\n", c.RealTime)
 	}
+	if c.Scope != Everywhere {
+		fmt.Fprintf(&text, "scope %d\n", c.Scope)
+	}
 	for _, secret := range c.Secrets {
 		fmt.Fprintf(&text, "secret %d %x\n", secret.Key, secret.Bytes)
 	}
@@ -83,6 +109,9 @@ func ParseConfig(text string) (c Config, err error) {
 		switch word, _, _ := strings.Cut(text[len(text)-reader.Len():], " "); word {
 		case "real":
 			_, err = fmt.Fscanf(reader, "real %d\n", &c.RealTime)
+		case "scope":
+			_, err = fmt.Fscanf(reader, "scope %d\n", &c.Scope)
+			c.Scope = min(max(c.Scope, Everywhere), InOwnCode)
 		case "secret":
 			var secret Secret
 			_, err = fmt.Fscanf(reader, "secret %d %x\n", &secret.Key, &secret.Bytes)

@@ -132,11 +132,16 @@ func (f *Finding) blame(sites ...*trace.Site) {
 	}
 	var added []string
 	for _, site := range sites {
-		if site != nil && site.Line != 0 {
+		if site != nil && isUsersLine(site) {
 			added = append(added, history.Position(site))
 		}
 	}
 	f.Positions = merge(f.Positions[:min(len(f.Positions), own)], added, f.Positions)
+}
+
+// isUsersLine reports whether a site's position is in the user's code.
+func isUsersLine(site *trace.Site) bool {
+	return site.Line != 0 && (!site.Library || site.Inner != nil)
 }
 
 // merge returns as many distinct positions as a finding may blame.

@@ -138,7 +138,7 @@ func (s *explorer) confirm(ctx context.Context, b *bug, first *trial) error {
 // It keeps the target's later schedules from taking that.
 func blameShortCut(b *bug, first, again *trial) bool {
 	switch target := first.target; {
-	case first.abandoned == spun || first.abandoned == tooLong:
+	case first.abandoned == spun || first.abandoned == tooLong || first.abandoned == ticking:
 		target.thorough = target.thorough || again.abandoned == ""
 		return first.config.MaxSpin < thoroughSpin || again.abandoned != ""
 	case len(first.loops) > 0 && b.finding.Kind == findings.Leak:

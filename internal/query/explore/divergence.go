@@ -9,7 +9,7 @@ import (
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
-// A divergence is where a goroutine first does something other than in a passing run.
+// A divergence is where a goroutine first does something other than in a passing run, in the user's code.
 type divergence struct {
 	goroutine            *history.Goroutine
 	before, now, instead trace.Record // its last event in common, and the next in each run
@@ -30,7 +30,7 @@ func firstDivergence(failing, passing *openTrial) (first *divergence) {
 		}
 		here, there := ours.Trace.Cursor(g.Number()), theirs.Trace.Cursor(twin.Number())
 		var before trace.Record
-		for a, b := nextEvent(here), nextEvent(there); a != nil && b != nil; a, b = nextEvent(here), nextEvent(there) {
+		for a, b := nextOwnEvent(ours, here), nextOwnEvent(theirs, there); a != nil && b != nil; a, b = nextOwnEvent(ours, here), nextOwnEvent(theirs, there) {
 			site, other := ours.Trace.Site(a.Site), theirs.Trace.Site(b.Site)
 			if site != other {
 				if first == nil || cmp.Or(cmp.Compare(a.Era, first.now.Era), cmp.Compare(a.Lamport, first.now.Lamport)) < 0 {
@@ -46,9 +46,9 @@ func firstDivergence(failing, passing *openTrial) (first *divergence) {
 	return first
 }
 
-func nextEvent(cursor *trace.Cursor) *trace.Record {
+func nextOwnEvent(process *history.Process, cursor *trace.Cursor) *trace.Record {
 	r := cursor.Next()
-	for r != nil && !r.Kind.IsEvent() {
+	for r != nil && (!r.Kind.IsEvent() || process.SiteNumbered(r.Site).Library) {
 		r = cursor.Next()
 	}
 	return r

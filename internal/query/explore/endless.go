@@ -30,7 +30,7 @@ func (t *trial) neverEnds(run *history.Run, report *findings.Report) []findings.
 				witnesses = append(witnesses, findings.Witness{Site: site, Fact: "keeps running, with no recorded operation"})
 			}
 		}
-	case t.abandoned != stuck || t.target.longest == 0:
+	case t.abandoned != stuck && t.abandoned != ticking || t.target.longest == 0:
 		return nil
 	}
 	f := t.target.finding(run, Spin, "the program keeps running and never ends", t.target.Name, witnesses)
@@ -47,7 +47,11 @@ func (t *trial) neverEnds(run *history.Run, report *findings.Report) []findings.
 	switch {
 	case len(witnesses) == 0:
 		f.Kind, f.Title, f.Parties, f.Positions = Hang, "the program waits and never ends", append(f.Parties, waiting.Parties...), merge(waiting.Positions)
-		f.Doubts = []string{"uninstrumented code might end this wait at last; other schedules took a small part of the time"}
+		rescuer := "I/O or uninstrumented code"
+		if t.abandoned == ticking {
+			rescuer = "a library's timer"
+		}
+		f.Doubts = []string{rescuer + " might end this wait at last; other schedules took a small part of the time"}
 	case len(waiting.Parties) == 0 || slices.ContainsFunc(waiting.Parties, loops):
 	case slices.ContainsFunc(witnesses, func(w findings.Witness) bool { return w.Fact == paced }):
 		f.Kind, f.Title = Hang, "the program waits for ever, while timers keep other goroutines going"
@@ -74,11 +78,13 @@ func pollers(run *history.Run, idle bool) (witnesses []findings.Witness) {
 		if err != nil {
 			break
 		}
-		latest[count%window].Ref, latest[count%window].object = e.Ref, e.Object
-		if e.Kind == trace.Store || e.Kind == trace.Close {
+		if (e.Kind == trace.Store || e.Kind == trace.Close) && !e.Folded {
 			stores[e.Object] = e.Ref
 		}
-		count++
+		if e.Site.HasUserFrame() {
+			latest[count%window].Ref, latest[count%window].object = e.Ref, e.Object
+			count++
+		}
 	}
 	repeats := map[*trace.Site]int{}
 	var writers []findings.Witness
@@ -98,6 +104,7 @@ func pollers(run *history.Run, idle bool) (witnesses []findings.Witness) {
 			writers = append(writers, findings.Witness{Goroutine: store.Goroutine, Site: store.Site, Fact: "was the last to change what is polled"})
 		}
 	}
+	witnesses = onePerCall(witnesses)
 	slices.SortFunc(witnesses, func(a, b findings.Witness) int { return a.Site.Line - b.Site.Line })
 	for _, w := range writers {
 		if !slices.ContainsFunc(witnesses, func(other findings.Witness) bool { return other.Site == w.Site }) {
@@ -105,6 +112,22 @@ func pollers(run *history.Run, idle bool) (witnesses []findings.Witness) {
 		}
 	}
 	return witnesses
+}
+
+// onePerCall keeps one of the witnesses in each call into a library, that of a timer if there is one.
+// It keeps none of those if the loop has an operation in the user's code, which the calls then only accompany.
+func onePerCall(witnesses []findings.Witness) (kept []findings.Witness) {
+	hasOwn := slices.ContainsFunc(witnesses, func(w findings.Witness) bool { return !w.Site.Library })
+	for _, w := range witnesses {
+		same := slices.IndexFunc(kept, func(k findings.Witness) bool { return history.Position(k.Site) == history.Position(w.Site) })
+		switch {
+		case !w.Site.Library, same < 0 && (!hasOwn || w.Fact == paced):
+			kept = append(kept, w)
+		case w.Fact == paced:
+			kept[same] = w
+		}
+	}
+	return kept
 }
 
 // freeRun is how long a loop that ddgen sees change nothing gets to end at full speed.
@@ -119,6 +142,7 @@ func (s *explorer) endsFreely(ctx context.Context, target *Target) (bool, error)
 
 // endlessLoops notes the goroutines that kept going after the program's end.
 // Each is a leak if another schedule left none of its go statement behind; otherwise it may be meant to last.
+// A loop that a library keeps up for itself is none.
 func (t *trial) endlessLoops(run *history.Run) (leaks []findings.Finding) {
 	for _, party := range t.journal.Endless {
 		timer := party.Location()
@@ -129,11 +153,11 @@ func (t *trial) endlessLoops(run *history.Run) (leaks []findings.Finding) {
 					if want.Object.Exists() {
 						want.Site = want.Object.Site()
 					}
-					return findings.Identify(want.Site) == findings.Identify(&timer)
+					return want.Site.ID() == timer.ID()
 				})
 			}
 			start := findings.Identify(g.Site)
-			if !loops || g.Origin != history.Spawned || slices.Contains(t.loops, start) {
+			if !loops || g.Origin != history.Spawned || !at.HasUserFrame() || slices.Contains(t.loops, start) {
 				continue
 			}
 			t.loops = append(t.loops, start)

@@ -31,6 +31,17 @@ func (v *openTrial) at(site *trace.Site) string {
 	return position
 }
 
+// where is at with its preposition. In a library it names the user's call, as in "in sql.DB.Begin at main.go:67".
+func (v *openTrial) where(site *trace.Site) string {
+	switch {
+	case site.Inner == nil:
+		return "at " + v.at(site)
+	case site.Background:
+		return "in " + v.names.Callee(site.Inner) + ", for the call at " + v.at(site)
+	}
+	return "in " + v.names.Callee(site) + " at " + v.at(site)
+}
+
 // runAndOpen runs a config and opens its run. It returns nil if ctx ends first.
 func (s *explorer) runAndOpen(ctx context.Context, target *Target, config schedule.Config) (*openTrial, error) {
 	dir, err := os.MkdirTemp(s.scratch, "")
@@ -109,18 +120,31 @@ func (v *openTrial) action(party schedule.Party) action {
 		if name := r.Kind.Action(site.Operation); name != r.Kind.String() {
 			verb = "does its " + name
 		}
-		d.kind, d.site, d.what = r.Kind, &site, verb+" at "+v.at(&site)
-		if r.Kind != trace.Lock && r.Kind != trace.RLock {
+		d.kind, d.site, d.what = r.Kind, &site, verb+" "+v.where(&site)
+		if r.Kind != trace.Lock && r.Kind != trace.RLock || site.Library {
 			break
 		}
 	}
 	return d
 }
 
-// locate gives a party's site its file's folder.
+// locate gives a party's site its file's folder, and in a library the user's call that led there.
 func (v *openTrial) locate(party schedule.Party) *trace.Site {
-	site := party.Location()
-	site.File = v.run.Processes[0].Locate(site.Package, site.File)
+	process, site := v.run.Processes[0], party.Location()
+	if site.Library && party.Goroutine != 0 {
+		var called *trace.Site
+		cursor := process.Trace.Cursor(party.Goroutine)
+		// It stood after one event or before the next. That of a select has the site of a case.
+		for r := cursor.Next(); r != nil && r.Seq <= party.Seq; r = cursor.Next() {
+			if at := process.SiteNumbered(r.Site); r.Seq+1 >= party.Seq && at.Actual().Package == site.Package && at.Actual().Function == site.Function {
+				called = at
+			}
+		}
+		if called != nil {
+			return called
+		}
+	}
+	site.File = process.Locate(site.Package, site.File)
 	return &site
 }
 
@@ -141,7 +165,7 @@ func difference(with, without *openTrial, withFails bool) (string, []*trace.Site
 	case strings.HasPrefix(passing.what, verbs[trace.Range]):
 		return passing.String() + " in another order", []*trace.Site{passing.site}
 	}
-	return fmt.Sprintf("in the select at %s, %s, where in the failing run it %s", with.at(passing.operation), passing, failing.what),
+	return fmt.Sprintf("in the select %s, %s, where in the failing run it %s", with.where(passing.operation), passing, failing.what),
 		[]*trace.Site{passing.operation, failing.site, passing.site}
 }
 
@@ -184,7 +208,7 @@ func (v *openTrial) switches(shrunk bool) (lines []string) {
 		line := fmt.Sprintf("  %d. %s", i+1, v.action(d.Ran))
 		if !d.Draw {
 			passed := v.action(d.Passed)
-			line += fmt.Sprintf(", while %s is held at %s", passed.who, v.at(passed.operation))
+			line += fmt.Sprintf(", while %s is held %s", passed.who, v.where(passed.operation))
 		}
 		lines = append(lines, line)
 	}

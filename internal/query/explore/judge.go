@@ -33,15 +33,15 @@ func (s *explorer) judge(t *trial, dir string) error {
 	}
 	defer run.Close()
 	process := run.Processes[0]
-	t.summary, err = summarize(process.Trace)
+	t.summary, err = summarize(process)
 	if err != nil {
 		return err
 	}
-	if t.target.runs == 0 {
+	if t.target.runs == 0 && process.Trace.Header.Narrowed != "" {
 		t.foreign = rerun.Uninstrumented(process, t.target.program.Path)
 	}
 	if s.Near != nil {
-		t.packages = packagesOf(process)
+		t.packages = packagesOf(process, true)
 	}
 	report, err := findings.Of(run, findings.Options{SkipWarnings: true})
 	if err != nil {
@@ -132,7 +132,7 @@ func (t *trial) badEnding(run *history.Run) findings.Finding {
 	}
 	var last []findings.Witness
 	for e, err := range run.Walk(history.Options{}).Events() {
-		if err == nil && e.Site.Line != 0 {
+		if err == nil && e.Site.Line != 0 && e.Site.HasUserFrame() {
 			last = append(last[:0], findings.Witness{Goroutine: e.Goroutine, Site: e.Site, Fact: "took the last recorded step"})
 		}
 	}

@@ -44,11 +44,11 @@ func (f *Failure) Process() *history.Process {
 	return f.Run.Processes[max(started, 0)]
 }
 
-// packagesOf returns the packages that had recorded operations in a process.
-func packagesOf(process *history.Process) (packages []string) {
+// packagesOf returns the user's packages that had recorded operations in a process, and perhaps the libraries too.
+func packagesOf(process *history.Process, libraries bool) (packages []string) {
 	for _, site := range process.Sites() {
-		if site.Package != "" && !slices.Contains(packages, site.Package) {
-			packages = append(packages, site.Package)
+		if name := site.Actual().Package; name != "" && (libraries || !site.Library) && !slices.Contains(packages, name) {
+			packages = append(packages, name)
 		}
 	}
 	return packages
@@ -66,12 +66,12 @@ func (s *explorer) judgeNear(ctx context.Context, r *Report) error {
 	if !slices.Equal(target.first.choices(), s.Near.Forced) || !slices.Equal(target.first.suspects(), s.Near.Suspects) {
 		r.Notes = append(r.Notes, "the run's own schedule no longer fits the code, as happens when a fix adds or drops an operation; only schedules like it were tried")
 	}
-	silent := slices.DeleteFunc(packagesOf(process), func(name string) bool { return target.packages[name] })
+	silent := slices.DeleteFunc(packagesOf(process, false), func(name string) bool { return target.packages[name] })
 	switch {
 	case !s.Near.Rebuilt && process.Trace.Header.Race && !target.race:
 		r.Unsound = "--near: the run was built with -race, and this search was not; give it the flags that the run had"
 	case !s.Near.Rebuilt && len(silent) > 0:
-		r.Unsound = "--near: the run has operations in " + some(silent) + ", and this search had none; give it the flags that the run had, such as --deps"
+		r.Unsound = "--near: the run has operations in " + some(silent) + ", and this search had none; give it the flags that the run had"
 	case len(silent) > 0:
 		r.Notes = append(r.Notes, "these had recorded operations in the run, and none in this search: "+some(silent))
 	}

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/ddgen/ddgen/internal/base/schedule"
-	"github.com/ddgen/ddgen/logging/trace"
 )
 
 // A pair says that one goroutine used an object at the first site, and later another used it at the second.
@@ -20,13 +19,20 @@ type orderings struct {
 	sites  []uint64
 	visits map[uint64]visits // the most that a schedule has shown
 	swept  map[sweep]int
+	scopes map[uint64]schedule.Scope // the narrowest in which a goroutine can be held at each site
+	steps  [schedule.NumScopes]int   // the most events within each that a schedule which ended has had
+	// Whether two goroutines have used one object in the user's code, and in a library.
+	ownShared, libraryShared bool
 }
 
 func (o *orderings) add(s traceSummary) {
 	if o.seen == nil {
+		o.scopes = map[uint64]schedule.Scope{}
 		o.seen, o.tries, o.visits, o.swept = map[pair]bool{}, map[pair]int{}, map[uint64]visits{}, map[sweep]int{}
 	}
+	o.ownShared, o.libraryShared = o.ownShared || s.ownShared, o.libraryShared || s.libraryShared
 	for _, site := range s.sites {
+		o.scopes[site] = max(o.scopes[site], s.scopes[site])
 		most, known := o.visits[site]
 		if !known {
 			o.sites = append(o.sites, site)
@@ -40,6 +46,23 @@ func (o *orderings) add(s traceSummary) {
 	}
 }
 
+// scope draws where a schedule may switch. Half of them switch only in the user's
+// code, where most bugs are. All do if no library's object is shared, since no other could go otherwise.
+func (o *orderings) scope(random *rand.Rand) schedule.Scope {
+	switch {
+	case !o.libraryShared:
+		return schedule.InOwnCode
+	case !o.ownShared:
+		return pick(random, schedule.AtCalls, schedule.Everywhere)
+	}
+	return pick(random, schedule.InOwnCode, schedule.InOwnCode, schedule.AtCalls, schedule.Everywhere)
+}
+
+// sitesIn returns those at which a goroutine can be held.
+func (o *orderings) sitesIn(scope schedule.Scope) []uint64 {
+	return slices.DeleteFunc(slices.Clone(o.sites), func(site uint64) bool { return o.scopes[site] < scope })
+}
+
 // visits counts how often a site was passed in a schedule.
 type visits struct{ all, byOne int }
 
@@ -51,11 +74,12 @@ type sweep struct {
 
 // nextSweep returns the sweep that has been tried least. A later visit often
 // mends what an earlier one got wrong, so the last ones are tried as well as the first.
-func (o *orderings) nextSweep(random *rand.Rand) (best sweep) {
-	for _, i := range random.Perm(len(o.sites)) {
-		v := o.visits[o.sites[i]]
+func (o *orderings) nextSweep(random *rand.Rand, scope schedule.Scope) (best sweep) {
+	sites := o.sitesIn(scope)
+	for _, i := range random.Perm(len(sites)) {
+		v := o.visits[sites[i]]
 		for _, skip := range []int{0, v.byOne - 1, v.all - 1, min(1, v.all-1)} {
-			if s := (sweep{o.sites[i], max(skip, 0)}); best.site == 0 || o.swept[s] < o.swept[best] {
+			if s := (sweep{sites[i], max(skip, 0)}); best.site == 0 || o.swept[s] < o.swept[best] {
 				best = s
 			}
 		}
@@ -67,18 +91,20 @@ func (o *orderings) nextSweep(random *rand.Rand) (best sweep) {
 }
 
 // site returns any site at which a goroutine can be held, or 0 if none is known.
-func (o *orderings) site(random *rand.Rand) uint64 {
-	if len(o.sites) == 0 {
+func (o *orderings) site(random *rand.Rand, scope schedule.Scope) uint64 {
+	sites := o.sitesIn(scope)
+	if len(sites) == 0 {
 		return 0
 	}
-	return pick(random, o.sites...)
+	return pick(random, sites...)
 }
 
 // unseen returns a pair that no schedule has shown, and that has been steered for least.
 // Many are impossible, so it never gives up on any but keeps going round.
-func (o *orderings) unseen(random *rand.Rand) (best pair, found bool) {
-	for _, i := range random.Perm(len(o.wanted)) {
-		if p := o.wanted[i]; !o.seen[p] && (!found || o.tries[p] < o.tries[best]) {
+func (o *orderings) unseen(random *rand.Rand, scope schedule.Scope) (best pair, found bool) {
+	wanted := slices.DeleteFunc(slices.Clone(o.wanted), func(p pair) bool { return min(o.scopes[p.first], o.scopes[p.second]) < scope })
+	for _, i := range random.Perm(len(wanted)) {
+		if p := wanted[i]; !o.seen[p] && (!found || o.tries[p] < o.tries[best]) {
 			best, found = p, true
 		}
 	}
@@ -86,70 +112,4 @@ func (o *orderings) unseen(random *rand.Rand) (best pair, found bool) {
 		o.tries[best]++
 	}
 	return best, found
-}
-
-// A traceSummary is what a search learns from a trace.
-type traceSummary struct {
-	events   int
-	sites    []uint64 // in order of first appearance
-	pairs    []pair   // likewise
-	visits   map[uint64]visits
-	choices  bool // another schedule could go otherwise
-	timed    bool // it read the clock or waited for it
-	race     bool
-	parallel int // calls of t.Parallel
-}
-
-// maxUses is how many of the latest sites of an object a use is paired with.
-const maxUses = 8
-
-func summarize(file *trace.File) (s traceSummary, err error) {
-	type use struct {
-		goroutine uint64
-		site      uint32
-	}
-	uses, seen, hashes := map[uint64][]use{}, map[[2]uint32]bool{}, map[uint32]uint64{}
-	own := map[use]int{}
-	s.visits, s.race = map[uint64]visits{}, file.Header.Race
-	for r, err := range file.Causal() {
-		if err != nil {
-			return s, err
-		}
-		if !r.Kind.IsEvent() {
-			continue
-		}
-		s.events++
-		s.timed = s.timed || r.Kind == trace.Now || r.Kind == trace.Sleep || r.Kind == trace.Arm || r.Kind == trace.Context && r.Value != 0
-		switch r.Kind {
-		case trace.Go, trace.Range, trace.Random, trace.Arm, trace.Context, trace.Send, trace.Recv:
-			s.choices = true
-		case trace.Start:
-			s.choices = s.choices || r.Flags&trace.Foreign != 0
-		case trace.Parallel:
-			s.parallel++
-		}
-		// A goroutine that is held at an unlock keeps the others out, and the rest concern no other goroutine.
-		if slices.Contains([]trace.Kind{trace.Unlock, trace.RUnlock, trace.Make, trace.Go, trace.End, trace.Now, trace.Random, trace.Context, trace.Quit}, r.Kind) {
-			continue
-		}
-		if hashes[r.Site] == 0 {
-			hashes[r.Site] = schedule.SiteKey(file.Site(r.Site))
-			s.sites = append(s.sites, hashes[r.Site])
-		}
-		own[use{r.Goroutine, r.Site}]++
-		v := s.visits[hashes[r.Site]]
-		s.visits[hashes[r.Site]] = visits{v.all + 1, max(v.byOne, own[use{r.Goroutine, r.Site}])}
-		if r.Object == 0 {
-			continue
-		}
-		for _, before := range uses[r.Object] {
-			if sites := [2]uint32{before.site, r.Site}; before.goroutine != r.Goroutine && !seen[sites] {
-				seen[sites], s.pairs = true, append(s.pairs, pair{hashes[before.site], hashes[r.Site]})
-			}
-		}
-		others := slices.DeleteFunc(uses[r.Object], func(u use) bool { return u.site == r.Site })
-		uses[r.Object] = append(others[max(0, len(others)+1-maxUses):], use{r.Goroutine, r.Site})
-	}
-	s.choices = s.choices || s.parallel > 1
-	return s, nil
 }

@@ -65,7 +65,7 @@ func (s *explorer) joinParallelTests() {
 func (s *explorer) usual(target *Target) schedule.Config {
 	c := schedule.Config{
 		Target: target.Name, Values: s.Seed, Start: s.start.Truncate(time.Second).UnixNano(),
-		MaxDelay: s.MaxDelay, MaxSteps: maxSteps, MaxSpin: maxSpin, Patient: target.patient,
+		MaxDelay: s.MaxDelay, MaxSteps: maxSteps, MaxSpin: maxSpin, Patient: target.patient, Scope: schedule.InOwnCode,
 	}
 	if target.realTime {
 		c = s.byRealClock(target, c)
@@ -97,7 +97,8 @@ func (s *explorer) vary(target *Target) schedule.Config {
 	c.Seed, c.Values, c.Fine = s.random.Uint64(), s.random.Uint64(), s.random.IntN(4) == 0
 	// Most schedules allow little delay, so that the findings which need little come first.
 	c.MaxDelay = pick(s.random, 0, s.MaxDelay/100, s.MaxDelay/20, s.MaxDelay/4, s.MaxDelay)
-	length := max(target.length, 4)
+	c.Scope = target.orderings.scope(s.random)
+	length := max(target.orderings.steps[c.Scope], 4)
 	switch s.random.IntN(14) {
 	case 0:
 		c.Strategy, c.Noise = search.Walk, pick(s.random, 1, 0.5, 0.1)
@@ -108,17 +109,17 @@ func (s *explorer) vary(target *Target) schedule.Config {
 	case 6, 7:
 		c.Strategy = search.POS
 	case 8, 9: // one long pause, and little else
-		next := target.orderings.nextSweep(s.random)
+		next := target.orderings.nextSweep(s.random, c.Scope)
 		c.Strategy, c.Noise, c.Fine, c.MaxDelay = search.Walk, 0.1/float64(length), false, pick(s.random, s.MaxDelay/20, s.MaxDelay)
 		c.Hold, c.Skip, c.Alone = next.site, next.skip, true
 	case 10, 11:
-		if pair, ok := target.orderings.unseen(s.random); ok {
+		if pair, ok := target.orderings.unseen(s.random, c.Scope); ok {
 			s.hold(&c, target, pair.second, pair.first)
 			break
 		}
 		fallthrough
 	default: // a site that is passed once is held as often as one that is passed all the time
-		s.hold(&c, target, target.orderings.site(s.random), target.orderings.site(s.random))
+		s.hold(&c, target, target.orderings.site(s.random, c.Scope), target.orderings.site(s.random, c.Scope))
 	}
 	return c
 }
@@ -126,7 +127,7 @@ func (s *explorer) vary(target *Target) schedule.Config {
 // hold makes a config keep goroutines waiting at one site until another is passed.
 func (s *explorer) hold(c *schedule.Config, target *Target, at, until uint64) {
 	some := func(site uint64) int { return s.random.IntN(max(target.orderings.visits[site].all, 1)) }
-	c.Strategy, c.Noise = pick(s.random, search.POS, search.Walk, search.Walk), pick(s.random, 0.1, 2/float64(max(target.length, 4)))
+	c.Strategy, c.Noise = pick(s.random, search.POS, search.Walk, search.Walk), pick(s.random, 0.1, 2/float64(max(target.orderings.steps[c.Scope], 4)))
 	c.Hold, c.Until, c.Skip = at, until, pick(s.random, 0, 0, some(at))
 	c.Wait, c.Alone = pick(s.random, 0, some(until)), s.random.IntN(3) > 0
 	c.MaxDelay = pick(s.random, s.MaxDelay/20, s.MaxDelay)
@@ -141,7 +142,7 @@ func (s *explorer) near(target *Target, noise float64) schedule.Config {
 		return same
 	}
 	c.Values, c.Fine, c.Forced, c.Secrets = s.Near.Values, s.Near.Fine, s.Near.Forced, s.Near.Secrets
-	c.Seed, c.Noise = s.random.Uint64(), noise
+	c.Scope, c.Seed, c.Noise = s.Near.Scope, s.random.Uint64(), noise
 	c.Forced = slices.DeleteFunc(slices.Clone(c.Forced), func(search.Choice) bool { return s.random.Float64() < noise })
 	// A fix that adds or drops an operation moves the points of the forced choices, but leaves most sites.
 	if len(s.Near.Suspects) > 0 && s.random.IntN(2) == 0 {
@@ -181,6 +182,9 @@ func (s *explorer) measure(t *trial) {
 	}
 	if !t.outlasts() || !t.fails() {
 		target.length, target.longest = max(target.length, t.summary.events), max(target.longest, t.took)
+		for scope, steps := range t.summary.steps {
+			target.orderings.steps[scope] = max(target.orderings.steps[scope], steps)
+		}
 	}
 	target.settled = target.runs == 1 && !t.summary.choices && !marks[schedule.SkippedEarly]
 	if t.overdue {

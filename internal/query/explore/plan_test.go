@@ -1,6 +1,7 @@
 package explore
 
 import (
+	"maps"
 	"math/rand/v2"
 	"reflect"
 	"slices"
@@ -26,7 +27,35 @@ func simulate(options Options, batches int, shapes ...traceSummary) (targets []*
 	return targets, configs
 }
 
-var small = traceSummary{events: 50, choices: true, sites: []uint64{1, 3, 5}, pairs: []pair{{1, 3}, {3, 1}, {3, 5}}}
+var small = traceSummary{
+	events: 50, choices: true, sites: []uint64{1, 3, 5}, pairs: []pair{{1, 3}, {3, 1}, {3, 5}}, ownShared: true,
+	scopes: map[uint64]schedule.Scope{1: schedule.InOwnCode, 3: schedule.InOwnCode, 5: schedule.InOwnCode},
+}
+
+func TestPlansSwitchLessInLibraries(t *testing.T) {
+	shape := small
+	shape.sites, shape.pairs = append([]uint64{7, 9}, small.sites...), append([]pair{{7, 9}}, small.pairs...)
+	shape.scopes = map[uint64]schedule.Scope{7: schedule.AtCalls, 9: schedule.Everywhere}
+	maps.Copy(shape.scopes, small.scopes)
+	_, plain := simulate(Options{Seed: 1}, 10, small)
+	if _, unshared := simulate(Options{Seed: 1}, 10, shape); !reflect.DeepEqual(plain, unshared) {
+		t.Error("libraries that share no object have changed the plans")
+	}
+	shape.libraryShared = true
+	_, configs := simulate(Options{Seed: 1}, 10, shape)
+	var counts [schedule.NumScopes]int
+	held := map[uint64]bool{}
+	for _, c := range configs {
+		counts[c.Scope]++
+		held[c.Hold] = true
+		if c.Hold != 0 && shape.scopes[c.Hold] < c.Scope {
+			t.Errorf("a plan of scope %d holds goroutines at site %d, where it cannot switch", c.Scope, c.Hold)
+		}
+	}
+	if !held[7] || !held[9] || counts[schedule.InOwnCode] < counts[schedule.AtCalls]*3/2 || counts[schedule.Everywhere] < len(configs)/8 {
+		t.Errorf("the scopes were drawn %v times, and these sites held: %v", counts, held)
+	}
+}
 
 func TestPlansFollowFromTheSeed(t *testing.T) {
 	_, first := simulate(Options{Seed: 1}, 3, small)

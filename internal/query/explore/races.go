@@ -54,11 +54,11 @@ func parseRaces(output string, run *history.Run) (races []findings.Finding) {
 	return races
 }
 
-// ownFrame returns the innermost frame in a folder with instrumented code, or nil.
+// ownFrame returns the innermost frame in a folder of the user's with recorded operations or calls, or nil.
 // Frames of ddgen's runtime within it mean that it is not running its own code.
 func ownFrame(process *history.Process, frames []stacks.Frame) *trace.Site {
 	for _, frame := range frames {
-		if slices.ContainsFunc(process.Sites(), func(s *trace.Site) bool { return path.Dir(s.File) == path.Dir(frame.File) }) {
+		if slices.ContainsFunc(process.Sites(), func(s *trace.Site) bool { return isUsersLine(s) && path.Dir(s.File) == path.Dir(frame.File) }) {
 			return &trace.Site{File: frame.File, Line: frame.Line, Function: frame.Function}
 		}
 	}

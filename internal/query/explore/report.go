@@ -159,14 +159,14 @@ func (s *explorer) notes() []string {
 	}
 	note(len(unrun), "test", "never ran before the search ended: %s", some(unrun))
 	list(fmt.Sprintf("given up after %d schedules that did not end", maxSlow), retired)
-	list("run in real time, for the sake of uninstrumented code", patient)
+	list("run in real time, for the sake of I/O or uninstrumented code", patient)
 	list("run by the real clock, since they do not pass in virtual time", realTime)
 	for _, why := range slices.Sorted(maps.Keys(s.tally.abandoned)) {
 		note(s.tally.abandoned[why], "schedule", "%s, and told nothing (such as one of %s)", why, display.Clip(s.tally.abandonedIn[why], maxName))
 	}
 	note(s.tally.overdue, "schedule", "kept running until a timer beyond --max-delay fired, and told nothing")
 	note(s.tally.marks[schedule.Uncontrolled], "schedule", "ran partly uncontrolled, while goroutines computed at length or waited for I/O or uninstrumented code")
-	note(s.tally.marks[schedule.SkippedEarly], "schedule", "skipped time while uninstrumented code may have been at work")
+	note(s.tally.marks[schedule.SkippedEarly], "schedule", "skipped time while I/O or uninstrumented code may have been under way")
 	for _, b := range s.bugs {
 		if b.unconfirmed() {
 			note(b.count, "schedule", "showed a failure that there was no time to confirm: %s", b)
@@ -174,7 +174,7 @@ func (s *explorer) notes() []string {
 			note(b.count, "schedule", "showed a failure that did not come again when run alone and without short cuts: %s", b)
 		}
 	}
-	list("these ran uncontrolled, and --deps would take them in", s.tally.foreign)
+	list("these ran uncontrolled, since the build left them out", s.tally.foreign)
 	return notes
 }
 

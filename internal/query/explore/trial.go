@@ -41,7 +41,7 @@ type trial struct {
 	overdue   bool     // it failed after so much time was skipped that this tells nothing
 	loops     []string // the go statements whose goroutines went on for ever after its end
 	summary   traceSummary
-	foreign   []string // patterns of the uninstrumented packages that took part; only of a target's first
+	foreign   []string // patterns of the uninstrumented packages that took part; only of a target's first, and of a build that was narrowed
 	packages  []string // those with recorded operations; only in a search near a failure
 }
 
@@ -50,7 +50,8 @@ const (
 	timedOut = "ran into --timeout"
 	tooLong  = "ran into the limit on steps"
 	spun     = "kept polling"
-	stuck    = "waited for uninstrumented code that did not go on"
+	stuck    = "waited for I/O or uninstrumented code that did not go on"
+	ticking  = "waited while only libraries' timers kept going"
 	cutShort = "left only a part of a trace"
 )
 
@@ -89,7 +90,7 @@ func (s *explorer) run(ctx context.Context, t *trial) error {
 		switch {
 		case t.journal.Marks[schedule.Overtime] && t.fails():
 			t.config.Punctual = true
-		case t.overdue && t.config.MaxSpin < thoroughSpin:
+		case (t.overdue || t.abandoned == ticking && len(t.findings) == 0) && t.config.MaxSpin < thoroughSpin:
 			t.config = thoroughly(t.config)
 		case t.abandoned == stuck && t.target.runs == 0 && !t.config.Patient:
 			t.config.Patient = true
@@ -132,7 +133,7 @@ func (s *explorer) runOnce(ctx context.Context, t *trial) (err error) {
 	if !t.journal.Marks[schedule.Began] {
 		return t.neverBegan(ctx, dir)
 	}
-	for mark, why := range map[schedule.Mark]string{schedule.Spun: spun, schedule.TooLong: tooLong, schedule.Stuck: stuck} {
+	for mark, why := range map[schedule.Mark]string{schedule.Spun: spun, schedule.TooLong: tooLong, schedule.Stuck: stuck, schedule.Ticking: ticking} {
 		if t.journal.Marks[mark] {
 			t.abandoned = why
 		}

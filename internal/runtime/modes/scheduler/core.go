@@ -20,6 +20,8 @@ type system interface {
 	sleep(time.Duration)
 	elapsed() time.Duration // real time since the schedule began
 	hasChild() bool
+	// awaitsSockets reports whether some goroutine waits for one, which a deadline or another process might yet make ready.
+	awaitsSockets() bool
 	goDetectsDeadlock() bool
 	wake(*scheduled)
 	fire(*gate.Alarm)
@@ -51,6 +53,8 @@ type core struct {
 	clock        realClock
 	givenSecrets container.Map[schedule.Secret]
 	notedSecrets int // bytes
+	unasked      int // operations in libraries that have gone on without the search since its last step
+	ticks        int // rings of background alarms since the user's code was last on the stack of an operation
 
 	// Only the goroutine that calls decide touches these, so they may be maps and may be appended to.
 	search     *search.Search
@@ -62,6 +66,7 @@ type core struct {
 	rung       int           // the step at which an alarm last rang
 	starvation int           // steps after which a goroutine that can run does
 	end        ending
+	overtaken  *scheduled         // who had the turn before libraries' operations went ahead, and is still to have it
 	eligible   []*scheduled       // for this step; nil stands for the next alarm
 	candidates []search.Candidate // the same, as the search sees them
 	sites      []uint64           // the memory of the candidates' Sites
@@ -89,7 +94,10 @@ const stepTime = 200 * time.Nanosecond // about what an operation really takes
 //go:norace
 func (c *core) decide() {
 	previous := c.current
-	c.current = nil
+	if c.overtaken != nil {
+		previous = c.overtaken
+	}
+	c.current, c.overtaken = nil, nil
 	next := c.alarms.first()
 	if next.exists() && next.when <= c.now {
 		c.ring(next)
@@ -98,16 +106,19 @@ func (c *core) decide() {
 		}
 		return
 	}
+	if c.letLibraryGoOn(previous) {
+		return
+	}
 	final, usual := c.gather(previous)
 	switch {
 	case final != nil && c.settled(next):
 		c.grant(final)
 	case len(c.eligible) > 0:
-		c.step++
+		c.countStep()
 		if final != nil {
 			c.choose(usual, setting{})
 		} else if !c.runsAway(next) {
-			c.choose(usual, next)
+			c.choose(usual, c.alarms.firstInForeground(c.now+stepTime+c.config.MaxDelay-c.delay))
 		}
 	case final == nil:
 		c.starvation = firstStarvation // no busy loop is left
@@ -115,12 +126,12 @@ func (c *core) decide() {
 	}
 }
 
-// choose has the search pick among the eligible goroutines and the alarm, if there is one that the config lets come early.
+// choose has the search pick among the eligible goroutines and next, which is an alarm that may come early or none.
 //
 //go:norace
 func (c *core) choose(usual int, next setting) {
 	c.now += stepTime
-	if next.exists() && next.when-c.now <= c.config.MaxDelay-c.delay {
+	if next.exists() {
 		c.eligible = append(c.eligible, nil)
 		c.candidates = append(c.candidates, search.Candidate{ID: wire.Mix(c.cachedSiteKey(next.alarm.Site), next.alarm.Rings)})
 	}
@@ -131,7 +142,7 @@ func (c *core) choose(usual int, next setting) {
 		if g != nil {
 			ran = g.party()
 		} else {
-			ran.Site = next.alarm.Site
+			ran.Site = next.origin
 		}
 		c.eligible[usual].passedAt = c.step
 		c.journal.Note(schedule.Switched, []uint64{choice.Point, choice.Value}, c.eligible[usual].party(), ran)
@@ -140,7 +151,7 @@ func (c *core) choose(usual int, next setting) {
 		gap := max(0, next.when-c.now)
 		c.delay += gap
 		c.journal.Note(schedule.Delayed, []uint64{uint64(gap)})
-		c.ring(next)
+		c.ringUpTo(next)
 		return
 	}
 	if len(g.options) > 1 && g.options[1].Kind != trace.Default || len(g.options) == 1 && g.options[0].Kind == trace.Range {
@@ -154,6 +165,12 @@ func (c *core) choose(usual int, next setting) {
 
 //go:norace
 func (c *core) grant(g *scheduled) {
+	g.turns, g.passedAt = g.turns+1, 0
+	c.release(g)
+}
+
+//go:norace
+func (c *core) release(g *scheduled) {
 	kept := 0
 	for _, other := range c.ready {
 		if other != g {
@@ -161,8 +178,7 @@ func (c *core) grant(g *scheduled) {
 			kept++
 		}
 	}
-	c.ready, c.current = c.ready[:kept], g
-	g.turns, g.passedAt, g.atGate = g.turns+1, 0, false
+	c.ready, c.current, g.atGate = c.ready[:kept], g, false
 	c.system.wake(g)
 }
 

@@ -6,13 +6,14 @@ import (
 	"github.com/ddgen/ddgen/internal/base/schedule"
 )
 
-// A background is what goes on outside the scheduler's control, in uninstrumented code.
+// A background is what goes on outside the scheduler's control, in uninstrumented code or in another process.
 type background int
 
 const (
-	quiet   background = iota // nothing can happen unless the scheduler acts, or such code has set an AfterFunc
-	mayWake                   // something waits for I/O or perhaps for real time
-	busy                      // something is running
+	quiet         background = iota // nothing can happen unless the scheduler acts, or such code has set an AfterFunc
+	mayWake                         // something waits for I/O or perhaps for real time
+	peerMayAnswer                   // something waits for a connection to another process
+	busy                            // something is running
 )
 
 const (
@@ -32,12 +33,16 @@ const (
 //go:norace
 func (c *core) idle(next setting) {
 	if next.exists() {
-		if c.mayPass(next) {
+		if !c.outlastTicks(next) && c.mayPass(next) {
 			c.ring(next)
 		}
 		return
 	}
-	switch background := c.system.background(); {
+	background := c.system.background()
+	if background == quiet && c.system.awaitsSockets() {
+		background = mayWake
+	}
+	switch {
 	case background == quiet && c.system.goDetectsDeadlock(): // Go knows best, since it sees every timer
 		c.awaitArrival(forever)
 	case background == quiet:
@@ -64,6 +69,16 @@ func (c *core) mayPass(next setting) bool {
 		}
 		c.slack -= left
 		return !c.awaitArrival(left)
+	case background == peerMayAnswer && !c.config.Patient && c.slack > hurry && next.alarm.Site.InLibrary() && next.alarm.Period == 0:
+		// It is likely to be a client's timeout. If that always won, no schedule would get an answer.
+		limit := min(gap, c.slack)
+		c.slack -= limit
+		if c.awaitArrival(limit) {
+			return false
+		} else if limit < gap {
+			c.journal.Once(schedule.SkippedEarly)
+		}
+		return true
 	case background != quiet:
 		return !c.awaitBackground(background, gap, hurry)
 	}

@@ -18,7 +18,7 @@ func (c *core) runsAway(next setting) bool {
 	switch {
 	case c.step > c.config.MaxSteps:
 		c.abandon(schedule.TooLong)
-	case polls > 0 && c.eligible[0].readsClock && c.spin <= c.config.MaxSpin:
+	case polls > 0 && c.eligible[0].pollsClock() && c.spin <= c.config.MaxSpin:
 		// The time that it waits for is unknown, so the clock moves ever faster.
 		gap := min(time.Duration(polls)*time.Duration(polls)*time.Microsecond, time.Minute)
 		c.skip(gap)

@@ -31,12 +31,12 @@ func (c *core) gather(previous *scheduled) (final *scheduled, usual int) {
 			starved, c.starvation = g, max(c.starvation*3/4, leastStarvation)
 			c.search.Favor(g.id)
 		default:
-			working = working || g.idleness < polling
+			working = working || !g.polls()
 		}
 	}
 	c.eligible, c.candidates, c.sites = c.eligible[:0], c.candidates[:0], c.sites[:0]
 	for _, g := range c.ready {
-		if g.final || starved != nil && g != starved || starved == nil && working && g.idleness >= polling {
+		if g.final || starved != nil && g != starved || starved == nil && working && g.polls() {
 			continue
 		}
 		if len(c.eligible) > 0 {
@@ -54,7 +54,7 @@ func (c *core) gather(previous *scheduled) (final *scheduled, usual int) {
 		c.candidates = append(c.candidates, c.candidate(g))
 	}
 	c.spin++
-	if working || starved != nil && starved.idleness < polling || len(c.eligible) == 0 {
+	if working || starved != nil && !starved.polls() || len(c.eligible) == 0 {
 		c.spin = 0
 	}
 	return final, usual

@@ -18,9 +18,12 @@ type scheduled struct {
 	number uint64
 	test   bool // it runs a top-level test
 
+	place // of its latest operation
+	calls site.CallTracker[site.Text, site.Text]
+
 	// What it is about to do, while it is among the ready:
 	atGate   bool
-	at       site.Text
+	unasked  bool          // it lies outside the config's scope
 	options  []gate.Option // none if it has only to go on after an operation
 	seq      uint64
 	since    int  // the step at which it arrived, or -1 until a step has seen it
@@ -30,9 +33,25 @@ type scheduled struct {
 	turns, spawns, draws, secrets uint64 // how many it has had of each
 	seed                          uint64 // by which it orders the cases of its latest select, or the keys of its latest map
 	lastKind                      trace.Kind
-	local                         int  // operations since it last waited for its turn
-	idleness                      int  // the weight of its events in a row that changed nothing, up to polling
-	readsClock                    bool // among those
+	local                         int // operations since it last waited for its turn
+	// What a library does on its way round the user's polling loop, such as logging, does not make that less of one.
+	ownIdling, libraryIdling idling
+}
+
+// An idling is a goroutine's events in a row that changed nothing.
+type idling struct {
+	weight     int // up to polling
+	readsClock bool
+}
+
+//go:norace
+func (g *scheduled) polls() bool {
+	return g.ownIdling.weight >= polling || g.libraryIdling.weight >= polling
+}
+
+//go:norace
+func (g *scheduled) pollsClock() bool {
+	return g.ownIdling.readsClock || g.libraryIdling.readsClock && g.libraryIdling.weight >= polling
 }
 
 // enter adds a goroutine that is about to have its first event, at a site.
@@ -68,10 +87,17 @@ const maxLocal = 16
 // arrive says that g has come to an operation after seq events, and reports whether it must park until it is given the turn.
 //
 //go:norace
-func (c *core) arrive(g *scheduled, seq uint64, at site.Text, options []gate.Option) (park bool) {
+func (c *core) arrive(g *scheduled, seq uint64, p place, options []gate.Option) (park bool) {
 	kind := firstKind(options)
-	switch kind {
-	case trace.Make, trace.Go, trace.End, trace.Now, trace.Random, trace.Input, trace.Context, trace.CondWake, trace.OnceDone, trace.Mark:
+	g.place = p
+	g.unasked = g.scopeOfArrival(kind) < c.config.Scope && g.libraryIdling.weight < polling
+	if p.isTheUsers() {
+		c.ticks = 0
+	}
+	if c.passesUnasked(g, seq) {
+		return false
+	}
+	if schedule.IsLocal(kind) && !g.unasked {
 		g.local++
 		if c.current == g && g.local < maxLocal {
 			return false
@@ -82,7 +108,7 @@ func (c *core) arrive(g *scheduled, seq uint64, at site.Text, options []gate.Opt
 		c.tests--
 		g.final = c.tests == 0
 	}
-	c.enqueue(g, seq, at, options)
+	c.enqueue(g, seq, options)
 	return true
 }
 
@@ -98,18 +124,22 @@ func firstKind(options []gate.Option) trace.Kind {
 //
 //go:norace
 func (c *core) leave(g *scheduled, seq uint64) (park bool) {
-	switches := c.config.Fine && g.idleness == 0 && g.lastKind != trace.Start && g.lastKind != trace.TestEnd
+	changed := g.ownIdling.weight == 0
+	if g.library {
+		changed = g.libraryIdling.weight == 0 && c.config.Scope == schedule.Everywhere
+	}
+	switches := c.config.Fine && changed && g.lastKind != trace.Start && g.lastKind != trace.TestEnd
 	if g.lastKind == trace.End || g.lastKind == trace.Quit || c.current == g && !switches {
 		return false
 	}
-	g.final = false
-	c.enqueue(g, seq, g.at, nil)
+	g.final, g.unasked = false, g.scopeOfWaking() < c.config.Scope
+	c.enqueue(g, seq, nil)
 	return true
 }
 
 //go:norace
-func (c *core) enqueue(g *scheduled, seq uint64, at site.Text, options []gate.Option) {
-	g.atGate, g.at, g.options, g.seq, g.since, g.local = true, at, options, seq, -1, 0
+func (c *core) enqueue(g *scheduled, seq uint64, options []gate.Option) {
+	g.atGate, g.options, g.seq, g.since, g.local = true, options, seq, -1, 0
 	c.ready = race.Append(c.ready, g)
 }
 
@@ -131,11 +161,20 @@ func (c *core) logged(g *scheduled, r *trace.Record, o *object.Object) {
 	case trace.End:
 		c.forget(g)
 	}
-	if weight := idleness(r); weight > 0 {
-		g.idleness = min(g.idleness+weight, polling)
-		g.readsClock = g.readsClock || r.Kind == trace.Now
+	if g.library {
+		g.libraryIdling.add(r, min(idleness(r), 1)) // a library reads its settings on every call, which says little
 	} else {
-		g.idleness, g.readsClock = 0, false
+		g.ownIdling.add(r, idleness(r))
+		g.libraryIdling = idling{}
+	}
+}
+
+//go:norace
+func (i *idling) add(r *trace.Record, weight int) {
+	if weight == 0 {
+		*i = idling{}
+	} else {
+		*i = idling{min(i.weight+weight, polling), i.readsClock || r.Kind == trace.Now}
 	}
 }
 

@@ -99,10 +99,10 @@ func TestSchedules(t *testing.T) {
 		{name: "time passes only when no one can run", main: with(sleeping(ms, "c"), printing("a", "b")), want: "a b c quit"},
 		{name: "a cleared alarm and a replaced setting do not ring", main: func(g *task) {
 			cleared, moved := &gate.Alarm{Ringer: g}, &gate.Alarm{Ringer: g}
-			g.program.setAlarm(cleared, ms)
-			g.program.setAlarm(moved, 2*ms)
+			g.program.setAlarm(cleared, ms, at("set"))
+			g.program.setAlarm(moved, 2*ms, at("set"))
 			cleared.Setting = 0
-			g.program.setAlarm(moved, time.Minute)
+			g.program.setAlarm(moved, time.Minute, at("set"))
 			g.block()
 			g.print(g.program.readClock().Round(ms).String())
 		}, want: "1m0s quit"},
@@ -205,7 +205,7 @@ func TestOnlyTheEndsOfALongQueueAreEligible(t *testing.T) {
 			g := &task{program: p}
 			p.tasks = append(p.tasks, g)
 			p.enter(&g.scheduled, uint64(i+1), at("start"))
-			p.arrive(&g.scheduled, 0, at("op"), []gate.Option{{Kind: trace.Store}})
+			p.arrive(&g.scheduled, 0, place{at: at("op")}, []gate.Option{{Kind: trace.Store}})
 		}
 		p.decide()
 		firsts = append(firsts, int(p.runnable[0].number)-1)
@@ -251,7 +251,7 @@ func TestASecretReturnsOnlyToItsOwnRead(t *testing.T) {
 func TestSystemCallsByTheRealClock(t *testing.T) {
 	virtual, realTime := newProgram(t, schedule.Config{}), newProgram(t, schedule.Config{RealTime: time.Minute})
 	for _, p := range []*program{virtual, realTime} {
-		p.setAlarm(&gate.Alarm{}, 150*ms)
+		p.setAlarm(&gate.Alarm{}, 150*ms, at("set"))
 		p.worked(10 * ms) // which is too little to count
 		p.worked(100 * ms)
 	}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/ddgen/ddgen/internal/base/race"
 	"github.com/ddgen/ddgen/internal/base/schedule"
+	"github.com/ddgen/ddgen/internal/base/site"
 	"github.com/ddgen/ddgen/internal/runtime/gate"
 )
 
@@ -13,7 +14,14 @@ type setting struct {
 	alarm  *gate.Alarm
 	when   time.Duration // in virtual time
 	number uint64        // from 1, which also orders equal times
+	origin site.Text     // where the user's code set it, or called the library that did; or else ""
 }
+
+// isBackground reports whether a library has set the alarm for a goroutine of its own, as it does for a keep-alive or an idle connection.
+// Such an alarm is never chosen to come early: no user could be expected to allow for that.
+//
+//go:norace
+func (a setting) isBackground() bool { return a.origin == "" }
 
 //go:norace
 func (a setting) exists() bool { return a.alarm != nil }
@@ -37,7 +45,7 @@ func (c *core) readClock() time.Duration {
 // setAlarm makes an alarm ring when the program's clock is so far from the schedule's start, in place of any earlier setting.
 //
 //go:norace
-func (c *core) setAlarm(alarm *gate.Alarm, due time.Duration) {
+func (c *core) setAlarm(alarm *gate.Alarm, due time.Duration, origin site.Text) {
 	due = min(due, 200*365*24*time.Hour) // which keeps virtual time from overflowing
 	// A ticker that is set for a later tick keeps its lag, and so its place among the other alarms.
 	if alarm.Period == 0 || alarm.Rings == 0 || (due-alarm.Due)%alarm.Period != 0 {
@@ -45,7 +53,7 @@ func (c *core) setAlarm(alarm *gate.Alarm, due time.Duration) {
 	}
 	c.alarms.last++
 	alarm.Due, alarm.Setting = due, c.alarms.last
-	c.alarms.add(setting{alarm, due - alarm.Lag, alarm.Setting})
+	c.alarms.add(setting{alarm, due - alarm.Lag, alarm.Setting, origin})
 }
 
 // ring moves time on to the earliest setting.
@@ -60,6 +68,14 @@ func (c *core) ring(next setting) {
 		next.alarm.Rings++
 		c.system.fire(next.alarm)
 	}
+}
+
+// ringUpTo moves time on to a setting. Those before it ring first, each as it is found due.
+//
+//go:norace
+func (c *core) ringUpTo(last setting) {
+	c.now = max(c.now, last.when)
+	c.ring(c.alarms.first())
 }
 
 // noteTime tells the journal, to within a factor of two, how long the schedule would take by the real clock.
@@ -182,6 +198,28 @@ func (a *alarms) first() setting {
 		return setting{}
 	}
 	return a.heap[0]
+}
+
+// firstInForeground returns the earliest setting up to a limit that holds and is not in the background, or none.
+//
+//go:norace
+func (a *alarms) firstInForeground(limit time.Duration) setting { return a.firstBelow(0, limit) }
+
+//go:norace
+func (a *alarms) firstBelow(i int, limit time.Duration) setting {
+	if i >= len(a.heap) || a.heap[i].when > limit {
+		return setting{}
+	} else if s := a.heap[i]; s.holds() && !s.isBackground() {
+		return s
+	}
+	left := a.firstBelow(2*i+1, limit)
+	if left.exists() {
+		limit = left.when
+	}
+	if right := a.firstBelow(2*i+2, limit); right.exists() && (!left.exists() || right.before(left)) {
+		return right
+	}
+	return left
 }
 
 // drop removes the earliest setting.

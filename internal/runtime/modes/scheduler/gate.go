@@ -5,6 +5,7 @@ import (
 
 	"github.com/ddgen/ddgen/internal/base/race"
 	"github.com/ddgen/ddgen/internal/base/site"
+	"github.com/ddgen/ddgen/internal/runtime/callers"
 	"github.com/ddgen/ddgen/internal/runtime/gate"
 	"github.com/ddgen/ddgen/internal/runtime/goroutine"
 	"github.com/ddgen/ddgen/internal/runtime/object"
@@ -19,6 +20,7 @@ type live struct {
 	parker    goroutine.Parker
 
 	waitsForeign bool   // its operation has a channel that uninstrumented code made
+	socket       uint64 // the number of the connection or listener that its operation is on, or 0
 	awaitsTest   uint64 // the count of its events, plus 1, when it was last seen to wait in package testing
 }
 
@@ -64,18 +66,37 @@ func (s *scheduler) Before(g *goroutine.G, at site.Text, options []gate.Option) 
 	if s.config.Patient || kind == trace.Sleep || kind == trace.Arm || kind == trace.Quit || kind == trace.TestEnd {
 		takeSignals()
 	}
+	p := placeOf(at)
 	own := s.lock(g, at)
 	defer s.mutex.Unlock()
-	if !s.arrive(own, g.Seq, at, options) {
-		return gate.Decision{}
-	}
-	own.waitsForeign = false
+	own.waitsForeign, own.socket = false, 0
 	for i := range options {
-		o := options[i].Object
-		own.waitsForeign = own.waitsForeign || o != nil && o.Class == trace.ClassChannel && !o.Made
+		switch o := options[i].Object; {
+		case o == nil:
+		case o.Class == trace.ClassChannel && !o.Made:
+			own.waitsForeign = true
+		case kind.IsNetwork():
+			own.socket = o.Number
+		}
 	}
-	own.awaitTurn()
+	if s.arrive(own, g.Seq, p, options) {
+		own.awaitTurn()
+	}
+	s.socketsUsed = s.socketsUsed || kind.IsNetwork()
 	return gate.Decision{Seed: own.seed}
+}
+
+// placeOf is called by the goroutine that has come to the site.
+//
+//go:norace
+func placeOf(at site.Text) place {
+	p := place{at: at, library: at.InLibrary()}
+	if p.library {
+		if call := callers.Nearest(); call != nil {
+			p.call = call.Site
+		}
+	}
+	return p
 }
 
 // Logged implements [goroutine.Watcher].
@@ -117,9 +138,13 @@ func (s *scheduler) Now() time.Time {
 //
 //go:norace
 func (s *scheduler) Set(alarm *gate.Alarm, when time.Time) {
+	origin := alarm.Site
+	if p := placeOf(origin); p.library {
+		origin = p.call
+	}
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	s.setAlarm(alarm, when.Sub(s.start))
+	s.setAlarm(alarm, when.Sub(s.start), origin)
 }
 
 // Clear implements [gate.Clock].

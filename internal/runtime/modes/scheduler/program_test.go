@@ -24,6 +24,7 @@ type program struct {
 
 	state      background
 	goDetects  bool
+	sockets    bool
 	realTime   time.Duration
 	outside    *task // waits in uninstrumented code until so much real time has passed
 	outsideEnd time.Duration
@@ -103,6 +104,7 @@ func (p *program) background() background   { return p.state }
 func (p *program) sleep(d time.Duration)    { p.realTime += d }
 func (p *program) elapsed() time.Duration   { return p.realTime }
 func (p *program) wake(g *scheduled)        { p.tasks[g.number-1].wake() }
+func (p *program) awaitsSockets() bool      { return p.sockets }
 func (p *program) hasChild() bool           { return false }
 func (p *program) goDetectsDeadlock() bool  { return p.goDetects }
 func (p *program) fire(alarm *gate.Alarm)   { alarm.Ringer.Ring() }

@@ -34,9 +34,11 @@ type scheduler struct {
 
 	// Only the hidden goroutine touches these.
 	yielder     quiesce.Yielder
+	network     quiesce.NetworkPoll
 	runsExample bool // package testing reads an example's output from a pipe
 
-	mutex race.Mutex // guards the core, apart from its config, and each goroutine's state
+	mutex       race.Mutex // guards the core, apart from its config, each goroutine's state, and what follows
+	socketsUsed bool       // since the network was last polled
 	*core
 }
 
@@ -89,8 +91,15 @@ func (s *scheduler) run() {
 		}
 		timing.NoticeResets()
 		s.mutex.Lock()
-		s.decide()
+		polls := s.socketsUsed && s.awaitsSockets()
+		s.socketsUsed = false
+		if !polls {
+			s.decide()
+		}
 		s.mutex.Unlock()
+		if polls { // so that whoever the turn has sent something takes part in the next decision, in every run
+			s.network.Wake()
+		}
 	}
 }
 

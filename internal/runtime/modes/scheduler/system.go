@@ -5,6 +5,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/ddgen/ddgen/internal/base/endpoint"
 	"github.com/ddgen/ddgen/internal/base/job"
 	"github.com/ddgen/ddgen/internal/base/race"
 	"github.com/ddgen/ddgen/internal/base/stacks"
@@ -21,6 +22,11 @@ func (s *scheduler) background() background {
 	if s.yielder.AnyComputes() {
 		return busy
 	}
+	for _, g := range s.goroutines {
+		if g.awaitsSocket() && endpoint.LeadsOutside(g.socket) {
+			return peerMayAnswer
+		}
+	}
 	known := 0 // Go does not count the hidden goroutine
 	for i := len(s.goroutines) - 1; i >= 0; i-- {
 		switch g := s.goroutines[i]; {
@@ -36,6 +42,21 @@ func (s *scheduler) background() background {
 		return quiet
 	}
 	return mayWake
+}
+
+//go:norace
+func (s *scheduler) awaitsSockets() bool {
+	for _, g := range s.goroutines {
+		if g.awaitsSocket() {
+			return true
+		}
+	}
+	return false
+}
+
+//go:norace
+func (g *scheduled) awaitsSocket() bool {
+	return g.socket != 0 && !g.atGate && g.g.ID == g.goID && g.g.Blocked
 }
 
 // isQuiet reports whether g is known to wait for the scheduler or for another goroutine. Main waits for its tests.

@@ -1,6 +1,7 @@
 package scheduler
 
 import (
+	"cmp"
 	"iter"
 	"time"
 
@@ -13,6 +14,7 @@ type task struct {
 	scheduled
 	program *program
 	events  uint64
+	where   place // of its operations, if that is in a library
 	resume  func()
 	park    func()
 }
@@ -53,7 +55,7 @@ func (g *task) Ring() { g.wake() }
 // operate takes g through the gate, with work in the place of the real operation.
 func (g *task) operate(event trace.Record, work func(), more ...gate.Option) {
 	p := g.program
-	if p.arrive(&g.scheduled, g.events, at("op"), append([]gate.Option{{Kind: event.Kind, Site: at("op")}}, more...)) {
+	if p.arrive(&g.scheduled, g.events, cmp.Or(g.where, place{at: at("op")}), append([]gate.Option{{Kind: event.Kind, Site: at("op")}}, more...)) {
 		g.park()
 	}
 	if work != nil {
@@ -85,7 +87,11 @@ func (g *task) block() { g.operate(trace.Record{Kind: trace.Recv}, g.park) }
 
 func (g *task) sleep(d time.Duration) {
 	g.operate(trace.Record{Kind: trace.Sleep, Value: int64(d)}, func() {
-		g.program.setAlarm(&gate.Alarm{Site: at("sleep"), Ringer: g}, g.program.readClock()+d)
+		alarm, origin := &gate.Alarm{Site: at("sleep"), Ringer: g}, at("sleep")
+		if g.where.library {
+			alarm.Site, origin = g.where.at, g.where.call
+		}
+		g.program.setAlarm(alarm, g.program.readClock()+d, origin)
 		g.park()
 	})
 }
