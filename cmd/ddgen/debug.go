@@ -44,7 +44,7 @@ type debugging struct {
 	agents                       agent.Settings
 	script, model, process, feed string
 	binary, at                   string
-	noIndex, trust               bool
+	noIndex, trust, unfold       bool
 }
 
 func newDebugCommand() *cobra.Command {
@@ -68,6 +68,7 @@ func newDebugCommand() *cobra.Command {
 	flags.StringVar(&d.binary, "binary", "", "replay a recorded run with the build in `FILE`, such as one made for Delve")
 	flags.BoolVar(&d.noIndex, "no-index", false, "never replay a whole run to index its checkpoints")
 	addTrustFlag(command, &d.trust)
+	addUnfoldFlag(command, &d.unfold)
 	command.RunE = func(_ *cobra.Command, args []string) error {
 		action, err := d.parse(args)
 		if err != nil {
@@ -142,7 +143,7 @@ func (d *debugging) run(open opener) (err error) {
 	}
 	options := debugengine.Options{
 		Program: launch.Streams{Out: os.Stdout, Err: os.Stderr}, Destination: *d.destination,
-		Replay: rerun.Options{Stdin: d.feed, Binary: d.binary, Trust: d.trust}, NoIndex: d.noIndex,
+		Replay: rerun.Options{Stdin: d.feed, Binary: d.binary, Trust: d.trust}, NoIndex: d.noIndex, Unfold: d.unfold,
 	}
 	// The program is outside the terminal's process group, and would be stopped if it read from there.
 	if info, err := os.Stdin.Stat(); err == nil && script != os.Stdin && info.Mode()&os.ModeCharDevice == 0 {

@@ -20,6 +20,8 @@ type Breakpoint struct {
 	Type      string     // of the message
 	Condition *eval.Node // over the goroutine's variables and [MessageName]
 	Process   string     // the only one of several that is given the breakpoint
+	// Line is one of the user's that has an event, unless it is in a Library, or Calls one.
+	Library, Calls bool
 }
 
 // MessageName is what a condition calls the message.
@@ -40,25 +42,40 @@ func (b *Breakpoint) Covers(kind trace.Kind, at *site.Site) bool {
 	case len(b.Kinds) > 0 && !slices.Contains(b.Kinds, kind):
 		return false
 	case b.Line != 0: // a goroutine's first and last events have the site of its go statement
-		return at.Line == b.Line && at.File == b.File && kind != trace.Start && kind != trace.End
+		return !b.Calls && at.Library == b.Library && at.Line == b.Line && at.File == b.File && kind != trace.Start && kind != trace.End
 	}
 	return b.Function == "" || Abbreviates(b.Function, at.Name) || Abbreviates(b.Function, at.Package+"."+at.Function)
 }
 
+// CoversCall reports whether b applies to the first event of a call into a library.
+func (b *Breakpoint) CoversCall(call *site.Site) bool {
+	return b.Calls && call.Line == b.Line && call.File == b.File
+}
+
 // CoversChannel reports whether b may apply to an operation at a site, on the channel with that id and origin.
+// What a library does to its own objects counts only if b names one, or a place. The network is mostly used there, and so always counts.
 func (b *Breakpoint) CoversChannel(at *site.Site, id string, made *site.Site) bool {
 	for _, c := range b.Channels {
-		if c.Operand != "" && Abbreviates(c.Operand, at.Name) || c.Names(id, made) {
+		if names(c.Operand, at) || c.Names(id, made) {
 			return true
 		}
 	}
-	return len(b.Channels) == 0
+	folded := at.Library && (made.Library || made.File == "")
+	return len(b.Channels) == 0 && (!folded || b.Line != 0 || b.Function != "" || slices.ContainsFunc(b.Kinds, trace.Kind.IsNetwork))
 }
 
 // Names reports whether c names the channel with that id and origin.
 func (c Channel) Names(id string, made *site.Site) bool {
-	return c.ID != "" && c.ID == id || c.Name != "" && Abbreviates(c.Name, made.Name) ||
-		c.Line != 0 && c.Line == made.Line && c.File == made.File
+	return c.ID != "" && c.ID == id || names(c.Name, made) || c.Line != 0 && c.Line == made.Line && c.File == made.File && !made.Library
+}
+
+// names reports whether short stands for the name that a site gives its object. For a library's it must begin with the package.
+func names(short string, at *site.Site) bool {
+	if at.Library && short != "" {
+		rest, qualified := strings.CutPrefix(short, site.Qualify(at.Package, ""))
+		return qualified && Abbreviates(rest, at.Name)
+	}
+	return short != "" && Abbreviates(short, at.Name)
 }
 
 // Abbreviates reports whether short is name, or name without its first parts or its index: jobs stands for s.jobs[i].

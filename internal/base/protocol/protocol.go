@@ -85,7 +85,7 @@ const (
 	Forward // the same, and insert it into Target
 	Branch  // ends a replay, with no change
 
-	ListSockets // that --net records
+	ListSockets // that are recorded
 )
 
 // A Request is one order of the console's. Its Op says which fields count.
@@ -111,6 +111,7 @@ type Request struct {
 	Skip    time.Duration
 	Awaited []Count // the counts at which a Seek or a Scan has arrived
 	Loose   bool    // Limits allow more than that, so they fall back to what has been done
+	Unfold  bool    // with SetBreakpoints: from now on, steps and halts end at the operations within libraries too
 }
 
 // NoSkip is the [Request.Skip] that leaves the clocks alone.

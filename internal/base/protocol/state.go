@@ -36,6 +36,9 @@ type Goroutine struct {
 	Clock    time.Duration // its private clock, since the process began
 	Calls    []Operation   // that are under way, the outermost first
 	Values   string        // its variables, as a snapshot has them
+	Inner    site.Text     // as in [Operation]
+	Library  bool          // a library has started it, and it stands in that with none of the user's code on its stack
+	Folded   uint64        // how many of its Events were within libraries, and no steps of their own
 }
 
 // An Operation is an event that a goroutine has had, or may have next.
@@ -46,6 +49,16 @@ type Operation struct {
 	Name    string // of the object
 	Message string // as Go source
 	Closed  bool   // a receive found the channel closed
+	// Inner is its site if that is in a library, under a call of the user's. Site is then that call, and is named after what it calls.
+	Inner site.Text
+}
+
+// Place returns the Site and the Inner of an operation at a site. call is the user's that has led there, or "".
+func Place(at, call site.Text) (shown, inner site.Text) {
+	if call == "" {
+		return at, ""
+	}
+	return call, at
 }
 
 // An Object is a channel, a lock or a wait group that the program still has.
@@ -66,10 +79,21 @@ type Object struct {
 	Counter int64
 }
 
+// IsLibrary reports whether o is a library's own: the user's code did not make it, and has had no operation on it.
+func (o Object) IsLibrary() bool { return o.Site.InLibrary() }
+
 // Name returns what the source calls the object, or else its id or its class.
 func (o Object) Name() string {
 	made, _ := o.Site.Decode()
-	return cmp.Or(made.Name, o.ID, o.Class.String())
+	return cmp.Or(NameAt(&made), o.ID, o.Class.String())
+}
+
+// NameAt returns the name that a site gives its object. A library's begins with the package.
+func NameAt(at *site.Site) string {
+	if at.Library && at.Name != "" {
+		return site.Qualify(at.Package, at.Name)
+	}
+	return at.Name
 }
 
 // A Holder has taken a lock.
@@ -81,6 +105,7 @@ type Holder struct {
 }
 
 // A Site is a place in the program that has an event, whether or not it has been reached.
+// With no Line, it only says that the user has a file of that name.
 type Site struct {
 	File  string // base name
 	Line  int
@@ -88,6 +113,7 @@ type Site struct {
 	Makes bool // its line makes something
 	// Its line begins a function or a select, or is a //ddgen:mark.
 	Function, Select, Mark bool
+	Library                bool
 }
 
 // A Variable is one that a goroutine shows at its operation.

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/ddgen/ddgen/clock"
-	"github.com/ddgen/ddgen/internal/base/protocol"
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/history/eventgraph"
 )
@@ -53,7 +52,7 @@ func (s *step) next(g int) eventgraph.Node {
 // enabled reports whether an event can happen now, given that its partner does.
 func (s *step) enabled(n, partner eventgraph.Node) bool {
 	g := s.Index(n)
-	if s.next(g) != n || s.Lamport(n) >= s.until || s.timed[n] && s.Era(n) > s.era || s.spent[g] && protocol.IsInteraction(s.Label(n).Kind) {
+	if s.next(g) != n || s.Lamport(n) >= s.until || s.timed[n] && s.Era(n) > s.era || s.spent[g] && s.endsStep(n) {
 		return false
 	}
 	var room [5]eventgraph.Node
@@ -102,10 +101,19 @@ func nobody(int) bool   { return false }
 
 // Step is the distributed trace step: each goroutine that can does the operation
 // that it stands at, and moves to its next interaction. A console's change is a step of its own.
+// It lasts while libraries can go on with a call, or while only they have moved.
 func (s *Stepper) Step(from history.Cut) history.Cut {
 	c := s.stepFrom(from, nobody).finish(everyone)
-	if e := s.nextEdit(from); e != nil && slices.Equal(c, from) {
-		return s.Close(from, e.after)
+	for before, count := from, s.Count(from); !slices.Equal(c, before); {
+		before = c
+		if s.Count(c) == count {
+			c = s.stepFrom(c, nobody).finish(everyone)
+		} else if s.isInCall(c) {
+			c = s.stepFrom(c, everyone).finish(everyone)
+		}
+	}
+	if e := s.nextEdit(from); e != nil && s.Count(c) == s.Count(from) {
+		return s.Close(c, e.after)
 	}
 	return c
 }
@@ -127,7 +135,11 @@ func (s *Stepper) StepOthers(from, goal history.Cut, count int) history.Cut {
 
 // StepOne moves one goroutine to its next interaction, and others as far as that needs.
 func (s *Stepper) StepOne(from history.Cut, only *history.Goroutine) history.Cut {
-	c := s.close(from, []eventgraph.Node{s.At(only.Index, from.Count(only))})
+	last := s.At(only.Index, from.Count(only))
+	for last != eventgraph.None && s.passesOver(s.Next(last)) {
+		last = s.Next(last)
+	}
+	c := s.close(from, []eventgraph.Node{last})
 	return s.stepFrom(c, everyone).finish(func(g int) bool { return g == only.Index })
 }
 
@@ -136,7 +148,7 @@ func (s *Stepper) Back(from history.Cut) history.Cut {
 	var latest clock.Lamport
 	for g, count := range from {
 		for _, n := range slices.Backward(s.Events(g)[:count]) {
-			if protocol.IsInteraction(s.Label(n).Kind) {
+			if s.endsStep(n) {
 				latest = max(latest, s.Lamport(n))
 				break
 			}

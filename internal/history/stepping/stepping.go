@@ -30,10 +30,14 @@ type Stepper struct {
 	Exits      bool            // some goroutine may end the process
 	LongestRun time.Duration   // as in [replay.Script]
 	Panics     eventgraph.Node // the event at which a panic ends the process, if one does
+	Unfold     bool            // steps end at the events within libraries too
 
-	timed []bool // by node: it waits for time to pass
-	edits []edit // in order
-	end   history.Cut
+	roles       []role                                // by node
+	foldedSoFar []uint32                              // by node, of its goroutine's events up to it; nil if none is
+	sources     map[eventgraph.Node][]eventgraph.Node // see readLibraries
+	timed       []bool                                // by node: it waits for time to pass
+	edits       []edit                                // in order
+	end         history.Cut
 }
 
 // An edit is a change that a console made. Its events are those from start to end in Lamport time.
@@ -72,6 +76,9 @@ func Load(run *history.Run, process *history.Process) (*Stepper, error) {
 	})
 	if err != nil || !inRange {
 		return nil, cmp.Or(err, errRange)
+	}
+	if err := s.readLibraries(run, process); err != nil {
+		return nil, err
 	}
 	s.findEnd(process, script)
 	for _, goroutine := range editors {
@@ -157,6 +164,9 @@ func (s *Stepper) partner(n eventgraph.Node) eventgraph.Node {
 
 // causes appends what must have happened before n in a replay, beside its goroutine's earlier events. Its partner and None may be among them.
 func (s *Stepper) causes(list []eventgraph.Node, n eventgraph.Node) []eventgraph.Node {
+	if s.Label(n).Kind.IsNetwork() {
+		list = append(list, s.sources[n]...)
+	}
 	return append(append(list, s.After(n)...), s.From(n), s.Find(s.ObjectOf(n), s.Order(n)-1))
 }
 

@@ -164,7 +164,7 @@ func (g *Group) handle(r protocol.Request) (protocol.Reply, error) {
 		return g.step()
 	case r.Op == protocol.SetBreakpoints:
 		return g.join(g.each(func(m *member) (protocol.Reply, error) {
-			return m.call(protocol.Request{Op: r.Op, Breakpoints: g.breakpointsOf(m, r.Breakpoints)})
+			return m.call(protocol.Request{Op: r.Op, Breakpoints: g.breakpointsOf(m, r.Breakpoints), Unfold: r.Unfold})
 		}))
 	case r.Op == protocol.Ping, r.Op == protocol.SetLevel, r.Op == protocol.ListSites,
 		r.Op == protocol.ListGoroutines && r.Goroutine == 0, r.Op == protocol.ListObjects && r.Object == 0 && r.Expr == nil:

@@ -22,3 +22,6 @@ func isOwn(importPath, file string, literal bool) bool {
 	listed := func(name string) bool { return strings.Contains(own, site.OwnMark(name)) }
 	return listed(path.Dir(file)) || !literal && (importPath == "main" || listed(importPath))
 }
+
+// IsOwnFile reports whether a file, as a stack trace spells it, is in one of the user's packages.
+func IsOwnFile(file string) bool { return isOwn("", file, true) }

@@ -21,6 +21,8 @@ type Observer interface {
 
 	// The rest may run on the goroutine of g's peer, with an object locked, and must not block.
 
+	// Declared comes after g has noted a new object.
+	Declared(g *G, o *object.Object, at site.Text)
 	// Sending comes just before the Logging of a Send, with the message.
 	Sending(g *G, message reflect.Type, value unsafe.Pointer)
 	// Meeting comes before the Sending of a Direct send. The Logged of its Recv ends the meeting.
@@ -45,6 +47,7 @@ type NopObserver struct{}
 func (NopObserver) Arrive(*G, site.Text)                     {}
 func (NopObserver) Depart(*G)                                {}
 func (NopObserver) Variables(*G, site.Text, string, []any)   {}
+func (NopObserver) Declared(*G, *object.Object, site.Text)   {}
 func (NopObserver) Sending(*G, reflect.Type, unsafe.Pointer) {}
 func (NopObserver) Meeting(*G, *object.Object)               {}
 func (NopObserver) Observing(*G, *object.Object)             {}

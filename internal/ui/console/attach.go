@@ -16,7 +16,7 @@ var processCommands = []*command{
 	{name: "processes", arguments: "[TEXT | all]", summary: "list the attached processes", run: (*Console).showProcesses},
 	{
 		name: "connections", arguments: "[TEXT | all]", summary: "show the bytes in flight between attached processes", run: (*Console).showConnections,
-		details: `A row is one direction of a connection, in a program that was built with --net. In flight is
+		details: `A row is one direction of a connection. In flight is
 what was written and not read, with its first bytes. (other) is an end that no attached process has open.`,
 	},
 	{
@@ -54,7 +54,7 @@ func (c *Console) showConnections(_ context.Context, text string) error {
 	if err != nil {
 		return err
 	} else if len(flows) == 0 {
-		c.say("no connection is open; only a program that was built with --net shows them")
+		c.say("no recorded connection is open")
 		return nil
 	}
 	rows, limit := matching(mapped(flows, flowRow), text)

@@ -23,12 +23,14 @@ var breakpointCommands = []*command{
   break on CHANNEL… [type TYPE] [if CONDITION]      a send or a receive
   break lock|unlock [LOCK…] [if CONDITION]
   break net-read|net-write|net-accept [if CONDITION]
-  break FILE:LINE [if CONDITION]                    a line that has an event
+  break FILE:LINE [if CONDITION]                    a line that has an event, or calls a library that has
   break call|return FUNCTION [if CONDITION]         in a program that was built with --calls
   break mark NAME [if CONDITION]                    a //ddgen:mark comment
   break in PROCESS …                                any of those, in one attached process only
   break when PREDICATE                              a global predicate; see 'ddgen find --help'
   break before|after …, break at CUT                see 'help goto'
+
+What a library does to its own objects counts only if you name one, as in 'break lock sql.db.mu'.
 
 A condition is a Go expression over the goroutine's variables and msg, the message:
 
@@ -53,7 +55,9 @@ func (c *Console) breakpointWords(before []string) []string {
 	case len(before) == 0:
 		words := []string{"when", "before", "after", "at"}
 		for _, site := range c.session.KnownSites() {
-			words = append(words, site.File+":")
+			if !site.Library {
+				words = append(words, site.File+":")
+			}
 		}
 		return slices.Concat(words, slices.Collect(maps.Keys(objectKinds)), slices.Collect(maps.Keys(nameKinds)))
 	case before[0] == "at" || sides[before[0]] != nil:

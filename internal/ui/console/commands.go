@@ -60,7 +60,7 @@ func init() {
 	}
 }
 
-var lookingCommands = slices.Concat(processCommands, goroutineCommands, objectCommands)
+var lookingCommands = slices.Concat(processCommands, goroutineCommands, objectCommands, []*command{unfoldCommand})
 
 // errUsage is the error of a command whose arguments do not have its form.
 var errUsage = errors.New("usage")
@@ -122,7 +122,9 @@ func (c *Console) goroutineNames([]string) (names []string) {
 	if c.session.Ready() {
 		all, _, _ := c.session.Goroutines(context.Background())
 		for _, g := range all {
-			names = append(names, g.ID, g.Function)
+			if !c.folds(g.Library) {
+				names = append(names, g.ID, g.Function)
+			}
 		}
 	}
 	return names
@@ -133,6 +135,7 @@ func (c *Console) channelNames([]string) []string {
 		return nil
 	}
 	channels, _, _ := c.session.Channels(context.Background())
+	channels, _ = c.foldObjects(channels)
 	return mapped(channels, debugengine.Object.Name)
 }
 

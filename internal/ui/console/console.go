@@ -21,11 +21,12 @@ type Console struct {
 	out, err io.Writer // for the answers, and for notes
 	session  *debugengine.Session
 	hasModel bool
+	unfolded bool
 }
 
 // New returns a console on the session that start begins. It adds to the options what shows the session's events.
 func New(out, errOut io.Writer, options debugengine.Options, start func(debugengine.Options) (*debugengine.Session, error)) (_ *Console, err error) {
-	c := &Console{out: out, err: errOut, hasModel: options.Model != nil}
+	c := &Console{out: out, err: errOut, hasModel: options.Model != nil, unfolded: options.Unfold}
 	options.Events, options.Progress = c.show, errOut
 	c.session, err = start(options)
 	if err != nil {

@@ -3,10 +3,13 @@ package console
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/ddgen/ddgen/internal/base/protocol"
+	"github.com/ddgen/ddgen/internal/base/site"
 	"github.com/ddgen/ddgen/internal/history/display"
+	"github.com/ddgen/ddgen/internal/ui/debugengine"
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
@@ -31,7 +34,7 @@ func phrase(o protocol.Operation) string {
 	if o.Message != "" {
 		message = " " + o.Message
 	}
-	at, _ := o.Site.Decode()
+	at, _ := cmp.Or(o.Inner, o.Site).Decode()
 	switch verb, known := verbs[o.Kind]; {
 	case o.Kind.Action(at.Operation) != o.Kind.String():
 		return "call " + display.Clean(at.Operation) + " on " + name
@@ -49,8 +52,31 @@ func phrase(o protocol.Operation) string {
 	return strings.TrimSpace("do " + o.Kind.String() + " " + o.Name)
 }
 
-// activity says what a goroutine does.
-func activity(g protocol.Goroutine) string {
+// callee returns what the user's call at a site calls, such as http.Get.
+func callee(call site.Text) string {
+	at, _ := call.Decode()
+	return at.Name
+}
+
+// activity says what a goroutine does. Of one in a library it names the call, and the rest only if it waits.
+func (c *Console) activity(g protocol.Goroutine) string {
+	switch {
+	case g.Inner == "":
+		return ownActivity(g)
+	case c.unfolded:
+		return "in " + callee(g.Site) + " (" + debugengine.FormatPosition(g.Inner) + "), " + ownActivity(g)
+	case g.State != protocol.Blocked:
+		return "calling " + callee(g.Site)
+	}
+	// The cases of a library's select are many, and those on nil channels say nothing.
+	awaited := slices.DeleteFunc(slices.Clone(g.Options), func(o protocol.Operation) bool { return o.Object == 0 })
+	if len(g.Options) > 1 && len(awaited) > 0 && protocol.IsTransfer(awaited[0].Kind) {
+		return "in " + callee(g.Site) + ", waiting for " + display.List(mapped(awaited, func(o protocol.Operation) string { return o.Name }), 4)
+	}
+	return "in " + callee(g.Site) + ", " + ownActivity(g)
+}
+
+func ownActivity(g protocol.Goroutine) string {
 	lead := "about to "
 	switch g.State {
 	case protocol.Running:

@@ -42,11 +42,12 @@ func (c *Console) show(event debugengine.Event) {
 			c.say("the recording ends here: %s panics", e.Panicking)
 		}
 		c.sayLines(cmp.Or(e.Deadlock, headlines[e.Reason]))
-		all := e.Goroutines
+		all, folded := c.foldGoroutines(e.Goroutines, e.Selected)
 		if i := slices.IndexFunc(all, func(g protocol.Goroutine) bool { return g.Number == e.Selected }); i >= fewRows {
 			all[fewRows-1], all[i] = all[i], all[fewRows-1]
 		}
-		c.table(goroutineRows(all, e.Selected), fewRows)
+		c.table(c.goroutineRows(all, e.Selected), fewRows)
+		c.sayFolded(folded, "goroutine")
 	case debugengine.Jumped:
 		if e.NoBreakpoint {
 			c.say("no breakpoint applies before here")
@@ -55,7 +56,8 @@ func (c *Console) show(event debugengine.Event) {
 		for _, label := range e.Undone {
 			c.say("before the console's change '%s'", label)
 		}
-		c.table(goroutineRows(e.Moved, e.Selected), fewRows)
+		moved, _ := c.foldGoroutines(e.Moved, e.Selected)
+		c.table(c.goroutineRows(moved, e.Selected), fewRows)
 	case debugengine.Ended:
 		if e.Exit == nil {
 			c.say("%s has ended, or its connection is lost", e.Name)
@@ -74,7 +76,11 @@ func (c *Console) showHit(hit debugengine.Hit) {
 	if hit.Done {
 		tense = "just did"
 	}
-	c.say("breakpoint %d: %s %s %s", hit.Breakpoint, hit.Name, tense, phrase(hit.Operation))
+	where := ""
+	if hit.Operation.Inner != "" {
+		where = ", in " + callee(hit.Operation.Site) + ","
+	}
+	c.say("breakpoint %d: %s%s %s %s", hit.Breakpoint, hit.Name, where, tense, phrase(hit.Operation))
 	if hit.Halts {
 		c.saySource(hit.Operation.Site)
 	}

@@ -39,20 +39,22 @@ slice, compare, convert and assert, and call len and cap. It cannot call the pro
 	},
 }
 
-func goroutineRows(goroutines []protocol.Goroutine, selected uint64) [][]string {
+func (c *Console) goroutineRows(goroutines []protocol.Goroutine, selected uint64) [][]string {
 	return mapped(goroutines, func(g protocol.Goroutine) []string {
 		marker := "  "
 		if g.Number == selected {
 			marker = "* "
 		}
-		return []string{marker + g.ID, g.Function, debugengine.FormatPosition(g.Site), activity(g)}
+		return []string{marker + g.ID, g.Function, debugengine.FormatPosition(g.Site), c.activity(g)}
 	})
 }
 
 func (c *Console) showGoroutines(ctx context.Context, text string) error {
 	all, omitted, err := c.session.Goroutines(ctx)
 	if err == nil {
-		c.list(goroutineRows(all, c.session.Selected()), omitted, text, "no goroutines")
+		shown, folded := c.foldGoroutines(all, c.session.Selected())
+		c.list(c.goroutineRows(shown, c.session.Selected()), omitted, text, "no goroutines")
+		c.sayFolded(folded, "goroutine")
 	}
 	return err
 }
@@ -63,7 +65,7 @@ func (c *Console) showGoroutine(ctx context.Context, name string) error {
 		return err
 	}
 	c.session.Select(g.Number)
-	c.say("%s (%s), after %s: %s", g.ID, g.Function, display.Count(g.Events, "event"), activity(*g))
+	c.say("%s (%s), after %s: %s", g.ID, g.Function, display.Count(c.events(*g), "event"), c.activity(*g))
 	c.saySource(g.Site)
 	return nil
 }
@@ -75,7 +77,7 @@ func (c *Console) showStack(ctx context.Context, name string) error {
 	}
 	frames, err := c.session.Stack(ctx, g.Number)
 	if err == nil && len(frames) == 0 {
-		c.say("%s is in none of the program's functions: it is %s", g.ID, activity(*g))
+		c.say("%s is in none of the program's functions: it is %s", g.ID, c.activity(*g))
 	}
 	c.table(mapped(frames, func(f stacks.Frame) []string { return []string{path.Base(f.Function), shortPosition(f)} }), 0)
 	return err

@@ -25,8 +25,8 @@ It stops once more at its end, and the next continue lets the process exit.`,
 	{
 		name: "step", aliases: []string{"s"}, arguments: "[GOROUTINE] [COUNT]", summary: "move each goroutine, or one, to its next interaction",
 		details: `Each goroutine does the operation that it stands at, sends first, and runs up to its next one.
-If all of them wait, the step lasts until the next timer. In a recording, a step of one
-goroutine also moves those that it waits for.`,
+A call into a library is one step. If all of them wait, the step lasts until the next timer.
+In a recording, a step of one goroutine also moves those that it waits for.`,
 		run: (*Console).step, complete: (*Console).goroutineNames,
 	},
 	{

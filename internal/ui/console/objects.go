@@ -51,7 +51,9 @@ func appendWaiters(state []string, label string, waiters []debugengine.Waiter) [
 func (c *Console) showChannels(ctx context.Context, text string) error {
 	channels, omitted, err := c.session.Channels(ctx)
 	if err == nil {
-		c.list(mapped(channels, channelRow), omitted, text, "no channels")
+		shown, folded := c.foldObjects(channels)
+		c.list(mapped(shown, channelRow), omitted, text, "no channels")
+		c.sayFolded(folded, "channel")
 	}
 	return err
 }
@@ -103,7 +105,9 @@ func (c *Console) read(ctx context.Context, name string) error {
 func (c *Console) showLocks(ctx context.Context, text string) error {
 	locks, omitted, err := c.session.Locks(ctx)
 	if err == nil {
-		c.list(mapped(locks, lockRow), omitted, text, "no locks")
+		shown, folded := c.foldObjects(locks)
+		c.list(mapped(shown, lockRow), omitted, text, "no locks")
+		c.sayFolded(folded, "lock")
 	}
 	return err
 }
@@ -135,14 +139,16 @@ func (c *Console) showStatistics(ctx context.Context, _ string) error {
 	if err != nil {
 		return err
 	}
+	channels, _ = c.foldObjects(channels)
+	goroutines, _ = c.foldGoroutines(goroutines, 0)
 	if position, inRecording := c.session.Position(); inRecording {
 		c.sayPosition(position)
 	}
 	c.say("%s and %s are alive", display.Count(len(goroutines), "goroutine"), display.Count(len(channels)+omitted, "channel"))
 	rows := [][]string{{"GOROUTINE", "FUNCTION", "EVENTS", "CLOCK"}}
-	slices.SortStableFunc(goroutines, func(a, b protocol.Goroutine) int { return cmp.Compare(b.Events, a.Events) })
+	slices.SortStableFunc(goroutines, func(a, b protocol.Goroutine) int { return cmp.Compare(c.events(b), c.events(a)) })
 	for _, g := range goroutines {
-		rows = append(rows, []string{g.ID, g.Function, display.Number(g.Events), display.Duration(g.Clock)})
+		rows = append(rows, []string{g.ID, g.Function, display.Number(c.events(g)), display.Duration(g.Clock)})
 	}
 	c.table(rows, fewRows+1)
 	if len(channels) == 0 {

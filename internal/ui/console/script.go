@@ -39,7 +39,7 @@ func (c *Console) runScript(ctx context.Context, name string, script io.Reader) 
 		if strings.ContainsRune(lines.Text(), 0) {
 			return failed, fmt.Errorf("%s:%d: this is not UTF-8 text; if it is UTF-16, save it as UTF-8", name, number)
 		}
-		for line := range strings.SplitSeq(strings.TrimPrefix(lines.Text(), "\ufeff"), "\r") {
+		for line := range strings.SplitSeq(display.PlainLines(lines.Text()), "\n") {
 			if err := c.Execute(ctx, line); errors.Is(err, errQuit) {
 				return failed, nil
 			} else if err != nil {

@@ -110,7 +110,7 @@ func (s *Session) BreakAtEvent(ctx context.Context, label string, pattern protoc
 	}
 	b := &breakpoint{event: &pattern}
 	if pattern.Line != 0 {
-		b.onSelect, err = checkLine(pattern.File, pattern.Line, sites)
+		b.onSelect, err = s.placeLine(&pattern, sites)
 	} else if pattern.Function != "" {
 		err = checkFunction(pattern.Function, slices.Contains(pattern.Kinds, trace.Mark), sites)
 	}
@@ -120,10 +120,10 @@ func (s *Session) BreakAtEvent(ctx context.Context, label string, pattern protoc
 // Sites are the places in a program's code that have events.
 type Sites []protocol.Site
 
-// Names returns those of the sites that are wanted, sorted.
+// Names returns those of the sites that are wanted, sorted. A library has none here but those of its functions.
 func (sites Sites) Names(wanted func(protocol.Site) bool) (names []string) {
 	for _, site := range sites {
-		if wanted(site) && site.Name != "" && site.Name[0] != '!' {
+		if wanted(site) && (!site.Library || site.Function) && site.Name != "" && site.Name[0] != '!' {
 			names = append(names, site.Name)
 		}
 	}
@@ -159,7 +159,9 @@ func (s *Session) checkProcess(name string) error {
 // channelPattern checks a name against the program's code, since its channel may not have been made yet.
 func (s *Session) channelPattern(name string, sites Sites) (protocol.Channel, error) {
 	if file, line, ok := ParsePosition(name); ok {
-		if !slices.ContainsFunc(sites, func(site protocol.Site) bool { return site.Makes && site.File == file && site.Line == line }) {
+		if !slices.ContainsFunc(sites, func(site protocol.Site) bool {
+			return site.Makes && !site.Library && site.File == file && site.Line == line
+		}) {
 			return protocol.Channel{}, fmt.Errorf("no channel is made at %s", name)
 		}
 		return protocol.Channel{File: file, Line: line}, nil
@@ -178,6 +180,10 @@ func (s *Session) channelPattern(name string, sites Sites) (protocol.Channel, er
 	operands := sites.Names(func(site protocol.Site) bool { return !site.Function })
 	if slices.ContainsFunc(operands, named) {
 		return protocol.Channel{Operand: name}, nil
+	}
+	_, unqualified, _ := strings.Cut(local, ".")
+	if unqualified != "" && slices.ContainsFunc(sites, func(site protocol.Site) bool { return site.Library && protocol.Abbreviates(unqualified, site.Name) }) {
+		return protocol.Channel{Name: name, Operand: name}, nil
 	}
 	return protocol.Channel{}, fmt.Errorf("the program's code has no channel or lock %s; %s", display.Clip(name, 60), filter.Suggest(name, operands))
 }
@@ -206,6 +212,38 @@ func checkFunction(name string, isMark bool, sites Sites) error {
 	return fmt.Errorf("the calls of %s are not recorded; build the program with --calls %s", name, name)
 }
 
+// placeLine finds out whether a breakpoint's line has an event of the user's, calls a library, or is in one.
+func (s *Session) placeLine(b *protocol.Breakpoint, sites Sites) (isSelect bool, err error) {
+	var own, libraries Sites
+	for _, site := range sites {
+		if site.Library {
+			libraries = append(libraries, site)
+		} else {
+			own = append(own, site)
+		}
+	}
+	inFile := func(site protocol.Site) bool { return site.File == b.File }
+	isOwnFile := slices.ContainsFunc(own, inFile)
+	if !isOwnFile && slices.ContainsFunc(libraries, inFile) {
+		b.Library = true
+		return checkLine(b.File, b.Line, libraries)
+	}
+	isSelect, err = checkLine(b.File, b.Line, own)
+	if err == nil || !isOwnFile {
+		return isSelect, err
+	}
+	// Nothing in a program lists its calls. A recording shows those that have led to events.
+	b.Calls = true
+	if s.live != nil {
+		s.note("%s:%d has no event of its own, so the breakpoint applies only if it calls a library that has one", b.File, b.Line)
+		return false, nil
+	}
+	if s.past == nil || len(s.past.eventsOf(b)) == 0 {
+		return false, err
+	}
+	return false, nil
+}
+
 func checkLine(file string, line int, sites Sites) (isSelect bool, err error) {
 	var files []string
 	nearest := 0
@@ -216,7 +254,7 @@ func checkLine(file string, line int, sites Sites) (isSelect bool, err error) {
 			continue
 		}
 		isSelect = isSelect || site.Line == line && site.Select
-		if nearest == 0 || distance(site.Line) < distance(nearest) {
+		if nearest == 0 || site.Line != 0 && distance(site.Line) < distance(nearest) {
 			nearest = site.Line
 		}
 	}

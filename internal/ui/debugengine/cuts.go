@@ -75,7 +75,7 @@ func (s *Session) SaveCut(name string) (events uint64, err error) {
 		if err != nil {
 			return err
 		}
-		events = r.at.Events()
+		events = r.Count(r.at)
 		return cuts.Save(r.run, cuts.Saved{Name: name, About: "saved in the console", Cut: cut})
 	})
 	return events, err

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"path"
 	"slices"
 
 	"github.com/ddgen/ddgen/internal/base/protocol"
@@ -15,7 +16,7 @@ import (
 type Handover struct {
 	*delve.Server
 	Goroutine *protocol.Goroutine // the selected one, which Delve has selected too
-	// Frame is that goroutine's innermost that is the program's, or the zero value. Delve's first continue stops there.
+	// Frame is that goroutine's innermost that is the user's, or else the program's, or the zero value. Delve's first continue stops there.
 	Frame       stacks.Frame
 	FrameNumber int
 	Gone        <-chan struct{} // closed if the program ends
@@ -127,7 +128,10 @@ func (s *Session) selectFrame(h *Handover) error {
 	if len(kept) == 0 || kept[0].In("runtime.") {
 		return err
 	}
-	h.Frame, h.FrameNumber = kept[0], slices.Index(frames, kept[0])
+	// In a library, the goroutine's site is the user's call.
+	at, _ := h.Goroutine.Site.Decode()
+	h.Frame = kept[max(0, slices.IndexFunc(kept, func(f stacks.Frame) bool { return f.Line == at.Line && path.Base(f.File) == at.File }))]
+	h.FrameNumber = slices.Index(frames, h.Frame)
 	if stack[h.FrameNumber].Function.Optimized {
 		s.note("the program is optimised, so Delve may miss variables; to see all, %s", s.rebuildAdvice())
 	}

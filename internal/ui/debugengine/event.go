@@ -1,6 +1,7 @@
 package debugengine
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -83,11 +84,19 @@ func (s *Session) stopped(ctx context.Context, stop Stopped) (err error) {
 		stop.Goroutines, _, err = s.Goroutines(context.WithoutCancel(ctx))
 	}
 	if len(stop.Goroutines) > 0 && !slices.ContainsFunc(stop.Goroutines, s.isSelected) {
-		s.selected = stop.Goroutines[0].Number
+		s.selected = cmp.Or(s.firstShown(stop.Goroutines), &stop.Goroutines[0]).Number
 	}
 	stop.Selected = s.selected
 	s.emit(stop)
 	return err
+}
+
+// firstShown returns the first goroutine that is not folded away as a library's, or nil.
+func (s *Session) firstShown(goroutines []protocol.Goroutine) *protocol.Goroutine {
+	if i := slices.IndexFunc(goroutines, func(g protocol.Goroutine) bool { return !g.Library || s.options.Unfold }); i >= 0 {
+		return &goroutines[i]
+	}
+	return nil
 }
 
 func (s *Session) isSelected(g protocol.Goroutine) bool { return g.Number == s.selected }

@@ -50,7 +50,7 @@ func (s *Session) move(ctx, until context.Context, request protocol.Request) (st
 }
 
 func (s *Session) sendBreakpoints() error {
-	request := protocol.Request{Op: protocol.SetBreakpoints}
+	request := protocol.Request{Op: protocol.SetBreakpoints, Unfold: s.options.Unfold}
 	for _, b := range s.breakpoints {
 		if b.event != nil {
 			request.Breakpoints = append(request.Breakpoints, *b.event)

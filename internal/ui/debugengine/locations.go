@@ -9,6 +9,7 @@ import (
 	"github.com/ddgen/ddgen/internal/base/site"
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/history/eventgraph"
+	"github.com/ddgen/ddgen/logging/trace"
 )
 
 // This file finds where the breakpoints apply in a recording.
@@ -84,22 +85,28 @@ func (s *Session) search(ctx context.Context, b *breakpoint) (found *search, err
 // eventsOf returns the events that agree with all of a breakpoint but its values.
 func (r *recording) eventsOf(b *protocol.Breakpoint) (events []eventgraph.Node) {
 	type class struct {
-		label  uint32
-		object int
+		label      uint32
+		object     int
+		beginsCall bool
 	}
 	covered := map[class]bool{}
 	for n := eventgraph.Node(1); int(n) <= r.Len(); n++ {
 		key := class{label: r.LabelNumber(n)}
-		if len(b.Channels) > 0 {
+		if len(b.Channels) > 0 || r.Label(n).Site.Library && !r.IsFolded(n) && r.Objects[r.ObjectOf(n)].Class <= trace.ClassWaitGroup {
 			key.object = r.ObjectOf(n)
 		}
+		key.beginsCall = r.BeginsCall(n)
 		covers, known := covered[key]
 		if !known {
 			at, id, made := shortSite(r.Label(n).Site), "", new(site.Site)
 			if object := &r.Objects[key.object]; key.object != 0 {
-				id, made = r.process.Local(r.process.ObjectNumbered(object.Number).ID()), shortSite(new(r.process.Trace.Site(object.Site)))
+				o := r.process.ObjectNumbered(object.Number)
+				id, made = r.process.Local(o.ID()), shortSite(r.process.SiteNumbered(object.Site))
+				if made.Library && !o.IsLibrary() { // it goes by the user's name
+					made.Library, made.Name = false, o.Name()
+				}
 			}
-			covers = b.Covers(r.Label(n).Kind, at) && b.CoversChannel(at, id, made)
+			covers = b.Covers(r.Label(n).Kind, at) && b.CoversChannel(at, id, made) || key.beginsCall && b.CoversCall(callSite(r.Label(n).Site))
 			covered[key] = covers
 		}
 		if covers && !r.IsEdit(n) {

@@ -203,11 +203,12 @@ func (s *Session) jump(r *recording, to history.Cut, e Jumped) {
 			e.Moved = append(e.Moved, protocol.Goroutine{
 				Number: g.Number(), ID: r.goroutineID(g), Function: g.Function(),
 				Events: count, State: protocol.Before, Site: operation.Site, Options: []protocol.Operation{operation},
+				Inner: operation.Inner, Library: g.Site.Library && r.IsFolded(next) && operation.Inner == "", Folded: r.Folded(to, g.Index),
 			})
 		}
 	}
-	if len(e.Moved) > 0 && !slices.ContainsFunc(e.Moved, s.isSelected) {
-		s.selected = e.Moved[0].Number
+	if first := s.firstShown(e.Moved); first != nil && !slices.ContainsFunc(e.Moved, s.isSelected) {
+		s.selected = first.Number
 	} else if !r.Alive(to, r.process.GoroutineNumbered(s.selected)) {
 		s.selected = mainGoroutine
 	}

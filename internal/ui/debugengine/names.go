@@ -36,10 +36,12 @@ func (s *Session) Goroutine(ctx context.Context, name string) (*protocol.Gorouti
 	for _, g := range all {
 		if g.ID == name {
 			return &g, nil
-		} else if local, ok := within(name, g.ID); ok && protocol.Abbreviates(local, g.Function) {
+		} else if local, ok := within(name, g.ID); ok && protocol.Abbreviates(local, g.Function) && (!g.Library || local == g.Function) {
 			found, matching = &g, append(matching, g.ID)
 		}
-		ids = append(ids, g.ID)
+		if !g.Library {
+			ids = append(ids, g.ID)
+		}
 	}
 	if found == nil {
 		return nil, fmt.Errorf("no goroutine %s is alive here; %s", display.Clip(name, 60), filter.Suggest(name, ids))
@@ -90,7 +92,9 @@ func (s *Session) findChannel(ctx context.Context, name ChannelName) (*protocol.
 		if made, _ := o.Site.Decode(); ok && pattern.Names(o.ID, &made) {
 			found, matching = &o, append(matching, o.ID+" ("+FormatPosition(o.Site)+")")
 		}
-		names = append(names, o.Name())
+		if !o.IsLibrary() {
+			names = append(names, o.Name())
+		}
 	}
 	if len(matching) == 1 {
 		return found, nil
@@ -111,9 +115,10 @@ func (s *Session) findChannel(ctx context.Context, name ChannelName) (*protocol.
 	return nil, fmt.Errorf("there is no channel %s here; %s", display.Clip(text, 60), filter.Suggest(text, names))
 }
 
-// isID reports whether a name has the form of a channel's id, such as main.2:1.
+// isID reports whether a name has the form of a channel's id, such as main.2:1 or main:L3.
 func isID(name string) bool {
 	creator, count, _ := strings.Cut(name, ":")
+	count = strings.TrimPrefix(count, "L")
 	return creator != "" && count != "" && !strings.HasSuffix(creator, ".go") && strings.Trim(count, "0123456789") == ""
 }
 

@@ -106,13 +106,13 @@ func Open(run *history.Run, recorded *history.Process, options Options) (*Sessio
 	s := newSession(options)
 	_, err := rerun.Program(recorded, s.options.Replay)
 	if err == nil {
-		s.past, err = newRecording(run, recorded)
+		s.past, err = s.newRecording(run, recorded)
 	}
 	if err != nil {
 		run.Close()
 		return nil, err
 	}
-	s.note("at the beginning of a recording of %s, which has %s", display.Clean(recorded.ID), display.Count(s.past.End().Events(), "event"))
+	s.note("at the beginning of a recording of %s, which has %s", display.Clean(recorded.ID), display.Count(s.past.Count(s.past.End()), "event"))
 	return s, nil
 }
 

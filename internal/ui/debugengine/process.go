@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"math/rand/v2"
 	"net"
 	"os"
@@ -195,24 +194,18 @@ func (p *process) syncRun() error {
 	return err
 }
 
-// mirror links to to from, or else copies it.
+// mirror links to to from, or else copies it afresh.
 func mirror(from, to string) error {
-	source, err := os.Open(from)
+	info, err := os.Stat(from)
 	if err != nil {
 		return err
 	}
-	defer source.Close()
-	info, err := source.Stat()
-	if err != nil {
-		return err
-	}
-	if kept, err := os.Stat(to); err == nil && os.SameFile(info, kept) || os.Link(from, to) == nil {
+	if kept, err := os.Stat(to); err == nil && os.SameFile(info, kept) {
 		return nil
 	}
-	target, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, info.Mode())
-	if err != nil {
-		return err
+	_ = os.Remove(to) // an earlier copy; if it stays, the next one fails
+	if os.Link(from, to) == nil {
+		return nil
 	}
-	_, err = io.Copy(target, source)
-	return errors.Join(err, target.Close())
+	return scratch.Copy(from, to, info.Mode().Perm())
 }

@@ -39,7 +39,7 @@ type recording struct {
 	replayed history.Cut // where that stands
 }
 
-func newRecording(run *history.Run, process *history.Process) (*recording, error) {
+func (s *Session) newRecording(run *history.Run, process *history.Process) (*recording, error) {
 	switch file := process.Trace; {
 	case !file.Replayable():
 		return nil, fmt.Errorf("cannot replay %s: %s", file.Path, file.Damage)
@@ -50,6 +50,7 @@ func newRecording(run *history.Run, process *history.Process) (*recording, error
 	if err != nil {
 		return nil, err
 	}
+	stepper.Unfold = s.options.Unfold
 	return &recording{
 		Stepper: stepper, run: run, process: process, goroutines: process.GoroutinesByNumber(),
 		resolver: cuts.Resolver{Run: run}, at: stepper.Start(), searches: map[*breakpoint]*search{},
@@ -73,7 +74,7 @@ func (s *Session) withRecording(f func(*recording) error) error {
 	if err != nil {
 		return err
 	}
-	r, err := newRecording(run, run.Processes[0])
+	r, err := s.newRecording(run, run.Processes[0])
 	if err == nil {
 		r.at, r.unfinished = r.End(), s.live != nil
 		err = f(r)
@@ -99,6 +100,14 @@ func shortSite(full *trace.Site) *site.Site {
 	return &s
 }
 
+// callSite returns the user's call that has led to a site in a library, as the protocol has it, or nil if none was on the stack.
+func callSite(full *trace.Site) *site.Site {
+	if full.Inner == nil || full.Background {
+		return nil
+	}
+	return &site.Site{Package: full.Package, Function: full.Function, File: filepath.Base(full.File), Line: full.Line, Name: full.Callee}
+}
+
 func (r *recording) goroutineOf(n eventgraph.Node) *history.Goroutine {
 	return r.run.Goroutines[r.Index(n)]
 }
@@ -118,7 +127,10 @@ func (r *recording) byNumber(c history.Cut) map[uint64]uint64 {
 // operation describes an event as a process would, but for its message.
 func (r *recording) operation(n eventgraph.Node) protocol.Operation {
 	at, object := shortSite(r.Label(n).Site), r.Objects[r.ObjectOf(n)].Number
-	described := protocol.Operation{Kind: r.Label(n).Kind, Site: at.Encode(), Object: object, Name: at.Name}
+	described := protocol.Operation{Kind: r.Label(n).Kind, Site: at.Encode(), Object: object, Name: protocol.NameAt(at)}
+	if call := callSite(r.Label(n).Site); call != nil && described.Kind != trace.Start && described.Kind != trace.End {
+		described.Site, described.Inner = protocol.Place(described.Site, call.Encode())
+	}
 	if o := r.process.ObjectNumbered(object); o.Exists() && o.Made() {
 		described.Name = o.Name()
 	}
@@ -133,6 +145,7 @@ func (r *recording) asRecorded(goroutines []protocol.Goroutine) []protocol.Gorou
 	for i := range goroutines {
 		if g := r.process.GoroutineNumbered(goroutines[i].Number); g != nil {
 			goroutines[i].ID, goroutines[i].Function = r.goroutineID(g), g.Function()
+			goroutines[i].Folded = min(r.Folded(r.at, g.Index), goroutines[i].Events)
 		}
 	}
 	return goroutines

@@ -34,6 +34,7 @@ type Options struct {
 	Destination launch.Destination // of the first run that it makes; later ones go to the store
 	Replay      rerun.Options      // the session sets its Streams and Note
 	NoIndex     bool               // never replay a whole run to index its checkpoints
+	Unfold      bool               // see [Session.SetUnfold]
 	Model       *model.File        // names abstract events; may be nil
 }
 
@@ -81,7 +82,7 @@ func (s *Session) Close() {
 	}
 }
 
-// A Position is how far a session has come in a recording, in events.
+// A Position is how far a session has come in a recording, in events. Those that are folded do not count.
 type Position struct{ Done, Total uint64 }
 
 // Position reports false while the session is in the present.
@@ -89,7 +90,7 @@ func (s *Session) Position() (_ Position, inRecording bool) {
 	if s.past == nil {
 		return Position{}, false
 	}
-	return Position{s.past.at.Events(), s.past.End().Events()}, true
+	return Position{s.past.Count(s.past.at), s.past.Count(s.past.End())}, true
 }
 
 // Selected returns the number of the goroutine that the latest stop concerns, or that was selected since.
@@ -111,6 +112,14 @@ func (s *Session) SetLevel(level protocol.Level) (err error) {
 		err = s.sendLevel(s.live)
 	}
 	return err
+}
+
+// SetUnfold makes steps go by the events within libraries too, or else take a call into a library as one.
+func (s *Session) SetUnfold(unfold bool) {
+	s.options.Unfold = unfold
+	if s.past != nil {
+		s.past.Unfold = unfold
+	}
 }
 
 func (s *Session) sendLevel(p *process) error {

@@ -181,7 +181,7 @@ func (s *Session) globalState() (*predicate.State, error) {
 			state.Transit = append(state.Transit, message)
 		}
 	}
-	for _, g := range goroutines.Goroutines {
+	for _, g := range slices.DeleteFunc(goroutines.Goroutines, func(g protocol.Goroutine) bool { return g.Library }) {
 		described := predicate.Goroutine{ID: g.ID, Func: g.Function, Process: s.live.name, Events: g.Events, Vars: valueOf(g.Values), Holds: locks[g.Number]}
 		if process, _, several := strings.Cut(g.ID, "/"); several && s.live.child == nil {
 			described.Process = process

@@ -13,10 +13,10 @@ import (
 
 func parseSearch(t *testing.T, args string) (*cmdline.Line, *pflag.FlagSet) {
 	flags := pflag.NewFlagSet("explore", pflag.ContinueOnError)
-	for _, name := range []string{"deps", "calls", "ignore"} {
+	for _, name := range []string{"deps", "skip", "calls", "ignore"} {
 		flags.StringSlice(name, nil, "")
 	}
-	flags.Bool("net", false, "")
+	flags.Bool("net", true, "")
 	flags.Duration("max-delay", 0, "")
 	flags.Duration("timeout", 0, "")
 	flags.Int("jobs", 0, "")
@@ -35,7 +35,7 @@ func TestNearTakesWhatTheRunHad(t *testing.T) {
 	t.Setenv("GODEBUG", "asynctimerchan=1")
 	t.Setenv("GOFLAGS", "-tags=a")
 	t.Setenv("GOGC", "5")
-	earlier := Of(parseSearch(t, "--deps a,b --net --calls f,g --timeout 1m --jobs 1 --seed 9 -race ."))
+	earlier := Of(parseSearch(t, "--deps a,b --skip s --net=false --calls f,g --timeout 1m --jobs 1 --seed 9 -race ."))
 	os.Unsetenv("GODEBUG")
 	t.Setenv("GOFLAGS", "-trimpath")
 	t.Setenv("GOGC", "50")
@@ -46,7 +46,7 @@ func TestNearTakesWhatTheRunHad(t *testing.T) {
 	}
 	want := Invocation{
 		Verb: cmdline.Test, Words: []string{"-race", "."},
-		Flags:    map[string][]string{"deps": {"c", "a", "b"}, "net": {"true"}, "calls": {"f", "g"}, "timeout": {"1m0s"}, "jobs": {"2"}},
+		Flags:    map[string][]string{"deps": {"c", "a", "b"}, "skip": {"s"}, "net": {"false"}, "calls": {"f", "g"}, "timeout": {"1m0s"}, "jobs": {"2"}},
 		Settings: map[string]string{"GODEBUG": "asynctimerchan=1", "GOFLAGS": "-tags=a -trimpath", "GOGC": "50"},
 	}
 	if got := Of(merged, flags); !reflect.DeepEqual(got, want) || !reflect.DeepEqual(taken.Replaced, []string{"GOGC=5"}) {

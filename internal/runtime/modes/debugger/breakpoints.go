@@ -33,7 +33,7 @@ func (d *debugger) checkArrival(gs *goroutineState) {
 	if gs.kind() == trace.End && panicking() && d.level != protocol.FreeRun {
 		d.hit(gs, gs.newHit(0, false), gs.options[0], reflect.Value{})
 	}
-	if d.watching && d.mode == running {
+	if d.watching && d.mode == running && !d.isFolded(gs) {
 		d.requestHalt()
 	}
 	if len(d.breakpoints) == 0 {
@@ -68,7 +68,7 @@ func (d *debugger) checkArrival(gs *goroutineState) {
 // checkLine finds a breakpoint on the line of a channel operation as a whole, which need not be ready for that.
 func (d *debugger) checkLine(gs *goroutineState) bool {
 	for i := range d.breakpoints {
-		if b := &d.breakpoints[i]; b.Line != 0 && b.Condition == nil && b.Covers(gs.kind(), d.decoded(gs.at)) {
+		if b := &d.breakpoints[i]; b.Line != 0 && b.Condition == nil && d.coversLine(b, gs, gs.kind()) {
 			var message reflect.Value
 			option := gate.Option{Kind: gs.kind(), Site: gs.at}
 			if len(gs.options) == 1 {
@@ -130,13 +130,18 @@ func (d *debugger) check(gs *goroutineState, option gate.Option, message reflect
 
 func (d *debugger) covers(b *protocol.Breakpoint, gs *goroutineState, option gate.Option) bool {
 	at := d.decoded(option.Site)
-	if !b.Covers(option.Kind, at) && (b.Line == 0 || !b.Covers(option.Kind, d.decoded(gs.at))) {
+	if !b.Covers(option.Kind, at) && (b.Line == 0 || !d.coversLine(b, gs, option.Kind)) {
 		return false
 	}
 	if obj := d.objects[option.Object]; obj != nil {
 		return b.CoversChannel(at, obj.id, d.decoded(obj.site))
 	}
 	return b.CoversChannel(at, "", new(site.Site))
+}
+
+// coversLine reports whether b is on the line of the goroutine's operation as a whole, or on that of the call which it begins.
+func (d *debugger) coversLine(b *protocol.Breakpoint, gs *goroutineState, kind trace.Kind) bool {
+	return b.Covers(kind, d.decoded(gs.at)) || gs.library.begins && b.CoversCall(d.decoded(gs.library.call))
 }
 
 func hasType(message reflect.Value, name string) bool {
@@ -161,9 +166,9 @@ func (gs *goroutineState) newHit(breakpoint int, done bool) protocol.Hit {
 
 // hit notes that a breakpoint applies, and halts the program or tells the console.
 func (d *debugger) hit(gs *goroutineState, found protocol.Hit, option gate.Option, message reflect.Value) {
-	gs.reported, gs.message = found.Seq+1, message
+	gs.reported, gs.message, gs.hit = found.Seq+1, message, d.level != protocol.FreeRun
 	if len(d.hits) < maxHits {
-		found.Name, found.Operation = gs.id, d.describe(operation{Option: option, message: message, closed: found.Done && gs.latest.closed})
+		found.Name, found.Operation = gs.id, d.describe(operation{Option: option, message: message, closed: found.Done && gs.latest.closed, call: gs.library.call})
 		d.hits = append(d.hits, found)
 	}
 	switch {

@@ -6,6 +6,7 @@ import (
 	"unsafe"
 
 	"github.com/ddgen/ddgen/clock"
+	"github.com/ddgen/ddgen/internal/base/endpoint"
 	"github.com/ddgen/ddgen/internal/base/protocol"
 	"github.com/ddgen/ddgen/internal/runtime/gate"
 	"github.com/ddgen/ddgen/internal/runtime/goroutine"
@@ -252,9 +253,23 @@ func (d *debugger) nextAlarm() (next *pendingAlarm) {
 	return next
 }
 
+// alarmToSkipTo is nextAlarm, unless that may be a library's timeout for another process, which skipped time would not hasten.
+func (d *debugger) alarmToSkipTo() *pendingAlarm {
+	next := d.nextAlarm()
+	if next == nil || !next.alarm.Site.InLibrary() {
+		return next
+	}
+	for gs := range d.goroutines {
+		if socket := gs.awaitedSocket(); socket != nil && endpoint.LeadsOutside(socket.Number) {
+			return nil
+		}
+	}
+	return next
+}
+
 // skipToAlarm puts all clocks forward until the next alarm rings, and reports whether there is one.
 func (d *debugger) skipToAlarm() bool {
-	next := d.nextAlarm()
+	next := d.alarmToSkipTo()
 	if next != nil {
 		d.skip(max(d.left(next), 0))
 	}

@@ -23,6 +23,7 @@ import (
 	"github.com/ddgen/ddgen/internal/runtime/gate"
 	"github.com/ddgen/ddgen/internal/runtime/goroutine"
 	"github.com/ddgen/ddgen/internal/runtime/object"
+	"github.com/ddgen/ddgen/internal/runtime/quiesce"
 )
 
 // A mode says who may pass the gate of a program that is no replay.
@@ -58,10 +59,14 @@ type debugger struct {
 	tests      map[string]int // how often each has run
 	starters   map[string]int // how many goroutines with no known parent each has started
 	events     uint64
+	shown      uint64 // those of them that were not folded
 	progress   uint64 // counts events and arrivals
 	lamport    clock.Lamport
-	edits      int           // so far
-	thaw       *sync.RWMutex // locked while parked goroutines are kept out of their selects
+	edits      int                 // so far
+	thaw       *sync.RWMutex       // locked while parked goroutines are kept out of their selects
+	unfolded   bool                // see [protocol.Request.Unfold]
+	allowance  int                 // how many more folded operations may go on, though the program does not run
+	network    quiesce.NetworkPoll // which only the server in control uses
 
 	breakpoints []protocol.Breakpoint
 	hits        []protocol.Hit

@@ -120,7 +120,7 @@ func (d *debugger) nextMessage(gs *goroutineState, index int) reflect.Value {
 // channelNamed returns the only channel that was made into a name, if there is such a one.
 func (d *debugger) channelNamed(name string) (found reflect.Value) {
 	for o, obj := range d.objects {
-		if o.Class != trace.ClassChannel || !protocol.Abbreviates(name, d.decoded(obj.site).Name) {
+		if o.Class != trace.ClassChannel || obj.site.InLibrary() || !protocol.Abbreviates(name, d.decoded(obj.site).Name) {
 			continue
 		}
 		if view, err := peek(o, 0); err == nil && found.IsValid() {
@@ -141,15 +141,16 @@ func (d *debugger) describeChannel(address unsafe.Pointer) string {
 }
 
 func (d *debugger) nameOf(obj *objectState) string {
-	return cmp.Or(d.decoded(obj.site).Name, obj.id, obj.object.Class.String()+" "+strconv.FormatUint(obj.object.Number, 10))
+	return cmp.Or(protocol.NameAt(d.decoded(obj.site)), obj.id, obj.object.Class.String()+" "+strconv.FormatUint(obj.object.Number, 10))
 }
 
 func (d *debugger) describe(op operation) protocol.Operation {
-	described := protocol.Operation{Kind: op.Kind, Site: op.Site, Name: d.decoded(op.Site).Name, Closed: op.closed}
+	described := protocol.Operation{Kind: op.Kind, Name: protocol.NameAt(d.decoded(op.Site)), Closed: op.closed}
+	described.Site, described.Inner = protocol.Place(op.Site, op.call)
 	if op.Object != nil {
 		described.Object = op.Object.Number
 	}
-	if obj := d.objects[op.Object]; obj != nil && obj.object.Made {
+	if obj := d.objects[op.Object]; obj != nil && (obj.object.Made || op.Site.InLibrary()) {
 		described.Name = d.nameOf(obj)
 	}
 	if op.message.IsValid() {
@@ -169,18 +170,23 @@ func (d *debugger) listGoroutines(r *protocol.Request) (reply protocol.Reply) {
 			reply.Omitted++
 			continue
 		}
+		latest := gs.latest
+		if gs.state != paused && latest.Site.InLibrary() {
+			latest = gs.lastOwn
+		}
 		g := protocol.Goroutine{
 			Number: gs.number, ID: gs.id, Function: gs.function, GoID: gs.goID, Events: gs.events, State: gs.publicState(),
-			Status: gs.status, Since: gs.since, Latest: d.describe(gs.latest), Clock: gs.clock.Read(now()),
+			Status: gs.status, Since: gs.since, Latest: d.describe(latest), Clock: gs.clock.Read(now()), Library: gs.isLibrarys(), Folded: gs.library.passed,
 		}
 		if gs.still() {
-			g.Site, g.Options = gs.at, d.describeOptions(gs)
+			g.Site, g.Inner = protocol.Place(gs.at, gs.library.call)
+			g.Options = d.describeOptions(gs)
 		}
 		if gs.still() && r.Values && !unsettled {
 			deep := newEncoder()
 			g.Values = string(deep.Variables(gs.frame.Shown()))
-			if gs.latest.message.IsValid() {
-				g.Latest.Message = string(deep.Message(gs.latest.message))
+			if latest.message.IsValid() {
+				g.Latest.Message = string(deep.Message(latest.message))
 			}
 		} else if r.Values {
 			g.Latest.Message = ""
@@ -198,7 +204,7 @@ func (d *debugger) describeOptions(gs *goroutineState) (options []protocol.Opera
 		return nil
 	}
 	for i, option := range gs.options {
-		op := operation{Option: option}
+		op := operation{Option: option, call: gs.library.call}
 		if i < len(gs.offers) {
 			op.message = d.nextMessage(gs, i)
 		}
@@ -230,11 +236,14 @@ func (d *debugger) listObjects(r *protocol.Request) (reply protocol.Reply) {
 	}
 	var objects []*objectState
 	for o, obj := range d.objects {
-		if r.Object == 0 || o.Number == r.Object {
+		if o.Number == r.Object || r.Object == 0 && !(r.Values && obj.site.InLibrary()) {
 			objects = append(objects, obj)
 		}
 	}
 	slices.SortFunc(objects, func(x, y *objectState) int { return cmp.Compare(x.object.Number, y.object.Number) })
+	if len(objects) > maxListed { // the user's are not to be crowded out
+		objects = slices.DeleteFunc(objects, func(obj *objectState) bool { return obj.site.InLibrary() })
+	}
 	reply.Omitted = max(0, len(objects)-maxListed)
 	scope := d.editScope(nil)
 	for _, obj := range objects[:min(len(objects), maxListed)] {

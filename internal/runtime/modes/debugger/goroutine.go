@@ -42,7 +42,8 @@ type goroutineState struct {
 	number, goID          uint64
 	id, function          string
 	events                uint64
-	spawns, adopted, made int  // the goroutines and objects that are named after it
+	spawns, adopted, made int // the goroutines and objects that are named after it
+	librarySpawns         int
 	editor                bool // it makes a change for the console
 	clock                 clock.Private
 	gained                time.Duration   // how far messages have put its clock forward during this step
@@ -63,6 +64,9 @@ type goroutineState struct {
 	message reflect.Value // that a breakpoint saw, or that it has passed on
 	calls   []site.Text
 	latest  operation // its latest interaction
+	lastOwn operation // the latest before that in the user's code
+	library libraryState
+	hit     bool // a breakpoint applies to it
 
 	// What the console wants of it:
 	passes    int    // operations that it may begin
@@ -93,6 +97,7 @@ type operation struct {
 	gate.Option
 	message reflect.Value
 	closed  bool
+	call    site.Text // as in [libraryState]
 }
 
 // add begins to track a goroutine. Until its id is known, it goes by g and its number.
@@ -116,7 +121,7 @@ func (d *debugger) stateOf(g *goroutine.G) *goroutineState {
 }
 
 func (d *debugger) remove(gs *goroutineState) {
-	gs.state, gs.frame, gs.latest, gs.message, gs.stack = ended, nil, operation{}, reflect.Value{}, inspect.Stack{}
+	gs.state, gs.frame, gs.latest, gs.lastOwn, gs.message, gs.stack = ended, nil, operation{}, operation{}, reflect.Value{}, inspect.Stack{}
 	delete(d.goroutines, gs)
 	d.byNumber.Put(gs.number, nil)
 }
@@ -179,7 +184,7 @@ func (d *debugger) name(gs *goroutineState, o *object.Object, start *trace.Recor
 		d.tests[label]++
 		gs.id, gs.function = ids.Test(label, d.tests[label]), label
 	case o != nil:
-		gs.function = "AfterFunc"
+		gs.function = protocol.NameAt(&site.Site{Package: d.decoded(gs.at).Package, Name: "AfterFunc", Library: gs.library.started})
 		if timer := d.timers[weak.Make(o)]; timer != nil {
 			timer.firings++
 			gs.id = ids.Child(timer.id, timer.firings)

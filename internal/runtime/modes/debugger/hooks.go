@@ -65,9 +65,10 @@ func (d *debugger) Offering(g *goroutine.G, s gate.Select) {
 
 // Before implements [gate.Controller].
 func (d *debugger) Before(g *goroutine.G, at site.Text, options []gate.Option) gate.Decision {
+	call := callTo(at)
 	d.mutex.Lock()
 	gs := d.stateOf(g)
-	d.arrive(gs, at, options)
+	d.arrive(gs, at, call, options)
 	if d.admits(gs) {
 		gs.state, gs.begun = operating, true
 	} else {
@@ -98,7 +99,7 @@ func (d *debugger) Before(g *goroutine.G, at site.Text, options []gate.Option) g
 }
 
 // arrive notes what a goroutine at the gate is about to do, and checks the breakpoints.
-func (d *debugger) arrive(gs *goroutineState, at site.Text, options []gate.Option) {
+func (d *debugger) arrive(gs *goroutineState, at, call site.Text, options []gate.Option) {
 	d.progress++
 	gs.status, gs.overdue = "", false
 	if gs.begun && gs.preferred != 0 { // that case was not ready after all
@@ -113,10 +114,11 @@ func (d *debugger) arrive(gs *goroutineState, at site.Text, options []gate.Optio
 		d.counts.set(gs.number, gs.g.Seq)
 	}
 	gs.events, gs.at, gs.options, gs.begun = gs.g.Seq, at, append(gs.options[:0], options...), false
-	gs.frame, gs.message = gs.stack.Reach(at), reflect.Value{}
+	gs.frame, gs.message, gs.hit = gs.stack.Reach(at), reflect.Value{}, false
 	for _, option := range options {
 		d.track(option.Object, option.Site)
 	}
+	d.place(gs, call)
 	if d.inner == nil && d.attached && !gs.editor {
 		d.checkArrival(gs)
 	}
@@ -130,8 +132,13 @@ func (d *debugger) admits(gs *goroutineState) bool {
 		return (!d.limited || gs.events < d.limits.of(gs.number)) && (d.pending == nil || gs.events < d.pending.limits.of(gs.number))
 	case gs.passes > 0:
 		gs.passes--
-	case d.mode != running:
-		return (d.mode == stepping || gs.stepping) && !protocol.IsInteraction(gs.kind())
+	case d.mode == running:
+	case d.isFolded(gs):
+		passes := d.passes(gs)
+		d.allowance--
+		return passes
+	default:
+		return (d.mode == stepping || gs.stepping) && !d.endsStep(gs) && !gs.hit
 	}
 	return true
 }
@@ -142,7 +149,7 @@ func (d *debugger) Waiting(g *goroutine.G, at uint32, wants []byte) {
 	defer d.mutex.Unlock()
 	gs := d.stateOf(g)
 	if !gs.begun && len(wants) > 0 { // a test waits before it comes to the gate
-		gs.at, gs.frame = goroutine.SiteText(at), nil
+		gs.at, gs.frame, gs.library.call, gs.library.folded = goroutine.SiteText(at), nil, "", false
 		gs.options = append(gs.options[:0], gate.Option{Kind: trace.Kind(wants[0]), Site: gs.at})
 	}
 	d.progress++
@@ -174,9 +181,16 @@ func (d *debugger) Logged(g *goroutine.G, o *object.Object, r trace.Record) {
 		gs.clock.Start(now())
 	}
 	at := gs.siteOf(&r)
+	inLibrary := d.decoded(at).Library
+	if inLibrary && gs.library.folded {
+		gs.library.passed++
+	}
+	if !inLibrary || !d.isFolded(gs) {
+		d.shown++
+	}
 	obj := d.track(o, at)
 	if obj != nil {
-		obj.count(gs, at, &r)
+		obj.count(gs, cmp.Or(gs.library.call, at), &r)
 	}
 	if o != nil || gs.recorded != 0 {
 		d.synchronize(gs, obj)
@@ -185,18 +199,16 @@ func (d *debugger) Logged(g *goroutine.G, o *object.Object, r trace.Record) {
 		d.noteMade(gs, o, obj, &r)
 	}
 	if protocol.IsInteraction(r.Kind) {
-		gs.latest = operation{Option: gate.Option{Kind: r.Kind, Site: at, Object: o}, closed: r.Flags&trace.Closed != 0}
+		if !gs.latest.Site.InLibrary() {
+			gs.lastOwn = gs.latest
+		}
+		gs.latest = operation{Option: gate.Option{Kind: r.Kind, Site: at, Object: o}, closed: r.Flags&trace.Closed != 0, call: gs.library.call}
 	}
 	switch r.Kind {
 	case trace.Start:
 		d.name(gs, o, &r)
 	case trace.Go:
-		child := d.add(uint64(r.Value), gs.clock)
-		child.function, child.stepping, child.jumped = d.decoded(at).Name, gs.stepping, gs.jumped
-		gs.spawns++
-		if !gs.jumped {
-			child.id = ids.Child(gs.id, gs.spawns)
-		}
+		d.addChild(gs, uint64(r.Value), d.decoded(at))
 	case trace.Call:
 		gs.calls = append(gs.calls, at)
 	case trace.Return:
@@ -207,6 +219,20 @@ func (d *debugger) Logged(g *goroutine.G, o *object.Object, r trace.Record) {
 		if d.socket != "" {
 			_ = os.Remove(d.socket) // whoever lists the sockets removes it otherwise
 		}
+	}
+}
+
+// addChild tracks the goroutine that parent's go statement at a site is about to start.
+func (d *debugger) addChild(parent *goroutineState, number uint64, at *site.Site) {
+	child := d.add(number, parent.clock)
+	child.function, child.stepping, child.jumped = protocol.NameAt(at), parent.stepping, parent.jumped
+	count, id := &parent.spawns, ids.Child
+	if at.Library {
+		count, id = &parent.librarySpawns, ids.LibraryChild
+	}
+	*count++
+	if !parent.jumped {
+		child.id = id(parent.id, *count)
 	}
 }
 
@@ -265,13 +291,14 @@ func (d *debugger) Completed(g *goroutine.G, done gate.Case) {
 // depart lets a goroutine go back to the program's code, unless that must wait.
 func (d *debugger) depart(gs *goroutineState, hit bool) {
 	d.commitAlarms(gs)
+	gs.hit = hit
 	switch {
 	case gs.editor || gs.latest.Kind == trace.Quit:
 	case d.inner != nil:
 		if d.pausesForEdit(gs) || gs.mayExit {
 			d.park(gs, paused)
 		}
-	case hit || d.mode == halted && !gs.stepping:
+	case hit || d.mode == halted && !gs.stepping && !d.passes(gs):
 		d.park(gs, paused)
 	}
 	gs.state = computing

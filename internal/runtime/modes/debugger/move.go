@@ -17,7 +17,7 @@ import (
 // beginHalt is called with the mutex held.
 func (d *debugger) beginHalt() {
 	if d.mode != halted {
-		d.mode = halting
+		d.mode, d.allowance = halting, maxPassed
 	}
 	d.stopClocks()
 }
@@ -31,7 +31,7 @@ func (d *debugger) halt(reason protocol.Reason) (stop protocol.Stop) {
 		}
 	})
 	d.settle()
-	d.locked(func() { d.mode = halted })
+	d.locked(func() { d.mode, d.allowance = halted, 0 })
 	d.freeze()
 	d.locked(func() {
 		stop = protocol.Stop{Reason: reason, Hits: d.hits, Events: d.events}
@@ -51,7 +51,7 @@ func (d *debugger) idleness() (idle bool, timer time.Duration) {
 			return false, 0
 		}
 	}
-	if next := d.nextAlarm(); next != nil {
+	if next := d.alarmToSkipTo(); next != nil {
 		timer = max(d.left(next), 1)
 	}
 	return true, timer
@@ -112,8 +112,9 @@ func (d *debugger) step(skip time.Duration) protocol.Stop {
 	var first, second []*goroutineState
 	var began map[*goroutineState]time.Duration
 	var events uint64
+	waiting := true
 	d.locked(func() {
-		d.mode, events = stepping, d.events
+		d.mode, d.allowance, events = stepping, maxPassed, d.shown
 		d.unfreeze()
 		if skip > 0 {
 			d.skip(skip)
@@ -125,6 +126,7 @@ func (d *debugger) step(skip time.Duration) protocol.Stop {
 			} else if gs.parked() {
 				first = append(first, gs)
 			}
+			waiting = waiting && (!gs.parked() || d.isFolded(gs))
 		}
 	})
 	if skip > 0 {
@@ -137,7 +139,7 @@ func (d *debugger) step(skip time.Duration) protocol.Stop {
 	// If all of them wait, the step lasts until the next timer.
 	for range 100 {
 		skipped := false
-		d.locked(func() { skipped = skip == 0 && len(first)+len(second) == 0 && d.events == events && d.skipToAlarm() })
+		d.locked(func() { skipped = skip == 0 && waiting && d.shown == events && d.skipToAlarm() })
 		if !skipped {
 			break
 		}
@@ -185,6 +187,7 @@ func (d *debugger) advance(gs *goroutineState, preferred int) {
 		if gs.parked() {
 			gs.release()
 		}
+		d.letLibrariesRun()
 	})
 	d.settle()
 }

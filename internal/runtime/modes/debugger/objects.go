@@ -45,6 +45,8 @@ func (d *debugger) track(o *object.Object, at site.Text) *objectState {
 		d.sweepIfDue()
 		obj = &objectState{object: o, site: at}
 		d.objects[o] = obj
+	} else if d.decoded(obj.site).Library && !d.decoded(at).Library { // it is the user's from now on, and goes by their name
+		obj.site = at
 	}
 	return obj
 }
@@ -64,11 +66,15 @@ func (d *debugger) sweep() {
 
 // noteMade names the object o, whose first event r is. Its state is nil unless the console lists it.
 func (d *debugger) noteMade(gs *goroutineState, o *object.Object, obj *objectState, r *trace.Record) {
-	gs.made++
+	series, count := ids.Library, gs.library.takeCount(o)
+	if count == 0 {
+		gs.made++
+		series, count = ids.Made, gs.made
+	}
 	if gs.jumped || obj == nil && o.Class != trace.ClassTimer {
 		return
 	}
-	id := string(ids.AppendObject([]byte(gs.id), ids.Made, gs.made))
+	id := string(ids.AppendObject([]byte(gs.id), series, count))
 	if obj != nil {
 		obj.id, obj.origin = id, protocol.Count{Goroutine: gs.number, Events: r.Seq}
 		return

@@ -101,7 +101,7 @@ func (d *debugger) editable(number uint64, origin *protocol.Count) (c editedChan
 	}
 	c.address, c.name, *origin = object.Address(c.state.object), d.nameOf(c.state), c.state.origin
 	if d.isShared(c.state, c.View) {
-		return c, fmt.Errorf("uninstrumented code also uses %s, so a change to it could not be replayed; instrument that code with --deps", c.name)
+		return c, fmt.Errorf("uninstrumented code also uses %s, so a change to it could not be replayed", c.name)
 	}
 	return c, nil
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/ddgen/ddgen/internal/base/protocol"
 	"github.com/ddgen/ddgen/internal/base/stacks"
+	"github.com/ddgen/ddgen/internal/runtime/object"
 	"github.com/ddgen/ddgen/internal/runtime/ops/channel"
 	"github.com/ddgen/ddgen/internal/runtime/quiesce"
 )
@@ -46,8 +47,35 @@ func (d *debugger) takeView(poller *quiesce.Poller) (view quiesce.View, valid bo
 	return view, d.mutex.queued.Load() == served
 }
 
-// settle returns once every goroutine is held or waits, or is overdue.
+// settle returns once every goroutine is held or waits, or is overdue, and has got what others have written to its socket.
 func (d *debugger) settle() {
+	const maxRounds = 100 // another process may keep writing
+	var polled uint64
+	for range maxRounds {
+		d.awaitRest()
+		polls := false
+		d.locked(func() {
+			for gs := range d.goroutines {
+				polls = polls || d.inner == nil && d.progress != polled && gs.awaitedSocket() != nil
+			}
+			polled = d.progress
+		})
+		if !polls {
+			return
+		}
+		d.network.Wake()
+	}
+}
+
+// awaitedSocket returns the connection or the listener that the goroutine waits for, or nil. It is called with the mutex held.
+func (gs *goroutineState) awaitedSocket() *object.Object {
+	if gs.state != blocked || !gs.kind().IsNetwork() {
+		return nil
+	}
+	return gs.options[0].Object
+}
+
+func (d *debugger) awaitRest() {
 	viewed := false
 	for poller := quiesce.NewPoller(nil); ; poller.Pause() {
 		var moving, uncertain bool

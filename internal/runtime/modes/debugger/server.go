@@ -129,7 +129,7 @@ func (s *server) send(reply *protocol.Reply) {
 // detach lets the program run on as if no console had been there.
 func (d *debugger) detach() {
 	d.locked(func() {
-		d.attached, d.level, d.hits = false, protocol.PseudoRealTime, nil
+		d.attached, d.unfolded, d.level, d.hits = false, false, protocol.PseudoRealTime, nil
 		d.setBreakpoints(nil)
 		d.resume()
 		d.catchUp()
@@ -144,7 +144,10 @@ func (s *server) handle(r *protocol.Request) (reply protocol.Reply, err error) {
 	case r.Op == protocol.ListSites:
 		reply.Sites, err = listSites()
 	case r.Op == protocol.SetBreakpoints:
-		d.locked(func() { d.setBreakpoints(r.Breakpoints) })
+		d.locked(func() {
+			d.unfolded = r.Unfold
+			d.setBreakpoints(r.Breakpoints)
+		})
 	case r.Op == protocol.Halt && replays:
 		d.settle()
 	case r.Op == protocol.Halt:
