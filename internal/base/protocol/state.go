@@ -50,7 +50,8 @@ type Operation struct {
 	Message string // as Go source
 	Closed  bool   // a receive found the channel closed
 	// Inner is its site if that is in a library, under a call of the user's. Site is then that call, and is named after what it calls.
-	Inner site.Text
+	Inner  site.Text
+	Begins bool // it is the first of that call
 }
 
 // Place returns the Site and the Inner of an operation at a site. call is the user's that has led there, or "".

@@ -120,6 +120,9 @@ func (v *openTrial) action(party schedule.Party) action {
 		if name := r.Kind.Action(site.Operation); name != r.Kind.String() {
 			verb = "does its " + name
 		}
+		if site.Library && slices.Contains([]trace.Kind{trace.Load, trace.Once, trace.Err, trace.Arm}, r.Kind) {
+			verb = "goes on"
+		}
 		d.kind, d.site, d.what = r.Kind, &site, verb+" "+v.where(&site)
 		if r.Kind != trace.Lock && r.Kind != trace.RLock || site.Library {
 			break
@@ -205,12 +208,21 @@ func (v *openTrial) switches(shrunk bool) (lines []string) {
 	}
 	lines = []string{heading + ":"}
 	for i, d := range decisions {
-		line := fmt.Sprintf("  %d. %s", i+1, v.action(d.Ran))
-		if !d.Draw {
-			passed := v.action(d.Passed)
-			line += fmt.Sprintf(", while %s is held %s", passed.who, v.where(passed.operation))
-		}
-		lines = append(lines, line)
+		lines = append(lines, fmt.Sprintf("  %d. %s", i+1, v.describe(d)))
 	}
 	return lines
+}
+
+// describe puts a forced switch into words.
+func (v *openTrial) describe(d schedule.Decision) string {
+	ran := v.action(d.Ran)
+	if d.Draw {
+		return ran.String()
+	}
+	passed := v.action(d.Passed)
+	held := passed.who + " is held " + v.where(passed.operation)
+	if ran.site != nil && !ran.site.HasUserFrame() && passed.operation.HasUserFrame() { // which of a library's goroutines came first says nothing
+		return held + ", while the others go on"
+	}
+	return ran.String() + ", while " + held
 }

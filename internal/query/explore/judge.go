@@ -11,7 +11,6 @@ import (
 	"github.com/ddgen/ddgen/internal/analysis/findings"
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/history/display"
-	"github.com/ddgen/ddgen/internal/run/rerun"
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
@@ -37,8 +36,8 @@ func (s *explorer) judge(t *trial, dir string) error {
 	if err != nil {
 		return err
 	}
-	if t.target.runs == 0 && process.Trace.Header.Narrowed != "" {
-		t.foreign = rerun.Uninstrumented(process, t.target.program.Path)
+	if t.target.runs == 0 {
+		t.foreign = leftOut(process, t.target.program.Path)
 	}
 	if s.Near != nil {
 		t.packages = packagesOf(process, true)

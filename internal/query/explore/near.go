@@ -95,7 +95,11 @@ func (s *explorer) tryOldProgram(ctx context.Context, r *Report) error {
 		}
 	}
 	const passes = "the run's own program no longer fails under its schedule, so this search says little about a fix"
-	if changed, _ := rerun.ChangedVariables(process.Trace.Header, kept.Path, like.environment(true)); len(changed) > 0 {
+	var changed []string
+	for _, variable := range rerun.ChangedEnvironment(process.Trace, like.environment(true)) {
+		changed = append(changed, variable.String())
+	}
+	if len(changed) > 0 {
 		r.Unsound = "--near: " + passes + "; set these environment variables as they were for the run: " + some(changed)
 	} else {
 		r.Notes = append(r.Notes, passes+"; the failure depends on files, or on something else that is not recorded")

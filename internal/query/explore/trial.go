@@ -3,6 +3,7 @@ package explore
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -216,16 +217,14 @@ func (s *explorer) execute(ctx context.Context, t *trial, dir string) (pid int, 
 
 // noteEnd writes into the run how the process ended, and returns the path of its trace.
 func noteEnd(t *trial, dir string, pid int) (string, error) {
-	paths, err := trace.List(dir)
-	if err != nil {
+	path, err := exits.TraceOf(dir, pid)
+	if errors.Is(err, os.ErrNotExist) {
+		return "", fmt.Errorf("%s left no trace of its own process, as happens when -exec starts it as a child or the disk is full", t.target.Name)
+	} else if err != nil {
 		return "", err
 	}
-	own := slices.IndexFunc(paths, func(path string) bool { return strings.HasSuffix(path, fmt.Sprint("-", pid, wire.TraceSuffix)) })
-	if own < 0 {
-		return "", fmt.Errorf("%s left no trace of its own process, as happens when -exec starts it as a child or the disk is full", t.target.Name)
-	}
 	if t.abandoned != "" {
-		crash := strings.TrimSuffix(paths[own], wire.TraceSuffix) + wire.CrashSuffix
+		crash := strings.TrimSuffix(path, wire.TraceSuffix) + wire.CrashSuffix
 		dump, _ := os.ReadFile(crash)
 		_, stacks, _ := strings.Cut(string(dump), "\n\n")
 		if err := os.WriteFile(crash, []byte("ddgen: the program "+t.abandoned+"\n\n"+stacks), 0o600); err != nil {
@@ -233,7 +232,7 @@ func noteEnd(t *trial, dir string, pid int) (string, error) {
 		}
 		t.exit = trace.Exit{Status: 2}
 	}
-	return paths[own], exits.Record(dir, pid, t.exit)
+	return path, exits.Record(dir, pid, t.exit)
 }
 
 // supervise runs a task until it ends, its time is up or ctx ends, and reports whether it had to be stopped.

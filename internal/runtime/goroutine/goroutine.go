@@ -149,6 +149,9 @@ func (g *G) Declare(o *object.Object, d object.Declaration) {
 		r.Flags = trace.Foreign
 	}
 	g.Note(&r)
+	for _, observer := range Observers {
+		observer.Declared(g, o, d.Site)
+	}
 }
 
 // Block notes that g is about to wait for the wants in payload; see [recorder.PutWant].

@@ -3,7 +3,6 @@ package console
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/ddgen/ddgen/internal/base/protocol"
@@ -58,22 +57,30 @@ func callee(call site.Text) string {
 	return at.Name
 }
 
-// activity says what a goroutine does. Of one in a library it names the call, and the rest only if it waits.
+// activity says what a goroutine does. Of one in a library it names the call, and what it waits for there.
 func (c *Console) activity(g protocol.Goroutine) string {
-	switch {
-	case g.Inner == "":
+	if g.Inner == "" {
 		return ownActivity(g)
+	}
+	in, awaited := "in "+callee(g.Site), ""
+	if inner, _ := g.Inner.Decode(); len(g.Options) > 0 && mayWait(g.Options) {
+		awaited = display.LibraryWait(inner.Package, inner.Function)
+	}
+	switch {
 	case c.unfolded:
-		return "in " + callee(g.Site) + " (" + debugengine.FormatPosition(g.Inner) + "), " + ownActivity(g)
-	case g.State != protocol.Blocked:
+		return in + " (" + debugengine.FormatPosition(g.Inner) + "), " + ownActivity(g)
+	case g.State == protocol.Before && len(g.Options) > 0 && g.Options[0].Begins:
 		return "calling " + callee(g.Site)
+	case awaited != "":
+		return in + ", waiting " + awaited
 	}
-	// The cases of a library's select are many, and those on nil channels say nothing.
-	awaited := slices.DeleteFunc(slices.Clone(g.Options), func(o protocol.Operation) bool { return o.Object == 0 })
-	if len(g.Options) > 1 && len(awaited) > 0 && protocol.IsTransfer(awaited[0].Kind) {
-		return "in " + callee(g.Site) + ", waiting for " + display.List(mapped(awaited, func(o protocol.Operation) string { return o.Name }), 4)
-	}
-	return "in " + callee(g.Site) + ", " + ownActivity(g)
+	return in + ", " + ownActivity(g)
+}
+
+// mayWait reports whether an operation is one in which a library waits for what it is there for, and not for a mere lock.
+func mayWait(options []protocol.Operation) bool {
+	first, last := options[0].Kind, options[len(options)-1].Kind
+	return first == trace.Wait || first == trace.CondWake || protocol.IsTransfer(first) && last != trace.Default
 }
 
 func ownActivity(g protocol.Goroutine) string {

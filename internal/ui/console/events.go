@@ -76,11 +76,14 @@ func (c *Console) showHit(hit debugengine.Hit) {
 	if hit.Done {
 		tense = "just did"
 	}
-	where := ""
-	if hit.Operation.Inner != "" {
-		where = ", in " + callee(hit.Operation.Site) + ","
+	switch o := hit.Operation; {
+	case o.Begins && !hit.Done && !c.unfolded:
+		c.say("breakpoint %d: %s is calling %s", hit.Breakpoint, hit.Name, callee(o.Site))
+	case o.Inner != "":
+		c.say("breakpoint %d: %s %s %s, in %s", hit.Breakpoint, hit.Name, tense, phrase(o), callee(o.Site))
+	default:
+		c.say("breakpoint %d: %s %s %s", hit.Breakpoint, hit.Name, tense, phrase(o))
 	}
-	c.say("breakpoint %d: %s%s %s %s", hit.Breakpoint, hit.Name, where, tense, phrase(hit.Operation))
 	if hit.Halts {
 		c.saySource(hit.Operation.Site)
 	}

@@ -78,12 +78,12 @@ type Ended struct {
 	Exit *trace.Exit // nil for an attached one, whose connection may merely be lost
 }
 
-// stopped completes and reports a stop. It selects another goroutine if the selected one has ended.
+// stopped completes and reports a stop. It selects another goroutine if the selected one has ended, or is back in its library.
 func (s *Session) stopped(ctx context.Context, stop Stopped) (err error) {
 	if stop.Reason != AtEvent {
 		stop.Goroutines, _, err = s.Goroutines(context.WithoutCancel(ctx))
 	}
-	if len(stop.Goroutines) > 0 && !slices.ContainsFunc(stop.Goroutines, s.isSelected) {
+	if len(stop.Goroutines) > 0 && !slices.ContainsFunc(stop.Goroutines, s.staysSelected) {
 		s.selected = cmp.Or(s.firstShown(stop.Goroutines), &stop.Goroutines[0]).Number
 	}
 	stop.Selected = s.selected
@@ -91,12 +91,17 @@ func (s *Session) stopped(ctx context.Context, stop Stopped) (err error) {
 	return err
 }
 
-// firstShown returns the first goroutine that is not folded away as a library's, or nil.
+// isShown reports whether a goroutine is not folded away as a library's.
+func (s *Session) isShown(g protocol.Goroutine) bool { return !g.Library || s.options.Unfold }
+
+// firstShown returns the first that is, or nil.
 func (s *Session) firstShown(goroutines []protocol.Goroutine) *protocol.Goroutine {
-	if i := slices.IndexFunc(goroutines, func(g protocol.Goroutine) bool { return !g.Library || s.options.Unfold }); i >= 0 {
+	if i := slices.IndexFunc(goroutines, s.isShown); i >= 0 {
 		return &goroutines[i]
 	}
 	return nil
 }
 
-func (s *Session) isSelected(g protocol.Goroutine) bool { return g.Number == s.selected }
+func (s *Session) staysSelected(g protocol.Goroutine) bool {
+	return g.Number == s.selected && s.isShown(g)
+}

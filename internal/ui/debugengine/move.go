@@ -207,7 +207,7 @@ func (s *Session) jump(r *recording, to history.Cut, e Jumped) {
 			})
 		}
 	}
-	if first := s.firstShown(e.Moved); first != nil && !slices.ContainsFunc(e.Moved, s.isSelected) {
+	if first := s.firstShown(e.Moved); first != nil && !slices.ContainsFunc(e.Moved, s.staysSelected) {
 		s.selected = first.Number
 	} else if !r.Alive(to, r.process.GoroutineNumbered(s.selected)) {
 		s.selected = mainGoroutine

@@ -130,6 +130,7 @@ func (r *recording) operation(n eventgraph.Node) protocol.Operation {
 	described := protocol.Operation{Kind: r.Label(n).Kind, Site: at.Encode(), Object: object, Name: protocol.NameAt(at)}
 	if call := callSite(r.Label(n).Site); call != nil && described.Kind != trace.Start && described.Kind != trace.End {
 		described.Site, described.Inner = protocol.Place(described.Site, call.Encode())
+		described.Begins = r.BeginsCall(n)
 	}
 	if o := r.process.ObjectNumbered(object); o.Exists() && o.Made() {
 		described.Name = o.Name()

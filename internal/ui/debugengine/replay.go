@@ -100,12 +100,13 @@ func (s *Session) replayTo(ctx context.Context, to history.Cut, quiet bool) erro
 		}
 		return err
 	}
-	const why = "since goroutines wait for each other in uninstrumented code"
+	// Nobody need be told if only folded events are concerned.
+	const why = "since goroutines wait for each other in a way that the trace does not show"
 	r.replayed = m.to
-	if !to.Includes(m.to) {
-		s.note("the replay has gone %s further, %s", display.Count(m.to.Join(to).Events()-to.Events(), "event"), why)
-	} else if !m.to.Includes(to) && ctx.Err() == nil {
-		s.note("the replay stands %s earlier, %s", display.Count(to.Events()-m.to.Events(), "event"), why)
+	if further := r.Count(m.to.Join(to)) - r.Count(to); further > 0 {
+		s.note("the replay has gone %s further, %s", display.Count(further, "event"), why)
+	} else if earlier := r.Count(to) - r.Count(m.to.Meet(to)); earlier > 0 && ctx.Err() == nil {
+		s.note("the replay stands %s earlier, %s", display.Count(earlier, "event"), why)
 	}
 	return nil
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/ddgen/ddgen/internal/remote"
 )
 
-// A trace does not show how goroutines wait for each other in uninstrumented code.
+// A trace does not show how goroutines wait for each other in uninstrumented code, nor that a context ends after those below it.
 // So a replay may be unable to stand at a cut. The goroutines that have arrived are then allowed ever
 // more steps, until the others come free. On the way back it is rather those others that stay behind.
 

@@ -75,6 +75,7 @@ func cleaner() {
 	db := sql.OpenDB(connection{})
 	db.SetMaxOpenConns(1)
 	db.SetConnMaxLifetime(time.Second)
+	first := db.Ping() // which starts the cleaner
 	var mu sync.Mutex
 	var group sync.WaitGroup
 	group.Go(func() {
@@ -87,7 +88,7 @@ func cleaner() {
 	err := db.Ping()
 	mu.Unlock()
 	group.Wait()
-	if err := errors.Join(err, db.Close()); err != nil {
+	if err := errors.Join(first, err, db.Close()); err != nil {
 		log.Fatal(err)
 	}
 }

@@ -168,7 +168,8 @@ func (gs *goroutineState) newHit(breakpoint int, done bool) protocol.Hit {
 func (d *debugger) hit(gs *goroutineState, found protocol.Hit, option gate.Option, message reflect.Value) {
 	gs.reported, gs.message, gs.hit = found.Seq+1, message, d.level != protocol.FreeRun
 	if len(d.hits) < maxHits {
-		found.Name, found.Operation = gs.id, d.describe(operation{Option: option, message: message, closed: found.Done && gs.latest.closed, call: gs.library.call})
+		op := operation{Option: option, message: message, closed: found.Done && gs.latest.closed, call: gs.library.call, begins: gs.library.begins}
+		found.Name, found.Operation = gs.id, d.describe(op)
 		d.hits = append(d.hits, found)
 	}
 	switch {

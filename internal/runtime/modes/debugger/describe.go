@@ -145,7 +145,7 @@ func (d *debugger) nameOf(obj *objectState) string {
 }
 
 func (d *debugger) describe(op operation) protocol.Operation {
-	described := protocol.Operation{Kind: op.Kind, Name: protocol.NameAt(d.decoded(op.Site)), Closed: op.closed}
+	described := protocol.Operation{Kind: op.Kind, Name: protocol.NameAt(d.decoded(op.Site)), Closed: op.closed, Begins: op.begins}
 	described.Site, described.Inner = protocol.Place(op.Site, op.call)
 	if op.Object != nil {
 		described.Object = op.Object.Number
@@ -204,7 +204,7 @@ func (d *debugger) describeOptions(gs *goroutineState) (options []protocol.Opera
 		return nil
 	}
 	for i, option := range gs.options {
-		op := operation{Option: option, call: gs.library.call}
+		op := operation{Option: option, call: gs.library.call, begins: gs.library.begins}
 		if i < len(gs.offers) {
 			op.message = d.nextMessage(gs, i)
 		}

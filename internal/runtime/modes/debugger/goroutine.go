@@ -98,6 +98,7 @@ type operation struct {
 	message reflect.Value
 	closed  bool
 	call    site.Text // as in [libraryState]
+	begins  bool
 }
 
 // add begins to track a goroutine. Until its id is known, it goes by g and its number.

@@ -47,7 +47,7 @@ func (d *debugger) takeView(poller *quiesce.Poller) (view quiesce.View, valid bo
 	return view, d.mutex.queued.Load() == served
 }
 
-// settle returns once every goroutine is held or waits, or is overdue, and has got what others have written to its socket.
+// settle returns once every goroutine is held or waits, or is overdue, and has got what others have written to its socket or pipe.
 func (d *debugger) settle() {
 	const maxRounds = 100 // another process may keep writing
 	var polled uint64
@@ -56,7 +56,7 @@ func (d *debugger) settle() {
 		polls := false
 		d.locked(func() {
 			for gs := range d.goroutines {
-				polls = polls || d.inner == nil && d.progress != polled && gs.awaitedSocket() != nil
+				polls = polls || d.inner == nil && d.progress != polled && gs.status == "IO wait"
 			}
 			polled = d.progress
 		})
@@ -152,8 +152,7 @@ func (d *debugger) deadlocked() bool {
 		}
 		blockedIDs[gs.goID] = gs.state == blocked
 	}
-	// Only alarms and other goroutines can end an instrumented wait, even if it is a receive. [quiesce.View.Stuck] would
-	// also count a wait on an io.Pipe, but libraries close those from timers that no view shows.
+	// Only alarms and other goroutines can end an instrumented wait, even if it is a receive.
 	stuck := func(g *stacks.Goroutine) bool {
 		return g.Activity() == stacks.Parked || quiesce.AwaitsTest(g) || blockedIDs[g.ID] && g.WaitsForOthers()
 	}

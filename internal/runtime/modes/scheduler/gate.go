@@ -82,7 +82,7 @@ func (s *scheduler) Before(g *goroutine.G, at site.Text, options []gate.Option) 
 	if s.arrive(own, g.Seq, p, options) {
 		own.awaitTurn()
 	}
-	s.socketsUsed = s.socketsUsed || kind.IsNetwork()
+	s.socketsUsed, s.pipesUsed = s.socketsUsed || kind.IsNetwork(), s.pipesUsed || kind.IsPipe()
 	return gate.Decision{Seed: own.seed}
 }
 

@@ -37,8 +37,8 @@ type scheduler struct {
 	network     quiesce.NetworkPoll
 	runsExample bool // package testing reads an example's output from a pipe
 
-	mutex       race.Mutex // guards the core, apart from its config, each goroutine's state, and what follows
-	socketsUsed bool       // since the network was last polled
+	mutex                  race.Mutex // guards the core, apart from its config, each goroutine's state, and what follows
+	socketsUsed, pipesUsed bool       // since the network was last polled
 	*core
 }
 
@@ -91,8 +91,8 @@ func (s *scheduler) run() {
 		}
 		timing.NoticeResets()
 		s.mutex.Lock()
-		polls := s.socketsUsed && s.awaitsSockets()
-		s.socketsUsed = false
+		polls := s.pipesUsed || s.socketsUsed && s.awaitsSockets()
+		s.socketsUsed, s.pipesUsed = false, false
 		if !polls {
 			s.decide()
 		}
