@@ -6,8 +6,10 @@ import "github.com/ddgen/ddgen/logging/trace"
 type Goroutine struct {
 	Number uint64
 	Seq    uint64 // of its next event
-	State  State
-	Kind   trace.Kind // of what it is about to do, or last did if it is Running
+	// Repeated counts the events that it has had. Unlike Seq, it leaves out those that the replay passes over.
+	Repeated uint64
+	State    State
+	Kind     trace.Kind // of what it is about to do, or last did if it is Running
 	// Durable says, when Ready has reported false, that testing/synctest must take the wait for a durable block, as it was when recorded.
 	Durable bool
 	// Ended says that it has logged its End. The replay forgets it when it has left that and is ready.
@@ -146,6 +148,10 @@ func (g *Goroutine) read() *trace.Record {
 			return nil
 		}
 		g.peeked = nil
+		if record != nil && record.Kind == trace.AwaitSignal {
+			g.block = block{noted: true, site: record.Site, since: record.Time}
+			continue
+		}
 		if record == nil || record.Kind != trace.Block {
 			return record
 		}
@@ -160,7 +166,7 @@ func (g *Goroutine) read() *trace.Record {
 	}
 }
 
-// peek returns g's next event, Key or Block, or nil, and leaves it to be read.
+// peek returns g's next event, Key, Block or AwaitSignal, or nil, and leaves it to be read.
 //
 //go:norace
 func (g *Goroutine) peek() *trace.Record {
@@ -175,7 +181,7 @@ func (g *Goroutine) peek() *trace.Record {
 			if record.Kind.IsEvent() {
 				g.Seq++
 			}
-		case record.Kind.IsEvent(), record.Kind == trace.Key, record.Kind == trace.Block:
+		case record.Kind.IsEvent(), record.Kind == trace.Key, record.Kind == trace.Block, record.Kind == trace.AwaitSignal:
 			g.peeked = record
 		}
 	}
@@ -254,6 +260,7 @@ func (g *Goroutine) Logged(got *trace.Record) *Divergence {
 	} else {
 		r.countStep(recorded.Era, g)
 	}
+	g.Repeated++
 	g.Seq, g.State, g.Ended = g.Seq+1, Running, recorded.Kind == trace.End
 	recorded.Kind = 0
 	return nil

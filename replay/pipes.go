@@ -20,7 +20,7 @@ type Pipe struct {
 
 // A PipeRead is a recorded read.
 type PipeRead struct {
-	Seq     uint64 // of its event, or of its goroutine's next
+	After   uint64 // the [Goroutine.Repeated] of its goroutine
 	IsEvent bool
 	Bytes   int
 	Turn    uint64      // its place among the reads that moved bytes, from 1
@@ -45,8 +45,8 @@ func (s *Script) Pipe(number uint64) *Pipe { return s.pipes[number] }
 // ReadsOf returns a goroutine's reads, in order.
 func (p *Pipe) ReadsOf(goroutine uint64) []PipeRead { return p.reads[goroutine] }
 
-// Write returns the write that a goroutine began after that many events. It is no event if the recording has none there.
-func (p *Pipe) Write(goroutine, seq uint64) PipeWrite { return p.writes[position{goroutine, seq}] }
+// Write returns the write that a goroutine began once it had repeated that many events. It is no event if the recording has none there.
+func (p *Pipe) Write(goroutine, after uint64) PipeWrite { return p.writes[position{goroutine, after}] }
 
 // readPipe notes what a replay must know of r before it comes to it.
 func (s *Script) readPipe(r *trace.Record, g *summary) {
@@ -72,15 +72,15 @@ func (s *Script) readPipe(r *trace.Record, g *summary) {
 	case r.Kind == trace.PipeRead:
 		p.ReadToEnd = p.ReadToEnd || r.Flags&trace.Closed != 0
 		p.reads[r.Goroutine] = append(p.reads[r.Goroutine], PipeRead{
-			Seq: r.Seq, IsEvent: true, Bytes: int(r.Value), Drained: len(r.Payload) > 0, Flags: r.Flags, Caused: r.Cause.Object != 0, order: r.Order,
+			After: g.events, IsEvent: true, Bytes: int(r.Value), Drained: len(r.Payload) > 0, Flags: r.Flags, Caused: r.Cause.Object != 0, order: r.Order,
 		})
 	case ended == trace.AwaitRead:
 		p.Exposed = true // even if only a goroutine with no records printed to it
-		p.reads[r.Goroutine] = append(p.reads[r.Goroutine], PipeRead{Seq: r.Seq, Bytes: int(r.Value), Turn: r.Order})
+		p.reads[r.Goroutine] = append(p.reads[r.Goroutine], PipeRead{After: g.events, Bytes: int(r.Value), Turn: r.Order})
 	case r.Kind == trace.PipeWrite:
-		p.writes[position{r.Goroutine, r.Seq}] = PipeWrite{IsEvent: true}
+		p.writes[position{r.Goroutine, g.events}] = PipeWrite{IsEvent: true}
 	case ended == trace.AwaitWrite && len(r.Payload) > 1:
-		p.writes[position{r.Goroutine, r.Seq - 1}] = PipeWrite{IsEvent: true, Failed: true, Bytes: int(r.Value), Flags: r.Flags}
+		p.writes[position{r.Goroutine, g.events - 1}] = PipeWrite{IsEvent: true, Failed: true, Bytes: int(r.Value), Flags: r.Flags}
 	}
 }
 

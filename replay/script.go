@@ -116,6 +116,7 @@ type summary struct {
 	arrival Arrival
 	final   trace.Record // its last event
 	blocked bool         // after that
+	events  uint64       // that a replay repeats
 	time    int64        // the latest that it noted
 	running int64        // since when, if that was not at a Block
 	testEnd uint64       // the order of its TestEnd
@@ -133,12 +134,13 @@ func (s *Script) read(file *trace.File, number uint64, cursor source, announced 
 		if r.Seq > g.final.Seq+1 { // events were left out
 			g.running = 0
 		}
-		if r.Time != 0 {
+		// A replay makes no progress while it really waits for a pipe or a child, so such a wait is part of a run.
+		if r.Time != 0 && (!r.Kind.IsAwait() || r.Kind == trace.AwaitSignal) {
 			if g.running != 0 {
 				s.LongestRun = max(s.LongestRun, time.Duration(r.Time-g.running))
 			}
 			g.time, g.running = r.Time, r.Time
-			if r.Kind == trace.Block {
+			if r.Kind == trace.Block || r.Kind == trace.AwaitSignal {
 				g.running = 0
 			}
 			s.eraEnds = grown(s.eraEnds, r.Era)
@@ -177,6 +179,7 @@ func (s *Script) read(file *trace.File, number uint64, cursor source, announced 
 		if r.Kind.IsEvent() {
 			facts.outsideBubbles = facts.outsideBubbles || !bubbled
 			g.final, g.blocked = *r, false
+			g.events++
 		}
 	}
 	return g, cursor.Err()

@@ -27,7 +27,7 @@ func patchOS(sources Sources, _ string) (Sources, error) {
 const declineCopy = "if f.ddgen != nil { return 0, false, nil }"
 
 var osChanges = []change{
-	{function: "Pipe", final: "r, w, err = %s; if ddgenOS != nil { r.ddgen, w.ddgen = ddgenOS.Pipe($(Pipe), syscall.EPIPE) }; return r, w, err"},
+	{function: "Pipe", final: "r, w, err = %s; if ddgenOS != nil { r.ddgen, w.ddgen = ddgenOS.Pipe($(), syscall.EPIPE) }; return r, w, err"},
 	{function: "(*File).read", parameters: "b", replace: []replacement{{
 		"n, err = f.pfd.Read(b)",
 		"if f.ddgen != nil { n, err = f.ddgen.Read($(Pipe), &f.pfd, ddgenHide(b)) } else { n, err = f.pfd.Read(b) }",

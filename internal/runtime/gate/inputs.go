@@ -17,6 +17,8 @@ type Recording interface {
 	Script() *replay.Script
 	// Key returns the value of g's next note, which must be a Key.
 	Key(g *goroutine.G, at site.Text) uint64
+	// Repeated returns how many recorded events g has repeated.
+	Repeated(g *goroutine.G) uint64
 	// Expire rings a context's deadline once the time left has really passed, and no recorded event needs it alive.
 	Expire(context uint64, left time.Duration, deadline Ringer)
 	// Diverge ends the program, because g cannot do what the recording did.

@@ -244,6 +244,15 @@ func (r *Replayer) Key(g *goroutine.G, at site.Text) uint64 {
 	return uint64(key.Value)
 }
 
+// Repeated implements [gate.Recording].
+//
+//go:norace
+func (r *Replayer) Repeated(g *goroutine.G) uint64 {
+	own := r.lock(g)
+	defer r.unlock()
+	return own.core.Repeated
+}
+
 // Diverge implements [gate.Recording].
 //
 //go:norace

@@ -41,6 +41,7 @@ type replayedReads struct{ left []replay.PipeRead }
 //
 //go:norace
 func (p *pipe) nextRead(g *goroutine.G) (*replayedReads, *replay.PipeRead) {
+	repeated := gate.Installed.Recording.Repeated(g)
 	p.Lock()
 	defer p.Unlock()
 	own := p.progress.Get(g.Number)
@@ -48,10 +49,10 @@ func (p *pipe) nextRead(g *goroutine.G) (*replayedReads, *replay.PipeRead) {
 		own = &replayedReads{p.recorded.ReadsOf(g.Number)}
 		p.progress.Put(g.Number, own)
 	}
-	for len(own.left) > 0 && own.left[0].Seq < g.Seq {
+	for len(own.left) > 0 && own.left[0].After < repeated {
 		own.left = own.left[1:]
 	}
-	if len(own.left) == 0 || own.left[0].Seq > g.Seq {
+	if len(own.left) == 0 || own.left[0].After > repeated {
 		return own, nil
 	}
 	return own, &own.left[0]
@@ -59,7 +60,7 @@ func (p *pipe) nextRead(g *goroutine.G) (*replayedReads, *replay.PipeRead) {
 
 //go:norace
 func (e *end) replayRead(g *goroutine.G, at site.Text, d Descriptor, buffer []byte) (n int, err error) {
-	for {
+	for e.isReplayed() {
 		own, next := e.nextRead(g)
 		switch {
 		case next == nil && (e.recorded.Exposed || len(own.left) > 0):
@@ -79,6 +80,7 @@ func (e *end) replayRead(g *goroutine.G, at site.Text, d Descriptor, buffer []by
 			return n, err
 		}
 	}
+	return e.readBeyond(d, buffer) // a debugger has ended the replay meanwhile
 }
 
 // readBeyond reads what the recording did not.
@@ -182,7 +184,7 @@ func (e *end) replayFailedRead(g *goroutine.G, at site.Text, d Descriptor, buffe
 //
 //go:norace
 func (e *end) replayWrite(g *goroutine.G, at site.Text, d Descriptor, buffer []byte) (int, error) {
-	write := e.recorded.Write(g.Number, g.Seq)
+	write := e.recorded.Write(g.Number, gate.Installed.Recording.Repeated(g))
 	if !write.IsEvent && e.recorded.Exposed {
 		return e.writeUnseen(g, at, d, buffer)
 	}

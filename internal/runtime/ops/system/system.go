@@ -64,7 +64,7 @@ func await(g *goroutine.G, at site.Text, r trace.Record) {
 //
 //go:norace
 func awaited(g *goroutine.G, kind trace.Kind, r trace.Record, failed bool) {
-	r.Kind, r.Time, r.Payload = trace.Awaited, goroutine.Now(), []byte{byte(kind), 1}
+	r.Kind, r.Payload = trace.Awaited, []byte{byte(kind), 1}
 	if !failed {
 		r.Payload = r.Payload[:1]
 	}
