@@ -18,7 +18,6 @@ const (
 // callersOf returns the different chains of calls by which a group of goroutines came to the line at which they wait.
 // There are none unless that is in a helper which several places call.
 func (p *process) callersOf(group []*history.Goroutine) (chains [][]*trace.Site) {
-	samePlace := func(a, b *trace.Site) bool { return a.File == b.File && a.Line == b.Line }
 	for _, g := range group[:min(len(group), maxTried)] {
 		calls := g.Callers()
 		if stack := p.stackOf[uint64(g.GoID)]; len(calls) == 0 && stack != nil {

@@ -154,7 +154,8 @@ func (x *explanation) libraryGroup(want history.Want) {
 	}
 }
 
-// otherUser names a call of the user's, by another goroutine, that did what the waiter now needs. Failing that, it names the one that made the object.
+// otherUser names a call of the user's, by another goroutine, that did what the waiter now needs. Failing
+// that it names the last call to use the same part of the library, or the one that made the object.
 func (x *explanation) otherUser(wants []history.Want) {
 	for _, want := range wants {
 		object := x.waits.awaited[want.Object]
@@ -167,7 +168,10 @@ func (x *explanation) otherUser(wants []history.Want) {
 			return
 		}
 	}
-	if o := wants[0].Object; o.Made() && o.Site().HasUserFrame() && o.Creator() != x.waiter {
+	if before := x.waits.callBefore[x.waiter]; before.Exists() {
+		x.say("%s last used it, at %s (%s), and %s", x.another(before.Goroutine), x.at(before.Site), x.names.Callee(before.Site), x.whereabouts(before.Goroutine))
+		x.causes = append(x.causes, before.Site)
+	} else if o := wants[0].Object; o.Made() && o.Site().HasUserFrame() && o.Creator() != x.waiter {
 		x.say("%s made it at %s and %s", x.another(o.Creator()), x.at(o.Site()), x.whereabouts(o.Creator()))
 		x.causes = append(x.causes, o.Site())
 	}

@@ -101,6 +101,25 @@ func (w *waits) observeLibraryGoroutine(e *history.Event, own *goroutineInfo) {
 	}
 }
 
+// observeCall notes, for a goroutine that waits in a library at the end, which call had taken a lock of that library just before its own did.
+// Where a library keeps its own queue of waiters, nothing else shows whom they wait for.
+func (w *waits) observeCall(e *history.Event) {
+	g := e.Goroutine
+	if e.Kind == trace.Lock && e.Site.HasUserFrame() {
+		before := w.lastCalls[e.Object]
+		if g.Block != nil && samePlace(g.Block.Site, e.Site) && g.Block.Site.Actual().Package == e.Site.Actual().Package &&
+			before.Exists() && before.Goroutine != g && !samePlace(before.Site, e.Site) {
+			w.callBefore[g] = before
+		}
+		w.lastCalls[e.Object] = e.Ref
+	}
+	if e.State.Final() {
+		delete(w.lastCalls, e.Object)
+	}
+}
+
+func samePlace(a, b *trace.Site) bool { return a.File == b.File && a.Line == b.Line }
+
 // hold notes that g has an object in hand at a site. isNew says that it comes into being there.
 func (w *waits) hold(g *history.Goroutine, site *trace.Site, bit int, isNew bool) {
 	w.info(g).mayHold.add(bit)

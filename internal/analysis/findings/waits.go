@@ -19,9 +19,11 @@ type waits struct {
 	*process
 	awaited         map[history.Object]*awaited
 	bits            map[objectOrigin]int
-	taken           [len(bitRanges)]int   // how many bits each maker has been given
-	byRoot          map[string]*objectSet // the objects of the standard library, by the root of their package
-	underLibrary    map[eventID]bool      // the making of each context of the user's that has a library's above it
+	taken           [len(bitRanges)]int                // how many bits each maker has been given
+	byRoot          map[string]*objectSet              // the objects of the standard library, by the root of their package
+	underLibrary    map[eventID]bool                   // the making of each context of the user's that has a library's above it
+	lastCalls       map[history.Object]history.Ref     // by a library's lock: its latest Lock under a call of the user's
+	callBefore      map[*history.Goroutine]history.Ref // see observeCall
 	carriers        map[history.Object]*carrier
 	callbacks       map[history.Object]callback        // AfterFuncs that have yet to run
 	stops           map[*trace.Site]history.Ref        // by where an AfterFunc was made: the latest Stop that kept one from running
@@ -82,6 +84,7 @@ func newWaits(p *process) *waits {
 		callbacks: map[history.Object]callback{}, stops: map[*trace.Site]history.Ref{},
 		madeSinceSelect: map[*history.Goroutine][]*awaited{}, pendingAdds: map[*history.Goroutine]*pendingAdd{}, mainMayHold: new(objectSet),
 		lastSent: map[*history.Goroutine]map[*history.Goroutine]uint64{}, byRoot: map[string]*objectSet{}, underLibrary: map[eventID]bool{},
+		lastCalls: map[history.Object]history.Ref{}, callBefore: map[*history.Goroutine]history.Ref{},
 	}
 	for _, g := range p.Goroutines {
 		if g.Origin == history.Main {
@@ -137,6 +140,9 @@ func (w *waits) observe(e *history.Event) {
 	}
 	if e.Kind == trace.Context {
 		w.observeContext(e)
+	}
+	if e.Folded && (e.Kind == trace.Lock || e.Kind == trace.Unlock) {
+		w.observeCall(e)
 	}
 	w.carry(e, own)
 	if e.Object.Class() == trace.ClassTimer && isAfterFunc(e.Object.Site()) {
