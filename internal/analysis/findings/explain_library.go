@@ -9,11 +9,16 @@ import (
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
+const (
+	pipeWritten = "for the other end of the pipe to write or close"
+	pipeRead    = "for the other end of the pipe to read or close"
+)
+
 // knownWaits says what the well-known functions wait for, other than a lock. For the rest, the library's own names must do.
 var knownWaits = map[[2]string]string{
 	{"database/sql", "DB.conn"}:                         "for a connection of the pool",
-	{"net", "pipe.read"}:                                "for the other end of the pipe to write or close",
-	{"net", "pipe.write"}:                               "for the other end of the pipe to read or close",
+	{"net", "pipe.read"}:                                pipeWritten,
+	{"net", "pipe.write"}:                               pipeRead,
 	{"net/http", "Transport.getConn"}:                   "for a connection to the host",
 	{"net/http", "persistConn.roundTrip"}:               "for the response",
 	{"net/http", "Server.Shutdown"}:                     "for the server's handlers to return",
@@ -89,6 +94,10 @@ func (x *explanation) libraryWords(wants []history.Want) string {
 		return "to lock " + name
 	case words != "":
 		return words
+	case want.Kind == trace.PipeRead, want.Kind == trace.Recv && site.Package == "io":
+		return pipeWritten
+	case want.Kind == trace.PipeWrite, want.Kind == trace.Send && site.Package == "io":
+		return pipeRead
 	case want.Kind == trace.Wait:
 		return "for " + name
 	case want.Kind == trace.CondWake:

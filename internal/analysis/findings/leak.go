@@ -67,7 +67,7 @@ func (p *process) isIdle(g *history.Goroutine) bool {
 	permanent := g.Site.Function == "init" || p.testing && p.info(g).test == nil && g.Parent != nil && g.Parent.Origin == history.Main &&
 		g.Site.Function == "TestMain"
 	for _, want := range g.Block.Wants {
-		if want.Kind != trace.Recv && want.Kind != trace.CondWake {
+		if want.Kind != trace.Recv && want.Kind != trace.CondWake && want.Kind != trace.PipeRead {
 			return false
 		}
 		if o := want.Object; o.Exists() && o.Made() {

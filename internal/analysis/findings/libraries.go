@@ -155,6 +155,9 @@ func (w *waits) reachOf(g *history.Goroutine) (reach objectSet, runsUserCode boo
 	}
 	library := w.libraryInfoOf(g)
 	reach = own.mayHold.within(objectsOf(g.Site))
+	if g.Block != nil { // the standard library may have started it to run a dependency's code
+		reach.merge(own.mayHold.within(objectsOf(g.Block.Site)))
+	}
 	reach.merge(library.used)
 	if library.callsUser { // what a call made and kept to itself went with it
 		reach.merge(own.mayHold.without(library.made.without(w.published)))

@@ -57,9 +57,11 @@ func (p *process) initialLiveness(g *history.Goroutine) liveness {
 		return p.unblockedLiveness(g, stack)
 	case waitsTo(g, trace.Resume):
 		return parked
+	case waitsTo(g, trace.OSSignal): // it can release only those who wait on a signal channel, and they go on anyway
+		return idle
 	case p.ending == asleep:
 		return stuck
-	case stack != nil && !stack.WaitsForOthers():
+	case stack != nil && !stack.WaitsForOthers() && !waitsTo(g, trace.PipeRead) && !waitsTo(g, trace.PipeWrite): // to Go, those are in I/O
 		return runnable
 	case waitsTo(g, trace.Join):
 		if subtest := p.info(g).subtest; subtest != nil && isRunningTest(subtest) && !waitsTo(subtest, trace.Resume) {

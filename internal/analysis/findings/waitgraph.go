@@ -126,7 +126,9 @@ func (p *process) tokenIn(op operation) history.Ref {
 }
 
 // counterparts gives the operation that ends a wait for another.
-var counterparts = map[trace.Kind]trace.Kind{trace.Send: trace.Recv, trace.Recv: trace.Send, trace.CondWake: trace.Signal}
+var counterparts = map[trace.Kind]trace.Kind{
+	trace.Send: trace.Recv, trace.Recv: trace.Send, trace.CondWake: trace.Signal, trace.PipeWrite: trace.PipeRead, trace.PipeRead: trace.PipeWrite,
+}
 
 func isLocking(kind trace.Kind) bool {
 	return kind == trace.Lock || kind == trace.RLock || kind == trace.Once
@@ -196,7 +198,9 @@ func (w *waitGraph) hasCycle() bool {
 func (w *waitGraph) isCycle(c *component) bool {
 	locks, pushes, selects, allPush := false, false, false, true
 	for _, g := range c.goroutines {
-		push := slices.ContainsFunc(g.Block.Wants, func(want history.Want) bool { return want.Kind == trace.Send || want.Kind == trace.Wait })
+		push := slices.ContainsFunc(g.Block.Wants, func(want history.Want) bool {
+			return want.Kind == trace.Send || want.Kind == trace.Wait || want.Kind == trace.PipeWrite
+		})
 		locks = locks || w.waitsForHolder(g)
 		pushes, allPush = pushes || push, allPush && push
 		selects = selects || len(g.Block.Wants) > 1
