@@ -9,26 +9,6 @@ import (
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
-const (
-	pipeWritten = "for the other end of the pipe to write or close"
-	pipeRead    = "for the other end of the pipe to read or close"
-)
-
-// knownWaits says what the well-known functions wait for, other than a lock. For the rest, the library's own names must do.
-var knownWaits = map[[2]string]string{
-	{"database/sql", "DB.conn"}:                         "for a connection of the pool",
-	{"net", "pipe.read"}:                                pipeWritten,
-	{"net", "pipe.write"}:                               pipeRead,
-	{"net/http", "Transport.getConn"}:                   "for a connection to the host",
-	{"net/http", "persistConn.roundTrip"}:               "for the response",
-	{"net/http", "Server.Shutdown"}:                     "for the server's handlers to return",
-	{"net/http/httptest", "Server.Close"}:               "for the server's handlers to return",
-	{"golang.org/x/sync/errgroup", "Group.Wait"}:        "for the group's functions to return",
-	{"golang.org/x/sync/errgroup", "Group.Go"}:          "for a function to return, since the group is at its limit",
-	{"golang.org/x/sync/semaphore", "Weighted.Acquire"}: "for the semaphore to be released",
-	{"golang.org/x/sync/singleflight", "Group.Do"}:      "for the call with the same key",
-}
-
 // inLibrary explains a wait in a library, in terms of the user's call.
 func (x *explanation) inLibrary() {
 	g, site := x.waiter, x.waiter.Block.Site
@@ -87,17 +67,13 @@ func (x *explanation) libraryWords(wants []history.Want) string {
 	if !want.Object.IsLibrary() {
 		name = x.names.Describe(want.Object)
 	}
-	switch words := knownWaits[[2]string{site.Package, site.Function}]; {
+	switch words := display.LibraryWait(site.Package, site.Function); {
 	case want.Kind == trace.Once:
 		return "for the function of " + name
 	case isLocking(want.Kind):
 		return "to lock " + name
 	case words != "":
 		return words
-	case want.Kind == trace.PipeRead, want.Kind == trace.Recv && site.Package == "io":
-		return pipeWritten
-	case want.Kind == trace.PipeWrite, want.Kind == trace.Send && site.Package == "io":
-		return pipeRead
 	case want.Kind == trace.Wait:
 		return "for " + name
 	case want.Kind == trace.CondWake:

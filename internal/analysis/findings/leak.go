@@ -71,12 +71,21 @@ func (p *process) isIdle(g *history.Goroutine) bool {
 			return false
 		}
 		if o := want.Object; o.Exists() && o.Made() {
-			site, actual := o.Site(), o.Site().Actual()
+			site := o.Site()
 			permanent = permanent || site.Function == "init" || p.testing && o.Creator().Origin == history.Main && !isExample(site) ||
-				actual.Name != "" && actual.Function == actual.Name && !strings.Contains(actual.Source, ":=") // the initialiser of a package's variable
+				isOfVariable(o)
 		}
 	}
 	return permanent
+}
+
+// isOfVariable reports whether o was made by the initialiser of a package's variable. A library's has no call of the user's above it.
+func isOfVariable(o history.Object) bool {
+	site := o.Site()
+	if site.Library {
+		return site.Inner == nil && o.Creator().Origin == history.Main
+	}
+	return site.Name != "" && site.Function == site.Name && !strings.Contains(site.Source, ":=")
 }
 
 // isExample reports whether site is in an example, which package testing runs on the main goroutine.

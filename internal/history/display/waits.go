@@ -1,10 +1,17 @@
 package display
 
+const (
+	pipeWritten = "for the other end of the pipe to write or close"
+	pipeRead    = "for the other end of the pipe to read or close"
+)
+
 // knownWaits says what the well-known functions wait for, other than a lock. For the rest, the library's own names must do.
 var knownWaits = map[[2]string]string{
 	{"database/sql", "DB.conn"}:                         "for a connection of the pool",
-	{"net", "pipe.read"}:                                "for the other end of the pipe to write or close",
-	{"net", "pipe.write"}:                               "for the other end of the pipe to read or close",
+	{"io", "pipe.read"}:                                 pipeWritten,
+	{"io", "pipe.write"}:                                pipeRead,
+	{"net", "pipe.read"}:                                pipeWritten,
+	{"net", "pipe.write"}:                               pipeRead,
 	{"net/http", "Transport.getConn"}:                   "for a connection to the host",
 	{"net/http", "persistConn.roundTrip"}:               "for the response",
 	{"net/http", "Server.Shutdown"}:                     "for the server's handlers to return",
