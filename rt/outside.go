@@ -67,7 +67,10 @@ func (p runtimePackage) NumGoroutine() int    { return outside.Count(p.site, run
 func (p runtimePackage) NumCPU() int          { return outside.Count(p.site, runtime.NumCPU()) }
 
 // Stack leaves out ddgen's frames, also in a program that plain go has built.
-func (runtimePackage) Stack(buffer []byte, all bool) int { return traceback.Stack(buffer, all) }
+// It is recorded, since a leak check goes by which goroutines have yet to end.
+func (p runtimePackage) Stack(buffer []byte, all bool) int {
+	return outside.Fill(p.site, buffer, func(buffer []byte) int { return traceback.Stack(buffer, all) })
+}
 
 // Stdin returns r, or a stand-in that records what is read if r is the standard input or crypto/rand's Reader, or embeds one.
 func Stdin(s Site, r io.Reader) io.Reader {

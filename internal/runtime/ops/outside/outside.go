@@ -73,6 +73,12 @@ func logRead(at site.Text, kind trace.Kind, buffer []byte, read func([]byte) (in
 	return n, err
 }
 
+// Fill is [Number] for the bytes that fill puts in buffer. A replay does not call it.
+func Fill(at site.Text, buffer []byte, fill func([]byte) int) int {
+	n, _ := logRead(at, trace.Input, buffer, func(buffer []byte) (int, error) { return fill(buffer), nil }) // which cannot fail
+	return n
+}
+
 // stdin is the file that the process was given, whatever the program assigns to os.Stdin.
 var stdin = os.Stdin
 

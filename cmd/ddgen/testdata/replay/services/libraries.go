@@ -152,3 +152,15 @@ func weakPointers() {
 	}
 	fmt.Println()
 }
+
+// leakCheck waits for goroutines to end as leak checkers do, with nothing but their stacks to go by.
+func leakCheck() {
+	for range 4 {
+		go func() { time.Sleep(time.Millisecond) }()
+	}
+	looks := 0
+	for dump := make([]byte, 1<<20); strings.Contains(string(dump[:runtime.Stack(dump, true)]), "created by main.leakCheck"); looks++ {
+		time.Sleep(100 * time.Microsecond)
+	}
+	fmt.Println(looks)
+}
