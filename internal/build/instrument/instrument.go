@@ -7,9 +7,9 @@ package instrument
 
 import (
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"io"
 	"os"
 	"runtime"
@@ -53,6 +53,7 @@ type Result struct {
 }
 
 // Identity returns a digest of the running ddgen, which stands for the rewriter's version.
+// Every build waits for it, so it is two checksums: SHA-256 can take a tenth of a second.
 var Identity = sync.OnceValues(func() (string, error) {
 	name, err := os.Executable()
 	if err != nil {
@@ -63,9 +64,9 @@ var Identity = sync.OnceValues(func() (string, error) {
 		return "", err
 	}
 	defer file.Close()
-	hash := sha256.New()
-	_, err = io.Copy(hash, file)
-	return fmt.Sprintf("%x", hash.Sum(nil)), err
+	ieee, castagnoli := crc32.NewIEEE(), crc32.New(crc32.MakeTable(crc32.Castagnoli))
+	size, err := io.Copy(io.MultiWriter(ieee, castagnoli), file)
+	return fmt.Sprintf("%d-%08x%08x", size, ieee.Sum32(), castagnoli.Sum32()), err
 })
 
 // ErrBroken says that the original code does not compile. The packages at fault have been given their Error.
