@@ -58,7 +58,7 @@ type listing[K comparable, V any] struct {
 
 // list takes time in proportion to the map's size.
 func (s *source[K, V]) list() *listing[K, V] {
-	entries := make([]entry[K, V], 0, s.size)
+	entries, ranks := make([]entry[K, V], 0, s.size), make([]rank, 0, s.size)
 	before, distinct := unidentified.Load(), true
 	for key, value := range s.all {
 		e := entry[K, V]{hash: hash(key), key: key}
@@ -66,14 +66,26 @@ func (s *source[K, V]) list() *listing[K, V] {
 			e.value, distinct = new(V), false
 			*e.value = value
 		}
+		ranks = append(ranks, rank{e.hash, len(entries)})
 		entries = append(entries, e)
 	}
-	return &listing[K, V]{entries: sortByHash(entries), distinct: distinct && unidentified.Load() == before}
+	sorted := make([]entry[K, V], len(entries))
+	for i, r := range sortByHash(ranks) {
+		sorted[i] = entries[r.index]
+	}
+	return &listing[K, V]{entries: sorted, distinct: distinct && unidentified.Load() == before}
+}
+
+// A rank stands for an entry while it is sorted. Sorting entries themselves would have
+// every package compile a copy of the sort for each type of map that it ranges over.
+type rank struct {
+	hash  uint64
+	index int
 }
 
 // sortByHash deals the entries into buckets by their hashes' first bits, which leaves only a few in each to compare.
-func sortByHash[K comparable, V any](entries []entry[K, V]) []entry[K, V] {
-	compare := func(a, b entry[K, V]) int { return cmp.Compare(a.hash, b.hash) }
+func sortByHash(entries []rank) []rank {
+	compare := func(a, b rank) int { return cmp.Compare(a.hash, b.hash) }
 	if len(entries) <= small {
 		slices.SortFunc(entries, compare)
 		return entries
@@ -86,7 +98,7 @@ func sortByHash[K comparable, V any](entries []entry[K, V]) []entry[K, V] {
 	for bucket := 1; bucket < len(next); bucket++ {
 		next[bucket] += next[bucket-1]
 	}
-	sorted := make([]entry[K, V], len(entries))
+	sorted := make([]rank, len(entries))
 	for _, e := range entries {
 		place := &next[e.hash>>(64-width)]
 		sorted[*place] = e
