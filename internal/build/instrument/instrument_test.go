@@ -104,6 +104,18 @@ func TestUnreadablePackageIsLeftAndItsImportersAreRewritten(t *testing.T) {
 	}
 }
 
+func TestGenericMethodDoesNotKeepImportersFromBeingRewritten(t *testing.T) {
+	m := newModule(t)
+	source, targets := m.source("m/a")
+	m.write("lib/lib.go", library+"\ntype T struct{}\n\nfunc (T) Same[V any](v V) V { return v }\n")
+	targets[0].Module.GoVersion = "1.27"
+	source.Go = &gotool.Go{Path: "no go command", Env: m.tool.Env}
+	results, err := source.Rewrite(t.Context(), m.cache, targets[1:])
+	if err != nil || len(results[0].Files) != 1 {
+		t.Errorf("got %v, %v", results, err)
+	}
+}
+
 func TestBrokenPackageGetsTheCompilersError(t *testing.T) {
 	m := newModule(t)
 	m.write("lib/lib.go", library+"\nvar _ string = 1\n")

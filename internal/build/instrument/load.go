@@ -2,23 +2,27 @@ package instrument
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"go/ast"
 	"go/parser"
+	"go/scanner"
 	"go/token"
 	"go/types"
 	"go/version"
 	"os"
+	"slices"
 
 	"golang.org/x/tools/go/gcexportdata"
 	"golang.org/x/tools/go/packages"
 
 	"github.com/ddgen/ddgen/internal/build/gotool"
+	"github.com/ddgen/ddgen/internal/gotext"
 )
 
-// load parses and type-checks the package, with as much as package rewrite reads, or only its declarations if it is not rewritten.
+// load parses and type-checks the package, with as much as package rewrite reads, or else only its declarations.
 // packages.Load would list the build a second time and, given an overlay, check every dependency from source.
-func (u *unit) load() (*packages.Package, error) {
+func (u *unit) load(whole bool) (*packages.Package, error) {
 	listed := u.pkg
 	pkg := &packages.Package{
 		ID:         listed.ImportPath,
@@ -28,8 +32,8 @@ func (u *unit) load() (*packages.Package, error) {
 		Fset:       token.NewFileSet(),
 		TypesSizes: types.SizesFor("gc", u.Go.Env.GOARCH),
 	}
-	mode := parser.SkipObjectResolution
-	if u.rewritten {
+	mode := parser.AllErrors | parser.SkipObjectResolution
+	if whole {
 		mode |= parser.ParseComments
 		pkg.TypesInfo = &types.Info{
 			Types:        map[ast.Expr]types.TypeAndValue{},
@@ -48,6 +52,9 @@ func (u *unit) load() (*packages.Package, error) {
 			return nil, err
 		}
 		file, err := parser.ParseFile(pkg.Fset, name, source, mode)
+		if err != nil && !whole {
+			err = dropGenericMethods(file, err)
+		}
 		if err != nil {
 			return nil, err
 		}
@@ -59,11 +66,32 @@ func (u *unit) load() (*packages.Package, error) {
 		Sizes:     pkg.TypesSizes,
 		GoVersion: readable(u.language()),
 
-		IgnoreFuncBodies: !u.rewritten,
+		IgnoreFuncBodies: !whole,
 	}
 	var err error
 	pkg.Types, err = config.Check(pkg.PkgPath, pkg.Fset, pkg.Syntax, pkg.TypesInfo)
 	return pkg, err
+}
+
+// dropGenericMethods removes the methods whose type parameters a parser before Go 1.27 has rejected, and returns any other error.
+// They satisfy no interface, so only code that calls one misses it. Without this, math/rand/v2 would take net/http with it.
+func dropGenericMethods(file *ast.File, err error) error {
+	list, ok := errors.AsType[scanner.ErrorList](err)
+	if !ok {
+		return err
+	}
+	file.Decls = slices.DeleteFunc(file.Decls, func(declaration ast.Decl) bool {
+		method, ok := declaration.(*ast.FuncDecl)
+		if !ok || method.Recv == nil {
+			return false
+		}
+		before := len(list)
+		list = slices.DeleteFunc(list, func(e *scanner.Error) bool {
+			return gotext.Offset(file, method.Name.End()) <= e.Pos.Offset && e.Pos.Offset < gotext.Offset(file, method.Type.Params.Opening)
+		})
+		return len(list) < before
+	})
+	return list.Err()
 }
 
 // readable lowers a version that go/types would refuse because it does not know it. Most code uses nothing new in it.

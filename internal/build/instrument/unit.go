@@ -57,7 +57,7 @@ func (u *unit) run(ctx context.Context, c *cache.Cache, processors chan struct{}
 	if err := u.readFiles(); err != nil {
 		return err
 	}
-	loaded, exportData, failure := u.check()
+	loaded, exportData, failure := u.check(u.rewritten)
 	if failure != nil {
 		// Either the code is wrong, or it is beyond this ddgen. The compiler knows which.
 		compiled, err := u.Compile(ctx, []*gotool.Package{u.pkg.Package})
@@ -68,7 +68,11 @@ func (u *unit) run(ctx context.Context, c *cache.Cache, processors chan struct{}
 			u.broken = compiled[0]
 			return nil
 		}
-		exportData, err = readExportData(compiled[0].Export)
+		// Its declarations may yet be readable, and what a newer compiler has written may not be.
+		_, exportData, err = u.check(false)
+		if err != nil {
+			exportData, err = readExportData(compiled[0].Export)
+		}
 		if err != nil {
 			return fmt.Errorf("cannot read the types of %s: %w", u.pkg.Path(), err)
 		}
@@ -81,9 +85,9 @@ func (u *unit) run(ctx context.Context, c *cache.Cache, processors chan struct{}
 }
 
 // check returns the package with its types, and its export data.
-func (u *unit) check() (loaded *packages.Package, exportData []byte, err error) {
+func (u *unit) check(whole bool) (loaded *packages.Package, exportData []byte, err error) {
 	defer recoverInto(&err)
-	loaded, err = u.load()
+	loaded, err = u.load(whole)
 	if err != nil {
 		return nil, nil, err
 	}
