@@ -72,9 +72,13 @@ func isClosed(label *eventgraph.Label) bool {
 }
 
 // namesOf returns what an event's own line calls its operand, and what its object is called where it is made.
+// A lock is not made, and has the name of its first use, even if that is in a dependency which the user's code shares it with.
 func namesOf(label *eventgraph.Label) [2]string {
-	if label.Object.Exists() {
-		return [2]string{label.Site.Name, label.Object.Name()}
+	switch o := label.Object; {
+	case isShared(o) && !o.Made() && model.InDependency(o.Site()):
+		return [2]string{label.Site.Name, o.Site().Name}
+	case o.Exists():
+		return [2]string{label.Site.Name, o.Name()}
 	}
 	return [2]string{label.Site.Name, ""}
 }

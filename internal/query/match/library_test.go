@@ -41,6 +41,9 @@ func withDependencies(t *testing.T, both bool) *history.Run {
 	mu := main.At(own("main", 8, "mu")).Touch(trace.ClassMutex)
 	main.Lock(mu)
 	main.At(p.Library(p.Call(9, "main", "guard.With"), "other.org/guard", "l")).Lock(mu)
+	lent := main.At(p.Library(p.Call(9, "main", "guard.With"), "other.org/guard", "first")).Touch(trace.ClassMutex)
+	main.Lock(lent)
+	main.At(own("main", 14, "lent")).Lock(lent)
 
 	left, right := main.At(own("main", 10, "left")).Go(), main.At(own("main", 11, "right")).Go()
 	left.At(own("left", 12, "a")).Do(trace.Mark, nil)
@@ -83,6 +86,7 @@ func TestWhatAModelSeesOfLibraries(t *testing.T) {
 		{"a dependency's send beside the user's", dependent, "main: send results", "", true},
 		{"a dependency's send by its own name", dependent, "main: send results; send out", "", true},
 		{"a dependency that takes the user's lock", dependent, "main: lock mu{2}", "", true},
+		{"a lock that the dependency is the first to take", dependent, "main: lock lent\nrequire main: lock first", "", true},
 		{"log orders nothing", dependent, "left as A: mark a\nthen\nright as B: mark b", "assert M: concurrent(A, B)", true},
 		{"unless the model sees it", dependent, "left as A: mark a; unlock outMu\nthen\nright as B: unlock outMu; mark b", "assert M: concurrent(A, B)", false},
 	} {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/ddgen/ddgen/internal/analysis/model"
 	"github.com/ddgen/ddgen/internal/base/site"
+	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/history/eventgraph"
 	"github.com/ddgen/ddgen/logging/trace"
 	"github.com/ddgen/ddgen/replay/checkpoint"
@@ -118,11 +119,15 @@ func (r *Result) findSynchronisers() {
 		if !model.InDependency(label.Site) {
 			continue
 		}
-		shared := !label.Folded && label.Object.Exists() && label.Object.Class() != trace.ClassChannel && label.Object.Class() != trace.ClassContext
-		if shared || isInSyncModule(packageOf(label.Site)) {
+		if isShared(label.Object) || isInSyncModule(packageOf(label.Site)) {
 			r.synchronisers[packageOf(label.Site)] = true
 		}
 	}
+}
+
+// isShared reports whether o is a lock, a timer or the like of the user's, and not what libraries are handed as a matter of course.
+func isShared(o history.Object) bool {
+	return o.Exists() && !o.IsLibrary() && o.Socket() == nil && !slices.Contains([]trace.Class{trace.ClassChannel, trace.ClassContext, trace.ClassPipe}, o.Class())
 }
 
 func isInSyncModule(importPath string) bool {
