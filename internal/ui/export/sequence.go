@@ -14,9 +14,10 @@ import (
 type sequence struct {
 	*subset
 	*mermaid
-	held   map[*history.Goroutine]heldEvent
-	shown  []*history.Goroutine // in order of appearance
-	listed map[*history.Goroutine]bool
+	held     map[*history.Goroutine]heldEvent
+	shown    []*history.Goroutine // in order of appearance
+	listed   map[*history.Goroutine]bool
+	starters map[*history.Goroutine]history.Ref // the sender whose dial started each, until its next event
 }
 
 type heldEvent struct {
@@ -25,7 +26,7 @@ type heldEvent struct {
 }
 
 func (s *subset) drawSequence(m *mermaid) error {
-	q := sequence{subset: s, mermaid: m, held: map[*history.Goroutine]heldEvent{}, listed: map[*history.Goroutine]bool{}}
+	q := sequence{subset: s, mermaid: m, held: map[*history.Goroutine]heldEvent{}, listed: map[*history.Goroutine]bool{}, starters: map[*history.Goroutine]history.Ref{}}
 	fmt.Fprintln(m, "sequenceDiagram")
 	for e, err := range s.events() {
 		if err != nil {
@@ -75,7 +76,15 @@ func (q *sequence) event(e *history.Event) {
 	}
 	q.release(g)
 	drawn := false
+	starter := q.starters[g]
+	delete(q.starters, g)
 	for cause, relation := range q.causes(e) {
+		if relation == library && cause == starter { // the first request on a connection has its arrow already
+			continue
+		}
+		if relation == library && e.Kind == trace.Start {
+			q.starters[g] = cause
+		}
 		// The order of the lines already has what libraries order in passing, as by log's mutex.
 		if relation != handshake && (relation != through || !q.onlyFolds()) && q.fits(lastStep) {
 			drawn = q.connect(cause, relation, e) || drawn
