@@ -71,7 +71,11 @@ type File struct {
 type Skipped struct {
 	Position token.Position
 	Reason   string
+	// WholeFile says that nothing in the file is recorded.
+	WholeFile bool
 }
+
+const unprintable = "cannot record anything in this file: it does not survive formatting; change what gofmt breaks in it, or else report a bug in ddgen"
 
 // Package rewrites pkg, which must have been loaded with [LoadMode] and have no errors.
 func Package(pkg *packages.Package, options Options) (*Result, error) {
@@ -136,8 +140,7 @@ func Package(pkg *packages.Package, options Options) (*Result, error) {
 				options.Final = false
 				return Package(pkg, options)
 			}
-			reason := "cannot record anything in this file: it does not survive formatting; change what gofmt breaks in it, or else report a bug in ddgen"
-			problems, f.sites, f.literals = append(problems, problem{f.sites[0].pos, reason}), nil, nil
+			problems, f.sites, f.literals = append(problems, problem{f.sites[0].pos, unprintable}), nil, nil
 			if source.importsRuntime(f, options.Runtime) {
 				continue
 			}
@@ -152,7 +155,7 @@ func Package(pkg *packages.Package, options Options) (*Result, error) {
 		return cmp.Or(cmp.Compare(pkg.Fset.File(a.pos).Name(), pkg.Fset.File(b.pos).Name()), cmp.Compare(a.pos, b.pos))
 	})
 	for _, p := range problems {
-		result.Skipped = append(result.Skipped, Skipped{pkg.Fset.Position(p.pos), p.reason})
+		result.Skipped = append(result.Skipped, Skipped{pkg.Fset.Position(p.pos), p.reason, p.reason == unprintable})
 	}
 	return result, nil
 }

@@ -98,9 +98,9 @@ func (p *Plan) use(target instrument.Target, result *instrument.Result) bool {
 	}
 	p.literals[target.Path()] = result.Literals
 	maps.Copy(p.overlay, result.Files)
-	// The user cannot mend a library's operation, and the runtime takes it as it does any unseen code.
+	// The user cannot mend a library's single operation, and the runtime takes it as it does any unseen code.
 	for _, skipped := range result.Skipped {
-		if !target.Library {
+		if !target.Library || skipped.WholeFile {
 			p.note("%s: left as it is: %s", p.source.Go.Show(skipped.Position), skipped.Reason)
 		}
 	}
