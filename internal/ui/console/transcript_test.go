@@ -137,6 +137,7 @@ var volatile = []struct {
 }{
 	{regexp.MustCompile(`/\S+/MADE`), "MADE"},
 	{regexp.MustCompile(`\d{8}-\d{6}\S*\d`), "STORED"},
+	{regexp.MustCompile(`pipe\.go:\d+`), "pipe.go:LINE"},
 	{regexp.MustCompile(`gone \d+ events further`), "gone N events further"},
 	{regexp.MustCompile(`(?m)  [\d.]+ ?[nµm]?s$`), "  TIME"},
 }

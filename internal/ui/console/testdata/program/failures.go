@@ -1,9 +1,6 @@
 package main
 
-import (
-	"log"
-	"sync"
-)
+import "sync"
 
 func deadlock() {
 	var a, b sync.Mutex
@@ -30,8 +27,7 @@ func crash() {
 }
 
 func fatal() {
-	log.SetFlags(0)
 	reasons := make(chan string, 1)
 	reasons <- "no luck"
-	log.Fatal(<-reasons)
+	die(<-reasons)
 }

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/signal"
 	"time"
 )
 
@@ -48,10 +47,7 @@ func mailbox() {
 
 func shared() {
 	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, os.Interrupt)
-	self, _ := os.FindProcess(os.Getpid())
-	self.Signal(os.Interrupt)
+	sendUnseen(signals)
 	<-signals
-	signal.Stop(signals)
 	close(signals)
 }

@@ -2,7 +2,7 @@ package main
 
 import (
 	"fmt"
-	"io"
+	"strings"
 )
 
 func produce(numbers chan<- int) {
@@ -35,17 +35,17 @@ func pipeline() {
 
 // pipe has a dependency that the trace does not show.
 func pipe() {
-	reader, writer := io.Pipe()
+	unseen := newUnseenPipe()
 	steps := make(chan int, 2)
 	done := make(chan string, 1)
 	go func() {
 		steps <- 1
 		steps <- 2
-		writer.Write([]byte("x"))
+		unseen.write("x\n")
 	}()
-	text := make([]byte, 1)
-	reader.Read(text)
-	done <- string(text)
+	line := unseen.read()
+	text := strings.TrimSpace(line)
+	done <- text
 	fmt.Println(<-done)
 	awaitEnds()
 }
@@ -53,14 +53,14 @@ func pipe() {
 // relay has a reader whose events are early in Lamport time, though they follow all of the writer's.
 func relay() {
 	steps, done := make(chan int, 9), make(chan int, 1)
-	reader, writer := io.Pipe()
+	unseen := newUnseenPipe()
 	go func() {
 		for i := range 9 {
 			steps <- i
 		}
-		writer.Close()
+		unseen.write("")
 	}()
-	io.ReadAll(reader)
+	unseen.read()
 	done <- 1
 	awaitEnds()
 }
