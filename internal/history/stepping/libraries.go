@@ -16,10 +16,11 @@ import (
 type role uint8
 
 const (
-	own        role = iota // in the user's code
-	beginsCall             // the first of a call into a library
-	shared                 // a library's, on an object of the user's
-	folded                 // any other of a library's
+	own          role = iota // in the user's code
+	beginsCall               // the first of a call into a library
+	shared                   // a library's, on an object of the user's
+	mayBeginCall             // folded, but at the site with which the call began, so it may be the first of the next in a loop
+	folded                   // any other of a library's
 )
 
 // readLibraries gives each event its role. It also finds the writes that each read from a connection within the
@@ -51,14 +52,41 @@ func (s *Stepper) readLibraries(run *history.Run, process *history.Process) erro
 			s.noteSources(n, e)
 		}
 	}
+	s.joinCalls()
 	s.foldedSoFar = make([]uint32, s.Len()+1)
 	for n := eventgraph.Node(1); int(n) <= s.Len(); n++ {
 		s.foldedSoFar[n] = s.foldedSoFar[s.Previous(n)]
-		if s.roles[n] == folded {
+		if s.IsFolded(n) {
 			s.foldedSoFar[n]++
 		}
 	}
 	return nil
+}
+
+// joinCalls folds each event that only seems to begin a call, because the call before it has come to its first site again.
+// The trace has no stacks to tell by, but the rounds of a loop mostly begin alike.
+func (s *Stepper) joinCalls() {
+	const alike = 3 // events
+	var first eventgraph.Node
+	for n := eventgraph.Node(1); int(n) <= s.Len(); n++ {
+		switch {
+		case s.roles[n] == own || s.Rank(n) == 0:
+			first = eventgraph.None
+		case s.roles[n] != beginsCall:
+		case first == eventgraph.None || s.Label(first).Site != s.Label(n).Site:
+			first = n
+		default:
+			for a, b, left := first, n, alike; a != n && left > 0; a, b, left = s.Next(a), s.Next(b), left-1 {
+				if b == eventgraph.None || s.Label(a).Site != s.Label(b).Site {
+					s.roles[n] = mayBeginCall
+					break
+				}
+			}
+			if s.roles[n] == beginsCall {
+				first = n
+			}
+		}
+	}
 }
 
 func (s *Stepper) hasConnections() bool {
@@ -77,11 +105,15 @@ func (s *Stepper) noteSources(n eventgraph.Node, e *history.Event) {
 	}
 }
 
-// BeginsCall reports whether an event is the first of a call into a library.
-func (s *Stepper) BeginsCall(n eventgraph.Node) bool { return s.roles[n] == beginsCall }
+// BeginsCall reports whether an event is the first of a call into a library, or may be.
+func (s *Stepper) BeginsCall(n eventgraph.Node) bool {
+	return s.roles[n] == beginsCall || s.roles[n] == mayBeginCall
+}
 
 // IsFolded reports whether an event is within a library, and no step of its own unless the stepper is to Unfold.
-func (s *Stepper) IsFolded(n eventgraph.Node) bool { return s.roles[n] == folded }
+func (s *Stepper) IsFolded(n eventgraph.Node) bool {
+	return s.roles[n] == folded || s.roles[n] == mayBeginCall
+}
 
 // Folded returns how many of a goroutine's events before a cut are.
 func (s *Stepper) Folded(c history.Cut, goroutine int) uint64 {

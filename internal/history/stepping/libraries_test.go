@@ -73,3 +73,25 @@ func TestACallIsOneStep(t *testing.T) {
 		t.Errorf("unfolded, a step of main leads from %v to %v", c, after)
 	}
 }
+
+func TestCallsInARow(t *testing.T) {
+	for sites, want := range map[string]int{"abc": 1, "aaa": 3, "ababab": 3, "abcabd": 1, "abcabdabcabd": 2} {
+		dir := t.TempDir()
+		p := historytest.Start(t, dir, "app")
+		call, numbers := p.Call(1, "main", "lib.Do"), map[rune]uint32{}
+		for _, name := range sites {
+			if numbers[name] == 0 {
+				numbers[name] = p.Library(call, "lib", string(name))
+			}
+			p.Main.At(numbers[name]).Do(trace.Now, nil)
+		}
+		run := historytest.Open(t, dir)
+		s, err := Load(run, run.Processes[0])
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := int(s.Count(s.End())) - 1; got != want { // without main's start
+			t.Errorf("events at the sites %s are %d calls, want %d", sites, got, want)
+		}
+	}
+}

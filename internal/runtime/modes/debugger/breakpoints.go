@@ -57,6 +57,7 @@ func (d *debugger) checkArrival(gs *goroutineState) {
 		certain := len(gs.options) == 1 && option.Kind == trace.Send
 		hit := (certain || o.ready) && d.check(gs, option, o.message, false)
 		if hit || option.Kind == trace.Send && d.checkReceiver(gs, option, o.message) {
+			gs.hit = d.level != protocol.FreeRun // a library's send must wait too, or its receiver would go on
 			if len(gs.options) > 1 && option.Object != nil {
 				gs.preferred, gs.insists = i+1, false
 			}

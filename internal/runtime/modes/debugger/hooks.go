@@ -65,10 +65,10 @@ func (d *debugger) Offering(g *goroutine.G, s gate.Select) {
 
 // Before implements [gate.Controller].
 func (d *debugger) Before(g *goroutine.G, at site.Text, options []gate.Option) gate.Decision {
-	call := callTo(at)
+	way := routeTo(at)
 	d.mutex.Lock()
 	gs := d.stateOf(g)
-	d.arrive(gs, at, call, options)
+	d.arrive(gs, at, way, options)
 	if d.admits(gs) {
 		gs.state, gs.begun = operating, true
 	} else {
@@ -99,7 +99,7 @@ func (d *debugger) Before(g *goroutine.G, at site.Text, options []gate.Option) g
 }
 
 // arrive notes what a goroutine at the gate is about to do, and checks the breakpoints.
-func (d *debugger) arrive(gs *goroutineState, at, call site.Text, options []gate.Option) {
+func (d *debugger) arrive(gs *goroutineState, at site.Text, way route, options []gate.Option) {
 	d.progress++
 	gs.status, gs.overdue = "", false
 	if gs.begun && gs.preferred != 0 { // that case was not ready after all
@@ -118,7 +118,7 @@ func (d *debugger) arrive(gs *goroutineState, at, call site.Text, options []gate
 	for _, option := range options {
 		d.track(option.Object, option.Site)
 	}
-	d.place(gs, call)
+	d.place(gs, way)
 	if d.inner == nil && d.attached && !gs.editor {
 		d.checkArrival(gs)
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/ddgen/ddgen/internal/base/protocol"
 	"github.com/ddgen/ddgen/internal/base/site"
+	"github.com/ddgen/ddgen/internal/base/wire"
 	"github.com/ddgen/ddgen/internal/runtime/callers"
 	"github.com/ddgen/ddgen/internal/runtime/gate"
 	"github.com/ddgen/ddgen/internal/runtime/goroutine"
@@ -22,7 +23,7 @@ const maxPassed = 50_000
 
 // A libraryState is where a goroutine stands with respect to libraries.
 type libraryState struct {
-	calls   site.CallTracker[site.Text, site.Text]
+	calls   site.CallTracker[site.Text, uint64]
 	call    site.Text // the user's that has led to its operation, if that is in a library
 	begins  bool      // the operation is the first of that call
 	folded  bool
@@ -40,14 +41,32 @@ type libraryObject struct {
 	count  int
 }
 
-// callTo returns the user's call that has led the calling goroutine to a site in a library, or "".
-func callTo(at site.Text) site.Text {
-	if at.InLibrary() {
-		if call := callers.Nearest(); call != nil {
-			return call.Site
+// A route is how a goroutine has come to a site in a library. It is the zero value if no call of the user's has led there.
+type route struct {
+	call   site.Text
+	frames uint64 // a hash of those within the call, which may pass the site with which it began again on another way
+}
+
+// routeTo is called by the goroutine that has come to the site.
+func routeTo(at site.Text) (r route) {
+	if !at.InLibrary() {
+		return r
+	}
+	call := callers.Nearest()
+	if call == nil {
+		return r
+	}
+	r.call = call.Site
+	var stack callers.Stack
+	for frames := stack.Next(); frames != nil; frames = stack.Next() {
+		for _, f := range *frames {
+			if f.Own {
+				return r
+			}
+			r.frames = wire.Mix(r.frames, f.Key())
 		}
 	}
-	return ""
+	return r
 }
 
 // Declared implements [goroutine.Observer]. It counts as a run's history does.
@@ -72,8 +91,8 @@ func (l *libraryState) takeCount(o *object.Object) (count int) {
 }
 
 // place works out the libraryState of a goroutine that has come to the gate.
-func (d *debugger) place(gs *goroutineState, call site.Text) {
-	l, at := &gs.library, d.decoded(gs.at)
+func (d *debugger) place(gs *goroutineState, way route) {
+	l, at, call := &gs.library, d.decoded(gs.at), way.call
 	if gs.kind() == trace.Start {
 		l.started = at.Library
 	}
@@ -85,7 +104,7 @@ func (d *debugger) place(gs *goroutineState, call site.Text) {
 			gs.function = "main.func" // only a literal within main can run on another goroutine
 		}
 	}
-	l.call, l.begins = call, l.calls.Begins(call, gs.at)
+	l.call, l.begins = call, l.calls.Begins(call, wire.Mix(way.frames, uint64(gs.kind()))) // one operation may have several events
 	l.folded = at.Library && !l.begins && !slices.ContainsFunc(gs.options, d.isOnUsersObject)
 }
 
