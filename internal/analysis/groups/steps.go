@@ -76,11 +76,13 @@ func (a *Act) remarks() (text string) {
 		}
 	}
 	timer := a.Object.Exists() && a.Object.Class() == trace.ClassTimer
+	datagram := a.Object.Exists() && a.Object.Class() == trace.ClassDatagram
 	remark("closed", a.Flags&trace.Closed != 0)
 	remark("deadline passed", a.Flags&trace.Expired != 0)
 	remark("panicked", a.Flags&trace.Panicked != 0)
 	remark("from its timer", a.Flags&trace.Foreign != 0 && timer)
-	remark("its peer is not in this run", a.Flags&trace.Foreign != 0 && a.Kind.IsNetwork())
+	remark("its peer is not traced", a.Flags&trace.Foreign != 0 && datagram)
+	remark("its peer is not in this run", a.Flags&trace.Foreign != 0 && a.Kind.IsNetwork() && !datagram)
 	remark("with uninstrumented code", a.Flags&trace.Foreign != 0 && !timer && !a.Kind.IsNetwork())
 	remark("unsure", a.Flags&trace.Unsure != 0)
 	remark("cause missing", a.Lost)

@@ -55,8 +55,7 @@ func (a *Attempt) causes(seen *evidence) (causes []string) {
 	note(a.header.Race && exit != nil && exit.Status == raceStatus, "a data race: the recording reported one")
 	narrowing := a.narrowingCauses(seen)
 	causes = append(causes, narrowing...)
-	note(seen.outsider && len(narrowing) == 0 || seen.isStuckIn("os/signal."),
-		"a signal or another event from outside, which is not recorded: make it happen again during the replay")
+	note(seen.outsider && len(narrowing) == 0, "a signal or another event from outside, which is not recorded: make it happen again during the replay")
 	note(reading && !a.starved, "a read of a file or a pipe, which is not recorded")
 	note(waiting && !a.hasSockets(), "a child process that has not ended; children run freely in a replay")
 	note(waiting && a.hasSockets(), "a child process that has not ended; children run freely in a replay, and no connection leads to or from them. "+

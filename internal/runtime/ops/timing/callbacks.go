@@ -18,7 +18,7 @@ func NewCallbacks(at site.Text, repeat func()) *Callbacks {
 	g := gate.Current(at)
 	c := &Callbacks{callback{timer: newCallbackTimer(g, at, 0, nil), f: repeat}}
 	gate.After(g)
-	if timer := c.callback.timer; timer.muted {
+	if timer := c.callback.timer; timer.recorded != 0 {
 		c.callback.replayFirings(gate.Script().Firings(timer.recorded))
 	}
 	return c

@@ -243,6 +243,8 @@ func otherParty(e *history.Event) string {
 	switch {
 	case e.Object.Exists() && e.Object.Class() == trace.ClassTimer:
 		return "from its timer"
+	case e.Object.Exists() && e.Object.Class() == trace.ClassDatagram:
+		return "its peer is not traced"
 	case e.Kind.IsNetwork():
 		return "its peer is not in this run"
 	case e.IsDelivery():
