@@ -227,7 +227,7 @@ func (f *treeFolder) span(part *fold, n, k int32) (events int) {
 		leaf, isNew := f.stack[len(f.stack)-1].child(foldKey{kind: ofLeaf, number: f.leafNumber(event)})
 		if isNew {
 			label := f.label(event)
-			leaf.Kind, leaf.Name, leaf.Leaf = LeafNode, actionOf(label), leafAt(actionOf(label), label.Site)
+			leaf.Kind, leaf.Name, leaf.Leaf = LeafNode, actionOf(label), f.leafAt(actionOf(label), m.Process, label.Site)
 			leaf.Event = f.graph.Ref(event).ID()
 		}
 		for _, within := range f.stack {

@@ -25,6 +25,7 @@ import (
 	"slices"
 
 	"github.com/ddgen/ddgen/internal/analysis/model"
+	"github.com/ddgen/ddgen/internal/analysis/source"
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/history/display"
 	"github.com/ddgen/ddgen/internal/history/eventgraph"
@@ -38,6 +39,7 @@ type Result struct {
 	file    *model.File
 	options Options
 	names   *display.Names
+	lines   source.Lines
 	trees   []*tree // one for each model
 
 	meter

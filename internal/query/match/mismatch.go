@@ -171,15 +171,15 @@ func (t *tree) found(m *goroutine, at int32) *Leaf {
 	case int(at) < len(m.events):
 		return t.leaf(m.events[at])
 	case m.Block != nil && !t.inSight(m.Block.Site) && m.Block.Site.HasUserFrame():
-		return leafAt("it waits in "+t.names.Callee(m.Block.Site)+" until the run ends", m.Block.Site)
+		return t.leafAt("it waits in "+t.names.Callee(m.Block.Site)+" until the run ends", m.Process, m.Block.Site)
 	case m.Block != nil && t.inSight(m.Block.Site):
 		var wants []string
 		for _, want := range m.Block.Wants[:min(len(m.Block.Wants), 3)] {
 			wants = append(wants, t.names.Want(want))
 		}
-		return leafAt("it waits "+cmp.Or(strings.Join(wants, ", or "), "there")+" until the run ends", m.Block.Site)
+		return t.leafAt("it waits "+cmp.Or(strings.Join(wants, ", or "), "there")+" until the run ends", m.Process, m.Block.Site)
 	case len(m.events) == 0:
-		return leafAt("it never started", m.Site)
+		return t.leafAt("it never started", m.Process, m.Site)
 	}
 	leaf, lead := t.leaf(m.events[t.lastSeen(m, len(m.events)-1)]), "no event after "
 	if last := m.Last.Kind; last == trace.End || last == trace.Quit || last == trace.TestEnd {
@@ -236,13 +236,13 @@ func (t *tree) linesOf(r *role, p *model.Pattern, text string) (leaves []*Leaf) 
 		atom := t.alphabet.Number(p.Atoms[0])
 		for at, symbol := range m.symbols[:min(len(m.symbols), budget)] {
 			if symbol != automaton.Unwatched && len(leaves) < most && t.alphabet.Fits(symbol, atom) && !seen[t.leafNumber(m.events[at])] {
-				seen[t.leafNumber(m.events[at])], leaves = true, append(leaves, leafAt(text, t.label(m.events[at]).Site))
+				seen[t.leafNumber(m.events[at])], leaves = true, append(leaves, t.leafAt(text, m.Process, t.label(m.events[at]).Site))
 			}
 		}
 		budget -= 1 + len(m.symbols)
 	}
 	if leaves == nil {
-		return []*Leaf{leafAt(text, new(trace.Site))}
+		return []*Leaf{{Text: text, site: new(trace.Site)}}
 	}
 	return leaves
 }

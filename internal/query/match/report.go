@@ -90,13 +90,13 @@ type Leaf struct {
 	ref  history.Ref
 }
 
-func leafAt(text string, site *trace.Site) *Leaf {
-	return &Leaf{Text: text, Pos: history.Position(site), Source: site.Source, site: site}
+func (r *Result) leafAt(text string, p *history.Process, site *trace.Site) *Leaf {
+	return &Leaf{Text: text, Pos: history.Position(site), Source: r.lines.Of(p, site), site: site}
 }
 
 func (r *Result) leaf(n eventgraph.Node) *Leaf {
 	label := r.label(n)
-	leaf := leafAt(actionOf(label), label.Site)
+	leaf := r.leafAt(actionOf(label), r.graph.Goroutine(n).Process, label.Site)
 	if label.Kind == trace.Mark {
 		payload, _ := r.markOf(n)
 		leaf.Text = "mark " + display.Mark(label.Site, payload)

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/ddgen/ddgen/internal/analysis/captured"
+	"github.com/ddgen/ddgen/internal/analysis/source"
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/history/display"
 	"github.com/ddgen/ddgen/internal/history/filter"
@@ -22,6 +23,7 @@ type subset struct {
 	run       *history.Run
 	selection *filter.Selection
 	names     *display.Names
+	lines     source.Lines
 	limited   bool // the user said how many events they want
 	warn      func(string)
 

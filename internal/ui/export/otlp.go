@@ -189,7 +189,7 @@ func (o *otlp) describe(e *history.Event, n eventgraph.Node) (a attributes) {
 	a.text("ddgen.kind", o.kindOf(e))
 	a.number("ddgen.lamport", int64(e.Lamport))
 	a.site(e.Site)
-	a.text("ddgen.source", e.Site.Source)
+	a.text("ddgen.source", o.lines.Of(e.Goroutine.Process, e.Site))
 	a.text("ddgen.value", o.value(e))
 	a.text("ddgen.library_pos", o.innerOf(e))
 	if e.Object.Exists() && !o.isCall(e) {

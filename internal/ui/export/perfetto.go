@@ -157,7 +157,7 @@ func (p *perfetto) arguments(e *history.Event, n eventgraph.Node) {
 		}
 	}
 	argument("pos", history.Position(e.Site))
-	argument("source", e.Site.Source)
+	argument("source", p.lines.Of(e.Goroutine.Process, e.Site))
 	argument("value", p.value(e))
 	argument("library_pos", p.innerOf(e))
 	if e.Object.Exists() && !p.isCall(e) {

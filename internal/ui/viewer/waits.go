@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/ddgen/ddgen/internal/analysis/findings"
+	"github.com/ddgen/ddgen/internal/analysis/source"
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/history/display"
 	"github.com/ddgen/ddgen/internal/ui/viewer/diagram"
@@ -18,6 +19,7 @@ const fewWaiters = 12
 type waitsBuilder struct {
 	*Viewer
 	*graph
+	lines   source.Lines
 	folded  bool
 	counted map[waitKey]bool // the goroutines and objects that have a node
 	sizes   map[int]int      // by node: how many of those it stands for
@@ -130,7 +132,7 @@ func (s *waitsBuilder) goroutineNode(g *history.Goroutine) int {
 		node.Link.Event = s.eventID(g, g.Last.Seq)
 		if g.Block != nil {
 			node.Link.Event = s.eventID(g, g.Events)
-			node.Details = []string{display.Clip(g.Block.Site.Source, maxText), diagram.Base(s.names.Position(g.Block.Site))}
+			node.Details = []string{display.Clip(s.lines.Of(g.Process, g.Block.Site), maxText), diagram.Base(s.names.Position(g.Block.Site))}
 		}
 		return node
 	})

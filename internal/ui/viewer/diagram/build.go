@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/ddgen/ddgen/internal/analysis/findings"
+	"github.com/ddgen/ddgen/internal/analysis/source"
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/history/display"
 	"github.com/ddgen/ddgen/internal/history/eventgraph"
@@ -24,6 +25,7 @@ type builder struct {
 	*Index
 	unfolded *filter.Selection // Selection without its folding
 	limit    int
+	lines    source.Lines
 	nodes    *eventgraph.Builder
 
 	shapes         map[shapeKey]int32
@@ -183,7 +185,7 @@ func (b *builder) add(e *history.Event) {
 	if !b.unfolded.Keeps(e) {
 		return
 	}
-	key := shapeKey{site: e.Site, family: b.familyOf[b.object[n]], kind: e.Kind, flags: e.Flags &^ trace.Direct}
+	key := shapeKey{process: e.Goroutine.Process, site: e.Site, family: b.familyOf[b.object[n]], kind: e.Kind, flags: e.Flags &^ trace.Direct}
 	switch e.Logging {
 	case history.Logged:
 		key.marks |= logged
@@ -222,7 +224,7 @@ func (b *builder) addWait(lane *Lane, marks shapeMarks) {
 		b.Folded++
 	}
 	if kept {
-		b.shape[n] = b.shapeOf(shapeKey{site: e.Site, family: b.familyOf[b.object[n]], kind: trace.Block, marks: marks, state: lane.EndState})
+		b.shape[n] = b.shapeOf(shapeKey{process: e.Goroutine.Process, site: e.Site, family: b.familyOf[b.object[n]], kind: trace.Block, marks: marks, state: lane.EndState})
 	}
 }
 

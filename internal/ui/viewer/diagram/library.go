@@ -140,7 +140,7 @@ func (b *builder) foldEvent(key *shapeKey, e *history.Event) (shown bool) {
 	if !b.Selection.Keeps(e) {
 		return false
 	}
-	key.call = b.shapeOf(shapeKey{site: e.Site, family: b.familyOf[0], marks: wholeCall})
+	key.call = b.shapeOf(shapeKey{process: e.Goroutine.Process, site: e.Site, family: b.familyOf[0], marks: wholeCall})
 	return true
 }
 

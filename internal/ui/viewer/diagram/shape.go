@@ -48,13 +48,14 @@ type Shape struct {
 }
 
 type shapeKey struct {
-	site   *trace.Site
-	family *family // of its object; the zero family if it has none
-	kind   trace.Kind
-	flags  trace.Flags
-	marks  shapeMarks
-	state  history.EndState // of a wait
-	call   int32            // as Shape.Call
+	process *history.Process
+	site    *trace.Site
+	family  *family // of its object; the zero family if it has none
+	kind    trace.Kind
+	flags   trace.Flags
+	marks   shapeMarks
+	state   history.EndState // of a wait
+	call    int32            // as Shape.Call
 }
 
 type shapeMarks uint8
@@ -101,7 +102,7 @@ func (b *builder) callSite(site *trace.Site) *trace.Site {
 func (b *builder) newShape(key shapeKey) Shape {
 	s := Shape{
 		Kind: key.kind.String(), Category: categoryOf(key.kind), key: key, position: history.Position(key.site),
-		Pos: b.names.Position(key.site), Function: Name(key.site.Function), Source: display.Clip(key.site.Source, maxSource),
+		Pos: b.names.Position(key.site), Function: Name(key.site.Function), Source: display.Clip(b.lines.Of(key.process, key.site), maxSource),
 		Logged: key.marks&logged != 0, Open: key.marks&unreceived != 0, Alarm: key.flags&trace.Panicked != 0 || key.marks&failed != 0,
 	}
 	f := key.family
