@@ -79,6 +79,8 @@ type network struct {
 	// unwritten has the writes that fell short, and by how much.
 	unwritten map[eventKey]uint64
 	joined    bool // it has a connection to another process of the run
+	// hidesVectors says that it has a joined connection which its live vectors may not have crossed.
+	hidesVectors bool
 }
 
 type eventKey struct {
@@ -155,7 +157,8 @@ func (r *Run) join() {
 			s.Peer, s.Unsure = sockets[end.Peer], end.Unsure
 			p := s.Object.process
 			p.network.joined = p.network.joined || s.Peer.Object.process != p
-			p.liveVectors = false // they do not cross connections
+			p.liveVectors = p.liveVectors && p.Trace.Version >= 3 // earlier ones crossed no connection
+			p.network.hidesVectors = p.network.hidesVectors || s.Peer.Object.process != p || s.Network != "tcp" || s.Unsure || s.readShut
 		}
 	}
 }

@@ -19,7 +19,11 @@ func (r Ref) LiveVector() (vector clock.Vector, ok bool) {
 // It must come from a walk with both Vectors and Live.
 func (e *Event) Differs() bool {
 	if live, ok := e.LiveVector(); ok {
-		return e.HasVector() && live.Compare(e.Vector()) != clock.Equal
+		if !e.HasVector() {
+			return false
+		}
+		order := live.Compare(e.Vector())
+		return order != clock.Equal && (order != clock.Before || !e.Goroutine.Process.network.hidesVectors)
 	}
 	return e.HasVector() && e.live != nil && e.live.unreadable
 }

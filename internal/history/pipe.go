@@ -33,7 +33,7 @@ func (p *Process) scanPipe(g *Goroutine, r *trace.Record) {
 		if p.pipes == nil {
 			p.pipes = map[uint64]*Pipe{}
 		}
-		p.pipes[r.Object], p.liveVectors = pipe, false // they do not pass through pipes
+		p.pipes[r.Object] = pipe
 	}
 	switch count := uint64(max(r.Value, 0)); {
 	case r.Kind == trace.PipeWrite:

@@ -80,7 +80,7 @@ func (s *scanner) read(g *Goroutine) error {
 		case trace.Follows:
 			s.cite(r.Cause)
 		case trace.Vector:
-			s.liveVectors = s.pipes == nil
+			s.liveVectors = true
 		case trace.Block:
 			waits := append(block.Waits[:0], r.Waits...)
 			block = *r

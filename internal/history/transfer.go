@@ -80,6 +80,8 @@ func (w *Walk) linkSocket(e *Event) {
 	switch count := uint64(max(e.Value, 0)); {
 	case e.Kind == trace.NetDial:
 		own.dial = e.Ref
+	case e.Kind == trace.NetAccept && e.Goroutine.Process.liveVectors && s.Peer.Object.process == e.Goroutine.Process:
+		// The running program could not tell whose dial it was.
 	case e.Kind == trace.NetAccept && s.Peer.Dialed:
 		follow(peer.dial)
 	case e.Kind == trace.NetClose && e.Value != trace.ShutRead && !own.shut.Exists():

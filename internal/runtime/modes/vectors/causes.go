@@ -14,10 +14,11 @@ import (
 // causes holds the events of an object that a later record may still name as its Cause.
 // Sends are not among them: they travel with their messages.
 type causes struct {
-	latest   cause     // the Close, Store, OnceDone or Arm, of which only the latest is ever named
+	latest   cause     // the Close, PipeClose, Store, OnceDone or Arm, of which only the latest is ever named
 	several  *causeSet // Puts, Signals, Broadcasts and the events of tests
 	sleepers uint64    // the waiters of a Cond that nothing has woken yet
 	context  *context
+	writes   container.Queue[cause] // of a pipe, from the latest that has been read from
 }
 
 type cause struct {
@@ -37,6 +38,16 @@ func (p *objectState) keep(event stamp, r *trace.Record) {
 	switch r.Kind {
 	case trace.Close, trace.Store, trace.OnceDone, trace.Arm:
 		p.latest = c
+	case trace.PipeWrite:
+		p.writes.Push(c)
+	case trace.PipeRead:
+		for p.writes.Len() > 1 && p.writes.At(0).order < r.Cause.Order {
+			p.writes.Drop()
+		}
+	case trace.PipeClose:
+		if r.Value == trace.ShutWrite && p.latest.order == 0 {
+			p.latest = c
+		}
 	case trace.Context:
 		p.context = newContext(p.number, c)
 	case trace.Cancel:
@@ -80,6 +91,13 @@ func (p *objectState) find(ref trace.Ref) stamp {
 		return p.latest.stamp
 	case p.several != nil:
 		return p.several.claim(ref.Order)
+	case p.writes.Len() > 0 && p.writes.At(p.writes.Len()-1).order == ref.Order:
+		return p.writes.At(p.writes.Len() - 1).stamp
+	}
+	for i := range p.writes.Len() {
+		if write := p.writes.At(i); write.order == ref.Order {
+			return write.stamp
+		}
 	}
 	return stamp{}
 }

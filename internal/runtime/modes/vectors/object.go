@@ -23,6 +23,8 @@ type objectState struct {
 	releases *mergeStack // of the RUnlocks since the last Lock, or the Dones of a WaitGroup's round
 	waited   bool        // a Wait has returned since the last Done
 
+	socket socket
+
 	causes
 	outcomes
 }

@@ -90,6 +90,10 @@ func (observer) Logged(g *goroutine.G, o *object.Object, r trace.Record) {
 	}
 	if p == nil || r.Flags&trace.Panicked != 0 {
 		own.advance(g, cause, clock.Vector{})
+	} else if r.Kind.IsNetwork() {
+		latest, others := p.socket.follows(&r)
+		own.advance(g, latest, others)
+		p.socket.remember(own.latest, &r)
 	} else {
 		// No event has both a cause and an edge from its object's order.
 		before, releases := p.edges(r.Kind)
