@@ -24,7 +24,7 @@ type PipeRead struct {
 	IsEvent bool
 	Bytes   int
 	Turn    uint64      // its place among the reads that moved bytes, from 1
-	Drained bool        // it left no bytes
+	Traits  byte        // [trace.Drained] and [trace.MadeRoom]
 	Flags   trace.Flags // if it moved none
 	Caused  bool        // by a recorded write or close
 
@@ -70,9 +70,13 @@ func (s *Script) readPipe(r *trace.Record, g *summary) {
 	case r.Kind == trace.Exposed:
 		p.Exposed = true
 	case r.Kind == trace.PipeRead:
+		var traits byte
+		if len(r.Payload) > 0 {
+			traits = r.Payload[0]
+		}
 		p.ReadToEnd = p.ReadToEnd || r.Flags&trace.Closed != 0
 		p.reads[r.Goroutine] = append(p.reads[r.Goroutine], PipeRead{
-			After: g.events, IsEvent: true, Bytes: int(r.Value), Drained: len(r.Payload) > 0, Flags: r.Flags, Caused: r.Cause.Object != 0, order: r.Order,
+			After: g.events, IsEvent: true, Bytes: int(r.Value), Traits: traits, Flags: r.Flags, Caused: r.Cause.Object != 0, order: r.Order,
 		})
 	case ended == trace.AwaitRead:
 		p.Exposed = true // even if only a goroutine with no records printed to it

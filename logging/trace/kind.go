@@ -110,7 +110,7 @@ const Mark Kind = 56
 const (
 	PipeOpen  Kind = 70 + iota // Object is the new pipe
 	PipeWrite                  // a write of Value bytes began. Cause is the write before it
-	// PipeRead read Value bytes, and Payload is 1 if none was left. Cause is the write of the last, or if Closed the PipeClose.
+	// PipeRead read Value bytes, and Payload may say [Drained] or [MadeRoom]. Cause is the write of the last, or if Closed the PipeClose.
 	// A read that moves no bytes is an event on any pipe.
 	PipeRead
 	PipeClose // Value is [ShutWrite] or [ShutRead]. Cause is the last write, if that end was closed

@@ -51,9 +51,9 @@ func keptPayload(r *trace.Record) []byte {
 		return r.Payload
 	case trace.Default, trace.Err, trace.Callers: // the numbers of objects and sites
 		return r.Payload
-	case trace.Awaited: // the kind of a wait, and whether it failed
+	case trace.Awaited, trace.PipeRead: // how a wait or a read went
 		return r.Payload
-	case trace.Arm, trace.Stop, trace.Context, trace.PipeRead:
+	case trace.Arm, trace.Stop, trace.Context:
 		return present
 	case trace.Snapshot:
 		return snapshotPayload(r.Payload)

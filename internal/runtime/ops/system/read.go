@@ -67,12 +67,25 @@ func (p *pipe) logRead(g *goroutine.G, at site.Text, n int, flags trace.Flags) {
 	p.Lock()
 	defer p.Unlock()
 	if n > 0 {
+		event.Payload = traitsOf(uint64(n), p.written-p.read)
 		event.Cause = p.ref(p.take(n))
-	}
-	if n > 0 && p.read == p.written {
-		event.Payload = []byte{1}
 	} else if flags&trace.Closed != 0 {
 		event.Cause = p.ref(p.closedAt)
 	}
 	g.Log(p.Object, &event)
+}
+
+// traitsOf returns the payload of a read that took n of the unread bytes.
+func traitsOf(n, unread uint64) []byte {
+	var traits byte
+	if n == unread {
+		traits |= trace.Drained
+	}
+	if unread > leastCapacity {
+		traits |= trace.MadeRoom
+	}
+	if traits == 0 {
+		return nil
+	}
+	return []byte{traits}
 }

@@ -63,7 +63,7 @@ func (e *end) replayRead(g *goroutine.G, at site.Text, d Descriptor, buffer []by
 	for e.isReplayed() {
 		own, next := e.nextRead(g)
 		switch {
-		case next == nil && (e.recorded.Exposed || len(own.left) > 0):
+		case next == nil && (e.recorded.Exposed || len(own.left) > 0 || e.hasUnread()):
 			return e.readBeyond(d, buffer)
 		case next == nil: // the recording ended in this wait, or the program has gone another way
 			e.before(g, trace.PipeRead, at)
@@ -83,6 +83,13 @@ func (e *end) replayRead(g *goroutine.G, at site.Text, d Descriptor, buffer []by
 	return e.readBeyond(d, buffer) // a debugger has ended the replay meanwhile
 }
 
+//go:norace
+func (p *pipe) hasUnread() bool {
+	p.Lock()
+	defer p.Unlock()
+	return p.written > p.read
+}
+
 // readBeyond reads what the recording did not.
 //
 //go:norace
@@ -95,22 +102,23 @@ func (e *end) readBeyond(d Descriptor, buffer []byte) (n int, err error) {
 }
 
 // repeatRead repeats a read that moved bytes. It returns none, and no error, if all that was written has been read.
+// One that made room takes its bytes before its turn, since the events before it may have to wait for that.
 //
 //go:norace
 func (e *end) repeatRead(g *goroutine.G, at site.Text, d Descriptor, buffer []byte, read *replay.PipeRead) (n int, err error) {
-	if read.IsEvent {
+	inTurn := read.IsEvent && read.Traits&trace.MadeRoom == 0
+	if inTurn {
 		e.before(g, trace.PipeRead, at)
-		defer gate.After(g)
 	} else {
 		e.awaitReads(read.Turn - 1)
 	}
 	least := min(read.Bytes, len(buffer))
 	most := least
 	e.Lock()
-	if read.IsEvent && e.exposure == 0 { // the writes that it follows have been logged, and no others
+	if inTurn && e.exposure == 0 { // the writes that it follows have been logged, and no others
 		unread := int(min(e.written-e.read, uint64(len(buffer))))
 		least = min(least, unread)
-		if read.Drained {
+		if read.Traits&trace.Drained != 0 {
 			least = unread
 		}
 		most = least
@@ -119,8 +127,12 @@ func (e *end) repeatRead(g *goroutine.G, at site.Text, d Descriptor, buffer []by
 	}
 	e.Unlock()
 	n, err = e.fill(d, buffer[:most], least)
+	if read.IsEvent && !inTurn {
+		e.before(g, trace.PipeRead, at)
+	}
 	if read.IsEvent {
 		e.logRead(g, at, n, 0)
+		defer gate.After(g)
 	}
 	e.Lock()
 	if !read.IsEvent {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/ddgen/ddgen/internal/runtime/gate"
 	"github.com/ddgen/ddgen/internal/testenv/gatetest"
+	"github.com/ddgen/ddgen/logging/trace"
 )
 
 // A buffer is a pipe that never waits, and is at its end whenever it is empty.
@@ -51,6 +52,22 @@ func TestEventsOfPipes(t *testing.T) {
 		}
 		if got := strings.Join(got, ", "); got != test.want {
 			t.Errorf("%s:\ngot  %s\nwant %s", test.name, got, test.want)
+		}
+	}
+}
+
+func TestTraitsOfReads(t *testing.T) {
+	for _, test := range []struct {
+		n, unread uint64
+		want      []byte
+	}{
+		{1, 2, nil},
+		{2, 2, []byte{trace.Drained}},
+		{2, 5000, []byte{trace.MadeRoom}},
+		{5000, 5000, []byte{trace.Drained | trace.MadeRoom}},
+	} {
+		if got := traitsOf(test.n, test.unread); !bytes.Equal(got, test.want) {
+			t.Errorf("%d of %d bytes: got %v, want %v", test.n, test.unread, got, test.want)
 		}
 	}
 }

@@ -12,6 +12,9 @@ import (
 // capacity is the most that a pipe holds on any system, unless the program changes that through its descriptor.
 var capacity = 16 * uint64(os.Getpagesize())
 
+// leastCapacity is what any pipe holds without making a write wait.
+const leastCapacity = 4096
+
 // Write has no event if f is the standard output or error, since a replay may print more or less than its recording.
 //
 //go:norace
