@@ -55,11 +55,12 @@ func (s *Source) Compile(ctx context.Context, wanted []*gotool.Package) ([]*goto
 	}
 	byID := map[string]*gotool.Package{}
 	for c, patterns := range patterns {
-		var complaints bytes.Buffer
-		listed, err := s.Go.List(ctx, &complaints, slices.Concat(s.Flags, []string{"-export", "-compiled", fmt.Sprint("-test=", c.tests)}), patterns)
+		listed, err := s.listCompiled(ctx, patterns, c.tests)
 		if err != nil && ctx.Err() == nil {
-			return nil, fmt.Errorf("cannot compile the original code: %s", strings.TrimSpace(complaints.String()))
-		} else if err != nil {
+			// Go builds a package of a module that go.mod only implies, but refuses to have it named.
+			listed, err = s.listCompiled(ctx, s.Patterns, slices.ContainsFunc(s.Packages, (*gotool.Package).IsTestMain))
+		}
+		if err != nil {
 			return nil, err
 		}
 		var cause *gotool.PackageError
@@ -79,6 +80,15 @@ func (s *Source) Compile(ctx context.Context, wanted []*gotool.Package) ([]*goto
 		}
 	}
 	return compiled, nil
+}
+
+func (s *Source) listCompiled(ctx context.Context, patterns []string, tests bool) ([]*gotool.Package, error) {
+	var complaints bytes.Buffer
+	listed, err := s.Go.List(ctx, &complaints, slices.Concat(s.Flags, []string{"-export", "-compiled", fmt.Sprint("-test=", tests)}), patterns)
+	if err != nil && ctx.Err() == nil {
+		return nil, fmt.Errorf("cannot compile the original code: %s", strings.TrimSpace(complaints.String()))
+	}
+	return listed, err
 }
 
 // Adopt takes what [Source.Compile] has returned into the listing. The error is [ErrBroken] if a package did not compile.
