@@ -26,6 +26,9 @@ var version1, version1Loops = filepath.Join("testdata", "version1"), filepath.Jo
 // This one is in format version 2, of testdata/loops with no console.
 var version2Loops = filepath.Join("testdata", "version2-loops")
 
+// This one is in format version 3, of testdata/libraries.
+var version3Libraries = filepath.Join("testdata", "version3-libraries")
+
 // list prints all that a trace holds. It names each field, so that adding one changes nothing.
 func list(t *testing.T, file *trace.File) string {
 	var text strings.Builder
@@ -34,14 +37,24 @@ func list(t *testing.T, file *trace.File) string {
 	fmt.Fprintf(&text, "build=%s go=%s platform=%s godebug=%q race=%t\n", h.BuildID, h.GoVersion, h.Platform, h.GODEBUG, h.Race)
 	fmt.Fprintf(&text, "env=%v exit=%v crash=%q damage=%q\n", h.Environment, file.Exit, file.Crash(), file.Damage)
 	fmt.Fprintf(&text, "log=%q every=%d max=%d epochs=%d horizon=%d\n", h.Policy, h.CheckpointEvery, h.MaxSize, file.Epochs(), file.Horizon)
-	for number := uint32(1); file.Site(number) != (trace.Site{}); number++ {
-		s := file.Site(number)
-		fmt.Fprintf(&text, "site %d: %s %s %d %s:%d:%d %q %q\n", number, s.Package, s.Function, s.Ordinal, s.File, s.Line, s.Column, s.Name, s.Source)
+	if h.Narrowed != trace.EarlierRelease {
+		fmt.Fprintf(&text, "narrowed=%q\n", h.Narrowed)
 	}
 	field := func(present bool, format string, values ...any) {
 		if present {
 			fmt.Fprintf(&text, " "+format, values...)
 		}
+	}
+	describe := func(s *trace.Site) string {
+		return fmt.Sprintf("%s %s %d %s:%d:%d %q %q", s.Package, s.Function, s.Ordinal, s.File, s.Line, s.Column, s.Name, s.Source)
+	}
+	for number := uint32(1); file.Site(number) != (trace.Site{}); number++ {
+		s := file.Site(number)
+		fmt.Fprintf(&text, "site %d: %s", number, describe(&s))
+		field(s.Library, "library")
+		field(s.Background, "background")
+		field(s.Inner != nil, "callee=%s inner=%s", s.Callee, describe(s.Actual()))
+		text.WriteByte('\n')
 	}
 	for r, err := range file.Causal() {
 		if err != nil {
@@ -69,7 +82,7 @@ func list(t *testing.T, file *trace.File) string {
 }
 
 func TestStoredRunsStillRead(t *testing.T) {
-	for _, run := range []string{version1, version1Loops, version2Loops} {
+	for _, run := range []string{version1, version1Loops, version2Loops, version3Libraries} {
 		paths, err := trace.List(run)
 		if len(paths) != 1 {
 			t.Fatalf("%s has the traces %q: %v", run, paths, err)

@@ -137,14 +137,14 @@ func (w *writer) checkPrefix(t *testing.T, read map[uint64][]trace.Record) {
 }
 
 func TestRoundTrip(t *testing.T) {
-	w := newWriter(t, "arg=app", "arg=a=b c", "dir=/é", "race=true", "env=1f HOME", "program=../outside", "later=ignored")
+	w := newWriter(t, "arg=app", "arg=a=b c", "dir=/é", "race=true", "env=1f HOME", "narrowed=+x2dx2dx61", "program=../outside", "later=ignored")
 	w.write(20_000, 300)
 	w.write(100, 3<<20)
 	if err := exits.Record(filepath.Dir(w.path), 42, trace.Exit{Status: -1, Signal: "killed"}); err != nil {
 		t.Fatal(err)
 	}
 	f := open(t, w.path)
-	header := trace.Header{Args: []string{"app", "a=b c"}, Dir: "/é", PID: 42, Race: true, Environment: map[string]string{"HOME": "1f"}}
+	header := trace.Header{Args: []string{"app", "a=b c"}, Dir: "/é", PID: 42, Race: true, Environment: map[string]string{"HOME": "1f"}, Narrowed: "--a"}
 	if f.Damage != "" || !reflect.DeepEqual(f.Header, header) || *f.Exit != (trace.Exit{Status: -1, Signal: "killed"}) {
 		t.Errorf("damage %q, header %+v, exit %+v", f.Damage, f.Header, f.Exit)
 	}
