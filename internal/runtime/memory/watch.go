@@ -15,7 +15,7 @@ import (
 // A weak pointer is the address of a handle: a word that holds the allocation's address. The collector clears
 // that word before it reuses the memory, and the word never changes again. So a handle that is not zero proves
 // that the address has not been given to anything else. It does not prove that the allocation is reachable,
-// and the word must never be turned into a pointer; only [weak.Pointer.Value] may do that.
+// and the word must never be kept as a pointer; only [weak.Pointer.Value] may do that.
 type Watch struct{ start weak.Pointer[byte] }
 
 // WatchHeap watches the allocation in the heap that starts at p.
@@ -60,6 +60,28 @@ func (w Watch) address() uintptr {
 	address := (*(**atomic.Uintptr)(unsafe.Pointer(&w.start))).Load()
 	race.Enable()
 	return address
+}
+
+// Glimpse reads two words at an offset in what p points to, or returns zeros if that is gone. Unlike [weak.Pointer.Value], it does not
+// revive the allocation during a collection. So the memory may have just been reused, and the words are only a hint. Go never unmaps its heap.
+//
+//go:norace
+//go:nocheckptr
+func Glimpse[T any](p weak.Pointer[T], offset uintptr) [2]int64 {
+	var address uintptr
+	switch {
+	case !handlesAreAddresses:
+		target := p.Value()
+		defer runtime.KeepAlive(target)
+		address = uintptr(unsafe.Pointer(target))
+	case p != weak.Pointer[T]{}:
+		address = (*Watch)(unsafe.Pointer(&p)).address()
+	}
+	if address == 0 {
+		return [2]int64{}
+	}
+	address += offset
+	return **(**[2]int64)(unsafe.Pointer(&address))
 }
 
 // handlesAreAddresses reports whether this release of Go has such handles. If not, a Watch uses only the weak API.

@@ -7,6 +7,7 @@ import (
 	"github.com/ddgen/ddgen/internal/base/monotonic"
 	"github.com/ddgen/ddgen/internal/base/race"
 	"github.com/ddgen/ddgen/internal/runtime/gate"
+	"github.com/ddgen/ddgen/internal/runtime/memory"
 	"github.com/ddgen/ddgen/internal/runtime/object"
 )
 
@@ -159,7 +160,10 @@ func NoticeResets() {
 
 //go:norace
 func (t *timer) noticeReset(now int64) {
-	if !t.setting().isPending(now) {
+	// The program may be waiting for a collection, which a full look at a dead timer would make keep it.
+	offset := uintptr(settingOffset.Load())
+	hint := memory.Glimpse(t.trigger.timer, offset)
+	if offset == 0 || !(setting{hint[0], hint[1]}).isPending(now) || !t.setting().isPending(now) {
 		t.untouchedAt = now
 		return
 	}
