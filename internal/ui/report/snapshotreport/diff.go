@@ -73,6 +73,9 @@ func (p *page) changed(changes []change) {
 }
 
 func (p *page) changes(was, is *snapshots.Goroutine) (lines []string) {
+	if !was.At.HasUserFrame() && !is.At.HasUserFrame() && !p.unfold {
+		return nil
+	}
 	if p.place(was) != p.place(is) {
 		lines = append(lines, "moved: was "+p.place(was))
 	}
@@ -84,6 +87,8 @@ func (p *page) changes(was, is *snapshots.Goroutine) (lines []string) {
 	switch {
 	case was.Vars != nil && is.Vars != nil:
 		lines = append(lines, p.differences("", was.Vars, is.Vars)...)
+	case was.Earlier != nil && is.Earlier != nil && is.At.HasUserFrame() && was.At.HasUserFrame():
+		lines = append(lines, p.differences("", was.Earlier, is.Earlier)...)
 	case was.Vars != nil || is.Vars != nil:
 		lines = append(lines, "its variables are known in only one of the two")
 	}

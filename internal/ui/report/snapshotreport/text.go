@@ -156,7 +156,9 @@ func (p *page) place(g *snapshots.Goroutine) string {
 	if g.At.File == "" {
 		return "running"
 	}
-	if g.At.Library && !g.At.HasUserFrame() {
+	if !g.At.HasUserFrame() && !p.unfold {
+		return "in a library"
+	} else if !g.At.HasUserFrame() {
 		return prepositions[g.State] + " " + p.Names.Inner(g.At)
 	}
 	return prepositions[g.State] + " " + p.Names.Position(g.At)
@@ -230,7 +232,7 @@ func (p *page) facts(g *snapshots.Goroutine) (facts []fact) {
 }
 
 func (p *page) waits(g *snapshots.Goroutine) []string {
-	if g.State != snapshots.Blocked {
+	if g.State != snapshots.Blocked || !g.At.HasUserFrame() && !p.unfold {
 		return nil
 	}
 	isUsers := func(want history.Want) bool {
