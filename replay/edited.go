@@ -29,7 +29,7 @@ func (g *Goroutine) Align(at *trace.SiteID, kind trace.Kind) (Edit, *Divergence)
 	logged := next != nil && g.replay.isLoggingRecord(next.Kind, next.Site)
 	g.logging = isLogging(kind, at)
 	switch {
-	case g.logging && !(logged && g.replay.isSite(at, next.Site)):
+	case g.logging && (!logged || !g.replay.isSite(at, next.Site)):
 		g.replay.Progress++
 		return Added, nil
 	case logged && !g.logging:

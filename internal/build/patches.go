@@ -30,7 +30,7 @@ func (p *Plan) wantedPatches() (wanted []*patch.Patch) {
 		{patch.ReadyReader, p.recordsNet()},
 		{patch.CryptoRandom, p.recordsKeys()},
 		{patch.CryptoCoin, p.recordsKeys()},
-		{patch.Getenv, p.instruments("os")},
+		{patch.Getenv, true},
 	} {
 		if row.wanted && gotool.Lookup(p.source.Packages, row.patch.Package) != nil {
 			wanted = append(wanted, row.patch)

@@ -21,17 +21,18 @@ type Goroutine struct {
 	Last    Ref         // its last event, if it has any
 	Block   *Block      // what it noted that it waits for, if nothing followed
 
-	number   uint64      // in the trace
-	place    uint32      // in Process.Goroutines
-	count    uint32      // among the goroutines that are named after the same thing
-	spawn    uint64      // the Seq of its parent's Go event
-	timer    uint64      // the object that started it
-	label    string      // a test's name, or the uninstrumented function that started it
-	seenAt   *trace.Site // its first operation in the user's code, or else its first under a call of theirs, or nil
-	callEnds []uint64    // the Seq of the last event under each of its calls into a library
-	panicked bool
-	begun    bool   // its events are there from its Start on
-	id       string // made on demand
+	number    uint64      // in the trace
+	place     uint32      // in Process.Goroutines
+	count     uint32      // among the goroutines that are named after the same thing
+	spawn     uint64      // the Seq of its parent's Go event
+	timer     uint64      // the object that started it
+	label     string      // a test's name, or the uninstrumented function that started it
+	seenAt    *trace.Site // its first operation in the user's code, or else its first under a call of theirs, or nil
+	callEnds  []uint64    // the Seq of the last event under each of its calls into a library
+	panicked  bool
+	finalizes bool
+	begun     bool   // its events are there from its Start on
+	id        string // made on demand
 }
 
 // An Origin says what started a goroutine.
@@ -97,6 +98,9 @@ func (g *Goroutine) Starter() string {
 	}
 	return g.label
 }
+
+// Finalizes reports whether g runs a finalizer or a cleanup. Its Site is where that was set, and its Starter the function that set it.
+func (g *Goroutine) Finalizes() bool { return g.finalizes }
 
 // SpawnedAfter reports whether the go statement that started g came after event, in the same goroutine.
 func (g *Goroutine) SpawnedAfter(event Ref) bool {

@@ -77,6 +77,8 @@ func (s *scanner) read(g *Goroutine) error {
 			if g.Origin == Adopted && r.Value > 0 && uint64(r.Value) != g.number {
 				g.Parent = s.goroutine(uint64(r.Value))
 			}
+		case trace.Finalizer:
+			g.finalizes = true
 		case trace.Follows:
 			s.cite(r.Cause)
 		case trace.Vector:

@@ -81,7 +81,7 @@ func (a *Act) remarks() (text string) {
 	remark("deadline passed", a.Flags&trace.Expired != 0)
 	remark("panicked", a.Flags&trace.Panicked != 0)
 	remark("from its timer", a.Flags&trace.Foreign != 0 && timer)
-	remark("its peer is not traced", a.Flags&trace.Foreign != 0 && datagram)
+	remark("datagrams are not paired", a.Flags&trace.Foreign != 0 && datagram)
 	remark("its peer is not in this run", a.Flags&trace.Foreign != 0 && a.Kind.IsNetwork() && !datagram)
 	remark("with uninstrumented code", a.Flags&trace.Foreign != 0 && !timer && !a.Kind.IsNetwork())
 	remark("unsure", a.Flags&trace.Unsure != 0)

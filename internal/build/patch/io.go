@@ -38,7 +38,7 @@ var (
 
 var ioChanges = []change{
 	{function: "Pipe", replace: []replacement{
-		{"make(chan []byte)", "ddgenPipe.MakeData($())"},
+		{"make(chan []byte)", "ddgenPipe.MakeData($(Pipe))"},
 		{"make(chan int)", "ddgenPipe.MakeCount($(Pipe.count))"},
 		{"make(chan struct{})", "ddgenPipe.MakeDone($(Pipe.closed))"},
 	}},

@@ -95,7 +95,8 @@ func (s *summarizer) add(r *trace.Record, at *trace.Site) {
 	}
 	g.visits[key]++
 	s.visits[key], s.scopes[key] = visits{v.all + 1, max(v.byOne, g.visits[key])}, max(s.scopes[key], scope)
-	if r.Object != 0 && !(at.Library && (r.Kind == trace.Get || r.Kind == trace.Put)) { // a library's pool only saves it allocations
+	librarysPool := at.Library && (r.Kind == trace.Get || r.Kind == trace.Put) // it only saves allocations
+	if r.Object != 0 && !librarysPool {
 		s.use(r.Object, use{r.Goroutine, key, g.call, at.Library, r.Kind == trace.Load || r.Kind == trace.RLock})
 	}
 }

@@ -33,7 +33,7 @@ func TestEndTreeEndsDescendants(t *testing.T) {
 	if err := command.Start(); err != nil {
 		t.Fatal(err)
 	}
-	defer command.Wait()
+	defer func() { _ = command.Wait() }() // it is killed
 	lines := bufio.NewScanner(output)
 	lines.Scan()
 	if err := EndTree(command.Process); err != nil {

@@ -236,7 +236,7 @@ func (d *debugger) listObjects(r *protocol.Request) (reply protocol.Reply) {
 	}
 	var objects []*objectState
 	for o, obj := range d.objects {
-		if o.Number == r.Object || r.Object == 0 && !(r.Values && obj.site.InLibrary()) {
+		if o.Number == r.Object || r.Object == 0 && (!r.Values || !obj.site.InLibrary()) {
 			objects = append(objects, obj)
 		}
 	}

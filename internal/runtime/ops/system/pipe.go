@@ -144,7 +144,7 @@ func (e *end) Deadline(t time.Time, read, write bool) time.Time {
 		passes = uint64(monotonic.Now() + int64(min(max(time.Until(t), 0), century)))
 	}
 	e.deadline.Store(passes)
-	if e.isReplayed() && !(e.writes() && e.recorded.Exposed) {
+	if e.isReplayed() && (!e.writes() || !e.recorded.Exposed) {
 		return time.Time{}
 	}
 	return t

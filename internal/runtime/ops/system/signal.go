@@ -77,8 +77,9 @@ func replaySignal(g *goroutine.G, at site.Text, receive func() uint32) uint32 {
 //go:norace
 func forwardSignals(receive func() uint32) {
 	for {
+		number := receive()
 		select {
-		case realSignals <- receive():
+		case realSignals <- number:
 		default:
 		}
 	}

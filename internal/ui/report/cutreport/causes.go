@@ -36,7 +36,9 @@ func (p *Page) Why(event string) error {
 	}
 	p.Printf("%s happens after %s of %s\n", p.phrase(n), display.Count(line.Events(), "event"), display.Count(len(line.Goroutines(p.Run)), "goroutine"))
 	p.writeChain("chain of causes", chain)
-	if first := p.Graph.Goroutine(chain[0]); first.Starter() != "" {
+	if first := p.Graph.Goroutine(chain[0]); first.Finalizes() {
+		p.Printf("  the collector started %s, for %s\n", p.Names.Goroutine(first), display.Clean(first.Starter()))
+	} else if first.Starter() != "" {
 		p.Printf("  uninstrumented %s started %s, so what led to that is unknown\n", display.Clean(first.Starter()), p.Names.Goroutine(first))
 	}
 	latest := p.frontier(line)

@@ -244,13 +244,15 @@ func otherParty(e *history.Event) string {
 	case e.Object.Exists() && e.Object.Class() == trace.ClassTimer:
 		return "from its timer"
 	case e.Object.Exists() && e.Object.Class() == trace.ClassDatagram:
-		return "its peer is not traced"
+		return "datagrams are not paired"
 	case e.Kind.IsNetwork():
 		return "its peer is not in this run"
 	case e.IsDelivery():
 		return "from uninstrumented code"
 	case e.IsMessage():
 		return "to uninstrumented code"
+	case e.Kind == trace.Start && e.Goroutine.Finalizes():
+		return "by the collector, for " + display.Clean(e.Goroutine.Starter())
 	case e.Kind == trace.Start && e.Goroutine.Starter() != "":
 		return "by uninstrumented " + display.Clean(e.Goroutine.Starter())
 	}

@@ -17,7 +17,7 @@ func (p *page) goroutineTable() {
 		name, position := p.Names.Function(group.first), p.Names.Position(group.first.Site)
 		if group.first.Origin == history.Test && group.size > 1 {
 			name, position = "tests", ""
-		} else if group.first.Origin == history.Adopted {
+		} else if group.first.Origin == history.Adopted && !group.first.Finalizes() {
 			position = "unseen"
 		}
 		var states []string
@@ -117,7 +117,7 @@ func (p *page) unseen() {
 		lines = append(lines, []string{display.Times(p.Names.Object(group.first), group.size), p.Names.Position(group.first.Site()), strings.Join(facts, ", ")})
 	}
 	for _, group := range p.goroutines {
-		if g := group.first; g.Origin == history.Adopted && g.Starter() != protocol.Editor {
+		if g := group.first; g.Origin == history.Adopted && !g.Finalizes() && g.Starter() != protocol.Editor {
 			starter := cmp.Or(display.Clip(g.Starter(), maxLine), "code")
 			lines = append(lines, []string{display.Times(p.Names.Function(g), group.size), p.Names.Position(g.Site), "started by uninstrumented " + starter})
 		}

@@ -1,3 +1,5 @@
+//ddgen:ignore runtime.Stack would be an event each time
+
 package main
 
 import (
