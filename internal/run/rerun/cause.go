@@ -60,11 +60,24 @@ func (a *Attempt) causes(seen *evidence) (causes []string) {
 	note(waiting && !a.hasSockets(), "a child process that has not ended; children run freely in a replay")
 	note(waiting && a.hasSockets(), "a child process that has not ended; children run freely in a replay, and no connection leads to or from them. "+
 		"If it needs one, record with --net=false")
+	note(slices.ContainsFunc(seen.goroutines, a.usesDescriptor), "the program uses a connection's descriptor directly, which a replay always finds idle; "+
+		"record with --net=false, and a replay uses the real network")
 	note(seen.finalizer, "an object that was collected in the recording is still reachable, so its finalizer or cleanup has not run")
 	return causes
 }
 
 func (a *Attempt) hasSockets() bool { return len(a.process.Sockets()) > 0 }
+
+// usesDescriptor reports whether g has an event on a socket whose descriptor the program had got at.
+func (a *Attempt) usesDescriptor(g *history.Goroutine) bool {
+	cursor := a.process.Trace.Cursor(g.Number())
+	for r := cursor.Next(); r != nil; r = cursor.Next() {
+		if r.Kind.IsNetwork() && r.Flags&trace.Unsure != 0 {
+			return true
+		}
+	}
+	return false
+}
 
 const maxListed = 6
 

@@ -196,11 +196,17 @@ func (op *operation) conclude(unwritten int, err error, recorded *trace.Record) 
 	}
 }
 
-// Bypass notes that the program has got at the descriptor, through which bytes may pass unseen.
+// Probe notes that the program has got at the descriptor, through which bytes may pass unseen.
+//
+//go:norace
+func (s *Socket) Probe() { s.open.Bypassed.Store(1) }
+
+// Bypass is [Socket.Probe] for a use that a replay cannot stand in for.
 //
 //go:norace
 func (s *Socket) Bypass() {
-	if s.open.Bypassed.CompareAndSwap(0, 1) && isOffline() {
+	s.Probe()
+	if isOffline() {
 		warnOnce(caller(), "this uses a socket's descriptor directly, which is not recorded; in a replay it is not connected")
 	}
 }

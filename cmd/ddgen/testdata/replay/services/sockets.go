@@ -132,6 +132,37 @@ func echo(server net.PacketConn, dial func(id int) net.Conn) {
 	fmt.Println(server.ReadFrom(nil))
 }
 
+// isIdle checks a connection as the pools of database drivers do.
+func isIdle(conn net.Conn) (idle bool) {
+	must(0, must(conn.(syscall.Conn).SyscallConn()).Read(func(descriptor uintptr) bool {
+		_, err := syscall.Read(int(descriptor), make([]byte, 1))
+		idle = err == syscall.EAGAIN
+		return true
+	}))
+	return idle
+}
+
+func connected() (near, far net.Conn) {
+	listener := must(net.Listen("tcp", "127.0.0.1:0"))
+	defer listener.Close()
+	return must(net.Dial("tcp", listener.Addr().String())), must(listener.Accept())
+}
+
+func idle() {
+	near, far := connected()
+	fmt.Println(near.LocalAddr(), isIdle(near), near.Close(), far.Close())
+}
+
+func stale() {
+	near, far := connected()
+	far.Close()
+	io.ReadAll(near)
+	if isIdle(near) {
+		fmt.Fprint(near, "hello")
+	}
+	near.Close()
+}
+
 func udp() {
 	server := must(net.ListenUDP("udp", &net.UDPAddr{IP: net.IPv4(127, 0, 0, 1)}))
 	must(server.WriteToUDPAddrPort(nil, server.LocalAddr().(*net.UDPAddr).AddrPort()))
