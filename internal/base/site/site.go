@@ -90,13 +90,17 @@ func unescape(field string) string {
 	return strings.ReplaceAll(strings.ReplaceAll(field, "%7C", "|"), "%25", "%")
 }
 
-// Qualify returns a name of a package as people write it elsewhere, such as http.Client.Do. A major version is passed over.
+// Qualify returns a name of a package as people write it elsewhere, such as http.Client.Do. The package is named as its path suggests,
+// without a major version or a "go" that is set off.
 func Qualify(importPath, name string) string {
 	short := path.Base(importPath)
 	if _, err := strconv.Atoi(strings.TrimPrefix(short, "v")); err == nil && short != importPath {
 		short = path.Base(path.Dir(importPath))
 	}
-	short, _, _ = strings.Cut(short, ".v")
+	short = strings.TrimPrefix(short, "go-")
+	if end := strings.IndexAny(short, ".-"); end > 0 && (short[end] == '.' || short[end:] == "-go") {
+		short = short[:end]
+	}
 	return short + "." + name
 }
 

@@ -17,6 +17,7 @@ func TestTextRoundTrip(t *testing.T) {
 func TestQualify(t *testing.T) {
 	for importPath, want := range map[string]string{
 		"net/http": "http.F", "log": "log.F", "math/rand/v2": "rand.F", "gopkg.in/yaml.v3": "yaml.F", "v2": "v2.F",
+		"example.com/go-redis/v9": "redis.F", "example.com/nats.go": "nats.F", "example.com/amqp-go": "amqp.F", "example.com/lru-cache": "lru-cache.F",
 	} {
 		if got := Qualify(importPath, "F"); got != want {
 			t.Errorf("%s: got %s, want %s", importPath, got, want)
