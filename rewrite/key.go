@@ -10,7 +10,7 @@ import (
 	"github.com/ddgen/ddgen/rewrite/internal/typed"
 )
 
-// An insertion is a key that goes into a map and may hold a pointer or a channel.
+// An insertion is a key that goes into a map and may hold an address: a pointer, a channel or a uintptr.
 type insertion struct {
 	key ast.Expr
 	// If the compiler reads the key after a call that follows it, either after
@@ -148,7 +148,7 @@ func (s *source) keyIsNoted(key ast.Expr, later []ast.Expr) bool {
 	return s.RuntimeCall(key) == "Key" || slices.ContainsFunc(later, func(operand ast.Expr) bool { return s.RuntimeCall(operand) == "KeyAfter" })
 }
 
-// mayPoint reports whether the value of expr may hold a pointer or a channel.
+// mayPoint reports whether the value of expr may hold an address.
 func (s *source) mayPoint(expr ast.Expr) bool {
 	if s.Constant(expr) || s.IsNil(expr) || !holdsPointers(s.TypeOf(expr)) {
 		return false
@@ -173,7 +173,7 @@ func holdsPointers(t types.Type) bool {
 	case *types.Pointer, *types.Chan, *types.Interface:
 		return true
 	case *types.Basic:
-		return t.Kind() == types.UnsafePointer
+		return t.Kind() == types.UnsafePointer || t.Kind() == types.Uintptr
 	case *types.Array:
 		return holdsPointers(t.Elem())
 	case *types.Struct:

@@ -3,7 +3,8 @@
 // While recording, Go's own order stands, and a hash of each key is noted as it
 // comes. A replay finds the key again by its hash. So a hash must be the same in
 // every run: a pointer or channel in a key counts as the identity that it was
-// given when it was first inserted in a map.
+// given when it was first inserted in a map, and a uintptr as the one that the
+// recording inserted in its place.
 //
 // Start with [Iterator]. A loop whose order a replay or a search decides is called steered, and gets its entries from a [chooser].
 package maporder
@@ -13,6 +14,7 @@ import (
 	"reflect"
 	"unsafe"
 
+	"github.com/ddgen/ddgen/internal/base/container"
 	"github.com/ddgen/ddgen/internal/base/race"
 	"github.com/ddgen/ddgen/internal/base/site"
 	"github.com/ddgen/ddgen/internal/base/wire"
@@ -80,6 +82,8 @@ func hashFields(sum uint64, v reflect.Value, inserting site.Text) uint64 {
 	switch kind := v.Kind(); {
 	case v.CanInt():
 		return wire.Mix(sum, uint64(v.Int()))
+	case kind == reflect.Uintptr:
+		return wire.Mix(sum, addressIdentity(v.Uint(), inserting))
 	case v.CanUint():
 		return wire.Mix(sum, v.Uint())
 	case v.CanFloat():
@@ -140,6 +144,41 @@ func identity(p unsafe.Pointer, inserting site.Text) uint64 {
 	}
 	number := entry.State.Load()
 	g.Note(&trace.Record{Kind: trace.Key, Value: int64(number)})
+	return number
+}
+
+// standIns has, in a replay, the identity of each inserted uintptr that is not the recorded one.
+var standIns struct {
+	race.Mutex
+	container.Map[uint64]
+}
+
+// addressIdentity is [identity] for a uintptr, which may be an address or a plain number. A recording keeps nothing of it.
+//
+//go:norace
+func addressIdentity(address uint64, inserting site.Text) uint64 {
+	own := wire.Mix(0, address) | 1
+	number, recording := own, gate.Installed.Recording
+	if inserting != "" {
+		g := gate.Current(inserting)
+		if recording != nil {
+			number = recording.Key(g, inserting)
+		}
+		g.Note(&trace.Record{Kind: trace.Key, Value: int64(number)})
+	}
+	if recording == nil {
+		return number
+	}
+	standIns.Lock()
+	defer standIns.Unlock()
+	switch known := standIns.Get(own); {
+	case known == nil && number != own:
+		standIns.Put(own, new(number))
+	case known != nil && inserting != "":
+		*known = number
+	case known != nil:
+		return *known
+	}
 	return number
 }
 

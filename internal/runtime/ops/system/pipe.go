@@ -63,7 +63,8 @@ func (*hooks) Pipe(text string, broken error) (r, w File) {
 		p.recorded = gate.Script().Pipe(recorded.Object)
 	}
 	p.Object = &pipes.Obtain(unsafe.Pointer(p), g, object.Declaration{Class: trace.ClassPipe, Site: at, Made: true}, struct{}{}).Object
-	gate.Log(g, at, p.Object, &trace.Record{Kind: trace.PipeOpen})
+	// Package testing opens one for each example. Its time tells a replay that the last test did not end the process.
+	gate.Log(g, at, p.Object, &trace.Record{Kind: trace.PipeOpen, Time: goroutine.Now()})
 	gate.After(g)
 	return &p.reader, &p.writer
 }

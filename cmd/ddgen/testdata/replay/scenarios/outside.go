@@ -12,6 +12,7 @@ import (
 	"math/rand"
 	"os"
 	"reflect"
+	"runtime"
 	"slices"
 	"sync"
 	"syscall"
@@ -43,6 +44,18 @@ func mapOrder() {
 	maps.Copy(copied, maps.Collect(nodes))
 	maps.DeleteFunc(copied, func(n *node, _ int) bool { fmt.Print(n.id, ","); return n.id%2 == 0 })
 	fmt.Println(slices.Collect(maps.Values(copied)))
+
+	// Printers of values look for cycles in this way. The padding moves the addresses from run to run.
+	padding, seen := make([]*node, os.Getpid()%97), map[uintptr]int{7: -1}
+	for i := range padding {
+		padding[i] = new(node)
+	}
+	for key, value := range collected {
+		padding = append(padding, &node{key.id})
+		seen[reflect.ValueOf(padding[len(padding)-1]).Pointer()] = value
+	}
+	fmt.Println(slices.Collect(maps.Values(seen)))
+	runtime.KeepAlive(padding)
 }
 
 func reflected() {
