@@ -13,6 +13,7 @@ func (p runtimePackage) SetFinalizer(object, finalizer any) {
 
 // AddCleanup is [runtime.AddCleanup].
 func AddCleanup[T, S any](s Site, object *T, cleanup func(S), argument S) runtime.Cleanup {
+	runtime.AddCleanup(object, cleanup, argument).Stop() // Go refuses a function that keeps the object alive, and cannot see through a wrapper
 	return runtime.AddCleanup(object, collector.Cleanup(s, cleanup), argument)
 }
 

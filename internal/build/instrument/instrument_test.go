@@ -104,6 +104,26 @@ func TestUnreadablePackageIsLeftAndItsImportersAreRewritten(t *testing.T) {
 	}
 }
 
+func TestPackagesThatPinAProcessorAreLeft(t *testing.T) {
+	const linked = "\n//go:linkname Pin runtime.procPin\nfunc Pin() int\n\nfunc Unpin() {}\n"
+	m := newModule(t)
+	m.write("lib/lib.go", strings.Replace(library, "\n", "\n\nimport _ \"unsafe\"\n", 1)+linked)
+	m.write("b/main.go", strings.Replace(program, "close(", "lib.Pin(); close(", 1))
+	for main, want := range map[string]string{"m/a": "", "m/b": "it uses lib.Pin"} {
+		source, targets := m.source(main)
+		results, err := source.Rewrite(t.Context(), m.cache, targets)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if lib := results[0]; !strings.HasPrefix(lib.Failure, "it uses runtime.procPin") || len(lib.Files) > 0 {
+			t.Errorf("the library: %+v", lib)
+		}
+		if got := results[1]; !strings.HasPrefix(got.Failure, want) || (len(got.Files) > 0) != (want == "") {
+			t.Errorf("%s: %+v", main, got)
+		}
+	}
+}
+
 func TestGenericMethodDoesNotKeepImportersFromBeingRewritten(t *testing.T) {
 	m := newModule(t)
 	source, targets := m.source("m/a")

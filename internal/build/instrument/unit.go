@@ -79,6 +79,9 @@ func (u *unit) run(ctx context.Context, c *cache.Cache, processors chan struct{}
 	}
 	output := new(rewrite.Result)
 	if u.rewritten && failure == nil {
+		if internal := usedInternal(loaded); internal != "" {
+			return u.writeEntry(c, key, exportData, output, "it uses "+internal+", under which no operation may wait")
+		}
 		failure = u.rewrite(loaded, output)
 	}
 	return u.writeEntry(c, key, exportData, output, u.explain(failure))

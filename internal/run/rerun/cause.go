@@ -31,13 +31,23 @@ func (e *evidence) isStuckIn(prefixes ...string) bool {
 func (a *Attempt) failure(seen evidence, format string, args ...any) *Failure {
 	report, causes := fmt.Sprintf(format, args...), a.causes(&seen)
 	if len(causes) == 0 {
-		return &Failure{report: report + "  no evidence points to a cause"}
+		return &Failure{report: report + "  no evidence points to a cause" + a.wayAround(&seen)}
 	}
 	report += "  likely causes:"
 	for _, cause := range causes {
 		report += "\n    - " + cause
 	}
 	return &Failure{report: report}
+}
+
+// wayAround names the flag that leaves out the dependency in which a replay diverged, or is "" if that was elsewhere.
+func (a *Attempt) wayAround(seen *evidence) string {
+	for _, site := range seen.sites {
+		if pkg := site.Actual().Package; site.Library && !isStandard(pkg) {
+			return fmt.Sprintf("\n  if %[1]s goes by addresses, hash seeds or files, record with --skip %[1]s", display.Clean(pkg))
+		}
+	}
+	return ""
 }
 
 func (a *Attempt) causes(seen *evidence) (causes []string) {

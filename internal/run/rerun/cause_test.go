@@ -51,6 +51,19 @@ func TestAFlagIsNamedOnlyIfItLeftOutWhatStalls(t *testing.T) {
 	}
 }
 
+func TestOnlyADependencyIsOfferedForSkipping(t *testing.T) {
+	a := attemptAt(t, func(*historytest.Process) {})
+	for want, site := range map[string]trace.Site{
+		"record with --skip example.com/cache": {Package: "example.com/cache", Library: true},
+		noEvidence:                             {Package: "example.com/app"},
+		"points to a cause":                    {Package: "net/http", Library: true},
+	} {
+		if report := a.failure(evidence{sites: []trace.Site{site}}, "").Error(); !strings.HasSuffix(report, want) {
+			t.Errorf("%s: %s", site.Package, report)
+		}
+	}
+}
+
 func TestAVariableIsNamedOnlyIfItWasReadBefore(t *testing.T) {
 	a := attemptAt(t, func(p *historytest.Process) {
 		read := func(names ...string) {

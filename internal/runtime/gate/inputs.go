@@ -19,6 +19,9 @@ type Recording interface {
 	Key(g *goroutine.G, at site.Text) uint64
 	// Repeated returns how many recorded events g has repeated.
 	Repeated(g *goroutine.G) uint64
+	// ChildStarted says that g has started a process, which runs by the real clock until ChildEnded is called.
+	ChildStarted(g *goroutine.G)
+	ChildEnded()
 	// Expire rings a context's deadline once the time left has really passed, and no recorded event needs it alive.
 	Expire(context uint64, left time.Duration, deadline Ringer)
 	// Diverge ends the program, because g cannot do what the recording did.

@@ -1,8 +1,6 @@
 package replayer
 
 import (
-	"time"
-
 	"github.com/ddgen/ddgen/internal/base/job"
 	"github.com/ddgen/ddgen/internal/base/race"
 	"github.com/ddgen/ddgen/internal/base/site"
@@ -22,6 +20,7 @@ type replayed struct {
 	goID     uint64
 	parker   goroutine.Parker
 	site     site.Text     // of its present or latest operation
+	time     int64         // the latest that its recorded events so far have
 	ignored  bool          // the replay does not follow that
 	recorded *trace.Record // the event that it is to repeat
 	repeated *trace.Record // a copy of that once it is logged, until the tracker has seen it leave
@@ -123,8 +122,11 @@ func (r *Replayer) Before(g *goroutine.G, at site.Text, options []gate.Option) g
 	if recorded != nil && r.route != nil {
 		own.checkChannel(options[index].Object)
 	}
-	if recorded != nil && r.realTime && replay.WaitsForTime(recorded) && g.Bubble == 0 {
-		r.sleepUntil(recorded.Time)
+	if recorded != nil && replay.WaitsForTime(recorded) && g.Bubble == 0 {
+		r.keepPace(recorded.Time)
+	}
+	if recorded != nil {
+		own.time = max(own.time, recorded.Time)
 	}
 	own.await()
 	return gate.Decision{Record: recorded, Index: max(index, 0)}
@@ -171,17 +173,6 @@ func (r *Replayer) convert(options []gate.Option) []replay.Option {
 		}
 	}
 	return r.options[:len(options)]
-}
-
-// sleepUntil lets real time pass as it did in the recording. It releases the mutex meanwhile.
-//
-//go:norace
-func (r *Replayer) sleepUntil(due int64) {
-	r.pauses++
-	r.unlock()
-	time.Sleep(time.Duration(due - goroutine.Now()))
-	r.mutex.Lock()
-	r.pauses--
 }
 
 // Logged implements [goroutine.Watcher].

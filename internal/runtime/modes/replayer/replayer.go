@@ -26,7 +26,6 @@ import (
 type Replayer struct {
 	file           *trace.File
 	resultFile     string
-	realTime       bool
 	leavesPackages bool // some are not followed
 	exit           func(status int)
 	route          *checkpoint.Route // nil if every event is replayed
@@ -40,11 +39,12 @@ type Replayer struct {
 	options    []replay.Option // for reuse
 	complete   bool            // the result has said so
 	watchdog
+	pace
 }
 
 // New returns the hooks that make the program follow a recording. If it cannot, the process ends.
 func New(asked job.Replay, resultFile string) gate.Hooks {
-	r := &Replayer{resultFile: resultFile, realTime: asked.RealTime, leavesPackages: len(asked.Unfollowed) > 0, exit: syscall.Exit}
+	r := &Replayer{resultFile: resultFile, pace: pace{realTime: asked.RealTime}, leavesPackages: len(asked.Unfollowed) > 0, exit: syscall.Exit}
 	if err := r.load(asked); err != nil {
 		r.fail(job.Result{Outcome: job.Unusable, Why: err.Error()})
 	}

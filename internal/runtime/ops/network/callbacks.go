@@ -1,6 +1,7 @@
 package network
 
 import (
+	"bytes"
 	"runtime"
 	"strconv"
 	"strings"
@@ -55,6 +56,19 @@ func (c *Callbacks) Call(f func(), arguments ...string) {
 	} else if !returned {
 		runtime.Goexit()
 	}
+}
+
+// CallOnThread is [Callbacks.Call] for a function that may depend on the thread to which its caller is locked, as on its credentials.
+// Such a caller runs f itself, and a replay then diverges if f has events.
+func (c *Callbacks) CallOnThread(f func(), arguments ...string) {
+	var dump [128]byte
+	header, _, _ := bytes.Cut(dump[:runtime.Stack(dump[:], false)], []byte("\n"))
+	if !bytes.Contains(header, []byte("locked to thread")) {
+		c.Call(f, arguments...)
+		return
+	}
+	c.Call(func() {}, arguments...)
+	f()
 }
 
 // End comes after the operation.

@@ -30,6 +30,9 @@ func (*hooks) Started(at, program string, pid int) {
 	child := new(object.Object)
 	g.Declare(child, object.Declaration{Class: trace.ClassChild, Site: named(site.Text(at), path.Base(program)), Made: true})
 	setChild(pid, child)
+	if recording := gate.Installed.Recording; recording != nil {
+		recording.ChildStarted(g)
+	}
 }
 
 //go:norace
@@ -50,17 +53,24 @@ func (*hooks) Waiting(at string, pid int) {
 
 //go:norace
 func (*hooks) Waited(pid int) {
-	if g := gate.Identified(); g != nil && pid > 0 {
-		setChild(pid, nil)
+	if pid <= 0 {
+		return
+	}
+	if started, recording := setChild(pid, nil), gate.Installed.Recording; started != nil && recording != nil {
+		recording.ChildEnded()
+	}
+	if g := gate.Identified(); g != nil {
 		awaited(g, trace.AwaitExit, trace.Record{}, false)
 	}
 }
 
 //go:norace
-func setChild(pid int, child *object.Object) {
+func setChild(pid int, child *object.Object) (was *object.Object) {
 	children.Lock()
 	defer children.Unlock()
+	was = children.objects.Get(uint64(pid))
 	children.objects.Put(uint64(pid), child)
+	return was
 }
 
 // names keeps one text for each site and name, since a site is known by its address.

@@ -128,7 +128,7 @@ func (p *ownParent) propagate(s *Scope, child Context) {
 		}
 	})
 	if chosen == 0 {
-		p.err = p.parent.Err()
+		p.err, p.value = p.parent.Err(), p.parent.Value(p.key) // which gives the cause, and may have changed
 		if isTimeout(p.err) {
 			s.passedOn.Store(1)
 		}

@@ -9,7 +9,7 @@ import (
 
 var scenarios = map[string]func(){
 	"keepalive": keepAlive, "timeouts": timeouts, "shutdown": shutdown, "proxy": proxy, "multipart": upload, "tls": secure, "http2": http2,
-	"localhost": localhost, "control": control, "resolver": resolver, "udp": udp, "unix": unix, "idle": idle, "stale": stale,
+	"localhost": localhost, "control": control, "resolver": resolver, "udp": udp, "unix": unix, "idle": idle, "locked": locked, "stale": stale,
 	"sql": database, "log": logs, "exec": child, "leakcheck": leakCheck, "keys": keys, "ignored": ignored, "finalizers": finalizers, "weak": weakPointers,
 }
 

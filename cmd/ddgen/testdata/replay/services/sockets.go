@@ -10,6 +10,8 @@ import (
 	"net/http/httptrace"
 	"os"
 	"path/filepath"
+	"runtime"
+	"runtime/debug"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -130,6 +132,17 @@ func echo(server net.PacketConn, dial func(id int) net.Conn) {
 	})
 	server.SetReadDeadline(time.Now())
 	fmt.Println(server.ReadFrom(nil))
+}
+
+// locked prints the state of the goroutine on which a Control runs, whose caller is locked to its thread.
+func locked() {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	config := net.ListenConfig{Control: func(string, string, syscall.RawConn) error {
+		_, err := os.Stdout.Write(debug.Stack())
+		return err
+	}}
+	must(config.Listen(context.Background(), "tcp", "127.0.0.1:0")).Close()
 }
 
 // isIdle checks a connection as the pools of database drivers do.
