@@ -1,6 +1,8 @@
 package replayer
 
 import (
+	"time"
+
 	"github.com/ddgen/ddgen/internal/base/job"
 	"github.com/ddgen/ddgen/internal/base/race"
 	"github.com/ddgen/ddgen/internal/base/site"
@@ -122,13 +124,17 @@ func (r *Replayer) Before(g *goroutine.G, at site.Text, options []gate.Option) g
 	if recorded != nil && r.route != nil {
 		own.checkChannel(options[index].Object)
 	}
-	if recorded != nil && replay.WaitsForTime(recorded) && g.Bubble == 0 {
-		r.keepPace(recorded.Time)
-	}
 	if recorded != nil {
 		own.time = max(own.time, recorded.Time)
 	}
+	timed := recorded != nil && replay.WaitsForTime(recorded) && g.Bubble == 0
+	if timed && r.realTime {
+		r.pause(time.Duration(recorded.Time - goroutine.Now()))
+	}
 	own.await()
+	if timed { // a child may have started meanwhile
+		r.keepPace(recorded.Time)
+	}
 	return gate.Decision{Record: recorded, Index: max(index, 0)}
 }
 

@@ -38,13 +38,10 @@ func (r *Replayer) ChildEnded() {
 	r.children--
 }
 
-// keepPace comes before an event that waited for a time in the recording. It may release the mutex meanwhile.
+// keepPace lets children come as far as they had at a recorded time. It may release the mutex meanwhile.
 //
 //go:norace
 func (r *Replayer) keepPace(recorded int64) {
-	if r.realTime {
-		r.pause(time.Duration(recorded - goroutine.Now()))
-	}
 	for r.children > 0 && recorded+r.lag > goroutine.Now() {
 		r.pause(min(tick, time.Duration(recorded+r.lag-goroutine.Now())))
 	}

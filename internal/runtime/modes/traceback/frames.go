@@ -24,7 +24,7 @@ type class struct {
 }
 
 var (
-	standInPackages = []string{"rt.", "syncs.", "timing.", "tests.", "outside.", "network.", "system.", "maporder.", "gate."}
+	standInPackages = []string{"rt.", "syncs.", "timing.", "tests.", "outside.", "network.", "system.", "collector.", "maporder.", "gate."}
 	libraryPackages = []string{
 		"sync.", "sync/", "internal/", "time.", "syscall.", "os.", "reflect.", "runtime/",
 		"bytes.", "cmp.", "encoding/binary.", "maps.", "math/", "slices.", "strconv.", "strings.", "weak.",
