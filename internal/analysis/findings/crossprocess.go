@@ -20,6 +20,7 @@ type crossProcess struct {
 	servers  map[*history.Socket][]service // by the end that wrote the request
 	onSocket map[operation][]*history.Goroutine
 	waits    map[*history.Goroutine]*crossWait
+	pools    map[history.Object][]*history.Goroutine // see [crossProcess.borrowersOf]
 }
 
 // A service is a goroutine's having a request.
@@ -44,6 +45,7 @@ func (a *analysis) reportCrossProcess(tell func(Wait)) {
 	c := &crossProcess{
 		analysis: a, emit: tell, servers: map[*history.Socket][]service{},
 		onSocket: map[operation][]*history.Goroutine{}, waits: map[*history.Goroutine]*crossWait{},
+		pools: map[history.Object][]*history.Goroutine{},
 	}
 	for _, g := range a.run.Goroutines {
 		for _, served := range a.requests.clients[g.Index].serves {
@@ -57,7 +59,7 @@ func (a *analysis) reportCrossProcess(tell func(Wait)) {
 	}
 	for _, g := range a.run.Goroutines {
 		if c.isIdle(g) && c.processOf[g.Process].Trace.Damage == "" {
-			if wait := c.waitOf(g); wait != nil && len(wait.on) > 0 {
+			if wait := c.waitOf(g); wait != nil && len(wait.on) > 0 && !c.endsAnyway(g, wait) {
 				c.waits[g] = wait
 			}
 		}
@@ -68,6 +70,14 @@ func (a *analysis) reportCrossProcess(tell func(Wait)) {
 			c.judge(part.goroutines)
 		}
 	}
+}
+
+// endsAnyway reports whether something other than those whom g waits for is expected to end its wait. A pending
+// AfterFunc is as good as a deadline. A goroutine that goes on is enough in a process that finished, and else is a doubt.
+func (c *crossProcess) endsAnyway(g *history.Goroutine, wait *crossWait) bool {
+	p := c.processOf[g.Process]
+	return p.timerMayCancel(g) || c.mayInterrupt(g, wait, (*process).timersReach) ||
+		p.ending == finished && c.mayInterrupt(g, wait, (*process).unpromptedReach)
 }
 
 // socketWant returns what g waits to do on a socket, if it does.
@@ -151,6 +161,9 @@ func (c *crossProcess) localWait(g *history.Goroutine) *crossWait {
 		}
 		return &crossWait{on: blockers}
 	}
+	if lent := p.loans.awaitedBy(g); len(lent) > 0 && waitsForPool(g) {
+		return &crossWait{on: c.borrowersOf(p, lent), any: true}
+	}
 	sends := slices.ContainsFunc(g.Block.Wants, func(want history.Want) bool { return want.Kind == trace.Send })
 	if asked := c.requests.clients[g.Index].asked; asked != nil && !sends && mayAwait(g, asked) && !asked.socket.Unsure && !asked.socket.Peer.Shut {
 		servers := c.serversOf(asked.socket, func(r *request) bool { return r.number >= asked.number && slices.Contains(r.callers, g) })
@@ -171,6 +184,31 @@ func (c *crossProcess) localWait(g *history.Goroutine) *crossWait {
 		}
 	}
 	return wait
+}
+
+// borrowersOf returns the goroutines that could return one of a pool's loans, or none if the pool may do without them.
+func (c *crossProcess) borrowersOf(p *process, lent []*loan) []*history.Goroutine {
+	pool := lent[0].pool
+	if borrowers, known := c.pools[pool]; known {
+		return borrowers
+	}
+	c.pools[pool] = nil
+	if p.poolIsRefilled() {
+		return nil
+	}
+	var bits objectSet
+	took := map[*history.Goroutine]bool{}
+	for _, l := range lent {
+		bits.add(l.bit)
+		took[l.Goroutine] = true
+	}
+	for _, g := range p.Goroutines {
+		mayHave := took[g] || !waitsForPool(g) && p.info(g).mayHold.within(bits) != objectSet{}
+		if mayHave && !c.isGone(g) && mayBeInUserCode(g) && !waitsTo(g, trace.NetAccept) {
+			c.pools[pool] = append(c.pools[pool], g)
+		}
+	}
+	return c.pools[pool]
 }
 
 // mayAwait reports whether g's wait could be for the answer to a request. That of a library's client comes through the library's own objects.
@@ -219,8 +257,10 @@ func (c *crossProcess) components() []*component {
 
 // judge tells a deadlock from an idle connection, at both ends of which someone waits to read.
 func (c *crossProcess) judge(goroutines []*history.Goroutine) {
+	// To wait for a reader's end is no more than to read, unless a request is open.
+	unanswered := slices.ContainsFunc(goroutines, func(g *history.Goroutine) bool { return c.waits[g].relays })
 	pushes := func(g *history.Goroutine) bool {
-		return waitsForLock(g) || waitsTo(g, trace.Send) || waitsTo(g, trace.Wait) || waitsTo(g, trace.NetWritten)
+		return waitsForLock(g) || waitsForPool(g) || waitsTo(g, trace.Send) || waitsTo(g, trace.NetWritten) || unanswered && waitsTo(g, trace.Wait)
 	}
 	if g := firstWhere(goroutines, pushes); g != nil {
 		c.reportCycle(c.shortestCycle(g))
@@ -230,6 +270,7 @@ func (c *crossProcess) judge(goroutines []*history.Goroutine) {
 	mayGoOn := !slices.ContainsFunc(processesOf(goroutines), func(p *history.Process) bool { return c.processOf[p].ending != finished })
 	accepts := false
 	for _, p := range processesOf(goroutines) {
+		mayGoOn = mayGoOn || len(c.processOf[p].timedTests) > 0
 		for _, g := range p.Goroutines {
 			accepts = accepts || waitsTo(g, trace.NetAccept)
 			mayGoOn = mayGoOn || !c.isGone(g) && !c.isIdle(g) && !waitsTo(g, trace.NetAccept)
@@ -304,6 +345,9 @@ func (c *crossProcess) reportCycle(cycle []*history.Goroutine) {
 	d.blame(relays...)
 	if len(relays) > 0 {
 		d.Doubts = append(d.Doubts, "a goroutine whose request has had no answer is taken to be waiting for it")
+	}
+	if slices.ContainsFunc(cycle, func(g *history.Goroutine) bool { return c.mayInterrupt(g, c.waits[g], (*process).unpromptedReach) }) {
+		d.Doubts = append(d.Doubts, "a goroutine that could still go on may end one of these waits, as by closing the connection")
 	}
 	if slices.ContainsFunc(processesOf(cycle), func(p *history.Process) bool { return c.processOf[p].ending == unfinished }) {
 		d.Doubts = append(d.Doubts, StillRunning)

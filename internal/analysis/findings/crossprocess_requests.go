@@ -15,6 +15,7 @@ type requests struct {
 	clients []client // by Goroutine.Index
 	unread  map[history.Ref]*request
 	ends    map[*history.Socket]*traffic
+	awaited map[*history.Socket]bool // a goroutine waits on it at the end
 	count   int
 }
 
@@ -50,7 +51,16 @@ func newRequests(run *history.Run) *requests {
 	if !joined || !slices.ContainsFunc(run.Goroutines, mayLeak) {
 		return nil
 	}
-	return &requests{clients: make([]client, len(run.Goroutines)), unread: map[history.Ref]*request{}, ends: map[*history.Socket]*traffic{}}
+	r := &requests{
+		clients: make([]client, len(run.Goroutines)), unread: map[history.Ref]*request{},
+		ends: map[*history.Socket]*traffic{}, awaited: map[*history.Socket]bool{},
+	}
+	for _, g := range run.Goroutines {
+		if s := socketWant(g).Object.Socket(); s != nil {
+			r.awaited[s] = true
+		}
+	}
+	return r
 }
 
 func (r *requests) end(s *history.Socket) *traffic {

@@ -92,6 +92,14 @@ func (x *explanation) another(g *history.Goroutine) string {
 	return x.who(g)
 }
 
+// functionAt names the function that a site of the user's is in.
+func (p *process) functionAt(site *trace.Site) string {
+	if p.sources.isInLiteral(site) {
+		return "a function in " + display.Clip(site.Function, 48)
+	}
+	return display.Clip(site.Function, 48)
+}
+
 // nameAt returns what the source calls o at a site.
 func (a *analysis) nameAt(site *trace.Site, o history.Object) string {
 	if site.Name != "" && site.Name != "reflect.Select" && (!site.Library || o.IsLibrary()) { // that site has the call's name, as its channels are data
@@ -158,6 +166,10 @@ func (x *explanation) lock(want history.Want) {
 		return
 	}
 	holder := x.stuckHolder(holders)
+	if x.hasReturned(holder) {
+		x.returnedHolder(name, holder)
+		return
+	}
 	who, how := x.another(holder.Goroutine), "held"
 	if holder.Goroutine == x.waiter {
 		who = "itself"
@@ -180,7 +192,7 @@ func (x *explanation) lock(want history.Want) {
 
 // stuckHolder prefers a holder that is stuck or gone, since the others would let go.
 func (x *explanation) stuckHolder(holders []history.Ref) history.Ref {
-	return cmp.Or(firstWhere(holders, func(h history.Ref) bool { return !x.info(h.Goroutine).liveness.canGoOn() }), holders[0])
+	return cmp.Or(firstWhere(holders, func(h history.Ref) bool { return !x.info(h.Goroutine).liveness.canGoOn() || x.hasReturned(h) }), holders[0])
 }
 
 // lateFor returns a goroutine that owes a WaitGroup a Done and cannot go on, or nil.

@@ -87,11 +87,14 @@ func (p *process) awaitedBy(mainAndTests []*history.Goroutine) (awaited []*histo
 	inLibrary := slices.DeleteFunc(slices.Clone(mainAndTests), func(g *history.Goroutine) bool { return g.Block == nil || !g.Block.Site.Library })
 	for _, g := range graph.waiters {
 		sameTest := func(waiter *history.Goroutine) bool { return p.topLevelTest(waiter) == p.topLevelTest(g) }
-		if !g.Site.HasUserFrame() && waitsForUser(g) && !needed[graph.componentOf[graph.nodes[g]]] && slices.ContainsFunc(inLibrary, sameTest) {
+		worksForUser := !g.Site.HasUserFrame() && waitsForUser(g) || !waitsForUser(g) && waitsOnUsersPipe(g)
+		if worksForUser && !needed[graph.componentOf[graph.nodes[g]]] && slices.ContainsFunc(inLibrary, sameTest) {
 			awaited = append(awaited, g)
 		}
 	}
-	awaited = slices.DeleteFunc(awaited, func(g *history.Goroutine) bool { return slices.Contains(mainAndTests, g) || !waitsForUser(g) })
+	awaited = slices.DeleteFunc(awaited, func(g *history.Goroutine) bool {
+		return slices.Contains(mainAndTests, g) || !waitsForUser(g) && !waitsOnUsersPipe(g)
+	})
 	groups := p.fold(awaited)
 	return slices.Concat(groups[:min(len(groups), maxParties)]...)
 }

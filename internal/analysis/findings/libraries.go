@@ -18,10 +18,13 @@ import (
 
 // A libraryInfo is what more is known of a goroutine that a library started.
 type libraryInfo struct {
-	callsUser bool      // it had an event in the user's code, or started a goroutine that had
-	ranAlone  bool      // it had one with none of the user's code on its stack
-	made      objectSet // in a call of the user's code
-	used      objectSet // by the library's own code
+	callsUser     bool      // it had an event in the user's code, or started a goroutine that had
+	ranAlone      bool      // it had one with none of the user's code on its stack
+	lastAlone     uint64    // the Seq of the latest such event
+	dispatches    bool      // the library chose what to run on it, as a server or a pool of workers does
+	readsRequests bool      // it read from a connection with none of the user's code on its stack
+	made          objectSet // in a call of the user's code
+	used          objectSet // by the library's own code
 }
 
 // isStandard reports whether a site's operation is in the standard library.
@@ -91,10 +94,14 @@ func (w *waits) observeLibraryGoroutine(e *history.Event, own *goroutineInfo) {
 	library := w.libraryInfoOf(g)
 	switch {
 	case e.Site.Library:
-		library.ranAlone = library.ranAlone || !e.Site.HasUserFrame() && e.Kind != trace.Start
+		if !e.Site.HasUserFrame() && e.Kind != trace.Start {
+			library.ranAlone, library.lastAlone = true, e.Seq
+			library.readsRequests = library.readsRequests || e.Kind == trace.NetRead
+		}
 	case !library.callsUser:
 		library.callsUser = true
-		if library.ranAlone || !g.Site.HasUserFrame() { // nothing shows how it came by the user's function, or what that refers to
+		library.dispatches = library.ranAlone || !g.Site.HasUserFrame()
+		if library.dispatches { // nothing shows how it came by the user's function, or what that refers to
 			own.mayHold.merge(*w.mainMayHold)
 			own.mayHold.merge(w.info(cmp.Or(g.Parent, g)).mayHold)
 		}
@@ -188,13 +195,28 @@ func waitsForUser(g *history.Goroutine) bool { return !g.IsIdle() }
 
 // isIdleInLibrary reports whether g is a library's goroutine that waits for work, and keeps nobody from theirs.
 func (p *process) isIdleInLibrary(g *history.Goroutine) bool {
-	if waitsForUser(g) || waitsForLock(g) || waitsTo(g, trace.Wait) || waitsTo(g, trace.Send) {
+	if waitsForUser(g) || isHeldUp(g) || waitsOnUsersPipe(g) {
 		return false
 	}
 	if lent := p.loans.lentBy(g); lent != nil {
 		return p.info(lent.Goroutine).liveness == stuck // then the borrower has merely not got round to it
 	}
 	return !slices.ContainsFunc(p.info(g).holds, func(h hold) bool { return p.waits.awaited[h.lock] != nil })
+}
+
+// waitsOnUsersPipe reports whether g waits to use an io.Pipe that the user made, or to write to such a net.Pipe.
+// One that reads from a net.Pipe is like the reader of any idle connection.
+func waitsOnUsersPipe(g *history.Goroutine) bool {
+	if g.Block == nil {
+		return false
+	}
+	site := g.Block.Site
+	if !isIn(site, "io", "pipe.read") && !isIn(site, "io", "pipe.write") && !isIn(site, "net", "pipe.write") {
+		return false
+	}
+	return slices.ContainsFunc(g.Block.Wants, func(want history.Want) bool {
+		return want.Object.Exists() && want.Object.Site().HasUserFrame() && lastName(want.Object.Site().Callee) == "Pipe"
+	})
 }
 
 // concernsUser reports whether a stuck goroutine is the user's, or waits for something that they owe it.

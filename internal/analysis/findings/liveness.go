@@ -36,6 +36,7 @@ func (p *process) findLiveness() {
 	}
 	p.findUnrecorded()
 	p.noteHolds()
+	p.noteTimers()
 	if p.ending != asleep {
 		newPropagation(p).propagate()
 	}
@@ -135,8 +136,9 @@ func (p *process) noteHolds() {
 			continue
 		}
 		for _, ref := range state.Holders() {
-			own := p.info(ref.Goroutine)
-			own.holds = append(own.holds, hold{ref, state.Object})
+			if own := p.info(ref.Goroutine); !p.hasReturned(ref) {
+				own.holds = append(own.holds, hold{ref, state.Object})
+			}
 		}
 	}
 }
@@ -148,14 +150,18 @@ type operation struct {
 }
 
 // blockersOf returns the goroutines that must all go on before op can be done, if the trace tells who they are.
+// A holder that has returned is not among them, unless its goroutine wants the lock again and no other may unlock it.
 func (p *process) blockersOf(op operation) (blockers []*history.Goroutine, known bool) {
 	state := p.walk.State(op.object)
 	switch op.kind {
 	case trace.Lock, trace.RLock, trace.Once:
-		for _, holder := range state.Holders() {
-			blockers = append(blockers, holder.Goroutine)
+		holders := state.Holders()
+		for _, holder := range holders {
+			if !p.hasReturned(holder) || wantsAgain(holder, op.object) && p.sources.proof(holder.Site).Balanced {
+				blockers = append(blockers, holder.Goroutine)
+			}
 		}
-		return blockers, len(blockers) > 0 && !state.Handed && !state.Inexact
+		return blockers, len(holders) > 0 && !state.Handed && !state.Inexact
 	case trace.Wait:
 		blockers = slices.SortedFunc(maps.Keys(p.waits.awaited[op.object].owingDone), byIndex)
 		// One that ended without a Done may have passed the duty on.

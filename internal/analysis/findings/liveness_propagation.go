@@ -20,6 +20,9 @@ type propagation struct {
 	blockers     map[operation]int                           // how many are left; -1 if they are unknown
 	blocks       map[*history.Goroutine][]operation
 	liveChildren map[*history.Goroutine][]*history.Goroutine // by parent: the goroutines that go on
+
+	prompted   bool // those that wait for something from outside have been let go on
+	userGoesOn bool // the user's code may run again
 }
 
 func newPropagation(p *process) *propagation {
@@ -30,16 +33,20 @@ func newPropagation(p *process) *propagation {
 	}
 }
 
+// propagate begins with what goes on by itself, and then adds the goroutines that wait for something from outside.
 func (p *propagation) propagate() {
 	if p.waits != nil {
 		p.waits.creditStarters()
 	}
-	refilled := slices.ContainsFunc(p.Goroutines, func(g *history.Goroutine) bool { return p.info(g).liveness == runnable && refillsPool(g) })
+	refilled := p.poolIsRefilled()
+	var outside []*history.Goroutine
 	for _, g := range p.Goroutines {
 		switch liveness := p.info(g).liveness; {
+		case liveness == runnable && awaitsOutside(g):
+			outside = append(outside, g)
 		case liveness == runnable:
 			p.queue = append(p.queue, g)
-		case liveness == stuck && refilled && waitsForPool(g):
+		case liveness == stuck && waitsForPool(g) && (refilled || p.timerMayCancel(g)):
 			p.markReleasable(g)
 		case liveness == stuck:
 			p.fileWaiter(g)
@@ -52,6 +59,12 @@ func (p *propagation) propagate() {
 			p.markLive(pending.armed.Goroutine, pending.mayHold, !pending.armed.Site.Library)
 		}
 	}
+	p.drain()
+	p.queue, p.prompted = outside, true
+	p.drain()
+}
+
+func (p *propagation) drain() {
 	for again := true; again; again = p.releaseHandedLocks() {
 		for len(p.queue) > 0 {
 			g := p.queue[0]
@@ -75,7 +88,7 @@ func (p *propagation) fileWaiter(g *history.Goroutine) {
 		if _, seen := p.blockers[op]; !seen {
 			p.blockers[op] = -1
 			if blockers, known := p.blockersOf(op); known {
-				p.blockers[op] = len(blockers)
+				p.blockers[op] = len(blockers) + len(p.returnedHolders(op)) // those never let go
 				for _, blocker := range blockers {
 					p.blocks[blocker] = append(p.blocks[blocker], op)
 				}
@@ -142,7 +155,10 @@ func (p *propagation) releaseBy(g *history.Goroutine) {
 
 // markLive notes that something of g's goes on, which may hold the objects in mayHold.
 func (p *propagation) markLive(g *history.Goroutine, mayHold objectSet, runsUserCode bool) {
-	p.anyLive = true
+	p.anyLive, p.userGoesOn = true, p.userGoesOn || runsUserCode
+	if runsUserCode && !p.prompted {
+		p.unprompted.merge(mayHold)
+	}
 	if gained := p.reached.merge(mayHold); gained != (objectSet{}) {
 		for bit := range objectSetBits {
 			if gained.has(bit) {
@@ -167,15 +183,19 @@ func (p *propagation) markLive(g *history.Goroutine, mayHold objectSet, runsUser
 }
 
 // releaseHandedLocks marks as releasable those who wait for a lock that its holder may have left
-// for another to release: the holder has ended or waits for that very lock, the source allows
+// for another to release: the holder has ended, has returned or waits for that very lock, the source allows
 // others to unlock it, and a goroutine goes on that the holder has since started or sent to.
+//
+// What one request left locked, a later one may unlock. That is expected if the user's code goes on by itself,
+// or if a request could still come from outside and some function does nothing with the lock but unlock it.
 func (p *propagation) releaseHandedLocks() (changed bool) {
 	for op, waiters := range p.byLock {
 		holder := p.walk.State(op.object).Holder
 		if op.kind == trace.Wait || p.blockers[op] <= 0 || !holder.Exists() {
 			continue
 		}
-		if p.info(holder.Goroutine).liveness != exited && !slices.Contains(waiters, holder.Goroutine) {
+		returned := p.hasReturned(holder)
+		if !returned && p.info(holder.Goroutine).liveness != exited && !slices.Contains(waiters, holder.Goroutine) {
 			continue
 		}
 		counts := func(g *history.Goroutine) bool { return op.object.IsLibrary() || mayBeInUserCode(g) }
@@ -188,6 +208,7 @@ func (p *propagation) releaseHandedLocks() (changed bool) {
 		for receiver, sent := range p.waits.lastSent[holder.Goroutine] {
 			passed = passed || p.info(receiver).liveness.canGoOn() && sent > holder.Seq && counts(receiver)
 		}
+		passed = passed || returned && p.userGoesOn && (!p.prompted || p.sources.hasStrayUnlock(holder.Site))
 		if passed && !p.sources.proof(holder.Site).Balanced {
 			p.blockers[op], changed = 0, true
 			p.markReleasable(waiters...)

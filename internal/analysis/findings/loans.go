@@ -205,6 +205,11 @@ func (w *waits) observeLoan(e *history.Event) {
 	}
 }
 
+// poolIsRefilled reports whether a wait for a pool may end without any loan's being returned.
+func (p *process) poolIsRefilled() bool {
+	return slices.ContainsFunc(p.Goroutines, func(g *history.Goroutine) bool { return p.info(g).liveness == runnable && refillsPool(g) })
+}
+
 // refillsPool reports whether g, which goes on, is one of database/sql's that is about to provide a
 // connection: it opens one, or will end a query or a transaction whose context is done.
 func refillsPool(g *history.Goroutine) bool {

@@ -53,47 +53,74 @@ func (p *process) warnOfReread(n nesting, write history.Ref) {
 	d.addTo(&p.report.Warnings)
 }
 
-// warnOfClosings walks the run again, with vector clocks that count only the senders in question.
 func (a *analysis) warnOfClosings() error {
-	senders, closings := map[*history.Goroutine]bool{}, map[eventID][]closing{}
+	var closings []closing
 	for _, p := range a.processes {
-		if p.nearMisses == nil || !p.Trace.Whole() {
-			continue
-		}
-		for _, c := range p.nearMisses.closings {
-			key := idOf(c.close)
-			senders[c.send.Goroutine], closings[key] = true, append(closings[key], c)
+		if p.nearMisses != nil && p.Trace.Whole() {
+			closings = append(closings, p.nearMisses.closings...)
 		}
 	}
+	raced, err := a.unordered(closings, ordersByChance)
+	if err != nil {
+		return err
+	}
+	outright, err := a.unordered(raced, nil)
+	if err != nil {
+		return err
+	}
+	isOutright := map[[2]eventID]bool{}
+	for _, c := range outright {
+		isOutright[[2]eventID{idOf(c.send), idOf(c.close)}] = true
+	}
+	for _, c := range raced {
+		a.processOf[c.close.Goroutine.Process].warnOfClosing(c, isOutright[[2]eventID{idOf(c.send), idOf(c.close)}])
+	}
+	return nil
+}
+
+// unordered returns the closings whose send does not happen before their close, if the events that ignored picks order nothing.
+// It walks the run again, with vector clocks that count only the senders in question.
+func (a *analysis) unordered(closings []closing, ignored func(*history.Event) bool) (found []closing, _ error) {
 	if len(closings) == 0 {
-		return nil
+		return nil, nil
 	}
-	for e, err := range a.run.Walk(history.Options{Vectors: true, SyncedOnly: true, Counted: senders, Unordered: ordersByChance}).Events() {
+	senders, byClose := map[*history.Goroutine]bool{}, map[eventID][]closing{}
+	for _, c := range closings {
+		key := idOf(c.close)
+		senders[c.send.Goroutine], byClose[key] = true, append(byClose[key], c)
+	}
+	for e, err := range a.run.Walk(history.Options{Vectors: true, SyncedOnly: true, Counted: senders, Unordered: ignored}).Events() {
 		if err != nil {
-			return err
+			return nil, err
 		}
 		if e.Kind != trace.Close {
 			continue
 		}
 		key := idOf(e.Ref)
-		for _, c := range closings[key] {
+		for _, c := range byClose[key] {
 			if !c.send.HappensBefore(e.Ref) && !c.channel.Foreign() {
-				a.processOf[e.Goroutine.Process].warnOfClosing(c)
+				found = append(found, c)
 			}
 		}
-		delete(closings, key)
-		if len(closings) == 0 {
+		delete(byClose, key)
+		if len(byClose) == 0 {
 			break
 		}
 	}
-	return nil
+	return found, nil
 }
 
-func (p *process) warnOfClosing(c closing) {
+// warnOfClosing takes outright to say that not even chance ordered the two.
+func (p *process) warnOfClosing(c closing, outright bool) {
+	fact, doubt := "closed it, and nothing recorded made it wait for that send", "uninstrumented code or I/O may have ordered the two"
+	if !outright {
+		fact = "closed it, and only package log, or a library's pool or Once, ordered that after the send"
+		doubt = "such an order is taken for chance; if the program makes sure of it, there is no race"
+	}
 	d := p.draft(SendClose, "a send raced with the close of its channel, and would panic if it lost", Identify(c.send.Site), Identify(c.close.Site))
 	d.party(c.send.Goroutine, c.send.Site, "sent on "+p.describeAt(c.send.Site, c.channel))
-	d.party(c.close.Goroutine, c.close.Site, "closed it, and nothing recorded made it wait for that send")
+	d.party(c.close.Goroutine, c.close.Site, fact)
 	d.blameTest(c.close.Goroutine)
-	d.Doubts = []string{"uninstrumented code or I/O may have ordered the two"}
+	d.Doubts = []string{doubt}
 	d.addTo(&p.report.Warnings)
 }

@@ -45,6 +45,10 @@ type process struct {
 
 	stuck   []*history.Goroutine // but for the idle goroutines of libraries
 	anyLive bool                 // some goroutine, recorded or not, or some timer could go on
+
+	byTimers   objectSet                   // see [process.timersReach]
+	unprompted objectSet                   // see [process.unpromptedReach]
+	timedTests map[*history.Goroutine]bool // the top-level tests, or nil for none, that have an AfterFunc of the user's pending
 }
 
 func newProcess(a *analysis, recorded *history.Process, options Options) *process {

@@ -172,14 +172,38 @@ type packages map[string]*ownership.Package
 // proof returns what the source proves of who can use the object of an operation.
 func (s *sources) proof(site *trace.Site) ownership.Proof {
 	site = site.Actual()
-	if _, tried := s.packages[site.File]; !tried {
-		s.packages[site.File] = nil
-		s.loadPackage(site.File)
-	}
-	if p := s.packages[site.File]; p != nil {
+	if p := s.packageOf(site.File); p != nil {
 		return p.Of(site.File, site.Line, site.Column, site.Name)
 	}
 	return ownership.Proof{}
+}
+
+// hasStrayUnlock reports whether the source has a function that only unlocks the lock of a site.
+func (s *sources) hasStrayUnlock(site *trace.Site) bool {
+	p := s.packageOf(site.File)
+	return p != nil && p.HasStrayUnlock(site.Name)
+}
+
+func (s *sources) packageOf(file string) *ownership.Package {
+	if _, tried := s.packages[file]; !tried {
+		s.packages[file] = nil
+		s.loadPackage(file)
+	}
+	return s.packages[file]
+}
+
+// isInLiteral reports whether the source shows a site's line to be in a function literal.
+func (s *sources) isInLiteral(site *trace.Site) bool {
+	file := s.files.At(site.File)
+	if file == nil {
+		return false
+	}
+	for node := range ast.Preorder(file.Syntax) {
+		if literal, ok := node.(*ast.FuncLit); ok && file.LineOf(literal) <= site.Line && site.Line <= s.files.Positions.PositionFor(literal.End(), false).Line {
+			return true
+		}
+	}
+	return false
 }
 
 // loadPackage analyses the package of a file, if every Go file in its folder is plainly as it was compiled.

@@ -63,7 +63,7 @@ func (p *process) reportHang() {
 	}
 	title := "no goroutine can go on"
 	if cycle {
-		title = cycleTitle(len(core))
+		title = p.titleOfCycle(core, 1)
 	} else if len(core) == 1 {
 		title = p.who(core[0]) + " waits, and no goroutine can go on"
 	}
@@ -86,6 +86,14 @@ func (p *process) reportHang() {
 		d.Doubts = append(d.Doubts, "part of the trace is missing, so goroutines may have got further than this says")
 	}
 	d.addTo(&p.report.Findings)
+}
+
+// titleOfCycle is for goroutines that form so many alike cycles.
+func (p *process) titleOfCycle(goroutines []*history.Goroutine, cycles int) string {
+	if len(goroutines) == cycles && p.waitsBehindEarlierCall(goroutines[0]) {
+		return "a lock was never released"
+	}
+	return cycleTitle(len(goroutines) / cycles)
 }
 
 func cycleTitle(size int) string {
@@ -122,7 +130,7 @@ func (p *process) causeSites(goroutines []*history.Goroutine) (identity []string
 		} else if waitsForLock(g) {
 			holder = firstWhere(p.walk.State(g.Block.Wants[0].Object).Holders(), history.Ref.Exists)
 		}
-		if holder.Exists() && (p.info(holder.Goroutine).liveness == exited || !mayBeInUserCode(holder.Goroutine)) {
+		if holder.Exists() && (p.info(holder.Goroutine).liveness == exited || !mayBeInUserCode(holder.Goroutine) || p.hasReturned(holder)) {
 			identity = append(identity, "held since "+Identify(holder.Site))
 		} else {
 			others = append(others, g)
@@ -180,7 +188,7 @@ func (p *process) reportCycle(group *stuckGroup) {
 	if !lockOnly && p.ending != finished && p.stackOf == nil && (p.ending != signalled || !p.seesAll()) {
 		return // the process was cut short, and goroutines that the trace lacks may have been at work
 	}
-	title := cycleTitle(len(group.core) / group.components)
+	title := p.titleOfCycle(group.core, group.components)
 	if group.components > 1 {
 		title += ", " + display.Number(group.components) + " times over"
 	}

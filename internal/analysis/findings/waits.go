@@ -22,6 +22,7 @@ type waits struct {
 	taken           [len(bitRanges)]int                // how many bits each maker has been given
 	byRoot          map[string]*objectSet              // the objects of the standard library, by the root of their package
 	underLibrary    map[eventID]bool                   // the making of each context of the user's that has a library's above it
+	underUser       map[eventID]bool                   // the making of each context of a library's that has one of the user's above it
 	lastCalls       map[history.Object]history.Ref     // by a library's lock: its latest Lock under a call of the user's
 	callBefore      map[*history.Goroutine]history.Ref // see observeCall
 	carriers        map[history.Object]*carrier
@@ -49,6 +50,7 @@ type awaited struct {
 	next      history.Ref                 // the first case that its maker took after making it
 	parent    bool                        // of a context: it has one that can be cancelled
 	inherits  bool                        // of a context: a library made one above it
+	belowUser bool                        // of a context: the user made one above it
 	owingDone map[*history.Goroutine]bool // of a WaitGroup: started for an Add, and not yet Done
 }
 
@@ -84,7 +86,7 @@ func newWaits(p *process) *waits {
 		callbacks: map[history.Object]callback{}, stops: map[*trace.Site]history.Ref{},
 		madeSinceSelect: map[*history.Goroutine][]*awaited{}, pendingAdds: map[*history.Goroutine]*pendingAdd{}, mainMayHold: new(objectSet),
 		lastSent: map[*history.Goroutine]map[*history.Goroutine]uint64{}, byRoot: map[string]*objectSet{}, underLibrary: map[eventID]bool{},
-		lastCalls: map[history.Object]history.Ref{}, callBefore: map[*history.Goroutine]history.Ref{},
+		lastCalls: map[history.Object]history.Ref{}, callBefore: map[*history.Goroutine]history.Ref{}, underUser: map[eventID]bool{},
 	}
 	for _, g := range p.Goroutines {
 		if g.Origin == history.Main {
@@ -92,13 +94,20 @@ func newWaits(p *process) *waits {
 		}
 		for _, want := range wantsOf(g) {
 			if want.Object.Exists() && want.Object.Class() != trace.ClassTests && w.awaited[want.Object] == nil {
-				w.awaited[want.Object] = &awaited{
-					bit: -1, users: map[trace.Kind]*useList{}, left: map[trace.Kind]history.Ref{}, owingDone: map[*history.Goroutine]bool{},
-				}
+				w.awaited[want.Object] = newAwaited()
 			}
 		}
 	}
+	for _, s := range p.Sockets() { // whoever holds one end can end a wait at the other
+		if p.requests != nil && p.requests.awaited[s.Peer] && w.awaited[s.Object] == nil {
+			w.awaited[s.Object] = newAwaited()
+		}
+	}
 	return w
+}
+
+func newAwaited() *awaited {
+	return &awaited{bit: -1, users: map[trace.Kind]*useList{}, left: map[trace.Kind]history.Ref{}, owingDone: map[*history.Goroutine]bool{}}
 }
 
 func wantsOf(g *history.Goroutine) []history.Want {
@@ -150,15 +159,19 @@ func (w *waits) observe(e *history.Event) {
 	}
 }
 
-// observeContext follows which contexts a library can cancel from above.
+// observeContext follows which contexts a library or the user can cancel from above.
 func (w *waits) observeContext(e *history.Event) {
 	parent := firstWhere(e.Synced, func(r history.Ref) bool { return r.Kind == trace.Context })
 	inherits := parent.Exists() && (parent.Site.Library || w.underLibrary[idOf(parent)])
 	if inherits && !e.Site.Library {
 		w.underLibrary[idOf(e.Ref)] = true
 	}
+	belowUser := parent.Exists() && (!parent.Site.Library || w.underUser[idOf(parent)])
+	if belowUser && e.Site.Library {
+		w.underUser[idOf(e.Ref)] = true
+	}
 	if object := w.awaited[e.Object]; object != nil {
-		object.parent, object.inherits = parent.Exists(), inherits
+		object.parent, object.inherits, object.belowUser = parent.Exists(), inherits, belowUser
 	}
 }
 

@@ -57,6 +57,9 @@ func (p *process) emitWaits(tell func(Wait)) {
 				wait.Enablers = append(wait.Enablers, Waiter{p.stuck[next], inCycle(node, next)})
 			}
 			blockers, _ := p.blockersOf(op)
+			for _, holder := range p.returnedHolders(op) {
+				blockers = append(blockers, holder.Goroutine)
+			}
 			for _, g := range blockers {
 				if _, isStuck := graph.nodes[g]; !isStuck {
 					wait.Enablers = append(wait.Enablers, Waiter{Goroutine: g})

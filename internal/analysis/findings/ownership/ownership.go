@@ -46,6 +46,7 @@ type Package struct {
 	operations map[place]*variable
 	// doubted are the names that somewhere mean what cannot be told, and so may mean any variable or field of that name.
 	doubted map[string]bool
+	strays  map[string]bool // see [Package.HasStrayUnlock]
 }
 
 // A place is the position that the rewriter gives to an operation's site.
@@ -62,11 +63,15 @@ type variable struct {
 
 // Analyze works out the proofs. The files must be all those of the package, its tests and every platform's included.
 func Analyze(fset *token.FileSet, files []*ast.File) *Package {
-	p := &Package{fset: fset, variables: map[*types.Var]*variable{}, operations: map[place]*variable{}, doubted: map[string]bool{}}
+	p := &Package{
+		fset: fset, variables: map[*types.Var]*variable{}, operations: map[place]*variable{},
+		doubted: map[string]bool{}, strays: map[string]bool{},
+	}
 	p.info, p.scope = check(fset, files)
 	p.doubtAlternatives(files)
 	s := newSurvey(p, files)
 	for _, file := range files {
+		p.findStrays(file)
 		ast.PreorderStack(file, nil, func(node ast.Node, above []ast.Node) bool {
 			if name, ok := node.(*ast.Ident); ok {
 				s.use(name, above)
