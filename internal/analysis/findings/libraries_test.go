@@ -126,6 +126,65 @@ func TestWhatLibrariesCanRelease(t *testing.T) {
 	}
 }
 
+func TestALockThatACallbackLeftLocked(t *testing.T) {
+	idles := func(s service, g *goroutine) { wait(g.At(s.background), trace.Recv, g.Make(0)) }
+	another := func(s service, mu *historytest.Object) { wait(s.Main.At(s.own).Go(), trace.Lock, mu) }
+	for _, test := range []struct {
+		name, fact string
+		script     func(s service, holder *goroutine, mu *historytest.Object)
+	}{
+		{"its goroutine idles", "and has returned", func(s service, holder *goroutine, mu *historytest.Object) {
+			idles(s, holder)
+			another(s, mu)
+		}},
+		{"the callback still runs", "", func(s service, _ *goroutine, mu *historytest.Object) { another(s, mu) }},
+		{"its goroutine idles, and a timer is set", "", func(s service, holder *goroutine, mu *historytest.Object) {
+			idles(s, holder)
+			another(s, mu)
+			afterFunc(s.process, s.Main)
+		}},
+		{"the next callback wants it", "in an earlier call on this goroutine", func(s service, holder *goroutine, mu *historytest.Object) {
+			holder.At(s.background).Do(trace.Now, nil)
+			wait(holder.At(s.own), trace.Lock, mu)
+		}},
+		{"the next callback wants it, and a timer is set", "", func(s service, holder *goroutine, mu *historytest.Object) {
+			holder.At(s.background).Do(trace.Now, nil)
+			wait(holder.At(s.own), trace.Lock, mu)
+			afterFunc(s.process, s.Main)
+		}},
+		{"the same callback wants it", "held by itself", func(_ service, holder *goroutine, mu *historytest.Object) { wait(holder, trace.Lock, mu) }},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			dir := t.TempDir()
+			s := startService(t, dir, "example.com/lib")
+			holder := s.worker().At(s.own)
+			mu := holder.Touch(trace.ClassMutex)
+			holder.Do(trace.Lock, mu)
+			test.script(s, holder, mu)
+			s.Main.At(s.own).Do(trace.Quit, nil)
+			var facts string
+			for _, finding := range analyse(t, dir).Findings {
+				facts += strings.Join(finding.Parties[0].Facts, "\n")
+			}
+			if !strings.Contains(facts, test.fact) || test.fact == "" && facts != "" {
+				t.Errorf("got %q, want %q", facts, test.fact)
+			}
+		})
+	}
+}
+
+func TestAWaitInHTTP2IsForTheResponse(t *testing.T) {
+	dir := t.TempDir()
+	s := startService(t, dir, "net/http")
+	s.Library(s.Call(30, "main", "http.Get"), "net/http", "") // the next site is under that call too
+	s.leak(s.SiteOf(site.Site{Package: "net/http", Function: "http2ClientConn.roundTrip", File: "h2_bundle.go", Line: 1, Library: true}))
+	s.Main.At(s.own).Do(trace.Quit, nil)
+	found := analyse(t, dir).Findings
+	if len(found) != 1 || !strings.HasPrefix(found[0].Parties[0].Facts[0], "in http.Get, waits for the response") {
+		t.Errorf("got %+v", found)
+	}
+}
+
 func TestTwoCallsOfOneLibraryLineAreTwoFindings(t *testing.T) {
 	dir := t.TempDir()
 	s := startService(t, dir, "example.com/lib")
@@ -194,8 +253,12 @@ func TestNearMissesAmidLibraries(t *testing.T) {
 			s := startService(t, dir, test.library)
 			test.script(s)
 			s.Main.At(s.own).Do(trace.Quit, nil)
-			if warnings := analyse(t, dir).Warnings; len(warnings) > 0 != test.warned {
-				t.Errorf("got %+v", warnings)
+			warnings := analyse(t, dir).Warnings
+			if len(warnings) > 0 != test.warned {
+				t.Fatalf("got %+v", warnings)
+			}
+			if test.library == "log" && !strings.Contains(warnings[0].Parties[1].Facts[0], "only package log") {
+				t.Errorf("the log's part is not told: %+v", warnings)
 			}
 		})
 	}

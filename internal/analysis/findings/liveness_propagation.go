@@ -46,7 +46,8 @@ func (p *propagation) propagate() {
 			outside = append(outside, g)
 		case liveness == runnable:
 			p.queue = append(p.queue, g)
-		case liveness == stuck && waitsForPool(g) && (refilled || p.timerMayCancel(g)):
+		case liveness == stuck && refilled && waitsForPool(g),
+			liveness == stuck && len(p.loans.awaitedBy(g)) > 0 && p.timerMayCancel(g):
 			p.markReleasable(g)
 		case liveness == stuck:
 			p.fileWaiter(g)
