@@ -89,6 +89,22 @@ func TestFold(t *testing.T) {
 			child := crawl.At(p.Library(p.Call(5, "crawl", "errgroup.Go"), "errgroup", "Go.func1")).Go()
 			child.At(p.Library(p.Call(6, "crawl", "log.Print"), "log", "mu")).Lock(child.Touch(trace.ClassMutex))
 		}, []string{"main go", "crawl start", "crawl go", "crawl.func start"}},
+		{"a literal that a library runs for a literal", func(p *historytest.Process, main *historytest.Goroutine) {
+			crawl := main.At(p.Site(1, "crawl.func2", "go func() {")).Go()
+			child := crawl.At(p.Library(p.Call(5, "crawl", "errgroup.Go"), "errgroup", "Go.func1")).Go()
+			child.At(p.Library(p.Call(6, "crawl", "log.Print"), "log", "mu")).Lock(child.Touch(trace.ClassMutex))
+		}, []string{"main go", "crawl.func2 start", "crawl.func2 go", "crawl.func start"}},
+		{"a literal that a server runs", func(p *historytest.Process, main *historytest.Goroutine) {
+			call := p.Call(5, "serve", "httptest.NewServer")
+			listener := main.At(p.Site(1, "serve", "go serve()")).Go().At(p.Library(call, "httptest", "goServe.func1")).Go()
+			conn := listener.At(p.Background(call, "http", "conn.serve")).Go()
+			conn.At(p.Library(p.Call(6, "serve", "log.Print"), "log", "mu")).Lock(conn.Touch(trace.ClassMutex))
+		}, []string{"main go", "serve start", "serve httptest.NewServer of 1", "serve.func start via serve:5"}},
+		{"a test's literal that another function's server runs", func(p *historytest.Process, main *historytest.Goroutine) {
+			p.NewGoroutine().Log(trace.Record{Kind: trace.Start, Payload: []byte("TestGet")}, main.Touch(trace.ClassTests))
+			conn := main.At(p.Background(p.Call(5, "serve", "http.Serve"), "http", "conn.serve")).Go()
+			conn.At(p.Library(p.Call(6, "TestGet", "log.Print"), "log", "mu")).Lock(conn.Touch(trace.ClassMutex))
+		}, []string{"TestGet start tests", "TestGet.func start"}},
 		{"a pipe", func(p *historytest.Process, main *historytest.Goroutine) {
 			writer := main.At(p.Site(1, "feed", "go feed()")).Go()
 			pipe := writer.At(p.Library(p.Call(5, "feed", "os.File.Write"), "os", "")).Declare(trace.ClassPipe, 0, 0)

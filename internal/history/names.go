@@ -23,10 +23,8 @@ func (g *Goroutine) Function() string {
 		return g.Process.qualify(g.Site, cmp.Or(g.Site.Name, "func"))
 	case g.IsLibrary():
 		return g.Process.qualify(g.Site, g.Site.Actual().Function)
-	case g.Site.Library && g.runsLiteralOfParent():
-		return g.seenAt.Function + ".func"
 	case g.Site.Library:
-		return g.seenFunction()
+		return g.handlerName(g.seenAt)
 	case g.Origin == Fired:
 		return cmp.Or(g.Site.Name, "AfterFunc")
 	case g.Origin == Spawned:
@@ -35,14 +33,32 @@ func (g *Goroutine) Function() string {
 	return cmp.Or(g.seenFunction(), g.label, "unknown")
 }
 
-// runsLiteralOfParent reports whether g was seen in the function that its parent is named after, and that had a library start it.
-// So it is with a literal that is handed to errgroup's Go.
-func (g *Goroutine) runsLiteralOfParent() bool {
-	if g.Origin != Spawned || g.Parent.Site.Library || !g.Site.HasUserFrame() || g.Site.Function != g.seenAt.Function {
+// handlerName returns the name of the user's code that a library ran on g, and that was seen at a site.
+func (g *Goroutine) handlerName(seenAt *trace.Site) string {
+	if function := seenAt.Function; function == "main" || g.Process.testRuns[function] > 0 || g.isStartedFrom(function) {
+		return function + ".func" // the function itself runs on another goroutine, so this is a literal within it
+	}
+	return seenAt.Function
+}
+
+// isStartedFrom reports whether a library started g for a call in function, made by a goroutine that is named after that function.
+// So it is with a literal that is handed to errgroup's Go, or to a server.
+func (g *Goroutine) isStartedFrom(function string) bool {
+	const maxBetween = 8 // of the library's own goroutines; a damaged trace may have a cycle of them
+	if g.Origin != Spawned || g.Site.Inner == nil || g.Site.Function != function {
 		return false
 	}
-	function, _, _ := strings.Cut(g.Parent.Function(), "/") // a subtest's code is in its test
-	return function == g.seenAt.Function
+	caller := g.Parent
+	for range maxBetween {
+		if caller.Origin == Spawned && caller.IsLibrary() {
+			caller = caller.Parent
+		}
+	}
+	if caller.Site.Library {
+		return false
+	}
+	name, _, _ := strings.Cut(caller.Function(), "/") // a subtest's code is in its test
+	return name == function || strings.HasPrefix(name, function+".func")
 }
 
 func (g *Goroutine) seenFunction() string {

@@ -37,6 +37,7 @@ type Process struct {
 	sites        []*trace.Site
 	calls        map[*trace.Site]*trace.Site // see callOf
 	qualified    map[qualifiedName]string
+	testRuns     map[string]uint32 // how often each test ran
 	network      network
 	pipes        map[uint64]*Pipe
 	backlogs     map[uint64]*backlog // by object, if epochs were dropped

@@ -248,13 +248,14 @@ func (s *scanner) lastBlock(r *trace.Record) *Block {
 // placeStarts finds the goroutines of tests and timers, and counts them in the order of their object.
 func (s *scanner) placeStarts() {
 	slices.SortStableFunc(s.starts, func(a, b start) int { return cmp.Compare(a.order, b.order) })
-	runs, firings := map[string]uint32{}, map[uint64]uint32{}
+	s.testRuns = map[string]uint32{}
+	firings := map[uint64]uint32{}
 	for _, start := range s.starts {
 		g, object := start.goroutine, s.ObjectNumbered(start.object)
 		switch {
 		case object.Class() == trace.ClassTests && g.label != "":
-			runs[g.label]++
-			g.Origin, g.count = Test, runs[g.label]
+			s.testRuns[g.label]++
+			g.Origin, g.count = Test, s.testRuns[g.label]
 		case object.Class() == trace.ClassTimer && g.Origin != Spawned:
 			firings[start.object]++
 			g.Origin, g.timer, g.count = Fired, start.object, firings[start.object]

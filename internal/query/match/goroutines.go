@@ -74,7 +74,7 @@ func (s *scope) nameOf(g *history.Goroutine, said map[string]bool) string {
 		return ""
 	case first.Library && s.inSight(first):
 		return first.Actual().Function
-	case !s.ignoresLibraries && !said[g.Function()] && first.Function != "main" && g.Function() == first.Function+".func":
+	case !said[g.Function()] && first.Function != "main" && g.Function() == first.Function+".func":
 		return first.Function // a literal is told from the function around it only for a model that does so
 	}
 	return g.Function()
