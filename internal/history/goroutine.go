@@ -28,6 +28,7 @@ type Goroutine struct {
 	timer     uint64      // the object that started it
 	label     string      // a test's name, or the uninstrumented function that started it
 	seenAt    *trace.Site // its first operation in the user's code, or else its first under a call of theirs, or nil
+	turns     []turn      // if a library ran several of the user's functions on it
 	callEnds  []uint64    // the Seq of the last event under each of its calls into a library
 	panicked  bool
 	finalizes bool

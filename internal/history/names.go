@@ -10,18 +10,18 @@ import (
 
 // Function returns what people call the goroutine: the function that it runs, or its test.
 // One that a library started goes by the first of the user's functions that it was seen in.
-// A library's own has the package, as in "http.persistConn.readLoop".
+// A library's own has the package, as in "http.persistConn.readLoop". So has one with several [Goroutine.Handlers], whose events go by [Ref.Function].
 func (g *Goroutine) Function() string {
 	switch {
 	case g.Origin == Main:
 		return "main"
 	case g.Origin == Test:
 		return g.label
-	case g.IsLibrary() && g.Origin == Fired:
+	case g.goesByLibrary() && g.Origin == Fired:
 		return g.Process.qualify(g.Site, cmp.Or(g.Site.Name, "AfterFunc"))
-	case g.IsLibrary() && g.Origin == Spawned:
+	case g.goesByLibrary() && g.Origin == Spawned:
 		return g.Process.qualify(g.Site, cmp.Or(g.Site.Name, "func"))
-	case g.IsLibrary():
+	case g.goesByLibrary():
 		return g.Process.qualify(g.Site, g.Site.Actual().Function)
 	case g.Site.Library:
 		return g.handlerName(g.seenAt)
@@ -32,6 +32,8 @@ func (g *Goroutine) Function() string {
 	}
 	return cmp.Or(g.seenFunction(), g.label, "unknown")
 }
+
+func (g *Goroutine) goesByLibrary() bool { return g.IsLibrary() || g.HasHandlers() }
 
 // handlerName returns the name of the user's code that a library ran on g, and that was seen at a site.
 func (g *Goroutine) handlerName(seenAt *trace.Site) string {
@@ -73,7 +75,7 @@ func (g *Goroutine) seenFunction() string {
 
 // Package returns the import path of the code that [Goroutine.Function] is named from, or "".
 func (g *Goroutine) Package() string {
-	if g.Site.Library && g.seenAt != nil {
+	if g.Site.Library && g.seenAt != nil && !g.HasHandlers() {
 		return g.seenAt.Package
 	}
 	return g.Site.Actual().Package

@@ -16,6 +16,7 @@ type scanner struct {
 	declarationNumbers map[declaration]uint32
 	starts             []start
 	call               *trace.Site  // under which the latest event happened, or nil
+	turns              []turn       // of the goroutine being read
 	cursor             trace.Cursor // one for all goroutines, which may be millions
 }
 
@@ -100,8 +101,9 @@ func (s *scanner) read(g *Goroutine) error {
 	}
 	if block.Kind == trace.Block && !s.Trace.Stopped { // or else nobody knows how long it waited
 		g.Block = s.lastBlock(&block)
-		g.see(g.Block.Site)
+		s.see(g, g.Events, g.Block.Site)
 	}
+	s.keepTurns(g)
 	return cursor.Err()
 }
 
@@ -173,8 +175,10 @@ func (s *scanner) event(g *Goroutine, r *trace.Record) {
 	s.noteCall(g, r, site)
 	g.Events, g.Last = r.Seq+1, Ref{Goroutine: g, Seq: r.Seq, Kind: r.Kind, Site: site}
 	g.panicked = r.Flags&trace.Panicked != 0
-	if (r.Kind != trace.Start || g.Origin == Adopted) && r.Kind != trace.End {
-		g.see(site)
+	if r.Kind == trace.End {
+		s.endTurn(r.Seq)
+	} else if r.Kind != trace.Start || g.Origin == Adopted {
+		s.see(g, r.Seq, site)
 	}
 	if r.Cause.Object != r.Object {
 		s.cite(r.Cause)
@@ -203,8 +207,11 @@ func (s *scanner) event(g *Goroutine, r *trace.Record) {
 	}
 }
 
-// see notes that g itself has come to a site.
-func (g *Goroutine) see(site *trace.Site) {
+// see notes that g itself has come to a site, with its event seq or to wait for that.
+func (s *scanner) see(g *Goroutine, seq uint64, site *trace.Site) {
+	if g.Site.Library && g.Origin != Main {
+		s.noteTurn(seq, site)
+	}
 	if site.Function != "" && site.HasUserFrame() && (g.seenAt == nil || g.seenAt.Library && !site.Library) {
 		g.seenAt = site
 	}
@@ -256,6 +263,7 @@ func (s *scanner) placeStarts() {
 		case object.Class() == trace.ClassTests && g.label != "":
 			s.testRuns[g.label]++
 			g.Origin, g.count = Test, s.testRuns[g.label]
+			g.turns = nil // a test goes by its name throughout
 		case object.Class() == trace.ClassTimer && g.Origin != Spawned:
 			firings[start.object]++
 			g.Origin, g.timer, g.count = Fired, start.object, firings[start.object]

@@ -94,17 +94,18 @@ const (
 // With no selection nothing is folded.
 func Of(run *history.Run, selection *filter.Selection) (*Flow, error) {
 	t := tally{run: run, names: display.NewNames(run), bySite: map[origin]*Channel{}, byPlace: map[origin]*Channel{}}
-	t.roles, t.roleOf = Roles(run)
+	t.roles = RolesOf(run)
 	return t.walk(selection)
 }
 
 // OfEach is [Of] with nothing grouped: each goroutine is a role, and each object a channel.
 func OfEach(run *history.Run, selection *filter.Selection) (*Flow, error) {
 	t := tally{run: run, names: display.NewNames(run), single: map[history.Object]*Channel{}}
+	var roles []*Role
 	for i, g := range run.Goroutines {
-		t.roles = append(t.roles, &Role{Number: i, Name: t.names.Goroutine(g), Goroutines: run.Goroutines[i : i+1]})
+		roles = append(roles, &Role{Number: i, Name: t.names.Goroutine(g), Goroutines: run.Goroutines[i : i+1], first: history.Ref{Goroutine: g}})
 	}
-	t.roleOf = t.roles
+	t.roles = &Roles{All: roles, byGoroutine: roles}
 	return t.walk(selection)
 }
 

@@ -85,6 +85,9 @@ func (r *Role) id() string {
 	if r == nil {
 		return ""
 	}
+	if r.first.Seq > 0 { // the goroutine has other roles too
+		return r.first.ID()
+	}
 	return r.Goroutines[0].ID()
 }
 
@@ -93,7 +96,7 @@ func (f *Flow) WriteJSON(w io.Writer) error {
 	j := flowJSON{Roles: []roleJSON{}, Objects: []objectJSON{}, Edges: []edgeJSON{}}
 	for _, r := range f.Roles {
 		j.Roles = append(j.Roles, roleJSON{
-			r.id(), r.Goroutines[0].Function(), len(r.Goroutines), r.Events, r.Sent, r.Received, r.Waiting, r.Blocked.json(),
+			r.id(), r.first.Function(), len(r.Goroutines), r.Events, r.Sent, r.Received, r.Waiting, r.Blocked.json(),
 		})
 	}
 	for _, c := range slices.Concat(f.Channels, f.Locks) {

@@ -12,7 +12,7 @@ func (t *tally) isFolded(e *history.Event) bool {
 
 // addCall counts the call that a kept event stands for.
 func (t *tally) addCall(e *history.Event) {
-	role := t.role(e.Goroutine)
+	role := t.role(e.Ref)
 	role.Events++
 	role.Blocked.add(e.Call.Waited, e.Ref)
 	if e.Call.Waited == 0 {
@@ -34,7 +34,7 @@ func (t *tally) linkVia(e *history.Event, kept bool) {
 	}
 	for _, from := range e.Via {
 		if kept || t.selection.Picks() && t.selection.Keeps(&history.Event{Ref: from, Call: new(history.Call)}) {
-			key := ends{kind: Library, from: t.role(from.Goroutine), to: t.role(e.Goroutine), callee: t.passage(from, e)}
+			key := ends{kind: Library, from: t.role(from), to: t.role(e.Ref), callee: t.passage(from, e)}
 			t.edgeBetween(key, e).Messages++
 		}
 	}

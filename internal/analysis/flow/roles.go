@@ -12,6 +12,7 @@ type Role struct {
 	Number     int    // its place among the roles, from 0
 	Name       string // clean; with the program if the run has several
 	Goroutines []*history.Goroutine
+	first      history.Ref // the event with which its first goroutine took it up
 
 	// [Of] fills in the rest.
 	Events, Sent, Received uint64
@@ -19,11 +20,36 @@ type Role struct {
 	Waiting                int // how many of them were waiting when the trace ended
 }
 
-// Roles returns the roles of a run, and the role of each goroutine by its Index.
-func Roles(run *history.Run) (roles, byGoroutine []*Role) {
+// Roles are the roles of a run. A goroutine that ran several handlers has the role of each in turn, and one of its own between them.
+type Roles struct {
+	All         []*Role
+	byGoroutine []*Role // by Index
+	byHandler   map[handlerKey]*Role
+}
+
+type handlerKey struct {
+	process       *history.Process
+	pkg, function string
+}
+
+// RolesOf finds the roles of a run.
+func RolesOf(run *history.Run) *Roles {
 	type roleKey struct{ program, pkg, function string }
-	byKey, byGoroutine := map[roleKey]*Role{}, make([]*Role, len(run.Goroutines))
+	roles := &Roles{byGoroutine: make([]*Role, len(run.Goroutines)), byHandler: map[handlerKey]*Role{}}
+	byKey := map[roleKey]*Role{}
 	severalPrograms := run.Processes[0].Program() != run.Processes[len(run.Processes)-1].Program()
+	join := func(g *history.Goroutine, key roleKey, seq uint64) *Role {
+		role := byKey[key]
+		if role == nil {
+			role = &Role{Number: len(roles.All), Name: display.Clip(key.function, maxName), first: history.Ref{Goroutine: g, Seq: seq}}
+			if severalPrograms {
+				role.Name = display.Clip(key.program, maxName) + "/" + role.Name
+			}
+			byKey[key], roles.All = role, append(roles.All, role)
+		}
+		role.Goroutines = append(role.Goroutines, g)
+		return role
+	}
 	for _, p := range run.Processes {
 		program := p.Program()
 		for _, g := range p.Goroutines {
@@ -32,18 +58,23 @@ func Roles(run *history.Run) (roles, byGoroutine []*Role) {
 				key.pkg = ""
 				key.function, _, _ = strings.Cut(key.function, "/")
 			}
-			role := byKey[key]
-			if role == nil {
-				role = &Role{Number: len(roles), Name: display.Clip(key.function, maxName)}
-				if severalPrograms {
-					role.Name = display.Clip(program, maxName) + "/" + role.Name
-				}
-				byKey[key], roles = role, append(roles, role)
+			roles.byGoroutine[g.Index] = join(g, key, 0)
+			for _, h := range g.Handlers() {
+				roles.byHandler[handlerKey{p, h.Package, h.Function}] = join(g, roleKey{program, h.Package, h.Function}, h.First)
 			}
-			role.Goroutines, byGoroutine[g.Index] = append(role.Goroutines, g), role
 		}
 	}
-	return roles, byGoroutine
+	return roles
+}
+
+// At returns the role that g has at its event seq.
+func (r *Roles) At(g *history.Goroutine, seq uint64) *Role {
+	if g.HasHandlers() {
+		if role := r.byHandler[handlerKey{g.Process, g.PackageAt(seq), g.FunctionAt(seq)}]; role != nil {
+			return role
+		}
+	}
+	return r.byGoroutine[g.Index]
 }
 
 const maxName = 48

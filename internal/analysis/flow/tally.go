@@ -12,16 +12,16 @@ import (
 
 // A tally works out a [Flow] from the events of a walk.
 type tally struct {
-	run           *history.Run
-	names         *display.Names
-	roles, roleOf []*Role
-	channels      []*Channel
-	bySite        map[origin]*Channel
-	byPlace       map[origin]*Channel
-	single        map[history.Object]*Channel // not nil if objects are not grouped
-	edges         []*Edge
-	byEnds        map[ends]*Edge
-	kept          map[eventKey]bool // under a filter: the kept events at which an edge may yet begin
+	run      *history.Run
+	names    *display.Names
+	roles    *Roles
+	channels []*Channel
+	bySite   map[origin]*Channel
+	byPlace  map[origin]*Channel
+	single   map[history.Object]*Channel // not nil if objects are not grouped
+	edges    []*Edge
+	byEnds   map[ends]*Edge
+	kept     map[eventKey]bool // under a filter: the kept events at which an edge may yet begin
 
 	selection *filter.Selection // or nil
 	folds     bool
@@ -49,7 +49,7 @@ type eventKey struct {
 	seq       uint64
 }
 
-func (t *tally) role(g *history.Goroutine) *Role { return t.roleOf[g.Index] }
+func (t *tally) role(r history.Ref) *Role { return t.roles.At(r.Goroutine, r.Seq) }
 
 // channel returns the group of an object.
 func (t *tally) channel(o history.Object) *Channel {
@@ -79,7 +79,7 @@ func (t *tally) newChannel(first history.Object, name string) *Channel {
 
 // add counts an event that is kept.
 func (t *tally) add(e *history.Event) {
-	role := t.role(e.Goroutine)
+	role := t.role(e.Ref)
 	role.Events++
 	if e.Kind != trace.Sleep {
 		role.Blocked.add(e.Waited, e.Ref)
@@ -96,7 +96,7 @@ func (t *tally) addEnd(e *history.Event, kept bool) {
 		return
 	}
 	if kept || t.isFolded(e) && t.kept == nil {
-		t.role(g).Waiting++
+		t.roles.At(g, g.Events).Waiting++
 	}
 }
 
@@ -118,19 +118,19 @@ func (c *Channel) add(e *history.Event, role *Role) {
 
 // link counts the edges that begin or end at e.
 func (t *tally) link(e *history.Event, kept bool) {
-	role := t.role(e.Goroutine)
+	role := t.role(e.Ref)
 	if t.kept != nil && kept && (e.IsMessage() || e.Kind == trace.Go || e.Kind == trace.Close || e.Kind == trace.Cancel || e.Kind == trace.NetWrite) {
 		t.kept[eventKey{e.Goroutine, e.Seq}] = true
 	}
 	switch {
 	case e.From.Exists():
 		if t.wasKept(e.From) {
-			t.edge(Unreceived, t.role(e.From.Goroutine), nil, e).Messages--
+			t.edge(Unreceived, t.role(e.From), nil, e).Messages--
 			kept = true
 		}
 		delete(t.kept, eventKey{e.From.Goroutine, e.From.Seq})
 		if kept {
-			t.count(Sends, t.role(e.From.Goroutine), role, e)
+			t.count(Sends, t.role(e.From), role, e)
 		}
 	case kept && e.IsDelivery():
 		t.count(Sends, nil, role, e)
@@ -150,7 +150,7 @@ func (t *tally) link(e *history.Event, kept bool) {
 			kind = Writes
 		}
 		if kind != "" && (!t.folds || e.Folded || !cause.Folded) && (kept || t.wasKept(cause)) {
-			t.count(kind, t.role(cause.Goroutine), role, e)
+			t.count(kind, t.role(cause), role, e)
 		}
 	}
 }
@@ -191,7 +191,7 @@ func (t *tally) flow() *Flow {
 	for _, edge := range f.Edges {
 		linked[edge.From], linked[edge.To], passed[edge.Channel] = true, true, true
 	}
-	f.Roles = slices.DeleteFunc(slices.Clone(t.roles), func(r *Role) bool { return r.Events == 0 && r.Waiting == 0 && !linked[r] })
+	f.Roles = slices.DeleteFunc(slices.Clone(t.roles.All), func(r *Role) bool { return r.Events == 0 && r.Waiting == 0 && !linked[r] })
 	for _, c := range t.channels {
 		if c.First.Class() == trace.ClassChannel || passed[c] {
 			f.Channels = append(f.Channels, c)

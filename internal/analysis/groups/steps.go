@@ -93,7 +93,7 @@ func (a *Act) remarks() (text string) {
 type steps struct {
 	partition *Partition
 	graph     *eventgraph.Graph
-	roleOf    []*flow.Role
+	roles     *flow.Roles
 	byRole    map[[2]uint32]*Act
 	acts      map[actKey]*Act
 	messages  map[[2]uint32]*Step
@@ -112,12 +112,11 @@ type actKey struct {
 }
 
 func newSteps(p *Partition) *steps {
-	_, roleOf := flow.Roles(p.Graph.Run)
-	return &steps{partition: p, graph: p.Graph, roleOf: roleOf, byRole: map[[2]uint32]*Act{}, acts: map[actKey]*Act{}, messages: map[[2]uint32]*Step{}}
+	return &steps{partition: p, graph: p.Graph, roles: flow.RolesOf(p.Graph.Run), byRole: map[[2]uint32]*Act{}, acts: map[actKey]*Act{}, messages: map[[2]uint32]*Step{}}
 }
 
 func (s *steps) act(n eventgraph.Node) *Act {
-	role := s.roleOf[s.graph.Goroutine(n).Index]
+	role := s.roles.At(s.graph.Goroutine(n), s.graph.Seq(n))
 	cached := [2]uint32{s.graph.LabelNumber(n), uint32(role.Number)}
 	act := s.byRole[cached]
 	if act != nil {

@@ -19,3 +19,25 @@ func InDependency(site *trace.Site) bool {
 func IsTask(g *history.Goroutine) bool {
 	return g.Origin == history.Spawned && InDependency(g.Site) && g.Site.HasUserFrame() && !g.IsLibrary()
 }
+
+// Handlers returns those of [history.Goroutine.Handlers] that have events of their own, which a model sees.
+func Handlers(g *history.Goroutine) []string {
+	var functions []string
+	for _, h := range g.Handlers() {
+		if h.HasOwnEvents {
+			functions = append(functions, h.Function)
+		}
+	}
+	return functions
+}
+
+// FunctionOf returns the function by which a model knows g. Of several handlers that is the first, and one with events of its own if there is any.
+func FunctionOf(g *history.Goroutine) string {
+	if !g.HasHandlers() {
+		return g.Function()
+	}
+	if own := Handlers(g); len(own) > 0 {
+		return own[0]
+	}
+	return g.Handlers()[0].Function
+}

@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/tools/go/ast/astutil"
 
+	"github.com/ddgen/ddgen/internal/analysis/model"
 	"github.com/ddgen/ddgen/internal/analysis/source"
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/logging/trace"
@@ -169,7 +170,7 @@ func (s *setting) begins(g *history.Goroutine) bool {
 		case *ast.FuncLit:
 			return g.Site.File == s.file.Tokens.Name() && g.Site.Line == s.file.Tokens.Line(function.Pos())
 		case *ast.FuncDecl:
-			if function.Name.Name == g.Function() || strings.HasSuffix(g.Function(), "."+function.Name.Name) {
+			if name := model.FunctionOf(g); function.Name.Name == name || strings.HasSuffix(name, "."+function.Name.Name) {
 				return true
 			}
 			s = s.file.onlyCall(function)

@@ -50,6 +50,7 @@ type role struct {
 	spawned  bool           // a go statement started a goroutine
 	ended    bool           // a goroutine was seen to its end
 	cutShort bool           // a goroutine was still running at the end
+	peers    []*role        // the handlers that have shared a goroutine with it, directly or not, and itself; or nil
 }
 
 type symbolName struct{ atom, position string }
@@ -140,6 +141,9 @@ func (in *sample) isUsers(g *history.Goroutine) bool {
 
 func (in *sample) add(g *history.Goroutine) {
 	r := in.roleOf(g)
+	for _, handler := range model.Handlers(g) {
+		r.share(in.roleNamed(roleName{program: r.program, function: handler}))
+	}
 	if in.shares[r] == nil {
 		in.shares[r] = &share{weights: map[string]int{}}
 	}
@@ -214,10 +218,27 @@ func Doubt(p *history.Process) string {
 }
 
 func (s *Sampler) roleOf(g *history.Goroutine) *role {
-	name := roleName{program: g.Process.Program(), function: g.Function()}
+	name := roleName{program: g.Process.Program(), function: model.FunctionOf(g)}
 	if g.Origin == history.Test {
 		name.function, _, name.subtests = strings.Cut(name.function, "/")
 	}
+	return s.roleNamed(name)
+}
+
+// share notes that one goroutine ran both r and other.
+func (r *role) share(other *role) {
+	if r == other || slices.Contains(r.peers, other) {
+		return
+	}
+	peers := slices.Concat(r.peers, other.peers, []*role{r, other})
+	slices.SortFunc(peers, compareRoles)
+	peers = slices.Compact(peers)
+	for _, peer := range peers {
+		peer.peers = peers
+	}
+}
+
+func (s *Sampler) roleNamed(name roleName) *role {
 	if s.roles[name] == nil {
 		s.roles[name] = &role{roleName: name, numbers: map[symbolName]int32{}, steady: map[string]int{}}
 	}

@@ -51,6 +51,13 @@ func (s *Sampler) body(program string, roles []*role) []string {
 	}
 	for _, r := range roles {
 		name, runs := r.name(roles), s.runs[program]
+		if r.peers != nil {
+			if r == r.peers[0] {
+				part, required := sharedPart(r.peers, roles, runs)
+				parts, requirements = append(parts, part), append(requirements, required...)
+			}
+			continue
+		}
 		var sequence []*factor
 		if len(r.symbols) > 0 {
 			sequence = r.infer(r.samples, scope{})
@@ -63,6 +70,30 @@ func (s *Sampler) body(program string, roles []*role) []string {
 		}
 	}
 	return slices.Concat(parts, []string{"each others: nothing"}, requirements)
+}
+
+// sharedPart returns one part, and the requirement if there is one, for handlers that have shared goroutines.
+// The clients decide which of them a goroutine runs and in what order, so the part allows their events in any order.
+func sharedPart(handlers, all []*role, runs int) (part string, requirements []string) {
+	var names, atoms, steady []string
+	for _, r := range handlers {
+		names, steady = append(names, r.name(all)), append(steady, r.unforced(nil, runs)...)
+		for _, s := range r.symbols {
+			atoms = append(atoms, s.atom)
+		}
+	}
+	slices.Sort(atoms)
+	slices.Sort(steady)
+	who, pattern := strings.Join(names, ", "), "nothing"
+	if atoms = slices.Compact(atoms); len(atoms) == 1 {
+		pattern = atoms[0] + "*"
+	} else if len(atoms) > 1 {
+		pattern = enclose(atoms, " | ", 1) + "*"
+	}
+	if len(steady) > 0 {
+		requirements = []string{"require " + who + ": " + list(slices.Compact(steady))}
+	}
+	return "each " + who + ": " + pattern, requirements
 }
 
 // list puts commas between items, and goes on in a new line where one is full.

@@ -75,8 +75,20 @@ func (n *Names) ID(p *history.Process, id string) string {
 func (n *Names) Function(g *history.Goroutine) string { return Clip(g.Function(), maxName) }
 
 // Goroutine returns g's function, and its id if that says more, as in "worker (main.2)".
-func (n *Names) Goroutine(g *history.Goroutine) string {
-	function, id := n.Function(g), n.ID(g.Process, g.ID())
+func (n *Names) Goroutine(g *history.Goroutine) string { return n.withID(n.Function(g), g) }
+
+// FunctionAt is [Names.Function] at one event of g, which names the handler if g ran several.
+func (n *Names) FunctionAt(g *history.Goroutine, seq uint64) string {
+	return Clip(g.FunctionAt(seq), maxName)
+}
+
+// GoroutineAt is [Names.Goroutine] with [Names.FunctionAt].
+func (n *Names) GoroutineAt(g *history.Goroutine, seq uint64) string {
+	return n.withID(n.FunctionAt(g, seq), g)
+}
+
+func (n *Names) withID(function string, g *history.Goroutine) string {
+	id := n.ID(g.Process, g.ID())
 	if id == function {
 		return id
 	}

@@ -50,7 +50,11 @@ func Goroutine(run *history.Run, name string) (*history.Goroutine, error) {
 
 // Goroutines returns those of run that answer to a word, as in [Filter.Goroutines]. There is at least one.
 func Goroutines(run *history.Run, word string) ([]*history.Goroutine, error) {
-	named, err := lookUp("goroutine", []string{word}, goroutineNames(run, false), goroutineNames(run, true))
+	parts, err := lookUp("goroutine", []string{word}, goroutineNames(run, false), goroutineNames(run, true))
+	named := map[*history.Goroutine]bool{}
+	for part := range parts {
+		named[part.goroutine] = true
+	}
 	return slices.DeleteFunc(slices.Clone(run.Goroutines), func(g *history.Goroutine) bool { return !named[g] }), err
 }
 

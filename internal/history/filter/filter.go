@@ -39,7 +39,7 @@ type Resolver func(name string) (history.Cut, error)
 // A nil set stands for all.
 type Selection struct {
 	processes    map[*history.Process]bool
-	goroutines   map[*history.Goroutine]bool
+	goroutines   map[goroutinePart]bool
 	objects      map[history.Object]bool
 	kinds        map[action]bool
 	sites        map[*trace.Site]bool
@@ -109,13 +109,18 @@ func (f Filter) window(run *history.Run) (since, until history.Cut, err error) {
 func (s *Selection) Keeps(e *history.Event) bool {
 	return (!s.folds || !e.Folded || s.Unfolds(e) || e.Call != nil && !s.picksOperations()) &&
 		(s.processes == nil || s.processes[e.Goroutine.Process]) &&
-		(s.goroutines == nil || s.goroutines[e.Goroutine]) &&
+		(s.goroutines == nil || s.hasGoroutineOf(e.Ref)) &&
 		(s.objects == nil || s.objects[e.Object]) &&
 		(s.kinds == nil || s.kinds[action{e.Kind, e.Action()}]) &&
 		(s.sites == nil || s.sites[e.Site]) &&
 		s.inWindow(e.Ref) &&
 		(!s.logged || e.Logging != history.Unlogged) &&
 		(!s.foreign || e.Lost || e.Has(trace.Foreign|trace.Unsure))
+}
+
+func (s *Selection) hasGoroutineOf(r history.Ref) bool {
+	g := r.Goroutine
+	return s.goroutines[goroutinePart{goroutine: g}] || g.HasHandlers() && s.goroutines[goroutinePart{g, r.Function(), g.PackageAt(r.Seq)}]
 }
 
 // Unfolds reports whether a folded event, if it is kept, is so as itself and not for its [history.Call].

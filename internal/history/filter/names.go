@@ -31,17 +31,28 @@ func processNames(run *history.Run) catalog[*history.Process] {
 	return catalogOf(run.Processes, func(p *history.Process) []string { return []string{p.ID, p.Program()} })
 }
 
-// goroutineNames has either the libraries' own goroutines or the rest. Only the rest answer to a part of their name.
-func goroutineNames(run *history.Run, library bool) catalog[*history.Goroutine] {
-	return func(yield func(*history.Goroutine, []string) bool) {
+// A goroutinePart is a goroutine, or only its events in one of several handlers.
+type goroutinePart struct {
+	goroutine    *history.Goroutine
+	handler, pkg string // or ""
+}
+
+// goroutineNames has either the goroutines that go by a library's function or the rest. Only the rest answer to a part of their name.
+func goroutineNames(run *history.Run, library bool) catalog[goroutinePart] {
+	return func(yield func(goroutinePart, []string) bool) {
 		var names []string
 		for _, g := range run.Goroutines {
-			if g.IsLibrary() != library {
-				continue
-			}
-			names = append(appendNames(names[:0], g.Function(), g.Package(), library), g.ID(), g.Process.Local(g.ID()))
-			if !yield(g, names) {
-				return
+			if (g.IsLibrary() || g.HasHandlers()) == library {
+				names = append(appendNames(names[:0], g.Function(), g.Package(), library), g.ID(), g.Process.Local(g.ID()))
+				if !yield(goroutinePart{goroutine: g}, names) {
+					return
+				}
+			} else if !library {
+				for _, h := range g.Handlers() {
+					if !yield(goroutinePart{g, h.Function, h.Package}, appendNames(names[:0], h.Function, h.Package, false)) {
+						return
+					}
+				}
 			}
 		}
 	}

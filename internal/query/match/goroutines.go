@@ -19,12 +19,15 @@ import (
 //
 // One that a package in its sight started goes by that go statement. One that another library started
 // is seen only if it has an event that the model sees, and goes by the function of the first, as a handler does.
+// If it ran several handlers and the model does not say that one, it goes by the first that the model does say.
 type goroutineNames struct {
 	functionOf []string // by Goroutine.Index; "" if the model does not see it
 	functions  map[string][]*history.Goroutine
 	// aliases has those that go by a library's function which the model never says, under the user's function that they ran.
 	aliases map[string][]*history.Goroutine
-	ids     map[string][]*history.Goroutine // made on demand
+	// byHandler has those that ran several handlers, under each of these, whichever they go by.
+	byHandler map[string][]*history.Goroutine
+	ids       map[string][]*history.Goroutine // made on demand
 }
 
 func (s *scope) nameGoroutines(selectors []*model.Selector) {
@@ -34,22 +37,50 @@ func (s *scope) nameGoroutines(selectors []*model.Selector) {
 		said[selector.Name.Text] = true
 	}
 	s.functionOf = make([]string, len(s.run.Goroutines))
+	s.byHandler = map[string][]*history.Goroutine{}
+	isChosen := func(function string) bool {
+		s.spend(len(selectors))
+		return slices.ContainsFunc(selectors, func(selector *model.Selector) bool { return goesBy(function, selector.Name) })
+	}
 	for _, g := range s.run.Goroutines {
-		if function := s.nameOf(g, said); function != "" {
-			s.functionOf[g.Index], s.functions[function] = function, append(s.functions[function], g)
+		function := s.nameOf(g, said)
+		if function == "" {
+			continue
 		}
+		if g.HasHandlers() && (s.ignoresLibraries || !s.seesStart(g.Site)) {
+			function = s.chooseHandler(g, function, isChosen)
+		}
+		s.functionOf[g.Index], s.functions[function] = function, append(s.functions[function], g)
 	}
 	for function, alike := range s.functions {
-		s.spend(len(selectors))
-		if slices.ContainsFunc(selectors, func(selector *model.Selector) bool { return goesBy(function, selector.Name) }) {
+		if isChosen(function) {
 			continue
 		}
 		for _, g := range alike {
-			if g.Site.Library && !g.IsLibrary() && g.Function() != function {
-				s.aliases[g.Function()] = append(s.aliases[g.Function()], g)
+			if !g.Site.Library || g.IsLibrary() {
+				continue
+			}
+			alias := model.FunctionOf(g)
+			if g.HasHandlers() {
+				alias = s.chooseHandler(g, alias, isChosen)
+			}
+			if alias != function {
+				s.aliases[alias] = append(s.aliases[alias], g)
 			}
 		}
 	}
+}
+
+// chooseHandler returns the name of a goroutine that ran several handlers: usual, unless the model chooses only another of them.
+func (s *scope) chooseHandler(g *history.Goroutine, usual string, isChosen func(string) bool) string {
+	name, handlers := usual, model.Handlers(g)
+	if i := slices.IndexFunc(handlers, isChosen); i >= 0 && !isChosen(usual) {
+		name = handlers[i]
+	}
+	for _, handler := range handlers {
+		s.byHandler[handler] = append(s.byHandler[handler], g)
+	}
+	return name
 }
 
 func isStartedByLibrary(g *history.Goroutine) bool {
@@ -63,9 +94,10 @@ func (s *scope) seesStart(at *trace.Site) bool {
 
 // nameOf returns what the model calls g, or "". said has the names of goroutines that it uses.
 func (s *scope) nameOf(g *history.Goroutine, said map[string]bool) string {
+	function := model.FunctionOf(g)
 	switch {
 	case !isStartedByLibrary(g), s.ignoresLibraries && model.IsTask(g):
-		return g.Function()
+		return function
 	case g.Origin != history.Adopted && s.seesStart(g.Site):
 		return s.nameInLibrary(g)
 	}
@@ -74,10 +106,10 @@ func (s *scope) nameOf(g *history.Goroutine, said map[string]bool) string {
 		return ""
 	case first.Library && s.inSight(first):
 		return first.Actual().Function
-	case !said[g.Function()] && first.Function != "main" && g.Function() == first.Function+".func":
+	case !said[function] && first.Function != "main" && function == first.Function+".func":
 		return first.Function // a literal is told from the function around it only for a model that does so
 	}
-	return g.Function()
+	return function
 }
 
 // firstSeen returns the first site of g that the model sees, other than its go statement, or nil.
@@ -108,7 +140,7 @@ func (r *Result) nameInLibrary(g *history.Goroutine) string {
 
 // shownName returns what a report calls g: the user's function, unless the model speaks of libraries as of the user's code.
 func (s *scope) shownName(g *history.Goroutine) string {
-	if len(s.opened) == 0 {
+	if len(s.opened) == 0 || g.HasHandlers() {
 		return g.Function()
 	}
 	return cmp.Or(s.functionOf[g.Index], g.Function())
@@ -129,7 +161,7 @@ func (s *scope) requestOfSelector(selector *model.Selector) request {
 		if isStartedByLibrary(g) && g.Origin != history.Adopted && goesBy(s.nameInLibrary(g), r.name) {
 			add(g.Site)
 		}
-		found = found || g.Function() == r.name.Text || !g.IsLibrary() && goesBy(g.Function(), r.name)
+		found = found || g.Function() == r.name.Text || !g.IsLibrary() && goesBy(model.FunctionOf(g), r.name)
 	}
 	for _, label := range s.labels {
 		if !found && label.Site.Library && label.Site.Actual().Function == r.name.Text {
@@ -154,7 +186,9 @@ func (s *scope) goroutinesNamed(name model.Name) []*history.Goroutine {
 	if len(found) == 0 {
 		found = slices.Clone(s.byID(name.Text))
 	}
-	if len(found) == 0 {
+	if len(found) == 0 && len(s.withFunction(s.byHandler, name)) > 0 {
+		s.note("%s: %s ran only on goroutines that the model knows by another of their handlers", name.At, name.Text)
+	} else if len(found) == 0 {
 		root, _, _ := strings.Cut(name.Text, "/")
 		s.absent(name, "goroutine", root, slices.Collect(maps.Keys(s.functions)))
 	}
@@ -189,7 +223,7 @@ func (s *scope) byID(id string) []*history.Goroutine {
 			for _, id := range [...]string{g.ID(), g.Process.Local(g.ID())} {
 				s.ids[id] = append(s.ids[id], g)
 			}
-			if g.IsLibrary() {
+			if g.IsLibrary() || g.HasHandlers() {
 				s.ids[g.Function()] = append(s.ids[g.Function()], g)
 			}
 		}

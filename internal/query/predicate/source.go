@@ -46,7 +46,7 @@ func newGoroutineIndex(goroutines []goroutine) goroutineIndex {
 	for _, a := range goroutines {
 		id, function, process := a.identity()
 		names := []string{id, strings.TrimPrefix(id, process+"/")}
-		for _, name := range aliases(function) {
+		for _, name := range functionNames(a, function) {
 			names = append(names, name, process+"/"+name)
 		}
 		slices.Sort(names)
@@ -55,6 +55,19 @@ func newGoroutineIndex(goroutines []goroutine) goroutineIndex {
 		}
 	}
 	return d
+}
+
+// functionNames returns the names of a goroutine's function, or else that of the library's function and those of the handlers that it ran.
+func functionNames(a goroutine, function string) []string {
+	recorded, ok := a.(recordedGoroutine)
+	if !ok || !recorded.g.HasHandlers() {
+		return aliases(function)
+	}
+	names := []string{function}
+	for _, h := range recorded.g.Handlers() {
+		names = append(names, aliases(h.Function)...)
+	}
+	return names
 }
 
 // aliases returns a name, and if it is a selector such as pool.run, also its last part.

@@ -201,7 +201,7 @@ func (s *Session) jump(r *recording, to history.Cut, e Jumped) {
 		if r.Alive(to, g) {
 			operation := r.operation(next)
 			e.Moved = append(e.Moved, protocol.Goroutine{
-				Number: g.Number(), ID: r.goroutineID(g), Function: g.Function(),
+				Number: g.Number(), ID: r.goroutineID(g), Function: g.FunctionAt(count),
 				Events: count, State: protocol.Before, Site: operation.Site, Options: []protocol.Operation{operation},
 				Inner: operation.Inner, Library: g.Site.Library && r.IsFolded(next) && operation.Inner == "", Folded: r.Folded(to, g.Index),
 			})

@@ -145,7 +145,7 @@ func (r *recording) asRecorded(goroutines []protocol.Goroutine) []protocol.Gorou
 	}
 	for i := range goroutines {
 		if g := r.process.GoroutineNumbered(goroutines[i].Number); g != nil {
-			goroutines[i].ID, goroutines[i].Function = r.goroutineID(g), g.Function()
+			goroutines[i].ID, goroutines[i].Function = r.goroutineID(g), g.FunctionAt(goroutines[i].Events)
 			goroutines[i].Folded = min(r.Folded(r.at, g.Index), goroutines[i].Events)
 		}
 	}

@@ -40,7 +40,7 @@ func (v *Viewer) describeSnapshot(s *card, snapshot *snapshots.Snapshot) {
 	addListing(&s.Lists, "In transit", snapshot.Transit, func(m *snapshots.Message) entry {
 		e := entry{Label: "from uninstrumented code"}
 		if m.From.Exists() {
-			e = entry{Label: "from " + v.names.Goroutine(m.From.Goroutine), Pos: v.names.Position(m.From.Site), Event: v.eventID(m.From.Goroutine, m.From.Seq)}
+			e = entry{Label: "from " + v.names.GoroutineAt(m.From.Goroutine, m.From.Seq), Pos: v.names.Position(m.From.Site), Event: v.eventID(m.From.Goroutine, m.From.Seq)}
 		}
 		if m.Value != nil && m.Object.Exists() {
 			e.Values = [][2]string{{v.names.Object(m.Object), valueText(v.names, m.Value)}}

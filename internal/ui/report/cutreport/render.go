@@ -67,7 +67,7 @@ func (p *Page) action(n eventgraph.Node) string {
 // row returns the cells that describe an event, under [eventHeading].
 func (p *Page) row(n eventgraph.Node) []string {
 	g, site := p.Graph.Goroutine(n), p.site(n)
-	return []string{p.id(n), p.Names.Function(g), p.action(n), p.Names.Position(site), display.Clip(p.lines.Of(g.Process, site), maxSource)}
+	return []string{p.id(n), p.Names.FunctionAt(g, p.Graph.Seq(n)), p.action(n), p.Names.Position(site), display.Clip(p.lines.Of(g.Process, site), maxSource)}
 }
 
 func eventHeading(title string) []string { return []string{title, "function", "event", "at", "source"} }
@@ -85,7 +85,7 @@ func (p *Page) eventsJSON(nodes ...eventgraph.Node) []display.EventJSON {
 	events := make([]display.EventJSON, len(nodes))
 	for i, n := range nodes {
 		ref, label := p.Graph.Ref(n), p.Graph.Label(n)
-		events[i] = display.EventJSON{ID: ref.ID(), Kind: ref.Kind.String(), Func: ref.Goroutine.Function(), Name: label.Name()}.At(ref.Site)
+		events[i] = display.EventJSON{ID: ref.ID(), Kind: ref.Kind.String(), Func: ref.Function(), Name: label.Name()}.At(ref.Site)
 		if object := label.Object; object.Exists() {
 			events[i].Name = object.Name()
 		}

@@ -31,7 +31,7 @@ func (j *jsonLines) appendEvent(line []byte, e *history.Event) []byte {
 	if e.Kind == trace.Load || e.Kind == trace.Store {
 		line = append(append(append(line, `,"action":"`...), e.Action()...), '"')
 	}
-	line = append(append(line, `,"func":`...), j.name(e.Goroutine.Function())...)
+	line = append(append(line, `,"func":`...), j.name(e.Function())...)
 	if e.Site.File != "" {
 		line = append(append(line, `,"pos":`...), j.position(e.Site)...)
 	}

@@ -56,6 +56,9 @@ func newText(run *history.Run, folding *filter.Selection) *textLines {
 		if g.Events > 0 && (folding == nil || !g.IsLibrary()) {
 			widen(&t.idWidth, t.names.ID(g.Process, g.Last.ID()))
 			widen(&t.functionWidth, t.names.Function(g))
+			for _, h := range g.Handlers() {
+				widen(&t.functionWidth, t.names.FunctionAt(g, h.First))
+			}
 		}
 	}
 	for _, p := range run.Processes {
@@ -75,7 +78,7 @@ func newText(run *history.Run, folding *filter.Selection) *textLines {
 
 func (t *textLines) appendEvent(line []byte, e *history.Event) []byte {
 	line = pad(t.appendID(line, e.Ref), len(line), t.idWidth)
-	line = pad(append(line, t.names.Function(e.Goroutine)...), len(line), t.functionWidth)
+	line = pad(append(line, t.names.FunctionAt(e.Goroutine, e.Seq)...), len(line), t.functionWidth)
 	line = pad(append(line, t.names.Position(e.Site)...), len(line), t.positionWidth)
 	t.unfolded = t.folding == nil || e.Folded && t.folding.Unfolds(e)
 	if e.Call != nil && !t.unfolded {
@@ -305,7 +308,7 @@ func (t *textLines) appendOthers(line []byte, opening string, e *history.Event, 
 }
 
 func (t *textLines) appendRef(line []byte, r history.Ref) []byte {
-	line = t.appendID(append(append(line, t.names.Function(r.Goroutine)...), " ("...), r)
+	line = t.appendID(append(append(line, t.names.FunctionAt(r.Goroutine, r.Seq)...), " ("...), r)
 	if position := t.names.Position(r.Site); position != "" {
 		line = append(append(line, ", "...), position...)
 	}

@@ -70,13 +70,15 @@ func (p *page) witness() {
 	display.Rows(p.Page, "  ", e.Goroutines, maxRows, p.goroutine)
 	display.Rows(p.Page, "  ", e.Chains, maxRows, func(chain []predicate.Step) {
 		for i, s := range chain {
-			p.Printf("  %s %s: %s\n", [...]string{"first", "then "}[min(i, 1)], p.Names.Goroutine(s.Goroutine), p.step(s))
+			p.Printf("  %s %s: %s\n", [...]string{"first", "then "}[min(i, 1)], p.Names.GoroutineAt(s.Goroutine, s.Seq), p.step(s))
 		}
 	})
 	if len(e.Transit) > 0 {
 		p.Printf("  in transit\n")
 	}
-	display.Rows(p.Page, "    ", e.Transit, maxRows, func(s predicate.Step) { p.Printf("    from %s: %s\n", p.Names.Goroutine(s.Goroutine), p.step(s)) })
+	display.Rows(p.Page, "    ", e.Transit, maxRows, func(s predicate.Step) {
+		p.Printf("    from %s: %s\n", p.Names.GoroutineAt(s.Goroutine, s.Seq), p.step(s))
+	})
 	if e.Apart > 0 {
 		p.Printf("  the recording itself was never in this state: %s had gone on %v before %s got there\n",
 			p.Names.Goroutine(e.Left), rounded(e.Apart), p.Names.Goroutine(e.Came))

@@ -269,7 +269,7 @@ func (p *page) messages(heading string, messages []*snapshots.Message) {
 		rows(p, "  ", queue, func(m *snapshots.Message) {
 			sender := "uninstrumented code"
 			if m.From.Exists() {
-				sender = p.Names.Goroutine(m.From.Goroutine) + " at " + p.Names.Position(m.From.Site)
+				sender = p.Names.GoroutineAt(m.From.Goroutine, m.From.Seq) + " at " + p.Names.Position(m.From.Site)
 			}
 			p.Printf("  %s  from %s\n", p.value(m.Value), sender)
 		})

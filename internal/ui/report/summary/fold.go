@@ -76,7 +76,7 @@ func (s *Summary) foldWaits() []waiterGroup {
 	}
 	waiters := slices.DeleteFunc(slices.Clone(s.run.Goroutines), func(g *history.Goroutine) bool { return g.Block == nil || s.folds && g.IsIdle() })
 	return display.Fold(waiters, func(g *history.Goroutine) likeness {
-		key := likeness{place: placeOf(g.Block.Site), inner: placeOf(g.Block.Site.Actual()), function: g.Function(), state: s.walk.EndState(g)}
+		key := likeness{place: placeOf(g.Block.Site), inner: placeOf(g.Block.Site.Actual()), function: g.FunctionAt(g.Events), state: s.walk.EndState(g)}
 		for i, want := range g.Block.Wants[:min(len(g.Block.Wants), len(key.wants))] {
 			if want.Object.Exists() {
 				key.wants[i] = placeOf(want.Object.Site())

@@ -81,7 +81,7 @@ func (s *Summary) WriteJSON(w io.Writer) error {
 func (s *Summary) waitingOf(group waiterGroup) waitingJSON {
 	g := group[0]
 	waiting := waitingJSON{
-		Count: len(group), Goroutine: g.ID(), Func: g.Function(), State: s.walk.EndState(g).String(),
+		Count: len(group), Goroutine: g.ID(), Func: g.FunctionAt(g.Events), State: s.walk.EndState(g).String(),
 		Pos: history.Position(g.Block.Site), Wants: []display.EventJSON{},
 	}
 	for _, want := range g.Block.Wants {

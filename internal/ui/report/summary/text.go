@@ -83,9 +83,9 @@ func (p *page) waiters() {
 	groups := slices.DeleteFunc(slices.Clone(p.waiting), func(g waiterGroup) bool { return p.walk.EndState(g[0]) == history.Released && !p.All })
 	display.Table(p.Page, []string{"waiting at the end"}, groups, maxRows, func(group waiterGroup) []string {
 		g := group[0]
-		who := p.Names.Goroutine(g)
+		who := p.Names.GoroutineAt(g, g.Events)
 		if len(group) > 1 {
-			who = display.Times(p.Names.Function(g), len(group)) + " (such as " + p.Names.ID(g.Process, g.ID()) + ")"
+			who = display.Times(p.Names.FunctionAt(g, g.Events), len(group)) + " (such as " + p.Names.ID(g.Process, g.ID()) + ")"
 		}
 		phrase := statePhrases[p.walk.EndState(g)]
 		if p.walk.EndState(g) == history.Wakeable && len(g.Block.Wants) == 1 && g.Block.Wants[0].Kind.IsNetwork() {
@@ -137,7 +137,7 @@ func (p *page) holders(want history.Want) string {
 		return ""
 	}
 	holders := state.Holders()
-	text := ", held by " + p.Names.Goroutine(holders[0].Goroutine) + " since " + p.Names.Position(holders[0].Site)
+	text := ", held by " + p.Names.GoroutineAt(holders[0].Goroutine, holders[0].Seq) + " since " + p.Names.Position(holders[0].Site)
 	if len(holders) > 1 {
 		text += " and by " + display.Count(len(holders)-1, "other reader")
 	}

@@ -18,7 +18,7 @@ type Brief struct {
 }
 
 func (x *Index) brief(a *axis, n Node) Brief {
-	return Brief{ID: x.ID(n), Name: x.names.Function(x.Goroutine(n)), Lane: x.lane(n), X: a.at[n], Shape: cmp.Or(a.shape[n], x.shape[n])}
+	return Brief{ID: x.ID(n), Name: x.names.FunctionAt(x.Goroutine(n), x.Seq(n)), Lane: x.lane(n), X: a.at[n], Shape: cmp.Or(a.shape[n], x.shape[n])}
 }
 
 // A Search asks for the next events in the diagram's order, which is by place and then by node.
