@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/ddgen/ddgen/internal/analysis/findings"
+	"github.com/ddgen/ddgen/internal/analysis/model"
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/logging/trace"
 )
@@ -19,12 +20,14 @@ type divergence struct {
 // firstDivergence returns the earliest one in the failing run, or nil.
 func firstDivergence(failing, passing *openTrial) (first *divergence) {
 	ours, theirs := failing.run.Processes[0], passing.run.Processes[0]
-	twins := map[string]*history.Goroutine{}
+	// One run may stop before a goroutine has come to all its handlers, so twins go by the first.
+	nameOf := func(g *history.Goroutine) [2]string { return [2]string{g.Process.Local(g.ID()), model.FunctionOf(g)} }
+	twins := map[[2]string]*history.Goroutine{}
 	for _, g := range theirs.Goroutines {
-		twins[passing.names.Goroutine(g)] = g
+		twins[nameOf(g)] = g
 	}
 	for _, g := range ours.Goroutines {
-		twin := twins[failing.names.Goroutine(g)]
+		twin := twins[nameOf(g)]
 		if twin == nil {
 			continue
 		}

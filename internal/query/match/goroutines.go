@@ -186,9 +186,7 @@ func (s *scope) goroutinesNamed(name model.Name) []*history.Goroutine {
 	if len(found) == 0 {
 		found = slices.Clone(s.byID(name.Text))
 	}
-	if len(found) == 0 && len(s.withFunction(s.byHandler, name)) > 0 {
-		s.note("%s: %s ran only on goroutines that the model knows by another of their handlers", name.At, name.Text)
-	} else if len(found) == 0 {
+	if len(found) == 0 && len(s.withFunction(s.byHandler, name)) == 0 {
 		root, _, _ := strings.Cut(name.Text, "/")
 		s.absent(name, "goroutine", root, slices.Collect(maps.Keys(s.functions)))
 	}
@@ -211,6 +209,9 @@ func (s *scope) withFunction(functions map[string][]*history.Goroutine, name mod
 func (s *scope) nearGoroutines(selector *model.Selector) string {
 	if selector.Others || selector.Set != nil || len(s.goroutinesNamed(selector.Name)) > 0 {
 		return ""
+	}
+	if len(s.withFunction(s.byHandler, selector.Name)) > 0 {
+		return "; it shared its goroutines with another handler that the model names, so give the two one part"
 	}
 	return "; " + filter.Suggest(selector.Name.Text, slices.Sorted(maps.Keys(s.functions)))
 }
