@@ -91,11 +91,11 @@ func (p *process) reportPanickedOp(op *panickedOp, title string) {
 	if op.object.Exists() {
 		name = p.describeAt(op.Site, op.object)
 	}
-	d.party(op.Goroutine, op.Site, panics[op.Kind].does+" "+name)
+	d.partyTo(op.Ref, panics[op.Kind].does+" "+name)
 	d.blameTest(op.Goroutine)
 	if op.other.Exists() {
-		other := d.party(op.other.Goroutine, op.other.Site, panics[op.Kind].otherDid)
-		if op.other.Goroutine != op.Goroutine && other.Func == p.who(op.Goroutine) {
+		other := d.partyTo(op.other, panics[op.Kind].otherDid)
+		if op.other.Goroutine != op.Goroutine && other.Func == p.whoDid(op.Ref) {
 			other.Func = "another " + other.Func
 		}
 	} else if op.object.Exists() && op.object.Class() == trace.ClassChannel {

@@ -79,7 +79,7 @@ func (x *explanation) say(format string, args ...any) {
 // sayWhoDid says that the goroutine of ref did something there, which makes that line a cause. ref may be none.
 func (x *explanation) sayWhoDid(ref history.Ref, what string) {
 	if ref.Exists() {
-		x.say("%s %s at %s", x.who(ref.Goroutine), what, x.at(ref.Site))
+		x.say("%s %s at %s", x.whoDid(ref), what, x.at(ref.Site))
 		x.causes = append(x.causes, ref.Site)
 	}
 }
@@ -185,7 +185,7 @@ func (x *explanation) lock(want history.Want) {
 	}
 	x.say("wants %s, %s by %s", name, how, who)
 	if holder.Goroutine.Block == nil || !waitsForUser(holder.Goroutine) {
-		x.say("%s took it at %s and %s", x.who(holder.Goroutine), x.at(holder.Site), x.whereabouts(holder.Goroutine))
+		x.say("%s took it at %s and %s", x.whoDid(holder), x.at(holder.Site), x.whereabouts(holder.Goroutine))
 	}
 	x.causes = append(x.causes, holder.Site)
 }
@@ -229,9 +229,9 @@ func (x *explanation) cond(want history.Want) {
 		x.say("nobody was seen signalling it")
 		return
 	case woken.Exists() && woken.Goroutine != x.waiter && signal.Kind == trace.Signal:
-		x.say("its last signal, by %s at %s, came too early or woke another waiter", x.who(signal.Goroutine), x.at(signal.Site))
+		x.say("its last signal, by %s at %s, came too early or woke another waiter", x.whoDid(signal), x.at(signal.Site))
 	default:
-		x.say("its last %s, by %s at %s, came before this wait began", signal.Kind, x.who(signal.Goroutine), x.at(signal.Site))
+		x.say("its last %s, by %s at %s, came before this wait began", signal.Kind, x.whoDid(signal), x.at(signal.Site))
 	}
 	x.causes = append(x.causes, signal.Site)
 }

@@ -46,7 +46,7 @@ func (x *explanation) peers(want history.Want, object *awaited) {
 		if len(peers) > 1 {
 			which = "its last " + role
 		}
-		x.say("%s, %s, left by %s at %s", which, x.who(left.Goroutine), caseName(left), x.at(left.Site))
+		x.say("%s, %s, left by %s at %s", which, x.whoDid(left), caseName(left), x.at(left.Site))
 		x.causes = append(x.causes, left.Site, x.sources.selectOf(left.Site))
 		return
 	}
@@ -63,13 +63,13 @@ func (x *explanation) peers(want history.Want, object *awaited) {
 	case len(peers) == 1 && last.Goroutine == x.waiter:
 		x.say("it is itself the only %s seen, at %s", role, x.at(last.Site))
 	case len(peers) == 1 && seen.total == 0:
-		x.say("its only %s, %s, %s", role, x.who(last.Goroutine), x.whereabouts(last.Goroutine))
+		x.say("its only %s, %s, %s", role, x.whoDid(last), x.whereabouts(last.Goroutine))
 	case len(peers) == 1:
 		verb := map[trace.Kind]string{trace.Send: "took", trace.Recv: "sent"}[want.Kind]
-		x.say("its only %s, %s, %s %s at %s and %s", role, x.who(last.Goroutine), verb, display.Count(seen.total, "value"),
+		x.say("its only %s, %s, %s %s at %s and %s", role, x.whoDid(last), verb, display.Count(seen.total, "value"),
 			x.at(last.Site), x.whereabouts(last.Goroutine))
 	default:
-		x.say("the last of its %s, %s at %s, %s", display.Count(len(peers), role), x.who(last.Goroutine), x.at(last.Site),
+		x.say("the last of its %s, %s at %s, %s", display.Count(len(peers), role), x.whoDid(last), x.at(last.Site),
 			x.whereabouts(last.Goroutine))
 	}
 	if seen.total > 0 {
@@ -79,7 +79,7 @@ func (x *explanation) peers(want history.Want, object *awaited) {
 		x.say("nobody closed it")
 	}
 	if stop := x.waits.stops[last.Goroutine.Site]; last.Goroutine.Origin == history.Fired && stop.Exists() {
-		x.say("%s stopped a timer of %s at %s, before it could fire", x.who(stop.Goroutine), x.at(last.Goroutine.Site), x.at(stop.Site))
+		x.say("%s stopped a timer of %s at %s, before it could fire", x.whoDid(stop), x.at(last.Goroutine.Site), x.at(stop.Site))
 		x.causes = append(x.causes, stop.Site, last.Goroutine.Site)
 	}
 }

@@ -111,7 +111,7 @@ func (p *process) reportStop() {
 	})
 	identity := []string{p.Program(), varying.ReplaceAllString(title, "N")}
 	for _, g := range waiting {
-		identity = append(identity, g.Function())
+		identity = append(identity, g.FunctionAt(g.Events))
 	}
 	d := p.draft(kind, title, identity...)
 	if awaited := p.awaitedBy(waiting); len(awaited) > 0 {

@@ -284,6 +284,13 @@ func (d *draft) blamelessParty(g *history.Goroutine, site *trace.Site, facts ...
 	return &d.Parties[len(d.Parties)-1]
 }
 
+// partyTo adds the party that had an event.
+func (d *draft) partyTo(event history.Ref, facts ...string) *Party {
+	party := d.party(event.Goroutine, event.Site, facts...)
+	party.Func = d.whoDid(event)
+	return party
+}
+
 func (p *Party) addFact(fact string) {
 	if folder, _ := filepath.Split(p.shortPos); folder != "" { // the files beside its own need no path
 		fact = strings.ReplaceAll(fact, " "+folder, " ")
@@ -316,10 +323,15 @@ func (p *process) note(format string, args ...any) {
 
 func (a *analysis) at(site *trace.Site) string { return a.names.Position(site) }
 
-// who names a goroutine. A test's name is never cut short.
+// who names a goroutine as it is at the end of the trace.
 func (a *analysis) who(g *history.Goroutine) string {
-	if g.Origin == history.Test {
+	return a.whoDid(history.Ref{Goroutine: g, Seq: g.Events})
+}
+
+// whoDid names the goroutine of an event, or its handler there. A test's name is never cut short.
+func (a *analysis) whoDid(event history.Ref) string {
+	if g := event.Goroutine; g.Origin == history.Test {
 		return display.Clean(g.Function())
 	}
-	return a.names.Function(g)
+	return a.names.FunctionAt(event.Goroutine, event.Seq)
 }

@@ -31,7 +31,7 @@ func (p *process) warnOfOrder(pair [2]nesting) {
 		if first := pair[0]; i == 1 && inner == p.nameAt(first.inner.Site, first.inner.lock) && outer == p.nameAt(first.outer.Site, first.outer.lock) {
 			fact += ", with the two locks swapped" // the names alone would read as one order
 		}
-		d.party(n.inner.Goroutine, n.inner.Site, fact)
+		d.partyTo(n.inner.Ref, fact)
 		d.blameTest(n.inner.Goroutine)
 	}
 	d.blame(pair[0].outer.Site, pair[1].outer.Site)
@@ -45,9 +45,9 @@ func (p *process) warnOfReread(n nesting, write history.Ref) {
 	}
 	name := p.nameAt(n.inner.Site, n.inner.lock)
 	d := p.draft(NestedRead, "a read lock was taken twice, and a writer between the two would deadlock", Identify(n.inner.Site), Identify(n.outer.Site))
-	d.party(n.inner.Goroutine, n.inner.Site, "read-locked "+name+", which it had held since "+p.at(n.outer.Site))
+	d.partyTo(n.inner.Ref, "read-locked "+name+", which it had held since "+p.at(n.outer.Site))
 	d.blame(n.outer.Site)
-	d.party(write.Goroutine, write.Site, "locked it for writing")
+	d.partyTo(write, "locked it for writing")
 	d.blameTest(n.inner.Goroutine)
 	d.Doubts = []string{"they deadlock only if both can run at once"}
 	d.addTo(&p.report.Warnings)
@@ -118,8 +118,8 @@ func (p *process) warnOfClosing(c closing, outright bool) {
 		doubt = "such an order is taken for chance; if the program makes sure of it, there is no race"
 	}
 	d := p.draft(SendClose, "a send raced with the close of its channel, and would panic if it lost", Identify(c.send.Site), Identify(c.close.Site))
-	d.party(c.send.Goroutine, c.send.Site, "sent on "+p.describeAt(c.send.Site, c.channel))
-	d.party(c.close.Goroutine, c.close.Site, fact)
+	d.partyTo(c.send, "sent on "+p.describeAt(c.send.Site, c.channel))
+	d.partyTo(c.close, fact)
 	d.blameTest(c.close.Goroutine)
 	d.Doubts = []string{doubt}
 	d.addTo(&p.report.Warnings)

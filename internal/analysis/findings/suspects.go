@@ -185,7 +185,7 @@ func (d *draft) addSuspects(g *history.Goroutine) (telling bool) {
 	found := d.suspects.to(g)
 	found = found[:min(len(found), maxSuspects)]
 	for _, x := range found {
-		d.party(x.Goroutine, x.Site, d.describeSuspect(x))
+		d.partyTo(x.Ref, d.describeSuspect(x))
 		if x.kind == choice {
 			d.blame(cmp.Or(x.within, d.sources.selectOf(x.Site)))
 		}
@@ -225,7 +225,7 @@ func (p *process) describeSuspect(x *suspect) string {
 		name = p.nameAt(x.Site, x.object)
 	}
 	if x.other.Exists() {
-		by = p.who(x.other.Goroutine) + " at " + p.at(x.other.Site)
+		by = p.whoDid(x.other) + " at " + p.at(x.other.Site)
 	}
 	with := func(text, link string) string {
 		if by == "" {

@@ -62,7 +62,7 @@ func (p *process) fold(goroutines []*history.Goroutine) [][]*history.Goroutine {
 		site     *trace.Site
 		function string
 	}
-	groups := display.Fold(goroutines, func(g *history.Goroutine) place { return place{p.placeOf(g), g.Function()} })
+	groups := display.Fold(goroutines, func(g *history.Goroutine) place { return place{p.placeOf(g), g.FunctionAt(g.Events)} })
 	for _, group := range groups {
 		slices.SortFunc(group, byIndex)
 	}

@@ -28,7 +28,7 @@ type libraryState struct {
 	begins  bool      // the operation is the first of that call
 	folded  bool
 	started bool   // by a library
-	named   bool   // its function is the user's
+	named   bool   // its function is that of the user's which the library is running
 	passed  uint64 // how many of its events were folded
 
 	// Only the goroutine itself uses these.
@@ -98,7 +98,9 @@ func (d *debugger) place(gs *goroutineState, way route) {
 	}
 	if gs.kind() == trace.Start || gs.kind() == trace.End { // their sites are those of go statements
 		call = ""
-	} else if l.started && !l.named && (call != "" || !at.Library) {
+	} else if at.Library && call == "" { // between two handlers
+		l.named = false
+	} else if l.started && !l.named {
 		l.named, gs.function = true, d.decoded(cmp.Or(call, gs.at)).Function
 		if gs.function == "main" {
 			gs.function = "main.func" // only a literal within main can run on another goroutine
