@@ -213,7 +213,10 @@ func calledName(call *ast.CallExpr) string {
 		return ""
 	}
 	name := strings.TrimSuffix(typed.NameIn(function).Name, "Func")
-	return strings.ToLower(strings.TrimPrefix(strings.TrimPrefix(name, "Map"), "Rand"))
+	for _, pkg := range []string{"Map", "Rand", "Weak"} {
+		name = strings.TrimPrefix(name, pkg)
+	}
+	return strings.ToLower(name)
 }
 
 func parse(t *testing.T, fset *token.FileSet, name string, source any) *ast.File {

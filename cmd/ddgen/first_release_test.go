@@ -33,6 +33,7 @@ func TestRunsOfTheFirstRelease(t *testing.T) {
 		}
 	}
 	shared["OLD"] = old
+	delete(shared, "DDGEN_PROGRESS") // the script's program lists the variables of ddgen's that reach it
 	testscript.Run(t, testscript.Params{
 		Files:               []string{filepath.Join("testdata", "first_release.txtar")},
 		RequireExplicitExec: true,

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ddgen/ddgen/internal/build/bundle"
 	"github.com/ddgen/ddgen/internal/build/gotool"
 )
 
@@ -29,6 +30,10 @@ func (p *Plan) choose() error {
 	c := choice{named: map[string]bool{}, deps: func(*gotool.Package) bool { return true }}
 	for _, pkg := range p.source.Packages {
 		c.named[pkg.Path()] = c.named[pkg.Path()] || !pkg.DepOnly
+	}
+	if p.options.Deps == nil && slices.ContainsFunc(p.named(), func(pkg *gotool.Package) bool { return bundle.IsRuntime(pkg.Path()) }) {
+		// A library that the runtime's own tests import cannot import the runtime.
+		p.options.Deps, p.options.Net = []string{noDeps}, NetOff
 	}
 	deps := slices.DeleteFunc(slices.Clone(p.options.Deps), func(pattern string) bool { return pattern == noDeps })
 	if p.options.Deps != nil {

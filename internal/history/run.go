@@ -174,6 +174,15 @@ func (p *Process) readSites() {
 // Sites returns the sites that the process reached.
 func (p *Process) Sites() []*trace.Site { return p.sites[1:] }
 
+// ReachedRewritten reports whether the process reached an instrumented operation in a package that chosen accepts.
+// A site that was read from a stack does not count, since that can be in any code.
+func (p *Process) ReachedRewritten(chosen func(importPath string) bool) bool {
+	return slices.ContainsFunc(p.Sites(), func(site *trace.Site) bool {
+		at := site.Actual()
+		return (at.Column != 0 || at.Source != "" || at.Name != "") && chosen(at.Package)
+	})
+}
+
 // Locate returns the path of a package's file as the trace spells it, or name if no site in that file was reached.
 func (p *Process) Locate(importPath, name string) string {
 	for _, site := range p.Sites() {

@@ -12,6 +12,7 @@ import (
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/history/display"
 	"github.com/ddgen/ddgen/internal/run/rerun"
+	"github.com/ddgen/ddgen/logging/trace"
 )
 
 // A Failure is the run of an earlier search's finding, around which to search.
@@ -99,9 +100,12 @@ func (s *explorer) tryOldProgram(ctx context.Context, r *Report) error {
 	for _, variable := range rerun.ChangedEnvironment(process.Trace, like.environment(true)) {
 		changed = append(changed, variable.String())
 	}
-	if len(changed) > 0 {
+	switch narrowed := process.Trace.Header.Narrowed; {
+	case len(changed) > 0:
 		r.Unsound = "--near: " + passes + "; set these environment variables as they were for the run: " + some(changed)
-	} else {
+	case narrowed == trace.EarlierRelease || narrowed == trace.Twins:
+		r.Unsound = "--near: " + passes + "; the run does not say which environment variables it read, so set all as they were"
+	default:
 		r.Notes = append(r.Notes, passes+"; the failure depends on files, or on something else that is not recorded")
 	}
 	return nil

@@ -9,7 +9,6 @@ import (
 	"github.com/ddgen/ddgen/internal/base/stacks"
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/history/display"
-	"github.com/ddgen/ddgen/logging/trace"
 )
 
 // leftOut returns patterns for what a narrowed build has kept out of a search: the
@@ -25,7 +24,7 @@ func leftOut(process *history.Process, binary string) (patterns []string) {
 		}
 	}
 	seen := func(prefix string) bool {
-		return slices.ContainsFunc(process.Sites(), func(site *trace.Site) bool { return strings.HasPrefix(site.Actual().Package+"/", prefix+"/") })
+		return process.ReachedRewritten(func(importPath string) bool { return strings.HasPrefix(importPath+"/", prefix+"/") })
 	}
 	for _, g := range process.Goroutines {
 		if pkg, _, _ := stacks.SplitFunction(g.Starter()); g.Origin == history.Adopted && !slices.Contains(neverRewritten, pkg) && !seen(pkg) {

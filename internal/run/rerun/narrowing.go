@@ -44,7 +44,7 @@ func (a *Attempt) narrowingCauses(seen *evidence) (causes []string) {
 
 // remedyFor says how to have a file of a package instrumented, or is "" if it was. The file may be unknown.
 func (a *Attempt) remedyFor(pkg, file string) string {
-	unseen := !slices.ContainsFunc(a.process.Sites(), func(site *trace.Site) bool { return site.Actual().Package == pkg })
+	unseen := !a.process.ReachedRewritten(func(importPath string) bool { return importPath == pkg })
 	switch {
 	case a.header.Narrowed == trace.Twins && unseen:
 		return "a plain go build of twins leaves it out; record with ddgen run, test or build"
