@@ -85,7 +85,8 @@ func sharedPart(handlers, all []*role, runs int) (part string, requirements []st
 	slices.Sort(atoms)
 	slices.Sort(steady)
 	who, pattern := strings.Join(names, ", "), "nothing"
-	if atoms = slices.Compact(atoms); len(atoms) == 1 {
+	atoms = slices.Compact(atoms)
+	if len(atoms) == 1 {
 		pattern = atoms[0] + "*"
 	} else if len(atoms) > 1 {
 		pattern = enclose(atoms, " | ", 1) + "*"
