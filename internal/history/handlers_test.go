@@ -48,3 +48,14 @@ func TestEventsGoByTheirHandler(t *testing.T) {
 		t.Errorf("the handlers are %v, want %v", g.Handlers(), want)
 	}
 }
+
+func TestAnOrphanGoesByTheSiteOfItsEnd(t *testing.T) {
+	run := play(t, func(p *process) {
+		g := p.NewGoroutine()
+		g.At(p.Site(3, "mu", "mu.Lock()")).Do(trace.Lock, g.Touch(trace.ClassMutex))
+		g.At(p.Site(9, "taker", "go taker()")).Do(trace.End, nil)
+	})
+	if got := run.Goroutines[len(run.Goroutines)-1].Function(); got != "taker" {
+		t.Errorf("it goes by %q", got)
+	}
+}

@@ -29,6 +29,8 @@ func (g *Goroutine) Function() string {
 		return cmp.Or(g.Site.Name, "AfterFunc")
 	case g.Origin == Spawned:
 		return cmp.Or(g.Site.Name, g.seenFunction(), "func")
+	case g.Origin == Orphaned && g.Last.Kind == trace.End && g.Last.Site.Name != "" && !g.Last.Site.Library:
+		return g.Last.Site.Name // an End has the site of the go statement, and what was seen first may be a callee
 	}
 	return cmp.Or(g.seenFunction(), g.label, "unknown")
 }
