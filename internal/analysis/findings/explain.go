@@ -94,10 +94,11 @@ func (x *explanation) another(g *history.Goroutine) string {
 
 // functionAt names the function that a site of the user's is in.
 func (p *process) functionAt(site *trace.Site) string {
+	name := display.Clip(site.Function, 48)
 	if p.sources.isInLiteral(site) {
-		return "a function in " + display.Clip(site.Function, 48)
+		return "a function in " + name
 	}
-	return display.Clip(site.Function, 48)
+	return name
 }
 
 // nameAt returns what the source calls o at a site.

@@ -73,7 +73,7 @@ func (p *page) changed(changes []change) {
 }
 
 func (p *page) changes(was, is *snapshots.Goroutine) (lines []string) {
-	if !was.At.HasUserFrame() && !is.At.HasUserFrame() && !p.unfold {
+	if p.foldsPlaceOf(was) && p.foldsPlaceOf(is) {
 		return nil
 	}
 	if p.place(was) != p.place(is) {

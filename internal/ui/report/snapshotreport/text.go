@@ -156,9 +156,10 @@ func (p *page) place(g *snapshots.Goroutine) string {
 	if g.At.File == "" {
 		return "running"
 	}
-	if !g.At.HasUserFrame() && !p.unfold {
+	if p.foldsPlaceOf(g) {
 		return "in a library"
-	} else if !g.At.HasUserFrame() {
+	}
+	if !g.At.HasUserFrame() {
 		return prepositions[g.State] + " " + p.Names.Inner(g.At)
 	}
 	return prepositions[g.State] + " " + p.Names.Position(g.At)
@@ -231,8 +232,11 @@ func (p *page) facts(g *snapshots.Goroutine) (facts []fact) {
 	return facts
 }
 
+// foldsPlaceOf reports whether g has none of the user's code on its stack, and the page does not say where it is.
+func (p *page) foldsPlaceOf(g *snapshots.Goroutine) bool { return !g.At.HasUserFrame() && !p.unfold }
+
 func (p *page) waits(g *snapshots.Goroutine) []string {
-	if g.State != snapshots.Blocked || !g.At.HasUserFrame() && !p.unfold {
+	if g.State != snapshots.Blocked || p.foldsPlaceOf(g) {
 		return nil
 	}
 	isUsers := func(want history.Want) bool {
