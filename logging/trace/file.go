@@ -27,6 +27,8 @@ type File struct {
 	// Horizon is 0 unless epochs were dropped to keep the trace within its size. Then it is the
 	// first epoch after those, and cursors begin there, in the middle of each goroutine; but see [File.Kept].
 	Horizon uint64
+	// Facts are in the order in which the process learnt them. A Redactor is not asked about them.
+	Facts []Fact
 	// Redactor, if not nil, is given each record and the crash report before any reader sees them.
 	Redactor Redactor
 

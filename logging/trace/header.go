@@ -27,7 +27,8 @@ type Header struct {
 	Platform    string // GOOS/GOARCH
 	GODEBUG     string
 	Race        bool              // built with the race detector
-	Environment map[string]string // for each variable, a hash of its value
+	Environment map[string]string // before format version 4: for each variable, a hash of its value. See [File.Variables]
+	Seed        string            // of Go's runtime, from which its hash functions and its heap's place follow; "" if it is not known
 	// Narrowed is "" if the whole program was instrumented. Otherwise it is the flags
 	// that kept a part out, such as "--deps=none --net=false", or [Twins] or [EarlierRelease].
 	Narrowed string
@@ -35,6 +36,7 @@ type Header struct {
 	Policy          string // which messages were logged, as package logging names it
 	CheckpointEvery uint64 // messages to an epoch, or 0 if they were not counted
 	MaxSize         int64  // the size that the trace was kept to, or 0
+	NoValues        bool   // the user asked that messages and checkpoints keep none. Before format version 4, only Environment tells
 }
 
 // Values of [Header.Narrowed] that no flag gave. Such a program had little instrumented but the user's own code.
@@ -139,6 +141,10 @@ func parseHeader(body string) Header {
 			h.CheckpointEvery, _ = strconv.ParseUint(value, 10, 64)
 		case "max-size":
 			h.MaxSize, _ = strconv.ParseInt(value, 10, 64)
+		case "values":
+			h.NoValues = value == "none"
+		case "seed":
+			h.Seed = value
 		case "env":
 			hash, name, _ := strings.Cut(value, " ")
 			h.Environment[name] = hash

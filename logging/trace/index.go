@@ -138,6 +138,9 @@ func (f *File) indexChunk(view chunkView, number uint32, offset int64) {
 		case tag == wire.TagShape:
 			f.defineShape(&d.Scanner)
 			current = nil
+		case tag == wire.TagFact:
+			f.defineFact(&d.Scanner)
+			current = nil
 		case tag == wire.TagLabel:
 			d.Take(wire.LabelEnd - wire.ChunkHeader)
 			current = nil

@@ -192,6 +192,10 @@ const (
 	Finalizer
 	// Getenv gives in Payload the name of an environment variable that the process read for the first time, at Site.
 	Getenv
+	// Exchange holds a request to the system and its answer; see [Record.Exchange]. Value is its [Manner].
+	Exchange
+	// Stored holds in Payload a piece of the answer of the next Exchange, to which later ones may refer too. Value is its number.
+	Stored
 )
 
 // IsEvent reports whether k is an event rather than a note.
@@ -222,7 +226,7 @@ var kindNames = [256]string{
 	Call: "call", Return: "return", Mark: "mark",
 	Declare: "declare", Block: "block", Parent: "parent", Key: "key", Snapshot: "snapshot", Variables: "variables", Vector: "vector",
 	Checkpoint: "checkpoint", Message: "message", Follows: "follows", Refusal: "refusal", Callers: "callers", Edit: "edit",
-	Piped: "piped", Expiry: "expiry", Finalizer: "finalizer", Getenv: "getenv",
+	Piped: "piped", Expiry: "expiry", Finalizer: "finalizer", Getenv: "getenv", Exchange: "exchange", Stored: "stored",
 }
 
 func (k Kind) String() string {

@@ -23,6 +23,9 @@ import (
 // Variable is the variable of the environment that holds a job.
 const Variable = "DDGEN_JOB"
 
+// SeedVariable holds [Replay.Seed] too, for Go's runtime, which needs it before any package is initialised.
+const SeedVariable = "DDGEN_JOB_SEED"
+
 // FailureStatus is the exit status of a program that could not do its job.
 const FailureStatus = 125
 
@@ -57,6 +60,10 @@ type Replay struct {
 	Edited   bool          // the program is another build, which may log more or less
 	// Unfollowed has the import paths of libraries whose locks, atomic variables, maps, pools and onces are left to themselves.
 	Unfollowed []string
+	// Hermetic has the recording answer all that the program asks of the system, and compares what it puts out.
+	// Of that only its prints are real. The trace must be closed; see [trace.File.Unclosed].
+	Hermetic bool
+	Seed     string // the [trace.Header.Seed], for a Hermetic replay
 }
 
 // A Search puts the process under a scheduler, unless Dir is empty.
@@ -78,6 +85,9 @@ func (j Job) Environ() []string {
 	j.Out, j.KeepProgram = "", nil
 	if data := wire.AppendMessage(nil, &j); len(data) > 0 {
 		entries = append(entries, Variable+"="+strconv.QuoteToASCII(string(data)))
+	}
+	if j.Replay.Seed != "" {
+		entries = append(entries, SeedVariable+"="+j.Replay.Seed)
 	}
 	return entries
 }

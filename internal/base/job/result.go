@@ -43,6 +43,9 @@ const (
 	// Places has it, with the site of its loop if one is to blame.
 	Unverified Outcome = "unverified"
 	Probed     Outcome = "probed" // the probe has looked at the process, which runs on
+	// Unrecorded says that a hermetic replay, which a debugger has let go on from a branch, needs input that the recording lacks.
+	// Why is the request, and Places has the one goroutine.
+	Unrecorded Outcome = "unrecorded"
 )
 
 // A Place is where a goroutine has got to.
@@ -56,6 +59,10 @@ type Place struct {
 	Stack     string    // if it has diverged, or is Running in a stall, its part of runtime.Stack
 	Call      site.Text // if it has diverged in a library, the user's call that led there
 	CallFile  string    // the path of that call's file
+	// Recorded and Now describe, if it has diverged in an exchange with the system, what it asked then and now. Either may be "".
+	// Site is then the user's call that asks now, and RecordedSite the number of the one that did.
+	Recorded, Now string
+	RecordedSite  uint32
 }
 
 // A Dump is what the probe saw.

@@ -7,7 +7,7 @@ import "strconv"
 // Magic opens every trace, and Version follows it.
 const (
 	Magic   = "ddgen trace\n"
-	Version = 3
+	Version = 4
 )
 
 // The names of a run's files. A process's files share their stem.
@@ -64,6 +64,7 @@ const (
 	TagEpoch      = 251 // the chunk's later spans are of this epoch
 	TagLabel      = 250 // begins each chunk of a trace whose size is limited
 	TagCalledSite = 249 // defines the next site, as a library's with the user's call that led to it
+	TagFact       = 248 // something that the process learnt, and that belongs to no goroutine
 )
 
 // Offsets in a chunk that has a label.
@@ -123,6 +124,5 @@ func MixString(hash uint64, text string) uint64 {
 	return Mix(hash, uint64(len(text)))
 }
 
-// HashSetting stands for the value of an environment variable, which may be a
-// secret. It is short enough to tell that a value changed but not what it was.
+// HashSetting stands for the value of an environment variable in a trace before format version 4.
 func HashSetting(value string) string { return strconv.FormatUint(MixString(0, value)>>44, 16) }

@@ -111,9 +111,8 @@ func header(buildID, kept string, settings job.Settings) []string {
 	for _, arg := range os.Args {
 		fields = append(fields, "arg="+arg)
 	}
-	for _, variable := range os.Environ() {
-		name, value, _ := strings.Cut(variable, "=")
-		fields = append(fields, "env="+wire.HashSetting(value)+" "+name)
+	if !settings.KeepValues {
+		fields = append(fields, "values=none")
 	}
 	return fields
 }
