@@ -19,6 +19,7 @@
 //
 // A replay can also stand still. While [Replay.Progress] does not change, call [Replay.Judge] and [Replay.Relent] from
 // time to time, and collect garbage if [Replay.AwaitsCollector]. For an edited program, see [Goroutine.Align].
+// For what a program asks of the system, see [Goroutine.Ask].
 //
 // # What a goroutine waits for
 //

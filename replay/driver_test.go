@@ -56,7 +56,7 @@ type task struct {
 
 func newDriver(t *testing.T, file *trace.File, route *checkpoint.Route) *driver {
 	t.Helper()
-	r, err := replay.New(file, route)
+	r, err := replay.New(file, replay.Options{Route: route})
 	if err != nil {
 		t.Fatal(err)
 	}

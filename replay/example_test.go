@@ -16,7 +16,7 @@ func Example() {
 		log.Fatal(err)
 	}
 	defer file.Close()
-	r, err := replay.New(file, nil)
+	r, err := replay.New(file, replay.Options{})
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -24,6 +24,9 @@ type Goroutine struct {
 	exit    Exit
 	mayExit bool // it has an exit
 
+	exchanges exchanges
+	borrowed  bool // it began in a branch, and has the exchanges of another
+
 	next     trace.Record                  // the event under way, if its Kind is not 0
 	block    block                         // that was recorded before it
 	outlived struct{ context, era uint64 } // of an event that has been logged, and counts only once it has taken effect
@@ -70,6 +73,9 @@ type Option struct {
 type Divergence struct {
 	Goroutine *Goroutine
 	Why       string // empty if it has come to another operation than was recorded
+	// Recorded and Now are the requests, if it has diverged in an exchange with the system. Either is nil if there is none.
+	Recorded, Now []byte
+	RecordedSite  uint32
 }
 
 //go:norace
@@ -77,7 +83,7 @@ func (g *Goroutine) diverge(why string) *Divergence {
 	if why == "" && g.next.Kind == trace.Key {
 		why = "in the recording it was still iterating over a map, or inserting in one"
 	}
-	return &Divergence{g, why}
+	return &Divergence{Goroutine: g, Why: why}
 }
 
 // Arrive says that g has come to an operation at a site. It returns the event to repeat, which is valid
@@ -93,6 +99,9 @@ func (g *Goroutine) Arrive(at *trace.SiteID, options []Option) (recorded *trace.
 		g.Kind = options[0].Kind
 	}
 	record := g.read()
+	if g.exchanges.due > g.exchanges.done {
+		return nil, -1, g.misses(g.nextExchange(), nil)
+	}
 	if record == nil {
 		return nil, -1, g.passEnd(at)
 	}
@@ -183,6 +192,8 @@ func (g *Goroutine) peek() *trace.Record {
 			}
 		case record.Kind.IsEvent(), record.Kind == trace.Key, record.Kind == trace.Block, record.Kind == trace.AwaitSignal:
 			g.peeked = record
+		case g.replay.options.demands(record):
+			g.exchanges.due++
 		}
 	}
 	return g.peeked

@@ -19,18 +19,18 @@ type Replay struct {
 	Script *Script
 	// Timeout is how long the replay may make no progress before it has stalled. New sets it to suit the recording.
 	Timeout time.Duration
-	// Edited says that the program may log more or less than the recorded one did. See [Goroutine.Align].
-	Edited bool
 	// Progress changes whenever the replay gets further. The driver may add to it, for work of its own.
 	Progress uint64
 	// CompletedBy is the goroutine that has taken the last step, or 0 while more is to come than the end of the process.
 	CompletedBy uint64
 
+	options    Options
 	file       *trace.File
 	route      *route // nil if every event is replayed
 	unfollowed unfollowed
 	goroutines []*Goroutine // by number; nil before a goroutine starts and after it ends
 	identified []bool       // by number: Identify has returned it
+	started    []bool       // by number
 	arrivals   map[Arrival]*[]uint64
 	objects    []objectState   // by number
 	sites      []*trace.SiteID // by number: the latest that isSite accepted
@@ -47,7 +47,22 @@ type Replay struct {
 	exiting    []*Goroutine             // each at an event that certainly ends the process
 	woken      container.Queue[*Goroutine]
 
-	over bool // it is complete or abandoned
+	pieces container.Map[[]byte] // the payloads of the Stored notes that have been looked up, by their numbers
+
+	over      bool // it is complete or abandoned
+	abandoned bool
+}
+
+// Options say how much of a recording a replay repeats. The zero value is every event, in the real world.
+type Options struct {
+	// Route has the events to execute, or is nil for all.
+	Route *checkpoint.Route
+	// Unfollowed has the packages that are left to themselves; see [Goroutine.Ignores].
+	Unfollowed []string
+	// Edited says that the program may print and log more or less than the recorded one did. See [Goroutine.Align].
+	Edited bool
+	// Hermetic says that the exchanges with the system are repeated too. See [Goroutine.Ask].
+	Hermetic bool
 }
 
 type objectState struct {
@@ -61,21 +76,20 @@ type objectState struct {
 //go:norace
 func eventKey(object, order uint64) uint64 { return object<<36 ^ order }
 
-// New begins a replay of the events that a route executes, or of all if plan is nil. It leaves the packages to themselves; see [Goroutine.Ignores].
-// The replay goes on reading the trace, so a driver that must do no I/O preloads that.
-func New(file *trace.File, plan *checkpoint.Route, packages ...string) (*Replay, error) {
+// New begins a replay. It goes on reading the trace, so a driver that must do no I/O preloads that, as that of a hermetic replay must.
+func New(file *trace.File, options Options) (*Replay, error) {
 	if !file.Replayable() {
 		return nil, errors.New(file.Damage)
 	}
-	r := &Replay{file: file, unfollowed: newUnfollowed(file, packages), arrivals: map[Arrival]*[]uint64{}}
+	r := &Replay{options: options, file: file, unfollowed: newUnfollowed(file, options.Unfollowed), arrivals: map[Arrival]*[]uint64{}}
 	var err error
 	switch {
-	case plan != nil:
-		r.route, r.Script, err = newRoute(file, plan, &r.unfollowed)
+	case options.Route != nil:
+		r.route, r.Script, err = newRoute(file, options.Route, &r.unfollowed)
 	case file.Horizon != 0:
 		err = errors.New("the trace dropped its oldest epochs to keep to its size, so that it cannot be replayed from its start")
 	default:
-		r.Script, err = newScript(file, file.Goroutines(), func(number uint64) source { return followed{file.Cursor(number), &r.unfollowed} })
+		r.Script, err = newScript(file, options, file.Goroutines(), func(number uint64) source { return followed{file.Cursor(number), &r.unfollowed} })
 	}
 	if err != nil {
 		return nil, err
@@ -85,7 +99,7 @@ func New(file *trace.File, plan *checkpoint.Route, packages ...string) (*Replay,
 		return nil, errors.New("the trace has no events")
 	}
 	r.Timeout = 5*time.Second + 4*s.LongestRun
-	r.goroutines, r.identified = make([]*Goroutine, s.Goroutines), make([]bool, s.Goroutines)
+	r.goroutines, r.identified, r.started = make([]*Goroutine, s.Goroutines), make([]bool, s.Goroutines), make([]bool, s.Goroutines)
 	for arrival, numbers := range s.arrivals {
 		r.arrivals[arrival] = &numbers
 	}
@@ -129,6 +143,9 @@ func (r *Replay) Start(number, bubble uint64) *Goroutine {
 	}
 	r.goroutines = race.Extend(r.goroutines, number)
 	r.goroutines[number] = g
+	if number < uint64(len(r.started)) {
+		r.started[number] = true
+	}
 	return g
 }
 

@@ -36,7 +36,7 @@ func newRoute(file *trace.File, plan *checkpoint.Route, u *unfollowed) (*route, 
 	for _, planned := range plan.Parts {
 		r.parts[planned.Goroutine] = &part{Part: planned, slot: -1}
 	}
-	s, err := newScript(file, slices.Values(slices.Sorted(maps.Keys(r.parts))), func(number uint64) source {
+	s, err := newScript(file, Options{}, slices.Values(slices.Sorted(maps.Keys(r.parts))), func(number uint64) source {
 		return &excerpt{file.Kept(number), r.parts[number], u}
 	})
 	if err != nil {
@@ -141,7 +141,7 @@ func (g *Goroutine) EndJump(j *checkpoint.Jump) {
 			break
 		}
 	}
-	g.Seq = j.Resume
+	g.Seq, g.exchanges = j.Resume, exchanges{cursor: new(*g.cursor)}
 	g.replay.Progress++
 	g.replay.route.frontier.reach(g.part, j.Arrive)
 }

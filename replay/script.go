@@ -17,7 +17,8 @@ type Script struct {
 	// LongestRun is the longest time for which a goroutine may have run between two records.
 	LongestRun time.Duration
 
-	steps        []int                // in each era, the records that isStep accepts
+	options      Options              // which say what exchanges are steps. On a route none are, since a jump may begin or end between two
+	steps        []int                // in each era, the records that isStep and [Script.isStep] accept
 	arrivals     map[Arrival][]uint64 // the goroutines that arrived alike, in the order in which they did
 	objects      []objectFacts
 	exits        map[uint64]Exit
@@ -63,9 +64,18 @@ func isStep(r *trace.Record) bool {
 	return len(r.Waits) == 0 || r.Waits[0].Kind != trace.Join && r.Waits[0].Kind != trace.Resume
 }
 
+// isStep reports whether a replay is complete only once a goroutine has repeated an exchange.
+// That is not so after an event at which the goroutine waits for all steps, because it may then end the process.
+//
+//go:norace
+func (s *Script) isStep(goroutine uint64, exchange *trace.Record) bool {
+	exit, mayExit := s.exits[goroutine]
+	return s.options.demands(exchange) && (!mayExit || exchange.Seq <= exit.Seq)
+}
+
 // NewScript reads a whole trace.
 func NewScript(file *trace.File) (*Script, error) {
-	return newScript(file, file.Goroutines(), func(number uint64) source { return file.Cursor(number) })
+	return newScript(file, Options{}, file.Goroutines(), func(number uint64) source { return file.Cursor(number) })
 }
 
 // A source gives the records of one goroutine, as a [trace.Cursor] does.
@@ -74,8 +84,10 @@ type source interface {
 	Err() error
 }
 
-func newScript(file *trace.File, goroutines iter.Seq[uint64], open func(uint64) source) (*Script, error) {
-	s := &Script{arrivals: map[Arrival][]uint64{}, exits: map[uint64]Exit{}, gotAgain: map[uint64][]byte{}, unfinished: map[position]bool{}}
+func newScript(file *trace.File, options Options, goroutines iter.Seq[uint64], open func(uint64) source) (*Script, error) {
+	s := &Script{
+		options: options, arrivals: map[Arrival][]uint64{}, exits: map[uint64]Exit{}, gotAgain: map[uint64][]byte{}, unfinished: map[position]bool{},
+	}
 	var summaries []summary
 	announced := map[uint64]bool{1: true}
 	for number := range goroutines {
@@ -106,6 +118,13 @@ func newScript(file *trace.File, goroutines iter.Seq[uint64], open func(uint64) 
 	s.relateContexts()
 	s.numberPipeReads()
 	s.findEnding(file, summaries)
+	for _, g := range summaries {
+		if _, mayExit := s.exits[g.number]; mayExit {
+			for _, era := range g.trailing {
+				s.steps[era]--
+			}
+		}
+	}
 	return s, nil
 }
 
@@ -120,6 +139,8 @@ type summary struct {
 	time    int64        // the latest that it noted
 	running int64        // since when, if that was not at a Block
 	testEnd uint64       // the order of its TestEnd
+
+	trailing []uint64 // the era of each exchange after its last event that was counted as a step
 }
 
 // read adds one goroutine's records to the script, and its children to announced.
@@ -127,9 +148,12 @@ func (s *Script) read(file *trace.File, number uint64, cursor source, announced 
 	g := summary{number: number}
 	var bubbled bool
 	for r := cursor.Next(); r != nil; r = cursor.Next() {
-		if isStep(r) {
+		if isStep(r) || s.options.demands(r) {
 			s.steps = grown(s.steps, r.Era)
 			s.steps[r.Era]++
+		}
+		if s.options.demands(r) {
+			g.trailing = append(g.trailing, r.Era)
 		}
 		if r.Seq > g.final.Seq+1 { // events were left out
 			g.running = 0
@@ -178,7 +202,7 @@ func (s *Script) read(file *trace.File, number uint64, cursor source, announced 
 		}
 		if r.Kind.IsEvent() {
 			facts.outsideBubbles = facts.outsideBubbles || !bubbled
-			g.final, g.blocked = *r, false
+			g.final, g.blocked, g.trailing = *r, false, g.trailing[:0]
 			g.events++
 		}
 	}

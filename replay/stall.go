@@ -105,7 +105,10 @@ func (r *Replay) Hasten(waiting int) bool {
 // Abandon ends the replay without completing it, and lets go of the goroutines that wait to end the process.
 //
 //go:norace
-func (r *Replay) Abandon() { r.end(nil) }
+func (r *Replay) Abandon() {
+	r.abandoned = true
+	r.end(nil)
+}
 
 // Absent returns the goroutines that uninstrumented code started in the recording, and has not started now.
 //

@@ -56,7 +56,7 @@ func (g *Goroutine) meets(c condition) bool {
 		}
 		return !g.part.awaiting
 	case eraCome:
-		if r.era >= next.Era {
+		if r.era >= next.Era || r.abandoned {
 			return true
 		}
 		if g.State != Sleeping {

@@ -17,26 +17,59 @@ import (
 
 // wantedPatches returns the patches that the options ask for, of the packages that the build has.
 func (p *Plan) wantedPatches() (wanted []*patch.Patch) {
-	unix := hasUnixSockets(p.source.Go.Env.GOOS)
-	for _, row := range []struct {
+	unix, edge := hasUnixSockets(p.source.Go.Env.GOOS), p.recordsEdge()
+	type row struct {
 		patch  *patch.Patch
 		wanted bool
-	}{
+	}
+	rows := []row{
 		{patch.Runtime, true},
 		{patch.IO, p.instruments("io")},
-		{patch.OS, unix && p.instruments("os")},
+		{patch.OS, unix && p.instruments("os") && !edge},
+		{patch.Files, edge && !p.instruments("os")},
+		{patch.FilesAndOS, edge && p.instruments("os")},
 		{patch.Signal, unix && p.instruments("os/signal")},
 		{patch.Net, p.recordsNet()},
 		{patch.ReadyReader, p.recordsNet()},
 		{patch.CryptoRandom, p.recordsKeys()},
 		{patch.CryptoCoin, p.recordsKeys()},
-		{patch.Getenv, true},
-	} {
+		{patch.Environment, !edge},
+		{patch.Syscall, edge},
+		{patch.Poll, edge},
+	}
+	for _, source := range patch.InputSources {
+		rows = append(rows, row{source, edge})
+	}
+	for _, row := range rows {
 		if row.wanted && gotool.Lookup(p.source.Packages, row.patch.Package) != nil {
 			wanted = append(wanted, row.patch)
 		}
 	}
 	return wanted
+}
+
+// recordsEdge reports whether the build is to record what the program asks of the system.
+func (p *Plan) recordsEdge() bool {
+	env := p.source.Go.Env
+	return env.GOOS == "linux" && (env.GOARCH == "amd64" || env.GOARCH == "arm64") && !p.skipsSystem()
+}
+
+func (p *Plan) skipsSystem() bool {
+	pkg := gotool.Lookup(p.source.Packages, "syscall")
+	return pkg != nil && p.choice.skipped(pkg)
+}
+
+// whyNoEdge says why a program that is built for a system with an edge cannot record that, or is "". applied has the patches that it gets.
+func (p *Plan) whyNoEdge(applied map[*patch.Patch]gotool.Overlay) string {
+	if p.skipsSystem() {
+		return "--skip left out package syscall, which records files"
+	}
+	for _, wanted := range p.wantedPatches() {
+		if applied[wanted] == nil && slices.Contains([]*patch.Patch{patch.Syscall, patch.Poll, patch.Files, patch.FilesAndOS}, wanted) {
+			return "it was built without the patch of package " + wanted.Package
+		}
+	}
+	return ""
 }
 
 // recordsKeys reports whether the build records what the crypto packages draw. It does not where a
@@ -87,6 +120,7 @@ func (p *Plan) applyPatches(ctx context.Context) error {
 	for _, files := range applied {
 		maps.Copy(p.overlay, files)
 	}
+	p.edgeLacks = p.whyNoEdge(applied)
 	return nil
 }
 

@@ -57,6 +57,7 @@ type Plan struct {
 	wiring  *layout.Wiring
 	overlay gotool.Overlay // the wiring's, and the rewritten files
 
+	edgeLacks      string         // see [Plan.whyNoEdge]
 	patchedRuntime gotool.Overlay // for the link; see applyPatches
 
 	coverable []string

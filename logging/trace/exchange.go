@@ -27,7 +27,7 @@ const (
 )
 
 // Exchange returns the parts of an Exchange note. A request is text such as `unlinkat(-100, "db", 0)`.
-// If it puts data out, a zero byte and the first of that data follow.
+// If it put data out, two more parts follow, each after a zero byte: the data's size and hash, unless it is short, and its first bytes.
 func (r *Record) Exchange() (request, answer []byte) {
 	payload := wire.Scanner{Data: r.Payload}
 	request = payload.Bytes()
@@ -40,7 +40,11 @@ func DescribeRequest(request []byte) string {
 	if !found {
 		return string(text)
 	}
-	return string(text) + " of " + strconv.Quote(string(data))
+	summary, head, _ := bytes.Cut(data, []byte{0})
+	if len(summary) == 0 {
+		return string(text) + " of " + strconv.Quote(string(head))
+	}
+	return string(text) + " of " + strconv.Quote(string(head)) + "… (" + string(summary) + ")"
 }
 
 // A Piece names a Stored note, by its goroutine, its Seq and its Value.

@@ -23,13 +23,17 @@ var runtimeChanges = []change{
 	{file: "print.go", function: "gwrite", parameters: "b", first: "if ddgenHoldBack(b) { return }"},
 	{file: "symtab.go", function: "(*Frames).Next", final: "frame.Function = ddgenRename(frame.Function, frame.File, frame.Line); return %s"},
 	{file: "symtab.go", function: "runtime_FrameSymbolName", parameters: "f", final: "return ddgenRename(%s, f.File, f.Line)"},
+	{file: "rand.go", function: "randinit", replace: []replacement{{"globalRand.state.Init(*seed)", "ddgenShareSeed(seed); globalRand.state.Init(*seed)"}}},
+	{file: "cgocall.go", function: "cgocall", parameters: "fn arg", first: "ddgenBeforeC(sys.GetCallerPC())"},
+	{file: "mstats.go", function: "ReadMemStats", parameters: "m", last: "ddgenObserveStats(m)"},
 }
 
 // RuntimeIdentity is a text that changes whenever [Runtime] does.
 func RuntimeIdentity() string { return fmt.Sprint(runtimeChanges) + additions }
 
 // Runtime makes Go's package runtime pass its stack dumps and goroutine profiles through the hooks of
-// package traceback, and initialise packages in the order that the linker is given. Without those the patched package behaves as the original.
+// package traceback, and initialise packages in the order that the linker is given.
+// It also gives package edge what only it knows: its seed, its calls of C, and where Go code may run. Without those the patched package behaves as the original.
 //
 // Every package imports runtime, so an overlay would have all of them compiled again. This patch leaves the
 // package's export data as it is: it changes no function that another package can inline, and adds only
@@ -37,7 +41,7 @@ func RuntimeIdentity() string { return fmt.Sprint(runtimeChanges) + additions }
 // the patched package, which is compiled on its own. [SameExports] checks that, and so does the linker.
 var Runtime = &Patch{
 	Package: "runtime",
-	Without: "stack traces will show ddgen's frames, and packages may be initialised in another order",
+	Without: "stack traces will show ddgen's frames, packages may be initialised in another order, and a replay needs --live",
 	Apply:   patchRuntime,
 }
 

@@ -45,7 +45,7 @@ func Nearest() *Call {
 	for frames := stack.Next(); frames != nil; frames = stack.Next() {
 		for _, f := range *frames {
 			if f.Own {
-				return f.callOf(callee)
+				return f.CallOf(callee)
 			}
 			callee = f
 		}
@@ -64,7 +64,7 @@ func Outer(calls []*Call) (count int) {
 	for frames := stack.Next(); frames != nil; frames = stack.Next() {
 		for _, f := range *frames {
 			if f.Own && inner != nil && f.hash != inner.hash {
-				calls[count] = f.callOf(callee)
+				calls[count] = f.CallOf(callee)
 				count++
 			}
 			if count == len(calls) {
@@ -81,8 +81,13 @@ func Outer(calls []*Call) (count int) {
 
 var noFrame = &Frame{hash: 1}
 
+// CallOf returns f as a call of the function that callee is in, which may be nil.
+//
 //go:norace
-func (f *Frame) callOf(callee *Frame) *Call {
+func (f *Frame) CallOf(callee *Frame) *Call {
+	if callee == nil {
+		callee = noFrame
+	}
 	if call := f.calls.Get(callee.hash); call != nil {
 		return call
 	}
@@ -112,14 +117,22 @@ func framesAt(pc uintptr) *[]*Frame {
 		return frames
 	}
 	var frames []*Frame
-	// Go supplies the callers of an inlined function only if another address follows. Its own frame is never read.
-	for rest := runtime.CallersFrames([]uintptr{pc, 0}); ; {
-		found, more := rest.Next()
+	for _, found := range AllAt(pc) {
 		if isShown(found) {
 			frames = append(frames, newFrame(found))
 		}
+	}
+	return known.Add(uint64(pc), &frames)
+}
+
+// AllAt returns every frame at an address of a [Stack], innermost first.
+func AllAt(address uintptr) (frames []runtime.Frame) {
+	// Go supplies the callers of an inlined function only if another address follows. Its own frame is never read.
+	for rest := runtime.CallersFrames([]uintptr{address, 0}); ; {
+		found, more := rest.Next()
+		frames = append(frames, found)
 		if found.Func != nil || !more || !expandsInlining {
-			return known.Add(uint64(pc), &frames)
+			return frames
 		}
 	}
 }

@@ -15,6 +15,8 @@ const expandsInlining = true
 // A Stack walks the calling goroutine's stack outwards. The zero Stack is ready.
 // It begins at the call of the function that first calls [Stack.Next], and is good only until that returns.
 type Stack struct {
+	Address uintptr // the return address whose frames Next returned last
+
 	bounds *[2]uintptr // Go's structure for the goroutine begins with them
 	depth  uintptr     // of the next frame, or 0 at the end
 }
@@ -54,5 +56,6 @@ func (s *Stack) Next() *[]*Frame {
 	if pc == 0 {
 		return nil
 	}
+	s.Address = pc
 	return framesAt(pc)
 }

@@ -10,6 +10,8 @@ const expandsInlining = false
 // A Stack walks the calling goroutine's stack outwards. The zero Stack is ready.
 // It begins at the call of the function that first calls [Stack.Next], and is good only until that returns.
 type Stack struct {
+	Address uintptr // the return address whose frames Next returned last
+
 	batch      [32]uintptr
 	done, left int // of all the addresses, and of the batch's
 	size       int
@@ -32,5 +34,6 @@ func (s *Stack) Next() *[]*Frame {
 	}
 	pc := s.batch[s.size-s.left]
 	s.done, s.left = s.done+1, s.left-1
+	s.Address = pc
 	return framesAt(pc)
 }

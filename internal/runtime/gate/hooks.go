@@ -26,6 +26,7 @@ type Hooks struct {
 
 	// These supply what the program would otherwise get from Go or from the system.
 	Recording  Recording
+	World      World
 	Clock      Clock
 	Random     Random
 	GOMAXPROCS func(n int) int

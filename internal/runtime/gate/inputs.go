@@ -4,7 +4,9 @@ import (
 	"time"
 
 	"github.com/ddgen/ddgen/internal/base/site"
+	"github.com/ddgen/ddgen/internal/runtime/callers"
 	"github.com/ddgen/ddgen/internal/runtime/goroutine"
+	"github.com/ddgen/ddgen/logging/trace"
 	"github.com/ddgen/ddgen/replay"
 )
 
@@ -43,6 +45,28 @@ func Warn(at site.Text, message string) {
 		Installed.Recording.Warn(at, message)
 	}
 }
+
+// A World is what a hermetic replay has in place of the system. Unlike the [Recording], it stays when a debugger branches.
+// Only package edge makes requests of it.
+type World interface {
+	// Facts returns those of the recording.
+	Facts() []trace.Fact
+	// Ask returns once g may have the reply to a request, and Told must follow when g has acted on that.
+	// It ends the program if the recording has another request there.
+	Ask(g *goroutine.G, at callers.Call, request []byte, manner trace.Manner) replay.Reply
+	Told(g *goroutine.G)
+	// Expects reports whether the next request that g must make is that one.
+	Expects(g *goroutine.G, request []byte) bool
+	// Differ ends the program, because g's request, which has got the reply, puts out other data than it did or cannot take its answer.
+	Differ(g *goroutine.G, at callers.Call, request []byte, reply replay.Reply, why string)
+	// Lack ends the program, because the recording has no answer to a request. g may be nil.
+	Lack(g *goroutine.G, at callers.Call, request string)
+}
+
+// Hermetic reports whether the process has a [World].
+//
+//go:norace
+func Hermetic() bool { return Installed.World != nil }
 
 // A Clock decides what time it is, and so when timers fire. Without one, time is real.
 // A debugger keeps one in a replay too, though it rings nothing until the replay branches.

@@ -24,7 +24,17 @@ func Epoch() uint64 { return epoch.Load() }
 func NextEpoch() { epoch.Add(1) }
 
 // LimitSize bounds the trace's size. It must be called before the first event.
-func LimitSize(limits job.Limits) { output.Limit(limits, &epoch) }
+func LimitSize(limits job.Limits) {
+	output.Limit(limits, &epoch)
+	dropsEpochs = limits.Reuse != 0
+}
+
+var dropsEpochs bool
+
+// MayDrop reports whether the trace may come to lack the records of an epoch while it has those of the present one.
+//
+//go:norace
+func MayDrop(then uint64) bool { return dropsEpochs && then != 0 && then != epoch.Load() }
 
 // AllowSize lets the trace take size bytes beyond the limit at which it would stop. It must be called before the first event.
 func AllowSize(size int64) { output.Allow(size) }

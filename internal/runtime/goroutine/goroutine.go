@@ -29,7 +29,9 @@ type G struct {
 	scratch []byte
 	// Finalizer is the one that the goroutine runs, from before it is adopted.
 	Finalizer *Finalizer
-	_         [16]byte
+	// Edge is package edge's state, which a goroutine has from before it is adopted too.
+	Edge unsafe.Pointer
+	_    [8]byte
 	Life
 	stopwatch stopwatch
 	stream    recorder.Stream
@@ -84,6 +86,12 @@ func Now() int64 { return monotonic.Now() - began }
 // NextEra notes that a sleep or a timer has ended. See [trace.Record.Era].
 func NextEra() { era.Add(1) }
 
+// Era returns the present one.
+func Era() uint64 { return era.Load() }
+
+// IsRecording reports whether the process has a trace.
+func IsRecording() bool { return output != nil }
+
 // timeEvery is how many events of a goroutine that never blocks lie between two with a time.
 const timeEvery = 64
 
@@ -129,6 +137,15 @@ func (g *G) Follow(stamp object.Stamp) {
 //go:norace
 func (g *G) Note(r *trace.Record) {
 	g.stamp(r)
+	g.stream.Write(output, r)
+}
+
+// NoteIn is [G.Note] for something that began in an era, since which g has written no record.
+//
+//go:norace
+func (g *G) NoteIn(began uint64, r *trace.Record) {
+	g.stamp(r)
+	r.Era = began
 	g.stream.Write(output, r)
 }
 

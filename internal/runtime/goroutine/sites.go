@@ -4,6 +4,7 @@ import (
 	"github.com/ddgen/ddgen/internal/base/site"
 	"github.com/ddgen/ddgen/internal/runtime/callers"
 	"github.com/ddgen/ddgen/internal/runtime/recorder"
+	"github.com/ddgen/ddgen/logging/trace"
 )
 
 var sites recorder.Sites
@@ -20,6 +21,9 @@ func Site(text site.Text) uint32 { return sites.Number(output, text) }
 //
 //go:norace
 func SiteIn(text site.Text, file string) uint32 { return sites.NumberIn(output, text, file) }
+
+// NoteFact writes something that belongs to no goroutine.
+func NoteFact(fact trace.Fact) { sites.Fact(output, fact) }
 
 // SiteText is the inverse of [Site].
 func SiteText(number uint32) site.Text { return sites.Text(number) }

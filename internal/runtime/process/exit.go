@@ -7,6 +7,7 @@ import (
 
 	"github.com/ddgen/ddgen/internal/base/site"
 	"github.com/ddgen/ddgen/internal/base/stacks"
+	"github.com/ddgen/ddgen/internal/runtime/edge"
 	"github.com/ddgen/ddgen/internal/runtime/gate"
 	"github.com/ddgen/ddgen/internal/runtime/goroutine"
 	"github.com/ddgen/ddgen/internal/runtime/modes/traceback"
@@ -15,6 +16,7 @@ import (
 
 // Quit logs that the program is about to end with a status.
 func Quit(at site.Text, status int) {
+	edge.Finish()
 	gate.Pass(gate.Current(at), at, nil, &trace.Record{Kind: trace.Quit, Value: int64(status), Time: goroutine.Now()})
 	noteOutcome(status == 0)
 }

@@ -11,8 +11,10 @@ import (
 	_ "unsafe" // for go:linkname
 
 	"github.com/ddgen/ddgen/internal/base/job"
+	"github.com/ddgen/ddgen/internal/runtime/edge"
 	"github.com/ddgen/ddgen/internal/runtime/epoch"
 	"github.com/ddgen/ddgen/internal/runtime/gate"
+	"github.com/ddgen/ddgen/internal/runtime/modes/replayer"
 	"github.com/ddgen/ddgen/internal/runtime/modes/traceback"
 )
 
@@ -51,6 +53,9 @@ func Start() {
 	}
 	gate.Install(composeHooks(asked, settings))
 	gate.BeginMain()
+	if err := edge.Install(); err != nil {
+		replayer.Refuse(err)
+	}
 }
 
 // silent is set by Start, in a process whose output is its parent's to read. All copies of the runtime share it.
@@ -68,7 +73,7 @@ func warn(message string) {
 // takeJob removes the job from the environment, so that neither the program nor its children see it.
 func takeJob() (job.Job, error) {
 	text := os.Getenv(job.Variable)
-	_ = os.Unsetenv(job.Variable) // the name is valid
+	_, _ = os.Unsetenv(job.Variable), os.Unsetenv(job.SeedVariable) // the names are valid
 	return job.Parse(text)
 }
 

@@ -1,6 +1,7 @@
 package process
 
 import (
+	"encoding/hex"
 	"errors"
 	"io/fs"
 	"os"
@@ -17,6 +18,7 @@ import (
 	"github.com/ddgen/ddgen/internal/base/seal"
 	"github.com/ddgen/ddgen/internal/base/store"
 	"github.com/ddgen/ddgen/internal/base/wire"
+	"github.com/ddgen/ddgen/internal/runtime/edge"
 	"github.com/ddgen/ddgen/internal/runtime/goroutine"
 	"github.com/ddgen/ddgen/internal/runtime/recorder"
 )
@@ -104,6 +106,7 @@ func header(buildID, kept string, settings job.Settings) []string {
 		"godebug=" + os.Getenv("GODEBUG"),
 		"race=" + strconv.FormatBool(race.Enabled),
 		"narrowed=" + narrowed,
+		"seed=" + hex.EncodeToString(edge.Seed()),
 		"log=" + settings.Log.String(),
 		"checkpoint-every=" + strconv.FormatUint(settings.CheckpointEvery, 10),
 		"max-size=" + strconv.FormatInt(settings.Limits.Reuse, 10),

@@ -11,6 +11,7 @@ import (
 	"github.com/ddgen/ddgen/internal/base/runtimepath"
 	"github.com/ddgen/ddgen/internal/base/site"
 	"github.com/ddgen/ddgen/internal/base/wire"
+	"github.com/ddgen/ddgen/logging/trace"
 )
 
 // Sites numbers the sites in order of first use, and writes each to the trace then.
@@ -196,6 +197,16 @@ func (s *Sites) Shape(f *File, shape string) uint32 {
 	s.define(f, definition)
 	s.shapes.Put(key, &knownSite{text: site.Text(shape), number: number})
 	return number
+}
+
+// Fact writes a fact among the definitions, which are never dropped.
+//
+//go:norace
+func (s *Sites) Fact(f *File, fact trace.Fact) {
+	definition := wire.AppendBytes(wire.AppendBytes([]byte{wire.TagFact}, fact.Key), fact.Value)
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.define(f, definition)
 }
 
 // Text is the inverse of Number. Of a library's site it does not tell the call.

@@ -25,6 +25,7 @@ type replayed struct {
 	time     int64         // the latest that its recorded events so far have
 	ignored  bool          // the replay does not follow that
 	recorded *trace.Record // the event that it is to repeat
+	asking   callers.Call  // where it makes its latest request of the system
 	repeated *trace.Record // a copy of that once it is logged, until the tracker has seen it leave
 }
 
@@ -36,12 +37,19 @@ func (r *Replayer) lock(g *goroutine.G) *replayed {
 	if own, ok := g.Watcher.(*replayed); ok {
 		return own
 	}
+	own := r.start(g)
+	g.Watcher = own
+	return own
+}
+
+//go:norace
+func (r *Replayer) start(g *goroutine.G) *replayed {
 	own := &replayed{core: r.core.Start(g.Number, g.Bubble), replayer: r, goID: g.ID}
 	if r.tracker != nil {
 		own.repeated = new(trace.Record)
 	}
 	r.goroutines = race.Extend(r.goroutines, g.Number)
-	g.Watcher, r.goroutines[g.Number] = own, own
+	r.goroutines[g.Number] = own
 	return own
 }
 
@@ -76,6 +84,12 @@ func (g *replayed) failOn(d *replay.Divergence) {
 	}
 	if call := callers.Nearest(); call != nil && isCaller(g.goID) && g.site.InLibrary() {
 		place.Call, place.CallFile = call.Site, call.File
+	}
+	if d.Now != nil {
+		place.Site, place.Call, place.CallFile, place.Now = g.asking.Site, "", g.asking.File, trace.DescribeRequest(d.Now)
+	}
+	if d.Recorded != nil {
+		place.Recorded, place.RecordedSite = trace.DescribeRequest(d.Recorded), d.RecordedSite
 	}
 	g.replayer.fail(job.Result{Outcome: job.Diverged, Why: d.Why, Places: []job.Place{place}})
 }
@@ -152,7 +166,7 @@ func firstKind(options []gate.Option) trace.Kind {
 //
 //go:norace
 func (g *replayed) isAdded(at site.Text, kind trace.Kind) bool {
-	for g.replayer.core.Edited {
+	for g.replayer.aligns {
 		edit, d := g.core.Align(g.replayer.siteID(at), kind)
 		g.failOn(d)
 		if edit != replay.Removed {

@@ -5,6 +5,7 @@
 package replayer
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"syscall"
@@ -27,6 +28,7 @@ type Replayer struct {
 	file           *trace.File
 	resultFile     string
 	leavesPackages bool // some are not followed
+	aligns         bool // the program may have more or fewer events of logging than it had
 	exit           func(status int)
 	route          *checkpoint.Route // nil if every event is replayed
 	tracker        *restore.Tracker  // nil unless there is a route, or an index to write
@@ -51,12 +53,15 @@ func New(asked job.Replay, resultFile string) gate.Hooks {
 	if asked.Timeout > 0 {
 		r.core.Timeout = asked.Timeout
 	}
-	r.core.Edited = asked.Edited && r.route == nil
+	r.aligns = asked.Edited && r.route == nil
 	r.loaded = race.Release()
 	hooks := gate.Hooks{Controller: r, Recording: r, Reserved: r.Script().Goroutines - 1, Start: []func(){r.watch}}
 	hooks.Policy, _ = logging.ParsePolicy("none") // the recording has the messages already
 	if r.Script().Ending == replay.Deadlocked {
 		hooks.TimerMade = r.addTimer
+	}
+	if asked.Hermetic {
+		hooks.World = r
 	}
 	if r.tracker != nil {
 		hooks.Add(r.tracker.Hooks)
@@ -68,6 +73,9 @@ func (r *Replayer) load(asked job.Replay) (err error) {
 	r.file, err = trace.Open(asked.Trace)
 	if err != nil {
 		return err
+	}
+	if why := r.file.Unclosed(); asked.Hermetic && why != "" {
+		return errors.New(why)
 	}
 	goroutine.AllowSize(2 * r.file.Size) // its own trace must hold all that the recording does
 	if err := r.file.Preload(); err != nil {
@@ -82,7 +90,7 @@ func (r *Replayer) load(asked job.Replay) (err error) {
 			return err
 		}
 	}
-	r.core, err = replay.New(r.file, r.route, asked.Unfollowed...)
+	r.core, err = replay.New(r.file, replay.Options{Route: r.route, Unfollowed: asked.Unfollowed, Edited: asked.Edited, Hermetic: asked.Hermetic})
 	switch {
 	case err != nil:
 	case r.route != nil:

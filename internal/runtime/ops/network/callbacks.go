@@ -24,14 +24,21 @@ type Callbacks struct {
 
 const callbackSite site.Text = "net|callback|L0|dial.go|0|0|net.callback|"
 
+// onThread comes before the arguments of a call that was made within its operation.
+const onThread = "on thread"
+
 // Callbacks comes before an operation that may have any. A replay gives repeat the arguments of each recorded [Callbacks.Call].
-func (*Recorder) Callbacks(repeat func(arguments []string)) *Callbacks {
+func (r *Recorder) Callbacks(repeat func(arguments []string)) *Callbacks {
 	c := new(Callbacks)
 	c.firings = timing.NewCallbacks(callbackSite, func() {
 		arguments := outside.Bytes(callbackSite, trace.Input, nil)
 		c.repeated.Load()
 		defer c.repeated.Add(1)
-		repeat(Split(arguments))
+		if texts := Split(arguments); len(texts) > 0 && texts[0] == onThread {
+			r.Unseen(func() { repeat(texts[1:]) })
+		} else {
+			repeat(texts)
+		}
 	})
 	return c
 }
@@ -67,7 +74,7 @@ func (c *Callbacks) CallOnThread(f func(), arguments ...string) {
 		c.Call(f, arguments...)
 		return
 	}
-	c.Call(func() {}, arguments...)
+	c.Call(func() {}, append([]string{onThread}, arguments...)...)
 	f()
 }
 

@@ -18,7 +18,9 @@ import (
 	"github.com/ddgen/ddgen/internal/base/monotonic"
 	"github.com/ddgen/ddgen/internal/base/race"
 	"github.com/ddgen/ddgen/internal/base/wire"
+	"github.com/ddgen/ddgen/internal/runtime/edge"
 	"github.com/ddgen/ddgen/internal/runtime/gate"
+	"github.com/ddgen/ddgen/internal/runtime/goroutine"
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
@@ -49,9 +51,29 @@ var offline race.Uint64
 // Alone reports whether nothing may be sent to the network.
 func (*Recorder) Alone() bool { return isOffline() }
 
+// Hermetic reports whether the recording answers every system call, so that a socket needs only its recorded descriptor's number.
+func (*Recorder) Hermetic() bool { return gate.Hermetic() }
+
+// Unseen does work that a recording did within an operation, and so has no exchanges for.
+//
+//go:norace
+func (*Recorder) Unseen(work func()) {
+	g := gate.Identified()
+	if g != nil && !g.Inside {
+		g.Inside = true
+		defer leave(g)
+	}
+	work()
+}
+
+//go:norace
+func leave(g *goroutine.G) { g.Inside = false }
+
+func init() { edge.RecordsConnections() }
+
 //go:norace
 func isOffline() bool {
-	if gate.Installed.Recording != nil {
+	if gate.Installed.Recording != nil || gate.Hermetic() {
 		offline.Store(1)
 	}
 	return offline.Load() != 0
@@ -178,7 +200,9 @@ func (r *Recorder) Lookup(lookup func() ([]string, error)) (answers []string, er
 	return answers, err
 }
 
-// Unrecorded tells the user of a replay that the program uses a part of the network that is not recorded.
+// Unrecorded tells the user of a replay that the program uses a part of the network that only package edge records.
 func (*Recorder) Unrecorded(what string) {
-	warnOnce(caller(), what+" is not recorded: this replay sends nothing there, and nothing comes")
+	if !gate.Hermetic() {
+		warnOnce(caller(), what+" is not recorded: this replay sends nothing there, and nothing comes")
+	}
 }

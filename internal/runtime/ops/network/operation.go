@@ -8,6 +8,7 @@ import (
 	"github.com/ddgen/ddgen/internal/base/monotonic"
 	"github.com/ddgen/ddgen/internal/base/race"
 	"github.com/ddgen/ddgen/internal/base/site"
+	"github.com/ddgen/ddgen/internal/runtime/edge"
 	"github.com/ddgen/ddgen/internal/runtime/gate"
 	"github.com/ddgen/ddgen/internal/runtime/goroutine"
 	"github.com/ddgen/ddgen/internal/runtime/object"
@@ -65,6 +66,9 @@ var errOffline = errors.New("ddgen: a replay has no network beyond its recording
 //go:norace
 func (op *operation) failure(recorded *trace.Record) error {
 	switch {
+	case recorded == nil && gate.Hermetic():
+		edge.Lack("the network")
+		return errOffline
 	case recorded == nil && isOffline():
 		return errOffline
 	case recorded != nil && recorded.Kind == trace.NetError:

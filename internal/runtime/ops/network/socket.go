@@ -8,6 +8,7 @@ import (
 
 	"github.com/ddgen/ddgen/internal/base/endpoint"
 	"github.com/ddgen/ddgen/internal/base/race"
+	"github.com/ddgen/ddgen/internal/runtime/edge"
 	"github.com/ddgen/ddgen/internal/runtime/gate"
 	"github.com/ddgen/ddgen/internal/runtime/object"
 	"github.com/ddgen/ddgen/logging/trace"
@@ -51,7 +52,9 @@ func (s *Socket) Receive(buffer []byte, read func() (int, []string, error)) (n i
 	s.reading.mutex.Lock()
 	s.open.Reading.Store(1)
 	if recorded == nil {
+		op.g.Inside = true
 		n, details, err = read()
+		op.g.Inside = false
 	} else {
 		err = op.failure(recorded)
 		if err == nil {
@@ -87,15 +90,23 @@ func (op *operation) replayRead(buffer []byte, recorded *trace.Record) (n int, d
 	return n, Split(recorded.Payload[n:]), nil
 }
 
-// Write records a write of size bytes that begin with head. attempt, which may be nil,
+// Write records a write of the parts. attempt, which may be nil,
 // writes what it can without waiting. rest is then called if need be, to write from an offset on.
 //
 //go:norace
-func (s *Socket) Write(head []byte, size int, attempt func() (int, error), rest func(int) (int, error)) (n int, err error) {
+func (s *Socket) Write(parts [][]byte, attempt func() (int, error), rest func(int) (int, error)) (n int, err error) {
 	op := s.recorder.begin(s)
-	event := trace.Record{Kind: trace.NetWrite, Value: int64(size), Payload: head[:min(len(head), trace.WrittenKept)]}
+	head, size := headOf(parts)
+	if size > len(head) {
+		edge.Put(parts...)
+	}
+	event := trace.Record{Kind: trace.NetWrite, Value: int64(size), Payload: head}
 	if recorded := op.before(trace.NetWrite); isOffline() {
-		if recorded != nil && (recorded.Value != event.Value || !bytes.Equal(recorded.Payload, event.Payload)) {
+		if recorded != nil && gate.Hermetic() {
+			if size == len(head) {
+				edge.PutShort(head, recorded.Payload)
+			}
+		} else if recorded != nil && (recorded.Value != event.Value || !bytes.Equal(recorded.Payload, event.Payload)) {
 			warnOnce(op.at, "this writes other bytes than it did in the recording, which its peer's recorded answers may not fit")
 		}
 		transfers.Add(1)
@@ -110,13 +121,17 @@ func (s *Socket) Write(head []byte, size int, attempt func() (int, error), rest 
 	s.open.Written.Add(int64(size))
 	op.give(&event)
 	if attempt != nil {
+		op.g.Inside = true
 		n, err = attempt()
+		op.g.Inside = false
 	}
 	if n < size || err != nil || attempt == nil {
 		op.prolong()
 		if err == nil {
 			var more int
+			op.g.Inside = true
 			more, err = rest(n)
+			op.g.Inside = false
 			n += more
 		}
 		s.open.Written.Add(int64(n - size))
@@ -128,8 +143,19 @@ func (s *Socket) Write(head []byte, size int, attempt func() (int, error), rest 
 	return n, err
 }
 
+// headOf returns as much of the parts as a trace keeps, and their whole size.
+func headOf(parts [][]byte) (head []byte, size int) {
+	if len(parts) == 1 {
+		return parts[0][:min(len(parts[0]), trace.WrittenKept)], len(parts[0])
+	}
+	for _, part := range parts {
+		head, size = append(head, part[:min(len(part), trace.WrittenKept-len(head))]...), size+len(part)
+	}
+	return head, size
+}
+
 // Close records the closing of the socket, or with [trace.ShutWrite] or [trace.ShutRead] of one direction.
-// A replay calls shut too, which frees the descriptor that stands for the socket.
+// A replay that is not hermetic calls shut too, which frees the descriptor that stands for the socket.
 //
 //go:norace
 func (s *Socket) Close(how int, shut func() error) (err error) {
@@ -141,11 +167,15 @@ func (s *Socket) Close(how int, shut func() error) (err error) {
 	}
 	if isOffline() {
 		_, err = op.replayOutput(&event, recorded)
-		_ = shut() // it was never connected
+		if !gate.Hermetic() {
+			_ = shut() // it was never connected
+		}
 		return err
 	}
 	op.give(&event)
+	op.g.Inside = true
 	err = shut()
+	op.g.Inside = false
 	if err != nil {
 		op.prolong()
 		op.conclude(0, err, nil)
@@ -158,7 +188,11 @@ func (s *Socket) Close(how int, shut func() error) (err error) {
 func (s *Socket) Forget() { s.open.Remove() }
 
 // Own gives the socket its descriptor.
-func (s *Socket) Own(descriptor int) { s.open.SetDescriptor(descriptor) }
+func (s *Socket) Own(descriptor int) {
+	if !gate.Hermetic() { // where it is only a number
+		s.open.SetDescriptor(descriptor)
+	}
+}
 
 // replayOutput logs a write or a close that is not done, and returns what it came to in the recording.
 //
@@ -201,12 +235,12 @@ func (op *operation) conclude(unwritten int, err error, recorded *trace.Record) 
 //go:norace
 func (s *Socket) Probe() { s.open.Bypassed.Store(1) }
 
-// Bypass is [Socket.Probe] for a use that a replay cannot stand in for.
+// Bypass is [Socket.Probe] for a use that only a hermetic replay can stand in for.
 //
 //go:norace
 func (s *Socket) Bypass() {
 	s.Probe()
-	if isOffline() {
+	if isOffline() && !gate.Hermetic() {
 		warnOnce(caller(), "this uses a socket's descriptor directly, which is not recorded; in a replay it is not connected")
 	}
 }

@@ -30,7 +30,7 @@ func (*hooks) Started(at, program string, pid int) {
 	child := new(object.Object)
 	g.Declare(child, object.Declaration{Class: trace.ClassChild, Site: named(site.Text(at), path.Base(program)), Made: true})
 	setChild(pid, child)
-	if recording := gate.Installed.Recording; recording != nil {
+	if recording := gate.Installed.Recording; recording != nil && !gate.Hermetic() {
 		recording.ChildStarted(g)
 	}
 }
@@ -56,7 +56,7 @@ func (*hooks) Waited(pid int) {
 	if pid <= 0 {
 		return
 	}
-	if started, recording := setChild(pid, nil), gate.Installed.Recording; started != nil && recording != nil {
+	if started, recording := setChild(pid, nil), gate.Installed.Recording; started != nil && recording != nil && !gate.Hermetic() {
 		recording.ChildEnded()
 	}
 	if g := gate.Identified(); g != nil {

@@ -105,7 +105,7 @@ func (e *end) Close(text string, shut func() error) error {
 		e.closedAt = e.Order
 	}
 	e.Unlock()
-	if recorded != nil {
+	if recorded != nil && !gate.Hermetic() {
 		e.awaitOverlapping()
 	}
 	defer gate.After(g)

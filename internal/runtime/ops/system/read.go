@@ -16,7 +16,9 @@ func (e *end) Read(text string, d Descriptor, buffer []byte) (n int, err error) 
 	}
 	at := site.Text(text)
 	g := e.current(at)
-	if e.isReplayed() {
+	if e.isReplayed() && gate.Hermetic() {
+		return e.readHermetically(g, at, d, buffer)
+	} else if e.isReplayed() {
 		return e.replayRead(g, at, d, buffer)
 	}
 	await(g, at, trace.Record{Kind: trace.AwaitRead, Object: e.Number, Value: e.timeout()})

@@ -13,7 +13,7 @@ import (
 	"github.com/ddgen/ddgen/replay"
 )
 
-// A replay's pipes are real. Each read takes as many bytes as it did, so that the program does the same between its reads.
+// The pipes of a replay that is not hermetic are real. Each read takes as many bytes as it did, so that the program does the same between its reads.
 // The bytes themselves may differ, as a child's id or a temporary path does. That must not be a divergence by itself,
 // so a read that the recording lacks is done with no event, and one that finds no more bytes is logged all the same.
 

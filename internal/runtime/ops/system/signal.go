@@ -43,7 +43,7 @@ func receiveSignal(receive func() uint32) uint32 {
 	return receive()
 }
 
-// echoTime is how long a replay waits for a recorded signal to come again. A program that sends itself
+// echoTime is how long a replay in the real world waits for a recorded signal to come again. A program that sends itself
 // one must not get it before that, or it might have stopped listening when the real one comes.
 const echoTime = 200 * time.Millisecond
 
@@ -62,7 +62,7 @@ func replaySignal(g *goroutine.G, at site.Text, receive func() uint32) uint32 {
 	number := uint32(recorded.Value)
 	timer := time.NewTimer(echoTime)
 	defer timer.Stop()
-	for echoed := false; !echoed; {
+	for echoed := gate.Hermetic(); !echoed; {
 		select {
 		case got := <-realSignals:
 			echoed = got == number

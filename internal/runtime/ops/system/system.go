@@ -1,7 +1,8 @@
 // Package system records what a program does through packages os and os/signal: pipes, waits for child processes, and signals.
 //
 // Package os cannot import the runtime, so its patch calls a variable, which [Install] sets. Each [File] that is recorded
-// gets the calls that would go to its descriptor. In a replay the pipes and the children are real, and the signals are the recorded ones.
+// gets the calls that would go to its descriptor. This package records their order, and package edge
+// their bytes. In a replay that is not hermetic the pipes and the children are real. The signals are always the recorded ones.
 package system
 
 import (

@@ -29,7 +29,9 @@ func (e *end) Write(text string, f *os.File, d Descriptor, buffer []byte) (n int
 		return e.writeUnseen(g, at, d, buffer)
 	}
 	g := e.current(at)
-	if e.isReplayed() {
+	if e.isReplayed() && gate.Hermetic() {
+		return e.writeHermetically(g, at, d, buffer)
+	} else if e.isReplayed() {
 		return e.replayWrite(g, at, d, buffer)
 	}
 	e.Lock()

@@ -1,0 +1,164 @@
+package edge
+
+import (
+	"encoding/binary"
+	"strconv"
+
+	"github.com/ddgen/ddgen/internal/base/wire"
+	"github.com/ddgen/ddgen/internal/runtime/gate"
+	"github.com/ddgen/ddgen/logging/trace"
+	"github.com/ddgen/ddgen/replay"
+)
+
+// This file has the requests that are no system calls.
+
+// The names of work for which Ask has rules of its own.
+const (
+	closing   = "close"   // a branch may close what it likes
+	listing   = "environ" // a replay may list its own environment
+	executing = "exec"    // it ends the recording, if it succeeds
+)
+
+var manners = map[string]trace.Manner{closing: trace.Output, listing: trace.Optional}
+
+//go:norace
+func (*hooks) Ask(name string, number int, texts []string) (answer Answer, answered bool) {
+	x := current()
+	x.depth++
+	if x.depth > 1 {
+		return answer, false
+	}
+	a := asker{class: real}
+	if isActive() {
+		a = identify(0)
+	}
+	// A child gets the whole environment, which is no reading of it.
+	if a.class == real || a.class == within && world == nil || name == listing && a.traits&starts != 0 {
+		x.class = real
+		return answer, false
+	}
+	x.depth = 0 // to adopt a goroutine may take system calls
+	if a.class == within {
+		return answer, true
+	}
+	if name == closing {
+		setStream(uintptr(number), 0)
+	}
+	x.begin(a, manners[name])
+	x.request = strconv.AppendInt(append(append(x.request, name...), '('), int64(number), 10)
+	for _, text := range texts {
+		x.request = strconv.AppendQuote(append(x.request, ", "...), text)
+	}
+	x.request = append(x.request, ')')
+	if world == nil {
+		if name == executing {
+			unclose("it replaced itself by another program")
+		}
+		x.depth = 1
+		return answer, false
+	}
+	reply := x.ask()
+	if reply.Verdict == replay.Unanswered && name == listing {
+		x.depth = 1
+		return answer, false
+	}
+	x.end()
+	return decodeAnswer(reply.Answer), true
+}
+
+//go:norace
+func (*hooks) Tell(answer Answer) {
+	x := current()
+	x.depth--
+	if x.depth > 0 || x.class == real {
+		return
+	}
+	for _, number := range answer.Numbers {
+		x.answer = binary.AppendVarint(x.answer, int64(number))
+	}
+	for _, text := range answer.Texts {
+		x.answer = wire.AppendBytes(x.answer, text)
+	}
+	x.end()
+}
+
+// decodeAnswer returns the zero Answer for no data, which the patches take for success.
+func decodeAnswer(data []byte) (answer Answer) {
+	for i := range answer.Numbers {
+		number, size := binary.Varint(data)
+		answer.Numbers[i], data = int(number), data[max(size, 0):]
+	}
+	for list := (wire.Scanner{Data: data}); len(list.Data) > 0; {
+		answer.Texts = append(answer.Texts, string(list.Bytes()))
+	}
+	return answer
+}
+
+// clock is the source of time.Now.
+const clock = "clock"
+
+//go:norace
+func (*hooks) Observe(source string, memory []byte) {
+	if !isActive() {
+		return
+	}
+	if _, high := stackBounds(); high == 0 { // Go's timers read the clock on no goroutine
+		return
+	}
+	realIf := ofDdgen
+	if source == clock {
+		realIf |= keepsTime
+	}
+	a := identify(realIf)
+	if a.class == real || a.class == within || source == clock && a.class == optional {
+		return
+	}
+	x := current()
+	if x.depth > 0 {
+		return
+	}
+	x.begin(a, trace.Optional)
+	x.request = strconv.AppendInt(append(append(x.request, source...), ' '), int64(len(memory)), 10)
+	if world != nil && len(x.ask().Answer) == len(memory) {
+		copy(memory, x.answer)
+	} else {
+		x.answer = append(x.answer[:0], memory...)
+	}
+	x.end()
+}
+
+// Put records that the calling goroutine is about to write data to a connection. A hermetic replay ends if it wrote other data.
+//
+//go:norace
+func Put(data ...[]byte) {
+	if !isActive() {
+		return
+	}
+	x := current()
+	a := identify(0)
+	if a.class != ordinary {
+		return
+	}
+	x.begin(a, trace.Output)
+	x.request = appendData(append(x.request, "write to a connection"...), data...)
+	if world != nil {
+		x.compare(x.ask())
+	}
+	x.end()
+}
+
+// PutShort is [Put] for data that the write's event holds whole, and needs a call only in a hermetic replay.
+//
+//go:norace
+func PutShort(data, recorded []byte) {
+	if string(data) == string(recorded) {
+		return
+	}
+	x := current()
+	x.begin(identify(0), trace.Output)
+	x.request = appendData(append(x.request, "write to a connection"...), data)
+	x.compare(replay.Reply{Request: appendData([]byte("write to a connection"), recorded)})
+}
+
+// Lack ends a hermetic replay whose branch needs something from the system that is not in the recording.
+func Lack(what string) { world.Lack(gate.Identified(), identify(0).call, what) }
