@@ -32,8 +32,9 @@ type linkJob struct {
 	Patched  gotool.Overlay // the files that [patch.Runtime] changes, or nil if it is left out
 	Flags    []string       // that bear on how package runtime is compiled
 	Literals map[string][]string
-	Own      string // the value of the variable own in package callers
-	Narrowed string // see [trace.Header]
+	Own      string   // the value of the variable own in package callers
+	Narrowed string   // see [trace.Header]
+	Cgo      []string // the import paths of the packages that use cgo, but for standard ones
 }
 
 // notForRuntime are the build flags that the compilation of the patched package runtime does without, or sets itself.
@@ -42,6 +43,7 @@ var notForRuntime = strings.Fields(`C a buildvcs cover covermode coverpkg debug-
 
 func (p *Plan) writeLinkJob(toolexec string) error {
 	job := linkJob{Env: p.source.Go.Env, Overlay: p.source.Overlay, Patched: p.patchedRuntime, Literals: p.literals, Own: p.ownMarks(), Narrowed: p.narrowed()}
+	job.Cgo = cgoImportPaths(p.source.Packages)
 	job.Flags = append(p.line.BuildFlags(notForRuntime...), "-toolexec="+toolexec)
 	return errors.Join(writeJSON(filepath.Join(p.scratch.Path, linkJobFile), job), writeJSON(filepath.Join(p.scratch.Path, graphFile), p.graph()))
 }
@@ -52,7 +54,7 @@ func (c *toolCall) linkVersion() (int, error) {
 	if err := readJSON(filepath.Join(c.scratch, linkJobFile), &job); err != nil {
 		return 0, err
 	}
-	return c.saltVersion(patch.RuntimeIdentity() + fmt.Sprint(job.Patched != nil) + job.Own + job.Narrowed)
+	return c.saltVersion(patch.RuntimeIdentity() + fmt.Sprint(job.Patched != nil) + job.Own + job.Narrowed + computingRules())
 }
 
 // link links a program with the patched package runtime. If there can be none, it says so and links the original.
@@ -87,6 +89,7 @@ func (c *toolCall) link(ctx context.Context) (int, error) {
 	for _, b := range []byte(c.withRejected(job.Narrowed)) { // releases of Go differ in how that file quotes
 		settings += fmt.Sprintf("x%02x", b)
 	}
+	settings += "\n-X=ddgen.computingC=" + config.computingC(job.Cgo, c.args[len(c.args)-1])
 	if patched, err := job.patchedRuntime(ctx, config, dir); err != nil {
 		fmt.Fprintln(os.Stderr, "ddgen:", patch.Runtime.LeftOut(job.Env.GOVERSION, err))
 	} else if patched != "" {
