@@ -27,14 +27,15 @@ const (
 
 // A linkJob is what the hook around the linker needs to give a program its native stack traces, and to tell it the user's code.
 type linkJob struct {
-	Env      gotool.Env
-	Overlay  gotool.Overlay // the user's own
-	Patched  gotool.Overlay // the files that [patch.Runtime] changes, or nil if it is left out
-	Flags    []string       // that bear on how package runtime is compiled
-	Literals map[string][]string
-	Own      string   // the value of the variable own in package callers
-	Narrowed string   // see [trace.Header]
-	Cgo      []string // the import paths of the packages that use cgo, but for standard ones
+	Env       gotool.Env
+	Overlay   gotool.Overlay // the user's own
+	Patched   gotool.Overlay // the files that [patch.Runtime] changes, or nil if it is left out
+	Flags     []string       // that bear on how package runtime is compiled
+	Literals  map[string][]string
+	Own       string   // the value of the variable own in package callers
+	Narrowed  string   // see [trace.Header]
+	Cgo       []string // the import paths of the packages that use cgo, but for standard ones
+	EdgeLacks string   // see [Plan.whyNoEdge]
 }
 
 // notForRuntime are the build flags that the compilation of the patched package runtime does without, or sets itself.
@@ -43,7 +44,7 @@ var notForRuntime = strings.Fields(`C a buildvcs cover covermode coverpkg debug-
 
 func (p *Plan) writeLinkJob(toolexec string) error {
 	job := linkJob{Env: p.source.Go.Env, Overlay: p.source.Overlay, Patched: p.patchedRuntime, Literals: p.literals, Own: p.ownMarks(), Narrowed: p.narrowed()}
-	job.Cgo = cgoImportPaths(p.source.Packages)
+	job.Cgo, job.EdgeLacks = cgoImportPaths(p.source.Packages), p.edgeLacks
 	job.Flags = append(p.line.BuildFlags(notForRuntime...), "-toolexec="+toolexec)
 	return errors.Join(writeJSON(filepath.Join(p.scratch.Path, linkJobFile), job), writeJSON(filepath.Join(p.scratch.Path, graphFile), p.graph()))
 }
@@ -54,7 +55,7 @@ func (c *toolCall) linkVersion() (int, error) {
 	if err := readJSON(filepath.Join(c.scratch, linkJobFile), &job); err != nil {
 		return 0, err
 	}
-	return c.saltVersion(patch.RuntimeIdentity() + fmt.Sprint(job.Patched != nil) + job.Own + job.Narrowed + computingRules())
+	return c.saltVersion(patch.RuntimeIdentity() + fmt.Sprint(job.Patched != nil) + job.Own + job.Narrowed + job.EdgeLacks + computingRules())
 }
 
 // link links a program with the patched package runtime. If there can be none, it says so and links the original.
@@ -90,6 +91,7 @@ func (c *toolCall) link(ctx context.Context) (int, error) {
 		settings += fmt.Sprintf("x%02x", b)
 	}
 	settings += "\n-X=ddgen.computingC=" + config.computingC(job.Cgo, c.args[len(c.args)-1])
+	settings += "\n-X=ddgen.edgeLacks=" + strings.ReplaceAll(job.EdgeLacks, " ", "_")
 	if patched, err := job.patchedRuntime(ctx, config, dir); err != nil {
 		fmt.Fprintln(os.Stderr, "ddgen:", patch.Runtime.LeftOut(job.Env.GOVERSION, err))
 	} else if patched != "" {
