@@ -34,7 +34,8 @@ backwards, and shows and changes its variables and its messages. Its 'help' list
                                               with an id or a name; with --nats, on every machine
 
 The program starts halted at its beginning, unless the console attaches. A change to a recorded
-run branches into a new run. The exit status is 0, or 125 if a line of a script has failed.`
+run branches into a new run, which has only the recorded input unless you give --live.
+The exit status is 0, or 125 if a line of a script has failed.`
 
 // A debugging is one use of the debug command.
 type debugging struct {
@@ -44,7 +45,8 @@ type debugging struct {
 	agents                       agent.Settings
 	script, model, process, feed string
 	binary, at                   string
-	noIndex, trust, unfold       bool
+	noIndex, unfold              bool
+	consent                      rerun.Consent
 }
 
 func newDebugCommand() *cobra.Command {
@@ -63,11 +65,11 @@ func newDebugCommand() *cobra.Command {
 	flags.StringVar(&d.at, "at", "", "begin at this `CUT` of a recorded run; see 'ddgen cuts --help'")
 	flags.StringVar(&d.model, "model", "", "take the names of abstract events from the model in `FILE`")
 	flags.StringVar(&d.process, "process", "", "debug the process of a recorded run that has this `ID`")
-	flags.StringVar(&d.feed, "stdin", "", "give the program `FILE` as its standard input")
+	flags.StringVar(&d.feed, "stdin", "", "give the program `FILE` as its standard input; a replay needs --live for that")
 	d.agents.AddConsoleFlags(flags)
 	flags.StringVar(&d.binary, "binary", "", "replay a recorded run with the build in `FILE`, such as one made for Delve")
 	flags.BoolVar(&d.noIndex, "no-index", false, "never replay a whole run to index its checkpoints")
-	addTrustFlag(command, &d.trust)
+	addConsentFlags(command, &d.consent)
 	addUnfoldFlag(command, &d.unfold)
 	command.RunE = func(_ *cobra.Command, args []string) error {
 		action, err := d.parse(args)
@@ -143,7 +145,7 @@ func (d *debugging) run(open opener) (err error) {
 	}
 	options := debugengine.Options{
 		Program: launch.Streams{Out: os.Stdout, Err: os.Stderr}, Destination: *d.destination,
-		Replay: rerun.Options{Stdin: d.feed, Binary: d.binary, Trust: d.trust}, NoIndex: d.noIndex, Unfold: d.unfold,
+		Replay: rerun.Options{Stdin: d.feed, Binary: d.binary, Consent: d.consent}, NoIndex: d.noIndex, Unfold: d.unfold,
 	}
 	// The program is outside the terminal's process group, and would be stopped if it read from there.
 	if info, err := os.Stdin.Stat(); err == nil && script != os.Stdin && info.Mode()&os.ModeCharDevice == 0 {
@@ -221,7 +223,7 @@ func (d *debugging) exec(ctx context.Context, options debugengine.Options) (*deb
 }
 
 func (d *debugging) attach(ctx context.Context, options debugengine.Options) (*debugengine.Session, error) {
-	if err := cmp.Or(d.refuseBuildFlags(), d.refuse("the program runs already", "out", "stdin", "process", "binary", "at")); err != nil {
+	if err := cmp.Or(d.refuseBuildFlags(), d.refuse("the program runs already", "out", "stdin", "process", "binary", "at", "live")); err != nil {
 		return nil, err
 	}
 	group, err := cluster.Connect(ctx, d.agents, d.command.Flags().Args())
@@ -247,6 +249,7 @@ func (d *debugging) openRun(_ context.Context, options debugengine.Options) (*de
 	case sameFolder(d.destination.Out, filepath.Dir(processes[0].Trace.Path)):
 		err = errors.New("--out is for a branch, and must not be the run itself")
 	default:
+		noteUnusedStdin(d.command, d.consent)
 		return debugengine.Open(run, processes[0], options)
 	}
 	run.Close()

@@ -211,8 +211,8 @@ func (e *exploration) print(report *explore.Report) error {
 	}
 	return report.WriteText(e.command.OutOrStdout(), func(run string) string {
 		if e.out == "" {
-			run = filepath.Base(run)
+			return filepath.Base(run)
 		}
-		return "ddgen replay " + display.ShellWord(run)
+		return run
 	})
 }

@@ -38,7 +38,8 @@ func newExportCommand() *cobra.Command {
   html       the viewer with the run in it, as one file
 
 The filters of 'ddgen events' choose the events. An export holds source lines, names and times.
-It holds none of the program's data unless you give --values.
+It holds none of the program's data unless you give --values, and never the files and
+environment variables that a run keeps for replays. Only --model may need a replay.
 
 Spans are sent only with --send or --endpoint. Both read the standard OTEL_EXPORTER_OTLP_* variables.
 
@@ -62,6 +63,7 @@ Spans are sent only with --send or --endpoint. Both read the standard OTEL_EXPOR
 	flags.StringVar(&q.At, "at", "", "have the html page open at this `EVENT`")
 	flags.String("model", "", "put into the html page how the run matches the model in this `FILE`")
 	addFilterFlags(q.command, &q.Filter)
+	addConsentFlags(q.command, &q.Consent)
 	return q.command
 }
 

@@ -38,8 +38,8 @@ A goroutine answers to at("main.go:12"), did(KIND[, NAME]), will(KIND[, NAME]), 
 holds(LOCK), within(FUNCTION), call(FUNCTION), latest(), next(), started(), ended(), events(), id(),
 func() and process(). Calls are in a run that was recorded with --calls.
 
-Variables and the values of messages are read by replaying the program, once. The program
-really runs: it writes its files and opens its connections again.
+Variables and the values of messages are read by replaying the program, once. That changes
+nothing outside it, unless you give --live. If the replay differs from the recording, find fails.
 
 The exit status is 0 for yes, 1 for no, and 3 if a budget ran out or values are missing.
 ` + runHelp
@@ -70,7 +70,7 @@ func newFindCommand() *cobra.Command {
 	flags.BoolVar(&q.NoReplay, "no-replay", false, "never run the program, and use only the values that are kept with the run")
 	flags.BoolVar(&q.asJSON, "json", false, "print a JSON object")
 	flags.BoolVar(&q.all, "all", false, "shorten no value and no list")
-	addTrustFlag(command, &q.Trust)
+	addConsentFlags(command, &q.Consent)
 	return command
 }
 

@@ -61,7 +61,7 @@ see 'ddgen find --help'. If that names variables, the program is replayed to rea
 	flags.BoolVar(&q.all, "all", false, "shorten no list")
 	flags.StringVar(&q.where, "where", "", "only the groups at whose end this `PREDICATE` holds")
 	flags.BoolVar(&q.values.NoReplay, "no-replay", false, "never run the program for --where, and use only the values that are kept with the run")
-	addTrustFlag(q.command, &q.values.Trust)
+	addConsentFlags(q.command, &q.values.Consent)
 	addFilterFlags(q.command, &q.Filter)
 	flags.Lookup("limit").Usage = "stop after `N` groups"
 	q.command.MarkFlagsMutuallyExclusive("open", "list", "follow")

@@ -82,7 +82,7 @@ func newMatchCommand() *cobra.Command {
 	flags.StringArrayVar(&options.Cuts, "cut", nil, "save this `MOMENT` as a cut: 'before PATH' or 'after PATH'")
 	flags.StringArrayVar(&options.partitions, "partition", nil, "also print this `PARTITION`: 'NAME by EXPRESSION'")
 	flags.StringArrayVar(&options.Relations, "relate", nil, "also say how two abstract events stand to each other: '`PATH PATH`'")
-	addTrustFlag(command, &options.Trust)
+	addConsentFlags(command, &options.Consent)
 	for _, other := range []string{"json", "all", "cut", "partition", "relate"} {
 		command.MarkFlagsMutuallyExclusive("suggest", other)
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/history/display"
 	"github.com/ddgen/ddgen/internal/query/predicate"
+	"github.com/ddgen/ddgen/internal/run/rerun"
 	"github.com/ddgen/ddgen/internal/run/stored"
 )
 
@@ -68,13 +69,27 @@ func noteTo(command *cobra.Command) func(format string, args ...any) {
 }
 
 // cleanError makes an error that may quote a run or the user safe for a terminal.
-// A fault in a predicate is safe already, and keeps its several lines.
+// A fault in a predicate and the failure of a replay are safe already, and keep their several lines.
 func cleanError(err error) error {
 	_, isStatus := errors.AsType[exitStatus](err)
-	if _, isFault := errors.AsType[*predicate.Error](err); err == nil || isStatus || isFault {
+	_, differed := errors.AsType[*rerun.Failure](err)
+	if _, isFault := errors.AsType[*predicate.Error](err); err == nil || isStatus || isFault || differed {
 		return err
 	}
 	return errors.New(display.Clean(err.Error()))
+}
+
+// addConsentFlags is for every command that may replay a run.
+func addConsentFlags(command *cobra.Command, consent *rerun.Consent) {
+	addTrustFlag(command, &consent.Trust)
+	command.Flags().BoolVar(&consent.Live, "live", false, "let a replay really read and write files and start children, which the recording otherwise answers for")
+}
+
+// noteUnusedStdin is for a command that replays a run and has the flag --stdin.
+func noteUnusedStdin(command *cobra.Command, consent rerun.Consent) {
+	if command.Flags().Changed("stdin") && !consent.Live {
+		noteTo(command)("--stdin is only for --live; this replay takes all its input from the recording")
+	}
 }
 
 // addTrustFlag is for every command that may execute a run's program.

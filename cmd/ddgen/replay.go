@@ -19,7 +19,10 @@ func newReplayCommand() *cobra.Command {
 		Short: "Execute a program or its tests again as they were recorded",
 		Long: `Replay runs the binary that is kept with a run, with the recorded arguments and
 standard input, and makes it repeat every recorded event. It does not wait out sleeps.
-The program really runs: it writes its files and opens its connections again.
+
+The recording answers all that the program asks of the system, and what it puts out is
+compared. It writes no file, sends nothing and starts no child; it only prints. With --live
+it really uses files and children. A run that lacks some of its input needs that flag.
 
 With --from or --only it restores loops from their checkpoints and leaves out what it can,
 with the output of that. The first time, it may replay the whole run silently to index it.
@@ -31,14 +34,14 @@ The exit status is the program's, or 125 if it does anything else than was recor
 	flags := command.Flags()
 	flags.StringVar(&options.Binary, "binary", "", "run the edited build in `FILE` in place of the recorded one")
 	flags.StringVar(&part.Process, "process", "", "replay only the process with this `ID`")
-	flags.StringVar(&options.Stdin, "stdin", "", "give `FILE` to uninstrumented code that reads the standard input")
+	flags.StringVar(&options.Stdin, "stdin", "", "with --live, give `FILE` to uninstrumented code that reads the standard input")
 	flags.DurationVar(&options.Timeout, "timeout", 0, "give up when nothing has happened for this `DURATION` (default 5s, or more if the recording had long pauses)")
 	flags.BoolVar(&options.RealTime, "real-time", false, "let sleeps and timers take as long as they did, for uninstrumented code that needs the time")
 	from := flags.Uint64("from", 0, "restore checkpoints, and execute only what the events from this `EPOCH` on need")
 	only := flags.String("only", "", "execute this `GOROUTINE` alone, against its recorded input")
 	flags.StringSliceVar(&part.Pure, "pure", nil, "take calls into these `PACKAGES` (path or path/...) to change nothing but their arguments")
 	flags.BoolVar(&options.NoIndex, "no-index", false, "do with the trace alone: neither make nor use an index")
-	addTrustFlag(command, &options.Trust)
+	addConsentFlags(command, &options.Consent)
 	command.PreRunE = func(*cobra.Command, []string) error {
 		if options.Timeout < 0 {
 			return errors.New("--timeout must not be negative")
@@ -52,6 +55,7 @@ The exit status is the program's, or 125 if it does anything else than was recor
 		if flags.Changed("only") {
 			part.Only = only
 		}
+		noteUnusedStdin(command, options.Consent)
 		options.Streams, options.Note, options.Progress = launch.Inherited(), noteTo(command), command.ErrOrStderr()
 		status, err := part.Replay(run, options)
 		return cmp.Or(err, error(exitStatus(status)))

@@ -42,6 +42,6 @@ The goroutines and objects that libraries keep to themselves are only counted, u
 		if *asJSON {
 			return page.WriteJSON(out)
 		}
-		return cmp.Or(page.WriteText(out, *all, runreport.Style(out, name)), snapshotreport.WriteCount(out, run, name))
+		return cmp.Or(page.WriteText(out, *all, runreport.Style(out, run, name)), snapshotreport.WriteCount(out, run, name))
 	})
 }

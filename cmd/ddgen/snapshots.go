@@ -22,7 +22,7 @@ was, its variables, and the messages in transit. Record them with --snapshot-eve
 a //ddgen:snapshot comment or package snapshot.
 
 Maps, slices and what lies behind pointers are read by replaying the program to the
-snapshot, once. The program really runs: it writes its files and opens its connections again.
+snapshot, once. That changes nothing outside it, unless you give --live.
 
 ` + runHelp,
 		Example: "  ddgen run --snapshot-every 1000 . && ddgen snapshots\n  ddgen snapshots --number last\n  ddgen snapshots --diff 3,4",
@@ -35,7 +35,7 @@ snapshot, once. The program really runs: it writes its files and opens its conne
 	flags.BoolVar(&request.All, "all", false, "shorten no value and no list")
 	flags.BoolVar(&request.NoReplay, "no-replay", false, "never run the program, and leave unread what only a replay can read")
 	addUnfoldFlag(command, &request.Unfold)
-	addTrustFlag(command, &request.Trust)
+	addConsentFlags(command, &request.Consent)
 	command.PreRunE = func(*cobra.Command, []string) error {
 		flag := "--number"
 		switch given := flags.Changed; {

@@ -37,13 +37,13 @@ the program's values.
 	noOpen := flags.Bool("no-open", false, "only print the address")
 	noReplay := flags.Bool("no-replay", false, "never run the program, and so offer no values that only a replay can read")
 	addFilterFlags(command, &options.Filter)
-	addTrustFlag(command, &options.Trust)
+	addConsentFlags(command, &options.Consent)
 	command.PreRunE = func(*cobra.Command, []string) (err error) {
 		file, err = readModelFlag(command)
 		return err
 	}
 	return readsRun(command, func(run *history.Run, name string) (err error) {
-		options.Match, err = viewer.NewMatch(run, file, match.Options{Trust: options.Trust})
+		options.Match, err = viewer.NewMatch(run, file, match.Options{Consent: options.Consent})
 		if err != nil {
 			return cleanError(err)
 		}

@@ -121,7 +121,9 @@ func (g *Goroutine) Callers() (calls []*trace.Site) {
 		if r.Kind == trace.Block {
 			last = noted
 		}
-		noted = r.Callers()
+		if !IsIncidental(r.Kind) {
+			noted = r.Callers()
+		}
 	}
 	for _, number := range last {
 		calls = append(calls, g.Process.site(number))

@@ -78,8 +78,7 @@ func (p *Process) readCalls() {
 	}
 	first := map[call]*trace.Site{}
 	p.calls = map[*trace.Site]*trace.Site{}
-	for _, site := range p.Sites() {
-		p.hasLibraries = p.hasLibraries || site.Library
+	for _, site := range p.sites {
 		if site.Inner == nil {
 			continue
 		}

@@ -35,6 +35,7 @@ type Process struct {
 	objects      Table[objectRecord]
 	declarations []declaration
 	sites        []*trace.Site
+	listedSites  []*trace.Site               // see [Process.Sites]
 	calls        map[*trace.Site]*trace.Site // see callOf
 	qualified    map[qualifiedName]string
 	testRuns     map[string]uint32 // how often each test ran
@@ -171,8 +172,8 @@ func (p *Process) readSites() {
 	}
 }
 
-// Sites returns the sites that the process reached.
-func (p *Process) Sites() []*trace.Site { return p.sites[1:] }
+// Sites returns the sites that the process reached, other than those that only incidental notes have.
+func (p *Process) Sites() []*trace.Site { return p.listedSites }
 
 // ReachedRewritten reports whether the process reached an instrumented operation in a package that chosen accepts.
 // A site that was read from a stack does not count, since that can be in any code.
@@ -185,7 +186,7 @@ func (p *Process) ReachedRewritten(chosen func(importPath string) bool) bool {
 
 // Locate returns the path of a package's file as the trace spells it, or name if no site in that file was reached.
 func (p *Process) Locate(importPath, name string) string {
-	for _, site := range p.Sites() {
+	for _, site := range p.sites[1:] {
 		if site.Package == importPath && path.Base(site.File) == name {
 			return site.File
 		}

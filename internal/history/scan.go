@@ -15,6 +15,7 @@ type scanner struct {
 	*Process
 	declarationNumbers map[declaration]uint32
 	starts             []start
+	siteUses           []siteUse    // by number
 	call               *trace.Site  // under which the latest event happened, or nil
 	turns              []turn       // of the goroutine being read
 	cursor             trace.Cursor // one for all goroutines, which may be millions
@@ -32,7 +33,7 @@ func (p *Process) scan() error {
 	p.qualified = map[qualifiedName]string{}
 	p.readSites()
 	p.readCalls()
-	s := scanner{Process: p, declarationNumbers: map[declaration]uint32{}}
+	s := scanner{Process: p, declarationNumbers: map[declaration]uint32{}, siteUses: make([]siteUse, len(p.sites))}
 	if err := s.readFirstEpoch(); err != nil {
 		return err
 	}
@@ -41,6 +42,7 @@ func (p *Process) scan() error {
 			return err
 		}
 	}
+	s.listSites()
 	s.placeStarts()
 	s.countAdopted()
 	return nil
@@ -65,9 +67,10 @@ func (s *scanner) read(g *Goroutine) error {
 	cursor := &s.cursor
 	*cursor = *s.Trace.Cursor(g.number)
 	for r := cursor.Next(); r != nil; r = cursor.Next() {
-		if r.Kind != trace.Parent {
+		if r.Kind != trace.Parent && !IsIncidental(r.Kind) {
 			block.Kind = 0
 		}
+		s.useSite(r)
 		s.readOrigin(g, r, &counts)
 		switch r.Kind {
 		case trace.Quit:

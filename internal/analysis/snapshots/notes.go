@@ -103,12 +103,7 @@ func (s *Series) object(number uint64) history.Object {
 // noSite stands for a position that the trace lacks.
 var noSite = new(trace.Site)
 
-func (s *Series) site(number uint32) *trace.Site {
-	if sites := s.Process.Sites(); number > 0 && int64(number) <= int64(len(sites)) {
-		return sites[number-1]
-	}
-	return noSite
-}
+func (s *Series) site(number uint32) *trace.Site { return s.Process.SiteNumbered(number) }
 
 // readReport goes on to the note of a snapshot. A goroutine writes its snapshots in order.
 func readReport(cursor *trace.Cursor, number uint64) (*report, error) {

@@ -21,10 +21,11 @@ import (
 // A Finding is a bug with the schedule that shows it.
 type Finding struct {
 	findings.Finding
-	Schedule  int           `json:"schedule"`  // the first that showed it, from 1
-	Schedules int           `json:"schedules"` // how many did
-	Switches  int           `json:"switches"`  // forced in its run
-	Delay     time.Duration `json:"delay"`     // nanoseconds by which timers got ahead of running code there
+	Schedule  int           `json:"schedule"`       // the first that showed it, from 1
+	Schedules int           `json:"schedules"`      // how many did
+	Switches  int           `json:"switches"`       // forced in its run
+	Delay     time.Duration `json:"delay"`          // nanoseconds by which timers got ahead of running code there
+	Live      bool          `json:"live,omitempty"` // its run replays only with --live
 }
 
 // keep shrinks a bug's schedule until effort ends, and then records and explains it until ctx ends.
@@ -68,7 +69,7 @@ func (s *explorer) keep(ctx, effort context.Context, b *bug) (*Finding, error) {
 	defer kept.run.Close()
 	f := &Finding{Schedule: b.schedule, Schedules: b.count, Switches: len(kept.journal.Decisions), Delay: kept.journal.Delay}
 	f.Finding = kept.findings[slices.Index(kept.fingerprints(), fingerprint)]
-	f.Run = dir
+	f.Run, f.Live = dir, rerun.NeedsLive(kept.run)
 	f.quote(kept)
 	if b.confirmed.abandoned == spun && !b.confirmed.outlasts() {
 		f.Doubts = append(f.Doubts, fmt.Sprintf("the loop may be long rather than endless; left to itself, it had not ended after %v", min(s.Timeout, freeRun)))
@@ -159,7 +160,10 @@ func (s *explorer) replay(ctx context.Context, v *openTrial) error {
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
-	prepared, err := rerun.Prepare(v.run, v.run.Processes[0], rerun.Options{Trust: s.Trust, Env: []string{quickRaceExit(os.Environ())}})
+	// The search has really run the program, so a live replay needs no further consent.
+	process := v.run.Processes[0]
+	consent := rerun.Consent{Trust: s.Trust, Live: rerun.IsUnclosed(process)}
+	prepared, err := rerun.Prepare(v.run, process, rerun.Options{Consent: consent, Env: []string{quickRaceExit(os.Environ())}})
 	if err != nil {
 		return err
 	}

@@ -82,7 +82,7 @@ func (s *explorer) judgeNear(ctx context.Context, r *Report) error {
 // tryOldProgram checks that the run's own program still fails here. If not, it is not the code that has changed the result.
 func (s *explorer) tryOldProgram(ctx context.Context, r *Report) error {
 	process, like := s.Near.Process(), s.targets[0]
-	kept, err := rerun.Program(process, rerun.Options{Trust: s.Trust})
+	kept, err := rerun.Program(process, rerun.Options{Consent: rerun.Consent{Trust: s.Trust, Live: true}}) // it is searched, and not replayed
 	if err != nil {
 		r.Notes = append(r.Notes, "it is not known that the run's own program would fail here: "+err.Error())
 		return nil

@@ -13,6 +13,7 @@ import (
 	"github.com/ddgen/ddgen/internal/analysis/findings"
 	"github.com/ddgen/ddgen/internal/base/schedule"
 	"github.com/ddgen/ddgen/internal/history/display"
+	"github.com/ddgen/ddgen/internal/run/rerun"
 )
 
 // A Report is the result of a search.
@@ -187,14 +188,14 @@ const maxName = 120
 
 func some(names []string) string { return display.Clean(display.List(names, 6)) }
 
-// WriteText prints the report. replay returns the command that replays a run.
-func (r *Report) WriteText(w io.Writer, replay func(run string) string) error {
+// WriteText prints the report. name returns what commands call the run in a folder.
+func (r *Report) WriteText(w io.Writer, name func(run string) string) error {
 	var text strings.Builder
 	for _, f := range r.Findings {
 		shown := f.Finding
 		shown.Remarks = append(slices.Clip(shown.Remarks),
 			fmt.Sprintf("seen in %s of %s, first in number %s", display.Number(f.Schedules), display.Count(r.Runs, "schedule"), display.Number(f.Schedule)))
-		text.WriteString(shown.Text(findings.Style{Color: display.WantsColor(w), Replay: replay(f.Run)}) + "\n")
+		text.WriteString(shown.Text(findings.Style{Color: display.WantsColor(w), Replay: rerun.Command(name(f.Run), f.Live)}) + "\n")
 	}
 	result := display.Count(len(r.Findings), "finding")
 	switch {

@@ -30,6 +30,7 @@ import (
 	"github.com/ddgen/ddgen/internal/history/display"
 	"github.com/ddgen/ddgen/internal/history/eventgraph"
 	"github.com/ddgen/ddgen/internal/run/readout"
+	"github.com/ddgen/ddgen/internal/run/rerun"
 )
 
 // A Result is a run, as the models of a file have divided it. It must be used by one goroutine at a time.
@@ -57,7 +58,7 @@ type Result struct {
 
 // Options steer a match, which may replay the run to read its messages.
 type Options struct {
-	Trust bool // the program may be run even if the user did not record it
+	rerun.Consent
 }
 
 // Run matches each model of file against run. A model that names what the

@@ -67,7 +67,7 @@ func (r *Result) valuesOf(n eventgraph.Node, asker *model.Expression) *captured.
 		}
 	}
 	if r.messages == nil {
-		r.messages = readout.Open(r.run, readout.Options{Messages: true, Trust: r.options.Trust, Note: r.note})
+		r.messages = readout.Open(r.run, readout.Options{Messages: true, Consent: r.options.Consent, Note: r.note})
 	}
 	sender := r.graph.Goroutine(send)
 	check(r.messages.Load(sender.Process))

@@ -12,15 +12,16 @@ import (
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/history/display"
 	"github.com/ddgen/ddgen/internal/run/readout"
+	"github.com/ddgen/ddgen/internal/run/rerun"
 )
 
 // Options steer the questions about a run. The zero value is ready to use.
 type Options struct {
+	rerun.Consent
 	From     history.Cut                      // only the cuts that hold this one count
 	Budget   time.Duration                    // of each question, where it takes a search; the default is DefaultBudget
 	Cuts     uint64                           // how many a search may visit; the default is DefaultCuts
 	NoReplay bool                             // never run the program, and use only the values that are kept
-	Trust    bool                             // the program may be run even if the user did not record it
 	Note     func(format string, args ...any) // tells the user something; may be nil
 }
 
@@ -81,7 +82,7 @@ func (p *Predicate) bind(run *history.Run, options Options, incidental *incident
 		return nil, err
 	}
 	b.wantsMessages, b.wantsValues = needs.Messages, needs.Messages || len(needs.Variables) > 0
-	r.values = readout.Open(run, readout.Options{Variables: needs.Variables, Messages: needs.Messages, NoReplay: options.NoReplay, Trust: options.Trust, Note: options.Note})
+	r.values = readout.Open(run, readout.Options{Variables: needs.Variables, Messages: needs.Messages, NoReplay: options.NoReplay, Consent: options.Consent, Note: options.Note})
 	r.lattice = lattice.New(r.Graph, options.From)
 	b.root, err = b.compileRoot()
 	err = cmp.Or(r.failure, err)

@@ -29,7 +29,7 @@ type cache struct {
 	run     *history.Run
 	process *history.Process
 	path    string
-	heading string // ties the file to one recording; the rest of its line is the request
+	heading string // ties the file to one recording and one mode of replay; the rest of its line is the request
 	maxSize int64
 
 	contents
@@ -86,7 +86,7 @@ func (c *cache) replay(asked job.Values, start io.Reader, options rerun.Options)
 		return nil, err
 	}
 	// Values are read without the program's locks, and a report of that would fail a test.
-	options.Job.Values, options.Env = asked, []string{"GORACE=report_bugs=0"}
+	options.Job.Values, options.Env = asked, []string{rerun.NoRaceReports}
 	exit, failure := rerun.Replay(c.run, c.process, options)
 	if recorded := c.process.Trace.Exit; exit.Signal == os.Interrupt.String() && (recorded == nil || *recorded != exit) {
 		return nil, launch.Interrupted{Signal: syscall.SIGINT}

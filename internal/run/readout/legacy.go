@@ -3,21 +3,15 @@ package readout
 import (
 	"encoding/json"
 	"maps"
-
-	"github.com/ddgen/ddgen/internal/base/valuefile"
 )
 
-// notLegacy ends the heading of a file of cuts, so that the first release, which would lose their channels, takes the file for empty.
-const notLegacy = " lines"
-
-// A legacyCut is the line that the binaries of ddgen's first release write for a cut, and that its files of values hold.
+// A legacyCut is the line that the binaries of ddgen's first release write for a cut.
 // Their other lines are those of package valuefile.
 type legacyCut struct {
 	Number              uint64
 	Missed              bool
 	Goroutines, Transit map[string]json.RawMessage // with the keys of a cut's line
-	Channels            channels                   // as the binary writes them
-	Objects             map[uint64]uint64          // as that release kept them: the recording's number for each
+	Channels            channels
 }
 
 func parseLegacyCut(line []byte) (l legacyCut, ok bool) {
@@ -38,10 +32,6 @@ func (c *contents) addLegacyCut(line []byte, here cut) bool {
 	here.missed, here.channels = l.Missed, channels{}
 	for number, event := range l.Channels {
 		here.channels[number], c.objects[event] = event, 0
-	}
-	for number, object := range l.Objects {
-		event := valuefile.Event{Seq: object} // no goroutine has the number 0, so no real event has this name
-		here.channels[number], c.objects[event] = event, object
 	}
 	c.cuts[l.Number] = here
 	return ok

@@ -26,17 +26,24 @@ import (
 // Snapshots has the values that the snapshots of one process could not read.
 type Snapshots struct {
 	*cache
-	series *snapshots.Series
+	series  *snapshots.Series
+	consent rerun.Consent
 	// earlier is how much of the file earlier replays wrote. The cuts that they missed count as not yet tried.
 	earlier int64
+	// differs has the variables to which the latest replay gave other values than the recording.
+	differs map[goroutineAt][]string
 }
 
-// OpenSnapshots returns the values that are kept with a run.
-func OpenSnapshots(run *history.Run, series *snapshots.Series) *Snapshots {
+// goroutineAt names a goroutine in one snapshot.
+type goroutineAt struct{ goroutine, snapshot uint64 }
+
+// OpenSnapshots returns the values that are kept with a run, if a replay of the consent's mode has read them.
+func OpenSnapshots(run *history.Run, series *snapshots.Series, consent rerun.Consent) *Snapshots {
 	header := series.Process.Trace.Header
-	c := openCache(run, series.Process, wire.ValuesSuffix, fmt.Sprintf("ddgen values 1 %d %q", header.Started.UnixNano(), header.BuildID), math.MaxInt64)
+	heading := fmt.Sprintf("ddgen values 2 %s %d %q", consent.Mode(), header.Started.UnixNano(), header.BuildID)
+	c := openCache(run, series.Process, wire.ValuesSuffix, heading, math.MaxInt64)
 	c.unread = noReplay
-	return &Snapshots{cache: c, series: series, earlier: c.size}
+	return &Snapshots{cache: c, series: series, consent: consent, earlier: c.size, differs: map[goroutineAt][]string{}}
 }
 
 func (v *Snapshots) has(number uint64) bool { return v.cuts[number].size > 0 && !v.cuts[number].missed }
@@ -49,10 +56,20 @@ const missedCut = "the replay could not bring every goroutine to the cut; some m
 
 // Replay reads what is not yet kept of the snapshots with these numbers, or of all if there are none.
 // A replay that fails is no error: its values stay unread, and note tells the user.
-func (v *Snapshots) Replay(numbers []uint64, trust bool, note func(format string, args ...any)) error {
+// If it differs from the recording, so do those that it read before.
+func (v *Snapshots) Replay(numbers []uint64, note func(format string, args ...any)) error {
 	plan, planned, err := v.plan(numbers)
 	if err != nil || len(planned) == 0 {
 		return err
+	}
+	// A goroutine may log on its way from the cut to its variables. In the recorded order it would wait for others that are held.
+	options := rerun.Options{Consent: v.consent, Note: note, Job: job.Job{Replay: job.Replay{Unfollowed: loggingPackages(v.process)}}}
+	warn := func(left []uint64, why string) {
+		note("warning: values stay unread in %s: %s", display.Count(len(left), "snapshot"), why)
+	}
+	if _, err := rerun.Program(v.process, options); err != nil {
+		warn(planned, v.leaveUnread(err))
+		return nil
 	}
 	dir, err := scratch.New("values")
 	if err != nil {
@@ -65,27 +82,75 @@ func (v *Snapshots) Replay(numbers []uint64, trust bool, note func(format string
 	}
 	note("replaying %s to read the maps, slices and pointers of %s; --no-replay leaves them out",
 		display.Clean(v.process.ID), display.Count(len(planned), "snapshot"))
-	heading := v.heading + notLegacy + "\n"
+	heading := v.heading + "\n"
 	v.earlier = int64(len(heading)) + v.size - v.start
 	start := io.MultiReader(strings.NewReader(heading), io.NewSectionReader(v.file, v.start, v.size-v.start))
-	// A goroutine may log on its way from the cut to its variables. In the recorded order it would wait for others that are held.
-	options := rerun.Options{Trust: trust, Note: note, Job: job.Job{Replay: job.Replay{Unfollowed: loggingPackages(v.process)}}}
 	failure, interrupt := v.replay(asked, start, options)
 	if interrupt != nil && !errors.As(interrupt, new(launch.Interrupted)) {
 		return interrupt
 	}
 	err = v.load(v.draft)
+	if difference := v.difference(planned, failure); difference != nil {
+		_ = v.load(v.path) // what earlier replays have read, if any
+		v.earlier = v.size
+		warn(planned, v.leaveUnread(difference))
+		return interrupt
+	}
 	if err == nil && slices.ContainsFunc(planned, v.has) {
 		err = v.load(v.keep(note))
 	}
 	if err != nil {
 		return fmt.Errorf("cannot read what the replay wrote: %w", err)
 	}
-	// The program ends itself after its last cut, so a failure counts only if some are left.
 	if left := slices.DeleteFunc(planned, v.has); interrupt == nil && len(left) > 0 {
-		note("warning: values stay unread in %s: %s", display.Count(len(left), "snapshot"), v.explain(left, failure))
+		warn(left, v.explain(left, failure))
 	}
 	return interrupt
+}
+
+// difference returns how the replay that wrote the contents differed from the recording, or nil if it did not.
+func (v *Snapshots) difference(planned []uint64, failure error) error {
+	contradiction := v.compare(slices.DeleteFunc(slices.Clone(planned), func(number uint64) bool { return !v.has(number) }))
+	// The program ends itself after its last cut, so an early end counts only if it did not come to them all.
+	endedShort := slices.ContainsFunc(planned, func(number uint64) bool { return !v.has(number) && !v.missed(number) })
+	if differed, ok := errors.AsType[*rerun.Failure](failure); ok && (differed.Reported || endedShort) {
+		return failure
+	}
+	return contradiction
+}
+
+// compare holds what was read for some snapshots against the values that the trace has of them, and returns the first contradiction.
+func (v *Snapshots) compare(numbers []uint64) (first error) {
+	if len(numbers) == 0 {
+		return nil
+	}
+	for s, err := range v.series.Snapshots(numbers...) {
+		if err != nil || v.fill(s, v.cuts[s.Number]) != nil { // either comes up again when the snapshot is printed
+			continue
+		}
+		var what []string
+		for _, g := range s.Goroutines {
+			if len(g.Differs) > 0 {
+				v.differs[goroutineAt{g.Number(), s.Number}], what = g.Differs, append(what, g.Differs...)
+			}
+		}
+		if s.Unread == otherMessages {
+			what = append(what, "a message")
+		}
+		if first == nil && len(what) > 0 {
+			first = fmt.Errorf("the replay differs from the recording at snapshot %d, in %s", s.Number, display.Clean(display.Few(what)))
+		}
+	}
+	return first
+}
+
+const otherMessages = "the replay sent other messages than the recording"
+
+// leaveUnread takes an error for the reason why values are not there, and returns its text.
+func (v *Snapshots) leaveUnread(reason error) string {
+	why := strings.TrimSpace(reason.Error())
+	v.unread, _, _ = strings.Cut(why, "\n")
+	return why
 }
 
 func loggingPackages(p *history.Process) (paths []string) {
@@ -99,15 +164,13 @@ func loggingPackages(p *history.Process) (paths []string) {
 
 // explain returns why a replay has left some snapshots unread.
 func (v *Snapshots) explain(left []uint64, failure error) string {
-	why := "the replay ended before the cut"
+	v.unread = "the replay ended before the cut"
 	if slices.ContainsFunc(left, v.missed) {
-		v.unread = why
 		return missedCut
 	} else if failure != nil {
-		why = strings.TrimSpace(failure.Error())
+		return v.leaveUnread(failure)
 	}
-	v.unread, _, _ = strings.Cut(why, "\n")
-	return why
+	return v.unread
 }
 
 // plan says where a replay must hold each goroutine, for the snapshots that need one.
@@ -174,6 +237,9 @@ func (v *Snapshots) Fill(s *snapshots.Snapshot) error {
 		s.Unread = missedCut
 	case !v.has(s.Number):
 		s.Unread = v.unread
+		for _, g := range s.Goroutines {
+			g.Differs = v.differs[goroutineAt{g.Number(), s.Number}]
+		}
 	default:
 		if err := v.fill(s, v.cuts[s.Number]); err != nil {
 			return fmt.Errorf("%s: %w; remove that file to have the values read again", v.path, err)
@@ -209,7 +275,7 @@ func (v *Snapshots) fill(s *snapshots.Snapshot, at cut) error {
 		if replayed != nil && agree(m.Value, replayed) {
 			m.Value = replayed
 		} else {
-			s.Unread = "the replay sent other messages than the recording"
+			s.Unread = otherMessages
 		}
 	}
 	return nil

@@ -8,6 +8,7 @@ import (
 	"github.com/ddgen/ddgen/internal/analysis/captured"
 	"github.com/ddgen/ddgen/internal/analysis/snapshots"
 	"github.com/ddgen/ddgen/internal/history"
+	"github.com/ddgen/ddgen/internal/run/rerun"
 	"github.com/ddgen/ddgen/internal/testenv/historytest"
 )
 
@@ -23,7 +24,7 @@ func valueOf(t *testing.T, text string) *captured.Value {
 const keptCuts = "n\t0\t\nc\t7\t1\t1\nk\t1\t1\t{\"v\":[{\"$chan\":7}]}\nx\t2\nx\t3\n" +
 	"n\t0\t\nc\t7\t1\t2\nk\t2\t1\t{\"v\":[{\"$chan\":7}]}\n" +
 	`{"number":4,"goroutines":{"1":{"v":[{"$chan":7}]}},"transit":{},"channels":{"7":{"goroutine":1,"seq":1}},"missed":false}` + "\n" +
-	`{"number":5,"goroutines":{"1":{"v":[{"$chan":7}]}},"transit":{},"objects":{"7":2}}` + "\n" +
+	`{"number":5,"goroutines":{"1":{"v":[{"$chan":7}]}},"transit":{},"channels":{"7":{"goroutine":1,"seq":2}}}` + "\n" +
 	`{"number":6,"goroutines":{},"transit":{},"channels":{},"missed":true}` + "\n" +
 	"k\t7\t1\t{\"v\":\nk\t8\t1\t{\"v\":[]}" // damaged, and cut short
 
@@ -33,11 +34,11 @@ func TestKeptCuts(t *testing.T) {
 	p.Main.Make(1)
 	run := historytest.Open(t, p.Path)
 	series := &snapshots.Series{Process: run.Processes[0]}
-	empty := OpenSnapshots(run, series)
+	empty := OpenSnapshots(run, series, rerun.Consent{})
 	if err := os.WriteFile(empty.path, []byte(empty.heading+"\n"+keptCuts), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	kept := OpenSnapshots(run, series)
+	kept := OpenSnapshots(run, series, rerun.Consent{})
 	defer kept.Close()
 	fill := func(number uint64) string {
 		g := &snapshots.Goroutine{Goroutine: run.Goroutines[0], Vars: valueOf(t, `{"v":{"$deep":"[]chan int"}}`)}
@@ -53,6 +54,9 @@ func TestKeptCuts(t *testing.T) {
 		if got := fill(uint64(i + 1)); got != want {
 			t.Errorf("snapshot %d: got %q, want %q", i+1, got, want)
 		}
+	}
+	if live := OpenSnapshots(run, series, rerun.Consent{Live: true}); live.has(1) {
+		t.Error("the values serve another mode of replay")
 	}
 	kept.earlier = 0 // as if this command had made those replays
 	if fill(3) != missedCut || fill(6) != missedCut {

@@ -2,6 +2,7 @@ package readout
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"go/token"
 	"slices"
@@ -19,11 +20,11 @@ import (
 
 // Options say which values are wanted, and how they may be got.
 type Options struct {
+	rerun.Consent
 	Variables    []string // by name
 	AllVariables bool     // the others too, each cut to about 200 values
 	Messages     bool
 	NoReplay     bool                             // use only what is kept
-	Trust        bool                             // the program may be run even if the user did not record it
 	Note         func(format string, args ...any) // tells the user something; may be nil
 }
 
@@ -33,6 +34,7 @@ type Store struct {
 	options   Options
 	request   valuefile.Request
 	processes map[*history.Process]*cache
+	failures  map[*history.Process]error // of the replays that differed
 }
 
 // Open returns a store that has loaded nothing yet.
@@ -42,28 +44,29 @@ func Open(run *history.Run, options Options) *Store {
 	}
 	names := slices.DeleteFunc(slices.Clone(options.Variables), func(name string) bool { return !token.IsIdentifier(name) })
 	return &Store{
-		run: run, options: options, processes: map[*history.Process]*cache{},
+		run: run, options: options, processes: map[*history.Process]*cache{}, failures: map[*history.Process]error{},
 		request: valuefile.Request{Variables: names, AllVariables: options.AllVariables, Messages: options.Messages},
 	}
 }
 
-// statesHeading ties a file to one recording, and to how far that had got.
-func statesHeading(p *history.Process) string {
+// statesHeading ties a file to one recording, to how far that had got, and to the mode of its replay.
+func statesHeading(p *history.Process, consent rerun.Consent) string {
 	var events uint64
 	for _, g := range p.Goroutines {
 		events += g.Events
 	}
-	return fmt.Sprintf("ddgen states 1 %d %q %d ", p.Trace.Header.Started.UnixNano(), p.Trace.Header.BuildID, events)
+	return fmt.Sprintf("ddgen states 2 %s %d %q %d ", consent.Mode(), p.Trace.Header.Started.UnixNano(), p.Trace.Header.BuildID, events)
 }
 
 // Load gets the values of a process, by a replay unless they are kept. It does nothing the second time.
-// A replay that fails is no error: the user is told, and the values that it did not come to are unread.
+// If there can be no replay, the user is told and the values are unread. One that differs from
+// the recording gives no value at all, and an error that wraps its [rerun.Failure].
 func (s *Store) Load(p *history.Process) error {
-	if s.processes[p] != nil {
-		return nil
+	if s.processes[p] != nil || s.failures[p] != nil {
+		return s.failures[p]
 	}
 	const maxHeading = 1 << 20
-	c := openCache(s.run, p, wire.StatesSuffix, statesHeading(p), valuefile.MaxBytes+maxHeading)
+	c := openCache(s.run, p, wire.StatesSuffix, statesHeading(p, s.options.Consent), valuefile.MaxBytes+maxHeading)
 	defer c.Close()
 	switch request := s.request.With(c.request); {
 	case c.size > 0 && request.String() == c.request.String():
@@ -85,7 +88,7 @@ func (s *Store) Load(p *history.Process) error {
 
 // replay returns why it did not read everything, or else keeps what it read.
 func (s *Store) replay(c *cache, request valuefile.Request) (why string, err error) {
-	options := rerun.Options{Trust: s.options.Trust}
+	options := rerun.Options{Consent: s.options.Consent}
 	if _, err := rerun.Program(c.process, options); err != nil {
 		return err.Error(), nil
 	}
@@ -94,12 +97,18 @@ func (s *Store) replay(c *cache, request valuefile.Request) (why string, err err
 	if err != nil {
 		return "", err
 	}
-	switch err := c.load(c.draft); {
+	err = c.load(c.draft)
+	differed, _ := errors.AsType[*rerun.Failure](failure)
+	switch {
+	case differed != nil && (differed.Reported || !c.full):
+		s.failures[c.process] = fmt.Errorf("cannot read the values of %s: %w", display.Clean(c.process.ID), failure)
+		return "", s.failures[c.process]
 	case err != nil:
 		return "", fmt.Errorf("cannot read what the replay wrote: %w", err)
 	case c.full:
 		return fmt.Sprintf("the values take more than %d MiB; name fewer or smaller variables", valuefile.MaxBytes>>20), nil
 	case failure != nil:
+		c.contents = contents{}
 		return strings.TrimSpace(failure.Error()), nil
 	case len(c.layouts) == 0:
 		return "the program cannot write its values; record it again with this version of ddgen", nil

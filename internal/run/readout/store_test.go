@@ -9,6 +9,7 @@ import (
 	"github.com/ddgen/ddgen/internal/analysis/captured"
 	"github.com/ddgen/ddgen/internal/base/wire"
 	"github.com/ddgen/ddgen/internal/history"
+	"github.com/ddgen/ddgen/internal/run/rerun"
 	"github.com/ddgen/ddgen/internal/testenv/historytest"
 )
 
@@ -24,7 +25,7 @@ func sampleRun(t testing.TB) *history.Run {
 // open returns a store that finds lines kept beside the trace.
 func open(t testing.TB, run *history.Run, request, lines string, options Options) *Store {
 	p := run.Processes[0]
-	if err := os.WriteFile(strings.TrimSuffix(p.Trace.Path, wire.TraceSuffix)+wire.StatesSuffix, []byte(statesHeading(p)+request+"\n"+lines), 0o600); err != nil {
+	if err := os.WriteFile(strings.TrimSuffix(p.Trace.Path, wire.TraceSuffix)+wire.StatesSuffix, []byte(statesHeading(p, options.Consent)+request+"\n"+lines), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	options.NoReplay = true
@@ -76,4 +77,16 @@ func FuzzKeptValues(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestValuesOfALiveReplayNeedLive(t *testing.T) {
+	run := sampleRun(t)
+	p, wanted := run.Processes[0], []string{"id"}
+	if live := open(t, run, "id total", sample, Options{Consent: rerun.Consent{Live: true}, Variables: wanted}); live.Unread(p) != "" {
+		t.Fatal(live.Unread(p))
+	}
+	s := Open(run, Options{Variables: wanted, NoReplay: true})
+	if err := s.Load(p); err != nil || s.Variable(run.Goroutines[0], 1, "id").Kind != captured.Unread {
+		t.Errorf("the value is read, or the error is %v", err)
+	}
 }

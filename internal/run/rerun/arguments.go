@@ -14,15 +14,24 @@ import (
 
 // arguments returns those of the replay, with the program's name first.
 func (a *Attempt) arguments() ([]string, error) {
-	isTest := func(g *history.Goroutine) bool { return g.Origin == history.Test }
-	if slices.Contains(a.header.Args, "-test.paniconexit0") || slices.ContainsFunc(a.process.Goroutines, isTest) {
-		return testArguments(a.Task.Path, a.header.Args)
+	switch recorded := a.header.Args; {
+	case a.isTest() && (a.options.Live || len(recorded) == 0):
+		return testArguments(a.Task.Path, recorded, testFileFlags)
+	case a.isTest():
+		return testArguments(recorded[0], recorded, nil)
+	case a.options.Live:
+		return a.programArguments(), nil
 	}
-	return a.programArguments(), nil
+	return a.header.Args, nil
 }
 
-// testArguments adapts the arguments that go test gave a test binary.
-func testArguments(binary string, recorded []string) ([]string, error) {
+func (a *Attempt) isTest() bool {
+	runsTest := func(g *history.Goroutine) bool { return g.Origin == history.Test }
+	return slices.Contains(a.header.Args, "-test.paniconexit0") || slices.ContainsFunc(a.process.Goroutines, runsTest)
+}
+
+// testArguments adapts the arguments that go test gave a test binary, and leaves out the dropped flags.
+func testArguments(binary string, recorded, dropped []string) ([]string, error) {
 	// The recording decides which parallel tests run together. Package testing must not hold any back.
 	args := []string{binary, "-test.parallel=1000000"}
 	for i := 1; i < len(recorded); i++ {
@@ -42,7 +51,7 @@ func testArguments(binary string, recorded []string) ([]string, error) {
 			}
 		case name == "test.v" && value == "test2json":
 			args = append(args, "-test.v=true")
-		case slices.Contains(droppedTestFlags, name):
+		case name == "test.parallel" || slices.Contains(dropped, name):
 			if !joined {
 				i++
 			}
@@ -53,13 +62,13 @@ func testArguments(binary string, recorded []string) ([]string, error) {
 	return args, nil
 }
 
-// droppedTestFlags are -parallel, and those that name files of the go command's or would overwrite the recording's results.
-var droppedTestFlags = []string{
-	"test.parallel", "test.testlogfile", "test.gocoverdir", "test.coverprofile", "test.outputdir",
+// testFileFlags name files of the go command's, or results of the recording that a live replay would overwrite.
+var testFileFlags = []string{
+	"test.testlogfile", "test.gocoverdir", "test.coverprofile", "test.outputdir",
 	"test.cpuprofile", "test.memprofile", "test.blockprofile", "test.mutexprofile", "test.trace",
 }
 
-// programArguments returns the recorded arguments. A program may start itself again by the first,
+// programArguments returns the recorded arguments for a live replay. A program may start itself again by the first,
 // so if that is gone, as after 'ddgen run', it becomes a path of the same name to the replay's binary.
 func (a *Attempt) programArguments() []string {
 	args := a.header.Args

@@ -19,6 +19,7 @@ type evidence struct {
 	sites      []trace.Site         // of their events, recorded or new
 	outsider   bool                 // one waits for what uninstrumented code did in the recording
 	finalizer  bool                 // one is a finalizer that has not run
+	otherData  bool                 // one put out other data than in the recording
 	until      clock.Lamport        // the recorded time of the first event that was not repeated, or 0 if that is not known
 }
 
@@ -42,9 +43,13 @@ func (a *Attempt) failure(seen evidence, format string, args ...any) *Failure {
 
 // wayAround names the flag that leaves out the dependency in which a replay diverged, or is "" if that was elsewhere.
 func (a *Attempt) wayAround(seen *evidence) string {
+	unrepeated := "addresses or hash seeds"
+	if a.options.Live {
+		unrepeated = "addresses, hash seeds or files"
+	}
 	for _, site := range seen.sites {
 		if pkg := site.Actual().Package; site.Library && !isStandard(pkg) {
-			return fmt.Sprintf("\n  if %[1]s goes by addresses, hash seeds or files, record with --skip %[1]s", display.Clean(pkg))
+			return fmt.Sprintf("\n  if %[1]s goes by %[2]s, record with --skip %[1]s", display.Clean(pkg), unrepeated)
 		}
 	}
 	return ""
@@ -56,13 +61,18 @@ func (a *Attempt) causes(seen *evidence) (causes []string) {
 			causes = append(causes, cause)
 		}
 	}
-	const raceStatus = 66
-	exit := a.process.Trace.Exit
-	reading, waiting := seen.isStuckIn("os.(*File).Read", "os.(*File).read"), seen.isStuckIn("os.(*Process).Wait")
+	// Only a live replay meets the real files, children, descriptors and environment.
+	live, exit := a.options.Live, a.process.Trace.Exit
+	reading, waiting := live && seen.isStuckIn("os.(*File).Read", "os.(*File).read"), live && seen.isStuckIn("os.(*Process).Wait")
 	note(a.starved && (reading || waiting), "a read of the standard input by uninstrumented code, which is not recorded: give the input again with --stdin FILE")
 	note(a.options.Binary != "", "the edited build: it must do the same operations, in the same order within each function")
-	causes = append(causes, a.variableCauses(seen.until)...)
-	note(a.header.Race && exit != nil && exit.Status == raceStatus, "a data race: the recording reported one")
+	if live {
+		causes = append(causes, a.variableCauses(seen.until)...)
+	}
+	raced := a.header.Race && exit != nil && exit.Status == raceStatus
+	note(raced, "a data race: the recording reported one")
+	note(seen.otherData && !a.header.Race, "a data race, which changes data and no event: record with -race to find it")
+	note(seen.otherData && a.header.Race && !raced, "a data race, which changes data and no event: look for a report of -race in the recording's output")
 	narrowing := a.narrowingCauses(seen)
 	causes = append(causes, narrowing...)
 	note(seen.outsider && len(narrowing) == 0, "a signal or another event from outside, which is not recorded: make it happen again during the replay")
@@ -70,7 +80,7 @@ func (a *Attempt) causes(seen *evidence) (causes []string) {
 	note(waiting && !a.hasSockets(), "a child process that has not ended; children run freely in a replay")
 	note(waiting && a.hasSockets(), "a child process that has not ended; children run freely in a replay, and no connection leads to or from them. "+
 		"If it needs one, record with --net=false")
-	note(slices.ContainsFunc(seen.goroutines, a.usesDescriptor), "the program uses a connection's descriptor directly, which a replay always finds idle; "+
+	note(live && slices.ContainsFunc(seen.goroutines, a.usesDescriptor), "the program uses a connection's descriptor directly, which a replay always finds idle; "+
 		"record with --net=false, and a replay uses the real network")
 	note(seen.finalizer, "an object that was collected in the recording is still reachable, so its finalizer or cleanup has not run")
 	return causes

@@ -76,13 +76,29 @@ func TestAVariableIsNamedOnlyIfItWasReadBefore(t *testing.T) {
 		p.Main.Do(trace.Now, nil)
 		read("TEST_LATER")
 	})
-	a.process.Trace.Header.Environment = map[string]string{"TEST_GONE": wire.HashSetting("1"), "TEST_SAME": wire.HashSetting("1")}
 	a.options.Env = strings.Fields("TEST_NEW=1 TEST_SAME=1 TEST_UNREAD=1 TEST_LATER=1 SHLVL=9 DDGEN_OUT=x")
-	_, causes, _ := strings.Cut(a.diverged(job.Result{Places: []job.Place{{Goroutine: 1, Seq: 1}}}).Error(), "likely causes:")
-	if want := `
+	causes := func() string {
+		_, causes, _ := strings.Cut(a.diverged(job.Result{Places: []job.Place{{Goroutine: 1, Seq: 1}}}).Error(), "likely causes:")
+		return causes
+	}
+	const want = `
     - a changed environment variable: TEST_GONE (no longer set), read at app/main.go:4
-    - a changed environment variable: TEST_NEW (was not set), read at app/main.go:4`; causes != want {
-		t.Errorf("got %s\nwant %s", causes, want)
+    - a changed environment variable: TEST_NEW (was not set), read at app/main.go:4`
+	file := a.process.Trace
+	for name, value := range map[string]string{"TEST_NEW": "", "TEST_GONE": "=1", "TEST_SAME": "=1", "TEST_LATER": "", "SHLVL": "=1", "DDGEN_OUT": ""} {
+		file.Facts = append(file.Facts, trace.Fact{Key: trace.VariableFact + name, Value: value})
+	}
+	if got := causes(); got != "" {
+		t.Errorf("a hermetic replay blames %s", got)
+	}
+	a.options.Live = true
+	if got := causes(); got != want {
+		t.Errorf("got %s\nwant %s", got, want)
+	}
+	file.Version, file.Facts = 3, nil
+	file.Header.Environment = map[string]string{"TEST_GONE": wire.HashSetting("1"), "TEST_SAME": wire.HashSetting("1")}
+	if got := causes(); got != want {
+		t.Errorf("in format version 3, got %s\nwant %s", got, want)
 	}
 }
 
@@ -101,6 +117,20 @@ func TestADivergenceInALibraryIsShownAtTheCall(t *testing.T) {
 	} {
 		if !strings.Contains(report, want) {
 			t.Errorf("the report lacks %q:\n%s", want, report)
+		}
+	}
+}
+
+func TestFilesAndChildrenAreBlamedOnlyInALiveReplay(t *testing.T) {
+	a := attemptAt(t, func(*historytest.Process) {})
+	for _, stuckIn := range []string{"os.(*File).Read", "os.(*Process).Wait"} {
+		for _, live := range []bool{false, true} {
+			a.options.Live = live
+			stack := "goroutine 1 [syscall]:\n" + stuckIn + "()\n\t/os/file.go:3\nmain.main()\n\t/app/main.go:2"
+			report := a.stalled(job.Result{Places: []job.Place{{Goroutine: 1, Seq: 1, State: replay.Running, Stack: stack}}}).Error()
+			if strings.HasSuffix(report, noEvidence) == live {
+				t.Errorf("live is %t:\n%s", live, report)
+			}
 		}
 	}
 }

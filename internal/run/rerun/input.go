@@ -7,12 +7,14 @@ import (
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
-// connectInput gives the program a standard input of the kind that it had, since programs ask.
+// connectInput gives a live replay a standard input of the kind that it had, since programs ask. A hermetic one gets the null device.
 //
 // Recorded reads never reach it. Where the recording had data, any other read must
 // not pass for the end of that data, so it waits, and the stall is reported.
 func (a *Attempt) connectInput() error {
 	switch {
+	case !a.options.Live:
+		return nil
 	case a.options.Stdin != "":
 		file, err := os.Open(a.options.Stdin)
 		if err != nil {

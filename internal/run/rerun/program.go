@@ -43,6 +43,11 @@ func Program(process *history.Process, options Options) (launch.Program, error) 
 			return launch.Program{}, err
 		}
 	}
+	if !options.Live {
+		if err := checkClosed(process); err != nil {
+			return launch.Program{}, err
+		}
+	}
 	path, err = filepath.Abs(path)
 	return launch.Program{Path: path, Legacy: legacy}, err
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/ddgen/ddgen/internal/base/job"
+	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/history/display"
 	"github.com/ddgen/ddgen/internal/run/exits"
 	"github.com/ddgen/ddgen/logging/trace"
@@ -18,11 +19,13 @@ func (a *Attempt) name(goroutine uint64) string {
 	return a.names.Goroutine(g)
 }
 
-// recorded returns a goroutine's event, or its last record if it has too few.
+// recorded returns a goroutine's event, or its last record if it has too few. Incidental notes do not count.
 func recorded(file *trace.File, goroutine, seq uint64) (last trace.Record) {
 	cursor := file.Kept(goroutine)
 	for r := cursor.Next(); r != nil; r = cursor.Next() {
-		last = *r
+		if !history.IsIncidental(r.Kind) {
+			last = *r
+		}
 		if r.Seq == seq && r.Kind.IsEvent() {
 			break
 		}
@@ -33,11 +36,16 @@ func recorded(file *trace.File, goroutine, seq uint64) (last trace.Record) {
 // at returns "KIND at FILE:LINE", and after it the line's text if withSource is set.
 func (a *Attempt) at(kind trace.Kind, site trace.Site, withSource bool) string {
 	what := cmp.Or(map[trace.Kind]string{trace.Key: "map key", trace.Block: "blocked", trace.End: "end of the goroutine"}[kind], kind.Action(site.Operation))
+	if kind == trace.End && site.Line != 0 {
+		what += " started"
+	}
+	return a.placed(what, site, withSource)
+}
+
+// placed is [Attempt.at] for any words.
+func (a *Attempt) placed(what string, site trace.Site, withSource bool) string {
 	if site.Line == 0 {
 		return what
-	}
-	if kind == trace.End {
-		what += " started"
 	}
 	switch {
 	case site.Inner != nil && site.Background:
@@ -72,7 +80,11 @@ func (a *Attempt) inner(site trace.Site) string {
 
 // compared returns one side of a divergence, with the library's line beneath.
 func (a *Attempt) compared(side string, kind trace.Kind, site trace.Site) string {
-	lines := fmt.Sprintf("  %-9s %s\n", side+":", a.at(kind, site, true))
+	return a.side(side, a.at(kind, site, true), site)
+}
+
+func (a *Attempt) side(side, text string, site trace.Site) string {
+	lines := fmt.Sprintf("  %-9s %s\n", side+":", text)
 	if inner := a.inner(site); inner != "" {
 		lines += "              " + inner + "\n"
 	}
@@ -94,9 +106,9 @@ func (a *Attempt) siteOf(p job.Place) trace.Site {
 	}
 }
 
-func (a *Attempt) diverged(result job.Result) error {
+func (a *Attempt) diverged(result job.Result) *Failure {
 	if len(result.Places) != 1 {
-		return fmt.Errorf("replay diverged: %s", display.Clean(result.Why))
+		return &Failure{report: "replay diverged: " + display.Clean(result.Why)}
 	}
 	p, file := result.Places[0], a.process.Trace
 	was := recorded(file, p.Goroutine, p.Seq)
@@ -109,10 +121,21 @@ func (a *Attempt) diverged(result job.Result) error {
 	if g := a.process.GoroutineNumbered(p.Goroutine); g != nil {
 		seen.goroutines = append(seen.goroutines, g)
 	}
-	report := fmt.Sprintf("replay diverged in %s, after %s of its own\n", a.name(p.Goroutine), display.Count(p.Seq, "event")) +
-		a.compared("recorded", was.Kind, seen.sites[0]) + a.compared("now", p.Kind, seen.sites[1])
+	then, now := a.compared("recorded", was.Kind, seen.sites[0]), a.compared("now", p.Kind, seen.sites[1])
+	if p.Recorded != "" {
+		seen.sites[0] = a.withLine(*a.process.SiteNumbered(p.RecordedSite))
+		then = a.comparedRequest("recorded", p.Recorded, seen.sites[0])
+	}
+	if p.Now != "" {
+		seen.sites[1] = a.siteOfRequest(p)
+		now = a.comparedRequest("now", p.Now, seen.sites[1])
+	}
+	seen.otherData = differsInData(p)
+	report := fmt.Sprintf("replay diverged in %s, after %s of its own\n", a.name(p.Goroutine), display.Count(p.Seq, "event")) + then + now
 	if result.Why != "" {
 		report += "  " + display.Clean(result.Why) + "\n"
+	} else if seen.otherData && p.Recorded == p.Now {
+		report += "  the data differs after what is shown\n"
 	}
 	return a.failure(seen, "%s", report)
 }

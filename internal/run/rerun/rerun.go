@@ -1,7 +1,7 @@
 // Package rerun executes a recorded process again, and explains a replay that fails.
 //
 // [Replay] does all of that. A caller that controls the process itself, as the console does, starts the
-// task of [Prepare] and gives the exit to [Attempt.Judge]. Both get the binary from [Program], which checks trust.
+// task of [Prepare] and gives the exit to [Attempt.Judge]. Both get the binary from [Program], which checks the user's [Consent].
 package rerun
 
 import (
@@ -27,11 +27,11 @@ import (
 
 // Options steer a replay. The zero value replays the recorded binary with no input or output.
 type Options struct {
+	Consent
 	Binary   string        // in place of the recorded one
 	Timeout  time.Duration // of a stall; 0 derives one from the recording
 	RealTime bool
-	Trust    bool              // the user consents to executing a run that came from elsewhere
-	Stdin    string            // a file for the reads of the standard input that were not recorded
+	Stdin    string            // a file for the reads of the standard input that were not recorded, in a live replay
 	Env      []string          // settings to add to ddgen's own environment
 	Route    *checkpoint.Route // to follow, or nil to replay every event
 	Job      job.Job           // what else to ask of the process: an index, values or a copy of its program
@@ -41,8 +41,10 @@ type Options struct {
 
 // A Failure is a replay that did not repeat its recording, or found a restored goroutine not to be in the recorded state.
 type Failure struct {
-	Loop   trace.Site // of that goroutine, or the zero Site if no loop is to blame
-	report string
+	Loop trace.Site // of that goroutine, or the zero Site if no loop is to blame
+	// Reported says that the program itself found the difference. Otherwise it only ended too early or in another way, as a job may make it.
+	Reported bool
+	report   string
 }
 
 func (f *Failure) Error() string { return f.report }
@@ -118,23 +120,34 @@ func (a *Attempt) setProgram() error {
 	if len(args) > 0 {
 		program.Name, program.Args = args[0], args[1:]
 	}
-	if info, err := os.Stat(a.header.Dir); err == nil && info.IsDir() {
-		program.Dir = a.header.Dir
-	} else {
-		a.note("the recording ran in %s, which is gone; replaying in the current folder", display.Clean(a.header.Dir))
-	}
+	program.Dir = a.workingDir()
 	own := (&exec.Cmd{Dir: program.Dir}).Environ() // with PWD to match
 	program.Env = slices.DeleteFunc(append(own, a.options.Env...), func(entry string) bool { return strings.HasPrefix(entry, "GODEBUG=") })
-	if _, had := a.header.Environment["GODEBUG"]; had {
+	if a.header.GODEBUG != "" {
 		program.Env = append(program.Env, "GODEBUG="+a.header.GODEBUG)
 	}
 	return nil
+}
+
+// workingDir returns the folder in which the program starts. A hermetic replay never looks at it.
+func (a *Attempt) workingDir() string {
+	if !a.options.Live {
+		return a.Dir()
+	}
+	if info, err := os.Stat(a.header.Dir); err == nil && info.IsDir() {
+		return a.header.Dir
+	}
+	a.note("the recording ran in %s, which is gone; replaying in the current folder", display.Clean(a.header.Dir))
+	return ""
 }
 
 func (a *Attempt) setJob() (err error) {
 	j := &a.Task.Job
 	j.Out, j.ResultFile, j.KeepProgram = a.Dir(), filepath.Join(a.Dir(), "result"), cmp.Or(j.KeepProgram, new(false))
 	j.Replay.Timeout, j.Replay.RealTime, j.Replay.Edited = a.options.Timeout, a.options.RealTime, a.options.Binary != ""
+	if !a.options.Live {
+		j.Replay.Hermetic, j.Replay.Seed = true, a.header.Seed
+	}
 	j.Replay.Trace, err = filepath.Abs(a.process.Trace.Path)
 	if err != nil || a.options.Route == nil {
 		return err
@@ -161,25 +174,49 @@ func (a *Attempt) Judge(exit trace.Exit) (trace.Exit, error) {
 	case err != nil:
 		return exit, err
 	}
+	if failure := a.reported(result); failure != nil {
+		return exit, failure
+	}
 	switch result.Outcome {
 	case job.Complete:
 		return exit, a.compareEndings(exit)
-	case job.Unverified:
-		return exit, a.unverified(result)
 	case job.Stopped:
 		if a.options.Route != nil && a.options.Route.Partial {
 			return trace.Exit{}, nil
 		}
 		return a.stopped(), nil
-	case job.Diverged:
-		return exit, a.diverged(result)
-	case job.Stalled:
-		return exit, a.stalled(result)
+	case job.Unrecorded:
+		return exit, a.unrecorded(result)
 	}
 	return exit, fmt.Errorf("cannot replay: %s", display.Clean(result.Why))
 }
 
-func (a *Attempt) unverified(result job.Result) error {
+// Differed returns the [Failure] that the program has reported so far, or nil. It need not have ended.
+func (a *Attempt) Differed() error {
+	result, _ := a.Task.Result() // with none, it has reported nothing
+	if failure := a.reported(result); failure != nil {
+		return failure
+	}
+	return nil
+}
+
+// reported returns nil unless the result says that the replay has left its recording.
+func (a *Attempt) reported(result job.Result) (failure *Failure) {
+	switch result.Outcome {
+	case job.Unverified:
+		failure = a.unverified(result)
+	case job.Diverged:
+		failure = a.diverged(result)
+	case job.Stalled:
+		failure = a.stalled(result)
+	default:
+		return nil
+	}
+	failure.Reported = true
+	return failure
+}
+
+func (a *Attempt) unverified(result job.Result) *Failure {
 	u := &Failure{report: display.Clean(result.Why)}
 	for _, p := range result.Places {
 		who := a.name(p.Goroutine)
@@ -194,10 +231,19 @@ func (a *Attempt) unverified(result job.Result) error {
 
 func (a *Attempt) compareEndings(exit trace.Exit) error {
 	recorded := a.process.Trace.Exit
-	if recorded == nil || *recorded == exit || exit.Signal == os.Interrupt.String() {
+	if recorded == nil || *recorded == exit || exit.Signal == os.Interrupt.String() || a.silencedRace(*recorded, exit) {
 		return nil
 	}
 	return a.failure(evidence{}, "replay diverged after its last event: the program ended with %s, and the recording with %s\n", ending(exit), ending(*recorded))
+}
+
+// raceStatus is that of a program in which the race detector has found something. A test fails instead.
+const raceStatus = 66
+
+// silencedRace reports whether two endings differ only as they must if the recording reported a race and the replay may not.
+func (a *Attempt) silencedRace(recorded, exit trace.Exit) bool {
+	failedByRace := recorded.Status == raceStatus || recorded.Status == 1 && a.isTest()
+	return a.header.Race && failedByRace && exit == trace.Exit{} && slices.Contains(a.Task.Env, NoRaceReports)
 }
 
 // stopped says how a recording ended that the program did not end itself, and returns its status.

@@ -24,13 +24,13 @@ func TestTestArguments(t *testing.T) {
 		"-test.timeout 1s":                           "-test.timeout=24h0m0s",
 		"-test.timeout=0s -test.testlogfile=/gone/x": "",
 	} {
-		got, err := testArguments("new", strings.Fields("old "+recorded))
+		got, err := testArguments("new", strings.Fields("old "+recorded), testFileFlags)
 		if want := strings.Fields("new -test.parallel=1000000 " + want); err != nil || !slices.Equal(got, want) {
 			t.Errorf("%s: got %q and error %v, want %q", recorded, got, err, want)
 		}
 	}
 	for _, recorded := range []string{"old -test.shuffle=on", "old -test.shuffle on"} {
-		if _, err := testArguments("new", strings.Fields(recorded)); err == nil {
+		if _, err := testArguments("new", strings.Fields(recorded), nil); err == nil {
 			t.Errorf("%s: no error", recorded)
 		}
 	}
@@ -137,9 +137,21 @@ func TestProgramNeedsTrustAndTellsTheDialect(t *testing.T) {
 		if err := os.WriteFile(binary, []byte(c.contents), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		got, err := Program(process, Options{Binary: binary, Trust: c.trust})
+		got, err := Program(process, Options{Binary: binary, Consent: Consent{Trust: c.trust}})
 		if got.Legacy != c.legacy || (err == nil) != (c.err == "") || err != nil && (got.Path != "" || !strings.Contains(err.Error(), c.err)) {
 			t.Errorf("%+v gives %+v and %v", c, got, err)
 		}
+	}
+}
+
+func TestASilencedRaceIsNoDifference(t *testing.T) {
+	a := attemptAt(t, func(*historytest.Process) {})
+	a.header.Race, a.process.Trace.Exit = true, &trace.Exit{Status: raceStatus}
+	if a.compareEndings(trace.Exit{}) == nil {
+		t.Error("a replay that reports races may lack one")
+	}
+	a.Task.Env = []string{NoRaceReports}
+	if a.compareEndings(trace.Exit{}) != nil || a.compareEndings(trace.Exit{Status: 2}) == nil {
+		t.Error("a replay that reports no races must end with status 0")
 	}
 }

@@ -18,7 +18,7 @@ import (
 const maxStallLines = 12
 
 // stalled says who waits for what. Those that hold the others up come first.
-func (a *Attempt) stalled(result job.Result) error {
+func (a *Attempt) stalled(result job.Result) *Failure {
 	file := a.process.Trace
 	type line struct {
 		rank  int

@@ -37,7 +37,7 @@ func ChangedEnvironment(recorded *trace.File, settings []string) []Variable {
 		name, value, _ := strings.Cut(setting, "=")
 		now[name] = wire.HashSetting(value)
 	}
-	changed := map[string]Variable{}
+	hashes, changed := recordedHashes(recorded), map[string]Variable{}
 	for number := range recorded.Goroutines() {
 		cursor := recorded.Cursor(number)
 		for r := cursor.Next(); r != nil; r = cursor.Next() {
@@ -45,7 +45,9 @@ func ChangedEnvironment(recorded *trace.File, settings []string) []Variable {
 				continue
 			}
 			v := Variable{Name: string(r.Payload), Site: recorded.Site(r.Site), readAt: r.Lamport}
-			switch then := recorded.Header.Environment[v.Name]; {
+			switch then, known := hashes[v.Name]; {
+			case !known && recorded.Version >= firstWithFacts:
+				continue
 			case then == now[v.Name] || slices.Contains(incidental, v.Name) || strings.HasPrefix(v.Name, "DDGEN_"):
 				continue
 			case then == "":
@@ -57,4 +59,22 @@ func ChangedEnvironment(recorded *trace.File, settings []string) []Variable {
 		}
 	}
 	return slices.SortedFunc(maps.Values(changed), func(a, b Variable) int { return strings.Compare(a.Name, b.Name) })
+}
+
+// firstWithFacts is the format version from which a trace has the variables that were read, in place of hashes of all.
+const firstWithFacts = 4
+
+// recordedHashes returns the hash of each variable that a trace knows, or "" for one that was not set.
+func recordedHashes(recorded *trace.File) map[string]string {
+	if recorded.Version < firstWithFacts {
+		return recorded.Header.Environment
+	}
+	hashes := map[string]string{}
+	for name, value := range recorded.Variables() {
+		hashes[name] = ""
+		if value != nil {
+			hashes[name] = wire.HashSetting(*value)
+		}
+	}
+	return hashes
 }

@@ -43,8 +43,9 @@ func (s *Seeker) makeIndex() error {
 		if exit.Signal == os.Interrupt.String() {
 			return ErrInterrupted
 		}
-		s.index, err = checkpoint.ParseIndex(data)
-		if err == nil {
+		index, err := checkpoint.ParseIndex(data)
+		if err == nil && failure == nil { // a replay may differ after it has finished its index
+			s.index = index
 			if !keeps {
 				return nil
 			}

@@ -64,12 +64,13 @@ func (s sealedFile) write(data []byte) error {
 // keeps reports whether what is read of the program may stay with the run: it is the
 // recorded build, and the user has not asked for its values to be kept out.
 func (s *Seeker) keeps() bool {
-	setting, set := s.process.Trace.Header.Environment[job.ValuesVariable]
-	return s.options.Binary == "" && (!set || setting == wire.HashSetting("flat") || setting == wire.HashSetting(""))
+	header := &s.process.Trace.Header
+	setting, set := header.Environment[job.ValuesVariable] // which is all that tells before format version 4
+	return s.options.Binary == "" && !header.NoValues && (!set || setting == wire.HashSetting("flat") || setting == wire.HashSetting(""))
 }
 
 func (s *Seeker) indexFile() sealedFile {
-	return sealedFile{s.process.Trace, wire.IndexSuffix, "index"}
+	return sealedFile{s.process.Trace, wire.IndexSuffix, "index " + s.options.Mode()}
 }
 
 // A keptPlan is that of the latest replay that succeeded. Its file has a line of JSON, and then the route.

@@ -3,6 +3,7 @@
 package console
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -74,7 +75,7 @@ func (c *Console) Execute(ctx context.Context, line string) error {
 	case errors.Is(err, errUsage):
 		return fmt.Errorf("usage: %s; see 'help %s'", cmd.usage(), cmd.name)
 	case errors.Is(err, remote.ErrGone):
-		c.session.Reap(ctx)
+		err = cmp.Or(c.session.Reap(ctx), err)
 	}
 	text := cmd.name + ": " + err.Error()
 	for known, more := range advice {

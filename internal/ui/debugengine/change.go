@@ -101,9 +101,7 @@ func (s *Session) change(ctx context.Context, request protocol.Request) (reply p
 	if err != nil {
 		return reply, err
 	}
-	s.past.replay = nil
-	s.leavePast()
-	s.setLive(p)
+	s.branchTo(p)
 	s.note("this is a new run from here on, %s; the recording stays as it is", p.runName())
 	reply, err = p.call(request)
 	return reply, errors.Join(err, p.syncRun())

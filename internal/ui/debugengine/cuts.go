@@ -57,7 +57,7 @@ func (s *Session) modelCut(r *recording, path string) (_ history.Cut, err error)
 	if s.options.Model == nil {
 		return nil, errors.New("the session has no model")
 	} else if r.matched == nil {
-		r.matched, err = match.Run(r.run, s.options.Model, match.Options{Trust: s.options.Replay.Trust})
+		r.matched, err = match.Run(r.run, s.options.Model, match.Options{Consent: s.options.Replay.Consent})
 		if err != nil {
 			return nil, err
 		}

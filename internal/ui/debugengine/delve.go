@@ -147,9 +147,8 @@ func (s *Session) resumeAfterDelve(ctx context.Context) error {
 		s.emit(Jumped{Position: position, Selected: s.selected})
 		return nil
 	}
-	s.Reap(ctx)
-	if s.live == nil {
-		return nil
+	if err := s.Reap(ctx); err != nil || s.live == nil {
+		return err
 	}
 	return s.stopped(ctx, Stopped{})
 }

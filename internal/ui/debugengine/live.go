@@ -64,10 +64,10 @@ func (s *Session) sendBreakpoints() error {
 // to its own end, so that another may follow, it reports no stop and returns false.
 func (s *Session) report(ctx context.Context, reply protocol.Reply) (stopped bool, err error) {
 	s.reportHits(reply.Stop.Hits)
-	s.Reap(ctx)
+	err = s.Reap(ctx)
 	switch {
-	case s.live == nil:
-		return true, nil
+	case err != nil || s.live == nil:
+		return true, err
 	case reply.Stop.Reason == protocol.AtBreakpoint && len(reply.Stop.Hits) > 0:
 		s.selected = reply.Stop.Hits[0].Goroutine
 		_, err := s.checkPredicates()

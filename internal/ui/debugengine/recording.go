@@ -35,6 +35,8 @@ type recording struct {
 	seeker      *seek.Seeker // once a route has been needed
 	routeFailed bool         // so no other is tried
 
+	differed bool // a replay of it has, with no route to blame
+
 	replay   *process    // or nil
 	replayed history.Cut // where that stands
 }

@@ -34,6 +34,9 @@ func (s *Session) syncReplay(ctx context.Context, needed coverage) (_ *process, 
 		}
 	}
 	if r.replay == nil {
+		if r.differed {
+			s.note("warning: a replay of this recording has differed from it, so the values of this one may not be those that it had")
+		}
 		r.replay, err = s.startReplay(ctx, route)
 		if err != nil {
 			return nil, err
@@ -87,18 +90,12 @@ func (s *Session) startReplay(ctx context.Context, route *checkpoint.Route) (*pr
 func (s *Session) replayTo(ctx context.Context, to history.Cut, quiet bool) error {
 	r := s.past
 	if slices.Equal(r.replayed, to) && (quiet || r.location == nil) {
-		return nil
+		return s.abandonReplay(ctx, r.replay.replay.Differed())
 	}
 	m := r.newMove(r.replay, r.replayed, to, protocol.Request{Op: protocol.Seek, Quiet: quiet, Goroutine: r.awaited(to)})
 	m.mayStopShort = quiet && r.wentBack
-	if err := m.run(ctx); err != nil {
-		routed := r.replay.route != nil
-		s.dropReplay()
-		if routed && ctx.Err() == nil {
-			s.abandonRoutes(err)
-			return errRouteFailed
-		}
-		return err
+	if err := cmp.Or(m.run(ctx), r.replay.replay.Differed()); err != nil {
+		return s.abandonReplay(ctx, err)
 	}
 	// Nobody need be told if only folded events are concerned.
 	const why = "since goroutines wait for each other in a way that the trace does not show"
@@ -109,6 +106,44 @@ func (s *Session) replayTo(ctx context.Context, to history.Cut, quiet bool) erro
 		s.note("the replay stands %s earlier, %s", display.Count(earlier, "event"), why)
 	}
 	return nil
+}
+
+// abandonReplay drops the replay for a failure, unless that is nil. It returns the failure, or errRouteFailed if a whole replay may do better.
+func (s *Session) abandonReplay(ctx context.Context, failure error) error {
+	if failure == nil {
+		return nil
+	}
+	routed := s.past.replay.route != nil
+	s.dropReplay()
+	if routed && ctx.Err() == nil {
+		s.abandonRoutes(failure)
+		return errRouteFailed
+	}
+	s.past.noteFailure(failure)
+	return failure
+}
+
+// checkReplay drops a replay that has differed since it came to its cut, and says how.
+// Its goroutines run on to their next operations, and what they put out on the way is compared too.
+func (s *Session) checkReplay() error {
+	p := s.past.replay
+	failure := p.replay.Differed()
+	if failure == nil {
+		return nil
+	}
+	s.dropReplay()
+	if p.route != nil {
+		s.past.routeFailed = true
+	} else {
+		s.past.noteFailure(failure)
+	}
+	return failure
+}
+
+func (r *recording) noteFailure(err error) {
+	if _, ok := errors.AsType[*rerun.Failure](err); ok {
+		r.differed = true
+	}
 }
 
 // awaited returns the goroutine that must also have come to its next operation at a cut, or 0.
@@ -131,14 +166,17 @@ func (s *Session) scan(ctx context.Context, b *protocol.Breakpoint) ([]protocol.
 		return nil, err
 	}
 	m := s.past.newMove(p, s.past.Start(), s.past.End(), protocol.Request{Op: protocol.Scan, Quiet: true})
-	err = m.run(ctx)
+	err = cmp.Or(m.run(ctx), p.replay.Differed())
 	switch {
 	case ctx.Err() != nil:
 		return nil, errInterrupted
 	case len(m.hits) > protocol.MaxScanned:
 		return nil, fmt.Errorf("breakpoint %d applies to more than %s; narrow it, or delete it", b.Number, display.Count(protocol.MaxScanned, "event"))
+	case err != nil:
+		s.past.noteFailure(err)
+		return nil, err
 	}
-	return m.hits, err
+	return m.hits, nil
 }
 
 // finish lets the replay, which stands at the end, end its process as the recording did.
@@ -154,6 +192,8 @@ func (s *Session) finish(ctx context.Context) error {
 	exit, err := p.replay.Judge(p.exit(ctx))
 	if err == nil {
 		s.emit(Ended{Name: p.name, Exit: &exit})
+	} else if p.route == nil {
+		s.past.noteFailure(err)
 	}
 	return err
 }

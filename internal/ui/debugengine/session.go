@@ -43,10 +43,11 @@ type Session struct {
 	options Options
 	cleanup func() // follows Close; may be nil
 
-	live  *process       // halted, except during a movement; nil if there is none
-	trace string         // of the latest live process that the session started, which may have ended
-	group *cluster.Group // the processes that it has attached to, or nil
-	past  *recording     // nil while the session is in the present
+	live   *process       // halted, except during a movement; nil if there is none
+	trace  string         // of the latest live process that the session started, which may have ended
+	group  *cluster.Group // the processes that it has attached to, or nil
+	past   *recording     // nil while the session is in the present
+	origin *origin        // of the latest branch, or nil
 
 	selected    uint64 // a goroutine's number
 	level       protocol.Level
@@ -77,6 +78,7 @@ func newSession(options Options) *Session {
 func (s *Session) Close() {
 	s.leavePast()
 	s.dropLive()
+	s.dropOrigin()
 	if s.cleanup != nil {
 		s.cleanup()
 	}
@@ -135,21 +137,30 @@ func (s *Session) Ready() bool {
 
 // Reap reports [Ended] for a process that has gone, and forgets it. A movement does so by itself;
 // call Reap after any other call has failed with [remote.ErrGone].
-func (s *Session) Reap(ctx context.Context) {
+//
+// The error says that a replay has differed from its recording, or that a branch has needed input that was never recorded.
+func (s *Session) Reap(ctx context.Context) (err error) {
 	if s.past != nil && s.past.replay != nil && s.past.replay.gone() {
+		err = s.checkReplay()
 		s.dropReplay()
 	}
 	p := s.live
 	if p == nil || !p.gone() {
-		return
+		return err
 	}
 	ended := Ended{Name: p.name}
 	if p.child != nil {
 		ended.Exit = new(p.exit(ctx))
 	}
+	if p.replay != nil {
+		if unrecorded := p.replay.Unrecorded(); unrecorded != nil {
+			return s.returnToOrigin(unrecorded)
+		}
+	}
 	s.emit(ended)
 	s.noteUnseen()
 	s.dropLive()
+	return err
 }
 
 // A coverage says which of a recording's events a replay must have had.
@@ -180,9 +191,13 @@ func (s *Session) query(ctx context.Context, request protocol.Request) (protocol
 		return protocol.Reply{}, err
 	}
 	reply, err := p.call(request)
-	if s.past != nil {
-		reply.Goroutines = s.past.asRecorded(reply.Goroutines)
+	if s.past == nil {
+		return reply, err
 	}
+	if err := s.checkReplay(); err != nil {
+		return protocol.Reply{}, err
+	}
+	reply.Goroutines = s.past.asRecorded(reply.Goroutines)
 	return reply, err
 }
 

@@ -3,16 +3,20 @@ package debugengine
 import (
 	"context"
 	"errors"
+	"os"
 	"reflect"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/ddgen/ddgen/internal/analysis/cuts"
 	"github.com/ddgen/ddgen/internal/base/eval"
+	"github.com/ddgen/ddgen/internal/base/job"
 	"github.com/ddgen/ddgen/internal/base/protocol"
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/run/launch"
+	"github.com/ddgen/ddgen/internal/run/rerun"
 	"github.com/ddgen/ddgen/internal/testenv/buildtest"
 	"github.com/ddgen/ddgen/logging/trace"
 )
@@ -114,6 +118,7 @@ func TestSession(t *testing.T) {
 	program := buildtest.Program(t, "../console/testdata/program", "withdraw")
 	for name, test := range map[string]func(*client){
 		"live": func(c *client) { testThereAndBack(c, false) }, "recorded": func(c *client) { testThereAndBack(c, true) },
+		"unrecorded": testUnrecorded, "differed": testDiffered,
 		"branch": testBranch, "deadlock": testDeadlock, "snapshot": testSnapshot, "checkpoints": testCheckpoints,
 	} {
 		t.Run(name, func(t *testing.T) { test(&client{T: t, ctx: t.Context(), program: program}) })
@@ -174,6 +179,39 @@ func testBranch(c *client) {
 	c.same("the next balance", c.hit(c.Continue), "92")
 	c.check(c.GoTo(c.ctx, CutName{Text: "start"}))
 	c.same("the undone edits", expect[Jumped](c).Undone, []string{"rich"})
+}
+
+// endWith ends a process as if it had come to a result.
+func (c *client) endWith(p *process, result job.Result) {
+	c.check(os.WriteFile(p.replay.Task.Job.ResultFile, result.Encode(), 0o600))
+	p.child.Kill()
+	<-p.Gone()
+}
+
+func testUnrecorded(c *client) {
+	c.begin(true, nil, "bank")
+	c.breakAt(trace.Send, "receipts")
+	c.hit(c.Continue)
+	began, _ := c.Position()
+	c.check(c.Branch(c.ctx))
+	c.endWith(c.live, job.Result{Outcome: job.Unrecorded, Why: "getpid()", Places: []job.Place{{Goroutine: mainGoroutine}}})
+	if err := c.Reap(c.ctx); err == nil || !strings.Contains(err.Error(), "main needs input that was never recorded\n  request:  getpid()") {
+		c.Fatalf("the error is %v", err)
+	}
+	position, _ := c.Position()
+	c.same("the position", position, began)
+	c.same("the next balance", c.hit(c.Continue), "-2")
+}
+
+func testDiffered(c *client) {
+	c.begin(true, nil, "bank")
+	c.breakAt(trace.Send, "receipts")
+	c.hit(c.Continue)
+	c.endWith(c.past.replay, job.Result{Outcome: job.Diverged, Places: []job.Place{{Goroutine: mainGoroutine, Now: "getpid()"}}})
+	_, err := c.Evaluate(c.ctx, c.Selected(), name("balance"))
+	if !errors.As(err, new(*rerun.Failure)) || !c.past.differed {
+		c.Errorf("the error is %v", err)
+	}
 }
 
 func testDeadlock(c *client) {

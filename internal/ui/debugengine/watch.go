@@ -93,7 +93,7 @@ func (s *Session) bind(p *predicate.Predicate, from history.Cut) (*predicate.Bou
 	if err != nil {
 		return nil, err
 	}
-	return p.Bind(s.past.run, predicate.Options{From: cut, Trust: s.options.Replay.Trust, Note: s.note})
+	return p.Bind(s.past.run, predicate.Options{From: cut, Consent: s.options.Replay.Consent, Note: s.note})
 }
 
 // watches reports whether the live process must halt after every event.

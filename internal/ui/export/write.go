@@ -76,9 +76,13 @@ func (r Request) Send(ctx context.Context, to *collector.Collector, run *history
 
 // prepare matches the model, which needs the program's data, and then takes that data out of all that a format can read.
 func (r *Request) prepare(run *history.Run) (err error) {
-	r.Match, err = viewer.NewMatch(run, r.Model, match.Options{})
-	if err != nil || r.Values {
+	r.Match, err = viewer.NewMatch(run, r.Model, match.Options{Consent: r.Consent})
+	if err != nil {
 		return err
+	}
+	if r.Values {
+		redact.Facts(run)
+		return nil
 	}
 	redact.Run(run)
 	if r.Match != nil {

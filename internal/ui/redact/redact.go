@@ -27,6 +27,7 @@ const Note = "the program's values are left out: messages, variables, bytes, arg
 //
 // It comes after opening because the ends of a connection are joined by their addresses and first bytes.
 func Run(run *history.Run) {
+	Facts(run)
 	addresses := addresses{}
 	for _, p := range run.Processes {
 		p.Trace.Header = header(p)
@@ -38,6 +39,18 @@ func Run(run *history.Run) {
 		}
 		for _, s := range p.Sockets() {
 			s.Local, s.Remote = addresses.alias(s.Local), addresses.alias(s.Remote)
+		}
+	}
+}
+
+// Facts removes from run what no export holds, even with the program's data: its facts, such as
+// environment variables, and its seed. All that stays is whether a replay needs --live.
+func Facts(run *history.Run) {
+	for _, p := range run.Processes {
+		unclosed := p.Trace.Unclosed() != ""
+		p.Trace.Facts, p.Trace.Header.Seed = nil, ""
+		if unclosed {
+			p.Trace.Facts = []trace.Fact{{Key: trace.UnclosedFact, Value: leftOut}}
 		}
 	}
 }

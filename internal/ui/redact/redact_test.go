@@ -36,7 +36,7 @@ func TestEachFieldOfARecordIsDecided(t *testing.T) {
 
 // As above, for the header. An export of a run that saw only a part of its program must not take it for whole.
 func TestEachFieldOfTheHeaderIsDecided(t *testing.T) {
-	decided := "Args PID Started GoVersion Platform Race CheckpointEvery MaxSize Narrowed" + " Dir BuildID Program GODEBUG Environment Policy"
+	decided := "Args PID Started GoVersion Platform Race CheckpointEvery MaxSize Narrowed" + " Dir BuildID Program GODEBUG Environment Policy Seed NoValues"
 	for field := range reflect.TypeFor[trace.Header]().Fields() {
 		if !slices.Contains(strings.Fields(decided), field.Name) {
 			t.Errorf("say in header whether an export keeps %s, and list it here", field.Name)

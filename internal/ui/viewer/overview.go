@@ -7,6 +7,7 @@ import (
 
 	"github.com/ddgen/ddgen/internal/analysis/findings"
 	"github.com/ddgen/ddgen/internal/history/display"
+	"github.com/ddgen/ddgen/internal/run/rerun"
 	"github.com/ddgen/ddgen/internal/ui/redact"
 	"github.com/ddgen/ddgen/internal/ui/report/summary"
 	"github.com/ddgen/ddgen/internal/ui/viewer/diagram"
@@ -26,8 +27,10 @@ type overview struct {
 	Notes      []string        `json:"notes"`
 	Views      []string        `json:"views"` // beside the diagram
 	Replays    bool            `json:"replays"`
-	LeftOut    string          `json:"leftOut,omitempty"` // says so if the program's values are
-	Start      string          `json:"start,omitempty"`   // the fragment of the view to open on
+	Live       bool            `json:"live,omitempty"`     // a replay of the run needs --live
+	Unclosed   []string        `json:"unclosed,omitempty"` // the processes of which one does
+	LeftOut    string          `json:"leftOut,omitempty"`  // says so if the program's values are
+	Start      string          `json:"start,omitempty"`    // the fragment of the view to open on
 }
 
 // libraries counts what is folded.
@@ -79,6 +82,12 @@ func (v *Viewer) overview() *overview {
 	o := &overview{
 		Name: display.Clean(v.options.Name), Events: x.Events, Goroutines: len(x.Lanes), Shapes: x.Shapes, Folds: x.Folds, Wall: x.HasWallTime(),
 		Findings: []finding{}, Notes: cleanAll(slices.Concat(v.run.Damage, x.Report.Notes)), Views: []string{"flow", "groups"}, Replays: v.options.Replay,
+		Live: rerun.NeedsLive(v.run),
+	}
+	for _, p := range v.run.Processes {
+		if rerun.IsUnclosed(p) {
+			o.Unclosed = append(o.Unclosed, display.Clean(p.ID))
+		}
 	}
 	if x.Folded > 0 {
 		o.Libraries = &libraries{Events: x.Folded, Unfolds: true}

@@ -58,7 +58,7 @@ func (v *Viewer) replay(choice diagram.Choice) (*card, error) {
 			return nil, err
 		}
 		note := func(format string, args ...any) { v.options.Warn(fmt.Sprintf(format, args...)) }
-		r.run, r.store = run, readout.Open(run, readout.Options{AllVariables: true, Messages: true, Trust: v.options.Trust, Note: note})
+		r.run, r.store = run, readout.Open(run, readout.Options{AllVariables: true, Messages: true, Consent: v.options.Consent, Note: note})
 	}
 	return r.read(event, send)
 }

@@ -12,7 +12,7 @@ import (
 // fillSnapshot describes the state at a snapshot. It has the values that earlier replays have read, and runs none.
 func (v *Viewer) fillSnapshot(s *card, c *cut) error {
 	series := v.series[slices.IndexFunc(v.series, func(series *snapshots.Series) bool { return series.Process == v.run.Processes[c.Process] })]
-	kept := readout.OpenSnapshots(v.run, series)
+	kept := readout.OpenSnapshots(v.run, series, v.options.Consent)
 	defer kept.Close()
 	for snapshot, err := range series.Snapshots(uint64(c.Level)) {
 		if err != nil {

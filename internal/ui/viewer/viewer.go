@@ -17,6 +17,7 @@ import (
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/history/display"
 	"github.com/ddgen/ddgen/internal/history/filter"
+	"github.com/ddgen/ddgen/internal/run/rerun"
 	"github.com/ddgen/ddgen/internal/ui/viewer/diagram"
 )
 
@@ -30,10 +31,10 @@ type Options struct {
 	Warn   func(string) // tells the user of something left out; may be nil
 
 	// The rest are only for a page.
-	At     string // the id of the event to open at, in place of the first finding
-	Match  *Match // of the run against a model; may be nil
-	Replay bool   // the page may have the program run again, to read values
-	Trust  bool   // even if the user did not record it
+	At            string // the id of the event to open at, in place of the first finding
+	Match         *Match // of the run against a model; may be nil
+	Replay        bool   // the page may have the program run again, to read values
+	rerun.Consent        // to those replays
 }
 
 // A Viewer answers a page's questions about one run.

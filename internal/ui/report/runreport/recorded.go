@@ -16,6 +16,7 @@ import (
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/history/display"
 	"github.com/ddgen/ddgen/internal/run/launch"
+	"github.com/ddgen/ddgen/internal/run/rerun"
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
@@ -114,14 +115,14 @@ func (r Recording) writeFindings(w io.Writer, traces []string, name string) (*fi
 			return f.Kind == findings.Panic || f.Kind == findings.Exit
 		})
 	}
-	style := Style(w, name)
+	style := Style(w, run, name)
 	style.Brief = true
 	return report, report.WriteText(w, style)
 }
 
 // Style returns how to print to w the findings of the run that commands know by name.
-func Style(w io.Writer, name string) findings.Style {
-	return findings.Style{Color: display.WantsColor(w), Replay: "ddgen replay " + display.ShellWord(name)}
+func Style(w io.Writer, run *history.Run, name string) findings.Style {
+	return findings.Style{Color: display.WantsColor(w), Replay: rerun.Command(name, rerun.NeedsLive(run))}
 }
 
 // ExplainNoSnapshot says why the run in dir has no snapshot, if some were asked for.

@@ -257,7 +257,7 @@ func caveats(g *snapshots.Goroutine) (lines []string) {
 		lines = append(lines, "not all was read: "+g.Unread)
 	}
 	if len(g.Differs) > 0 {
-		lines = append(lines, "the replay differs from the recording in "+display.Clean(strings.Join(g.Differs, ", "))+", so what it read may differ too")
+		lines = append(lines, "the replay differs from the recording in "+display.Clean(strings.Join(g.Differs, ", "))+", so nothing that it read is shown")
 	}
 	return lines
 }

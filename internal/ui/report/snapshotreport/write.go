@@ -13,6 +13,7 @@ import (
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/history/display"
 	"github.com/ddgen/ddgen/internal/run/readout"
+	"github.com/ddgen/ddgen/internal/run/rerun"
 )
 
 // Last names the snapshot with the highest number.
@@ -20,13 +21,13 @@ const Last = "last"
 
 // A Request says which snapshots of a run to print, and how.
 type Request struct {
+	rerun.Consent
 	Process  string   // an id, or "" for all
 	Names    []string // none for a list, one for a snapshot in full, two for a difference; each is a number or [Last]
 	JSON     bool
 	All      bool // shorten no value and no list
 	Unfold   bool // show the goroutines and messages of libraries too
 	NoReplay bool // leave unread what only a replay can read
-	Trust    bool // the program may be run even if the user did not record it
 	Note     func(format string, args ...any)
 }
 
@@ -125,10 +126,10 @@ func (q *writer) print(series *snapshots.Series) error {
 			return err
 		})
 	}
-	values := readout.OpenSnapshots(q.run, series)
+	values := readout.OpenSnapshots(q.run, series, q.Consent)
 	defer values.Close()
 	if !q.NoReplay {
-		if err := values.Replay(numbers, q.Trust, q.Note); err != nil {
+		if err := values.Replay(numbers, q.Note); err != nil {
 			return err
 		}
 	}

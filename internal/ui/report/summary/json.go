@@ -43,6 +43,7 @@ type processJSON struct {
 	Logged     uint64      `json:"logged"`
 	Horizon    uint64      `json:"horizon,omitempty"`
 	Replay     *replayJSON `json:"replay,omitempty"`
+	Unclosed   string      `json:"unclosed,omitempty"` // why it replays only with --live
 }
 
 // waitingJSON describes alike goroutines by the first of them.
@@ -69,7 +70,7 @@ func (s *Summary) WriteJSON(w io.Writer) error {
 			ID: p.ID, PID: p.Trace.Header.PID, Args: append([]string{}, p.Trace.Header.Args...), outcome: outcomeOf(p),
 			Events: s.processes[p].events, Goroutines: len(p.Goroutines), Messages: s.processes[p].messages,
 			Policy: p.Trace.Header.Policy, Epochs: p.Trace.Epochs(), Logged: s.processes[p].logged, Horizon: p.Trace.Horizon,
-			Replay: s.replayOf(p, false),
+			Replay: s.replayOf(p, false), Unclosed: p.Trace.Unclosed(),
 		})
 	}
 	for _, group := range s.waiting {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/history/display"
+	"github.com/ddgen/ddgen/internal/run/rerun"
 	"github.com/ddgen/ddgen/internal/run/seek"
 	"github.com/ddgen/ddgen/replay/checkpoint"
 )
@@ -63,10 +64,31 @@ func (p *page) replays() {
 				p.Printf("  it can begin at epoch %d or later\n", *r.Earliest)
 			}
 		}
-		if r.WantsIndex {
+		if r.WantsIndex && rerun.IsUnclosed(process) {
+			p.Printf("  that is without an index, which only 'ddgen replay --live --from' makes and uses\n")
+		} else if r.WantsIndex {
 			p.Printf("  that is without an index, which the first 'ddgen replay --from' makes\n")
 		}
 		p.reasons(r.Reasons)
+	}
+}
+
+// unclosed says which processes replay only with --live, in a line for each reason.
+func (p *page) unclosed() {
+	var reasons []string
+	ids := map[string][]string{}
+	for _, process := range p.run.Processes {
+		why := process.Trace.Unclosed()
+		if why != "" && ids[why] == nil {
+			reasons = append(reasons, why)
+		}
+		ids[why] = append(ids[why], process.ID)
+	}
+	if len(reasons) > 0 {
+		p.Printf("\n")
+	}
+	for _, why := range reasons {
+		p.Printf("a replay of %s needs --live: %s\n", display.Clean(display.Few(ids[why])), display.Clean(why))
 	}
 }
 

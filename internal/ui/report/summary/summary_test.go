@@ -94,3 +94,13 @@ func TestAnUnreadableTraceLeavesTheOthers(t *testing.T) {
 		t.Errorf("got\n%s%s", text, indented)
 	}
 }
+
+func TestAnUnclosedProcessIsNamedWithItsReason(t *testing.T) {
+	dir := t.TempDir()
+	historytest.Start(t, dir, "closed")
+	historytest.Start(t, dir, "twin", "narrowed="+trace.Twins)
+	text, indented := show(t, dir, false)
+	if !strings.Contains(text, "\na replay of twin needs --live: a plain go command built it") || strings.Count(indented, `"unclosed": "a plain go`) != 1 {
+		t.Errorf("got %s\nand %s", text, indented)
+	}
+}

@@ -39,6 +39,7 @@ func (s *Summary) WriteText(w io.Writer, all bool, style findings.Style) error {
 	p.libraryLine()
 	p.logging()
 	p.replays()
+	p.unclosed()
 	p.unseen()
 	return p.Flush()
 }

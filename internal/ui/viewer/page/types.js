@@ -10,7 +10,8 @@
  * @typedef {{kind: string, title: string, warning?: boolean, process: string, tests?: string[], doubts?: string[], parties: Party[]}} Finding
  * @typedef {{name: string, processes: Process[], events: number, goroutines: number, shapes: Shape[], folds: Fold[],
  *   libraries?: {events: number, goroutines: number, unfolds: boolean},
- *   wall: boolean, findings: Finding[], notes: string[], views: string[], replays: boolean, leftOut?: string, start?: string}} Run
+ *   wall: boolean, findings: Finding[], notes: string[], views: string[], replays: boolean, live?: boolean, unclosed?: string[],
+ *   leftOut?: string, start?: string}} Run
  *
  * @typedef {{not?: boolean, shapes?: number[], folds?: number[], ids?: string[], value?: string, part?: string, tag?: string, low?: number, high?: number}} Term
  * @typedef {{wall: boolean, only: Term[], unfold?: boolean, opened?: string[]}} Lens

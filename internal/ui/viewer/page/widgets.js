@@ -19,7 +19,10 @@ export const sourceLine = (pos, source) => pos && h("div.source", {}, h("div.pos
 
 /** Returns a ddgen command on the run, ready to be copied into a shell. @param {App} app @param {...string} words */
 export function command({ run }, ...words) {
-  const text = ["ddgen", ...words, run.name.replace(/^-/, "./-")].map(shellWord).join(" ");
+  const process = words.indexOf("--process");
+  const unclosed = process < 0 ? run.live : run.unclosed?.includes(words[process + 1]);
+  const live = unclosed && ["replay", "debug"].includes(words[0]) ? ["--live"] : [];
+  const text = ["ddgen", ...words, ...live, run.name.replace(/^-/, "./-")].map(shellWord).join(" ");
   return h("div.command", {}, h("code", {}, text), h("button.quiet", { click: () => copy(text), "aria-label": "Copy the command" }, "Copy"));
 }
 
