@@ -207,7 +207,7 @@ func addDeclarations(changed, sources Sources, host, added string) error {
 		}
 		var imports strings.Builder
 		for _, spec := range additions.Imports {
-			if !gotext.Imports(file, gotext.ImportPath(spec)) || spec.Name != nil || importsBlank(file, spec) {
+			if spec.Name != nil || !importsPlainly(file, spec) {
 				imports.WriteString("; import " + added[gotext.Offset(additions, spec.Pos()):gotext.Offset(additions, spec.End())])
 			}
 		}
@@ -217,10 +217,10 @@ func addDeclarations(changed, sources Sources, host, added string) error {
 	return fmt.Errorf("it has no file %s", host)
 }
 
-// importsBlank reports whether file imports the package of spec under the blank name.
-func importsBlank(file *ast.File, spec *ast.ImportSpec) bool {
+// importsPlainly reports whether file imports the package of spec under its own name.
+func importsPlainly(file *ast.File, spec *ast.ImportSpec) bool {
 	return slices.ContainsFunc(file.Imports, func(s *ast.ImportSpec) bool {
-		return s.Path.Value == spec.Path.Value && s.Name != nil && s.Name.Name == "_"
+		return s.Path.Value == spec.Path.Value && s.Name == nil
 	})
 }
 

@@ -103,10 +103,7 @@ func syscallChanges() []change {
 			replace: []replacement{{"RawSyscall6", "ddgenSyscall6"}},
 		},
 		{function: "Exec", parameters: "argv0 argv envv", first: fmt.Sprintf(whole, "exec", "0", "ddgenError(answer)", "0, 0, err")},
-		{
-			function: "Gettimeofday", parameters: "tv",
-			first: "if ddgenEdge != nil { _, _, errno := RawSyscall(SYS_GETTIMEOFDAY, uintptr(unsafe.Pointer(tv)), 0, 0); return errnoErr(errno) }",
-		},
+		{function: "Gettimeofday", parameters: "tv", first: "if ddgenEdge != nil { return ddgenTimeOfDay(tv) }"},
 	}
 	for _, name := range []string{"AllThreadsSyscall", "AllThreadsSyscall6"} {
 		first := fmt.Sprintf(whole, "all threads", "trap", "uintptr(answer.Numbers[0]), 0, Errno(answer.Numbers[2])", "int(r1), 0, errnoErr(err)")
