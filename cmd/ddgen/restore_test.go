@@ -166,8 +166,8 @@ func (w *restoreFixture) testRefused(t *testing.T) {
 	}
 	t.Run("failed check", func(t *testing.T) {
 		r := w.record(t, "unrecorded")
-		r.ddgen(t, "replay", r.late()).expect(t, 0, "the check of main, in its loop at .* failed: .*; starting again", regexp.QuoteMeta(r.result()))
-		r.ddgen(t, "replay", r.late()).expect(t, 0, "it failed its check", noRetry, regexp.QuoteMeta(r.result()))
+		r.ddgen(t, "replay", "--live", r.late()).expect(t, 0, "the check of main, in its loop at .* failed: .*; starting again", regexp.QuoteMeta(r.result()))
+		r.ddgen(t, "replay", "--live", r.late()).expect(t, 0, "it failed its check", noRetry, regexp.QuoteMeta(r.result()))
 	})
 	for _, scenario := range []string{"pure", "logs", "cached"} {
 		t.Run(scenario, func(t *testing.T) {
