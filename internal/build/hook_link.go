@@ -36,6 +36,7 @@ type linkJob struct {
 	Narrowed  string   // see [trace.Header]
 	Cgo       []string // the import paths of the packages that use cgo, but for standard ones
 	EdgeLacks string   // see [Plan.whyNoEdge]
+	Ignores   bool     // see [Plan.ignoresOwnCode]
 }
 
 // notForRuntime are the build flags that the compilation of the patched package runtime does without, or sets itself.
@@ -44,7 +45,7 @@ var notForRuntime = strings.Fields(`C a buildvcs cover covermode coverpkg debug-
 
 func (p *Plan) writeLinkJob(toolexec string) error {
 	job := linkJob{Env: p.source.Go.Env, Overlay: p.source.Overlay, Patched: p.patchedRuntime, Literals: p.literals, Own: p.ownMarks(), Narrowed: p.narrowed()}
-	job.Cgo, job.EdgeLacks = cgoImportPaths(p.source.Packages), p.edgeLacks
+	job.Cgo, job.EdgeLacks, job.Ignores = cgoImportPaths(p.source.Packages), p.edgeLacks, p.ignoresOwnCode()
 	job.Flags = append(p.line.BuildFlags(notForRuntime...), "-toolexec="+toolexec)
 	return errors.Join(writeJSON(filepath.Join(p.scratch.Path, linkJobFile), job), writeJSON(filepath.Join(p.scratch.Path, graphFile), p.graph()))
 }
@@ -55,7 +56,7 @@ func (c *toolCall) linkVersion() (int, error) {
 	if err := readJSON(filepath.Join(c.scratch, linkJobFile), &job); err != nil {
 		return 0, err
 	}
-	return c.saltVersion(patch.RuntimeIdentity() + fmt.Sprint(job.Patched != nil) + job.Own + job.Narrowed + job.EdgeLacks + computingRules())
+	return c.saltVersion(patch.RuntimeIdentity() + fmt.Sprint(job.Patched != nil, job.Ignores) + job.Own + job.Narrowed + job.EdgeLacks + computingRules())
 }
 
 // link links a program with the patched package runtime. If there can be none, it says so and links the original.
@@ -92,6 +93,9 @@ func (c *toolCall) link(ctx context.Context) (int, error) {
 	}
 	settings += "\n-X=ddgen.computingC=" + config.computingC(job.Cgo, c.args[len(c.args)-1])
 	settings += "\n-X=ddgen.edgeLacks=" + strings.ReplaceAll(job.EdgeLacks, " ", "_")
+	if job.Ignores {
+		settings += "\n-X=ddgen.ignores=yes"
+	}
 	if patched, err := job.patchedRuntime(ctx, config, dir); err != nil {
 		fmt.Fprintln(os.Stderr, "ddgen:", patch.Runtime.LeftOut(job.Env.GOVERSION, err))
 	} else if patched != "" {

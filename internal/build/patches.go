@@ -36,6 +36,7 @@ func (p *Plan) wantedPatches() (wanted []*patch.Patch) {
 		{patch.Environment, !edge},
 		{patch.Syscall, edge},
 		{patch.Poll, edge},
+		{patch.Fcntl, edge},
 	}
 	for _, source := range patch.InputSources {
 		rows = append(rows, row{source, edge})
@@ -65,7 +66,7 @@ func (p *Plan) whyNoEdge(applied map[*patch.Patch]gotool.Overlay) string {
 		return "--skip left out package syscall, which records files"
 	}
 	for _, wanted := range p.wantedPatches() {
-		if applied[wanted] == nil && slices.Contains([]*patch.Patch{patch.Syscall, patch.Poll, patch.Files, patch.FilesAndOS}, wanted) {
+		if applied[wanted] == nil && slices.Contains([]*patch.Patch{patch.Syscall, patch.Poll, patch.Fcntl, patch.Files, patch.FilesAndOS}, wanted) {
 			return "it was built without the patch of package " + wanted.Package
 		}
 	}

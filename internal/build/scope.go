@@ -69,6 +69,24 @@ func (p *Plan) ownMarks() string {
 	return marks.String()
 }
 
+// ignoresOwnCode reports whether the user may have told ddgen to leave some of their own code alone, by a directive or by --skip.
+func (p *Plan) ignoresOwnCode() bool {
+	for _, pkg := range p.source.Packages {
+		if !p.isOwn(pkg) || pkg.Standard {
+			continue
+		}
+		if p.choice.skipped(pkg) || slices.ContainsFunc(p.choice.files, func(pattern string) bool { return len(p.filesMatching(pkg, pattern)) > 0 }) {
+			return true
+		}
+		for _, path := range pkg.Abs(slices.Concat(pkg.GoFiles, pkg.CgoFiles)) {
+			if source, _ := p.source.Overlay.ReadFile(path); bytes.Contains(source, []byte("//ddgen:ignore")) { // the compiler reports a file that is gone
+				return true
+			}
+		}
+	}
+	return false
+}
+
 // expandPatterns spells out the packages of the command line if a pattern would come to match ddgen's runtime.
 func (p *Plan) expandPatterns() {
 	widens := func(pattern string) bool {

@@ -173,6 +173,8 @@ type Stop struct {
 	// Idle says that every goroutine waits. Timer is then how long until the next timer, or 0 if there is none.
 	Idle  bool
 	Timer time.Duration
+	// Unfed says that a branch is Deadlocked while it waits on a recorded socket, to which nothing comes after the replay.
+	Unfed bool
 }
 
 // A Hit is an event that a breakpoint applies to.

@@ -116,6 +116,14 @@ func syscallChanges() []change {
 	return changes
 }
 
+// Fcntl has the one call that the standard library makes through Go's runtime go through package syscall.
+var Fcntl = &Patch{Package: "internal/syscall/unix", Without: withoutFiles, Apply: func(sources Sources, _ string) (Sources, error) {
+	return applyChanges("internal/syscall/unix", sources, []change{{function: "Fcntl", parameters: "fd cmd arg", replace: []replacement{{
+		"val, errno := fcntl(int32(fd), int32(cmd), int32(arg))",
+		"result, _, errno := syscall.RawSyscall(syscall.SYS_FCNTL, uintptr(fd), uintptr(cmd), uintptr(arg)); val := int32(result)",
+	}}}})
+}}
+
 // Poll records what package internal/poll decides with no system call, and keeps a replay's descriptors, which are only numbers, from the system.
 var Poll = &Patch{Package: "internal/poll", Without: withoutFiles, Apply: patchPoll}
 
@@ -183,6 +191,8 @@ var InputSources = []*Patch{
 	newEdgePatch("runtime/debug", withoutMetrics, edgePatch{host: "stack.go", added: debugHooks, changes: []change{
 		{function: "Stack", replace: []replacement{{"n := runtime.Stack(buf, false)", `n := ddgenObserved("stack", runtime.Stack(buf, false)); ddgenObserve("stack text", buf[:n])`}}},
 		{function: "ReadGCStats", parameters: "stats", replace: []replacement{{"readGCStats(&stats.Pause)", "ddgenReadPauses(&stats.Pause)"}}},
+		{function: "SetCrashOutput", parameters: "f opts", first: "if ddgenEdge != nil { " +
+			`if _, answered := ddgenEdge.Ask("crash output", 0, nil); answered { return nil }; defer ddgenEdge.Tell(ddgenAnswer{}) }`},
 	}}),
 	newEdgePatch("runtime/metrics", withoutMetrics, edgePatch{host: "sample.go", added: metricsHook, changes: []change{
 		{function: "Read", parameters: "m", last: "ddgenObserveSamples(m)"},

@@ -61,7 +61,7 @@ var standardPatches = []struct {
 	{OS, "type file struct", "type handle struct", "it has no struct file"},
 	{CryptoRandom, "func Read(", "func Fill(", "it has no function Read"},
 	{CryptoCoin, "func MaybeReadByte(", "func Skip(", "it has no function MaybeReadByte"},
-	{Getenv, "func Getenv(", "func Lookup(", "it has no function Getenv"},
+	{Environment, "func Getenv(", "func Lookup(", "it has no function Getenv"},
 	{Signal, "(signal_recv())", "(next())", `loop has no "signal_recv()"`},
 }
 

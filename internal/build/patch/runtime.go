@@ -25,6 +25,7 @@ var runtimeChanges = []change{
 	{file: "symtab.go", function: "runtime_FrameSymbolName", parameters: "f", final: "return ddgenRename(%s, f.File, f.Line)"},
 	{file: "rand.go", function: "randinit", replace: []replacement{{"globalRand.state.Init(*seed)", "ddgenShareSeed(seed); globalRand.state.Init(*seed)"}}},
 	{file: "cgocall.go", function: "cgocall", parameters: "fn arg", first: "ddgenBeforeC(sys.GetCallerPC())"},
+	{file: "heapdump.go", function: "runtime_debug_WriteHeapDump", parameters: "fd", first: "if ddgenHermetic { return }"},
 	{file: "mstats.go", function: "ReadMemStats", parameters: "m", last: "ddgenObserveStats(unsafe.Pointer(&m.Alloc))"},
 }
 

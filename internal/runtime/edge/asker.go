@@ -37,6 +37,7 @@ type asker struct {
 	once      *function    // that the Once runs, if the class is shared
 	call      callers.Call // the user's nearest, or else the place of the nearest function
 	inProgram bool         // a frame is not the standard library's or ddgen's
+	direct    bool         // only the standard library stands between the user's call and the system
 }
 
 // A trait is something that a function on the stack tells.
@@ -77,15 +78,16 @@ var traitsByPackage = map[trait]string{
 }
 
 var traitsByFunction = map[string]trait{
-	"sync.Once.doSlow":                   runsOnce,
-	"internal/poll.FD.destroy":           harmless, // which only a real descriptor comes to, on whichever goroutine used it last
-	"crypto/internal/sysrand.read":       harmless, // its caller observes the bytes
-	"os.processHandle.closeHandle":       unrecorded,
-	"os.startProcess":                    starts,
-	"os/exec.Cmd.Start":                  starts,
-	"runtime.runFinalizers":              collects,
-	"runtime.runCleanups":                collects,
-	"internal/singleflight.Group.doCall": ofNet,
+	"sync.Once.doSlow":                    runsOnce,
+	"internal/poll.FD.destroy":            harmless, // which only a real descriptor comes to, on whichever goroutine used it last
+	"crypto/internal/sysrand.read":        harmless, // its caller observes the bytes
+	"internal/syscall/unix.KernelVersion": harmless, // which a Once asks, perhaps for ddgen before the program begins
+	"os.processHandle.closeHandle":        unrecorded,
+	"os.startProcess":                     starts,
+	"os/exec.Cmd.Start":                   starts,
+	"runtime.runFinalizers":               collects,
+	"runtime.runCleanups":                 collects,
+	"internal/singleflight.Group.doCall":  ofNet,
 }
 
 // ownFolders have ddgen's packages whose requests are their own. The others stand between the program's functions.
@@ -93,6 +95,11 @@ var ownFolders = []string{"internal/base", "internal/runtime/modes", "internal/r
 
 func isWithin(importPath string, roots []string) bool {
 	return slices.ContainsFunc(roots, func(root string) bool { return strings.HasPrefix(importPath+"/", root+"/") })
+}
+
+func isStandard(importPath string) bool {
+	host, _, _ := strings.Cut(importPath, "/")
+	return !strings.Contains(host, ".")
 }
 
 func traitsOf(importPath, name, file string) (traits trait) {
@@ -110,7 +117,7 @@ func traitsOf(importPath, name, file string) (traits trait) {
 	if path.Dir(file) == runtimepath.FileRoot+"rt" { // a literal that was inlined is named after its caller
 		return ofDdgen
 	}
-	if host, _, _ := strings.Cut(importPath, "/"); strings.Contains(host, ".") {
+	if !isStandard(importPath) {
 		return 0
 	}
 	for trait, roots := range traitsByPackage {
@@ -154,7 +161,7 @@ func identify(realIf trait) (a asker) {
 	var stack callers.Stack
 	var callee, library *callers.Frame
 	var previous, inOnce *function
-	left, decided := false, false // this package; the class
+	var left, decided, indirect bool // this package; the class; see [asker.direct]
 	for frames := stack.Next(); frames != nil; frames = stack.Next() {
 		all := functionsAt(stack.Address)
 		for i := range all {
@@ -186,9 +193,10 @@ func identify(realIf trait) (a asker) {
 		}
 		for _, f := range *frames {
 			if f.Own {
-				a.call, a.inProgram = *f.CallOf(callee), true
+				a.call, a.inProgram, a.direct = *f.CallOf(callee), true, !indirect
 				return a.settled(decided)
 			}
+			indirect = indirect || !isStandard(f.Package)
 			if library == nil && a.nearest != nil {
 				library = f
 			}

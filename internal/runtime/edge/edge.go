@@ -73,10 +73,17 @@ var (
 	seed [32]byte
 )
 
-// unseen is shared with the patched package syscall, which can call no hook where Go code may not run. It notes such a call, or refuses it.
-//
-//go:linkname unseen ddgen.unseenCalls
-var unseen struct{ Refused, Made bool }
+// The patched packages can call no hook where Go code may not run, as between a fork and an exec.
+var (
+	// unseenCall is set by a system call that is made there.
+	//
+	//go:linkname unseenCall ddgen.unseenCall
+	unseenCall bool
+	// hermetic has them refuse it.
+	//
+	//go:linkname hermetic ddgen.hermetic
+	hermetic bool
+)
 
 // linkedWithout says why the build has left out a patch that the edge needs, with an underscore for each space. The tool has the linker set it.
 //
@@ -113,7 +120,7 @@ func Install() error {
 	}
 	if world != nil {
 		adoptFacts(world.Facts())
-		unseen.Refused = true
+		hermetic = true
 	}
 	observed, calledC = installed.Observe, noteCallOfC
 	return nil

@@ -19,7 +19,7 @@ import (
 
 //go:norace
 func checkUnseenCalls() {
-	if unseen.Made {
+	if unseenCall {
 		unclose("it made a system call where ddgen cannot follow, as in a fork or a signal handler of its own")
 	}
 }
@@ -57,6 +57,8 @@ func (*hooks) Enter(c *Call) (answered bool) {
 		return false
 	case a.class == within: // it is for a socket that only stands in
 		return true
+	case isStdin(c) && keepsOut(a, "the standard input"):
+		return false
 	case row == nil:
 		cannotRecord(a, "it made the system call "+describeUnknown(c)+", which ddgen does not know")
 		return false

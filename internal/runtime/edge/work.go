@@ -3,6 +3,8 @@ package edge
 import (
 	"encoding/binary"
 	"strconv"
+	"strings"
+	_ "unsafe" // for go:linkname
 
 	"github.com/ddgen/ddgen/internal/base/wire"
 	"github.com/ddgen/ddgen/internal/runtime/gate"
@@ -94,8 +96,28 @@ func decodeAnswer(data []byte) (answer Answer) {
 	return answer
 }
 
-// clock is the source of time.Now.
-const clock = "clock"
+// The sources for which Observe has rules of its own: time.Now and crypto/rand.
+const (
+	clock  = "clock"
+	secret = "secret"
+)
+
+// ignores is not empty if the user has told ddgen to leave some of their own code alone. The tool has the linker set it.
+//
+//go:linkname ignores ddgen.ignores
+var ignores string
+
+// keepsOut reports whether a read of the standard input or of crypto/rand is by such code, which is how users keep those out of a run.
+// Their other code has an event for each such read, and so comes here within that.
+//
+//go:norace
+func keepsOut(a asker, source string) bool {
+	if ignores == "" || !a.direct {
+		return false
+	}
+	cannotRecord(a, "code that ddgen was told to ignore read "+source)
+	return true
+}
 
 //go:norace
 func (*hooks) Observe(source string, memory []byte) {
@@ -114,7 +136,7 @@ func (*hooks) Observe(source string, memory []byte) {
 		return
 	}
 	x := current()
-	if x.depth > 0 {
+	if x.depth > 0 || source == secret && a.direct && !strings.HasPrefix(a.nearest.importPath, "crypto/") && keepsOut(a, "crypto/rand") {
 		return
 	}
 	x.begin(a, trace.Optional)
@@ -126,6 +148,8 @@ func (*hooks) Observe(source string, memory []byte) {
 	}
 	x.end()
 }
+
+const connectionWrite = "write(connection)"
 
 // Put records that the calling goroutine is about to write data to a connection. A hermetic replay ends if it wrote other data.
 //
@@ -140,7 +164,7 @@ func Put(data ...[]byte) {
 		return
 	}
 	x.begin(a, trace.Output)
-	x.request = appendData(append(x.request, "write to a connection"...), data...)
+	x.request = appendData(append(x.request, connectionWrite...), data...)
 	if world != nil {
 		x.compare(x.ask())
 	}
@@ -156,8 +180,8 @@ func PutShort(data, recorded []byte) {
 	}
 	x := current()
 	x.begin(identify(0), trace.Output)
-	x.request = appendData(append(x.request, "write to a connection"...), data)
-	x.compare(replay.Reply{Request: appendData([]byte("write to a connection"), recorded)})
+	x.request = appendData(append(x.request, connectionWrite...), data)
+	x.compare(replay.Reply{Request: appendData([]byte(connectionWrite), recorded)})
 }
 
 // Lack ends a hermetic replay whose branch needs something from the system that is not in the recording.

@@ -47,7 +47,7 @@ func Start() {
 	traceback.Install()
 	epoch.Start(settings)
 	if !to.nowhere && !slices.Contains(os.Args, "-test.fuzzworker") {
-		if err := record(to, settings); err != nil {
+		if err := record(to, settings, workingFolder(asked.Replay)); err != nil {
 			warn("cannot record: " + err.Error())
 		}
 	}

@@ -21,13 +21,14 @@ import (
 	"github.com/ddgen/ddgen/internal/runtime/edge"
 	"github.com/ddgen/ddgen/internal/runtime/goroutine"
 	"github.com/ddgen/ddgen/internal/runtime/recorder"
+	"github.com/ddgen/ddgen/logging/trace"
 )
 
 // The process's trace, and the file beside it that says how the process died. Both are "" if it does not record.
 var tracePath, crashPath string
 
-// record creates the trace, and directs all events to it.
-func record(to destination, settings job.Settings) (err error) {
+// record creates the trace of a program that runs in a folder, and directs all events to it.
+func record(to destination, settings job.Settings, folder string) (err error) {
 	dir := to.dir
 	switch {
 	case dir == "":
@@ -47,7 +48,7 @@ func record(to destination, settings job.Settings) (err error) {
 	store.HoldTrace(file)
 	defer program.file.Close()
 	kept, keepErr := program.keep(dir, settings.KeepProgram)
-	output, err := recorder.Create(file, seal.Header(header(program.buildID, kept, settings), program.contents(kept), to.key(dir)), func(err error) {
+	output, err := recorder.Create(file, seal.Header(header(folder, program.buildID, kept, settings), program.contents(kept), to.key(dir)), func(err error) {
 		if !recorder.LacksRoom(keepErr) || !recorder.LacksRoom(err) { // one warning does for one fault
 			warn("recording stops here, and the program runs on: " + err.Error())
 		}
@@ -93,8 +94,17 @@ func keepCrash(path string) {
 //go:linkname narrowed ddgen.narrowed
 var narrowed string
 
-func header(buildID, kept string, settings job.Settings) []string {
+// workingFolder returns the one in which the program finds itself. For a hermetic replay that is its recording's.
+func workingFolder(asked job.Replay) string {
+	if asked.Hermetic {
+		recorded, _ := trace.ReadHeader(asked.Trace) // the replayer reports what is wrong
+		return recorded.Dir
+	}
 	dir, _ := os.Getwd()
+	return dir
+}
+
+func header(dir, buildID, kept string, settings job.Settings) []string {
 	fields := []string{
 		"pid=" + strconv.Itoa(os.Getpid()),
 		"started=" + strconv.FormatInt(time.Now().UnixNano()-goroutine.Now(), 10),

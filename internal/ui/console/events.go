@@ -15,6 +15,7 @@ import (
 var headlines = map[debugengine.Reason]string{
 	debugengine.Interrupted:    "halted",
 	debugengine.Deadlocked:     "deadlock: nothing is in sight that could wake a goroutine",
+	debugengine.Unfed:          "the branch stops here: it waits for the network, and what would come now was never recorded",
 	debugengine.InPresent:      "back in the present",
 	debugengine.EndsInDeadlock: "the recording ends here, in a deadlock",
 	debugengine.EndsBeforeExit: "the recording ends here: the program is about to exit",

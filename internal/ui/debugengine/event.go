@@ -54,6 +54,7 @@ const (
 	AtEvent                   // that [Hit] has told of
 	Interrupted               // by the end of the call's context
 	Deadlocked
+	Unfed     // a branch can go on only with input from a recorded connection
 	InPresent // the session has left the past, and is with the live process again
 
 	EndsInPanic

@@ -72,6 +72,8 @@ func (s *Session) report(ctx context.Context, reply protocol.Reply) (stopped boo
 		s.selected = reply.Stop.Hits[0].Goroutine
 		_, err := s.checkPredicates()
 		return true, cmp.Or(err, s.stopped(ctx, Stopped{Reason: AtEvent}))
+	case reply.Stop.Unfed:
+		return true, s.stopped(ctx, Stopped{Reason: Unfed})
 	case reply.Stop.Reason == protocol.Deadlocked:
 		return true, s.stopped(ctx, Stopped{Reason: Deadlocked, Deadlock: reply.Text})
 	case ctx.Err() != nil:

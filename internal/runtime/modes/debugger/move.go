@@ -100,7 +100,9 @@ func (s *server) runToHalt(watch bool) protocol.Stop {
 		}
 		// It checks less and less often, since a server may be idle for long.
 		if idle >= idleTicks && idle&(idle-1) == 0 && d.deadlocked() {
-			return d.halt(protocol.Deadlocked)
+			stop := d.halt(protocol.Deadlocked)
+			stop.Unfed = d.isUnfed()
+			return stop
 		}
 	}
 	return d.halt(protocol.Asked)

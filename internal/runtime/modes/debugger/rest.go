@@ -7,6 +7,7 @@ import (
 
 	"github.com/ddgen/ddgen/internal/base/protocol"
 	"github.com/ddgen/ddgen/internal/base/stacks"
+	"github.com/ddgen/ddgen/internal/runtime/gate"
 	"github.com/ddgen/ddgen/internal/runtime/object"
 	"github.com/ddgen/ddgen/internal/runtime/ops/channel"
 	"github.com/ddgen/ddgen/internal/runtime/quiesce"
@@ -157,6 +158,18 @@ func (d *debugger) deadlocked() bool {
 		return g.Activity() == stacks.Parked || quiesce.AwaitsTest(g) || blockedIDs[g.ID] && g.WaitsForOthers()
 	}
 	return valid && d.progress == progress && view.Busiest(stuck) == stacks.Ended
+}
+
+// isUnfed is [protocol.Stop.Unfed]. A wait on a real socket is no deadlock, so any that there is stands in for a recorded one.
+func (d *debugger) isUnfed() bool {
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	for gs := range d.goroutines {
+		if gs.awaitedSocket() != nil {
+			return gate.MayBranch()
+		}
+	}
+	return false
 }
 
 // awaitsOutsider reports whether a goroutine waits on an object that uninstrumented code has too.

@@ -81,6 +81,11 @@ func (r *Replayer) Lack(g *goroutine.G, at callers.Call, request string) {
 	if g != nil {
 		place.Goroutine, place.Seq = g.Number, g.Seq
 	}
+	result := job.Result{Outcome: job.Unrecorded, Why: request}
+	if gate.Installed.Recording != nil {
+		place.Now, result = request, job.Result{Outcome: job.Diverged, Why: "the recording has no answer to that"}
+	}
+	result.Places = []job.Place{place}
 	r.mutex.Lock()
-	r.fail(job.Result{Outcome: job.Unrecorded, Why: request, Places: []job.Place{place}})
+	r.fail(result)
 }

@@ -45,11 +45,14 @@ var machine = func() string {
 	return strconv.FormatUint(wire.MixString(0, identity), 36)
 }()
 
-// offline is 1 once a replay has used the network. Its sockets have no peers, even after it leaves the recording.
-var offline race.Uint64
+// Alone reports whether no real socket may be opened. A branch may open some, unless it is hermetic.
+func (*Recorder) Alone() bool { return isAlone() }
 
-// Alone reports whether nothing may be sent to the network.
-func (*Recorder) Alone() bool { return isOffline() }
+//go:norace
+func isAlone() bool { return gate.Installed.Recording != nil || gate.Hermetic() }
+
+// StandsIn reports whether the socket is a replay's, which has no peer even in a branch. s may be nil.
+func (s *Socket) StandsIn() bool { return s != nil && s.recordedAs != 0 }
 
 // Hermetic reports whether the recording answers every system call, so that a socket needs only its recorded descriptor's number.
 func (*Recorder) Hermetic() bool { return gate.Hermetic() }
@@ -70,14 +73,6 @@ func (*Recorder) Unseen(work func()) {
 func leave(g *goroutine.G) { g.Inside = false }
 
 func init() { edge.RecordsConnections() }
-
-//go:norace
-func isOffline() bool {
-	if gate.Installed.Recording != nil || gate.Hermetic() {
-		offline.Store(1)
-	}
-	return offline.Load() != 0
-}
 
 // Listen records the making of a listener, or of a socket for datagrams.
 func (r *Recorder) Listen(listen Opener) (*Socket, endpoint.Endpoint, error) {

@@ -47,10 +47,9 @@ func (op *operation) object() *object.Object {
 //
 //go:norace
 func (op *operation) before(kind trace.Kind) *trace.Record {
-	offline := isOffline()
 	recorded := gate.Before(op.g, kind, op.at, op.object())
 	switch {
-	case recorded == nil && offline && (kind == trace.NetRead || kind == trace.NetAccept):
+	case recorded == nil && op.socket.StandsIn() && (kind == trace.NetRead || kind == trace.NetAccept):
 		op.block(kind, nil)
 		select {} // the recording holds no more, and nobody else will send any
 	case recorded != nil && op.socket != nil && recorded.Kind != trace.NetAccept && recorded.Object != op.socket.recordedAs:
@@ -59,7 +58,7 @@ func (op *operation) before(kind trace.Kind) *trace.Record {
 	return recorded
 }
 
-var errOffline = errors.New("ddgen: a replay has no network beyond its recording")
+var errOffline = errors.New("ddgen: this dial began in the replay, and so has no peer")
 
 // failure returns the error with which the operation must end without being tried, or nil.
 //
@@ -69,7 +68,7 @@ func (op *operation) failure(recorded *trace.Record) error {
 	case recorded == nil && gate.Hermetic():
 		edge.Lack("the network")
 		return errOffline
-	case recorded == nil && isOffline():
+	case recorded == nil && op.socket.StandsIn():
 		return errOffline
 	case recorded != nil && recorded.Kind == trace.NetError:
 		return op.Decode(recorded.Payload)

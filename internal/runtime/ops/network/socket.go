@@ -101,7 +101,7 @@ func (s *Socket) Write(parts [][]byte, attempt func() (int, error), rest func(in
 		edge.Put(parts...)
 	}
 	event := trace.Record{Kind: trace.NetWrite, Value: int64(size), Payload: head}
-	if recorded := op.before(trace.NetWrite); isOffline() {
+	if recorded := op.before(trace.NetWrite); s.StandsIn() {
 		if recorded != nil && gate.Hermetic() {
 			if size == len(head) {
 				edge.PutShort(head, recorded.Payload)
@@ -165,7 +165,7 @@ func (s *Socket) Close(how int, shut func() error) (err error) {
 	if how == 0 {
 		s.Forget()
 	}
-	if isOffline() {
+	if s.StandsIn() {
 		_, err = op.replayOutput(&event, recorded)
 		if !gate.Hermetic() {
 			_ = shut() // it was never connected
@@ -240,7 +240,7 @@ func (s *Socket) Probe() { s.open.Bypassed.Store(1) }
 //go:norace
 func (s *Socket) Bypass() {
 	s.Probe()
-	if isOffline() && !gate.Hermetic() {
+	if s.StandsIn() && !gate.Hermetic() {
 		warnOnce(caller(), "this uses a socket's descriptor directly, which is not recorded; in a replay it is not connected")
 	}
 }
