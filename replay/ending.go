@@ -56,7 +56,7 @@ func (s *Script) findEnding(file *trace.File, summaries []summary) {
 	case strings.HasPrefix(crash, "panic: test timed out"), strings.HasPrefix(crash, "ddgen: "):
 		s.Ending = Killed
 		return
-	case file.Exit != nil && file.Exit.Signal != "": // which the program may have sent itself
+	case file.Exit != nil && file.Exit.Signal != "", strings.HasPrefix(crash, "SIG"): // which the program may have sent itself
 		s.Ending = Killed
 	case crash != "" && !strings.Contains(crash, "[running") && !strings.Contains(crash, "panic: "):
 		s.Ending = Deadlocked

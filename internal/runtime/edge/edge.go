@@ -119,7 +119,7 @@ func Install() error {
 		noting.Store(1)
 	}
 	if world != nil {
-		adoptFacts(world.Facts())
+		adoptFacts(world.File().Facts)
 		hermetic = true
 	}
 	observed, calledC = installed.Observe, noteCallOfC

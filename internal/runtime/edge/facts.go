@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"strconv"
 	"strings"
-	"syscall"
 
 	"github.com/ddgen/ddgen/internal/base/container"
 	"github.com/ddgen/ddgen/internal/base/race"
@@ -30,13 +29,8 @@ var (
 
 func variableKey(name string) uint64 { return wire.MixString(0, name) | 1 }
 
-// adoptFacts gives a hermetic replay the environment that its recording found, and nothing else.
+// adoptFacts gives a hermetic replay those of its recording. Package process has put the variables in its environment.
 func adoptFacts(facts []trace.Fact) {
-	for _, variable := range syscall.Environ() {
-		if name, _, _ := strings.Cut(variable, "="); name != "GODEBUG" { // which Go would act on, and the tool has restored
-			_ = syscall.Unsetenv(name) // which cannot fail
-		}
-	}
 	onceAnswers = map[string]*answers{}
 	for _, fact := range facts {
 		if noting.Load() != 0 {
@@ -44,9 +38,6 @@ func adoptFacts(facts []trace.Fact) {
 		}
 		if name, ok := strings.CutPrefix(fact.Key, trace.VariableFact); ok {
 			variablesRead.Add(variableKey(name), new(true))
-			if value, set := strings.CutPrefix(fact.Value, "="); set && name != "GODEBUG" {
-				_ = syscall.Setenv(name, value) // it has been in an environment
-			}
 			continue
 		}
 		if onceAnswers[fact.Key] == nil {

@@ -49,8 +49,8 @@ func Warn(at site.Text, message string) {
 // A World is what a hermetic replay has in place of the system. Unlike the [Recording], it stays when a debugger branches.
 // Only package edge makes requests of it.
 type World interface {
-	// Facts returns those of the recording.
-	Facts() []trace.Fact
+	// File returns the recording.
+	File() *trace.File
 	// Ask returns once g may have the reply to a request, and Told must follow when g has acted on that.
 	// It ends the program if the recording has another request there.
 	Ask(g *goroutine.G, at callers.Call, request []byte, manner trace.Manner) replay.Reply

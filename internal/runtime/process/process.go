@@ -7,6 +7,7 @@ package process
 import (
 	"os"
 	"slices"
+	"strings"
 	"syscall"
 	_ "unsafe" // for go:linkname
 
@@ -53,6 +54,9 @@ func Start() {
 	}
 	gate.Install(composeHooks(asked, settings))
 	gate.BeginMain()
+	if world := gate.Installed.World; world != nil {
+		replaceEnvironment(world.File().Variables())
+	}
 	if err := edge.Install(); err != nil {
 		replayer.Refuse(err)
 	}
@@ -75,6 +79,21 @@ func takeJob() (job.Job, error) {
 	text := os.Getenv(job.Variable)
 	_, _ = os.Unsetenv(job.Variable), os.Unsetenv(job.SeedVariable) // the names are valid
 	return job.Parse(text)
+}
+
+// replaceEnvironment leaves the process the variables that its recording read, and no others.
+func replaceEnvironment(recorded map[string]*string) {
+	const kept = "GODEBUG" // Go acts on each change of it, and the tool has restored it
+	for _, variable := range os.Environ() {
+		if name, _, _ := strings.Cut(variable, "="); name != kept {
+			_ = os.Unsetenv(name) // which cannot fail on Linux
+		}
+	}
+	for name, value := range recorded {
+		if value != nil && name != kept {
+			_ = os.Setenv(name, *value) // it has been in an environment
+		}
+	}
 }
 
 func readSettings(asked job.Job) (settings job.Settings, warnings []string) {

@@ -28,9 +28,6 @@ func (r *Replayer) lockToAsk(g *goroutine.G) *replayed {
 // Refuse ends the process, which has begun a hermetic replay and cannot go on with it.
 func Refuse(err error) { watched.fail(job.Result{Outcome: job.Unusable, Why: err.Error()}) }
 
-// Facts implements [gate.World].
-func (r *Replayer) Facts() []trace.Fact { return r.file.Facts }
-
 // Ask implements [gate.World].
 //
 //go:norace
