@@ -41,7 +41,7 @@ func (b *testbed) machine(name string) (*testbed, *dialogue) {
 	return machine, agent
 }
 
-// buildWithNet returns the path of a program that records its connections.
+// buildWithNet returns the path of a program that records its connections. pkg is its folder, in any module.
 func buildWithNet(t testing.TB, pkg string) string {
 	path := filepath.Join(t.TempDir(), filepath.Base(pkg))
 	cache, err := os.UserCacheDir()
@@ -49,7 +49,7 @@ func buildWithNet(t testing.TB, pkg string) string {
 		cache = t.TempDir()
 	}
 	// The scripts use that cache too.
-	newTestbed(t).with("DDGEN_CACHE="+filepath.Join(cache, "ddgen-test"), "GOFLAGS=-buildvcs=false -ldflags=-w").run(0, "build", "--net", "-o", path, pkg)
+	newTestbed(t).with("DDGEN_CACHE="+filepath.Join(cache, "ddgen-test"), "GOFLAGS=-buildvcs=false -ldflags=-w").run(0, "build", "-C", pkg, "--net", "-o", path, ".")
 	return path
 }
 

@@ -58,6 +58,7 @@ const (
 	collects                     // it runs finalizers or cleanups
 	starts                       // it starts a child process
 	polls                        // it is in package internal/poll
+	makesKeys                    // it is in a crypto package that draws random bytes for its own use
 	keepsTime                    // it goes by the real clock, in a replay too
 )
 
@@ -125,10 +126,12 @@ func traitsOf(importPath, name, file string) (traits trait) {
 			traits |= trait
 		}
 	}
-	switch importPath {
-	case "sync":
+	switch {
+	case strings.HasPrefix(importPath, "crypto/") && traits&conduit == 0:
+		traits |= makesKeys
+	case importPath == "sync":
 		traits |= ofSync
-	case "net":
+	case importPath == "net":
 		traits |= ofNet | keepsTime
 	}
 	return traits | standard | traitsByFunction[importPath+"."+name]
@@ -193,7 +196,7 @@ func identify(realIf trait) (a asker) {
 		}
 		for _, f := range *frames {
 			if f.Own {
-				a.call, a.inProgram, a.direct = *f.CallOf(callee), true, !indirect
+				a.call, a.inProgram, a.direct = *f.CallOf(callee), true, !indirect && a.traits&ofDdgen == 0
 				return a.settled(decided)
 			}
 			indirect = indirect || !isStandard(f.Package)

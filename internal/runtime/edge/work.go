@@ -3,7 +3,6 @@ package edge
 import (
 	"encoding/binary"
 	"strconv"
-	"strings"
 	_ "unsafe" // for go:linkname
 
 	"github.com/ddgen/ddgen/internal/base/wire"
@@ -136,7 +135,7 @@ func (*hooks) Observe(source string, memory []byte) {
 		return
 	}
 	x := current()
-	if x.depth > 0 || source == secret && a.direct && !strings.HasPrefix(a.nearest.importPath, "crypto/") && keepsOut(a, "crypto/rand") {
+	if x.depth > 0 || source == secret && a.traits&makesKeys == 0 && keepsOut(a, "crypto/rand") {
 		return
 	}
 	x.begin(a, trace.Optional)
