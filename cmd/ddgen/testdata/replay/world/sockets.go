@@ -3,6 +3,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"net"
@@ -34,6 +35,9 @@ func sockets() {
 		return err != syscall.EAGAIN
 	}))
 	fmt.Println(net.InterfaceAddrs())
+	quiet := must((&net.ListenConfig{KeepAlive: -1}).Listen(context.Background(), "tcp", "127.0.0.1:0"))
+	must(net.Dial("tcp", quiet.Addr().String()))
+	fmt.Println(must(quiet.Accept()).RemoteAddr())
 }
 
 // passing sends a descriptor over a pair of sockets.
