@@ -56,7 +56,12 @@ type task struct {
 
 func newDriver(t *testing.T, file *trace.File, route *checkpoint.Route) *driver {
 	t.Helper()
-	r, err := replay.New(file, replay.Options{Route: route})
+	return newDriverWith(t, file, replay.Options{Route: route})
+}
+
+func newDriverWith(t *testing.T, file *trace.File, options replay.Options) *driver {
+	t.Helper()
+	r, err := replay.New(file, options)
 	if err != nil {
 		t.Fatal(err)
 	}

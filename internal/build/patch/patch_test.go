@@ -69,22 +69,38 @@ var standardPatches = []struct {
 func TestPatchesFitAndKeepLines(t *testing.T) {
 	for _, test := range standardPatches {
 		for _, system := range []string{"linux", "darwin", "freebsd"} {
-			sources := readStandard(t, test.patch.Package, system)
-			changed, err := test.patch.Apply(sources, system)
-			if err != nil || len(changed) == 0 {
-				t.Fatalf("%s on %s: %v", test.patch.Package, system, err)
-			}
-			for name, text := range changed {
-				after := declarationLines(t, name, text)
-				if sources[name] == nil {
-					continue
-				}
-				if before := declarationLines(t, name, sources[name]); !slices.Equal(before, after[:len(before)]) {
-					t.Errorf("%s on %s: the lines of %s have moved", test.patch.Package, system, name)
-				}
-			}
+			requireFit(t, test.patch, readStandard(t, test.patch.Package, system), system)
 		}
 	}
+}
+
+func requireFit(t *testing.T, patch *Patch, sources Sources, system string) {
+	t.Helper()
+	changed, err := patch.Apply(sources, system)
+	if err != nil || len(changed) == 0 {
+		t.Fatalf("%s on %s: %v", patch.Package, system, err)
+	}
+	for name, text := range changed {
+		after := declarationLines(t, name, text)
+		if sources[name] == nil {
+			continue
+		}
+		if before := declarationLines(t, name, sources[name]); !slices.Equal(before, after[:len(before)]) {
+			t.Errorf("%s on %s: the lines of %s have moved", patch.Package, system, name)
+		}
+	}
+}
+
+// These are for Linux alone, and some have steps of their own.
+func TestEdgePatchesFitAndKeepLines(t *testing.T) {
+	for _, patch := range append([]*Patch{Syscall, Poll, Fcntl, Files, FilesAndOS}, InputSources...) {
+		importPath := patch.Package
+		if strings.Contains(importPath, ".") {
+			importPath = "cmd/vendor/" + importPath
+		}
+		requireFit(t, patch, readStandard(t, importPath, "linux"), "linux")
+	}
+	requireFit(t, Environment, readStandard(t, "syscall", "windows"), "windows")
 }
 
 func TestPatchesNameWhatDoesNotFit(t *testing.T) {
