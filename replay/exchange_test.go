@@ -97,8 +97,11 @@ func TestAnAnswerThatWasWaitedForComesInItsEra(t *testing.T) {
 		reader := p.Main.Go()
 		exchange(p.Main, trace.Output, "write", "")
 		reader.Note(record{Kind: trace.Exchange, Era: 1, Value: int64(trace.Waited), Payload: wire.AppendBytes(nil, "read")})
+		p.Main.Log(record{Kind: trace.Quit, Era: 1}, nil)
 	})
-	d.expect("", 1, 2)
+	d.event(1)
+	d.event(1)
+	d.event(2)
 	if _, _ = d.tasks[2].Ask([]byte("read"), trace.Waited); d.tasks[2].Ready() {
 		t.Fatal("the read returns before the write")
 	}
@@ -141,8 +144,10 @@ func TestPiecesComeFromAnyGoroutine(t *testing.T) {
 		p.Main.Go().Note(record{Kind: trace.Stored, Value: 1, Payload: []byte("far ")})
 		p.Main.Note(record{Kind: trace.Stored, Value: 2, Payload: []byte("near ")})
 		exchange(p.Main, trace.InPieces, "read", string(wire.AppendNumbers(nil, 2, 1, 1, 1, 2, 2, 2, 1, 1)))
+		p.Main.Do(trace.Quit, nil)
 	})
-	d.expect("", 1)
+	d.event(1)
+	d.event(1)
 	d.ask(1, 0, "read", replay.Answered, "far near far ")
 }
 
