@@ -158,13 +158,12 @@ func patchPoll(sources Sources, _ string) (Sources, error) {
 }
 
 // observedRandom has the runtime record the numbers that a package draws from Go's own source.
-var (
-	observedRandom = []renaming{{"", "runtime_rand", "ddgenRandom"}}
-	randomHook     = "\nfunc ddgenRandom() uint64 { return ddgenObserved(\"random\", runtime_rand()) }\n"
-)
+var observedRandom = []renaming{{"", "runtime_rand", "ddgenRandom"}}
+
+const randomHook = "\nfunc ddgenRandom() uint64 { return ddgenObserved(\"random\", runtime_rand()) }\n"
 
 // Files records what package os gets by no system call: temporary names, and what it knows of children and descriptors.
-var Files = newEdgePatch("os", withoutFiles, edgePatch{added: processHooks + randomHook, host: "file_unix.go", calls: observedRandom, changes: []change{
+var Files = newEdgePatch("os", withoutFiles, edgePatch{added: processHooks, host: "file_unix.go", calls: observedRandom, changes: []change{
 	{function: "(*File).fd", final: `return ddgenObserved("descriptor", %s)`},
 	// A copy within the kernel would hide a print.
 	{function: "(*File).readFrom", parameters: "r", first: "if f.stdoutOrErr && ddgenEdge != nil { return 0, false, nil }"},

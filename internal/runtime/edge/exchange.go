@@ -62,7 +62,7 @@ const slow = 200_000
 //go:norace
 func (x *exchange) begin(a asker, manner trace.Manner) {
 	x.g = gate.Identified()
-	if x.g == nil && a.class == ordinary {
+	if x.g == nil && (a.class == ordinary || a.class == optional && a.inProgram) {
 		if manner&(trace.Print|trace.Optional) == 0 {
 			x.g = gate.Current(adoptionSite)
 		} else { // an edit may add those, so they make no event

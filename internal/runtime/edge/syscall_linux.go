@@ -201,6 +201,8 @@ func (x *exchange) replayCall(c *Call) {
 	answer := wire.Scanner{Data: reply.Answer}
 	if reply.Verdict == replay.Answered {
 		c.Errno = uintptr(answer.Number())
+	} else if x.manner&trace.Output == 0 && x.class == optional && x.inProgram {
+		x.lack()
 	} else if x.manner&trace.Output == 0 {
 		c.Errno = uintptr(syscall.ENOSYS)
 	}

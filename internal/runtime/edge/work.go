@@ -95,10 +95,11 @@ func decodeAnswer(data []byte) (answer Answer) {
 	return answer
 }
 
-// The sources for which Observe has rules of its own: time.Now and crypto/rand.
+// The sources for which Observe has rules of its own: time.Now, crypto/rand and the names of temporary files.
 const (
 	clock  = "clock"
 	secret = "secret"
+	naming = "name"
 )
 
 // ignores is not empty if the user has told ddgen to leave some of their own code alone. The tool has the linker set it.
@@ -137,6 +138,9 @@ func (*hooks) Observe(source string, memory []byte) {
 	x := current()
 	if x.depth > 0 || source == secret && a.traits&makesKeys == 0 && keepsOut(a, "crypto/rand") {
 		return
+	}
+	if source == naming && a.inProgram && a.class != shared { // the request that follows would adopt the goroutine too late
+		gate.Current(adoptionSite)
 	}
 	x.begin(a, trace.Optional)
 	x.request = strconv.AppendInt(append(append(x.request, source...), ' '), int64(len(memory)), 10)

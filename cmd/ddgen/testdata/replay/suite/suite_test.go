@@ -95,3 +95,17 @@ func Example() {
 	fmt.Println(<-c)
 	// Output: example
 }
+
+func TestFolder(t *testing.T) {
+	t.Chdir(t.TempDir())
+	t.Setenv("SUITE_NAME", "note")
+	folder, _ := os.Getwd()
+	fmt.Println("seen:", folder, os.WriteFile(os.Getenv("SUITE_NAME"), nil, 0o600))
+}
+
+// Package testing reads the corpus and makes the folder on a goroutine that has had no event.
+func FuzzSeeds(f *testing.F) {
+	fmt.Println("seen:", f.TempDir())
+	f.Add(1)
+	f.Fuzz(func(t *testing.T, n int) { fmt.Println("seen:", n, t.TempDir()) })
+}
