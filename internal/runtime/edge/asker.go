@@ -71,7 +71,7 @@ type function struct {
 
 // traitsByPackage gives those of standard packages, with the packages beneath them.
 var traitsByPackage = map[trait]string{
-	conduit:    "bufio crypto/internal crypto/rand fmt hash/maphash internal io math/rand os runtime sync syscall time",
+	conduit:    "bufio crypto/internal crypto/rand fmt hash/maphash internal io math/rand os path runtime sync syscall time",
 	unrecorded: "internal/coverage internal/fuzz runtime/coverage runtime/pprof runtime/trace testing",
 	logs:       "log",
 	polls:      "internal/poll",
@@ -195,7 +195,7 @@ func identify(realIf trait) (a asker) {
 			}
 		}
 		for _, f := range *frames {
-			if f.Own {
+			if f.Own && !isConduit(all, f.Package) {
 				a.call, a.inProgram, a.direct = *f.CallOf(callee), true, !indirect && a.traits&ofDdgen == 0
 				return a.settled(decided)
 			}
@@ -210,6 +210,18 @@ func identify(realIf trait) (a asker) {
 		a.call = *library.CallOf(nil)
 	}
 	return a.settled(decided)
+}
+
+// isConduit reports whether a package of one of the functions is one. ddgen uses those too, even where they are the code under test.
+//
+//go:norace
+func isConduit(functions []function, importPath string) bool {
+	for i := range functions {
+		if functions[i].importPath == importPath && functions[i].traits&conduit != 0 {
+			return true
+		}
+	}
+	return false
 }
 
 // settled adds what the goroutine tells to what its stack has.
