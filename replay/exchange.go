@@ -22,6 +22,7 @@ type exchanges struct {
 	step      bool                          // the one under way is a step of era
 	era       uint64
 	ended     bool // the cursor has passed the goroutine's end
+	unbroken  bool // it has passed a record from the horizon on, so that none is missing before ahead
 }
 
 // A Verdict is what a recording has to say to a request.
@@ -81,6 +82,8 @@ func (g *Goroutine) Ask(request []byte, manner trace.Manner) (Reply, *Divergence
 	case recorded == nil:
 		g.awaitForGood()
 		return Reply{}, nil
+	case recorded.Epoch >= r.file.Horizon && r.file.Horizon != 0 && !g.exchanges.unbroken:
+		return Reply{}, &Divergence{Goroutine: g, Now: request, Why: "its answer may have been in the epochs that were dropped to keep the trace within its size"}
 	case !isRequest(recorded, request):
 		return Reply{}, g.misses(recorded, request)
 	}
@@ -154,12 +157,14 @@ func (g *Goroutine) nextExchange() *trace.Record {
 		x.optional.Drop()
 	}
 	for x.ahead == nil || x.ahead.Seq < g.Seq || r.abandoned && !isInput(x.ahead) {
+		x.unbroken = x.unbroken || x.ahead != nil && x.ahead.Epoch >= r.file.Horizon
 		record := x.cursor.Next()
 		x.ahead = nil
 		switch {
 		case record == nil:
 			return nil
 		case record.Seq < g.Seq, r.unfollowed.has(record):
+			x.unbroken = x.unbroken || record.Epoch >= r.file.Horizon
 		case record.Kind == trace.Exchange && trace.Manner(record.Value)&trace.Optional != 0:
 			x.optional.Push(*record)
 		case r.options.demands(record), record.Kind.IsEvent(), record.Kind == trace.Block:

@@ -141,7 +141,7 @@ func (g *Goroutine) EndJump(j *checkpoint.Jump) {
 			break
 		}
 	}
-	g.Seq, g.exchanges = j.Resume, exchanges{cursor: new(*g.cursor)}
+	g.Seq, g.exchanges = j.Resume, exchanges{cursor: new(*g.cursor), unbroken: true}
 	g.replay.Progress++
 	g.replay.route.frontier.reach(g.part, j.Arrive)
 }

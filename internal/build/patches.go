@@ -25,16 +25,15 @@ func (p *Plan) wantedPatches() (wanted []*patch.Patch) {
 	rows := []row{
 		{patch.Runtime, true},
 		{patch.IO, p.instruments("io")},
-		{patch.OS, unix && p.instruments("os") && !edge},
-		{patch.Files, edge && !p.instruments("os")},
-		{patch.FilesAndOS, edge && p.instruments("os")},
+		{patch.Files, edge},
+		{patch.OS, unix && p.instruments("os")},
 		{patch.Signal, unix && p.instruments("os/signal")},
 		{patch.Net, p.recordsNet()},
 		{patch.ReadyReader, p.recordsNet()},
 		{patch.CryptoRandom, p.recordsKeys()},
 		{patch.CryptoCoin, p.recordsKeys()},
-		{patch.Environment, !edge},
 		{patch.Syscall, edge},
+		{patch.Environment, true},
 		{patch.Poll, edge},
 		{patch.Fcntl, edge},
 	}
@@ -46,7 +45,7 @@ func (p *Plan) wantedPatches() (wanted []*patch.Patch) {
 			wanted = append(wanted, row.patch)
 		}
 	}
-	return wanted
+	return patch.ByPackage(wanted)
 }
 
 // recordsEdge reports whether the build is to record what the program asks of the system.
@@ -65,9 +64,10 @@ func (p *Plan) whyNoEdge(applied map[*patch.Patch]gotool.Overlay) string {
 	if p.skipsSystem() {
 		return "--skip left out package syscall, which records files"
 	}
-	for _, wanted := range p.wantedPatches() {
-		if applied[wanted] == nil && slices.Contains([]*patch.Patch{patch.Syscall, patch.Poll, patch.Fcntl, patch.Files, patch.FilesAndOS}, wanted) {
-			return "it was built without the patch of package " + wanted.Package
+	patches := slices.Collect(maps.Keys(applied))
+	for _, needed := range []*patch.Patch{patch.Syscall, patch.Poll, patch.Fcntl, patch.Files} {
+		if !slices.ContainsFunc(patches, func(each *patch.Patch) bool { return each.Package == needed.Package }) {
+			return "it was built without the patch of package " + needed.Package
 		}
 	}
 	return ""

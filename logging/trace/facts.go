@@ -14,7 +14,8 @@ type Fact struct{ Key, Value string }
 const (
 	// UnclosedFact says why a replay cannot do without the real world.
 	UnclosedFact = "unclosed"
-	// VariableFact is followed by the name of an environment variable. The value is "=" and what the first read found, or empty if it was not set.
+	// VariableFact is followed by the name of an environment variable. The value is "=" and what the process was given.
+	// It is empty if that was nothing, or if the program has read only a value of its own.
 	VariableFact = "env "
 	// OnceFact is followed by a hash that stands for a request made under a sync.Once that is not recorded. The value is the answer.
 	OnceFact = "once "
@@ -27,15 +28,16 @@ func (f *File) defineFact(s *wire.Scanner) {
 	}
 }
 
-// Variables returns the environment variables that the process read, each with what it found first. That is nil if it was not set.
+// Variables returns the environment variables that the process read, each with what it was given, or nil; see [VariableFact].
 // Before format version 4 there are none; see [Header.Environment].
 func (f *File) Variables() map[string]*string {
 	variables := map[string]*string{}
 	for _, fact := range f.Facts {
 		if name, ok := strings.CutPrefix(fact.Key, VariableFact); ok {
-			variables[name] = nil
 			if value, set := strings.CutPrefix(fact.Value, "="); set {
 				variables[name] = &value
+			} else if variables[name] == nil {
+				variables[name] = nil
 			}
 		}
 	}

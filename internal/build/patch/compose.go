@@ -8,13 +8,26 @@ import (
 	"go/token"
 	"maps"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/ddgen/ddgen/internal/gotext"
 )
 
-// Join returns one patch that does the work of two of the same package. What the user loses without it is what they do without the first.
-func Join(first, second *Patch) *Patch {
+// ByPackage returns the patches with those of each package joined.
+func ByPackage(patches []*Patch) (joined []*Patch) {
+	for _, each := range patches {
+		if i := slices.IndexFunc(joined, func(p *Patch) bool { return p.Package == each.Package }); i >= 0 {
+			joined[i] = join(joined[i], each)
+		} else {
+			joined = append(joined, each)
+		}
+	}
+	return joined
+}
+
+// join returns one patch that does the work of two of the same package. What the user loses without it is what they do without the first.
+func join(first, second *Patch) *Patch {
 	return &Patch{Package: first.Package, Without: first.Without, Apply: func(sources Sources, system string) (Sources, error) {
 		return inTurn(sources,
 			func(s Sources) (Sources, error) { return first.Apply(s, system) },

@@ -54,7 +54,7 @@ func newEdgePatch(importPath, without string, e edgePatch) *Patch {
 
 const withoutFiles = "files are not recorded, so a replay needs --live"
 
-// Environment tells the runtime of each environment variable that is read. It is for the systems that [Syscall] is not.
+// Environment tells the runtime of each environment variable that is read.
 var Environment = &Patch{
 	Package: "syscall",
 	Without: "a divergence cannot name a changed environment variable",
@@ -67,9 +67,9 @@ var Environment = &Patch{
 	},
 }
 
-// Syscall hands each system call on Linux to the runtime, before and after it is made. The call
+// Syscall needs [Environment], which declares its variable. It hands each system call on Linux to the runtime, before and after it is made. The call
 // itself stays in its function, so that a stack trace of a goroutine that waits there is the native one.
-var Syscall = Join(&Patch{Package: "syscall", Without: withoutFiles, Apply: patchSyscall}, Environment)
+var Syscall = &Patch{Package: "syscall", Without: withoutFiles, Apply: patchSyscall}
 
 func patchSyscall(sources Sources, _ string) (Sources, error) {
 	return inTurn(sources,
@@ -168,88 +168,3 @@ var Files = newEdgePatch("os", withoutFiles, edgePatch{added: processHooks, host
 	// A copy within the kernel would hide a print.
 	{function: "(*File).readFrom", parameters: "r", first: "if f.stdoutOrErr && ddgenEdge != nil { return 0, false, nil }"},
 }})
-
-// FilesAndOS is for a build that wants both.
-var FilesAndOS = Join(Files, OS)
-
-// InputSources are the patches of the other packages that get something from outside by no system call.
-// Instrumented code has events for its clock and its random numbers, and these add those of all other code.
-var InputSources = []*Patch{
-	newEdgePatch("time", "a replay's uninstrumented code reads the real clock", edgePatch{host: "time.go", added: clockHook, changes: []change{
-		{file: "time.go", function: "Now", final: "return ddgenNow(%s)"},
-		{file: "time.go", function: "Since", parameters: "t", first: "if ddgenEdge != nil { return Now().Sub(t) }"},
-		{file: "time.go", function: "Until", parameters: "t", first: "if ddgenEdge != nil { return t.Sub(Now()) }"},
-	}}),
-	newEdgePatch("math/rand", withoutRandom, edgePatch{host: "rand.go", added: "package rand" + randomHook, calls: observedRandom}),
-	newEdgePatch("math/rand/v2", withoutRandom, edgePatch{host: "rand.go", added: "package rand" + randomHook, calls: observedRandom}),
-	newEdgePatch("hash/maphash", withoutRandom, edgePatch{host: "maphash.go", added: "package maphash" + randomHook, calls: observedRandom}),
-	newEdgePatch("crypto/internal/sysrand", withoutRandom, edgePatch{host: "rand.go", changes: []change{
-		{file: "rand.go", function: "Read", parameters: "b", last: `ddgenObserve("secret", b)`},
-	}}),
-	newEdgePatch("os/user", "a program that looks up users through C needs --live", edgePatch{host: "user.go", added: userHooks}),
-	newEdgePatch("runtime/debug", withoutMetrics, edgePatch{host: "stack.go", added: debugHooks, changes: []change{
-		{function: "Stack", replace: []replacement{{"n := runtime.Stack(buf, false)", `n := ddgenObserved("stack", runtime.Stack(buf, false)); ddgenObserve("stack text", buf[:n])`}}},
-		{function: "ReadGCStats", parameters: "stats", replace: []replacement{{"readGCStats(&stats.Pause)", "ddgenReadPauses(&stats.Pause)"}}},
-		{function: "SetCrashOutput", parameters: "f opts", first: "if ddgenEdge != nil { " +
-			`if _, answered := ddgenEdge.Ask("crash output", 0, nil); answered { return nil }; defer ddgenEdge.Tell(ddgenAnswer{}) }`},
-	}}),
-	newEdgePatch("runtime/metrics", withoutMetrics, edgePatch{host: "sample.go", added: metricsHook, changes: []change{
-		{function: "Read", parameters: "m", last: "ddgenObserveSamples(m)"},
-	}}),
-	{
-		Package: "golang.org/x/sys/unix",
-		Without: "a replay has its own process id there",
-		Apply: func(sources Sources, _ string) (Sources, error) {
-			return inTurn(sources,
-				func(s Sources) (Sources, error) {
-					return renameCalls(s, []renaming{{"zsyscall_", "RawSyscallNoError", "ddgenNoError"}, {"zsyscall_", "SyscallNoError", "ddgenNoError"}})
-				},
-				func(s Sources) (Sources, error) { return replaceNamesakes(s, "syscall_linux.go", noErrorHook) },
-			)
-		},
-	},
-}
-
-const (
-	withoutRandom  = "a replay's uninstrumented code draws other random numbers"
-	withoutMetrics = "a replay has its own metrics and stack traces"
-
-	clockHook = `package time
-
-func ddgenNow(t Time) Time {
-	words := ddgenObserved("clock", [2]uint64{t.wall, uint64(t.ext)})
-	t.wall, t.ext = words[0], int64(words[1])
-	return t
-}
-`
-	debugHooks = `package debug
-
-import "time"
-
-func ddgenReadPauses(pauses *[]time.Duration) {
-	readGCStats(pauses)
-	*pauses = (*pauses)[:ddgenObserved("pauses", len(*pauses))]
-	ddgenObserve("pause times", *pauses)
-}
-`
-	metricsHook = `package metrics
-
-func ddgenObserveSamples(samples []Sample) {
-	for i := range samples {
-		if value := &samples[i].Value; value.kind == KindFloat64Histogram {
-			ddgenObserve("histogram", (*Float64Histogram)(value.pointer).Counts)
-		} else {
-			value.scalar = ddgenObserved("metric", value.scalar)
-		}
-	}
-}
-`
-	// noErrorHook takes the place of assembly that makes a system call itself.
-	noErrorHook = `package unix
-
-func ddgenNoError(trap, a1, a2, a3 uintptr) (r1, r2 uintptr) {
-	r1, r2, _ = Syscall(trap, a1, a2, a3)
-	return r1, r2
-}
-`
-)

@@ -93,7 +93,7 @@ func requireFit(t *testing.T, patch *Patch, sources Sources, system string) {
 
 // These are for Linux alone, and some have steps of their own.
 func TestEdgePatchesFitAndKeepLines(t *testing.T) {
-	for _, patch := range append([]*Patch{Syscall, Poll, Fcntl, Files, FilesAndOS}, InputSources...) {
+	for _, patch := range ByPackage(append([]*Patch{Syscall, Environment, Poll, Fcntl, Files, OS, Signal}, InputSources...)) {
 		importPath := patch.Package
 		if strings.Contains(importPath, ".") {
 			importPath = "cmd/vendor/" + importPath

@@ -3,6 +3,7 @@ package rerun
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/ddgen/ddgen/clock"
 	"github.com/ddgen/ddgen/internal/base/stacks"
@@ -73,6 +74,8 @@ func (a *Attempt) causes(seen *evidence) (causes []string) {
 	note(raced, "a data race: the recording reported one")
 	note(seen.otherData && !a.header.Race, "a data race, which changes data and no event: record with -race to find it")
 	note(seen.otherData && a.header.Race && !raced, "a data race, which changes data and no event: look for a report of -race in the recording's output")
+	note(seen.otherData && (strings.Contains(a.header.Narrowed, "--deps") || strings.Contains(a.header.Narrowed, "--skip")),
+		"the order of locks or maps in a package that is not instrumented: record without "+display.Clean(a.header.Narrowed))
 	narrowing := a.narrowingCauses(seen)
 	causes = append(causes, narrowing...)
 	note(seen.outsider && len(narrowing) == 0, "a signal or another event from outside, which is not recorded: make it happen again during the replay")

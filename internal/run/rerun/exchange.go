@@ -2,10 +2,14 @@ package rerun
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
 	"strings"
 
 	"github.com/ddgen/ddgen/internal/analysis/source"
 	"github.com/ddgen/ddgen/internal/base/job"
+	"github.com/ddgen/ddgen/internal/base/wire"
 	"github.com/ddgen/ddgen/internal/history/display"
 	"github.com/ddgen/ddgen/logging/trace"
 )
@@ -43,6 +47,35 @@ func differsInData(p job.Place) bool {
 	then, _, _ := strings.Cut(p.Recorded, "(")
 	now, _, _ := strings.Cut(p.Now, "(")
 	return then == now && strings.Contains(p.Recorded, beforeData) && strings.Contains(p.Now, beforeData)
+}
+
+// comparePanics fails a hermetic replay that ended with another panic than its recording. Go prints that, and so no exchange has it.
+func (a *Attempt) comparePanics() error {
+	then := panicOf(a.process.Trace.Crash())
+	if then == "" || a.options.Live || a.options.Binary != "" {
+		return nil
+	}
+	reports, _ := filepath.Glob(filepath.Join(a.Dir(), "*"+wire.CrashSuffix)) // the folder's name is ddgen's own
+	now := ""
+	for _, path := range reports {
+		report, _ := os.ReadFile(path) // with none, it did not panic
+		now = panicOf(string(report))
+	}
+	if now == "" || hexadecimal.ReplaceAllString(then, "") == hexadecimal.ReplaceAllString(now, "") {
+		return nil
+	}
+	return a.failure(evidence{otherData: true}, "replay diverged after its last event\n  recorded: %s\n  now:      %s\n",
+		display.Clip(then, maxRequest), display.Clip(now, maxRequest))
+}
+
+var hexadecimal = regexp.MustCompile(`0x[0-9a-f]+`)
+
+// panicOf returns the first line of a crash report if that is a panic's.
+func panicOf(report string) string {
+	if line, _, _ := strings.Cut(report, "\n"); strings.HasPrefix(line, "panic: ") {
+		return line
+	}
+	return ""
 }
 
 // Unrecorded says which input the recording lacked, if that is why a replay that has branched has ended. Otherwise it returns nil.

@@ -230,6 +230,9 @@ func (a *Attempt) unverified(result job.Result) *Failure {
 }
 
 func (a *Attempt) compareEndings(exit trace.Exit) error {
+	if err := a.comparePanics(); err != nil {
+		return err
+	}
 	recorded := a.process.Trace.Exit
 	if recorded == nil || *recorded == exit || exit.Signal == os.Interrupt.String() || a.silencedRace(*recorded, exit) {
 		return nil

@@ -41,7 +41,7 @@ type asker struct {
 }
 
 // A trait is something that a function on the stack tells.
-type trait uint16
+type trait uint32
 
 const (
 	conduit    trait = 1 << iota // it only passes a request on
@@ -58,6 +58,7 @@ const (
 	collects                     // it runs finalizers or cleanups
 	starts                       // it starts a child process
 	polls                        // it is in package internal/poll
+	restores                     // it reads a variable only to put it back later
 	makesKeys                    // it is in a crypto package that draws random bytes for its own use
 	keepsTime                    // it goes by the real clock, in a replay too
 )
@@ -69,16 +70,20 @@ type function struct {
 	traits     trait
 }
 
-// traitsByPackage gives those of standard packages, with the packages beneath them.
-var traitsByPackage = map[trait]string{
+// traitsOfTree gives those of standard packages, with the packages beneath them.
+var traitsOfTree = map[trait]string{
 	conduit:    "bufio crypto/internal crypto/rand fmt hash/maphash internal io math/rand os path runtime sync syscall time",
 	unrecorded: "internal/coverage internal/fuzz runtime/coverage runtime/pprof runtime/trace testing",
 	logs:       "log",
 	polls:      "internal/poll",
-	keepsTime:  "context crypto/internal internal runtime testing",
 }
 
+// traitsOfPackage is for a package alone.
+var traitsOfPackage = map[string]trait{"sync": ofSync, "net": ofNet | keepsTime, "context": keepsTime, "testing": keepsTime}
+
 var traitsByFunction = map[string]trait{
+	"testing.common.Setenv":               restores,
+	"testing.T.Deadline":                  conduit,
 	"sync.Once.doSlow":                    runsOnce,
 	"internal/poll.FD.destroy":            harmless, // which only a real descriptor comes to, on whichever goroutine used it last
 	"crypto/internal/sysrand.read":        harmless, // its caller observes the bytes
@@ -121,7 +126,7 @@ func traitsOf(importPath, name, file string) (traits trait) {
 	if !isStandard(importPath) {
 		return 0
 	}
-	for trait, roots := range traitsByPackage {
+	for trait, roots := range traitsOfTree {
 		if isWithin(importPath, strings.Fields(roots)) {
 			traits |= trait
 		}
@@ -129,12 +134,10 @@ func traitsOf(importPath, name, file string) (traits trait) {
 	switch {
 	case strings.HasPrefix(importPath, "crypto/") && traits&conduit == 0:
 		traits |= makesKeys
-	case importPath == "sync":
-		traits |= ofSync
-	case importPath == "net":
-		traits |= ofNet | keepsTime
+	case strings.HasPrefix(importPath, "internal/coverage"): // it names its files after the time, which must be the recorded one
+		traits &^= conduit
 	}
-	return traits | standard | traitsByFunction[importPath+"."+name]
+	return traits | standard | traitsOfPackage[importPath] | traitsByFunction[importPath+"."+name]
 }
 
 // functions has those at each return address, innermost first.

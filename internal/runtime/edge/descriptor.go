@@ -55,7 +55,7 @@ func (*hooks) Check(failure int, polled bool) int {
 	if failure == 0 && world == nil {
 		return 0
 	}
-	request := append(strconv.AppendUint(append(x.request[:0], "failed check("...), x.checks.count, 10), ')')
+	request := append(strconv.AppendUint(append(emptied(x.request), "failed check("...), x.checks.count, 10), ')')
 	if world != nil && !world.Expects(g, request) {
 		x.request = request
 		return 0

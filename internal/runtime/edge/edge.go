@@ -9,6 +9,7 @@ package edge
 import (
 	"errors"
 	"runtime"
+	"slices"
 	"strings"
 	_ "unsafe" // for go:linkname
 
@@ -102,9 +103,13 @@ var (
 // It returns an error if the replay is hermetic, and the program cannot be.
 //
 //go:norace
-func Install() error {
-	initialised, world = race.Release(), gate.Installed.World
-	installed = &hooks{}
+func Install(environment []string) error {
+	world, givenVariables = gate.Installed.World, map[string]string{}
+	for _, variable := range slices.Backward(environment) { // the first of a name counts
+		name, value, _ := strings.Cut(variable, "=")
+		givenVariables[name] = value
+	}
+	initialised, installed = race.Release(), &hooks{}
 	why := whyNoEdge()
 	if why == "" && gate.Installed.Recording != nil && world == nil {
 		why = "it was saved from a replay with --live"

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"unsafe"
 
+	"github.com/ddgen/ddgen/internal/base/container"
 	"github.com/ddgen/ddgen/internal/base/race"
 	"github.com/ddgen/ddgen/internal/base/site"
 	"github.com/ddgen/ddgen/internal/base/wire"
@@ -25,9 +26,12 @@ type exchange struct {
 	era                      uint64 // in which it began
 	began                    int64
 
-	depth  int               // of the work under way that is recorded as a whole. Nothing within that is looked at
-	chains map[uint64]uint64 // see [exchange.onceKey]
+	depth  int                   // of the work under way that is recorded as a whole. Nothing within that is looked at
+	chains container.Map[uint64] // see [exchange.onceKey]
 	checks checks
+	digits int // of an address with which the latest data that it put out ended; see [appendData]
+	// inherits says that it has listed the environment for a child that it is about to start.
+	inherits bool
 
 	// These are of the system call under way.
 	row  *systemCall
@@ -42,13 +46,21 @@ func current() *exchange {
 	g, id := goroutine.Current()
 	x := (*exchange)(g.Edge)
 	switch {
-	case x == nil, x.id != id && race.Enabled: // nothing orders a goroutine after its predecessor in the detector's eyes
+	case x == nil:
 		x = &exchange{id: id}
 		g.Edge = unsafe.Pointer(x)
 	case x.id != id:
 		*x = exchange{id: id, request: x.request, answer: x.answer, payload: x.payload}
 	}
 	return x
+}
+
+// emptied returns a buffer for use anew. The race detector orders neither a goroutine after its predecessor, nor one cleanup after another.
+func emptied(buffer []byte) []byte {
+	if race.Enabled {
+		return nil
+	}
+	return buffer[:0]
 }
 
 // adoptionSite is that of the first event of a goroutine that uninstrumented code started, if its first act is a request.
@@ -75,7 +87,7 @@ func (x *exchange) begin(a asker, manner trace.Manner) {
 	if a.traits&logs != 0 && manner&trace.Output != 0 {
 		manner |= trace.Logged
 	}
-	x.asker, x.manner, x.request, x.answer, x.era = a, manner, x.request[:0], x.answer[:0], goroutine.Era()
+	x.asker, x.manner, x.request, x.answer, x.era = a, manner, emptied(x.request), emptied(x.answer), goroutine.Era()
 	if manner&trace.Waited != 0 {
 		x.began = goroutine.Now()
 	}
@@ -119,7 +131,7 @@ func (x *exchange) note(waited bool) {
 		goroutine.NextEra()
 		manner, x.era = manner|trace.Waited, goroutine.Era()
 	}
-	x.payload = wire.AppendBytes(x.payload[:0], x.request)
+	x.payload = wire.AppendBytes(emptied(x.payload), x.request)
 	if len(x.answer) < leastPiece {
 		x.payload = append(x.payload, x.answer...)
 	} else {
@@ -149,7 +161,7 @@ func (x *exchange) ask() replay.Reply {
 		strayed.Store(1)
 	}
 	x.checks.polled = reply.Manner&trace.Waited != 0
-	x.answer = append(x.answer[:0], reply.Answer...)
+	x.answer = append(emptied(x.answer), reply.Answer...)
 	return reply
 }
 

@@ -23,8 +23,11 @@ type answers struct {
 }
 
 var (
-	onceAnswers   map[string]*answers   // in a hermetic replay. It does not change after Install
-	variablesRead container.Cache[bool] // by the hash of a name. In a hermetic replay, by the recording
+	onceAnswers map[string]*answers // in a hermetic replay. It does not change after Install
+	// givenVariables is the environment as the program began with it. It does not change after Install.
+	givenVariables map[string]string
+	// variablesRead is by the hash of a name, and has 1 once the trace has what was given. In a hermetic replay it begins with the recording's.
+	variablesRead container.Cache[race.Uint64]
 )
 
 func variableKey(name string) uint64 { return wire.MixString(0, name) | 1 }
@@ -37,7 +40,7 @@ func adoptFacts(facts []trace.Fact) {
 			goroutine.NoteFact(fact)
 		}
 		if name, ok := strings.CutPrefix(fact.Key, trace.VariableFact); ok {
-			variablesRead.Add(variableKey(name), new(true))
+			variablesRead.Add(variableKey(name), new(race.Uint64)).Store(1)
 			continue
 		}
 		if onceAnswers[fact.Key] == nil {
@@ -47,32 +50,37 @@ func adoptFacts(facts []trace.Fact) {
 	}
 }
 
-// Getenv notes what the first read of each variable finds. A replay starts with that, and the program makes its own changes again.
+// Getenv notes the first read of each variable that finds what the process was given. A replay starts with those, and the program
+// makes its own changes again. Of a variable that the program has changed, the trace says only that it was asked for.
 //
 //go:norace
 func (*hooks) Getenv(name, value string, set bool) {
-	key := variableKey(name)
-	if variablesRead.Get(key) != nil {
+	initialised.Acquire()
+	first, given := givenVariables[name]
+	original, key := first == value && given == set, variableKey(name)
+	if known := variablesRead.Get(key); known != nil && (!original || known.Load() != 0) {
 		return
 	}
 	a := identify(ofDdgen)
 	switch {
-	case a.class == real:
+	case a.class == real || a.traits&restores != 0:
 		return
-	case world != nil && !set && a.class == ordinary:
+	case world != nil && variablesRead.Get(key) == nil && original && !set && a.class == ordinary:
 		world.Lack(gate.Identified(), a.call, "the environment variable "+strconv.Quote(name))
 	}
-	if first := new(true); variablesRead.Add(key, first) != first {
+	fact, known := trace.Fact{Key: trace.VariableFact + name}, new(race.Uint64)
+	isFirst := variablesRead.Add(key, known) == known
+	if original && variablesRead.Get(key).CompareAndSwap(0, 1) {
+		if set {
+			fact.Value = "=" + value
+		}
+		if g := gate.Identified(); g != nil && !g.Inside && a.call.Site != "" {
+			g.Note(&trace.Record{Kind: trace.Getenv, Site: goroutine.SiteIn(a.call.Site, a.call.File), Payload: []byte(name)})
+		}
+	} else if !isFirst {
 		return
 	}
-	fact := trace.Fact{Key: trace.VariableFact + name}
-	if set {
-		fact.Value = "=" + value
-	}
 	goroutine.NoteFact(fact)
-	if g := gate.Identified(); g != nil && !g.Inside && a.call.Site != "" {
-		g.Note(&trace.Record{Kind: trace.Getenv, Site: goroutine.SiteIn(a.call.Site, a.call.File), Payload: []byte(name)})
-	}
 }
 
 // onceKey returns the key of a shared request, and must be called once for each.
@@ -83,16 +91,13 @@ func (*hooks) Getenv(name, value string, set bool) {
 //go:norace
 func (x *exchange) onceKey() string {
 	text, _, _ := bytes.Cut(x.request, []byte{0})
-	chain := x.chains[x.once.hash]
-	if bytes.IndexByte(text, '"') >= 0 {
-		chain = 0
+	chain := x.chains.Get(x.once.hash | 1)
+	if chain == nil || bytes.IndexByte(text, '"') >= 0 {
+		chain = new(uint64)
+		x.chains.Put(x.once.hash|1, chain)
 	}
-	chain = wire.MixBytes(wire.Mix(chain, x.once.hash), text)
-	if x.chains == nil {
-		x.chains = map[uint64]uint64{}
-	}
-	x.chains[x.once.hash] = chain
-	return trace.OnceFact + strconv.FormatUint(chain, 36)
+	*chain = wire.MixBytes(wire.Mix(*chain, x.once.hash), text)
+	return trace.OnceFact + strconv.FormatUint(*chain, 36)
 }
 
 //go:norace

@@ -173,7 +173,7 @@ func (x *exchange) withData(c *Call, count uintptr, use visit) {
 
 //go:norace
 func (x *exchange) addData(c *Call, count uintptr) {
-	x.withData(c, count, func(data []byte) { x.request = appendData(x.request, data) })
+	x.withData(c, count, func(data []byte) { x.request = appendData(x.request, &x.digits, data) })
 }
 
 // followStreams notes whether the descriptor that a call has returned leads to the standard output or error.
@@ -218,9 +218,9 @@ func (x *exchange) replayCall(c *Call) {
 	switch {
 	case reply.Verdict != replay.Answered || !x.compare(reply):
 		x.pretend(c, size, puts)
-	case c.Errno != 0:
-	case row.effects&reads != 0 && x.class == ordinary && strayed.Load() != 0:
+	case x.class == ordinary && strayed.Load() != 0 && row.dependsOnFiles(c):
 		x.lack()
+	case c.Errno != 0:
 	default:
 		row.visitResults(c, x.room, func(memory []byte) { copy(memory, answer.Take(uint64(len(memory)))) })
 		x.replayAlteration(c, &answer)
@@ -240,15 +240,23 @@ func (x *exchange) replayCall(c *Call) {
 	}
 }
 
+// dependsOnFiles reports whether a call could go otherwise than it did, once the program has changed other files than it did.
+//
+//go:norace
+func (row *systemCall) dependsOnFiles(c *Call) bool {
+	creates := c.Trap == syscall.SYS_OPENAT && c.Args[2]&(syscall.O_CREAT|syscall.O_EXCL) == syscall.O_CREAT && c.Errno == 0
+	return row.effects&reads != 0 && !isStdin(c) || row.argumentOf(pathKind) >= 0 && !creates && (row.effects&puts == 0 || c.Errno != 0)
+}
+
 // pretend answers a call that the recording lacks, and need not have. All that it puts out has gone.
 //
 //go:norace
 func (x *exchange) pretend(c *Call, size uintptr, puts bool) {
 	if puts && c.Result != size {
-		x.request = x.row.appendRequest(x.request[:0], c)
+		x.request = x.row.appendRequest(emptied(x.request), c)
 		x.addData(c, size)
 	}
-	c.Result, x.answer = size, wire.AppendNumbers(x.answer[:0], uint64(c.Errno))
+	c.Result, x.answer = size, wire.AppendNumbers(emptied(x.answer), uint64(c.Errno))
 	if c.Errno != 0 {
 		return
 	}

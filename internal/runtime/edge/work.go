@@ -2,7 +2,9 @@ package edge
 
 import (
 	"encoding/binary"
+	"slices"
 	"strconv"
+	"strings"
 	_ "unsafe" // for go:linkname
 
 	"github.com/ddgen/ddgen/internal/base/wire"
@@ -17,10 +19,12 @@ import (
 const (
 	closing   = "close"   // a branch may close what it likes
 	listing   = "environ" // a replay may list its own environment
+	text      = "text"    // it has made its own, for want of a recorded one
+	starting  = "start"   // the texts are a folder, a path, as many arguments as the number says, and the child's environment
 	executing = "exec"    // it ends the recording, if it succeeds
 )
 
-var manners = map[string]trace.Manner{closing: trace.Output, listing: trace.Optional}
+var manners = map[string]trace.Manner{closing: trace.Output, listing: trace.Optional, text: trace.Optional}
 
 //go:norace
 func (*hooks) Ask(name string, number int, texts []string) (answer Answer, answered bool) {
@@ -33,8 +37,10 @@ func (*hooks) Ask(name string, number int, texts []string) (answer Answer, answe
 	if isActive() {
 		a = identify(0)
 	}
+	inherits := x.inherits
+	x.inherits = name == listing && a.traits&starts != 0 || inherits && name != starting
 	// A child gets the whole environment, which is no reading of it.
-	if a.class == real || a.class == within && world == nil || name == listing && a.traits&starts != 0 {
+	if a.class == real || a.class == within && (world == nil || name == text) || name == listing && a.traits&starts != 0 {
 		x.class = real
 		return answer, false
 	}
@@ -46,11 +52,10 @@ func (*hooks) Ask(name string, number int, texts []string) (answer Answer, answe
 		setStream(uintptr(number), 0)
 	}
 	x.begin(a, manners[name])
-	x.request = strconv.AppendInt(append(append(x.request, name...), '('), int64(number), 10)
-	for _, text := range texts {
-		x.request = strconv.AppendQuote(append(x.request, ", "...), text)
+	if name == starting {
+		texts = describeStart(number, texts, inherits)
 	}
-	x.request = append(x.request, ')')
+	x.request = appendWork(x.request, name, number, texts)
 	if world == nil {
 		if name == executing {
 			unclose("it replaced itself by another program")
@@ -59,12 +64,29 @@ func (*hooks) Ask(name string, number int, texts []string) (answer Answer, answe
 		return answer, false
 	}
 	reply := x.ask()
-	if reply.Verdict == replay.Unanswered && name == listing {
+	if reply.Verdict == replay.Unanswered && manners[name] == trace.Optional {
 		x.depth = 1
 		return answer, false
 	}
 	x.end()
 	return decodeAnswer(reply.Answer), true
+}
+
+func appendWork(request []byte, name string, number int, texts []string) []byte {
+	request = strconv.AppendInt(append(append(request, name...), '('), int64(number), 10)
+	for _, each := range texts {
+		request = strconv.AppendQuote(append(request, ", "...), each)
+	}
+	return append(request, ')')
+}
+
+// describeStart puts a hash in the place of a child's environment. It leaves out one that the program has not seen, whose hash would betray a short secret.
+func describeStart(arguments int, texts []string, inherits bool) []string {
+	command, environment := slices.Clip(texts[:2+arguments]), texts[2+arguments:]
+	if inherits {
+		return command
+	}
+	return append(command, "environment "+strconv.FormatUint(wire.MixString(0, strings.Join(environment, "\x00")), 36))
 }
 
 //go:norace
@@ -77,8 +99,8 @@ func (*hooks) Tell(answer Answer) {
 	for _, number := range answer.Numbers {
 		x.answer = binary.AppendVarint(x.answer, int64(number))
 	}
-	for _, text := range answer.Texts {
-		x.answer = wire.AppendBytes(x.answer, text)
+	for _, each := range answer.Texts {
+		x.answer = wire.AppendBytes(x.answer, each)
 	}
 	x.end()
 }
@@ -132,7 +154,7 @@ func (*hooks) Observe(source string, memory []byte) {
 		realIf |= keepsTime
 	}
 	a := identify(realIf)
-	if a.class == real || a.class == within || source == clock && a.class == optional {
+	if a.class == real || a.class == within {
 		return
 	}
 	x := current()
@@ -147,12 +169,32 @@ func (*hooks) Observe(source string, memory []byte) {
 	if world != nil && len(x.ask().Answer) == len(memory) {
 		copy(memory, x.answer)
 	} else {
-		x.answer = append(x.answer[:0], memory...)
+		x.answer = append(emptied(x.answer), memory...)
 	}
 	x.end()
 }
 
 const connectionWrite = "write(connection)"
+
+// Name records the address or the name that the calling goroutine is about to give to package net. A hermetic replay ends if it gave another.
+//
+//go:norace
+func Name(operation, name string) {
+	if !isActive() {
+		return
+	}
+	a := identify(0)
+	if a.class != ordinary {
+		return
+	}
+	x := current()
+	x.begin(a, trace.Output)
+	x.request = appendWork(x.request, operation, 0, []string{name})
+	if world != nil {
+		x.ask()
+	}
+	x.end()
+}
 
 // Put records that the calling goroutine is about to write data to a connection. A hermetic replay ends if it wrote other data.
 //
@@ -167,7 +209,7 @@ func Put(data ...[]byte) {
 		return
 	}
 	x.begin(a, trace.Output)
-	x.request = appendData(append(x.request, connectionWrite...), data...)
+	x.request = appendData(append(x.request, connectionWrite...), &x.digits, data...)
 	if world != nil {
 		x.compare(x.ask())
 	}
@@ -183,8 +225,8 @@ func PutShort(data, recorded []byte) {
 	}
 	x := current()
 	x.begin(identify(0), trace.Output)
-	x.request = appendData(append(x.request, connectionWrite...), data)
-	x.compare(replay.Reply{Request: appendData([]byte(connectionWrite), recorded)})
+	x.request = appendData(append(x.request, connectionWrite...), new(x.digits), data)
+	x.compare(replay.Reply{Request: appendData([]byte(connectionWrite), new(x.digits), recorded)})
 }
 
 // Lack ends a hermetic replay whose branch needs something from the system that is not in the recording.

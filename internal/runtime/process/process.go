@@ -57,7 +57,7 @@ func Start() {
 	if world := gate.Installed.World; world != nil {
 		replaceEnvironment(world.File().Variables())
 	}
-	if err := edge.Install(); err != nil {
+	if err := edge.Install(os.Environ()); err != nil {
 		replayer.Refuse(err)
 	}
 }

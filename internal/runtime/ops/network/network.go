@@ -90,6 +90,9 @@ func (r *Recorder) Inherit(inherit Opener) (*Socket, endpoint.Endpoint, error) {
 func (r *Recorder) Dial(network, address string, dial Opener) (*Socket, endpoint.Endpoint, error) {
 	op := r.begin(nil)
 	recorded := op.before(trace.NetDial)
+	if recorded != nil && gate.Hermetic() && string(recorded.Payload) != network+" "+address {
+		gate.Installed.Recording.Diverge(op.g, op.at, "it dials "+network+" "+address+", and dialed "+string(recorded.Payload))
+	}
 	op.declare(classOf(network, trace.ClassConnection), recorded)
 	op.give(&trace.Record{Kind: trace.NetDial, Payload: []byte(network + " " + address)})
 	gate.After(op.g)
@@ -175,8 +178,9 @@ func (*Recorder) InTurn(connect func()) int64 {
 // Lookup records the answers of a resolver.
 //
 //go:norace
-func (r *Recorder) Lookup(lookup func() ([]string, error)) (answers []string, err error) {
+func (r *Recorder) Lookup(name string, lookup func() ([]string, error)) (answers []string, err error) {
 	op := r.begin(nil)
+	edge.Name("look up", name)
 	recorded := op.before(trace.NetLookup)
 	err = op.failure(recorded)
 	if err == nil && recorded != nil {

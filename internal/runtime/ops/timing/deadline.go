@@ -1,6 +1,7 @@
 package timing
 
 import (
+	"fmt"
 	"reflect"
 	"time"
 	"unsafe"
@@ -25,6 +26,14 @@ const Postponed = never
 type timeless struct{ Context }
 
 func (timeless) Deadline() (time.Time, bool) { return time.Time{}, false }
+
+// String is the name that package context gives the parent.
+func (t timeless) String() string {
+	if named, ok := t.Context.(fmt.Stringer); ok {
+		return named.String()
+	}
+	return reflect.TypeOf(t.Context).String()
+}
 
 // field returns the address of an unexported field of one of package context's structs, having checked its type.
 // That package's lock is not taken. So deadline is written only before the program has the context, and cause is read only

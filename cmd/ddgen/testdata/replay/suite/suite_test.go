@@ -97,6 +97,8 @@ func Example() {
 }
 
 func TestFolder(t *testing.T) {
+	deadline, _ := t.Deadline()
+	fmt.Println("seen:", deadline)
 	t.Chdir(t.TempDir())
 	t.Setenv("SUITE_NAME", "note")
 	folder, _ := os.Getwd()

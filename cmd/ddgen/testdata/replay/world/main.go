@@ -14,6 +14,7 @@ var scenarios = map[string]func(){
 	"environment": environment, "stdin": standardInput, "facts": facts, "lazy": lazy, "hashes": hashes, "metrics": statistics, "streams": streams,
 	"children": children, "killed": killed, "pipes": pipes, "raise": raise, "sockets": sockets, "passing": passing,
 	"writable": writable, "unknown": unknown, "tampered": tampered, "large": large, "racy": racy, "racy-file": racyFile, "racy-socket": racySocket,
+	"racy-panic": racyPanic, "racy-child": racyChild, "racy-dial": racyDial, "settings": settings, "profiles": profiles, "cleanups": cleanups, "frugal": frugal,
 }
 
 func main() {

@@ -3,17 +3,23 @@
 package main
 
 import (
+	"bytes"
+	"context"
 	"fmt"
+	"hash/crc32"
 	"hash/maphash"
 	"io"
 	"mime"
 	"os"
+	"os/signal"
 	"os/user"
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
+	"runtime/pprof"
 	"slices"
 	"syscall"
+	"testing"
 	"time"
 )
 
@@ -73,4 +79,42 @@ func streams() {
 func unknown() {
 	_, _, errno := syscall.RawSyscall(syscall.SYS_PERSONALITY, 0xffffffff, 0, 0)
 	fmt.Println(errno == 0)
+}
+
+func settings() {
+	ctx, cancel := context.WithTimeout(context.Background(), time.Hour)
+	defer cancel()
+	later, cancel := context.WithTimeout(ctx, 2*time.Hour)
+	defer cancel()
+	fmt.Println(later, debug.SetMemoryLimit(-1), signal.Ignored(syscall.SIGHUP))
+}
+
+func profiles() {
+	var profile bytes.Buffer
+	check(pprof.StartCPUProfile(&profile))
+	check(pprof.Lookup("heap").WriteTo(&profile, 0))
+	pprof.StopCPUProfile()
+	fmt.Println(crc32.ChecksumIEEE(profile.Bytes()))
+}
+
+// cleanups use files, one after another on a goroutine of Go's.
+func cleanups() {
+	removed := make(chan error, 4)
+	for range cap(removed) {
+		runtime.AddCleanup(new([32]byte), func(name string) { removed <- os.Remove(name) }, "absent")
+	}
+	runtime.GC()
+	for range cap(removed) {
+		fmt.Println(<-removed)
+	}
+}
+
+// frugal counts the allocations of calls that natively have none.
+func frugal() {
+	file := must(os.Create("frugal"))
+	fmt.Println(testing.AllocsPerRun(100, func() {
+		var buffer [100]byte
+		must(file.WriteString("a line of text\n"))
+		must(file.ReadAt(buffer[:5], 0))
+	}))
 }

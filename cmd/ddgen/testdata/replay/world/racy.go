@@ -4,7 +4,9 @@ package main
 
 import (
 	"fmt"
+	"net"
 	"os"
+	"os/exec"
 	"strings"
 	_ "unsafe" // for go:linkname
 )
@@ -29,3 +31,13 @@ func racySocket() {
 	dialed, _ := connect("tcp", "127.0.0.1:0")
 	fmt.Fprint(dialed, strings.Repeat("x", 1000), nanotime())
 }
+
+func racyPanic() { panic(fmt.Sprint("total ", nanotime())) }
+
+func racyChild() {
+	command := exec.Command("true")
+	command.Env = []string{fmt.Sprint("TOTAL=", nanotime())}
+	check(command.Run())
+}
+
+func racyDial() { net.Dial("unix", fmt.Sprint("absent", nanotime())) }

@@ -1,0 +1,132 @@
+package patch
+
+// InputSources are the patches of the other packages that get something from outside by no system call.
+// Instrumented code has events for its clock and its random numbers, and these add those of all other code.
+var InputSources = []*Patch{
+	newEdgePatch("time", "a replay's uninstrumented code reads the real clock", edgePatch{host: "time.go", added: clockHook, changes: []change{
+		{file: "time.go", function: "Now", final: "return ddgenNow(%s)"},
+		{file: "time.go", function: "Since", parameters: "t", first: "if ddgenEdge != nil { return Now().Sub(t) }"},
+		{file: "time.go", function: "Until", parameters: "t", first: "if ddgenEdge != nil { return t.Sub(Now()) }"},
+	}}),
+	newEdgePatch("math/rand", withoutRandom, edgePatch{host: "rand.go", added: "package rand" + randomHook, calls: observedRandom}),
+	newEdgePatch("math/rand/v2", withoutRandom, edgePatch{host: "rand.go", added: "package rand" + randomHook, calls: observedRandom}),
+	newEdgePatch("hash/maphash", withoutRandom, edgePatch{host: "maphash.go", added: "package maphash" + randomHook, calls: observedRandom}),
+	newEdgePatch("crypto/internal/sysrand", withoutRandom, edgePatch{host: "rand.go", changes: []change{
+		{file: "rand.go", function: "Read", parameters: "b", last: `ddgenObserve("secret", b)`},
+	}}),
+	newEdgePatch("os/user", "a program that looks up users through C needs --live", edgePatch{host: "user.go", added: userHooks}),
+	newEdgePatch("runtime/debug", withoutMetrics, edgePatch{host: "stack.go", added: debugHooks, changes: []change{
+		{function: "Stack", replace: []replacement{{"buf[:n]", "[]byte(ddgenObservedText(string(buf[:n])))"}}},
+		{function: "SetGCPercent", parameters: "percent", final: `return ddgenObserved("collector's target", %s)`},
+		{function: "SetMemoryLimit", parameters: "limit", final: `return ddgenObserved("memory limit", %s)`},
+		{function: "ReadGCStats", parameters: "stats", replace: []replacement{{"readGCStats(&stats.Pause)", "ddgenReadPauses(&stats.Pause)"}}},
+		{function: "SetCrashOutput", parameters: "f opts", first: "if ddgenEdge != nil { " +
+			`if _, answered := ddgenEdge.Ask("crash output", 0, nil); answered { return nil }; defer ddgenEdge.Tell(ddgenAnswer{}) }`},
+	}}),
+	newEdgePatch("runtime/metrics", withoutMetrics, edgePatch{host: "sample.go", added: metricsHook, changes: []change{
+		{function: "Read", parameters: "m", last: "ddgenObserveSamples(m)"},
+	}}),
+	newEdgePatch("runtime/pprof", withoutMetrics, edgePatch{host: "pprof.go", added: profileHooks, changes: []change{
+		{function: "StartCPUProfile", parameters: "w", replace: []replacement{{"go profileWriter(w)", "go profileWriter(ddgenBeginProfile(w))"}}},
+		{function: "StopCPUProfile", last: "ddgenEndProfile()"},
+	}}),
+	newEdgePatch("context", "a replay cannot print a context with a deadline", edgePatch{host: "context.go", changes: []change{
+		{function: "(*cancelCtx).String", final: "return ddgenObservedText(%s)"},
+		{function: "(*timerCtx).String", final: "return ddgenObservedText(%s)"},
+	}}),
+	newEdgePatch("testing", "a replay's tests have another deadline", edgePatch{host: "testing.go", changes: []change{
+		{function: "(*T).Deadline", final: `ddgenObserve("deadline", (*[2]uint64)(unsafe.Pointer(&deadline))[:]); return %s`},
+	}}),
+	newEdgePatch("os/signal", "a replay may ignore other signals", edgePatch{host: "signal.go", changes: []change{
+		{function: "Ignored", parameters: "sig", final: `return ddgenObserved("ignored", %s)`},
+	}}),
+	{
+		Package: "golang.org/x/sys/unix",
+		Without: "a replay has its own process id there",
+		Apply: func(sources Sources, _ string) (Sources, error) {
+			return inTurn(sources,
+				func(s Sources) (Sources, error) {
+					return renameCalls(s, []renaming{{"zsyscall_", "RawSyscallNoError", "ddgenNoError"}, {"zsyscall_", "SyscallNoError", "ddgenNoError"}})
+				},
+				func(s Sources) (Sources, error) { return replaceNamesakes(s, "syscall_linux.go", noErrorHook) },
+			)
+		},
+	},
+}
+
+const (
+	withoutRandom  = "a replay's uninstrumented code draws other random numbers"
+	withoutMetrics = "a replay has its own metrics, profiles and stack traces"
+
+	clockHook = `package time
+
+func ddgenNow(t Time) Time {
+	words := ddgenObserved("clock", [2]uint64{t.wall, uint64(t.ext)})
+	t.wall, t.ext = words[0], int64(words[1])
+	return t
+}
+`
+	debugHooks = `package debug
+
+import "time"
+
+func ddgenReadPauses(pauses *[]time.Duration) {
+	readGCStats(pauses)
+	*pauses = (*pauses)[:ddgenObserved("pauses", len(*pauses))]
+	ddgenObserve("pause times", *pauses)
+}
+`
+	metricsHook = `package metrics
+
+func ddgenObserveSamples(samples []Sample) {
+	for i := range samples {
+		if value := &samples[i].Value; value.kind == KindFloat64Histogram {
+			ddgenObserve("histogram", (*Float64Histogram)(value.pointer).Counts)
+		} else {
+			value.scalar = ddgenObserved("metric", value.scalar)
+		}
+	}
+}
+`
+	// profileHooks have each profile made whole, and then written as it was recorded. Go writes that of the processor only at its end too.
+	profileHooks = `package pprof
+
+import (
+	"io"
+	"strings"
+)
+
+func (p *Profile) WriteTo(w io.Writer, debug int) error {
+	var profile strings.Builder
+	if err := p.plainWriteTo(&profile, debug); err != nil {
+		return err
+	}
+	_, err := w.Write([]byte(ddgenObservedText(profile.String())))
+	return err
+}
+
+// ddgenCPU is guarded by cpu.
+var ddgenCPU struct {
+	profile *strings.Builder
+	to      io.Writer
+}
+
+func ddgenBeginProfile(w io.Writer) io.Writer {
+	ddgenCPU.profile, ddgenCPU.to = new(strings.Builder), w
+	return ddgenCPU.profile
+}
+
+func ddgenEndProfile() {
+	ddgenCPU.to.Write([]byte(ddgenObservedText(ddgenCPU.profile.String())))
+	ddgenCPU.profile, ddgenCPU.to = nil, nil
+}
+`
+	// noErrorHook takes the place of assembly that makes a system call itself.
+	noErrorHook = `package unix
+
+func ddgenNoError(trap, a1, a2, a3 uintptr) (r1, r2 uintptr) {
+	r1, r2, _ = Syscall(trap, a1, a2, a3)
+	return r1, r2
+}
+`
+)
