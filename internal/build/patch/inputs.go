@@ -34,8 +34,9 @@ var InputSources = []*Patch{
 		{function: "(*cancelCtx).String", final: "return ddgenObservedText(%s)"},
 		{function: "(*timerCtx).String", final: "return ddgenObservedText(%s)"},
 	}}),
-	newEdgePatch("testing", "a replay's tests have another deadline", edgePatch{host: "testing.go", changes: []change{
+	newEdgePatch("testing", "a replay's tests have another deadline and other allocations", edgePatch{host: "testing.go", changes: []change{
 		{function: "(*T).Deadline", final: `ddgenObserve("deadline", (*[2]uint64)(unsafe.Pointer(&deadline))[:]); return %s`},
+		{function: "AllocsPerRun", parameters: "runs f", final: `return ddgenObserved("allocations", %s)`},
 	}}),
 	newEdgePatch("os/signal", "a replay may ignore other signals", edgePatch{host: "signal.go", changes: []change{
 		{function: "Ignored", parameters: "sig", final: `return ddgenObserved("ignored", %s)`},

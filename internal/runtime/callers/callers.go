@@ -125,6 +125,11 @@ func framesAt(pc uintptr) *[]*Frame {
 	return known.Add(uint64(pc), &frames)
 }
 
+// FramesAt returns the frames that [Stack.Next] would for an address.
+//
+//go:norace
+func FramesAt(address uintptr) []*Frame { return *framesAt(address) }
+
 // AllAt returns every frame at an address of a [Stack], innermost first.
 func AllAt(address uintptr) (frames []runtime.Frame) {
 	// Go supplies the callers of an inlined function only if another address follows. Its own frame is never read.

@@ -15,8 +15,6 @@ const expandsInlining = true
 // A Stack walks the calling goroutine's stack outwards. The zero Stack is ready.
 // It begins at the call of the function that first calls [Stack.Next], and is good only until that returns.
 type Stack struct {
-	Address uintptr // the return address whose frames Next returned last
-
 	bounds *[2]uintptr // Go's structure for the goroutine begins with them
 	depth  uintptr     // of the next frame, or 0 at the end
 }
@@ -36,26 +34,40 @@ func Depth() uintptr {
 // Next returns the frames at the next return address, innermost first, or nil at the end. There may be none at an address.
 //
 //go:norace
-//go:nocheckptr
 //go:noinline
 func (s *Stack) Next() *[]*Frame {
 	if s.bounds == nil {
 		s.bounds, s.depth = outerFrame()
 	}
+	if address := s.advance(); address != 0 {
+		return framesAt(address)
+	}
+	return nil
+}
+
+// NextAddress is [Stack.Next] for a caller that looks the address up itself. It returns 0 at the end.
+//
+//go:norace
+//go:noinline
+func (s *Stack) NextAddress() uintptr {
+	if s.bounds == nil {
+		s.bounds, s.depth = outerFrame()
+	}
+	return s.advance()
+}
+
+//go:norace
+//go:nocheckptr
+func (s *Stack) advance() uintptr {
 	if s.depth == 0 {
-		return nil
+		return 0
 	}
 	high := s.bounds[1]
 	address := high - s.depth
 	frame := *(**[2]uintptr)(unsafe.Pointer(&address))
-	outer, pc := frame[0], frame[1]
 	s.depth = 0
-	if address < outer && outer <= high-unsafe.Sizeof(*frame) {
-		s.depth = high - outer
+	if address < frame[0] && frame[0] <= high-unsafe.Sizeof(*frame) {
+		s.depth = high - frame[0]
 	}
-	if pc == 0 {
-		return nil
-	}
-	s.Address = pc
-	return framesAt(pc)
+	return frame[1]
 }

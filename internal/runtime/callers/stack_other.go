@@ -10,8 +10,6 @@ const expandsInlining = false
 // A Stack walks the calling goroutine's stack outwards. The zero Stack is ready.
 // It begins at the call of the function that first calls [Stack.Next], and is good only until that returns.
 type Stack struct {
-	Address uintptr // the return address whose frames Next returned last
-
 	batch      [32]uintptr
 	done, left int // of all the addresses, and of the batch's
 	size       int
@@ -25,15 +23,29 @@ func Depth() uintptr { return 0 }
 //go:norace
 //go:noinline
 func (s *Stack) Next() *[]*Frame {
+	if address := s.advance(); address != 0 {
+		return framesAt(address)
+	}
+	return nil
+}
+
+// NextAddress is [Stack.Next] for a caller that looks the address up itself. It returns 0 at the end.
+//
+//go:norace
+//go:noinline
+func (s *Stack) NextAddress() uintptr { return s.advance() }
+
+//go:norace
+//go:noinline
+func (s *Stack) advance() uintptr {
 	if s.left == 0 {
-		s.size = runtime.Callers(3+s.done, s.batch[:])
+		s.size = runtime.Callers(4+s.done, s.batch[:])
 		s.left = s.size
 	}
 	if s.left == 0 {
-		return nil
+		return 0
 	}
-	pc := s.batch[s.size-s.left]
+	address := s.batch[s.size-s.left]
 	s.done, s.left = s.done+1, s.left-1
-	s.Address = pc
-	return framesAt(pc)
+	return address
 }

@@ -29,8 +29,8 @@ func noteCallOfC(address uintptr) {
 		strings.Contains(computingC, ","+caller+","):
 		harmlessCaller = address
 	case caller == "net":
-		cannotRecord(identify(0), withoutConnections)
+		cannotRecord(identify(anyRequest), withoutConnections)
 	default:
-		cannotRecord(identify(0), "it called C code of package "+caller+", which may do I/O")
+		cannotRecord(identify(anyRequest), "it called C code of package "+caller+", which may do I/O")
 	}
 }

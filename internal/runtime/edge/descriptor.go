@@ -30,7 +30,7 @@ func (*hooks) Open() (checked, standIn bool) {
 	if !isActive() || current().depth > 0 {
 		return false, false
 	}
-	a := identify(0)
+	a := identify(anyRequest)
 	if a.class != real && a.traits&ofNet != 0 && recordsConnections.Load() == 0 {
 		cannotRecord(a, withoutConnections)
 	}
@@ -60,7 +60,7 @@ func (*hooks) Check(failure int, polled bool) int {
 		x.request = request
 		return 0
 	}
-	a := identify(0)
+	a := identify(anyRequest)
 	a.class = ordinary // Expects looks for no other
 	x.begin(a, trace.Output|trace.Waited)
 	x.request = request

@@ -61,7 +61,7 @@ func (*hooks) Getenv(name, value string, set bool) {
 	if known := variablesRead.Get(key); known != nil && (!original || known.Load() != 0) {
 		return
 	}
-	a := identify(ofDdgen)
+	a := identify(anyInput)
 	switch {
 	case a.class == real || a.traits&restores != 0:
 		return

@@ -46,7 +46,7 @@ func (*hooks) Enter(c *Call) (answered bool) {
 		watchMappings(c)
 		return false
 	}
-	a := identify(0)
+	a := identify(anyRequest)
 	if a.class == real {
 		return false
 	}

@@ -35,7 +35,7 @@ func (*hooks) Ask(name string, number int, texts []string) (answer Answer, answe
 	}
 	a := asker{class: real}
 	if isActive() {
-		a = identify(0)
+		a = identify(anyRequest)
 	}
 	inherits := x.inherits
 	x.inherits = name == listing && a.traits&starts != 0 || inherits && name != starting
@@ -149,11 +149,14 @@ func (*hooks) Observe(source string, memory []byte) {
 	if _, high := stackBounds(); high == 0 { // Go's timers read the clock on no goroutine
 		return
 	}
-	realIf := ofDdgen
-	if source == clock {
-		realIf |= keepsTime
+	if g := gate.Identified(); g != nil && g.Inside { // as it is for the clock and the random numbers of instrumented code
+		return
 	}
-	a := identify(realIf)
+	start := anyInput
+	if source == clock {
+		start = anyClock
+	}
+	a := identify(start)
 	if a.class == real || a.class == within {
 		return
 	}
@@ -183,7 +186,7 @@ func Name(operation, name string) {
 	if !isActive() {
 		return
 	}
-	a := identify(0)
+	a := identify(anyRequest)
 	if a.class != ordinary {
 		return
 	}
@@ -204,7 +207,7 @@ func Put(data ...[]byte) {
 		return
 	}
 	x := current()
-	a := identify(0)
+	a := identify(anyRequest)
 	if a.class != ordinary {
 		return
 	}
@@ -224,10 +227,10 @@ func PutShort(data, recorded []byte) {
 		return
 	}
 	x := current()
-	x.begin(identify(0), trace.Output)
+	x.begin(identify(anyRequest), trace.Output)
 	x.request = appendData(append(x.request, connectionWrite...), new(x.digits), data)
 	x.compare(replay.Reply{Request: appendData([]byte(connectionWrite), new(x.digits), recorded)})
 }
 
 // Lack ends a hermetic replay whose branch needs something from the system that is not in the recording.
-func Lack(what string) { world.Lack(gate.Identified(), identify(0).call, what) }
+func Lack(what string) { world.Lack(gate.Identified(), identify(anyRequest).call, what) }

@@ -25,12 +25,26 @@ func replacement() gate.Random {
 	return gate.Installed.Random
 }
 
+// draw gets a number that is about to be logged, and so spares package edge from reading the stack.
+//
+//go:norace
+func draw[T int64 | uint64](source func() T) T {
+	g := gate.Identified()
+	if g == nil || g.Inside {
+		return source()
+	}
+	g.Inside = true
+	value := source()
+	g.Inside = false
+	return value
+}
+
 // A Source is math/rand's shared source, as seen from one site.
 type Source struct{ Site site.Text }
 
 // Int63 implements [rand.Source].
 func (s Source) Int63() int64 {
-	value := rand.Int63()
+	value := draw(rand.Int63)
 	if random := replacement(); random != nil {
 		value = int64(random.Random() >> 1)
 	}
@@ -39,7 +53,7 @@ func (s Source) Int63() int64 {
 
 // Uint64 implements [rand.Source64].
 func (s Source) Uint64() uint64 {
-	value := rand.Uint64()
+	value := draw(rand.Uint64)
 	if random := replacement(); random != nil {
 		value = random.Random()
 	}
@@ -67,7 +81,7 @@ type SourceV2 struct{ Site site.Text }
 
 // Uint64 implements [randv2.Source].
 func (s SourceV2) Uint64() uint64 {
-	value := randv2.Uint64()
+	value := draw(randv2.Uint64)
 	if random := gate.Installed.Random; random != nil {
 		value = random.Random()
 	}

@@ -34,7 +34,10 @@ func clockOf(g *goroutine.G) gate.Clock {
 func Now(at site.Text) time.Time {
 	g := gate.Current(at)
 	recorded := gate.Before(g, trace.Now, at, nil)
+	inside := g.Inside
+	g.Inside = true // so that package edge need not read the stack
 	now := time.Now()
+	g.Inside = inside
 	if recorded != nil {
 		now = decodeTime(recorded.Payload)
 	} else if clock := clockOf(g); clock != nil {
