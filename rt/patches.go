@@ -32,9 +32,17 @@ var ioPipe interface {
 //go:linkname signalHook ddgen.nextSignal
 var signalHook func(at string, receive func() uint32) uint32
 
+// mutexes is called by the patched package testing, for the one lock whose order a test can see.
+//
+//go:linkname mutexes ddgen.mutexes
+var mutexes struct {
+	Lock, Unlock func(at string, mutex *sync.Mutex)
+}
+
 // installPatchHooks has the patched packages of the standard library call the runtime.
 func installPatchHooks() {
 	ioPipe = &pipeOperations{}
+	mutexes.Lock, mutexes.Unlock = ioPipe.Lock, ioPipe.Unlock
 	signalHook = nextSignal
 	system.Install()
 }

@@ -34,7 +34,10 @@ var InputSources = []*Patch{
 		{function: "(*cancelCtx).String", final: "return ddgenObservedText(%s)"},
 		{function: "(*timerCtx).String", final: "return ddgenObservedText(%s)"},
 	}}),
-	newEdgePatch("testing", "a replay's tests have another deadline and other allocations", edgePatch{host: "testing.go", changes: []change{
+	newEdgePatch("testing", "a replay's tests may have other deadlines, allocations and folders", edgePatch{host: "testing.go", added: mutexHooks, changes: []change{
+		{function: "(*common).makeTempDir", replace: []replacement{ // which numbers its folders
+			{"c.tempDirMu.Lock()", "ddgenLock($(tempDirMu), &c.tempDirMu)"}, {"c.tempDirMu.Unlock()", "ddgenUnlock($(tempDirMu), &c.tempDirMu)"},
+		}},
 		{function: "(*T).Deadline", final: `ddgenObserve("deadline", (*[2]uint64)(unsafe.Pointer(&deadline))[:]); return %s`},
 		{function: "AllocsPerRun", parameters: "runs f", final: `return ddgenObserved("allocations", %s)`},
 	}}),
@@ -86,6 +89,30 @@ func ddgenObserveSamples(samples []Sample) {
 		} else {
 			value.scalar = ddgenObserved("metric", value.scalar)
 		}
+	}
+}
+`
+	// mutexHooks are variables of ddgen's package rt, and must have their types.
+	mutexHooks = `package testing
+
+import "sync"
+
+//go:linkname ddgenMutexes ddgen.mutexes
+var ddgenMutexes struct{ Lock, Unlock func(at string, mutex *sync.Mutex) }
+
+func ddgenLock(at string, mutex *sync.Mutex) {
+	if ddgenMutexes.Lock == nil {
+		mutex.Lock()
+	} else {
+		ddgenMutexes.Lock(at, mutex)
+	}
+}
+
+func ddgenUnlock(at string, mutex *sync.Mutex) {
+	if ddgenMutexes.Unlock == nil {
+		mutex.Unlock()
+	} else {
+		ddgenMutexes.Unlock(at, mutex)
 	}
 }
 `

@@ -166,7 +166,10 @@ func (s *Session) release(p *process) {
 	if p.run == "" {
 		return
 	}
-	err := errors.Join(p.syncRun(), exits.Record(p.run, p.hello.PID, exit))
+	err := p.syncRun()
+	if p.replay == nil || p.replay.Unrecorded() == nil { // or else ddgen has ended it, and its recording just stops
+		err = errors.Join(err, exits.Record(p.run, p.hello.PID, exit))
+	}
 	recorded := p.destination.Close(p.run)
 	if recorded && p.destination.Out == "" && (exit.Status == 0 || !ended) {
 		store.SetOutcome(p.run, store.MayLeak) // it did not fail, but nobody has looked for findings

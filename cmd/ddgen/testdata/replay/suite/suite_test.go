@@ -105,6 +105,14 @@ func TestFolder(t *testing.T) {
 	fmt.Println("seen:", folder, os.WriteFile(os.Getenv("SUITE_NAME"), nil, 0o600))
 }
 
+func TestSharedFolder(t *testing.T) {
+	folders := make(chan string)
+	for id := range 4 {
+		go func() { folders <- fmt.Sprint(id, t.TempDir()) }()
+	}
+	fmt.Println("seen:", <-folders, <-folders, <-folders, <-folders)
+}
+
 // Package testing reads the corpus and makes the folder on a goroutine that has had no event.
 func FuzzSeeds(f *testing.F) {
 	fmt.Println("seen:", f.TempDir())
