@@ -2,6 +2,7 @@ package trace
 
 import (
 	"encoding/binary"
+	"math/bits"
 
 	"github.com/ddgen/ddgen/clock"
 	"github.com/ddgen/ddgen/internal/base/wire"
@@ -126,6 +127,51 @@ func (d *decoder) record(r *Record) {
 	case r.Kind == wire.TagBlockAgain:
 		d.block(r)
 	}
+}
+
+// skip passes over the records up to the next other entry, and returns the highest site that they name.
+// It is quicker than decoding them, since it keeps only the count of events up to date.
+func (d *decoder) skip() (lastSite uint32) {
+	data, at := fields(d.Data), 0
+	for at+recordOpening <= len(data) && isRecord(data[at]) {
+		kind, mask := Kind(data[at]), data[at+1]
+		site, next := data.unsigned(at + recordOpening)
+		lastSite, at = max(lastSite, uint32(site)), data.past(next, 1+bits.OnesCount8(mask&(wire.HasOtherObject|wire.HasObject)))
+		if mask&wire.HasCause != 0 && at < len(data) && data[at] == 0 {
+			at = data.past(at, 2)
+		}
+		at = data.past(at, bits.OnesCount8(mask&(wire.HasCause|wire.HasValue))) + bits.OnesCount8(mask&wire.HasFlags)
+		at = data.past(at, bits.OnesCount8(mask&wire.HasTime))
+		if mask&wire.HasPayload != 0 {
+			size, next := data.unsigned(at)
+			at = next + int(min(size, uint64(len(data))))
+		}
+		at = data.past(at, 2*bits.OnesCount8(mask&wire.HasContext))
+		if kind.IsEvent() {
+			d.seq++
+		}
+	}
+	if at > len(data) || at == 0 {
+		d.Fail()
+	} else {
+		d.Data = d.Data[at:]
+	}
+	return lastSite
+}
+
+func isRecord(tag byte) bool {
+	return tag != wire.TagEnd && tag < wire.TagFact || tag == wire.TagBlockAgain
+}
+
+// past returns where a count of unsigneds ends.
+func (f fields) past(at, count int) int {
+	for ; count > 0; at++ {
+		if at >= len(f) {
+			return len(f) + 1
+		}
+		count -= 1 - int(f[at]>>7)
+	}
+	return at
 }
 
 // block makes r a Block with the latest waits.

@@ -158,6 +158,11 @@ func (f *File) indexChunk(view chunkView, number uint32, offset int64) {
 			current = &f.spans[len(f.spans)-1]
 		case current == nil:
 			d.Fail()
+		case view.sealed && view.whole && current.size != 0:
+			f.lastSite = max(f.lastSite, d.skip())
+			if !d.Failed {
+				current.size, current.events = uint32(here()-current.offset), uint32(d.seq-current.seq)
+			}
 		default:
 			d.record(&r)
 			if d.Failed {

@@ -27,6 +27,7 @@ type chunkReader struct {
 type chunkView struct {
 	data, tags []byte
 	sealed     bool
+	whole      bool // it is known not to be cut off
 	corrupt    bool // it fails its checksum
 }
 
@@ -52,7 +53,7 @@ func (c *chunkReader) read(offset int64, size int, whole bool) (chunkView, error
 	earlier := c.earlier[at : at+size]
 	sum := binary.LittleEndian.Uint32(earlier[4:])
 	if sum != 0 && (!whole || sum == wire.Checksum(earlier[wire.ChunkHeader:])) {
-		return chunkView{data: earlier, tags: earlier, sealed: true}, nil
+		return chunkView{data: earlier, tags: earlier, sealed: true, whole: whole}, nil
 	}
 	if len(c.later) == 0 {
 		c.fence.Add(1)

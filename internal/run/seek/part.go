@@ -108,9 +108,6 @@ func (p Part) replayProcess(run *history.Run, process *history.Process, goal pla
 	case goal.Epoch > last:
 		return trace.Exit{}, fmt.Errorf("--from: the run's last epoch is %d", last)
 	}
-	if _, err := rerun.Program(process, options.Options); err != nil { // a refusal comes before any plan is announced
-		return trace.Exit{}, err
-	}
 	s, earliest := &Seeker{run: run, process: process, options: options}, p.From == nil && file.Horizon != 0
 	routeFile := sealedFile{file, wire.RouteSuffix, fmt.Sprintln("route", options.Mode(), goal.Epoch, earliest, goal.Only, p.Pure, options.NoIndex)}
 	if kept, err := decodePlan(routeFile.read()); err == nil && s.keeps() {
@@ -120,6 +117,9 @@ func (p Part) replayProcess(run *history.Run, process *history.Process, goal pla
 			return exit, err
 		}
 		options.Note("%s; starting again", firstLine(err))
+	}
+	if _, err := rerun.Program(process, options.Options); err != nil { // a refusal comes before any planning
+		return trace.Exit{}, err
 	}
 	s, err := New(run, process, options)
 	if err != nil {
