@@ -25,13 +25,20 @@ func findRun(args []string) (string, error) {
 	return stored.Find(args[0])
 }
 
+// scansItself is the annotation of a command that calls [history.Run.Scan] where it needs that.
+const scansItself = "scans itself"
+
 // openRun opens the run, and warns of its damage.
 func openRun(command *cobra.Command, args []string) (*history.Run, error) {
 	path, err := findRun(args)
 	if err != nil {
 		return nil, err
 	}
-	run, err := history.Open(path)
+	open := history.Open
+	if command.Annotations[scansItself] != "" {
+		open = history.OpenUnscanned
+	}
+	run, err := open(path)
 	if err != nil {
 		return nil, cleanError(err)
 	}

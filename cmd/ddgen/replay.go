@@ -31,6 +31,7 @@ The exit status is the program's, or 125 if it does anything else than was recor
 ` + runHelp,
 		Example: "  ddgen replay\n  ddgen replay --from 90\n  ddgen replay --only server\n  ddgen build -o /tmp/edited . && ddgen replay --binary /tmp/edited /tmp/run",
 	}
+	command.Annotations = map[string]string{scansItself: "yes"}
 	flags := command.Flags()
 	flags.StringVar(&options.Binary, "binary", "", "run the edited build in `FILE` in place of the recorded one")
 	flags.StringVar(&part.Process, "process", "", "replay only the process with this `ID`")

@@ -22,6 +22,8 @@ type Run struct {
 	Processes  []*Process   // sorted by program
 	Goroutines []*Goroutine // of all processes, by Index
 	Damage     []string     // what is missing from the run, a line for each trace
+
+	unscanned bool
 }
 
 // A Process is one trace.
@@ -50,17 +52,33 @@ type Process struct {
 
 // Open reads the run folder or the single trace at path. It fails if no trace
 // there can be read. Whatever else is unreadable is listed in Damage.
-func Open(path string) (*Run, error) {
+func Open(path string) (*Run, error) { return scanned(OpenUnscanned(path)) }
+
+// OpenUnscanned is Open for a caller that may need no more than each process's ID and Trace. For all else it must call [Run.Scan].
+func OpenUnscanned(path string) (*Run, error) {
 	paths, err := tracePaths(path)
 	if err != nil {
 		return nil, err
 	}
-	return OpenTraces(path, paths)
+	return openTraces(path, paths)
 }
 
 // OpenTraces is Open for only some of the traces of the run at path. There must be at least one.
-func OpenTraces(path string, paths []string) (*Run, error) {
-	run := &Run{Path: path}
+func OpenTraces(path string, paths []string) (*Run, error) { return scanned(openTraces(path, paths)) }
+
+func scanned(run *Run, err error) (*Run, error) {
+	if err != nil {
+		return nil, err
+	}
+	if err := run.Scan(); err != nil {
+		run.Close()
+		return nil, err
+	}
+	return run, nil
+}
+
+func openTraces(path string, paths []string) (*Run, error) {
+	run := &Run{Path: path, unscanned: true}
 	var firstFailure error
 	for _, path := range paths {
 		file, err := trace.Open(path)
@@ -79,18 +97,26 @@ func OpenTraces(path string, paths []string) (*Run, error) {
 	}
 	run.Damage = append(run.Damage, uncollected(path)...)
 	NameProcesses(run.Processes)
-	for _, p := range run.Processes {
+	return run, nil
+}
+
+// Scan reads every record to find the run's goroutines and objects, unless that has been done. After an error the run is of no use.
+func (r *Run) Scan() error {
+	if !r.unscanned {
+		return nil
+	}
+	r.unscanned = false
+	for _, p := range r.Processes {
 		if err := p.scan(); err != nil {
-			run.Close()
-			return nil, err
+			return err
 		}
 		for _, g := range p.Goroutines {
-			g.Index = len(run.Goroutines)
-			run.Goroutines = append(run.Goroutines, g)
+			g.Index = len(r.Goroutines)
+			r.Goroutines = append(r.Goroutines, g)
 		}
 	}
-	run.join()
-	return run, nil
+	r.join()
+	return nil
 }
 
 func tracePaths(path string) ([]string, error) {

@@ -105,6 +105,16 @@ func (f *File) Site(number uint32) Site {
 // Epochs returns how many epochs the process reached, dropped ones included.
 func (f *File) Epochs() uint64 { return f.lastEpoch + 1 }
 
+// Events returns how many events its cursors yield.
+func (f *File) Events() (count uint64) {
+	for _, s := range f.spans {
+		if !s.onlyBlock {
+			count += uint64(s.events)
+		}
+	}
+	return count
+}
+
 // AppendMessage appends to text, as JSON, the value that a Message note holds.
 func (f *File) AppendMessage(text []byte, r *Record) ([]byte, error) {
 	if r.Kind != Message || r.Value <= 0 || r.Value > int64(len(f.shapes)) {

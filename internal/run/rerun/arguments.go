@@ -9,15 +9,15 @@ import (
 	"strings"
 	"time"
 
-	"github.com/ddgen/ddgen/internal/history"
+	"github.com/ddgen/ddgen/logging/trace"
 )
 
 // arguments returns those of the replay, with the program's name first.
 func (a *Attempt) arguments() ([]string, error) {
-	switch recorded := a.header.Args; {
-	case a.isTest() && (a.options.Live || len(recorded) == 0):
+	switch recorded, isTest := a.header.Args, a.isTest(); {
+	case isTest && (a.options.Live || len(recorded) == 0):
 		return testArguments(a.Task.Path, recorded, testFileFlags)
-	case a.isTest():
+	case isTest:
 		return testArguments(recorded[0], recorded, nil)
 	case a.options.Live:
 		return a.programArguments(), nil
@@ -26,8 +26,11 @@ func (a *Attempt) arguments() ([]string, error) {
 }
 
 func (a *Attempt) isTest() bool {
-	runsTest := func(g *history.Goroutine) bool { return g.Origin == history.Test }
-	return slices.Contains(a.header.Args, "-test.paniconexit0") || slices.ContainsFunc(a.process.Goroutines, runsTest)
+	runsTest := func(goroutine uint64) bool {
+		first := a.process.Trace.Kept(goroutine).Next()
+		return first != nil && first.Kind == trace.Start && first.Flags&trace.Foreign == 0 && len(first.Payload) > 0
+	}
+	return slices.Contains(a.header.Args, "-test.paniconexit0") || slices.ContainsFunc(a.process.Trace.KeptGoroutines(), runsTest)
 }
 
 // testArguments adapts the arguments that go test gave a test binary, and leaves out the dropped flags.

@@ -19,7 +19,7 @@ func attemptAt(t *testing.T, write func(p *historytest.Process)) *Attempt {
 	dir := t.TempDir()
 	write(historytest.Start(t, dir, "app"))
 	run := historytest.Open(t, dir)
-	return &Attempt{process: run.Processes[0], names: display.NewNames(run)}
+	return &Attempt{run: run, process: run.Processes[0], names: display.NewNames(run)}
 }
 
 func TestAFlagIsNamedOnlyIfItLeftOutWhatStalls(t *testing.T) {

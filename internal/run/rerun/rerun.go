@@ -57,6 +57,7 @@ type Attempt struct {
 	Task launch.Task
 
 	options Options
+	run     *history.Run // which may be unscanned until there is something to report
 	process *history.Process
 	header  trace.Header
 	names   *display.Names
@@ -84,7 +85,7 @@ func Prepare(run *history.Run, process *history.Process, options Options) (*Atte
 	if err != nil {
 		return nil, err
 	}
-	a := &Attempt{options: options, process: process, header: process.Trace.Header, names: display.NewNames(run)}
+	a := &Attempt{options: options, run: run, process: process, header: process.Trace.Header, names: display.NewNames(run)}
 	a.Task = launch.Task{Program: program, Job: options.Job, Streams: launch.Streams{Out: options.Streams.Out, Err: options.Streams.Err}}
 	a.scratch, err = scratch.New("replay")
 	if err != nil {
@@ -166,6 +167,11 @@ func (a *Attempt) note(format string, args ...any) {
 // Judge compares the result and the exit of a task that ended by itself with the recording.
 func (a *Attempt) Judge(exit trace.Exit) (trace.Exit, error) {
 	result, err := a.Task.Result()
+	if err != nil || result.Outcome != job.Complete && result.Outcome != job.Stopped {
+		if err := a.run.Scan(); err != nil {
+			return exit, err
+		}
+	}
 	switch missing := errors.Is(err, fs.ErrNotExist); {
 	case missing && exit.Signal == os.Interrupt.String():
 		return exit, nil

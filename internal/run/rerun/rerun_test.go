@@ -108,7 +108,7 @@ func TestJudge(t *testing.T) {
 		"interrupted":         {job.Result{}, interrupted, interrupted, ""},
 		"ended with no trace": {job.Result{}, trace.Exit{Status: 1}, trace.Exit{Status: 1}, "status 1 before its replay began"},
 	} {
-		a := &Attempt{process: run.Processes[0], names: display.NewNames(run), scratch: &scratch.Dir{Path: t.TempDir()}}
+		a := &Attempt{run: run, process: run.Processes[0], names: display.NewNames(run), scratch: &scratch.Dir{Path: t.TempDir()}}
 		a.Task.Job.ResultFile = filepath.Join(a.Dir(), "result")
 		if c.result.Outcome != "" {
 			if err := os.WriteFile(a.Task.Job.ResultFile, c.result.Encode(), 0o600); err != nil {

@@ -68,7 +68,7 @@ func (s *Seeker) indexReplay(path string, avoided []string) (trace.Exit, error) 
 	options.Streams, options.Note = launch.Streams{}, nil
 	options.Env = append(slices.Clip(options.Env), rerun.NoRaceReports)
 	options.Job.Replay.Index, options.Job.Replay.Avoid = path, avoided
-	status, total := display.NewStatusLine(s.options.Progress), s.events()
+	status, total := display.NewStatusLine(s.options.Progress), s.process.Trace.Events()
 	defer status.Hide()
 	status.Show(200*time.Millisecond, func() string {
 		events, _ := readProgress(path)

@@ -68,6 +68,9 @@ func (p Part) choose(run *history.Run, goal *planner.Goal) ([]*history.Process, 
 	if p.Only == nil {
 		return rerun.Choose(run, p.Process)
 	}
+	if err := run.Scan(); err != nil {
+		return nil, err
+	}
 	named, err := filter.Goroutines(run, *p.Only)
 	if err != nil {
 		return nil, fmt.Errorf("--only: %w", err)

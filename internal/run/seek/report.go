@@ -19,7 +19,7 @@ func (s *Seeker) announce(goal planner.Goal, it *planner.Plan) {
 		s.options.Note("the trace dropped its epochs before %d to keep to its size", file.Horizon)
 	}
 	s.options.Note("replaying %s: %s of %s, %s of %s", what, display.Number(it.Intervals), display.Count(it.AllIntervals, "interval"),
-		display.Number(it.Events), display.Count(s.events(), "event"))
+		display.Number(it.Events), display.Count(s.process.Trace.Events(), "event"))
 	lines := s.Explain(it.Setbacks)
 	if len(lines) > maxAnnounced+1 {
 		lines = append(lines[:maxAnnounced], fmt.Sprintf("and %d more reasons; 'ddgen show --all' has those of every epoch", len(lines)-maxAnnounced))
@@ -36,13 +36,6 @@ func (s *Seeker) announce(goal planner.Goal, it *planner.Plan) {
 	if s.process.Trace.Header.Race {
 		s.options.Note("a replay that leaves out synchronisation reports no data races")
 	}
-}
-
-func (s *Seeker) events() (count uint64) {
-	for _, g := range s.process.Goroutines {
-		count += g.Events
-	}
-	return count
 }
 
 func (s *Seeker) nameOf(names *display.Names, goroutine uint64) string {

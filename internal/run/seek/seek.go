@@ -46,6 +46,9 @@ func New(run *history.Run, process *history.Process, options Options) (*Seeker, 
 	if !file.Replayable() {
 		return nil, fmt.Errorf("cannot replay %s: %s", file.Path, file.Damage)
 	}
+	if err := run.Scan(); err != nil {
+		return nil, err
+	}
 	s := &Seeker{run: run, process: process, options: options}
 	if !options.NoIndex && options.Binary == "" {
 		s.index, _ = checkpoint.ParseIndex(s.indexFile().read()) // nil with an error
@@ -107,6 +110,11 @@ func (s *Seeker) Replay(goal planner.Goal) (trace.Exit, error) {
 
 // follow tells the user how much a plan is, and executes it.
 func (s *Seeker) follow(goal planner.Goal, plan *planner.Plan) (trace.Exit, error) {
+	if len(plan.Setbacks) > 0 { // which name goroutines
+		if err := s.run.Scan(); err != nil {
+			return trace.Exit{}, err
+		}
+	}
 	s.announce(goal, plan)
 	options := s.options.Options
 	options.Route, options.Job.Replay.Unfollowed = plan.Route, plan.Unfollowed
