@@ -29,6 +29,9 @@ var version2Loops = filepath.Join("testdata", "version2-loops")
 // This one is in format version 3, of testdata/libraries.
 var version3Libraries = filepath.Join("testdata", "version3-libraries")
 
+// This one is in format version 4, of testdata/world.
+var version4World = filepath.Join("testdata", "version4-world")
+
 // list prints all that a trace holds. It names each field, so that adding one changes nothing.
 func list(t *testing.T, file *trace.File) string {
 	var text strings.Builder
@@ -39,6 +42,12 @@ func list(t *testing.T, file *trace.File) string {
 	fmt.Fprintf(&text, "log=%q every=%d max=%d epochs=%d horizon=%d\n", h.Policy, h.CheckpointEvery, h.MaxSize, file.Epochs(), file.Horizon)
 	if h.Narrowed != trace.EarlierRelease {
 		fmt.Fprintf(&text, "narrowed=%q\n", h.Narrowed)
+	}
+	if file.Version >= 4 {
+		fmt.Fprintf(&text, "seed=%s no-values=%t\n", h.Seed, h.NoValues)
+	}
+	for _, fact := range file.Facts {
+		fmt.Fprintf(&text, "fact %q: %+q\n", fact.Key, fact.Value)
 	}
 	field := func(present bool, format string, values ...any) {
 		if present {
@@ -82,7 +91,7 @@ func list(t *testing.T, file *trace.File) string {
 }
 
 func TestStoredRunsStillRead(t *testing.T) {
-	for _, run := range []string{version1, version1Loops, version2Loops, version3Libraries} {
+	for _, run := range []string{version1, version1Loops, version2Loops, version3Libraries, version4World} {
 		paths, err := trace.List(run)
 		if len(paths) != 1 {
 			t.Fatalf("%s has the traces %q: %v", run, paths, err)
@@ -99,6 +108,18 @@ func TestStoredRunsStillRead(t *testing.T) {
 		if diff := udiff.Unified("want", "got", string(want), list(t, file)); diff != "" {
 			t.Errorf("%s reads differently:\n%s", run, diff)
 		}
+	}
+}
+
+func TestStoredRunsSayWhyTheyAreNotClosed(t *testing.T) {
+	for run, want := range map[string]string{version1: "format version 1", version3Libraries: "format version 3", version4World: "for writing, at main.go:33"} {
+		if why := historytest.Open(t, run).Processes[0].Trace.Unclosed(); !strings.Contains(why, want) {
+			t.Errorf("%s: got %q, want it to say %q", run, why, want)
+		}
+	}
+	variables := historytest.Open(t, version4World).Processes[0].Trace.Variables()
+	if food, asked := variables["FOOD"]; len(variables) != 2 || !asked || food != nil || *variables["DRINK"] != "tea" {
+		t.Errorf("the variables are %v", variables)
 	}
 }
 
