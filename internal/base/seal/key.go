@@ -4,7 +4,6 @@ import (
 	"errors"
 	"io"
 	"io/fs"
-	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -144,10 +143,10 @@ func makeKey(path string) (*Key, error) {
 	}
 	defer os.Remove(draft.Name())
 	var key Key
-	for i := range key.secret {
-		key.secret[i] = byte(rand.Uint64()) // ChaCha8, seeded by the operating system
+	err = draw(key.secret[:])
+	if err == nil {
+		_, err = draft.Write(key.secret[:])
 	}
-	_, err = draft.Write(key.secret[:])
 	err = errors.Join(err, draft.Close())
 	if err != nil {
 		return nil, err

@@ -161,9 +161,9 @@ func unclose(why string) {
 	}
 }
 
-// Seed returns that of Go's runtime, or nil if it is not known.
+// Seed returns that of Go's runtime, or nil if no replay can use it.
 func Seed() []byte {
-	if stackBounds == nil {
+	if whyNoEdge() != "" {
 		return nil
 	}
 	return seed[:]
