@@ -87,7 +87,8 @@ func TestAReplayIsCompleteOnlyAfterItsLastPrint(t *testing.T) {
 	d.ask(2, printing, "write\x00\x00other data is the driver's to compare", replay.Answered, "")
 	d.expect("1:quit", 1)
 	d.ask(2, printing, "write", replay.Late, "")
-	if _, _ = d.tasks[2].Ask([]byte("read"), 0); d.tasks[2].Ready() {
+	d.tasks[2].Ask([]byte("read"), 0)
+	if d.tasks[2].Ready() {
 		t.Error("a read after the end of the recording returns")
 	}
 }
@@ -102,7 +103,8 @@ func TestAnAnswerThatWasWaitedForComesInItsEra(t *testing.T) {
 	d.event(1)
 	d.event(1)
 	d.event(2)
-	if _, _ = d.tasks[2].Ask([]byte("read"), trace.Waited); d.tasks[2].Ready() {
+	d.tasks[2].Ask([]byte("read"), trace.Waited)
+	if d.tasks[2].Ready() {
 		t.Fatal("the read returns before the write")
 	}
 	d.ask(1, trace.Output, "write", replay.Answered, "")

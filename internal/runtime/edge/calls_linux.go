@@ -215,7 +215,6 @@ var privateCalls = map[uintptr]*systemCall{
 	syscall.SYS_RT_SIGPROCMASK: call("rt_sigprocmask", private),
 	syscall.SYS_SIGALTSTACK:    call("sigaltstack", private),
 	syscall.SYS_EXIT:           call("exit", private),
-	syscall.SYS_EXIT_GROUP:     call("exit_group", private),
 }
 
 var (
