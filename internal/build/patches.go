@@ -66,7 +66,8 @@ func (p *Plan) whyNoEdge(applied map[*patch.Patch]gotool.Overlay) string {
 	}
 	patches := slices.Collect(maps.Keys(applied))
 	for _, needed := range []*patch.Patch{patch.Syscall, patch.Poll, patch.Fcntl, patch.Files} {
-		if !slices.ContainsFunc(patches, func(each *patch.Patch) bool { return each.Package == needed.Package }) {
+		used := gotool.Lookup(p.source.Packages, needed.Package) != nil // or else only ddgen's runtime links it
+		if used && !slices.ContainsFunc(patches, func(each *patch.Patch) bool { return each.Package == needed.Package }) {
 			return "it was built without the patch of package " + needed.Package
 		}
 	}

@@ -27,6 +27,10 @@ var InputSources = []*Patch{
 		{function: "Read", parameters: "m", last: "ddgenObserveSamples(m)"},
 	}}),
 	newEdgePatch("runtime/pprof", withoutMetrics, edgePatch{host: "pprof.go", added: profileHooks, changes: []change{
+		{
+			function: "(*Profile).WriteTo", parameters: "w debug", first: "to := w; w = new(strings.Builder)", final: "return ddgenWriteProfile(to, w, %s)",
+			replace: []replacement{{"p.write(w, debug)", "ddgenWriteProfile(to, w, p.write(w, debug))"}},
+		},
 		{function: "StartCPUProfile", parameters: "w", replace: []replacement{{"go profileWriter(w)", "go profileWriter(ddgenBeginProfile(w))"}}},
 		{function: "StopCPUProfile", last: "ddgenEndProfile()"},
 	}}),
@@ -124,12 +128,10 @@ import (
 	"strings"
 )
 
-func (p *Profile) WriteTo(w io.Writer, debug int) error {
-	var profile strings.Builder
-	if err := p.plainWriteTo(&profile, debug); err != nil {
-		return err
+func ddgenWriteProfile(to, made io.Writer, err error) error {
+	if err == nil {
+		_, err = to.Write([]byte(ddgenObservedText(made.(*strings.Builder).String())))
 	}
-	_, err := w.Write([]byte(ddgenObservedText(profile.String())))
 	return err
 }
 
@@ -145,7 +147,7 @@ func ddgenBeginProfile(w io.Writer) io.Writer {
 }
 
 func ddgenEndProfile() {
-	ddgenCPU.to.Write([]byte(ddgenObservedText(ddgenCPU.profile.String())))
+	ddgenWriteProfile(ddgenCPU.to, ddgenCPU.profile, nil)
 	ddgenCPU.profile, ddgenCPU.to = nil, nil
 }
 `

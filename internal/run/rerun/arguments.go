@@ -27,7 +27,11 @@ func (a *Attempt) arguments() ([]string, error) {
 
 func (a *Attempt) isTest() bool {
 	runsTest := func(goroutine uint64) bool {
-		first := a.process.Trace.Kept(goroutine).Next()
+		cursor := a.process.Trace.Kept(goroutine)
+		first := cursor.Next()
+		for first != nil && !first.Kind.IsEvent() {
+			first = cursor.Next()
+		}
 		return first != nil && first.Kind == trace.Start && first.Flags&trace.Foreign == 0 && len(first.Payload) > 0
 	}
 	return slices.Contains(a.header.Args, "-test.paniconexit0") || slices.ContainsFunc(a.process.Trace.KeptGoroutines(), runsTest)

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
+	"runtime"
 	"strings"
 	"syscall"
 	"time"
@@ -53,4 +54,15 @@ func raise() {
 	signal.Notify(signals, syscall.SIGUSR1)
 	check(syscall.Kill(os.Getpid(), syscall.SIGUSR1))
 	fmt.Println(<-signals)
+}
+
+// preempted starts its first child while Go keeps asking its goroutine to yield. Go first starts one of its own, which must not heed that.
+func preempted() {
+	go func() {
+		for {
+			runtime.GC()
+		}
+	}()
+	time.Sleep(time.Millisecond)
+	check(exec.Command("true").Run())
 }

@@ -15,6 +15,7 @@ var scenarios = map[string]func(){
 	"children": children, "killed": killed, "pipes": pipes, "raise": raise, "sockets": sockets, "passing": passing,
 	"writable": writable, "unknown": unknown, "tampered": tampered, "large": large, "racy": racy, "racy-file": racyFile, "racy-socket": racySocket,
 	"racy-panic": racyPanic, "racy-child": racyChild, "racy-dial": racyDial, "settings": settings, "profiles": profiles, "cleanups": cleanups, "frugal": frugal,
+	"preempted": preempted,
 }
 
 func main() {
