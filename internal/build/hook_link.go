@@ -37,6 +37,7 @@ type linkJob struct {
 	Cgo       []string // the import paths of the packages that use cgo, but for standard ones
 	EdgeLacks string   // see [Plan.whyNoEdge]
 	Ignores   bool     // see [Plan.ignoresOwnCode]
+	NoKeys    bool     // the user has turned connections off, and so the keys that the crypto packages draw
 }
 
 // notForRuntime are the build flags that the compilation of the patched package runtime does without, or sets itself.
@@ -46,6 +47,7 @@ var notForRuntime = strings.Fields(`C a buildvcs cover covermode coverpkg debug-
 func (p *Plan) writeLinkJob(toolexec string) error {
 	job := linkJob{Env: p.source.Go.Env, Overlay: p.source.Overlay, Patched: p.patchedRuntime, Literals: p.literals, Own: p.ownMarks(), Narrowed: p.narrowed()}
 	job.Cgo, job.EdgeLacks, job.Ignores = cgoImportPaths(p.source.Packages), p.edgeLacks, p.ignoresOwnCode()
+	job.NoKeys = p.options.Net == NetOff
 	job.Flags = append(p.line.BuildFlags(notForRuntime...), "-toolexec="+toolexec)
 	return errors.Join(writeJSON(filepath.Join(p.scratch.Path, linkJobFile), job), writeJSON(filepath.Join(p.scratch.Path, graphFile), p.graph()))
 }
@@ -95,6 +97,9 @@ func (c *toolCall) link(ctx context.Context) (int, error) {
 	settings += "\n-X=ddgen.edgeLacks=" + strings.ReplaceAll(job.EdgeLacks, " ", "_")
 	if job.Ignores {
 		settings += "\n-X=ddgen.ignores=yes"
+	}
+	if job.NoKeys {
+		settings += "\n-X=ddgen.withoutKeys=yes"
 	}
 	if patched, err := job.patchedRuntime(ctx, config, dir); err != nil {
 		fmt.Fprintln(os.Stderr, "ddgen:", patch.Runtime.LeftOut(job.Env.GOVERSION, err))

@@ -129,6 +129,11 @@ const (
 //go:linkname ignores ddgen.ignores
 var ignores string
 
+// withoutKeys is not empty if the user has kept connections out of the run, and with them the keys of TLS. The tool has the linker set it.
+//
+//go:linkname withoutKeys ddgen.withoutKeys
+var withoutKeys string
+
 // keepsOut reports whether a read of the standard input or of crypto/rand is by such code, which is how users keep those out of a run.
 // Their other code has an event for each such read, and so comes here within that.
 //
@@ -162,6 +167,10 @@ func (*hooks) Observe(source string, memory []byte) {
 	}
 	x := current()
 	if x.depth > 0 || source == secret && a.traits&makesKeys == 0 && keepsOut(a, "crypto/rand") {
+		return
+	}
+	if source == secret && a.traits&makesKeys != 0 && withoutKeys != "" {
+		cannotRecord(a, "it made a key, and its build records neither connections nor keys")
 		return
 	}
 	if source == naming && a.inProgram && a.class != shared { // the request that follows would adopt the goroutine too late
