@@ -43,6 +43,8 @@ var InputSources = []*Patch{
 			{"c.tempDirMu.Lock()", "ddgenLock($(tempDirMu), &c.tempDirMu)"}, {"c.tempDirMu.Unlock()", "ddgenUnlock($(tempDirMu), &c.tempDirMu)"},
 		}},
 		{function: "(*T).Deadline", final: `ddgenObserve("deadline", (*[2]uint64)(unsafe.Pointer(&deadline))[:]); return %s`},
+		// Under go test -json, Run sets os.Stderr to os.Stdout. A replay is only verbose, and must do so too.
+		{function: "(*M).Run", replace: []replacement{{"chatty.json", `ddgenObserved("one stream", chatty.json)`}}},
 		{function: "AllocsPerRun", parameters: "runs f", final: `return ddgenObserved("allocations", %s)`},
 	}}),
 	newEdgePatch("os/signal", "a replay may ignore other signals", edgePatch{host: "signal.go", changes: []change{
