@@ -2,8 +2,8 @@ package rerun
 
 import (
 	"fmt"
+	"io/fs"
 	"os"
-	"path/filepath"
 	"regexp"
 	"strings"
 
@@ -55,10 +55,11 @@ func (a *Attempt) comparePanics() error {
 	if then == "" || a.options.Live || a.options.Binary != "" {
 		return nil
 	}
-	reports, _ := filepath.Glob(filepath.Join(a.Dir(), "*"+wire.CrashSuffix)) // the folder's name is ddgen's own
+	folder := os.DirFS(a.Dir()) // whose path may hold a pattern's characters
+	reports, _ := fs.Glob(folder, "*"+wire.CrashSuffix)
 	now := ""
-	for _, path := range reports {
-		report, _ := os.ReadFile(path) // with none, it did not panic
+	for _, name := range reports {
+		report, _ := fs.ReadFile(folder, name) // with none, it did not panic
 		now = panicOf(string(report))
 	}
 	if now == "" || hexadecimal.ReplaceAllString(then, "") == hexadecimal.ReplaceAllString(now, "") {
