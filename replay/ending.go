@@ -30,6 +30,16 @@ func (s *Script) Exit(goroutine uint64) (Exit, bool) {
 	return exit, ok
 }
 
+// EndsByEvent reports whether a recorded event ended the process: a Quit, or the End of a goroutine that panicked.
+func (s *Script) EndsByEvent() bool {
+	for _, exit := range s.exits {
+		if exit.Certain {
+			return true
+		}
+	}
+	return false
+}
+
 // findEnding works out how the process ended, and which goroutines may have ended it.
 func (s *Script) findEnding(file *trace.File, summaries []summary) {
 	// A panicking test goes on, as a goroutine that seems new, to run its parents' cleanups.

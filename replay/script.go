@@ -1,7 +1,9 @@
 package replay
 
 import (
+	"cmp"
 	"iter"
+	"slices"
 	"time"
 
 	"github.com/ddgen/ddgen/logging/trace"
@@ -16,6 +18,8 @@ type Script struct {
 	Unannounced []uint64
 	// LongestRun is the longest time for which a goroutine may have run between two records.
 	LongestRun time.Duration
+	// Turns are those of a search, in order. Other runs have none.
+	Turns []Turn
 
 	options      Options              // which say what exchanges are steps. On a route none are, since a jump may begin or end between two
 	steps        []int                // in each era, the records that isStep and [Script.isStep] accept
@@ -28,6 +32,12 @@ type Script struct {
 	gotAgain     map[uint64][]byte // for each pool, a bit for each order: a Get took the item of that Put
 	finalizers   []finalizer
 	eraEnds      []int64 // the latest time that was noted in each era
+}
+
+// A Turn is a stretch in which only one goroutine ran the program's code. It began after Seq events of that.
+type Turn struct {
+	Goroutine, Seq uint64
+	number         int64
 }
 
 // An Arrival is all that tells apart goroutines that no Go event announced.
@@ -115,6 +125,7 @@ func newScript(file *trace.File, options Options, goroutines iter.Seq[uint64], o
 		}
 	}
 	s.Objects = uint64(len(s.objects))
+	slices.SortFunc(s.Turns, func(a, b Turn) int { return cmp.Compare(a.number, b.number) })
 	s.relateContexts()
 	s.numberPipeReads()
 	s.findEnding(file, summaries)
@@ -199,6 +210,8 @@ func (s *Script) read(file *trace.File, number uint64, cursor source, announced 
 			g.testEnd = r.Order
 		case trace.Block:
 			g.blocked = true
+		case trace.Turn:
+			s.Turns = append(s.Turns, Turn{number, r.Seq, r.Value})
 		}
 		if r.Kind.IsEvent() {
 			facts.outsideBubbles = facts.outsideBubbles || !bubbled

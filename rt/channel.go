@@ -18,7 +18,9 @@ func MadeConfined[C any](s Site, c C) C {
 	return c
 }
 
-// Close is close(c).
+// Close is close(c). Without a frame of its own, the race detector would not name its caller.
+//
+//go:noinline
 func Close[C any](s Site, c C) { channel.Close(s, channel.Address(c)) }
 
 // Send is c <- v.

@@ -31,7 +31,7 @@ type exploration struct {
 	build               *build.Options
 	command             *cobra.Command
 	out, baseline, near string
-	ignore              []string
+	ignore, faults      []string
 	asJSON, accept      bool
 }
 
@@ -40,12 +40,13 @@ func newExploreCommand() *cobra.Command {
 		Use:   "explore [flags] run|test [go flags] PACKAGES [ARGS]",
 		Short: "Search the schedules of a program or its tests for failures",
 		Long: `Explore runs a program, or each of its tests, again and again under schedules of its own
-choosing, in virtual time. It reports each distinct deadlock, leak, panic, failure, spin,
-hang and (with -race) data race once, with a run that 'ddgen replay' repeats.
+choosing, in virtual time and with its connections to itself in memory. It reports each distinct
+deadlock, leak, panic, failure, spin, hang and data race once, with a run that 'ddgen replay' repeats.
+One schedule in eight runs under the race detector: all do with -race, and none with -race=false.
 
 With neither --runs nor --budget it runs 1,000 schedules, or 100 for each test, for at most a minute.
 The exit status is 1 if it finds something.`,
-		Example:               "  ddgen explore test ./pkg\n  ddgen explore --budget 5m --baseline known.txt test -race ./...\n  ddgen explore --runs 5000 run ./cmd/server",
+		Example:               "  ddgen explore test ./pkg\n  ddgen explore --budget 5m --baseline known.txt test ./...\n  ddgen explore --faults net --runs 5000 run ./cmd/cluster",
 		DisableFlagParsing:    true,
 		DisableFlagsInUseLine: true,
 	}
@@ -58,7 +59,8 @@ The exit status is 1 if it finds something.`,
 	flags.Uint64Var(&e.Seed, "seed", 1, "choose schedules by the seed `N`; the same seed gives the same ones")
 	flags.IntVar(&e.Jobs, "jobs", runtime.GOMAXPROCS(0), "run `N` schedules at a time")
 	flags.Lookup("jobs").DefValue = "one for each core"
-	flags.DurationVar(&e.MaxDelay, "max-delay", 500*time.Millisecond, "let timers get ahead of running code by at most this `DURATION` in one schedule")
+	flags.DurationVar(&e.MaxDelay, "max-delay", 500*time.Millisecond, "let timers get ahead of running code by at most this `DURATION` in one schedule; if given, tests that only time out then are findings")
+	flags.StringSliceVar(&e.faults, "faults", nil, "also inject faults of this `KIND`: net refuses, resets, stalls and partitions the connections within the program")
 	flags.DurationVar(&e.Timeout, "timeout", 20*time.Second, "give a schedule up after this `DURATION` of real time")
 	flags.BoolVar(&e.StopEarly, "stop-early", false, "stop searching once something is found")
 	flags.StringSliceVar(&e.ignore, "ignore", nil, "do not report findings of these `KINDS`, such as leak")
@@ -107,6 +109,8 @@ func (e *exploration) run(ctx context.Context, line *cmdline.Line) error {
 	if err != nil {
 		return builtNothing(err)
 	}
+	closeRaceBuild, raceNote := e.addRaceBuild(ctx, line, plan, targets)
+	defer closeRaceBuild()
 	var hideProgress func()
 	e.Progress, hideProgress = explore.ShowProgress(os.Stderr)
 	report, err := explore.Explore(ctx, targets, e.Options)
@@ -114,7 +118,13 @@ func (e *exploration) run(ctx context.Context, line *cmdline.Line) error {
 	if err != nil {
 		return err
 	}
-	for _, f := range report.Findings {
+	if raceNote != "" {
+		report.Notes = append(report.Notes, "no schedule ran under the race detector, since "+raceNote)
+	}
+	for _, f := range report.All() {
+		if f.Run == "" {
+			continue
+		}
 		if err := invocation.Of(line, e.command.Flags()).Save(f.Run); err != nil {
 			return err
 		}
@@ -127,7 +137,7 @@ func (e *exploration) run(ctx context.Context, line *cmdline.Line) error {
 		return err
 	}
 	if e.accept {
-		if err := baseline.Accept(report.Findings); err != nil {
+		if err := baseline.Accept(report.All()); err != nil {
 			return err
 		}
 	}
@@ -140,6 +150,24 @@ func (e *exploration) run(ctx context.Context, line *cmdline.Line) error {
 		return errors.New(report.Unsound)
 	}
 	return nil
+}
+
+// addRaceBuild builds the targets again with the race detector, unless the user has decided on that. If it cannot, it says why.
+func (e *exploration) addRaceBuild(ctx context.Context, line *cmdline.Line, plan *build.Plan, targets []*explore.Target) (remove func(), whyNot string) {
+	if plan.ChoosesDetector() || slices.Contains(e.Ignore, explore.Race) {
+		return func() {}, ""
+	} else if why := plan.WhyNoRace(); why != "" {
+		return func() {}, why
+	}
+	const failed = "the build with -race failed"
+	racing, err := build.Prepare(ctx, line.WithSwitch("race"), *e.build)
+	if err != nil {
+		return func() {}, failed
+	}
+	if explore.AddRaceBuild(ctx, targets, racing, line.Verb) != nil {
+		return racing.Close, failed
+	}
+	return racing.Close, ""
 }
 
 // builtNothing keeps the status of a failed build, which is often 1, from passing for a finding.
@@ -165,6 +193,13 @@ func (e *exploration) prepare() (baseline *explore.Baseline, err error) {
 		if !slices.Contains(explore.Kinds, findings.Kind(kind)) {
 			return nil, fmt.Errorf("--ignore: %q is none of %v", kind, explore.Kinds)
 		}
+	}
+	e.Strict = e.command.Flags().Changed("max-delay")
+	e.Faults, err = explore.ParseFaults(e.faults)
+	if err != nil {
+		return nil, err
+	} else if e.Faults != 0 && e.build.Net == build.NetOff {
+		return nil, errors.New("--faults net needs the connections that --net=false leaves out")
 	}
 	e.NewRun, err = explore.RunsIn(e.out)
 	if err != nil {

@@ -75,8 +75,8 @@ func sharedEnvironment(t testing.TB) map[string]string {
 	}
 	shared["DDGEN_CACHE"] = filepath.Join(cache, "ddgen-test")
 	shared["GOTOOLCHAIN"] = "local"
-	// Most of these tests' time is the toolchain's. Debug information doubles that of a link.
-	shared["GOFLAGS"] = "-buildvcs=false -ldflags=-w"
+	// Most of these tests' time is the toolchain's. Debug information doubles that of a link, and a search would build all twice.
+	shared["GOFLAGS"] = "-buildvcs=false -ldflags=-w -race=false"
 	shared["GOGC"] = "400"
 	shared["DDGEN_PROGRESS"] = "off" // whether a build prints any depends on the caches and the clock
 	return shared

@@ -78,7 +78,8 @@ type network struct {
 	ordered []*Socket
 	// unwritten has the writes that fell short, and by how much.
 	unwritten map[eventKey]uint64
-	joined    bool // it has a connection to another process of the run
+	faults    map[eventKey]Fault // by the event that each struck
+	joined    bool               // it has a connection to another process of the run
 	// hidesVectors says that it has a joined connection which its live vectors may not have crossed.
 	hidesVectors bool
 }

@@ -45,10 +45,11 @@ func (r *Run) HasLibraries() bool {
 	return slices.ContainsFunc(r.Processes, func(p *Process) bool { return p.hasLibraries })
 }
 
-// isFolded defines [Ref.Folded]. What a library does to an object of the user's is not folded, and nor is the life of a goroutine that runs their code.
+// isFolded defines [Ref.Folded]. What a library does to an object of the user's is not folded, and nor is the life of a goroutine that runs their code,
+// or an event that a fault struck.
 func isFolded(e *Event) bool {
 	switch {
-	case !e.Site.Library:
+	case !e.Site.Library || e.Fault().Kind() != 0:
 		return false
 	case e.Kind == trace.Start || e.Kind == trace.End:
 		return e.Goroutine.IsLibrary()

@@ -2,10 +2,10 @@ package history
 
 import "github.com/ddgen/ddgen/logging/trace"
 
-// IsIncidental reports whether a kind of note only holds what a goroutine got from the system.
+// IsIncidental reports whether a kind of note only holds what a goroutine got from the system or from a search.
 // Such a note is of no operation, and may come in the middle of a wait.
 func IsIncidental(kind trace.Kind) bool {
-	return kind == trace.Exchange || kind == trace.Stored || kind == trace.Getenv
+	return kind == trace.Exchange || kind == trace.Stored || kind == trace.Getenv || kind == trace.Turn
 }
 
 // A siteUse says which sorts of record have a site.

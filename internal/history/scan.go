@@ -67,7 +67,7 @@ func (s *scanner) read(g *Goroutine) error {
 	cursor := &s.cursor
 	*cursor = *s.Trace.Cursor(g.number)
 	for r := cursor.Next(); r != nil; r = cursor.Next() {
-		if r.Kind != trace.Parent && !IsIncidental(r.Kind) {
+		if r.Kind != trace.Parent && r.Kind != trace.Fault && !IsIncidental(r.Kind) {
 			block.Kind = 0
 		}
 		s.useSite(r)
@@ -85,6 +85,8 @@ func (s *scanner) read(g *Goroutine) error {
 			g.finalizes = true
 		case trace.Follows:
 			s.cite(r.Cause)
+		case trace.Fault:
+			s.scanFault(g, r)
 		case trace.Vector:
 			s.liveVectors = true
 		case trace.Block:

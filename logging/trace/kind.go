@@ -178,6 +178,10 @@ const (
 	// Edit follows the Start of a goroutine that makes a change for the console.
 	// Payload describes the change, so that a replay can make it again.
 	Edit Kind = 153
+	// Fault says what a search did to a connection: Value is a kind in its low byte, and above that what decides its size.
+	// It comes before a read that it cuts short, and otherwise after the dial or the write that it struck.
+	// Payload is the address of a listener that a partition sets apart together with this goroutine, if there is one.
+	Fault Kind = 154
 )
 
 // The notes that only a replay reads.
@@ -196,6 +200,8 @@ const (
 	Exchange
 	// Stored holds in Payload a piece of the answer of the next Exchange, to which later ones may refer too. Value is its number.
 	Stored
+	// Turn says that a search has had the goroutine go on with the program's code, after another did. Value counts those from 1.
+	Turn
 )
 
 // IsEvent reports whether k is an event rather than a note.
@@ -225,8 +231,8 @@ var kindNames = [256]string{
 	AwaitRead: "await-read", AwaitWrite: "await-write", AwaitExit: "await-exit", AwaitSignal: "await-signal", Awaited: "awaited", Exposed: "exposed",
 	Call: "call", Return: "return", Mark: "mark",
 	Declare: "declare", Block: "block", Parent: "parent", Key: "key", Snapshot: "snapshot", Variables: "variables", Vector: "vector",
-	Checkpoint: "checkpoint", Message: "message", Follows: "follows", Refusal: "refusal", Callers: "callers", Edit: "edit",
-	Piped: "piped", Expiry: "expiry", Finalizer: "finalizer", Getenv: "getenv", Exchange: "exchange", Stored: "stored",
+	Checkpoint: "checkpoint", Message: "message", Follows: "follows", Refusal: "refusal", Callers: "callers", Edit: "edit", Fault: "fault",
+	Piped: "piped", Expiry: "expiry", Finalizer: "finalizer", Getenv: "getenv", Exchange: "exchange", Stored: "stored", Turn: "turn",
 }
 
 func (k Kind) String() string {

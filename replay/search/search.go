@@ -5,7 +5,9 @@ package search
 import (
 	"math/rand/v2"
 	"slices"
+	"time"
 
+	"github.com/ddgen/ddgen/internal/base/netfault"
 	"github.com/ddgen/ddgen/internal/base/wire"
 )
 
@@ -25,6 +27,9 @@ const (
 	// POS (Yuan et al., 2018) gives each operation a priority of its own, drawn
 	// again whenever another goroutine uses its object.
 	POS
+	// Focus pauses the operations at the sites of Focus, each for up to Length steps, and leaves the rest as usual.
+	// Each of Revisions draws the share Noise of those pauses again.
+	Focus
 )
 
 // A Plan determines a schedule.
@@ -42,7 +47,17 @@ type Plan struct {
 	// If Window is not 0, the goroutine that is passed over at the point After gets its turn that many steps later.
 	After  uint64
 	Window int
+
+	Focus, Revisions []uint64
+
+	// Faults are those that may strike a connection, each dial, write and read at the rate FaultRate.
+	Faults       netfault.Set
+	FaultRate    float64
+	LongestFault time.Duration // or 0 for no limit
 }
+
+// NeedsSites reports whether a [Candidate] must have its Sites.
+func (p *Plan) NeedsSites() bool { return p.Hold != 0 || p.Strategy == Focus }
 
 // A Choice is a departure from the usual schedule, in which a goroutine runs
 // until it blocks, the one that has waited longest runs next, and time passes only when none can.
@@ -51,7 +66,7 @@ type Choice struct {
 	// Point names the decision by the goroutine that it concerns and how far
 	// that has got, so that it keeps its meaning when other choices are dropped.
 	Point uint64
-	// Value is the ID of the candidate to run, or the number to draw.
+	// Value is the ID of the candidate to run, the number to draw, or the fault.
 	Value uint64
 }
 
@@ -61,6 +76,7 @@ type Candidate struct {
 	Count  uint64   // of its earlier turns
 	Sites  []uint64 // non-zero numbers for the places of what it is about to do
 	Object uint64   // that it is about to use, or 0
+	Timer  bool
 }
 
 // A Search makes the choices of one schedule.
@@ -79,6 +95,8 @@ type Search struct {
 	owed       Candidate // the one that was passed over at After
 	owedIn     int       // steps
 	free       []int
+	focus      map[uint64]bool
+	pauses     map[uint64]pause // by candidate
 }
 
 // New begins a schedule.
@@ -87,6 +105,12 @@ func New(plan Plan) *Search {
 		plan: plan, random: rand.New(rand.NewPCG(plan.Seed, 0)),
 		forced: map[uint64]uint64{}, visits: map[uint64]uint64{}, priorities: map[uint64]float64{},
 	}
+	if plan.Strategy == Focus {
+		s.focus, s.pauses = map[uint64]bool{}, map[uint64]pause{}
+		for _, site := range plan.Focus {
+			s.focus[site] = true
+		}
+	}
 	for _, choice := range plan.Forced {
 		s.forced[choice.Point] = choice.Value
 	}
@@ -94,6 +118,12 @@ func New(plan Plan) *Search {
 		s.changes = append(s.changes, 1+s.random.IntN(max(plan.Length, 1)))
 	}
 	return s
+}
+
+// Expects returns the ID of the candidate that the plan forces to run in place of the usual one, or 0.
+func (s *Search) Expects(usual Candidate) uint64 {
+	pending := wire.Mix(usual.ID, usual.Count)
+	return s.forced[wire.Mix(pending, s.visits[pending])]
 }
 
 // Choose returns the index of the candidate to run, and, if that is not the usual one, the choice that forces it.
@@ -136,6 +166,9 @@ func (s *Search) pick(candidates []Candidate, usual int) int {
 	}
 	if len(candidates) > 1 {
 		s.step++
+	}
+	if s.plan.Strategy == Focus {
+		return s.pickInFocus(candidates, usual)
 	}
 	if s.plan.Strategy == Usual || s.plan.Strategy == Walk {
 		if slices.Contains(s.free, usual) && s.random.Float64() >= s.plan.Noise {
@@ -209,6 +242,9 @@ func (s *Search) Draw(c Candidate) (uint64, Choice) {
 			return point | 1, Choice{}
 		}
 		value = s.random.Uint64() | 1
+		if s.plan.Strategy == Focus { // so that it stays when the plan is revised
+			value = wire.Mix(s.plan.Seed, point) | 1
+		}
 	}
 	return value, Choice{point, value}
 }

@@ -3,7 +3,10 @@
 package sockets
 
 import (
+	"syscall"
+
 	"github.com/ddgen/ddgen/internal/base/endpoint"
+	"github.com/ddgen/ddgen/internal/runtime/ops/loopback"
 	"github.com/ddgen/ddgen/internal/runtime/ops/network"
 	_ "github.com/ddgen/ddgen/rt" // starts the recording
 )
@@ -18,3 +21,29 @@ type (
 	// An Endpoint describes a socket.
 	Endpoint = endpoint.Endpoint
 )
+
+// These carry the connections within a program that is being searched.
+type (
+	// A Memory is a Conn or a Listener.
+	Memory = network.Memory
+	// An Address is where one is.
+	Address = loopback.Address
+	// A Listener takes dials.
+	Listener = loopback.Listener
+	// A Dial makes a Conn.
+	Dial = loopback.Dial
+	// A Conn is one end of a connection.
+	Conn = loopback.Conn
+)
+
+// ErrClosed stands for net.ErrClosed.
+var ErrClosed = loopback.ErrClosed
+
+// AddressOf converts an address of the system's.
+func AddressOf(sa syscall.Sockaddr) Address { return loopback.AddressOf(sa) }
+
+// Listen opens a Listener.
+func Listen(address Address, only6 bool) (*Listener, error) { return loopback.Listen(address, only6) }
+
+// Serves reports whether a dial is for a Listener.
+func Serves(to Address) bool { return loopback.Serves(to) }

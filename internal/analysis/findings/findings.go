@@ -84,6 +84,7 @@ type Party struct {
 	Callers [][]string `json:"callers,omitempty"`
 
 	shortPos string
+	guessed  bool // it is one of the last steps before a failure, and no more is known
 }
 
 // A Report is all that was found in a run.

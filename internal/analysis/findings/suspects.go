@@ -6,6 +6,7 @@ import (
 
 	"github.com/ddgen/ddgen/clock"
 	"github.com/ddgen/ddgen/internal/history"
+	"github.com/ddgen/ddgen/internal/history/display"
 	"github.com/ddgen/ddgen/logging/trace"
 )
 
@@ -40,7 +41,8 @@ type suspect struct {
 type suspectKind uint8
 
 const (
-	lateAdd  suspectKind = iota // an Add that a Wait need not have waited for
+	fault    suspectKind = iota // a dial, a write or a read that a search struck
+	lateAdd                     // an Add that a Wait need not have waited for
 	choice                      // a select's case, a failed TryLock, a timer's firing or a context's end
 	handover                    // it took a value or a lock from another goroutine
 )
@@ -84,6 +86,8 @@ func (s *suspects) observe(e *history.Event) {
 		if e.State != nil && e.State.Final() {
 			delete(s.unlocks, e.Object)
 		}
+	case e.Fault().Kind() != 0:
+		s.keep(suspect{Ref: e.Ref, kind: fault, lamport: e.Lamport})
 	case e.Folded || !e.Site.HasUserFrame(): // a library's steps would crowd out the user's
 	case isChoice(e), e.Kind == trace.Busy, e.Kind == trace.Start && e.Goroutine.Origin == history.Fired, e.Kind == trace.Err && e.Value == 1:
 		s.keep(s.suspectOf(e, choice))
@@ -160,7 +164,7 @@ func (s *suspects) to(g *history.Goroutine) (found []*suspect) {
 	test := s.info(g).test
 	for key, kept := range s.latest {
 		own := kept.Goroutine == g
-		if key.test == test && (own || kept.kind == lateAdd || kept.lamport <= s.lamport[g.Index]) {
+		if key.test == test && (own || kept.kind <= lateAdd || kept.lamport <= s.lamport[g.Index]) {
 			found = append(found, kept)
 		}
 	}
@@ -185,7 +189,7 @@ func (d *draft) addSuspects(g *history.Goroutine) (telling bool) {
 	found := d.suspects.to(g)
 	found = found[:min(len(found), maxSuspects)]
 	for _, x := range found {
-		d.partyTo(x.Ref, d.describeSuspect(x))
+		d.partyTo(x.Ref, d.describeSuspect(x)).guessed = x.kind != lateAdd
 		if x.kind == choice {
 			d.blame(cmp.Or(x.within, d.sources.selectOf(x.Site)))
 		}
@@ -197,9 +201,17 @@ func (d *draft) addSuspects(g *history.Goroutine) (telling bool) {
 		}
 	}
 	if len(found) > 0 {
-		d.Doubts = append(d.Doubts, "these are the last steps that depended on the schedule; the trace cannot tell which of them mattered")
+		d.Doubts = append(d.Doubts, lastSteps)
 	}
 	return telling
+}
+
+const lastSteps = "these are the last steps that depended on the schedule; the trace cannot tell which of them mattered"
+
+// DropGuesses leaves out the parties that only took the last steps before a failure, for a caller that knows what decided it.
+func (f *Finding) DropGuesses() {
+	f.Parties = slices.DeleteFunc(slices.Clone(f.Parties), func(p Party) bool { return p.guessed })
+	f.Doubts = slices.DeleteFunc(slices.Clone(f.Doubts), func(doubt string) bool { return doubt == lastSteps })
 }
 
 // addLatecomers adds the goroutines that had yet to do the Add with which they begin, when g had already waited.
@@ -234,6 +246,8 @@ func (p *process) describeSuspect(x *suspect) string {
 		return text + link + by
 	}
 	switch {
+	case x.kind == fault:
+		return "the search struck here: " + display.Fault(x.Fault())
 	case x.kind == lateAdd && x.closed:
 		return with("added to "+name+" too late", ", after the Wait of ")
 	case x.kind == lateAdd:

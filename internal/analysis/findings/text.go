@@ -65,11 +65,11 @@ func (f *Finding) Text(style Style) string {
 	if slices.Contains(warningKinds, f.Kind) {
 		label = style.paint(yellow, "warning:")
 	}
-	lines := []string{label + " " + style.paint(bold, f.Title+f.inTests())}
+	lines := []string{label + " " + style.paint(bold, f.Heading())}
 	nameWidth, positionWidth := 0, 0
 	for _, party := range f.Parties {
 		nameWidth = max(nameWidth, utf8.RuneCountInString(party.name()))
-		positionWidth = max(positionWidth, utf8.RuneCountInString(party.position()))
+		positionWidth = max(positionWidth, utf8.RuneCountInString(party.Position()))
 	}
 	// Long paths would push the facts off the screen.
 	indent := strings.Repeat(" ", nameWidth+2+positionWidth+2)
@@ -87,7 +87,7 @@ func (f *Finding) Text(style Style) string {
 		}
 		head := style.paint(bold, party.name()) + padding(party.name(), nameWidth)
 		if party.Pos != "" || positionWidth > 0 {
-			head += party.position() + padding(party.position(), positionWidth)
+			head += party.Position() + padding(party.Position(), positionWidth)
 		}
 		lines = append(lines, head+first)
 		for _, fact := range facts {
@@ -110,6 +110,9 @@ func padding(text string, width int) string {
 	return strings.Repeat(" ", 2+max(0, width-utf8.RuneCountInString(text)))
 }
 
+// Heading returns the title with the tests that it concerns.
+func (f *Finding) Heading() string { return f.Title + f.inTests() }
+
 func (f *Finding) inTests() string {
 	if len(f.Tests) == 0 || len(f.Tests) == 1 && strings.HasPrefix(f.Title, f.Tests[0]+" ") {
 		return ""
@@ -123,4 +126,5 @@ func (f *Finding) inTests() string {
 
 func (p Party) name() string { return display.Times(p.Func, max(p.Count, 1)) }
 
-func (p Party) position() string { return cmp.Or(p.shortPos, display.Clean(p.Pos)) }
+// Position returns Pos as a report spells it.
+func (p Party) Position() string { return cmp.Or(p.shortPos, display.Clean(p.Pos)) }

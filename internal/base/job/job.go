@@ -66,9 +66,16 @@ type Replay struct {
 	Seed     string // the [trace.Header.Seed], for a Hermetic replay
 }
 
+// IsWhole reports whether the replay is to have each of its recording's events, and no other, with no stop for an index.
+func (r Replay) IsWhole() bool {
+	return r.Route == "" && r.Index == "" && !r.Edited && len(r.Unfollowed) == 0
+}
+
 // A Search puts the process under a scheduler, unless Dir is empty.
 type Search struct {
 	Dir string // has the schedule to run and gets the journal, as package schedule names them
+	// Programs, if not empty, is the folder that has the run's copy of the program, which many schedules share.
+	Programs string
 }
 
 // Values makes a replaying process append the values of variables and messages to File, unless that is empty.

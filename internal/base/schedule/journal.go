@@ -1,17 +1,19 @@
 package schedule
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/ddgen/ddgen/internal/base/netfault"
 	"github.com/ddgen/ddgen/internal/base/site"
 	"github.com/ddgen/ddgen/logging/trace"
 	"github.com/ddgen/ddgen/replay/search"
 )
 
 // A journal has a line for each thing that the scheduler notes, written at
-// once, since the program may die at any step. A line is a Mark and numbers.
+// once, since the program may die at any step. A line is a Mark, numbers, and texts in quotes.
 
 // A Mark says what a journal's line is.
 type Mark byte
@@ -33,6 +35,12 @@ const (
 	Endless          Mark = 'E' // a party for each goroutine or timer that kept going after that end
 	Unsettled        Mark = 'R' // others were still at work after that end, and might have settled later
 	Uncontrolled     Mark = 'U' // a goroutine ran or waited outside the scheduler's control
+	Struck           Mark = 'F' // point, value, and the goroutine and the seq of the event that a fault struck
+	FixedPort        Mark = 'I' // the program has listened at a port of its own choosing
+	Dialed           Mark = 'Q' // the address to which it has made a real connection
+	Panicked         Mark = 'Y' // a [Panic]: its goroutine, site, file and message
+	NeedsSockets     Mark = 'M' // the end: the schedule must be run again with RealSockets
+	Unhealed         Mark = 'Z' // a fault still held up a connection at one of the ends that follow
 	Spun             Mark = 'P' // the end: goroutines kept running without effect
 	TooLong          Mark = 'T' // the end: MaxSteps was reached
 	Stuck            Mark = 'K' // the end: nothing can run, but uninstrumented code might yet change that
@@ -58,6 +66,15 @@ type Decision struct {
 	Passed Party // who would have run; zero for a draw
 	Ran    Party
 	Draw   bool
+	// Fault, if not 0, struck the event of Ran, whose site only the trace has. That counts as a draw.
+	Fault netfault.Fault
+}
+
+// A Panic is one that began with the user's code on its stack. It may have been recovered.
+type Panic struct {
+	Goroutine uint64
+	Site      trace.Site // the user's innermost line
+	Message   string
 }
 
 // A Journal is what a scheduler noted.
@@ -69,6 +86,8 @@ type Journal struct {
 	Reached   time.Duration
 	Endless   []Party
 	Secrets   []Secret
+	Peers     []string // the addresses of real connections, each once
+	Panics    []Panic
 }
 
 // ParseJournal passes over a last line that was cut short.
@@ -94,6 +113,7 @@ func ParseJournal(text string) Journal {
 			sites = append(sites, site.Text(name))
 			continue
 		}
+		rest, texts := cutTexts(rest)
 		numbers = nil
 		for field := range strings.FieldsSeq(rest) {
 			n, _ := strconv.ParseUint(field, 10, 64)
@@ -111,8 +131,18 @@ func ParseJournal(text string) Journal {
 		case Reached:
 			j.Reached = time.Duration(next())
 		case ReadSecret:
-			bytes, _ := strconv.Unquote(rest[max(0, strings.IndexByte(rest, '"')):])
-			j.Secrets = append(j.Secrets, Secret{next(), []byte(bytes)})
+			j.Secrets = append(j.Secrets, Secret{next(), []byte(texts[0])})
+		case Struck:
+			choice := search.Choice{Point: next(), Value: next()}
+			j.Decisions = append(j.Decisions, Decision{Choice: choice, Ran: Party{Goroutine: next(), Seq: next()}, Draw: true, Fault: netfault.Fault(choice.Value)})
+		case Dialed:
+			if !slices.Contains(j.Peers, texts[0]) {
+				j.Peers = append(j.Peers, texts[0])
+			}
+		case Panicked:
+			at := Party{Site: site.Text(texts[0])}.Location()
+			at.File = texts[1]
+			j.Panics = append(j.Panics, Panic{next(), at, texts[2]})
 		case Endless:
 			for len(numbers) > 0 {
 				j.Endless = append(j.Endless, party())
@@ -122,10 +152,28 @@ func ParseJournal(text string) Journal {
 	return j
 }
 
-// JournalLine returns the line that notes the secret. It needs no [Writer], so any goroutine may make it.
-func (s Secret) JournalLine() []byte {
-	line := strconv.AppendUint([]byte{byte(ReadSecret), ' '}, s.Key, 10)
-	return append(strconv.AppendQuote(append(line, ' '), string(s.Bytes)), '\n')
+// cutTexts parts a line's numbers from its texts. Those that it lacks are empty.
+func cutTexts(line string) (numbers string, texts [3]string) {
+	numbers, _, _ = strings.Cut(line, `"`)
+	line = line[len(numbers):]
+	for i := range texts {
+		quoted, _ := strconv.QuotedPrefix(line)
+		texts[i], _ = strconv.Unquote(quoted)
+		line = strings.TrimPrefix(line[len(quoted):], " ")
+	}
+	return numbers, texts
+}
+
+// Line returns one that names no party. It needs no [Writer], so any goroutine may make it.
+func Line(mark Mark, numbers []uint64, texts ...string) []byte {
+	line := []byte{byte(mark)}
+	for _, n := range numbers {
+		line = strconv.AppendUint(append(line, ' '), n, 10)
+	}
+	for _, text := range texts {
+		line = strconv.AppendQuote(append(line, ' '), text)
+	}
+	return append(line, '\n')
 }
 
 // A Writer writes a journal.
@@ -133,7 +181,6 @@ type Writer struct {
 	Write func([]byte) // one line
 	sites map[site.Text]uint64
 	once  [256]bool
-	line  []byte
 }
 
 // Once notes a mark that has no numbers, unless it has been noted.
@@ -149,12 +196,7 @@ func (w *Writer) Note(mark Mark, numbers []uint64, parties ...Party) {
 	for _, p := range parties {
 		numbers = append(numbers, p.Goroutine, p.Seq, w.number(p.Site))
 	}
-	w.line = append(w.line[:0], byte(mark))
-	for _, n := range numbers {
-		w.line = strconv.AppendUint(append(w.line, ' '), n, 10)
-	}
-	w.line = append(w.line, '\n')
-	w.Write(w.line)
+	w.Write(Line(mark, numbers))
 }
 
 func (w *Writer) number(text site.Text) uint64 {

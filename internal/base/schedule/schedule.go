@@ -3,6 +3,7 @@ package schedule
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -44,7 +45,7 @@ func IsLocal(kind trace.Kind) bool {
 	return false
 }
 
-// An Config is all that determines one controlled run.
+// A Config is all that determines one controlled run.
 type Config struct {
 	search.Plan
 	Target   string        // what is run, for a later search near this one
@@ -54,11 +55,17 @@ type Config struct {
 	MaxSteps int
 	// MaxSpin is how many steps in a row may change nothing. It also scales how long goroutines
 	// may keep running before time is skipped for them, and how long they get to settle after the end.
-	MaxSpin  int
+	MaxSpin int
+	// Unfair is how many steps longer than usual the first goroutine to starve may be kept waiting.
+	Unfair   int
 	Scope    Scope
 	Fine     bool // switch after operations as well as before them
 	Patient  bool // keep to real time while uninstrumented code may be at work
-	Punctual bool // let no time pass once the program has come to its end
+	Punctual bool // let no time pass once the program has come to its end, or only a little after tests
+	// RealSockets leaves the connections within the program to the system.
+	RealSockets bool
+	// Race has the tool start the program's build with the race detector.
+	Race bool
 	// RealTime, if not 0, has the program read the real clock, and really wait for the timers that are due within so long of its start.
 	RealTime time.Duration
 	// Secrets take the place of fresh bytes from crypto/rand.
@@ -87,16 +94,40 @@ func (c Config) String() string {
 	if c.Scope != Everywhere {
 		fmt.Fprintf(&text, "scope %d\n", c.Scope)
 	}
+	if c.Unfair != 0 {
+		fmt.Fprintf(&text, "unfair %d\n", c.Unfair)
+	}
+	if c.RealSockets {
+		text.WriteString("sockets real\n")
+	}
+	if c.Race {
+		text.WriteString("build race\n")
+	}
+	if c.Faults != 0 {
+		fmt.Fprintf(&text, "faults %d %g %d\n", c.Faults, c.FaultRate, c.LongestFault)
+	}
 	for _, secret := range c.Secrets {
 		fmt.Fprintf(&text, "secret %d %x\n", secret.Key, secret.Bytes)
 	}
-	for _, site := range c.Suspects {
-		fmt.Fprintf(&text, "suspect %d\n", site)
+	for _, list := range c.lists() {
+		for _, number := range *list.numbers {
+			fmt.Fprintf(&text, "%s %d\n", list.word, number)
+		}
 	}
 	for _, choice := range c.Forced {
 		fmt.Fprintf(&text, "force %d %d\n", choice.Point, choice.Value)
 	}
 	return text.String()
+}
+
+// A list is numbers of a config, which have a line each that begins with a word.
+type list struct {
+	word    string
+	numbers *[]uint64
+}
+
+func (c *Config) lists() []list {
+	return []list{{"suspect", &c.Suspects}, {"focus", &c.Focus}, {"revision", &c.Revisions}}
 }
 
 // ParseConfig is the inverse of [Config.String].
@@ -116,10 +147,22 @@ func ParseConfig(text string) (c Config, err error) {
 			var secret Secret
 			_, err = fmt.Fscanf(reader, "secret %d %x\n", &secret.Key, &secret.Bytes)
 			c.Secrets = append(c.Secrets, secret)
-		case "suspect":
-			var site uint64
-			_, err = fmt.Fscanf(reader, "suspect %d\n", &site)
-			c.Suspects = append(c.Suspects, site)
+		case "unfair":
+			_, err = fmt.Fscanf(reader, "unfair %d\n", &c.Unfair)
+		case "sockets":
+			_, err = fmt.Fscanf(reader, "sockets real\n")
+			c.RealSockets = true
+		case "build":
+			_, err = fmt.Fscanf(reader, "build race\n")
+			c.Race = true
+		case "faults":
+			_, err = fmt.Fscanf(reader, "faults %d %g %d\n", &c.Faults, &c.FaultRate, &c.LongestFault)
+		case "suspect", "focus", "revision":
+			var number uint64
+			_, err = fmt.Fscanf(reader, word+" %d\n", &number)
+			lists := c.lists()
+			numbers := lists[slices.IndexFunc(lists, func(l list) bool { return l.word == word })].numbers
+			*numbers = append(*numbers, number)
 		default:
 			var choice search.Choice
 			_, err = fmt.Fscanf(reader, "force %d %d\n", &choice.Point, &choice.Value)

@@ -14,9 +14,10 @@ func TestConfigSurvivesItsText(t *testing.T) {
 		Plan: search.Plan{
 			Strategy: search.PCT, Seed: 1 << 63, Noise: 1.0 / 3, Depth: 2, Length: 3, Hold: 4, Until: 5, Skip: 6, After: 7, Window: 8, Wait: 18, Alone: true,
 			Forced: []search.Choice{{Point: 1<<64 - 1, Value: 9}, {Point: 10, Value: 11}},
+			Focus:  []uint64{21, 22}, Revisions: []uint64{23}, Faults: 24, FaultRate: 1.0 / 7, LongestFault: 25,
 		},
 		Target: "a b/\"c\"\n.TestÄ", Values: 12, Start: -13, MaxDelay: time.Second, MaxSteps: 14, MaxSpin: 15,
-		Fine: true, Patient: true, Punctual: true, Suspects: []uint64{16, 17},
+		Unfair: 26, RealSockets: true, Race: true, Fine: true, Patient: true, Punctual: true, Suspects: []uint64{16, 17},
 		RealTime: time.Minute, Secrets: []Secret{{19, []byte{0, 255}}, {20, []byte("\n")}},
 	}
 	for _, text := range []string{want.String(), strings.ReplaceAll(want.String(), "\n", "\r\n")} {
@@ -44,7 +45,7 @@ func TestJournalSurvivesBeingCutAnywhere(t *testing.T) {
 	w.Note(Endless, nil, timer, held)
 	w.Note(Reached, []uint64{10})
 	w.Note(Reached, []uint64{21})
-	w.Write(Secret{11, []byte{0, 255}}.JournalLine())
+	w.Write(Line(ReadSecret, []uint64{11}, "\x00\xff"))
 	w.Note(Drew, []uint64{9, 1000}, held)
 	want := Journal{
 		Marks: map[Mark]bool{Began: true, NamedSite: true, Switched: true, Delayed: true, Skipped: true, Endless: true, Drew: true, Reached: true, ReadSecret: true},

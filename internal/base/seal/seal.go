@@ -35,7 +35,15 @@ func (k *Key) sumFile(path string) string {
 		return ""
 	}
 	defer file.Close()
-	sum, _ := k.Sum(programField, file) // the sum of a part matches no other
+	return k.SumProgram(file)
+}
+
+// SumProgram returns the seal of an executable, or with a nil key "".
+func (k *Key) SumProgram(program io.Reader) string {
+	if k == nil {
+		return ""
+	}
+	sum, _ := k.Sum(programField, program) // the sum of a part matches no other
 	return sum
 }
 
@@ -49,15 +57,11 @@ func (k *Key) hasSealed(fields []string) bool {
 	return fields[last] == sealField+k.sumFields(fields[:last])
 }
 
-// Header returns a trace's header with its seal. program is the running executable, or nil if the run has no copy.
+// Header returns a trace's header with its seal. contents is [Key.SumProgram] of the running executable, or "" if the run has no copy.
 // With a nil key the fields stay as they are, and a replay will ask for consent.
-func Header(fields []string, program io.Reader, key *Key) []string {
+func Header(fields []string, contents string, key *Key) []string {
 	if key == nil {
 		return fields
-	}
-	contents := ""
-	if program != nil {
-		contents, _ = key.Sum(programField, program) // as in sumFile
 	}
 	fields = append(fields, keyField+key.path, programField+contents)
 	return append(fields, sealField+key.sumFields(fields))

@@ -266,6 +266,13 @@ func (l *Line) collect(wanted func(word) bool) []string {
 	return args
 }
 
+// WithSwitch returns a copy of the line that begins with a Boolean flag.
+func (l *Line) WithSwitch(name string) *Line {
+	changed := *l
+	changed.words = slices.Insert(slices.Clone(l.words), 0, word{name: name, value: "true", text: []string{"-" + name}})
+	return &changed
+}
+
 // WithPackages returns a copy of the line that names other packages in the same place.
 func (l *Line) WithPackages(packages []string) *Line {
 	changed := *l

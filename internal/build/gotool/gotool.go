@@ -40,6 +40,8 @@ type Go struct {
 // Env is part of what go env prints.
 type Env struct {
 	GOARCH, GOEXE, GOFLAGS, GOHOSTARCH, GOHOSTOS, GOMOD, GOMODCACHE, GOOS, GOPATH, GOROOT, GOTMPDIR, GOVERSION, GOWORK string
+
+	CGOEnabled string `json:"CGO_ENABLED"`
 }
 
 // A Failure is a go command that has failed and said why.
@@ -60,7 +62,7 @@ func Find(ctx context.Context, dir string) (*Go, error) {
 		return nil, err
 	}
 	output, err := g.Output(ctx, os.Stderr, "env", "-json", "GOARCH", "GOEXE", "GOFLAGS", "GOHOSTARCH", "GOHOSTOS",
-		"GOMOD", "GOMODCACHE", "GOOS", "GOPATH", "GOROOT", "GOTMPDIR", "GOVERSION", "GOWORK")
+		"GOMOD", "GOMODCACHE", "GOOS", "GOPATH", "GOROOT", "GOTMPDIR", "GOVERSION", "GOWORK", "CGO_ENABLED")
 	if err != nil {
 		return nil, err
 	}

@@ -17,6 +17,9 @@ import (
 //go:embed net.go.txt
 var netHooks string
 
+//go:embed net_memory.go.txt
+var netMemoryHooks string
+
 const (
 	netHost = "fd_unix.go" // which every Unix build has
 	// own begins the names that the hooks add.
@@ -25,7 +28,7 @@ const (
 
 // Net makes package net record its connections.
 //
-// No type changes, and no call site. Each function of net.go.txt that has a namesake in
+// No type changes, and no call site. Each function of net.go.txt and net_memory.go.txt that has a namesake in
 // package net takes its place, and the namesake stays under its name with "plain" in front:
 //
 //	func (fd *netFD) Read(p []byte) (int, error)         // before
@@ -33,25 +36,27 @@ const (
 var Net = &Patch{Package: "net", Without: "connections are not recorded", Apply: patchNet}
 
 func patchNet(sources Sources, system string) (Sources, error) {
-	changed, err := renameNamesakes(sources, netHooks)
+	changed, err := renameNamesakes(sources, netHooks, netMemoryHooks)
 	if err != nil {
 		return nil, err
 	}
 	option := "\nconst ddgenPeerLevel, ddgenPeerOption = " + cmp.Or(peerProcess[system], "-1, -1") + "\n"
-	return changed, cmp.Or(addField(changed, sources, "netFD", "ddgenState"), addDeclarations(changed, sources, netHost, netHooks+option))
+	return changed, cmp.Or(addField(changed, sources, "netFD", "ddgenState"),
+		addDeclarations(changed, sources, netHost, netHooks+option), addDeclarations(changed, sources, netHost, netMemoryHooks))
 }
 
-// renameNamesakes returns the files that have namesakes of the functions in the Go file added, with "plain" in front of those.
-func renameNamesakes(sources Sources, added string) (Sources, error) {
-	positions := token.NewFileSet()
-	additions, err := parser.ParseFile(positions, "", added, parser.SkipObjectResolution)
-	if err != nil {
-		return nil, err
-	}
-	wanted := map[string]bool{}
-	for _, declaration := range additions.Decls {
-		if function, ok := declaration.(*ast.FuncDecl); ok && !strings.Contains(nameOf(function), own) {
-			wanted[nameOf(function)] = true
+// renameNamesakes returns the files that have namesakes of the functions in the Go files added, with "plain" in front of those.
+func renameNamesakes(sources Sources, added ...string) (Sources, error) {
+	positions, wanted := token.NewFileSet(), map[string]bool{}
+	for _, text := range added {
+		additions, err := parser.ParseFile(positions, "", text, parser.SkipObjectResolution)
+		if err != nil {
+			return nil, err
+		}
+		for _, declaration := range additions.Decls {
+			if function, ok := declaration.(*ast.FuncDecl); ok && !strings.Contains(nameOf(function), own) {
+				wanted[nameOf(function)] = true
+			}
 		}
 	}
 	changed := Sources{}

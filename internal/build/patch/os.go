@@ -37,9 +37,9 @@ var osChanges = []change{
 		"if f.ddgen != nil { n, err = f.ddgen.Write($(Pipe), ddgenHideFile(f), &f.pfd, ddgenHide(b)) } else { n, err = f.pfd.Write(b) }",
 	}}},
 	{function: "(*File).Close", final: "if f.file != nil && f.ddgen != nil { return f.ddgen.Close($(Pipe), f.file.close) }; return %s"},
-	{function: "(*File).setDeadline", parameters: "t", final: "if f.ddgen != nil { t = f.ddgen.Deadline(t, true, true) }; return %s"},
-	{function: "(*File).setReadDeadline", parameters: "t", final: "if f.ddgen != nil { t = f.ddgen.Deadline(t, true, false) }; return %s"},
-	{function: "(*File).setWriteDeadline", parameters: "t", final: "if f.ddgen != nil { t = f.ddgen.Deadline(t, false, true) }; return %s"},
+	{function: "(*File).setDeadline", parameters: "t", final: "if f.ddgen != nil { t = f.ddgen.Deadline($(Pipe), t, true, true) }; return %s"},
+	{function: "(*File).setReadDeadline", parameters: "t", final: "if f.ddgen != nil { t = f.ddgen.Deadline($(Pipe), t, true, false) }; return %s"},
+	{function: "(*File).setWriteDeadline", parameters: "t", final: "if f.ddgen != nil { t = f.ddgen.Deadline($(Pipe), t, false, true) }; return %s"},
 	{function: "(*File).fd", final: "if f.ddgen != nil { f.ddgen.Expose($(Pipe)) }; return %s"},
 	{function: "(*File).SyscallConn", final: "if f.file != nil && f.ddgen != nil { f.ddgen.Expose($(Pipe)) }; return %s"},
 	{function: "(*File).readFrom", parameters: "r", first: declineCopy},
@@ -48,7 +48,7 @@ var osChanges = []change{
 		function: "StartProcess", parameters: "name argv attr",
 		final: "p, err := %s; if err == nil && ddgenOS != nil { ddgenOS.Started($(), name, p.Pid) }; return p, err",
 	},
-	{function: "(*Process).Wait", final: "if ddgenOS != nil { ddgenOS.Waiting($(), p.Pid); defer ddgenOS.Waited(p.Pid) }; return %s"},
+	{function: "(*Process).Wait", final: "if ddgenOS != nil { ddgenOS.Waiting($(), p.Pid); defer ddgenOS.Waited($(), p.Pid) }; return %s"},
 }
 
 // Signal hands the wait for the next signal to a variable, which the runtime sets. The rest of the package is rewritten as any other.

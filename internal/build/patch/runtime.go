@@ -25,6 +25,8 @@ var runtimeChanges = []change{
 	{file: "symtab.go", function: "runtime_FrameSymbolName", parameters: "f", final: "return ddgenRename(%s, f.File, f.Line)"},
 	{file: "rand.go", function: "randinit", replace: []replacement{{"globalRand.state.Init(*seed)", "ddgenShareSeed(seed); globalRand.state.Init(*seed)"}}},
 	{file: "cgocall.go", function: "cgocall", parameters: "fn arg", first: "ddgenBeforeC(sys.GetCallerPC())"},
+	{file: "panic.go", function: "gopanic", parameters: "e", first: "ddgenBeforePanic(e)"},
+	{file: "proc.go", function: "os_beforeExit", parameters: "exitCode", first: "if ddgenExiting != nil { ddgenExiting(exitCode) }"},
 	{file: "heapdump.go", function: "runtime_debug_WriteHeapDump", parameters: "fd", first: "if ddgenHermetic { return }"},
 	{file: "mstats.go", function: "ReadMemStats", parameters: "m", last: "ddgenObserveStats(unsafe.Pointer(&m.Alloc))"},
 }
@@ -34,7 +36,8 @@ func RuntimeIdentity() string { return fmt.Sprint(runtimeChanges) + additions }
 
 // Runtime makes Go's package runtime pass its stack dumps and goroutine profiles through the hooks of
 // package traceback, and initialise packages in the order that the linker is given.
-// It also gives package edge what only it knows: its seed, its calls of C, and where Go code may run. Without those the patched package behaves as the original.
+// It also gives package edge what only it knows: its seed, its calls of C, and where Go code may run.
+// And it tells of each panic and of os.Exit. Without those the patched package behaves as the original.
 //
 // Every package imports runtime, so an overlay would have all of them compiled again. This patch leaves the
 // package's export data as it is: it changes no function that another package can inline, and adds only

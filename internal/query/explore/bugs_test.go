@@ -1,12 +1,12 @@
 package explore
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -33,9 +33,9 @@ func TestMain(m *testing.M) {
 	os.Exit(status)
 }
 
-// buildBugs builds testdata/bugs, and makes that the working folder.
-func buildBugs(t testing.TB) launch.Program {
-	t.Chdir(filepath.Join("testdata", "bugs"))
+// buildProgram builds a folder of testdata, and makes that the working one.
+func buildProgram(t testing.TB, folder string) launch.Program {
+	t.Chdir(filepath.Join("testdata", folder))
 	if cache, err := os.UserCacheDir(); err == nil { // a folder that lasts saves compiling the runtime
 		t.Setenv("DDGEN_CACHE", filepath.Join(cache, "ddgen-test"))
 	}
@@ -55,11 +55,20 @@ func buildBugs(t testing.TB) launch.Program {
 	return *program
 }
 
-func searchFor(t testing.TB, program launch.Program, options Options, args ...string) *Report {
+func targetOf(program launch.Program, args ...string) []*Target {
 	program.Args = args
-	options.MaxDelay, options.Timeout, options.Progress = 500*time.Millisecond, time.Minute, func(Progress) {}
+	return []*Target{{Name: program.Package, program: program}}
+}
+
+// withDefaults takes a negative MaxDelay for none.
+func withDefaults(t testing.TB, options Options) Options {
+	options.MaxDelay, options.Timeout, options.Progress = max(0, cmp.Or(options.MaxDelay, 500*time.Millisecond)), time.Minute, func(Progress) {}
 	options.NewRun = func(string) (string, error) { return t.TempDir(), nil }
-	report, err := Explore(t.Context(), []*Target{{Name: program.Package, program: program}}, options)
+	return options
+}
+
+func searchFor(t testing.TB, program launch.Program, options Options, args ...string) *Report {
+	report, err := Explore(t.Context(), targetOf(program, args...), withDefaults(t, options))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -67,7 +76,7 @@ func searchFor(t testing.TB, program launch.Program, options Options, args ...st
 }
 
 func TestBugs(t *testing.T) {
-	program := buildBugs(t)
+	program := buildProgram(t, "bugs")
 	files, _ := filepath.Glob("*_*.go")
 	if len(files) == 0 {
 		t.Fatal("there are no programs")
@@ -107,7 +116,11 @@ func checkFinding(t *testing.T, f *Finding, file string) {
 			t.Errorf("%s is not among %q", position, f.Positions)
 		}
 	}
-	if len(f.Positions) > 8 || f.Switches > 4 {
+	mostSwitches := 4
+	if strings.HasPrefix(file, "deep_") { // each ordering takes one or two
+		mostSwitches = 8
+	}
+	if len(f.Positions) > 8 || f.Switches > mostSwitches {
 		t.Errorf("it has %d positions and %d switches", len(f.Positions), f.Switches)
 	}
 	if said := strings.Join(append(f.Remarks, f.Doubts...), "\n"); strings.Contains(said, "may not replay") || !strings.Contains(said, "a passing run differs") {
@@ -129,14 +142,4 @@ func eventsOf(t *testing.T, dir string) (events []string) {
 		}
 	}
 	return events
-}
-
-// BenchmarkSchedules searches a sound program of three goroutines that take two locks each.
-func BenchmarkSchedules(b *testing.B) {
-	const runs = 1000
-	program := buildBugs(b)
-	for b.Loop() {
-		searchFor(b, program, Options{Runs: runs, Seed: 1, Jobs: runtime.GOMAXPROCS(0)}, "lock_order", "fixed")
-	}
-	b.ReportMetric(float64(b.N*runs)/b.Elapsed().Seconds(), "schedules/s")
 }

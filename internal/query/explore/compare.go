@@ -4,20 +4,19 @@ import (
 	"context"
 	"slices"
 
-	"github.com/ddgen/ddgen/internal/analysis/findings"
 	"github.com/ddgen/ddgen/internal/base/schedule"
-	"github.com/ddgen/ddgen/internal/history"
-	"github.com/ddgen/ddgen/logging/trace"
 )
 
 // compare adds the decision at which the failing run parts from a passing one.
 // It looks for the latest such decision only while effort lasts.
-func (s *explorer) compare(ctx, effort context.Context, f *Finding, failing *openTrial) error {
+func (s *explorer) compare(ctx, effort context.Context, f *Finding, kept *openTrial) error {
 	ctx, cancel := context.WithTimeout(ctx, s.Timeout/2) // which leaves time to try the replay
 	defer cancel()
+	failing, passing := kept, (*openTrial)(nil)
+	defer func() { f.mentionPanics(kept, passing) }() // which needs only the passing run's journal
 	// Another failure may only have come first.
 	passes := func(t *trial) bool {
-		return t.abandoned == "" && !t.overdue && !t.shows(f.Fingerprint) && (!t.fails() || len(failing.findings) > 1 && failing.fails())
+		return (t.abandoned == "" || t.isCutOff()) && !t.isInconclusive() && !t.shows(f.Fingerprint) && (!t.fails() || len(failing.findings) > 1 && failing.fails())
 	}
 	// Of the two runs, one has a last choice more than the other.
 	with, withFails := failing, len(failing.journal.Decisions) > 0
@@ -30,7 +29,7 @@ func (s *explorer) compare(ctx, effort context.Context, f *Finding, failing *ope
 		defer with.run.Close()
 	}
 	choices := with.choices()
-	without, err := s.runAndOpen(ctx, failing.target, forcing(with.config, choices[:len(choices)-1]))
+	without, err := s.runAndOpen(ctx, with.like(forcing(with.config, choices[:len(choices)-1])))
 	if without == nil {
 		return err
 	}
@@ -39,11 +38,13 @@ func (s *explorer) compare(ctx, effort context.Context, f *Finding, failing *ope
 		f.blame(with.switchSites()...)
 		return nil
 	}
-	passing, drawn := without, with.journal.Decisions[len(choices)-1].Draw
+	passing = without
+	last := with.journal.Decisions[len(choices)-1]
+	drawn := last.Draw
 	if !withFails {
 		failing, passing = without, with
 	}
-	sentence, sites := difference(with, without, withFails)
+	parted := difference(with, without, withFails)
 	if withFails && !drawn {
 		closer, err := s.narrow(effort, failing, passes)
 		if err != nil {
@@ -51,17 +52,18 @@ func (s *explorer) compare(ctx, effort context.Context, f *Finding, failing *ope
 		} else if closer != nil {
 			defer closer.run.Close()
 			// The goroutine that was held may go on to cause the failure anew, and then the edge is at no operation that matters.
-			if last := closer.journal.Decisions[len(choices)]; !isRelease(failing.action(last.Passed).kind) {
-				sentence, sites = difference(closer, failing, false)
+			if !isRelease(failing.action(closer.journal.Decisions[len(choices)].Passed).kind) {
+				parted = difference(closer, failing, false)
 			}
 		}
 	}
-	f.Remarks = append(f.Remarks, "a passing run differs here: "+sentence)
+	f.Remarks = append(f.Remarks, "a passing run differs here: "+parted.sentence)
 	consequence, turned := explainDivergence(failing, passing)
-	if consequence != "" && !drawn { // the sentence tells of a draw's
+	if consequence != "" && (!drawn || last.Fault != 0) { // the sentence tells of a draw's
 		f.Remarks = append(f.Remarks, consequence)
 	}
-	f.blame(slices.Concat(sites[:min(len(sites), 2)], turned[:min(len(turned), 1)], with.switchSites(), sites, turned)...)
+	f.blame(slices.Concat(parted.sites[:min(len(parted.sites), 2)], turned[:min(len(turned), 1)], with.switchSites(), parted.sites, turned)...)
+	f.blameDecision(kept, parted)
 	return nil
 }
 
@@ -77,7 +79,7 @@ func (s *explorer) narrow(ctx context.Context, failing *openTrial, passes func(*
 		if bad == 0 {
 			config.Window = 2*good + 1
 		}
-		t := &trial{target: failing.target, config: config}
+		t := failing.like(config)
 		if err := s.run(ctx, t); err != nil || !t.done {
 			return nil, err
 		}
@@ -91,7 +93,7 @@ func (s *explorer) narrow(ctx context.Context, failing *openTrial, passes func(*
 	if good == 0 {
 		return nil, nil
 	}
-	closer, err := s.runAndOpen(ctx, failing.target, config)
+	closer, err := s.runAndOpen(ctx, failing.like(config))
 	if closer != nil && (!passes(closer.trial) || len(closer.journal.Decisions) != len(choices)+1) {
 		return nil, closer.run.Close()
 	}
@@ -108,6 +110,9 @@ func (s *explorer) nearestPass(ctx context.Context, f *Finding, target *Target, 
 		return nil, nil
 	}
 	first := &trial{target: target, config: target.outcomes[i].config}
+	if f.Kind == Race && first.config.Race != quick.Race { // only the detector could have shown it
+		return nil, nil
+	}
 	if err := s.run(ctx, first); err != nil || !first.done {
 		return nil, err
 	}
@@ -121,37 +126,5 @@ func (s *explorer) nearestPass(ctx context.Context, f *Finding, target *Target, 
 		}
 		return nil, nil
 	}
-	return s.runAndOpen(ctx, target, forcing(first.config, small.choices()))
-}
-
-// blame adds lines that a comparison points to, after the finding's own most guilty ones.
-func (f *Finding) blame(sites ...*trace.Site) {
-	own := 5
-	if f.Kind == findings.Exit { // the trace only guesses why
-		own = 3
-	}
-	var added []string
-	for _, site := range sites {
-		if site != nil && isUsersLine(site) {
-			added = append(added, history.Position(site))
-		}
-	}
-	f.Positions = merge(f.Positions[:min(len(f.Positions), own)], added, f.Positions)
-}
-
-// isUsersLine reports whether a site's position is in the user's code.
-func isUsersLine(site *trace.Site) bool {
-	return site.Line != 0 && (!site.Library || site.Inner != nil)
-}
-
-// merge returns as many distinct positions as a finding may blame.
-func merge(lists ...[]string) []string {
-	const most = 8
-	merged := []string{}
-	for _, position := range slices.Concat(lists...) {
-		if len(merged) < most && !slices.Contains(merged, position) {
-			merged = append(merged, position)
-		}
-	}
-	return merged
+	return s.runAndOpen(ctx, first.like(forcing(first.config, small.choices())))
 }

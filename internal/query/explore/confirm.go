@@ -5,7 +5,10 @@ import (
 	"context"
 	"os"
 	"slices"
+	"sync"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/ddgen/ddgen/internal/analysis/findings"
 	"github.com/ddgen/ddgen/internal/base/schedule"
@@ -18,6 +21,7 @@ type bug struct {
 	first     *trial  // the earliest that showed it and held up
 	confirmed *trial  // the one that showed it again, whose run is in the search's folder
 	simplest  *trial  // of the same target
+	sighting  *trial  // one that showed it and did not hold up, whose run is in the search's folder
 	schedule  int     // in which it was first seen, from 1
 	count     int     // of schedules that showed it
 	dismissed int     // times that it could not be reproduced
@@ -33,8 +37,21 @@ const maxDismissals = 4
 func (s *explorer) learn(ctx context.Context, trials []*trial) error {
 	trials = slices.DeleteFunc(trials, func(t *trial) bool { return !t.done })
 	for _, t := range trials {
+		defer t.discard()
+		if t.target.runs == 0 {
+			if err := s.trySockets(ctx, t); err != nil {
+				return err
+			}
+		}
 		s.measure(t)
+		if t.target.runs == 1 && s.Near == nil {
+			s.addSubtests(t)
+		}
 		s.tally.add(t)
+		t.rehearsed = map[string]*trial{}
+	}
+	if err := s.rehearse(ctx, trials); err != nil {
+		return err
 	}
 	for _, t := range trials {
 		s.runs++
@@ -53,7 +70,7 @@ func (s *explorer) learn(ctx context.Context, trials []*trial) error {
 			b.count++
 			switch {
 			case b.confirmed != nil:
-				if t.target == b.first.target && compareSimplicity(t, b.simplest) < 0 {
+				if t.target == b.first.target && t.config.Race == b.first.config.Race && compareSimplicity(t, b.simplest) < 0 {
 					b.simplest = t
 				}
 			case b.unwaited == t.target && t.target.passes == 0: // another try would take as long, and tell no more
@@ -67,32 +84,36 @@ func (s *explorer) learn(ctx context.Context, trials []*trial) error {
 	return nil
 }
 
-// compareSimplicity puts schedules that need no delay first, and then those with few switches.
+// compareSimplicity puts schedules that need no delay first, then those with few faults, and then those with few switches.
 func compareSimplicity(a, b *trial) int {
-	return cmp.Or(cmp.Compare(min(a.journal.Delay, 1), min(b.journal.Delay, 1)),
+	return cmp.Or(cmp.Compare(min(a.journal.Delay, 1), min(b.journal.Delay, 1)), cmp.Compare(len(a.failures()), len(b.failures())),
 		cmp.Compare(len(a.journal.Decisions), len(b.journal.Decisions)), cmp.Compare(a.journal.Delay, b.journal.Delay))
 }
 
 // confirm runs a failing schedule again, alone, and without the short cuts that could have caused the failure.
-func (s *explorer) confirm(ctx context.Context, b *bug, first *trial) error {
+func (s *explorer) confirm(ctx context.Context, b *bug, seen *trial) error {
+	first, err := s.withoutRace(ctx, b, seen)
+	if err != nil {
+		return err
+	}
 	if s.Accepted[b.finding.Fingerprint] {
 		b.first, b.simplest, b.confirmed = first, first, first
 		first.target.endless = first.target.endless || first.abandoned != ""
 		return nil
 	}
-	config, target := first.config, first.target
-	config.Patient = true
-	if first.abandoned != "" || len(first.loops) > 0 && b.finding.Kind == findings.Leak {
-		config = thoroughly(config)
+	target, again := first.target, first.rehearsed[b.finding.Fingerprint]
+	if again != nil { // that was not alone, but by the real clock
+		alone := first.like(first.config)
+		err = s.run(ctx, alone)
+		if !alone.shows(b.finding.Fingerprint) {
+			again = nil
+		}
 	}
-	strict := config
-	if first.mayBeMisled() && first.abandoned != "" {
-		strict = s.byRealClockBriefly(target, config)
-	} else if first.mayBeMisled() {
-		strict = s.byRealClock(target, config)
+	if again == nil && err == nil {
+		again, err = s.repeat(ctx, b.finding, first)
 	}
-	again, err := s.repeat(ctx, b, first, strict)
 	if err != nil || !again.done {
+		b.remember(seen)
 		return err
 	}
 	holds := again.shows(b.finding.Fingerprint)
@@ -110,7 +131,12 @@ func (s *explorer) confirm(ctx context.Context, b *bug, first *trial) error {
 	}
 	if holds {
 		b.first, b.simplest, b.confirmed = first, first, again
-		target.endless = target.endless || again.abandoned != ""
+		if len(again.config.Forced) > len(first.config.Forced) {
+			forced := *first
+			forced.config.Plan = again.config.Plan
+			b.first, b.simplest = &forced, &forced
+		}
+		target.endless = target.endless || again.abandoned != "" && !again.isCutOff()
 		return nil
 	}
 	_ = os.RemoveAll(again.keep) // or else it goes with the search
@@ -131,6 +157,7 @@ func (s *explorer) confirm(ctx context.Context, b *bug, first *trial) error {
 		}
 	}
 	b.dismissed++
+	b.remember(seen)
 	return nil
 }
 
@@ -142,6 +169,7 @@ func blameShortCut(b *bug, first, again *trial) bool {
 		target.thorough = target.thorough || again.abandoned == ""
 		return first.config.MaxSpin < thoroughSpin || again.abandoned != ""
 	case len(first.loops) > 0 && b.finding.Kind == findings.Leak:
+		target.thorough = true
 		return true
 	case again.journal.Marks[schedule.Uncontrolled] && !first.config.Patient && (first.journal.Marks[schedule.SkippedEarly] || !first.journal.Marks[schedule.Uncontrolled]):
 		target.patient = true
@@ -153,26 +181,74 @@ func blameShortCut(b *bug, first, again *trial) bool {
 // maxAttempts is how often a schedule is run to reproduce a failure, where the schedule does not decide everything.
 const maxAttempts = 3
 
-// repeat returns the last of a few attempts to reproduce first's failure under config. Its run is kept whole.
-func (s *explorer) repeat(ctx context.Context, b *bug, first *trial, config schedule.Config) (*trial, error) {
+// strictly returns first's config without the short cuts that could have caused a failure of some kind.
+func (s *explorer) strictly(first *trial, kind findings.Kind) schedule.Config {
+	config := first.config
+	config.Patient = true
+	if first.abandoned != "" && !first.isCutOff() || len(first.loops) > 0 && kind == findings.Leak {
+		config = thoroughly(config)
+	}
+	switch {
+	case !first.mayBeMisled():
+		return config
+	case first.abandoned != "":
+		return s.byRealClockBriefly(first.target, config)
+	}
+	return s.byRealClock(first.target, config)
+}
+
+// rehearse repeats the new failures of a batch side by side, since by the real clock that is mostly waiting.
+// A failure that comes there need only come once more, alone and in virtual time.
+func (s *explorer) rehearse(ctx context.Context, trials []*trial) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(4 * s.Jobs)
+	var mutex sync.Mutex
+	taken := map[string]bool{}
+	for _, t := range trials {
+		for _, f := range t.findings {
+			if s.seen[f.Fingerprint] != nil || taken[f.Fingerprint] || s.Accepted[f.Fingerprint] || slices.Contains(s.Ignore, f.Kind) {
+				continue
+			}
+			taken[f.Fingerprint] = true
+			if s.Jobs == 1 || !t.mayBeMisled() || t.target.realTime || t.config.Race && f.Kind != Race {
+				continue
+			}
+			group.Go(func() error {
+				again, err := s.repeat(ctx, f, t)
+				if err == nil && again.shows(f.Fingerprint) {
+					mutex.Lock()
+					defer mutex.Unlock()
+					t.rehearsed[f.Fingerprint] = again
+				}
+				return err
+			})
+		}
+	}
+	return group.Wait()
+}
+
+// repeat returns the last of a few attempts to reproduce a finding of first's without short cuts. Its run is kept whole.
+func (s *explorer) repeat(ctx context.Context, f findings.Finding, first *trial) (*trial, error) {
+	config := s.strictly(first, f.Kind)
 	dir, err := os.MkdirTemp(s.scratch, "")
 	if err != nil {
 		return nil, err
 	}
-	t := &trial{target: first.target, config: config, timeout: s.Timeout + config.RealTime, keep: dir, whole: true}
+	t := &trial{target: first.target, config: config, timeout: s.Timeout + config.RealTime, keep: dir, whole: true, brief: first.brief}
 	if first.abandoned == timedOut || first.abandoned == stuck {
 		t.timeout = min(s.Timeout, freeRun+50*t.target.longest) + config.RealTime
 	}
 	for attempts := 1; ; attempts++ {
 		err := s.run(ctx, t)
-		if err != nil || !t.done || t.shows(b.finding.Fingerprint) || attempts == maxAttempts {
+		if err != nil || !t.done || t.shows(f.Fingerprint) || attempts == maxAttempts {
 			return t, err
 		}
 		// Only uninstrumented code, other random bytes and other readings of the clock can make it come out otherwise.
 		switch {
 		case len(t.config.Secrets) == 0 && len(first.journal.Secrets) > 0:
 			t.config.Secrets = first.journal.Secrets
-		case first.journal.Marks[schedule.Uncontrolled]:
+		case first.journal.Marks[schedule.Uncontrolled]: // which may have changed what the same seed draws
+			t.config = forcing(t.config, first.choices())
 		case config.RealTime == 0 || t.took > time.Second:
 			return t, nil
 		}

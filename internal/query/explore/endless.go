@@ -1,6 +1,7 @@
 package explore
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"slices"
@@ -141,13 +142,13 @@ func (s *explorer) endsFreely(ctx context.Context, target *Target) (bool, error)
 }
 
 // endlessLoops notes the goroutines that kept going after the program's end.
-// Each is a leak if another schedule left none of its go statement behind; otherwise it may be meant to last.
-// A loop that a library keeps up for itself is none.
+// Each is a leak if a test has left it, or if another schedule left none of its go statement behind; otherwise it may be meant to last.
+// A loop that a library keeps up for itself is none, unless a test's call has started it.
 func (t *trial) endlessLoops(run *history.Run) (leaks []findings.Finding) {
 	for _, party := range t.journal.Endless {
 		timer := party.Location()
 		for _, g := range run.Processes[0].Goroutines {
-			at, loops := g.Last.Site, g.Number() == party.Goroutine
+			at, loops := cmp.Or(g.Last.Site, g.Site), g.Number() == party.Goroutine
 			if party.Goroutine == 0 && g.Block != nil {
 				at, loops = g.Block.Site, slices.ContainsFunc(g.Block.Wants, func(want history.Want) bool {
 					if want.Object.Exists() {
@@ -157,17 +158,38 @@ func (t *trial) endlessLoops(run *history.Run) (leaks []findings.Finding) {
 				})
 			}
 			start := findings.Identify(g.Site)
-			if !loops || g.Origin != history.Spawned || !at.HasUserFrame() || slices.Contains(t.loops, start) {
+			isUsers := at.HasUserFrame() || g.Site.HasUserFrame() && isTests(g)
+			if !loops || g.Origin != history.Spawned || !isUsers || slices.Contains(t.loops, start) {
 				continue
 			}
 			t.loops = append(t.loops, start)
-			if t.target.loops[start] < t.target.rests {
-				leaks = append(leaks, findings.New(run, findings.Leak, "a goroutine goes on for ever, which in other schedules does not", []findings.Witness{
-					{Goroutine: g, Site: at, Identity: start, Fact: "still goes round and round when all else has ended"},
-					{Goroutine: g.Parent, Site: g.Site, Identity: start, Fact: "started it"},
-				}))
+			title := "a goroutine goes on for ever, which in other schedules does not"
+			if t.target.loops[start] >= t.target.rests {
+				if !isTests(g) {
+					continue
+				}
+				title = "a goroutine goes on for ever after its test"
 			}
+			leak := findings.New(run, findings.Leak, title, []findings.Witness{
+				{Goroutine: g, Site: at, Identity: start, Fact: "still goes round and round when all else has ended"},
+				{Goroutine: g.Parent, Site: g.Site, Identity: start, Fact: "started it"},
+			})
+			if t.target.test != "" {
+				leak.Tests = []string{t.target.test}
+			}
+			leaks = append(leaks, leak)
 		}
 	}
 	return leaks
+}
+
+// isTests reports whether a test has started g, perhaps by way of other goroutines.
+func isTests(g *history.Goroutine) bool {
+	for range len(g.Process.Goroutines) { // parents go round only in a damaged trace
+		if g.Origin == history.Test || g.Parent == nil {
+			break
+		}
+		g = g.Parent
+	}
+	return g.Origin == history.Test
 }

@@ -1,6 +1,7 @@
 package explore
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -8,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ddgen/ddgen/internal/analysis/findings"
 	"github.com/ddgen/ddgen/internal/base/schedule"
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/history/display"
@@ -42,13 +44,12 @@ func (v *openTrial) where(site *trace.Site) string {
 	return "in " + v.names.Callee(site) + " at " + v.at(site)
 }
 
-// runAndOpen runs a config and opens its run. It returns nil if ctx ends first.
-func (s *explorer) runAndOpen(ctx context.Context, target *Target, config schedule.Config) (*openTrial, error) {
-	dir, err := os.MkdirTemp(s.scratch, "")
+// runAndOpen runs a trial and opens its run. It returns nil if ctx ends first.
+func (s *explorer) runAndOpen(ctx context.Context, t *trial) (_ *openTrial, err error) {
+	t.keep, err = os.MkdirTemp(s.scratch, "")
 	if err != nil {
 		return nil, err
 	}
-	t := &trial{target: target, config: config, keep: dir}
 	if err := s.run(ctx, t); err != nil || !t.done {
 		return nil, err
 	}
@@ -66,6 +67,7 @@ func open(t *trial) (*openTrial, error) {
 // An action is what a party to a decision went on to do.
 type action struct {
 	who, what string
+	goroutine *history.Goroutine // nil for a timer
 	kind      trace.Kind
 	site      *trace.Site // nil if it did nothing more
 	before    *trace.Site // its last operation until then, if any
@@ -82,6 +84,9 @@ var verbs = map[trace.Kind]string{
 	trace.Signal: "signals", trace.Broadcast: "broadcasts", trace.Load: "loads", trace.Store: "stores", trace.Once: "calls Do",
 	trace.Sleep: "sleeps", trace.Arm: "sets a timer", trace.Stop: "stops a timer", trace.Cancel: "cancels", trace.Err: "checks its context",
 	trace.Range: "ranges over a map", trace.Go: "starts a goroutine", trace.Quit: "ends the program", trace.Block: "begins to wait",
+	trace.Put: "puts into a pool", trace.Get: "takes from a pool", trace.TestEnd: "ends", trace.OSSignal: "gets a signal",
+	trace.NetListen: "listens", trace.NetDial: "dials", trace.NetAccept: "accepts", trace.NetRead: "reads", trace.NetWrite: "writes", trace.NetClose: "closes",
+	trace.PipeRead: "reads", trace.PipeWrite: "writes", trace.PipeClose: "closes", trace.AwaitExit: "waits for its child", trace.AwaitRead: "reads",
 }
 
 // action returns what a party did next. It looks past a goroutine's start, and past what concerns no other goroutine.
@@ -92,13 +97,16 @@ func (v *openTrial) action(party schedule.Party) action {
 		return action{who: "the timer of " + v.at(d.operation), what: "fires", site: d.operation}
 	}
 	if g := process.GoroutineNumbered(party.Goroutine); g != nil {
-		d.who = v.names.Goroutine(g)
+		d.who, d.goroutine = v.names.Goroutine(g), g
 	}
 	cursor := process.Trace.Cursor(party.Goroutine)
 	for r := cursor.Next(); r != nil; r = cursor.Next() {
 		verb := verbs[r.Kind]
 		// These note a wait whether or not there is one.
 		if r.Kind == trace.Block && len(r.Waits) > 0 && slices.Contains([]trace.Kind{trace.Sleep, trace.Once, trace.Wait}, r.Waits[0].Kind) {
+			verb = ""
+		}
+		if site := process.SiteNumbered(r.Site); site.Library && (r.Kind == trace.Put || r.Kind == trace.Get) {
 			verb = ""
 		}
 		if verb == "" || r.Kind == trace.Block && (d.site != nil || r.Seq < party.Seq) {
@@ -123,7 +131,10 @@ func (v *openTrial) action(party schedule.Party) action {
 		if site.Library && slices.Contains([]trace.Kind{trace.Load, trace.Once, trace.Err, trace.Arm}, r.Kind) {
 			verb = "goes on"
 		}
-		d.kind, d.site, d.what = r.Kind, &site, verb+" "+v.where(&site)
+		d.kind, d.site, d.what = r.Kind, &site, verb
+		if site.Line != 0 { // as the end of a test binary has none
+			d.what += " " + v.where(&site)
+		}
 		if r.Kind != trace.Lock && r.Kind != trace.RLock || site.Library {
 			break
 		}
@@ -152,9 +163,11 @@ func (v *openTrial) locate(party schedule.Party) *trace.Site {
 }
 
 // difference says how two runs differ, of which with makes one last choice that without does not.
-// It returns a sentence that begins with what the passing one does, and the sites concerned.
-func difference(with, without *openTrial, withFails bool) (string, []*trace.Site) {
+func difference(with, without *openTrial, withFails bool) parting {
 	decision := with.journal.Decisions[len(with.journal.Decisions)-1]
+	if decision.Fault != 0 {
+		return with.partingAtFault(decision, withFails)
+	}
 	passing, failing := without.action(decision.Passed), with.action(decision.Ran)
 	if decision.Draw {
 		passing = without.action(decision.Ran)
@@ -164,18 +177,31 @@ func difference(with, without *openTrial, withFails bool) (string, []*trace.Site
 	}
 	switch {
 	case !decision.Draw:
-		return fmt.Sprintf("%s before %s", passing, failing), []*trace.Site{passing.site, failing.site, passing.operation, failing.operation}
+		return parting{fmt.Sprintf("%s before %s", passing, failing), []*trace.Site{passing.site, failing.site, passing.operation, failing.operation},
+			[]findings.Witness{failing.witness("comes first, and that decides the failure"), passing.witness("comes after that; if it comes first, all is well")}}
 	case strings.HasPrefix(passing.what, verbs[trace.Range]):
-		return passing.String() + " in another order", []*trace.Site{passing.site}
+		return parting{passing.String() + " in another order", []*trace.Site{passing.site}, []findings.Witness{failing.witness("the order of this map decides the failure")}}
 	}
-	return fmt.Sprintf("in the select %s, %s, where in the failing run it %s", with.where(passing.operation), passing, failing.what),
-		[]*trace.Site{passing.operation, failing.site, passing.site}
+	return parting{fmt.Sprintf("in the select %s, %s, where in the failing run it %s", with.where(passing.operation), passing, failing.what),
+		[]*trace.Site{passing.operation, failing.site, passing.site}, []findings.Witness{failing.witness("takes this case while another is ready, and that decides the failure")}}
+}
+
+// witness returns the action as a party to a finding.
+func (d action) witness(fact string) findings.Witness {
+	if d.goroutine == nil {
+		fact = "its timer " + fact
+	}
+	return findings.Witness{Goroutine: d.goroutine, Site: cmp.Or(d.site, d.operation), Fact: fact}
 }
 
 // switchSites returns the lines of a run's last few forced switches, the latest first.
 func (v *openTrial) switchSites() (sites []*trace.Site) {
 	decisions := v.journal.Decisions
 	for _, d := range slices.Backward(decisions[max(0, len(decisions)-3):]) {
+		if d.Fault != 0 {
+			sites = append(sites, v.partingAtFault(d, true).sites...)
+			continue
+		}
 		ran := v.action(d.Ran)
 		if !d.Draw {
 			passed := v.action(d.Passed)
@@ -195,18 +221,26 @@ func (v *openTrial) switches(shrunk bool) (lines []string) {
 	if len(decisions) == 0 {
 		return []string{"it needs no forced switch: it fails when each goroutine runs until it blocks"}
 	}
-	count := display.Number(len(decisions)) + " forced switches"
-	if len(decisions) == 1 {
-		count = "1 forced switch"
+	faults := len(slices.DeleteFunc(slices.Clone(decisions), func(d schedule.Decision) bool { return d.Fault == 0 }))
+	var counts []string
+	if faults > 0 {
+		counts = append(counts, display.Count(faults, "fault")+" of the network")
 	}
+	if switches := len(decisions) - faults; switches == 1 {
+		counts = append(counts, "1 forced switch")
+	} else if switches > 1 {
+		counts = append(counts, display.Number(switches)+" forced switches")
+	}
+	count := strings.Join(counts, " and ")
 	heading := "it needs " + count
 	if !shrunk && len(decisions) > 1 {
 		heading = "fewer may do, as shrinking was cut short, but this run has " + count
 	}
-	if len(decisions) > maxListed {
-		return []string{heading + ", which are in its " + schedule.ConfigFile}
-	}
 	lines = []string{heading + ":"}
+	if len(decisions) > maxListed {
+		lines, decisions = []string{heading + ", which are in its " + schedule.ConfigFile}, v.failures()
+		decisions = decisions[:min(len(decisions), maxListed)]
+	}
 	for i, d := range decisions {
 		lines = append(lines, fmt.Sprintf("  %d. %s", i+1, v.describe(d)))
 	}
@@ -215,6 +249,9 @@ func (v *openTrial) switches(shrunk bool) (lines []string) {
 
 // describe puts a forced switch into words.
 func (v *openTrial) describe(d schedule.Decision) string {
+	if d.Fault != 0 {
+		return v.describeFault(d)
+	}
 	ran := v.action(d.Ran)
 	if d.Draw {
 		return ran.String()

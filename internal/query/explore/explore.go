@@ -4,8 +4,9 @@
 // failure counts once it has been reproduced. It is then shrunk to few departures
 // from the usual schedule, compared with a passing run, and kept as a run that replays.
 //
-// Start at [Explore]. plan.go chooses schedules, trial.go runs one, and judge.go finds what went wrong in it.
-// confirm.go reproduces a failure, shrink.go and compare.go explain it, and keep.go makes it a [Finding].
+// Start at [Explore]. plan.go chooses schedules by strategies.go, trial.go runs one, and judge.go finds what went wrong in it.
+// confirm.go reproduces a failure, shrink.go and compare.go explain it, keep.go makes it a [Finding],
+// and merge.go joins those of one bug.
 package explore
 
 import (
@@ -20,6 +21,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/ddgen/ddgen/internal/analysis/findings"
+	"github.com/ddgen/ddgen/internal/base/netfault"
 	"github.com/ddgen/ddgen/internal/history/display"
 	"github.com/ddgen/ddgen/internal/scratch"
 )
@@ -31,6 +33,8 @@ type Options struct {
 	Seed      uint64
 	Jobs      int
 	MaxDelay  time.Duration // by which timers may get ahead of goroutines that can run
+	Strict    bool          // a test that only gives up at its own timeout then is a finding too
+	Faults    netfault.Set  // that may strike connections, beside short reads and delays
 	Timeout   time.Duration // of one schedule, in real time
 	StopEarly bool          // at the first new finding
 	Ignore    []findings.Kind
@@ -51,17 +55,20 @@ type Progress struct {
 // An explorer is the state of [Explore].
 type explorer struct {
 	Options
-	scratch string
-	start   time.Time // of virtual time
-	targets []*Target
-	random  *rand.Rand
-	started int  // targets that have been given their first schedule
-	joined  bool // the targets that run parallel tests together have been added
-	runs    int
-	bugs    []*bug
-	seen    map[string]*bug // by fingerprint
-	tally   tally
-	judged  atomic.Bool // some trial has ended by itself, with no finding but those that are ignored
+	scratch      string    // also has the one copy of each program, for all the runs that are not whole
+	start        time.Time // of virtual time
+	targets      []*Target
+	random       *rand.Rand
+	strategies   []strategy
+	ports        sync.Mutex // held by a schedule that may listen at a real, fixed port
+	started      int        // targets that have been given their first schedule
+	joined       bool       // the targets that run parallel tests together have been added
+	runs         int
+	bugs         []*bug
+	seen         map[string]*bug   // by fingerprint
+	keptPrograms map[string]string // by name: the path of the first copy in a finding's run
+	tally        tally
+	judged       atomic.Bool // some trial has ended by itself, with no finding but those that are ignored
 }
 
 // batch is how many schedules are planned at once. It does not depend on the
@@ -78,14 +85,13 @@ func Explore(ctx context.Context, targets []*Target, options Options) (*Report, 
 		return nil, err
 	}
 	defer folder.Remove()
-	s := &explorer{Options: options, scratch: folder.Path, start: time.Now(), targets: targets, seen: map[string]*bug{}}
+	s := newExplorer(targets, options, folder.Path)
 	if s.Runs == 0 && s.Budget == 0 {
 		s.Runs, s.Budget = max(1000, 100*len(targets)), time.Minute
 	}
-	s.random = rand.New(rand.NewPCG(s.Seed, 0))
 	if s.Near != nil {
 		s.MaxDelay = max(s.MaxDelay, s.Near.MaxDelay)
-		targets[0].realTime = s.Near.RealTime > 0
+		targets[0].realTime, targets[0].realSockets = s.Near.RealTime > 0, s.Near.RealSockets
 	}
 	// Confirming may go on beyond the budget, or a failure in the last batch would be lost.
 	limited, extended := ctx, ctx
@@ -105,6 +111,9 @@ func Explore(ctx context.Context, targets []*Target, options Options) (*Report, 
 		if len(trials) == 0 {
 			break
 		}
+		for _, t := range trials {
+			t.spares = true
+		}
 		progress := Progress{Runs: s.runs, Findings: s.found()}
 		if err := s.runAll(limited, trials, func() { progress.Runs++; s.Progress(progress) }); err != nil {
 			return nil, err
@@ -114,6 +123,13 @@ func Explore(ctx context.Context, targets []*Target, options Options) (*Report, 
 		}
 	}
 	return s.report(ctx, time.Since(s.start))
+}
+
+func newExplorer(targets []*Target, options Options, scratch string) *explorer {
+	return &explorer{
+		Options: options, scratch: scratch, start: time.Now(), targets: targets,
+		random: rand.New(rand.NewPCG(options.Seed, 0)), strategies: strategies, seen: map[string]*bug{}, keptPrograms: map[string]string{},
+	}
 }
 
 // runAll runs trials side by side, and calls each, if it is not nil, after every one that ctx has not cut short.
@@ -137,7 +153,7 @@ func (s *explorer) runAll(ctx context.Context, trials []*trial, each func()) err
 
 func (s *explorer) found() (count int) {
 	for _, b := range s.bugs {
-		if b.confirmed != nil && !s.Accepted[b.finding.Fingerprint] {
+		if (b.confirmed != nil || b.isSighted()) && !s.Accepted[b.finding.Fingerprint] {
 			count++
 		}
 	}

@@ -38,7 +38,9 @@ func (s *explorer) judge(t *trial, dir string) error {
 	}
 	if t.target.runs == 0 {
 		t.foreign = leftOut(process, t.target.program.Path)
+		t.subtests = subtestsOf(process, t.target.test)
 	}
+	t.journal.Peers = slices.DeleteFunc(t.journal.Peers, func(address string) bool { return listensAt(process, address) })
 	if s.Near != nil {
 		t.packages = packagesOf(process, true)
 	}
@@ -54,13 +56,22 @@ func (s *explorer) judge(t *trial, dir string) error {
 		t.findings = append(t.findings, t.endlessLoops(run)...)
 	} else {
 		only(func(kind findings.Kind) bool { return kind == findings.Deadlock })
-		if len(t.findings) == 0 {
+		if t.isCutOff() {
+			t.waits = waitsOf(process)
+		} else if len(t.findings) == 0 {
 			t.findings = t.neverEnds(run, report)
 		}
 	}
 	if process.Trace.Header.Race {
 		output, _ := os.ReadFile(filepath.Join(dir, outputFile))
-		if races := parseRaces(string(output), run); len(races) > 0 {
+		var races []findings.Finding
+		races, t.racing = parseRaces(string(output), run)
+		for i := range races {
+			if t.target.test != "" {
+				races[i].Tests = []string{t.target.test}
+			}
+		}
+		if len(races) > 0 {
 			only(func(kind findings.Kind) bool { return kind != findings.Exit }) // a race fails its test
 			t.findings = append(races, t.findings...)
 		}
@@ -76,6 +87,9 @@ func (s *explorer) judge(t *trial, dir string) error {
 		only(func(kind findings.Kind) bool { return kind != findings.Leak })
 	}
 	t.nameFailures(run)
+	if !s.Strict {
+		t.setGuardsApart(run, filepath.Join(dir, outputFile))
+	}
 	// Goroutines that time was skipped for may only have been busy, unless other schedules needed far fewer steps.
 	skipped := t.journal.Skipped - t.target.skips
 	if skipped > s.MaxDelay && t.abandoned == "" && !t.outlasts() && (t.fails() || t.target.runs > 0 && len(t.findings) > 0) {

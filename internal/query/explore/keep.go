@@ -26,12 +26,25 @@ type Finding struct {
 	Switches  int           `json:"switches"`       // forced in its run
 	Delay     time.Duration `json:"delay"`          // nanoseconds by which timers got ahead of running code there
 	Live      bool          `json:"live,omitempty"` // its run replays only with --live
+	// Faults names those of the network that its run has, in order.
+	Faults []string `json:"faults,omitempty"`
+	// Unconfirmed says that it was seen, as its run shows, and did not come again.
+	Unconfirmed bool `json:"unconfirmed,omitempty"`
+	// Also has the other findings of the same bug. One has a run only if it is the first of its kind.
+	Also []*Finding `json:"also,omitempty"`
+
+	target    *Target
+	cause     string   // the lines of the decision at which a passing run parts from it, or ""
+	timeout   string   // see [openTrial.forcedTimeout]
+	functions []string // of that decision, or of a race's accesses; see [functionOf]
 }
 
 // keep shrinks a bug's schedule until effort ends, and then records and explains it until ctx ends.
 // If there is no time for that, the run that confirmed the bug is the finding's.
 func (s *explorer) keep(ctx, effort context.Context, b *bug) (*Finding, error) {
-	fingerprint := b.finding.Fingerprint
+	if b.confirmed == nil {
+		return s.keepSighting(ctx, b)
+	}
 	needsSecrets, err := s.needsSecrets(effort, b)
 	if err != nil {
 		return nil, err
@@ -53,7 +66,7 @@ func (s *explorer) keep(ctx, effort context.Context, b *bug) (*Finding, error) {
 		configs = slices.Insert(configs, 0, small.config)
 		configs[0].Patient = config.Patient
 	}
-	dir, err := s.NewRun(string(b.finding.Kind) + "-" + fingerprint[:8])
+	dir, err := s.newRun(b)
 	if err != nil {
 		return nil, err
 	}
@@ -67,10 +80,8 @@ func (s *explorer) keep(ctx, effort context.Context, b *bug) (*Finding, error) {
 		return nil, err
 	}
 	defer kept.run.Close()
-	f := &Finding{Schedule: b.schedule, Schedules: b.count, Switches: len(kept.journal.Decisions), Delay: kept.journal.Delay}
-	f.Finding = kept.findings[slices.Index(kept.fingerprints(), fingerprint)]
-	f.Run, f.Live = dir, rerun.NeedsLive(kept.run)
-	f.quote(kept)
+	s.shareProgram(kept)
+	f := b.findingIn(kept)
 	if b.confirmed.abandoned == spun && !b.confirmed.outlasts() {
 		f.Doubts = append(f.Doubts, fmt.Sprintf("the loop may be long rather than endless; left to itself, it had not ended after %v", min(s.Timeout, freeRun)))
 	}
@@ -81,19 +92,61 @@ func (s *explorer) keep(ctx, effort context.Context, b *bug) (*Finding, error) {
 		f.Remarks = append(f.Remarks, "it depends on the bytes that crypto/rand returned, which its run holds")
 	}
 	f.Remarks = append(f.Remarks, kept.switches(shrunk)...)
-	if f.Delay > 0 {
+	if kept.config.Race && f.Kind != Race {
+		f.Remarks = append(f.Remarks, "it was seen only in the build with -race")
+	}
+	if slices.ContainsFunc(kept.journal.Decisions, func(d schedule.Decision) bool { return d.Ran.Goroutine == 0 }) && f.Delay > 0 {
 		f.Remarks = append(f.Remarks, fmt.Sprintf("it needs a timer to beat running code, which must be held up for %v; --max-delay caps that", rounded(f.Delay)))
 	}
 	if err := s.compare(ctx, effort, f, kept); err != nil {
 		return nil, err
 	}
+	s.tryReplay(ctx, f, kept)
+	return f, nil
+}
+
+func (s *explorer) newRun(b *bug) (string, error) {
+	return s.NewRun(string(b.finding.Kind) + "-" + b.finding.Fingerprint[:8])
+}
+
+// shareProgram has the runs that a search keeps of one program share one file, where the file system allows that.
+func (s *explorer) shareProgram(kept *openTrial) {
+	name := kept.run.Processes[0].Trace.Header.Program
+	path := filepath.Join(kept.keep, name)
+	if name == "" || s.keptPrograms[name] == "" {
+		s.keptPrograms[name] = path
+	} else if os.Link(s.keptPrograms[name], path+".link") == nil && os.Rename(path+".link", path) != nil {
+		_ = os.Remove(path + ".link") // the run still has its own copy
+	}
+}
+
+// findingIn returns the bug's finding as a run that is kept has it.
+func (b *bug) findingIn(kept *openTrial) *Finding {
+	f := &Finding{Schedule: b.schedule, Schedules: b.count, Delay: kept.journal.Delay, target: kept.target}
+	f.Finding = kept.findings[slices.Index(kept.fingerprints(), b.finding.Fingerprint)]
+	f.Run, f.Live, f.functions = kept.keep, rerun.NeedsLive(kept.run), kept.racing[b.finding.Fingerprint]
+	for _, d := range kept.journal.Decisions {
+		if d.Fault != 0 {
+			f.Faults = append(f.Faults, d.Fault.String())
+		} else {
+			f.Switches++
+		}
+	}
+	if f.Delay > 0 && (f.Kind == findings.Exit || f.Kind == findings.Panic && len(f.Parties) > 0 && strings.Contains(f.Parties[0].Pos, "_test.go:")) {
+		f.timeout = kept.forcedTimeout()
+	}
+	f.quote(kept)
+	return f
+}
+
+// tryReplay says in f if its run does not replay.
+func (s *explorer) tryReplay(ctx context.Context, f *Finding, kept *openTrial) {
 	if err := s.replay(ctx, kept); err != nil && ctx.Err() == nil {
 		reason, _, _ := strings.Cut(err.Error(), "\n")
 		f.Doubts = append(f.Doubts, "its run may not replay, since it depends on something that is not recorded ("+reason+")")
 	} else if err != nil {
 		f.Doubts = append(f.Doubts, "the search ended before it had tried to replay this run")
 	}
-	return f, nil
 }
 
 func rounded(d time.Duration) time.Duration {
@@ -107,7 +160,7 @@ func rounded(d time.Duration) time.Duration {
 // record runs configs into dir until one shows the bug. If none does, it moves the run that confirmed the bug there.
 func (s *explorer) record(ctx context.Context, b *bug, dir string, configs []schedule.Config) (*trial, error) {
 	for _, config := range configs {
-		t := &trial{target: b.first.target, config: config, keep: dir, whole: true}
+		t := &trial{target: b.first.target, config: config, keep: dir, whole: true, brief: b.first.brief}
 		if b.first.abandoned == "" {
 			t.timeout = s.Timeout
 		}
@@ -145,6 +198,9 @@ func (t *trial) save(withSecrets bool) (*openTrial, error) {
 	}
 	saved := forcing(t.config, t.choices())
 	saved.Suspects = t.suspects()
+	if t.brief { // a search near it must be able to pass
+		saved.MaxSteps = thoroughSteps
+	}
 	if !t.target.realTime { // it was only for the confirmation
 		saved.RealTime = 0
 	}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ddgen/ddgen/internal/base/netfault"
 	"github.com/ddgen/ddgen/internal/base/schedule"
 	"github.com/ddgen/ddgen/internal/history"
 	"github.com/ddgen/ddgen/internal/history/display"
@@ -43,6 +44,15 @@ func OpenFailure(dir string) (*Failure, error) {
 func (f *Failure) Process() *history.Process {
 	started := slices.IndexFunc(f.Run.Processes, func(p *history.Process) bool { return p.Trace.Exit != nil })
 	return f.Run.Processes[max(started, 0)]
+}
+
+// faults returns the kinds that the failure's schedule has.
+func (f *Failure) faults() (kinds netfault.Set) {
+	process := f.Process()
+	for _, fault := range process.Faults() {
+		kinds |= 1 << fault.Kind()
+	}
+	return kinds
 }
 
 // packagesOf returns the user's packages that had recorded operations in a process, and perhaps the libraries too.

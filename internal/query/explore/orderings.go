@@ -13,6 +13,7 @@ type pair struct{ first, second uint64 }
 // orderings are the pairs that a target's schedules have shown. A pair that has
 // been seen only one way round is worth steering for.
 type orderings struct {
+	conflicts
 	seen   map[pair]bool
 	wanted []pair
 	tries  map[pair]int

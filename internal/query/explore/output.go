@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -80,8 +81,17 @@ var logCall = regexp.MustCompile(`\.Logf?\(`)
 
 // onlyLogs reports whether a line of source calls t.Log, whose output looks the same as t.Error's.
 func onlyLogs(path, line string) bool {
-	source, _ := os.ReadFile(path)
 	number, _ := strconv.Atoi(line)
-	lines := strings.Split(string(source), "\n")
-	return 0 < number && number <= len(lines) && logCall.MatchString(lines[number-1])
+	return slices.ContainsFunc(sourceLines(path, number, number), logCall.MatchString)
+}
+
+// sourceLines returns those of a file from first to last that it has, trimmed.
+func sourceLines(path string, first, last int) (lines []string) {
+	source, _ := os.ReadFile(path)
+	for i, line := range strings.Split(string(source), "\n") {
+		if first <= i+1 && i < last {
+			lines = append(lines, strings.TrimSpace(line))
+		}
+	}
+	return lines
 }

@@ -17,7 +17,7 @@ func simulate(options Options, batches int, shapes ...traceSummary) (targets []*
 	for range shapes {
 		targets = append(targets, new(Target))
 	}
-	s := &explorer{Options: options, targets: targets, random: rand.New(rand.NewPCG(options.Seed, 0))}
+	s := &explorer{strategies: strategies, Options: options, targets: targets, random: rand.New(rand.NewPCG(options.Seed, 0))}
 	for range batches {
 		for _, t := range s.next(batch) {
 			t.summary, configs = shapes[slices.Index(targets, t.target)], append(configs, t.config)
@@ -79,7 +79,7 @@ func TestPlansMixStrategiesWithinTheDelay(t *testing.T) {
 			t.Fatalf("a config allows a delay of %v", c.MaxDelay)
 		}
 	}
-	if len(strategies) != 4 {
+	if len(strategies) != 5 {
 		t.Errorf("only these strategies were used: %v", strategies)
 	}
 	if unseen, seen := holds[pair{5, 3}], holds[pair{3, 1}]; unseen <= 3*seen {

@@ -22,8 +22,9 @@ var (
 	raceFrame  = regexp.MustCompile(`(?m)^  (\S.*)\(\)\n +(.+):(\d+)(?: \+0x\w+)?$`)
 )
 
-// parseRaces reads the race detector's reports in a program's output.
-func parseRaces(output string, run *history.Run) (races []findings.Finding) {
+// parseRaces reads the race detector's reports in a program's output. It also returns, by fingerprint, the functions that race.
+func parseRaces(output string, run *history.Run) (races []findings.Finding, functions map[string][]string) {
+	functions = map[string][]string{}
 	for _, report := range raceReport.FindAllStringSubmatch(output, -1) {
 		var witnesses []findings.Witness
 		for paragraph := range strings.SplitSeq(report[1], "\n\n") {
@@ -50,8 +51,11 @@ func parseRaces(output string, run *history.Run) (races []findings.Finding) {
 		race := findings.New(run, Race, "two goroutines use the same memory, and nothing orders them", witnesses)
 		race.Remarks = []string{"the race detector's whole report is in the run's " + outputFile}
 		races = append(races, race)
+		for _, w := range witnesses {
+			functions[race.Fingerprint] = append(functions[race.Fingerprint], functionOf(w.Site))
+		}
 	}
-	return races
+	return races, functions
 }
 
 // ownFrame returns the innermost frame in a folder of the user's with recorded operations or calls, or nil.

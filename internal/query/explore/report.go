@@ -18,11 +18,15 @@ import (
 
 // A Report is the result of a search.
 type Report struct {
-	Runs     int                `json:"runs"` // schedules, without those that confirmed and shrank findings
-	Seed     uint64             `json:"seed"`
+	Runs int    `json:"runs"` // schedules, without those that confirmed and shrank findings
+	Seed uint64 `json:"seed"`
+	// Tests counts those that were to be searched, and Reached those of them that some schedule ran.
+	Tests    int                `json:"tests,omitempty"`
+	Reached  int                `json:"reached,omitempty"`
 	Findings []*Finding         `json:"findings"`
 	Accepted []findings.Finding `json:"accepted"` // found, and in the baseline; they have no run
-	Notes    []string           `json:"notes"`    // what was not searched, or ran uncontrolled
+	Guards   []*Guard           `json:"guards,omitempty"`
+	Notes    []string           `json:"notes"` // what was not searched, or ran uncontrolled
 	// Undecided counts the schedules that neither passed nor showed a finding.
 	Undecided int `json:"undecided,omitempty"`
 	// Unsound, if there is no finding, says why that is not to be taken for a pass.
@@ -39,6 +43,9 @@ type tally struct {
 	abandoned   map[string]int // by reason, where that was no finding
 	abandonedIn map[string]string
 	foreign     []string
+	peers       []string
+	guards      []*Guard
+	briefs      int
 }
 
 func (c *tally) add(t *trial) {
@@ -51,7 +58,12 @@ func (c *tally) add(t *trial) {
 	if t.overdue {
 		c.overdue++
 	}
-	if t.abandoned != "" && len(t.findings) == 0 {
+	c.guards, c.peers = addGuards(c.guards, t.guards), append(c.peers, t.journal.Peers...)
+	slices.Sort(c.peers)
+	c.peers = slices.Compact(c.peers)
+	if t.isCutOff() {
+		c.briefs++
+	} else if t.abandoned != "" && len(t.findings) == 0 {
 		c.abandoned[t.abandoned]++
 		c.abandonedIn[t.abandoned] = t.target.Name
 	}
@@ -66,14 +78,19 @@ func (c *tally) add(t *trial) {
 const shrinkTime = 20 * time.Second
 
 func (s *explorer) report(ctx context.Context, took time.Duration) (*Report, error) {
-	r := &Report{Runs: s.runs, Seed: s.Seed, Findings: []*Finding{}, Accepted: []findings.Finding{}, took: took}
+	r := &Report{Runs: s.runs, Seed: s.Seed, Findings: []*Finding{}, Accepted: []findings.Finding{}, Guards: s.tally.guards, took: took}
+	for _, target := range s.targets {
+		if target.test != "" && !target.isSubtest {
+			r.Tests, r.Reached = r.Tests+1, r.Reached+min(target.runs, 1)
+		}
+	}
 	left, deadline := s.found(), time.Now().Add(max(shrinkTime, s.Budget/4))
 	ctx, cancel := context.WithDeadline(ctx, deadline.Add(s.Timeout))
 	defer cancel()
 	s.Progress(Progress{Runs: s.runs, Findings: left, Shrinking: left > 0})
 	for _, b := range s.bugs {
 		switch {
-		case b.confirmed == nil:
+		case b.confirmed == nil && !b.isSighted():
 		case s.Accepted[b.finding.Fingerprint]:
 			b.finding.Run = ""
 			r.Accepted = append(r.Accepted, b.finding)
@@ -88,6 +105,7 @@ func (s *explorer) report(ctx context.Context, took time.Duration) (*Report, err
 			left--
 		}
 	}
+	r.Findings = mergeFindings(r.Findings)
 	// The less delay a failure needs, the likelier it is to come by itself.
 	slices.SortStableFunc(r.Findings, func(a, b *Finding) int { return cmp.Compare(a.Delay, b.Delay) })
 	r.Notes = s.notes()
@@ -126,11 +144,13 @@ func (s *explorer) countUndecided(r *Report) {
 	}
 }
 
-func (b *bug) unconfirmed() bool { return b.confirmed == nil && b.dismissed == 0 && b.count > 0 }
+func (b *bug) unconfirmed() bool {
+	return b.confirmed == nil && !b.isSighted() && b.dismissed == 0 && b.count > 0
+}
 
 // unexplained reports whether the failure did not come again, and no short cut accounts for each time that it showed.
 func (b *bug) unexplained() bool {
-	return b.confirmed == nil && b.dismissed > 0 && (b.explained < b.dismissed || b.count > b.dismissed)
+	return b.confirmed == nil && !b.isSighted() && b.dismissed > 0 && (b.explained < b.dismissed || b.count > b.dismissed)
 }
 
 func (s *explorer) notes() []string {
@@ -145,12 +165,15 @@ func (s *explorer) notes() []string {
 			notes = append(notes, heading+": "+some(names))
 		}
 	}
-	var unrun, retired, patient, realTime []string
+	var unrun, retired, patient, realTime, realSockets []string
 	for _, t := range s.targets {
-		if t.runs == 0 {
+		if t.runs == 0 && !t.isSubtest {
 			unrun = append(unrun, t.Name)
 		} else if t.slow >= maxSlow {
 			retired = append(retired, t.Name)
+		}
+		if t.realSockets {
+			realSockets = append(realSockets, t.Name)
 		}
 		if t.realTime {
 			realTime = append(realTime, t.Name)
@@ -162,6 +185,9 @@ func (s *explorer) notes() []string {
 	list(fmt.Sprintf("given up after %d schedules that did not end", maxSlow), retired)
 	list("run in real time, for the sake of I/O or uninstrumented code", patient)
 	list("run by the real clock, since they do not pass in virtual time", realTime)
+	list("run with real sockets, and so with no faults or delays, since a child or other code may reach those", realSockets)
+	list("connections to these addresses were real, since the program does not listen there", s.tally.peers)
+	note(s.tally.briefs, "schedule", "ran only the first steps of something long")
 	for _, why := range slices.Sorted(maps.Keys(s.tally.abandoned)) {
 		note(s.tally.abandoned[why], "schedule", "%s, and told nothing (such as one of %s)", why, display.Clip(s.tally.abandonedIn[why], maxName))
 	}
@@ -191,17 +217,21 @@ func some(names []string) string { return display.Clean(display.List(names, 6)) 
 // WriteText prints the report. name returns what commands call the run in a folder.
 func (r *Report) WriteText(w io.Writer, name func(run string) string) error {
 	var text strings.Builder
+	command := func(f *Finding) string { return rerun.Command(name(f.Run), f.Live) }
 	for _, f := range r.Findings {
 		shown := f.Finding
-		shown.Remarks = append(slices.Clip(shown.Remarks),
+		shown.Remarks = append(slices.Concat(shown.Remarks, f.alsoLines(command)),
 			fmt.Sprintf("seen in %s of %s, first in number %s", display.Number(f.Schedules), display.Count(r.Runs, "schedule"), display.Number(f.Schedule)))
-		text.WriteString(shown.Text(findings.Style{Color: display.WantsColor(w), Replay: rerun.Command(name(f.Run), f.Live)}) + "\n")
+		text.WriteString(shown.Text(findings.Style{Color: display.WantsColor(w), Replay: command(f)}) + "\n")
 	}
+	text.WriteString(guardsText(r.Guards))
 	result := display.Count(len(r.Findings), "finding")
 	switch {
 	case len(r.Findings) > 0:
 	case r.doubtful > 0:
 		result = "no finding, but " + display.Number(r.doubtful) + " of them showed a failure that is not confirmed"
+	case len(r.Guards) > 0:
+		result = "no finding"
 	case r.Undecided > 0:
 		result = "none of them failed, but " + display.Number(r.Undecided) + " did not pass either"
 	default:
@@ -210,10 +240,22 @@ func (r *Report) WriteText(w io.Writer, name func(run string) string) error {
 	if len(r.Accepted) > 0 {
 		result = display.Count(len(r.Findings), "new finding") + ", and " + display.Number(len(r.Accepted)) + " in the baseline"
 	}
-	fmt.Fprintf(&text, "ran %s in %v with --seed %d: %s\n", display.Count(r.Runs, "schedule"), r.took.Round(100*time.Millisecond), r.Seed, result)
+	reach := ""
+	if r.Tests > 0 {
+		reach = fmt.Sprintf(", reaching %s of %s", display.Number(r.Reached), display.Count(r.Tests, "test"))
+	}
+	fmt.Fprintf(&text, "ran %s in %v with --seed %d%s: %s\n", display.Count(r.Runs, "schedule"), r.took.Round(100*time.Millisecond), r.Seed, reach, result)
 	for _, note := range r.Notes {
 		text.WriteString("note: " + note + "\n")
 	}
 	_, err := io.WriteString(w, text.String())
 	return err
+}
+
+// All returns the findings, each followed by the others of its bug.
+func (r *Report) All() (all []*Finding) {
+	for _, f := range r.Findings {
+		all = append(append(all, f), f.Also...)
+	}
+	return all
 }

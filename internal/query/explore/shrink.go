@@ -3,6 +3,7 @@ package explore
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/ddgen/ddgen/internal/base/schedule"
 	"github.com/ddgen/ddgen/replay/search"
@@ -15,11 +16,23 @@ func forcing(like schedule.Config, choices []search.Choice) schedule.Config {
 }
 
 // choices returns the departures that a trial really made.
-func (t *trial) choices() (choices []search.Choice) {
-	for _, d := range t.journal.Decisions {
+func (t *trial) choices() []search.Choice { return choicesOf(t.journal.Decisions) }
+
+func choicesOf(decisions []schedule.Decision) (choices []search.Choice) {
+	for _, d := range decisions {
 		choices = append(choices, d.Choice)
 	}
 	return choices
+}
+
+// failures returns the faults that a trial had, of those that only --faults brings.
+func (t *trial) failures() []schedule.Decision {
+	return slices.DeleteFunc(slices.Clone(t.journal.Decisions), func(d schedule.Decision) bool { return !isFailure(d) })
+}
+
+// like returns a trial of t's target that is as brief as t, under another config.
+func (t *trial) like(config schedule.Config) *trial {
+	return &trial{target: t.target, config: config, brief: t.brief}
 }
 
 // simplify returns a trial that shows a bug with few choices, or nil if forcing its choices does not repeat it.
@@ -43,7 +56,7 @@ func (s *explorer) simplify(ctx context.Context, b *bug) (best *trial, err error
 	like := best
 	for _, site := range like.suspects() {
 		for skip := 0; skip < 3 && err == nil && len(best.journal.Decisions) > 1; skip++ {
-			t := &trial{target: like.target, config: like.config}
+			t := like.like(like.config)
 			t.config.Plan = search.Plan{Hold: site, Skip: skip, Alone: true}
 			t.config.MaxDelay = min(t.config.MaxDelay, 2*like.journal.Delay)
 			err = s.run(ctx, t)
@@ -52,7 +65,43 @@ func (s *explorer) simplify(ctx context.Context, b *bug) (best *trial, err error
 			}
 		}
 	}
-	return best, err
+	if err != nil {
+		return best, err
+	}
+	return s.holdAfterRelease(ctx, best, holds)
+}
+
+// holdAfterRelease returns a trial that holds a goroutine at its next operation, where t only holds it at an unlock, or else t.
+// The unlock does no harm, so a report that names what follows tells more.
+func (s *explorer) holdAfterRelease(ctx context.Context, t *trial, holds func(*trial) bool) (*trial, error) {
+	if len(t.journal.Decisions) != 1 || !strings.Contains(t.journal.Decisions[0].Passed.Location().Source, "Unlock(") {
+		return t, nil
+	}
+	opened, err := s.runAndOpen(ctx, t.like(t.config))
+	if opened == nil {
+		return t, err
+	}
+	defer opened.run.Close()
+	passed := t.journal.Decisions[0].Passed
+	process := opened.run.Processes[0]
+	cursor := process.Trace.Cursor(passed.Goroutine)
+	next := cursor.Next()
+	for next != nil && (next.Seq <= passed.Seq || !next.Kind.IsEvent() || isRelease(next.Kind)) {
+		next = cursor.Next()
+	}
+	if next == nil {
+		return t, nil
+	}
+	later := t.like(t.config)
+	later.config.Plan = search.Plan{Hold: schedule.SiteKey(*process.SiteNumbered(next.Site)), Alone: true}
+	if err := s.run(ctx, later); err != nil || !later.done || !holds(later) {
+		return t, err
+	}
+	small, err := s.shrink(ctx, later, holds)
+	if small == nil || compareSimplicity(small, t) > 0 {
+		return t, err
+	}
+	return small, err
 }
 
 // suspects returns the last few sites at which a trial held goroutines.
@@ -74,7 +123,7 @@ func (s *explorer) shrink(ctx context.Context, first *trial, holds func(*trial) 
 		for some := range slices.Chunk(candidates, s.Jobs) {
 			var trials []*trial
 			for _, choices := range some {
-				trials = append(trials, &trial{target: first.target, config: forcing(first.config, choices)})
+				trials = append(trials, first.like(forcing(first.config, choices)))
 			}
 			err = s.runAll(ctx, trials, nil)
 			if err != nil {
@@ -89,7 +138,13 @@ func (s *explorer) shrink(ctx context.Context, first *trial, holds func(*trial) 
 		}
 		return false
 	}
-	if !try(nil, first.choices()) {
+	var onlyFaults []search.Choice // which are often all that it takes
+	for _, d := range first.journal.Decisions {
+		if d.Fault != 0 {
+			onlyFaults = append(onlyFaults, d.Choice)
+		}
+	}
+	if !try(slices.CompactFunc([][]search.Choice{nil, onlyFaults, first.choices()}, slices.Equal)...) {
 		return nil, err
 	}
 	for parts := 2; err == nil && ctx.Err() == nil && len(best.journal.Decisions) > 1; {
@@ -106,12 +161,29 @@ func (s *explorer) shrink(ctx context.Context, first *trial, holds func(*trial) 
 		case try(remainders...):
 			parts = max(parts-1, 2)
 		case parts == len(choices):
-			return best, err
+			if !try(shortcuts(best.journal.Decisions)...) {
+				return best, err
+			}
 		default:
 			parts *= 2
 		}
 	}
 	return best, err
+}
+
+// shortcuts returns the ways to go from a switch straight to the goroutine of one of the next few.
+// Those between may only have run goroutines that have no part in the failure, yet each was needed to get to the next.
+func shortcuts(decisions []schedule.Decision) (all [][]search.Choice) {
+	const farthest = 3
+	for skipped := 1; skipped <= farthest; skipped++ {
+		for from, to := 0, skipped; to < len(decisions); from, to = from+1, to+1 {
+			if !decisions[from].Draw && !decisions[to].Draw {
+				direct := search.Choice{Point: decisions[from].Point, Value: decisions[to].Value}
+				all = append(all, slices.Concat(choicesOf(decisions[:from]), []search.Choice{direct}, choicesOf(decisions[to+1:])))
+			}
+		}
+	}
+	return all
 }
 
 // Every run of a search gets fresh bytes from crypto/rand, since programs store what they make of them.
@@ -130,7 +202,7 @@ func (s *explorer) needsSecrets(ctx context.Context, b *bug) (bool, error) {
 	}
 	trials := make([]*trial, freshTries)
 	for i := range trials {
-		trials[i] = &trial{target: b.first.target, config: b.first.config}
+		trials[i] = b.first.like(b.first.config)
 	}
 	err := s.runAll(ctx, trials, nil)
 	return slices.ContainsFunc(trials, func(t *trial) bool { return t.done && !t.shows(b.finding.Fingerprint) }), err

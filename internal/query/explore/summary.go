@@ -10,16 +10,21 @@ import (
 
 // A traceSummary is what a search learns from a trace.
 type traceSummary struct {
-	events   int
-	steps    [schedule.NumScopes]int // the events within each scope
-	sites    []uint64                // in order of first appearance
-	pairs    []pair                  // likewise
-	visits   map[uint64]visits
-	scopes   map[uint64]schedule.Scope // as in [orderings]
-	choices  bool                      // another schedule could go otherwise
-	timed    bool                      // it read the clock or waited for it
-	race     bool
-	parallel int // calls of t.Parallel
+	events    int
+	steps     [schedule.NumScopes]int // the events within each scope
+	sites     []uint64                // in order of first appearance
+	pairs     []pair                  // likewise
+	conflicts []pair                  // see [conflicts]
+	visits    map[uint64]visits
+	scopes    map[uint64]schedule.Scope // as in [orderings]
+	choices   bool                      // another schedule could go otherwise
+	timed     bool                      // it read the clock or waited for it
+	race      bool
+	parallel  int // calls of t.Parallel
+
+	transfers  int // dials, writes and reads
+	listeners  int
+	unanswered bool // a goroutine waits at a listener that nobody has dialed
 
 	ownShared, libraryShared bool // as in [orderings]
 }
@@ -44,6 +49,7 @@ type summarizer struct {
 	goroutines map[uint64]*goroutineSummary
 	uses       map[uint64][]use // by object
 	paired     map[pair]bool
+	conflicted map[pair]bool
 }
 
 type goroutineSummary struct {
@@ -56,6 +62,7 @@ func summarize(process *history.Process) (traceSummary, error) {
 	s := &summarizer{
 		traceSummary: traceSummary{visits: map[uint64]visits{}, scopes: map[uint64]schedule.Scope{}, race: process.Trace.Header.Race},
 		process:      process, keys: map[*trace.Site]uint64{}, goroutines: map[uint64]*goroutineSummary{}, uses: map[uint64][]use{}, paired: map[pair]bool{},
+		conflicted: map[pair]bool{},
 	}
 	for r, err := range process.Trace.Causal() {
 		if err != nil {
@@ -64,8 +71,15 @@ func summarize(process *history.Process) (traceSummary, error) {
 			s.add(r, process.SiteNumbered(r.Site))
 		}
 	}
-	s.choices = s.choices || s.parallel > 1
+	s.choices, s.unanswered = s.choices || s.parallel > 1, slices.ContainsFunc(process.Goroutines, awaitsFirstDial)
 	return s.traceSummary, nil
+}
+
+func awaitsFirstDial(g *history.Goroutine) bool {
+	if g.Block == nil || len(g.Block.Wants) != 1 || g.Block.Wants[0].Kind != trace.NetAccept {
+		return false
+	}
+	return !slices.ContainsFunc(g.Process.Sockets(), func(s *history.Socket) bool { return s.Peer != nil })
 }
 
 func (s *summarizer) add(r *trace.Record, at *trace.Site) {
@@ -107,7 +121,7 @@ func (s *summarizer) scopeOf(g *goroutineSummary, kind trace.Kind, at *trace.Sit
 		return schedule.Everywhere
 	}
 	switch begins := g.calls.Begins(s.process, kind, at); {
-	case !at.Library:
+	case !at.Library || kind == trace.OSSignal:
 		return schedule.InOwnCode
 	case begins || kind == trace.Start:
 		return schedule.AtCalls
@@ -120,9 +134,9 @@ func (s *summarizer) count(r *trace.Record, at *trace.Site, narrowest schedule.S
 	for scope := range narrowest + 1 {
 		s.steps[scope]++
 	}
-	s.timed = s.timed || r.Kind == trace.Now || r.Kind == trace.Sleep || r.Kind == trace.Arm || r.Kind == trace.Context && r.Value != 0
+	s.timed = s.timed || r.Kind == trace.Now || r.Kind == trace.Sleep || r.Kind == trace.Arm || r.Flags&trace.Expired != 0 || r.Kind == trace.Context && r.Value != 0
 	switch r.Kind {
-	case trace.Go:
+	case trace.Go, trace.OSSignal:
 		s.choices = true
 	case trace.Range, trace.Random, trace.Arm, trace.Context, trace.Send, trace.Recv:
 		s.choices = s.choices || at.HasUserFrame() // and not only a library's initialisation
@@ -130,11 +144,16 @@ func (s *summarizer) count(r *trace.Record, at *trace.Site, narrowest schedule.S
 		s.choices = s.choices || r.Flags&trace.Foreign != 0
 	case trace.Parallel:
 		s.parallel++
+	case trace.NetListen:
+		s.listeners++
+	case trace.NetDial, trace.NetWrite, trace.NetRead:
+		s.choices, s.transfers = true, s.transfers+1
 	}
 }
 
 // use pairs a use of an object with those that other goroutines have made before, and their calls likewise.
 func (s *summarizer) use(object uint64, now use) {
+	s.conflict(s.uses[object], now)
 	for _, before := range s.uses[object] {
 		library := before.library || now.library
 		if before.goroutine == now.goroutine || library && before.reads && now.reads {
@@ -149,4 +168,19 @@ func (s *summarizer) use(object uint64, now use) {
 	}
 	others := slices.DeleteFunc(s.uses[object], func(u use) bool { return u.site == now.site && u.call == now.call })
 	s.uses[object] = append(others[max(0, len(others)+1-maxUses):], now)
+}
+
+// conflict notes the latest of an object's uses that now conflicts with, if that is another goroutine's.
+func (s *summarizer) conflict(uses []use, now use) {
+	for _, before := range slices.Backward(uses) {
+		if before.reads && now.reads {
+			continue
+		}
+		for _, p := range [...]pair{{before.site, now.site}, {before.call, now.call}} {
+			if before.goroutine != now.goroutine && p.first != 0 && p.second != 0 && !s.conflicted[p] {
+				s.conflicted[p], s.conflicts = true, append(s.conflicts, p)
+			}
+		}
+		return
+	}
 }

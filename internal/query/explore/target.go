@@ -21,34 +21,40 @@ import (
 
 // A Target is what one schedule runs: a program, or one test.
 type Target struct {
-	Name    string
-	program launch.Program
-	test    string // its top-level test, or "" if it is a program or several tests
-	pattern string // for -run; "" for a program
+	Name      string
+	program   launch.Program
+	test      string // its top-level test, or "" if it is a program or several tests
+	pattern   string // for -run; "" for a program
+	isSubtest bool   // it is one of those of its test
+	racePath  string // of its build with the race detector, or "" if it has none beside its own
 
 	// The rest is what the search has learnt of it.
-	runs     int             // schedules that were run
-	passes   int             // those of them in which nothing failed
-	slow     int             // those that were abandoned at great cost
-	rests    int             // passes after whose end the goroutines had time to settle
-	loops    map[string]int  // by go statement: in how many of those a goroutine went on for ever
-	first    *trial          // its first schedule
-	packages map[string]bool // with recorded operations
-	cost     int             // in steps, of all its schedules
-	length   int             // in events, of the longest schedule that ended by itself
-	longest  time.Duration   // in real time, of the slowest such schedule
-	reached  time.Duration   // in virtual time, by the longest pass, to within a factor of two
-	skips    time.Duration   // how much time may be skipped for its polling loops: as much as in a pass
+	runs      int             // schedules that were run
+	passes    int             // those of them in which nothing failed
+	slow      int             // those that were abandoned at great cost
+	rests     int             // passes after whose end the goroutines had time to settle
+	loops     map[string]int  // by go statement: in how many of those a goroutine went on for ever
+	first     *trial          // its first schedule
+	packages  map[string]bool // with recorded operations
+	cost      int             // in steps, of all its schedules
+	length    int             // in events, of the longest schedule that ended by itself
+	transfers int             // the most dials, writes and reads that a schedule has had
+	briefs    briefs
+	longest   time.Duration // in real time, of the slowest such schedule
+	reached   time.Duration // in virtual time, by the longest pass, to within a factor of two
+	skips     time.Duration // how much time may be skipped for its polling loops: as much as in a pass
 
-	settled  bool // no further schedule would tell anything
-	endless  bool // it is known not to end under some schedules
-	race     bool // it was built with -race
-	parallel bool // its test calls t.Parallel
+	settled   bool // no further schedule would tell anything
+	endless   bool // it is known not to end under some schedules
+	race      bool // some schedule has run under the race detector
+	parallel  bool // its test calls t.Parallel
+	fixedPort bool // it listens at a port of its own choosing
 
 	// Each of these turns off a short cut of the scheduler's that has led to a false failure.
-	patient  bool // time is not skipped while uninstrumented code may be at work
-	thorough bool // a loop must go on far longer before it is taken to be endless
-	realTime bool // the program reads the real clock
+	patient     bool // time is not skipped while uninstrumented code may be at work
+	thorough    bool // a loop must go on far longer before it is taken to be endless
+	realTime    bool // the program reads the real clock
+	realSockets bool // the connections within the program are the system's
 
 	orderings orderings
 	outcomes  []outcome // one for each set of findings
@@ -57,7 +63,7 @@ type Target struct {
 // environment returns the target's settings. replayed says that the run is to be kept.
 func (t *Target) environment(replayed bool) []string {
 	settings := slices.Clip(t.program.Env)
-	if !replayed || t.race {
+	if !replayed || t.race || t.racePath != "" {
 		settings = append(settings, quickRaceExit(settings))
 	}
 	return settings
@@ -73,20 +79,16 @@ type outcome struct {
 // Targets builds a plan and returns what to search: its program, or each of its tests.
 // With options.Near, that is only the target of that run.
 func Targets(ctx context.Context, plan *build.Plan, verb cmdline.Verb, options Options) ([]*Target, error) {
-	if verb == cmdline.Run {
-		program, err := plan.Program(ctx)
-		if err != nil {
-			return nil, err
-		} else if program == nil {
-			return nil, errors.New("-n builds nothing to explore")
-		} else if options.Near != nil && options.Near.Target != program.Package {
-			return nil, fmt.Errorf("--near: the run is of %s, and this is %s", display.Clean(options.Near.Target), program.Package)
-		}
-		return []*Target{{Name: program.Package, program: *program}}, nil
-	}
-	programs, err := plan.TestPrograms(ctx)
+	programs, err := programsOf(ctx, plan, verb)
 	if err != nil {
 		return nil, err
+	}
+	if verb == cmdline.Run {
+		program := programs[0]
+		if options.Near != nil && options.Near.Target != program.Package {
+			return nil, fmt.Errorf("--near: the run is of %s, and this is %s", display.Clean(options.Near.Target), program.Package)
+		}
+		return []*Target{{Name: program.Package, program: program}}, nil
 	}
 	var targets []*Target
 	for _, program := range programs {
@@ -106,6 +108,19 @@ func Targets(ctx context.Context, plan *build.Plan, verb cmdline.Verb, options O
 		return nil, errors.New("there is no test to explore")
 	}
 	return targets, nil
+}
+
+func programsOf(ctx context.Context, plan *build.Plan, verb cmdline.Verb) ([]launch.Program, error) {
+	if verb != cmdline.Run {
+		return plan.TestPrograms(ctx)
+	}
+	program, err := plan.Program(ctx)
+	if err != nil {
+		return nil, err
+	} else if program == nil {
+		return nil, errors.New("-n builds nothing to explore")
+	}
+	return []launch.Program{*program}, nil
 }
 
 // testTargets returns a target for each top-level test and example that a test binary would run.
@@ -156,23 +171,27 @@ func testTargets(ctx context.Context, program launch.Program, timeout time.Durat
 // together returns a target that runs the parallel tests of like's package side by side, or nil if there are not several.
 func together(like *Target, targets []*Target) *Target {
 	var names, patterns []string
-	realTime := false
+	all := &Target{program: like.program, racePath: like.racePath}
 	for _, t := range targets {
-		if t.parallel && t.program.Path == like.program.Path && t.slow == 0 {
+		if t.parallel && !t.isSubtest && t.program.Path == like.program.Path && t.slow == 0 {
 			names, patterns = append(names, t.test), append(patterns, t.pattern)
-			realTime = realTime || t.realTime
+			all.realTime, all.realSockets = all.realTime || t.realTime, all.realSockets || t.realSockets
 		}
 	}
 	if len(names) < 2 {
 		return nil
 	}
-	return &Target{Name: like.program.Package + "." + strings.Join(names, "|"), pattern: strings.Join(patterns, "|"), program: like.program, realTime: realTime}
+	all.Name, all.pattern = like.program.Package+"."+strings.Join(names, "|"), strings.Join(patterns, "|")
+	return all
 }
 
 // targetNamed returns the target of that name: one of targets, or several of them together.
 func targetNamed(targets []*Target, name string) []*Target {
 	var parts []*Target
 	for _, t := range targets {
+		if below, within := strings.CutPrefix(name, t.Name+"/"); within {
+			return []*Target{t.subtest(below)}
+		}
 		names, within := strings.CutPrefix(name, t.program.Package+".")
 		t.parallel = within && slices.Contains(strings.Split(names, "|"), t.test)
 		if t.parallel {

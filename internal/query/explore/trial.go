@@ -14,6 +14,7 @@ import (
 
 	"github.com/ddgen/ddgen/internal/analysis/findings"
 	"github.com/ddgen/ddgen/internal/base/job"
+	"github.com/ddgen/ddgen/internal/base/netfault"
 	"github.com/ddgen/ddgen/internal/base/schedule"
 	"github.com/ddgen/ddgen/internal/base/wire"
 	"github.com/ddgen/ddgen/internal/run/exits"
@@ -31,19 +32,28 @@ type trial struct {
 	timeout time.Duration // in place of the target's usual one
 	keep    string        // the folder to leave it in, if any
 	whole   bool          // with the program, so that it replays
+	brief   bool          // it is to be cut off at its config's MaxSteps
+	spares  bool          // if it has a finding, its run is to stay in spare
 
-	done      bool
-	took      time.Duration
-	exit      trace.Exit
-	trace     string // its path, while it is there
-	abandoned string // why it was not run to its end
-	journal   schedule.Journal
-	findings  []findings.Finding
-	overdue   bool     // it failed after so much time was skipped that this tells nothing
-	loops     []string // the go statements whose goroutines went on for ever after its end
-	summary   traceSummary
-	foreign   []string // patterns of the uninstrumented packages that took part; only of a target's first, and of a build that was narrowed
-	packages  []string // those with recorded operations; only in a search near a failure
+	spare      string
+	remembered bool // a bug needs that run
+	done       bool
+	took       time.Duration
+	exit       trace.Exit
+	trace      string // its path, while it is there
+	abandoned  string // why it was not run to its end
+	journal    schedule.Journal
+	findings   []findings.Finding
+	overdue    bool                // it failed after so much time was skipped that this tells nothing
+	racing     map[string][]string // by the fingerprint of a race: the functions of its accesses
+	rehearsed  map[string]*trial   // by fingerprint: a trial that has shown it again; see [explorer.rehearse]
+	guards     []*Guard            // at which tests gave up
+	waits      uint64              // if it was cut off; see [waitsOf]
+	loops      []string            // the go statements whose goroutines went on for ever after its end
+	summary    traceSummary
+	foreign    []string // patterns of the uninstrumented packages that took part; only of a target's first, and of a build that was narrowed
+	subtests   []string // only of a target's first
+	packages   []string // those with recorded operations; only in a search near a failure
 }
 
 // Why a trial may be abandoned.
@@ -53,6 +63,7 @@ const (
 	spun     = "kept polling"
 	stuck    = "waited for I/O or uninstrumented code that did not go on"
 	ticking  = "waited while only libraries' timers kept going"
+	unhealed = "ran into a limit while a fault of the network lasted"
 	cutShort = "left only a part of a trace"
 )
 
@@ -63,6 +74,12 @@ func (t *trial) fails() bool {
 	return slices.ContainsFunc(t.findings, func(f findings.Finding) bool { return f.Kind != findings.Leak })
 }
 
+// isCutOff reports whether the trial is a brief one that has come to its limit.
+func (t *trial) isCutOff() bool { return t.brief && t.abandoned == tooLong }
+
+// isInconclusive reports whether a failure has been put down to the time that the search let pass, and nothing else has failed.
+func (t *trial) isInconclusive() bool { return t.overdue || len(t.guards) > 0 && !t.fails() }
+
 func (t *trial) fingerprints() (all []string) {
 	for _, f := range t.findings {
 		all = append(all, f.Fingerprint)
@@ -72,7 +89,8 @@ func (t *trial) fingerprints() (all []string) {
 
 // reset readies a trial to be run again.
 func (t *trial) reset() {
-	*t = trial{target: t.target, config: t.config, timeout: t.timeout, keep: t.keep, whole: t.whole}
+	t.discard()
+	*t = trial{target: t.target, config: t.config, timeout: t.timeout, keep: t.keep, whole: t.whole, brief: t.brief, spares: t.spares}
 	if t.keep != "" {
 		entries, _ := os.ReadDir(t.keep) // all of it is this trial's
 		for _, entry := range entries {
@@ -89,7 +107,9 @@ func (s *explorer) run(ctx context.Context, t *trial) error {
 			return err
 		}
 		switch {
-		case t.journal.Marks[schedule.Overtime] && t.fails():
+		case t.journal.Marks[schedule.NeedsSockets]:
+			t.config.RealSockets = true
+		case t.journal.Marks[schedule.Overtime] && t.fails() && !t.config.Punctual:
 			t.config.Punctual = true
 		case (t.overdue || t.abandoned == ticking && len(t.findings) == 0) && t.config.MaxSpin < thoroughSpin:
 			t.config = thoroughly(t.config)
@@ -97,6 +117,7 @@ func (s *explorer) run(ctx context.Context, t *trial) error {
 			t.config.Patient = true
 		case t.abandoned == tooLong && t.target.runs == 0 && t.mayBeMisled() && len(t.findings) == 0:
 			t.config = s.byRealClockBriefly(t.target, t.config) // it may be polling for a child
+			t.config.MaxSteps = maxSteps
 		default:
 			if s.passes(t) {
 				s.judged.Store(true)
@@ -110,7 +131,7 @@ func (s *explorer) run(ctx context.Context, t *trial) error {
 // passes reports whether a trial came to its end with at most a leak, or has only findings that are ignored.
 func (s *explorer) passes(t *trial) bool {
 	counts := func(f findings.Finding) bool { return !slices.Contains(s.Ignore, f.Kind) }
-	return t.abandoned == "" && !t.overdue && !t.fails() || len(t.findings) > 0 && !slices.ContainsFunc(t.findings, counts)
+	return t.abandoned == "" && !t.isInconclusive() && !t.fails() || len(t.findings) > 0 && !slices.ContainsFunc(t.findings, counts)
 }
 
 // runOnce leaves the trial not done if ctx ends first.
@@ -123,7 +144,12 @@ func (s *explorer) runOnce(ctx context.Context, t *trial) (err error) {
 		if err != nil {
 			return err
 		}
-		defer os.RemoveAll(dir)
+		defer func() {
+			t.spare = dir
+			if !t.spares || len(t.findings) == 0 {
+				t.discard()
+			}
+		}()
 	}
 	pid, err := s.execute(ctx, t, dir)
 	if err != nil || ctx.Err() != nil {
@@ -138,6 +164,12 @@ func (s *explorer) runOnce(ctx context.Context, t *trial) (err error) {
 		if t.journal.Marks[mark] {
 			t.abandoned = why
 		}
+	}
+	if t.journal.Marks[schedule.NeedsSockets] {
+		t.done = true
+		return nil
+	} else if t.journal.Marks[schedule.Unhealed] && !t.isCutOff() {
+		t.abandoned = unhealed
 	}
 	t.trace, err = noteEnd(t, dir, pid)
 	if err != nil {
@@ -165,14 +197,14 @@ func (t *trial) neverBegan(ctx context.Context, dir string) error {
 }
 
 // timeoutOf gives a schedule far longer than the target's others took, so that one which never ends costs little.
-func (s *explorer) timeoutOf(target *Target) time.Duration {
-	switch {
-	case target.longest == 0:
+func (s *explorer) timeoutOf(t *trial) time.Duration {
+	switch target := t.target; {
+	case target.longest == 0 || t.config.Race || len(t.config.Forced) == 0 && t.config.Faults&netfault.Failures != 0:
 		return s.Timeout
 	case target.endless:
 		return min(s.Timeout, time.Second/2+20*target.longest)
 	}
-	return min(s.Timeout, 2*time.Second+20*target.longest)
+	return min(s.Timeout, 2*time.Second+20*t.target.longest)
 }
 
 // task gives the program a folder for temporary files that goes with the search, since a schedule
@@ -201,10 +233,17 @@ func (s *explorer) execute(ctx context.Context, t *trial, dir string) (pid int, 
 	task := s.task(t.target, t.whole, job.Job{Out: dir, Search: job.Search{Dir: dir}})
 	task.Streams = launch.Streams{Out: output, Err: output}
 	if !t.whole {
-		task.Job.KeepProgram = new(false)
+		task.Job.KeepProgram, task.Job.Search.Programs = new(false), s.scratch
+	}
+	if t.config.Race && t.target.racePath != "" {
+		task.Path = t.target.racePath
+	}
+	if t.config.RealSockets && (t.target.fixedPort || t.target.runs == 0) { // a real port has room for one
+		s.ports.Lock()
+		defer s.ports.Unlock()
 	}
 	began := time.Now()
-	exit, stopped, err := supervise(ctx, task, cmp.Or(t.timeout, s.timeoutOf(t.target)))
+	exit, stopped, err := supervise(ctx, task, cmp.Or(t.timeout, s.timeoutOf(t)))
 	if err != nil {
 		return 0, err
 	}

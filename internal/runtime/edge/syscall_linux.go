@@ -88,6 +88,11 @@ func (row *systemCall) keepNumbers(c *Call) {
 // isStdin reports whether a call reads the standard input. A branch does that for real, where package outside records it.
 func isStdin(c *Call) bool { return c.Trap == syscall.SYS_READ && c.Args[0] == 0 }
 
+// sendsSignal is false for a call that only asks whether a process is there.
+func sendsSignal(c *Call) bool {
+	return (c.Trap == syscall.SYS_KILL || c.Trap == sysPidfdSendSignal) && c.Args[1] != 0 || c.Trap == syscall.SYS_TGKILL && c.Args[2] != 0
+}
+
 func describeUnknown(c *Call) string {
 	switch c.Trap {
 	case syscall.SYS_IOCTL:
@@ -122,6 +127,9 @@ func (*hooks) Leave(c *Call) {
 	if c.Errno == uintptr(syscall.EAGAIN) && c.Args[0] <= 2 && (c.Trap == syscall.SYS_READ || c.Trap == syscall.SYS_WRITE) && x.traits&polls != 0 {
 		x.file.unlock()
 		return
+	}
+	if gate.Installed.SignalSent != nil && c.Errno == 0 && sendsSignal(c) {
+		gate.Installed.SignalSent()
 	}
 	x.answer = wire.AppendNumbers(x.answer, uint64(c.Errno))
 	if c.Errno == 0 {

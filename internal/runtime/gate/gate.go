@@ -72,6 +72,15 @@ func Choose(g *goroutine.G, at site.Text, options ...Option) Decision {
 	return Installed.Controller.Before(g, at, options)
 }
 
+// Yield lets a search run other goroutines first, where g has no event: before it waits for the system, and after that.
+//
+//go:norace
+func Yield(g *goroutine.G, at site.Text) {
+	if Installed.Serial {
+		Installed.Controller.Before(g, at, nil)
+	}
+}
+
 // After leaves the gate.
 //
 //go:norace

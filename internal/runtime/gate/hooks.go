@@ -29,6 +29,7 @@ type Hooks struct {
 	World      World
 	Clock      Clock
 	Random     Random
+	Network    Network
 	GOMAXPROCS func(n int) int
 
 	// Policy decides which messages are logged.
@@ -49,6 +50,8 @@ type Hooks struct {
 	Variables func(g *goroutine.G) Variables
 	// TimerMade is given each real timer or ticker that the program makes outside a synctest bubble.
 	TimerMade func(*time.Timer)
+	// SignalSent is called when the program has sent one, to itself or to another process.
+	SignalSent func()
 	// TestDeadline is given the time at which package testing will end the process.
 	TestDeadline func(time.Time)
 

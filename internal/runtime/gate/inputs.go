@@ -81,7 +81,8 @@ type Clock interface {
 
 // An Alarm is something that happens at a time of a [Clock].
 type Alarm struct {
-	Site   site.Text
+	Site   site.Text // that made it
+	Reset  site.Text // that has last set it again, or ""
 	Ringer Ringer
 	Period time.Duration // of a ticker
 	// The rest belongs to the Clock.

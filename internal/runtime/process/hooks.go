@@ -10,6 +10,7 @@ import (
 	"github.com/ddgen/ddgen/internal/runtime/modes/replayer"
 	"github.com/ddgen/ddgen/internal/runtime/modes/scheduler"
 	"github.com/ddgen/ddgen/internal/runtime/modes/snapshotter"
+	"github.com/ddgen/ddgen/internal/runtime/modes/turns"
 	"github.com/ddgen/ddgen/internal/runtime/modes/vectors"
 )
 
@@ -27,6 +28,7 @@ func composeHooks(asked job.Job, settings job.Settings) gate.Hooks {
 	if asked.Search.Dir != "" {
 		hooks.Add(scheduler.New(asked.Search, endInDeadlock))
 	}
+	undebugged := hooks.Controller
 	hooks.Add(debugger.New(hooks, asked.Console, settings, tracePath, warn))
 	if asked.Probe && hooks.Controller == nil { // a controller notices a deadlock itself
 		hooks.Add(probe.New(asked.ResultFile))
@@ -38,6 +40,9 @@ func composeHooks(asked job.Job, settings job.Settings) gate.Hooks {
 			warn("cannot read values: " + err.Error())
 		}
 		hooks.Add(reader)
+	}
+	if hooks.Recording != nil && hooks.Controller == undebugged && !hooks.HoldsUp && asked.Values.Plan == "" && asked.Replay.IsWhole() {
+		hooks.Add(turns.New(hooks))
 	}
 	return hooks
 }

@@ -48,12 +48,13 @@ func Start() {
 	traceback.Install()
 	epoch.Start(settings)
 	if !to.nowhere && !slices.Contains(os.Args, "-test.fuzzworker") {
-		if err := record(to, settings, workingFolder(asked.Replay)); err != nil {
+		if err := record(to, settings, asked); err != nil {
 			warn("cannot record: " + err.Error())
 		}
 	}
 	gate.Install(composeHooks(asked, settings))
 	gate.BeginMain()
+	exiting = quitAfterTests
 	if world := gate.Installed.World; world != nil {
 		replaceEnvironment(world.File().Variables())
 	}

@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/ddgen/ddgen/internal/base/seal"
 	"github.com/ddgen/ddgen/internal/base/wire"
 )
 
@@ -58,12 +59,29 @@ func readBuildID(file *os.File) string {
 	return string(id[:min(len(id), 256)])
 }
 
-// contents returns a reader of the program if a copy was kept, and else nil.
-func (p program) contents(kept string) io.Reader {
+// sum returns the program's seal if a copy was kept, and else "".
+func (p program) sum(kept string, key *seal.Key) string {
 	if kept == "" {
-		return nil
+		return ""
 	}
-	return io.NewSectionReader(p.file, 0, math.MaxInt64)
+	return key.SumProgram(io.NewSectionReader(p.file, 0, math.MaxInt64))
+}
+
+// share is keep and sum for the schedules of a search. The first of them leaves both in dir for the others.
+func (p program) share(dir string, key *seal.Key) (kept, sum string, err error) {
+	kept, err = p.keep(dir, true)
+	if err != nil {
+		return "", "", err
+	}
+	path := filepath.Join(dir, kept+".sum")
+	if known, err := os.ReadFile(path); err == nil {
+		return kept, string(known), nil
+	}
+	sum, draft := p.sum(kept, key), path+"."+strconv.Itoa(os.Getpid())
+	if os.WriteFile(draft, []byte(sum), 0o600) == nil {
+		_ = os.Rename(draft, path) // or else the next one works it out again
+	}
+	return kept, sum, nil
 }
 
 // keep copies the program into the run, unless it is there already, and returns the copy's name.

@@ -27,8 +27,8 @@ import (
 // The process's trace, and the file beside it that says how the process died. Both are "" if it does not record.
 var tracePath, crashPath string
 
-// record creates the trace of a program that runs in a folder, and directs all events to it.
-func record(to destination, settings job.Settings, folder string) (err error) {
+// record creates the trace of the process, and directs all events to it.
+func record(to destination, settings job.Settings, asked job.Job) (err error) {
 	dir := to.dir
 	switch {
 	case dir == "":
@@ -47,8 +47,16 @@ func record(to destination, settings job.Settings, folder string) (err error) {
 	}
 	store.HoldTrace(file)
 	defer program.file.Close()
-	kept, keepErr := program.keep(dir, settings.KeepProgram)
-	output, err := recorder.Create(file, seal.Header(header(folder, program.buildID, kept, settings), program.contents(kept), to.key(dir)), func(err error) {
+	var kept, sum string
+	var keepErr error
+	key := to.key(dir)
+	if asked.Search.Programs != "" {
+		kept, sum, keepErr = program.share(asked.Search.Programs, key)
+	} else {
+		kept, keepErr = program.keep(dir, settings.KeepProgram)
+		sum = program.sum(kept, key)
+	}
+	output, err := recorder.Create(file, seal.Header(header(workingFolder(asked.Replay), program.buildID, kept, settings), sum, key), func(err error) {
 		if !recorder.LacksRoom(keepErr) || !recorder.LacksRoom(err) { // one warning does for one fault
 			warn("recording stops here, and the program runs on: " + err.Error())
 		}

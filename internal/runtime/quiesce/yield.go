@@ -19,6 +19,13 @@ type Yielder struct {
 	running, calling uint64
 }
 
+// UseOneProcessor readies the process for a [Yielder], before it has other goroutines. It returns how many processors it had.
+func UseOneProcessor() int {
+	// Package time sets itself up at the first timer. To the race detector that would order all later ones after its goroutine.
+	time.NewTimer(time.Hour).Stop()
+	return runtime.GOMAXPROCS(1)
+}
+
 // A Turn is the goroutine for which a [Yielder] chiefly waits.
 type Turn interface {
 	// TurnIsOver reports whether it is back at the gate.

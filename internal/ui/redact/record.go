@@ -34,7 +34,7 @@ func keptValue(r *trace.Record) int64 {
 		return r.Value // a count
 	case trace.PipeRead, trace.PipeWrite, trace.Awaited:
 		return r.Value // a count of bytes
-	case trace.PipeClose, trace.Exposed, trace.OSSignal:
+	case trace.PipeClose, trace.Exposed, trace.OSSignal, trace.Fault:
 		return r.Value // which one
 	case trace.Sleep, trace.Arm, trace.Block, trace.Context, trace.AwaitRead, trace.AwaitWrite:
 		return r.Value // a duration

@@ -29,7 +29,7 @@ const fileName = "search.json"
 
 var (
 	// keptFlags are those of explore's that decide what a schedule does or shows.
-	keptFlags = []string{"net", "max-delay", "timeout", "jobs", "deps", "skip", "calls", "ignore"}
+	keptFlags = []string{"net", "max-delay", "timeout", "jobs", "deps", "skip", "calls", "ignore", "faults"}
 	// keptSettings are the environment variables that do so. Others may hold secrets, so a run has only those that its program read.
 	keptSettings = strings.Fields(`GOFLAGS GOEXPERIMENT CGO_ENABLED GOARCH GOAMD64 GOARM64 GOFIPS140 GOTOOLCHAIN GOWORK
 		GODEBUG GORACE GOMAXPROCS GOGC GOMEMLIMIT GOTRACEBACK TZ`)

@@ -13,7 +13,7 @@ import (
 
 func parseSearch(t *testing.T, args string) (*cmdline.Line, *pflag.FlagSet) {
 	flags := pflag.NewFlagSet("explore", pflag.ContinueOnError)
-	for _, name := range []string{"deps", "skip", "calls", "ignore"} {
+	for _, name := range []string{"deps", "skip", "calls", "ignore", "faults"} {
 		flags.StringSlice(name, nil, "")
 	}
 	flags.Bool("net", true, "")

@@ -1,6 +1,7 @@
 package scheduler
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/ddgen/ddgen/internal/base/container"
@@ -42,29 +43,34 @@ type core struct {
 	system system
 
 	// The program's goroutines touch these.
-	current      *scheduled            // who has the turn, or nil
-	goroutines   []*scheduled          // that have not ended
-	ready        []*scheduled          // those at the gate, in order of arrival
-	children     container.Map[uint64] // by number: the ids of goroutines that have yet to start
-	arrivals     container.Map[uint64] // by the key of their first site: how many unannounced goroutines there have been
-	tests        int                   // top-level ones under way
-	now          time.Duration         // virtual time
-	alarms       alarms
-	clock        realClock
-	givenSecrets container.Map[schedule.Secret]
-	notedSecrets int // bytes
-	unasked      int // operations in libraries that have gone on without the search since its last step
-	ticks        int // rings of background alarms since the user's code was last on the stack of an operation
+	current            *scheduled            // who has the turn, or nil
+	goroutines         []*scheduled          // that have not ended
+	ready              []*scheduled          // those at the gate, in order of arrival
+	children           container.Map[child]  // by number
+	arrivals           container.Map[uint64] // by the key of their first site: how many unannounced goroutines there have been
+	tests              int                   // top-level ones under way
+	tested, testFailed bool                  // some test has ended; has failed
+	signalSent         bool                  // since the last step
+	signalled          bool                  // package os/signal has got one
+	connections        connections
+	delay              time.Duration // by which alarms have got ahead of goroutines that could run, in all
+	now                time.Duration // virtual time
+	alarms             alarms
+	clock              realClock
+	givenSecrets       container.Map[schedule.Secret]
+	notedSecrets       int // bytes
+	unasked            int // operations in libraries that have gone on without the search since its last step
+	ticks              int // rings of background alarms since the user's code was last on the stack of an operation
 
 	// Only the goroutine that calls decide touches these, so they may be maps and may be appended to.
 	search     *search.Search
 	journal    schedule.Writer
 	step       int
-	delay      time.Duration // by which alarms have got ahead of goroutines that could run, in all
 	slack      time.Duration // what is left of fullSlack
 	spin       int           // steps in a row at which every goroutine that could run was polling
 	rung       int           // the step at which an alarm last rang
 	starvation int           // steps after which a goroutine that can run does
+	unfair     int           // more steps than that, until one has starved
 	end        ending
 	overtaken  *scheduled         // who had the turn before libraries' operations went ahead, and is still to have it
 	eligible   []*scheduled       // for this step; nil stands for the next alarm
@@ -76,7 +82,7 @@ type core struct {
 func newCore(config schedule.Config, system system) *core {
 	c := &core{
 		config: config, system: system, search: search.New(config.Plan),
-		slack: fullSlack, starvation: firstStarvation, siteKeys: map[site.Text]uint64{},
+		slack: fullSlack, starvation: firstStarvation, unfair: config.Unfair, siteKeys: map[site.Text]uint64{},
 	}
 	for _, secret := range config.Secrets {
 		c.givenSecrets.Put(secret.Key, &secret)
@@ -93,6 +99,9 @@ const stepTime = 200 * time.Nanosecond // about what an operation really takes
 //
 //go:norace
 func (c *core) decide() {
+	if c.awaitsSignal() {
+		return
+	}
 	previous := c.current
 	if c.overtaken != nil {
 		previous = c.overtaken
@@ -113,12 +122,13 @@ func (c *core) decide() {
 	switch {
 	case final != nil && c.settled(next):
 		c.grant(final)
+	case len(c.eligible) > 0 && c.awaitsExpected(usual):
 	case len(c.eligible) > 0:
 		c.countStep()
 		if final != nil {
 			c.choose(usual, setting{})
 		} else if !c.runsAway(next) {
-			c.choose(usual, c.alarms.firstInForeground(c.now+stepTime+c.config.MaxDelay-c.delay))
+			c.choose(usual, c.alarms.firstOf(c.mayComeEarly(), c.now+stepTime+c.config.MaxDelay-c.delay))
 		}
 	case final == nil:
 		c.starvation = firstStarvation // no busy loop is left
@@ -133,7 +143,7 @@ func (c *core) choose(usual int, next setting) {
 	c.now += stepTime
 	if next.exists() {
 		c.eligible = append(c.eligible, nil)
-		c.candidates = append(c.candidates, search.Candidate{ID: wire.Mix(c.cachedSiteKey(next.alarm.Site), next.alarm.Rings)})
+		c.candidates = append(c.candidates, search.Candidate{ID: wire.Mix(c.cachedSiteKey(next.alarm.Site), next.alarm.Rings), Timer: true})
 	}
 	chosen, choice := c.search.Choose(c.candidates, usual)
 	g := c.eligible[chosen]
@@ -142,7 +152,7 @@ func (c *core) choose(usual int, next setting) {
 		if g != nil {
 			ran = g.party()
 		} else {
-			ran.Site = next.origin
+			ran.Site = cmp.Or(next.origin, next.alarm.Site)
 		}
 		c.eligible[usual].passedAt = c.step
 		c.journal.Note(schedule.Switched, []uint64{choice.Point, choice.Value}, c.eligible[usual].party(), ran)

@@ -56,6 +56,43 @@ func (c *core) idle(next setting) {
 	}
 }
 
+// signalTime is how long a signal that the program has sent may take to wake one of its goroutines.
+const signalTime = 50 * time.Millisecond
+
+// awaitsSignal lets such a signal come to the gate, so that the search and not real time says when it is handed out. It reports whether it has waited.
+//
+//go:norace
+func (c *core) awaitsSignal() bool {
+	sent := c.signalSent
+	c.signalSent = false
+	for i := 0; sent && i < len(c.goroutines); i++ {
+		if g := c.goroutines[i]; g.asksSystem && !g.atGate {
+			c.system.await(signalTime)
+			return true
+		}
+	}
+	return false
+}
+
+// awaitsExpected gives a goroutine time to come back from the system, if the plan has it run now. It reports whether it has waited.
+//
+//go:norace
+func (c *core) awaitsExpected(usual int) bool {
+	if len(c.config.Forced) == 0 {
+		return false
+	}
+	expected := c.search.Expects(c.candidates[usual])
+	for i := 0; expected != 0 && i < len(c.goroutines); i++ {
+		if g := c.goroutines[i]; g.id == expected && g.asksSystem && !g.atGate {
+			if previous := c.eligible[usual]; c.awaitArrival(patience) {
+				c.overtaken = previous
+				return true
+			}
+		}
+	}
+	return false
+}
+
 // mayPass reports whether virtual time may move on to the next alarm, having given uninstrumented code its chance.
 //
 //go:norace

@@ -52,14 +52,18 @@ func (c *core) skip(gap time.Duration) {
 //
 //go:norace
 func (c *core) abandon(mark schedule.Mark) {
+	if c.alarms.firstOf(healing, endOfTime).exists() {
+		c.journal.Once(schedule.Unhealed)
+	}
 	c.journal.Once(mark)
 	c.system.exit()
 }
 
-// An ending is what has happened since a goroutine came to end the program or its last test.
+// An ending is what has happened since a goroutine came to end the program.
 // That goroutine waits while the others settle, so that those which are left are leaks.
 type ending struct {
 	steps    int
+	began    time.Duration     // in virtual time
 	rings    map[site.Text]int // of the alarms set at each site
 	setAside []setting         // alarms of loops that go on for ever
 }
@@ -69,8 +73,12 @@ type ending struct {
 //go:norace
 func (c *core) settled(next setting) bool {
 	var endless []schedule.Party
+	if c.end.steps == 0 {
+		c.end.began = c.now
+	}
 	c.end.steps++
 	switch {
+	case c.testFailed: // that leaves goroutines behind as a matter of course
 	case c.end.steps <= c.config.MaxSpin:
 		if len(c.eligible) > 0 || c.settleLater(next) {
 			return false
@@ -82,8 +90,7 @@ func (c *core) settled(next setting) bool {
 			endless = append(endless, g.party())
 		}
 	}
-	for _, aside := range c.end.setAside { // TestMain may have more to do
-		c.alarms.add(aside)
+	for _, aside := range c.end.setAside {
 		if aside.holds() {
 			endless = append(endless, schedule.Party{Site: aside.alarm.Site})
 		}
@@ -95,6 +102,9 @@ func (c *core) settled(next setting) bool {
 	return true
 }
 
+// afterlife is how long the goroutines that a test leaves may go on and still fail it, as they would beside the next test.
+const afterlife = time.Second
+
 // settleLater is idle for a program that has come to its end. It reports whether there is more to wait for.
 //
 //go:norace
@@ -105,7 +115,7 @@ func (c *core) settleLater(next setting) bool {
 	if !next.exists() {
 		return false
 	}
-	if c.config.Punctual {
+	if c.config.Punctual && (!c.tested || next.when-c.end.began > afterlife) {
 		c.journal.Once(schedule.Unsettled)
 		return false
 	}

@@ -27,8 +27,8 @@ func (c *core) gather(previous *scheduled) (final *scheduled, usual int) {
 		case g.final && final == nil:
 			final = g
 		case g.final:
-		case starved == nil && c.step-g.since > c.starvation+10*len(c.ready):
-			starved, c.starvation = g, max(c.starvation*3/4, leastStarvation)
+		case starved == nil && c.step-g.since > c.starvation+c.unfair+10*len(c.ready):
+			starved, c.starvation, c.unfair = g, max(c.starvation*3/4, leastStarvation), 0
 			c.search.Favor(g.id)
 		default:
 			working = working || !g.polls()
@@ -94,7 +94,7 @@ func (c *core) dropMiddle(usual int) int {
 func (c *core) candidate(g *scheduled) search.Candidate {
 	candidate, first := search.Candidate{ID: g.id, Count: g.turns}, len(c.sites)
 	for i := range g.options {
-		if c.config.Hold != 0 {
+		if c.config.NeedsSites() {
 			c.sites = append(c.sites, c.cachedSiteKey(g.options[i].Site))
 		}
 		if o := g.options[i].Object; o != nil && candidate.Object == 0 {

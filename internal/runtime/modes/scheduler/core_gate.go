@@ -1,6 +1,8 @@
 package scheduler
 
 import (
+	"math"
+
 	"github.com/ddgen/ddgen/internal/base/race"
 	"github.com/ddgen/ddgen/internal/base/schedule"
 	"github.com/ddgen/ddgen/internal/base/site"
@@ -16,7 +18,8 @@ type scheduled struct {
 	slot   int    // in the core's goroutines
 	id     uint64 // the same in every schedule, as its number is not
 	number uint64
-	test   bool // it runs a top-level test
+	test   bool   // it runs a top-level test
+	node   uint64 // its [gate.Network.Party]
 
 	place // of its latest operation
 	calls site.CallTracker[site.Text, site.Text]
@@ -28,15 +31,20 @@ type scheduled struct {
 	seq      uint64
 	since    int  // the step at which it arrived, or -1 until a step has seen it
 	passedAt int  // the step at which it was last passed over, which puts it behind the others
-	final    bool // it is about to end the program, or its last test
+	final    bool // it is about to end the program
+	// asksSystem says that it has gone on from a gate with no event, to wait for a child, a pipe or a signal.
+	asksSystem bool
 
-	turns, spawns, draws, secrets uint64 // how many it has had of each
-	seed                          uint64 // by which it orders the cases of its latest select, or the keys of its latest map
-	lastKind                      trace.Kind
-	local                         int // operations since it last waited for its turn
+	turns, spawns, draws, secrets, transfers uint64 // how many it has had of each
+	seed                                     uint64 // by which it orders the cases of its latest select, or the keys of its latest map
+	lastKind                                 trace.Kind
+	local                                    int // operations since it last waited for its turn
 	// What a library does on its way round the user's polling loop, such as logging, does not make that less of one.
 	ownIdling, libraryIdling idling
 }
+
+// A child is a goroutine that has yet to start.
+type child struct{ id, node uint64 }
 
 // An idling is a goroutine's events in a row that changed nothing.
 type idling struct {
@@ -59,8 +67,8 @@ func (g *scheduled) pollsClock() bool {
 //go:norace
 func (c *core) enter(g *scheduled, number uint64, first site.Text) {
 	g.number, g.slot, c.goroutines = number, len(c.goroutines), race.Append(c.goroutines, g)
-	if id := c.children.Get(number); id != nil {
-		g.id = *id
+	if child := c.children.Get(number); child != nil {
+		g.id, g.node = child.id, child.node
 		c.children.Put(number, nil)
 		return
 	}
@@ -90,6 +98,10 @@ const maxLocal = 16
 func (c *core) arrive(g *scheduled, seq uint64, p place, options []gate.Option) (park bool) {
 	kind := firstKind(options)
 	g.place = p
+	if g.asksSystem && c.current != g { // real time has brought it here, and so must not decide when it goes on
+		g.passedAt = math.MaxInt
+	}
+	g.asksSystem = kind == 0
 	g.unasked = g.scopeOfArrival(kind) < c.config.Scope && g.libraryIdling.weight < polling
 	if p.isTheUsers() {
 		c.ticks = 0
@@ -104,10 +116,6 @@ func (c *core) arrive(g *scheduled, seq uint64, p place, options []gate.Option) 
 		}
 	}
 	g.final = kind == trace.Quit
-	if kind == trace.TestEnd && g.test {
-		c.tests--
-		g.final = c.tests == 0
-	}
 	c.enqueue(g, seq, options)
 	return true
 }
@@ -132,9 +140,16 @@ func (c *core) leave(g *scheduled, seq uint64) (park bool) {
 	if g.lastKind == trace.End || g.lastKind == trace.Quit || c.current == g && !switches {
 		return false
 	}
+	c.rejoin(g, seq)
+	return true
+}
+
+// rejoin has g wait for its turn in the middle of an operation, or at its end.
+//
+//go:norace
+func (c *core) rejoin(g *scheduled, seq uint64) {
 	g.final, g.unasked = false, g.scopeOfWaking() < c.config.Scope
 	c.enqueue(g, seq, nil)
-	return true
 }
 
 //go:norace
@@ -154,10 +169,17 @@ func (c *core) logged(g *scheduled, r *trace.Record, o *object.Object) {
 		if g.test {
 			c.tests++
 		}
+	case trace.OSSignal:
+		c.signalled = true
+	case trace.TestEnd:
+		if g.test {
+			c.tests--
+		}
+		c.tested, c.testFailed = true, c.testFailed || r.Value != 0
 	case trace.Go:
 		g.spawns++
 		id := wire.Mix(g.id, g.spawns)
-		c.children.Put(uint64(r.Value), &id)
+		c.children.Put(uint64(r.Value), &child{id, g.partyOfChild(id)})
 	case trace.End:
 		c.forget(g)
 	}
@@ -228,6 +250,6 @@ func (c *core) secret(g *scheduled, at site.Text, buffer []byte) {
 	}
 	if c.notedSecrets+len(buffer) <= maxSecrets {
 		c.notedSecrets += len(buffer)
-		c.system.writeJournal(schedule.Secret{Key: key, Bytes: buffer}.JournalLine())
+		c.system.writeJournal(schedule.Line(schedule.ReadSecret, []uint64{key}, string(buffer)))
 	}
 }

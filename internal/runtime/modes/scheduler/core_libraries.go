@@ -1,8 +1,6 @@
 package scheduler
 
 import (
-	"time"
-
 	"github.com/ddgen/ddgen/internal/base/schedule"
 	"github.com/ddgen/ddgen/internal/base/site"
 	"github.com/ddgen/ddgen/internal/base/wire"
@@ -37,6 +35,8 @@ func (g *scheduled) scopeOfArrival(kind trace.Kind) schedule.Scope {
 	switch {
 	case !g.library:
 		g.calls.Begins("", "")
+		return schedule.InOwnCode
+	case kind == trace.OSSignal:
 		return schedule.InOwnCode
 	case kind == trace.Start:
 		return schedule.AtCalls
@@ -118,7 +118,7 @@ func (c *core) countStep() {
 //
 //go:norace
 func (c *core) outlastTicks(next setting) bool {
-	if !next.isBackground() {
+	if next.role()&(foreground|healing) != 0 {
 		return false
 	}
 	c.ticks++
@@ -126,7 +126,9 @@ func (c *core) outlastTicks(next setting) bool {
 		return false
 	}
 	c.ticks = 0
-	if awaited := c.alarms.firstInForeground(time.Duration(1<<63 - 1)); awaited.exists() {
+	if c.alarms.firstOf(healing, endOfTime).exists() { // all may change once the network has healed
+		return false
+	} else if awaited := c.alarms.firstOf(foreground, endOfTime); awaited.exists() {
 		c.skip(awaited.when - c.now)
 	} else {
 		c.abandon(schedule.Ticking)

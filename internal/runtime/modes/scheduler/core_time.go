@@ -17,11 +17,40 @@ type setting struct {
 	origin site.Text     // where the user's code set it, or called the library that did; or else ""
 }
 
-// isBackground reports whether a library has set the alarm for a goroutine of its own, as it does for a keep-alive or an idle connection.
-// Such an alarm is never chosen to come early: no user could be expected to allow for that.
+// A role says what an alarm is for. Several make a set.
+type role uint8
+
+const (
+	foreground  role = 1 << iota // the user's code has set it, or called the library that did
+	librarys                     // a library has set it on a goroutine of its own, as for a server's timeout
+	libraryTick                  // likewise, and it is a ticker
+	healing                      // it ends a fault of the network
+)
+
+//go:norace
+func (a setting) role() role {
+	switch {
+	case a.origin != "":
+		return foreground
+	case a.alarm.Site == "":
+		return healing
+	case a.alarm.Period != 0:
+		return libraryTick
+	}
+	return librarys
+}
+
+// mayComeEarly returns the alarms that the search can choose to ring while goroutines could run.
 //
 //go:norace
-func (a setting) isBackground() bool { return a.origin == "" }
+func (c *core) mayComeEarly() role {
+	if c.config.Scope == schedule.InOwnCode {
+		return foreground
+	}
+	return foreground | librarys
+}
+
+const endOfTime = time.Duration(1<<63 - 1)
 
 //go:norace
 func (a setting) exists() bool { return a.alarm != nil }
@@ -200,23 +229,25 @@ func (a *alarms) first() setting {
 	return a.heap[0]
 }
 
-// firstInForeground returns the earliest setting up to a limit that holds and is not in the background, or none.
+// firstOf returns the earliest setting up to a limit that holds and has one of some roles, or none.
 //
 //go:norace
-func (a *alarms) firstInForeground(limit time.Duration) setting { return a.firstBelow(0, limit) }
+func (a *alarms) firstOf(roles role, limit time.Duration) setting {
+	return a.firstBelow(0, roles, limit)
+}
 
 //go:norace
-func (a *alarms) firstBelow(i int, limit time.Duration) setting {
+func (a *alarms) firstBelow(i int, roles role, limit time.Duration) setting {
 	if i >= len(a.heap) || a.heap[i].when > limit {
 		return setting{}
-	} else if s := a.heap[i]; s.holds() && !s.isBackground() {
+	} else if s := a.heap[i]; s.holds() && s.role()&roles != 0 {
 		return s
 	}
-	left := a.firstBelow(2*i+1, limit)
+	left := a.firstBelow(2*i+1, roles, limit)
 	if left.exists() {
 		limit = left.when
 	}
-	if right := a.firstBelow(2*i+2, limit); right.exists() && (!left.exists() || right.before(left)) {
+	if right := a.firstBelow(2*i+2, roles, limit); right.exists() && (!left.exists() || right.before(left)) {
 		return right
 	}
 	return left

@@ -1,6 +1,7 @@
 package scheduler
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/ddgen/ddgen/internal/base/race"
@@ -21,6 +22,7 @@ type live struct {
 
 	waitsForeign bool   // its operation has a channel that uninstrumented code made
 	socket       uint64 // the number of the connection or listener that its operation is on, or 0
+	left         uint64 // the count of its events when it last left the gate
 	awaitsTest   uint64 // the count of its events, plus 1, when it was last seen to wait in package testing
 }
 
@@ -113,9 +115,18 @@ func (g *scheduled) Logged(r trace.Record, o *object.Object) {
 //go:norace
 func (s *scheduler) After(g *goroutine.G) {
 	own := s.lock(g, "")
-	defer s.mutex.Unlock()
 	if s.leave(own, g.Seq) {
 		own.awaitTurn()
+	}
+	turn := 0
+	if s.lastToGoOn != own && own.lastKind != trace.End && own.left != g.Seq { // with no new event, its operation is not over
+		s.lastToGoOn, s.turnsNoted = own, s.turnsNoted+1
+		turn = s.turnsNoted
+	}
+	own.left = g.Seq
+	s.mutex.Unlock()
+	if turn != 0 {
+		g.Note(&trace.Record{Kind: trace.Turn, Value: int64(turn)})
 	}
 }
 
@@ -138,7 +149,7 @@ func (s *scheduler) Now() time.Time {
 //
 //go:norace
 func (s *scheduler) Set(alarm *gate.Alarm, when time.Time) {
-	origin := alarm.Site
+	origin := cmp.Or(alarm.Reset, alarm.Site)
 	if p := placeOf(origin); p.library {
 		origin = p.call
 	}

@@ -11,7 +11,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime"
 	"syscall"
 	"time"
 
@@ -24,13 +23,14 @@ import (
 	"github.com/ddgen/ddgen/internal/runtime/quiesce"
 )
 
-// A scheduler is the program's [gate.Controller], [gate.Clock] and [gate.Random], and its core's system.
+// A scheduler is the program's [gate.Controller], [gate.Clock], [gate.Random] and [gate.Network], and its core's system.
 type scheduler struct {
 	start         time.Time
 	journalFile   *os.File
 	endInDeadlock func(reason string)
 	arrived       chan struct{} // has a token if a goroutine may have come to the gate
 	processors    int           // as the program believes
+	panics        race.Uint64
 
 	// Only the hidden goroutine touches these.
 	yielder     quiesce.Yielder
@@ -39,6 +39,8 @@ type scheduler struct {
 
 	mutex                  race.Mutex // guards the core, apart from its config, each goroutine's state, and what follows
 	socketsUsed, pipesUsed bool       // since the network was last polled
+	lastToGoOn             *scheduled // with the program's code, after an operation
+	turnsNoted             int
 	*core
 }
 
@@ -62,11 +64,10 @@ func New(asked job.Search, endInDeadlock func(reason string)) gate.Hooks {
 	if config.RealTime <= 0 {
 		s.start = timing.WithWall(s.start, config.Start)
 	}
-	s.processors = runtime.GOMAXPROCS(1)
-	time.NewTimer(time.Hour).Stop() // package time sets itself up at first use, which the race detector must see
-	s.core = newCore(config, s)
+	s.processors = quiesce.UseOneProcessor()
+	s.core, panicking = newCore(config, s), s.notePanic
 	return gate.Hooks{
-		Controller: s, Serial: true, Clock: s, Random: s, GOMAXPROCS: s.setProcessors,
+		Controller: s, Serial: true, Clock: s, Random: s, Network: s, GOMAXPROCS: s.setProcessors, SignalSent: s.noteSignal,
 		Start: []func(){func() { goroutine.GoHidden(s.run) }},
 	}
 }
@@ -119,6 +120,16 @@ func (s *scheduler) LongestCall() time.Duration {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	return s.longestCall()
+}
+
+// noteSignal is called by the goroutine that has sent one.
+//
+//go:norace
+func (s *scheduler) noteSignal() {
+	takeSignals()
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.signalSent = true
 }
 
 // setProcessors is runtime.GOMAXPROCS as the program sees it. The real number has to stay 1.

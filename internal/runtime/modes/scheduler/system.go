@@ -76,11 +76,13 @@ func (s *scheduler) isStuck(view quiesce.View) bool {
 			g.awaitsTest = g.g.Seq + 1 // which saves the next view
 		}
 	}
+	// A program that has sent itself a signal is taken to expect none from a person.
+	expectsNoSignal := s.signalled && !s.hasChild()
 	return view.Stuck(func(g *stacks.Goroutine) bool {
 		// The goroutine that reads an example's output waits only for the example.
 		reads := g.Creator.Function == "testing.runExample" && !g.Top().In("testing.runExample")
 		s.runsExample = s.runsExample || reads
-		return reads || ids[g.ID]
+		return reads || ids[g.ID] || expectsNoSignal && g.AwaitsSignals()
 	})
 }
 
@@ -121,8 +123,9 @@ func (s *scheduler) wake(g *scheduled) { g.parker.Unpark() }
 
 func (s *scheduler) elapsed() time.Duration { return time.Since(s.start) }
 
+//go:norace
 func (s *scheduler) goDetectsDeadlock() bool {
-	return !race.Enabled && runtime.NumCgoCall() == 0 && !s.runsExample
+	return !race.Enabled && runtime.NumCgoCall() == 0 && !s.runsExample && !s.signalled
 }
 
 //go:norace

@@ -58,6 +58,10 @@ func (r *Recorder) SetDeadline(s *Socket, t time.Time, read, write bool, set fun
 		defer s.writing.deadline.mutex.Unlock()
 		s.writing.deadline.note(t, real)
 	}
+	if s.memory != nil {
+		s.setDeadlineInMemory(t, read, write)
+		return set(time.Time{}) // which fails if the socket is closed
+	}
 	return set(real)
 }
 

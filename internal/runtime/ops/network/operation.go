@@ -54,6 +54,8 @@ func (op *operation) before(kind trace.Kind) *trace.Record {
 		select {} // the recording holds no more, and nobody else will send any
 	case recorded != nil && op.socket != nil && recorded.Kind != trace.NetAccept && recorded.Object != op.socket.recordedAs:
 		gate.Installed.Recording.Diverge(op.g, op.at, "it uses another connection than it did")
+	case op.socket != nil && op.socket.memory != nil:
+		gate.Installed.Network.InMemory(op.g)
 	}
 	return recorded
 }

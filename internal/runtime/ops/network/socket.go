@@ -21,6 +21,7 @@ type Socket struct {
 	recordedAs       uint64 // in a replay, its number in the recording
 	reading, writing direction
 	open             endpoint.Open
+	memory           Memory // nil if the system carries its bytes
 }
 
 // A direction has one operation under way at a time, as it does in package net, so that its events are in the order of its bytes.
@@ -187,8 +188,11 @@ func (s *Socket) Close(how int, shut func() error) (err error) {
 // Forget must come before the socket's descriptor is closed. [Socket.Close] sees to that, and a finalizer must.
 func (s *Socket) Forget() { s.open.Remove() }
 
-// Own gives the socket its descriptor.
-func (s *Socket) Own(descriptor int) {
+// Own gives the socket its descriptor, and what does the work for that, if anything does.
+//
+//go:norace
+func (s *Socket) Own(descriptor int, memory Memory) {
+	s.memory = memory
 	if !gate.Hermetic() { // where it is only a number
 		s.open.SetDescriptor(descriptor)
 	}
@@ -233,7 +237,10 @@ func (op *operation) conclude(unwritten int, err error, recorded *trace.Record) 
 // Probe notes that the program has got at the descriptor, through which bytes may pass unseen.
 //
 //go:norace
-func (s *Socket) Probe() { s.open.Bypassed.Store(1) }
+func (s *Socket) Probe() {
+	s.NeedsSystem()
+	s.open.Bypassed.Store(1)
+}
 
 // Bypass is [Socket.Probe] for a use that only a hermetic replay can stand in for.
 //

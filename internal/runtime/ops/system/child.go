@@ -23,6 +23,9 @@ var children struct {
 //
 //go:norace
 func (*hooks) Started(at, program string, pid int) {
+	if search := gate.Installed.Network; search != nil { // the child may dial the program
+		search.NeedsSystem()
+	}
 	g := gate.Identified()
 	if g == nil || pid <= 0 {
 		return
@@ -48,11 +51,12 @@ func (*hooks) Waiting(at string, pid int) {
 		child = new(object.Object)
 		g.Declare(child, object.Declaration{Class: trace.ClassChild, Site: named(site.Text(at), "pid "+strconv.Itoa(pid))})
 	}
+	gate.Yield(g, site.Text(at))
 	await(g, site.Text(at), trace.Record{Kind: trace.AwaitExit, Object: child.Number})
 }
 
 //go:norace
-func (*hooks) Waited(pid int) {
+func (*hooks) Waited(at string, pid int) {
 	if pid <= 0 {
 		return
 	}
@@ -61,6 +65,7 @@ func (*hooks) Waited(pid int) {
 	}
 	if g := gate.Identified(); g != nil {
 		awaited(g, trace.AwaitExit, trace.Record{}, false)
+		gate.Yield(g, site.Text(at))
 	}
 }
 

@@ -50,6 +50,7 @@ type end struct {
 	turn     race.Mutex
 	deadline race.Uint64 // on the monotonic clock, or 0
 	exposed  race.Uint64 // 1 if its descriptor has been handed out, which makes that deaf to deadlines
+	virtual  virtualDeadline
 }
 
 var pipes object.Table[struct{}]
@@ -135,7 +136,7 @@ func (p *pipe) expose(g *goroutine.G, exposure int64) {
 // A replay's clock is the recording's, so there the recording says what times out, wherever it knows.
 //
 //go:norace
-func (e *end) Deadline(t time.Time, read, write bool) time.Time {
+func (e *end) Deadline(at string, t time.Time, read, write bool) time.Time {
 	if e.writes() && !write || !e.writes() && !read {
 		return t
 	}
@@ -147,6 +148,8 @@ func (e *end) Deadline(t time.Time, read, write bool) time.Time {
 	e.deadline.Store(passes)
 	if e.isReplayed() && (!e.writes() || !e.recorded.Exposed) {
 		return time.Time{}
+	} else if g := gate.Identified(); gate.Installed.Serial && g != nil && g.Bubble == 0 {
+		return e.virtual.set(site.Text(at), t, e.writes())
 	}
 	return t
 }

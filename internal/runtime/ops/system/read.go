@@ -21,9 +21,12 @@ func (e *end) Read(text string, d Descriptor, buffer []byte) (n int, err error) 
 	} else if e.isReplayed() {
 		return e.replayRead(g, at, d, buffer)
 	}
+	gate.Yield(g, at)
 	await(g, at, trace.Record{Kind: trace.AwaitRead, Object: e.Number, Value: e.timeout()})
 	e.turn.Lock()
+	e.virtual.watch(g, d)
 	n, err = d.Read(buffer)
+	e.virtual.watch(g, nil)
 	e.Lock()
 	unseen := n > 0 && e.exposure != 0
 	if unseen {
@@ -33,6 +36,7 @@ func (e *end) Read(text string, d Descriptor, buffer []byte) (n int, err error) 
 	e.Unlock()
 	if unseen {
 		e.turn.Unlock()
+		gate.Yield(g, at)
 		return n, err
 	}
 	gate.Before(g, trace.PipeRead, at, e.Object)

@@ -18,6 +18,7 @@ func NextSignal(at site.Text, receive func() uint32) uint32 {
 	if gate.Installed.Recording != nil {
 		return replaySignal(g, at, receive)
 	}
+	gate.Yield(g, at)
 	await(g, at, trace.Record{Kind: trace.AwaitSignal})
 	number := receiveSignal(receive)
 	gate.Before(g, trace.OSSignal, at, nil)

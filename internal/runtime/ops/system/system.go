@@ -22,6 +22,7 @@ type (
 		Read([]byte) (int, error)
 		Write([]byte) (int, error)
 		SetReadDeadline(time.Time) error
+		SetWriteDeadline(time.Time) error
 	}
 	// A File records one os.File. It must not keep a buffer, which may lie on the stack.
 	File = interface {
@@ -29,7 +30,7 @@ type (
 		Write(at string, f *os.File, d Descriptor, buffer []byte) (int, error)
 		Close(at string, close func() error) error
 		// Deadline returns the deadline to give the descriptor in place of t.
-		Deadline(t time.Time, read, write bool) time.Time
+		Deadline(at string, t time.Time, read, write bool) time.Time
 		// Expose is called when the program gets at the descriptor.
 		Expose(at string)
 	}
@@ -39,7 +40,7 @@ type (
 		Pipe(at string, broken error) (r, w File)
 		Started(at, program string, pid int)
 		Waiting(at string, pid int)
-		Waited(pid int)
+		Waited(at string, pid int)
 	}
 )
 

@@ -17,6 +17,8 @@ import (
 // A buffer is a pipe that never waits, and is at its end whenever it is empty.
 type buffer struct{ bytes.Buffer }
 
+func (*buffer) SetWriteDeadline(time.Time) error { return nil }
+
 func (*buffer) SetReadDeadline(time.Time) error { return nil }
 
 func TestEventsOfPipes(t *testing.T) {

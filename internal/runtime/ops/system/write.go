@@ -63,7 +63,9 @@ func (e *end) writeSeen(g *goroutine.G, at site.Text, d Descriptor, buffer []byt
 	written := e.written
 	e.Unlock()
 	waits := e.awaitRoom(g, at, written)
+	e.virtual.watch(g, d)
 	n, err = d.Write(buffer)
+	e.virtual.watch(g, nil)
 	e.finish(g, len(buffer), n, err, waits)
 	return n, err
 }
@@ -74,7 +76,9 @@ func (e *end) writeSeen(g *goroutine.G, at site.Text, d Descriptor, buffer []byt
 func (e *end) writeUnseen(g *goroutine.G, at site.Text, d Descriptor, buffer []byte) (n int, err error) {
 	written, _ := e.begin(len(buffer))
 	waits := g != nil && e.awaitRoom(g, at, written)
+	e.virtual.watch(g, d)
 	n, err = d.Write(buffer)
+	e.virtual.watch(g, nil)
 	e.finish(nil, len(buffer), n, err, false)
 	if waits {
 		awaited(g, trace.AwaitWrite, trace.Record{Object: e.Number, Value: int64(n)}, false)

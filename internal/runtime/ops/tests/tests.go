@@ -122,6 +122,18 @@ func (test *Test) release(step *gate.Step) {
 	step.Finish()
 }
 
+// JoinAll puts g's next event after the tests, which have all ended.
+//
+//go:norace
+func JoinAll(g *goroutine.G) {
+	all.Lock()
+	last := all.Latest()
+	all.Unlock()
+	if last.Order != 0 {
+		g.NoteCause(last)
+	}
+}
+
 // A Subtest is a call of t.Run.
 type Subtest struct {
 	test   Test

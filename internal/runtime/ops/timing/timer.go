@@ -237,6 +237,9 @@ func Reset(at site.Text, real *time.Timer, d time.Duration) bool {
 	t := begin(&step, trace.Arm, at, real)
 	defer step.End()
 	step.Event.Value = int64(d)
+	if t.alarm != nil {
+		t.alarm.Reset = at
+	}
 	t.arm(d)
 	if t.alarm != nil || t.muted {
 		d = never

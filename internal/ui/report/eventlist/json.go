@@ -118,6 +118,9 @@ func appendFlags(line []byte, e *history.Event) []byte {
 	flag(`,"unsure":true`, e.IsUnsure())
 	flag(`,"lost":true`, e.Lost)
 	flag(`,"closed":true`, e.Has(trace.Closed))
+	if fault := e.Fault(); fault.Kind() != 0 {
+		flag(`,"fault":"`+fault.String()+`"`, true)
+	}
 	flag(`,"panicked":true`, e.Has(trace.Panicked))
 	return line
 }

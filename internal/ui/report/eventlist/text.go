@@ -209,6 +209,9 @@ func appendRemarks(line []byte, e *history.Event) []byte {
 	line = append(line, networkRemark(e)...)
 	remark("closed", e.Has(trace.Closed))
 	remark("deadline passed", e.Has(trace.Expired))
+	if fault := e.Fault(); fault.Kind() != 0 {
+		remark("fault: "+fault.String(), true)
+	}
 	remark("panicked", e.Has(trace.Panicked))
 	if e.Has(trace.Foreign) {
 		remark(otherParty(e), true)

@@ -185,7 +185,7 @@ func (b *builder) add(e *history.Event) {
 	if !b.unfolded.Keeps(e) {
 		return
 	}
-	key := shapeKey{process: e.Goroutine.Process, site: e.Site, family: b.familyOf[b.object[n]], kind: e.Kind, flags: e.Flags &^ trace.Direct}
+	key := shapeKey{process: e.Goroutine.Process, site: e.Site, family: b.familyOf[b.object[n]], kind: e.Kind, flags: e.Flags &^ trace.Direct, fault: e.Fault()}
 	switch e.Logging {
 	case history.Logged:
 		key.marks |= logged

@@ -136,8 +136,8 @@ func (x *Index) Lookup(id string) Node {
 	return None
 }
 
-// Latest returns the last node at a position of the goroutine with that id, preferring those that are not folded. If it has
-// none there, it returns its last node of all, and None if there is no such goroutine.
+// Latest returns the last node at a position of the goroutine with that id, preferring one that a fault struck and then those that are not folded.
+// If it has none there, it returns its last node of all, and None if there is no such goroutine.
 func (x *Index) Latest(goroutine, position string) Node {
 	lane := x.findLane(goroutine)
 	if lane < 0 || len(x.nodesOf(lane)) == 0 {
@@ -145,6 +145,11 @@ func (x *Index) Latest(goroutine, position string) Node {
 	}
 	nodes := x.nodesOf(lane)
 	last := None
+	for _, n := range slices.Backward(nodes) {
+		if shape := &x.Shapes[x.shape[n]]; shape.key.fault.Kind() != 0 && shape.position == position {
+			return n
+		}
+	}
 	for _, n := range slices.Backward(nodes) {
 		if x.Shape(n).position == position && position != "" {
 			return n

@@ -30,7 +30,7 @@ type Shape struct {
 	Function string   `json:"function,omitempty"`
 	Source   string   `json:"source,omitempty"`
 	Remarks  []string `json:"remarks,omitempty"`
-	Alarm    bool     `json:"alarm,omitempty"`  // it panicked or failed, or is stuck in a finding
+	Alarm    bool     `json:"alarm,omitempty"`  // it panicked or failed, a fault struck it, or it is stuck in a finding
 	Doubt    bool     `json:"doubt,omitempty"`  // its other party is uninstrumented, in doubt or lost
 	Open     bool     `json:"open,omitempty"`   // it sent a value that nobody received
 	Logged   bool     `json:"logged,omitempty"` // the trace holds the value that it received
@@ -54,6 +54,7 @@ type shapeKey struct {
 	kind    trace.Kind
 	flags   trace.Flags
 	marks   shapeMarks
+	fault   history.Fault
 	state   history.EndState // of a wait
 	call    int32            // as Shape.Call
 }
@@ -131,6 +132,10 @@ func (b *builder) newShape(key shapeKey) Shape {
 		s.Label = s.Kind + " " + Name(key.site.Name)
 	default:
 		s.Label = strings.TrimSpace(key.kind.Action(key.site.Operation) + " " + s.Object)
+	}
+	if key.fault.Kind() != 0 {
+		s.Remarks = append(s.Remarks, "the search struck this "+s.Label+": "+display.Fault(key.fault))
+		s.Alarm, s.Label = true, key.fault.String()
 	}
 	s.remark(key, f.class == trace.ClassTimer)
 	return s

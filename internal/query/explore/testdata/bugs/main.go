@@ -8,6 +8,9 @@ var fixed = len(os.Args) > 2
 
 func main() {
 	map[string]func(){
+		"deep_handoff":              deepHandoff,
+		"deep_lease":                deepLease,
+		"deep_resize":               deepResize,
 		"drain_taken_timer":         drainTakenTimer,
 		"dropped_wakeup":            droppedWakeup,
 		"expiry_after_renewal":      expiryAfterRenewal,

@@ -1,0 +1,4 @@
+// Bare does nothing.
+package main
+
+func main() {}
