@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -39,6 +40,9 @@ func (f fallback) remembered(c *cache.Cache) string {
 	return string(reason)
 }
 
+// blamesSource matches what a compiler says of the code. Another failure, as on a full disk, may pass and must not be remembered.
+var blamesSource = regexp.MustCompile(`(?m)^\S.*:\d+: |internal compiler error`)
+
 // compile runs the compiler. If that rejects rewritten files it is given the originals, and so either
 // speaks of the user's mistake in the user's code, or lets the build go on with the package unrecorded.
 func (c *toolCall) compile() (int, error) {
@@ -49,7 +53,7 @@ func (c *toolCall) compile() (int, error) {
 	if status == 0 && !c.asksVersion() {
 		countCompiled(c.scratch)
 	}
-	if signalled := status > 128; status == 0 || signalled || err != nil {
+	if signalled := status > 128; status == 0 || signalled || err != nil || !blamesSource.Match(output.Bytes()) {
 		return status, err
 	}
 	job, err := c.job()
