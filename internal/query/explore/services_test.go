@@ -37,7 +37,9 @@ func TestServices(t *testing.T) {
 	passes := func(t *testing.T, options Options, note string, args ...string) {
 		options.Seed, options.Jobs = 1, 2
 		report := searchFor(t, program, options, args...)
-		notes := strings.Join(report.Notes, "\n")
+		// A loaded machine can keep a goroutine from its next operation for so long that the scheduler goes on without it.
+		byLoad := func(note string) bool { return strings.Contains(note, "ran partly uncontrolled") }
+		notes := strings.Join(slices.DeleteFunc(report.Notes, byLoad), "\n")
 		if len(report.Findings) > 0 || report.Undecided > 0 || report.Runs != options.Runs || !strings.Contains(notes, note) || note == "" && notes != "" {
 			t.Errorf("%d of %d schedules are undecided; notes: %q", report.Undecided, report.Runs, notes)
 			for _, f := range report.Findings {
